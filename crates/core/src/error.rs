@@ -1,0 +1,105 @@
+//! One error type for every crate, with a code that scripts can rely on.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// The result of anything in Swathe that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What kind of thing went wrong. The snake-case names are stable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ErrorCode {
+    /// An option, hook or argument is unknown or has a bad value.
+    InvalidArgument,
+    /// A region cannot be parsed or is reversed.
+    InvalidRegion,
+    /// An input does not exist.
+    NotFound,
+    /// Reading or writing failed.
+    Io,
+    /// An input is cut short or contradicts itself.
+    Damaged,
+    /// An input is in a format, or uses a feature, that Swathe does not read.
+    Unsupported,
+    /// A coordinate reference system is unknown or missing, or the sources' systems do not fit together.
+    Crs,
+    /// A stated limit of size or memory was passed.
+    TooLarge,
+    /// No point reached the result.
+    NoData,
+    /// The output exists and `overwrite` is not set.
+    OutputExists,
+    /// The run was cancelled.
+    Cancelled,
+    /// A fault in Swathe itself.
+    Internal,
+}
+
+impl ErrorCode {
+    /// An error of this kind. The message states the cause and, where there is one, the remedy.
+    pub fn error(self, message: impl Into<String>) -> Error {
+        Error { code: self, message: message.into(), file: None }
+    }
+}
+
+/// A failure, its cause and the file it concerns.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Error {
+    /// The kind of failure.
+    pub code: ErrorCode,
+    /// The cause, without the file's name.
+    pub message: String,
+    /// The input or output concerned.
+    pub file: Option<String>,
+}
+
+impl Error {
+    /// Names the file, unless the error already names one.
+    #[must_use]
+    pub fn in_file(mut self, file: &str) -> Self {
+        self.file.get_or_insert_with(|| file.to_owned());
+        self
+    }
+
+    /// Puts `context` ahead of the cause.
+    #[must_use]
+    pub fn within(mut self, context: impl fmt::Display) -> Self {
+        self.message = format!("{context}: {}", self.message);
+        self
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.file {
+            Some(file) => write!(f, "{file}: {}", self.message),
+            None => f.write_str(&self.message),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Returns early with an [`Error`]: `fail!(Damaged, "chunk {index} is cut short")`.
+#[macro_export]
+macro_rules! fail {
+    ($code:ident, $($message:tt)+) => {
+        return Err($crate::ErrorCode::$code.error(format!($($message)+)))
+    };
+}
+
+/// The error for a name that is not among `known`, with the nearest match.
+pub fn unknown_name<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Error {
+    let known: Vec<&str> = known.into_iter().collect();
+    let likeness = |other: &str| strsim::jaro_winkler(&name.to_lowercase(), &other.to_lowercase());
+    let nearest = known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    let hint = match nearest {
+        Some(nearest) if likeness(nearest) > 0.75 => format!("did you mean `{nearest}`?"),
+        _ => format!("the choices are {}", known.join(", ")),
+    };
+    ErrorCode::InvalidArgument.error(format!("unknown {what} `{name}`; {hint}"))
+}

@@ -1,0 +1,1 @@
+//! Coordinate reference systems and reprojection.

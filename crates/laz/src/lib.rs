@@ -1,0 +1,1 @@
+//! LAZ chunk bytes in, columns out.
