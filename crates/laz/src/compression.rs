@@ -1,0 +1,138 @@
+//! The LASzip VLR: how a file's points are compressed.
+
+use serde::{Deserialize, Serialize};
+use swathe_core::{Result, fail};
+
+use crate::record::{WAVE_PACKET_LENGTH, bytes_at};
+use crate::{Fields, RecordFormat};
+
+/// The most points in a chunk that [`Compression::decode`] accepts.
+pub const MAX_CHUNK_POINTS: u32 = 1 << 24;
+
+/// Where the list of items starts in the VLR.
+const ITEMS_OFFSET: usize = 34;
+
+/// How a file's points are divided into chunks that decode independently.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Chunking {
+    /// One stream, with no chunk table and no offset to one.
+    Unchunked,
+    /// Every chunk but the last holds this many points.
+    Fixed(u32),
+    /// The chunk table gives each chunk's points.
+    Variable,
+}
+
+/// One compressed chunk.
+#[derive(Clone, Copy, Debug)]
+pub struct ChunkBytes<'a> {
+    /// Exactly the chunk's bytes.
+    pub bytes: &'a [u8],
+    /// The points it holds.
+    pub points: u32,
+}
+
+/// The size of one chunk.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TableEntry {
+    /// Points in the chunk. With [`Chunking::Fixed`] this is the chunk size, which the last chunk may not reach.
+    pub points: u64,
+    /// Compressed length.
+    pub bytes: u64,
+}
+
+/// A part of the record that has a codec of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Item {
+    Point,
+    GpsTime,
+    Rgb,
+    RgbNir,
+    WavePacket,
+    ExtraBytes,
+}
+
+/// Everything needed to decode a file's chunks.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Compression {
+    format: RecordFormat,
+    chunking: Chunking,
+    versions: Vec<(Item, u16)>,
+    pub(crate) payload: Vec<u8>,
+}
+
+impl Compression {
+    /// Reads the payload of the VLR `laszip encoded` 22204, and checks it against the header's record format.
+    pub fn parse(payload: &[u8], format: RecordFormat) -> Result<Self> {
+        let Some((head, listed)) = payload.split_at_checked(ITEMS_OFFSET) else {
+            fail!(Damaged, "the LASzip VLR has {} bytes, too few to describe a compression", payload.len());
+        };
+        let word = |bytes: &[u8], at| u16::from_le_bytes(bytes_at(bytes, at));
+        let (compressor, coder, count) = (word(head, 0), word(head, 2), usize::from(word(head, 32)));
+        if coder != 0 {
+            fail!(Unsupported, "LASzip coder {coder} is not the arithmetic coder");
+        }
+        let chunking = match (compressor, format.is_extended(), u32::from_le_bytes(bytes_at(head, 12))) {
+            (1, false, _) => Chunking::Unchunked,
+            (2, false, 0 | u32::MAX) | (3, true, 0 | u32::MAX) => Chunking::Variable,
+            (2, false, size) | (3, true, size) => Chunking::Fixed(size),
+            _ => fail!(
+                Unsupported,
+                "LASzip compressor {compressor} with point format {}",
+                format.point_format()
+            ),
+        };
+
+        let listed = listed.chunks_exact(6).take(count);
+        let found: Vec<_> = listed.clone().map(|item| (word(item, 0), usize::from(word(item, 2)))).collect();
+        let expected = items_of(format);
+        if !found.iter().copied().eq(expected.iter().map(|&(_, code, length)| (code, length))) {
+            fail!(
+                Damaged,
+                "the LASzip items {found:?} (type, bytes) do not make up point format {} with {}-byte records",
+                format.point_format(),
+                format.record_length()
+            );
+        }
+        let mut versions = Vec::new();
+        for (entry, (item, code, _)) in listed.zip(expected) {
+            let version = word(entry, 4);
+            if !matches!((format.is_extended(), version), (false, 1 | 2) | (true, 3 | 4)) {
+                fail!(Unsupported, "version {version} of LASzip item type {code}");
+            }
+            versions.push((item, version));
+        }
+        Ok(Self { format, chunking, versions, payload: payload.to_vec() })
+    }
+
+    /// The layout of the decoded records.
+    pub fn format(&self) -> RecordFormat {
+        self.format
+    }
+
+    /// How the points are divided into chunks.
+    pub fn chunking(&self) -> Chunking {
+        self.chunking
+    }
+
+    /// Whether each attribute has its own stream in a chunk (formats 6 to 10), so that unwanted ones cost nothing.
+    pub fn is_layered(&self) -> bool {
+        self.format.is_extended()
+    }
+}
+
+/// The items that make up a record, each with its LASzip type code and length.
+fn items_of(format: RecordFormat) -> Vec<(Item, u16, usize)> {
+    let has = |field| format.fields().contains(field);
+    let extended = format.is_extended();
+    let code = |pointwise, layered| if extended { layered } else { pointwise };
+    let items = [
+        (true, (Item::Point, code(6, 10), if extended { 30 } else { 20 })),
+        (has(Fields::GPS_TIME) && !extended, (Item::GpsTime, 7, 8)),
+        (has(Fields::RGB) && !has(Fields::NIR), (Item::Rgb, code(8, 11), 6)),
+        (has(Fields::NIR), (Item::RgbNir, 12, 8)),
+        (has(Fields::WAVE_PACKET), (Item::WavePacket, code(9, 13), WAVE_PACKET_LENGTH)),
+        (has(Fields::EXTRA_BYTES), (Item::ExtraBytes, code(0, 14), format.extra_bytes())),
+    ];
+    items.into_iter().filter_map(|(present, item)| present.then_some(item)).collect()
+}

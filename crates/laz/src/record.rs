@@ -1,0 +1,168 @@
+//! The layout of LAS point records, formats 0 to 10.
+
+use serde::{Deserialize, Serialize};
+use swathe_core::{Result, fail};
+
+use crate::{Columns, Fields};
+
+/// The length of a wave packet descriptor.
+pub(crate) const WAVE_PACKET_LENGTH: usize = 29;
+
+/// Records are unpacked a column at a time, from few enough to stay in the first-level cache.
+const RECORDS_PER_PASS: usize = 512;
+
+/// A point format and the record length that a file's header gives for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RecordFormat {
+    point_format: u8,
+    record_length: u16,
+}
+
+impl RecordFormat {
+    /// Checks that the format is known and fits the length. `point_format` excludes the compression bits.
+    pub fn new(point_format: u8, record_length: u16) -> Result<Self> {
+        if point_format > 10 {
+            fail!(Unsupported, "point format {point_format} is not one of LAS formats 0 to 10");
+        }
+        let format = Self { point_format, record_length };
+        let needed = format.offset_of(Fields::EXTRA_BYTES);
+        if format.record_length() < needed {
+            fail!(Damaged, "point format {point_format} needs {needed} bytes a record, not {record_length}");
+        }
+        Ok(format)
+    }
+
+    /// The format's number.
+    pub fn point_format(self) -> u8 {
+        self.point_format
+    }
+
+    /// The bytes in one record, extra bytes included.
+    pub fn record_length(self) -> usize {
+        self.record_length.into()
+    }
+
+    /// The bytes in one record beyond those the format defines.
+    pub fn extra_bytes(self) -> usize {
+        self.record_length() - self.offset_of(Fields::EXTRA_BYTES)
+    }
+
+    /// The attributes that a record holds.
+    pub fn fields(self) -> Fields {
+        let mut fields = self.standard_fields();
+        fields.set(Fields::EXTRA_BYTES, self.extra_bytes() > 0);
+        fields
+    }
+
+    /// Whether this is one of the formats that LAS 1.4 added.
+    pub(crate) fn is_extended(self) -> bool {
+        self.point_format >= 6
+    }
+
+    fn standard_fields(self) -> Fields {
+        let mut fields = Fields::all() - Fields::EXTRA_BYTES;
+        fields.set(Fields::GPS_TIME, !matches!(self.point_format, 0 | 2));
+        fields.set(Fields::RGB, matches!(self.point_format, 2 | 3 | 5 | 7 | 8 | 10));
+        fields.set(Fields::NIR, matches!(self.point_format, 8 | 10));
+        fields.set(Fields::WAVE_PACKET, matches!(self.point_format, 4 | 5 | 9 | 10));
+        fields
+    }
+
+    /// Where GPS time, or one of the fields after it, starts in a record.
+    pub(crate) fn offset_of(self, field: Fields) -> usize {
+        let optional = [
+            (Fields::GPS_TIME, 8),
+            (Fields::RGB, 6),
+            (Fields::NIR, 2),
+            (Fields::WAVE_PACKET, WAVE_PACKET_LENGTH),
+        ];
+        let earlier = optional.iter().take_while(|(other, _)| *other != field);
+        let present = earlier.filter(|(other, _)| self.standard_fields().contains(*other));
+        present.map(|(_, length)| length).sum::<usize>() + if self.is_extended() { 22 } else { 20 }
+    }
+
+    /// Appends the `fields` of uncompressed records. A partial record at the end is ignored.
+    pub fn unpack(self, records: &[u8], fields: Fields, out: &mut Columns) {
+        for pass in records.chunks(RECORDS_PER_PASS * self.record_length()) {
+            let records =
+                Records { bytes: pass, length: self.record_length(), fields: fields & self.fields() };
+            records.gather(Fields::XY, 0, &mut out.x, i32::from_le_bytes);
+            records.gather(Fields::XY, 4, &mut out.y, i32::from_le_bytes);
+            records.gather(Fields::Z, 8, &mut out.z, i32::from_le_bytes);
+            records.gather(Fields::INTENSITY, 12, &mut out.intensity, u16::from_le_bytes);
+            records.gather(Fields::USER_DATA, 17, &mut out.user_data, u8::from_le_bytes);
+            if self.is_extended() {
+                records.gather_extended(out);
+            } else {
+                records.gather_legacy(out);
+            }
+            self.unpack_optional(&records, out);
+            out.len += pass.len() / self.record_length();
+        }
+    }
+
+    fn unpack_optional(self, records: &Records<'_>, out: &mut Columns) {
+        let at = |field| self.offset_of(field);
+        records.gather(Fields::GPS_TIME, at(Fields::GPS_TIME), &mut out.gps_time, f64::from_le_bytes);
+        for (band, column) in [&mut out.red, &mut out.green, &mut out.blue].into_iter().enumerate() {
+            records.gather(Fields::RGB, at(Fields::RGB) + 2 * band, column, u16::from_le_bytes);
+        }
+        records.gather(Fields::NIR, at(Fields::NIR), &mut out.nir, u16::from_le_bytes);
+        records.copy(Fields::WAVE_PACKET, at(Fields::WAVE_PACKET), WAVE_PACKET_LENGTH, &mut out.wave_packet);
+        records.copy(Fields::EXTRA_BYTES, at(Fields::EXTRA_BYTES), self.extra_bytes(), &mut out.extra_bytes);
+    }
+}
+
+/// Some records, and the fields wanted from them.
+struct Records<'a> {
+    bytes: &'a [u8],
+    length: usize,
+    fields: Fields,
+}
+
+impl Records<'_> {
+    fn gather_legacy(&self, out: &mut Columns) {
+        self.gather(Fields::RETURNS, 14, &mut out.returns, |[bits]| bits & 7 | (bits & 0x38) << 1);
+        self.gather(Fields::FLAGS, 14, &mut out.flags, |[bits, class]| bits & 0xC0 | class >> 5);
+        self.gather(Fields::CLASSIFICATION, 15, &mut out.classification, |[class]| class & 31);
+        self.gather(Fields::SCAN_ANGLE, 16, &mut out.scan_angle, |[rank]| rank.cast_signed().into());
+        self.gather(Fields::POINT_SOURCE_ID, 18, &mut out.point_source_id, u16::from_le_bytes);
+    }
+
+    fn gather_extended(&self, out: &mut Columns) {
+        self.gather(Fields::RETURNS, 14, &mut out.returns, u8::from_le_bytes);
+        self.gather(Fields::FLAGS, 15, &mut out.flags, u8::from_le_bytes);
+        self.gather(Fields::CLASSIFICATION, 16, &mut out.classification, u8::from_le_bytes);
+        self.gather(Fields::SCAN_ANGLE, 18, &mut out.scan_angle, i16::from_le_bytes);
+        self.gather(Fields::POINT_SOURCE_ID, 20, &mut out.point_source_id, u16::from_le_bytes);
+    }
+
+    fn gather<T, const N: usize>(
+        &self,
+        field: Fields,
+        at: usize,
+        out: &mut Vec<T>,
+        read: impl Fn([u8; N]) -> T,
+    ) {
+        if self.fields.contains(field) {
+            let records = self.bytes.chunks_exact(self.length);
+            out.extend(records.map(|record| read(bytes_at(record, at))));
+        }
+    }
+
+    fn copy(&self, field: Fields, at: usize, length: usize, out: &mut Vec<u8>) {
+        if self.fields.contains(field) {
+            for record in self.bytes.chunks_exact(self.length) {
+                out.extend_from_slice(&record[at..at + length]);
+            }
+        }
+    }
+}
+
+/// The `N` bytes from `at`, in a slice whose length the caller has checked.
+#[inline(always)]
+pub(crate) fn bytes_at<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
+    let mut field = [0; N];
+    field.copy_from_slice(&bytes[at..at + N]);
+    field
+}
