@@ -1,0 +1,135 @@
+//! The one scheduler: an ordered, bounded window over futures.
+
+use std::{collections::VecDeque, task::Poll};
+
+use futures::{
+    Stream, StreamExt,
+    stream::{self, FuturesOrdered},
+};
+
+/// A future that has not begun, and the memory it will hold until its result is taken.
+pub struct Task<F> {
+    /// An estimate, in bytes.
+    pub bytes: u64,
+    /// The work.
+    pub future: F,
+}
+
+/// How much may be begun and not yet delivered.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// The most tasks.
+    pub tasks: usize,
+    /// The most bytes. A task larger than this runs alone.
+    pub bytes: u64,
+}
+
+/// Runs `tasks` concurrently within `limits`, and yields their results in input order.
+///
+/// Tasks are pulled only while the consumer is asking for a result, which is the backpressure.
+/// Dropping the stream drops whatever is pending.
+pub fn ordered<F: Future>(
+    tasks: impl Stream<Item = Task<F>>,
+    limits: Limits,
+) -> impl Stream<Item = F::Output> + Unpin {
+    let mut tasks = Box::pin(tasks.fuse());
+    let mut waiting: Option<Task<F>> = None;
+    let mut running = FuturesOrdered::new();
+    let mut costs = VecDeque::new();
+    let mut held = 0_u64;
+    stream::poll_fn(move |context| {
+        while running.len() < limits.tasks.max(1) {
+            let next =
+                waiting.take().map_or_else(|| tasks.poll_next_unpin(context), |task| Some(task).into());
+            let Poll::Ready(Some(task)) = next else { break };
+            if !running.is_empty() && held.saturating_add(task.bytes) > limits.bytes {
+                waiting = Some(task);
+                break;
+            }
+            held += task.bytes;
+            costs.push_back(task.bytes);
+            running.push_back(task.future);
+        }
+        match running.poll_next_unpin(context) {
+            Poll::Ready(None) if !tasks.is_done() => Poll::Pending,
+            Poll::Ready(result) => {
+                held -= costs.pop_front().unwrap_or(0);
+                Poll::Ready(result)
+            }
+            Poll::Pending => Poll::Pending,
+        }
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::{Cell, RefCell};
+
+    use futures::{executor::block_on, future::poll_fn};
+
+    use super::*;
+
+    async fn pause(mut turns: u32) {
+        poll_fn(|context| {
+            if turns == 0 {
+                return Poll::Ready(());
+            }
+            turns -= 1;
+            context.waker().wake_by_ref();
+            Poll::Pending
+        })
+        .await;
+    }
+
+    #[test]
+    fn order_and_bounds_hold_under_random_delays() {
+        for seed in 0..200 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let limits = Limits { tasks: random.usize(1..9), bytes: random.u64(1..300) };
+            let plans: Vec<_> =
+                (0..40).map(|_| (random.u64(..120), random.u32(..3), random.u32(..20))).collect();
+            let undelivered = &RefCell::new(Vec::new());
+            let tasks =
+                stream::iter(plans.iter().enumerate()).then(|(index, &(bytes, arrival, delay))| async move {
+                    pause(arrival).await;
+                    let future = async move {
+                        undelivered.borrow_mut().push((index, bytes));
+                        pause(delay).await;
+                        index
+                    };
+                    Task { bytes, future }
+                });
+            let results = ordered(tasks, limits).inspect(|index| {
+                let mut begun = undelivered.borrow_mut();
+                let bytes: u64 = begun.iter().map(|(_, bytes)| bytes).sum();
+                assert!(begun.len() <= limits.tasks && (begun.len() == 1 || bytes <= limits.bytes));
+                begun.retain(|(other, _)| other != index);
+            });
+            assert_eq!(block_on(results.collect::<Vec<_>>()), (0..40).collect::<Vec<_>>());
+        }
+    }
+
+    #[test]
+    fn an_endless_input_is_pulled_only_as_results_are_taken() {
+        let pulled = Cell::new(0);
+        let tasks = stream::repeat_with(|| {
+            pulled.set(pulled.get() + 1);
+            Task { bytes: 0, future: pause(1) }
+        });
+        let mut results = ordered(tasks, Limits { tasks: 4, bytes: 0 });
+        assert_eq!(pulled.get(), 0);
+        for taken in 1..10 {
+            block_on(results.next());
+            assert_eq!(pulled.get(), 4 + taken - 1);
+        }
+    }
+
+    #[test]
+    fn tasks_overlap() {
+        let (send, receive) = futures::channel::oneshot::channel();
+        let waits: futures::future::LocalBoxFuture<u8> = Box::pin(async { receive.await.unwrap() });
+        let sends = Box::pin(async { send.send(1).map_or(0, |()| 2) });
+        let tasks = stream::iter([waits, sends].map(|future| Task { bytes: 0, future }));
+        assert_eq!(block_on(ordered(tasks, Limits { tasks: 2, bytes: 0 }).collect::<Vec<_>>()), [1, 2]);
+    }
+}

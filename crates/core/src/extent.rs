@@ -1,0 +1,91 @@
+//! Rectangles in some system's coordinates.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::min_max;
+
+/// A rectangle that includes its edges.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Extent {
+    /// Least x.
+    pub west: f64,
+    /// Greatest x.
+    pub east: f64,
+    /// Least y.
+    pub south: f64,
+    /// Greatest y.
+    pub north: f64,
+}
+
+impl Extent {
+    /// Holds nothing, and changes nothing in a [`union`](Self::union).
+    pub const EMPTY: Self =
+        Self { west: f64::INFINITY, east: f64::NEG_INFINITY, south: f64::INFINITY, north: f64::NEG_INFINITY };
+
+    /// The least extent that holds the points.
+    pub fn of(x: &[f64], y: &[f64]) -> Self {
+        let ([west, east], [south, north]) = (min_max(x), min_max(y));
+        Self { west, east, south, north }
+    }
+
+    /// West, east, south, north.
+    pub fn edges(&self) -> [f64; 4] {
+        [self.west, self.east, self.south, self.north]
+    }
+
+    /// Whether it holds no point at all.
+    pub fn is_empty(&self) -> bool {
+        !(self.west <= self.east && self.south <= self.north)
+    }
+
+    /// The middle, as x and y.
+    pub fn centre(&self) -> [f64; 2] {
+        [self.west.midpoint(self.east), self.south.midpoint(self.north)]
+    }
+
+    /// Whether the point is inside or on an edge.
+    #[inline]
+    pub fn contains(&self, x: f64, y: f64) -> bool {
+        (x >= self.west) & (x <= self.east) & (y >= self.south) & (y <= self.north)
+    }
+
+    /// Whether the point is within `margin` of the line through any edge.
+    #[inline]
+    pub fn is_near_edge(&self, x: f64, y: f64, margin: [f64; 2]) -> bool {
+        let near = |value: f64, edge: f64, axis: usize| (value - edge).abs() <= margin[axis];
+        near(x, self.west, 0) | near(x, self.east, 0) | near(y, self.south, 1) | near(y, self.north, 1)
+    }
+
+    /// The least extent that holds both.
+    #[must_use]
+    pub fn union(&self, other: &Self) -> Self {
+        Self {
+            west: self.west.min(other.west),
+            east: self.east.max(other.east),
+            south: self.south.min(other.south),
+            north: self.north.max(other.north),
+        }
+    }
+
+    /// Whether the numbers could be longitudes, in either convention, and latitudes.
+    pub fn fits_degrees(&self) -> bool {
+        let longitudes = self.west >= -360.0 && self.east <= 360.0 && self.east - self.west <= 360.0;
+        longitudes && self.south >= -90.0 && self.north <= 90.0
+    }
+}
+
+impl From<[f64; 4]> for Extent {
+    fn from([west, east, south, north]: [f64; 4]) -> Self {
+        Self { west, east, south, north }
+    }
+}
+
+/// Written as a region is typed, to seven decimals.
+impl fmt::Display for Extent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [west, east, south, north] = self.edges().map(|edge| (edge * 1e7).round() / 1e7);
+        write!(f, "{west}/{east}/{south}/{north}")
+    }
+}
