@@ -1,1 +1,48 @@
-//! Coordinate reference systems and reprojection.
+//! Coordinate reference systems: reading them from codes, text and GeoTIFF keys, writing them, and
+//! moving points between them.
+//!
+//! Coordinates are always x = easting or longitude and y = northing or latitude, with angles in degrees,
+//! whatever axis order a definition declares.
+//!
+//! ```
+//! use swathe_crs::{Crs, Reprojection};
+//!
+//! let lambert = Crs::parse("EPSG:2154")?;
+//! let transform = Reprojection::new(&lambert, &Crs::wgs84())?.near(700_000.0, 6_600_000.0)?;
+//! let [longitude, latitude] = transform.point(700_000.0, 6_600_000.0).unwrap();
+//! assert!((longitude - 3.0).abs() < 1e-9 && (latitude - 46.5).abs() < 1e-9);
+//! # Ok::<(), swathe_core::Error>(())
+//! ```
+
+mod crs;
+mod declared;
+mod definition;
+mod geodetic;
+mod heights;
+mod keys;
+mod proj_string;
+mod projection;
+mod registry;
+mod transform;
+mod unit;
+mod wkt;
+
+pub use crs::Crs;
+pub use declared::Declared;
+pub use heights::{Heights, VerticalDatum};
+pub use keys::GeoKeys;
+pub use transform::{Reprojection, Transform};
+pub use unit::Unit;
+
+/// A name reduced to lower-case letters and digits, since every dialect punctuates differently.
+fn simplified(name: &str) -> String {
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// Whether a name only says that there is none.
+fn is_placeholder(name: &str) -> bool {
+    let name = simplified(name);
+    let starts =
+        ["unknown", "dunknown", "unnamed", "undefined", "unspecified", "notspecified", "userdefined"];
+    matches!(name.as_str(), "" | "none" | "na") || starts.iter().any(|start| name.starts_with(start))
+}

@@ -1,0 +1,112 @@
+//! What a file declares about its coordinates, from up to two records that may disagree.
+
+use serde::{Deserialize, Serialize};
+
+use crate::definition::{Definition, Reading};
+use crate::{Crs, GeoKeys, Heights, Unit, keys, wkt};
+
+/// A file's CRS and units, as far as it states them.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Declared {
+    /// None if the file states none, or none that can be understood.
+    pub crs: Option<Crs>,
+    /// The unit and datum of z.
+    pub heights: Heights,
+    /// The linear unit of x and y, which a file may state without a CRS.
+    pub horizontal_unit: Option<Unit>,
+    /// What was wrong with the records, and what was done about it.
+    pub warnings: Vec<String>,
+}
+
+/// One record's reading, with any failure turned into a warning.
+struct Record<'a> {
+    label: &'static str,
+    text: Option<&'a str>,
+    horizontal: Option<Definition>,
+    unit: Option<Unit>,
+    heights: Heights,
+    warnings: Vec<String>,
+}
+
+impl<'a> Record<'a> {
+    fn new(label: &'static str, text: Option<&'a str>, reading: Option<Reading>) -> Self {
+        let Reading { horizontal, unit, heights, mut warnings } = reading.unwrap_or_else(Reading::empty);
+        let horizontal = horizontal.and_then(|result| {
+            result
+                .map_err(|error| warnings.push(format!("the CRS in the {label} cannot be used: {error}")))
+                .ok()
+        });
+        Self { label, text, horizontal, unit, heights, warnings }
+    }
+
+    /// Takes from `other` what this record leaves out, unless the two contradict each other.
+    fn complete_from(&mut self, other: Self) {
+        if let (Some(ours), Some(theirs)) = (&mut self.horizontal, other.horizontal) {
+            let completed = ours.kind.completed_by(&theirs.kind);
+            let same_definition = completed.same_as(&theirs.kind.completed_by(&ours.kind));
+            if !same_definition && !ours.same_as(&theirs) {
+                self.warnings.push(format!(
+                    "the {} and the {} give different CRSs ({} and {}); the first is used",
+                    self.label, other.label, ours.name, theirs.name
+                ));
+                return;
+            }
+            if ours.epsg.is_none() && theirs.epsg.is_some() {
+                *ours = Definition { kind: completed, ..theirs };
+            }
+            self.text = self.text.or(other.text);
+        } else {
+            self.warnings.extend(other.warnings);
+        }
+        if let (Some(ours), Some(theirs)) = (&self.heights.unit, &other.heights.unit)
+            && !ours.same_as(theirs)
+        {
+            self.warnings.push(format!(
+                "the {} and the {} give different units for z ({ours} and {theirs}); the first is used",
+                self.label, other.label
+            ));
+        }
+        if let (Some(ours), Some(theirs)) = (&self.heights.datum, &other.heights.datum)
+            && !ours.same_as(theirs)
+        {
+            self.warnings.push(format!(
+                "the {} and the {} give different vertical datums ({ours} and {theirs}); the first is used",
+                self.label, other.label
+            ));
+        }
+        self.unit = self.unit.take().or(other.unit);
+        self.heights.unit = self.heights.unit.take().or(other.heights.unit);
+        self.heights.datum = self.heights.datum.take().or(other.heights.datum);
+    }
+}
+
+impl Declared {
+    /// Reads a LAS file's records. `wkt_flag` is the header bit that says WKT outranks the keys.
+    /// For a GeoTIFF, pass its keys alone.
+    pub fn from_las(wkt: Option<&str>, keys: Option<&GeoKeys>, wkt_flag: bool) -> Declared {
+        let text = wkt.and_then(|text| text.split('\0').next()).map(str::trim);
+        // Some writers store an empty pair of quotes for "none".
+        let text = text.filter(|text| text.contains(char::is_alphanumeric));
+        let mut first = Record::new("WKT", text, text.map(wkt::read));
+        let mut second = Record::new("GeoTIFF keys", None, keys.map(keys::read));
+        if !wkt_flag {
+            std::mem::swap(&mut first, &mut second);
+        }
+        if first.horizontal.is_none() && second.horizontal.is_some() {
+            std::mem::swap(&mut first, &mut second);
+        }
+        first.complete_from(second);
+
+        let Record { text, horizontal, unit, heights, mut warnings, .. } = first;
+        if let Some(datum) = heights.datum.as_ref().filter(|datum| datum.is_depth()) {
+            warnings
+                .push(format!("z is declared as {datum}, which grows downward; its sign is left as it is"));
+        }
+        let crs = horizontal.map(|horizontal| Crs::new(horizontal, heights.clone(), text));
+        let horizontal_unit = match &crs {
+            Some(crs) if crs.is_geographic() => None,
+            _ => crs.as_ref().and_then(Crs::linear_unit).or(unit),
+        };
+        Declared { crs, heights, horizontal_unit, warnings }
+    }
+}

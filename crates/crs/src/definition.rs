@@ -1,0 +1,140 @@
+//! The horizontal part of a CRS as plain data, and how it is squared with an EPSG code.
+
+use serde::{Deserialize, Serialize};
+use swathe_core::Result;
+
+use crate::geodetic::Geodetic;
+use crate::projection::Projection;
+use crate::{Heights, Unit, is_placeholder, registry, simplified};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Definition {
+    pub name: String,
+    pub epsg: Option<u32>,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Kind {
+    Geographic(Geodetic),
+    Projected(Geodetic, Projection, Unit),
+    Geocentric(Geodetic),
+    /// Known by its code alone: it can be reported, compared and written, but not transformed.
+    Opaque {
+        geographic: bool,
+        unit: Option<Unit>,
+    },
+}
+
+/// What one WKT text or one set of GeoTIFF keys says.
+pub struct Reading {
+    /// None if the record does not try to define a horizontal CRS.
+    pub horizontal: Option<Result<Definition>>,
+    pub unit: Option<Unit>,
+    pub heights: Heights,
+    pub warnings: Vec<String>,
+}
+
+impl Reading {
+    pub fn empty() -> Self {
+        Self { horizontal: None, unit: None, heights: Heights::default(), warnings: Vec::new() }
+    }
+}
+
+impl Kind {
+    pub fn geodetic(&self) -> Option<&Geodetic> {
+        match self {
+            Self::Geographic(geodetic) | Self::Projected(geodetic, ..) | Self::Geocentric(geodetic) => {
+                Some(geodetic)
+            }
+            Self::Opaque { .. } => None,
+        }
+    }
+
+    pub fn is_geographic(&self) -> bool {
+        matches!(self, Self::Geographic(_) | Self::Opaque { geographic: true, .. })
+    }
+
+    pub fn unit(&self) -> Option<Unit> {
+        match self {
+            Self::Geographic(_) => None,
+            Self::Projected(.., unit) => Some(unit.clone()),
+            Self::Geocentric(_) => Some(Unit::metre()),
+            Self::Opaque { unit, .. } => unit.clone(),
+        }
+    }
+
+    pub fn same_as(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Geographic(ours), Self::Geographic(theirs))
+            | (Self::Geocentric(ours), Self::Geocentric(theirs)) => ours.same_as(theirs),
+            (
+                Self::Projected(geodetic, projection, unit),
+                Self::Projected(their_geodetic, theirs, their_unit),
+            ) => geodetic.same_as(their_geodetic) && projection.same_as(theirs) && unit.same_as(their_unit),
+            _ => false,
+        }
+    }
+
+    /// This definition on `other`'s datum, if its own is unidentified and could be that one.
+    pub fn completed_by(&self, other: &Self) -> Self {
+        let mut completed = self.clone();
+        if let Self::Geographic(ours) | Self::Projected(ours, ..) | Self::Geocentric(ours) = &mut completed
+            && let Some(theirs) = other.geodetic()
+            && (ours.datum.is_none() || ours.same_as(theirs))
+            && ours.ellipsoid.matches(theirs.ellipsoid)
+            && (ours.meridian - theirs.meridian).abs() < 1e-8
+        {
+            *ours = Geodetic { to_wgs84: ours.to_wgs84, ..theirs.clone() };
+        }
+        completed
+    }
+}
+
+impl Definition {
+    pub fn opaque(code: u32, geographic: bool, unit: Option<Unit>) -> Self {
+        Self { name: format!("EPSG:{code}"), epsg: Some(code), kind: Kind::Opaque { geographic, unit } }
+    }
+
+    /// A definition that states no code. It gets one if a single registry entry equals it, or if
+    /// several do and one of them has its name.
+    pub fn identified(name: &str, kind: Kind) -> Self {
+        let mut matches = registry::equivalents(&kind);
+        if matches.len() > 1 {
+            matches.retain(|known| simplified(&known.name) == simplified(name));
+        }
+        match matches.pop().filter(|_| matches.is_empty()) {
+            Some(known) => Self { kind: kind.completed_by(&known.kind), ..known },
+            None => Self::without_code(name, kind),
+        }
+    }
+
+    /// A definition that states a code, which it keeps unless the registry's entry says something else.
+    pub fn stated(name: &str, kind: Kind, code: u32, warnings: &mut Vec<String>) -> Self {
+        let Some((known, _)) = registry::crs(code) else {
+            return Self { name: name.into(), epsg: Some(code), kind };
+        };
+        let completed = kind.completed_by(&known.kind);
+        if completed.same_as(&known.kind) {
+            return Self { kind: completed, ..known };
+        }
+        if matches!(known.kind, Kind::Opaque { .. }) {
+            return known;
+        }
+        warnings.push(format!(
+            "the CRS is labelled EPSG:{code} but its unit, datum or parameters differ from that code's; \
+             the definition is used and the code is not"
+        ));
+        Self::without_code(name, kind)
+    }
+
+    pub fn without_code(name: &str, kind: Kind) -> Self {
+        Self { name: if is_placeholder(name) { "unnamed CRS" } else { name }.into(), epsg: None, kind }
+    }
+
+    pub fn same_as(&self, other: &Self) -> bool {
+        let units_differ =
+            self.kind.unit().zip(other.kind.unit()).is_some_and(|(ours, theirs)| !ours.same_as(&theirs));
+        (self.epsg.is_some() && self.epsg == other.epsg && !units_differ) || self.kind.same_as(&other.kind)
+    }
+}

@@ -1,0 +1,121 @@
+//! What z values are measured in, and from.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Unit, is_placeholder, registry, simplified};
+
+/// Starts of datum names that the registry's vertical CRS names do not cover, with a CRS on that datum.
+const ALIASES: &[(&str, u32)] = &[
+    ("navd88", 5703),
+    ("navd1988", 5703),
+    ("northamericanverticaldatum1988", 5703),
+    ("northamericanverticaldatumof1988", 5703),
+    ("ngvd29", 7968),
+    ("ngvd1929", 7968),
+    ("nationalgeodeticverticaldatum1929", 7968),
+    ("nationalgeodeticverticaldatumof1929", 7968),
+    ("canadiangeodeticverticaldatumof1928", 5713),
+    ("egm96", 5773),
+    ("egm2008", 3855),
+    ("ign69", 5720),
+    ("nivellementgeneraldelafranceign69", 5720),
+    ("normaalamsterdamspeil", 5709),
+];
+
+/// The unit and datum of z, as far as they are declared.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Heights {
+    /// The unit of z.
+    pub unit: Option<Unit>,
+    /// The surface that z is measured from.
+    pub datum: Option<VerticalDatum>,
+}
+
+/// A surface that heights are measured from, whatever their unit.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct VerticalDatum {
+    pub(crate) name: String,
+    /// The EPSG code of the vertical datum, or of the geodetic datum for heights above an ellipsoid.
+    pub(crate) code: Option<u32>,
+    pub(crate) sense: Sense,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Sense {
+    Height,
+    Depth,
+    AboveEllipsoid,
+}
+
+impl VerticalDatum {
+    /// Whether z means the same in both, apart from its unit. Depths never match heights.
+    pub fn same_as(&self, other: &VerticalDatum) -> bool {
+        let same_surface = match (self.code, other.code) {
+            (Some(ours), Some(theirs)) => ours == theirs,
+            _ => simplified(&self.name) == simplified(&other.name),
+        };
+        same_surface && self.sense == other.sense
+    }
+
+    /// Whether z grows downward.
+    pub fn is_depth(&self) -> bool {
+        self.sense == Sense::Depth
+    }
+
+    /// The datum that a name such as "NAVD88 height - Geoid12B (m)" stands for; none for "unknown".
+    pub fn from_name(name: &str) -> Option<Self> {
+        let datum = Self::labelled(name, None);
+        if is_placeholder(&datum.name) {
+            return None;
+        }
+        let (whole, stem) = (simplified(name), simplified(&datum.name));
+        let alias = ALIASES.iter().find(|alias| whole.starts_with(alias.0));
+        let known = match alias {
+            Some(alias) => registry::vertical(alias.1).and_then(|heights| heights.datum),
+            None => registry::vertical_datums().find(|known| simplified(&known.name) == stem),
+        };
+        let sense = datum.sense;
+        Some(Self { sense, ..known.unwrap_or(datum) })
+    }
+
+    pub(crate) fn from_code(code: u32) -> Option<Self> {
+        let known = registry::vertical_datums().find(|known| known.code == Some(code))?;
+        Some(Self { sense: Sense::Height, ..known })
+    }
+
+    /// The datum of the vertical CRS called `crs_name`, which ends in the sense and often the unit.
+    pub(crate) fn labelled(crs_name: &str, code: Option<u32>) -> Self {
+        let spaced = crs_name.replace('_', " ");
+        let lower = spaced.to_ascii_lowercase();
+        let endings = [" height", " depth", " (m)", " (met", " (ft", " (feet", " (us"];
+        let end = endings.iter().filter_map(|ending| lower.find(ending)).min().unwrap_or(spaced.len());
+        let sense = match (lower.contains("depth"), lower.contains("ellipsoid")) {
+            (true, _) => Sense::Depth,
+            (_, true) => Sense::AboveEllipsoid,
+            _ => Sense::Height,
+        };
+        Self { name: spaced[..end].trim().into(), code, sense }
+    }
+
+    pub(crate) fn ellipsoid_of(geodetic_name: &str, code: Option<u32>) -> Self {
+        Self { name: format!("{geodetic_name} ellipsoid"), code, sense: Sense::AboveEllipsoid }
+    }
+
+    /// The code, if it is that of a vertical datum.
+    pub(crate) fn vertical_code(&self) -> Option<u32> {
+        self.code.filter(|_| self.sense != Sense::AboveEllipsoid)
+    }
+
+    /// A name for a vertical CRS on this datum that [`Self::from_name`] reads back.
+    pub(crate) fn crs_name(&self) -> String {
+        format!("{} {}", self.name, if self.is_depth() { "depth" } else { "height" })
+    }
+}
+
+impl fmt::Display for VerticalDatum {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.name, if self.is_depth() { " depth" } else { "" })
+    }
+}

@@ -1,0 +1,202 @@
+//! The EPSG registry in `proj-core`, and conversions between its types and ours.
+//!
+//! The first look-up in a process unpacks the whole registry.
+
+use std::ops::RangeInclusive;
+
+use proj_core::{AxisOrder, CrsDef, ProjectionMethod as Theirs, VerticalCrsDef};
+
+use crate::definition::{Definition, Kind};
+use crate::geodetic::{Ellipsoid, Geodetic};
+use crate::projection::{Given, Method, PARAMETERS, Projection};
+use crate::{Heights, Unit, VerticalDatum};
+
+/// `proj-core` cannot list its entries, so searches try each code of these ranges.
+const GEODETIC_AND_VERTICAL_CODES: RangeInclusive<u32> = 3800..=11_200;
+const PROJECTED_CODES: RangeInclusive<u32> = 2000..=32_766;
+
+/// The CRS with this code, and its heights if it is compound or three-dimensional.
+pub fn crs(code: u32) -> Option<(Definition, Heights)> {
+    let entry = proj_core::lookup_epsg(code)?;
+    let definition = definition(&entry.horizontal_crs()?)?;
+    let heights = entry.vertical_crs().map(|vertical| match vertical.vertical_datum_epsg() {
+        Some(_) => heights(vertical),
+        None => Heights {
+            unit: Some(Unit::metre()),
+            datum: Some(VerticalDatum::ellipsoid_of(&definition.name, Some(entry.datum().epsg()))),
+        },
+    });
+    Some((definition, heights.unwrap_or_default()))
+}
+
+fn definition(entry: &CrsDef) -> Option<Definition> {
+    let base = proj_core::lookup_epsg(entry.base_geographic_crs_epsg().unwrap_or(0));
+    let base_name = base.as_ref().map_or(entry.name(), CrsDef::name);
+    let geodetic = Geodetic { crs: base.as_ref().map(CrsDef::epsg), ..geodetic(base_name, entry.datum()) };
+    let kind = match entry.as_projected() {
+        Some(projected) => {
+            let unit = Unit::from_metres(projected.linear_unit_to_meter()).ok()?;
+            match proj_core::lookup_authority_axis_order(entry.epsg()) {
+                Some(_) => Kind::Projected(geodetic, projection(projected.method(), entry.epsg()), unit),
+                // Its axes point south or west.
+                None => Kind::Opaque { geographic: false, unit: Some(unit) },
+            }
+        }
+        None if entry.is_geocentric() => Kind::Geocentric(geodetic),
+        // Several of these are in grads, and none holds longitudes as the rest of Swathe means them.
+        None if geodetic.meridian != 0.0 => Kind::Opaque { geographic: true, unit: None },
+        None => Kind::Geographic(geodetic),
+    };
+    Some(Definition { name: entry.name().into(), epsg: Some(entry.epsg()), kind })
+}
+
+/// Every entry that equals `kind`.
+pub fn equivalents(kind: &Kind) -> Vec<Definition> {
+    let Some(wanted) = kind.geodetic().filter(|geodetic| geodetic.datum.is_some()) else { return Vec::new() };
+    let codes =
+        if matches!(kind, Kind::Projected(..)) { PROJECTED_CODES } else { GEODETIC_AND_VERTICAL_CODES };
+    codes
+        .filter_map(proj_core::lookup_epsg)
+        .filter(|entry| !entry.is_compound() && Some(entry.datum().epsg()) == wanted.datum)
+        .filter_map(|entry| definition(&entry))
+        .filter(|known| known.kind.same_as(kind))
+        .collect()
+}
+
+pub fn is_northing_first(code: u32) -> bool {
+    proj_core::lookup_authority_axis_order(code) == Some(AxisOrder::NorthEast)
+}
+
+/// The earth model of the geographic CRS with this code.
+pub fn geographic(code: u32) -> Option<Geodetic> {
+    let entry = proj_core::lookup_epsg(code).filter(|entry| !entry.is_projected())?;
+    Some(Geodetic { crs: entry.base_geographic_crs_epsg(), ..geodetic(entry.name(), entry.datum()) })
+}
+
+/// The datum with this code. The registry holds no datum names, so it is named after a CRS on it.
+pub fn datum(code: u32) -> Option<Geodetic> {
+    let datum = proj_core::lookup_datum_epsg(code)?;
+    // Older geographic CRSs are numbered 2000 below their datums.
+    let user = std::iter::once(code.saturating_sub(2000))
+        .chain(GEODETIC_AND_VERTICAL_CODES)
+        .filter_map(proj_core::lookup_epsg)
+        .find(|entry| matches!(entry, CrsDef::Geographic(_)) && entry.datum().epsg() == code);
+    Some(geodetic(user.as_ref().map_or("unnamed", CrsDef::name), &datum))
+}
+
+pub fn datum_named(name: &str) -> Option<Geodetic> {
+    datum(proj_core::lookup_datum_code_for_name(name)?)
+}
+
+fn geodetic(name: &str, datum: &proj_core::Datum) -> Geodetic {
+    let theirs = datum.ellipsoid();
+    let inverse_flattening = (theirs.inverse_flattening() * 1e12).round() / 1e12;
+    Geodetic::on_datum(
+        name,
+        datum.epsg(),
+        Ellipsoid { semi_major: theirs.semi_major_axis(), inverse_flattening },
+    )
+}
+
+/// The unit and datum of the vertical CRS with this code.
+pub fn vertical(code: u32) -> Option<Heights> {
+    proj_core::lookup_vertical_epsg(code).map(|entry| heights(&entry))
+}
+
+pub fn vertical_datums() -> impl Iterator<Item = VerticalDatum> {
+    GEODETIC_AND_VERTICAL_CODES.filter_map(|code| vertical(code)?.datum)
+}
+
+/// The code of the vertical CRS with this datum and unit.
+pub fn vertical_code(datum: &VerticalDatum, unit: &Unit) -> Option<u32> {
+    datum.vertical_code()?;
+    GEODETIC_AND_VERTICAL_CODES.into_iter().find(|&code| {
+        vertical(code).is_some_and(|known| {
+            known.datum.is_some_and(|known| known.same_as(datum))
+                && known.unit.is_some_and(|known| known.same_as(unit))
+        })
+    })
+}
+
+fn heights(entry: &VerticalCrsDef) -> Heights {
+    Heights {
+        unit: Unit::from_metres(entry.linear_unit_to_meter()).ok(),
+        datum: Some(VerticalDatum::labelled(entry.name(), entry.vertical_datum_epsg())),
+    }
+}
+
+#[rustfmt::skip]
+fn projection(theirs: Theirs, code: u32) -> Projection {
+    let by_code = Projection { method: Method::OfCode(code), values: [0.0; 9] };
+    let (method, values): (Method, &[f64]) = match theirs {
+        Theirs::WebMercator => (Method::WebMercator, &[]),
+        Theirs::TransverseMercator { lon0, lat0, k0, false_easting: x, false_northing: y } =>
+            (Method::TransverseMercator, &[lat0, lon0, 0.0, 0.0, k0, x, y]),
+        Theirs::LambertConformalConic { lon0, lat0, lat1, lat2, k0, false_easting: x, false_northing: y } =>
+            (Method::LambertTwoParallels, &[lat0, lon0, lat1, lat2, k0, x, y]),
+        Theirs::AlbersEqualArea { lon0, lat0, lat1, lat2, false_easting: x, false_northing: y } =>
+            (Method::Albers, &[lat0, lon0, lat1, lat2, 1.0, x, y]),
+        Theirs::Mercator { lon0, lat_ts, k0, false_easting: x, false_northing: y } =>
+            (Method::MercatorByScale, &[0.0, lon0, lat_ts, 0.0, k0, x, y]),
+        Theirs::PolarStereographic { lon0, lat_ts, k0, false_easting: x, false_northing: y } =>
+            (Method::PolarByScale, &[lat_ts, lon0, lat_ts, 0.0, k0, x, y]),
+        Theirs::ObliqueStereographic { lon0, lat0, k0, false_easting: x, false_northing: y } =>
+            (Method::ObliqueStereographic, &[lat0, lon0, 0.0, 0.0, k0, x, y]),
+        Theirs::HotineObliqueMercator {
+            latc, lonc, azimuth, rectified_grid_angle: skew, k0, false_easting: x, false_northing: y, variant_b,
+        } => (
+            if variant_b { Method::HotineFromCentre } else { Method::HotineFromOrigin },
+            &[latc, lonc, 0.0, 0.0, k0, x, y, azimuth, skew],
+        ),
+        Theirs::CassiniSoldner { lon0, lat0, false_easting: x, false_northing: y } =>
+            (Method::Cassini, &[lat0, lon0, 0.0, 0.0, 1.0, x, y]),
+        Theirs::LambertAzimuthalEqualArea { lon0, lat0, false_easting: x, false_northing: y } =>
+            (Method::AzimuthalEqualArea, &[lat0, lon0, 0.0, 0.0, 1.0, x, y]),
+        Theirs::AzimuthalEquidistant { lon0, lat0, false_easting: x, false_northing: y } =>
+            (Method::AzimuthalEquidistant, &[lat0, lon0, 0.0, 0.0, 1.0, x, y]),
+        Theirs::AmericanPolyconic { lon0, lat0, false_easting: x, false_northing: y } =>
+            (Method::Polyconic, &[lat0, lon0, 0.0, 0.0, 1.0, x, y]),
+        Theirs::KrovakNorthOrientated {
+            lon0, lat0, co_latitude_cone_axis: azimuth, lat_pseudo_standard_parallel: lat1, k0,
+            false_easting: x, false_northing: y,
+        } => (Method::Krovak, &[lat0, lon0, lat1, 0.0, k0, x, y, azimuth]),
+        _ => return by_code,
+    };
+    let mut given = Given::default();
+    PARAMETERS.into_iter().zip(values).try_for_each(|(parameter, &value)| given.set(parameter, value))
+        .and_then(|()| Projection::new(method, given))
+        .unwrap_or(by_code)
+}
+
+/// A projection as `proj-core` takes it.
+#[rustfmt::skip]
+pub fn engine_method(projection: &Projection) -> Option<Theirs> {
+    let [lat0, lon0, lat1, lat2, k0, false_easting, false_northing, azimuth, skew] = projection.values;
+    Some(match projection.method {
+        Method::WebMercator => Theirs::WebMercator,
+        Method::TransverseMercator => Theirs::TransverseMercator { lon0, lat0, k0, false_easting, false_northing },
+        Method::LambertOneParallel =>
+            Theirs::LambertConformalConic { lon0, lat0, lat1: lat0, lat2: lat0, k0, false_easting, false_northing },
+        Method::LambertTwoParallels =>
+            Theirs::LambertConformalConic { lon0, lat0, lat1, lat2, k0, false_easting, false_northing },
+        Method::Albers => Theirs::AlbersEqualArea { lon0, lat0, lat1, lat2, false_easting, false_northing },
+        Method::MercatorByScale | Method::MercatorByParallel =>
+            Theirs::Mercator { lon0, lat_ts: lat1, k0, false_easting, false_northing },
+        Method::PolarByScale => Theirs::PolarStereographic { lon0, lat_ts: lat0, k0, false_easting, false_northing },
+        Method::PolarByParallel => Theirs::PolarStereographic { lon0, lat_ts: lat1, k0, false_easting, false_northing },
+        Method::ObliqueStereographic => Theirs::ObliqueStereographic { lon0, lat0, k0, false_easting, false_northing },
+        Method::HotineFromOrigin | Method::HotineFromCentre => Theirs::HotineObliqueMercator {
+            latc: lat0, lonc: lon0, azimuth, rectified_grid_angle: skew, k0, false_easting, false_northing,
+            variant_b: projection.method == Method::HotineFromCentre,
+        },
+        Method::Cassini => Theirs::CassiniSoldner { lon0, lat0, false_easting, false_northing },
+        Method::AzimuthalEqualArea => Theirs::LambertAzimuthalEqualArea { lon0, lat0, false_easting, false_northing },
+        Method::AzimuthalEquidistant => Theirs::AzimuthalEquidistant { lon0, lat0, false_easting, false_northing },
+        Method::Polyconic => Theirs::AmericanPolyconic { lon0, lat0, false_easting, false_northing },
+        Method::Krovak => Theirs::KrovakNorthOrientated {
+            lon0, lat0, co_latitude_cone_axis: azimuth, lat_pseudo_standard_parallel: lat1, k0,
+            false_easting, false_northing,
+        },
+        Method::OfCode(code) => proj_core::lookup_epsg(code)?.as_projected()?.method(),
+    })
+}

@@ -1,0 +1,149 @@
+//! Single datum shifts: those of the EPSG registry that need no grid, and a definition's own.
+
+use proj_core::{
+    AreaOfUse, CoordinateOperation, CrsDef, DatumToWgs84, HelmertParams, OperationDomain, OperationMethod,
+    SelectionOptions,
+};
+
+use super::side::{bare_datum, convert, geographic, wrapped};
+use crate::geodetic::{Ellipsoid, Geodetic, WGS84_DATUM};
+
+/// Datums closer than this to WGS 84 may be taken for each other when no shift is known.
+const BALLPARK_METRES: f64 = 5.0;
+
+#[derive(Clone)]
+pub struct Shift {
+    operation: CoordinateOperation,
+    reversed: bool,
+    ends: [CrsDef; 2],
+}
+
+impl Shift {
+    /// The registry's shifts from one datum to another.
+    pub fn listed(from: u32, to: u32) -> Vec<Self> {
+        let end = |datum| proj_core::lookup_datum_epsg(datum).map(geographic);
+        let (Some(from), Some(to)) = (end(from), end(to)) else { return Vec::new() };
+        let forward =
+            proj_core::operations_between(&from, &to).into_iter().map(|operation| (operation, false));
+        let backward =
+            proj_core::operations_between(&to, &from).into_iter().map(|operation| (operation, true));
+        forward
+            .chain(backward)
+            .filter(|(operation, _)| !operation.deprecated && !operation.uses_grids())
+            .map(|(operation, reversed)| Self { operation, reversed, ends: [from.clone(), to.clone()] })
+            .collect()
+    }
+
+    /// The shift to WGS 84 that a definition states, or with `reversed` its inverse.
+    pub fn stated(geodetic: &Geodetic, reversed: bool) -> Option<Self> {
+        let numbers @ [dx, dy, dz, rx, ry, rz, scale] = geodetic.to_wgs84?;
+        // Writers put zeros for "not known", even on datums that lie hundreds of metres from WGS 84.
+        if numbers == [0.0; 7] && geodetic.datum.is_some() && !is_near_wgs84(geodetic) {
+            return None;
+        }
+        let is_null = numbers == [0.0; 7] && geodetic.ellipsoid.matches(Ellipsoid::WGS84);
+        let mut shifts = [
+            DatumToWgs84::Helmert(HelmertParams::new(dx, dy, dz, rx, ry, rz, scale).ok()?),
+            DatumToWgs84::Identity,
+        ];
+        let mut ends = [
+            geographic(bare_datum(geodetic.ellipsoid).ok()?),
+            geographic(bare_datum(Ellipsoid::WGS84).ok()?),
+        ];
+        if reversed {
+            shifts.reverse();
+            ends.reverse();
+        }
+        let [source_to_wgs84, target_to_wgs84] = shifts;
+        let operation = CoordinateOperation {
+            id: None,
+            name: format!("the definition's own shift from {} to WGS 84", geodetic.name),
+            source_crs_epsg: None,
+            target_crs_epsg: None,
+            source_datum_epsg: None,
+            target_datum_epsg: None,
+            accuracy: None,
+            areas_of_use: Default::default(),
+            deprecated: false,
+            preferred: true,
+            approximate: false,
+            superseded: false,
+            domain: OperationDomain::HorizontalOnly,
+            method: match is_null {
+                true => OperationMethod::Identity,
+                false => OperationMethod::DatumShift { source_to_wgs84, target_to_wgs84 },
+            },
+        };
+        Some(Self { operation, reversed, ends })
+    }
+
+    pub fn name(&self) -> String {
+        format!("{}{}", if self.reversed { "inverse of " } else { "" }, self.operation.name)
+    }
+
+    pub fn code(&self) -> Option<u32> {
+        self.operation.id.map(|id| id.0)
+    }
+
+    /// In metres.
+    pub fn accuracy(&self) -> Option<f64> {
+        self.operation.accuracy.map(|accuracy| accuracy.meters)
+    }
+
+    pub fn is_superseded(&self) -> bool {
+        self.operation.superseded
+    }
+
+    /// Where it is meant to be used; nothing means anywhere.
+    pub fn areas(&self) -> &[AreaOfUse] {
+        &self.operation.areas_of_use
+    }
+
+    /// None if it leaves longitude and latitude as they are.
+    pub fn compile(&self) -> proj_core::Result<Option<proj_core::Transform>> {
+        let [from, to] = &self.ends;
+        let same_ellipsoid = self.ends.iter().all(|end| {
+            let shape = end.datum().ellipsoid();
+            Ellipsoid::from_axes(shape.semi_major_axis(), shape.b())
+                .is_ok_and(|shape| shape.matches(Ellipsoid::WGS84))
+        });
+        let options = match (&self.operation.method, self.operation.id) {
+            (OperationMethod::Identity, _) => return Ok(None),
+            (OperationMethod::Helmert { params }, _)
+                if same_ellipsoid && *params == HelmertParams::identity() =>
+            {
+                return Ok(None);
+            }
+            (_, Some(id)) => SelectionOptions::new().with_operation(id),
+            (_, None) => SelectionOptions::new().with_coordinate_operation(self.operation.clone()),
+        };
+        proj_core::Transform::from_crs_defs_with_selection_options(from, to, options).map(Some)
+    }
+
+    /// How far it moves a corner of its area, in metres.
+    fn size(&self) -> Option<f64> {
+        let Some(transform) = self.compile().ok()? else { return Some(0.0) };
+        let area = self.areas().first()?;
+        let [longitude, latitude] = convert(&transform, [area.west, area.south])?;
+        Some(
+            (wrapped(longitude - area.west) * latitude.to_radians().cos()).hypot(latitude - area.south)
+                * 111_000.0,
+        )
+    }
+}
+
+/// Whether a datum is one of the satellite era's: on WGS 84's ellipsoid, and not known to lie far from it.
+pub fn is_near_wgs84(geodetic: &Geodetic) -> bool {
+    let is_small = |shift: &Shift| shift.size().is_some_and(|metres| metres < BALLPARK_METRES);
+    geodetic.ellipsoid.matches(Ellipsoid::WGS84)
+        && match geodetic.datum {
+            Some(datum) => {
+                [WGS84_DATUM, ETRS89_DATUM].iter().all(|&hub| Shift::listed(datum, hub).iter().all(is_small))
+            }
+            None => {
+                geodetic.to_wgs84.is_none_or(|numbers| numbers[..3].iter().all(|metres| metres.abs() < 3.0))
+            }
+        }
+}
+
+pub const ETRS89_DATUM: u32 = 6258;

@@ -1,0 +1,111 @@
+//! One end of a transform: between a CRS's coordinates and degrees from Greenwich on its own datum.
+
+use proj_core::{CrsDef, Datum, DatumToWgs84, GeographicCrsDef, LinearUnit, ProjectedCrsDef};
+use swathe_core::{Error, ErrorCode, Result, fail};
+
+use crate::definition::Kind;
+use crate::geodetic::{Ellipsoid, Geodetic};
+use crate::projection::Method;
+use crate::{Crs, registry};
+
+/// Far from its centre a projection's series return numbers that mean nothing. Such a point is told by
+/// not coming back to within this many metres.
+const ROUND_TRIP_METRES: f64 = 1.0;
+
+pub struct Side {
+    pub geodetic: Geodetic,
+    map: Option<Map>,
+}
+
+struct Map {
+    forward: proj_core::Transform,
+    inverse: proj_core::Transform,
+    metres: f64,
+    /// Whether x may run on past the antimeridian.
+    repeats: bool,
+}
+
+impl Side {
+    pub fn new(crs: &Crs) -> Result<Self> {
+        let (geodetic, projection, unit) = match &crs.definition().kind {
+            Kind::Geographic(geodetic) => return Ok(Self { geodetic: geodetic.clone(), map: None }),
+            Kind::Projected(geodetic, projection, unit) => (geodetic, projection, unit),
+            Kind::Geocentric(_) => {
+                fail!(Crs, "{crs} is geocentric, and only map coordinates can be reprojected")
+            }
+            Kind::Opaque { .. } => {
+                fail!(Crs, "{crs} cannot be reprojected: Swathe lacks its definition or method")
+            }
+        };
+        let Some(method) = registry::engine_method(projection) else {
+            fail!(Crs, "{crs} has no known projection")
+        };
+        let build = || {
+            let datum = bare_datum(geodetic.ellipsoid)?;
+            let linear = LinearUnit::from_meters_per_unit(unit.metres)?;
+            let projected = CrsDef::Projected(ProjectedCrsDef::new(0, datum.clone(), method, linear, ""));
+            let forward = proj_core::Transform::from_crs_defs(&geographic(datum), &projected)?;
+            let repeats = matches!(
+                projection.method,
+                Method::WebMercator | Method::MercatorByScale | Method::MercatorByParallel
+            );
+            Ok(Map { inverse: forward.inverse()?, forward, metres: unit.metres, repeats })
+        };
+        let map = build().map_err(|error| engine_error(error).within(crs))?;
+        Ok(Self { geodetic: geodetic.clone(), map: Some(map) })
+    }
+
+    pub fn to_degrees(&self, position: [f64; 2]) -> Option<[f64; 2]> {
+        let Some(map) = &self.map else { return on_globe(position) };
+        let [longitude, latitude] = convert(&map.inverse, position)?;
+        let back = convert(&map.forward, [longitude, latitude])?;
+        let is_close = |axis: usize| (back[axis] - position[axis]).abs() * map.metres < ROUND_TRIP_METRES;
+        let has_run_on = map.repeats && position[0].abs() * map.metres < 7e7;
+        ((is_close(0) || has_run_on) && is_close(1))
+            .then(|| on_globe([longitude + self.geodetic.meridian, latitude]))?
+    }
+
+    pub fn to_coordinates(&self, [longitude, latitude]: [f64; 2]) -> Option<[f64; 2]> {
+        let degrees = on_globe([longitude - self.geodetic.meridian, latitude])?;
+        let Some(map) = &self.map else { return Some(degrees) };
+        let position = convert(&map.forward, degrees)?;
+        let back = convert(&map.inverse, position)?;
+        let east = wrapped(back[0] - degrees[0]).abs() * latitude.to_radians().cos();
+        let is_close = east.max((back[1] - latitude).abs()) * 111_000.0 < ROUND_TRIP_METRES;
+        // A projection that sends a pole to infinity yields a huge number instead.
+        let is_finite = position.iter().all(|value| value.abs() * map.metres < 2e8);
+        (is_close && is_finite).then_some(position)
+    }
+}
+
+pub fn convert(transform: &proj_core::Transform, [x, y]: [f64; 2]) -> Option<[f64; 2]> {
+    transform.convert((x, y)).ok().map(Into::into)
+}
+
+/// A longitude and latitude with the longitude wrapped, unless they are more likely metres than degrees.
+pub fn on_globe([longitude, latitude]: [f64; 2]) -> Option<[f64; 2]> {
+    (longitude.abs() <= 720.0 && latitude.abs() <= 90.0 + 1e-9)
+        .then(|| [wrapped(longitude), latitude.clamp(-90.0, 90.0)])
+}
+
+/// The same direction between -180 and 180. Values in that range keep every bit.
+pub fn wrapped(degrees: f64) -> f64 {
+    if degrees.abs() <= 180.0 { degrees } else { degrees - 360.0 * (degrees / 360.0).round() }
+}
+
+/// A datum that `proj-core` takes to be the same as any other on this ellipsoid.
+pub fn bare_datum(ellipsoid: Ellipsoid) -> proj_core::Result<Datum> {
+    let shape = match ellipsoid.inverse_flattening {
+        0.0 => proj_core::Ellipsoid::sphere(ellipsoid.semi_major),
+        inverse_flattening => proj_core::Ellipsoid::from_a_rf(ellipsoid.semi_major, inverse_flattening),
+    };
+    Datum::new(shape?, DatumToWgs84::Identity)
+}
+
+pub fn geographic(datum: Datum) -> CrsDef {
+    CrsDef::Geographic(GeographicCrsDef::new(0, datum, ""))
+}
+
+pub fn engine_error(error: proj_core::Error) -> Error {
+    ErrorCode::Crs.error(error.to_string())
+}
