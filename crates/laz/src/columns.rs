@@ -43,6 +43,21 @@ pub struct Columns {
     pub(crate) len: usize,
 }
 
+/// Evaluates the body for each column, of one set of columns or of several side by side.
+macro_rules! for_each_column {
+    (|$($name:ident),+| $body:expr, $($owner:ident),+) => {
+        for_each_column!(@each ($($name $owner)+) $body; x y z intensity returns flags classification scan_angle
+            user_data point_source_id gps_time red green blue nir wave_packet extra_bytes)
+    };
+    (@each $bindings:tt $body:expr; $($column:ident)+) => {
+        $(for_each_column!(@one $bindings $body; $column);)+
+    };
+    (@one ($($name:ident $owner:ident)+) $body:expr; $column:ident) => {{
+        $(let $name = &mut $owner.$column;)+
+        $body
+    }};
+}
+
 impl Columns {
     /// The number of points appended, whichever fields were asked for.
     pub fn len(&self) -> usize {
@@ -56,11 +71,13 @@ impl Columns {
 
     /// Removes all points and keeps the memory.
     pub fn clear(&mut self) {
-        macro_rules! clear {
-            ($($column:ident)+) => { $(self.$column.clear();)+ };
-        }
-        clear!(x y z intensity returns flags classification scan_angle user_data point_source_id);
-        clear!(gps_time red green blue nir wave_packet extra_bytes);
+        for_each_column!(|column| column.clear(), self);
         self.len = 0;
+    }
+
+    /// Moves all of `other`'s points to the end.
+    pub(crate) fn append(&mut self, other: &mut Self) {
+        for_each_column!(|column, more| column.append(more), self, other);
+        self.len += std::mem::take(&mut other.len);
     }
 }

@@ -32,15 +32,6 @@ pub struct ChunkBytes<'a> {
     pub points: u32,
 }
 
-/// The size of one chunk.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct TableEntry {
-    /// Points in the chunk. With [`Chunking::Fixed`] this is the chunk size, which the last chunk may not reach.
-    pub points: u64,
-    /// Compressed length.
-    pub bytes: u64,
-}
-
 /// A part of the record that has a codec of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Item {
@@ -58,7 +49,6 @@ pub struct Compression {
     format: RecordFormat,
     chunking: Chunking,
     versions: Vec<(Item, u16)>,
-    pub(crate) payload: Vec<u8>,
 }
 
 impl Compression {
@@ -102,7 +92,7 @@ impl Compression {
             }
             versions.push((item, version));
         }
-        Ok(Self { format, chunking, versions, payload: payload.to_vec() })
+        Ok(Self { format, chunking, versions })
     }
 
     /// The layout of the decoded records.
@@ -118,6 +108,11 @@ impl Compression {
     /// Whether each attribute has its own stream in a chunk (formats 6 to 10), so that unwanted ones cost nothing.
     pub fn is_layered(&self) -> bool {
         self.format.is_extended()
+    }
+
+    /// The version of an item's codec, if the records have that item.
+    pub(crate) fn version(&self, item: Item) -> Option<u16> {
+        self.versions.iter().find(|(other, _)| *other == item).map(|&(_, version)| version)
     }
 }
 

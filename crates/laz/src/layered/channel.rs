@@ -1,0 +1,194 @@
+//! The first 30 bytes of a record in formats 6 to 10, as one scanner channel predicts them.
+
+use bytemuck::Zeroable;
+
+use crate::Fields;
+use crate::entropy::{ByteModel, Coder, Integer16, Model};
+use crate::items::{GpsTime, Position, PositionStep, digits, update_16};
+use crate::record::bytes_at;
+
+pub(super) const CHANNEL_CHANGED: usize = 64;
+const SOURCE_CHANGED: usize = 32;
+const TIME_CHANGED: usize = 16;
+const SCAN_ANGLE_CHANGED: usize = 8;
+const RETURN_COUNT_CHANGED: usize = 4;
+/// The return number is the same (0), one more (1), one less (2) or coded (3).
+const RETURN_NUMBER_CHANGE: usize = 3;
+
+/// The bits of the flags byte that hold the scanner channel.
+const CHANNEL_BITS: u8 = 0x30;
+
+/// The history that each return uses, as fixed by the format: a row for each number of returns,
+/// and in it a digit for each return number.
+#[rustfmt::skip]
+const KINDS: [u8; 256] = digits(&[
+    "0123453445555555", "1013333333333333", "2124444444433333", "3345444444444444",
+    "4344544444444444", "5344454444444444", "3344445444444444", "4344444544444444",
+    "4344444454444444", "5344444445444444", "5344444444544444", "5334444444455444",
+    "5334444444455544", "5334444444445554", "5334444444444555", "5334444444444455",
+]);
+
+/// What one point's steps hand on to the next.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Step {
+    pub changed: usize,
+    /// 2 for a pulse's first return, plus 1 for its last.
+    place: usize,
+    intensity_magnitude: usize,
+    pub position: PositionStep,
+}
+
+impl Step {
+    #[inline(always)]
+    pub fn time_changed(&self) -> bool {
+        self.changed & TIME_CHANGED != 0
+    }
+}
+
+/// The models and the last point of a channel. Each step reads from the layer it is named after.
+#[derive(Clone, Copy, Zeroable)]
+#[repr(C)]
+pub(super) struct Channel {
+    pub record: [u8; 30],
+    /// The last point's `Step::place`, plus 4 if its time changed.
+    last_context: usize,
+    intensities: [u16; 8],
+    changes: [Model<129>; 8],
+    channel_step: Model<4>,
+    return_count: [Model<17>; 16],
+    return_number: [Model<17>; 16],
+    return_number_step: Model<14>,
+    pub position: Position,
+    class: [ByteModel; 64],
+    flags: [Model<65>; 64],
+    intensity: Integer16<4>,
+    scan_angle: Integer16<2>,
+    user_data: [ByteModel; 64],
+    source: Integer16<1>,
+    pub gps_time: GpsTime,
+}
+
+impl Channel {
+    /// Starts channel `number` from a record, with fresh models for the layers in `active`.
+    pub fn reset(&mut self, number: usize, record: [u8; 30], active: Fields) {
+        self.record = record;
+        self.record[15] = record[15] & !CHANNEL_BITS | (number as u8) << 4;
+        self.last_context = place(record[14] & 15, record[14] >> 4);
+        self.intensities = [u16::from_le_bytes(bytes_at(&record, 12)); 8];
+        self.position.reset(i32::from_le_bytes(bytes_at(&record, 8)));
+        Model::reset_all(&mut self.changes);
+        self.channel_step.reset();
+        Model::reset_all(&mut self.return_count);
+        Model::reset_all(&mut self.return_number);
+        self.return_number_step.reset();
+        for field in active {
+            match field {
+                Fields::CLASSIFICATION => Model::reset_all(&mut self.class),
+                Fields::FLAGS => Model::reset_all(&mut self.flags),
+                Fields::INTENSITY => self.intensity.reset(),
+                Fields::SCAN_ANGLE => self.scan_angle.reset(),
+                Fields::USER_DATA => Model::reset_all(&mut self.user_data),
+                Fields::POINT_SOURCE_ID => self.source.reset(),
+                Fields::GPS_TIME => self.gps_time.reset(bytes_at(&record, 22)),
+                _ => {}
+            }
+        }
+    }
+
+    /// The scanner channel of a record.
+    pub fn number_in(record: &[u8]) -> usize {
+        usize::from((record[15] & CHANNEL_BITS) >> 4)
+    }
+
+    #[inline(always)]
+    pub fn changes(&mut self, coder: &mut Coder, step: &mut Step) {
+        step.changed = coder.symbol(&mut self.changes[self.last_context & 7]);
+    }
+
+    /// The channel that takes over from this one.
+    pub fn successor(&mut self, coder: &mut Coder) -> usize {
+        (Self::number_in(&self.record) + coder.symbol(&mut self.channel_step) + 1) % 4
+    }
+
+    #[inline(always)]
+    pub fn returns(&mut self, coder: &mut Coder, step: &mut Step) {
+        let (last_number, mut count) = (self.record[14] & 15, self.record[14] >> 4);
+        if step.changed & RETURN_COUNT_CHANGED != 0 {
+            count = coder.symbol(&mut self.return_count[usize::from(count)]) as u8;
+        }
+        let change = (step.changed & RETURN_NUMBER_CHANGE) as u8;
+        let number = 15
+            & if change < 3 {
+                last_number + (change & 1) + (change >> 1) * 15
+            } else if step.time_changed() {
+                coder.symbol(&mut self.return_number[usize::from(last_number)]) as u8
+            } else {
+                last_number + 2 + coder.symbol(&mut self.return_number_step) as u8
+            };
+        let returns = count << 4 | number;
+        self.record[14] = returns;
+        let time_changed = u8::from(step.time_changed());
+        step.position = PositionStep::new(number, count, KINDS[usize::from(returns)] << 1 | time_changed);
+        step.place = place(number, count);
+        self.last_context = step.place | usize::from(time_changed) << 2;
+    }
+
+    #[inline(always)]
+    pub fn class(&mut self, coder: &mut Coder, step: &Step) {
+        let context = usize::from(self.record[16] & 31) << 1 | usize::from(step.place == 3);
+        self.record[16] = coder.symbol(&mut self.class[context]) as u8;
+    }
+
+    /// The layer holds the flags byte with the channel bits squeezed out.
+    #[inline(always)]
+    pub fn flags(&mut self, coder: &mut Coder) {
+        let last = self.record[15];
+        let next = coder.symbol(&mut self.flags[usize::from(last >> 6 << 4 | last & 15)]) as u8;
+        self.record[15] = next >> 4 << 6 | last & CHANNEL_BITS | next & 15;
+    }
+
+    #[inline(always)]
+    pub fn begin_intensity(&mut self, coder: &mut Coder, step: &mut Step) {
+        step.intensity_magnitude = self.intensity.magnitude(coder, step.place & 3);
+    }
+
+    #[inline(always)]
+    pub fn end_intensity(&mut self, coder: &mut Coder, step: &Step) {
+        let difference = self.intensity.difference(coder, step.intensity_magnitude);
+        let intensity = &mut self.intensities[self.last_context & 7];
+        *intensity = intensity.wrapping_add(difference as u16);
+        update_16(&mut self.record, 12, |_| (*intensity).into());
+    }
+
+    #[inline(always)]
+    pub fn scan_angle(&mut self, coder: &mut Coder, step: &Step) {
+        if step.changed & SCAN_ANGLE_CHANGED != 0 {
+            update_16(&mut self.record, 18, |last| {
+                self.scan_angle.decode(coder, step.time_changed().into(), last)
+            });
+        }
+    }
+
+    #[inline(always)]
+    pub fn user_data(&mut self, coder: &mut Coder) {
+        self.record[17] = coder.symbol(&mut self.user_data[usize::from(self.record[17] / 4)]) as u8;
+    }
+
+    #[inline(always)]
+    pub fn source(&mut self, coder: &mut Coder, step: &Step) {
+        if step.changed & SOURCE_CHANGED != 0 {
+            update_16(&mut self.record, 20, |last| self.source.decode(coder, 0, last));
+        }
+    }
+
+    #[inline(always)]
+    pub fn end_gps_time(&mut self, coder: &mut Coder) {
+        self.gps_time.end(coder);
+        self.record[22..].copy_from_slice(&self.gps_time.latest().to_le_bytes());
+    }
+}
+
+#[inline(always)]
+fn place(number: u8, count: u8) -> usize {
+    usize::from(number == 1) << 1 | usize::from(number >= count)
+}
