@@ -1,0 +1,189 @@
+//! Writing Cloud Optimized GeoTIFF: `f32` bands, DEFLATE, a tile at a time.
+//!
+//! The directories come first in the file but are written last, once the tiles' sizes are known.
+//! Their length is known from the start, so no tile is ever held back or moved.
+
+mod directory;
+mod tile;
+
+use swathe_crs::GeoKeys;
+
+use self::directory::{Directory, Field};
+pub use self::tile::{TILE_SIDE, compress_tile};
+
+/// Tells GDAL that it may rely on the layout. The size counts the lines after the first.
+const LAYOUT_NOTE: &str = "GDAL_STRUCTURAL_METADATA_SIZE=000140 bytes\nLAYOUT=IFDS_BEFORE_DATA\n\
+    BLOCK_ORDER=ROW_MAJOR\nBLOCK_LEADER=SIZE_AS_UINT4\nBLOCK_TRAILER=LAST_4_BYTES_REPEATED\n\
+    KNOWN_INCOMPATIBLE_EDITION=NO\n ";
+
+/// Everything about a raster but its cells.
+pub struct Description {
+    /// Columns and rows.
+    pub size: [u32; 2],
+    /// Each band's name and unit.
+    pub bands: Vec<(String, Option<String>)>,
+    /// GDAL's six numbers, north up.
+    pub geotransform: [f64; 6],
+    /// The coordinate reference system.
+    pub keys: Option<GeoKeys>,
+    /// The value of an empty cell.
+    pub nodata: f32,
+    /// Names and values for the dataset's metadata.
+    pub metadata: Vec<(String, String)>,
+}
+
+/// One band of one tile.
+#[derive(Clone, Copy, Debug)]
+pub struct TilePlace {
+    /// 0 is full resolution; each further level halves it, rounding up.
+    pub level: usize,
+    /// Counted from 0.
+    pub band: usize,
+    /// The column and row of its north-west cell.
+    pub corner: [u32; 2],
+}
+
+/// Lays out a file. Give it every tile in the order of [`tiles`](Self::tiles), then write its
+/// [`head`](Self::head) at the start.
+pub struct CogWriter {
+    description: Description,
+    /// The size of each level, from full resolution down to a single tile.
+    levels: Vec<[u32; 2]>,
+    big: bool,
+    /// The offset and length of each tile so far.
+    placed: Vec<[u64; 2]>,
+    end: u64,
+}
+
+impl CogWriter {
+    /// Chooses BigTIFF if cells that do not compress could pass 4 GiB.
+    pub fn new(description: Description) -> Self {
+        let halve = |size: &[u32; 2]| {
+            size.iter().any(|&cells| cells as usize > TILE_SIDE).then(|| size.map(|cells| cells.div_ceil(2)))
+        };
+        let levels = std::iter::successors(Some(description.size), halve).collect();
+        let mut writer = Self { description, levels, big: false, placed: Vec::new(), end: 0 };
+        let tiles: usize = (0..writer.levels.len()).map(|level| writer.tile_count(level)).sum();
+        writer.big = tiles as u64 * (TILE_SIDE * TILE_SIDE * 4) as u64 > 4_000_000_000;
+        writer.end = writer.head().len() as u64;
+        writer
+    }
+
+    /// How many levels there are, full resolution included.
+    pub fn levels(&self) -> usize {
+        self.levels.len()
+    }
+
+    fn tile_count(&self, level: usize) -> usize {
+        let [across, down] = self.levels[level].map(|cells| (cells as usize).div_ceil(TILE_SIDE));
+        across * down * self.description.bands.len()
+    }
+
+    /// Every tile, in file order: the coarsest level first.
+    pub fn tiles(&self) -> Vec<TilePlace> {
+        let mut tiles = Vec::new();
+        for (level, &[cols, rows]) in self.levels.iter().enumerate().rev() {
+            for band in 0..self.description.bands.len() {
+                for row in (0..rows).step_by(TILE_SIDE) {
+                    tiles.extend((0..cols).step_by(TILE_SIDE).map(|col| TilePlace {
+                        level,
+                        band,
+                        corner: [col, row],
+                    }));
+                }
+            }
+        }
+        tiles
+    }
+
+    /// Takes the next tile from [`compress_tile`], and gives the bytes to write and their offset.
+    pub fn place(&mut self, tile: &[u8]) -> (u64, Vec<u8>) {
+        let framed =
+            [&(tile.len() as u32).to_le_bytes(), tile, &tile[tile.len().saturating_sub(4)..]].concat();
+        let offset = self.end;
+        self.placed.push([offset + 4, tile.len() as u64]);
+        self.end += framed.len() as u64;
+        (offset, framed)
+    }
+
+    /// The length of the file so far.
+    pub fn length(&self) -> u64 {
+        self.end
+    }
+
+    /// The start of the file, up to the first tile.
+    pub fn head(&self) -> Vec<u8> {
+        let mut first = 0;
+        let mut directories = Vec::new();
+        for level in (0..self.levels.len()).rev() {
+            let count = self.tile_count(level);
+            let placed =
+                (first..first + count).map(|tile| self.placed.get(tile).copied().unwrap_or_default());
+            directories.insert(0, self.directory(level, placed.collect()));
+            first += count;
+        }
+        directory::serialise(&directories, LAYOUT_NOTE, self.big)
+    }
+
+    fn directory(&self, level: usize, placed: Vec<[u64; 2]>) -> Directory {
+        let Description { bands, geotransform: [west, dx, _, north, _, dy], keys, nodata, .. } =
+            &self.description;
+        let [cols, rows] = self.levels[level];
+        let (side, count) = (TILE_SIDE as u16, bands.len());
+        let short = |value: u16| Field::Shorts(vec![value]);
+        let mut tags = Directory::from([
+            (254, Field::Longs(vec![u32::from(level > 0)])), // NewSubfileType: reduced resolution
+            (256, Field::Longs(vec![cols])),
+            (257, Field::Longs(vec![rows])),
+            (258, Field::Shorts(vec![32; count])),  // BitsPerSample
+            (259, short(8)),                        // Compression: DEFLATE
+            (262, short(1)),                        // Photometric: black is zero
+            (277, short(count as u16)),             // SamplesPerPixel
+            (284, short(1 + u16::from(count > 1))), // PlanarConfiguration: a band at a time
+            (317, short(3)),                        // Predictor: floating point
+            (322, short(side)),
+            (323, short(side)),
+            (324, Field::Offsets(placed.iter().map(|tile| tile[0]).collect())),
+            (325, Field::Longs(placed.iter().map(|tile| tile[1] as u32).collect())),
+            (339, Field::Shorts(vec![3; count])), // SampleFormat: float
+            (42113, Field::Ascii(nodata.to_string())), // GDAL_NODATA
+        ]);
+        if count > 1 {
+            tags.insert(338, Field::Shorts(vec![0; count - 1])); // ExtraSamples: unspecified
+        }
+        if level == 0 {
+            tags.insert(33550, Field::Doubles(vec![*dx, -dy, 0.0])); // ModelPixelScale
+            tags.insert(33922, Field::Doubles(vec![0.0, 0.0, 0.0, *west, *north, 0.0])); // ModelTiepoint
+            tags.insert(42112, Field::Ascii(self.gdal_metadata()));
+            if let Some(keys) = keys {
+                tags.insert(34735, Field::Shorts(keys.directory.clone()));
+                tags.extend(
+                    (!keys.doubles.is_empty()).then(|| (34736, Field::Doubles(keys.doubles.clone()))),
+                );
+                tags.extend((!keys.ascii.is_empty()).then(|| (34737, Field::Ascii(keys.ascii.clone()))));
+            }
+        }
+        tags
+    }
+
+    fn gdal_metadata(&self) -> String {
+        // GDAL unescapes a value twice. Units and datum names come from users' files.
+        let escape = |text: &str| {
+            let plain = text.replace(char::is_control, " ");
+            plain.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('&', "&amp;")
+        };
+        let mut xml = String::from("<GDALMetadata>");
+        let mut item =
+            |attributes: String, value: &str| xml += &format!("<Item {attributes}>{}</Item>", escape(value));
+        for (name, value) in &self.description.metadata {
+            item(format!(r#"name="{name}""#), value);
+        }
+        for (band, (name, unit)) in self.description.bands.iter().enumerate() {
+            item(format!(r#"name="DESCRIPTION" sample="{band}" role="description""#), name);
+            if let Some(unit) = unit {
+                item(format!(r#"name="UNITTYPE" sample="{band}" role="unittype""#), unit);
+            }
+        }
+        xml + "</GDALMetadata>"
+    }
+}

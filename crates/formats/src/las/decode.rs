@@ -1,0 +1,112 @@
+//! A piece's bytes to named columns.
+
+use serde::{Deserialize, Serialize};
+use swathe_core::{Chunk, ErrorCode, Result};
+use swathe_laz::{ChunkBytes, Columns, Compression, Fields, RecordFormat};
+
+use super::{Header, Piece, column::Column};
+
+/// All that a worker needs to know about a file.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Decoder {
+    format: RecordFormat,
+    compression: Option<Compression>,
+    columns: Vec<Column>,
+    scaling: [[f64; 2]; 3],
+    claimed_bounds: [f64; 6],
+    recover: bool,
+}
+
+/// A piece's points, and what decoding them showed.
+pub struct Decoded {
+    /// The columns that were asked for.
+    pub chunk: Chunk,
+    /// The true least and greatest x, y and z. Those of z are inverted if it was not decoded.
+    pub bounds: [f64; 6],
+    /// Points more than one scale step outside the header's bounds.
+    pub outside_header: u64,
+}
+
+impl Decoder {
+    pub(super) fn new(
+        header: &Header,
+        compression: Option<Compression>,
+        columns: Vec<Column>,
+        recover: bool,
+    ) -> Self {
+        let scaling = [0, 1, 2].map(|axis| [header.scale[axis], header.offset[axis]]);
+        Self { format: header.format, compression, columns, scaling, claimed_bounds: header.bounds, recover }
+    }
+
+    /// Decodes `bytes`, which are the piece's own. Under `recover`, damaged chunks are left out.
+    pub fn decode(&self, piece: &Piece, bytes: &[u8]) -> Result<Decoded> {
+        let fields = self.columns.iter().fold(Fields::XY, |fields, column| fields | column.origin.field());
+        let mut raw = Columns::default();
+        match (&self.compression, piece.chunks.first()) {
+            (Some(compression), Some(first)) => {
+                let chunks = piece.chunks.iter().map(|span| ChunkBytes {
+                    bytes: &bytes[(span.start - first.start) as usize..][..span.bytes as usize],
+                    points: span.points as u32,
+                });
+                self.decompress(compression, chunks.collect(), fields, &mut raw).map_err(|error| {
+                    error.within(format_args!("in the {} bytes from byte {}", bytes.len(), first.start))
+                })?;
+            }
+            _ => self.format.unpack(bytes, fields, &mut raw),
+        }
+        let values = |column: &Column| column.origin.values(&raw, self.format, &self.scaling);
+        let columns = self.columns.iter().map(|column| (column.name.clone(), values(column))).collect();
+        let (bounds, outside_header) = self.measure(&raw);
+        Ok(Decoded { chunk: Chunk { length: raw.len(), columns }, bounds, outside_header })
+    }
+
+    fn decompress(
+        &self,
+        compression: &Compression,
+        mut chunks: Vec<ChunkBytes>,
+        fields: Fields,
+        raw: &mut Columns,
+    ) -> Result<()> {
+        if self.recover {
+            // Every field, so that the points recovered do not depend on the columns asked for.
+            chunks.retain(|chunk| {
+                raw.clear();
+                compression.decode(std::slice::from_ref(chunk), self.format.fields(), raw).is_ok()
+            });
+            raw.clear();
+        }
+        compression.decode(&chunks, fields, raw).map_err(|mut error| {
+            if error.code == ErrorCode::Damaged {
+                error.message += "; recover=true reads the chunks that are whole";
+            }
+            error
+        })
+    }
+
+    fn measure(&self, raw: &Columns) -> ([f64; 6], u64) {
+        let mut bounds = [0.0; 6];
+        let mut outside = Vec::new();
+        for (axis, stored) in [&raw.x, &raw.y, &raw.z].into_iter().enumerate() {
+            let [scale, offset] = self.scaling[axis];
+            let scaled = |stored: i32| f64::from(stored) * scale + offset;
+            let extremes =
+                stored.iter().fold([i32::MAX, i32::MIN], |[low, high], &at| [low.min(at), high.max(at)]);
+            let [a, b] = extremes.map(scaled);
+            let range =
+                if stored.is_empty() { [f64::INFINITY, f64::NEG_INFINITY] } else { [a.min(b), a.max(b)] };
+            bounds[2 * axis..][..2].copy_from_slice(&range);
+
+            // Writers take bounds before rounding, which costs up to a step.
+            let step = scale.abs() * 1.001;
+            let allowed = self.claimed_bounds[2 * axis] - step..=self.claimed_bounds[2 * axis + 1] + step;
+            if !stored.is_empty() && !range.iter().all(|value| allowed.contains(value)) {
+                outside.resize(stored.len(), false);
+                outside
+                    .iter_mut()
+                    .zip(stored)
+                    .for_each(|(outside, &at)| *outside |= !allowed.contains(&scaled(at)));
+            }
+        }
+        (bounds, outside.into_iter().filter(|&outside| outside).count() as u64)
+    }
+}

@@ -1,0 +1,74 @@
+//! Columns for the bytes that follow a record's standard fields (LAS 1.4, section 4.3).
+
+use std::collections::HashSet;
+
+use super::{
+    array,
+    column::{Column, Number, Origin},
+    text,
+};
+
+const DESCRIPTOR_LENGTH: usize = 192;
+/// Names that a file's own attribute may not take, because hooks give them a meaning.
+const RESERVED: [&str; 2] = ["w", "u"];
+
+/// Adds a column for each described attribute, and one for each byte that is not described.
+pub fn add_columns(
+    columns: &mut Vec<Column>,
+    descriptors: &[u8],
+    available: usize,
+    warnings: &mut Vec<String>,
+) {
+    let (described, length) = match describe(descriptors) {
+        Some((described, length)) if length <= available => (described, length),
+        _ => {
+            warnings.push(format!(
+                "the extra-bytes description does not fit the {available} extra bytes of each point, and is ignored"
+            ));
+            (Vec::new(), 0)
+        }
+    };
+    let undescribed = (length..available).map(|at| Column {
+        name: format!("extra_byte_{at}"),
+        origin: Origin::ExtraBytes { at, number: Number::U8, scale_and_offset: None },
+    });
+    let mut taken: HashSet<String> = columns.iter().map(|column| column.name.clone()).collect();
+    taken.extend(RESERVED.map(str::to_owned));
+    for (index, mut column) in described.into_iter().chain(undescribed).enumerate() {
+        while column.name.is_empty() || !taken.insert(column.name.clone()) {
+            column.name = format!("{}_extra{index}", column.name);
+        }
+        columns.push(column);
+    }
+}
+
+/// The described columns and the bytes that they take, unless a data type is unknown.
+fn describe(descriptors: &[u8]) -> Option<(Vec<Column>, usize)> {
+    let (mut columns, mut at) = (Vec::new(), 0);
+    for descriptor in descriptors.as_chunks::<DESCRIPTOR_LENGTH>().0 {
+        let (data_type, options) = (usize::from(descriptor[2]), descriptor[3]);
+        let (number, elements, options) = match data_type {
+            // Untyped bytes keep their count where the options would be.
+            0 => (Number::U8, usize::from(options), 0),
+            1..=30 => (Number::ALL[(data_type - 1) % 10], data_type.div_ceil(10), options),
+            _ => return None,
+        };
+        let name = text(&descriptor[4..36]);
+        for element in 0..elements {
+            let stated = |bit: u8, start: usize| {
+                (options & bit != 0).then(|| f64::from_le_bytes(array(descriptor, start + 8 * element)))
+            };
+            let scale_and_offset = match (stated(8, 112), stated(16, 136)) {
+                (None, None) => None,
+                (scale, offset) => Some([scale.unwrap_or(1.0), offset.unwrap_or(0.0)]),
+            };
+            let name = if elements == 1 { name.clone() } else { format!("{name}_{element}") };
+            columns.push(Column { name, origin: Origin::ExtraBytes { at, number, scale_and_offset } });
+            at += number.size();
+        }
+        if at > usize::from(u16::MAX) {
+            return None;
+        }
+    }
+    Some((columns, at))
+}

@@ -1,0 +1,113 @@
+//! The public header block, checked against the file's size.
+
+use swathe_core::{ErrorCode, Grouped, Ranges, Result, fail};
+use swathe_laz::RecordFormat;
+
+use super::array;
+
+const SHORTEST: u64 = 227;
+const LONGEST_DEFINED: usize = 375;
+
+/// What the header says.
+#[derive(Clone, Debug)]
+pub struct Header {
+    /// Major and minor.
+    pub version: [u8; 2],
+    /// The layout of a point.
+    pub format: RecordFormat,
+    /// Whether it is LAZ.
+    pub compressed: bool,
+    /// The points that it claims.
+    pub count: u64,
+    /// The least and greatest x, y and z that it claims. They are often wrong, so they are only a hint.
+    pub bounds: [f64; 6],
+    pub(super) scale: [f64; 3],
+    pub(super) offset: [f64; 3],
+    pub(super) prefers_wkt: bool,
+    pub(super) length: u64,
+    pub(super) points_start: u64,
+    pub(super) vlr_count: u32,
+    pub(super) evlr_start: u64,
+    pub(super) evlr_count: u32,
+    pub(super) waveforms_start: u64,
+}
+
+impl Header {
+    pub(super) async fn read(file: &(impl Ranges + ?Sized), recover: bool) -> Result<Self> {
+        let size = file.size();
+        let mut bytes = file.read(0..size.min(LONGEST_DEFINED as u64)).await?;
+        if size == 0 {
+            fail!(Damaged, "the file is empty");
+        }
+        if !bytes.starts_with(b"LASF") {
+            fail!(Unsupported, "not a LAS or LAZ file: it does not begin with `LASF`");
+        }
+        if size < SHORTEST {
+            fail!(Damaged, "cut short: the file ends after {size} bytes, inside its header");
+        }
+        // Some writers give a new version number to an old, shorter header. The fields it lacks read as zero.
+        let length = u16::from_le_bytes(array(&bytes, 94));
+        bytes.truncate(usize::from(length).max(SHORTEST as usize));
+        bytes.resize(usize::from(length).max(LONGEST_DEFINED), 0);
+        let raw = las::raw::Header::read_from(&bytes[..])
+            .map_err(|cause| ErrorCode::Damaged.error(format!("cannot read the header: {cause}")))?;
+
+        let version = [raw.version.major, raw.version.minor];
+        if version[0] != 1 || version[1] > 4 {
+            fail!(Unsupported, "LAS {} is not supported, only 1.0 to 1.4", raw.version);
+        }
+        let (length, points_start) = (u64::from(length), u64::from(raw.offset_to_point_data));
+        if length < SHORTEST || points_start < length {
+            fail!(
+                Damaged,
+                "the header is said to take {length} bytes, and the points to start at {points_start}"
+            );
+        }
+        if points_start > size {
+            fail!(
+                Damaged,
+                "cut short: the points should start at byte {points_start}, but the file has {size}"
+            );
+        }
+        let scale = [raw.x_scale_factor, raw.y_scale_factor, raw.z_scale_factor];
+        let offset = [raw.x_offset, raw.y_offset, raw.z_offset];
+        // Far beyond any real coordinate, and far enough below the limit of `f32` that nothing overflows.
+        let usable = |axis: usize| (1e-20..1e9).contains(&scale[axis].abs()) && offset[axis].abs() < 1e20;
+        if !(0..3).all(usable) {
+            fail!(Damaged, "the scales {scale:?} and offsets {offset:?} cannot give coordinates");
+        }
+        let evlr = raw.evlr.unwrap_or_default();
+        Ok(Self {
+            version,
+            format: RecordFormat::new(raw.point_data_record_format & 0x3f, raw.point_data_record_length)?,
+            compressed: raw.point_data_record_format & 0xc0 != 0,
+            count: point_count(&raw, recover)?,
+            bounds: [raw.min_x, raw.max_x, raw.min_y, raw.max_y, raw.min_z, raw.max_z],
+            scale,
+            offset,
+            prefers_wkt: raw.global_encoding & 0x10 != 0,
+            length,
+            points_start,
+            vlr_count: raw.number_of_variable_length_records,
+            evlr_start: evlr.start_of_first_evlr,
+            evlr_count: evlr.number_of_evlrs,
+            waveforms_start: raw.start_of_waveform_data_packet_record.unwrap_or(0),
+        })
+    }
+}
+
+/// LAS 1.4 counts its points twice. The old field may be zero, or may have overflowed.
+fn point_count(raw: &las::raw::Header, recover: bool) -> Result<u64> {
+    let old = raw.number_of_point_records;
+    match raw.large_file.map_or(0, |large| large.number_of_point_records) {
+        0 => Ok(old.into()),
+        new if old == 0 || old == new as u32 || old == u32::MAX => Ok(new),
+        new if recover => Ok(new.max(old.into())),
+        new => fail!(
+            Damaged,
+            "the header gives two point counts, {} and {}; recover=true reads what is there",
+            Grouped(old.into()),
+            Grouped(new)
+        ),
+    }
+}

@@ -1,0 +1,96 @@
+//! LAS 1.0 to 1.4 and LAZ.
+//!
+//! [`LasFile::open`] reads the metadata, [`LasFile::plan`] divides the points into [`Piece`]s, and a
+//! [`Decoder`] turns a piece and its bytes into columns, on any thread.
+
+mod chunks;
+mod column;
+mod decode;
+mod extra_bytes;
+mod header;
+mod plan;
+mod records;
+
+use swathe_core::{Ranges, Result, fail, unknown_name};
+use swathe_crs::Declared;
+use swathe_laz::Compression;
+
+use self::{column::Column, records::Records};
+pub use self::{
+    decode::{Decoded, Decoder},
+    header::Header,
+    plan::{Piece, PieceBytes, Plan},
+};
+
+/// A file's metadata.
+#[derive(Clone)]
+pub struct LasFile {
+    /// The public header block.
+    pub header: Header,
+    /// The coordinate system and units that it declares.
+    pub declared: Declared,
+    /// Oddities that do not stop it being read.
+    pub warnings: Vec<String>,
+    compression: Option<Compression>,
+    columns: Vec<Column>,
+    recover: bool,
+}
+
+impl LasFile {
+    /// Reads the header and the variable-length records. With `recover`, damage that leaves
+    /// some whole points readable is passed over.
+    pub async fn open(bytes: &(impl Ranges + ?Sized), recover: bool) -> Result<Self> {
+        let header = Header::read(bytes, recover).await?;
+        let mut warnings = Vec::new();
+        let records = Records::read(bytes, &header, recover, &mut warnings).await?;
+        let compression = match (&records.laszip, header.compressed) {
+            (Some(payload), true) => Some(Compression::parse(payload, header.format)?),
+            (None, true) => fail!(Damaged, "the points are compressed, but the LASzip record is missing"),
+            (_, false) => None,
+        };
+        let mut declared =
+            Declared::from_las(records.wkt.as_deref(), records.keys.as_ref(), header.prefers_wkt);
+        warnings.append(&mut declared.warnings);
+        let mut columns = column::standard(header.format);
+        extra_bytes::add_columns(
+            &mut columns,
+            &records.extra_bytes,
+            header.format.extra_bytes(),
+            &mut warnings,
+        );
+        Ok(Self { header, declared, warnings, compression, columns, recover })
+    }
+
+    /// The names of its columns.
+    pub fn column_names(&self) -> impl Iterator<Item = &str> {
+        self.columns.iter().map(|column| column.name.as_str())
+    }
+
+    /// A decoder of the named columns.
+    pub fn decoder(&self, names: &[String]) -> Result<Decoder> {
+        let find = |name: &String| match self.columns.iter().find(|column| column.name == *name) {
+            Some(column) => Ok(column.clone()),
+            None => Err(unknown_name("column", name, self.column_names())),
+        };
+        let columns = names.iter().map(find).collect::<Result<_>>()?;
+        Ok(Decoder::new(&self.header, self.compression.clone(), columns, self.recover))
+    }
+
+    /// Finds the points, and checks that the file holds as many as it claims.
+    pub async fn plan(&self, bytes: &(impl Ranges + ?Sized)) -> Result<Plan> {
+        match &self.compression {
+            Some(compression) => chunks::plan(bytes, &self.header, compression, self.recover).await,
+            None => Plan::of_records(bytes, &self.header, self.recover).await,
+        }
+    }
+}
+
+/// The first `N` bytes from `at`, which the caller has checked are there.
+fn array<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
+    std::array::from_fn(|index| bytes[at + index])
+}
+
+/// A fixed-width string. Writers leave junk after the terminator, and use any encoding.
+fn text(field: &[u8]) -> String {
+    String::from_utf8_lossy(field.split(|&byte| byte == 0).next().unwrap_or_default()).trim().to_owned()
+}
