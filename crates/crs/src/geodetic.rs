@@ -6,6 +6,7 @@ use swathe_core::{Result, fail};
 use crate::{is_placeholder, registry, simplified};
 
 pub const WGS84_DATUM: u32 = 6326;
+pub const ETRS89_DATUM: u32 = 6258;
 pub const PARIS: f64 = 2.337_229_17;
 const FERRO: f64 = -17.0 - 40.0 / 60.0;
 const JAKARTA: f64 = 106.807_719_444_444_44;
@@ -20,7 +21,7 @@ const MERIDIANS: &[(u32, f64, u32)] = &[
     (6802, -74.080_916_666_666_67, 6218),
     (6803, -9.131_906_111_111_11, 6207),
     (6804, JAKARTA, 6257),
-    (6805, FERRO, 6805),
+    (6805, FERRO, 6312),
     (6806, 12.452_333_333_333_33, 6265),
     (6807, PARIS, 6275),
     (6808, JAKARTA, 6280),
@@ -141,6 +142,10 @@ impl Geodetic {
     pub fn named(name: &str) -> Option<Self> {
         let bare = ["D_", "GCS_"].iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name);
         let bare = bare.trim_end_matches("ensemble");
+        // The registry ignores punctuation, which is all that tells this one from CH1903+.
+        if bare == "CH1903" {
+            return registry::datum(6149);
+        }
         [name, bare, &format!("D_{bare}"), &format!("{bare} ensemble")]
             .into_iter()
             .find_map(registry::datum_named)

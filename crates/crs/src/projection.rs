@@ -117,6 +117,17 @@ impl Method {
         }
     }
 
+    /// WKT1 and GeoTIFF have no name for Web Mercator. They say Mercator, and leave the rest to the CRS's title.
+    pub fn under_title(self, title: &str) -> Self {
+        let title = simplified(title);
+        let says_web = ["pseudomercator", "webmercator", "googlemercator", "popularvisualisation"];
+        if self == MercatorByScale && says_web.iter().any(|name| title.contains(name)) {
+            WebMercator
+        } else {
+            self
+        }
+    }
+
     pub fn spelling(self) -> Option<&'static Spelling> {
         SPELLINGS.iter().find(|spelling| spelling.method == self)
     }

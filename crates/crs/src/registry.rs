@@ -2,8 +2,6 @@
 //!
 //! The first look-up in a process unpacks the whole registry.
 
-use std::ops::RangeInclusive;
-
 use proj_core::{AxisOrder, CrsDef, ProjectionMethod as Theirs, VerticalCrsDef};
 
 use crate::definition::{Definition, Kind};
@@ -11,9 +9,12 @@ use crate::geodetic::{Ellipsoid, Geodetic};
 use crate::projection::{Given, Method, PARAMETERS, Projection};
 use crate::{Heights, Unit, VerticalDatum};
 
-/// `proj-core` cannot list its entries, so searches try each code of these ranges.
-const GEODETIC_AND_VERTICAL_CODES: RangeInclusive<u32> = 3800..=11_200;
-const PROJECTED_CODES: RangeInclusive<u32> = 2000..=32_766;
+/// `proj-core` cannot list its entries, so searches try each code of the ranges that EPSG has used.
+fn codes(projected: bool) -> impl Iterator<Item = u32> {
+    let [early, late] =
+        if projected { [2000..=11_200, 20_000..=32_766] } else { [3800..=11_200, 20_000..=20_100] };
+    early.chain(late)
+}
 
 /// The CRS with this code, and its heights if it is compound or three-dimensional.
 pub fn crs(code: u32) -> Option<(Definition, Heights)> {
@@ -53,11 +54,10 @@ fn definition(entry: &CrsDef) -> Option<Definition> {
 /// Every entry that equals `kind`.
 pub fn equivalents(kind: &Kind) -> Vec<Definition> {
     let Some(wanted) = kind.geodetic().filter(|geodetic| geodetic.datum.is_some()) else { return Vec::new() };
-    let codes =
-        if matches!(kind, Kind::Projected(..)) { PROJECTED_CODES } else { GEODETIC_AND_VERTICAL_CODES };
-    codes
+    codes(matches!(kind, Kind::Projected(..)))
+        .filter(|&code| proj_core::lookup_datum_code_for_crs(code) == wanted.datum)
         .filter_map(proj_core::lookup_epsg)
-        .filter(|entry| !entry.is_compound() && Some(entry.datum().epsg()) == wanted.datum)
+        .filter(|entry| !entry.is_compound())
         .filter_map(|entry| definition(&entry))
         .filter(|known| known.kind.same_as(kind))
         .collect()
@@ -78,7 +78,7 @@ pub fn datum(code: u32) -> Option<Geodetic> {
     let datum = proj_core::lookup_datum_epsg(code)?;
     // Older geographic CRSs are numbered 2000 below their datums.
     let user = std::iter::once(code.saturating_sub(2000))
-        .chain(GEODETIC_AND_VERTICAL_CODES)
+        .chain(codes(false))
         .filter_map(proj_core::lookup_epsg)
         .find(|entry| matches!(entry, CrsDef::Geographic(_)) && entry.datum().epsg() == code);
     Some(geodetic(user.as_ref().map_or("unnamed", CrsDef::name), &datum))
@@ -104,13 +104,13 @@ pub fn vertical(code: u32) -> Option<Heights> {
 }
 
 pub fn vertical_datums() -> impl Iterator<Item = VerticalDatum> {
-    GEODETIC_AND_VERTICAL_CODES.filter_map(|code| vertical(code)?.datum)
+    codes(false).filter_map(|code| vertical(code)?.datum)
 }
 
 /// The code of the vertical CRS with this datum and unit.
 pub fn vertical_code(datum: &VerticalDatum, unit: &Unit) -> Option<u32> {
     datum.vertical_code()?;
-    GEODETIC_AND_VERTICAL_CODES.into_iter().find(|&code| {
+    codes(false).find(|&code| {
         vertical(code).is_some_and(|known| {
             known.datum.is_some_and(|known| known.same_as(datum))
                 && known.unit.is_some_and(|known| known.same_as(unit))

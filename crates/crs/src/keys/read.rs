@@ -6,7 +6,7 @@ use super::*;
 use crate::definition::{Definition, Kind, Reading};
 use crate::geodetic::{Ellipsoid, Geodetic, WGS84_DATUM, shift_parameters};
 use crate::projection::{Given, PARAMETERS, Parameter, Projection, SPELLINGS};
-use crate::{Heights, Unit, VerticalDatum, registry};
+use crate::{Heights, Unit, VerticalDatum, registry, wkt};
 
 pub fn read(keys: &GeoKeys) -> Reading {
     let mut warnings = Vec::new();
@@ -19,15 +19,23 @@ pub fn read(keys: &GeoKeys) -> Reading {
     let mentions = |wanted: &[u16]| wanted.iter().any(|&key| keys.short(key).is_some());
     let horizontal = if let Some(code) = keys.code(PROJECTED_CRS) {
         Some(projected_by_code(keys, code, unit.as_ref(), &mut warnings))
+    } else if let Some(embedded) = embedded_wkt(keys) {
+        embedded.horizontal
     } else if matches!(model, Some(MODEL_GEOGRAPHIC | MODEL_GEOCENTRIC)) {
         Some(unprojected(keys, model == Some(MODEL_GEOCENTRIC)))
-    } else if model == Some(MODEL_PROJECTED) || mentions(&[PROJECTED_CRS, CONVERSION, METHOD]) {
+    } else if model.is_some() || mentions(&[PROJECTED_CRS, CONVERSION, METHOD]) {
         Some(projected_by_parameters(keys, unit.as_ref()))
     } else {
         mentions(&[GEODETIC_CRS, DATUM]).then(|| unprojected(keys, false))
     };
     let heights = heights(keys, &mut warnings);
     Reading { horizontal, unit, heights, warnings }
+}
+
+/// The WKT that ESRI and GDAL put in a citation when the keys cannot express the CRS.
+fn embedded_wkt(keys: &GeoKeys) -> Option<Reading> {
+    let mut citations = [PROJECTED_CITATION, CITATION].into_iter().filter_map(|key| keys.text(key));
+    citations.find_map(|citation| Some(wkt::read(citation.strip_prefix("ESRI PE String = ")?)))
 }
 
 fn unit_of_code(code: u16, axes: &str, warnings: &mut Vec<String>) -> Option<Unit> {
@@ -66,7 +74,7 @@ fn projected_by_code(
 
 fn projected_by_parameters(keys: &GeoKeys, unit: Option<&Unit>) -> Result<Definition> {
     if keys.short(METHOD).is_none() && keys.code(CONVERSION).is_none() {
-        fail!(Crs, "it is projected, but has neither an EPSG code nor a projection");
+        fail!(Crs, "it has neither an EPSG code nor a projection");
     }
     let Some(unit) = unit else { fail!(Crs, "its projection has no unit") };
     let by_code = keys.code(CONVERSION).and_then(|code| match code as u16 {
@@ -75,8 +83,12 @@ fn projected_by_parameters(keys: &GeoKeys, unit: Option<&Unit>) -> Result<Defini
         code => state_plane::projection(code),
     });
     let projection = by_code.map_or_else(|| projection(keys, unit), Ok)?;
-    let name = keys.text(PROJECTED_CITATION).or_else(|| keys.text(CITATION)).unwrap_or_default();
+    let name = title(keys);
     Ok(Definition::identified(&name, Kind::Projected(geodetic(keys)?, projection, unit.clone())))
+}
+
+fn title(keys: &GeoKeys) -> String {
+    keys.text(PROJECTED_CITATION).or_else(|| keys.text(CITATION)).unwrap_or_default()
 }
 
 fn projection(keys: &GeoKeys, unit: &Unit) -> Result<Projection> {
@@ -95,7 +107,7 @@ fn projection(keys: &GeoKeys, unit: &Unit) -> Result<Projection> {
             given.set(parameter, value * factor)?;
         }
     }
-    Projection::new(spelling.method, given)
+    Projection::new(spelling.method.under_title(&title(keys)), given)
 }
 
 fn require_degrees(keys: &GeoKeys) -> Result<()> {

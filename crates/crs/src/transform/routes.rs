@@ -1,11 +1,10 @@
 //! The ways from one datum to another, ranked as PROJ ranks them when it has no grids.
 
 use proj_core::AreaOfUse;
-use swathe_core::Result;
+use swathe_core::{Result, fail};
 
-use super::shift::{ETRS89_DATUM, Shift, is_near_wgs84};
-use super::side::engine_error;
-use crate::geodetic::{Geodetic, WGS84_DATUM};
+use super::shift::{Shift, is_near_wgs84};
+use crate::geodetic::{ETRS89_DATUM, Geodetic, WGS84_DATUM};
 
 /// How far outside its stated area a shift is still used, in degrees, when none covers the position.
 /// Areas are drawn tightly around coasts and borders, which surveys cross.
@@ -14,8 +13,8 @@ const MARGIN: f64 = 1.0;
 /// "GDA94 to WGS 84 (1)" and "GDA2020 to WGS 84 (2)", which PROJ prefers to others as accurate.
 const FAVOURED: [u32; 2] = [1150, 8450];
 
-/// NAD83 and NAD83(CSRS), which PROJ takes for each other rather than going by way of WGS 84.
-const ALIKE: [u32; 2] = [6140, 6269];
+/// NAD83(2011) and NAD83(CSRS), which PROJ takes for NAD83 rather than going by way of WGS 84.
+const ALIKE: [[u32; 2]; 2] = [[1116, 6269], [6140, 6269]];
 
 #[derive(Clone, Default)]
 pub struct Route {
@@ -36,7 +35,7 @@ pub fn between(from: &Geodetic, to: &Geodetic) -> Vec<Route> {
     let mut routes = Vec::new();
     if let (Some(from), Some(to), [None, None]) = (from.greenwich_datum(), to.greenwich_datum(), &stated) {
         routes = ranked(Shift::listed(from, to).into_iter().map(Route::of).collect());
-        if ALIKE.contains(&from) && ALIKE.contains(&to) {
+        if ALIKE.contains(&[from.min(to), from.max(to)]) {
             return vec![ballpark];
         }
     }
@@ -82,7 +81,7 @@ fn ranked(mut routes: Vec<Route>) -> Vec<Route> {
             areas().map(|area| (width(area) * (sine(area.north) - sine(area.south)) * 1e6) as u64).min();
         (
             route.shifts.iter().any(Shift::is_superseded),
-            areas().any(|area| area.name.contains("- offshore")),
+            areas().any(|area| area.name.contains("offshore") && !area.name.contains("onshore")),
             route
                 .shifts
                 .iter()
@@ -131,13 +130,17 @@ impl Route {
     }
 
     pub fn compile(&self) -> Result<Vec<proj_core::Transform>> {
-        self.shifts.iter().filter_map(|shift| shift.compile().map_err(engine_error).transpose()).collect()
+        let compile = |shift: &Shift| match shift.compile() {
+            Ok(transform) => Ok(transform),
+            Err(_) => fail!(Crs, "the datum shift `{}` uses a method that Swathe lacks", shift.name()),
+        };
+        self.shifts.iter().filter_map(|shift| compile(shift).transpose()).collect()
     }
 
     pub fn description(&self) -> String {
         let mut steps: Vec<String> = self.shifts.iter().map(Shift::name).collect();
         if self.is_ballpark {
-            steps.push("a ballpark step that ignores a difference of datums of up to a few metres".into());
+            steps.push("a ballpark step (no shift; the datums are assumed to be within a few metres)".into());
         }
         let accuracy = match self.shifts.iter().map(Shift::accuracy).sum::<Option<f64>>() {
             _ if steps.is_empty() => return "same datum, no shift needed".into(),

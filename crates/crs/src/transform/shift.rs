@@ -6,10 +6,13 @@ use proj_core::{
 };
 
 use super::side::{bare_datum, convert, geographic, wrapped};
-use crate::geodetic::{Ellipsoid, Geodetic, WGS84_DATUM};
+use crate::geodetic::{ETRS89_DATUM, Ellipsoid, Geodetic, WGS84_DATUM};
 
 /// Datums closer than this to WGS 84 may be taken for each other when no shift is known.
 const BALLPARK_METRES: f64 = 5.0;
+
+/// "CH1903 to WGS 84 (1)", which PROJ passes over for the Swiss grids in favour of swisstopo's own.
+const PASSED_OVER: u32 = 1753;
 
 #[derive(Clone)]
 pub struct Shift {
@@ -31,6 +34,7 @@ impl Shift {
             .chain(backward)
             .filter(|(operation, _)| !operation.deprecated && !operation.uses_grids())
             .map(|(operation, reversed)| Self { operation, reversed, ends: [from.clone(), to.clone()] })
+            .filter(|shift| shift.code() != Some(PASSED_OVER))
             .collect()
     }
 
@@ -135,7 +139,10 @@ impl Shift {
 /// Whether a datum is one of the satellite era's: on WGS 84's ellipsoid, and not known to lie far from it.
 pub fn is_near_wgs84(geodetic: &Geodetic) -> bool {
     let is_small = |shift: &Shift| shift.size().is_some_and(|metres| metres < BALLPARK_METRES);
+    // Intermediate frames borrow the ellipsoid, but are displaced on purpose to suit a local grid.
+    let is_intermediate = geodetic.name.ends_with("-IRF") || geodetic.name.contains("Intermediate");
     geodetic.ellipsoid.matches(Ellipsoid::WGS84)
+        && !is_intermediate
         && match geodetic.datum {
             Some(datum) => {
                 [WGS84_DATUM, ETRS89_DATUM].iter().all(|&hub| Shift::listed(datum, hub).iter().all(is_small))
@@ -145,5 +152,3 @@ pub fn is_near_wgs84(geodetic: &Geodetic) -> bool {
             }
         }
 }
-
-pub const ETRS89_DATUM: u32 = 6258;

@@ -1,7 +1,7 @@
 //! One end of a transform: between a CRS's coordinates and degrees from Greenwich on its own datum.
 
 use proj_core::{CrsDef, Datum, DatumToWgs84, GeographicCrsDef, LinearUnit, ProjectedCrsDef};
-use swathe_core::{Error, ErrorCode, Result, fail};
+use swathe_core::{ErrorCode, Result, fail};
 
 use crate::definition::Kind;
 use crate::geodetic::{Ellipsoid, Geodetic};
@@ -51,7 +51,8 @@ impl Side {
             );
             Ok(Map { inverse: forward.inverse()?, forward, metres: unit.metres, repeats })
         };
-        let map = build().map_err(|error| engine_error(error).within(crs))?;
+        let map =
+            build().map_err(|error: proj_core::Error| ErrorCode::Crs.error(format!("{crs}: {error}")))?;
         Ok(Self { geodetic: geodetic.clone(), map: Some(map) })
     }
 
@@ -104,8 +105,4 @@ pub fn bare_datum(ellipsoid: Ellipsoid) -> proj_core::Result<Datum> {
 
 pub fn geographic(datum: Datum) -> CrsDef {
     CrsDef::Geographic(GeographicCrsDef::new(0, datum, ""))
-}
-
-pub fn engine_error(error: proj_core::Error) -> Error {
-    ErrorCode::Crs.error(error.to_string())
 }

@@ -82,6 +82,8 @@ fn kind(node: &Node, geographic: bool, binding: Option<&Node>) -> Result<Kind> {
     let directions: Vec<String> = node.axis_directions().take(2).collect();
     let is_polar =
         projection.get(Parameter::Latitude).abs() == 90.0 || projection.method == Method::PolarByParallel;
+    // Krovak's own axes point south and west, and WKT1 leaves them unstated.
+    let is_mirrored = is_mirrored || (projection.method == Method::Krovak && directions.is_empty());
     if is_mirrored && !(is_polar && directions.first() == directions.last()) {
         fail!(Crs, "axes that point west or south are not supported");
     }
@@ -112,11 +114,8 @@ fn projection(crs: &Node, unit: &Unit, degrees_per_unit: f64) -> Result<Projecti
         given.set(parameter, value * factor)?;
     }
 
-    // WKT1 has no name for Web Mercator. It says Mercator, and corrects that in an extension or the title.
     let extension = crs.child(&["EXTENSION"]).and_then(|node| node.values.get(1)).map_or("", String::as_str);
-    let title = simplified(crs.name());
-    let says_web = (extension.contains("+b=6378137") && extension.contains("@null"))
-        || ["pseudomercator", "webmercator", "googlemercator"].iter().any(|name| title.contains(name));
+    let says_web = extension.contains("+b=6378137") && extension.contains("@null");
     let is_polar = given.get(Parameter::Latitude).is_some_and(|latitude| latitude.abs() == 90.0);
     let method = match Method::named(method_node.name()) {
         Ok(Method::MercatorByScale) if says_web => Method::WebMercator,
@@ -124,7 +123,7 @@ fn projection(crs: &Node, unit: &Unit, degrees_per_unit: f64) -> Result<Projecti
             fail!(Crs, "the WKT defers to the PROJ string `{extension}`")
         }
         Err(_) if is_polar && method_node.name() == "Stereographic" => Method::PolarByScale,
-        named => named?,
+        named => named?.under_title(crs.name()),
     };
     Projection::new(method, given)
 }

@@ -22,8 +22,13 @@ pub fn write(definition: &Definition, heights: &Heights) -> Option<String> {
             let tail = match projection.method {
                 Method::WebMercator if linear.metres != 1.0 => return None,
                 Method::WebMercator => format!(",EXTENSION[\"PROJ4\",\"{WEB_MERCATOR}\"]"),
+                // WKT1 cannot say which way the axes point around a pole.
                 Method::PolarByScale | Method::PolarByParallel => String::new(),
-                _ if projection.get(Parameter::Latitude).abs() == 90.0 => String::new(),
+                Method::AzimuthalEqualArea | Method::AzimuthalEquidistant
+                    if projection.get(Parameter::Latitude).abs() == 90.0 =>
+                {
+                    String::new()
+                }
                 _ if definition.epsg.is_some_and(registry::is_northing_first) => {
                     ",AXIS[\"Northing\",NORTH],AXIS[\"Easting\",EAST]".into()
                 }
