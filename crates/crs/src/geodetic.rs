@@ -142,9 +142,12 @@ impl Geodetic {
     pub fn named(name: &str) -> Option<Self> {
         let bare = ["D_", "GCS_"].iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name);
         let bare = bare.trim_end_matches("ensemble");
-        // The registry ignores punctuation, which is all that tells this one from CH1903+.
-        if bare == "CH1903" {
-            return registry::datum(6149);
+        match bare {
+            // The registry ignores punctuation, which is all that tells this one from CH1903+.
+            "CH1903" => return registry::datum(6149),
+            // ESRI's name for the datum of Lambert-93, which the registry lacks.
+            "RGF_1993" => return registry::datum(6171),
+            _ => {}
         }
         [name, bare, &format!("D_{bare}"), &format!("{bare} ensemble")]
             .into_iter()

@@ -13,8 +13,8 @@ const MARGIN: f64 = 1.0;
 /// "GDA94 to WGS 84 (1)" and "GDA2020 to WGS 84 (2)", which PROJ prefers to others as accurate.
 const FAVOURED: [u32; 2] = [1150, 8450];
 
-/// NAD83(2011) and NAD83(CSRS), which PROJ takes for NAD83 rather than going by way of WGS 84.
-const ALIKE: [[u32; 2]; 2] = [[1116, 6269], [6140, 6269]];
+/// NAD83(2011) and NAD83, which PROJ takes for each other rather than going by way of WGS 84.
+const ALIKE: [u32; 2] = [1116, 6269];
 
 #[derive(Clone, Default)]
 pub struct Route {
@@ -35,7 +35,7 @@ pub fn between(from: &Geodetic, to: &Geodetic) -> Vec<Route> {
     let mut routes = Vec::new();
     if let (Some(from), Some(to), [None, None]) = (from.greenwich_datum(), to.greenwich_datum(), &stated) {
         routes = ranked(Shift::listed(from, to).into_iter().map(Route::of).collect());
-        if ALIKE.contains(&[from.min(to), from.max(to)]) {
+        if ALIKE.contains(&from) && ALIKE.contains(&to) {
             return vec![ballpark];
         }
     }
