@@ -130,6 +130,10 @@ impl Route {
     }
 
     pub fn compile(&self) -> Result<Vec<proj_core::Transform>> {
+        // Applying both would leave a millimetre, since the height in between is not carried along.
+        if matches!(&self.shifts[..], [first, second] if first.is_undone_by(second)) {
+            return Ok(Vec::new());
+        }
         let compile = |shift: &Shift| match shift.compile() {
             Ok(transform) => Ok(transform),
             Err(_) => fail!(Crs, "the datum shift `{}` uses a method that Swathe lacks", shift.name()),

@@ -103,6 +103,15 @@ impl Shift {
         &self.operation.areas_of_use
     }
 
+    /// Whether `next` undoes it exactly, as between CH1903 and CH1903+.
+    pub fn is_undone_by(&self, next: &Self) -> bool {
+        let [start, end] = [&self.ends[0], &next.ends[1]].map(|end| end.datum().ellipsoid());
+        matches!(self.operation.method, OperationMethod::Helmert { .. })
+            && self.operation.method == next.operation.method
+            && self.reversed != next.reversed
+            && (start.semi_major_axis(), start.b()) == (end.semi_major_axis(), end.b())
+    }
+
     /// None if it leaves longitude and latitude as they are.
     pub fn compile(&self) -> proj_core::Result<Option<proj_core::Transform>> {
         let [from, to] = &self.ends;
