@@ -85,6 +85,16 @@ impl Lattice {
         near(0, x) | near(1, y)
     }
 
+    /// Whether the point is in one of the window's cells.
+    #[inline]
+    pub fn holds(&self, window: &Window, x: f64, y: f64) -> bool {
+        let within = |axis: usize, coordinate: f64| {
+            let (position, first) = (self.position(axis, coordinate), window.first[axis] as f64);
+            (position >= first) & (position < first + f64::from(window.size[axis]))
+        };
+        within(0, x) & within(1, y)
+    }
+
     /// The cells that the points of `extent` fall in.
     pub fn touching(&self, extent: &Extent) -> Result<Window> {
         self.spanning(extent, |last| last.floor() + 1.0)

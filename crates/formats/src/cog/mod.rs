@@ -96,14 +96,13 @@ impl CogWriter {
         tiles
     }
 
-    /// Takes the next tile from [`compress_tile`], and gives the bytes to write and their offset.
-    pub fn place(&mut self, tile: &[u8]) -> (u64, Vec<u8>) {
-        let framed =
-            [&(tile.len() as u32).to_le_bytes(), tile, &tile[tile.len().saturating_sub(4)..]].concat();
-        let offset = self.end;
-        self.placed.push([offset + 4, tile.len() as u64]);
-        self.end += framed.len() as u64;
-        (offset, framed)
+    /// Takes the next tile from [`compress_tile`], and adds the file's next bytes to `out`.
+    pub fn append(&mut self, tile: &[u8], out: &mut Vec<u8>) {
+        out.extend((tile.len() as u32).to_le_bytes());
+        out.extend(tile);
+        out.extend_from_within(out.len() - 4..);
+        self.placed.push([self.end + 4, tile.len() as u64]);
+        self.end += tile.len() as u64 + 8;
     }
 
     /// The length of the file so far.

@@ -1,7 +1,7 @@
 //! A piece's bytes to named columns.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Chunk, ErrorCode, Result};
+use swathe_core::{Chunk, ErrorCode, Extent, Result};
 use swathe_laz::{ChunkBytes, Columns, Compression, Fields, RecordFormat};
 
 use super::{Header, Piece, column::Column};
@@ -21,8 +21,8 @@ pub struct Decoder {
 pub struct Decoded {
     /// The columns that were asked for.
     pub chunk: Chunk,
-    /// The true least and greatest x, y and z. Those of z are inverted if it was not decoded.
-    pub bounds: [f64; 6],
+    /// Where the points really are.
+    pub extent: Extent,
     /// Points more than one scale step outside the header's bounds.
     pub outside_header: u64,
 }
@@ -56,8 +56,8 @@ impl Decoder {
         }
         let values = |column: &Column| column.origin.values(&raw, self.format, &self.scaling);
         let columns = self.columns.iter().map(|column| (column.name.clone(), values(column))).collect();
-        let (bounds, outside_header) = self.measure(&raw);
-        Ok(Decoded { chunk: Chunk { length: raw.len(), columns }, bounds, outside_header })
+        let (extent, outside_header) = self.measure(&raw);
+        Ok(Decoded { chunk: Chunk { length: raw.len(), columns }, extent, outside_header })
     }
 
     fn decompress(
@@ -83,7 +83,7 @@ impl Decoder {
         })
     }
 
-    fn measure(&self, raw: &Columns) -> ([f64; 6], u64) {
+    fn measure(&self, raw: &Columns) -> (Extent, u64) {
         let mut bounds = [0.0; 6];
         let mut outside = Vec::new();
         for (axis, stored) in [&raw.x, &raw.y, &raw.z].into_iter().enumerate() {
@@ -107,6 +107,7 @@ impl Decoder {
                     .for_each(|(outside, &at)| *outside |= !allowed.contains(&scaled(at)));
             }
         }
-        (bounds, outside.into_iter().filter(|&outside| outside).count() as u64)
+        let [west, east, south, north, ..] = bounds;
+        (Extent { west, east, south, north }, outside.into_iter().filter(|&outside| outside).count() as u64)
     }
 }

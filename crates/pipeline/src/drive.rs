@@ -1,0 +1,231 @@
+//! The driver's loop: hand out pieces, and take their results back in order.
+
+use std::sync::Arc;
+
+use futures::{Stream, StreamExt, stream};
+use schemars::JsonSchema;
+use serde::Serialize;
+use swathe_core::{Grouped, Host, HostFile, Limits, Ranges, Result, Task, counted, fail, ordered};
+use swathe_formats::las::{Piece, PieceBytes, Plan};
+
+use crate::{
+    source::Source,
+    summary::Notes,
+    work::{Folded, PointUnit, Tally, Work},
+};
+
+/// About what a point takes in a worker, beyond its record.
+const BYTES_PER_POINT: u64 = 48;
+
+/// How far a run has come.
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
+pub struct Progress {
+    /// What it is doing.
+    pub stage: Stage,
+    /// Files opened, points read or tiles written.
+    pub done: u64,
+    /// How many there are in this stage.
+    pub total: u64,
+}
+
+/// The stages of a run, in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[allow(missing_docs, reason = "see `Progress::done`")]
+pub enum Stage {
+    Opening,
+    Reading,
+    Writing,
+}
+
+/// Where a streamed chunk came from.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct ChunkOrigin {
+    /// The file's name.
+    pub source: String,
+    /// The EPSG code of its `x` and `y`, if there is one.
+    pub epsg: Option<u32>,
+}
+
+/// Follows a run. An error from either method ends it, leaving no output.
+#[allow(async_fn_in_trait, reason = "the driver runs on one thread")]
+pub trait Observer<Chunk> {
+    /// Whether to stream what leaves the last hook.
+    fn wants_chunks(&self) -> bool {
+        false
+    }
+
+    /// Called after each file opened, piece read and tile written.
+    fn progress(&mut self, _: Progress) -> Result<()> {
+        Ok(())
+    }
+
+    /// Takes the next chunk. No more work is handed out until it returns.
+    async fn chunk(&mut self, _: Chunk, _: ChunkOrigin) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// Watches nothing.
+impl<Chunk> Observer<Chunk> for () {}
+
+/// The driver's side of a mergeable fold.
+pub trait Fold: Sized {
+    fn add(&mut self, folded: Folded, tally: &Tally) -> Result<()>;
+    /// An empty fold for one source, so that all of it can be dropped if it fails partway.
+    fn scratch(&self) -> Self;
+    fn absorb(&mut self, scratch: Self);
+}
+
+impl<F: Fold> Fold for Option<F> {
+    fn add(&mut self, folded: Folded, tally: &Tally) -> Result<()> {
+        self.as_mut().map_or(Ok(()), |fold| fold.add(folded, tally))
+    }
+
+    fn scratch(&self) -> Self {
+        self.as_ref().map(F::scratch)
+    }
+
+    fn absorb(&mut self, scratch: Self) {
+        if let (Some(fold), Some(scratch)) = (self, scratch) {
+            fold.absorb(scratch);
+        }
+    }
+}
+
+/// Wider than the pool, so that a worker never waits for the driver.
+pub fn unit_limits(host: &impl Host) -> Limits {
+    Limits { tasks: 3 * host.workers() + 1, bytes: 512 << 20 }
+}
+
+/// The sources of a run, and what to do with each.
+pub struct Reading<'a> {
+    pub sources: &'a [Source],
+    pub works: Vec<Work>,
+    /// The code of the grid's CRS, if chunks are in that rather than each source's own.
+    pub grid_epsg: Option<Option<u32>>,
+}
+
+impl<'a> Reading<'a> {
+    /// Reads everything into `fold`. Returns the sources that were read to their end, at least one.
+    pub async fn drive<H: Host>(
+        self,
+        host: &H,
+        fold: &mut impl Fold,
+        notes: &mut Notes,
+        observer: &mut impl Observer<H::Chunk>,
+    ) -> Result<Vec<(&'a Source, Tally)>> {
+        let tasks = stream::iter(self.sources.iter().zip(self.works)).flat_map(|(source, work)| {
+            let work = Arc::new(work);
+            pieces(host, source).map(move |piece| task(host, source, work.clone(), piece))
+        });
+        let mut results = ordered(tasks, unit_limits(host));
+        let total = self.sources.iter().fold(0_u64, |total, source| total.saturating_add(source.points));
+        let (mut done, mut finished) = (0, Vec::new());
+        for source in self.sources {
+            let mut scratch = notes.ignore_failures.then(|| fold.scratch());
+            let mut read = Some(Tally::default());
+            while let Some(Some(result)) = results.next().await {
+                match (result, &mut read) {
+                    (_, None) => {}
+                    (Err(error), _) => {
+                        notes.skip_or_fail(error.in_file(source.name()))?;
+                        read = None;
+                    }
+                    (Ok(((tally, folded), chunk)), Some(so_far)) => {
+                        so_far.add(&tally);
+                        scratch
+                            .as_mut()
+                            .unwrap_or(fold)
+                            .add(folded, &tally)
+                            .map_err(|error| error.in_file(source.name()))?;
+                        done += tally.read;
+                        if let Some(chunk) = chunk {
+                            let epsg = self.grid_epsg.unwrap_or_else(|| source.crs()?.epsg());
+                            observer
+                                .chunk(chunk, ChunkOrigin { source: source.name().to_owned(), epsg })
+                                .await?;
+                        }
+                    }
+                }
+                observer.progress(Progress { stage: Stage::Reading, done, total })?;
+            }
+            let Some(tally) = read else { continue };
+            if let Err(error) = check_unchanged(host, source).await {
+                notes.skip_or_fail(error.in_file(source.name()))?;
+                continue;
+            }
+            scratch.into_iter().for_each(|scratch| fold.absorb(scratch));
+            note_findings(source, &tally, notes);
+            finished.push((source, tally));
+        }
+        if finished.is_empty() {
+            return Err(notes.nothing_read());
+        }
+        Ok(finished)
+    }
+}
+
+type NextPiece = Result<(Piece, PieceBytes)>;
+
+/// A source's pieces up to its first error, then `None` to mark its end.
+fn pieces<'a>(host: &'a impl Host, source: &'a Source) -> impl Stream<Item = Option<NextPiece>> + 'a {
+    let pieces = stream::try_unfold(None, move |plan: Option<Plan>| async move {
+        let file = HostFile(host, &source.entry);
+        let mut plan = match plan {
+            Some(plan) => plan,
+            None => source.file.plan(&file).await?,
+        };
+        Ok(plan.next(&file).await?.map(|piece| (piece, Some(plan))))
+    });
+    pieces.map(Some).chain(stream::iter([None]))
+}
+
+type PieceResult<H> = Result<((Tally, Folded), Option<<H as Host>::Chunk>)>;
+
+fn task<'a, H: Host>(
+    host: &'a H,
+    source: &'a Source,
+    work: Arc<Work>,
+    next: Option<NextPiece>,
+) -> Task<impl Future<Output = Option<PieceResult<H>>> + 'a> {
+    let points = next.iter().flatten().next().map_or(0, |(piece, _)| piece.points);
+    let run = async move |next: NextPiece| {
+        let (piece, bytes) = next?;
+        let bytes = match bytes {
+            PieceBytes::At(range) => HostFile(host, &source.entry).read(range).await?,
+            PieceBytes::Ready(bytes) => bytes,
+        };
+        host.run(PointUnit { work, piece }, bytes).await
+    };
+    Task {
+        bytes: points * (BYTES_PER_POINT + source.file.header.format.record_length() as u64),
+        future: async move { Some(run(next?).await) },
+    }
+}
+
+async fn check_unchanged(host: &impl Host, source: &Source) -> Result<()> {
+    let now = host.inspect(&source.entry.location).await?;
+    if now.is_none_or(|now| (now.size, &now.version) != (source.entry.size, &source.entry.version)) {
+        fail!(Io, "the file changed while it was being read");
+    }
+    Ok(())
+}
+
+fn note_findings(source: &Source, tally: &Tally, notes: &mut Notes) {
+    let claimed = source.file.header.count;
+    if tally.read != claimed {
+        let recovered = counted(tally.read, "point");
+        notes.warn(
+            source.name(),
+            &format!("damaged: recovered {recovered}, where the header claims {}", Grouped(claimed)),
+        );
+    }
+    if tally.outside_header > 0 {
+        let outside = counted(tally.outside_header, "point");
+        notes.warn(
+            source.name(),
+            &format!("the header's bounds are wrong, with {outside} outside them; all were read"),
+        );
+    }
+}

@@ -1,0 +1,135 @@
+//! Deciding a grid's CRS, cell size and extent.
+
+use swathe_core::{Axis, ErrorCode, Extent, Increment, Lattice, Result, Window, fail};
+use swathe_crs::{Crs, Heights};
+
+use crate::{heights::common_heights, hooks::Gridding, region::Area, source::Source, summary::Notes};
+
+/// Where a grid's cells are.
+pub struct Frame {
+    pub crs: Option<Crs>,
+    pub heights: Heights,
+    pub lattice: Lattice,
+    /// The region in the grid's CRS, and its cells. Without one, the points decide.
+    pub bounds: Option<(Extent, Window)>,
+    /// On a geographic grid, longitudes are brought to within 180 degrees of this one.
+    pub central_meridian: Option<f64>,
+}
+
+impl Frame {
+    pub fn new(
+        gridding: &Gridding,
+        sources: &[Source],
+        region: Option<&Area>,
+        notes: &mut Notes,
+    ) -> Result<Self> {
+        let first = &sources[0];
+        check_all_or_none_have_a_crs(sources)?;
+        let chosen = gridding.common.crs.as_ref().map(|crs| Crs::parse(&crs.to_string())).transpose()?;
+        let is_angular = gridding.increments.iter().any(|increment| increment.is_angular());
+        let crs = match (&chosen, first.crs()) {
+            (Some(chosen), None) => {
+                let message = format!(
+                    "it has no CRS, so it cannot be reprojected to {chosen}; give it one with `src_srs`"
+                );
+                return Err(ErrorCode::Crs.error(message).in_file(first.name()));
+            }
+            (None, Some(own)) if is_angular && !own.is_geographic() => Some(Crs::wgs84()),
+            (chosen, own) => chosen.as_ref().or(own).cloned(),
+        };
+        let mut heights = common_heights(sources, gridding.common.allow_mixed_datums, notes)?;
+        if let Some(wanted) = chosen.map(|crs| crs.heights()) {
+            heights = with_wanted(heights, wanted)?;
+        }
+
+        let [dx, dy] = [Axis::X, Axis::Y].map(|axis| {
+            let size = cell_size(gridding.increments[axis as usize], axis, crs.as_ref(), first);
+            size.map_err(|error| error.in_file(first.name()))
+        });
+        let size = [dx?, dy?];
+        let (lattice, bounds) = match region {
+            Some(region) => {
+                let extent = region
+                    .envelope(crs.as_ref())
+                    .map_err(|error| error.within(format_args!("region {region}")))?;
+                let (lattice, window) = Lattice::over(&extent, size)?;
+                (lattice, Some((extent, window)))
+            }
+            None => (Lattice::snapped(size), None),
+        };
+        let central_meridian = crs.as_ref().filter(|crs| crs.is_geographic()).and_then(|crs| match bounds {
+            Some((extent, _)) => Some(extent.centre()[0]),
+            None => meridian_of(first, crs),
+        });
+        Ok(Self { crs, heights, lattice, bounds, central_meridian })
+    }
+}
+
+/// With no region to go by, longitudes follow the first source, so that a survey near the antimeridian
+/// is not torn in two and sources in 0 to 360 meet the others.
+fn meridian_of(first: &Source, crs: &Crs) -> Option<f64> {
+    let claimed = Area { extent: first.claimed_extent(), crs: first.crs().cloned() }.envelope(Some(crs)).ok()?;
+    (claimed.fits_degrees() && claimed.east - claimed.west < 180.0).then(|| claimed.centre()[0])
+}
+
+/// Fails if some sources have a CRS and others do not.
+pub fn check_all_or_none_have_a_crs(sources: &[Source]) -> Result<()> {
+    let (known, unknown): (Vec<_>, Vec<_>) = sources.iter().partition(|source| source.crs().is_some());
+    if let (Some((example, crs)), false) =
+        (known.first().and_then(|first| Some((first, first.crs()?))), unknown.is_empty())
+    {
+        let mut names: Vec<String> = unknown.iter().take(5).map(|source| source.name().to_owned()).collect();
+        names.extend((unknown.len() > 5).then(|| format!("{} more", unknown.len() - 5)));
+        fail!(
+            Crs,
+            "{} is in {crs}, but no CRS is known for {}; give one with `src_srs`",
+            example.name(),
+            names.join(", ")
+        );
+    }
+    Ok(())
+}
+
+/// A compound `crs` can change the unit of heights, but not their datum.
+fn with_wanted(heights: Heights, wanted: Heights) -> Result<Heights> {
+    match (&wanted.datum, &heights.datum) {
+        (Some(to), Some(from)) if !to.same_as(from) => {
+            fail!(Crs, "heights cannot be shifted from {from} to {to}; give `crs` without its vertical part")
+        }
+        (Some(to), None) => fail!(
+            Crs,
+            "`crs` asks for heights on {to}, but the sources share no declared datum; state theirs with `src_srs`"
+        ),
+        _ => Ok(Heights { unit: wanted.unit.or(heights.unit), datum: heights.datum }),
+    }
+}
+
+fn cell_size(increment: Increment, axis: Axis, crs: Option<&Crs>, first: &Source) -> Result<f64> {
+    let is_geographic = crs.is_some_and(Crs::is_geographic);
+    let unit = crs.map_or_else(|| first.file.declared.horizontal_unit.clone(), Crs::linear_unit);
+    match (increment, unit) {
+        (Increment::Units(size), _) => Ok(size),
+        (Increment::Minutes(size), _) if !(is_geographic && first.crs().is_some_and(Crs::is_geographic)) => {
+            fail!(
+                InvalidArgument,
+                "the increment {size}m could mean metres or arc-minutes here; write {size}metre or {}s",
+                size * 60.0
+            )
+        }
+        _ if is_geographic => Ok(increment.in_degrees(axis)),
+        (Increment::Metres(metres), Some(unit)) => Ok(metres / unit.metres),
+        (Increment::Degrees(degrees), None) if crs.is_none() && first.claimed_extent().fits_degrees() => {
+            Ok(degrees)
+        }
+        _ => match crs {
+            Some(crs) => fail!(
+                InvalidArgument,
+                "the increment's unit does not suit a grid in {crs}; give a bare number"
+            ),
+            None => fail!(
+                Crs,
+                "it has no CRS, so the increment's unit cannot be converted; give a bare number or `src_srs`"
+            ),
+        },
+    }
+}

@@ -1,0 +1,62 @@
+//! The `grid` hook.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use swathe_core::{Increment, Result, fail};
+use swathe_raster::Statistic;
+
+use super::{GridOptions, Gridding, Hook, RasterOutput, Strategy, takes_points};
+use crate::{classes::ClassFilter, options::Spelling};
+
+/// Writes one statistic of the heights in each cell. Leaves out withheld points and noise (classes 7 and 18).
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+#[schemars(extend("required" = ["inc", "output"]))]
+pub struct GridArgs {
+    /// The cell size, or an x/y pair: `1`, `0.5metre`, `1s`, `(1/9)s`.
+    inc: Option<Spelling>,
+    /// The Cloud Optimized GeoTIFF to write.
+    output: String,
+    /// What each cell holds. Default: `mean`.
+    mode: GridMode,
+    /// Replaces the output if it exists.
+    overwrite: bool,
+    #[serde(flatten)]
+    common: GridOptions,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+enum GridMode {
+    #[default]
+    Mean,
+    Min,
+    Max,
+    Count,
+    Stddev,
+}
+
+impl Hook for GridArgs {
+    const NAMES: &'static [&'static str] = &["grid"];
+
+    fn plan(self, before: Option<Gridding>) -> Result<Gridding> {
+        takes_points(before.as_ref())?;
+        let Some(inc) = self.inc else { fail!(InvalidArgument, "it needs `inc`, the cell size") };
+        Ok(Gridding {
+            increments: Increment::parse_pair(&inc.to_string())?,
+            statistic: match self.mode {
+                GridMode::Mean => Statistic::Mean,
+                GridMode::Min => Statistic::Min,
+                GridMode::Max => Statistic::Max,
+                GridMode::Count => Statistic::Count,
+                GridMode::Stddev => Statistic::StdDev,
+            },
+            strategy: Strategy::Mean,
+            common: self.common,
+            default_filter: ClassFilter::without_noise(),
+            dropped_classes: Vec::new(),
+            output: Some(RasterOutput { name: self.output, overwrite: self.overwrite }),
+        })
+    }
+}

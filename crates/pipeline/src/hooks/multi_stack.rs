@@ -1,0 +1,164 @@
+//! The `multi_stack` hook.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use swathe_core::{Increment, Result, fail};
+
+use super::{GridOptions, Gridding, Hook, RasterOutput, points2pixels::stack_sums, takes_points};
+use crate::{classes::Classes, options::Spelling};
+
+/// Stacks sources into seven bands: z, count, weight, uncertainty, stddev, x and y. Takes the sums of
+/// `points2pixels`, or points, of which it uses classes 2, 29 and 40, not withheld.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct MultiStackArgs {
+    /// The cell size, or an x/y pair. Default: that of `points2pixels`, else `1s`.
+    res: Option<Spelling>,
+    /// The Cloud Optimized GeoTIFF to write. Default: `multi_stack_output.tif`.
+    output: Option<String>,
+    /// How sources that meet in a cell combine. Default: `mean`.
+    strategy: Option<StrategyName>,
+    /// Another name for `strategy`.
+    mode: Option<StrategyName>,
+    /// For `mixed`, the weights at which each tier begins. Default: 1.
+    weight_threshold: Option<Spelling>,
+    /// Classes to leave out.
+    drop_classes: Option<Classes>,
+    /// Replaces the output if it exists.
+    overwrite: bool,
+    /// Fetchez's saved state. It is not supported, and giving one is an error.
+    state: Option<String>,
+    /// Accepted as in Fetchez, where it concerns `state`.
+    #[serde(rename = "resume")]
+    _resume: bool,
+    /// Accepted as in Fetchez, where it concerns `state`.
+    #[serde(rename = "compress_state")]
+    _compress_state: bool,
+    #[serde(flatten)]
+    common: GridOptions,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[schemars(inline)]
+enum StrategyName {
+    Mean,
+    WeightedMean,
+    Supercede,
+    Supersede,
+    Mixed,
+}
+
+/// How sources that meet in a cell combine.
+pub enum Strategy {
+    /// All of them, by weight.
+    Mean,
+    /// The heaviest alone; of equals, the first.
+    Supercede,
+    /// Those in the highest tier, by weight.
+    Mixed(Vec<f64>),
+}
+
+impl Strategy {
+    /// A rank for each source. Ranking whole sources is what frees the result from chunk sizes.
+    pub fn ranks(&self, weights: &[f64]) -> Vec<u32> {
+        match self {
+            Self::Mean => vec![0; weights.len()],
+            Self::Mixed(thresholds) => {
+                let tier =
+                    |weight: &f64| thresholds.iter().filter(|threshold| *threshold <= weight).count() as u32;
+                weights.iter().map(tier).collect()
+            }
+            Self::Supercede => {
+                let mut order: Vec<usize> = (0..weights.len()).rev().collect();
+                order.sort_by(|&a, &b| weights[a].total_cmp(&weights[b]));
+                let mut ranks = vec![0; weights.len()];
+                (0..).zip(order).for_each(|(rank, source)| ranks[source] = rank);
+                ranks
+            }
+        }
+    }
+
+    /// The tags by which Globato's tools recognise a stack.
+    pub fn tags(&self) -> Vec<(String, String)> {
+        let (name, tiers) = match self {
+            Self::Mean => ("mean", None),
+            Self::Supercede => ("supercede", None),
+            Self::Mixed(thresholds) => ("mixed", Some(("GLOBATO_WEIGHT_TIERS", format!("{thresholds:?}")))),
+        };
+        let tags =
+            [("GLOBATO_DATATYPE", "MULTI_STACK".to_owned()), ("GLOBATO_STACK_STRATEGY", name.to_owned())];
+        tags.into_iter().chain(tiers).map(|(name, value)| (name.to_owned(), value)).collect()
+    }
+}
+
+impl Hook for MultiStackArgs {
+    const NAMES: &'static [&'static str] = &["multi_stack", "multi-stack"];
+
+    fn plan(self, before: Option<Gridding>) -> Result<Gridding> {
+        takes_points(before.as_ref().filter(|before| before.output.is_some()))?;
+        if self.state.is_some() {
+            fail!(Unsupported, "`state` is not supported; give all the sources to one run");
+        }
+        let res = self.res.as_ref().map(|res| Increment::parse_pair(&res.to_string())).transpose()?;
+        let strategy = self.strategy()?;
+        let mut gridding = match before {
+            None => stack_sums(res.unwrap_or([Increment::Degrees(1.0 / 3600.0); 2]), self.common),
+            Some(mut sums) => {
+                let (first, second) = (sums.common, self.common);
+                let stated = |classes| Some(classes).filter(|classes| *classes != Classes::Unstated);
+                agreed("res", Some(sums.increments), res)?;
+                sums.common = GridOptions {
+                    classes: agreed("classes", stated(first.classes), stated(second.classes))?
+                        .unwrap_or_default(),
+                    withheld: agreed("withheld", first.withheld, second.withheld)?,
+                    crs: agreed("crs", first.crs, second.crs)?,
+                    allow_mixed_datums: first.allow_mixed_datums || second.allow_mixed_datums,
+                };
+                sums
+            }
+        };
+        gridding.strategy = strategy;
+        gridding.dropped_classes = match self.drop_classes {
+            Some(Classes::Only(classes)) => classes,
+            Some(_) => fail!(InvalidArgument, "`drop_classes=all` would leave no point"),
+            None => Vec::new(),
+        };
+        let name = self.output.unwrap_or_else(|| "multi_stack_output.tif".to_owned());
+        gridding.output = Some(RasterOutput { name, overwrite: self.overwrite });
+        Ok(gridding)
+    }
+}
+
+impl MultiStackArgs {
+    fn strategy(&self) -> Result<Strategy> {
+        if self.strategy.zip(self.mode).is_some_and(|(strategy, mode)| strategy != mode) {
+            fail!(InvalidArgument, "`mode` is another name for `strategy`, and the two differ");
+        }
+        Ok(match self.strategy.or(self.mode).unwrap_or(StrategyName::Mean) {
+            StrategyName::Mean | StrategyName::WeightedMean => Strategy::Mean,
+            StrategyName::Supercede | StrategyName::Supersede => Strategy::Supercede,
+            StrategyName::Mixed => {
+                let listed = self.weight_threshold.clone().unwrap_or(Spelling::Number(1.0));
+                let number = |item: &String| item.parse().ok().filter(|weight: &f64| weight.is_finite());
+                match listed.items().iter().map(number).collect() {
+                    Some(thresholds) => Strategy::Mixed(thresholds),
+                    None => fail!(
+                        InvalidArgument,
+                        "`weight_threshold={listed}` is not a list of weights such as 0.5/1"
+                    ),
+                }
+            }
+        })
+    }
+}
+
+/// The two hooks fuse into one fold, so what both set must be the same.
+fn agreed<T: PartialEq>(name: &str, first: Option<T>, second: Option<T>) -> Result<Option<T>> {
+    match (first, second) {
+        (Some(first), Some(second)) if first != second => {
+            fail!(InvalidArgument, "`{name}` differs from what `points2pixels` was given; set it once")
+        }
+        (first, second) => Ok(first.or(second)),
+    }
+}

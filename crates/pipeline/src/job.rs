@@ -1,0 +1,66 @@
+//! What a front end asks for.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::Arguments;
+
+/// Inputs, options and hooks, as the user gave them. Nothing is checked until it runs.
+///
+/// ```
+/// # use swathe_pipeline::Job;
+/// # use serde_json::json;
+/// let job = Job::read(["tiles/"])
+///     .option("region", "-124.1/-123.9/44.58/44.64")
+///     .pipe("grid", json!({ "inc": "1s", "output": "dem.tif" }));
+/// assert_eq!(job.hooks[0].name, "grid");
+/// ```
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Job {
+    /// What to read, in order.
+    pub inputs: Vec<Input>,
+    /// Options of the run, and reader arguments for every input.
+    pub options: Arguments,
+    /// What the points go through.
+    pub hooks: Vec<HookCall>,
+}
+
+/// A file, a directory or a glob.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Input {
+    /// As the host understands it.
+    pub path: String,
+    /// Reader arguments for this input alone.
+    pub args: Arguments,
+}
+
+/// One use of a hook.
+#[derive(Clone, Debug, Deserialize)]
+pub struct HookCall {
+    /// A name, or a hook string such as `grid:inc=1,output=dem.tif`.
+    pub name: String,
+    /// An object of arguments, which outrank those in the string.
+    pub args: Value,
+}
+
+impl Job {
+    /// A job that reads `paths`.
+    pub fn read(paths: impl IntoIterator<Item: Into<String>>) -> Self {
+        let inputs = paths.into_iter().map(|path| Input { path: path.into(), args: Arguments::new() });
+        Self { inputs: inputs.collect(), ..Self::default() }
+    }
+
+    /// Sets an option or a reader argument.
+    #[must_use]
+    pub fn option(mut self, name: &str, value: impl Into<Value>) -> Self {
+        self.options.insert(name.to_owned(), value.into());
+        self
+    }
+
+    /// Appends a hook.
+    #[must_use]
+    pub fn pipe(mut self, name: &str, args: Value) -> Self {
+        self.hooks.push(HookCall { name: name.to_owned(), args });
+        self
+    }
+}

@@ -1,0 +1,41 @@
+//! Turns a [`Job`] into units of work, drives them through a [`Host`](swathe_core::Host), and merges
+//! what comes back in input order.
+
+mod classes;
+mod discover;
+mod drive;
+mod frame;
+mod heights;
+mod hooks;
+mod info;
+mod job;
+mod options;
+mod planner;
+mod region;
+mod run;
+mod source;
+mod summary;
+mod work;
+mod write_raster;
+
+pub use drive::{ChunkOrigin, Observer, Progress, Stage};
+pub use info::{Info, info};
+pub use job::{HookCall, Input, Job};
+pub use options::{Arguments, parse_arguments};
+pub use run::run;
+pub use summary::{GridSummary, LeftOut, Skipped, Summary};
+pub use work::{ColumnStats, PointUnit, TileUnit};
+
+/// JSON Schemas of every option and result, from which the TypeScript types and the reference are made.
+pub fn schemas() -> serde_json::Value {
+    let mut options = schemars::generate::SchemaSettings::draft07().into_generator();
+    let hooks: Vec<_> = hooks::HOOKS.iter().map(|hook| hook.describe(&mut options)).collect();
+    options.subschema_for::<options::RunOptions>();
+    options.subschema_for::<options::ReaderArgs>();
+
+    let mut results = schemars::generate::SchemaSettings::draft07().for_serialize().into_generator();
+    results.subschema_for::<(Summary, Info, Progress, ChunkOrigin, swathe_core::ErrorCode)>();
+    let mut definitions = options.take_definitions(true);
+    definitions.extend(results.take_definitions(true));
+    serde_json::json!({ "hooks": hooks, "definitions": definitions })
+}

@@ -1,0 +1,102 @@
+//! Options of a run and of its readers, and the strict parsing that hooks share.
+
+mod spelling;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::Value;
+use swathe_core::{ErrorCode, Result, unknown_name};
+
+pub use self::spelling::{Spelling, parse_arguments};
+use crate::classes::Classes;
+
+/// Names and values, as users give them.
+pub type Arguments = serde_json::Map<String, Value>;
+
+const DEFAULT_MEMORY: u64 = 2 << 30;
+
+/// Options of a whole run.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct RunOptions {
+    /// Keeps only points within west/east/south/north, or within the one feature of a GeoJSON, KML or shapefile.
+    pub region: Option<Spelling>,
+    /// The region's CRS. Without it, numbers that fit longitude and latitude are EPSG:4326 and larger ones are the data's own.
+    pub region_srs: Option<Spelling>,
+    /// The extensions to look for in directories and globs. Default: `.las` and `.laz`.
+    pub ext: Option<Spelling>,
+    /// The columns of streamed points. Default: all that the file has.
+    pub columns: Option<Vec<String>>,
+    /// Skips a file that cannot be read, and reports it.
+    pub ignore_failures: bool,
+    /// The most memory for a grid's cells: bytes, or a size such as `512M`. Default: `2G`.
+    pub memory: Option<Spelling>,
+}
+
+/// How to read a file.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ReaderArgs {
+    /// The file's CRS, in place of any that it declares.
+    pub src_srs: Option<Spelling>,
+    /// The unit of its heights, in place of any that it declares: `metre`, `foot` or `us-ft`.
+    pub z_unit: Option<String>,
+    /// Reads the whole points that remain in a damaged file, and reports the loss.
+    pub recover: bool,
+    /// Keeps only these classes, or `all`. It replaces the default filter of a gridding hook.
+    pub classes: Classes,
+    /// How much its points count in a mean or a stack. Default: 1.
+    pub weight: Option<f64>,
+    /// The uncertainty of its heights, in their unit. Default: 0.
+    pub uncertainty: Option<f64>,
+    /// Grids sources whose vertical datums differ, without shifting their heights.
+    pub allow_mixed_datums: bool,
+}
+
+impl RunOptions {
+    /// Takes the run's options out of `options`, and leaves the reader arguments.
+    pub fn split(options: &Arguments) -> Result<(Self, Arguments)> {
+        let own = names::<Self>();
+        check_names("option", options, &[own.clone(), names::<ReaderArgs>()].concat())?;
+        let (run, reader) = options.clone().into_iter().partition(|(name, _)| own.contains(name));
+        Ok((parse("option", &run)?, reader))
+    }
+
+    pub fn memory_bytes(&self) -> Result<u64> {
+        let Some(text) = self.memory.as_ref().map(Spelling::to_string) else { return Ok(DEFAULT_MEMORY) };
+        parse_size::Config::new().with_binary().parse_size(&text).map_err(|_| {
+            ErrorCode::InvalidArgument
+                .error(format!("cannot read memory `{text}`: write a size such as 512M or 8G"))
+        })
+    }
+}
+
+/// Reads an options struct whose fields all have defaults. `what` names the kind of key in errors.
+pub fn parse<T: DeserializeOwned + JsonSchema>(what: &str, arguments: &Arguments) -> Result<T> {
+    check_names(what, arguments, &names::<T>())?;
+    T::deserialize(arguments).map_err(|cause| {
+        // Serde does not say which value it refused.
+        let alone = |name: &String, value: &Value| Arguments::from_iter([(name.clone(), value.clone())]);
+        let refused = arguments.iter().find(|(name, value)| T::deserialize(alone(name, value)).is_err());
+        let name = refused.map_or("", |(name, _)| name);
+        ErrorCode::InvalidArgument.error(format!("{what} `{name}`: {cause}"))
+    })
+}
+
+fn names<T: JsonSchema>() -> Vec<String> {
+    let schema = schemars::SchemaGenerator::default().into_root_schema_for::<T>();
+    schema
+        .get("properties")
+        .and_then(Value::as_object)
+        .into_iter()
+        .flat_map(Arguments::keys)
+        .cloned()
+        .collect()
+}
+
+fn check_names(what: &str, arguments: &Arguments, known: &[String]) -> Result<()> {
+    match arguments.keys().find(|name| !known.contains(name)) {
+        Some(name) => Err(unknown_name(what, name, known.iter().map(String::as_str))),
+        None => Ok(()),
+    }
+}

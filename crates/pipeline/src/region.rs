@@ -1,0 +1,146 @@
+//! Finding out what the user's region is, and in which CRS.
+
+use swathe_core::{Extent, Host, HostFile, Ranges, Region, Result, fail};
+use swathe_crs::{Crs, Reprojection};
+use swathe_formats::feature_boxes::{Boxes, decode_text};
+
+use crate::{
+    options::{RunOptions, Spelling},
+    source::Source,
+};
+
+const MAX_FILE_BYTES: u64 = 64 << 20;
+
+/// A region, and its CRS if anything states one.
+#[derive(Clone)]
+pub struct Area {
+    pub extent: Extent,
+    pub crs: Option<Crs>,
+}
+
+impl Area {
+    pub async fn from_options(host: &impl Host, options: &RunOptions) -> Result<Option<Self>> {
+        let given = options.region_srs.as_ref().map(Spelling::to_string);
+        let region = match &options.region {
+            None if given.is_some() => fail!(InvalidArgument, "the region's CRS is given, but no region"),
+            None => return Ok(None),
+            Some(spelling) => load(host, spelling).await?,
+        };
+        let parse = |crs: Option<String>| {
+            crs.map(|crs| Crs::parse(&crs).map_err(|error| error.within("region"))).transpose()
+        };
+        let (stated, given) = (parse(region.crs)?, parse(given)?);
+        if let (Some(stated), Some(given)) = (&stated, &given)
+            && !stated.same_horizontal(given)
+        {
+            fail!(InvalidRegion, "the region states its CRS as {stated}, but {given} is given for it");
+        }
+        let (extent, crs) = (region.extent, stated.or(given));
+        // An antimeridian region may start as late as 360.
+        let turned = Extent { west: extent.west - 360.0, east: extent.east - 360.0, ..extent };
+        if crs.as_ref().is_some_and(Crs::is_geographic) && !extent.fits_degrees() && !turned.fits_degrees() {
+            fail!(
+                InvalidRegion,
+                "region {extent} is not longitude and latitude; the order is west/east/south/north"
+            );
+        }
+        Ok(Some(Self { extent, crs }))
+    }
+
+    /// Settles the CRS of a region that states none, and checks that `first` can be compared with one that does.
+    pub fn beside(&self, first: &Source) -> Result<Self> {
+        let crs = match (&self.crs, first.crs()) {
+            (Some(crs), None) => {
+                let message = format!(
+                    "it has no CRS, so a region in {crs} cannot be applied; give it one with `src_srs`"
+                );
+                return Err(swathe_core::ErrorCode::Crs.error(message).in_file(first.name()));
+            }
+            (None, Some(_)) if self.extent.fits_degrees() => Some(Crs::wgs84()),
+            (stated, own) => stated.as_ref().or(own).cloned(),
+        };
+        Ok(Self { extent: self.extent, crs })
+    }
+
+    /// The least extent in `target` that holds it.
+    pub fn envelope(&self, target: Option<&Crs>) -> Result<Extent> {
+        match (&self.crs, target) {
+            (Some(from), Some(to)) if !from.same_horizontal(to) => {
+                let [x, y] = self.extent.centre();
+                Ok(Reprojection::new(from, to)?.near(x, y)?.envelope(self.extent.edges())?.into())
+            }
+            _ => Ok(self.extent),
+        }
+    }
+}
+
+impl std::fmt::Display for Area {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match &self.crs {
+            Some(crs) => write!(f, "{} ({crs})", self.extent),
+            None => self.extent.fmt(f),
+        }
+    }
+}
+
+async fn load(host: &impl Host, mut spelling: &Spelling) -> Result<Region> {
+    while let Spelling::List(items) = spelling {
+        let is_number = |item: &Spelling| item.to_string().trim().parse::<f64>().is_ok();
+        match &items[..] {
+            [only] => spelling = only,
+            [_, _, _, _] if items.iter().all(is_number) => break,
+            _ => fail!(
+                InvalidRegion,
+                "a run takes one region, as [west, east, south, north], not `{spelling}`"
+            ),
+        }
+    }
+    let text = spelling.to_string();
+    let lower = text.to_lowercase();
+    if lower.starts_with("loc:") || lower.starts_with("place:") {
+        fail!(Unsupported, "place names such as `{text}` are not supported; give west/east/south/north");
+    }
+    // A path may hold an `@` of its own.
+    for (path, crs) in [(text.as_str(), None), Region::split_crs(&text)] {
+        if let Some(boxes) = read_boxes(host, path).await.map_err(|error| error.in_file(path))? {
+            let region = match boxes.extents[..] {
+                [extent] => Region::new(extent, crs.map(str::to_owned).or(boxes.crs)),
+                ref extents => Err(several(extents)),
+            };
+            return region.map_err(|error| error.in_file(path));
+        }
+    }
+    Region::parse(&text)
+}
+
+fn several(extents: &[Extent]) -> swathe_core::Error {
+    let all = extents.iter().fold(Extent::EMPTY, |all, extent| all.union(extent));
+    swathe_core::ErrorCode::InvalidRegion.error(match extents.len() {
+        0 => "it holds no feature with a geometry".to_owned(),
+        count => format!("it holds {count} features, and a run takes one region; together they span {all}"),
+    })
+}
+
+/// `None` if `path` does not name a vector file.
+async fn read_boxes(host: &impl Host, path: &str) -> Result<Option<Boxes>> {
+    let Some((stem, extension)) = path.rsplit_once('.') else { return Ok(None) };
+    let read = async |path: &str| match host.inspect(path).await? {
+        Some(entry) if entry.size > MAX_FILE_BYTES => fail!(TooLarge, "a region file may take up to 64 MiB"),
+        Some(entry) => HostFile(host, &entry).read(0..entry.size).await.map(Some),
+        None => Ok(None),
+    };
+    let bytes =
+        async || read(path).await?.ok_or(swathe_core::ErrorCode::NotFound.error("no such region file"));
+    Ok(Some(match extension.to_lowercase().as_str() {
+        "json" | "geojson" => Boxes::from_geojson(&bytes().await?)?,
+        "kml" => Boxes::from_kml(&bytes().await?)?,
+        "shp" => {
+            let prj = read(&format!("{stem}.{}", if extension == "SHP" { "PRJ" } else { "prj" })).await?;
+            Boxes::from_shapefile(&bytes().await?, prj.map(|prj| decode_text(&prj)).as_deref())?
+        }
+        "gpkg" | "gdb" => {
+            fail!(Unsupported, "regions cannot be read from .{extension}; export the feature as GeoJSON")
+        }
+        _ => return Ok(None),
+    }))
+}

@@ -1,0 +1,151 @@
+//! What a run has to tell its user.
+
+use std::collections::HashMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use swathe_core::{Error, ErrorCode, Grouped, Result, counted};
+
+/// What a finished run did.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Summary {
+    /// Files read.
+    pub files: u64,
+    /// Points decoded.
+    pub points_read: u64,
+    /// Points that reached the end of the pipeline.
+    pub points_used: u64,
+    /// The others, by reason.
+    pub left_out: LeftOut,
+    /// Each coordinate operation that was applied.
+    pub transforms: Vec<String>,
+    /// The raster that was written.
+    pub grid: Option<GridSummary>,
+    /// Files passed over under `ignoreFailures`.
+    pub skipped: Vec<Skipped>,
+    /// Oddities that did not stop the run.
+    pub warnings: Vec<String>,
+}
+
+/// Points that did not reach the result, each under the first reason that applied.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct LeftOut {
+    /// In class 7 or 18.
+    pub noise: u64,
+    /// In another class that was not asked for.
+    pub other_classes: u64,
+    /// Flagged as withheld.
+    pub withheld: u64,
+    /// Outside the region or its grid.
+    pub outside_region: u64,
+}
+
+/// A raster that was written.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct GridSummary {
+    /// The name it was given.
+    pub output: String,
+    /// Columns and rows.
+    pub size: [u32; 2],
+    /// GDAL's six numbers.
+    pub geotransform: [f64; 6],
+    /// Its CRS, by code or by name.
+    pub crs: Option<String>,
+    /// The unit of its heights.
+    pub z_unit: String,
+    /// The name of each band.
+    pub bands: Vec<String>,
+    /// Cells that hold a value.
+    pub filled_cells: u64,
+    /// The file's length.
+    pub bytes: u64,
+}
+
+/// A file that could not be read.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Skipped {
+    /// Its name.
+    pub file: String,
+    /// The kind of failure.
+    pub code: ErrorCode,
+    /// The cause.
+    pub reason: String,
+}
+
+impl LeftOut {
+    pub(crate) fn add(&mut self, other: &Self) {
+        self.noise += other.noise;
+        self.other_classes += other.other_classes;
+        self.withheld += other.withheld;
+        self.outside_region += other.outside_region;
+    }
+
+    /// Such as "12 noise, 3 withheld". Empty if nothing was left out.
+    pub fn describe(&self) -> String {
+        let reasons = [
+            (self.other_classes, "in other classes"),
+            (self.noise, "noise"),
+            (self.withheld, "withheld"),
+            (self.outside_region, "outside the region"),
+        ];
+        let given = reasons.iter().filter(|(count, _)| *count > 0);
+        given.map(|(count, reason)| format!("{} {reason}", Grouped(*count))).collect::<Vec<_>>().join(", ")
+    }
+}
+
+/// Collects warnings and skipped files as a run goes.
+pub struct Notes {
+    pub ignore_failures: bool,
+    pub skipped: Vec<Skipped>,
+    /// By message: its place in the order, the first file and how many more. A survey's tiles share their oddities.
+    warnings: HashMap<String, (usize, String, u64)>,
+}
+
+impl Notes {
+    pub fn new(ignore_failures: bool) -> Self {
+        Self { ignore_failures, skipped: Vec::new(), warnings: HashMap::new() }
+    }
+
+    pub fn warn(&mut self, file: &str, message: &str) {
+        let next = self.warnings.len();
+        let entry = self.warnings.entry(message.to_owned());
+        entry.and_modify(|(_, _, more)| *more += 1).or_insert((next, file.to_owned(), 0));
+    }
+
+    /// Records a file's own failure if the user chose to go on; any other error comes back.
+    pub fn skip_or_fail(&mut self, error: Error) -> Result<()> {
+        use ErrorCode::{Damaged, Io, NotFound, Unsupported};
+        match error {
+            Error { code: code @ (Damaged | Io | NotFound | Unsupported), message, file: Some(file) }
+                if self.ignore_failures =>
+            {
+                self.skipped.push(Skipped { file, code, reason: message });
+                Ok(())
+            }
+            error => Err(error),
+        }
+    }
+
+    /// The error for a run that has no file left.
+    pub fn nothing_read(&self) -> Error {
+        match self.skipped.first() {
+            Some(first) => {
+                first.code.error(format!("no input could be read; {}: {}", first.file, first.reason))
+            }
+            None => ErrorCode::InvalidArgument.error("no input was given"),
+        }
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        let mut warnings: Vec<_> = self.warnings.iter().collect();
+        warnings.sort_by_key(|(_, (place, ..))| place);
+        let line = |(message, (_, file, more)): (_, &(_, String, u64))| match more {
+            0 => format!("{file}: {message}"),
+            _ => format!("{file} and {}: {message}", counted(*more, "other file")),
+        };
+        warnings.into_iter().map(line).collect()
+    }
+}

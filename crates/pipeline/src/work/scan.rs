@@ -1,0 +1,68 @@
+//! Statistics of every column, as a mergeable fold.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use swathe_core::{Chunk, min_max};
+
+/// The range and mean of a column's finite values.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ColumnStats {
+    /// The least.
+    pub min: f64,
+    /// The greatest.
+    pub max: f64,
+    /// The mean.
+    pub mean: f64,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Scan {
+    /// With the number of values behind each.
+    pub columns: BTreeMap<String, (u64, ColumnStats)>,
+    pub classes: BTreeMap<u8, u64>,
+}
+
+impl Scan {
+    pub fn of(chunk: &Chunk) -> Self {
+        let mut scan = Self::default();
+        for (name, values) in &chunk.columns {
+            let mut values = values.to_f64();
+            if !values.iter().fold(true, |finite, value| finite & value.is_finite()) {
+                values.retain(|value| value.is_finite());
+            }
+            if !values.is_empty() {
+                let [min, max] = min_max(&values);
+                let mean = min + sum_above(&values, min) / values.len() as f64;
+                scan.columns.insert(name.clone(), (values.len() as u64, ColumnStats { min, max, mean }));
+            }
+        }
+        let mut counts = [0; 256];
+        chunk
+            .bytes("classification")
+            .unwrap_or_default()
+            .iter()
+            .for_each(|&class| counts[usize::from(class)] += 1);
+        scan.classes = (0..=255).zip(counts).filter(|&(_, count)| count > 0).collect();
+        scan
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        for (name, (more, theirs)) in other.columns {
+            let (count, ours) = self.columns.entry(name).or_insert((0, theirs));
+            *count += more;
+            ours.mean += (theirs.mean - ours.mean) * (more as f64 / *count as f64);
+            (ours.min, ours.max) = (ours.min.min(theirs.min), ours.max.max(theirs.max));
+        }
+        other.classes.into_iter().for_each(|(class, count)| *self.classes.entry(class).or_default() += count);
+    }
+}
+
+/// Summing from a nearby base keeps the digits that large coordinates would swamp. Lanes let it vectorise.
+fn sum_above(values: &[f64], base: f64) -> f64 {
+    let (groups, rest) = values.as_chunks::<8>();
+    let mut lanes = [0.0; 8];
+    groups.iter().for_each(|group| (0..8).for_each(|lane| lanes[lane] += group[lane] - base));
+    lanes.into_iter().chain(rest.iter().map(|value| value - base)).sum()
+}
