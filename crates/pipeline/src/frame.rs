@@ -25,6 +25,9 @@ impl Frame {
     ) -> Result<Self> {
         let first = &sources[0];
         check_all_or_none_have_a_crs(sources)?;
+        if first.crs().is_some_and(Crs::is_geocentric) {
+            notes.warn(first.name(), "the declared CRS is geocentric; if that is right, z is not a height");
+        }
         let chosen = gridding.common.crs.as_ref().map(|crs| Crs::parse(&crs.to_string())).transpose()?;
         let is_angular = gridding.increments.iter().any(|increment| increment.is_angular());
         let crs = match (&chosen, first.crs()) {
@@ -68,7 +71,8 @@ impl Frame {
 /// With no region to go by, longitudes follow the first source, so that a survey near the antimeridian
 /// is not torn in two and sources in 0 to 360 meet the others.
 fn meridian_of(first: &Source, crs: &Crs) -> Option<f64> {
-    let claimed = Area { extent: first.claimed_extent(), crs: first.crs().cloned() }.envelope(Some(crs)).ok()?;
+    let claimed =
+        Area { extent: first.claimed_extent(), crs: first.crs().cloned() }.envelope(Some(crs)).ok()?;
     (claimed.fits_degrees() && claimed.east - claimed.west < 180.0).then(|| claimed.centre()[0])
 }
 

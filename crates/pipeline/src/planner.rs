@@ -1,6 +1,6 @@
 //! Fusing a job's filters and its fold into the work that a worker does on each piece of a source.
 
-use swathe_core::Result;
+use swathe_core::{Extent, Result};
 use swathe_crs::Crs;
 use swathe_raster::Weighting;
 
@@ -24,6 +24,7 @@ pub fn plan_grid(
     let plan = |(source, rank): (&Source, u32)| {
         let place = Step::Move(Placement {
             reprojection: reprojection(source, frame.crs.as_ref()),
+            tile: tile(source),
             central_meridian: frame.central_meridian,
             region: frame.bounds.map(|(extent, _)| extent),
             cells: Some((frame.lattice, frame.bounds.map(|(_, window)| window))),
@@ -58,6 +59,7 @@ pub fn plan_points(
     steps.extend(region.map(|region| {
         Step::Clip(Placement {
             reprojection: reprojection(source, region.crs.as_ref()),
+            tile: tile(source),
             central_meridian: region
                 .crs
                 .as_ref()
@@ -77,6 +79,13 @@ pub fn plan_points(
     }
     steps.extend(columns.is_some().then_some(Step::KeepColumns(wanted)));
     fuse(source, &stored, steps, sink)
+}
+
+fn tile(source: &Source) -> Option<Extent> {
+    // About 100 km, or 30 in feet.
+    let widest = if source.crs().is_some_and(Crs::is_geographic) { 1.0 } else { 100_000.0 };
+    Some(source.claimed_extent())
+        .filter(|tile| tile.east - tile.west <= widest && tile.north - tile.south <= widest)
 }
 
 fn reprojection(source: &Source, target: Option<&Crs>) -> Option<[Crs; 2]> {

@@ -9,8 +9,8 @@ use super::{
 };
 
 const DESCRIPTOR_LENGTH: usize = 192;
-/// Names that a file's own attribute may not take, because hooks give them a meaning.
-const RESERVED: [&str; 2] = ["w", "u"];
+/// Names that a file's own attribute may not take, because chunks give them a meaning.
+const RESERVED: [&str; 5] = ["w", "u", "length", "source", "epsg"];
 
 /// Adds a column for each described attribute, and one for each byte that is not described.
 pub fn add_columns(

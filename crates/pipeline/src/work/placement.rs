@@ -13,6 +13,8 @@ const SAMPLE: usize = 15;
 pub struct Placement {
     /// From and to.
     pub reprojection: Option<[Crs; 2]>,
+    /// The source's extent by its header, if that is no larger than a survey tile.
+    pub tile: Option<Extent>,
     /// Longitudes are brought to within 180 degrees of this one.
     pub central_meridian: Option<f64>,
     pub region: Option<Extent>,
@@ -25,7 +27,10 @@ impl Placement {
     pub fn apply(&self, [x, y]: [&mut [f64]; 2], tally: &mut Tally) -> Result<Option<Vec<bool>>> {
         let mut has_lost_points = false;
         if let Some([from, to]) = &self.reprojection {
-            let [near_x, near_y] = [&*x, &*y].map(typical);
+            // Datum shifts depend on place. A tile gets one shift throughout, if its points bear out its header.
+            let [here_x, here_y] = [&*x, &*y].map(typical);
+            let tile = self.tile.filter(|tile| tile.contains(here_x, here_y));
+            let [near_x, near_y] = tile.map_or([here_x, here_y], |tile| tile.centre());
             let transform = Reprojection::new(from, to)?.near(near_x, near_y)?;
             tally.transforms.push(format!("{from} to {to}: {}", transform.description()));
             // One loop for each case, with nothing left to decide for each point.
@@ -76,7 +81,7 @@ impl Placement {
     }
 }
 
-/// The median of a sample. Datum shifts depend on place, and neither a header nor a stray point may choose it.
+/// The median of a sample, which a stray point cannot move.
 fn typical(values: &[f64]) -> f64 {
     let mut sample: [f64; SAMPLE] = std::array::from_fn(|index| values[index * values.len() / SAMPLE]);
     sample.sort_by(f64::total_cmp);

@@ -1,0 +1,156 @@
+//! The command line, and the job that it stands for.
+
+use std::num::NonZero;
+
+use clap::{Args, Parser, Subcommand, value_parser};
+use serde_json::{Value, json};
+use swathe_native::{Arguments, Job, Result, Swathe, parse_arguments};
+
+/// Stream LiDAR of any size into elevation models.
+#[derive(Parser)]
+#[command(
+    name = "swathe",
+    version,
+    after_help = "Exit status: 0 success, 1 a failed run, 2 bad usage, 130 interrupted."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Bin points into a Cloud Optimized GeoTIFF
+    #[command(after_help = GRID_EXAMPLES)]
+    Grid(Grid),
+    /// Describe a point cloud
+    #[command(after_help = INFO_EXAMPLES)]
+    Info(Info),
+}
+
+const GRID_EXAMPLES: &str = "Examples:
+  swathe grid tile.laz -o surface.tif --inc 1 --mode max
+  swathe grid tiles/ -o ground.tif --inc 0.5metre --classes 2
+  swathe grid tiles/ -o dem.tif --inc 1s -R -124.1/-123.9/44.58/44.64";
+
+const INFO_EXAMPLES: &str = "Examples:
+  swathe info tile.laz
+  swathe info tiles/ --scan --json";
+
+#[derive(Args)]
+pub struct Grid {
+    /// The GeoTIFF to write
+    #[arg(short, long, value_name = "FILE")]
+    output: String,
+    /// Cell size: a number in the grid's units, a length (1metre, 3ft), an angle (1s, (1/9)s), or x/y
+    #[arg(long, value_name = "SIZE", allow_negative_numbers = true)]
+    inc: String,
+    /// What each cell holds
+    #[arg(long, default_value = "mean", value_parser = ["mean", "min", "max", "count", "stddev"])]
+    mode: String,
+    /// The classes to use, such as 2,9, or `all` [default: all but noise and withheld points]
+    #[arg(long, value_name = "LIST")]
+    classes: Option<String>,
+    /// Use points that are flagged as withheld
+    #[arg(long)]
+    withheld: bool,
+    /// The grid's CRS [default: EPSG:4326 for an angular --inc, else the first input's]
+    #[arg(long)]
+    crs: Option<String>,
+    /// Grid inputs whose vertical datums differ, without shifting their heights
+    #[arg(long)]
+    allow_mixed_datums: bool,
+    /// Replace the output if it exists
+    #[arg(long)]
+    overwrite: bool,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+#[derive(Args)]
+pub struct Info {
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+    /// Decode every point, for true bounds, classes and column statistics
+    #[arg(long)]
+    pub scan: bool,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading")]
+pub struct Reading {
+    /// LAS or LAZ files, directories (searched recursively) or globs
+    #[arg(required = true, value_name = "INPUT", help_heading = "Arguments")]
+    inputs: Vec<String>,
+    /// West/east/south/north[@CRS], or a GeoJSON, KML or shapefile of one feature
+    #[arg(short = 'R', long, allow_hyphen_values = true)]
+    region: Option<String>,
+    /// The region's CRS [default: EPSG:4326 if the numbers fit it, else the data's]
+    #[arg(long, value_name = "CRS")]
+    region_srs: Option<String>,
+    /// Extensions to look for in directories and globs [default: las,laz]
+    #[arg(long, value_name = "LIST")]
+    ext: Option<String>,
+    /// Reader arguments: src_srs=EPSG:n, z_unit=metre|foot|us-ft, recover=true, classes=2/9
+    #[arg(long, value_name = "K=V,...")]
+    reader_args: Vec<String>,
+    /// Skip files that cannot be read, and report them
+    #[arg(long)]
+    ignore_failures: bool,
+    /// Worker threads [default: one for each processor]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// The most memory for a grid's cells [default: 2G]
+    #[arg(long, value_name = "SIZE")]
+    memory: Option<String>,
+    /// Show no progress or summary; warnings and errors remain
+    #[arg(short, long)]
+    pub quiet: bool,
+}
+
+/// The members of `object` that the user gave.
+fn given(object: Value) -> Arguments {
+    let members = object.as_object().into_iter().flatten();
+    members.filter(|(_, value)| !value.is_null()).map(|(name, value)| (name.clone(), value.clone())).collect()
+}
+
+impl Reading {
+    pub fn engine(&self) -> Swathe {
+        self.threads
+            .and_then(|threads| NonZero::new(threads.into()))
+            .map_or_else(Swathe::default, Swathe::with_threads)
+    }
+
+    pub fn job(&self) -> Result<Job> {
+        let mut job = Job::read(&self.inputs);
+        let reader_args = parse_arguments(&self.reader_args.join(","))?;
+        job.inputs.iter_mut().for_each(|input| input.args.clone_from(&reader_args));
+        job.options = given(json!({
+            "region": self.region,
+            "regionSrs": self.region_srs,
+            "ext": self.ext,
+            "ignoreFailures": self.ignore_failures,
+            "memory": self.memory,
+        }));
+        Ok(job)
+    }
+}
+
+impl Grid {
+    pub fn job(&self) -> Result<Job> {
+        let arguments = given(json!({
+            "output": self.output,
+            "inc": self.inc,
+            "mode": self.mode,
+            "classes": self.classes,
+            "withheld": self.withheld.then_some(true),
+            "crs": self.crs,
+            "allow_mixed_datums": self.allow_mixed_datums,
+            "overwrite": self.overwrite,
+        }));
+        Ok(self.reading.job()?.pipe("grid", arguments.into()))
+    }
+}

@@ -1,0 +1,55 @@
+//! The `swathe` command: arguments in, progress and messages out.
+#![allow(clippy::disallowed_methods, reason = "a front end may use the clock")]
+
+mod arguments;
+mod progress;
+mod report;
+
+use std::{io::Write, process::ExitCode, time::Instant};
+
+use clap::Parser;
+use swathe_native::{ErrorCode, Result};
+
+use crate::{
+    arguments::{Cli, Command},
+    progress::Watcher,
+};
+
+fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    let Err(error) = execute(&command) else { return ExitCode::SUCCESS };
+    report::error(&error, matches!(&command, Command::Info(info) if info.json));
+    ExitCode::from(match error.code {
+        ErrorCode::InvalidArgument | ErrorCode::InvalidRegion => 2,
+        ErrorCode::Cancelled => 130,
+        _ => 1,
+    })
+}
+
+fn execute(command: &Command) -> Result<()> {
+    match command {
+        Command::Grid(grid) => {
+            let start = Instant::now();
+            let summary = grid.reading.engine().run(&grid.job()?, &mut Watcher::new(grid.reading.quiet))?;
+            report::warnings(&summary.skipped, &summary.warnings);
+            if !grid.reading.quiet {
+                report::summary(&summary, start.elapsed());
+            }
+            Ok(())
+        }
+        Command::Info(arguments) => {
+            let reading = &arguments.reading;
+            let info =
+                reading.engine().info(&reading.job()?, arguments.scan, &mut Watcher::new(reading.quiet))?;
+            report::warnings(&info.skipped, &info.warnings);
+            let text =
+                if arguments.json { format!("{:#}\n", serde_json::json!(info)) } else { report::info(&info) };
+            match std::io::stdout().write_all(text.as_bytes()) {
+                Err(cause) if cause.kind() != std::io::ErrorKind::BrokenPipe => {
+                    Err(ErrorCode::Io.error(format!("cannot write to standard output: {cause}")))
+                }
+                _ => Ok(()),
+            }
+        }
+    }
+}

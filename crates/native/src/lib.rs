@@ -1,0 +1,62 @@
+//! Swathe for Rust programs: the pipeline on this machine's files and threads.
+//!
+//! ```
+//! use serde_json::json;
+//! use swathe_native::{Job, Swathe};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let dem = folder.path().join("dem.tif");
+//! # std::env::set_current_dir("../..")?;
+//! let job = Job::read(["examples/survey.laz"]).pipe("grid", json!({ "inc": 2, "output": dem }));
+//! let summary = Swathe::default().run(&job, &mut ())?;
+//! assert_eq!(summary.grid.unwrap().size, [100, 75]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+#![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "this crate is the way out")]
+
+mod host;
+mod output;
+
+use std::num::NonZero;
+
+use futures::executor::block_on;
+pub use swathe_core::{Chunk, Error, ErrorCode, Grouped, Result, Values, counted};
+pub use swathe_pipeline::{
+    Arguments, ChunkOrigin, ColumnStats, GridSummary, HookCall, Info, Input, Job, LeftOut, Observer,
+    Progress, Skipped, Stage, Summary, parse_arguments,
+};
+
+use crate::host::NativeHost;
+
+/// Runs jobs on a pool of threads, which start when first needed.
+pub struct Swathe {
+    host: NativeHost,
+}
+
+/// One thread for each processor.
+impl Default for Swathe {
+    fn default() -> Self {
+        Self::with_threads(std::thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN))
+    }
+}
+
+impl Swathe {
+    /// The number of threads changes the speed, and never the result.
+    pub fn with_threads(threads: NonZero<usize>) -> Self {
+        Self { host: NativeHost::new(threads.get()) }
+    }
+
+    /// Runs a job to its end. Pass `&mut ()` to watch nothing.
+    pub fn run(&self, job: &Job, observer: &mut impl Observer<Chunk>) -> Result<Summary> {
+        block_on(swathe_pipeline::run(&self.host, job, observer))
+    }
+
+    /// Describes a job's inputs, from their metadata or with `scan` from every point.
+    pub fn info(&self, job: &Job, scan: bool, observer: &mut impl Observer<Chunk>) -> Result<Info> {
+        block_on(swathe_pipeline::info(&self.host, job, scan, observer))
+    }
+}
+
+fn io_error(action: &str, cause: &std::io::Error) -> Error {
+    ErrorCode::Io.error(format!("cannot {action}: {cause}"))
+}

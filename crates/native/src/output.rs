@@ -1,0 +1,61 @@
+//! Files that appear whole or not at all.
+
+use std::{
+    fs::{self, File},
+    io::{ErrorKind, Seek, SeekFrom, Write},
+    path::{Path, PathBuf},
+};
+
+use swathe_core::{ErrorCode, Output, Result};
+use tempfile::NamedTempFile;
+
+use crate::io_error;
+
+/// A hidden file beside its target, renamed on commit and deleted on drop.
+pub struct AtomicFile {
+    temporary: NamedTempFile,
+    target: PathBuf,
+    overwrite: bool,
+}
+
+impl AtomicFile {
+    pub fn create(name: &str, overwrite: bool) -> Result<Self> {
+        // A link keeps pointing at its file, and a private file stays private.
+        let target = fs::canonicalize(name).unwrap_or_else(|_| name.into());
+        let temporary = tempfile::Builder::new()
+            .prefix(".swathe-")
+            .suffix(".part")
+            .make_in(target.parent().unwrap_or(Path::new("")), |path| File::create_new(path))
+            .map_err(|cause| io_error("write in its folder", &cause.kind().into()))?;
+        if let Ok(old) = fs::metadata(&target) {
+            temporary
+                .as_file()
+                .set_permissions(old.permissions())
+                .map_err(|cause| io_error("write it", &cause))?;
+        }
+        Ok(Self { temporary, target, overwrite })
+    }
+}
+
+impl Output for AtomicFile {
+    async fn write(&mut self, offset: u64, bytes: &[u8]) -> Result<()> {
+        let file = self.temporary.as_file_mut();
+        let written = file.seek(SeekFrom::Start(offset)).and_then(|_| file.write_all(bytes));
+        written.map_err(|cause| io_error("write it", &cause))
+    }
+
+    async fn commit(self) -> Result<()> {
+        // Otherwise a power cut could keep the rename and lose the contents.
+        self.temporary.as_file().sync_data().map_err(|cause| io_error("write it", &cause))?;
+        let persisted = match self.overwrite {
+            true => self.temporary.persist(&self.target),
+            false => self.temporary.persist_noclobber(&self.target),
+        };
+        persisted.map(drop).map_err(|failure| match failure.error.kind() {
+            ErrorKind::AlreadyExists => {
+                ErrorCode::OutputExists.error("it was created by something else during the run")
+            }
+            _ => io_error("put it in place", &failure.error),
+        })
+    }
+}

@@ -1,0 +1,80 @@
+//! A job in progress, which JavaScript polls.
+//!
+//! A future spawned on the microtask queue would turn a trap into an uncaught exception. Polled from
+//! a call, it lets the caller catch the trap and drop the instance.
+
+use std::{
+    cell::RefCell,
+    collections::HashMap,
+    sync::Arc,
+    task::{Context, Poll, Wake, Waker},
+};
+
+use futures::{FutureExt, future::LocalBoxFuture};
+use swathe_core::{ErrorCode, Result};
+use swathe_pipeline::{Job, info, run};
+use wasm_bindgen::prelude::*;
+
+use crate::{
+    host::{JsHost, Session, Watcher},
+    to_json,
+};
+
+thread_local! {
+    /// A waker has to be `Send` and a JavaScript object is not, so wakers hold a key to this.
+    static SESSIONS: RefCell<HashMap<u32, Session>> = RefCell::default();
+}
+
+struct SessionWaker(u32);
+
+impl Wake for SessionWaker {
+    fn wake(self: Arc<Self>) {
+        SESSIONS.with_borrow(|sessions| sessions.get(&self.0).map(Session::wake));
+    }
+}
+
+/// A job in progress. Freeing it cancels the job.
+#[wasm_bindgen]
+pub struct Driver {
+    key: u32,
+    waker: Waker,
+    job: LocalBoxFuture<'static, Result<String>>,
+}
+
+#[wasm_bindgen]
+impl Driver {
+    /// `action` is `run`, `stream`, `info` or `scan`.
+    #[wasm_bindgen(constructor)]
+    pub fn new(session: Session, action: String, job: String) -> Self {
+        let key = SESSIONS.with_borrow_mut(|sessions| {
+            let key = sessions.keys().max().map_or(0, |key| key + 1);
+            sessions.insert(key, session.clone());
+            key
+        });
+        let job = async move {
+            let job: Job = serde_json::from_str(&job)
+                .map_err(|cause| ErrorCode::InvalidArgument.error(cause.to_string()))?;
+            let mut watcher = Watcher { session: session.clone(), streams: action == "stream" };
+            let host = JsHost(session);
+            match action.as_str() {
+                "info" | "scan" => Ok(to_json(&info(&host, &job, action == "scan", &mut watcher).await?)),
+                _ => Ok(to_json(&run(&host, &job, &mut watcher).await?)),
+            }
+        };
+        Self { key, waker: Arc::new(SessionWaker(key)).into(), job: job.boxed_local() }
+    }
+
+    /// Does what can be done now. Returns the result once there is one, and throws an error as JSON text.
+    pub fn poll(&mut self) -> Result<Option<String>, String> {
+        match self.job.poll_unpin(&mut Context::from_waker(&self.waker)) {
+            Poll::Ready(result) => result.map(Some).map_err(|error| to_json(&error)),
+            Poll::Pending => Ok(None),
+        }
+    }
+}
+
+impl Drop for Driver {
+    fn drop(&mut self) {
+        SESSIONS.with_borrow_mut(|sessions| sessions.remove(&self.key));
+    }
+}

@@ -1,0 +1,134 @@
+//! The host that JavaScript lends: `Session` in `pkg/src/session.ts`.
+
+use std::ops::Range;
+
+use js_sys::{Array, Promise, Reflect, Uint8Array};
+use swathe_core::{Entry, Error, ErrorCode, Host, Output, Result, Unit};
+use swathe_pipeline::{ChunkOrigin, Observer, Progress};
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+
+use crate::{internal, to_json};
+
+#[wasm_bindgen]
+extern "C" {
+    /// One run's view of its runtime.
+    #[derive(Clone)]
+    pub type Session;
+    #[wasm_bindgen(method)]
+    pub fn wake(this: &Session);
+    #[wasm_bindgen(method, getter)]
+    fn workers(this: &Session) -> usize;
+    #[wasm_bindgen(method)]
+    fn inspect(this: &Session, path: &str) -> Promise;
+    #[wasm_bindgen(method)]
+    fn list(this: &Session, location: &str) -> Promise;
+    #[wasm_bindgen(method)]
+    fn read(this: &Session, location: &str, start: f64, end: f64) -> Promise;
+    #[wasm_bindgen(method)]
+    fn create(this: &Session, name: &str, overwrite: bool) -> Promise;
+    #[wasm_bindgen(method)]
+    fn run(this: &Session, kind: &str, unit: Uint8Array, input: Uint8Array) -> Promise;
+    #[wasm_bindgen(method)]
+    fn progress(this: &Session, progress: &str);
+    #[wasm_bindgen(method)]
+    fn deliver(this: &Session, chunk: JsValue, origin: &str) -> Promise;
+
+    /// A file being written. The session discards those that are never committed.
+    pub type OutputFile;
+    #[wasm_bindgen(method, js_name = write)]
+    fn write_at(this: &OutputFile, offset: f64, bytes: Uint8Array) -> Promise;
+    #[wasm_bindgen(method, js_name = commit)]
+    fn put_in_place(this: &OutputFile) -> Promise;
+    #[wasm_bindgen(method)]
+    fn abandon(this: &OutputFile);
+}
+
+/// Awaits a promise. A rejection keeps its code if that is one of ours, and is otherwise failed IO.
+async fn settled(promise: Promise) -> Result<JsValue> {
+    JsFuture::from(promise).await.map_err(|reason| -> Error {
+        let text = |name: &str| Reflect::get(&reason, &name.into()).ok()?.as_string();
+        let code = serde_json::from_value(text("code").into()).unwrap_or(ErrorCode::Io);
+        code.error(text("message").unwrap_or_else(|| format!("{reason:?}")))
+    })
+}
+
+pub struct JsHost(pub Session);
+
+impl Host for JsHost {
+    type Chunk = JsValue;
+    type Output = JsOutput;
+
+    async fn inspect(&self, path: &str) -> Result<Option<Entry>> {
+        let entry = settled(self.0.inspect(path)).await.map_err(|error| error.in_file(path))?;
+        entry.as_string().map(|entry| serde_json::from_str(&entry).map_err(internal)).transpose()
+    }
+
+    async fn list(&self, directory: &Entry) -> Result<Vec<String>> {
+        let names = settled(self.0.list(&directory.location))
+            .await
+            .map_err(|error| error.in_file(&directory.name))?;
+        Ok(names.unchecked_into::<Array>().iter().filter_map(|name| name.as_string()).collect())
+    }
+
+    async fn read(&self, file: &Entry, range: Range<u64>) -> Result<Vec<u8>> {
+        let bytes = settled(self.0.read(&file.location, range.start as f64, range.end as f64)).await;
+        Ok(bytes.map_err(|error| error.in_file(&file.name))?.unchecked_into::<Uint8Array>().to_vec())
+    }
+
+    async fn create(&self, name: &str, overwrite: bool) -> Result<JsOutput> {
+        Ok(JsOutput(settled(self.0.create(name, overwrite)).await?.unchecked_into()))
+    }
+
+    fn workers(&self) -> usize {
+        self.0.workers()
+    }
+
+    async fn run<U: Unit>(&self, unit: U, input: Vec<u8>) -> Result<(U::Report, Option<JsValue>)> {
+        let unit = postcard::to_stdvec(&unit).map_err(internal)?;
+        let running = self.0.run(U::KIND, unit[..].into(), input[..].into());
+        drop(input);
+        let reply: Array = settled(running).await?.unchecked_into();
+        let report = reply.get(0).unchecked_into::<Uint8Array>().to_vec();
+        let report = postcard::from_bytes::<Result<U::Report>>(&report).map_err(internal)??;
+        Ok((report, Some(reply.get(1)).filter(JsValue::is_object)))
+    }
+}
+
+pub struct JsOutput(OutputFile);
+
+impl Output for JsOutput {
+    async fn write(&mut self, offset: u64, bytes: &[u8]) -> Result<()> {
+        settled(self.0.write_at(offset as f64, bytes.into())).await.map(drop)
+    }
+
+    async fn commit(self) -> Result<()> {
+        settled(self.0.put_in_place()).await.map(drop)
+    }
+}
+
+impl Drop for JsOutput {
+    fn drop(&mut self) {
+        self.0.abandon();
+    }
+}
+
+pub struct Watcher {
+    pub session: Session,
+    pub streams: bool,
+}
+
+impl Observer<JsValue> for Watcher {
+    fn wants_chunks(&self) -> bool {
+        self.streams
+    }
+
+    fn progress(&mut self, progress: Progress) -> Result<()> {
+        self.session.progress(&to_json(&progress));
+        Ok(())
+    }
+
+    async fn chunk(&mut self, chunk: JsValue, origin: ChunkOrigin) -> Result<()> {
+        settled(self.session.deliver(chunk, &to_json(&origin))).await.map(drop)
+    }
+}

@@ -1,0 +1,24 @@
+//! The boundary with JavaScript: a [`Driver`] for the calling thread, and [`run_unit`] for workers.
+//! Jobs, results and errors cross it as JSON text, and columns as typed arrays.
+
+mod driver;
+mod host;
+mod worker;
+
+pub use driver::Driver;
+use wasm_bindgen::prelude::*;
+pub use worker::run_unit;
+
+/// JSON Schemas of every option and result.
+#[wasm_bindgen]
+pub fn schemas() -> String {
+    swathe_pipeline::schemas().to_string()
+}
+
+fn to_json(value: &impl serde::Serialize) -> String {
+    serde_json::json!(value).to_string()
+}
+
+fn internal(cause: impl std::fmt::Display) -> swathe_core::Error {
+    swathe_core::ErrorCode::Internal.error(cause.to_string())
+}

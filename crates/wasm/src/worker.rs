@@ -1,0 +1,50 @@
+//! Running one unit in a worker's own instance.
+
+use js_sys::{
+    Array, BigInt64Array, BigUint64Array, Float32Array, Float64Array, Int8Array, Int16Array, Int32Array,
+    Uint8Array, Uint16Array, Uint32Array,
+};
+use swathe_core::{Chunk, Result, Unit, Values};
+use swathe_pipeline::{PointUnit, TileUnit};
+use wasm_bindgen::prelude::*;
+
+use crate::internal;
+
+/// Returns `[report, chunk]`: bytes for the driver, and `[length, [name, values][]]` for the user or nothing.
+#[wasm_bindgen(js_name = runUnit)]
+pub fn run_unit(kind: &str, unit: &[u8], input: Vec<u8>) -> Result<Array, JsError> {
+    let (report, chunk) = match kind {
+        PointUnit::KIND => run::<PointUnit>(unit, input)?,
+        TileUnit::KIND => run::<TileUnit>(unit, input)?,
+        _ => return Err(JsError::new("unknown kind of unit")),
+    };
+    Ok(Array::of2(&Uint8Array::from(&report[..]), &chunk.map_or(JsValue::UNDEFINED, export)))
+}
+
+fn run<U: Unit>(unit: &[u8], input: Vec<u8>) -> Result<(Vec<u8>, Option<Chunk>)> {
+    let (report, chunk) = match postcard::from_bytes::<U>(unit).map_err(internal)?.run(input) {
+        Ok((report, chunk)) => (Ok(report), chunk),
+        Err(error) => (Err(error), None),
+    };
+    Ok((postcard::to_stdvec::<Result<U::Report>>(&report).map_err(internal)?, chunk))
+}
+
+/// Copies each column out of wasm memory, once, into an array that can be transferred.
+fn export(chunk: Chunk) -> JsValue {
+    let columns = chunk.columns.iter().map(|(name, values)| {
+        let array: JsValue = match values {
+            Values::U8(values) => Uint8Array::from(&values[..]).into(),
+            Values::I8(values) => Int8Array::from(&values[..]).into(),
+            Values::U16(values) => Uint16Array::from(&values[..]).into(),
+            Values::I16(values) => Int16Array::from(&values[..]).into(),
+            Values::U32(values) => Uint32Array::from(&values[..]).into(),
+            Values::I32(values) => Int32Array::from(&values[..]).into(),
+            Values::U64(values) => BigUint64Array::from(&values[..]).into(),
+            Values::I64(values) => BigInt64Array::from(&values[..]).into(),
+            Values::F32(values) => Float32Array::from(&values[..]).into(),
+            Values::F64(values) => Float64Array::from(&values[..]).into(),
+        };
+        Array::of2(&name.into(), &array)
+    });
+    Array::of2(&chunk.length.into(), &columns.collect::<Array>()).into()
+}

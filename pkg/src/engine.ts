@@ -1,0 +1,133 @@
+import type { ErrorCode, Progress } from "../generated/types.js";
+import { SwatheError, abortError } from "./error.js";
+import { Instance } from "./instance.js";
+import { Pool } from "./pool.js";
+import type { Runtime } from "./runtime.js";
+import { Session } from "./session.js";
+import { type Source, resolveSources } from "./sources.js";
+
+/** Past this, each worker's memory buys little speed: one driver has to feed them all. */
+const DEFAULT_WORKERS_AT_MOST = 16;
+const WORKERS_AT_MOST = 256;
+
+/** Options that stay on the JavaScript side. */
+export interface HostOptions {
+  /** Cancels the run, which then fails with the code `cancelled` and leaves no output. */
+  signal?: AbortSignal;
+  /** Called as files are opened, points read and tiles written. */
+  onProgress?: (progress: Progress) => void;
+  /** How many workers to use. It never changes the result. Default: one for each processor, up to 16. */
+  workers?: number;
+}
+
+export interface Request {
+  action: "run" | "stream" | "info" | "scan";
+  source: Source;
+  options: HostOptions;
+  hooks: { name: string; args: unknown }[];
+}
+
+export interface Outcome {
+  result: unknown;
+  outputs: Record<string, string>;
+}
+
+/** Runs requests on one runtime. */
+export class Engine {
+  readonly #runtime: Runtime;
+  readonly #pool: Pool;
+  #module: Promise<WebAssembly.Module> | undefined;
+  #instance: Instance | undefined;
+
+  constructor(runtime: Runtime) {
+    this.#runtime = runtime;
+    this.#pool = new Pool(runtime, () => this.#compiled());
+  }
+
+  #compiled(): Promise<WebAssembly.Module> {
+    return (this.#module ??= this.#runtime.compile().catch((cause: unknown) => {
+      this.#module = undefined;
+      throw new SwatheError("internal", `cannot load the WebAssembly module (${String(cause)})`, { cause });
+    }));
+  }
+
+  /** Runs a request that streams nothing. */
+  async complete(request: Request): Promise<Outcome> {
+    return (await this.execute(request).next()).value as Outcome;
+  }
+
+  /** Yields the request's chunks, and returns its outcome. Ending it early cancels the run. */
+  async *execute({ action, source, options, hooks }: Request): AsyncGenerator<object, Outcome, void> {
+    const { signal, onProgress, workers = this.#defaultWorkers(), ...forCore } = options;
+    if (!Number.isInteger(workers) || workers < 1 || workers > WORKERS_AT_MOST) {
+      throw new SwatheError(
+        "invalid_argument",
+        `\`workers\` must be a whole number from 1 to ${WORKERS_AT_MOST}`,
+      );
+    }
+    const { inputs, inMemory } = resolveSources(source, this.#runtime);
+    const job = JSON.stringify({ inputs, options: forCore, hooks }, (_, value) => this.#plain(value));
+    if (action !== "info") this.#pool.warm();
+
+    const module = await this.#compiled();
+    const instance = (this.#instance = Instance.reuse(this.#instance, module));
+    const session = new Session(this.#runtime, this.#pool, inMemory, workers);
+    const driver = call(instance, () => new instance.exports.Driver(session, action, job));
+    const wake = () => session.wake();
+    signal?.addEventListener("abort", wake);
+    try {
+      for (;;) {
+        // Once an output is in place the run has succeeded, and it is too late to cancel.
+        if (signal?.aborted && session.outputs.size === 0) throw abortError(signal);
+        const result = call(instance, () => driver.poll());
+        for (const event of session.events.splice(0)) {
+          if ("progress" in event) onProgress?.(event.progress);
+          else yield { length: event.chunk[0], ...event.origin, ...Object.fromEntries(event.chunk[1]) };
+        }
+        if (result !== undefined)
+          return { result: JSON.parse(result), outputs: Object.fromEntries(session.outputs) };
+        await session.woken();
+      }
+    } finally {
+      signal?.removeEventListener("abort", wake);
+      if (!instance.trapped) driver.free();
+      await session.close();
+      if (instance === this.#instance && !instance.isFit) this.#instance = undefined;
+    }
+  }
+
+  #defaultWorkers(): number {
+    return Math.min(this.#runtime.processors, DEFAULT_WORKERS_AT_MOST);
+  }
+
+  /** JSON would drop these or make them null, and the core could then not name the mistake. */
+  #plain(value: unknown): unknown {
+    if (typeof value === "function") return "a function";
+    if (typeof value === "bigint") return Number(value);
+    if (typeof value === "number" && !Number.isFinite(value)) return String(value);
+    if (typeof value === "string" && value.startsWith("file:")) return this.#runtime.pathOf(value);
+    return ArrayBuffer.isView(value) || value instanceof Set ? [...(value as Iterable<unknown>)] : value;
+  }
+}
+
+/** Calls into wasm, which throws its own errors as JSON text. Anything else is a trap. */
+function call<T>(instance: Instance, enter: () => T): T {
+  if (instance.trapped)
+    throw new SwatheError("internal", "the WebAssembly instance failed during another run");
+  try {
+    return enter();
+  } catch (cause) {
+    if (typeof cause === "string") {
+      const { code, message, file } = JSON.parse(cause) as {
+        code: ErrorCode;
+        message: string;
+        file: string | null;
+      };
+      throw new SwatheError(code, message, { file });
+    }
+    instance.trapped = true;
+    throw new SwatheError("internal", `the run failed, perhaps for lack of memory (${String(cause)})`, {
+      cause,
+    });
+  }
+}

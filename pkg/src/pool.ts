@@ -1,0 +1,114 @@
+import { SwatheError } from "./error.js";
+import type { Runtime, UnitRequest, UnitResult, WorkerHandle, WorkerReply } from "./runtime.js";
+
+/** One running and one waiting, so that a worker never idles while a message crosses. */
+const UNITS_PER_WORKER = 2;
+const IDLE_MILLISECONDS = 10_000;
+
+/** A run, which may use the first `workers` of the pool. */
+export interface Client {
+  readonly workers: number;
+}
+
+interface Pending {
+  client: Client;
+  request: UnitRequest;
+  resolve(result: UnitResult): void;
+  reject(error: SwatheError): void;
+}
+
+interface Worker {
+  handle: WorkerHandle;
+  ready: boolean;
+  sent: Pending[];
+}
+
+/** Carries units to workers, which all runs share. The core's executor decides what is asked for, and when. */
+export class Pool {
+  readonly #runtime: Runtime;
+  readonly #module: () => Promise<WebAssembly.Module>;
+  #workers: Worker[] = [];
+  #queue: Pending[] = [];
+  #idleTimer: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(runtime: Runtime, module: () => Promise<WebAssembly.Module>) {
+    this.#runtime = runtime;
+    this.#module = module;
+  }
+
+  /** Starts a first worker while the driver is still opening files. */
+  warm(): void {
+    if (this.#workers.length === 0) this.#start();
+    this.#dispatch();
+  }
+
+  run(client: Client, request: UnitRequest): Promise<UnitResult> {
+    return new Promise((resolve, reject) => {
+      this.#queue.push({ client, request, resolve, reject });
+      this.#dispatch();
+    });
+  }
+
+  /** Drops the client's units that no worker has yet. */
+  withdraw(client: Client): void {
+    this.#queue = this.#queue.filter((pending) => pending.client !== client);
+    this.#dispatch();
+  }
+
+  #dispatch(): void {
+    for (let load = 0; load < UNITS_PER_WORKER; load++) {
+      // A worker that is still starting gets nothing: a small job may be over before it is ready.
+      for (const [place, worker] of this.#workers.entries()) {
+        if (!worker.ready || worker.sent.length > load) continue;
+        const next = this.#queue.findIndex((pending) => place < pending.client.workers);
+        for (const pending of next < 0 ? [] : this.#queue.splice(next, 1)) {
+          worker.sent.push(pending);
+          worker.handle.post(pending.request, [pending.request.unit.buffer, pending.request.input.buffer]);
+        }
+      }
+    }
+    const allowed = Math.max(0, ...this.#queue.map((pending) => pending.client.workers));
+    const wanted = this.#workers.filter((worker) => worker.ready).length + this.#queue.length;
+    while (this.#workers.length < Math.min(allowed, wanted)) this.#start();
+    this.#holdWhileBusy();
+  }
+
+  #holdWhileBusy(): void {
+    const isBusy = this.#queue.length > 0 || this.#workers.some((worker) => worker.sent.length > 0);
+    for (const worker of this.#workers) worker.handle.hold(isBusy);
+    clearTimeout(this.#idleTimer);
+    if (isBusy) return;
+    const stopAll = () => this.#workers.splice(0).forEach((worker) => worker.handle.stop());
+    this.#idleTimer = setTimeout(stopAll, IDLE_MILLISECONDS);
+    this.#idleTimer.unref?.();
+  }
+
+  #start(): void {
+    const onDeath = (cause: unknown) => this.#bury(worker, cause);
+    const handle = this.#runtime.startWorker((reply) => this.#receive(worker, reply), onDeath);
+    const worker: Worker = { handle, ready: false, sent: [] };
+    this.#workers.push(worker);
+    this.#module().then((module) => handle.post({ module }, []), onDeath);
+  }
+
+  #receive(worker: Worker, reply: WorkerReply): void {
+    if ("ready" in reply) worker.ready = true;
+    else if ("result" in reply) worker.sent.shift()?.resolve(reply.result);
+    else worker.sent.shift()?.reject(workerFailed(reply.failure));
+    this.#dispatch();
+  }
+
+  #bury(worker: Worker, cause: unknown): void {
+    if (!this.#workers.includes(worker)) return;
+    this.#workers = this.#workers.filter((other) => other !== worker);
+    worker.handle.stop();
+    // If it could not even start, neither would its replacement.
+    for (const pending of worker.ready ? worker.sent : this.#queue.splice(0))
+      pending.reject(workerFailed(cause));
+    this.#dispatch();
+  }
+}
+
+function workerFailed(cause: unknown): SwatheError {
+  return new SwatheError("internal", `a worker failed (${String(cause)})`);
+}

@@ -1,0 +1,90 @@
+import type { ChunkOrigin, Progress } from "../generated/types.js";
+import type { Client, Pool } from "./pool.js";
+import type { Entry, OutputFile, RawChunk, Runtime, UnitResult } from "./runtime.js";
+import type { InMemory } from "./sources.js";
+
+export type SessionEvent = { progress: Progress } | { chunk: RawChunk; origin: ChunkOrigin };
+
+/**
+ * One run's host, called by `crates/wasm/src/host.rs`. No method throws or calls user code, since
+ * an exception would unwind through wasm; what the user must see waits in `events`.
+ */
+export class Session implements Client {
+  readonly events: SessionEvent[] = [];
+  readonly outputs = new Map<string, string>();
+  readonly #runtime: Runtime;
+  readonly #pool: Pool;
+  readonly #inMemory: Map<string, InMemory>;
+  readonly #files: Promise<OutputFile>[] = [];
+  #isAwake = false;
+  #onWake: (() => void) | undefined;
+
+  constructor(
+    runtime: Runtime,
+    pool: Pool,
+    inMemory: Map<string, InMemory>,
+    readonly workers: number,
+  ) {
+    this.#runtime = runtime;
+    this.#pool = pool;
+    this.#inMemory = inMemory;
+  }
+
+  wake(): void {
+    this.#isAwake = true;
+    this.#onWake?.();
+  }
+
+  /** Resolves once the driver has something to do. */
+  async woken(): Promise<void> {
+    if (!this.#isAwake) await new Promise<void>((resolve) => (this.#onWake = resolve));
+    this.#isAwake = false;
+  }
+
+  async inspect(path: string): Promise<string | undefined> {
+    const held = this.#inMemory.get(path);
+    const entry: Entry | undefined = held
+      ? { name: held.name, location: path, directory: false, size: held.size, version: "" }
+      : await this.#runtime.inspect(path);
+    return entry && JSON.stringify(entry);
+  }
+
+  list(location: string): Promise<string[]> {
+    return this.#runtime.list(location);
+  }
+
+  read(location: string, start: number, end: number): Promise<Uint8Array> {
+    return this.#inMemory.get(location)?.read(start, end) ?? this.#runtime.read(location, start, end);
+  }
+
+  async create(name: string, overwrite: boolean) {
+    const creating = this.#runtime.create(name, overwrite);
+    this.#files.push(creating);
+    const file = await creating;
+    return {
+      write: (offset: number, bytes: Uint8Array) => file.write(offset, bytes),
+      commit: async () => void this.outputs.set(name, await file.commit()),
+      abandon: () => void file.discard(),
+    };
+  }
+
+  run(kind: string, unit: Uint8Array<ArrayBuffer>, input: Uint8Array<ArrayBuffer>): Promise<UnitResult> {
+    return this.#pool.run(this, { kind, unit, input });
+  }
+
+  progress(progress: string): void {
+    this.events.push({ progress: JSON.parse(progress) as Progress });
+  }
+
+  /** The driver is not polled again until the consumer asks for more, which is the backpressure. */
+  deliver(chunk: RawChunk, origin: string): Promise<void> {
+    this.events.push({ chunk, origin: JSON.parse(origin) as ChunkOrigin });
+    return Promise.resolve();
+  }
+
+  /** Withdraws waiting units and removes unfinished files. */
+  async close(): Promise<void> {
+    this.#pool.withdraw(this);
+    await Promise.allSettled(this.#files.map(async (file) => (await file).discard()));
+  }
+}

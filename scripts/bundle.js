@@ -1,0 +1,36 @@
+// Writes the TypeScript types of the Rust options, then the package's JavaScript and wasm.
+import { copyFile, writeFile } from "node:fs/promises";
+
+import { build } from "esbuild";
+import { compile } from "json-schema-to-typescript";
+
+import { definitions, hooks, wasmPath } from "./schemas.js";
+
+const properties = Object.fromEntries(
+  hooks.flatMap((hook) => hook.names.map((name) => [name, hook.arguments])),
+);
+const hookArgs = {
+  description: "The arguments of each hook.",
+  type: "object",
+  properties,
+  required: Object.keys(properties),
+};
+
+// Beside a description, a reference would be expanded into a numbered copy of its type.
+const schema = JSON.parse(JSON.stringify({ ...hookArgs, definitions }), (_, value) => {
+  const reference = value?.allOf?.[0].$ref;
+  return reference ? { description: value.description, tsType: reference.split("/").pop() } : value;
+});
+const style = { additionalProperties: false, unreachableDefinitions: true, bannerComment: "", format: false };
+await writeFile("pkg/generated/types.ts", await compile(schema, "HookArgs", style));
+
+// One file for each thread starts faster than a tree of modules, and a CommonJS worker faster still.
+const common = { bundle: true, platform: "node", target: "node20", logLevel: "warning" };
+await build({ ...common, entryPoints: ["node/src/index.ts"], format: "esm", outfile: "pkg/dist/node.js" });
+await build({
+  ...common,
+  entryPoints: ["node/src/worker.ts"],
+  format: "cjs",
+  outfile: "pkg/dist/node-worker.cjs",
+});
+await copyFile(wasmPath, "pkg/dist/swathe.wasm");
