@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use swathe_core::{Result, fail};
 
-use crate::entropy::{Coder, Integer32};
+use crate::entropy::{Integer32, Stream};
 use crate::record::bytes_at;
 use crate::{Chunking, Compression, Fields};
 
@@ -21,7 +21,7 @@ impl Compression {
     ///
     /// `max_chunks` is the most that the file could hold, and bounds the memory used.
     pub fn chunk_table(&self, table: &[u8], max_chunks: u64) -> Result<Vec<TableEntry>> {
-        let Some((head, stream)) = table.split_at_checked(8) else {
+        let Some((head, coded)) = table.split_at_checked(8) else {
             fail!(Damaged, "the chunk table is cut short");
         };
         let [version, count] = [0, 4].map(|at| u32::from_le_bytes(bytes_at(head, at)));
@@ -34,27 +34,27 @@ impl Compression {
                 "the chunk table lists {count} chunks, but the file can hold at most {max_chunks}"
             );
         }
-        self.table_entries(stream, count).map_err(|_| {
+        self.table_entries(coded, count).map_err(|_| {
             swathe_core::ErrorCode::Damaged
                 .error(format!("the table of {count} chunks is cut short or corrupt"))
         })
     }
 
-    fn table_entries(&self, stream: &[u8], count: u32) -> Result<Vec<TableEntry>> {
+    fn table_entries(&self, coded: &[u8], count: u32) -> Result<Vec<TableEntry>> {
         let mut entries = Vec::new();
-        let mut coder = Coder::default();
+        let mut stream = Stream::default();
         let mut model = bytemuck::zeroed_box::<Integer32<2>>();
         if count > 0 {
-            coder.start(stream)?;
+            stream.start(coded)?;
         }
         let (mut points, mut bytes) = (0, 0);
         for _ in 0..count {
             points = match self.chunking() {
                 Chunking::Fixed(size) => size.cast_signed(),
-                _ => model.decode(&mut coder, 0, points),
+                _ => model.decode(&mut stream.coder(), 0, points),
             };
-            bytes = model.decode(&mut coder, 1, bytes);
-            coder.unread()?;
+            bytes = model.decode(&mut stream.coder(), 1, bytes);
+            stream.unread()?;
             entries.push(TableEntry {
                 points: points.cast_unsigned().into(),
                 bytes: bytes.cast_unsigned().into(),

@@ -145,8 +145,16 @@ impl Records<'_> {
         read: impl Fn([u8; N]) -> T,
     ) {
         if self.fields.contains(field) {
-            let records = self.bytes.chunks_exact(self.length);
-            out.extend(records.map(|record| read(bytes_at(record, at))));
+            // Four at a time, since stepping through the records costs more than reading a field.
+            let (fours, length) = (self.bytes.chunks_exact(4 * self.length), self.length);
+            let rest = fours.remainder().chunks_exact(length);
+            let read = &read;
+            out.extend(
+                fours.flat_map(move |four| {
+                    [0, 1, 2, 3].map(|index| read(bytes_at(four, index * length + at)))
+                }),
+            );
+            out.extend(rest.map(|record| read(bytes_at(record, at))));
         }
     }
 

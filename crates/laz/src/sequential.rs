@@ -107,13 +107,13 @@ impl Sequential {
             // The first record is raw, so it is whole even if the stream after it is not.
             self.failure = self.lane.check(false).err();
         } else {
-            self.lane.coder.resume(bytes)?;
+            self.lane.stream.resume(bytes)?;
             let start = out.len();
             out.resize(start + points as usize * self.compression.format().record_length(), 0);
             decode_blocks([(&mut self.lane, &mut out[start..])]);
             self.lane.check(false)?;
         }
-        self.used += bytes.len() - self.lane.coder.unread().unwrap_or(0);
+        self.used += bytes.len() - self.lane.stream.unread().unwrap_or(0);
         self.left_in_chunk -= points;
         self.points_left -= points;
         Ok(())

@@ -2,128 +2,148 @@
 
 use std::hint::{cold_path, select_unpredictable};
 
-use swathe_core::{Result, fail};
+use super::model::{BEYOND, Model, PRECISION, Symbol, WIDE_BUCKET_BITS, WideModel};
+use super::{Stream, out_of_line};
 
-use super::model::{END, Model, PRECISION, Symbol};
-
-/// The decoder of one stream.
+/// A stream's decoder, as a local copy of its state that the compiler can keep in registers.
 ///
 /// On any input `value < range` and `range >= 2^24` between symbols, which keeps every index in bounds.
-/// Past the stream's end it reads zeros, and callers check [`Coder::unread`] now and then.
-#[derive(Default)]
-pub(crate) struct Coder {
-    value: u32,
+pub(crate) struct Coder<'a> {
+    window: u64,
     range: u32,
-    /// Negative once the stream has been over-read.
-    unread_bits: isize,
-    /// Four zeros, then the stream from its last byte to its first. A little-endian load then gives
-    /// the next bytes in the right order, and WebAssembly has no instruction to swap them.
-    reversed: Vec<u8>,
+    stream: &'a mut Stream,
 }
 
-impl Coder {
-    /// Begins a stream.
-    pub fn start(&mut self, stream: &[u8]) -> Result<()> {
-        self.resume(stream)?;
-        (self.value, self.range) = (self.next_word(), u32::MAX);
-        self.unread_bits -= 32;
-        if self.value == self.range {
-            fail!(Damaged, "a compressed stream starts with an impossible value");
-        }
-        Ok(())
+impl Drop for Coder<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.save();
+    }
+}
+
+impl<'a> Coder<'a> {
+    #[inline(always)]
+    pub(super) fn new(stream: &'a mut Stream) -> Self {
+        Self { window: stream.window, range: stream.range, stream }
     }
 
-    /// Replaces the unread bytes.
-    pub fn resume(&mut self, rest: &[u8]) -> Result<()> {
-        let Some(bits) = rest.len().cast_signed().checked_mul(8) else {
-            fail!(TooLarge, "a compressed stream of {} bytes is too long for this platform", rest.len());
-        };
-        self.unread_bits = bits;
-        self.reversed.clear();
-        self.reversed.extend([0; 4]);
-        self.reversed.extend(rest.iter().rev());
-        Ok(())
+    #[inline(always)]
+    fn save(&mut self) {
+        (self.stream.window, self.stream.range) = (self.window, self.range);
     }
 
-    /// The bytes not yet read, or an error if more were needed than the stream has.
-    pub fn unread(&self) -> Result<usize> {
-        if self.unread_bits < 0 {
-            fail!(Damaged, "compressed points are cut short or corrupt");
-        }
-        Ok(self.unread_bits.cast_unsigned() / 8)
+    /// Runs rare work out of line. Passing `self` to a real call would pin it to memory for good.
+    #[inline(always)]
+    pub fn aside<T>(&mut self, work: impl FnOnce(&mut Coder<'_>) -> T) -> T {
+        self.save();
+        let stream = &mut *self.stream;
+        let result = out_of_line(move || work(&mut stream.coder()));
+        (self.window, self.range) = (self.stream.window, self.stream.range);
+        result
     }
 
-    /// Checks that the stream has not run out and, at its end, that it was used up exactly,
-    /// as the encoder's padding guarantees.
-    pub fn check(&self, at_end: bool) -> Result<()> {
-        let unread = self.unread()?;
-        if at_end && unread > 0 {
-            fail!(Damaged, "compressed points are corrupt or miscounted: {unread} bytes are left over");
-        }
-        Ok(())
-    }
-
-    /// Makes the next check fail, for a sequence of symbols that no encoder writes.
+    /// Makes the stream's next check fail, for a sequence of symbols that no encoder writes.
     pub fn reject(&mut self) {
-        self.unread_bits = -8;
+        self.stream.unread_bits = -8;
     }
 
-    /// The next symbol of a model that uses all its slots.
+    /// The next symbol of a model whose last symbol is seldom used.
     #[inline(always)]
     pub fn symbol<const SLOTS: usize, T: Symbol>(&mut self, model: &mut Model<SLOTS, T>) -> usize {
         self.symbol_of(SLOTS - 1, model)
     }
 
-    /// The next symbol of a model of `symbols` symbols.
+    /// As `symbol`, for a model that may leave slots unused.
     #[inline(always)]
     pub fn symbol_of<const SLOTS: usize, T: Symbol>(
         &mut self,
         symbols: usize,
         model: &mut Model<SLOTS, T>,
     ) -> usize {
-        let bucket_shift = Model::<SLOTS, T>::FULL_TABLE_SHIFT;
-        if model.countdown == 0 {
-            model.rebuild(symbols, bucket_shift);
+        let (mut symbol, position, unit) = self.look_up(symbols, model, 0);
+        let end = u32::from(model.starts[symbol + 1]);
+        let mut high = end * unit;
+        // The last symbol ends at 0, so this one test also keeps its special case off the usual path.
+        if position >= end {
+            cold_path();
+            while symbol + 1 < symbols && position >= model.starts[symbol + 1].into() {
+                symbol += 1;
+            }
+            high = if symbol + 1 < symbols { u32::from(model.starts[symbol + 1]) * unit } else { self.range };
         }
-        let unit = self.range >> PRECISION;
-        let position = self.value / unit;
-        let guess = model.table[usize::from((position >> bucket_shift) as u8)].into();
-        self.take(model, guess, position, unit)
+        self.take(model, symbol, unit, high)
+    }
+
+    /// As `symbol`, where the last is as likely as any: -1 as a byte, for instance.
+    /// A model must always be read by the same one of the two.
+    #[inline(always)]
+    pub fn any_symbol<const SLOTS: usize>(&mut self, model: &mut Model<SLOTS>) -> usize {
+        let (guess, position, unit) = self.look_up(SLOTS - 1, model, BEYOND);
+        self.search(model, guess, position, unit)
     }
 
     /// The next symbol of a model that is up to date and states its own precision and table size.
+    /// It must follow a `symbol`, which topped up the window for both.
     #[inline(always)]
-    pub(super) fn sized_symbol(&mut self, model: &mut Model<258>) -> usize {
+    pub(super) fn second_symbol(&mut self, model: &mut WideModel) -> usize {
         let unit = self.range.wrapping_shr(model.precision.into());
-        let position = self.value / unit;
+        let position = self.value() / unit;
         let bucket = position.wrapping_shr(model.bucket_shift.into());
-        let guess = usize::from(model.table[usize::from(bucket as u8)]);
-        // These models are nearly flat, so a bucket often holds two symbols and a branch would mispredict.
-        let guess = guess + usize::from(position >= model.slots[guess + 1].start.into());
-        self.take(model, guess, position, unit)
+        let guess = usize::from(model.table[bucket as usize % (1 << WIDE_BUCKET_BITS)]);
+        self.search(model, guess, position, unit)
     }
 
-    /// Consumes the symbol that holds `position`, which is `symbol` or, rarely, a later one.
+    /// The symbol that holds the value or an earlier one, the value's position, and the range's unit.
     #[inline(always)]
-    fn take<const SLOTS: usize, T: Symbol>(
+    fn look_up<const SLOTS: usize, T: Symbol>(
         &mut self,
+        symbols: usize,
         model: &mut Model<SLOTS, T>,
+        last_end: u16,
+    ) -> (usize, u32, u32) {
+        let bucket_shift = Model::<SLOTS, T>::FULL_TABLE_SHIFT;
+        if model.is_due() {
+            cold_path();
+            let model = &mut *model;
+            out_of_line(move || model.rebuild(symbols, Model::<SLOTS, T>::FULL_TABLE_SHIFT, last_end));
+        }
+        self.top_up();
+        let unit = self.range >> PRECISION;
+        let position = self.value() / unit;
+        (model.table[usize::from((position >> bucket_shift) as u8)].into(), position, unit)
+    }
+
+    /// Takes the symbol that holds `position`, which is `symbol` or, rarely, a later one.
+    #[inline(always)]
+    fn search<const SLOTS: usize, const TABLE: usize>(
+        &mut self,
+        model: &mut Model<SLOTS, u8, TABLE>,
         mut symbol: usize,
         position: u32,
         unit: u32,
     ) -> usize {
-        let mut end = u32::from(model.slots[symbol + 1].start);
-        while position >= end {
+        while position >= model.starts[symbol + 1].into() {
             cold_path();
             symbol += 1;
-            end = model.slots[symbol + 1].start.into();
         }
-        let slot = &mut model.slots[symbol];
-        let low = u32::from(slot.start) * unit;
-        let high = select_unpredictable(end == u32::from(END), self.range, end.wrapping_mul(unit));
-        slot.count += 1;
-        model.countdown -= 1;
-        self.narrow(self.value - low, high - low);
+        // The last symbol also gets what dividing the range into units left over.
+        let end = model.starts[symbol + 1];
+        let high = select_unpredictable(end == BEYOND, self.range, u32::from(end).wrapping_mul(unit));
+        self.take(model, symbol, unit, high)
+    }
+
+    /// Consumes a symbol whose share of the range ends at `high`.
+    #[inline(always)]
+    fn take<const SLOTS: usize, T: Symbol, const TABLE: usize>(
+        &mut self,
+        model: &mut Model<SLOTS, T, TABLE>,
+        symbol: usize,
+        unit: u32,
+        high: u32,
+    ) -> usize {
+        let low = u32::from(model.starts[symbol]) * unit;
+        model.counts[symbol] += 1;
+        self.narrow(low, high - low);
         symbol
     }
 
@@ -131,16 +151,19 @@ impl Coder {
     #[inline(always)]
     pub(super) fn few_bits(&mut self, count: u32) -> u32 {
         let unit = self.range >> count;
-        let bits = self.value / unit;
-        self.narrow(self.value % unit, unit);
+        let bits = self.value() / unit;
+        self.top_up();
+        self.narrow(bits * unit, unit);
         bits
     }
 
     /// The next `count` unmodelled bits, from 20 to 32.
-    #[inline(never)]
+    #[inline(always)]
     pub fn many_bits(&mut self, count: u32) -> u32 {
-        let low = self.few_bits(16);
-        self.few_bits(count - 16) << 16 | low
+        self.aside(move |coder| {
+            let low = coder.few_bits(16);
+            coder.few_bits(count - 16) << 16 | low
+        })
     }
 
     /// The next 64 unmodelled bits.
@@ -149,24 +172,23 @@ impl Coder {
         u64::from(self.many_bits(32)) << 32 | u64::from(low)
     }
 
-    /// Moves to a smaller range, and shifts in as many whole bytes as fit.
     #[inline(always)]
-    fn narrow(&mut self, value: u32, range: u32) {
-        let shift = range.leading_zeros() & 24;
-        self.value = ((u64::from(value) << 32 | u64::from(self.next_word())) << shift >> 32) as u32;
-        self.range = range << shift;
-        self.unread_bits -= shift as isize;
+    fn value(&self) -> u32 {
+        (self.window >> 32) as u32
     }
 
+    /// Fills the window's low half, which lasts for two symbols. Bits that are already there do not change.
     #[inline(always)]
-    fn next_word(&self) -> u32 {
-        let at = self.unread_bits.cast_unsigned() / 8;
-        match self.reversed.get(at..at + 4) {
-            Some(&[a, b, c, d]) => u32::from_le_bytes([a, b, c, d]),
-            _ => {
-                cold_path();
-                0
-            }
-        }
+    fn top_up(&mut self) {
+        self.window |= u64::from(self.stream.next_word());
+    }
+
+    /// Moves to the part of the range that starts at `low`, and shifts in as many whole bytes as fit.
+    #[inline(always)]
+    fn narrow(&mut self, low: u32, range: u32) {
+        let shift = range.leading_zeros() & 24;
+        self.window = (self.window - (u64::from(low) << 32)) << shift;
+        self.range = range << shift;
+        self.stream.unread_bits -= shift as isize;
     }
 }

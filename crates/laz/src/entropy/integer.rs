@@ -7,8 +7,8 @@ use std::hint::{cold_path, select_unpredictable};
 
 use bytemuck::Zeroable;
 
-use super::model::PRECISION;
-use super::{Coder, Model};
+use super::model::{BEYOND, PRECISION, WIDE_BUCKET_BITS, WideModel};
+use super::{Coder, Model, out_of_line};
 
 const MODELLED_BITS: u32 = 8;
 
@@ -18,7 +18,17 @@ const MODELLED_BITS: u32 = 8;
 pub(crate) struct IntegerModel<const SLOTS: usize, const CONTEXTS: usize> {
     magnitudes: [Model<SLOTS>; CONTEXTS],
     /// One type for every magnitude, since a branch on the magnitude would mispredict.
-    top_bits: [Model<258>; SLOTS],
+    top_bits: [TopBits; SLOTS],
+}
+
+/// The model of the top bits for one magnitude.
+#[derive(Clone, Copy, Zeroable)]
+#[repr(C)]
+struct TopBits {
+    /// Symbols below this stand for negative differences, and have `span` taken off.
+    first_positive: u32,
+    span: u32,
+    model: WideModel,
 }
 
 pub(crate) type Integer16<const CONTEXTS: usize> = IntegerModel<18, CONTEXTS>;
@@ -27,7 +37,7 @@ pub(crate) type Integer32<const CONTEXTS: usize> = IntegerModel<34, CONTEXTS>;
 impl<const SLOTS: usize, const CONTEXTS: usize> IntegerModel<SLOTS, CONTEXTS> {
     pub fn reset(&mut self) {
         Model::reset_all(&mut self.magnitudes);
-        Model::reset_all(&mut self.top_bits);
+        self.top_bits.iter_mut().for_each(|top| top.model.reset());
     }
 
     /// The first half of a difference.
@@ -39,46 +49,51 @@ impl<const SLOTS: usize, const CONTEXTS: usize> IntegerModel<SLOTS, CONTEXTS> {
     /// The second half. Add it to the prediction, wrapping at the integer's width.
     #[inline(always)]
     pub fn difference(&mut self, coder: &mut Coder, magnitude: usize) -> i32 {
-        let model = &mut self.top_bits[magnitude];
+        let top = &mut self.top_bits[magnitude];
         let magnitude = magnitude as u32;
-        if model.countdown == 0 {
-            rebuild_top_bits(model, magnitude);
+        if top.model.is_due() {
+            cold_path();
+            let top = &mut *top;
+            out_of_line(move || top.rebuild(magnitude));
         }
-        let mut code = coder.sized_symbol(model) as u32;
+        let symbol = coder.second_symbol(&mut top.model) as u32;
+        let mut below =
+            select_unpredictable(symbol < top.first_positive, symbol.wrapping_sub(top.span), symbol);
         if magnitude > MODELLED_BITS {
             let low_bits = magnitude - MODELLED_BITS;
             if low_bits < 20 {
-                code = code << low_bits | coder.few_bits(low_bits);
-            } else if magnitude < 32 {
-                cold_path();
-                code = code << low_bits | coder.many_bits(low_bits);
+                below = below << low_bits | coder.few_bits(low_bits);
             } else {
                 cold_path();
-                return i32::MIN;
+                below =
+                    if magnitude < 32 { below << low_bits | coder.many_bits(low_bits) } else { u32::MAX / 2 };
             }
         }
-        // The upper half of the codes is positive. Magnitude 0, which means 0 or 1, has no upper half.
-        let half = 1u32.wrapping_shl(magnitude.wrapping_sub(1));
-        let offset = select_unpredictable(code >= half, 0, 1u32.wrapping_shl(magnitude));
-        (code + 1).wrapping_sub(offset).cast_signed()
+        below.wrapping_add(1).cast_signed()
     }
 
     /// Both halves, for fields that are too rare to be worth inlining or interleaving.
-    #[inline(never)]
+    #[inline(always)]
     pub fn decode(&mut self, coder: &mut Coder, context: usize, prediction: i32) -> i32 {
-        let magnitude = self.magnitude(coder, context);
-        prediction.wrapping_add(self.difference(coder, magnitude))
+        prediction.wrapping_add(coder.aside(move |coder| {
+            let magnitude = self.magnitude(coder, context);
+            self.difference(coder, magnitude)
+        }))
     }
 }
 
-#[cold]
-#[inline(never)]
-fn rebuild_top_bits(model: &mut Model<258>, magnitude: u32) {
-    match magnitude {
-        0 => model.rebuild_binary(PRECISION - 4),
-        // Nothing follows this magnitude, and a model of one symbol reads nothing.
-        32 => model.rebuild(1, PRECISION),
+impl TopBits {
+    #[inline(never)]
+    fn rebuild(&mut self, magnitude: u32) {
+        self.span = 1 << magnitude.min(MODELLED_BITS);
+        // Magnitude 0 means a difference of 0 or 1, so both its symbols count as below the rest.
+        self.first_positive = if magnitude == 0 { 2 } else { self.span / 2 };
+        if magnitude == 0 {
+            return self.model.rebuild_binary(PRECISION - 8);
+        }
+        // Magnitude 32 can only be `i32::MIN`. Nothing follows it, and a model of one symbol reads nothing.
+        let symbols = if magnitude == 32 { 1 } else { self.span as usize };
         // Small tables are quicker to fill and leave more of the cache.
-        _ => model.rebuild(1 << magnitude.min(MODELLED_BITS), PRECISION - (magnitude + 2).min(8)),
+        self.model.rebuild(symbols, PRECISION - (magnitude + 5).min(WIDE_BUCKET_BITS), BEYOND);
     }
 }

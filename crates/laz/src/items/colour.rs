@@ -30,23 +30,28 @@ impl Rgb {
 
     /// Reads the next colour's corrections in one or two lanes.
     #[inline(always)]
-    pub fn read<const N: usize>(mut lanes: [(&mut Self, &mut Coder); N]) {
+    pub fn read<const N: usize>(mut lanes: [(&mut Self, Coder); N]) {
         take_turns!((rgb, coder) in lanes: rgb.read_changes(coder););
-        for byte in [0, 1, 2, 4, 3, 5] {
-            take_turns!((rgb, coder) in lanes: rgb.read_correction(coder, byte););
-        }
+        take_turns!((rgb, coder) in lanes:
+            rgb.read_correction(coder, 0);
+            rgb.read_correction(coder, 1);
+            rgb.read_correction(coder, 2);
+            rgb.read_correction(coder, 4);
+            rgb.read_correction(coder, 3);
+            rgb.read_correction(coder, 5);
+        );
     }
 
     #[inline(always)]
     fn read_changes(&mut self, coder: &mut Coder) {
-        let changed = coder.symbol(&mut self.changes);
+        let changed = coder.any_symbol(&mut self.changes);
         self.changed = select_unpredictable(changed & NOT_GREY == 0, changed & 3, changed);
     }
 
     #[inline(always)]
     fn read_correction(&mut self, coder: &mut Coder, byte: usize) {
         if self.changed & 1 << byte != 0 {
-            self.corrections[byte] = coder.symbol(&mut self.bytes[byte]) as u8;
+            self.corrections[byte] = coder.any_symbol(&mut self.bytes[byte]) as u8;
         }
     }
 
@@ -54,7 +59,12 @@ impl Rgb {
     #[inline(always)]
     pub fn apply(&self, colour: &mut [u8]) {
         let colour = &mut colour[..6];
+        let grey = self.changed & NOT_GREY == 0;
         for half in 0..2 {
+            // Eight-bit colours leave one half alone.
+            if !grey && self.changed & 0b1_0101 << half == 0 {
+                continue;
+            }
             let next = |byte: usize, trend: i32| {
                 let predicted = (i32::from(colour[byte]) + trend).clamp(0, 255) as u8;
                 let corrected = predicted.wrapping_add(self.corrections[byte]);
@@ -64,7 +74,6 @@ impl Rgb {
             let (red, red_change) = next(half, 0);
             let (green, green_change) = next(half + 2, red_change);
             let (blue, _) = next(half + 4, (red_change + green_change) / 2);
-            let grey = self.changed & NOT_GREY == 0;
             colour[half] = red;
             colour[half + 2] = select_unpredictable(grey, red, green);
             colour[half + 4] = select_unpredictable(grey, red, blue);
@@ -89,7 +98,7 @@ impl Nir {
     /// Turns the last value into the next.
     #[inline(always)]
     pub fn decode(&mut self, coder: &mut Coder, value: &mut [u8]) {
-        let changed = coder.symbol(&mut self.changes);
+        let changed = coder.any_symbol(&mut self.changes);
         for (half, model) in self.bytes.iter_mut().enumerate() {
             if changed & 1 << half != 0 {
                 next_byte(coder, model, &mut value[half]);

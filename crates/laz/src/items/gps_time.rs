@@ -1,6 +1,6 @@
 //! GPS time from item version 2 on: the bits of the float, as up to four interleaved integer sequences.
 
-use std::hint::{cold_path, select_unpredictable};
+use std::hint::cold_path;
 
 use bytemuck::Zeroable;
 
@@ -82,7 +82,7 @@ impl GpsTime {
     pub fn begin<const LAYERED: bool>(&mut self, coder: &mut Coder) {
         self.code = self.read_code::<LAYERED>(coder);
         if self.code > UNCHANGED {
-            self.change_sequence::<LAYERED>(coder);
+            coder.aside(|coder| self.change_sequence::<LAYERED>(coder));
         }
     }
 
@@ -101,11 +101,15 @@ impl GpsTime {
         }
         let difference = self.differences.difference(coder, self.magnitude);
         let sequence = &mut self.sequence;
+        if code == 1 {
+            sequence.time = sequence.time.wrapping_add(sequence.usual_step.wrapping_add(difference).into());
+            sequence.outliers = 0;
+            return;
+        }
         let multiple = if code <= MAX_MULTIPLE { code as i32 } else { MAX_MULTIPLE as i32 - code as i32 };
         let step = sequence.usual_step.wrapping_mul(multiple).wrapping_add(difference);
         sequence.time = sequence.time.wrapping_add(step.into());
-        let is_outlier = (code == 0) | (code == MAX_MULTIPLE) | (code == LAST_MULTIPLE);
-        sequence.outliers = select_unpredictable(code == 1, 0, sequence.outliers + u32::from(is_outlier));
+        sequence.outliers += u32::from(matches!(code, 0 | MAX_MULTIPLE | LAST_MULTIPLE));
         if sequence.outliers > 3 || code == FIRST_STEP {
             (sequence.usual_step, sequence.outliers) = (step, 0);
         }
@@ -115,13 +119,13 @@ impl GpsTime {
     #[inline(always)]
     fn read_code<const LAYERED: bool>(&mut self, coder: &mut Coder) -> usize {
         if self.sequence.usual_step == 0 {
-            return self.read_first_code(coder, LAYERED.into());
+            return coder.aside(|coder| self.read_first_code(coder, LAYERED.into()));
         }
         let code = coder.symbol_of(FIRST_STEP - usize::from(LAYERED), &mut self.codes);
         code + usize::from(LAYERED && code >= UNCHANGED)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn read_first_code(&mut self, coder: &mut Coder, missing_codes: usize) -> usize {
         match coder.symbol_of(6 - missing_codes, &mut self.first_codes) + missing_codes {
             0 => UNCHANGED,
@@ -131,7 +135,7 @@ impl GpsTime {
     }
 
     /// Follows codes that start or switch sequences, and leaves one that `proceed` and `end` handle.
-    #[inline(never)]
+    #[inline(always)]
     fn change_sequence<const LAYERED: bool>(&mut self, coder: &mut Coder) {
         // Encoders switch once at most. The limit keeps damage from looping.
         for _ in 0..4 {

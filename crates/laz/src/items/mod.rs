@@ -10,7 +10,7 @@ mod wave_packet;
 
 pub(crate) use colour::{Nir, Rgb};
 pub(crate) use gps_time::GpsTime;
-pub(crate) use position::{Position, PositionStep};
+pub(crate) use position::{Position, PositionStep, ReturnContext};
 pub(crate) use version1::{GpsTime1, Point1, Rgb1};
 pub(crate) use wave_packet::WavePacket;
 
@@ -19,7 +19,7 @@ use crate::entropy::{ByteModel, Coder};
 /// Decodes a byte that is coded as its difference from the one before.
 #[inline(always)]
 pub(crate) fn next_byte(coder: &mut Coder, model: &mut ByteModel, byte: &mut u8) {
-    *byte = byte.wrapping_add(coder.symbol(model) as u8);
+    *byte = byte.wrapping_add(coder.any_symbol(model) as u8);
 }
 
 /// Replaces the little-endian 16-bit field at `at`.
@@ -34,16 +34,4 @@ pub(crate) fn update_16(record: &mut [u8], at: usize, next: impl FnOnce(i32) -> 
 pub(crate) fn update_32(record: &mut [u8], at: usize, next: impl FnOnce(i32) -> i32) {
     let last = i32::from_le_bytes(crate::record::bytes_at(record, at));
     record[at..at + 4].copy_from_slice(&next(last).to_le_bytes());
-}
-
-/// Reads a table written as rows of hexadecimal digits.
-pub(crate) const fn digits<const N: usize>(rows: &[&str]) -> [u8; N] {
-    let mut table = [0; N];
-    let mut index = 0;
-    while index < N {
-        let digit = rows[index / rows.len()].as_bytes()[index % rows.len()] as char;
-        table[index] = digit.to_digit(16).expect("a hexadecimal digit") as u8;
-        index += 1;
-    }
-    table
 }

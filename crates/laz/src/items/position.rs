@@ -34,15 +34,39 @@ impl Median {
     }
 }
 
+/// What a point's place among its pulse's returns means for its coordinates.
+#[derive(Clone, Copy, Default)]
+#[repr(align(4))]
+pub(crate) struct ReturnContext {
+    /// 1 for a pulse's only return.
+    single: u8,
+    /// Which history predicts x and y, below 16.
+    pub kind: u8,
+    /// Which history predicts z, below 8.
+    level: u8,
+}
+
+impl ReturnContext {
+    /// The context of each return. `kinds` has a row for each number of returns, and in it a
+    /// hexadecimal digit for each return number.
+    pub const fn table<const N: usize>(kinds: &[&str]) -> [Self; N] {
+        let mut table = [Self { single: 0, kind: 0, level: 0 }; N];
+        let mut index = 0;
+        while index < N {
+            let (count, number) = (index / kinds.len(), index % kinds.len());
+            let kind = (kinds[count].as_bytes()[number] as char).to_digit(16).expect("a hexadecimal digit");
+            let level = if count.abs_diff(number) < 7 { count.abs_diff(number) } else { 7 };
+            table[index] = Self { single: (count == 1) as u8, kind: kind as u8, level: level as u8 };
+            index += 1;
+        }
+        table
+    }
+}
+
 /// What one point's steps hand on to the next.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct PositionStep {
-    /// 1 for a pulse's only return.
-    pub single: usize,
-    /// Which history predicts x and y, below 16.
-    pub kind: usize,
-    /// Which history predicts z, below 8.
-    pub level: usize,
+    pub context: ReturnContext,
     /// The magnitude whose difference is still to be read.
     magnitude: usize,
     x_magnitude: usize,
@@ -50,9 +74,13 @@ pub(crate) struct PositionStep {
 
 impl PositionStep {
     #[inline(always)]
-    pub fn new(number: u8, of: u8, kind: u8) -> Self {
-        let level = of.abs_diff(number).min(7).into();
-        Self { single: (of == 1).into(), kind: kind.into(), level, ..Self::default() }
+    fn single(&self) -> usize {
+        usize::from(self.context.single & 1)
+    }
+
+    #[inline(always)]
+    fn kind(&self) -> usize {
+        usize::from(self.context.kind & 15)
     }
 }
 
@@ -78,38 +106,38 @@ impl Position {
 
     #[inline(always)]
     pub fn begin_x(&mut self, coder: &mut Coder, step: &mut PositionStep) {
-        step.x_magnitude = self.x.magnitude(coder, step.single);
+        step.x_magnitude = self.x.magnitude(coder, step.single());
     }
 
     #[inline(always)]
     pub fn end_x<S: Simd>(&mut self, simd: S, coder: &mut Coder, step: &PositionStep, record: &mut [u8]) {
         let difference = self.x.difference(coder, step.x_magnitude);
-        let moved = self.medians[step.kind & 15][0].step(simd, difference);
+        let moved = self.medians[step.kind()][0].step(simd, difference);
         update_32(record, 0, |x| x.wrapping_add(moved));
     }
 
     #[inline(always)]
     pub fn begin_y(&mut self, coder: &mut Coder, step: &mut PositionStep) {
-        step.magnitude = self.y.magnitude(coder, step.single + (step.x_magnitude.min(20) & !1));
+        step.magnitude = self.y.magnitude(coder, step.single() + (step.x_magnitude.min(20) & !1));
     }
 
     #[inline(always)]
     pub fn end_y<S: Simd>(&mut self, simd: S, coder: &mut Coder, step: &PositionStep, record: &mut [u8]) {
         let difference = self.y.difference(coder, step.magnitude);
-        let moved = self.medians[step.kind & 15][1].step(simd, difference);
+        let moved = self.medians[step.kind()][1].step(simd, difference);
         update_32(record, 4, |y| y.wrapping_add(moved));
     }
 
     #[inline(always)]
     pub fn begin_z(&mut self, coder: &mut Coder, step: &mut PositionStep) {
         let mean_magnitude = (step.x_magnitude + step.magnitude) / 2;
-        step.magnitude = self.z.magnitude(coder, step.single + (mean_magnitude.min(18) & !1));
+        step.magnitude = self.z.magnitude(coder, step.single() + (mean_magnitude.min(18) & !1));
     }
 
     #[inline(always)]
     pub fn end_z(&mut self, coder: &mut Coder, step: &PositionStep, record: &mut [u8]) {
         let difference = self.z.difference(coder, step.magnitude);
-        let height = &mut self.heights[step.level & 7];
+        let height = &mut self.heights[usize::from(step.context.level & 7)];
         *height = height.wrapping_add(difference);
         update_32(record, 8, |_| *height);
     }

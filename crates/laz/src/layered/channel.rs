@@ -4,7 +4,7 @@ use bytemuck::Zeroable;
 
 use crate::Fields;
 use crate::entropy::{ByteModel, Coder, Integer16, Model};
-use crate::items::{GpsTime, Position, PositionStep, digits, update_16};
+use crate::items::{GpsTime, Position, PositionStep, ReturnContext, update_16};
 use crate::record::bytes_at;
 
 pub(super) const CHANNEL_CHANGED: usize = 64;
@@ -18,10 +18,9 @@ const RETURN_NUMBER_CHANGE: usize = 3;
 /// The bits of the flags byte that hold the scanner channel.
 const CHANNEL_BITS: u8 = 0x30;
 
-/// The history that each return uses, as fixed by the format: a row for each number of returns,
-/// and in it a digit for each return number.
+/// Fixed by the format.
 #[rustfmt::skip]
-const KINDS: [u8; 256] = digits(&[
+static RETURN_CONTEXTS: [ReturnContext; 256] = ReturnContext::table(&[
     "0123453445555555", "1013333333333333", "2124444444433333", "3345444444444444",
     "4344544444444444", "5344454444444444", "3344445444444444", "4344444544444444",
     "4344444454444444", "5344444445444444", "5344444444544444", "5334444444455444",
@@ -128,7 +127,8 @@ impl Channel {
         let returns = count << 4 | number;
         self.record[14] = returns;
         let time_changed = u8::from(step.time_changed());
-        step.position = PositionStep::new(number, count, KINDS[usize::from(returns)] << 1 | time_changed);
+        step.position.context = RETURN_CONTEXTS[usize::from(returns)];
+        step.position.context.kind = step.position.context.kind << 1 | time_changed;
         step.place = place(number, count);
         self.last_context = step.place | usize::from(time_changed) << 2;
     }

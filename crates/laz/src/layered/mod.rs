@@ -8,7 +8,7 @@ use fearless_simd::Simd;
 use swathe_core::{Result, fail};
 
 use crate::compression::Item;
-use crate::entropy::Coder;
+use crate::entropy::Stream;
 use crate::lanes::{Lane, take_turns};
 use crate::record::bytes_at;
 use crate::{ChunkBytes, Compression, Fields};
@@ -41,7 +41,7 @@ const TAIL: Fields = Fields::RGB.union(Fields::NIR).union(Fields::WAVE_PACKET).u
 /// The decoder of a layered chunk.
 pub(crate) struct Layered {
     /// One for each of `POINT_LAYERS`.
-    coders: [Coder; 9],
+    streams: [Stream; 9],
     wanted: Fields,
     /// The wanted layers that are not empty. An empty layer means a constant field.
     active: Fields,
@@ -57,8 +57,8 @@ pub(crate) struct Layered {
 
 impl Default for Layered {
     fn default() -> Self {
-        let (coders, wanted, active, resting, spare, tail) = Default::default();
-        Self { coders, wanted, active, channel: zeroed_box(), resting, spare, tail, record_length: 0 }
+        let (streams, wanted, active, resting, spare, tail) = Default::default();
+        Self { streams, wanted, active, channel: zeroed_box(), resting, spare, tail, record_length: 0 }
     }
 }
 
@@ -90,10 +90,10 @@ impl Lane for Layered {
     }
 
     fn check(&self, at_end: bool) -> Result<()> {
-        let point = POINT_LAYERS.iter().zip(&self.coders).filter(|(field, _)| self.has(**field));
-        let mut coders =
-            point.map(|(_, coder)| coder).chain(self.tail.layers.iter().map(|layer| &layer.coder));
-        coders.try_for_each(|coder| coder.check(at_end))
+        let point = POINT_LAYERS.iter().zip(&self.streams).filter(|(field, _)| self.has(**field));
+        let mut streams =
+            point.map(|(_, stream)| stream).chain(self.tail.layers.iter().map(|layer| &layer.stream));
+        streams.try_for_each(|stream| stream.check(at_end))
     }
 }
 
@@ -112,21 +112,21 @@ impl Layered {
         let mut rest = &chunk.bytes[compression.layered_head_length()..];
         let layers = POINT_LAYERS.into_iter().zip(0..).chain(Tail::layers_of(compression.format()));
         for ((field, at), length) in layers.zip(lengths) {
-            let Some(stream) = rest.split_off(..length as usize) else {
+            let Some(bytes) = rest.split_off(..length as usize) else {
                 fail!(Damaged, "the layers of a chunk are longer than its {} bytes", chunk.bytes.len());
             };
             let is_wanted = self.wanted.contains(field) || field == Fields::XY;
             // Without the first layer nothing says how the points differ, so its absence is an over-read.
-            if !is_wanted || (stream.is_empty() && (field != Fields::XY || points == 1)) {
+            if !is_wanted || (bytes.is_empty() && (field != Fields::XY || points == 1)) {
                 continue;
             }
             self.active |= field;
             if TAIL.contains(field) {
-                let mut coder = Coder::default();
-                coder.start(stream)?;
-                self.tail.layers.push(Layer { field, at, coder });
+                let mut stream = Stream::default();
+                stream.start(bytes)?;
+                self.tail.layers.push(Layer { field, at, stream });
             } else {
-                self.coders[at].start(stream)?;
+                self.streams[at].start(bytes)?;
             }
         }
         Ok(())
@@ -140,7 +140,7 @@ impl Layered {
     /// Hands over to the next point's scanner channel. A new channel starts from the last point.
     #[inline(never)]
     fn switch_channel(&mut self) {
-        let number = self.channel.successor(&mut self.coders[0]);
+        let number = self.channel.successor(&mut self.streams[0].coder());
         let next = self.resting[number].take().unwrap_or_else(|| {
             let mut fresh = self.spare.pop().unwrap_or_else(zeroed_box);
             fresh.reset(number, self.channel.record, self.active);
@@ -157,7 +157,7 @@ macro_rules! in_layer {
     ($lane:ident, $field:ident, |$channel:ident, $coder:ident| $step:expr) => {
         if $lane.has(Fields::$field) {
             let ($channel, $coder) =
-                (&mut *$lane.channel, &mut $lane.coders[const { layer_of(Fields::$field) }]);
+                (&mut *$lane.channel, &mut $lane.streams[const { layer_of(Fields::$field) }].coder());
             $step;
         }
     };
@@ -178,16 +178,19 @@ fn decode_records<S: Simd, const N: usize>(simd: S, mut lanes: [(&mut Layered, &
     while at < lanes[0].1.len() {
         let mut turns = lanes.each_mut().map(|(lane, block)| (&mut **lane, Step::default(), &mut **block));
         take_turns!((lane, step, _) in turns:
-            lane.channel.changes(&mut lane.coders[0], step);
+            lane.channel.changes(&mut lane.streams[0].coder(), step);
             if step.changed & CHANNEL_CHANGED != 0 { lane.switch_channel() };
         );
-        take_turns!((Layered { channel, coders: [coder, ..], .. }, step, _) in turns:
+        let mut first_layers =
+            turns.each_mut().map(|(lane, step, _)| (&mut *lane.channel, lane.streams[0].coder(), step));
+        take_turns!((channel, coder, step) in first_layers:
             channel.returns(coder, step);
             channel.position.begin_x(coder, &mut step.position);
             channel.position.end_x(simd, coder, &step.position, &mut channel.record);
             channel.position.begin_y(coder, &mut step.position);
             channel.position.end_y(simd, coder, &step.position, &mut channel.record);
         );
+        drop(first_layers);
         take_turns!((lane, step, _) in turns:
             in_layer!(lane, Z, |channel, coder| channel.position.begin_z(coder, &mut step.position));
             in_layer!(lane, CLASSIFICATION, |channel, coder| channel.class(coder, step));
@@ -199,10 +202,10 @@ fn decode_records<S: Simd, const N: usize>(simd: S, mut lanes: [(&mut Layered, &
         }
         take_turns!((lane, _, block) in turns: block[at..][..tail::START].copy_from_slice(&lane.channel.record););
         if wanted.intersects(TAIL) {
-            take_turns!((lane, step, block) in turns: {
-                let (number, switched) = (Channel::number_in(&lane.channel.record), step.changed & CHANNEL_CHANGED != 0);
-                lane.tail.decode(simd, number, switched, &mut block[at + tail::START..at + length]);
-            };);
+            decode_tails(
+                simd,
+                turns.each_mut().map(|(lane, step, block)| (&mut **lane, *step, &mut block[at..at + length])),
+            );
         }
         at += length;
     }
@@ -223,6 +226,21 @@ fn decode_secondary<S: Simd, const N: usize>(simd: S, mut turns: [(&mut Layered,
                 in_layer!(lane, SCAN_ANGLE, |channel, coder| channel.scan_angle(coder, step));
                 in_layer!(lane, POINT_SOURCE_ID, |channel, coder| channel.source(coder, step));
             );
+        },
+    );
+}
+
+#[inline(never)]
+fn decode_tails<S: Simd, const N: usize>(simd: S, mut turns: [(&mut Layered, Step, &mut [u8]); N]) {
+    simd.vectorize(
+        #[inline(always)]
+        || {
+            // A tail's layers already overlap each other, so the lanes need not take turns.
+            for (lane, step, record) in &mut turns {
+                let (channel, switched) =
+                    (Channel::number_in(&lane.channel.record), step.changed & CHANNEL_CHANGED != 0);
+                lane.tail.decode(channel, switched, &mut record[tail::START..]);
+            }
         },
     );
 }

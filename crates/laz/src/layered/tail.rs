@@ -1,9 +1,8 @@
 //! The items after a layered record's first 30 bytes: colour, wave packet and extra bytes.
 
 use bytemuck::{Zeroable, zeroed_box};
-use fearless_simd::Simd;
 
-use crate::entropy::{ByteModel, Coder, Model};
+use crate::entropy::{ByteModel, Model, Stream};
 use crate::items::{Nir, Rgb, WavePacket, next_byte};
 use crate::{Fields, RecordFormat};
 
@@ -22,14 +21,13 @@ pub(super) struct Layer {
     pub field: Fields,
     /// Where its bytes are in the tail.
     pub at: usize,
-    pub coder: Coder,
+    pub stream: Stream,
 }
 
-/// The models and the last values for one scanner channel.
+/// The models for one scanner channel.
 #[derive(Default)]
 struct Context {
     in_use: bool,
-    last: Vec<u8>,
     models: Option<Box<Models>>,
     /// One for each of the layers, of which those of extra bytes use theirs.
     bytes: Vec<ByteModel>,
@@ -40,6 +38,8 @@ struct Context {
 pub(super) struct Tail {
     pub layers: Vec<Layer>,
     contexts: [Context; 4],
+    /// The last tail of each context.
+    last: [Vec<u8>; 4],
     current: usize,
     is_version3: bool,
 }
@@ -58,12 +58,16 @@ impl Tail {
     pub fn start(&mut self, first: &[u8], channel: usize, is_version3: bool) {
         (self.current, self.is_version3) = (channel, is_version3);
         self.contexts.iter_mut().for_each(|context| context.in_use = false);
-        self.open(channel, first.to_vec());
+        first.clone_into(&mut self.last[channel]);
+        self.open(channel);
     }
 
-    fn open(&mut self, channel: usize, last: Vec<u8>) {
-        let context = &mut self.contexts[channel];
-        (context.in_use, context.last) = (true, last);
+    /// Starts a context from the current one's last tail.
+    #[inline(never)]
+    fn open(&mut self, number: usize) {
+        self.last[number] = self.last[self.current].clone();
+        let context = &mut self.contexts[number];
+        context.in_use = true;
         context.bytes.resize(self.layers.len(), Model::zeroed());
         Model::reset_all(&mut context.bytes);
         let models = context.models.get_or_insert_with(zeroed_box);
@@ -73,37 +77,33 @@ impl Tail {
     }
 
     /// Decodes the next tail into `out`. `switched` says that the point's channel is not the last point's.
-    #[inline(never)]
-    pub fn decode<S: Simd>(&mut self, simd: S, channel: usize, switched: bool, out: &mut [u8]) {
+    #[inline(always)]
+    pub fn decode(&mut self, channel: usize, switched: bool, out: &mut [u8]) {
         // Version 3 has two slips that files depend on, and version 4 exists to mend them. It uses context 0
         // except on the point that switches, and on returning to a context it keeps the last one's values.
         let next = if self.is_version3 && !switched { 0 } else { channel };
         let mut values = next;
         if !self.contexts[next].in_use {
-            self.open(next, self.contexts[self.current].last.clone());
+            self.open(next);
         } else if self.is_version3 {
             values = self.current;
         }
         self.current = next;
 
-        out.copy_from_slice(&self.contexts[values].last);
+        let last = &mut self.last[values][..];
         let Context { models: Some(models), bytes, .. } = &mut self.contexts[next] else { return };
-        simd.vectorize(
-            #[inline(always)]
-            || {
-                for (Layer { field, at, coder }, byte_model) in self.layers.iter_mut().zip(bytes) {
-                    match *field {
-                        Fields::RGB => {
-                            Rgb::read([(&mut models.rgb, coder)]);
-                            models.rgb.apply(out);
-                        }
-                        Fields::NIR => models.nir.decode(coder, &mut out[*at..]),
-                        Fields::WAVE_PACKET => models.wave_packet.decode(coder, &mut out[*at..]),
-                        _ => next_byte(coder, byte_model, &mut out[*at]),
-                    }
-                }
-            },
-        );
-        self.contexts[values].last.copy_from_slice(out);
+        for (Layer { field, at, stream }, byte_model) in self.layers.iter_mut().zip(bytes) {
+            if *field == Fields::EXTRA_BYTES {
+                next_byte(&mut stream.coder(), byte_model, &mut last[*at]);
+            } else if *field == Fields::RGB {
+                Rgb::read([(&mut models.rgb, stream.coder())]);
+                models.rgb.apply(last);
+            } else if *field == Fields::NIR {
+                models.nir.decode(&mut stream.coder(), &mut last[*at..]);
+            } else {
+                models.wave_packet.decode(&mut stream.coder(), &mut last[*at..]);
+            }
+        }
+        out.copy_from_slice(last);
     }
 }

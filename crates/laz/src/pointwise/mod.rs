@@ -7,7 +7,7 @@ use fearless_simd::Simd;
 use swathe_core::{Result, fail};
 
 use crate::compression::Item;
-use crate::entropy::{ByteModel, Coder, Model};
+use crate::entropy::{ByteModel, Model, Stream};
 use crate::items::{GpsTime, GpsTime1, Point1, Rgb, Rgb1, WavePacket, next_byte};
 use crate::lanes::{Lane, take_turns};
 use crate::record::bytes_at;
@@ -46,7 +46,7 @@ struct Layout {
 
 /// The decoder of a pointwise chunk.
 pub(crate) struct Pointwise {
-    pub coder: Coder,
+    pub stream: Stream,
     layout: Layout,
     models: Box<Models>,
     extra_bytes: Vec<ByteModel>,
@@ -57,8 +57,8 @@ pub(crate) struct Pointwise {
 
 impl Default for Pointwise {
     fn default() -> Self {
-        let (coder, layout, extra_bytes, version1, last) = Default::default();
-        Self { coder, layout, models: zeroed_box(), extra_bytes, version1, last }
+        let (stream, layout, extra_bytes, version1, last) = Default::default();
+        Self { stream, layout, models: zeroed_box(), extra_bytes, version1, last }
     }
 }
 
@@ -86,7 +86,7 @@ impl Lane for Pointwise {
         };
         first.clone_into(&mut self.last);
         self.reset_models(format.extra_bytes());
-        self.coder.start(stream)?;
+        self.stream.start(stream)?;
         Ok(first)
     }
 
@@ -98,7 +98,7 @@ impl Lane for Pointwise {
     }
 
     fn check(&self, at_end: bool) -> Result<()> {
-        self.coder.check(at_end)
+        self.stream.check(at_end)
     }
 }
 
@@ -108,8 +108,9 @@ fn decode_records<S: Simd, const N: usize>(simd: S, mut lanes: [(&mut Pointwise,
     let mut at = 0;
     while at < lanes[0].1.len() {
         if layout.point == 2 {
-            let mut turns =
-                lanes.each_mut().map(|(lane, _)| (&mut lane.coder, &mut lane.models.point, Step::default()));
+            let mut turns = lanes
+                .each_mut()
+                .map(|(lane, _)| (lane.stream.coder(), &mut lane.models.point, Step::default()));
             take_turns!((coder, point, step) in turns:
                 point.changes(coder, step);
                 point.returns(coder, step);
@@ -129,10 +130,12 @@ fn decode_records<S: Simd, const N: usize>(simd: S, mut lanes: [(&mut Pointwise,
         }
         take_turns!((lane, block) in lanes: block[at..][..20].copy_from_slice(&lane.models.point.record););
         if layout.gps_time == 2 {
-            take_turns!((Pointwise { coder, models, .. }, _) in lanes:
-                models.gps_time.begin::<false>(coder);
-                models.gps_time.proceed(coder);
-                models.gps_time.end(coder);
+            let mut turns =
+                lanes.each_mut().map(|(lane, _)| (lane.stream.coder(), &mut lane.models.gps_time));
+            take_turns!((coder, gps_time) in turns:
+                gps_time.begin::<false>(coder);
+                gps_time.proceed(coder);
+                gps_time.end(coder);
             );
         }
         if layout.gps_time != 0 {
@@ -156,7 +159,7 @@ fn decode_tail<S: Simd, const N: usize>(simd: S, mut lanes: [(&mut Pointwise, &m
         || {
             let layout = lanes[0].0.layout;
             if layout.rgb == 2 {
-                Rgb::read(lanes.each_mut().map(|(lane, _)| (&mut lane.models.rgb, &mut lane.coder)));
+                Rgb::read(lanes.each_mut().map(|(lane, _)| (&mut lane.models.rgb, lane.stream.coder())));
                 if layout.wants_rgb {
                     take_turns!((lane, _) in lanes: lane.models.rgb.apply(&mut lane.last[layout.rgb_at..]););
                 }
@@ -165,8 +168,8 @@ fn decode_tail<S: Simd, const N: usize>(simd: S, mut lanes: [(&mut Pointwise, &m
                 take_turns!((lane, _) in lanes: lane.decode_rare_tail(););
             }
             for index in 0..lanes[0].0.extra_bytes.len() {
-                take_turns!((Pointwise { coder, extra_bytes, last, .. }, _) in lanes:
-                    next_byte(coder, &mut extra_bytes[index], &mut last[layout.extra_bytes_at + index]);
+                take_turns!((Pointwise { stream, extra_bytes, last, .. }, _) in lanes:
+                    next_byte(&mut stream.coder(), &mut extra_bytes[index], &mut last[layout.extra_bytes_at + index]);
                 );
             }
             for (lane, record) in lanes {
@@ -202,21 +205,23 @@ impl Pointwise {
     fn decode_version1(&mut self) {
         let Some(old) = &mut self.version1 else { return };
         if self.layout.point == 1 {
-            old.point.decode(&mut self.coder, &mut self.models.point.record);
+            old.point.decode(&mut self.stream.coder(), &mut self.models.point.record);
         }
         if self.layout.gps_time == 1 {
             let time = self.models.gps_time.latest();
-            *time = old.gps_time.decode(&mut self.coder, *time);
+            *time = old.gps_time.decode(&mut self.stream.coder(), *time);
         }
     }
 
     #[inline(never)]
     fn decode_rare_tail(&mut self) {
         if let (1, Some(old)) = (self.layout.rgb, &mut self.version1) {
-            old.rgb.decode(&mut self.coder, &mut self.last[self.layout.rgb_at..]);
+            old.rgb.decode(&mut self.stream.coder(), &mut self.last[self.layout.rgb_at..]);
         }
         if self.layout.wave_packet != 0 {
-            self.models.wave_packet.decode(&mut self.coder, &mut self.last[self.layout.wave_packet_at..]);
+            self.models
+                .wave_packet
+                .decode(&mut self.stream.coder(), &mut self.last[self.layout.wave_packet_at..]);
         }
     }
 }

@@ -3,7 +3,7 @@
 use bytemuck::Zeroable;
 
 use crate::entropy::{ByteModel, Coder, Integer16, Model};
-use crate::items::{Position, PositionStep, next_byte, update_16};
+use crate::items::{Position, PositionStep, ReturnContext, next_byte, update_16};
 use crate::record::bytes_at;
 
 const RETURN_BITS_CHANGED: usize = 32;
@@ -13,9 +13,8 @@ const SCAN_ANGLE_CHANGED: usize = 4;
 const USER_DATA_CHANGED: usize = 2;
 const SOURCE_CHANGED: usize = 1;
 
-/// The history that each return uses, as fixed by the format: a row for each number of returns,
-/// and in it a hexadecimal digit for each return number.
-const KINDS: [u8; 64] = crate::items::digits(&[
+/// Fixed by the format.
+static RETURN_CONTEXTS: [ReturnContext; 64] = ReturnContext::table(&[
     "fedcba98", "e0136aa9", "d1247bba", "c3458ccb", "b6789ddc", "aabcdeed", "9abcdefe", "89abcdef",
 ]);
 
@@ -68,19 +67,20 @@ impl Point {
         if step.changed & RETURN_BITS_CHANGED != 0 {
             *bits = coder.symbol(&mut self.return_bits[usize::from(*bits)]) as u8;
         }
-        step.position = PositionStep::new(*bits & 7, *bits >> 3 & 7, KINDS[usize::from(*bits & 63)]);
+        step.position.context = RETURN_CONTEXTS[usize::from(*bits & 63)];
     }
 
     #[inline(always)]
     pub fn begin_intensity(&mut self, coder: &mut Coder, step: &mut Step) {
         if step.changed & INTENSITY_CHANGED != 0 {
-            step.intensity_magnitude = self.intensity.magnitude(coder, step.position.kind.min(3));
+            step.intensity_magnitude =
+                self.intensity.magnitude(coder, step.position.context.kind.min(3).into());
         }
     }
 
     #[inline(always)]
     pub fn end_intensity(&mut self, coder: &mut Coder, step: &Step) {
-        let intensity = &mut self.intensities[step.position.kind & 15];
+        let intensity = &mut self.intensities[usize::from(step.position.context.kind & 15)];
         if step.changed & INTENSITY_CHANGED != 0 {
             let difference = self.intensity.difference(coder, step.intensity_magnitude);
             *intensity = intensity.wrapping_add(difference as u16);

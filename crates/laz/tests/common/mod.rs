@@ -1,6 +1,8 @@
 //! Just enough of a LAZ reader and writer for the tests and benchmarks, with the `laz` crate as the oracle.
 #![allow(dead_code, reason = "each test and benchmark uses a part")]
 
+pub mod random;
+
 use std::io::Cursor;
 
 use laz::record::{
