@@ -16,6 +16,8 @@ const hookArgs = {
   required: Object.keys(properties),
 };
 
+definitions.Spelling = { tsType: "number | string | readonly (number | string)[]" };
+
 // Beside a description, a reference would be expanded into a numbered copy of its type.
 const schema = JSON.parse(JSON.stringify({ ...hookArgs, definitions }), (_, value) => {
   const reference = value?.allOf?.[0].$ref;

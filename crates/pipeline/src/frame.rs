@@ -23,12 +23,12 @@ impl Frame {
         region: Option<&Area>,
         notes: &mut Notes,
     ) -> Result<Self> {
+        let chosen = gridding.common.crs.as_ref().map(|crs| Crs::parse(&crs.to_string())).transpose()?;
         let first = &sources[0];
         check_all_or_none_have_a_crs(sources)?;
         if first.crs().is_some_and(Crs::is_geocentric) {
             notes.warn(first.name(), "the declared CRS is geocentric; if that is right, z is not a height");
         }
-        let chosen = gridding.common.crs.as_ref().map(|crs| Crs::parse(&crs.to_string())).transpose()?;
         let is_angular = gridding.increments.iter().any(|increment| increment.is_angular());
         let crs = match (&chosen, first.crs()) {
             (Some(chosen), None) => {

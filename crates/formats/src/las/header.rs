@@ -76,7 +76,8 @@ impl Header {
         if !(0..3).all(usable) {
             fail!(Damaged, "the scales {scale:?} and offsets {offset:?} cannot give coordinates");
         }
-        let evlr = raw.evlr.unwrap_or_default();
+        // `las` hides the count of extended records if their offset was never written.
+        let evlr_count = if version[1] == 4 { u32::from_le_bytes(array(&bytes, 243)) } else { 0 };
         Ok(Self {
             version,
             format: RecordFormat::new(raw.point_data_record_format & 0x3f, raw.point_data_record_length)?,
@@ -89,8 +90,8 @@ impl Header {
             length,
             points_start,
             vlr_count: raw.number_of_variable_length_records,
-            evlr_start: evlr.start_of_first_evlr,
-            evlr_count: evlr.number_of_evlrs,
+            evlr_start: raw.evlr.map_or(0, |evlr| evlr.start_of_first_evlr),
+            evlr_count,
             waveforms_start: raw.start_of_waveform_data_packet_record.unwrap_or(0),
         })
     }

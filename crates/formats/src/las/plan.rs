@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use swathe_core::{Error, ErrorCode, Grouped, Ranges, Result, counted};
 use swathe_laz::Sequential;
 
-use super::Header;
+use super::{Header, records::EVLR_HEAD};
 
 /// Enough work to hide the cost of a message, and little enough to stay near the processor's cache.
 const PIECE_POINTS: u64 = 100_000;
@@ -68,7 +68,8 @@ impl Plan {
         let (start, length) = (header.points_start, header.format.record_length() as u64);
         let claimed_end = start.saturating_add(header.count.saturating_mul(length));
         // The offset of absent records is often stale, so it counts only where it agrees with the header.
-        let evlrs = Some(header.evlr_start).filter(|&at| header.evlr_count > 0 || at == claimed_end);
+        let has_records = |at: u64| header.evlr_count > 0 && file.size().saturating_sub(at) >= EVLR_HEAD;
+        let evlrs = Some(header.evlr_start).filter(|&at| has_records(at) || at == claimed_end);
         let followers = [evlrs, Some(header.waveforms_start)].into_iter().flatten();
         let end = followers.filter(|at| (start..file.size()).contains(at)).min().unwrap_or(file.size());
         let held = (end - start) / length;

@@ -12,6 +12,8 @@ const MAX_RECORDS: u32 = 100_000;
 /// Of a record that we read. The largest real ones are a few kilobytes of WKT.
 const MAX_PAYLOAD: u64 = 1 << 20;
 const READ_AHEAD: u64 = 16 << 10;
+/// The bytes before an extended record's payload.
+pub const EVLR_HEAD: u64 = 60;
 
 /// The payloads that matter. Where one is repeated the last counts, as an appended record supersedes.
 #[derive(Default)]
@@ -68,7 +70,7 @@ impl Records {
         extended: bool,
     ) -> Result<()> {
         let (name, head_length) =
-            if extended { ("extended record", 60) } else { ("variable-length record", 54) };
+            if extended { ("extended record", EVLR_HEAD) } else { ("variable-length record", 54) };
         if count > MAX_RECORDS {
             fail!(Damaged, "the header claims {count} {name}s, and the limit is {MAX_RECORDS}");
         }

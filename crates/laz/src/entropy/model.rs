@@ -49,8 +49,7 @@ impl Symbol for u16 {
 /// chunk pays only for the models it touches, and all zeros is a valid state.
 #[derive(Clone, Copy, Zeroable)]
 #[repr(C)]
-pub(crate) struct Model<const SLOTS: usize, T: Symbol = u8, const TABLE: usize = { (1 << BUCKET_BITS) + RUN }>
-{
+pub(crate) struct Model<const SLOTS: usize, T = u8, const TABLE: usize = { (1 << BUCKET_BITS) + RUN }> {
     /// Uses left until the next rebuild.
     countdown: i32,
     /// Uses between the last rebuild and the next; zero in an unused model.

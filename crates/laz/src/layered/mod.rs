@@ -49,7 +49,6 @@ pub(crate) struct Layered {
     /// The other channels that this chunk has used.
     resting: [Option<Box<Channel>>; 4],
     /// Memory for channels, left by earlier chunks.
-    #[expect(clippy::vec_box, reason = "a channel is too large to move")]
     spare: Vec<Box<Channel>>,
     tail: Tail,
     record_length: usize,

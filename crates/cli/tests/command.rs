@@ -1,0 +1,115 @@
+//! The built command, as a shell sees it.
+#![allow(clippy::disallowed_methods, clippy::disallowed_types)]
+
+use std::{fs, path::Path, process::Command};
+
+use serde_json::{Value, json};
+use swathe_fixtures::{Las, ground, survey};
+use tempfile::TempDir;
+
+fn folder_with(file: &Las) -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("a.laz"), file.bytes()).unwrap();
+    folder
+}
+
+fn command(folder: &Path, words: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_swathe"));
+    command.current_dir(folder).args(words.split_whitespace());
+    command
+}
+
+/// The exit status, stdout and stderr.
+fn swathe(folder: &TempDir, words: &str) -> (i32, String, String) {
+    let output = command(folder.path(), words).output().unwrap();
+    (
+        output.status.code().unwrap(),
+        String::from_utf8(output.stdout).unwrap(),
+        String::from_utf8(output.stderr).unwrap(),
+    )
+}
+
+#[test]
+fn the_example_survey_is_the_generated_one() {
+    let example = fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/survey.laz")).unwrap();
+    assert!(example == survey(200, 150).bytes(), "run: cargo run -p swathe-fixtures -- examples/survey.laz");
+}
+
+#[test]
+fn grid_summarises_on_stderr_and_keeps_stdout_empty() {
+    let folder = folder_with(&survey(20, 10));
+    let (status, stdout, stderr) = swathe(&folder, "grid a.laz -o dem.tif --inc 2 --classes 2,5");
+    assert_eq!((status, stdout.as_str()), (0, ""));
+    for phrase in ["Read 400 points from 1 file", "10 x 5 cells", "EPSG:26910", "metre"] {
+        assert!(stderr.contains(phrase), "{stderr}");
+    }
+    for region in ["-R -123.1/-123/44/44.1", "-R-123.1/-123/44/44.1", "--region=-123.1/-123/44/44.1"] {
+        let words = format!("grid . -o dem.tif --inc 1s {region} --overwrite --quiet");
+        assert_eq!(swathe(&folder, &words), (0, String::new(), String::new()));
+    }
+}
+
+#[test]
+fn a_failed_run_exits_with_1_and_bad_usage_with_2() {
+    let folder = folder_with(&survey(20, 10));
+    fs::write(folder.path().join("old.tif"), "old").unwrap();
+    for (words, want, phrase) in [
+        ("grid a.laz -o old.tif --inc 1", 1, "old.tif: it already exists; set --overwrite"),
+        ("grid b.laz -o dem.tif --inc 1", 1, "b.laz: no such file"),
+        ("grid a.laz -o dem.tif --inc 1 --classes 9", 1, "--classes all"),
+        ("grid a.laz -o dem.tif", 2, "--inc"),
+        ("grid a.laz -o dem.tif --inc -1", 2, "positive"),
+        ("grid a.laz -o dem.tif --inc 1 -R 2/1/0/1", 2, "reversed"),
+        ("info a.laz --reader-args srcsrs=4326", 2, "did you mean `src_srs`"),
+        ("info b.laz --json", 1, r#""code":"not_found""#),
+    ] {
+        let (status, stdout, stderr) = swathe(&folder, words);
+        assert!(status == want && stdout.is_empty() && stderr.contains(phrase), "{words}: {status} {stderr}");
+    }
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
+}
+
+#[test]
+fn info_prints_one_object() {
+    let folder = folder_with(&Las::new(1, ground(&[[1.0, 2.0, 3.0], [2.0, 4.0, 8.0]])).projected(32610));
+    let object = |words| serde_json::from_str::<Value>(&swathe(&folder, words).1).unwrap();
+    let (quick, scanned) = (object("info a.laz --json"), object("info a.laz --json --scan"));
+    let keys = ["kind", "count", "bounds", "epsg", "columns"];
+    assert_eq!(
+        json!(keys.map(|key| &quick[key])),
+        json!(["points", 2, [1.0, 2.0, 2.0, 4.0, 3.0, 8.0], 32610, null])
+    );
+    assert_eq!(scanned["columns"]["z"], json!({ "min": 3.0, "max": 8.0, "mean": 5.5 }));
+    assert_eq!(scanned["classes"], json!({ "2": 2 }));
+}
+
+#[test]
+fn text_from_a_file_cannot_command_the_terminal() {
+    let descriptor = [b"\0\0\x01\0\x1b[2J".as_slice(), &[0; 184]].concat();
+    let file =
+        Las { extra_bytes: vec![1], ..Las::new(1, ground(&[[0.0; 3]])) }.vlr("LASF_Spec", 4, &descriptor);
+    for words in ["info a.laz", "info a.laz --scan"] {
+        let (_, stdout, _) = swathe(&folder_with(&file), words);
+        assert!(stdout.contains("[2J") && !stdout.contains('\x1b'));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_while_writing_leaves_nothing() {
+    let folder = folder_with(&survey(200, 200));
+    let mut child =
+        command(folder.path(), "grid a.laz -o dem.tif --inc 0.01 --mode count --threads 1").spawn().unwrap();
+    let is_writing = || {
+        let mut others =
+            fs::read_dir(folder.path()).unwrap().flatten().filter(|entry| entry.file_name() != "a.laz");
+        others.any(|entry| entry.metadata().is_ok_and(|metadata| metadata.len() > 0))
+    };
+    while !is_writing() {
+        assert!(child.try_wait().unwrap().is_none(), "it ended before it wrote anything");
+        std::thread::sleep(std::time::Duration::from_millis(2));
+    }
+    Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+}

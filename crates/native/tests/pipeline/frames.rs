@@ -1,0 +1,147 @@
+//! Regions, coordinate systems and heights. Converted positions are from PROJ 9's `cs2cs`.
+
+use serde_json::json;
+use swathe_fixtures::{Las, ground};
+use swathe_native::ErrorCode;
+
+use crate::support::*;
+
+/// On the central meridian of UTM zone 10N: 123° W, 44.253234° N.
+const IN_ZONE_10: [f64; 3] = [500_000.0, 4_900_000.0, 10.0];
+
+fn zone_10() -> Las {
+    Las::new(1, ground(&[IN_ZONE_10])).projected(32610)
+}
+
+fn degrees(points: &[[f64; 3]]) -> Las {
+    Las { scale: 1e-6, ..Las::new(1, ground(points)) }.keys(&[[1024, 2], [2048, 4326]])
+}
+
+#[test]
+fn an_angular_increment_on_projected_data_grids_in_degrees() {
+    let folder = Folder::new();
+    let job = folder.job(zone_10().bytes()).option("region", json!([-123.15, -122.85, 44.1, 44.3]));
+    let dem = folder.grid(&job, json!({ "inc": "360s" })).unwrap();
+    assert_eq!((dem.corner, dem.summary.grid.unwrap().crs.unwrap().as_str()), ([-123.15, 44.3], "EPSG:4326"));
+    assert_eq!(dem.bands, [[NODATA, 10.0, NODATA, NODATA, NODATA, NODATA]]);
+    assert_fails(folder.grid(&job, json!({ "inc": "1m" })), ErrorCode::InvalidArgument, &["1metre", "60s"]);
+}
+
+#[test]
+fn a_region_in_degrees_is_converted_for_a_projected_grid() {
+    let folder = Folder::new();
+    let job = folder.job(zone_10().bytes()).option("region", "-123.01/-122.99/44.25/44.26");
+    let dem = folder.grid(&job, json!({ "inc": "0.1k" })).unwrap();
+    assert_eq!((dem.size, dem.filled()), ([16, 11], vec![10.0]));
+}
+
+#[test]
+fn a_region_that_meets_no_data_shows_both_extents() {
+    let folder = Folder::new();
+    let job = folder.job(zone_10().bytes()).option("region", "-124/-123.5/44/45");
+    let phrases = ["tile.las", "-124/-123.5/44/45", "500000/500000/4900000/4900000", "-123/-123/44.25"];
+    assert_fails(folder.grid(&job, json!({ "inc": "1s" })), ErrorCode::NoData, &phrases);
+    assert_fails(columns(&job), ErrorCode::NoData, &phrases);
+}
+
+#[test]
+fn longitudes_wrap() {
+    let folder = Folder::new();
+    let job = folder.job(degrees(&[[179.5, 0.5, 1.0], [-179.5, 0.5, 2.0], [181.5, 0.5, 3.0]]).bytes());
+    for region in ["179/182/0/1", "-181/-178/0/1"] {
+        assert_eq!(
+            folder.grid(&job.clone().option("region", region), json!({ "inc": 1 })).unwrap().bands,
+            [[1.0, 2.0, 3.0]]
+        );
+    }
+    assert_eq!(columns(&job.clone().option("region", "-179/-178/0/1")).unwrap()["x"], [181.5]);
+    assert_fails(run(&job.option("region", "179/-178/0/1")), ErrorCode::InvalidRegion, &["179/182/0/1"]);
+
+    // UTM zone 60N, a kilometre or so on each side of the antimeridian.
+    let astride =
+        Las::new(1, ground(&[[833_000.0, 50_000.0, 1.0], [835_000.0, 50_000.0, 2.0]])).projected(32660);
+    assert_eq!(
+        folder.grid(&folder.job(astride.bytes()), json!({ "inc": "0.1d" })).unwrap().bands,
+        [[1.0, 2.0]]
+    );
+}
+
+#[test]
+fn other_sources_take_the_crs_and_height_unit_of_the_first() {
+    let folder = Folder::new();
+    let mut job = folder.tiles(&[zone_10(), degrees(&[[-123.0, 44.253234, 100.0]])]);
+    job.inputs[1].args.insert("z_unit".into(), json!("ft"));
+    let dem =
+        folder.grid(&job.option("region", "499990/500010/4899990/4900010"), json!({ "inc": 20 })).unwrap();
+    assert_eq!(dem.bands, [[(10.0 + 30.48) / 2.0]]);
+    assert_eq!(dem.summary.grid.unwrap().z_unit, "metre");
+}
+
+#[test]
+fn lengths_and_heights_follow_a_survey_in_feet() {
+    let folder = Folder::new();
+    let job = folder.job(Las::new(1, ground(&[[636_000.0, 849_000.0, 400.0]])).projected(2992).bytes());
+    let grid = folder.grid(&job, json!({ "inc": "3.048metre" })).unwrap().summary.grid.unwrap();
+    assert!((grid.geotransform[1] - 10.0).abs() < 1e-12 && grid.z_unit == "foot");
+}
+
+#[test]
+fn an_unknown_crs_is_never_guessed() {
+    let folder = Folder::new();
+    let bare = Las::new(1, ground(&[IN_ZONE_10]));
+    let mixed = folder.tiles(&[zone_10(), bare.clone()]);
+    assert_fails(folder.grid(&mixed, json!({ "inc": 1 })), ErrorCode::Crs, &["0.las", "1.las", "src_srs"]);
+    assert_fails(folder.grid(&mixed, json!({ "inc": 1, "crs": "EPSG:99999" })), ErrorCode::Crs, &["99999"]);
+    assert_eq!(
+        folder.grid(&mixed.option("src_srs", 32610), json!({ "inc": 1, "mode": "count" })).unwrap().bands,
+        [[2.0]]
+    );
+
+    let alone = folder.job(bare.bytes());
+    for args in [json!({ "inc": "1s" }), json!({ "inc": "1metre" }), json!({ "inc": 1, "crs": 4326 })] {
+        assert_fails(folder.grid(&alone, args), ErrorCode::Crs, &["tile.las", "src_srs"]);
+    }
+    assert_fails(run(&alone.option("region", "0/1/0/1@EPSG:4326")), ErrorCode::Crs, &["tile.las", "src_srs"]);
+}
+
+#[test]
+fn vertical_datums_must_agree() {
+    let folder = Folder::new();
+    let on = |datum| Las::new(1, ground(&[IN_ZONE_10])).keys(&[[1024, 1], [3072, 32610], [4096, datum]]);
+    let clash = folder.tiles(&[on(5703), on(3855)]);
+    assert_fails(
+        folder.grid(&clash, json!({ "inc": 1 })),
+        ErrorCode::Crs,
+        &["0.las", "1.las", "allow_mixed_datums"],
+    );
+    let allowed = folder.grid(&clash, json!({ "inc": 1, "allow_mixed_datums": true })).unwrap();
+    assert_warns(&allowed.summary.warnings, "mixed");
+
+    let undeclared = folder.grid(&folder.tiles(&[zone_10(), on(5703)]), json!({ "inc": 1 })).unwrap();
+    assert_warns(&undeclared.summary.warnings, "0.las: no vertical datum");
+    // NAVD88 in metres and in US survey feet.
+    let units =
+        folder.grid(&folder.tiles(&[on(5703), on(6360)]), json!({ "inc": 1, "mode": "min" })).unwrap();
+    assert_eq!(units.bands, [[(10.0_f64 * 1200.0 / 3937.0) as f32]]);
+}
+
+#[test]
+fn a_region_can_be_the_feature_of_a_vector_file() {
+    let folder = Folder::new();
+    let job = folder.job(zone_10().bytes());
+    let line =
+        json!({ "type": "Feature", "geometry": { "coordinates": [[-123.5, 44.0], [-122.5, 44.5, 7.0]] } });
+    let kml = "<kml xmlns='k'><Placemark><a><coordinates> -123.5,44,0\n-122.5,44.5 </coordinates></a></Placemark></kml>";
+    let mut shape = [&[0, 0, 0x27, 0x0a][..], &[0; 96], &[0, 0, 0, 1, 0, 0, 0, 18, 5, 0, 0, 0]].concat();
+    shape.extend([-123.5_f64, 44.0, -122.5, 44.5].map(f64::to_le_bytes).as_flattened());
+    for path in [
+        folder.write("a@b.GeoJSON", format!("\u{feff}{line}")),
+        folder.write("a.kml", kml),
+        folder.write("a.shp", shape),
+    ] {
+        let dem = folder.grid(&job.clone().option("region", path), json!({ "inc": "0.5d" })).unwrap();
+        assert_eq!((dem.size, dem.corner), ([2, 1], [-123.5, 44.5]));
+    }
+    let two = folder.write("two.json", json!({ "features": [line, line] }).to_string());
+    assert_fails(run(&job.option("region", two)), ErrorCode::InvalidRegion, &["two.json", "2 features"]);
+}

@@ -1,0 +1,12 @@
+//! The whole pipeline on real files and threads. Rasters are read back with the `tiff` crate.
+#![allow(clippy::disallowed_methods, clippy::disallowed_types)]
+
+mod corpus;
+mod damage;
+mod frames;
+mod gridding;
+mod inputs;
+mod outputs;
+mod reading;
+mod stacking;
+mod support;

@@ -1,0 +1,62 @@
+// The packed tarball, installed outside the checkout.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { gzipSync } from "node:zlib";
+
+import { example, root, scratch } from "./support.js";
+
+test("the packed package", async (t) => {
+  const folder = scratch(t);
+  // A process that idle workers kept alive would never end, and so would hit the timeout.
+  const run = (program, ...words) =>
+    execFileSync(program, words, { cwd: folder, encoding: "utf8", timeout: 120_000 });
+  const [{ filename }] = JSON.parse(run("npm", "pack", root, "--ignore-scripts", "--json"));
+  const installed = join(folder, "node_modules/swathe");
+  mkdirSync(installed, { recursive: true });
+  run("tar", "-xzf", filename, "-C", installed, "--strip-components=1");
+
+  await t.test("makes a DEM, and lets Node exit", () => {
+    const script = `
+      import { read } from "swathe";
+      const { summary } = await read(${JSON.stringify(example)}).pipe("grid:inc=2,output=dem.tif").run();
+      console.log(String(summary.grid.size));
+      await read(${JSON.stringify(example)})[Symbol.asyncIterator]().next();
+      setTimeout(() => process.exit(1), 5000).unref();`;
+    assert.equal(run(process.execPath, "--input-type=module", "-e", script), "100,75\n");
+    assert.ok(existsSync(join(folder, "dem.tif")));
+  });
+
+  await t.test("resolves for require", () => {
+    assert.match(run(process.execPath, "-p", `require.resolve("swathe")`), /node_modules.swathe.pkg/);
+  });
+
+  await t.test("has types that accept good programs and refuse bad ones", () => {
+    writeFileSync(
+      join(folder, "use.mts"),
+      `
+      import { info, read, SwatheError, type Summary } from "swathe";
+      for await (const { length, x, intensity } of read("a", { columns: ["x", "intensity"], region: [0, 1, 0, 1] as const })) {
+        const typed: [number, Float64Array, Uint16Array] = [length, x, intensity];
+      }
+      for await (const sums of read("a").pipe("points2pixels", { x_inc: "1s" }).pipe("multi_stack")) sums.weight_sum.at(0);
+      const summary: Summary = (await read(new Blob()).pipe("grid", { inc: 1, output: "a" }).run()).summary;
+      const epsg: number | null = (await info("a", { scan: true })).epsg;
+      const isDamage = (error: SwatheError) => error.code === "damaged";
+      // @ts-expect-error
+      read("a").pipe("grid", { inc: 1, output: "a", mode: "median" });
+      // @ts-expect-error
+      for await (const { z } of read("a", { columns: ["x"] }));`,
+    );
+    assert.equal(
+      run(join(root, "node_modules/.bin/tsc"), "--strict", "--noEmit", "--module", "nodenext", "use.mts"),
+      "",
+    );
+  });
+
+  await t.test("has a wasm module of at most 2 MB gzipped", () => {
+    assert.ok(gzipSync(readFileSync(join(installed, "pkg/dist/swathe.wasm"))).length <= 2e6);
+  });
+});

@@ -1,0 +1,45 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+import { SwatheError } from "swathe";
+
+export const root = fileURLToPath(new URL("../..", import.meta.url));
+export const example = join(root, "examples/survey.laz");
+export const corpus = join(root, "../shared/corpus");
+
+/** Options for a test that reads the corpus. Under CI it runs, and so fails, without one. */
+export const needsCorpus = {
+  skip: !existsSync(corpus) && process.env.CI !== "true" && "there is no corpus beside the checkout",
+};
+
+/** A program that `cargo build --workspace` made. */
+export function native(name, ...words) {
+  const path = join(process.env.CARGO_TARGET_DIR ?? join(root, "target"), "debug", name);
+  return execFileSync(path, words.map(String), { encoding: "utf8" });
+}
+
+export function scratch(t) {
+  const folder = mkdtempSync(join(tmpdir(), "swathe-"));
+  t.after(() => rmSync(folder, { recursive: true }));
+  return folder;
+}
+
+/** A generated survey of two points to the square metre. */
+export function survey(folder, width, height) {
+  const path = join(folder, "survey.laz");
+  native("swathe-fixtures", path, width, height);
+  return path;
+}
+
+export function failsWith(promise, code, pattern) {
+  return assert.rejects(promise, (error) => {
+    assert.ok(error instanceof SwatheError, String(error));
+    assert.equal(error.code, code, error.message);
+    assert.match(error.message, pattern);
+    return true;
+  });
+}

@@ -1,0 +1,37 @@
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+os.environ["PROJ_NETWORK"] = "OFF"
+
+
+@pytest.fixture
+def points():
+    """The corpus's folder of point clouds."""
+    folder = ROOT.parent / "shared/corpus/points"
+    if not folder.exists() and os.environ.get("CI") != "true":
+        pytest.skip("there is no corpus beside the checkout")
+    return folder
+
+
+@pytest.fixture
+def swathe(tmp_path):
+    """Runs the command in the test's folder, and gives its stdout."""
+    binary = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "debug/swathe"
+    return lambda *words: subprocess.check_output([binary, *map(str, words)], cwd=tmp_path)
+
+
+@pytest.fixture
+def node(tmp_path):
+    """Runs a module in the test's folder, with `read` imported and its keywords as constants."""
+
+    def run(script, **constants):
+        head = f'import {{ read }} from "{(ROOT / "pkg/dist/node.js").as_uri()}";'
+        head += "".join(f"const {name} = {json.dumps(value, default=str)};" for name, value in constants.items())
+        subprocess.check_call(["node", "--input-type=module", "-e", head + script], cwd=tmp_path)
+
+    return run

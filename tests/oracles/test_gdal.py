@@ -1,0 +1,78 @@
+"""What GDAL and PROJ make of the rasters that we write."""
+
+import os
+import subprocess
+
+import laspy
+import numpy as np
+import pyproj
+import pytest
+import rasterio
+from conftest import ROOT
+
+EXAMPLE = ROOT / "examples/survey.laz"
+
+
+def validate_cog(path):
+    """GDAL's own validator, in the Python that GDAL came with."""
+    command = [os.environ["GDAL_PYTHON"], "-m", "osgeo_utils.samples.validate_cloud_optimized_geotiff"]
+    report = subprocess.run([*command, "--full-check=yes", path], capture_output=True, text=True).stdout
+    assert "is a valid cloud optimized GeoTIFF" in report and "warnings" not in report, report
+
+
+@pytest.mark.parametrize("inc", [2, 0.11])
+def test_grids_and_stacks_are_valid_cogs(swathe, node, tmp_path, inc):
+    swathe("grid", EXAMPLE, "-o", "dem.tif", "--inc", inc)
+    node('await read(path).pipe("multi_stack", { res: inc, output: "stack.tif" }).run()', path=EXAMPLE, inc=inc)
+    for name in ("dem.tif", "stack.tif"):
+        validate_cog(tmp_path / name)
+        with rasterio.open(tmp_path / name) as raster:
+            structure = raster.tags(ns="IMAGE_STRUCTURE")
+            assert (structure["LAYOUT"], structure["COMPRESSION"]) == ("COG", "DEFLATE")
+            assert (raster.crs.to_epsg(), raster.nodata, raster.units[0]) == (26910, -9999, "metre")
+
+
+def test_a_grid_that_could_pass_4_gib_is_a_valid_bigtiff(swathe, tmp_path):
+    swathe("grid", EXAMPLE, "-o", "dem.tif", "--inc", 1, "--mode", "count", "-R", "470000/500000/4850000/4880000")
+    validate_cog(tmp_path / "dem.tif")
+    assert (tmp_path / "dem.tif").read_bytes()[:4] == b"II+\0"
+    with rasterio.open(tmp_path / "dem.tif") as raster:
+        counts = raster.read(1, window=raster.window(494_000, 4_877_000, 494_200, 4_877_150))
+    assert counts.sum() == np.count_nonzero(laspy.read(EXAMPLE).classification != 7)
+
+
+def test_an_overview_holds_the_means_of_the_filled_cells(swathe, tmp_path):
+    swathe("grid", EXAMPLE, "-o", "dem.tif", "--inc", 0.5)
+    with rasterio.open(tmp_path / "dem.tif") as full, rasterio.open(tmp_path / "dem.tif", overview_level=0) as half:
+        want = full.read(1, masked=True).reshape(150, 2, 200, 2).mean(axis=(1, 3))
+        np.testing.assert_allclose(half.read(1), want.filled(-9999), rtol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["autzen_trim.laz", "autzen-bmx-2023.las", "1_4_w_evlr.laz", "bcts_3.laz"])
+def test_gdal_reads_back_the_crs_of_the_source(points, swathe, tmp_path, name):
+    swathe("grid", points / name, "-o", "dem.tif", "--inc", 10)
+    source = laspy.read(points / name)
+    with rasterio.open(tmp_path / "dem.tif") as raster:
+        ours = pyproj.CRS(raster.crs.to_wkt())
+    moved = pyproj.Transformer.from_crs(source.header.parse_crs().to_2d(), ours.to_2d(), always_xy=True)
+    np.testing.assert_allclose(moved.transform(source.x[0], source.y[0]), (source.x[0], source.y[0]), rtol=0, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("name", "inc", "crs"),
+    [
+        ("bcts_3.laz", "0.1s", 4326),
+        ("test_semis_2023_0292_6833_LA93_IGN69.laz", "5", 32630),
+        ("epsg_4326.las", "9", 3857),
+    ],
+)
+def test_reprojected_cells_equal_those_of_the_exact_transform(points, swathe, tmp_path, name, inc, crs):
+    swathe("grid", points / name, "-o", "n.tif", "--inc", inc, "--crs", crs, "--mode", "count", "--classes", "all")
+    source = laspy.read(points / name)
+    x, y = pyproj.Transformer.from_crs(source.header.parse_crs(), crs, always_xy=True).transform(source.x, source.y)
+    with rasterio.open(tmp_path / "n.tif") as raster:
+        got, grid = raster.read(1, masked=True).filled(0), raster.transform
+    want = np.zeros(got.shape)
+    np.add.at(want, (((y - grid.f) / grid.e).astype(int), ((x - grid.c) / grid.a).astype(int)), 1)
+    assert np.array_equal(got, want)
+    assert all(edge.any() for edge in (got[0], got[-1], got[:, 0], got[:, -1]))
