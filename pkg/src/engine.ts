@@ -1,4 +1,5 @@
 import type { ErrorCode, Progress } from "../generated/types.js";
+import { Dispatcher } from "./dispatcher.js";
 import { SwatheError, abortError } from "./error.js";
 import { Instance } from "./instance.js";
 import { Pool } from "./pool.js";
@@ -67,11 +68,14 @@ export class Engine {
     }
     const { inputs, inMemory } = resolveSources(source, this.#runtime);
     const job = JSON.stringify({ inputs, options: forCore, hooks }, (_, value) => this.#plain(value));
-    if (action !== "info") this.#pool.warm();
 
     const module = await this.#compiled();
     const instance = (this.#instance = Instance.reuse(this.#instance, module));
-    const session = new Session(this.#runtime, this.#pool, inMemory, workers);
+    const session = new Session(
+      this.#runtime,
+      new Dispatcher(this.#pool, module, workers, action !== "info"),
+      inMemory,
+    );
     const driver = call(instance, () => new instance.exports.Driver(session, action, job));
     const wake = () => session.wake();
     signal?.addEventListener("abort", wake);

@@ -3,6 +3,7 @@ import type { Runtime, UnitRequest, UnitResult, WorkerHandle, WorkerReply } from
 
 /** One running and one waiting, so that a worker never idles while a message crosses. */
 const UNITS_PER_WORKER = 2;
+const WARMED_WORKERS = 2;
 const IDLE_MILLISECONDS = 10_000;
 
 /** A run, which may use the first `workers` of the pool. */
@@ -36,9 +37,13 @@ export class Pool {
     this.#module = module;
   }
 
-  /** Starts a first worker while the driver is still opening files. */
-  warm(): void {
-    if (this.#workers.length === 0) this.#start();
+  get isCold(): boolean {
+    return this.#workers.length === 0;
+  }
+
+  /** Starts workers while the driver is still opening files. */
+  warm(client: Client): void {
+    while (this.#workers.length < Math.min(client.workers, WARMED_WORKERS)) this.#start();
     this.#dispatch();
   }
 
@@ -109,6 +114,6 @@ export class Pool {
   }
 }
 
-function workerFailed(cause: unknown): SwatheError {
+export function workerFailed(cause: unknown): SwatheError {
   return new SwatheError("internal", `a worker failed (${String(cause)})`);
 }

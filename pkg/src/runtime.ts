@@ -59,4 +59,5 @@ export type UnitResult = [report: Uint8Array, chunk: RawChunk | undefined];
 
 /** A worker is sent the module once, and answers each request in turn. */
 export type WorkerRequest = { module: WebAssembly.Module } | UnitRequest;
-export type WorkerReply = { ready: true } | { result: UnitResult } | { failure: string };
+export type WorkerReply = { ready: true } | UnitReply;
+export type UnitReply = { result: UnitResult } | { failure: string };

@@ -1,5 +1,5 @@
 import type { ChunkOrigin, Progress } from "../generated/types.js";
-import type { Client, Pool } from "./pool.js";
+import type { Dispatcher } from "./dispatcher.js";
 import type { Entry, OutputFile, RawChunk, Runtime, UnitResult } from "./runtime.js";
 import type { InMemory } from "./sources.js";
 
@@ -9,25 +9,24 @@ export type SessionEvent = { progress: Progress } | { chunk: RawChunk; origin: C
  * One run's host, called by `crates/wasm/src/host.rs`. No method throws or calls user code, since
  * an exception would unwind through wasm; what the user must see waits in `events`.
  */
-export class Session implements Client {
+export class Session {
   readonly events: SessionEvent[] = [];
   readonly outputs = new Map<string, string>();
   readonly #runtime: Runtime;
-  readonly #pool: Pool;
+  readonly #dispatcher: Dispatcher;
   readonly #inMemory: Map<string, InMemory>;
   readonly #files: Promise<OutputFile>[] = [];
   #isAwake = false;
   #onWake: (() => void) | undefined;
 
-  constructor(
-    runtime: Runtime,
-    pool: Pool,
-    inMemory: Map<string, InMemory>,
-    readonly workers: number,
-  ) {
+  constructor(runtime: Runtime, dispatcher: Dispatcher, inMemory: Map<string, InMemory>) {
     this.#runtime = runtime;
-    this.#pool = pool;
+    this.#dispatcher = dispatcher;
     this.#inMemory = inMemory;
+  }
+
+  get workers(): number {
+    return this.#dispatcher.workers;
   }
 
   wake(): void {
@@ -46,6 +45,7 @@ export class Session implements Client {
     const entry: Entry | undefined = held
       ? { name: held.name, location: path, directory: false, size: held.size, version: "" }
       : await this.#runtime.inspect(path);
+    this.#dispatcher.expect(entry?.size ?? 0);
     return entry && JSON.stringify(entry);
   }
 
@@ -69,7 +69,7 @@ export class Session implements Client {
   }
 
   run(kind: string, unit: Uint8Array<ArrayBuffer>, input: Uint8Array<ArrayBuffer>): Promise<UnitResult> {
-    return this.#pool.run(this, { kind, unit, input });
+    return this.#dispatcher.run({ kind, unit, input });
   }
 
   progress(progress: string): void {
@@ -84,7 +84,7 @@ export class Session implements Client {
 
   /** Withdraws waiting units and removes unfinished files. */
   async close(): Promise<void> {
-    this.#pool.withdraw(this);
+    this.#dispatcher.withdraw();
     await Promise.allSettled(this.#files.map(async (file) => (await file).discard()));
   }
 }

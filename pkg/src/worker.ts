@@ -1,24 +1,34 @@
 import { Instance } from "./instance.js";
-import type { UnitResult, WorkerReply, WorkerRequest } from "./runtime.js";
+import type { UnitReply, UnitRequest, UnitResult, WorkerReply, WorkerRequest } from "./runtime.js";
 
-/** The message handler of a worker. A trap fails its own unit, and the next gets a fresh instance. */
-export function serve(reply: (reply: WorkerReply, transfer: ArrayBuffer[]) => void) {
-  let module: WebAssembly.Module;
-  let instance: Instance | undefined;
-  return (request: WorkerRequest): void => {
-    if ("module" in request) module = request.module;
+/** Runs units in an instance of their own. A trap fails its own unit, and the next gets a fresh instance. */
+export function serve(module: WebAssembly.Module): (request: UnitRequest) => UnitReply {
+  let instance = new Instance(module);
+  return ({ kind, unit, input }) => {
     instance = Instance.reuse(instance, module);
-    if ("module" in request) return reply({ ready: true }, []);
     try {
-      const result = instance.exports.runUnit(request.kind, request.unit, request.input) as UnitResult;
-      const arrays = [result[0], ...(result[1]?.[1].map(([, values]) => values) ?? [])];
-      reply(
-        { result },
-        arrays.map((array) => array.buffer as ArrayBuffer),
-      );
+      return { result: instance.exports.runUnit(kind, unit, input) as UnitResult };
     } catch (cause) {
       instance.trapped = true;
-      reply({ failure: String(cause) }, []);
+      return { failure: String(cause) };
     }
+  };
+}
+
+/** The message handler of a worker. */
+export function listen(post: (reply: WorkerReply, transfer: ArrayBuffer[]) => void) {
+  let run: ReturnType<typeof serve>;
+  return (request: WorkerRequest): void => {
+    if ("module" in request) {
+      run = serve(request.module);
+      return post({ ready: true }, []);
+    }
+    const reply = run(request);
+    const [report, chunk] = "result" in reply ? reply.result : [];
+    const arrays = [report, ...(chunk?.[1].map(([, values]) => values) ?? [])];
+    post(
+      reply,
+      arrays.flatMap((array) => (array ? [array.buffer as ArrayBuffer] : [])),
+    );
   };
 }

@@ -15,6 +15,10 @@ use crate::{
     progress::Watcher,
 };
 
+/// The system's allocator hands each piece's columns back to the kernel, and faulting them in again is slow.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let command = Cli::parse().command;
     let Err(error) = execute(&command) else { return ExitCode::SUCCESS };

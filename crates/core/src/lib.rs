@@ -1,6 +1,7 @@
 //! What every part of Swathe shares: regions, grid geometry, columnar chunks, errors, the [`Host`]
 //! that lends bytes and workers, and the executor that schedules all work.
 
+pub mod bulk;
 mod chunk;
 mod error;
 mod executor;

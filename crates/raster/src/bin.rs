@@ -26,7 +26,9 @@ pub struct Partial {
     pub(crate) statistic: Statistic,
     window: Window,
     /// Row-major numbers within the window.
+    #[serde(with = "swathe_core::bulk")]
     cells: Vec<u32>,
+    #[serde(with = "swathe_core::bulk")]
     sums: Vec<f64>,
 }
 

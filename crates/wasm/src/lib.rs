@@ -9,6 +9,12 @@ pub use driver::Driver;
 use wasm_bindgen::prelude::*;
 pub use worker::run_unit;
 
+/// Growing memory is slow, and the allocator would do it 64 KiB at a time. Untouched pages cost nothing.
+#[wasm_bindgen(start)]
+fn grow_memory() {
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(24 << 20)));
+}
+
 /// JSON Schemas of every option and result.
 #[wasm_bindgen]
 pub fn schemas() -> String {

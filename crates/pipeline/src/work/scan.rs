@@ -34,7 +34,7 @@ impl Scan {
             }
             if !values.is_empty() {
                 let [min, max] = min_max(&values);
-                let mean = min + sum_above(&values, min) / values.len() as f64;
+                let mean = mean(&values, min);
                 scan.columns.insert(name.clone(), (values.len() as u64, ColumnStats { min, max, mean }));
             }
         }
@@ -52,17 +52,21 @@ impl Scan {
         for (name, (more, theirs)) in other.columns {
             let (count, ours) = self.columns.entry(name).or_insert((0, theirs));
             *count += more;
-            ours.mean += (theirs.mean - ours.mean) * (more as f64 / *count as f64);
+            ours.mean = 2.0
+                * (ours.mean / 2.0 + (theirs.mean / 2.0 - ours.mean / 2.0) * (more as f64 / *count as f64));
             (ours.min, ours.max) = (ours.min.min(theirs.min), ours.max.max(theirs.max));
         }
         other.classes.into_iter().for_each(|(class, count)| *self.classes.entry(class).or_default() += count);
     }
 }
 
-/// Summing from a nearby base keeps the digits that large coordinates would swamp. Lanes let it vectorise.
-fn sum_above(values: &[f64], base: f64) -> f64 {
+/// Summing from a nearby base keeps the digits that large coordinates would swamp, and halves and shares
+/// keep the sum from overflowing. Lanes let it vectorise.
+fn mean(values: &[f64], base: f64) -> f64 {
+    let share = 1.0 / values.len() as f64;
+    let part = |value: f64| (value / 2.0 - base / 2.0) * share;
     let (groups, rest) = values.as_chunks::<8>();
     let mut lanes = [0.0; 8];
-    groups.iter().for_each(|group| (0..8).for_each(|lane| lanes[lane] += group[lane] - base));
-    lanes.into_iter().chain(rest.iter().map(|value| value - base)).sum()
+    groups.iter().for_each(|group| (0..8).for_each(|lane| lanes[lane] += part(group[lane])));
+    2.0 * (base / 2.0 + lanes.into_iter().chain(rest.iter().copied().map(part)).sum::<f64>())
 }

@@ -1,0 +1,48 @@
+import { type Client, type Pool, workerFailed } from "./pool.js";
+import type { UnitRequest, UnitResult } from "./runtime.js";
+import { serve } from "./worker.js";
+
+/** This much input is decoded in about the time that a worker takes to start. */
+const SMALL_JOB_BYTES = 1 << 20;
+
+/** Sends one run's units to the pool or, for a job too small to repay a worker's start, runs them here. */
+export class Dispatcher implements Client {
+  readonly #pool: Pool;
+  readonly #module: WebAssembly.Module;
+  readonly #decodes: boolean;
+  #here: ReturnType<typeof serve> | undefined;
+  #expectedBytes = 0;
+  #runBytes = 0;
+
+  constructor(
+    pool: Pool,
+    module: WebAssembly.Module,
+    readonly workers: number,
+    decodes: boolean,
+  ) {
+    this.#pool = pool;
+    this.#module = module;
+    this.#decodes = decodes;
+  }
+
+  /** Notes the size of an input. */
+  expect(bytes: number): void {
+    this.#expectedBytes += bytes;
+    if (this.#decodes && this.#expectedBytes > SMALL_JOB_BYTES && this.#pool.isCold) this.#pool.warm(this);
+  }
+
+  async run(request: UnitRequest): Promise<UnitResult> {
+    this.#runBytes += request.input.length;
+    if (!this.#pool.isCold || this.#runBytes > SMALL_JOB_BYTES) return this.#pool.run(this, request);
+    // The caller is wasm, which should return first.
+    await Promise.resolve();
+    const reply = (this.#here ??= serve(this.#module))(request);
+    if ("failure" in reply) throw workerFailed(reply.failure);
+    return reply.result;
+  }
+
+  /** Drops the units that no worker has yet. */
+  withdraw(): void {
+    this.#pool.withdraw(this);
+  }
+}
