@@ -4,6 +4,7 @@ use std::{collections::VecDeque, task::Poll};
 
 use futures::{
     Stream, StreamExt,
+    future::LocalBoxFuture,
     stream::{self, FuturesOrdered},
 };
 
@@ -22,6 +23,13 @@ pub struct Limits {
     pub tasks: usize,
     /// The most bytes. A task larger than this runs alone.
     pub bytes: u64,
+}
+
+/// Keeps a future's code out of its caller's. A WebAssembly engine optimises the whole of a function that is
+/// called often, so one-off phases must not share a function with a loop that is polled for every unit.
+#[inline(never)]
+pub fn apart<'a, T>(future: impl Future<Output = T> + 'a) -> LocalBoxFuture<'a, T> {
+    std::hint::black_box(Box::pin(future))
 }
 
 /// Runs `tasks` concurrently within `limits`, and yields their results in input order.

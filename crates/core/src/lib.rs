@@ -14,7 +14,7 @@ mod region;
 
 pub use chunk::{Chunk, Values};
 pub use error::{Error, ErrorCode, Result, unknown_name};
-pub use executor::{Limits, Task, ordered};
+pub use executor::{Limits, Task, apart, ordered};
 pub use extent::Extent;
 pub use host::{Entry, Host, HostFile, Output, Ranges, Unit};
 pub use increment::{Axis, Increment};

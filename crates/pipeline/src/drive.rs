@@ -1,17 +1,15 @@
 //! The driver's loop: hand out pieces, and take their results back in order.
 
-use std::sync::Arc;
-
 use futures::{Stream, StreamExt, stream};
 use schemars::JsonSchema;
 use serde::Serialize;
-use swathe_core::{Grouped, Host, HostFile, Limits, Ranges, Result, Task, counted, fail, ordered};
+use swathe_core::{Grouped, Host, HostFile, Limits, Ranges, Result, Task, apart, counted, fail, ordered};
 use swathe_formats::las::{Piece, PieceBytes, Plan};
 
 use crate::{
     source::Source,
     summary::Notes,
-    work::{Folded, PointUnit, Tally, Work},
+    work::{Folded, PointUnit, SharedWork, Tally, Work},
 };
 
 /// About what a point takes in a worker, beyond its record.
@@ -116,7 +114,7 @@ impl<'a> Reading<'a> {
         observer: &mut impl Observer<H::Chunk>,
     ) -> Result<Vec<(&'a Source, Tally)>> {
         let tasks = stream::iter(self.sources.iter().zip(self.works)).flat_map(|(source, work)| {
-            let work = Arc::new(work);
+            let work = SharedWork::new(work);
             pieces(host, source).map(move |piece| task(host, source, work.clone(), piece))
         });
         let mut results = ordered(tasks, unit_limits(host));
@@ -174,7 +172,7 @@ fn pieces<'a>(host: &'a impl Host, source: &'a Source) -> impl Stream<Item = Opt
         let file = HostFile(host, &source.entry);
         let mut plan = match plan {
             Some(plan) => plan,
-            None => source.file.plan(&file).await?,
+            None => apart(source.file.plan(&file)).await?,
         };
         Ok(plan.next(&file).await?.map(|piece| (piece, Some(plan))))
     });
@@ -186,7 +184,7 @@ type PieceResult<H> = Result<((Tally, Folded), Option<<H as Host>::Chunk>)>;
 fn task<'a, H: Host>(
     host: &'a H,
     source: &'a Source,
-    work: Arc<Work>,
+    work: SharedWork,
     next: Option<NextPiece>,
 ) -> Task<impl Future<Output = Option<PieceResult<H>>> + 'a> {
     let points = next.iter().flatten().next().map_or(0, |(piece, _)| piece.points);

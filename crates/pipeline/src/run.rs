@@ -1,6 +1,6 @@
 //! A job from start to finish.
 
-use swathe_core::{ErrorCode, Extent, Host, Lattice, Result, counted, fail};
+use swathe_core::{ErrorCode, Extent, Host, Lattice, Result, apart, counted, fail};
 use swathe_formats::cog::Description;
 use swathe_raster::{NODATA, Statistic, SumGrid};
 
@@ -21,12 +21,12 @@ use crate::{
 /// Runs a job. Dropping the future cancels it, and leaves no output behind.
 pub async fn run<H: Host>(host: &H, job: &Job, observer: &mut impl Observer<H::Chunk>) -> Result<Summary> {
     let gridding = hooks::plan(&job.hooks)?;
-    let mut run = Run::open(host, job, observer).await?;
+    let mut run = apart(Run::open(host, job, observer)).await?;
     let (files, tally, grid) = match &gridding {
         Some(gridding) => run.grid(host, gridding, observer).await?,
         None => {
             let sink = if observer.wants_chunks() { Sink::Deliver } else { Sink::Count };
-            let (files, tally) = run.points(host, sink, &mut None::<GridFold>, observer).await?;
+            let (files, tally) = apart(run.points(host, sink, &mut None::<GridFold>, observer)).await?;
             (files, tally, None)
         }
     };
@@ -111,7 +111,9 @@ impl Run {
         let keys = frame.crs.as_ref().map(|crs| crs.to_geo_keys(&frame.heights)).transpose()?;
         let mut fold = None;
         if let Some(output) = &gridding.output {
-            check_output(host, output, &self.sources).await.map_err(|error| error.in_file(&output.name))?;
+            apart(check_output(host, output, &self.sources))
+                .await
+                .map_err(|error| error.in_file(&output.name))?;
             let sums = SumGrid::new(gridding.statistic, self.options.memory_bytes()?);
             fold = Some(GridFold {
                 sums,
@@ -155,7 +157,7 @@ impl Run {
             z_unit,
             bands: bands.iter().map(|&band| band.to_owned()).collect(),
             filled_cells: raster.filled(),
-            bytes: write_raster(host, output, raster, description, observer)
+            bytes: apart(write_raster(host, output, raster, description, observer))
                 .await
                 .map_err(|error| error.in_file(&output.name))?,
         };

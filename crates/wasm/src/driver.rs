@@ -11,7 +11,7 @@ use std::{
 };
 
 use futures::{FutureExt, future::LocalBoxFuture};
-use swathe_core::{ErrorCode, Result};
+use swathe_core::{ErrorCode, Result, apart};
 use swathe_pipeline::{Job, info, run};
 use wasm_bindgen::prelude::*;
 
@@ -51,17 +51,16 @@ impl Driver {
             sessions.insert(key, session.clone());
             key
         });
-        let job = async move {
-            let job: Job = serde_json::from_str(&job)
-                .map_err(|cause| ErrorCode::InvalidArgument.error(cause.to_string()))?;
-            let mut watcher = Watcher { session: session.clone(), streams: action == "stream" };
-            let host = JsHost(session);
-            match action.as_str() {
-                "info" | "scan" => Ok(to_json(&info(&host, &job, action == "scan", &mut watcher).await?)),
-                _ => Ok(to_json(&run(&host, &job, &mut watcher).await?)),
+        let streams = action == "stream";
+        let (mut watcher, host) = (Watcher { session: session.clone(), streams }, JsHost(session));
+        let job = match (serde_json::from_str::<Job>(&job), action.as_str()) {
+            (Err(cause), _) => apart(async move { Err(ErrorCode::InvalidArgument.error(cause.to_string())) }),
+            (Ok(job), "info" | "scan") => {
+                apart(async move { Ok(to_json(&info(&host, &job, action == "scan", &mut watcher).await?)) })
             }
+            (Ok(job), _) => apart(async move { Ok(to_json(&run(&host, &job, &mut watcher).await?)) }),
         };
-        Self { key, waker: Arc::new(SessionWaker(key)).into(), job: job.boxed_local() }
+        Self { key, waker: Arc::new(SessionWaker(key)).into(), job }
     }
 
     /// Does what can be done now. Returns the result once there is one, and throws an error as JSON text.

@@ -21,6 +21,7 @@ pub fn schemas() -> String {
     swathe_pipeline::schemas().to_string()
 }
 
+#[inline(never)]
 fn to_json(value: &impl serde::Serialize) -> String {
     serde_json::json!(value).to_string()
 }

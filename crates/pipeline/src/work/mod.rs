@@ -2,8 +2,7 @@
 
 mod placement;
 mod scan;
-
-use std::sync::Arc;
+mod shared;
 
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
@@ -17,6 +16,7 @@ use swathe_raster::{Partial, Statistic, Weighting, bin};
 pub use self::{
     placement::Placement,
     scan::{ColumnStats, Scan},
+    shared::SharedWork,
 };
 use crate::{LeftOut, classes::ClassFilter};
 
@@ -76,7 +76,7 @@ pub enum Folded {
 /// Decodes one piece of a source and takes it through its steps.
 #[derive(Serialize, Deserialize)]
 pub struct PointUnit {
-    pub(crate) work: Arc<Work>,
+    pub(crate) work: SharedWork,
     pub(crate) piece: Piece,
 }
 
