@@ -4,7 +4,7 @@ import { copyFile, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
 import { compile } from "json-schema-to-typescript";
 
-import { definitions, hooks, wasmPath } from "./schemas.js";
+import { definitions, hooks, readers, wasmPath } from "./schemas.js";
 
 const properties = Object.fromEntries(
   hooks.flatMap((hook) => hook.names.map((name) => [name, hook.arguments])),
@@ -17,6 +17,15 @@ const hookArgs = {
 };
 
 definitions.Spelling = { tsType: "number | string | readonly (number | string)[]" };
+
+// One set of arguments serves a directory of several formats, so a name has the type of any format that takes it.
+for (const reader of readers) {
+  const { properties = {} } = definitions[reader.arguments.$ref.split("/").pop()];
+  for (const [name, type] of Object.entries(properties)) {
+    const known = definitions.ReaderArgs.properties[name];
+    definitions.ReaderArgs.properties[name] = known ? { description: known.description, anyOf: [known, type] } : type;
+  }
+}
 
 // Beside a description, a reference would be expanded into a numbered copy of its type.
 const schema = JSON.parse(JSON.stringify({ ...hookArgs, definitions }), (_, value) => {

@@ -1,9 +1,9 @@
 // Prints docs/options.md from the doc comments of the Rust options structs.
-import { definitions, hooks } from "./schemas.js";
+import { definitions, hooks, readers } from "./schemas.js";
 
 const flat = (text = "") => text.replaceAll("\n", " ");
 
-function table({ properties, required = [] }) {
+function table({ properties = {}, required = [] }) {
   const rows = Object.entries(properties).map(([name, { description, enum: choices }]) => {
     const listed = choices?.filter(Boolean).map((choice) => `\`${choice}\``);
     const notes = [
@@ -16,10 +16,10 @@ function table({ properties, required = [] }) {
   return ["| Name | Meaning |", "|---|---|", ...rows].join("\n");
 }
 
-function section({ names: [name, ...aliases], arguments: { $ref } }) {
+function section(kind, { names: [name, ...aliases], arguments: { $ref } }) {
   const definition = definitions[$ref.split("/").pop()];
   const also = aliases.length ? ` Also called ${aliases.map((alias) => `\`${alias}\``).join(" and ")}.` : "";
-  return `## Hook \`${name}\`\n\n${flat(definition.description)}${also}\n\n${table(definition)}`;
+  return `## ${kind} \`${name}\`\n\n${flat(definition.description)}${also}\n\n${table(definition)}`;
 }
 
 console.log(`# Options and hooks
@@ -40,4 +40,6 @@ In JavaScript they go beside the options, or with one source. The command line t
 
 ${table(definitions.ReaderArgs)}
 
-${hooks.map(section).join("\n\n")}`);
+${readers.map((reader) => section("Reader", reader)).join("\n\n")}
+
+${hooks.map((hook) => section("Hook", hook)).join("\n\n")}`);

@@ -3,15 +3,15 @@ import { dirname, join, resolve } from "node:path";
 
 import { SwatheError } from "../../pkg/src/error.js";
 import type { OutputFile } from "../../pkg/src/runtime.js";
-import { hasCode } from "./files.js";
+import { hasCode, read } from "./files.js";
 
 /** A hidden file beside `name`, moved into place on commit. */
-export async function createAtomicFile(name: string, overwrite: boolean): Promise<OutputFile> {
+export async function createAtomicFile(name: string, overwrite: boolean, mode?: number): Promise<OutputFile> {
   // A link keeps pointing at its file, and a private file stays private.
   const target = await realpath(name).catch(() => resolve(name));
   const old = await stat(target).catch(() => undefined);
   const temporary = join(dirname(target), `.swathe-${Math.random().toString(36).slice(2)}.part`);
-  const file = await open(temporary, "wx", old?.mode).catch((cause: NodeJS.ErrnoException) => {
+  const file = await open(temporary, "wx", mode ?? old?.mode).catch((cause: NodeJS.ErrnoException) => {
     throw new SwatheError("io", `cannot write in its folder: ${cause.message.split(",")[0]}`, { cause });
   });
   let discarded: Promise<void> | undefined;
@@ -21,6 +21,7 @@ export async function createAtomicFile(name: string, overwrite: boolean): Promis
         done += (await file.write(bytes, done, bytes.length - done, offset + done)).bytesWritten;
       }
     },
+    read: (start, end) => read(temporary, start, end),
     async commit() {
       // Otherwise a power cut could keep the rename and lose the contents.
       await file.datasync();

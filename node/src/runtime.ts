@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
-import { availableParallelism } from "node:os";
+import { availableParallelism, tmpdir } from "node:os";
+import { join } from "node:path";
 import { Worker } from "node:worker_threads";
 
 import type { Runtime } from "../../pkg/src/runtime.js";
@@ -25,4 +26,5 @@ export const nodeRuntime: Runtime = {
   list,
   read,
   create: createAtomicFile,
+  scratch: () => createAtomicFile(join(tmpdir(), "swathe-scratch"), false, 0o600),
 };

@@ -9,6 +9,8 @@ export interface Runtime {
   list(location: string): Promise<string[]>;
   read(location: string, start: number, end: number): Promise<Uint8Array>;
   create(name: string, overwrite: boolean): Promise<OutputFile>;
+  /** A temporary file, which is never committed. */
+  scratch(): Promise<OutputFile>;
 }
 
 /** `Entry` of the core crate. */
@@ -23,6 +25,7 @@ export interface Entry {
 /** A file that appears under its name on commit, and not before. */
 export interface OutputFile {
   write(offset: number, bytes: Uint8Array): Promise<void>;
+  read(start: number, end: number): Promise<Uint8Array>;
   /** Gives what the user finds in `outputs`. */
   commit(): Promise<string>;
   /** Removes what is left of the file after any write in progress. It never fails, and may be repeated. */

@@ -57,12 +57,20 @@ export class Session {
     return this.#inMemory.get(location)?.read(start, end) ?? this.#runtime.read(location, start, end);
   }
 
-  async create(name: string, overwrite: boolean) {
-    const creating = this.#runtime.create(name, overwrite);
+  create(name: string, overwrite: boolean) {
+    return this.#lend(name, this.#runtime.create(name, overwrite));
+  }
+
+  scratch() {
+    return this.#lend("", this.#runtime.scratch());
+  }
+
+  async #lend(name: string, creating: Promise<OutputFile>) {
     this.#files.push(creating);
     const file = await creating;
     return {
       write: (offset: number, bytes: Uint8Array) => file.write(offset, bytes),
+      read: (start: number, end: number) => file.read(start, end),
       commit: async () => void this.outputs.set(name, await file.commit()),
       abandon: () => void file.discard(),
     };

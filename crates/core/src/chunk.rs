@@ -1,5 +1,7 @@
 //! Points or cells, a column at a time.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Result, fail};
 
 macro_rules! values {
@@ -17,7 +19,51 @@ macro_rules! values {
             }
         })+
 
+        /// The number type of a column or a band.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        #[allow(missing_docs, reason = "each variant is named for its type")]
+        pub enum NumberType {
+            $($variant),+
+        }
+
+        impl NumberType {
+            /// In the order of LAS's extra-bytes data types, which start at 1.
+            pub const ALL: [Self; 10] = [$(Self::$variant),+];
+
+            /// The bytes that one number takes.
+            pub fn size(self) -> usize {
+                match self {
+                    $(Self::$variant => size_of::<$type>()),+
+                }
+            }
+
+            /// The little-endian number at offset `at` of each record, which it must fit in.
+            pub fn gather(self, records: &[u8], record_length: usize, at: usize) -> Values {
+                let records = records.chunks_exact(record_length);
+                match self {
+                    $(Self::$variant => {
+                        let number = |record: &[u8]| <$type>::from_le_bytes(std::array::from_fn(|byte| record[at + byte]));
+                        Values::$variant(records.map(number).collect())
+                    }),+
+                }
+            }
+        }
+
         impl Values {
+            /// The type of its numbers.
+            pub fn number_type(&self) -> NumberType {
+                match self {
+                    $(Self::$variant(_) => NumberType::$variant),+
+                }
+            }
+
+            /// The numbers in this machine's byte order.
+            pub fn as_bytes(&self) -> &[u8] {
+                match self {
+                    $(Self::$variant(values) => bytemuck::cast_slice(values)),+
+                }
+            }
+
             /// The values as `f64`.
             pub fn to_f64(&self) -> Vec<f64> {
                 match self {

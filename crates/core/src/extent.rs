@@ -51,6 +51,14 @@ impl Extent {
         (x >= self.west) & (x <= self.east) & (y >= self.south) & (y <= self.north)
     }
 
+    /// Whether the two share a point.
+    pub fn meets(&self, other: &Self) -> bool {
+        self.west <= other.east
+            && other.west <= self.east
+            && self.south <= other.north
+            && other.south <= self.north
+    }
+
     /// Whether the point is within `margin` of the line through any edge.
     #[inline]
     pub fn is_near_edge(&self, x: f64, y: f64, margin: [f64; 2]) -> bool {
@@ -78,6 +86,13 @@ impl Extent {
 
 impl From<[f64; 4]> for Extent {
     fn from([west, east, south, north]: [f64; 4]) -> Self {
+        Self { west, east, south, north }
+    }
+}
+
+/// From xmin, xmax, ymin, ymax, zmin, zmax.
+impl From<[f64; 6]> for Extent {
+    fn from([west, east, south, north, ..]: [f64; 6]) -> Self {
         Self { west, east, south, north }
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::{Chunk, Result, fail};
+use crate::{Chunk, Result};
 
 /// A file or directory that exists.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,6 +20,14 @@ pub struct Entry {
     pub size: u64,
     /// Something that changes when the file does, such as its modification time.
     pub version: String,
+}
+
+impl Entry {
+    /// The path of a file in or below the same folder.
+    pub fn beside(&self, name: &str) -> String {
+        let folder = self.name.rfind(['/', std::path::MAIN_SEPARATOR]).map_or(0, |slash| slash + 1);
+        format!("{}{name}", &self.name[..folder])
+    }
 }
 
 /// A heavy job as plain data, so that it can run on a thread or in another wasm instance.
@@ -37,6 +45,8 @@ pub trait Unit: Serialize + DeserializeOwned + Send + 'static {
 pub trait Output {
     /// Writes `bytes` at `offset`.
     async fn write(&mut self, offset: u64, bytes: &[u8]) -> Result<()>;
+    /// Reads back bytes that were written.
+    async fn read(&mut self, range: Range<u64>) -> Result<Vec<u8>>;
     /// Puts the finished file in place, atomically.
     async fn commit(self) -> Result<()>;
 }
@@ -56,57 +66,10 @@ pub trait Host {
     async fn read(&self, file: &Entry, range: Range<u64>) -> Result<Vec<u8>>;
     /// Starts a file. Without `overwrite`, its commit fails if the name is taken by then.
     async fn create(&self, name: &str, overwrite: bool) -> Result<Self::Output>;
+    /// Starts a temporary file, for what does not fit in memory. It is never committed.
+    async fn scratch(&self) -> Result<Self::Output>;
     /// How many units can run at once.
     fn workers(&self) -> usize;
     /// Runs a unit on a worker. Dropping the future withdraws a unit that has not begun.
     async fn run<U: Unit>(&self, unit: U, input: Vec<u8>) -> Result<(U::Report, Option<Self::Chunk>)>;
-}
-
-/// One file's bytes, which is all that format code may ask for.
-pub trait Ranges {
-    /// The file's length.
-    fn size(&self) -> u64;
-    /// Exactly the bytes of `range`.
-    async fn read(&self, range: Range<u64>) -> Result<Vec<u8>>;
-}
-
-impl Ranges for [u8] {
-    fn size(&self) -> u64 {
-        self.len() as u64
-    }
-
-    async fn read(&self, range: Range<u64>) -> Result<Vec<u8>> {
-        check_within(&range, self.size())?;
-        Ok(self[range.start as usize..range.end as usize].to_vec())
-    }
-}
-
-/// A file that is read through a [`Host`].
-pub struct HostFile<'a, H>(pub &'a H, pub &'a Entry);
-
-impl<H: Host> Ranges for HostFile<'_, H> {
-    fn size(&self) -> u64 {
-        self.1.size
-    }
-
-    async fn read(&self, range: Range<u64>) -> Result<Vec<u8>> {
-        check_within(&range, self.size())?;
-        let bytes = self.0.read(self.1, range.clone()).await?;
-        if bytes.len() as u64 != range.end - range.start {
-            fail!(Io, "the file became shorter while it was being read");
-        }
-        Ok(bytes)
-    }
-}
-
-fn check_within(range: &Range<u64>, size: u64) -> Result<()> {
-    if range.start > range.end || range.end > size {
-        fail!(
-            Damaged,
-            "cut short: bytes {} to {} are needed, but the file has {size}",
-            range.start,
-            range.end
-        );
-    }
-    Ok(())
 }

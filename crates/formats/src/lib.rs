@@ -1,5 +1,10 @@
 //! One module for each file format. Readers ask for ranges and writers hand back bytes; neither does IO.
 
 pub mod cog;
+mod decoder;
 pub mod feature_boxes;
 pub mod las;
+mod reader;
+
+pub use decoder::Decoder;
+pub use reader::{Bytes, Count, Decoded, Detail, Metadata, Piece, Query, Reader, Span};

@@ -74,6 +74,10 @@ impl Host for NativeHost {
         AtomicFile::create(name, overwrite)
     }
 
+    async fn scratch(&self) -> Result<AtomicFile> {
+        AtomicFile::scratch()
+    }
+
     fn workers(&self) -> usize {
         self.threads
     }

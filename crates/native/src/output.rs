@@ -2,7 +2,8 @@
 
 use std::{
     fs::{self, File},
-    io::{ErrorKind, Seek, SeekFrom, Write},
+    io::{ErrorKind, Read, Seek, SeekFrom, Write},
+    ops::Range,
     path::{Path, PathBuf},
 };
 
@@ -35,6 +36,12 @@ impl AtomicFile {
         }
         Ok(Self { temporary, target, overwrite })
     }
+
+    pub fn scratch() -> Result<Self> {
+        let temporary = NamedTempFile::with_prefix("swathe-")
+            .map_err(|cause| io_error("make a temporary file", &cause))?;
+        Ok(Self { temporary, target: PathBuf::new(), overwrite: false })
+    }
 }
 
 impl Output for AtomicFile {
@@ -42,6 +49,12 @@ impl Output for AtomicFile {
         let file = self.temporary.as_file_mut();
         let written = file.seek(SeekFrom::Start(offset)).and_then(|_| file.write_all(bytes));
         written.map_err(|cause| io_error("write it", &cause))
+    }
+
+    async fn read(&mut self, range: Range<u64>) -> Result<Vec<u8>> {
+        let (file, mut bytes) = (self.temporary.as_file_mut(), vec![0; (range.end - range.start) as usize]);
+        let read = file.seek(SeekFrom::Start(range.start)).and_then(|_| file.read_exact(&mut bytes));
+        read.map(|()| bytes).map_err(|cause| io_error("read back a temporary file", &cause))
     }
 
     async fn commit(self) -> Result<()> {

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use swathe_core::{Chunk, Result};
+use swathe_formats::Metadata;
 
 use crate::{LeftOut, options::Spelling};
 
@@ -80,6 +81,14 @@ impl ClassFilter {
         let keep =
             self.keep.iter().zip(&noise.keep).map(|(&wanted, &survives)| wanted || !survives).collect();
         (noise, Self { keep, keep_withheld: true })
+    }
+
+    /// Drops the tests that a file has no column for.
+    pub fn fit(&mut self, metadata: &Metadata) {
+        if !metadata.has("classification") {
+            *self = Self::everything();
+        }
+        self.keep_withheld |= !metadata.has("withheld");
     }
 
     /// The columns that it reads; none if it keeps everything.

@@ -1,19 +1,20 @@
 //! The driver's loop: hand out pieces, and take their results back in order.
 
-use futures::{Stream, StreamExt, stream};
+use futures::{StreamExt, stream};
 use schemars::JsonSchema;
 use serde::Serialize;
-use swathe_core::{Grouped, Host, HostFile, Limits, Ranges, Result, Task, apart, counted, fail, ordered};
-use swathe_formats::las::{Piece, PieceBytes, Plan};
+use swathe_core::{ErrorCode, File, Grouped, Host, HostFile, Limits, Result, Task, counted, fail, ordered};
+use swathe_formats::{Bytes, Count, Piece, Query};
 
 use crate::{
+    region::Area,
     source::Source,
     summary::Notes,
     work::{Folded, PointUnit, SharedWork, Tally, Work},
 };
 
-/// About what a point takes in a worker, beyond its record.
-const BYTES_PER_POINT: u64 = 48;
+/// Of a file that is one piece, such as an EPT tile.
+const MAX_PIECE_FILE_BYTES: u64 = 512 << 20;
 
 /// How far a run has come.
 #[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
@@ -100,6 +101,8 @@ pub fn unit_limits(host: &impl Host) -> Limits {
 pub struct Reading<'a> {
     pub sources: &'a [Source],
     pub works: Vec<Work>,
+    /// No point outside it is used.
+    pub region: Option<&'a Area>,
     /// The code of the grid's CRS, if chunks are in that rather than each source's own.
     pub grid_epsg: Option<Option<u32>>,
 }
@@ -113,14 +116,28 @@ impl<'a> Reading<'a> {
         notes: &mut Notes,
         observer: &mut impl Observer<H::Chunk>,
     ) -> Result<Vec<(&'a Source, Tally)>> {
-        let tasks = stream::iter(self.sources.iter().zip(self.works)).flat_map(|(source, work)| {
+        let files: Vec<_> = self.sources.iter().map(|source| HostFile(host, &source.entry)).collect();
+        let queries: Vec<_> = self.sources.iter().map(|source| source.query(self.region)).collect();
+        let jobs = self.sources.iter().zip(&files).zip(&queries).zip(self.works);
+        let tasks = stream::iter(jobs).flat_map(|(((source, file), query), work)| {
             let work = SharedWork::new(work);
-            pieces(host, source).map(move |piece| task(host, source, work.clone(), piece))
+            // `None` marks the source's end.
+            let mut has_failed = false;
+            let pieces = source.reader.pieces(file, query).take_while(move |piece| {
+                std::future::ready(!std::mem::replace(&mut has_failed, piece.is_err()))
+            });
+            pieces
+                .map(Some)
+                .chain(stream::iter([None]))
+                .map(move |piece| task(host, file, work.clone(), piece))
         });
         let mut results = ordered(tasks, unit_limits(host));
-        let total = self.sources.iter().fold(0_u64, |total, source| total.saturating_add(source.points));
+        let total = self
+            .sources
+            .iter()
+            .fold(0_u64, |total, source| total.saturating_add(source.metadata().count.get()));
         let (mut done, mut finished) = (0, Vec::new());
-        for source in self.sources {
+        for (source, query) in self.sources.iter().zip(&queries) {
             let mut scratch = notes.ignore_failures.then(|| fold.scratch());
             let mut read = Some(Tally::default());
             while let Some(Some(result)) = results.next().await {
@@ -146,7 +163,7 @@ impl<'a> Reading<'a> {
                         }
                     }
                 }
-                observer.progress(Progress { stage: Stage::Reading, done, total })?;
+                observer.progress(Progress { stage: Stage::Reading, done, total: total.max(done) })?;
             }
             let Some(tally) = read else { continue };
             if let Err(error) = check_unchanged(host, source).await {
@@ -154,7 +171,7 @@ impl<'a> Reading<'a> {
                 continue;
             }
             scratch.into_iter().for_each(|scratch| fold.absorb(scratch));
-            note_findings(source, &tally, notes);
+            note_findings(source, query, &tally, notes);
             finished.push((source, tally));
         }
         if finished.is_empty() {
@@ -164,42 +181,28 @@ impl<'a> Reading<'a> {
     }
 }
 
-type NextPiece = Result<(Piece, PieceBytes)>;
-
-/// A source's pieces up to its first error, then `None` to mark its end.
-fn pieces<'a>(host: &'a impl Host, source: &'a Source) -> impl Stream<Item = Option<NextPiece>> + 'a {
-    let pieces = stream::try_unfold(None, move |plan: Option<Plan>| async move {
-        let file = HostFile(host, &source.entry);
-        let mut plan = match plan {
-            Some(plan) => plan,
-            None => apart(source.file.plan(&file)).await?,
-        };
-        Ok(plan.next(&file).await?.map(|piece| (piece, Some(plan))))
-    });
-    pieces.map(Some).chain(stream::iter([None]))
-}
-
 type PieceResult<H> = Result<((Tally, Folded), Option<<H as Host>::Chunk>)>;
 
 fn task<'a, H: Host>(
     host: &'a H,
-    source: &'a Source,
+    file: &'a dyn File,
     work: SharedWork,
-    next: Option<NextPiece>,
+    next: Option<Result<Piece>>,
 ) -> Task<impl Future<Output = Option<PieceResult<H>>> + 'a> {
-    let points = next.iter().flatten().next().map_or(0, |(piece, _)| piece.points);
-    let run = async move |next: NextPiece| {
-        let (piece, bytes) = next?;
+    let bytes = next.iter().flatten().next().map_or(0, |piece| piece.memory);
+    let run = async move |next: Result<Piece>| {
+        let Piece { bytes, detail, .. } = next?;
         let bytes = match bytes {
-            PieceBytes::At(range) => HostFile(host, &source.entry).read(range).await?,
-            PieceBytes::Ready(bytes) => bytes,
+            Bytes::Ranges(ranges) => file.gather(&ranges).await?,
+            Bytes::Beside(name) => {
+                let found = file.read_beside(&name, MAX_PIECE_FILE_BYTES).await?;
+                found.ok_or_else(|| ErrorCode::Damaged.error(format!("{name} is missing")))?
+            }
+            Bytes::Ready(bytes) => bytes,
         };
-        host.run(PointUnit { work, piece }, bytes).await
+        host.run(PointUnit { work, detail }, bytes).await
     };
-    Task {
-        bytes: points * (BYTES_PER_POINT + source.file.header.format.record_length() as u64),
-        future: async move { Some(run(next?).await) },
-    }
+    Task { bytes, future: async move { Some(run(next?).await) } }
 }
 
 async fn check_unchanged(host: &impl Host, source: &Source) -> Result<()> {
@@ -210,14 +213,19 @@ async fn check_unchanged(host: &impl Host, source: &Source) -> Result<()> {
     Ok(())
 }
 
-fn note_findings(source: &Source, tally: &Tally, notes: &mut Notes) {
-    let claimed = source.file.header.count;
-    if tally.read != claimed {
+fn note_findings(source: &Source, query: &Query, tally: &Tally, notes: &mut Notes) {
+    tally.warnings.iter().for_each(|warning| notes.warn(source.name(), warning));
+    if let (Count::Stated(claimed), None) = (source.metadata().count, &query.region)
+        && tally.read != claimed
+    {
         let recovered = counted(tally.read, "point");
         notes.warn(
             source.name(),
             &format!("damaged: recovered {recovered}, where the header claims {}", Grouped(claimed)),
         );
+    }
+    if tally.skipped_lines > 0 {
+        notes.warn(source.name(), &format!("skipped {} with no point", counted(tally.skipped_lines, "line")));
     }
     if tally.outside_header > 0 {
         let outside = counted(tally.outside_header, "point");

@@ -72,7 +72,7 @@ impl Frame {
 /// is not torn in two and sources in 0 to 360 meet the others.
 fn meridian_of(first: &Source, crs: &Crs) -> Option<f64> {
     let claimed =
-        Area { extent: first.claimed_extent(), crs: first.crs().cloned() }.envelope(Some(crs)).ok()?;
+        Area { extent: first.claimed_extent()?, crs: first.crs().cloned() }.envelope(Some(crs)).ok()?;
     (claimed.fits_degrees() && claimed.east - claimed.west < 180.0).then(|| claimed.centre()[0])
 }
 
@@ -110,7 +110,7 @@ fn with_wanted(heights: Heights, wanted: Heights) -> Result<Heights> {
 
 fn cell_size(increment: Increment, axis: Axis, crs: Option<&Crs>, first: &Source) -> Result<f64> {
     let is_geographic = crs.is_some_and(Crs::is_geographic);
-    let unit = crs.map_or_else(|| first.file.declared.horizontal_unit.clone(), Crs::linear_unit);
+    let unit = crs.map_or_else(|| first.declared.horizontal_unit.clone(), Crs::linear_unit);
     match (increment, unit) {
         (Increment::Units(size), _) => Ok(size),
         (Increment::Minutes(size), _) if !(is_geographic && first.crs().is_some_and(Crs::is_geographic)) => {
@@ -122,7 +122,9 @@ fn cell_size(increment: Increment, axis: Axis, crs: Option<&Crs>, first: &Source
         }
         _ if is_geographic => Ok(increment.in_degrees(axis)),
         (Increment::Metres(metres), Some(unit)) => Ok(metres / unit.metres),
-        (Increment::Degrees(degrees), None) if crs.is_none() && first.claimed_extent().fits_degrees() => {
+        (Increment::Degrees(degrees), None)
+            if crs.is_none() && first.claimed_extent().is_none_or(|extent| extent.fits_degrees()) =>
+        {
             Ok(degrees)
         }
         _ => match crs {

@@ -17,7 +17,7 @@ pub fn common_heights(sources: &[Source], allow_mixed: bool, notes: &mut Notes) 
         match source.vertical_datum() {
             Some(other) if other.same_as(datum) => {}
             None => notes.warn(source.name(), &format!("no vertical datum is declared; taken to be {datum}")),
-            Some(other) if allow_mixed || source.reader.args.allow_mixed_datums => {
+            Some(other) if allow_mixed || source.settings.args.allow_mixed_datums => {
                 notes.warn(
                     source.name(),
                     &format!("heights on {other} are mixed, unshifted, with heights on {datum}"),

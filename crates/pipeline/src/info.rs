@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 use swathe_core::{Host, Result};
+use swathe_formats::Count;
 
 use crate::{
     ColumnStats, Job, Observer, Skipped,
@@ -67,12 +68,18 @@ pub async fn info<H: Host>(
 ) -> Result<Info> {
     let mut run = Run::open(host, job, observer).await?;
     let is_comparable = run.check_shared_frame();
-    let is_filtered =
-        |source: &Source| source.reader.args.recover || source.reader.args.classes != Classes::Unstated;
+    let is_filtered = |source: &Source| {
+        matches!(source.metadata().count, Count::About(_))
+            || source.settings.format_args.contains_key("recover")
+            || source.settings.args.classes != Classes::Unstated
+    };
     let mut info = describe(&run.sources);
     if scan || run.region.is_some() || run.sources.iter().any(is_filtered) {
         if let Some(columns) = &mut run.options.columns {
-            columns.extend(["x", "y", "z", "classification"].map(String::from));
+            let has_classes = run.sources.iter().all(|source| source.metadata().has("classification"));
+            columns.extend(
+                ["x", "y", "z"].into_iter().chain(has_classes.then_some("classification")).map(String::from),
+            );
         }
         let mut found = Scan::default();
         let (files, tally) = run.points(host, Sink::Scan, &mut found, observer).await?;
@@ -97,32 +104,33 @@ fn describe(sources: &[Source]) -> Info {
     }
     let first = &sources[0];
     let crs = first.crs().filter(|_| sources[1..].iter().all(|other| other.has_same_crs(first)));
-    let claimed = sources.iter().filter(|source| source.points > 0).map(|source| source.file.header.bounds);
+    let claimed = sources
+        .iter()
+        .map(Source::metadata)
+        .filter(|file| file.count.get() > 0)
+        .map(|file| file.bounds.unwrap_or([f64::NAN; 6]));
     let widen = |a: [f64; 6], b: [f64; 6]| {
         std::array::from_fn(|at| if at % 2 == 0 { a[at].min(b[at]) } else { a[at].max(b[at]) })
     };
     let is_everywhere =
-        |name: &&str| sources[1..].iter().all(|other| other.file.column_names().any(|own| own == *name));
+        |name: &&str| sources[1..].iter().all(|other| other.column_names().any(|own| own == *name));
     Info {
         kind: "points",
-        count: sources.iter().fold(0, |count, source| count.saturating_add(source.points)),
+        count: sources.iter().fold(0, |count, source| count.saturating_add(source.metadata().count.get())),
         bounds: claimed.reduce(widen).filter(|bounds| bounds.iter().all(|edge| edge.is_finite())),
         epsg: crs.and_then(|crs| crs.epsg()),
         crs: crs.and_then(|crs| crs.wkt()),
         crs_name: crs.map(|crs| crs.name().to_owned()),
         xy_unit: shared(sources, |source| match source.crs() {
             Some(crs) if crs.is_geographic() => Some("degree".to_owned()),
-            _ => Some(source.file.declared.horizontal_unit.clone()?.name),
+            _ => Some(source.declared.horizontal_unit.clone()?.name),
         }),
-        z_unit: shared(sources, |source| Some(source.file.declared.heights.unit.clone()?.name)),
+        z_unit: shared(sources, |source| Some(source.declared.heights.unit.clone()?.name)),
         vertical_datum: shared(sources, |source| source.vertical_datum().map(ToString::to_string)),
         files: sources.len() as u64,
-        format: shared(sources, |source| {
-            let ([major, minor], compressed) = (source.file.header.version, source.file.header.compressed);
-            Some(format!("{} {major}.{minor}", if compressed { "LAZ" } else { "LAS" }))
-        }),
-        point_format: shared(sources, |source| Some(source.file.header.format.point_format())),
-        column_names: first.file.column_names().filter(is_everywhere).map(String::from).collect(),
+        format: shared(sources, |source| Some(source.metadata().format.clone())),
+        point_format: shared(sources, |source| Some(source.reader.las()?.header.format.point_format())),
+        column_names: first.column_names().filter(is_everywhere).map(String::from).collect(),
         columns: None,
         classes: None,
         skipped: Vec::new(),

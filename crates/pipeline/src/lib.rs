@@ -11,6 +11,7 @@ mod info;
 mod job;
 mod options;
 mod planner;
+mod readers;
 mod region;
 mod run;
 mod source;
@@ -30,6 +31,7 @@ pub use work::{ColumnStats, PointUnit, TileUnit};
 pub fn schemas() -> serde_json::Value {
     let mut options = schemars::generate::SchemaSettings::draft07().into_generator();
     let hooks: Vec<_> = hooks::HOOKS.iter().map(|hook| hook.describe(&mut options)).collect();
+    let readers: Vec<_> = readers::FORMATS.iter().map(|format| format.describe(&mut options)).collect();
     options.subschema_for::<options::RunOptions>();
     options.subschema_for::<options::ReaderArgs>();
 
@@ -37,5 +39,5 @@ pub fn schemas() -> serde_json::Value {
     results.subschema_for::<(Summary, Info, Progress, ChunkOrigin, swathe_core::ErrorCode)>();
     let mut definitions = options.take_definitions(true);
     definitions.extend(results.take_definitions(true));
-    serde_json::json!({ "hooks": hooks, "definitions": definitions })
+    serde_json::json!({ "hooks": hooks, "readers": readers, "definitions": definitions })
 }

@@ -1,6 +1,6 @@
 //! Fusing a job's filters and its fold into the work that a worker does on each piece of a source.
 
-use swathe_core::{Extent, Result};
+use swathe_core::{Extent, Result, unknown_name};
 use swathe_crs::Crs;
 use swathe_raster::Weighting;
 
@@ -29,7 +29,7 @@ pub fn plan_grid(
             region: frame.bounds.map(|(extent, _)| extent),
             cells: Some((frame.lattice, frame.bounds.map(|(_, window)| window))),
         });
-        let filter = gridding.filter(&source.reader.args.classes);
+        let filter = gridding.filter(&source.settings.args.classes);
         let mut steps = if frame.bounds.is_some() {
             vec![Step::Select(filter), place]
         } else {
@@ -55,7 +55,7 @@ pub fn plan_points(
     columns: Option<&[String]>,
     sink: Sink,
 ) -> Result<Work> {
-    let mut steps = vec![Step::Select(ClassFilter::everything().within(&source.reader.args.classes))];
+    let mut steps = vec![Step::Select(ClassFilter::everything().within(&source.settings.args.classes))];
     steps.extend(region.map(|region| {
         Step::Clip(Placement {
             reprojection: reprojection(source, region.crs.as_ref()),
@@ -70,9 +70,12 @@ pub fn plan_points(
         })
     }));
     let wanted =
-        columns.map_or_else(|| source.file.column_names().map(String::from).collect(), <[String]>::to_vec);
+        columns.map_or_else(|| source.column_names().map(String::from).collect(), <[String]>::to_vec);
     let mut stored = wanted.clone();
     for (name, value) in [("w", source.weight()), ("u", source.uncertainty())] {
+        if source.metadata().has(name) {
+            continue;
+        }
         stored.retain(|other| other != name);
         steps
             .extend(wanted.iter().any(|other| other == name).then(|| Step::Constant(name.to_owned(), value)));
@@ -84,7 +87,8 @@ pub fn plan_points(
 fn tile(source: &Source) -> Option<Extent> {
     // About 100 km, or 30 in feet.
     let widest = if source.crs().is_some_and(Crs::is_geographic) { 1.0 } else { 100_000.0 };
-    Some(source.claimed_extent())
+    source
+        .claimed_extent()
         .filter(|tile| tile.east - tile.west <= widest && tile.north - tile.south <= widest)
 }
 
@@ -95,10 +99,19 @@ fn reprojection(source: &Source, target: Option<&Crs>) -> Option<[Crs; 2]> {
 
 /// Drops the steps that would do nothing, and asks the reader for just the columns in use.
 fn fuse(source: &Source, wanted: &[String], mut steps: Vec<Step>, sink: Sink) -> Result<Work> {
+    for step in &mut steps {
+        if let Step::Select(filter) = step {
+            filter.fit(source.metadata());
+        }
+    }
     steps.retain(|step| !matches!(step, Step::Select(filter) if filter.columns().is_empty()));
     let mut seen = std::collections::HashSet::new();
-    let columns = wanted.iter().cloned().chain(steps.iter().flat_map(Step::columns).map(String::from));
+    let used = ["x", "y", "z"].into_iter().chain(steps.iter().flat_map(Step::columns));
+    let columns = wanted.iter().cloned().chain(used.map(String::from));
     let columns: Vec<String> = columns.filter(|name| seen.insert(name.clone())).collect();
-    let decoder = source.file.decoder(&columns).map_err(|error| error.in_file(source.name()))?;
+    if let Some(name) = columns.iter().find(|name| !source.metadata().has(name)) {
+        return Err(unknown_name("column", name, source.column_names()).in_file(source.name()));
+    }
+    let decoder = source.reader.decoder(&columns).map_err(|error| error.in_file(source.name()))?;
     Ok(Work { decoder, steps, sink })
 }

@@ -1,6 +1,6 @@
 //! Finding out what the user's region is, and in which CRS.
 
-use swathe_core::{Extent, Host, HostFile, Ranges, Region, Result, fail};
+use swathe_core::{Extent, Host, HostFile, Region, Result, fail};
 use swathe_crs::{Crs, Reprojection};
 use swathe_formats::feature_boxes::{Boxes, decode_text};
 
@@ -9,6 +9,8 @@ use crate::{
     source::Source,
 };
 
+/// More than two shifts between the same datums differ by.
+const SHIFT_METRES: f64 = 30.0;
 const MAX_FILE_BYTES: u64 = 64 << 20;
 
 /// A region, and its CRS if anything states one.
@@ -60,6 +62,29 @@ impl Area {
             (stated, own) => stated.as_ref().or(own).cloned(),
         };
         Ok(Self { extent: self.extent, crs })
+    }
+
+    /// Rectangles in `target` that hold every point of it, unless it cannot be converted.
+    pub fn footprint(&self, target: Option<&Crs>) -> Option<Vec<Extent>> {
+        let mut extent = self.envelope(target).ok()?;
+        let is_geographic = target.is_some_and(Crs::is_geographic);
+        if extent != self.extent {
+            // Points go the other way, perhaps by another datum shift.
+            let metres =
+                target?.linear_unit().filter(|_| !is_geographic).map_or(111_000.0, |unit| unit.metres);
+            let dy = SHIFT_METRES / metres;
+            let latitude =
+                if is_geographic { extent.north.abs().max(extent.south.abs()).min(89.9) } else { 0.0 };
+            let dx = dy / latitude.to_radians().cos();
+            extent = [extent.west - dx, extent.east + dx, extent.south - dy, extent.north + dy].into();
+        }
+        let turns: &[f64] = if is_geographic { &[0.0, -360.0, 360.0] } else { &[0.0] };
+        Some(
+            turns
+                .iter()
+                .map(|turn| Extent { west: extent.west + turn, east: extent.east + turn, ..extent })
+                .collect(),
+        )
     }
 
     /// The least extent in `target` that holds it.
@@ -125,8 +150,7 @@ fn several(extents: &[Extent]) -> swathe_core::Error {
 async fn read_boxes(host: &impl Host, path: &str) -> Result<Option<Boxes>> {
     let Some((stem, extension)) = path.rsplit_once('.') else { return Ok(None) };
     let read = async |path: &str| match host.inspect(path).await? {
-        Some(entry) if entry.size > MAX_FILE_BYTES => fail!(TooLarge, "a region file may take up to 64 MiB"),
-        Some(entry) => HostFile(host, &entry).read(0..entry.size).await.map(Some),
+        Some(entry) => HostFile(host, &entry).whole(MAX_FILE_BYTES).await.map(Some),
         None => Ok(None),
     };
     let bytes =

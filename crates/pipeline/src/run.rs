@@ -92,7 +92,7 @@ impl Run {
         let (region, columns) = (self.region.as_ref(), self.options.columns.as_deref());
         let works = self.sources.iter().map(|source| plan_points(source, region, columns, sink.clone()));
         let reading =
-            Reading { sources: &self.sources, works: works.collect::<Result<_>>()?, grid_epsg: None };
+            Reading { sources: &self.sources, works: works.collect::<Result<_>>()?, region, grid_epsg: None };
         let read = reading.drive(host, fold, &mut self.notes, observer).await?;
         let tally = total(&read);
         if tally.used == 0 && tally.left_out.outside_region > 0 {
@@ -122,7 +122,8 @@ impl Run {
         }
         let works = plan_grid(&self.sources, gridding, &frame, observer.wants_chunks())?;
         let grid_epsg = Some(frame.crs.as_ref().and_then(|crs| crs.epsg()));
-        let reading = Reading { sources: &self.sources, works, grid_epsg };
+        let region = frame.bounds.map(|(extent, _)| Area { extent, crs: frame.crs.clone() });
+        let reading = Reading { sources: &self.sources, works, region: region.as_ref(), grid_epsg };
         let read = reading.drive(host, &mut fold, &mut self.notes, observer).await?;
         let (files, tally) = (read.len() as u64, total(&read));
         if tally.used == 0 {

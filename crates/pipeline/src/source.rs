@@ -4,20 +4,24 @@ use std::{collections::HashMap, rc::Rc};
 
 use futures::{StreamExt, stream};
 use swathe_core::{Entry, Extent, Host, HostFile, Result, Task, fail, ordered};
-use swathe_crs::{Crs, Unit, VerticalDatum};
-use swathe_formats::las::LasFile;
+use swathe_crs::{Crs, Declared, Unit, VerticalDatum};
+use swathe_formats::{Metadata, Query, Reader};
 
 use crate::{
     Arguments, Input, Observer, Progress, Stage,
     discover::{LOOKUPS, discover, extensions},
-    options::{self, ReaderArgs, RunOptions},
+    options::{ReaderArgs, RunOptions},
+    readers::Format,
+    region::Area,
     summary::Notes,
 };
 
 /// An input's reader arguments, checked.
-#[derive(Debug)]
-pub struct Reader {
+pub struct Settings {
     pub args: ReaderArgs,
+    /// Those that belong to single formats.
+    pub format_args: Arguments,
+    format: Option<&'static Format>,
     crs: Option<Crs>,
     z_unit: Option<Unit>,
 }
@@ -25,16 +29,15 @@ pub struct Reader {
 /// A file whose metadata has been read, with the user's overrides applied.
 pub struct Source {
     pub entry: Entry,
-    pub file: LasFile,
-    pub reader: Rc<Reader>,
-    /// The points to expect.
-    pub points: u64,
+    pub reader: Box<dyn Reader>,
+    pub declared: Declared,
+    pub settings: Rc<Settings>,
 }
 
-impl Reader {
+impl Settings {
     fn new(shared: &Arguments, own: &Arguments) -> Result<Self> {
         let arguments = shared.clone().into_iter().chain(own.clone()).collect();
-        let args: ReaderArgs = options::parse("reader argument", &arguments)?;
+        let (args, format_args) = ReaderArgs::split(arguments)?;
         if args.weight.is_some_and(|weight| !(1e-12..=1e12).contains(&weight)) {
             fail!(InvalidArgument, "`weight` must be above zero: from 1e-12 to 1e12");
         }
@@ -47,28 +50,40 @@ impl Reader {
             .map(|crs| Crs::parse(&crs.to_string()).map_err(|error| error.within("src_srs")));
         let z_unit =
             args.z_unit.as_ref().map(|unit| Unit::parse(unit).map_err(|error| error.within("z_unit")));
-        Ok(Self { crs: crs.transpose()?, z_unit: z_unit.transpose()?, args })
+        let format = args.reader.as_deref().map(Format::named).transpose()?;
+        Ok(Self { crs: crs.transpose()?, z_unit: z_unit.transpose()?, args, format_args, format })
     }
 }
 
 impl Source {
-    async fn open(host: &impl Host, entry: Entry, reader: Rc<Reader>) -> Result<Self> {
-        let bytes = HostFile(host, &entry);
-        let named = |error: swathe_core::Error| error.in_file(&entry.name);
-        let mut file = LasFile::open(&bytes, reader.args.recover).await.map_err(named)?;
-        // The plan is made again when the file's turn comes: thousands of chunk tables would add up.
-        let plan = file.plan(&bytes).await.map_err(named)?;
-        file.warnings.extend(plan.warning);
+    async fn open(host: &impl Host, entry: Entry, settings: Rc<Settings>) -> Result<Self> {
+        let file = HostFile(host, &entry);
+        let opening = async {
+            let format = match settings.format {
+                Some(format) => format,
+                None => Format::of(&file).await?,
+            };
+            format.open(&file, &settings.format_args).await
+        };
+        let reader = opening.await.map_err(|error| error.in_file(&entry.name))?;
 
-        let declared = &mut file.declared;
-        if let Some(crs) = &reader.crs {
+        let mut declared = reader.metadata().declared.clone();
+        if let Some(crs) = &settings.crs {
             let heights = crs.heights();
             declared.heights.datum = heights.datum.or(declared.heights.datum.take());
             declared.heights.unit = heights.unit.or(declared.heights.unit.take());
             (declared.crs, declared.horizontal_unit) = (Some(crs.clone()), crs.linear_unit());
         }
-        declared.heights.unit = reader.z_unit.clone().or(declared.heights.unit.take());
-        Ok(Self { points: plan.points, entry, file, reader })
+        declared.heights.unit = settings.z_unit.clone().or(declared.heights.unit.take());
+        Ok(Self { entry, reader, declared, settings })
+    }
+
+    pub fn metadata(&self) -> &Metadata {
+        self.reader.metadata()
+    }
+
+    pub fn column_names(&self) -> impl Iterator<Item = &str> {
+        self.metadata().columns.iter().map(|(name, _)| name.as_str())
     }
 
     pub fn name(&self) -> &str {
@@ -76,31 +91,35 @@ impl Source {
     }
 
     pub fn crs(&self) -> Option<&Crs> {
-        self.file.declared.crs.as_ref()
+        self.declared.crs.as_ref()
     }
 
     pub fn vertical_datum(&self) -> Option<&VerticalDatum> {
-        self.file.declared.heights.datum.as_ref()
+        self.declared.heights.datum.as_ref()
     }
 
     /// The declared unit of z, else that of x and y, else metres.
     pub fn z_unit(&self) -> Unit {
-        let declared = &self.file.declared;
+        let declared = &self.declared;
         declared.heights.unit.clone().or_else(|| declared.horizontal_unit.clone()).unwrap_or_else(Unit::metre)
     }
 
     pub fn weight(&self) -> f64 {
-        self.reader.args.weight.unwrap_or(1.0)
+        self.settings.args.weight.unwrap_or(1.0)
     }
 
     pub fn uncertainty(&self) -> f64 {
-        self.reader.args.uncertainty.unwrap_or(0.0)
+        self.settings.args.uncertainty.unwrap_or(0.0)
     }
 
     /// Where the header says the points are, which is only a hint.
-    pub fn claimed_extent(&self) -> Extent {
-        let [west, east, south, north, ..] = self.file.header.bounds;
-        Extent { west, east, south, north }
+    pub fn claimed_extent(&self) -> Option<Extent> {
+        self.metadata().bounds.map(Extent::from)
+    }
+
+    /// What its reader needs to fetch for `region`.
+    pub fn query(&self, region: Option<&Area>) -> Query {
+        Query { region: region.and_then(|region| region.footprint(self.crs())), spans: None }
     }
 
     pub fn has_same_crs(&self, other: &Self) -> bool {
@@ -119,17 +138,19 @@ pub async fn open_all<H: Host>(
     notes: &mut Notes,
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Vec<Source>> {
-    let readers = inputs.iter().map(|input| Reader::new(reader_args, &input.args).map(Rc::new));
+    let readers = inputs.iter().map(|input| Settings::new(reader_args, &input.args).map(Rc::new));
     let readers = readers.collect::<Result<Vec<_>>>()?;
     let extensions = extensions(options.ext.as_ref());
     let mut files = Vec::new();
-    let mut seen: HashMap<String, Rc<Reader>> = HashMap::new();
+    let mut seen: HashMap<String, Rc<Settings>> = HashMap::new();
     for (input, reader) in inputs.iter().zip(readers) {
         let found = discover(host, &input.path, &extensions).await;
         for entry in found.unwrap_or_else(|error| vec![Err(error.in_file(shown(&input.path)))]) {
             match entry {
                 Ok(entry) => match seen.insert(entry.location.clone(), reader.clone()) {
-                    Some(earlier) if earlier.args == reader.args => {
+                    Some(earlier)
+                        if (&earlier.args, &earlier.format_args) == (&reader.args, &reader.format_args) =>
+                    {
                         notes.warn(&entry.name, "listed twice, read once")
                     }
                     _ => files.push((entry, reader.clone())),
@@ -147,7 +168,7 @@ pub async fn open_all<H: Host>(
     while let Some((source, done)) = opening.next().await {
         match source {
             Ok(source) => {
-                source.file.warnings.iter().for_each(|warning| notes.warn(source.name(), warning));
+                source.metadata().warnings.iter().for_each(|warning| notes.warn(source.name(), warning));
                 sources.push(source);
             }
             Err(error) => notes.skip_or_fail(error)?,

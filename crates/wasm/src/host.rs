@@ -28,6 +28,8 @@ extern "C" {
     #[wasm_bindgen(method)]
     fn create(this: &Session, name: &str, overwrite: bool) -> Promise;
     #[wasm_bindgen(method)]
+    fn scratch(this: &Session) -> Promise;
+    #[wasm_bindgen(method)]
     fn run(this: &Session, kind: &str, unit: Uint8Array, input: Uint8Array) -> Promise;
     #[wasm_bindgen(method)]
     fn progress(this: &Session, progress: &str);
@@ -38,6 +40,8 @@ extern "C" {
     pub type OutputFile;
     #[wasm_bindgen(method, js_name = write)]
     fn write_at(this: &OutputFile, offset: f64, bytes: Uint8Array) -> Promise;
+    #[wasm_bindgen(method, js_name = read)]
+    fn read_back(this: &OutputFile, start: f64, end: f64) -> Promise;
     #[wasm_bindgen(method, js_name = commit)]
     fn put_in_place(this: &OutputFile) -> Promise;
     #[wasm_bindgen(method)]
@@ -80,6 +84,10 @@ impl Host for JsHost {
         Ok(JsOutput(settled(self.0.create(name, overwrite)).await?.unchecked_into()))
     }
 
+    async fn scratch(&self) -> Result<JsOutput> {
+        Ok(JsOutput(settled(self.0.scratch()).await?.unchecked_into()))
+    }
+
     fn workers(&self) -> usize {
         self.0.workers()
     }
@@ -100,6 +108,11 @@ pub struct JsOutput(OutputFile);
 impl Output for JsOutput {
     async fn write(&mut self, offset: u64, bytes: &[u8]) -> Result<()> {
         settled(self.0.write_at(offset as f64, bytes.into())).await.map(drop)
+    }
+
+    async fn read(&mut self, range: Range<u64>) -> Result<Vec<u8>> {
+        let bytes = settled(self.0.read_back(range.start as f64, range.end as f64)).await?;
+        Ok(bytes.unchecked_into::<Uint8Array>().to_vec())
     }
 
     async fn commit(self) -> Result<()> {

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use swathe_core::{ErrorCode, Grouped, Ranges, Result, counted, fail};
+use swathe_core::{ErrorCode, File, Grouped, Result, counted, fail};
 use swathe_laz::{Chunking, Compression, MAX_CHUNK_POINTS, Sequential};
 
 use super::{
     Header, array,
-    plan::{Layout, Plan, Span, miscounted},
+    plan::{ChunkSpan, Layout, Plan, miscounted},
 };
 
 /// 800 billion points at the usual chunk size.
@@ -20,7 +20,7 @@ const LARGE_CHUNK_POINTS: u64 = 2_000_000;
 const TABLE_SLACK: u64 = 32;
 
 pub async fn plan(
-    file: &(impl Ranges + ?Sized),
+    file: &dyn File,
     header: &Header,
     compression: &Compression,
     recover: bool,
@@ -31,7 +31,7 @@ pub async fn plan(
             fail!(Damaged, "the header claims no points, but compressed data follows it");
         }
         let decoder = Box::new(Sequential::new(compression, header.count));
-        Ok(Plan::new(header, header.count, Layout::Sequential { decoder, unread, recover }, warning))
+        Ok(Plan::new(header, Layout::Sequential { decoder, unread, recover }, warning))
     };
     if compression.chunking() == Chunking::Unchunked {
         return sequential(header.points_start..size, None);
@@ -68,7 +68,7 @@ pub async fn plan(
         return Err(miscounted(header, finding));
     }
     let Some(largest) = spans.iter().map(|span| span.points).max() else {
-        return Ok(Plan::new(header, 0, Layout::Chunks(spans.into()), warning));
+        return Ok(Plan::new(header, Layout::Chunks(spans.into()), warning));
     };
     if largest > LARGE_CHUNK_POINTS
         && !compression.is_layered()
@@ -80,15 +80,15 @@ pub async fn plan(
     if largest > most || spans.iter().any(|span| span.bytes > MAX_CHUNK_BYTES) {
         fail!(TooLarge, "one chunk holds {} points, and the limit is {}", Grouped(largest), Grouped(most));
     }
-    Ok(Plan::new(header, points, Layout::Chunks(spans.into()), warning))
+    Ok(Plan::new(header, Layout::Chunks(spans.into()), warning))
 }
 
-fn total(spans: &[Span]) -> u64 {
+fn total(spans: &[ChunkSpan]) -> u64 {
     spans.iter().fold(0, |sum, span| sum.saturating_add(span.points))
 }
 
 /// A table of fixed-size chunks does not say how full the last is; the header's count does.
-fn fit_last_chunk(spans: &mut [Span], count: u64) {
+fn fit_last_chunk(spans: &mut [ChunkSpan], count: u64) {
     if let Some((last, full)) = spans.split_last_mut() {
         let rest = count.saturating_sub(total(full));
         if (1..last.points).contains(&rest) {
@@ -99,7 +99,7 @@ fn fit_last_chunk(spans: &mut [Span], count: u64) {
 
 /// The table's offset comes before the first chunk. A writer that could not seek puts -1 there,
 /// and the offset at the end of the file.
-async fn table_offset(file: &(impl Ranges + ?Sized), at: u64) -> Result<u64> {
+async fn table_offset(file: &dyn File, at: u64) -> Result<u64> {
     let word = async |at: u64| Ok(u64::from_le_bytes(array(&file.read(at..at + 8).await?, 0)));
     if at + 8 > file.size() {
         return Ok(at + 8);
@@ -112,10 +112,10 @@ async fn table_offset(file: &(impl Ranges + ?Sized), at: u64) -> Result<u64> {
 
 /// The chunks that hold points, if a table follows `data` and accounts for it.
 async fn read_table(
-    file: &(impl Ranges + ?Sized),
+    file: &dyn File,
     compression: &Compression,
     data: &Range<u64>,
-) -> Result<Option<Vec<Span>>> {
+) -> Result<Option<Vec<ChunkSpan>>> {
     if data.end + 8 > file.size() {
         return Ok(None);
     }
@@ -130,7 +130,7 @@ async fn read_table(
     for entry in entries {
         // A chunk begins with one raw record; writers leave shorter, empty ones.
         if entry.points > 0 && entry.bytes >= compression.format().record_length() as u64 {
-            spans.push(Span { start, bytes: entry.bytes, points: entry.points });
+            spans.push(ChunkSpan { start, bytes: entry.bytes, points: entry.points });
         }
         start = start.saturating_add(entry.bytes);
     }
@@ -139,11 +139,11 @@ async fn read_table(
 
 /// Each layered chunk states its own size, so the whole ones can be found one after another.
 async fn walk_layered(
-    file: &(impl Ranges + ?Sized),
+    file: &dyn File,
     header: &Header,
     compression: &Compression,
     data: &Range<u64>,
-) -> Result<Vec<Span>> {
+) -> Result<Vec<ChunkSpan>> {
     let head_length = compression.layered_head_length() as u64;
     let (mut spans, mut start, mut points) = (Vec::new(), data.start, 0);
     // With no table to mark the end of the chunks, only the count keeps the walk out of what follows.
@@ -154,7 +154,7 @@ async fn walk_layered(
             Err(error) if error.code != ErrorCode::Damaged => return Err(error),
             _ => break,
         };
-        spans.push(Span { start, bytes: entry.bytes, points: entry.points });
+        spans.push(ChunkSpan { start, bytes: entry.bytes, points: entry.points });
         (start, points) = (start + entry.bytes, points + entry.points);
     }
     Ok(spans)

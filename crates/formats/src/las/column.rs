@@ -1,10 +1,8 @@
 //! The columns of a point format, and how each is taken from decoded fields.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::Values;
+use swathe_core::{NumberType, Values};
 use swathe_laz::{Columns, Fields, RecordFormat};
-
-use super::array;
 
 const WAVE_PACKET_LENGTH: usize = 29;
 
@@ -29,41 +27,9 @@ pub enum Origin {
     GpsTime,
     Colour { channel: usize },
     Nir,
-    WavePacket { at: usize, number: Number },
-    ExtraBytes { at: usize, number: Number, scale_and_offset: Option<[f64; 2]> },
+    WavePacket { at: usize, number: NumberType },
+    ExtraBytes { at: usize, number: NumberType, scale_and_offset: Option<[f64; 2]> },
 }
-
-macro_rules! numbers {
-    ($($variant:ident($type:ty)),+) => {
-        /// A little-endian number inside a record.
-        #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-        pub enum Number {
-            $($variant),+
-        }
-
-        impl Number {
-            /// In the order of the extra-bytes data types, which start at 1.
-            pub const ALL: [Self; 10] = [$(Self::$variant),+];
-
-            pub fn size(self) -> usize {
-                match self {
-                    $(Self::$variant => size_of::<$type>()),+
-                }
-            }
-
-            fn gather(self, records: &[u8], length: usize, at: usize) -> Values {
-                let records = records.chunks_exact(length);
-                match self {
-                    $(Self::$variant => {
-                        Values::$variant(records.map(|record| <$type>::from_le_bytes(array(record, at))).collect())
-                    }),+
-                }
-            }
-        }
-    };
-}
-
-numbers!(U8(u8), I8(i8), U16(u16), I16(i16), U32(u32), I32(i32), U64(u64), I64(i64), F32(f32), F64(f64));
 
 /// The columns that the specification gives a format.
 pub fn standard(format: RecordFormat) -> Vec<Column> {
@@ -93,13 +59,13 @@ pub fn standard(format: RecordFormat) -> Vec<Column> {
         ("green", Origin::Colour { channel: 1 }),
         ("blue", Origin::Colour { channel: 2 }),
         ("nir", Origin::Nir),
-        ("wavepacket_index", wave(0, Number::U8)),
-        ("wavepacket_offset", wave(1, Number::U64)),
-        ("wavepacket_size", wave(9, Number::U32)),
-        ("return_point_wave_location", wave(13, Number::F32)),
-        ("x_t", wave(17, Number::F32)),
-        ("y_t", wave(21, Number::F32)),
-        ("z_t", wave(25, Number::F32)),
+        ("wavepacket_index", wave(0, NumberType::U8)),
+        ("wavepacket_offset", wave(1, NumberType::U64)),
+        ("wavepacket_size", wave(9, NumberType::U32)),
+        ("return_point_wave_location", wave(13, NumberType::F32)),
+        ("x_t", wave(17, NumberType::F32)),
+        ("y_t", wave(21, NumberType::F32)),
+        ("z_t", wave(25, NumberType::F32)),
     ];
     all.into_iter()
         .filter(|(name, _)| extended || !matches!(*name, "overlap" | "scanner_channel"))
@@ -126,6 +92,21 @@ impl Origin {
             Self::Nir => Fields::NIR,
             Self::WavePacket { .. } => Fields::WAVE_PACKET,
             Self::ExtraBytes { .. } => Fields::EXTRA_BYTES,
+        }
+    }
+
+    /// The type of its values.
+    pub fn number(self) -> NumberType {
+        match self {
+            Self::Coordinate { .. } | Self::GpsTime | Self::ExtraBytes { scale_and_offset: Some(_), .. } => {
+                NumberType::F64
+            }
+            Self::Returns { .. } | Self::Flags { .. } | Self::Classification | Self::UserData => {
+                NumberType::U8
+            }
+            Self::Intensity | Self::PointSourceId | Self::Colour { .. } | Self::Nir => NumberType::U16,
+            Self::ScanAngle { .. } => NumberType::F32,
+            Self::WavePacket { number, .. } | Self::ExtraBytes { number, .. } => number,
         }
     }
 

@@ -1,10 +1,11 @@
 //! A piece's bytes to named columns.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Chunk, ErrorCode, Extent, Result};
+use swathe_core::{Chunk, ErrorCode, Result};
 use swathe_laz::{ChunkBytes, Columns, Compression, Fields, RecordFormat};
 
-use super::{Header, Piece, column::Column};
+use super::{Header, column::Column, plan::ChunkSpan};
+use crate::Decoded;
 
 /// All that a worker needs to know about a file.
 #[derive(Clone, Serialize, Deserialize)]
@@ -15,16 +16,6 @@ pub struct Decoder {
     scaling: [[f64; 2]; 3],
     claimed_bounds: [f64; 6],
     recover: bool,
-}
-
-/// A piece's points, and what decoding them showed.
-pub struct Decoded {
-    /// The columns that were asked for.
-    pub chunk: Chunk,
-    /// Where the points really are.
-    pub extent: Extent,
-    /// Points more than one scale step outside the header's bounds.
-    pub outside_header: u64,
 }
 
 impl Decoder {
@@ -38,13 +29,13 @@ impl Decoder {
         Self { format: header.format, compression, columns, scaling, claimed_bounds: header.bounds, recover }
     }
 
-    /// Decodes `bytes`, which are the piece's own. Under `recover`, damaged chunks are left out.
-    pub fn decode(&self, piece: &Piece, bytes: &[u8]) -> Result<Decoded> {
+    /// Decodes `bytes`, which hold `chunks` or, with none, plain records. Under `recover`, damaged chunks are left out.
+    pub(crate) fn decode(&self, chunks: &[ChunkSpan], bytes: &[u8]) -> Result<Decoded> {
         let fields = self.columns.iter().fold(Fields::XY, |fields, column| fields | column.origin.field());
         let mut raw = Columns::default();
-        match (&self.compression, piece.chunks.first()) {
+        match (&self.compression, chunks.first()) {
             (Some(compression), Some(first)) => {
-                let chunks = piece.chunks.iter().map(|span| ChunkBytes {
+                let chunks = chunks.iter().map(|span| ChunkBytes {
                     bytes: &bytes[(span.start - first.start) as usize..][..span.bytes as usize],
                     points: span.points as u32,
                 });
@@ -56,8 +47,13 @@ impl Decoder {
         }
         let values = |column: &Column| column.origin.values(&raw, self.format, &self.scaling);
         let columns = self.columns.iter().map(|column| (column.name.clone(), values(column))).collect();
-        let (extent, outside_header) = self.measure(&raw);
-        Ok(Decoded { chunk: Chunk { length: raw.len(), columns }, extent, outside_header })
+        let (bounds, outside_header) = self.measure(&raw);
+        Ok(Decoded {
+            chunk: Chunk { length: raw.len(), columns },
+            bounds,
+            outside_header,
+            ..Decoded::default()
+        })
     }
 
     fn decompress(
@@ -83,7 +79,8 @@ impl Decoder {
         })
     }
 
-    fn measure(&self, raw: &Columns) -> (Extent, u64) {
+    /// The true bounds, and the points more than one scale step outside the header's.
+    fn measure(&self, raw: &Columns) -> ([f64; 6], u64) {
         let mut bounds = [0.0; 6];
         let mut outside = Vec::new();
         for (axis, stored) in [&raw.x, &raw.y, &raw.z].into_iter().enumerate() {
@@ -107,7 +104,6 @@ impl Decoder {
                     .for_each(|(outside, &at)| *outside |= !allowed.contains(&scaled(at)));
             }
         }
-        let [west, east, south, north, ..] = bounds;
-        (Extent { west, east, south, north }, outside.into_iter().filter(|&outside| outside).count() as u64)
+        (bounds, outside.into_iter().filter(|&outside| outside).count() as u64)
     }
 }

@@ -2,9 +2,11 @@
 
 use std::collections::HashSet;
 
+use swathe_core::NumberType;
+
 use super::{
     array,
-    column::{Column, Number, Origin},
+    column::{Column, Origin},
     text,
 };
 
@@ -30,7 +32,7 @@ pub fn add_columns(
     };
     let undescribed = (length..available).map(|at| Column {
         name: format!("extra_byte_{at}"),
-        origin: Origin::ExtraBytes { at, number: Number::U8, scale_and_offset: None },
+        origin: Origin::ExtraBytes { at, number: NumberType::U8, scale_and_offset: None },
     });
     let mut taken: HashSet<String> = columns.iter().map(|column| column.name.clone()).collect();
     taken.extend(RESERVED.map(str::to_owned));
@@ -49,8 +51,8 @@ fn describe(descriptors: &[u8]) -> Option<(Vec<Column>, usize)> {
         let (data_type, options) = (usize::from(descriptor[2]), descriptor[3]);
         let (number, elements, options) = match data_type {
             // Untyped bytes keep their count where the options would be.
-            0 => (Number::U8, usize::from(options), 0),
-            1..=30 => (Number::ALL[(data_type - 1) % 10], data_type.div_ceil(10), options),
+            0 => (NumberType::U8, usize::from(options), 0),
+            1..=30 => (NumberType::ALL[(data_type - 1) % 10], data_type.div_ceil(10), options),
             _ => return None,
         };
         let name = text(&descriptor[4..36]);

@@ -1,6 +1,6 @@
 //! The public header block, checked against the file's size.
 
-use swathe_core::{ErrorCode, Grouped, Ranges, Result, fail};
+use swathe_core::{ErrorCode, File, Grouped, Result, fail};
 use swathe_laz::RecordFormat;
 
 use super::array;
@@ -33,7 +33,7 @@ pub struct Header {
 }
 
 impl Header {
-    pub(super) async fn read(file: &(impl Ranges + ?Sized), recover: bool) -> Result<Self> {
+    pub(super) async fn read(file: &dyn File, recover: bool) -> Result<Self> {
         let size = file.size();
         let mut bytes = file.read(0..size.min(LONGEST_DEFINED as u64)).await?;
         if size == 0 {

@@ -1,7 +1,4 @@
 //! LAS 1.0 to 1.4 and LAZ.
-//!
-//! [`LasFile::open`] reads the metadata, [`LasFile::plan`] divides the points into [`Piece`]s, and a
-//! [`Decoder`] turns a piece and its bytes into columns, on any thread.
 
 mod chunks;
 mod column;
@@ -9,17 +6,18 @@ mod decode;
 mod extra_bytes;
 mod header;
 mod plan;
+mod reader;
 mod records;
 
-use swathe_core::{Ranges, Result, fail, unknown_name};
+use swathe_core::{File, Result, fail, unknown_name};
 use swathe_crs::Declared;
 use swathe_laz::Compression;
 
-use self::{column::Column, records::Records};
+use self::{column::Column, plan::Plan, records::Records};
 pub use self::{
-    decode::{Decoded, Decoder},
+    decode::Decoder,
     header::Header,
-    plan::{Piece, PieceBytes, Plan},
+    reader::{LasArgs, open},
 };
 
 /// A file's metadata.
@@ -39,7 +37,7 @@ pub struct LasFile {
 impl LasFile {
     /// Reads the header and the variable-length records. With `recover`, damage that leaves
     /// some whole points readable is passed over.
-    pub async fn open(bytes: &(impl Ranges + ?Sized), recover: bool) -> Result<Self> {
+    pub async fn open(bytes: &dyn File, recover: bool) -> Result<Self> {
         let header = Header::read(bytes, recover).await?;
         let mut warnings = Vec::new();
         let records = Records::read(bytes, &header, recover, &mut warnings).await?;
@@ -61,23 +59,18 @@ impl LasFile {
         Ok(Self { header, declared, warnings, compression, columns, recover })
     }
 
-    /// The names of its columns.
-    pub fn column_names(&self) -> impl Iterator<Item = &str> {
-        self.columns.iter().map(|column| column.name.as_str())
-    }
-
     /// A decoder of the named columns.
     pub fn decoder(&self, names: &[String]) -> Result<Decoder> {
         let find = |name: &String| match self.columns.iter().find(|column| column.name == *name) {
             Some(column) => Ok(column.clone()),
-            None => Err(unknown_name("column", name, self.column_names())),
+            None => Err(unknown_name("column", name, self.columns.iter().map(|column| column.name.as_str()))),
         };
         let columns = names.iter().map(find).collect::<Result<_>>()?;
         Ok(Decoder::new(&self.header, self.compression.clone(), columns, self.recover))
     }
 
     /// Finds the points, and checks that the file holds as many as it claims.
-    pub async fn plan(&self, bytes: &(impl Ranges + ?Sized)) -> Result<Plan> {
+    async fn plan(&self, bytes: &dyn File) -> Result<Plan> {
         match &self.compression {
             Some(compression) => chunks::plan(bytes, &self.header, compression, self.recover).await,
             None => Plan::of_records(bytes, &self.header, self.recover).await,

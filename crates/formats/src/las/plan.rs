@@ -3,37 +3,23 @@
 use std::{collections::VecDeque, ops::Range};
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Error, ErrorCode, Grouped, Ranges, Result, counted};
+use swathe_core::{Error, ErrorCode, File, Grouped, Result, counted};
 use swathe_laz::Sequential;
 
 use super::{Header, records::EVLR_HEAD};
+use crate::{Bytes, Detail, Piece, Span};
 
 /// Enough work to hide the cost of a message, and little enough to stay near the processor's cache.
 const PIECE_POINTS: u64 = 100_000;
 /// Holds pieces of very long records to a like size.
 const PIECE_BYTES: u64 = 16 << 20;
+/// About what a point takes in a worker, beyond its record.
+const BYTES_PER_POINT: u64 = 48;
 const SEQUENTIAL_READ: u64 = 1 << 20;
-
-/// Consecutive points that decode on their own.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Piece {
-    /// How many.
-    pub points: u64,
-    /// Empty if the piece's bytes are plain records.
-    pub(super) chunks: Vec<Span>,
-}
-
-/// Where a piece's bytes are.
-pub enum PieceBytes {
-    /// Still in the file.
-    At(Range<u64>),
-    /// Already in hand, because the file can only be unpacked in order.
-    Ready(Vec<u8>),
-}
 
 /// One compressed chunk.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Span {
+pub struct ChunkSpan {
     pub start: u64,
     pub bytes: u64,
     pub points: u64,
@@ -41,14 +27,12 @@ pub struct Span {
 
 pub enum Layout {
     Records(Range<u64>),
-    Chunks(VecDeque<Span>),
+    Chunks(VecDeque<ChunkSpan>),
     Sequential { decoder: Box<Sequential>, unread: Range<u64>, recover: bool },
 }
 
 /// The pieces of a file that are yet to be handed out.
 pub struct Plan {
-    /// The points to expect. Below the header's count only under `recover`.
-    pub points: u64,
     /// An oddity that does not stop the points being read.
     pub warning: Option<String>,
     layout: Layout,
@@ -56,15 +40,11 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub(super) fn new(header: &Header, points: u64, layout: Layout, warning: Option<String>) -> Self {
-        Self { points, warning, layout, record_length: header.format.record_length() as u64 }
+    pub(super) fn new(header: &Header, layout: Layout, warning: Option<String>) -> Self {
+        Self { warning, layout, record_length: header.format.record_length() as u64 }
     }
 
-    pub(super) async fn of_records(
-        file: &(impl Ranges + ?Sized),
-        header: &Header,
-        recover: bool,
-    ) -> Result<Self> {
+    pub(super) async fn of_records(file: &dyn File, header: &Header, recover: bool) -> Result<Self> {
         let (start, length) = (header.points_start, header.format.record_length() as u64);
         let claimed_end = start.saturating_add(header.count.saturating_mul(length));
         // The offset of absent records is often stale, so it counts only where it agrees with the header.
@@ -90,46 +70,49 @@ impl Plan {
         if points != header.count && !recover {
             return Err(miscounted(header, format!("the file holds {}", Grouped(points))));
         }
-        Ok(Self::new(header, points, Layout::Records(start..start + points * length), warning))
+        Ok(Self::new(header, Layout::Records(start..start + points * length), warning))
     }
 
-    /// The next piece, in file order.
-    pub async fn next(&mut self, file: &(impl Ranges + ?Sized)) -> Result<Option<(Piece, PieceBytes)>> {
+    /// The next piece, in file order. Its detail lists its chunks, and is empty if its bytes are plain records.
+    pub async fn next(&mut self, file: &dyn File) -> Result<Option<Piece>> {
         let most = PIECE_POINTS.min(PIECE_BYTES / self.record_length);
-        let (piece, bytes) = match &mut self.layout {
+        let (mut points, mut chunks, mut ready) = (0, Vec::new(), Vec::new());
+        let range = match &mut self.layout {
             Layout::Records(left) => {
-                let points = most.min((left.end - left.start) / self.record_length);
+                points = most.min((left.end - left.start) / self.record_length);
                 let start = left.start;
                 left.start += points * self.record_length;
-                (Piece { points, chunks: Vec::new() }, PieceBytes::At(start..left.start))
+                Some(start..left.start)
             }
             Layout::Chunks(left) => {
-                let mut piece = Piece { points: 0, chunks: Vec::new() };
-                while let Some(span) =
-                    left.pop_front_if(|span| piece.points == 0 || piece.points + span.points <= most)
+                while let Some(chunk) =
+                    left.pop_front_if(|chunk| points == 0 || points + chunk.points <= most)
                 {
-                    piece.points += span.points;
-                    piece.chunks.push(span);
+                    points += chunk.points;
+                    chunks.push(chunk);
                 }
-                let start = piece.chunks.first().map_or(0, |span| span.start);
-                let end = piece.chunks.last().map_or(0, |span| span.start + span.bytes);
-                (piece, PieceBytes::At(start..end))
+                chunks.first().zip(chunks.last()).map(|(first, last)| first.start..last.start + last.bytes)
             }
             Layout::Sequential { decoder, unread, recover } => {
-                let records = match unpack_next(file, decoder, unread, most as usize).await {
+                ready = match unpack_next(file, decoder, unread, most as usize).await {
                     Err(error) if *recover && error.code == ErrorCode::Damaged => Vec::new(),
                     records => records?,
                 };
-                let points = records.len() as u64 / self.record_length;
-                (Piece { points, chunks: Vec::new() }, PieceBytes::Ready(records))
+                points = ready.len() as u64 / self.record_length;
+                None
             }
         };
-        Ok((piece.points > 0).then_some((piece, bytes)))
+        Ok((points > 0).then_some(Piece {
+            span: range.as_ref().map(|range| Span { start: range.start, end: range.end, line: 0 }),
+            bytes: range.map_or(Bytes::Ready(ready), |range| Bytes::Ranges(vec![range])),
+            memory: points * (BYTES_PER_POINT + self.record_length),
+            detail: Detail::new(&chunks)?,
+        }))
     }
 }
 
 async fn unpack_next(
-    file: &(impl Ranges + ?Sized),
+    file: &dyn File,
     decoder: &mut Sequential,
     unread: &mut Range<u64>,
     most: usize,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use swathe_core::{Ranges, Result, fail};
+use swathe_core::{File, Result, fail};
 use swathe_crs::GeoKeys;
 
 use super::{Header, array, text};
@@ -37,7 +37,7 @@ enum Kind {
 
 impl Records {
     pub async fn read(
-        file: &(impl Ranges + ?Sized),
+        file: &dyn File,
         header: &Header,
         recover: bool,
         warnings: &mut Vec<String>,
@@ -62,13 +62,7 @@ impl Records {
         Ok(records)
     }
 
-    async fn walk(
-        &mut self,
-        file: &(impl Ranges + ?Sized),
-        area: Range<u64>,
-        count: u32,
-        extended: bool,
-    ) -> Result<()> {
+    async fn walk(&mut self, file: &dyn File, area: Range<u64>, count: u32, extended: bool) -> Result<()> {
         let (name, head_length) =
             if extended { ("extended record", EVLR_HEAD) } else { ("variable-length record", 54) };
         if count > MAX_RECORDS {

@@ -1,14 +1,16 @@
 //! Options of a run and of its readers, and the strict parsing that hooks share.
 
-mod spelling;
+mod arguments;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
 use swathe_core::{ErrorCode, Result, unknown_name};
 
-pub use self::spelling::{Spelling, parse_arguments};
-use crate::classes::Classes;
+pub use swathe_core::Spelling;
+
+pub use self::arguments::parse_arguments;
+use crate::{classes::Classes, readers::FORMATS};
 
 /// Names and values, as users give them.
 pub type Arguments = serde_json::Map<String, Value>;
@@ -33,16 +35,16 @@ pub struct RunOptions {
     pub memory: Option<Spelling>,
 }
 
-/// How to read a file.
+/// How to read a file of any format.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ReaderArgs {
+    /// The reader to use, by name. Default: the one for the file's signature, else for its extension.
+    pub reader: Option<String>,
     /// The file's CRS, in place of any that it declares.
     pub src_srs: Option<Spelling>,
     /// The unit of its heights, in place of any that it declares: `metre`, `foot` or `us-ft`.
     pub z_unit: Option<String>,
-    /// Reads the whole points that remain in a damaged file, and reports the loss.
-    pub recover: bool,
     /// Keeps only these classes, or `all`. It replaces the default filter of a gridding hook.
     pub classes: Classes,
     /// How much its points count in a mean or a stack. Default: 1.
@@ -57,8 +59,8 @@ impl RunOptions {
     /// Takes the run's options out of `options`, and leaves the reader arguments.
     pub fn split(options: &Arguments) -> Result<(Self, Arguments)> {
         let own = names::<Self>();
-        check_names("option", options, &[own.clone(), names::<ReaderArgs>()].concat())?;
         let (run, reader) = options.clone().into_iter().partition(|(name, _)| own.contains(name));
+        check_reader_names("option", &reader, own)?;
         Ok((parse("option", &run)?, reader))
     }
 
@@ -71,9 +73,30 @@ impl RunOptions {
     }
 }
 
+impl ReaderArgs {
+    /// Takes the arguments that all formats share out of `arguments`, and leaves those of single formats.
+    pub fn split(arguments: Arguments) -> Result<(Self, Arguments)> {
+        check_reader_names("reader argument", &arguments, Vec::new())?;
+        let shared = names::<Self>();
+        let (shared, rest) = arguments.into_iter().partition(|(name, _)| shared.contains(name));
+        Ok((parse("reader argument", &shared)?, rest))
+    }
+}
+
+/// `others` are offered as corrections too.
+fn check_reader_names(what: &str, arguments: &Arguments, mut others: Vec<String>) -> Result<()> {
+    if !arguments.is_empty() {
+        others.extend(names::<ReaderArgs>());
+        others.extend(FORMATS.iter().flat_map(|format| format.arguments()));
+    }
+    check_names(what, arguments, &others)
+}
+
 /// Reads an options struct whose fields all have defaults. `what` names the kind of key in errors.
 pub fn parse<T: DeserializeOwned + JsonSchema>(what: &str, arguments: &Arguments) -> Result<T> {
-    check_names(what, arguments, &names::<T>())?;
+    if !arguments.is_empty() {
+        check_names(what, arguments, &names::<T>())?;
+    }
     T::deserialize(arguments).map_err(|cause| {
         // Serde does not say which value it refused.
         let alone = |name: &String, value: &Value| Arguments::from_iter([(name.clone(), value.clone())]);
@@ -83,7 +106,7 @@ pub fn parse<T: DeserializeOwned + JsonSchema>(what: &str, arguments: &Arguments
     })
 }
 
-fn names<T: JsonSchema>() -> Vec<String> {
+pub fn names<T: JsonSchema>() -> Vec<String> {
     let schema = schemars::SchemaGenerator::default().into_root_schema_for::<T>();
     schema
         .get("properties")

@@ -7,10 +7,7 @@ mod shared;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 use swathe_core::{Chunk, Extent, Lattice, Result, Unit};
-use swathe_formats::{
-    cog,
-    las::{Decoder, Piece},
-};
+use swathe_formats::{Decoder, Detail, cog};
 use swathe_raster::{Partial, Statistic, Weighting, bin};
 
 pub use self::{
@@ -19,6 +16,8 @@ pub use self::{
     shared::SharedWork,
 };
 use crate::{LeftOut, classes::ClassFilter};
+
+const MAX_WARNINGS: usize = 10;
 
 /// What happens to each piece of one source: decode, map, then fold or deliver.
 #[derive(Serialize, Deserialize)]
@@ -57,6 +56,9 @@ pub struct Tally {
     pub used: u64,
     pub left_out: LeftOut,
     pub outside_header: u64,
+    pub skipped_lines: u64,
+    /// The first few that decoding gave.
+    pub warnings: Vec<String>,
     /// Of all that were read, in the source's coordinates.
     pub source_extent: Extent,
     /// Of those that were moved, in the grid's coordinates.
@@ -77,7 +79,7 @@ pub enum Folded {
 #[derive(Serialize, Deserialize)]
 pub struct PointUnit {
     pub(crate) work: SharedWork,
-    pub(crate) piece: Piece,
+    pub(crate) detail: Detail,
 }
 
 /// Compresses one tile of a raster.
@@ -89,13 +91,14 @@ impl Unit for PointUnit {
     type Report = (Tally, Folded);
 
     fn run(self, input: Vec<u8>) -> Result<(Self::Report, Option<Chunk>)> {
-        let decoded = self.work.decoder.decode(&self.piece, &input)?;
-        drop(input);
+        let decoded = self.work.decoder.decode(&self.detail, input)?;
         let mut chunk = decoded.chunk;
         let mut tally = Tally {
             read: chunk.length as u64,
             outside_header: decoded.outside_header,
-            source_extent: decoded.extent,
+            source_extent: decoded.bounds.into(),
+            skipped_lines: decoded.skipped_lines,
+            warnings: decoded.warnings,
             ..Tally::default()
         };
         for step in &self.work.steps {
@@ -173,6 +176,8 @@ impl Default for Tally {
             used: 0,
             left_out: LeftOut::default(),
             outside_header: 0,
+            skipped_lines: 0,
+            warnings: Vec::new(),
             source_extent: Extent::EMPTY,
             grid_extent: Extent::EMPTY,
             transforms: Vec::new(),
@@ -186,6 +191,9 @@ impl Tally {
         self.used += other.used;
         self.left_out.add(&other.left_out);
         self.outside_header += other.outside_header;
+        self.skipped_lines += other.skipped_lines;
+        self.warnings
+            .extend(other.warnings.iter().take(MAX_WARNINGS.saturating_sub(self.warnings.len())).cloned());
         self.source_extent = self.source_extent.union(&other.source_extent);
         self.grid_extent = self.grid_extent.union(&other.grid_extent);
         for transform in &other.transforms {

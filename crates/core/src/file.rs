@@ -1,0 +1,164 @@
+//! One file's bytes, which is all that format code may ask for.
+
+use std::ops::Range;
+
+use futures::{
+    FutureExt, Stream, StreamExt,
+    future::{self, LocalBoxFuture},
+    stream,
+};
+
+use crate::{Entry, ErrorCode, Host, Limits, Result, Task, fail, ordered};
+
+/// Reading a gap this wide costs less than another request.
+const GAP_BYTES: u64 = 32 << 10;
+const READS: Limits = Limits { tasks: 6, bytes: 32 << 20 };
+
+/// A file, local or remote.
+pub trait File {
+    /// Its name, without its folder.
+    fn name(&self) -> &str;
+    /// Its length.
+    fn size(&self) -> u64;
+    /// Exactly the bytes of `range`.
+    fn read(&self, range: Range<u64>) -> LocalBoxFuture<'_, Result<Vec<u8>>>;
+    /// The whole of a file in or below the same folder, if it exists. One longer than `limit` is an error.
+    fn read_beside<'a>(&'a self, name: &'a str, limit: u64) -> LocalBoxFuture<'a, Result<Option<Vec<u8>>>>;
+}
+
+impl dyn File + '_ {
+    /// Each of `ranges` in turn, with the next few already on their way.
+    pub fn read_ahead(
+        &self,
+        ranges: impl Iterator<Item = Range<u64>>,
+    ) -> impl Stream<Item = Result<Vec<u8>>> + Unpin {
+        let read = |range: Range<u64>| Task { bytes: length(&range), future: self.read(range) };
+        ordered(stream::iter(ranges.map(read)), READS)
+    }
+
+    /// The bytes of `ranges`, end to end. Ranges that lie close together in the file are read as one.
+    pub async fn gather(&self, ranges: &[Range<u64>]) -> Result<Vec<u8>> {
+        ranges.iter().try_for_each(|range| check_within(range, self.size()))?;
+        if ranges.windows(2).all(|pair| pair[0].end == pair[1].start) {
+            let whole = ranges.first().zip(ranges.last()).map_or(0..0, |(first, last)| first.start..last.end);
+            return self.read(whole).await;
+        }
+        let mut merged: Vec<_> = ranges.iter().filter(|range| !range.is_empty()).cloned().collect();
+        merged.sort_by_key(|range| range.start);
+        merged.dedup_by(|next, run| {
+            let is_near = next.start <= run.end.saturating_add(GAP_BYTES);
+            run.end = if is_near { run.end.max(next.end) } else { run.end };
+            is_near
+        });
+        let (mut reads, mut blocks) = (self.read_ahead(merged.iter().cloned()), Vec::new());
+        while let Some(block) = reads.next().await {
+            blocks.push(block?);
+        }
+        let part = |range: &Range<u64>| {
+            let run = merged.partition_point(|run| run.start <= range.start) - 1;
+            &blocks[run][(range.start - merged[run].start) as usize..][..length(range) as usize]
+        };
+        Ok(ranges.iter().filter(|range| !range.is_empty()).map(part).collect::<Vec<_>>().concat())
+    }
+}
+
+/// A file's contents in memory, with nothing beside it.
+impl File for Vec<u8> {
+    fn name(&self) -> &str {
+        ""
+    }
+
+    fn size(&self) -> u64 {
+        self.len() as u64
+    }
+
+    fn read(&self, range: Range<u64>) -> LocalBoxFuture<'_, Result<Vec<u8>>> {
+        let checked = check_within(&range, self.size());
+        future::ready(checked.map(|()| self[range.start as usize..range.end as usize].to_vec())).boxed_local()
+    }
+
+    fn read_beside<'a>(&'a self, _: &'a str, _: u64) -> LocalBoxFuture<'a, Result<Option<Vec<u8>>>> {
+        future::ready(Ok(None)).boxed_local()
+    }
+}
+
+/// A file that is read through a [`Host`].
+pub struct HostFile<'a, H>(pub &'a H, pub &'a Entry);
+
+impl<H: Host> HostFile<'_, H> {
+    /// All of it, unless it is longer than `limit`.
+    pub async fn whole(&self, limit: u64) -> Result<Vec<u8>> {
+        if self.size() > limit {
+            let message = format!("it has {} bytes, and the limit for such a file is {limit}", self.size());
+            return Err(ErrorCode::TooLarge.error(message).in_file(&self.1.name));
+        }
+        self.read(0..self.size()).await
+    }
+}
+
+impl<H: Host> File for HostFile<'_, H> {
+    fn name(&self) -> &str {
+        self.1.name.rsplit(['/', '\\']).next().unwrap_or_default()
+    }
+
+    fn size(&self) -> u64 {
+        self.1.size
+    }
+
+    fn read(&self, range: Range<u64>) -> LocalBoxFuture<'_, Result<Vec<u8>>> {
+        Box::pin(async move {
+            check_within(&range, self.size())?;
+            let bytes =
+                if range.is_empty() { Vec::new() } else { self.0.read(self.1, range.clone()).await? };
+            if bytes.len() as u64 != length(&range) {
+                fail!(Io, "the file became shorter while it was being read");
+            }
+            Ok(bytes)
+        })
+    }
+
+    fn read_beside<'a>(&'a self, name: &'a str, limit: u64) -> LocalBoxFuture<'a, Result<Option<Vec<u8>>>> {
+        Box::pin(async move {
+            match self.0.inspect(&self.1.beside(name)).await? {
+                Some(entry) if !entry.directory => HostFile(self.0, &entry).whole(limit).await.map(Some),
+                _ => Ok(None),
+            }
+        })
+    }
+}
+
+fn length(range: &Range<u64>) -> u64 {
+    range.end.saturating_sub(range.start)
+}
+
+fn check_within(range: &Range<u64>, size: u64) -> Result<()> {
+    if range.start > range.end || range.end > size {
+        fail!(
+            Damaged,
+            "cut short: bytes {} to {} are needed, but the file has {size}",
+            range.start,
+            range.end
+        );
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use futures::executor::block_on;
+
+    use super::*;
+
+    #[test]
+    fn gathered_ranges_come_in_the_order_asked() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let bytes: Vec<u8> = (0..300_000).map(|_| random.u8(..)).collect();
+        for count in 0..40 {
+            let starts: Vec<_> = (0..count).map(|_| random.u64(..299_000)).collect();
+            let ranges: Vec<_> = starts.iter().map(|&start| start..start + random.u64(..3) * 400).collect();
+            let want = ranges.iter().flat_map(|range| &bytes[range.start as usize..range.end as usize]);
+            let got = block_on((&bytes as &dyn File).gather(&ranges)).unwrap();
+            assert!(got.iter().eq(want));
+        }
+    }
+}

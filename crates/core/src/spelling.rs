@@ -1,0 +1,46 @@
+//! Fetchez's loose ways of writing values.
+
+use std::{borrow::Cow, fmt};
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::Deserialize;
+
+/// A value given as a number, as text or as a list of those. It displays as text, with `/` between items.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(untagged, expecting = "expected a number, text or a list")]
+#[allow(missing_docs, reason = "each variant is named for its form")]
+pub enum Spelling {
+    Number(f64),
+    Text(String),
+    List(Vec<Spelling>),
+}
+
+impl Spelling {
+    /// The items of a list, however it was written.
+    pub fn items(&self) -> Vec<String> {
+        self.to_string().split(['/', ',']).map(|item| item.trim().to_owned()).collect()
+    }
+}
+
+impl fmt::Display for Spelling {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(f),
+            Self::Text(text) => text.fmt(f),
+            Self::List(items) => items.iter().map(Self::to_string).collect::<Vec<_>>().join("/").fmt(f),
+        }
+    }
+}
+
+impl JsonSchema for Spelling {
+    fn schema_name() -> Cow<'static, str> {
+        "Spelling".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({
+            "description": "A number, text, or a list of those. In text, `/` separates the items of a list.",
+            "anyOf": [{ "type": ["number", "string"] }, { "type": "array", "items": { "type": ["number", "string"] } }],
+        })
+    }
+}

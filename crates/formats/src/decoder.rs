@@ -1,0 +1,22 @@
+//! The worker's side of every reader.
+
+use serde::{Deserialize, Serialize};
+use swathe_core::Result;
+
+use crate::{Decoded, Detail, las};
+
+/// All that a worker needs to know about a file.
+#[derive(Serialize, Deserialize)]
+#[allow(missing_docs, reason = "each variant is named for its format")]
+pub enum Decoder {
+    Las(las::Decoder),
+}
+
+impl Decoder {
+    /// Decodes one piece.
+    pub fn decode(&self, detail: &Detail, bytes: Vec<u8>) -> Result<Decoded> {
+        match self {
+            Self::Las(decoder) => decoder.decode(&detail.get::<Vec<_>>()?, &bytes),
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! What every format gives the pipeline.
+//!
+//! On the driver, a [`Reader`] states its [`Metadata`] and divides its file into [`Piece`]s. In a worker,
+//! a [`Decoder`] turns a piece and its bytes into columns. Pieces depend on the file and the query alone.
+
+use std::ops::Range;
+
+use futures::stream::LocalBoxStream;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use swathe_core::{Chunk, ErrorCode, Extent, File, NumberType, Result, Values, min_max};
+use swathe_crs::Declared;
+
+use crate::{Decoder, las::LasFile};
+
+/// An open file. Thousands may be open at once, so large tables wait for [`pieces`](Self::pieces).
+pub trait Reader {
+    /// What the file says of itself.
+    fn metadata(&self) -> &Metadata;
+
+    /// A decoder of `columns`, which are among the metadata's and include `x`, `y` and `z`.
+    fn decoder(&self, columns: &[String]) -> Result<Decoder>;
+
+    /// The pieces that may hold points of `query`, in a fixed order.
+    fn pieces<'a>(&'a self, file: &'a dyn File, query: &'a Query) -> LocalBoxStream<'a, Result<Piece>>;
+
+    /// The header and records, if the points are LAS points.
+    fn las(&self) -> Option<&LasFile> {
+        None
+    }
+}
+
+/// What is known of a file before its points are read.
+#[derive(Clone, Debug, Default)]
+pub struct Metadata {
+    /// Such as `LAZ 1.4` or `CSV`.
+    pub format: String,
+    /// Its coordinate system and units.
+    pub declared: Declared,
+    /// How many points it holds.
+    pub count: Count,
+    /// The least and greatest x, y and z that it claims, which are only a hint. Unknown heights are NaN.
+    pub bounds: Option<[f64; 6]>,
+    /// Its columns. `x`, `y` and `z` are always there and finite; they, `w` and `u` are `f64`, and
+    /// `classification` and `withheld` are `u8`.
+    pub columns: Vec<(String, NumberType)>,
+    /// Oddities that do not stop it being read.
+    pub warnings: Vec<String>,
+}
+
+/// A number of points.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Count {
+    /// A full read that finds another number says so.
+    Stated(u64),
+    /// An estimate, to show progress by.
+    About(u64),
+}
+
+/// The part of a file that a run needs. A reader may give more, and the pipeline clips it.
+#[derive(Clone, Debug, Default)]
+pub struct Query {
+    /// Rectangles in the file's own coordinates, outside which no point is wanted.
+    pub region: Option<Vec<Extent>>,
+    /// From the file's sidecar, the only pieces that are needed, in order.
+    pub spans: Option<Vec<Span>>,
+}
+
+/// Where a piece is in its file, in its reader's own terms, such as bytes or rows. Sidecars store it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Span {
+    /// Its first byte or row.
+    pub start: u64,
+    /// One past its last.
+    pub end: u64,
+    /// The lines before it, in a text file.
+    pub line: u64,
+}
+
+/// Points that decode on their own: about 100,000, and a few tens of megabytes at most.
+pub struct Piece {
+    /// What its decoder is given.
+    pub bytes: Bytes,
+    /// About how much memory it takes to decode.
+    pub memory: u64,
+    /// Lets a sidecar skip it. A file's pieces all have one, or none has.
+    pub span: Option<Span>,
+    /// What else its decoder needs to know.
+    pub detail: Detail,
+}
+
+/// Where a piece's bytes are.
+pub enum Bytes {
+    /// In these ranges of the file, which are joined end to end.
+    Ranges(Vec<Range<u64>>),
+    /// The whole of a file in or below the same folder.
+    Beside(String),
+    /// In hand, because the file can only be unpacked in order.
+    Ready(Vec<u8>),
+}
+
+/// A format's own description of a piece, on its way to a worker.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Detail(#[serde(with = "serde_bytes")] Vec<u8>);
+
+/// A piece's points, and what decoding them showed.
+#[derive(Default)]
+pub struct Decoded {
+    /// The columns that were asked for.
+    pub chunk: Chunk,
+    /// The least and greatest x, y and z. With no points, each least is above its greatest.
+    pub bounds: [f64; 6],
+    /// Points that lie outside the bounds that the file claims.
+    pub outside_header: u64,
+    /// Lines that are not points, which the user asked to pass over.
+    pub skipped_lines: u64,
+    /// Oddities that did not stop it being read.
+    pub warnings: Vec<String>,
+}
+
+impl Metadata {
+    /// Whether it has a column of that name.
+    pub fn has(&self, name: &str) -> bool {
+        self.columns.iter().any(|(own, _)| own == name)
+    }
+}
+
+impl Default for Count {
+    fn default() -> Self {
+        Self::About(0)
+    }
+}
+
+impl Count {
+    /// The number, stated or estimated.
+    pub fn get(self) -> u64 {
+        let (Self::Stated(count) | Self::About(count)) = self;
+        count
+    }
+}
+
+impl Query {
+    /// Whether a point within `extent` could be wanted.
+    pub fn meets(&self, extent: &Extent) -> bool {
+        self.region.as_ref().is_none_or(|region| region.iter().any(|part| part.meets(extent)))
+    }
+}
+
+impl Detail {
+    /// Packs `value`.
+    pub fn new(value: &impl Serialize) -> Result<Self> {
+        postcard::to_stdvec(value).map(Self).map_err(|cause| ErrorCode::Internal.error(cause.to_string()))
+    }
+
+    /// Unpacks what [`new`](Self::new) was given.
+    pub fn get<T: DeserializeOwned>(&self) -> Result<T> {
+        postcard::from_bytes(&self.0).map_err(|cause| ErrorCode::Internal.error(cause.to_string()))
+    }
+}
+
+impl From<Chunk> for Decoded {
+    fn from(chunk: Chunk) -> Self {
+        let [[west, east], [south, north], [low, high]] = ["x", "y", "z"].map(|axis| match chunk.get(axis) {
+            Some(Values::F64(values)) => min_max(values),
+            _ => min_max(&[]),
+        });
+        Self { chunk, bounds: [west, east, south, north, low, high], ..Self::default() }
+    }
+}

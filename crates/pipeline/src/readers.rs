@@ -1,0 +1,81 @@
+//! The formats that can be read, and which of them a file is in.
+
+use futures::future::LocalBoxFuture;
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use swathe_core::{File, Result, unknown_name};
+use swathe_formats::{Reader, las};
+
+use crate::{Arguments, options};
+
+/// Enough for any format's signature.
+const HEAD_BYTES: u64 = 16;
+
+type Opening<'a> = LocalBoxFuture<'a, Result<Box<dyn Reader>>>;
+
+/// A reader's arguments are one struct, whose doc comments are its reference.
+pub struct Format {
+    /// The name, then its aliases.
+    pub names: &'static [&'static str],
+    /// Lower-case endings that give a file this format, unless its signature is another's.
+    pub extensions: &'static [&'static str],
+    signatures: &'static [&'static [u8]],
+    arguments: fn() -> Vec<String>,
+    schema: fn(&mut SchemaGenerator) -> Schema,
+    open: for<'a> fn(&'a dyn File, &'a Arguments) -> Opening<'a>,
+}
+
+macro_rules! formats {
+    ($($open:path, $args:ty, $names:expr, $extensions:expr, $signatures:expr;)+) => {
+        &[$(Format {
+            names: &$names,
+            extensions: &$extensions,
+            signatures: &$signatures,
+            arguments: options::names::<$args>,
+            schema: SchemaGenerator::subschema_for::<$args>,
+            open: |file, arguments| Box::pin(async move { $open(file, own::<$args>(arguments)?).await }),
+        }),+]
+    };
+}
+
+/// The last takes any file that nothing else claims.
+pub const FORMATS: &[Format] = formats! {
+    las::open, las::LasArgs, ["las", "lidar-point-reader"], [".las", ".laz"], [b"LASF"];
+};
+
+/// The arguments that are this format's, since one set serves a directory of several formats.
+fn own<T: DeserializeOwned + JsonSchema>(arguments: &Arguments) -> Result<T> {
+    let names = if arguments.is_empty() { Vec::new() } else { options::names::<T>() };
+    let own = arguments.clone().into_iter().filter(|(name, _)| names.contains(name));
+    options::parse("reader argument", &own.collect())
+}
+
+impl Format {
+    pub fn named(name: &str) -> Result<&'static Self> {
+        let found = FORMATS.iter().find(|format| format.names.contains(&name));
+        found.ok_or_else(|| unknown_name("reader", name, FORMATS.iter().map(|format| format.names[0])))
+    }
+
+    /// By signature, else by extension.
+    pub async fn of(file: &dyn File) -> Result<&'static Self> {
+        let (head, name) = (file.read(0..file.size().min(HEAD_BYTES)).await?, file.name().to_lowercase());
+        let is_signed = |format: &&Self| format.signatures.iter().any(|mark| head.starts_with(mark));
+        let is_named = |format: &&Self| format.extensions.iter().any(|ending| name.ends_with(ending));
+        let found = FORMATS.iter().find(is_signed).or_else(|| FORMATS.iter().find(is_named));
+        Ok(found.unwrap_or(&FORMATS[FORMATS.len() - 1]))
+    }
+
+    pub fn open<'a>(&self, file: &'a dyn File, arguments: &'a Arguments) -> Opening<'a> {
+        (self.open)(file, arguments)
+    }
+
+    /// The names of its own arguments.
+    pub fn arguments(&self) -> Vec<String> {
+        (self.arguments)()
+    }
+
+    pub fn describe(&self, generator: &mut SchemaGenerator) -> Value {
+        json!({ "names": self.names, "extensions": self.extensions, "arguments": (self.schema)(generator) })
+    }
+}
