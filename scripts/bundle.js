@@ -23,7 +23,9 @@ for (const reader of readers) {
   const { properties = {} } = definitions[reader.arguments.$ref.split("/").pop()];
   for (const [name, type] of Object.entries(properties)) {
     const known = definitions.ReaderArgs.properties[name];
-    definitions.ReaderArgs.properties[name] = known ? { description: known.description, anyOf: [known, type] } : type;
+    definitions.ReaderArgs.properties[name] = known
+      ? { description: known.description, anyOf: [known, type] }
+      : type;
   }
 }
 

@@ -1,37 +1,28 @@
 // Public files, against the answers of laspy and PDAL.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { test } from "node:test";
 
 import { info, read } from "swathe";
 
-import { corpus, failsWith, needsCorpus } from "./support.js";
+import { eachInCorpus, failsWith, needsCorpus } from "./support.js";
 
 test("every LAS file gives its answers", needsCorpus, async (t) => {
-  const expected = Object.entries(JSON.parse(readFileSync(join(corpus, "expected.json"))));
-  const files = expected.filter(([, want]) => want.kind === "las");
-  assert.ok(files.length > 40);
-  for (const [name, want] of files) {
-    await t.test(name, async () => {
-      const path = join(corpus, name);
-      const recover = want.count !== want.header_count;
-      if (recover) await failsWith(read(path).run(), "damaged", /1\.2-.*claims 1,065 points/);
+  await eachInCorpus(t, "las", async (name, path, want) => {
+    const recover = want.count !== want.header_count;
+    if (recover) await failsWith(read(path).run(), "damaged", /1\.2-.*claims 1,065 points/);
 
-      const got = await info(path, { scan: true, recover });
-      assert.deepEqual([got.count, got.classes, got.epsg], [want.count, want.classes, want.epsg]);
-      assert.equal(got.bounds === null, want.bounds === null);
-      got.bounds?.forEach((edge, at) => assert.ok(Math.abs(edge - want.bounds[at]) < 1e-8));
+    const got = await info(path, { scan: true, recover });
+    assert.deepEqual([got.count, got.classes, got.epsg], [want.count, want.classes, want.epsg]);
+    assert.equal(got.bounds === null, want.bounds === null);
+    got.bounds?.forEach((edge, at) => assert.ok(Math.abs(edge - want.bounds[at]) < 1e-8));
 
-      const sums = [0, 0, 0, 0];
-      for await (const { x, y, z, intensity } of read(path, { recover })) {
-        for (const [axis, values] of [x, y, z].entries()) {
-          for (const value of values)
-            sums[axis] += Math.round((value - want.offset[axis]) / want.scale[axis]);
-        }
-        for (const value of intensity) sums[3] += value;
+    const sums = [0, 0, 0, 0];
+    for await (const { x, y, z, intensity } of read(path, { recover })) {
+      for (const [axis, values] of [x, y, z].entries()) {
+        for (const value of values) sums[axis] += Math.round((value - want.offset[axis]) / want.scale[axis]);
       }
-      assert.deepEqual(sums, [...want.sum_raw_xyz, want.sum_intensity]);
-    });
-  }
+      for (const value of intensity) sums[3] += value;
+    }
+    assert.deepEqual(sums, [...want.sum_raw_xyz, want.sum_intensity]);
+  });
 });

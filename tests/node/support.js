@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -15,6 +15,14 @@ export const corpus = join(root, "../shared/corpus");
 export const needsCorpus = {
   skip: !existsSync(corpus) && process.env.CI !== "true" && "there is no corpus beside the checkout",
 };
+
+/** Runs `check(name, location, want)` as a subtest for each public file of a kind. */
+export async function eachInCorpus(t, kind, check) {
+  const expected = Object.entries(JSON.parse(readFileSync(join(corpus, "expected.json"))));
+  const files = expected.filter(([, want]) => want.kind === kind);
+  assert.ok(files.length > 0);
+  for (const [name, want] of files) await t.test(name, () => check(name, join(corpus, name), want));
+}
 
 /** A program that `cargo build --workspace` made. */
 export function native(name, ...words) {

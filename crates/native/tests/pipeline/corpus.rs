@@ -1,26 +1,16 @@
 //! Public files, against the answers of laspy and PDAL.
 
-use std::{env, fs};
-
-use serde_json::{Value, json};
+use serde_json::json;
 use swathe_native::{ErrorCode, Job};
 
 use crate::support::*;
 
 #[test]
 fn every_las_file_gives_its_answers() {
-    let corpus = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../shared/corpus");
-    let Ok(expected) = fs::read(format!("{corpus}/expected.json")) else {
-        assert_ne!(env::var("CI").as_deref(), Ok("true"), "the corpus is missing");
-        return eprintln!("skipped: there is no corpus beside the checkout");
-    };
-    let expected: serde_json::Map<String, Value> = serde_json::from_slice(&expected).unwrap();
-    let files: Vec<_> = expected.iter().filter(|(_, want)| want["kind"] == "las").collect();
-    assert!(files.len() > 40);
-    for (name, want) in files {
-        let mut job = Job::read([format!("{corpus}/{name}")]);
+    for (name, location, want) in corpus("las") {
+        let mut job = Job::read([location]);
         if want["count"] != want["header_count"] {
-            assert_fails(info(&job), ErrorCode::Damaged, &[name, "1,065"]);
+            assert_fails(info(&job), ErrorCode::Damaged, &[&name, "1,065"]);
             job = job.option("recover", true);
         }
         let got = scan(&job).unwrap();

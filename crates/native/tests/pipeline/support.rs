@@ -84,6 +84,23 @@ impl Dem {
     }
 }
 
+/// Each public file of a kind: its name, where to read it, and its answers.
+pub fn corpus(kind: &str) -> Vec<(String, String, Value)> {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../shared/corpus");
+    let Ok(expected) = fs::read(format!("{folder}/expected.json")) else {
+        assert_ne!(std::env::var("CI").as_deref(), Ok("true"), "the corpus is missing");
+        eprintln!("skipped: there is no corpus beside the checkout");
+        return Vec::new();
+    };
+    let mut expected: serde_json::Map<String, Value> = serde_json::from_slice(&expected).unwrap();
+    expected.retain(|_, want| want["kind"] == kind);
+    assert!(!expected.is_empty());
+    let at = |base: &str| -> Vec<_> {
+        expected.iter().map(|(name, want)| (name.clone(), format!("{base}/{name}"), want.clone())).collect()
+    };
+    at(folder)
+}
+
 pub fn run(job: &Job) -> Result<Summary> {
     Swathe::default().run(job, &mut ())
 }
