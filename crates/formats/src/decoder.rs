@@ -10,12 +10,14 @@ use crate::{Decoded, Detail, las};
 #[allow(missing_docs, reason = "each variant is named for its format")]
 pub enum Decoder {
     Las(las::Decoder),
+    Raster(Box<crate::raster::PointDecoder>),
 }
 
 impl Decoder {
     /// Decodes one piece.
     pub fn decode(&self, detail: &Detail, bytes: Vec<u8>) -> Result<Decoded> {
         match self {
+            Self::Raster(decoder) => decoder.decode(detail, &bytes),
             Self::Las(decoder) => decoder.decode(&detail.get::<Vec<_>>()?, &bytes),
         }
     }

@@ -4,6 +4,7 @@ pub mod cog;
 mod decoder;
 pub mod feature_boxes;
 pub mod las;
+pub mod raster;
 mod reader;
 
 pub use decoder::Decoder;

@@ -27,6 +27,11 @@ pub trait Reader {
     fn las(&self) -> Option<&LasFile> {
         None
     }
+
+    /// The cells, if the points are the centres of a raster's.
+    fn raster(&self) -> Option<&dyn crate::raster::Raster> {
+        None
+    }
 }
 
 /// What is known of a file before its points are read.

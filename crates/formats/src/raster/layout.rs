@@ -1,0 +1,132 @@
+//! A raster's size, bands and place.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+use swathe_core::{Extent, NumberType, Result, counted, fail};
+
+/// What is known of a raster before its cells are read.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Layout {
+    /// Columns and rows.
+    pub size: [u32; 2],
+    /// The type of every band's cells.
+    pub number: NumberType,
+    /// At least one.
+    pub bands: Vec<Band>,
+    /// GDAL's six numbers, from the outer corner of the first cell. None if nothing places the raster.
+    pub geotransform: Option<[f64; 6]>,
+    /// The columns and rows that are stored together, and are best read together. Neither is 0.
+    pub block: [u32; 2],
+    /// A column and a row at which a block starts. Where stored rows are flipped, that row is the raster's height.
+    pub block_origin: [u32; 2],
+}
+
+/// How to understand one band's cells.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Band {
+    /// What the file calls it.
+    pub name: Option<String>,
+    /// The stored value of empty cells.
+    pub nodata: Option<f64>,
+    /// A cell stands for its stored value times `scale`, plus `offset`.
+    pub scale: f64,
+    /// See `scale`.
+    pub offset: f64,
+    /// The unit after scale and offset, as the file spells it.
+    pub unit: Option<String>,
+}
+
+/// A rectangle of a raster's cells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CellWindow {
+    /// Its first column and row.
+    pub first: [u32; 2],
+    /// Columns and rows.
+    pub size: [u32; 2],
+}
+
+impl Default for Band {
+    fn default() -> Self {
+        Self { name: None, nodata: None, scale: 1.0, offset: 0.0, unit: None }
+    }
+}
+
+impl CellWindow {
+    /// The cells of those columns and rows.
+    pub fn new(columns: Range<u32>, rows: Range<u32>) -> Self {
+        let size = [&columns, &rows].map(|range| range.end.saturating_sub(range.start));
+        Self { first: [columns.start, rows.start], size }
+    }
+
+    /// Its columns (axis 0) or rows (axis 1).
+    pub fn range(&self, axis: usize) -> Range<u32> {
+        self.first[axis]..self.first[axis] + self.size[axis]
+    }
+
+    /// The number of its cells.
+    pub fn cells(&self) -> u64 {
+        u64::from(self.size[0]) * u64::from(self.size[1])
+    }
+
+    /// The cells in both, if there are any.
+    pub fn overlap(&self, other: &Self) -> Option<Self> {
+        let [columns, rows] = [0, 1].map(|axis| {
+            let (ours, theirs) = (self.range(axis), other.range(axis));
+            ours.start.max(theirs.start)..ours.end.min(theirs.end)
+        });
+        Some(Self::new(columns, rows)).filter(|both| both.cells() > 0)
+    }
+
+    /// The least window that holds both.
+    #[must_use]
+    pub fn union(&self, other: &Self) -> Self {
+        let [columns, rows] = [0, 1].map(|axis| {
+            let (ours, theirs) = (self.range(axis), other.range(axis));
+            ours.start.min(theirs.start)..ours.end.max(theirs.end)
+        });
+        Self::new(columns, rows)
+    }
+}
+
+impl Layout {
+    /// All of its cells.
+    pub fn whole(&self) -> CellWindow {
+        CellWindow { first: [0; 2], size: self.size }
+    }
+
+    /// The index of a band that the user numbered from 1, in the argument `name`.
+    pub fn band_index(&self, name: &str, number: usize) -> Result<usize> {
+        if !(1..=self.bands.len()).contains(&number) {
+            let bands = counted(self.bands.len() as u64, "band");
+            fail!(
+                InvalidArgument,
+                "`{name}` asks for band {number}, but the raster has {bands}, counted from 1"
+            );
+        }
+        Ok(number - 1)
+    }
+
+    /// The least extent that holds the raster, less `inset` cells on every side.
+    pub fn extent(&self, inset: f64) -> Option<Extent> {
+        let geotransform = self.geotransform?;
+        let [right, bottom] = self.size.map(|cells| f64::from(cells) - inset);
+        let corners = [[inset, inset], [right, inset], [inset, bottom], [right, bottom]];
+        let corners = corners.map(|corner| place(&geotransform, corner));
+        Some(Extent::of(&corners.map(|[x, _]| x), &corners.map(|[_, y]| y)))
+    }
+}
+
+/// The x and y of a column and row, with their fractions.
+#[inline]
+pub fn place(geotransform: &[f64; 6], [column, row]: [f64; 2]) -> [f64; 2] {
+    let [x, x_by_column, x_by_row, y, y_by_column, y_by_row] = *geotransform;
+    [x + column * x_by_column + row * x_by_row, y + column * y_by_column + row * y_by_row]
+}
+
+/// The inverse of [`place`].
+pub fn position(geotransform: &[f64; 6], [x, y]: [f64; 2]) -> [f64; 2] {
+    let [x0, a, b, y0, c, d] = *geotransform;
+    let (x, y, area) = (x - x0, y - y0, a * d - b * c);
+    [(x * d - y * b) / area, (y * a - x * c) / area]
+}

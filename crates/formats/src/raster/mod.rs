@@ -1,0 +1,87 @@
+//! What every format of cells shares.
+//!
+//! A format implements [`Raster`], adds its decoder to [`Unpacker`], and calls [`reader`]. That gives it points,
+//! windows and statistics.
+
+mod cells;
+mod layout;
+mod points;
+mod reader;
+mod windows;
+
+use futures::{
+    StreamExt,
+    stream::{self, LocalBoxStream},
+};
+use swathe_core::{ErrorCode, File, Result};
+
+pub use self::{
+    cells::{BandCells, CellDecoder, Cells, Stored, Unpacker},
+    layout::{Band, CellWindow, Layout},
+    points::PointDecoder,
+    reader::{RasterArgs, RasterFile, reader},
+};
+use crate::{Detail, Piece};
+
+/// Windows to read, each of them inside the raster and not empty.
+pub type Windows<'a> = Box<dyn Iterator<Item = CellWindow> + 'a>;
+
+/// An open raster. Bands count from 0 here.
+pub trait Raster {
+    /// Its size, bands and place.
+    fn layout(&self) -> &Layout;
+
+    /// The worker's side of [`locate`](Self::locate) for the same `bands`.
+    fn unpacker(&self, bands: &[usize]) -> Result<Unpacker>;
+
+    /// One piece for each window, in order, without a span. The windows may be anywhere and in any order.
+    /// Tables of block addresses belong in the stream, so that they are freed with it.
+    fn locate<'a>(
+        &'a self,
+        file: &'a dyn File,
+        windows: Windows<'a>,
+        bands: &[usize],
+    ) -> LocalBoxStream<'a, Result<Piece>>;
+}
+
+impl dyn Raster + '_ {
+    /// Turns the pieces of the same `bands` into cells.
+    pub fn decoder(&self, bands: &[usize]) -> Result<CellDecoder> {
+        let described = bands.iter().map(|&band| self.layout().bands[band].clone());
+        Ok(CellDecoder { unpacker: self.unpacker(bands)?, bands: described.collect() })
+    }
+
+    /// A piece for each window, in order.
+    pub fn pieces<'a>(
+        &'a self,
+        file: &'a dyn File,
+        windows: impl Iterator<Item = CellWindow> + Clone + 'a,
+        bands: &[usize],
+    ) -> LocalBoxStream<'a, Result<Piece>> {
+        let pieces = self.locate(file, Box::new(windows.clone()), bands).zip(stream::iter(windows));
+        let with_window = |(piece, window): (Result<Piece>, CellWindow)| {
+            let piece = piece?;
+            Ok(Piece { detail: Detail::new(&(window, piece.detail))?, ..piece })
+        };
+        pieces.map(with_window).boxed_local()
+    }
+
+    /// The piece of one window.
+    pub async fn piece(&self, file: &dyn File, window: CellWindow, bands: &[usize]) -> Result<Piece> {
+        let piece = self.pieces(file, std::iter::once(window), bands).next().await;
+        piece.ok_or_else(|| ErrorCode::Internal.error("a window has no piece"))?
+    }
+}
+
+/// Evaluates `$body` with `$numbers` bound to the vector inside some [`Values`](swathe_core::Values).
+#[macro_export]
+macro_rules! with_numbers {
+    ($values:expr, $numbers:ident => $body:expr) => {
+        $crate::with_numbers!($values, $numbers, $body, U8 I8 U16 I16 U32 I32 U64 I64 F32 F64)
+    };
+    ($values:expr, $numbers:ident, $body:expr, $($variant:ident)+) => {
+        match $values {
+            $(swathe_core::Values::$variant($numbers) => $body),+
+        }
+    };
+}

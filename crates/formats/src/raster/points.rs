@@ -1,0 +1,91 @@
+//! A point at the centre of each valid cell.
+
+use serde::{Deserialize, Serialize};
+use swathe_core::{Chunk, Result};
+
+use super::{CellDecoder, CellWindow, layout::place};
+use crate::{Decoded, Detail};
+
+/// Where each column comes from: an index among the bands that are decoded.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Roles {
+    pub x: Option<usize>,
+    pub y: Option<usize>,
+    pub z: usize,
+    pub w: Option<usize>,
+    pub u: Option<usize>,
+    /// For points with no weight of their own.
+    pub weight: f64,
+    pub auto_weight: Option<AutoWeight>,
+}
+
+/// Lowers the weight of uncertain points.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct AutoWeight {
+    pub uncertainty_scale: f64,
+    pub least: f64,
+}
+
+/// Turns a raster's pieces into points.
+#[derive(Serialize, Deserialize)]
+pub struct PointDecoder {
+    pub(super) cells: CellDecoder,
+    pub(super) geotransform: [f64; 6],
+    pub(super) roles: Roles,
+    pub(super) columns: Vec<String>,
+}
+
+impl PointDecoder {
+    /// Decodes one piece.
+    pub fn decode(&self, detail: &Detail, bytes: &[u8]) -> Result<Decoded> {
+        let (cells, roles) = (self.cells.decode(detail, bytes)?, &self.roles);
+        let length = cells.window.cells() as usize;
+        let mut keep = vec![true; length];
+        let mut coordinate = |band: usize| {
+            let values = cells.bands[band].scaled(&self.cells.bands[band]);
+            let each = keep.iter_mut().zip(&cells.bands[band].valid).zip(&values);
+            each.for_each(|((keep, valid), value)| *keep &= valid & value.is_finite());
+            values
+        };
+        // A point is not lost for want of a weight or an uncertainty.
+        let optional = |band: Option<usize>, default: f64| {
+            let Some(band) = band else { return vec![default; length] };
+            let mut values = cells.bands[band].scaled(&self.cells.bands[band]);
+            for (value, valid) in values.iter_mut().zip(&cells.bands[band].valid) {
+                *value = if valid & value.is_finite() { *value } else { default };
+            }
+            values
+        };
+        let mut chunk = Chunk { length, columns: Vec::new() };
+        for name in &self.columns {
+            let values = match name.as_str() {
+                "x" => roles.x.map_or_else(|| self.centres(cells.window, 0), &mut coordinate),
+                "y" => roles.y.map_or_else(|| self.centres(cells.window, 1), &mut coordinate),
+                "z" => coordinate(roles.z),
+                "u" => optional(roles.u, 0.0),
+                _ => {
+                    let mut weights = optional(roles.w, roles.weight);
+                    if let Some(AutoWeight { uncertainty_scale, least }) = roles.auto_weight {
+                        for (w, u) in weights.iter_mut().zip(optional(roles.u, 0.0)) {
+                            *w = (*w / (1.0 + u.abs() / uncertainty_scale)).max(least);
+                        }
+                    }
+                    weights
+                }
+            };
+            chunk.columns.push((name.clone(), values.into()));
+        }
+        chunk.retain(&keep);
+        Ok(chunk.into())
+    }
+
+    fn centres(&self, window: CellWindow, axis: usize) -> Vec<f64> {
+        let mut centres = Vec::with_capacity(window.cells() as usize);
+        for row in window.range(1) {
+            let centre =
+                |column: u32| place(&self.geotransform, [column, row].map(|at| f64::from(at) + 0.5))[axis];
+            centres.extend(window.range(0).map(centre));
+        }
+        centres
+    }
+}

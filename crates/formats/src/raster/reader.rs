@@ -1,0 +1,145 @@
+//! Any raster as the pipeline sees it.
+
+use futures::{StreamExt, TryStreamExt, stream::LocalBoxStream};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use swathe_core::{File, NumberType, Result, fail};
+use swathe_crs::{Declared, Unit};
+
+use super::{
+    PointDecoder, Raster,
+    points::{AutoWeight, Roles},
+};
+use crate::{Count, Decoder, Metadata, Piece, Query, Reader};
+
+/// About what a window's points take, beyond its cells.
+const POINT_BYTES: u64 = 8 << 20;
+
+// A format's arguments take these in with `#[serde(flatten)]`.
+/// How a raster's cells become points.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct RasterArgs {
+    /// The band that holds z, counted from 1. Default: 1.
+    pub band_no: Option<usize>,
+    /// The band that holds each point's weight.
+    pub w_band: Option<usize>,
+    /// The band that holds each point's uncertainty.
+    pub u_band: Option<usize>,
+    /// The band that holds x. Default: the cell's centre.
+    pub x_band: Option<usize>,
+    /// The band that holds y. Default: the cell's centre.
+    pub y_band: Option<usize>,
+    /// Divides each weight by 1 + u / `uncertainty_scale`.
+    pub auto_weight: Option<bool>,
+    /// The least weight that `auto_weight` gives. Default: 0.
+    pub min_weight: Option<f64>,
+    /// The uncertainty at which `auto_weight` halves a weight. Default: 1.
+    pub uncertainty_scale: Option<f64>,
+}
+
+/// What a format knows of a file, besides its layout.
+#[derive(Default)]
+pub struct RasterFile {
+    /// Such as `GeoTIFF`.
+    pub format: String,
+    /// Its coordinate system. Where that has no unit for z, the band's is taken.
+    pub declared: Declared,
+    /// Oddities that do not stop it being read.
+    pub warnings: Vec<String>,
+    /// For the arguments that the user leaves out.
+    pub defaults: RasterArgs,
+    /// The `w` of every point, unless a band holds it.
+    pub weight: Option<f64>,
+}
+
+struct RasterReader {
+    raster: Box<dyn Raster>,
+    metadata: Metadata,
+    /// Those that the roles refer to.
+    bands: Vec<usize>,
+    roles: Roles,
+}
+
+/// Reads `raster` as points.
+pub fn reader(raster: Box<dyn Raster>, file: RasterFile, args: &RasterArgs) -> Result<Box<dyn Reader>> {
+    let RasterFile { format, mut declared, warnings, defaults, weight } = file;
+    let layout = raster.layout();
+    let mut bands = Vec::new();
+    let mut role = |name: &str, number: Option<usize>| -> Result<Option<usize>> {
+        let Some(number) = number else { return Ok(None) };
+        let band = layout.band_index(name, number)?;
+        bands.extend((!bands.contains(&band)).then_some(band));
+        Ok(bands.iter().position(|&other| other == band))
+    };
+    let roles = Roles {
+        z: role("band_no", args.band_no.or(defaults.band_no).or(Some(1)))?.unwrap_or_default(),
+        x: role("x_band", args.x_band.or(defaults.x_band))?,
+        y: role("y_band", args.y_band.or(defaults.y_band))?,
+        w: role("w_band", args.w_band.or(defaults.w_band))?,
+        u: role("u_band", args.u_band.or(defaults.u_band))?,
+        weight: weight.unwrap_or(1.0),
+        auto_weight: auto_weight(args, &defaults)?,
+    };
+    if args.auto_weight == Some(true) && roles.u.is_none() {
+        fail!(InvalidArgument, "`auto_weight` needs uncertainties; name their band with `u_band`");
+    }
+
+    let band_unit = layout.bands[bands[roles.z]].unit.as_ref().and_then(|unit| Unit::parse(unit).ok());
+    declared.heights.unit = declared.heights.unit.take().or(band_unit);
+    let has_weights =
+        weight.is_some() || roles.w.is_some() || roles.auto_weight.is_some() && roles.u.is_some();
+    let columns = ["x", "y", "z"].into_iter().chain(has_weights.then_some("w")).chain(roles.u.map(|_| "u"));
+    let centres = layout.extent(0.5).filter(|_| roles.x.or(roles.y).is_none());
+    let metadata = Metadata {
+        format,
+        declared,
+        count: Count::About(layout.whole().cells()),
+        bounds: centres.map(|at| [at.west, at.east, at.south, at.north, f64::NAN, f64::NAN]),
+        columns: columns.map(|name| (name.to_owned(), NumberType::F64)).collect(),
+        warnings,
+    };
+    Ok(Box::new(RasterReader { raster, metadata, bands, roles }))
+}
+
+fn auto_weight(args: &RasterArgs, defaults: &RasterArgs) -> Result<Option<AutoWeight>> {
+    let uncertainty_scale = args.uncertainty_scale.or(defaults.uncertainty_scale).unwrap_or(1.0);
+    let least = args.min_weight.or(defaults.min_weight).unwrap_or(0.0);
+    if uncertainty_scale <= 0.0 || least < 0.0 {
+        fail!(InvalidArgument, "`uncertainty_scale` must be above zero, and `min_weight` not below it");
+    }
+    let is_wanted = args.auto_weight.or(defaults.auto_weight).unwrap_or(false);
+    Ok(is_wanted.then_some(AutoWeight { uncertainty_scale, least }))
+}
+
+impl Reader for RasterReader {
+    fn metadata(&self) -> &Metadata {
+        &self.metadata
+    }
+
+    fn decoder(&self, columns: &[String]) -> Result<Decoder> {
+        let geotransform = match (self.raster.layout().geotransform, self.roles.x.and(self.roles.y)) {
+            (None, None) => fail!(
+                Crs,
+                "the raster has no geotransform, so its cells have no place; georeference it, \
+                 or name bands of coordinates with `x_band` and `y_band`"
+            ),
+            (geotransform, _) => geotransform.unwrap_or_default(),
+        };
+        let (cells, roles) = (self.raster.decoder(&self.bands)?, self.roles.clone());
+        Ok(Decoder::Raster(Box::new(PointDecoder { cells, geotransform, roles, columns: columns.to_vec() })))
+    }
+
+    fn pieces<'a>(&'a self, file: &'a dyn File, query: &'a Query) -> LocalBoxStream<'a, Result<Piece>> {
+        // Coordinates from bands can be anywhere.
+        let everything = Query::default();
+        let query = if self.roles.x.or(self.roles.y).is_some() { &everything } else { query };
+        let pieces =
+            self.raster.pieces(file, self.raster.layout().windows(query, self.bands.len()), &self.bands);
+        pieces.map_ok(|piece| Piece { memory: piece.memory + POINT_BYTES, ..piece }).boxed_local()
+    }
+
+    fn raster(&self) -> Option<&dyn Raster> {
+        Some(&*self.raster)
+    }
+}
