@@ -9,6 +9,8 @@ use crate::{Decoded, Detail, las};
 #[derive(Serialize, Deserialize)]
 #[allow(missing_docs, reason = "each variant is named for its format")]
 pub enum Decoder {
+    Copc(las::Decoder),
+    Ept(crate::ept::Decoder),
     Las(las::Decoder),
     Raster(Box<crate::raster::PointDecoder>),
 }
@@ -17,6 +19,8 @@ impl Decoder {
     /// Decodes one piece.
     pub fn decode(&self, detail: &Detail, bytes: Vec<u8>) -> Result<Decoded> {
         match self {
+            Self::Copc(decoder) => crate::copc::decode(decoder, detail, &bytes),
+            Self::Ept(decoder) => decoder.decode(detail, bytes),
             Self::Raster(decoder) => decoder.decode(detail, &bytes),
             Self::Las(decoder) => decoder.decode(&detail.get::<Vec<_>>()?, &bytes),
         }

@@ -41,6 +41,7 @@ macro_rules! formats {
 
 /// The last takes any file that nothing else claims.
 pub const FORMATS: &[Format] = formats! {
+    swathe_formats::ept::open, swathe_formats::ept::EptArgs, ["ept"], ["ept.json"], [];
     las::open, las::LasArgs, ["las", "lidar-point-reader"], [".las", ".laz"], [b"LASF"];
 };
 

@@ -12,7 +12,7 @@ use super::{
 
 const DESCRIPTOR_LENGTH: usize = 192;
 /// Names that a file's own attribute may not take, because chunks give them a meaning.
-const RESERVED: [&str; 5] = ["w", "u", "length", "source", "epsg"];
+pub const RESERVED: [&str; 5] = ["w", "u", "length", "source", "epsg"];
 
 /// Adds a column for each described attribute, and one for each byte that is not described.
 pub fn add_columns(

@@ -21,11 +21,13 @@ pub struct Header {
     pub count: u64,
     /// The least and greatest x, y and z that it claims. They are often wrong, so they are only a hint.
     pub bounds: [f64; 6],
-    pub(super) scale: [f64; 3],
-    pub(super) offset: [f64; 3],
+    /// The step of x, y and z.
+    pub scale: [f64; 3],
+    /// Where each axis counts its steps from.
+    pub offset: [f64; 3],
     pub(super) prefers_wkt: bool,
     pub(super) length: u64,
-    pub(super) points_start: u64,
+    pub(crate) points_start: u64,
     pub(super) vlr_count: u32,
     pub(super) evlr_start: u64,
     pub(super) evlr_count: u32,

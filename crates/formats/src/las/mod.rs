@@ -19,6 +19,11 @@ pub use self::{
     header::Header,
     reader::{LasArgs, open},
 };
+pub(crate) use self::{
+    extra_bytes::RESERVED,
+    plan::{BYTES_PER_POINT, ChunkSpan, PIECE_BYTES, PIECE_POINTS},
+    reader::decode_whole,
+};
 
 /// A file's metadata.
 #[derive(Clone)]
@@ -79,11 +84,11 @@ impl LasFile {
 }
 
 /// The first `N` bytes from `at`, which the caller has checked are there.
-fn array<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
+pub(crate) fn array<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
     std::array::from_fn(|index| bytes[at + index])
 }
 
 /// A fixed-width string. Writers leave junk after the terminator, and use any encoding.
-fn text(field: &[u8]) -> String {
+pub(crate) fn text(field: &[u8]) -> String {
     String::from_utf8_lossy(field.split(|&byte| byte == 0).next().unwrap_or_default()).trim().to_owned()
 }

@@ -10,11 +10,11 @@ use super::{Header, records::EVLR_HEAD};
 use crate::{Bytes, Detail, Piece, Span};
 
 /// Enough work to hide the cost of a message, and little enough to stay near the processor's cache.
-const PIECE_POINTS: u64 = 100_000;
+pub const PIECE_POINTS: u64 = 100_000;
 /// Holds pieces of very long records to a like size.
-const PIECE_BYTES: u64 = 16 << 20;
+pub const PIECE_BYTES: u64 = 16 << 20;
 /// About what a point takes in a worker, beyond its record.
-const BYTES_PER_POINT: u64 = 48;
+pub const BYTES_PER_POINT: u64 = 48;
 const SEQUENTIAL_READ: u64 = 1 << 20;
 
 /// One compressed chunk.

@@ -6,6 +6,7 @@ mod damage;
 mod frames;
 mod gridding;
 mod inputs;
+mod octrees;
 mod outputs;
 mod reading;
 mod stacking;

@@ -192,8 +192,11 @@ impl Tally {
         self.left_out.add(&other.left_out);
         self.outside_header += other.outside_header;
         self.skipped_lines += other.skipped_lines;
-        self.warnings
-            .extend(other.warnings.iter().take(MAX_WARNINGS.saturating_sub(self.warnings.len())).cloned());
+        for warning in &other.warnings {
+            if self.warnings.len() < MAX_WARNINGS && !self.warnings.contains(warning) {
+                self.warnings.push(warning.clone());
+            }
+        }
         self.source_extent = self.source_extent.union(&other.source_extent);
         self.grid_extent = self.grid_extent.union(&other.grid_extent);
         for transform in &other.transforms {

@@ -1,0 +1,56 @@
+//! The record that follows a COPC file's header, and places its octree and its hierarchy.
+
+use std::ops::Range;
+
+use swathe_core::{Extent, File, Result};
+
+use crate::las::{array, text};
+
+/// The record's head and payload. The specification fixes their place.
+const RECORD: Range<u64> = 375..375 + 54 + 160;
+
+#[derive(Clone)]
+pub struct Info {
+    pub centre: [f64; 3],
+    pub half_size: f64,
+    /// Between the root's points. It halves at each level.
+    pub spacing: f64,
+    pub root_page: Place,
+}
+
+/// Where a node's chunk, or a page, is in the file.
+#[derive(Clone, Copy, Default)]
+pub struct Place {
+    pub start: u64,
+    pub bytes: u64,
+}
+
+impl Info {
+    /// `None` if the file has no such record.
+    pub async fn read(file: &dyn File) -> Result<Option<Self>> {
+        if file.size() < RECORD.end {
+            return Ok(None);
+        }
+        let record = file.read(RECORD).await?;
+        let word = |index: usize| u64::from_le_bytes(array(&record, 54 + 8 * index));
+        let number = |index| f64::from_bits(word(index));
+        Ok((text(&record[2..18]) == "copc" && record[18..22] == [1, 0, 160, 0]).then(|| Self {
+            centre: [0, 1, 2].map(number),
+            half_size: number(3),
+            spacing: number(4),
+            root_page: Place { start: word(5), bytes: word(6) },
+        }))
+    }
+
+    /// The ground under the root's cube.
+    pub fn extent(&self) -> Extent {
+        let ([x, y, _], half) = (self.centre, self.half_size);
+        [x - half, x + half, y - half, y + half].into()
+    }
+}
+
+impl Place {
+    pub fn range(self) -> Range<u64> {
+        self.start..self.start.saturating_add(self.bytes)
+    }
+}

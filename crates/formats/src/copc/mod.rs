@@ -1,0 +1,10 @@
+//! COPC: a LAZ 1.4 file whose chunks are the nodes of an octree.
+
+mod hierarchy;
+mod info;
+mod reader;
+
+pub(crate) use self::{
+    info::Info,
+    reader::{CopcReader, decode},
+};

@@ -1,0 +1,10 @@
+//! Entwine Point Tiles: an octree with a file for each node, described by `ept.json`.
+
+mod reader;
+mod schema;
+mod tile;
+
+pub use self::{
+    reader::{EptArgs, open},
+    tile::Decoder,
+};
