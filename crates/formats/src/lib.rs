@@ -6,7 +6,7 @@ mod decoder;
 pub mod ept;
 pub mod feature_boxes;
 pub mod las;
-mod octree;
+pub mod octree;
 pub mod raster;
 mod reader;
 

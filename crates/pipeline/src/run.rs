@@ -95,7 +95,7 @@ impl Run {
             Reading { sources: &self.sources, works: works.collect::<Result<_>>()?, region, grid_epsg: None };
         let read = reading.drive(host, fold, &mut self.notes, observer).await?;
         let tally = total(&read);
-        if tally.used == 0 && tally.left_out.outside_region > 0 {
+        if tally.used == 0 && (tally.left_out.outside_region > 0 || is_all_skipped(&read, region)) {
             return Err(no_data(&read, region));
         }
         Ok((read.len() as u64, tally))
@@ -201,16 +201,27 @@ fn total(read: &[(&Source, Tally)]) -> Tally {
     total
 }
 
+/// Whether there are points, and the readers found that the region needs none of them.
+fn is_all_skipped(read: &[(&Source, Tally)], region: Option<&Area>) -> bool {
+    region.is_some()
+        && read.iter().all(|(_, tally)| tally.read == 0)
+        && read.iter().any(|(source, _)| source.metadata().count.get() > 0)
+}
+
 /// Says why no point came through.
 fn no_data(read: &[(&Source, Tally)], region: Option<&Area>) -> swathe_core::Error {
     let (first, tally) = (read[0].0, total(read));
     let mut message = match tally.read {
+        0 if is_all_skipped(read, region) => "no point is in the region".to_owned(),
         0 => "there are no points to read".to_owned(),
         count => format!("no point is left of {}: {}", counted(count, "point"), tally.left_out.describe()),
     };
-    if let Some(region) = region.filter(|_| tally.left_out.outside_region > 0) {
+    if let Some(region) = region.filter(|_| tally.left_out.outside_region > 0 || is_all_skipped(read, region))
+    {
         let alike = read.iter().filter(|(source, _)| source.has_same_crs(first));
-        let extent = alike.fold(Extent::EMPTY, |all, (_, tally)| all.union(&tally.source_extent));
+        let extent = alike.fold(Extent::EMPTY, |all, (source, tally)| {
+            all.union(&source.claimed_extent().filter(|_| tally.read == 0).unwrap_or(tally.source_extent))
+        });
         let data = Area { extent, crs: first.crs().cloned() };
         message += &format!(". The region is {region}, and the data spans {data}");
         if let Some(extent) = data.envelope(region.crs.as_ref()).ok().filter(|converted| *converted != extent)
