@@ -43,7 +43,7 @@ for (const [name, rootPoints] of [
       want += x.filter((x, at) => x >= west && x <= east && y[at] >= south && y[at] <= north).length;
     }
     const { summary } = await read(path, { region: [west, east, south, north] }).run();
-    assert.equal(summary.points_used, want);
-    assert.ok(want > 0 && summary.points_read < 518862 / 2);
+    assert.equal(summary.pointsUsed, want);
+    assert.ok(want > 0 && summary.pointsRead < 518862 / 2);
   });
 }
