@@ -6,6 +6,11 @@ use clap::{Args, Parser, Subcommand, value_parser};
 use serde_json::{Value, json};
 use swathe_native::{Arguments, Job, Result, Swathe, parse_arguments};
 
+use crate::{
+    convert::{self, Convert},
+    filters::Filters,
+};
+
 /// Stream LiDAR of any size into elevation models.
 #[derive(Parser)]
 #[command(
@@ -23,6 +28,9 @@ pub enum Command {
     /// Bin points into a Cloud Optimized GeoTIFF
     #[command(after_help = GRID_EXAMPLES)]
     Grid(Grid),
+    /// Filter, merge and reproject points into LAS, LAZ, COPC, CSV, XYZ or Parquet
+    #[command(after_help = convert::EXAMPLES)]
+    Convert(Convert),
     /// Describe a point cloud
     #[command(after_help = INFO_EXAMPLES)]
     Info(Info),
@@ -63,6 +71,8 @@ pub struct Grid {
     /// Replace the output if it exists
     #[arg(long)]
     overwrite: bool,
+    #[command(flatten)]
+    filters: Filters,
     #[command(flatten)]
     pub reading: Reading,
 }
@@ -112,7 +122,7 @@ pub struct Reading {
 }
 
 /// The members of `object` that the user gave.
-fn given(object: Value) -> Arguments {
+pub fn given(object: Value) -> Arguments {
     let members = object.as_object().into_iter().flatten();
     members.filter(|(_, value)| !value.is_null()).map(|(name, value)| (name.clone(), value.clone())).collect()
 }
@@ -151,6 +161,6 @@ impl Grid {
             "allow_mixed_datums": self.allow_mixed_datums,
             "overwrite": self.overwrite,
         }));
-        Ok(self.reading.job()?.pipe("grid", arguments.into()))
+        Ok(self.filters.pipe(self.reading.job()?, None).pipe("grid", arguments.into()))
     }
 }

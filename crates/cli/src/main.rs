@@ -2,16 +2,18 @@
 #![allow(clippy::disallowed_methods, reason = "a front end may use the clock")]
 
 mod arguments;
+mod convert;
+mod filters;
 mod progress;
 mod report;
 
 use std::{io::Write, process::ExitCode, time::Instant};
 
 use clap::Parser;
-use swathe_native::{ErrorCode, Result};
+use swathe_native::{ErrorCode, Job, Result};
 
 use crate::{
-    arguments::{Cli, Command},
+    arguments::{Cli, Command, Reading},
     progress::Watcher,
 };
 
@@ -30,17 +32,20 @@ fn main() -> ExitCode {
     })
 }
 
+fn run(job: &Job, reading: &Reading) -> Result<()> {
+    let start = Instant::now();
+    let summary = reading.engine().run(job, &mut Watcher::new(reading.quiet))?;
+    report::warnings(&summary.skipped, &summary.warnings);
+    if !reading.quiet {
+        report::summary(&summary, start.elapsed());
+    }
+    Ok(())
+}
+
 fn execute(command: &Command) -> Result<()> {
     match command {
-        Command::Grid(grid) => {
-            let start = Instant::now();
-            let summary = grid.reading.engine().run(&grid.job()?, &mut Watcher::new(grid.reading.quiet))?;
-            report::warnings(&summary.skipped, &summary.warnings);
-            if !grid.reading.quiet {
-                report::summary(&summary, start.elapsed());
-            }
-            Ok(())
-        }
+        Command::Grid(grid) => run(&grid.job()?, &grid.reading),
+        Command::Convert(convert) => run(&convert.job()?, &convert.reading),
         Command::Info(arguments) => {
             let reading = &arguments.reading;
             let info =

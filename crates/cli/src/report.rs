@@ -6,9 +6,17 @@ use indicatif::HumanBytes;
 use swathe_native::{Error, Grouped, Info, Skipped, Summary, counted};
 
 /// Messages name options as recipes spell them. This is how they are typed here.
-const FLAGS: [(&str, &str); 8] = [
+const FLAGS: &[(&str, &str)] = &[
     ("`overwrite`", "--overwrite"),
     ("`memory`", "--memory"),
+    ("`columns`", "--columns"),
+    ("`scale`", "--scale"),
+    ("`offset`", "--offset"),
+    ("`point_format`", "--point-format"),
+    ("`vector_srs`", "--clip-srs"),
+    ("`min_z`", "--min-z"),
+    ("`max_z`", "--max-z"),
+    ("with `stream-reproject`", "with `swathe convert --crs`"),
     ("`crs`", "--crs"),
     ("`classes`", "--classes"),
     ("`classes=all`", "--classes all"),
@@ -50,6 +58,13 @@ pub fn summary(summary: &Summary, elapsed: Duration) {
         say(&format!("Left out {}", summary.left_out.describe()));
     }
     summary.transforms.iter().for_each(|transform| say(&format!("Reprojected {transform}")));
+    if let Some(points) = &summary.points {
+        let (size, crs) = (HumanBytes(points.bytes), points.crs.as_deref().unwrap_or("no CRS"));
+        say(&format!(
+            "Wrote {} ({size}): {}, {crs}, height unit {}",
+            points.output, points.format, points.z_unit
+        ));
+    }
     if let Some(grid) = &summary.grid {
         let [cols, rows] = grid.size;
         say(&format!(

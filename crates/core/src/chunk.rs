@@ -71,7 +71,8 @@ macro_rules! values {
                 }
             }
 
-            fn retain(&mut self, keep: &[bool]) {
+            /// Keeps the values that are marked.
+            pub fn retain(&mut self, keep: &[bool]) {
                 match self {
                     $(Self::$variant(values) => retain(values, keep)),+
                 }

@@ -3,12 +3,17 @@
 pub mod cog;
 pub mod copc;
 mod decoder;
+pub mod delimited;
 pub mod ept;
-pub mod feature_boxes;
+pub mod features;
 pub mod las;
 pub mod octree;
+#[cfg(feature = "parquet")]
+pub mod parquet;
+pub mod precision;
 pub mod raster;
 mod reader;
+pub mod rows;
 
 pub use decoder::Decoder;
 pub use reader::{Bytes, Count, Decoded, Detail, Metadata, Piece, Query, Reader, Span};

@@ -55,7 +55,7 @@ impl RecordFormat {
     }
 
     /// Whether this is one of the formats that LAS 1.4 added.
-    pub(crate) fn is_extended(self) -> bool {
+    pub fn is_extended(self) -> bool {
         self.point_format >= 6
     }
 
@@ -69,7 +69,7 @@ impl RecordFormat {
     }
 
     /// Where GPS time, or one of the fields after it, starts in a record.
-    pub(crate) fn offset_of(self, field: Fields) -> usize {
+    pub fn offset_of(self, field: Fields) -> usize {
         let optional = [
             (Fields::GPS_TIME, 8),
             (Fields::RGB, 6),

@@ -23,7 +23,7 @@ use futures::executor::block_on;
 pub use swathe_core::{Chunk, Error, ErrorCode, Grouped, Result, Values, counted};
 pub use swathe_pipeline::{
     Arguments, ChunkOrigin, ColumnStats, GridSummary, HookCall, Info, Input, Job, LeftOut, Observer,
-    Progress, Skipped, Stage, Summary, parse_arguments,
+    PointsSummary, Progress, Skipped, Stage, Summary, parse_arguments,
 };
 
 use crate::host::NativeHost;

@@ -3,7 +3,6 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use swathe_core::{Chunk, Result};
-use swathe_formats::Metadata;
 
 use crate::{LeftOut, options::Spelling};
 
@@ -83,12 +82,16 @@ impl ClassFilter {
         (noise, Self { keep, keep_withheld: true })
     }
 
+    pub fn keeps(&self, class: u8) -> bool {
+        self.keep[usize::from(class)]
+    }
+
     /// Drops the tests that a file has no column for.
-    pub fn fit(&mut self, metadata: &Metadata) {
-        if !metadata.has("classification") {
+    pub fn fit(&mut self, has: impl Fn(&str) -> bool) {
+        if !has("classification") {
             *self = Self::everything();
         }
-        self.keep_withheld |= !metadata.has("withheld");
+        self.keep_withheld |= !has("withheld");
     }
 
     /// The columns that it reads; none if it keeps everything.

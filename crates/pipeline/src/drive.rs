@@ -70,25 +70,25 @@ impl<Chunk> Observer<Chunk> for () {}
 
 /// The driver's side of a mergeable fold.
 pub trait Fold: Sized {
-    fn add(&mut self, folded: Folded, tally: &Tally) -> Result<()>;
+    async fn add(&mut self, folded: Folded, tally: &Tally) -> Result<()>;
     /// An empty fold for one source, so that all of it can be dropped if it fails partway.
     fn scratch(&self) -> Self;
-    fn absorb(&mut self, scratch: Self);
+    async fn absorb(&mut self, scratch: Self) -> Result<()>;
 }
 
 impl<F: Fold> Fold for Option<F> {
-    fn add(&mut self, folded: Folded, tally: &Tally) -> Result<()> {
-        self.as_mut().map_or(Ok(()), |fold| fold.add(folded, tally))
+    async fn add(&mut self, folded: Folded, tally: &Tally) -> Result<()> {
+        let Some(fold) = self else { return Ok(()) };
+        fold.add(folded, tally).await
     }
 
     fn scratch(&self) -> Self {
         self.as_ref().map(F::scratch)
     }
 
-    fn absorb(&mut self, scratch: Self) {
-        if let (Some(fold), Some(scratch)) = (self, scratch) {
-            fold.absorb(scratch);
-        }
+    async fn absorb(&mut self, scratch: Self) -> Result<()> {
+        let (Some(fold), Some(scratch)) = (self, scratch) else { return Ok(()) };
+        fold.absorb(scratch).await
     }
 }
 
@@ -129,7 +129,8 @@ impl<'a> Reading<'a> {
             pieces
                 .map(Some)
                 .chain(stream::iter([None]))
-                .map(move |piece| task(host, file, work.clone(), piece))
+                .enumerate()
+                .map(move |(number, piece)| task(host, file, work.clone(), number, piece))
         });
         let mut results = ordered(tasks, unit_limits(host));
         let total = self
@@ -153,6 +154,7 @@ impl<'a> Reading<'a> {
                             .as_mut()
                             .unwrap_or(fold)
                             .add(folded, &tally)
+                            .await
                             .map_err(|error| error.in_file(source.name()))?;
                         done += tally.read;
                         if let Some(chunk) = chunk {
@@ -170,7 +172,9 @@ impl<'a> Reading<'a> {
                 notes.skip_or_fail(error.in_file(source.name()))?;
                 continue;
             }
-            scratch.into_iter().for_each(|scratch| fold.absorb(scratch));
+            if let Some(scratch) = scratch {
+                fold.absorb(scratch).await?;
+            }
             note_findings(source, query, &tally, notes);
             finished.push((source, tally));
         }
@@ -187,11 +191,12 @@ fn task<'a, H: Host>(
     host: &'a H,
     file: &'a dyn File,
     work: SharedWork,
+    number: usize,
     next: Option<Result<Piece>>,
 ) -> Task<impl Future<Output = Option<PieceResult<H>>> + 'a> {
     let bytes = next.iter().flatten().next().map_or(0, |piece| piece.memory);
     let run = async move |next: Result<Piece>| {
-        let Piece { bytes, detail, .. } = next?;
+        let Piece { bytes, detail, span, .. } = next?;
         let bytes = match bytes {
             Bytes::Ranges(ranges) => file.gather(&ranges).await?,
             Bytes::Beside(name) => {
@@ -200,7 +205,7 @@ fn task<'a, H: Host>(
             }
             Bytes::Ready(bytes) => bytes,
         };
-        host.run(PointUnit { work, detail }, bytes).await
+        host.run(PointUnit::new(work, span.map_or(number as u64, |span| span.start), detail), bytes).await
     };
     Task { bytes, future: async move { Some(run(next?).await) } }
 }

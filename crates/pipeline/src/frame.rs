@@ -3,7 +3,9 @@
 use swathe_core::{Axis, ErrorCode, Extent, Increment, Lattice, Result, Window, fail};
 use swathe_crs::{Crs, Heights};
 
-use crate::{heights::common_heights, hooks::Gridding, region::Area, source::Source, summary::Notes};
+use crate::{
+    flow::Flow, heights::common_heights, hooks::Gridding, region::Area, source::Source, summary::Notes,
+};
 
 /// Where a grid's cells are.
 pub struct Frame {
@@ -20,11 +22,11 @@ impl Frame {
     pub fn new(
         gridding: &Gridding,
         sources: &[Source],
+        first: &Flow,
         region: Option<&Area>,
         notes: &mut Notes,
     ) -> Result<Self> {
         let chosen = gridding.common.crs.as_ref().map(|crs| Crs::parse(&crs.to_string())).transpose()?;
-        let first = &sources[0];
         check_all_or_none_have_a_crs(sources)?;
         if first.crs().is_some_and(Crs::is_geocentric) {
             notes.warn(first.name(), "the declared CRS is geocentric; if that is right, z is not a height");
@@ -41,6 +43,7 @@ impl Frame {
             (chosen, own) => chosen.as_ref().or(own).cloned(),
         };
         let mut heights = common_heights(sources, gridding.common.allow_mixed_datums, notes)?;
+        heights.unit = Some(first.z_unit.clone());
         if let Some(wanted) = chosen.map(|crs| crs.heights()) {
             heights = with_wanted(heights, wanted)?;
         }
@@ -62,7 +65,7 @@ impl Frame {
         };
         let central_meridian = crs.as_ref().filter(|crs| crs.is_geographic()).and_then(|crs| match bounds {
             Some((extent, _)) => Some(extent.centre()[0]),
-            None => meridian_of(first, crs),
+            None => meridian_of(first.source, crs),
         });
         Ok(Self { crs, heights, lattice, bounds, central_meridian })
     }
@@ -95,22 +98,25 @@ pub fn check_all_or_none_have_a_crs(sources: &[Source]) -> Result<()> {
 }
 
 /// A compound `crs` can change the unit of heights, but not their datum.
-fn with_wanted(heights: Heights, wanted: Heights) -> Result<Heights> {
+pub fn with_wanted(heights: Heights, wanted: Heights) -> Result<Heights> {
     match (&wanted.datum, &heights.datum) {
         (Some(to), Some(from)) if !to.same_as(from) => {
-            fail!(Crs, "heights cannot be shifted from {from} to {to}; give `crs` without its vertical part")
+            fail!(
+                Crs,
+                "heights cannot be shifted from {from} to {to}; give the CRS without its vertical part"
+            )
         }
         (Some(to), None) => fail!(
             Crs,
-            "`crs` asks for heights on {to}, but the sources share no declared datum; state theirs with `src_srs`"
+            "the CRS asks for heights on {to}, but the sources share no declared datum; state theirs with `src_srs`"
         ),
         _ => Ok(Heights { unit: wanted.unit.or(heights.unit), datum: heights.datum }),
     }
 }
 
-fn cell_size(increment: Increment, axis: Axis, crs: Option<&Crs>, first: &Source) -> Result<f64> {
+pub fn cell_size(increment: Increment, axis: Axis, crs: Option<&Crs>, first: &Flow) -> Result<f64> {
     let is_geographic = crs.is_some_and(Crs::is_geographic);
-    let unit = crs.map_or_else(|| first.declared.horizontal_unit.clone(), Crs::linear_unit);
+    let unit = crs.map_or_else(|| first.source.declared.horizontal_unit.clone(), Crs::linear_unit);
     match (increment, unit) {
         (Increment::Units(size), _) => Ok(size),
         (Increment::Minutes(size), _) if !(is_geographic && first.crs().is_some_and(Crs::is_geographic)) => {
@@ -123,14 +129,14 @@ fn cell_size(increment: Increment, axis: Axis, crs: Option<&Crs>, first: &Source
         _ if is_geographic => Ok(increment.in_degrees(axis)),
         (Increment::Metres(metres), Some(unit)) => Ok(metres / unit.metres),
         (Increment::Degrees(degrees), None)
-            if crs.is_none() && first.claimed_extent().is_none_or(|extent| extent.fits_degrees()) =>
+            if crs.is_none() && first.source.claimed_extent().is_none_or(|extent| extent.fits_degrees()) =>
         {
             Ok(degrees)
         }
         _ => match crs {
             Some(crs) => fail!(
                 InvalidArgument,
-                "the increment's unit does not suit a grid in {crs}; give a bare number"
+                "the increment's unit does not suit cells in {crs}; give a bare number"
             ),
             None => fail!(
                 Crs,

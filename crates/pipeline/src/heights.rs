@@ -26,7 +26,7 @@ pub fn common_heights(sources: &[Source], allow_mixed: bool, notes: &mut Notes) 
             }
             Some(other) => fail!(
                 Crs,
-                "{} has heights on {datum} but {} on {other}; set `allow_mixed_datums` to grid them unshifted",
+                "{} has heights on {datum} but {} on {other}; set `allow_mixed_datums` to combine them unshifted",
                 first.name(),
                 source.name()
             ),

@@ -139,9 +139,9 @@ fn describe(sources: &[Source]) -> Info {
 }
 
 impl Fold for Scan {
-    fn add(&mut self, folded: Folded, _: &Tally) -> Result<()> {
+    async fn add(&mut self, folded: Folded, _: &Tally) -> Result<()> {
         if let Folded::Scan(scan) = folded {
-            self.absorb(scan);
+            self.merge(scan);
         }
         Ok(())
     }
@@ -150,7 +150,8 @@ impl Fold for Scan {
         Self::default()
     }
 
-    fn absorb(&mut self, scratch: Self) {
+    async fn absorb(&mut self, scratch: Self) -> Result<()> {
         self.merge(scratch);
+        Ok(())
     }
 }

@@ -4,19 +4,24 @@
 mod classes;
 mod discover;
 mod drive;
+mod flow;
 mod frame;
+mod gridder;
 mod heights;
 mod hooks;
 mod info;
 mod job;
 mod options;
+mod outcome;
 mod planner;
 mod readers;
 mod region;
 mod run;
 mod source;
 mod summary;
+mod thinning;
 mod work;
+mod write;
 mod write_raster;
 
 pub use drive::{ChunkOrigin, Observer, Progress, Stage};
@@ -24,8 +29,8 @@ pub use info::{Info, info};
 pub use job::{HookCall, Input, Job};
 pub use options::{Arguments, parse_arguments};
 pub use run::run;
-pub use summary::{GridSummary, LeftOut, Skipped, Summary};
-pub use work::{ColumnStats, PointUnit, TileUnit};
+pub use summary::{GridSummary, LeftOut, PointsSummary, Skipped, Summary};
+pub use work::{ColumnStats, CompressUnit, PointUnit, TileUnit};
 
 /// JSON Schemas of every option and result, from which the TypeScript types and the reference are made.
 pub fn schemas() -> serde_json::Value {

@@ -1,117 +1,221 @@
-//! Fusing a job's filters and its fold into the work that a worker does on each piece of a source.
+//! Taking every source through a job's hooks, and making the passes over them that the plan needs.
 
-use swathe_core::{Extent, Result, unknown_name};
-use swathe_crs::Crs;
-use swathe_raster::Weighting;
+use std::sync::Arc;
+
+use futures::{FutureExt, future::LocalBoxFuture};
+use swathe_core::{Host, Result, apart, fail};
+use swathe_formats::features::Features;
 
 use crate::{
+    Observer,
     classes::ClassFilter,
-    frame::Frame,
-    hooks::Gridding,
-    region::Area,
+    drive::{Fold, Reading},
+    flow::Flow,
+    frame::check_all_or_none_have_a_crs,
+    hooks::Map,
+    options::RunOptions,
+    outcome::Outcome,
+    region::{Area, read_features},
+    run::Run,
     source::Source,
-    work::{Placement, Sink, Step, Work},
+    summary::Notes,
+    thinning::Contest,
+    work::{Filter, Polygons, Sink, Step, Test, Thinning, Verdict, Work},
 };
 
-/// Work for each source that folds its points into `frame`.
-pub fn plan_grid(
-    sources: &[Source],
-    gridding: &Gridding,
-    frame: &Frame,
-    show_cells: bool,
-) -> Result<Vec<Work>> {
-    let ranks = gridding.strategy.ranks(&sources.iter().map(Source::weight).collect::<Vec<_>>());
-    let plan = |(source, rank): (&Source, u32)| {
-        let place = Step::Move(Placement {
-            reprojection: reprojection(source, frame.crs.as_ref()),
-            tile: tile(source),
-            central_meridian: frame.central_meridian,
-            region: frame.bounds.map(|(extent, _)| extent),
-            cells: Some((frame.lattice, frame.bounds.map(|(_, window)| window))),
-        });
-        let filter = gridding.filter(&source.settings.args.classes);
-        let mut steps = if frame.bounds.is_some() {
-            vec![Step::Select(filter), place]
-        } else {
-            // The extent counts every real point, so that a terrain and a surface model of one survey align.
-            let (noise, rest) = filter.split_off_noise();
-            vec![Step::Select(noise), place, Step::Select(rest)]
+/// What a map hook works on.
+pub struct Plan<'a> {
+    pub sources: &'a [Source],
+    /// One for each source.
+    pub flows: Vec<Flow<'a>>,
+    pub options: &'a RunOptions,
+    /// The run's own.
+    pub region: Option<&'a Area>,
+    /// No point outside it matters, so readers may skip those.
+    pub bounds: Option<Area>,
+    pub notes: &'a mut Notes,
+}
+
+/// The files that a hook may read while it plans.
+pub trait Files {
+    fn region<'a>(&'a self, options: &'a RunOptions) -> LocalBoxFuture<'a, Result<Option<Area>>>;
+    fn features<'a>(&'a self, path: &'a str) -> LocalBoxFuture<'a, Result<Option<Features>>>;
+}
+
+impl<H: Host> Files for H {
+    fn region<'a>(&'a self, options: &'a RunOptions) -> LocalBoxFuture<'a, Result<Option<Area>>> {
+        Area::from_options(self, options).boxed_local()
+    }
+
+    fn features<'a>(&'a self, path: &'a str) -> LocalBoxFuture<'a, Result<Option<Features>>> {
+        read_features(self, path).boxed_local()
+    }
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(run: &'a mut Run) -> Self {
+        let Run { options, sources, region, notes } = run;
+        Self {
+            flows: sources.iter().map(Flow::new).collect(),
+            sources,
+            options,
+            region: region.as_ref(),
+            bounds: None,
+            notes,
+        }
+    }
+
+    /// Applies the readers' `classes` and the run's region, then `maps`.
+    pub async fn select_and_map(&mut self, files: &dyn Files, maps: &[(&str, Box<dyn Map>)]) -> Result<()> {
+        for flow in &mut self.flows {
+            flow.select(ClassFilter::everything().within(&flow.source.settings.args.classes));
+        }
+        self.region.into_iter().for_each(|region| self.clip(region));
+        self.map(files, maps).await
+    }
+
+    /// Lets each of `maps` add its steps.
+    pub async fn map(&mut self, files: &dyn Files, maps: &[(&str, Box<dyn Map>)]) -> Result<()> {
+        for (name, map) in maps {
+            map.plan(self, files).await.map_err(|error| error.within(name))?;
+        }
+        Ok(())
+    }
+
+    /// Adds a filter by `area`, and by any polygons within it.
+    pub fn crop(&mut self, area: &Area, polygons: Option<Arc<Polygons>>, verdict: &Verdict) -> Result<()> {
+        check_all_or_none_have_a_crs(self.sources)?;
+        let first = &self.flows[0];
+        let area = area.beside_crs(first.crs()).map_err(|error| error.in_file(first.name()))?;
+        for flow in &mut self.flows {
+            flow.filter(Test::Within(flow.placement_in(&area).into(), polygons.clone()), verdict);
+        }
+        if verdict.is_plain() {
+            self.bound(area);
+        }
+        Ok(())
+    }
+
+    /// Removes the points outside `area`.
+    fn clip(&mut self, area: &Area) {
+        self.flows.iter_mut().for_each(|flow| flow.steps.push(Step::Clip(flow.placement_in(area))));
+        self.bound(area.clone());
+    }
+
+    /// Tells that a later step removes every point outside `area`, and that thinning is not to see those.
+    pub fn clip_ahead(&mut self, area: &Area) {
+        if self.thins() {
+            for flow in &mut self.flows {
+                flow.steps.insert(0, Step::Clip(Flow::new(flow.source).placement_in(area)));
+            }
+        }
+        self.narrow_bounds(area.clone());
+    }
+
+    /// Tells that the latest step removes every point outside `area`.
+    fn bound(&mut self, area: Area) {
+        // What thinning keeps depends on the points that come to it, even if a later step removes them.
+        if !self.thins() {
+            self.narrow_bounds(area);
+        }
+    }
+
+    fn narrow_bounds(&mut self, area: Area) {
+        let first = self.sources[0].crs();
+        let size = |area: &Area| {
+            let extent = area.envelope(first);
+            extent.map_or(f64::INFINITY, |extent| (extent.east - extent.west) * (extent.north - extent.south))
         };
-        let to_grid_unit =
-            frame.heights.unit.as_ref().map_or(1.0, |unit| source.z_unit().metres / unit.metres);
-        steps.extend((to_grid_unit != 1.0).then_some(Step::ScaleHeights(to_grid_unit)));
-        let weighting =
-            Weighting { weight: source.weight(), uncertainty: source.uncertainty() * to_grid_unit, rank };
-        let sink = Sink::Bin { lattice: frame.lattice, statistic: gridding.statistic, weighting, show_cells };
-        fuse(source, &["x", "y", "z"].map(String::from), steps, sink)
-    };
-    sources.iter().zip(ranks).map(plan).collect()
-}
-
-/// Work that passes the source's points, in their own coordinates, to `sink`.
-pub fn plan_points(
-    source: &Source,
-    region: Option<&Area>,
-    columns: Option<&[String]>,
-    sink: Sink,
-) -> Result<Work> {
-    let mut steps = vec![Step::Select(ClassFilter::everything().within(&source.settings.args.classes))];
-    steps.extend(region.map(|region| {
-        Step::Clip(Placement {
-            reprojection: reprojection(source, region.crs.as_ref()),
-            tile: tile(source),
-            central_meridian: region
-                .crs
-                .as_ref()
-                .filter(|crs| crs.is_geographic())
-                .map(|_| region.extent.centre()[0]),
-            region: Some(region.extent),
-            cells: None,
-        })
-    }));
-    let wanted =
-        columns.map_or_else(|| source.column_names().map(String::from).collect(), <[String]>::to_vec);
-    let mut stored = wanted.clone();
-    for (name, value) in [("w", source.weight()), ("u", source.uncertainty())] {
-        if source.metadata().has(name) {
-            continue;
-        }
-        stored.retain(|other| other != name);
-        steps
-            .extend(wanted.iter().any(|other| other == name).then(|| Step::Constant(name.to_owned(), value)));
-    }
-    steps.extend(columns.is_some().then_some(Step::KeepColumns(wanted)));
-    fuse(source, &stored, steps, sink)
-}
-
-fn tile(source: &Source) -> Option<Extent> {
-    // About 100 km, or 30 in feet.
-    let widest = if source.crs().is_some_and(Crs::is_geographic) { 1.0 } else { 100_000.0 };
-    source
-        .claimed_extent()
-        .filter(|tile| tile.east - tile.west <= widest && tile.north - tile.south <= widest)
-}
-
-fn reprojection(source: &Source, target: Option<&Crs>) -> Option<[Crs; 2]> {
-    let (from, to) = source.crs().zip(target)?;
-    (!from.same_horizontal(to)).then(|| [from.clone(), to.clone()])
-}
-
-/// Drops the steps that would do nothing, and asks the reader for just the columns in use.
-fn fuse(source: &Source, wanted: &[String], mut steps: Vec<Step>, sink: Sink) -> Result<Work> {
-    for step in &mut steps {
-        if let Step::Select(filter) = step {
-            filter.fit(source.metadata());
+        if self.bounds.as_ref().is_none_or(|bounds| size(&area) < size(bounds)) {
+            self.bounds = Some(area);
         }
     }
-    steps.retain(|step| !matches!(step, Step::Select(filter) if filter.columns().is_empty()));
-    let mut seen = std::collections::HashSet::new();
-    let used = ["x", "y", "z"].into_iter().chain(steps.iter().flat_map(Step::columns));
-    let columns = wanted.iter().cloned().chain(used.map(String::from));
-    let columns: Vec<String> = columns.filter(|name| seen.insert(name.clone())).collect();
-    if let Some(name) = columns.iter().find(|name| !source.metadata().has(name)) {
-        return Err(unknown_name("column", name, source.column_names()).in_file(source.name()));
+
+    fn thins(&self) -> bool {
+        self.flows[0]
+            .steps
+            .iter()
+            .any(|step| matches!(step, Step::Filter(Filter { test: Test::Thin { .. }, .. })))
     }
-    let decoder = source.reader.decoder(&columns).map_err(|error| error.in_file(source.name()))?;
-    Ok(Work { decoder, steps, sink })
+
+    /// Converts all heights to the unit of the first source's.
+    pub fn share_height_unit(&mut self) {
+        let unit = self.flows[0].z_unit.clone();
+        self.flows.iter_mut().for_each(|flow| flow.convert_heights(&unit));
+    }
+
+    /// Fails unless all x and y are in one CRS.
+    pub fn check_one_crs(&self) -> Result<()> {
+        check_all_or_none_have_a_crs(self.sources)?;
+        let first = &self.flows[0];
+        let other = self.flows.iter().find(|other| !other.has_same_crs(first));
+        if let Some((other, (ours, theirs))) =
+            other.and_then(|other| Some((other, first.crs().zip(other.crs())?)))
+        {
+            fail!(
+                Crs,
+                "{} is in {ours} but {} in {theirs}; bring them into one CRS with `stream-reproject`",
+                first.name(),
+                other.name()
+            );
+        }
+        Ok(())
+    }
+
+    /// Makes a pass over the points for each thinning step, to learn which it keeps.
+    pub async fn thin<H: Host>(&mut self, host: &H, observer: &mut impl Observer<H::Chunk>) -> Result<()> {
+        while let Some(places) = self.flows.iter().map(next_thinning).collect::<Option<Vec<_>>>() {
+            let work = |(source, (flow, &(step, thinning))): (usize, (&Flow, &(usize, Thinning)))| {
+                flow.fuse(step, &self.survey_columns(flow), Sink::Nominate { thinning, source })
+            };
+            let works = self.flows.iter().zip(&places).enumerate().map(work).collect::<Result<_>>()?;
+            let mut contest = Contest::new(self.options.memory_bytes()?);
+            apart(self.survey(host, works, &mut contest, observer)).await?;
+            let chosen = contest.finish(places[0].1, places.len());
+            for ((flow, (step, _)), chosen) in self.flows.iter_mut().zip(places).zip(chosen) {
+                if let Step::Filter(Filter { test: Test::Thin { picks, .. }, .. }) = &mut flow.steps[step] {
+                    *picks = Some(Arc::new(chosen));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// What an early pass decodes beside x, y and z. A file that will be skipped must fail there too.
+    pub fn survey_columns(&self, flow: &Flow) -> Vec<String> {
+        flow.source.column_names().filter(|_| self.notes.ignore_failures).map(String::from).collect()
+    }
+
+    /// An early pass. It leaves warnings to the last, which will find them again.
+    pub async fn survey<H: Host>(
+        &self,
+        host: &H,
+        works: Vec<Work>,
+        fold: &mut impl Fold,
+        observer: &mut impl Observer<H::Chunk>,
+    ) -> Result<()> {
+        let reading = Reading { sources: self.sources, works, region: self.bounds.as_ref(), grid_epsg: None };
+        reading.drive(host, fold, &mut Notes::new(self.notes.ignore_failures), observer).await.map(drop)
+    }
+
+    /// The last pass. `epsg` is that of every chunk, if they are not in each source's own CRS.
+    pub async fn read<H: Host>(
+        &mut self,
+        host: &H,
+        (works, epsg): (Vec<Work>, Option<Option<u32>>),
+        fold: &mut impl Fold,
+        observer: &mut impl Observer<H::Chunk>,
+    ) -> Result<Outcome> {
+        let reading = Reading { sources: self.sources, works, region: self.bounds.as_ref(), grid_epsg: epsg };
+        let read = reading.drive(host, fold, self.notes, observer).await?;
+        Ok(Outcome::new(&read, self.bounds.as_ref()))
+    }
+}
+
+/// The place of the first thinning step that has no picks yet.
+fn next_thinning(flow: &Flow) -> Option<(usize, Thinning)> {
+    flow.steps.iter().enumerate().find_map(|(place, step)| match step {
+        Step::Filter(Filter { test: Test::Thin { thinning, picks: None }, .. }) => Some((place, *thinning)),
+        _ => None,
+    })
 }

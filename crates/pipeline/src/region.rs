@@ -2,7 +2,7 @@
 
 use swathe_core::{Extent, Host, HostFile, Region, Result, fail};
 use swathe_crs::{Crs, Reprojection};
-use swathe_formats::feature_boxes::{Boxes, decode_text};
+use swathe_formats::features::{Feature, Features, decode_text};
 
 use crate::{
     options::{RunOptions, Spelling},
@@ -51,12 +51,17 @@ impl Area {
 
     /// Settles the CRS of a region that states none, and checks that `first` can be compared with one that does.
     pub fn beside(&self, first: &Source) -> Result<Self> {
-        let crs = match (&self.crs, first.crs()) {
+        self.beside_crs(first.crs()).map_err(|error| error.in_file(first.name()))
+    }
+
+    /// The same, for points that are in `own`.
+    pub fn beside_crs(&self, own: Option<&Crs>) -> Result<Self> {
+        let crs = match (&self.crs, own) {
             (Some(crs), None) => {
-                let message = format!(
+                fail!(
+                    Crs,
                     "it has no CRS, so a region in {crs} cannot be applied; give it one with `src_srs`"
-                );
-                return Err(swathe_core::ErrorCode::Crs.error(message).in_file(first.name()));
+                )
             }
             (None, Some(_)) if self.extent.fits_degrees() => Some(Crs::wgs84()),
             (stated, own) => stated.as_ref().or(own).cloned(),
@@ -127,10 +132,10 @@ async fn load(host: &impl Host, mut spelling: &Spelling) -> Result<Region> {
     }
     // A path may hold an `@` of its own.
     for (path, crs) in [(text.as_str(), None), Region::split_crs(&text)] {
-        if let Some(boxes) = read_boxes(host, path).await.map_err(|error| error.in_file(path))? {
-            let region = match boxes.extents[..] {
-                [extent] => Region::new(extent, crs.map(str::to_owned).or(boxes.crs)),
-                ref extents => Err(several(extents)),
+        if let Some(file) = read_features(host, path).await.map_err(|error| error.in_file(path))? {
+            let region = match &file.features[..] {
+                [only] => Region::new(only.extent, crs.map(str::to_owned).or(file.crs)),
+                features => Err(several(features)),
             };
             return region.map_err(|error| error.in_file(path));
         }
@@ -138,32 +143,31 @@ async fn load(host: &impl Host, mut spelling: &Spelling) -> Result<Region> {
     Region::parse(&text)
 }
 
-fn several(extents: &[Extent]) -> swathe_core::Error {
-    let all = extents.iter().fold(Extent::EMPTY, |all, extent| all.union(extent));
-    swathe_core::ErrorCode::InvalidRegion.error(match extents.len() {
+fn several(features: &[Feature]) -> swathe_core::Error {
+    let all = features.iter().fold(Extent::EMPTY, |all, feature| all.union(&feature.extent));
+    swathe_core::ErrorCode::InvalidRegion.error(match features.len() {
         0 => "it holds no feature with a geometry".to_owned(),
         count => format!("it holds {count} features, and a run takes one region; together they span {all}"),
     })
 }
 
 /// `None` if `path` does not name a vector file.
-async fn read_boxes(host: &impl Host, path: &str) -> Result<Option<Boxes>> {
+pub async fn read_features(host: &impl Host, path: &str) -> Result<Option<Features>> {
     let Some((stem, extension)) = path.rsplit_once('.') else { return Ok(None) };
     let read = async |path: &str| match host.inspect(path).await? {
         Some(entry) => HostFile(host, &entry).whole(MAX_FILE_BYTES).await.map(Some),
         None => Ok(None),
     };
-    let bytes =
-        async || read(path).await?.ok_or(swathe_core::ErrorCode::NotFound.error("no such region file"));
+    let bytes = async || read(path).await?.ok_or(swathe_core::ErrorCode::NotFound.error("no such file"));
     Ok(Some(match extension.to_lowercase().as_str() {
-        "json" | "geojson" => Boxes::from_geojson(&bytes().await?)?,
-        "kml" => Boxes::from_kml(&bytes().await?)?,
+        "json" | "geojson" => Features::from_geojson(&bytes().await?)?,
+        "kml" => Features::from_kml(&bytes().await?)?,
         "shp" => {
             let prj = read(&format!("{stem}.{}", if extension == "SHP" { "PRJ" } else { "prj" })).await?;
-            Boxes::from_shapefile(&bytes().await?, prj.map(|prj| decode_text(&prj)).as_deref())?
+            Features::from_shapefile(&bytes().await?, prj.map(|prj| decode_text(&prj)).as_deref())?
         }
         "gpkg" | "gdb" => {
-            fail!(Unsupported, "regions cannot be read from .{extension}; export the feature as GeoJSON")
+            fail!(Unsupported, "features cannot be read from .{extension}; export them as GeoJSON")
         }
         _ => return Ok(None),
     }))

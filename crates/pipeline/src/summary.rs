@@ -18,10 +18,14 @@ pub struct Summary {
     pub points_used: u64,
     /// The others, by reason.
     pub left_out: LeftOut,
+    /// Points that a filter gave another class instead of removing them.
+    pub flagged: u64,
     /// Each coordinate operation that was applied.
     pub transforms: Vec<String>,
     /// The raster that was written.
     pub grid: Option<GridSummary>,
+    /// The file of points that was written.
+    pub points: Option<PointsSummary>,
     /// Files passed over under `ignoreFailures`.
     pub skipped: Vec<Skipped>,
     /// Oddities that did not stop the run.
@@ -40,6 +44,28 @@ pub struct LeftOut {
     pub withheld: u64,
     /// Outside the region or its grid.
     pub outside_region: u64,
+    /// Removed by a box or by polygons.
+    pub cropped: u64,
+    /// Removed for their height.
+    pub out_of_range: u64,
+    /// Removed by thinning.
+    pub thinned: u64,
+}
+
+/// A file of points that was written.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PointsSummary {
+    /// The name it was given.
+    pub output: String,
+    /// Such as `LAZ` or `CSV`.
+    pub format: String,
+    /// Its CRS, by code or by name.
+    pub crs: Option<String>,
+    /// The unit of its heights.
+    pub z_unit: String,
+    /// The file's length.
+    pub bytes: u64,
 }
 
 /// A raster that was written.
@@ -81,6 +107,9 @@ impl LeftOut {
         self.other_classes += other.other_classes;
         self.withheld += other.withheld;
         self.outside_region += other.outside_region;
+        self.cropped += other.cropped;
+        self.out_of_range += other.out_of_range;
+        self.thinned += other.thinned;
     }
 
     /// Such as "12 noise, 3 withheld". Empty if nothing was left out.
@@ -90,6 +119,9 @@ impl LeftOut {
             (self.noise, "noise"),
             (self.withheld, "withheld"),
             (self.outside_region, "outside the region"),
+            (self.cropped, "cropped"),
+            (self.out_of_range, "out of the height range"),
+            (self.thinned, "thinned"),
         ];
         let given = reasons.iter().filter(|(count, _)| *count > 0);
         given.map(|(count, reason)| format!("{} {reason}", Grouped(*count))).collect::<Vec<_>>().join(", ")

@@ -1,43 +1,19 @@
 //! Writing a finished grid, with its tiles compressed in the workers.
 
 use futures::{StreamExt, stream};
-use swathe_core::{Host, Output, Result, Task, fail, ordered};
+use swathe_core::{Host, Output, Result, Task, ordered};
 use swathe_formats::cog::{CogWriter, Description, TILE_SIDE, compress_tile};
 use swathe_raster::{NODATA, Raster};
 
-use crate::{Observer, Progress, Stage, TileUnit, drive::unit_limits, hooks::RasterOutput, source::Source};
+use crate::{Observer, Progress, Stage, TileUnit, drive::unit_limits, write::Target};
 
 /// Tiles are gathered into writes of about this size.
 const WRITE_BYTES: usize = 1 << 20;
 
-/// Fails now for any reason that the output could not be written later.
-pub async fn check_output(host: &impl Host, output: &RasterOutput, sources: &[Source]) -> Result<()> {
-    let name = output.name.to_lowercase();
-    if name.is_empty() {
-        fail!(InvalidArgument, "`output` must name the GeoTIFF to write");
-    }
-    // `-o tiles/*.laz` would otherwise replace the first tile.
-    if name.ends_with(".las") || name.ends_with(".laz") {
-        fail!(InvalidArgument, "the output is a GeoTIFF, and may not be named like a point cloud");
-    }
-    match host.inspect(&output.name).await? {
-        Some(entry) if entry.directory => {
-            fail!(InvalidArgument, "the output is a directory; give a file name")
-        }
-        Some(entry) if sources.iter().any(|source| source.entry.location == entry.location) => {
-            fail!(InvalidArgument, "the output is also an input")
-        }
-        Some(_) if !output.overwrite => {
-            fail!(OutputExists, "it already exists; set `overwrite` to replace it")
-        }
-        _ => host.create(&output.name, output.overwrite).await.map(drop),
-    }
-}
-
 /// Writes `raster` as a Cloud Optimized GeoTIFF, and returns the file's length.
 pub async fn write_raster<H: Host>(
     host: &H,
-    output: &RasterOutput,
+    output: &Target,
     raster: Raster,
     description: Description,
     observer: &mut impl Observer<H::Chunk>,

@@ -5,7 +5,7 @@ use js_sys::{
     Uint8Array, Uint16Array, Uint32Array,
 };
 use swathe_core::{Chunk, Result, Unit, Values};
-use swathe_pipeline::{PointUnit, TileUnit};
+use swathe_pipeline::{CompressUnit, PointUnit, TileUnit};
 use wasm_bindgen::prelude::*;
 
 use crate::internal;
@@ -15,6 +15,7 @@ use crate::internal;
 pub fn run_unit(kind: &str, unit: &[u8], input: Vec<u8>) -> Result<Array, JsError> {
     let (report, chunk) = match kind {
         PointUnit::KIND => run::<PointUnit>(unit, input)?,
+        CompressUnit::KIND => run::<CompressUnit>(unit, input)?,
         TileUnit::KIND => run::<TileUnit>(unit, input)?,
         _ => return Err(JsError::new("unknown kind of unit")),
     };

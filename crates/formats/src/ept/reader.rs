@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     Bytes, Count, Decoder, Detail, Metadata, Piece, Query, Reader,
-    feature_boxes::decode_text,
+    features::decode_text,
     las::{BYTES_PER_POINT, LasFile},
     octree::{self, Entry, Key, Octree, Walk},
 };

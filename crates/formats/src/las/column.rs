@@ -17,6 +17,7 @@ pub struct Column {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Origin {
     Coordinate { axis: usize },
+    StoredCoordinate { axis: usize },
     Intensity,
     Returns { shift: u8 },
     Flags { shift: u8, mask: u8 },
@@ -75,11 +76,20 @@ pub fn standard(format: RecordFormat) -> Vec<Column> {
 }
 
 impl Origin {
+    /// The same column before its scale and offset.
+    pub fn stored(self) -> Self {
+        match self {
+            Self::Coordinate { axis } => Self::StoredCoordinate { axis },
+            Self::ExtraBytes { at, number, .. } => Self::ExtraBytes { at, number, scale_and_offset: None },
+            other => other,
+        }
+    }
+
     /// What has to be decoded for it.
     pub fn field(self) -> Fields {
         match self {
-            Self::Coordinate { axis: 2 } => Fields::Z,
-            Self::Coordinate { .. } => Fields::XY,
+            Self::Coordinate { axis: 2 } | Self::StoredCoordinate { axis: 2 } => Fields::Z,
+            Self::Coordinate { .. } | Self::StoredCoordinate { .. } => Fields::XY,
             Self::Intensity => Fields::INTENSITY,
             Self::Returns { .. } => Fields::RETURNS,
             Self::Flags { .. } => Fields::FLAGS,
@@ -105,6 +115,7 @@ impl Origin {
                 NumberType::U8
             }
             Self::Intensity | Self::PointSourceId | Self::Colour { .. } | Self::Nir => NumberType::U16,
+            Self::StoredCoordinate { .. } => NumberType::I32,
             Self::ScanAngle { .. } => NumberType::F32,
             Self::WavePacket { number, .. } | Self::ExtraBytes { number, .. } => number,
         }
@@ -123,6 +134,7 @@ impl Origin {
                 let [scale, offset] = scaling[axis];
                 each([&raw.x, &raw.y, &raw.z][axis], |stored| f64::from(stored) * scale + offset)
             }
+            Self::StoredCoordinate { axis } => [&raw.x, &raw.y, &raw.z][axis].clone().into(),
             Self::Intensity => raw.intensity.clone().into(),
             Self::Returns { shift } => each(&raw.returns, |returns| returns >> shift & 15),
             Self::Flags { shift, mask } => each(&raw.flags, |flags| flags >> shift & mask),

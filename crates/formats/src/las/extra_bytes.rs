@@ -10,20 +10,23 @@ use super::{
     text,
 };
 
-const DESCRIPTOR_LENGTH: usize = 192;
+pub const DESCRIPTOR_LENGTH: usize = 192;
 /// Names that a file's own attribute may not take, because chunks give them a meaning.
 pub const RESERVED: [&str; 5] = ["w", "u", "length", "source", "epsg"];
 
 /// Adds a column for each described attribute, and one for each byte that is not described.
+/// Returns whether the descriptors could be used.
 pub fn add_columns(
     columns: &mut Vec<Column>,
     descriptors: &[u8],
     available: usize,
     warnings: &mut Vec<String>,
-) {
-    let (described, length) = match describe(descriptors) {
-        Some((described, length)) if length <= available => (described, length),
-        _ => {
+) -> bool {
+    let fitting = describe(descriptors).filter(|&(_, length)| length <= available);
+    let fits = fitting.is_some();
+    let (described, length) = match fitting {
+        Some(fitting) => fitting,
+        None => {
             warnings.push(format!(
                 "the extra-bytes description does not fit the {available} extra bytes of each point, and is ignored"
             ));
@@ -42,10 +45,11 @@ pub fn add_columns(
         }
         columns.push(column);
     }
+    fits
 }
 
 /// The described columns and the bytes that they take, unless a data type is unknown.
-fn describe(descriptors: &[u8]) -> Option<(Vec<Column>, usize)> {
+pub fn describe(descriptors: &[u8]) -> Option<(Vec<Column>, usize)> {
     let (mut columns, mut at) = (Vec::new(), 0);
     for descriptor in descriptors.as_chunks::<DESCRIPTOR_LENGTH>().0 {
         let (data_type, options) = (usize::from(descriptor[2]), descriptor[3]);

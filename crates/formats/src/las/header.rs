@@ -25,6 +25,8 @@ pub struct Header {
     pub scale: [f64; 3],
     /// Where each axis counts its steps from.
     pub offset: [f64; 3],
+    /// As it is in the file, for a writer to keep.
+    pub(super) raw: las::raw::Header,
     pub(super) prefers_wkt: bool,
     pub(super) length: u64,
     pub(crate) points_start: u64,
@@ -95,6 +97,7 @@ impl Header {
             evlr_start: raw.evlr.map_or(0, |evlr| evlr.start_of_first_evlr),
             evlr_count,
             waveforms_start: raw.start_of_waveform_data_packet_record.unwrap_or(0),
+            raw: las::raw::Header { padding: Vec::new(), ..raw },
         })
     }
 }

@@ -8,12 +8,17 @@ mod header;
 mod plan;
 mod reader;
 mod records;
+pub mod write;
 
 use swathe_core::{File, Result, fail, unknown_name};
 use swathe_crs::Declared;
 use swathe_laz::Compression;
 
-use self::{column::Column, plan::Plan, records::Records};
+use self::{
+    column::Column,
+    plan::Plan,
+    records::{Listed, Records},
+};
 pub use self::{
     decode::Decoder,
     header::Header,
@@ -24,6 +29,9 @@ pub(crate) use self::{
     plan::{BYTES_PER_POINT, ChunkSpan, PIECE_BYTES, PIECE_POINTS},
     reader::decode_whole,
 };
+
+/// Follows a column's name to ask for its stored numbers. No name in a file can hold it.
+pub const STORED: char = '\0';
 
 /// A file's metadata.
 #[derive(Clone)]
@@ -36,6 +44,9 @@ pub struct LasFile {
     pub warnings: Vec<String>,
     compression: Option<Compression>,
     columns: Vec<Column>,
+    /// Every variable-length record, and the extra-bytes descriptors that are in force, for a writer to keep.
+    listed: Vec<Listed>,
+    descriptors: Vec<u8>,
     recover: bool,
 }
 
@@ -55,18 +66,35 @@ impl LasFile {
             Declared::from_las(records.wkt.as_deref(), records.keys.as_ref(), header.prefers_wkt);
         warnings.append(&mut declared.warnings);
         let mut columns = column::standard(header.format);
-        extra_bytes::add_columns(
+        let is_described = extra_bytes::add_columns(
             &mut columns,
             &records.extra_bytes,
             header.format.extra_bytes(),
             &mut warnings,
         );
-        Ok(Self { header, declared, warnings, compression, columns, recover })
+        let descriptors = if is_described { records.extra_bytes } else { Vec::new() };
+        Ok(Self {
+            header,
+            declared,
+            warnings,
+            compression,
+            columns,
+            listed: records.listed,
+            descriptors,
+            recover,
+        })
     }
 
-    /// A decoder of the named columns.
+    /// A decoder of the named columns. A name that ends in [`STORED`] gives a column before its scale and offset.
     pub fn decoder(&self, names: &[String]) -> Result<Decoder> {
-        let find = |name: &String| match self.columns.iter().find(|column| column.name == *name) {
+        let find = |name: &String| match self
+            .columns
+            .iter()
+            .find(|column| column.name == name.trim_end_matches(STORED))
+        {
+            Some(column) if name.ends_with(STORED) => {
+                Ok(Column { name: name.clone(), origin: column.origin.stored() })
+            }
             Some(column) => Ok(column.clone()),
             None => Err(unknown_name("column", name, self.columns.iter().map(|column| column.name.as_str()))),
         };

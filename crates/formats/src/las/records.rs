@@ -23,6 +23,17 @@ pub struct Records {
     pub keys: Option<GeoKeys>,
     /// Some producers spread the descriptions over several records; here they are joined.
     pub extra_bytes: Vec<u8>,
+    pub listed: Vec<Listed>,
+}
+
+/// A record of any kind, and where it is.
+#[derive(Clone)]
+pub struct Listed {
+    pub user: String,
+    pub number: u16,
+    pub extended: bool,
+    /// Its head and its payload.
+    pub place: Range<u64>,
 }
 
 #[derive(Clone, Copy)]
@@ -86,8 +97,11 @@ impl Records {
             if length > room - head_length {
                 fail!(Damaged, "{name} {number} of {count} is cut short");
             }
+            let (user, id) = (text(&rest[2..18]), u16::from_le_bytes(array(rest, 18)));
+            let kind = kind(&user, id);
+            self.listed.push(Listed { user, number: id, extended, place: at..at + head_length + length });
             at += head_length;
-            if let Some(kind) = kind(&text(&rest[2..18]), u16::from_le_bytes(array(rest, 18))) {
+            if let Some(kind) = kind {
                 kept += length;
                 if kept > MAX_PAYLOAD {
                     fail!(Damaged, "{name} {number} of {count} claims an absurd {length} bytes");

@@ -132,7 +132,7 @@ fn a_region_can_be_the_feature_of_a_vector_file() {
     let line =
         json!({ "type": "Feature", "geometry": { "coordinates": [[-123.5, 44.0], [-122.5, 44.5, 7.0]] } });
     let kml = "<kml xmlns='k'><Placemark><a><coordinates> -123.5,44,0\n-122.5,44.5 </coordinates></a></Placemark></kml>";
-    let mut shape = [&[0, 0, 0x27, 0x0a][..], &[0; 96], &[0, 0, 0, 1, 0, 0, 0, 18, 5, 0, 0, 0]].concat();
+    let mut shape = [&[0, 0, 0x27, 0x0a][..], &[0; 96], &[0, 0, 0, 1, 0, 0, 0, 18, 3, 0, 0, 0]].concat();
     shape.extend([-123.5_f64, 44.0, -122.5, 44.5].map(f64::to_le_bytes).as_flattened());
     for path in [
         folder.write("a@b.GeoJSON", format!("\u{feff}{line}")),

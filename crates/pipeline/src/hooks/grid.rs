@@ -5,8 +5,8 @@ use serde::Deserialize;
 use swathe_core::{Increment, Result, fail};
 use swathe_raster::Statistic;
 
-use super::{GridOptions, Gridding, Hook, RasterOutput, Strategy, takes_points};
-use crate::{classes::ClassFilter, options::Spelling};
+use super::{Chain, End, GridOptions, Gridding, Hook, Strategy};
+use crate::{classes::ClassFilter, options::Spelling, write::Target};
 
 /// Writes one statistic of the heights in each cell. Leaves out withheld points and noise (classes 7 and 18).
 #[derive(Default, Deserialize, JsonSchema)]
@@ -40,10 +40,10 @@ enum GridMode {
 impl Hook for GridArgs {
     const NAMES: &'static [&'static str] = &["grid"];
 
-    fn plan(self, before: Option<Gridding>) -> Result<Gridding> {
-        takes_points(before.as_ref())?;
+    fn plan(self, chain: &mut Chain) -> Result<()> {
+        chain.check_points()?;
         let Some(inc) = self.inc else { fail!(InvalidArgument, "it needs `inc`, the cell size") };
-        Ok(Gridding {
+        chain.end = End::Grid(Gridding {
             increments: Increment::parse_pair(&inc.to_string())?,
             statistic: match self.mode {
                 GridMode::Mean => Statistic::Mean,
@@ -56,7 +56,8 @@ impl Hook for GridArgs {
             common: self.common,
             default_filter: ClassFilter::without_noise(),
             dropped_classes: Vec::new(),
-            output: Some(RasterOutput { name: self.output, overwrite: self.overwrite }),
-        })
+            output: Some(Target { name: self.output, overwrite: self.overwrite }),
+        });
+        Ok(())
     }
 }

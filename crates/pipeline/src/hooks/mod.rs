@@ -1,26 +1,55 @@
-//! The hooks, and what a chain of them asks the planner for.
+//! The hooks, and what a chain of them asks the planner for: maps of points in the user's order, then one end.
 
+mod block_thin;
+mod decimate;
+mod drop_class;
+mod filtering;
 mod grid;
+mod gridding;
+mod keep_class;
+mod las_write;
 mod multi_stack;
+mod parquet_write;
 mod points2pixels;
+mod range_z;
+mod spatial_crop;
+mod stream_reproject;
+mod vector_crop;
+mod write;
+mod xyz_write;
 
+use futures::future::LocalBoxFuture;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use swathe_core::{Increment, Result, fail, unknown_name};
-use swathe_raster::Statistic;
+use swathe_core::{Result, fail, unknown_name};
 
-pub use self::multi_stack::Strategy;
+pub use self::{
+    gridding::{GridOptions, Gridding},
+    multi_stack::Strategy,
+};
 use crate::{
-    Arguments, HookCall,
-    classes::{ClassFilter, Classes},
-    options::{self, Spelling},
+    Arguments, HookCall, options,
+    planner::{Files, Plan},
+    write::Writing,
 };
 
-pub const HOOKS: [Registration; 3] = [
+pub const HOOKS: &[Registration] = &[
+    Registration::of::<stream_reproject::StreamReprojectArgs>(),
+    Registration::of::<spatial_crop::SpatialCropArgs>(),
+    Registration::of::<vector_crop::VectorCropArgs>(),
+    Registration::of::<range_z::RangeZArgs>(),
+    Registration::of::<keep_class::KeepClassArgs>(),
+    Registration::of::<drop_class::DropClassArgs>(),
+    Registration::of::<block_thin::BlockThinArgs>(),
+    Registration::of::<decimate::DecimateArgs>(),
     Registration::of::<grid::GridArgs>(),
     Registration::of::<points2pixels::PointsToPixelsArgs>(),
     Registration::of::<multi_stack::MultiStackArgs>(),
+    Registration::of::<write::WriteArgs>(),
+    Registration::of::<las_write::LasWriteArgs>(),
+    Registration::of::<xyz_write::XyzWriteArgs>(),
+    Registration::of::<parquet_write::ParquetWriteArgs>(),
 ];
 
 /// A hook is its options struct, whose doc comments are its reference.
@@ -28,14 +57,41 @@ trait Hook: DeserializeOwned + JsonSchema {
     /// The name, then its aliases.
     const NAMES: &'static [&'static str];
 
-    /// Adds itself to what the hooks before it asked for.
-    fn plan(self, before: Option<Gridding>) -> Result<Gridding>;
+    /// Checks its arguments before any file is opened, and adds itself to the chain.
+    fn plan(self, chain: &mut Chain) -> Result<()>;
+}
+
+/// A hook from points to points, with its arguments checked.
+pub trait Map {
+    /// Adds its steps to the flow of each source, once they are open.
+    fn plan<'a>(&'a self, plan: &'a mut Plan<'_>, files: &'a dyn Files) -> Planned<'a>;
+}
+
+type Planned<'a> = LocalBoxFuture<'a, Result<()>>;
+
+/// What the hooks of a job ask for.
+#[derive(Default)]
+pub struct Chain {
+    /// Reader arguments for every input.
+    pub reader_args: Arguments,
+    /// Each with the name of its hook.
+    pub maps: Vec<(&'static str, Box<dyn Map>)>,
+    pub end: End,
+}
+
+/// What takes the points that leave the last map.
+#[derive(Default)]
+pub enum End {
+    #[default]
+    Caller,
+    Grid(Gridding),
+    Write(Writing),
 }
 
 pub struct Registration {
     names: &'static [&'static str],
     schema: fn(&mut SchemaGenerator) -> Schema,
-    plan: fn(&Arguments, Option<Gridding>) -> Result<Gridding>,
+    plan: fn(&Arguments, &mut Chain) -> Result<()>,
 }
 
 impl Registration {
@@ -43,7 +99,7 @@ impl Registration {
         Self {
             names: H::NAMES,
             schema: SchemaGenerator::subschema_for::<H>,
-            plan: |arguments, before| options::parse::<H>("argument", arguments)?.plan(before),
+            plan: |arguments, chain| options::parse::<H>("argument", arguments)?.plan(chain),
         }
     }
 
@@ -52,74 +108,41 @@ impl Registration {
     }
 }
 
-/// A fold of points into cells, which runs inside the workers.
-pub struct Gridding {
-    pub increments: [Increment; 2],
-    pub statistic: Statistic,
-    pub strategy: Strategy,
-    pub common: GridOptions,
-    /// The filter if neither the hook nor the reader names classes.
-    pub default_filter: ClassFilter,
-    pub dropped_classes: Vec<u8>,
-    pub output: Option<RasterOutput>,
-}
-
-pub struct RasterOutput {
-    pub name: String,
-    pub overwrite: bool,
-}
-
-#[derive(Debug, Default, Deserialize, JsonSchema)]
-#[serde(default)]
-pub struct GridOptions {
-    /// The classes to use, or `all` for every point, withheld or not.
-    pub classes: Classes,
-    /// Whether to use points that are flagged as withheld. Default: only with `classes=all`.
-    pub withheld: Option<bool>,
-    /// The grid's CRS. Default: EPSG:4326 for an angular increment on projected data, else the first source's.
-    pub crs: Option<Spelling>,
-    /// Grids sources whose vertical datums differ, without shifting their heights.
-    pub allow_mixed_datums: bool,
-}
-
-impl Gridding {
-    /// The filter for a source whose reader was given `reader_classes`.
-    pub fn filter(&self, reader_classes: &Classes) -> ClassFilter {
-        let choices = [reader_classes, &self.common.classes];
-        let mut filter = self.default_filter.clone();
-        if choices != [&Classes::Unstated; 2] {
-            filter = choices.iter().fold(ClassFilter::everything(), |filter, classes| filter.within(classes));
-            filter.keep_withheld = !choices.iter().any(|classes| matches!(classes, Classes::Only(_)));
+impl Chain {
+    pub fn new(calls: &[HookCall]) -> Result<Self> {
+        let mut chain = Self::default();
+        for call in calls {
+            let (name, inline) = call.name.split_once(':').unwrap_or((&call.name, ""));
+            let Some(hook) = HOOKS.iter().find(|hook| hook.names.contains(&name.trim())) else {
+                return Err(unknown_name("hook", name, HOOKS.iter().map(|hook| hook.names[0])));
+            };
+            let planned = options::parse_arguments(inline).and_then(|mut arguments| {
+                match &call.args {
+                    Value::Object(given) => arguments.extend(given.clone()),
+                    Value::Null => {}
+                    other => fail!(InvalidArgument, "its arguments must be names and values, not {other}"),
+                }
+                (hook.plan)(&arguments, &mut chain)
+            });
+            planned.map_err(|error| error.within(hook.names[0]))?;
         }
-        filter.keep_withheld = self.common.withheld.unwrap_or(filter.keep_withheld);
-        filter.without(&self.dropped_classes)
+        Ok(chain)
     }
-}
 
-/// Checks a chain of hooks. `None` means that the points pass through as they are.
-pub fn plan(calls: &[HookCall]) -> Result<Option<Gridding>> {
-    let mut gridding = None;
-    for call in calls {
-        let (name, inline) = call.name.split_once(':').unwrap_or((&call.name, ""));
-        let Some(hook) = HOOKS.iter().find(|hook| hook.names.contains(&name.trim())) else {
-            return Err(unknown_name("hook", name, HOOKS.iter().map(|hook| hook.names[0])));
-        };
-        let planned = options::parse_arguments(inline).and_then(|mut arguments| {
-            match &call.args {
-                Value::Object(given) => arguments.extend(given.clone()),
-                Value::Null => {}
-                other => fail!(InvalidArgument, "its arguments must be names and values, not {other}"),
+    /// Fails unless the next hook would be given points.
+    fn check_points(&self) -> Result<()> {
+        match self.end {
+            End::Caller => Ok(()),
+            End::Grid(_) => {
+                fail!(InvalidArgument, "it takes points, but the hook before it has turned them into cells")
             }
-            (hook.plan)(&arguments, gridding)
-        });
-        gridding = Some(planned.map_err(|error| error.within(hook.names[0]))?);
+            End::Write(_) => fail!(InvalidArgument, "it follows a writer, which must be the last hook"),
+        }
     }
-    Ok(gridding)
-}
 
-fn takes_points(before: Option<&Gridding>) -> Result<()> {
-    if before.is_some() {
-        fail!(InvalidArgument, "it takes points, but the hook before it has turned them into cells");
+    fn push<H: Hook>(&mut self, map: impl Map + 'static) -> Result<()> {
+        self.check_points()?;
+        self.maps.push((H::NAMES[0], Box::new(map)));
+        Ok(())
     }
-    Ok(())
 }

@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use swathe_core::{Increment, Result, fail};
 
-use super::{GridOptions, Gridding, Hook, RasterOutput, points2pixels::stack_sums, takes_points};
-use crate::{classes::Classes, options::Spelling};
+use super::{Chain, End, GridOptions, Hook, points2pixels::stack_sums};
+use crate::{classes::Classes, options::Spelling, write::Target};
 
 /// Stacks sources into seven bands: z, count, weight, uncertainty, stddev, x and y. Takes the sums of
 /// `points2pixels`, or points, of which it uses classes 2, 29 and 40, not withheld.
@@ -95,16 +95,17 @@ impl Strategy {
 impl Hook for MultiStackArgs {
     const NAMES: &'static [&'static str] = &["multi_stack", "multi-stack"];
 
-    fn plan(self, before: Option<Gridding>) -> Result<Gridding> {
-        takes_points(before.as_ref().filter(|before| before.output.is_some()))?;
+    fn plan(self, chain: &mut Chain) -> Result<()> {
+        if !matches!(&chain.end, End::Grid(sums) if sums.output.is_none()) {
+            chain.check_points()?;
+        }
         if self.state.is_some() {
             fail!(Unsupported, "`state` is not supported; give all the sources to one run");
         }
         let res = self.res.as_ref().map(|res| Increment::parse_pair(&res.to_string())).transpose()?;
         let strategy = self.strategy()?;
-        let mut gridding = match before {
-            None => stack_sums(res.unwrap_or([Increment::Degrees(1.0 / 3600.0); 2]), self.common),
-            Some(mut sums) => {
+        let mut gridding = match std::mem::take(&mut chain.end) {
+            End::Grid(mut sums) => {
                 let (first, second) = (sums.common, self.common);
                 let stated = |classes| Some(classes).filter(|classes| *classes != Classes::Unstated);
                 agreed("res", Some(sums.increments), res)?;
@@ -117,6 +118,7 @@ impl Hook for MultiStackArgs {
                 };
                 sums
             }
+            _ => stack_sums(res.unwrap_or([Increment::Degrees(1.0 / 3600.0); 2]), self.common),
         };
         gridding.strategy = strategy;
         gridding.dropped_classes = match self.drop_classes {
@@ -125,8 +127,9 @@ impl Hook for MultiStackArgs {
             None => Vec::new(),
         };
         let name = self.output.unwrap_or_else(|| "multi_stack_output.tif".to_owned());
-        gridding.output = Some(RasterOutput { name, overwrite: self.overwrite });
-        Ok(gridding)
+        gridding.output = Some(Target { name, overwrite: self.overwrite });
+        chain.end = End::Grid(gridding);
+        Ok(())
     }
 }
 

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use swathe_core::{Increment, Result, fail};
 use swathe_raster::Statistic;
 
-use super::{GridOptions, Gridding, Hook, Strategy, takes_points};
+use super::{Chain, End, GridOptions, Gridding, Hook, Strategy};
 use crate::{classes::ClassFilter, options::Spelling};
 
 /// Turns points into the seven sums of each cell that they touch. Takes classes 2, 29 and 40, not withheld.
@@ -40,13 +40,14 @@ pub fn stack_sums(increments: [Increment; 2], common: GridOptions) -> Gridding {
 impl Hook for PointsToPixelsArgs {
     const NAMES: &'static [&'static str] = &["points2pixels", "point2pixel", "points_to_pixel"];
 
-    fn plan(self, before: Option<Gridding>) -> Result<Gridding> {
-        takes_points(before.as_ref())?;
+    fn plan(self, chain: &mut Chain) -> Result<()> {
+        chain.check_points()?;
         let Some(x_inc) = &self.x_inc else { fail!(InvalidArgument, "it needs `x_inc`, the cell size") };
         let y_inc = self.y_inc.as_ref().unwrap_or(x_inc);
-        Ok(stack_sums(
+        chain.end = End::Grid(stack_sums(
             [Increment::parse(&x_inc.to_string())?, Increment::parse(&y_inc.to_string())?],
             self.common,
-        ))
+        ));
+        Ok(())
     }
 }

@@ -1,21 +1,31 @@
 //! What runs inside a worker.
 
+mod encode;
+mod filter;
 mod placement;
+mod polygons;
 mod scan;
 mod shared;
+mod step;
+mod thin;
 
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 use swathe_core::{Chunk, Extent, Lattice, Result, Unit};
-use swathe_formats::{Decoder, Detail, cog};
+use swathe_formats::{Decoder, Detail, cog, precision::Measure};
 use swathe_raster::{Partial, Statistic, Weighting, bin};
 
 pub use self::{
+    encode::{Batch, CompressUnit, Encoder},
+    filter::{Filter, Test, Verdict},
     placement::Placement,
+    polygons::Polygons,
     scan::{ColumnStats, Scan},
     shared::SharedWork,
+    step::Step,
+    thin::{Candidates, Keeper, Pick, Picks, Thinning},
 };
-use crate::{LeftOut, classes::ClassFilter};
+use crate::LeftOut;
 
 const MAX_WARNINGS: usize = 10;
 
@@ -27,26 +37,30 @@ pub struct Work {
     pub sink: Sink,
 }
 
-/// A map from points to points.
-#[derive(Serialize, Deserialize)]
-pub enum Step {
-    Select(ClassFilter),
-    /// Gives the points the grid's coordinates, and removes those outside it.
-    Move(Placement),
-    /// Removes the points outside a region, and leaves the others' coordinates alone.
-    Clip(Placement),
-    ScaleHeights(f64),
-    Constant(String, f64),
-    KeepColumns(Vec<String>),
-}
-
 /// Where the points end.
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Sink {
     Count,
     Deliver,
     Scan,
-    Bin { lattice: Lattice, statistic: Statistic, weighting: Weighting, show_cells: bool },
+    Bin {
+        lattice: Lattice,
+        statistic: Statistic,
+        weighting: Weighting,
+        show_cells: bool,
+    },
+    /// For a writer. The columns that are named go on to the caller.
+    Encode {
+        encoder: Encoder,
+        deliver: Option<Vec<String>>,
+    },
+    /// For a writer that must know the points' range first. Marks the axes whose decimals are unknown.
+    Measure([bool; 3]),
+    /// For thinning, which must see every point of every source before it can choose.
+    Nominate {
+        thinning: Thinning,
+        source: usize,
+    },
 }
 
 /// What became of some points.
@@ -55,6 +69,7 @@ pub struct Tally {
     pub read: u64,
     pub used: u64,
     pub left_out: LeftOut,
+    pub flagged: u64,
     pub outside_header: u64,
     pub skipped_lines: u64,
     /// The first few that decoding gave.
@@ -73,18 +88,32 @@ pub enum Folded {
     Nothing,
     Cells(Partial),
     Scan(Scan),
+    Batch(Batch),
+    Measures([Measure; 3]),
+    Candidates(Candidates),
 }
 
 /// Decodes one piece of a source and takes it through its steps.
 #[derive(Serialize, Deserialize)]
 pub struct PointUnit {
-    pub(crate) work: SharedWork,
-    pub(crate) detail: Detail,
+    work: SharedWork,
+    /// Tells the piece from the others of its source, in any pass.
+    key: u64,
+    detail: Detail,
+    /// For each step, the points of this piece that it keeps, if it thins.
+    picks: Vec<Option<Pick>>,
 }
 
 /// Compresses one tile of a raster.
 #[derive(Serialize, Deserialize)]
 pub struct TileUnit;
+
+impl PointUnit {
+    pub(crate) fn new(work: SharedWork, key: u64, detail: Detail) -> Self {
+        let picks = work.steps.iter().map(|step| step.pick(key)).collect();
+        Self { work, key, detail, picks }
+    }
+}
 
 impl Unit for PointUnit {
     const KIND: &'static str = "points";
@@ -101,9 +130,9 @@ impl Unit for PointUnit {
             warnings: decoded.warnings,
             ..Tally::default()
         };
-        for step in &self.work.steps {
+        for (step, pick) in self.work.steps.iter().zip(&self.picks) {
             if chunk.length > 0 {
-                step.apply(&mut chunk, &mut tally)?;
+                step.apply(&mut chunk, pick.as_ref(), &mut tally)?;
             }
         }
         tally.used = chunk.length as u64;
@@ -117,6 +146,21 @@ impl Unit for PointUnit {
                 let partial = bin(lattice, *statistic, [x, y, z], weighting)?;
                 let shown = show_cells.then(|| partial.to_chunk(lattice));
                 (Folded::Cells(partial), shown)
+            }
+            Sink::Encode { encoder, deliver } => {
+                let batch = encoder.encode(&chunk)?;
+                let delivered = deliver.as_ref().map(|names| {
+                    chunk.columns.retain(|(name, _)| names.contains(name));
+                    chunk
+                });
+                (Folded::Batch(batch), delivered)
+            }
+            Sink::Measure(is_unknown) => {
+                let axes = chunk.floats(["x", "y", "z"])?;
+                (Folded::Measures([0, 1, 2].map(|axis| Measure::of(axes[axis], is_unknown[axis]))), None)
+            }
+            Sink::Nominate { thinning, source } => {
+                (Folded::Candidates(thinning.nominate(&mut chunk, *source, self.key)?), None)
             }
         };
         Ok(((tally, folded), delivered))
@@ -132,49 +176,13 @@ impl Unit for TileUnit {
     }
 }
 
-impl Step {
-    /// The stored columns that it reads.
-    pub fn columns(&self) -> Vec<&'static str> {
-        match self {
-            Self::Select(filter) => filter.columns(),
-            Self::Move(_) | Self::Clip(_) => vec!["x", "y"],
-            Self::ScaleHeights(_) => vec!["z"],
-            Self::Constant(..) | Self::KeepColumns(_) => vec![],
-        }
-    }
-
-    fn apply(&self, chunk: &mut Chunk, tally: &mut Tally) -> Result<()> {
-        let keep = match self {
-            Self::Select(filter) => return filter.apply(chunk, &mut tally.left_out),
-            Self::Move(placement) => placement.apply(chunk.floats(["x", "y"])?, tally)?,
-            Self::Clip(placement) => {
-                let [mut x, mut y] = chunk.floats(["x", "y"])?.map(|column| column.to_vec());
-                placement.apply([&mut x, &mut y], tally)?
-            }
-            Self::ScaleHeights(factor) => {
-                chunk.floats(["z"])?[0].iter_mut().for_each(|z| *z *= factor);
-                None
-            }
-            Self::Constant(name, value) => {
-                chunk.columns.push((name.clone(), vec![*value; chunk.length].into()));
-                None
-            }
-            Self::KeepColumns(names) => {
-                chunk.columns.retain(|(name, _)| names.contains(name));
-                None
-            }
-        };
-        tally.left_out.outside_region += keep.map_or(0, |keep| chunk.retain(&keep));
-        Ok(())
-    }
-}
-
 impl Default for Tally {
     fn default() -> Self {
         Self {
             read: 0,
             used: 0,
             left_out: LeftOut::default(),
+            flagged: 0,
             outside_header: 0,
             skipped_lines: 0,
             warnings: Vec::new(),
@@ -190,6 +198,7 @@ impl Tally {
         self.read += other.read;
         self.used += other.used;
         self.left_out.add(&other.left_out);
+        self.flagged += other.flagged;
         self.outside_header += other.outside_header;
         self.skipped_lines += other.skipped_lines;
         for warning in &other.warnings {

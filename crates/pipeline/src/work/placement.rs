@@ -9,7 +9,7 @@ use super::Tally;
 /// How many points vote on where a piece is.
 const SAMPLE: usize = 15;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Placement {
     /// From and to.
     pub reprojection: Option<[Crs; 2]>,
@@ -32,7 +32,7 @@ impl Placement {
             let tile = self.tile.filter(|tile| tile.contains(here_x, here_y));
             let [near_x, near_y] = tile.map_or([here_x, here_y], |tile| tile.centre());
             let transform = Reprojection::new(from, to)?.near(near_x, near_y)?;
-            tally.transforms.push(format!("{from} to {to}: {}", transform.description()));
+            tally.transforms.push(transform.description().to_owned());
             // One loop for each case, with nothing left to decide for each point.
             let wrap = self.wrapper();
             match (self.region, self.cells) {
@@ -60,14 +60,17 @@ impl Placement {
             let wrap = self.wrapper();
             x.iter_mut().for_each(|x| *x = wrap(*x));
         }
-        tally.grid_extent = Extent::of(x, y);
+        let extent = Extent::of(x, y);
+        if self.cells.is_some() {
+            tally.grid_extent = extent;
+        }
 
         let Some(region) = self.region else { return Ok(None) };
         let is_inside = |x: f64, y: f64| match self.cells {
             Some((lattice, Some(window))) => region.contains(x, y) & lattice.holds(&window, x, y),
             _ => region.contains(x, y),
         };
-        let Extent { west, east, south, north } = tally.grid_extent;
+        let Extent { west, east, south, north } = extent;
         if !has_lost_points && is_inside(west, north) && is_inside(east, south) {
             return Ok(None);
         }

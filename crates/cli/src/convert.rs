@@ -1,0 +1,69 @@
+//! `swathe convert`, and the job that it stands for.
+
+use clap::Args;
+use serde_json::json;
+use swathe_native::{Job, Result};
+
+use crate::{
+    arguments::{Reading, given},
+    filters::Filters,
+};
+
+pub const EXAMPLES: &str = "Examples:
+  swathe convert tiles/ -o site.laz --clip site.geojson
+  swathe convert tile.laz -o ground.csv --classes 2 --columns x,y,z,intensity
+  swathe convert soundings.xyz -o soundings.laz --reader-args src_srs=EPSG:4326 --crs EPSG:32610";
+
+#[derive(Args)]
+pub struct Convert {
+    /// The file to write: .las, .laz, .copc.laz, .csv, .xyz or .parquet
+    #[arg(short, long, value_name = "FILE")]
+    output: String,
+    /// The classes to keep, such as 2,9 [default: all]
+    #[arg(long, value_name = "LIST")]
+    classes: Option<String>,
+    /// The CRS to move the points to [default: the inputs' own]
+    #[arg(long)]
+    crs: Option<String>,
+    /// The columns to write, or `all` [default: all, but x,y,z for .xyz]
+    #[arg(long, value_name = "LIST")]
+    columns: Option<String>,
+    /// The step that LAS rounds coordinates to, or x,y,z [default: one that keeps the inputs' precision]
+    #[arg(long, value_name = "STEP")]
+    scale: Option<String>,
+    /// Where LAS counts those steps from [default: the inputs', or near the points]
+    #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true)]
+    offset: Option<String>,
+    /// The LAS point format [default: the shortest that has every field]
+    #[arg(long, value_name = "0-10")]
+    point_format: Option<u8>,
+    /// Merge inputs whose vertical datums differ, without shifting their heights
+    #[arg(long)]
+    allow_mixed_datums: bool,
+    /// Replace the output if it exists
+    #[arg(long)]
+    overwrite: bool,
+    #[command(flatten)]
+    filters: Filters,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+impl Convert {
+    pub fn job(&self) -> Result<Job> {
+        let mut job = self.reading.job()?;
+        if let Some(classes) = &self.classes {
+            job = job.pipe("keep-class", json!({ "classes": classes }));
+        }
+        let arguments = given(json!({
+            "output": self.output,
+            "columns": self.columns,
+            "scale": self.scale,
+            "offset": self.offset,
+            "point_format": self.point_format,
+            "allow_mixed_datums": self.allow_mixed_datums,
+            "overwrite": self.overwrite,
+        }));
+        Ok(self.filters.pipe(job, self.crs.as_ref()).pipe("write", arguments.into()))
+    }
+}

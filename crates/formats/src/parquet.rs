@@ -1,0 +1,197 @@
+//! Writing Parquet. A worker makes a file of one row group, and the driver joins those without decoding them.
+
+use std::sync::Arc;
+
+use ::parquet::{
+    basic::{Compression, Encoding, LogicalType, Repetition, Type as Physical},
+    column::writer::{ColumnCloseResult, ColumnWriter},
+    errors::ParquetError,
+    file::{
+        metadata::{KeyValue, ParquetMetaDataReader},
+        properties::{EnabledStatistics, WriterProperties},
+        writer::SerializedFileWriter,
+    },
+    schema::types::Type,
+};
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+use swathe_core::{Error, ErrorCode, NumberType, Result, Values};
+
+use crate::rows::{Field, Form, Packer};
+
+/// The columns of a file. A row holds each in turn, and after an optional one a byte that says if it has a value.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Table {
+    /// In order.
+    pub columns: Vec<Column>,
+}
+
+/// One column of a file.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Column {
+    /// Its name.
+    pub name: String,
+    /// The type of its values.
+    pub number: NumberType,
+    /// Whether some rows have none.
+    pub is_optional: bool,
+}
+
+/// Joins row groups into a file, and hands out its bytes as they come.
+pub struct Joiner(SerializedFileWriter<Vec<u8>>);
+
+fn failed(cause: ParquetError) -> Error {
+    ErrorCode::Internal.error(format!("cannot encode Parquet: {cause}"))
+}
+
+impl Table {
+    /// The bytes of one row.
+    pub fn row_length(&self) -> usize {
+        self.columns.iter().map(Column::length).sum()
+    }
+
+    /// Each column, and its offset in a row.
+    fn places(&self) -> impl Iterator<Item = (&Column, usize)> {
+        self.columns.iter().scan(0, |at, column| Some((column, std::mem::replace(at, *at + column.length()))))
+    }
+
+    /// Fills rows for a source that `has` some of the columns.
+    pub fn packer(&self, has: impl Fn(&str) -> bool) -> Packer {
+        let mut packer = Packer { blank: vec![0; self.row_length()], fields: Vec::new() };
+        for (column, at) in self.places().filter(|(column, _)| has(&column.name)) {
+            packer.fields.push(Field { column: column.name.clone(), at, form: Form::Number(column.number) });
+            packer.blank[at + column.number.size()..at + column.length()].fill(1);
+        }
+        packer
+    }
+
+    /// A file that holds `rows` in one group.
+    pub fn encode(&self, rows: &[u8]) -> Result<Vec<u8>> {
+        let encode = || {
+            let (mut file, length) = (self.writer()?, self.row_length());
+            let mut group = file.next_row_group()?;
+            for (column, at) in self.places() {
+                let Some(mut writer) = group.next_column()? else { break };
+                let (mut values, mut levels) = (column.number.gather(rows, length, at), None);
+                if column.is_optional {
+                    let marks: Vec<bool> =
+                        rows.chunks_exact(length).map(|row| row[at + column.number.size()] == 1).collect();
+                    levels = Some(marks.iter().map(|&mark| mark.into()).collect::<Vec<i16>>());
+                    values.retain(&marks);
+                }
+                write_values(writer.untyped(), values, levels.as_deref())?;
+                writer.close()?;
+            }
+            group.close()?;
+            file.into_inner()
+        };
+        encode().map_err(failed)
+    }
+
+    fn writer(&self) -> Result<SerializedFileWriter<Vec<u8>>, ParquetError> {
+        let fields =
+            self.columns.iter().map(|column| column.field().map(Arc::new)).collect::<Result<_, _>>()?;
+        let schema = Type::group_type_builder("points").with_fields(fields).build()?;
+        // A dictionary suits the short columns, which have few values, and only slows the others.
+        let mut properties = WriterProperties::builder()
+            .set_created_by(concat!("Swathe version ", env!("CARGO_PKG_VERSION")).into())
+            .set_compression(Compression::SNAPPY)
+            .set_statistics_enabled(EnabledStatistics::Chunk)
+            .set_encoding(Encoding::PLAIN);
+        for column in &self.columns {
+            properties = properties
+                .set_column_dictionary_enabled(column.name.as_str().into(), column.number.size() < 8);
+        }
+        SerializedFileWriter::new(Vec::new(), schema.into(), properties.build().into())
+    }
+}
+
+impl Column {
+    fn length(&self) -> usize {
+        self.number.size() + usize::from(self.is_optional)
+    }
+
+    fn field(&self) -> Result<Type, ParquetError> {
+        use NumberType::{F32, F64, I8, I16, I32, I64, U64};
+        let physical = match self.number {
+            F32 => Physical::FLOAT,
+            F64 => Physical::DOUBLE,
+            U64 | I64 => Physical::INT64,
+            _ => Physical::INT32,
+        };
+        let integer =
+            LogicalType::integer(8 * self.number.size() as i8, matches!(self.number, I8 | I16 | I32 | I64));
+        Type::primitive_type_builder(&self.name, physical)
+            .with_logical_type(Some(integer).filter(|_| !matches!(self.number, F32 | F64)))
+            .with_repetition(if self.is_optional { Repetition::OPTIONAL } else { Repetition::REQUIRED })
+            .build()
+    }
+}
+
+/// Parquet keeps an unsigned number as the signed one with the same bits.
+fn write_values(
+    writer: &mut ColumnWriter,
+    values: Values,
+    levels: Option<&[i16]>,
+) -> Result<usize, ParquetError> {
+    fn widened<A: Into<B>, B>(values: Vec<A>) -> Vec<B> {
+        values.into_iter().map(Into::into).collect()
+    }
+    match (writer, values) {
+        (ColumnWriter::FloatColumnWriter(writer), Values::F32(values)) => {
+            writer.write_batch(&values, levels, None)
+        }
+        (ColumnWriter::DoubleColumnWriter(writer), Values::F64(values)) => {
+            writer.write_batch(&values, levels, None)
+        }
+        (ColumnWriter::Int64ColumnWriter(writer), values) => {
+            writer.write_batch(&bytemuck::pod_collect_to_vec(values.as_bytes()), levels, None)
+        }
+        (ColumnWriter::Int32ColumnWriter(writer), values) => {
+            let values: Vec<i32> = match values {
+                Values::U8(values) => widened(values),
+                Values::I8(values) => widened(values),
+                Values::U16(values) => widened(values),
+                Values::I16(values) => widened(values),
+                whole => bytemuck::pod_collect_to_vec(whole.as_bytes()),
+            };
+            writer.write_batch(&values, levels, None)
+        }
+        _ => Err(ParquetError::General("a column has the wrong type".into())),
+    }
+}
+
+impl Joiner {
+    /// A file of `table`, with these keys and values in its footer.
+    pub fn new<'a>(table: &Table, metadata: impl Iterator<Item = (&'a str, String)>) -> Result<Self> {
+        let mut file = table.writer().map_err(failed)?;
+        metadata.for_each(|(key, value)| file.append_key_value_metadata(KeyValue::new(key.into(), value)));
+        Ok(Self(file))
+    }
+
+    /// Takes what [`Table::encode`] made, and gives the file's next bytes.
+    pub fn join(&mut self, encoded: Vec<u8>) -> Result<Vec<u8>> {
+        let encoded = Bytes::from(encoded);
+        for theirs in ParquetMetaDataReader::new().parse_and_finish(&encoded).map_err(failed)?.row_groups() {
+            let mut group = self.0.next_row_group().map_err(failed)?;
+            for column in theirs.columns() {
+                let closed = ColumnCloseResult {
+                    bytes_written: column.compressed_size() as u64,
+                    rows_written: theirs.num_rows() as u64,
+                    metadata: column.clone(),
+                    bloom_filter: None,
+                    column_index: None,
+                    offset_index: None,
+                };
+                group.append_column(&encoded, closed).map_err(failed)?;
+            }
+            group.close().map_err(failed)?;
+        }
+        Ok(std::mem::take(self.0.inner_mut()))
+    }
+
+    /// The file's last bytes.
+    pub fn finish(self) -> Result<Vec<u8>> {
+        self.0.into_inner().map_err(failed)
+    }
+}

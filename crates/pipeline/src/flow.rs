@@ -1,0 +1,201 @@
+//! One source's points on their way through the hooks: the steps so far, and what they have made of them.
+
+use swathe_core::{Extent, NumberType, Result, unknown_name};
+use swathe_crs::{Crs, Unit};
+use swathe_formats::{las::STORED, precision::Precision};
+
+use crate::{
+    classes::ClassFilter,
+    region::Area,
+    source::Source,
+    work::{Filter, Placement, Sink, Step, Test, Verdict, Work},
+};
+
+const METRES_PER_DEGREE: f64 = 111_320.0;
+/// How finely a converted coordinate is kept: a millimetre if its source does not say, and never finer than
+/// reprojection is exact.
+const USUAL_STEP_METRES: f64 = 1e-3;
+const FINEST_STEP_METRES: f64 = 1e-4;
+
+pub struct Flow<'a> {
+    pub source: &'a Source,
+    pub steps: Vec<Step>,
+    pub z_unit: Unit,
+    pub precision: [Precision; 3],
+    pub columns: Vec<(String, NumberType)>,
+    /// The CRS that a hook has moved the points to.
+    moved_to: Option<Crs>,
+}
+
+impl<'a> Flow<'a> {
+    pub fn new(source: &'a Source) -> Self {
+        let stored = |axis: usize| match source.reader.las() {
+            Some(las) => Precision::Stored { scale: las.header.scale[axis], offset: las.header.offset[axis] },
+            None => Precision::Unknown,
+        };
+        Self {
+            source,
+            steps: Vec::new(),
+            z_unit: source.z_unit(),
+            precision: [0, 1, 2].map(stored),
+            columns: source.metadata().columns.clone(),
+            moved_to: None,
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        self.source.name()
+    }
+
+    pub fn crs(&self) -> Option<&Crs> {
+        self.moved_to.as_ref().or(self.source.crs())
+    }
+
+    pub fn has(&self, column: &str) -> bool {
+        self.columns.iter().any(|(name, _)| name == column)
+    }
+
+    pub fn column_names(&self) -> impl Iterator<Item = &str> {
+        self.columns.iter().map(|(name, _)| name.as_str())
+    }
+
+    /// Whether its x and y can be compared with those of `other`.
+    pub fn has_same_crs(&self, other: &Self) -> bool {
+        match (self.crs(), other.crs()) {
+            (Some(ours), Some(theirs)) => ours.same_horizontal(theirs),
+            (ours, theirs) => ours.is_none() && theirs.is_none(),
+        }
+    }
+
+    /// The least and greatest x, y and z that the source's header claims, converted as the points are.
+    pub fn claimed_ranges(&self) -> Option<[[f64; 2]; 3]> {
+        let bounds =
+            self.source.metadata().bounds.filter(|bounds| bounds.iter().all(|edge| edge.is_finite()))?;
+        let extent =
+            Area { extent: bounds.into(), crs: self.source.crs().cloned() }.envelope(self.crs()).ok()?;
+        let is_torn = self.moved_to.as_ref().is_some_and(Crs::is_geographic) && extent.east > 180.0;
+        let factor = self.source.z_unit().metres / self.z_unit.metres;
+        Some([
+            if is_torn { [-180.0, 180.0] } else { [extent.west, extent.east] },
+            [extent.south, extent.north],
+            [bounds[4] * factor, bounds[5] * factor],
+        ])
+    }
+
+    pub fn select(&mut self, mut filter: ClassFilter) {
+        filter.fit(|column| self.has(column));
+        self.steps.extend((!filter.columns().is_empty()).then_some(Step::Select(filter)));
+    }
+
+    pub fn filter(&mut self, test: Test, verdict: &Verdict) {
+        let mut verdict = verdict.clone();
+        if verdict.flag.is_some() && !self.has("classification") {
+            self.columns.push(("classification".into(), NumberType::U8));
+            self.steps.push(Step::AddClasses);
+        }
+        verdict.exempt.retain(|_| self.has("classification"));
+        self.steps.push(Step::Filter(Filter { test, verdict }));
+    }
+
+    /// How the points are brought into `crs`.
+    pub fn placement(&self, crs: Option<&Crs>) -> Placement {
+        // About 100 km, or 30 in feet.
+        let widest = if self.crs().is_some_and(Crs::is_geographic) { 1.0 } else { 100_000.0 };
+        let is_tile = |tile: &Extent| tile.east - tile.west <= widest && tile.north - tile.south <= widest;
+        let differing = self.crs().zip(crs).filter(|(from, to)| !from.same_horizontal(to));
+        Placement {
+            reprojection: differing.map(|(from, to)| [from.clone(), to.clone()]),
+            tile: self.claimed_extent().filter(is_tile),
+            central_meridian: None,
+            region: None,
+            cells: None,
+        }
+    }
+
+    fn claimed_extent(&self) -> Option<Extent> {
+        Area { extent: self.source.claimed_extent()?, crs: self.source.crs().cloned() }
+            .envelope(self.crs())
+            .ok()
+    }
+
+    /// How the points are compared with `area`.
+    pub fn placement_in(&self, area: &Area) -> Placement {
+        Placement {
+            central_meridian: area
+                .crs
+                .as_ref()
+                .filter(|crs| crs.is_geographic())
+                .map(|_| area.extent.centre()[0]),
+            region: Some(area.extent),
+            ..self.placement(area.crs.as_ref())
+        }
+    }
+
+    /// Moves points that have a CRS into another.
+    pub fn reproject(&mut self, to: &Crs) {
+        let placement = self.placement(Some(to));
+        let Some([from, _]) = &placement.reprojection else { return };
+        let metres = |crs: &Crs| match crs.is_geographic() {
+            true => METRES_PER_DEGREE,
+            false => crs.linear_unit().map_or(1.0, |unit| unit.metres),
+        };
+        let step = self.precision[..2].iter().filter_map(|axis| axis.step()).reduce(f64::min);
+        let step =
+            step.map_or(USUAL_STEP_METRES, |step| step * metres(from)).max(FINEST_STEP_METRES) / metres(to);
+        self.precision[..2].fill(Precision::Computed { step });
+        self.steps.push(Step::Move(placement));
+        self.moved_to = Some(to.clone());
+    }
+
+    pub fn convert_heights(&mut self, to: &Unit) {
+        if !self.z_unit.same_as(to) {
+            let factor = self.z_unit.metres / to.metres;
+            let step = self.precision[2].step().map_or(FINEST_STEP_METRES / to.metres, |step| step * factor);
+            self.precision[2] = Precision::Computed { step };
+            self.steps.push(Step::ScaleHeights(factor));
+            self.z_unit = to.clone();
+        }
+    }
+
+    /// That of the whole source, in the unit that its heights have now.
+    pub fn uncertainty(&self) -> f64 {
+        self.source.uncertainty() * (self.source.z_unit().metres / self.z_unit.metres)
+    }
+
+    /// Gives the points their source's weight and uncertainty as `w` and `u`, if those are wanted and not stored.
+    pub fn provide(&mut self, wanted: &[String]) {
+        for (name, value) in [("w", self.source.weight()), ("u", self.uncertainty())] {
+            if !self.has(name) && wanted.iter().any(|other| other == name) {
+                self.columns.push((name.to_owned(), NumberType::F64));
+                self.steps.push(Step::Constant(name.to_owned(), value));
+            }
+        }
+    }
+
+    /// The columns for the caller: those `chosen`, or all.
+    pub fn streamed_columns(&mut self, chosen: Option<&[String]>) -> Vec<String> {
+        self.provide(chosen.unwrap_or_default());
+        chosen.map_or_else(|| self.column_names().map(String::from).collect(), <[String]>::to_vec)
+    }
+
+    /// Work that takes the `wanted` columns through the first `steps` into `sink`. The reader decodes no others
+    /// than those in use.
+    pub fn fuse(&self, steps: usize, wanted: &[String], sink: Sink) -> Result<Work> {
+        let (source, steps) = (self.source, self.steps[..steps].to_vec());
+        if let Some(name) = wanted.iter().find(|name| !self.has(name.trim_end_matches(STORED))) {
+            return Err(unknown_name("column", name, self.column_names()).in_file(source.name()));
+        }
+        let mut seen = std::collections::HashSet::new();
+        let used = ["x", "y", "z"].into_iter().chain(steps.iter().flat_map(Step::columns));
+        let mut columns: Vec<String> = wanted.iter().cloned().chain(used.map(String::from)).collect();
+        columns
+            .retain(|name| source.metadata().has(name.trim_end_matches(STORED)) && seen.insert(name.clone()));
+        let decoder = source.reader.decoder(&columns).map_err(|error| error.in_file(source.name()))?;
+        Ok(Work { decoder, steps, sink })
+    }
+
+    /// The same, through every step.
+    pub fn finish(&self, wanted: &[String], sink: Sink) -> Result<Work> {
+        self.fuse(self.steps.len(), wanted, sink)
+    }
+}

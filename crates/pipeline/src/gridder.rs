@@ -1,0 +1,167 @@
+//! Folding points into a grid, and writing it.
+
+use swathe_core::{Extent, Host, Lattice, Result, apart, fail};
+use swathe_formats::cog::Description;
+use swathe_raster::{NODATA, Statistic, SumGrid, Weighting};
+
+use crate::{
+    GridSummary, Observer,
+    classes::ClassFilter,
+    drive::Fold,
+    flow::Flow,
+    frame::Frame,
+    hooks::{Gridding, Map},
+    outcome::Outcome,
+    planner::Plan,
+    region::Area,
+    source::Source,
+    work::{Folded, Placement, Sink, Step, Tally, Work},
+    write::Target,
+    write_raster::write_raster,
+};
+
+pub async fn grid<H: Host>(
+    host: &H,
+    mut plan: Plan<'_>,
+    maps: &[(&str, Box<dyn Map>)],
+    gridding: &Gridding,
+    observer: &mut impl Observer<H::Chunk>,
+) -> Result<(Outcome, Option<GridSummary>)> {
+    // Classes are chosen ahead of every hook, so that thinning does not keep a point that the grid then drops.
+    if !maps.is_empty() {
+        plan.flows
+            .iter_mut()
+            .for_each(|flow| flow.select(gridding.filter(&flow.source.settings.args.classes)));
+        apart(plan.map(host, maps)).await?;
+    }
+    let frame = Frame::new(gridding, plan.sources, &plan.flows[0], plan.region, plan.notes)?;
+    let keys = frame.crs.as_ref().map(|crs| crs.to_geo_keys(&frame.heights)).transpose()?;
+    let mut fold = None;
+    if let Some(output) = &gridding.output {
+        apart(check_output(host, output, plan.sources)).await.map_err(|error| error.in_file(&output.name))?;
+        let sums = SumGrid::new(gridding.statistic, plan.options.memory_bytes()?);
+        fold = Some(GridFold {
+            sums,
+            growing: frame.bounds.is_none().then_some((frame.lattice, Extent::EMPTY)),
+        });
+    }
+    if let Some((extent, _)) = frame.bounds {
+        plan.clip_ahead(&Area { extent, crs: frame.crs.clone() });
+    }
+    plan.thin(host, observer).await?;
+    let works = works(&mut plan, gridding, &frame, !maps.is_empty(), observer.wants_chunks())?;
+    let epsg = frame.crs.as_ref().and_then(|crs| crs.epsg());
+    let outcome = plan.read(host, (works, Some(epsg)), &mut fold, observer).await?;
+    outcome.check_used(true)?;
+    let (Some(output), Some(fold)) = (&gridding.output, fold) else { return Ok((outcome, None)) };
+
+    let window = frame
+        .bounds
+        .map_or_else(|| frame.lattice.covering(&outcome.tally.grid_extent), |(_, window)| Ok(window))?;
+    let raster = fold.sums.finish(window);
+    let z_unit = frame.heights.unit.map(|unit| unit.name).unwrap_or_default();
+    let bands = gridding.statistic.bands();
+    let unit = |band: &str| (!matches!(band, "count" | "weight" | "x" | "y")).then(|| z_unit.clone());
+    let description = Description {
+        size: window.size,
+        bands: bands.iter().map(|&band| (band.to_owned(), unit(band))).collect(),
+        geotransform: frame.lattice.geotransform(window.first),
+        keys,
+        nodata: NODATA,
+        metadata: if gridding.statistic == Statistic::Stack { gridding.strategy.tags() } else { Vec::new() },
+    };
+    let summary = GridSummary {
+        output: output.name.clone(),
+        size: window.size,
+        geotransform: description.geotransform,
+        crs: frame.crs.map(|crs| crs.to_string()),
+        z_unit,
+        bands: bands.iter().map(|&band| band.to_owned()).collect(),
+        filled_cells: raster.filled(),
+        bytes: apart(write_raster(host, output, raster, description, observer))
+            .await
+            .map_err(|error| error.in_file(&output.name))?,
+    };
+    Ok((outcome, Some(summary)))
+}
+
+async fn check_output(host: &impl Host, output: &Target, sources: &[Source]) -> Result<()> {
+    let name = output.name.to_lowercase();
+    if name.is_empty() {
+        fail!(InvalidArgument, "`output` must name the GeoTIFF to write");
+    }
+    // `-o tiles/*.laz` would otherwise replace the first tile.
+    if name.ends_with(".las") || name.ends_with(".laz") {
+        fail!(InvalidArgument, "the output is a GeoTIFF, and may not be named like a point cloud");
+    }
+    output.create(host, sources).await.map(drop)
+}
+
+/// Work for each source that folds its points into `frame`.
+fn works(
+    plan: &mut Plan,
+    gridding: &Gridding,
+    frame: &Frame,
+    is_selected: bool,
+    show_cells: bool,
+) -> Result<Vec<Work>> {
+    let ranks = gridding.strategy.ranks(&plan.sources.iter().map(Source::weight).collect::<Vec<_>>());
+    let work = |(flow, rank): (&mut Flow, u32)| {
+        let source = flow.source;
+        let filter = gridding.filter(&source.settings.args.classes);
+        let (before, after) = if is_selected {
+            let unwanted: Vec<u8> =
+                flow.steps.iter().filter_map(Step::flag).filter(|&class| !filter.keeps(class)).collect();
+            (ClassFilter::everything().without(&unwanted), ClassFilter::everything())
+        } else if frame.bounds.is_some() {
+            (filter, ClassFilter::everything())
+        } else {
+            // The extent counts every real point, so that a terrain and a surface model of one survey align.
+            filter.split_off_noise()
+        };
+        flow.select(before);
+        flow.steps.push(Step::Move(Placement {
+            central_meridian: frame.central_meridian,
+            region: frame.bounds.map(|(extent, _)| extent),
+            cells: Some((frame.lattice, frame.bounds.map(|(_, window)| window))),
+            ..flow.placement(frame.crs.as_ref())
+        }));
+        flow.select(after);
+        frame.heights.unit.iter().for_each(|unit| flow.convert_heights(unit));
+        let weighting = Weighting { weight: source.weight(), uncertainty: flow.uncertainty(), rank };
+        flow.finish(
+            &[],
+            Sink::Bin { lattice: frame.lattice, statistic: gridding.statistic, weighting, show_cells },
+        )
+    };
+    plan.flows.iter_mut().zip(ranks).map(work).collect()
+}
+
+pub struct GridFold {
+    sums: SumGrid,
+    /// With no region, the extent so far: a grid that outgrows the limit fails as soon as it does.
+    growing: Option<(Lattice, Extent)>,
+}
+
+impl Fold for GridFold {
+    async fn add(&mut self, folded: Folded, tally: &Tally) -> Result<()> {
+        if let Some((lattice, extent)) = self.growing.as_mut().filter(|_| !tally.grid_extent.is_empty()) {
+            *extent = extent.union(&tally.grid_extent);
+            lattice.covering(extent)?;
+        }
+        match folded {
+            Folded::Cells(partial) => self.sums.merge(&partial),
+            _ => Ok(()),
+        }
+    }
+
+    fn scratch(&self) -> Self {
+        Self { sums: self.sums.scratch(), growing: self.growing }
+    }
+
+    async fn absorb(&mut self, scratch: Self) -> Result<()> {
+        self.sums.absorb(scratch.sums);
+        self.growing = scratch.growing;
+        Ok(())
+    }
+}

@@ -1,0 +1,38 @@
+//! What the filtering hooks share.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use swathe_core::{Result, fail};
+
+use crate::{classes::Classes, work::Verdict};
+
+const LOW_NOISE: u8 = 7;
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct FilterOptions {
+    /// Keeps the points that it would remove, and removes the others.
+    invert: bool,
+    /// Gives points the class `set_class` instead of removing them. Default: only if `set_class` is given.
+    soft: Option<bool>,
+    /// The class that `soft` gives. Default: 7.
+    set_class: Option<u8>,
+    /// Classes that it leaves alone.
+    exclude_classes: Classes,
+}
+
+impl FilterOptions {
+    pub fn verdict(&self) -> Result<Verdict> {
+        let is_soft = self.soft.unwrap_or(self.set_class.is_some());
+        let exempt = match &self.exclude_classes {
+            Classes::Unstated => Vec::new(),
+            Classes::Only(classes) => classes.clone(),
+            Classes::All => fail!(InvalidArgument, "`exclude_classes` must list classes, not all of them"),
+        };
+        Ok(Verdict {
+            invert: self.invert,
+            exempt,
+            flag: is_soft.then(|| self.set_class.unwrap_or(LOW_NOISE)),
+        })
+    }
+}

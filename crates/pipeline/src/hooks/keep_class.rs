@@ -1,0 +1,43 @@
+//! The `keep-class` hook.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use swathe_core::{Result, fail};
+
+use super::{Chain, Files, Hook, Map, Plan, Planned};
+use crate::classes::{ClassFilter, Classes};
+
+/// Keeps the points of some classes. A source that has no classes passes whole, with a warning.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+#[schemars(extend("required" = ["classes"]))]
+pub struct KeepClassArgs {
+    /// The classes to keep, or `all`.
+    classes: Classes,
+}
+
+impl Hook for KeepClassArgs {
+    const NAMES: &'static [&'static str] = &["keep-class", "keep_class"];
+
+    fn plan(self, chain: &mut Chain) -> Result<()> {
+        if self.classes == Classes::Unstated {
+            fail!(InvalidArgument, "it needs `classes`, those to keep");
+        }
+        chain.push::<Self>(ClassFilter::everything().within(&self.classes))
+    }
+}
+
+impl Map for ClassFilter {
+    fn plan<'a>(&'a self, plan: &'a mut Plan<'_>, _: &'a dyn Files) -> Planned<'a> {
+        Box::pin(async move {
+            for flow in &mut plan.flows {
+                if !flow.has("classification") && !self.columns().is_empty() {
+                    plan.notes
+                        .warn(flow.name(), "it has no classes to filter by, so all of its points are kept");
+                }
+                flow.select(self.clone());
+            }
+            Ok(())
+        })
+    }
+}

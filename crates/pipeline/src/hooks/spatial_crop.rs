@@ -1,0 +1,46 @@
+//! The `spatial-crop` hook.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use swathe_core::{Result, fail};
+
+use super::{Chain, Files, Hook, Map, Plan, Planned, filtering::FilterOptions};
+use crate::{
+    options::{RunOptions, Spelling},
+    work::Verdict,
+};
+
+/// Keeps the points within a box, or on its edges.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct SpatialCropArgs {
+    /// West/east/south/north, written as a run's region is. Default: the run's region.
+    region: Option<Spelling>,
+    /// The box's CRS. Without it, numbers that fit longitude and latitude are EPSG:4326 and larger ones are the points' own.
+    region_srs: Option<Spelling>,
+    #[serde(flatten)]
+    filter: FilterOptions,
+}
+
+struct SpatialCrop(RunOptions, Verdict);
+
+impl Hook for SpatialCropArgs {
+    const NAMES: &'static [&'static str] = &["spatial-crop", "spatial_crop"];
+
+    fn plan(self, chain: &mut Chain) -> Result<()> {
+        let options =
+            RunOptions { region: self.region, region_srs: self.region_srs, ..RunOptions::default() };
+        chain.push::<Self>(SpatialCrop(options, self.filter.verdict()?))
+    }
+}
+
+impl Map for SpatialCrop {
+    fn plan<'a>(&'a self, plan: &'a mut Plan<'_>, files: &'a dyn Files) -> Planned<'a> {
+        Box::pin(async move {
+            let Some(area) = files.region(&self.0).await?.or_else(|| plan.region.cloned()) else {
+                fail!(InvalidArgument, "it needs a `region`, its own or the run's");
+            };
+            plan.crop(&area, None, &self.1)
+        })
+    }
+}

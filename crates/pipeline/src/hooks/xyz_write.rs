@@ -1,0 +1,66 @@
+//! The `xyz-write` hook.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use swathe_core::{Result, fail};
+
+use super::{Chain, Hook, write::WriteOptions};
+use crate::write::{Format, TextSettings};
+
+/// Writes a line of text for each point: CSV if the output's name ends in `.csv`, and otherwise XYZ.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct XyzWriteArgs {
+    #[serde(flatten)]
+    common: WriteOptions,
+    #[serde(flatten)]
+    text: TextOptions,
+}
+
+#[derive(Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct TextOptions {
+    /// What separates columns of text: `,`, `;`, `|`, `space` or `tab`. Default: a comma in CSV, a space in XYZ.
+    delimiter: Option<String>,
+    /// Whether the first line of text names the columns. Default: only in CSV.
+    header: Option<bool>,
+    /// The decimals of floating-point columns in text, such as `%.3f`. Default: those that keep the sources' precision.
+    fmt: Option<String>,
+}
+
+impl TextOptions {
+    pub fn format(&self, ending: &str) -> Result<Format> {
+        if matches!(ending, "las" | "laz" | "copc.laz" | "parquet" | "tif" | "gz" | "zip") {
+            fail!(InvalidArgument, "the output is plain text, and may not be named .{ending}");
+        }
+        let is_csv = ending == "csv";
+        let delimiter = match self.delimiter.as_deref().unwrap_or(if is_csv { "," } else { " " }) {
+            " " | "space" => b' ',
+            "\t" | "\\t" | "tab" => b'\t',
+            mark @ ("," | ";" | "|") => mark.as_bytes()[0],
+            other => fail!(
+                InvalidArgument,
+                "`delimiter` is one of `,`, `;`, `|`, `space` and `tab`, not `{other}`"
+            ),
+        };
+        let digits = |fmt: &str| {
+            fmt.strip_prefix("%.")?.strip_suffix('f')?.parse().ok().filter(|digits| *digits <= 15)
+        };
+        let decimals = match self.fmt.as_deref().map(|fmt| (fmt, digits(fmt))) {
+            Some((fmt, None)) => {
+                fail!(InvalidArgument, "`fmt` runs from `%.0f` to `%.15f`, and cannot be `{fmt}`")
+            }
+            given => given.and_then(|(_, decimals)| decimals),
+        };
+        Ok(Format::Text(TextSettings { is_csv, delimiter, header: self.header.unwrap_or(is_csv), decimals }))
+    }
+}
+
+impl Hook for XyzWriteArgs {
+    const NAMES: &'static [&'static str] = &["xyz-write", "xyz_write", "write_xyz"];
+
+    fn plan(self, chain: &mut Chain) -> Result<()> {
+        let format = self.text.format(&self.common.ending()?)?;
+        self.common.plan(format, chain)
+    }
+}

@@ -1,0 +1,57 @@
+//! What a pass over the points came to.
+
+use swathe_core::{Error, ErrorCode, Extent, Result, counted};
+
+use crate::{region::Area, source::Source, work::Tally};
+
+pub struct Outcome {
+    pub files: u64,
+    pub tally: Tally,
+    /// Whether a region or a crop removed points, or kept them from being read.
+    pub missed_the_area: bool,
+    /// Why no point came through, if none did.
+    no_data: Option<Error>,
+}
+
+impl Outcome {
+    /// Of the sources that were `read`, of which there is at least one. No point outside `area` was used.
+    pub fn new(read: &[(&Source, Tally)], area: Option<&Area>) -> Self {
+        let mut tally = Tally::default();
+        read.iter().for_each(|(_, own)| tally.add(own));
+        let is_unread = tally.read == 0 && read.iter().any(|(source, _)| source.metadata().count.get() > 0);
+        let missed = area.filter(|_| is_unread || tally.left_out.outside_region + tally.left_out.cropped > 0);
+        let no_data = (tally.used == 0).then(|| no_data(read, &tally, missed));
+        Self { files: read.len() as u64, tally, missed_the_area: missed.is_some(), no_data }
+    }
+
+    /// Fails if points `are_needed` and none came through.
+    pub fn check_used(&self, are_needed: bool) -> Result<()> {
+        self.no_data.clone().filter(|_| are_needed).map_or(Ok(()), Err)
+    }
+}
+
+fn no_data(read: &[(&Source, Tally)], tally: &Tally, region: Option<&Area>) -> Error {
+    let first = read[0].0;
+    let mut message = match tally.read {
+        0 if region.is_some() => "no point is in the region".to_owned(),
+        0 => "there are no points to read".to_owned(),
+        count => format!("no point is left of {}: {}", counted(count, "point"), tally.left_out.describe()),
+    };
+    if let Some(region) = region {
+        let alike = read.iter().filter(|(source, _)| source.has_same_crs(first));
+        let extent = alike.fold(Extent::EMPTY, |all, (source, tally)| {
+            all.union(&source.claimed_extent().filter(|_| tally.read == 0).unwrap_or(tally.source_extent))
+        });
+        let data = Area { extent, crs: first.crs().cloned() };
+        message += &format!(". The region is {region}, and the data spans {data}");
+        if let Some(extent) = data.envelope(region.crs.as_ref()).ok().filter(|converted| *converted != extent)
+        {
+            message += &format!(", which is {}", Area { extent, crs: region.crs.clone() });
+        }
+    }
+    if region.is_none() && tally.left_out.other_classes + tally.left_out.noise + tally.left_out.withheld > 0 {
+        message += ". Choose the classes to use with `classes`, or take them all with `classes=all`";
+    }
+    let error = ErrorCode::NoData.error(message);
+    if read.len() == 1 { error.in_file(first.name()) } else { error }
+}

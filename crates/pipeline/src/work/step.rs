@@ -1,0 +1,70 @@
+//! Maps from points to points.
+
+use serde::{Deserialize, Serialize};
+use swathe_core::{Chunk, Result};
+
+use super::{Filter, Pick, Placement, Tally, Test};
+use crate::classes::ClassFilter;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Step {
+    Select(ClassFilter),
+    Filter(Filter),
+    /// Gives the points other coordinates, and removes those outside the grid if there is one.
+    Move(Placement),
+    /// Removes the points outside a region, and leaves the others' coordinates alone.
+    Clip(Placement),
+    ScaleHeights(f64),
+    Constant(String, f64),
+    /// Gives class 0 to points that have none.
+    AddClasses,
+    KeepColumns(Vec<String>),
+}
+
+impl Step {
+    /// The columns that it reads, beside x, y and z.
+    pub fn columns(&self) -> Vec<&'static str> {
+        match self {
+            Self::Select(filter) => filter.columns(),
+            Self::Filter(filter) if filter.verdict.reads_classes() => vec!["classification"],
+            _ => vec![],
+        }
+    }
+
+    /// The class that it gives to the points that it flags.
+    pub fn flag(&self) -> Option<u8> {
+        if let Self::Filter(filter) = self { filter.verdict.flag } else { None }
+    }
+
+    /// What it keeps of a piece, if it thins.
+    pub fn pick(&self, key: u64) -> Option<Pick> {
+        match self {
+            Self::Filter(Filter { test: Test::Thin { picks, .. }, .. }) => picks.as_ref()?.get(&key).cloned(),
+            _ => None,
+        }
+    }
+
+    /// Takes a chunk of at least one point.
+    pub fn apply(&self, chunk: &mut Chunk, pick: Option<&Pick>, tally: &mut Tally) -> Result<()> {
+        let mut keep = None;
+        match self {
+            Self::Select(filter) => filter.apply(chunk, &mut tally.left_out)?,
+            Self::Filter(filter) => filter.apply(chunk, pick, tally)?,
+            Self::Move(placement) => keep = placement.apply(chunk.floats(["x", "y"])?, tally)?,
+            Self::Clip(placement) => {
+                let [mut x, mut y] = chunk.floats(["x", "y"])?.map(|column| column.to_vec());
+                keep = placement.apply([&mut x, &mut y], tally)?;
+            }
+            Self::ScaleHeights(factor) => chunk.floats(["z"])?[0].iter_mut().for_each(|z| *z *= factor),
+            Self::Constant(name, value) => {
+                chunk.columns.push((name.clone(), vec![*value; chunk.length].into()))
+            }
+            Self::AddClasses => {
+                chunk.columns.push(("classification".into(), vec![0_u8; chunk.length].into()))
+            }
+            Self::KeepColumns(names) => chunk.columns.retain(|(name, _)| names.contains(name)),
+        }
+        tally.left_out.outside_region += keep.map_or(0, |keep| chunk.retain(&keep));
+        Ok(())
+    }
+}

@@ -1,0 +1,145 @@
+//! Writing points to a file.
+//!
+//! Each format plans an [`Encoder`] for every source, which workers apply to each piece. Its writer is an
+//! async function that takes the resulting [`Batches`] in input order, while the driver's loop runs beside it.
+
+mod las;
+#[cfg(feature = "parquet")]
+mod parquet;
+mod relay;
+mod target;
+mod text;
+
+use std::collections::HashMap;
+
+use futures::future::{LocalBoxFuture, try_join};
+use swathe_core::{Host, NumberType, Output, Result, apart, fail, unknown_name};
+use swathe_crs::Heights;
+use swathe_formats::rows::common_type;
+
+use self::relay::{Batches, Relay};
+pub use self::{
+    las::{LasKind, LasSettings},
+    target::{Appender, Target},
+    text::TextSettings,
+};
+use crate::{
+    Observer, PointsSummary,
+    flow::Flow,
+    heights::common_heights,
+    outcome::Outcome,
+    planner::Plan,
+    work::{Encoder, Sink},
+};
+
+/// What a writing hook asks for.
+pub struct Writing {
+    pub target: Target,
+    pub format: Format,
+    pub columns: Columns,
+    pub allow_mixed_datums: bool,
+}
+
+pub enum Format {
+    Las(LasSettings),
+    Text(TextSettings),
+    #[cfg(feature = "parquet")]
+    Parquet,
+}
+
+pub enum Columns {
+    /// The format's own choice.
+    Usual,
+    All,
+    Only(Vec<String>),
+}
+
+/// A format's plan for a run.
+struct Writer<'a, O> {
+    format: &'static str,
+    /// One for each source.
+    encoders: Vec<Encoder>,
+    /// Takes the batches to their end, and gives the file back finished but not committed.
+    finished: LocalBoxFuture<'a, Result<Appender<O>>>,
+}
+
+/// What every format is given.
+struct Setting<'a, H: Host> {
+    host: &'a H,
+    /// The columns to write, each of which at least one source has.
+    columns: Vec<(String, NumberType)>,
+    heights: Heights,
+    file: Appender<H::Output>,
+    batches: Batches,
+}
+
+pub async fn write<'a, H: Host>(
+    host: &'a H,
+    mut plan: Plan<'a>,
+    writing: &Writing,
+    observer: &mut impl Observer<H::Chunk>,
+) -> Result<(Outcome, PointsSummary)> {
+    let name = &writing.target.name;
+    let file = Appender::new(writing.target.create(host, plan.sources).await?);
+    plan.check_one_crs()?;
+    plan.share_height_unit();
+    let (crs, z_unit) = (plan.flows[0].crs().cloned(), plan.flows[0].z_unit.clone());
+    let datum = common_heights(plan.sources, writing.allow_mixed_datums, plan.notes)?.datum;
+    let heights = Heights { unit: Some(z_unit.clone()), datum };
+    let columns = choose_columns(&mut plan.flows, writing)?;
+    plan.thin(host, observer).await?;
+
+    let (mut relay, batches) = Relay::new(host);
+    let setting = Setting { host, columns, heights, file, batches };
+    let Writer { format, encoders, finished } = match &writing.format {
+        Format::Las(settings) => apart(las::writer(setting, settings, &mut plan, observer)).await?,
+        Format::Text(settings) => text::writer(setting, settings, &plan.flows),
+        #[cfg(feature = "parquet")]
+        Format::Parquet => parquet::writer(setting, &plan.flows)?,
+    };
+    let work = |(flow, encoder): (&mut Flow, Encoder)| {
+        let deliver = observer.wants_chunks().then(|| flow.streamed_columns(plan.options.columns.as_deref()));
+        let wanted = [deliver.clone().unwrap_or_default(), encoder.columns()].concat();
+        flow.finish(&wanted, Sink::Encode { encoder, deliver })
+    };
+    let works = plan.flows.iter_mut().zip(encoders).map(work).collect::<Result<_>>()?;
+    let epsg = crs.as_ref().and_then(|crs| crs.epsg());
+    let reading = async move {
+        let outcome = plan.read(host, (works, Some(epsg)), &mut relay, observer).await?;
+        // An empty file converts to an empty file, but a filter that leaves nothing is a mistake.
+        outcome.check_used(outcome.tally.read > 0 || plan.bounds.is_some()).map(|()| outcome)
+    };
+    let finished = async { finished.await.map_err(|error| error.in_file(name)) };
+    let (outcome, file) = try_join(apart(reading), finished).await?;
+    file.file.commit().await.map_err(|error| error.in_file(name))?;
+    let (output, format, crs) = (name.clone(), format.to_owned(), crs.map(|crs| crs.to_string()));
+    Ok((outcome, PointsSummary { output, format, crs, z_unit: z_unit.name, bytes: file.length }))
+}
+
+/// In the order that they were asked for, or else first met.
+fn choose_columns(flows: &mut [Flow], writing: &Writing) -> Result<Vec<(String, NumberType)>> {
+    let xyz = ["x", "y", "z"].map(String::from);
+    let named = match (&writing.columns, &writing.format) {
+        (Columns::Only(names), _) => Some(&names[..]),
+        (Columns::Usual, Format::Text(text)) if !text.is_csv => Some(&xyz[..]),
+        _ => None,
+    };
+    let (mut all, mut places) = (Vec::new(), HashMap::new());
+    for flow in flows {
+        flow.provide(named.unwrap_or_default());
+        for (name, number) in &flow.columns {
+            let place = *places.entry(name.as_str()).or_insert(all.len());
+            match all.get_mut(place) {
+                Some((_, known)) => *known = common_type(*known, *number),
+                None => all.push((name.clone(), *number)),
+            }
+        }
+    }
+    let Some(named) = named else { return Ok(all) };
+    let find = |(index, name): (usize, &String)| match places.get(name.as_str()) {
+        _ if named[..index].contains(name) => fail!(InvalidArgument, "`columns` names `{name}` twice"),
+        Some(&place) => Ok(all[place].clone()),
+        None => Err(unknown_name("column", name, all.iter().map(|(name, _)| name.as_str()))),
+    };
+    named.iter().enumerate().map(find).collect()
+}

@@ -1,0 +1,97 @@
+//! From the driver's loop to a writer's, and on to the workers that compress.
+
+use std::ops::Range;
+
+use futures::{SinkExt, Stream, StreamExt, TryFutureExt, channel::mpsc, stream};
+use swathe_core::{ErrorCode, Host, Output, Result, Task, ordered};
+
+use super::Appender;
+use crate::{
+    CompressUnit,
+    drive::{Fold, unit_limits},
+    work::{Batch, Folded, Tally},
+};
+
+/// The batches of a run, in input order.
+pub type Batches = mpsc::Receiver<Batch>;
+
+/// Passes each batch to the writer, or holds those of one source on disk until it has been read to its end.
+pub struct Relay<'a, H: Host> {
+    host: &'a H,
+    /// None while holding.
+    writer: Option<mpsc::Sender<Batch>>,
+    spool: Option<Appender<H::Output>>,
+    /// Each without its bytes, and where they are in the spool.
+    held: Vec<(Batch, Range<u64>)>,
+}
+
+impl<'a, H: Host> Relay<'a, H> {
+    /// The batches end when the relay is dropped.
+    pub fn new(host: &'a H) -> (Self, Batches) {
+        let (writer, batches) = mpsc::channel(1);
+        (Self { host, writer: Some(writer), spool: None, held: Vec::new() }, batches)
+    }
+
+    async fn pass(&mut self, batch: Batch) -> Result<()> {
+        if let Some(writer) = &mut self.writer {
+            return writer.send(batch).await.map_err(|_| ErrorCode::Internal.error("the writer ended early"));
+        }
+        let spool = match &mut self.spool {
+            Some(spool) => spool,
+            none => none.insert(Appender::new(self.host.scratch().await?)),
+        };
+        let start = spool.length;
+        spool.append(&batch.bytes).await?;
+        self.held.push((Batch { bytes: Vec::new(), ..batch }, start..spool.length));
+        Ok(())
+    }
+}
+
+impl<H: Host> Fold for Relay<'_, H> {
+    async fn add(&mut self, folded: Folded, _: &Tally) -> Result<()> {
+        let Folded::Batch(batch) = folded else { return Ok(()) };
+        self.pass(batch).await
+    }
+
+    fn scratch(&self) -> Self {
+        Self { host: self.host, writer: None, spool: None, held: Vec::new() }
+    }
+
+    async fn absorb(&mut self, scratch: Self) -> Result<()> {
+        let Some(mut spool) = scratch.spool else { return Ok(()) };
+        for (batch, place) in scratch.held {
+            self.pass(Batch { bytes: spool.file.read(place).await?, ..batch }).await?;
+        }
+        Ok(())
+    }
+}
+
+/// Cuts `records` into blocks of `block_bytes`, of which only the last is shorter, and compresses each in a worker.
+pub fn compressed<H: Host>(
+    host: &H,
+    unit: CompressUnit,
+    block_bytes: usize,
+    records: impl Stream<Item = Vec<u8>> + Unpin,
+) -> impl Stream<Item = Result<Vec<u8>>> + Unpin {
+    let blocks = stream::unfold(
+        (records.fuse(), Vec::new(), 0),
+        move |(mut records, mut batch, mut taken)| async move {
+            let mut block = Vec::with_capacity(block_bytes);
+            while block.len() < block_bytes {
+                if taken == batch.len() {
+                    let Some(next) = records.next().await else { break };
+                    (batch, taken) = (next, 0);
+                }
+                let more = (block_bytes - block.len()).min(batch.len() - taken);
+                block.extend_from_slice(&batch[taken..taken + more]);
+                taken += more;
+            }
+            (!block.is_empty()).then_some((block, (records, batch, taken)))
+        },
+    );
+    let task = move |block: Vec<u8>| Task {
+        bytes: 2 * block.len() as u64,
+        future: host.run(unit.clone(), block).map_ok(|(bytes, _)| bytes.into_vec()),
+    };
+    ordered(blocks.map(task), unit_limits(host))
+}

@@ -1,0 +1,47 @@
+//! A file to be written: the checks before any work, and appending to it.
+
+use swathe_core::{Host, Output, Result, fail};
+
+use crate::source::Source;
+
+pub struct Target {
+    pub name: String,
+    pub overwrite: bool,
+}
+
+/// A file that is written from its start to its end.
+pub struct Appender<O> {
+    pub file: O,
+    pub length: u64,
+}
+
+impl Target {
+    /// Starts the file, or fails now for any reason that it could not be put in place later.
+    pub async fn create<H: Host>(&self, host: &H, sources: &[Source]) -> Result<H::Output> {
+        let create = async || match host.inspect(&self.name).await? {
+            Some(entry) if entry.directory => {
+                fail!(InvalidArgument, "the output is a directory; give a file name")
+            }
+            Some(entry) if sources.iter().any(|source| source.entry.location == entry.location) => {
+                fail!(InvalidArgument, "the output is also an input")
+            }
+            Some(_) if !self.overwrite => {
+                fail!(OutputExists, "it already exists; set `overwrite` to replace it")
+            }
+            _ => host.create(&self.name, self.overwrite).await,
+        };
+        create().await.map_err(|error| error.in_file(&self.name))
+    }
+}
+
+impl<O: Output> Appender<O> {
+    pub fn new(file: O) -> Self {
+        Self { file, length: 0 }
+    }
+
+    pub async fn append(&mut self, bytes: &[u8]) -> Result<()> {
+        self.file.write(self.length, bytes).await?;
+        self.length += bytes.len() as u64;
+        Ok(())
+    }
+}

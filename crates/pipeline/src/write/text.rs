@@ -1,0 +1,59 @@
+//! Writing CSV and XYZ.
+
+use futures::StreamExt;
+use swathe_core::Host;
+use swathe_formats::delimited::{self, Cell};
+
+use super::{Setting, Writer};
+use crate::{flow::Flow, work::Encoder};
+
+/// LAS keeps scan angles in steps of 0.006 degrees.
+const SCAN_ANGLE_DECIMALS: u8 = 3;
+
+pub struct TextSettings {
+    pub is_csv: bool,
+    pub delimiter: u8,
+    pub header: bool,
+    /// The user's, for every floating-point column.
+    pub decimals: Option<u8>,
+}
+
+pub(super) fn writer<'a, H: Host>(
+    setting: Setting<'a, H>,
+    settings: &TextSettings,
+    flows: &[Flow],
+) -> Writer<'a, H::Output> {
+    let Setting { columns, mut file, mut batches, .. } = setting;
+    let encoder = |flow: &Flow| {
+        let decimals = |name: &str| match name {
+            "x" => flow.precision[0].decimals(),
+            "y" => flow.precision[1].decimals(),
+            "z" => flow.precision[2].decimals(),
+            "scan_angle" => flow
+                .source
+                .reader
+                .las()
+                .filter(|las| las.header.format.is_extended())
+                .map(|_| SCAN_ANGLE_DECIMALS),
+            _ => None,
+        };
+        let cell =
+            |name: &String| Cell { column: name.clone(), decimals: settings.decimals.or(decimals(name)) };
+        let cells = columns.iter().map(|(name, _)| flow.has(name).then(|| cell(name))).collect();
+        Encoder::Text(delimited::Encoder { cells, delimiter: settings.delimiter })
+    };
+    let names = columns.iter().map(|(name, _)| name.as_str());
+    let header = if settings.header { delimited::header(names, settings.delimiter) } else { String::new() };
+    let finished = Box::pin(async move {
+        file.append(header.as_bytes()).await?;
+        while let Some(batch) = batches.next().await {
+            file.append(&batch.bytes).await?;
+        }
+        Ok(file)
+    });
+    Writer {
+        format: if settings.is_csv { "CSV" } else { "XYZ" },
+        encoders: flows.iter().map(encoder).collect(),
+        finished,
+    }
+}
