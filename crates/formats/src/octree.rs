@@ -12,7 +12,7 @@ use crate::Query;
 const PAGES_AT_ONCE: usize = 8;
 
 /// A node's place: the root's cube is halved `depth` times, and `cell` counts along x, y and z.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Key {
     pub(crate) depth: u32,
     pub(crate) cell: [u32; 3],
@@ -36,6 +36,12 @@ impl Key {
     /// The node above it, unless it is the root.
     pub fn parent(self) -> Option<Self> {
         self.depth.checked_sub(1).map(|depth| self.ancestor(depth))
+    }
+
+    /// One of the eight below it. The bits of `octant`, from the lowest, choose the upper half of x, y and z.
+    #[must_use]
+    pub fn child(self, octant: u32) -> Self {
+        Self { depth: self.depth + 1, cell: [0, 1, 2].map(|axis| self.cell[axis] << 1 | octant >> axis & 1) }
     }
 
     /// The node that holds it at `depth`, which is at most its own.

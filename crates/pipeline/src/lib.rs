@@ -30,7 +30,7 @@ pub use job::{HookCall, Input, Job};
 pub use options::{Arguments, parse_arguments};
 pub use run::run;
 pub use summary::{GridSummary, LeftOut, PointsSummary, Skipped, Summary};
-pub use work::{ColumnStats, CompressUnit, PointUnit, TileUnit};
+pub use work::{ColumnStats, CompressUnit, NodeUnit, PointUnit, SortUnit, SubtreeUnit, TileUnit};
 
 /// JSON Schemas of every option and result, from which the TypeScript types and the reference are made.
 pub fn schemas() -> serde_json::Value {

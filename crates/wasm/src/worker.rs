@@ -5,7 +5,7 @@ use js_sys::{
     Uint8Array, Uint16Array, Uint32Array,
 };
 use swathe_core::{Chunk, Result, Unit, Values};
-use swathe_pipeline::{CompressUnit, PointUnit, TileUnit};
+use swathe_pipeline::{CompressUnit, NodeUnit, PointUnit, SortUnit, SubtreeUnit, TileUnit};
 use wasm_bindgen::prelude::*;
 
 use crate::internal;
@@ -16,6 +16,9 @@ pub fn run_unit(kind: &str, unit: &[u8], input: Vec<u8>) -> Result<Array, JsErro
     let (report, chunk) = match kind {
         PointUnit::KIND => run::<PointUnit>(unit, input)?,
         CompressUnit::KIND => run::<CompressUnit>(unit, input)?,
+        SortUnit::KIND => run::<SortUnit>(unit, input)?,
+        SubtreeUnit::KIND => run::<SubtreeUnit>(unit, input)?,
+        NodeUnit::KIND => run::<NodeUnit>(unit, input)?,
         TileUnit::KIND => run::<TileUnit>(unit, input)?,
         _ => return Err(JsError::new("unknown kind of unit")),
     };

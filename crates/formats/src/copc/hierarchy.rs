@@ -13,7 +13,7 @@ use crate::{
     octree::{Entry, Key, Octree, Walk},
 };
 
-const ENTRY_LENGTH: usize = 32;
+pub const ENTRY_LENGTH: usize = 32;
 /// Of all the pages that one query reads: four million nodes, or some hundred billion points.
 const MAX_BYTES: u64 = 128 << 20;
 /// A node is decoded whole, so its size bounds a worker's memory.

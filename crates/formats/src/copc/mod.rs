@@ -3,6 +3,7 @@
 mod hierarchy;
 mod info;
 mod reader;
+pub mod write;
 
 pub(crate) use self::{
     info::Info,

@@ -28,6 +28,7 @@ pub(crate) use self::{
     extra_bytes::RESERVED,
     plan::{BYTES_PER_POINT, ChunkSpan, PIECE_BYTES, PIECE_POINTS},
     reader::decode_whole,
+    records::EVLR_HEAD,
 };
 
 /// Follows a column's name to ask for its stored numbers. No name in a file can hold it.

@@ -37,11 +37,15 @@ impl LasOptions {
         let kind = match ending {
             "las" => LasKind::Plain,
             "laz" => LasKind::Compressed,
-            "copc.laz" => fail!(Unsupported, "COPC cannot be written"),
+            "copc.laz" => LasKind::Copc,
             _ => fail!(InvalidArgument, "the output's name must end in .las, .laz or .copc.laz"),
         };
         let formats = match self.point_format {
+            None if kind == LasKind::Copc => PointFormats::Copc,
             None => PointFormats::Any,
+            Some(number @ (..6 | 9..)) if kind == LasKind::Copc => {
+                fail!(InvalidArgument, "`point_format` is 6, 7 or 8 in COPC, not {number}")
+            }
             Some(number @ ..=10) => PointFormats::Only(number),
             Some(number) => fail!(InvalidArgument, "`point_format` is from 0 to 10, not {number}"),
         };

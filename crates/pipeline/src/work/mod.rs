@@ -2,6 +2,7 @@
 
 mod encode;
 mod filter;
+mod octree;
 mod placement;
 mod polygons;
 mod scan;
@@ -18,6 +19,7 @@ use swathe_raster::{Partial, Statistic, Weighting, bin};
 pub use self::{
     encode::{Batch, CompressUnit, Encoder},
     filter::{Filter, Test, Verdict},
+    octree::{NodeUnit, SortUnit, SubtreeUnit},
     placement::Placement,
     polygons::Polygons,
     scan::{ColumnStats, Scan},

@@ -1,9 +1,10 @@
-//! Writing LAS and LAZ.
+//! Writing LAS and LAZ, and settling the layout of COPC.
 
 use std::collections::HashSet;
 
 use futures::StreamExt;
 use swathe_core::{File, Host, HostFile, Output, Result};
+use swathe_crs::Crs;
 use swathe_formats::{
     las::write::{Input, Layout, PointFormats, Request, Totals, chunk_table, laszip_record},
     precision::{Measure, Precision},
@@ -36,6 +37,7 @@ pub struct LasSettings {
 pub enum LasKind {
     Plain,
     Compressed,
+    Copc,
 }
 
 /// A file whose layout is settled, and that has nothing in it yet.
@@ -75,6 +77,11 @@ pub(super) async fn writer<'a, H: Host>(
     let mut layout = Layout::new(&inputs.collect::<Vec<_>>(), &request).await?;
     layout.warnings.iter().for_each(|(input, warning)| plan.notes.warn(plan.sources[*input].name(), warning));
 
+    if settings.kind == LasKind::Copc && request.crs.as_ref().is_some_and(Crs::is_geographic) {
+        let message = "COPC's nodes are cubes, so in degrees a region will skip few; reproject to avoid that";
+        plan.notes.warn(plan.sources[0].name(), message);
+    }
+
     let encoders = layout.packers.drain(..).map(|packer| Encoder::Las(packer, layout.format)).collect();
     let output = LasOutput { host, sources: plan.sources, layout, file };
     Ok(match settings.kind {
@@ -82,6 +89,7 @@ pub(super) async fn writer<'a, H: Host>(
         LasKind::Compressed => {
             Writer { format: "LAZ", encoders, finished: Box::pin(output.compressed(batches)) }
         }
+        LasKind::Copc => Writer { format: "COPC", encoders, finished: Box::pin(output.copc(batches)) },
     })
 }
 

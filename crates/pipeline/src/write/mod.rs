@@ -3,10 +3,12 @@
 //! Each format plans an [`Encoder`] for every source, which workers apply to each piece. Its writer is an
 //! async function that takes the resulting [`Batches`] in input order, while the driver's loop runs beside it.
 
+mod copc;
 mod las;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod relay;
+mod spill;
 mod target;
 mod text;
 

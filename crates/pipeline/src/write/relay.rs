@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use futures::{SinkExt, Stream, StreamExt, TryFutureExt, channel::mpsc, stream};
-use swathe_core::{ErrorCode, Host, Output, Result, Task, ordered};
+use swathe_core::{ErrorCode, Host, Limits, Output, Result, Task, ordered};
 
 use super::Appender;
 use crate::{
@@ -66,6 +66,11 @@ impl<H: Host> Fold for Relay<'_, H> {
     }
 }
 
+/// Tighter in bytes than those of reading, which goes on beside it.
+pub fn writing_limits(host: &impl Host) -> Limits {
+    Limits { bytes: 96 << 20, ..unit_limits(host) }
+}
+
 /// Cuts `records` into blocks of `block_bytes`, of which only the last is shorter, and compresses each in a worker.
 pub fn compressed<H: Host>(
     host: &H,
@@ -93,5 +98,5 @@ pub fn compressed<H: Host>(
         bytes: 2 * block.len() as u64,
         future: host.run(unit.clone(), block).map_ok(|(bytes, _)| bytes.into_vec()),
     };
-    ordered(blocks.map(task), unit_limits(host))
+    ordered(blocks.map(task), writing_limits(host))
 }

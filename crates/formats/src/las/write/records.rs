@@ -75,7 +75,7 @@ impl Layout {
             (None, None) => {}
         }
         // These formats may state a CRS in no other way.
-        self.header.global_encoding |= if self.format.is_extended() && keeps_crs.is_none() { WKT } else { 0 };
+        self.header.global_encoding |= if self.format.is_extended() { WKT } else { 0 };
         if !descriptors.is_empty() {
             self.records.push(record(SPECIFICATION, 4, "Extra bytes", descriptors, false)?);
         }
@@ -120,9 +120,7 @@ impl Layout {
         let (declared, wanted) = (&las.declared, &request.heights);
         let z_unit =
             declared.heights.unit.clone().or(declared.horizontal_unit.clone()).unwrap_or_else(Unit::metre);
-        let is_allowed = las.header.prefers_wkt
-            || !self.format.is_extended()
-            || request.formats == super::PointFormats::Any && las.header.format.is_extended();
+        let is_allowed = las.header.prefers_wkt || !self.format.is_extended();
         wanted.unit.as_ref().is_none_or(|unit| unit.same_as(&z_unit))
             && wanted.datum == declared.heights.datum
             && match (&declared.crs, &request.crs) {
