@@ -1,4 +1,4 @@
-import { link, open, realpath, rename, rm, stat } from "node:fs/promises";
+import { link, mkdir, open, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 
 import { SwatheError } from "../../pkg/src/error.js";
@@ -10,7 +10,7 @@ export async function createAtomicFile(name: string, overwrite: boolean, mode?: 
   // A link keeps pointing at its file, and a private file stays private.
   const target = await realpath(name).catch(() => resolve(name));
   const old = await stat(target).catch(() => undefined);
-  const temporary = join(dirname(target), `.swathe-${Math.random().toString(36).slice(2)}.part`);
+  const temporary = hiddenBeside(target);
   const file = await open(temporary, "wx", mode ?? old?.mode).catch((cause: NodeJS.ErrnoException) => {
     throw new SwatheError("io", `cannot write in its folder: ${cause.message.split(",")[0]}`, { cause });
   });
@@ -35,6 +35,24 @@ export async function createAtomicFile(name: string, overwrite: boolean, mode?: 
         .then(() => rm(temporary, { force: true }))
         .catch(() => undefined)),
   };
+}
+
+/** A link at `path` is replaced, never followed: the user did not name this file. */
+export async function writeWhole(path: string, bytes: Uint8Array): Promise<void> {
+  const [folder, temporary] = [dirname(path), hiddenBeside(path)];
+  await mkdir(folder, { recursive: true });
+  if (((await stat(folder)).mode & 0o222) === 0) throw new SwatheError("io", "its folder is read-only");
+  try {
+    await writeFile(temporary, bytes, { flag: "wx" });
+    await rename(temporary, path);
+  } catch (error) {
+    await rm(temporary, { force: true });
+    throw error;
+  }
+}
+
+function hiddenBeside(target: string): string {
+  return join(dirname(target), `.swathe-${Math.random().toString(36).slice(2)}.part`);
 }
 
 /** A hard link fails if the name is taken. File systems that have none get a check and a rename. */

@@ -4,6 +4,8 @@ import { fileURLToPath } from "node:url";
 import { SwatheError } from "../../pkg/src/error.js";
 import type { Entry } from "../../pkg/src/runtime.js";
 
+const BILLION = 1_000_000_000n;
+
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return codes.includes((error as NodeJS.ErrnoException).code ?? "");
 }
@@ -15,7 +17,7 @@ export function pathOf(source: string | URL): string {
 
 export async function inspect(path: string): Promise<Entry | undefined> {
   try {
-    const [stats, location] = await Promise.all([stat(path), realpath(path)]);
+    const [stats, location] = await Promise.all([stat(path, { bigint: true }), realpath(path)]);
     if (!stats.isFile() && !stats.isDirectory()) {
       throw new SwatheError("unsupported", "it is a pipe or a device, not a file");
     }
@@ -23,8 +25,11 @@ export async function inspect(path: string): Promise<Entry | undefined> {
       name: path,
       location,
       directory: stats.isDirectory(),
-      size: stats.size,
-      version: String(stats.mtimeMs),
+      size: Number(stats.size),
+      stamp:
+        stats.mtimeNs < 0n
+          ? {}
+          : { modified: [Number(stats.mtimeNs / BILLION), Number(stats.mtimeNs % BILLION)] },
     };
   } catch (error) {
     if (hasCode(error, "ENOENT", "ENOTDIR", "ENAMETOOLONG")) return undefined;

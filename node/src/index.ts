@@ -6,10 +6,16 @@ export * from "../../pkg/src/index.js";
 const api = createApi(nodeRuntime);
 
 /**
- * Opens a stream of points from files, directories, globs or bytes.
+ * Opens a stream of points from files, directories, globs, URLs or bytes.
  * @example await read("tile.laz").pipe("grid", { inc: 1, output: "dem.tif" }).run();
  */
 export const read: Api["read"] = api.read;
 
 /** Describes a source from its metadata, or with `scan` from every point. */
 export const info: Api["info"] = api.info;
+
+/** Gives each file of a source a sidecar, which lets a later region skip files and chunks. */
+export const index: Api["index"] = api.index;
+
+/** Adds a class that extends `BaseReader`. It outranks the built-in readers, and any added before. */
+export const registerReader: Api["registerReader"] = api.registerReader;

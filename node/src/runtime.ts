@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { Worker } from "node:worker_threads";
 
 import type { Runtime } from "../../pkg/src/runtime.js";
-import { createAtomicFile } from "./atomic-file.js";
+import { createAtomicFile, writeWhole } from "./atomic-file.js";
 import { inspect, list, pathOf, read } from "./files.js";
 
 export const nodeRuntime: Runtime = {
@@ -26,5 +26,8 @@ export const nodeRuntime: Runtime = {
   list,
   read,
   create: createAtomicFile,
+  writeWhole,
+  variable: (name) => process.env[name],
+  redirect: "manual",
   scratch: () => createAtomicFile(join(tmpdir(), "swathe-scratch"), false, 0o600),
 };

@@ -3,6 +3,7 @@ import { Dispatcher } from "./dispatcher.js";
 import { SwatheError, abortError } from "./error.js";
 import { Instance } from "./instance.js";
 import { Pool } from "./pool.js";
+import type { RegisteredReader } from "./reader.js";
 import type { Runtime } from "./runtime.js";
 import { Session } from "./session.js";
 import { type Source, resolveSources } from "./sources.js";
@@ -19,10 +20,14 @@ export interface HostOptions {
   onProgress?: (progress: Progress) => void;
   /** How many workers to use. It never changes the result. Default: one for each processor, up to 16. */
   workers?: number;
+  /** HTTP headers. They are sent only to the origins of the URLs that are given as sources. */
+  headers?: Record<string, string> | Iterable<[string, string]>;
+  /** Makes the requests, in place of the global `fetch`. */
+  fetch?: typeof fetch;
 }
 
 export interface Request {
-  action: "run" | "stream" | "info" | "scan";
+  action: "run" | "stream" | "info" | "scan" | "index";
   source: Source;
   options: HostOptions;
   hooks: { name: string; args: unknown }[];
@@ -35,6 +40,7 @@ export interface Outcome {
 
 /** Runs requests on one runtime. */
 export class Engine {
+  readonly readers: RegisteredReader[] = [];
   readonly #runtime: Runtime;
   readonly #pool: Pool;
   #module: Promise<WebAssembly.Module> | undefined;
@@ -59,7 +65,7 @@ export class Engine {
 
   /** Yields the request's chunks, and returns its outcome. Ending it early cancels the run. */
   async *execute({ action, source, options, hooks }: Request): AsyncGenerator<object, Outcome, void> {
-    const { signal, onProgress, workers = this.#defaultWorkers(), ...forCore } = options;
+    const { signal, onProgress, fetch, headers = {}, workers = this.#defaultWorkers(), ...forCore } = options;
     if (!Number.isInteger(workers) || workers < 1 || workers > WORKERS_AT_MOST) {
       throw new SwatheError(
         "invalid_argument",
@@ -67,14 +73,20 @@ export class Engine {
       );
     }
     const { inputs, inMemory } = resolveSources(source, this.#runtime);
-    const job = JSON.stringify({ inputs, options: forCore, hooks }, (_, value) => this.#plain(value));
+    const named =
+      Symbol.iterator in Object(headers)
+        ? Object.fromEntries(headers as Iterable<[string, string]>)
+        : headers;
+    const job = JSON.stringify({ inputs, options: { ...forCore, headers: named }, hooks }, (_, value) =>
+      this.#plain(value),
+    );
 
     const module = await this.#compiled();
     const instance = (this.#instance = Instance.reuse(this.#instance, module));
     const session = new Session(
       this.#runtime,
       new Dispatcher(this.#pool, module, workers, action !== "info"),
-      inMemory,
+      { inMemory, readers: [...this.readers], fetch },
     );
     const driver = call(instance, () => new instance.exports.Driver(session, action, job));
     const wake = () => session.wake();

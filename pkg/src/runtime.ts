@@ -9,6 +9,11 @@ export interface Runtime {
   list(location: string): Promise<string[]>;
   read(location: string, start: number, end: number): Promise<Uint8Array>;
   create(name: string, overwrite: boolean): Promise<OutputFile>;
+  /** `Host::write_whole` of the core crate. */
+  writeWhole(path: string, bytes: Uint8Array): Promise<void>;
+  variable(name: string): string | undefined;
+  /** `manual` wherever `fetch` shows a redirect to its caller. */
+  readonly redirect: Request["redirect"];
   /** A temporary file, which is never committed. */
   scratch(): Promise<OutputFile>;
 }
@@ -19,7 +24,7 @@ export interface Entry {
   location: string;
   directory: boolean;
   size: number;
-  version: string;
+  stamp: { modified?: [seconds: number, nanoseconds: number] };
 }
 
 /** A file that appears under its name on commit, and not before. */

@@ -1,9 +1,19 @@
 import type { ChunkOrigin, Progress } from "../generated/types.js";
 import type { Dispatcher } from "./dispatcher.js";
+import { Exchange } from "./http.js";
+import { ReaderCall } from "./reader-call.js";
+import type { RegisteredReader } from "./reader.js";
 import type { Entry, OutputFile, RawChunk, Runtime, UnitResult } from "./runtime.js";
 import type { InMemory } from "./sources.js";
 
 export type SessionEvent = { progress: Progress } | { chunk: RawChunk; origin: ChunkOrigin };
+
+/** What the user has brought to a run. */
+export interface Supplied {
+  inMemory: Map<string, InMemory>;
+  readers: RegisteredReader[];
+  fetch: typeof fetch | undefined;
+}
 
 /**
  * One run's host, called by `crates/wasm/src/host.rs`. No method throws or calls user code, since
@@ -14,15 +24,17 @@ export class Session {
   readonly outputs = new Map<string, string>();
   readonly #runtime: Runtime;
   readonly #dispatcher: Dispatcher;
-  readonly #inMemory: Map<string, InMemory>;
+  readonly #supplied: Supplied;
+  readonly #exchanges = new Set<Exchange>();
+  readonly #timers: ReturnType<typeof setTimeout>[] = [];
   readonly #files: Promise<OutputFile>[] = [];
   #isAwake = false;
   #onWake: (() => void) | undefined;
 
-  constructor(runtime: Runtime, dispatcher: Dispatcher, inMemory: Map<string, InMemory>) {
+  constructor(runtime: Runtime, dispatcher: Dispatcher, supplied: Supplied) {
     this.#runtime = runtime;
     this.#dispatcher = dispatcher;
-    this.#inMemory = inMemory;
+    this.#supplied = supplied;
   }
 
   get workers(): number {
@@ -41,9 +53,9 @@ export class Session {
   }
 
   async inspect(path: string): Promise<string | undefined> {
-    const held = this.#inMemory.get(path);
+    const held = this.#supplied.inMemory.get(path);
     const entry: Entry | undefined = held
-      ? { name: held.name, location: path, directory: false, size: held.size, version: "" }
+      ? { name: held.name, location: path, directory: false, size: held.size, stamp: {} }
       : await this.#runtime.inspect(path);
     this.#dispatcher.expect(entry?.size ?? 0);
     return entry && JSON.stringify(entry);
@@ -54,11 +66,45 @@ export class Session {
   }
 
   read(location: string, start: number, end: number): Promise<Uint8Array> {
-    return this.#inMemory.get(location)?.read(start, end) ?? this.#runtime.read(location, start, end);
+    return (
+      this.#supplied.inMemory.get(location)?.read(start, end) ?? this.#runtime.read(location, start, end)
+    );
   }
 
   create(name: string, overwrite: boolean) {
     return this.#lend(name, this.#runtime.create(name, overwrite));
+  }
+
+  writeWhole(path: string, bytes: Uint8Array): Promise<void> {
+    return this.#runtime.writeWhole(path, bytes);
+  }
+
+  request(request: string): Exchange {
+    const forget = () => this.#exchanges.delete(exchange);
+    const exchange: Exchange = new Exchange(
+      request,
+      this.#supplied.fetch ?? fetch,
+      this.#runtime.redirect,
+      forget,
+    );
+    this.#exchanges.add(exchange);
+    return exchange;
+  }
+
+  sleep(milliseconds: number): Promise<void> {
+    return new Promise((resolve) => this.#timers.push(setTimeout(resolve, milliseconds)));
+  }
+
+  variable(name: string): string | undefined {
+    return this.#runtime.variable(name);
+  }
+
+  readers(): string {
+    return JSON.stringify(this.#supplied.readers.map((reader) => reader.description));
+  }
+
+  callReader(index: number, request: string): ReaderCall {
+    return new ReaderCall(this.#supplied.readers[index] as RegisteredReader, request);
   }
 
   scratch() {
@@ -90,9 +136,11 @@ export class Session {
     return Promise.resolve();
   }
 
-  /** Withdraws waiting units and removes unfinished files. */
+  /** Withdraws waiting units, ends requests and waits, and removes unfinished files. */
   async close(): Promise<void> {
     this.#dispatcher.withdraw();
+    this.#exchanges.forEach((exchange) => exchange.end());
+    this.#timers.forEach(clearTimeout);
     await Promise.allSettled(this.#files.map(async (file) => (await file).discard()));
   }
 }

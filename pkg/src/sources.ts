@@ -2,7 +2,7 @@ import type { ReaderArgs } from "../generated/types.js";
 import { SwatheError } from "./error.js";
 import type { Runtime } from "./runtime.js";
 
-/** A path, a directory, a glob, a `file:` URL, or a file's contents. */
+/** A path, a directory, a glob, a URL, or a file's contents. */
 export type SingleSource = string | URL | Blob | Uint8Array | ArrayBuffer;
 
 /** One source or several. `{ source, weight: 2 }` gives a source its own reader arguments. */

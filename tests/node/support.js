@@ -7,6 +7,11 @@ import { fileURLToPath } from "node:url";
 
 import { SwatheError } from "swathe";
 
+import { serve } from "./server.js";
+
+// Tests read files that are not theirs to write beside. Those of sidecars turn them on.
+process.env.SWATHE_SIDECARS = "off";
+
 export const root = fileURLToPath(new URL("../..", import.meta.url));
 export const example = join(root, "examples/survey.laz");
 export const corpus = join(root, "../shared/corpus");
@@ -16,12 +21,14 @@ export const needsCorpus = {
   skip: !existsSync(corpus) && process.env.CI !== "true" && "there is no corpus beside the checkout",
 };
 
-/** Runs `check(name, location, want)` as a subtest for each public file of a kind. */
+/** Runs `check(name, location, want)` as a subtest for each public file of a kind, on disk and on a server. */
 export async function eachInCorpus(t, kind, check) {
   const expected = Object.entries(JSON.parse(readFileSync(join(corpus, "expected.json"))));
   const files = expected.filter(([, want]) => want.kind === kind);
   assert.ok(files.length > 0);
-  for (const [name, want] of files) await t.test(name, () => check(name, join(corpus, name), want));
+  for (const base of [corpus, (await serve(t, corpus)).url]) {
+    for (const [name, want] of files) await t.test(name, () => check(name, `${base}/${name}`, want));
+  }
 }
 
 /** A program that `cargo build --workspace` made. */

@@ -7,6 +7,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 os.environ["PROJ_NETWORK"] = "OFF"
+os.environ["SWATHE_SIDECARS"] = "off"
 
 
 @pytest.fixture

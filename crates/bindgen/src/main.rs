@@ -14,6 +14,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
     let mut bindgen = Bindgen::new();
     bindgen.input_path(input).no_modules(true)?.typescript(true).omit_default_module_path(true);
+    // Function names take a tenth of the download, and serve only a profiler.
+    bindgen.remove_name_section(env::var_os("SWATHE_WASM_NAMES").is_none()).remove_producers_section(true);
     bindgen.generate(folder)?;
 
     let stem = Path::new(folder).join(bindgen.stem()?);

@@ -4,7 +4,7 @@ use std::num::NonZero;
 
 use clap::{Args, Parser, Subcommand, value_parser};
 use serde_json::{Value, json};
-use swathe_native::{Arguments, Job, Result, Swathe, parse_arguments};
+use swathe_native::{Arguments, ErrorCode, Job, Result, Swathe, parse_arguments};
 
 use crate::{
     convert::{self, Convert},
@@ -34,6 +34,8 @@ pub enum Command {
     /// Describe a point cloud
     #[command(after_help = INFO_EXAMPLES)]
     Info(Info),
+    /// Write sidecars, which let a region skip files and chunks, and print their paths
+    Index(Reading),
 }
 
 const GRID_EXAMPLES: &str = "Examples:
@@ -92,7 +94,7 @@ pub struct Info {
 #[derive(Args)]
 #[command(next_help_heading = "Reading")]
 pub struct Reading {
-    /// LAS or LAZ files, directories (searched recursively) or globs
+    /// Files, directories (searched recursively), globs, datalists or URLs
     #[arg(required = true, value_name = "INPUT", help_heading = "Arguments")]
     inputs: Vec<String>,
     /// West/east/south/north[@CRS], or a GeoJSON, KML or shapefile of one feature
@@ -101,12 +103,27 @@ pub struct Reading {
     /// The region's CRS [default: EPSG:4326 if the numbers fit it, else the data's]
     #[arg(long, value_name = "CRS")]
     region_srs: Option<String>,
-    /// Extensions to look for in directories and globs [default: las,laz]
+    /// Extensions to look for in directories and globs [default: las,laz, else the one format found]
     #[arg(long, value_name = "LIST")]
     ext: Option<String>,
     /// Reader arguments: src_srs=EPSG:n, z_unit=metre|foot|us-ft, recover=true, classes=2/9
     #[arg(long, value_name = "K=V,...")]
     reader_args: Vec<String>,
+    /// A reader profile, by name or by the path of its YAML file
+    #[arg(long, value_name = "NAME")]
+    profile: Option<String>,
+    /// An HTTP header for the inputs' own servers. Repeat it for more
+    #[arg(short = 'H', long, value_name = "NAME: VALUE")]
+    header: Vec<String>,
+    /// How many times in a row a failed request is tried again [default: 5]
+    #[arg(long, value_name = "N")]
+    retries: Option<u32>,
+    /// The address of an S3 service other than Amazon's
+    #[arg(long, value_name = "URL")]
+    s3_endpoint: Option<String>,
+    /// Where .inf sidecars go [default: $SWATHE_SIDECARS, else beside]
+    #[arg(long, value_name = "PLACE", value_parser = ["beside", "cache", "off"])]
+    sidecars: Option<String>,
     /// Skip files that cannot be read, and report them
     #[arg(long)]
     ignore_failures: bool,
@@ -128,17 +145,35 @@ pub fn given(object: Value) -> Arguments {
 }
 
 impl Reading {
+    /// One that Ctrl-C stops.
     pub fn engine(&self) -> Swathe {
-        self.threads
-            .and_then(|threads| NonZero::new(threads.into()))
-            .map_or_else(Swathe::default, Swathe::with_threads)
+        let threads = self.threads.and_then(|threads| NonZero::new(threads.into()));
+        let engine = threads.map_or_else(Swathe::default, Swathe::with_threads);
+        let canceller = engine.canceller();
+        // The first signal lets the run clean up. If no handler can be set, a signal simply kills it.
+        let _ = ctrlc::set_handler(move || {
+            if canceller.cancel() {
+                std::process::exit(130);
+            }
+        });
+        engine
     }
 
     pub fn job(&self) -> Result<Job> {
         let mut job = Job::read(&self.inputs);
         let reader_args = parse_arguments(&self.reader_args.join(","))?;
         job.inputs.iter_mut().for_each(|input| input.args.clone_from(&reader_args));
+        // The argument parser would repeat a faulty header, with its secret.
+        let headers = self.header.iter().map(|line| {
+            line.split_once(':').map(|(name, value)| (name.trim().to_owned(), value.trim().into()))
+        });
+        let headers: Option<Arguments> = headers.collect();
         job.options = given(json!({
+            "headers": headers.ok_or_else(|| ErrorCode::InvalidArgument.error("write a header as \"Name: value\""))?,
+            "retries": self.retries,
+            "s3Endpoint": self.s3_endpoint,
+            "sidecars": self.sidecars,
+            "profile": self.profile,
             "region": self.region,
             "regionSrs": self.region_srs,
             "ext": self.ext,

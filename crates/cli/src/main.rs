@@ -53,12 +53,24 @@ fn execute(command: &Command) -> Result<()> {
             report::warnings(&info.skipped, &info.warnings);
             let text =
                 if arguments.json { format!("{:#}\n", serde_json::json!(info)) } else { report::info(&info) };
-            match std::io::stdout().write_all(text.as_bytes()) {
-                Err(cause) if cause.kind() != std::io::ErrorKind::BrokenPipe => {
-                    Err(ErrorCode::Io.error(format!("cannot write to standard output: {cause}")))
-                }
-                _ => Ok(()),
-            }
+            print(&text)
         }
+        Command::Index(reading) => {
+            let indexed = reading.engine().index(&reading.job()?, &mut Watcher::new(reading.quiet))?;
+            report::warnings(&indexed.skipped, &indexed.warnings);
+            if !reading.quiet {
+                report::indexed(&indexed);
+            }
+            print(&indexed.sidecars.iter().map(|path| report::printable(path) + "\n").collect::<String>())
+        }
+    }
+}
+
+fn print(text: &str) -> Result<()> {
+    match std::io::stdout().write_all(text.as_bytes()) {
+        Err(cause) if cause.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(ErrorCode::Io.error(format!("cannot write to standard output: {cause}")))
+        }
+        _ => Ok(()),
     }
 }

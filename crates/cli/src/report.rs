@@ -3,7 +3,7 @@
 use std::{io::Write, time::Duration};
 
 use indicatif::HumanBytes;
-use swathe_native::{Error, Grouped, Info, Skipped, Summary, counted};
+use swathe_native::{Error, Grouped, Indexed, Info, Skipped, Summary, counted};
 
 /// Messages name options as recipes spell them. This is how they are typed here.
 const FLAGS: &[(&str, &str)] = &[
@@ -18,6 +18,8 @@ const FLAGS: &[(&str, &str)] = &[
     ("`max_z`", "--max-z"),
     ("with `stream-reproject`", "with `swathe convert --crs`"),
     ("`crs`", "--crs"),
+    ("`ext`", "--ext"),
+    ("`retries`", "--retries"),
     ("`classes`", "--classes"),
     ("`classes=all`", "--classes all"),
     ("`allow_mixed_datums`", "--allow-mixed-datums"),
@@ -26,7 +28,7 @@ const FLAGS: &[(&str, &str)] = &[
 ];
 
 /// Names come from users' files, and must not be able to command the terminal.
-fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     text.replace(char::is_control, "\u{fffd}")
 }
 
@@ -35,16 +37,18 @@ fn say(line: &str) {
     let _ = writeln!(std::io::stderr(), "{}", printable(line));
 }
 
+fn with_flags(message: &str) -> String {
+    FLAGS.iter().fold(message.to_owned(), |message, (name, flag)| message.replace(name, flag))
+}
+
 pub fn error(error: &Error, as_json: bool) {
-    let message =
-        FLAGS.iter().fold(error.message.clone(), |message, (name, flag)| message.replace(name, flag));
-    let error = Error { message, ..error.clone() };
+    let error = Error { message: with_flags(&error.message), ..error.clone() };
     say(&if as_json { serde_json::json!({ "error": error }).to_string() } else { format!("error: {error}") });
 }
 
 pub fn warnings(skipped: &[Skipped], warnings: &[String]) {
     skipped.iter().for_each(|skipped| say(&format!("warning: skipped {}: {}", skipped.file, skipped.reason)));
-    warnings.iter().for_each(|warning| say(&format!("warning: {warning}")));
+    warnings.iter().for_each(|warning| say(&format!("warning: {}", with_flags(warning))));
 }
 
 pub fn summary(summary: &Summary, elapsed: Duration) {
@@ -54,6 +58,11 @@ pub fn summary(summary: &Summary, elapsed: Duration) {
         elapsed.as_secs_f64(),
         Grouped(summary.points_used)
     ));
+    let passed_over =
+        [(summary.passed_over.on_sidecar, "sidecar"), (summary.passed_over.on_header, "header")];
+    for (files, evidence) in passed_over.into_iter().filter(|(files, _)| *files > 0) {
+        say(&format!("Skipped {} outside the region, by {evidence}", counted(files, "file")));
+    }
     if summary.points_used < summary.points_read {
         say(&format!("Left out {}", summary.left_out.describe()));
     }
@@ -76,6 +85,11 @@ pub fn summary(summary: &Summary, elapsed: Duration) {
             grid.z_unit,
         ));
     }
+}
+
+pub fn indexed(indexed: &Indexed) {
+    let current = indexed.sidecars.len() as u64 - indexed.built;
+    say(&format!("Indexed {}; {} up to date already", counted(indexed.built, "file"), Grouped(current)));
 }
 
 /// Enough decimals for any survey, without the noise of binary fractions.

@@ -19,6 +19,8 @@ pub enum ErrorCode {
     InvalidRegion,
     /// An input does not exist.
     NotFound,
+    /// A server refused access.
+    Denied,
     /// Reading or writing failed.
     Io,
     /// An input is cut short or contradicts itself.

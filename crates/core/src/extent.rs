@@ -77,6 +77,12 @@ impl Extent {
         }
     }
 
+    /// Each side moved outward.
+    #[must_use]
+    pub fn widened(&self, x: f64, y: f64) -> Self {
+        Self { west: self.west - x, east: self.east + x, south: self.south - y, north: self.north + y }
+    }
+
     /// Whether the numbers could be longitudes, in either convention, and latitudes.
     pub fn fits_degrees(&self) -> bool {
         let longitudes = self.west >= -360.0 && self.east <= 360.0 && self.east - self.west <= 360.0;

@@ -18,6 +18,10 @@ const READS: Limits = Limits { tasks: 6, bytes: 32 << 20 };
 pub trait File {
     /// Its name, without its folder.
     fn name(&self) -> &str;
+    /// Its path or URL, which may hold credentials.
+    fn location(&self) -> &str {
+        self.name()
+    }
     /// Its length.
     fn size(&self) -> u64;
     /// Exactly the bytes of `range`.
@@ -101,6 +105,10 @@ impl<H: Host> File for HostFile<'_, H> {
         self.1.name.rsplit(['/', '\\']).next().unwrap_or_default()
     }
 
+    fn location(&self) -> &str {
+        &self.1.location
+    }
+
     fn size(&self) -> u64 {
         self.1.size
     }
@@ -119,9 +127,10 @@ impl<H: Host> File for HostFile<'_, H> {
 
     fn read_beside<'a>(&'a self, name: &'a str, limit: u64) -> LocalBoxFuture<'a, Result<Option<Vec<u8>>>> {
         Box::pin(async move {
-            match self.0.inspect(&self.1.beside(name)).await? {
-                Some(entry) if !entry.directory => HostFile(self.0, &entry).whole(limit).await.map(Some),
-                _ => Ok(None),
+            match self.0.read_whole(&self.1.beside(name), limit).await {
+                // A bucket that may not be listed answers so for a key that it lacks.
+                Err(error) if error.code == ErrorCode::Denied => Ok(None),
+                found => found,
             }
         })
     }

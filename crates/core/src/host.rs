@@ -1,34 +1,11 @@
 //! What the portable core borrows from the place where it runs.
 #![allow(async_fn_in_trait, reason = "the driver runs on one thread, so no future needs `Send`")]
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc, time::Duration};
 
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{Chunk, Result};
-
-/// A file or directory that exists.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Entry {
-    /// What to call it in messages.
-    pub name: String,
-    /// Where to read it. Every path to the same file gives the same location.
-    pub location: String,
-    /// Whether it is a directory.
-    pub directory: bool,
-    /// Its length in bytes.
-    pub size: u64,
-    /// Something that changes when the file does, such as its modification time.
-    pub version: String,
-}
-
-impl Entry {
-    /// The path of a file in or below the same folder.
-    pub fn beside(&self, name: &str) -> String {
-        let folder = self.name.rfind(['/', std::path::MAIN_SEPARATOR]).map_or(0, |slash| slash + 1);
-        format!("{}{name}", &self.name[..folder])
-    }
-}
+use crate::{Chunk, CustomReader, Entry, HostFile, Request, Response, Result};
 
 /// A heavy job as plain data, so that it can run on a thread or in another wasm instance.
 pub trait Unit: Serialize + DeserializeOwned + Send + 'static {
@@ -52,7 +29,7 @@ pub trait Output {
 }
 
 /// Bytes, workers and a place to write.
-pub trait Host {
+pub trait Host: Sized {
     /// A chunk in the form that this host's users receive.
     type Chunk;
     /// A file being written.
@@ -64,10 +41,28 @@ pub trait Host {
     async fn list(&self, directory: &Entry) -> Result<Vec<String>>;
     /// The bytes of `range`, or fewer if the file ends first.
     async fn read(&self, file: &Entry, range: Range<u64>) -> Result<Vec<u8>>;
+    /// All of a file, if it exists. One longer than `limit` is an error.
+    async fn read_whole(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
+        match self.inspect(path).await? {
+            Some(entry) if !entry.directory => HostFile(self, &entry).whole(limit).await.map(Some),
+            _ => Ok(None),
+        }
+    }
     /// Starts a file. Without `overwrite`, its commit fails if the name is taken by then.
     async fn create(&self, name: &str, overwrite: bool) -> Result<Self::Output>;
+    /// Replaces a small file that can be made again, atomically, making its folder if need be. A folder that is
+    /// marked read-only is refused even if this user could write there.
+    async fn write_whole(&self, path: &str, bytes: &[u8]) -> Result<()>;
     /// Starts a temporary file, for what does not fit in memory. It is never committed.
     async fn scratch(&self) -> Result<Self::Output>;
+    /// One exchange, with no redirect followed if that can be helped. A failure that may pass has the code `Io`.
+    async fn request(&self, request: Request) -> Result<Response>;
+    /// Waits.
+    async fn sleep(&self, time: Duration);
+    /// An environment variable that is set and not empty.
+    fn variable(&self, name: &str) -> Option<String>;
+    /// The readers that the user has added.
+    fn readers(&self) -> Vec<Arc<dyn CustomReader>>;
     /// How many units can run at once.
     fn workers(&self) -> usize;
     /// Runs a unit on a worker. Dropping the future withdraws a unit that has not begun.

@@ -3,11 +3,14 @@
 
 pub mod bulk;
 mod chunk;
+mod custom;
+mod entry;
 mod error;
 mod executor;
 mod extent;
 mod file;
 mod host;
+mod http;
 mod increment;
 mod lattice;
 mod number;
@@ -15,11 +18,14 @@ mod region;
 mod spelling;
 
 pub use chunk::{Chunk, NumberType, Values};
+pub use custom::{Arguments, CustomReader, Outline};
+pub use entry::{Entry, Stamp, is_url};
 pub use error::{Error, ErrorCode, Result, unknown_name};
 pub use executor::{Limits, Task, apart, ordered};
 pub use extent::Extent;
 pub use file::{File, HostFile};
-pub use host::{Entry, Host, Output, Unit};
+pub use host::{Host, Output, Unit};
+pub use http::{Request, Response};
 pub use increment::{Axis, Increment};
 pub use lattice::{Lattice, Window, floor};
 pub use number::{Grouped, counted, min_max};

@@ -10,6 +10,7 @@ use crate::{Decoded, Detail, las};
 #[allow(missing_docs, reason = "each variant is named for its format")]
 pub enum Decoder {
     Copc(las::Decoder),
+    Custom(crate::custom::Decoder),
     Ept(crate::ept::Decoder),
     Las(las::Decoder),
     Raster(Box<crate::raster::PointDecoder>),
@@ -20,6 +21,7 @@ impl Decoder {
     pub fn decode(&self, detail: &Detail, bytes: Vec<u8>) -> Result<Decoded> {
         match self {
             Self::Copc(decoder) => crate::copc::decode(decoder, detail, &bytes),
+            Self::Custom(decoder) => Ok(decoder.decode(detail.get()?, &bytes)),
             Self::Ept(decoder) => decoder.decode(detail, bytes),
             Self::Raster(decoder) => decoder.decode(detail, &bytes),
             Self::Las(decoder) => decoder.decode(&detail.get::<Vec<_>>()?, &bytes),

@@ -2,6 +2,8 @@
 
 pub mod cog;
 pub mod copc;
+pub mod custom;
+pub mod datalist;
 mod decoder;
 pub mod delimited;
 pub mod ept;

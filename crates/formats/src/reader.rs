@@ -23,6 +23,12 @@ pub trait Reader {
     /// The pieces that may hold points of `query`, in a fixed order.
     fn pieces<'a>(&'a self, file: &'a dyn File, query: &'a Query) -> LocalBoxStream<'a, Result<Piece>>;
 
+    /// Whether [`pieces`](Self::pieces) gives every point of the file for `query`, if it has no spans. A reader
+    /// that cannot find a region by itself says so, and sidecars then find it.
+    fn reads_everything(&self, query: &Query) -> bool {
+        query.region.is_none()
+    }
+
     /// The header and records, if the points are LAS points.
     fn las(&self) -> Option<&LasFile> {
         None

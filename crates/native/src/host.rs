@@ -6,21 +6,37 @@ use std::{
     io::{self, ErrorKind, Read, Seek, SeekFrom},
     ops::Range,
     panic::AssertUnwindSafe,
+    sync::Arc,
+    time::{Duration, UNIX_EPOCH},
 };
 
 use futures::{FutureExt, executor::ThreadPool};
-use swathe_core::{Chunk, Entry, ErrorCode, Host, Result, Unit, fail};
+use swathe_core::{
+    Chunk, CustomReader, Entry, ErrorCode, Host, Request, Response, Result, Stamp, Unit, fail,
+};
 
-use crate::{io_error, output::AtomicFile};
+use crate::{
+    Canceller, http, io_error,
+    output::{self, AtomicFile},
+};
 
 pub struct NativeHost {
     threads: usize,
     pool: OnceCell<io::Result<ThreadPool>>,
+    agent: OnceCell<ureq::Agent>,
+    pub readers: Vec<Arc<dyn CustomReader + Send + Sync>>,
+    pub canceller: Canceller,
 }
 
 impl NativeHost {
     pub fn new(threads: usize) -> Self {
-        Self { threads, pool: OnceCell::new() }
+        Self {
+            threads,
+            pool: OnceCell::new(),
+            agent: OnceCell::new(),
+            readers: Vec::new(),
+            canceller: Canceller::default(),
+        }
     }
 }
 
@@ -44,12 +60,16 @@ impl Host for NativeHost {
         if !metadata.is_file() && !metadata.is_dir() {
             return Err(ErrorCode::Unsupported.error("it is a pipe or a device, not a file").in_file(path));
         }
+        let modified = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
         Ok(Some(Entry {
             name: path.to_owned(),
             location: fs::canonicalize(path).map_err(failed)?.to_str().unwrap_or(path).to_owned(),
             directory: metadata.is_dir(),
             size: metadata.len(),
-            version: format!("{:?}", metadata.modified().ok()),
+            stamp: Stamp {
+                modified: modified.map(|time| [time.as_secs(), time.subsec_nanos().into()]),
+                etag: None,
+            },
         }))
     }
 
@@ -74,8 +94,28 @@ impl Host for NativeHost {
         AtomicFile::create(name, overwrite)
     }
 
+    async fn write_whole(&self, path: &str, bytes: &[u8]) -> Result<()> {
+        output::write_whole(path, bytes).map_err(|cause| io_error("write it", &cause).in_file(path))
+    }
+
     async fn scratch(&self) -> Result<AtomicFile> {
         AtomicFile::scratch()
+    }
+
+    async fn request(&self, request: Request) -> Result<Response> {
+        http::exchange(self.agent.get_or_init(http::agent).clone(), request).await
+    }
+
+    async fn sleep(&self, time: Duration) {
+        futures_timer::Delay::new(time).await;
+    }
+
+    fn variable(&self, name: &str) -> Option<String> {
+        std::env::var(name).ok().filter(|value| !value.is_empty())
+    }
+
+    fn readers(&self) -> Vec<Arc<dyn CustomReader>> {
+        self.readers.iter().map(|reader| reader.clone() as _).collect()
     }
 
     fn workers(&self) -> usize {
@@ -83,6 +123,7 @@ impl Host for NativeHost {
     }
 
     async fn run<U: Unit>(&self, unit: U, input: Vec<u8>) -> Result<(U::Report, Option<Chunk>)> {
+        self.canceller.check()?;
         let pool = self.pool.get_or_init(|| ThreadPool::builder().pool_size(self.threads).create());
         let (job, handle) = AssertUnwindSafe(async move { unit.run(input) }).catch_unwind().remote_handle();
         pool.as_ref().map_err(|cause| io_error("start threads", cause))?.spawn_ok(job);

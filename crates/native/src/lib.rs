@@ -14,18 +14,22 @@
 //! ```
 #![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "this crate is the way out")]
 
+mod cancel;
 mod host;
+mod http;
 mod output;
 
-use std::num::NonZero;
+use std::{num::NonZero, sync::Arc};
 
-use futures::executor::block_on;
-pub use swathe_core::{Chunk, Error, ErrorCode, Grouped, Result, Values, counted};
+pub use swathe_core::{
+    Chunk, CustomReader, Error, ErrorCode, File, Grouped, Outline, Result, Values, counted,
+};
 pub use swathe_pipeline::{
-    Arguments, ChunkOrigin, ColumnStats, GridSummary, HookCall, Info, Input, Job, LeftOut, Observer,
-    PointsSummary, Progress, Skipped, Stage, Summary, parse_arguments,
+    Arguments, ChunkOrigin, ColumnStats, GridSummary, HookCall, Indexed, Info, Input, Job, LeftOut, Observer,
+    PassedOver, PointsSummary, Progress, Skipped, Stage, Summary, parse_arguments,
 };
 
+pub use crate::cancel::Canceller;
 use crate::host::NativeHost;
 
 /// Runs jobs on a pool of threads, which start when first needed.
@@ -46,14 +50,31 @@ impl Swathe {
         Self { host: NativeHost::new(threads.get()) }
     }
 
+    /// Adds a reader of the user's own. It outranks those built in, and any added before.
+    #[must_use]
+    pub fn with_reader(mut self, reader: impl CustomReader + Send + Sync + 'static) -> Self {
+        self.host.readers.push(Arc::new(reader));
+        self
+    }
+
+    /// Something that another thread can end this engine's jobs with.
+    pub fn canceller(&self) -> Canceller {
+        self.host.canceller.clone()
+    }
+
+    /// Gives each of a job's inputs a sidecar.
+    pub fn index(&self, job: &Job, observer: &mut impl Observer<Chunk>) -> Result<Indexed> {
+        self.host.canceller.block_on(swathe_pipeline::index(&self.host, job, observer))
+    }
+
     /// Runs a job to its end. Pass `&mut ()` to watch nothing.
     pub fn run(&self, job: &Job, observer: &mut impl Observer<Chunk>) -> Result<Summary> {
-        block_on(swathe_pipeline::run(&self.host, job, observer))
+        self.host.canceller.block_on(swathe_pipeline::run(&self.host, job, observer))
     }
 
     /// Describes a job's inputs, from their metadata or with `scan` from every point.
     pub fn info(&self, job: &Job, scan: bool, observer: &mut impl Observer<Chunk>) -> Result<Info> {
-        block_on(swathe_pipeline::info(&self.host, job, scan, observer))
+        self.host.canceller.block_on(swathe_pipeline::info(&self.host, job, scan, observer))
     }
 }
 

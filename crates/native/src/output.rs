@@ -2,7 +2,7 @@
 
 use std::{
     fs::{self, File},
-    io::{ErrorKind, Read, Seek, SeekFrom, Write},
+    io::{self, ErrorKind, Read, Seek, SeekFrom, Write},
     ops::Range,
     path::{Path, PathBuf},
 };
@@ -19,15 +19,30 @@ pub struct AtomicFile {
     overwrite: bool,
 }
 
+fn hidden_beside(target: &Path) -> io::Result<NamedTempFile> {
+    let folder = target.parent().unwrap_or(Path::new(""));
+    tempfile::Builder::new().prefix(".swathe-").suffix(".part").make_in(folder, |path| File::create_new(path))
+}
+
+/// A link at `path` is replaced, never followed: the user did not name this file.
+pub fn write_whole(path: &str, bytes: &[u8]) -> io::Result<()> {
+    let path = std::path::absolute(path)?;
+    let folder = path.parent().unwrap_or(&path);
+    fs::create_dir_all(folder)?;
+    if cfg!(unix) && fs::metadata(folder)?.permissions().readonly() {
+        return Err(ErrorKind::PermissionDenied.into());
+    }
+    let mut temporary = hidden_beside(&path)?;
+    temporary.write_all(bytes)?;
+    temporary.persist(&path).map(drop).map_err(|failure| failure.error)
+}
+
 impl AtomicFile {
     pub fn create(name: &str, overwrite: bool) -> Result<Self> {
         // A link keeps pointing at its file, and a private file stays private.
         let target = fs::canonicalize(name).unwrap_or_else(|_| name.into());
-        let temporary = tempfile::Builder::new()
-            .prefix(".swathe-")
-            .suffix(".part")
-            .make_in(target.parent().unwrap_or(Path::new("")), |path| File::create_new(path))
-            .map_err(|cause| io_error("write in its folder", &cause.kind().into()))?;
+        let temporary =
+            hidden_beside(&target).map_err(|cause| io_error("write in its folder", &cause.kind().into()))?;
         if let Ok(old) = fs::metadata(&target) {
             temporary
                 .as_file()

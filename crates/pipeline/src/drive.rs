@@ -3,11 +3,14 @@
 use futures::{StreamExt, stream};
 use schemars::JsonSchema;
 use serde::Serialize;
-use swathe_core::{ErrorCode, File, Grouped, Host, HostFile, Limits, Result, Task, counted, fail, ordered};
-use swathe_formats::{Bytes, Count, Piece, Query};
+use swathe_core::{ErrorCode, File, Host, HostFile, Limits, Result, Task, apart, ordered};
+use swathe_formats::{Bytes, Piece, Span};
 
 use crate::{
+    findings::Findings,
+    input::LOOKUPS,
     region::Area,
+    sidecar::Selection,
     source::Source,
     summary::Notes,
     work::{Folded, PointUnit, SharedWork, Tally, Work},
@@ -116,31 +119,37 @@ impl<'a> Reading<'a> {
         notes: &mut Notes,
         observer: &mut impl Observer<H::Chunk>,
     ) -> Result<Vec<(&'a Source, Tally)>> {
+        let selections = apart(self.select(host)).await;
         let files: Vec<_> = self.sources.iter().map(|source| HostFile(host, &source.entry)).collect();
-        let queries: Vec<_> = self.sources.iter().map(|source| source.query(self.region)).collect();
-        let jobs = self.sources.iter().zip(&files).zip(&queries).zip(self.works);
-        let tasks = stream::iter(jobs).flat_map(|(((source, file), query), work)| {
+        let jobs = self.sources.iter().zip(&files).zip(&selections).zip(self.works);
+        let tasks = stream::iter(jobs).flat_map(|(((source, file), selection), work)| {
             let work = SharedWork::new(work);
-            // `None` marks the source's end.
+            let pieces = match selection {
+                Ok(selection) => selection.pieces(source, file),
+                Err(error) => stream::iter([Err(error.clone())]).boxed_local(),
+            };
             let mut has_failed = false;
-            let pieces = source.reader.pieces(file, query).take_while(move |piece| {
-                std::future::ready(!std::mem::replace(&mut has_failed, piece.is_err()))
-            });
             pieces
+                .take_while(move |piece| {
+                    std::future::ready(!std::mem::replace(&mut has_failed, piece.is_err()))
+                })
                 .map(Some)
+                // `None` marks the source's end.
                 .chain(stream::iter([None]))
                 .enumerate()
                 .map(move |(number, piece)| task(host, file, work.clone(), number, piece))
         });
         let mut results = ordered(tasks, unit_limits(host));
-        let total = self
+        let expected = self
             .sources
             .iter()
-            .fold(0_u64, |total, source| total.saturating_add(source.metadata().count.get()));
+            .zip(&selections)
+            .filter_map(|(source, selection)| Some(selection.as_ref().ok()?.expected(source)));
+        let total = expected.fold(0, u64::saturating_add);
         let (mut done, mut finished) = (0, Vec::new());
-        for (source, query) in self.sources.iter().zip(&queries) {
+        for (source, selection) in self.sources.iter().zip(&selections) {
             let mut scratch = notes.ignore_failures.then(|| fold.scratch());
-            let mut read = Some(Tally::default());
+            let mut read = Some(Findings::default());
             while let Some(Some(result)) = results.next().await {
                 match (result, &mut read) {
                     (_, None) => {}
@@ -148,8 +157,8 @@ impl<'a> Reading<'a> {
                         notes.skip_or_fail(error.in_file(source.name()))?;
                         read = None;
                     }
-                    (Ok(((tally, folded), chunk)), Some(so_far)) => {
-                        so_far.add(&tally);
+                    (Ok((span, (tally, folded), chunk)), Some(findings)) => {
+                        findings.add(span, &tally);
                         scratch
                             .as_mut()
                             .unwrap_or(fold)
@@ -167,15 +176,17 @@ impl<'a> Reading<'a> {
                 }
                 observer.progress(Progress { stage: Stage::Reading, done, total: total.max(done) })?;
             }
-            let Some(tally) = read else { continue };
-            if let Err(error) = check_unchanged(host, source).await {
-                notes.skip_or_fail(error.in_file(source.name()))?;
-                continue;
-            }
+            let (Some(findings), Ok(selection)) = (read, selection) else { continue };
+            let tally = match apart(findings.finish(host, source, selection, notes)).await {
+                Ok(tally) => tally,
+                Err(error) => {
+                    notes.skip_or_fail(error.in_file(source.name()))?;
+                    continue;
+                }
+            };
             if let Some(scratch) = scratch {
                 fold.absorb(scratch).await?;
             }
-            note_findings(source, query, &tally, notes);
             finished.push((source, tally));
         }
         if finished.is_empty() {
@@ -183,9 +194,17 @@ impl<'a> Reading<'a> {
         }
         Ok(finished)
     }
+
+    async fn select(&self, host: &impl Host) -> Vec<Result<Selection>> {
+        let lookups = self
+            .sources
+            .iter()
+            .map(|source| Task { bytes: 0, future: Selection::new(host, source, self.region) });
+        ordered(stream::iter(lookups), LOOKUPS).collect().await
+    }
 }
 
-type PieceResult<H> = Result<((Tally, Folded), Option<<H as Host>::Chunk>)>;
+type PieceResult<H> = Result<(Option<Span>, (Tally, Folded), Option<<H as Host>::Chunk>)>;
 
 fn task<'a, H: Host>(
     host: &'a H,
@@ -205,38 +224,8 @@ fn task<'a, H: Host>(
             }
             Bytes::Ready(bytes) => bytes,
         };
-        host.run(PointUnit::new(work, span.map_or(number as u64, |span| span.start), detail), bytes).await
+        let unit = PointUnit::new(work, span.map_or(number as u64, |span| span.start), detail);
+        host.run(unit, bytes).await.map(|(report, chunk)| (span, report, chunk))
     };
     Task { bytes, future: async move { Some(run(next?).await) } }
-}
-
-async fn check_unchanged(host: &impl Host, source: &Source) -> Result<()> {
-    let now = host.inspect(&source.entry.location).await?;
-    if now.is_none_or(|now| (now.size, &now.version) != (source.entry.size, &source.entry.version)) {
-        fail!(Io, "the file changed while it was being read");
-    }
-    Ok(())
-}
-
-fn note_findings(source: &Source, query: &Query, tally: &Tally, notes: &mut Notes) {
-    tally.warnings.iter().for_each(|warning| notes.warn(source.name(), warning));
-    if let (Count::Stated(claimed), None) = (source.metadata().count, &query.region)
-        && tally.read != claimed
-    {
-        let recovered = counted(tally.read, "point");
-        notes.warn(
-            source.name(),
-            &format!("damaged: recovered {recovered}, where the header claims {}", Grouped(claimed)),
-        );
-    }
-    if tally.skipped_lines > 0 {
-        notes.warn(source.name(), &format!("skipped {} with no point", counted(tally.skipped_lines, "line")));
-    }
-    if tally.outside_header > 0 {
-        let outside = counted(tally.outside_header, "point");
-        notes.warn(
-            source.name(),
-            &format!("the header's bounds are wrong, with {outside} outside them; all were read"),
-        );
-    }
 }

@@ -33,9 +33,12 @@ impl<'a> Flow<'a> {
             Some(las) => Precision::Stored { scale: las.header.scale[axis], offset: las.header.offset[axis] },
             None => Precision::Unknown,
         };
+        let (weight, uncertainty) = (source.weight(), source.uncertainty());
+        let has = |column| source.metadata().has(column);
+        let is_weighed = has("w") && weight != 1.0 || has("u") && uncertainty != 0.0;
         Self {
             source,
-            steps: Vec::new(),
+            steps: is_weighed.then_some(Step::Weigh { weight, uncertainty }).into_iter().collect(),
             z_unit: source.z_unit(),
             precision: [0, 1, 2].map(stored),
             columns: source.metadata().columns.clone(),

@@ -27,6 +27,7 @@ pub async fn grid<H: Host>(
     gridding: &Gridding,
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<(Outcome, Option<GridSummary>)> {
+    plan.check_classes(&gridding.common.classes)?;
     // Classes are chosen ahead of every hook, so that thinning does not keep a point that the grid then drops.
     if !maps.is_empty() {
         plan.flows
@@ -127,10 +128,13 @@ fn works(
             ..flow.placement(frame.crs.as_ref())
         }));
         flow.select(after);
+        let own = gridding.statistic.weighed_by().iter().filter(|name| flow.has(name));
+        let own: Vec<String> = own.map(|&name| name.to_owned()).collect();
+        flow.steps.extend(own.iter().any(|name| name == "w").then_some(Step::DropWeightless));
         frame.heights.unit.iter().for_each(|unit| flow.convert_heights(unit));
         let weighting = Weighting { weight: source.weight(), uncertainty: flow.uncertainty(), rank };
         flow.finish(
-            &[],
+            &own,
             Sink::Bin { lattice: frame.lattice, statistic: gridding.statistic, weighting, show_cells },
         )
     };

@@ -11,7 +11,9 @@ use crate::{
     ColumnStats, Job, Observer, Skipped,
     classes::Classes,
     drive::Fold,
+    remote::Remote,
     run::Run,
+    sidecar::widen,
     source::Source,
     work::{Folded, Scan, Sink, Tally},
 };
@@ -66,6 +68,7 @@ pub async fn info<H: Host>(
     scan: bool,
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Info> {
+    let host = &Remote::new(host, job)?;
     let mut run = Run::open(host, job, observer).await?;
     let is_comparable = run.check_shared_frame();
     let is_filtered = |source: &Source| {
@@ -109,9 +112,6 @@ fn describe(sources: &[Source]) -> Info {
         .map(Source::metadata)
         .filter(|file| file.count.get() > 0)
         .map(|file| file.bounds.unwrap_or([f64::NAN; 6]));
-    let widen = |a: [f64; 6], b: [f64; 6]| {
-        std::array::from_fn(|at| if at % 2 == 0 { a[at].min(b[at]) } else { a[at].max(b[at]) })
-    };
     let is_everywhere =
         |name: &&str| sources[1..].iter().all(|other| other.column_names().any(|own| own == *name));
     Info {

@@ -2,21 +2,27 @@
 //! what comes back in input order.
 
 mod classes;
-mod discover;
 mod drive;
+mod findings;
 mod flow;
+mod folders;
 mod frame;
 mod gridder;
 mod heights;
 mod hooks;
+mod index;
 mod info;
+mod input;
 mod job;
 mod options;
 mod outcome;
 mod planner;
 mod readers;
 mod region;
+mod registry;
+mod remote;
 mod run;
+mod sidecar;
 mod source;
 mod summary;
 mod thinning;
@@ -25,11 +31,12 @@ mod write;
 mod write_raster;
 
 pub use drive::{ChunkOrigin, Observer, Progress, Stage};
+pub use index::{Indexed, index};
 pub use info::{Info, info};
 pub use job::{HookCall, Input, Job};
 pub use options::{Arguments, parse_arguments};
 pub use run::run;
-pub use summary::{GridSummary, LeftOut, PointsSummary, Skipped, Summary};
+pub use summary::{GridSummary, LeftOut, PassedOver, PointsSummary, Skipped, Summary};
 pub use work::{ColumnStats, CompressUnit, NodeUnit, PointUnit, SortUnit, SubtreeUnit, TileUnit};
 
 /// JSON Schemas of every option and result, from which the TypeScript types and the reference are made.
@@ -41,7 +48,7 @@ pub fn schemas() -> serde_json::Value {
     options.subschema_for::<options::ReaderArgs>();
 
     let mut results = schemars::generate::SchemaSettings::draft07().for_serialize().into_generator();
-    results.subschema_for::<(Summary, Info, Progress, ChunkOrigin, swathe_core::ErrorCode)>();
+    results.subschema_for::<(Summary, Info, Indexed, Progress, ChunkOrigin, swathe_core::ErrorCode)>();
     let mut definitions = options.take_definitions(true);
     definitions.extend(results.take_definitions(true));
     serde_json::json!({ "hooks": hooks, "readers": readers, "definitions": definitions })

@@ -18,10 +18,11 @@ impl Outcome {
     pub fn new(read: &[(&Source, Tally)], area: Option<&Area>) -> Self {
         let mut tally = Tally::default();
         read.iter().for_each(|(_, own)| tally.add(own));
-        let is_unread = tally.read == 0 && read.iter().any(|(source, _)| source.metadata().count.get() > 0);
+        let is_unread = tally.read == 0 && tally.was_pruned;
         let missed = area.filter(|_| is_unread || tally.left_out.outside_region + tally.left_out.cropped > 0);
         let no_data = (tally.used == 0).then(|| no_data(read, &tally, missed));
-        Self { files: read.len() as u64, tally, missed_the_area: missed.is_some(), no_data }
+        let files = read.len() as u64 - tally.passed_over.on_sidecar - tally.passed_over.on_header;
+        Self { files, tally, missed_the_area: missed.is_some(), no_data }
     }
 
     /// Fails if points `are_needed` and none came through.
@@ -39,9 +40,7 @@ fn no_data(read: &[(&Source, Tally)], tally: &Tally, region: Option<&Area>) -> E
     };
     if let Some(region) = region {
         let alike = read.iter().filter(|(source, _)| source.has_same_crs(first));
-        let extent = alike.fold(Extent::EMPTY, |all, (source, tally)| {
-            all.union(&source.claimed_extent().filter(|_| tally.read == 0).unwrap_or(tally.source_extent))
-        });
+        let extent = alike.fold(Extent::EMPTY, |all, (_, tally)| all.union(&tally.source_extent));
         let data = Area { extent, crs: first.crs().cloned() };
         message += &format!(". The region is {region}, and the data spans {data}");
         if let Some(extent) = data.envelope(region.crs.as_ref()).ok().filter(|converted| *converted != extent)

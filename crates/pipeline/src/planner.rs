@@ -8,7 +8,7 @@ use swathe_formats::features::Features;
 
 use crate::{
     Observer,
-    classes::ClassFilter,
+    classes::{ClassFilter, Classes},
     drive::{Fold, Reading},
     flow::Flow,
     frame::check_all_or_none_have_a_crs,
@@ -67,11 +67,29 @@ impl<'a> Plan<'a> {
 
     /// Applies the readers' `classes` and the run's region, then `maps`.
     pub async fn select_and_map(&mut self, files: &dyn Files, maps: &[(&str, Box<dyn Map>)]) -> Result<()> {
+        self.check_classes(&Classes::Unstated)?;
         for flow in &mut self.flows {
             flow.select(ClassFilter::everything().within(&flow.source.settings.args.classes));
         }
         self.region.into_iter().for_each(|region| self.clip(region));
         self.map(files, maps).await
+    }
+
+    /// A source with no classes passes a choice of them whole. If no source has any, the choice is a mistake.
+    pub fn check_classes(&mut self, of_hook: &Classes) -> Result<()> {
+        let is_chosen = |flow: &&Flow| {
+            [of_hook, &flow.source.settings.args.classes]
+                .iter()
+                .any(|classes| matches!(classes, Classes::Only(_)))
+        };
+        let has_classes = self.flows.iter().any(|flow| flow.has("classification"));
+        for flow in self.flows.iter().filter(is_chosen).filter(|flow| !flow.has("classification")) {
+            if !has_classes {
+                fail!(InvalidArgument, "{} has no classes for `classes` to choose from", flow.name());
+            }
+            self.notes.warn(flow.name(), "it has no classes to filter by, so all of its points are kept");
+        }
+        Ok(())
     }
 
     /// Lets each of `maps` add its steps.

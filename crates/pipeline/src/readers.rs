@@ -1,10 +1,9 @@
 //! The formats that can be read, and which of them a file is in.
 
 use futures::future::LocalBoxFuture;
-use schemars::{JsonSchema, Schema, SchemaGenerator};
-use serde::de::DeserializeOwned;
+use schemars::{Schema, SchemaGenerator};
 use serde_json::{Value, json};
-use swathe_core::{File, Result, unknown_name};
+use swathe_core::{File, Result};
 use swathe_formats::{Reader, las};
 
 use crate::{Arguments, options};
@@ -34,7 +33,7 @@ macro_rules! formats {
             signatures: &$signatures,
             arguments: options::names::<$args>,
             schema: SchemaGenerator::subschema_for::<$args>,
-            open: |file, arguments| Box::pin(async move { $open(file, own::<$args>(arguments)?).await }),
+            open: |file, arguments| Box::pin(async move { $open(file, options::parse::<$args>("reader argument", arguments)?).await }),
         }),+]
     };
 }
@@ -45,19 +44,7 @@ pub const FORMATS: &[Format] = formats! {
     las::open, las::LasArgs, ["las", "lidar-point-reader"], [".las", ".laz"], [b"LASF"];
 };
 
-/// The arguments that are this format's, since one set serves a directory of several formats.
-fn own<T: DeserializeOwned + JsonSchema>(arguments: &Arguments) -> Result<T> {
-    let names = if arguments.is_empty() { Vec::new() } else { options::names::<T>() };
-    let own = arguments.clone().into_iter().filter(|(name, _)| names.contains(name));
-    options::parse("reader argument", &own.collect())
-}
-
 impl Format {
-    pub fn named(name: &str) -> Result<&'static Self> {
-        let found = FORMATS.iter().find(|format| format.names.contains(&name));
-        found.ok_or_else(|| unknown_name("reader", name, FORMATS.iter().map(|format| format.names[0])))
-    }
-
     /// By signature, else by extension.
     pub async fn of(file: &dyn File) -> Result<&'static Self> {
         let (head, name) = (file.read(0..file.size().min(HEAD_BYTES)).await?, file.name().to_lowercase());

@@ -12,6 +12,7 @@ use crate::{
     outcome::Outcome,
     planner::Plan,
     region::Area,
+    remote::Remote,
     source::{Source, open_all},
     summary::Notes,
     work::{Sink, Step, Tally},
@@ -23,6 +24,7 @@ pub async fn run<H: Host>(host: &H, job: &Job, observer: &mut impl Observer<H::C
     let Chain { reader_args, maps, end } = Chain::new(&job.hooks)?;
     let mut job = job.clone();
     job.options.extend(reader_args);
+    let host = &Remote::new(host, &job)?;
     let mut run = apart(Run::open(host, &job, observer)).await?;
     let mut plan = Plan::new(&mut run);
     let (Outcome { files, tally, .. }, grid, points) = match &end {
@@ -43,6 +45,7 @@ pub async fn run<H: Host>(host: &H, job: &Job, observer: &mut impl Observer<H::C
     };
     Ok(Summary {
         files,
+        passed_over: tally.passed_over,
         points_read: tally.read,
         points_used: tally.used,
         left_out: tally.left_out,

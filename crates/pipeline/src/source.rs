@@ -1,81 +1,50 @@
 //! Opening every input before any work starts, so that a bad one fails the run at once.
 
-use std::{collections::HashMap, rc::Rc};
+use std::rc::Rc;
 
 use futures::{StreamExt, stream};
 use swathe_core::{Entry, Extent, Host, HostFile, Result, Task, fail, ordered};
 use swathe_crs::{Crs, Declared, Unit, VerticalDatum};
-use swathe_formats::{Metadata, Query, Reader};
+use swathe_formats::{Metadata, Reader};
 
 use crate::{
     Arguments, Input, Observer, Progress, Stage,
-    discover::{LOOKUPS, discover, extensions},
-    options::{ReaderArgs, RunOptions},
-    readers::Format,
-    region::Area,
+    input::{Chosen, LOOKUPS, Settings, expand},
+    options::RunOptions,
+    registry::{Choice, Readers},
+    sidecar::Sidecars,
     summary::Notes,
 };
-
-/// An input's reader arguments, checked.
-pub struct Settings {
-    pub args: ReaderArgs,
-    /// Those that belong to single formats.
-    pub format_args: Arguments,
-    format: Option<&'static Format>,
-    crs: Option<Crs>,
-    z_unit: Option<Unit>,
-}
 
 /// A file whose metadata has been read, with the user's overrides applied.
 pub struct Source {
     pub entry: Entry,
+    pub format: Choice,
+    /// The arguments that its format was given.
+    pub own_args: Arguments,
     pub reader: Box<dyn Reader>,
     pub declared: Declared,
     pub settings: Rc<Settings>,
-}
-
-impl Settings {
-    fn new(shared: &Arguments, own: &Arguments) -> Result<Self> {
-        let arguments = shared.clone().into_iter().chain(own.clone()).collect();
-        let (args, format_args) = ReaderArgs::split(arguments)?;
-        if args.weight.is_some_and(|weight| !(1e-12..=1e12).contains(&weight)) {
-            fail!(InvalidArgument, "`weight` must be above zero: from 1e-12 to 1e12");
-        }
-        if args.uncertainty.is_some_and(|uncertainty| !(0.0..=1e12).contains(&uncertainty)) {
-            fail!(InvalidArgument, "`uncertainty` must be from 0 to 1e12");
-        }
-        let crs = args
-            .src_srs
-            .as_ref()
-            .map(|crs| Crs::parse(&crs.to_string()).map_err(|error| error.within("src_srs")));
-        let z_unit =
-            args.z_unit.as_ref().map(|unit| Unit::parse(unit).map_err(|error| error.within("z_unit")));
-        let format = args.reader.as_deref().map(Format::named).transpose()?;
-        Ok(Self { crs: crs.transpose()?, z_unit: z_unit.transpose()?, args, format_args, format })
-    }
+    pub sidecars: Sidecars,
 }
 
 impl Source {
-    async fn open(host: &impl Host, entry: Entry, settings: Rc<Settings>) -> Result<Self> {
-        let file = HostFile(host, &entry);
-        let opening = async {
-            let format = match settings.format {
-                Some(format) => format,
-                None => Format::of(&file).await?,
-            };
-            format.open(&file, &settings.format_args).await
+    async fn open(
+        host: &impl Host,
+        (entry, settings): Chosen,
+        readers: &Readers,
+        sidecars: Sidecars,
+    ) -> Result<Self> {
+        let (file, in_file) =
+            (HostFile(host, &entry), |error: swathe_core::Error| error.in_file(&entry.name));
+        let format = match &settings.format {
+            Some(format) => format.clone(),
+            None => readers.of(&file).await.map_err(in_file)?,
         };
-        let reader = opening.await.map_err(|error| error.in_file(&entry.name))?;
-
-        let mut declared = reader.metadata().declared.clone();
-        if let Some(crs) = &settings.crs {
-            let heights = crs.heights();
-            declared.heights.datum = heights.datum.or(declared.heights.datum.take());
-            declared.heights.unit = heights.unit.or(declared.heights.unit.take());
-            (declared.crs, declared.horizontal_unit) = (Some(crs.clone()), crs.linear_unit());
-        }
-        declared.heights.unit = settings.z_unit.clone().or(declared.heights.unit.take());
-        Ok(Self { entry, reader, declared, settings })
+        let own_args = format.own(&settings.format_args);
+        let reader = format.open(&file, &own_args).await.map_err(in_file)?;
+        let declared = settings.correct(reader.metadata().declared.clone());
+        Ok(Self { entry, format, own_args, reader, declared, settings, sidecars })
     }
 
     pub fn metadata(&self) -> &Metadata {
@@ -117,11 +86,6 @@ impl Source {
         self.metadata().bounds.map(Extent::from)
     }
 
-    /// What its reader needs to fetch for `region`.
-    pub fn query(&self, region: Option<&Area>) -> Query {
-        Query { region: region.and_then(|region| region.footprint(self.crs())), spans: None }
-    }
-
     pub fn has_same_crs(&self, other: &Self) -> bool {
         match (self.crs(), other.crs()) {
             (Some(ours), Some(theirs)) => ours.same_horizontal(theirs),
@@ -138,31 +102,11 @@ pub async fn open_all<H: Host>(
     notes: &mut Notes,
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Vec<Source>> {
-    let readers = inputs.iter().map(|input| Settings::new(reader_args, &input.args).map(Rc::new));
-    let readers = readers.collect::<Result<Vec<_>>>()?;
-    let extensions = extensions(options.ext.as_ref());
-    let mut files = Vec::new();
-    let mut seen: HashMap<String, Rc<Settings>> = HashMap::new();
-    for (input, reader) in inputs.iter().zip(readers) {
-        let found = discover(host, &input.path, &extensions).await;
-        for entry in found.unwrap_or_else(|error| vec![Err(error.in_file(shown(&input.path)))]) {
-            match entry {
-                Ok(entry) => match seen.insert(entry.location.clone(), reader.clone()) {
-                    Some(earlier)
-                        if (&earlier.args, &earlier.format_args) == (&reader.args, &reader.format_args) =>
-                    {
-                        notes.warn(&entry.name, "listed twice, read once")
-                    }
-                    _ => files.push((entry, reader.clone())),
-                },
-                Err(error) => notes.skip_or_fail(error)?,
-            }
-        }
-    }
-
+    let (readers, sidecars) = (Readers::new(host), Sidecars::choose(options.sidecars, host)?);
+    let files = expand(host, inputs, (options, reader_args, &readers), notes).await?;
     let total = files.len() as u64;
     let opening =
-        files.into_iter().map(|(entry, reader)| Task { bytes: 0, future: Source::open(host, entry, reader) });
+        files.into_iter().map(|file| Task { bytes: 0, future: Source::open(host, file, &readers, sidecars) });
     let mut opening = ordered(stream::iter(opening), LOOKUPS).zip(stream::iter(1..));
     let mut sources = Vec::new();
     while let Some((source, done)) = opening.next().await {
@@ -178,15 +122,28 @@ pub async fn open_all<H: Host>(
     if sources.is_empty() {
         return Err(notes.nothing_read());
     }
+    if notes.skipped.is_empty() {
+        check_arguments_were_taken(&sources)?;
+    }
     Ok(sources)
 }
 
-/// A URL can carry credentials, in its user name or its query, so messages show only its last part.
-fn shown(path: &str) -> &str {
-    match path.contains("://") {
-        true => {
-            path.split(['?', '#']).next().and_then(|url| url.rsplit(['/', '@']).next()).unwrap_or_default()
+/// An argument that no file's reader takes would do nothing, which cannot be what was meant.
+fn check_arguments_were_taken(sources: &[Source]) -> Result<()> {
+    let taken: std::collections::HashSet<_> =
+        sources.iter().flat_map(|source| source.own_args.keys()).collect();
+    for source in sources {
+        // A file that needs no recovery loses nothing by it.
+        if let Some(name) =
+            source.settings.format_args.keys().find(|name| *name != "recover" && !taken.contains(name))
+        {
+            fail!(
+                InvalidArgument,
+                "the reader argument `{name}` does not apply to {}, which is {}",
+                source.name(),
+                source.metadata().format
+            );
         }
-        false => path,
     }
+    Ok(())
 }

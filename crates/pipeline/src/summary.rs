@@ -12,6 +12,8 @@ use swathe_core::{Error, ErrorCode, Grouped, Result, counted};
 pub struct Summary {
     /// Files read.
     pub files: u64,
+    /// Files that were not read, since they lie outside the region.
+    pub passed_over: PassedOver,
     /// Points decoded.
     pub points_read: u64,
     /// Points that reached the end of the pipeline.
@@ -32,6 +34,16 @@ pub struct Summary {
     pub warnings: Vec<String>,
 }
 
+/// Numbers of files, by what showed that they lie outside the region.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PassedOver {
+    /// Their sidecar.
+    pub on_sidecar: u64,
+    /// Their header, borne out by a sample of their points.
+    pub on_header: u64,
+}
+
 /// Points that did not reach the result, each under the first reason that applied.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -50,6 +62,8 @@ pub struct LeftOut {
     pub out_of_range: u64,
     /// Removed by thinning.
     pub thinned: u64,
+    /// Of weight zero.
+    pub weightless: u64,
 }
 
 /// A file of points that was written.
@@ -110,6 +124,7 @@ impl LeftOut {
         self.cropped += other.cropped;
         self.out_of_range += other.out_of_range;
         self.thinned += other.thinned;
+        self.weightless += other.weightless;
     }
 
     /// Such as "12 noise, 3 withheld". Empty if nothing was left out.
@@ -122,6 +137,7 @@ impl LeftOut {
             (self.cropped, "cropped"),
             (self.out_of_range, "out of the height range"),
             (self.thinned, "thinned"),
+            (self.weightless, "of weight zero"),
         ];
         let given = reasons.iter().filter(|(count, _)| *count > 0);
         given.map(|(count, reason)| format!("{} {reason}", Grouped(*count))).collect::<Vec<_>>().join(", ")
@@ -149,16 +165,22 @@ impl Notes {
 
     /// Records a file's own failure if the user chose to go on; any other error comes back.
     pub fn skip_or_fail(&mut self, error: Error) -> Result<()> {
-        use ErrorCode::{Damaged, Io, NotFound, Unsupported};
+        use ErrorCode::{Damaged, Denied, Io, NotFound, Unsupported};
         match error {
-            Error { code: code @ (Damaged | Io | NotFound | Unsupported), message, file: Some(file) }
-                if self.ignore_failures =>
-            {
+            Error {
+                code: code @ (Damaged | Denied | Io | NotFound | Unsupported),
+                message,
+                file: Some(file),
+            } if self.ignore_failures => {
                 self.skipped.push(Skipped { file, code, reason: message });
                 Ok(())
             }
             error => Err(error),
         }
+    }
+
+    pub fn has_skipped(&self, file: &str) -> bool {
+        self.skipped.iter().any(|skipped| skipped.file == file)
     }
 
     /// The error for a run that has no file left.

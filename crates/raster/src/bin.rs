@@ -32,12 +32,14 @@ pub struct Partial {
     sums: Vec<f64>,
 }
 
-/// Bins at least one point, all of them finite.
+/// Bins at least one point, all of them finite. `own` has any weights, all above zero, and uncertainties that the
+/// points have in place of their source's.
 pub fn bin(
     lattice: &Lattice,
     statistic: Statistic,
     points: [&[f64]; 3],
     source: &Weighting,
+    own: [Option<&[f64]>; 2],
 ) -> Result<Partial> {
     let [x, y, _] = points;
     let window = lattice.touching(&Extent::of(x, y))?;
@@ -53,11 +55,21 @@ pub fn bin(
     macro_rules! accumulate {
         ($($name:ident),+) => {
             match statistic {
-                $(Statistic::$name => accumulate(Statistic::$name, &mut sums, &slots, points, source)),+
+                $(Statistic::$name => accumulate(Statistic::$name, &mut sums, &slots, points, |_| *source)),+
             }
         };
     }
-    accumulate!(Mean, Min, Max, Count, StdDev, Stack);
+    match own {
+        [None, None] => accumulate!(Mean, Min, Max, Count, StdDev, Stack),
+        [weights, uncertainties] => accumulate(statistic, &mut sums, &slots, points, |point| Weighting {
+            weight: weights.map_or(source.weight, |own| own[point]),
+            uncertainty: uncertainties
+                .map(|own| own[point])
+                .filter(|own| !own.is_nan())
+                .unwrap_or(source.uncertainty),
+            rank: source.rank,
+        }),
+    }
     Ok(Partial { statistic, window, cells, sums })
 }
 
@@ -67,11 +79,11 @@ fn accumulate(
     sums: &mut [f64],
     slots: &[u32],
     [x, y, z]: [&[f64]; 3],
-    source: &Weighting,
+    weighting: impl Fn(usize) -> Weighting,
 ) {
     let width = statistic.width();
-    for (((&slot, &x), &y), &z) in slots.iter().zip(x).zip(y).zip(z) {
-        statistic.add(&mut sums[slot as usize * width..][..width], [x, y, z], source);
+    for (point, (((&slot, &x), &y), &z)) in slots.iter().zip(x).zip(y).zip(z).enumerate() {
+        statistic.add(&mut sums[slot as usize * width..][..width], [x, y, z], &weighting(point));
     }
 }
 

@@ -46,6 +46,15 @@ impl Statistic {
         }
     }
 
+    /// The columns of weight and uncertainty that it heeds.
+    pub const fn weighed_by(self) -> &'static [&'static str] {
+        match self {
+            Self::Min | Self::Max | Self::Count => &[],
+            Self::Mean | Self::StdDev => &["w"],
+            Self::Stack => &["w", "u"],
+        }
+    }
+
     /// Adds a point to a cell that holds points of the same source, if any.
     #[inline(always)]
     pub(crate) fn add(self, cell: &mut [f64], [x, y, z]: [f64; 3], source: &Weighting) {

@@ -15,7 +15,7 @@ fn grid(statistic: Statistic, batches: &[(&[[f64; 3]], Weighting)]) -> Raster {
     for (points, source) in batches {
         let [x, y, z] = [0, 1, 2].map(|axis| points.iter().map(|point| point[axis]).collect::<Vec<_>>());
         extent = extent.union(&Extent::of(&x, &y));
-        sums.merge(&bin(&lattice, statistic, [&x, &y, &z], source).unwrap()).unwrap();
+        sums.merge(&bin(&lattice, statistic, [&x, &y, &z], source, [None; 2]).unwrap()).unwrap();
     }
     sums.finish(lattice.covering(&extent).unwrap())
 }
@@ -101,6 +101,7 @@ fn an_overview_averages_the_filled_cells() {
 #[test]
 fn a_grid_stops_at_its_memory_budget() {
     let x: Vec<f64> = (0..100).map(|step| f64::from(step) * 100.0).collect();
-    let partial = bin(&Lattice::snapped([1.0, 1.0]), Statistic::Mean, [&x, &x, &x], &PLAIN).unwrap();
+    let partial =
+        bin(&Lattice::snapped([1.0, 1.0]), Statistic::Mean, [&x, &x, &x], &PLAIN, [None; 2]).unwrap();
     assert_eq!(SumGrid::new(Statistic::Mean, 1 << 20).merge(&partial).unwrap_err().code, ErrorCode::TooLarge);
 }

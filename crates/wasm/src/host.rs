@@ -1,14 +1,19 @@
 //! The host that JavaScript lends: `Session` in `pkg/src/session.ts`.
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc, time::Duration};
 
 use js_sys::{Array, Promise, Reflect, Uint8Array};
-use swathe_core::{Entry, Error, ErrorCode, Host, Output, Result, Unit};
+use swathe_core::{CustomReader, Entry, Error, ErrorCode, Host, Output, Request, Response, Result, Unit};
 use swathe_pipeline::{ChunkOrigin, Observer, Progress};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 
-use crate::{internal, to_json};
+use crate::{
+    http::{self, Exchange},
+    internal,
+    reader::{self, ReaderCall},
+    to_json,
+};
 
 #[wasm_bindgen]
 extern "C" {
@@ -27,6 +32,18 @@ extern "C" {
     fn read(this: &Session, location: &str, start: f64, end: f64) -> Promise;
     #[wasm_bindgen(method)]
     fn create(this: &Session, name: &str, overwrite: bool) -> Promise;
+    #[wasm_bindgen(method, js_name = writeWhole)]
+    fn write_whole(this: &Session, path: &str, bytes: Uint8Array) -> Promise;
+    #[wasm_bindgen(method)]
+    fn request(this: &Session, request: &str) -> Exchange;
+    #[wasm_bindgen(method)]
+    fn sleep(this: &Session, milliseconds: f64) -> Promise;
+    #[wasm_bindgen(method)]
+    fn variable(this: &Session, name: &str) -> Option<String>;
+    #[wasm_bindgen(method)]
+    pub fn readers(this: &Session) -> String;
+    #[wasm_bindgen(method, js_name = callReader)]
+    pub fn call_reader(this: &Session, index: usize, request: &str) -> ReaderCall;
     #[wasm_bindgen(method)]
     fn scratch(this: &Session) -> Promise;
     #[wasm_bindgen(method)]
@@ -49,7 +66,7 @@ extern "C" {
 }
 
 /// Awaits a promise. A rejection keeps its code if that is one of ours, and is otherwise failed IO.
-async fn settled(promise: Promise) -> Result<JsValue> {
+pub async fn settled(promise: Promise) -> Result<JsValue> {
     JsFuture::from(promise).await.map_err(|reason| -> Error {
         let text = |name: &str| Reflect::get(&reason, &name.into()).ok()?.as_string();
         let code = serde_json::from_value(text("code").into()).unwrap_or(ErrorCode::Io);
@@ -86,6 +103,26 @@ impl Host for JsHost {
 
     async fn scratch(&self) -> Result<JsOutput> {
         Ok(JsOutput(settled(self.0.scratch()).await?.unchecked_into()))
+    }
+
+    async fn write_whole(&self, path: &str, bytes: &[u8]) -> Result<()> {
+        settled(self.0.write_whole(path, bytes.into())).await.map(drop)
+    }
+
+    async fn request(&self, request: Request) -> Result<Response> {
+        http::response(self.0.request(&to_json(&request))).await
+    }
+
+    async fn sleep(&self, time: Duration) {
+        drop(settled(self.0.sleep(time.as_secs_f64() * 1e3)).await);
+    }
+
+    fn variable(&self, name: &str) -> Option<String> {
+        self.0.variable(name).filter(|value| !value.is_empty())
+    }
+
+    fn readers(&self) -> Vec<Arc<dyn CustomReader>> {
+        reader::registered(&self.0)
     }
 
     fn workers(&self) -> usize {

@@ -3,6 +3,8 @@
 
 mod driver;
 mod host;
+mod http;
+mod reader;
 mod worker;
 
 pub use driver::Driver;

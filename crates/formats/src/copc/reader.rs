@@ -98,6 +98,10 @@ impl Reader for CopcReader {
         self.file.decoder(columns).map(Decoder::Copc)
     }
 
+    fn reads_everything(&self, query: &Query) -> bool {
+        !self.octree.prunes(query)
+    }
+
     fn pieces<'a>(&'a self, file: &'a dyn File, query: &'a Query) -> LocalBoxStream<'a, Result<Piece>> {
         let pieces = async move {
             let (hierarchy, mut octree) = (Hierarchy::new(file, &self.file.header), self.octree);

@@ -175,6 +175,10 @@ impl Reader for EptReader {
         Ok(Decoder::Ept(tile::Decoder { encoding, schema, columns, recover }))
     }
 
+    fn reads_everything(&self, query: &Query) -> bool {
+        !self.octree.prunes(query)
+    }
+
     fn pieces<'a>(&'a self, file: &'a dyn File, query: &'a Query) -> LocalBoxStream<'a, Result<Piece>> {
         let piece = move |Entry { key, points, .. }| {
             let points: u64 = points.unwrap_or(0);

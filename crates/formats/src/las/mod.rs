@@ -8,6 +8,7 @@ mod header;
 mod plan;
 mod reader;
 mod records;
+mod sample;
 pub mod write;
 
 use swathe_core::{File, Result, fail, unknown_name};

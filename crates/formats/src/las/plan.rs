@@ -73,9 +73,26 @@ impl Plan {
         Ok(Self::new(header, Layout::Records(start..start + points * length), warning))
     }
 
+    /// Where some points are stored raw: the first of each chunk, or of each piece of a plain file.
+    pub(super) fn starts(&self) -> Vec<u64> {
+        match &self.layout {
+            Layout::Records(all) => {
+                all.clone().step_by((self.piece_points() * self.record_length) as usize).collect()
+            }
+            Layout::Chunks(chunks) => {
+                chunks.iter().filter(|chunk| chunk.points > 0).map(|chunk| chunk.start).collect()
+            }
+            Layout::Sequential { .. } => Vec::new(),
+        }
+    }
+
+    fn piece_points(&self) -> u64 {
+        PIECE_POINTS.min(PIECE_BYTES / self.record_length)
+    }
+
     /// The next piece, in file order. Its detail lists its chunks, and is empty if its bytes are plain records.
     pub async fn next(&mut self, file: &dyn File) -> Result<Option<Piece>> {
-        let most = PIECE_POINTS.min(PIECE_BYTES / self.record_length);
+        let most = self.piece_points();
         let (mut points, mut chunks, mut ready) = (0, Vec::new(), Vec::new());
         let range = match &mut self.layout {
             Layout::Records(left) => {

@@ -128,6 +128,10 @@ impl Reader for LasReader {
         stream::try_unfold(None, move |plan| async move { next(plan).await }).boxed_local()
     }
 
+    fn reads_everything(&self, _: &Query) -> bool {
+        true
+    }
+
     fn las(&self) -> Option<&LasFile> {
         Some(&self.file)
     }

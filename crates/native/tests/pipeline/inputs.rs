@@ -39,8 +39,7 @@ fn an_input_that_gives_nothing_is_an_error() {
         ErrorCode::NotFound,
         &["no .xyz files"],
     );
-    let error = run(&Job::read(["https://me:secret@localhost/a.laz?token=secret"])).unwrap_err();
-    assert!(error.code == ErrorCode::Unsupported && !error.to_string().contains("secret"));
+    assert_fails(run(&Job::read([folder.path("*.pts")])), ErrorCode::NotFound, &["no .pts files"]);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 use std::{collections::HashMap, fs};
 
 use serde_json::{Value, json};
-use swathe_fixtures::Las;
+use swathe_fixtures::{Las, Server};
 use swathe_native::{Chunk, ChunkOrigin, ErrorCode, Info, Job, Observer, Result, Summary, Swathe};
 use tiff::{
     decoder::{Decoder, DecodingResult},
@@ -84,7 +84,7 @@ impl Dem {
     }
 }
 
-/// Each public file of a kind: its name, where to read it, and its answers.
+/// Each public file of a kind, on disk and again on a server: its name, where to read it, and its answers.
 pub fn corpus(kind: &str) -> Vec<(String, String, Value)> {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../shared/corpus");
     let Ok(expected) = fs::read(format!("{folder}/expected.json")) else {
@@ -98,7 +98,7 @@ pub fn corpus(kind: &str) -> Vec<(String, String, Value)> {
     let at = |base: &str| -> Vec<_> {
         expected.iter().map(|(name, want)| (name.clone(), format!("{base}/{name}"), want.clone())).collect()
     };
-    at(folder)
+    [at(folder), at(&Server::honest(folder).url)].concat()
 }
 
 pub fn run(job: &Job) -> Result<Summary> {

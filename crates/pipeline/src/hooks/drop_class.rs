@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use swathe_core::{Result, fail};
 
-use super::{Chain, Hook};
+use super::{Chain, Files, Hook, Map, Plan, Planned};
 use crate::classes::{ClassFilter, Classes};
 
 /// Removes the points of some classes.
@@ -32,5 +32,12 @@ impl Hook for DropClassArgs {
         } else {
             all.without(&listed)
         })
+    }
+}
+
+impl Map for ClassFilter {
+    fn plan<'a>(&'a self, plan: &'a mut Plan<'_>, _: &'a dyn Files) -> Planned<'a> {
+        plan.flows.iter_mut().for_each(|flow| flow.select(self.clone()));
+        Box::pin(async { Ok(()) })
     }
 }

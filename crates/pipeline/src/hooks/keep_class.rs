@@ -7,7 +7,7 @@ use swathe_core::{Result, fail};
 use super::{Chain, Files, Hook, Map, Plan, Planned};
 use crate::classes::{ClassFilter, Classes};
 
-/// Keeps the points of some classes. A source that has no classes passes whole, with a warning.
+/// Keeps the points of some classes. Beside sources that have classes, one that has none passes whole, with a warning.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(extend("required" = ["classes"]))]
@@ -23,20 +23,15 @@ impl Hook for KeepClassArgs {
         if self.classes == Classes::Unstated {
             fail!(InvalidArgument, "it needs `classes`, those to keep");
         }
-        chain.push::<Self>(ClassFilter::everything().within(&self.classes))
+        chain.push::<Self>(self.classes)
     }
 }
 
-impl Map for ClassFilter {
+impl Map for Classes {
     fn plan<'a>(&'a self, plan: &'a mut Plan<'_>, _: &'a dyn Files) -> Planned<'a> {
         Box::pin(async move {
-            for flow in &mut plan.flows {
-                if !flow.has("classification") && !self.columns().is_empty() {
-                    plan.notes
-                        .warn(flow.name(), "it has no classes to filter by, so all of its points are kept");
-                }
-                flow.select(self.clone());
-            }
+            plan.check_classes(self)?;
+            plan.flows.iter_mut().for_each(|flow| flow.select(ClassFilter::everything().within(self)));
             Ok(())
         })
     }

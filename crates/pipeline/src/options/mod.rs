@@ -1,31 +1,31 @@
 //! Options of a run and of its readers, and the strict parsing that hooks share.
 
 mod arguments;
+mod yaml;
+
+use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
 use swathe_core::{ErrorCode, Result, unknown_name};
 
-pub use swathe_core::Spelling;
+pub use swathe_core::{Arguments, Spelling};
 
-pub use self::arguments::parse_arguments;
-use crate::{classes::Classes, readers::FORMATS};
-
-/// Names and values, as users give them.
-pub type Arguments = serde_json::Map<String, Value>;
+pub use self::{arguments::parse_arguments, yaml::from_yaml};
+use crate::{classes::Classes, sidecar::Sidecars};
 
 const DEFAULT_MEMORY: u64 = 2 << 30;
 
 /// Options of a whole run.
-#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct RunOptions {
     /// Keeps only points within west/east/south/north, or within the one feature of a GeoJSON, KML or shapefile.
     pub region: Option<Spelling>,
     /// The region's CRS. Without it, numbers that fit longitude and latitude are EPSG:4326 and larger ones are the data's own.
     pub region_srs: Option<Spelling>,
-    /// The extensions to look for in directories and globs. Default: `.las` and `.laz`.
+    /// The extensions to look for in directories and globs. Default: LAS, LAZ and EPT if there are any, else the one format that is found.
     pub ext: Option<Spelling>,
     /// The columns of streamed points. Default: all that the file has.
     pub columns: Option<Vec<String>>,
@@ -33,6 +33,14 @@ pub struct RunOptions {
     pub ignore_failures: bool,
     /// The most memory for a grid's cells: bytes, or a size such as `512M`. Default: `2G`.
     pub memory: Option<Spelling>,
+    /// HTTP headers, by name. They are sent only to the origins of the URLs that are given as inputs.
+    pub headers: BTreeMap<String, String>,
+    /// How many times in a row a failed request is tried again. Default: 5.
+    pub retries: Option<u32>,
+    /// The address of an S3 service other than Amazon's. Default: `SWATHE_S3_ENDPOINT`.
+    pub s3_endpoint: Option<String>,
+    /// Where `.inf` files go. Default: `SWATHE_SIDECARS`, else `beside`.
+    pub sidecars: Option<Sidecars>,
 }
 
 /// How to read a file of any format.
@@ -41,8 +49,14 @@ pub struct RunOptions {
 pub struct ReaderArgs {
     /// The reader to use, by name. Default: the one for the file's signature, else for its extension.
     pub reader: Option<String>,
+    /// A profile's name, or the path of its YAML file. It supplies a reader and arguments, which those given here outrank.
+    pub profile: Option<String>,
+    /// A profile, a reader or a kind of data, as in a datalist.
+    pub data_type: Option<Spelling>,
     /// The file's CRS, in place of any that it declares.
     pub src_srs: Option<Spelling>,
+    /// The vertical CRS of its heights, such as `EPSG:5703`.
+    pub vert_srs: Option<Spelling>,
     /// The unit of its heights, in place of any that it declares: `metre`, `foot` or `us-ft`.
     pub z_unit: Option<String>,
     /// Keeps only these classes, or `all`. It replaces the default filter of a gridding hook.
@@ -53,6 +67,10 @@ pub struct ReaderArgs {
     pub uncertainty: Option<f64>,
     /// Grids sources whose vertical datums differ, without shifting their heights.
     pub allow_mixed_datums: bool,
+    /// Taken for Fetchez's sake. It changes nothing.
+    pub chunk_size: Option<Spelling>,
+    /// Taken for Fetchez's sake. It changes nothing.
+    pub in_memory: bool,
 }
 
 impl RunOptions {
@@ -60,7 +78,6 @@ impl RunOptions {
     pub fn split(options: &Arguments) -> Result<(Self, Arguments)> {
         let own = names::<Self>();
         let (run, reader) = options.clone().into_iter().partition(|(name, _)| own.contains(name));
-        check_reader_names("option", &reader, own)?;
         Ok((parse("option", &run)?, reader))
     }
 
@@ -76,20 +93,10 @@ impl RunOptions {
 impl ReaderArgs {
     /// Takes the arguments that all formats share out of `arguments`, and leaves those of single formats.
     pub fn split(arguments: Arguments) -> Result<(Self, Arguments)> {
-        check_reader_names("reader argument", &arguments, Vec::new())?;
-        let shared = names::<Self>();
+        let shared = if arguments.is_empty() { Vec::new() } else { names::<Self>() };
         let (shared, rest) = arguments.into_iter().partition(|(name, _)| shared.contains(name));
         Ok((parse("reader argument", &shared)?, rest))
     }
-}
-
-/// `others` are offered as corrections too.
-fn check_reader_names(what: &str, arguments: &Arguments, mut others: Vec<String>) -> Result<()> {
-    if !arguments.is_empty() {
-        others.extend(names::<ReaderArgs>());
-        others.extend(FORMATS.iter().flat_map(|format| format.arguments()));
-    }
-    check_names(what, arguments, &others)
 }
 
 /// Reads an options struct whose fields all have defaults. `what` names the kind of key in errors.
@@ -117,7 +124,7 @@ pub fn names<T: JsonSchema>() -> Vec<String> {
         .collect()
 }
 
-fn check_names(what: &str, arguments: &Arguments, known: &[String]) -> Result<()> {
+pub fn check_names(what: &str, arguments: &Arguments, known: &[String]) -> Result<()> {
     match arguments.keys().find(|name| !known.contains(name)) {
         Some(name) => Err(unknown_name(what, name, known.iter().map(String::as_str))),
         None => Ok(()),

@@ -12,7 +12,7 @@ mod thin;
 
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
-use swathe_core::{Chunk, Extent, Lattice, Result, Unit};
+use swathe_core::{Chunk, Extent, Lattice, Result, Unit, Values};
 use swathe_formats::{Decoder, Detail, cog, precision::Measure};
 use swathe_raster::{Partial, Statistic, Weighting, bin};
 
@@ -27,7 +27,7 @@ pub use self::{
     step::Step,
     thin::{Candidates, Keeper, Pick, Picks, Thinning},
 };
-use crate::LeftOut;
+use crate::{LeftOut, PassedOver};
 
 const MAX_WARNINGS: usize = 10;
 
@@ -78,6 +78,11 @@ pub struct Tally {
     pub warnings: Vec<String>,
     /// Of all that were read, in the source's coordinates.
     pub source_extent: Extent,
+    /// The least and greatest z of a piece, as they were read.
+    pub source_heights: [f64; 2],
+    /// Whether a region kept some points from being read.
+    pub was_pruned: bool,
+    pub passed_over: PassedOver,
     /// Of those that were moved, in the grid's coordinates.
     pub grid_extent: Extent,
     /// The distinct operations that reprojected them.
@@ -128,6 +133,7 @@ impl Unit for PointUnit {
             read: chunk.length as u64,
             outside_header: decoded.outside_header,
             source_extent: decoded.bounds.into(),
+            source_heights: [decoded.bounds[4], decoded.bounds[5]],
             skipped_lines: decoded.skipped_lines,
             warnings: decoded.warnings,
             ..Tally::default()
@@ -144,8 +150,10 @@ impl Unit for PointUnit {
             Sink::Deliver => (Folded::Nothing, Some(chunk)),
             Sink::Scan => (Folded::Scan(Scan::of(&chunk)), None),
             Sink::Bin { lattice, statistic, weighting, show_cells } => {
+                let own = ["w", "u"].map(|name| chunk.get(name).map(Values::to_f64));
                 let [x, y, z] = chunk.floats(["x", "y", "z"])?;
-                let partial = bin(lattice, *statistic, [x, y, z], weighting)?;
+                let partial =
+                    bin(lattice, *statistic, [x, y, z], weighting, [own[0].as_deref(), own[1].as_deref()])?;
                 let shown = show_cells.then(|| partial.to_chunk(lattice));
                 (Folded::Cells(partial), shown)
             }
@@ -189,6 +197,9 @@ impl Default for Tally {
             skipped_lines: 0,
             warnings: Vec::new(),
             source_extent: Extent::EMPTY,
+            source_heights: [0.0; 2],
+            was_pruned: false,
+            passed_over: PassedOver::default(),
             grid_extent: Extent::EMPTY,
             transforms: Vec::new(),
         }
@@ -201,6 +212,9 @@ impl Tally {
         self.used += other.used;
         self.left_out.add(&other.left_out);
         self.flagged += other.flagged;
+        self.was_pruned |= other.was_pruned;
+        self.passed_over.on_sidecar += other.passed_over.on_sidecar;
+        self.passed_over.on_header += other.passed_over.on_header;
         self.outside_header += other.outside_header;
         self.skipped_lines += other.skipped_lines;
         for warning in &other.warnings {

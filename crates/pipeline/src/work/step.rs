@@ -1,7 +1,7 @@
 //! Maps from points to points.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Chunk, Result};
+use swathe_core::{Chunk, Result, fail};
 
 use super::{Filter, Pick, Placement, Tally, Test};
 use crate::classes::ClassFilter;
@@ -16,6 +16,13 @@ pub enum Step {
     Clip(Placement),
     ScaleHeights(f64),
     Constant(String, f64),
+    /// Brings a source's weight and uncertainty into its points' own `w` and `u`, where those are read.
+    Weigh {
+        weight: f64,
+        uncertainty: f64,
+    },
+    /// Removes the points whose `w` is zero, and refuses one that is no weight.
+    DropWeightless,
     /// Gives class 0 to points that have none.
     AddClasses,
     KeepColumns(Vec<String>),
@@ -55,7 +62,21 @@ impl Step {
                 let [mut x, mut y] = chunk.floats(["x", "y"])?.map(|column| column.to_vec());
                 keep = placement.apply([&mut x, &mut y], tally)?;
             }
-            Self::ScaleHeights(factor) => chunk.floats(["z"])?[0].iter_mut().for_each(|z| *z *= factor),
+            Self::ScaleHeights(factor) => {
+                ["z", "u"].into_iter().for_each(|name| map(chunk, name, |value| value * factor))
+            }
+            Self::Weigh { weight, uncertainty } => {
+                map(chunk, "w", |w| w * weight);
+                map(chunk, "u", |u| if u.is_nan() { *uncertainty } else { u.hypot(*uncertainty) });
+            }
+            Self::DropWeightless => {
+                let [weights] = chunk.floats(["w"])?;
+                if let Some(weight) = weights.iter().find(|weight| !(weight.is_finite() && **weight >= 0.0)) {
+                    fail!(Damaged, "a point has the weight {weight}, and a weight must be zero or more");
+                }
+                let keep: Vec<bool> = weights.iter().map(|&weight| weight > 0.0).collect();
+                tally.left_out.weightless += chunk.retain(&keep);
+            }
             Self::Constant(name, value) => {
                 chunk.columns.push((name.clone(), vec![*value; chunk.length].into()))
             }
@@ -66,5 +87,12 @@ impl Step {
         }
         tally.left_out.outside_region += keep.map_or(0, |keep| chunk.retain(&keep));
         Ok(())
+    }
+}
+
+/// Changes a column, if the chunk has it.
+fn map(chunk: &mut Chunk, name: &str, change: impl Fn(f64) -> f64) {
+    if let Ok([values]) = chunk.floats([name]) {
+        values.iter_mut().for_each(|value| *value = change(*value));
     }
 }

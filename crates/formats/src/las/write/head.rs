@@ -42,7 +42,7 @@ pub fn shared(inputs: &[Input], format: RecordFormat) -> Result<Header> {
 
     let count = inputs.iter().fold(0_u64, |count, input| count.saturating_add(input.count));
     let least = match format.point_format() {
-        _ if count > u32::MAX.into() => 4,
+        _ if count > u64::from(u32::MAX) => 4,
         0 | 1 => 1,
         2 | 3 => 2,
         4 | 5 => 3,
@@ -98,7 +98,7 @@ impl Layout {
         more_extended: u32,
     ) -> Result<Vec<u8>> {
         let (count, version) = (totals.count(), self.header.version);
-        if count > u32::MAX.into() && version.minor < 4 {
+        if count > u64::from(u32::MAX) && version.minor < 4 {
             fail!(
                 TooLarge,
                 "LAS {version} cannot count {} points; set `point_format` to 6 or above",
@@ -108,7 +108,7 @@ impl Layout {
         let Ok(offset_to_point_data) = u32::try_from(self.points_start()) else {
             fail!(TooLarge, "the variable-length records take more than 4 GiB");
         };
-        let fits_old_counts = count <= u32::MAX.into() && !self.format.is_extended();
+        let fits_old_counts = count <= u64::from(u32::MAX) && !self.format.is_extended();
         let old = |count: u64| if fits_old_counts { count as u32 } else { 0 };
         let start_of = |record: usize| {
             let before = self.extended_records[..record].iter();

@@ -1,0 +1,153 @@
+//! A user's reader as the pipeline sees it. It runs on the driver, and its columns go to the workers as bytes.
+
+use std::sync::Arc;
+
+use futures::{
+    StreamExt, TryStreamExt,
+    stream::{self, LocalBoxStream},
+};
+use serde::{Deserialize, Serialize};
+use swathe_core::{Arguments, Chunk, CustomReader, Extent, File, NumberType, Result, Values, fail};
+use swathe_crs::{Crs, Declared};
+
+use crate::{Bytes, Decoded, Detail, Metadata, Piece, Query, Reader};
+
+const PIECE_POINTS: usize = 100_000;
+
+struct Adapter {
+    reader: Arc<dyn CustomReader>,
+    args: Arguments,
+    metadata: Metadata,
+}
+
+/// Picks the wanted columns from a piece, which holds all of them end to end.
+#[derive(Serialize, Deserialize)]
+pub struct Decoder {
+    stored: Vec<(String, NumberType)>,
+    wanted: Vec<String>,
+}
+
+/// Reads the first chunk, to learn the columns.
+pub async fn open(
+    reader: Arc<dyn CustomReader>,
+    file: &dyn File,
+    args: Arguments,
+) -> Result<Box<dyn Reader>> {
+    let outline = reader.outline(file, &args).await?;
+    let empty = ["x", "y", "z"].map(|name| (name.to_owned(), Values::F64(Vec::new())));
+    let first = reader.read_chunks(file, &args).try_next().await?;
+    let first = checked(first.unwrap_or(Chunk { length: 0, columns: empty.into() }))?;
+    let columns = columns_of(&first);
+    let found = Extent::from(Decoded::from(first).bounds);
+    if let Some(stated) = outline.bounds.map(Extent::from).filter(|stated| stated.union(&found) != *stated) {
+        fail!(Damaged, "its reader gives the bounds {stated}, but the first points span {found}");
+    }
+    let crs = outline.crs.as_deref().map(Crs::parse).transpose()?;
+    let declared = Declared {
+        heights: crs.as_ref().map(Crs::heights).unwrap_or_default(),
+        horizontal_unit: crs.as_ref().and_then(Crs::linear_unit),
+        crs,
+        warnings: Vec::new(),
+    };
+    let bounds =
+        outline.bounds.map(|[west, east, south, north]| [west, east, south, north, f64::NAN, f64::NAN]);
+    let metadata = Metadata { format: reader.name(), declared, bounds, columns, ..Metadata::default() };
+    Ok(Box::new(Adapter { reader, args, metadata }))
+}
+
+impl Reader for Adapter {
+    fn metadata(&self) -> &Metadata {
+        &self.metadata
+    }
+
+    fn decoder(&self, columns: &[String]) -> Result<crate::Decoder> {
+        Ok(crate::Decoder::Custom(Decoder {
+            stored: self.metadata.columns.clone(),
+            wanted: columns.to_vec(),
+        }))
+    }
+
+    fn pieces<'a>(&'a self, file: &'a dyn File, query: &'a Query) -> LocalBoxStream<'a, Result<Piece>> {
+        if self.metadata.bounds.is_some_and(|bounds| !query.meets(&bounds.into())) {
+            return stream::empty().boxed_local();
+        }
+        let split = move |chunk: Result<Chunk>| {
+            let chunk = checked(chunk?)?;
+            if columns_of(&chunk) != self.metadata.columns {
+                fail!(Damaged, "its reader gave a chunk whose columns differ from the first chunk's");
+            }
+            Ok(stream::iter((0..chunk.length).step_by(PIECE_POINTS).map(move |start| piece(&chunk, start))))
+        };
+        self.reader.read_chunks(file, &self.args).map(split).try_flatten().boxed_local()
+    }
+
+    fn reads_everything(&self, query: &Query) -> bool {
+        self.metadata.bounds.is_none_or(|bounds| query.meets(&bounds.into()))
+    }
+}
+
+fn columns_of(chunk: &Chunk) -> Vec<(String, NumberType)> {
+    chunk.columns.iter().map(|(name, values)| (name.clone(), values.number_type())).collect()
+}
+
+/// Gives the columns that hooks know their usual types.
+fn checked(mut chunk: Chunk) -> Result<Chunk> {
+    if let Some(axis) = ["x", "y", "z"].iter().find(|axis| chunk.get(axis).is_none()) {
+        fail!(Damaged, "its reader gave a chunk with no `{axis}`");
+    }
+    for (name, values) in &mut chunk.columns {
+        let rows = values.as_bytes().len() / values.number_type().size();
+        if rows != chunk.length {
+            fail!(Damaged, "its reader gave {rows} values of `{name}` in a chunk of {}", chunk.length);
+        }
+        match (name.as_str(), values.number_type()) {
+            ("x" | "y" | "z" | "w" | "u", number) if number != NumberType::F64 => {
+                *values = values.to_f64().into()
+            }
+            ("classification" | "withheld", number) if number != NumberType::U8 => {
+                let byte = |value: f64| Some(value as u8).filter(|&byte| f64::from(byte) == value);
+                match values.to_f64().into_iter().map(byte).collect::<Option<Vec<u8>>>() {
+                    Some(bytes) => *values = bytes.into(),
+                    None => {
+                        fail!(Damaged, "its reader gave a `{name}` that is not a whole number from 0 to 255")
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+    if chunk.floats(["x", "y", "z"])?.iter().any(|axis| axis.iter().any(|value| !value.is_finite())) {
+        fail!(Damaged, "its reader gave a coordinate that is not a finite number");
+    }
+    Ok(chunk)
+}
+
+fn piece(chunk: &Chunk, start: usize) -> Result<Piece> {
+    let rows = PIECE_POINTS.min(chunk.length - start);
+    let mut bytes = Vec::new();
+    for (_, values) in &chunk.columns {
+        let size = values.number_type().size();
+        bytes.extend_from_slice(&values.as_bytes()[start * size..][..rows * size]);
+    }
+    Ok(Piece {
+        memory: 3 * bytes.len() as u64,
+        bytes: Bytes::Ready(bytes),
+        span: None,
+        detail: Detail::new(&rows)?,
+    })
+}
+
+impl Decoder {
+    pub(crate) fn decode(&self, length: usize, mut bytes: &[u8]) -> Decoded {
+        let mut columns = Vec::new();
+        for (name, number) in &self.stored {
+            let own;
+            (own, bytes) = bytes.split_at(length * number.size());
+            if self.wanted.contains(name) {
+                columns.push((name.clone(), number.gather(own, number.size(), 0)));
+            }
+        }
+        columns.sort_by_key(|(name, _)| self.wanted.iter().position(|wanted| wanted == name));
+        Chunk { length, columns }.into()
+    }
+}

@@ -1,0 +1,107 @@
+//! One HTTP exchange, on a thread of its own so that the driver never blocks.
+
+use std::{io::Read, pin::pin, time::Duration};
+
+use futures::{
+    SinkExt, StreamExt,
+    channel::{mpsc, oneshot},
+    executor::block_on,
+    future::{Either, select},
+    stream,
+};
+use futures_timer::Delay;
+use swathe_core::{Error, ErrorCode, Request, Response, Result, fail};
+use ureq::{
+    Agent,
+    tls::{RootCerts, TlsConfig},
+};
+
+use crate::io_error;
+
+const CONNECT: Duration = Duration::from_secs(30);
+const SILENCE: Duration = Duration::from_secs(120);
+const BLOCK_BYTES: usize = 256 << 10;
+const CONNECTIONS: usize = 64;
+
+type Head = (u16, Vec<(String, String)>);
+
+pub fn agent() -> Agent {
+    let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier);
+    let config = Agent::config_builder()
+        .tls_config(tls.build())
+        .user_agent(concat!("swathe/", env!("CARGO_PKG_VERSION")))
+        .accept_encoding("identity")
+        .http_status_as_error(false)
+        .max_redirects(0)
+        .max_idle_connections(CONNECTIONS)
+        .max_idle_connections_per_host(CONNECTIONS)
+        .timeout_connect(Some(CONNECT));
+    config.build().into()
+}
+
+pub async fn exchange(agent: Agent, request: Request) -> Result<Response> {
+    let ((send_head, head), (send_block, blocks)) = (oneshot::channel(), mpsc::channel(2));
+    std::thread::Builder::new()
+        .spawn(move || transfer(&agent, &request, send_head, send_block))
+        .map_err(|cause| io_error("start a thread", &cause))?;
+    let Ok(head) = unless_silent(head).await? else { fail!(Internal, "a request's thread failed") };
+    let (status, headers) = head?;
+    let body = stream::unfold(blocks, async |mut blocks| {
+        let block = unless_silent(blocks.next()).await.unwrap_or_else(|silent| Some(Err(silent)))?;
+        Some((block, blocks))
+    });
+    Ok(Response { status, headers, body: body.boxed_local() })
+}
+
+async fn unless_silent<T>(reply: impl Future<Output = T>) -> Result<T> {
+    match select(pin!(reply), Delay::new(SILENCE)).await {
+        Either::Left((reply, _)) => Ok(reply),
+        Either::Right(_) => fail!(Io, "the server sent nothing for {} s", SILENCE.as_secs()),
+    }
+}
+
+/// Ends early once nobody is listening.
+fn transfer(
+    agent: &Agent,
+    request: &Request,
+    head: oneshot::Sender<Result<Head>>,
+    mut blocks: mpsc::Sender<Result<Vec<u8>>>,
+) {
+    let call =
+        request.headers.iter().fold(agent.get(&request.url), |call, (name, value)| call.header(name, value));
+    let (parts, body) = match call.call() {
+        Ok(response) => response.into_parts(),
+        Err(cause) => return drop(head.send(Err(failure(cause)))),
+    };
+    let headers = parts
+        .headers
+        .iter()
+        .filter_map(|(name, value)| Some((name.to_string(), value.to_str().ok()?.to_owned())));
+    let (mut is_wanted, mut body) =
+        (head.send(Ok((parts.status.as_u16(), headers.collect()))).is_ok(), body.into_reader());
+    let mut buffer = vec![0; BLOCK_BYTES];
+    while is_wanted {
+        let block = match body.read(&mut buffer) {
+            Ok(0) => return,
+            Ok(length) => Ok(buffer[..length].to_vec()),
+            Err(cause) => Err(io_error("read the reply", &cause)),
+        };
+        is_wanted = block.is_ok() & block_on(blocks.send(block)).is_ok();
+    }
+}
+
+fn failure(cause: ureq::Error) -> Error {
+    let is_tls = |cause: &std::io::Error| cause.get_ref().is_some_and(|inner| inner.is::<rustls::Error>());
+    match cause {
+        // These would repeat the URL, with any credentials in it.
+        ureq::Error::BadUri(_) | ureq::Error::Http(_) => {
+            ErrorCode::InvalidArgument.error("the URL or a header is not valid HTTP")
+        }
+        ureq::Error::Io(cause) if is_tls(&cause) => {
+            ErrorCode::Denied.error(format!("no secure connection: {cause}"))
+        }
+        ureq::Error::Rustls(cause) => ErrorCode::Denied.error(format!("no secure connection: {cause}")),
+        ureq::Error::Io(cause) => io_error("reach the server", &cause),
+        cause => ErrorCode::Io.error(format!("cannot reach the server: {cause}")),
+    }
+}

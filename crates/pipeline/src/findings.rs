@@ -1,0 +1,80 @@
+//! What reading one source came to: checked, reported, and kept in its sidecar.
+
+use swathe_core::{Grouped, Host, Result, counted, fail};
+use swathe_formats::{Count, Span};
+
+use crate::{
+    sidecar::{Contents, Evidence, Selection, Sidecar},
+    source::Source,
+    summary::Notes,
+    work::Tally,
+};
+
+#[derive(Default)]
+pub struct Findings {
+    tally: Tally,
+    contents: Contents,
+}
+
+impl Findings {
+    pub fn add(&mut self, span: Option<Span>, tally: &Tally) {
+        let ([west, east, south, north], [low, high]) = (tally.source_extent.edges(), tally.source_heights);
+        self.contents.add(span, tally.read, [west, east, south, north, low, high]);
+        self.tally.add(tally);
+    }
+
+    /// Fails if what was read cannot be trusted.
+    pub async fn finish(
+        self,
+        host: &impl Host,
+        source: &Source,
+        selection: &Selection,
+        notes: &mut Notes,
+    ) -> Result<Tally> {
+        let Self { mut tally, contents } = self;
+        let now = host.inspect(&source.entry.location).await?;
+        if now.is_none_or(|now| (now.size, &now.stamp) != (source.entry.size, &source.entry.stamp)) {
+            fail!(Io, "the file changed while it was being read");
+        }
+        if selection.makes_sidecar
+            && let Ok(Some(sidecar)) = Sidecar::of(host, source).await
+        {
+            // A sidecar only saves time, so a run goes on without one.
+            drop(sidecar.save(&contents).await);
+        }
+        let is_full = selection.is_full(source);
+        warn(source, is_full, &tally, notes);
+        if !is_full && source.metadata().count != Count::Stated(0) {
+            tally.was_pruned = true;
+            tally.source_extent = selection.extent.unwrap_or(tally.source_extent);
+        }
+        match selection.outside {
+            Some(Evidence::Sidecar) => tally.passed_over.on_sidecar = 1,
+            Some(Evidence::Header) => tally.passed_over.on_header = 1,
+            None => {}
+        }
+        Ok(tally)
+    }
+}
+
+fn warn(source: &Source, is_full: bool, tally: &Tally, notes: &mut Notes) {
+    let mut warn = |message: &str| notes.warn(source.name(), message);
+    tally.warnings.iter().for_each(|warning| warn(warning));
+    if let Count::Stated(claimed) = source.metadata().count
+        && is_full
+        && tally.read != claimed
+    {
+        warn(&format!(
+            "damaged: recovered {}, where the header claims {}",
+            counted(tally.read, "point"),
+            Grouped(claimed)
+        ));
+    }
+    if tally.skipped_lines > 0 {
+        warn(&format!("skipped {} with no point", counted(tally.skipped_lines, "line")));
+    }
+    if tally.outside_header > 0 {
+        let outside = counted(tally.outside_header, "point");
+        warn(&format!("the header's bounds are wrong, with {outside} outside them; all were read"));
+    }
+}

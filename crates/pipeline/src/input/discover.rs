@@ -1,0 +1,181 @@
+//! From a path, a directory or a glob to a sorted list of files.
+
+use std::collections::HashSet;
+
+use futures::{StreamExt, stream};
+use glob::{MatchOptions, Pattern};
+use swathe_core::{Entry, ErrorCode, Host, Limits, Result, Task, counted, fail, is_url, ordered};
+
+use crate::{
+    options::Spelling,
+    registry::{Choice, Readers},
+};
+
+/// For look-ups, which wait on storage and hold next to no memory.
+pub const LOOKUPS: Limits = Limits { tasks: 16, bytes: u64::MAX };
+
+const GLOB: MatchOptions = MatchOptions {
+    case_sensitive: false,
+    require_literal_separator: true,
+    require_literal_leading_dot: false,
+};
+
+/// It stands for the tiles below it.
+const EPT: &str = "ept.json";
+
+/// Which of a directory's files are wanted.
+pub struct Search<'a> {
+    /// Those that the user chose: lower-case, each with its dot.
+    endings: Option<Vec<String>>,
+    readers: &'a Readers,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(ext: Option<&Spelling>, readers: &'a Readers) -> Self {
+        let ending = |item: &String| format!(".{}", item.trim_start_matches(['*', '.']).to_lowercase());
+        Self { endings: ext.map(|ext| ext.items().iter().map(ending).collect()), readers }
+    }
+
+    /// Keeps the names that are wanted. Where that leaves out data, it says so.
+    fn choose(&self, names: &mut Vec<String>, format: Option<&Choice>) -> Result<Option<String>> {
+        if let Some(endings) = &self.endings {
+            names.retain(|name| {
+                endings.iter().any(|ending| format!(".{}", file_name(name)).ends_with(ending))
+            });
+            if names.is_empty() {
+                fail!(NotFound, "no {} files found", endings.join(" or "));
+            }
+            return Ok(None);
+        }
+        let kind = |name: &str| {
+            let kind = self.readers.by_extension(&file_name(name))?.name();
+            Some(if kind == "ept" { "las".to_owned() } else { kind })
+        };
+        names.retain(|name| kind(name).is_some());
+        // Beside data of any other kind, these are notes.
+        let is_note = |name: &String| file_name(name).ends_with(".txt");
+        if !names.iter().all(is_note) {
+            names.retain(|name| !is_note(name));
+        }
+        let mut kinds: Vec<String> = names.iter().filter_map(|name| kind(name)).collect();
+        kinds.sort();
+        kinds.dedup();
+        let preferred = format.map_or_else(|| "las".to_owned(), Choice::name);
+        let chosen = match &kinds[..] {
+            [] => fail!(NotFound, "no files of a known format found; choose others with `ext`"),
+            [only] => only,
+            _ if kinds.contains(&preferred) => &preferred,
+            _ => fail!(
+                InvalidArgument,
+                "it holds files of several formats ({}); choose with `ext`",
+                kinds.join(", ")
+            ),
+        };
+        let found = names.len();
+        names.retain(|name| kind(name).as_ref() == Some(chosen));
+        let left = counted((found - names.len()) as u64, "file");
+        Ok((names.len() < found)
+            .then(|| format!("left out {left} of other formats than {chosen}; `ext` chooses which are read")))
+    }
+}
+
+/// The files that `path` stands for, and any warning. One that was found but cannot be opened is an error in the list.
+pub async fn discover(
+    host: &impl Host,
+    path: &str,
+    search: &Search<'_>,
+    format: Option<&Choice>,
+) -> Result<(Vec<Result<Entry>>, Option<String>)> {
+    let in_bucket = path.starts_with("s3://");
+    let wildcard = path.find(['*', '?', '[']).filter(|_| in_bucket || !is_url(path));
+    let found = match host.inspect(path).await {
+        Err(error) if in_bucket && error.code == ErrorCode::Denied && wildcard.is_some() => None,
+        found => found?,
+    };
+    let (root, pattern) = match (found, wildcard) {
+        (Some(file), _) if !file.directory => return Ok((vec![Ok(file)], None)),
+        (None, Some(wildcard)) => {
+            let (root, pattern) = path.split_at(path[..wildcard].rfind('/').map_or(0, |slash| slash + 1));
+            let pattern = Pattern::new(pattern.trim_end_matches('/')).map_err(|cause| {
+                ErrorCode::NotFound.error(format!("no such file, and not a glob: {}", cause.msg))
+            })?;
+            (root.to_owned(), Some(pattern))
+        }
+        (None, None) if !in_bucket => fail!(NotFound, "no such file or directory"),
+        _ => (format!("{}/", path.strip_suffix('/').unwrap_or(path)), None),
+    };
+    let mut names = walk(host, &root, pattern.as_ref()).await?;
+    let typed = pattern
+        .as_ref()
+        .and_then(|pattern| Some(Spelling::Text(literal_ending(pattern.as_str())?.to_owned())));
+    let warning = match typed.filter(|_| search.endings.is_none()) {
+        Some(typed) => Search::new(Some(&typed), search.readers).choose(&mut names, format)?,
+        None => search.choose(&mut names, format)?,
+    };
+    let open = async |name: &String| {
+        let path = format!("{root}{name}");
+        host.inspect(&path)
+            .await?
+            .ok_or_else(|| ErrorCode::NotFound.error("it is a broken link").in_file(&path))
+    };
+    let lookups = names.iter().map(|name| Task { bytes: 0, future: open(name) });
+    Ok((ordered(stream::iter(lookups), LOOKUPS).collect().await, warning))
+}
+
+/// In lower case.
+fn file_name(path: &str) -> String {
+    path.rsplit('/').next().unwrap_or(path).to_lowercase()
+}
+
+/// The `pts` of `*.pts`.
+fn literal_ending(pattern: &str) -> Option<&str> {
+    pattern
+        .rsplit_once('.')
+        .map(|(_, ending)| ending)
+        .filter(|ending| ending.starts_with(char::is_alphabetic) && ending.chars().all(char::is_alphanumeric))
+}
+
+/// The sorted paths of the files below `root`, which is empty or ends in a slash. A directory that matches is taken whole.
+async fn walk(host: &impl Host, root: &str, pattern: Option<&Pattern>) -> Result<Vec<String>> {
+    let Some(top) = host.inspect(if root.is_empty() { "." } else { root }).await? else {
+        return Ok(Vec::new());
+    };
+    let depth = |path: &str| if path.contains("**") { usize::MAX } else { path.matches('/').count() };
+    let mut seen = HashSet::from([top.location.clone()]);
+    let mut pending = vec![(top, String::new(), pattern)];
+    let mut found = Vec::new();
+    while let Some((directory, prefix, pattern)) = pending.pop() {
+        let mut names = host.list(&directory).await?;
+        // Hidden names are other programs' leavings, such as the `._tile.laz` of macOS.
+        names.retain(|name| !name.starts_with('.') && !name.ends_with(".inf"));
+        let is_wanted = |pattern: &Pattern| pattern.matches_with(&format!("{prefix}{EPT}"), GLOB);
+        if names.iter().any(|name| name == EPT) && pattern.is_none_or(is_wanted) {
+            names.retain(|name| name == EPT);
+        }
+        names.sort();
+        let as_directory = async |relative: String| {
+            // A bucket's listing has already told.
+            let is_file = is_url(root) && !relative.ends_with('/');
+            let entry =
+                if is_file { None } else { host.inspect(&format!("{root}{relative}")).await.ok().flatten() };
+            (entry.filter(|entry| entry.directory), relative.trim_end_matches('/').to_owned())
+        };
+        let lookups =
+            names.iter().map(|name| Task { bytes: 0, future: as_directory(format!("{prefix}{name}")) });
+        let mut lookups = ordered(stream::iter(lookups), LOOKUPS);
+        while let Some((directory, relative)) = lookups.next().await {
+            let unmatched = pattern.filter(|pattern| !pattern.matches_with(&relative, GLOB));
+            let may_match =
+                unmatched.is_none_or(|pattern| relative.matches('/').count() < depth(pattern.as_str()));
+            match directory {
+                Some(entry) if may_match && seen.insert(entry.location.clone()) => {
+                    pending.push((entry, relative + "/", unmatched))
+                }
+                None if unmatched.is_none() => found.push(relative),
+                _ => {}
+            }
+        }
+    }
+    found.sort();
+    Ok(found)
+}

@@ -1,0 +1,180 @@
+//! Requests that follow redirects and are tried again, with credentials kept to their origin.
+
+use std::{
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+    time::Duration,
+};
+
+use swathe_core::{Error, ErrorCode, Host, Request, Response, Result, fail};
+use url::{Origin, Url};
+
+use super::address;
+use crate::options::RunOptions;
+
+const DEFAULT_RETRIES: u32 = 5;
+const MAX_RETRIES: u32 = 100;
+const MAX_REDIRECTS: usize = 10;
+const FIRST_WAIT: Duration = Duration::from_millis(250);
+const LONGEST_WAIT: Duration = Duration::from_secs(30);
+const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(120);
+
+pub struct Client<'a, H> {
+    pub host: &'a H,
+    headers: Vec<(String, String)>,
+    /// Those of the inputs that the user typed. No other is sent `headers`.
+    origins: Vec<Origin>,
+    retries: u32,
+    s3_endpoint: Option<String>,
+}
+
+/// Why an attempt failed.
+pub enum Failure {
+    /// Another may succeed, perhaps after a wait that the server named.
+    Passing(Error, Option<Duration>),
+    Final(Error),
+}
+
+/// The failures in a row of one transfer.
+#[derive(Default)]
+pub struct Attempts(u32);
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Final(error)
+    }
+}
+
+impl Failure {
+    /// A host gives the code `Io` to a connection that fails, and another to what would fail again.
+    pub fn of_connection(error: Error) -> Self {
+        if error.code == ErrorCode::Io { Self::Passing(error, None) } else { Self::Final(error) }
+    }
+}
+
+impl<'a, H: Host> Client<'a, H> {
+    pub fn new(host: &'a H, options: &RunOptions, inputs: impl Iterator<Item = &'a str>) -> Result<Self> {
+        let is_token = |name: &str| {
+            !name.is_empty()
+                && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+        };
+        let is_text = |value: &str| value.bytes().all(|byte| byte.is_ascii_graphic() || byte == b' ');
+        if !options.headers.iter().all(|(name, value)| is_token(name) && is_text(value)) {
+            fail!(
+                InvalidArgument,
+                "a header's name must be letters, digits and dashes, and its value printable ASCII"
+            );
+        }
+        let retries = options.retries.unwrap_or(DEFAULT_RETRIES);
+        if retries > MAX_RETRIES {
+            fail!(InvalidArgument, "`retries` may be up to {MAX_RETRIES}");
+        }
+        let s3_endpoint = options.s3_endpoint.clone().or_else(|| host.variable("SWATHE_S3_ENDPOINT"));
+        let urls = inputs.filter_map(|path| address::resolve(path, s3_endpoint.as_deref()).ok());
+        let mut origins: Vec<_> = urls.map(|url| url.origin()).collect();
+        origins.dedup();
+        let headers =
+            options.headers.iter().map(|(name, value)| (name.to_lowercase(), value.clone())).collect();
+        Ok(Self { host, headers, origins, retries, s3_endpoint })
+    }
+
+    pub fn resolve(&self, path: &str) -> Result<Url> {
+        address::resolve(path, self.s3_endpoint.as_deref())
+    }
+
+    /// One attempt. Its reply, a success or a 416, comes with the URL that gave it.
+    pub async fn get(&self, start: &Url, range: Option<[u64; 2]>) -> Result<(Response, Url), Failure> {
+        let mut url = start.clone();
+        for _ in 0..=MAX_REDIRECTS {
+            let response =
+                self.host.request(self.request(url.clone(), range)).await.map_err(Failure::of_connection)?;
+            let status = response.status;
+            let answered =
+                |code: ErrorCode, hint: &str| code.error(format!("the server answered HTTP {status}{hint}"));
+            let next = match status {
+                200 | 206 | 416 => return Ok((response, url)),
+                301..=303 | 307 | 308 => match response.header("location") {
+                    Some(location) => url.join(location).ok(),
+                    None => response
+                        .header("x-amz-bucket-region")
+                        .and_then(|region| address::in_region(&url, region)),
+                },
+                404 | 410 => Err(answered(ErrorCode::NotFound, ", no such file"))?,
+                401 | 403 => Err(answered(
+                    ErrorCode::Denied,
+                    ", access denied; check the address and any credentials",
+                ))?,
+                408 | 429 | 500 | 502..=599 => {
+                    return Err(Failure::Passing(answered(ErrorCode::Io, ""), retry_after(&response)));
+                }
+                _ => None,
+            };
+            url = match next {
+                Some(next) if next.scheme() == "https" || next.scheme() == url.scheme() => next,
+                Some(_) => Err(answered(ErrorCode::Io, ", a redirect to a less secure scheme"))?,
+                None => Err(answered(ErrorCode::Io, ""))?,
+            };
+        }
+        Err(ErrorCode::Io.error(format!("the server redirected more than {MAX_REDIRECTS} times")).into())
+    }
+
+    fn request(&self, mut url: Url, range: Option<[u64; 2]>) -> Request {
+        let mut headers =
+            if self.origins.contains(&url.origin()) { self.headers.clone() } else { Vec::new() };
+        let mut set = |name: &str, value: Option<String>| {
+            if let Some(value) = value {
+                headers.retain(|(other, _)| other != name);
+                headers.push((name.to_owned(), value));
+            }
+        };
+        set("authorization", address::take_login(&mut url));
+        set("range", range.map(|[start, end]| format!("bytes={start}-{}", end - 1)));
+        url.set_fragment(None);
+        Request { url: url.into(), headers }
+    }
+
+    /// Waits before another attempt, or gives the error to end on.
+    pub async fn back_off(&self, attempts: &mut Attempts, failure: Failure, salt: &Url) -> Result<()> {
+        let (mut error, asked) = match failure {
+            Failure::Passing(error, asked) => (error, asked),
+            Failure::Final(error) => return Err(error),
+        };
+        attempts.0 += 1;
+        if let Some(asked) = asked.filter(|asked| *asked > LONGEST_RETRY_AFTER) {
+            error.message += &format!(", and asks for a wait of {} s", asked.as_secs());
+            return Err(error);
+        }
+        if attempts.0 > self.retries {
+            error.message += &format!(" (tried {})", swathe_core::counted(attempts.0.into(), "time"));
+            return Err(error);
+        }
+        // Transfers that failed together should not all come back together.
+        let spread = BuildHasherDefault::<DefaultHasher>::new().hash_one((salt.as_str(), attempts.0)) % 512;
+        let wait = (FIRST_WAIT * (1 << (attempts.0 - 1).min(10))).min(LONGEST_WAIT);
+        self.host.sleep(wait.mul_f64(0.5 + spread as f64 / 1024.0).max(asked.unwrap_or_default())).await;
+        Ok(())
+    }
+
+    /// Repeats `attempt` until it succeeds or fails for good.
+    pub async fn retry<T>(
+        &self,
+        url: &Url,
+        mut attempt: impl AsyncFnMut() -> Result<T, Failure>,
+    ) -> Result<T> {
+        let mut attempts = Attempts::default();
+        loop {
+            match attempt().await {
+                Ok(value) => return Ok(value),
+                Err(failure) => self.back_off(&mut attempts, failure, url).await?,
+            }
+        }
+    }
+}
+
+/// Seconds, or a date on the server's own clock (RFC 9110, section 10.2.3).
+fn retry_after(response: &Response) -> Option<Duration> {
+    let date = |name| httpdate::parse_http_date(response.header(name)?).ok();
+    match response.header("retry-after")?.parse() {
+        Ok(seconds) => Some(Duration::from_secs(seconds)),
+        Err(_) => date("retry-after")?.duration_since(date("date")?).ok(),
+    }
+}

@@ -1,0 +1,232 @@
+//! A host that also reads URLs, built on the single exchanges of another.
+
+mod address;
+mod bucket;
+mod client;
+mod ranged;
+mod reply;
+mod spool;
+
+use std::{
+    cell::RefCell,
+    collections::{HashMap, VecDeque},
+    ops::Range,
+    rc::Rc,
+    sync::Arc,
+    time::Duration,
+};
+
+use swathe_core::{
+    CustomReader, Entry, ErrorCode, Host, Request, Response, Result, Stamp, Unit, apart, fail, is_url,
+};
+
+pub use self::address::shown;
+use self::{
+    client::{Client, Failure},
+    ranged::Ranged,
+    reply::Body,
+    spool::{Spool, Spooled},
+};
+use crate::{Job, options::RunOptions};
+
+/// The first request brings this much, which answers most questions about a header.
+const HEAD_BYTES: u64 = 32 << 10;
+/// A shorter read is of metadata, and the next is likely to follow it.
+const BLOCK_BYTES: u64 = 8 << 10;
+const CACHED_BLOCKS: usize = 512;
+
+pub struct Remote<'a, H: Host> {
+    client: Client<'a, H>,
+    files: RefCell<HashMap<String, Rc<Opened>>>,
+    blocks: RefCell<VecDeque<Block>>,
+    spool: Spool<H>,
+}
+
+struct Opened {
+    entry: Entry,
+    access: Access,
+}
+
+enum Access {
+    Ranged(Ranged),
+    Spooled(Spooled),
+}
+
+struct Block {
+    file: Rc<Opened>,
+    start: u64,
+    bytes: Vec<u8>,
+}
+
+impl<'a, H: Host> Remote<'a, H> {
+    pub fn new(host: &'a H, job: &'a Job) -> Result<Self> {
+        let (options, _) = RunOptions::split(&job.options)?;
+        let client = Client::new(host, &options, job.inputs.iter().map(|input| input.path.as_str()))?;
+        Ok(Self { client, files: RefCell::default(), blocks: RefCell::default(), spool: Spool::new() })
+    }
+
+    /// A file is looked up once. Each later reply is checked against that one.
+    async fn open(&self, path: &str) -> Result<Rc<Opened>> {
+        if let Some(file) = self.files.borrow().get(path) {
+            return Ok(file.clone());
+        }
+        let url = self.client.resolve(path)?;
+        let entry = |size, stamp| Entry {
+            name: shown(path),
+            location: path.to_owned(),
+            directory: false,
+            size,
+            stamp,
+        };
+        let attempt = async || {
+            // A GET, because signed URLs and many servers refuse HEAD.
+            let (mut response, served_at) = self.client.get(&url, Some([0, HEAD_BYTES])).await?;
+            if let Some((Range { start: 0, end: ..=HEAD_BYTES }, size)) = reply::content_range(&response) {
+                let entry = entry(size, reply::stamp(&response));
+                let access = Access::Ranged(Ranged { url: url.clone(), served_at: served_at.into() });
+                return Ok((Opened { entry, access }, Body::new(response).whole(HEAD_BYTES).await?));
+            }
+            if response.status != 200 {
+                response = self.get_all(&url).await?;
+            }
+            let stamp = reply::stamp(&response);
+            let spooled = self.spool.store(self.client.host, Body::new(response)).await?;
+            Ok((Opened { entry: entry(spooled.size, stamp), access: Access::Spooled(spooled) }, Vec::new()))
+        };
+        let (file, head) = self.client.retry(&url, attempt).await?;
+        let file = self.files.borrow_mut().entry(path.to_owned()).or_insert_with(|| Rc::new(file)).clone();
+        self.keep(Block { file: file.clone(), start: 0, bytes: head });
+        Ok(file)
+    }
+
+    async fn get_all(&self, url: &url::Url) -> Result<Response, Failure> {
+        match self.client.get(url, None).await?.0 {
+            response if response.status == 200 => Ok(response),
+            _ => Err(ErrorCode::Io.error("the server sent part of a file that was asked for whole").into()),
+        }
+    }
+
+    async fn read_remote(&self, path: &str, range: Range<u64>) -> Result<Vec<u8>> {
+        let file = self.open(path).await?;
+        let ranged = match &file.access {
+            Access::Ranged(ranged) => ranged,
+            Access::Spooled(spooled) => return self.spool.read(spooled, range).await,
+        };
+        let part = |block: &Block| {
+            let start = range.start.checked_sub(block.start).filter(|_| Rc::ptr_eq(&block.file, &file))?;
+            let end = usize::try_from(range.end - block.start).ok()?;
+            block.bytes.get(start as usize..end).map(<[u8]>::to_vec)
+        };
+        if let Some(bytes) = self.blocks.borrow().iter().rev().find_map(part) {
+            return Ok(bytes);
+        }
+        if range.end - range.start >= BLOCK_BYTES {
+            return ranged.read(&self.client, &file.entry, range).await;
+        }
+        let end = file.entry.size.min(range.start + BLOCK_BYTES);
+        let start = end.saturating_sub(BLOCK_BYTES);
+        let block = Block {
+            file: file.clone(),
+            start,
+            bytes: ranged.read(&self.client, &file.entry, start..end).await?,
+        };
+        let bytes = part(&block).unwrap_or_default();
+        self.keep(block);
+        Ok(bytes)
+    }
+
+    fn keep(&self, block: Block) {
+        let mut blocks = self.blocks.borrow_mut();
+        if blocks.len() == CACHED_BLOCKS {
+            blocks.pop_front();
+        }
+        blocks.push_back(block);
+    }
+}
+
+impl<H: Host> Host for Remote<'_, H> {
+    type Chunk = H::Chunk;
+    type Output = H::Output;
+
+    async fn inspect(&self, path: &str) -> Result<Option<Entry>> {
+        if !is_url(path) {
+            return self.client.host.inspect(path).await;
+        }
+        if address::bucket_and_key(path).is_some_and(|(_, key)| key.is_empty() || key.ends_with('/')) {
+            let (name, location) = (path.to_owned(), path.to_owned());
+            return Ok(Some(Entry { name, location, directory: true, size: 0, stamp: Stamp::default() }));
+        }
+        match apart(self.open(path)).await {
+            Err(error) if error.code == ErrorCode::NotFound => Ok(None),
+            file => file.map(|file| Some(file.entry.clone())).map_err(|error| error.in_file(&shown(path))),
+        }
+    }
+
+    async fn list(&self, directory: &Entry) -> Result<Vec<String>> {
+        match address::bucket_and_key(&directory.location) {
+            Some((name, prefix)) => apart(bucket::list(&self.client, name, prefix)).await,
+            None => self.client.host.list(directory).await,
+        }
+    }
+
+    async fn read(&self, file: &Entry, range: Range<u64>) -> Result<Vec<u8>> {
+        match is_url(&file.location) {
+            true => apart(self.read_remote(&file.location, range))
+                .await
+                .map_err(|error| error.in_file(&file.name)),
+            false => self.client.host.read(file, range).await,
+        }
+    }
+
+    async fn read_whole(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
+        if !is_url(path) {
+            return self.client.host.read_whole(path, limit).await;
+        }
+        let url = self.client.resolve(path)?;
+        match apart(self.client.retry(&url, async || Body::new(self.get_all(&url).await?).whole(limit).await))
+            .await
+        {
+            Err(error) if error.code == ErrorCode::NotFound => Ok(None),
+            bytes => bytes.map(Some).map_err(|error| error.in_file(&shown(path))),
+        }
+    }
+
+    async fn create(&self, name: &str, overwrite: bool) -> Result<H::Output> {
+        if is_url(name) {
+            fail!(Unsupported, "an output cannot be a URL");
+        }
+        self.client.host.create(name, overwrite).await
+    }
+
+    async fn write_whole(&self, path: &str, bytes: &[u8]) -> Result<()> {
+        self.client.host.write_whole(path, bytes).await
+    }
+
+    async fn scratch(&self) -> Result<H::Output> {
+        self.client.host.scratch().await
+    }
+
+    async fn request(&self, request: Request) -> Result<Response> {
+        self.client.host.request(request).await
+    }
+
+    async fn sleep(&self, time: Duration) {
+        self.client.host.sleep(time).await;
+    }
+
+    fn variable(&self, name: &str) -> Option<String> {
+        self.client.host.variable(name)
+    }
+
+    fn readers(&self) -> Vec<Arc<dyn CustomReader>> {
+        self.client.host.readers()
+    }
+
+    fn workers(&self) -> usize {
+        self.client.host.workers()
+    }
+
+    async fn run<U: Unit>(&self, unit: U, input: Vec<u8>) -> Result<(U::Report, Option<H::Chunk>)> {
+        self.client.host.run(unit, input).await
+    }
+}

@@ -1,0 +1,70 @@
+//! Downloads from servers that ignore `Range`, kept in one temporary file for the length of a run.
+
+use std::ops::Range;
+
+use futures::lock::Mutex;
+use swathe_core::{ErrorCode, Host, Output, Result};
+
+use super::{client::Failure, reply::Body};
+
+const BLOCK: u64 = 1 << 20;
+/// A reply need not state its length, and must not be able to fill the disk for ever.
+const MAX_BYTES: u64 = 256 << 30;
+
+pub struct Spool<H: Host>(Mutex<Option<(H::Output, u64)>>);
+
+/// Where a download's blocks are. Several run at once, so they interleave.
+#[derive(Default)]
+pub struct Spooled {
+    starts: Vec<u64>,
+    pub size: u64,
+}
+
+impl<H: Host> Spool<H> {
+    pub fn new() -> Self {
+        Self(Mutex::new(None))
+    }
+
+    pub async fn store(&self, host: &H, mut body: Body) -> Result<Spooled, Failure> {
+        let (mut spooled, mut pending, mut has_more) = (Spooled::default(), Vec::new(), true);
+        while has_more {
+            let block = body.next().await?;
+            has_more = block.is_some();
+            pending.extend(block.unwrap_or_default());
+            while pending.len() as u64 >= if has_more { BLOCK } else { 1 } {
+                let length = pending.len().min(BLOCK as usize);
+                spooled.starts.push(self.append(host, &pending[..length]).await?);
+                spooled.size += length as u64;
+                pending.drain(..length);
+            }
+            if spooled.size > MAX_BYTES {
+                Err(ErrorCode::TooLarge
+                    .error("the server ignores ranges, and the limit for a download is 256 GiB"))?;
+            }
+        }
+        Ok(spooled)
+    }
+
+    async fn append(&self, host: &H, bytes: &[u8]) -> Result<u64> {
+        let mut state = self.0.lock().await;
+        let (file, end) = match &mut *state {
+            Some(open) => open,
+            none => none.insert((host.scratch().await?, 0)),
+        };
+        let start = *end;
+        *end += bytes.len() as u64;
+        file.write(start, bytes).await.map(|()| start)
+    }
+
+    pub async fn read(&self, spooled: &Spooled, mut range: Range<u64>) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        let mut state = self.0.lock().await;
+        while let Some((file, _)) = state.as_mut().filter(|_| !range.is_empty()) {
+            let start = spooled.starts[(range.start / BLOCK) as usize] + range.start % BLOCK;
+            let length = (BLOCK - range.start % BLOCK).min(range.end - range.start);
+            bytes.extend(file.read(start..start + length).await?);
+            range.start += length;
+        }
+        Ok(bytes)
+    }
+}

@@ -1,0 +1,145 @@
+//! `.inf` files: finding one that can be trusted, and writing one.
+
+mod record;
+mod selection;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use sha2::{Digest, Sha256};
+use swathe_core::{File, Host, HostFile, Result, fail, is_url};
+
+use self::record::{Found, Identity};
+pub use self::{
+    record::{Contents, widen},
+    selection::{Evidence, Selection},
+};
+use crate::{folders, source::Source};
+
+/// A hundred bytes for each chunk: a file of 60 billion points.
+const MAX_BYTES: u64 = 64 << 20;
+const END_BYTES: u64 = 4 << 10;
+
+/// Where sidecars go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+pub enum Sidecars {
+    Beside,
+    Cache,
+    Off,
+}
+
+impl Sidecars {
+    pub fn choose(option: Option<Self>, host: &impl Host) -> Result<Self> {
+        match (option, host.variable("SWATHE_SIDECARS").map(|value| value.to_lowercase())) {
+            (Some(chosen), _) => Ok(chosen),
+            (None, None) => Ok(Self::Beside),
+            (None, Some(value)) => match serde_json::from_value(value.into()) {
+                Ok(chosen) => Ok(chosen),
+                Err(cause) => fail!(InvalidArgument, "SWATHE_SIDECARS: {cause}"),
+            },
+        }
+    }
+}
+
+/// A source's sidecar, whether or not it exists yet.
+pub struct Sidecar<'a, H> {
+    host: &'a H,
+    source: &'a Source,
+    identity: Identity,
+}
+
+impl<'a, H: Host> Sidecar<'a, H> {
+    /// `None` if sidecars are off, or if nothing would show that the file had changed.
+    pub async fn of(host: &'a H, source: &'a Source) -> Result<Option<Self>> {
+        let (entry, file) = (&source.entry, HostFile(host, &source.entry));
+        if source.sidecars == Sidecars::Off || !(entry.stamp.is_known() || is_url(&entry.location)) {
+            return Ok(None);
+        }
+        let length = entry.size.min(END_BYTES);
+        let ends = [file.read(0..length).await?, file.read(entry.size - length..entry.size).await?].concat();
+        let identity = Identity {
+            size: entry.size,
+            stamp: entry.stamp.clone(),
+            ends: digest(&ends),
+            reader: source.format.name(),
+            revision: source.format.revision().map(|revision| digest(revision.as_bytes())),
+            reader_args: source.own_args.clone(),
+        };
+        Ok(Some(Self { host, source, identity }))
+    }
+
+    fn beside(&self) -> String {
+        let entry = &self.source.entry;
+        entry.beside(&format!("{}.inf", HostFile(self.host, entry).name()))
+    }
+
+    /// A URL goes by its shown name, since a signed query differs each time.
+    fn cached(&self) -> Option<String> {
+        let entry = &self.source.entry;
+        let key = if is_url(&entry.location) { &entry.name } else { &entry.location };
+        let folder = folders::cache(self.host).filter(|_| entry.stamp.is_known())?;
+        Some(format!("{folder}/sidecars/{}.inf", digest(key.as_bytes())))
+    }
+
+    async fn look(&self, path: &str) -> Found {
+        match self.host.read_whole(path, MAX_BYTES).await {
+            Ok(None) => Found::Vacancy,
+            Ok(Some(bytes)) => Found::parse(&bytes),
+            Err(_) => Found::Foreign,
+        }
+    }
+
+    /// What a full read of this very file found, and where that is kept. Looking beside a URL costs a request,
+    /// and is done only with `ask_server`.
+    pub async fn load(&self, ask_server: bool) -> Option<(Contents, String)> {
+        let paths = match is_url(&self.source.entry.location) {
+            true => [self.cached(), ask_server.then(|| self.beside())],
+            false => [Some(self.beside()), self.cached()],
+        };
+        for path in paths.into_iter().flatten() {
+            match self.look(&path).await {
+                Found::Ours(record) if self.is_described_by(&record.file, is_url(&path)) => {
+                    return Some((record.contents, crate::remote::shown(&path)));
+                }
+                _ => {}
+            }
+        }
+        None
+    }
+
+    fn is_described_by(&self, stored: &Identity, is_published: bool) -> bool {
+        let own = &self.identity;
+        let seconds = |identity: &Identity| identity.stamp.modified.map(|[seconds, _]| seconds);
+        // Uploading a file changes its time. But a LAZ ends in the length of each chunk, which any edit alters.
+        let is_sealed = self.source.reader.las().is_some_and(|las| las.ends_in_table());
+        let is_same_time = seconds(own).is_some() && seconds(own) == seconds(stored);
+        *own == Identity { stamp: own.stamp.clone(), ..stored.clone() }
+            && if is_published { is_sealed || is_same_time } else { own.stamp == stored.stamp }
+    }
+
+    /// Writes it beside the file if that is allowed and possible, else in the cache. Returns its path.
+    pub async fn save(&self, contents: &Contents) -> Result<String> {
+        let text = record::write(contents, &self.identity, self.source.crs());
+        let write = async |path: String| {
+            if matches!(self.look(&path).await, Found::Foreign) {
+                fail!(OutputExists, "{path} was not written by this release of Swathe");
+            }
+            self.host.write_whole(&path, text.as_bytes()).await.map(|()| path)
+        };
+        if self.source.sidecars == Sidecars::Beside
+            && !is_url(&self.source.entry.location)
+            && let Ok(path) = write(self.beside()).await
+        {
+            return Ok(path);
+        }
+        let Some(path) = self.cached() else {
+            fail!(Io, "its sidecar needs a cache folder and, for a URL, an ETag or a time from the server")
+        };
+        write(path).await
+    }
+}
+
+fn digest(bytes: &[u8]) -> String {
+    Sha256::digest(bytes)[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+}

@@ -1,0 +1,100 @@
+//! What an `.inf` file holds.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use swathe_core::{Arguments, Extent, Stamp};
+use swathe_crs::Crs;
+use swathe_formats::Span;
+
+/// Of the format, which the key `swathe` holds.
+const VERSION: u64 = 1;
+
+/// What a full read found.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Contents {
+    pub numpts: u64,
+    /// The least and greatest x, y and z, in the file's own coordinates.
+    pub bounds: Option<[f64; 6]>,
+    /// Those that hold points, with their west, east, south and north. Empty if the file can only be read whole.
+    pub chunks: Vec<(Span, [f64; 4])>,
+}
+
+/// The file that was read, and how.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Identity {
+    pub size: u64,
+    #[serde(flatten)]
+    pub stamp: Stamp,
+    /// A hash of its first and last bytes.
+    pub ends: String,
+    pub reader: String,
+    /// A hash of a custom reader's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub revision: Option<String>,
+    pub reader_args: Arguments,
+}
+
+#[derive(Deserialize)]
+pub struct Record {
+    #[serde(flatten)]
+    pub contents: Contents,
+    pub file: Identity,
+}
+
+/// What lies at a sidecar's path.
+pub enum Found {
+    /// Nothing, or a sidecar of ours that is of no use.
+    Vacancy,
+    Ours(Box<Record>),
+    /// Another program's, or a later release's.
+    Foreign,
+}
+
+impl Contents {
+    pub fn add(&mut self, span: Option<Span>, points: u64, bounds: [f64; 6]) {
+        if points > 0 {
+            self.numpts += points;
+            self.bounds = Some(self.bounds.map_or(bounds, |so_far| widen(so_far, bounds)));
+            self.chunks.extend(span.map(|span| (span, Extent::from(bounds).edges())));
+        }
+    }
+}
+
+/// The least bounds that hold both.
+pub fn widen(a: [f64; 6], b: [f64; 6]) -> [f64; 6] {
+    std::array::from_fn(|at| if at % 2 == 0 { a[at].min(b[at]) } else { a[at].max(b[at]) })
+}
+
+impl Found {
+    pub fn parse(bytes: &[u8]) -> Self {
+        let document: Value = serde_json::from_slice(bytes).unwrap_or_default();
+        match document["swathe"].as_u64() {
+            Some(VERSION) => {
+                Record::deserialize(document).map_or(Self::Vacancy, |record| Self::Ours(record.into()))
+            }
+            _ => Self::Foreign,
+        }
+    }
+}
+
+/// The text of a sidecar: a line for each key, and for each chunk.
+pub fn write(contents: &Contents, file: &Identity, crs: Option<&Crs>) -> String {
+    let named = crs.and_then(|crs| crs.epsg().map(|code| format!("EPSG:{code}")).or_else(|| crs.wkt()));
+    let mut keys = vec![
+        ("swathe", json!(VERSION)),
+        ("numpts", json!(contents.numpts)),
+        ("bounds", json!(contents.bounds)),
+        ("crs", json!(named)),
+        ("file", json!(file)),
+    ];
+    // Fetchez compares these with a region in -180 to 180, and would hide any other file.
+    let suits_fetchez =
+        |bounds: &[f64; 6]| crs.is_some_and(Crs::is_geographic) && bounds[0] >= -180.0 && bounds[1] <= 180.0;
+    if let Some(bounds @ [west, east, south, north, ..]) = contents.bounds.filter(suits_fetchez) {
+        let ring = format!("{west} {north}, {east} {north}, {east} {south}, {west} {south}, {west} {north}");
+        keys.extend([("minmax", json!(bounds)), ("wkt", json!(format!("POLYGON (({ring}))")))]);
+    }
+    let keys: String = keys.iter().map(|(key, value)| format!("  \"{key}\": {value},\n")).collect();
+    let chunks: Vec<_> = contents.chunks.iter().map(|chunk| format!("\n    {}", json!(chunk))).collect();
+    format!("{{\n{keys}  \"chunks\": [{}\n  ]\n}}\n", chunks.join(","))
+}

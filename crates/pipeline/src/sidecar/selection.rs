@@ -1,0 +1,107 @@
+//! Which parts of a source a region needs. Passing over any of it takes evidence.
+
+use futures::{
+    StreamExt,
+    stream::{self, LocalBoxStream},
+};
+use swathe_core::{Extent, File, Host, HostFile, Result, is_url};
+use swathe_formats::{Piece, Query};
+
+use super::Sidecar;
+use crate::{region::Area, source::Source};
+
+/// A smaller file is quickly read, and then has a sidecar.
+const SKIPPED_ON_HEADER_ABOVE: u64 = 1_000_000;
+const REMOTE_SAMPLE: usize = 6;
+
+/// What showed that a whole file is outside the region.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Evidence {
+    Sidecar,
+    Header,
+}
+
+pub struct Selection {
+    query: Query,
+    pub outside: Option<Evidence>,
+    /// Where the points are, as far as is known without reading them.
+    pub extent: Option<Extent>,
+    /// Whether the read will be a full one, of a file that has no sidecar.
+    pub makes_sidecar: bool,
+    /// The part of a sidecar's count that the needed chunks stand for.
+    share_of_known: Option<u64>,
+}
+
+impl Selection {
+    pub async fn new(host: &impl Host, source: &Source, region: Option<&Area>) -> Result<Self> {
+        let mut query =
+            Query { region: region.and_then(|region| region.footprint(source.crs())), spans: None };
+        let (mut outside, mut extent) = (None, source.claimed_extent());
+        // A file that finds its own way to a region has no use for a sidecar.
+        if !source.reader.reads_everything(&query) {
+            return Ok(Self { query, outside, extent, makes_sidecar: false, share_of_known: None });
+        }
+        let sidecar = Sidecar::of(host, source).await?;
+        let known = match &sidecar {
+            Some(sidecar) => sidecar.load(query.region.is_some()).await,
+            None => None,
+        };
+        if let Some((contents, _)) = known.as_ref().filter(|_| query.region.is_some()) {
+            extent = contents.bounds.map(Extent::from);
+            let needed = contents.chunks.iter().filter(|(_, edges)| query.meets(&Extent::from(*edges)));
+            let spans: Vec<_> = needed.map(|(span, _)| *span).collect();
+            let is_divided = !contents.chunks.is_empty();
+            if extent.is_some_and(|extent| !query.meets(&extent)) || is_divided && spans.is_empty() {
+                outside = Some(Evidence::Sidecar);
+            }
+            query.spans = (spans.len() < contents.chunks.len()).then_some(spans);
+        } else if header_rules_out(host, source, &query).await? {
+            outside = Some(Evidence::Header);
+        }
+        let makes_sidecar = sidecar.is_some() && known.is_none() && outside.is_none();
+        let share_of_known = known.map(|(contents, _)| match &query.spans {
+            Some(spans) => contents.numpts / contents.chunks.len() as u64 * spans.len() as u64,
+            None => contents.numpts,
+        });
+        Ok(Self { query, outside, extent, makes_sidecar, share_of_known })
+    }
+
+    /// Those of the source's pieces that are needed.
+    pub fn pieces<'a>(&'a self, source: &'a Source, file: &'a dyn File) -> LocalBoxStream<'a, Result<Piece>> {
+        if self.outside.is_some() {
+            return stream::empty().boxed_local();
+        }
+        let is_needed =
+            |piece: &Result<Piece>| std::future::ready(piece.iter().all(|piece| self.needs(piece)));
+        source.reader.pieces(file, &self.query).filter(is_needed).boxed_local()
+    }
+
+    /// About how many points will be read.
+    pub fn expected(&self, source: &Source) -> u64 {
+        if self.outside.is_some() { 0 } else { self.share_of_known.unwrap_or(source.metadata().count.get()) }
+    }
+
+    /// Whether `piece` overlaps a span that is needed.
+    fn needs(&self, piece: &Piece) -> bool {
+        let Some((spans, own)) = self.query.spans.as_ref().zip(piece.span) else { return true };
+        spans
+            .get(spans.partition_point(|span| span.end <= own.start))
+            .is_some_and(|span| span.start < own.end)
+    }
+
+    /// Whether every point will be read.
+    pub fn is_full(&self, source: &Source) -> bool {
+        self.outside.is_none() && self.query.spans.is_none() && source.reader.reads_everything(&self.query)
+    }
+}
+
+async fn header_rules_out(host: &impl Host, source: &Source, query: &Query) -> Result<bool> {
+    let Some(las) = source.reader.las().filter(|las| las.header.count > SKIPPED_ON_HEADER_ABOVE) else {
+        return Ok(false);
+    };
+    if query.meets(&las.claimed_extent()) {
+        return Ok(false);
+    }
+    let most = if is_url(&source.entry.location) { REMOTE_SAMPLE } else { usize::MAX };
+    las.bears_out_bounds(&HostFile(host, &source.entry), most).await
+}

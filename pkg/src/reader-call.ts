@@ -1,0 +1,123 @@
+import { SwatheError } from "./error.js";
+import type { BaseReader, ReaderChunk, ReaderFile, RegisteredReader } from "./reader.js";
+import type { Column } from "./runtime.js";
+
+interface CallRequest {
+  method: "chunks" | "outline";
+  name: string;
+  path: string;
+  size: number;
+  args: Record<string, unknown>;
+}
+
+/** JSON text, then the bytes of a chunk's columns. */
+type Step = [string, ...Uint8Array[]];
+
+/** One call of a user's reader, which `crates/wasm/src/reader.rs` takes a step at a time. */
+export class ReaderCall {
+  readonly #steps: AsyncGenerator<Step, void, void>;
+  /** Oldest first. The core serves one at a time. */
+  readonly #reads: {
+    range: number[];
+    resolve: (bytes: Uint8Array) => void;
+    reject: (error: Error) => void;
+  }[] = [];
+  #pending: Promise<IteratorResult<Step, void>> | undefined;
+  #onRead: (() => void) | undefined;
+  #ended: Error | undefined;
+
+  constructor(registered: RegisteredReader, request: string) {
+    const { method, name, path, size, args } = JSON.parse(request) as CallRequest;
+    const file: ReaderFile = { name, size, read: (start = 0, end = size) => this.#read(start, end, size) };
+    const context = { file, path: path.startsWith("\0") ? undefined : path, args };
+    this.#steps = steps(() => Object.assign(registered.create(), context), method);
+  }
+
+  async next(): Promise<Step> {
+    // A user's code must not run while wasm is on the stack.
+    await Promise.resolve();
+    const pending = (this.#pending ??= this.#steps.next());
+    const asked = new Promise<void>((resolve) =>
+      this.#reads.length > 0 ? resolve() : (this.#onRead = resolve),
+    );
+    const result = await Promise.race([pending, asked]);
+    if (!result) return [JSON.stringify({ read: this.#reads[0]?.range })];
+    this.#pending = undefined;
+    return result.value ?? ['"done"'];
+  }
+
+  answer(bytes: Uint8Array): void {
+    this.#reads.shift()?.resolve(bytes);
+  }
+
+  /** Lets the reader's `finally` blocks run. */
+  end(): void {
+    const ended = (this.#ended = new SwatheError("cancelled", "the file is no longer being read"));
+    for (const read of this.#reads.splice(0)) read.reject(ended);
+    Promise.resolve()
+      .then(() => this.#steps.return())
+      .catch(() => undefined);
+  }
+
+  #read(start: number, end: number, size: number): Promise<Uint8Array> {
+    const reading = new Promise<Uint8Array>((resolve, reject) => {
+      if (this.#ended) throw this.#ended;
+      if (!Number.isSafeInteger(start) || start < 0 || !(end >= start))
+        throw new RangeError(`cannot read from ${start} to ${end}`);
+      this.#reads.push({
+        range: [start, end].map((edge) => Math.min(Math.floor(edge), size)),
+        resolve,
+        reject,
+      });
+      this.#onRead?.();
+    });
+    // A reader may ask ahead, and be stopped before it looks at the answer.
+    reading.catch(() => undefined);
+    return reading;
+  }
+}
+
+async function* steps(
+  create: () => BaseReader,
+  method: CallRequest["method"],
+): AsyncGenerator<Step, void, void> {
+  try {
+    const reader = create();
+    if (method === "outline") yield [JSON.stringify({ outline: await outline(reader) })];
+    else for await (const chunk of reader.readChunks()) yield toStep(chunk);
+  } catch (cause) {
+    const code = cause instanceof SwatheError ? cause.code : "damaged";
+    throw new SwatheError(
+      code,
+      `its reader failed: ${cause instanceof Error ? cause.message : String(cause)}`,
+    );
+  }
+}
+
+async function outline(reader: BaseReader): Promise<object> {
+  // Fetchez's form takes a chunk. The core finds the bounds of those by itself.
+  const stated = reader.extractBounds?.length === 0 ? await reader.extractBounds() : undefined;
+  const bounds = stated && Array.from(stated).slice(0, 4);
+  if (bounds && !(bounds.length === 4 && bounds.every(Number.isFinite))) {
+    throw new TypeError("extractBounds() should give [west, east, south, north]");
+  }
+  return { bounds, crs: (reader.crs ?? (reader.constructor as Partial<BaseReader>).crs)?.toString() };
+}
+
+function toStep(chunk: ReaderChunk): Step {
+  const columns = Object.entries(chunk).filter(
+    ([name, values]) => name !== "length" || typeof values !== "number",
+  );
+  const arrays = columns.map(([name, values]): Column => {
+    if (ArrayBuffer.isView(values) && !(values instanceof DataView)) return values;
+    if (Array.isArray(values) && values.every((value) => typeof value === "number"))
+      return Float64Array.from(values);
+    throw new TypeError(`the column \`${name}\` should be an array of numbers`);
+  });
+  // The core's name for a `BigUint64Array` is U64.
+  const kind = (array: Column) =>
+    `${array[Symbol.toStringTag].replace("Big", "")[0]}${8 * array.BYTES_PER_ELEMENT}`;
+  const described = arrays.map((array, index) => [columns[index]?.[0], kind(array)]);
+  const bytes = arrays.map((array) => new Uint8Array(array.buffer, array.byteOffset, array.byteLength));
+  return [JSON.stringify({ chunk: described }), ...bytes];
+}
