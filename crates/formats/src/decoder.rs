@@ -14,6 +14,7 @@ pub enum Decoder {
     Ept(crate::ept::Decoder),
     Las(las::Decoder),
     Raster(Box<crate::raster::PointDecoder>),
+    Text(crate::text::Decoder),
 }
 
 impl Decoder {
@@ -24,6 +25,7 @@ impl Decoder {
             Self::Custom(decoder) => Ok(decoder.decode(detail.get()?, &bytes)),
             Self::Ept(decoder) => decoder.decode(detail, bytes),
             Self::Raster(decoder) => decoder.decode(detail, &bytes),
+            Self::Text(decoder) => decoder.decode(detail, &bytes),
             Self::Las(decoder) => decoder.decode(&detail.get::<Vec<_>>()?, &bytes),
         }
     }

@@ -16,6 +16,7 @@ pub mod precision;
 pub mod raster;
 mod reader;
 pub mod rows;
+pub mod text;
 
 pub use decoder::Decoder;
 pub use reader::{Bytes, Count, Decoded, Detail, Metadata, Piece, Query, Reader, Span};

@@ -4,7 +4,7 @@ use futures::future::LocalBoxFuture;
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Value, json};
 use swathe_core::{File, Result};
-use swathe_formats::{Reader, las};
+use swathe_formats::{Reader, las, text};
 
 use crate::{Arguments, options};
 
@@ -42,6 +42,7 @@ macro_rules! formats {
 pub const FORMATS: &[Format] = formats! {
     swathe_formats::ept::open, swathe_formats::ept::EptArgs, ["ept"], ["ept.json"], [];
     las::open, las::LasArgs, ["las", "lidar-point-reader"], [".las", ".laz"], [b"LASF"];
+    text::open, text::TextArgs, ["text", "xyz", "csv", "xyz-point-reader", "csvreader"], text::EXTENSIONS, [];
 };
 
 impl Format {

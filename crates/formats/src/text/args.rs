@@ -1,0 +1,196 @@
+//! The text reader's arguments, which include those of Fetchez's XYZ and CSV readers.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use swathe_core::{ErrorCode, Result, Spelling, fail};
+
+use super::{fields::Delimiter, number::Notation};
+
+/// CSV and XYZ, plain or gzipped. Positions count from 0.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct TextArgs {
+    /// The name of the x column. Default: found in the header, else the first column.
+    pub x: Option<Spelling>,
+    /// The name of the y column. Default: found in the header, else the second column.
+    pub y: Option<Spelling>,
+    /// The name of the z column. Default: found in the header, else the third column.
+    pub z: Option<Spelling>,
+    /// The name of the column of weights. Default: `w`.
+    pub w: Option<Spelling>,
+    /// The name of the column of uncertainties. Default: `u`.
+    pub u: Option<Spelling>,
+    /// The name or position of the column of classes. Default: `classification` or `class`.
+    pub classification: Option<Spelling>,
+    /// The position of x.
+    pub xpos: Option<Spelling>,
+    /// The position of y.
+    pub ypos: Option<Spelling>,
+    /// The position of z.
+    pub zpos: Option<Spelling>,
+    /// The position of the weights.
+    pub wpos: Option<Spelling>,
+    /// The position of the uncertainties.
+    pub upos: Option<Spelling>,
+    /// The positions of x, y and z, such as `2/1/3`. `x` outranks `xpos`, which outranks this.
+    pub usecols: Option<Spelling>,
+    /// Names for the columns in order, in place of a header's. Beside `usecols` it has no effect, as in Fetchez.
+    pub names: Option<Spelling>,
+    /// `comma`, `semicolon`, `tab`, `space` (any run of spaces and tabs) or a character. Default: detected.
+    pub delimiter: Option<String>,
+    /// The decimal mark: `point` or `comma`. Default: detected.
+    pub decimal: Option<String>,
+    /// The lines at the top that hold no points. Titles and headers are found without it.
+    pub skiprows: Option<u64>,
+    /// Passes over lines that are not points, and reports how many.
+    pub skip_bad_lines: bool,
+    /// As `skip_bad_lines`, and reads the whole lines that remain in a damaged gzip file.
+    pub recover: bool,
+    /// Accepts lines with more or fewer fields than the others.
+    pub ragged: bool,
+    /// Added to x before it is scaled, or `REM` to bring longitudes into -180 to 180.
+    pub x_offset: Option<Spelling>,
+    /// Added to y before it is scaled.
+    pub y_offset: Option<Spelling>,
+    /// Added to z before it is scaled.
+    pub z_offset: Option<Spelling>,
+    /// Multiplies x.
+    pub x_scale: Option<Spelling>,
+    /// Multiplies y.
+    pub y_scale: Option<Spelling>,
+    /// Multiplies z. With -1, depths become heights.
+    pub z_scale: Option<Spelling>,
+    /// The position or name of the column that `keep_values` tests.
+    pub keep_pos: Option<Spelling>,
+    /// Keeps only the lines that have one of these numbers at `keep_pos`.
+    pub keep_values: Option<Spelling>,
+    /// Another name for `delimiter`.
+    pub delim: Option<String>,
+    /// Another name for `skiprows`.
+    pub skip: Option<u64>,
+    /// Another name for `skiprows`.
+    pub skiplines: Option<u64>,
+    /// Another name for `usecols`.
+    pub fields: Option<Spelling>,
+    /// Accepted for Fetchez's sake, with no effect.
+    pub chunk_size: Option<Spelling>,
+    /// Accepted for Fetchez's sake, with no effect: a byte-order mark tells UTF-16 from the rest.
+    pub encoding: Option<String>,
+}
+
+/// A column as the user gave it.
+#[derive(Clone)]
+pub enum Choice {
+    Position(usize),
+    Name(String),
+}
+
+/// Turns a stored coordinate into a true one.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Scaling {
+    offset: f64,
+    pub scale: f64,
+    wraps: bool,
+}
+
+impl Choice {
+    pub fn of(given: &Spelling) -> Self {
+        Self::parse(given.to_string())
+    }
+
+    fn parse(text: String) -> Self {
+        text.parse().map_or(Self::Name(text), Self::Position)
+    }
+}
+
+impl Scaling {
+    pub const NONE: Self = Self { offset: 0.0, scale: 1.0, wraps: false };
+
+    pub fn apply(self, stored: f64) -> f64 {
+        let value = (stored + self.offset) * self.scale;
+        if self.wraps { (value + 180.0).rem_euclid(360.0) - 180.0 } else { value }
+    }
+}
+
+impl TextArgs {
+    pub(super) fn skipped_rows(&self) -> u64 {
+        self.skip.or(self.skiplines).or(self.skiprows).unwrap_or(0)
+    }
+
+    pub(super) fn stated_delimiter(&self) -> Result<Option<Delimiter>> {
+        let given = self.delim.as_ref().or(self.delimiter.as_ref()).map_or("", String::as_str);
+        Ok(Some(match given.to_ascii_lowercase().as_bytes() {
+            b"" => return Ok(None),
+            b" " | b"space" | b"whitespace" => Delimiter::BLANKS,
+            b"\t" | b"\\t" | b"tab" => Delimiter(b'\t'),
+            b"comma" => Delimiter(b','),
+            b"semicolon" => Delimiter(b';'),
+            &[byte] if byte.is_ascii_punctuation() && !b"\"#+-.".contains(&byte) => Delimiter(byte),
+            _ => fail!(
+                InvalidArgument,
+                "`delimiter` is `{given}`; write comma, semicolon, tab, space or a mark such as |"
+            ),
+        }))
+    }
+
+    pub(super) fn stated_notation(&self) -> Result<Option<Notation>> {
+        let mark = match self.decimal.as_deref() {
+            None => return Ok(None),
+            Some("." | "point") => b'.',
+            Some("," | "comma") => b',',
+            Some(other) => fail!(InvalidArgument, "`decimal` is `{other}`; write point or comma"),
+        };
+        Ok(Some(Notation { mark, is_stated: true }))
+    }
+
+    fn used_columns(&self) -> Option<&Spelling> {
+        self.usecols.as_ref().or(self.fields.as_ref())
+    }
+
+    /// The columns of x, y and z, as far as they are given.
+    pub(super) fn axes(&self) -> Result<[Option<Choice>; 3]> {
+        let listed = self.used_columns().map(Spelling::items).unwrap_or_default();
+        if listed.len() > 3 {
+            fail!(InvalidArgument, "`usecols` lists the columns of x, y and z, but has {}", listed.len());
+        }
+        let own = [[&self.x, &self.xpos], [&self.y, &self.ypos], [&self.z, &self.zpos]];
+        Ok(std::array::from_fn(|axis| {
+            let own = own[axis].into_iter().flatten().next();
+            own.map(Choice::of).or_else(|| listed.get(axis).cloned().map(Choice::parse))
+        }))
+    }
+
+    pub(super) fn stated_names(&self) -> Option<Vec<String>> {
+        self.names.as_ref().filter(|_| self.used_columns().is_none()).map(Spelling::items)
+    }
+
+    pub(super) fn scalings(&self) -> Result<[Scaling; 3]> {
+        let scaling = |axis: &str, offset: &Option<Spelling>, scale: &Option<Spelling>| {
+            let [offset, scale] = [offset, scale].map(|given| given.as_ref().map(Spelling::to_string));
+            let wraps = axis == "x" && offset.as_ref().is_some_and(|text| text.eq_ignore_ascii_case("REM"));
+            let offset = offset.filter(|_| !wraps);
+            Ok(Scaling {
+                offset: offset.map_or(Ok(0.0), |text| finite(&format!("{axis}_offset"), &text))?,
+                scale: scale.map_or(Ok(1.0), |text| finite(&format!("{axis}_scale"), &text))?,
+                wraps,
+            })
+        };
+        Ok([
+            scaling("x", &self.x_offset, &self.x_scale)?,
+            scaling("y", &self.y_offset, &self.y_scale)?,
+            scaling("z", &self.z_offset, &self.z_scale)?,
+        ])
+    }
+
+    /// Fetchez's profiles turn the test off by setting either half to null.
+    pub(super) fn keep(&self) -> Result<Option<(Choice, Vec<f64>)>> {
+        let (Some(column), Some(values)) = (&self.keep_pos, &self.keep_values) else { return Ok(None) };
+        let values = values.items().iter().map(|item| finite("keep_values", item)).collect::<Result<_>>()?;
+        Ok(Some((Choice::of(column), values)))
+    }
+}
+
+fn finite(name: &str, text: &str) -> Result<f64> {
+    let number = text.parse().ok().filter(|number: &f64| number.is_finite());
+    number.ok_or_else(|| ErrorCode::InvalidArgument.error(format!("`{name}` needs a number, not `{text}`")))
+}

@@ -1,0 +1,150 @@
+//! Telling titles and the header from the first point, which may be damaged.
+
+use super::{
+    args::Choice,
+    fields::{Delimiter, Record},
+    names,
+    number::{is_absent, is_number, shown},
+    pieces::Place,
+    sample::{Content, Row, Sample},
+};
+
+/// How far above the first point a header is looked for.
+const MAX_ROWS_ABOVE: usize = 200;
+/// A line with more fields is no header.
+pub const MAX_COLUMNS: usize = 4096;
+
+/// The names of a file's columns.
+#[derive(Default)]
+pub struct Header {
+    /// Empty if the file has none.
+    pub names: Vec<String>,
+    /// The fields of a row of units below it.
+    pub units: Vec<String>,
+    /// Its line as written, which files that were joined end to end repeat.
+    pub text: Vec<u8>,
+    pub line: u64,
+    /// It is in a comment or a skipped line, so it may not be meant as a header.
+    pub is_aside: bool,
+}
+
+/// All that comes before the points.
+pub struct Preamble {
+    pub header: Header,
+    pub end: Place,
+    pub warning: Option<String>,
+}
+
+impl Preamble {
+    pub fn find(sample: &Sample, axes: &[Option<Choice>; 3]) -> Self {
+        let contents = sample.contents();
+        let is_sound = |row: &&Row| {
+            let fits = |(field, &content): (&&[u8], _)| {
+                content != Content::Numbers || is_number(field) || is_absent(field)
+            };
+            row.record.fields.iter().zip(&contents).all(fits)
+        };
+        let first_point = sample.points().find(is_sound).map_or(sample.end, |row| row.place);
+        let above = &sample.rows[..sample.rows.partition_point(|row| row.place.byte < first_point.byte)];
+        let start = |rows: &[Row]| rows.iter().find(|row| !row.is_aside).map_or(first_point, |row| row.place);
+
+        let named = |is_aside: bool| {
+            let rows = above.iter().enumerate().filter(|(_, row)| row.is_aside == is_aside);
+            // With no point to look up from, the header is near the top.
+            let reach = if sample.width == 0 { 0 } else { above.len().saturating_sub(MAX_ROWS_ABOVE) };
+            let mut near = rows.filter(|(at, _)| (reach..reach + MAX_ROWS_ABOVE).contains(at)).rev();
+            near.find_map(|(at, row)| Some((at, Header::new(row, known_names(row, sample, axes)?))))
+        };
+        if let Some((at, mut header)) = named(false) {
+            let mut below = &above[at + 1..];
+            if let Some(row) = below.first().filter(|row| !row.is_aside && is_units(row, &header)) {
+                header.units = row.record.fields.iter().map(|field| shown(field)).collect();
+                below = &below[1..];
+            }
+            return Self { header, end: start(below), warning: None };
+        }
+
+        let titles = above.iter().take_while(|row| row.is_aside || is_title(row, sample.width)).count();
+        let (titles, damaged) = above.split_at(titles);
+        let mut titles = titles.iter().filter(|row| !row.is_aside).rev().peekable();
+        let has_width = |row: &&Row| {
+            let count = names::of(&row.record, sample.delimiter).len();
+            row.numbers == 0 && (sample.commonest(Record::filled).0..=sample.width).contains(&count)
+        };
+        let unknown = titles.next_if(has_width);
+        let unknown = unknown.map(|row| Header::new(row, names::of(&row.record, sample.delimiter)));
+        let header = named(true).map(|(_, header)| header).or(unknown).unwrap_or_default();
+        let doubtful =
+            titles.find(|row| row.line() > header.line && row.record.text.iter().any(u8::is_ascii_digit));
+        let warning = doubtful
+            .map(|row| format!("line {} is taken for a title: `{}`", row.line(), shown(row.record.text)));
+        Self { header, end: start(damaged), warning }
+    }
+}
+
+impl Header {
+    fn new(row: &Row, names: Vec<String>) -> Self {
+        Self {
+            names,
+            units: Vec::new(),
+            text: row.record.text.to_vec(),
+            line: row.line(),
+            is_aside: row.is_aside,
+        }
+    }
+}
+
+/// The row's names, if they are those of coordinates. A header need not share the points' delimiter.
+fn known_names(row: &Row, sample: &Sample, axes: &[Option<Choice>; 3]) -> Option<Vec<String>> {
+    let filled = sample.commonest(Record::filled).0;
+    let try_with = |(text, delimiter): (&[u8], Delimiter)| {
+        let mut record = Record::default();
+        delimiter.split(text, 0, &mut record);
+        if !(2..=MAX_COLUMNS).contains(&record.filled()) || is_number(record.fields[0]) {
+            return None;
+        }
+        let names = names::of(&record, delimiter);
+        let is_asked_for = axes.iter().flatten().any(|choice| match choice {
+            Choice::Name(name) => names::position(&names, name).is_some(),
+            Choice::Position(_) => false,
+        });
+        let is_known = is_asked_for || names::has_x_and_y(&names);
+        let has_width = (filled..=sample.width).contains(&names.len());
+        // A header that does not fit the points is an error, but a sentence about x and y is only a title.
+        let is_plainly_header = || match row.is_aside {
+            true => sample.width == 0 && names.len() > 2,
+            false => {
+                delimiter == sample.delimiter && delimiter != Delimiter::BLANKS
+                    || !names::axes(&names)[2].is_empty()
+            }
+        };
+        (is_known && (has_width || is_plainly_header())).then_some(names)
+    };
+    // As in `# Columns: lat lon depth`.
+    let text = row.record.text;
+    let after_label = text.iter().position(|&byte| byte == b':').filter(|_| row.is_aside);
+    let texts = after_label.map(|colon| &text[colon + 1..]).into_iter().chain([text]);
+    let delimiters = || [sample.delimiter].into_iter().chain(Delimiter::USUAL);
+    texts.flat_map(|text| delimiters().map(move |delimiter| (text, delimiter))).find_map(try_with)
+}
+
+fn is_units(row: &Row, header: &Header) -> bool {
+    let mut coordinates = names::axes(&header.names).into_iter().flatten();
+    row.numbers == 0
+        && coordinates.all(|at| row.record.fields.get(at).is_none_or(|unit| names::is_unit(&shown(unit))))
+}
+
+/// Whether a row above the first sound point is more like words than like a damaged point.
+fn is_title(row: &Row, width: usize) -> bool {
+    let Record { fields, text, .. } = &row.record;
+    let is_value = |field: &[u8]| !field.is_empty() && (is_number(field) || is_absent(field));
+    let values = fields.iter().filter(|field| is_value(field)).count();
+    let words = fields.iter().filter(|field| !field.is_empty()).count() - values;
+    let digits = text.iter().filter(|byte| byte.is_ascii_digit()).count();
+    let letters = text.iter().filter(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii()).count();
+    let starts_as_number = text.iter().take(2).any(u8::is_ascii_digit);
+    let is_damaged = (values > 0 && row.record.filled() == width)
+        || (values >= words && (values > 1 || is_value(fields[0])))
+        || (starts_as_number && digits > letters);
+    !is_damaged
+}

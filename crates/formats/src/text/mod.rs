@@ -1,0 +1,33 @@
+//! CSV and XYZ, plain or gzipped.
+//!
+//! The start of a file settles its delimiter, header and columns. The driver then cuts the text at line ends,
+//! counting lines as it goes, and workers parse the pieces.
+
+mod args;
+mod columns;
+mod decode;
+mod fields;
+mod header;
+mod names;
+mod number;
+mod pieces;
+mod quick;
+mod reader;
+mod sample;
+mod unpack;
+
+pub use args::TextArgs;
+pub use decode::Decoder;
+pub use reader::open;
+
+/// The endings of text files, in lower case.
+pub const EXTENSIONS: [&str; 14] = [
+    ".csv", ".csv.gz", ".dat", ".dat.gz", ".pts", ".pts.gz", ".tsv", ".tsv.gz", ".txt", ".txt.gz", ".xyz",
+    ".xyz.gz", ".xyzi", ".xyzi.gz",
+];
+
+const MAX_LINE_BYTES: usize = 1 << 20;
+
+fn too_long(line: u64) -> swathe_core::Error {
+    swathe_core::ErrorCode::TooLarge.error(format!("line {line} is longer than the limit of 1 MiB"))
+}

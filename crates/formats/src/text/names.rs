@@ -1,0 +1,157 @@
+//! What the names in a header mean.
+
+use super::fields::{Delimiter, Record};
+
+pub const LONGITUDE: &[&str] = &["longitude", "lon", "long", "lng", "decimallongitude"];
+pub const LATITUDE: &[&str] = &["latitude", "lat", "decimallatitude"];
+pub const DEPTH: &[&str] = &["depth", "sounding", "tiefe", "profondeur"];
+
+/// Names of x and y. Where a file has several pairs, the earliest here is taken.
+const PAIRS: [[&[&str]; 2]; 3] = [
+    [&["x", "xcoord"], &["y", "ycoord"]],
+    [
+        &["easting", "eastings", "east", "e", "rechtswert", "ostwert"],
+        &["northing", "northings", "north", "n", "hochwert", "nordwert"],
+    ],
+    [LONGITUDE, LATITUDE],
+];
+/// Names of z, in the same order of preference.
+const HEIGHTS: [&[&str]; 4] = [
+    &["z", "zcoord"],
+    &["elevation", "elev", "ele"],
+    &["height", "h", "altitude", "alt", "höhe", "hoehe", "topography", "topo", "bathymetry"],
+    DEPTH,
+];
+/// A name with one of these words, such as `sigma_z`, is about a coordinate but is not one.
+const QUALIFIERS: &[&str] = &[
+    "accuracy",
+    "acc",
+    "delta",
+    "diff",
+    "error",
+    "err",
+    "normal",
+    "offset",
+    "precision",
+    "rms",
+    "sd",
+    "sigma",
+    "std",
+    "stddev",
+    "uncertainty",
+    "velocity",
+];
+/// Columns that LAS has too, which get LAS's spelling.
+const STANDARD: &[&str] = &[
+    "intensity",
+    "classification",
+    "return_number",
+    "number_of_returns",
+    "gps_time",
+    "red",
+    "green",
+    "blue",
+    "user_data",
+    "point_source_id",
+    "withheld",
+    "w",
+    "u",
+];
+/// Numbers that are never coordinates.
+const LABELS: &[&str] = &["", "id", "fid", "objectid", "index", "point", "time", "class", "code"];
+
+/// Each height unit's name, then its spellings.
+const LENGTHS: [&[&str]; 3] =
+    [&["metre", "m", "metres", "meter", "meters"], &["us-ft", "usft", "ftus"], &["foot", "ft", "feet"]];
+const OTHER_UNITS: &[&str] =
+    &["deg", "degree", "degrees", "dd", "km", "cm", "mm", "fathoms", "unit", "units"];
+
+/// A header's names. Where blanks part the fields, `Height (m)` is still one name.
+pub fn of(record: &Record, delimiter: Delimiter) -> Vec<String> {
+    let mut names: Vec<String> = Vec::new();
+    for field in &record.fields[..record.filled()] {
+        let name = String::from_utf8_lossy(field).replace(char::is_control, " ");
+        match names.last_mut() {
+            Some(last) if delimiter == Delimiter::BLANKS && name.starts_with(['(', '[']) => *last += &name,
+            _ => names.push(name.trim().to_owned()),
+        }
+    }
+    names
+}
+
+fn words(name: &str) -> Vec<String> {
+    name.split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .map(str::to_lowercase)
+        .collect()
+}
+
+fn has_any(words: &[String], known: &[&str]) -> bool {
+    words.iter().any(|word| known.contains(&word.as_str()))
+}
+
+/// Whether `name` is one of `aliases`, but for its unit. `is_loose` also accepts `POINT_X` or `lat_wgs84`.
+fn matches(name: &str, aliases: &[&str], is_loose: bool) -> bool {
+    let mut words = words(name.split(['(', '[']).next().unwrap_or_default());
+    if is_loose {
+        // Too many other things begin or end with these.
+        words.retain(|word| !matches!(word.as_str(), "e" | "n" | "h") || name.to_lowercase().contains("utm"));
+        return has_any(&words, aliases) && !has_any(&words, QUALIFIERS);
+    }
+    words.pop_if(|last| is_unit(last));
+    words.len() == 1 && has_any(&words, aliases)
+}
+
+pub fn is_one_of(name: &str, aliases: &[&str]) -> bool {
+    matches(name, aliases, false) || matches(name, aliases, true)
+}
+
+/// The columns with the best claim to be x, y and z. More than one for an axis is a tie.
+pub fn axes(names: &[String]) -> [Vec<usize>; 3] {
+    let find = |aliases, is_loose| -> Vec<usize> {
+        (0..names.len()).filter(|&at| matches(&names[at], aliases, is_loose)).collect()
+    };
+    let pairs = [false, true].map(|is_loose| PAIRS.map(|pair| pair.map(|aliases| find(aliases, is_loose))));
+    let pairs = pairs.as_flattened();
+    let heights = [false, true].map(|is_loose| HEIGHTS.map(|aliases| find(aliases, is_loose)));
+    let alone = |axis: usize| pairs.iter().map(|pair| &pair[axis]).find(|found| !found.is_empty()).cloned();
+    let both = pairs.iter().find(|pair| pair.iter().all(|found| !found.is_empty())).cloned();
+    let [x, y] = both.unwrap_or_else(|| [0, 1].map(|axis| alone(axis).unwrap_or_default()));
+    [x, y, heights.into_iter().flatten().find(|found| !found.is_empty()).unwrap_or_default()]
+}
+
+pub fn has_x_and_y(names: &[String]) -> bool {
+    let [x, y, _] = axes(names);
+    !x.is_empty() && !y.is_empty() && x != y
+}
+
+/// The column that the user calls `wanted`: spelled the same, else the same in another case.
+pub fn position(names: &[String], wanted: &str) -> Option<usize> {
+    let exact = names.iter().position(|name| name == wanted);
+    exact.or_else(|| names.iter().position(|name| name.to_lowercase() == wanted.to_lowercase()))
+}
+
+/// `gps_time` for `GpsTime` or `GPS time`.
+pub fn standard(name: &str) -> Option<&'static str> {
+    let joined = words(name).concat();
+    STANDARD.iter().find(|known| known.replace('_', "") == joined).copied()
+}
+
+/// Whether a column of this name could hold a coordinate.
+pub fn is_open(name: &str) -> bool {
+    let words = words(name);
+    standard(name).is_none() && !LABELS.contains(&words.concat().as_str()) && !has_any(&words, QUALIFIERS)
+}
+
+/// Whether it could stand in a row of units, or in a rule under the header.
+pub fn is_unit(text: &str) -> bool {
+    let words = words(text);
+    words.is_empty() || has_any(&words, OTHER_UNITS) || LENGTHS.iter().any(|unit| has_any(&words, unit))
+}
+
+/// The unit in a name such as `depth_ft` or `Height (m)`.
+pub fn length_unit(name: &str) -> Option<&'static str> {
+    let words = words(name);
+    let unit = LENGTHS.iter().find(|unit| has_any(&words, unit))?[0];
+    Some(if unit == "foot" && has_any(&words, &["us"]) { "us-ft" } else { unit })
+}

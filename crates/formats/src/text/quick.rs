@@ -1,0 +1,97 @@
+//! The loop for lines with nothing odd about them. It parses as it scans, and leaves any doubt to the decoder.
+
+use super::{
+    MAX_LINE_BYTES,
+    decode::{Decoder, Role},
+    fields::{Delimiter, is_comment},
+    number::leading,
+};
+
+/// One of a line's fields, and its values so far.
+#[derive(Clone)]
+pub struct Slot {
+    pub role: Role,
+    pub values: Vec<f64>,
+}
+
+/// Reads plain lines from `at` on into `slots`, one for each field. Returns where it stopped and how many it read.
+/// The line that stopped it may have left values in some slots.
+pub fn read_lines(decoder: &Decoder, text: &[u8], at: usize, slots: &mut [Slot]) -> (usize, usize) {
+    // The usual dialects each get a loop with their bytes as constants.
+    match (decoder.delimiter, decoder.notation.mark) {
+        (Delimiter(b','), b'.') => lines(text, at, slots, Delimiter(b','), b'.'),
+        (Delimiter(b','), _) => (at, 0),
+        (Delimiter::BLANKS, b'.') => lines(text, at, slots, Delimiter::BLANKS, b'.'),
+        (delimiter, mark) => lines(text, at, slots, delimiter, mark),
+    }
+}
+
+#[inline(always)]
+fn lines(text: &[u8], mut at: usize, slots: &mut [Slot], delimiter: Delimiter, mark: u8) -> (usize, usize) {
+    let mut count = 0;
+    while let Some(next) = line(text, at, slots, delimiter, mark).filter(|next| next - at <= MAX_LINE_BYTES) {
+        (at, count) = (next, count + 1);
+    }
+    (at, count)
+}
+
+/// Returns where the next line starts.
+#[inline(always)]
+fn line(text: &[u8], mut at: usize, slots: &mut [Slot], delimiter: Delimiter, mark: u8) -> Option<usize> {
+    if slots.first()?.role == Role::Unused {
+        let line = text.get(delimiter.skip_padding(text, at)..)?;
+        // A byte-order mark may hide a comment.
+        if is_comment(line) || line.starts_with(b"\xef") {
+            return None;
+        }
+    }
+    let mut left = slots.len();
+    for slot in slots {
+        let mut is_quoted = false;
+        // Padding and quotes sort below all that can begin a number.
+        if *text.get(at)? <= b'"' {
+            at = delimiter.skip_padding(text, at);
+            is_quoted = *text.get(at)? == b'"';
+            at += usize::from(is_quoted);
+        }
+        if slot.role == Role::Unused {
+            at = skip(text, at, delimiter, is_quoted)?;
+        } else {
+            let value;
+            (value, at) = leading(text, at, mark)?;
+            if slot.role == Role::Byte && f64::from(value as u8) != value {
+                return None;
+            }
+            slot.values.push(value);
+        }
+        if is_quoted {
+            at = (*text.get(at)? == b'"').then_some(at + 1)?;
+        }
+        left -= 1;
+        if left > 0 {
+            let byte = *text.get(at)?;
+            at = (byte == delimiter.0 || (delimiter == Delimiter::BLANKS && byte == b'\t'))
+                .then_some(at + 1)?;
+        }
+    }
+    if *text.get(at)? == b'\n' {
+        return Some(at + 1);
+    }
+    at = delimiter.skip_padding(text, at);
+    match text.get(at..)? {
+        [b'\r', b'\n', ..] => Some(at + 2),
+        [b'\r' | b'\n', ..] => Some(at + 1),
+        _ => None,
+    }
+}
+
+/// Returns where a field that is not needed ends.
+#[inline(always)]
+fn skip(text: &[u8], start: usize, delimiter: Delimiter, is_quoted: bool) -> Option<usize> {
+    let mut rest = text.get(start..)?.iter();
+    if is_quoted {
+        return Some(start + rest.position(|byte| matches!(byte, b'"' | b'\n' | b'\r'))?);
+    }
+    let length = rest.position(|&byte| delimiter.ends_field(byte) || byte == b'#')?;
+    (length > 0 || delimiter != Delimiter::BLANKS).then_some(start + length)
+}
