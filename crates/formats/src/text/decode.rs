@@ -141,6 +141,9 @@ impl Decoder {
         if is_aside {
             return Ok(false);
         }
+        if record.is_total() {
+            return Err("it is a row of totals".to_owned());
+        }
         self.check_width(record)?;
         if self.keep.as_ref().is_some_and(is_unwanted) {
             return Ok(false);

@@ -9,8 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::number::{is_number, is_spreadsheet_error};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+const TOTALS: [&str; 7] = ["total", "totals", "subtotal", "grand total", "sum", "mean", "average"];
 /// What DOS programs put after the last line.
-pub const END_OF_FILE: u8 = 0x1a;
+const END_OF_FILE: u8 = 0x1a;
 
 /// The byte between fields.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,6 +28,12 @@ pub struct Record<'a> {
 }
 
 impl Record<'_> {
+    /// Whether it is a spreadsheet's row of sums.
+    pub fn is_total(&self) -> bool {
+        let label = self.fields.first().map(|label| label.strip_suffix(b":").unwrap_or(label));
+        label.is_some_and(|label| TOTALS.iter().any(|word| label.eq_ignore_ascii_case(word.as_bytes())))
+    }
+
     /// The number of fields up to the last that holds anything.
     pub fn filled(&self) -> usize {
         self.fields.iter().rposition(|field| !field.is_empty()).map_or(0, |last| last + 1)
@@ -124,6 +131,13 @@ pub fn is_comment(text: &[u8]) -> bool {
         [b'%' | END_OF_FILE, ..] | [b'/', b'/', ..] | [b'>', b' ' | b'\t' | b'\r' | b'\n', ..] => true,
         _ => false,
     }
+}
+
+/// Whether `text` begins with the label of a spreadsheet's row of sums.
+#[inline(always)]
+pub fn starts_with_total(text: &[u8]) -> bool {
+    let starts = |word: &[u8]| text.get(..word.len()).is_some_and(|own| own.eq_ignore_ascii_case(word));
+    text.first().is_some_and(|&byte| byte > b'9') && TOTALS.iter().any(|word| starts(word.as_bytes()))
 }
 
 /// Within a line, `#` starts a comment only after a number. That spares names such as `Well #3`.

@@ -3,7 +3,7 @@
 use super::{
     MAX_LINE_BYTES,
     decode::{Decoder, Role},
-    fields::{Delimiter, is_comment},
+    fields::{Delimiter, is_comment, starts_with_total},
     number::leading,
 };
 
@@ -41,7 +41,10 @@ fn line(text: &[u8], mut at: usize, slots: &mut [Slot], delimiter: Delimiter, ma
     if slots.first()?.role == Role::Unused {
         let line = text.get(delimiter.skip_padding(text, at)..)?;
         // A byte-order mark may hide a comment.
-        if is_comment(line) || line.starts_with(b"\xef") {
+        if is_comment(line)
+            || starts_with_total(line.strip_prefix(b"\"").unwrap_or(line))
+            || line.starts_with(b"\xef")
+        {
             return None;
         }
     }

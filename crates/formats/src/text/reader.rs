@@ -13,7 +13,7 @@ use super::{
     args::Choice,
     columns::Table,
     decode::{Decoder, Role},
-    fields::{Delimiter, END_OF_FILE},
+    fields::Delimiter,
     header::{MAX_COLUMNS, Preamble},
     names,
     number::{Notation, shown},
@@ -55,11 +55,13 @@ pub async fn open(file: &dyn File, args: TextArgs) -> Result<Box<dyn Reader>> {
 }
 
 fn check_is_text(head: &Head) -> Result<()> {
-    let start = &head.text[..head.text.len().min(256)];
+    let start = &head.text[..head.text.len().min(1024)];
     if head.is_whole && head.text.trim_ascii().is_empty() {
         fail!(Damaged, "the file is empty");
     }
-    if start.iter().any(|&byte| byte < b' ' && !byte.is_ascii_whitespace() && byte != END_OF_FILE) {
+    // A ninth of random bytes are control characters, and text may have a stray one.
+    let controls = start.iter().filter(|&&byte| byte < b' ' && !byte.is_ascii_whitespace()).count();
+    if controls > 2 + start.len() / 32 {
         let hint = match start {
             _ if head.packing.is_gzip => "only text is read through gzip, so unpack it first",
             [b'P', b'K', ..] => "it is a zip archive or a workbook, so unpack it or save it as CSV",

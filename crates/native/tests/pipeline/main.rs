@@ -14,3 +14,5 @@ mod remote;
 mod sidecars;
 mod stacking;
 mod support;
+mod text;
+mod text_pieces;
