@@ -17,6 +17,7 @@ use crate::{Decoded, Detail};
 
 /// Lines far shorter than their header could otherwise fill a piece with more blanks than memory holds.
 const MAX_VALUES: usize = 16 << 20;
+const MAX_WARNINGS: usize = 5;
 
 /// All that a worker needs to know about a text file.
 #[derive(Clone, Serialize, Deserialize)]
@@ -160,8 +161,11 @@ impl Decoder {
                 (Some(value), _) => value,
                 (None, role) if role != Role::Coordinate && is_absent(field(at)) => f64::NAN,
                 (None, Role::Extra) => {
-                    let warning = format!("values of `{}` that are not numbers are read as NaN", name(at));
-                    warnings.extend((!warnings.contains(&warning)).then_some(warning));
+                    if warnings.len() < MAX_WARNINGS {
+                        let warning =
+                            format!("values of `{}` that are not numbers are read as NaN", name(at));
+                        warnings.extend((!warnings.contains(&warning)).then_some(warning));
+                    }
                     f64::NAN
                 }
                 (None, _) => return Err(format!("{} {}", name(at), self.notation.objection(field(at)))),

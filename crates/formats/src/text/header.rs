@@ -112,7 +112,9 @@ fn known_names(row: &Row, sample: &Sample, axes: &[Option<Choice>; 3]) -> Option
         let has_width = (filled..=sample.width).contains(&names.len());
         // A header that does not fit the points is an error, but a sentence about x and y is only a title.
         let is_plainly_header = || match row.is_aside {
-            true => sample.width == 0 && names.len() > 2,
+            true if sample.width == 0 => names.len() > 2,
+            // Passing over `# lat lon depth` would swap x and y.
+            true => names::axes(&names) == [[1], [0], [2]],
             false => {
                 delimiter == sample.delimiter && delimiter != Delimiter::BLANKS
                     || !names::axes(&names)[2].is_empty()

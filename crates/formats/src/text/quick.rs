@@ -61,10 +61,15 @@ fn line(text: &[u8], mut at: usize, slots: &mut [Slot], delimiter: Delimiter, ma
             at = skip(text, at, delimiter, is_quoted)?;
         } else {
             let value;
-            (value, at) = leading(text, at, mark)?;
-            if slot.role == Role::Byte && f64::from(value as u8) != value {
-                return None;
-            }
+            (value, at) = match leading(text, at, mark) {
+                Some((value, _)) if slot.role == Role::Byte && f64::from(value as u8) != value => {
+                    return None;
+                }
+                Some(number) => number,
+                // Unless the field is empty, the test for its end fails.
+                None if slot.role != Role::Coordinate && delimiter != Delimiter::BLANKS => (f64::NAN, at),
+                None => return None,
+            };
             slot.values.push(value);
         }
         if is_quoted {
