@@ -11,7 +11,13 @@ const api = createApi(nodeRuntime);
  */
 export const read: Api["read"] = api.read;
 
-/** Describes a source from its metadata, or with `scan` from every point. */
+/**
+ * Opens a stream of a raster's cells, a window at a time.
+ * @example for await (const { first, size, bands } of readRaster("dem.tif")) use(bands[0].values);
+ */
+export const readRaster: Api["readRaster"] = api.readRaster;
+
+/** Describes a source from its metadata, or with `scan` from every point or cell. */
 export const info: Api["info"] = api.info;
 
 /** Gives each file of a source a sidecar, which lets a later region skip files and chunks. */

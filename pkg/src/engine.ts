@@ -27,7 +27,7 @@ export interface HostOptions {
 }
 
 export interface Request {
-  action: "run" | "stream" | "info" | "scan" | "index";
+  action: "run" | "stream" | "windows" | "info" | "scan" | "index";
   source: Source;
   options: HostOptions;
   hooks: { name: string; args: unknown }[];

@@ -31,7 +31,7 @@ pub enum Command {
     /// Filter, merge and reproject points into LAS, LAZ, COPC, CSV, XYZ or Parquet
     #[command(after_help = convert::EXAMPLES)]
     Convert(Convert),
-    /// Describe a point cloud
+    /// Describe a point cloud or a raster
     #[command(after_help = INFO_EXAMPLES)]
     Info(Info),
     /// Write sidecars, which let a region skip files and chunks, and print their paths
@@ -84,7 +84,7 @@ pub struct Info {
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,
-    /// Decode every point, for true bounds, classes and column statistics
+    /// Decode everything, for true bounds, classes and the statistics of columns or bands
     #[arg(long)]
     pub scan: bool,
     #[command(flatten)]

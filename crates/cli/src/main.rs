@@ -3,6 +3,7 @@
 
 mod arguments;
 mod convert;
+mod describe;
 mod filters;
 mod progress;
 mod report;
@@ -50,9 +51,12 @@ fn execute(command: &Command) -> Result<()> {
             let reading = &arguments.reading;
             let info =
                 reading.engine().info(&reading.job()?, arguments.scan, &mut Watcher::new(reading.quiet))?;
-            report::warnings(&info.skipped, &info.warnings);
-            let text =
-                if arguments.json { format!("{:#}\n", serde_json::json!(info)) } else { report::info(&info) };
+            report::warnings(&info.dataset().skipped, &info.dataset().warnings);
+            let text = if arguments.json {
+                format!("{:#}\n", serde_json::json!(info))
+            } else {
+                describe::info(&info)
+            };
             print(&text)
         }
         Command::Index(reading) => {

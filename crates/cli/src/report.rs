@@ -3,7 +3,7 @@
 use std::{io::Write, time::Duration};
 
 use indicatif::HumanBytes;
-use swathe_native::{Error, Grouped, Indexed, Info, Skipped, Summary, counted};
+use swathe_native::{Error, Grouped, Indexed, Skipped, Summary, counted};
 
 /// Messages name options as recipes spell them. This is how they are typed here.
 const FLAGS: &[(&str, &str)] = &[
@@ -90,42 +90,4 @@ pub fn summary(summary: &Summary, elapsed: Duration) {
 pub fn indexed(indexed: &Indexed) {
     let current = indexed.sidecars.len() as u64 - indexed.built;
     say(&format!("Indexed {}; {} up to date already", counted(indexed.built, "file"), Grouped(current)));
-}
-
-/// Enough decimals for any survey, without the noise of binary fractions.
-fn number(value: f64) -> String {
-    format!("{value:.7}").trim_end_matches('0').trim_end_matches('.').to_owned()
-}
-
-pub fn info(info: &Info) -> String {
-    let mut text = String::new();
-    let mut row = |label: &str, value: Option<String>| {
-        text.extend(value.map(|value| printable(&format!("{label:16}{value}")) + "\n"));
-    };
-    row("Files", (info.files > 1).then(|| Grouped(info.files).to_string()));
-    row("Format", info.format.clone());
-    row("Point format", info.point_format.map(|format| format.to_string()));
-    row("Points", Some(Grouped(info.count).to_string()));
-    for (axis, range) in
-        ["x", "y", "z"].iter().zip(info.bounds.iter().flat_map(|bounds| bounds.as_chunks::<2>().0))
-    {
-        row(axis, Some(range.map(number).join(" to ")));
-    }
-    let code = info.epsg.map(|code| format!(" (EPSG:{code})")).unwrap_or_default();
-    row("CRS", Some(info.crs_name.clone().unwrap_or_else(|| "none".to_owned()) + &code));
-    row("Unit of x, y", info.xy_unit.clone());
-    row("Unit of z", info.z_unit.clone());
-    row("Vertical datum", info.vertical_datum.clone());
-    row("Columns", info.columns.is_none().then(|| info.column_names.join(", ")));
-    for (class, count) in info.classes.iter().flatten() {
-        row(&format!("Class {class}"), Some(Grouped(*count).to_string()));
-    }
-    if let Some(columns) = &info.columns {
-        text += &format!("\n{:28}{:>20}{:>20}{:>20}\n", "Column", "Min", "Max", "Mean");
-        for (name, stats) in info.column_names.iter().filter_map(|name| columns.get_key_value(name)) {
-            let [min, max, mean] = [stats.min, stats.max, stats.mean].map(number);
-            text += &format!("{:28}{min:>20}{max:>20}{mean:>20}\n", printable(name));
-        }
-    }
-    text
 }

@@ -44,7 +44,7 @@ fn grid_summarises_on_stderr_and_keeps_stdout_empty() {
         assert!(stderr.contains(phrase), "{stderr}");
     }
     for region in ["-R -123.1/-123/44/44.1", "-R-123.1/-123/44/44.1", "--region=-123.1/-123/44/44.1"] {
-        let words = format!("grid . -o dem.tif --inc 1s {region} --overwrite --quiet");
+        let words = format!("grid . --ext laz -o dem.tif --inc 1s {region} --overwrite --quiet");
         assert_eq!(swathe(&folder, &words), (0, String::new(), String::new()));
     }
 }

@@ -83,14 +83,20 @@ macro_rules! values {
 
 values!(U8(u8), I8(i8), U16(u16), I16(i16), U32(u32), I32(i32), U64(u64), I64(i64), F32(f32), F64(f64));
 
-/// Unlike `Vec::retain` it does not branch on each point, which class filters would mispredict.
 fn retain<T: Copy>(values: &mut Vec<T>, keep: &[bool]) {
+    let kept = compact(values, keep);
+    values.truncate(kept);
+}
+
+/// Moves the values that are marked to the front, and counts them. Unlike `Vec::retain` it does not branch on
+/// each, which class filters would mispredict.
+pub fn compact<T: Copy>(values: &mut [T], keep: &[bool]) -> usize {
     let mut kept = 0;
     for (index, &keep) in keep.iter().enumerate() {
         values[kept] = values[index];
         kept += usize::from(keep);
     }
-    values.truncate(kept);
+    kept
 }
 
 /// Named columns of equal length.

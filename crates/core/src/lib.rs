@@ -17,7 +17,7 @@ mod number;
 mod region;
 mod spelling;
 
-pub use chunk::{Chunk, NumberType, Values};
+pub use chunk::{Chunk, NumberType, Values, compact};
 pub use custom::{Arguments, CustomReader, Outline};
 pub use entry::{Entry, Stamp, is_url};
 pub use error::{Error, ErrorCode, Result, unknown_name};

@@ -87,6 +87,12 @@ impl Crs {
         self.0.horizontal.epsg
     }
 
+    /// Its [`epsg`](Self::epsg) or, if its datum is unidentified, the only code with its projection, unit and
+    /// ellipsoid. That describes it, but is too weak a ground for a datum shift.
+    pub fn likely_epsg(&self) -> Option<u32> {
+        self.epsg().or_else(|| registry::sole_lookalike(&self.0.horizontal.kind))
+    }
+
     /// The name of the horizontal part.
     pub fn name(&self) -> &str {
         &self.0.horizontal.name

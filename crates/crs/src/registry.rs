@@ -63,6 +63,21 @@ pub fn equivalents(kind: &Kind) -> Vec<Definition> {
         .collect()
 }
 
+/// The one projected entry that `kind` would equal on that entry's datum, if its own is unidentified.
+pub fn sole_lookalike(kind: &Kind) -> Option<u32> {
+    let Kind::Projected(Geodetic { datum: None, .. }, wanted, _) = kind else { return None };
+    let projects_alike = |entry: &CrsDef| {
+        let own = entry.as_projected().filter(|_| !entry.is_compound());
+        own.is_some_and(|own| projection(own.method(), entry.epsg()).same_as(wanted))
+    };
+    let alike = codes(true)
+        .filter_map(proj_core::lookup_epsg)
+        .filter(projects_alike)
+        .filter_map(|entry| definition(&entry));
+    let mut matches = alike.filter(|known| kind.completed_by(&known.kind).same_as(&known.kind));
+    matches.next().filter(|_| matches.next().is_none())?.epsg
+}
+
 pub fn is_northing_first(code: u32) -> bool {
     proj_core::lookup_authority_axis_order(code) == Some(AxisOrder::NorthEast)
 }

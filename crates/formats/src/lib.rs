@@ -8,6 +8,7 @@ mod decoder;
 pub mod delimited;
 pub mod ept;
 pub mod features;
+pub mod geotiff;
 pub mod las;
 pub mod octree;
 #[cfg(feature = "parquet")]

@@ -6,7 +6,7 @@ use futures::{
     StreamExt,
     stream::{self, LocalBoxStream},
 };
-use swathe_native::{Arguments, Chunk, CustomReader, ErrorCode, File, Job, Result, Swathe};
+use swathe_native::{Arguments, Chunk, CustomReader, ErrorCode, File, Info, Job, Result, Swathe};
 
 const RECORD: usize = 24;
 const BLOCK: u64 = 50_000 * RECORD as u64;
@@ -47,7 +47,9 @@ impl CustomReader for Xyzb {
 fn main() -> Result<()> {
     let info =
         Swathe::default().with_reader(Xyzb).info(&Job::read(std::env::args().skip(1)), true, &mut ())?;
-    println!("{} points within {:?}", info.count, info.bounds);
+    if let Info::Points(info) = info {
+        println!("{} points within {:?}", info.count, info.bounds);
+    }
     Ok(())
 }
 

@@ -18,6 +18,7 @@ mod cancel;
 mod host;
 mod http;
 mod output;
+mod window;
 
 use std::{num::NonZero, sync::Arc};
 
@@ -28,9 +29,13 @@ pub use swathe_pipeline::{
     Arguments, ChunkOrigin, ColumnStats, GridSummary, HookCall, Indexed, Info, Input, Job, LeftOut, Observer,
     PassedOver, PointsSummary, Progress, Skipped, Stage, Summary, parse_arguments,
 };
+pub use swathe_pipeline::{
+    BandInfo, BandStats, Dataset, Nodata, PointInfo, RasterInfo, WindowOrigin, WindowSummary,
+};
 
 pub use crate::cancel::Canceller;
 use crate::host::NativeHost;
+pub use crate::window::{RasterWindow, WindowBand};
 
 /// Runs jobs on a pool of threads, which start when first needed.
 pub struct Swathe {
@@ -72,7 +77,16 @@ impl Swathe {
         self.host.canceller.block_on(swathe_pipeline::run(&self.host, job, observer))
     }
 
-    /// Describes a job's inputs, from their metadata or with `scan` from every point.
+    /// Gives `take` the cells of a job's rasters, a window at a time and in order. An error from it ends the run.
+    pub fn read_raster(
+        &self,
+        job: &Job,
+        take: impl FnMut(RasterWindow) -> Result<()>,
+    ) -> Result<WindowSummary> {
+        self.host.canceller.block_on(swathe_pipeline::read_raster(&self.host, job, &mut window::Taker(take)))
+    }
+
+    /// Describes a job's inputs, from their metadata or with `scan` from every point or cell.
     pub fn info(&self, job: &Job, scan: bool, observer: &mut impl Observer<Chunk>) -> Result<Info> {
         self.host.canceller.block_on(swathe_pipeline::info(&self.host, job, scan, observer))
     }

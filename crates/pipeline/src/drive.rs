@@ -24,7 +24,7 @@ const MAX_PIECE_FILE_BYTES: u64 = 512 << 20;
 pub struct Progress {
     /// What it is doing.
     pub stage: Stage,
-    /// Files opened, points read or tiles written.
+    /// Files opened, points or cells read or tiles written.
     pub done: u64,
     /// How many there are in this stage.
     pub total: u64,
@@ -64,6 +64,11 @@ pub trait Observer<Chunk> {
 
     /// Takes the next chunk. No more work is handed out until it returns.
     async fn chunk(&mut self, _: Chunk, _: ChunkOrigin) -> Result<()> {
+        Ok(())
+    }
+
+    /// Takes the next window of [`read_raster`](crate::read_raster), in the same way.
+    async fn window(&mut self, _: Chunk, _: crate::WindowOrigin) -> Result<()> {
         Ok(())
     }
 }
@@ -216,16 +221,20 @@ fn task<'a, H: Host>(
     let bytes = next.iter().flatten().next().map_or(0, |piece| piece.memory);
     let run = async move |next: Result<Piece>| {
         let Piece { bytes, detail, span, .. } = next?;
-        let bytes = match bytes {
-            Bytes::Ranges(ranges) => file.gather(&ranges).await?,
-            Bytes::Beside(name) => {
-                let found = file.read_beside(&name, MAX_PIECE_FILE_BYTES).await?;
-                found.ok_or_else(|| ErrorCode::Damaged.error(format!("{name} is missing")))?
-            }
-            Bytes::Ready(bytes) => bytes,
-        };
+        let bytes = fetch(file, bytes).await?;
         let unit = PointUnit::new(work, span.map_or(number as u64, |span| span.start), detail);
         host.run(unit, bytes).await.map(|(report, chunk)| (span, report, chunk))
     };
     Task { bytes, future: async move { Some(run(next?).await) } }
+}
+
+pub async fn fetch(file: &dyn File, bytes: Bytes) -> Result<Vec<u8>> {
+    match bytes {
+        Bytes::Ranges(ranges) => file.gather(&ranges).await,
+        Bytes::Beside(name) => {
+            let found = file.read_beside(&name, MAX_PIECE_FILE_BYTES).await?;
+            found.ok_or_else(|| ErrorCode::Damaged.error(format!("{name} is missing")))
+        }
+        Bytes::Ready(bytes) => Ok(bytes),
+    }
 }

@@ -32,10 +32,7 @@ impl Findings {
         notes: &mut Notes,
     ) -> Result<Tally> {
         let Self { mut tally, contents } = self;
-        let now = host.inspect(&source.entry.location).await?;
-        if now.is_none_or(|now| (now.size, &now.stamp) != (source.entry.size, &source.entry.stamp)) {
-            fail!(Io, "the file changed while it was being read");
-        }
+        check_unchanged(host, source).await?;
         if selection.makes_sidecar
             && let Ok(Some(sidecar)) = Sidecar::of(host, source).await
         {
@@ -77,4 +74,12 @@ fn warn(source: &Source, is_full: bool, tally: &Tally, notes: &mut Notes) {
         let outside = counted(tally.outside_header, "point");
         warn(&format!("the header's bounds are wrong, with {outside} outside them; all were read"));
     }
+}
+
+pub async fn check_unchanged(host: &impl Host, source: &Source) -> Result<()> {
+    let now = host.inspect(&source.entry.location).await?;
+    if now.is_none_or(|now| (now.size, &now.stamp) != (source.entry.size, &source.entry.stamp)) {
+        fail!(Io, "the file changed while it was being read");
+    }
+    Ok(())
 }

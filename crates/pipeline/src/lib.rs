@@ -1,6 +1,7 @@
 //! Turns a [`Job`] into units of work, drives them through a [`Host`](swathe_core::Host), and merges
 //! what comes back in input order.
 
+mod cells;
 mod classes;
 mod drive;
 mod findings;
@@ -26,18 +27,20 @@ mod sidecar;
 mod source;
 mod summary;
 mod thinning;
+mod windows;
 mod work;
 mod write;
 mod write_raster;
 
 pub use drive::{ChunkOrigin, Observer, Progress, Stage};
 pub use index::{Indexed, index};
-pub use info::{Info, info};
+pub use info::{BandInfo, BandStats, Dataset, Info, Nodata, PointInfo, RasterInfo, info};
 pub use job::{HookCall, Input, Job};
 pub use options::{Arguments, parse_arguments};
 pub use run::run;
 pub use summary::{GridSummary, LeftOut, PassedOver, PointsSummary, Skipped, Summary};
-pub use work::{ColumnStats, CompressUnit, NodeUnit, PointUnit, SortUnit, SubtreeUnit, TileUnit};
+pub use windows::{WindowOrigin, WindowSummary, read_raster};
+pub use work::{CellUnit, ColumnStats, CompressUnit, NodeUnit, PointUnit, SortUnit, SubtreeUnit, TileUnit};
 
 /// JSON Schemas of every option and result, from which the TypeScript types and the reference are made.
 pub fn schemas() -> serde_json::Value {
@@ -46,9 +49,11 @@ pub fn schemas() -> serde_json::Value {
     let readers: Vec<_> = readers::FORMATS.iter().map(|format| format.describe(&mut options)).collect();
     options.subschema_for::<options::RunOptions>();
     options.subschema_for::<options::ReaderArgs>();
+    options.subschema_for::<windows::WindowOptions>();
 
     let mut results = schemars::generate::SchemaSettings::draft07().for_serialize().into_generator();
     results.subschema_for::<(Summary, Info, Indexed, Progress, ChunkOrigin, swathe_core::ErrorCode)>();
+    results.subschema_for::<(WindowOrigin, WindowSummary)>();
     let mut definitions = options.take_definitions(true);
     definitions.extend(results.take_definitions(true));
     serde_json::json!({ "hooks": hooks, "readers": readers, "definitions": definitions })

@@ -42,11 +42,7 @@ fn no_data(read: &[(&Source, Tally)], tally: &Tally, region: Option<&Area>) -> E
         let alike = read.iter().filter(|(source, _)| source.has_same_crs(first));
         let extent = alike.fold(Extent::EMPTY, |all, (_, tally)| all.union(&tally.source_extent));
         let data = Area { extent, crs: first.crs().cloned() };
-        message += &format!(". The region is {region}, and the data spans {data}");
-        if let Some(extent) = data.envelope(region.crs.as_ref()).ok().filter(|converted| *converted != extent)
-        {
-            message += &format!(", which is {}", Area { extent, crs: region.crs.clone() });
-        }
+        message += &format!(". {}", region.compared_with(&data));
     }
     if region.is_none() && tally.left_out.other_classes + tally.left_out.noise + tally.left_out.withheld > 0 {
         message += ". Choose the classes to use with `classes`, or take them all with `classes=all`";

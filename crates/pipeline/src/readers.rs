@@ -41,6 +41,7 @@ macro_rules! formats {
 /// The last takes any file that nothing else claims.
 pub const FORMATS: &[Format] = formats! {
     swathe_formats::ept::open, swathe_formats::ept::EptArgs, ["ept"], ["ept.json"], [];
+    swathe_formats::geotiff::open, swathe_formats::geotiff::GeoTiffArgs, ["geotiff", "rasterio-point-reader"], [".tif", ".tiff"], [b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"];
     las::open, las::LasArgs, ["las", "lidar-point-reader"], [".las", ".laz"], [b"LASF"];
     text::open, text::TextArgs, ["text", "xyz", "csv", "xyz-point-reader", "csvreader"], text::EXTENSIONS, [];
 };

@@ -92,6 +92,14 @@ impl Area {
         )
     }
 
+    /// Shows both extents, for a region that meets no `data`.
+    pub fn compared_with(&self, data: &Self) -> String {
+        let converted = data.envelope(self.crs.as_ref()).ok().filter(|converted| *converted != data.extent);
+        let converted =
+            converted.map(|extent| format!(", which is {}", Self { extent, crs: self.crs.clone() }));
+        format!("The region is {self}, and the data spans {data}{}", converted.unwrap_or_default())
+    }
+
     /// The least extent in `target` that holds it.
     pub fn envelope(&self, target: Option<&Crs>) -> Result<Extent> {
         match (&self.crs, target) {

@@ -12,7 +12,7 @@ use std::{
 
 use futures::{FutureExt, future::LocalBoxFuture};
 use swathe_core::{ErrorCode, Result, apart};
-use swathe_pipeline::{Job, index, info, run};
+use swathe_pipeline::{Job, index, info, read_raster, run};
 use wasm_bindgen::prelude::*;
 
 use crate::{
@@ -43,7 +43,7 @@ pub struct Driver {
 
 #[wasm_bindgen]
 impl Driver {
-    /// `action` is `run`, `stream`, `info`, `scan` or `index`.
+    /// `action` is `run`, `stream`, `windows`, `info`, `scan` or `index`.
     #[wasm_bindgen(constructor)]
     pub fn new(session: Session, action: String, job: String) -> Self {
         let key = SESSIONS.with_borrow_mut(|sessions| {
@@ -59,6 +59,9 @@ impl Driver {
                 apart(async move { Ok(to_json(&info(&host, &job, action == "scan", &mut watcher).await?)) })
             }
             (Ok(job), "index") => apart(async move { Ok(to_json(&index(&host, &job, &mut watcher).await?)) }),
+            (Ok(job), "windows") => {
+                apart(async move { Ok(to_json(&read_raster(&host, &job, &mut watcher).await?)) })
+            }
             (Ok(job), _) => apart(async move { Ok(to_json(&run(&host, &job, &mut watcher).await?)) }),
         };
         Self { key, waker: Arc::new(SessionWaker(key)).into(), job }

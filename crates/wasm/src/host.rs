@@ -4,7 +4,7 @@ use std::{ops::Range, sync::Arc, time::Duration};
 
 use js_sys::{Array, Promise, Reflect, Uint8Array};
 use swathe_core::{CustomReader, Entry, Error, ErrorCode, Host, Output, Request, Response, Result, Unit};
-use swathe_pipeline::{ChunkOrigin, Observer, Progress};
+use swathe_pipeline::{ChunkOrigin, Observer, Progress, WindowOrigin};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 
@@ -180,5 +180,9 @@ impl Observer<JsValue> for Watcher {
 
     async fn chunk(&mut self, chunk: JsValue, origin: ChunkOrigin) -> Result<()> {
         settled(self.session.deliver(chunk, &to_json(&origin))).await.map(drop)
+    }
+
+    async fn window(&mut self, cells: JsValue, origin: WindowOrigin) -> Result<()> {
+        settled(self.session.deliver(cells, &to_json(&origin))).await.map(drop)
     }
 }

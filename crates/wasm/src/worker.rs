@@ -5,7 +5,7 @@ use js_sys::{
     Uint8Array, Uint16Array, Uint32Array,
 };
 use swathe_core::{Chunk, Result, Unit, Values};
-use swathe_pipeline::{CompressUnit, NodeUnit, PointUnit, SortUnit, SubtreeUnit, TileUnit};
+use swathe_pipeline::{CellUnit, CompressUnit, NodeUnit, PointUnit, SortUnit, SubtreeUnit, TileUnit};
 use wasm_bindgen::prelude::*;
 
 use crate::internal;
@@ -15,6 +15,7 @@ use crate::internal;
 pub fn run_unit(kind: &str, unit: &[u8], input: Vec<u8>) -> Result<Array, JsError> {
     let (report, chunk) = match kind {
         PointUnit::KIND => run::<PointUnit>(unit, input)?,
+        CellUnit::KIND => run::<CellUnit>(unit, input)?,
         CompressUnit::KIND => run::<CompressUnit>(unit, input)?,
         SortUnit::KIND => run::<SortUnit>(unit, input)?,
         SubtreeUnit::KIND => run::<SubtreeUnit>(unit, input)?,

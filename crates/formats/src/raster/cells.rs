@@ -4,21 +4,24 @@ use serde::{Deserialize, Serialize};
 use swathe_core::{Result, Values, fail};
 
 use super::{Band, CellWindow};
-use crate::Detail;
+use crate::{Detail, with_numbers};
+
+/// Nodata beyond this stands for the end of a type's range, which writers round in different ways.
+const HUGE: f64 = 1e30;
+const HUGE_TOLERANCE: f64 = 0.002;
 
 /// What a worker needs to know of one format's file, and of the bands that were asked for.
 #[derive(Serialize, Deserialize)]
 #[allow(missing_docs, reason = "each variant is named for its format")]
 pub enum Unpacker {
-    GeoTiff,
+    GeoTiff(crate::geotiff::Unpacker),
 }
 
 impl Unpacker {
     /// `detail` and `bytes` are those of the piece that [`Raster::locate`](super::Raster::locate) gave.
     fn unpack(&self, window: CellWindow, detail: &Detail, bytes: &[u8]) -> Result<Stored> {
-        let _ = (window, detail, bytes);
         match self {
-            Self::GeoTiff => fail!(Unsupported, "GeoTIFF"),
+            Self::GeoTiff(unpacker) => unpacker.unpack(window, &detail.get::<Vec<_>>()?, bytes),
         }
     }
 }
@@ -37,6 +40,8 @@ pub struct CellDecoder {
     pub(super) unpacker: Unpacker,
     /// The bands that it gives.
     pub bands: Vec<Band>,
+    /// Which of the unpacked bands hides the others where it is 0. It comes last if it was not asked for.
+    pub(super) alpha: Option<usize>,
 }
 
 /// The cells of a window.
@@ -60,28 +65,47 @@ impl CellDecoder {
     pub fn decode(&self, detail: &Detail, bytes: &[u8]) -> Result<Cells> {
         let (window, detail) = detail.get::<(CellWindow, Detail)>()?;
         let Stored { bands, mask } = self.unpacker.unpack(window, &detail, bytes)?;
-        let judge = |(values, band): (Values, &Band)| {
+        let opaque = self.alpha.map(|alpha| with_numbers!(&bands[alpha], values => are_not_zero(values)));
+        let judge = |(index, (values, band)): (usize, (Values, &Band))| {
             let mut valid = validity(&values, band.nodata);
             if valid.len() as u64 != window.cells() {
                 fail!(Internal, "a band has {} cells, and its window {}", valid.len(), window.cells());
             }
-            if let Some(mask) = &mask {
+            for mask in mask.iter().chain(opaque.iter().filter(|_| self.alpha != Some(index))) {
                 valid.iter_mut().zip(mask).for_each(|(valid, shown)| *valid &= shown);
             }
             Ok(BandCells { values, valid })
         };
-        Ok(Cells { window, bands: bands.into_iter().zip(&self.bands).map(judge).collect::<Result<_>>()? })
+        Ok(Cells {
+            window,
+            bands: bands.into_iter().zip(&self.bands).enumerate().map(judge).collect::<Result<_>>()?,
+        })
     }
+}
+
+fn are_not_zero<T: Default + PartialEq>(values: &[T]) -> Vec<bool> {
+    values.iter().map(|value| *value != T::default()).collect()
 }
 
 /// Nodata is compared in the band's own type, since files write a float's with too few digits or too many.
 fn validity(values: &Values, nodata: Option<f64>) -> Vec<bool> {
     let nodata = nodata.unwrap_or(f64::NAN);
+    let tolerance = if nodata.abs() > HUGE { nodata.abs() * HUGE_TOLERANCE } else { 0.0 };
+    let [low, high] = [nodata - tolerance, nodata + tolerance];
+    macro_rules! floats {
+        ($values:ident, $type:ty) => {{
+            let empty = low as $type..=high as $type;
+            $values
+                .iter()
+                .map(|value| value.is_finite() & !((value >= empty.start()) & (value <= empty.end())))
+                .collect()
+        }};
+    }
     macro_rules! by_type {
         ($($variant:ident($type:ty)),+) => {
             match values {
-                Values::F32(values) => values.iter().map(|&value| value.is_finite() & (value != nodata as f32)).collect(),
-                Values::F64(values) => values.iter().map(|&value| value.is_finite() & (value != nodata)).collect(),
+                Values::F32(values) => floats!(values, f32),
+                Values::F64(values) => floats!(values, f64),
                 $(Values::$variant(values) => match nodata as $type {
                     stored if stored as f64 == nodata => values.iter().map(|&value| value != stored).collect(),
                     _ => vec![true; values.len()],

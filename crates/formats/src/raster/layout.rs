@@ -69,6 +69,16 @@ impl CellWindow {
         u64::from(self.size[0]) * u64::from(self.size[1])
     }
 
+    /// The x (axis 0) or y (axis 1) of each cell's centre, a row at a time.
+    pub fn centres(&self, geotransform: &[f64; 6], axis: usize) -> Vec<f64> {
+        let mut centres = Vec::with_capacity(self.cells() as usize);
+        for row in self.range(1) {
+            let centre = |column: u32| place(geotransform, [column, row].map(|at| f64::from(at) + 0.5))[axis];
+            centres.extend(self.range(0).map(centre));
+        }
+        centres
+    }
+
     /// The cells in both, if there are any.
     pub fn overlap(&self, other: &Self) -> Option<Self> {
         let [columns, rows] = [0, 1].map(|axis| {

@@ -17,9 +17,10 @@ use swathe_core::{ErrorCode, File, Result};
 
 pub use self::{
     cells::{BandCells, CellDecoder, Cells, Stored, Unpacker},
-    layout::{Band, CellWindow, Layout},
+    layout::{Band, CellWindow, Layout, place},
     points::PointDecoder,
     reader::{RasterArgs, RasterFile, reader},
+    windows::Purpose,
 };
 use crate::{Detail, Piece};
 
@@ -30,6 +31,16 @@ pub type Windows<'a> = Box<dyn Iterator<Item = CellWindow> + 'a>;
 pub trait Raster {
     /// Its size, bands and place.
     fn layout(&self) -> &Layout;
+
+    /// The band, if any, that marks the other bands' cells as empty where it is 0.
+    fn alpha(&self) -> Option<usize> {
+        None
+    }
+
+    /// How many consecutive bands share a block, so that reading one of them unpacks them all. Not 0.
+    fn bands_in_a_block(&self) -> usize {
+        1
+    }
 
     /// The worker's side of [`locate`](Self::locate) for the same `bands`.
     fn unpacker(&self, bands: &[usize]) -> Result<Unpacker>;
@@ -48,7 +59,23 @@ impl dyn Raster + '_ {
     /// Turns the pieces of the same `bands` into cells.
     pub fn decoder(&self, bands: &[usize]) -> Result<CellDecoder> {
         let described = bands.iter().map(|&band| self.layout().bands[band].clone());
-        Ok(CellDecoder { unpacker: self.unpacker(bands)?, bands: described.collect() })
+        let unpacked = self.with_alpha(bands);
+        let alpha = unpacked.iter().position(|&band| Some(band) == self.alpha());
+        Ok(CellDecoder { unpacker: self.unpacker(&unpacked)?, bands: described.collect(), alpha })
+    }
+
+    fn with_alpha(&self, bands: &[usize]) -> Vec<usize> {
+        bands.iter().copied().chain(self.alpha().filter(|alpha| !bands.contains(alpha))).collect()
+    }
+
+    /// Windows that follow the blocks and hold each `wanted` cell once, sized for reading so many `bands`.
+    pub fn windows(
+        &self,
+        wanted: Vec<CellWindow>,
+        bands: usize,
+        purpose: Purpose,
+    ) -> impl Iterator<Item = CellWindow> + Clone + use<> {
+        self.layout().windows(wanted, bands.max(self.bands_in_a_block()), purpose)
     }
 
     /// A piece for each window, in order.
@@ -58,7 +85,8 @@ impl dyn Raster + '_ {
         windows: impl Iterator<Item = CellWindow> + Clone + 'a,
         bands: &[usize],
     ) -> LocalBoxStream<'a, Result<Piece>> {
-        let pieces = self.locate(file, Box::new(windows.clone()), bands).zip(stream::iter(windows));
+        let pieces =
+            self.locate(file, Box::new(windows.clone()), &self.with_alpha(bands)).zip(stream::iter(windows));
         let with_window = |(piece, window): (Result<Piece>, CellWindow)| {
             let piece = piece?;
             Ok(Piece { detail: Detail::new(&(window, piece.detail))?, ..piece })

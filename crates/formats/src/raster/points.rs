@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use swathe_core::{Chunk, Result};
 
-use super::{CellDecoder, CellWindow, layout::place};
+use super::CellDecoder;
 use crate::{Decoded, Detail};
 
 /// Where each column comes from: an index among the bands that are decoded.
@@ -59,8 +59,8 @@ impl PointDecoder {
         let mut chunk = Chunk { length, columns: Vec::new() };
         for name in &self.columns {
             let values = match name.as_str() {
-                "x" => roles.x.map_or_else(|| self.centres(cells.window, 0), &mut coordinate),
-                "y" => roles.y.map_or_else(|| self.centres(cells.window, 1), &mut coordinate),
+                "x" => roles.x.map_or_else(|| cells.window.centres(&self.geotransform, 0), &mut coordinate),
+                "y" => roles.y.map_or_else(|| cells.window.centres(&self.geotransform, 1), &mut coordinate),
                 "z" => coordinate(roles.z),
                 "u" => optional(roles.u, 0.0),
                 _ => {
@@ -77,15 +77,5 @@ impl PointDecoder {
         }
         chunk.retain(&keep);
         Ok(chunk.into())
-    }
-
-    fn centres(&self, window: CellWindow, axis: usize) -> Vec<f64> {
-        let mut centres = Vec::with_capacity(window.cells() as usize);
-        for row in window.range(1) {
-            let centre =
-                |column: u32| place(&self.geotransform, [column, row].map(|at| f64::from(at) + 0.5))[axis];
-            centres.extend(window.range(0).map(centre));
-        }
-        centres
     }
 }

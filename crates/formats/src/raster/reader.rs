@@ -7,7 +7,7 @@ use swathe_core::{File, NumberType, Result, fail};
 use swathe_crs::{Declared, Unit};
 
 use super::{
-    PointDecoder, Raster,
+    PointDecoder, Purpose, Raster,
     points::{AutoWeight, Roles},
 };
 use crate::{Count, Decoder, Metadata, Piece, Query, Reader};
@@ -132,10 +132,10 @@ impl Reader for RasterReader {
 
     fn pieces<'a>(&'a self, file: &'a dyn File, query: &'a Query) -> LocalBoxStream<'a, Result<Piece>> {
         // Coordinates from bands can be anywhere.
-        let everything = Query::default();
-        let query = if self.roles.x.or(self.roles.y).is_some() { &everything } else { query };
-        let pieces =
-            self.raster.pieces(file, self.raster.layout().windows(query, self.bands.len()), &self.bands);
+        let region = query.region.as_deref().filter(|_| self.roles.x.or(self.roles.y).is_none());
+        let windows =
+            self.raster.windows(self.raster.layout().wanted(region), self.bands.len(), Purpose::Points);
+        let pieces = self.raster.pieces(file, windows, &self.bands);
         pieces.map_ok(|piece| Piece { memory: piece.memory + POINT_BYTES, ..piece }).boxed_local()
     }
 

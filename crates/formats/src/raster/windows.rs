@@ -5,13 +5,21 @@ use std::ops::Range;
 use swathe_core::{Extent, min_max};
 
 use super::{CellWindow, Layout, layout::position};
-use crate::Query;
 
 /// Small blocks are joined into windows of up to this many cells, and this many bytes.
 const USUAL_CELLS: u64 = 1 << 18;
 const USUAL_BYTES: u64 = 4 << 20;
-/// A block of more than this many usual windows is read in several bands of rows.
+/// A block of more than this many usual windows is read in several bands of rows, each of which may unpack all of it.
 const MOST_WINDOWS_IN_A_BLOCK: u64 = 4;
+
+/// What windows are for, which limits their size.
+#[derive(Clone, Copy)]
+pub enum Purpose {
+    /// They stay as cells.
+    Cells,
+    /// They become points, which take several times the room.
+    Points,
+}
 
 impl Layout {
     /// The least window with every cell that `extent` touches, if there is one. A raster with no place is all
@@ -34,15 +42,29 @@ impl Layout {
         CellWindow::new(columns, rows).overlap(&self.whole())
     }
 
-    /// Windows that hold each cell touched by `query` once, sized for reading so many `bands`.
-    pub fn windows(&self, query: &Query, bands: usize) -> impl Iterator<Item = CellWindow> + Clone + use<> {
-        let wanted: Vec<CellWindow> = match &query.region {
+    /// The cells that the parts of a region touch. With no region, all of them.
+    pub fn wanted(&self, region: Option<&[Extent]>) -> Vec<CellWindow> {
+        match region {
             Some(region) => region.iter().filter_map(|extent| self.touching(extent)).collect(),
             None => vec![self.whole()],
-        };
+        }
+    }
+
+    pub(super) fn windows(
+        &self,
+        wanted: Vec<CellWindow>,
+        bands: usize,
+        purpose: Purpose,
+    ) -> impl Iterator<Item = CellWindow> + Clone + use<> {
         let all = wanted.iter().copied().reduce(|all, next| all.union(&next));
         let all = all.unwrap_or(CellWindow::new(0..0, 0..0));
-        let usual = (USUAL_BYTES / (bands.max(1) * self.number.size()) as u64).clamp(1, USUAL_CELLS);
+        let fitting = USUAL_BYTES / (bands.max(1) * self.number.size()) as u64;
+        let usual = fitting.clamp(1, USUAL_CELLS);
+        let most = MOST_WINDOWS_IN_A_BLOCK
+            * match purpose {
+                Purpose::Cells => fitting.min(4 * USUAL_CELLS),
+                Purpose::Points => usual,
+            };
         let ([width, height], [left, top]) = (self.step(usual), self.block_origin.map(u64::from));
         let aligned = cuts(all.range(1), height, top).flat_map(move |rows| {
             cuts(all.range(0), width, left).map(move |columns| CellWindow::new(columns, rows.clone()))
@@ -51,7 +73,7 @@ impl Layout {
             wanted.iter().filter_map(|part| part.overlap(&window)).reduce(|all, next| all.union(&next))
         });
         trimmed.flat_map(move |window| {
-            let height = (MOST_WINDOWS_IN_A_BLOCK * usual / u64::from(window.size[0])).max(1);
+            let height = (most / u64::from(window.size[0])).max(1);
             let rows = cuts(window.range(1), height, window.first[1].into());
             rows.map(move |rows| CellWindow::new(window.range(0), rows))
         })
@@ -103,8 +125,8 @@ mod tests {
                 Extent::from([x - 40.0, x - 40.0 + side, y - 50.0, y - 50.0 + side])
             });
             // So many bands that a window has 512 cells, which is more than any block.
-            let query = Query { region: Some(region.to_vec()), ..Query::default() };
-            let windows: Vec<_> = layout.windows(&query, 1024).collect();
+            let windows: Vec<_> =
+                layout.windows(layout.wanted(Some(&region)), 1024, Purpose::Points).collect();
             let mut owners = std::collections::HashMap::new();
             for (column, row) in (0..size[0]).flat_map(|column| (0..size[1]).map(move |row| (column, row))) {
                 let holds = |window: &&CellWindow| {

@@ -24,7 +24,7 @@ fn every_las_file_gives_its_answers() {
         for (edge, want) in got.bounds.iter().flatten().zip(want["bounds"].as_array().into_iter().flatten()) {
             assert!((edge - want.as_f64().unwrap()).abs() < 1e-8, "{name}");
         }
-        for (unit, key) in [(got.xy_unit, "xy_unit"), (got.z_unit, "z_unit")] {
+        for (unit, key) in [(got.dataset.xy_unit, "xy_unit"), (got.dataset.z_unit, "z_unit")] {
             let want = want[key].as_str().map(str::to_lowercase);
             assert!(want.is_none() || unit.map(|unit| unit.to_lowercase()) == want, "{name}: {key}");
         }

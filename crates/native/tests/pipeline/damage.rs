@@ -117,7 +117,10 @@ fn chunks_are_read_in_order_without_their_table() {
 
         let mut streamed = [&file[..], &(table as u64).to_le_bytes()].concat();
         patch(&mut streamed, start, &[255; 8]);
-        assert_eq!(scan(&folder.job(streamed)).map(|found| (found.count, found.warnings)), Ok((400, vec![])));
+        assert_eq!(
+            scan(&folder.job(streamed)).map(|found| (found.count, found.dataset.warnings)),
+            Ok((400, vec![]))
+        );
     }
 }
 

@@ -66,7 +66,7 @@ fn a_profile_supplies_arguments_and_the_caller_outranks_it() {
     let job = Job::read([folder.path("a.las")]).option("profile", folder.write("mine.yaml", text));
     let got = info(&job).unwrap();
     assert_eq!((got.epsg, got.z_unit.as_deref()), (Some(2992), Some("metre")));
-    assert!(got.vertical_datum.unwrap().contains("NAVD88"));
+    assert!(got.dataset.vertical_datum.unwrap().contains("NAVD88"));
     assert_eq!(info(&job.clone().option("src_srs", 32610)).unwrap().epsg, Some(32610));
 
     for (text, phrase) in [

@@ -9,6 +9,7 @@ mod inputs;
 mod lists;
 mod octrees;
 mod outputs;
+mod rasters;
 mod reading;
 mod remote;
 mod sidecars;

@@ -59,7 +59,11 @@ fn every_ept_gives_its_answers() {
         assert_eq!(got.count, want["count"], "{name}");
         // One tree states no code, and has the definition of this one.
         assert_eq!(got.epsg.map(u64::from).filter(|&code| code != 2994), want["epsg"].as_u64(), "{name}");
-        assert_eq!(json!(got.classes.filter(|classes| !classes.is_empty())), want["classes"], "{name}");
+        assert_eq!(
+            json!(got.classes.as_ref().filter(|classes| !classes.is_empty())),
+            want["classes"],
+            "{name}"
+        );
         assert_eq!(json!(got.xy_unit), want["xy_unit"], "{name}");
         for (edge, want) in got.bounds.unwrap().iter().zip(want["bounds"].as_array().unwrap()) {
             assert!((edge - want.as_f64().unwrap()).abs() < 1e-8, "{name}");
@@ -129,7 +133,7 @@ fn resolution_without_an_octree_is_reported() {
     assert_warns(&run(&job).unwrap().warnings, "`resolution` needs an octree");
 }
 
-struct Counted(Vec<u8>, Cell<u64>);
+pub struct Counted(pub Vec<u8>, pub Cell<u64>);
 
 impl File for Counted {
     fn name(&self) -> &str {
@@ -301,7 +305,7 @@ fn a_description_is_checked_and_its_codes_give_a_crs() {
     assert_fails(with("schema", "scheme"), ErrorCode::Damaged, &["`schema`"]);
     let got = with("{}", r#"{"authority": "EPSG", "horizontal": "6339", "vertical": "5703"}"#).unwrap();
     assert_eq!(got.epsg, Some(6339));
-    assert!(got.vertical_datum.unwrap().contains("88"));
+    assert!(got.dataset.vertical_datum.unwrap().contains("88"));
 }
 
 #[test]

@@ -142,7 +142,7 @@ fn wkt_is_found_past_junk_in_its_user_id_and_keeps_its_two_units() {
     patch(&mut bytes, user + 15, &[0xff]);
     let found = scan(&Folder::new().job(bytes)).unwrap();
     assert_eq!((found.count, found.epsg), (3, Some(2991)));
-    assert_eq!([found.xy_unit.unwrap(), found.z_unit.unwrap()], ["metre", "US survey foot"]);
+    assert_eq!([found.dataset.xy_unit.unwrap(), found.dataset.z_unit.unwrap()], ["metre", "US survey foot"]);
 }
 
 #[test]

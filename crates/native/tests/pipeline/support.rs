@@ -2,7 +2,9 @@ use std::{collections::HashMap, fs};
 
 use serde_json::{Value, json};
 use swathe_fixtures::{Las, Server};
-use swathe_native::{Chunk, ChunkOrigin, ErrorCode, Info, Job, Observer, Result, Summary, Swathe};
+use swathe_native::{
+    Chunk, ChunkOrigin, ErrorCode, Info, Job, Observer, PointInfo, RasterInfo, Result, Summary, Swathe,
+};
 use tiff::{
     decoder::{Decoder, DecodingResult},
     tags::Tag,
@@ -105,12 +107,22 @@ pub fn run(job: &Job) -> Result<Summary> {
     Swathe::default().run(job, &mut ())
 }
 
-pub fn info(job: &Job) -> Result<Info> {
-    Swathe::default().info(job, false, &mut ())
+pub fn info(job: &Job) -> Result<PointInfo> {
+    point_info(job, false)
 }
 
-pub fn scan(job: &Job) -> Result<Info> {
-    Swathe::default().info(job, true, &mut ())
+pub fn scan(job: &Job) -> Result<PointInfo> {
+    point_info(job, true)
+}
+
+fn point_info(job: &Job, scan: bool) -> Result<PointInfo> {
+    let Info::Points(info) = Swathe::default().info(job, scan, &mut ())? else { panic!("use `raster_info`") };
+    Ok(info)
+}
+
+pub fn raster_info(job: &Job, scan: bool) -> Result<RasterInfo> {
+    let Info::Raster(info) = Swathe::default().info(job, scan, &mut ())? else { panic!("not a raster") };
+    Ok(info)
 }
 
 /// Every streamed column, end to end.

@@ -1,5 +1,6 @@
 //! What runs inside a worker.
 
+mod cells;
 mod encode;
 mod filter;
 mod octree;
@@ -17,12 +18,13 @@ use swathe_formats::{Decoder, Detail, cog, precision::Measure};
 use swathe_raster::{Partial, Statistic, Weighting, bin};
 
 pub use self::{
+    cells::{CellSink, CellUnit, CellWork},
     encode::{Batch, CompressUnit, Encoder},
     filter::{Filter, Test, Verdict},
     octree::{NodeUnit, SortUnit, SubtreeUnit},
     placement::Placement,
     polygons::Polygons,
-    scan::{ColumnStats, Scan},
+    scan::{ColumnStats, Measured, Scan},
     shared::SharedWork,
     step::Step,
     thin::{Candidates, Keeper, Pick, Picks, Thinning},

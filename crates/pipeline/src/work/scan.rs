@@ -17,10 +17,16 @@ pub struct ColumnStats {
     pub mean: f64,
 }
 
+/// Statistics of at least one value.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Measured {
+    pub count: u64,
+    pub stats: ColumnStats,
+}
+
 #[derive(Default, Serialize, Deserialize)]
 pub struct Scan {
-    /// With the number of values behind each.
-    pub columns: BTreeMap<String, (u64, ColumnStats)>,
+    pub columns: BTreeMap<String, Measured>,
     pub classes: BTreeMap<u8, u64>,
 }
 
@@ -32,11 +38,7 @@ impl Scan {
             if !values.iter().fold(true, |finite, value| finite & value.is_finite()) {
                 values.retain(|value| value.is_finite());
             }
-            if !values.is_empty() {
-                let [min, max] = min_max(&values);
-                let mean = mean(&values, min);
-                scan.columns.insert(name.clone(), (values.len() as u64, ColumnStats { min, max, mean }));
-            }
+            scan.columns.extend(Measured::of(&values).map(|measured| (name.clone(), measured)));
         }
         let mut counts = [0; 256];
         chunk
@@ -49,14 +51,28 @@ impl Scan {
     }
 
     pub fn merge(&mut self, other: Self) {
-        for (name, (more, theirs)) in other.columns {
-            let (count, ours) = self.columns.entry(name).or_insert((0, theirs));
-            *count += more;
-            ours.mean = 2.0
-                * (ours.mean / 2.0 + (theirs.mean / 2.0 - ours.mean / 2.0) * (more as f64 / *count as f64));
-            (ours.min, ours.max) = (ours.min.min(theirs.min), ours.max.max(theirs.max));
+        for (name, theirs) in other.columns {
+            self.columns.entry(name).and_modify(|ours| *ours = ours.merged(theirs)).or_insert(theirs);
         }
         other.classes.into_iter().for_each(|(class, count)| *self.classes.entry(class).or_default() += count);
+    }
+}
+
+impl Measured {
+    /// `values` are finite.
+    pub fn of(values: &[f64]) -> Option<Self> {
+        let ([min, max], count) = (min_max(values), values.len() as u64);
+        (count > 0).then(|| Self { count, stats: ColumnStats { min, max, mean: mean(values, min) } })
+    }
+
+    pub fn merged(self, other: Self) -> Self {
+        let (ours, theirs, count) = (self.stats, other.stats, self.count + other.count);
+        let share = other.count as f64 / count as f64;
+        let mean = 2.0 * (ours.mean / 2.0 + (theirs.mean / 2.0 - ours.mean / 2.0) * share);
+        Self {
+            count,
+            stats: ColumnStats { min: ours.min.min(theirs.min), max: ours.max.max(theirs.max), mean },
+        }
     }
 }
 

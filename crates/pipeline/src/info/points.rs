@@ -1,4 +1,4 @@
-//! Describing inputs, from their metadata or from a full scan.
+//! Describing points, from their metadata or from a full scan.
 
 use std::collections::BTreeMap;
 
@@ -7,20 +7,20 @@ use serde::Serialize;
 use swathe_core::{Host, Result};
 use swathe_formats::Count;
 
+use super::{Dataset, shared};
 use crate::{
-    ColumnStats, Job, Observer, Skipped,
+    ColumnStats, Observer,
     classes::Classes,
     drive::Fold,
-    remote::Remote,
     run::Run,
     sidecar::widen,
     source::Source,
     work::{Folded, Scan, Sink, Tally},
 };
 
-/// What an input holds. For several files, a property that they do not share is null.
+/// What point clouds hold. For several files, a property that they do not share is null.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Info {
+pub struct PointInfo {
     /// The kind of data.
     #[schemars(extend("const" = "points"))]
     pub kind: &'static str,
@@ -28,22 +28,9 @@ pub struct Info {
     pub count: u64,
     /// xmin, xmax, ymin, ymax, zmin, zmax: the header's, or after a scan the true ones. Null if there are no points.
     pub bounds: Option<[f64; 6]>,
-    /// The horizontal EPSG code, if the file states one or its definition equals one.
-    pub epsg: Option<u32>,
-    /// The CRS as WKT.
-    pub crs: Option<String>,
-    /// The CRS's name.
-    pub crs_name: Option<String>,
-    /// The unit of x and y, if it is declared.
-    pub xy_unit: Option<String>,
-    /// The unit of z, if it is declared.
-    pub z_unit: Option<String>,
-    /// The datum of z, if it is declared.
-    pub vertical_datum: Option<String>,
-    /// The number of files.
-    pub files: u64,
-    /// Such as `LAZ 1.4`.
-    pub format: Option<String>,
+    /// What rasters have too.
+    #[serde(flatten)]
+    pub dataset: Dataset,
     /// The LAS point format.
     pub point_format: Option<u8>,
     /// The columns that every file has.
@@ -54,22 +41,15 @@ pub struct Info {
     /// After a scan, the number of points in each class.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub classes: Option<BTreeMap<u8, u64>>,
-    /// Files passed over under `ignoreFailures`.
-    pub skipped: Vec<Skipped>,
-    /// Oddities that do not stop it being read.
-    pub warnings: Vec<String>,
 }
 
-/// Describes the inputs of `job`. It decodes them if `scan` is set, or if a region, classes or
-/// `recover` leave no other way to count them.
+/// Decodes the points if `scan` is set, or if a region, classes or `recover` leave no other way to count them.
 pub async fn info<H: Host>(
     host: &H,
-    job: &Job,
+    mut run: Run,
     scan: bool,
     observer: &mut impl Observer<H::Chunk>,
-) -> Result<Info> {
-    let host = &Remote::new(host, job)?;
-    let mut run = Run::open(host, job, observer).await?;
+) -> Result<PointInfo> {
     let is_comparable = run.check_shared_frame();
     let is_filtered = |source: &Source| {
         matches!(source.metadata().count, Count::About(_))
@@ -87,26 +67,21 @@ pub async fn info<H: Host>(
         let mut found = Scan::default();
         let (files, tally) = run.points(host, Sink::Scan, &mut found, observer).await?;
         let mut columns: BTreeMap<_, _> =
-            found.columns.into_iter().map(|(name, (_, stats))| (name, stats)).collect();
+            found.columns.into_iter().map(|(name, measured)| (name, measured.stats)).collect();
         info.bounds = match ["x", "y", "z"].map(|axis| columns.get(axis)) {
             [Some(x), Some(y), Some(z)] => Some([x.min, x.max, y.min, y.max, z.min, z.max]),
             _ => None,
         };
         columns.retain(|name, _| is_comparable || !matches!(name.as_str(), "x" | "y" | "z"));
-        (info.files, info.count, info.columns, info.classes) =
+        (info.dataset.files, info.count, info.columns, info.classes) =
             (files, tally.used, Some(columns), Some(found.classes));
     }
     info.bounds = info.bounds.filter(|_| is_comparable);
-    Ok(Info { warnings: run.notes.warnings(), skipped: run.notes.skipped, ..info })
+    Ok(PointInfo { dataset: info.dataset.with_notes(run.notes), ..info })
 }
 
-fn describe(sources: &[Source]) -> Info {
-    fn shared<T: PartialEq>(sources: &[Source], property: impl Fn(&Source) -> Option<T>) -> Option<T> {
-        property(&sources[0])
-            .filter(|first| sources[1..].iter().all(|other| property(other).as_ref() == Some(first)))
-    }
+fn describe(sources: &[Source]) -> PointInfo {
     let first = &sources[0];
-    let crs = first.crs().filter(|_| sources[1..].iter().all(|other| other.has_same_crs(first)));
     let claimed = sources
         .iter()
         .map(Source::metadata)
@@ -114,27 +89,15 @@ fn describe(sources: &[Source]) -> Info {
         .map(|file| file.bounds.unwrap_or([f64::NAN; 6]));
     let is_everywhere =
         |name: &&str| sources[1..].iter().all(|other| other.column_names().any(|own| own == *name));
-    Info {
+    PointInfo {
         kind: "points",
         count: sources.iter().fold(0, |count, source| count.saturating_add(source.metadata().count.get())),
         bounds: claimed.reduce(widen).filter(|bounds| bounds.iter().all(|edge| edge.is_finite())),
-        epsg: crs.and_then(|crs| crs.epsg()),
-        crs: crs.and_then(|crs| crs.wkt()),
-        crs_name: crs.map(|crs| crs.name().to_owned()),
-        xy_unit: shared(sources, |source| match source.crs() {
-            Some(crs) if crs.is_geographic() => Some("degree".to_owned()),
-            _ => Some(source.declared.horizontal_unit.clone()?.name),
-        }),
-        z_unit: shared(sources, |source| Some(source.declared.heights.unit.clone()?.name)),
-        vertical_datum: shared(sources, |source| source.vertical_datum().map(ToString::to_string)),
-        files: sources.len() as u64,
-        format: shared(sources, |source| Some(source.metadata().format.clone())),
+        dataset: Dataset::of(sources),
         point_format: shared(sources, |source| Some(source.reader.las()?.header.format.point_format())),
         column_names: first.column_names().filter(is_everywhere).map(String::from).collect(),
         columns: None,
         classes: None,
-        skipped: Vec::new(),
-        warnings: Vec::new(),
     }
 }
 

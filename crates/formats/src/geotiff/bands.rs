@@ -1,0 +1,75 @@
+//! What GDAL's two tags say of the bands.
+
+use swathe_core::{ErrorCode, NumberType, Result, fail};
+
+use super::{directory::Directory, image::Image};
+use crate::raster::Band;
+
+const GDAL_METADATA: u16 = 42112;
+const GDAL_NODATA: u16 = 42113;
+
+/// `heights` are the scale and offset of a lone band for which GDAL states none.
+pub async fn read(directory: &Directory<'_>, image: &Image, heights: Option<[f64; 2]>) -> Result<Vec<Band>> {
+    let nodata = nodata(&directory.text(GDAL_NODATA).await?)?.and_then(|nodata| as_stored(nodata, image));
+    let [scale, offset] = heights.filter(|_| image.samples == 1).unwrap_or([1.0, 0.0]);
+    let mut bands = vec![Band { nodata, scale, offset, ..Band::default() }; image.samples];
+    // Users' own items can hold anything, so those that matter here are parsed one by one.
+    let metadata = directory.text(GDAL_METADATA).await?;
+    for item in metadata.split("<Item ").skip(1).filter_map(|rest| Some(rest.split_once('<')?.0)) {
+        if item.contains("role=") {
+            apply(&format!("<Item {item}</Item>"), &mut bands)
+                .map_err(|error| error.within("GDAL metadata"))?;
+        }
+    }
+    if let Some(band) = bands.iter().position(|band| !(band.scale.is_finite() && band.offset.is_finite())) {
+        fail!(Damaged, "the scale or offset of band {} is not a number", band + 1);
+    }
+    Ok(bands)
+}
+
+fn apply(item: &str, bands: &mut [Band]) -> Result<()> {
+    let document =
+        roxmltree::Document::parse(item).map_err(|cause| ErrorCode::Damaged.error(cause.to_string()))?;
+    let item = document.root_element();
+    let band = item.attribute("sample").and_then(|sample| bands.get_mut(sample.parse::<usize>().ok()?));
+    let (Some(band), Some(text)) = (band, item.text().map(str::trim)) else { return Ok(()) };
+    // GDAL escapes text twice.
+    let escapes = [("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&amp;", "&")];
+    let plain = || escapes.iter().fold(text.to_owned(), |text, (escape, plain)| text.replace(escape, plain));
+    match item.attribute("role") {
+        Some("scale") => band.scale = text.parse().unwrap_or(f64::NAN),
+        Some("offset") => band.offset = text.parse().unwrap_or(f64::NAN),
+        Some("unittype") => band.unit = Some(plain()),
+        Some("description") => band.name = Some(plain()),
+        _ => {}
+    }
+    Ok(())
+}
+
+fn nodata(text: &str) -> Result<Option<f64>> {
+    let text = text.split('\0').next().unwrap_or_default().trim();
+    Ok(match text.replace(',', ".").parse() {
+        Ok(nodata) => Some(nodata),
+        _ if text.is_empty() => None,
+        // Windows once wrote `1.#QNAN` and `-1.#INF`.
+        _ if text.contains(".#") => Some(f64::NAN),
+        _ => {
+            fail!(Damaged, "the nodata value `{}` is not a number", text.chars().take(40).collect::<String>())
+        }
+    })
+}
+
+/// None if no cell can hold it.
+fn as_stored(nodata: f64, image: &Image) -> Option<f64> {
+    let bits = 8 * image.encoding.number.size() as i32;
+    let within = |least: f64| (least..=least + 2_f64.powi(bits) - 1.0).contains(&nodata).then_some(nodata);
+    match image.encoding.number {
+        NumberType::F32 if image.encoding.bits == 16 => Some(half::f16::from_f64(nodata).to_f64()),
+        NumberType::F32 if nodata.is_finite() => Some((nodata as f32).clamp(f32::MIN, f32::MAX).into()),
+        NumberType::F32 | NumberType::F64 => Some(nodata),
+        NumberType::U8 | NumberType::U16 | NumberType::U32 | NumberType::U64 => within(0.0),
+        NumberType::I8 | NumberType::I16 | NumberType::I32 | NumberType::I64 => {
+            within(-(2_f64.powi(bits - 1)))
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! Finding the bytes under each window.
+
+use std::{collections::BTreeMap, ops::Range};
+
+use futures::future::try_join;
+use swathe_core::{File, Result, fail};
+
+use super::{
+    codec::Decompressor,
+    cursor::Cursor,
+    image::Image,
+    table::Table,
+    unpack::{Part, in_block},
+};
+use crate::{Bytes, Detail, Piece, raster::CellWindow};
+
+/// No codec makes a block longer than twice its cells and this. A length beyond that is padding or damage.
+const SLACK_BYTES: u64 = 4096;
+const MAX_PIECE_BYTES: u64 = 512 << 20;
+
+/// One image's part in a series of pieces.
+pub struct Locator<'a> {
+    image: &'a Image,
+    is_mask: bool,
+    /// Which to read, of the planes that are stored apart.
+    planes: Vec<usize>,
+    offsets: Table,
+    lengths: Table,
+    /// By block: those that the last window left unfinished.
+    cursors: BTreeMap<u64, Cursor>,
+}
+
+enum Content {
+    InFile(Range<u64>),
+    Unpacked(Vec<u8>),
+}
+
+pub async fn piece(file: &dyn File, locators: &mut [Locator<'_>], window: CellWindow) -> Result<Piece> {
+    let (mut found, mut memory) = (Vec::new(), 0);
+    for locator in locators {
+        locator.find(file, window, &mut found).await?;
+        let (image, planes) = (locator.image, locator.planes.len());
+        memory += window.cells()
+            * (planes * image.encoding.interleaved * (image.encoding.number.size() + 1)) as u64;
+        memory += if image.is_read_by_rows() { 0 } else { image.block_bytes() };
+    }
+    let length: u64 = found.iter().map(|(part, _)| part.length as u64).sum();
+    if length > MAX_PIECE_BYTES {
+        fail!(TooLarge, "the blocks under one window take {length} bytes, and the limit is 512 MiB");
+    }
+    let (parts, contents): (Vec<Part>, Vec<Content>) = found.into_iter().unzip();
+    let range = |content: &Content| match content {
+        Content::InFile(range) => Some(range.clone()),
+        Content::Unpacked(_) => None,
+    };
+    let bytes = match contents.iter().map(range).collect() {
+        Some(ranges) => Bytes::Ranges(ranges),
+        None => {
+            let mut bytes = Vec::with_capacity(length as usize);
+            for content in contents {
+                bytes.extend(match content {
+                    Content::InFile(range) => file.read(range).await?,
+                    Content::Unpacked(rows) => rows,
+                });
+            }
+            Bytes::Ready(bytes)
+        }
+    };
+    Ok(Piece { bytes, memory: memory + length, span: None, detail: Detail::new(&parts)? })
+}
+
+impl<'a> Locator<'a> {
+    pub fn new(image: &'a Image, bands: &[usize], is_mask: bool) -> Self {
+        let mut planes: Vec<_> = bands.iter().map(|band| band / image.encoding.interleaved).collect();
+        planes.sort_unstable();
+        planes.dedup();
+        let (offsets, lengths) = (image.offsets.clone(), image.lengths.clone());
+        Self { image, is_mask, planes, offsets, lengths, cursors: BTreeMap::new() }
+    }
+
+    async fn find(
+        &mut self,
+        file: &dyn File,
+        window: CellWindow,
+        found: &mut Vec<(Part, Content)>,
+    ) -> Result<()> {
+        let Image { size, block, encoding, .. } = self.image;
+        let [across, down] = [0, 1].map(|axis| u64::from(size[axis].div_ceil(block[axis])));
+        let [columns, rows] =
+            [0, 1].map(|axis| window.first[axis] / block[axis]..window.range(axis).end.div_ceil(block[axis]));
+        let mut earlier = std::mem::take(&mut self.cursors);
+        for plane in self.planes.clone() {
+            for (row, column) in rows.clone().flat_map(|row| columns.clone().map(move |column| (row, column)))
+            {
+                let index = (plane as u64 * down + u64::from(row)) * across + u64::from(column);
+                let (offset, length) =
+                    try_join(self.offsets.get(file, index), self.lengths.get(file, index)).await?;
+                if length == 0 {
+                    continue;
+                }
+                let first = [column * block[0], row * block[1]];
+                let area = CellWindow { first, size: [block[0], block[1].min(size[1] - first[1])] };
+                let stored =
+                    offset..offset.saturating_add(length.min(2 * self.image.block_bytes() + SLACK_BYTES));
+                let content = self.content(file, (index, area, stored), window, earlier.remove(&index)).await;
+                let (held, content) = content.map_err(|error| in_block(error, encoding, area))?;
+                let length = match &content {
+                    Content::InFile(range) => (range.end - range.start) as usize,
+                    Content::Unpacked(rows) => rows.len(),
+                };
+                let packed_rows = (!self.image.is_read_by_rows()).then_some(block[1]);
+                found.push((
+                    Part { is_mask: self.is_mask, band: plane, area: held, length, packed_rows },
+                    content,
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// What a worker needs of one block, and the cells that are in that.
+    async fn content(
+        &mut self,
+        file: &dyn File,
+        (index, area, stored): (u64, CellWindow, Range<u64>),
+        window: CellWindow,
+        cursor: Option<Cursor>,
+    ) -> Result<(CellWindow, Content)> {
+        if stored.start < 8 {
+            fail!(Damaged, "it is said to lie in the file's header");
+        }
+        if !self.image.is_read_by_rows() {
+            return Ok((area, Content::InFile(stored)));
+        }
+        let rows = area.overlap(&window).unwrap_or(area).range(1);
+        let at = |row: u32| u64::from(row - area.first[1]) * self.image.encoding.row_bytes(area.size[0]);
+        let wanted = at(rows.start)..at(rows.end);
+        let content = match Decompressor::new(&self.image.encoding.codec) {
+            None if wanted.end > stored.end - stored.start => fail!(Damaged, "it ends before its last row"),
+            None => Content::InFile(stored.start + wanted.start..stored.start + wanted.end),
+            Some(decompressor) => {
+                let cursor = cursor.filter(|cursor| cursor.position <= wanted.start);
+                let mut cursor = cursor.unwrap_or_else(|| Cursor::new(decompressor, stored));
+                let unpacked = cursor.take(file, wanted).await?;
+                if rows.end == area.range(1).end {
+                    cursor.finish(file).await?;
+                } else {
+                    self.cursors.insert(index, cursor);
+                }
+                Content::Unpacked(unpacked)
+            }
+        };
+        Ok((CellWindow::new(area.range(0), rows), content))
+    }
+}

@@ -1,0 +1,186 @@
+//! Reading GeoTIFF, BigTIFF and COG.
+
+mod bands;
+mod codec;
+mod cursor;
+mod directory;
+mod image;
+mod locate;
+mod picture;
+mod place;
+mod row;
+mod table;
+mod unpack;
+
+use futures::{
+    StreamExt,
+    stream::{self, LocalBoxStream},
+};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use swathe_core::{File, NumberType, Result, fail};
+use tiff_core::constants::TAG_NEW_SUBFILE_TYPE;
+
+pub use self::unpack::Unpacker;
+use self::{
+    directory::{Directory, Tiff},
+    image::Image,
+    locate::Locator,
+};
+use crate::{
+    Piece, Reader,
+    raster::{self, Layout, Raster, RasterArgs, RasterFile, Windows},
+};
+
+/// An image has at most 31 overviews that halve it, and each may have a mask.
+const MAX_DIRECTORIES: usize = 128;
+const SUBFILE_OVERVIEW: u64 = 1;
+const SUBFILE_MASK: u64 = 4;
+
+/// GeoTIFF, BigTIFF and COG.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct GeoTiffArgs {
+    /// Reads the coarsest overview whose cells are no larger than this, in the file's own units. Default: every cell.
+    pub resolution: Option<f64>,
+    #[serde(flatten)]
+    #[allow(missing_docs, reason = "its fields have their own")]
+    pub raster: RasterArgs,
+}
+
+struct GeoTiff {
+    layout: Layout,
+    image: Image,
+    mask: Option<Image>,
+}
+
+/// The first image, or one of its overviews or masks.
+struct Level<'a> {
+    directory: Directory<'a>,
+    size: [u32; 2],
+    is_mask: bool,
+}
+
+/// Reads the directories, but not the block tables.
+pub async fn open(file: &dyn File, args: GeoTiffArgs) -> Result<Box<dyn Reader>> {
+    let tiff = Tiff::open(file).await?;
+    let (levels, has_more_pages) = levels(&tiff).await?;
+    let full = &levels[0];
+    let mut place = place::read(file, &full.directory).await?;
+    if has_more_pages {
+        place.warnings.push("it holds several images, and only the first is read".to_owned());
+    }
+    let level = match args.resolution {
+        Some(resolution) => choose(&levels, place.geotransform, resolution)?,
+        None => full,
+    };
+    let image = Image::read(&level.directory).await?;
+    let mask = match mask_of(&levels, level) {
+        Some(mask) => Some(Image::read(&mask.directory).await.map_err(|error| error.within("the mask"))?),
+        None => None,
+    };
+    if mask.as_ref().is_some_and(|mask| mask.samples > 1 || mask.encoding.number != NumberType::U8) {
+        fail!(Unsupported, "masks with several bands or more than 8 bits are not supported");
+    }
+    let layout = Layout {
+        size: image.size,
+        number: image.encoding.number,
+        bands: bands::read(&full.directory, &image, place.heights).await?,
+        geotransform: place.geotransform.map(|geotransform| coarsened(geotransform, full, level)),
+        block: image.best_block(),
+        block_origin: [0; 2],
+    };
+    let container = if tiff.is_big_tiff { "BigTIFF" } else { "GeoTIFF" };
+    let format = format!("{container}, {}", image.encoding.codec.name());
+    let about =
+        RasterFile { format, declared: place.declared, warnings: place.warnings, ..RasterFile::default() };
+    raster::reader(Box::new(GeoTiff { layout, image, mask }), about, &args.raster)
+}
+
+/// The first image and what belongs to it, and whether another image follows.
+async fn levels<'a>(tiff: &'a Tiff<'a>) -> Result<(Vec<Level<'a>>, bool)> {
+    let (mut levels, mut offset) = (Vec::new(), tiff.first);
+    while levels.len() < MAX_DIRECTORIES {
+        let directory = tiff.directory(offset).await?;
+        let kind = directory.integer(TAG_NEW_SUBFILE_TYPE, 0).await?;
+        if !levels.is_empty() && kind & (SUBFILE_OVERVIEW | SUBFILE_MASK) == 0 {
+            return Ok((levels, true));
+        }
+        offset = directory.next;
+        let is_mask = !levels.is_empty() && kind & SUBFILE_MASK != 0;
+        levels.push(Level { size: image::size(&directory).await?, is_mask, directory });
+        if offset == 0 {
+            return Ok((levels, false));
+        }
+    }
+    fail!(Damaged, "its directories run in a loop, or it has more than {MAX_DIRECTORIES} overviews and masks")
+}
+
+fn mask_of<'a>(levels: &'a [Level<'a>], image: &Level) -> Option<&'a Level<'a>> {
+    levels.iter().find(|level| level.is_mask && level.size == image.size)
+}
+
+fn choose<'a>(
+    levels: &'a [Level<'a>],
+    geotransform: Option<[f64; 6]>,
+    resolution: f64,
+) -> Result<&'a Level<'a>> {
+    let (full, Some(geotransform)) = (&levels[0], geotransform) else {
+        fail!(InvalidArgument, "`resolution` needs a cell size, and the raster has no geotransform");
+    };
+    if resolution <= 0.0 {
+        fail!(InvalidArgument, "`resolution` must be above zero");
+    }
+    let suits = |level: &&Level| {
+        let [_, a, b, _, c, d] = coarsened(geotransform, full, level);
+        // An overview's size is rounded to whole cells, which stretches them a little.
+        let fits = |cell: f64, cells: u32| cell * f64::from(cells) < resolution * (f64::from(cells) + 1.0);
+        let keeps_mask = mask_of(levels, level).is_some() || mask_of(levels, full).is_none();
+        !level.is_mask && keeps_mask && fits(a.hypot(c), level.size[0]) && fits(b.hypot(d), level.size[1])
+    };
+    Ok(levels.iter().filter(suits).min_by_key(|level| level.size).unwrap_or(full))
+}
+
+fn coarsened([x, a, b, y, c, d]: [f64; 6], full: &Level, level: &Level) -> [f64; 6] {
+    let [wider, taller] = [0, 1].map(|axis| f64::from(full.size[axis]) / f64::from(level.size[axis]));
+    [x, a * wider, b * taller, y, c * wider, d * taller]
+}
+
+impl Raster for GeoTiff {
+    fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    fn alpha(&self) -> Option<usize> {
+        self.image.alpha
+    }
+
+    fn bands_in_a_block(&self) -> usize {
+        self.image.encoding.interleaved
+    }
+
+    fn unpacker(&self, bands: &[usize]) -> Result<raster::Unpacker> {
+        Ok(raster::Unpacker::GeoTiff(Unpacker {
+            image: self.image.encoding.clone(),
+            mask: self.mask.as_ref().map(|mask| mask.encoding.clone()),
+            bands: bands.to_vec(),
+            fill: self.layout.bands[0].nodata.unwrap_or(0.0),
+        }))
+    }
+
+    fn locate<'a>(
+        &'a self,
+        file: &'a dyn File,
+        windows: Windows<'a>,
+        bands: &[usize],
+    ) -> LocalBoxStream<'a, Result<Piece>> {
+        let mut locators = vec![Locator::new(&self.image, bands, false)];
+        locators.extend(self.mask.as_ref().map(|mask| Locator::new(mask, &[0], true)));
+        let pieces = stream::try_unfold((windows, locators), move |(mut windows, mut locators)| async move {
+            let Some(window) = windows.next() else { return Ok(None) };
+            let piece = locate::piece(file, &mut locators, window).await?;
+            Ok(Some((piece, (windows, locators))))
+        });
+        pieces.boxed_local()
+    }
+}

@@ -1,0 +1,121 @@
+//! Describing inputs, from their metadata or from a full scan.
+
+mod points;
+mod raster;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use swathe_core::{Host, Result, apart};
+
+pub use self::{
+    points::PointInfo,
+    raster::{BandInfo, BandStats, Nodata, RasterInfo},
+};
+use crate::{Job, Observer, Skipped, remote::Remote, run::Run, source::Source, summary::Notes};
+
+/// What an input holds. Rasters among point clouds count as points.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(untagged)]
+#[allow(missing_docs, reason = "each variant is named for its kind")]
+pub enum Info {
+    Points(PointInfo),
+    Raster(RasterInfo),
+}
+
+/// What is known of points and rasters alike.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Dataset {
+    /// The horizontal EPSG code, if the file states one or its definition fits only one.
+    pub epsg: Option<u32>,
+    /// The CRS as WKT.
+    pub crs: Option<String>,
+    /// The CRS's name.
+    pub crs_name: Option<String>,
+    /// The unit of x and y, if it is declared.
+    pub xy_unit: Option<String>,
+    /// The unit of z, if it is declared.
+    pub z_unit: Option<String>,
+    /// The datum of z, if it is declared.
+    pub vertical_datum: Option<String>,
+    /// The number of files.
+    pub files: u64,
+    /// Such as `LAZ 1.4`.
+    pub format: Option<String>,
+    /// Files passed over under `ignoreFailures`.
+    pub skipped: Vec<Skipped>,
+    /// Oddities that do not stop it being read.
+    pub warnings: Vec<String>,
+}
+
+/// Describes the inputs of `job`. It decodes them if `scan` is set, or if the job asks what metadata cannot tell.
+pub async fn info<H: Host>(
+    host: &H,
+    job: &Job,
+    scan: bool,
+    observer: &mut impl Observer<H::Chunk>,
+) -> Result<Info> {
+    let host = &Remote::new(host, job)?;
+    let run = apart(Run::open(host, job, observer)).await?;
+    if run.sources.iter().all(|source| source.reader.raster().is_some()) {
+        apart(raster::info(host, run, scan, observer)).await.map(Info::Raster)
+    } else {
+        apart(points::info(host, run, scan, observer)).await.map(Info::Points)
+    }
+}
+
+impl Info {
+    /// What both kinds have.
+    pub fn dataset(&self) -> &Dataset {
+        let (Self::Points(PointInfo { dataset, .. }) | Self::Raster(RasterInfo { dataset, .. })) = self;
+        dataset
+    }
+}
+
+/// Lets `info.epsg` be written as it is in JSON.
+impl std::ops::Deref for PointInfo {
+    type Target = Dataset;
+
+    fn deref(&self) -> &Dataset {
+        &self.dataset
+    }
+}
+
+impl std::ops::Deref for RasterInfo {
+    type Target = Dataset;
+
+    fn deref(&self) -> &Dataset {
+        &self.dataset
+    }
+}
+
+impl Dataset {
+    fn of(sources: &[Source]) -> Self {
+        let crs =
+            sources[0].crs().filter(|_| sources[1..].iter().all(|other| other.has_same_crs(&sources[0])));
+        Self {
+            epsg: crs.and_then(|crs| crs.likely_epsg()),
+            crs: crs.and_then(|crs| crs.wkt()),
+            crs_name: crs.map(|crs| crs.name().to_owned()),
+            xy_unit: shared(sources, |source| match source.crs() {
+                Some(crs) if crs.is_geographic() => Some("degree".to_owned()),
+                _ => Some(source.declared.horizontal_unit.clone()?.name),
+            }),
+            z_unit: shared(sources, |source| Some(source.declared.heights.unit.clone()?.name)),
+            vertical_datum: shared(sources, |source| source.vertical_datum().map(ToString::to_string)),
+            files: sources.len() as u64,
+            format: shared(sources, |source| Some(source.metadata().format.clone())),
+            skipped: Vec::new(),
+            warnings: Vec::new(),
+        }
+    }
+
+    fn with_notes(self, notes: Notes) -> Self {
+        Self { warnings: notes.warnings(), skipped: notes.skipped, ..self }
+    }
+}
+
+/// The property, if every source has the same.
+fn shared<T: PartialEq>(sources: &[Source], property: impl Fn(&Source) -> Option<T>) -> Option<T> {
+    property(&sources[0])
+        .filter(|first| sources[1..].iter().all(|other| property(other).as_ref() == Some(first)))
+}
