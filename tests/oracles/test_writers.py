@@ -125,7 +125,7 @@ def test_wave_packets_reach_pdal_in_copc_though_it_reads_no_format_that_has_them
 def test_copc_is_queried_by_bounds_and_by_resolution(points, swathe, tmp_path):
     # One stray point puts the survey deep in the tree, under a second page of the hierarchy.
     source = laspy.read(points / "bcts_3.laz")
-    source.X[0] += 300_000
+    source.X[0] += 5_000_000
     source.write(tmp_path / "in.las")
     swathe("convert", "in.las", "-o", "out.copc.laz")
     x, y = np.array(source.x), np.array(source.y)
@@ -136,15 +136,20 @@ def test_copc_is_queried_by_bounds_and_by_resolution(points, swathe, tmp_path):
     got = by_pdal(tmp_path / "out.copc.laz", f"--readers.copc.bounds=([{west},{east}],[{south},{north}])")
     np.testing.assert_allclose(np.sort(got["GpsTime"]), want, rtol=0, atol=1e-8)
     with laspy.CopcReader.open(tmp_path / "out.copc.laz") as reader:
-        info, root = reader.copc_info, reader.query(level=0)
+        info = reader.copc_info
         assert (info.gps_min, info.gps_max) == (source.gps_time.min(), source.gps_time.max())
+        assert any(entry.point_count == -1 for entry in reader.root_page.entries.values())
         assert len(reader.query()) == len(x)
-        voxels = [
-            {*map(tuple, (np.array([some.x, some.y, some.z]).T - info.center + info.halfsize) // info.spacing)}
-            for some in (root, source)
-        ]
-        assert voxels[0] == voxels[1]
-        assert len(root) < 2 * len(voxels[0])
+        upper = reader.query(level=7)
+        coarse = reader.query(level=range(8))
+
+    def voxels(some):
+        places = (np.array([some.x, some.y, some.z]).T - info.center + info.halfsize) // (info.spacing / 2**7)
+        return np.unique(places.astype(np.int64) @ [1, 2**20, 2**40])
+
+    np.testing.assert_array_equal(voxels(coarse), voxels(source))
+    assert len(voxels(upper)) == len(upper) > 1000
+    assert len(by_pdal(tmp_path / "out.copc.laz", f"--readers.copc.resolution={info.spacing / 100}")["X"]) == len(coarse)
 
 
 @pytest.mark.parametrize("name", ["autzen_trim.laz", "extrabytes.las", "fullwave.laz", "no-points-1.3.laz"])

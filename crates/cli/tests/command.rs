@@ -113,3 +113,20 @@ fn ctrl_c_while_writing_leaves_nothing() {
     assert_eq!(child.wait().unwrap().code(), Some(130));
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
 }
+
+#[test]
+fn convert_applies_its_filters_and_says_what_it_wrote() {
+    let points = [[1.0, 1.0, 5.0], [1.5, 1.5, 4.0], [3.0, 1.0, -9.0], [3.0, 3.0, 2.0], [9.0, 9.0, 1.0]];
+    let folder = folder_with(&Las::new(1, ground(&points)));
+    let zone = json!({ "type": "Polygon", "coordinates": [[[0, 0], [8, 0], [0, 8], [0, 0]]] });
+    fs::write(folder.path().join("zone.geojson"), zone.to_string()).unwrap();
+    let words = "convert a.laz -o a.xyz --classes 2 --clip zone.geojson --min-z -1 --thin 2";
+    let (status, stdout, stderr) = swathe(&folder, words);
+    assert_eq!((status, stdout.as_str()), (0, ""), "{stderr}");
+    assert_eq!(fs::read_to_string(folder.path().join("a.xyz")).unwrap(), "1.50 1.50 4.00\n3.00 3.00 2.00\n");
+    for phrase in ["1 cropped, 1 out of the height range, 1 thinned", "Wrote a.xyz"] {
+        assert!(stderr.contains(phrase), "{stderr}");
+    }
+    assert!(swathe(&folder, words).2.contains("--overwrite"));
+    assert_eq!(swathe(&folder, "convert a.laz -o a.ply").0, 2);
+}

@@ -18,6 +18,7 @@ use crate::{
 
 /// Of a file that is one piece, such as an EPT tile.
 const MAX_PIECE_FILE_BYTES: u64 = 512 << 20;
+const WINDOW_BYTES: u64 = 512 << 20;
 
 /// How far a run has come.
 #[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
@@ -78,6 +79,9 @@ impl<Chunk> Observer<Chunk> for () {}
 
 /// The driver's side of a mergeable fold.
 pub trait Fold: Sized {
+    /// The most memory for pieces that have been begun and not yet added.
+    const WINDOW_BYTES: u64 = WINDOW_BYTES;
+
     async fn add(&mut self, folded: Folded, tally: &Tally) -> Result<()>;
     /// An empty fold for one source, so that all of it can be dropped if it fails partway.
     fn scratch(&self) -> Self;
@@ -102,7 +106,7 @@ impl<F: Fold> Fold for Option<F> {
 
 /// Wider than the pool, so that a worker never waits for the driver.
 pub fn unit_limits(host: &impl Host) -> Limits {
-    Limits { tasks: 3 * host.workers() + 1, bytes: 512 << 20 }
+    Limits { tasks: 3 * host.workers() + 1, bytes: WINDOW_BYTES }
 }
 
 /// The sources of a run, and what to do with each.
@@ -117,10 +121,10 @@ pub struct Reading<'a> {
 
 impl<'a> Reading<'a> {
     /// Reads everything into `fold`. Returns the sources that were read to their end, at least one.
-    pub async fn drive<H: Host>(
+    pub async fn drive<H: Host, F: Fold>(
         self,
         host: &H,
-        fold: &mut impl Fold,
+        fold: &mut F,
         notes: &mut Notes,
         observer: &mut impl Observer<H::Chunk>,
     ) -> Result<Vec<(&'a Source, Tally)>> {
@@ -144,7 +148,7 @@ impl<'a> Reading<'a> {
                 .enumerate()
                 .map(move |(number, piece)| task(host, file, work.clone(), number, piece))
         });
-        let mut results = ordered(tasks, unit_limits(host));
+        let mut results = ordered(tasks, Limits { bytes: F::WINDOW_BYTES, ..unit_limits(host) });
         let expected = self
             .sources
             .iter()

@@ -114,8 +114,10 @@ impl LasFile {
 }
 
 /// The first `N` bytes from `at`, which the caller has checked are there.
+#[inline]
 pub(crate) fn array<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
-    std::array::from_fn(|index| bytes[at + index])
+    let bytes = &bytes[at..at + N];
+    std::array::from_fn(|index| bytes[index])
 }
 
 /// A fixed-width string. Writers leave junk after the terminator, and use any encoding.

@@ -1,8 +1,10 @@
 //! The whole pipeline on real files and threads. Rasters are read back with the `tiff` crate.
 #![allow(clippy::disallowed_methods, clippy::disallowed_types)]
 
+mod copc_output;
 mod corpus;
 mod damage;
+mod filters;
 mod frames;
 mod gridding;
 mod inputs;
@@ -17,3 +19,4 @@ mod stacking;
 mod support;
 mod text;
 mod text_pieces;
+mod writers;

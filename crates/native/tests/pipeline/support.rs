@@ -60,6 +60,12 @@ impl Folder {
         names
     }
 
+    /// Writes a job's points to `name`, and gives a job that reads them back.
+    pub fn convert(&self, job: &Job, name: &str, mut args: Value) -> Result<(Job, Summary)> {
+        (args["output"], args["overwrite"]) = (json!(self.path(name)), json!(true));
+        Ok((Job::read([self.path(name)]), run(&job.clone().pipe("write", args))?))
+    }
+
     pub fn grid(&self, job: &Job, args: Value) -> Result<Dem> {
         self.raster(job, "grid", args)
     }

@@ -29,13 +29,11 @@ impl<H: Host> LasOutput<'_, H> {
         let spill = Spill::new(self.host, cube, spilled.file);
         let subtrees = apart(spill.subtrees(spilled.length)).await?;
 
-        let mut times = [f64::INFINITY, f64::NEG_INFINITY];
-        self.layout.records.insert(0, cube.info_record(0..0, times)?);
+        self.layout.records.insert(0, cube.info_record(0..0, totals.times)?);
         self.layout.records.insert(1, laszip_record(cube.format, None)?);
         self.file.length = self.layout.points_start() + size_of::<u64>() as u64;
         let (mut built, mut listings) = (build(self.host, cube, &spill, &subtrees), Vec::new());
-        while let Some((nodes, [earliest, latest])) = built.next().await.transpose()? {
-            times = [times[0].min(earliest), times[1].max(latest)];
+        while let Some(nodes) = built.next().await.transpose()? {
             for Node { key, points, chunk } in nodes {
                 let start = self.file.length;
                 self.file.append(&chunk).await?;
@@ -51,7 +49,7 @@ impl<H: Host> LasOutput<'_, H> {
         let extended_start = self.copy_extended_records().await?;
         let (pages, root_page) = hierarchy(listings, self.file.length)?;
         self.file.append(&pages).await?;
-        self.layout.records[0] = cube.info_record(root_page, times)?;
+        self.layout.records[0] = cube.info_record(root_page, totals.times)?;
         let mut head = self.layout.head(&totals, true, extended_start, 1)?;
         head.extend(table_start.to_le_bytes());
         self.file.file.write(0, &head).await?;
@@ -59,13 +57,13 @@ impl<H: Host> LasOutput<'_, H> {
     }
 }
 
-/// For each subtree: its nodes and those above that it is the last to add to, and its range of GPS times.
+/// For each subtree: its nodes and those above that it is the last to add to.
 fn build<H: Host>(
     host: &H,
     cube: Cube,
     spill: &Spill<H>,
     subtrees: &[(Key, Places)],
-) -> impl Stream<Item = Result<(Vec<Node>, [f64; 2])>> + Unpin {
+) -> impl Stream<Item = Result<Vec<Node>>> + Unpin {
     let keys: Vec<Key> = subtrees.iter().map(|&(key, _)| key).collect();
     let tasks =
         subtrees.iter().zip(quotas(&keys, cube.format)).map(move |(&(key, ref places), quotas)| Task {
@@ -90,12 +88,12 @@ fn build<H: Host>(
         Task {
             bytes: whole.iter().map(|(_, records)| 3 * records.len() as u64).sum(),
             future: async move {
-                let Built { mut nodes, times, .. } = built?;
+                let mut nodes = built?.nodes;
                 let compress = |(depth, records)| {
                     host.run(NodeUnit(key.ancestor(depth), cube.format), records).map_ok(|(node, _)| node)
                 };
                 nodes.extend(try_join_all(whole.into_iter().map(compress)).await?);
-                Ok((nodes, times))
+                Ok(nodes)
             },
         }
     };

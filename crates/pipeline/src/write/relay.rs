@@ -48,6 +48,9 @@ impl<'a, H: Host> Relay<'a, H> {
 }
 
 impl<H: Host> Fold for Relay<'_, H> {
+    /// A piece leaves a grid a few sums, but leaves a writer all of its points.
+    const WINDOW_BYTES: u64 = 64 << 20;
+
     async fn add(&mut self, folded: Folded, _: &Tally) -> Result<()> {
         let Folded::Batch(batch) = folded else { return Ok(()) };
         self.pass(batch).await
@@ -66,9 +69,9 @@ impl<H: Host> Fold for Relay<'_, H> {
     }
 }
 
-/// Tighter in bytes than those of reading, which goes on beside it.
+/// For units that take and give records.
 pub fn writing_limits(host: &impl Host) -> Limits {
-    Limits { bytes: 96 << 20, ..unit_limits(host) }
+    Limits { bytes: 64 << 20, ..unit_limits(host) }
 }
 
 /// Cuts `records` into blocks of `block_bytes`, of which only the last is shorter, and compresses each in a worker.

@@ -13,7 +13,7 @@ use crate::{
 
 /// A new page may start at every so many levels, for a subtree with enough nodes to be worth a request.
 const PAGE_LEVELS: u32 = 4;
-const LEAST_PAGE_NODES: usize = 32;
+const LEAST_PAGE_NODES: usize = 16;
 
 /// A node that has been written.
 #[derive(Clone, Default)]

@@ -3,15 +3,15 @@
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
-use swathe_core::{Result, min_max};
-use swathe_laz::{Fields, RecordFormat};
+use swathe_core::Result;
+use swathe_laz::RecordFormat;
 
 use super::{
     Cube, MAX_DEPTH, SUBTREE_BYTES,
     cube::{Position, VOXEL_BITS, octant},
 };
 use crate::{
-    las::{array, write::compress},
+    las::write::{compress, gps_time},
     octree::Key,
 };
 
@@ -36,8 +36,6 @@ pub struct Built {
     pub samples: Vec<ByteBuf>,
     /// Those of its own nodes that have points.
     pub nodes: Vec<Node>,
-    /// The least and the greatest GPS time.
-    pub times: [f64; 2],
 }
 
 /// A finished node.
@@ -78,9 +76,8 @@ impl Subtree {
     /// Each node, from the top of the whole tree down, takes a point from each voxel and passes on the others.
     pub fn build(&self, records: &[u8]) -> Result<Built> {
         let (format, length) = (self.cube.format, self.cube.format.record_length());
-        let all = || records.chunks_exact(length);
         let point = |(row, record)| Point { position: self.cube.position(record), row };
-        let mut points: Vec<Point> = (0..).zip(all()).map(point).collect();
+        let mut points: Vec<Point> = (0..).zip(records.chunks_exact(length)).map(point).collect();
         let record = |point: &Point| &records[point.row as usize * length..][..length];
 
         let mut samples = Vec::new();
@@ -100,25 +97,20 @@ impl Subtree {
             points.into_iter().for_each(|point| children[octant(point.position, key.depth)].push(point));
             pending.extend((0..8).map(|octant| key.child(octant)).zip(children).rev());
         }
-        Ok(Built { samples, nodes, times: min_max(&all().map(time_in(format)).collect::<Vec<_>>()) })
+        Ok(Built { samples, nodes })
     }
 }
 
 impl Node {
     /// Compresses at least one record. They go in the order of their times, which LAZ predicts best.
     pub fn new<'a>(key: Key, format: RecordFormat, records: impl Iterator<Item = &'a [u8]>) -> Result<Self> {
-        let time = time_in(format);
+        let time = gps_time(format);
         let mut timed: Vec<_> = records.map(|record| (time(record), record)).collect();
         timed.sort_by(|a, b| a.0.total_cmp(&b.0));
         let mut sorted = Vec::with_capacity(timed.len() * format.record_length());
         timed.iter().for_each(|(_, record)| sorted.extend_from_slice(record));
         Ok(Self { key, points: timed.len() as u64, chunk: compress(format, &sorted)?.into() })
     }
-}
-
-fn time_in(format: RecordFormat) -> impl Fn(&[u8]) -> f64 {
-    let at = format.offset_of(Fields::GPS_TIME);
-    move |record| f64::from_le_bytes(array(record, at))
 }
 
 /// Removes one of `points` from each voxel of a node at `depth`, up to `quota` of them, which is at least one.

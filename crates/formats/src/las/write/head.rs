@@ -16,6 +16,8 @@ pub const EXTERNAL_WAVEFORMS: u16 = 4;
 const SYNTHETIC_RETURNS: u16 = 8;
 pub const WKT: u16 = 16;
 
+const SECONDS_IN_A_WEEK: f64 = 604_800.0;
+
 /// A fixed-width string, which `text` is short enough for.
 pub fn padded<const N: usize>(text: &str) -> [u8; N] {
     std::array::from_fn(|at| text.as_bytes().get(at).copied().unwrap_or(0))
@@ -118,7 +120,10 @@ impl Layout {
         let [[min_x, max_x], [min_y, max_y], [min_z, max_z]] = self.bounds(totals);
         let ([x_scale_factor, y_scale_factor, z_scale_factor], [x_offset, y_offset, z_offset]) =
             (self.scale, self.offset);
+        let [earliest, latest] = totals.times;
+        let is_adjusted = !self.has_clock && (earliest < 0.0 || latest > SECONDS_IN_A_WEEK);
         let header = Header {
+            global_encoding: self.header.global_encoding | if is_adjusted { ADJUSTED_TIME } else { 0 },
             header_size: version.header_size(),
             offset_to_point_data,
             number_of_variable_length_records: self.records.len() as u32,

@@ -21,7 +21,7 @@ use self::attributes::Attributes;
 pub use self::{
     compress::{chunk_table, compress, laszip_record},
     records::record,
-    totals::Totals,
+    totals::{Totals, gps_time},
 };
 use super::LasFile;
 use crate::{
@@ -91,6 +91,8 @@ pub struct Layout {
     header: las::raw::Header,
     /// Which of the extended records holds waveforms.
     waveforms: Option<usize>,
+    /// Whether an input says which kind of GPS time it has.
+    has_clock: bool,
 }
 
 impl Layout {
@@ -135,6 +137,7 @@ impl Layout {
             warnings,
             header: head::shared(inputs, format)?,
             waveforms: None,
+            has_clock: inputs.iter().any(|input| input.las.is_some()),
         };
         layout.add_records(inputs, request, attributes.descriptors()).await?;
         Ok(layout)

@@ -1,12 +1,13 @@
 //! What a header says about the points.
 
 use serde::{Deserialize, Serialize};
-use swathe_laz::RecordFormat;
+use swathe_core::min_max;
+use swathe_laz::{Fields, RecordFormat};
 
 use crate::las::array;
 
 /// The count and bounds of some records.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Totals {
     /// Points by return number, from 0.
     pub by_return: [u64; 16],
@@ -14,11 +15,13 @@ pub struct Totals {
     pub low: [i32; 3],
     /// The greatest.
     pub high: [i32; 3],
+    /// The least and the greatest GPS time. With none, the least is above the greatest.
+    pub times: [f64; 2],
 }
 
 impl Default for Totals {
     fn default() -> Self {
-        Self { by_return: [0; 16], low: [i32::MAX; 3], high: [i32::MIN; 3] }
+        Self { by_return: [0; 16], low: [i32::MAX; 3], high: [i32::MIN; 3], times: min_max(&[]) }
     }
 }
 
@@ -34,6 +37,10 @@ impl Totals {
             }
             totals.by_return[usize::from(record[14] & mask)] += 1;
         }
+        if format.fields().contains(Fields::GPS_TIME) {
+            let times = records.chunks_exact(format.record_length()).map(gps_time(format));
+            totals.times = min_max(&times.collect::<Vec<_>>());
+        }
         totals
     }
 
@@ -47,5 +54,12 @@ impl Totals {
         self.by_return.iter_mut().zip(other.by_return).for_each(|(count, more)| *count += more);
         self.low = [0, 1, 2].map(|axis| self.low[axis].min(other.low[axis]));
         self.high = [0, 1, 2].map(|axis| self.high[axis].max(other.high[axis]));
+        self.times = [self.times[0].min(other.times[0]), self.times[1].max(other.times[1])];
     }
+}
+
+/// Reads the time in a record of a format that has one.
+pub fn gps_time(format: RecordFormat) -> impl Fn(&[u8]) -> f64 {
+    let at = format.offset_of(Fields::GPS_TIME);
+    move |record| f64::from_le_bytes(array(record, at))
 }

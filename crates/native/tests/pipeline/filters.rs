@@ -1,0 +1,137 @@
+//! Hooks from points to points, against arithmetic.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+use swathe_fixtures::{Las, Point, ground, survey};
+use swathe_native::{ErrorCode, Job};
+
+use crate::support::*;
+
+/// Point n is at n, n, n and has class n.
+fn diagonal(folder: &Folder) -> Job {
+    let point = |n: u8| Point { at: [n.into(); 3], class: n, flags: 0 };
+    folder.job(Las::new(6, (0..14).map(point).collect()).bytes())
+}
+
+fn square(low: f64, high: f64) -> Value {
+    json!([[low, low], [high, low], [high, high], [low, high], [low, low]])
+}
+
+#[test]
+fn each_filter_keeps_what_it_says() {
+    let folder = Folder::new();
+    let job = diagonal(&folder);
+    let shape = json!({ "type": "MultiPolygon", "coordinates": [[square(1.0, 6.0), square(2.0, 5.0)], [square(8.5, 9.5)]] });
+    let vector = folder.write("zones.geojson", shape.to_string());
+    for (hook, args, want) in [
+        ("keep-class", json!({ "classes": "2/9" }), &[2, 9][..]),
+        ("drop-class", json!({}), &[0, 1, 2, 3, 4, 5, 6, 8, 9, 10, 11, 13]),
+        ("drop-class", json!({ "classes": [3], "invert": true }), &[3]),
+        ("range-z", json!({ "min_z": 3, "max_z": 5 }), &[3, 4, 5]),
+        ("range-z", json!({ "min_z": 2, "invert": true, "exclude_classes": 9 }), &[0, 1, 9]),
+        ("spatial-crop", json!({ "region": "2/9/0/4" }), &[2, 3, 4]),
+        ("vector_crop", json!({ "vector": vector }), &[1, 2, 5, 6, 9]),
+        ("vector_crop", json!({ "vector": vector, "invert": true }), &[0, 3, 4, 7, 8, 10, 11, 12, 13]),
+        ("decimate", json!({ "step": 5 }), &[0, 5, 10]),
+        // As in a grid, a point on a corner is in the cell to its south-east.
+        ("block_thin", json!({ "res": 4, "mode": "max" }), &[0, 3, 4, 7, 8, 11, 12, 13]),
+    ] {
+        let got = columns(&job.clone().pipe(hook, args.clone())).unwrap();
+        assert_eq!(got["z"], want.iter().map(|&n| f64::from(n)).collect::<Vec<_>>(), "{hook} {args}");
+    }
+}
+
+#[test]
+fn a_soft_filter_flags_points_and_a_grid_leaves_them_out() {
+    let folder = Folder::new();
+    let job = folder.job(Las::new(1, ground(&[[0.5, 0.5, 1.0], [0.5, 0.5, 90.0]])).bytes());
+    let job = job.pipe("range-z", json!({ "max_z": 50, "soft": true }));
+    let (written, summary) = folder.convert(&job, "a.las", json!({})).unwrap();
+    assert_eq!((&columns(&written).unwrap()["classification"], summary.flagged), (&vec![2.0, 7.0], 1));
+    assert_eq!(folder.grid(&job, json!({ "inc": 1 })).unwrap().bands, [[1.0]]);
+}
+
+#[test]
+fn polygons_in_degrees_clip_projected_points() {
+    let folder = Folder::new();
+    // 123° W is the zone's central meridian, at x = 500,000.
+    let points = [[499_999.0, 4_900_000.0, 1.0], [500_001.0, 4_900_000.0, 2.0]];
+    let job = folder.job(Las::new(1, ground(&points)).projected(32610).bytes());
+    let kml = |ring: &str| {
+        format!("<kml><Placemark><Polygon><coordinates>{ring}</coordinates></Polygon></Placemark></kml>")
+    };
+    let clip = |ring| job.clone().pipe("vector_crop", json!({ "vector": folder.write("a.kml", kml(ring)) }));
+    let got = columns(&clip("-123,44 -122,44 -123,45")).unwrap();
+    assert_eq!([&got["x"], &got["z"]], [&[500_001.0], &[2.0]]);
+    assert_fails(
+        columns(&clip("-121,44 -120,44 -121,45")),
+        ErrorCode::NoData,
+        &["-121/-120/44/45", "499999"],
+    );
+    assert_fails(columns(&clip("")), ErrorCode::InvalidRegion, &["a.kml", "no polygon"]);
+}
+
+#[test]
+fn a_shapefile_polygon_has_its_hole() {
+    let folder = Folder::new();
+    let rings = [[1.0, 6.0], [2.5, 4.5]].map(|[a, b]: [f64; 2]| [a, a, a, b, b, b, b, a, a, a]);
+    let mut shape = 5_i32.to_le_bytes().to_vec();
+    shape.extend([1.0, 1.0, 6.0, 6.0].into_iter().flat_map(f64::to_le_bytes));
+    shape.extend([2, 10, 0, 5].into_iter().flat_map(i32::to_le_bytes));
+    shape.extend(rings.into_iter().flatten().flat_map(f64::to_le_bytes));
+    let file =
+        [&[0, 0, 0x27, 0x0a][..], &[0; 96], &[0, 0, 0, 1, 0, 0, 0, (shape.len() / 2) as u8], &shape].concat();
+    let clip =
+        |bytes| diagonal(&folder).pipe("vector_crop", json!({ "vector": folder.write("a.shp", bytes) }));
+    assert_eq!(columns(&clip(&file[..])).unwrap()["z"], [1.0, 2.0, 5.0, 6.0]);
+    assert_fails(columns(&clip(&file[..file.len() - 9])), ErrorCode::Damaged, &["a.shp", "cut short"]);
+}
+
+#[test]
+fn thinning_sees_every_piece_of_every_source() {
+    let folder = Folder::new();
+    let job = folder.tiles(&[survey(400, 150), survey(301, 33)]);
+    let all = columns(&job).unwrap();
+    let mut lowest = BTreeMap::new();
+    for (row, ((x, y), &z)) in all["x"].iter().zip(&all["y"]).zip(&all["z"]).enumerate() {
+        let held = lowest.entry([x, y].map(|at| (at / 7.0).floor() as i64)).or_insert(row);
+        *held = if z < all["z"][*held] { row } else { *held };
+    }
+    let mut rows: Vec<usize> = lowest.into_values().collect();
+    rows.sort_unstable();
+    let thinned = job.clone().pipe("block_thin", json!({ "res": 7 }));
+    assert_eq!(columns(&thinned).unwrap()["x"], rows.iter().map(|&row| all["x"][row]).collect::<Vec<_>>());
+    assert_fails(run(&thinned.option("memory", "1k")), ErrorCode::TooLarge, &["`memory`"]);
+
+    let twice = job.pipe("decimate", json!({ "step": 7 })).pipe("decimate", json!({ "step": 11 }));
+    assert_eq!(columns(&twice).unwrap()["x"], all["x"].iter().copied().step_by(77).collect::<Vec<_>>());
+}
+
+#[test]
+fn hooks_apply_in_their_order() {
+    let folder = Folder::new();
+    let (thin, crop) =
+        (("block_thin", json!({ "res": 4 })), ("spatial-crop", json!({ "region": "2/9/2/9" })));
+    let heights = |hooks: [&(&str, Value); 2]| {
+        let job = hooks.into_iter().fold(diagonal(&folder), |job, (hook, args)| job.pipe(hook, args.clone()));
+        columns(&job).unwrap()["z"].clone()
+    };
+    assert_eq!(
+        (heights([&thin, &crop]), heights([&crop, &thin])),
+        (vec![4.0, 5.0, 8.0, 9.0], vec![2.0, 4.0, 5.0, 8.0, 9.0])
+    );
+    let late =
+        diagonal(&folder).pipe("write", json!({ "output": folder.path("a.las") })).pipe(thin.0, thin.1);
+    assert_fails(run(&late), ErrorCode::InvalidArgument, &["must be the last"]);
+}
+
+#[test]
+fn points_with_no_crs_are_reprojected_only_once_given_one() {
+    let folder = Folder::new();
+    let job = folder.job(Las::new(1, ground(&[[500_000.0, 0.0, 3.0]])).bytes());
+    let moved = |args| columns(&job.clone().pipe("stream-reproject", args));
+    assert_fails(moved(json!({ "dst_srs": 4326 })), ErrorCode::Crs, &["tile.las", "`src_srs`"]);
+    let got = moved(json!({ "dst_srs": 4326, "src_srs": 32610 })).unwrap();
+    assert!((got["x"][0] + 123.0).abs() < 1e-9 && got["y"][0].abs() < 1e-9 && got["z"] == [3.0]);
+}
