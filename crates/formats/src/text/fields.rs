@@ -134,7 +134,6 @@ pub fn is_comment(text: &[u8]) -> bool {
 }
 
 /// Whether `text` begins with the label of a spreadsheet's row of sums.
-#[inline(always)]
 pub fn starts_with_total(text: &[u8]) -> bool {
     let starts = |word: &[u8]| text.get(..word.len()).is_some_and(|own| own.eq_ignore_ascii_case(word));
     text.first().is_some_and(|&byte| byte > b'9') && TOTALS.iter().any(|word| starts(word.as_bytes()))

@@ -7,6 +7,10 @@ use super::{
     number::leading,
 };
 
+/// A WebAssembly engine switches to optimised code only between calls, and optimises a small function sooner.
+const BATCH_LINES: usize = 1024;
+const ANY_DIALECT: u8 = 0;
+
 /// One of a line's fields, and its values so far.
 #[derive(Clone)]
 pub struct Slot {
@@ -16,23 +20,40 @@ pub struct Slot {
 
 /// Reads plain lines from `at` on into `slots`, one for each field. Returns where it stopped and how many it read.
 /// The line that stopped it may have left values in some slots.
-pub fn read_lines(decoder: &Decoder, text: &[u8], at: usize, slots: &mut [Slot]) -> (usize, usize) {
-    // The usual dialects each get a loop with their bytes as constants.
-    match (decoder.delimiter, decoder.notation.mark) {
-        (Delimiter(b','), b'.') => lines(text, at, slots, Delimiter(b','), b'.'),
-        (Delimiter(b','), _) => (at, 0),
-        (Delimiter::BLANKS, b'.') => lines(text, at, slots, Delimiter::BLANKS, b'.'),
-        (delimiter, mark) => lines(text, at, slots, delimiter, mark),
+pub fn read_lines(decoder: &Decoder, text: &[u8], mut at: usize, slots: &mut [Slot]) -> (usize, usize) {
+    let (delimiter, mark) = (decoder.delimiter, decoder.notation.mark);
+    let batch = match (delimiter.0, mark) {
+        (b',', b'.') => batch::<b','>,
+        (b',', _) => return (at, 0),
+        (b' ', b'.') => batch::<b' '>,
+        _ => batch::<ANY_DIALECT>,
+    };
+    let (mut total, mut count) = (0, BATCH_LINES);
+    while count == BATCH_LINES {
+        (at, count) = batch(text, at, slots, delimiter, mark);
+        total += count;
     }
+    (at, total)
 }
 
-#[inline(always)]
-fn lines(text: &[u8], mut at: usize, slots: &mut [Slot], delimiter: Delimiter, mark: u8) -> (usize, usize) {
-    let mut count = 0;
-    while let Some(next) = line(text, at, slots, delimiter, mark).filter(|next| next - at <= MAX_LINE_BYTES) {
-        (at, count) = (next, count + 1);
+/// The usual delimiters each get a loop with their bytes, and the decimal point, as constants.
+#[inline(never)]
+fn batch<const DIALECT: u8>(
+    text: &[u8],
+    mut at: usize,
+    slots: &mut [Slot],
+    delimiter: Delimiter,
+    mark: u8,
+) -> (usize, usize) {
+    let (delimiter, mark) =
+        if DIALECT == ANY_DIALECT { (delimiter, mark) } else { (Delimiter(DIALECT), b'.') };
+    for count in 0..BATCH_LINES {
+        match line(text, at, slots, delimiter, mark) {
+            Some(next) if next - at <= MAX_LINE_BYTES => at = next,
+            _ => return (at, count),
+        }
     }
-    (at, count)
+    (at, BATCH_LINES)
 }
 
 /// Returns where the next line starts.

@@ -199,6 +199,10 @@ impl Reader for TextReader {
         Ok(crate::Decoder::Text(Decoder { columns, ..self.decoder.clone() }))
     }
 
+    fn reads_everything(&self, _: &Query) -> bool {
+        true
+    }
+
     fn pieces<'a>(&'a self, file: &'a dyn File, query: &'a Query) -> LocalBoxStream<'a, Result<Piece>> {
         match &query.spans {
             Some(spans) if self.packing.is_plain() => {

@@ -103,6 +103,21 @@ fn spans_give_the_same_points_and_the_true_line() {
 }
 
 #[test]
+fn a_sidecar_skips_pieces() {
+    let folder = Folder::new();
+    let text: String = (0..300_000).map(|at| format!("{}.5,4000000.5,{}\n", 500_000 + at, at % 7)).collect();
+    let near = job(
+        &folder,
+        "a.csv",
+        text,
+        &json!({ "region": "790000/790010/4000000/4000001", "sidecars": "beside" }),
+    );
+    let (first, second) = (run(&near).unwrap(), run(&near).unwrap());
+    assert_eq!([first.points_read, first.points_used, second.points_used], [300_000, 10, 10]);
+    assert!(second.points_read < 100_000);
+}
+
+#[test]
 fn damaged_gzip_fails_unless_it_is_recovered() {
     let folder = Folder::new();
     let want: Vec<_> = (0..20_000).map(|at| [f64::from(at), 0.5, 12_345.0]).collect();
