@@ -9,6 +9,7 @@ pub mod delimited;
 pub mod ept;
 pub mod features;
 pub mod geotiff;
+pub mod hdf5;
 pub mod las;
 pub mod octree;
 #[cfg(feature = "parquet")]

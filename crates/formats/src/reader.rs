@@ -74,6 +74,8 @@ pub struct Query {
     pub region: Option<Vec<Extent>>,
     /// From the file's sidecar, the only pieces that are needed, in order.
     pub spans: Option<Vec<Span>>,
+    /// The only columns whose bytes are needed.
+    pub columns: Option<Vec<String>>,
 }
 
 /// Where a piece is in its file, in its reader's own terms, such as bytes or rows. Sidecars store it.
@@ -150,6 +152,14 @@ impl Count {
 }
 
 impl Query {
+    /// Whether a piece with this span overlaps one that is needed.
+    pub fn needs(&self, span: Option<Span>) -> bool {
+        let Some((spans, own)) = self.spans.as_ref().zip(span) else { return true };
+        spans
+            .get(spans.partition_point(|span| span.end <= own.start))
+            .is_some_and(|span| span.start < own.end)
+    }
+
     /// Whether a point within `extent` could be wanted.
     pub fn meets(&self, extent: &Extent) -> bool {
         self.region.as_ref().is_none_or(|region| region.iter().any(|part| part.meets(extent)))

@@ -205,10 +205,10 @@ impl<'a> Reading<'a> {
     }
 
     async fn select(&self, host: &impl Host) -> Vec<Result<Selection>> {
-        let lookups = self
-            .sources
-            .iter()
-            .map(|source| Task { bytes: 0, future: Selection::new(host, source, self.region) });
+        let lookups = self.sources.iter().zip(&self.works).map(|(source, work)| Task {
+            bytes: 0,
+            future: Selection::new(host, source, self.region, work.decoder.columns()),
+        });
         ordered(stream::iter(lookups), LOOKUPS).collect().await
     }
 }

@@ -39,7 +39,7 @@ pub async fn index<H: Host>(host: &H, job: &Job, observer: &mut impl Observer<H:
     let host = &Remote::new(host, &job)?;
     let mut run = apart(Run::open(host, &job, observer)).await?;
     let (mut sidecars, mut lacking) = (Vec::new(), Vec::new());
-    let nowhere = Query { region: Some(vec![Extent::EMPTY]), spans: None };
+    let nowhere = Query { region: Some(vec![Extent::EMPTY]), ..Query::default() };
     for source in std::mem::take(&mut run.sources) {
         if source.reader.reads_everything(&nowhere) {
             sidecars.push(path_of(host, &source).await?);

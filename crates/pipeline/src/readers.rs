@@ -42,6 +42,9 @@ macro_rules! formats {
 pub const FORMATS: &[Format] = formats! {
     swathe_formats::ept::open, swathe_formats::ept::EptArgs, ["ept"], ["ept.json"], [];
     swathe_formats::geotiff::open, swathe_formats::geotiff::GeoTiffArgs, ["geotiff", "rasterio-point-reader"], [".tif", ".tiff"], [b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"];
+    swathe_formats::hdf5::open, swathe_formats::hdf5::Hdf5Args,
+        ["hdf5", "netcdf", "bag", "netcdf_reader", "bag-point-reader", "atl03-point-reader"],
+        [".h5", ".hdf5", ".he5", ".bag", ".nc", ".nc4"], swathe_formats::hdf5::SIGNATURES;
     las::open, las::LasArgs, ["las", "lidar-point-reader"], [".las", ".laz"], [b"LASF"];
     text::open, text::TextArgs, ["text", "xyz", "csv", "xyz-point-reader", "csvreader"], text::EXTENSIONS, [];
 };

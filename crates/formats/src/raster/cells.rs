@@ -15,6 +15,7 @@ const HUGE_TOLERANCE: f64 = 0.002;
 #[allow(missing_docs, reason = "each variant is named for its format")]
 pub enum Unpacker {
     GeoTiff(crate::geotiff::Unpacker),
+    Hdf5(crate::hdf5::Unpacker),
 }
 
 impl Unpacker {
@@ -22,6 +23,7 @@ impl Unpacker {
     fn unpack(&self, window: CellWindow, detail: &Detail, bytes: &[u8]) -> Result<Stored> {
         match self {
             Self::GeoTiff(unpacker) => unpacker.unpack(window, &detail.get::<Vec<_>>()?, bytes),
+            Self::Hdf5(unpacker) => unpacker.unpack(window, detail, bytes),
         }
     }
 }

@@ -22,6 +22,7 @@ pub use self::{
     reader::{RasterArgs, RasterFile, reader},
     windows::Purpose,
 };
+pub(crate) use self::{points::AutoWeight, reader::auto_weight};
 use crate::{Detail, Piece};
 
 /// Windows to read, each of them inside the raster and not empty.

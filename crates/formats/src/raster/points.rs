@@ -26,6 +26,12 @@ pub struct AutoWeight {
     pub least: f64,
 }
 
+impl AutoWeight {
+    pub fn apply(self, weight: f64, uncertainty: f64) -> f64 {
+        (weight / (1.0 + uncertainty.abs() / self.uncertainty_scale)).max(self.least)
+    }
+}
+
 /// Turns a raster's pieces into points.
 #[derive(Serialize, Deserialize)]
 pub struct PointDecoder {
@@ -65,9 +71,9 @@ impl PointDecoder {
                 "u" => optional(roles.u, 0.0),
                 _ => {
                     let mut weights = optional(roles.w, roles.weight);
-                    if let Some(AutoWeight { uncertainty_scale, least }) = roles.auto_weight {
+                    if let Some(auto) = roles.auto_weight {
                         for (w, u) in weights.iter_mut().zip(optional(roles.u, 0.0)) {
-                            *w = (*w / (1.0 + u.abs() / uncertainty_scale)).max(least);
+                            *w = auto.apply(*w, u);
                         }
                     }
                     weights

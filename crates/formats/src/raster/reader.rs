@@ -102,7 +102,7 @@ pub fn reader(raster: Box<dyn Raster>, file: RasterFile, args: &RasterArgs) -> R
     Ok(Box::new(RasterReader { raster, metadata, bands, roles }))
 }
 
-fn auto_weight(args: &RasterArgs, defaults: &RasterArgs) -> Result<Option<AutoWeight>> {
+pub fn auto_weight(args: &RasterArgs, defaults: &RasterArgs) -> Result<Option<AutoWeight>> {
     let uncertainty_scale = args.uncertainty_scale.or(defaults.uncertainty_scale).unwrap_or(1.0);
     let least = args.min_weight.or(defaults.min_weight).unwrap_or(0.0);
     if uncertainty_scale <= 0.0 || least < 0.0 {

@@ -7,6 +7,7 @@ mod damage;
 mod filters;
 mod frames;
 mod gridding;
+mod hdf5;
 mod inputs;
 mod lists;
 mod octrees;

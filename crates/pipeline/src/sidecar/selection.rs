@@ -33,9 +33,14 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub async fn new(host: &impl Host, source: &Source, region: Option<&Area>) -> Result<Self> {
+    pub async fn new(
+        host: &impl Host,
+        source: &Source,
+        region: Option<&Area>,
+        columns: Option<Vec<String>>,
+    ) -> Result<Self> {
         let mut query =
-            Query { region: region.and_then(|region| region.footprint(source.crs())), spans: None };
+            Query { region: region.and_then(|region| region.footprint(source.crs())), spans: None, columns };
         let (mut outside, mut extent) = (None, source.claimed_extent());
         // A file that finds its own way to a region has no use for a sidecar.
         if !source.reader.reads_everything(&query) {
@@ -71,22 +76,15 @@ impl Selection {
         if self.outside.is_some() {
             return stream::empty().boxed_local();
         }
-        let is_needed =
-            |piece: &Result<Piece>| std::future::ready(piece.iter().all(|piece| self.needs(piece)));
+        let is_needed = |piece: &Result<Piece>| {
+            std::future::ready(piece.iter().all(|piece| self.query.needs(piece.span)))
+        };
         source.reader.pieces(file, &self.query).filter(is_needed).boxed_local()
     }
 
     /// About how many points will be read.
     pub fn expected(&self, source: &Source) -> u64 {
         if self.outside.is_some() { 0 } else { self.share_of_known.unwrap_or(source.metadata().count.get()) }
-    }
-
-    /// Whether `piece` overlaps a span that is needed.
-    fn needs(&self, piece: &Piece) -> bool {
-        let Some((spans, own)) = self.query.spans.as_ref().zip(piece.span) else { return true };
-        spans
-            .get(spans.partition_point(|span| span.end <= own.start))
-            .is_some_and(|span| span.start < own.end)
     }
 
     /// Whether every point will be read.

@@ -1,0 +1,143 @@
+//! Finding x, y and z where the user has not named them.
+
+use swathe_core::{Error, Result};
+
+use super::{arrangement::line_up, crs};
+use crate::hdf5::catalog::{Catalog, Variable, above, listing, split};
+
+const HEIGHTS: [&str; 9] = ["z", "elev", "elevation", "height", "depth", "alt", "altitude", "h", "h_ph"];
+
+/// What a variable says that it is.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Role {
+    /// 0 for x and 1 for y.
+    pub axis: usize,
+    pub is_degrees: bool,
+}
+
+/// Searches from the root, a level at a time, and takes only an answer that has no rival on its level.
+pub async fn coordinates(catalog: &mut Catalog<'_>, paths: [Option<&str>; 3]) -> Result<[Variable; 3]> {
+    catalog.load_around(paths.into_iter().flatten()).await?;
+    let mut named = [None, None, None];
+    for (variable, path) in named.iter_mut().zip(paths) {
+        if let Some(path) = path {
+            *variable = Some(catalog.require(path).await?);
+        }
+    }
+    if let [Some(x), Some(y), Some(z)] = named {
+        return Ok([x, y, z]);
+    }
+    let [x, y, z] = named;
+    loop {
+        let all = catalog.variables();
+        let placers: Vec<_> = all.iter().filter_map(|variable| Some((variable, role(variable)?))).collect();
+        let placed = |z: &Variable| Some((place(z, [x.as_ref(), y.as_ref()], &placers)?, z.clone()));
+        let found: Vec<_> = match &z {
+            Some(z) => placed(z).into_iter().collect(),
+            None => likeliest(
+                catalog,
+                all.iter().filter(|other| role(other).is_none()).filter_map(placed).collect(),
+            )?,
+        };
+        match found.as_slice() {
+            [([x, y], z)] => return Ok([x.clone(), y.clone(), z.clone()]),
+            [] if z.is_none() && catalog.deepen().await? => {}
+            [] => return Err(not_found(catalog, z.as_ref(), &all)),
+            _ => {
+                let rivals: Vec<_> = found.into_iter().map(|(_, z)| z).collect();
+                return Err(listing("name the one to read with `variable` or `z`, from among", &rivals));
+            }
+        }
+    }
+}
+
+type Placed = ([Variable; 2], Variable);
+
+/// Those that are called `z`, else those with a name for heights, else the grids.
+fn likeliest(catalog: &Catalog, mut placed: Vec<Placed>) -> Result<Vec<Placed>> {
+    let rank = |name: &str| {
+        HEIGHTS.iter().position(|known| known.eq_ignore_ascii_case(name)).map_or(2, |at| at.min(1))
+    };
+    placed.retain(|(_, z)| rank(&z.name) < 2 || z.shape().len() > 1 && !z.name.ends_with("_bnds"));
+    let best = placed.iter().map(|(_, z)| rank(&z.name)).min();
+    placed.retain(|(_, z)| Some(rank(&z.name)) == best);
+    // One that cannot be read must not give way to a worse guess.
+    let groups = placed.iter().filter_map(|(_, z)| catalog.group(z.folder()));
+    match groups.flat_map(|group| &group.unreadable).find(|(path, _)| Some(rank(split(path).1)) <= best) {
+        Some((_, error)) if placed.len() == 1 => Err(error.clone()),
+        _ => Ok(placed),
+    }
+}
+
+/// The x and y of `z`: its dimensions, else what its `coordinates` attribute lists, else its neighbours.
+fn place(
+    z: &Variable,
+    named: [Option<&Variable>; 2],
+    placers: &[(&Variable, Role)],
+) -> Option<[Variable; 2]> {
+    let listed = z.attributes().text("coordinates").unwrap_or_default();
+    let is_in_reach = |other: &Variable| above(&z.path).any(|folder| folder == other.folder());
+    let tiers: [&dyn Fn(&Variable) -> bool; 4] = [
+        &|other| other.shape().len() == 1 && z.dataset.scales.contains(&Some(other.dataset.address)),
+        &|other| is_in_reach(other) && listed.split([' ', ',']).any(|name| split(name).1 == other.name),
+        &|other| other.folder() == z.folder(),
+        &is_in_reach,
+    ];
+    tiers.into_iter().flat_map(|tier| [(tier, false), (tier, true)]).find_map(|(tier, is_degrees)| {
+        let [xs, ys] = [0, 1].map(|axis| match named[axis] {
+            Some(named) => vec![named],
+            None => {
+                let found =
+                    placers.iter().filter(|(other, role)| *role == Role { axis, is_degrees } && tier(other));
+                found.map(|(other, _)| *other).take(16).collect()
+            }
+        });
+        let pairs = xs.iter().flat_map(|&x| ys.iter().map(move |&y| [x, y]));
+        let fits =
+            |[x, y]: &[&Variable; 2]| x.path != z.path && y.path != z.path && line_up(x, y, z).is_some();
+        match pairs.filter(fits).collect::<Vec<_>>()[..] {
+            [pair] => Some(pair.map(Variable::clone)),
+            _ => None,
+        }
+    })
+}
+
+pub fn role(variable: &Variable) -> Option<Role> {
+    let text = |name: &str| variable.attributes().text(name).unwrap_or_default().to_lowercase();
+    let (name, standard_name) = (variable.name.to_lowercase(), text("standard_name"));
+    let unit = text("units").replace("degrees", "degree").replace(['_', ' '], "");
+    let axis_of = |word: &str, names: [&[&str]; 2]| names.iter().position(|names| names.contains(&word));
+    let longitude_latitude: [&[&str]; 2] = [&["lon", "long", "longitude"], &["lat", "latitude"]];
+    // A rotated pole's coordinates are not true longitudes and latitudes, which such files also list.
+    if standard_name.starts_with("grid_l") {
+        return None;
+    }
+    let in_degrees = axis_of(&unit, [&["degreeeast", "degreee"], &["degreenorth", "degreen"]])
+        .or_else(|| axis_of(&standard_name, longitude_latitude))
+        .or_else(|| {
+            axis_of(name.split('_').next()?, longitude_latitude).filter(|_| crs::unit(variable).is_none())
+        });
+    let axis = in_degrees
+        .or_else(|| axis_of(&text("axis"), [&["x"], &["y"]]))
+        .or_else(|| axis_of(&standard_name, [&["projection_x_coordinate"], &["projection_y_coordinate"]]))
+        .or_else(|| axis_of(&name, [&["x", "easting"], &["y", "northing"]]))
+        .or_else(|| axis_of(&name, longitude_latitude))?;
+    Some(Role { axis, is_degrees: in_degrees.is_some() })
+}
+
+fn not_found(catalog: &Catalog, z: Option<&Variable>, all: &[Variable]) -> Error {
+    let mut unreadable = catalog.groups.iter().flat_map(|group| &group.unreadable).map(|(_, error)| error);
+    let mut error = match z {
+        Some(z) => listing(
+            &format!("no coordinates of `{}` were found; name them with `x` and `y`. It has", z.path),
+            all,
+        ),
+        None => {
+            listing("no datasets have the usual names; give their paths as `x`, `y` and `z`. It has", all)
+        }
+    };
+    if let Some(cause) = unreadable.next() {
+        error = Error { message: format!("{cause}. Of the rest, {error}"), ..cause.clone() };
+    }
+    error
+}

@@ -1,0 +1,172 @@
+//! Datasets as the bands of a raster.
+
+use futures::{StreamExt, stream::LocalBoxStream};
+use serde::{Deserialize, Serialize};
+use swathe_core::{File, Result, Values, fail};
+
+use super::{
+    field::{Field, Packing, is_float},
+    plan::{self, Planned},
+    slab::{Along, Numbers, Slab, Tile, bytes_of},
+};
+use crate::{
+    Bytes, Detail, Piece,
+    raster::{self, Band, CellWindow, Layout, Raster, Stored, Windows},
+    with_numbers,
+};
+
+/// Cells in a row or a column.
+pub const MAX_SIDE: u64 = 1 << 22;
+
+pub struct Grid {
+    layout: Layout,
+    fields: Vec<Field>,
+    /// Whether the file's first row is the raster's last.
+    is_flipped: bool,
+}
+
+/// Turns tiles of datasets into cells.
+#[derive(Serialize, Deserialize)]
+pub struct Unpacker {
+    packings: Vec<Packing>,
+    is_flipped: bool,
+}
+
+/// Where the cells along one axis are.
+#[derive(Clone, Copy)]
+pub struct Steps {
+    /// The centre of the first one stored.
+    pub first: f64,
+    pub step: f64,
+    pub count: u64,
+}
+
+impl Grid {
+    /// There is at least one band, and all have one number type. Each comes with its name.
+    pub fn new([x, y]: [Steps; 2], bands: Vec<(Option<String>, Field)>, unit: Option<&str>) -> Result<Self> {
+        if ![x, y].iter().all(|axis| (1..=MAX_SIDE).contains(&axis.count)) {
+            fail!(
+                TooLarge,
+                "its grid is {} by {}, and a side must be from 1 to {MAX_SIDE}",
+                x.count,
+                y.count
+            );
+        }
+        let is_flipped = y.step > 0.0;
+        let top = if is_flipped { y.first + (y.count - 1) as f64 * y.step } else { y.first };
+        let geotransform =
+            [x.first - x.step / 2.0, x.step, 0.0, top + y.step.abs() / 2.0, 0.0, -y.step.abs()];
+        let first = &bands[0].1;
+        let outer = first.view.axes.iter().find(|along| !matches!(along, Along::At(_)));
+        let block = [(Along::Columns, x.count), (Along::Rows, y.count)].map(|(along, count)| {
+            let axis = first.view.axes.iter().position(|&own| own == along);
+            let side = axis.map_or(1, |axis| first.array.chunk[axis]);
+            // With no filter, any part of the outer axis is one run of bytes.
+            let is_free = Some(&along) == outer && !first.array.codec.is_filtered() && side >= count;
+            if is_free { 1 } else { side.min(count) as u32 }
+        });
+        let band = |(name, field): &(Option<String>, Field)| Band {
+            name: name.clone(),
+            nodata: field.packing.missing.first().copied(),
+            scale: field.packing.scale,
+            offset: field.packing.offset,
+            unit: unit.map(String::from),
+        };
+        let layout = Layout {
+            size: [x.count as u32, y.count as u32],
+            number: first.view.member.number,
+            bands: bands.iter().map(band).collect(),
+            geotransform: Some(geotransform),
+            block,
+            block_origin: [0, if is_flipped { y.count as u32 } else { 0 }],
+        };
+        Ok(Self { layout, fields: bands.into_iter().map(|(_, field)| field).collect(), is_flipped })
+    }
+}
+
+/// The rows and columns of a file that hold `window`, in a raster of `height` rows if its rows are flipped.
+pub fn stored_tile(window: CellWindow, flipped_height: Option<u32>) -> Tile {
+    let rows = window.range(1);
+    let rows = flipped_height.map_or(rows.clone(), |height| height - rows.end..height - rows.start);
+    [rows, window.range(0)].map(|side| side.start.into()..side.end.into())
+}
+
+impl Raster for Grid {
+    fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    fn bands_in_a_block(&self) -> usize {
+        self.fields[0].depth().min(self.fields.len() as u64) as usize
+    }
+
+    fn unpacker(&self, bands: &[usize]) -> Result<raster::Unpacker> {
+        let packings = bands.iter().map(|&band| self.fields[band].packing.clone()).collect();
+        Ok(raster::Unpacker::Hdf5(Unpacker { packings, is_flipped: self.is_flipped }))
+    }
+
+    fn locate<'a>(
+        &'a self,
+        file: &'a dyn File,
+        windows: Windows<'a>,
+        bands: &[usize],
+    ) -> LocalBoxStream<'a, Result<Piece>> {
+        let fields: Vec<_> = bands.iter().map(|&band| &self.fields[band]).collect();
+        let flipped_height = self.is_flipped.then_some(self.layout.size[1]);
+        let piece = |planned: Result<Planned>| {
+            let Planned { slab, ranges, memory } = planned?;
+            Ok(Piece { bytes: Bytes::Ranges(ranges), memory, span: None, detail: Detail::new(&slab)? })
+        };
+        plan::plan(file, &fields, windows.map(move |window| stored_tile(window, flipped_height)))
+            .map(piece)
+            .boxed_local()
+    }
+}
+
+impl Unpacker {
+    pub(crate) fn unpack(&self, window: CellWindow, detail: &Detail, bytes: &[u8]) -> Result<Stored> {
+        let (width, mut stored) = (window.size[0] as usize, Stored { bands: Vec::new(), mask: None });
+        for (numbers, packing) in detail.get::<Slab>()?.decode(bytes)?.into_iter().zip(&self.packings) {
+            stored.bands.push(with_one_nodata(numbers, packing, &mut stored.mask));
+        }
+        if self.is_flipped {
+            for band in &mut stored.bands {
+                let row_bytes = width * band.number_type().size();
+                flip(bytes_of(band), row_bytes);
+            }
+            stored.mask.iter_mut().for_each(|mask| flip(mask, width));
+        }
+        Ok(stored)
+    }
+}
+
+/// Gives every kind of empty cell the band's nodata. Integers that have none go in the mask instead.
+fn with_one_nodata(
+    Numbers { mut values, written }: Numbers,
+    packing: &Packing,
+    mask: &mut Option<Vec<bool>>,
+) -> Values {
+    if written.is_none() && packing.valid.is_none() && packing.missing.len() < 2 {
+        return values;
+    }
+    let mut judged = values.to_f64();
+    packing.blank(&mut judged, written.as_deref());
+    match packing.missing.first().copied().or(is_float(values.number_type()).then_some(f64::NAN)) {
+        Some(nodata) => with_numbers!(&mut values, cells => {
+            let empty = cells.iter_mut().zip(&judged).filter(|(_, value)| value.is_nan());
+            empty.for_each(|(cell, _)| *cell = nodata as _);
+        }),
+        None => {
+            let mask = mask.get_or_insert_with(|| vec![true; judged.len()]);
+            mask.iter_mut().zip(&judged).for_each(|(is_shown, value)| *is_shown &= !value.is_nan());
+        }
+    }
+    values
+}
+
+fn flip<T>(cells: &mut [T], width: usize) {
+    let mut rows = cells.chunks_exact_mut(width);
+    while let (Some(upper), Some(lower)) = (rows.next(), rows.next_back()) {
+        upper.swap_with_slice(lower);
+    }
+}

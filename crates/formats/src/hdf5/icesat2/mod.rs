@@ -1,0 +1,223 @@
+//! ICESat-2 granules, which hold the same datasets once for each beam.
+
+mod segments;
+
+use swathe_core::{Result, fail};
+use swathe_crs::{Crs, Heights, Unit, VerticalDatum};
+
+pub use self::segments::{Corrections, Segments};
+use super::{
+    Hdf5Args,
+    args::choice,
+    catalog::{Catalog, split},
+    datasets::Arrangement,
+    table::{self, Set},
+};
+use crate::{Metadata, Reader};
+
+/// The column `beam` counts these from 1.
+const BEAMS: [&str; 6] = ["gt1l", "gt1r", "gt2l", "gt2r", "gt3l", "gt3r"];
+/// In the order of the columns of `signal_conf_ph`.
+const SURFACES: [&str; 5] = ["land", "ocean", "sea_ice", "land_ice", "inland_water"];
+/// What is added to a photon's height for each, as the sign and name of datasets in `geophys_corr`.
+const DATUMS: [(&str, &[(f64, &str)]); 4] = [
+    ("ellipsoid", &[]),
+    ("geoid", &[(-1.0, "geoid")]),
+    ("ellipsoid-mean-tide", &[(1.0, "tide_earth_free2mean")]),
+    ("geoid-mean-tide", &[(1.0, "tide_earth_free2mean"), (-1.0, "geoid"), (-1.0, "geoid_free2mean")]),
+];
+
+struct Product {
+    name: &'static str,
+    /// The group within each beam that holds the rest.
+    group: &'static str,
+    coordinates: [&'static str; 3],
+    /// Those that the file has become columns.
+    others: &'static [&'static str],
+}
+
+const ATL03: Product = Product {
+    name: "ATL03",
+    group: "heights",
+    coordinates: ["lon_ph", "lat_ph", "h_ph"],
+    others: &["delta_time", "quality_ph"],
+};
+const ATL08: Product = Product {
+    name: "ATL08",
+    group: "land_segments",
+    coordinates: ["longitude", "latitude", "terrain/h_te_best_fit"],
+    others: &["delta_time", "terrain/h_te_uncertainty", "canopy/h_canopy"],
+};
+
+/// Unless the user's paths lead to particular datasets.
+pub fn applies(catalog: &Catalog, args: &Hdf5Args) -> bool {
+    let root = catalog.root();
+    let is_whole = |path: &str| {
+        let top = path.split('/').next().unwrap_or_default();
+        root.groups.iter().any(|own| own == top) || root.datasets.iter().any(|own| own.path == top)
+    };
+    let has_beams = root.groups.iter().any(|group| BEAMS.contains(&group.as_str()));
+    has_beams && !args.coordinates().is_ok_and(|paths| paths.into_iter().flatten().any(is_whole))
+}
+
+pub async fn open(catalog: &mut Catalog<'_>, args: &Hdf5Args) -> Result<Box<dyn Reader>> {
+    catalog.load(BEAMS.map(String::from).to_vec()).await?;
+    let has = |product: &&Product| {
+        let mut members = catalog.groups.iter().flat_map(|group| &group.groups);
+        members.any(|path| BEAMS.iter().any(|beam| split(path) == (beam, product.group)))
+    };
+    let product = [&ATL03, &ATL08].into_iter().find(has);
+    let coordinates = coordinates(product, args)?;
+    let is_photons =
+        product.is_some_and(|product| product.name == ATL03.name) && split(&coordinates[2]).0 == ATL03.group;
+    let levels = confidence_levels(args)?;
+    let (datum, terms) =
+        DATUMS[choice("vertical datum", args.vertical_datum.as_deref(), &DATUMS.map(|datum| datum.0))?];
+    if !is_photons && !terms.is_empty() {
+        fail!(InvalidArgument, "`vertical_datum={datum}` is only for the photons of ATL03");
+    }
+    let surface = choice("surface", args.surface.as_deref(), &SURFACES)?;
+
+    // Each further column's name and path, and whether it must be there.
+    let mut columns: Vec<_> = args.columns().into_iter().map(|(name, path)| (name, path, true)).collect();
+    let confidence = ("confidence".to_owned(), format!("heights/signal_conf_ph/{surface}"), levels.is_some());
+    let others = product.iter().flat_map(|product| {
+        product
+            .others
+            .iter()
+            .map(|path| (split(path).1.to_owned(), format!("{}/{path}", product.group), false))
+    });
+    for column in is_photons.then_some(confidence).into_iter().chain(others) {
+        if columns.iter().all(|(name, ..)| *name != column.0) {
+            columns.push(column);
+        }
+    }
+
+    let beams = beams(catalog, args)?;
+    let segment_paths = terms.iter().flat_map(|_| ["geolocation/segment_ph_cnt", "geophys_corr/geoid"]);
+    let paths: Vec<_> = coordinates
+        .iter()
+        .chain(columns.iter().map(|column| &column.1))
+        .map(String::as_str)
+        .chain(segment_paths)
+        .collect();
+    let paths: Vec<_> =
+        beams.iter().flat_map(|beam| paths.iter().map(move |path| format!("{beam}/{path}"))).collect();
+    catalog.load_around(paths.iter().map(String::as_str)).await?;
+    let (mut sets, mut absent, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
+    for &beam in &beams {
+        if catalog.variable(&format!("{beam}/{}", coordinates[2]))?.is_none() {
+            absent.push(beam);
+            continue;
+        }
+        let mut set = set(catalog, beam, &coordinates, &columns).await?;
+        set.segments = Segments::new(catalog, beam, terms).await?;
+        sets.push(set);
+    }
+    if sets.is_empty() {
+        fail!(NoData, "there is no `{}` in {}", coordinates[2], beams.join(", "));
+    }
+    if !absent.is_empty() {
+        warnings.push(format!("beams with no data: {}", absent.join(", ")));
+    }
+    if is_photons && args.confidence_levels.is_none() {
+        warnings.push(
+            "its photons include background noise; `confidence_levels=2/3/4` keeps only signal".to_owned(),
+        );
+    }
+
+    let mut declared = super::declare(Some(Ok(Crs::wgs84())), &mut warnings);
+    // Other datasets, such as a canopy's height, may be measured from anything.
+    if args.coordinates()?[2].is_none_or(|path| split(path).1.starts_with("h_te_")) {
+        declared.heights = match datum.starts_with("geoid") {
+            true => Heights { unit: Some(Unit::metre()), datum: VerticalDatum::from_name("EGM2008") },
+            false => Crs::from_epsg(4979)?.heights(),
+        };
+    }
+    let format = product.map_or("ICESat-2".to_owned(), |product| format!("ICESat-2 {}", product.name));
+    table::reader(
+        Metadata { format, declared, warnings, ..Metadata::default() },
+        sets,
+        levels.filter(|_| is_photons),
+    )
+}
+
+/// The paths of x, y and z within each beam.
+fn coordinates(product: Option<&Product>, args: &Hdf5Args) -> Result<[String; 3]> {
+    let given = args.coordinates()?;
+    let suffix = if given[2].is_some_and(|path| path.ends_with("_20m")) { "_20m" } else { "" };
+    let usual = |axis: usize| {
+        product.map(|product| format!("{}/{}{suffix}", product.group, product.coordinates[axis]))
+    };
+    match [0, 1, 2].map(|axis| given[axis].map(String::from).or_else(|| usual(axis))) {
+        [Some(x), Some(y), Some(z)] => Ok([x, y, z]),
+        _ => fail!(
+            InvalidArgument,
+            "its beams hold no ATL03 photons or ATL08 segments; give `x`, `y` and `z` as paths within a beam, \
+             such as `z=land_ice_segments/h_li`"
+        ),
+    }
+}
+
+fn beams(catalog: &Catalog, args: &Hdf5Args) -> Result<Vec<&'static str>> {
+    let Some(listed) = &args.beams else { return Ok(BEAMS.to_vec()) };
+    let names = [&BEAMS[..], &["strong", "weak", "all"]].concat();
+    let listed = listed
+        .items()
+        .iter()
+        .map(|name| Ok(names[choice("beam", Some(name), &names)?]))
+        .collect::<Result<Vec<_>>>()?;
+    let is_wanted = |beam: &&str| {
+        let strength = catalog.group(beam).and_then(|group| group.attributes.text("atlas_beam_type"));
+        listed.iter().any(|name| name == beam || *name == "all" || Some(*name) == strength)
+    };
+    match BEAMS.into_iter().filter(is_wanted).collect::<Vec<_>>() {
+        none if none.is_empty() => fail!(NoData, "none of its beams is {}", listed.join(" or ")),
+        beams => Ok(beams),
+    }
+}
+
+fn confidence_levels(args: &Hdf5Args) -> Result<Option<Vec<i8>>> {
+    let Some(listed) = args.confidence_levels.as_ref().filter(|listed| listed.to_string() != "all") else {
+        return Ok(None);
+    };
+    match listed
+        .items()
+        .iter()
+        .map(|item| item.parse().ok().filter(|level| (-2..=4).contains(level)))
+        .collect()
+    {
+        None => fail!(
+            InvalidArgument,
+            "`confidence_levels` is `all` or a list of levels from -2 to 4, such as 2/3/4"
+        ),
+        levels => Ok(levels),
+    }
+}
+
+async fn set(
+    catalog: &mut Catalog<'_>,
+    beam: &str,
+    [x, y, z]: &[String; 3],
+    columns: &[(String, String, bool)],
+) -> Result<Set> {
+    let mut require = async |path: &str| catalog.require(&format!("{beam}/{path}")).await;
+    let [x, y, z] = &[require(x).await?, require(y).await?, require(z).await?];
+    if x.shape() != z.shape() || y.shape() != z.shape() {
+        let [x, y, z] = [x, y, z].map(|own| format!("`{}` {:?}", own.path, own.shape()));
+        fail!(Damaged, "the shapes of {x}, {y} and {z} differ");
+    }
+    let arrangement = Arrangement::new(x, y, z)?;
+    let mut fields = arrangement.coordinates([x, y, z], 0);
+    for (name, path, is_required) in columns {
+        let path = format!("{beam}/{path}");
+        let field = if *is_required {
+            Some(arrangement.field(&catalog.require(&path).await?, z, 0)?)
+        } else {
+            catalog.variable(&path).ok().flatten().and_then(|other| arrangement.field(&other, z, 0).ok())
+        };
+        fields.extend(field.map(|field| (name.clone(), field)));
+    }
+    let beam = BEAMS.iter().zip(1..).find_map(|(&own, number)| (own == beam).then_some(number));
+    Ok(Set { shape: arrangement.shape, fields, beam, segments: None })
+}

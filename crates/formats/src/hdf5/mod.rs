@@ -1,0 +1,57 @@
+//! HDF5 and what is built on it: plain datasets, ICESat-2, BAG and NetCDF.
+//!
+//! Every product is read as tiles of a table of rows and columns. `plan` finds a tile's bytes on the driver,
+//! and `slab` unpacks them in a worker. A regular grid then becomes a raster, and anything else a list of
+//! points.
+
+mod args;
+mod bag;
+mod catalog;
+mod classic;
+mod datasets;
+mod field;
+mod grid;
+mod icesat2;
+mod library;
+mod plan;
+mod slab;
+mod table;
+
+use swathe_core::{File, Result, fail};
+use swathe_crs::{Crs, Declared};
+
+use self::catalog::Catalog;
+pub use self::{args::Hdf5Args, bag::NodeDecoder, grid::Unpacker, table::Decoder};
+use crate::Reader;
+
+/// The starts of HDF5, of the three classic kinds of NetCDF, and of HDF4, which is refused by name.
+pub const SIGNATURES: [&[u8]; 5] = [b"\x89HDF\r\n\x1a\n", b"CDF\x01", b"CDF\x02", b"CDF\x05", HDF4];
+const HDF4: &[u8] = b"\x0e\x03\x13\x01";
+
+/// Opens a file of any of the products, which are told apart by their groups.
+pub async fn open(file: &dyn File, args: Hdf5Args) -> Result<Box<dyn Reader>> {
+    let mut catalog = match file.read(0..file.size().min(4)).await?.as_slice() {
+        HDF4 => fail!(Unsupported, "HDF4 is not supported; convert the file with `h4toh5`"),
+        [b'C', b'D', b'F', _] => Catalog::classic(file).await?,
+        _ => Catalog::hdf5(file).await?,
+    };
+    if icesat2::applies(&catalog, &args) {
+        icesat2::open(&mut catalog, &args).await
+    } else if bag::applies(&catalog, &args) {
+        bag::open(&mut catalog, &args).await
+    } else {
+        datasets::open(&mut catalog, &args).await
+    }
+}
+
+/// What `crs` says of a file, or else a warning of why it cannot be used.
+fn declare(crs: Option<Result<Crs>>, warnings: &mut Vec<String>) -> Declared {
+    let unusable = |error| warnings.push(format!("its CRS cannot be used: {error}"));
+    let crs = crs.and_then(|crs| crs.map_err(unusable).ok());
+    Declared {
+        heights: crs.as_ref().map(Crs::heights).unwrap_or_default(),
+        horizontal_unit: crs.as_ref().and_then(Crs::linear_unit),
+        crs,
+        warnings: Vec::new(),
+    }
+}

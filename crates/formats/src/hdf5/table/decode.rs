@@ -1,0 +1,100 @@
+//! The worker's side of a table: from a tile's numbers to points.
+
+use serde::{Deserialize, Serialize};
+use swathe_core::{Chunk, NumberType, Result, Values, fail};
+
+use crate::{
+    Decoded, Detail,
+    hdf5::{
+        field::{Packing, is_float},
+        slab::{Numbers, Slab, cells},
+    },
+};
+
+/// Turns tiles of datasets into points.
+#[derive(Serialize, Deserialize)]
+pub struct Decoder {
+    pub(super) columns: Vec<(String, NumberType)>,
+    pub(super) confidence_levels: Option<Vec<i8>>,
+}
+
+/// One piece.
+#[derive(Serialize, Deserialize)]
+pub struct Rows {
+    pub slab: Slab,
+    /// For each of the slab's views, with the name of its column.
+    pub packings: Vec<(String, Packing)>,
+    pub beam: Option<u8>,
+    /// Runs of points, and what to add to the z of each.
+    pub corrections: Vec<(u32, f64)>,
+}
+
+impl Decoder {
+    /// The names of those that it gives.
+    pub fn columns(&self) -> Vec<String> {
+        self.columns.iter().map(|(name, _)| name.clone()).collect()
+    }
+
+    /// Decodes one piece.
+    pub fn decode(&self, detail: &Detail, bytes: &[u8]) -> Result<Decoded> {
+        let Rows { slab, packings, beam, corrections } = detail.get()?;
+        let length = cells(&slab.tile) as usize;
+        let mut stored: Vec<_> = packings.into_iter().zip(slab.decode(bytes)?).collect();
+        let (mut keep, mut warnings) = (vec![true; length], Vec::new());
+        if let Some(levels) = &self.confidence_levels
+            && let Some((_, numbers)) = stored.iter().find(|((name, _), _)| name == "confidence")
+        {
+            let is_listed = |value: f64| levels.iter().any(|&level| f64::from(level) == value);
+            keep = numbers.values.to_f64().into_iter().map(is_listed).collect();
+        }
+        let mut chunk = Chunk { length, columns: Vec::new() };
+        for (name, number) in &self.columns {
+            let found = stored.iter().position(|((own, _), _)| own == name).map(|at| stored.swap_remove(at));
+            let values = match (found, beam) {
+                (Some(((_, packing), numbers)), _) => column(name, *number, &packing, numbers, &mut warnings),
+                (None, Some(beam)) if name == "beam" => vec![beam; length].into(),
+                (None, _) => fail!(Internal, "a piece lacks the column `{name}`"),
+            };
+            chunk.columns.push((name.clone(), values));
+        }
+        let [x, y, z] = chunk.floats(["x", "y", "z"])?;
+        let mut rest = &mut *z;
+        for (count, correction) in corrections {
+            rest.split_off_mut(..count as usize).into_iter().flatten().for_each(|z| *z += correction);
+            if correction.is_nan() && warnings.is_empty() {
+                warnings.push("photons with no correction to the vertical datum were left out".to_owned());
+            }
+        }
+        for values in [x, y, z] {
+            keep.iter_mut().zip(values).for_each(|(keep, value)| *keep &= value.is_finite());
+        }
+        chunk.retain(&keep);
+        Ok(Decoded { warnings, ..chunk.into() })
+    }
+}
+
+fn column(
+    name: &str,
+    number: NumberType,
+    packing: &Packing,
+    numbers: Numbers,
+    warnings: &mut Vec<String>,
+) -> Values {
+    if !is_float(number) && numbers.values.number_type() == number && !packing.is_scaled() {
+        return numbers.values;
+    }
+    let mut values = packing.unpack(numbers);
+    if number == NumberType::U8 {
+        let fits = |value: f64| f64::from(value as u8) == value;
+        if values.iter().any(|&value| !fits(value) && !value.is_nan()) {
+            warnings.push(format!("`{name}` has values that are not from 0 to 255; they were read as 0"));
+        }
+        return Values::U8(values.iter().map(|&value| if fits(value) { value as u8 } else { 0 }).collect());
+    }
+    // A point is not lost for want of a weight or an uncertainty.
+    if let "w" | "u" = name {
+        let default = if name == "w" { 1.0 } else { 0.0 };
+        values.iter_mut().filter(|value| !value.is_finite()).for_each(|value| *value = default);
+    }
+    values.into()
+}

@@ -1,0 +1,138 @@
+//! Points whose columns are datasets.
+
+mod decode;
+
+use futures::{
+    StreamExt, TryStreamExt,
+    stream::{self, LocalBoxStream},
+};
+use swathe_core::{File, NumberType, Result, fail};
+
+pub use self::decode::Decoder;
+use self::decode::Rows;
+use super::{
+    field::Field,
+    icesat2::{Corrections, Segments},
+    plan::{self, Planned},
+    slab::{Tile, cells},
+};
+use crate::{Bytes, Count, Detail, Metadata, Piece, Query, Reader, Span};
+
+/// Datasets that make one list of points. An ICESat-2 granule has one for each beam.
+pub struct Set {
+    /// Rows and columns.
+    pub shape: [u64; 2],
+    /// Each with the name of its column. They start with x, y and z.
+    pub fields: Vec<(String, Field)>,
+    pub beam: Option<u8>,
+    /// What is added to z.
+    pub segments: Option<Segments>,
+}
+
+struct Table {
+    metadata: Metadata,
+    sets: Vec<Set>,
+    confidence_levels: Option<Vec<i8>>,
+}
+
+/// Fills in the count and the columns of `metadata`. There is at least one set.
+pub fn reader(
+    mut metadata: Metadata,
+    sets: Vec<Set>,
+    confidence_levels: Option<Vec<i8>>,
+) -> Result<Box<dyn Reader>> {
+    for (name, first) in &sets[0].fields {
+        if metadata.has(name) {
+            fail!(InvalidArgument, "`{}` would be a second column named `{name}`", first.array.path);
+        }
+        let type_in = |set: &Set| Some(set.fields.iter().find(|(own, _)| own == name)?.1.column_type());
+        let Some(types) = sets.iter().map(type_in).collect::<Option<Vec<_>>>() else { continue };
+        let number = match name.as_str() {
+            "x" | "y" | "z" | "w" | "u" => NumberType::F64,
+            "classification" | "withheld" => NumberType::U8,
+            _ if types.iter().all(|&other| other == types[0]) => types[0],
+            _ => NumberType::F64,
+        };
+        metadata.columns.push((name.clone(), number));
+    }
+    metadata.columns.extend(sets[0].beam.map(|_| ("beam".to_owned(), NumberType::U8)));
+    // Any row may turn out to hold a fill value.
+    metadata.count = Count::About(sets.iter().map(Set::cells).sum());
+    Ok(Box::new(Table { metadata, sets, confidence_levels }))
+}
+
+impl Set {
+    fn cells(&self) -> u64 {
+        self.shape[0] * self.shape[1]
+    }
+
+    /// Its tiles that `query` needs. A span counts the cells of all earlier tiles, from `first`.
+    fn tiles<'a>(
+        &self,
+        first: u64,
+        query: &'a Query,
+    ) -> impl Iterator<Item = (Tile, Span)> + Clone + use<'a> {
+        let fields: Vec<_> = self.fields.iter().map(|(_, field)| field).collect();
+        let all = plan::tiles(self.shape.map(|side| 0..side), plan::tile_size(self.shape, &fields));
+        let spanned = all.scan(first, |end, tile| {
+            let start = std::mem::replace(end, *end + cells(&tile));
+            Some((tile, Span { start, end: *end, line: 0 }))
+        });
+        spanned.filter(|(_, span)| query.needs(Some(*span)))
+    }
+}
+
+impl Table {
+    async fn pieces_of<'a>(
+        &'a self,
+        set: &'a Set,
+        first: u64,
+        file: &'a dyn File,
+        query: &'a Query,
+    ) -> Result<LocalBoxStream<'a, Result<Piece>>> {
+        let tiles = set.tiles(first, query);
+        let corrections = match &set.segments {
+            Some(segments) if tiles.clone().next().is_some() => segments.read(file, set.cells()).await?,
+            _ => Corrections::default(),
+        };
+        let is_needed = |name: &String| {
+            query.columns.as_ref().is_none_or(|columns| columns.contains(name))
+                || name == "confidence" && self.confidence_levels.is_some()
+        };
+        let needed: Vec<_> = set.fields.iter().filter(|(name, _)| is_needed(name)).collect();
+        let fields: Vec<_> = needed.iter().map(|(_, field)| field).collect();
+        let planned = plan::plan(file, &fields, tiles.clone().map(|(tile, _)| tile));
+        let piece = move |(planned, (tile, span)): (Result<Planned>, (Tile, Span))| {
+            let Planned { slab, ranges, memory } = planned?;
+            let packings = needed.iter().map(|(name, field)| (name.clone(), field.packing.clone())).collect();
+            let rows = Rows { slab, packings, beam: set.beam, corrections: corrections.within(&tile[1]) };
+            Ok(Piece { bytes: Bytes::Ranges(ranges), memory, span: Some(span), detail: Detail::new(&rows)? })
+        };
+        Ok(planned.zip(stream::iter(tiles)).map(piece).boxed_local())
+    }
+}
+
+impl Reader for Table {
+    fn metadata(&self) -> &Metadata {
+        &self.metadata
+    }
+
+    fn decoder(&self, columns: &[String]) -> Result<crate::Decoder> {
+        let typed = |name: &String| self.metadata.columns.iter().find(|(own, _)| own == name).cloned();
+        let columns = columns.iter().filter_map(typed).collect();
+        Ok(crate::Decoder::Hdf5(Decoder { columns, confidence_levels: self.confidence_levels.clone() }))
+    }
+
+    fn pieces<'a>(&'a self, file: &'a dyn File, query: &'a Query) -> LocalBoxStream<'a, Result<Piece>> {
+        let sets =
+            self.sets.iter().scan(0, |end, set| Some((set, std::mem::replace(end, *end + set.cells()))));
+        stream::iter(sets)
+            .then(|(set, first)| self.pieces_of(set, first, file, query))
+            .try_flatten()
+            .boxed_local()
+    }
+
+    fn reads_everything(&self, _: &Query) -> bool {
+        true
+    }
+}
