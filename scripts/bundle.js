@@ -16,6 +16,11 @@ const hookArgs = {
   required: Object.keys(properties),
 };
 
+for (const { stages, arguments: { $ref } } of hooks.filter((hook) => hook.stages.length > 1)) {
+  const definition = definitions[$ref.split("/").pop()];
+  definition.properties = { ...definition.properties, stage: { description: "When it runs.", enum: stages } };
+}
+
 definitions.Spelling = { tsType: "number | string | readonly (number | string)[]" };
 
 // One set of arguments serves a directory of several formats, so a name has the type of any format that takes it.

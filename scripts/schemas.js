@@ -8,4 +8,4 @@ export const wasmPath = new URL("../pkg/generated/swathe_wasm_bg.wasm", import.m
 const wasm = bindings();
 wasm.initSync({ module: await WebAssembly.compile(await readFile(wasmPath)) });
 
-export const { hooks, readers, definitions } = JSON.parse(wasm.schemas());
+export const { hooks, modules, readers, definitions } = JSON.parse(wasm.schemas());

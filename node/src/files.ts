@@ -26,6 +26,7 @@ export async function inspect(path: string): Promise<Entry | undefined> {
       location,
       directory: stats.isDirectory(),
       size: Number(stats.size),
+      ...(stats.birthtimeNs > 0n && { created: Number(stats.birthtimeNs / BILLION) }),
       stamp:
         stats.mtimeNs < 0n
           ? {}

@@ -25,3 +25,15 @@ export const index: Api["index"] = api.index;
 
 /** Adds a class that extends `BaseReader`. It outranks the built-in readers, and any added before. */
 export const registerReader: Api["registerReader"] = api.registerReader;
+
+/**
+ * Runs a recipe. `options` outrank its own.
+ * @example await run("recipe.yaml", { region: [-124.1, -123.9, 44.58, 44.64], outdir: "out" });
+ */
+export const run: Api["run"] = api.run;
+
+/** Checks a recipe, and gives its plan as YAML without running it. */
+export const explain: Api["explain"] = api.explain;
+
+/** Lists the hooks, presets, modules, bundles, readers, profiles or recipes, each with its origin. */
+export const catalog: Api["catalog"] = api.catalog;

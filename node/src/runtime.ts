@@ -1,4 +1,4 @@
-import { readFile } from "node:fs/promises";
+import { mkdir, readFile } from "node:fs/promises";
 import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
@@ -27,6 +27,7 @@ export const nodeRuntime: Runtime = {
   read,
   create: createAtomicFile,
   writeWhole,
+  createFolder: async (path) => void (await mkdir(path, { recursive: true })),
   variable: (name) => process.env[name],
   redirect: "manual",
   scratch: () => createAtomicFile(join(tmpdir(), "swathe-scratch"), false, 0o600),

@@ -6,7 +6,7 @@ import { Pool } from "./pool.js";
 import type { RegisteredReader } from "./reader.js";
 import type { Runtime } from "./runtime.js";
 import { Session } from "./session.js";
-import { type Source, resolveSources } from "./sources.js";
+import { type HookCall, type Source, resolveSources } from "./sources.js";
 
 /** Past this, each worker's memory buys little speed: one driver has to feed them all. */
 const DEFAULT_WORKERS_AT_MOST = 16;
@@ -18,6 +18,8 @@ export interface HostOptions {
   signal?: AbortSignal;
   /** Called as files are opened, points read and tiles written. */
   onProgress?: (progress: Progress) => void;
+  /** Takes each line that `pipe` or `list` prints. Default: `console.log`. */
+  onLine?: (line: string) => void;
   /** How many workers to use. It never changes the result. Default: one for each processor, up to 16. */
   workers?: number;
   /** HTTP headers. They are sent only to the origins of the URLs that are given as sources. */
@@ -27,10 +29,11 @@ export interface HostOptions {
 }
 
 export interface Request {
-  action: "run" | "stream" | "windows" | "info" | "scan" | "index";
+  action: `catalog ${string}` | "explain" | "run" | "stream" | "windows" | "info" | "scan" | "index";
   source: Source;
   options: HostOptions;
-  hooks: { name: string; args: unknown }[];
+  hooks: HookCall[];
+  recipe?: { words: readonly string[] } | { text: string } | { document: object };
 }
 
 export interface Outcome {
@@ -64,8 +67,8 @@ export class Engine {
   }
 
   /** Yields the request's chunks, and returns its outcome. Ending it early cancels the run. */
-  async *execute({ action, source, options, hooks }: Request): AsyncGenerator<object, Outcome, void> {
-    const { signal, onProgress, fetch, headers = {}, workers = this.#defaultWorkers(), ...forCore } = options;
+  async *execute({ action, source, options, hooks, recipe }: Request): AsyncGenerator<object, Outcome, void> {
+    const { signal, onProgress, onLine = console.log, fetch, headers, workers = this.#defaultWorkers(), ...forCore } = options;
     if (!Number.isInteger(workers) || workers < 1 || workers > WORKERS_AT_MOST) {
       throw new SwatheError(
         "invalid_argument",
@@ -77,7 +80,7 @@ export class Engine {
       Symbol.iterator in Object(headers)
         ? Object.fromEntries(headers as Iterable<[string, string]>)
         : headers;
-    const job = JSON.stringify({ inputs, options: { ...forCore, headers: named }, hooks }, (_, value) =>
+    const job = JSON.stringify({ inputs, options: { ...forCore, headers: named }, hooks, recipe }, (_, value) =>
       this.#plain(value),
     );
 
@@ -93,16 +96,18 @@ export class Engine {
     signal?.addEventListener("abort", wake);
     try {
       for (;;) {
-        // Once an output is in place the run has succeeded, and it is too late to cancel.
-        if (signal?.aborted && session.outputs.size === 0) throw abortError(signal);
+        // A run whose last output is going into place has succeeded, and it is too late to cancel.
+        if (signal?.aborted && !session.isCommitting) throw abortError(signal);
         const result = call(instance, () => driver.poll());
+        session.polled();
         for (const event of session.events.splice(0)) {
           if ("progress" in event) onProgress?.(event.progress);
+          else if ("line" in event) onLine(event.line);
           else yield { length: event.chunk[0], ...event.origin, ...Object.fromEntries(event.chunk[1]) };
         }
         if (result !== undefined)
           return { result: JSON.parse(result), outputs: Object.fromEntries(session.outputs) };
-        await session.woken();
+        if (!signal?.aborted || session.isCommitting) await session.woken();
       }
     } finally {
       signal?.removeEventListener("abort", wake);

@@ -1,10 +1,10 @@
 // What every runtime's entry exports beside its functions.
 export type * from "../generated/types.js";
-export type { InfoOptions, RasterOptions, ReadOptions } from "./api.js";
+export type { InfoOptions, RasterOptions, ReadOptions, Recipe } from "./api.js";
 export type * from "./chunks.js";
 export { SwatheError } from "./error.js";
 export { BaseReader, type ReaderBounds, type ReaderChunk, type ReaderFile } from "./reader.js";
 export type { RasterStream, RasterWindow, WindowBand } from "./raster.js";
 export type { Column } from "./runtime.js";
-export type { SingleSource, Source } from "./sources.js";
+export type { Hook, ModuleSource, SingleSource, Source } from "./sources.js";
 export type { RunResult, Stream } from "./stream.js";

@@ -11,6 +11,7 @@ export interface Runtime {
   create(name: string, overwrite: boolean): Promise<OutputFile>;
   /** `Host::write_whole` of the core crate. */
   writeWhole(path: string, bytes: Uint8Array): Promise<void>;
+  createFolder(path: string): Promise<void>;
   variable(name: string): string | undefined;
   /** `manual` wherever `fetch` shows a redirect to its caller. */
   readonly redirect: Request["redirect"];
@@ -24,6 +25,7 @@ export interface Entry {
   location: string;
   directory: boolean;
   size: number;
+  created?: number;
   stamp: { modified?: [seconds: number, nanoseconds: number] };
 }
 

@@ -6,7 +6,7 @@ import type { RegisteredReader } from "./reader.js";
 import type { Entry, OutputFile, RawChunk, Runtime, UnitResult } from "./runtime.js";
 import type { InMemory } from "./sources.js";
 
-export type SessionEvent = { progress: Progress } | { chunk: RawChunk; origin: ChunkOrigin };
+export type SessionEvent = { progress: Progress } | { line: string } | { chunk: RawChunk; origin: ChunkOrigin };
 
 /** What the user has brought to a run. */
 export interface Supplied {
@@ -28,6 +28,9 @@ export class Session {
   readonly #exchanges = new Set<Exchange>();
   readonly #timers: ReturnType<typeof setTimeout>[] = [];
   readonly #files: Promise<OutputFile>[] = [];
+  /** Whether a file is being put in place, or has been since the driver last ran. */
+  isCommitting = false;
+  #commits = 0;
   #isAwake = false;
   #onWake: (() => void) | undefined;
 
@@ -50,6 +53,11 @@ export class Session {
   async woken(): Promise<void> {
     if (!this.#isAwake) await new Promise<void>((resolve) => (this.#onWake = resolve));
     this.#isAwake = false;
+  }
+
+  /** Notes that the driver has run. */
+  polled(): void {
+    this.isCommitting = this.#commits > 0;
   }
 
   async inspect(path: string): Promise<string | undefined> {
@@ -77,6 +85,14 @@ export class Session {
 
   writeWhole(path: string, bytes: Uint8Array): Promise<void> {
     return this.#runtime.writeWhole(path, bytes);
+  }
+
+  createFolder(path: string): Promise<void> {
+    return this.#runtime.createFolder(path);
+  }
+
+  print(line: string): void {
+    this.events.push({ line });
   }
 
   request(request: string): Exchange {
@@ -117,7 +133,10 @@ export class Session {
     return {
       write: (offset: number, bytes: Uint8Array) => file.write(offset, bytes),
       read: (start: number, end: number) => file.read(start, end),
-      commit: async () => void this.outputs.set(name, await file.commit()),
+      commit: async () => {
+        [this.isCommitting, this.#commits] = [true, this.#commits + 1];
+        this.outputs.set(name, await file.commit().finally(() => this.#commits--));
+      },
       abandon: () => void file.discard(),
     };
   }

@@ -1,12 +1,28 @@
-import type { ReaderArgs } from "../generated/types.js";
+import type { HookArgs, ReaderArgs } from "../generated/types.js";
 import { SwatheError } from "./error.js";
 import type { Runtime } from "./runtime.js";
 
 /** A path, a directory, a glob, a URL, or a file's contents. */
 export type SingleSource = string | URL | Blob | Uint8Array | ArrayBuffer;
 
+/** A hook or a preset: its name, a string such as `checksum:algo=md5`, or its name and arguments. */
+export type Hook = string | { [Name in keyof HookArgs]: { name: Name; args?: HookArgs[Name] } }[keyof HookArgs] | { name: string & {}; args?: object };
+
+/** A data module or a bundle, with its arguments and the hooks that are for it alone. */
+export interface ModuleSource {
+  module: string;
+  args?: object;
+  hooks?: readonly Hook[];
+}
+
+/** `HookCall` of the pipeline crate. */
+export interface HookCall {
+  name: string;
+  args: unknown;
+}
+
 /** One source or several. `{ source, weight: 2 }` gives a source its own reader arguments. */
-export type Source = SingleSource | ({ source: SingleSource } & ReaderArgs) | readonly Source[];
+export type Source = SingleSource | ({ source: SingleSource } & ReaderArgs) | ModuleSource | readonly Source[];
 
 /** A source that has no path. */
 export interface InMemory {
@@ -17,7 +33,7 @@ export interface InMemory {
 
 /** The core's inputs. Contents stay here, under keys that no path can equal. */
 export function resolveSources(sources: Source, runtime: Runtime) {
-  const inputs: { path: string; args: object }[] = [];
+  const inputs: { path: string; args: object; module?: true; hooks?: HookCall[] }[] = [];
   const inMemory = new Map<string, InMemory>();
   const add = (source: unknown, args: object): void => {
     if (Array.isArray(source)) {
@@ -31,9 +47,13 @@ export function resolveSources(sources: Source, runtime: Runtime) {
     } else if (source instanceof Object && "source" in source) {
       const { source: inner, ...own } = source;
       add(inner, { ...args, ...own });
+    } else if (source instanceof Object && "module" in source) {
+      const { module, args: own, hooks = [], ...others } = source as ModuleSource;
+      const call = (hook: Hook): HookCall => ({ args: null, ...(typeof hook === "string" ? { name: hook } : hook) });
+      inputs.push({ path: module, module: true, args: { ...args, ...others, ...own }, hooks: hooks.map(call) });
     } else {
       const expected =
-        "a path, a URL, a File, a Blob, a Uint8Array, { source, ...readerArgs } or a list of those";
+        "a path, a URL, a File, a Blob, a Uint8Array, { source, ...readerArgs }, { module, args } or a list of those";
       throw new SwatheError("invalid_argument", `a source is ${expected}`);
     }
   };

@@ -10,7 +10,18 @@ export interface RunResult {
   summary: Summary;
 }
 
-type Yields<Name> = Name extends "grid" ? GridChunk : SumsChunk;
+type Yields<Name, Chunk> = Name extends "grid"
+  ? GridChunk
+  : Name extends "points2pixels" | "point2pixel" | "points_to_pixel" | "multi_stack" | "multi-stack"
+    ? SumsChunk
+    : Chunk;
+
+/** Only the files that hooks were asked for, and not downloads. */
+export function toRunResult({ result, outputs }: Outcome): RunResult {
+  const summary = result as Summary;
+  const asked = new Set(summary.outputs);
+  return { outputs: Object.fromEntries(Object.entries(outputs).filter(([name]) => asked.has(name))), summary };
+}
 
 /** A source and its hooks. Nothing happens until it is iterated or run, and each of those starts afresh. */
 export class Stream<Chunk> implements AsyncIterable<Chunk> {
@@ -27,11 +38,13 @@ export class Stream<Chunk> implements AsyncIterable<Chunk> {
   }
 
   /** Appends a hook, by name or as a string such as `grid:inc=1,output=dem.tif`. Returns this same stream. */
-  pipe<Name extends keyof HookArgs>(hook: Name, args?: HookArgs[Name]): Stream<Yields<Name>>;
+  pipe<Name extends keyof HookArgs>(hook: Name, args?: HookArgs[Name]): Stream<Yields<Name, Chunk>>;
   pipe<Name extends keyof HookArgs>(
     hook: `${Name}:${string}`,
     args?: Partial<HookArgs[Name]>,
-  ): Stream<Yields<Name>>;
+  ): Stream<Yields<Name, Chunk>>;
+  /** Appends a preset or a hook of your own. A preset's arguments go under the names of its hooks. */
+  pipe<Name extends string>(hook: Name extends keyof HookArgs ? never : Name, args?: object): Stream<Chunk>;
   pipe(hook: unknown, args: unknown = null): Stream<unknown> {
     if (typeof hook !== "string") throw new SwatheError("invalid_argument", "a hook is given by its name");
     this.#request.hooks.push({ name: hook, args });
@@ -49,9 +62,9 @@ export class Stream<Chunk> implements AsyncIterable<Chunk> {
     this.#record(yield* chunks as AsyncGenerator<Chunk, Outcome, void>);
   }
 
-  #record({ result, outputs }: Outcome): RunResult {
-    this.outputs = outputs;
-    this.summary = result as Summary;
-    return { outputs, summary: this.summary };
+  #record(outcome: Outcome): RunResult {
+    const result = toRunResult(outcome);
+    [this.outputs, this.summary] = [result.outputs, result.summary];
+    return result;
   }
 }

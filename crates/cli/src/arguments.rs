@@ -9,6 +9,8 @@ use swathe_native::{Arguments, ErrorCode, Job, Result, Swathe, parse_arguments};
 use crate::{
     convert::{self, Convert},
     filters::Filters,
+    listing::{Browse, Recipes},
+    run::{self, Export, Run},
 };
 
 /// Stream LiDAR of any size into elevation models.
@@ -35,7 +37,24 @@ pub enum Command {
     #[command(after_help = INFO_EXAMPLES)]
     Info(Info),
     /// Write sidecars, which let a region skip files and chunks, and print their paths
-    Index(Reading),
+    Index(Inputs),
+    /// Run a recipe, or take modules and files through hooks
+    #[command(alias = "build", after_help = run::EXAMPLES)]
+    Run(Run),
+    /// List or describe the hooks
+    Hooks(Browse),
+    /// List or describe the presets, which are lists of hooks
+    Presets(Browse),
+    /// List or describe the data modules
+    Modules(Browse),
+    /// List or describe the bundles, which are lists of modules
+    Bundles(Browse),
+    /// List or describe the readers
+    Readers(Browse),
+    /// List or describe the reader profiles
+    Profiles(Browse),
+    /// List, describe or check recipes
+    Recipes(Recipes),
 }
 
 const GRID_EXAMPLES: &str = "Examples:
@@ -74,9 +93,11 @@ pub struct Grid {
     #[arg(long)]
     overwrite: bool,
     #[command(flatten)]
+    pub export: Export,
+    #[command(flatten)]
     filters: Filters,
     #[command(flatten)]
-    pub reading: Reading,
+    pub inputs: Inputs,
 }
 
 #[derive(Args)]
@@ -88,16 +109,29 @@ pub struct Info {
     #[arg(long)]
     pub scan: bool,
     #[command(flatten)]
+    pub inputs: Inputs,
+}
+
+#[derive(Args)]
+pub struct Inputs {
+    /// Files, directories (searched recursively), globs, datalists or URLs
+    #[arg(required = true, value_name = "INPUT", help_heading = "Arguments")]
+    paths: Vec<String>,
+    #[command(flatten)]
     pub reading: Reading,
+}
+
+#[derive(Args)]
+pub struct Configuration {
+    /// A configuration folder to search ahead of ~/.swathe and ~/.fetchez
+    #[arg(long, value_name = "DIR", global = true)]
+    config: Vec<String>,
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "Reading")]
 pub struct Reading {
-    /// Files, directories (searched recursively), globs, datalists or URLs
-    #[arg(required = true, value_name = "INPUT", help_heading = "Arguments")]
-    inputs: Vec<String>,
-    /// West/east/south/north[@CRS], or a GeoJSON, KML or shapefile of one feature
+    /// West/east/south/north[@CRS], loc:PLACE, or a GeoJSON, KML or shapefile
     #[arg(short = 'R', long, allow_hyphen_values = true)]
     region: Option<String>,
     /// The region's CRS [default: EPSG:4326 if the numbers fit it, else the data's]
@@ -133,6 +167,8 @@ pub struct Reading {
     /// The most memory for a grid's cells [default: 2G]
     #[arg(long, value_name = "SIZE")]
     memory: Option<String>,
+    #[command(flatten)]
+    configuration: Configuration,
     /// Show no progress or summary; warnings and errors remain
     #[arg(short, long)]
     pub quiet: bool,
@@ -159,17 +195,22 @@ impl Reading {
         engine
     }
 
-    pub fn job(&self) -> Result<Job> {
-        let mut job = Job::read(&self.inputs);
-        let reader_args = parse_arguments(&self.reader_args.join(","))?;
-        job.inputs.iter_mut().for_each(|input| input.args.clone_from(&reader_args));
+    pub fn reader_args(&self) -> Result<Arguments> {
+        parse_arguments(&self.reader_args.join(","))
+    }
+
+    /// Only those that were given, so that a recipe's own stand.
+    pub fn options(&self) -> Result<Arguments> {
         // The argument parser would repeat a faulty header, with its secret.
         let headers = self.header.iter().map(|line| {
             line.split_once(':').map(|(name, value)| (name.trim().to_owned(), value.trim().into()))
         });
         let headers: Option<Arguments> = headers.collect();
-        job.options = given(json!({
-            "headers": headers.ok_or_else(|| ErrorCode::InvalidArgument.error("write a header as \"Name: value\""))?,
+        let headers =
+            headers.ok_or_else(|| ErrorCode::InvalidArgument.error("write a header as \"Name: value\""))?;
+        let mut options = self.configuration.options();
+        options.extend(given(json!({
+            "headers": (!headers.is_empty()).then_some(headers),
             "retries": self.retries,
             "s3Endpoint": self.s3_endpoint,
             "sidecars": self.sidecars,
@@ -177,10 +218,24 @@ impl Reading {
             "region": self.region,
             "regionSrs": self.region_srs,
             "ext": self.ext,
-            "ignoreFailures": self.ignore_failures,
+            "ignoreFailures": self.ignore_failures.then_some(true),
             "memory": self.memory,
-        }));
-        Ok(job)
+        })));
+        Ok(options)
+    }
+}
+
+impl Configuration {
+    pub fn options(&self) -> Arguments {
+        given(json!({ "config": (!self.config.is_empty()).then_some(&self.config) }))
+    }
+}
+
+impl Inputs {
+    pub fn job(&self) -> Result<Job> {
+        let (mut job, reader_args) = (Job::read(&self.paths), self.reading.reader_args()?);
+        job.inputs.iter_mut().for_each(|input| input.args.clone_from(&reader_args));
+        Ok(Job { options: self.reading.options()?, ..job })
     }
 }
 
@@ -193,9 +248,9 @@ impl Grid {
             "classes": self.classes,
             "withheld": self.withheld.then_some(true),
             "crs": self.crs,
-            "allow_mixed_datums": self.allow_mixed_datums,
-            "overwrite": self.overwrite,
+            "allow_mixed_datums": self.allow_mixed_datums.then_some(true),
+            "overwrite": self.overwrite.then_some(true),
         }));
-        Ok(self.filters.pipe(self.reading.job()?, None).pipe("grid", arguments.into()))
+        Ok(self.filters.pipe(self.inputs.job()?, None).pipe("grid", arguments.into()))
     }
 }

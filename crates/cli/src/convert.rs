@@ -5,8 +5,9 @@ use serde_json::json;
 use swathe_native::{Job, Result};
 
 use crate::{
-    arguments::{Reading, given},
+    arguments::{Inputs, given},
     filters::Filters,
+    run::Export,
 };
 
 pub const EXAMPLES: &str = "Examples:
@@ -44,14 +45,16 @@ pub struct Convert {
     #[arg(long)]
     overwrite: bool,
     #[command(flatten)]
+    pub export: Export,
+    #[command(flatten)]
     filters: Filters,
     #[command(flatten)]
-    pub reading: Reading,
+    pub inputs: Inputs,
 }
 
 impl Convert {
     pub fn job(&self) -> Result<Job> {
-        let mut job = self.reading.job()?;
+        let mut job = self.inputs.job()?;
         if let Some(classes) = &self.classes {
             job = job.pipe("keep-class", json!({ "classes": classes }));
         }
@@ -61,8 +64,8 @@ impl Convert {
             "scale": self.scale,
             "offset": self.offset,
             "point_format": self.point_format,
-            "allow_mixed_datums": self.allow_mixed_datums,
-            "overwrite": self.overwrite,
+            "allow_mixed_datums": self.allow_mixed_datums.then_some(true),
+            "overwrite": self.overwrite.then_some(true),
         }));
         Ok(self.filters.pipe(job, self.crs.as_ref()).pipe("write", arguments.into()))
     }

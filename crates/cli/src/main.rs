@@ -5,17 +5,20 @@ mod arguments;
 mod convert;
 mod describe;
 mod filters;
+mod listing;
 mod progress;
 mod report;
+mod run;
 
 use std::{io::Write, process::ExitCode, time::Instant};
 
 use clap::Parser;
-use swathe_native::{ErrorCode, Job, Result};
+use swathe_native::{Catalog, ErrorCode, Job, Result, Swathe};
 
 use crate::{
     arguments::{Cli, Command, Reading},
     progress::Watcher,
+    run::Export,
 };
 
 /// The system's allocator hands each piece's columns back to the kernel, and faulting them in again is slow.
@@ -23,7 +26,7 @@ use crate::{
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let command = Cli::parse().command;
+    let command = Cli::parse_from(run::separate_words(std::env::args_os())).command;
     let Err(error) = execute(&command) else { return ExitCode::SUCCESS };
     report::error(&error, matches!(&command, Command::Info(info) if info.json));
     ExitCode::from(match error.code {
@@ -33,9 +36,12 @@ fn main() -> ExitCode {
     })
 }
 
-fn run(job: &Job, reading: &Reading) -> Result<()> {
+fn run(engine: &Swathe, job: &Job, reading: &Reading, export: &Export) -> Result<()> {
+    if let Some(path) = &export.export {
+        return engine.export(job, path);
+    }
     let start = Instant::now();
-    let summary = reading.engine().run(job, &mut Watcher::new(reading.quiet))?;
+    let summary = engine.run(job, &mut Watcher::new(reading.quiet))?;
     report::warnings(&summary.skipped, &summary.warnings);
     if !reading.quiet {
         report::summary(&summary, start.elapsed());
@@ -45,12 +51,37 @@ fn run(job: &Job, reading: &Reading) -> Result<()> {
 
 fn execute(command: &Command) -> Result<()> {
     match command {
-        Command::Grid(grid) => run(&grid.job()?, &grid.reading),
-        Command::Convert(convert) => run(&convert.job()?, &convert.reading),
+        Command::Grid(grid) => {
+            run(&grid.inputs.reading.engine(), &grid.job()?, &grid.inputs.reading, &grid.export)
+        }
+        Command::Convert(convert) => {
+            run(&convert.inputs.reading.engine(), &convert.job()?, &convert.inputs.reading, &convert.export)
+        }
+        Command::Run(words) => {
+            let engine = words.reading.engine();
+            let each = |job: &Job| {
+                if words.explain {
+                    print(&engine.explain(job)?)
+                } else {
+                    run(&engine, job, &words.reading, &words.export)
+                }
+            };
+            words.jobs()?.iter().try_for_each(each)
+        }
+        Command::Hooks(browse) => print(&browse.text(Catalog::Hooks)?),
+        Command::Presets(browse) => print(&browse.text(Catalog::Presets)?),
+        Command::Modules(browse) => print(&browse.text(Catalog::Modules)?),
+        Command::Bundles(browse) => print(&browse.text(Catalog::Bundles)?),
+        Command::Readers(browse) => print(&browse.text(Catalog::Readers)?),
+        Command::Profiles(browse) => print(&browse.text(Catalog::Profiles)?),
+        Command::Recipes(recipes) => print(&recipes.text()?),
         Command::Info(arguments) => {
-            let reading = &arguments.reading;
-            let info =
-                reading.engine().info(&reading.job()?, arguments.scan, &mut Watcher::new(reading.quiet))?;
+            let reading = &arguments.inputs.reading;
+            let info = reading.engine().info(
+                &arguments.inputs.job()?,
+                arguments.scan,
+                &mut Watcher::new(reading.quiet),
+            )?;
             report::warnings(&info.dataset().skipped, &info.dataset().warnings);
             let text = if arguments.json {
                 format!("{:#}\n", serde_json::json!(info))
@@ -59,8 +90,9 @@ fn execute(command: &Command) -> Result<()> {
             };
             print(&text)
         }
-        Command::Index(reading) => {
-            let indexed = reading.engine().index(&reading.job()?, &mut Watcher::new(reading.quiet))?;
+        Command::Index(inputs) => {
+            let reading = &inputs.reading;
+            let indexed = reading.engine().index(&inputs.job()?, &mut Watcher::new(reading.quiet))?;
             report::warnings(&indexed.skipped, &indexed.warnings);
             if !reading.quiet {
                 report::indexed(&indexed);

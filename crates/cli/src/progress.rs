@@ -1,7 +1,11 @@
-//! The progress bar.
+//! The progress bar, and what a run prints and asks.
+
+use std::io::{IsTerminal, stderr, stdin};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use swathe_native::{Chunk, Observer, Progress, Result, Stage};
+
+use crate::report::printable;
 
 /// Draws on stderr if that is a terminal.
 pub struct Watcher {
@@ -22,9 +26,26 @@ impl Watcher {
 }
 
 impl Observer<Chunk> for Watcher {
+    fn print(&mut self, line: &str) -> Result<()> {
+        self.bar.suspend(|| crate::print(&(printable(line) + "\n")))
+    }
+
+    fn confirm(&mut self, what: &str) -> bool {
+        let ask = || {
+            eprint!("swathe: {what}. Go ahead? [y/N] ");
+            stdin()
+                .lines()
+                .next()
+                .and_then(Result::ok)
+                .is_some_and(|answer| matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+        };
+        stdin().is_terminal() && stderr().is_terminal() && self.bar.suspend(ask)
+    }
+
     fn progress(&mut self, Progress { stage, done, total }: Progress) -> Result<()> {
-        if self.stage.replace(stage) != Some(stage) {
+        if self.stage.replace(stage) != Some(stage) || done < self.bar.position() {
             let (doing, things) = match stage {
+                Stage::Processing => ("Working", "entries"),
                 Stage::Opening => ("Opening", "files"),
                 Stage::Reading => ("Reading", "points"),
                 Stage::Writing => ("Writing", "tiles"),

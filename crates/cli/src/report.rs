@@ -19,6 +19,8 @@ const FLAGS: &[(&str, &str)] = &[
     ("with `stream-reproject`", "with `swathe convert --crs`"),
     ("`crs`", "--crs"),
     ("`ext`", "--ext"),
+    ("`yes`", "--yes"),
+    ("`trustRecipe`", "--trust-recipe"),
     ("`retries`", "--retries"),
     ("`classes`", "--classes"),
     ("`classes=all`", "--classes all"),
@@ -27,12 +29,14 @@ const FLAGS: &[(&str, &str)] = &[
     ("recover=true", "--reader-args recover=true"),
 ];
 
+const OUTPUTS_NAMED: usize = 10;
+
 /// Names come from users' files, and must not be able to command the terminal.
 pub fn printable(text: &str) -> String {
     text.replace(char::is_control, "\u{fffd}")
 }
 
-fn say(line: &str) {
+pub fn say(line: &str) {
     // With stderr closed there is nobody left to tell.
     let _ = writeln!(std::io::stderr(), "{}", printable(line));
 }
@@ -53,11 +57,16 @@ pub fn warnings(skipped: &[Skipped], warnings: &[String]) {
 
 pub fn summary(summary: &Summary, elapsed: Duration) {
     let (points, files) = (counted(summary.points_read, "point"), counted(summary.files, "file"));
-    say(&format!(
-        "Read {points} from {files} in {:.2} s, and used {}",
-        elapsed.as_secs_f64(),
-        Grouped(summary.points_used)
-    ));
+    let (seconds, runs) =
+        (elapsed.as_secs_f64(), || summary.tiles.iter().map(|tile| &tile.summary).chain([summary]));
+    match runs().filter_map(|run| run.entries.as_ref()).map(Vec::len).sum() {
+        _ if summary.files > 0 => say(&format!(
+            "Read {points} from {files} in {seconds:.2} s, and used {}",
+            Grouped(summary.points_used)
+        )),
+        1 => say(&format!("Finished with 1 entry in {seconds:.2} s")),
+        entries => say(&format!("Finished with {} entries in {seconds:.2} s", Grouped(entries as u64))),
+    }
     let passed_over =
         [(summary.passed_over.on_sidecar, "sidecar"), (summary.passed_over.on_header, "header")];
     for (files, evidence) in passed_over.into_iter().filter(|(files, _)| *files > 0) {
@@ -84,6 +93,15 @@ pub fn summary(summary: &Summary, elapsed: Duration) {
             grid.crs.as_deref().unwrap_or("no CRS"),
             grid.z_unit,
         ));
+    }
+    let described = [
+        summary.points.as_ref().map(|points| &points.output),
+        summary.grid.as_ref().map(|grid| &grid.output),
+    ];
+    let others: Vec<_> = summary.outputs.iter().filter(|output| !described.contains(&Some(output))).collect();
+    others.iter().take(OUTPUTS_NAMED).for_each(|output| say(&format!("Wrote {output}")));
+    if others.len() > OUTPUTS_NAMED {
+        say(&format!("Wrote {}", counted((others.len() - OUTPUTS_NAMED) as u64, "more file")));
     }
 }
 

@@ -15,6 +15,8 @@ pub struct Entry {
     pub size: u64,
     /// What shows that it has changed.
     pub stamp: Stamp,
+    /// When it was made, in seconds since 1970.
+    pub created: Option<u64>,
 }
 
 /// What changes when a file does, as far as its host can tell.

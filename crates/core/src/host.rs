@@ -53,14 +53,35 @@ pub trait Host: Sized {
     /// Replaces a small file that can be made again, atomically, making its folder if need be. A folder that is
     /// marked read-only is refused even if this user could write there.
     async fn write_whole(&self, path: &str, bytes: &[u8]) -> Result<()>;
+    /// Makes a folder, and any that are missing above it.
+    async fn create_folder(&self, path: &str) -> Result<()>;
     /// Starts a temporary file, for what does not fit in memory. It is never committed.
     async fn scratch(&self) -> Result<Self::Output>;
     /// One exchange, with no redirect followed if that can be helped. A failure that may pass has the code `Io`.
     async fn request(&self, request: Request) -> Result<Response>;
     /// Waits.
     async fn sleep(&self, time: Duration);
+    /// The time since 1970.
+    fn now(&self) -> Duration;
     /// An environment variable that is set and not empty.
     fn variable(&self, name: &str) -> Option<String>;
+    /// The user's configuration folders, in the order that they are searched.
+    fn configuration(&self) -> Vec<String> {
+        let in_home = |name| self.home().map(|home| format!("{home}/{name}"));
+        [self.variable("SWATHE_HOME").or_else(|| in_home(".swathe")), in_home(".fetchez")]
+            .into_iter()
+            .flatten()
+            .collect()
+    }
+    /// The user's home folder.
+    fn home(&self) -> Option<String> {
+        self.variable("HOME").or_else(|| self.variable("USERPROFILE"))
+    }
+    /// Swathe's folder in the user's cache.
+    fn cache(&self) -> Option<String> {
+        let shared = self.variable("XDG_CACHE_HOME").or_else(|| self.variable("LOCALAPPDATA"));
+        shared.or_else(|| Some(self.home()? + "/.cache")).map(|folder| folder + "/swathe")
+    }
     /// The readers that the user has added.
     fn readers(&self) -> Vec<Arc<dyn CustomReader>>;
     /// How many units can run at once.

@@ -34,18 +34,21 @@ enum Printer<'a> {
     Fixed(Vec<i64>, usize),
 }
 
-/// The line that names the columns. No name can be taken for a formula, or break the line apart.
+/// The line that names the columns.
 pub fn header<'a>(names: impl Iterator<Item = &'a str>, delimiter: u8) -> String {
-    let field = |name: &str| {
-        let guard = if name.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
-        let name = format!("{guard}{}", name.replace(char::is_control, " "));
-        // A spreadsheet may split at any of these, whichever we chose.
-        match name.contains([char::from(delimiter), '"', ',', ';']) {
-            true => format!("\"{}\"", name.replace('"', "\"\"")),
-            false => name,
-        }
-    };
-    names.map(field).collect::<Vec<_>>().join(&char::from(delimiter).to_string()) + "\n"
+    names.map(|name| text_field(name, delimiter)).collect::<Vec<_>>().join(&char::from(delimiter).to_string())
+        + "\n"
+}
+
+/// Text that cannot be taken for a formula, or break its line apart.
+pub fn text_field(text: &str, delimiter: u8) -> String {
+    let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
+    let text = format!("{guard}{}", text.replace(char::is_control, " "));
+    // A spreadsheet may split at any of these, whichever we chose.
+    match text.contains([char::from(delimiter), '"', ',', ';']) {
+        true => format!("\"{}\"", text.replace('"', "\"\"")),
+        false => text,
+    }
 }
 
 impl Encoder {

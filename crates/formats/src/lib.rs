@@ -18,6 +18,7 @@ pub mod precision;
 pub mod raster;
 mod reader;
 pub mod rows;
+pub mod table;
 pub mod text;
 
 pub use decoder::Decoder;

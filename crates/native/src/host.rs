@@ -66,6 +66,11 @@ impl Host for NativeHost {
             location: fs::canonicalize(path).map_err(failed)?.to_str().unwrap_or(path).to_owned(),
             directory: metadata.is_dir(),
             size: metadata.len(),
+            created: metadata
+                .created()
+                .ok()
+                .and_then(|time| time.duration_since(UNIX_EPOCH).ok())
+                .map(|time| time.as_secs()),
             stamp: Stamp {
                 modified: modified.map(|time| [time.as_secs(), time.subsec_nanos().into()]),
                 etag: None,
@@ -96,6 +101,14 @@ impl Host for NativeHost {
 
     async fn write_whole(&self, path: &str, bytes: &[u8]) -> Result<()> {
         output::write_whole(path, bytes).map_err(|cause| io_error("write it", &cause).in_file(path))
+    }
+
+    async fn create_folder(&self, path: &str) -> Result<()> {
+        fs::create_dir_all(path).map_err(|cause| io_error("make the folder", &cause).in_file(path))
+    }
+
+    fn now(&self) -> Duration {
+        UNIX_EPOCH.elapsed().unwrap_or_default()
     }
 
     async fn scratch(&self) -> Result<AtomicFile> {

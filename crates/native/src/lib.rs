@@ -17,25 +17,27 @@
 mod cancel;
 mod host;
 mod http;
+mod observer;
 mod output;
 mod window;
 
 use std::{num::NonZero, sync::Arc};
 
 pub use swathe_core::{
-    Chunk, CustomReader, Error, ErrorCode, File, Grouped, Outline, Result, Values, counted,
+    Chunk, CustomReader, Error, ErrorCode, File, Grouped, Outline, Result, Values, counted, unknown_name,
 };
 pub use swathe_pipeline::{
-    Arguments, ChunkOrigin, ColumnStats, GridSummary, HookCall, Indexed, Info, Input, Job, LeftOut, Observer,
-    PassedOver, PointsSummary, Progress, Skipped, Stage, Summary, parse_arguments,
+    Arguments, Catalog, ChunkOrigin, ColumnStats, GridSummary, HookCall, HookStage, Indexed, Info, Input,
+    Job, LeftOut, Listed, Listing, Observer, PassedOver, PointsSummary, Progress, RecipeSource, Skipped,
+    Stage, Summary, Tile, parse_arguments, recipe_schema,
 };
 pub use swathe_pipeline::{
     BandInfo, BandStats, Dataset, Nodata, PointInfo, RasterInfo, WindowOrigin, WindowSummary,
 };
 
 pub use crate::cancel::Canceller;
-use crate::host::NativeHost;
 pub use crate::window::{RasterWindow, WindowBand};
+use crate::{host::NativeHost, observer::Erased};
 
 /// Runs jobs on a pool of threads, which start when first needed.
 pub struct Swathe {
@@ -69,12 +71,27 @@ impl Swathe {
 
     /// Gives each of a job's inputs a sidecar.
     pub fn index(&self, job: &Job, observer: &mut impl Observer<Chunk>) -> Result<Indexed> {
-        self.host.canceller.block_on(swathe_pipeline::index(&self.host, job, observer))
+        self.host.index_job(job, Erased(observer))
+    }
+
+    /// Checks a job, and gives its plan as YAML.
+    pub fn explain(&self, job: &Job) -> Result<String> {
+        self.host.canceller.block_on(swathe_pipeline::explain(&self.host, job))
+    }
+
+    /// Checks a job, and writes it as a recipe.
+    pub fn export(&self, job: &Job, path: &str) -> Result<()> {
+        self.host.canceller.block_on(swathe_pipeline::export(&self.host, job, path))
+    }
+
+    /// Lists the hooks, presets, readers or other things that can be named. Of `options`, `config` matters.
+    pub fn catalog(&self, kind: Catalog, options: &Arguments) -> Result<Listing> {
+        self.host.canceller.block_on(swathe_pipeline::catalog(&self.host, kind, options))
     }
 
     /// Runs a job to its end. Pass `&mut ()` to watch nothing.
     pub fn run(&self, job: &Job, observer: &mut impl Observer<Chunk>) -> Result<Summary> {
-        self.host.canceller.block_on(swathe_pipeline::run(&self.host, job, observer))
+        self.host.run_job(job, Erased(observer))
     }
 
     /// Gives `take` the cells of a job's rasters, a window at a time and in order. An error from it ends the run.
@@ -83,12 +100,31 @@ impl Swathe {
         job: &Job,
         take: impl FnMut(RasterWindow) -> Result<()>,
     ) -> Result<WindowSummary> {
-        self.host.canceller.block_on(swathe_pipeline::read_raster(&self.host, job, &mut window::Taker(take)))
+        self.host.read_raster_job(job, Erased(&mut window::Taker(take)))
     }
 
     /// Describes a job's inputs, from their metadata or with `scan` from every point or cell.
     pub fn info(&self, job: &Job, scan: bool, observer: &mut impl Observer<Chunk>) -> Result<Info> {
-        self.host.canceller.block_on(swathe_pipeline::info(&self.host, job, scan, observer))
+        self.host.info_job(job, scan, Erased(observer))
+    }
+}
+
+/// These are not generic, which is what keeps their code in this crate.
+impl NativeHost {
+    fn run_job(&self, job: &Job, mut observer: Erased) -> Result<Summary> {
+        self.canceller.block_on(swathe_pipeline::run(self, job, &mut observer))
+    }
+
+    fn info_job(&self, job: &Job, scan: bool, mut observer: Erased) -> Result<Info> {
+        self.canceller.block_on(swathe_pipeline::info(self, job, scan, &mut observer))
+    }
+
+    fn index_job(&self, job: &Job, mut observer: Erased) -> Result<Indexed> {
+        self.canceller.block_on(swathe_pipeline::index(self, job, &mut observer))
+    }
+
+    fn read_raster_job(&self, job: &Job, mut observer: Erased) -> Result<WindowSummary> {
+        self.canceller.block_on(swathe_pipeline::read_raster(self, job, &mut observer))
     }
 }
 

@@ -25,7 +25,7 @@ const WINDOW_BYTES: u64 = 512 << 20;
 pub struct Progress {
     /// What it is doing.
     pub stage: Stage,
-    /// Files opened, points or cells read or tiles written.
+    /// Entries fetched or taken through a hook, files opened, points or cells read or tiles written.
     pub done: u64,
     /// How many there are in this stage.
     pub total: u64,
@@ -36,6 +36,7 @@ pub struct Progress {
 #[serde(rename_all = "lowercase")]
 #[allow(missing_docs, reason = "see `Progress::done`")]
 pub enum Stage {
+    Processing,
     Opening,
     Reading,
     Writing,
@@ -50,7 +51,7 @@ pub struct ChunkOrigin {
     pub epsg: Option<u32>,
 }
 
-/// Follows a run. An error from either method ends it, leaving no output.
+/// Follows a run. An error from any method ends it, leaving no output.
 #[allow(async_fn_in_trait, reason = "the driver runs on one thread")]
 pub trait Observer<Chunk> {
     /// Whether to stream what leaves the last hook.
@@ -61,6 +62,16 @@ pub trait Observer<Chunk> {
     /// Called after each file opened, piece read and tile written.
     fn progress(&mut self, _: Progress) -> Result<()> {
         Ok(())
+    }
+
+    /// Takes a line of data from a hook such as `pipe` or `list`.
+    fn print(&mut self, _: &str) -> Result<()> {
+        Ok(())
+    }
+
+    /// Whether the user agrees to what the sentence says is about to happen.
+    fn confirm(&mut self, _: &str) -> bool {
+        false
     }
 
     /// Takes the next chunk. No more work is handed out until it returns.

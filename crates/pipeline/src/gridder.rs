@@ -29,7 +29,8 @@ pub async fn grid<H: Host>(
 ) -> Result<(Outcome, Option<GridSummary>)> {
     plan.check_classes(&gridding.common.classes)?;
     // Classes are chosen ahead of every hook, so that thinning does not keep a point that the grid then drops.
-    if !maps.is_empty() {
+    let has_maps = !maps.is_empty() || plan.has_own_maps();
+    if has_maps {
         plan.flows
             .iter_mut()
             .for_each(|flow| flow.select(gridding.filter(&flow.source.settings.args.classes)));
@@ -50,7 +51,7 @@ pub async fn grid<H: Host>(
         plan.clip_ahead(&Area { extent, crs: frame.crs.clone() });
     }
     plan.thin(host, observer).await?;
-    let works = works(&mut plan, gridding, &frame, !maps.is_empty(), observer.wants_chunks())?;
+    let works = works(&mut plan, gridding, &frame, has_maps, observer.wants_chunks())?;
     let epsg = frame.crs.as_ref().and_then(|crs| crs.epsg());
     let outcome = plan.read(host, (works, Some(epsg)), &mut fold, observer).await?;
     outcome.check_used(true)?;

@@ -23,21 +23,40 @@ pub struct Job {
     pub options: Arguments,
     /// What the points go through.
     pub hooks: Vec<HookCall>,
+    /// A recipe, whose modules and hooks come before those above, and whose options give way to them.
+    pub recipe: Option<RecipeSource>,
 }
 
-/// A file, a directory or a glob.
+/// A recipe, in one of its forms.
 #[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RecipeSource {
+    /// What follows `swathe run`: a recipe's path, URL or name, or modules and paths, with their hooks.
+    Words(Vec<String>),
+    /// YAML.
+    Text(String),
+    /// Its keys.
+    Document(Arguments),
+}
+
+/// A file, a directory, a glob, a URL or a module.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
 pub struct Input {
     /// As the host understands it.
     pub path: String,
-    /// Reader arguments for this input alone.
+    /// Whether `path` is a module's name. If not, it is taken for one only where there is no such file.
+    pub module: bool,
+    /// Reader arguments for this input alone, and a module's own.
     pub args: Arguments,
+    /// Hooks for this input alone. They come before the job's.
+    pub hooks: Vec<HookCall>,
 }
 
 /// One use of a hook.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct HookCall {
-    /// A name, or a hook string such as `grid:inc=1,output=dem.tif`.
+    /// A hook's or a preset's name, or a hook string such as `grid:inc=1,output=dem.tif`.
     pub name: String,
     /// An object of arguments, which outrank those in the string.
     pub args: Value,
@@ -46,8 +65,16 @@ pub struct HookCall {
 impl Job {
     /// A job that reads `paths`.
     pub fn read(paths: impl IntoIterator<Item: Into<String>>) -> Self {
-        let inputs = paths.into_iter().map(|path| Input { path: path.into(), args: Arguments::new() });
+        let inputs = paths.into_iter().map(|path| Input { path: path.into(), ..Input::default() });
         Self { inputs: inputs.collect(), ..Self::default() }
+    }
+
+    /// A job of the words that follow `swathe run`, such as the path of a recipe.
+    pub fn from_words(words: impl IntoIterator<Item: Into<String>>) -> Self {
+        Self {
+            recipe: Some(RecipeSource::Words(words.into_iter().map(Into::into).collect())),
+            ..Self::default()
+        }
     }
 
     /// Sets an option or a reader argument.

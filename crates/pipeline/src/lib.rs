@@ -1,12 +1,12 @@
 //! Turns a [`Job`] into units of work, drives them through a [`Host`](swathe_core::Host), and merges
 //! what comes back in input order.
 
+mod catalog;
 mod cells;
 mod classes;
 mod drive;
 mod findings;
 mod flow;
-mod folders;
 mod frame;
 mod gridder;
 mod heights;
@@ -15,16 +15,21 @@ mod index;
 mod info;
 mod input;
 mod job;
+mod library;
+mod modules;
 mod options;
 mod outcome;
+mod paths;
 mod planner;
 mod readers;
+mod recipe;
 mod region;
 mod registry;
 mod remote;
 mod run;
 mod sidecar;
 mod source;
+mod stages;
 mod summary;
 mod thinning;
 mod windows;
@@ -32,29 +37,32 @@ mod work;
 mod write;
 mod write_raster;
 
+pub use catalog::{Catalog, Listed, Listing, catalog, recipe_schema};
 pub use drive::{ChunkOrigin, Observer, Progress, Stage};
+pub use hooks::HookStage;
 pub use index::{Indexed, index};
 pub use info::{BandInfo, BandStats, Dataset, Info, Nodata, PointInfo, RasterInfo, info};
-pub use job::{HookCall, Input, Job};
+pub use job::{HookCall, Input, Job, RecipeSource};
 pub use options::{Arguments, parse_arguments};
-pub use run::run;
-pub use summary::{GridSummary, LeftOut, PassedOver, PointsSummary, Skipped, Summary};
+pub use recipe::{explain, export};
+pub use stages::run;
+pub use summary::{GridSummary, LeftOut, PassedOver, PointsSummary, Skipped, Summary, Tile};
 pub use windows::{WindowOrigin, WindowSummary, read_raster};
 pub use work::{CellUnit, ColumnStats, CompressUnit, NodeUnit, PointUnit, SortUnit, SubtreeUnit, TileUnit};
 
 /// JSON Schemas of every option and result, from which the TypeScript types and the reference are made.
 pub fn schemas() -> serde_json::Value {
     let mut options = schemars::generate::SchemaSettings::draft07().into_generator();
-    let hooks: Vec<_> = hooks::HOOKS.iter().map(|hook| hook.describe(&mut options)).collect();
+    let (hooks, modules) = (hooks::describe(&mut options), modules::describe(&mut options));
     let readers: Vec<_> = readers::FORMATS.iter().map(|format| format.describe(&mut options)).collect();
     options.subschema_for::<options::RunOptions>();
     options.subschema_for::<options::ReaderArgs>();
     options.subschema_for::<windows::WindowOptions>();
 
     let mut results = schemars::generate::SchemaSettings::draft07().for_serialize().into_generator();
-    results.subschema_for::<(Summary, Info, Indexed, Progress, ChunkOrigin, swathe_core::ErrorCode)>();
+    results.subschema_for::<(Summary, Info, Indexed, Listing, Catalog, Progress, ChunkOrigin, swathe_core::ErrorCode)>();
     results.subschema_for::<(WindowOrigin, WindowSummary)>();
     let mut definitions = options.take_definitions(true);
     definitions.extend(results.take_definitions(true));
-    serde_json::json!({ "hooks": hooks, "readers": readers, "definitions": definitions })
+    serde_json::json!({ "hooks": hooks, "modules": modules, "readers": readers, "definitions": definitions })
 }

@@ -2,11 +2,12 @@
 
 use swathe_core::{Error, ErrorCode, Extent, Result, counted};
 
-use crate::{region::Area, source::Source, work::Tally};
+use crate::{region::Area, source::Source, summary::SourceCount, work::Tally};
 
 pub struct Outcome {
     pub files: u64,
     pub tally: Tally,
+    pub sources: Vec<SourceCount>,
     /// Whether a region or a crop removed points, or kept them from being read.
     pub missed_the_area: bool,
     /// Why no point came through, if none did.
@@ -22,7 +23,18 @@ impl Outcome {
         let missed = area.filter(|_| is_unread || tally.left_out.outside_region + tally.left_out.cropped > 0);
         let no_data = (tally.used == 0).then(|| no_data(read, &tally, missed));
         let files = read.len() as u64 - tally.passed_over.on_sidecar - tally.passed_over.on_header;
-        Self { files, tally, missed_the_area: missed.is_some(), no_data }
+        let count = |(source, own): &(&Source, Tally)| SourceCount {
+            name: source.name().to_owned(),
+            read: own.read,
+            used: own.used,
+        };
+        Self {
+            files,
+            sources: read.iter().map(count).collect(),
+            tally,
+            missed_the_area: missed.is_some(),
+            no_data,
+        }
     }
 
     /// Fails if points `are_needed` and none came through.

@@ -1,6 +1,6 @@
 //! Taking every source through a job's hooks, and making the passes over them that the plan needs.
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 use futures::{FutureExt, future::LocalBoxFuture};
 use swathe_core::{Host, Result, apart, fail};
@@ -12,7 +12,7 @@ use crate::{
     drive::{Fold, Reading},
     flow::Flow,
     frame::check_all_or_none_have_a_crs,
-    hooks::Map,
+    hooks::{Chain, Map},
     options::RunOptions,
     outcome::Outcome,
     region::{Area, read_features},
@@ -34,6 +34,8 @@ pub struct Plan<'a> {
     /// No point outside it matters, so readers may skip those.
     pub bounds: Option<Area>,
     pub notes: &'a mut Notes,
+    /// For each thinning step so far, the sources that it is over.
+    thinnings: Vec<Range<usize>>,
 }
 
 /// The files that a hook may read while it plans.
@@ -62,6 +64,7 @@ impl<'a> Plan<'a> {
             region: region.as_ref(),
             bounds: None,
             notes,
+            thinnings: Vec::new(),
         }
     }
 
@@ -92,10 +95,38 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
-    /// Lets each of `maps` add its steps.
+    /// Whether any source has maps of its own.
+    pub fn has_own_maps(&self) -> bool {
+        self.sources.iter().any(|source| !source.settings.maps.is_empty())
+    }
+
+    /// Lets the sources' own maps add their steps, and then `maps`.
     pub async fn map(&mut self, files: &dyn Files, maps: &[(&str, Box<dyn Map>)]) -> Result<()> {
+        let (sources, bounds) = (self.sources, self.bounds.clone());
+        let (mut waiting, mut planned) = (std::mem::take(&mut self.flows).into_iter(), Vec::new());
+        for group in sources.chunk_by(|a, b| a.settings.maps == b.settings.maps) {
+            (self.sources, self.flows) = (group, waiting.by_ref().take(group.len()).collect());
+            self.map_all(files, &Chain::new(&group[0].settings.maps)?.maps, planned.len()).await?;
+            planned.append(&mut self.flows);
+        }
+        // A crop of some sources says nothing of the others.
+        (self.sources, self.flows, self.bounds) = (sources, planned, bounds);
+        self.map_all(files, maps, 0).await
+    }
+
+    /// `first` is the place of the present flows among all.
+    async fn map_all(
+        &mut self,
+        files: &dyn Files,
+        maps: &[(&str, Box<dyn Map>)],
+        first: usize,
+    ) -> Result<()> {
         for (name, map) in maps {
+            let before = thinning_steps(&self.flows[0]).count();
             map.plan(self, files).await.map_err(|error| error.within(name))?;
+            if thinning_steps(&self.flows[0]).count() > before {
+                self.thinnings.push(first..first + self.flows.len());
+            }
         }
         Ok(())
     }
@@ -150,10 +181,7 @@ impl<'a> Plan<'a> {
     }
 
     fn thins(&self) -> bool {
-        self.flows[0]
-            .steps
-            .iter()
-            .any(|step| matches!(step, Step::Filter(Filter { test: Test::Thin { .. }, .. })))
+        !self.thinnings.is_empty()
     }
 
     /// Converts all heights to the unit of the first source's.
@@ -182,15 +210,18 @@ impl<'a> Plan<'a> {
 
     /// Makes a pass over the points for each thinning step, to learn which it keeps.
     pub async fn thin<H: Host>(&mut self, host: &H, observer: &mut impl Observer<H::Chunk>) -> Result<()> {
-        while let Some(places) = self.flows.iter().map(next_thinning).collect::<Option<Vec<_>>>() {
+        for scope in self.thinnings.clone() {
+            let places: Vec<_> =
+                self.flows[scope.clone()].iter().filter_map(|flow| thinning_steps(flow).next()).collect();
             let work = |(source, (flow, &(step, thinning))): (usize, (&Flow, &(usize, Thinning)))| {
                 flow.fuse(step, &self.survey_columns(flow), Sink::Nominate { thinning, source })
             };
-            let works = self.flows.iter().zip(&places).enumerate().map(work).collect::<Result<_>>()?;
+            let works =
+                self.flows[scope.clone()].iter().zip(&places).enumerate().map(work).collect::<Result<_>>()?;
             let mut contest = Contest::new(self.options.memory_bytes()?);
-            apart(self.survey(host, works, &mut contest, observer)).await?;
+            apart(self.survey_of(&self.sources[scope.clone()], host, works, &mut contest, observer)).await?;
             let chosen = contest.finish(places[0].1, places.len());
-            for ((flow, (step, _)), chosen) in self.flows.iter_mut().zip(places).zip(chosen) {
+            for ((flow, (step, _)), chosen) in self.flows[scope].iter_mut().zip(places).zip(chosen) {
                 if let Step::Filter(Filter { test: Test::Thin { picks, .. }, .. }) = &mut flow.steps[step] {
                     *picks = Some(Arc::new(chosen));
                 }
@@ -212,7 +243,18 @@ impl<'a> Plan<'a> {
         fold: &mut impl Fold,
         observer: &mut impl Observer<H::Chunk>,
     ) -> Result<()> {
-        let reading = Reading { sources: self.sources, works, region: self.bounds.as_ref(), grid_epsg: None };
+        self.survey_of(self.sources, host, works, fold, observer).await
+    }
+
+    async fn survey_of<H: Host>(
+        &self,
+        sources: &[Source],
+        host: &H,
+        works: Vec<Work>,
+        fold: &mut impl Fold,
+        observer: &mut impl Observer<H::Chunk>,
+    ) -> Result<()> {
+        let reading = Reading { sources, works, region: self.bounds.as_ref(), grid_epsg: None };
         reading.drive(host, fold, &mut Notes::new(self.notes.ignore_failures), observer).await.map(drop)
     }
 
@@ -230,9 +272,9 @@ impl<'a> Plan<'a> {
     }
 }
 
-/// The place of the first thinning step that has no picks yet.
-fn next_thinning(flow: &Flow) -> Option<(usize, Thinning)> {
-    flow.steps.iter().enumerate().find_map(|(place, step)| match step {
+/// The thinning steps that have no picks yet, with their places.
+fn thinning_steps(flow: &Flow) -> impl Iterator<Item = (usize, Thinning)> {
+    flow.steps.iter().enumerate().filter_map(|(place, step)| match step {
         Step::Filter(Filter { test: Test::Thin { thinning, picks: None }, .. }) => Some((place, *thinning)),
         _ => None,
     })

@@ -21,7 +21,7 @@ pub struct Format {
     pub extensions: &'static [&'static str],
     signatures: &'static [&'static [u8]],
     arguments: fn() -> Vec<String>,
-    schema: fn(&mut SchemaGenerator) -> Schema,
+    pub schema: fn(&mut SchemaGenerator) -> Schema,
     open: for<'a> fn(&'a dyn File, &'a Arguments) -> Opening<'a>,
 }
 

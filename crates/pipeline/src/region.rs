@@ -1,8 +1,8 @@
 //! Finding out what the user's region is, and in which CRS.
 
-use swathe_core::{Extent, Host, HostFile, Region, Result, fail};
+use swathe_core::{ErrorCode, Extent, Host, HostFile, Region, Result, fail};
 use swathe_crs::{Crs, Reprojection};
-use swathe_formats::features::{Feature, Features, decode_text};
+use swathe_formats::features::{Features, decode_text};
 
 use crate::{
     options::{RunOptions, Spelling},
@@ -26,7 +26,7 @@ impl Area {
         let region = match &options.region {
             None if given.is_some() => fail!(InvalidArgument, "the region's CRS is given, but no region"),
             None => return Ok(None),
-            Some(spelling) => load(host, spelling).await?,
+            Some(spelling) => only(boxes(host, spelling).await?, spelling)?,
         };
         let parse = |crs: Option<String>| {
             crs.map(|crs| Crs::parse(&crs).map_err(|error| error.within("region"))).transpose()
@@ -100,6 +100,14 @@ impl Area {
         format!("The region is {self}, and the data spans {data}{}", converted.unwrap_or_default())
     }
 
+    /// In longitude and latitude, as a provider wants it.
+    pub fn in_degrees(&self) -> Result<Extent> {
+        if self.crs.is_none() && !self.extent.fits_degrees() {
+            fail!(InvalidRegion, "region {} is not longitude and latitude, so it needs its CRS", self.extent);
+        }
+        self.envelope(Some(&Crs::wgs84()))
+    }
+
     /// The least extent in `target` that holds it.
     pub fn envelope(&self, target: Option<&Crs>) -> Result<Extent> {
         match (&self.crs, target) {
@@ -121,17 +129,21 @@ impl std::fmt::Display for Area {
     }
 }
 
-async fn load(host: &impl Host, mut spelling: &Spelling) -> Result<Region> {
-    while let Spelling::List(items) = spelling {
-        let is_number = |item: &Spelling| item.to_string().trim().parse::<f64>().is_ok();
-        match &items[..] {
-            [only] => spelling = only,
-            [_, _, _, _] if items.iter().all(is_number) => break,
-            _ => fail!(
-                InvalidRegion,
-                "a run takes one region, as [west, east, south, north], not `{spelling}`"
-            ),
+/// One for each item of a list, or feature of a file. There is at least one.
+pub async fn boxes(host: &impl Host, spelling: &Spelling) -> Result<Vec<Region>> {
+    let is_number = |item: &Spelling| item.to_string().trim().parse::<f64>().is_ok();
+    if let Spelling::List(items) = spelling
+        && !items.iter().any(is_number)
+        && !items.is_empty()
+    {
+        let mut all = Vec::new();
+        for item in items {
+            all.extend(Box::pin(boxes(host, item)).await?);
         }
+        return Ok(all);
+    }
+    if matches!(spelling, Spelling::List(items) if items.len() != 4) {
+        fail!(InvalidRegion, "a region is [west, east, south, north], not `{spelling}`");
     }
     let text = spelling.to_string();
     let lower = text.to_lowercase();
@@ -141,22 +153,28 @@ async fn load(host: &impl Host, mut spelling: &Spelling) -> Result<Region> {
     // A path may hold an `@` of its own.
     for (path, crs) in [(text.as_str(), None), Region::split_crs(&text)] {
         if let Some(file) = read_features(host, path).await.map_err(|error| error.in_file(path))? {
-            let region = match &file.features[..] {
-                [only] => Region::new(only.extent, crs.map(str::to_owned).or(file.crs)),
-                features => Err(several(features)),
+            let crs = crs.map(str::to_owned).or(file.crs);
+            let regions: Result<_> = match &file.features[..] {
+                [] => Err(ErrorCode::InvalidRegion.error("it holds no feature with a geometry")),
+                features => features.iter().map(|feature| Region::new(feature.extent, crs.clone())).collect(),
             };
-            return region.map_err(|error| error.in_file(path));
+            return regions.map_err(|error| error.in_file(path));
         }
     }
-    Region::parse(&text)
+    Ok(vec![Region::parse(&text)?])
 }
 
-fn several(features: &[Feature]) -> swathe_core::Error {
-    let all = features.iter().fold(Extent::EMPTY, |all, feature| all.union(&feature.extent));
-    swathe_core::ErrorCode::InvalidRegion.error(match features.len() {
-        0 => "it holds no feature with a geometry".to_owned(),
-        count => format!("it holds {count} features, and a run takes one region; together they span {all}"),
-    })
+fn only(mut boxes: Vec<Region>, spelling: &Spelling) -> Result<Region> {
+    if boxes.len() > 1 {
+        let all = boxes.iter().fold(Extent::EMPTY, |all, region| all.union(&region.extent));
+        fail!(
+            InvalidRegion,
+            "the region {} has {} boxes, and only a recipe runs once for each; together they span {all}",
+            crate::remote::shown(&spelling.to_string()),
+            boxes.len()
+        );
+    }
+    Ok(boxes.remove(0))
 }
 
 /// `None` if `path` does not name a vector file.
@@ -166,7 +184,7 @@ pub async fn read_features(host: &impl Host, path: &str) -> Result<Option<Featur
         Some(entry) => HostFile(host, &entry).whole(MAX_FILE_BYTES).await.map(Some),
         None => Ok(None),
     };
-    let bytes = async || read(path).await?.ok_or(swathe_core::ErrorCode::NotFound.error("no such file"));
+    let bytes = async || read(path).await?.ok_or(ErrorCode::NotFound.error("no such file"));
     Ok(Some(match extension.to_lowercase().as_str() {
         "json" | "geojson" => Features::from_geojson(&bytes().await?)?,
         "kml" => Features::from_kml(&bytes().await?)?,

@@ -74,7 +74,12 @@ impl Readers {
     }
 
     /// Fails on a name that no reader takes. `others` are offered as corrections too.
-    pub fn check_names(&self, what: &str, arguments: &Arguments, others: fn() -> Vec<String>) -> Result<()> {
+    pub fn check_names(
+        &self,
+        what: &str,
+        arguments: &Arguments,
+        others: impl FnOnce() -> Vec<String>,
+    ) -> Result<()> {
         if arguments.is_empty() {
             return Ok(());
         }

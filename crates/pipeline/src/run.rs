@@ -1,4 +1,4 @@
-//! A job from start to finish.
+//! One pass of stream hooks over the points of some inputs.
 
 use swathe_core::{Host, Result, apart};
 
@@ -12,22 +12,29 @@ use crate::{
     outcome::Outcome,
     planner::Plan,
     region::Area,
-    remote::Remote,
     source::{Source, open_all},
     summary::Notes,
     work::{Sink, Step, Tally},
     write::write,
 };
 
-/// Runs a job. Dropping the future cancels it, and leaves no output behind.
-pub async fn run<H: Host>(host: &H, job: &Job, observer: &mut impl Observer<H::Chunk>) -> Result<Summary> {
-    let Chain { reader_args, maps, end } = Chain::new(&job.hooks)?;
-    let mut job = job.clone();
-    job.options.extend(reader_args);
-    let host = &Remote::new(host, &job)?;
+/// The hooks of `job` and of its inputs are stream hooks, and only the job's last may write a file.
+pub async fn run_stream<H: Host>(
+    host: &H,
+    mut job: Job,
+    observer: &mut impl Observer<H::Chunk>,
+) -> Result<Summary> {
+    let Chain { reader_args, maps, mut end } = Chain::new(&job.hooks)?;
+    for inputs in job.inputs.chunk_by_mut(|a, b| a.hooks == b.hooks) {
+        let own = Chain::new(&inputs[0].hooks)?.reader_args;
+        inputs
+            .iter_mut()
+            .for_each(|input| input.args.extend(own.clone().into_iter().chain(reader_args.clone())));
+    }
     let mut run = apart(Run::open(host, &job, observer)).await?;
+    let output = end.place(&run.options);
     let mut plan = Plan::new(&mut run);
-    let (Outcome { files, tally, .. }, grid, points) = match &end {
+    let (Outcome { files, tally, sources, .. }, grid, points) = match &end {
         End::Grid(gridding) => {
             let (outcome, written) = apart(grid(host, plan, &maps, gridding, observer)).await?;
             (outcome, written, None)
@@ -55,6 +62,9 @@ pub async fn run<H: Host>(host: &H, job: &Job, observer: &mut impl Observer<H::C
         points,
         warnings: run.notes.warnings(),
         skipped: run.notes.skipped,
+        outputs: output.into_iter().map(|target| target.name).collect(),
+        sources,
+        ..Summary::default()
     })
 }
 

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use swathe_core::{Error, ErrorCode, Grouped, Result, counted};
+use swathe_core::{Arguments, Error, ErrorCode, Grouped, Result, counted};
 
 /// What a finished run did.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Summary {
     /// Files read.
@@ -32,6 +32,58 @@ pub struct Summary {
     pub skipped: Vec<Skipped>,
     /// Oddities that did not stop the run.
     pub warnings: Vec<String>,
+    /// Every file that a hook was asked to write.
+    pub outputs: Vec<String>,
+    /// The entries as the last hook left them. A run of only paths and stream hooks has none.
+    pub entries: Option<Vec<Arguments>>,
+    /// If the region has several boxes, what was done for each.
+    pub tiles: Vec<Tile>,
+    #[serde(skip)]
+    pub(crate) sources: Vec<SourceCount>,
+}
+
+/// One box of a region.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Tile {
+    /// Also its folder's.
+    pub name: String,
+    /// What was done there.
+    pub summary: Summary,
+}
+
+/// The points of one file.
+#[derive(Clone, Debug)]
+pub struct SourceCount {
+    pub name: String,
+    pub read: u64,
+    pub used: u64,
+}
+
+impl Summary {
+    /// The counts become those of this later pass over the points.
+    pub(crate) fn add_pass(&mut self, pass: Self) {
+        let mut earlier = std::mem::replace(self, pass);
+        (self.grid, self.points) = (self.grid.take().or(earlier.grid), self.points.take().or(earlier.points));
+        earlier.warnings.retain(|warning| !self.warnings.contains(warning));
+        earlier.skipped.retain(|skipped| self.skipped.iter().all(|again| again.file != skipped.file));
+        self.warnings.splice(..0, earlier.warnings);
+        self.skipped.splice(..0, earlier.skipped);
+        self.outputs.splice(..0, earlier.outputs);
+        self.sources.splice(..0, earlier.sources);
+    }
+
+    pub(crate) fn add_tile(&mut self, tile: Tile) {
+        let own = &tile.summary;
+        self.files += own.files;
+        self.points_read += own.points_read;
+        self.points_used += own.points_used;
+        self.flagged += own.flagged;
+        self.left_out.add(&own.left_out);
+        self.skipped.extend(own.skipped.iter().cloned());
+        self.warnings.extend(own.warnings.iter().map(|warning| format!("{}: {warning}", tile.name)));
+        self.outputs.extend(own.outputs.iter().cloned());
+        self.tiles.push(tile);
+    }
 }
 
 /// Numbers of files, by what showed that they lie outside the region.

@@ -12,7 +12,7 @@ use std::{
 
 use futures::{FutureExt, future::LocalBoxFuture};
 use swathe_core::{ErrorCode, Result, apart};
-use swathe_pipeline::{Job, index, info, read_raster, run};
+use swathe_pipeline::{Job, catalog, explain, index, info, read_raster, run};
 use wasm_bindgen::prelude::*;
 
 use crate::{
@@ -43,7 +43,7 @@ pub struct Driver {
 
 #[wasm_bindgen]
 impl Driver {
-    /// `action` is `run`, `stream`, `windows`, `info`, `scan` or `index`.
+    /// `action` is that of `Request` in `pkg/src/engine.ts`.
     #[wasm_bindgen(constructor)]
     pub fn new(session: Session, action: String, job: String) -> Self {
         let key = SESSIONS.with_borrow_mut(|sessions| {
@@ -61,6 +61,12 @@ impl Driver {
             (Ok(job), "index") => apart(async move { Ok(to_json(&index(&host, &job, &mut watcher).await?)) }),
             (Ok(job), "windows") => {
                 apart(async move { Ok(to_json(&read_raster(&host, &job, &mut watcher).await?)) })
+            }
+            (Ok(job), "explain") => apart(async move { Ok(to_json(&explain(&host, &job).await?)) }),
+            (Ok(job), action) if let Some(kind) = action.strip_prefix("catalog ") => {
+                let kind = serde_json::from_value(kind.into())
+                    .map_err(|cause| ErrorCode::InvalidArgument.error(cause.to_string()));
+                apart(async move { Ok(to_json(&catalog(&host, kind?, &job.options).await?)) })
             }
             (Ok(job), _) => apart(async move { Ok(to_json(&run(&host, &job, &mut watcher).await?)) }),
         };

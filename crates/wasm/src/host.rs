@@ -44,6 +44,10 @@ extern "C" {
     pub fn readers(this: &Session) -> String;
     #[wasm_bindgen(method, js_name = callReader)]
     pub fn call_reader(this: &Session, index: usize, request: &str) -> ReaderCall;
+    #[wasm_bindgen(method, js_name = createFolder)]
+    fn create_folder(this: &Session, path: &str) -> Promise;
+    #[wasm_bindgen(method)]
+    fn print(this: &Session, line: &str);
     #[wasm_bindgen(method)]
     fn scratch(this: &Session) -> Promise;
     #[wasm_bindgen(method)]
@@ -107,6 +111,14 @@ impl Host for JsHost {
 
     async fn write_whole(&self, path: &str, bytes: &[u8]) -> Result<()> {
         settled(self.0.write_whole(path, bytes.into())).await.map(drop)
+    }
+
+    async fn create_folder(&self, path: &str) -> Result<()> {
+        settled(self.0.create_folder(path)).await.map(drop).map_err(|error| error.in_file(path))
+    }
+
+    fn now(&self) -> Duration {
+        Duration::from_millis(js_sys::Date::now() as u64)
     }
 
     async fn request(&self, request: Request) -> Result<Response> {
@@ -175,6 +187,11 @@ impl Observer<JsValue> for Watcher {
 
     fn progress(&mut self, progress: Progress) -> Result<()> {
         self.session.progress(&to_json(&progress));
+        Ok(())
+    }
+
+    fn print(&mut self, line: &str) -> Result<()> {
+        self.session.print(line);
         Ok(())
     }
 

@@ -123,7 +123,7 @@ fn hooks_apply_in_their_order() {
     );
     let late =
         diagonal(&folder).pipe("write", json!({ "output": folder.path("a.las") })).pipe(thin.0, thin.1);
-    assert_fails(run(&late), ErrorCode::InvalidArgument, &["must be the last"]);
+    assert_fails(run(&late), ErrorCode::InvalidArgument, &["no later hook writes"]);
 }
 
 #[test]

@@ -143,5 +143,5 @@ fn a_region_can_be_the_feature_of_a_vector_file() {
         assert_eq!((dem.size, dem.corner), ([2, 1], [-123.5, 44.5]));
     }
     let two = folder.write("two.json", json!({ "features": [line, line] }).to_string());
-    assert_fails(run(&job.option("region", two)), ErrorCode::InvalidRegion, &["two.json", "2 features"]);
+    assert_fails(run(&job.option("region", two)), ErrorCode::InvalidRegion, &["two.json", "2 boxes"]);
 }

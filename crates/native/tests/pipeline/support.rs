@@ -164,3 +164,46 @@ pub fn assert_fails<T: std::fmt::Debug>(result: Result<T>, code: ErrorCode, phra
 pub fn assert_warns(warnings: &[String], phrase: &str) {
     assert!(warnings.iter().any(|warning| warning.contains(phrase)), "no `{phrase}` in {warnings:?}");
 }
+
+impl Folder {
+    /// A job of these words, with `@` standing for this folder, which takes its outputs and holds its configuration.
+    pub fn words(&self, words: &str) -> Job {
+        let here = self.path("");
+        let words = words.split_whitespace().map(|word| word.replace("@/", &here));
+        Job::from_words(words).option("outdir", &*here).option("config", json!([here]))
+    }
+
+    /// The same for a recipe, which it saves as `recipe.yaml`.
+    pub fn recipe(&self, text: &str) -> Job {
+        self.write("recipe.yaml", text.replace("@/", &self.path("")));
+        self.words("@/recipe.yaml")
+    }
+
+    pub fn json(&self, name: &str) -> Value {
+        serde_json::from_slice(&fs::read(self.path(name)).unwrap()).unwrap()
+    }
+}
+
+/// One field of each entry that a run leaves.
+pub fn fields(job: &Job, key: &str) -> Value {
+    run(job)
+        .unwrap()
+        .entries
+        .unwrap()
+        .iter()
+        .map(|entry| entry.get(key).cloned().unwrap_or_default())
+        .collect()
+}
+
+/// What `pipe` and `list` print.
+pub fn printed(job: &Job) -> Result<Vec<String>> {
+    struct Lines(Vec<String>);
+    impl Observer<Chunk> for Lines {
+        fn print(&mut self, line: &str) -> Result<()> {
+            self.0.push(line.to_owned());
+            Ok(())
+        }
+    }
+    let mut lines = Lines(Vec::new());
+    Swathe::default().run(job, &mut lines).map(|_| lines.0)
+}

@@ -1,18 +1,24 @@
-//! The hooks, and what a chain of them asks the planner for: maps of points in the user's order, then one end.
+//! The hooks, and what a chain of stream hooks asks the planner for: maps of points in the user's order, then one end.
 
 mod block_thin;
+mod call;
+mod collection;
 mod decimate;
 mod drop_class;
+mod entry;
+mod file;
 mod filtering;
 mod grid;
 mod gridding;
 mod keep_class;
 mod las_write;
+mod manifest;
 mod multi_stack;
 mod parquet_write;
 mod points2pixels;
 mod range_z;
 mod spatial_crop;
+mod stream_init;
 mod stream_reproject;
 mod vector_crop;
 mod write;
@@ -22,19 +28,22 @@ use futures::future::LocalBoxFuture;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use swathe_core::{Result, fail, unknown_name};
+use swathe_core::{Result, fail};
 
 pub use self::{
+    call::{Call, HookStage, canonical, names},
     gridding::{GridOptions, Gridding},
     multi_stack::Strategy,
 };
 use crate::{
-    Arguments, HookCall, options,
+    Arguments, HookCall,
+    options::{self, RunOptions},
     planner::{Files, Plan},
-    write::Writing,
+    write::{Target, Writing},
 };
 
 pub const HOOKS: &[Registration] = &[
+    Registration::of::<stream_init::StreamInitArgs>(),
     Registration::of::<stream_reproject::StreamReprojectArgs>(),
     Registration::of::<spatial_crop::SpatialCropArgs>(),
     Registration::of::<vector_crop::VectorCropArgs>(),
@@ -89,8 +98,8 @@ pub enum End {
 }
 
 pub struct Registration {
-    names: &'static [&'static str],
-    schema: fn(&mut SchemaGenerator) -> Schema,
+    pub names: &'static [&'static str],
+    pub schema: fn(&mut SchemaGenerator) -> Schema,
     plan: fn(&Arguments, &mut Chain) -> Result<()>,
 }
 
@@ -102,41 +111,66 @@ impl Registration {
             plan: |arguments, chain| options::parse::<H>("argument", arguments)?.plan(chain),
         }
     }
+}
 
-    pub fn describe(&self, generator: &mut SchemaGenerator) -> Value {
-        json!({ "names": self.names, "arguments": (self.schema)(generator) })
+type Described = (&'static [&'static str], fn(&mut SchemaGenerator) -> Schema, &'static [HookStage]);
+
+/// Each built-in hook's names, arguments and stages, in the order of the stages.
+pub fn built_in() -> Vec<Described> {
+    let stream = HOOKS.iter().map(|hook| (hook.names, hook.schema, &[HookStage::Stream][..]));
+    let mut all: Vec<_> =
+        entry::ENTRY_HOOKS.iter().map(|hook| (hook.names, hook.schema, hook.stages)).chain(stream).collect();
+    all.sort_by_key(|(.., stages)| stages[0]);
+    all
+}
+
+/// The same, for the reference.
+pub fn describe(generator: &mut SchemaGenerator) -> Vec<Value> {
+    built_in().into_iter().map(|(names, schema, stages)| json!({ "names": names, "stages": stages, "arguments": schema(generator) })).collect()
+}
+
+impl End {
+    /// The file that it writes.
+    pub fn target(&mut self) -> Option<&mut Target> {
+        match self {
+            Self::Caller => None,
+            Self::Grid(gridding) => gridding.output.as_mut(),
+            Self::Write(writing) => Some(&mut writing.target),
+        }
+    }
+
+    /// Moves that file into the run's output folder.
+    pub fn place(&mut self, options: &RunOptions) -> Option<Target> {
+        let target = self.target()?;
+        *target = target.placed(options);
+        Some(target.clone())
     }
 }
 
 impl Chain {
     pub fn new(calls: &[HookCall]) -> Result<Self> {
         let mut chain = Self::default();
-        for call in calls {
-            let (name, inline) = call.name.split_once(':').unwrap_or((&call.name, ""));
-            let Some(hook) = HOOKS.iter().find(|hook| hook.names.contains(&name.trim())) else {
-                return Err(unknown_name("hook", name, HOOKS.iter().map(|hook| hook.names[0])));
-            };
-            let planned = options::parse_arguments(inline).and_then(|mut arguments| {
-                match &call.args {
-                    Value::Object(given) => arguments.extend(given.clone()),
-                    Value::Null => {}
-                    other => fail!(InvalidArgument, "its arguments must be names and values, not {other}"),
-                }
-                (hook.plan)(&arguments, &mut chain)
-            });
-            planned.map_err(|error| error.within(hook.names[0]))?;
-        }
+        calls.iter().try_for_each(|call| chain.add(call))?;
         Ok(chain)
+    }
+
+    /// `call` is one that [`Call::for_stream`] gave.
+    pub fn add(&mut self, call: &HookCall) -> Result<()> {
+        let (Some(hook), Some(arguments)) =
+            (HOOKS.iter().find(|hook| hook.names[0] == call.name), call.args.as_object())
+        else {
+            fail!(Internal, "`{}` is not a stream hook", call.name)
+        };
+        (hook.plan)(arguments, self).map_err(|error| error.within(&call.name))
     }
 
     /// Fails unless the next hook would be given points.
     fn check_points(&self) -> Result<()> {
         match self.end {
-            End::Caller => Ok(()),
+            End::Caller | End::Write(_) => Ok(()),
             End::Grid(_) => {
                 fail!(InvalidArgument, "it takes points, but the hook before it has turned them into cells")
             }
-            End::Write(_) => fail!(InvalidArgument, "it follows a writer, which must be the last hook"),
         }
     }
 

@@ -32,7 +32,10 @@ pub struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub fn new(ext: Option<&Spelling>, readers: &'a Readers) -> Self {
-        let ending = |item: &String| format!(".{}", item.trim_start_matches(['*', '.']).to_lowercase());
+        let ending = |item: &String| match item.trim_start_matches(['*', '.']) {
+            "" => String::new(),
+            ending => format!(".{}", ending.to_lowercase()),
+        };
         Self { endings: ext.map(|ext| ext.items().iter().map(ending).collect()), readers }
     }
 
@@ -43,7 +46,7 @@ impl<'a> Search<'a> {
                 endings.iter().any(|ending| format!(".{}", file_name(name)).ends_with(ending))
             });
             if names.is_empty() {
-                fail!(NotFound, "no {} files found", endings.join(" or "));
+                fail!(NotFound, "{}", format!("no {} files found", endings.join(" or ")).replace("  ", " "));
             }
             return Ok(None);
         }
@@ -147,7 +150,9 @@ async fn walk(host: &impl Host, root: &str, pattern: Option<&Pattern>) -> Result
     while let Some((directory, prefix, pattern)) = pending.pop() {
         let mut names = host.list(&directory).await?;
         // Hidden names are other programs' leavings, such as the `._tile.laz` of macOS.
-        names.retain(|name| !name.starts_with('.') && !name.ends_with(".inf"));
+        names.retain(|name| {
+            !name.starts_with('.') && !name.ends_with(".inf") && !name.ends_with(".meta.json")
+        });
         let is_wanted = |pattern: &Pattern| pattern.matches_with(&format!("{prefix}{EPT}"), GLOB);
         if names.iter().any(|name| name == EPT) && pattern.is_none_or(is_wanted) {
             names.retain(|name| name == EPT);

@@ -10,11 +10,15 @@ use futures::{FutureExt, StreamExt, future::LocalBoxFuture, stream};
 use swathe_core::{Entry, ErrorCode, Grouped, Host, HostFile, Result, Task, fail, is_url, ordered};
 use swathe_formats::datalist::{self, Listed};
 
-use self::discover::{Search, discover};
-pub use self::{discover::LOOKUPS, settings::Settings};
+pub use self::{
+    discover::{LOOKUPS, Search, discover},
+    profiles::PROFILES,
+    settings::Settings,
+};
 use crate::{
     Arguments, Input,
     options::{self, RunOptions},
+    paths,
     registry::Readers,
     remote::shown,
     summary::Notes,
@@ -53,11 +57,14 @@ pub async fn expand<H: Host>(
     let mut paths: Vec<(String, Rc<Settings>)> = Vec::new();
     for (index, input) in inputs.iter().enumerate() {
         // A shell's glob gives thousands of inputs with the same arguments.
-        let settings = match paths.last().filter(|_| inputs[index - 1].args == input.args) {
+        let settings = match paths
+            .last()
+            .filter(|_| (&inputs[index - 1].args, &inputs[index - 1].hooks) == (&input.args, &input.hooks))
+        {
             Some((_, previous)) => previous.clone(),
             None => {
                 let given = shared.clone().into_iter().chain(input.args.clone()).collect();
-                Rc::new(Settings::new(host, readers, given).await?)
+                Rc::new(Settings::new(host, readers, given).await?.with_maps(&input.hooks))
             }
         };
         paths.push((input.path.clone(), settings));
@@ -76,7 +83,7 @@ pub async fn expand<H: Host>(
     for file in expansion.files {
         match file {
             Ok((entry, settings)) => match seen.insert(entry.location.clone(), settings.clone()) {
-                Some(earlier) if earlier.given == settings.given => {
+                Some(earlier) if (&earlier.given, &earlier.maps) == (&settings.given, &settings.maps) => {
                     notes.warn(&entry.name, "listed twice, read once")
                 }
                 _ => files.push((entry, settings)),
@@ -156,7 +163,7 @@ impl<H: Host> Expander<'_, H> {
             let key = (listed.data_type.clone(), listed.weight.to_bits(), listed.uncertainty.to_bits());
             if !known.contains_key(&key) {
                 let settings = Settings::new(self.host, self.readers, outer.for_listed(&listed)).await;
-                known.insert(key.clone(), Rc::new(settings.map_err(at_line)?));
+                known.insert(key.clone(), Rc::new(settings.map_err(at_line)?.with_maps(&outer.maps)));
             }
             paths.push((path_of(list, &listed).map_err(at_line)?, known[&key].clone()));
         }
@@ -172,7 +179,7 @@ impl Expansion {
 }
 
 fn path_of(list: &Entry, Listed { path, .. }: &Listed) -> Result<String> {
-    let is_absolute = path.starts_with(['/', '\\']) || path.get(1..2) == Some(":");
+    let is_absolute = paths::is_absolute(path);
     if is_absolute && is_url(&list.location) {
         fail!(Denied, "a remote list may not name a file on this machine");
     }

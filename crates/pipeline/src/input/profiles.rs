@@ -1,57 +1,28 @@
-//! Reader profiles: a reader and its arguments, kept under a name in a YAML file.
+//! Reader profiles: a reader and its arguments, kept under a name.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::Value;
-use swathe_core::{Error, ErrorCode, Host, Result, fail, unknown_name};
-use swathe_formats::features::decode_text;
+use swathe_core::{ErrorCode, Host, Result, unknown_name};
 
-use crate::{Arguments, folders, options, remote::shown};
+use crate::{
+    Arguments,
+    library::{Document, Kind, Shelf},
+    options::{self, ReaderArgs},
+    registry::Readers,
+};
 
-const BUILT_IN: &str = include_str!("profiles.yaml");
-const MAX_BYTES: u64 = 1 << 20;
-/// Of the format, which the key `swathe` may hold.
-const VERSION: u64 = 1;
+pub const PROFILES: Kind =
+    Kind { noun: "profile", folder: "streams/profiles", built_in: include_str!("profiles.yaml") };
 
-pub struct Profile {
-    pub name: String,
-    data_type: Option<String>,
-    /// With the reader's name among them.
-    pub arguments: Arguments,
-    /// Its file.
-    pub origin: String,
-}
+/// Types that say less than a file's own signature does. So do the numeric codes of older lists.
+const LOOSE_TYPES: [&str; 8] = ["lidar", "points", "raster", "gdal", "rio", "auto", "https", "unknown"];
 
-/// The user's profiles, then those built in.
-pub struct Profiles {
-    pub profiles: Vec<Profile>,
-    /// Files in the profile folders that are not profiles, with their text.
-    broken: Vec<(Error, String)>,
-}
-
-/// A profile as it is written.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-struct Document {
-    swathe: Option<u64>,
-    name: Option<String>,
-    data_type: Option<String>,
+struct Profile {
+    #[serde(rename = "data_type")]
+    _data_type: String,
     reader: Option<Arguments>,
-    /// The rest describe it to people.
-    #[serde(rename = "stream-type", alias = "stream_type")]
-    _stream_type: Value,
-    #[serde(rename = "description")]
-    _description: Value,
-    #[serde(rename = "category")]
-    _category: Value,
-    #[serde(rename = "topics")]
-    _topics: Value,
-    #[serde(rename = "use_cases")]
-    _use_cases: Value,
-    #[serde(rename = "relationships")]
-    _relationships: Value,
-    #[serde(rename = "version")]
-    _version: Value,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -61,86 +32,44 @@ struct ReaderCall {
     args: Option<Arguments>,
 }
 
-/// By name, or by the path of its file.
-pub async fn named(host: &impl Host, name: &str) -> Result<Profile> {
-    if is_yaml(name) {
-        let origin = shown(name);
-        let Some(bytes) = host.read_whole(name, MAX_BYTES).await? else {
-            return Err(ErrorCode::NotFound.error("no such profile").in_file(&origin));
-        };
-        return parse(&decode_text(&bytes), &origin);
-    }
-    let mut all = all(host).await?;
-    let found = all.find(&name.to_lowercase())?;
-    found.ok_or_else(|| {
-        unknown_name("profile", name, all.profiles.iter().map(|profile| profile.name.as_str()))
-    })
+/// The arguments of the profile with that name or path, its reader's name among them.
+pub async fn named(host: &impl Host, readers: &Readers, name: &str) -> Result<Arguments> {
+    arguments(&Shelf::load(host, &PROFILES).await?.get(host, name).await?, readers)
 }
 
-pub async fn all(host: &impl Host) -> Result<Profiles> {
-    let (mut profiles, mut broken) = (Vec::new(), Vec::new());
-    for folder in folders::configuration(host).into_iter().map(|folder| folder + "/streams/profiles") {
-        let Some(directory) = host.inspect(&folder).await?.filter(|entry| entry.directory) else { continue };
-        let mut names = host.list(&directory).await?;
-        names.retain(|name| is_yaml(name) && !name.starts_with('.'));
-        names.sort();
-        for path in names.iter().map(|name| format!("{folder}/{name}")) {
-            let text = decode_text(&host.read_whole(&path, MAX_BYTES).await?.unwrap_or_default());
-            match parse(&text, &path) {
-                Ok(profile) => profiles.push(profile),
-                Err(error) => broken.push((error, format!("{} {text}", stem(&path)).to_lowercase())),
-            }
-        }
-    }
-    for text in BUILT_IN.split("---\n") {
-        profiles.push(parse(text, "a built-in profile")?);
-    }
-    Ok(Profiles { profiles, broken })
-}
-
-impl Profiles {
-    /// Takes out the first with that lower-case name, else the first for that data type.
-    pub fn find(&mut self, name: &str) -> Result<Option<Profile>> {
-        // A broken file spoils only what it may have been meant for, so that no other stands in for it.
-        let is_meant = |text: &str| {
-            text.split(|c: char| !c.is_alphanumeric() && !"-_".contains(c)).any(|word| word == name)
-        };
-        if let Some((error, _)) = self.broken.iter().find(|(_, text)| is_meant(text)) {
-            return Err(error.clone());
-        }
-        let by_name = self.profiles.iter().position(|profile| profile.name == name);
-        let by_type = || self.profiles.iter().position(|profile| profile.data_type.as_deref() == Some(name));
-        Ok(by_name.or_else(by_type).map(|place| self.profiles.remove(place)))
-    }
-}
-
-fn is_yaml(name: &str) -> bool {
-    [".yaml", ".yml"].iter().any(|ending| name.to_lowercase().ends_with(ending))
-}
-
-fn stem(path: &str) -> &str {
-    let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
-    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
-}
-
-fn parse(text: &str, origin: &str) -> Result<Profile> {
-    let read = || {
-        let document: Document = options::parse("profile key", &options::from_yaml(text)?)?;
-        if let Some(version) = document.swathe.filter(|version| *version > VERSION) {
-            fail!(Unsupported, "it is a profile of version {version}, which needs a later Swathe");
-        }
-        let Some(reader) = &document.reader else {
-            fail!(InvalidArgument, "a profile needs the key `reader`")
-        };
-        let reader: ReaderCall = options::parse("reader key", reader)?;
-        let mut arguments = reader.args.unwrap_or_default();
-        arguments.extend(reader.name.map(|name| ("reader".to_owned(), name.into())));
-        Ok(Profile {
-            name: document.name.as_deref().unwrap_or(stem(origin)).to_lowercase(),
-            data_type: document.data_type.map(|name| name.to_lowercase()),
-            arguments,
-            origin: origin.to_owned(),
-        })
+/// The same for a lower-case data type. There are none for a type that leaves the choice to the file.
+pub async fn of_type(host: &impl Host, readers: &Readers, data_type: &str) -> Result<Arguments> {
+    let shelf = Shelf::load(host, &PROFILES).await?;
+    let claims = |profile: &&Document| {
+        profile.text("data_type").is_some_and(|own| own.eq_ignore_ascii_case(data_type))
     };
-    read().map_err(|error| error.in_file(origin))
+    if let Some(profile) = shelf.find(data_type)?.or_else(|| shelf.documents.iter().find(claims)) {
+        return arguments(profile, readers);
+    }
+    if LOOSE_TYPES.contains(&data_type)
+        || data_type.parse::<i32>().is_ok()
+        || readers.knows(data_type.trim_start_matches('.'))
+    {
+        return Ok(Arguments::new());
+    }
+    let readers: Vec<_> = readers.names().collect();
+    Err(unknown_name("data type", data_type, shelf.names().chain(readers.iter().map(String::as_str))))
+}
+
+fn arguments(profile: &Document, readers: &Readers) -> Result<Arguments> {
+    let checked = || {
+        let reader = profile.parse::<Profile>(PROFILES.noun)?.reader;
+        let reader =
+            reader.ok_or_else(|| ErrorCode::InvalidArgument.error("a profile needs the key `reader`"))?;
+        let ReaderCall { name, args } = options::parse("reader key", &reader)?;
+        let mut arguments = args.unwrap_or_default();
+        readers.check_names("reader argument", &arguments, Vec::new)?;
+        ReaderArgs::split(arguments.clone())?;
+        if let Some(name) = name {
+            readers.named(&name)?;
+            arguments.insert("reader".into(), name.into());
+        }
+        Ok(arguments)
+    };
+    checked().map_err(|error: swathe_core::Error| error.in_file(&profile.origin))
 }

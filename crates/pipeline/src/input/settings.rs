@@ -1,19 +1,17 @@
 //! An input's reader arguments, checked, with its profile filled in.
 
-use swathe_core::{Host, Result, fail, unknown_name};
+use swathe_core::{Host, Result, fail};
 use swathe_crs::{Crs, Declared, Heights, Unit};
 use swathe_formats::datalist::Listed;
 
-use super::profiles::{self, Profile};
+use super::profiles;
 use crate::{
-    Arguments,
+    Arguments, HookCall,
     options::{ReaderArgs, Spelling},
     registry::{Choice, Readers},
 };
 
 const LIST_NAMES: [&str; 3] = ["datalist", "datalist-point-reader", "-1"];
-/// Types that say less than a file's own signature does. So do the numeric codes of older lists.
-const LOOSE_TYPES: [&str; 6] = ["lidar", "points", "raster", "gdal", "rio", "auto"];
 
 pub struct Settings {
     /// As the user wrote them.
@@ -24,6 +22,8 @@ pub struct Settings {
     /// The reader, if one is named.
     pub format: Option<Choice>,
     pub is_list: bool,
+    /// Stream hooks for this input alone.
+    pub maps: Vec<HookCall>,
     crs: Option<Crs>,
     heights: Heights,
 }
@@ -36,19 +36,12 @@ impl Settings {
         let is_list =
             [&data_type, &args.reader].into_iter().flatten().any(|name| LIST_NAMES.contains(&name.as_str()));
         let profile = match (&args.profile, &data_type) {
-            (Some(name), _) => Some(profiles::named(host, name).await?),
-            (None, Some(name)) if !is_list => profile_for(host, readers, name).await?,
-            _ => None,
+            (Some(name), _) => profiles::named(host, readers, name).await?,
+            (None, Some(name)) if !is_list => profiles::of_type(host, readers, name).await?,
+            _ => Arguments::new(),
         };
-        if let Some(Profile { arguments, origin, .. }) = profile {
-            let split = readers
-                .check_names("reader argument", &arguments, Vec::new)
-                .and_then(|()| ReaderArgs::split(arguments.clone()));
-            let (own, _) = split.map_err(|error| error.in_file(&origin))?;
-            own.reader
-                .map(|name| readers.named(&name).map_err(|error| error.in_file(&origin)))
-                .transpose()?;
-            (args, format_args) = ReaderArgs::split(arguments.into_iter().chain(given.clone()).collect())?;
+        if !profile.is_empty() {
+            (args, format_args) = ReaderArgs::split(profile.into_iter().chain(given.clone()).collect())?;
         }
         if args.weight.is_some_and(|weight| !(1e-12..=1e12).contains(&weight)) {
             fail!(InvalidArgument, "`weight` must be above zero: from 1e-12 to 1e12");
@@ -72,7 +65,11 @@ impl Settings {
         if let Some(unit) = &args.z_unit {
             heights.unit = Some(Unit::parse(unit).map_err(|error| error.within("z_unit"))?);
         }
-        Ok(Self { given, args, format_args, format, is_list, crs, heights })
+        Ok(Self { given, args, format_args, format, is_list, maps: Vec::new(), crs, heights })
+    }
+
+    pub fn with_maps(self, maps: &[HookCall]) -> Self {
+        Self { maps: maps.to_vec(), ..self }
     }
 
     /// What a file declares, with the user's word in place of its own.
@@ -102,18 +99,4 @@ impl Settings {
         arguments.insert("uncertainty".into(), number(uncertainty));
         arguments
     }
-}
-
-/// The profile of a data type, or none for a type that leaves the choice to the file.
-async fn profile_for(host: &impl Host, readers: &Readers, data_type: &str) -> Result<Option<Profile>> {
-    let mut all = profiles::all(host).await?;
-    if let Some(place) = all.find(data_type)? {
-        return Ok(Some(place));
-    }
-    if LOOSE_TYPES.contains(&data_type) || data_type.parse::<i32>().is_ok() || readers.knows(data_type) {
-        return Ok(None);
-    }
-    let known =
-        std::mem::take(&mut all.profiles).into_iter().map(|profile| profile.name).chain(readers.names());
-    Err(unknown_name("data type", data_type, known.collect::<Vec<_>>().iter().map(String::as_str)))
 }

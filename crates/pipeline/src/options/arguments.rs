@@ -29,7 +29,8 @@ pub fn parse_arguments(text: &str) -> Result<Arguments> {
     Ok(pairs.into_iter().map(|(name, value)| (name, typed(&value))).collect())
 }
 
-fn typed(value: &str) -> Value {
+/// A value as it is typed: true or yes, false or no, a number, or text.
+pub fn typed(value: &str) -> Value {
     match value.to_ascii_lowercase().as_str() {
         "true" | "yes" => true.into(),
         "false" | "no" => false.into(),

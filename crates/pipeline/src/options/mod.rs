@@ -12,7 +12,10 @@ use swathe_core::{ErrorCode, Result, unknown_name};
 
 pub use swathe_core::{Arguments, Spelling};
 
-pub use self::{arguments::parse_arguments, yaml::from_yaml};
+pub use self::{
+    arguments::{parse_arguments, typed},
+    yaml::{from_yaml, to_yaml},
+};
 use crate::{classes::Classes, sidecar::Sidecars};
 
 const DEFAULT_MEMORY: u64 = 2 << 30;
@@ -41,6 +44,24 @@ pub struct RunOptions {
     pub s3_endpoint: Option<String>,
     /// Where `.inf` files go. Default: `SWATHE_SIDECARS`, else `beside`.
     pub sidecars: Option<Sidecars>,
+    /// The folder for outputs and downloads. Default: the working directory.
+    pub outdir: Option<String>,
+    /// Another folder for downloads, which runs can share.
+    pub shared_cache: Option<String>,
+    /// Lets every hook replace its output.
+    pub overwrite: bool,
+    /// Downloads files again, even if an earlier run has.
+    pub refresh: bool,
+    /// How many files are downloaded at once. Default: 6.
+    pub downloads: Option<u8>,
+    /// Finds the entries and runs the manifest hooks and logs, but fetches nothing.
+    pub discover_only: bool,
+    /// Fetches over 1,000 files or 10 GB with no region, without asking.
+    pub yes: bool,
+    /// Lets a recipe from a URL run programs, and write outside the output folder.
+    pub trust_recipe: bool,
+    /// Configuration folders to search ahead of `~/.swathe` and `~/.fetchez`.
+    pub config: Vec<String>,
 }
 
 /// How to read a file of any format.
@@ -102,7 +123,10 @@ impl ReaderArgs {
 /// Reads an options struct whose fields all have defaults. `what` names the kind of key in errors.
 pub fn parse<T: DeserializeOwned + JsonSchema>(what: &str, arguments: &Arguments) -> Result<T> {
     if !arguments.is_empty() {
-        check_names(what, arguments, &names::<T>())?;
+        let schema = schemars::SchemaGenerator::default().into_root_schema_for::<T>();
+        if schema.get("additionalProperties").is_none() {
+            check_names(what, arguments, &properties(&schema))?;
+        }
     }
     T::deserialize(arguments).map_err(|cause| {
         // Serde does not say which value it refused.
@@ -113,8 +137,16 @@ pub fn parse<T: DeserializeOwned + JsonSchema>(what: &str, arguments: &Arguments
     })
 }
 
+/// Text as it is, and any other value as JSON.
+pub fn text_of(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), String::from)
+}
+
 pub fn names<T: JsonSchema>() -> Vec<String> {
-    let schema = schemars::SchemaGenerator::default().into_root_schema_for::<T>();
+    properties(&schemars::SchemaGenerator::default().into_root_schema_for::<T>())
+}
+
+fn properties(schema: &schemars::Schema) -> Vec<String> {
     schema
         .get("properties")
         .and_then(Value::as_object)

@@ -16,3 +16,7 @@ pub fn from_yaml(text: &str) -> Result<Arguments> {
         _ => fail!(InvalidArgument, "it should hold lines of `key: value`"),
     }
 }
+
+pub fn to_yaml(value: &serde_json::Value) -> Result<String> {
+    serde_yaml::to_string(value).map_err(|cause| ErrorCode::Internal.error(cause.to_string()))
+}

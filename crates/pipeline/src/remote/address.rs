@@ -22,6 +22,12 @@ pub fn shown(path: &str) -> String {
     }
 }
 
+/// A URL that can still be fetched by someone who has the user's password.
+pub fn without_login(path: &str) -> String {
+    let url = Url::parse(path).ok().and_then(|mut url| take_login(&mut url).map(|_| url));
+    url.map_or_else(|| path.to_owned(), Into::into)
+}
+
 /// The bucket and the key, if `path` is an `s3://` URL.
 pub fn bucket_and_key(path: &str) -> Option<(&str, &str)> {
     let rest = path.strip_prefix("s3://")?;

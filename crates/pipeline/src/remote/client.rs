@@ -52,7 +52,7 @@ impl Failure {
 }
 
 impl<'a, H: Host> Client<'a, H> {
-    pub fn new(host: &'a H, options: &RunOptions, inputs: impl Iterator<Item = &'a str>) -> Result<Self> {
+    pub fn new<'u>(host: &'a H, options: &RunOptions, inputs: impl Iterator<Item = &'u str>) -> Result<Self> {
         let is_token = |name: &str| {
             !name.is_empty()
                 && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))

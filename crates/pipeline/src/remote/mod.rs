@@ -3,6 +3,7 @@
 mod address;
 mod bucket;
 mod client;
+mod fence;
 mod ranged;
 mod reply;
 mod spool;
@@ -20,7 +21,10 @@ use swathe_core::{
     CustomReader, Entry, ErrorCode, Host, Request, Response, Result, Stamp, Unit, apart, fail, is_url,
 };
 
-pub use self::address::shown;
+pub use self::{
+    address::{shown, without_login},
+    fence::Fence,
+};
 use self::{
     client::{Client, Failure},
     ranged::Ranged,
@@ -40,6 +44,8 @@ pub struct Remote<'a, H: Host> {
     files: RefCell<HashMap<String, Rc<Opened>>>,
     blocks: RefCell<VecDeque<Block>>,
     spool: Spool<H>,
+    config: Vec<String>,
+    fence: Option<Fence>,
 }
 
 struct Opened {
@@ -59,10 +65,29 @@ struct Block {
 }
 
 impl<'a, H: Host> Remote<'a, H> {
-    pub fn new(host: &'a H, job: &'a Job) -> Result<Self> {
+    pub fn new(host: &'a H, job: &Job) -> Result<Self> {
         let (options, _) = RunOptions::split(&job.options)?;
-        let client = Client::new(host, &options, job.inputs.iter().map(|input| input.path.as_str()))?;
-        Ok(Self { client, files: RefCell::default(), blocks: RefCell::default(), spool: Spool::new() })
+        let client = Client::new(host, &options, job.typed_urls())?;
+        Ok(Self {
+            client,
+            files: RefCell::default(),
+            blocks: RefCell::default(),
+            spool: Spool::new(),
+            config: options.config,
+            fence: None,
+        })
+    }
+
+    pub fn within(self, fence: Option<Fence>) -> Self {
+        Self { fence, ..self }
+    }
+
+    async fn check_writable(&self, path: &str) -> Result<()> {
+        if is_url(path) {
+            fail!(Unsupported, "an output cannot be a URL");
+        }
+        let Some(fence) = &self.fence else { return Ok(()) };
+        apart(fence.check(self.client.host, path)).await
     }
 
     /// A file is looked up once. Each later reply is checked against that one.
@@ -77,6 +102,7 @@ impl<'a, H: Host> Remote<'a, H> {
             directory: false,
             size,
             stamp,
+            created: None,
         };
         let attempt = async || {
             // A GET, because signed URLs and many servers refuse HEAD.
@@ -154,7 +180,14 @@ impl<H: Host> Host for Remote<'_, H> {
         }
         if address::bucket_and_key(path).is_some_and(|(_, key)| key.is_empty() || key.ends_with('/')) {
             let (name, location) = (path.to_owned(), path.to_owned());
-            return Ok(Some(Entry { name, location, directory: true, size: 0, stamp: Stamp::default() }));
+            return Ok(Some(Entry {
+                name,
+                location,
+                directory: true,
+                size: 0,
+                stamp: Stamp::default(),
+                created: None,
+            }));
         }
         match apart(self.open(path)).await {
             Err(error) if error.code == ErrorCode::NotFound => Ok(None),
@@ -192,14 +225,29 @@ impl<H: Host> Host for Remote<'_, H> {
     }
 
     async fn create(&self, name: &str, overwrite: bool) -> Result<H::Output> {
-        if is_url(name) {
-            fail!(Unsupported, "an output cannot be a URL");
-        }
+        self.check_writable(name).await?;
         self.client.host.create(name, overwrite).await
     }
 
     async fn write_whole(&self, path: &str, bytes: &[u8]) -> Result<()> {
+        self.check_writable(path).await?;
         self.client.host.write_whole(path, bytes).await
+    }
+
+    async fn create_folder(&self, path: &str) -> Result<()> {
+        if path.is_empty() {
+            return Ok(());
+        }
+        self.check_writable(path).await?;
+        self.client.host.create_folder(path).await
+    }
+
+    fn now(&self) -> Duration {
+        self.client.host.now()
+    }
+
+    fn configuration(&self) -> Vec<String> {
+        [self.config.clone(), self.client.host.configuration()].concat()
     }
 
     async fn scratch(&self) -> Result<H::Output> {

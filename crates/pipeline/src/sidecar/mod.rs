@@ -13,7 +13,7 @@ pub use self::{
     record::{Contents, widen},
     selection::{Evidence, Selection},
 };
-use crate::{folders, source::Source};
+use crate::source::Source;
 
 /// A hundred bytes for each chunk: a file of 60 billion points.
 const MAX_BYTES: u64 = 64 << 20;
@@ -78,7 +78,7 @@ impl<'a, H: Host> Sidecar<'a, H> {
     fn cached(&self) -> Option<String> {
         let entry = &self.source.entry;
         let key = if is_url(&entry.location) { &entry.name } else { &entry.location };
-        let folder = folders::cache(self.host).filter(|_| entry.stamp.is_known())?;
+        let folder = self.host.cache().filter(|_| entry.stamp.is_known())?;
         Some(format!("{folder}/sidecars/{}.inf", digest(key.as_bytes())))
     }
 

@@ -2,8 +2,9 @@
 
 use swathe_core::{Host, Output, Result, fail};
 
-use crate::source::Source;
+use crate::{options::RunOptions, paths, source::Source};
 
+#[derive(Clone)]
 pub struct Target {
     pub name: String,
     pub overwrite: bool,
@@ -16,6 +17,12 @@ pub struct Appender<O> {
 }
 
 impl Target {
+    /// Within the run's output folder, unless it is absolute.
+    pub fn placed(&self, options: &RunOptions) -> Self {
+        let folder = options.outdir.as_deref().filter(|_| !self.name.is_empty()).unwrap_or("");
+        Self { name: paths::join(folder, &self.name), overwrite: self.overwrite || options.overwrite }
+    }
+
     /// Starts the file, or fails now for any reason that it could not be put in place later.
     pub async fn create<H: Host>(&self, host: &H, sources: &[Source]) -> Result<H::Output> {
         let create = async || match host.inspect(&self.name).await? {

@@ -1,0 +1,131 @@
+//! `swathe run`, whose words mix the run's own options with modules, hooks and their arguments.
+
+use std::ffi::OsString;
+
+use clap::{Args, CommandFactory};
+use serde_json::json;
+use swathe_native::{Job, Result};
+
+use crate::arguments::{Cli, Reading, given};
+
+pub const EXAMPLES: &str = "Examples:
+  swathe run recipe.yaml -D out/
+  swathe run -R loc:denver copernicus --pipe
+  swathe run charts -R -124.2/-124/44.5/44.7 --hook unzip --hook pipe
+  swathe run tiles/ --hook range-z:min_z=0 --hook grid:inc=1,output=dem.tif --hook hillshade --audit-full
+
+A module's arguments follow it: `tnm --datasets 2` or `tnm:datasets=2`. A preset is also a flag.
+See `swathe modules list`, `swathe hooks list` and `swathe presets list`.";
+
+/// Their place among the words matters, so they are declared only for the help.
+const AMONG_WORDS: [&str; 3] = ["hook", "global-hook", "pipe"];
+
+#[derive(Args)]
+pub struct Run {
+    /// Recipes, modules, paths or URLs
+    #[arg(required = true, value_name = "SOURCE")]
+    words: Vec<String>,
+    /// A hook or preset for the module or paths before it
+    #[arg(long, value_name = "NAME:K=V,...")]
+    hook: Vec<String>,
+    /// A hook or preset for every entry
+    #[arg(long, value_name = "NAME:K=V,...")]
+    global_hook: Vec<String>,
+    /// Print the path of each file
+    #[arg(long)]
+    pipe: bool,
+    /// The folder for outputs and downloads [default: the working directory]
+    #[arg(short = 'D', long, value_name = "DIR")]
+    outdir: Option<String>,
+    /// Another folder for downloads, which runs can share
+    #[arg(long, value_name = "DIR")]
+    shared_cache: Option<String>,
+    /// Replace outputs that exist
+    #[arg(long)]
+    overwrite: bool,
+    /// Download files again, even if an earlier run has
+    #[arg(long)]
+    refresh: bool,
+    /// How many files to download at once [default: 6]
+    #[arg(long, value_name = "N")]
+    downloads: Option<u8>,
+    /// Find the entries and run manifest hooks and logs, but fetch nothing
+    #[arg(long)]
+    discover_only: bool,
+    /// Fetch over 1,000 files or 10 GB with no region, without asking
+    #[arg(short, long)]
+    yes: bool,
+    /// Let a recipe from a URL run programs, and write outside the output folder
+    #[arg(long)]
+    trust_recipe: bool,
+    /// Check everything and print the plan, without running it
+    #[arg(long)]
+    pub explain: bool,
+    #[command(flatten)]
+    pub export: Export,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+#[derive(Args)]
+pub struct Export {
+    /// Write this command as a recipe, without running it
+    #[arg(long, value_name = "FILE")]
+    pub export: Option<String>,
+}
+
+/// If the command is `run`, moves all but its own options behind a `--`, where they keep their order.
+pub fn separate_words(mut arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
+    let mut own: Vec<_> = arguments.by_ref().take(2).collect();
+    if !own.get(1).is_some_and(|command| command == "run" || command == "build") {
+        return own.into_iter().chain(arguments).collect();
+    }
+    let mut command = Cli::command();
+    command.build();
+    let options: Vec<_> =
+        command.find_subcommand("run").into_iter().flat_map(|run| run.get_arguments()).collect();
+    let mut words = vec![OsString::from("--")];
+    while let Some(argument) = arguments.next() {
+        let text = argument.to_string_lossy();
+        let long = text.strip_prefix("--").and_then(|flag| flag.split('=').next());
+        let short = text.strip_prefix('-').and_then(|flag| flag.chars().next());
+        let is_meant = |option: &&&clap::Arg| {
+            long.is_some() && option.get_long() == long || short.is_some() && option.get_short() == short
+        };
+        let option = options.iter().find(is_meant);
+        let has_value = if long.is_some() { text.contains('=') } else { text.len() > 2 };
+        let value = option
+            .filter(|option| option.get_action().takes_values() && !has_value)
+            .and_then(|_| arguments.next());
+        let is_own = option.is_some() && !long.is_some_and(|long| AMONG_WORDS.contains(&long));
+        if is_own { &mut own } else { &mut words }.extend([argument].into_iter().chain(value));
+    }
+    [own, words].concat()
+}
+
+impl Run {
+    /// One for each recipe that is named, with the other words.
+    pub fn jobs(&self) -> Result<Vec<Job>> {
+        let mut options = self.reading.options()?;
+        options.extend(self.reading.reader_args()?);
+        options.extend(given(json!({
+            "outdir": self.outdir,
+            "sharedCache": self.shared_cache,
+            "overwrite": self.overwrite.then_some(true),
+            "refresh": self.refresh.then_some(true),
+            "downloads": self.downloads,
+            "discoverOnly": self.discover_only.then_some(true),
+            "yes": self.yes.then_some(true),
+            "trustRecipe": self.trust_recipe.then_some(true),
+        })));
+        let is_recipe = |word: &&String| {
+            [".yaml", ".yml"].iter().any(|ending| word.to_lowercase().ends_with(ending))
+                && !word.starts_with('-')
+        };
+        let leading = self.words.iter().take_while(is_recipe).count();
+        let (recipes, rest) = self.words.split_at(leading.max(1));
+        let job =
+            |recipe| Job { options: options.clone(), ..Job::from_words([recipe].into_iter().chain(rest)) };
+        Ok(recipes.iter().map(job).collect())
+    }
+}

@@ -1,0 +1,157 @@
+//! Everything that can be named, with where it comes from.
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use swathe_core::{Host, Result};
+
+use crate::{
+    Arguments, Job,
+    hooks::{self, HookStage},
+    input::PROFILES,
+    library::{BUILT_IN, DESCRIPTIVE, Shelf, VERSION},
+    modules::Modules,
+    options::to_yaml,
+    readers::FORMATS,
+    recipe::{BUNDLES, PRESETS, RECIPES, Recipe},
+    remote::Remote,
+};
+
+/// A kind of thing that can be named.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[allow(missing_docs, reason = "each variant is named for its kind")]
+pub enum Catalog {
+    Hooks,
+    Presets,
+    Readers,
+    Profiles,
+    Modules,
+    Bundles,
+    Recipes,
+}
+
+/// One thing that can be named.
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct Listed {
+    /// Its name, then its aliases.
+    pub names: Vec<String>,
+    /// What it does.
+    pub description: String,
+    /// `built in`, or its file or package.
+    pub origin: String,
+    /// Those that a hook can run at. The first is its default.
+    pub stages: Vec<HookStage>,
+    /// Those of a reader's files.
+    pub extensions: Vec<String>,
+    /// The JSON Schema of its arguments, if it takes any.
+    pub arguments: Option<Value>,
+    /// Its YAML, if it is a document.
+    pub text: Option<String>,
+}
+
+/// The things of one kind, and files among them that cannot be read.
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct Listing {
+    /// Of two with one name, the first is used.
+    pub items: Vec<Listed>,
+    /// A line for each faulty file.
+    pub warnings: Vec<String>,
+}
+
+impl Listed {
+    pub(crate) fn built_in(names: &[&str], schema: fn(&mut SchemaGenerator) -> Schema) -> Self {
+        let arguments = inlined(schema);
+        Self {
+            names: names.iter().map(|&name| name.to_owned()).collect(),
+            description: arguments["description"].as_str().unwrap_or_default().to_owned(),
+            origin: BUILT_IN.to_owned(),
+            arguments: Some(arguments),
+            ..Self::default()
+        }
+    }
+}
+
+fn inlined(schema: fn(&mut SchemaGenerator) -> Schema) -> Value {
+    schema(&mut SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true).into_generator())
+        .into()
+}
+
+/// Lists the things of a kind. Of `options`, `config` matters.
+pub async fn catalog(host: &impl Host, kind: Catalog, options: &Arguments) -> Result<Listing> {
+    let host = &Remote::new(host, &Job { options: options.clone(), ..Job::default() })?;
+    let of_code = |items| Ok(Listing { items, warnings: Vec::new() });
+    let kind = match kind {
+        Catalog::Hooks => return of_code(hooks()),
+        Catalog::Readers => return of_code(readers(host)),
+        Catalog::Modules => return of_code(Modules::load(host).await?.list()),
+        Catalog::Presets => PRESETS,
+        Catalog::Profiles => PROFILES,
+        Catalog::Bundles => BUNDLES,
+        Catalog::Recipes => RECIPES,
+    };
+    let shelf = Shelf::load(host, &kind).await?;
+    let items = shelf.documents.iter().map(|document| {
+        Ok(Listed {
+            names: vec![document.name.clone()],
+            description: document.text("description").unwrap_or_default().trim().to_owned(),
+            origin: document.origin.clone(),
+            text: Some(to_yaml(&document.keys.clone().into())?),
+            ..Listed::default()
+        })
+    });
+    Ok(Listing {
+        items: items.collect::<Result<_>>()?,
+        warnings: shelf.problems().map(ToString::to_string).collect(),
+    })
+}
+
+fn hooks() -> Vec<Listed> {
+    let listed = |(names, schema, stages): (_, _, &[HookStage])| Listed {
+        stages: stages.to_vec(),
+        ..Listed::built_in(names, schema)
+    };
+    hooks::built_in().into_iter().map(listed).collect()
+}
+
+fn readers(host: &impl Host) -> Vec<Listed> {
+    let custom = host.readers().into_iter().rev().map(|reader| Listed {
+        names: vec![reader.name()],
+        origin: "registered".to_owned(),
+        extensions: reader.extensions(),
+        ..Listed::default()
+    });
+    let built_in = FORMATS.iter().map(|format| Listed {
+        extensions: format.extensions.iter().map(|&ending| ending.to_owned()).collect(),
+        ..Listed::built_in(format.names, format.schema)
+    });
+    custom.chain(built_in).collect()
+}
+
+/// A JSON Schema of recipes, for editors. It knows the arguments of the built-in hooks and modules.
+pub fn recipe_schema() -> Value {
+    let member = |key: &str, all: Vec<Listed>| {
+        let names: Vec<_> = all.iter().map(|listed| &listed.names[0]).collect();
+        let name = json!({ "type": "string", "examples": names });
+        let cases = all.iter().map(|listed| {
+            let args = json!({ "if": { "type": "object" }, "then": listed.arguments });
+            json!({ "if": { "required": [key], "properties": { key: { "enum": listed.names } } }, "then": { "properties": { "args": args } } })
+        });
+        let properties = json!({ key: name, "hooks": { "type": ["array", "object"] }, "append_hooks": { "$ref": "#/definitions/hooks" } });
+        json!({ "type": "array", "items": { "anyOf": [name, { "type": "object", "properties": properties, "allOf": cases.collect::<Vec<_>>() }] } })
+    };
+    let mut schema = inlined(SchemaGenerator::subschema_for::<Recipe>);
+    schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
+    schema["definitions"] =
+        json!({ "hooks": member("name", hooks()), "modules": member("module", Modules::default().list()) });
+    schema["definitions"]["modules"]["items"]["anyOf"][1]["properties"]["hooks"] =
+        json!({ "$ref": "#/definitions/hooks" });
+    schema["additionalProperties"] = false.into();
+    let properties = &mut schema["properties"];
+    properties["swathe"] = json!({ "description": "The version of the format.", "const": VERSION });
+    for (key, list) in [("modules", "modules"), ("global_hooks", "hooks")] {
+        properties[key]["allOf"] = json!([{ "$ref": format!("#/definitions/{list}") }]);
+    }
+    DESCRIPTIVE.iter().for_each(|key| properties[key] = true.into());
+    schema
+}

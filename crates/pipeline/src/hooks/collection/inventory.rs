@@ -1,0 +1,85 @@
+//! The `inventory` hook.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use swathe_core::{Host, Result, fail};
+use swathe_formats::table;
+
+use crate::{
+    hooks::{HookStage, entry::EntryHook},
+    stages::{Context, Item},
+};
+
+/// Writes a table of the entries, with their footprints where a module gives them. It replaces its file.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct InventoryArgs {
+    /// The file to write. Default: `inventory.json`.
+    output: Option<String>,
+    /// `json`, `csv` or `geojson`. Default: what the name ends in.
+    out_format: Option<String>,
+    /// Leaves out the entries that have no footprint.
+    geometry_required: bool,
+    /// Accepted as in Fetchez, where it concerns GeoPackages.
+    #[serde(rename = "layer")]
+    _layer: Option<String>,
+}
+
+impl InventoryArgs {
+    fn name(&self) -> &str {
+        self.output.as_deref().unwrap_or("inventory.json")
+    }
+
+    fn format(&self) -> String {
+        self.out_format
+            .as_deref()
+            .or(self.name().rsplit_once('.').map(|(_, ending)| ending))
+            .unwrap_or("json")
+            .to_lowercase()
+    }
+}
+
+impl EntryHook for InventoryArgs {
+    const NAMES: &'static [&'static str] = &["inventory"];
+    const STAGES: &'static [HookStage] =
+        &[HookStage::Finalize, HookStage::Manifest, HookStage::File, HookStage::Collection];
+
+    fn log(&self) -> Option<&str> {
+        Some(self.name())
+    }
+
+    fn check(&self, _: &impl Host) -> Result<()> {
+        match self.format().as_str() {
+            "json" | "csv" | "geojson" => Ok(()),
+            other => fail!(InvalidArgument, "it writes json, csv or geojson, not `{other}`"),
+        }
+    }
+
+    async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
+        let row = |item: &Item| {
+            let mut row = item.for_log();
+            let date = row.get("metadata").and_then(|metadata| metadata.get("date")).cloned();
+            let added = [
+                ("module", json!(cx.program.modules[item.module].name)),
+                ("filename", json!(item.path())),
+                ("date", json!(date)),
+            ];
+            row.extend(added.map(|(key, value)| (key.to_owned(), value)));
+            row
+        };
+        let has_footprint = |item: &&Item| item.fields.get("geometry").is_some_and(Value::is_object);
+        let rows: Vec<_> =
+            items.iter().filter(|item| !self.geometry_required || has_footprint(item)).map(row).collect();
+        let feature = |mut row: crate::Arguments| json!({ "type": "Feature", "geometry": row.shift_remove("geometry").filter(Value::is_object), "properties": row });
+        let text = match self.format().as_str() {
+            "csv" => table::csv(&rows),
+            "geojson" => format!(
+                "{:#}\n",
+                json!({ "type": "FeatureCollection", "features": rows.into_iter().map(feature).collect::<Vec<_>>() })
+            ),
+            _ => format!("{:#}\n", json!(rows)),
+        };
+        cx.write_log(self.name(), &text, items).await
+    }
+}

@@ -1,0 +1,25 @@
+//! The `dryrun` hook.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use swathe_core::{Host, Result};
+
+use crate::{
+    hooks::{HookStage, entry::EntryHook},
+    stages::{Context, Item},
+};
+
+/// Drops every entry, so that nothing is fetched or read.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct DryRunArgs {}
+
+impl EntryHook for DryRunArgs {
+    const NAMES: &'static [&'static str] = &["dryrun"];
+    const STAGES: &'static [HookStage] = &[HookStage::Manifest];
+
+    async fn apply<H: Host>(&self, _: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
+        items.clear();
+        Ok(())
+    }
+}

@@ -1,0 +1,28 @@
+//! The `list` hook.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use swathe_core::{Host, Result};
+
+use crate::{
+    hooks::{
+        HookStage,
+        entry::{ANY_STAGE, EntryHook},
+    },
+    remote::without_login,
+    stages::{Context, Item},
+};
+
+/// Prints each entry's URL.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ListArgs {}
+
+impl EntryHook for ListArgs {
+    const NAMES: &'static [&'static str] = &["list"];
+    const STAGES: &'static [HookStage] = ANY_STAGE;
+
+    async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
+        items.iter().try_for_each(|item| cx.watcher.print(&without_login(item.url())))
+    }
+}

@@ -1,0 +1,25 @@
+//! Hooks that need only the list of entries.
+
+mod dryrun;
+mod filename_filter;
+mod flatten;
+mod list;
+mod rename;
+mod rules;
+mod set_datatype;
+mod set_srs;
+mod set_weight;
+
+use regex_lite::Regex;
+use swathe_core::{ErrorCode, Result};
+
+pub use self::{
+    dryrun::DryRunArgs, filename_filter::FilenameFilterArgs, flatten::FlattenArgs, list::ListArgs,
+    rename::RenameArgs, set_datatype::SetDatatypeArgs, set_srs::SetSrsArgs, set_weight::SetWeightArgs,
+};
+
+fn regex(pattern: &str) -> Result<Regex> {
+    Regex::new(pattern).map_err(|cause| {
+        ErrorCode::InvalidArgument.error(format!("`{pattern}` is not a regular expression: {cause}"))
+    })
+}

@@ -1,0 +1,140 @@
+//! The `local_fs` and `file` modules, and paths that are given with no module.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use swathe_core::{ErrorCode, Host, Result, fail, is_url};
+
+use super::{Module, url_fetcher};
+use crate::{
+    hooks::Call,
+    input::{Search, discover},
+    options::Spelling,
+    registry::Readers,
+    stages::{Context, Item},
+};
+
+const ARCHIVES: &str = "zip/tar/tgz/gz";
+
+/// Files on this machine, and those in directories, which are searched recursively and in order.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct LocalFsArgs {
+    #[serde(flatten)]
+    files: FileArgs,
+    /// The extensions to look for in directories, in any letter case. Default: `.tif` if there are any, as in Fetchez.
+    ext: Option<Spelling>,
+    /// Another name for the reader argument `data_type`.
+    datatype: Option<String>,
+    /// Accepted as in Fetchez. Any full read writes a sidecar.
+    #[serde(rename = "want_inf")]
+    _want_inf: bool,
+}
+
+/// Files on this machine, by name.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct FileArgs {
+    /// A path, or several with commas between them.
+    path: Option<Spelling>,
+    /// A list of paths.
+    paths: Option<Spelling>,
+}
+
+impl FileArgs {
+    async fn paths(&self, host: &impl Host) -> Result<Vec<String>> {
+        let mut paths = Vec::new();
+        for given in [&self.path, &self.paths].into_iter().flatten() {
+            let text = given.to_string();
+            match given {
+                Spelling::List(items) => paths.extend(items.iter().map(Spelling::to_string)),
+                // A name may have a comma of its own.
+                _ if !text.contains(',') || host.inspect(&text).await?.is_some() => paths.push(text),
+                _ => paths.extend(
+                    text.split(',').map(|path| path.trim().to_owned()).filter(|path| !path.is_empty()),
+                ),
+            }
+        }
+        if paths.is_empty() {
+            fail!(InvalidArgument, "it needs `path`");
+        }
+        Ok(paths.iter().map(|path| path.strip_prefix("file://").unwrap_or(path).to_owned()).collect())
+    }
+}
+
+impl Module for FileArgs {
+    const NAMES: &'static [&'static str] = &["file"];
+    const IS_SEARCH: bool = false;
+
+    async fn find<H: Host>(&self, cx: &Context<'_, H>) -> Result<Vec<Item>> {
+        find_paths(cx, &self.paths(cx.host).await?).await
+    }
+}
+
+impl Module for LocalFsArgs {
+    const NAMES: &'static [&'static str] = &["local_fs", "path", "local_dataset"];
+    const IS_SEARCH: bool = false;
+
+    async fn find<H: Host>(&self, cx: &Context<'_, H>) -> Result<Vec<Item>> {
+        let choices = match self.ext.as_ref().or(cx.options.ext.as_ref()) {
+            Some(ext) => vec![Some(ext.clone())],
+            None => vec![Some(Spelling::Text("tif".into())), None],
+        };
+        let mut items = search(cx, &self.files.paths(cx.host).await?, &choices).await?;
+        for (item, datatype) in items.iter_mut().zip(self.datatype.iter().cycle()) {
+            item.set("data_type", &**datatype);
+        }
+        Ok(items)
+    }
+}
+
+/// From a directory it takes what the hooks have a use for: archives, data to stream, or else every file.
+pub async fn find_paths<H: Host>(cx: &Context<'_, H>, paths: &[String]) -> Result<Vec<Item>> {
+    let text = |endings: &str| Some(Spelling::Text(endings.into()));
+    let choices = match &cx.options.ext {
+        Some(ext) => vec![Some(ext.clone())],
+        None => {
+            let archives = cx.program.calls().any(|call| call.name == "unzip").then(|| text(ARCHIVES));
+            archives.into_iter().chain([if cx.program.streams { None } else { text("*") }]).collect()
+        }
+    };
+    search(cx, paths, &choices).await
+}
+
+/// A directory is searched for each of `choices` of extension in turn, until one finds something.
+async fn search<H: Host>(
+    cx: &Context<'_, H>,
+    paths: &[String],
+    choices: &[Option<Spelling>],
+) -> Result<Vec<Item>> {
+    let (readers, mut items) = (Readers::new(cx.host), Vec::new());
+    let mut logs = Vec::new();
+    for name in cx.program.calls().filter_map(Call::log) {
+        logs.extend(cx.host.inspect(&cx.target(name, true).name).await?.map(|log| log.location));
+    }
+    for path in paths {
+        if is_url(path) && !path.starts_with("s3:") {
+            items.push(url_fetcher::item(path));
+            continue;
+        }
+        let mut found = Ok(Default::default());
+        for ext in choices {
+            found = discover(cx.host, path, &Search::new(ext.as_ref(), &readers), None).await;
+            if !found.as_ref().is_err_and(|error| error.code == ErrorCode::NotFound) {
+                break;
+            }
+        }
+        let (entries, warning) = found.unwrap_or_else(|error| (vec![Err(error.in_file(path))], None));
+        warning.iter().for_each(|warning| cx.warn(path, warning));
+        for entry in entries {
+            match entry {
+                Ok(entry) if entry.name != *path && logs.contains(&entry.location) => {}
+                Ok(entry) => match entry.location.strip_prefix("s3://") {
+                    Some(key) => items.push(Item::remote(&entry.location, key)),
+                    None => items.push(Item::found(&entry)),
+                },
+                Err(error) => cx.notes.borrow_mut().skip_or_fail(error)?,
+            }
+        }
+    }
+    Ok(items)
+}

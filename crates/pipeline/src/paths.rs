@@ -1,0 +1,39 @@
+//! Paths as text, since the core has no file system to ask.
+
+use swathe_core::{Host, Result, fail};
+
+const SEPARATORS: [char; 2] = ['/', '\\'];
+
+pub fn is_absolute(path: &str) -> bool {
+    path.starts_with(SEPARATORS) || path.get(1..2) == Some(":")
+}
+
+/// `path` as seen from `folder`, which may be empty.
+pub fn join(folder: &str, path: &str) -> String {
+    match path.strip_prefix("./").unwrap_or(path) {
+        _ if folder.is_empty() || is_absolute(path) => path.to_owned(),
+        "." | "" => folder.to_owned(),
+        path => format!("{}/{path}", folder.trim_end_matches(SEPARATORS)),
+    }
+}
+
+/// The folder, with its last separator, and the name.
+pub fn split(path: &str) -> (&str, &str) {
+    path.split_at(path.rfind(SEPARATORS).map_or(0, |at| at + 1))
+}
+
+/// From the working directory, where there is one.
+pub async fn absolute(host: &impl Host, path: &str) -> Result<String> {
+    let here = if is_absolute(path) { None } else { host.inspect(".").await? };
+    Ok(here.map_or_else(|| path.to_owned(), |here| join(&here.location, path)))
+}
+
+/// A name that a server or an archive gave, as a path that cannot leave the folder that it is joined to.
+pub fn contained(name: &str) -> Result<String> {
+    let parts: Vec<_> = name.split(SEPARATORS).filter(|part| !matches!(*part, "" | ".")).collect();
+    if parts.is_empty() || is_absolute(name) || parts.contains(&"..") || name.contains(char::is_control) {
+        fail!(Denied, "the name `{name}` would lead out of its folder");
+    }
+    // Windows takes a colon for a drive or a stream.
+    Ok(parts.join("/").replace(':', "_"))
+}

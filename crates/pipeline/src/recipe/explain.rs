@@ -1,0 +1,78 @@
+//! Showing a job without running it.
+
+use serde_json::{Value, json};
+use swathe_core::{Host, Output, Result};
+
+use super::{Known, Program, Recipe, resolve};
+use crate::{
+    Job,
+    hooks::{Call, HookStage},
+    library::VERSION,
+    options::{RunOptions, to_yaml},
+    remote::Remote,
+    stages::redact,
+    write::Target,
+};
+
+/// Checks a job, and gives its plan as YAML: a document for each box of its region. No module is asked for files.
+pub async fn explain(host: &impl Host, job: &Job) -> Result<String> {
+    let plans = resolve(host, job, false)
+        .await?
+        .iter()
+        .map(plan)
+        .map(|plan| to_yaml(&plan))
+        .collect::<Result<Vec<_>>>()?;
+    Ok(plans.join("---\n"))
+}
+
+/// Checks a job, and writes it as a recipe. Headers are left out, since they hold credentials.
+pub async fn export(host: &impl Host, job: &Job, path: &str) -> Result<()> {
+    resolve(host, job, false).await?;
+    let host = &Remote::new(host, job)?;
+    let mut recipe = Recipe::of(host, job, &Known::needed_by(host, job).await?).await?;
+    recipe.options = recipe.run_options(&job.options)?;
+    recipe.options.retain(|name, _| !matches!(name.as_str(), "headers" | "trustRecipe" | "config"));
+    (recipe.region, recipe.region_srs) =
+        (recipe.options.shift_remove("region"), recipe.options.shift_remove("regionSrs"));
+    recipe.execution.clear();
+    let text = format!("swathe: {VERSION}\n{}", to_yaml(&json!(recipe))?);
+    let overwrite = RunOptions::split(&job.options)?.0.overwrite;
+    let mut file = Target { name: path.to_owned(), overwrite }.create(host, &[]).await?;
+    file.write(0, text.as_bytes()).await.and(file.commit().await).map_err(|error| error.in_file(path))
+}
+
+fn plan(program: &Program) -> Value {
+    let mut options = program.options.clone();
+    options.shift_remove("headers");
+    let modules = program.modules.iter().map(|module| {
+        let folder = (module.paths.is_empty() || !module.urls().is_empty()).then_some(&module.folder);
+        pruned(json!({ "module": module.name, "paths": module.paths, "args": module.args, "folder": folder }))
+    });
+    let mut calls: Vec<_> = program.scoped_calls().collect();
+    calls.sort_by_key(|(_, call)| call.stage);
+    let step = |(module, call): &(Option<usize>, &Call)| {
+        let only = module.map(|index| &program.modules[index].name);
+        pruned(json!({ "stage": call.stage, "hook": call.name, "only": only, "args": call.args }))
+    };
+    let mut steps: Vec<_> = calls.iter().map(step).collect();
+    let remote_files = match program.downloads() {
+        _ if program.calls().any(Call::is_dry_run) => "are not fetched",
+        true => "are downloaded",
+        false => "are read by ranges, and not saved",
+    };
+    steps.insert(
+        calls.partition_point(|(_, call)| call.stage == HookStage::Manifest),
+        json!({ "remote files": remote_files }),
+    );
+    let mut plan = pruned(
+        json!({ "box": program.tile, "options": options, "modules": modules.collect::<Vec<_>>(), "steps": steps, "warnings": program.warnings }),
+    );
+    redact(&mut plan);
+    plan
+}
+
+fn pruned(mut object: Value) -> Value {
+    let is_empty = |value: &Value| value.is_null() || *value == json!([]) || *value == json!({});
+    object.as_object_mut().into_iter().for_each(|members| members.retain(|_, value| !is_empty(value)));
+    object
+}

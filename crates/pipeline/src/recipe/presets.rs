@@ -1,0 +1,104 @@
+//! Presets: lists of hooks under a name.
+
+use futures::future::LocalBoxFuture;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+use swathe_core::{Host, Result, unknown_name};
+
+use super::{
+    bundles::Expander,
+    members::{Member, mapping},
+};
+use crate::{
+    Arguments,
+    hooks::{self, canonical},
+    library::{Kind, is_yaml},
+};
+
+pub const PRESETS: Kind =
+    Kind { noun: "preset", folder: "hooks/presets", built_in: include_str!("presets.yaml") };
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct Preset {
+    hooks: Vec<Value>,
+    /// What older presets call their description.
+    #[serde(rename = "help")]
+    _help: String,
+}
+
+impl<H: Host> Expander<'_, H> {
+    /// With each preset replaced by its hooks.
+    pub fn hooks<'s>(&'s mut self, list: &'s [Value]) -> LocalBoxFuture<'s, Result<Vec<Member>>> {
+        Box::pin(async move {
+            let mut hooks = Vec::new();
+            for value in list {
+                self.count()?;
+                let mut member =
+                    Member::parse("hook", value, &["name", "preset"], &["stage", "select", "overrides"])?;
+                if !is_yaml(&member.name) || member.name.contains('=') {
+                    member.split_name()?;
+                }
+                match canonical(&member.name).filter(|_| member.kind != "preset") {
+                    Some(name) => {
+                        let mut hook = Member {
+                            kind: "name".into(),
+                            name: name.into(),
+                            args: Arguments::new(),
+                            ..member.clone()
+                        };
+                        hook.args
+                            .extend(hook.keys.shift_remove("stage").map(|stage| ("stage".to_owned(), stage)));
+                        hook.merge(&member.args);
+                        hooks.push(hook);
+                    }
+                    None => hooks.extend(self.preset(&member).await?),
+                }
+            }
+            Ok(hooks)
+        })
+    }
+
+    async fn preset(&mut self, reference: &Member) -> Result<Vec<Member>> {
+        let (name, presets) = (&reference.name, &self.known.presets);
+        if reference.kind != "preset" && !is_yaml(name) && presets.find(name)?.is_none() {
+            return Err(unknown_name("hook", name, hooks::names().chain(presets.names())));
+        }
+        let document = presets.get(self.host, name).await?;
+        self.enter(PRESETS.noun, &document)?;
+        let hooks = self.hooks(&document.parse::<Preset>(PRESETS.noun)?.hooks).await;
+        let mut hooks = hooks.map_err(|error| error.in_file(&document.origin))?;
+        self.leave();
+        let mut change = || {
+            reference.select(&mut hooks)?;
+            self.change_hooks(name, &reference.args, &mut hooks)?;
+            reference.override_in("hooks", &mut hooks)
+        };
+        change().map_err(|error| error.within(name))?;
+        Ok(hooks)
+    }
+
+    /// `changes` has arguments under the names of hooks. Each goes to every hook of that name.
+    pub fn change_hooks<'m>(
+        &mut self,
+        owner: &str,
+        changes: &Arguments,
+        hooks: impl IntoIterator<Item = &'m mut Member>,
+    ) -> Result<()> {
+        let mut hooks: Vec<_> = hooks.into_iter().collect();
+        for (name, args) in changes {
+            let args = mapping(args).map_err(|error| error.within(name))?;
+            let changed =
+                hooks.iter_mut().filter(|hook| hook.is_called(name)).map(|hook| hook.merge(&args)).count();
+            match canonical(name) {
+                None => return Err(unknown_name("hook", name, hooks.iter().map(|hook| hook.name.as_str()))),
+                Some(_) if changed == 0 => {
+                    self.warnings.push(format!("{owner}: it has no hook `{name}` to take those arguments"))
+                }
+                Some(_) => {}
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,281 @@
+//! A recipe for one box of its region, ready to run.
+
+use swathe_core::{Host, Result, fail, is_url};
+
+use super::{Known, members::Member, tiles::Tile};
+use crate::{
+    Arguments, HookCall, Input, Job,
+    hooks::{Call, Chain, End, HookStage},
+    input::Settings,
+    modules::{Finder, find_paths},
+    options::{self, RunOptions, text_of},
+    paths,
+    registry::Readers,
+    remote::{Fence, Remote},
+    stages::{Context, Item},
+};
+
+pub struct Program {
+    /// The box's name, if the region has several.
+    pub tile: Option<String>,
+    pub options: Arguments,
+    pub modules: Vec<ModuleCall>,
+    pub hooks: Vec<Call>,
+    /// Over the points: the modules' own, then those over all.
+    pub passes: Vec<Pass>,
+    /// Whether any point is read.
+    pub streams: bool,
+    pub warnings: Vec<String>,
+    /// URLs whose origins are sent the run's headers.
+    pub trusted: Vec<String>,
+    pub is_fenced: bool,
+}
+
+pub struct ModuleCall {
+    pub name: String,
+    /// Without one, it is `paths`.
+    finder: Option<Finder>,
+    pub paths: Vec<String>,
+    /// As they were given.
+    pub args: Arguments,
+    /// Where its downloads go.
+    pub folder: String,
+    pub reader_args: Arguments,
+    pub hooks: Vec<Call>,
+    /// Those of its stream hooks that its points go through on their way to the global ones.
+    pub maps: Vec<HookCall>,
+}
+
+#[derive(Default)]
+pub struct Pass {
+    /// The one whose points it is over.
+    pub module: Option<usize>,
+    pub hooks: Vec<HookCall>,
+    /// The file that its last hook writes.
+    pub output: Option<String>,
+}
+
+impl Program {
+    pub async fn new<H: Host>(
+        host: &Remote<'_, H>,
+        known: &Known,
+        tile: Tile,
+        members: &[Member],
+        hooks: &[Member],
+        is_fenced: bool,
+    ) -> Result<Self> {
+        let readers = Readers::new(host);
+        let (_, shared) = RunOptions::split(&tile.options)?;
+        readers.check_names("option", &shared, options::names::<RunOptions>)?;
+        let call = |hook: &Member| {
+            let call = Call::new(host, &hook.name, tile.fill(&hook.args)?)?;
+            if is_fenced && call.runs_programs() {
+                return Err(Fence::refusal("run programs").within(&call.name));
+            }
+            Ok(call)
+        };
+        let calls = |hooks: &[Member]| hooks.iter().map(call).collect::<Result<Vec<_>>>();
+        let (mut modules, mut passes) = (Vec::new(), Vec::new());
+        let is_more_paths = |a: &Member, b: &Member| {
+            a.kind == "path" && b.kind == "path" && (&a.args, &a.hooks) == (&b.args, &b.hooks)
+        };
+        let groups: Vec<_> = members.chunk_by(is_more_paths).collect();
+        for (index, group) in groups.iter().enumerate() {
+            // Two bundles may share a module.
+            if group[0].kind == "module" && groups[..index].contains(group) {
+                continue;
+            }
+            let mut module = ModuleCall::new(known, &readers, &tile, group)?;
+            module.hooks = calls(&group[0].hooks)?;
+            module.maps = plan_passes(Some(modules.len()), &module.hooks, &mut passes)?;
+            modules.push(module);
+        }
+        if modules.is_empty() {
+            fail!(InvalidArgument, "no input was given");
+        }
+        let hooks = calls(hooks)?;
+        plan_passes(None, &hooks, &mut passes)?;
+        let (tile, options) = (tile.name, tile.options);
+        let mut program = Self {
+            tile,
+            options,
+            modules,
+            hooks,
+            passes,
+            streams: false,
+            warnings: Vec::new(),
+            trusted: Vec::new(),
+            is_fenced,
+        };
+        let streams = program.calls().any(|call| call.stage == HookStage::Stream);
+        program.streams = streams;
+        if program.as_plain_inputs().is_none() {
+            program.check_reader_args(host, &readers, &shared).await?;
+        }
+        Ok(program)
+    }
+
+    /// They would otherwise be found wrong only after the downloads.
+    async fn check_reader_args(&self, host: &impl Host, readers: &Readers, shared: &Arguments) -> Result<()> {
+        let mut sets: Vec<_> = self.modules.iter().map(|module| module.reader_args.clone()).collect();
+        for hooks in
+            self.passes.iter().map(|pass| &pass.hooks).chain(self.modules.iter().map(|module| &module.maps))
+        {
+            sets.push(Chain::new(hooks)?.reader_args);
+        }
+        sets.dedup();
+        for own in sets.into_iter().filter(|_| self.streams) {
+            Settings::new(host, readers, shared.clone().into_iter().chain(own).collect()).await?;
+        }
+        Ok(())
+    }
+
+    /// The host as this program may use it.
+    pub fn host<'a, H: Host>(&self, host: &'a H) -> Result<Remote<'a, H>> {
+        let job = Job { options: self.options.clone(), ..Job::read(&self.trusted) };
+        let folder = |name| self.options.get(name).map(text_of);
+        let folders = [folder("outdir").or(Some(".".to_owned())), folder("sharedCache")]
+            .into_iter()
+            .flatten()
+            .collect();
+        let fence = self.is_fenced.then_some(Fence { folders });
+        Ok(Remote::new(host, &job)?.within(fence))
+    }
+
+    /// Each module's hooks with its place, then the global ones.
+    pub fn scoped_calls(&self) -> impl Iterator<Item = (Option<usize>, &Call)> {
+        let own = self
+            .modules
+            .iter()
+            .enumerate()
+            .flat_map(|(index, module)| module.hooks.iter().map(move |call| (Some(index), call)));
+        own.chain(self.hooks.iter().map(|call| (None, call)))
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = &Call> {
+        self.scoped_calls().map(|(_, call)| call)
+    }
+
+    /// Whether remote files are saved. If not, they are read by ranges.
+    pub fn downloads(&self) -> bool {
+        !self.streams || self.calls().any(Call::needs_files)
+    }
+
+    /// Its paths, each with its module's place, if it has no use for entries.
+    pub fn as_plain_inputs(&self) -> Option<Vec<(usize, Input)>> {
+        let is_plain = self.modules.iter().all(|module| module.finder.is_none())
+            && self.calls().all(|call| call.stage == HookStage::Stream)
+            && self.options.get("discoverOnly").is_none_or(|only| only == false);
+        let inputs = self.modules.iter().enumerate().flat_map(|(index, module)| {
+            module.paths.iter().map(move |path| {
+                (index, Input { path: path.clone(), args: module.reader_args.clone(), ..Input::default() })
+            })
+        });
+        is_plain.then(|| inputs.collect())
+    }
+}
+
+impl ModuleCall {
+    /// From one module, or from paths that have the same arguments and hooks.
+    fn new(known: &Known, readers: &Readers, tile: &Tile, group: &[Member]) -> Result<Self> {
+        let (first, args) = (&group[0], tile.fill(&group[0].args)?);
+        let mut reader_args = args.clone();
+        // Searches are made afresh on every run.
+        reader_args.shift_remove("use_cache");
+        let outdir = reader_args
+            .shift_remove("outdir")
+            .filter(|folder| !folder.is_null())
+            .map(|folder| text_of(&folder));
+        let (name, finder, paths) = if first.kind == "path" {
+            readers.check_names("reader argument", &reader_args, Vec::new)?;
+            let name = if is_url(&first.name) { "url_fetcher" } else { "local_fs" };
+            (
+                name.to_owned(),
+                None,
+                group.iter().map(|path| tile.fill_text(&path.name)).collect::<Result<_>>()?,
+            )
+        } else {
+            let (names, own);
+            names = known.modules.arguments(&first.name)?;
+            (own, reader_args) = reader_args.into_iter().partition(|(name, _)| names.contains(name));
+            let checked = readers
+                .check_names("argument", &reader_args, || names)
+                .and_then(|()| known.modules.prepare(&first.name, &own));
+            let (name, finder) = checked.map_err(|error| error.within(&first.name))?;
+            (name, Some(finder), Vec::new())
+        };
+        let root = paths::join(&tile.downloads, outdir.as_deref().unwrap_or("."));
+        let folder = paths::join(&root, if finder.is_some() { &name } else { "url_fetcher" });
+        Ok(Self { name, finder, paths, args, folder, reader_args, hooks: Vec::new(), maps: Vec::new() })
+    }
+
+    pub async fn find<H: Host>(&self, cx: &Context<'_, H>) -> Result<Vec<Item>> {
+        let mut items = match &self.finder {
+            Some(finder) => finder.find(cx).await?,
+            None => find_paths(cx, &self.paths).await?,
+        };
+        for item in &mut items {
+            if item.held.is_none() {
+                if !is_url(item.url()) || item.url().to_lowercase().starts_with("file:") {
+                    fail!(Denied, "it gave `{}` as a URL", item.url());
+                }
+                item.set("dst_fn", paths::join(&self.folder, &paths::contained(item.path())?));
+            }
+            let data_type = self.reader_args.get("data_type").or(item.fields.get("data_type")).cloned();
+            item.set("data_type", data_type);
+            // What the user says of a module outranks what it says of itself.
+            item.fields.retain(|key, _| !self.reader_args.contains_key(key) || key == "data_type");
+            item.set_within("metadata", "name", &*self.name);
+        }
+        Ok(items)
+    }
+
+    pub fn is_search(&self) -> bool {
+        self.finder.as_ref().is_some_and(Finder::is_search)
+    }
+
+    pub fn urls(&self) -> Vec<String> {
+        self.finder
+            .as_ref()
+            .map_or_else(|| self.paths.iter().filter(|path| is_url(path)).cloned().collect(), Finder::urls)
+    }
+}
+
+/// Adds a pass for each hook that writes a file, with the maps that come before it. Returns all the maps.
+fn plan_passes(module: Option<usize>, calls: &[Call], passes: &mut Vec<Pass>) -> Result<Vec<HookCall>> {
+    let mut calls: Vec<_> = calls.iter().filter_map(Call::for_stream).collect();
+    calls.sort_by_key(|call| call.name != "stream-init");
+    let (mut chain, mut maps, mut hooks, mut writer) = (Chain::default(), Vec::new(), Vec::new(), None);
+    let mut is_open = false;
+    for call in calls {
+        chain.add(&call)?;
+        hooks.push(call.clone());
+        is_open = chain.end.target().is_none();
+        match chain.end.target().map(|target| target.name.clone()) {
+            output @ Some(_) => {
+                passes.push(Pass { module, hooks: std::mem::replace(&mut hooks, maps.clone()), output });
+                (chain.end, writer) = (End::Caller, Some(call.name));
+            }
+            None if matches!(chain.end, End::Caller) => maps.push(call),
+            None => {}
+        }
+    }
+    let outputs: Vec<_> = passes.iter().filter_map(|pass| pass.output.as_ref()).collect();
+    if let Some(twice) = outputs.iter().enumerate().find(|(place, output)| outputs[..*place].contains(output))
+    {
+        fail!(InvalidArgument, "two hooks would write {}", twice.1);
+    }
+    let last = hooks.last().map_or("", |hook| &hook.name);
+    match (module, writer) {
+        (Some(_), _) if !matches!(chain.end, End::Caller) => {
+            fail!(InvalidArgument, "{last}: it must be in the same list as the hook that takes its cells")
+        }
+        (None, Some(writer)) if is_open => fail!(
+            InvalidArgument,
+            "{last}: it comes after `{writer}`, and no later hook writes what it gives"
+        ),
+        (None, None) if is_open => passes.push(Pass { module, hooks, output: None }),
+        _ => {}
+    }
+    Ok(maps)
+}

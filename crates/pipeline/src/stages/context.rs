@@ -1,0 +1,159 @@
+//! What modules and hooks of entries work with.
+
+use std::{
+    cell::{Cell, RefCell},
+    time::{Duration, UNIX_EPOCH},
+};
+
+use futures::{StreamExt, stream};
+use swathe_core::{
+    Entry, Error, ErrorCode, File, Host, HostFile, Limits, Output, Result, Task, fail, ordered,
+};
+
+use super::Item;
+use crate::{
+    Observer, Progress, Stage,
+    hooks::HookStage,
+    options::RunOptions,
+    paths,
+    recipe::Program,
+    region::Area,
+    remote::{Remote, shown},
+    summary::Notes,
+    write::{Appender, Target},
+};
+
+const COPY_BYTES: u64 = 4 << 20;
+
+pub struct Context<'a, H: Host> {
+    pub host: &'a Remote<'a, H>,
+    pub program: &'a Program,
+    pub options: &'a RunOptions,
+    /// As the user gave it: numbers with no CRS are longitude and latitude if they fit.
+    pub region: Option<Area>,
+    pub notes: RefCell<Notes>,
+    /// The files that hooks were asked to make.
+    pub outputs: RefCell<Vec<String>>,
+    /// The DEM that the run made last. Hooks for finished DEMs take it in place of the entries.
+    pub latest_dem: RefCell<Option<String>>,
+    /// The hook that is running.
+    pub step: Cell<(HookStage, &'a str)>,
+    pub watcher: &'a dyn Watcher,
+}
+
+/// An [`Observer`] that tasks can share.
+pub trait Watcher {
+    fn progress(&self, progress: Progress) -> Result<()>;
+    fn print(&self, line: &str) -> Result<()>;
+}
+
+impl<Chunk> Observer<Chunk> for &dyn Watcher {
+    fn progress(&mut self, progress: Progress) -> Result<()> {
+        Watcher::progress(*self, progress)
+    }
+}
+
+impl<H: Host> Context<'_, H> {
+    /// Runs `work` on each entry that has not failed, several at a time. It changes the entry, or gives others to
+    /// take its place. An entry that it fails on is marked, and ends the run unless failures are ignored.
+    pub async fn each(
+        &self,
+        items: &mut Vec<Item>,
+        work: impl AsyncFn(&mut Item) -> Result<Option<Vec<Item>>>,
+    ) -> Result<()> {
+        self.each_within(Limits { tasks: 3 * self.host.workers() + 1, bytes: u64::MAX }, items, work).await
+    }
+
+    pub async fn each_within(
+        &self,
+        limits: Limits,
+        items: &mut Vec<Item>,
+        work: impl AsyncFn(&mut Item) -> Result<Option<Vec<Item>>>,
+    ) -> Result<()> {
+        let ((stage, hook), total, work) = (self.step.get(), items.len() as u64, &work);
+        let tasks = items.iter_mut().map(|item| {
+            let future = async move {
+                let result = if item.has_failed() { Ok(None) } else { work(item).await };
+                let name = if item.held.is_some() { item.path().to_owned() } else { shown(item.location()) };
+                result
+                    .inspect_err(|error| item.fail(error, stage, hook))
+                    .map_err(|error| error.in_file(&name))
+            };
+            Task { bytes: 0, future }
+        });
+        let (mut results, mut replacements) = (ordered(stream::iter(tasks), limits), Vec::new());
+        let mut outcome = Ok(());
+        while outcome.is_ok()
+            && let Some(result) = results.next().await
+        {
+            let progress = Progress { stage: Stage::Processing, done: replacements.len() as u64 + 1, total };
+            outcome = result
+                .as_ref()
+                .map(drop)
+                .or_else(|error| self.notes.borrow_mut().skip_or_fail(error.clone()));
+            outcome = outcome.and_then(|()| self.watcher.progress(progress));
+            replacements.push(result.ok().flatten());
+        }
+        drop(results);
+        let mut replacements = replacements.into_iter();
+        *items = std::mem::take(items)
+            .into_iter()
+            .flat_map(|item| replacements.next().flatten().unwrap_or_else(|| vec![item]))
+            .collect();
+        outcome
+    }
+
+    /// The file of an entry that has been fetched.
+    pub async fn open(&self, item: &Item) -> Result<Entry> {
+        let found = self.host.inspect(item.location()).await?.filter(|entry| !entry.directory);
+        found.ok_or_else(|| ErrorCode::NotFound.error("no such file"))
+    }
+
+    /// A file that the user named, within the output folder.
+    pub fn target(&self, name: &str, overwrite: bool) -> Target {
+        Target { name: name.to_owned(), overwrite }.placed(self.options)
+    }
+
+    /// Writes a record of the run, in place of the last run's.
+    pub async fn write_log(&self, name: &str, text: &str, items: &[Item]) -> Result<()> {
+        let target = self.target(name, true);
+        let write = async {
+            let old = self.host.inspect(&target.name).await?.map(|old| old.location);
+            if old.is_some() && items.iter().any(|item| item.held == old) {
+                fail!(InvalidArgument, "the output is also an input");
+            }
+            self.host.create_folder(paths::split(&target.name).0).await?;
+            let mut file = target.create(self.host, &[]).await?;
+            file.write(0, text.as_bytes()).await?;
+            file.commit().await
+        };
+        write.await.map_err(|error: Error| error.in_file(&target.name))?;
+        self.outputs.borrow_mut().push(target.name);
+        Ok(())
+    }
+
+    /// Copies a file on this machine, making the target's folder if need be.
+    pub async fn copy(&self, from: &Entry, to: &Target) -> Result<()> {
+        self.host.create_folder(paths::split(&to.name).0).await?;
+        let (source, mut copy) = (HostFile(self.host, from), Appender::new(to.create(self.host, &[]).await?));
+        while copy.length < from.size {
+            copy.append(&source.read(copy.length..from.size.min(copy.length + COPY_BYTES)).await?).await?;
+        }
+        copy.file.commit().await
+    }
+
+    pub fn warn(&self, about: &str, message: &str) {
+        self.notes.borrow_mut().warn(about, message);
+    }
+
+    /// The present moment, as logs give it.
+    pub fn timestamp(&self) -> String {
+        timestamp(self.host.now().as_secs())
+    }
+}
+
+/// In UTC, by RFC 3339.
+pub fn timestamp(seconds: u64) -> String {
+    const END_OF_9999: u64 = 253_402_300_799;
+    humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(seconds.min(END_OF_9999))).to_string()
+}

@@ -1,0 +1,138 @@
+//! What users call an entry: one file on its way through the hooks.
+
+use serde_json::{Value, json};
+use swathe_core::{Entry, Error, is_url};
+
+use crate::{Arguments, hooks::HookStage, paths, remote::shown};
+
+#[derive(Clone)]
+pub struct Item {
+    /// The place of its module in the recipe.
+    pub module: usize,
+    /// As the audit shows them, and as Fetchez names them.
+    pub fields: Arguments,
+    /// Where its bytes are, once they are on this machine.
+    pub held: Option<String>,
+}
+
+impl Item {
+    /// A file to be fetched to `path`.
+    pub fn remote(url: &str, path: &str) -> Self {
+        let fields = [("url", url), ("dst_fn", path)].map(|(key, text)| (key.to_owned(), text.into()));
+        Self { module: 0, fields: Arguments::from_iter(fields), held: None }
+    }
+
+    /// A file that is at the absolute `path`.
+    pub fn local(path: &str) -> Self {
+        let mut item = Self::remote(&format!("file://{path}"), path);
+        item.set("status", 0);
+        Self { held: Some(path.to_owned()), ..item }
+    }
+
+    /// A file that the host has found. One in memory has a name, but no path.
+    pub fn found(entry: &Entry) -> Self {
+        let path = if paths::is_absolute(&entry.location) { &entry.location } else { &entry.name };
+        Self { held: Some(entry.location.clone()), ..Self::local(path) }
+    }
+
+    /// A file that was made from this one. It keeps the fields that are not about the bytes themselves.
+    #[allow(dead_code, reason = "the hooks that make files use it")]
+    pub fn derive(&self, path: &str) -> Self {
+        let mut item = Self { held: Some(path.to_owned()), ..self.clone() };
+        let is_of_bytes = |key: &str| {
+            key.ends_with("_hash")
+                || key.ends_with("_size")
+                || key.ends_with("_at")
+                || matches!(key, "verification" | "mime_type")
+        };
+        item.fields.retain(|key, _| !is_of_bytes(key));
+        item.set("dst_fn", path);
+        item.set("src_fn", self.path());
+        item
+    }
+
+    pub fn text(&self, key: &str) -> Option<&str> {
+        self.fields.get(key)?.as_str()
+    }
+
+    pub fn set(&mut self, key: &str, value: impl Into<Value>) {
+        self.fields.insert(key.to_owned(), value.into());
+    }
+
+    /// It may hold credentials.
+    pub fn url(&self) -> &str {
+        self.text("url").unwrap_or_default()
+    }
+
+    /// Where it is, or will be.
+    pub fn path(&self) -> &str {
+        self.text("dst_fn").unwrap_or_default()
+    }
+
+    pub fn name(&self) -> &str {
+        paths::split(self.path()).1
+    }
+
+    /// Where to read it now: a path, or a URL.
+    pub fn location(&self) -> &str {
+        self.held.as_deref().unwrap_or_else(|| self.url().strip_prefix("file://").unwrap_or(self.url()))
+    }
+
+    /// Gives it another target, to which it will be fetched or copied.
+    pub fn retarget(&mut self, path: String) {
+        if path != self.path() {
+            self.set("dst_fn", path);
+            self.held = None;
+        }
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.text("status") == Some("failed")
+    }
+
+    pub fn fail(&mut self, error: &Error, stage: HookStage, hook: &str) {
+        self.set("status", "failed");
+        self.set("error_message", error.message.clone());
+        self.set(
+            "error",
+            json!({ "stage": stage, "type": error.code, "message": error.message, "hook": hook }),
+        );
+    }
+
+    pub fn add_history(&mut self, step: Value) {
+        match self.fields.get_mut("history") {
+            Some(Value::Array(steps)) => steps.push(step),
+            _ => self.set("history", vec![step]),
+        }
+    }
+
+    /// Sets `key` in the mapping under `field`, such as `artifacts` or `metadata`.
+    pub fn set_within(&mut self, field: &str, key: &str, value: impl Into<Value>) {
+        match self.fields.get_mut(field) {
+            Some(Value::Object(members)) => drop(members.insert(key.to_owned(), value.into())),
+            _ => self.set(field, json!({ key: value.into() })),
+        }
+    }
+
+    /// The name and path of each file that hooks have made of it.
+    pub fn artifacts(&self) -> impl Iterator<Item = (&str, &str)> {
+        let all = self.fields.get("artifacts").and_then(Value::as_object).into_iter().flatten();
+        all.filter_map(|(name, path)| Some((name.as_str(), path.as_str()?)))
+    }
+
+    /// Its fields, with no credentials in any URL.
+    pub fn for_log(&self) -> Arguments {
+        let mut fields = self.fields.clone();
+        fields.values_mut().for_each(redact);
+        fields
+    }
+}
+
+pub fn redact(value: &mut Value) {
+    match value {
+        Value::String(text) if is_url(text) && !text.starts_with("file:") => *text = shown(text),
+        Value::Array(items) => items.iter_mut().for_each(redact),
+        Value::Object(members) => members.values_mut().for_each(redact),
+        _ => {}
+    }
+}

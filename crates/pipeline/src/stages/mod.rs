@@ -1,0 +1,232 @@
+//! A recipe from start to finish: modules, manifest hooks, fetching, then file, stream and collection hooks.
+
+mod context;
+mod fetch;
+mod item;
+mod streaming;
+
+use std::{
+    cell::{Cell, RefCell},
+    collections::HashMap,
+};
+
+use serde_json::json;
+use swathe_core::{ErrorCode, Grouped, Host, Result, apart, counted, fail};
+
+pub use self::{
+    context::{Context, Watcher, timestamp},
+    item::{Item, redact},
+};
+use crate::{
+    Job, Observer, Progress, Summary,
+    hooks::{Call, HookStage},
+    options::RunOptions,
+    recipe::{self, Program},
+    region::Area,
+    remote::shown,
+    summary::{Notes, Tile},
+};
+
+/// More than these of a module with no region is more likely a slip than a wish.
+const UNASKED_FILES: usize = 1_000;
+const UNASKED_BYTES: u64 = 10_000_000_000;
+
+/// Runs a job. Dropping the future cancels it, and leaves no partial output behind.
+pub async fn run<H: Host>(host: &H, job: &Job, observer: &mut impl Observer<H::Chunk>) -> Result<Summary> {
+    let programs = apart(recipe::resolve(host, job, observer.wants_chunks())).await?;
+    if let [program] = &programs[..] {
+        return apart(run_program(host, program, observer)).await;
+    }
+    let mut all = Summary::default();
+    for program in &programs {
+        let name = program.tile.clone().unwrap_or_default();
+        match apart(run_program(host, program, observer)).await {
+            Ok(summary) => all.add_tile(Tile { name, summary }),
+            Err(error) if error.code == ErrorCode::NoData => all.warnings.push(format!("{name}: {error}")),
+            Err(error) => return Err(error.within(name)),
+        }
+    }
+    if all.tiles.is_empty() {
+        fail!(NoData, "no box of the region has data; {}", all.warnings[0]);
+    }
+    Ok(all)
+}
+
+struct Shared<'a, O, Chunk>(RefCell<&'a mut O>, std::marker::PhantomData<Chunk>);
+
+impl<Chunk, O: Observer<Chunk>> Watcher for Shared<'_, O, Chunk> {
+    fn progress(&self, progress: Progress) -> Result<()> {
+        self.0.borrow_mut().progress(progress)
+    }
+
+    fn print(&self, line: &str) -> Result<()> {
+        self.0.borrow_mut().print(line)
+    }
+}
+
+#[allow(clippy::await_holding_refcell_ref, reason = "nothing else runs while the observer is lent")]
+async fn run_program<H: Host>(
+    host: &H,
+    program: &Program,
+    observer: &mut impl Observer<H::Chunk>,
+) -> Result<Summary> {
+    let (host, (options, _)) = (&program.host(host)?, RunOptions::split(&program.options)?);
+    if let Some(folder) = &options.outdir {
+        host.create_folder(folder).await.map_err(|error| error.in_file(folder))?;
+    }
+    let streams = program.streams;
+    if streams && let Some(inputs) = program.as_plain_inputs() {
+        return streaming::of_inputs(host, program, inputs, observer).await;
+    }
+    apart(streaming::check_outputs(host, program, &options)).await?;
+    let shared = Shared(RefCell::new(observer), std::marker::PhantomData);
+    let cx = &Context {
+        host,
+        program,
+        options: &options,
+        region: apart(Area::from_options(host, &options)).await?,
+        notes: RefCell::new(Notes::new(options.ignore_failures)),
+        outputs: RefCell::default(),
+        latest_dem: RefCell::default(),
+        step: Cell::new((HookStage::Manifest, "")),
+        watcher: &shared,
+    };
+    let (mut items, mut summary) = (Vec::new(), Summary::default());
+    let stages = async {
+        apart(discover(cx, &mut items)).await?;
+        apart(apply(cx, HookStage::Manifest, &mut items)).await?;
+        check_targets_differ(&mut items)?;
+        if !options.discover_only {
+            if let Some(question) = large_fetch(cx, &items)
+                && !shared.0.borrow_mut().confirm(&question)
+            {
+                fail!(InvalidArgument, "{question}; give a region, or set `yes` to go ahead");
+            }
+            if program.downloads() {
+                cx.step.set((HookStage::File, "download"));
+                apart(fetch::fetch(cx, &mut items)).await?;
+            }
+            apart(apply(cx, HookStage::File, &mut items)).await?;
+            if streams && !program.calls().any(Call::is_dry_run) {
+                summary = apart(streaming::of_items(cx, &mut items, *shared.0.borrow_mut())).await?;
+            }
+        }
+        apart(apply(cx, HookStage::Collection, &mut items)).await?;
+        apart(apply(cx, HookStage::Finalize, &mut items)).await
+    };
+    if let Err(error) = stages.await {
+        if error.code != ErrorCode::Cancelled {
+            apart(log_failure(cx, &error, items)).await;
+        }
+        return Err(error);
+    }
+    let notes = cx.notes.replace(Notes::new(false));
+    if !items.is_empty() && items.iter().all(Item::has_failed) {
+        return Err(notes.nothing_read());
+    }
+    summary.warnings = [program.warnings.clone(), notes.warnings(), summary.warnings].concat();
+    summary.skipped.splice(..0, notes.skipped);
+    summary.outputs.extend(cx.outputs.take());
+    summary.entries = Some(items.iter().map(Item::for_log).collect());
+    Ok(summary)
+}
+
+async fn discover<'a, H: Host>(cx: &Context<'a, H>, items: &mut Vec<Item>) -> Result<()> {
+    for (index, module) in cx.program.modules.iter().enumerate() {
+        cx.step.set((HookStage::Manifest, &module.name));
+        match module.find(cx).await {
+            Ok(found) if found.is_empty() => cx.warn(&module.name, "it found nothing"),
+            Ok(found) => items.extend(found.into_iter().map(|item| Item { module: index, ..item })),
+            Err(error) => cx.notes.borrow_mut().skip_or_fail(error.in_file(&module.name))?,
+        }
+    }
+    match &cx.region {
+        _ if !items.is_empty() => Ok(()),
+        _ if !cx.notes.borrow().skipped.is_empty() => Err(cx.notes.borrow().nothing_read()),
+        Some(region) => fail!(NoData, "no module found a file for the region {region}"),
+        None => fail!(NoData, "no module found a file"),
+    }
+}
+
+/// Runs the hooks of a stage: each module's on its own entries, then the global ones on all.
+async fn apply<'a, H: Host>(cx: &Context<'a, H>, stage: HookStage, items: &mut Vec<Item>) -> Result<()> {
+    for (module, call) in cx.program.scoped_calls().filter(|(_, call)| call.stage == stage) {
+        if !(cx.options.discover_only && call.needs_files()) {
+            apply_one(cx, module, call, items).await?;
+        }
+    }
+    Ok(())
+}
+
+async fn apply_one<'a, H: Host>(
+    cx: &Context<'a, H>,
+    module: Option<usize>,
+    call: &'a Call,
+    items: &mut Vec<Item>,
+) -> Result<()> {
+    let is_own = |item: &mut Item| module.is_none_or(|module| item.module == module);
+    let first = items.iter_mut().position(is_own).unwrap_or(items.len());
+    let mut own: Vec<_> = items.extract_if(.., is_own).collect();
+    cx.step.set((call.stage, &call.name));
+    let result = call.apply(cx, &mut own).await;
+    if result.is_ok() {
+        let step = json!({ "hook": call.name, "stage": call.stage, "timestamp": cx.timestamp() });
+        own.iter_mut().filter(|item| !item.has_failed()).for_each(|item| item.add_history(step.clone()));
+    }
+    items.splice(first..first, own);
+    result.map_err(|error| error.within(&call.name))
+}
+
+/// The logs of a failed run say how far each entry came.
+async fn log_failure<'a, H: Host>(cx: &Context<'a, H>, error: &swathe_core::Error, mut items: Vec<Item>) {
+    let (stage, hook) = cx.step.get();
+    let is_blamed = items.iter().any(Item::has_failed) && !cx.options.ignore_failures;
+    for item in items.iter_mut().filter(|item| !item.has_failed()) {
+        if !is_blamed {
+            item.fail(error, stage, hook);
+        }
+        item.set("status", "incomplete");
+    }
+    for (module, call) in cx.program.scoped_calls().filter(|(_, call)| call.log().is_some()) {
+        // The run's own error matters more.
+        drop(apply_one(cx, module, call, &mut items).await);
+    }
+}
+
+/// Two files with one target would pass for each other. One file that is listed twice is fetched once.
+fn check_targets_differ(items: &mut Vec<Item>) -> Result<()> {
+    let mut first_at: HashMap<String, (String, usize)> = HashMap::new();
+    let mut clash = None;
+    items.retain(|item| {
+        let count = first_at.len();
+        let (url, module) = first_at
+            .entry(item.path().to_owned())
+            .or_insert_with(|| (item.url().to_owned(), item.module))
+            .clone();
+        if url != item.url() {
+            clash.get_or_insert((shown(&url), shown(item.url()), item.path().to_owned()));
+        }
+        first_at.len() > count || module != item.module && item.held.is_some()
+    });
+    match clash {
+        Some((first, second, path)) => {
+            fail!(InvalidArgument, "{first} and {second} would both be saved as {path}")
+        }
+        None => Ok(()),
+    }
+}
+
+fn large_fetch<H: Host>(cx: &Context<'_, H>, items: &[Item]) -> Option<String> {
+    let is_searched = |item: &&Item| item.held.is_none() && cx.program.modules[item.module].is_search();
+    let sizes: Vec<_> = items
+        .iter()
+        .filter(is_searched)
+        .map(|item| item.fields.get("remote_size").and_then(|size| size.as_u64()))
+        .collect();
+    let bytes = sizes.iter().flatten().fold(0_u64, |sum, size| sum.saturating_add(*size));
+    let size =
+        if bytes > 0 { format!(" ({} GB)", Grouped(bytes.div_ceil(1_000_000_000))) } else { String::new() };
+    let is_large = sizes.len() > UNASKED_FILES || bytes > UNASKED_BYTES;
+    (is_large && cx.region.is_none() && !cx.options.yes)
+        .then(|| format!("with no region, this would fetch {}{size}", counted(sizes.len() as u64, "file")))
+}
