@@ -16,7 +16,10 @@ const hookArgs = {
   required: Object.keys(properties),
 };
 
-for (const { stages, arguments: { $ref } } of hooks.filter((hook) => hook.stages.length > 1)) {
+for (const {
+  stages,
+  arguments: { $ref },
+} of hooks.filter((hook) => hook.stages.length > 1)) {
   const definition = definitions[$ref.split("/").pop()];
   definition.properties = { ...definition.properties, stage: { description: "When it runs.", enum: stages } };
 }

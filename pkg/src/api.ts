@@ -1,4 +1,12 @@
-import type { Catalog, Indexed, Info, Listing, ReaderArgs, RunOptions, WindowOptions } from "../generated/types.js";
+import type {
+  Catalog,
+  Indexed,
+  Info,
+  Listing,
+  ReaderArgs,
+  RunOptions,
+  WindowOptions,
+} from "../generated/types.js";
 import type { PointChunk } from "./chunks.js";
 import { Engine, type HostOptions, type Request } from "./engine.js";
 import { RasterStream } from "./raster.js";
@@ -51,7 +59,15 @@ export function createApi(runtime: Runtime): Api {
     },
     run: async (recipe, options) => toRunResult(await ofRecipe("run", recipe, options)),
     explain: async (recipe, options) => (await ofRecipe("explain", recipe, options)).result as string,
-    catalog: async (kind, options = {}) => (await engine.complete({ action: `catalog ${kind}`, source: [], options, hooks: [] })).result as Listing,
+    catalog: async (kind, options = {}) =>
+      (
+        await engine.complete({
+          action: `catalog ${kind}`,
+          source: [],
+          options: options as ReadOptions,
+          hooks: [],
+        })
+      ).result as Listing,
     registerReader: (reader) => void engine.readers.push(describeReader(reader)),
   };
 }

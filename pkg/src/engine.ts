@@ -68,7 +68,15 @@ export class Engine {
 
   /** Yields the request's chunks, and returns its outcome. Ending it early cancels the run. */
   async *execute({ action, source, options, hooks, recipe }: Request): AsyncGenerator<object, Outcome, void> {
-    const { signal, onProgress, onLine = console.log, fetch, headers, workers = this.#defaultWorkers(), ...forCore } = options;
+    const {
+      signal,
+      onProgress,
+      onLine = console.log,
+      fetch,
+      headers,
+      workers = this.#defaultWorkers(),
+      ...forCore
+    } = options;
     if (!Number.isInteger(workers) || workers < 1 || workers > WORKERS_AT_MOST) {
       throw new SwatheError(
         "invalid_argument",
@@ -80,8 +88,9 @@ export class Engine {
       Symbol.iterator in Object(headers)
         ? Object.fromEntries(headers as Iterable<[string, string]>)
         : headers;
-    const job = JSON.stringify({ inputs, options: { ...forCore, headers: named }, hooks, recipe }, (_, value) =>
-      this.#plain(value),
+    const job = JSON.stringify(
+      { inputs, options: { ...forCore, headers: named }, hooks, recipe },
+      (_, value) => this.#plain(value),
     );
 
     const module = await this.#compiled();

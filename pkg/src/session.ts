@@ -6,7 +6,8 @@ import type { RegisteredReader } from "./reader.js";
 import type { Entry, OutputFile, RawChunk, Runtime, UnitResult } from "./runtime.js";
 import type { InMemory } from "./sources.js";
 
-export type SessionEvent = { progress: Progress } | { line: string } | { chunk: RawChunk; origin: ChunkOrigin };
+export type SessionEvent =
+  { progress: Progress } | { line: string } | { chunk: RawChunk; origin: ChunkOrigin };
 
 /** What the user has brought to a run. */
 export interface Supplied {

@@ -6,7 +6,10 @@ import type { Runtime } from "./runtime.js";
 export type SingleSource = string | URL | Blob | Uint8Array | ArrayBuffer;
 
 /** A hook or a preset: its name, a string such as `checksum:algo=md5`, or its name and arguments. */
-export type Hook = string | { [Name in keyof HookArgs]: { name: Name; args?: HookArgs[Name] } }[keyof HookArgs] | { name: string & {}; args?: object };
+export type Hook =
+  | string
+  | { [Name in keyof HookArgs]: { name: Name; args?: HookArgs[Name] } }[keyof HookArgs]
+  | { name: string & {}; args?: object };
 
 /** A data module or a bundle, with its arguments and the hooks that are for it alone. */
 export interface ModuleSource {
@@ -22,7 +25,8 @@ export interface HookCall {
 }
 
 /** One source or several. `{ source, weight: 2 }` gives a source its own reader arguments. */
-export type Source = SingleSource | ({ source: SingleSource } & ReaderArgs) | ModuleSource | readonly Source[];
+export type Source =
+  SingleSource | ({ source: SingleSource } & ReaderArgs) | ModuleSource | readonly Source[];
 
 /** A source that has no path. */
 export interface InMemory {
@@ -49,8 +53,16 @@ export function resolveSources(sources: Source, runtime: Runtime) {
       add(inner, { ...args, ...own });
     } else if (source instanceof Object && "module" in source) {
       const { module, args: own, hooks = [], ...others } = source as ModuleSource;
-      const call = (hook: Hook): HookCall => ({ args: null, ...(typeof hook === "string" ? { name: hook } : hook) });
-      inputs.push({ path: module, module: true, args: { ...args, ...others, ...own }, hooks: hooks.map(call) });
+      const call = (hook: Hook): HookCall => ({
+        args: null,
+        ...(typeof hook === "string" ? { name: hook } : hook),
+      });
+      inputs.push({
+        path: module,
+        module: true,
+        args: { ...args, ...others, ...own },
+        hooks: hooks.map(call),
+      });
     } else {
       const expected =
         "a path, a URL, a File, a Blob, a Uint8Array, { source, ...readerArgs }, { module, args } or a list of those";

@@ -20,7 +20,10 @@ type Yields<Name, Chunk> = Name extends "grid"
 export function toRunResult({ result, outputs }: Outcome): RunResult {
   const summary = result as Summary;
   const asked = new Set(summary.outputs);
-  return { outputs: Object.fromEntries(Object.entries(outputs).filter(([name]) => asked.has(name))), summary };
+  return {
+    outputs: Object.fromEntries(Object.entries(outputs).filter(([name]) => asked.has(name))),
+    summary,
+  };
 }
 
 /** A source and its hooks. Nothing happens until it is iterated or run, and each of those starts afresh. */

@@ -14,7 +14,10 @@ test("each format has the command's bytes", async (t) => {
   for (const ending of ["las", "laz", "copc.laz", "csv"]) {
     const [ours, theirs] = ["ours", "theirs"].map((name) => join(folder, `${name}.${ending}`));
     native("swathe", "convert", input, "-o", theirs, "--drop-classes", 7, "--quiet");
-    const { summary } = await read(input).pipe("drop-class", { classes: 7 }).pipe("write", { output: ours }).run();
+    const { summary } = await read(input)
+      .pipe("drop-class", { classes: 7 })
+      .pipe("write", { output: ours })
+      .run();
     assert.ok(readFileSync(ours).equals(readFileSync(theirs)), ending);
     assert.equal(summary.points.bytes, readFileSync(ours).length);
   }
@@ -25,7 +28,20 @@ test("points are clipped, reprojected and thinned as the command does it", async
   const [vector, ours, theirs] = ["zone.geojson", "ours.xyz", "theirs.xyz"].map((name) => join(folder, name));
   const ring = [494010, 494190, 494100].map((x, corner) => [x, 4877010 + 60 * corner]);
   writeFileSync(vector, JSON.stringify({ type: "Polygon", coordinates: [ring] }));
-  native("swathe", "convert", example, "-o", theirs, "--clip", vector, "--crs", 26911, "--thin", 5, "--quiet");
+  native(
+    "swathe",
+    "convert",
+    example,
+    "-o",
+    theirs,
+    "--clip",
+    vector,
+    "--crs",
+    26911,
+    "--thin",
+    5,
+    "--quiet",
+  );
 
   const stream = read(example)
     .pipe("vector_crop", { vector })
