@@ -143,6 +143,21 @@ def test_georeferencing(check, tmp_path, transform, meaning):
     check(write(tmp_path / "a.tif", terrain("uint8"), lambda raster: raster.update_tags(**tag), transform=transform))
 
 
+def test_the_files_beside_it_outrank_its_tags(check, tmp_path):
+    cells = terrain("int16")
+    cells[0, :9], cells[0, 9:12] = 7, 8
+    with rasterio.Env(GDAL_TIFF_INTERNAL_MASK=False):
+        masked = write(tmp_path / "a.tif", cells, lambda raster: raster.write_mask(terrain("float32")[0] > 100))
+    assert (tmp_path / "a.tif.msk").exists()
+    check(masked)
+
+    (tmp_path / "b.tif.aux.xml").write_text(f"""<PAMDataset>
+      <SRS>{rasterio.CRS.from_epsg(26911).to_wkt()}</SRS><GeoTransform> 4e5, 5, 0, 4e6, 0, -5</GeoTransform>
+      <PAMRasterBand band="1"><NoDataValue>8</NoDataValue><Scale>0.5</Scale><Offset>3</Offset></PAMRasterBand>
+    </PAMDataset>""")
+    check(write(tmp_path / "c.tif", cells, nodata=7).rename(tmp_path / "b.tif"))
+
+
 @pytest.mark.parametrize("codec", ["none", "deflate", "lzw", "zstd", "packbits"])
 def test_one_huge_strip(swathe, tmp_path, codec):
     cells = np.tile(terrain("uint8"), (1, 31, 25))

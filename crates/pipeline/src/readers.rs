@@ -39,7 +39,7 @@ macro_rules! formats {
 }
 
 /// The last takes any file that nothing else claims.
-pub const FORMATS: &[Format] = formats! {
+pub static FORMATS: &[Format] = formats! {
     swathe_formats::ept::open, swathe_formats::ept::EptArgs, ["ept"], ["ept.json"], [];
     swathe_formats::geotiff::open, swathe_formats::geotiff::GeoTiffArgs, ["geotiff", "rasterio-point-reader"], [".tif", ".tiff"], [b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"];
     swathe_formats::hdf5::open, swathe_formats::hdf5::Hdf5Args,

@@ -10,7 +10,7 @@ const GDAL_NODATA: u16 = 42113;
 
 /// `heights` are the scale and offset of a lone band for which GDAL states none.
 pub async fn read(directory: &Directory<'_>, image: &Image, heights: Option<[f64; 2]>) -> Result<Vec<Band>> {
-    let nodata = nodata(&directory.text(GDAL_NODATA).await?)?.and_then(|nodata| as_stored(nodata, image));
+    let nodata = nodata(&directory.text(GDAL_NODATA).await?, image)?;
     let [scale, offset] = heights.filter(|_| image.samples == 1).unwrap_or([1.0, 0.0]);
     let mut bands = vec![Band { nodata, scale, offset, ..Band::default() }; image.samples];
     // Users' own items can hold anything, so those that matter here are parsed one by one.
@@ -46,13 +46,13 @@ fn apply(item: &str, bands: &mut [Band]) -> Result<()> {
     Ok(())
 }
 
-fn nodata(text: &str) -> Result<Option<f64>> {
+pub fn nodata(text: &str, image: &Image) -> Result<Option<f64>> {
     let text = text.split('\0').next().unwrap_or_default().trim();
     Ok(match text.replace(',', ".").parse() {
-        Ok(nodata) => Some(nodata),
+        Ok(nodata) => as_stored(nodata, image),
         _ if text.is_empty() => None,
         // Windows once wrote `1.#QNAN` and `-1.#INF`.
-        _ if text.contains(".#") => Some(f64::NAN),
+        _ if text.contains(".#") => as_stored(f64::NAN, image),
         _ => {
             fail!(Damaged, "the nodata value `{}` is not a number", text.chars().take(40).collect::<String>())
         }

@@ -22,6 +22,8 @@ const MAX_PIECE_BYTES: u64 = 512 << 20;
 pub struct Locator<'a> {
     image: &'a Image,
     is_mask: bool,
+    /// Where the image is, if not in the raster's file.
+    own_file: Option<&'a dyn File>,
     /// Which to read, of the planes that are stored apart.
     planes: Vec<usize>,
     offsets: Table,
@@ -32,7 +34,7 @@ pub struct Locator<'a> {
 
 enum Content {
     InFile(Range<u64>),
-    Unpacked(Vec<u8>),
+    InHand(Vec<u8>),
 }
 
 pub async fn piece(file: &dyn File, locators: &mut [Locator<'_>], window: CellWindow) -> Result<Piece> {
@@ -51,7 +53,7 @@ pub async fn piece(file: &dyn File, locators: &mut [Locator<'_>], window: CellWi
     let (parts, contents): (Vec<Part>, Vec<Content>) = found.into_iter().unzip();
     let range = |content: &Content| match content {
         Content::InFile(range) => Some(range.clone()),
-        Content::Unpacked(_) => None,
+        Content::InHand(_) => None,
     };
     let bytes = match contents.iter().map(range).collect() {
         Some(ranges) => Bytes::Ranges(ranges),
@@ -60,7 +62,7 @@ pub async fn piece(file: &dyn File, locators: &mut [Locator<'_>], window: CellWi
             for content in contents {
                 bytes.extend(match content {
                     Content::InFile(range) => file.read(range).await?,
-                    Content::Unpacked(rows) => rows,
+                    Content::InHand(held) => held,
                 });
             }
             Bytes::Ready(bytes)
@@ -70,12 +72,16 @@ pub async fn piece(file: &dyn File, locators: &mut [Locator<'_>], window: CellWi
 }
 
 impl<'a> Locator<'a> {
-    pub fn new(image: &'a Image, bands: &[usize], is_mask: bool) -> Self {
+    pub fn new(image: &'a Image, bands: &[usize]) -> Self {
         let mut planes: Vec<_> = bands.iter().map(|band| band / image.encoding.interleaved).collect();
         planes.sort_unstable();
         planes.dedup();
         let (offsets, lengths) = (image.offsets.clone(), image.lengths.clone());
-        Self { image, is_mask, planes, offsets, lengths, cursors: BTreeMap::new() }
+        Self { image, is_mask: false, own_file: None, planes, offsets, lengths, cursors: BTreeMap::new() }
+    }
+
+    pub fn of_mask(image: &'a Image, own_file: Option<&'a Vec<u8>>) -> Self {
+        Self { is_mask: true, own_file: own_file.map(|file| file as &dyn File), ..Self::new(image, &[0]) }
     }
 
     async fn find(
@@ -84,6 +90,7 @@ impl<'a> Locator<'a> {
         window: CellWindow,
         found: &mut Vec<(Part, Content)>,
     ) -> Result<()> {
+        let file = self.own_file.unwrap_or(file);
         let Image { size, block, encoding, .. } = self.image;
         let [across, down] = [0, 1].map(|axis| u64::from(size[axis].div_ceil(block[axis])));
         let [columns, rows] =
@@ -103,10 +110,13 @@ impl<'a> Locator<'a> {
                 let stored =
                     offset..offset.saturating_add(length.min(2 * self.image.block_bytes() + SLACK_BYTES));
                 let content = self.content(file, (index, area, stored), window, earlier.remove(&index)).await;
-                let (held, content) = content.map_err(|error| in_block(error, encoding, area))?;
+                let (held, mut content) = content.map_err(|error| in_block(error, encoding, area))?;
+                if let (Content::InFile(range), Some(file)) = (&content, self.own_file) {
+                    content = Content::InHand(file.read(range.clone()).await?);
+                }
                 let length = match &content {
                     Content::InFile(range) => (range.end - range.start) as usize,
-                    Content::Unpacked(rows) => rows.len(),
+                    Content::InHand(held) => held.len(),
                 };
                 let packed_rows = (!self.image.is_read_by_rows()).then_some(block[1]);
                 found.push((
@@ -147,7 +157,7 @@ impl<'a> Locator<'a> {
                 } else {
                     self.cursors.insert(index, cursor);
                 }
-                Content::Unpacked(unpacked)
+                Content::InHand(unpacked)
             }
         };
         Ok((CellWindow::new(area.range(0), rows), content))

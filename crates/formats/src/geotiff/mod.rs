@@ -2,6 +2,7 @@
 
 mod bands;
 mod codec;
+mod companions;
 mod cursor;
 mod directory;
 mod image;
@@ -23,6 +24,7 @@ use tiff_core::constants::TAG_NEW_SUBFILE_TYPE;
 
 pub use self::unpack::Unpacker;
 use self::{
+    companions::Companions,
     directory::{Directory, Tiff},
     image::Image,
     locate::Locator,
@@ -52,6 +54,8 @@ struct GeoTiff {
     layout: Layout,
     image: Image,
     mask: Option<Image>,
+    /// The file that the mask is in, if it has its own.
+    mask_file: Option<Vec<u8>>,
 }
 
 /// The first image, or one of its overviews or masks.
@@ -70,31 +74,56 @@ pub async fn open(file: &dyn File, args: GeoTiffArgs) -> Result<Box<dyn Reader>>
     if has_more_pages {
         place.warnings.push("it holds several images, and only the first is read".to_owned());
     }
-    let level = match args.resolution {
-        Some(resolution) => choose(&levels, place.geotransform, resolution)?,
-        None => full,
-    };
-    let image = Image::read(&level.directory).await?;
-    let mask = match mask_of(&levels, level) {
-        Some(mask) => Some(Image::read(&mask.directory).await.map_err(|error| error.within("the mask"))?),
-        None => None,
-    };
-    if mask.as_ref().is_some_and(|mask| mask.samples > 1 || mask.encoding.number != NumberType::U8) {
-        fail!(Unsupported, "masks with several bands or more than 8 bits are not supported");
+    let (mut image, companions) = (Image::read(&full.directory).await?, Companions::read(file).await?);
+    let mut bands = bands::read(&full.directory, &image, place.heights).await?;
+    companions.amend(&image, &mut place, &mut bands)?;
+    let mask_file = companions.mask.filter(|_| mask_of(&levels, full).is_none());
+    let mut level = full;
+    // The mask beside a file fits only its full size.
+    if let Some(resolution) = args.resolution.filter(|_| mask_file.is_none()) {
+        level = choose(&levels, place.geotransform, resolution)?;
+        image = Image::read(&level.directory).await?;
+        if image.samples != bands.len() {
+            fail!(Damaged, "its overview has another number of bands");
+        }
     }
+    let mask = read_mask(mask_of(&levels, level), mask_file.as_ref(), image.size).await;
+    let mask = mask.map_err(|error| error.within("the mask"))?;
     let layout = Layout {
         size: image.size,
         number: image.encoding.number,
-        bands: bands::read(&full.directory, &image, place.heights).await?,
+        bands,
         geotransform: place.geotransform.map(|geotransform| coarsened(geotransform, full, level)),
         block: image.best_block(),
         block_origin: [0; 2],
     };
     let container = if tiff.is_big_tiff { "BigTIFF" } else { "GeoTIFF" };
     let format = format!("{container}, {}", image.encoding.codec.name());
-    let about =
-        RasterFile { format, declared: place.declared, warnings: place.warnings, ..RasterFile::default() };
-    raster::reader(Box::new(GeoTiff { layout, image, mask }), about, &args.raster)
+    let warnings = [&place.declared.warnings[..], &place.warnings].concat();
+    let about = RasterFile { format, declared: place.declared, warnings, ..RasterFile::default() };
+    raster::reader(Box::new(GeoTiff { layout, image, mask, mask_file }), about, &args.raster)
+}
+
+async fn read_mask(
+    inside: Option<&Level<'_>>,
+    beside: Option<&Vec<u8>>,
+    size: [u32; 2],
+) -> Result<Option<Image>> {
+    let mask = match (inside, beside) {
+        (Some(level), _) => Image::read(&level.directory).await?,
+        (None, Some(file)) => {
+            let tiff = Tiff::open(file).await?;
+            Image::read(&tiff.directory(tiff.first).await?).await?
+        }
+        (None, None) => return Ok(None),
+    };
+    if mask.samples > 1 || mask.encoding.number != NumberType::U8 {
+        fail!(Unsupported, "several bands or more than 8 bits are not supported");
+    }
+    if mask.size != size {
+        fail!(Damaged, "its size is not the raster's");
+    }
+    Ok(Some(mask))
 }
 
 /// The first image and what belongs to it, and whether another image follows.
@@ -163,8 +192,7 @@ impl Raster for GeoTiff {
         Ok(raster::Unpacker::GeoTiff(Unpacker {
             image: self.image.encoding.clone(),
             mask: self.mask.as_ref().map(|mask| mask.encoding.clone()),
-            bands: bands.to_vec(),
-            fill: self.layout.bands[0].nodata.unwrap_or(0.0),
+            bands: bands.iter().map(|&band| (band, self.layout.bands[band].nodata.unwrap_or(0.0))).collect(),
         }))
     }
 
@@ -174,8 +202,8 @@ impl Raster for GeoTiff {
         windows: Windows<'a>,
         bands: &[usize],
     ) -> LocalBoxStream<'a, Result<Piece>> {
-        let mut locators = vec![Locator::new(&self.image, bands, false)];
-        locators.extend(self.mask.as_ref().map(|mask| Locator::new(mask, &[0], true)));
+        let mut locators = vec![Locator::new(&self.image, bands)];
+        locators.extend(self.mask.as_ref().map(|mask| Locator::of_mask(mask, self.mask_file.as_ref())));
         let pieces = stream::try_unfold((windows, locators), move |(mut windows, mut locators)| async move {
             let Some(window) = windows.next() else { return Ok(None) };
             let piece = locate::piece(file, &mut locators, window).await?;

@@ -31,7 +31,7 @@ pub async fn read(file: &dyn File, directory: &Directory<'_>) -> Result<Place> {
         ascii: directory.text(KEY_ASCII).await?,
     };
     let declared = Declared::from_las(None, (!keys.directory.is_empty()).then_some(&keys), false);
-    let mut warnings = declared.warnings.clone();
+    let mut warnings = Vec::new();
     let (scale, ties) = (directory.doubles(PIXEL_SCALE).await?, directory.doubles(TIEPOINTS).await?);
     let from_tags = match (&scale[..], &ties[..], &directory.doubles(TRANSFORMATION).await?[..]) {
         (&[dx, dy, ..], &[column, row, _, x, y, ..], _) if dx != 0.0 && dy != 0.0 => {
@@ -49,9 +49,7 @@ pub async fn read(file: &dyn File, directory: &Directory<'_>) -> Result<Place> {
         Some(tags) => Some(tags),
         None => world_file(file).await?,
     };
-    let is_degenerate =
-        |&mut [x, a, b, y, c, d]: &mut [f64; 6]| !((a * d - b * c).is_normal() && (x + y).is_finite());
-    if geotransform.take_if(is_degenerate).is_some() {
+    if geotransform.take_if(|geotransform| !is_usable(geotransform)).is_some() {
         warnings.push("the geotransform gives its cells no area or no position, and is not used".into());
     } else if geotransform.is_none() && ties.len() > 6 {
         warnings.push("ground control points are not supported; warp the raster to give it a place".into());
@@ -63,6 +61,10 @@ pub async fn read(file: &dyn File, directory: &Directory<'_>) -> Result<Place> {
         _ => None,
     };
     Ok(Place { geotransform, declared, heights, warnings })
+}
+
+pub fn is_usable(&[x, a, b, y, c, d]: &[f64; 6]) -> bool {
+    (a * d - b * c).is_normal() && (x + y).is_finite()
 }
 
 fn from_centre([x, a, b, y, c, d]: [f64; 6]) -> [f64; 6] {

@@ -19,9 +19,8 @@ use crate::{
 pub struct Unpacker {
     pub(super) image: Encoding,
     pub(super) mask: Option<Encoding>,
-    pub(super) bands: Vec<usize>,
-    /// For blocks that are not stored.
-    pub(super) fill: f64,
+    /// Each with its value in blocks that are not stored.
+    pub(super) bands: Vec<(usize, f64)>,
 }
 
 /// A block or some of its rows. A piece's bytes are those of its parts, end to end.
@@ -41,7 +40,7 @@ impl Unpacker {
     pub(crate) fn unpack(&self, window: CellWindow, parts: &[Part], mut bytes: &[u8]) -> Result<Stored> {
         let cells = window.cells() as usize;
         let mut bands: Vec<_> =
-            self.bands.iter().map(|_| filled(self.image.number, self.fill, cells)).collect();
+            self.bands.iter().map(|&(_, fill)| filled(self.image.number, fill, cells)).collect();
         let mut mask = self.mask.as_ref().map(|_| vec![0_u8; cells]);
         let mut decoders =
             [Some(&self.image), self.mask.as_ref()].map(|encoding| encoding.map(BlockDecoder::new));
@@ -58,7 +57,7 @@ impl Unpacker {
             let block = decoder.decode(part, stored).map_err(|error| in_block(error, encoding, part.area))?;
             let mut targets: Vec<(usize, &mut [u8])> = match &mut mask {
                 Some(mask) if part.is_mask => vec![(0, mask)],
-                _ => (self.bands.iter().zip(&mut bands))
+                _ => (self.bands.iter().map(|(band, _)| band).zip(&mut bands))
                     .filter(|(band, _)| (part.band..part.band + encoding.interleaved).contains(band))
                     .map(|(band, values)| {
                         (band - part.band, with_numbers!(values, cells => bytemuck::cast_slice_mut(cells)))

@@ -1,0 +1,85 @@
+//! The files beside a TIFF in which GIS programs keep what they do not write into it.
+
+use roxmltree::{Document, Node};
+use swathe_core::{File, Result, fail, is_url};
+use swathe_crs::Declared;
+
+use super::{
+    bands,
+    codec::damaged,
+    image::Image,
+    place::{self, Place},
+};
+use crate::{features::decode_text, raster::Band};
+
+const MAX_BYTES: u64 = 64 << 20;
+
+/// What GDAL's `.aux.xml` and `.msk` hold.
+#[derive(Default)]
+pub struct Companions {
+    auxiliary: Option<String>,
+    /// A TIFF.
+    pub mask: Option<Vec<u8>>,
+}
+
+impl Companions {
+    /// A remote file has none, since asking would triple the requests that it takes to open one.
+    pub async fn read(file: &dyn File) -> Result<Self> {
+        if is_url(file.location()) {
+            return Ok(Self::default());
+        }
+        let read = async |ending| file.read_beside(&format!("{}.{ending}", file.name()), MAX_BYTES).await;
+        Ok(Self {
+            auxiliary: read("aux.xml").await?.map(|bytes| decode_text(&bytes)),
+            mask: read("msk").await?,
+        })
+    }
+
+    /// As in GDAL, the `.aux.xml` outranks the tags.
+    pub fn amend(&self, image: &Image, place: &mut Place, bands: &mut [Band]) -> Result<()> {
+        let Some(text) = self.auxiliary.as_deref().filter(|text| !text.trim().is_empty()) else {
+            return Ok(());
+        };
+        amend(text, image, place, bands).map_err(|error| error.within("the .aux.xml beside it"))
+    }
+}
+
+fn amend(text: &str, image: &Image, place: &mut Place, bands: &mut [Band]) -> Result<()> {
+    let document = Document::parse(text).map_err(damaged)?;
+    let root = document.root_element();
+    if let Some(wkt) = child(root, "SRS") {
+        place.declared = Declared::from_las(Some(wkt), None, true);
+    }
+    if let Some(text) = child(root, "GeoTransform") {
+        let numbers = text.split(',').map(number).collect::<Result<Vec<_>>>()?;
+        place.geotransform = numbers.try_into().ok().filter(place::is_usable);
+        if place.geotransform.is_none() {
+            fail!(Damaged, "its geotransform is not six numbers that give the cells an area");
+        }
+    }
+    for node in root.children().filter(|node| node.has_tag_name("PAMRasterBand")) {
+        let index = node.attribute("band").and_then(|band| band.parse::<usize>().ok()?.checked_sub(1));
+        let Some(band) = index.and_then(|index| bands.get_mut(index)) else { continue };
+        band.scale = child(node, "Scale").map_or(Ok(band.scale), number)?;
+        band.offset = child(node, "Offset").map_or(Ok(band.offset), number)?;
+        band.unit = child(node, "UnitType").map(String::from).or(band.unit.take());
+        band.name = child(node, "Description").map(String::from).or(band.name.take());
+        if let Some(text) = child(node, "NoDataValue") {
+            band.nodata = bands::nodata(text, image)?;
+        }
+    }
+    Ok(())
+}
+
+fn child<'a>(node: Node<'a, '_>, name: &str) -> Option<&'a str> {
+    node.children()
+        .find(|child| child.has_tag_name(name))?
+        .text()
+        .map(str::trim)
+        .filter(|text| !text.is_empty())
+}
+
+fn number(text: &str) -> Result<f64> {
+    let number = text.trim().parse().ok().filter(|number: &f64| number.is_finite());
+    number.ok_or_else(|| damaged(format_args!("`{:.40}` is not a number", text.trim())))
+}
