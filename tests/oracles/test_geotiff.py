@@ -114,7 +114,9 @@ def test_odd_depths(check, tmp_path, dtype, bits, order):
 def test_nodata_and_sparse_tiles(check, tmp_path, codec, interleave, nodata):
     cells = terrain("float32", 2)
     cells[:, :50, :40] = cells[1, 60:, 70:] = nodata
-    check(write(tmp_path / "a.tif", cells, nodata=nodata, sparse_ok=True, compress=codec, interleave=interleave, **TILES))
+    check(
+        write(tmp_path / "a.tif", cells, nodata=nodata, sparse_ok=True, compress=codec, interleave=interleave, **TILES)
+    )
 
 
 @pytest.mark.parametrize("codec", ["lzw", "lerc", "webp"])
@@ -136,7 +138,9 @@ def test_masks_scales_and_overviews(check, tmp_path, layout):
     check(path, arguments=",resolution=7", overview_level=0)
 
 
-@pytest.mark.parametrize("transform", [NORTH_UP, NORTH_UP @ Affine.rotation(25), Affine(2, 0, 500_000, 0, 3, 4_000_000)])
+@pytest.mark.parametrize(
+    "transform", [NORTH_UP, NORTH_UP @ Affine.rotation(25), Affine(2, 0, 500_000, 0, 3, 4_000_000)]
+)
 @pytest.mark.parametrize("meaning", ["Area", "Point"])
 def test_georeferencing(check, tmp_path, transform, meaning):
     tag = {"AREA_OR_POINT": meaning}
@@ -163,7 +167,12 @@ def test_one_huge_strip(swathe, tmp_path, codec):
     cells = np.tile(terrain("uint8"), (1, 31, 25))
     path = write(tmp_path / "a.tif", cells, compress=codec, blockysize=cells.shape[1], predictor=1 + (codec == "lzw"))
     [got] = json.loads(swathe("info", path, "--json", "--scan"))["band_stats"]
-    assert got == {"valid": cells.size, "min": cells.min(), "max": cells.max(), "mean": pytest.approx(cells.mean(), 1e-12)}
+    assert got == {
+        "valid": cells.size,
+        "min": cells.min(),
+        "max": cells.max(),
+        "mean": pytest.approx(cells.mean(), 1e-12),
+    }
 
 
 @pytest.mark.parametrize("codec", ["lzw", "zstd", "packbits", "jpeg", "webp", "lerc", "lerc_zstd"])

@@ -111,9 +111,9 @@ fn keep_valid<'a, T: Copy>(values: &'a mut [T], valid: &[bool]) -> &'a [T] {
 }
 
 fn of_integers<T: Copy + Ord + Into<i32>>(values: &[T]) -> Option<Measured> {
-    let first = *values.first()?;
-    let add = |(min, max, sum): (T, T, i32), &value: &T| (min.min(value), max.max(value), sum + value.into());
-    let (min, max, sum) = values.iter().fold((first, first, 0), add);
+    // Each of these passes vectorises, and one that did all three would not.
+    let (min, max) = (values.iter().copied().reduce(T::min)?, values.iter().copied().reduce(T::max)?);
+    let sum: i32 = values.iter().map(|&value| value.into()).sum();
     let [min, max, sum] = [min.into(), max.into(), sum].map(f64::from);
     Some(Measured {
         count: values.len() as u64,
