@@ -48,7 +48,9 @@ pub use recipe::{explain, export};
 pub use stages::run;
 pub use summary::{GridSummary, LeftOut, PassedOver, PointsSummary, Skipped, Summary, Tile};
 pub use windows::{WindowOrigin, WindowSummary, read_raster};
-pub use work::{CellUnit, ColumnStats, CompressUnit, NodeUnit, PointUnit, SortUnit, SubtreeUnit, TileUnit};
+pub use work::{
+    CellUnit, ColumnStats, CompressUnit, HashUnit, NodeUnit, PointUnit, SortUnit, SubtreeUnit, TileUnit,
+};
 
 /// JSON Schemas of every option and result, from which the TypeScript types and the reference are made.
 pub fn schemas() -> serde_json::Value {

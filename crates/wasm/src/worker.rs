@@ -5,7 +5,9 @@ use js_sys::{
     Uint8Array, Uint16Array, Uint32Array,
 };
 use swathe_core::{Chunk, Result, Unit, Values};
-use swathe_pipeline::{CellUnit, CompressUnit, NodeUnit, PointUnit, SortUnit, SubtreeUnit, TileUnit};
+use swathe_pipeline::{
+    CellUnit, CompressUnit, HashUnit, NodeUnit, PointUnit, SortUnit, SubtreeUnit, TileUnit,
+};
 use wasm_bindgen::prelude::*;
 
 use crate::internal;
@@ -20,6 +22,7 @@ pub fn run_unit(kind: &str, unit: &[u8], input: Vec<u8>) -> Result<Array, JsErro
         SortUnit::KIND => run::<SortUnit>(unit, input)?,
         SubtreeUnit::KIND => run::<SubtreeUnit>(unit, input)?,
         NodeUnit::KIND => run::<NodeUnit>(unit, input)?,
+        HashUnit::KIND => run::<HashUnit>(unit, input)?,
         TileUnit::KIND => run::<TileUnit>(unit, input)?,
         _ => return Err(JsError::new("unknown kind of unit")),
     };

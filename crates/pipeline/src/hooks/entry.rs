@@ -112,6 +112,7 @@ entry_hooks! {
     SetSrs(manifest::SetSrsArgs),
     SetDatatype(manifest::SetDatatypeArgs),
 
+    Checksum(file::ChecksumArgs),
     Enrich(file::EnrichArgs),
     Sidecar(file::SidecarArgs),
 

@@ -5,7 +5,6 @@ mod selection;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use sha2::{Digest, Sha256};
 use swathe_core::{File, Host, HostFile, Result, fail, is_url};
 
 use self::record::{Found, Identity};
@@ -14,6 +13,7 @@ pub use self::{
     selection::{Evidence, Selection},
 };
 use crate::source::Source;
+use crate::work::fingerprint;
 
 /// A hundred bytes for each chunk: a file of 60 billion points.
 const MAX_BYTES: u64 = 64 << 20;
@@ -61,9 +61,9 @@ impl<'a, H: Host> Sidecar<'a, H> {
         let identity = Identity {
             size: entry.size,
             stamp: entry.stamp.clone(),
-            ends: digest(&ends),
+            ends: fingerprint(&ends),
             reader: source.format.name(),
-            revision: source.format.revision().map(|revision| digest(revision.as_bytes())),
+            revision: source.format.revision().map(|revision| fingerprint(revision.as_bytes())),
             reader_args: source.own_args.clone(),
         };
         Ok(Some(Self { host, source, identity }))
@@ -79,7 +79,7 @@ impl<'a, H: Host> Sidecar<'a, H> {
         let entry = &self.source.entry;
         let key = if is_url(&entry.location) { &entry.name } else { &entry.location };
         let folder = self.host.cache().filter(|_| entry.stamp.is_known())?;
-        Some(format!("{folder}/sidecars/{}.inf", digest(key.as_bytes())))
+        Some(format!("{folder}/sidecars/{}.inf", fingerprint(key.as_bytes())))
     }
 
     async fn look(&self, path: &str) -> Found {
@@ -138,8 +138,4 @@ impl<'a, H: Host> Sidecar<'a, H> {
         };
         write(path).await
     }
-}
-
-fn digest(bytes: &[u8]) -> String {
-    Sha256::digest(bytes)[..16].iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -3,6 +3,7 @@
 mod cells;
 mod encode;
 mod filter;
+mod hash;
 mod octree;
 mod placement;
 mod polygons;
@@ -21,6 +22,7 @@ pub use self::{
     cells::{CellSink, CellUnit, CellWork},
     encode::{Batch, CompressUnit, Encoder},
     filter::{Filter, Test, Verdict},
+    hash::{Algorithm, HashUnit, fingerprint, hex},
     octree::{NodeUnit, SortUnit, SubtreeUnit},
     placement::Placement,
     polygons::Polygons,
