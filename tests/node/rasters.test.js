@@ -52,8 +52,6 @@ test("a stack comes back as windows of the bands asked for", async (t) => {
   }
   assert.deepEqual([points, stream.summary.cells], [summary.pointsUsed, 100 * 75]);
 
-  const first = readRaster(output, { bands: [8] })
-    [Symbol.asyncIterator]()
-    .next();
-  await failsWith(first, "invalid_argument", /band 8.*7 bands/);
+  const windows = readRaster(output, { bands: [8] })[Symbol.asyncIterator]();
+  await failsWith(windows.next(), "invalid_argument", /band 8.*7 bands/);
 });

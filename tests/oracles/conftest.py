@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+BINARY = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "debug/swathe"
 os.environ["PROJ_NETWORK"] = "OFF"
 os.environ["SWATHE_SIDECARS"] = "off"
 
@@ -22,8 +23,7 @@ def points():
 @pytest.fixture
 def swathe(tmp_path):
     """Runs the command in the test's folder, and gives its stdout."""
-    binary = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "debug/swathe"
-    return lambda *words: subprocess.check_output([binary, *map(str, words)], cwd=tmp_path)
+    return lambda *words: subprocess.check_output([BINARY, *map(str, words)], cwd=tmp_path)
 
 
 @pytest.fixture

@@ -149,7 +149,9 @@ def test_copc_is_queried_by_bounds_and_by_resolution(points, swathe, tmp_path):
 
     np.testing.assert_array_equal(voxels(coarse), voxels(source))
     assert len(voxels(upper)) == len(upper) > 1000
-    assert len(by_pdal(tmp_path / "out.copc.laz", f"--readers.copc.resolution={info.spacing / 100}")["X"]) == len(coarse)
+    assert len(by_pdal(tmp_path / "out.copc.laz", f"--readers.copc.resolution={info.spacing / 100}")["X"]) == len(
+        coarse
+    )
 
 
 @pytest.mark.parametrize("name", ["autzen_trim.laz", "extrabytes.las", "fullwave.laz", "no-points-1.3.laz"])
