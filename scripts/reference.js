@@ -16,8 +16,8 @@ function table({ properties = {}, required = [] }) {
   return ["| Name | Meaning |", "|---|---|", ...rows].join("\n");
 }
 
-function section(kind, { names: [name, ...aliases], stages = [], arguments: { $ref } }) {
-  const definition = definitions[$ref.split("/").pop()];
+function section(kind, { names: [name, ...aliases], stages = [], arguments: schema }) {
+  const definition = schema.$ref ? definitions[schema.$ref.split("/").pop()] : schema;
   const also = aliases.length ? ` Also called ${aliases.map((alias) => `\`${alias}\``).join(" and ")}.` : "";
   const [stage, ...others] = stages;
   const when = stage && `Stage: ${stage}${others.length ? `, or by \`stage\`: ${others.join(", ")}` : ""}.`;

@@ -29,6 +29,7 @@ export const nodeRuntime: Runtime = {
   writeWhole,
   createFolder: async (path) => void (await mkdir(path, { recursive: true })),
   variable: (name) => process.env[name],
+  headers: { "user-agent": "swathe (Node.js)" },
   redirect: "manual",
   scratch: () => createAtomicFile(join(tmpdir(), "swathe-scratch"), false, 0o600),
 };

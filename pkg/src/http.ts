@@ -1,4 +1,11 @@
 import { SwatheError } from "./error.js";
+import type { Runtime } from "./runtime.js";
+
+interface Asked {
+  url: string;
+  headers: [string, string][];
+  body: string | null;
+}
 
 /** One request by `fetch`. Redirects, retries and checks are the core's. */
 export class Exchange {
@@ -8,9 +15,15 @@ export class Exchange {
   #body: ReadableStreamDefaultReader<Uint8Array> | undefined;
   #isRead = false;
 
-  constructor(request: string, send: typeof fetch, redirect: Request["redirect"], onEnd: () => void) {
-    const { url, headers } = JSON.parse(request) as { url: string; headers: [string, string][] };
-    const options = { headers: Object.fromEntries(headers), redirect, signal: this.#abort.signal };
+  constructor(request: string, send: typeof fetch, runtime: Runtime, onEnd: () => void) {
+    const { url, headers, body } = JSON.parse(request) as Asked;
+    const options = {
+      method: body === null ? "GET" : "POST",
+      headers: { ...runtime.headers, ...Object.fromEntries(headers) },
+      body,
+      redirect: runtime.redirect,
+      signal: this.#abort.signal,
+    };
     this.#onEnd = onEnd;
     // A user's `fetch` must not run while wasm is on the stack.
     this.#response = Promise.resolve().then(() => send(url, options));

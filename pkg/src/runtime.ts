@@ -13,6 +13,8 @@ export interface Runtime {
   writeWhole(path: string, bytes: Uint8Array): Promise<void>;
   createFolder(path: string): Promise<void>;
   variable(name: string): string | undefined;
+  /** Sent with every request. A browser has none, since they would need each server's consent. */
+  readonly headers: Record<string, string>;
   /** `manual` wherever `fetch` shows a redirect to its caller. */
   readonly redirect: Request["redirect"];
   /** A temporary file, which is never committed. */

@@ -101,7 +101,7 @@ export class Session {
     const exchange: Exchange = new Exchange(
       request,
       this.#supplied.fetch ?? fetch,
-      this.#runtime.redirect,
+      this.#runtime,
       forget,
     );
     this.#exchanges.add(exchange);

@@ -11,6 +11,7 @@ import { serve } from "./server.js";
 
 // Tests read files that are not theirs to write beside. Those of sidecars turn them on.
 process.env.SWATHE_SIDECARS = "off";
+process.env.SWATHE_OFFLINE = "1";
 
 export const root = fileURLToPath(new URL("../..", import.meta.url));
 export const example = join(root, "examples/survey.laz");

@@ -8,6 +8,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "debug/swathe"
 os.environ["PROJ_NETWORK"] = "OFF"
+os.environ["SWATHE_OFFLINE"] = "1"
 os.environ["SWATHE_SIDECARS"] = "off"
 
 

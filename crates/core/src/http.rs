@@ -5,13 +5,15 @@ use serde::Serialize;
 
 use crate::Result;
 
-/// A GET request. It may hold credentials, so it cannot be printed.
+/// A request. It may hold credentials, so it cannot be printed.
 #[derive(Serialize)]
 pub struct Request {
     /// With no user name or password in it.
     pub url: String,
     /// Names and values.
     pub headers: Vec<(String, String)>,
+    /// With one it is a POST, and without one a GET.
+    pub body: Option<String>,
 }
 
 /// A reply of any status.

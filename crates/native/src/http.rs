@@ -12,7 +12,7 @@ use futures::{
 use futures_timer::Delay;
 use swathe_core::{Error, ErrorCode, Request, Response, Result, fail};
 use ureq::{
-    Agent,
+    Agent, Body, http,
     tls::{RootCerts, TlsConfig},
 };
 
@@ -67,9 +67,7 @@ fn transfer(
     head: oneshot::Sender<Result<Head>>,
     mut blocks: mpsc::Sender<Result<Vec<u8>>>,
 ) {
-    let call =
-        request.headers.iter().fold(agent.get(&request.url), |call, (name, value)| call.header(name, value));
-    let (parts, body) = match call.call() {
+    let (parts, body) = match send(agent, request) {
         Ok(response) => response.into_parts(),
         Err(cause) => return drop(head.send(Err(failure(cause)))),
     };
@@ -87,6 +85,15 @@ fn transfer(
             Err(cause) => Err(io_error("read the reply", &cause)),
         };
         is_wanted = block.is_ok() & block_on(blocks.send(block)).is_ok();
+    }
+}
+
+fn send(agent: &Agent, request: &Request) -> Result<http::Response<Body>, ureq::Error> {
+    let head = http::Request::builder().uri(&request.url);
+    let head = request.headers.iter().fold(head, |head, (name, value)| head.header(name, value));
+    match &request.body {
+        Some(body) => agent.run(head.method("POST").body(body.as_str())?),
+        None => agent.run(head.body(())?),
     }
 }
 

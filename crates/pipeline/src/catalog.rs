@@ -84,7 +84,7 @@ pub async fn catalog(host: &impl Host, kind: Catalog, options: &Arguments) -> Re
     let kind = match kind {
         Catalog::Hooks => return of_code(hooks()),
         Catalog::Readers => return of_code(readers(host)),
-        Catalog::Modules => return of_code(Modules::load(host).await?.list()),
+        Catalog::Modules => return Ok(Modules::load(host).await?.list()),
         Catalog::Presets => PRESETS,
         Catalog::Profiles => PROFILES,
         Catalog::Bundles => BUNDLES,
@@ -142,8 +142,7 @@ pub fn recipe_schema() -> Value {
     };
     let mut schema = inlined(SchemaGenerator::subschema_for::<Recipe>);
     schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
-    schema["definitions"] =
-        json!({ "hooks": member("name", hooks()), "modules": member("module", Modules::default().list()) });
+    schema["definitions"] = json!({ "hooks": member("name", hooks()), "modules": member("module", Modules::built_in().list().items) });
     schema["definitions"]["modules"]["items"]["anyOf"][1]["properties"]["hooks"] =
         json!({ "$ref": "#/definitions/hooks" });
     schema["additionalProperties"] = false.into();

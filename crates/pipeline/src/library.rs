@@ -132,8 +132,16 @@ impl Shelf {
                 shelf.add(&decode_text(&host.read_whole(&path, MAX_BYTES).await?.unwrap_or_default()), &path);
             }
         }
-        kind.built_in.split_terminator("---\n").for_each(|text| shelf.add(text, BUILT_IN));
-        Ok(shelf)
+        Ok(shelf.with_built_in(kind))
+    }
+
+    pub fn built_in(kind: &Kind) -> Self {
+        Self { noun: kind.noun, ..Self::default() }.with_built_in(kind)
+    }
+
+    fn with_built_in(mut self, kind: &Kind) -> Self {
+        kind.built_in.split_terminator("---\n").for_each(|text| self.add(text, BUILT_IN));
+        self
     }
 
     fn add(&mut self, text: &str, origin: &str) {

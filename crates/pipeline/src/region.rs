@@ -6,6 +6,7 @@ use swathe_formats::features::{Features, decode_text};
 
 use crate::{
     options::{RunOptions, Spelling},
+    place,
     source::Source,
 };
 
@@ -129,6 +130,17 @@ impl std::fmt::Display for Area {
     }
 }
 
+/// A box of longitude and latitude as one or two within -180 to 180, cut at the antimeridian.
+pub fn sides(extent: Extent) -> Vec<Extent> {
+    // A turn adds noise to the last digits, which would show in names.
+    let turned = |edge: f64, turn: f64| (((edge + turn) * 1e9).round() / 1e9).clamp(-180.0, 180.0);
+    if extent.east - extent.west >= 360.0 {
+        return vec![Extent { west: -180.0, east: 180.0, ..extent }];
+    }
+    let side = |turn| Extent { west: turned(extent.west, turn), east: turned(extent.east, turn), ..extent };
+    [360.0, 0.0, -360.0].map(side).into_iter().filter(|side| side.west < side.east).collect()
+}
+
 /// One for each item of a list, or feature of a file. There is at least one.
 pub async fn boxes(host: &impl Host, spelling: &Spelling) -> Result<Vec<Region>> {
     let is_number = |item: &Spelling| item.to_string().trim().parse::<f64>().is_ok();
@@ -137,7 +149,11 @@ pub async fn boxes(host: &impl Host, spelling: &Spelling) -> Result<Vec<Region>>
         && !items.is_empty()
     {
         let mut all = Vec::new();
+        let mut has_asked = false;
         for item in items {
+            if place::name_in(&item.to_string()).is_some() && std::mem::replace(&mut has_asked, true) {
+                host.sleep(place::PAUSE).await;
+            }
             all.extend(Box::pin(boxes(host, item)).await?);
         }
         return Ok(all);
@@ -146,9 +162,8 @@ pub async fn boxes(host: &impl Host, spelling: &Spelling) -> Result<Vec<Region>>
         fail!(InvalidRegion, "a region is [west, east, south, north], not `{spelling}`");
     }
     let text = spelling.to_string();
-    let lower = text.to_lowercase();
-    if lower.starts_with("loc:") || lower.starts_with("place:") {
-        fail!(Unsupported, "place names such as `{text}` are not supported; give west/east/south/north");
+    if let Some(name) = place::name_in(&text) {
+        return Ok(vec![place::find(host, name).await?.region]);
     }
     // A path may hold an `@` of its own.
     for (path, crs) in [(text.as_str(), None), Region::split_crs(&text)] {

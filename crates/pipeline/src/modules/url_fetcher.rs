@@ -1,16 +1,11 @@
 //! The `url_fetcher` module.
 
-use percent_encoding::percent_decode_str;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use swathe_core::{Host, Result, fail, is_url};
 
-use super::Module;
-use crate::{
-    paths,
-    remote::shown,
-    stages::{Context, Item},
-};
+use super::{Module, names::name_of};
+use crate::stages::{Context, Item};
 
 /// One file at a URL. It is saved under the last part of the URL's path.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -38,9 +33,7 @@ impl Module for UrlFetcherArgs {
 }
 
 pub fn item(url: &str) -> Item {
-    let public = shown(url);
-    let name = percent_decode_str(paths::split(public.trim_end_matches('/')).1).decode_utf8_lossy();
-    let mut item = Item::remote(url, &name.replace(['/', '\\'], "_"));
+    let mut item = Item::remote(url, &name_of(url));
     item.set("data_type", "https");
     item
 }

@@ -70,7 +70,8 @@ pub async fn resolve(host: &impl Host, job: &Job, delivers: bool) -> Result<Vec<
         let mut expander = Expander::new(host, &known, recipe.is_foreign);
         let modules = expander.modules(&recipe.modules).await?;
         let hooks = expander.hooks(&recipe.global_hooks).await?;
-        let options = recipe.run_options(&job.options)?;
+        let mut options = recipe.run_options(&job.options)?;
+        expander.warnings.extend(crate::place::settle(host, &mut options).await?);
         let is_fenced = expander.is_foreign && !RunOptions::split(&job.options)?.0.trust_recipe;
         let mut programs = Vec::new();
         for tile in tiles(host, options, recipe.name(), job.recipe.is_some()).await? {

@@ -1,6 +1,7 @@
 //! Requests that follow redirects and are tried again, with credentials kept to their origin.
 
 use std::{
+    cell::OnceCell,
     hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
     time::Duration,
 };
@@ -8,7 +9,7 @@ use std::{
 use swathe_core::{Error, ErrorCode, Host, Request, Response, Result, fail};
 use url::{Origin, Url};
 
-use super::address;
+use super::{address, mirrors::Mirrors};
 use crate::options::RunOptions;
 
 const DEFAULT_RETRIES: u32 = 5;
@@ -25,6 +26,8 @@ pub struct Client<'a, H> {
     origins: Vec<Origin>,
     retries: u32,
     s3_endpoint: Option<String>,
+    config: Vec<String>,
+    mirrors: OnceCell<Mirrors>,
 }
 
 /// Why an attempt failed.
@@ -74,20 +77,51 @@ impl<'a, H: Host> Client<'a, H> {
         origins.dedup();
         let headers =
             options.headers.iter().map(|(name, value)| (name.to_lowercase(), value.clone())).collect();
-        Ok(Self { host, headers, origins, retries, s3_endpoint })
+        let config = [options.config.clone(), host.configuration()].concat();
+        Ok(Self { host, headers, origins, retries, s3_endpoint, config, mirrors: OnceCell::new() })
     }
 
     pub fn resolve(&self, path: &str) -> Result<Url> {
         address::resolve(path, self.s3_endpoint.as_deref())
     }
 
+    /// They are read at the first request, so that a run on local files does not wait for them.
+    async fn mirrors(&self) -> Result<&Mirrors> {
+        if let Some(mirrors) = self.mirrors.get() {
+            return Ok(mirrors);
+        }
+        let mirrors = swathe_core::apart(Mirrors::load(self.host, &self.config)).await?;
+        Ok(self.mirrors.get_or_init(|| mirrors))
+    }
+
     /// One attempt. Its reply, a success or a 416, comes with the URL that gave it.
     pub async fn get(&self, start: &Url, range: Option<[u64; 2]>) -> Result<(Response, Url), Failure> {
-        let mut url = start.clone();
+        self.send(start, range, &[], None).await
+    }
+
+    /// The same with more headers, which stay with the first origin, and with a body of JSON to POST.
+    pub async fn send(
+        &self,
+        start: &Url,
+        range: Option<[u64; 2]>,
+        headers: &[(String, String)],
+        mut body: Option<&str>,
+    ) -> Result<(Response, Url), Failure> {
+        let mirrors = self.mirrors().await?;
+        let mut url = mirrors.place(start)?;
+        let origin = url.origin();
         for _ in 0..=MAX_REDIRECTS {
-            let response =
-                self.host.request(self.request(url.clone(), range)).await.map_err(Failure::of_connection)?;
+            let mut request = self.request(url.clone(), range);
+            let json = body.map(|_| ("content-type".to_owned(), "application/json".to_owned()));
+            for header in json.into_iter().chain(headers.iter().filter(|_| url.origin() == origin).cloned()) {
+                request.headers.retain(|(name, _)| *name != header.0);
+                request.headers.push(header);
+            }
+            request.body = body.map(String::from);
+            let response = self.host.request(request).await.map_err(Failure::of_connection)?;
             let status = response.status;
+            // After any other redirect, a search that lost its body would find everything.
+            body = body.filter(|_| status != 303);
             let answered =
                 |code: ErrorCode, hint: &str| code.error(format!("the server answered HTTP {status}{hint}"));
             let next = match status {
@@ -109,7 +143,9 @@ impl<'a, H: Host> Client<'a, H> {
                 _ => None,
             };
             url = match next {
-                Some(next) if next.scheme() == "https" || next.scheme() == url.scheme() => next,
+                Some(next) if next.scheme() == "https" || next.scheme() == url.scheme() => {
+                    mirrors.place(&next)?
+                }
                 Some(_) => Err(answered(ErrorCode::Io, ", a redirect to a less secure scheme"))?,
                 None => Err(answered(ErrorCode::Io, ""))?,
             };
@@ -129,7 +165,7 @@ impl<'a, H: Host> Client<'a, H> {
         set("authorization", address::take_login(&mut url));
         set("range", range.map(|[start, end]| format!("bytes={start}-{}", end - 1)));
         url.set_fragment(None);
-        Request { url: url.into(), headers }
+        Request { url: url.into(), headers, body: None }
     }
 
     /// Waits before another attempt, or gives the error to end on.

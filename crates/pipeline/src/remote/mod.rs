@@ -4,6 +4,8 @@ mod address;
 mod bucket;
 mod client;
 mod fence;
+mod mirrors;
+mod query;
 mod ranged;
 mod reply;
 mod spool;
@@ -22,8 +24,9 @@ use swathe_core::{
 };
 
 pub use self::{
-    address::{shown, without_login},
+    address::{in_region, resolve, shown, without_login},
     fence::Fence,
+    query::{Query, Reply},
 };
 use self::{
     client::{Client, Failure},

@@ -1,0 +1,37 @@
+name: nos_hydro
+description: NOAA's hydrographic surveys, as BAG grids and soundings.
+arguments:
+  datatype:
+    description: "`bag`, `xyz` for soundings, and `grid` for the gridded text of surveys that have no BAG."
+    default: [bag, xyz, grid]
+    list: true
+    choices: [bag, xyz, grid]
+  survey_id: { description: "Only these surveys, such as `H12345`.", list: true }
+  exclude_survey_id: { description: Not these surveys., list: true }
+  where: { description: An SQL condition on the layer's fields. }
+  layer: { description: The number of the service's layer., default: 0 }
+sources:
+  - arcgis:
+      url: https://services2.arcgis.com/C8EMgrsFcRFL6LrL/arcgis/rest/services/NOS_Hydro_Surveys/FeatureServer/{layer|number}
+      where:
+        - "{where}"
+        - SURVEY_ID IN ({survey_id|sql})
+        - SURVEY_ID NOT IN ({exclude_survey_id|sql})
+    date: "{item.SURVEY_YEAR}"
+    entries:
+      - when: { datatype: bag, item.BAGS_EXIST: &yes ["TRUE", "Y", "YES"] }
+        listing: https://data.ngdc.noaa.gov/platforms/ocean/nos/coast/{item.DOWNLOAD_URL|folder}/{item.SURVEY_ID}/BAG/
+        matching: ["*.bag", "*.bag.gz"]
+        fields: &fields
+          data_type: bag
+          survey_id: "{item.SURVEY_ID}"
+          metadata: { title: "{item.SURVEY_ID}", agency: NOAA NOS }
+      - when: { datatype: xyz }
+        listing: https://data.ngdc.noaa.gov/platforms/ocean/nos/coast/{item.DOWNLOAD_URL|folder}/{item.SURVEY_ID}/GEODAS/
+        matching: ["{item.SURVEY_ID}.xyz.gz"]
+        fields: { <<: *fields, data_type: nos-xyz }
+      - when: { datatype: grid }
+        unless: { item.BAGS_EXIST: *yes }
+        listing: https://data.ngdc.noaa.gov/platforms/ocean/nos/coast/{item.DOWNLOAD_URL|folder}/{item.SURVEY_ID}/Gridded_Data/
+        matching: ["*.gz"]
+        fields: { <<: *fields, data_type: nos-grid }

@@ -1,0 +1,120 @@
+//! Records in pages of JSON.
+
+use std::{
+    collections::HashSet,
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use swathe_core::{Grouped, Host, Result, counted, fail};
+
+use super::{
+    entries::{Gatherer, MAX_RECORDS},
+    source::{check_unasked, required},
+    template::{member, plain, with_parameter},
+};
+use crate::{Arguments, remote::Query, stages::Context};
+
+const UNASKED_RECORDS: u64 = 5_000;
+
+/// Places in a reply are dotted paths.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Paged {
+    pub url: String,
+    pub query: Arguments,
+    /// The place of the list of records. Default: the reply is the list.
+    pub items: String,
+    /// The parameter that says how many records to skip.
+    pub offset: Option<String>,
+    /// The place of the number of records in all.
+    pub total: Option<String>,
+    /// The place that is true while there are more.
+    pub more: Option<String>,
+    /// The place of the next page's URL, in place of `offset`.
+    pub next: Option<String>,
+    /// Places that are empty unless the request failed.
+    pub errors: Vec<String>,
+    /// Whether pages that disagree are an error, not a warning.
+    pub strict: Value,
+}
+
+impl Paged {
+    /// `split` gives a record's members and its footprint.
+    pub async fn gather<H: Host>(
+        &self,
+        cx: &Context<'_, H>,
+        gatherer: &mut Gatherer<'_>,
+        split: fn(Value) -> (Value, Value),
+    ) -> Result<()> {
+        let mut url = required(gatherer.scope.url(&self.url, &self.query)?)?;
+        let (mut seen, mut totals, mut count) = (HashSet::new(), HashSet::new(), 0_u64);
+        loop {
+            let page_url = match &self.offset {
+                Some(name) => with_parameter(&url, name, &count.to_string())?,
+                None => url.clone(),
+            };
+            let reply = cx.host.ask(&Query::get(page_url)).await?;
+            let page = reply.json()?;
+            let at = |path: &Option<String>| path.as_ref().map(|path| member(&page, path));
+            let is_empty =
+                |value: &Value| [json!(null), json!(false), json!(""), json!([]), json!({})].contains(value);
+            if let Some(error) =
+                self.errors.iter().map(|path| member(&page, path)).find(|error| !is_empty(error))
+            {
+                fail!(Io, "the service answered {}", plain(error).chars().take(300).collect::<String>());
+            }
+            let records =
+                member(&page, &self.items).as_array().ok_or_else(|| reply.is_not("a list of records"))?;
+            let total = at(&self.total)
+                .map(|total| plain(total).parse::<u64>().map_err(|_| reply.is_not("a page with a total")));
+            let (total, known) = (total.transpose()?, seen.len());
+            totals.extend(total);
+            count += records.len() as u64;
+            let expected = total.unwrap_or(0).max(count);
+            if expected > MAX_RECORDS {
+                fail!(
+                    TooLarge,
+                    "the search has more than {} records; give a smaller region",
+                    Grouped(MAX_RECORDS)
+                );
+            }
+            check_unasked(cx, expected, UNASKED_RECORDS, "records")?;
+            for record in records {
+                if seen.insert(BuildHasherDefault::<DefaultHasher>::new().hash_one(record.to_string())) {
+                    let (item, geometry) = split(record.clone());
+                    gatherer.add(item, geometry)?;
+                }
+            }
+            let next = at(&self.next).and_then(Value::as_str).filter(|next| !next.is_empty());
+            let has_more = match (total, at(&self.more)) {
+                (Some(total), _) => count < total,
+                (_, Some(more)) => more == true,
+                _ => (self.offset.is_some() || next.is_some()) && !records.is_empty(),
+            };
+            if seen.len() == known && (has_more || !records.is_empty()) {
+                fail!(
+                    Io,
+                    "the service gave nothing new after {}, though it has more",
+                    counted(known as u64, "record")
+                );
+            }
+            match next.and_then(|next| reply.url.join(next).ok()) {
+                _ if !has_more => break,
+                _ if self.offset.is_some() => {}
+                Some(next) => url = next.into(),
+                None => fail!(Io, "the service has more than {}, but no next page", counted(count, "record")),
+            }
+        }
+        if totals.len() > 1 || (seen.len() as u64) < count {
+            let doubt =
+                "the service's pages disagree on their total or repeat records, so files may be missing";
+            if gatherer.scope.fill(&self.strict)? == true {
+                fail!(Io, "{doubt}");
+            }
+            gatherer.warnings.push(doubt.to_owned());
+        }
+        Ok(())
+    }
+}
