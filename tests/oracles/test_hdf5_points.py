@@ -127,6 +127,13 @@ def test_empty_datasets(path):
     assert (info(path)["count"], info(path)["bounds"]) == (0, None)
 
 
+@pytest.mark.parametrize(("rows", "chunk"), [(10**11, 10**6), (10**8, 1)])
+def test_a_vast_unwritten_table_is_refused(path, rows, chunk):
+    with h5py.File(path, "w") as file:
+        file.create_dataset("xyz", (rows, 3), "f8", chunks=(chunk, 3))[0] = 1
+    assert "out of all proportion" in refusal(path)
+
+
 def test_nothing_is_guessed(path):
     x, y, z = cloud(5).values()
     write(path, {"a/east": x, "a/north": y, "a/up": z, "a/short": z[:4], "a/sigma": z / 100})

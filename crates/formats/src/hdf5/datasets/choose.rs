@@ -127,7 +127,7 @@ pub fn role(variable: &Variable) -> Option<Role> {
 
 fn not_found(catalog: &Catalog, z: Option<&Variable>, all: &[Variable]) -> Error {
     let mut unreadable = catalog.groups.iter().flat_map(|group| &group.unreadable).map(|(_, error)| error);
-    let mut error = match z {
+    let error = match z {
         Some(z) => listing(
             &format!("no coordinates of `{}` were found; name them with `x` and `y`. It has", z.path),
             all,
@@ -136,8 +136,9 @@ fn not_found(catalog: &Catalog, z: Option<&Variable>, all: &[Variable]) -> Error
             listing("no datasets have the usual names; give their paths as `x`, `y` and `z`. It has", all)
         }
     };
-    if let Some(cause) = unreadable.next() {
-        error = Error { message: format!("{cause}. Of the rest, {error}"), ..cause.clone() };
+    match unreadable.next() {
+        Some(cause) if all.is_empty() => cause.clone(),
+        Some(cause) => Error { message: format!("{cause}. Of the rest, {error}"), ..cause.clone() },
+        None => error,
     }
-    error
 }

@@ -14,6 +14,10 @@ use super::{Codec, explain, index::Index};
 
 const MAX_CHUNK_BYTES: u64 = 256 << 20;
 pub const MAX_ELEMENTS: u64 = 1 << 40;
+/// A dataset may always have this many bytes and chunks. With more, its file must be large in proportion.
+const SPARSE_BYTES: u64 = 16 << 30;
+const SPARSE_CHUNKS: u64 = 1 << 22;
+const MAX_EXPANSION: u64 = 10_000;
 /// Of an attribute or an array type. Longer ones hold nothing that Swathe uses.
 pub const MAX_LIST: u64 = 16;
 
@@ -166,6 +170,12 @@ impl Array {
             }
             _ => fail!(Damaged, "its storage is too short for its shape, {shape:?}"),
         };
+        // A damaged side looks like a vast dataset that was never written, which would take hours to pass over.
+        let size = file.storage().len();
+        let chunks: u64 = shape.iter().zip(&chunk).map(|(side, step)| side.div_ceil(*step.max(&1))).product();
+        if length > size.saturating_mul(MAX_EXPANSION).max(SPARSE_BYTES) || chunks > size.max(SPARSE_CHUNKS) {
+            fail!(TooLarge, "its shape, {shape:?}, is out of all proportion to the size of the file");
+        }
         let filters = if matches!(layout, Layout::Chunked(_)) { filters } else { &[] };
         let fill =
             dataset.fill_value().and_then(|fill| fill.value.clone()).filter(|fill| fill.len() == element);

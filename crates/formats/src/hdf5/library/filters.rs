@@ -1,5 +1,7 @@
 //! Undoing a chunk's filters.
 
+use std::array::from_fn;
+
 use hdf5_reader::{
     filters::{FILTER_DEFLATE, FILTER_FLETCHER32, FILTER_SCALEOFFSET, FILTER_SHUFFLE, FILTER_SZIP},
     filters::{fletcher32, scaleoffset, shuffle, szip},
@@ -8,6 +10,7 @@ use hdf5_reader::{
 use ruzstd::decoding::FrameDecoder;
 use serde::{Deserialize, Serialize};
 use swathe_core::{ErrorCode, Result, fail};
+use wide::u8x16;
 use zlib_rs::{InflateConfig, ReturnCode};
 
 use super::{explain, lzf};
@@ -135,15 +138,24 @@ fn room(buffer: &mut Vec<u8>, length: usize) -> &mut [u8] {
     &mut buffer[..length]
 }
 
-/// Interleaves `SIZE` planes of bytes. With the size fixed it vectorises, which the library's does not.
+/// Interleaves `SIZE` planes of bytes, 16 elements at a time. The library's moves one byte at a time.
 fn unshuffle<const SIZE: usize>(input: &[u8], output: &mut [u8]) -> usize {
-    let (elements, rest) = output.as_chunks_mut::<SIZE>();
-    let count = elements.len();
-    let planes: [&[u8]; SIZE] = std::array::from_fn(|plane| &input[plane * count..][..count]);
-    for index in 0..count {
-        elements[index] = std::array::from_fn(|plane| planes[plane][index]);
+    let count = input.len() / SIZE;
+    let planes: [&[[u8; 16]]; SIZE] = from_fn(|plane| input[plane * count..][..count].as_chunks().0);
+    let groups = output.as_chunks_mut::<16>().0.as_chunks_mut::<SIZE>().0;
+    for (index, group) in groups.iter_mut().enumerate() {
+        let mut lanes: [u8x16; SIZE] = from_fn(|plane| planes[plane][index].into());
+        for _ in 0..SIZE.ilog2() {
+            lanes = from_fn(|at| {
+                let (first, second) = (lanes[at / 2], lanes[at / 2 + SIZE / 2]);
+                if at % 2 == 0 { first.interleave_low(second) } else { first.interleave_high(second) }
+            });
+        }
+        *group = lanes.map(u8x16::to_array);
     }
-    rest.copy_from_slice(&input[SIZE * count..]);
+    for at in count / 16 * 16 * SIZE..input.len() {
+        output[at] = input[if at < count * SIZE { at % SIZE * count + at / SIZE } else { at }];
+    }
     input.len()
 }
 

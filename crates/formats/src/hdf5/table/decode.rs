@@ -65,12 +65,19 @@ impl Decoder {
                 warnings.push("photons with no correction to the vertical datum were left out".to_owned());
             }
         }
-        for values in [x, y, z] {
+        for values in [x, y, z].into_iter().filter(|values| !are_finite(values)) {
             keep.iter_mut().zip(values).for_each(|(keep, value)| *keep &= value.is_finite());
         }
         chunk.retain(&keep);
         Ok(Decoded { warnings, ..chunk.into() })
     }
+}
+
+/// Anything else times zero is NaN. Sums in separate lanes vectorise, where tests do not.
+fn are_finite(values: &[f64]) -> bool {
+    let ((groups, rest), mut lanes) = (values.as_chunks::<8>(), [0.0; 8]);
+    groups.iter().for_each(|group| (0..8).for_each(|lane| lanes[lane] += group[lane] * 0.0));
+    lanes.iter().chain(rest).all(|value| value.is_finite())
 }
 
 fn column(
