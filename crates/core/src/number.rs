@@ -2,20 +2,28 @@
 
 use std::fmt;
 
+use wide::f64x2;
+
 /// The least and greatest of `values`, passing over NaN. With none, the least is above the greatest.
 pub fn min_max(values: &[f64]) -> [f64; 2] {
-    // Plain comparisons in separate lanes vectorise; `f64::min` in one chain does not.
-    let widen = |low: &mut f64, high: &mut f64, value: f64| {
-        *low = if value < *low { value } else { *low };
-        *high = if value > *high { value } else { *high };
-    };
-    let (mut low, mut high) = ([f64::INFINITY; 8], [f64::NEG_INFINITY; 8]);
-    let (groups, rest) = values.as_chunks::<8>();
+    // The compiler does not vectorise this for WebAssembly, where it then takes ten times as long.
+    let (mut low, mut high) = ([f64x2::splat(f64::INFINITY); 4], [f64x2::splat(f64::NEG_INFINITY); 4]);
+    let ((groups, rest), mut total) = (values.as_chunks::<8>(), f64x2::ZERO);
     for group in groups {
-        (0..8).for_each(|lane| widen(&mut low[lane], &mut high[lane], group[lane]));
+        let pairs: [f64x2; 4] = bytemuck::cast(*group);
+        for lane in 0..4 {
+            (low[lane], high[lane]) = (low[lane].fast_min(pairs[lane]), high[lane].fast_max(pairs[lane]));
+        }
+        total += (pairs[0] + pairs[1]) + (pairs[2] + pairs[3]);
     }
-    rest.iter().for_each(|&value| widen(&mut low[0], &mut high[0], value));
-    [low.into_iter().fold(f64::INFINITY, f64::min), high.into_iter().fold(f64::NEG_INFINITY, f64::max)]
+    // Processors differ in what `fast_min` makes of NaN, so values with one are taken singly.
+    let [low, high]: [[f64; 8]; 2] = bytemuck::cast([low, high]);
+    let (low, high, rest) =
+        if total.is_nan().any() { (&[][..], &[][..], values) } else { (&low[..], &high[..], rest) };
+    [
+        low.iter().chain(rest).copied().fold(f64::INFINITY, f64::min),
+        high.iter().chain(rest).copied().fold(f64::NEG_INFINITY, f64::max),
+    ]
 }
 
 /// Shows a count with commas between thousands.
