@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, ops::Range};
 
 use futures::future::try_join;
-use swathe_core::{File, Result, fail};
+use swathe_core::{File, Result, apart, fail};
 
 use super::{
     codec::Decompressor,
@@ -151,9 +151,9 @@ impl<'a> Locator<'a> {
             Some(decompressor) => {
                 let cursor = cursor.filter(|cursor| cursor.position <= wanted.start);
                 let mut cursor = cursor.unwrap_or_else(|| Cursor::new(decompressor, stored));
-                let unpacked = cursor.take(file, wanted).await?;
+                let unpacked = apart(cursor.take(file, wanted)).await?;
                 if rows.end == area.range(1).end {
-                    cursor.finish(file).await?;
+                    apart(cursor.finish(file)).await?;
                 } else {
                     self.cursors.insert(index, cursor);
                 }

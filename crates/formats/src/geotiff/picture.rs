@@ -1,4 +1,6 @@
 //! The codecs that know of rows and columns. Each gives a block's bytes as they would be stored uncompressed.
+//!
+//! They are never inlined, since a WebAssembly engine would then optimise them all along with the other codecs.
 
 use std::{borrow::Cow, io::Cursor};
 
@@ -36,6 +38,7 @@ impl Shape {
 }
 
 /// `tables` is a JPEG with no picture, which all blocks share.
+#[inline(never)]
 pub fn jpeg(block: &[u8], tables: &[u8], is_ycbcr: bool, shape: Shape) -> Result<Vec<u8>> {
     let stream = match (tables.strip_suffix(b"\xff\xd9"), block.strip_prefix(b"\xff\xd8")) {
         (Some(tables), Some(block)) => Cow::Owned([tables, block].concat()),
@@ -54,6 +57,7 @@ pub fn jpeg(block: &[u8], tables: &[u8], is_ycbcr: bool, shape: Shape) -> Result
     decoder.decode().map_err(damaged)
 }
 
+#[inline(never)]
 pub fn webp(block: &[u8], shape: Shape) -> Result<Vec<u8>> {
     let mut decoder = image_webp::WebPDecoder::new(Cursor::new(block)).map_err(damaged)?;
     let ((width, height), samples) = (decoder.dimensions(), 3 + usize::from(decoder.has_alpha()));
@@ -70,6 +74,7 @@ pub fn webp(block: &[u8], shape: Shape) -> Result<Vec<u8>> {
 }
 
 /// LERC's own mask stands for NaN in floats, and in bytes for an alpha band of 0 and 255 that it leaves out.
+#[inline(never)]
 pub fn lerc(block: &[u8], wrapper: &Codec, number: NumberType, shape: Shape) -> Result<Vec<u8>> {
     let (size, mut blob) = (number.size(), Cow::Borrowed(block));
     if let Some(mut decompressor) = Decompressor::new(wrapper) {

@@ -37,6 +37,7 @@ pub struct Part {
 }
 
 impl Unpacker {
+    #[inline(never)]
     pub(crate) fn unpack(&self, window: CellWindow, parts: &[Part], mut bytes: &[u8]) -> Result<Stored> {
         let cells = window.cells() as usize;
         let mut bands: Vec<_> =
