@@ -3,9 +3,8 @@
 use std::io::{IsTerminal, stderr, stdin};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use swathe_command::{printable, question, stage_words};
 use swathe_native::{Chunk, Observer, Progress, Result, Stage};
-
-use crate::report::printable;
 
 /// Draws on stderr if that is a terminal.
 pub struct Watcher {
@@ -32,7 +31,7 @@ impl Observer<Chunk> for Watcher {
 
     fn confirm(&mut self, what: &str) -> bool {
         let ask = || {
-            eprint!("swathe: {what}. Go ahead? [y/N] ");
+            eprint!("{}", question(what));
             stdin()
                 .lines()
                 .next()
@@ -44,12 +43,7 @@ impl Observer<Chunk> for Watcher {
 
     fn progress(&mut self, Progress { stage, done, total }: Progress) -> Result<()> {
         if self.stage.replace(stage) != Some(stage) || done < self.bar.position() {
-            let (doing, things) = match stage {
-                Stage::Processing => ("Working", "entries"),
-                Stage::Opening => ("Opening", "files"),
-                Stage::Reading => ("Reading", "points"),
-                Stage::Writing => ("Writing", "tiles"),
-            };
+            let (doing, things) = stage_words(stage);
             self.bar.reset();
             self.bar.set_prefix(doing);
             self.bar.set_message(things);

@@ -137,6 +137,17 @@ impl Chunk {
         Ok(found.map(Option::unwrap_or_default))
     }
 
+    /// Fails unless every column has `length` values. `giver` names the user's code that made the chunk.
+    pub fn check_lengths(&self, giver: &str) -> Result<()> {
+        for (name, values) in &self.columns {
+            let rows = values.as_bytes().len() / values.number_type().size();
+            if rows != self.length {
+                fail!(Damaged, "{giver} gave {rows} values of `{name}` in a chunk of {}", self.length);
+            }
+        }
+        Ok(())
+    }
+
     /// Keeps the rows that are marked, and returns how many it removed.
     pub fn retain(&mut self, keep: &[bool]) -> u64 {
         let removed = keep.iter().filter(|&&keep| !keep).count();

@@ -20,6 +20,11 @@ pub trait CustomReader {
         Vec::new()
     }
 
+    /// Where it comes from, for the list of readers.
+    fn origin(&self) -> String {
+        crate::REGISTERED.to_owned()
+    }
+
     /// Anything that changes when the reader's results would, so that sidecars are made again.
     fn revision(&self) -> String {
         String::new()

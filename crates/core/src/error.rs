@@ -35,6 +35,8 @@ pub enum ErrorCode {
     NoData,
     /// The output exists and `overwrite` is not set.
     OutputExists,
+    /// A custom hook threw, or gave back something that cannot be used.
+    HookFailed,
     /// The run was cancelled.
     Cancelled,
     /// A fault in Swathe itself.

@@ -5,7 +5,7 @@ use std::{ops::Range, sync::Arc, time::Duration};
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{Chunk, CustomReader, Entry, HostFile, Request, Response, Result};
+use crate::{Chunk, CustomHook, CustomReader, Entry, HostFile, Request, Response, Result};
 
 /// A heavy job as plain data, so that it can run on a thread or in another wasm instance.
 pub trait Unit: Serialize + DeserializeOwned + Send + 'static {
@@ -84,6 +84,12 @@ pub trait Host: Sized {
     }
     /// The readers that the user has added.
     fn readers(&self) -> Vec<Arc<dyn CustomReader>>;
+    /// The hooks that the user has added.
+    fn hooks(&self) -> Vec<Arc<dyn CustomHook>>;
+    /// The YAML files of one kind, such as `preset`, that plugins bring.
+    fn documents(&self, _noun: &str) -> Vec<String> {
+        Vec::new()
+    }
     /// How many units can run at once.
     fn workers(&self) -> usize;
     /// Runs a unit on a worker. Dropping the future withdraws a unit that has not begun.

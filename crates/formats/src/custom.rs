@@ -1,4 +1,4 @@
-//! A user's reader as the pipeline sees it. It runs on the driver, and its columns go to the workers as bytes.
+//! A user's reader as the pipeline sees it. Like a user's hook it runs on the driver, and columns cross as bytes.
 
 use std::sync::Arc;
 
@@ -13,6 +13,7 @@ use swathe_crs::{Crs, Declared};
 use crate::{Bytes, Decoded, Detail, Metadata, Piece, Query, Reader};
 
 const PIECE_POINTS: usize = 100_000;
+const GIVER: &str = "its reader";
 
 struct Adapter {
     reader: Arc<dyn CustomReader>,
@@ -27,6 +28,14 @@ pub struct Decoder {
     wanted: Vec<String>,
 }
 
+/// A chunk on its way between a worker and the driver: its columns end to end.
+#[derive(Serialize, Deserialize)]
+pub struct Packed {
+    shape: (usize, Vec<(String, NumberType)>),
+    #[serde(with = "serde_bytes")]
+    bytes: Vec<u8>,
+}
+
 /// Reads the first chunk, to learn the columns.
 pub async fn open(
     reader: Arc<dyn CustomReader>,
@@ -36,7 +45,7 @@ pub async fn open(
     let outline = reader.outline(file, &args).await?;
     let empty = ["x", "y", "z"].map(|name| (name.to_owned(), Values::F64(Vec::new())));
     let first = reader.read_chunks(file, &args).try_next().await?;
-    let first = checked(first.unwrap_or(Chunk { length: 0, columns: empty.into() }))?;
+    let first = checked(first.unwrap_or(Chunk { length: 0, columns: empty.into() }), GIVER)?;
     let columns = columns_of(&first);
     let found = Extent::from(Decoded::from(first).bounds);
     if let Some(stated) = outline.bounds.map(Extent::from).filter(|stated| stated.union(&found) != *stated) {
@@ -72,7 +81,7 @@ impl Reader for Adapter {
             return stream::empty().boxed_local();
         }
         let split = move |chunk: Result<Chunk>| {
-            let chunk = checked(chunk?)?;
+            let chunk = checked(chunk?, GIVER)?;
             if columns_of(&chunk) != self.metadata.columns {
                 fail!(Damaged, "its reader gave a chunk whose columns differ from the first chunk's");
             }
@@ -90,16 +99,13 @@ fn columns_of(chunk: &Chunk) -> Vec<(String, NumberType)> {
     chunk.columns.iter().map(|(name, values)| (name.clone(), values.number_type())).collect()
 }
 
-/// Gives the columns that hooks know their usual types.
-fn checked(mut chunk: Chunk) -> Result<Chunk> {
+/// Gives the columns that hooks know their usual types. `giver` names the code that made the chunk.
+pub fn checked(mut chunk: Chunk, giver: &str) -> Result<Chunk> {
     if let Some(axis) = ["x", "y", "z"].iter().find(|axis| chunk.get(axis).is_none()) {
-        fail!(Damaged, "its reader gave a chunk with no `{axis}`");
+        fail!(Damaged, "{giver} gave a chunk with no `{axis}`");
     }
+    chunk.check_lengths(giver)?;
     for (name, values) in &mut chunk.columns {
-        let rows = values.as_bytes().len() / values.number_type().size();
-        if rows != chunk.length {
-            fail!(Damaged, "its reader gave {rows} values of `{name}` in a chunk of {}", chunk.length);
-        }
         match (name.as_str(), values.number_type()) {
             ("x" | "y" | "z" | "w" | "u", number) if number != NumberType::F64 => {
                 *values = values.to_f64().into()
@@ -109,7 +115,7 @@ fn checked(mut chunk: Chunk) -> Result<Chunk> {
                 match values.to_f64().into_iter().map(byte).collect::<Option<Vec<u8>>>() {
                     Some(bytes) => *values = bytes.into(),
                     None => {
-                        fail!(Damaged, "its reader gave a `{name}` that is not a whole number from 0 to 255")
+                        fail!(Damaged, "{giver} gave a `{name}` that is not a whole number from 0 to 255")
                     }
                 }
             }
@@ -117,7 +123,7 @@ fn checked(mut chunk: Chunk) -> Result<Chunk> {
         }
     }
     if chunk.floats(["x", "y", "z"])?.iter().any(|axis| axis.iter().any(|value| !value.is_finite())) {
-        fail!(Damaged, "its reader gave a coordinate that is not a finite number");
+        fail!(Damaged, "{giver} gave a coordinate that is not a finite number");
     }
     Ok(chunk)
 }
@@ -149,5 +155,33 @@ impl Decoder {
         }
         columns.sort_by_key(|(name, _)| self.wanted.iter().position(|wanted| wanted == name));
         Chunk { length, columns }.into()
+    }
+}
+
+impl Packed {
+    /// Copies a chunk.
+    pub fn new(chunk: &Chunk) -> Self {
+        let columns: Vec<_> = chunk.columns.iter().map(|(_, values)| values.as_bytes()).collect();
+        Self { shape: (chunk.length, columns_of(chunk)), bytes: columns.concat() }
+    }
+
+    /// What [`Decoder::Packed`](crate::Decoder::Packed) takes.
+    pub fn into_piece(self) -> Result<(Detail, Vec<u8>)> {
+        Ok((Detail::new(&self.shape)?, self.bytes))
+    }
+
+    pub(crate) fn from_piece(detail: &Detail, bytes: Vec<u8>) -> Result<Self> {
+        Ok(Self { shape: detail.get()?, bytes })
+    }
+
+    /// The chunk again.
+    pub fn into_chunk(self) -> Chunk {
+        let ((length, columns), mut bytes) = (self.shape, &self.bytes[..]);
+        let unpack = |(name, number): (String, NumberType)| {
+            let own;
+            (own, bytes) = bytes.split_at(length * number.size());
+            (name, number.gather(own, number.size(), 0))
+        };
+        Chunk { length, columns: columns.into_iter().map(unpack).collect() }
     }
 }

@@ -15,6 +15,8 @@ pub enum Decoder {
     Ept(crate::ept::Decoder),
     Hdf5(crate::hdf5::Decoder),
     Las(las::Decoder),
+    /// Of points that a custom hook has given back.
+    Packed,
     Raster(Box<crate::raster::PointDecoder>),
     Text(crate::text::Decoder),
 }
@@ -36,6 +38,7 @@ impl Decoder {
             Self::Custom(decoder) => Ok(decoder.decode(detail.get()?, &bytes)),
             Self::Ept(decoder) => decoder.decode(detail, bytes),
             Self::Hdf5(decoder) => decoder.decode(detail, &bytes),
+            Self::Packed => Ok(crate::custom::Packed::from_piece(detail, bytes)?.into_chunk().into()),
             Self::Raster(decoder) => decoder.decode(detail, &bytes),
             Self::Text(decoder) => decoder.decode(detail, &bytes),
             Self::Las(decoder) => decoder.decode(&detail.get::<Vec<_>>()?, &bytes),

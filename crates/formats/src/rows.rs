@@ -128,7 +128,7 @@ pub fn nearest(value: f64) -> f64 {
 }
 
 /// The same numbers in another type, or the first that it cannot hold.
-fn convert(values: &Values, number: NumberType) -> Result<Values, f64> {
+pub fn convert(values: &Values, number: NumberType) -> Result<Values, f64> {
     let floats = values.to_f64();
     let is_wide = matches!(values, Values::U64(_) | Values::I64(_));
     match floats.iter().find(|value| is_wide && value.abs() >= EXACT_INTEGERS) {

@@ -12,7 +12,7 @@ use std::{
 
 use futures::{FutureExt, executor::ThreadPool};
 use swathe_core::{
-    Chunk, CustomReader, Entry, ErrorCode, Host, Request, Response, Result, Stamp, Unit, fail,
+    Chunk, CustomHook, CustomReader, Entry, ErrorCode, Host, Request, Response, Result, Stamp, Unit, fail,
 };
 
 use crate::{
@@ -25,6 +25,7 @@ pub struct NativeHost {
     pool: OnceCell<io::Result<ThreadPool>>,
     agent: OnceCell<ureq::Agent>,
     pub readers: Vec<Arc<dyn CustomReader + Send + Sync>>,
+    pub hooks: Vec<Arc<dyn CustomHook + Send + Sync>>,
     pub canceller: Canceller,
 }
 
@@ -35,6 +36,7 @@ impl NativeHost {
             pool: OnceCell::new(),
             agent: OnceCell::new(),
             readers: Vec::new(),
+            hooks: Vec::new(),
             canceller: Canceller::default(),
         }
     }
@@ -129,6 +131,10 @@ impl Host for NativeHost {
 
     fn readers(&self) -> Vec<Arc<dyn CustomReader>> {
         self.readers.iter().map(|reader| reader.clone() as _).collect()
+    }
+
+    fn hooks(&self) -> Vec<Arc<dyn CustomHook>> {
+        self.hooks.iter().map(|hook| hook.clone() as _).collect()
     }
 
     fn workers(&self) -> usize {

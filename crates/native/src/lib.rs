@@ -26,6 +26,7 @@ use std::{num::NonZero, sync::Arc};
 pub use swathe_core::{
     Chunk, CustomReader, Error, ErrorCode, File, Grouped, Outline, Result, Values, counted, unknown_name,
 };
+pub use swathe_core::{CustomHook, Declaration, HookContext, HookFuture, NumberType};
 pub use swathe_pipeline::{
     Arguments, Catalog, ChunkOrigin, ColumnStats, GridSummary, HookCall, HookStage, Indexed, Info, Input,
     Job, LeftOut, Listed, Listing, Observer, PassedOver, PointsSummary, Progress, RecipeSource, Skipped,
@@ -61,6 +62,13 @@ impl Swathe {
     #[must_use]
     pub fn with_reader(mut self, reader: impl CustomReader + Send + Sync + 'static) -> Self {
         self.host.readers.push(Arc::new(reader));
+        self
+    }
+
+    /// Adds a hook of the user's own. It outranks any of its name that was added before.
+    #[must_use]
+    pub fn with_hook(mut self, hook: impl CustomHook + Send + Sync + 'static) -> Self {
+        self.host.hooks.push(Arc::new(hook));
         self
     }
 

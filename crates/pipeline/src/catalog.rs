@@ -7,7 +7,7 @@ use swathe_core::{Host, Result};
 
 use crate::{
     Arguments, Job,
-    hooks::{self, HookStage},
+    hooks::{self, Custom, HookStage},
     input::PROFILES,
     library::{BUILT_IN, DESCRIPTIVE, Shelf, VERSION},
     modules::Modules,
@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// A kind of thing that can be named.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[allow(missing_docs, reason = "each variant is named for its kind")]
 pub enum Catalog {
@@ -32,7 +32,7 @@ pub enum Catalog {
 }
 
 /// One thing that can be named.
-#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Listed {
     /// Its name, then its aliases.
     pub names: Vec<String>,
@@ -51,7 +51,7 @@ pub struct Listed {
 }
 
 /// The things of one kind, and files among them that cannot be read.
-#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Listing {
     /// Of two with one name, the first is used.
     pub items: Vec<Listed>,
@@ -82,7 +82,9 @@ pub async fn catalog(host: &impl Host, kind: Catalog, options: &Arguments) -> Re
     let host = &Remote::new(host, &Job { options: options.clone(), ..Job::default() })?;
     let of_code = |items| Ok(Listing { items, warnings: Vec::new() });
     let kind = match kind {
-        Catalog::Hooks => return of_code(hooks()),
+        Catalog::Hooks => {
+            return of_code(Custom::all(host).into_iter().map(custom_hook).chain(hooks()).collect());
+        }
         Catalog::Readers => return of_code(readers(host)),
         Catalog::Modules => return Ok(Modules::load(host).await?.list()),
         Catalog::Presets => PRESETS,
@@ -114,10 +116,28 @@ fn hooks() -> Vec<Listed> {
     hooks::built_in().into_iter().map(listed).collect()
 }
 
+fn custom_hook(Custom { declared, .. }: Custom) -> Listed {
+    Listed {
+        stages: declared.stages(),
+        names: vec![declared.name],
+        description: declared.description,
+        origin: declared.origin,
+        arguments: Some(named(declared.arguments)),
+        ..Listed::default()
+    }
+}
+
+/// The schema of arguments that have only a name and a description.
+fn named(arguments: Vec<(String, String)>) -> Value {
+    let properties = arguments.into_iter().map(|(name, text)| (name, json!({ "description": text })));
+    json!({ "type": "object", "properties": properties.collect::<Arguments>() })
+}
+
 fn readers(host: &impl Host) -> Vec<Listed> {
     let custom = host.readers().into_iter().rev().map(|reader| Listed {
         names: vec![reader.name()],
-        origin: "registered".to_owned(),
+        origin: reader.origin(),
+        arguments: Some(named(reader.arguments().into_iter().map(|name| (name, String::new())).collect())),
         extensions: reader.extensions(),
         ..Listed::default()
     });

@@ -1,19 +1,22 @@
 //! The driver's loop: hand out pieces, and take their results back in order.
 
+use std::rc::Rc;
+
 use futures::{StreamExt, stream};
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{ErrorCode, File, Host, HostFile, Limits, Result, Task, apart, ordered};
-use swathe_formats::{Bytes, Piece, Span};
+use swathe_formats::{Bytes, Piece};
 
 use crate::{
     findings::Findings,
     input::LOOKUPS,
     region::Area,
+    route::{Passage, Route, through_hooks},
     sidecar::Selection,
     source::Source,
     summary::Notes,
-    work::{Folded, PointUnit, SharedWork, Tally, Work},
+    work::{Folded, PointUnit, Tally, Work},
 };
 
 /// Of a file that is one piece, such as an EPT tile.
@@ -21,7 +24,7 @@ const MAX_PIECE_FILE_BYTES: u64 = 512 << 20;
 const WINDOW_BYTES: u64 = 512 << 20;
 
 /// How far a run has come.
-#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Progress {
     /// What it is doing.
     pub stage: Stage,
@@ -32,7 +35,7 @@ pub struct Progress {
 }
 
 /// The stages of a run, in order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[allow(missing_docs, reason = "see `Progress::done`")]
 pub enum Stage {
@@ -43,7 +46,7 @@ pub enum Stage {
 }
 
 /// Where a streamed chunk came from.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ChunkOrigin {
     /// The file's name.
     pub source: String,
@@ -141,9 +144,10 @@ impl<'a> Reading<'a> {
     ) -> Result<Vec<(&'a Source, Tally)>> {
         let selections = apart(self.select(host)).await;
         let files: Vec<_> = self.sources.iter().map(|source| HostFile(host, &source.entry)).collect();
-        let jobs = self.sources.iter().zip(&files).zip(&selections).zip(self.works);
-        let tasks = stream::iter(jobs).flat_map(|(((source, file), selection), work)| {
-            let work = SharedWork::new(work);
+        let routes: Vec<_> = self.works.into_iter().map(Route::new).map(Rc::new).collect();
+        let most_hooks = routes.iter().map(|route| route.hooks()).max().unwrap_or(0);
+        let jobs = self.sources.iter().zip(&files).zip(&selections).zip(routes);
+        let tasks = stream::iter(jobs).flat_map(|(((source, file), selection), route)| {
             let pieces = match selection {
                 Ok(selection) => selection.pieces(source, file),
                 Err(error) => stream::iter([Err(error.clone())]).boxed_local(),
@@ -157,9 +161,10 @@ impl<'a> Reading<'a> {
                 // `None` marks the source's end.
                 .chain(stream::iter([None]))
                 .enumerate()
-                .map(move |(number, piece)| task(host, file, work.clone(), number, piece))
+                .map(move |(number, piece)| task(host, file, route.clone(), number, piece))
         });
-        let mut results = ordered(tasks, Limits { bytes: F::WINDOW_BYTES, ..unit_limits(host) });
+        let limits = Limits { bytes: F::WINDOW_BYTES, ..unit_limits(host) };
+        let mut results = through_hooks(host, ordered(tasks, limits).boxed_local(), most_hooks, limits);
         let expected = self
             .sources
             .iter()
@@ -177,7 +182,7 @@ impl<'a> Reading<'a> {
                         notes.skip_or_fail(error.in_file(source.name()))?;
                         read = None;
                     }
-                    (Ok((span, (tally, folded), chunk)), Some(findings)) => {
+                    (Ok(Passage { span, report: (tally, folded), chunk, .. }), Some(findings)) => {
                         findings.add(span, &tally);
                         scratch
                             .as_mut()
@@ -224,21 +229,20 @@ impl<'a> Reading<'a> {
     }
 }
 
-type PieceResult<H> = Result<(Option<Span>, (Tally, Folded), Option<<H as Host>::Chunk>)>;
-
 fn task<'a, H: Host>(
     host: &'a H,
     file: &'a dyn File,
-    work: SharedWork,
+    route: Rc<Route>,
     number: usize,
     next: Option<Result<Piece>>,
-) -> Task<impl Future<Output = Option<PieceResult<H>>> + 'a> {
+) -> Task<impl Future<Output = Option<Result<Passage<H>>>> + 'a> {
     let bytes = next.iter().flatten().next().map_or(0, |piece| piece.memory);
     let run = async move |next: Result<Piece>| {
         let Piece { bytes, detail, span, .. } = next?;
         let bytes = fetch(file, bytes).await?;
-        let unit = PointUnit::new(work, span.map_or(number as u64, |span| span.start), detail);
-        host.run(unit, bytes).await.map(|(report, chunk)| (span, report, chunk))
+        let key = span.map_or(number as u64, |span| span.start);
+        let unit = PointUnit::new(route.first.clone(), key, detail);
+        host.run(unit, bytes).await.map(|(report, chunk)| Passage { route, key, span, report, chunk })
     };
     Task { bytes, future: async move { Some(run(next?).await) } }
 }

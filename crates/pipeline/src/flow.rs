@@ -1,6 +1,6 @@
 //! One source's points on their way through the hooks: the steps so far, and what they have made of them.
 
-use swathe_core::{Extent, NumberType, Result, unknown_name};
+use swathe_core::{Extent, NumberType, Result, fail, unknown_name};
 use swathe_crs::{Crs, Unit};
 use swathe_formats::{las::STORED, precision::Precision};
 
@@ -56,6 +56,10 @@ impl<'a> Flow<'a> {
 
     pub fn has(&self, column: &str) -> bool {
         self.columns.iter().any(|(name, _)| name == column)
+    }
+
+    pub fn has_custom_hook(&self) -> bool {
+        self.steps.iter().any(Step::is_custom)
     }
 
     pub fn column_names(&self) -> impl Iterator<Item = &str> {
@@ -184,9 +188,12 @@ impl<'a> Flow<'a> {
     /// Work that takes the `wanted` columns through the first `steps` into `sink`. The reader decodes no others
     /// than those in use.
     pub fn fuse(&self, steps: usize, wanted: &[String], sink: Sink) -> Result<Work> {
-        let (source, steps) = (self.source, self.steps[..steps].to_vec());
+        let (source, mut steps) = (self.source, self.steps[..steps].to_vec());
         if let Some(name) = wanted.iter().find(|name| !self.has(name.trim_end_matches(STORED))) {
             return Err(unknown_name("column", name, self.column_names()).in_file(source.name()));
+        }
+        if self.has_custom_hook() {
+            tell_hooks(&mut steps, wanted, &sink).map_err(|error| error.in_file(source.name()))?;
         }
         let mut seen = std::collections::HashSet::new();
         let used = ["x", "y", "z"].into_iter().chain(steps.iter().flat_map(Step::columns));
@@ -201,4 +208,31 @@ impl<'a> Flow<'a> {
     pub fn finish(&self, wanted: &[String], sink: Sink) -> Result<Work> {
         self.fuse(self.steps.len(), wanted, sink)
     }
+}
+
+/// Tells each custom hook among `steps` what must be left in the chunks that it gives back.
+fn tell_hooks(steps: &mut [Step], wanted: &[String], sink: &Sink) -> Result<()> {
+    if let Some(name) = wanted.iter().find_map(|name| name.strip_suffix(STORED)) {
+        fail!(
+            Unsupported,
+            "`{name}` cannot be written to LAS after a custom hook; leave it out with `columns`"
+        );
+    }
+    // The caller takes whatever the hook leaves.
+    let mut is_open = matches!(sink, Sink::Deliver | Sink::Count);
+    let mut needed = ["x", "y", "z"].map(String::from).to_vec();
+    needed.extend(wanted.iter().filter(|_| !is_open).cloned());
+    for step in steps.iter_mut().rev() {
+        match step {
+            Step::Custom(handover) => {
+                handover.needed.clone_from(&needed);
+                handover.is_written = matches!(sink, Sink::Encode { .. });
+                handover.passes_only_needed = !std::mem::replace(&mut is_open, true);
+                needed.extend(handover.declared_reads().iter().cloned());
+            }
+            Step::KeepColumns(chosen) => needed.extend(chosen.iter().cloned()),
+            step => needed.extend(step.columns().into_iter().map(String::from)),
+        }
+    }
+    Ok(())
 }

@@ -114,7 +114,9 @@ fn works(
         let (before, after) = if is_selected {
             let unwanted: Vec<u8> =
                 flow.steps.iter().filter_map(Step::flag).filter(|&class| !filter.keeps(class)).collect();
-            (ClassFilter::everything().without(&unwanted), ClassFilter::everything())
+            // A custom hook may have given the points any class.
+            let again = if flow.has_custom_hook() { filter } else { ClassFilter::everything() };
+            (again.without(&unwanted), ClassFilter::everything())
         } else if frame.bounds.is_some() {
             (filter, ClassFilter::everything())
         } else {

@@ -1,7 +1,7 @@
 //! Making sidecars ahead of need.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{ErrorCode, Extent, Host, Result, apart, fail};
 use swathe_formats::Query;
 
@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// What indexing did.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Indexed {
     /// The path of each file's sidecar, in input order. A format with an index of its own needs none.
     pub sidecars: Vec<String>,

@@ -1,6 +1,6 @@
 //! What a front end asks for.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Arguments;
@@ -15,7 +15,7 @@ use crate::Arguments;
 ///     .pipe("grid", json!({ "inc": "1s", "output": "dem.tif" }));
 /// assert_eq!(job.hooks[0].name, "grid");
 /// ```
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Job {
     /// What to read, in order.
     pub inputs: Vec<Input>,
@@ -28,7 +28,7 @@ pub struct Job {
 }
 
 /// A recipe, in one of its forms.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum RecipeSource {
     /// What follows `swathe run`: a recipe's path, URL or name, or modules and paths, with their hooks.
@@ -40,7 +40,7 @@ pub enum RecipeSource {
 }
 
 /// A file, a directory, a glob, a URL or a module.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Input {
     /// As the host understands it.
@@ -54,7 +54,7 @@ pub struct Input {
 }
 
 /// One use of a hook.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct HookCall {
     /// A hook's or a preset's name, or a hook string such as `grid:inc=1,output=dem.tif`.
     pub name: String,

@@ -27,6 +27,7 @@ mod recipe;
 mod region;
 mod registry;
 mod remote;
+mod route;
 mod run;
 mod sidecar;
 mod source;

@@ -46,7 +46,7 @@ pub struct Document {
     pub keys: Arguments,
 }
 
-/// The documents of one kind: the user's, then those built in.
+/// The documents of one kind: the user's, then those of plugins, then those built in.
 #[derive(Default)]
 pub struct Shelf {
     noun: &'static str,
@@ -131,6 +131,10 @@ impl Shelf {
             for path in names.iter().map(|name| format!("{folder}/{name}")) {
                 shelf.add(&decode_text(&host.read_whole(&path, MAX_BYTES).await?.unwrap_or_default()), &path);
             }
+        }
+        for path in host.documents(kind.noun) {
+            let missing = || ErrorCode::NotFound.error("no such file").in_file(&path);
+            shelf.add(&decode_text(&host.read_whole(&path, MAX_BYTES).await?.ok_or_else(missing)?), &path);
         }
         Ok(shelf.with_built_in(kind))
     }

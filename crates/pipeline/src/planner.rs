@@ -12,7 +12,7 @@ use crate::{
     drive::{Fold, Reading},
     flow::Flow,
     frame::check_all_or_none_have_a_crs,
-    hooks::{Chain, Map},
+    hooks::{Chain, Custom, Map},
     options::RunOptions,
     outcome::Outcome,
     region::{Area, read_features},
@@ -34,6 +34,8 @@ pub struct Plan<'a> {
     /// No point outside it matters, so readers may skip those.
     pub bounds: Option<Area>,
     pub notes: &'a mut Notes,
+    /// Whether any source's points have come to a custom hook so far.
+    pub has_custom_hook: bool,
     /// For each thinning step so far, the sources that it is over.
     thinnings: Vec<Range<usize>>,
 }
@@ -42,6 +44,7 @@ pub struct Plan<'a> {
 pub trait Files {
     fn region<'a>(&'a self, options: &'a RunOptions) -> LocalBoxFuture<'a, Result<Option<Area>>>;
     fn features<'a>(&'a self, path: &'a str) -> LocalBoxFuture<'a, Result<Option<Features>>>;
+    fn hook(&self, name: &str) -> Option<Custom>;
 }
 
 impl<H: Host> Files for H {
@@ -51,6 +54,10 @@ impl<H: Host> Files for H {
 
     fn features<'a>(&'a self, path: &'a str) -> LocalBoxFuture<'a, Result<Option<Features>>> {
         read_features(self, path).boxed_local()
+    }
+
+    fn hook(&self, name: &str) -> Option<Custom> {
+        Custom::find(self, name)
     }
 }
 
@@ -64,6 +71,7 @@ impl<'a> Plan<'a> {
             region: region.as_ref(),
             bounds: None,
             notes,
+            has_custom_hook: false,
             thinnings: Vec::new(),
         }
     }
@@ -151,9 +159,9 @@ impl<'a> Plan<'a> {
         self.bound(area.clone());
     }
 
-    /// Tells that a later step removes every point outside `area`, and that thinning is not to see those.
+    /// Tells that a later step removes every point outside `area`, and that thinning and custom hooks are not to see those.
     pub fn clip_ahead(&mut self, area: &Area) {
-        if self.thins() {
+        if self.needs_every_point() {
             for flow in &mut self.flows {
                 flow.steps.insert(0, Step::Clip(Flow::new(flow.source).placement_in(area)));
             }
@@ -163,8 +171,8 @@ impl<'a> Plan<'a> {
 
     /// Tells that the latest step removes every point outside `area`.
     fn bound(&mut self, area: Area) {
-        // What thinning keeps depends on the points that come to it, even if a later step removes them.
-        if !self.thins() {
+        // What thinning or a custom hook gives depends on points that a later step removes.
+        if !self.needs_every_point() {
             self.narrow_bounds(area);
         }
     }
@@ -180,8 +188,8 @@ impl<'a> Plan<'a> {
         }
     }
 
-    fn thins(&self) -> bool {
-        !self.thinnings.is_empty()
+    fn needs_every_point(&self) -> bool {
+        self.has_custom_hook || !self.thinnings.is_empty()
     }
 
     /// Converts all heights to the unit of the first source's.

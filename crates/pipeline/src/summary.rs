@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use swathe_core::{Arguments, Error, ErrorCode, Grouped, Result, counted};
 
 /// What a finished run did.
-#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Summary {
     /// Files read.
@@ -43,7 +43,7 @@ pub struct Summary {
 }
 
 /// One box of a region.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Tile {
     /// Also its folder's.
     pub name: String,
@@ -116,10 +116,12 @@ pub struct LeftOut {
     pub thinned: u64,
     /// Of weight zero.
     pub weightless: u64,
+    /// Removed by custom hooks.
+    pub by_hooks: u64,
 }
 
 /// A file of points that was written.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PointsSummary {
     /// The name it was given.
@@ -135,7 +137,7 @@ pub struct PointsSummary {
 }
 
 /// A raster that was written.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct GridSummary {
     /// The name it was given.
@@ -157,7 +159,7 @@ pub struct GridSummary {
 }
 
 /// A file that could not be read.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Skipped {
     /// Its name.
     pub file: String,
@@ -177,6 +179,7 @@ impl LeftOut {
         self.out_of_range += other.out_of_range;
         self.thinned += other.thinned;
         self.weightless += other.weightless;
+        self.by_hooks += other.by_hooks;
     }
 
     /// Such as "12 noise, 3 withheld". Empty if nothing was left out.
@@ -190,6 +193,7 @@ impl LeftOut {
             (self.out_of_range, "out of the height range"),
             (self.thinned, "thinned"),
             (self.weightless, "of weight zero"),
+            (self.by_hooks, "removed by custom hooks"),
         ];
         let given = reasons.iter().filter(|(count, _)| *count > 0);
         given.map(|(count, reason)| format!("{} {reason}", Grouped(*count))).collect::<Vec<_>>().join(", ")

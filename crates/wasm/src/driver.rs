@@ -12,7 +12,7 @@ use std::{
 
 use futures::{FutureExt, future::LocalBoxFuture};
 use swathe_core::{ErrorCode, Result, apart};
-use swathe_pipeline::{Job, catalog, explain, index, info, read_raster, run};
+use swathe_pipeline::{Job, catalog, explain, export, index, info, read_raster, recipe_schema, run};
 use wasm_bindgen::prelude::*;
 
 use crate::{
@@ -63,6 +63,10 @@ impl Driver {
                 apart(async move { Ok(to_json(&read_raster(&host, &job, &mut watcher).await?)) })
             }
             (Ok(job), "explain") => apart(async move { Ok(to_json(&explain(&host, &job).await?)) }),
+            (Ok(_), "schema") => apart(async { Ok(to_json(&recipe_schema())) }),
+            (Ok(job), action) if let Some(path) = action.strip_prefix("export ").map(String::from) => {
+                apart(async move { Ok(to_json(&export(&host, &job, &path).await?)) })
+            }
             (Ok(job), action) if let Some(kind) = action.strip_prefix("catalog ") => {
                 let kind = serde_json::from_value(kind.into())
                     .map_err(|cause| ErrorCode::InvalidArgument.error(cause.to_string()));

@@ -3,12 +3,15 @@
 use std::{ops::Range, sync::Arc, time::Duration};
 
 use js_sys::{Array, Promise, Reflect, Uint8Array};
-use swathe_core::{CustomReader, Entry, Error, ErrorCode, Host, Output, Request, Response, Result, Unit};
+use swathe_core::{
+    CustomHook, CustomReader, Entry, Error, ErrorCode, Host, Output, Request, Response, Result, Unit,
+};
 use swathe_pipeline::{ChunkOrigin, Observer, Progress, WindowOrigin};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 
 use crate::{
+    hook,
     http::{self, Exchange},
     internal,
     reader::{self, ReaderCall},
@@ -44,6 +47,14 @@ extern "C" {
     pub fn readers(this: &Session) -> String;
     #[wasm_bindgen(method, js_name = callReader)]
     pub fn call_reader(this: &Session, index: usize, request: &str) -> ReaderCall;
+    #[wasm_bindgen(method)]
+    pub fn hooks(this: &Session) -> String;
+    #[wasm_bindgen(method, js_name = callHook)]
+    pub fn call_hook(this: &Session, index: usize, context: &str, input: JsValue) -> Promise;
+    #[wasm_bindgen(method)]
+    fn documents(this: &Session, noun: &str) -> Vec<String>;
+    #[wasm_bindgen(method)]
+    fn confirm(this: &Session, what: &str) -> bool;
     #[wasm_bindgen(method, js_name = createFolder)]
     fn create_folder(this: &Session, path: &str) -> Promise;
     #[wasm_bindgen(method)]
@@ -137,6 +148,14 @@ impl Host for JsHost {
         reader::registered(&self.0)
     }
 
+    fn hooks(&self) -> Vec<Arc<dyn CustomHook>> {
+        hook::registered(&self.0)
+    }
+
+    fn documents(&self, noun: &str) -> Vec<String> {
+        self.0.documents(noun)
+    }
+
     fn workers(&self) -> usize {
         self.0.workers()
     }
@@ -193,6 +212,10 @@ impl Observer<JsValue> for Watcher {
     fn print(&mut self, line: &str) -> Result<()> {
         self.session.print(line);
         Ok(())
+    }
+
+    fn confirm(&mut self, what: &str) -> bool {
+        self.session.confirm(what)
     }
 
     async fn chunk(&mut self, chunk: JsValue, origin: ChunkOrigin) -> Result<()> {

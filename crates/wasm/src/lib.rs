@@ -2,6 +2,7 @@
 //! Jobs, results and errors cross it as JSON text, and columns as typed arrays.
 
 mod driver;
+mod hook;
 mod host;
 mod http;
 mod reader;

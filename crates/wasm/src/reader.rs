@@ -37,6 +37,7 @@ struct Description {
     name: String,
     extensions: Vec<String>,
     arguments: Vec<String>,
+    origin: String,
     revision: String,
 }
 
@@ -65,6 +66,17 @@ pub fn registered(session: &Session) -> Vec<Arc<dyn CustomReader>> {
         .enumerate()
         .map(|each| Arc::from(reader(each) as Box<dyn CustomReader>))
         .collect()
+}
+
+/// From the names and types of columns, and their bytes.
+pub fn import(described: Vec<(String, NumberType)>, arrays: Array) -> Chunk {
+    let mut chunk = Chunk::default();
+    for ((name, number), array) in described.into_iter().zip(arrays) {
+        let bytes = array.unchecked_into::<Uint8Array>().to_vec();
+        chunk.length = chunk.length.max(bytes.len() / number.size());
+        chunk.columns.push((name, number.gather(&bytes, number.size(), 0)));
+    }
+    chunk
 }
 
 impl JsReader {
@@ -106,6 +118,10 @@ impl CustomReader for JsReader {
         self.description.arguments.clone()
     }
 
+    fn origin(&self) -> String {
+        self.description.origin.clone()
+    }
+
     fn revision(&self) -> String {
         self.description.revision.clone()
     }
@@ -117,13 +133,7 @@ impl CustomReader for JsReader {
     ) -> LocalBoxStream<'a, Result<Chunk>> {
         let next = async |call: Call<'a>| {
             let (Step::Chunk(described), arrays) = call.next().await? else { return Ok(None) };
-            let mut chunk = Chunk::default();
-            for ((name, number), array) in described.into_iter().zip(arrays) {
-                let bytes = array.unchecked_into::<Uint8Array>().to_vec();
-                chunk.length = chunk.length.max(bytes.len() / number.size());
-                chunk.columns.push((name, number.gather(&bytes, number.size(), 0)));
-            }
-            Ok(Some((chunk, call)))
+            Ok(Some((import(described, arrays), call)))
         };
         stream::try_unfold(self.call("chunks", file, args), next).boxed_local()
     }

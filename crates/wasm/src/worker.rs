@@ -38,7 +38,7 @@ fn run<U: Unit>(unit: &[u8], input: Vec<u8>) -> Result<(Vec<u8>, Option<Chunk>)>
 }
 
 /// Copies each column out of wasm memory, once, into an array that can be transferred.
-fn export(chunk: Chunk) -> JsValue {
+pub fn export(chunk: Chunk) -> JsValue {
     let columns = chunk.columns.iter().map(|(name, values)| {
         let array: JsValue = match values {
             Values::U8(values) => Uint8Array::from(&values[..]).into(),

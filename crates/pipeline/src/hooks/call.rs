@@ -1,48 +1,36 @@
 //! One use of a hook in a recipe, checked, and the stage that it runs at.
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::Value;
-use swathe_core::{ErrorCode, Host, Result, fail, unknown_name};
+use swathe_core::{ErrorCode, Host, Result, apart, fail, unknown_name};
 
 use super::{
-    HOOKS,
+    Custom, HOOKS, HookStage,
     entry::{Action, ENTRY_HOOKS, Needs},
 };
 use crate::{
     Arguments, HookCall,
+    options::check_names,
     stages::{Context, Item},
 };
-
-/// When a hook runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum HookStage {
-    /// On the list of entries, before anything is fetched.
-    #[serde(alias = "pre")]
-    Manifest,
-    /// On each entry's file.
-    File,
-    /// On the points.
-    Stream,
-    /// On all the entries, at the end.
-    #[serde(alias = "post")]
-    Collection,
-    /// After that.
-    Finalize,
-}
 
 pub struct Call {
     pub name: String,
     pub stage: HookStage,
     pub args: Arguments,
-    /// A stream hook has none, since it is planned together with the others.
+    /// That of a built-in hook. A stream hook has none, since it is planned together with the others.
     action: Option<Action>,
+    custom: Option<Custom>,
 }
 
 /// The name of the built-in hook that `name` stands for.
 pub fn canonical(name: &str) -> Option<&'static str> {
     all_names().find(|names| names.contains(&name)).map(|names| names[0])
+}
+
+/// Whether `name` is that of a built-in or a custom hook.
+pub fn is_hook(host: &impl Host, name: &str) -> bool {
+    canonical(name).is_some() || Custom::find(host, name).is_some()
 }
 
 pub fn names<'a>() -> impl Iterator<Item = &'a str> {
@@ -55,48 +43,69 @@ fn all_names() -> impl Iterator<Item = &'static [&'static str]> {
 
 impl Call {
     pub fn new(host: &impl Host, name: &str, mut args: Arguments) -> Result<Self> {
-        let name = canonical(name).ok_or_else(|| unknown_name("hook", name, names()))?;
+        let custom = Custom::find(host, name);
+        let name = match (canonical(name), &custom) {
+            (Some(_), Some(Custom { declared, .. })) => fail!(
+                InvalidArgument,
+                "the hook `{name}` ({}) has the name of a built-in hook, and needs another",
+                declared.origin
+            ),
+            (None, None) => return Err(unknown_name("hook", name, names())),
+            (built_in, _) => built_in.unwrap_or(name),
+        };
         let checked = || {
             let hook = ENTRY_HOOKS.iter().find(|hook| hook.names[0] == name);
-            let stages = hook.map_or(&[HookStage::Stream][..], |hook| hook.stages);
-            let stage = args
-                .shift_remove("stage")
-                .filter(|stage| !stage.is_null())
-                .map(HookStage::deserialize)
-                .transpose();
-            let stage = stage
-                .map_err(|cause| ErrorCode::InvalidArgument.error(format!("`stage`: {cause}")))?
-                .unwrap_or(stages[0]);
-            if !stages.contains(&stage) {
-                let [stage, stages] = [&[stage][..], stages]
-                    .map(|stages| stages.iter().map(HookStage::to_string).collect::<Vec<_>>().join(" or "));
-                fail!(InvalidArgument, "it cannot run at the {stage} stage, only at {stages}");
+            let stages = match &custom {
+                Some(custom) => custom.declared.stages(),
+                None => hook.map_or(&[HookStage::Stream][..], |hook| hook.stages).to_vec(),
+            };
+            let stage = take_stage(&mut args, &stages)?;
+            if let Some(Custom { declared, .. }) = &custom {
+                let known: Vec<_> = declared.arguments.iter().map(|(name, _)| name.clone()).collect();
+                if let Some(given) = args.keys().next().filter(|_| known.is_empty()) {
+                    fail!(InvalidArgument, "unknown argument `{given}`; it takes none");
+                }
+                check_names("argument", &args, &known)?;
             }
             let action = hook.map(|hook| (hook.parse)(&args)).transpose()?;
             action.iter().try_for_each(|action| action.check(host))?;
-            Ok(Self { name: name.to_owned(), stage, args, action })
+            Ok(Self { name: name.to_owned(), stage, args, action, custom })
         };
-        checked().map_err(|error| error.within(name))
+        checked().map_err(|error: swathe_core::Error| error.within(name))
     }
 
-    pub async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
-        let Some(action) = &self.action else { return Ok(()) };
-        action.apply(cx, items).await
+    /// `items` are those of `module`, or of all.
+    pub async fn apply<H: Host>(
+        &self,
+        cx: &Context<'_, H>,
+        module: Option<usize>,
+        items: &mut Vec<Item>,
+    ) -> Result<()> {
+        match (&self.action, &self.custom) {
+            (Some(action), _) => action.apply(cx, items).await,
+            (_, Some(custom)) => apart(custom.apply(cx, (module, &self.args), items)).await,
+            _ => Ok(()),
+        }
     }
 
     /// For the planner, if it is a stream hook.
     pub fn for_stream(&self) -> Option<HookCall> {
-        self.action
-            .is_none()
+        (self.stage == HookStage::Stream)
             .then(|| HookCall { name: self.name.clone(), args: Value::Object(self.args.clone()) })
     }
 
     pub fn needs_files(&self) -> bool {
         self.action.as_ref().is_some_and(|action| action.needs() != Needs::Fields)
+            || self.custom.is_some() && !matches!(self.stage, HookStage::Manifest | HookStage::Stream)
     }
 
     pub fn runs_programs(&self) -> bool {
         self.action.as_ref().is_some_and(|action| action.needs() == Needs::Programs)
+    }
+
+    /// Whether it is a user's code, which no fence confines, and has not said that it needs none.
+    pub fn is_unconfined(&self) -> bool {
+        self.custom.as_ref().is_some_and(|custom| !custom.declared.safe)
     }
 
     /// The record of the run that it writes, even if the run fails.
@@ -109,8 +118,15 @@ impl Call {
     }
 }
 
-impl std::fmt::Display for HookStage {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
+/// The one of `stages` that the argument `stage` names, else the first.
+fn take_stage(args: &mut Arguments, stages: &[HookStage]) -> Result<HookStage> {
+    let stage = args.shift_remove("stage").filter(|stage| !stage.is_null()).map(HookStage::deserialize);
+    let stage =
+        stage.transpose().map_err(|cause| ErrorCode::InvalidArgument.error(format!("`stage`: {cause}")))?;
+    let stage = stage.unwrap_or(stages[0]);
+    if !stages.contains(&stage) {
+        let stages: Vec<_> = stages.iter().map(HookStage::to_string).collect();
+        fail!(InvalidArgument, "it cannot run at the {stage} stage, only at {}", stages.join(" or "));
     }
+    Ok(stage)
 }

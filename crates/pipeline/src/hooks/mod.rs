@@ -3,6 +3,7 @@
 mod block_thin;
 mod call;
 mod collection;
+mod custom;
 mod decimate;
 mod drop_class;
 mod entry;
@@ -28,10 +29,12 @@ use futures::future::LocalBoxFuture;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+pub use swathe_core::HookStage;
 use swathe_core::{Result, fail};
 
 pub use self::{
-    call::{Call, HookStage, canonical, names},
+    call::{Call, canonical, is_hook, names},
+    custom::{Custom, Handover},
     gridding::{GridOptions, Gridding},
     multi_stack::Strategy,
 };
@@ -159,7 +162,9 @@ impl Chain {
         let (Some(hook), Some(arguments)) =
             (HOOKS.iter().find(|hook| hook.names[0] == call.name), call.args.as_object())
         else {
-            fail!(Internal, "`{}` is not a stream hook", call.name)
+            self.check_points().map_err(|error| error.within(&call.name))?;
+            self.maps.push(("custom hook", Box::new(custom::CustomMap(call.clone()))));
+            return Ok(());
         };
         (hook.plan)(arguments, self).map_err(|error| error.within(&call.name))
     }

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use swathe_core::{ErrorCode, Host, Result, apart, unknown_name};
 
 pub use self::local::find_paths;
+pub use self::url_fetcher::item as item_at_url;
 use self::yaml::{Definition, Provider};
 use crate::{
     Arguments,

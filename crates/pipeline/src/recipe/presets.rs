@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     Arguments,
-    hooks::{self, canonical},
+    hooks::{self, Custom, canonical, is_hook},
     library::{Kind, is_yaml},
 };
 
@@ -40,7 +40,8 @@ impl<H: Host> Expander<'_, H> {
                 if !is_yaml(&member.name) || member.name.contains('=') {
                     member.split_name()?;
                 }
-                match canonical(&member.name).filter(|_| member.kind != "preset") {
+                let custom = Custom::find(self.host, &member.name).map(|_| member.name.as_str());
+                match custom.or(canonical(&member.name)).filter(|_| member.kind != "preset") {
                     Some(name) => {
                         let mut hook = Member {
                             kind: "name".into(),
@@ -63,7 +64,9 @@ impl<H: Host> Expander<'_, H> {
     async fn preset(&mut self, reference: &Member) -> Result<Vec<Member>> {
         let (name, presets) = (&reference.name, &self.known.presets);
         if reference.kind != "preset" && !is_yaml(name) && presets.find(name)?.is_none() {
-            return Err(unknown_name("hook", name, hooks::names().chain(presets.names())));
+            let custom = Custom::all(self.host);
+            let custom = custom.iter().map(|custom| custom.declared.name.as_str());
+            return Err(unknown_name("hook", name, hooks::names().chain(custom).chain(presets.names())));
         }
         let document = presets.get(self.host, name).await?;
         self.enter(PRESETS.noun, &document)?;
@@ -91,12 +94,11 @@ impl<H: Host> Expander<'_, H> {
             let args = mapping(args).map_err(|error| error.within(name))?;
             let changed =
                 hooks.iter_mut().filter(|hook| hook.is_called(name)).map(|hook| hook.merge(&args)).count();
-            match canonical(name) {
-                None => return Err(unknown_name("hook", name, hooks.iter().map(|hook| hook.name.as_str()))),
-                Some(_) if changed == 0 => {
-                    self.warnings.push(format!("{owner}: it has no hook `{name}` to take those arguments"))
-                }
-                Some(_) => {}
+            if !is_hook(self.host, name) {
+                return Err(unknown_name("hook", name, hooks.iter().map(|hook| hook.name.as_str())));
+            }
+            if changed == 0 {
+                self.warnings.push(format!("{owner}: it has no hook `{name}` to take those arguments"));
             }
         }
         Ok(())

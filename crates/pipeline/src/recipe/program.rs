@@ -72,6 +72,11 @@ impl Program {
             if is_fenced && call.runs_programs() {
                 return Err(Fence::refusal("run programs").within(&call.name));
             }
+            if is_fenced && call.is_unconfined() {
+                return Err(
+                    Fence::refusal("use a custom hook that is not declared `safe`").within(&call.name)
+                );
+            }
             Ok(call)
         };
         let calls = |hooks: &[Member]| hooks.iter().map(call).collect::<Result<Vec<_>>>();

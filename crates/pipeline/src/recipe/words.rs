@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use swathe_core::{Host, Result, fail, is_url, unknown_name};
 
 use super::{Known, Recipe, is_word};
-use crate::{hooks::canonical, library::is_yaml, options::typed};
+use crate::{hooks::is_hook, library::is_yaml, options::typed};
 
 /// A module, or paths that follow each other, and the hooks that come after.
 struct Group {
@@ -57,7 +57,7 @@ pub async fn recipe(host: &impl Host, words: &[String], known: &Known) -> Result
             }
             None if word.starts_with('-') => fail!(InvalidArgument, "unknown option `{word}`"),
             None if !is_source
-                && (canonical(head).is_some() || known.presets.find(head)?.is_some())
+                && (is_hook(host, head) || known.presets.find(head)?.is_some())
                 && !is_first_path(host, word, &groups).await? =>
             {
                 (word, false)

@@ -20,7 +20,8 @@ use std::{
 };
 
 use swathe_core::{
-    CustomReader, Entry, ErrorCode, Host, Request, Response, Result, Stamp, Unit, apart, fail, is_url,
+    CustomHook, CustomReader, Entry, ErrorCode, Host, Request, Response, Result, Stamp, Unit, apart, fail,
+    is_url,
 };
 
 pub use self::{
@@ -271,6 +272,14 @@ impl<H: Host> Host for Remote<'_, H> {
 
     fn readers(&self) -> Vec<Arc<dyn CustomReader>> {
         self.client.host.readers()
+    }
+
+    fn hooks(&self) -> Vec<Arc<dyn CustomHook>> {
+        self.client.host.hooks()
+    }
+
+    fn documents(&self, noun: &str) -> Vec<String> {
+        self.client.host.documents(noun)
     }
 
     fn workers(&self) -> usize {

@@ -168,7 +168,7 @@ async fn apply_one<'a, H: Host>(
     let first = items.iter_mut().position(is_own).unwrap_or(items.len());
     let mut own: Vec<_> = items.extract_if(.., is_own).collect();
     cx.step.set((call.stage, &call.name));
-    let result = call.apply(cx, &mut own).await;
+    let result = call.apply(cx, module, &mut own).await;
     if result.is_ok() {
         let step = json!({ "hook": call.name, "stage": call.stage, "timestamp": cx.timestamp() });
         own.iter_mut().filter(|item| !item.has_failed()).for_each(|item| item.add_history(step.clone()));

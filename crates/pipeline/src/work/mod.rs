@@ -15,7 +15,7 @@ mod thin;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 use swathe_core::{Chunk, Extent, Lattice, Result, Unit, Values};
-use swathe_formats::{Decoder, Detail, cog, precision::Measure};
+use swathe_formats::{Decoder, Detail, cog, custom::Packed, precision::Measure};
 use swathe_raster::{Partial, Statistic, Weighting, bin};
 
 pub use self::{
@@ -48,6 +48,8 @@ pub struct Work {
 pub enum Sink {
     Count,
     Deliver,
+    /// For a custom hook on the driver.
+    Hand,
     Scan,
     Bin {
         lattice: Lattice,
@@ -97,6 +99,7 @@ pub struct Tally {
 #[derive(Serialize, Deserialize)]
 pub enum Folded {
     Nothing,
+    Points(Packed),
     Cells(Partial),
     Scan(Scan),
     Batch(Batch),
@@ -152,6 +155,7 @@ impl Unit for PointUnit {
             _ if chunk.length == 0 => (Folded::Nothing, None),
             Sink::Count => (Folded::Nothing, None),
             Sink::Deliver => (Folded::Nothing, Some(chunk)),
+            Sink::Hand => (Folded::Points(Packed::new(&chunk)), None),
             Sink::Scan => (Folded::Scan(Scan::of(&chunk)), None),
             Sink::Bin { lattice, statistic, weighting, show_cells } => {
                 let own = ["w", "u"].map(|name| chunk.get(name).map(Values::to_f64));

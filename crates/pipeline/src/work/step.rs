@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use swathe_core::{Chunk, Result, fail};
 
 use super::{Filter, Pick, Placement, Tally, Test};
-use crate::classes::ClassFilter;
+use crate::{classes::ClassFilter, hooks::Handover};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Step {
@@ -26,16 +26,23 @@ pub enum Step {
     /// Gives class 0 to points that have none.
     AddClasses,
     KeepColumns(Vec<String>),
+    /// A [`Route`](crate::route::Route) is cut here.
+    Custom(#[serde(skip)] Box<Handover>),
 }
 
 impl Step {
     /// The columns that it reads, beside x, y and z.
-    pub fn columns(&self) -> Vec<&'static str> {
+    pub fn columns(&self) -> Vec<&str> {
         match self {
             Self::Select(filter) => filter.columns(),
             Self::Filter(filter) if filter.verdict.reads_classes() => vec!["classification"],
+            Self::Custom(handover) => handover.reads.iter().map(String::as_str).collect(),
             _ => vec![],
         }
+    }
+
+    pub fn is_custom(&self) -> bool {
+        matches!(self, Self::Custom(_))
     }
 
     /// The class that it gives to the points that it flags.
@@ -83,6 +90,7 @@ impl Step {
             Self::AddClasses => {
                 chunk.columns.push(("classification".into(), vec![0_u8; chunk.length].into()))
             }
+            Self::Custom(_) => fail!(Internal, "a custom hook cannot run in a worker"),
             Self::KeepColumns(names) => chunk.columns.retain(|(name, _)| names.contains(name)),
         }
         tally.left_out.outside_region += keep.map_or(0, |keep| chunk.retain(&keep));

@@ -72,6 +72,7 @@ pub(super) async fn writer<'a, H: Host>(
         las: flow.source.reader.las(),
         columns: flow.columns.iter().filter(|(name, _)| wanted.contains(name.as_str())).cloned().collect(),
         precision: flow.precision,
+        is_as_stored: !flow.has_custom_hook(),
         count: flow.source.metadata().count.get(),
     });
     let mut layout = Layout::new(&inputs.collect::<Vec<_>>(), &request).await?;

@@ -82,15 +82,28 @@ impl Attributes {
     }
 
     /// Adds them, from offset `at`, to the packer of an input. Returns the names of those that it lacks.
-    pub fn extend(&self, input: usize, mut at: usize, packer: &mut Packer) -> Vec<String> {
+    pub fn extend(
+        &self,
+        input: usize,
+        is_as_stored: bool,
+        mut at: usize,
+        packer: &mut Packer,
+    ) -> Vec<String> {
         let mut lacking = Vec::new();
         for attribute in &self.0 {
             let size = attribute.number.size();
             for (element, name) in attribute.names.iter().enumerate() {
                 if attribute.owners.binary_search(&input).is_ok() {
-                    let is_scaled = attribute.scalings[element].is_some();
-                    let column = if is_scaled { format!("{name}{STORED}") } else { name.clone() };
-                    packer.fields.push(Field { column, at, form: Form::Number(attribute.number) });
+                    let number = attribute.number;
+                    let is_float = matches!(number, NumberType::F32 | NumberType::F64);
+                    let (column, form) = match attribute.scalings[element] {
+                        None => (name.clone(), Form::Number(number)),
+                        Some(_) if is_as_stored || is_float => {
+                            (format!("{name}{STORED}"), Form::Number(number))
+                        }
+                        Some([scale, offset]) => (name.clone(), Form::Steps { number, scale, offset }),
+                    };
+                    packer.fields.push(Field { column, at, form });
                 } else {
                     let blank = attribute.no_data(element).unwrap_or_default();
                     packer.blank[at..at + size].copy_from_slice(&blank[..size]);

@@ -68,7 +68,7 @@ pub fn packer(input: &Input, format: RecordFormat, scale: [f64; 3], offset: [f64
         let (column, (at, form)) = match origin {
             Origin::Coordinate { axis } => {
                 let (number, scale, offset) = (NumberType::I32, scale[axis], offset[axis]);
-                match input.precision[axis] == (Precision::Stored { scale, offset }) {
+                match input.is_as_stored && input.precision[axis] == (Precision::Stored { scale, offset }) {
                     true => (format!("{name}{STORED}"), (4 * axis, Form::Number(number))),
                     false => (name.clone(), (4 * axis, Form::Steps { number, scale, offset })),
                 }

@@ -41,6 +41,8 @@ pub struct Input<'a> {
     pub columns: Vec<(String, NumberType)>,
     /// Of x, y and z, as they reach the writer.
     pub precision: [Precision; 3],
+    /// Whether its columns can be had as the file stores them, which they cannot after a custom hook.
+    pub is_as_stored: bool,
     /// About how many points it has.
     pub count: u64,
 }
@@ -117,7 +119,7 @@ impl Layout {
         let packer = |(index, input)| {
             let mut packer = fields::packer(input, format, scale, offset);
             let mut lacking = fields::lacking(input, all_fields);
-            lacking.extend(attributes.extend(index, bare.record_length(), &mut packer));
+            lacking.extend(attributes.extend(index, input.is_as_stored, bare.record_length(), &mut packer));
             if !lacking.is_empty() {
                 warnings.push((
                     index,

@@ -1,10 +1,9 @@
 //! The command line, and the job that it stands for.
 
-use std::num::NonZero;
-
 use clap::{Args, Parser, Subcommand, value_parser};
 use serde_json::{Value, json};
-use swathe_native::{Arguments, ErrorCode, Job, Result, Swathe, parse_arguments};
+use swathe_core::{ErrorCode, Result};
+use swathe_pipeline::{Arguments, Job, parse_arguments};
 
 use crate::{
     convert::{self, Convert},
@@ -126,6 +125,9 @@ pub struct Configuration {
     /// A configuration folder to search ahead of ~/.swathe and ~/.fetchez
     #[arg(long, value_name = "DIR", global = true)]
     config: Vec<String>,
+    /// An npm package of hooks, readers, presets or profiles to load. It needs `npx swathe`
+    #[arg(long, value_name = "NAME", global = true)]
+    pub plugin: Vec<String>,
 }
 
 #[derive(Args)]
@@ -163,12 +165,12 @@ pub struct Reading {
     ignore_failures: bool,
     /// Worker threads [default: one for each processor]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
-    threads: Option<u16>,
+    pub threads: Option<u16>,
     /// The most memory for a grid's cells [default: 2G]
     #[arg(long, value_name = "SIZE")]
     memory: Option<String>,
     #[command(flatten)]
-    configuration: Configuration,
+    pub configuration: Configuration,
     /// Show no progress or summary; warnings and errors remain
     #[arg(short, long)]
     pub quiet: bool,
@@ -181,20 +183,6 @@ pub fn given(object: Value) -> Arguments {
 }
 
 impl Reading {
-    /// One that Ctrl-C stops.
-    pub fn engine(&self) -> Swathe {
-        let threads = self.threads.and_then(|threads| NonZero::new(threads.into()));
-        let engine = threads.map_or_else(Swathe::default, Swathe::with_threads);
-        let canceller = engine.canceller();
-        // The first signal lets the run clean up. If no handler can be set, a signal simply kills it.
-        let _ = ctrlc::set_handler(move || {
-            if canceller.cancel() {
-                std::process::exit(130);
-            }
-        });
-        engine
-    }
-
     pub fn reader_args(&self) -> Result<Arguments> {
         parse_arguments(&self.reader_args.join(","))
     }

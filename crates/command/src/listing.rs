@@ -2,19 +2,17 @@
 
 use clap::{Args, Subcommand};
 use serde_json::Value;
-use swathe_native::{Arguments, Catalog, Job, Listed, Result, Swathe, recipe_schema, unknown_name};
+use swathe_core::{Result, unknown_name};
+use swathe_pipeline::{Catalog, Job, Listed};
 
-use crate::{
-    arguments::Configuration,
-    report::{self, printable},
-};
+use crate::{Task, arguments::Configuration, report::printable};
 
 #[derive(Args)]
 pub struct Browse {
     #[command(subcommand)]
-    action: Action,
+    pub action: Action,
     #[command(flatten)]
-    configuration: Configuration,
+    pub configuration: Configuration,
 }
 
 #[derive(Args)]
@@ -22,11 +20,11 @@ pub struct Recipes {
     #[command(subcommand)]
     action: RecipeAction,
     #[command(flatten)]
-    configuration: Configuration,
+    pub configuration: Configuration,
 }
 
 #[derive(Subcommand)]
-enum Action {
+pub enum Action {
     /// List them, each with its origin
     List {
         /// Only those whose name or description holds this
@@ -54,60 +52,46 @@ enum RecipeAction {
     Schema,
 }
 
-impl Browse {
-    pub fn text(&self, kind: Catalog) -> Result<String> {
-        self.action.text(kind, &self.configuration.options())
-    }
-}
-
 impl Recipes {
-    pub fn text(&self) -> Result<String> {
-        let options = self.configuration.options();
+    pub fn browsing(&self) -> Option<&Action> {
+        if let RecipeAction::Browse(action) = &self.action { Some(action) } else { None }
+    }
+
+    pub fn to_validate(&self) -> &[String] {
+        if let RecipeAction::Validate { recipes } = &self.action { recipes } else { &[] }
+    }
+
+    pub fn tasks(&self) -> Vec<Task> {
+        let task = |action, job| Task { action, job: Job { options: self.configuration.options(), ..job } };
         match &self.action {
-            RecipeAction::Browse(action) => action.text(Catalog::Recipes, &options),
-            RecipeAction::Schema => Ok(format!("{:#}\n", recipe_schema())),
+            RecipeAction::Browse(_) => vec![task(crate::Action::Catalog(Catalog::Recipes), Job::default())],
+            RecipeAction::Schema => vec![task(crate::Action::Schema, Job::default())],
             RecipeAction::Validate { recipes } => {
-                for recipe in recipes {
-                    Swathe::default()
-                        .explain(&Job { options: options.clone(), ..Job::from_words([recipe]) })?;
-                }
-                report::say(&format!(
-                    "No fault found in {}",
-                    swathe_native::counted(recipes.len() as u64, "recipe")
-                ));
-                Ok(String::new())
+                recipes.iter().map(|recipe| task(crate::Action::Explain, Job::from_words([recipe]))).collect()
             }
         }
     }
 }
 
 impl Action {
-    fn text(&self, kind: Catalog, options: &Arguments) -> Result<String> {
-        let mut listing = Swathe::default().catalog(kind, options)?;
-        report::warnings(&[], &listing.warnings);
+    pub fn text(&self, kind: Catalog, mut items: Vec<Listed>) -> Result<String> {
         match self {
             Self::List { search, json } => {
                 let wanted = search.clone().unwrap_or_default().to_lowercase();
-                listing.items.retain(|item| {
+                items.retain(|item| {
                     format!("{} {}", item.names.join(" "), item.description).to_lowercase().contains(&wanted)
                 });
-                Ok(if *json {
-                    format!("{:#}\n", serde_json::json!(listing.items))
-                } else {
-                    table(&listing.items)
-                })
+                Ok(if *json { format!("{:#}\n", serde_json::json!(items)) } else { table(&items) })
             }
             Self::Info { name } => {
-                let found = listing
-                    .items
-                    .iter()
-                    .find(|item| item.names.iter().any(|own| own.eq_ignore_ascii_case(name)));
+                let found =
+                    items.iter().find(|item| item.names.iter().any(|own| own.eq_ignore_ascii_case(name)));
                 let noun = format!("{kind:?}").to_lowercase();
                 found.map(details).ok_or_else(|| {
                     unknown_name(
                         noun.trim_end_matches('s'),
                         name,
-                        listing.items.iter().map(|item| item.names[0].as_str()),
+                        items.iter().map(|item| item.names[0].as_str()),
                     )
                 })
             }

@@ -2,7 +2,7 @@
 
 use clap::{Args, value_parser};
 use serde_json::json;
-use swathe_native::Job;
+use swathe_pipeline::Job;
 
 use crate::arguments::given;
 

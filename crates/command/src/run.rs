@@ -4,7 +4,8 @@ use std::ffi::OsString;
 
 use clap::{Args, CommandFactory};
 use serde_json::json;
-use swathe_native::{Job, Result};
+use swathe_core::Result;
+use swathe_pipeline::Job;
 
 use crate::arguments::{Cli, Reading, given};
 

@@ -2,7 +2,8 @@
 
 use clap::Args;
 use serde_json::json;
-use swathe_native::{Job, Result};
+use swathe_core::Result;
+use swathe_pipeline::Job;
 
 use crate::{
     arguments::{Inputs, given},

@@ -1,0 +1,164 @@
+//! Results and errors as a person reads them.
+
+use std::time::Duration;
+
+use swathe_core::{Error, ErrorCode, Grouped, counted};
+use swathe_pipeline::{Indexed, Skipped, Stage, Summary};
+use unit_prefix::NumberPrefix;
+
+/// Messages name options as recipes spell them. This is how they are typed here.
+const FLAGS: &[(&str, &str)] = &[
+    ("`overwrite`", "--overwrite"),
+    ("`memory`", "--memory"),
+    ("`columns`", "--columns"),
+    ("`scale`", "--scale"),
+    ("`offset`", "--offset"),
+    ("`point_format`", "--point-format"),
+    ("`vector_srs`", "--clip-srs"),
+    ("`min_z`", "--min-z"),
+    ("`max_z`", "--max-z"),
+    ("with `stream-reproject`", "with `swathe convert --crs`"),
+    ("`crs`", "--crs"),
+    ("`ext`", "--ext"),
+    ("`yes`", "--yes"),
+    ("`trustRecipe`", "--trust-recipe"),
+    ("`retries`", "--retries"),
+    ("`classes`", "--classes"),
+    ("`classes=all`", "--classes all"),
+    ("`allow_mixed_datums`", "--allow-mixed-datums"),
+    ("with `src_srs`", "with --reader-args src_srs=EPSG:n"),
+    ("recover=true", "--reader-args recover=true"),
+];
+
+const OUTPUTS_NAMED: usize = 10;
+
+/// Names come from users' files, and must not be able to command the terminal.
+pub fn printable(text: &str) -> String {
+    text.replace(char::is_control, "\u{fffd}")
+}
+
+/// How to ask whether to go ahead with `what`.
+pub fn question(what: &str) -> String {
+    format!("swathe: {what}. Go ahead? [y/N] ")
+}
+
+/// What a progress bar says is being done, and what it counts.
+pub fn stage_words(stage: Stage) -> (&'static str, &'static str) {
+    match stage {
+        Stage::Processing => ("Working", "entries"),
+        Stage::Opening => ("Opening", "files"),
+        Stage::Reading => ("Reading", "points"),
+        Stage::Writing => ("Writing", "tiles"),
+    }
+}
+
+fn with_flags(message: &str) -> String {
+    FLAGS.iter().fold(message.to_owned(), |message, (name, flag)| message.replace(name, flag))
+}
+
+fn size_of_file(bytes: u64) -> String {
+    match NumberPrefix::binary(bytes as f64) {
+        NumberPrefix::Standalone(bytes) => format!("{bytes} B"),
+        NumberPrefix::Prefixed(prefix, number) => format!("{number:.2} {prefix}B"),
+    }
+}
+
+/// Text for a front end to write.
+#[derive(Default)]
+pub struct Printout {
+    /// Messages, which come first.
+    pub stderr: String,
+    /// Data.
+    pub stdout: String,
+    /// Unless it is 0, the command ends with it.
+    pub status: u8,
+}
+
+impl Printout {
+    pub(crate) fn say(&mut self, line: &str) {
+        self.stderr += &(printable(line) + "\n");
+    }
+
+    pub(crate) fn error(&mut self, error: &Error, as_json: bool) {
+        let error = Error { message: with_flags(&error.message), ..error.clone() };
+        self.say(&if as_json {
+            serde_json::json!({ "error": error }).to_string()
+        } else {
+            format!("error: {error}")
+        });
+        self.status = match error.code {
+            ErrorCode::InvalidArgument | ErrorCode::InvalidRegion => 2,
+            ErrorCode::Cancelled => 130,
+            _ => 1,
+        };
+    }
+
+    pub(crate) fn warnings(&mut self, skipped: &[Skipped], warnings: &[String]) {
+        skipped
+            .iter()
+            .for_each(|skipped| self.say(&format!("warning: skipped {}: {}", skipped.file, skipped.reason)));
+        warnings.iter().for_each(|warning| self.say(&format!("warning: {}", with_flags(warning))));
+    }
+
+    pub(crate) fn summary(&mut self, summary: &Summary, elapsed: Duration) {
+        let (points, files) = (counted(summary.points_read, "point"), counted(summary.files, "file"));
+        let (seconds, runs) =
+            (elapsed.as_secs_f64(), || summary.tiles.iter().map(|tile| &tile.summary).chain([summary]));
+        match runs().filter_map(|run| run.entries.as_ref()).map(Vec::len).sum() {
+            _ if summary.files > 0 => self.say(&format!(
+                "Read {points} from {files} in {seconds:.2} s, and used {}",
+                Grouped(summary.points_used)
+            )),
+            1 => self.say(&format!("Finished with 1 entry in {seconds:.2} s")),
+            entries => {
+                self.say(&format!("Finished with {} entries in {seconds:.2} s", Grouped(entries as u64)))
+            }
+        }
+        let passed_over =
+            [(summary.passed_over.on_sidecar, "sidecar"), (summary.passed_over.on_header, "header")];
+        for (files, evidence) in passed_over.into_iter().filter(|(files, _)| *files > 0) {
+            self.say(&format!("Skipped {} outside the region, by {evidence}", counted(files, "file")));
+        }
+        if summary.points_used < summary.points_read {
+            self.say(&format!("Left out {}", summary.left_out.describe()));
+        }
+        summary.transforms.iter().for_each(|transform| self.say(&format!("Reprojected {transform}")));
+        if let Some(points) = &summary.points {
+            let (size, crs) = (size_of_file(points.bytes), points.crs.as_deref().unwrap_or("no CRS"));
+            self.say(&format!(
+                "Wrote {} ({size}): {}, {crs}, height unit {}",
+                points.output, points.format, points.z_unit
+            ));
+        }
+        if let Some(grid) = &summary.grid {
+            let [cols, rows] = grid.size;
+            self.say(&format!(
+                "Wrote {} ({}): {cols} x {rows} cells, {} filled, {}, height unit {}",
+                grid.output,
+                size_of_file(grid.bytes),
+                Grouped(grid.filled_cells),
+                grid.crs.as_deref().unwrap_or("no CRS"),
+                grid.z_unit,
+            ));
+        }
+        let described = [
+            summary.points.as_ref().map(|points| &points.output),
+            summary.grid.as_ref().map(|grid| &grid.output),
+        ];
+        let others: Vec<_> =
+            summary.outputs.iter().filter(|output| !described.contains(&Some(output))).collect();
+        others.iter().take(OUTPUTS_NAMED).for_each(|output| self.say(&format!("Wrote {output}")));
+        if others.len() > OUTPUTS_NAMED {
+            self.say(&format!("Wrote {}", counted((others.len() - OUTPUTS_NAMED) as u64, "more file")));
+        }
+    }
+
+    pub(crate) fn indexed(&mut self, indexed: &Indexed) {
+        let current = indexed.sidecars.len() as u64 - indexed.built;
+        self.say(&format!(
+            "Indexed {}; {} up to date already",
+            counted(indexed.built, "file"),
+            Grouped(current)
+        ));
+    }
+}
