@@ -55,3 +55,4 @@ await build({
   outfile: "pkg/dist/node-worker.cjs",
 });
 await copyFile(wasmPath, "pkg/dist/swathe.wasm");
+await copyFile("pkg/generated/swathe_command_wasm_bg.wasm", "pkg/dist/swathe-command.wasm");

@@ -1,9 +1,14 @@
 import { type Api, createApi } from "../../pkg/src/api.js";
+import { Engine } from "../../pkg/src/engine.js";
+import { command } from "./command.js";
+import { Plugins } from "./plugins.js";
 import { nodeRuntime } from "./runtime.js";
 
 export * from "../../pkg/src/index.js";
 
-const api = createApi(nodeRuntime);
+const engine = new Engine(nodeRuntime);
+const api = createApi(engine);
+const plugins = new Plugins(engine);
 
 /**
  * Opens a stream of points from files, directories, globs, URLs or bytes.
@@ -37,3 +42,15 @@ export const explain: Api["explain"] = api.explain;
 
 /** Lists the hooks, presets, modules, bundles, readers, profiles or recipes, each with its origin. */
 export const catalog: Api["catalog"] = api.catalog;
+
+/**
+ * Adds a hook, which recipes, presets and `pipe()` can then name. It outranks any of its name added before.
+ * @example registerHook({ name: "lift", stage: "stream", run: (chunk) => ({ ...chunk, z: chunk.z.map((z) => z + 1) }) });
+ */
+export const registerHook: Api["registerHook"] = api.registerHook;
+
+/** Adds the hooks, readers, presets and profiles that a package declares. Give its name, or the path of its folder. */
+export const loadPlugin = (name: string): Promise<void> => plugins.load(name);
+
+/** @internal What the package's `bin` runs. It is here so that plugins which import `swathe` share its engine. */
+export const _command = (words: string[]): Promise<number> => command(words, engine, plugins);

@@ -8,10 +8,10 @@ import type {
   WindowOptions,
 } from "../generated/types.js";
 import type { PointChunk } from "./chunks.js";
-import { Engine, type HostOptions, type Request } from "./engine.js";
+import type { Engine, HostOptions, Request } from "./engine.js";
+import { type HookDefinition, describeHook } from "./hook.js";
 import { RasterStream } from "./raster.js";
 import { type ReaderDefinition, describeReader } from "./reader.js";
-import type { Runtime } from "./runtime.js";
 import type { Source } from "./sources.js";
 import { type RunResult, Stream, toRunResult } from "./stream.js";
 
@@ -41,10 +41,10 @@ export interface Api {
   explain: (recipe: Recipe, options?: ReadOptions) => Promise<string>;
   catalog: (kind: Catalog, options?: Pick<ReadOptions, "config">) => Promise<Listing>;
   registerReader: (reader: ReaderDefinition) => void;
+  registerHook: (hook: HookDefinition) => void;
 }
 
-export function createApi(runtime: Runtime): Api {
-  const engine = new Engine(runtime);
+export function createApi(engine: Engine): Api {
   const ofRecipe = (action: "run" | "explain", recipe: Recipe, options: ReadOptions = {}) =>
     engine.complete({ action, source: [], options, hooks: [], recipe: recipeSource(recipe) });
   return {
@@ -69,6 +69,7 @@ export function createApi(runtime: Runtime): Api {
         })
       ).result as Listing,
     registerReader: (reader) => void engine.readers.push(describeReader(reader)),
+    registerHook: (hook) => void engine.hooks.push(describeHook(hook)),
   };
 }
 

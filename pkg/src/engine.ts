@@ -1,16 +1,17 @@
 import type { ErrorCode, Progress } from "../generated/types.js";
 import { Dispatcher } from "./dispatcher.js";
 import { SwatheError, abortError } from "./error.js";
+import type { RegisteredHook } from "./hook.js";
 import { Instance } from "./instance.js";
 import { Pool } from "./pool.js";
 import type { RegisteredReader } from "./reader.js";
 import type { Runtime } from "./runtime.js";
-import { Session } from "./session.js";
+import { type PluginDocument, Session } from "./session.js";
 import { type HookCall, type Source, resolveSources } from "./sources.js";
 
 /** Past this, each worker's memory buys little speed: one driver has to feed them all. */
 const DEFAULT_WORKERS_AT_MOST = 16;
-const WORKERS_AT_MOST = 256;
+export const WORKERS_AT_MOST = 256;
 
 /** Options that stay on the JavaScript side. */
 export interface HostOptions {
@@ -29,21 +30,31 @@ export interface HostOptions {
 }
 
 export interface Request {
-  action: `catalog ${string}` | "explain" | "run" | "stream" | "windows" | "info" | "scan" | "index";
+  action: `${"catalog" | "export"} ${string}` | "schema" | "explain" | "run" | "stream" | "windows" | "info" | "scan" | "index";
   source: Source;
   options: HostOptions;
   hooks: HookCall[];
   recipe?: { words: readonly string[] } | { text: string } | { document: object };
+  /** Hooks for this request alone. */
+  functions?: RegisteredHook[];
+  /** The core's job as JSON text, in place of all that is above but the host's options. */
+  job?: string;
+  /** Whether the user agrees to a large fetch. It is called from wasm, so it must not throw. */
+  confirm?: (what: string) => boolean;
 }
 
 export interface Outcome {
   result: unknown;
+  /** The same, as the core wrote it. */
+  json: string;
   outputs: Record<string, string>;
 }
 
 /** Runs requests on one runtime. */
 export class Engine {
   readonly readers: RegisteredReader[] = [];
+  readonly hooks: RegisteredHook[] = [];
+  readonly documents: PluginDocument[] = [];
   readonly #runtime: Runtime;
   readonly #pool: Pool;
   #module: Promise<WebAssembly.Module> | undefined;
@@ -67,7 +78,8 @@ export class Engine {
   }
 
   /** Yields the request's chunks, and returns its outcome. Ending it early cancels the run. */
-  async *execute({ action, source, options, hooks, recipe }: Request): AsyncGenerator<object, Outcome, void> {
+  async *execute(request: Request): AsyncGenerator<object, Outcome, void> {
+    const { action, source, options, hooks, recipe, functions = [], confirm } = request;
     const {
       signal,
       onProgress,
@@ -88,7 +100,7 @@ export class Engine {
       Symbol.iterator in Object(headers)
         ? Object.fromEntries(headers as Iterable<[string, string]>)
         : headers;
-    const job = JSON.stringify(
+    const job = request.job ?? JSON.stringify(
       { inputs, options: { ...forCore, headers: named }, hooks, recipe },
       (_, value) => this.#plain(value),
     );
@@ -98,7 +110,7 @@ export class Engine {
     const session = new Session(
       this.#runtime,
       new Dispatcher(this.#pool, module, workers, action !== "info"),
-      { inMemory, readers: [...this.readers], fetch },
+      { inMemory, readers: [...this.readers], hooks: [...this.hooks, ...functions], documents: [...this.documents], confirm, fetch },
     );
     const driver = call(instance, () => new instance.exports.Driver(session, action, job));
     const wake = () => session.wake();
@@ -107,7 +119,7 @@ export class Engine {
       for (;;) {
         // A run whose last output is going into place has succeeded, and it is too late to cancel.
         if (signal?.aborted && !session.isCommitting) throw abortError(signal);
-        const result = call(instance, () => driver.poll());
+        const result = call(instance, () => driver.poll(), session.hookFailure);
         session.polled();
         for (const event of session.events.splice(0)) {
           if ("progress" in event) onProgress?.(event.progress);
@@ -115,7 +127,7 @@ export class Engine {
           else yield { length: event.chunk[0], ...event.origin, ...Object.fromEntries(event.chunk[1]) };
         }
         if (result !== undefined)
-          return { result: JSON.parse(result), outputs: Object.fromEntries(session.outputs) };
+          return { result: JSON.parse(result), json: result, outputs: Object.fromEntries(session.outputs) };
         if (!signal?.aborted || session.isCommitting) await session.woken();
       }
     } finally {
@@ -141,7 +153,7 @@ export class Engine {
 }
 
 /** Calls into wasm, which throws its own errors as JSON text. Anything else is a trap. */
-function call<T>(instance: Instance, enter: () => T): T {
+function call<T>(instance: Instance, enter: () => T, hookFailure?: { cause: unknown }): T {
   if (instance.trapped)
     throw new SwatheError("internal", "the WebAssembly instance failed during another run");
   try {
@@ -153,7 +165,7 @@ function call<T>(instance: Instance, enter: () => T): T {
         message: string;
         file: string | null;
       };
-      throw new SwatheError(code, message, { file });
+      throw new SwatheError(code, message, { file, ...(code === "hook_failed" && hookFailure) });
     }
     instance.trapped = true;
     throw new SwatheError("internal", `the run failed, perhaps for lack of memory (${String(cause)})`, {

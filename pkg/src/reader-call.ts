@@ -1,6 +1,6 @@
+import { messageOf, packColumns } from "./definition.js";
 import { SwatheError } from "./error.js";
 import type { BaseReader, ReaderChunk, ReaderFile, RegisteredReader } from "./reader.js";
-import type { Column } from "./runtime.js";
 
 interface CallRequest {
   method: "chunks" | "outline";
@@ -89,7 +89,7 @@ async function* steps(
     const code = cause instanceof SwatheError ? cause.code : "damaged";
     throw new SwatheError(
       code,
-      `its reader failed: ${cause instanceof Error ? cause.message : String(cause)}`,
+      `its reader failed: ${messageOf(cause)}`,
     );
   }
 }
@@ -108,16 +108,6 @@ function toStep(chunk: ReaderChunk): Step {
   const columns = Object.entries(chunk).filter(
     ([name, values]) => name !== "length" || typeof values !== "number",
   );
-  const arrays = columns.map(([name, values]): Column => {
-    if (ArrayBuffer.isView(values) && !(values instanceof DataView)) return values;
-    if (Array.isArray(values) && values.every((value) => typeof value === "number"))
-      return Float64Array.from(values);
-    throw new TypeError(`the column \`${name}\` should be an array of numbers`);
-  });
-  // The core's name for a `BigUint64Array` is U64.
-  const kind = (array: Column) =>
-    `${array[Symbol.toStringTag].replace("Big", "")[0]}${8 * array.BYTES_PER_ELEMENT}`;
-  const described = arrays.map((array, index) => [columns[index]?.[0], kind(array)]);
-  const bytes = arrays.map((array) => new Uint8Array(array.buffer, array.byteOffset, array.byteLength));
+  const { described, bytes } = packColumns(columns);
   return [JSON.stringify({ chunk: described }), ...bytes];
 }

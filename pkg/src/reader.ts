@@ -1,3 +1,4 @@
+import { REGISTERED, areWords } from "./definition.js";
 import { SwatheError } from "./error.js";
 import type { Column } from "./runtime.js";
 
@@ -46,12 +47,12 @@ export type ReaderDefinition = (new () => BaseReader) | BaseReader;
 
 export interface RegisteredReader {
   /** What the core needs to know. */
-  description: { name: string; extensions: string[]; arguments: string[]; revision: string };
+  description: { name: string; extensions: string[]; arguments: string[]; origin: string; revision: string };
   create(): BaseReader;
 }
 
 /** Checks a definition. Its name and lists may be static or its instances' own. */
-export function describeReader(definition: ReaderDefinition): RegisteredReader {
+export function describeReader(definition: ReaderDefinition, origin = REGISTERED): RegisteredReader {
   const create = () =>
     typeof definition === "function"
       ? new definition()
@@ -63,8 +64,6 @@ export function describeReader(definition: ReaderDefinition): RegisteredReader {
     extensions = statics.extensions,
     argNames: names = statics.argNames ?? [],
   } = sample;
-  const areWords = (list: unknown): list is string[] =>
-    Array.isArray(list) && list.every((word) => typeof word === "string" && word !== "");
   if (
     typeof name !== "string" ||
     !name ||
@@ -79,5 +78,5 @@ export function describeReader(definition: ReaderDefinition): RegisteredReader {
   }
   // Editing a reader then makes its sidecars stale.
   const revision = sample.constructor.toString() + sample.readChunks.toString();
-  return { description: { name, extensions, arguments: names, revision }, create };
+  return { description: { name, extensions, arguments: names, origin, revision }, create };
 }

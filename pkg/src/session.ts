@@ -1,5 +1,9 @@
 import type { ChunkOrigin, Progress } from "../generated/types.js";
+import { messageOf } from "./definition.js";
 import type { Dispatcher } from "./dispatcher.js";
+import { SwatheError } from "./error.js";
+import { callHook } from "./hook-call.js";
+import type { RegisteredHook } from "./hook.js";
 import { Exchange } from "./http.js";
 import { ReaderCall } from "./reader-call.js";
 import type { RegisteredReader } from "./reader.js";
@@ -9,10 +13,19 @@ import type { InMemory } from "./sources.js";
 export type SessionEvent =
   { progress: Progress } | { line: string } | { chunk: RawChunk; origin: ChunkOrigin };
 
+/** A plugin's YAML file of one kind, such as `preset`. */
+export interface PluginDocument {
+  noun: string;
+  path: string;
+}
+
 /** What the user has brought to a run. */
 export interface Supplied {
   inMemory: Map<string, InMemory>;
   readers: RegisteredReader[];
+  hooks: RegisteredHook[];
+  documents: PluginDocument[];
+  confirm: ((what: string) => boolean) | undefined;
   fetch: typeof fetch | undefined;
 }
 
@@ -31,6 +44,8 @@ export class Session {
   readonly #files: Promise<OutputFile>[] = [];
   /** Whether a file is being put in place, or has been since the driver last ran. */
   isCommitting = false;
+  /** What a user's hook threw. The core carries only its message. */
+  hookFailure: { cause: unknown } | undefined;
   #commits = 0;
   #isAwake = false;
   #onWake: (() => void) | undefined;
@@ -122,6 +137,27 @@ export class Session {
 
   callReader(index: number, request: string): ReaderCall {
     return new ReaderCall(this.#supplied.readers[index] as RegisteredReader, request);
+  }
+
+  hooks(): string {
+    return JSON.stringify(this.#supplied.hooks.map((hook) => hook.declaration));
+  }
+
+  async callHook(index: number, call: string, input: string | RawChunk): Promise<unknown> {
+    try {
+      return await callHook((this.#supplied.hooks[index] as RegisteredHook).definition, call, input);
+    } catch (cause) {
+      this.hookFailure ??= { cause };
+      throw new SwatheError("hook_failed", messageOf(cause));
+    }
+  }
+
+  documents(noun: string): string[] {
+    return this.#supplied.documents.filter((document) => document.noun === noun).map(({ path }) => path);
+  }
+
+  confirm(what: string): boolean {
+    return this.#supplied.confirm?.(what) ?? false;
   }
 
   scratch() {

@@ -2,6 +2,7 @@ import type { HookArgs, Summary } from "../generated/types.js";
 import type { GridChunk, SumsChunk } from "./chunks.js";
 import type { Engine, Outcome, Request } from "./engine.js";
 import { SwatheError } from "./error.js";
+import { type StreamColumns, type StreamFunction, describeHook } from "./hook.js";
 
 /** What a finished run leaves. */
 export interface RunResult {
@@ -48,8 +49,16 @@ export class Stream<Chunk> implements AsyncIterable<Chunk> {
   ): Stream<Yields<Name, Chunk>>;
   /** Appends a preset or a hook of your own. A preset's arguments go under the names of its hooks. */
   pipe<Name extends string>(hook: Name extends keyof HookArgs ? never : Name, args?: object): Stream<Chunk>;
+  /** Appends a function that changes, filters or adds to each chunk of points, in input order. */
+  pipe(hook: StreamFunction, columns?: StreamColumns): Stream<Chunk & Record<string, unknown>>;
   pipe(hook: unknown, args: unknown = null): Stream<unknown> {
-    if (typeof hook !== "string") throw new SwatheError("invalid_argument", "a hook is given by its name");
+    if (typeof hook === "function") {
+      const functions = (this.#request.functions ??= []);
+      const name = `function-${functions.length + 1}`;
+      functions.push(describeHook({ ...(args as StreamColumns), name, stage: "stream", run: hook as StreamFunction }));
+      return this.pipe(name);
+    }
+    if (typeof hook !== "string") throw new SwatheError("invalid_argument", "a hook is a name or a function");
     this.#request.hooks.push({ name: hook, args });
     return this;
   }

@@ -6,19 +6,19 @@ use serde_json::{from_str, json};
 use swathe_command::{Action, Invocation, Outcome, Printout, stage_words};
 use swathe_core::{Error, ErrorCode, Grouped};
 use swathe_pipeline::Progress;
+#[cfg(target_arch = "wasm32")]
 use wasm_bindgen::prelude::*;
 
 const BAR_WIDTH: usize = 30;
 
 /// A command line that has been parsed. What it has to say is `{ stdout, stderr, status }`.
-#[wasm_bindgen]
+#[cfg_attr(target_arch = "wasm32", wasm_bindgen)]
 pub struct CommandLine(Invocation);
 
-#[wasm_bindgen]
+#[cfg_attr(target_arch = "wasm32", wasm_bindgen)]
 impl CommandLine {
     /// Throws what to say instead, for help or bad usage. `colours` are those of stdout and stderr.
-    #[wasm_bindgen(constructor)]
-    pub fn new(words: Vec<String>, width: usize, colours: &[u8]) -> Result<Self, String> {
+    pub fn parse(words: Vec<String>, width: usize, colours: &[u8]) -> Result<CommandLine, String> {
         let arguments = ["swathe".into()].into_iter().chain(words.into_iter().map(Into::into));
         Invocation::parse(arguments, Some(width)).map(Self).map_err(|error| {
             let (is_fault, text) = (error.use_stderr(), error.render());
@@ -67,19 +67,19 @@ impl CommandLine {
 }
 
 /// A line of data, made safe for a terminal.
-#[wasm_bindgen]
+#[cfg_attr(target_arch = "wasm32", wasm_bindgen)]
 pub fn printable(line: &str) -> String {
     swathe_command::printable(line)
 }
 
 /// How to ask whether to go ahead.
-#[wasm_bindgen]
+#[cfg_attr(target_arch = "wasm32", wasm_bindgen)]
 pub fn question(what: &str) -> String {
     swathe_command::question(what)
 }
 
 /// A progress bar, `seconds` into its stage.
-#[wasm_bindgen(js_name = progressLine)]
+#[cfg_attr(target_arch = "wasm32", wasm_bindgen(js_name = progressLine))]
 pub fn progress_line(progress: &str, seconds: f64) -> String {
     let Ok(Progress { stage, done, total }) = from_str(progress) else { return String::new() };
     let ((doing, things), share) = (stage_words(stage), done.max(1) as f64 / total.max(done).max(1) as f64);
