@@ -45,7 +45,8 @@ export async function command(words: string[], engine: Engine, plugins: Plugins)
       const start = performance.now();
       const { json } = await engine.complete({ action, job, confirm, options, source: [], hooks: [] });
       const status = await terminal.show(line.report(action, json, (performance.now() - start) / 1e3));
-      if (terminal.fault) throw new SwatheError("io", `cannot write to standard output: ${terminal.fault.message}`);
+      if (terminal.fault)
+        throw new SwatheError("io", `cannot write to standard output: ${terminal.fault.message}`);
       if (status !== 0) return status;
     }
     return await terminal.show(line.closing());

@@ -67,7 +67,8 @@ export class Plugins {
 
 /** A package's `exports` may hide its package.json from `require.resolve`, so the same folders are searched here. */
 async function findManifest(name: string): Promise<string> {
-  if (typeof name !== "string" || !name) throw new SwatheError("invalid_argument", "a plugin is given by its name");
+  if (typeof name !== "string" || !name)
+    throw new SwatheError("invalid_argument", "a plugin is given by its name");
   const isPath = name.startsWith(".") || isAbsolute(name);
   const searched = (from: string) => createRequire(from).resolve.paths(name) ?? [];
   const folders = isPath ? ["."] : [resolve("_"), import.meta.url].flatMap(searched);
@@ -75,7 +76,9 @@ async function findManifest(name: string): Promise<string> {
     const found = await realpath(resolve(folder, name, "package.json")).catch(() => undefined);
     if (found) return found;
   }
-  const remedy = isPath ? "there is no package.json in that folder" : "install it with npm, or give its folder as ./NAME";
+  const remedy = isPath
+    ? "there is no package.json in that folder"
+    : "install it with npm, or give its folder as ./NAME";
   throw new SwatheError("not_found", `cannot find the plugin \`${name}\`; ${remedy}`);
 }
 
@@ -96,8 +99,11 @@ async function readPackage(manifest: string): Promise<Added> {
   const added: Added = { hooks: [], readers: [], documents: [] };
   for (const [key, paths] of declared) {
     for (const path of paths) {
-      await realpath(path).catch(() => Promise.reject(fault(`\`swathe.${key}\` names ${path}, which is missing`)));
-      if (key === "hooks" || key === "readers") await importInto(added, key, path, typeof name === "string" ? name : path);
+      await realpath(path).catch(() =>
+        Promise.reject(fault(`\`swathe.${key}\` names ${path}, which is missing`)),
+      );
+      if (key === "hooks" || key === "readers")
+        await importInto(added, key, path, typeof name === "string" ? name : path);
       else added.documents.push({ noun: key.slice(0, -1), path });
     }
   }
@@ -105,7 +111,12 @@ async function readPackage(manifest: string): Promise<Added> {
 }
 
 /** A module's default export is a definition, or a list of them. */
-async function importInto(added: Added, kind: (typeof CODE)[number], path: string, origin: string): Promise<void> {
+async function importInto(
+  added: Added,
+  kind: (typeof CODE)[number],
+  path: string,
+  origin: string,
+): Promise<void> {
   try {
     const exported = ((await import(pathToFileURL(path).href)) as { default?: unknown }).default;
     if (!exported) throw new TypeError("it has no default export");
@@ -114,6 +125,9 @@ async function importInto(added: Added, kind: (typeof CODE)[number], path: strin
       else added.readers.push(describeReader(definition as ReaderDefinition, origin));
     }
   } catch (cause) {
-    throw new SwatheError("invalid_argument", `cannot load its ${kind}: ${messageOf(cause)}`, { file: path, cause });
+    throw new SwatheError("invalid_argument", `cannot load its ${kind}: ${messageOf(cause)}`, {
+      file: path,
+      cause,
+    });
   }
 }

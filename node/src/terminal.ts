@@ -30,9 +30,16 @@ export class Terminal {
 
   /** Writes a `Printout` of the command crate, and gives its status. */
   async show(printout: string): Promise<number> {
-    const { stdout, stderr, status } = JSON.parse(printout) as { stdout: string; stderr: string; status: number };
+    const { stdout, stderr, status } = JSON.parse(printout) as {
+      stdout: string;
+      stderr: string;
+      status: number;
+    };
     this.#clear();
-    for (const [stream, text] of [[process.stderr, stderr], [process.stdout, stdout]] as const) {
+    for (const [stream, text] of [
+      [process.stderr, stderr],
+      [process.stdout, stdout],
+    ] as const) {
       await new Promise((resolve) => stream.write(text, resolve));
     }
     return status;

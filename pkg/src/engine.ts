@@ -30,7 +30,16 @@ export interface HostOptions {
 }
 
 export interface Request {
-  action: `${"catalog" | "export"} ${string}` | "schema" | "explain" | "run" | "stream" | "windows" | "info" | "scan" | "index";
+  action:
+    | `${"catalog" | "export"} ${string}`
+    | "schema"
+    | "explain"
+    | "run"
+    | "stream"
+    | "windows"
+    | "info"
+    | "scan"
+    | "index";
   source: Source;
   options: HostOptions;
   hooks: HookCall[];
@@ -100,17 +109,25 @@ export class Engine {
       Symbol.iterator in Object(headers)
         ? Object.fromEntries(headers as Iterable<[string, string]>)
         : headers;
-    const job = request.job ?? JSON.stringify(
-      { inputs, options: { ...forCore, headers: named }, hooks, recipe },
-      (_, value) => this.#plain(value),
-    );
+    const job =
+      request.job ??
+      JSON.stringify({ inputs, options: { ...forCore, headers: named }, hooks, recipe }, (_, value) =>
+        this.#plain(value),
+      );
 
     const module = await this.#compiled();
     const instance = (this.#instance = Instance.reuse(this.#instance, module));
     const session = new Session(
       this.#runtime,
       new Dispatcher(this.#pool, module, workers, action !== "info"),
-      { inMemory, readers: [...this.readers], hooks: [...this.hooks, ...functions], documents: [...this.documents], confirm, fetch },
+      {
+        inMemory,
+        readers: [...this.readers],
+        hooks: [...this.hooks, ...functions],
+        documents: [...this.documents],
+        confirm,
+        fetch,
+      },
     );
     const driver = call(instance, () => new instance.exports.Driver(session, action, job));
     const wake = () => session.wake();

@@ -1,5 +1,13 @@
 import { packColumns } from "./definition.js";
-import type { EntriesHook, HookArguments, HookContext, HookDefinition, HookEntry, StreamFunction, StreamHook } from "./hook.js";
+import type {
+  EntriesHook,
+  HookArguments,
+  HookContext,
+  HookDefinition,
+  HookEntry,
+  StreamFunction,
+  StreamHook,
+} from "./hook.js";
 import type { RawChunk } from "./runtime.js";
 
 /** `HookContext` of the core crate. */
@@ -12,7 +20,11 @@ interface Call extends HookContext {
 const ABOUT_THE_CHUNK = ["length", "source", "epsg"];
 
 /** One call of a user's hook, for `crates/wasm/src/hook.rs`. Entries cross as JSON text. */
-export async function callHook(hook: HookDefinition, call: string, input: string | RawChunk): Promise<unknown> {
+export async function callHook(
+  hook: HookDefinition,
+  call: string,
+  input: string | RawChunk,
+): Promise<unknown> {
   // A user's code must not run while wasm is on the stack.
   await Promise.resolve();
   const { args, source, epsg, ...context } = JSON.parse(call) as Call;
@@ -20,14 +32,17 @@ export async function callHook(hook: HookDefinition, call: string, input: string
     const entries = JSON.parse(input) as HookEntry[];
     const given = await (hook as EntriesHook).run(entries, args, context);
     const left: unknown = given === undefined ? entries : (given ?? []);
-    if (!Array.isArray(left) || !left.every(isRecord)) throw new TypeError("it should give a list of entries");
+    if (!Array.isArray(left) || !left.every(isRecord))
+      throw new TypeError("it should give a list of entries");
     return JSON.stringify(left);
   }
   const chunk = { length: input[0], source, epsg, ...Object.fromEntries(input[1]) };
   const given = await (hook as StreamHook).run(chunk as Parameters<StreamFunction>[0], args, context);
   const left: unknown = given === undefined ? chunk : given;
   if (left !== null && !(isRecord(left) && "x" in left)) {
-    throw new TypeError("it should give a chunk with `x`, `y` and `z`, `null` or nothing; to filter, set `chunk.keep`");
+    throw new TypeError(
+      "it should give a chunk with `x`, `y` and `z`, `null` or nothing; to filter, set `chunk.keep`",
+    );
   }
   const isColumn = ([name, values]: [string, unknown]) =>
     !ABOUT_THE_CHUNK.includes(name) || ArrayBuffer.isView(values);

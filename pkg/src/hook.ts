@@ -99,7 +99,16 @@ const STAGES = ["manifest", "file", "stream", "collection", "finalize", "pre", "
 
 /** Checks a definition. */
 export function describeHook(definition: HookDefinition, origin = REGISTERED): RegisteredHook {
-  const { name, stage, run, description = "", argNames = [], columns, adds = [], safe } = Object(definition) as Omit<StreamHook, "stage"> & { stage: string };
+  const {
+    name,
+    stage,
+    run,
+    description = "",
+    argNames = [],
+    columns,
+    adds = [],
+    safe,
+  } = Object(definition) as Omit<StreamHook, "stage"> & { stage: string };
   const need = (isMet: boolean, what: string) => {
     const hook = typeof name === "string" && name ? `the hook \`${name}\`` : "a hook";
     if (!isMet) throw new SwatheError("invalid_argument", `${hook} needs ${what}`);
@@ -112,10 +121,22 @@ export function describeHook(definition: HookDefinition, origin = REGISTERED): R
   const [described, added] = [pairs(argNames, ""), pairs(adds, "float64")];
   need(described?.every(([key]) => key !== "stage") === true, "names other than `stage` as its `argNames`");
   const types = Object.keys(NUMBER_TYPES);
-  need(added?.every(([, type]) => types.includes(type)) === true, `\`adds\` of the types ${types.join(", ")}`);
+  need(
+    added?.every(([, type]) => types.includes(type)) === true,
+    `\`adds\` of the types ${types.join(", ")}`,
+  );
   const typed = added?.map(([column, type]) => [column, NUMBER_TYPES[type as keyof typeof NUMBER_TYPES]]);
   return {
-    declaration: { name, stage, description, origin, arguments: described, columns, adds: typed, safe: safe === true },
+    declaration: {
+      name,
+      stage,
+      description,
+      origin,
+      arguments: described,
+      columns,
+      adds: typed,
+      safe: safe === true,
+    },
     definition,
   };
 }

@@ -3,7 +3,15 @@ export type * from "../generated/types.js";
 export type { InfoOptions, RasterOptions, ReadOptions, Recipe } from "./api.js";
 export type * from "./chunks.js";
 export { SwatheError } from "./error.js";
-export type { EntriesHook, HookChunk, HookContext, HookDefinition, HookEntry, StreamColumns, StreamHook } from "./hook.js";
+export type {
+  EntriesHook,
+  HookChunk,
+  HookContext,
+  HookDefinition,
+  HookEntry,
+  StreamColumns,
+  StreamHook,
+} from "./hook.js";
 export { BaseReader, type ReaderBounds, type ReaderChunk, type ReaderFile } from "./reader.js";
 export type { RasterStream, RasterWindow, WindowBand } from "./raster.js";
 export type { Column } from "./runtime.js";

@@ -87,10 +87,7 @@ async function* steps(
     else for await (const chunk of reader.readChunks()) yield toStep(chunk);
   } catch (cause) {
     const code = cause instanceof SwatheError ? cause.code : "damaged";
-    throw new SwatheError(
-      code,
-      `its reader failed: ${messageOf(cause)}`,
-    );
+    throw new SwatheError(code, `its reader failed: ${messageOf(cause)}`);
   }
 }
 

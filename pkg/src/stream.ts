@@ -55,7 +55,9 @@ export class Stream<Chunk> implements AsyncIterable<Chunk> {
     if (typeof hook === "function") {
       const functions = (this.#request.functions ??= []);
       const name = `function-${functions.length + 1}`;
-      functions.push(describeHook({ ...(args as StreamColumns), name, stage: "stream", run: hook as StreamFunction }));
+      functions.push(
+        describeHook({ ...(args as StreamColumns), name, stage: "stream", run: hook as StreamFunction }),
+      );
       return this.pipe(name);
     }
     if (typeof hook !== "string") throw new SwatheError("invalid_argument", "a hook is a name or a function");

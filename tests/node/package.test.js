@@ -37,7 +37,7 @@ test("the packed package", async (t) => {
     writeFileSync(
       join(folder, "use.mts"),
       `
-      import { info, read, SwatheError, type Summary } from "swathe";
+      import { info, read, registerHook, SwatheError, type Summary } from "swathe";
       for await (const { length, x, intensity } of read("a", { columns: ["x", "intensity"], region: [0, 1, 0, 1] as const })) {
         const typed: [number, Float64Array, Uint16Array] = [length, x, intensity];
       }
@@ -45,6 +45,9 @@ test("the packed package", async (t) => {
       const summary: Summary = (await read(new Blob()).pipe("grid", { inc: 1, output: "a" }).run()).summary;
       const epsg: number | null = (await info("a", { scan: true })).epsg;
       const isDamage = (error: SwatheError) => error.code === "damaged";
+      registerHook({ name: "a", stage: "file", run: (entries) => entries.filter((entry) => entry.dst_fn.endsWith("z")) });
+      registerHook({ name: "b", stage: "stream", run: async (chunk) => ({ ...chunk, z: chunk.z.map((z) => -z) }) });
+      for await (const { x } of read("a").pipe((chunk) => { chunk.keep = chunk.classification; })) x.at(0);
       // @ts-expect-error
       read("a").pipe("grid", { inc: 1, output: "a", mode: "median" });
       // @ts-expect-error

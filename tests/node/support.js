@@ -33,9 +33,12 @@ export async function eachInCorpus(t, kind, check) {
 }
 
 /** A program that `cargo build --workspace` made. */
+export function nativePath(name) {
+  return join(process.env.CARGO_TARGET_DIR ?? join(root, "target"), "debug", name);
+}
+
 export function native(name, ...words) {
-  const path = join(process.env.CARGO_TARGET_DIR ?? join(root, "target"), "debug", name);
-  return execFileSync(path, words.map(String), { encoding: "utf8" });
+  return execFileSync(nativePath(name), words.map(String), { encoding: "utf8" });
 }
 
 export function scratch(t) {

@@ -3,6 +3,7 @@
 
 mod copc_output;
 mod corpus;
+mod custom_hooks;
 mod damage;
 mod filters;
 mod frames;

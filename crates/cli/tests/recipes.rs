@@ -1,0 +1,150 @@
+//! `swathe run`, the commands that check and export recipes, and the listings.
+#![allow(clippy::disallowed_methods, clippy::disallowed_types)]
+
+use std::{fs, process::Command};
+
+use serde_json::Value;
+use swathe_fixtures::survey;
+use tempfile::TempDir;
+
+/// A home and working directory, with `a.laz` in it.
+struct Home(TempDir);
+
+impl Home {
+    fn new() -> Self {
+        let home = Self(tempfile::tempdir().unwrap());
+        home.write("a.laz", survey(20, 10).bytes());
+        home
+    }
+
+    fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.0.path().join(name).parent().unwrap()).unwrap();
+        fs::write(self.0.path().join(name), bytes).unwrap();
+    }
+
+    fn read(&self, name: &str) -> Option<Vec<u8>> {
+        fs::read(self.0.path().join(name)).ok()
+    }
+
+    /// Stdout and stderr.
+    #[track_caller]
+    fn exits(&self, status: i32, words: &str) -> [String; 2] {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_swathe"));
+        command.env_clear().env("HOME", self.0.path()).current_dir(&self.0).args(words.split_whitespace());
+        let output = command.output().unwrap();
+        let texts = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert_eq!(output.status.code(), Some(status), "{words}: {texts:?}");
+        texts
+    }
+}
+
+#[track_caller]
+fn assert_has(text: &str, phrases: &[&str]) {
+    phrases.iter().for_each(|phrase| assert!(text.contains(phrase), "no `{phrase}` in: {text}"));
+}
+
+#[test]
+fn the_runs_own_options_may_stand_anywhere_among_its_words() {
+    let home = Home::new();
+    home.exits(0, "grid a.laz -o want.tif --inc 2 --min-z 121 -R 494000/494010/4877000/4877010");
+    for words in [
+        "run -D out -R @ a.laz --hook range-z:min_z=121 --hook grid:inc=2,output=dem.tif",
+        "run a.laz --hook range-z --min-z 121 -Dout --hook=grid --inc 2 --region=@ --output dem.tif",
+        "build a.laz range-z:min_z=121 -q grid:inc=2,output=dem.tif --outdir out -R@",
+        "run --global-hook range-z:min_z=121 -R @ --global-hook grid:inc=2,output=dem.tif a.laz -D out",
+    ] {
+        home.exits(0, &words.replace('@', "494000/494010/4877000/4877010"));
+        assert!(home.read("out/dem.tif").unwrap() == home.read("want.tif").unwrap(), "{words}");
+        fs::remove_dir_all(home.0.path().join("out")).unwrap();
+    }
+}
+
+#[test]
+fn pipe_prints_only_paths_and_mistakes_are_bad_usage() {
+    let home = Home::new();
+    let [stdout, stderr] = home.exits(0, "run a.laz --pipe");
+    assert_eq!(stdout, format!("{}\n", home.0.path().canonicalize().unwrap().join("a.laz").display()));
+    assert_has(&stderr, &["Finished with 1 entry"]);
+    for (words, phrase) in [
+        ("run a.laz --hook audti", "did you mean `audit`"),
+        ("run a.laz --hook grid:incc=1", "did you mean `inc`"),
+        ("run a.laz --hook", "needs a hook's name"),
+        ("run a.laz -Z", "unknown option `-Z`"),
+        ("run", "<SOURCE>"),
+        ("run a.laz --plugin tides", "npx swathe"),
+        ("hooks list --plugin tides", "npx swathe"),
+    ] {
+        let [stdout, stderr] = home.exits(2, words);
+        assert_eq!(stdout, "");
+        assert_has(&stderr, &[phrase]);
+    }
+}
+
+#[test]
+fn explain_prints_the_plan_and_does_nothing() {
+    let home = Home::new();
+    let [plan, _] = home.exits(0, "run a.laz --hook audit --explain --hook grid:inc=2,output=dem.tif -D out");
+    assert!(plan.find("hook: grid").unwrap() < plan.find("hook: audit").unwrap(), "{plan}");
+    assert!(!home.0.path().join("out").exists());
+}
+
+#[test]
+fn an_exported_recipe_does_what_its_command_does() {
+    let home = Home::new();
+    for (command, output) in [
+        ("grid a.laz -o dem.tif --inc 2 --mode max --classes 2 -R 494000/494010/4877000/4877010", "dem.tif"),
+        ("convert a.laz -o out.csv --classes 2 --max-z 122 --every 3 --crs EPSG:4326", "out.csv"),
+    ] {
+        home.exits(0, &format!("{command} --export {output}.yaml"));
+        assert_eq!(home.read(output), None);
+        assert_has(&home.exits(1, &format!("{command} --export {output}.yaml"))[1], &["--overwrite"]);
+        home.exits(0, &format!("run {output}.yaml -D again"));
+        home.exits(0, command);
+        assert!(home.read(&format!("again/{output}")).unwrap() == home.read(output).unwrap());
+    }
+    assert_eq!(
+        home.exits(0, "recipes validate dem.tif.yaml out.csv.yaml"),
+        ["", "No fault found in 2 recipes\n"]
+    );
+}
+
+#[test]
+fn a_faulty_recipe_is_named_and_none_can_load_a_plugin() {
+    let home = Home::new();
+    for (text, phrase) in [
+        ("global_hooks: [{name: grid, args: {incc: 1}}]", "did you mean `inc`"),
+        ("plugins: [tides]", "unknown recipe key `plugins`"),
+        ("options: {plugin: tides}", "unknown option `plugin`"),
+    ] {
+        home.write("bad.yaml", format!("modules: [a.laz]\n{text}"));
+        assert_has(&home.exits(2, "recipes validate bad.yaml")[1], &["bad.yaml", phrase]);
+    }
+    let schema: Value = serde_json::from_str(&home.exits(0, "recipes schema")[0]).unwrap();
+    assert!(schema["properties"]["global_hooks"].is_object() && schema["additionalProperties"] == false);
+}
+
+#[test]
+fn listings_give_each_things_origin() {
+    let home = Home::new();
+    home.write(".fetchez/hooks/presets/mine.yaml", "description: Logs it all.\nhooks: [audit]");
+    home.write(".swathe/hooks/presets/torn.yaml", "hooks: [");
+    home.write("project/recipes/site.yaml", "modules: [a.laz]");
+    let [presets, warnings] = home.exits(0, "presets list");
+    assert_has(
+        presets.lines().next().unwrap(),
+        &["mine ", ".fetchez/hooks/presets/mine.yaml", "Logs it all"],
+    );
+    assert_has(&warnings, &["warning: ", "torn.yaml"]);
+    assert_has(&home.exits(0, "presets info MINE")[0], &["- audit"]);
+    for (kind, name) in
+        [("hooks", "grid"), ("readers", "las"), ("profiles", "nos-xyz"), ("modules", "local_fs")]
+    {
+        let listed: Value = serde_json::from_str(&home.exits(0, &format!("{kind} list --json"))[0]).unwrap();
+        assert!(listed.as_array().unwrap().iter().any(|item| item["names"][0] == name));
+        assert_has(&home.exits(0, &format!("{kind} list --search {name}"))[0], &[name, "built in"]);
+        assert_has(&home.exits(0, &format!("{kind} info {name}"))[0], &[&format!("{name} (built in)")]);
+    }
+    assert_has(&home.exits(2, "hooks info gird")[1], &["did you mean `grid`"]);
+    assert_eq!(home.exits(0, "recipes list")[0], "");
+    assert_has(&home.exits(0, "recipes list --config project")[0], &["site", "project/recipes/site.yaml"]);
+}
