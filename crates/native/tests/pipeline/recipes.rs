@@ -9,7 +9,7 @@ use crate::support::*;
 fn configured() -> Folder {
     let folder = Folder::new();
     folder.write("a.las", Las::new(1, ground(&[[10.5, 50.5, 1.0], [11.5, 50.5, 2.0]])).bytes());
-    folder.write("hooks/presets/any name.yml", "name: inner\nhooks:\n- {name: set-weight, id: w, args: {default: 2, rules: {x: 3}}}\n- {name: audit, args: {output: inner.json}}");
+    folder.write("hooks/presets/any name.yml", "name: inner\nhooks:\n- {name: set-weight, id: w, args: {default: 2, rules: {nowhere: 3}}}\n- {name: audit, args: {output: inner.json}}");
     folder.write("hooks/presets/more.yaml", "presets:\n  outer: {help: both, hooks: [{preset: inner}, enrich]}\n  ping: {hooks: [pong]}\n  pong: {hooks: [{preset: ping}]}");
     folder.write("modules/bundles/b.yaml", format!("name: pair\nmodules:\n- {{module: file, id: one, args: {{path: {0}, weight: 3}}, hooks: [inner]}}\n- {{module: local_fs, args: {{path: {0}}}}}", folder.path("a.las")));
     folder
@@ -28,7 +28,7 @@ fn a_nested_presets_arguments_are_overridden_in_every_shape() {
         "{name: outer, overrides: {hooks: [{name: audit, args: {output: mine.json}}, {id: w, args: {rules: {a.las: 5}}}]}}",
     ] {
         let job = folder.recipe(&format!("modules: ['@/a.las']\nglobal_hooks: [{reference}]"));
-        assert!(plan(&job).contains("x: 3"));
+        assert!(plan(&job).contains("nowhere: 3"));
         assert_eq!(run(&job).unwrap().outputs, [folder.path("mine.json")]);
         assert_eq!(folder.json("mine.json")[0]["weight"], 5.0);
     }
