@@ -24,7 +24,7 @@ pub fn format() -> Result<Format> {
 pub fn format() -> Result<Format> {
     fail!(
         Unsupported,
-        "Parquet cannot be written from JavaScript; use the `swathe` command, or write CSV or LAZ"
+        "Parquet cannot be written from JavaScript; use the native `swathe` command, or write CSV or LAZ"
     )
 }
 
