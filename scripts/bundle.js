@@ -46,7 +46,13 @@ const style = { additionalProperties: false, unreachableDefinitions: true, banne
 await writeFile("pkg/generated/types.ts", await compile(schema, "HookArgs", style));
 
 // One file for each thread starts faster than a tree of modules, and a CommonJS worker faster still.
-const common = { bundle: true, platform: "node", target: "node20", logLevel: "warning" };
+const common = {
+  bundle: true,
+  external: ["apache-arrow"],
+  platform: "node",
+  target: "node20",
+  logLevel: "warning",
+};
 await build({ ...common, entryPoints: ["node/src/index.ts"], format: "esm", outfile: "pkg/dist/node.js" });
 await build({
   ...common,

@@ -7,6 +7,7 @@ import type {
   RunOptions,
   WindowOptions,
 } from "../generated/types.js";
+import { runBatchesOn } from "./batch-window.js";
 import type { PointChunk } from "./chunks.js";
 import type { Engine, HostOptions, Request } from "./engine.js";
 import { type HookDefinition, describeHook } from "./hook.js";
@@ -45,6 +46,7 @@ export interface Api {
 }
 
 export function createApi(engine: Engine): Api {
+  runBatchesOn(engine);
   const ofRecipe = (action: "run" | "explain", recipe: Recipe, options: ReadOptions = {}) =>
     engine.complete({ action, source: [], options, hooks: [], recipe: recipeSource(recipe) });
   return {

@@ -2,7 +2,7 @@ import type { ErrorCode, Progress } from "../generated/types.js";
 import { Dispatcher } from "./dispatcher.js";
 import { SwatheError, abortError } from "./error.js";
 import type { RegisteredHook } from "./hook.js";
-import { Instance } from "./instance.js";
+import { type Exports, Instance } from "./instance.js";
 import { Pool } from "./pool.js";
 import type { RegisteredReader } from "./reader.js";
 import type { Runtime } from "./runtime.js";
@@ -79,6 +79,12 @@ export class Engine {
       this.#module = undefined;
       throw new SwatheError("internal", `cannot load the WebAssembly module (${String(cause)})`, { cause });
     }));
+  }
+
+  /** The calling thread's instance. */
+  async exports(): Promise<Exports> {
+    const module = await this.#compiled();
+    return (this.#instance = Instance.reuse(this.#instance, module)).exports;
   }
 
   /** Runs a request that streams nothing. */

@@ -1,6 +1,8 @@
 // What every runtime's entry exports beside its functions.
 export type * from "../generated/types.js";
 export type { InfoOptions, RasterOptions, ReadOptions, Recipe } from "./api.js";
+export { Batch, BatchStream, type BatchTableOptions, batch } from "./batch.js";
+export { BatchFailure, type BatchOptions, type Settled } from "./batch-window.js";
 export type * from "./chunks.js";
 export { SwatheError } from "./error.js";
 export type {

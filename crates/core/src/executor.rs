@@ -3,9 +3,9 @@
 use std::{collections::VecDeque, task::Poll};
 
 use futures::{
-    Stream, StreamExt,
+    FutureExt, Stream, StreamExt,
     future::LocalBoxFuture,
-    stream::{self, FuturesOrdered},
+    stream::{self, FuturesUnordered},
 };
 
 /// A future that has not begun, and the memory it will hold until its result is taken.
@@ -40,31 +40,48 @@ pub fn ordered<F: Future>(
     tasks: impl Stream<Item = Task<F>>,
     limits: Limits,
 ) -> impl Stream<Item = F::Output> + Unpin {
+    window(tasks, limits, usize::MAX)
+}
+
+/// The same, with no more than `most_running` of the tasks within `limits` unfinished.
+pub(crate) fn window<F: Future>(
+    tasks: impl Stream<Item = Task<F>>,
+    limits: Limits,
+    most_running: usize,
+) -> impl Stream<Item = F::Output> + Unpin {
     let mut tasks = Box::pin(tasks.fuse());
     let mut waiting: Option<Task<F>> = None;
-    let mut running = FuturesOrdered::new();
-    let mut costs = VecDeque::new();
-    let mut held = 0_u64;
+    let mut running = FuturesUnordered::new();
+    // Each undelivered task's bytes, and its result once it has one.
+    let mut slots = VecDeque::new();
+    let (mut held, mut delivered) = (0_u64, 0_u64);
     stream::poll_fn(move |context| {
-        while running.len() < limits.tasks.max(1) {
-            let next =
-                waiting.take().map_or_else(|| tasks.poll_next_unpin(context), |task| Some(task).into());
-            let Poll::Ready(Some(task)) = next else { break };
-            if !running.is_empty() && held.saturating_add(task.bytes) > limits.bytes {
-                waiting = Some(task);
-                break;
+        loop {
+            while slots.len() < limits.tasks.max(1) && running.len() < most_running {
+                let next =
+                    waiting.take().map_or_else(|| tasks.poll_next_unpin(context), |task| Some(task).into());
+                let Poll::Ready(Some(task)) = next else { break };
+                if !slots.is_empty() && held.saturating_add(task.bytes) > limits.bytes {
+                    waiting = Some(task);
+                    break;
+                }
+                let place = delivered + slots.len() as u64;
+                held += task.bytes;
+                slots.push_back((task.bytes, None));
+                running.push(task.future.map(move |result| (place, result)));
             }
-            held += task.bytes;
-            costs.push_back(task.bytes);
-            running.push_back(task.future);
-        }
-        match running.poll_next_unpin(context) {
-            Poll::Ready(None) if !tasks.is_done() => Poll::Pending,
-            Poll::Ready(result) => {
-                held -= costs.pop_front().unwrap_or(0);
-                Poll::Ready(result)
+            let finished = running.poll_next_unpin(context);
+            let has_finished = matches!(finished, Poll::Ready(Some(_)));
+            if let Poll::Ready(Some((place, result))) = finished {
+                slots[(place - delivered) as usize].1 = Some(result);
             }
-            Poll::Pending => Poll::Pending,
+            if let Some((bytes, result)) = slots.pop_front_if(|(_, result)| result.is_some()) {
+                (held, delivered) = (held - bytes, delivered + 1);
+                return Poll::Ready(result);
+            }
+            if !has_finished {
+                return if slots.is_empty() && tasks.is_done() { Poll::Ready(None) } else { Poll::Pending };
+            }
         }
     })
 }

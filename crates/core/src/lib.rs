@@ -1,6 +1,7 @@
 //! What every part of Swathe shares: regions, grid geometry, columnar chunks, errors, the [`Host`]
 //! that lends bytes and workers, and the executor that schedules all work.
 
+mod batch;
 pub mod bulk;
 mod chunk;
 mod custom;
@@ -18,6 +19,7 @@ mod number;
 mod region;
 mod spelling;
 
+pub use batch::{Batch, BatchFailure, BatchOptions, BatchStream, Errors, Settled, batch};
 pub use chunk::{Chunk, NumberType, Values, compact};
 pub use custom::{Arguments, CustomReader, Outline};
 pub use entry::{Entry, Stamp, is_url};

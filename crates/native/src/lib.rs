@@ -36,6 +36,9 @@ pub use swathe_pipeline::{
     BandInfo, BandStats, Dataset, Nodata, PointInfo, RasterInfo, WindowOrigin, WindowSummary,
 };
 
+pub use swathe_core::{Batch, BatchFailure, BatchOptions, BatchStream, Errors, Settled, batch};
+pub use swathe_pipeline::records_to_csv;
+
 pub use crate::cancel::Canceller;
 pub use crate::window::{RasterWindow, WindowBand};
 use crate::{host::NativeHost, observer::Erased};

@@ -50,6 +50,7 @@ pub use options::{Arguments, parse_arguments};
 pub use recipe::{explain, export};
 pub use stages::run;
 pub use summary::{GridSummary, LeftOut, PassedOver, PointsSummary, Skipped, Summary, Tile};
+pub use swathe_formats::table::csv as records_to_csv;
 pub use windows::{WindowOrigin, WindowSummary, read_raster};
 pub use work::{
     CellUnit, ColumnStats, CompressUnit, HashUnit, NodeUnit, PointUnit, SortUnit, SubtreeUnit, TileUnit,

@@ -1,6 +1,7 @@
 //! The boundary with JavaScript: a [`Driver`] for the calling thread, and [`run_unit`] for workers.
 //! Jobs, results and errors cross it as JSON text, and columns as typed arrays.
 
+mod batch;
 mod driver;
 mod hook;
 mod host;
@@ -8,6 +9,7 @@ mod http;
 mod reader;
 mod worker;
 
+pub use batch::BatchWindow;
 pub use driver::Driver;
 use wasm_bindgen::prelude::*;
 pub use worker::run_unit;
@@ -22,6 +24,12 @@ fn grow_memory() {
 #[wasm_bindgen]
 pub fn schemas() -> String {
     swathe_pipeline::schemas().to_string()
+}
+
+/// From a JSON array of records.
+#[wasm_bindgen(js_name = recordsToCsv)]
+pub fn records_to_csv(records: &str) -> Result<String, JsError> {
+    Ok(swathe_pipeline::records_to_csv(&serde_json::from_str::<Vec<_>>(records)?))
 }
 
 #[inline(never)]

@@ -1,0 +1,157 @@
+//! The core's batches, for JavaScript. Inputs, results and errors stay there, and only their positions come here.
+
+use std::{
+    cell::RefCell,
+    collections::{HashMap, VecDeque},
+    num::NonZero,
+    rc::Rc,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    task::{Context, Poll, Wake, Waker},
+};
+
+use futures::{FutureExt, StreamExt, channel::oneshot, future::LocalBoxFuture, stream};
+use swathe_core::{BatchOptions, BatchStream, Errors, batch};
+use wasm_bindgen::prelude::*;
+
+/// What JavaScript is to do next, unless it is to begin the task at some position. See `pkg/src/batch-window.ts`.
+const PULL: f64 = -1.0;
+const WAIT: f64 = -2.0;
+const DELIVER: f64 = -3.0;
+const END: f64 = -4.0;
+const THROW: f64 = -5.0;
+
+/// Where something was thrown.
+#[derive(Clone, Copy)]
+struct Thrown {
+    position: u64,
+    is_abort: bool,
+}
+
+#[derive(Default)]
+struct State {
+    steps: VecDeque<f64>,
+    is_pulling: bool,
+    pulled: Option<Option<Result<u64, Thrown>>>,
+    running: HashMap<u64, oneshot::Sender<Result<(), Thrown>>>,
+}
+
+enum Kind {
+    Eager(LocalBoxFuture<'static, Result<(), Thrown>>),
+    Lazy(BatchStream<'static, u64, (), Thrown>),
+}
+
+/// One batch or stream.
+#[wasm_bindgen]
+pub struct BatchWindow {
+    state: Rc<RefCell<State>>,
+    kind: Kind,
+    yielded: Arc<Yielded>,
+    waker: Waker,
+    /// After `THROW`, the position of the error.
+    #[wasm_bindgen(readonly)]
+    pub thrown: f64,
+}
+
+/// Notes that the executor has yielded to let others run, and has to be polled again.
+#[derive(Default)]
+struct Yielded(AtomicBool);
+
+#[wasm_bindgen]
+impl BatchWindow {
+    /// Pulls nothing yet.
+    #[wasm_bindgen(constructor)]
+    pub fn new(max_workers: usize, raises: bool, is_eager: bool) -> Self {
+        let state = Rc::<RefCell<State>>::default();
+        let (for_inputs, for_tasks) = (state.clone(), state.clone());
+        let inputs = stream::poll_fn(move |_| {
+            let state = &mut *for_inputs.borrow_mut();
+            if state.pulled.is_none() && !state.is_pulling {
+                state.steps.push_back(PULL);
+            }
+            state.is_pulling = state.pulled.is_none();
+            state.pulled.take().map_or(Poll::Pending, Poll::Ready)
+        });
+        let compute = async move |&position: &u64| {
+            let (settle, settled) = oneshot::channel();
+            for_tasks.borrow_mut().running.insert(position, settle);
+            for_tasks.borrow_mut().steps.push_back(position as f64);
+            settled.await.unwrap_or(Ok(()))
+        };
+        let options = BatchOptions {
+            max_workers: NonZero::new(max_workers).unwrap_or(NonZero::<usize>::MIN),
+            errors: if raises { Errors::Raise } else { Errors::Return },
+            is_interrupt: |thrown: &Thrown| thrown.is_abort,
+        };
+        let kind = match is_eager {
+            true => Kind::Eager(batch(inputs, compute, options).map(|done| done.map(drop)).boxed_local()),
+            false => Kind::Lazy(BatchStream::new(inputs, compute, options)),
+        };
+        let yielded = Arc::<Yielded>::default();
+        Self { state, kind, waker: yielded.clone().into(), yielded, thrown: 0.0 }
+    }
+
+    /// The next thing to do. After `WAIT`, call it again once a pull or a task has settled.
+    pub fn step(&mut self) -> f64 {
+        if self.state.borrow().steps.is_empty() {
+            let step = self.poll();
+            self.state.borrow_mut().steps.extend(step);
+        }
+        self.state.borrow_mut().steps.pop_front().unwrap_or(WAIT)
+    }
+
+    /// Answers `PULL` with the input at `position`, with the end of the inputs, or with an error.
+    pub fn supply(&mut self, position: f64, is_done: bool, has_thrown: bool) {
+        let position = position as u64;
+        let input = if has_thrown { Err(Thrown { position, is_abort: false }) } else { Ok(position) };
+        self.state.borrow_mut().pulled = Some((!is_done).then_some(input));
+    }
+
+    /// Tells how a task ended.
+    pub fn settle(&mut self, position: f64, has_thrown: bool, is_abort: bool) {
+        let position = position as u64;
+        if let Some(task) = self.state.borrow_mut().running.remove(&position) {
+            // After an abort nobody is waiting.
+            let _ = task.send(if has_thrown { Err(Thrown { position, is_abort }) } else { Ok(()) });
+        }
+    }
+
+    /// A stream then ends once its work in flight has.
+    pub fn stop(&mut self) {
+        if let Kind::Lazy(stream) = &self.kind {
+            stream.stop();
+        }
+    }
+}
+
+impl BatchWindow {
+    fn poll(&mut self) -> Option<f64> {
+        let context = &mut Context::from_waker(&self.waker);
+        let next = loop {
+            self.yielded.0.store(false, Ordering::Relaxed);
+            let next = match &mut self.kind {
+                Kind::Eager(batch) => batch.poll_unpin(context).map(|done| done.map(|()| END)),
+                Kind::Lazy(stream) => stream
+                    .poll_next_unpin(context)
+                    .map(|next| next.map_or(Ok(END), |next| next.map(|_| DELIVER))),
+            };
+            match next {
+                Poll::Ready(next) => break next,
+                Poll::Pending if self.yielded.0.load(Ordering::Relaxed) => {}
+                Poll::Pending => return None,
+            }
+        };
+        Some(next.unwrap_or_else(|thrown| {
+            self.thrown = thrown.position as f64;
+            THROW
+        }))
+    }
+}
+
+impl Wake for Yielded {
+    fn wake(self: Arc<Self>) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+}

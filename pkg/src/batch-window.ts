@@ -1,0 +1,190 @@
+import type { Engine } from "./engine.js";
+import { abortError } from "./error.js";
+import type { Exports } from "./instance.js";
+
+/** The steps of `crates/wasm/src/batch.rs`. Any other is the position of a task to begin. */
+const [PULL, WAIT, DELIVER, END, THROW] = [-1, -2, -3, -4, -5];
+const MOST_WORKERS = 2 ** 31;
+
+export type Policy = "raise" | "return";
+
+export interface BatchOptions<P extends Policy = Policy> {
+  /** The most tasks at once. Default: 8. */
+  maxWorkers?: number;
+  /** `raise` throws a task's error, and `return` puts a `BatchFailure` in its result's place. Default: `raise`. */
+  errors?: P;
+  /** Ends the run at once, under either policy. So does a task that throws an `AbortError`. */
+  signal?: AbortSignal;
+}
+
+/** A task that failed. Its text is its error's. */
+export class BatchFailure<Item = unknown> {
+  constructor(
+    /** Its input. */
+    readonly item: Item,
+    /** The very value that was thrown. */
+    readonly error: unknown,
+  ) {}
+
+  toString(): string {
+    return String(this.error);
+  }
+
+  toJSON(): string {
+    return this.toString();
+  }
+}
+
+/** What takes an input's place. */
+export type Settled<Item, Value, P extends Policy> = P extends "return" ? Value | BatchFailure<Item> : Value;
+
+export type Inputs<Item> = Iterable<Item> | AsyncIterable<Item>;
+export type Compute<Item, Value> = (item: Item, position: number) => Value | PromiseLike<Value>;
+
+let engine: Engine;
+
+export function runBatchesOn(runtimes: Engine): void {
+  engine = runtimes;
+}
+
+/** Carries out what the core's executor decides, and holds the values that it orders. */
+export class BatchRun<Item, Value> {
+  /** By position, from when an input is pulled until its result is delivered. */
+  readonly slots = new Map<number, { item: Item; result?: Value | BatchFailure<Item> }>();
+  exports: Exports | undefined;
+  readonly #inputs: Inputs<Item>;
+  readonly #compute: Compute<Item, Value>;
+  readonly #options: Required<Omit<BatchOptions, "signal">> & BatchOptions;
+  #window: InstanceType<Exports["BatchWindow"]> | undefined;
+  /** Until it ends or throws. */
+  #iterator: Iterator<Item> | AsyncIterator<Item> | undefined;
+  #isPulling = false;
+  #isStopped = false;
+  #pulled = 0;
+  #onWake: (() => void) | undefined;
+
+  constructor(
+    inputs: Inputs<Item>,
+    compute: Compute<Item, Value>,
+    { maxWorkers = 8, errors = "raise", ...others }: BatchOptions,
+  ) {
+    if (!Number.isInteger(maxWorkers)) throw new TypeError("`maxWorkers` must be a whole number");
+    if (maxWorkers < 1) throw new RangeError("`maxWorkers` must be at least 1");
+    if (!["raise", "return"].includes(errors)) throw new RangeError('`errors` must be "raise" or "return"');
+    if (typeof compute !== "function") throw new TypeError("a batch needs a function to call");
+    [this.#inputs, this.#compute, this.#options] = [inputs, compute, { maxWorkers, errors, ...others }];
+  }
+
+  stop(): void {
+    this.#isStopped = true;
+    this.#window?.stop();
+    this.#wake();
+  }
+
+  /** An eager run yields nothing, and leaves everything in `slots`. */
+  async *results(isEager: boolean): AsyncGenerator<Value | BatchFailure<Item>, void, void> {
+    const { maxWorkers, errors, signal } = this.#options;
+    this.exports = await engine.exports();
+    if (this.#isStopped) return;
+    const window = (this.#window = new this.exports.BatchWindow(
+      Math.min(maxWorkers, MOST_WORKERS),
+      errors === "raise",
+      isEager,
+    ));
+    signal?.addEventListener("abort", this.#wake);
+    let step = WAIT;
+    try {
+      for (let delivered = 0; (step = this.#advance()) !== END;) {
+        if (step === THROW) throw (this.slots.get(window.thrown)?.result as BatchFailure).error;
+        if (step === WAIT) await this.#woken();
+        if (step !== DELIVER) continue;
+        const result = this.slots.get(delivered)?.result as Value;
+        this.slots.delete(delivered++);
+        yield result;
+      }
+    } finally {
+      this.stop();
+      // A consumer that left early still waits for the work in flight.
+      while (!signal?.aborted && step !== END && step !== THROW) {
+        if ((step = this.#advance()) === WAIT) await this.#woken();
+      }
+      signal?.removeEventListener("abort", this.#wake);
+      this.#window = undefined;
+      window.free();
+      if (!isEager) this.slots.clear();
+      // An input that may never come must not hold up the end.
+      const returning = Promise.resolve(this.#iterator?.return?.());
+      await (this.#isPulling ? void returning.catch(() => undefined) : returning);
+    }
+  }
+
+  /** Pulls inputs and begins tasks, until there is another kind of step. */
+  #advance(): number {
+    for (;;) {
+      if (this.#options.signal?.aborted) throw abortError(this.#options.signal);
+      const step = this.#window?.step() ?? END;
+      if (step >= 0) this.#begin(step);
+      else if (step === PULL) this.#pull();
+      else return step;
+    }
+  }
+
+  #pull(): void {
+    const inputs = this.#inputs;
+    try {
+      const isAsync = Symbol.asyncIterator in Object(inputs);
+      this.#iterator ??= isAsync
+        ? (inputs as AsyncIterable<Item>)[Symbol.asyncIterator]()
+        : (inputs as Iterable<Item>)[Symbol.iterator]();
+      const next = this.#iterator.next();
+      if (!isAsync) return this.#supply(next as IteratorResult<Item>);
+      this.#isPulling = true;
+      Promise.resolve(next).then(this.#supply).catch(this.#refuse);
+    } catch (error) {
+      this.#refuse(error);
+    }
+  }
+
+  readonly #supply = ({ done = false, value }: { done?: boolean | undefined; value: Item }): void => {
+    if (done) this.#iterator = undefined;
+    else this.slots.set(this.#pulled, { item: value });
+    this.#isPulling = false;
+    this.#window?.supply(this.#pulled++, done, false);
+    this.#wake();
+  };
+
+  readonly #refuse = (error: unknown): void => {
+    [this.#iterator, this.#isPulling] = [undefined, false];
+    this.slots.set(this.#pulled, {
+      item: undefined as Item,
+      result: new BatchFailure(undefined as Item, error),
+    });
+    this.#window?.supply(this.#pulled, false, true);
+    this.#wake();
+  };
+
+  #begin(position: number): void {
+    const slot = this.slots.get(position) as { item: Item; result?: unknown };
+    const settle = (result: unknown, hasThrown = false, isAbort = false) => {
+      slot.result = result;
+      this.#window?.settle(position, hasThrown, isAbort);
+      this.#wake();
+    };
+    const fail = (error: unknown) =>
+      settle(new BatchFailure(slot.item, error), true, (error as Error | undefined)?.name === "AbortError");
+    try {
+      Promise.resolve(this.#compute(slot.item, position)).then(settle, fail);
+    } catch (error) {
+      fail(error);
+    }
+  }
+
+  readonly #wake = (): void => {
+    this.#onWake?.();
+    this.#onWake = undefined;
+  };
+
+  #woken(): Promise<void> {
+    return new Promise((resolve) => (this.#onWake = resolve));
+  }
+}
