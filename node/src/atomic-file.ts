@@ -1,4 +1,4 @@
-import { link, mkdir, open, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
+import { constants, type FileHandle, link, mkdir, open, realpath, rename, rm, stat, unlink, writeFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 
 import { SwatheError } from "../../pkg/src/error.js";
@@ -15,26 +15,62 @@ export async function createAtomicFile(name: string, overwrite: boolean, mode?: 
     throw new SwatheError("io", `cannot write in its folder: ${cause.message.split(",")[0]}`, { cause });
   });
   let discarded: Promise<void> | undefined;
+  let isPlaced = false;
+  const output = inPlace(file, temporary);
+  return {
+    ...output,
+    async commit() {
+      await output.commit();
+      await move(temporary, target, overwrite);
+      isPlaced = true;
+      return resolve(name);
+    },
+    discard: () =>
+      (discarded ??= output
+        .discard()
+        .then(() => (isPlaced ? undefined : remove(temporary)))
+        .catch(() => undefined)),
+  };
+}
+
+export async function openInPlace(path: string): Promise<OutputFile> {
+  return inPlace(await open(path, constants.O_RDWR | constants.O_CREAT), path);
+}
+
+function inPlace(file: FileHandle, path: string): OutputFile {
+  let closed: Promise<void> | undefined;
+  const close = () => (closed ??= file.close());
   return {
     async write(offset, bytes) {
       for (let done = 0; done < bytes.length;) {
         done += (await file.write(bytes, done, bytes.length - done, offset + done)).bytesWritten;
       }
     },
-    read: (start, end) => read(temporary, start, end),
+    read: (start, end) => read(path, start, end),
+    seal: close,
     async commit() {
-      // Otherwise a power cut could keep the rename and lose the contents.
-      await file.datasync();
-      await file.close();
-      await (overwrite ? rename(temporary, target) : placeIfAbsent(temporary, target));
-      return resolve(name);
+      // Otherwise a power cut could keep a rename and lose the contents.
+      if (!closed) await file.datasync();
+      await close();
+      return path;
     },
-    discard: () =>
-      (discarded ??= file
-        .close()
-        .then(() => rm(temporary, { force: true }))
-        .catch(() => undefined)),
+    discard: () => close().catch(() => undefined),
   };
+}
+
+export async function move(from: string, to: string, overwrite: boolean): Promise<void> {
+  try {
+    await (overwrite ? rename(from, to) : placeIfAbsent(from, to));
+  } catch (error) {
+    if (!hasCode(error, "ENOENT")) throw error;
+    throw new SwatheError("not_found", "it was removed by something else during the run");
+  }
+}
+
+export async function remove(path: string): Promise<void> {
+  await unlink(path).catch((error: unknown) => {
+    if (!hasCode(error, "ENOENT")) throw error;
+  });
 }
 
 /** A link at `path` is replaced, never followed: the user did not name this file. */
@@ -63,6 +99,7 @@ async function placeIfAbsent(temporary: string, target: string): Promise<void> {
     if (hasCode(error, "EEXIST") || (await stat(target).catch(() => undefined))) {
       throw new SwatheError("output_exists", "it was created by something else during the run");
     }
-    await rename(temporary, target);
+    return rename(temporary, target);
   }
+  await remove(temporary);
 }

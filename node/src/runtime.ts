@@ -4,8 +4,9 @@ import { join } from "node:path";
 import { Worker } from "node:worker_threads";
 
 import type { Runtime } from "../../pkg/src/runtime.js";
-import { createAtomicFile, writeWhole } from "./atomic-file.js";
+import { createAtomicFile, move, openInPlace, remove, writeWhole } from "./atomic-file.js";
 import { inspect, list, pathOf, read } from "./files.js";
+import { execute } from "./program.js";
 
 export const nodeRuntime: Runtime = {
   compile: async () => WebAssembly.compile(await readFile(new URL("./swathe.wasm", import.meta.url))),
@@ -28,6 +29,10 @@ export const nodeRuntime: Runtime = {
   create: createAtomicFile,
   writeWhole,
   createFolder: async (path) => void (await mkdir(path, { recursive: true })),
+  openInPlace,
+  rename: move,
+  remove,
+  execute,
   variable: (name) => process.env[name],
   headers: { "user-agent": "swathe (Node.js)" },
   redirect: "manual",

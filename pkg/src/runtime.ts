@@ -12,6 +12,11 @@ export interface Runtime {
   /** `Host::write_whole` of the core crate. */
   writeWhole(path: string, bytes: Uint8Array): Promise<void>;
   createFolder(path: string): Promise<void>;
+  /** These four are the core crate's `Host` methods of the same names. */
+  openInPlace(path: string): Promise<OutputFile>;
+  rename(from: string, to: string, overwrite: boolean): Promise<void>;
+  remove(path: string): Promise<void>;
+  execute?(program: string, words: string[], signal: AbortSignal): Promise<void>;
   variable(name: string): string | undefined;
   /** Sent with every request. A browser has none, since they would need each server's consent. */
   readonly headers: Record<string, string>;
@@ -35,6 +40,8 @@ export interface Entry {
 export interface OutputFile {
   write(offset: number, bytes: Uint8Array): Promise<void>;
   read(start: number, end: number): Promise<Uint8Array>;
+  /** Ends writing. The commit will not wait for the disk. */
+  seal(): Promise<void>;
   /** Gives what the user finds in `outputs`. */
   commit(): Promise<string>;
   /** Removes what is left of the file after any write in progress. It never fails, and may be repeated. */

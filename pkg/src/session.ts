@@ -41,7 +41,8 @@ export class Session {
   readonly #supplied: Supplied;
   readonly #exchanges = new Set<Exchange>();
   readonly #timers: ReturnType<typeof setTimeout>[] = [];
-  readonly #files: Promise<OutputFile>[] = [];
+  readonly #files = new Set<Promise<OutputFile>>();
+  readonly #programs = new Set<AbortController>();
   /** Whether a file is being put in place, or has been since the driver last ran. */
   isCommitting = false;
   /** What a user's hook threw. The core carries only its message. */
@@ -107,6 +108,31 @@ export class Session {
     return this.#runtime.createFolder(path);
   }
 
+  openInPlace(path: string) {
+    return this.#lend("", this.#runtime.openInPlace(path));
+  }
+
+  rename(from: string, to: string, overwrite: boolean): Promise<void> {
+    return this.#runtime.rename(from, to, overwrite);
+  }
+
+  remove(path: string): Promise<void> {
+    return this.#runtime.remove(path);
+  }
+
+  get runsPrograms(): boolean {
+    return this.#runtime.execute !== undefined;
+  }
+
+  execute(program: string, words: string) {
+    const abort = new AbortController();
+    this.#programs.add(abort);
+    return {
+      ended: this.#runtime.execute?.(program, JSON.parse(words) as string[], abort.signal),
+      kill: () => this.#programs.delete(abort) && abort.abort(),
+    };
+  }
+
   print(line: string): void {
     this.events.push({ line });
   }
@@ -165,16 +191,23 @@ export class Session {
   }
 
   async #lend(name: string, creating: Promise<OutputFile>) {
-    this.#files.push(creating);
+    this.#files.add(creating);
     const file = await creating;
+    // Downloads and the members of archives are entries.
+    let isOutput = name !== "";
     return {
       write: (offset: number, bytes: Uint8Array) => file.write(offset, bytes),
       read: (start: number, end: number) => file.read(start, end),
+      seal: () => {
+        isOutput = false;
+        return file.seal();
+      },
       commit: async () => {
+        if (!isOutput) return void (await file.commit());
         [this.isCommitting, this.#commits] = [true, this.#commits + 1];
         this.outputs.set(name, await file.commit().finally(() => this.#commits--));
       },
-      abandon: () => void file.discard(),
+      abandon: () => void file.discard().then(() => this.#files.delete(creating)),
     };
   }
 
@@ -196,7 +229,8 @@ export class Session {
   async close(): Promise<void> {
     this.#dispatcher.withdraw();
     this.#exchanges.forEach((exchange) => exchange.end());
+    this.#programs.forEach((program) => program.abort());
     this.#timers.forEach(clearTimeout);
-    await Promise.allSettled(this.#files.map(async (file) => (await file).discard()));
+    await Promise.allSettled([...this.#files].map(async (file) => (await file).discard()));
   }
 }

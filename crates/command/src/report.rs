@@ -45,6 +45,7 @@ pub fn question(what: &str) -> String {
 /// What a progress bar says is being done, and what it counts.
 pub fn stage_words(stage: Stage) -> (&'static str, &'static str) {
     match stage {
+        Stage::Downloading => ("Loading", "bytes"),
         Stage::Processing => ("Working", "entries"),
         Stage::Opening => ("Opening", "files"),
         Stage::Reading => ("Reading", "points"),

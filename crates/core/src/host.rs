@@ -24,6 +24,8 @@ pub trait Output {
     async fn write(&mut self, offset: u64, bytes: &[u8]) -> Result<()>;
     /// Reads back bytes that were written.
     async fn read(&mut self, range: Range<u64>) -> Result<Vec<u8>>;
+    /// Ends writing and frees the handle, for a file that can be made again: `commit` will not wait for the disk.
+    async fn seal(&mut self) -> Result<()>;
     /// Puts the finished file in place, atomically.
     async fn commit(self) -> Result<()>;
 }
@@ -55,6 +57,18 @@ pub trait Host: Sized {
     async fn write_whole(&self, path: &str, bytes: &[u8]) -> Result<()>;
     /// Makes a folder, and any that are missing above it.
     async fn create_folder(&self, path: &str) -> Result<()>;
+    /// Opens a file under its own name, making it if need be. Dropping it keeps what was written.
+    async fn open_in_place(&self, path: &str) -> Result<Self::Output>;
+    /// Renames a file within its folder, atomically. It fails with `NotFound` or, without `overwrite`, `OutputExists`.
+    async fn rename(&self, from: &str, to: &str, overwrite: bool) -> Result<()>;
+    /// Removes a file, if it exists.
+    async fn remove(&self, path: &str) -> Result<()>;
+    /// Whether `execute` can work.
+    fn runs_programs(&self) -> bool;
+    /// Runs a program with no shell and no input, and its output sent to stderr. Dropping the future kills it.
+    async fn execute(&self, program: &str, arguments: &[String]) -> Result<()>;
+    /// A number that no other run is likely to draw.
+    fn random(&self) -> u32;
     /// Starts a temporary file, for what does not fit in memory. It is never committed.
     async fn scratch(&self) -> Result<Self::Output>;
     /// One exchange, with no redirect followed if that can be helped. A failure that may pass has the code `Io`.

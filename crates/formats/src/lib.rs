@@ -1,5 +1,6 @@
 //! One module for each file format. Readers ask for ranges and writers hand back bytes; neither does IO.
 
+pub mod archive;
 pub mod cog;
 pub mod copc;
 pub mod custom;
@@ -10,6 +11,7 @@ pub mod ept;
 pub mod features;
 pub mod geotiff;
 pub mod hdf5;
+mod inflate;
 pub mod las;
 pub mod octree;
 #[cfg(feature = "parquet")]

@@ -3,6 +3,7 @@
 use std::{
     cell::OnceCell,
     fs::{self, File},
+    hash::{BuildHasher, RandomState},
     io::{self, ErrorKind, Read, Seek, SeekFrom},
     ops::Range,
     panic::AssertUnwindSafe,
@@ -18,6 +19,7 @@ use swathe_core::{
 use crate::{
     Canceller, http, io_error,
     output::{self, AtomicFile},
+    program,
 };
 
 pub struct NativeHost {
@@ -107,6 +109,35 @@ impl Host for NativeHost {
 
     async fn create_folder(&self, path: &str) -> Result<()> {
         fs::create_dir_all(path).map_err(|cause| io_error("make the folder", &cause).in_file(path))
+    }
+
+    async fn open_in_place(&self, path: &str) -> Result<AtomicFile> {
+        AtomicFile::in_place(path)
+    }
+
+    async fn rename(&self, from: &str, to: &str, overwrite: bool) -> Result<()> {
+        output::rename(from, to, overwrite)
+    }
+
+    async fn remove(&self, path: &str) -> Result<()> {
+        match fs::remove_file(path) {
+            Err(cause) if cause.kind() != ErrorKind::NotFound => {
+                Err(io_error("remove it", &cause).in_file(path))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn runs_programs(&self) -> bool {
+        true
+    }
+
+    async fn execute(&self, program: &str, arguments: &[String]) -> Result<()> {
+        program::execute(program, arguments).await
+    }
+
+    fn random(&self) -> u32 {
+        RandomState::new().hash_one(()) as u32
     }
 
     fn now(&self) -> Duration {

@@ -2,6 +2,7 @@
 
 use std::{io::Read, pin::pin, time::Duration};
 
+use flate2::read::{MultiGzDecoder, ZlibDecoder};
 use futures::{
     SinkExt, StreamExt,
     channel::{mpsc, oneshot},
@@ -75,8 +76,12 @@ fn transfer(
         .headers
         .iter()
         .filter_map(|(name, value)| Some((name.to_string(), value.to_str().ok()?.to_owned())));
-    let (mut is_wanted, mut body) =
-        (head.send(Ok((parts.status.as_u16(), headers.collect()))).is_ok(), body.into_reader());
+    let coding = parts.headers.get("content-encoding").and_then(|coding| coding.to_str().ok()).unwrap_or("");
+    let mut is_wanted = head.send(Ok((parts.status.as_u16(), headers.collect()))).is_ok();
+    let mut body = match decoded(body.into_reader(), coding) {
+        Ok(body) => body,
+        Err(error) => return drop(block_on(blocks.send(Err(error)))),
+    };
     let mut buffer = vec![0; BLOCK_BYTES];
     while is_wanted {
         let block = match body.read(&mut buffer) {
@@ -95,6 +100,19 @@ fn send(agent: &Agent, request: &Request) -> Result<http::Response<Body>, ureq::
         Some(body) => agent.run(head.method("POST").body(body.as_str())?),
         None => agent.run(head.body(())?),
     }
+}
+
+/// `ureq` could undo gzip, but would then hide the header, which tells that ranges do not count these bytes.
+fn decoded(body: impl Read + 'static, coding: &str) -> Result<Box<dyn Read>> {
+    Ok(match &*coding.trim().to_lowercase() {
+        "gzip" | "x-gzip" => Box::new(MultiGzDecoder::new(body)),
+        "deflate" => Box::new(ZlibDecoder::new(body)),
+        other if other.contains(',') || matches!(other, "br" | "zstd" | "compress") => {
+            fail!(Unsupported, "the server sent it in the encoding `{other}`, which was not asked for")
+        }
+        // Buckets repeat whatever the uploader wrote here, such as a character set.
+        _ => Box::new(body),
+    })
 }
 
 fn failure(cause: ureq::Error) -> Error {

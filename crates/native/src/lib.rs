@@ -19,6 +19,7 @@ mod host;
 mod http;
 mod observer;
 mod output;
+mod program;
 mod window;
 
 use std::{num::NonZero, sync::Arc};

@@ -8,13 +8,16 @@ use std::{
 };
 
 use swathe_core::{ErrorCode, Output, Result};
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
 
 use crate::io_error;
 
 /// A hidden file beside its target, renamed on commit and deleted on drop.
 pub struct AtomicFile {
-    temporary: NamedTempFile,
+    /// `None` once it is sealed.
+    file: Option<File>,
+    /// `None` if it is written in place.
+    temporary: Option<TempPath>,
     target: PathBuf,
     overwrite: bool,
 }
@@ -49,41 +52,69 @@ impl AtomicFile {
                 .set_permissions(old.permissions())
                 .map_err(|cause| io_error("write it", &cause))?;
         }
-        Ok(Self { temporary, target, overwrite })
+        Ok(Self::staged(temporary, target, overwrite))
     }
 
     pub fn scratch() -> Result<Self> {
         let temporary = NamedTempFile::with_prefix("swathe-")
             .map_err(|cause| io_error("make a temporary file", &cause))?;
-        Ok(Self { temporary, target: PathBuf::new(), overwrite: false })
+        Ok(Self::staged(temporary, PathBuf::new(), false))
+    }
+
+    pub fn in_place(path: &str) -> Result<Self> {
+        let file = File::options().read(true).write(true).create(true).truncate(false).open(path);
+        let file = Some(file.map_err(|cause| io_error("write it", &cause))?);
+        Ok(Self { file, temporary: None, target: path.into(), overwrite: true })
+    }
+
+    fn staged(temporary: NamedTempFile, target: PathBuf, overwrite: bool) -> Self {
+        let (file, temporary) = temporary.into_parts();
+        Self { file: Some(file), temporary: Some(temporary), target, overwrite }
+    }
+
+    fn file(&mut self) -> Result<&mut File> {
+        self.file.as_mut().ok_or_else(|| ErrorCode::Internal.error("a file was used after it was sealed"))
     }
 }
 
 impl Output for AtomicFile {
     async fn write(&mut self, offset: u64, bytes: &[u8]) -> Result<()> {
-        let file = self.temporary.as_file_mut();
+        let file = self.file()?;
         let written = file.seek(SeekFrom::Start(offset)).and_then(|_| file.write_all(bytes));
         written.map_err(|cause| io_error("write it", &cause))
     }
 
     async fn read(&mut self, range: Range<u64>) -> Result<Vec<u8>> {
-        let (file, mut bytes) = (self.temporary.as_file_mut(), vec![0; (range.end - range.start) as usize]);
+        let (file, mut bytes) = (self.file()?, vec![0; (range.end - range.start) as usize]);
         let read = file.seek(SeekFrom::Start(range.start)).and_then(|_| file.read_exact(&mut bytes));
         read.map(|()| bytes).map_err(|cause| io_error("read back a temporary file", &cause))
     }
 
+    async fn seal(&mut self) -> Result<()> {
+        self.file = None;
+        Ok(())
+    }
+
     async fn commit(self) -> Result<()> {
         // Otherwise a power cut could keep the rename and lose the contents.
-        self.temporary.as_file().sync_data().map_err(|cause| io_error("write it", &cause))?;
-        let persisted = match self.overwrite {
-            true => self.temporary.persist(&self.target),
-            false => self.temporary.persist_noclobber(&self.target),
-        };
-        persisted.map(drop).map_err(|failure| match failure.error.kind() {
-            ErrorKind::AlreadyExists => {
-                ErrorCode::OutputExists.error("it was created by something else during the run")
-            }
-            _ => io_error("put it in place", &failure.error),
-        })
+        self.file.map_or(Ok(()), |file| file.sync_data()).map_err(|cause| io_error("write it", &cause))?;
+        self.temporary.map_or(Ok(()), |temporary| place(temporary, &self.target, self.overwrite))
     }
+}
+
+pub fn rename(from: &str, to: &str, overwrite: bool) -> Result<()> {
+    let mut from = TempPath::try_from_path(from).map_err(|cause| io_error("put it in place", &cause))?;
+    from.disable_cleanup(true);
+    place(from, Path::new(to), overwrite)
+}
+
+fn place(file: TempPath, target: &Path, overwrite: bool) -> Result<()> {
+    let placed = if overwrite { file.persist(target) } else { file.persist_noclobber(target) };
+    placed.map_err(|failure| match failure.error.kind() {
+        ErrorKind::AlreadyExists => {
+            ErrorCode::OutputExists.error("it was created by something else during the run")
+        }
+        ErrorKind::NotFound => ErrorCode::NotFound.error("it was removed by something else during the run"),
+        _ => io_error("put it in place", &failure.error),
+    })
 }

@@ -28,7 +28,7 @@ const WINDOW_BYTES: u64 = 512 << 20;
 pub struct Progress {
     /// What it is doing.
     pub stage: Stage,
-    /// Entries fetched or taken through a hook, files opened, points or cells read or tiles written.
+    /// Bytes downloaded, entries taken through a hook, files opened, points or cells read or tiles written.
     pub done: u64,
     /// How many there are in this stage.
     pub total: u64,
@@ -39,6 +39,7 @@ pub struct Progress {
 #[serde(rename_all = "lowercase")]
 #[allow(missing_docs, reason = "see `Progress::done`")]
 pub enum Stage {
+    Downloading,
     Processing,
     Opening,
     Reading,

@@ -54,6 +54,7 @@ pub use swathe_formats::table::csv as records_to_csv;
 pub use windows::{WindowOrigin, WindowSummary, read_raster};
 pub use work::{
     CellUnit, ColumnStats, CompressUnit, HashUnit, NodeUnit, PointUnit, SortUnit, SubtreeUnit, TileUnit,
+    UnpackUnit,
 };
 
 /// JSON Schemas of every option and result, from which the TypeScript types and the reference are made.

@@ -59,6 +59,16 @@ extern "C" {
     fn create_folder(this: &Session, path: &str) -> Promise;
     #[wasm_bindgen(method)]
     fn print(this: &Session, line: &str);
+    #[wasm_bindgen(method, js_name = openInPlace)]
+    fn open_in_place(this: &Session, path: &str) -> Promise;
+    #[wasm_bindgen(method)]
+    fn rename(this: &Session, from: &str, to: &str, overwrite: bool) -> Promise;
+    #[wasm_bindgen(method)]
+    fn remove(this: &Session, path: &str) -> Promise;
+    #[wasm_bindgen(method, getter, js_name = runsPrograms)]
+    fn runs_programs(this: &Session) -> bool;
+    #[wasm_bindgen(method)]
+    fn execute(this: &Session, program: &str, arguments_json: &str) -> Program;
     #[wasm_bindgen(method)]
     fn scratch(this: &Session) -> Promise;
     #[wasm_bindgen(method)]
@@ -76,8 +86,25 @@ extern "C" {
     fn read_back(this: &OutputFile, start: f64, end: f64) -> Promise;
     #[wasm_bindgen(method, js_name = commit)]
     fn put_in_place(this: &OutputFile) -> Promise;
+    #[wasm_bindgen(method, js_name = seal)]
+    fn end_writing(this: &OutputFile) -> Promise;
     #[wasm_bindgen(method)]
     fn abandon(this: &OutputFile);
+
+    /// A program that has been started.
+    type Program;
+    #[wasm_bindgen(method, getter)]
+    fn ended(this: &Program) -> Promise;
+    #[wasm_bindgen(method)]
+    fn kill(this: &Program);
+}
+
+struct Running(Program);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.0.kill();
+    }
 }
 
 /// Awaits a promise. A rejection keeps its code if that is one of ours, and is otherwise failed IO.
@@ -126,6 +153,31 @@ impl Host for JsHost {
 
     async fn create_folder(&self, path: &str) -> Result<()> {
         settled(self.0.create_folder(path)).await.map(drop).map_err(|error| error.in_file(path))
+    }
+
+    async fn open_in_place(&self, path: &str) -> Result<JsOutput> {
+        Ok(JsOutput(settled(self.0.open_in_place(path)).await?.unchecked_into()))
+    }
+
+    async fn rename(&self, from: &str, to: &str, overwrite: bool) -> Result<()> {
+        settled(self.0.rename(from, to, overwrite)).await.map(drop)
+    }
+
+    async fn remove(&self, path: &str) -> Result<()> {
+        settled(self.0.remove(path)).await.map(drop).map_err(|error| error.in_file(path))
+    }
+
+    fn runs_programs(&self) -> bool {
+        self.0.runs_programs()
+    }
+
+    async fn execute(&self, program: &str, arguments: &[String]) -> Result<()> {
+        let running = Running(self.0.execute(program, &to_json(&arguments)));
+        settled(running.0.ended()).await.map(drop)
+    }
+
+    fn random(&self) -> u32 {
+        (js_sys::Math::random() * f64::from(u32::MAX)) as u32
     }
 
     fn now(&self) -> Duration {
@@ -181,6 +233,10 @@ impl Output for JsOutput {
     async fn read(&mut self, range: Range<u64>) -> Result<Vec<u8>> {
         let bytes = settled(self.0.read_back(range.start as f64, range.end as f64)).await?;
         Ok(bytes.unchecked_into::<Uint8Array>().to_vec())
+    }
+
+    async fn seal(&mut self) -> Result<()> {
+        settled(self.0.end_writing()).await.map(drop)
     }
 
     async fn commit(self) -> Result<()> {

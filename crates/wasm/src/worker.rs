@@ -6,7 +6,7 @@ use js_sys::{
 };
 use swathe_core::{Chunk, Result, Unit, Values};
 use swathe_pipeline::{
-    CellUnit, CompressUnit, HashUnit, NodeUnit, PointUnit, SortUnit, SubtreeUnit, TileUnit,
+    CellUnit, CompressUnit, HashUnit, NodeUnit, PointUnit, SortUnit, SubtreeUnit, TileUnit, UnpackUnit,
 };
 use wasm_bindgen::prelude::*;
 
@@ -23,6 +23,7 @@ pub fn run_unit(kind: &str, unit: &[u8], input: Vec<u8>) -> Result<Array, JsErro
         SubtreeUnit::KIND => run::<SubtreeUnit>(unit, input)?,
         NodeUnit::KIND => run::<NodeUnit>(unit, input)?,
         HashUnit::KIND => run::<HashUnit>(unit, input)?,
+        UnpackUnit::KIND => run::<UnpackUnit>(unit, input)?,
         TileUnit::KIND => run::<TileUnit>(unit, input)?,
         _ => return Err(JsError::new("unknown kind of unit")),
     };

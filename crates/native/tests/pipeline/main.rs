@@ -1,10 +1,13 @@
 //! The whole pipeline on real files and threads. Rasters are read back with the `tiff` crate.
 #![allow(clippy::disallowed_methods, clippy::disallowed_types)]
 
+mod archives;
 mod copc_output;
 mod corpus;
 mod custom_hooks;
 mod damage;
+mod downloads;
+mod file_hooks;
 mod filters;
 mod frames;
 mod gridding;

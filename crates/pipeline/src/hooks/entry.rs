@@ -112,9 +112,11 @@ entry_hooks! {
     SetSrs(manifest::SetSrsArgs),
     SetDatatype(manifest::SetDatatypeArgs),
 
+    Unzip(file::UnzipArgs),
     Checksum(file::ChecksumArgs),
     Enrich(file::EnrichArgs),
     Sidecar(file::SidecarArgs),
+    Exec(file::ExecArgs),
 
     Pipe(collection::PipeArgs),
     Audit(collection::AuditArgs),

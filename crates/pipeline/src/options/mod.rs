@@ -103,12 +103,15 @@ impl RunOptions {
     }
 
     pub fn memory_bytes(&self) -> Result<u64> {
-        let Some(text) = self.memory.as_ref().map(Spelling::to_string) else { return Ok(DEFAULT_MEMORY) };
-        parse_size::Config::new().with_binary().parse_size(&text).map_err(|_| {
-            ErrorCode::InvalidArgument
-                .error(format!("cannot read memory `{text}`: write a size such as 512M or 8G"))
-        })
+        self.memory.as_ref().map_or(Ok(DEFAULT_MEMORY), |size| size_in_bytes("memory", size))
     }
+}
+
+pub fn size_in_bytes(name: &str, size: &Spelling) -> Result<u64> {
+    parse_size::Config::new().with_binary().parse_size(size.to_string()).map_err(|_| {
+        ErrorCode::InvalidArgument
+            .error(format!("cannot read {name} `{size}`: write a size such as 512M or 8G"))
+    })
 }
 
 impl ReaderArgs {

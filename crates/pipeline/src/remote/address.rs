@@ -75,7 +75,12 @@ fn is_label(text: &str) -> bool {
 pub fn take_login(url: &mut Url) -> Option<String> {
     let login = format!("{}:{}", url.username(), url.password().unwrap_or(""));
     url.set_username("").and(url.set_password(None)).ok().filter(|()| login != ":")?;
-    Some(format!("Basic {}", STANDARD.encode(percent_decode_str(&login).collect::<Vec<u8>>())))
+    Some(basic(&percent_decode_str(&login).collect::<Vec<u8>>()))
+}
+
+/// The value of an `Authorization` header, for `user:password`.
+pub fn basic(login: &[u8]) -> String {
+    format!("Basic {}", STANDARD.encode(login))
 }
 
 #[cfg(test)]

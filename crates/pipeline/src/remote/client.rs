@@ -9,7 +9,7 @@ use std::{
 use swathe_core::{Error, ErrorCode, Host, Request, Response, Result, fail};
 use url::{Origin, Url};
 
-use super::{address, mirrors::Mirrors};
+use super::{address, mirrors::Mirrors, netrc::Netrc};
 use crate::options::RunOptions;
 
 const DEFAULT_RETRIES: u32 = 5;
@@ -24,6 +24,7 @@ pub struct Client<'a, H> {
     headers: Vec<(String, String)>,
     /// Those of the inputs that the user typed. No other is sent `headers`.
     origins: Vec<Origin>,
+    netrc: Netrc,
     retries: u32,
     s3_endpoint: Option<String>,
     config: Vec<String>,
@@ -78,7 +79,16 @@ impl<'a, H: Host> Client<'a, H> {
         let headers =
             options.headers.iter().map(|(name, value)| (name.to_lowercase(), value.clone())).collect();
         let config = [options.config.clone(), host.configuration()].concat();
-        Ok(Self { host, headers, origins, retries, s3_endpoint, config, mirrors: OnceCell::new() })
+        Ok(Self {
+            host,
+            headers,
+            origins,
+            netrc: Netrc::default(),
+            retries,
+            s3_endpoint,
+            config,
+            mirrors: OnceCell::new(),
+        })
     }
 
     pub fn resolve(&self, path: &str) -> Result<Url> {
@@ -96,14 +106,16 @@ impl<'a, H: Host> Client<'a, H> {
 
     /// One attempt. Its reply, a success or a 416, comes with the URL that gave it.
     pub async fn get(&self, start: &Url, range: Option<[u64; 2]>) -> Result<(Response, Url), Failure> {
-        self.send(start, range, &[], None).await
+        let range = range.map(|[start, end]| ("range", format!("bytes={start}-{}", end - 1)));
+        self.send(start, range.as_slice(), &[], None).await
     }
 
-    /// The same with more headers, which stay with the first origin, and with a body of JSON to POST.
+    /// The same in general. `wanted` says which bytes and follows redirects, `headers` stay with the first origin,
+    /// and `body` is JSON to POST.
     pub async fn send(
         &self,
         start: &Url,
-        range: Option<[u64; 2]>,
+        wanted: &[(&str, String)],
         headers: &[(String, String)],
         mut body: Option<&str>,
     ) -> Result<(Response, Url), Failure> {
@@ -111,7 +123,7 @@ impl<'a, H: Host> Client<'a, H> {
         let mut url = mirrors.place(start)?;
         let origin = url.origin();
         for _ in 0..=MAX_REDIRECTS {
-            let mut request = self.request(url.clone(), range);
+            let mut request = self.request(url.clone(), wanted).await?;
             let json = body.map(|_| ("content-type".to_owned(), "application/json".to_owned()));
             for header in json.into_iter().chain(headers.iter().filter(|_| url.origin() == origin).cloned()) {
                 request.headers.retain(|(name, _)| *name != header.0);
@@ -142,6 +154,7 @@ impl<'a, H: Host> Client<'a, H> {
                 }
                 _ => None,
             };
+            next.iter().for_each(|next| self.netrc.note_redirect(&url, next));
             url = match next {
                 Some(next) if next.scheme() == "https" || next.scheme() == url.scheme() => {
                     mirrors.place(&next)?
@@ -153,19 +166,19 @@ impl<'a, H: Host> Client<'a, H> {
         Err(ErrorCode::Io.error(format!("the server redirected more than {MAX_REDIRECTS} times")).into())
     }
 
-    fn request(&self, mut url: Url, range: Option<[u64; 2]>) -> Request {
-        let mut headers =
-            if self.origins.contains(&url.origin()) { self.headers.clone() } else { Vec::new() };
-        let mut set = |name: &str, value: Option<String>| {
-            if let Some(value) = value {
-                headers.retain(|(other, _)| other != name);
-                headers.push((name.to_owned(), value));
-            }
-        };
-        set("authorization", address::take_login(&mut url));
-        set("range", range.map(|[start, end]| format!("bytes={start}-{}", end - 1)));
+    async fn request(&self, mut url: Url, wanted: &[(&str, String)]) -> Result<Request> {
+        let is_typed = self.origins.contains(&url.origin());
+        let mut headers = if is_typed { self.headers.clone() } else { Vec::new() };
+        let mut login = address::take_login(&mut url);
+        if login.is_none() && headers.iter().all(|(name, _)| name != "authorization") {
+            login = self.netrc.login(self.host, &url, is_typed).await?;
+        }
+        for (name, value) in login.map(|login| ("authorization", login)).iter().chain(wanted) {
+            headers.retain(|(other, _)| other != name);
+            headers.push((name.to_string(), value.clone()));
+        }
         url.set_fragment(None);
-        Request { url: url.into(), headers, body: None }
+        Ok(Request { url: url.into(), headers, body: None })
     }
 
     /// Waits before another attempt, or gives the error to end on.

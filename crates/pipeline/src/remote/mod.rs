@@ -3,8 +3,10 @@
 mod address;
 mod bucket;
 mod client;
+mod download;
 mod fence;
 mod mirrors;
+mod netrc;
 mod query;
 mod ranged;
 mod reply;
@@ -26,6 +28,7 @@ use swathe_core::{
 
 pub use self::{
     address::{in_region, resolve, shown, without_login},
+    download::{Policy, Saved},
     fence::Fence,
     query::{Query, Reply},
 };
@@ -244,6 +247,37 @@ impl<H: Host> Host for Remote<'_, H> {
         }
         self.check_writable(path).await?;
         self.client.host.create_folder(path).await
+    }
+
+    async fn open_in_place(&self, path: &str) -> Result<H::Output> {
+        self.check_writable(path).await?;
+        self.client.host.open_in_place(path).await
+    }
+
+    async fn rename(&self, from: &str, to: &str, overwrite: bool) -> Result<()> {
+        self.check_writable(from).await?;
+        self.check_writable(to).await?;
+        self.client.host.rename(from, to, overwrite).await
+    }
+
+    async fn remove(&self, path: &str) -> Result<()> {
+        self.check_writable(path).await?;
+        self.client.host.remove(path).await
+    }
+
+    fn runs_programs(&self) -> bool {
+        self.client.host.runs_programs()
+    }
+
+    async fn execute(&self, program: &str, arguments: &[String]) -> Result<()> {
+        if self.fence.is_some() {
+            return Err(Fence::refusal("run programs"));
+        }
+        self.client.host.execute(program, arguments).await
+    }
+
+    fn random(&self) -> u32 {
+        self.client.host.random()
     }
 
     fn now(&self) -> Duration {

@@ -54,7 +54,7 @@ impl<H: Host> Remote<'_, H> {
             let url = self.client.resolve(&query.url)?;
             let attempt = async || {
                 let (response, url) =
-                    self.client.send(&url, None, &query.headers, query.body.as_deref()).await?;
+                    self.client.send(&url, &[], &query.headers, query.body.as_deref()).await?;
                 Ok(Reply { url, text: decode_text(&Body::new(response).whole(MAX_BYTES).await?) })
             };
             self.client.retry(&url, attempt).await

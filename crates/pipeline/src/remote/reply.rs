@@ -26,7 +26,9 @@ pub fn stamp(response: &Response) -> Stamp {
 
 /// Lengths and ranges then count bytes that the host has already unpacked.
 pub fn is_encoded(response: &Response) -> bool {
-    response.header("content-encoding").is_some_and(|coding| !coding.eq_ignore_ascii_case("identity"))
+    response
+        .header("content-encoding")
+        .is_some_and(|coding| !coding.is_empty() && !coding.eq_ignore_ascii_case("identity"))
 }
 
 pub fn content_length(response: &Response) -> Option<u64> {

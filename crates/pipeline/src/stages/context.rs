@@ -2,6 +2,7 @@
 
 use std::{
     cell::{Cell, RefCell},
+    collections::HashMap,
     time::{Duration, UNIX_EPOCH},
 };
 
@@ -36,6 +37,8 @@ pub struct Context<'a, H: Host> {
     pub outputs: RefCell<Vec<String>>,
     /// The DEM that the run made last. Hooks for finished DEMs take it in place of the entries.
     pub latest_dem: RefCell<Option<String>>,
+    /// The path of each member that was unpacked, in lower case, with the archive and member that it holds.
+    pub unpacked: RefCell<HashMap<String, String>>,
     /// The hook that is running.
     pub step: Cell<(HookStage, &'a str)>,
     pub watcher: &'a dyn Watcher,
@@ -91,7 +94,10 @@ impl<H: Host> Context<'_, H> {
                 .as_ref()
                 .map(drop)
                 .or_else(|error| self.notes.borrow_mut().skip_or_fail(error.clone()));
-            outcome = outcome.and_then(|()| self.watcher.progress(progress));
+            // Downloads count bytes.
+            if hook != super::fetch::STEP {
+                outcome = outcome.and_then(|()| self.watcher.progress(progress));
+            }
             replacements.push(result.ok().flatten());
         }
         drop(results);

@@ -1,30 +1,102 @@
 //! Bringing entries' files to this machine.
 
-use swathe_core::{Host, Limits, Result, is_url};
+use std::cell::Cell;
+
+use swathe_core::{ErrorCode, Host, Limits, Result, is_url};
 
 use super::{Context, Item};
+use crate::{
+    Progress, Stage,
+    remote::{Policy, Saved},
+};
 
+/// Its name in logs.
+pub const STEP: &str = "download";
 const DEFAULT_DOWNLOADS: usize = 6;
 
-/// Fetches each entry that is not here yet to its `dst_fn`.
+/// The bytes of all the downloads together.
+struct Meter(Cell<[u64; 2]>);
+
+impl Meter {
+    /// Replaces one download's `share` of what is done and of the total.
+    fn update(&self, share: &Cell<[u64; 2]>, new: [u64; 2]) -> Progress {
+        let (sums, old) = (self.0.get(), share.replace(new));
+        let [done, total] = [0, 1].map(|at| sums[at].saturating_sub(old[at]).saturating_add(new[at]));
+        self.0.set([done, total]);
+        Progress { stage: Stage::Downloading, done, total }
+    }
+}
+
+/// Fetches each entry that is not here yet to its `dst_fn`. If the hooks can make do with ranges, it only looks in the cache.
 pub async fn fetch<H: Host>(cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
     let limits =
         Limits { tasks: cx.options.downloads.map_or(DEFAULT_DOWNLOADS, usize::from), bytes: u64::MAX };
+    let listed =
+        items.iter().filter(|item| item.held.is_none()).map(listed_size).fold(0, u64::saturating_add);
+    let (meter, downloads, had_any) =
+        (Meter(Cell::new([0, listed])), cx.program.downloads(), !items.is_empty());
     let fetch = async |item: &mut Item| {
-        if item.held.is_none() {
-            let is_download = is_url(item.location());
-            if !is_download || !is_cached(cx, item).await? {
-                cx.copy(&cx.open(item).await?, &cx.target(item.path(), is_download)).await?;
-            }
-            item.held = Some(item.path().to_owned());
-            item.set("status", 0);
+        let outcome = match (&item.held, is_url(item.location()), downloads) {
+            (Some(_), ..) | (None, false, false) => Ok(()),
+            (None, false, true) => copy(cx, item).await,
+            (None, true, true) => download(cx, item, &meter).await,
+            (None, true, false) => look_up(cx, item).await,
+        };
+        match outcome {
+            Err(error) if error.code == ErrorCode::NotFound && is_optional(item) => Ok(Some(Vec::new())),
+            outcome => outcome.map(|()| None),
         }
-        Ok(None)
     };
-    cx.each_within(limits, items, fetch).await
+    cx.each_within(limits, items, fetch).await?;
+    if had_any && items.is_empty() {
+        cx.warn(STEP, "the servers have none of the files");
+    }
+    Ok(())
 }
 
-/// Whether an earlier run's download stands.
-pub async fn is_cached<H: Host>(cx: &Context<'_, H>, item: &Item) -> Result<bool> {
-    Ok(!cx.options.refresh && cx.host.inspect(item.path()).await?.is_some_and(|file| !file.directory))
+/// A module that works out its files' names cannot know which of them exist.
+fn is_optional(item: &Item) -> bool {
+    item.fields.get("optional").is_some_and(|optional| optional == true)
+}
+
+fn listed_size(item: &Item) -> u64 {
+    item.fields.get("remote_size").and_then(|size| size.as_u64()).unwrap_or(0)
+}
+
+async fn copy<H: Host>(cx: &Context<'_, H>, item: &mut Item) -> Result<()> {
+    cx.copy(&cx.open(item).await?, &cx.target(item.path(), false)).await?;
+    hold(item, Saved { path: item.path().to_owned(), encoding: None });
+    Ok(())
+}
+
+async fn download<H: Host>(cx: &Context<'_, H>, item: &mut Item, meter: &Meter) -> Result<()> {
+    let share = Cell::new([0, listed_size(item)]);
+    let progress = |done: u64, size: Option<u64>| {
+        cx.watcher.progress(meter.update(&share, [done, size.unwrap_or(done.max(share.get()[1]))]))
+    };
+    let policy = Policy { refresh: cx.options.refresh, overwrite: cx.options.overwrite };
+    let saved = cx.host.download(item.url(), item.path(), policy, &progress).await;
+    meter.update(&share, [share.get()[0]; 2]);
+    let saved = saved?;
+    if saved.path != item.path() {
+        cx.warn(&saved.path, "it was saved here because a download from another URL has its name");
+    }
+    hold(item, saved);
+    Ok(())
+}
+
+async fn look_up<H: Host>(cx: &Context<'_, H>, item: &mut Item) -> Result<()> {
+    match cx.host.cached(item.url(), item.path()).await? {
+        Some(saved) if !cx.options.refresh => hold(item, saved),
+        _ if is_optional(item) => drop(cx.open(item).await?),
+        _ => {}
+    }
+    Ok(())
+}
+
+fn hold(item: &mut Item, saved: Saved) {
+    item.set("dst_fn", &*saved.path);
+    item.set("status", 0);
+    item.fields.extend(saved.encoding.map(|encoding| ("content_encoding".to_owned(), encoding.into())));
+    item.held = Some(saved.path);
 }

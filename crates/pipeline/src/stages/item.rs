@@ -36,14 +36,13 @@ impl Item {
     }
 
     /// A file that was made from this one. It keeps the fields that are not about the bytes themselves.
-    #[allow(dead_code, reason = "the hooks that make files use it")]
     pub fn derive(&self, path: &str) -> Self {
         let mut item = Self { held: Some(path.to_owned()), ..self.clone() };
         let is_of_bytes = |key: &str| {
             key.ends_with("_hash")
                 || key.ends_with("_size")
                 || key.ends_with("_at")
-                || matches!(key, "verification" | "mime_type")
+                || matches!(key, "verification" | "mime_type" | "content_encoding")
         };
         item.fields.retain(|key, _| !is_of_bytes(key));
         item.set("dst_fn", path);

@@ -88,6 +88,7 @@ async fn run_program<H: Host>(
         notes: RefCell::new(Notes::new(options.ignore_failures)),
         outputs: RefCell::default(),
         latest_dem: RefCell::default(),
+        unpacked: RefCell::default(),
         step: Cell::new((HookStage::Manifest, "")),
         watcher: &shared,
     };
@@ -102,10 +103,8 @@ async fn run_program<H: Host>(
             {
                 fail!(InvalidArgument, "{question}; give a region, or set `yes` to go ahead");
             }
-            if program.downloads() {
-                cx.step.set((HookStage::File, "download"));
-                apart(fetch::fetch(cx, &mut items)).await?;
-            }
+            cx.step.set((HookStage::File, fetch::STEP));
+            apart(fetch::fetch(cx, &mut items)).await?;
             apart(apply(cx, HookStage::File, &mut items)).await?;
             if streams && !program.calls().any(Call::is_dry_run) {
                 summary = apart(streaming::of_items(cx, &mut items, *shared.0.borrow_mut())).await?;

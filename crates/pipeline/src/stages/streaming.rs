@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde_json::{Value, json};
 use swathe_core::{Host, Result, apart, counted, fail};
 
-use super::{Context, Item, fetch::is_cached};
+use super::{Context, Item};
 use crate::{
     ChunkOrigin, HookCall, Input, Job, Observer, Progress, Summary,
     hooks::{Chain, HookStage},
@@ -69,10 +69,7 @@ pub async fn of_items<H: Host>(
     cx.step.set((HookStage::Stream, "stream"));
     let (mut inputs, mut places) = (Vec::new(), HashMap::<String, Vec<usize>>::new());
     for place in readable(cx, items) {
-        let item = &mut items[place];
-        if item.held.is_none() && is_cached(cx, item).await? {
-            item.held = Some(item.path().to_owned());
-        }
+        let item = &items[place];
         for name in [shown(item.location()), item.path().to_owned()] {
             places.entry(name).or_default().push(place);
         }

@@ -11,6 +11,7 @@ mod scan;
 mod shared;
 mod step;
 mod thin;
+mod unpack;
 
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
@@ -30,6 +31,7 @@ pub use self::{
     shared::SharedWork,
     step::Step,
     thin::{Candidates, Keeper, Pick, Picks, Thinning},
+    unpack::UnpackUnit,
 };
 use crate::{LeftOut, PassedOver};
 

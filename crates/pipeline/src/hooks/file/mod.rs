@@ -2,6 +2,11 @@
 
 mod checksum;
 mod enrich;
+mod exec;
 mod sidecar;
+mod template;
+mod unzip;
 
-pub use self::{checksum::ChecksumArgs, enrich::EnrichArgs, sidecar::SidecarArgs};
+pub use self::{
+    checksum::ChecksumArgs, enrich::EnrichArgs, exec::ExecArgs, sidecar::SidecarArgs, unzip::UnzipArgs,
+};

@@ -1,0 +1,96 @@
+//! Inflating a stream of any length, a block at a time.
+
+use swathe_core::{Result, fail};
+use zlib_rs::{Inflate, InflateFlush, Status};
+
+/// What a gzip file starts with.
+pub const GZIP_SIGNATURE: &[u8] = b"\x1f\x8b";
+const WINDOW_BITS: u8 = 15;
+
+/// How a stream is compressed.
+#[derive(Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub enum Compression {
+    None,
+    /// With no wrapper, as in a zip.
+    Deflate,
+    /// Of any number of members, whose checksums are checked.
+    Gzip,
+}
+
+/// It is fed a stream's bytes in order.
+pub struct Inflater {
+    compression: Compression,
+    input: Vec<u8>,
+    used: usize,
+    /// None between the members of a gzip file.
+    member: Option<Inflate>,
+}
+
+impl Inflater {
+    pub fn new(compression: Compression) -> Self {
+        Self { compression, input: Vec::new(), used: 0, member: None }
+    }
+
+    /// Gives it the next bytes, once it has asked for them.
+    pub fn feed(&mut self, input: Vec<u8>) {
+        (self.input, self.used) = (input, 0);
+    }
+
+    /// How many of the bytes that it was last fed are left.
+    pub fn unused(&self) -> usize {
+        self.input.len() - self.used
+    }
+
+    /// Adds to `output`, even if it then fails, inflating at most `most` bytes. Returns whether it needs feeding.
+    pub fn inflate(&mut self, output: &mut Vec<u8>, most: usize) -> Result<bool> {
+        if self.compression == Compression::None {
+            output.extend_from_slice(&std::mem::take(&mut self.input));
+            return Ok(true);
+        }
+        let (is_gzip, name, mut filled) = (self.compression == Compression::Gzip, self.name(), output.len());
+        output.resize(filled + most, 0);
+        loop {
+            if self.member.is_none() {
+                if is_gzip {
+                    // Tape-minded tools pad the last member with zeros.
+                    self.used += self.input[self.used..].iter().take_while(|&&byte| byte == 0).count();
+                }
+                if self.used == self.input.len() {
+                    output.truncate(filled);
+                    return Ok(true);
+                }
+            }
+            // Sixteen more ask zlib for a gzip wrapper and its checksum.
+            let bits = WINDOW_BITS + if is_gzip { 16 } else { 0 };
+            let member = self.member.get_or_insert_with(|| Inflate::new(is_gzip, bits));
+            let before = [member.total_in(), member.total_out()];
+            let status =
+                member.decompress(&self.input[self.used..], &mut output[filled..], InflateFlush::NoFlush);
+            self.used += (member.total_in() - before[0]) as usize;
+            filled += (member.total_out() - before[1]) as usize;
+            let is_full = filled == output.len();
+            if status == Ok(Status::StreamEnd) {
+                self.member = None;
+                continue;
+            }
+            output.truncate(filled);
+            if let Err(error) = status {
+                let cause = member.error_message().unwrap_or(error.as_str());
+                fail!(Damaged, "the {name} data is damaged ({cause})");
+            }
+            return Ok(!is_full);
+        }
+    }
+
+    /// Checks that the stream may end here.
+    pub fn finish(&self) -> Result<()> {
+        if self.member.is_some() {
+            fail!(Damaged, "the {} data is cut short", self.name());
+        }
+        Ok(())
+    }
+
+    fn name(&self) -> &'static str {
+        if self.compression == Compression::Gzip { "gzip" } else { "compressed" }
+    }
+}
