@@ -1,4 +1,16 @@
-import { constants, type FileHandle, link, mkdir, open, realpath, rename, rm, stat, unlink, writeFile } from "node:fs/promises";
+import {
+  constants,
+  type FileHandle,
+  link,
+  mkdir,
+  open,
+  realpath,
+  rename,
+  rm,
+  stat,
+  unlink,
+  writeFile,
+} from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 
 import { SwatheError } from "../../pkg/src/error.js";

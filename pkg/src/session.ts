@@ -112,8 +112,9 @@ export class Session {
     return this.#lend("", this.#runtime.openInPlace(path));
   }
 
-  rename(from: string, to: string, overwrite: boolean): Promise<void> {
-    return this.#runtime.rename(from, to, overwrite);
+  async rename(from: string, to: string, overwrite: boolean): Promise<void> {
+    await this.#runtime.rename(from, to, overwrite);
+    this.outputs.set(to, to);
   }
 
   remove(path: string): Promise<void> {
@@ -193,7 +194,7 @@ export class Session {
   async #lend(name: string, creating: Promise<OutputFile>) {
     this.#files.add(creating);
     const file = await creating;
-    // Downloads and the members of archives are entries.
+    // Downloads and the members of archives must not hold up a cancellation.
     let isOutput = name !== "";
     return {
       write: (offset: number, bytes: Uint8Array) => file.write(offset, bytes),
