@@ -140,12 +140,7 @@ export class Session {
 
   request(request: string): Exchange {
     const forget = () => this.#exchanges.delete(exchange);
-    const exchange: Exchange = new Exchange(
-      request,
-      this.#supplied.fetch ?? fetch,
-      this.#runtime,
-      forget,
-    );
+    const exchange: Exchange = new Exchange(request, this.#supplied.fetch ?? fetch, this.#runtime, forget);
     this.#exchanges.add(exchange);
     return exchange;
   }
