@@ -1,34 +1,32 @@
-import {
-  constants,
-  type FileHandle,
-  link,
-  mkdir,
-  open,
-  realpath,
-  rename,
-  rm,
-  stat,
-  unlink,
-  writeFile,
-} from "node:fs/promises";
+import * as fs from "node:fs";
+import { mkdir, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
+import { promisify } from "node:util";
 
 import { SwatheError } from "../../pkg/src/error.js";
 import type { OutputFile } from "../../pkg/src/runtime.js";
-import { hasCode, read } from "./files.js";
+import { DIRECT_BYTES, hasCode, read, takeTurn } from "./files.js";
+
+const writeInPool = promisify(fs.write);
+const syncData = promisify(fs.fdatasync);
 
 /** A hidden file beside `name`, moved into place on commit. */
 export async function createAtomicFile(name: string, overwrite: boolean, mode?: number): Promise<OutputFile> {
+  await takeTurn();
   // A link keeps pointing at its file, and a private file stays private.
-  const target = await realpath(name).catch(() => resolve(name));
-  const old = await stat(target).catch(() => undefined);
+  const isTaken = fs.existsSync(name);
+  const target = isTaken ? fs.realpathSync.native(name) : resolve(name);
   const temporary = hiddenBeside(target);
-  const file = await open(temporary, "wx", mode ?? old?.mode).catch((cause: NodeJS.ErrnoException) => {
-    throw new SwatheError("io", `cannot write in its folder: ${cause.message.split(",")[0]}`, { cause });
-  });
+  let output: OutputFile;
+  try {
+    output = inPlace(temporary, "wx", mode ?? (isTaken ? fs.statSync(target).mode : undefined));
+  } catch (cause) {
+    throw new SwatheError("io", `cannot write in its folder: ${(cause as Error).message.split(",")[0]}`, {
+      cause,
+    });
+  }
   let discarded: Promise<void> | undefined;
   let isPlaced = false;
-  const output = inPlace(file, temporary);
   return {
     ...output,
     async commit() {
@@ -46,23 +44,32 @@ export async function createAtomicFile(name: string, overwrite: boolean, mode?: 
 }
 
 export async function openInPlace(path: string): Promise<OutputFile> {
-  return inPlace(await open(path, constants.O_RDWR | constants.O_CREAT), path);
+  await takeTurn();
+  return inPlace(path, fs.constants.O_RDWR | fs.constants.O_CREAT);
 }
 
-function inPlace(file: FileHandle, path: string): OutputFile {
+function inPlace(path: string, flags: fs.OpenMode, mode?: number): OutputFile {
+  const file = fs.openSync(path, flags, mode);
+  let latest: Promise<unknown> = Promise.resolve();
   let closed: Promise<void> | undefined;
-  const close = () => (closed ??= file.close());
+  // A descriptor that is closed while it is in use could be given to another file.
+  const inOrder = <T>(use: () => T | Promise<T>): Promise<T> =>
+    closed ? Promise.reject(new SwatheError("io", "it has been closed")) : (latest = latest.then(use, use));
+  const close = () => (closed ??= inOrder(() => fs.closeSync(file)));
   return {
-    async write(offset, bytes) {
-      for (let done = 0; done < bytes.length;) {
-        done += (await file.write(bytes, done, bytes.length - done, offset + done)).bytesWritten;
-      }
-    },
+    write: (offset, bytes) =>
+      inOrder(async () => {
+        for (let done = 0; done < bytes.length;) {
+          const call = [file, bytes, done, bytes.length - done, offset + done] as const;
+          done +=
+            bytes.length > DIRECT_BYTES ? (await writeInPool(...call)).bytesWritten : fs.writeSync(...call);
+        }
+      }),
     read: (start, end) => read(path, start, end),
     seal: close,
     async commit() {
       // Otherwise a power cut could keep a rename and lose the contents.
-      if (!closed) await file.datasync();
+      if (!closed) await inOrder(() => syncData(file));
       await close();
       return path;
     },
@@ -71,18 +78,18 @@ function inPlace(file: FileHandle, path: string): OutputFile {
 }
 
 export async function move(from: string, to: string, overwrite: boolean): Promise<void> {
+  await takeTurn();
   try {
-    await (overwrite ? rename(from, to) : placeIfAbsent(from, to));
+    if (overwrite) fs.renameSync(from, to);
+    else placeIfAbsent(from, to);
   } catch (error) {
     if (!hasCode(error, "ENOENT")) throw error;
     throw new SwatheError("not_found", "it was removed by something else during the run");
   }
 }
 
-export async function remove(path: string): Promise<void> {
-  await unlink(path).catch((error: unknown) => {
-    if (!hasCode(error, "ENOENT")) throw error;
-  });
+export function remove(path: string): Promise<void> {
+  return rm(path, { force: true });
 }
 
 /** A link at `path` is replaced, never followed: the user did not name this file. */
@@ -104,14 +111,14 @@ function hiddenBeside(target: string): string {
 }
 
 /** A hard link fails if the name is taken. File systems that have none get a check and a rename. */
-async function placeIfAbsent(temporary: string, target: string): Promise<void> {
+function placeIfAbsent(temporary: string, target: string): void {
   try {
-    await link(temporary, target);
+    fs.linkSync(temporary, target);
   } catch (error) {
-    if (hasCode(error, "EEXIST") || (await stat(target).catch(() => undefined))) {
+    if (hasCode(error, "EEXIST") || fs.existsSync(target)) {
       throw new SwatheError("output_exists", "it was created by something else during the run");
     }
-    return rename(temporary, target);
+    return fs.renameSync(temporary, target);
   }
-  await remove(temporary);
+  fs.unlinkSync(temporary);
 }

@@ -1,10 +1,29 @@
-import { open, readdir, realpath, stat } from "node:fs/promises";
+// Calls that take microseconds are made directly: a trip through Node's thread pool costs many times more.
+import { closeSync, openSync, read as readFd, readSync, realpathSync, statSync } from "node:fs";
+import { readdir } from "node:fs/promises";
+import { setImmediate } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
 
 import { SwatheError } from "../../pkg/src/error.js";
 import type { Entry } from "../../pkg/src/runtime.js";
 
 const BILLION = 1_000_000_000n;
+/** A longer read or write goes to the thread pool. */
+export const DIRECT_BYTES = 64 << 10;
+const TURN_MILLISECONDS = 10;
+
+const readInPool = promisify(readFd);
+let turnEnds = 0;
+let nextTurn: Promise<void> | undefined;
+
+/** Lets timers and messages through, which a long series of direct calls would starve. */
+export function takeTurn(): Promise<void> {
+  if (performance.now() < turnEnds) return Promise.resolve();
+  return (nextTurn ??= setImmediate().then(() => {
+    [turnEnds, nextTurn] = [performance.now() + TURN_MILLISECONDS, undefined];
+  }));
+}
 
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return codes.includes((error as NodeJS.ErrnoException).code ?? "");
@@ -16,14 +35,16 @@ export function pathOf(source: string | URL): string {
 }
 
 export async function inspect(path: string): Promise<Entry | undefined> {
+  await takeTurn();
   try {
-    const [stats, location] = await Promise.all([stat(path, { bigint: true }), realpath(path)]);
+    const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
+    if (!stats) return undefined;
     if (!stats.isFile() && !stats.isDirectory()) {
       throw new SwatheError("unsupported", "it is a pipe or a device, not a file");
     }
     return {
       name: path,
-      location,
+      location: realpathSync.native(path),
       directory: stats.isDirectory(),
       size: Number(stats.size),
       ...(stats.birthtimeNs > 0n && { created: Number(stats.birthtimeNs / BILLION) }),
@@ -44,16 +65,19 @@ export function list(location: string): Promise<string[]> {
 
 export async function read(location: string, start: number, end: number): Promise<Uint8Array> {
   const bytes = Buffer.allocUnsafe(end - start);
-  const file = await open(location);
+  await takeTurn();
+  const file = openSync(location, "r");
   try {
     let filled = 0;
     while (filled < bytes.length) {
-      const { bytesRead } = await file.read(bytes, filled, bytes.length - filled, start + filled);
+      const call = [file, bytes, filled, bytes.length - filled, start + filled] as const;
+      const bytesRead =
+        bytes.length > DIRECT_BYTES ? (await readInPool(...call)).bytesRead : readSync(...call);
       if (bytesRead === 0) break;
       filled += bytesRead;
     }
     return bytes.subarray(0, filled);
   } finally {
-    await file.close();
+    closeSync(file);
   }
 }
