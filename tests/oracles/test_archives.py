@@ -53,9 +53,10 @@ def test_entries_and_checksums_equal_fetchezs(tmp_path, swathe, node):
     algorithms = ["md5", "sha1", "sha224", "sha256", "sha384", "sha512", "sha3_256", "sha3_512"]
     hooks = [
         {"name": "extract", "args": {"members": ["*.xyz", "mpt"]}},
-        {"name": "exec", "args": {"cmd": "cp {file} {output}", "output": {"suffix": "_c", "update_entry": False}}},
         *({"name": "checksum", "args": {"algo": algo}} for algo in algorithms),
         {"name": "audit"},
+        # Fetchez cannot write an audit of what `exec` has made.
+        {"name": "exec", "args": {"cmd": "cp {file} {output}", "output": {"extension": "txt"}, "stage": "post"}},
     ]
     paths = [f"in/{path.name}" for path in sorted(source.iterdir())]
     modules = [{"module": "file", "args": {"paths": paths}}]
@@ -70,9 +71,10 @@ def test_entries_and_checksums_equal_fetchezs(tmp_path, swathe, node):
         shutil.copytree(source, tmp_path / "in")
         run()
         hashes = [f"{algo}_hash" for algo in algorithms]
-        results.append(audit(tmp_path, "dst_fn", "src_fn", "status", "local_size", "artifacts", *hashes))
+        files = {path: path.stat().st_size for path in (tmp_path / "in").rglob("[!.]*") if path.is_file()}
+        results.append((audit(tmp_path, "dst_fn", "src_fn", "status", "local_size", *hashes), files))
         shutil.rmtree(tmp_path / "in")
-    assert len(results[0]) == 8
+    assert len(results[0][0]) == 8
     assert results[1] == results[0]
     assert results[2] == results[0]
 
