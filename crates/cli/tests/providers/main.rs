@@ -2,6 +2,7 @@
 #![allow(clippy::disallowed_methods, clippy::disallowed_types)]
 
 mod built_in;
+mod damage;
 mod own;
 mod places;
 mod stac;

@@ -83,7 +83,9 @@ impl Search {
             .filter(|link| link["type"].as_str().is_none_or(|kind| kind.contains("json")))
             .filter_map(|link| Some((reply.url.join(link["href"].as_str()?).ok()?, is_post(link))))
             .collect();
-        match offers.iter().find(|(_, is_post)| *is_post).or(offers.first()) {
+        // CQL2's text is meant for a query string, and some servers refuse it in a body.
+        let wants_post = !self.filter.as_ref().is_some_and(Value::is_string);
+        match offers.iter().find(|(_, is_post)| *is_post == wants_post).or(offers.first()) {
             Some(offer) => Ok(offer.clone()),
             None => Err(reply.is_not("a STAC API's landing page, with a `search` link")),
         }

@@ -91,7 +91,7 @@ impl Paged {
             let has_more = match (total, at(&self.more)) {
                 (Some(total), _) => count < total,
                 (_, Some(more)) => more == true,
-                _ => (self.offset.is_some() || next.is_some()) && !records.is_empty(),
+                _ => next.is_some() || self.offset.is_some() && !records.is_empty(),
             };
             if seen.len() == known && (has_more || !records.is_empty()) {
                 fail!(
