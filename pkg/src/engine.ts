@@ -19,7 +19,7 @@ export interface HostOptions {
   signal?: AbortSignal;
   /** Called as files are opened, points read and tiles written. */
   onProgress?: (progress: Progress) => void;
-  /** Takes each line that `pipe` or `list` prints. Default: `console.log`. */
+  /** Takes each line that `pipe`, `list` or `xyz-write` prints. Default: `console.log`. */
   onLine?: (line: string) => void;
   /** How many workers to use. It never changes the result. Default: one for each processor, up to 16. */
   workers?: number;

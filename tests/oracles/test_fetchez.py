@@ -1,6 +1,7 @@
 """The seven bands of a stack, beside real Fetchez."""
 
 import shutil
+import subprocess
 
 import fetchez
 import numpy as np
@@ -16,12 +17,13 @@ def fetchez_stack(tmp_path, monkeypatch):
     for registry in (ModuleRegistry, HookRegistry, ReaderRegistry):
         registry.load_all()
 
-    def run(folder, region, crs, inc, reproject):
+    def run(folder, region, crs, inc, reproject, **stack):
         module = {"module": "local_fs", "args": {"path": [str(folder)], "ext": ".laz"}, "region_srs": crs}
         stream = fetchez.read(module, region=region)
         if reproject:
             stream.pipe("stream-reproject", dst_srs=crs)
-        stream.pipe("points2pixels", x_inc=inc, y_inc=inc).pipe("multi_stack", output="fetchez.tif", res=inc, crs=crs)
+        stream.pipe("points2pixels", x_inc=inc, y_inc=inc)
+        stream.pipe("multi_stack", output="fetchez.tif", res=inc, crs=crs, **stack)
         for _ in stream:
             pass
         return next(tmp_path.rglob("fetchez_*[0-9].tif"))
@@ -73,3 +75,21 @@ def test_adjoining_tiles_in_their_own_crs(points, tmp_path, node, fetchez_stack,
     node(script, folder=folder, region=region, inc=inc)
     theirs = fetchez_stack(folder, region, "EPSG:2154", inc, False)
     assert_same_stack(tmp_path / "ours.tif", theirs, int((tmp_path / "used").read_text()))
+
+
+def test_a_stack_resumed_for_each_tile(points, tmp_path, swathe, fetchez_stack):
+    region = [770_550, 770_600, 6_277_500, 6_277_600]
+    words = ["-R", "/".join(map(str, region)), "--overwrite", "--hook"]
+    for index, tile in enumerate(sorted(points.glob("test_data_77055_*"))):
+        folder = copies([tile], tmp_path / f"in{index}")
+        theirs = fetchez_stack(folder, region, "EPSG:2154", 1, False, state=str(tmp_path / "theirs.tif"))
+        swathe("run", folder, *words, "multi_stack:res=1,output=ours.tif,state=ours.state,nodata=-9999")
+    with rasterio.open(theirs) as file:
+        total = file.read(2, masked=True).sum()
+    assert_same_stack(tmp_path / "ours.tif", theirs, total)
+
+    (state,) = tmp_path.rglob("theirs*.tif")
+    before = state.read_bytes()
+    with pytest.raises(subprocess.CalledProcessError):
+        swathe("run", folder, *words, f"multi_stack:res=1,output=ours.tif,state={state},resume=false")
+    assert state.read_bytes() == before

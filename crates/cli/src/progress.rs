@@ -29,6 +29,10 @@ impl Observer<Chunk> for Watcher {
         self.bar.suspend(|| crate::print(&(printable(line) + "\n")))
     }
 
+    fn print_lines(&mut self, lines: &str) -> Result<()> {
+        self.bar.suspend(|| crate::print(lines))
+    }
+
     fn confirm(&mut self, what: &str) -> bool {
         let ask = || {
             eprint!("{}", question(what));

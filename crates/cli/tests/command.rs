@@ -124,7 +124,7 @@ fn convert_applies_its_filters_and_says_what_it_wrote() {
     let (status, stdout, stderr) = swathe(&folder, words);
     assert_eq!((status, stdout.as_str()), (0, ""), "{stderr}");
     assert_eq!(fs::read_to_string(folder.path().join("a.xyz")).unwrap(), "1.50 1.50 4.00\n3.00 3.00 2.00\n");
-    for phrase in ["1 cropped, 1 out of the height range, 1 thinned", "Wrote a.xyz"] {
+    for phrase in ["1 cropped, 1 out of range, 1 thinned", "Wrote a.xyz"] {
         assert!(stderr.contains(phrase), "{stderr}");
     }
     assert!(swathe(&folder, words).2.contains("--overwrite"));

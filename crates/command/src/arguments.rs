@@ -76,6 +76,9 @@ pub struct Grid {
     /// What each cell holds
     #[arg(long, default_value = "mean", value_parser = ["mean", "min", "max", "count", "stddev"])]
     mode: String,
+    /// Fill empty cells from the valid ones within 1000 cells, or as many as --fill=CELLS says
+    #[arg(long, value_name = "CELLS", require_equals = true)]
+    fill: Option<Option<f64>>,
     /// The classes to use, such as 2,9, or `all` [default: all but noise and withheld points]
     #[arg(long, value_name = "LIST")]
     classes: Option<String>,
@@ -233,6 +236,7 @@ impl Grid {
             "output": self.output,
             "inc": self.inc,
             "mode": self.mode,
+            "fill": self.fill.map(|cells| cells.map_or(json!(true), |cells| json!(cells))),
             "classes": self.classes,
             "withheld": self.withheld.then_some(true),
             "crs": self.crs,

@@ -34,7 +34,7 @@ const OUTPUTS_NAMED: usize = 10;
 
 /// Names come from users' files, and must not be able to command the terminal.
 pub fn printable(text: &str) -> String {
-    text.replace(char::is_control, "\u{fffd}")
+    text.replace(|letter: char| letter.is_control() && letter != '\t', "\u{fffd}")
 }
 
 /// How to ask whether to go ahead with `what`.
@@ -110,6 +110,7 @@ impl Printout {
                 "Read {points} from {files} in {seconds:.2} s, and used {}",
                 Grouped(summary.points_used)
             )),
+            0 if summary.passed_over.in_state > 0 => {}
             1 => self.say(&format!("Finished with 1 entry in {seconds:.2} s")),
             entries => {
                 self.say(&format!("Finished with {} entries in {seconds:.2} s", Grouped(entries as u64)))
@@ -120,11 +121,15 @@ impl Printout {
         for (files, evidence) in passed_over.into_iter().filter(|(files, _)| *files > 0) {
             self.say(&format!("Skipped {} outside the region, by {evidence}", counted(files, "file")));
         }
+        if summary.passed_over.in_state > 0 {
+            let files = counted(summary.passed_over.in_state, "file");
+            self.say(&format!("Skipped {files} that the state already holds"));
+        }
         if summary.points_used < summary.points_read {
             self.say(&format!("Left out {}", summary.left_out.describe()));
         }
         summary.transforms.iter().for_each(|transform| self.say(&format!("Reprojected {transform}")));
-        if let Some(points) = &summary.points {
+        if let Some(points) = summary.points.as_ref().filter(|points| points.output != "-") {
             let (size, crs) = (size_of_file(points.bytes), points.crs.as_deref().unwrap_or("no CRS"));
             self.say(&format!(
                 "Wrote {} ({size}): {}, {crs}, height unit {}",

@@ -16,6 +16,7 @@ pub mod las;
 pub mod octree;
 #[cfg(feature = "parquet")]
 pub mod parquet;
+pub mod png;
 pub mod precision;
 pub mod raster;
 mod reader;

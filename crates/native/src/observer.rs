@@ -11,6 +11,7 @@ pub trait Boxing {
     fn wants_chunks(&self) -> bool;
     fn progress(&mut self, progress: Progress) -> Result<()>;
     fn print(&mut self, line: &str) -> Result<()>;
+    fn print_lines(&mut self, lines: &str) -> Result<()>;
     fn confirm(&mut self, what: &str) -> bool;
     fn chunk(&mut self, chunk: Chunk, origin: ChunkOrigin) -> LocalBoxFuture<'_, Result<()>>;
     fn window(&mut self, cells: Chunk, origin: WindowOrigin) -> LocalBoxFuture<'_, Result<()>>;
@@ -27,6 +28,10 @@ impl<O: Observer<Chunk>> Boxing for O {
 
     fn print(&mut self, line: &str) -> Result<()> {
         Observer::print(self, line)
+    }
+
+    fn print_lines(&mut self, lines: &str) -> Result<()> {
+        Observer::print_lines(self, lines)
     }
 
     fn confirm(&mut self, what: &str) -> bool {
@@ -53,6 +58,10 @@ impl Observer<Chunk> for Erased<'_> {
 
     fn print(&mut self, line: &str) -> Result<()> {
         Boxing::print(self.0, line)
+    }
+
+    fn print_lines(&mut self, lines: &str) -> Result<()> {
+        Boxing::print_lines(self.0, lines)
     }
 
     fn confirm(&mut self, what: &str) -> bool {

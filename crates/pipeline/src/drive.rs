@@ -73,6 +73,11 @@ pub trait Observer<Chunk> {
         Ok(())
     }
 
+    /// Takes many lines of points from `xyz-write`, each with its newline.
+    fn print_lines(&mut self, lines: &str) -> Result<()> {
+        lines.lines().try_for_each(|line| self.print(line))
+    }
+
     /// Whether the user agrees to what the sentence says is about to happen.
     fn confirm(&mut self, _: &str) -> bool {
         false

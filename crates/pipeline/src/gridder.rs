@@ -1,12 +1,14 @@
 //! Folding points into a grid, and writing it.
 
-use swathe_core::{Extent, Host, Lattice, Result, apart, fail};
-use swathe_formats::cog::Description;
-use swathe_raster::{NODATA, Statistic, SumGrid, Weighting};
+use swathe_core::{Extent, Host, Lattice, Result, Window, apart, fail};
+use swathe_crs::GeoKeys;
+use swathe_formats::cog::{Description, Samples};
+use swathe_raster::{NODATA, Raster, Statistic, SumGrid, Weighting};
 
 use crate::{
-    GridSummary, Observer,
+    GridSummary, Observer, Progress,
     classes::ClassFilter,
+    dem::{Operation, Product, Written, blocks_of_grid},
     drive::Fold,
     flow::Flow,
     frame::Frame,
@@ -15,6 +17,8 @@ use crate::{
     planner::Plan,
     region::Area,
     source::Source,
+    state::State,
+    summary::SourceCount,
     work::{Folded, Placement, Sink, Step, Tally, Work},
     write::Target,
     write_raster::write_raster,
@@ -25,6 +29,7 @@ pub async fn grid<H: Host>(
     mut plan: Plan<'_>,
     maps: &[(&str, Box<dyn Map>)],
     gridding: &Gridding,
+    mut state: Option<&mut State<'_>>,
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<(Outcome, Option<GridSummary>)> {
     plan.check_classes(&gridding.common.classes)?;
@@ -36,55 +41,96 @@ pub async fn grid<H: Host>(
             .for_each(|flow| flow.select(gridding.filter(&flow.source.settings.args.classes)));
         apart(plan.map(host, maps)).await?;
     }
-    let frame = Frame::new(gridding, plan.sources, &plan.flows[0], plan.region, plan.notes)?;
-    let keys = frame.crs.as_ref().map(|crs| crs.to_geo_keys(&frame.heights)).transpose()?;
-    let mut fold = None;
-    if let Some(output) = &gridding.output {
-        apart(check_output(host, output, plan.sources)).await.map_err(|error| error.in_file(&output.name))?;
-        let sums = SumGrid::new(gridding.statistic, plan.options.memory_bytes()?);
-        fold = Some(GridFold {
-            sums,
-            growing: frame.bounds.is_none().then_some((frame.lattice, Extent::EMPTY)),
-        });
-    }
+    let mut frame = Frame::new(gridding, plan.sources, &plan.flows[0], plan.region, plan.notes)?;
     if let Some((extent, _)) = frame.bounds {
         plan.clip_ahead(&Area { extent, crs: frame.crs.clone() });
     }
-    plan.thin(host, observer).await?;
-    let works = works(&mut plan, gridding, &frame, has_maps, observer.wants_chunks())?;
-    let epsg = frame.crs.as_ref().and_then(|crs| crs.epsg());
-    let outcome = plan.read(host, (works, Some(epsg)), &mut fold, observer).await?;
-    outcome.check_used(true)?;
+    state.iter_mut().try_for_each(|state| state.settle(&mut frame, &mut plan))?;
+    let keys = frame.crs.as_ref().map(|crs| crs.to_geo_keys(&frame.heights)).transpose()?;
+    let (budget, earlier) =
+        (plan.options.memory_bytes()?, state.as_ref().map_or(Extent::EMPTY, |state| state.extent()));
+    let mut fold = None;
+    if let Some(output) = &gridding.output {
+        apart(check_output(host, output, plan.sources)).await.map_err(|error| error.in_file(&output.name))?;
+        let sums = SumGrid::new(gridding.statistic, budget);
+        fold = Some(GridFold { sums, growing: frame.bounds.is_none().then_some((frame.lattice, earlier)) });
+    }
+    let (known, new) = plan.sources.split_at(state.as_ref().map_or(0, |state| state.known));
+    let ranks = match (&mut state, &mut fold) {
+        (Some(state), Some(fold)) => apart(state.restore(host, new, &mut fold.sums)).await?,
+        _ => gridding.strategy.ranks(&new.iter().map(Source::weight).collect::<Vec<_>>()),
+    };
+    let mut outcome = Outcome::of_nothing();
+    if !new.is_empty() {
+        plan.thin(host, observer).await?;
+        (plan.sources, plan.flows) = (new, plan.flows.split_off(known.len()));
+        let works = works(&mut plan, gridding, (&frame, &ranks), has_maps, observer.wants_chunks())?;
+        let epsg = frame.crs.as_ref().and_then(|crs| crs.epsg());
+        outcome = plan.read(host, (works, Some(epsg)), &mut fold, observer).await?;
+        outcome.check_used(state.as_ref().is_none_or(|state| state.is_empty()))?;
+    }
     let (Some(output), Some(fold)) = (&gridding.output, fold) else { return Ok((outcome, None)) };
 
-    let window = frame
-        .bounds
-        .map_or_else(|| frame.lattice.covering(&outcome.tally.grid_extent), |(_, window)| Ok(window))?;
-    let raster = fold.sums.finish(window);
+    let extent = earlier.union(&outcome.tally.grid_extent);
+    let window = frame.bounds.map_or_else(|| frame.lattice.covering(&extent), |(_, window)| Ok(window))?;
+    let saved = match &mut state {
+        Some(state) => apart(state.write(host, (new, &ranks), &outcome, &fold.sums)).await?,
+        None => None,
+    };
+    let raster = (fold.sums.finish(window), window);
+    let mut progress = |progress| observer.progress(progress);
+    let summary =
+        apart(write_grid(host, (gridding, output), (frame, keys), raster, budget, &mut progress)).await;
+    let summary = summary.map_err(|error| error.in_file(&output.name))?;
+    if let Some((state, file)) = state.zip(saved) {
+        apart(state.commit(host, file)).await?;
+    }
+    let unread = known.iter().map(|source| SourceCount { name: source.name().to_owned(), read: 0, used: 0 });
+    outcome.sources.splice(..0, unread);
+    outcome.tally.passed_over.in_state = known.len() as u64;
+    Ok((outcome, Some(summary)))
+}
+
+async fn write_grid<H: Host>(
+    host: &H,
+    (gridding, output): (&Gridding, &Target),
+    (frame, keys): (Frame, Option<GeoKeys>),
+    (raster, window): (Raster, Window),
+    budget: u64,
+    progress: &mut dyn FnMut(Progress) -> Result<()>,
+) -> Result<GridSummary> {
     let z_unit = frame.heights.unit.map(|unit| unit.name).unwrap_or_default();
-    let bands = gridding.statistic.bands();
+    let (bands, geotransform) = (gridding.statistic.bands(), frame.lattice.geotransform(window.first));
     let unit = |band: &str| (!matches!(band, "count" | "weight" | "x" | "y")).then(|| z_unit.clone());
     let description = Description {
         size: window.size,
         bands: bands.iter().map(|&band| (band.to_owned(), unit(band))).collect(),
-        geotransform: frame.lattice.geotransform(window.first),
+        geotransform: Some(geotransform),
         keys,
-        nodata: NODATA,
+        samples: Samples::Floats { nodata: NODATA },
         metadata: if gridding.statistic == Statistic::Stack { gridding.strategy.tags() } else { Vec::new() },
     };
-    let summary = GridSummary {
+    let file = host.create(&output.name, output.overwrite).await?;
+    let Written { valid, bytes } = match gridding.fill {
+        Some(fill) => {
+            let product = Product { operation: Operation::Fill(fill), description, is_png: false };
+            apart(product.write(host, (blocks_of_grid(&raster), budget), file, progress)).await?
+        }
+        None => Written {
+            valid: raster.filled(),
+            bytes: write_raster(host, file, raster, description, progress).await?,
+        },
+    };
+    Ok(GridSummary {
         output: output.name.clone(),
         size: window.size,
-        geotransform: description.geotransform,
+        geotransform,
         crs: frame.crs.map(|crs| crs.to_string()),
         z_unit,
         bands: bands.iter().map(|&band| band.to_owned()).collect(),
-        filled_cells: raster.filled(),
-        bytes: apart(write_raster(host, output, raster, description, observer))
-            .await
-            .map_err(|error| error.in_file(&output.name))?,
-    };
-    Ok((outcome, Some(summary)))
+        filled_cells: valid,
+        bytes,
+    })
 }
 
 async fn check_output(host: &impl Host, output: &Target, sources: &[Source]) -> Result<()> {
@@ -103,12 +149,11 @@ async fn check_output(host: &impl Host, output: &Target, sources: &[Source]) -> 
 fn works(
     plan: &mut Plan,
     gridding: &Gridding,
-    frame: &Frame,
+    (frame, ranks): (&Frame, &[u32]),
     is_selected: bool,
     show_cells: bool,
 ) -> Result<Vec<Work>> {
-    let ranks = gridding.strategy.ranks(&plan.sources.iter().map(Source::weight).collect::<Vec<_>>());
-    let work = |(flow, rank): (&mut Flow, u32)| {
+    let work = |(flow, &rank): (&mut Flow, &u32)| {
         let source = flow.source;
         let filter = gridding.filter(&source.settings.args.classes);
         let (before, after) = if is_selected {

@@ -32,11 +32,18 @@ pub async fn index<H: Host>(host: &H, job: &Job, observer: &mut impl Observer<H:
     if job.options.contains_key("region") {
         fail!(InvalidArgument, "an index is of whole files, so it takes no region");
     }
-    let mut job = job.clone();
+    index_on(&Remote::new(host, job)?, job.clone(), observer).await
+}
+
+/// The same, on a host that already reads URLs.
+pub async fn index_on<H: Host>(
+    host: &H,
+    mut job: Job,
+    observer: &mut impl Observer<H::Chunk>,
+) -> Result<Indexed> {
     if Sidecars::choose(None, host)? == Sidecars::Off {
         job.options.entry("sidecars").or_insert("beside".into());
     }
-    let host = &Remote::new(host, &job)?;
     let mut run = apart(Run::open(host, &job, observer)).await?;
     let (mut sidecars, mut lacking) = (Vec::new(), Vec::new());
     let nowhere = Query { region: Some(vec![Extent::EMPTY]), ..Query::default() };

@@ -4,6 +4,7 @@
 mod catalog;
 mod cells;
 mod classes;
+mod dem;
 mod drive;
 mod findings;
 mod flow;
@@ -33,6 +34,7 @@ mod sidecar;
 mod source;
 mod stac;
 mod stages;
+mod state;
 mod summary;
 mod thinning;
 mod windows;
@@ -53,8 +55,8 @@ pub use summary::{GridSummary, LeftOut, PassedOver, PointsSummary, Skipped, Summ
 pub use swathe_formats::table::csv as records_to_csv;
 pub use windows::{WindowOrigin, WindowSummary, read_raster};
 pub use work::{
-    CellUnit, ColumnStats, CompressUnit, HashUnit, NodeUnit, PointUnit, SortUnit, SubtreeUnit, TileUnit,
-    UnpackUnit,
+    CellUnit, ColumnStats, CompressUnit, HashUnit, HeightsUnit, NodeUnit, PatchUnit, PointUnit, SortUnit,
+    SubtreeUnit, TileUnit, UnpackUnit,
 };
 
 /// JSON Schemas of every option and result, from which the TypeScript types and the reference are made.

@@ -37,6 +37,11 @@ impl Outcome {
         }
     }
 
+    /// Of a run that had nothing new to read.
+    pub fn of_nothing() -> Self {
+        Self { files: 0, tally: Tally::default(), sources: Vec::new(), missed_the_area: false, no_data: None }
+    }
+
     /// Fails if points `are_needed` and none came through.
     pub fn check_used(&self, are_needed: bool) -> Result<()> {
         self.no_data.clone().filter(|_| are_needed).map_or(Ok(()), Err)

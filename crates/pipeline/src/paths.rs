@@ -22,6 +22,12 @@ pub fn split(path: &str) -> (&str, &str) {
     path.split_at(path.rfind(SEPARATORS).map_or(0, |at| at + 1))
 }
 
+/// The name without its last extension.
+pub fn stem(path: &str) -> &str {
+    let name = split(path).1;
+    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+}
+
 /// From the working directory, where there is one.
 pub async fn absolute(host: &impl Host, path: &str) -> Result<String> {
     let here = if is_absolute(path) { None } else { host.inspect(".").await? };

@@ -189,7 +189,11 @@ impl<'a> Plan<'a> {
     }
 
     fn needs_every_point(&self) -> bool {
-        self.has_custom_hook || !self.thinnings.is_empty()
+        self.has_custom_hook || self.thins()
+    }
+
+    pub fn thins(&self) -> bool {
+        !self.thinnings.is_empty()
     }
 
     /// Converts all heights to the unit of the first source's.

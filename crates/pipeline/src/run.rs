@@ -7,12 +7,13 @@ use crate::{
     drive::Fold,
     flow::Flow,
     gridder::{GridFold, grid},
-    hooks::{Chain, End},
+    hooks::{Chain, End, Gridding},
     options::RunOptions,
     outcome::Outcome,
     planner::Plan,
     region::Area,
     source::{Source, open_all},
+    state::State,
     summary::Notes,
     work::{Sink, Step, Tally},
     write::write,
@@ -24,7 +25,7 @@ pub async fn run_stream<H: Host>(
     mut job: Job,
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Summary> {
-    let Chain { reader_args, maps, mut end } = Chain::new(&job.hooks)?;
+    let Chain { reader_args, maps, mut end, .. } = Chain::new(&job.hooks)?;
     for inputs in job.inputs.chunk_by_mut(|a, b| a.hooks == b.hooks) {
         let own = Chain::new(&inputs[0].hooks)?.reader_args;
         inputs
@@ -33,10 +34,15 @@ pub async fn run_stream<H: Host>(
     }
     let mut run = apart(Run::open(host, &job, observer)).await?;
     let output = end.place(&run.options);
+    let mut state = None;
+    if let End::Grid(gridding @ Gridding { state: Some(keeping), .. }) = &end {
+        state = Some(apart(State::open(host, gridding, keeping, &mut run)).await?);
+    }
     let mut plan = Plan::new(&mut run);
     let (Outcome { files, tally, sources, .. }, grid, points) = match &end {
         End::Grid(gridding) => {
-            let (outcome, written) = apart(grid(host, plan, &maps, gridding, observer)).await?;
+            let (outcome, written) =
+                apart(grid(host, plan, &maps, gridding, state.as_mut(), observer)).await?;
             (outcome, written, None)
         }
         End::Write(writing) => {
@@ -62,7 +68,7 @@ pub async fn run_stream<H: Host>(
         points,
         warnings: run.notes.warnings(),
         skipped: run.notes.skipped,
-        outputs: output.into_iter().map(|target| target.name).collect(),
+        outputs: output.into_iter().map(|target| target.name).chain(state.map(|state| state.name)).collect(),
         sources,
         ..Summary::default()
     })

@@ -72,16 +72,20 @@ impl Summary {
         self.sources.splice(..0, earlier.sources);
     }
 
-    pub(crate) fn add_tile(&mut self, tile: Tile) {
-        let own = &tile.summary;
+    /// Takes in the counts and files of a run over other points.
+    pub(crate) fn add_totals(&mut self, own: &Self) {
         self.files += own.files;
         self.points_read += own.points_read;
         self.points_used += own.points_used;
         self.flagged += own.flagged;
         self.left_out.add(&own.left_out);
         self.skipped.extend(own.skipped.iter().cloned());
-        self.warnings.extend(own.warnings.iter().map(|warning| format!("{}: {warning}", tile.name)));
         self.outputs.extend(own.outputs.iter().cloned());
+    }
+
+    pub(crate) fn add_tile(&mut self, tile: Tile) {
+        self.add_totals(&tile.summary);
+        self.warnings.extend(tile.summary.warnings.iter().map(|warning| format!("{}: {warning}", tile.name)));
         self.tiles.push(tile);
     }
 }
@@ -94,6 +98,8 @@ pub struct PassedOver {
     pub on_sidecar: u64,
     /// Their header, borne out by a sample of their points.
     pub on_header: u64,
+    /// Not the region, but a stack's state, which already holds them.
+    pub in_state: u64,
 }
 
 /// Points that did not reach the result, each under the first reason that applied.
@@ -110,7 +116,7 @@ pub struct LeftOut {
     pub outside_region: u64,
     /// Removed by a box or by polygons.
     pub cropped: u64,
-    /// Removed for their height.
+    /// Removed for their height, or for their value in another column.
     pub out_of_range: u64,
     /// Removed by thinning.
     pub thinned: u64,
@@ -190,7 +196,7 @@ impl LeftOut {
             (self.withheld, "withheld"),
             (self.outside_region, "outside the region"),
             (self.cropped, "cropped"),
-            (self.out_of_range, "out of the height range"),
+            (self.out_of_range, "out of range"),
             (self.thinned, "thinned"),
             (self.weightless, "of weight zero"),
             (self.by_hooks, "removed by custom hooks"),

@@ -21,7 +21,7 @@ pub enum Statistic {
     Stack,
 }
 
-const RANK: usize = 8;
+pub(crate) const RANK: usize = 8;
 
 impl Statistic {
     /// How many sums a cell has.

@@ -6,7 +6,8 @@ use js_sys::{
 };
 use swathe_core::{Chunk, Result, Unit, Values};
 use swathe_pipeline::{
-    CellUnit, CompressUnit, HashUnit, NodeUnit, PointUnit, SortUnit, SubtreeUnit, TileUnit, UnpackUnit,
+    CellUnit, CompressUnit, HashUnit, HeightsUnit, NodeUnit, PatchUnit, PointUnit, SortUnit, SubtreeUnit,
+    TileUnit, UnpackUnit,
 };
 use wasm_bindgen::prelude::*;
 
@@ -24,6 +25,8 @@ pub fn run_unit(kind: &str, unit: &[u8], input: Vec<u8>) -> Result<Array, JsErro
         NodeUnit::KIND => run::<NodeUnit>(unit, input)?,
         HashUnit::KIND => run::<HashUnit>(unit, input)?,
         UnpackUnit::KIND => run::<UnpackUnit>(unit, input)?,
+        HeightsUnit::KIND => run::<HeightsUnit>(unit, input)?,
+        PatchUnit::KIND => run::<PatchUnit>(unit, input)?,
         TileUnit::KIND => run::<TileUnit>(unit, input)?,
         _ => return Err(JsError::new("unknown kind of unit")),
     };

@@ -1,4 +1,4 @@
-//! Writing Cloud Optimized GeoTIFF: `f32` bands, DEFLATE, a tile at a time.
+//! Writing Cloud Optimized GeoTIFF: `f32` or `u8` bands, DEFLATE, a tile at a time.
 //!
 //! The directories come first in the file but are written last, once the tiles' sizes are known.
 //! Their length is known from the start, so no tile is ever held back or moved.
@@ -6,10 +6,11 @@
 mod directory;
 mod tile;
 
+use serde::{Deserialize, Serialize};
 use swathe_crs::GeoKeys;
 
 use self::directory::{Directory, Field};
-pub use self::tile::{TILE_SIDE, compress_tile};
+pub use self::tile::{TILE_SIDE, compress_levels, compress_tile};
 
 /// Tells GDAL that it may rely on the layout. The size counts the lines after the first.
 const LAYOUT_NOTE: &str = "GDAL_STRUCTURAL_METADATA_SIZE=000140 bytes\nLAYOUT=IFDS_BEFORE_DATA\n\
@@ -22,14 +23,26 @@ pub struct Description {
     pub size: [u32; 2],
     /// Each band's name and unit.
     pub bands: Vec<(String, Option<String>)>,
-    /// GDAL's six numbers, north up.
-    pub geotransform: [f64; 6],
+    /// GDAL's six numbers.
+    pub geotransform: Option<[f64; 6]>,
     /// The coordinate reference system.
     pub keys: Option<GeoKeys>,
-    /// The value of an empty cell.
-    pub nodata: f32,
+    /// What its cells are.
+    pub samples: Samples,
     /// Names and values for the dataset's metadata.
     pub metadata: Vec<(String, String)>,
+}
+
+/// The type of a raster's cells.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Samples {
+    /// `f32`, in tiles from [`compress_tile`].
+    Floats {
+        /// The value of an empty cell.
+        nodata: f32,
+    },
+    /// `u8`, in tiles from [`compress_levels`]. An empty cell is 0.
+    Levels,
 }
 
 /// One band of one tile.
@@ -64,14 +77,15 @@ impl CogWriter {
         let levels = std::iter::successors(Some(description.size), halve).collect();
         let mut writer = Self { description, levels, big: false, placed: Vec::new(), end: 0 };
         let tiles: usize = (0..writer.levels.len()).map(|level| writer.tile_count(level)).sum();
-        writer.big = tiles as u64 * (TILE_SIDE * TILE_SIDE * 4) as u64 > 4_000_000_000;
+        let cell_bytes = if matches!(writer.description.samples, Samples::Levels) { 1 } else { 4 };
+        writer.big = tiles as u64 * (TILE_SIDE * TILE_SIDE * cell_bytes) as u64 > 4_000_000_000;
         writer.end = writer.head().len() as u64;
         writer
     }
 
-    /// How many levels there are, full resolution included.
-    pub fn levels(&self) -> usize {
-        self.levels.len()
+    /// The columns and rows of each level, from full resolution down.
+    pub fn levels(&self) -> &[[u32; 2]] {
+        &self.levels
     }
 
     fn tile_count(&self, level: usize) -> usize {
@@ -96,7 +110,7 @@ impl CogWriter {
         tiles
     }
 
-    /// Takes the next tile from [`compress_tile`], and adds the file's next bytes to `out`.
+    /// Takes the next compressed tile, and adds the file's next bytes to `out`.
     pub fn append(&mut self, tile: &[u8], out: &mut Vec<u8>) {
         out.extend((tile.len() as u32).to_le_bytes());
         out.extend(tile);
@@ -125,8 +139,15 @@ impl CogWriter {
     }
 
     fn directory(&self, level: usize, placed: Vec<[u64; 2]>) -> Directory {
-        let Description { bands, geotransform: [west, dx, _, north, _, dy], keys, nodata, .. } =
-            &self.description;
+        let Description { bands, geotransform, keys, samples, .. } = &self.description;
+        // Floating point with its own predictor, or unsigned with the horizontal one.
+        let (bits, format, predictor, nodata) = match *samples {
+            Samples::Floats { nodata } if nodata.abs() > 1e15 => {
+                (32, 3, 3, format!("{:e}", f64::from(nodata)))
+            }
+            Samples::Floats { nodata } => (32, 3, 3, f64::from(nodata).to_string()),
+            Samples::Levels => (8, 1, 2, "0".to_owned()),
+        };
         let [cols, rows] = self.levels[level];
         let (side, count) = (TILE_SIDE as u16, bands.len());
         let short = |value: u16| Field::Shorts(vec![value]);
@@ -134,25 +155,34 @@ impl CogWriter {
             (254, Field::Longs(vec![u32::from(level > 0)])), // NewSubfileType: reduced resolution
             (256, Field::Longs(vec![cols])),
             (257, Field::Longs(vec![rows])),
-            (258, Field::Shorts(vec![32; count])),  // BitsPerSample
-            (259, short(8)),                        // Compression: DEFLATE
-            (262, short(1)),                        // Photometric: black is zero
-            (277, short(count as u16)),             // SamplesPerPixel
-            (284, short(1 + u16::from(count > 1))), // PlanarConfiguration: a band at a time
-            (317, short(3)),                        // Predictor: floating point
+            (258, Field::Shorts(vec![bits; count])), // BitsPerSample
+            (259, short(8)),                         // Compression: DEFLATE
+            (262, short(1)),                         // Photometric: black is zero
+            (277, short(count as u16)),              // SamplesPerPixel
+            (284, short(1 + u16::from(count > 1))),  // PlanarConfiguration: a band at a time
+            (317, short(predictor)),
             (322, short(side)),
             (323, short(side)),
             (324, Field::Offsets(placed.iter().map(|tile| tile[0]).collect())),
             (325, Field::Longs(placed.iter().map(|tile| tile[1] as u32).collect())),
-            (339, Field::Shorts(vec![3; count])), // SampleFormat: float
-            (42113, Field::Ascii(nodata.to_string())), // GDAL_NODATA
+            (339, Field::Shorts(vec![format; count])), // SampleFormat
+            (42113, Field::Ascii(nodata)),             // GDAL_NODATA
         ]);
         if count > 1 {
             tags.insert(338, Field::Shorts(vec![0; count - 1])); // ExtraSamples: unspecified
         }
         if level == 0 {
-            tags.insert(33550, Field::Doubles(vec![*dx, -dy, 0.0])); // ModelPixelScale
-            tags.insert(33922, Field::Doubles(vec![0.0, 0.0, 0.0, *west, *north, 0.0])); // ModelTiepoint
+            match *geotransform {
+                Some([west, dx, 0.0, north, 0.0, dy]) if dx > 0.0 && dy < 0.0 => {
+                    tags.insert(33550, Field::Doubles(vec![dx, -dy, 0.0])); // ModelPixelScale
+                    tags.insert(33922, Field::Doubles(vec![0.0, 0.0, 0.0, west, north, 0.0])); // ModelTiepoint
+                }
+                Some([x, a, b, y, c, d]) => {
+                    let matrix = [[a, b, 0.0, x], [c, d, 0.0, y], [0.0; 4], [0.0, 0.0, 0.0, 1.0]];
+                    tags.insert(34264, Field::Doubles(matrix.concat())); // ModelTransformation
+                }
+                None => {}
+            }
             tags.insert(42112, Field::Ascii(self.gdal_metadata()));
             if let Some(keys) = keys {
                 tags.insert(34735, Field::Shorts(keys.directory.clone()));

@@ -22,11 +22,25 @@ pub fn compress_tile(cells: &[u8]) -> Result<Vec<u8>> {
             *difference = planes[at + 1].wrapping_sub(planes[at]);
         }
     }
+    deflate(&predicted)
+}
+
+/// Applies TIFF's horizontal predictor and DEFLATE to a tile of bytes.
+pub fn compress_levels(cells: &[u8]) -> Result<Vec<u8>> {
+    let mut predicted = Vec::with_capacity(cells.len());
+    for row in cells.as_chunks::<TILE_SIDE>().0 {
+        predicted.push(row[0]);
+        predicted.extend(row[1..].iter().zip(row).map(|(level, left)| level.wrapping_sub(*left)));
+    }
+    deflate(&predicted)
+}
+
+fn deflate(predicted: &[u8]) -> Result<Vec<u8>> {
     // Predicted heights hold runs and noise but no repeats, so searching for matches buys nothing.
     // Without the search there is no hash either, and so the bytes are the same on every processor.
     let config = DeflateConfig { strategy: Strategy::Rle, ..DeflateConfig::default() };
     let mut buffer = vec![0; zlib_rs::compress_bound(predicted.len())];
-    match zlib_rs::compress_slice(&mut buffer, &predicted, config) {
+    match zlib_rs::compress_slice(&mut buffer, predicted, config) {
         (compressed, ReturnCode::Ok) => Ok(compressed.to_vec()),
         (_, code) => fail!(Internal, "cannot deflate a tile: {code:?}"),
     }

@@ -97,7 +97,7 @@ fn a_large_file_is_skipped_on_its_header_only_if_a_sample_agrees() {
     let summary = run(&job).unwrap();
     assert_eq!(
         (summary.points_read, summary.passed_over),
-        (1000, PassedOver { on_sidecar: 0, on_header: 1 })
+        (1000, PassedOver { on_header: 1, ..PassedOver::default() })
     );
 
     // An offset of 8000 moves the points into the region, and leaves the bounds behind.

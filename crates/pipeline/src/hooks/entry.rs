@@ -6,7 +6,7 @@ use swathe_core::{Host, Result, apart};
 
 use super::{
     HookStage::{self, Collection, File, Finalize, Manifest},
-    collection, file, manifest,
+    collection, dem, file, manifest,
 };
 use crate::{
     Arguments, options,
@@ -117,7 +117,10 @@ entry_hooks! {
     Enrich(file::EnrichArgs),
     Sidecar(file::SidecarArgs),
     Exec(file::ExecArgs),
+    StreamInf(file::StreamInfArgs),
 
+    RasterFill(dem::RasterFillArgs),
+    Hillshade(dem::HillshadeArgs),
     Pipe(collection::PipeArgs),
     Audit(collection::AuditArgs),
     Inventory(collection::InventoryArgs),

@@ -36,3 +36,14 @@ impl FilterOptions {
         })
     }
 }
+
+/// The range between the arguments of these names, of which one may be left out.
+pub fn range([least, greatest]: [&str; 2], limits: [Option<f64>; 2]) -> Result<[f64; 2]> {
+    match limits {
+        [None, None] => fail!(InvalidArgument, "it needs `{least}` or `{greatest}`"),
+        [Some(low), Some(high)] if low > high => {
+            fail!(InvalidArgument, "`{least}` {low} is above `{greatest}` {high}")
+        }
+        [low, high] => Ok([low.unwrap_or(f64::MIN), high.unwrap_or(f64::MAX)]),
+    }
+}

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use swathe_core::{Increment, Result, fail};
 use swathe_raster::Statistic;
 
-use super::{Chain, End, GridOptions, Gridding, Hook, Strategy};
+use super::{Chain, End, GridOptions, Gridding, Hook, Strategy, dem::fill};
 use crate::{classes::ClassFilter, options::Spelling, write::Target};
 
 /// Writes one statistic of the heights in each cell. Leaves out withheld points and noise (classes 7 and 18).
@@ -19,6 +19,8 @@ pub struct GridArgs {
     output: String,
     /// What each cell holds. Default: `mean`.
     mode: GridMode,
+    /// Fills empty cells as `raster_fill` does: `true`, or how far to look for valid cells, in cells.
+    fill: Option<Reach>,
     /// Replaces the output if it exists.
     overwrite: bool,
     #[serde(flatten)]
@@ -37,12 +39,28 @@ enum GridMode {
     Stddev,
 }
 
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "it is `true`, `false` or a number of cells")]
+#[schemars(inline)]
+enum Reach {
+    Usual(bool),
+    Cells(f64),
+}
+
 impl Hook for GridArgs {
     const NAMES: &'static [&'static str] = &["grid"];
 
     fn plan(self, chain: &mut Chain) -> Result<()> {
         chain.check_points()?;
         let Some(inc) = self.inc else { fail!(InvalidArgument, "it needs `inc`, the cell size") };
+        let fill = match self.fill {
+            None | Some(Reach::Usual(false)) => None,
+            Some(_) if matches!(self.mode, GridMode::Count) => {
+                fail!(InvalidArgument, "`fill` would make up counts for cells that have no points")
+            }
+            Some(Reach::Usual(true)) => Some(fill("fill", None)?),
+            Some(Reach::Cells(cells)) => Some(fill("fill", Some(cells))?),
+        };
         chain.end = End::Grid(Gridding {
             increments: Increment::parse_pair(&inc.to_string())?,
             statistic: match self.mode {
@@ -57,6 +75,8 @@ impl Hook for GridArgs {
             default_filter: ClassFilter::without_noise(),
             dropped_classes: Vec::new(),
             output: Some(Target { name: self.output, overwrite: self.overwrite }),
+            fill,
+            state: None,
         });
         Ok(())
     }

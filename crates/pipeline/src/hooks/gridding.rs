@@ -3,12 +3,13 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use swathe_core::Increment;
-use swathe_raster::Statistic;
+use swathe_raster::{Fill, Statistic};
 
 use super::Strategy;
 use crate::{
     classes::{ClassFilter, Classes},
     options::Spelling,
+    state::Keeping,
     write::Target,
 };
 
@@ -22,6 +23,8 @@ pub struct Gridding {
     pub default_filter: ClassFilter,
     pub dropped_classes: Vec<u8>,
     pub output: Option<Target>,
+    pub fill: Option<Fill>,
+    pub state: Option<Keeping>,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]

@@ -5,9 +5,11 @@ mod call;
 mod collection;
 mod custom;
 mod decimate;
+mod dem;
 mod drop_class;
 mod entry;
 mod file;
+mod filter_field;
 mod filtering;
 mod grid;
 mod gridding;
@@ -42,7 +44,7 @@ use crate::{
     Arguments, HookCall,
     options::{self, RunOptions},
     planner::{Files, Plan},
-    write::{Target, Writing},
+    write::{PRINTED, Target, Writing},
 };
 
 pub const HOOKS: &[Registration] = &[
@@ -51,6 +53,7 @@ pub const HOOKS: &[Registration] = &[
     Registration::of::<spatial_crop::SpatialCropArgs>(),
     Registration::of::<vector_crop::VectorCropArgs>(),
     Registration::of::<range_z::RangeZArgs>(),
+    Registration::of::<filter_field::FilterFieldArgs>(),
     Registration::of::<keep_class::KeepClassArgs>(),
     Registration::of::<drop_class::DropClassArgs>(),
     Registration::of::<block_thin::BlockThinArgs>(),
@@ -88,6 +91,8 @@ pub struct Chain {
     pub reader_args: Arguments,
     /// Each with the name of its hook.
     pub maps: Vec<(&'static str, Box<dyn Map>)>,
+    /// The calls that gave the maps.
+    pub map_calls: Vec<HookCall>,
     pub end: End,
 }
 
@@ -144,7 +149,7 @@ impl End {
 
     /// Moves that file into the run's output folder.
     pub fn place(&mut self, options: &RunOptions) -> Option<Target> {
-        let target = self.target()?;
+        let target = self.target().filter(|target| target.name != PRINTED)?;
         *target = target.placed(options);
         Some(target.clone())
     }
@@ -164,9 +169,12 @@ impl Chain {
         else {
             self.check_points().map_err(|error| error.within(&call.name))?;
             self.maps.push(("custom hook", Box::new(custom::CustomMap(call.clone()))));
+            self.map_calls.push(call.clone());
             return Ok(());
         };
-        (hook.plan)(arguments, self).map_err(|error| error.within(&call.name))
+        (hook.plan)(arguments, self).map_err(|error| error.within(&call.name))?;
+        self.map_calls.resize(self.maps.len(), call.clone());
+        Ok(())
     }
 
     /// Fails unless the next hook would be given points.

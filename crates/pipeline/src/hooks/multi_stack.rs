@@ -3,9 +3,10 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use swathe_core::{Increment, Result, fail};
+use swathe_raster::NODATA;
 
 use super::{Chain, End, GridOptions, Hook, points2pixels::stack_sums};
-use crate::{classes::Classes, options::Spelling, write::Target};
+use crate::{classes::Classes, options::Spelling, state::Keeping, write::Target};
 
 /// Stacks sources into seven bands: z, count, weight, uncertainty, stddev, x and y. Takes the sums of
 /// `points2pixels`, or points, of which it uses classes 2, 29 and 40, not withheld.
@@ -26,12 +27,13 @@ pub struct MultiStackArgs {
     drop_classes: Option<Classes>,
     /// Replaces the output if it exists.
     overwrite: bool,
-    /// Fetchez's saved state. It is not supported, and giving one is an error.
+    /// The value of empty cells. As in Fetchez, it is always -9999.
+    nodata: Option<f32>,
+    /// A file that keeps the stack's sums, so that a later run can add sources to them.
     state: Option<String>,
-    /// Accepted as in Fetchez, where it concerns `state`.
-    #[serde(rename = "resume")]
-    _resume: bool,
-    /// Accepted as in Fetchez, where it concerns `state`.
+    /// Adds to `state` if it exists, passing over the sources that it holds. Otherwise it is replaced. Default: true.
+    resume: Option<bool>,
+    /// Accepted as in Fetchez. A state stores only the cells that have points, and is not compressed.
     #[serde(rename = "compress_state")]
     _compress_state: bool,
     #[serde(flatten)]
@@ -92,6 +94,21 @@ impl Strategy {
     }
 }
 
+/// A state stores this, and compares it.
+impl std::fmt::Display for Strategy {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Mean => f.write_str("mean"),
+            Self::Supercede => f.write_str("supercede"),
+            Self::Mixed(thresholds) => {
+                let mut thresholds = thresholds.clone();
+                thresholds.sort_by(f64::total_cmp);
+                write!(f, "mixed at {}", thresholds.iter().map(f64::to_string).collect::<Vec<_>>().join("/"))
+            }
+        }
+    }
+}
+
 impl Hook for MultiStackArgs {
     const NAMES: &'static [&'static str] = &["multi_stack", "multi-stack"];
 
@@ -99,8 +116,8 @@ impl Hook for MultiStackArgs {
         if !matches!(&chain.end, End::Grid(sums) if sums.output.is_none()) {
             chain.check_points()?;
         }
-        if self.state.is_some() {
-            fail!(Unsupported, "`state` is not supported; give all the sources to one run");
+        if self.nodata.is_some_and(|nodata| nodata != NODATA) {
+            fail!(Unsupported, "`nodata` can only be {NODATA}");
         }
         let res = self.res.as_ref().map(|res| Increment::parse_pair(&res.to_string())).transpose()?;
         let strategy = self.strategy()?;
@@ -127,6 +144,11 @@ impl Hook for MultiStackArgs {
             None => Vec::new(),
         };
         let name = self.output.unwrap_or_else(|| "multi_stack_output.tif".to_owned());
+        if self.state.as_ref().is_some_and(|state| state.is_empty() || *state == name) {
+            fail!(InvalidArgument, "`state` must name a file of its own, apart from `output`");
+        }
+        let resume = self.resume.unwrap_or(true);
+        gridding.state = self.state.map(|path| Keeping { path, resume, maps: chain.map_calls.clone() });
         gridding.output = Some(Target { name, overwrite: self.overwrite });
         chain.end = End::Grid(gridding);
         Ok(())

@@ -34,6 +34,8 @@ pub fn stack_sums(increments: [Increment; 2], common: GridOptions) -> Gridding {
         default_filter: ClassFilter::bare_earth(),
         dropped_classes: Vec::new(),
         output: None,
+        fill: None,
+        state: None,
     }
 }
 

@@ -2,9 +2,12 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use swathe_core::{Result, fail};
+use swathe_core::Result;
 
-use super::{Chain, Files, Hook, Map, Plan, Planned, filtering::FilterOptions};
+use super::{
+    Chain, Files, Hook, Map, Plan, Planned,
+    filtering::{FilterOptions, range},
+};
 use crate::work::{Test, Verdict};
 
 /// Keeps the points from one height to another, both included. Heights are in the first source's unit.
@@ -19,19 +22,13 @@ pub struct RangeZArgs {
     filter: FilterOptions,
 }
 
-struct RangeZ([f64; 2], Verdict);
+pub struct RangeZ(pub [f64; 2], pub Verdict);
 
 impl Hook for RangeZArgs {
     const NAMES: &'static [&'static str] = &["range-z", "range_z"];
 
     fn plan(self, chain: &mut Chain) -> Result<()> {
-        let range = match (self.min_z, self.max_z) {
-            (None, None) => fail!(InvalidArgument, "it needs `min_z` or `max_z`"),
-            (Some(low), Some(high)) if low > high => {
-                fail!(InvalidArgument, "`min_z` {low} is above `max_z` {high}")
-            }
-            (low, high) => [low.unwrap_or(f64::MIN), high.unwrap_or(f64::MAX)],
-        };
+        let range = range(["min_z", "max_z"], [self.min_z, self.max_z])?;
         chain.push::<Self>(RangeZ(range, self.filter.verdict()?))
     }
 }

@@ -7,7 +7,7 @@ use swathe_core::{Result, fail};
 use super::{Chain, End, Hook, las_write::LasOptions, xyz_write::TextOptions};
 use crate::{
     options::Spelling,
-    write::{Columns, Format, Target, Writing},
+    write::{Columns, Format, PRINTED, Target, Writing},
 };
 
 /// Writes the points in the format that the output's name ends in: `.las`, `.laz`, `.copc.laz`, `.csv`, `.xyz`, `.txt` or `.parquet`.
@@ -25,7 +25,7 @@ pub struct WriteArgs {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct WriteOptions {
-    /// The file to write.
+    /// The file to write. With `{base}` in its name there is one for each source, and with `{name}` one for each module.
     output: Option<String>,
     /// Another name for `output`, as in Fetchez.
     output_path: Option<String>,
@@ -44,12 +44,17 @@ impl WriteOptions {
             (Some(_), Some(_)) => {
                 fail!(InvalidArgument, "`output_path` is another name for `output`; give one")
             }
-            (_, Some(name)) if name.contains("{base}") || name.contains("{name}") => {
-                fail!(Unsupported, "`output_path` cannot name a file for each source; all points go to one")
-            }
             (Some(name), _) | (_, Some(name)) if !name.is_empty() => Ok(name),
             _ => fail!(InvalidArgument, "it needs `output`, the file to write"),
         }
+    }
+
+    /// With no output, the text is printed.
+    pub fn or_printed(mut self) -> Self {
+        if self.output.is_none() && self.output_path.is_none() {
+            self.output = Some(PRINTED.to_owned());
+        }
+        self
     }
 
     /// What its ending says the output is: `las`, `laz`, `copc.laz` and so on.

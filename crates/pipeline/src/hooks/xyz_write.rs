@@ -7,7 +7,7 @@ use swathe_core::{Result, fail};
 use super::{Chain, Hook, write::WriteOptions};
 use crate::write::{Format, TextSettings};
 
-/// Writes a line of text for each point: CSV if the output's name ends in `.csv`, and otherwise XYZ.
+/// Writes a line of text for each point: CSV if the output's name ends in `.csv`, and otherwise XYZ. With no output, it prints them.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct XyzWriteArgs {
@@ -60,7 +60,8 @@ impl Hook for XyzWriteArgs {
     const NAMES: &'static [&'static str] = &["xyz-write", "xyz_write", "write_xyz"];
 
     fn plan(self, chain: &mut Chain) -> Result<()> {
-        let format = self.text.format(&self.common.ending()?)?;
-        self.common.plan(format, chain)
+        let common = self.common.or_printed();
+        let format = self.text.format(&common.ending()?)?;
+        common.plan(format, chain)
     }
 }

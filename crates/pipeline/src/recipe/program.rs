@@ -12,7 +12,7 @@ use crate::{
     paths,
     registry::Readers,
     remote::{Fence, Remote},
-    stages::{Context, Item},
+    stages::{Context, Item, per_source},
 };
 
 pub struct Program {
@@ -53,6 +53,13 @@ pub struct Pass {
     pub hooks: Vec<HookCall>,
     /// The file that its last hook writes.
     pub output: Option<String>,
+}
+
+impl Pass {
+    /// Its output, if that names a file for each source.
+    pub fn template(&self) -> Option<&str> {
+        self.output.as_deref().filter(|output| per_source::is_template(output))
+    }
 }
 
 impl Program {
@@ -170,6 +177,7 @@ impl Program {
     pub fn as_plain_inputs(&self) -> Option<Vec<(usize, Input)>> {
         let is_plain = self.modules.iter().all(|module| module.finder.is_none())
             && self.calls().all(|call| call.stage == HookStage::Stream)
+            && self.passes.iter().all(|pass| pass.template().is_none())
             && self.options.get("discoverOnly").is_none_or(|only| only == false);
         let inputs = self.modules.iter().enumerate().flat_map(|(index, module)| {
             module.paths.iter().map(move |path| {

@@ -3,6 +3,7 @@
 mod context;
 mod fetch;
 mod item;
+pub mod per_source;
 mod streaming;
 
 use std::{
@@ -16,6 +17,7 @@ use swathe_core::{ErrorCode, Grouped, Host, Result, apart, counted, fail};
 pub use self::{
     context::{Context, Watcher, timestamp},
     item::{Item, redact},
+    streaming::{input as input_of, readable},
 };
 use crate::{
     Job, Observer, Progress, Summary,

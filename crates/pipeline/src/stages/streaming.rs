@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde_json::{Value, json};
 use swathe_core::{Host, Result, apart, counted, fail};
 
-use super::{Context, Item};
+use super::{Context, Item, per_source};
 use crate::{
     ChunkOrigin, HookCall, Input, Job, Observer, Progress, Summary,
     hooks::{Chain, HookStage},
@@ -14,6 +14,7 @@ use crate::{
     registry::Readers,
     remote::shown,
     run::run_stream,
+    write::PRINTED,
 };
 
 /// An entry's fields that tell how to read it.
@@ -21,7 +22,7 @@ const READER_FIELDS: [&str; 5] = ["profile", "data_type", "src_srs", "vert_srs",
 
 /// Fails now for an output that could not be put in place after the downloads.
 pub async fn check_outputs(host: &impl Host, program: &Program, options: &RunOptions) -> Result<()> {
-    for pass in &program.passes {
+    for pass in program.passes.iter().filter(|pass| pass.template().is_none()) {
         if let Some(target) = Chain::new(&pass.hooks)?.end.place(options) {
             target.create(host, &[]).await?;
         }
@@ -48,14 +49,23 @@ pub async fn of_inputs<H: Host>(
             Input { hooks: hooks.to_vec(), ..input.clone() }
         };
         let job = Job {
-            inputs: own.map(with_maps).collect(),
+            inputs: own.clone().map(with_maps).collect(),
             options: program.options.clone(),
             hooks: pass.hooks.clone(),
             recipe: None,
         };
         if !job.inputs.is_empty() || pass.module.is_none() {
             let mut observer = Delivering { observer: &mut *observer, is_last: index + 1 == passes.len() };
-            all.add_pass(apart(run_stream(host, job, &mut observer)).await?);
+            let running = match pass.template() {
+                Some(output) => {
+                    let fill = |(module, input): &(usize, Input)| {
+                        per_source::fill(output, &input.path, &program.modules[*module].name)
+                    };
+                    apart(per_source::run(host, job, own.map(fill).collect(), &mut observer))
+                }
+                None => apart(run_stream(host, job, &mut observer)),
+            };
+            all.add_pass(running.await?);
         }
     }
     Ok(all)
@@ -111,8 +121,9 @@ pub async fn of_items<H: Host>(
                 .passes
                 .iter()
                 .filter_map(|pass| Some((pass, pass.output.as_ref()?)))
-                .filter(|(pass, _)| is_own(pass.module))
+                .filter(|(pass, path)| is_own(pass.module) && *path != PRINTED)
             {
+                let path = &per_source::fill(path, item.location(), &cx.program.modules[module].name);
                 item.set_within(
                     "artifacts",
                     &pass.hooks[pass.hooks.len() - 1].name,
@@ -126,7 +137,7 @@ pub async fn of_items<H: Host>(
 }
 
 /// The places of the entries to read. An archive's other members, such as its metadata, are not.
-fn readable<H: Host>(cx: &Context<'_, H>, items: &[Item]) -> Vec<usize> {
+pub fn readable<H: Host>(cx: &Context<'_, H>, items: &[Item]) -> Vec<usize> {
     let readers = Readers::new(cx.host);
     let is_data = |item: &&Item| {
         let name = item.name().to_lowercase();
@@ -148,7 +159,7 @@ fn readable<H: Host>(cx: &Context<'_, H>, items: &[Item]) -> Vec<usize> {
 }
 
 /// An entry's fields outrank its module's reader arguments, but weights and uncertainties combine.
-fn input(program: &Program, item: &Item) -> Input {
+pub fn input(program: &Program, item: &Item) -> Input {
     let given = &program.modules[item.module].reader_args;
     let own =
         item.fields.iter().filter(|(key, value)| READER_FIELDS.contains(&key.as_str()) && !value.is_null());
@@ -180,6 +191,10 @@ impl<Chunk, O: Observer<Chunk>> Observer<Chunk> for Delivering<'_, O> {
 
     fn progress(&mut self, progress: Progress) -> Result<()> {
         self.observer.progress(progress)
+    }
+
+    fn print_lines(&mut self, lines: &str) -> Result<()> {
+        self.observer.print_lines(lines)
     }
 
     async fn chunk(&mut self, chunk: Chunk, origin: ChunkOrigin) -> Result<()> {

@@ -19,6 +19,8 @@ pub enum Test {
     Within(Box<Placement>, Option<Arc<Polygons>>),
     /// From the least height to the greatest.
     Heights([f64; 2]),
+    /// From the least value of a column to the greatest.
+    Field(String, [f64; 2]),
     Thin {
         thinning: Thinning,
         /// Known after a pass over the points. They stay on the driver, which gives each unit its own.
@@ -61,7 +63,7 @@ impl Filter {
         let Some(flag) = *flag else {
             *match self.test {
                 Test::Within(..) => &mut tally.left_out.cropped,
-                Test::Heights(_) => &mut tally.left_out.out_of_range,
+                Test::Heights(_) | Test::Field(..) => &mut tally.left_out.out_of_range,
                 Test::Thin { .. } => &mut tally.left_out.thinned,
             } += chunk.retain(&keep);
             return Ok(());
@@ -89,6 +91,12 @@ impl Test {
             }
             Self::Heights([low, high]) => {
                 Ok(chunk.floats(["z"])?[0].iter().map(|z| (z >= low) & (z <= high)).collect())
+            }
+            Self::Field(name, [low, high]) => {
+                let Some(values) = chunk.get(name) else {
+                    fail!(Internal, "there is no `{name}` to filter by")
+                };
+                Ok(values.to_f64().iter().map(|value| (value >= low) & (value <= high)).collect())
             }
             Self::Thin { .. } => match pick.filter(|pick| pick.of == chunk.length) {
                 Some(pick) => Ok(pick.marks()),

@@ -1,6 +1,7 @@
 //! What runs inside a worker.
 
 mod cells;
+mod dem;
 mod encode;
 mod filter;
 mod hash;
@@ -21,6 +22,7 @@ use swathe_raster::{Partial, Statistic, Weighting, bin};
 
 pub use self::{
     cells::{CellSink, CellUnit, CellWork},
+    dem::{Block, Encoding, HeightsUnit, Made, PatchUnit, Treatment},
     encode::{Batch, CompressUnit, Encoder},
     filter::{Filter, Test, Verdict},
     hash::{Algorithm, HashUnit, fingerprint, hex},

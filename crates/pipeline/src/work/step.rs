@@ -35,7 +35,10 @@ impl Step {
     pub fn columns(&self) -> Vec<&str> {
         match self {
             Self::Select(filter) => filter.columns(),
-            Self::Filter(filter) if filter.verdict.reads_classes() => vec!["classification"],
+            Self::Filter(Filter { test, verdict }) => {
+                let field = if let Test::Field(name, _) = test { Some(name.as_str()) } else { None };
+                field.into_iter().chain(verdict.reads_classes().then_some("classification")).collect()
+            }
             Self::Custom(handover) => handover.reads.iter().map(String::as_str).collect(),
             _ => vec![],
         }

@@ -34,6 +34,9 @@ use crate::{
     work::{Encoder, Sink},
 };
 
+/// The name of an output of text that is printed.
+pub const PRINTED: &str = "-";
+
 /// What a writing hook asks for.
 pub struct Writing {
     pub target: Target,
@@ -82,7 +85,10 @@ pub async fn write<'a, H: Host>(
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<(Outcome, PointsSummary)> {
     let name = &writing.target.name;
-    let file = Appender::new(writing.target.create(host, plan.sources).await?);
+    let is_printed = name == PRINTED && matches!(writing.format, Format::Text(_));
+    let file =
+        if is_printed { host.scratch().await } else { writing.target.create(host, plan.sources).await };
+    let file = Appender::new(file?);
     plan.check_one_crs()?;
     plan.share_height_unit();
     let (crs, z_unit) = (plan.flows[0].crs().cloned(), plan.flows[0].z_unit.clone());
@@ -106,16 +112,21 @@ pub async fn write<'a, H: Host>(
     };
     let works = plan.flows.iter_mut().zip(encoders).map(work).collect::<Result<_>>()?;
     let epsg = crs.as_ref().and_then(|crs| crs.epsg());
+    let watching = &mut *observer;
     let reading = async move {
-        let outcome = plan.read(host, (works, Some(epsg)), &mut relay, observer).await?;
+        let outcome = plan.read(host, (works, Some(epsg)), &mut relay, watching).await?;
         // An empty file converts to an empty file, but a filter that leaves nothing is a mistake.
         outcome.check_used(outcome.tally.read > 0 || plan.bounds.is_some()).map(|()| outcome)
     };
     let finished = async { finished.await.map_err(|error| error.in_file(name)) };
     let (outcome, file) = try_join(apart(reading), finished).await?;
-    file.file.commit().await.map_err(|error| error.in_file(name))?;
+    let bytes = file.length;
+    match is_printed {
+        true => apart(text::print(file, &mut |lines| observer.print_lines(lines))).await?,
+        false => file.file.commit().await.map_err(|error| error.in_file(name))?,
+    }
     let (output, format, crs) = (name.clone(), format.to_owned(), crs.map(|crs| crs.to_string()));
-    Ok((outcome, PointsSummary { output, format, crs, z_unit: z_unit.name, bytes: file.length }))
+    Ok((outcome, PointsSummary { output, format, crs, z_unit: z_unit.name, bytes }))
 }
 
 /// In the order that they were asked for, or else first met.

@@ -1,14 +1,15 @@
 //! Writing CSV and XYZ.
 
 use futures::StreamExt;
-use swathe_core::Host;
+use swathe_core::{Host, Output, Result};
 use swathe_formats::delimited::{self, Cell};
 
-use super::{Setting, Writer};
+use super::{Appender, Setting, Writer};
 use crate::{flow::Flow, work::Encoder};
 
 /// LAS keeps scan angles in steps of 0.006 degrees.
 const SCAN_ANGLE_DECIMALS: u8 = 3;
+const PRINT_BYTES: u64 = 1 << 20;
 
 pub struct TextSettings {
     pub is_csv: bool,
@@ -56,4 +57,20 @@ pub(super) fn writer<'a, H: Host>(
         encoders: flows.iter().map(encoder).collect(),
         finished,
     }
+}
+
+/// Prints a temporary file, many lines at a time.
+pub(super) async fn print(
+    mut text: Appender<impl Output>,
+    print: &mut dyn FnMut(&str) -> Result<()>,
+) -> Result<()> {
+    let mut held = Vec::new();
+    for start in (0..text.length).step_by(PRINT_BYTES as usize) {
+        held.extend(text.file.read(start..text.length.min(start + PRINT_BYTES)).await?);
+        if let Some(end) = held.iter().rposition(|&byte| byte == b'\n') {
+            print(&String::from_utf8_lossy(&held[..=end]))?;
+            held.drain(..=end);
+        }
+    }
+    Ok(())
 }

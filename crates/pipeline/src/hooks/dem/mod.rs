@@ -1,0 +1,230 @@
+//! Hooks for finished DEMs, and what they share: which files they take, and what they call their outputs.
+
+mod hillshade;
+mod raster_fill;
+
+use std::{cell::Cell, collections::HashMap};
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use swathe_core::{Host, HostFile, Limits, Result, apart, fail};
+use swathe_crs::Heights;
+use swathe_formats::{
+    cog::{Description, Samples},
+    raster::{Band, Layout},
+};
+
+pub use self::{
+    hillshade::HillshadeArgs,
+    raster_fill::{RasterFillArgs, fill},
+};
+use crate::{
+    Arguments, Input,
+    dem::{Operation, Product, blocks_of_file},
+    options::RunOptions,
+    paths,
+    source::{Source, open_all},
+    stages::{Context, Item, input_of},
+    summary::Notes,
+    write::Target,
+};
+
+/// The hooks whose artifacts are DEMs.
+const DEM_MAKERS: [&str; 3] = ["grid", "multi_stack", "raster_fill"];
+/// Among several entries, those with other names are taken for metadata or points.
+const RASTER_ENDINGS: [&str; 8] = ["tif", "tiff", "gtif", "cog", "bag", "nc", "nc4", "grd"];
+const STEM: &str = "{stem}";
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct OutputOptions {
+    /// The file to write. `{stem}` stands for the DEM's name without its extension, and is needed if there are several.
+    output: Option<String>,
+    /// Without `output`, what is added to the DEM's name. Default: `_filled` or `_hillshade`.
+    suffix: Option<String>,
+    /// Replaces the output if it exists.
+    overwrite: bool,
+}
+
+/// An open DEM.
+struct Dem<'a> {
+    source: &'a Source,
+    layout: &'a Layout,
+    band: &'a Band,
+}
+
+/// What tells one of these hooks from another.
+struct Derivation<'a> {
+    name: &'static str,
+    suffix: &'static str,
+    /// Whether the result is a DEM, which later hooks take in place of the one that it was made from.
+    gives_dem: bool,
+    options: &'a OutputOptions,
+    plan: &'a dyn Fn(&Dem, &mut Notes) -> Planned,
+}
+
+type Planned = Result<(Operation, Description)>;
+
+impl OutputOptions {
+    fn check(&self, endings: &[&str]) -> Result<()> {
+        match &self.output {
+            Some(name) if !endings.contains(&ending(name).as_str()) => {
+                fail!(InvalidArgument, "the name `{name}` must end in .{}", endings.join(" or ."))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Dem<'_> {
+    /// One band on the same cells.
+    fn describe(
+        &self,
+        band: (String, Option<String>),
+        samples: Samples,
+        heights: &Heights,
+    ) -> Result<Description> {
+        Ok(Description {
+            size: self.layout.size,
+            bands: vec![band],
+            geotransform: self.layout.geotransform,
+            keys: self.source.crs().map(|crs| crs.to_geo_keys(heights)).transpose()?,
+            samples,
+            metadata: Vec::new(),
+        })
+    }
+}
+
+impl Derivation<'_> {
+    async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
+        if cx.options.discover_only || items.iter().all(Item::has_failed) {
+            return Ok(());
+        }
+        let Some(dem) = latest_dem(cx, items) else { return apart(self.apply_to_entries(cx, items)).await };
+        let mut target = self.target(cx, &dem);
+        if self.options.output.is_none() {
+            target.name = paths::join(paths::split(&dem).0, paths::split(&target.name).1);
+        }
+        let input = Input { path: dem.clone(), ..Input::default() };
+        apart(self.make(cx, input, &Arguments::new(), &target)).await.map_err(|error| error.in_file(&dem))?;
+        for item in items.iter_mut().filter(|item| !item.has_failed()) {
+            item.set_within("artifacts", self.name, &*target.name);
+        }
+        if self.gives_dem {
+            cx.latest_dem.replace(Some(target.name.clone()));
+        }
+        cx.outputs.borrow_mut().push(target.name);
+        Ok(())
+    }
+
+    async fn apply_to_entries<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
+        let is_alone = items.len() == 1;
+        let is_dem = |item: &Item| is_alone || RASTER_ENDINGS.contains(&ending(item.name()).as_str());
+        let (mut sources, mut targets) = (HashMap::new(), Vec::new());
+        for item in items.iter().filter(|item| is_dem(item) && !item.has_failed()) {
+            let target = self.target(cx, item.path()).name;
+            if let Some(other) = sources.insert(paths::absolute(cx.host, &target).await?, item.path()) {
+                fail!(
+                    InvalidArgument,
+                    "{other} and {} would both be written to {target}; each DEM needs its own name, and `output` \
+                     needs {STEM}",
+                    item.path()
+                );
+            }
+            targets.push(target);
+        }
+        if targets.is_empty() {
+            fail!(NoData, "there is no DEM; put `grid` or `multi_stack` before it, or give it rasters");
+        }
+        if let Some(item) = items.iter().find(|item| sources.contains_key(item.location())) {
+            fail!(InvalidArgument, "the output {} is also an input", item.path());
+        }
+        let (_, shared) = RunOptions::split(&cx.program.options)?;
+        let work = async |item: &mut Item| {
+            if !is_dem(item) {
+                return Ok(None);
+            }
+            let target = self.target(cx, item.path());
+            let (mut input, mut shared) = (input_of(cx.program, item), shared.clone());
+            // Reader arguments describe the file that a fill was made from. It has recorded them in its own.
+            if item.artifacts().any(|(hook, _)| DEM_MAKERS.contains(&hook)) {
+                (input.args, shared) = Default::default();
+            }
+            apart(self.make(cx, input, &shared, &target)).await?;
+            if self.gives_dem {
+                *item = item.derive(&paths::absolute(cx.host, &target.name).await?);
+            }
+            item.set_within("artifacts", self.name, target.name);
+            Ok(None)
+        };
+        cx.each_within(Limits { tasks: 2, bytes: u64::MAX }, items, work).await?;
+        let made = items.iter().filter(|item| !item.has_failed()).flat_map(Item::artifacts);
+        cx.outputs
+            .borrow_mut()
+            .extend(made.filter(|(hook, _)| *hook == self.name).map(|(_, path)| path.to_owned()));
+        Ok(())
+    }
+
+    fn target<H: Host>(&self, cx: &Context<'_, H>, dem: &str) -> Target {
+        let (OutputOptions { output, suffix, overwrite }, stem) = (self.options, paths::stem(dem));
+        let name = match output {
+            Some(name) => name.replace(STEM, stem),
+            None => format!("{stem}{}.tif", suffix.as_deref().unwrap_or(self.suffix)),
+        };
+        cx.target(&name, *overwrite)
+    }
+
+    async fn make<H: Host>(
+        &self,
+        cx: &Context<'_, H>,
+        input: Input,
+        shared: &Arguments,
+        target: &Target,
+    ) -> Result<()> {
+        let sources =
+            open_all(cx.host, &[input], (cx.options, shared), &mut Notes::new(false), &mut ()).await?;
+        let (source, Some(raster)) = (&sources[0], sources[0].reader.raster().filter(|_| sources.len() == 1))
+        else {
+            fail!(
+                InvalidArgument,
+                "it is not a raster; put `grid` or `multi_stack` first, to make a DEM of it"
+            )
+        };
+        let (layout, number) =
+            (raster.layout(), source.own_args.get("band_no").and_then(|number| number.as_u64()));
+        let band = layout.band_index("band_no", number.unwrap_or(1) as usize)?;
+        source.metadata().warnings.iter().for_each(|warning| cx.warn(source.name(), warning));
+        let (operation, description) =
+            (self.plan)(&Dem { source, layout, band: &layout.bands[band] }, &mut cx.notes.borrow_mut())?;
+        let product = Product { operation, description, is_png: ending(&target.name) == "png" };
+
+        let (output, file, is_rounded) =
+            (target.create(cx.host, &sources).await?, HostFile(cx.host, &source.entry), Cell::new(false));
+        let blocks =
+            (blocks_of_file(cx.host, (raster, &file), band, &is_rounded), cx.options.memory_bytes()?);
+        let written =
+            apart(product.write(cx.host, blocks, output, &mut |progress| cx.watcher.progress(progress)))
+                .await?;
+        if written.valid == 0 {
+            cx.warn(source.name(), &format!("it has no valid cell, so {} is empty", target.name));
+        }
+        if self.gives_dem && is_rounded.get() {
+            cx.warn(source.name(), &format!("its heights are rounded to float32 in {}", target.name));
+        }
+        Ok(())
+    }
+}
+
+/// The run's latest, unless these are the entries of a module that has made its own.
+fn latest_dem<H: Host>(cx: &Context<'_, H>, items: &[Item]) -> Option<String> {
+    let latest = cx.latest_dem.borrow().clone()?;
+    let own = || items.iter().flat_map(Item::artifacts).filter(|(hook, _)| DEM_MAKERS.contains(hook));
+    match own().last() {
+        Some((_, path)) if own().all(|(_, path)| path != latest) => Some(path.to_owned()),
+        _ => Some(latest),
+    }
+}
+
+fn ending(name: &str) -> String {
+    name.rsplit_once('.').map_or("", |(_, ending)| ending).to_lowercase()
+}

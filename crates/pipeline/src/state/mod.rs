@@ -1,0 +1,234 @@
+//! A stack's sums, kept between runs so that later sources can be added to them.
+
+mod file;
+mod sources;
+
+use std::collections::HashMap;
+
+use swathe_core::{Entry, Extent, Host, HostFile, Output, Result, apart, fail};
+use swathe_crs::{Crs, Unit};
+use swathe_raster::SumGrid;
+
+use self::file::{Header, Stacked, StateReader};
+use crate::{
+    HookCall,
+    frame::Frame,
+    hooks::{Gridding, Strategy},
+    outcome::Outcome,
+    planner::Plan,
+    run::Run,
+    source::Source,
+    write::Target,
+};
+
+/// What `multi_stack` was asked to keep.
+pub struct Keeping {
+    pub path: String,
+    pub resume: bool,
+    /// The hooks that every source's points go through first.
+    pub maps: Vec<HookCall>,
+}
+
+pub struct State<'a> {
+    gridding: &'a Gridding,
+    maps: &'a [HookCall],
+    pub name: String,
+    /// The file as the run found it.
+    found: Option<Entry>,
+    /// Of the state that is resumed.
+    header: Option<Header>,
+    /// How many of the run's sources it already holds. They come first.
+    pub known: usize,
+}
+
+impl<'a> State<'a> {
+    /// Reads what the state holds, and puts those of the run's sources ahead of the others.
+    pub async fn open(
+        host: &impl Host,
+        gridding: &'a Gridding,
+        keeping: &'a Keeping,
+        run: &mut Run,
+    ) -> Result<Self> {
+        let target = Target { name: keeping.path.clone(), overwrite: true }.placed(&run.options);
+        target.create(host, &run.sources).await?;
+        let found = host.inspect(&target.name).await?;
+        let read = async {
+            let Some(found) = &found else { return Ok(None) };
+            let file = HostFile(host, found);
+            let mut reader = StateReader::open(&file).await?;
+            if keeping.resume { reader.header().await.map(Some) } else { Ok(None) }
+        };
+        let header = read.await.map_err(|error| error.in_file(&target.name))?;
+        let mut state = Self { gridding, maps: &keeping.maps, name: target.name, found, header, known: 0 };
+        let is_known =
+            sources::find_stacked(host, &run.sources, state.stacked(), (gridding, state.maps)).await;
+        let is_known = is_known.map_err(|error| error.in_file(&state.name))?;
+        let (known, new): (Vec<_>, Vec<_>) =
+            run.sources.drain(..).zip(is_known).partition(|(_, is_known)| *is_known);
+        state.known = known.len();
+        run.sources = known.into_iter().chain(new).map(|(source, _)| source).collect();
+        Ok(state)
+    }
+
+    fn stacked(&self) -> &[Stacked] {
+        self.header.as_ref().map_or(&[], |header| &header.sources)
+    }
+
+    /// Whether any point is in it yet.
+    pub fn is_empty(&self) -> bool {
+        self.stacked().is_empty()
+    }
+
+    /// Of the points that are in it.
+    pub fn extent(&self) -> Extent {
+        self.header.as_ref().map_or(Extent::EMPTY, |header| header.extent.into())
+    }
+
+    /// Fails unless `frame` is that of the state. Then gives it what only the earlier sources could tell.
+    pub fn settle(&mut self, frame: &mut Frame, plan: &mut Plan) -> Result<()> {
+        let own = describe(frame, &self.gridding.strategy, plan.sources);
+        let header = self.header.get_or_insert_with(|| own.clone());
+        check_same(header, &own, frame).map_err(|error| error.in_file(&self.name))?;
+        if let (Some(old), Some(new)) = (&header.datum, &own.datum)
+            && !old.same_as(new)
+        {
+            let is_allowed = |source: &Source| source.settings.args.allow_mixed_datums;
+            if !self.gridding.common.allow_mixed_datums && !plan.sources[self.known..].iter().all(is_allowed)
+            {
+                fail!(
+                    Crs,
+                    "{} has heights on {old} but this run on {new}; set `allow_mixed_datums` to combine them unshifted",
+                    self.name
+                );
+            }
+            plan.notes
+                .warn(&self.name, &format!("heights on {new} are mixed, unshifted, with heights on {old}"));
+            header.has_mixed_datums = true;
+        } else if let (Some(datum), None) | (None, Some(datum)) = (&header.datum, &own.datum)
+            && !(header.has_mixed_datums || own.has_mixed_datums)
+        {
+            plan.notes.warn(
+                &self.name,
+                &format!("sources that declare no vertical datum are taken to be on {datum}"),
+            );
+        }
+        header.has_mixed_datums |= own.has_mixed_datums;
+        header.datum = header.datum.take().or(own.datum).filter(|_| !header.has_mixed_datums);
+        (frame.heights.datum, frame.central_meridian) = (header.datum.clone(), header.central_meridian);
+        if plan.thins() && !self.is_empty() && self.known < plan.sources.len() {
+            plan.notes
+                .warn(&self.name, "its points were thinned without regard to the sources that are added now");
+        }
+        Ok(())
+    }
+
+    /// Puts the saved sums into `sums`. Returns the ranks of the `new` sources among all.
+    pub async fn restore(
+        &mut self,
+        host: &impl Host,
+        new: &[Source],
+        sums: &mut SumGrid,
+    ) -> Result<Vec<u32>> {
+        let weights: Vec<_> =
+            self.stacked().iter().map(|old| old.weight).chain(new.iter().map(Source::weight)).collect();
+        let mut ranks = self.gridding.strategy.ranks(&weights);
+        let stacked = self.header.iter_mut().flat_map(|header| &mut header.sources);
+        let reranked: HashMap<_, _> =
+            stacked.zip(&ranks).map(|(old, &rank)| (std::mem::replace(&mut old.rank, rank), rank)).collect();
+        if let Some(found) = self.found.as_ref().filter(|_| !self.is_empty()) {
+            let file = HostFile(host, found);
+            let read = async {
+                let mut reader = StateReader::open(&file).await?;
+                reader.header().await?;
+                reader.sums(sums, &|rank| reranked.get(&rank).copied()).await
+            };
+            read.await.map_err(|error| error.in_file(&self.name))?;
+        }
+        Ok(ranks.split_off(weights.len() - new.len()))
+    }
+
+    /// Writes the new state, for [`commit`](Self::commit) to put in place. There is none if nothing was added.
+    pub async fn write<H: Host>(
+        &mut self,
+        host: &H,
+        new: (&[Source], &[u32]),
+        outcome: &Outcome,
+        sums: &SumGrid,
+    ) -> Result<Option<H::Output>> {
+        let Extent { west, east, south, north } = self.extent().union(&outcome.tally.grid_extent);
+        let extent = [west, east, south, north];
+        let is_changed = |header: &&mut Header| outcome.tally.used > 0 || header.extent != extent;
+        let Some(header) = self.header.as_mut().filter(is_changed) else { return Ok(None) };
+        header.extent = extent;
+        // A source that failed or gave no point is not in the sums, so a later run may try it again.
+        let mut counts = outcome.sources.iter().peekable();
+        for (source, &rank) in new.0.iter().zip(new.1) {
+            if counts.next_if(|count| count.name == source.name()).is_some_and(|count| count.used > 0) {
+                header
+                    .sources
+                    .push(apart(sources::record(host, source, rank, (self.gridding, self.maps))).await?);
+            }
+        }
+        let written =
+            async { file::write(host.create(&self.name, self.found.is_some()).await?, header, sums).await };
+        written.await.map(Some).map_err(|error| error.in_file(&self.name))
+    }
+
+    pub async fn commit<H: Host>(&self, host: &H, file: H::Output) -> Result<()> {
+        let version = |entry: &Entry| (entry.size, entry.stamp.clone());
+        if host.inspect(&self.name).await?.as_ref().map(version) != self.found.as_ref().map(version) {
+            fail!(Io, "{} was changed by another run meanwhile; run this one again", self.name);
+        }
+        file.commit().await.map_err(|error| error.in_file(&self.name))
+    }
+}
+
+/// An empty state for `frame`.
+fn describe(frame: &Frame, strategy: &Strategy, sources: &[Source]) -> Header {
+    let [west, dx, _, north, _, dy] = frame.lattice.geotransform([0, 0]);
+    let edges = |Extent { west, east, south, north }| [west, east, south, north];
+    let Unit { name, metres } = frame.heights.unit.clone().unwrap_or_else(Unit::metre);
+    let spelled = |crs: &Crs| {
+        crs.epsg().map(|code| format!("EPSG:{code}")).or_else(|| crs.wkt()).unwrap_or_else(|| crs.to_string())
+    };
+    Header {
+        strategy: strategy.to_string(),
+        crs: frame.crs.as_ref().map(spelled),
+        lattice: [west, north, dx, -dy],
+        region: frame.bounds.map(|(extent, _)| edges(extent)),
+        central_meridian: frame.central_meridian,
+        z_unit: (name, metres),
+        datum: frame.heights.datum.clone(),
+        has_mixed_datums: frame.heights.datum.is_none()
+            && sources.iter().any(|source| source.vertical_datum().is_some()),
+        extent: edges(Extent::EMPTY),
+        sources: Vec::new(),
+    }
+}
+
+fn check_same(old: &Header, new: &Header, frame: &Frame) -> Result<()> {
+    let old_crs = old.crs.as_deref().and_then(|crs| Crs::parse(crs).ok());
+    let is_same_crs = old.crs == new.crs
+        || old_crs.as_ref().zip(frame.crs.as_ref()).is_some_and(|(old, new)| old.same_horizontal(new));
+    let unit = |header: &Header| Unit { name: header.z_unit.0.clone(), metres: header.z_unit.1 };
+    let (what, [old, new]) = if old.strategy != new.strategy {
+        ("strategy", [old, new].map(|header| header.strategy.clone()))
+    } else if !is_same_crs {
+        ("CRS", [&old_crs, &frame.crs].map(|crs| crs.as_ref().map_or("none".to_owned(), Crs::to_string)))
+    } else if old.lattice[2..] != new.lattice[2..] {
+        ("cell size", [old, new].map(|header| format!("{} by {}", header.lattice[2], header.lattice[3])))
+    } else if (old.region, old.lattice) != (new.region, new.lattice) {
+        let shown = |header: &Header| {
+            header.region.map_or("none".to_owned(), |edges| Extent::from(edges).to_string())
+        };
+        ("region", [old, new].map(shown))
+    } else if !unit(old).same_as(&unit(new)) {
+        ("unit of heights", [old, new].map(|header| header.z_unit.0.clone()))
+    } else {
+        return Ok(());
+    };
+    fail!(
+        InvalidArgument,
+        "its {what} is {old}, but this run's is {new}; make them agree, or set `resume=false` to start afresh"
+    )
+}

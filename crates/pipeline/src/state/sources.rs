@@ -1,0 +1,140 @@
+//! Telling which sources a state already holds.
+
+use std::collections::HashMap;
+
+use futures::StreamExt;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+use swathe_core::{File, Host, HostFile, Result, fail, is_url};
+
+use super::file::Stacked;
+use crate::{HookCall, hooks::Gridding, source::Source};
+
+const END_BYTES: u64 = 4 << 10;
+const READ_BYTES: u64 = 4 << 20;
+/// Reader arguments that change no point, or that count through what they come to.
+const IDLE_ARGUMENTS: [&str; 6] =
+    ["chunk_size", "in_memory", "allow_mixed_datums", "weight", "uncertainty", "classes"];
+const AFRESH: &str = "sums cannot be taken back, so set `resume=false` and give all the sources";
+
+/// For each source, whether its points are among those of `stacked`. Fails for one that is there in another form.
+pub async fn find_stacked(
+    host: &impl Host,
+    sources: &[Source],
+    stacked: &[Stacked],
+    (gridding, maps): (&Gridding, &[HookCall]),
+) -> Result<Vec<bool>> {
+    let (mut by_place, mut by_size) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
+    for (index, old) in stacked.iter().enumerate() {
+        by_place.entry(&*old.place).or_default().push(index);
+        by_size.entry(old.size).or_default().push(index);
+    }
+    // The records with each source's bytes: first those at its own place, then those of copies.
+    let mut alike = Vec::new();
+    for source in sources {
+        let here = by_place.get(place(source)).map_or(&[][..], Vec::as_slice);
+        let same_size = by_size.get(&source.entry.size).map_or(&[][..], Vec::as_slice);
+        let stamp = if here.is_empty() { None } else { stamp(host, source).await? };
+        let contents =
+            match here.iter().map(|&index| &stacked[index]).find(|old| stamp.is_some() && old.stamp == stamp)
+            {
+                Some(untouched) => Some(untouched.contents),
+                None if same_size.is_empty() => None,
+                None => Some(contents(host, source).await?),
+            };
+        let is_same = |index: &usize| Some(stacked[*index].contents) == contents;
+        if !here.iter().all(is_same) {
+            fail!(InvalidArgument, "{} has changed since it was stacked; {AFRESH}", source.name());
+        }
+        alike.push([here.to_vec(), same_size.iter().copied().filter(is_same).collect()]);
+    }
+    // A run may take one file twice, with two sets of arguments. So each record answers for one source.
+    let (mut is_claimed, mut is_known) = (vec![false; stacked.len()], vec![false; sources.len()]);
+    for round in 0..2 {
+        for ((source, alike), is_known) in sources.iter().zip(&alike).zip(&mut is_known) {
+            let is_free = |index: &&usize| {
+                !is_claimed[**index] && stacked[**index].treatment == treatment(source, gridding, maps)
+            };
+            if !*is_known && let Some(&index) = alike[round].iter().find(is_free) {
+                (is_claimed[index], *is_known) = (true, true);
+            }
+        }
+    }
+    for ((source, [_, copies]), _) in
+        sources.iter().zip(&alike).zip(&is_known).filter(|(_, is_known)| !**is_known)
+    {
+        if let Some(&index) = copies.iter().find(|&&index| !is_claimed[index]) {
+            fail!(
+                InvalidArgument,
+                "{} was stacked (as {}) with another weight, classes, arguments or hooks; {AFRESH}",
+                source.name(),
+                stacked[index].place
+            );
+        }
+    }
+    Ok(is_known)
+}
+
+pub async fn record(
+    host: &impl Host,
+    source: &Source,
+    rank: u32,
+    (gridding, maps): (&Gridding, &[HookCall]),
+) -> Result<Stacked> {
+    Ok(Stacked {
+        place: place(source).to_owned(),
+        size: source.entry.size,
+        stamp: stamp(host, source).await?,
+        contents: contents(host, source).await?,
+        treatment: treatment(source, gridding, maps),
+        weight: source.weight(),
+        rank,
+    })
+}
+
+/// A URL goes by its shown name, since a signed query differs each time.
+fn place(source: &Source) -> &str {
+    if is_url(&source.entry.location) { &source.entry.name } else { &source.entry.location }
+}
+
+async fn stamp(host: &impl Host, source: &Source) -> Result<Option<[u8; 32]>> {
+    let (entry, file) = (&source.entry, HostFile(host, &source.entry));
+    if !entry.stamp.is_known() {
+        return Ok(None);
+    }
+    let mut digest =
+        Sha256::new_with_prefix(json!([entry.size, entry.stamp.modified, entry.stamp.etag]).to_string());
+    let length = entry.size.min(END_BYTES);
+    digest.update(file.read(0..length).await?);
+    digest.update(file.read(entry.size - length..entry.size).await?);
+    Ok(Some(digest.finalize().into()))
+}
+
+/// A URL is not downloaded for this if its server tells when it changes.
+async fn contents(host: &impl Host, source: &Source) -> Result<[u8; 32]> {
+    if is_url(&source.entry.location)
+        && let Some(stamp) = stamp(host, source).await?
+    {
+        return Ok(stamp);
+    }
+    let (file, size): (&dyn File, _) = (&HostFile(host, &source.entry), source.entry.size);
+    let ranges = (0..size).step_by(READ_BYTES as usize).map(|start| start..size.min(start + READ_BYTES));
+    let (mut parts, mut digest) = (file.read_ahead(ranges), Sha256::new());
+    while let Some(part) = parts.next().await {
+        digest.update(part.map_err(|error| error.in_file(source.name()))?);
+    }
+    Ok(digest.finalize().into())
+}
+
+fn treatment(source: &Source, gridding: &Gridding, maps: &[HookCall]) -> [u8; 32] {
+    let (settings, filter) = (&source.settings, gridding.filter(&source.settings.args.classes));
+    let mut arguments = settings.given.clone();
+    arguments.extend(source.own_args.clone());
+    arguments.retain(|name, value| !IDLE_ARGUMENTS.contains(&name.as_str()) && !value.is_null());
+    let hooks: Vec<_> = settings.maps.iter().chain(maps).map(|call| json!([call.name, call.args])).collect();
+    let classes: Vec<_> = (0..=u8::MAX).filter(|&class| filter.keeps(class)).collect();
+    let mut all: Value =
+        json!([source.weight(), source.uncertainty(), classes, filter.keep_withheld, arguments, hooks]);
+    all.sort_all_objects();
+    Sha256::digest(all.to_string()).into()
+}

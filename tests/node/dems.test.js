@@ -1,0 +1,40 @@
+// Filling, shading and resuming, against the command.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+
+import { read } from "swathe";
+
+import { example, failsWith, native, scratch, survey } from "./support.js";
+
+test("a filled grid and its hillshades equal the command's", async (t) => {
+  const [ours, theirs] = [scratch(t), scratch(t)];
+  const hooks = [
+    "grid:inc=0.25,classes=2,output=dem.tif",
+    "raster_fill",
+    "hillshade",
+    "hillshade:output=dem.png",
+  ];
+  const stream = hooks.reduce((stream, hook) => stream.pipe(hook), read(example, { outdir: ours }));
+  const { summary } = await stream.run();
+  native("swathe", "run", example, "-q", "--outdir", theirs, ...hooks.flatMap((hook) => ["--hook", hook]));
+  const names = ["dem.tif", "dem_filled.tif", "dem_filled_hillshade.tif", "dem.png"];
+  assert.equal(summary.outputs.length, names.length);
+  for (const name of names) {
+    assert.ok(readFileSync(join(ours, name)).equals(readFileSync(join(theirs, name))), name);
+  }
+});
+
+test("a stack that the command began is resumed", async (t) => {
+  const outdir = scratch(t);
+  const inputs = [example, survey(outdir, 300, 20)];
+  const stack = "multi_stack:res=2,state=sums,output=resumed.tif,overwrite=true";
+  native("swathe", "run", example, "-q", "--outdir", outdir, "--hook", stack);
+  const { summary } = await read(inputs, { outdir }).pipe(stack).run();
+  assert.equal(summary.passedOver.inState, 1);
+  await read(inputs, { outdir }).pipe("multi_stack:res=2,output=whole.tif").run();
+  assert.ok(readFileSync(join(outdir, "resumed.tif")).equals(readFileSync(join(outdir, "whole.tif"))));
+  const coarser = read(inputs, { outdir }).pipe(stack.replace("res=2", "res=3"));
+  await failsWith(coarser.run(), "invalid_argument", /cell size/);
+});
