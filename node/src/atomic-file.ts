@@ -65,7 +65,7 @@ function inPlace(path: string, flags: fs.OpenMode, mode?: number): OutputFile {
             bytes.length > DIRECT_BYTES ? (await writeInPool(...call)).bytesWritten : fs.writeSync(...call);
         }
       }),
-    read: (start, end) => read(path, start, end),
+    read: (start, end) => read(path, start, new Uint8Array(end - start)),
     seal: close,
     async commit() {
       // Otherwise a power cut could keep a rename and lose the contents.

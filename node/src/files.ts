@@ -63,8 +63,7 @@ export function list(location: string): Promise<string[]> {
   return readdir(location);
 }
 
-export async function read(location: string, start: number, end: number): Promise<Uint8Array> {
-  const bytes = Buffer.allocUnsafe(end - start);
+export async function read(location: string, start: number, bytes: Uint8Array): Promise<Uint8Array> {
   await takeTurn();
   const file = openSync(location, "r");
   try {

@@ -7,7 +7,8 @@ export interface Runtime {
   pathOf(source: string | URL): string;
   inspect(path: string): Promise<Entry | undefined>;
   list(location: string): Promise<string[]>;
-  read(location: string, start: number, end: number): Promise<Uint8Array>;
+  /** Gives the part of `into` that it filled. */
+  read(location: string, start: number, into: Uint8Array): Promise<Uint8Array>;
   create(name: string, overwrite: boolean): Promise<OutputFile>;
   /** `Host::write_whole` of the core crate. */
   writeWhole(path: string, bytes: Uint8Array): Promise<void>;
@@ -74,7 +75,7 @@ export type Column =
   | Float64Array;
 
 export type RawChunk = [length: number, columns: [name: string, values: Column][]];
-export type UnitResult = [report: Uint8Array, chunk: RawChunk | undefined];
+export type UnitResult = [report: Uint8Array, chunk: RawChunk | undefined, input: Uint8Array<ArrayBuffer>];
 
 /** A worker is sent the module once, and answers each request in turn. */
 export type WorkerRequest = { module: WebAssembly.Module } | UnitRequest;

@@ -1,5 +1,6 @@
 import type { ChunkOrigin, Progress } from "../generated/types.js";
 import { messageOf } from "./definition.js";
+import { Buffers } from "./buffers.js";
 import type { Dispatcher } from "./dispatcher.js";
 import { SwatheError } from "./error.js";
 import { callHook } from "./hook-call.js";
@@ -39,6 +40,7 @@ export class Session {
   readonly #runtime: Runtime;
   readonly #dispatcher: Dispatcher;
   readonly #supplied: Supplied;
+  readonly #buffers = new Buffers();
   readonly #exchanges = new Set<Exchange>();
   readonly #timers: ReturnType<typeof setTimeout>[] = [];
   readonly #files = new Set<Promise<OutputFile>>();
@@ -90,10 +92,16 @@ export class Session {
     return this.#runtime.list(location);
   }
 
-  read(location: string, start: number, end: number): Promise<Uint8Array> {
+  async read(location: string, start: number, end: number): Promise<Uint8Array> {
     return (
-      this.#supplied.inMemory.get(location)?.read(start, end) ?? this.#runtime.read(location, start, end)
+      this.#supplied.inMemory.get(location)?.read(start, end) ??
+      this.#runtime.read(location, start, this.#buffers.take(end - start))
     );
+  }
+
+  /** Takes back what `read` gave. */
+  release(location: string, bytes: Uint8Array<ArrayBuffer>): void {
+    if (!this.#supplied.inMemory.has(location)) this.#buffers.give(bytes.buffer);
   }
 
   create(name: string, overwrite: boolean) {
@@ -207,8 +215,13 @@ export class Session {
     };
   }
 
-  run(kind: string, unit: Uint8Array<ArrayBuffer>, input: Uint8Array<ArrayBuffer>): Promise<UnitResult> {
-    return this.#dispatcher.run({ kind, unit, input });
+  /** `view` is of wasm memory, and is good only during the call. */
+  async run(kind: string, unit: Uint8Array<ArrayBuffer>, view: Uint8Array): Promise<UnitResult> {
+    const input = this.#buffers.take(view.length);
+    input.set(view);
+    const result = await this.#dispatcher.run({ kind, unit, input });
+    this.#buffers.give(result[2].buffer);
+    return result;
   }
 
   progress(progress: string): void {

@@ -7,7 +7,8 @@ export function serve(module: WebAssembly.Module): (request: UnitRequest) => Uni
   return ({ kind, unit, input }) => {
     instance = Instance.reuse(instance, module);
     try {
-      return { result: instance.exports.runUnit(kind, unit, input) as UnitResult };
+      const [report, chunk] = instance.exports.runUnit(kind, unit, input) as UnitResult;
+      return { result: [report, chunk, input] };
     } catch (cause) {
       instance.trapped = true;
       return { failure: String(cause) };
@@ -24,8 +25,8 @@ export function listen(post: (reply: WorkerReply, transfer: ArrayBuffer[]) => vo
       return post({ ready: true }, []);
     }
     const reply = run(request);
-    const [report, chunk] = "result" in reply ? reply.result : [];
-    const arrays = [report, ...(chunk?.[1].map(([, values]) => values) ?? [])];
+    const [report, chunk, input] = "result" in reply ? reply.result : [];
+    const arrays = [report, input, ...(chunk?.[1].map(([, values]) => values) ?? [])];
     post(
       reply,
       arrays.flatMap((array) => (array ? [array.buffer as ArrayBuffer] : [])),

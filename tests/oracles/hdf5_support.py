@@ -1,14 +1,11 @@
 """What the tests of HDF5 files share."""
 
 import json
-import os
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet
-
-BINARY = Path(os.environ.get("CARGO_TARGET_DIR", Path(__file__).resolve().parents[2] / "target")) / "debug/swathe"
+from conftest import BINARY
 
 
 def command(*words, **arguments):

@@ -72,7 +72,9 @@ extern "C" {
     #[wasm_bindgen(method)]
     fn scratch(this: &Session) -> Promise;
     #[wasm_bindgen(method)]
-    fn run(this: &Session, kind: &str, unit: Uint8Array, input: Uint8Array) -> Promise;
+    fn run(this: &Session, kind: &str, unit: Uint8Array, input: &[u8]) -> Promise;
+    #[wasm_bindgen(method)]
+    fn release(this: &Session, location: &str, bytes: Uint8Array);
     #[wasm_bindgen(method)]
     fn progress(this: &Session, progress: &str);
     #[wasm_bindgen(method)]
@@ -136,7 +138,10 @@ impl Host for JsHost {
 
     async fn read(&self, file: &Entry, range: Range<u64>) -> Result<Vec<u8>> {
         let bytes = settled(self.0.read(&file.location, range.start as f64, range.end as f64)).await;
-        Ok(bytes.map_err(|error| error.in_file(&file.name))?.unchecked_into::<Uint8Array>().to_vec())
+        let bytes: Uint8Array = bytes.map_err(|error| error.in_file(&file.name))?.unchecked_into();
+        let copy = bytes.to_vec();
+        self.0.release(&file.location, bytes);
+        Ok(copy)
     }
 
     async fn create(&self, name: &str, overwrite: bool) -> Result<JsOutput> {
@@ -214,7 +219,7 @@ impl Host for JsHost {
 
     async fn run<U: Unit>(&self, unit: U, input: Vec<u8>) -> Result<(U::Report, Option<JsValue>)> {
         let unit = postcard::to_stdvec(&unit).map_err(internal)?;
-        let running = self.0.run(U::KIND, unit[..].into(), input[..].into());
+        let running = self.0.run(U::KIND, unit[..].into(), &input);
         drop(input);
         let reply: Array = settled(running).await?.unchecked_into();
         let report = reply.get(0).unchecked_into::<Uint8Array>().to_vec();
