@@ -33,6 +33,7 @@ pub fn run_unit(kind: &str, unit: &[u8], input: Vec<u8>) -> Result<Array, JsErro
     Ok(Array::of2(&Uint8Array::from(&report[..]), &chunk.map_or(JsValue::UNDEFINED, export)))
 }
 
+#[inline(never)]
 fn run<U: Unit>(unit: &[u8], input: Vec<u8>) -> Result<(Vec<u8>, Option<Chunk>)> {
     let (report, chunk) = match postcard::from_bytes::<U>(unit).map_err(internal)?.run(input) {
         Ok((report, chunk)) => (Ok(report), chunk),

@@ -25,7 +25,7 @@ use crate::{
     options::RunOptions,
     recipe::{self, Program},
     region::Area,
-    remote::shown,
+    remote::{Remote, shown},
     summary::{Notes, Tile},
 };
 
@@ -66,7 +66,6 @@ impl<Chunk, O: Observer<Chunk>> Watcher for Shared<'_, O, Chunk> {
     }
 }
 
-#[allow(clippy::await_holding_refcell_ref, reason = "nothing else runs while the observer is lent")]
 async fn run_program<H: Host>(
     host: &H,
     program: &Program,
@@ -76,10 +75,19 @@ async fn run_program<H: Host>(
     if let Some(folder) = &options.outdir {
         host.create_folder(folder).await.map_err(|error| error.in_file(folder))?;
     }
-    let streams = program.streams;
-    if streams && let Some(inputs) = program.as_plain_inputs() {
-        return streaming::of_inputs(host, program, inputs, observer).await;
+    match program.as_plain_inputs().filter(|_| program.streams) {
+        Some(inputs) => apart(streaming::of_inputs(host, program, inputs, observer)).await,
+        None => apart(run_entries(host, program, options, observer)).await,
     }
+}
+
+#[allow(clippy::await_holding_refcell_ref, reason = "nothing else runs while the observer is lent")]
+async fn run_entries<H: Host>(
+    host: &Remote<'_, H>,
+    program: &Program,
+    options: RunOptions,
+    observer: &mut impl Observer<H::Chunk>,
+) -> Result<Summary> {
     apart(streaming::check_outputs(host, program, &options)).await?;
     let shared = Shared(RefCell::new(observer), std::marker::PhantomData);
     let cx = &Context {
@@ -108,7 +116,7 @@ async fn run_program<H: Host>(
             cx.step.set((HookStage::File, fetch::STEP));
             apart(fetch::fetch(cx, &mut items)).await?;
             apart(apply(cx, HookStage::File, &mut items)).await?;
-            if streams && !program.calls().any(Call::is_dry_run) {
+            if program.streams && !program.calls().any(Call::is_dry_run) {
                 summary = apart(streaming::of_items(cx, &mut items, *shared.0.borrow_mut())).await?;
             }
         }
