@@ -13,6 +13,10 @@ use super::{
 pub const DESCRIPTOR_LENGTH: usize = 192;
 /// Names that a file's own attribute may not take, because chunks give them a meaning.
 pub const RESERVED: [&str; 5] = ["w", "u", "length", "source", "epsg"];
+/// The name and the description of each attribute that does have that meaning, as the writer marks it.
+pub const MEANT: [(&str, &str); 2] = [("w", "Swathe weight"), ("u", "Swathe uncertainty")];
+pub const DESCRIPTION_AT: usize = 160;
+const PLAIN_DOUBLE: [u8; 2] = [10, 0];
 
 /// Adds a column for each described attribute, and one for each byte that is not described.
 /// Returns whether the descriptors could be used.
@@ -38,7 +42,13 @@ pub fn add_columns(
         origin: Origin::ExtraBytes { at, number: NumberType::U8, scale_and_offset: None },
     });
     let mut taken: HashSet<String> = columns.iter().map(|column| column.name.clone()).collect();
-    taken.extend(RESERVED.map(str::to_owned));
+    let is_meant = |name: &str| {
+        let mut all = descriptors.as_chunks::<DESCRIPTOR_LENGTH>().0.iter();
+        all.find(|descriptor| text(&descriptor[4..36]) == name).is_some_and(|first| {
+            first[2..4] == PLAIN_DOUBLE && MEANT.contains(&(name, text(&first[DESCRIPTION_AT..]).as_str()))
+        })
+    };
+    taken.extend(RESERVED.into_iter().filter(|name| !is_meant(name)).map(str::to_owned));
     for (index, mut column) in described.into_iter().chain(undescribed).enumerate() {
         while column.name.is_empty() || !taken.insert(column.name.clone()) {
             column.name = format!("{}_extra{index}", column.name);

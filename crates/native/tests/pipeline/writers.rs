@@ -78,6 +78,31 @@ fn a_source_that_is_not_las_keeps_its_precision_and_its_kind_of_time() {
 }
 
 #[test]
+fn rasters_and_hdf5_move_no_further_than_half_a_step() {
+    let folder = Folder::new();
+    let is_chosen = |name: &str| {
+        ["slope_nodata.tif", "atl03_clip.h5", "test_vr.bag"].iter().any(|end| name.ends_with(end))
+    };
+    for (name, location, _) in
+        ["bag", "geotiff", "hdf5_points"].into_iter().flat_map(corpus).filter(|(name, ..)| is_chosen(name))
+    {
+        let job = Job::read([location]);
+        let (written, summary) = folder.convert(&job, "a.laz", json!({})).unwrap();
+        assert_warns(&summary.warnings, "z is rounded");
+        assert_eq!(info(&written).unwrap().crs.is_some(), summary.points.unwrap().crs.is_some(), "{name}");
+        let (got, file) = (columns(&written).unwrap(), fs::read(folder.path("a.laz")).unwrap());
+        let step = |axis: usize| f64::from_le_bytes(file[131 + 8 * axis..][..8].try_into().unwrap());
+        for (column, want) in columns(&job).unwrap() {
+            let slack =
+                ["x", "y", "z"].iter().position(|axis| *axis == column).map_or(0.0, |axis| 0.51 * step(axis));
+            let is_near = |(a, b): (&f64, &f64)| a.to_bits() == b.to_bits() || (a - b).abs() <= slack;
+            assert!(slack < 1e-5 && got[&column].len() == want.len(), "{name}: {column}");
+            assert!(got[&column].iter().zip(&want).all(is_near), "{name}: {column}");
+        }
+    }
+}
+
+#[test]
 fn text_becomes_las_and_comes_back_the_same() {
     let folder = Folder::new();
     let csv = "x,y,z,classification,intensity,depth\n-123.1234567,44.5,-0.25,40,7,1.5\n\

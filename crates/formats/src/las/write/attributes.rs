@@ -10,7 +10,7 @@ use crate::{
     las::{
         STORED, array,
         column::{Column, Origin},
-        extra_bytes::{DESCRIPTOR_LENGTH, describe},
+        extra_bytes::{DESCRIPTION_AT, DESCRIPTOR_LENGTH, MEANT, describe},
     },
     rows::{Field, Form, Packer, common_type},
 };
@@ -152,6 +152,9 @@ impl Attribute {
         descriptor[DATA_TYPE] =
             NumberType::ALL.iter().take_while(|other| **other != number).count() as u8 + 1;
         descriptor[NAME][..name.len()].copy_from_slice(name.as_bytes());
+        if let Some((_, description)) = MEANT.iter().find(|(meant, _)| *meant == name) {
+            descriptor[DESCRIPTION_AT..][..description.len()].copy_from_slice(description.as_bytes());
+        }
         let (descriptor, names) = (Some(descriptor), vec![name.to_owned()]);
         Ok(Self { descriptor, names, number, scalings: vec![None], is_inherited: false, owners: Vec::new() })
     }
