@@ -67,6 +67,7 @@ fn perform(engine: &Swathe, Task { action, job }: &Task, mut watcher: Watcher) -
         Action::Export(path) => engine.export(job, path).map(|()| Outcome::Exported)?,
         Action::Info { scan } => Outcome::Info(serde_json::json!(engine.info(job, *scan, &mut watcher)?)),
         Action::Index => Outcome::Indexed(engine.index(job, &mut watcher)?),
+        Action::Zonal => Outcome::Zonal(engine.zonal(job, &mut watcher)?),
         Action::Catalog(kind) => Outcome::Listing(engine.catalog(*kind, &job.options)?),
         Action::Schema => Outcome::Schema(recipe_schema()),
     })

@@ -48,6 +48,7 @@ impl CommandLine {
             Some("explain") => from_str(result).map(Outcome::Plan),
             Some("info" | "scan") => from_str(result).map(Outcome::Info),
             Some("index") => from_str(result).map(Outcome::Indexed),
+            Some("zonal") => from_str(result).map(Outcome::Zonal),
             Some("catalog") => from_str(result).map(Outcome::Listing),
             Some("schema") => from_str(result).map(Outcome::Schema),
             _ => Ok(Outcome::Exported),
@@ -96,6 +97,7 @@ fn name(action: &Action) -> String {
         Action::Export(path) => format!("export {path}"),
         Action::Info { scan } => if *scan { "scan" } else { "info" }.into(),
         Action::Index => "index".into(),
+        Action::Zonal => "zonal".into(),
         Action::Catalog(kind) => format!("catalog {kind:?}").to_lowercase(),
         Action::Schema => "schema".into(),
     }

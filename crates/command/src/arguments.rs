@@ -10,6 +10,7 @@ use crate::{
     filters::Filters,
     listing::{Browse, Recipes},
     run::{self, Export, Run},
+    zonal::{self, Zonal},
 };
 
 /// Stream LiDAR of any size into elevation models.
@@ -32,6 +33,9 @@ pub enum Command {
     /// Filter, merge and reproject points into LAS, LAZ, COPC, CSV, XYZ or Parquet
     #[command(after_help = convert::EXAMPLES)]
     Convert(Convert),
+    /// Compute statistics of rasters within areas
+    #[command(after_help = zonal::EXAMPLES)]
+    Zonal(Zonal),
     /// Describe a point cloud or a raster
     #[command(after_help = INFO_EXAMPLES)]
     Info(Info),

@@ -8,13 +8,14 @@ mod filters;
 mod listing;
 mod report;
 mod run;
+mod zonal;
 
 use std::{ffi::OsString, time::Duration};
 
 use clap::{CommandFactory, FromArgMatches};
 use serde_json::Value;
 use swathe_core::{Error, ErrorCode, Result, counted};
-use swathe_pipeline::{Catalog, Indexed, Job, Listing, Skipped, Summary};
+use swathe_pipeline::{Catalog, Indexed, Job, Listing, Skipped, Summary, ZonalSummary};
 
 pub use crate::report::{Printout, printable, question, stage_words};
 use crate::{
@@ -41,6 +42,7 @@ pub enum Action {
     Export(String),
     Info { scan: bool },
     Index,
+    Zonal,
     Catalog(Catalog),
     Schema,
 }
@@ -54,6 +56,7 @@ pub enum Outcome {
     /// As JSON, in which it reaches every front end alike.
     Info(Value),
     Indexed(Indexed),
+    Zonal(ZonalSummary),
     Listing(Listing),
     Schema(Value),
 }
@@ -77,6 +80,7 @@ impl Invocation {
             Command::Convert(convert) => &convert.inputs.reading,
             Command::Info(info) => &info.inputs.reading,
             Command::Index(inputs) => &inputs.reading,
+            Command::Zonal(zonal) => &zonal.reading,
             Command::Run(run) => &run.reading,
             Command::Recipes(recipes) => return (&recipes.configuration, None),
             Command::Hooks(browse)
@@ -117,6 +121,7 @@ impl Invocation {
             Command::Convert(convert) => (run(&convert.export), convert.job()?),
             Command::Info(info) => (Action::Info { scan: info.scan }, info.inputs.job()?),
             Command::Index(inputs) => (Action::Index, inputs.job()?),
+            Command::Zonal(zonal) => (Action::Zonal, zonal.job()?),
             Command::Run(words) => {
                 let action = || if words.explain { Action::Explain } else { run(&words.export) };
                 return Ok(words.jobs()?.into_iter().map(|job| Task { action: action(), job }).collect());
@@ -174,6 +179,12 @@ impl Invocation {
                     out.indexed(&indexed);
                 }
                 out.stdout = indexed.sidecars.iter().map(|path| printable(path) + "\n").collect();
+            }
+            Outcome::Zonal(summary) => {
+                out.warnings(&[], &summary.warnings);
+                if !self.is_quiet() {
+                    out.say(&zonal::summary(&summary, elapsed));
+                }
             }
             Outcome::Listing(Listing { items, warnings }) => {
                 out.warnings(&[], &warnings);

@@ -15,6 +15,12 @@ const FLAGS: &[(&str, &str)] = &[
     ("`offset`", "--offset"),
     ("`point_format`", "--point-format"),
     ("`vector_srs`", "--clip-srs"),
+    ("`aoiSrs`", "--aoi-srs"),
+    ("`maxWorkers`", "--max-workers"),
+    ("`stats`", "--stats"),
+    ("`bands`", "--bands"),
+    ("`label`", "--label"),
+    ("`scaling`", "--scaling"),
     ("`min_z`", "--min-z"),
     ("`max_z`", "--max-z"),
     ("with `stream-reproject`", "with `swathe convert --crs`"),
@@ -49,6 +55,7 @@ pub fn stage_words(stage: Stage) -> (&'static str, &'static str) {
         Stage::Processing => ("Working", "entries"),
         Stage::Opening => ("Opening", "files"),
         Stage::Reading => ("Reading", "points"),
+        Stage::Measuring => ("Zonal", "pairs"),
         Stage::Writing => ("Writing", "tiles"),
     }
 }

@@ -68,6 +68,7 @@ impl Extent {
 
     /// The least extent that holds both.
     #[must_use]
+    #[inline]
     pub fn union(&self, other: &Self) -> Self {
         Self {
             west: self.west.min(other.west),
@@ -91,6 +92,7 @@ impl Extent {
 }
 
 impl From<[f64; 4]> for Extent {
+    #[inline]
     fn from([west, east, south, north]: [f64; 4]) -> Self {
         Self { west, east, south, north }
     }

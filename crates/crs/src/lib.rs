@@ -31,7 +31,7 @@ pub use crs::Crs;
 pub use declared::Declared;
 pub use heights::{Heights, VerticalDatum};
 pub use keys::GeoKeys;
-pub use transform::{Reprojection, Transform};
+pub use transform::{Ground, Reprojection, Transform, metres_per_unit};
 pub use unit::Unit;
 
 /// A name reduced to lower-case letters and digits, since every dialect punctuates differently.

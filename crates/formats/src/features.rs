@@ -1,26 +1,40 @@
-//! The features of a GeoJSON, KML or shapefile: their boxes, for use as regions, and their polygons.
+//! The features of a GeoJSON, KML or shapefile: their boxes, for use as regions, their shapes and their properties.
 
-use serde::{Deserialize, Deserializer, de};
+mod dbase;
+mod geojson;
+
 use serde_json::Value;
-use swathe_core::{ErrorCode, Extent, Result, fail};
+use swathe_core::{Arguments, ErrorCode, Extent, Result, fail};
 
 /// An outline or a hole. Its last vertex joins its first.
 pub type Ring = Vec<[f64; 2]>;
 
 /// A file's features.
 pub struct Features {
-    /// Those that have a geometry.
+    /// In the file's order.
     pub features: Vec<Feature>,
     /// The coordinate reference system, if the file or its format states one.
     pub crs: Option<String>,
 }
 
-/// One feature's geometry.
+/// One feature.
 pub struct Feature {
     /// Its bounding box.
     pub extent: Extent,
     /// Each is the places that lie within an odd number of its rings. Points and lines have none.
     pub polygons: Vec<Vec<Ring>>,
+    /// Its points.
+    pub points: Vec<[f64; 2]>,
+    /// Whether it has any other geometry.
+    pub has_lines: bool,
+    /// The metres around a point that it stands for, as written, or null.
+    pub radius: Value,
+    /// What the file calls it, or null.
+    pub id: Value,
+    /// Its attributes.
+    pub properties: Arguments,
+    /// Why its geometry cannot be read. The other features are not affected.
+    pub fault: Option<String>,
 }
 
 /// A text file's contents, honouring a byte-order mark.
@@ -33,34 +47,42 @@ pub fn extent_of<'a>(positions: impl IntoIterator<Item = &'a [f64; 2]>) -> Exten
     positions.into_iter().fold(Extent::EMPTY, |all, &[x, y]| all.union(&[x, x, y, y].into()))
 }
 
+impl Default for Feature {
+    fn default() -> Self {
+        Self {
+            extent: Extent::EMPTY,
+            polygons: Vec::new(),
+            points: Vec::new(),
+            has_lines: false,
+            radius: Value::Null,
+            id: Value::Null,
+            properties: Arguments::new(),
+            fault: None,
+        }
+    }
+}
+
 impl Feature {
-    const EMPTY: Self = Self { extent: Extent::EMPTY, polygons: Vec::new() };
+    pub(crate) fn at(point: [f64; 2]) -> Self {
+        Self { extent: extent_of([&point]), points: vec![point], ..Self::default() }
+    }
+
+    /// Fails if its geometry could not be read.
+    pub fn check(&self) -> Result<()> {
+        let mut rings = self.polygons.iter().flatten().chain([&self.points]);
+        if !rings.all(|ring| ring.as_flattened().iter().all(|number| number.abs() < 1e100)) {
+            fail!(Damaged, "a vertex is not a finite number");
+        }
+        self.fault.as_ref().map_or(Ok(()), |fault| Err(ErrorCode::Damaged.error(fault)))
+    }
 }
 
 impl Features {
-    fn new(mut features: Vec<Feature>, crs: Option<&str>) -> Result<Self> {
-        features.retain(|feature| !feature.extent.is_empty());
-        let mut rings = features.iter().flat_map(|feature| &feature.polygons).flatten();
-        if !rings.all(|ring| ring.as_flattened().iter().all(|number| number.abs() < 1e100)) {
-            fail!(Damaged, "a polygon has a vertex that is not a finite number");
-        }
-        Ok(Self { features, crs: crs.map(str::to_owned) })
-    }
-
-    /// A collection, a feature or a bare geometry.
-    pub fn from_geojson(bytes: &[u8]) -> Result<Self> {
-        let mut root: Object = serde_json::from_str(&decode_text(bytes))
-            .map_err(|cause| ErrorCode::Damaged.error(format!("not GeoJSON: {cause}")))?;
-        let crs = root.crs.take();
-        let feature = |object: Object| {
-            let mut feature = Feature::EMPTY;
-            object.add_to(&mut feature).map(|()| feature)
-        };
-        let objects = root.features.take().unwrap_or_else(|| vec![root]);
-        Self::new(
-            objects.into_iter().map(feature).collect::<Result<_>>()?,
-            crs["properties"]["name"].as_str(),
-        )
+    /// Those that have a geometry. It is an error if any is faulty.
+    pub fn checked(mut self) -> Result<Self> {
+        self.features.iter().try_for_each(Feature::check)?;
+        self.features.retain(|feature| !feature.extent.is_empty());
+        Ok(self)
     }
 
     /// One feature for each placemark.
@@ -83,14 +105,21 @@ impl Features {
             texts.map(|text| text.split_whitespace().map(position).collect()).collect()
         };
         let feature = |placemark: roxmltree::Node| {
-            let polygons = placemark.descendants().filter(|node| node.has_tag_name("Polygon")).map(lists);
+            let parts = |name| placemark.descendants().filter(move |node| node.has_tag_name(name)).map(lists);
+            let name =
+                placemark.children().find(|node| node.has_tag_name("name")).and_then(|name| name.text());
             Ok(Feature {
                 extent: extent_of(lists(placemark)?.iter().flatten()),
-                polygons: polygons.collect::<Result<_>>()?,
+                polygons: parts("Polygon").collect::<Result<_>>()?,
+                points: parts("Point").collect::<Result<Vec<_>>>()?.concat().concat(),
+                has_lines: parts("LineString").next().is_some(),
+                id: name.into(),
+                properties: Arguments::from_iter([("name".to_owned(), name.into())]),
+                ..Feature::default()
             })
         };
         let placemarks = document.descendants().filter(|node| node.has_tag_name("Placemark"));
-        Self::new(placemarks.map(feature).collect::<Result<_>>()?, Some("EPSG:4326"))
+        Ok(Self { features: placemarks.map(feature).collect::<Result<_>>()?, crs: Some("EPSG:4326".into()) })
     }
 
     /// The records of a `.shp`. `prj` is the text of the file beside it.
@@ -107,7 +136,7 @@ impl Features {
             features.push(feature);
             rest = &after[length..];
         }
-        Self::new(features, prj)
+        Ok(Self { features, crs: prj.map(str::to_owned) })
     }
 }
 
@@ -116,13 +145,13 @@ fn shape(record: &[u8]) -> Option<Feature> {
     let doubles =
         |bytes: &[u8]| -> Vec<f64> { bytes.as_chunks().0.iter().copied().map(f64::from_le_bytes).collect() };
     let extent = match (kind, &doubles(&shape[..shape.len().min(32)])[..]) {
-        (0, _) => Extent::EMPTY,
-        (1 | 11 | 21, &[x, y, ..]) => extent_of([&[x, y]]),
+        (0, _) => return Some(Feature::default()),
+        (1 | 11 | 21, &[x, y, ..]) => return Some(Feature::at([x, y])),
         (_, &[west, south, east, north]) => Extent { west, east, south, north },
         _ => return None,
     };
     if !matches!(kind, 5 | 15 | 25) {
-        return Some(Feature { extent, polygons: Vec::new() });
+        return Some(Feature { extent, has_lines: true, ..Feature::default() });
     }
     let words = shape[32..].as_chunks::<4>().0;
     let count = |word: &[u8; 4]| u32::from_le_bytes(*word) as usize;
@@ -131,108 +160,6 @@ fn shape(record: &[u8]) -> Option<Feature> {
     let numbers = doubles(words.get(..count(points).checked_mul(4)?)?.as_flattened());
     let ends = starts.iter().skip(1).chain([points]);
     let ring = |(start, end)| Some(numbers.as_chunks().0.get(count(start)..count(end))?.to_vec());
-    Some(Feature { extent, polygons: vec![starts.iter().zip(ends).map(ring).collect::<Option<_>>()?] })
-}
-
-/// Any GeoJSON object.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Object {
-    #[serde(rename = "type")]
-    kind: String,
-    crs: Value,
-    features: Option<Vec<Object>>,
-    geometry: Option<Box<Object>>,
-    geometries: Vec<Object>,
-    coordinates: Option<Nested>,
-}
-
-/// Coordinates, in a tenth of the memory that a `Value` would take.
-enum Nested {
-    Number(f64),
-    Position([f64; 2]),
-    List(Vec<Nested>),
-}
-
-impl Object {
-    fn add_to(self, feature: &mut Feature) -> Result<()> {
-        if let Some(coordinates) = self.coordinates {
-            feature.extent = feature.extent.union(&coordinates.extent());
-            let ring = |ring: Nested| ring.map(Nested::position);
-            let polygon = |polygon: Nested| polygon.map(ring);
-            let polygons = match self.kind.as_str() {
-                "Polygon" => polygon(coordinates).map(|polygon| vec![polygon]),
-                "MultiPolygon" => coordinates.map(polygon),
-                _ => Some(Vec::new()),
-            };
-            let Some(polygons) = polygons else {
-                fail!(Damaged, "the coordinates of a {} are nested wrongly", self.kind)
-            };
-            feature.polygons.extend(polygons);
-        }
-        self.geometry
-            .map(|geometry| *geometry)
-            .into_iter()
-            .chain(self.geometries)
-            .try_for_each(|part| part.add_to(feature))
-    }
-}
-
-impl Nested {
-    fn extent(&self) -> Extent {
-        match self {
-            Self::Number(_) => Extent::EMPTY,
-            Self::Position(position) => extent_of([position]),
-            Self::List(items) => items.iter().fold(Extent::EMPTY, |all, item| all.union(&item.extent())),
-        }
-    }
-
-    fn position(self) -> Option<[f64; 2]> {
-        if let Self::Position(position) = self { Some(position) } else { None }
-    }
-
-    fn map<T>(self, each: impl Fn(Self) -> Option<T>) -> Option<Vec<T>> {
-        if let Self::List(items) = self { items.into_iter().map(each).collect() } else { None }
-    }
-}
-
-impl<'a> Deserialize<'a> for Nested {
-    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(NestedVisitor)
-    }
-}
-
-struct NestedVisitor;
-
-impl<'a> de::Visitor<'a> for NestedVisitor {
-    type Value = Nested;
-
-    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str("coordinates")
-    }
-
-    fn visit_f64<E>(self, number: f64) -> Result<Nested, E> {
-        Ok(Nested::Number(number))
-    }
-
-    fn visit_i64<E>(self, number: i64) -> Result<Nested, E> {
-        Ok(Nested::Number(number as f64))
-    }
-
-    fn visit_u64<E>(self, number: u64) -> Result<Nested, E> {
-        Ok(Nested::Number(number as f64))
-    }
-
-    /// Some writers give a missing height as null.
-    fn visit_unit<E>(self) -> Result<Nested, E> {
-        Ok(Nested::List(Vec::new()))
-    }
-
-    fn visit_seq<A: de::SeqAccess<'a>>(self, mut list: A) -> Result<Nested, A::Error> {
-        let items = std::iter::from_fn(|| list.next_element().transpose()).collect::<Result<Vec<_>, _>>()?;
-        Ok(match items[..] {
-            [Nested::Number(x), Nested::Number(y), ..] => Nested::Position([x, y]),
-            _ => Nested::List(items),
-        })
-    }
+    let polygons = vec![starts.iter().zip(ends).map(ring).collect::<Option<_>>()?];
+    Some(Feature { extent, polygons, ..Feature::default() })
 }

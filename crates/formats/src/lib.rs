@@ -20,6 +20,8 @@ pub mod png;
 pub mod precision;
 pub mod raster;
 mod reader;
+#[cfg(feature = "parquet")]
+pub mod records;
 pub mod rows;
 pub mod table;
 pub mod text;

@@ -40,7 +40,7 @@ pub struct Column {
 /// Joins row groups into a file, and hands out its bytes as they come.
 pub struct Joiner(SerializedFileWriter<Vec<u8>>);
 
-fn failed(cause: ParquetError) -> Error {
+pub(crate) fn failed(cause: ParquetError) -> Error {
     ErrorCode::Internal.error(format!("cannot encode Parquet: {cause}"))
 }
 

@@ -36,6 +36,9 @@ pub use swathe_pipeline::{
 pub use swathe_pipeline::{
     BandInfo, BandStats, Dataset, Nodata, PointInfo, RasterInfo, WindowOrigin, WindowSummary,
 };
+pub use swathe_pipeline::{
+    Figure, ZonalJob, ZonalOutcome, ZonalSource, ZonalSummary, ZonalTask, default_asset,
+};
 
 pub use swathe_core::{Batch, BatchFailure, BatchOptions, BatchStream, Errors, Settled, batch};
 pub use swathe_pipeline::records_to_csv;
@@ -115,6 +118,25 @@ impl Swathe {
         self.host.read_raster_job(job, Erased(&mut window::Taker(take)))
     }
 
+    /// Measures the areas in a job's input on the rasters that its options name, and writes or prints the table.
+    pub fn zonal(&self, job: &Job, observer: &mut impl Observer<Chunk>) -> Result<ZonalSummary> {
+        self.host.zonal_job(job, Erased(observer))
+    }
+
+    /// Checks the same kind of job and finds its rasters, but computes nothing.
+    pub fn prepare_zonal(&self, job: &Job) -> Result<ZonalJob> {
+        self.host.canceller.block_on(ZonalJob::prepare(&self.host, job))
+    }
+
+    /// Gives `take` each pair's outcome in order, and returns the warnings. An error from `take` ends the run.
+    pub fn run_zonal(
+        &self,
+        job: &ZonalJob,
+        take: &mut dyn FnMut(ZonalTask, ZonalOutcome) -> Result<()>,
+    ) -> Result<Vec<String>> {
+        self.host.canceller.block_on(job.run(&self.host, take))
+    }
+
     /// Describes a job's inputs, from their metadata or with `scan` from every point or cell.
     pub fn info(&self, job: &Job, scan: bool, observer: &mut impl Observer<Chunk>) -> Result<Info> {
         self.host.info_job(job, scan, Erased(observer))
@@ -129,6 +151,10 @@ impl NativeHost {
 
     fn info_job(&self, job: &Job, scan: bool, mut observer: Erased) -> Result<Info> {
         self.canceller.block_on(swathe_pipeline::info(self, job, scan, &mut observer))
+    }
+
+    fn zonal_job(&self, job: &Job, mut observer: Erased) -> Result<ZonalSummary> {
+        self.canceller.block_on(swathe_pipeline::zonal(self, job, &mut observer))
     }
 
     fn index_job(&self, job: &Job, mut observer: Erased) -> Result<Indexed> {

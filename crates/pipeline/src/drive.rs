@@ -28,7 +28,8 @@ const WINDOW_BYTES: u64 = 512 << 20;
 pub struct Progress {
     /// What it is doing.
     pub stage: Stage,
-    /// Bytes downloaded, entries taken through a hook, files opened, points or cells read or tiles written.
+    /// Bytes downloaded, entries taken through a hook, files opened, points or cells read, tiles written or
+    /// zonal pairs measured.
     pub done: u64,
     /// How many there are in this stage.
     pub total: u64,
@@ -44,6 +45,7 @@ pub enum Stage {
     Opening,
     Reading,
     Writing,
+    Measuring,
 }
 
 /// Where a streamed chunk came from.

@@ -41,6 +41,7 @@ mod windows;
 mod work;
 mod write;
 mod write_raster;
+mod zonal;
 
 pub use catalog::{Catalog, Listed, Listing, catalog, recipe_schema};
 pub use drive::{ChunkOrigin, Observer, Progress, Stage};
@@ -56,7 +57,10 @@ pub use swathe_formats::table::csv as records_to_csv;
 pub use windows::{WindowOrigin, WindowSummary, read_raster};
 pub use work::{
     CellUnit, ColumnStats, CompressUnit, HashUnit, HeightsUnit, NodeUnit, PatchUnit, PointUnit, SortUnit,
-    SubtreeUnit, TileUnit, UnpackUnit,
+    SubtreeUnit, TileUnit, UnpackUnit, ZoneUnit,
+};
+pub use zonal::{
+    Figure, ZonalJob, ZonalOutcome, ZonalSource, ZonalSummary, ZonalTask, answer_zonal, default_asset, zonal,
 };
 
 /// JSON Schemas of every option and result, from which the TypeScript types and the reference are made.
@@ -67,10 +71,11 @@ pub fn schemas() -> serde_json::Value {
     options.subschema_for::<options::RunOptions>();
     options.subschema_for::<options::ReaderArgs>();
     options.subschema_for::<windows::WindowOptions>();
+    options.subschema_for::<zonal::ZonalOptions>();
 
     let mut results = schemars::generate::SchemaSettings::draft07().for_serialize().into_generator();
     results.subschema_for::<(Summary, Info, Indexed, Listing, Catalog, Progress, ChunkOrigin, swathe_core::ErrorCode)>();
-    results.subschema_for::<(WindowOrigin, WindowSummary)>();
+    results.subschema_for::<(WindowOrigin, WindowSummary, ZonalSource)>();
     let mut definitions = options.take_definitions(true);
     definitions.extend(results.take_definitions(true));
     serde_json::json!({ "hooks": hooks, "modules": modules, "readers": readers, "definitions": definitions })

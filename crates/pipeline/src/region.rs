@@ -194,9 +194,14 @@ fn only(mut boxes: Vec<Region>, spelling: &Spelling) -> Result<Region> {
 
 /// `None` if `path` does not name a vector file.
 pub async fn read_features(host: &impl Host, path: &str) -> Result<Option<Features>> {
+    read_unchecked(host, path, MAX_FILE_BYTES).await?.map(Features::checked).transpose()
+}
+
+/// The same, with the features that are faulty or have no geometry.
+pub async fn read_unchecked(host: &impl Host, path: &str, limit: u64) -> Result<Option<Features>> {
     let Some((stem, extension)) = path.rsplit_once('.') else { return Ok(None) };
     let read = async |path: &str| match host.inspect(path).await? {
-        Some(entry) => HostFile(host, &entry).whole(MAX_FILE_BYTES).await.map(Some),
+        Some(entry) => HostFile(host, &entry).whole(limit).await.map(Some),
         None => Ok(None),
     };
     let bytes = async || read(path).await?.ok_or(ErrorCode::NotFound.error("no such file"));

@@ -29,7 +29,7 @@ pub struct Source {
 }
 
 impl Source {
-    async fn open(
+    pub async fn open(
         host: &impl Host,
         (entry, settings): Chosen,
         readers: &Readers,

@@ -10,6 +10,7 @@ mod raster;
 mod statistic;
 mod sum_grid;
 mod tiles;
+pub mod zone;
 
 pub use bin::{Partial, Weighting, bin};
 pub use fill::{Fill, Known, MAX_REACH};

@@ -12,7 +12,9 @@ use std::{
 
 use futures::{FutureExt, future::LocalBoxFuture};
 use swathe_core::{ErrorCode, Result, apart};
-use swathe_pipeline::{Job, catalog, explain, export, index, info, read_raster, recipe_schema, run};
+use swathe_pipeline::{
+    Job, answer_zonal, catalog, explain, export, index, info, read_raster, recipe_schema, run,
+};
 use wasm_bindgen::prelude::*;
 
 use crate::{
@@ -72,6 +74,11 @@ impl Driver {
                     .map_err(|cause| ErrorCode::InvalidArgument.error(cause.to_string()));
                 apart(async move { Ok(to_json(&catalog(&host, kind?, &job.options).await?)) })
             }
+            (Ok(job), _) if action.starts_with("zonal") => apart(async move {
+                Ok(answer_zonal(&host, action.trim_start_matches("zonal "), &job, &mut watcher)
+                    .await?
+                    .to_string())
+            }),
             (Ok(job), _) => apart(async move { Ok(to_json(&run(&host, &job, &mut watcher).await?)) }),
         };
         Self { key, waker: Arc::new(SessionWaker(key)).into(), job }

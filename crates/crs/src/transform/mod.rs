@@ -3,6 +3,7 @@
 mod columns;
 mod envelope;
 mod fit;
+mod ground;
 mod routes;
 mod shift;
 mod side;
@@ -14,6 +15,7 @@ use std::sync::{Arc, OnceLock};
 use swathe_core::{Result, fail};
 
 use crate::Crs;
+pub use ground::Ground;
 use routes::Route;
 use side::Side;
 
@@ -159,6 +161,6 @@ impl fmt::Debug for Transform {
 }
 
 /// About how many metres on the ground one unit of x and y spans, at most.
-fn metres_per_unit(crs: &Crs) -> f64 {
+pub fn metres_per_unit(crs: &Crs) -> f64 {
     if crs.is_geographic() { 111_700.0 } else { crs.linear_unit().map_or(1.0, |unit| unit.metres) }
 }

@@ -56,6 +56,11 @@ impl Side {
         Ok(Self { geodetic: geodetic.clone(), map: Some(map) })
     }
 
+    /// Whether it is a map whose x may run on past the antimeridian.
+    pub fn repeats(&self) -> bool {
+        self.map.as_ref().is_some_and(|map| map.repeats)
+    }
+
     pub fn to_degrees(&self, position: [f64; 2]) -> Option<[f64; 2]> {
         let Some(map) = &self.map else { return on_globe(position) };
         let [longitude, latitude] = convert(&map.inverse, position)?;

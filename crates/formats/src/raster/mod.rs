@@ -17,7 +17,7 @@ use swathe_core::{ErrorCode, File, Result};
 
 pub use self::{
     cells::{BandCells, CellDecoder, Cells, Stored, Unpacker},
-    layout::{Band, CellWindow, Layout, place},
+    layout::{Band, CellWindow, Layout, place, position},
     points::PointDecoder,
     reader::{RasterArgs, RasterFile, reader},
     windows::Purpose,

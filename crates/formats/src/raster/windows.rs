@@ -79,6 +79,13 @@ impl Layout {
         })
     }
 
+    /// The columns and rows to read at one time when only scattered cells are wanted: one block, unless blocks are
+    /// small or are strips.
+    pub fn scattered_step(&self) -> [u32; 2] {
+        let cells = if self.block[0] < self.size[0] { USUAL_CELLS / 4 } else { USUAL_CELLS };
+        self.step(cells).map(|side| side.min(u32::MAX.into()) as u32)
+    }
+
     /// Whole blocks that make about `cells`. Blocks side by side are usually neighbours in the file too.
     fn step(&self, cells: u64) -> [u64; 2] {
         let [width, height] = self.block.map(u64::from);

@@ -14,6 +14,7 @@ mod pieces;
 mod quick;
 mod reader;
 mod sample;
+mod sites;
 mod unpack;
 
 pub use args::TextArgs;

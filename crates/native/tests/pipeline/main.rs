@@ -30,3 +30,5 @@ mod support;
 mod text;
 mod text_pieces;
 mod writers;
+mod zonal;
+mod zonal_jobs;

@@ -125,5 +125,6 @@ entry_hooks! {
     Audit(collection::AuditArgs),
     Inventory(collection::InventoryArgs),
     CopyArtifact(collection::CopyArtifactArgs),
+    Zonal(collection::ZonalArgs),
     Focus(collection::FocusArgs),
 }

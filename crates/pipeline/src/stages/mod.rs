@@ -54,7 +54,13 @@ pub async fn run<H: Host>(host: &H, job: &Job, observer: &mut impl Observer<H::C
     Ok(all)
 }
 
-struct Shared<'a, O, Chunk>(RefCell<&'a mut O>, std::marker::PhantomData<Chunk>);
+pub struct Shared<'a, O, Chunk>(RefCell<&'a mut O>, std::marker::PhantomData<Chunk>);
+
+impl<'a, Chunk, O: Observer<Chunk>> Shared<'a, O, Chunk> {
+    pub fn new(observer: &'a mut O) -> Self {
+        Self(RefCell::new(observer), std::marker::PhantomData)
+    }
+}
 
 impl<Chunk, O: Observer<Chunk>> Watcher for Shared<'_, O, Chunk> {
     fn progress(&self, progress: Progress) -> Result<()> {
@@ -89,7 +95,7 @@ async fn run_entries<H: Host>(
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Summary> {
     apart(streaming::check_outputs(host, program, &options)).await?;
-    let shared = Shared(RefCell::new(observer), std::marker::PhantomData);
+    let shared = Shared::new(observer);
     let cx = &Context {
         host,
         program,

@@ -13,6 +13,7 @@ mod shared;
 mod step;
 mod thin;
 mod unpack;
+mod zones;
 
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
@@ -34,6 +35,7 @@ pub use self::{
     step::Step,
     thin::{Candidates, Keeper, Pick, Picks, Thinning},
     unpack::UnpackUnit,
+    zones::{ZonePart, ZoneUnit, ZoneWork},
 };
 use crate::{LeftOut, PassedOver};
 

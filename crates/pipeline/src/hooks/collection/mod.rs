@@ -5,8 +5,9 @@ mod copy_artifact;
 mod focus;
 mod inventory;
 mod pipe;
+mod zonal;
 
 pub use self::{
     audit::AuditArgs, copy_artifact::CopyArtifactArgs, focus::FocusArgs, inventory::InventoryArgs,
-    pipe::PipeArgs,
+    pipe::PipeArgs, zonal::ZonalArgs,
 };

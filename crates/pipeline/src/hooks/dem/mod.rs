@@ -216,7 +216,7 @@ impl Derivation<'_> {
 }
 
 /// The run's latest, unless these are the entries of a module that has made its own.
-fn latest_dem<H: Host>(cx: &Context<'_, H>, items: &[Item]) -> Option<String> {
+pub fn latest_dem<H: Host>(cx: &Context<'_, H>, items: &[Item]) -> Option<String> {
     let latest = cx.latest_dem.borrow().clone()?;
     let own = || items.iter().flat_map(Item::artifacts).filter(|(hook, _)| DEM_MAKERS.contains(hook));
     match own().last() {

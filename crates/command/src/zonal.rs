@@ -1,0 +1,131 @@
+//! `swathe zonal`, and the job that it stands for.
+
+use std::time::Duration;
+
+use clap::{ArgGroup, Args};
+use serde_json::json;
+use swathe_core::{Result, counted};
+use swathe_pipeline::{Job, ZonalSummary};
+
+use crate::{
+    arguments::{Reading, given},
+    report::printable,
+};
+
+pub const EXAMPLES: &str = "Examples:
+  swathe zonal parcels.geojson --source dem.tif --stats mean,std,median -o heights.csv
+  swathe zonal sites.csv --radius 500 --label name --source 2023.tif 2024.tif
+  swathe zonal reefs.shp --search https://example.org/stac --collections sst --datetime 2024";
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("rasters").required(true))]
+#[command(mut_args = |arg| match arg.get_id().as_str() {
+    "region" | "region_srs" | "ext" | "memory" | "sidecars" => arg.hide(true),
+    _ => arg,
+})]
+pub struct Zonal {
+    /// The areas: a GeoJSON, KML, shapefile or CSV of sites
+    #[arg(value_name = "AOIS")]
+    aois: String,
+    /// Rasters or STAC items, by path or URL
+    #[arg(long, value_name = "URL", num_args = 1.., group = "rasters")]
+    source: Vec<String>,
+    /// A STAC API to search for items that meet the areas
+    #[arg(long, value_name = "STAC_URL", group = "rasters")]
+    search: Option<String>,
+    /// The collections to search
+    #[arg(long, value_name = "LIST", conflicts_with = "source")]
+    collections: Option<String>,
+    /// The dates to search, such as 2024 or 2024-01/2024-06
+    #[arg(long, value_name = "A/B", conflicts_with = "source")]
+    datetime: Option<String>,
+    /// The most items to take from the search
+    #[arg(long, value_name = "N", conflicts_with = "source")]
+    limit: Option<usize>,
+    /// The asset to take from each item [default: the first with the role data]
+    #[arg(long, value_name = "KEY")]
+    asset: Option<String>,
+    /// Any of min, max, mean, count, sum, std, median, percentile_N, majority, minority, unique, range, nodata,
+    /// aoi_area, data_area, freq_hist [default: min,max,mean,count]
+    #[arg(long, value_name = "LIST")]
+    stats: Option<String>,
+    /// The bands to measure, counted from 1 [default: 1]
+    #[arg(long, value_name = "LIST")]
+    bands: Option<String>,
+    /// Count each cell by the share covered, or in full if its centre or any of it is
+    #[arg(long, default_value = "coverage", value_parser = ["coverage", "centre", "center", "touched"])]
+    pixels: String,
+    /// Make each point a circle [default: the cell beneath it]
+    #[arg(long, value_name = "METRES", allow_negative_numbers = true)]
+    radius: Option<String>,
+    /// The property that labels each area [default: its id, else its position from 0]
+    #[arg(long, value_name = "PROPERTY")]
+    label: Option<String>,
+    /// The areas' CRS, in place of any that they declare
+    #[arg(long, value_name = "CRS")]
+    aoi_srs: Option<String>,
+    /// The stored value of empty cells, in place of the raster's own
+    #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
+    nodata: Option<String>,
+    /// Where a band's scale and offset come from
+    #[arg(long, default_value = "file", value_parser = ["file", "stac", "none"])]
+    scaling: String,
+    /// Stop at a pair that fails, or give it a row with an `error`
+    #[arg(long, default_value = "raise", value_parser = ["raise", "return"])]
+    errors: String,
+    /// The most reads at once [default: 8, or two for each thread if that is more]
+    #[arg(long, value_name = "N")]
+    max_workers: Option<usize>,
+    /// The file to write: .csv, .jsonl, .geojson or .parquet [default: CSV on standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<String>,
+    /// Replace the output if it exists
+    #[arg(long)]
+    overwrite: bool,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+impl Zonal {
+    pub fn job(&self) -> Result<Job> {
+        let search = |url| {
+            given(
+                json!({ "url": url, "collections": self.collections, "datetime": self.datetime, "limit": self.limit }),
+            )
+        };
+        // Text that JSON cannot hold as a number is refused by the job, which names the option.
+        let number = |text: &String| {
+            text.parse::<f64>()
+                .ok()
+                .filter(|number| number.is_finite())
+                .map_or_else(|| json!(text), Into::into)
+        };
+        let mut options = self.reading.options()?;
+        options.extend(self.reading.reader_args()?);
+        options.extend(given(json!({
+            "sources": self.search.is_none().then_some(&self.source),
+            "search": self.search.as_ref().map(search),
+            "asset": self.asset,
+            "stats": self.stats,
+            "bands": self.bands,
+            "pixels": self.pixels,
+            "radius": self.radius.as_ref().map(number),
+            "label": self.label,
+            "aoiSrs": self.aoi_srs,
+            "nodata": self.nodata.as_ref().map(number),
+            "scaling": self.scaling,
+            "errors": self.errors,
+            "maxWorkers": self.max_workers,
+            "output": self.output,
+            "overwrite": self.overwrite,
+        })));
+        Ok(Job { options, ..Job::read([&self.aois]) })
+    }
+}
+
+pub fn summary(summary: &ZonalSummary, elapsed: Duration) -> String {
+    let (areas, rasters) = (counted(summary.areas, "area"), counted(summary.sources, "raster"));
+    let output =
+        summary.output.as_ref().map(|name| format!(", into {}", printable(name))).unwrap_or_default();
+    format!("Measured {areas} on {rasters} in {:.2} s{output}", elapsed.as_secs_f64())
+}

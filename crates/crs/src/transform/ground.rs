@@ -1,0 +1,92 @@
+//! True lengths and areas, on a CRS's own ellipsoid.
+
+use std::f64::consts::TAU;
+
+use geographiclib_rs::{DirectGeodesic, Geodesic, PolygonArea, Winding};
+use swathe_core::Result;
+
+use super::side::Side;
+use crate::Crs;
+
+/// Of the polygon that stands for a circle. It strays from the circle by 0.02% of the radius.
+const CIRCLE_SIDES: u32 = 128;
+
+/// Measures shapes that are given in one CRS.
+pub struct Ground {
+    side: Side,
+    geodesic: Geodesic,
+    is_geographic: bool,
+}
+
+impl Ground {
+    /// It is an error if the CRS's projection is unknown.
+    pub fn new(crs: &Crs) -> Result<Self> {
+        let side = Side::new(crs)?;
+        let ellipsoid = side.geodetic.ellipsoid;
+        let flattening =
+            if ellipsoid.inverse_flattening == 0.0 { 0.0 } else { ellipsoid.inverse_flattening.recip() };
+        Ok(Self {
+            geodesic: Geodesic::new(ellipsoid.semi_major, flattening),
+            side,
+            is_geographic: crs.is_geographic(),
+        })
+    }
+
+    /// How far along x the same places come again, if they do.
+    pub fn period(&self) -> Option<f64> {
+        if self.is_geographic {
+            return Some(360.0);
+        }
+        let x = |longitude: f64| {
+            Some(self.side.to_coordinates([longitude, 0.0]).filter(|_| self.side.repeats())?[0])
+        };
+        // The map's own edge may lie between one of the pairs.
+        Some(4.0 * (x(90.0)? - x(0.0)?).abs().min((x(0.0)? - x(-90.0)?).abs()))
+    }
+
+    /// The square metres within a closed ring, signed by its direction. Its edges must be short, unless they follow
+    /// meridians and parallels. None if the CRS cannot hold it.
+    pub fn area(&self, ring: &[[f64; 2]]) -> Option<f64> {
+        if self.is_geographic {
+            // Edges are straight in degrees, not geodesics, and may enclose the whole earth.
+            let base = self.area_from_equator(ring.first()?[1]);
+            let beside = |edge: &[[f64; 2]]| {
+                let middle = self.area_from_equator((edge[0][1] + edge[1][1]) / 2.0);
+                (edge[0][0] - edge[1][0]).to_radians() * (middle - base)
+            };
+            return Some(ring.windows(2).map(beside).sum());
+        }
+        let mut polygon = PolygonArea::new(&self.geodesic, Winding::CounterClockwise);
+        for &vertex in ring.get(1..)? {
+            let [longitude, latitude] = self.side.to_degrees(vertex)?;
+            polygon.add_point(latitude, longitude);
+        }
+        Some(polygon.compute(true).1)
+    }
+
+    /// For each radian of longitude.
+    fn area_from_equator(&self, latitude: f64) -> f64 {
+        let (radius, flattening) = (self.geodesic.equatorial_radius(), self.geodesic.flattening());
+        let (sine, eccentricity) =
+            (latitude.clamp(-90.0, 90.0).to_radians().sin(), (flattening * (2.0 - flattening)).sqrt());
+        if eccentricity == 0.0 {
+            return radius * radius * sine;
+        }
+        let scaled = eccentricity * sine;
+        (radius * (1.0 - flattening)).powi(2) / 2.0
+            * (sine / (1.0 - scaled * scaled) + scaled.atanh() / eccentricity)
+    }
+
+    /// A closed ring with the area of the circle of so many metres. None if the CRS cannot hold it.
+    pub fn circle(&self, centre: [f64; 2], metres: f64) -> Option<Vec<[f64; 2]>> {
+        let [longitude, latitude] = self.side.to_degrees(centre)?;
+        let angle = TAU / f64::from(CIRCLE_SIDES);
+        let reach = metres * (angle / angle.sin()).sqrt();
+        let vertex = |index: u32| {
+            let azimuth = -(angle * f64::from(index % CIRCLE_SIDES)).to_degrees();
+            let (latitude, longitude): (f64, f64) = self.geodesic.direct(latitude, longitude, azimuth, reach);
+            self.side.to_coordinates([longitude, latitude])
+        };
+        (0..=CIRCLE_SIDES).map(vertex).collect()
+    }
+}

@@ -1,0 +1,218 @@
+//! GeoJSON. A value of the wrong shape is the fault of its own feature, not of the file.
+
+use serde::{Deserialize, Deserializer, de};
+use serde_json::Value;
+use swathe_core::{ErrorCode, Extent, Result, fail};
+
+use super::{Feature, Features, decode_text, extent_of};
+
+type Packed = [[[u8; 8]; 2]];
+
+impl Features {
+    /// A collection, a feature, a bare geometry, or a list of features, geometries and positions.
+    pub fn from_geojson(bytes: &[u8]) -> Result<Self> {
+        Self::with_vertices(bytes, &[])
+    }
+
+    /// What `pkg/src/zonal-areas.ts` makes, since printing and parsing numbers takes longer than measuring zones:
+    /// GeoJSON whose rings are `{ "vertices": [start, end] }`, a zero byte, then every vertex as two `f64`.
+    pub fn from_packed(bytes: &[u8]) -> Result<Self> {
+        let (text, rest) = bytes.split_at(memchr::memchr(0, bytes).unwrap_or(bytes.len()));
+        let numbers = rest.get(1..).unwrap_or_default().as_chunks().0;
+        Self::with_vertices(text, numbers.as_chunks().0)
+    }
+
+    fn with_vertices(bytes: &[u8], vertices: &Packed) -> Result<Self> {
+        let root: Node = serde_json::from_str(&decode_text(bytes))
+            .map_err(|cause| ErrorCode::Damaged.error(format!("not GeoJSON: {cause}")))?;
+        let (mut crs, mut members) = (None, root);
+        if let Node::Object(root) = &mut members {
+            crs = root.crs["properties"]["name"].as_str().map(str::to_owned);
+            members = match std::mem::take(&mut root.features) {
+                Node::Null => Node::List(vec![members]),
+                features => features,
+            };
+        }
+        let Node::List(members) = members else { fail!(Damaged, "not GeoJSON: it has no list of features") };
+        Ok(Self { features: members.into_iter().map(|member| member.into_feature(vertices)).collect(), crs })
+    }
+}
+
+/// Any JSON value, in a third of the memory that a `Value` would take.
+#[derive(Default)]
+enum Node {
+    #[default]
+    Null,
+    Number(f64),
+    Position([f64; 2]),
+    List(Vec<Node>),
+    Object(Box<Object>),
+    Other,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Object {
+    #[serde(rename = "type")]
+    kind: Value,
+    crs: Value,
+    id: Value,
+    properties: Value,
+    radius: Value,
+    features: Node,
+    geometry: Node,
+    /// Where a monitoring site keeps its geometry.
+    location: Node,
+    geometries: Node,
+    coordinates: Node,
+    vertices: Node,
+}
+
+impl Object {
+    fn add_to(self, feature: &mut Feature, vertices: &Packed) {
+        if !self.radius.is_null() {
+            feature.radius = self.radius;
+        }
+        if !matches!(self.coordinates, Node::Null) {
+            let kind = self.kind.as_str().unwrap_or("geometry with no type");
+            if self.coordinates.unpacked(vertices).add_as(kind, feature).is_none() {
+                feature.fault =
+                    Some(format!("the coordinates of a {kind} are nested wrongly, or are not numbers"));
+            }
+        }
+        let geometry = if matches!(self.geometry, Node::Null) { self.location } else { self.geometry };
+        let parts = if let Node::List(parts) = self.geometries { parts } else { Vec::new() };
+        parts.into_iter().chain([geometry]).for_each(|part| part.add_to(feature, vertices));
+    }
+}
+
+impl Node {
+    fn into_feature(mut self, vertices: &Packed) -> Feature {
+        let mut feature = Feature::default();
+        if let Self::Object(object) = &mut self {
+            feature.id = object.id.take();
+            if let Value::Object(properties) = object.properties.take() {
+                feature.properties = properties;
+            }
+        }
+        self.add_to(&mut feature, vertices);
+        feature
+    }
+
+    fn add_to(self, feature: &mut Feature, vertices: &Packed) {
+        match self {
+            Self::Null => {}
+            Self::Object(object) => object.add_to(feature, vertices),
+            position => {
+                if position.add_as("Point", feature).is_none() {
+                    feature.fault = Some("it is not a GeoJSON geometry, a feature or a position".into());
+                }
+            }
+        }
+    }
+
+    fn unpacked(self, vertices: &Packed) -> Self {
+        match self {
+            Self::List(items) if !vertices.is_empty() => {
+                Self::List(items.into_iter().map(|item| item.unpacked(vertices)).collect())
+            }
+            Self::Object(object) => {
+                let ring = object
+                    .vertices
+                    .position()
+                    .and_then(|[start, end]| vertices.get(start as usize..end as usize));
+                let position = |vertex: &[[u8; 8]; 2]| Self::Position(vertex.map(f64::from_le_bytes));
+                ring.map_or(Self::Other, |ring| Self::List(ring.iter().map(position).collect()))
+            }
+            other => other,
+        }
+    }
+
+    fn add_as(self, kind: &str, feature: &mut Feature) -> Option<()> {
+        feature.extent = feature.extent.union(&self.extent());
+        let ring = |ring: Self| ring.map(Self::position);
+        let polygon = |polygon: Self| polygon.map(ring);
+        match kind {
+            _ if matches!(&self, Self::List(items) if items.is_empty()) => {}
+            "Polygon" => feature.polygons.push(polygon(self)?),
+            "MultiPolygon" => feature.polygons.extend(self.map(polygon)?),
+            "Point" => feature.points.push(self.position()?),
+            "MultiPoint" => feature.points.extend(ring(self)?),
+            _ => feature.has_lines = true,
+        }
+        Some(())
+    }
+
+    fn extent(&self) -> Extent {
+        match self {
+            Self::Position(position) => extent_of([position]),
+            Self::List(items) => items.iter().fold(Extent::EMPTY, |all, item| all.union(&item.extent())),
+            _ => Extent::EMPTY,
+        }
+    }
+
+    fn position(self) -> Option<[f64; 2]> {
+        if let Self::Position(position) = self { Some(position) } else { None }
+    }
+
+    fn map<T>(self, each: impl Fn(Self) -> Option<T>) -> Option<Vec<T>> {
+        if let Self::List(items) = self { items.into_iter().map(each).collect() } else { None }
+    }
+}
+
+impl<'a> Deserialize<'a> for Node {
+    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(NodeVisitor)
+    }
+}
+
+struct NodeVisitor;
+
+impl<'a> de::Visitor<'a> for NodeVisitor {
+    type Value = Node;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("JSON")
+    }
+
+    fn visit_f64<E>(self, number: f64) -> Result<Node, E> {
+        Ok(Node::Number(number))
+    }
+
+    fn visit_i64<E>(self, number: i64) -> Result<Node, E> {
+        Ok(Node::Number(number as f64))
+    }
+
+    fn visit_u64<E>(self, number: u64) -> Result<Node, E> {
+        Ok(Node::Number(number as f64))
+    }
+
+    fn visit_unit<E>(self) -> Result<Node, E> {
+        Ok(Node::Null)
+    }
+
+    fn visit_bool<E>(self, _: bool) -> Result<Node, E> {
+        Ok(Node::Other)
+    }
+
+    fn visit_str<E>(self, _: &str) -> Result<Node, E> {
+        Ok(Node::Other)
+    }
+
+    fn visit_map<A: de::MapAccess<'a>>(self, members: A) -> Result<Node, A::Error> {
+        Deserialize::deserialize(de::value::MapAccessDeserializer::new(members)).map(Node::Object)
+    }
+
+    fn visit_seq<A: de::SeqAccess<'a>>(self, mut list: A) -> Result<Node, A::Error> {
+        let mut items = std::iter::from_fn(|| list.next_element().transpose()).fuse();
+        match [items.next().transpose()?, items.next().transpose()?] {
+            // What follows is a height or a measure.
+            [Some(Node::Number(x)), Some(Node::Number(y))] => {
+                items.try_for_each(|item| item.map(drop)).map(|()| Node::Position([x, y]))
+            }
+            first => {
+                first.into_iter().flatten().map(Ok).chain(items).collect::<Result<_, _>>().map(Node::List)
+            }
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! Zonal jobs: their inputs, tables, order and requests.
+
+use std::fs;
+
+use serde_json::{Value, json};
+use swathe_fixtures::{Server, Tiff};
+use swathe_native::{ErrorCode, Job, Result, Swathe, ZonalSummary, default_asset};
+
+use crate::{
+    support::{Folder, assert_fails, assert_warns, run},
+    zonal::{cells, numbers, outcomes, polygon},
+};
+
+fn flat(value: f32) -> Tiff {
+    Tiff::floats([4, 4], [16, 16], |_, _| value)
+}
+
+fn write(job: &Job, path: &str) -> Result<ZonalSummary> {
+    Swathe::default().zonal(&job.clone().option("output", path).option("overwrite", true), &mut ())
+}
+
+fn with_sources(mut job: Job, sources: Value) -> Job {
+    job.options.remove("url");
+    job.option("sources", sources)
+}
+
+#[test]
+fn rows_come_area_by_area_with_their_labels_and_failures() {
+    let folder = Folder::new();
+    let feature = |id: Value| json!({ "type": "Feature", "id": id, "geometry": cells([0.0, 1.0, 0.0, 1.0]) });
+    let areas = json!({ "type": "FeatureCollection", "features": [feature(json!("=1+1")), feature(json!(-5)), feature(json!(null))] });
+    let job = with_sources(
+        folder.zonal(areas, &flat(-2.5), "mean"),
+        json!([folder.path("raster.tif"), folder.path("absent.tif")]),
+    );
+    assert_fails(write(&job, &folder.path("out.csv")), ErrorCode::NotFound, &["absent.tif", "area =1+1"]);
+    assert_eq!(folder.names(), ["areas.geojson", "raster.tif"]);
+
+    let job = job.option("errors", "return");
+    let summary = write(&job, &folder.path("out.csv")).unwrap();
+    assert_warns(&summary.warnings, "3 of 6 pairs failed");
+    let rows = ["'=1+1", "-5", "2"]
+        .map(|label| format!("{label},raster.tif,-2.5,\n{label},absent.tif,,absent.tif: no such file\n"));
+    let text = fs::read_to_string(folder.path("out.csv")).unwrap().replace(&folder.path(""), "");
+    assert_eq!(text, format!("label,source,band_1_mean,error\n{}", rows.concat()));
+
+    write(&job, &folder.path("out.geojson")).unwrap();
+    let feature = &folder.json("out.geojson")["features"][2];
+    assert_eq!(
+        (&feature["properties"]["label"], &feature["geometry"]),
+        (&json!(-5), &cells([0.0, 1.0, 0.0, 1.0]))
+    );
+    write(&job, &folder.path("out.jsonl")).unwrap();
+    assert_eq!(fs::read_to_string(folder.path("out.jsonl")).unwrap().lines().count(), 6);
+    assert_fails(write(&job, &folder.path("areas.geojson")), ErrorCode::InvalidArgument, &["also an input"]);
+}
+
+#[test]
+fn sites_come_from_a_table() {
+    let folder = Folder::new();
+    let mut job = folder.zonal(json!([]), &flat(3.0), "count");
+    let sites =
+        "\u{feff}name;x;y;radius\r\n\"#1 \"\"a\"\"\";500002;4999998;1\r\n007;500002;4999998;\r\nbad;500002;;";
+    job.inputs[0].path = folder.write("sites.csv", sites);
+    let prepared = Swathe::default().prepare_zonal(&job.clone().option("label", "name")).unwrap();
+    assert_eq!(
+        prepared.tasks().map(|task| task.label.as_str().unwrap()).collect::<Vec<_>>(),
+        ["#1 \"a\"", "007", "bad"]
+    );
+    let got = outcomes(&Swathe::default(), &job).unwrap();
+    assert!(format!("{got:?}").starts_with("[Ok([Number(Some(3.139") && got[2].is_err(), "{got:?}");
+    assert_fails(numbers(&job.option("label", "nmae")), ErrorCode::InvalidArgument, &["`name`"]);
+}
+
+#[test]
+fn bad_options_fail_before_any_request() {
+    let folder = Folder::new();
+    let server = Server::honest(folder.path(""));
+    let job =
+        Job::read([folder.write("areas.json", "[[0, 0]]")]).option("search", json!({ "url": server.url }));
+    let faults = [
+        ("stats", json!("maen"), "`mean`"),
+        ("stats", json!([]), "empty"),
+        ("stats", json!("percentile_101"), "0 to 100"),
+        ("bands", json!([0]), "from 1"),
+        ("pixels", json!("some"), "pixels"),
+        ("radius", json!(-1), "radius"),
+        ("maxWorkers", json!(0), "at least 1"),
+        ("statz", json!("mean"), "`stats`"),
+        ("url", json!("a.tif"), "exactly one"),
+        ("output", json!("a.xlsx"), ".csv"),
+    ];
+    for (name, value, phrase) in faults {
+        assert_fails(
+            Swathe::default().zonal(&job.clone().option(name, value), &mut ()),
+            ErrorCode::InvalidArgument,
+            &[phrase],
+        );
+    }
+    assert!(server.take_log().is_empty());
+}
+
+#[test]
+fn a_raster_needs_a_crs_and_damage_spoils_only_the_zones_on_it() {
+    let folder = Folder::new();
+    let areas = json!([cells([0.0, 2.0, 0.0, 2.0]), cells([250.0, 260.0, 0.0, 2.0])]);
+    let job = folder.zonal(areas.clone(), &flat(1.0).without(34735), "sum");
+    assert_fails(numbers(&job), ErrorCode::Crs, &["no CRS", "src_srs"]);
+    assert_eq!(numbers(&job.option("src_srs", 32610)).unwrap()[0], [4.0]);
+
+    let mut raster = Tiff::floats([512, 256], [256, 256], |_, _| 1.0);
+    raster.blocks[1].truncate(100);
+    let got = outcomes(&Swathe::default(), &folder.zonal(areas, &raster, "sum")).unwrap();
+    assert!(got[0].is_ok() && got[1].as_ref().is_err_and(|error| error.code == ErrorCode::Damaged));
+}
+
+#[test]
+fn only_the_tiles_touched_are_fetched_and_each_once() {
+    let folder = Folder::new();
+    let server = Server::honest(folder.path(""));
+    let corners = [[1, 1], [2, 1], [2, 1022], [1023, 1022], [1023, 1023], [1, 1023], [1, 1]];
+    let thin =
+        json!({ "type": "Polygon", "coordinates": [corners.map(|[x, y]| [500_000 + x, 5_000_000 - y])] });
+    let job =
+        folder.zonal(vec![thin; 30].into(), &Tiff::floats([1024, 1024], [256, 256], |_, _| 1.0), "count");
+    assert_eq!(numbers(&job.option("url", format!("{}/raster.tif", server.url))).unwrap(), [[2043.0]; 30]);
+    assert_eq!(server.take_bytes() >> 18, 7);
+}
+
+#[test]
+fn items_give_their_asset_its_provenance_and_its_scale() {
+    let folder = Folder::new();
+    let server = Server::honest(folder.path(""));
+    let data = json!({ "href": "../raster.tif", "roles": ["data"], "raster:bands": [{ "scale": 0.5 }] });
+    let item = json!({ "id": "a", "properties": { "datetime": "2020" }, "assets": { "z": { "href": "x", "roles": "data" }, "b": data } });
+    assert_eq!((default_asset(&item["assets"]), default_asset(&json!({}))), (Some("b"), None));
+    let sources =
+        json!([folder.write("stac/a.json", item.to_string()), format!("{}/stac/a.json", server.url)]);
+    let job = with_sources(folder.zonal(cells([0.0, 1.0, 0.0, 1.0]), &flat(8.0), "mean"), sources);
+    let prepared = Swathe::default().prepare_zonal(&job).unwrap();
+    let stac = json!({ "item_id": "a", "collection": null, "datetime": "2020", "start_datetime": null, "end_datetime": null, "asset": "b" });
+    assert_eq!(prepared.sources()[1].url, format!("{}/raster.tif", server.url));
+    assert_eq!(json!(prepared.sources()[1].stac).to_string(), stac.to_string());
+    assert_warns(&write(&job, &folder.path("out.csv")).unwrap().warnings, "another scale");
+    assert_eq!(numbers(&job.clone().option("scaling", "stac")).unwrap(), [[4.0]; 2]);
+    assert_fails(numbers(&job.clone().option("asset", "c")), ErrorCode::InvalidArgument, &["unknown asset"]);
+    assert_fails(numbers(&with_sources(job, json!([item]))), ErrorCode::InvalidArgument, &["relative"]);
+}
+
+#[test]
+fn one_recipe_takes_points_to_statistics() {
+    let folder = Folder::new();
+    folder.write("points.csv", "lon,lat,z\n10.5,40.5,2\n11.5,40.5,6\n");
+    folder.write("areas.geojson", polygon([10.5, 12.0, 40.0, 41.0]).to_string());
+    let zonal = "zonal:aois=@/areas.geojson,stats=count/sum,overwrite=true";
+    for words in [
+        format!("@/points.csv --hook grid:inc=1,output=dem.tif --hook {zonal}"),
+        format!("@/dem.tif --hook {zonal}"),
+    ] {
+        assert!(run(&folder.words(&words)).unwrap().outputs.contains(&folder.path("zonal.csv")));
+        assert!(fs::read_to_string(folder.path("zonal.csv")).unwrap().ends_with("dem.tif,1.5,7\n"));
+    }
+}

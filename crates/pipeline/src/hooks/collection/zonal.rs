@@ -1,0 +1,99 @@
+//! The `zonal` hook.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use swathe_core::{Error, Host, Result, fail};
+
+use crate::{
+    Arguments,
+    hooks::{HookStage, dem::latest_dem, entry::EntryHook},
+    input::Settings,
+    options::Spelling,
+    registry::Readers,
+    stages::{Context, Item},
+    zonal::{Errors, Format, Measuring, Rules, ZonalJob, ZonalOptions, ZonalSource, tabulate},
+};
+
+/// Writes statistics for each area, of the DEM that the run has made or else of each raster among the entries.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+#[schemars(extend("required" = ["aois"]))]
+pub struct ZonalArgs {
+    /// The areas: a GeoJSON, KML, shapefile or CSV of sites.
+    aois: String,
+    /// Their CRS, in place of any that they declare.
+    aoi_srs: Option<Spelling>,
+    /// The table to write: `.csv`, `.jsonl`, `.geojson` or `.parquet`. Default: `zonal.csv`.
+    output: Option<String>,
+    /// Replaces the output if it exists.
+    overwrite: bool,
+    #[serde(flatten)]
+    measuring: Measuring,
+}
+
+impl EntryHook for ZonalArgs {
+    const NAMES: &'static [&'static str] = &["zonal", "zonal_stats", "zonal-stats"];
+    const STAGES: &'static [HookStage] = &[HookStage::Collection, HookStage::Finalize];
+
+    fn check(&self, _: &impl Host) -> Result<()> {
+        if self.aois.is_empty() {
+            fail!(InvalidArgument, "it needs `aois`, a file of areas");
+        }
+        Format::of(self.output()).and(self.rules(false).map(drop)).map_err(in_recipe_spelling)
+    }
+
+    async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
+        let sources = match latest_dem(cx, items) {
+            Some(dem) => vec![ZonalSource::at(dem)],
+            None => rasters(cx.host, items).await?,
+        };
+        let target = cx.target(self.output(), self.overwrite);
+        let job = ZonalJob::of(cx.host, &self.aois, sources, self.rules(cx.options.ignore_failures)?);
+        let summary = tabulate(cx.host, Box::pin(job), Some(target.clone()), cx.watcher)
+            .await
+            .map_err(in_recipe_spelling)?;
+        summary.warnings.iter().for_each(|warning| cx.warn(&target.name, warning));
+        items
+            .iter_mut()
+            .filter(|item| !item.has_failed())
+            .for_each(|item| item.set_within("artifacts", "zonal", &*target.name));
+        cx.outputs.borrow_mut().push(target.name);
+        Ok(())
+    }
+}
+
+impl ZonalArgs {
+    fn output(&self) -> &str {
+        self.output.as_deref().unwrap_or("zonal.csv")
+    }
+
+    fn rules(&self, ignore_failures: bool) -> Result<Rules> {
+        let errors = if ignore_failures { Errors::Return } else { self.measuring.errors };
+        let measuring = Measuring { errors, ..self.measuring.clone() };
+        Rules::new(ZonalOptions { measuring, aoi_srs: self.aoi_srs.clone(), ..ZonalOptions::default() })
+    }
+}
+
+async fn rasters(host: &impl Host, items: &[Item]) -> Result<Vec<ZonalSource>> {
+    let (readers, mut sources) = (Readers::new(host), Vec::new());
+    let is_raster = |item: &&Item| {
+        let format = readers.by_extension(&item.name().to_lowercase());
+        items.len() == 1 || format.is_some_and(|format| matches!(&*format.name(), "geotiff" | "hdf5"))
+    };
+    for item in items.iter().filter(|item| !item.has_failed()).filter(is_raster) {
+        let mut source = ZonalSource::at(item.location().to_owned());
+        if let Some(crs) = item.fields.get("src_srs") {
+            let given = Arguments::from_iter([("src_srs".to_owned(), crs.clone())]);
+            source.settings = Some(Settings::new(host, &readers, given).await?.into());
+        }
+        sources.push(source);
+    }
+    if sources.is_empty() {
+        fail!(NoData, "there is no raster to measure; put `grid` before it to make one from points");
+    }
+    Ok(sources)
+}
+
+fn in_recipe_spelling(error: Error) -> Error {
+    Error { message: error.message.replace("`aoiSrs`", "`aoi_srs`"), ..error }
+}

@@ -1,0 +1,107 @@
+//! Reading the areas of interest, with their labels and their CRS.
+
+use serde_json::Value;
+use swathe_core::{Error, ErrorCode, Extent, Host, HostFile, Result, fail, unknown_name};
+use swathe_crs::Crs;
+use swathe_formats::features::{Feature, Features, decode_text};
+
+use super::{options::Rules, zone::Zone};
+use crate::{
+    region::{Area, read_unchecked},
+    remote::shown,
+};
+
+const MAX_FILE_BYTES: u64 = 1 << 30;
+
+pub struct Areas {
+    pub features: Vec<Feature>,
+    pub labels: Vec<Value>,
+    /// Where they were read from.
+    pub location: String,
+    /// From the file or the user.
+    pub declared: Option<Crs>,
+    /// What undeclared coordinates are in if they fit it. None if most do not, since the rest then fit by chance.
+    assumed: Option<Crs>,
+}
+
+impl Areas {
+    pub async fn read(host: &impl Host, path: &str, rules: &Rules) -> Result<Self> {
+        let Some(entry) = host.inspect(path).await?.filter(|entry| !entry.directory) else {
+            return Err(ErrorCode::NotFound.error("no such file").in_file(&shown(path)));
+        };
+        let read = async {
+            let whole = async || HostFile(host, &entry).whole(MAX_FILE_BYTES).await;
+            let ending = entry.name.rsplit('.').next().unwrap_or_default().to_lowercase();
+            let mut file = match ending.as_str() {
+                "packed" => Features::from_packed(&whole().await?)?,
+                "csv" | "tsv" | "txt" => Features::from_sites(&whole().await?)?,
+                _ => match read_unchecked(host, path, MAX_FILE_BYTES).await? {
+                    Some(file) => file,
+                    None => Features::from_geojson(&whole().await?)?,
+                },
+            };
+            if let Some((stem, own)) = path.rsplit_once('.').filter(|_| ending == "shp") {
+                let [dbf, cpg] = if own == "SHP" { ["DBF", "CPG"] } else { ["dbf", "cpg"] };
+                if let Some(table) = host.read_whole(&format!("{stem}.{dbf}"), MAX_FILE_BYTES).await? {
+                    let encoding = host.read_whole(&format!("{stem}.{cpg}"), MAX_FILE_BYTES).await?;
+                    file.add_dbase(&table, encoding.map(|name| decode_text(&name)).as_deref())?;
+                }
+            }
+            Self::new(file, entry.location.clone(), rules)
+        };
+        read.await.map_err(|error: Error| error.in_file(entry.name.trim_end_matches(".packed")))
+    }
+
+    fn new(Features { mut features, crs }: Features, location: String, rules: &Rules) -> Result<Self> {
+        let property = rules.given.measuring.label.as_ref();
+        if let (Some(name), Some(first)) = (property, features.first())
+            && !features.iter().any(|feature| feature.properties.contains_key(name))
+        {
+            if first.properties.is_empty() {
+                fail!(InvalidArgument, "`label` names `{name}`, but the areas have no properties");
+            }
+            return Err(unknown_name("property", name, first.properties.keys().map(String::as_str)));
+        }
+        let label = |(position, feature): (usize, &mut Feature)| {
+            let (mut properties, id) = (std::mem::take(&mut feature.properties), feature.id.take());
+            match property {
+                Some(name) => properties.remove(name).unwrap_or_default(),
+                None if id.is_null() => position.into(),
+                None => id,
+            }
+        };
+        let labels = features.iter_mut().enumerate().map(label).collect();
+        let declared = match &rules.crs {
+            Some(given) => Some(given.clone()),
+            None => crs.as_deref().map(Crs::parse).transpose()?,
+        };
+        let beyond = features.iter().filter(|feature| !is_angular(&feature.extent)).count();
+        let assumed = (2 * beyond <= features.len()).then(Crs::wgs84);
+        Ok(Self { features, labels, location, declared, assumed })
+    }
+
+    /// None if the area is in each raster's own.
+    pub fn crs_of(&self, index: usize) -> Option<&Crs> {
+        self.declared.as_ref().or(self.assumed.as_ref().filter(|_| is_angular(&self.features[index].extent)))
+    }
+
+    /// The longitudes and latitudes that hold the valid areas, unless a raster is needed to know them.
+    pub fn degrees(&self, rules: &Rules) -> Option<Extent> {
+        let mut all = Extent::EMPTY;
+        for (index, feature) in self.features.iter().enumerate() {
+            let crs = self.crs_of(index)?;
+            if let Ok(zone) = Zone::new(feature, crs, rules) {
+                all = all.union(&Area { extent: zone.extent, crs: Some(crs.clone()) }.in_degrees().ok()?);
+            }
+        }
+        // A lone point would make a box that some servers refuse.
+        let all = all.widened(1e-6, 1e-6);
+        (!all.is_empty()).then(|| Extent { south: all.south.max(-90.0), north: all.north.min(90.0), ..all })
+    }
+}
+
+/// A file of the whole world may overshoot by a rounding.
+pub fn is_angular(extent: &Extent) -> bool {
+    let mut limits = extent.edges().into_iter().zip([361.0, 361.0, 90.001, 90.001]);
+    extent.is_empty() || limits.all(|(edge, most)| edge.abs() < most)
+}

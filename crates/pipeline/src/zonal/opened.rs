@@ -1,0 +1,66 @@
+//! A source that is ready to be measured.
+
+use std::{rc::Rc, sync::Arc};
+
+use swathe_core::{ErrorCode, Host, Result, fail};
+use swathe_formats::raster::{Layout, Raster};
+use swathe_raster::zone::{Measure, Tiling};
+
+use super::{ZonalJob, ZonalSource, grid::Grid, options::Scaling};
+use crate::{registry::Readers, sidecar::Sidecars, source::Source, work::ZoneWork};
+
+pub struct Opened {
+    pub source: Source,
+    pub grid: Rc<Grid>,
+    pub tiling: Tiling,
+    /// Counted from 0.
+    pub bands: Vec<usize>,
+    pub work: Arc<ZoneWork>,
+    pub warnings: Vec<String>,
+}
+
+impl Opened {
+    pub async fn new(host: &impl Host, job: &ZonalJob, given: &ZonalSource) -> Result<Self> {
+        let entry = match host.inspect(&given.url).await? {
+            Some(entry) if entry.directory => fail!(InvalidArgument, "it is a directory; name each raster"),
+            Some(entry) => entry,
+            None => fail!(NotFound, "no such file"),
+        };
+        let settings = given.settings.as_ref().unwrap_or(&job.settings).clone();
+        let source = Source::open(host, (entry, settings), &Readers::new(host), Sidecars::Off).await?;
+        let (raster, rules) = (raster_of(&source)?, &job.rules);
+        let layout @ &Layout { block_origin: origin, .. } = raster.layout();
+        let bands: Vec<_> =
+            rules.bands.iter().map(|&band| layout.band_index("bands", band)).collect::<Result<_>>()?;
+        let (mut decoder, mut warnings) = (raster.decoder(&bands)?, source.metadata().warnings.clone());
+        for (band, &index) in decoder.bands.iter_mut().zip(&bands) {
+            let stated = given.bands.get(index).copied().unwrap_or_default();
+            let in_item = (stated.scale.unwrap_or(1.0), stated.offset.unwrap_or(0.0));
+            match rules.given.scaling {
+                Scaling::None => (band.scale, band.offset) = (1.0, 0.0),
+                Scaling::Stac => ((band.scale, band.offset), band.nodata) = (in_item, stated.nodata.or(band.nodata)),
+                Scaling::File if in_item != (1.0, 0.0) && in_item != (band.scale, band.offset) => warnings.push(
+                    "its STAC item states another scale or offset, which is applied only if `scaling` is `stac`".into(),
+                ),
+                Scaling::File => {}
+            }
+            band.nodata = rules.given.measuring.nodata.or(band.nodata);
+        }
+        let grid = Grid::new(layout, source.crs())?;
+        let work = ZoneWork {
+            decoder,
+            pixels: rules.pixels,
+            keeps: Measure::keeps(&rules.measures),
+            place: rules.wants(Measure::DataArea).then(|| (grid.crs.clone(), grid.geotransform, layout.size)),
+        };
+        let tiling = Tiling { size: grid.size, step: layout.scattered_step(), origin };
+        Ok(Self { source, grid: grid.into(), tiling, bands, work: work.into(), warnings })
+    }
+}
+
+pub fn raster_of(source: &Source) -> Result<&dyn Raster> {
+    source
+        .reader
+        .raster()
+        .ok_or_else(|| ErrorCode::Unsupported.error("it holds points, not cells; grid them first"))
+}

@@ -1,0 +1,148 @@
+//! What a zonal job measures, and how.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use swathe_core::{Result, fail};
+use swathe_crs::Crs;
+use swathe_raster::zone::{Measure, Pixels};
+
+use crate::options::Spelling;
+
+const DEFAULT_STATS: [&str; 4] = ["min", "max", "mean", "count"];
+/// Short of a quarter of the way round the earth, so that a circle holds one pole at most.
+const MAX_RADIUS_METRES: f64 = 5e6;
+
+/// Options of zonal statistics.
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ZonalOptions {
+    #[serde(flatten)]
+    pub measuring: Measuring,
+    /// The areas' CRS, in place of any that they declare.
+    pub aoi_srs: Option<Spelling>,
+    /// The asset to take from each STAC item. Default: the first with the role `data`, else the first.
+    pub asset: Option<String>,
+    /// Where a band's scale and offset come from. With `stac`, its nodata does too. Default: `file`.
+    pub scaling: Scaling,
+    /// The most reads that are under way at once. Default: 8, or two for each worker if that is more.
+    pub max_workers: Option<usize>,
+}
+
+// The hook shares these.
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Measuring {
+    /// Any of min, max, mean, count, sum, std, median, percentile_N, majority, minority, unique, range, nodata, aoi_area, data_area and freq_hist. Default: min, max, mean and count.
+    pub stats: Option<Spelling>,
+    /// The bands to measure, counted from 1. Default: 1.
+    pub bands: Option<Spelling>,
+    /// Which cells count: each by the share that is covered, or in full if its centre or any of it is. Default: `coverage`.
+    pub pixels: PixelRule,
+    /// Makes each point a circle of so many metres. Without it, a point takes the cell beneath it.
+    pub radius: Option<f64>,
+    /// The property that labels each area. Default: its id, else its position from 0.
+    pub label: Option<String>,
+    /// The stored value of empty cells, in place of the raster's own.
+    pub nodata: Option<f64>,
+    /// Whether a pair that fails ends the job, or takes its place among the results. Default: `raise`.
+    pub errors: Errors,
+}
+
+#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+pub enum PixelRule {
+    #[default]
+    Coverage,
+    #[serde(alias = "center")]
+    Centre,
+    Touched,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+pub enum Errors {
+    #[default]
+    Raise,
+    Return,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+pub enum Scaling {
+    #[default]
+    File,
+    Stac,
+    None,
+}
+
+/// [`ZonalOptions`] that have been checked.
+pub struct Rules {
+    pub given: ZonalOptions,
+    /// As the user spelled them.
+    pub names: Vec<String>,
+    pub measures: Vec<Measure>,
+    /// Counted from 1.
+    pub bands: Vec<usize>,
+    pub pixels: Pixels,
+    pub crs: Option<Crs>,
+}
+
+impl Rules {
+    pub fn new(given: ZonalOptions) -> Result<Self> {
+        let Measuring { stats, bands, pixels, radius, .. } = &given.measuring;
+        let names = list("stats", stats.as_ref(), &DEFAULT_STATS)?;
+        let band = |text: &String| match text.parse() {
+            Ok(band @ 1..) => Ok(band),
+            _ => fail!(InvalidArgument, "`bands` are whole numbers from 1, not `{text}`"),
+        };
+        radius.map(check_radius).transpose()?;
+        if given.max_workers == Some(0) {
+            fail!(InvalidArgument, "`maxWorkers` must be at least 1");
+        }
+        let crs = given.aoi_srs.as_ref().map(|crs| Crs::parse(&crs.to_string()));
+        Ok(Self {
+            measures: names.iter().map(|name| Measure::parse(name)).collect::<Result<_>>()?,
+            bands: list("bands", bands.as_ref(), &["1"])?.iter().map(band).collect::<Result<_>>()?,
+            pixels: match pixels {
+                PixelRule::Coverage => Pixels::Coverage,
+                PixelRule::Centre => Pixels::Centre,
+                PixelRule::Touched => Pixels::Touched,
+            },
+            crs: crs.transpose().map_err(|error| error.within("`aoiSrs`"))?,
+            names,
+            given,
+        })
+    }
+
+    /// For each figure of a result: its column's name, and its statistic.
+    pub fn columns(&self) -> impl Iterator<Item = (String, Measure)> {
+        let of_band = |band| self.names.iter().map(move |name| format!("band_{band}_{name}"));
+        self.bands.iter().flat_map(of_band).zip(self.measures.iter().copied().cycle())
+    }
+
+    pub fn wants(&self, measure: Measure) -> bool {
+        self.measures.contains(&measure)
+    }
+}
+
+pub fn check_radius(metres: f64) -> Result<f64> {
+    if !(0.0..=MAX_RADIUS_METRES).contains(&metres) {
+        fail!(InvalidArgument, "`radius` must be from 0 to 5,000,000 metres");
+    }
+    Ok(metres)
+}
+
+/// Each item once.
+fn list(option: &str, given: Option<&Spelling>, default: &[&str]) -> Result<Vec<String>> {
+    let mut items =
+        given.map_or_else(|| default.iter().map(|&item| item.to_owned()).collect(), Spelling::items);
+    if items.iter().all(String::is_empty) {
+        fail!(InvalidArgument, "`{option}` is empty; leave it out for {}", default.join(", "));
+    }
+    let mut seen = std::collections::HashSet::new();
+    items.retain(|item| seen.insert(item.clone()));
+    Ok(items)
+}

@@ -1,0 +1,167 @@
+//! One pass over a raster for many zones, in which each tile is read once.
+
+use std::{collections::BTreeMap, rc::Rc};
+
+use futures::{StreamExt, stream};
+use swathe_core::{Error, ErrorCode, File, Host, HostFile, Limits, Result, Task, ordered};
+use swathe_formats::{
+    Piece,
+    raster::{CellWindow, Purpose},
+};
+use swathe_raster::zone::{Figure, Measure, Outline, ZoneTally};
+
+use super::opened::{Opened, raster_of};
+use crate::{
+    drive::fetch,
+    findings::check_unchanged,
+    work::{ZonePart, ZoneUnit},
+};
+
+/// Zones with more parts than this between them are taken in several passes.
+const MAX_PARTS: usize = 1 << 20;
+
+/// For each band, one figure for each statistic. A source's failure is shared by all of its pairs.
+pub type Measured = Result<Box<[Figure]>, Rc<Error>>;
+
+/// A zone on one grid.
+pub struct Placed {
+    pub outline: Outline,
+    /// In square metres.
+    pub area: f64,
+}
+
+pub struct Sweep<'a, H> {
+    pub host: &'a H,
+    pub opened: &'a Opened,
+    pub measures: &'a [Measure],
+    pub zones: &'a [Result<Placed, Rc<Error>>],
+    pub limits: Limits,
+    /// Told of each zone that is finished.
+    pub on_done: &'a dyn Fn(),
+}
+
+/// The zones on some cells, each with its part of them.
+type Parts = Vec<(usize, CellWindow)>;
+
+enum State {
+    /// With the number of its windows that are still to come.
+    Open(usize, Vec<ZoneTally>),
+    Done(Measured),
+}
+
+impl<H: Host> Sweep<'_, H> {
+    /// One for each zone. An error is the whole source's.
+    pub async fn run(&self) -> Result<Vec<Measured>> {
+        let (mut states, tiling) = (Vec::with_capacity(self.zones.len()), &self.opened.tiling);
+        let (mut tiles, mut count) = (BTreeMap::<[i64; 2], Parts>::new(), 0);
+        for (zone, placed) in self.zones.iter().enumerate() {
+            let parts =
+                placed.as_ref().map_err(Rc::clone).and_then(|placed| Ok(placed.outline.parts(tiling)?));
+            states.push(State::Open(0, Vec::new()));
+            match parts {
+                Ok(parts) if !parts.is_empty() => {
+                    count += parts.len();
+                    for [columns, rows] in parts {
+                        let tile = [tiling.tile(1, rows.start), tiling.tile(0, columns.start)];
+                        tiles.entry(tile).or_default().push((zone, CellWindow::new(columns, rows)));
+                    }
+                }
+                parts => {
+                    let empty = vec![ZoneTally::default(); self.opened.bands.len()];
+                    states[zone] = self.finish(zone, parts.map(|_| empty));
+                }
+            }
+            if count > MAX_PARTS || count > 0 && zone + 1 == self.zones.len() {
+                self.read(std::mem::take(&mut tiles), &mut states).await?;
+                count = 0;
+            }
+        }
+        let result = |state| match state {
+            State::Done(measured) => Ok(measured),
+            State::Open(..) => Err(ErrorCode::Internal.error("a zone was left unfinished")),
+        };
+        states.into_iter().map(result).collect()
+    }
+
+    async fn read(&self, tiles: BTreeMap<[i64; 2], Parts>, states: &mut [State]) -> Result<()> {
+        let Opened { source, bands, .. } = self.opened;
+        let (raster, file) = (raster_of(source)?, &HostFile(self.host, &source.entry));
+        let mut windows: Vec<(CellWindow, Parts)> = Vec::new();
+        for parts in tiles.into_values() {
+            let wanted = parts.iter().map(|(_, cells)| *cells).reduce(|all, own| all.union(&own));
+            // A very large block is read in several windows.
+            for window in raster.windows(wanted.into_iter().collect(), bands.len(), Purpose::Cells) {
+                let within: Parts =
+                    parts.iter().filter_map(|(zone, cells)| Some((*zone, cells.overlap(&window)?))).collect();
+                for (zone, _) in &within {
+                    if let State::Open(due, _) = &mut states[*zone] {
+                        *due += 1;
+                    }
+                }
+                windows.extend((!within.is_empty()).then_some((window, within)));
+            }
+        }
+        let pieces = raster.pieces(file, windows.iter().map(|(window, _)| *window), bands);
+        let tasks = pieces.zip(stream::iter(&windows)).map(|(piece, (_, parts))| Task {
+            bytes: piece.as_ref().map_or(0, |piece| piece.memory),
+            future: async move { (parts, self.measure(file, piece, parts).await) },
+        });
+        let mut results = ordered(tasks, self.limits);
+        while let Some((parts, report)) = results.next().await {
+            let mut report = match report {
+                // Damage spoils only the zones on it. Any other failure would come again for every tile.
+                Err(error) if error.code != ErrorCode::Damaged => return Err(error),
+                report => report.map(Vec::into_iter).map_err(|error| Rc::new(error.in_file(source.name()))),
+            };
+            for &(zone, _) in parts {
+                let State::Open(due, tallies) = &mut states[zone] else { continue };
+                let more = report
+                    .as_mut()
+                    .map(|report| report.next().unwrap_or_default())
+                    .map_err(|error| error.clone());
+                let merged = more.and_then(|more| Ok(merge(tallies, more)?));
+                *due -= 1;
+                if *due == 0 || merged.is_err() {
+                    let tallies = merged.map(|()| std::mem::take(tallies));
+                    states[zone] = self.finish(zone, tallies);
+                }
+            }
+        }
+        check_unchanged(self.host, source).await
+    }
+
+    async fn measure(
+        &self,
+        file: &dyn File,
+        piece: Result<Piece>,
+        parts: &Parts,
+    ) -> Result<Vec<Vec<ZoneTally>>> {
+        let Piece { bytes, detail, .. } = piece?;
+        let bytes = fetch(file, bytes).await?;
+        let mut unit =
+            ZoneUnit { work: self.opened.work.clone(), detail, parts: Vec::new(), edges: Vec::new() };
+        for (zone, window) in parts {
+            let (cells, start) = ([window.range(0), window.range(1)], unit.edges.len());
+            if let Ok(placed) = &self.zones[*zone] {
+                placed.outline.edges_for(&cells, &mut unit.edges);
+            }
+            unit.parts.push(ZonePart { cells, edges: start..unit.edges.len() });
+        }
+        Ok(self.host.run(unit, bytes).await?.0)
+    }
+
+    fn finish(&self, zone: usize, tallies: Result<Vec<ZoneTally>, Rc<Error>>) -> State {
+        let area = self.zones[zone].as_ref().map_or(0.0, |placed| placed.area);
+        let figures = |mut tally: ZoneTally| {
+            tally.settle();
+            self.measures.iter().map(move |measure| measure.of(&tally, area))
+        };
+        (self.on_done)();
+        State::Done(tallies.map(|tallies| tallies.into_iter().flat_map(figures).collect()))
+    }
+}
+
+fn merge(tallies: &mut Vec<ZoneTally>, more: Vec<ZoneTally>) -> Result<()> {
+    tallies.resize_with(more.len(), ZoneTally::default);
+    tallies.iter_mut().zip(more).try_for_each(|(tally, more)| tally.merge(more))
+}

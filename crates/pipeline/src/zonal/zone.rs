@@ -1,0 +1,103 @@
+//! One area, checked, in the CRS that it was given in.
+
+use swathe_core::{ErrorCode, Extent, Result, fail};
+use swathe_crs::{Crs, Ground, metres_per_unit};
+use swathe_formats::features::{Feature, Ring};
+use swathe_raster::zone::{Measure, rings, valid_polygons};
+
+use super::{
+    areas::is_angular,
+    options::{Rules, check_radius},
+};
+
+/// An edge this long bends by millimetres from one CRS to another.
+const STRAIGHT_METRES: f64 = 500.0;
+const MAX_VERTICES: usize = 32 << 20;
+
+pub struct Zone {
+    pub crs: Crs,
+    /// Each is an anticlockwise outline, then its holes. Longitudes run on past the antimeridian.
+    pub polygons: Vec<Vec<Ring>>,
+    /// In place of polygons: places whose cells count in full.
+    pub points: Vec<[f64; 2]>,
+    pub extent: Extent,
+    /// In square metres, if it was asked for.
+    pub area: f64,
+}
+
+impl Zone {
+    pub fn new(feature: &Feature, crs: &Crs, rules: &Rules) -> Result<Self> {
+        feature.check()?;
+        if crs.is_geographic() && !is_angular(&feature.extent) {
+            let extent = feature.extent;
+            fail!(
+                Crs,
+                "it spans {extent}, which is not longitude and latitude in {crs}; state its CRS with `aoiSrs`"
+            );
+        }
+        let own = Some(&feature.radius).filter(|radius| !radius.is_null());
+        let radius = rules.given.measuring.radius.or(own.map(|radius| radius.as_f64().unwrap_or(f64::NAN)));
+        let unheld = || ErrorCode::Crs.error(format!("it reaches beyond what {crs} can hold"));
+        let (mut polygons, mut points) = (Vec::new(), Vec::new());
+        match (&feature.polygons[..], &feature.points[..], radius.map(check_radius).transpose()?) {
+            _ if feature.has_lines => fail!(Unsupported, "an area is a point, a Polygon or a MultiPolygon"),
+            ([], [], _) => fail!(Damaged, "it has no geometry"),
+            ([], given, None | Some(0.0)) => points = given.to_vec(),
+            ([], &[centre], Some(metres)) => {
+                let ground = Ground::new(crs)?;
+                let mut ring = ground.circle(centre, metres).ok_or_else(unheld)?;
+                if let Some(period) = ground.period().filter(|_| !crs.is_geographic()) {
+                    rings::unwrap(&mut ring, period, |from, to| (to - from).abs() > period / 2.0);
+                }
+                polygons.push(vec![ring]);
+            }
+            (given, [], None) => polygons = given.to_vec(),
+            (_, [_, ..], None) => fail!(Unsupported, "it mixes points and polygons"),
+            _ => fail!(InvalidArgument, "`radius` is only for single points"),
+        }
+        if polygons.iter().flatten().any(|ring| ring.len() < 4 || ring.first() != ring.last()) {
+            fail!(Damaged, "a ring must have at least four positions, and end where it starts");
+        }
+        if crs.is_geographic() {
+            polygons.iter_mut().for_each(|polygon| unwrap(polygon));
+        }
+        if points.is_empty() {
+            polygons = valid_polygons(polygons)?;
+        }
+        let outlines = polygons.iter().map(|polygon| rings::extent(&polygon[0]));
+        let extent = outlines.fold(rings::extent(&points), |all, own| all.union(&own));
+        let mut area = 0.0;
+        if rules.wants(Measure::AoiArea) {
+            let ground = Ground::new(crs)?;
+            for ring in polygons.iter().flatten() {
+                let own = ground.area(&with_short_edges(ring, crs)?).ok_or_else(unheld)?;
+                area += own.copysign(rings::signed_area(ring));
+            }
+        }
+        Ok(Self { crs: crs.clone(), polygons, points, extent, area })
+    }
+}
+
+/// A hole may be written on the other side of the antimeridian from where its outline starts.
+fn unwrap(polygon: &mut [Ring]) {
+    polygon.iter_mut().for_each(rings::unwrap_degrees);
+    let Some((outline, holes @ [_, ..])) = polygon.split_first_mut() else { return };
+    let around = rings::extent(outline);
+    for hole in holes {
+        let own = rings::extent(hole);
+        let is_within = |turn: &f64| own.west + turn >= around.west && own.east + turn <= around.east;
+        if let Some(turn) = [0.0, 360.0, -360.0].into_iter().find(is_within) {
+            *hole = rings::shifted(hole, turn);
+        }
+    }
+}
+
+/// The same ring, with edges that are as good as straight in any CRS.
+pub fn with_short_edges(ring: &[[f64; 2]], crs: &Crs) -> Result<Ring> {
+    let ring: Ring =
+        rings::densified(ring, STRAIGHT_METRES / metres_per_unit(crs)).take(MAX_VERTICES).collect();
+    if ring.len() == MAX_VERTICES {
+        fail!(TooLarge, "its outline is too long to be in {crs}");
+    }
+    Ok(ring)
+}

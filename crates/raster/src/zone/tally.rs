@@ -1,0 +1,156 @@
+//! Mergeable sums of the values in a zone.
+
+use serde::{Deserialize, Serialize};
+use swathe_core::{Result, bulk, fail};
+
+/// In one band of one zone: 512 MiB of them.
+const MAX_DISTINCT: usize = 32 << 20;
+/// Sums side by side, which the compiler turns into vector instructions.
+const LANES: usize = 4;
+
+/// What a tally holds beyond the cheapest sums.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Keeps {
+    /// The squared deviations.
+    pub spread: bool,
+    /// The weight of each distinct value.
+    pub values: bool,
+}
+
+/// One band of a zone, or of a part of one.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ZoneTally {
+    pub(super) weight: f64,
+    pub(super) squared_weight: f64,
+    pub(super) sum: f64,
+    /// Weighted, squared, and from the mean.
+    pub(super) deviations: f64,
+    pub(super) min: f64,
+    pub(super) max: f64,
+    /// The weight of the cells that hold no value.
+    pub nodata: f64,
+    /// The weighted area of the others, in square metres.
+    pub area: f64,
+    /// Values and their weights. The first `settled` are distinct and ascending.
+    #[serde(with = "bulk")]
+    pub(super) values: Vec<[f64; 2]>,
+    settled: usize,
+}
+
+impl Default for ZoneTally {
+    fn default() -> Self {
+        Self {
+            weight: 0.0,
+            squared_weight: 0.0,
+            sum: 0.0,
+            deviations: 0.0,
+            min: f64::INFINITY,
+            max: f64::NEG_INFINITY,
+            nodata: 0.0,
+            area: 0.0,
+            values: Vec::new(),
+            settled: 0,
+        }
+    }
+}
+
+impl ZoneTally {
+    /// Adds finite values that all have one weight.
+    #[inline]
+    pub fn add(&mut self, values: &[f64], weight: f64, keeps: Keeps) {
+        let (groups, rest) = values.as_chunks::<LANES>();
+        let mut sum = 0.0;
+        if !groups.is_empty() {
+            let [mut sums, mut least, mut most] = [0.0, self.min, self.max].map(|start| [start; LANES]);
+            for group in groups {
+                for lane in 0..LANES {
+                    sums[lane] += group[lane];
+                    least[lane] = lesser(least[lane], group[lane]);
+                    most[lane] = greater(most[lane], group[lane]);
+                }
+            }
+            sum = sums.iter().sum();
+            (self.min, self.max) =
+                (least.into_iter().fold(self.min, lesser), most.into_iter().fold(self.max, greater));
+        }
+        for &value in rest {
+            (sum, self.min, self.max) = (sum + value, lesser(self.min, value), greater(self.max, value));
+        }
+        let count = values.len() as f64;
+        if keeps.spread && !values.is_empty() {
+            let mean = sum / count;
+            let own: f64 = values.iter().map(|value| (value - mean) * (value - mean)).sum();
+            self.add_spread(weight * count, mean, weight * own);
+        }
+        self.weight += weight * count;
+        self.squared_weight += weight * weight * count;
+        self.sum += weight * sum;
+        if keeps.values {
+            // Adding zero turns -0 into 0.
+            let alike = values.chunk_by(|a, b| a == b);
+            self.values.extend(alike.map(|alike| [alike[0] + 0.0, weight * alike.len() as f64]));
+        }
+    }
+
+    /// Chan's update, which does not cancel as a sum of squares would.
+    fn add_spread(&mut self, weight: f64, mean: f64, deviations: f64) {
+        self.deviations += deviations;
+        if self.weight > 0.0 && weight > 0.0 {
+            let apart = mean - self.sum / self.weight;
+            self.deviations += apart * apart * (self.weight * weight / (self.weight + weight));
+        }
+    }
+
+    /// Adds another part of the same zone.
+    pub fn merge(&mut self, other: Self) -> Result<()> {
+        self.add_spread(other.weight, other.sum / other.weight, other.deviations);
+        self.weight += other.weight;
+        self.squared_weight += other.squared_weight;
+        self.sum += other.sum;
+        self.nodata += other.nodata;
+        self.area += other.area;
+        (self.min, self.max) = (self.min.min(other.min), self.max.max(other.max));
+        if self.values.is_empty() {
+            (self.values, self.settled) = (other.values, other.settled);
+            return Ok(());
+        }
+        self.values.extend(other.values);
+        if self.values.len() > (2 * self.settled).min(MAX_DISTINCT + MAX_DISTINCT / 4) {
+            self.settle();
+        }
+        if self.settled > MAX_DISTINCT {
+            fail!(
+                TooLarge,
+                "it has over {MAX_DISTINCT} distinct values, too many for quantiles or frequencies"
+            );
+        }
+        Ok(())
+    }
+
+    /// Sorts the values, and joins those that are equal.
+    pub fn settle(&mut self) {
+        if self.settled == self.values.len() {
+            return;
+        }
+        // A stable sort adds equal values' weights in one order on every machine, and merges sorted parts quickly.
+        self.values.sort_by(|a, b| a[0].total_cmp(&b[0]));
+        self.values.dedup_by(|next, kept| {
+            let is_same = next[0] == kept[0];
+            kept[1] += if is_same { next[1] } else { 0.0 };
+            is_same
+        });
+        self.values.shrink_to_fit();
+        self.settled = self.values.len();
+    }
+}
+
+/// `f64::min` must look for NaN, which makes it several instructions rather than one.
+#[inline(always)]
+fn lesser(a: f64, b: f64) -> f64 {
+    if a < b { a } else { b }
+}
+
+#[inline(always)]
+fn greater(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}
