@@ -22,6 +22,21 @@ export const read: Api["read"] = api.read;
  */
 export const readRaster: Api["readRaster"] = api.readRaster;
 
+/**
+ * Statistics of rasters within areas.
+ * @example (await zonalStats.raster.stats(polygon, { url: "dem.tif" })).stats.band_1.mean;
+ */
+export const zonalStats: Api["zonalStats"] = api.zonalStats;
+
+/** Of a STAC item's `assets`, the key of the first with the role `data`, else of the first. */
+export const defaultAsset: Api["defaultAsset"] = api.defaultAsset;
+
+/** The raster of a STAC item, with its provenance. */
+export const sourceFromItem: Api["sourceFromItem"] = api.sourceFromItem;
+
+/** The rasters that a URL, a list or a STAC search stands for. */
+export const resolveSources: Api["resolveSources"] = api.resolveSources;
+
 /** Describes a source from its metadata, or with `scan` from every point or cell. */
 export const info: Api["info"] = api.info;
 

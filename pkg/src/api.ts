@@ -15,6 +15,7 @@ import { RasterStream } from "./raster.js";
 import { type ReaderDefinition, describeReader } from "./reader.js";
 import type { Source } from "./sources.js";
 import { type RunResult, Stream, toRunResult } from "./stream.js";
+import { type ZonalApi, createZonalApi } from "./zonal.js";
 
 export interface ReadOptions<C extends string = string>
   extends Omit<RunOptions, "columns" | "headers">, ReaderArgs, HostOptions {
@@ -33,7 +34,7 @@ export interface RasterOptions extends Omit<ReadOptions, "columns">, WindowOptio
 export type Recipe = string | URL | readonly string[] | Record<string, unknown>;
 
 /** The package's functions. */
-export interface Api {
+export interface Api extends ZonalApi {
   read: <const C extends string = string>(source: Source, options?: ReadOptions<C>) => Stream<PointChunk<C>>;
   readRaster: (source: Source, options?: RasterOptions) => RasterStream;
   info: (source: Source, options?: InfoOptions) => Promise<Info>;
@@ -50,6 +51,7 @@ export function createApi(engine: Engine): Api {
   const ofRecipe = (action: "run" | "explain", recipe: Recipe, options: ReadOptions = {}) =>
     engine.complete({ action, source: [], options, hooks: [], recipe: recipeSource(recipe) });
   return {
+    ...createZonalApi(engine),
     read: (source, options) => new Stream(engine, { source, options: { ...options }, hooks: [] }),
     readRaster: (source, options) => new RasterStream(engine, source, { ...options }),
     async info(source, { scan = false, ...options } = {}) {

@@ -32,6 +32,7 @@ export interface HostOptions {
 export interface Request {
   action:
     | `${"catalog" | "export"} ${string}`
+    | `zonal${"" | " asset" | " sources" | " results"}`
     | "schema"
     | "explain"
     | "run"
@@ -146,6 +147,7 @@ export class Engine {
         session.polled();
         for (const event of session.events.splice(0)) {
           if ("progress" in event) onProgress?.(event.progress);
+          else if ("line" in event && action === "zonal results") yield JSON.parse(event.line) as object;
           else if ("line" in event) onLine(event.line);
           else yield { length: event.chunk[0], ...event.origin, ...Object.fromEntries(event.chunk[1]) };
         }

@@ -19,3 +19,19 @@ export type { RasterStream, RasterWindow, WindowBand } from "./raster.js";
 export type { Column } from "./runtime.js";
 export type { Hook, ModuleSource, SingleSource, Source } from "./sources.js";
 export type { RunResult, Stream } from "./stream.js";
+export type { Aois, ZonalStatsOptions } from "./zonal.js";
+export {
+  type Aoi,
+  type BandStatistics,
+  ZonalJob,
+  ZonalResult,
+  type ZonalRunOptions,
+  ZonalTask,
+} from "./zonal-job.js";
+export {
+  type Provenance,
+  type SourceOptions,
+  type StacItem,
+  type StacSearch,
+  ZonalSource,
+} from "./zonal-sources.js";

@@ -1,0 +1,164 @@
+import type { ErrorCode } from "../generated/types.js";
+import type { Policy, Settled } from "./batch-window.js";
+import { type Batch, BatchStream, batch } from "./batch.js";
+import type { Engine, HostOptions } from "./engine.js";
+import { SwatheError } from "./error.js";
+import { type Found, type Provenance, type ZonalSource, shownSources } from "./zonal-sources.js";
+
+/** A GeoJSON Point, Polygon, MultiPolygon or Feature, `[longitude, latitude]`, or a site with a `location`. */
+export type Aoi = object;
+
+/** One band's statistics. Those of values are null for an area with no data. */
+export type BandStatistics = Record<string, number | null> & {
+  unique?: number[];
+  freq_hist?: Record<string, number>;
+};
+
+export interface ZonalRunOptions<P extends Policy = Policy> extends Pick<
+  HostOptions,
+  "signal" | "onProgress"
+> {
+  /** The most reads at once. Default: 8, or two for each worker if that is more. */
+  maxWorkers?: number;
+  /** `raise` throws a pair's error, and `return` puts a `BatchFailure` in its result's place. Default: `raise`. */
+  errors?: P;
+}
+
+export type ZonalBatch<P extends Policy> = Batch<ZonalTask, Settled<ZonalTask, ZonalResult, P>>;
+export type ZonalStream<P extends Policy> = BatchStream<ZonalTask, ZonalResult, P>;
+
+/** What `zonal/messages.rs` prints for a pair. */
+type Line =
+  { stats: ZonalResult["stats"] } | { error: { code: ErrorCode; message: string; file: string | null } };
+
+/** One area against one source. It cannot be changed. */
+export class ZonalTask {
+  constructor(
+    readonly aoi: Aoi,
+    readonly label: unknown,
+    readonly source: ZonalSource,
+  ) {
+    Object.freeze(this);
+  }
+}
+
+export class ZonalResult {
+  readonly aoi: Aoi;
+  readonly label: unknown;
+  /** The raster's URL. */
+  readonly source: string;
+  readonly stac: Provenance | null;
+
+  /** @internal */
+  constructor(
+    /** By band, as in `stats.band_1.mean`. */
+    readonly stats: Record<`band_${number}`, BandStatistics>,
+    { aoi, label, source }: ZonalTask,
+  ) {
+    [this.aoi, this.label, this.source, this.stac] = [aoi, label, source.url, source.stac];
+  }
+
+  /** One row: `label`, `source`, `stac` for an item, then `band_1_mean` and so on. */
+  toRecord(): Record<string, unknown> {
+    const figures = this.toLongRecords().map(({ band, stat, value }) => [`${band}_${stat}`, value] as const);
+    const { label, source, stac } = this;
+    return { label, source, ...(stac && { stac }), ...Object.fromEntries(figures) };
+  }
+
+  /** A row for each band and statistic. */
+  toLongRecords() {
+    const { label, source, stac } = this;
+    return Object.entries(this.stats).flatMap(([band, stats]) =>
+      Object.entries<unknown>(stats).map(([stat, value]) => ({
+        label,
+        source,
+        band,
+        stat,
+        value,
+        ...(stac && { stac }),
+      })),
+    );
+  }
+}
+
+/** Areas and sources whose options have been checked. It has computed nothing, and can be run again and again. */
+export class ZonalJob<Default extends Policy = "raise"> {
+  readonly sources: readonly ZonalSource[];
+  /** Oddities met in preparing it, or in the last run that reached its end. */
+  warnings: string[];
+  readonly #engine: Engine;
+  readonly #found: Found;
+  readonly #options: ZonalRunOptions;
+
+  /** @internal */
+  constructor(
+    engine: Engine,
+    readonly aois: readonly Aoi[],
+    readonly labels: readonly unknown[],
+    found: Found,
+    options: ZonalRunOptions,
+  ) {
+    [this.#engine, this.#found, this.#options] = [engine, found, options];
+    this.sources = Object.freeze(shownSources(found));
+    this.warnings = found.warnings;
+  }
+
+  /** Areas times sources. */
+  get requestCount(): number {
+    return this.aois.length * this.sources.length;
+  }
+
+  /** Every pair, made on demand: the first area with each source, then the second, and so on. */
+  *tasks(): Generator<ZonalTask, void, void> {
+    for (const [position, aoi] of this.aois.entries()) {
+      for (const source of this.sources) yield new ZonalTask(aoi, this.labels[position], source);
+    }
+  }
+
+  /** Computes every pair, in order. With `stream`, results are given as they come and are not kept. */
+  run<P extends Policy = Default>(options: ZonalRunOptions<P> & { stream: true }): ZonalStream<P>;
+  run<P extends Policy = Default>(options?: ZonalRunOptions<P> & { stream?: false }): Promise<ZonalBatch<P>>;
+  run({ stream = false, ...own }: ZonalRunOptions & { stream?: boolean } = {}): unknown {
+    const options = { ...this.#options, ...own };
+    const lines = new WeakMap<ZonalTask, Line>();
+    const settle = (task: ZonalTask) => {
+      const line = lines.get(task) as Line;
+      lines.delete(task);
+      if ("stats" in line) return new ZonalResult(line.stats, task);
+      const { code, message, file } = line.error;
+      throw new SwatheError(code, `area ${String(task.label)}: ${message}`, {
+        file: file && (file.startsWith("\0") ? task.source.url : file),
+      });
+    };
+    // The core has done the overlapping by the time that a task comes out of it.
+    const inTurn = { maxWorkers: 1, errors: options.errors, signal: options.signal };
+    const tasks = this.#computed(options, lines);
+    if (stream) return new BatchStream(tasks, settle, inTurn);
+    const errorContext = ({ source: { url, stac } }: ZonalTask) => ({ source: url, ...(stac && { stac }) });
+    return batch(tasks, settle, { ...inTurn, label: (task) => task.label, errorContext });
+  }
+
+  async *#computed(
+    options: ZonalRunOptions,
+    lines: WeakMap<ZonalTask, Line>,
+  ): AsyncGenerator<ZonalTask, void, void> {
+    const tasks = this.tasks();
+    for await (const line of this.#lines(options)) {
+      const task = tasks.next().value as ZonalTask;
+      lines.set(task, line as Line);
+      yield task;
+    }
+  }
+
+  async *#lines(own: ZonalRunOptions): AsyncGenerator<object, void, void> {
+    const { inputs, sources, warnings } = this.#found;
+    const options = { ...own, sources };
+    const { result } = yield* this.#engine.execute({
+      action: "zonal results",
+      source: inputs,
+      options,
+      hooks: [],
+    });
+    this.warnings = [...warnings, ...(result as Found).warnings];
+  }
+}

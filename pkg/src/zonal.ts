@@ -1,0 +1,126 @@
+import type { ReaderArgs, RunOptions, ZonalOptions } from "../generated/types.js";
+import type { Policy } from "./batch-window.js";
+import type { Engine, HostOptions } from "./engine.js";
+import { SwatheError } from "./error.js";
+import { NO_AREAS, packAreas } from "./zonal-areas.js";
+import { type Aoi, type ZonalBatch, ZonalJob, type ZonalResult, type ZonalRunOptions } from "./zonal-job.js";
+import {
+  type SourceOptions,
+  type StacItem,
+  type ZonalSource,
+  findSources,
+  shownSources,
+} from "./zonal-sources.js";
+
+export type Aois = Iterable<Aoi> | { features: readonly Aoi[]; crs?: unknown };
+
+export interface ZonalStatsOptions<P extends Policy = Policy>
+  extends
+    SourceOptions,
+    Omit<ZonalOptions, "asset" | "bands" | "errors" | "label" | "maxWorkers" | "stats">,
+    ZonalRunOptions<P>,
+    Pick<RunOptions, "retries" | "s3Endpoint">,
+    ReaderArgs {
+  /** Any of min, max, mean, count, sum, std, median, percentile_N, majority, minority, unique, range, nodata, aoi_area, data_area and freq_hist. Default: the first four. */
+  stats?: readonly string[];
+  /** Counted from 1. Default: `[1]`. */
+  bands?: readonly number[];
+  /** The property that labels each area. Default: its `id`, else its position from 0. */
+  label?: string;
+  /** One for each area. */
+  labels?: Iterable<unknown>;
+}
+
+export interface ZonalApi {
+  zonalStats: {
+    raster: {
+      /** One area on one raster. */
+      stats: (aoi: Aoi, options: Omit<ZonalStatsOptions, "errors" | "labels">) => Promise<ZonalResult>;
+      /** Every area on every raster, area by area. */
+      batch: <P extends Policy = "raise">(
+        aois: Aois,
+        options: ZonalStatsOptions<P>,
+      ) => Promise<ZonalBatch<P>>;
+      /** Checks the options and finds the rasters, but computes nothing. */
+      prepare: <P extends Policy = "raise">(
+        aois: Aois,
+        options: ZonalStatsOptions<P>,
+      ) => Promise<ZonalJob<P>>;
+    };
+  };
+  defaultAsset: (assets: StacItem["assets"]) => Promise<string | null>;
+  sourceFromItem: (item: StacItem, options?: { asset?: string }) => Promise<ZonalSource>;
+  resolveSources: (options: SourceOptions) => Promise<ZonalSource[]>;
+}
+
+export function createZonalApi(engine: Engine): ZonalApi {
+  async function prepare<P extends Policy>(given: Aois, { labels, ...options }: ZonalStatsOptions<P>) {
+    const { url, sources, search, ...shared } = options;
+    const { features, crs } =
+      "features" in Object(given) ? (given as Exclude<Aois, Iterable<Aoi>>) : { features: given };
+    const aois = listOf(
+      features,
+      "the areas are a list or a FeatureCollection; `stats` takes a single one",
+    ) as Aoi[];
+    if (typeof aois[0] === "number")
+      throw new TypeError("the areas are a list of positions, not one position");
+    const own =
+      labels === undefined
+        ? aois.map((aoi, position) => labelOf(aoi, position, shared.label))
+        : listOf(labels, "`labels` is a list");
+    if (own.length !== aois.length) {
+      throw new SwatheError(
+        "invalid_argument",
+        `there are ${own.length} \`labels\` for ${aois.length} areas`,
+      );
+    }
+    const areas = packAreas(aois, crs);
+    const kept = { ...shared, stats: structuredClone(shared.stats), bands: structuredClone(shared.bands) };
+    // Only a search and a label's property need the areas to be read before the run.
+    const found = await findSources(engine, (search ?? shared.label) ? areas : NO_AREAS, {
+      ...kept,
+      url,
+      sources,
+      search,
+    });
+    found.inputs[0] = areas;
+    return new ZonalJob<P>(engine, Object.freeze(aois), Object.freeze(own), found, kept);
+  }
+
+  async function stats(aoi: Aoi, options: ZonalStatsOptions) {
+    const job = await prepare([aoi], options);
+    if (job.requestCount !== 1) {
+      throw new SwatheError(
+        "invalid_argument",
+        `\`stats\` takes one raster, and \`batch\` ${job.requestCount}`,
+      );
+    }
+    return (await job.run({ errors: "raise" })).at(0) as ZonalResult;
+  }
+
+  const resolveSources = async (options: SourceOptions) =>
+    shownSources(await findSources(engine, NO_AREAS, options));
+  return {
+    zonalStats: {
+      raster: { stats, prepare, batch: async (aois, options) => (await prepare(aois, options)).run() },
+    },
+    async defaultAsset(assets) {
+      const options = { assets } as HostOptions;
+      return (await engine.complete({ action: "zonal asset", source: [], options, hooks: [] })).result as
+        string | null;
+    },
+    sourceFromItem: async (item, options) =>
+      (await resolveSources({ ...options, sources: [item] }))[0] as ZonalSource,
+    resolveSources,
+  };
+}
+
+function listOf(values: unknown, complaint: string): unknown[] {
+  if (typeof values === "string" || !(Symbol.iterator in Object(values))) throw new TypeError(complaint);
+  return [...(values as Iterable<unknown>)];
+}
+
+function labelOf(aoi: Aoi, position: number, property: string | undefined): unknown {
+  const { id, properties } = Object(aoi) as { id?: unknown; properties?: Record<string, unknown> | null };
+  return property === undefined ? (id ?? position) : (properties?.[property] ?? null);
+}
