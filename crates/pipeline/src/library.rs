@@ -6,7 +6,7 @@ use serde_json::Value;
 use swathe_core::{Error, ErrorCode, Host, Result, fail, unknown_name};
 use swathe_formats::features::decode_text;
 
-use crate::{Arguments, options, remote::shown};
+use crate::{Arguments, options, paths::stem, remote::shown};
 
 const MAX_BYTES: u64 = 4 << 20;
 /// Of every kind of document, which the key `swathe` may hold.
@@ -187,9 +187,4 @@ impl Shelf {
     pub fn problems(&self) -> impl Iterator<Item = &Error> {
         self.broken.iter().map(|(error, _)| error)
     }
-}
-
-fn stem(path: &str) -> &str {
-    let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
-    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
 }

@@ -83,6 +83,8 @@ fn a_faulty_recipe_is_refused_by_name() {
         ("modules: ['%tile_dri%/a.las']", "did you mean `tile_dir`"),
         ("modules: ['@/a.las']\noptions: {trustRecipe: true}", "may not set"),
         ("project: {name: empty}", "no input"),
+        ("modules:\n\t- a.las", "line 2 is indented with a tab"),
+        ("project:\n  name:\u{a0}a", "line 2 has a no-break space"),
     ] {
         assert_fails(run(&folder.recipe(text)), ErrorCode::InvalidArgument, &[".yaml: ", phrase]);
     }

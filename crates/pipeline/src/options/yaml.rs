@@ -9,7 +9,20 @@ use super::Arguments;
 pub fn from_yaml(text: &str) -> Result<Arguments> {
     let invalid =
         |cause: &dyn std::fmt::Display| ErrorCode::InvalidArgument.error(format!("not valid YAML: {cause}"));
-    let mut document: Value = serde_yaml::from_str(text).map_err(|cause| invalid(&cause))?;
+    // These two look right in an editor, and the parser's own message does not name them.
+    let line_with = |has: fn(&str) -> bool| text.lines().position(has).map(|index| index + 1);
+    if let Some(line) = line_with(|line| {
+        line.split_once(':').is_some_and(|(key, value)| !key.contains('#') && value.starts_with('\u{a0}'))
+    }) {
+        return Err(invalid(&format_args!("line {line} has a no-break space after its colon")));
+    }
+    let mut document: Value =
+        serde_yaml::from_str(text).map_err(|cause| match line_with(|line| line.starts_with('\t')) {
+            Some(line) => invalid(&format_args!(
+                "{cause}; line {line} is indented with a tab, and YAML takes only spaces"
+            )),
+            None => invalid(&cause),
+        })?;
     document.apply_merge().map_err(|cause| invalid(&cause))?;
     match serde_json::to_value(document).map_err(|cause| invalid(&cause))? {
         serde_json::Value::Object(keys) => Ok(keys),

@@ -80,6 +80,7 @@ impl Recipe {
     pub fn from_document(document: &Document) -> Result<Self> {
         let mut recipe: Self = document.parse("recipe")?;
         (recipe.origin, recipe.is_foreign) = (Some(document.origin.clone()), is_url(&document.origin));
+        recipe.project.retain(|_, value| !value.is_null());
         recipe
             .project
             .entry("name")
