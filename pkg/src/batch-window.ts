@@ -4,7 +4,7 @@ import type { Exports } from "./instance.js";
 
 /** The steps of `crates/wasm/src/batch.rs`. Any other is the position of a task to begin. */
 const [PULL, WAIT, DELIVER, END, THROW] = [-1, -2, -3, -4, -5];
-const MOST_WORKERS = 2 ** 31;
+const MOST_WORKERS = 2 ** 29;
 
 export type Policy = "raise" | "return";
 
@@ -41,6 +41,11 @@ export type Settled<Item, Value, P extends Policy> = P extends "return" ? Value 
 export type Inputs<Item> = Iterable<Item> | AsyncIterable<Item>;
 export type Compute<Item, Value> = (item: Item, position: number) => Value | PromiseLike<Value>;
 
+interface Slot<Item, Value> {
+  item: Item;
+  result: Value | BatchFailure<Item> | undefined;
+}
+
 let engine: Engine;
 
 export function runBatchesOn(runtimes: Engine): void {
@@ -49,8 +54,8 @@ export function runBatchesOn(runtimes: Engine): void {
 
 /** Carries out what the core's executor decides, and holds the values that it orders. */
 export class BatchRun<Item, Value> {
-  /** By position, from when an input is pulled until its result is delivered. */
-  readonly slots = new Map<number, { item: Item; result?: Value | BatchFailure<Item> }>();
+  /** Each input, from when it is pulled until its result is delivered. A stream's form a ring. */
+  readonly slots: (Slot<Item, Value> | undefined)[] = [];
   exports: Exports | undefined;
   readonly #inputs: Inputs<Item>;
   readonly #compute: Compute<Item, Value>;
@@ -61,6 +66,7 @@ export class BatchRun<Item, Value> {
   #isPulling = false;
   #isStopped = false;
   #pulled = 0;
+  #ringSize = 2 ** 30;
   #onWake: (() => void) | undefined;
 
   constructor(
@@ -86,6 +92,8 @@ export class BatchRun<Item, Value> {
     const { maxWorkers, errors, signal } = this.#options;
     this.exports = await engine.exports();
     if (this.#isStopped) return;
+    // One more for an input that is supplied while the oldest result is on its way out.
+    if (!isEager) this.#ringSize = Math.min(maxWorkers + 1, this.#ringSize);
     const window = (this.#window = new this.exports.BatchWindow(
       Math.min(maxWorkers, MOST_WORKERS),
       errors === "raise",
@@ -95,11 +103,11 @@ export class BatchRun<Item, Value> {
     let step = WAIT;
     try {
       for (let delivered = 0; (step = this.#advance()) !== END;) {
-        if (step === THROW) throw (this.slots.get(window.thrown)?.result as BatchFailure).error;
+        if (step === THROW) throw (this.slots[window.thrown % this.#ringSize]?.result as BatchFailure).error;
         if (step === WAIT) await this.#woken();
         if (step !== DELIVER) continue;
-        const result = this.slots.get(delivered)?.result as Value;
-        this.slots.delete(delivered++);
+        const result = this.slots[delivered % this.#ringSize]?.result as Value;
+        this.slots[delivered++ % this.#ringSize] = undefined;
         yield result;
       }
     } finally {
@@ -111,7 +119,7 @@ export class BatchRun<Item, Value> {
       signal?.removeEventListener("abort", this.#wake);
       this.#window = undefined;
       window.free();
-      if (!isEager) this.slots.clear();
+      if (!isEager) this.slots.length = 0;
       // An input that may never come must not hold up the end.
       const returning = Promise.resolve(this.#iterator?.return?.());
       await (this.#isPulling ? void returning.catch(() => undefined) : returning);
@@ -147,7 +155,7 @@ export class BatchRun<Item, Value> {
 
   readonly #supply = ({ done = false, value }: { done?: boolean | undefined; value: Item }): void => {
     if (done) this.#iterator = undefined;
-    else this.slots.set(this.#pulled, { item: value });
+    else this.slots[this.#pulled % this.#ringSize] = { item: value, result: undefined };
     this.#isPulling = false;
     this.#window?.supply(this.#pulled++, done, false);
     this.#wake();
@@ -155,16 +163,16 @@ export class BatchRun<Item, Value> {
 
   readonly #refuse = (error: unknown): void => {
     [this.#iterator, this.#isPulling] = [undefined, false];
-    this.slots.set(this.#pulled, {
+    this.slots[this.#pulled % this.#ringSize] = {
       item: undefined as Item,
       result: new BatchFailure(undefined as Item, error),
-    });
+    };
     this.#window?.supply(this.#pulled, false, true);
     this.#wake();
   };
 
   #begin(position: number): void {
-    const slot = this.slots.get(position) as { item: Item; result?: unknown };
+    const slot = this.slots[position % this.#ringSize] as { item: Item; result?: unknown };
     const settle = (result: unknown, hasThrown = false, isAbort = false) => {
       slot.result = result;
       this.#window?.settle(position, hasThrown, isAbort);

@@ -138,7 +138,7 @@ export async function batch<Item, Value, P extends Policy = "raise">(
 ): Promise<Batch<Item, Settled<Item, Value, P>>> {
   const run = new BatchRun(inputs, compute, options);
   await run.results(true).next();
-  const slots = [...run.slots.values()];
+  const slots = run.slots.filter((slot) => slot !== undefined);
   const results = slots.map((slot) => slot.result as Settled<Item, Value, P>);
   return new Batch(
     slots.map((slot) => slot.item),

@@ -1,17 +1,22 @@
 """Recipes and presets that real Fetchez runs, unchanged."""
 
+import functools
+import hashlib
+import http.server
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
+import threading
 import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
 import rasterio
-from conftest import BINARY
+from conftest import BINARY, ROOT
 
 PRESET = """
 name: my-audit
@@ -119,3 +124,44 @@ def test_entries_checksums_and_grids_equal_those_of_fetchez(tmp_path, recipe):
         assert (bands[1] > 0).sum() > 100
         np.testing.assert_array_equal(got_grids[name][1][1], bands[1])
         np.testing.assert_allclose(got_grids[name][1], bands, rtol=1e-6, atol=1e-4)
+
+
+WHOLE = """
+modules: [URL/survey.zip]
+global_hooks:
+  - unzip
+  - filename-filter:match=.laz
+  - drop-class:classes=5
+  - grid:inc=0.5,output=dem.tif
+  - raster_fill:output=filled.tif
+  - hillshade:output=shade.png
+  - audit-full
+"""
+
+
+def test_one_recipe_gives_equal_results_in_the_command_and_in_node(tmp_path, swathe, node):
+    with zipfile.ZipFile(tmp_path / "survey.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.write(ROOT / "examples/survey.laz", "tiles/survey.laz")
+        archive.writestr("about.html", "notes")
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        (tmp_path / "recipe.yaml").write_text(WHOLE.replace("URL", f"http://127.0.0.1:{server.server_port}"))
+        swathe("run", "recipe.yaml", "-D", "cli")
+        node(
+            'await (await import(entry)).run("recipe.yaml", { outdir: "node" })',
+            entry=(ROOT / "pkg/dist/node.js").as_uri(),
+        )
+        server.shutdown()
+
+    for name in ["dem.tif", "filled.tif", "shade.png"]:
+        assert (tmp_path / "cli" / name).read_bytes() == (tmp_path / "node" / name).read_bytes(), name
+    with rasterio.open(tmp_path / "cli/dem.tif") as dem, rasterio.open(tmp_path / "cli/filled.tif") as filled:
+        assert dem.read(masked=True).mask.any() and not filled.read(masked=True).mask.any()
+    audits = [
+        (tmp_path / tool / "audit.json").read_text().replace(str(tmp_path / tool), "") for tool in ["cli", "node"]
+    ]
+    [cli], [in_node] = (json.loads(re.sub(r'"\d{4}-\d\d-\d\dT[^"]+"', '""', audit)) for audit in audits)
+    assert cli == in_node
+    assert cli["sha256_hash"] == hashlib.sha256((ROOT / "examples/survey.laz").read_bytes()).hexdigest()
+    assert cli["points_read"] == 60_000

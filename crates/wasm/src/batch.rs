@@ -2,7 +2,7 @@
 
 use std::{
     cell::RefCell,
-    collections::{HashMap, VecDeque},
+    collections::VecDeque,
     num::NonZero,
     rc::Rc,
     sync::{
@@ -12,7 +12,11 @@ use std::{
     task::{Context, Poll, Wake, Waker},
 };
 
-use futures::{FutureExt, StreamExt, channel::oneshot, future::LocalBoxFuture, stream};
+use futures::{
+    FutureExt, StreamExt,
+    future::{LocalBoxFuture, poll_fn},
+    stream,
+};
 use swathe_core::{BatchOptions, BatchStream, Errors, batch};
 use wasm_bindgen::prelude::*;
 
@@ -35,7 +39,15 @@ struct State {
     steps: VecDeque<f64>,
     is_pulling: bool,
     pulled: Option<Option<Result<u64, Thrown>>>,
-    running: HashMap<u64, oneshot::Sender<Result<(), Thrown>>>,
+    /// By position from `first`, until each has ended and so have all before it.
+    tasks: VecDeque<TaskState>,
+    first: u64,
+}
+
+enum TaskState {
+    Running(Option<Waker>),
+    Settled(Result<(), Thrown>),
+    Ended,
 }
 
 enum Kind {
@@ -75,10 +87,8 @@ impl BatchWindow {
             state.pulled.take().map_or(Poll::Pending, Poll::Ready)
         });
         let compute = async move |&position: &u64| {
-            let (settle, settled) = oneshot::channel();
-            for_tasks.borrow_mut().running.insert(position, settle);
-            for_tasks.borrow_mut().steps.push_back(position as f64);
-            settled.await.unwrap_or(Ok(()))
+            for_tasks.borrow_mut().begin(position);
+            poll_fn(|context| for_tasks.borrow_mut().poll_task(position, context)).await
         };
         let options = BatchOptions {
             max_workers: NonZero::new(max_workers).unwrap_or(NonZero::<usize>::MIN),
@@ -112,9 +122,13 @@ impl BatchWindow {
     /// Tells how a task ended.
     pub fn settle(&mut self, position: f64, has_thrown: bool, is_abort: bool) {
         let position = position as u64;
-        if let Some(task) = self.state.borrow_mut().running.remove(&position) {
-            // After an abort nobody is waiting.
-            let _ = task.send(if has_thrown { Err(Thrown { position, is_abort }) } else { Ok(()) });
+        let outcome = if has_thrown { Err(Thrown { position, is_abort }) } else { Ok(()) };
+        let state = &mut *self.state.borrow_mut();
+        let task = state.tasks.get_mut(position.wrapping_sub(state.first) as usize);
+        if let Some(TaskState::Running(Some(waker))) =
+            task.map(|task| std::mem::replace(task, TaskState::Settled(outcome)))
+        {
+            waker.wake();
         }
     }
 
@@ -123,6 +137,27 @@ impl BatchWindow {
         if let Kind::Lazy(stream) = &self.kind {
             stream.stop();
         }
+    }
+}
+
+impl State {
+    /// Tasks begin in the order of their positions.
+    fn begin(&mut self, position: u64) {
+        self.tasks.push_back(TaskState::Running(None));
+        self.steps.push_back(position as f64);
+    }
+
+    fn poll_task(&mut self, position: u64, context: &Context) -> Poll<Result<(), Thrown>> {
+        let task = &mut self.tasks[(position - self.first) as usize];
+        let TaskState::Settled(outcome) = *task else {
+            *task = TaskState::Running(Some(context.waker().clone()));
+            return Poll::Pending;
+        };
+        *task = TaskState::Ended;
+        while self.tasks.pop_front_if(|task| matches!(task, TaskState::Ended)).is_some() {
+            self.first += 1;
+        }
+        Poll::Ready(outcome)
     }
 }
 
