@@ -5,8 +5,9 @@ import os
 import statistics
 import subprocess
 import sys
-import time
 from pathlib import Path
+
+from timing import measure
 
 ROOT = Path(__file__).resolve().parents[2]
 RUNS = 3
@@ -122,14 +123,6 @@ JOBS = {
 }
 
 
-def measure(command):
-    """Wall seconds and peak MiB of a whole process."""
-    start, process = time.perf_counter(), subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, command
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
-
-
 for job in sys.argv[3:] or JOBS:
     source, cli, in_node, peers = JOBS[job]
     if not Path(source).exists():
@@ -139,5 +132,5 @@ for job in sys.argv[3:] or JOBS:
     # In turn, so that a drift in the machine's speed reaches all alike.
     rounds = [[measure(command) for command in commands.values()] for _ in range(RUNS)]
     medians = [[statistics.median(column) for column in zip(*runs, strict=True)] for runs in zip(*rounds, strict=True)]
-    for name, (seconds, memory) in zip(commands, medians, strict=True):
+    for name, (seconds, _, memory) in zip(commands, medians, strict=True):
         print(f"{job:6}{name:8}{seconds:7.2f} s{memory:7.0f} MiB{seconds / medians[0][0]:7.1f} x the CLI", flush=True)

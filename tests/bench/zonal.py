@@ -3,10 +3,10 @@
 import json
 import os
 import statistics
-import subprocess
 import sys
-import time
 from pathlib import Path
+
+from timing import measure
 
 ROOT = Path(__file__).resolve().parents[2]
 SIDE, ZONES, RUNS = 8192, 5000, 3
@@ -37,13 +37,6 @@ def make_inputs():
 def node(name, code):
     Path(name).write_text('import { readFileSync } from "node:fs";' + code)
     return ["node", name]
-
-
-def measure(command):
-    start = time.perf_counter()
-    _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
-    assert status == 0, command
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 SWATHE = f'import {{ zonalStats }} from "{(ROOT / "pkg/dist/node.js").as_uri()}";'

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 use swathe_fixtures::{Server, Tiff};
-use swathe_native::{ErrorCode, Job, Result, Swathe, ZonalSummary, default_asset};
+use swathe_native::{ErrorCode, Figure, Job, Result, Swathe, ZonalSummary, default_asset};
 
 use crate::{
     support::{Folder, assert_fails, assert_warns, run},
@@ -159,5 +159,62 @@ fn one_recipe_takes_points_to_statistics() {
     ] {
         assert!(run(&folder.words(&words)).unwrap().outputs.contains(&folder.path("zonal.csv")));
         assert!(fs::read_to_string(folder.path("zonal.csv")).unwrap().ends_with("dem.tif,1.5,7\n"));
+    }
+}
+
+fn item(id: &str, href: &str) -> Value {
+    json!({ "type": "Feature", "id": id, "assets": { "data": { "href": href } } })
+}
+
+#[test]
+fn sources_are_given_in_one_way_and_keep_their_order() {
+    let folder = Folder::new();
+    let job = folder.zonal(cells([0.0, 1.0, 0.0, 1.0]), &flat(1.0), "mean");
+    let prepare = |sources: Value| Swathe::default().prepare_zonal(&with_sources(job.clone(), sources));
+    let (url, mut relative) = ("http://127.0.0.1/d.tif", item("c", "../d.tif"));
+    relative["links"] = json!([{ "rel": "self", "href": "http://127.0.0.1/items/c.json?x=1" }]);
+    let prepared = prepare(json!([url, item("a", url), item("b", url), relative, url])).unwrap();
+    let ids: Vec<_> =
+        prepared.sources().iter().map(|source| source.stac.as_ref().map(|stac| &stac["item_id"])).collect();
+    assert_eq!(json!(ids), json!([null, "a", "b", "c", null]));
+    assert!(prepared.sources().iter().all(|source| source.url == url));
+    assert_eq!(prepare(json!([])).unwrap().request_count(), 0);
+
+    let mut misshapen = item("a", url);
+    misshapen["links"] = json!({});
+    for (bad, phrase) in
+        [(item("a", " "), "no `href`"), (misshapen, "shape"), (json!({ "id": "a" }), "no assets")]
+    {
+        assert_fails(prepare(json!([url, bad])).map(drop), ErrorCode::InvalidArgument, &[phrase]);
+    }
+    let both = Swathe::default().prepare_zonal(&job.clone().option("sources", json!([])));
+    assert_fails(both.map(drop), ErrorCode::InvalidArgument, &["exactly one"]);
+}
+
+#[test]
+fn a_million_pairs_are_prepared_with_no_request_and_made_area_by_area() {
+    let folder = Folder::new();
+    let server = Server::honest(folder.path(""));
+    let feature = json!({ "type": "Feature", "geometry": cells([0.0, 1.0, 0.0, 1.0]) });
+    let areas = json!({ "type": "FeatureCollection", "features": vec![feature; 1000] });
+    let urls: Vec<_> = (0..1000).map(|version| format!("{}/raster.tif?v={version}", server.url)).collect();
+    let job = Swathe::default()
+        .prepare_zonal(&with_sources(folder.zonal(areas, &flat(1.0), "mean"), json!(urls)))
+        .unwrap();
+    assert_eq!((job.request_count(), server.take_log().len()), (1_000_000, 0));
+    let task = job.tasks().nth(3_007).unwrap();
+    assert_eq!((task.aoi, task.label, &task.source.url), (3, &json!(3), &urls[7]));
+}
+
+#[test]
+fn a_prepared_job_computes_afresh_each_time() {
+    let (folder, engine) = (Folder::new(), Swathe::default());
+    let area = cells([0.0, 1.0, 0.0, 1.0]);
+    let job = engine.prepare_zonal(&folder.zonal(area.clone(), &flat(0.0), "mean")).unwrap();
+    for height in [2.0, 3.0] {
+        folder.zonal(area.clone(), &flat(height), "mean");
+        let mut got = Vec::new();
+        engine.run_zonal(&job, &mut |_, figures| figures.map(|figures| got.extend(figures))).unwrap();
+        assert_eq!(got, [Figure::Number(Some(height.into()))]);
     }
 }
