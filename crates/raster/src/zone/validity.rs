@@ -31,8 +31,14 @@ pub fn valid_polygons(polygons: Vec<Vec<Ring>>) -> Result<Vec<Vec<Ring>>> {
     if rings.len() > MAX_RINGS {
         fail!(TooLarge, "it has {} rings, and the limit is {MAX_RINGS}", rings.len());
     }
-    let edges = rings.iter().flat_map(|nested| nested.ring.windows(2)).map(|edge| [edge[0], edge[1]]);
-    if let Some([x, y]) = crossing(&edges.collect::<Vec<_>>()) {
+    let (mut edges, mut onward) = (Vec::new(), Vec::new());
+    for nested in &rings {
+        let first = edges.len();
+        edges.extend(nested.ring.windows(2).map(|edge| [edge[0], edge[1]]).filter(|[from, to]| from != to));
+        let own: &[Edge] = &edges[first..];
+        onward.extend(own.iter().cycle().skip(1).take(own.len()).map(|next| next[1]));
+    }
+    if let Some([x, y]) = crossing(&edges, &onward) {
         fail!(Damaged, "its outline crosses itself near {x}, {y}");
     }
     rings.retain(|nested| nested.area != 0.0);
@@ -78,19 +84,21 @@ impl Nested {
 /// Consecutive edges lie close together, so boxes around ever longer runs of them make a tree with no sorting.
 struct Tree<'a> {
     edges: &'a [Edge],
+    /// For each edge, where the next one of its ring ends.
+    onward: &'a [[f64; 2]],
     /// From the leaves up. Each box holds two of the level below.
     levels: Vec<Vec<Extent>>,
 }
 
 /// A vertex of an edge that crosses another.
-fn crossing(edges: &[Edge]) -> Option<[f64; 2]> {
+fn crossing(edges: &[Edge], onward: &[[f64; 2]]) -> Option<[f64; 2]> {
     let mut levels =
         vec![edges.chunks(LEAF_EDGES).map(|leaf| extent(leaf.as_flattened())).collect::<Vec<_>>()];
     while let Some(below) = levels.last().filter(|level| level.len() > 1) {
         levels.push(below.chunks(2).map(|pair| pair[0].union(&pair[pair.len() - 1])).collect());
     }
     let top = levels.len() - 1;
-    Tree { edges, levels }.crossing(top, 0, 0)
+    Tree { edges, onward, levels }.crossing(top, 0, 0)
 }
 
 impl Tree<'_> {
@@ -105,17 +113,63 @@ impl Tree<'_> {
         }
         let leaf = |index: usize| index * LEAF_EDGES..self.edges.len().min((index + 1) * LEAF_EDGES);
         let crosses = |&a: &usize| {
-            let own = &self.edges[a];
-            let mut later = self.edges[leaf(second).start.max(a + 1)..leaf(second).end].iter();
-            later.any(|other| straddles(own, other) && straddles(other, own))
+            (leaf(second).start.max(a + 1)..leaf(second).end).any(|b| {
+                let (own, other) = (&self.edges[a], &self.edges[b]);
+                straddles(own, other) && straddles(other, own)
+                    || self.passes_through(a, b)
+                    || self.passes_through(b, a)
+            })
         };
         leaf(first).find(crosses).map(|edge| self.edges[edge][0])
+    }
+
+    /// Whether edge `a` ends on edge `b`, and its ring goes on to the other side of that one's.
+    fn passes_through(&self, a: usize, b: usize) -> bool {
+        let ([before, at], [from, to]) = (self.edges[a], self.edges[b]);
+        let is_between = |axis: usize| (at[axis] - from[axis]) * (at[axis] - to[axis]) <= 0.0;
+        if !is_between(0) || !is_between(1) || at == from || turn(from, to, at) != 0.0 {
+            return false;
+        }
+        let to = if at == to { self.onward[b] } else { to };
+        // Inside a bend a point is on that side of both arms, and outside it of either.
+        let is_on = |side: f64, point: [f64; 2]| {
+            let arms = [[from, at], [at, to]]
+                .map(|arm| side * turn(arm[0], arm[1], point) > TOUCH * length_squared(&arm));
+            if side * turn(from, at, to) >= 0.0 { arms == [true; 2] } else { arms.contains(&true) }
+        };
+        [1.0, -1.0].into_iter().any(|side| is_on(side, before) && is_on(-side, self.onward[a]))
     }
 }
 
 /// Whether the ends of `edge` are on opposite sides of the line through `from` and `to`.
 fn straddles(&[from, to]: &Edge, edge: &Edge) -> bool {
     let [a, b] = edge.map(|end| turn(from, to, end));
-    let length_squared = (to[0] - from[0]).powi(2) + (to[1] - from[1]).powi(2);
-    a * b < 0.0 && a.abs().min(b.abs()) > TOUCH * length_squared
+    a * b < 0.0 && a.abs().min(b.abs()) > TOUCH * length_squared(&[from, to])
+}
+
+fn length_squared([from, to]: &Edge) -> f64 {
+    (to[0] - from[0]).powi(2) + (to[1] - from[1]).powi(2)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn is_valid(rings: &[&[[i32; 2]]]) -> bool {
+        let closed =
+            |ring: &&[[i32; 2]]| ring.iter().chain(ring.first()).map(|at| at.map(f64::from)).collect();
+        valid_polygons(vec![rings.iter().map(closed).collect()]).is_ok()
+    }
+
+    #[test]
+    fn rings_may_touch_at_a_vertex_but_not_cross_there() {
+        let square: &[_] = &[[0, 0], [8, 0], [8, 8], [0, 8]];
+        assert!(is_valid(&[square, &[[0, 0], [4, 2], [2, 4]]]));
+        assert!(is_valid(&[square, &[[4, 0], [5, 2], [3, 2]]]));
+        assert!(is_valid(&[&[[0, 0], [2, 2], [4, 0], [4, 6], [2, 2], [0, 6]]]));
+        // Bow ties whose knot is a vertex of one pass and of both, then a hole that leaves by two vertices.
+        assert!(!is_valid(&[&[[0, 0], [2, 2], [6, 6], [6, -2], [0, 4]]]));
+        assert!(!is_valid(&[&[[0, 0], [2, 2], [2, 2], [6, 6], [6, -2], [2, 2], [0, 4]]]));
+        assert!(!is_valid(&[square, &[[2, 0], [3, -1], [4, 0], [3, 5]]]));
+    }
 }
