@@ -148,3 +148,23 @@ fn a_state_of_version_1_opens() {
     let dem = stack(&folder, &job, json!({ "strategy": "mixed" })).unwrap();
     assert_eq!(dem.bands[..2], [[10.0, 30.0, 50.0], [1.0, 2.0, 1.0]]);
 }
+
+#[test]
+fn an_edit_to_a_crops_polygons_is_noticed() {
+    let folder = Folder::new();
+    let square = |side: u32| {
+        let ring = json!([[0, 0], [side, 0], [side, side], [0, side], [0, 0]]);
+        folder.write("crop.geojson", json!({ "type": "Polygon", "coordinates": [ring] }).to_string())
+    };
+    let crop = json!({ "vector": square(1), "vector_srs": 32610 });
+    let job = Job::read([point(&folder, "a.las", 1.0)]).pipe("vector_crop", crop);
+    for known in [0, 1] {
+        assert_eq!(stack(&folder, &job, json!({})).unwrap().summary.passed_over.in_state, known);
+    }
+    square(10);
+    assert_fails(
+        stack(&folder, &job, json!({})),
+        ErrorCode::InvalidArgument,
+        &["a.las was stacked", "hooks"],
+    );
+}

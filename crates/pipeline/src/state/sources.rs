@@ -15,6 +15,8 @@ const READ_BYTES: u64 = 4 << 20;
 /// Reader arguments that change no point, or that count through what they come to.
 const IDLE_ARGUMENTS: [&str; 6] =
     ["chunk_size", "in_memory", "allow_mixed_datums", "weight", "uncertainty", "classes"];
+/// Arguments of hooks that may name a file of polygons.
+const FILE_ARGUMENTS: [&str; 2] = ["vector", "region"];
 const AFRESH: &str = "sums cannot be taken back, so set `resume=false` and give all the sources";
 
 /// For each source, whether its points are among those of `stacked`. Fails for one that is there in another form.
@@ -52,9 +54,8 @@ pub async fn find_stacked(
     let (mut is_claimed, mut is_known) = (vec![false; stacked.len()], vec![false; sources.len()]);
     for round in 0..2 {
         for ((source, alike), is_known) in sources.iter().zip(&alike).zip(&mut is_known) {
-            let is_free = |index: &&usize| {
-                !is_claimed[**index] && stacked[**index].treatment == treatment(source, gridding, maps)
-            };
+            let own = treatment(host, source, gridding, maps).await?;
+            let is_free = |index: &&usize| !is_claimed[**index] && stacked[**index].treatment == own;
             if !*is_known && let Some(&index) = alike[round].iter().find(is_free) {
                 (is_claimed[index], *is_known) = (true, true);
             }
@@ -86,7 +87,7 @@ pub async fn record(
         size: source.entry.size,
         stamp: stamp(host, source).await?,
         contents: contents(host, source).await?,
-        treatment: treatment(source, gridding, maps),
+        treatment: treatment(host, source, gridding, maps).await?,
         weight: source.weight(),
         rank,
     })
@@ -126,15 +127,26 @@ async fn contents(host: &impl Host, source: &Source) -> Result<[u8; 32]> {
     Ok(digest.finalize().into())
 }
 
-fn treatment(source: &Source, gridding: &Gridding, maps: &[HookCall]) -> [u8; 32] {
+async fn treatment(
+    host: &impl Host,
+    source: &Source,
+    gridding: &Gridding,
+    maps: &[HookCall],
+) -> Result<[u8; 32]> {
     let (settings, filter) = (&source.settings, gridding.filter(&source.settings.args.classes));
     let mut arguments = settings.given.clone();
     arguments.extend(source.own_args.clone());
     arguments.retain(|name, value| !IDLE_ARGUMENTS.contains(&name.as_str()) && !value.is_null());
-    let hooks: Vec<_> = settings.maps.iter().chain(maps).map(|call| json!([call.name, call.args])).collect();
+    let mut hooks = Vec::new();
+    for call in settings.maps.iter().chain(maps) {
+        hooks.push(json!([call.name, call.args]));
+        for path in FILE_ARGUMENTS.iter().filter_map(|name| call.args[name].as_str()) {
+            hooks.extend(host.inspect(path).await?.map(|file| json!([file.size, file.stamp])));
+        }
+    }
     let classes: Vec<_> = (0..=u8::MAX).filter(|&class| filter.keeps(class)).collect();
     let mut all: Value =
         json!([source.weight(), source.uncertainty(), classes, filter.keep_withheld, arguments, hooks]);
     all.sort_all_objects();
-    Sha256::digest(all.to_string()).into()
+    Ok(Sha256::digest(all.to_string()).into())
 }
