@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use futures::{StreamExt, stream};
-use swathe_core::{Entry, Extent, Host, HostFile, Result, Task, fail, ordered};
+use swathe_core::{Entry, Extent, File, Host, HostFile, Result, Task, fail, is_url, ordered};
 use swathe_crs::{Crs, Declared, Unit, VerticalDatum};
 use swathe_formats::{Metadata, Reader};
 
@@ -15,6 +15,9 @@ use crate::{
     sidecar::Sidecars,
     summary::Notes,
 };
+
+/// Sidecars and stack states store a hash of this much of each end.
+const END_BYTES: u64 = 4 << 10;
 
 /// A file whose metadata has been read, with the user's overrides applied.
 pub struct Source {
@@ -57,6 +60,18 @@ impl Source {
 
     pub fn name(&self) -> &str {
         &self.entry.name
+    }
+
+    /// What stored records know it by. A URL goes by its shown name, since a signed query differs each time.
+    pub fn place(&self) -> &str {
+        if is_url(&self.entry.location) { &self.entry.name } else { &self.entry.location }
+    }
+
+    /// Its first and last bytes, which show most edits that keep its size and time.
+    pub async fn ends(&self, host: &impl Host) -> Result<Vec<u8>> {
+        let (file, size) = (HostFile(host, &self.entry), self.entry.size);
+        let length = size.min(END_BYTES);
+        Ok([file.read(0..length).await?, file.read(size - length..size).await?].concat())
     }
 
     pub fn crs(&self) -> Option<&Crs> {

@@ -17,7 +17,6 @@ use crate::work::fingerprint;
 
 /// A hundred bytes for each chunk: a file of 60 billion points.
 const MAX_BYTES: u64 = 64 << 20;
-const END_BYTES: u64 = 4 << 10;
 
 /// Where sidecars go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -52,16 +51,14 @@ pub struct Sidecar<'a, H> {
 impl<'a, H: Host> Sidecar<'a, H> {
     /// `None` if sidecars are off, or if nothing would show that the file had changed.
     pub async fn of(host: &'a H, source: &'a Source) -> Result<Option<Self>> {
-        let (entry, file) = (&source.entry, HostFile(host, &source.entry));
+        let entry = &source.entry;
         if source.sidecars == Sidecars::Off || !(entry.stamp.is_known() || is_url(&entry.location)) {
             return Ok(None);
         }
-        let length = entry.size.min(END_BYTES);
-        let ends = [file.read(0..length).await?, file.read(entry.size - length..entry.size).await?].concat();
         let identity = Identity {
             size: entry.size,
             stamp: entry.stamp.clone(),
-            ends: fingerprint(&ends),
+            ends: fingerprint(&source.ends(host).await?),
             reader: source.format.name(),
             revision: source.format.revision().map(|revision| fingerprint(revision.as_bytes())),
             reader_args: source.own_args.clone(),
@@ -74,12 +71,10 @@ impl<'a, H: Host> Sidecar<'a, H> {
         entry.beside(&format!("{}.inf", HostFile(self.host, entry).name()))
     }
 
-    /// A URL goes by its shown name, since a signed query differs each time.
     fn cached(&self) -> Option<String> {
         let entry = &self.source.entry;
-        let key = if is_url(&entry.location) { &entry.name } else { &entry.location };
         let folder = self.host.cache().filter(|_| entry.stamp.is_known())?;
-        Some(format!("{folder}/sidecars/{}.inf", fingerprint(key.as_bytes())))
+        Some(format!("{folder}/sidecars/{}.inf", fingerprint(self.source.place().as_bytes())))
     }
 
     async fn look(&self, path: &str) -> Found {

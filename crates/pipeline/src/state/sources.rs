@@ -10,7 +10,6 @@ use swathe_core::{File, Host, HostFile, Result, fail, is_url};
 use super::file::Stacked;
 use crate::{HookCall, hooks::Gridding, source::Source};
 
-const END_BYTES: u64 = 4 << 10;
 const READ_BYTES: u64 = 4 << 20;
 /// Reader arguments that change no point, or that count through what they come to.
 const IDLE_ARGUMENTS: [&str; 6] =
@@ -32,9 +31,9 @@ pub async fn find_stacked(
         by_size.entry(old.size).or_default().push(index);
     }
     // The records with each source's bytes: first those at its own place, then those of copies.
-    let mut alike = Vec::new();
+    let (mut alike, mut treatments) = (Vec::new(), Vec::new());
     for source in sources {
-        let here = by_place.get(place(source)).map_or(&[][..], Vec::as_slice);
+        let here = by_place.get(source.place()).map_or(&[][..], Vec::as_slice);
         let same_size = by_size.get(&source.entry.size).map_or(&[][..], Vec::as_slice);
         let stamp = if here.is_empty() { None } else { stamp(host, source).await? };
         let contents =
@@ -49,13 +48,13 @@ pub async fn find_stacked(
             fail!(InvalidArgument, "{} has changed since it was stacked; {AFRESH}", source.name());
         }
         alike.push([here.to_vec(), same_size.iter().copied().filter(is_same).collect()]);
+        treatments.push(treatment(host, source, gridding, maps).await?);
     }
     // A run may take one file twice, with two sets of arguments. So each record answers for one source.
     let (mut is_claimed, mut is_known) = (vec![false; stacked.len()], vec![false; sources.len()]);
     for round in 0..2 {
-        for ((source, alike), is_known) in sources.iter().zip(&alike).zip(&mut is_known) {
-            let own = treatment(host, source, gridding, maps).await?;
-            let is_free = |index: &&usize| !is_claimed[**index] && stacked[**index].treatment == own;
+        for ((own, alike), is_known) in treatments.iter().zip(&alike).zip(&mut is_known) {
+            let is_free = |index: &&usize| !is_claimed[**index] && stacked[**index].treatment == *own;
             if !*is_known && let Some(&index) = alike[round].iter().find(is_free) {
                 (is_claimed[index], *is_known) = (true, true);
             }
@@ -83,7 +82,7 @@ pub async fn record(
     (gridding, maps): (&Gridding, &[HookCall]),
 ) -> Result<Stacked> {
     Ok(Stacked {
-        place: place(source).to_owned(),
+        place: source.place().to_owned(),
         size: source.entry.size,
         stamp: stamp(host, source).await?,
         contents: contents(host, source).await?,
@@ -93,21 +92,14 @@ pub async fn record(
     })
 }
 
-/// A URL goes by its shown name, since a signed query differs each time.
-fn place(source: &Source) -> &str {
-    if is_url(&source.entry.location) { &source.entry.name } else { &source.entry.location }
-}
-
 async fn stamp(host: &impl Host, source: &Source) -> Result<Option<[u8; 32]>> {
-    let (entry, file) = (&source.entry, HostFile(host, &source.entry));
+    let entry = &source.entry;
     if !entry.stamp.is_known() {
         return Ok(None);
     }
     let mut digest =
         Sha256::new_with_prefix(json!([entry.size, entry.stamp.modified, entry.stamp.etag]).to_string());
-    let length = entry.size.min(END_BYTES);
-    digest.update(file.read(0..length).await?);
-    digest.update(file.read(entry.size - length..entry.size).await?);
+    digest.update(source.ends(host).await?);
     Ok(Some(digest.finalize().into()))
 }
 
