@@ -46,19 +46,25 @@ const style = { additionalProperties: false, unreachableDefinitions: true, banne
 await writeFile("pkg/generated/types.ts", await compile(schema, "HookArgs", style));
 
 // One file for each thread starts faster than a tree of modules, and a CommonJS worker faster still.
-const common = {
-  bundle: true,
-  external: ["apache-arrow"],
-  platform: "node",
-  target: "node20",
-  logLevel: "warning",
-};
-await build({ ...common, entryPoints: ["node/src/index.ts"], format: "esm", outfile: "pkg/dist/node.js" });
+const common = { bundle: true, external: ["apache-arrow"], outdir: "pkg/dist", logLevel: "warning" };
+const node = { ...common, platform: "node", target: "node20" };
+await build({ ...node, entryPoints: { node: "node/src/index.ts" }, format: "esm" });
+await build({
+  ...node,
+  entryPoints: { "node-worker": "node/src/worker.ts" },
+  format: "cjs",
+  outExtension: { ".js": ".cjs" },
+});
 await build({
   ...common,
-  entryPoints: ["node/src/worker.ts"],
-  format: "cjs",
-  outfile: "pkg/dist/node-worker.cjs",
+  entryPoints: {
+    web: "web/src/index.ts",
+    "web-worker": "web/src/worker.ts",
+    "web-disk": "web/src/disk-worker.ts",
+  },
+  alias: { "#runtime": "./web/src/runtime.ts" },
+  target: "es2022",
+  format: "esm",
 });
 await copyFile(wasmPath, "pkg/dist/swathe.wasm");
 await copyFile("pkg/generated/swathe_command_wasm_bg.wasm", "pkg/dist/swathe-command.wasm");

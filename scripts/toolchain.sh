@@ -47,6 +47,15 @@ bindgen() (
     cargo run --quiet --locked -p swathe-bindgen -- "$@"
 )
 
+# Finds the browser that $CHROMIUM names or that is on PATH. Root on Debian gets it installed.
+use_chromium() {
+  if ! command -v "${CHROMIUM:-chromium}" >/dev/null && [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
+    echo "Installing chromium" >&2
+    { apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends chromium fonts-dejavu-core; } >/dev/null
+  fi
+  command -v "${CHROMIUM:-chromium}" >/dev/null || { echo "Install Chromium, or name a browser in CHROMIUM" >&2 && return 1; }
+}
+
 # Installs the npm tools unless those of this lock file are there.
 install_node_modules() {
   [ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --ignore-scripts --include=dev

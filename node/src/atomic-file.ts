@@ -33,7 +33,6 @@ export async function createAtomicFile(name: string, overwrite: boolean, mode?: 
       await output.commit();
       await move(temporary, target, overwrite);
       isPlaced = true;
-      return resolve(name);
     },
     discard: () =>
       (discarded ??= output
@@ -71,7 +70,6 @@ function inPlace(path: string, flags: fs.OpenMode, mode?: number): OutputFile {
       // Otherwise a power cut could keep a rename and lose the contents.
       if (!closed) await inOrder(() => syncData(file));
       await close();
-      return path;
     },
     discard: () => close().catch(() => undefined),
   };

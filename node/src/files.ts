@@ -7,23 +7,16 @@ import { promisify } from "node:util";
 
 import { SwatheError } from "../../pkg/src/error.js";
 import type { Entry } from "../../pkg/src/runtime.js";
+import { turnTaker } from "../../pkg/src/turns.js";
 
 const BILLION = 1_000_000_000n;
 /** A longer read or write goes to the thread pool. */
 export const DIRECT_BYTES = 64 << 10;
-const TURN_MILLISECONDS = 10;
 
 const readInPool = promisify(readFd);
-let turnEnds = 0;
-let nextTurn: Promise<void> | undefined;
 
-/** Lets timers and messages through, which a long series of direct calls would starve. */
-export function takeTurn(): Promise<void> {
-  if (performance.now() < turnEnds) return Promise.resolve();
-  return (nextTurn ??= setImmediate().then(() => {
-    [turnEnds, nextTurn] = [performance.now() + TURN_MILLISECONDS, undefined];
-  }));
-}
+/** A long series of direct calls would starve timers and messages. */
+export const takeTurn = turnTaker(() => setImmediate());
 
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return codes.includes((error as NodeJS.ErrnoException).code ?? "");

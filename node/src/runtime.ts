@@ -1,14 +1,32 @@
 import { mkdir, readFile } from "node:fs/promises";
 import { availableParallelism, tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { Worker } from "node:worker_threads";
 
-import type { Runtime } from "../../pkg/src/runtime.js";
+import { SwatheError } from "../../pkg/src/error.js";
+import type { Folder, Runtime } from "../../pkg/src/runtime.js";
 import { createAtomicFile, move, openInPlace, remove, writeWhole } from "./atomic-file.js";
-import { inspect, list, pathOf, read } from "./files.js";
+import { inspect, list, pathOf, read, takeTurn } from "./files.js";
 import { execute } from "./program.js";
 
-export const nodeRuntime: Runtime = {
+const disk: Folder = {
+  isTransient: false,
+  pathOf,
+  inspect,
+  list,
+  read: (location, start, _end, take) => read(location, start, take()),
+  create: createAtomicFile,
+  writeWhole,
+  createFolder: async (path) => void (await mkdir(path, { recursive: true })),
+  openInPlace,
+  rename: move,
+  remove,
+  scratch: () => createAtomicFile(join(tmpdir(), "swathe-scratch"), false, 0o600),
+  handOver: (name) => resolve(name),
+  close: () => Promise.resolve(),
+};
+
+export const runtime: Runtime = {
   compile: async () => WebAssembly.compile(await readFile(new URL("./swathe.wasm", import.meta.url))),
   processors: availableParallelism(),
   startWorker(onReply, onDeath) {
@@ -22,19 +40,18 @@ export const nodeRuntime: Runtime = {
       stop: () => void worker.terminate(),
     };
   },
-  pathOf,
-  inspect,
-  list,
-  read,
-  create: createAtomicFile,
-  writeWhole,
-  createFolder: async (path) => void (await mkdir(path, { recursive: true })),
-  openInPlace,
-  rename: move,
-  remove,
+  decodesHere: true,
+  takeTurn,
+  openFolder(given) {
+    if (given) throw new SwatheError("invalid_argument", "`files` is for browsers; in Node, give paths");
+    return disk;
+  },
+  connect: (send) => (url, options) =>
+    send(url, {
+      ...options,
+      headers: { "user-agent": "swathe (Node.js)", ...options.headers },
+      redirect: "manual",
+    }),
   execute,
   variable: (name) => process.env[name],
-  headers: { "user-agent": "swathe (Node.js)" },
-  redirect: "manual",
-  scratch: () => createAtomicFile(join(tmpdir(), "swathe-scratch"), false, 0o600),
 };

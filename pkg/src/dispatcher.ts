@@ -10,6 +10,7 @@ export class Dispatcher implements Client {
   readonly #pool: Pool;
   readonly #module: WebAssembly.Module;
   readonly #decodes: boolean;
+  readonly #smallJobBytes: number;
   #here: ReturnType<typeof serve> | undefined;
   #expectedBytes = 0;
   #runBytes = 0;
@@ -18,22 +19,24 @@ export class Dispatcher implements Client {
     pool: Pool,
     module: WebAssembly.Module,
     readonly workers: number,
-    decodes: boolean,
+    { decodes, mayDecodeHere }: { decodes: boolean; mayDecodeHere: boolean },
   ) {
     this.#pool = pool;
     this.#module = module;
     this.#decodes = decodes;
+    this.#smallJobBytes = mayDecodeHere ? SMALL_JOB_BYTES : -1;
   }
 
   /** Notes the size of an input. */
   expect(bytes: number): void {
     this.#expectedBytes += bytes;
-    if (this.#decodes && this.#expectedBytes > SMALL_JOB_BYTES && this.#pool.isCold) this.#pool.warm(this);
+    if (this.#decodes && this.#expectedBytes > this.#smallJobBytes && this.#pool.isCold)
+      this.#pool.warm(this);
   }
 
   async run(request: UnitRequest): Promise<UnitResult> {
     this.#runBytes += request.input.length;
-    if (!this.#pool.isCold || this.#runBytes > SMALL_JOB_BYTES) return this.#pool.run(this, request);
+    if (!this.#pool.isCold || this.#runBytes > this.#smallJobBytes) return this.#pool.run(this, request);
     // The caller is wasm, which should return first.
     await Promise.resolve();
     const reply = (this.#here ??= serve(this.#module))(request);

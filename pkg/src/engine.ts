@@ -5,7 +5,7 @@ import type { RegisteredHook } from "./hook.js";
 import { type Exports, Instance } from "./instance.js";
 import { Pool } from "./pool.js";
 import type { RegisteredReader } from "./reader.js";
-import type { Runtime } from "./runtime.js";
+import type { Folder, Output, Runtime } from "./runtime.js";
 import { type PluginDocument, Session } from "./session.js";
 import { type HookCall, type Source, resolveSources } from "./sources.js";
 
@@ -27,6 +27,8 @@ export interface HostOptions {
   headers?: Record<string, string> | Iterable<[string, string]>;
   /** Makes the requests, in place of the global `fetch`. */
   fetch?: typeof fetch;
+  /** In a browser, the files in the run's folder, which sources, recipes and hooks can then name. */
+  files?: readonly File[] | FileList;
 }
 
 export interface Request {
@@ -57,7 +59,8 @@ export interface Outcome {
   result: unknown;
   /** The same, as the core wrote it. */
   json: string;
-  outputs: Record<string, string>;
+  /** The files that hooks were asked for, and not downloads. */
+  outputs: Record<string, Output>;
 }
 
 /** Runs requests on one runtime. */
@@ -82,10 +85,18 @@ export class Engine {
     }));
   }
 
+  async #fitInstance(module: WebAssembly.Module): Promise<Instance> {
+    return this.#instance?.isFit ? this.#instance : (this.#instance = await Instance.start(module));
+  }
+
   /** The calling thread's instance. */
   async exports(): Promise<Exports> {
-    const module = await this.#compiled();
-    return (this.#instance = Instance.reuse(this.#instance, module)).exports;
+    return (await this.#fitInstance(await this.#compiled())).exports;
+  }
+
+  /** What the core is to call a source. */
+  pathOf(source: string | URL, { files }: HostOptions): string {
+    return this.#runtime.openFolder(files).pathOf(source);
   }
 
   /** Runs a request that streams nothing. */
@@ -100,7 +111,8 @@ export class Engine {
       signal,
       onProgress,
       onLine = console.log,
-      fetch,
+      fetch = globalThis.fetch,
+      files,
       headers,
       workers = this.#defaultWorkers(),
       ...forCore
@@ -111,7 +123,8 @@ export class Engine {
         `\`workers\` must be a whole number from 1 to ${WORKERS_AT_MOST}`,
       );
     }
-    const { inputs, inMemory } = resolveSources(source, this.#runtime);
+    const folder = this.#runtime.openFolder(files);
+    const { inputs, inMemory } = resolveSources(source, folder);
     const named =
       Symbol.iterator in Object(headers)
         ? Object.fromEntries(headers as Iterable<[string, string]>)
@@ -119,21 +132,25 @@ export class Engine {
     const job =
       request.job ??
       JSON.stringify({ inputs, options: { ...forCore, headers: named }, hooks, recipe }, (_, value) =>
-        this.#plain(value),
+        plain(value, folder),
       );
 
     const module = await this.#compiled();
-    const instance = (this.#instance = Instance.reuse(this.#instance, module));
+    const instance = await this.#fitInstance(module);
     const session = new Session(
       this.#runtime,
-      new Dispatcher(this.#pool, module, workers, action !== "info"),
+      new Dispatcher(this.#pool, module, workers, {
+        decodes: action !== "info",
+        mayDecodeHere: this.#runtime.decodesHere,
+      }),
       {
+        folder,
         inMemory,
         readers: [...this.readers],
         hooks: [...this.hooks, ...functions],
         documents: [...this.documents],
         confirm,
-        fetch,
+        send: this.#runtime.connect(fetch),
       },
     );
     const driver = call(instance, () => new instance.exports.Driver(session, action, job));
@@ -151,9 +168,9 @@ export class Engine {
           else if ("line" in event) onLine(event.line);
           else yield { length: event.chunk[0], ...event.origin, ...Object.fromEntries(event.chunk[1]) };
         }
-        if (result !== undefined)
-          return { result: JSON.parse(result), json: result, outputs: Object.fromEntries(session.outputs) };
+        if (result !== undefined) return outcomeOf(result, folder);
         if (!signal?.aborted || session.isCommitting) await session.woken();
+        await this.#runtime.takeTurn();
       }
     } finally {
       signal?.removeEventListener("abort", wake);
@@ -166,15 +183,26 @@ export class Engine {
   #defaultWorkers(): number {
     return Math.min(this.#runtime.processors, DEFAULT_WORKERS_AT_MOST);
   }
+}
 
-  /** JSON would drop these or make them null, and the core could then not name the mistake. */
-  #plain(value: unknown): unknown {
-    if (typeof value === "function") return "a function";
-    if (typeof value === "bigint") return Number(value);
-    if (typeof value === "number" && !Number.isFinite(value)) return String(value);
-    if (typeof value === "string" && value.startsWith("file:")) return this.#runtime.pathOf(value);
-    return ArrayBuffer.isView(value) || value instanceof Set ? [...(value as Iterable<unknown>)] : value;
-  }
+/** JSON would drop these or make them null, and the core could then not name the mistake. */
+function plain(value: unknown, folder: Folder): unknown {
+  if (typeof value === "function") return "a function";
+  if (typeof value === "bigint") return Number(value);
+  if (typeof value === "number" && !Number.isFinite(value)) return String(value);
+  if (typeof value === "string" && value.startsWith("file:")) return folder.pathOf(value);
+  return ArrayBuffer.isView(value) || value instanceof Set ? [...(value as Iterable<unknown>)] : value;
+}
+
+function outcomeOf(json: string, folder: Folder): Outcome {
+  const result: unknown = JSON.parse(json);
+  const { outputs: names = [] } = Object(result) as { outputs?: string[] };
+  const outputs = names.map((name) => [name, folder.handOver(name)] as const);
+  return {
+    result,
+    json,
+    outputs: Object.fromEntries(outputs.filter((pair): pair is [string, Output] => !!pair[1])),
+  };
 }
 
 /** Calls into wasm, which throws its own errors as JSON text. Anything else is a trap. */

@@ -1,5 +1,5 @@
 import { SwatheError } from "./error.js";
-import type { Runtime } from "./runtime.js";
+import type { Reply, Send } from "./runtime.js";
 
 interface Asked {
   url: string;
@@ -10,18 +10,17 @@ interface Asked {
 /** One request by `fetch`. Redirects, retries and checks are the core's. */
 export class Exchange {
   readonly #abort = new AbortController();
-  readonly #response: Promise<Response>;
+  readonly #response: Promise<Reply>;
   readonly #onEnd: () => void;
   #body: ReadableStreamDefaultReader<Uint8Array> | undefined;
   #isRead = false;
 
-  constructor(request: string, send: typeof fetch, runtime: Runtime, onEnd: () => void) {
+  constructor(request: string, send: Send, onEnd: () => void) {
     const { url, headers, body } = JSON.parse(request) as Asked;
     const options = {
       method: body === null ? "GET" : "POST",
-      headers: { ...runtime.headers, ...Object.fromEntries(headers) },
+      headers: Object.fromEntries(headers),
       body,
-      redirect: runtime.redirect,
       signal: this.#abort.signal,
     };
     this.#onEnd = onEnd;
@@ -51,6 +50,7 @@ export class Exchange {
 /** An error's own message may repeat the URL, with its credentials, so only what precedes any URL is kept. */
 function failed(doing: string): (error: unknown) => never {
   return (error) => {
+    if (error instanceof SwatheError) throw error;
     const cause = (error as Error | undefined)?.cause ?? error;
     const { code = "", message = String(cause) } = Object(cause) as { code?: unknown; message?: unknown };
     const kind = /CERT|SSL|TLS|SIGNATURE/.test(String(code)) ? "denied" : "io";

@@ -1,6 +1,21 @@
-// What every runtime's entry exports beside its functions.
+// What every runtime's entry exports.
 export type * from "../generated/types.js";
 export type { InfoOptions, RasterOptions, ReadOptions, Recipe } from "./api.js";
+export {
+  catalog,
+  defaultAsset,
+  explain,
+  index,
+  info,
+  read,
+  readRaster,
+  registerHook,
+  registerReader,
+  resolveSources,
+  run,
+  sourceFromItem,
+  zonalStats,
+} from "./api.js";
 export { Batch, BatchStream, type BatchTableOptions, batch } from "./batch.js";
 export { BatchFailure, type BatchOptions, type Settled } from "./batch-window.js";
 export type * from "./chunks.js";
@@ -16,7 +31,7 @@ export type {
 } from "./hook.js";
 export { BaseReader, type ReaderBounds, type ReaderChunk, type ReaderFile } from "./reader.js";
 export type { RasterStream, RasterWindow, WindowBand } from "./raster.js";
-export type { Column } from "./runtime.js";
+export type { Column, Output } from "./runtime.js";
 export type { Hook, ModuleSource, SingleSource, Source } from "./sources.js";
 export type { RunResult, Stream } from "./stream.js";
 export type { Aois, ZonalStatsOptions } from "./zonal.js";

@@ -7,21 +7,28 @@ const BLOATED_BYTES = 256 << 20;
 
 /** One instance of the module, with its own memory. */
 export class Instance {
-  readonly exports: Exports = bindings();
+  readonly exports: Exports;
   readonly #memory: WebAssembly.Memory;
   /** After a trap its state is unknown, and nothing may call it. */
   trapped = false;
 
-  constructor(module: WebAssembly.Module) {
-    this.#memory = this.exports.initSync({ module }).memory;
+  private constructor(exports: Exports, { memory }: { memory: WebAssembly.Memory }) {
+    this.exports = exports;
+    this.#memory = memory;
+  }
+
+  static now(module: WebAssembly.Module): Instance {
+    const exports = bindings();
+    return new Instance(exports, exports.initSync({ module }));
+  }
+
+  /** For a page's main thread, where Chromium refuses to instantiate a large module at once. */
+  static async start(module: WebAssembly.Module): Promise<Instance> {
+    const exports = bindings();
+    return new Instance(exports, await exports({ module_or_path: module }));
   }
 
   get isFit(): boolean {
     return !this.trapped && this.#memory.buffer.byteLength < BLOATED_BYTES;
-  }
-
-  /** `previous` if it is fit for more work, else a fresh instance. */
-  static reuse(previous: Instance | undefined, module: WebAssembly.Module): Instance {
-    return previous?.isFit ? previous : new Instance(module);
   }
 }

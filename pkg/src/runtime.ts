@@ -1,30 +1,59 @@
-/** What Node or a browser lends to the core: its module, workers and files. */
+/** What Node or a browser lends to the core: its module, workers, files and network. */
 export interface Runtime {
   compile(): Promise<WebAssembly.Module>;
   readonly processors: number;
   startWorker(onReply: (reply: WorkerReply) => void, onDeath: (cause: unknown) => void): WorkerHandle;
-  /** A path for the calls below. */
+  /** Whether the calling thread may decode a job that is too small to repay a worker's start. */
+  readonly decodesHere: boolean;
+  /** Lets timers and messages through, if the thread has been busy for some milliseconds. */
+  takeTurn(): Promise<void>;
+  /** The files of one run. `given` are the user's, for a runtime that has none of its own. */
+  openFolder(given: Iterable<File> | undefined): Folder;
+  /** What one run makes its requests with. It shows a redirect to its caller wherever it can. */
+  connect(send: typeof fetch): Send;
+  execute?(program: string, words: string[], signal: AbortSignal): Promise<void>;
+  variable(name: string): string | undefined;
+}
+
+export type Send = (
+  url: string,
+  options: RequestInit & { headers: Record<string, string> },
+) => Promise<Reply>;
+
+export interface Reply {
+  status: number;
+  headers: Iterable<[string, string]>;
+  body: ReadableStream<Uint8Array> | null;
+}
+
+/** Each entry point adds the type of its own outputs. */
+// eslint-disable-next-line @typescript-eslint/no-empty-object-type
+export interface Outputs {}
+
+/** A finished file: in Node its absolute path, and in a browser a `File`. */
+export type Output = Outputs[keyof Outputs];
+
+/** The files that a run sees. Its methods stand for those of the core crate's `Host`. */
+export interface Folder {
+  /** Whether all that is written here goes with the page, so that a `Blob` may have a sidecar. */
+  readonly isTransient: boolean;
+  /** A path for the calls below, or a URL. */
   pathOf(source: string | URL): string;
   inspect(path: string): Promise<Entry | undefined>;
   list(location: string): Promise<string[]>;
-  /** Gives the part of `into` that it filled. */
-  read(location: string, start: number, into: Uint8Array): Promise<Uint8Array>;
+  /** `take` lends an array of the length asked for, to be filled and given back. */
+  read(location: string, start: number, end: number, take: () => Uint8Array): Promise<Uint8Array>;
   create(name: string, overwrite: boolean): Promise<OutputFile>;
-  /** `Host::write_whole` of the core crate. */
   writeWhole(path: string, bytes: Uint8Array): Promise<void>;
   createFolder(path: string): Promise<void>;
-  /** These four are the core crate's `Host` methods of the same names. */
   openInPlace(path: string): Promise<OutputFile>;
   rename(from: string, to: string, overwrite: boolean): Promise<void>;
   remove(path: string): Promise<void>;
-  execute?(program: string, words: string[], signal: AbortSignal): Promise<void>;
-  variable(name: string): string | undefined;
-  /** Sent with every request. A browser has none, since they would need each server's consent. */
-  readonly headers: Record<string, string>;
-  /** `manual` wherever `fetch` shows a redirect to its caller. */
-  readonly redirect: Request["redirect"];
   /** A temporary file, which is never committed. */
   scratch(): Promise<OutputFile>;
+  /** Gives the user a file that the run wrote, which then outlasts `close`. */
+  handOver(name: string): Output | undefined;
+  close(): Promise<void>;
 }
 
 /** `Entry` of the core crate. */
@@ -34,7 +63,7 @@ export interface Entry {
   directory: boolean;
   size: number;
   created?: number;
-  stamp: { modified?: [seconds: number, nanoseconds: number] };
+  stamp: { modified?: [seconds: number, nanoseconds: number]; etag?: string };
 }
 
 /** A file that appears under its name on commit, and not before. */
@@ -43,8 +72,7 @@ export interface OutputFile {
   read(start: number, end: number): Promise<Uint8Array>;
   /** Ends writing. The commit will not wait for the disk. */
   seal(): Promise<void>;
-  /** Gives what the user finds in `outputs`. */
-  commit(): Promise<string>;
+  commit(): Promise<void>;
   /** Removes what is left of the file after any write in progress. It never fails, and may be repeated. */
   discard(): Promise<void>;
 }

@@ -8,7 +8,7 @@ import type { RegisteredHook } from "./hook.js";
 import { Exchange } from "./http.js";
 import { ReaderCall } from "./reader-call.js";
 import type { RegisteredReader } from "./reader.js";
-import type { Entry, OutputFile, RawChunk, Runtime, UnitResult } from "./runtime.js";
+import type { Entry, Folder, OutputFile, RawChunk, Runtime, Send, UnitResult } from "./runtime.js";
 import type { InMemory } from "./sources.js";
 
 export type SessionEvent =
@@ -22,12 +22,13 @@ export interface PluginDocument {
 
 /** What the user has brought to a run. */
 export interface Supplied {
+  folder: Folder;
   inMemory: Map<string, InMemory>;
   readers: RegisteredReader[];
   hooks: RegisteredHook[];
   documents: PluginDocument[];
   confirm: ((what: string) => boolean) | undefined;
-  fetch: typeof fetch | undefined;
+  send: Send;
 }
 
 /**
@@ -36,11 +37,12 @@ export interface Supplied {
  */
 export class Session {
   readonly events: SessionEvent[] = [];
-  readonly outputs = new Map<string, string>();
   readonly #runtime: Runtime;
+  readonly #folder: Folder;
   readonly #dispatcher: Dispatcher;
   readonly #supplied: Supplied;
   readonly #buffers = new Buffers();
+  readonly #lentBuffers = new WeakSet<ArrayBuffer>();
   readonly #exchanges = new Set<Exchange>();
   readonly #timers: ReturnType<typeof setTimeout>[] = [];
   readonly #files = new Set<Promise<OutputFile>>();
@@ -55,6 +57,7 @@ export class Session {
 
   constructor(runtime: Runtime, dispatcher: Dispatcher, supplied: Supplied) {
     this.#runtime = runtime;
+    this.#folder = supplied.folder;
     this.#dispatcher = dispatcher;
     this.#supplied = supplied;
   }
@@ -82,51 +85,53 @@ export class Session {
   async inspect(path: string): Promise<string | undefined> {
     const held = this.#supplied.inMemory.get(path);
     const entry: Entry | undefined = held
-      ? { name: held.name, location: path, directory: false, size: held.size, stamp: {} }
-      : await this.#runtime.inspect(path);
+      ? { name: held.name, location: held.location, directory: false, size: held.size, stamp: held.stamp }
+      : await this.#folder.inspect(path);
     this.#dispatcher.expect(entry?.size ?? 0);
     return entry && JSON.stringify(entry);
   }
 
   list(location: string): Promise<string[]> {
-    return this.#runtime.list(location);
+    return this.#folder.list(location);
   }
 
   async read(location: string, start: number, end: number): Promise<Uint8Array> {
-    return (
-      this.#supplied.inMemory.get(location)?.read(start, end) ??
-      this.#runtime.read(location, start, this.#buffers.take(end - start))
-    );
+    const held = this.#supplied.inMemory.get(location);
+    if (held) return held.read(start, end);
+    return this.#folder.read(location, start, end, () => {
+      const bytes = this.#buffers.take(end - start);
+      this.#lentBuffers.add(bytes.buffer);
+      return bytes;
+    });
   }
 
   /** Takes back what `read` gave. */
-  release(location: string, bytes: Uint8Array<ArrayBuffer>): void {
-    if (!this.#supplied.inMemory.has(location)) this.#buffers.give(bytes.buffer);
+  release(_location: string, bytes: Uint8Array<ArrayBuffer>): void {
+    if (this.#lentBuffers.delete(bytes.buffer)) this.#buffers.give(bytes.buffer);
   }
 
   create(name: string, overwrite: boolean) {
-    return this.#lend(name, this.#runtime.create(name, overwrite));
+    return this.#lend(name, this.#folder.create(name, overwrite));
   }
 
   writeWhole(path: string, bytes: Uint8Array): Promise<void> {
-    return this.#runtime.writeWhole(path, bytes);
+    return this.#folder.writeWhole(path, bytes);
   }
 
   createFolder(path: string): Promise<void> {
-    return this.#runtime.createFolder(path);
+    return this.#folder.createFolder(path);
   }
 
   openInPlace(path: string) {
-    return this.#lend("", this.#runtime.openInPlace(path));
+    return this.#lend("", this.#folder.openInPlace(path));
   }
 
-  async rename(from: string, to: string, overwrite: boolean): Promise<void> {
-    await this.#runtime.rename(from, to, overwrite);
-    this.outputs.set(to, to);
+  rename(from: string, to: string, overwrite: boolean): Promise<void> {
+    return this.#folder.rename(from, to, overwrite);
   }
 
   remove(path: string): Promise<void> {
-    return this.#runtime.remove(path);
+    return this.#folder.remove(path);
   }
 
   get runsPrograms(): boolean {
@@ -148,7 +153,7 @@ export class Session {
 
   request(request: string): Exchange {
     const forget = () => this.#exchanges.delete(exchange);
-    const exchange: Exchange = new Exchange(request, this.#supplied.fetch ?? fetch, this.#runtime, forget);
+    const exchange: Exchange = new Exchange(request, this.#supplied.send, forget);
     this.#exchanges.add(exchange);
     return exchange;
   }
@@ -191,7 +196,7 @@ export class Session {
   }
 
   scratch() {
-    return this.#lend("", this.#runtime.scratch());
+    return this.#lend("", this.#folder.scratch());
   }
 
   async #lend(name: string, creating: Promise<OutputFile>) {
@@ -207,9 +212,9 @@ export class Session {
         return file.seal();
       },
       commit: async () => {
-        if (!isOutput) return void (await file.commit());
+        if (!isOutput) return file.commit();
         [this.isCommitting, this.#commits] = [true, this.#commits + 1];
-        this.outputs.set(name, await file.commit().finally(() => this.#commits--));
+        await file.commit().finally(() => this.#commits--);
       },
       abandon: () => void file.discard().then(() => this.#files.delete(creating)),
     };
@@ -241,5 +246,6 @@ export class Session {
     this.#programs.forEach((program) => program.abort());
     this.#timers.forEach(clearTimeout);
     await Promise.allSettled([...this.#files].map(async (file) => (await file).discard()));
+    await this.#folder.close();
   }
 }

@@ -1,6 +1,7 @@
 import type { HookArgs, ReaderArgs } from "../generated/types.js";
+import { identityOf, readBlob } from "./blobs.js";
 import { SwatheError } from "./error.js";
-import type { Runtime } from "./runtime.js";
+import type { Entry, Folder } from "./runtime.js";
 
 /** A path, a directory, a glob, a URL, or a file's contents. */
 export type SingleSource = string | URL | Blob | Uint8Array | ArrayBuffer;
@@ -31,22 +32,31 @@ export type Source =
 /** A source that has no path. */
 export interface InMemory {
   name: string;
+  location: string;
   size: number;
+  stamp: Entry["stamp"];
   read(start: number, end: number): Promise<Uint8Array>;
 }
 
 /** The core's inputs. Contents stay here, under keys that no path can equal. */
-export function resolveSources(sources: Source, runtime: Runtime) {
+export function resolveSources(sources: Source, folder: Folder) {
   const inputs: { path: string; args: object; module?: true; hooks?: HookCall[] }[] = [];
   const inMemory = new Map<string, InMemory>();
   const add = (source: unknown, args: object): void => {
     if (Array.isArray(source)) {
       for (const each of source) add(each, args);
     } else if (typeof source === "string" || source instanceof URL) {
-      inputs.push({ path: runtime.pathOf(source), args });
+      inputs.push({ path: folder.pathOf(source), args });
     } else if (source instanceof Blob || source instanceof Uint8Array || source instanceof ArrayBuffer) {
+      // A blob never changes, so its sidecar holds for as long as the blob does.
+      const etag = folder.isTransient && source instanceof Blob ? identityOf(source) : undefined;
       const path = `\0${inputs.length}`;
-      inMemory.set(path, hold(source, `source ${inputs.length + 1}`));
+      const held = {
+        ...hold(source, `source ${inputs.length + 1}`),
+        location: path + (etag ?? ""),
+        stamp: { etag },
+      };
+      inMemory.set(path, held).set(held.location, held);
       inputs.push({ path, args });
     } else if (source instanceof Object && "source" in source) {
       const { source: inner, ...own } = source;
@@ -73,10 +83,9 @@ export function resolveSources(sources: Source, runtime: Runtime) {
   return { inputs, inMemory };
 }
 
-function hold(source: Blob | Uint8Array | ArrayBuffer, name: string): InMemory {
+function hold(source: Blob | Uint8Array | ArrayBuffer, name: string): Omit<InMemory, "location" | "stamp"> {
   if (source instanceof Blob) {
-    const read = async (start: number, end: number) =>
-      new Uint8Array(await source.slice(start, end).arrayBuffer());
+    const read = (start: number, end: number) => readBlob(source, start, end);
     return { name: "name" in source ? String(source.name) : name, size: source.size, read };
   }
   const bytes = source instanceof ArrayBuffer ? new Uint8Array(source) : source;

@@ -3,11 +3,12 @@ import type { GridChunk, SumsChunk } from "./chunks.js";
 import type { Engine, Outcome, Request } from "./engine.js";
 import { SwatheError } from "./error.js";
 import { type StreamColumns, type StreamFunction, describeHook } from "./hook.js";
+import type { Output } from "./runtime.js";
 
 /** What a finished run leaves. */
 export interface RunResult {
-  /** The absolute path of each file written, keyed by the name it was given. */
-  outputs: Record<string, string>;
+  /** Each file written, keyed by the name it was given: in Node its absolute path, in a browser a `File`. */
+  outputs: Record<string, Output>;
   summary: Summary;
 }
 
@@ -17,14 +18,8 @@ type Yields<Name, Chunk> = Name extends "grid"
     ? SumsChunk
     : Chunk;
 
-/** Only the files that hooks were asked for, and not downloads. */
 export function toRunResult({ result, outputs }: Outcome): RunResult {
-  const summary = result as Summary;
-  const asked = new Set(summary.outputs);
-  return {
-    outputs: Object.fromEntries(Object.entries(outputs).filter(([name]) => asked.has(name))),
-    summary,
-  };
+  return { outputs, summary: result as Summary };
 }
 
 /** A source and its hooks. Nothing happens until it is iterated or run, and each of those starts afresh. */

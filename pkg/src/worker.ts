@@ -3,9 +3,9 @@ import type { UnitReply, UnitRequest, UnitResult, WorkerReply, WorkerRequest } f
 
 /** Runs units in an instance of their own. A trap fails its own unit, and the next gets a fresh instance. */
 export function serve(module: WebAssembly.Module): (request: UnitRequest) => UnitReply {
-  let instance = new Instance(module);
+  let instance = Instance.now(module);
   return ({ kind, unit, input }) => {
-    instance = Instance.reuse(instance, module);
+    if (!instance.isFit) instance = Instance.now(module);
     try {
       const [report, chunk] = instance.exports.runUnit(kind, unit, input) as UnitResult;
       return { result: [report, chunk, input] };

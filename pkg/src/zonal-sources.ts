@@ -80,8 +80,9 @@ export async function findSources(
       // The key that `resolveSources` gives an input in memory.
       return `\0${inputs.push(source) - 1}`;
     }
-    if (isLocation(source)) inputs.push(source);
-    return source;
+    if (!isLocation(source)) return source;
+    inputs.push(source);
+    return engine.pathOf(source, options);
   };
   const asked = isLocation(search) ? { url: search } : search;
   forCore(asked?.url);

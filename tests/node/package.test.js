@@ -1,22 +1,14 @@
 // The packed tarball, installed outside the checkout.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 
-import { example, root, scratch } from "./support.js";
+import { example, installPackage, root } from "./support.js";
 
 test("the packed package", async (t) => {
-  const folder = scratch(t);
-  // A process that idle workers kept alive would never end, and so would hit the timeout.
-  const run = (program, ...words) =>
-    execFileSync(program, words, { cwd: folder, encoding: "utf8", timeout: 120_000 });
-  const [{ filename }] = JSON.parse(run("npm", "pack", root, "--ignore-scripts", "--json"));
-  const installed = join(folder, "node_modules/swathe");
-  mkdirSync(installed, { recursive: true });
-  run("tar", "-xzf", filename, "-C", installed, "--strip-components=1");
+  const { folder, installed, run } = installPackage(t);
 
   await t.test("makes a DEM, and lets Node exit", () => {
     const script = `
@@ -27,6 +19,13 @@ test("the packed package", async (t) => {
       setTimeout(() => process.exit(1), 5000).unref();`;
     assert.equal(run(process.execPath, "--input-type=module", "-e", script), "100,75\n");
     assert.ok(existsSync(join(folder, "dem.tif")));
+  });
+
+  await t.test("passes publint and attw", () => {
+    assert.match(run(join(root, "node_modules/.bin/publint"), "run", "swathe.tgz", "--strict"), /All good/);
+    assert.doesNotThrow(() =>
+      run(join(root, "node_modules/.bin/attw"), "swathe.tgz", "--profile", "esm-only"),
+    );
   });
 
   await t.test("resolves for require", () => {
@@ -44,6 +43,7 @@ test("the packed package", async (t) => {
       for await (const sums of read("a").pipe("points2pixels", { x_inc: "1s" }).pipe("multi_stack")) sums.weight_sum.at(0);
       const summary: Summary = (await read(new Blob()).pipe("grid", { inc: 1, output: "a" }).run()).summary;
       const epsg: number | null = (await info("a", { scan: true })).epsg;
+      const path: string | undefined = (await read("a").run()).outputs["dem.tif"];
       const isDamage = (error: SwatheError) => error.code === "damaged";
       registerHook({ name: "a", stage: "file", run: (entries) => entries.filter((entry) => entry.dst_fn.endsWith("z")) });
       registerHook({ name: "b", stage: "stream", run: async (chunk) => ({ ...chunk, z: chunk.z.map((z) => -z) }) });

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 import { SwatheError } from "swathe";
@@ -45,6 +45,22 @@ export function scratch(t) {
   const folder = mkdtempSync(join(tmpdir(), "swathe-"));
   t.after(() => rmSync(folder, { recursive: true }));
   return folder;
+}
+
+/** Packs the package, and installs it in a folder of its own with no Rust on the path. */
+export function installPackage(t) {
+  const folder = scratch(t);
+  const PATH = process.env.PATH.split(delimiter)
+    .filter((each) => !existsSync(join(each, "cargo")))
+    .join(delimiter);
+  // A process that idle workers kept alive would never end, and so would hit the timeout.
+  const options = { cwd: folder, encoding: "utf8", timeout: 120_000, env: { ...process.env, PATH } };
+  const run = (program, ...words) => execFileSync(program, words, options);
+  const [{ filename }] = JSON.parse(run("npm", "pack", root, "--ignore-scripts", "--json"));
+  renameSync(join(folder, filename), join(folder, "swathe.tgz"));
+  writeFileSync(join(folder, "package.json"), `{ "private": true, "type": "module" }`);
+  run("npm", "install", "./swathe.tgz", "--offline", "--no-audit", "--silent");
+  return { folder, installed: join(folder, "node_modules/swathe"), run };
 }
 
 /** A generated survey of two points to the square metre. */

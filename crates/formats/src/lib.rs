@@ -27,4 +27,4 @@ pub mod table;
 pub mod text;
 
 pub use decoder::Decoder;
-pub use reader::{Bytes, Count, Decoded, Detail, Metadata, Piece, Query, Reader, Span};
+pub use reader::{Bytes, Count, Decoded, Detail, Levels, Metadata, Piece, Query, Reader, Span};

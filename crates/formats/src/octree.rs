@@ -6,7 +6,7 @@ use futures::future::try_join_all;
 use serde::{Deserialize, Serialize};
 use swathe_core::{Extent, Result, Spelling, fail};
 
-use crate::Query;
+use crate::{Levels, Query};
 
 /// Pages that are fetched together.
 const PAGES_AT_ONCE: usize = 8;
@@ -132,13 +132,19 @@ impl Octree {
         self.is_trusted && query.region.is_some()
     }
 
+    /// For [`Reader::reads_everything`](crate::Reader::reads_everything).
+    pub fn gives_all(&self, query: &Query) -> bool {
+        !self.prunes(query) && query.depth.is_none()
+    }
+
     /// What a worker should find in a node.
     pub fn claim(&self, key: Key, points: u64, query: &Query) -> Claim {
         Claim { key, points, extent: self.extent(key), is_relied_on: self.prunes(query) }
     }
 
     fn wants(&self, key: Key, query: &Query) -> bool {
-        key.depth <= self.deepest && (!self.is_trusted || query.meets(&self.extent(key)))
+        key.depth <= self.deepest.min(query.depth.unwrap_or(u32::MAX))
+            && (!self.is_trusted || query.meets(&self.extent(key)))
     }
 }
 
@@ -206,6 +212,43 @@ impl<'a, T: Copy> Walk<'a, T> {
         read_page: impl AsyncFn(Key, T) -> Result<Vec<Entry<T>>>,
     ) -> Result<Option<Vec<Entry<T>>>> {
         let pages = self.pages.split_off(self.pages.len().saturating_sub(PAGES_AT_ONCE));
+        self.read(pages, read_page).await
+    }
+
+    /// For [`Reader::levels`](crate::Reader::levels). It reads no page below them.
+    pub async fn levels(
+        mut self,
+        read_page: impl AsyncFn(Key, T) -> Result<Vec<Entry<T>>>,
+        enough: f64,
+    ) -> Result<Levels> {
+        let (mut levels, mut nodes) = (Levels::default(), Vec::new());
+        loop {
+            let due = self
+                .pages
+                .extract_if(.., |page| page.key.depth <= levels.depth)
+                .take(PAGES_AT_ONCE)
+                .collect();
+            if let Some(more) = self.read(due, &read_page).await? {
+                nodes.extend(more);
+                continue;
+            }
+            for node in nodes.extract_if(.., |node| node.key.depth == levels.depth) {
+                let points = node.points.unwrap_or(0);
+                levels.points = levels.points.saturating_add(points);
+                levels.within += points as f64 * self.query.part_of(&self.octree.extent(node.key));
+            }
+            if levels.within >= enough || nodes.is_empty() && self.pages.is_empty() {
+                return Ok(levels);
+            }
+            levels.depth += 1;
+        }
+    }
+
+    async fn read(
+        &mut self,
+        pages: Vec<Entry<T>>,
+        read_page: impl AsyncFn(Key, T) -> Result<Vec<Entry<T>>>,
+    ) -> Result<Option<Vec<Entry<T>>>> {
         let read = try_join_all(pages.iter().map(|page| read_page(page.key, page.place))).await?;
         let mut nodes = Vec::new();
         for (page, entries) in pages.iter().zip(read) {
@@ -219,6 +262,9 @@ impl<'a, T: Copy> Walk<'a, T> {
                     (Some(_), _) => {}
                 }
             }
+        }
+        if self.query.depth.is_some() {
+            nodes.sort_by_key(|node| node.key.depth);
         }
         Ok((!pages.is_empty()).then_some(nodes))
     }

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use futures::stream::LocalBoxStream;
+use futures::{future::LocalBoxFuture, stream::LocalBoxStream};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use swathe_core::{Chunk, ErrorCode, Extent, File, NumberType, Result, Values, min_max};
 use swathe_crs::Declared;
@@ -27,6 +27,16 @@ pub trait Reader {
     /// that cannot find a region by itself says so, and sidecars then find it.
     fn reads_everything(&self, query: &Query) -> bool {
         query.region.is_none()
+    }
+
+    /// If the points are in an octree, the fewest levels that have `enough` of them in the region of `query`.
+    fn levels<'a>(
+        &'a self,
+        _: &'a dyn File,
+        _: &'a Query,
+        _enough: f64,
+    ) -> LocalBoxFuture<'a, Result<Option<Levels>>> {
+        Box::pin(std::future::ready(Ok(None)))
     }
 
     /// The header and records, if the points are LAS points.
@@ -76,6 +86,19 @@ pub struct Query {
     pub spans: Option<Vec<Span>>,
     /// The only columns whose bytes are needed.
     pub columns: Option<Vec<String>>,
+    /// The deepest level of an octree that is needed. The levels then come from the top.
+    pub depth: Option<u32>,
+}
+
+/// The top of an octree.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Levels {
+    /// That of the deepest.
+    pub depth: u32,
+    /// Those of the nodes that meet the region.
+    pub points: u64,
+    /// About how many of them are within it.
+    pub within: f64,
 }
 
 /// Where a piece is in its file, in its reader's own terms, such as bytes or rows. Sidecars store it.
@@ -158,6 +181,19 @@ impl Query {
         spans
             .get(spans.partition_point(|span| span.end <= own.start))
             .is_some_and(|span| span.start < own.end)
+    }
+
+    /// How much of `extent` is in the region, from 0 to 1.
+    pub fn part_of(&self, extent: &Extent) -> f64 {
+        let along = |low: f64, high: f64, from: f64, to: f64| match high > low {
+            true => ((high.min(to) - low.max(from)) / (high - low)).max(0.0),
+            false => f64::from((from..=to).contains(&low)),
+        };
+        let covered = |by: &Extent| {
+            along(extent.west, extent.east, by.west, by.east)
+                * along(extent.south, extent.north, by.south, by.north)
+        };
+        self.region.as_ref().map_or(1.0, |region| region.iter().map(covered).sum::<f64>().min(1.0))
     }
 
     /// Whether a point within `extent` could be wanted.

@@ -11,12 +11,13 @@ use swathe_formats::{Bytes, Piece};
 use crate::{
     findings::Findings,
     input::LOOKUPS,
+    preview,
     region::Area,
     route::{Passage, Route, through_hooks},
     sidecar::Selection,
     source::Source,
     summary::Notes,
-    work::{Folded, PointUnit, Tally, Work},
+    work::{Folded, PointUnit, Step, Tally, Work},
 };
 
 /// Of a file that is one piece, such as an EPT tile.
@@ -139,18 +140,24 @@ pub struct Reading<'a> {
     pub region: Option<&'a Area>,
     /// The code of the grid's CRS, if chunks are in that rather than each source's own.
     pub grid_epsg: Option<Option<u32>>,
+    /// The size of the sample that is wanted, in place of every point.
+    pub preview: Option<u32>,
 }
 
 impl<'a> Reading<'a> {
     /// Reads everything into `fold`. Returns the sources that were read to their end, at least one.
     pub async fn drive<H: Host, F: Fold>(
-        self,
+        mut self,
         host: &H,
         fold: &mut F,
         notes: &mut Notes,
         observer: &mut impl Observer<H::Chunk>,
     ) -> Result<Vec<(&'a Source, Tally)>> {
         let selections = apart(self.select(host)).await;
+        for (work, selection) in self.works.iter_mut().zip(&selections) {
+            work.steps
+                .splice(..0, selection.iter().filter_map(|selection| selection.sampled.map(Step::Sample)));
+        }
         let files: Vec<_> = self.sources.iter().map(|source| HostFile(host, &source.entry)).collect();
         let routes: Vec<_> = self.works.into_iter().map(Route::new).map(Rc::new).collect();
         let most_hooks = routes.iter().map(|route| route.hooks()).max().unwrap_or(0);
@@ -229,9 +236,10 @@ impl<'a> Reading<'a> {
     }
 
     async fn select(&self, host: &impl Host) -> Vec<Result<Selection>> {
-        let lookups = self.sources.iter().zip(&self.works).map(|(source, work)| Task {
+        let shares = preview::shares(self.preview, self.sources, self.region);
+        let lookups = self.sources.iter().zip(&self.works).zip(shares).map(|((source, work), share)| Task {
             bytes: 0,
-            future: Selection::new(host, source, self.region, work.decoder.columns()),
+            future: Selection::new(host, source, self.region, work.decoder.columns(), share),
         });
         ordered(stream::iter(lookups), LOOKUPS).collect().await
     }

@@ -31,7 +31,9 @@ impl Findings {
         selection: &Selection,
         notes: &mut Notes,
     ) -> Result<Tally> {
-        let Self { mut tally, contents } = self;
+        let Self { mut tally, mut contents } = self;
+        // A preview reads them out of order.
+        contents.chunks.sort_by_key(|(span, _)| *span);
         check_unchanged(host, source).await?;
         if selection.makes_sidecar
             && let Ok(Some(sidecar)) = Sidecar::of(host, source).await

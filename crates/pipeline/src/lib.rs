@@ -23,6 +23,7 @@ mod outcome;
 mod paths;
 mod place;
 mod planner;
+mod preview;
 mod readers;
 mod recipe;
 mod region;

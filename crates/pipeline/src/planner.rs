@@ -222,6 +222,9 @@ impl<'a> Plan<'a> {
 
     /// Makes a pass over the points for each thinning step, to learn which it keeps.
     pub async fn thin<H: Host>(&mut self, host: &H, observer: &mut impl Observer<H::Chunk>) -> Result<()> {
+        if self.thins() && self.options.preview.is_some() {
+            fail!(InvalidArgument, "a hook that thins has to see every point, so it cannot follow `preview`");
+        }
         for scope in self.thinnings.clone() {
             let places: Vec<_> =
                 self.flows[scope.clone()].iter().filter_map(|flow| thinning_steps(flow).next()).collect();
@@ -266,7 +269,8 @@ impl<'a> Plan<'a> {
         fold: &mut impl Fold,
         observer: &mut impl Observer<H::Chunk>,
     ) -> Result<()> {
-        let reading = Reading { sources, works, region: self.bounds.as_ref(), grid_epsg: None };
+        let reading =
+            Reading { sources, works, region: self.bounds.as_ref(), grid_epsg: None, preview: None };
         reading.drive(host, fold, &mut Notes::new(self.notes.ignore_failures), observer).await.map(drop)
     }
 
@@ -278,7 +282,9 @@ impl<'a> Plan<'a> {
         fold: &mut impl Fold,
         observer: &mut impl Observer<H::Chunk>,
     ) -> Result<Outcome> {
-        let reading = Reading { sources: self.sources, works, region: self.bounds.as_ref(), grid_epsg: epsg };
+        let preview = self.options.preview.filter(|_| matches!(works[0].sink, Sink::Deliver));
+        let reading =
+            Reading { sources: self.sources, works, region: self.bounds.as_ref(), grid_epsg: epsg, preview };
         let read = reading.drive(host, fold, self.notes, observer).await?;
         Ok(Outcome::new(&read, self.bounds.as_ref()))
     }

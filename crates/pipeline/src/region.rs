@@ -197,8 +197,16 @@ pub async fn read_features(host: &impl Host, path: &str) -> Result<Option<Featur
     read_unchecked(host, path, MAX_FILE_BYTES).await?.map(Features::checked).transpose()
 }
 
-/// The same, with the features that are faulty or have no geometry.
+/// Whether the features are written out in place of a path, which lets a recipe carry its own.
+pub fn is_geojson_text(path: &str) -> bool {
+    path.trim().strip_prefix('{').is_some_and(|rest| rest.ends_with('}'))
+}
+
+/// Those of [`read_features`], with the ones that are faulty or have no geometry.
 pub async fn read_unchecked(host: &impl Host, path: &str, limit: u64) -> Result<Option<Features>> {
+    if is_geojson_text(path) {
+        return Features::from_geojson(path.as_bytes()).map(Some);
+    }
     let Some((stem, extension)) = path.rsplit_once('.') else { return Ok(None) };
     let read = async |path: &str| match host.inspect(path).await? {
         Some(entry) => HostFile(host, &entry).whole(limit).await.map(Some),

@@ -1,6 +1,6 @@
 //! One pass of stream hooks over the points of some inputs.
 
-use swathe_core::{Host, Result, apart};
+use swathe_core::{Host, Result, apart, fail};
 
 use crate::{
     Job, Observer, Summary,
@@ -33,6 +33,12 @@ pub async fn run_stream<H: Host>(
             .for_each(|input| input.args.extend(own.clone().into_iter().chain(reader_args.clone())));
     }
     let mut run = apart(Run::open(host, &job, observer)).await?;
+    if run.options.preview.is_some() && !(matches!(end, End::Caller) && observer.wants_chunks()) {
+        fail!(
+            InvalidArgument,
+            "`preview` is for points that are streamed; to thin an output, use `decimate`"
+        );
+    }
     let output = end.place(&run.options);
     let mut state = None;
     if let End::Grid(gridding @ Gridding { state: Some(keeping), .. }) = &end {

@@ -35,7 +35,7 @@ impl<'a> Hierarchy<'a> {
         Self { file, header, bytes_read: Cell::new(0) }
     }
 
-    /// The nodes that `query` needs, in file order. It stops trusting an octree that the points belie.
+    /// The nodes that `query` needs, in file order or, for a depth, level by level. It stops trusting an octree that the points belie.
     pub async fn nodes(&self, root: Place, octree: &mut Octree, query: &Query) -> Result<Vec<Node>> {
         let first = self.page(Key::default(), root).await?;
         if octree.prunes(query) {
@@ -58,10 +58,13 @@ impl<'a> Hierarchy<'a> {
         if let Some(pair) = nodes.windows(2).find(|pair| pair[0].place.range().end > pair[1].place.start) {
             fail!(Damaged, "nodes {} and {} overlap in the file", pair[0].key, pair[1].key);
         }
+        if query.depth.is_some() {
+            nodes.sort_by_key(|node| node.key.depth);
+        }
         Ok(nodes)
     }
 
-    async fn page(&self, key: Key, place: Place) -> Result<Vec<Node>> {
+    pub async fn page(&self, key: Key, place: Place) -> Result<Vec<Node>> {
         if place.range().end > self.file.size() || !place.bytes.is_multiple_of(ENTRY_LENGTH as u64) {
             let Place { start, bytes } = place;
             fail!(Damaged, "the hierarchy page of node {key} cannot be the {bytes} bytes from byte {start}");

@@ -2,6 +2,7 @@
 
 use futures::{
     StreamExt, TryFutureExt,
+    future::LocalBoxFuture,
     stream::{self, LocalBoxStream},
 };
 use swathe_core::{ErrorCode, Extent, File, Result, apart, counted, fail};
@@ -12,9 +13,9 @@ use super::{
     info::Place,
 };
 use crate::{
-    Bytes, Count, Decoded, Decoder, Detail, Metadata, Piece, Query, Reader,
+    Bytes, Count, Decoded, Decoder, Detail, Levels, Metadata, Piece, Query, Reader,
     las::{self, BYTES_PER_POINT, ChunkSpan, LasArgs, LasFile, PIECE_BYTES, PIECE_POINTS},
-    octree::{self, Claim, Octree},
+    octree::{self, Claim, Octree, Walk},
 };
 
 /// Each node is a range to fetch, and a tree may have any number of tiny ones.
@@ -99,7 +100,20 @@ impl Reader for CopcReader {
     }
 
     fn reads_everything(&self, query: &Query) -> bool {
-        !self.octree.prunes(query)
+        self.octree.gives_all(query)
+    }
+
+    fn levels<'a>(
+        &'a self,
+        file: &'a dyn File,
+        query: &'a Query,
+        enough: f64,
+    ) -> LocalBoxFuture<'a, Result<Option<Levels>>> {
+        Box::pin(async move {
+            let (hierarchy, walk) =
+                (Hierarchy::new(file, &self.file.header), Walk::new(self.octree, query, self.root_page));
+            walk.levels(async |key, place| hierarchy.page(key, place).await, enough).await.map(Some)
+        })
     }
 
     fn pieces<'a>(&'a self, file: &'a dyn File, query: &'a Query) -> LocalBoxStream<'a, Result<Piece>> {

@@ -2,6 +2,7 @@
 
 use futures::{
     StreamExt, TryStreamExt,
+    future::LocalBoxFuture,
     stream::{self, LocalBoxStream},
 };
 use schemars::JsonSchema;
@@ -15,7 +16,7 @@ use super::{
     tile::{self, Encoding, MAX_TILE_BYTES},
 };
 use crate::{
-    Bytes, Count, Decoder, Detail, Metadata, Piece, Query, Reader,
+    Bytes, Count, Decoder, Detail, Levels, Metadata, Piece, Query, Reader,
     features::decode_text,
     las::{BYTES_PER_POINT, LasFile},
     octree::{self, Entry, Key, Octree, Walk},
@@ -176,7 +177,19 @@ impl Reader for EptReader {
     }
 
     fn reads_everything(&self, query: &Query) -> bool {
-        !self.octree.prunes(query)
+        self.octree.gives_all(query)
+    }
+
+    fn levels<'a>(
+        &'a self,
+        file: &'a dyn File,
+        query: &'a Query,
+        enough: f64,
+    ) -> LocalBoxFuture<'a, Result<Option<Levels>>> {
+        let walk = Walk::new(self.octree, query, ());
+        Box::pin(
+            async move { walk.levels(async |key, ()| read_page(file, key).await, enough).await.map(Some) },
+        )
     }
 
     fn pieces<'a>(&'a self, file: &'a dyn File, query: &'a Query) -> LocalBoxStream<'a, Result<Piece>> {

@@ -17,6 +17,7 @@ mod inputs;
 mod lists;
 mod octrees;
 mod outputs;
+mod preview;
 mod rasters;
 mod reading;
 mod recipes;

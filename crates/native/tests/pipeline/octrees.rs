@@ -11,9 +11,9 @@ use swathe_native::{ErrorCode, Job, Result};
 
 use crate::support::*;
 
-const KINDS: [&str; 3] = ["copc", "laszip", "binary"];
+pub const KINDS: [&str; 3] = ["copc", "laszip", "binary"];
 
-fn job(folder: &Folder, tree: &Octree, kind: &str) -> Job {
+pub fn job(folder: &Folder, tree: &Octree, kind: &str) -> Job {
     if kind == "copc" {
         return folder.job(tree.copc());
     }
@@ -31,13 +31,13 @@ fn centimetres(points: impl Iterator<Item = [f64; 3]>) -> Vec<[i64; 3]> {
     points
 }
 
-fn read(job: &Job) -> Result<Vec<[i64; 3]>> {
+pub fn read(job: &Job) -> Result<Vec<[i64; 3]>> {
     let columns = columns(job)?;
     let count = columns.get("x").map_or(0, Vec::len);
     Ok(centimetres((0..count).map(|index| ["x", "y", "z"].map(|axis| columns[axis][index]))))
 }
 
-fn within(tree: &Octree, [west, east, south, north]: [f64; 4], depth: i32) -> Vec<[i64; 3]> {
+pub fn within(tree: &Octree, [west, east, south, north]: [f64; 4], depth: i32) -> Vec<[i64; 3]> {
     let points = tree.nodes.iter().filter(|(key, _)| key[0] <= depth).flat_map(|(_, points)| points);
     let is_inside = |[x, y, _]: &[f64; 3]| (west..=east).contains(x) && (south..=north).contains(y);
     centimetres(points.map(|point| point.at).filter(is_inside))

@@ -8,7 +8,7 @@ use swathe_crs::Crs;
 use super::{Chain, Files, Hook, Map, Plan, Planned, filtering::FilterOptions};
 use crate::{
     options::Spelling,
-    region::Area,
+    region::{Area, is_geojson_text},
     work::{Polygons, Verdict},
 };
 
@@ -17,7 +17,7 @@ use crate::{
 #[serde(default)]
 #[schemars(extend("required" = ["vector"]))]
 pub struct VectorCropArgs {
-    /// A GeoJSON, KML or shapefile.
+    /// A GeoJSON, KML or shapefile, or the text of a GeoJSON object.
     vector: String,
     /// Its CRS, in place of any that it declares. With neither, numbers that fit longitude and latitude are EPSG:4326 and larger ones are the points' own.
     vector_srs: Option<Spelling>,
@@ -46,13 +46,18 @@ impl Hook for VectorCropArgs {
 impl Map for VectorCrop {
     fn plan<'a>(&'a self, plan: &'a mut Plan<'_>, files: &'a dyn Files) -> Planned<'a> {
         Box::pin(async move {
-            let (area, polygons) = self.load(plan, files).await.map_err(|error| error.in_file(&self.path))?;
+            let (area, polygons) =
+                self.load(plan, files).await.map_err(|error| error.in_file(self.name()))?;
             plan.crop(&area, Some(polygons.into()), &self.verdict)
         })
     }
 }
 
 impl VectorCrop {
+    fn name(&self) -> &str {
+        if is_geojson_text(&self.path) { "the GeoJSON in `vector`" } else { &self.path }
+    }
+
     async fn load(&self, plan: &mut Plan<'_>, files: &dyn Files) -> Result<(Area, Polygons)> {
         let Some(file) = files.features(&self.path).await? else {
             fail!(InvalidArgument, "polygons are read from .geojson, .json, .kml and .shp files");
@@ -64,7 +69,7 @@ impl VectorCrop {
             fail!(InvalidRegion, "it holds no polygon");
         }
         if others > 0 {
-            plan.notes.warn(&self.path, &format!("ignored {} with no polygon", counted(others, "feature")));
+            plan.notes.warn(self.name(), &format!("ignored {} with no polygon", counted(others, "feature")));
         }
         let crs = match &self.crs {
             Some(given) => Some(given.clone()),

@@ -32,6 +32,8 @@ pub struct RunOptions {
     pub ext: Option<Spelling>,
     /// The columns of streamed points. Default: all that the file has.
     pub columns: Option<Vec<String>>,
+    /// Streams only an even sample of about this many points, in an order that soon shows their whole extent. It is for looking, and no file is written from it.
+    pub preview: Option<u32>,
     /// Skips a file that cannot be read, and reports it.
     pub ignore_failures: bool,
     /// The most memory for a grid's cells: bytes, or a size such as `512M`. Default: `2G`.

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use swathe_core::{Arguments, Extent, Stamp};
 use swathe_crs::Crs;
-use swathe_formats::Span;
+use swathe_formats::{Query, Span};
 
 /// Of the format, which the key `swathe` holds.
 const VERSION: u64 = 1;
@@ -57,6 +57,16 @@ impl Contents {
             self.bounds = Some(self.bounds.map_or(bounds, |so_far| widen(so_far, bounds)));
             self.chunks.extend(span.map(|span| (span, Extent::from(bounds).edges())));
         }
+    }
+
+    /// About how many points are in the region of `query`.
+    pub fn count_within(&self, query: &Query) -> f64 {
+        let parts = self.chunks.iter().map(|(_, edges)| query.part_of(&Extent::from(*edges)));
+        let part = match self.chunks.len() {
+            0 => self.bounds.map_or(0.0, |bounds| query.part_of(&bounds.into())),
+            chunks => parts.sum::<f64>() / chunks as f64,
+        };
+        part * self.numpts as f64
     }
 }
 

@@ -4,11 +4,11 @@ use futures::{
     StreamExt,
     stream::{self, LocalBoxStream},
 };
-use swathe_core::{Extent, File, Host, HostFile, Result, is_url};
+use swathe_core::{Extent, File, Host, HostFile, Result, apart, is_url};
 use swathe_formats::{Piece, Query};
 
 use super::Sidecar;
-use crate::{region::Area, source::Source};
+use crate::{preview, region::Area, source::Source};
 
 /// A smaller file is quickly read, and then has a sidecar.
 const SKIPPED_ON_HEADER_ABOVE: u64 = 1_000_000;
@@ -30,21 +30,43 @@ pub struct Selection {
     pub makes_sidecar: bool,
     /// The part of a sidecar's count that the needed chunks stand for.
     share_of_known: Option<u64>,
+    /// The part of the points that a preview keeps.
+    pub sampled: Option<f64>,
 }
 
 impl Selection {
+    /// `preview` is the number of points that a preview wants of this source.
     pub async fn new(
         host: &impl Host,
         source: &Source,
         region: Option<&Area>,
         columns: Option<Vec<String>>,
+        preview: Option<f64>,
     ) -> Result<Self> {
-        let mut query =
-            Query { region: region.and_then(|region| region.footprint(source.crs())), spans: None, columns };
+        let region = region.and_then(|region| region.footprint(source.crs()));
+        let mut query = Query { region, columns, ..Query::default() };
         let (mut outside, mut extent) = (None, source.claimed_extent());
+        let sampled = |available: f64| preview.map(|wanted| (wanted / available.max(1.0)).min(1.0));
+        let levels = match preview {
+            // A level has about four times the points of all above it, so half is nearer than the next.
+            Some(wanted) => {
+                apart(source.reader.levels(&HostFile(host, &source.entry), &query, wanted / 2.0)).await?
+            }
+            None => None,
+        };
+        query.depth = levels.map(|levels| levels.depth);
+        let claimed = levels.map_or_else(|| preview::claimed_within(source, &query), |levels| levels.within);
         // A file that finds its own way to a region has no use for a sidecar.
-        if !source.reader.reads_everything(&query) {
-            return Ok(Self { query, outside, extent, makes_sidecar: false, share_of_known: None });
+        if levels.is_some() || !source.reader.reads_everything(&query) {
+            let share_of_known = levels.map(|levels| levels.points);
+            return Ok(Self {
+                query,
+                outside,
+                extent,
+                makes_sidecar: false,
+                share_of_known,
+                sampled: sampled(claimed),
+            });
         }
         let sidecar = Sidecar::of(host, source).await?;
         let known = match &sidecar {
@@ -64,11 +86,12 @@ impl Selection {
             outside = Some(Evidence::Header);
         }
         let makes_sidecar = sidecar.is_some() && known.is_none() && outside.is_none();
+        let available = known.as_ref().map_or(claimed, |(contents, _)| contents.count_within(&query));
         let share_of_known = known.map(|(contents, _)| match &query.spans {
             Some(spans) => contents.numpts / contents.chunks.len() as u64 * spans.len() as u64,
             None => contents.numpts,
         });
-        Ok(Self { query, outside, extent, makes_sidecar, share_of_known })
+        Ok(Self { query, outside, extent, makes_sidecar, share_of_known, sampled: sampled(available) })
     }
 
     /// Those of the source's pieces that are needed.
@@ -79,7 +102,8 @@ impl Selection {
         let is_needed = |piece: &Result<Piece>| {
             std::future::ready(piece.iter().all(|piece| self.query.needs(piece.span)))
         };
-        source.reader.pieces(file, &self.query).filter(is_needed).boxed_local()
+        let pieces = source.reader.pieces(file, &self.query).filter(is_needed).boxed_local();
+        if self.sampled.is_some() && self.query.depth.is_none() { preview::scatter(pieces) } else { pieces }
     }
 
     /// About how many points will be read.

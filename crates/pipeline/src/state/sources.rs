@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use swathe_core::{File, Host, HostFile, Result, fail, is_url};
 
 use super::file::Stacked;
-use crate::{HookCall, hooks::Gridding, source::Source};
+use crate::{HookCall, hooks::Gridding, region::is_geojson_text, source::Source};
 
 const READ_BYTES: u64 = 4 << 20;
 /// Reader arguments that change no point, or that count through what they come to.
@@ -132,7 +132,10 @@ async fn treatment(
     let mut hooks = Vec::new();
     for call in settings.maps.iter().chain(maps) {
         hooks.push(json!([call.name, call.args]));
-        for path in FILE_ARGUMENTS.iter().filter_map(|name| call.args[name].as_str()) {
+        for path in FILE_ARGUMENTS
+            .iter()
+            .filter_map(|name| call.args[name].as_str().filter(|path| !is_geojson_text(path)))
+        {
             hooks.extend(host.inspect(path).await?.map(|file| json!([file.size, file.stamp])));
         }
     }

@@ -4,10 +4,12 @@ use serde::{Deserialize, Serialize};
 use swathe_core::{Chunk, Result, fail};
 
 use super::{Filter, Pick, Placement, Tally, Test};
-use crate::{classes::ClassFilter, hooks::Handover};
+use crate::{classes::ClassFilter, hooks::Handover, preview};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Step {
+    /// Keeps this part of the points, for a preview.
+    Sample(f64),
     Select(ClassFilter),
     Filter(Filter),
     /// Gives the points other coordinates, and removes those outside the grid if there is one.
@@ -65,6 +67,9 @@ impl Step {
     pub fn apply(&self, chunk: &mut Chunk, pick: Option<&Pick>, tally: &mut Tally) -> Result<()> {
         let mut keep = None;
         match self {
+            Self::Sample(part) => {
+                tally.left_out.thinned += chunk.retain(&preview::sample(chunk.length, *part))
+            }
             Self::Select(filter) => filter.apply(chunk, &mut tally.left_out)?,
             Self::Filter(filter) => filter.apply(chunk, pick, tally)?,
             Self::Move(placement) => keep = placement.apply(chunk.floats(["x", "y"])?, tally)?,

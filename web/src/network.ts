@@ -1,0 +1,77 @@
+// What a browser hides from a page's requests: why one failed, where it was redirected, and most headers.
+import { SwatheError } from "../../pkg/src/error.js";
+import type { Send } from "../../pkg/src/runtime.js";
+
+/** The browser itself keeps `authorization` from another origin. It would pass any other header on. */
+const SAFE_TO_REDIRECT = ["range", "if-range", "accept", "authorization"];
+
+export function connect(send: typeof fetch): Send {
+  const lengths = new Map<string, Promise<string | null>>();
+
+  async function request(url: string, options: Parameters<Send>[1]): Promise<Response> {
+    const follows = Object.keys(options.headers).every((name) =>
+      SAFE_TO_REDIRECT.includes(name.toLowerCase()),
+    );
+    // Chromium's cache lets only one request for a URL through at a time.
+    const cache = "range" in options.headers ? "no-store" : "default";
+    let response: Response;
+    try {
+      response = await send(url, { ...options, cache, redirect: follows ? "follow" : "manual" });
+    } catch (error) {
+      throw (error instanceof TypeError && (await refusal(new URL(url), options, send))) || error;
+    }
+    if (response.type !== "opaqueredirect") return response;
+    throw new SwatheError(
+      "denied",
+      "the server redirects, and a browser would send the request's headers wherever that leads; give the final address",
+    );
+  }
+
+  /** From the start of a request for all of it, since signed URLs and many servers refuse HEAD. */
+  async function lengthOf(url: string, options: Parameters<Send>[1]): Promise<string | null> {
+    const headers = Object.fromEntries(Object.entries(options.headers).filter(([name]) => name !== "range"));
+    const whole = await request(url, { ...options, headers });
+    void whole.body?.cancel();
+    return whole.status === 200 ? whole.headers.get("content-length") : null;
+  }
+
+  return async (url, options) => {
+    const response = await request(url, options);
+    const { status, body, headers } = response;
+    const first = /^bytes=(\d+)-/.exec(options.headers.range ?? "")?.[1];
+    const sent = headers.get("content-length");
+    if (status !== 206 || headers.has("content-range") || !first || !sent) return response;
+
+    // Few servers expose this header to other origins. Without it the core would fetch the whole file.
+    if (!lengths.has(url)) lengths.set(url, lengthOf(url, options));
+    const length = await lengths.get(url)?.catch((error: unknown) => {
+      lengths.delete(url);
+      throw error;
+    });
+    const range = `bytes ${first}-${Number(first) + Number(sent) - 1}/${length}`;
+    return length ? { status, body, headers: [...headers, ["content-range", range]] } : response;
+  };
+}
+
+/** Why the browser refused a request, if it did. Otherwise the network failed, and the core tries again. */
+async function refusal(url: URL, { signal, headers }: Parameters<Send>[1], send: typeof fetch) {
+  if (url.origin === origin) return undefined;
+  // A request whose reply cannot be read needs no consent, so it shows whether the server is there.
+  const probe = send(url.origin + url.pathname, {
+    method: "HEAD",
+    mode: "no-cors",
+    credentials: "omit",
+    signal,
+  });
+  if (await probe.then(Boolean, () => false)) {
+    const names = Object.keys(headers).join(", ");
+    return new SwatheError(
+      "denied",
+      `the server does not let pages of ${origin} read this file (CORS). It has to send ` +
+        `Access-Control-Allow-Origin${names && `, and allow the request headers: ${names}`}. ` +
+        "Or download the file, and open your copy",
+    );
+  }
+  const isMixed = url.protocol === "http:" && origin.startsWith("https:");
+  return isMixed && new SwatheError("denied", "a page on https may not read from http; use an https address");
+}
