@@ -94,9 +94,7 @@ export class Batch<Item, Result> implements Iterable<Result> {
 
   /** A `Table` of the optional package `apache-arrow`. Failures and nested values become text. */
   async toArrow<Table = unknown>(): Promise<Table> {
-    const arrow = await import("apache-arrow").catch((cause: unknown) => {
-      throw new SwatheError("unsupported", "toArrow() needs the package `apache-arrow`", { cause });
-    });
+    const arrow = await loadArrow();
     const rows = this.toRecords();
     const column = (name: string) => {
       const values = rows.map((row) => row[name] ?? null);
@@ -116,6 +114,15 @@ export class Batch<Item, Result> implements Iterable<Result> {
     return new arrow.Table(
       Object.fromEntries(Object.keys(rows[0] ?? {}).map((name) => [name, column(name)])),
     ) as Table;
+  }
+}
+
+/** Webpack builds without a missing package only if it is imported within `try`. */
+async function loadArrow() {
+  try {
+    return await import("apache-arrow");
+  } catch (cause) {
+    throw new SwatheError("unsupported", "toArrow() needs the package `apache-arrow`", { cause });
   }
 }
 

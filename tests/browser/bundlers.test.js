@@ -67,7 +67,7 @@ test("the packed package", async (t) => {
       mode: "production",
       output: { path: join(folder, "packed") },
     });
-    assert.deepEqual(stats.toJson().errors, []);
+    assert.ok(!stats.hasErrors(), String(stats));
     writePage("packed/index.html", `src="main.js">`);
     await makesDem((await serve(t, join(folder, "packed"))).url);
   });
