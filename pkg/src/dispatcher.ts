@@ -7,6 +7,9 @@ const SMALL_JOB_BYTES = 1 << 20;
 
 /** Sends one run's units to the pool or, for a job too small to repay a worker's start, runs them here. */
 export class Dispatcher implements Client {
+  /** As many as the run has memory for. */
+  mostWorkers = Infinity;
+  readonly #workers: number;
   readonly #pool: Pool;
   readonly #module: WebAssembly.Module;
   readonly #decodes: boolean;
@@ -18,13 +21,18 @@ export class Dispatcher implements Client {
   constructor(
     pool: Pool,
     module: WebAssembly.Module,
-    readonly workers: number,
+    workers: number,
     { decodes, mayDecodeHere }: { decodes: boolean; mayDecodeHere: boolean },
   ) {
+    this.#workers = workers;
     this.#pool = pool;
     this.#module = module;
     this.#decodes = decodes;
     this.#smallJobBytes = mayDecodeHere ? SMALL_JOB_BYTES : -1;
+  }
+
+  get workers(): number {
+    return Math.min(this.#workers, this.mostWorkers);
   }
 
   /** Notes the size of an input. */

@@ -66,6 +66,10 @@ export class Session {
     return this.#dispatcher.workers;
   }
 
+  limitWorkers(most: number): void {
+    this.#dispatcher.mostWorkers = most;
+  }
+
   wake(): void {
     this.#isAwake = true;
     this.#onWake?.();

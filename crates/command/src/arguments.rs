@@ -173,7 +173,7 @@ pub struct Reading {
     /// Worker threads [default: one for each processor]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
     pub threads: Option<u16>,
-    /// The most memory for a grid's cells [default: 2G]
+    /// The most memory for the run; what does not fit goes to temporary files [default: 1G]
     #[arg(long, value_name = "SIZE")]
     memory: Option<String>,
     #[command(flatten)]

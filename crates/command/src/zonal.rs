@@ -20,7 +20,7 @@ pub const EXAMPLES: &str = "Examples:
 #[derive(Args)]
 #[command(group = ArgGroup::new("rasters").required(true))]
 #[command(mut_args = |arg| match arg.get_id().as_str() {
-    "region" | "region_srs" | "ext" | "memory" | "sidecars" => arg.hide(true),
+    "region" | "region_srs" | "ext" | "sidecars" => arg.hide(true),
     _ => arg,
 })]
 pub struct Zonal {

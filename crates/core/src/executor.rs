@@ -25,6 +25,14 @@ pub struct Limits {
     pub bytes: u64,
 }
 
+impl Limits {
+    /// With no more than `bytes`.
+    #[must_use]
+    pub fn within(self, bytes: u64) -> Self {
+        Self { bytes: self.bytes.min(bytes), ..self }
+    }
+}
+
 /// Keeps a future's code out of its caller's. A WebAssembly engine optimises the whole of a function that is
 /// called often, so one-off phases must not share a function with a loop that is polled for every unit.
 #[inline(never)]

@@ -106,6 +106,12 @@ pub trait Host: Sized {
     }
     /// How many units can run at once.
     fn workers(&self) -> usize;
+    /// Keeps to `most` workers from now on, if it has more.
+    fn limit_workers(&self, most: usize);
+    /// The bytes that a run may take. The pipeline sets this, in the host that it wraps around any other.
+    fn memory(&self) -> u64 {
+        u64::MAX
+    }
     /// Runs a unit on a worker. Dropping the future withdraws a unit that has not begun.
     async fn run<U: Unit>(&self, unit: U, input: Vec<u8>) -> Result<(U::Report, Option<Self::Chunk>)>;
 }

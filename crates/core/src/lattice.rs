@@ -1,5 +1,7 @@
 //! Which cell a point is in, and which cells make a grid.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Extent, Grouped, Result, fail};
@@ -29,6 +31,23 @@ pub struct Window {
     pub first: [i64; 2],
     /// Columns and rows.
     pub size: [u32; 2],
+}
+
+impl Window {
+    /// Its columns (axis 0) or rows (axis 1).
+    #[inline]
+    pub fn range(self, axis: usize) -> Range<i64> {
+        self.first[axis]..self.first[axis] + i64::from(self.size[axis])
+    }
+
+    /// Where the lattice is cut into squares of `side`: the north-west cell of each that it meets, a row at a time.
+    pub fn squares(self, side: usize) -> impl Iterator<Item = [i64; 2]> {
+        let starts = move |axis: usize| {
+            let Range { start, end } = self.range(axis);
+            (start - start.rem_euclid(side as i64)..end).step_by(side)
+        };
+        starts(1).flat_map(move |row| starts(0).map(move |col| [col, row]))
+    }
 }
 
 /// `value.floor()` for magnitudes below 2^51, in a form that vectorises on any x86-64.

@@ -1,7 +1,7 @@
 //! The host of files and threads.
 
 use std::{
-    cell::OnceCell,
+    cell::{OnceCell, RefCell},
     fs::{self, File},
     hash::{BuildHasher, RandomState},
     io::{self, ErrorKind, Read, Seek, SeekFrom},
@@ -24,7 +24,8 @@ use crate::{
 
 pub struct NativeHost {
     threads: usize,
-    pool: OnceCell<io::Result<ThreadPool>>,
+    /// How many of the threads the run may use, and their pool once it has started.
+    pool: RefCell<(usize, Option<ThreadPool>)>,
     agent: OnceCell<ureq::Agent>,
     pub readers: Vec<Arc<dyn CustomReader + Send + Sync>>,
     pub hooks: Vec<Arc<dyn CustomHook + Send + Sync>>,
@@ -35,12 +36,21 @@ impl NativeHost {
     pub fn new(threads: usize) -> Self {
         Self {
             threads,
-            pool: OnceCell::new(),
+            pool: RefCell::new((threads, None)),
             agent: OnceCell::new(),
             readers: Vec::new(),
             hooks: Vec::new(),
             canceller: Canceller::default(),
         }
+    }
+
+    fn spawn(&self, job: impl Future<Output = ()> + Send + 'static) -> io::Result<()> {
+        match &mut *self.pool.borrow_mut() {
+            (_, Some(pool)) => pool,
+            (size, none) => none.insert(ThreadPool::builder().pool_size(*size).create()?),
+        }
+        .spawn_ok(job);
+        Ok(())
     }
 }
 
@@ -169,14 +179,19 @@ impl Host for NativeHost {
     }
 
     fn workers(&self) -> usize {
-        self.threads
+        self.pool.borrow().0
+    }
+
+    fn limit_workers(&self, most: usize) {
+        if self.workers() != self.threads.min(most) {
+            self.pool.replace((self.threads.min(most), None));
+        }
     }
 
     async fn run<U: Unit>(&self, unit: U, input: Vec<u8>) -> Result<(U::Report, Option<Chunk>)> {
         self.canceller.check()?;
-        let pool = self.pool.get_or_init(|| ThreadPool::builder().pool_size(self.threads).create());
         let (job, handle) = AssertUnwindSafe(async move { unit.run(input) }).catch_unwind().remote_handle();
-        pool.as_ref().map_err(|cause| io_error("start threads", cause))?.spawn_ok(job);
+        self.spawn(job).map_err(|cause| io_error("start threads", &cause))?;
         match handle.await {
             Ok(result) => result,
             Err(_) => fail!(Internal, "a worker failed unexpectedly; please report this"),

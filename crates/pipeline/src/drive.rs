@@ -9,6 +9,7 @@ use swathe_core::{ErrorCode, File, Host, HostFile, Limits, Result, Task, apart, 
 use swathe_formats::{Bytes, Piece};
 
 use crate::{
+    budget::Budget,
     findings::Findings,
     input::LOOKUPS,
     preview,
@@ -22,7 +23,6 @@ use crate::{
 
 /// Of a file that is one piece, such as an EPT tile.
 const MAX_PIECE_FILE_BYTES: u64 = 512 << 20;
-const WINDOW_BYTES: u64 = 512 << 20;
 
 /// How far a run has come.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
@@ -102,8 +102,8 @@ impl<Chunk> Observer<Chunk> for () {}
 
 /// The driver's side of a mergeable fold.
 pub trait Fold: Sized {
-    /// The most memory for pieces that have been begun and not yet added.
-    const WINDOW_BYTES: u64 = WINDOW_BYTES;
+    /// The most memory for pieces that have been begun and not yet added, however large the budget.
+    const WINDOW_BYTES: u64 = u64::MAX;
 
     async fn add(&mut self, folded: Folded, tally: &Tally) -> Result<()>;
     /// An empty fold for one source, so that all of it can be dropped if it fails partway.
@@ -127,9 +127,9 @@ impl<F: Fold> Fold for Option<F> {
     }
 }
 
-/// Wider than the pool, so that a worker never waits for the driver.
+/// For a job that has the whole budget to itself.
 pub fn unit_limits(host: &impl Host) -> Limits {
-    Limits { tasks: 3 * host.workers() + 1, bytes: WINDOW_BYTES }
+    Budget::of(host).units(host)
 }
 
 /// The sources of a run, and what to do with each.
@@ -178,7 +178,7 @@ impl<'a> Reading<'a> {
                 .enumerate()
                 .map(move |(number, piece)| task(host, file, route.clone(), number, piece))
         });
-        let limits = Limits { bytes: F::WINDOW_BYTES, ..unit_limits(host) };
+        let limits = unit_limits(host).within(F::WINDOW_BYTES);
         let mut results = through_hooks(host, ordered(tasks, limits).boxed_local(), most_hooks, limits);
         let expected = self
             .sources
@@ -254,7 +254,8 @@ fn task<'a, H: Host>(
 ) -> Task<impl Future<Output = Option<Result<Passage<H>>>> + 'a> {
     let bytes = next.iter().flatten().next().map_or(0, |piece| piece.memory);
     let run = async move |next: Result<Piece>| {
-        let Piece { bytes, detail, span, .. } = next?;
+        let Piece { bytes, detail, span, memory } = next?;
+        Budget::of(host).check_unit(memory)?;
         let bytes = fetch(file, bytes).await?;
         let key = span.map_or(number as u64, |span| span.start);
         let unit = PointUnit::new(route.first.clone(), key, detail);

@@ -1,27 +1,30 @@
 //! Folding points into a grid, and writing it.
 
-use swathe_core::{Extent, Host, Lattice, Result, Window, apart, fail};
+use swathe_core::{Extent, Host, Lattice, Result, apart, fail};
 use swathe_crs::GeoKeys;
 use swathe_formats::cog::{Description, Samples};
-use swathe_raster::{NODATA, Raster, Statistic, SumGrid, Weighting};
+use swathe_raster::{NODATA, Statistic, Weighting};
 
 use crate::{
     GridSummary, Observer, Progress,
+    budget::Budget,
     classes::ClassFilter,
-    dem::{Operation, Product, Written, blocks_of_grid},
+    dem::{Operation, PATCH_SIZE, Product},
     drive::Fold,
     flow::Flow,
     frame::Frame,
+    grid_parts::Finished,
     hooks::{Gridding, Map},
     outcome::Outcome,
     planner::Plan,
+    pyramid::{Written, write_cog},
     region::Area,
     source::Source,
     state::State,
     summary::SourceCount,
+    sums::Sums,
     work::{Folded, Placement, Sink, Step, Tally, Work},
     write::Target,
-    write_raster::write_raster,
 };
 
 pub async fn grid<H: Host>(
@@ -47,40 +50,44 @@ pub async fn grid<H: Host>(
     }
     state.iter_mut().try_for_each(|state| state.settle(&mut frame, &mut plan))?;
     let keys = frame.crs.as_ref().map(|crs| crs.to_geo_keys(&frame.heights)).transpose()?;
-    let (budget, earlier) =
-        (plan.options.memory_bytes()?, state.as_ref().map_or(Extent::EMPTY, |state| state.extent()));
+    let (budget, earlier) = (Budget::of(host), state.as_ref().map_or(Extent::EMPTY, |state| state.extent()));
+    if let Some((fill, (_, window))) = gridding.fill.zip(frame.bounds) {
+        Operation::Fill(fill).claim_rows(window.size, PATCH_SIZE[1], budget)?;
+    }
     let mut fold = None;
     if let Some(output) = &gridding.output {
         apart(check_output(host, output, plan.sources)).await.map_err(|error| error.in_file(&output.name))?;
-        let sums = SumGrid::new(gridding.statistic, budget);
+        let sums = Sums::new(host, gridding.statistic, plan.held_by_fold(host));
         fold = Some(GridFold { sums, growing: frame.bounds.is_none().then_some((frame.lattice, earlier)) });
     }
     let (known, new) = plan.sources.split_at(state.as_ref().map_or(0, |state| state.known));
+    if !new.is_empty() {
+        plan.thin(host, observer).await?;
+    }
     let ranks = match (&mut state, &mut fold) {
         (Some(state), Some(fold)) => apart(state.restore(host, new, &mut fold.sums)).await?,
         _ => gridding.strategy.ranks(&new.iter().map(Source::weight).collect::<Vec<_>>()),
     };
     let mut outcome = Outcome::of_nothing();
     if !new.is_empty() {
-        plan.thin(host, observer).await?;
         (plan.sources, plan.flows) = (new, plan.flows.split_off(known.len()));
         let works = works(&mut plan, gridding, (&frame, &ranks), has_maps, observer.wants_chunks())?;
         let epsg = frame.crs.as_ref().and_then(|crs| crs.epsg());
         outcome = plan.read(host, (works, Some(epsg)), &mut fold, observer).await?;
         outcome.check_used(state.as_ref().is_none_or(|state| state.is_empty()))?;
     }
-    let (Some(output), Some(fold)) = (&gridding.output, fold) else { return Ok((outcome, None)) };
+    let (Some(output), Some(mut fold)) = (&gridding.output, fold) else { return Ok((outcome, None)) };
 
     let extent = earlier.union(&outcome.tally.grid_extent);
     let window = frame.bounds.map_or_else(|| frame.lattice.covering(&extent), |(_, window)| Ok(window))?;
     let saved = match &mut state {
-        Some(state) => apart(state.write(host, (new, &ranks), &outcome, &fold.sums)).await?,
+        Some(state) => apart(state.write(host, (new, &ranks), &outcome, &mut fold.sums)).await?,
         None => None,
     };
-    let raster = (fold.sums.finish(window), window);
+    let grid = Finished { sums: fold.sums, window };
     let mut progress = |progress| observer.progress(progress);
     let summary =
-        apart(write_grid(host, (gridding, output), (frame, keys), raster, budget, &mut progress)).await;
+        apart(write_grid(host, (gridding, output), (frame, keys), grid, budget, &mut progress)).await;
     let summary = summary.map_err(|error| error.in_file(&output.name))?;
     if let Some((state, file)) = state.zip(saved) {
         apart(state.commit(host, file)).await?;
@@ -95,10 +102,11 @@ async fn write_grid<H: Host>(
     host: &H,
     (gridding, output): (&Gridding, &Target),
     (frame, keys): (Frame, Option<GeoKeys>),
-    (raster, window): (Raster, Window),
-    budget: u64,
+    mut grid: Finished<'_, H>,
+    budget: Budget,
     progress: &mut dyn FnMut(Progress) -> Result<()>,
 ) -> Result<GridSummary> {
+    let window = grid.window;
     let z_unit = frame.heights.unit.map(|unit| unit.name).unwrap_or_default();
     let (bands, geotransform) = (gridding.statistic.bands(), frame.lattice.geotransform(window.first));
     let unit = |band: &str| (!matches!(band, "count" | "weight" | "x" | "y")).then(|| z_unit.clone());
@@ -113,13 +121,16 @@ async fn write_grid<H: Host>(
     let file = host.create(&output.name, output.overwrite).await?;
     let Written { valid, bytes } = match gridding.fill {
         Some(fill) => {
-            let product = Product { operation: Operation::Fill(fill), description, is_png: false };
-            apart(product.write(host, (blocks_of_grid(&raster), budget), file, progress)).await?
+            let operation = Operation::Fill(fill);
+            let rows = operation.claim_rows(window.size, PATCH_SIZE[1], budget)?;
+            let budget = budget.beside(grid.sums.make_room(rows, budget.held()).await?);
+            let product = Product { operation, description, is_png: false };
+            apart(product.write(host, (grid.blocks(), budget), file, progress)).await?
         }
-        None => Written {
-            valid: raster.filled(),
-            bytes: write_raster(host, file, raster, description, progress).await?,
-        },
+        None => {
+            grid.sums.make_room(0, budget.held()).await?;
+            apart(write_cog(host, (description, grid.tiles()), budget, file, progress)).await?
+        }
     };
     Ok(GridSummary {
         output: output.name.clone(),
@@ -189,31 +200,30 @@ fn works(
     plan.flows.iter_mut().zip(ranks).map(work).collect()
 }
 
-pub struct GridFold {
-    sums: SumGrid,
+pub struct GridFold<'a, H: Host> {
+    sums: Sums<'a, H>,
     /// With no region, the extent so far: a grid that outgrows the limit fails as soon as it does.
     growing: Option<(Lattice, Extent)>,
 }
 
-impl Fold for GridFold {
+impl<H: Host> Fold for GridFold<'_, H> {
     async fn add(&mut self, folded: Folded, tally: &Tally) -> Result<()> {
         if let Some((lattice, extent)) = self.growing.as_mut().filter(|_| !tally.grid_extent.is_empty()) {
             *extent = extent.union(&tally.grid_extent);
             lattice.covering(extent)?;
         }
         match folded {
-            Folded::Cells(partial) => self.sums.merge(&partial),
+            Folded::Cells(partial) => self.sums.add(partial.cells()).await,
             _ => Ok(()),
         }
     }
 
     fn scratch(&self) -> Self {
-        Self { sums: self.sums.scratch(), growing: self.growing }
+        Self { sums: self.sums.blank(), growing: self.growing }
     }
 
     async fn absorb(&mut self, scratch: Self) -> Result<()> {
-        self.sums.absorb(scratch.sums);
         self.growing = scratch.growing;
-        Ok(())
+        apart(self.sums.absorb(scratch.sums)).await
     }
 }

@@ -1,6 +1,7 @@
 //! Turns a [`Job`] into units of work, drives them through a [`Host`](swathe_core::Host), and merges
 //! what comes back in input order.
 
+mod budget;
 mod catalog;
 mod cells;
 mod classes;
@@ -9,6 +10,7 @@ mod drive;
 mod findings;
 mod flow;
 mod frame;
+mod grid_parts;
 mod gridder;
 mod heights;
 mod hooks;
@@ -23,7 +25,11 @@ mod outcome;
 mod paths;
 mod place;
 mod planner;
+<<<<<<< HEAD
 mod preview;
+=======
+mod pyramid;
+>>>>>>> 90f2cfc (Bound a run by its memory, and spill what does not fit)
 mod readers;
 mod recipe;
 mod region;
@@ -31,12 +37,14 @@ mod registry;
 mod remote;
 mod route;
 mod run;
+mod scratch;
 mod sidecar;
 mod source;
 mod stac;
 mod stages;
 mod state;
 mod summary;
+mod sums;
 mod thinning;
 mod windows;
 mod work;
@@ -58,7 +66,7 @@ pub use swathe_formats::table::csv as records_to_csv;
 pub use windows::{WindowOrigin, WindowSummary, read_raster};
 pub use work::{
     CellUnit, ColumnStats, CompressUnit, HashUnit, HeightsUnit, NodeUnit, PatchUnit, PointUnit, SortUnit,
-    SubtreeUnit, TileUnit, UnpackUnit, ZoneUnit,
+    SubtreeUnit, UnpackUnit, ZoneUnit,
 };
 pub use zonal::{
     Figure, ZonalJob, ZonalOutcome, ZonalSource, ZonalSummary, ZonalTask, answer_zonal, default_asset, zonal,

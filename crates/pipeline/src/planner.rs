@@ -8,6 +8,7 @@ use swathe_formats::features::Features;
 
 use crate::{
     Observer,
+    budget::Budget,
     classes::{ClassFilter, Classes},
     drive::{Fold, Reading},
     flow::Flow,
@@ -220,6 +221,11 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
+    /// The memory that a fold may hold. If a source may be dropped, it has a fold of its own beside the run's.
+    pub fn held_by_fold(&self, host: &impl Host) -> u64 {
+        Budget::of(host).held() / (1 + u64::from(self.notes.ignore_failures))
+    }
+
     /// Makes a pass over the points for each thinning step, to learn which it keeps.
     pub async fn thin<H: Host>(&mut self, host: &H, observer: &mut impl Observer<H::Chunk>) -> Result<()> {
         if self.thins() && self.options.preview.is_some() {
@@ -233,9 +239,9 @@ impl<'a> Plan<'a> {
             };
             let works =
                 self.flows[scope.clone()].iter().zip(&places).enumerate().map(work).collect::<Result<_>>()?;
-            let mut contest = Contest::new(self.options.memory_bytes()?);
+            let mut contest = Contest::new(host, self.held_by_fold(host));
             apart(self.survey_of(&self.sources[scope.clone()], host, works, &mut contest, observer)).await?;
-            let chosen = contest.finish(places[0].1, places.len());
+            let chosen = apart(contest.finish(places[0].1, places.len())).await?;
             for ((flow, (step, _)), chosen) in self.flows[scope].iter_mut().zip(places).zip(chosen) {
                 if let Step::Filter(Filter { test: Test::Thin { picks, .. }, .. }) = &mut flow.steps[step] {
                     *picks = Some(Arc::new(chosen));

@@ -59,7 +59,7 @@ pub async fn run_stream<H: Host>(
         End::Caller => {
             apart(plan.select_and_map(host, &maps)).await?;
             let sink = if observer.wants_chunks() { Sink::Deliver } else { Sink::Count };
-            (apart(stream(host, plan, sink, &mut None::<GridFold>, observer)).await?, None, None)
+            (apart(stream(host, plan, sink, &mut None::<GridFold<H>>, observer)).await?, None, None)
         }
     };
     Ok(Summary {
@@ -91,7 +91,6 @@ pub struct Run {
 impl Run {
     pub async fn open<H: Host>(host: &H, job: &Job, observer: &mut impl Observer<H::Chunk>) -> Result<Self> {
         let (options, reader_args) = RunOptions::split(&job.options)?;
-        options.memory_bytes()?;
         let region = Area::from_options(host, &options).await?;
         let mut notes = Notes::new(options.ignore_failures);
         let sources = open_all(host, &job.inputs, (&options, &reader_args), &mut notes, observer).await?;

@@ -23,7 +23,7 @@ pub struct Weighting {
 /// The sums of the cells that some points touched. Flight lines are long and thin, so it is sparse.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Partial {
-    pub(crate) statistic: Statistic,
+    statistic: Statistic,
     window: Window,
     /// Row-major numbers within the window.
     #[serde(with = "swathe_core::bulk")]
@@ -111,7 +111,7 @@ fn number_cells(points: &mut [u32], area: u64) -> Vec<u32> {
 
 impl Partial {
     /// Each cell's column and row on the lattice, and its sums.
-    pub(crate) fn cells(&self) -> impl Iterator<Item = ([i64; 2], &[f64])> {
+    pub fn cells(&self) -> impl Iterator<Item = ([i64; 2], &[f64])> {
         let Window { first: [col, row], size: [cols, _] } = self.window;
         let places =
             self.cells.iter().map(move |cell| [col + i64::from(cell % cols), row + i64::from(cell / cols)]);

@@ -1,12 +1,11 @@
 //! Points to cells: workers [`bin`] points into sparse [`Partial`] sums, the driver merges those
-//! into a [`SumGrid`], and the finished sums become a [`Raster`]. A finished DEM is [`Fill`]ed or given a
+//! into a [`SumGrid`], and the finished sums become bands. A finished DEM is [`Fill`]ed or given a
 //! [`Hillshade`] one [`Patch`] at a time.
 
 mod bin;
 mod fill;
 mod hillshade;
 mod patch;
-mod raster;
 mod statistic;
 mod sum_grid;
 mod tiles;
@@ -16,6 +15,5 @@ pub use bin::{Partial, Weighting, bin};
 pub use fill::{Fill, Known, MAX_REACH};
 pub use hillshade::Hillshade;
 pub use patch::{Patch, halve};
-pub use raster::{NODATA, Raster};
 pub use statistic::Statistic;
-pub use sum_grid::SumGrid;
+pub use sum_grid::{Cell, NODATA, StackCell, SumGrid};

@@ -1,63 +1,65 @@
-//! The driver's share of gridding: partial sums in, a raster out.
-
-use std::collections::BTreeMap;
+//! The driver's share of gridding: partial sums in, bands out.
 
 use swathe_core::{Result, Window, fail};
 
 use crate::{
-    Partial, Raster, Statistic,
+    Statistic,
     statistic::RANK,
     tiles::{SIDE, Tiles},
 };
 
+/// The value of a cell that no point reached, in every band.
+pub const NODATA: f32 = -9999.0;
 /// No lattice has cells so far out.
 const MAX_POSITION: u64 = 1 << 43;
 
-/// Every cell's sums so far.
+/// A filled cell's column and row on the lattice, and its sums.
+pub type Cell<'a> = ([i64; 2], &'a [f64]);
+/// The same for a stack.
+pub type StackCell = ([i64; 2], [f64; RANK + 1]);
+
+/// Sums of cells, in memory.
 #[derive(Debug)]
 pub struct SumGrid {
     statistic: Statistic,
-    sums: Tiles<f64>,
-    budget: u64,
+    sums: Tiles,
 }
 
 impl SumGrid {
-    /// An empty grid that may grow to `budget` bytes.
-    pub fn new(statistic: Statistic, budget: u64) -> Self {
-        Self { statistic, sums: Tiles::new(statistic.width(), 0.0), budget }
+    /// An empty grid.
+    pub fn new(statistic: Statistic) -> Self {
+        Self { statistic, sums: Tiles::new(statistic.width()) }
     }
 
-    /// An empty grid with what is left of this one's budget.
-    #[must_use]
-    pub fn scratch(&self) -> Self {
-        Self::new(self.statistic, self.budget.saturating_sub(self.sums.bytes()))
+    /// The memory that it holds.
+    #[inline]
+    pub fn bytes(&self) -> u64 {
+        self.sums.bytes()
     }
 
-    /// Adds a worker's sums. Floating-point addition depends on order, so callers keep input order.
-    pub fn merge(&mut self, partial: &Partial) -> Result<()> {
-        for (place, sums) in partial.cells() {
-            self.statistic.merge(self.sums.cell_mut(place), sums);
-            self.check_budget()?;
-        }
-        Ok(())
-    }
-
+    /// Floating-point addition depends on order, so callers keep input order. An empty cell takes the sums exactly.
     #[inline(always)]
-    fn check_budget(&self) -> Result<()> {
-        if self.sums.bytes() > self.budget {
-            fail!(
-                TooLarge,
-                "the grid needs more memory than the limit allows; use a coarser increment or a smaller \
-                 region, or raise `memory`"
-            );
-        }
-        Ok(())
+    pub fn merge(&mut self, (place, sums): Cell) {
+        self.statistic.merge(self.sums.cell_mut(place), sums);
     }
 
-    /// Each tile of 32 by 32 cells as it is stored, little-endian: the column and row of its corner as `i64`, a bit
+    /// The north-west cell of each tile of 32 by 32 that holds any sums.
+    pub fn corners(&self) -> impl Iterator<Item = [i64; 2]> {
+        self.sums.corners()
+    }
+
+    /// The filled cells of the tiles that meet `window`.
+    pub fn cells(&self, window: Window) -> impl Iterator<Item = Cell<'_>> {
+        self.sums.meeting(window).flat_map(|(corner, values)| {
+            let cells = values.chunks_exact(self.statistic.width()).enumerate();
+            cells.filter(|(_, sums)| sums[0] != 0.0).map(move |(cell, sums)| (place_in(corner, cell), sums))
+        })
+    }
+
+    /// Each tile that meets `window` as it is stored, little-endian: the column and row of its corner as `i64`, a bit
     /// for each cell, and the sums of the cells whose bit is set.
-    pub fn stored(&self) -> impl Iterator<Item = Vec<u8>> {
-        self.sums.iter().map(|(corner, values)| {
+    pub fn stored(&self, window: Window) -> impl Iterator<Item = Vec<u8>> {
+        self.sums.meeting(window).map(|(corner, values)| {
             let mut bytes = corner.map(i64::to_le_bytes).concat();
             let marks = bytes.len();
             bytes.resize(marks + SIDE * SIDE / 8, 0);
@@ -71,59 +73,69 @@ impl SumGrid {
         })
     }
 
-    /// Takes back whole tiles of a stack that was [`stored`](Self::stored), giving each cell its new rank.
-    pub fn restore(&mut self, mut bytes: &[u8], rerank: &dyn Fn(u32) -> Option<u32>) -> Result<()> {
-        while !bytes.is_empty() {
-            let Some(()) = self.restore_tile(&mut bytes, rerank) else {
-                fail!(Damaged, "a tile of its sums makes no sense")
+    /// Takes a tile of a stack that was [`stored`](Self::stored) off the front of `bytes`, giving each cell its new
+    /// rank.
+    pub fn restored(bytes: &mut &[u8], rerank: &dyn Fn(u32) -> Option<u32>) -> Result<Vec<StackCell>> {
+        let mut read = || {
+            let words = bytes.split_off(..16)?.as_chunks().0;
+            let corner = [0, 1].map(|axis| i64::from_le_bytes(words[axis]));
+            let is_corner = corner.iter().all(|at| at % SIDE as i64 == 0 && at.unsigned_abs() < MAX_POSITION);
+            let marks = bytes.split_off(..SIDE * SIDE / 8).filter(|_| is_corner)?;
+            let cell = |cell| {
+                let words = bytes.split_off(..8 * (RANK + 1))?.as_chunks().0;
+                let mut sums: [f64; RANK + 1] = std::array::from_fn(|sum| f64::from_le_bytes(words[sum]));
+                sums[RANK] = rerank(sums[RANK] as u32)?.into();
+                Some((place_in(corner, cell), sums))
             };
-            self.check_budget()?;
-        }
-        Ok(())
+            (0..SIDE * SIDE).filter(|cell| marks[cell / 8] >> (cell % 8) & 1 == 1).map(cell).collect()
+        };
+        let Some(cells) = read() else { fail!(Damaged, "a tile of its sums makes no sense") };
+        Ok(cells)
     }
 
-    fn restore_tile(&mut self, bytes: &mut &[u8], rerank: &dyn Fn(u32) -> Option<u32>) -> Option<()> {
-        let words = bytes.split_off(..16)?.as_chunks().0;
-        let corner = [0, 1].map(|axis| i64::from_le_bytes(words[axis]));
-        let is_corner = corner.iter().all(|at| at % SIDE as i64 == 0 && at.unsigned_abs() < MAX_POSITION);
-        let marks = bytes.split_off(..SIDE * SIDE / 8).filter(|_| is_corner)?;
-        for cell in (0..SIDE * SIDE).filter(|cell| marks[cell / 8] >> (cell % 8) & 1 == 1) {
-            let words = bytes.split_off(..8 * (RANK + 1))?.as_chunks().0;
-            let mut sums: [f64; RANK + 1] = std::array::from_fn(|sum| f64::from_le_bytes(words[sum]));
-            sums[RANK] = rerank(sums[RANK] as u32)?.into();
-            let place = [corner[0] + (cell % SIDE) as i64, corner[1] + (cell / SIDE) as i64];
-            self.sums.cell_mut(place).copy_from_slice(&sums);
-        }
-        Some(())
-    }
-
-    /// Adds all of a [`scratch`](Self::scratch) grid.
-    pub fn absorb(&mut self, other: Self) {
-        other.sums.drain(|place, sums| {
-            if sums[0] != 0.0 {
-                self.statistic.merge(self.sums.cell_mut(place), sums);
+    /// Each band of `part` of the grid `whole`, row by row, with NaN in empty cells; or no bands if all are empty.
+    ///
+    /// Cells just past the east or south edge of `whole` join their neighbours inside, which is how points exactly on
+    /// those edges land in a grid that has no region.
+    pub fn bands(&self, whole: Window, part: Window) -> Vec<Vec<f32>> {
+        let (statistic, [width, height]) = (self.statistic, part.size.map(|cells| cells as usize));
+        let mut bands = Vec::new();
+        let mut set = |[col, row]: [i64; 2], sums: &[f64]| {
+            if bands.is_empty() {
+                bands.resize_with(statistic.bands().len(), || vec![f32::NAN; width * height]);
             }
-        });
-    }
-
-    /// The bands over `window`. Cells just past its east or south edge join their neighbours inside,
-    /// which is how points exactly on those edges land in a grid that has no region.
-    pub fn finish(self, window: Window) -> Raster {
-        let statistic = self.statistic;
-        let mut raster = Raster::new(window.size, statistic.bands().len());
-        let last = window.size.map(|cells| i64::from(cells) - 1);
-        let mut rim: BTreeMap<[i64; 2], Vec<f64>> = BTreeMap::new();
-        self.sums.drain(|place, sums| {
-            let [col, row] = [0, 1].map(|axis| place[axis] - window.first[axis]);
-            if sums[0] == 0.0 {
-            } else if col < last[0] && row < last[1] {
-                raster.set([col, row], &statistic.finish(sums));
-            } else {
-                let inside = rim.entry([col.min(last[0]), row.min(last[1])]);
-                statistic.merge(inside.or_insert_with(|| vec![0.0; sums.len()]), sums);
+            let at = (row - part.first[1]) as usize * width + (col - part.first[0]) as usize;
+            bands.iter_mut().zip(statistic.finish(sums)).for_each(|(band, value)| band[at] = value as f32);
+        };
+        for (corner, values) in self.sums.meeting(part) {
+            let [columns, rows] = [0, 1].map(|axis| {
+                corner[axis].max(part.first[axis])..(corner[axis] + SIDE as i64).min(part.range(axis).end)
+            });
+            for row in rows {
+                let cells = values[self.sums.offset([columns.start, row])..].chunks_exact(statistic.width());
+                for (col, sums) in columns.clone().zip(cells).filter(|(_, sums)| sums[0] != 0.0) {
+                    set([col, row], sums);
+                }
             }
-        });
-        rim.into_iter().for_each(|(place, sums)| raster.set(place, &statistic.finish(&sums)));
-        raster
+        }
+        let last = [0, 1].map(|axis| whole.range(axis).end - 1);
+        let edge = |axis: usize| part.range(1 - axis).filter(move |_| part.range(axis).contains(&last[axis]));
+        for place in edge(0).map(|row| [last[0], row]).chain(edge(1).map(|col| [col, last[1]])) {
+            let mut joined = vec![0.0; statistic.width()];
+            let [columns, rows] =
+                [0, 1].map(|axis| place[axis]..=place[axis] + i64::from(place[axis] == last[axis]));
+            let cells =
+                rows.flat_map(|row| columns.clone().filter_map(move |col| self.sums.cell([col, row])));
+            cells.filter(|sums| sums[0] != 0.0).for_each(|sums| statistic.merge(&mut joined, sums));
+            if joined[0] != 0.0 {
+                set(place, &joined);
+            }
+        }
+        bands
     }
+}
+
+#[inline]
+fn place_in([col, row]: [i64; 2], cell: usize) -> [i64; 2] {
+    [col + (cell % SIDE) as i64, row + (cell / SIDE) as i64]
 }

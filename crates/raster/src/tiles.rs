@@ -1,64 +1,73 @@
 //! An endless grid that holds memory only where it has been written.
 
 use rustc_hash::FxHashMap;
+use swathe_core::Window;
 
 /// Cells along a tile's side. Small, so that scattered points cost little.
 pub(crate) const SIDE: usize = 32;
 
-/// Square tiles of cells, each cell `width` values wide.
+/// Square tiles of cells, each cell `width` values wide and zero until it is written.
 #[derive(Debug)]
-pub(crate) struct Tiles<T> {
+pub(crate) struct Tiles {
     width: usize,
-    blank: T,
     index: FxHashMap<[i64; 2], usize>,
-    tiles: Vec<([i64; 2], Box<[T]>)>,
+    tiles: Vec<([i64; 2], Box<[f64]>)>,
     /// The tile last written, which is nearly always the next.
     latest: usize,
 }
 
-impl<T: Copy> Tiles<T> {
-    pub fn new(width: usize, blank: T) -> Self {
-        Self { width, blank, index: FxHashMap::default(), tiles: Vec::new(), latest: 0 }
+impl Tiles {
+    pub fn new(width: usize) -> Self {
+        Self { width, index: FxHashMap::default(), tiles: Vec::new(), latest: 0 }
     }
 
+    #[inline]
     pub fn bytes(&self) -> u64 {
-        self.tiles.len() as u64 * (SIDE * SIDE * self.width * size_of::<T>()) as u64
+        self.tiles.len() as u64 * (SIDE * SIDE * self.width * size_of::<f64>()) as u64
+    }
+
+    pub fn cell(&self, place: [i64; 2]) -> Option<&[f64]> {
+        Some(&self.tile(corner_of(place))?[self.offset(place)..][..self.width])
     }
 
     #[inline(always)]
-    pub fn cell_mut(&mut self, place: [i64; 2]) -> &mut [T] {
-        let corner = place.map(|at| at & -(SIDE as i64));
+    pub fn cell_mut(&mut self, place: [i64; 2]) -> &mut [f64] {
+        let (corner, offset) = (corner_of(place), self.offset(place));
         if self.tiles.get(self.latest).is_none_or(|(other, _)| *other != corner) {
             self.turn_to(corner);
         }
+        &mut self.tiles[self.latest].1[offset..][..self.width]
+    }
+
+    #[inline(always)]
+    pub fn offset(&self, place: [i64; 2]) -> usize {
         let [col, row] = place.map(|at| at as usize % SIDE);
-        &mut self.tiles[self.latest].1[(row * SIDE + col) * self.width..][..self.width]
+        (row * SIDE + col) * self.width
     }
 
     fn turn_to(&mut self, corner: [i64; 2]) {
         self.latest = *self.index.entry(corner).or_insert_with(|| {
-            self.tiles.push((corner, vec![self.blank; SIDE * SIDE * self.width].into()));
+            self.tiles.push((corner, vec![0.0; SIDE * SIDE * self.width].into()));
             self.tiles.len() - 1
         });
     }
 
-    /// The tile whose north-west cell is `corner`.
-    pub fn tile(&self, corner: [i64; 2]) -> Option<&[T]> {
+    fn tile(&self, corner: [i64; 2]) -> Option<&[f64]> {
         self.index.get(&corner).map(|&index| &*self.tiles[index].1)
     }
 
-    /// Each tile and its north-west cell, in the order they were made.
-    pub fn iter(&self) -> impl Iterator<Item = ([i64; 2], &[T])> {
-        self.tiles.iter().map(|(corner, values)| (*corner, &**values))
+    /// The north-west cell of each tile.
+    pub fn corners(&self) -> impl Iterator<Item = [i64; 2]> {
+        self.tiles.iter().map(|(corner, _)| *corner)
     }
 
-    /// Visits every cell of every tile, freeing each tile behind it.
-    #[inline(always)]
-    pub fn drain(self, mut visit: impl FnMut([i64; 2], &[T])) {
-        for ([col, row], values) in self.tiles {
-            for (index, cell) in values.chunks_exact(self.width).enumerate() {
-                visit([col + (index % SIDE) as i64, row + (index / SIDE) as i64], cell);
-            }
-        }
+    /// The tiles that meet `window`, a row at a time, with their north-west cells.
+    pub fn meeting(&self, window: Window) -> impl Iterator<Item = ([i64; 2], &[f64])> {
+        window.squares(SIDE).filter_map(|corner| Some((corner, self.tile(corner)?)))
     }
+}
+
+#[inline(always)]
+fn corner_of(place: [i64; 2]) -> [i64; 2] {
+    place.map(|at| at & -(SIDE as i64))
 }

@@ -2,27 +2,33 @@
 
 use std::collections::BTreeMap;
 
-use swathe_core::{ErrorCode, Extent, Lattice};
-use swathe_raster::{NODATA, Raster, Statistic, SumGrid, Weighting, bin};
+use swathe_core::{Extent, Lattice};
+use swathe_raster::{Statistic, SumGrid, Weighting, bin};
 
 const PLAIN: Weighting = Weighting { weight: 1.0, uncertainty: 0.0, rank: 0 };
+
+struct Raster {
+    size: [u32; 2],
+    bands: Vec<Vec<f32>>,
+}
 
 /// Cells of 1, over the points' own extent.
 fn grid(statistic: Statistic, batches: &[(&[[f64; 3]], Weighting)]) -> Raster {
     let lattice = Lattice::snapped([1.0, 1.0]);
-    let mut sums = SumGrid::new(statistic, u64::MAX);
+    let mut sums = SumGrid::new(statistic);
     let mut extent = Extent::EMPTY;
     for (points, source) in batches {
         let [x, y, z] = [0, 1, 2].map(|axis| points.iter().map(|point| point[axis]).collect::<Vec<_>>());
         extent = extent.union(&Extent::of(&x, &y));
-        sums.merge(&bin(&lattice, statistic, [&x, &y, &z], source, [None; 2]).unwrap()).unwrap();
+        let partial = bin(&lattice, statistic, [&x, &y, &z], source, [None; 2]).unwrap();
+        partial.cells().for_each(|cell| sums.merge(cell));
     }
-    sums.finish(lattice.covering(&extent).unwrap())
+    let window = lattice.covering(&extent).unwrap();
+    Raster { size: window.size, bands: sums.bands(window, window) }
 }
 
 fn cell(raster: &Raster, band: usize, [col, row]: [u32; 2]) -> f32 {
-    let square = raster.square(band, [col & !31, row & !31], 32);
-    square.map_or(NODATA, |square| square[(row % 32 * 32 + col % 32) as usize])
+    raster.bands[band][(row * raster.size[0] + col) as usize]
 }
 
 #[test]
@@ -61,8 +67,10 @@ fn random_clouds_match_plain_arithmetic_however_they_are_split() {
             let [min, max] = [f64::min, f64::max].map(|pick| z.iter().copied().reduce(pick).unwrap());
             for (raster, want) in rasters.iter().zip([mean, min, max, count, spread]) {
                 assert!((f64::from(cell(raster, 0, *place)) - want).abs() < 1e-5, "seed {seed}");
-                assert_eq!(raster.filled(), heights.len() as u64);
             }
+        }
+        for raster in &rasters {
+            assert_eq!(raster.bands[0].iter().filter(|cell| !cell.is_nan()).count(), heights.len());
         }
     }
 }
@@ -77,31 +85,7 @@ fn a_small_spread_at_a_great_height_does_not_cancel() {
 #[test]
 fn points_on_the_far_edges_join_the_last_cells() {
     let raster = grid(Statistic::Count, &[(&[[0.0; 3], [1.0; 3], [2.0; 3], [2.0, 0.0, 0.0]], PLAIN)]);
-    assert_eq!(raster.size(), [2, 2]);
-    assert_eq!(
-        [[0, 0], [1, 0], [0, 1], [1, 1]].map(|place| cell(&raster, 0, place)),
-        [NODATA, 1.0, 1.0, 2.0]
-    );
-}
-
-#[test]
-fn a_depth_of_9999_is_not_nodata() {
-    let depth = cell(&grid(Statistic::Mean, &[(&[[0.5, 0.5, -9999.0]], PLAIN)]), 0, [0, 0]);
-    assert!(depth != NODATA && (depth - NODATA).abs() < 0.001);
-}
-
-#[test]
-fn an_overview_averages_the_filled_cells() {
-    let points = [[0.5, 9.5, 1.0], [1.5, 9.5, 2.0], [0.5, 8.5, 6.0], [66.5, 9.5, 7.0]];
-    let overview = grid(Statistic::Mean, &[(&points, PLAIN)]).overview();
-    assert_eq!(overview.size(), [34, 1]);
-    assert_eq!([0, 1, 33].map(|col| cell(&overview, 0, [col, 0])), [3.0, NODATA, 7.0]);
-}
-
-#[test]
-fn a_grid_stops_at_its_memory_budget() {
-    let x: Vec<f64> = (0..100).map(|step| f64::from(step) * 100.0).collect();
-    let partial =
-        bin(&Lattice::snapped([1.0, 1.0]), Statistic::Mean, [&x, &x, &x], &PLAIN, [None; 2]).unwrap();
-    assert_eq!(SumGrid::new(Statistic::Mean, 1 << 20).merge(&partial).unwrap_err().code, ErrorCode::TooLarge);
+    assert_eq!(raster.size, [2, 2]);
+    assert!(raster.bands[0][0].is_nan());
+    assert_eq!(raster.bands[0][1..], [1.0, 1.0, 2.0]);
 }

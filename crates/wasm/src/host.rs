@@ -27,6 +27,8 @@ extern "C" {
     pub fn wake(this: &Session);
     #[wasm_bindgen(method, getter)]
     fn workers(this: &Session) -> usize;
+    #[wasm_bindgen(method, js_name = limitWorkers)]
+    fn limit_workers(this: &Session, most: usize);
     #[wasm_bindgen(method)]
     fn inspect(this: &Session, path: &str) -> Promise;
     #[wasm_bindgen(method)]
@@ -215,6 +217,10 @@ impl Host for JsHost {
 
     fn workers(&self) -> usize {
         self.0.workers()
+    }
+
+    fn limit_workers(&self, most: usize) {
+        self.0.limit_workers(most);
     }
 
     async fn run<U: Unit>(&self, unit: U, input: Vec<u8>) -> Result<(U::Report, Option<JsValue>)> {

@@ -7,7 +7,7 @@ use js_sys::{
 use swathe_core::{Chunk, Result, Unit, Values};
 use swathe_pipeline::{
     CellUnit, CompressUnit, HashUnit, HeightsUnit, NodeUnit, PatchUnit, PointUnit, SortUnit, SubtreeUnit,
-    TileUnit, UnpackUnit, ZoneUnit,
+    UnpackUnit, ZoneUnit,
 };
 use wasm_bindgen::prelude::*;
 
@@ -28,7 +28,6 @@ pub fn run_unit(kind: &str, unit: &[u8], input: Vec<u8>) -> Result<Array, JsErro
         HeightsUnit::KIND => run::<HeightsUnit>(unit, input)?,
         PatchUnit::KIND => run::<PatchUnit>(unit, input)?,
         ZoneUnit::KIND => run::<ZoneUnit>(unit, input)?,
-        TileUnit::KIND => run::<TileUnit>(unit, input)?,
         _ => return Err(JsError::new("unknown kind of unit")),
     };
     Ok(Array::of2(&Uint8Array::from(&report[..]), &chunk.map_or(JsValue::UNDEFINED, export)))

@@ -46,7 +46,7 @@ pub enum Samples {
 }
 
 /// One band of one tile.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TilePlace {
     /// 0 is full resolution; each further level halves it, rounding up.
     pub level: usize,

@@ -79,6 +79,15 @@ impl CellWindow {
         centres
     }
 
+    /// Cut into parts of `size` from its north-west corner, a row at a time.
+    pub fn cut(self, size: [u32; 2]) -> impl Iterator<Item = Self> {
+        let cuts = move |axis: usize| {
+            let (all, step) = (self.range(axis), size[axis]);
+            all.clone().step_by(step as usize).map(move |start| start..all.end.min(start + step))
+        };
+        cuts(1).flat_map(move |rows| cuts(0).map(move |columns| Self::new(columns, rows.clone())))
+    }
+
     /// The cells in both, if there are any.
     pub fn overlap(&self, other: &Self) -> Option<Self> {
         let [columns, rows] = [0, 1].map(|axis| {

@@ -5,20 +5,8 @@ use std::{fs, num::NonZero};
 use serde_json::json;
 use swathe_fixtures::{Las, Tiff, ground};
 use swathe_native::{ErrorCode, Job, Swathe};
-use tiff::decoder::{Decoder, DecodingResult};
 
 use crate::support::*;
-
-/// One level of a one-band GeoTIFF.
-fn cells(folder: &Folder, name: &str, level: usize) -> Vec<f32> {
-    let mut tiff = Decoder::new(fs::File::open(folder.path(name)).unwrap()).unwrap();
-    tiff.seek_to_image(level).unwrap();
-    match tiff.read_image().unwrap() {
-        DecodingResult::F32(cells) => cells,
-        DecodingResult::U8(levels) => levels.into_iter().map(f32::from).collect(),
-        _ => panic!("neither float32 nor bytes"),
-    }
-}
 
 fn through(folder: &Folder, tiff: &Tiff, hook: &str) -> Vec<f32> {
     folder.write("in.tif", tiff.bytes());

@@ -102,7 +102,6 @@ fn thinning_sees_every_piece_of_every_source() {
     rows.sort_unstable();
     let thinned = job.clone().pipe("block_thin", json!({ "res": 7 }));
     assert_eq!(columns(&thinned).unwrap()["x"], rows.iter().map(|&row| all["x"][row]).collect::<Vec<_>>());
-    assert_fails(run(&thinned.option("memory", "1k")), ErrorCode::TooLarge, &["`memory`"]);
 
     let twice = job.pipe("decimate", json!({ "step": 7 })).pipe("decimate", json!({ "step": 11 }));
     assert_eq!(columns(&twice).unwrap()["x"], all["x"].iter().copied().step_by(77).collect::<Vec<_>>());

@@ -120,12 +120,14 @@ fn a_grid_too_large_to_be_meant_is_refused() {
         ErrorCode::TooLarge,
         &["900,000 columns"],
     );
-    assert_fails(
-        folder.grid(&job.option("memory", "20K"), json!({ "inc": 1 })),
-        ErrorCode::TooLarge,
-        &["`memory`"],
-    );
     assert_eq!(folder.names(), ["tile.las"]);
+}
+
+#[test]
+fn a_depth_of_9999_is_not_nodata() {
+    let folder = Folder::new();
+    let job = folder.job(Las::new(1, ground(&[[0.5, 0.5, -9999.0]])).bytes());
+    assert_eq!(folder.grid(&job, json!({ "inc": 1 })).unwrap().filled(), [NODATA.next_up()]);
 }
 
 #[test]

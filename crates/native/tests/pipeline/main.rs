@@ -15,6 +15,7 @@ mod gridding;
 mod hdf5;
 mod inputs;
 mod lists;
+mod memory;
 mod octrees;
 mod outputs;
 mod preview;

@@ -92,6 +92,17 @@ impl Dem {
     }
 }
 
+/// One level of a one-band GeoTIFF.
+pub fn cells(folder: &Folder, name: &str, level: usize) -> Vec<f32> {
+    let mut tiff = Decoder::new(fs::File::open(folder.path(name)).unwrap()).unwrap();
+    tiff.seek_to_image(level).unwrap();
+    match tiff.read_image().unwrap() {
+        DecodingResult::F32(cells) => cells,
+        DecodingResult::U8(levels) => levels.into_iter().map(f32::from).collect(),
+        _ => panic!("neither float32 nor bytes"),
+    }
+}
+
 /// Each public file of a kind, on disk and again on a server: its name, where to read it, and its answers.
 pub fn corpus(kind: &str) -> Vec<(String, String, Value)> {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../shared/corpus");

@@ -1,37 +1,36 @@
 //! Making one raster from another, patch by patch. Memory grows with the width of the DEM, and not with its area.
 
-mod pyramid;
 mod rows;
+mod scout;
 
 use std::cell::Cell;
 
-use futures::{StreamExt, stream};
-use swathe_core::{File, Grouped, Host, Limits, Output, Result, Task, apart, fail, ordered};
+use futures::{StreamExt, TryStreamExt, stream};
+use swathe_core::{File, Grouped, Host, Output, Result, Task, apart, fail, ordered};
 use swathe_formats::{
     Piece,
     cog::{Description, TILE_SIDE},
     png::PngWriter,
     raster::{CellWindow, Purpose, Raster},
 };
-use swathe_raster::{Fill, Hillshade, NODATA};
+use swathe_raster::{Fill, Hillshade, Known};
 
-use self::{
-    pyramid::Pyramid,
-    rows::{Blocks, Rows},
-};
+pub use self::scout::Blocks;
+use self::{rows::Rows, scout::Scout};
 use crate::{
     Progress, Stage,
-    drive::{fetch, unit_limits},
-    work::{Block, Encoding, HeightsUnit, PatchUnit},
+    budget::Budget,
+    drive::fetch,
+    pyramid::{Part, Written, write_cog},
+    scratch::Shelf,
+    work::{Encoding, HeightsUnit, PatchUnit},
     write::Appender,
 };
 
-/// A multiple of two tiles, so that halves fall on whole tiles.
-const PATCH_WIDTH: u32 = 4 * TILE_SIDE as u32;
+/// Whole tiles.
+pub const PATCH_SIZE: [u32; 2] = [4 * TILE_SIDE as u32, TILE_SIDE as u32];
 const PNG_PATCH_CELLS: u32 = 1 << 18;
 const MAX_SIDE: u32 = 1 << 24;
-/// Of patches that are with the workers, or blocks.
-const WINDOW_BYTES: u64 = 256 << 20;
 
 pub enum Operation {
     Fill(Fill),
@@ -46,18 +45,33 @@ pub struct Product {
     pub is_png: bool,
 }
 
-pub struct Written {
-    pub bytes: u64,
-    /// Cells that hold a value.
-    pub valid: u64,
+impl Operation {
+    fn fill(&self) -> Option<Fill> {
+        if let Self::Fill(fill) = self { Some(*fill) } else { None }
+    }
+
+    /// The cells that a patch has around its core.
+    fn margin(&self) -> u32 {
+        self.fill().map_or(1, |fill| fill.smoothing)
+    }
+
+    /// The memory that must be held for a DEM of `size` that comes in blocks so high. Fails if `budget` lacks it.
+    pub fn claim_rows(&self, [width, height]: [u32; 2], block_rows: u32, budget: Budget) -> Result<u64> {
+        // The band of rows, and as much as a row of patches for the overviews.
+        let rows = height.min(PATCH_SIZE[1] + 2 * self.margin() + block_rows) + height.min(PATCH_SIZE[1]);
+        let known = self.fill().map_or(0, |fill| height.min(fill.max_dist as u32) / PATCH_SIZE[1] + 6);
+        let column = u64::from(rows) * size_of::<f32>() as u64 + u64::from(known) * size_of::<Known>() as u64;
+        let bytes = u64::from(width) * column;
+        budget.check_held(bytes, &format!("rows of {} cells", Grouped(width.into()))).map(|()| bytes)
+    }
 }
 
 impl Product {
-    /// Writes and commits `file`. The rows that it holds at once may take `budget` bytes.
-    pub async fn write<H: Host>(
+    /// Writes and commits `file`.
+    pub async fn write<'a, H: Host>(
         self,
-        host: &H,
-        (blocks, budget): (Blocks<'_>, u64),
+        host: &'a H,
+        (mut blocks, budget): (Blocks<'a>, Budget),
         file: H::Output,
         progress: &mut dyn FnMut(Progress) -> Result<()>,
     ) -> Result<Written> {
@@ -70,67 +84,44 @@ impl Product {
                 Grouped(MAX_SIDE.into())
             );
         }
-        let (encoding, step) = match is_png {
-            true => (Encoding::Png, [width, (PNG_PATCH_CELLS / width).max(1)]),
-            false => (Encoding::Tiles(description.samples), [PATCH_WIDTH, TILE_SIDE as u32]),
-        };
-        let (operation, whole) = (&operation, CellWindow { first: [0; 2], size });
-        let start = Some((Rows::new(blocks, size, budget), cores(whole, step)));
-        let tasks = stream::unfold(start, async |going| {
-            let (mut rows, mut cores) = going?;
-            let core = cores.next()?;
-            let cut = apart(rows.cut(core, operation)).await;
-            let (bytes, next) = match &cut {
-                Ok((patch, _)) => (patch.cells.len() as u64 * 12, Some((rows, cores))),
-                Err(_) => (0, None),
-            };
-            let future = async move {
-                let (patch, treatment) = cut?;
-                host.run(PatchUnit { patch, treatment, encoding }, Vec::new())
-                    .await
-                    .map(|(made, _)| (core, made))
-            };
-            Some((Task { bytes, future }, next))
+        let first = blocks.try_next().await?;
+        let claimed =
+            operation.claim_rows(size, first.as_ref().map_or(0, |block| block.window.size[1]), budget)?;
+        let blocks = stream::iter(first.map(Ok)).chain(blocks).boxed_local();
+        let scout =
+            Scout::new(blocks, size, operation.fill(), Shelf::new(host, budget.beside(claimed).held()));
+
+        let step = if is_png { [width, (PNG_PATCH_CELLS / width).max(1)] } else { PATCH_SIZE };
+        let (operation, cores) = (&operation, CellWindow { first: [0; 2], size }.cut(step));
+        let parts = stream::try_unfold((Rows::new(scout, size), cores), async |(mut rows, mut cores)| {
+            let Some(core) = cores.next() else { return Ok(None) };
+            apart(rows.advance(core, operation)).await?;
+            let work = (is_png || !rows.is_empty(core, operation)).then(|| rows.cut(core, operation));
+            Ok(Some((Part { band: 0, core, work }, (rows, cores))))
         });
-        let mut results = ordered(tasks, limits(host));
-        let (mut file, mut valid, mut done) = (Appender::new(file), 0, 0);
-        let total = u64::from(width.div_ceil(step[0])) * u64::from(height.div_ceil(step[1]));
-        let mut next = async || {
-            let Some((core, made)) = results.next().await.transpose()? else { return Ok(None) };
+        if !is_png {
+            return apart(write_cog(host, (description, parts.boxed_local()), budget, file, progress)).await;
+        }
+
+        let tasks = parts.boxed_local().map(|part| Task {
+            bytes: 3 * size_of::<f32>() as u64 * u64::from(width) * u64::from(step[1] + 2),
+            future: async move {
+                let Some((patch, treatment)) = part?.work else { fail!(Internal, "a patch is missing") };
+                host.run(PatchUnit { patch, treatment, encoding: Encoding::Png }, Vec::new()).await
+            },
+        });
+        let mut results = ordered(tasks, budget.shared(2).units(host));
+        let ((mut png, start), mut file) = (PngWriter::new(size), Appender::new(file));
+        let (mut valid, mut done, total) = (0, 0, height.div_ceil(step[1]).into());
+        file.append(&start).await?;
+        while let Some((made, _)) = results.try_next().await? {
             (valid, done) = (valid + made.valid, done + 1);
-            progress(Progress { stage: Stage::Writing, done, total }).map(|()| Some((core, made)))
-        };
-        let bytes = if is_png {
-            let (mut png, start) = PngWriter::new(size);
-            file.append(&start).await?;
-            while let Some(rows) = next().await?.and_then(|(_, made)| made.png) {
-                file.append(&png.append(rows)).await?;
-            }
-            file.append(&png.finish()).await?;
-            file.file.commit().await.map(|()| file.length)?
-        } else {
-            let mut pyramid = Pyramid::new(host, description).await?;
-            while let Some((core, made)) = next().await? {
-                apart(pyramid.add(core, made)).await?;
-            }
-            apart(pyramid.finish(file.file)).await?
-        };
-        Ok(Written { bytes, valid })
+            progress(Progress { stage: Stage::Writing, done, total })?;
+            file.append(&made.png.map(|rows| png.append(rows)).unwrap_or_default()).await?;
+        }
+        file.append(&png.finish()).await?;
+        file.file.commit().await.map(|()| Written { bytes: file.length, valid })
     }
-}
-
-fn limits(host: &impl Host) -> Limits {
-    Limits { bytes: WINDOW_BYTES, ..unit_limits(host) }
-}
-
-/// `whole`, cut up a row at a time.
-fn cores(whole: CellWindow, [width, height]: [u32; 2]) -> impl Iterator<Item = CellWindow> {
-    let cuts = move |axis: usize, step: u32| {
-        let end = whole.range(axis).end;
-        whole.range(axis).step_by(step as usize).map(move |start| start..end.min(start + step))
-    };
-    cuts(1, height)
-        .flat_map(move |rows| cuts(0, width).map(move |columns| CellWindow::new(columns, rows.clone())))
 }
 
 /// One band of a file. It sets `is_rounded` on meeting a height that `f32` cannot hold.
@@ -138,6 +129,7 @@ pub fn blocks_of_file<'a, H: Host>(
     host: &'a H,
     (raster, file): (&'a dyn Raster, &'a dyn File),
     band: usize,
+    budget: Budget,
     is_rounded: &'a Cell<bool>,
 ) -> Blocks<'a> {
     let windows = raster.windows(vec![raster.layout().whole()], 1, Purpose::Cells);
@@ -151,22 +143,5 @@ pub fn blocks_of_file<'a, H: Host>(
             Ok(block)
         },
     };
-    ordered(raster.pieces(file, windows, &[band]).map(task), limits(host)).boxed_local()
-}
-
-/// The first band of a grid that is in memory.
-pub fn blocks_of_grid(raster: &swathe_raster::Raster) -> Blocks<'_> {
-    let block = |window: CellWindow| {
-        let [width, height] = window.size.map(|cells| cells as usize);
-        let cells = match raster.square(0, window.first, TILE_SIDE) {
-            Some(square) => {
-                let cells = square.chunks_exact(TILE_SIDE).take(height).flat_map(|row| &row[..width]);
-                cells.map(|&z| if z == NODATA { f32::NAN } else { z }).collect()
-            }
-            None => vec![f32::NAN; width * height],
-        };
-        Ok(Block { window, cells, is_rounded: false })
-    };
-    let whole = CellWindow { first: [0; 2], size: raster.size() };
-    stream::iter(cores(whole, [TILE_SIDE as u32; 2]).map(block)).boxed_local()
+    ordered(raster.pieces(file, windows, &[band]).map(task), budget.shared(2).units(host)).boxed_local()
 }

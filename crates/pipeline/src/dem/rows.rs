@@ -2,21 +2,19 @@
 
 use std::{collections::VecDeque, ops::Range};
 
-use futures::{StreamExt, stream::LocalBoxStream};
-use swathe_core::{Grouped, Result, fail};
+use swathe_core::{Host, Result};
 use swathe_formats::raster::CellWindow;
-use swathe_raster::{Fill, Known, Patch};
+use swathe_raster::{Known, Patch};
 
-use super::Operation;
-use crate::work::{Block, Treatment};
+use super::{
+    Operation,
+    scout::{Scout, settle},
+};
+use crate::work::Treatment;
 
-/// Every cell once. Rows are whole when their easternmost block has come.
-pub type Blocks<'a> = LocalBoxStream<'a, Result<Block>>;
-
-pub struct Rows<'a> {
-    blocks: Blocks<'a>,
+pub struct Rows<'a, H: Host> {
+    scout: Scout<'a, H>,
     size: [u32; 2],
-    budget: u64,
     /// The first row that is held.
     top: u32,
     held: VecDeque<Vec<f32>>,
@@ -26,32 +24,43 @@ pub struct Rows<'a> {
     beyond: [Vec<Known>; 2],
 }
 
-impl<'a> Rows<'a> {
-    pub fn new(blocks: Blocks<'a>, size: [u32; 2], budget: u64) -> Self {
-        Self { blocks, size, budget, top: 0, held: VecDeque::new(), whole: 0, beyond: Default::default() }
+impl<'a, H: Host> Rows<'a, H> {
+    pub fn new(scout: Scout<'a, H>, size: [u32; 2]) -> Self {
+        Self { scout, size, top: 0, held: VecDeque::new(), whole: 0, beyond: Default::default() }
     }
 
-    /// What a worker needs to make `core`. Cores come a row at a time, from the north-west.
-    pub async fn cut(&mut self, core: CellWindow, operation: &Operation) -> Result<(Patch, Treatment)> {
-        let margin = match operation {
-            Operation::Fill(fill) => fill.smoothing,
-            Operation::Shade(_) => 1,
-        };
-        let [columns, rows] = [0, 1].map(|axis| {
-            core.first[axis].saturating_sub(margin)..(core.range(axis).end + margin).min(self.size[axis])
-        });
-        if core.first[0] == 0 {
-            if let Operation::Fill(fill) = operation {
-                self.look_beyond(&rows, fill).await?;
-            }
-            self.load(rows.end).await?;
-            self.held.drain(..(rows.start - self.top) as usize);
-            self.top = rows.start;
+    /// Moves the band to `core`. Cores come a row at a time, from the north-west.
+    pub async fn advance(&mut self, core: CellWindow, operation: &Operation) -> Result<()> {
+        if core.first[0] > 0 {
+            return Ok(());
         }
+        let [_, rows] = self.around(core, operation.margin());
+        if operation.fill().is_some() {
+            self.look_above(rows.start);
+        }
+        self.held.drain(..(rows.start - self.top) as usize);
+        self.top = rows.start;
+        self.scout.pass(rows.start.saturating_sub(reach(operation)));
+        self.load(rows.end).await?;
+        if operation.fill().is_some() {
+            self.beyond[1] = self.scout.below(rows.end, reach(operation)).await?;
+        }
+        Ok(())
+    }
+
+    /// Whether no valid cell is near enough to put anything in `core`.
+    pub fn is_empty(&self, core: CellWindow, operation: &Operation) -> bool {
+        let [columns, rows] = self.around(core, operation.margin() + reach(operation));
+        self.scout.is_empty(CellWindow::new(columns, rows))
+    }
+
+    /// What a worker needs to make `core`.
+    pub fn cut(&self, core: CellWindow, operation: &Operation) -> (Patch, Treatment) {
         let signed = |range: Range<u32>| range.start as i32..range.end as i32;
-        Ok(match operation {
+        match operation {
             Operation::Fill(fill) => {
-                let columns = self.widened(columns, &rows, fill.max_dist as u32);
+                let [columns, rows] = self.around(core, fill.smoothing);
+                let columns = self.widened(columns, &rows, reach(operation));
                 let beyond = self
                     .beyond
                     .each_ref()
@@ -63,6 +72,13 @@ impl<'a> Rows<'a> {
                     [0, 1].map(|axis| signed(core.range(axis))).map(|range| range.start - 1..range.end + 1);
                 (self.patch(core, padded), Treatment::Shade(*hillshade))
             }
+        }
+    }
+
+    /// The columns and rows of the DEM that are within `margin` of `core`.
+    fn around(&self, core: CellWindow, margin: u32) -> [Range<u32>; 2] {
+        [0, 1].map(|axis| {
+            core.first[axis].saturating_sub(margin)..(core.range(axis).end + margin).min(self.size[axis])
         })
     }
 
@@ -74,19 +90,9 @@ impl<'a> Rows<'a> {
     async fn load(&mut self, end: u32) -> Result<()> {
         let width = self.size[0] as usize;
         while self.whole < end {
-            let Some(block) = self.blocks.next().await else { fail!(Internal, "a DEM's blocks ended early") };
-            let Block { window, cells, .. } = block?;
+            let (window, cells) = self.scout.next().await?;
             let count = (window.range(1).end - self.top) as usize;
-            if count as u64 * width as u64 * 4 > self.budget {
-                fail!(
-                    TooLarge,
-                    "{} rows of {} cells are needed at once, which is more than the limit on memory allows; raise \
-                     `memory`, or for a fill lower `max_dist`",
-                    Grouped(count as u64),
-                    Grouped(width as u64)
-                );
-            }
-            self.held.resize_with(count.max(self.held.len()), || vec![0.0; width]);
+            self.held.resize_with(count.max(self.held.len()), || vec![f32::NAN; width]);
             let rows = self.held.range_mut((window.first[1] - self.top) as usize..);
             for (row, cells) in rows.zip(cells.chunks_exact(window.size[0] as usize)) {
                 row[window.first[0] as usize..][..cells.len()].copy_from_slice(cells);
@@ -98,39 +104,17 @@ impl<'a> Rows<'a> {
         Ok(())
     }
 
-    /// This takes the place of `max_dist` rows of halo. It reads ahead only while some column is still empty.
-    async fn look_beyond(&mut self, rows: &Range<u32>, fill: &Fill) -> Result<()> {
-        self.load(rows.end).await?;
-        let width = self.size[0] as usize;
-        let [mut above, mut below] = std::mem::take(&mut self.beyond);
-        above.resize(width, Known::NONE[0]);
-        below.resize(width, Known::NONE[1]);
-        let mut open: Vec<_> = (0..width).collect();
-        for row in (self.top..rows.start).rev() {
-            self.settle(row, &mut open, &mut above);
+    /// Notes the last valid cells among the rows before `end`, which are about to go.
+    fn look_above(&mut self, end: u32) {
+        let mut above = std::mem::take(&mut self.beyond[0]);
+        above.resize(self.size[0] as usize, Known::NONE[0]);
+        let leaving = CellWindow::new(0..self.size[0], self.top..end).cut(super::PATCH_SIZE);
+        let occupied = leaving.filter(|part| !self.scout.is_empty(*part));
+        for part in occupied {
+            let mut open: Vec<_> = part.range(0).map(|column| column as usize).collect();
+            part.range(1).rev().for_each(|row| settle(row, self.row(row), &mut open, &mut above));
         }
-        open = (0..width).collect();
-        below.fill(Known::NONE[1]);
-        for row in rows.end..(rows.end + fill.max_dist as u32).min(self.size[1]) {
-            if !open.is_empty() {
-                self.load(row + 1).await?;
-                self.settle(row, &mut open, &mut below);
-            }
-        }
-        self.beyond = [above, below];
-        Ok(())
-    }
-
-    /// Records and closes the `open` columns that are valid in `row`.
-    fn settle(&self, row: u32, open: &mut Vec<usize>, known: &mut [Known]) {
-        let cells = self.row(row);
-        open.retain(|&column| {
-            let z = cells[column];
-            if !z.is_nan() {
-                known[column] = Known { row: row as i32, z };
-            }
-            z.is_nan()
-        });
+        self.beyond[0] = above;
     }
 
     /// Out to the valid cells that close every row's gaps, or to `reach`.
@@ -168,4 +152,9 @@ impl<'a> Rows<'a> {
         };
         Patch { top: rows.start, width, core: [within(0, columns.start), within(1, rows.start)], cells }
     }
+}
+
+/// How far past a patch's margin a valid cell can matter.
+fn reach(operation: &Operation) -> u32 {
+    operation.fill().map_or(0, |fill| fill.max_dist as u32)
 }

@@ -16,9 +16,9 @@ pub use self::{
     arguments::{parse_arguments, typed},
     yaml::{from_yaml, to_yaml},
 };
-use crate::{classes::Classes, sidecar::Sidecars};
+use crate::{budget::Budget, classes::Classes, sidecar::Sidecars};
 
-const DEFAULT_MEMORY: u64 = 2 << 30;
+const DEFAULT_MEMORY: u64 = 1 << 30;
 
 /// Options of a whole run.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -36,7 +36,7 @@ pub struct RunOptions {
     pub preview: Option<u32>,
     /// Skips a file that cannot be read, and reports it.
     pub ignore_failures: bool,
-    /// The most memory for a grid's cells: bytes, or a size such as `512M`. Default: `2G`.
+    /// The most memory for the run: bytes, or a size such as `512M`. It never changes a result. Default: `1G`.
     pub memory: Option<Spelling>,
     /// HTTP headers, by name. They are sent only to the origins of the URLs that are given as inputs.
     pub headers: BTreeMap<String, String>,
@@ -104,8 +104,8 @@ impl RunOptions {
         Ok((parse("option", &run)?, reader))
     }
 
-    pub fn memory_bytes(&self) -> Result<u64> {
-        self.memory.as_ref().map_or(Ok(DEFAULT_MEMORY), |size| size_in_bytes("memory", size))
+    pub fn budget(&self) -> Result<Budget> {
+        Budget::new(self.memory.as_ref().map_or(Ok(DEFAULT_MEMORY), |size| size_in_bytes("memory", size))?)
     }
 }
 

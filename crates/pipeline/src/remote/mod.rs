@@ -53,6 +53,7 @@ pub struct Remote<'a, H: Host> {
     spool: Spool<H>,
     config: Vec<String>,
     fence: Option<Fence>,
+    memory: u64,
 }
 
 struct Opened {
@@ -75,6 +76,8 @@ impl<'a, H: Host> Remote<'a, H> {
     pub fn new(host: &'a H, job: &Job) -> Result<Self> {
         let (options, _) = RunOptions::split(&job.options)?;
         let client = Client::new(host, &options, job.typed_urls())?;
+        let budget = options.budget()?;
+        host.limit_workers(budget.workers());
         Ok(Self {
             client,
             files: RefCell::default(),
@@ -82,6 +85,7 @@ impl<'a, H: Host> Remote<'a, H> {
             spool: Spool::new(),
             config: options.config,
             fence: None,
+            memory: budget.total(),
         })
     }
 
@@ -318,6 +322,14 @@ impl<H: Host> Host for Remote<'_, H> {
 
     fn workers(&self) -> usize {
         self.client.host.workers()
+    }
+
+    fn limit_workers(&self, most: usize) {
+        self.client.host.limit_workers(most);
+    }
+
+    fn memory(&self) -> u64 {
+        self.memory
     }
 
     async fn run<U: Unit>(&self, unit: U, input: Vec<u8>) -> Result<(U::Report, Option<H::Chunk>)> {

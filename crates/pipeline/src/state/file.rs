@@ -5,12 +5,12 @@
 //! [`SumGrid::stored`], and an empty one ends the file. A change to any of this needs a new version.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{ErrorCode, File, Output, Result, fail};
+use swathe_core::{ErrorCode, File, Host, Result, fail};
 use swathe_crs::VerticalDatum;
 use swathe_raster::SumGrid;
 use zlib_rs::crc32::crc32;
 
-use crate::write::Appender;
+use crate::{sums::Sums, write::Appender};
 
 const SIGNATURE: &[u8; 12] = b"SWATHE-STACK";
 const VERSION: u32 = 1;
@@ -90,11 +90,19 @@ impl<'a> StateReader<'a> {
     }
 
     /// Follows [`header`](Self::header).
-    pub async fn sums(mut self, sums: &mut SumGrid, rerank: &dyn Fn(u32) -> Option<u32>) -> Result<()> {
+    pub async fn sums(
+        mut self,
+        sums: &mut Sums<'_, impl Host>,
+        rerank: &dyn Fn(u32) -> Option<u32>,
+    ) -> Result<()> {
         loop {
-            match &self.frame().await?[..] {
-                [] => return Ok(()),
-                tiles => sums.restore(tiles, rerank)?,
+            let mut tiles = &self.frame().await?[..];
+            if tiles.is_empty() {
+                return Ok(());
+            }
+            while !tiles.is_empty() {
+                let cells = SumGrid::restored(&mut tiles, rerank)?;
+                sums.add(cells.iter().map(|(place, sums)| (*place, &sums[..]))).await?;
             }
         }
     }
@@ -115,14 +123,14 @@ impl<'a> StateReader<'a> {
 }
 
 /// Leaves `file` for the caller to commit.
-pub async fn write<O: Output>(file: O, header: &Header, sums: &SumGrid) -> Result<O> {
+pub async fn write<H: Host>(file: H::Output, header: &Header, sums: &mut Sums<'_, H>) -> Result<H::Output> {
     let header = postcard::to_stdvec(header).map_err(|cause| ErrorCode::Internal.error(cause.to_string()))?;
     if header.len() > MAX_FRAME_BYTES as usize {
         fail!(TooLarge, "a state cannot list so many sources; divide the region");
     }
     let mut file = Appender::new(file);
     file.append(&[&SIGNATURE[..], &VERSION.to_le_bytes()].concat()).await?;
-    let (mut bytes, mut tiles) = (header, sums.stored());
+    let (mut bytes, mut squares) = (header, sums.squares().into_iter());
     loop {
         let length = (bytes.len() as u32).to_le_bytes();
         file.append(&[&length[..], &crc32(crc32(0, &length), &bytes).to_le_bytes(), &bytes].concat()).await?;
@@ -131,9 +139,9 @@ pub async fn write<O: Output>(file: O, header: &Header, sums: &SumGrid) -> Resul
         }
         bytes.clear();
         while bytes.len() < FRAME_BYTES
-            && let Some(tile) = tiles.next()
+            && let Some(square) = squares.next()
         {
-            bytes.extend(tile);
+            sums.around(square).await?.stored(square).for_each(|tile| bytes.extend(tile));
         }
     }
 }

@@ -7,7 +7,6 @@ use std::collections::HashMap;
 
 use swathe_core::{Entry, Extent, Host, HostFile, Output, Result, apart, fail};
 use swathe_crs::{Crs, Unit};
-use swathe_raster::SumGrid;
 
 use self::file::{Header, Stacked, StateReader};
 use crate::{
@@ -18,6 +17,7 @@ use crate::{
     planner::Plan,
     run::Run,
     source::Source,
+    sums::Sums,
     write::Target,
 };
 
@@ -123,11 +123,11 @@ impl<'a> State<'a> {
     }
 
     /// Puts the saved sums into `sums`. Returns the ranks of the `new` sources among all.
-    pub async fn restore(
+    pub async fn restore<H: Host>(
         &mut self,
-        host: &impl Host,
+        host: &H,
         new: &[Source],
-        sums: &mut SumGrid,
+        sums: &mut Sums<'_, H>,
     ) -> Result<Vec<u32>> {
         let weights: Vec<_> =
             self.stacked().iter().map(|old| old.weight).chain(new.iter().map(Source::weight)).collect();
@@ -153,7 +153,7 @@ impl<'a> State<'a> {
         host: &H,
         new: (&[Source], &[u32]),
         outcome: &Outcome,
-        sums: &SumGrid,
+        sums: &mut Sums<'_, H>,
     ) -> Result<Option<H::Output>> {
         let Extent { west, east, south, north } = self.extent().union(&outcome.tally.grid_extent);
         let extent = [west, east, south, north];

@@ -22,6 +22,7 @@ pub struct HeightsUnit {
 #[derive(Serialize, Deserialize)]
 pub struct Block {
     pub window: CellWindow,
+    /// There may be none, if all are empty.
     #[serde(with = "swathe_core::bulk")]
     pub cells: Vec<f32>,
     /// Whether the file holds heights that `f32` cannot.
@@ -83,6 +84,13 @@ impl Unit for HeightsUnit {
         };
         cells.iter_mut().zip(&read.valid).for_each(|(z, &valid)| *z = if valid { *z } else { f32::NAN });
         Ok((Block { window: decoded.window, cells, is_rounded }, None))
+    }
+}
+
+impl PatchUnit {
+    /// About how much memory one for `patch` takes.
+    pub(crate) fn bytes(patch: &Patch) -> u64 {
+        3 * size_of_val(&patch.cells[..]) as u64
     }
 }
 

@@ -16,14 +16,13 @@ mod unpack;
 mod zones;
 
 use serde::{Deserialize, Serialize};
-use serde_bytes::ByteBuf;
 use swathe_core::{Chunk, Extent, Lattice, Result, Unit, Values};
-use swathe_formats::{Decoder, Detail, cog, custom::Packed, precision::Measure};
+use swathe_formats::{Decoder, Detail, custom::Packed, precision::Measure};
 use swathe_raster::{Partial, Statistic, Weighting, bin};
 
 pub use self::{
     cells::{CellSink, CellUnit, CellWork},
-    dem::{Block, Encoding, HeightsUnit, Made, PatchUnit, Treatment},
+    dem::{Block, Encoding, HeightsUnit, PatchUnit, Treatment},
     encode::{Batch, CompressUnit, Encoder},
     filter::{Filter, Test, Verdict},
     hash::{Algorithm, HashUnit, fingerprint, hex},
@@ -33,7 +32,7 @@ pub use self::{
     scan::{ColumnStats, Measured, Scan},
     shared::SharedWork,
     step::Step,
-    thin::{Candidates, Keeper, Pick, Picks, Thinning},
+    thin::{Candidate, Candidates, Keeper, Pick, Picks, Thinning},
     unpack::UnpackUnit,
     zones::{ZonePart, ZoneUnit, ZoneWork},
 };
@@ -124,10 +123,6 @@ pub struct PointUnit {
     picks: Vec<Option<Pick>>,
 }
 
-/// Compresses one tile of a raster.
-#[derive(Serialize, Deserialize)]
-pub struct TileUnit;
-
 impl PointUnit {
     pub(crate) fn new(work: SharedWork, key: u64, detail: Detail) -> Self {
         let picks = work.steps.iter().map(|step| step.pick(key)).collect();
@@ -188,15 +183,6 @@ impl Unit for PointUnit {
             }
         };
         Ok(((tally, folded), delivered))
-    }
-}
-
-impl Unit for TileUnit {
-    const KIND: &'static str = "tile";
-    type Report = ByteBuf;
-
-    fn run(self, cells: Vec<u8>) -> Result<(ByteBuf, Option<Chunk>)> {
-        Ok((cog::compress_tile(&cells)?.into(), None))
     }
 }
 

@@ -3,14 +3,17 @@
 use std::ops::Range;
 
 use futures::{SinkExt, Stream, StreamExt, TryFutureExt, channel::mpsc, stream};
-use swathe_core::{ErrorCode, Host, Limits, Output, Result, Task, ordered};
+use swathe_core::{ErrorCode, Host, Limits, Result, Task, ordered};
 
-use super::Appender;
 use crate::{
     CompressUnit,
     drive::{Fold, unit_limits},
+    scratch::Scratch,
     work::{Batch, Folded, Tally},
 };
+
+/// A piece leaves a grid a few sums, but leaves a writer all of its points.
+const WINDOW_BYTES: u64 = 64 << 20;
 
 /// The batches of a run, in input order.
 pub type Batches = mpsc::Receiver<Batch>;
@@ -20,7 +23,7 @@ pub struct Relay<'a, H: Host> {
     host: &'a H,
     /// None while holding.
     writer: Option<mpsc::Sender<Batch>>,
-    spool: Option<Appender<H::Output>>,
+    spool: Scratch<'a, H>,
     /// Each without its bytes, and where they are in the spool.
     held: Vec<(Batch, Range<u64>)>,
 }
@@ -29,27 +32,21 @@ impl<'a, H: Host> Relay<'a, H> {
     /// The batches end when the relay is dropped.
     pub fn new(host: &'a H) -> (Self, Batches) {
         let (writer, batches) = mpsc::channel(1);
-        (Self { host, writer: Some(writer), spool: None, held: Vec::new() }, batches)
+        (Self { host, writer: Some(writer), spool: Scratch::new(host), held: Vec::new() }, batches)
     }
 
     async fn pass(&mut self, batch: Batch) -> Result<()> {
         if let Some(writer) = &mut self.writer {
             return writer.send(batch).await.map_err(|_| ErrorCode::Internal.error("the writer ended early"));
         }
-        let spool = match &mut self.spool {
-            Some(spool) => spool,
-            none => none.insert(Appender::new(self.host.scratch().await?)),
-        };
-        let start = spool.length;
-        spool.append(&batch.bytes).await?;
-        self.held.push((Batch { bytes: Vec::new(), ..batch }, start..spool.length));
+        let place = self.spool.append(&batch.bytes).await?;
+        self.held.push((Batch { bytes: Vec::new(), ..batch }, place));
         Ok(())
     }
 }
 
 impl<H: Host> Fold for Relay<'_, H> {
-    /// A piece leaves a grid a few sums, but leaves a writer all of its points.
-    const WINDOW_BYTES: u64 = 64 << 20;
+    const WINDOW_BYTES: u64 = WINDOW_BYTES;
 
     async fn add(&mut self, folded: Folded, _: &Tally) -> Result<()> {
         let Folded::Batch(batch) = folded else { return Ok(()) };
@@ -57,13 +54,12 @@ impl<H: Host> Fold for Relay<'_, H> {
     }
 
     fn scratch(&self) -> Self {
-        Self { host: self.host, writer: None, spool: None, held: Vec::new() }
+        Self { host: self.host, writer: None, spool: Scratch::new(self.host), held: Vec::new() }
     }
 
-    async fn absorb(&mut self, scratch: Self) -> Result<()> {
-        let Some(mut spool) = scratch.spool else { return Ok(()) };
+    async fn absorb(&mut self, mut scratch: Self) -> Result<()> {
         for (batch, place) in scratch.held {
-            self.pass(Batch { bytes: spool.file.read(place).await?, ..batch }).await?;
+            self.pass(Batch { bytes: scratch.spool.read(place).await?, ..batch }).await?;
         }
         Ok(())
     }
@@ -71,7 +67,7 @@ impl<H: Host> Fold for Relay<'_, H> {
 
 /// For units that take and give records.
 pub fn writing_limits(host: &impl Host) -> Limits {
-    Limits { bytes: 64 << 20, ..unit_limits(host) }
+    unit_limits(host).within(WINDOW_BYTES)
 }
 
 /// Cuts `records` into blocks of `block_bytes`, of which only the last is shorter, and compresses each in a worker.

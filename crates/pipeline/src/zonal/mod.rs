@@ -47,7 +47,7 @@ use crate::{
 };
 
 /// Options of other runs that would be ignored here.
-const NOT_FOR_ZONES: [&str; 5] = ["region", "regionSrs", "ext", "columns", "memory"];
+const NOT_FOR_ZONES: [&str; 4] = ["region", "regionSrs", "ext", "columns"];
 
 /// Areas and sources whose options have been checked. Nothing has been computed, and pairs are made on demand.
 pub struct ZonalJob {

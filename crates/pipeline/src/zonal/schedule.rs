@@ -23,10 +23,10 @@ use super::{
     sweep::{Measured, Placed, Sweep},
     zone::Zone,
 };
-use crate::{drive::unit_limits, remote::shown, summary::Notes};
+use crate::{budget::Budget, drive::unit_limits, remote::shown, summary::Notes};
 
 /// What the areas of a batch and their waiting results may take.
-const BATCH_BYTES: usize = 64 << 20;
+const BATCH_BYTES: u64 = 64 << 20;
 /// A guess at a list of distinct values, whose length cannot be known ahead.
 const LIST_BYTES: usize = 4 << 10;
 const DEFAULT_READS: usize = 8;
@@ -121,7 +121,7 @@ impl<'a, H: Host> Schedule<'a, H> {
                 (1 + sources.len().min(KEPT_GRIDS)) * (size_of::<Zone>() + vertices * size_of::<[f64; 2]>());
             bytes = bytes.saturating_add(row).saturating_add(own);
             zones.push(zone);
-            if bytes >= BATCH_BYTES {
+            if bytes as u64 >= BATCH_BYTES.min(Budget::of(self.host).held() / 2) {
                 break;
             }
         }

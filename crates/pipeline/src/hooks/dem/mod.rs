@@ -20,6 +20,7 @@ pub use self::{
 };
 use crate::{
     Arguments, Input,
+    budget::Budget,
     dem::{Operation, Product, blocks_of_file},
     options::RunOptions,
     paths,
@@ -106,7 +107,9 @@ impl Derivation<'_> {
             target.name = paths::join(paths::split(&dem).0, paths::split(&target.name).1);
         }
         let input = Input { path: dem.clone(), ..Input::default() };
-        apart(self.make(cx, input, &Arguments::new(), &target)).await.map_err(|error| error.in_file(&dem))?;
+        apart(self.make(cx, (input, &Arguments::new()), &target, Budget::of(cx.host)))
+            .await
+            .map_err(|error| error.in_file(&dem))?;
         for item in items.iter_mut().filter(|item| !item.has_failed()) {
             item.set_within("artifacts", self.name, &*target.name);
         }
@@ -140,6 +143,8 @@ impl Derivation<'_> {
             fail!(InvalidArgument, "the output {} is also an input", item.path());
         }
         let (_, shared) = RunOptions::split(&cx.program.options)?;
+        let side_by_side = targets.len().min(2);
+        let budget = Budget::of(cx.host).shared(side_by_side as u64);
         let work = async |item: &mut Item| {
             if !is_dem(item) {
                 return Ok(None);
@@ -150,14 +155,14 @@ impl Derivation<'_> {
             if item.artifacts().any(|(hook, _)| DEM_MAKERS.contains(&hook)) {
                 (input.args, shared) = Default::default();
             }
-            apart(self.make(cx, input, &shared, &target)).await?;
+            apart(self.make(cx, (input, &shared), &target, budget)).await?;
             if self.gives_dem {
                 *item = item.derive(&paths::absolute(cx.host, &target.name).await?);
             }
             item.set_within("artifacts", self.name, target.name);
             Ok(None)
         };
-        cx.each_within(Limits { tasks: 2, bytes: u64::MAX }, items, work).await?;
+        cx.each_within(Limits { tasks: side_by_side, bytes: u64::MAX }, items, work).await?;
         let made = items.iter().filter(|item| !item.has_failed()).flat_map(Item::artifacts);
         cx.outputs
             .borrow_mut()
@@ -177,9 +182,9 @@ impl Derivation<'_> {
     async fn make<H: Host>(
         &self,
         cx: &Context<'_, H>,
-        input: Input,
-        shared: &Arguments,
+        (input, shared): (Input, &Arguments),
         target: &Target,
+        budget: Budget,
     ) -> Result<()> {
         let sources =
             open_all(cx.host, &[input], (cx.options, shared), &mut Notes::new(false), &mut ()).await?;
@@ -200,8 +205,7 @@ impl Derivation<'_> {
 
         let (output, file, is_rounded) =
             (target.create(cx.host, &sources).await?, HostFile(cx.host, &source.entry), Cell::new(false));
-        let blocks =
-            (blocks_of_file(cx.host, (raster, &file), band, &is_rounded), cx.options.memory_bytes()?);
+        let blocks = (blocks_of_file(cx.host, (raster, &file), band, budget, &is_rounded), budget);
         let written =
             apart(product.write(cx.host, blocks, output, &mut |progress| cx.watcher.progress(progress)))
                 .await?;

@@ -1,0 +1,93 @@
+//! How a run's `memory` is shared out. No result depends on the shares.
+
+use swathe_core::{Host, Limits, Result, fail};
+
+/// What a run takes before it does anything, and what each worker takes beside its unit. A WebAssembly worker has an
+/// engine and a memory of its own, which never shrinks.
+const OVERHEADS: [u64; 2] =
+    if cfg!(target_family = "wasm") { [112 << 20, 28 << 20] } else { [16 << 20, 4 << 20] };
+const BASE_BYTES: u64 = OVERHEADS[0];
+const WORKER_BYTES: u64 = OVERHEADS[1];
+/// Enough for one piece of points, or one block of a stack's cells.
+const LEAST_USABLE: u64 = 48 << 20;
+
+/// Half is for what the driver holds, a quarter for units in flight, and a quarter for the workers themselves.
+#[derive(Clone, Copy)]
+pub struct Budget {
+    total: u64,
+    /// Jobs that run side by side, each with such a budget.
+    sharers: u64,
+    /// Of the driver's half.
+    taken: u64,
+}
+
+impl Budget {
+    pub fn new(total: u64) -> Result<Self> {
+        let budget = Self { total, sharers: 1, taken: 0 };
+        budget.check_usable(LEAST_USABLE, "any run").map(|()| budget)
+    }
+
+    pub fn of(host: &impl Host) -> Self {
+        Self { total: host.memory(), sharers: 1, taken: 0 }
+    }
+
+    /// For each of so many jobs.
+    pub fn shared(self, sharers: u64) -> Self {
+        Self { sharers: self.sharers * sharers, ..self }
+    }
+
+    /// What is left while the driver holds `bytes` for something else.
+    pub fn beside(self, bytes: u64) -> Self {
+        Self { taken: self.taken + bytes, ..self }
+    }
+
+    pub fn total(self) -> u64 {
+        self.total
+    }
+
+    fn usable(self) -> u64 {
+        // However much it is given, WebAssembly can address 4 GiB.
+        self.total.saturating_sub(BASE_BYTES).min(usize::MAX as u64 / 4 * 3) / self.sharers
+    }
+
+    /// For a grid's sums, thinning's cells, a DEM's rows or a zonal job's areas.
+    pub fn held(self) -> u64 {
+        (self.usable() / 2).saturating_sub(self.taken)
+    }
+
+    /// For compressed tiles that wait to be written. Compressing leaves most of the share for units free.
+    pub fn tiles(self) -> u64 {
+        self.usable() / 8
+    }
+
+    pub fn workers(self) -> usize {
+        (self.usable() / 4 / WORKER_BYTES).clamp(1, u16::MAX.into()) as usize
+    }
+
+    /// Wider than the pool, so that a worker never waits for the driver.
+    pub fn units(self, host: &impl Host) -> Limits {
+        Limits { tasks: 3 * host.workers() + 1, bytes: self.usable() / 4 }
+    }
+
+    /// Fails unless the driver may hold `bytes` for `what`.
+    pub fn check_held(self, bytes: u64, what: &str) -> Result<()> {
+        self.check_usable(bytes.saturating_add(self.taken).saturating_mul(2), what)
+    }
+
+    /// Fails unless a unit of `bytes` fits, if it runs alone.
+    pub fn check_unit(self, bytes: u64) -> Result<()> {
+        self.check_usable(bytes, "a part of it that can only be decoded whole")
+    }
+
+    fn check_usable(self, bytes: u64, what: &str) -> Result<()> {
+        let least = bytes.saturating_mul(self.sharers).saturating_add(BASE_BYTES);
+        if least > self.total {
+            fail!(
+                TooLarge,
+                "`memory` is too small for {what}; set it to at least {}M",
+                least.div_ceil(1 << 20)
+            );
+        }
+        Ok(())
+    }
+}
