@@ -1,0 +1,104 @@
+"""Makes one of the sweep's inputs in the working directory: `inputs.py NAME SURVEY.laz small|large`."""
+
+import json
+import math
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import h5py
+import laspy
+import numpy as np
+import rasterio
+
+name, survey, size = sys.argv[1:]
+POINTS, SIDE, ZONES, ZIPS = {"small": (0, 700, 20, 20), "large": (7e6, 6000, 3000, 3000)}[size]
+CORNER = np.array([500_000, 5_000_000])
+random = np.random.default_rng(7)
+
+
+def points_laz(out):
+    """Copies of the survey side by side. LAZ starts afresh at each chunk, so they are no easier to decode."""
+    las = laspy.read(survey)
+    side = max(1, math.ceil(math.sqrt(POINTS / len(las.points))))
+    with laspy.open(out, "w", header=las.header, do_compress=True) as writer:
+        for row, col in np.ndindex(side, side):
+            copy = las.points.array.copy()
+            copy["X"] += col * (np.ptp(las.X) + 1)
+            copy["Y"] += row * (np.ptp(las.Y) + 1)
+            writer.write_points(laspy.PackedPointRecord(copy, las.point_format))
+
+
+def points_las(out):
+    laspy.read("points.laz").write(out)
+
+
+def points_csv(out):
+    np.savetxt(out, laspy.read("points.laz").xyz, "%.2f", ",", header="x,y,z", comments="")
+
+
+def points_copc_laz(out):
+    subprocess.check_call(["pdal", "translate", "points.laz", out, "-w", "copc", "--writers.copc.forward=all"])
+
+
+def points_h5(out):
+    with h5py.File(out, "w") as file:
+        for axis, values in zip("xyz", laspy.read("points.laz").xyz.T, strict=True):
+            file.create_dataset(axis, data=values, chunks=(50_000,), compression=6, shuffle=True)
+
+
+def site_geojson(out):
+    with laspy.open("points.laz") as reader:
+        low, high = reader.header.mins[:2], reader.header.maxs[:2]
+    Path(out).write_text(json.dumps(outline((low + high) / 2, (high - low) / 2, 200)))
+
+
+def cells_tif(out):
+    """Rough hills in metre cells, with a tenth of them missing in patches."""
+    along = np.arange(SIDE, dtype="f4")
+    heights = np.cos(along / 170)[:, None] * np.sin(along / 230) * 150 + random.random((SIDE, SIDE), "f4") + 700
+    heights[np.sin(along / 5)[:, None] * np.sin(along / 7) > 0.7] = -9999
+    place = rasterio.Affine(1, 0, CORNER[0], 0, -1, CORNER[1] + SIDE)
+    layout = {"compress": "deflate", "predictor": "yes", "nodata": -9999}
+    with rasterio.open(out, "w", "COG", SIDE, SIDE, 1, "EPSG:32610", place, "float32", **layout) as file:
+        file.write(heights.round(2), 1)
+
+
+def cells_nc(out):
+    with rasterio.open("cells.tif") as cells, h5py.File(out, "w") as file:
+        z = file.create_dataset("z", data=cells.read(1), chunks=(256, 256), compression=4, shuffle=True)
+        z.attrs["_FillValue"] = np.float32(-9999)
+        for axis, (dimension, values) in enumerate([("y", SIDE - 0.5 - np.arange(SIDE)), ("x", np.arange(SIDE) + 0.5)]):
+            file[dimension] = values + CORNER[1 - axis]
+            file[dimension].make_scale(dimension)
+            z.dims[axis].attach_scale(file[dimension])
+
+
+def zones_geojson(out):
+    reaches = 2 * (SIDE / 25) ** random.random(ZONES) ** 1.5
+    zones = [outline(CORNER + random.uniform(r, SIDE - r, 2), [r, r], random.integers(10, 150)) for r in reaches]
+    features = [{"type": "Feature", "properties": {}, "geometry": zone} for zone in zones]
+    crs = {"type": "name", "properties": {"name": "urn:ogc:def:crs:EPSG::32610"}}
+    Path(out).write_text(json.dumps({"type": "FeatureCollection", "crs": crs, "features": features}))
+
+
+def zips(out):
+    """Each holds 500 soundings, in about 14 kB of text."""
+    os.mkdir(out)
+    for index in range(ZIPS):
+        lines = (f"{x - 124:.6f} {y + 44:.6f} {z * -90:.2f}\n" for x, y, z in random.random((500, 3)))
+        with zipfile.ZipFile(f"{out}/{index:05}.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr(f"{index:05}.xyz", "".join(lines))
+
+
+def outline(centre, reach, vertices):
+    angles = np.linspace(0, 2 * np.pi, vertices, endpoint=False)
+    radii = 0.8 + 0.15 * np.sin(4 * angles) + 0.05 * random.random(vertices)
+    ring = centre + (radii * [np.cos(angles), np.sin(angles)]).T * reach
+    return {"type": "Polygon", "coordinates": [np.vstack([ring, ring[0]]).round(3).tolist()]}
+
+
+globals()[name.replace(".", "_")](f"part-{name}")
+os.rename(f"part-{name}", name)

@@ -1,0 +1,172 @@
+"""What the sweep times. Each job reads the working directory and writes into `out`."""
+
+import json
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).parent
+THREADS = "--config GDAL_NUM_THREADS ALL_CPUS --config GDAL_PAM_ENABLED NO"
+COG = "--of COG --co COMPRESS=DEFLATE --co PREDICTOR=YES"
+RASTER = {"type": "writers.gdal", "filename": "out/dem.tif", "resolution": 1, "output_type": "mean", "binmode": True}
+RASTER |= {"data_type": "float32", "gdalopts": "COMPRESS=DEFLATE"}
+LAZ = {"type": "writers.las", "filename": "out/points.laz", "forward": "all", "extra_dims": "all"}
+GRID = "grid:inc=1,output=out/dem.tif"
+
+
+@dataclass
+class Job:
+    inputs: list
+    # The command's arguments, and the same as JavaScript. Either is None where the feature has no such form.
+    words: list | None
+    script: str | None
+    # Each peer's command, or a function that gives it once the inputs are there.
+    peers: dict
+
+
+def hooks(source, *chain, peers, region=None, also=()):
+    words = ["run", source, *(["-R", region] if region else []), *(word for hook in chain for word in ["--hook", hook])]
+    options = f'{{ files, region: "{region}" }}' if region else "{ files }"
+    script = f'await swathe.read("{source}", {options})' + "".join(f'.pipe("{hook}")' for hook in chain) + ".run()"
+    return Job([*([] if "://" in source else [source]), *also], words, script, peers)
+
+
+def scan(source, peers):
+    return Job([source], ["info", source, "--scan"], f'await swathe.info("{source}", {{ files, scan: true }})', peers)
+
+
+def python(*words, interpreter=sys.executable):
+    return [interpreter, HERE / "peers.py", *words]
+
+
+def node(code):
+    return ["node", "--input-type=module", "-e", code]
+
+
+def pdal(*stages):
+    def command():
+        Path("pdal.json").write_text(json.dumps([stage() if callable(stage) else stage for stage in stages]))
+        return ["pdal", "pipeline", "pdal.json"]
+
+    return command
+
+
+def gdal(words):
+    return f"{words} {THREADS}".split()
+
+
+def site():
+    ring = json.loads(Path("site.geojson").read_text())["coordinates"][0]
+    return {"type": "filters.crop", "polygon": f"POLYGON(({','.join(f'{x} {y}' for x, y in ring)}))"}
+
+
+def jobs(bounds, server, is_large):
+    """`bounds` are those of points.laz, and `server` serves the working directory."""
+    west, east, south, north = whole = [round(edge) for edge in bounds[:4]]
+    w, e, s, n = (3 * west + east) // 4, (west + 3 * east) // 4, (3 * south + north) // 4, (south + 3 * north) // 4
+    fetchez = Path(os.environ["FETCHEZ_BIN"])
+    tasks = f"Array({10**6 if is_large else 1000}).keys(), async (item) => item + 1"
+    recipe = {
+        "project": {"name": "archives"},
+        "modules": [{"module": "local_fs", "args": {"path": ["zips"], "ext": ".zip"}}],
+        "global_hooks": [{"name": "unzip"}, {"name": "checksum", "args": {"algo": "sha256"}}, {"name": "audit"}],
+    }
+    Path("archives.yaml").write_text(json.dumps(recipe))
+
+    def quarter(source, **more):
+        reader = {"type": "readers.copc", "filename": source, "bounds": f"([{w},{e}],[{s},{n}])"}
+        return hooks(source, GRID, region=f"{w}/{e}/{s}/{n}", peers={"PDAL": pdal(reader, RASTER)}, **more)
+
+    def write(name, *before, peers, **more):
+        return hooks("points.laz", *before, f"write:output=out/points.{name}", peers=peers, **more)
+
+    parquet = write("parquet", peers={"polars": python("polars_write", "parquet")})
+    parquet.script = None
+    return {
+        "grid": hooks("points.laz", GRID, peers={"laspy": python("laspy_grid", "points.laz")}),
+        "grid-las": hooks("points.las", GRID, peers={"laspy": python("laspy_grid", "points.las")}),
+        "grid-csv": hooks("points.csv", GRID, peers={"polars": python("polars_grid")}),
+        "grid-copc": quarter("points.copc.laz"),
+        "grid-http": quarter(f"{server}/points.copc.laz", also=["points.copc.laz"]),
+        "reproject": hooks(
+            "points.laz", f"{GRID},crs=EPSG:32630", peers={"laspy": python("laspy_grid", "points.laz", "EPSG:32630")}
+        ),
+        "stack": hooks(
+            "points.laz",
+            "points2pixels:x_inc=1,y_inc=1,classes=all",
+            "multi_stack:output=out/stack.tif",
+            peers={"Fetchez": python("fetchez_stack", str(whole), interpreter=fetchez / "python")},
+        ),
+        "scan": scan("points.laz", {"laspy": python("laspy_scan")}),
+        "stream": Job(
+            ["points.laz"],
+            None,
+            'for await (const chunk of swathe.read("points.laz", { files, columns: ["x", "y", "z"] }));',
+            {"laspy": python("laspy_stream")},
+        ),
+        "filter": write("laz", "keep_class:classes=2", peers={"laspy": python("laspy_filter", "ground")}),
+        "decimate": write("laz", "decimate:step=10", peers={"laspy": python("laspy_filter", "tenth")}),
+        "thin": write(
+            "laz",
+            "block_thin:res=2,mode=first",
+            peers={"PDAL": pdal("points.laz", {"type": "filters.voxeldownsize", "cell": 2, "mode": "first"}, LAZ)},
+        ),
+        "clip": write(
+            "laz",
+            "vector_crop:vector=site.geojson",
+            also=["site.geojson"],
+            peers={"PDAL": pdal("points.laz", site, LAZ)},
+        ),
+        "to-copc": write(
+            "copc.laz", peers={"PDAL": pdal("points.laz", LAZ | {"type": "writers.copc", "filename": "out/a.copc.laz"})}
+        ),
+        "to-csv": write("xyz", peers={"polars": python("polars_write", "csv")}),
+        "to-parquet": parquet,
+        "scan-hdf5": scan("points.h5", {"h5py": python("h5py_scan", "points.h5", *"xyz")}),
+        "scan-netcdf": scan("cells.nc", {"h5py": python("h5py_scan", "cells.nc", "z")}),
+        "scan-cog": scan("cells.tif", {"GDAL": gdal("gdalinfo -stats cells.tif")}),
+        "regrid": hooks(
+            "cells.tif",
+            "grid:inc=4,output=out/dem.tif",
+            peers={"GDAL": gdal("gdalwarp -q -multi -ovr NONE -tr 4 4 -r average -of COG cells.tif out/dem.tif")},
+        ),
+        "fill": hooks(
+            "cells.tif",
+            "raster_fill:max_dist=20,output=out/dem.tif",
+            peers={"GDAL": gdal(f"gdal raster fill-nodata -q --max-distance 20 {COG} cells.tif out/dem.tif")},
+        ),
+        "hillshade": hooks(
+            "cells.tif",
+            "hillshade:output=out/shade.tif",
+            peers={"GDAL": gdal("gdaldem hillshade -q -of COG -co COMPRESS=DEFLATE cells.tif out/shade.tif")},
+        ),
+        "zonal": Job(
+            ["cells.tif", "zones.geojson"],
+            "zonal zones.geojson --source cells.tif -o out/zones.csv".split(),
+            'await swathe.zonalStats.raster.batch(JSON.parse(await text("zones.geojson")), { files, url: "cells.tif" })',
+            {
+                "GDAL": gdal(
+                    "gdal raster zonal-stats -q cells.tif out/zones.csv --zones zones.geojson --pixels fractional "
+                    "--strategy raster --stat count --stat mean --stat min --stat max"
+                )
+            },
+        ),
+        "archives": Job(
+            ["zips"],
+            ["run", "archives.yaml"],
+            f"await swathe.run({json.dumps(recipe)}, {{ files }})",
+            {"Fetchez": [fetchez / "fetchez", "run", "archives.yaml"]},
+        ),
+        "batch": Job(
+            [],
+            None,
+            f"for await (const result of new swathe.BatchStream({tasks}));",
+            {
+                "p-map": node(
+                    f'import {{ pMapIterable }} from "{(HERE / "../../../node_modules/p-map/index.js").resolve()}";'
+                    f"for await (const result of pMapIterable({tasks}, {{ concurrency: 8 }}));"
+                )
+            },
+        ),
+    }

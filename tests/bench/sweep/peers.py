@@ -1,0 +1,117 @@
+"""Jobs as a careful user of Python would write them: `peers.py FUNCTION [ARGUMENT...]`. Each imports its own tools."""
+
+import json
+import sys
+from pathlib import Path
+
+
+def chunks(reader):
+    return reader.chunk_iterator(1_000_000)
+
+
+def laspy_grid(source, crs=None):
+    import laspy
+    import numpy as np
+    import rasterio
+
+    layers = laspy.DecompressionSelection.base().decompress_z().decompress_classification().decompress_flags()
+    with laspy.open(source, decompression_selection=layers) as reader:
+        box, place = [*reader.header.mins[:2], *reader.header.maxs[:2]], lambda x, y: (x, y)
+        if crs:
+            import pyproj
+
+            moved = pyproj.Transformer.from_crs(reader.header.parse_crs(), crs, always_xy=True)
+            box, place = moved.transform_bounds(*box), moved.transform
+        west, south, east, north = np.round(box) + [-1, -1, 1, 1]
+        cols, rows = int(east - west), int(north - south)
+        total, count = np.zeros((2, rows * cols))
+        for points in chunks(reader):
+            noise = np.isin(points.classification, [7, 18]) | np.asarray(points.withheld, bool)
+            points = points[~noise] if noise.any() else points
+            x, y = place(np.asarray(points.x), np.asarray(points.y))
+            cell = (north - y).astype(int) * cols + (x - west).astype(int)
+            first, end = cell.min(), cell.max() + 1
+            total[first:end] += np.bincount(cell - first, np.asarray(points.z))
+            count[first:end] += np.bincount(cell - first)
+    mean = np.divide(total, count, out=np.full_like(total, -9999), where=count > 0).reshape(rows, cols)
+    corner, layout = rasterio.Affine(1, 0, west, 0, -1, north), {"compress": "deflate", "num_threads": "all_cpus"}
+    with rasterio.open("out/dem.tif", "w", "GTiff", cols, rows, 1, None, corner, "float32", **layout) as file:
+        file.write(mean, 1)
+
+
+def laspy_scan():
+    import laspy
+    import numpy as np
+
+    with laspy.open("points.laz") as reader:
+        for points in chunks(reader):
+            for name in points.point_format.dimension_names:
+                values = np.asarray(points[name])
+                values.min(), values.max(), values.sum(dtype=float)
+
+
+def laspy_stream():
+    import laspy
+    import numpy as np
+
+    with laspy.open("points.laz", decompression_selection=laspy.DecompressionSelection.base().decompress_z()) as reader:
+        for points in chunks(reader):
+            np.asarray(points.x), np.asarray(points.y), np.asarray(points.z)
+
+
+def laspy_filter(rule):
+    import laspy
+
+    with laspy.open("points.laz") as reader, laspy.open("out/points.laz", "w", header=reader.header) as writer:
+        for points in chunks(reader):
+            writer.write_points(points[points.classification == 2] if rule == "ground" else points[::10].copy())
+
+
+def polars_write(kind):
+    import laspy
+    import numpy as np
+    import polars as pl
+
+    las = laspy.read("points.laz")
+    names = ["x", "y", "z", *list(las.point_format.dimension_names)[3:]]
+    table = pl.DataFrame({name: np.ascontiguousarray(las[name]) for name in (names[:3] if kind == "csv" else names)})
+    if kind == "csv":
+        table.write_csv("out/points.csv", float_precision=2)
+    else:
+        table.write_parquet("out/points.parquet", compression="snappy")
+
+
+def polars_grid():
+    """It writes no file."""
+    import polars as pl
+
+    cell = pl.col("x", "y").floor().cast(pl.Int32)
+    pl.scan_csv("points.csv").group_by(cell).agg(pl.col("z").mean()).collect(engine="streaming")
+
+
+def h5py_scan(source, *names):
+    import h5py
+
+    for dataset in map(h5py.File(source).get, names):
+        step = 10**6 if dataset.ndim == 1 else 256
+        for start in range(0, len(dataset), step):
+            values = dataset[start : start + step]
+            values.min(), values.max(), values.sum()
+
+
+def fetchez_stack(region):
+    import fetchez
+    import laspy
+    from fetchez.registry import HookRegistry, ModuleRegistry, ReaderRegistry
+
+    for registry in (ModuleRegistry, HookRegistry, ReaderRegistry):
+        registry.load_all()
+    with laspy.open("points.laz") as reader:
+        crs = reader.header.parse_crs().to_2d().to_string()
+    module = {"module": "local_fs", "args": {"path": [str(Path("points.laz").resolve())]}, "region_srs": crs}
+    stream = fetchez.read(module, region=json.loads(region)).pipe("stream-init", classes=None)
+    for _ in stream.pipe("points2pixels", x_inc=1, y_inc=1).pipe("multi_stack", output="out/stack.tif", res=1, crs=crs):
+        pass
+
+
+globals()[sys.argv[1]](*sys.argv[2:])
