@@ -25,11 +25,8 @@ mod outcome;
 mod paths;
 mod place;
 mod planner;
-<<<<<<< HEAD
 mod preview;
-=======
 mod pyramid;
->>>>>>> 90f2cfc (Bound a run by its memory, and spill what does not fit)
 mod readers;
 mod recipe;
 mod region;
