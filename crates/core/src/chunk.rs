@@ -91,12 +91,26 @@ fn retain<T: Copy>(values: &mut Vec<T>, keep: &[bool]) {
 /// Moves the values that are marked to the front, and counts them. Unlike `Vec::retain` it does not branch on
 /// each, which class filters would mispredict.
 pub fn compact<T: Copy>(values: &mut [T], keep: &[bool]) -> usize {
-    let mut kept = 0;
-    for (index, &keep) in keep.iter().enumerate() {
-        values[kept] = values[index];
-        kept += usize::from(keep);
+    const GROUP: usize = 16;
+    let singly = |values: &mut [T], mut kept: usize, first: usize, marks: &[bool]| {
+        for (index, &keep) in (first..).zip(marks) {
+            values[kept] = values[index];
+            kept += usize::from(keep);
+        }
+        kept
+    };
+    // Crops, nodata and stray noise keep or remove long runs.
+    let ((groups, rest), mut kept) = (keep.as_chunks::<GROUP>(), 0);
+    for (first, marks) in (0..).step_by(GROUP).zip(groups) {
+        if *marks == [true; GROUP] {
+            let group: [T; GROUP] = std::array::from_fn(|at| values[first..][..GROUP][at]);
+            values[kept..][..GROUP].copy_from_slice(&group);
+            kept += GROUP;
+        } else if *marks != [false; GROUP] {
+            kept = singly(values, kept, first, marks);
+        }
     }
-    kept
+    singly(values, kept, keep.len() - rest.len(), rest)
 }
 
 /// Named columns of equal length.
@@ -156,5 +170,23 @@ impl Chunk {
             self.length -= removed;
         }
         removed as u64
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn compacting_keeps_the_marked_values_in_order() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..200 {
+            let runs = (0..random.usize(..8)).flat_map(|_| vec![random.bool(); random.usize(..40)]);
+            let keep: Vec<bool> = runs.collect();
+            let mut values: Vec<usize> = (0..keep.len()).collect();
+            let wanted: Vec<usize> = values.iter().copied().filter(|&index| keep[index]).collect();
+            retain(&mut values, &keep);
+            assert_eq!(values, wanted);
+        }
     }
 }

@@ -18,7 +18,8 @@ ROOT = HERE.parents[2]
 SWATHE = os.environ.get("SWATHE", ROOT / "target/release/swathe")
 SURVEY = ROOT / "../shared/corpus/points/test_semis_2023_0292_6833_LA93_IGN69.laz"
 MADE_FROM = {"cells.nc": "cells.tif"}
-IN_NODE = f"""import * as swathe from "{(ROOT / "pkg/dist/node.js").as_uri()}"; import {{ readFile }} from "fs/promises";
+IN_NODE = f"""import * as swathe from "{(ROOT / "pkg/dist/node.js").as_uri()}";
+import {{ readFile }} from "fs/promises";
 const files = undefined, text = (name) => readFile(name, "utf8");"""
 
 parser = argparse.ArgumentParser(prog="scripts/bench sweep", description=__doc__)

@@ -144,7 +144,8 @@ def jobs(bounds, server, is_large):
         "zonal": Job(
             ["cells.tif", "zones.geojson"],
             "zonal zones.geojson --source cells.tif -o out/zones.csv".split(),
-            'await swathe.zonalStats.raster.batch(JSON.parse(await text("zones.geojson")), { files, url: "cells.tif" })',
+            'const zones = JSON.parse(await text("zones.geojson"));'
+            'await swathe.zonalStats.raster.batch(zones, { files, url: "cells.tif" })',
             {
                 "GDAL": gdal(
                     "gdal raster zonal-stats -q cells.tif out/zones.csv --zones zones.geojson --pixels fractional "

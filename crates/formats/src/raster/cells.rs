@@ -96,11 +96,10 @@ fn validity(values: &Values, nodata: Option<f64>) -> Vec<bool> {
     let [low, high] = [nodata - tolerance, nodata + tolerance];
     macro_rules! floats {
         ($values:ident, $type:ty) => {{
-            let empty = low as $type..=high as $type;
-            $values
-                .iter()
-                .map(|value| value.is_finite() & !((value >= empty.start()) & (value <= empty.end())))
-                .collect()
+            let [low, high] = [low as $type, high as $type];
+            let is_valid =
+                move |&value: &$type| (value.abs() < <$type>::INFINITY) & !((value >= low) & (value <= high));
+            $values.iter().map(is_valid).collect()
         }};
     }
     macro_rules! by_type {

@@ -71,10 +71,13 @@ impl CellWindow {
 
     /// The x (axis 0) or y (axis 1) of each cell's centre, a row at a time.
     pub fn centres(&self, geotransform: &[f64; 6], axis: usize) -> Vec<f64> {
+        // The sums of `place`, in its order, with those of the columns made once.
+        let [origin, by_column, by_row] = geotransform.as_chunks().0[axis];
+        let across: Vec<f64> =
+            self.range(0).map(|column| origin + (f64::from(column) + 0.5) * by_column).collect();
         let mut centres = Vec::with_capacity(self.cells() as usize);
-        for row in self.range(1) {
-            let centre = |column: u32| place(geotransform, [column, row].map(|at| f64::from(at) + 0.5))[axis];
-            centres.extend(self.range(0).map(centre));
+        for down in self.range(1).map(|row| (f64::from(row) + 0.5) * by_row) {
+            centres.extend(across.iter().map(move |across| across + down));
         }
         centres
     }
