@@ -1,32 +1,17 @@
 //! The built command, as a shell sees it.
 #![allow(clippy::disallowed_methods, clippy::disallowed_types)]
 
-use std::{fs, path::Path, process::Command};
+mod home;
+
+use std::{fs, process::Command};
 
 use serde_json::{Value, json};
 use swathe_fixtures::{Las, ground, survey};
-use tempfile::TempDir;
 
-fn folder_with(file: &Las) -> TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("a.laz"), file.bytes()).unwrap();
-    folder
-}
+use crate::home::Home;
 
-fn command(folder: &Path, words: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_swathe"));
-    command.current_dir(folder).args(words.split_whitespace());
-    command
-}
-
-/// The exit status, stdout and stderr.
-fn swathe(folder: &TempDir, words: &str) -> (i32, String, String) {
-    let output = command(folder.path(), words).output().unwrap();
-    (
-        output.status.code().unwrap(),
-        String::from_utf8(output.stdout).unwrap(),
-        String::from_utf8(output.stderr).unwrap(),
-    )
+fn folder_with(file: &Las) -> Home {
+    Home::with("a.laz", file.bytes())
 }
 
 #[test]
@@ -38,14 +23,14 @@ fn the_example_survey_is_the_generated_one() {
 #[test]
 fn grid_summarises_on_stderr_and_keeps_stdout_empty() {
     let folder = folder_with(&survey(20, 10));
-    let (status, stdout, stderr) = swathe(&folder, "grid a.laz -o dem.tif --inc 2 --classes 2,5");
+    let (status, stdout, stderr) = folder.swathe("grid a.laz -o dem.tif --inc 2 --classes 2,5");
     assert_eq!((status, stdout.as_str()), (0, ""));
     for phrase in ["Read 400 points from 1 file", "10 x 5 cells", "EPSG:26910", "metre"] {
         assert!(stderr.contains(phrase), "{stderr}");
     }
     for region in ["-R -123.1/-123/44/44.1", "-R-123.1/-123/44/44.1", "--region=-123.1/-123/44/44.1"] {
         let words = format!("grid . --ext laz -o dem.tif --inc 1s {region} --overwrite --quiet");
-        assert_eq!(swathe(&folder, &words), (0, String::new(), String::new()));
+        assert_eq!(folder.swathe(&words), (0, String::new(), String::new()));
     }
 }
 
@@ -63,7 +48,7 @@ fn a_failed_run_exits_with_1_and_bad_usage_with_2() {
         ("info a.laz --reader-args srcsrs=4326", 2, "did you mean `src_srs`"),
         ("info b.laz --json", 1, r#""code":"not_found""#),
     ] {
-        let (status, stdout, stderr) = swathe(&folder, words);
+        let (status, stdout, stderr) = folder.swathe(&format!("{words} --sidecars off"));
         assert!(status == want && stdout.is_empty() && stderr.contains(phrase), "{words}: {status} {stderr}");
     }
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
@@ -72,7 +57,7 @@ fn a_failed_run_exits_with_1_and_bad_usage_with_2() {
 #[test]
 fn info_prints_one_object() {
     let folder = folder_with(&Las::new(1, ground(&[[1.0, 2.0, 3.0], [2.0, 4.0, 8.0]])).projected(32610));
-    let object = |words| serde_json::from_str::<Value>(&swathe(&folder, words).1).unwrap();
+    let object = |words| serde_json::from_str::<Value>(&folder.swathe(words).1).unwrap();
     let (quick, scanned) = (object("info a.laz --json"), object("info a.laz --json --scan"));
     let keys = ["kind", "count", "bounds", "epsg", "columns"];
     assert_eq!(
@@ -89,7 +74,7 @@ fn text_from_a_file_cannot_command_the_terminal() {
     let file =
         Las { extra_bytes: vec![1], ..Las::new(1, ground(&[[0.0; 3]])) }.vlr("LASF_Spec", 4, &descriptor);
     for words in ["info a.laz", "info a.laz --scan"] {
-        let (_, stdout, _) = swathe(&folder_with(&file), words);
+        let (_, stdout, _) = folder_with(&file).swathe(words);
         assert!(stdout.contains("[2J") && !stdout.contains('\x1b'));
     }
 }
@@ -98,8 +83,10 @@ fn text_from_a_file_cannot_command_the_terminal() {
 #[test]
 fn ctrl_c_while_writing_leaves_nothing() {
     let folder = folder_with(&survey(200, 200));
-    let mut child =
-        command(folder.path(), "grid a.laz -o dem.tif --inc 0.01 --mode count --threads 1").spawn().unwrap();
+    let mut child = folder
+        .command("grid a.laz -o dem.tif --inc 0.01 --mode count --threads 1 --sidecars off")
+        .spawn()
+        .unwrap();
     let is_writing = || {
         let mut others =
             fs::read_dir(folder.path()).unwrap().flatten().filter(|entry| entry.file_name() != "a.laz");
@@ -121,12 +108,12 @@ fn convert_applies_its_filters_and_says_what_it_wrote() {
     let zone = json!({ "type": "Polygon", "coordinates": [[[0, 0], [8, 0], [0, 8], [0, 0]]] });
     fs::write(folder.path().join("zone.geojson"), zone.to_string()).unwrap();
     let words = "convert a.laz -o a.xyz --classes 2 --clip zone.geojson --min-z -1 --thin 2";
-    let (status, stdout, stderr) = swathe(&folder, words);
+    let (status, stdout, stderr) = folder.swathe(words);
     assert_eq!((status, stdout.as_str()), (0, ""), "{stderr}");
     assert_eq!(fs::read_to_string(folder.path().join("a.xyz")).unwrap(), "1.50 1.50 4.00\n3.00 3.00 2.00\n");
     for phrase in ["1 cropped, 1 out of range, 1 thinned", "Wrote a.xyz"] {
         assert!(stderr.contains(phrase), "{stderr}");
     }
-    assert!(swathe(&folder, words).2.contains("--overwrite"));
-    assert_eq!(swathe(&folder, "convert a.laz -o a.ply").0, 2);
+    assert!(folder.swathe(words).2.contains("--overwrite"));
+    assert_eq!(folder.swathe("convert a.laz -o a.ply").0, 2);
 }

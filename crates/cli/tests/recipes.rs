@@ -1,41 +1,17 @@
 //! `swathe run`, the commands that check and export recipes, and the listings.
 #![allow(clippy::disallowed_methods, clippy::disallowed_types)]
 
-use std::{fs, process::Command};
+mod home;
+
+use std::fs;
 
 use serde_json::Value;
-use swathe_fixtures::survey;
-use tempfile::TempDir;
+use swathe_fixtures::{Server, survey};
 
-/// A home and working directory, with `a.laz` in it.
-struct Home(TempDir);
+use crate::home::Home;
 
-impl Home {
-    fn new() -> Self {
-        let home = Self(tempfile::tempdir().unwrap());
-        home.write("a.laz", survey(20, 10).bytes());
-        home
-    }
-
-    fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
-        fs::create_dir_all(self.0.path().join(name).parent().unwrap()).unwrap();
-        fs::write(self.0.path().join(name), bytes).unwrap();
-    }
-
-    fn read(&self, name: &str) -> Option<Vec<u8>> {
-        fs::read(self.0.path().join(name)).ok()
-    }
-
-    /// Stdout and stderr.
-    #[track_caller]
-    fn exits(&self, status: i32, words: &str) -> [String; 2] {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_swathe"));
-        command.env_clear().env("HOME", self.0.path()).current_dir(&self.0).args(words.split_whitespace());
-        let output = command.output().unwrap();
-        let texts = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        assert_eq!(output.status.code(), Some(status), "{words}: {texts:?}");
-        texts
-    }
+fn home() -> Home {
+    Home::with("a.laz", survey(20, 10).bytes())
 }
 
 #[track_caller]
@@ -45,7 +21,7 @@ fn assert_has(text: &str, phrases: &[&str]) {
 
 #[test]
 fn the_runs_own_options_may_stand_anywhere_among_its_words() {
-    let home = Home::new();
+    let home = home();
     home.exits(0, "grid a.laz -o want.tif --inc 2 --min-z 121 -R 494000/494010/4877000/4877010");
     for words in [
         "run -D out -R @ a.laz --hook range-z:min_z=121 --hook grid:inc=2,output=dem.tif",
@@ -55,15 +31,15 @@ fn the_runs_own_options_may_stand_anywhere_among_its_words() {
     ] {
         home.exits(0, &words.replace('@', "494000/494010/4877000/4877010"));
         assert!(home.read("out/dem.tif").unwrap() == home.read("want.tif").unwrap(), "{words}");
-        fs::remove_dir_all(home.0.path().join("out")).unwrap();
+        fs::remove_dir_all(home.path().join("out")).unwrap();
     }
 }
 
 #[test]
 fn pipe_prints_only_paths_and_mistakes_are_bad_usage() {
-    let home = Home::new();
+    let home = home();
     let [stdout, stderr] = home.exits(0, "run a.laz --pipe");
-    assert_eq!(stdout, format!("{}\n", home.0.path().canonicalize().unwrap().join("a.laz").display()));
+    assert_eq!(stdout, format!("{}\n", home.path().canonicalize().unwrap().join("a.laz").display()));
     assert_has(&stderr, &["Finished with 1 entry"]);
     for (words, phrase) in [
         ("run a.laz --hook audti", "did you mean `audit`"),
@@ -82,15 +58,15 @@ fn pipe_prints_only_paths_and_mistakes_are_bad_usage() {
 
 #[test]
 fn explain_prints_the_plan_and_does_nothing() {
-    let home = Home::new();
+    let home = home();
     let [plan, _] = home.exits(0, "run a.laz --hook audit --explain --hook grid:inc=2,output=dem.tif -D out");
     assert!(plan.find("hook: grid").unwrap() < plan.find("hook: audit").unwrap(), "{plan}");
-    assert!(!home.0.path().join("out").exists());
+    assert!(!home.path().join("out").exists());
 }
 
 #[test]
 fn an_exported_recipe_does_what_its_command_does() {
-    let home = Home::new();
+    let home = home();
     for (command, output) in [
         ("grid a.laz -o dem.tif --inc 2 --mode max --classes 2 -R 494000/494010/4877000/4877010", "dem.tif"),
         ("convert a.laz -o out.csv --classes 2 --max-z 122 --every 3 --crs EPSG:4326", "out.csv"),
@@ -110,7 +86,7 @@ fn an_exported_recipe_does_what_its_command_does() {
 
 #[test]
 fn a_faulty_recipe_is_named_and_none_can_load_a_plugin() {
-    let home = Home::new();
+    let home = home();
     for (text, phrase) in [
         ("global_hooks: [{name: grid, args: {incc: 1}}]", "did you mean `inc`"),
         ("plugins: [tides]", "unknown recipe key `plugins`"),
@@ -125,7 +101,7 @@ fn a_faulty_recipe_is_named_and_none_can_load_a_plugin() {
 
 #[test]
 fn listings_give_each_things_origin() {
-    let home = Home::new();
+    let home = home();
     home.write(".fetchez/hooks/presets/mine.yaml", "description: Logs it all.\nhooks: [audit]");
     home.write(".swathe/hooks/presets/torn.yaml", "hooks: [");
     home.write("project/recipes/site.yaml", "modules: [a.laz]");
@@ -147,4 +123,22 @@ fn listings_give_each_things_origin() {
     assert_has(&home.exits(2, "hooks info gird")[1], &["did you mean `grid`"]);
     assert_eq!(home.exits(0, "recipes list")[0], "");
     assert_has(&home.exits(0, "recipes list --config project")[0], &["site", "project/recipes/site.yaml"]);
+}
+
+#[test]
+fn recipes_and_presets_may_be_signed_urls() {
+    let home = home();
+    let server = Server::honest(home.path());
+    let url = |name: &str| format!("{}/{name}.yaml?sig=secret", server.url);
+    for name in ["one", "two"] {
+        home.write(
+            &format!("{name}.yaml"),
+            format!("modules: [a.laz]\nglobal_hooks: ['audit:file={name}.json']"),
+        );
+    }
+    home.write("preset.yaml", "hooks: [pipe]");
+    let [piped, _] =
+        home.exits(0, &format!("run {} {} --global-hook {}", url("one"), url("two"), url("preset")));
+    assert!(piped.lines().count() == 2 && home.read("one.json").and(home.read("two.json")).is_some());
+    assert!(!home.exits(1, &format!("run a.laz --hook {}", url("missing")))[1].contains("secret"));
 }

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use clap::{Args, CommandFactory};
 use serde_json::json;
 use swathe_core::Result;
-use swathe_pipeline::Job;
+use swathe_pipeline::{Job, is_yaml};
 
 use crate::arguments::{Cli, Reading, given};
 
@@ -119,10 +119,7 @@ impl Run {
             "yes": self.yes.then_some(true),
             "trustRecipe": self.trust_recipe.then_some(true),
         })));
-        let is_recipe = |word: &&String| {
-            [".yaml", ".yml"].iter().any(|ending| word.to_lowercase().ends_with(ending))
-                && !word.starts_with('-')
-        };
+        let is_recipe = |word: &&String| is_yaml(word) && !word.starts_with('-');
         let leading = self.words.iter().take_while(is_recipe).count();
         let (recipes, rest) = self.words.split_at(leading.max(1));
         let job =

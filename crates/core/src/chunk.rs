@@ -37,6 +37,18 @@ macro_rules! values {
                 }
             }
 
+            /// Whether it is a floating-point type.
+            pub fn is_float(self) -> bool {
+                matches!(self, Self::F32 | Self::F64)
+            }
+
+            /// A column of `count` zeros.
+            pub fn zeros(self, count: usize) -> Values {
+                match self {
+                    $(Self::$variant => Values::$variant(vec![0 as $type; count])),+
+                }
+            }
+
             /// The little-endian number at offset `at` of each record, which it must fit in.
             pub fn gather(self, records: &[u8], record_length: usize, at: usize) -> Values {
                 let records = records.chunks_exact(record_length);
@@ -61,6 +73,13 @@ macro_rules! values {
             pub fn as_bytes(&self) -> &[u8] {
                 match self {
                     $(Self::$variant(values) => bytemuck::cast_slice(values)),+
+                }
+            }
+
+            /// The same, to be changed.
+            pub fn as_bytes_mut(&mut self) -> &mut [u8] {
+                match self {
+                    $(Self::$variant(values) => bytemuck::cast_slice_mut(values)),+
                 }
             }
 

@@ -4,7 +4,7 @@ use std::{collections::VecDeque, task::Poll};
 
 use futures::{
     FutureExt, Stream, StreamExt,
-    future::LocalBoxFuture,
+    future::{LocalBoxFuture, poll_fn},
     stream::{self, FuturesUnordered},
 };
 
@@ -38,6 +38,19 @@ impl Limits {
 #[inline(never)]
 pub fn apart<'a, T>(future: impl Future<Output = T> + 'a) -> LocalBoxFuture<'a, T> {
     std::hint::black_box(Box::pin(future))
+}
+
+/// Lets other futures go on, and a cancellation be noticed, in a loop that may never have to wait.
+pub async fn yield_now() {
+    let mut has_yielded = false;
+    poll_fn(|context| {
+        if std::mem::replace(&mut has_yielded, true) {
+            return Poll::Ready(());
+        }
+        context.waker().wake_by_ref();
+        Poll::Pending
+    })
+    .await;
 }
 
 /// Runs `tasks` concurrently within `limits`, and yields their results in input order.
@@ -98,20 +111,14 @@ pub(crate) fn window<F: Future>(
 mod tests {
     use std::cell::{Cell, RefCell};
 
-    use futures::{executor::block_on, future::poll_fn};
+    use futures::executor::block_on;
 
     use super::*;
 
-    async fn pause(mut turns: u32) {
-        poll_fn(|context| {
-            if turns == 0 {
-                return Poll::Ready(());
-            }
-            turns -= 1;
-            context.waker().wake_by_ref();
-            Poll::Pending
-        })
-        .await;
+    async fn pause(turns: u32) {
+        for _ in 0..turns {
+            yield_now().await;
+        }
     }
 
     #[test]

@@ -24,7 +24,15 @@ impl Extent {
     pub const EMPTY: Self =
         Self { west: f64::INFINITY, east: f64::NEG_INFINITY, south: f64::INFINITY, north: f64::NEG_INFINITY };
 
-    /// The least extent that holds the points.
+    /// Every longitude and latitude.
+    pub const WORLD: Self = Self { west: -180.0, east: 180.0, south: -90.0, north: 90.0 };
+
+    /// The least extent that holds the positions.
+    pub fn around<'a>(positions: impl IntoIterator<Item = &'a [f64; 2]>) -> Self {
+        positions.into_iter().fold(Self::EMPTY, |all, &[x, y]| all.union(&[x, x, y, y].into()))
+    }
+
+    /// The same for columns of x and y.
     pub fn of(x: &[f64], y: &[f64]) -> Self {
         let ([west, east], [south, north]) = (min_max(x), min_max(y));
         Self { west, east, south, north }
@@ -82,6 +90,18 @@ impl Extent {
     #[must_use]
     pub fn widened(&self, x: f64, y: f64) -> Self {
         Self { west: self.west - x, east: self.east + x, south: self.south - y, north: self.north + y }
+    }
+
+    /// The same rectangle, moved along x.
+    #[must_use]
+    pub fn shifted(&self, x: f64) -> Self {
+        Self { west: self.west + x, east: self.east + x, ..*self }
+    }
+
+    /// Whether a shape in it could be in degrees. One of the whole world may overshoot by a rounding.
+    pub fn nearly_fits_degrees(&self) -> bool {
+        let mut limits = self.edges().into_iter().zip([361.0, 361.0, 90.001, 90.001]);
+        self.is_empty() || limits.all(|(edge, most)| edge.abs() < most)
     }
 
     /// Whether the numbers could be longitudes, in either convention, and latitudes.

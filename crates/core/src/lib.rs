@@ -24,7 +24,7 @@ pub use chunk::{Chunk, NumberType, Values, compact};
 pub use custom::{Arguments, CustomReader, Outline};
 pub use entry::{Entry, Stamp, is_url};
 pub use error::{Error, ErrorCode, Result, unknown_name};
-pub use executor::{Limits, Task, apart, ordered};
+pub use executor::{Limits, Task, apart, ordered, yield_now};
 pub use extent::Extent;
 pub use file::{File, HostFile};
 pub use hook::{CustomHook, Declaration, HookContext, HookFuture, HookStage, REGISTERED};

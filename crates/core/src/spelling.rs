@@ -20,6 +20,20 @@ impl Spelling {
     pub fn items(&self) -> Vec<String> {
         self.to_string().split(['/', ',']).map(|item| item.trim().to_owned()).collect()
     }
+
+    /// The same for items that may hold slashes, such as paths. Text is parted at `marks`.
+    pub fn parted_at(&self, marks: &[char]) -> Vec<String> {
+        match self {
+            Self::List(items) => items.iter().map(Self::to_string).collect(),
+            text => text
+                .to_string()
+                .split(marks)
+                .map(str::trim)
+                .filter(|item| !item.is_empty())
+                .map(String::from)
+                .collect(),
+        }
+    }
 }
 
 impl fmt::Display for Spelling {

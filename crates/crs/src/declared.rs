@@ -80,7 +80,23 @@ impl<'a> Record<'a> {
     }
 }
 
+impl From<Crs> for Declared {
+    fn from(crs: Crs) -> Self {
+        Self {
+            heights: crs.heights(),
+            horizontal_unit: crs.linear_unit(),
+            crs: Some(crs),
+            warnings: Vec::new(),
+        }
+    }
+}
+
 impl Declared {
+    /// The unit of z, else that of x and y, else metres.
+    pub fn z_unit(&self) -> Unit {
+        self.heights.unit.clone().or_else(|| self.horizontal_unit.clone()).unwrap_or_else(Unit::metre)
+    }
+
     /// Reads a LAS file's records. `wkt_flag` is the header bit that says WKT outranks the keys.
     /// For a GeoTIFF, pass its keys alone.
     pub fn from_las(wkt: Option<&str>, keys: Option<&GeoKeys>, wkt_flag: bool) -> Declared {

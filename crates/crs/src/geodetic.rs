@@ -102,9 +102,12 @@ impl Ellipsoid {
             && (self.semi_minor() - other.semi_minor()).abs() < 0.01
     }
 
+    pub fn flattening(self) -> f64 {
+        if self.inverse_flattening == 0.0 { 0.0 } else { 1.0 / self.inverse_flattening }
+    }
+
     fn semi_minor(self) -> f64 {
-        let flattening = if self.inverse_flattening == 0.0 { 0.0 } else { 1.0 / self.inverse_flattening };
-        self.semi_major * (1.0 - flattening)
+        self.semi_major * (1.0 - self.flattening())
     }
 }
 

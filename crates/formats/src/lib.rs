@@ -25,6 +25,7 @@ pub mod records;
 pub mod rows;
 pub mod table;
 pub mod text;
+pub mod xml;
 
 pub use decoder::Decoder;
 pub use reader::{Bytes, Count, Decoded, Detail, Levels, Metadata, Piece, Query, Reader, Span};

@@ -55,6 +55,7 @@ pub use hooks::HookStage;
 pub use index::{Indexed, index};
 pub use info::{BandInfo, BandStats, Dataset, Info, Nodata, PointInfo, RasterInfo, info};
 pub use job::{HookCall, Input, Job, RecipeSource};
+pub use library::is_yaml;
 pub use options::{Arguments, parse_arguments};
 pub use recipe::{explain, export};
 pub use stages::run;

@@ -55,6 +55,7 @@ pub struct Shelf {
     broken: Vec<(Error, String)>,
 }
 
+/// Whether a path or a URL, less any query, ends as a YAML file's does.
 pub fn is_yaml(path: &str) -> bool {
     [".yaml", ".yml"].iter().any(|ending| shown(path).to_lowercase().ends_with(ending))
 }
@@ -177,7 +178,7 @@ impl Shelf {
         if is_yaml(name) {
             return Document::read(host, name).await;
         }
-        self.find(name)?.cloned().ok_or_else(|| unknown_name(self.noun, name, self.names()))
+        self.find(name)?.cloned().ok_or_else(|| unknown_name(self.noun, &shown(name), self.names()))
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {

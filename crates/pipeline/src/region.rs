@@ -1,12 +1,13 @@
 //! Finding out what the user's region is, and in which CRS.
 
-use swathe_core::{ErrorCode, Extent, Host, HostFile, Region, Result, fail};
+use swathe_core::{ErrorCode, Extent, Host, HostFile, Region, Result, fail, is_url};
 use swathe_crs::{Crs, Reprojection};
-use swathe_formats::features::{Features, decode_text};
+use swathe_formats::features::Features;
 
 use crate::{
     options::{RunOptions, Spelling},
     place,
+    remote::shown,
     source::Source,
 };
 
@@ -40,7 +41,7 @@ impl Area {
         }
         let (extent, crs) = (region.extent, stated.or(given));
         // An antimeridian region may start as late as 360.
-        let turned = Extent { west: extent.west - 360.0, east: extent.east - 360.0, ..extent };
+        let turned = extent.shifted(-360.0);
         if crs.as_ref().is_some_and(Crs::is_geographic) && !extent.fits_degrees() && !turned.fits_degrees() {
             fail!(
                 InvalidRegion,
@@ -82,15 +83,10 @@ impl Area {
             let latitude =
                 if is_geographic { extent.north.abs().max(extent.south.abs()).min(89.9) } else { 0.0 };
             let dx = dy / latitude.to_radians().cos();
-            extent = [extent.west - dx, extent.east + dx, extent.south - dy, extent.north + dy].into();
+            extent = extent.widened(dx, dy);
         }
         let turns: &[f64] = if is_geographic { &[0.0, -360.0, 360.0] } else { &[0.0] };
-        Some(
-            turns
-                .iter()
-                .map(|turn| Extent { west: extent.west + turn, east: extent.east + turn, ..extent })
-                .collect(),
-        )
+        Some(turns.iter().map(|&turn| extent.shifted(turn)).collect())
     }
 
     /// Shows both extents, for a region that meets no `data`.
@@ -167,16 +163,16 @@ pub async fn boxes(host: &impl Host, spelling: &Spelling) -> Result<Vec<Region>>
     }
     // A path may hold an `@` of its own.
     for (path, crs) in [(text.as_str(), None), Region::split_crs(&text)] {
-        if let Some(file) = read_features(host, path).await.map_err(|error| error.in_file(path))? {
+        if let Some(file) = read_features(host, path).await? {
             let crs = crs.map(str::to_owned).or(file.crs);
             let regions: Result<_> = match &file.features[..] {
                 [] => Err(ErrorCode::InvalidRegion.error("it holds no feature with a geometry")),
                 features => features.iter().map(|feature| Region::new(feature.extent, crs.clone())).collect(),
             };
-            return regions.map_err(|error| error.in_file(path));
+            return regions.map_err(|error| error.in_file(&shown(path)));
         }
     }
-    Ok(vec![Region::parse(&text)?])
+    Ok(vec![Region::parse(&if is_url(&text) { shown(&text) } else { text })?])
 }
 
 fn only(mut boxes: Vec<Region>, spelling: &Spelling) -> Result<Region> {
@@ -185,44 +181,30 @@ fn only(mut boxes: Vec<Region>, spelling: &Spelling) -> Result<Region> {
         fail!(
             InvalidRegion,
             "the region {} has {} boxes, and only a recipe runs once for each; together they span {all}",
-            crate::remote::shown(&spelling.to_string()),
+            shown(&spelling.to_string()),
             boxes.len()
         );
     }
     Ok(boxes.remove(0))
 }
 
-/// `None` if `path` does not name a vector file.
+/// The features that have a geometry. `None` if `path` does not name a vector file.
 pub async fn read_features(host: &impl Host, path: &str) -> Result<Option<Features>> {
-    read_unchecked(host, path, MAX_FILE_BYTES).await?.map(Features::checked).transpose()
+    if is_geojson_text(path) {
+        return Features::from_geojson(path.as_bytes())?.checked().map(Some);
+    }
+    let name = shown(path);
+    if !Features::is_named(&name) {
+        return Ok(None);
+    }
+    let read = async {
+        let Some(entry) = host.inspect(path).await? else { fail!(NotFound, "no such file") };
+        Features::read(&HostFile(host, &entry), MAX_FILE_BYTES).await?.checked()
+    };
+    read.await.map(Some).map_err(|error| error.in_file(&name))
 }
 
 /// Whether the features are written out in place of a path, which lets a recipe carry its own.
 pub fn is_geojson_text(path: &str) -> bool {
     path.trim().strip_prefix('{').is_some_and(|rest| rest.ends_with('}'))
-}
-
-/// Those of [`read_features`], with the ones that are faulty or have no geometry.
-pub async fn read_unchecked(host: &impl Host, path: &str, limit: u64) -> Result<Option<Features>> {
-    if is_geojson_text(path) {
-        return Features::from_geojson(path.as_bytes()).map(Some);
-    }
-    let Some((stem, extension)) = path.rsplit_once('.') else { return Ok(None) };
-    let read = async |path: &str| match host.inspect(path).await? {
-        Some(entry) => HostFile(host, &entry).whole(limit).await.map(Some),
-        None => Ok(None),
-    };
-    let bytes = async || read(path).await?.ok_or(ErrorCode::NotFound.error("no such file"));
-    Ok(Some(match extension.to_lowercase().as_str() {
-        "json" | "geojson" => Features::from_geojson(&bytes().await?)?,
-        "kml" => Features::from_kml(&bytes().await?)?,
-        "shp" => {
-            let prj = read(&format!("{stem}.{}", if extension == "SHP" { "PRJ" } else { "prj" })).await?;
-            Features::from_shapefile(&bytes().await?, prj.map(|prj| decode_text(&prj)).as_deref())?
-        }
-        "gpkg" | "gdb" => {
-            fail!(Unsupported, "features cannot be read from .{extension}; export them as GeoJSON")
-        }
-        _ => return Ok(None),
-    }))
 }

@@ -20,9 +20,11 @@ use crate::{
 };
 
 /// The hooks of `job` and of its inputs are stream hooks, and only the job's last may write a file.
+/// `outputs` are those of the whole run.
 pub async fn run_stream<H: Host>(
     host: &H,
     mut job: Job,
+    outputs: &[String],
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Summary> {
     let Chain { reader_args, maps, mut end, .. } = Chain::new(&job.hooks)?;
@@ -32,7 +34,7 @@ pub async fn run_stream<H: Host>(
             .iter_mut()
             .for_each(|input| input.args.extend(own.clone().into_iter().chain(reader_args.clone())));
     }
-    let mut run = apart(Run::open(host, &job, observer)).await?;
+    let mut run = apart(Run::open_for(host, &job, outputs, observer)).await?;
     if run.options.preview.is_some() && !(matches!(end, End::Caller) && observer.wants_chunks()) {
         fail!(
             InvalidArgument,
@@ -90,7 +92,17 @@ pub struct Run {
 
 impl Run {
     pub async fn open<H: Host>(host: &H, job: &Job, observer: &mut impl Observer<H::Chunk>) -> Result<Self> {
-        let (options, reader_args) = RunOptions::split(&job.options)?;
+        Self::open_for(host, job, &[], observer).await
+    }
+
+    async fn open_for<H: Host>(
+        host: &H,
+        job: &Job,
+        outputs: &[String],
+        observer: &mut impl Observer<H::Chunk>,
+    ) -> Result<Self> {
+        let (mut options, reader_args) = RunOptions::split(&job.options)?;
+        options.outputs = outputs.to_vec();
         let region = Area::from_options(host, &options).await?;
         let mut notes = Notes::new(options.ignore_failures);
         let sources = open_all(host, &job.inputs, (&options, &reader_args), &mut notes, observer).await?;

@@ -82,10 +82,8 @@ impl Source {
         self.declared.heights.datum.as_ref()
     }
 
-    /// The declared unit of z, else that of x and y, else metres.
     pub fn z_unit(&self) -> Unit {
-        let declared = &self.declared;
-        declared.heights.unit.clone().or_else(|| declared.horizontal_unit.clone()).unwrap_or_else(Unit::metre)
+        self.declared.z_unit()
     }
 
     pub fn weight(&self) -> f64 {

@@ -64,9 +64,8 @@ pub async fn read_raster<H: Host>(
     if !job.hooks.is_empty() {
         fail!(InvalidArgument, "hooks take points, so a stream of windows can have none");
     }
-    let names = options::names::<WindowOptions>();
-    let (own, rest) = job.options.clone().into_iter().partition(|(name, _)| names.contains(name));
-    let (options, job) = (options::parse("option", &own)?, Job { options: rest, ..job.clone() });
+    let (options, others) = options::split("option", &job.options)?;
+    let job = Job { options: others, ..job.clone() };
     let host = &Remote::new(host, &job)?;
     let mut run = apart(Run::open(host, &job, observer)).await?;
     let read = apart(read_cells(host, &mut run, Pass::Deliver(&options), observer)).await?;

@@ -51,8 +51,10 @@ fn a_tile_is_gridded_from_ranges_without_a_download() {
         .doubles(33550, &[0.0625, 0.0625, 0.0])
         .doubles(33922, &[0.0, 0.0, 0.0, -105.0, 40.0, 0.0])
         .integers(34735, &[1, 1, 0, 2, 1024, 0, 1, 2, 2048, 0, 1, 4326]);
-    stand_in.write("served/copernicus-dem-30m.s3.amazonaws.com/tileList.txt", &name);
-    stand_in.write(&format!("served/copernicus-dem-30m.s3.amazonaws.com/{name}/{name}.tif"), tiff.bytes());
+    stand_in.home.write("served/copernicus-dem-30m.s3.amazonaws.com/tileList.txt", &name);
+    stand_in
+        .home
+        .write(&format!("served/copernicus-dem-30m.s3.amazonaws.com/{name}/{name}.tif"), tiff.bytes());
     let outcome =
         stand_in.swathe("run copernicus -R -105/-104.5/39/39.5 --hook grid:inc=0.25,output=dem.tif");
     assert!(outcome.stderr.contains("and used 64"), "{}", outcome.stderr);

@@ -3,6 +3,8 @@
 
 mod built_in;
 mod damage;
+#[path = "../home/mod.rs"]
+mod home;
 mod own;
 mod places;
 mod stac;

@@ -22,7 +22,7 @@ fn county() -> StandIn {
             _ => reply(json!({ "results": [file("https://files.invalid/b.laz")], "next": null })),
         }
     });
-    stand_in.write(".swathe/modules/county.yaml", example());
+    stand_in.home.write(".swathe/modules/county.yaml", example());
     stand_in
 }
 
@@ -59,10 +59,10 @@ fn a_faulty_module_names_its_fault() {
         ("swathe: 1", "swathe: 1\nextends: tnm", "either `sources` or `extends`"),
         ("fields:", "name: ../{item.href|name}\n        fields:", "out of its folder"),
     ] {
-        stand_in.write(".swathe/modules/county.yaml", example().replace(from, to));
+        stand_in.home.write(".swathe/modules/county.yaml", example().replace(from, to));
         stand_in.fails("county --project north -R 0/1/2/3", phrase);
     }
-    stand_in.write(".swathe/modules/county.yaml", "extends: county");
+    stand_in.home.write(".swathe/modules/county.yaml", "extends: county");
     stand_in.fails("county", "it extends itself");
     assert!(stand_in.swathe("modules list").stderr.contains("it extends itself"));
 }

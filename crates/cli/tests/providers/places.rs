@@ -29,7 +29,7 @@ fn a_place_is_its_point_and_an_eighth_of_a_degree() {
 fn the_longest_mirror_wins_and_a_faulty_list_is_an_error() {
     let stand_in = StandIn::new(|asked| reply(&asked.target));
     let mirror = format!("mirrors: {{'https://files.invalid/a/': '{}/other/'}}", stand_in.server.url);
-    stand_in.write("project/mirrors.yaml", mirror);
+    stand_in.home.write("project/mirrors.yaml", mirror);
     let words = "https://files.invalid/a/1.txt https://files.invalid/ab/2.txt --config project";
     assert_eq!(stand_in.swathe(&format!("run {words} --pipe")).code, 0);
     let saved = |name| std::fs::read_to_string(stand_in.home.path().join("url_fetcher").join(name)).unwrap();
@@ -37,7 +37,7 @@ fn the_longest_mirror_wins_and_a_faulty_list_is_an_error() {
     for (text, phrase) in
         [("swathe: 2", "version 2"), ("mirror: {}", "`mirrors`"), ("mirrors: {a: b}", "`a` should be")]
     {
-        stand_in.write("project/mirrors.yaml", text);
+        stand_in.home.write("project/mirrors.yaml", text);
         stand_in.fails(&format!("{words} --refresh"), phrase);
     }
 }

@@ -1,10 +1,11 @@
 //! A home folder whose `mirrors.yaml` sends every provider to one server, under a path that is its host's name.
 
-use std::{fs, process::Command};
+use std::fs;
 
 use serde_json::Value;
 use swathe_fixtures::{Answer, Asked, Server};
-use tempfile::TempDir;
+
+use crate::home::{Home, outcome};
 
 const HOSTS: [&str; 16] = [
     "charts.noaa.gov",
@@ -26,7 +27,7 @@ const HOSTS: [&str; 16] = [
 ];
 
 pub struct StandIn {
-    pub home: TempDir,
+    pub home: Home,
     pub server: Server,
     /// A proxy that refuses everything, so that not even a fault in the mirrors lets a request leave this machine.
     net: Server,
@@ -40,31 +41,22 @@ pub struct Outcome {
 
 impl StandIn {
     pub fn new(behaviour: impl Fn(&Asked) -> Answer + Send + Sync + 'static) -> Self {
-        let home = tempfile::tempdir().unwrap();
+        let home = Home::new();
         let (server, net) =
             (Server::new(home.path().join("served"), behaviour), Server::new("", |_| status(403)));
         let mirrors = HOSTS.map(|host| format!("  https://{host}: {}/{host}\n", server.url)).concat();
-        let stand_in = Self { home, server, net };
-        stand_in.write(".swathe/mirrors.yaml", format!("swathe: 1\nmirrors:\n{mirrors}"));
-        stand_in
-    }
-
-    pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
-        let path = self.home.path().join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, bytes).unwrap();
+        home.write(".swathe/mirrors.yaml", format!("swathe: 1\nmirrors:\n{mirrors}"));
+        Self { home, server, net }
     }
 
     /// `~` in a word stands for a space.
     pub fn swathe(&self, words: &str) -> Outcome {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_swathe"));
-        command.env_clear().env("HOME", self.home.path()).current_dir(&self.home);
-        command.envs([("SWATHE_OFFLINE", "1"), ("ALL_PROXY", &self.net.url), ("NO_PROXY", "127.0.0.1")]);
-        let output =
-            command.args(words.split_whitespace().map(|word| word.replace('~', " "))).output().unwrap();
+        let mut command = self.home.command("");
+        command.envs([("ALL_PROXY", &*self.net.url), ("NO_PROXY", "127.0.0.1")]);
+        let words = words.split_whitespace().map(|word| word.replace('~', " "));
+        let (code, stdout, stderr) = outcome(command.args(words));
         assert!(self.net.take_log().is_empty(), "a request was meant for another machine");
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Outcome { code: output.status.code().unwrap(), stdout, stderr }
+        Outcome { code, stdout, stderr }
     }
 
     /// What a search finds, without fetching it: each entry with its whole URL, and the warnings.

@@ -1,5 +1,7 @@
 //! Transforms many points at once, by interpolating wherever that is provably close.
 
+use swathe_core::min_max;
+
 use super::Transform;
 use super::fit::{Fit, SAMPLES};
 
@@ -36,7 +38,7 @@ impl Transform {
         if is_copy || x.len() < MIN_POINTS || splits_left == 0 {
             return self.exactly(x, y);
         }
-        let ([west, east], [south, north]) = (range(x), range(y));
+        let ([west, east], [south, north]) = (min_max(x), min_max(y));
         if let Some(fit) = Fit::new(self, [west, east, south, north]) {
             return self.interpolate(&fit, x, y, edges);
         }
@@ -101,19 +103,4 @@ impl Transform {
     fn point_or_nan(&self, x: f64, y: f64) -> [f64; 2] {
         self.point(x, y).unwrap_or([f64::NAN; 2])
     }
-}
-
-/// The least and greatest values, passing over NaN. Separate lanes let the loop use vector instructions.
-fn range(values: &[f64]) -> [f64; 2] {
-    const LANES: usize = 8;
-    let (mut low, mut high) = ([f64::INFINITY; LANES], [f64::NEG_INFINITY; LANES]);
-    let (blocks, rest) = values.as_chunks::<LANES>();
-    for block in blocks {
-        for lane in 0..LANES {
-            low[lane] = if block[lane] < low[lane] { block[lane] } else { low[lane] };
-            high[lane] = if block[lane] > high[lane] { block[lane] } else { high[lane] };
-        }
-    }
-    let least = low.iter().chain(rest).copied().fold(f64::INFINITY, f64::min);
-    [least, high.iter().chain(rest).copied().fold(f64::NEG_INFINITY, f64::max)]
 }

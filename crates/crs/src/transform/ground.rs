@@ -23,10 +23,9 @@ impl Ground {
     pub fn new(crs: &Crs) -> Result<Self> {
         let side = Side::new(crs)?;
         let ellipsoid = side.geodetic.ellipsoid;
-        let flattening =
-            if ellipsoid.inverse_flattening == 0.0 { 0.0 } else { ellipsoid.inverse_flattening.recip() };
+
         Ok(Self {
-            geodesic: Geodesic::new(ellipsoid.semi_major, flattening),
+            geodesic: Geodesic::new(ellipsoid.semi_major, ellipsoid.flattening()),
             side,
             is_geographic: crs.is_geographic(),
         })

@@ -151,12 +151,7 @@ impl Srs {
         }
         // Some trees have a PROJ string where the WKT should be.
         match codes.into_iter().chain(self.wkt).find(|text| !text.is_empty()).map(|text| Crs::parse(&text)) {
-            Some(Ok(crs)) => Declared {
-                heights: crs.heights(),
-                horizontal_unit: crs.linear_unit(),
-                crs: Some(crs),
-                warnings: Vec::new(),
-            },
+            Some(Ok(crs)) => crs.into(),
             Some(Err(error)) if stated.warnings.is_empty() => {
                 Declared { warnings: vec![format!("the codes in `srs` cannot be used: {error}")], ..stated }
             }

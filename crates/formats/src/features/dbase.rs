@@ -1,6 +1,7 @@
 //! The table of a shapefile's attributes.
 
-use serde_json::{Number, Value};
+use encoding_rs::{Encoding, WINDOWS_1252};
+use serde_json::Value;
 use swathe_core::{Result, fail};
 
 use super::Features;
@@ -23,18 +24,20 @@ impl Features {
         if width >= length || rows.len() < self.features.len() {
             fail!(Damaged, "its .dbf does not have a row for each of its {} shapes", self.features.len());
         }
-        let is_utf8 = cpg.is_some_and(|name| name.contains("65001") || name.to_lowercase().contains("utf"));
-        let text = |bytes: &[u8]| -> String {
+        // The format's own encoding is Latin-1.
+        let encoding = cpg.and_then(encoding).unwrap_or(WINDOWS_1252);
+        let text = |bytes: &[u8]| {
             let bytes = bytes.split(|&byte| byte == 0).next().unwrap_or_default().trim_ascii();
-            // The format's own encoding is Latin-1.
-            if is_utf8 { super::decode_text(bytes) } else { bytes.iter().copied().map(char::from).collect() }
+            encoding.decode_without_bom_handling(bytes).0.into_owned()
         };
         self.features.retain_mut(|feature| {
             let Some((&mark, mut row)) = rows.next().and_then(<[u8]>::split_first) else { return true };
             for field in &fields {
                 let cell = text(row.split_off(..usize::from(field[16])).unwrap_or_default());
                 let value = match field[11] {
-                    b'N' | b'F' => cell.parse::<Number>().map_or(Value::Null, Value::Number),
+                    b'N' | b'F' => {
+                        cell.parse::<i64>().map_or_else(|_| cell.parse::<f64>().ok().into(), Value::from)
+                    }
                     _ => cell.into(),
                 };
                 feature.properties.insert(text(&field[..11]), value);
@@ -43,4 +46,20 @@ impl Features {
         });
         Ok(())
     }
+}
+
+/// A `.cpg` holds an encoding's name, or the number of a Windows code page or of a part of ISO 8859.
+fn encoding(cpg: &str) -> Option<&'static Encoding> {
+    let number: String = cpg.matches(char::is_numeric).collect();
+    let by_number = match &*number {
+        "65001" => "utf-8".to_owned(),
+        "866" => "ibm866".to_owned(),
+        "932" => "shift_jis".to_owned(),
+        "936" => "gbk".to_owned(),
+        "949" => "euc-kr".to_owned(),
+        "950" => "big5".to_owned(),
+        _ if number.starts_with("8859") => format!("iso{number}"),
+        _ => format!("windows-{number}"),
+    };
+    Encoding::for_label(cpg.as_bytes()).or_else(|| Encoding::for_label(by_number.as_bytes()))
 }

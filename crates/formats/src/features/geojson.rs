@@ -4,7 +4,7 @@ use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
 use swathe_core::{ErrorCode, Extent, Result, fail};
 
-use super::{Feature, Features, decode_text, extent_of};
+use super::{Feature, Features, decode_text};
 
 type Packed = [[[u8; 8]; 2]];
 
@@ -145,7 +145,7 @@ impl Node {
 
     fn extent(&self) -> Extent {
         match self {
-            Self::Position(position) => extent_of([position]),
+            Self::Position(position) => Extent::around([position]),
             Self::List(items) => items.iter().fold(Extent::EMPTY, |all, item| all.union(&item.extent())),
             _ => Extent::EMPTY,
         }

@@ -60,9 +60,7 @@ impl Unpacker {
                 Some(mask) if part.is_mask => vec![(0, mask)],
                 _ => (self.bands.iter().map(|(band, _)| band).zip(&mut bands))
                     .filter(|(band, _)| (part.band..part.band + encoding.interleaved).contains(band))
-                    .map(|(band, values)| {
-                        (band - part.band, with_numbers!(values, cells => bytemuck::cast_slice_mut(cells)))
-                    })
+                    .map(|(band, values)| (band - part.band, values.as_bytes_mut()))
                     .collect(),
             };
             let (size, row_bytes) = (encoding.number.size(), encoding.row_bytes(part.area.size[0]) as usize);
@@ -95,7 +93,7 @@ pub fn in_block(error: swathe_core::Error, encoding: &Encoding, area: CellWindow
 }
 
 fn filled(number: NumberType, value: f64, cells: usize) -> Values {
-    let mut values = number.gather(&[], 1, 0);
+    let mut values = number.zeros(0);
     with_numbers!(&mut values, numbers => numbers.resize(cells, value as _));
     values
 }

@@ -85,12 +85,8 @@ impl Hdf5Args {
             ("confidence", &self.conf_var),
         ];
         let roles = roles.into_iter().filter_map(|(name, path)| Some((name.to_owned(), path.clone()?)));
-        let extra = match &self.extra {
-            Some(Spelling::List(paths)) => paths.iter().map(Spelling::to_string).collect(),
-            Some(paths) => paths.to_string().split(['+', ',']).map(|path| path.trim().to_owned()).collect(),
-            None => Vec::new(),
-        };
-        let extra = extra.into_iter().map(|path| (column_name(super::catalog::split(&path).1), path));
+        let extra = self.extra.iter().flat_map(|paths| paths.parted_at(&['+', ',']));
+        let extra = extra.map(|path| (column_name(super::catalog::split(&path).1), path));
         roles.chain(extra).map(|(name, path)| (name, path.trim_matches('/').to_owned())).collect()
     }
 }

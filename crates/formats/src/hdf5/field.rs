@@ -57,7 +57,7 @@ impl Field {
     /// Integers that are not packed keep their type.
     pub fn column_type(&self) -> NumberType {
         let number = self.view.member.number;
-        if is_float(number) || self.packing.is_scaled() { NumberType::F64 } else { number }
+        if number.is_float() || self.packing.is_scaled() { NumberType::F64 } else { number }
     }
 }
 
@@ -91,8 +91,8 @@ impl Packing {
         };
         let limits = [limit("valid_min", 0), limit("valid_max", 1)];
         // Limits of another kind than the stored integers are in the unpacked unit.
-        let is_unpacked =
-            !is_float(number) && limits.iter().flatten().any(|limit| limit.1.is_some_and(is_float));
+        let is_unpacked = !number.is_float()
+            && limits.iter().flatten().any(|limit| limit.1.is_some_and(NumberType::is_float));
         let [low, high] =
             [(limits[0], f64::NEG_INFINITY), (limits[1], f64::INFINITY)].map(|(limit, open)| {
                 let limit = limit.map_or(open, |limit| limit.0);
@@ -136,13 +136,9 @@ impl Packing {
     }
 }
 
-pub fn is_float(number: NumberType) -> bool {
-    matches!(number, NumberType::F32 | NumberType::F64)
-}
-
 fn can_hold(number: NumberType, value: f64) -> bool {
     use NumberType::*;
     let span = 2_f64.powi(8 * number.size() as i32);
     let least = if matches!(number, I8 | I16 | I32 | I64) { -span / 2.0 } else { 0.0 };
-    is_float(number) || value.fract() == 0.0 && (least..=least + span - 1.0).contains(&value)
+    number.is_float() || value.fract() == 0.0 && (least..=least + span - 1.0).contains(&value)
 }

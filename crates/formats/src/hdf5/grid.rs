@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 use swathe_core::{File, Result, Values, fail};
 
 use super::{
-    field::{Field, Packing, is_float},
+    field::{Field, Packing},
     plan::{self, Planned},
-    slab::{Along, Numbers, Slab, Tile, bytes_of},
+    slab::{Along, Numbers, Slab, Tile},
 };
 use crate::{
     Bytes, Detail, Piece,
@@ -132,7 +132,7 @@ impl Unpacker {
         if self.is_flipped {
             for band in &mut stored.bands {
                 let row_bytes = width * band.number_type().size();
-                flip(bytes_of(band), row_bytes);
+                flip(band.as_bytes_mut(), row_bytes);
             }
             stored.mask.iter_mut().for_each(|mask| flip(mask, width));
         }
@@ -151,7 +151,7 @@ fn with_one_nodata(
     }
     let mut judged = values.to_f64();
     packing.blank(&mut judged, written.as_deref());
-    match packing.missing.first().copied().or(is_float(values.number_type()).then_some(f64::NAN)) {
+    match packing.missing.first().copied().or(values.number_type().is_float().then_some(f64::NAN)) {
         Some(nodata) => with_numbers!(&mut values, cells => {
             let empty = cells.iter_mut().zip(&judged).filter(|(_, value)| value.is_nan());
             empty.for_each(|(cell, _)| *cell = nodata as _);

@@ -47,11 +47,5 @@ pub async fn open(file: &dyn File, args: Hdf5Args) -> Result<Box<dyn Reader>> {
 /// What `crs` says of a file, or else a warning of why it cannot be used.
 fn declare(crs: Option<Result<Crs>>, warnings: &mut Vec<String>) -> Declared {
     let unusable = |error| warnings.push(format!("its CRS cannot be used: {error}"));
-    let crs = crs.and_then(|crs| crs.map_err(unusable).ok());
-    Declared {
-        heights: crs.as_ref().map(Crs::heights).unwrap_or_default(),
-        horizontal_unit: crs.as_ref().and_then(Crs::linear_unit),
-        crs,
-        warnings: Vec::new(),
-    }
+    crs.and_then(|crs| crs.map_err(unusable).ok()).map(Declared::from).unwrap_or_default()
 }

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use bytemuck::Pod;
 use serde::{Deserialize, Serialize};
-use swathe_core::{NumberType, Result, Values, fail};
+use swathe_core::{Result, Values, fail};
 
 use super::library::{Codec, Member, Scratch};
 
@@ -105,7 +104,7 @@ impl Slab {
             for ((place, view), mut numbers) in part.views.iter().zip(numbers) {
                 if view.member.big_endian {
                     let size = view.member.number.size();
-                    bytes_of(&mut numbers.values).chunks_exact_mut(size).for_each(<[u8]>::reverse);
+                    numbers.values.as_bytes_mut().chunks_exact_mut(size).for_each(<[u8]>::reverse);
                 }
                 all.push((*place, numbers));
             }
@@ -115,26 +114,11 @@ impl Slab {
     }
 
     fn blank(&self, part: &Part, view: &View) -> Numbers {
-        use NumberType::*;
-        fn zeros<T: Pod>(count: usize) -> Vec<T> {
-            bytemuck::zeroed_vec(count)
-        }
         let (count, Member { at, number, .. }) = (cells(&self.tile) as usize, view.member);
-        let mut values = match number {
-            U8 => Values::U8(zeros(count)),
-            I8 => Values::I8(zeros(count)),
-            U16 => Values::U16(zeros(count)),
-            I16 => Values::I16(zeros(count)),
-            U32 => Values::U32(zeros(count)),
-            I32 => Values::I32(zeros(count)),
-            U64 => Values::U64(zeros(count)),
-            I64 => Values::I64(zeros(count)),
-            F32 => Values::F32(zeros(count)),
-            F64 => Values::F64(zeros(count)),
-        };
+        let mut values = number.zeros(count);
         if let (true, Some(fill)) = (part.has_gaps, &part.fill) {
             let fill = &fill[at..][..number.size()];
-            bytes_of(&mut values).chunks_exact_mut(fill.len()).for_each(|cell| cell.copy_from_slice(fill));
+            values.as_bytes_mut().chunks_exact_mut(fill.len()).for_each(|cell| cell.copy_from_slice(fill));
         }
         Numbers { values, written: part.has_gaps.then(|| vec![false; count]) }
     }
@@ -171,7 +155,7 @@ impl Numbers {
             4 => copy::<4>,
             _ => copy::<8>,
         };
-        copy(overlap, block, bytes_of(&mut self.values));
+        copy(overlap, block, self.values.as_bytes_mut());
         if let Some(written) = &mut self.written {
             let rows = written[overlap.to..].chunks_mut(overlap.width).take(overlap.size[0]);
             rows.for_each(|row| row[..overlap.size[1]].fill(true));
@@ -192,16 +176,4 @@ fn copy<const SIZE: usize>(overlap: &Overlap, block: &[u8], tile: &mut [u8]) {
             }
         }
     }
-}
-
-/// Every target is little-endian.
-pub fn bytes_of(values: &mut Values) -> &mut [u8] {
-    macro_rules! cast {
-        ($($variant:ident)+) => {
-            match values {
-                $(Values::$variant(values) => bytemuck::cast_slice_mut(values)),+
-            }
-        };
-    }
-    cast!(U8 I8 U16 I16 U32 I32 U64 I64 F32 F64)
 }

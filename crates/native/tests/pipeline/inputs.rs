@@ -1,5 +1,6 @@
 //! Finding the files.
 
+use serde_json::json;
 use swathe_fixtures::{Las, ground};
 use swathe_native::{Chunk, ErrorCode, Job, Observer, Progress, Result, Stage, Swathe};
 
@@ -57,4 +58,25 @@ fn a_file_that_changes_during_the_run_fails_it() {
     let result =
         Swathe::default().run(&Job::read([folder.path("c.las")]), &mut Appender(folder.path("c.las")));
     assert_fails(result, ErrorCode::Io, &["c.las", "changed"]);
+}
+
+#[test]
+fn a_runs_own_outputs_are_not_another_format() {
+    let folder = Folder::new();
+    folder.write("a.txt", "0.5 0.5 1\n1.5 1.5 2\n");
+    for more in ["", "--hook raster_fill --hook hillshade"] {
+        let words = format!("@/ --hook grid:inc=1,output=dem.tif --hook grid:inc=2,output=coarse.tif {more}");
+        for _ in 0..2 {
+            let summary = run(&folder.words(&words).option("overwrite", true)).unwrap();
+            assert_eq!(summary.points_read, 2);
+            assert!(summary.warnings.iter().all(|warning| !warning.contains("formats")));
+        }
+    }
+    // An output in the format that is read may be someone's only copy.
+    let folder = tree();
+    assert_fails(
+        folder.convert(&Job::read([folder.path("")]), "c.las", json!({})),
+        ErrorCode::InvalidArgument,
+        &["also an input"],
+    );
 }

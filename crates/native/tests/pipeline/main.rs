@@ -31,6 +31,7 @@ mod stream_hooks;
 mod support;
 mod text;
 mod text_pieces;
+mod vector_files;
 mod writers;
 mod zonal;
 mod zonal_jobs;

@@ -3,7 +3,7 @@
 use std::fs;
 
 use serde_json::{Value, json};
-use swathe_fixtures::{Las, Server, Tiff, ground, survey};
+use swathe_fixtures::{Las, Octree, Server, Tiff, ground, survey};
 use swathe_native::{ErrorCode, Job, Result};
 
 use crate::support::*;
@@ -167,4 +167,28 @@ fn an_edit_to_a_crops_polygons_is_noticed() {
         ErrorCode::InvalidArgument,
         &["a.las was stacked", "hooks"],
     );
+}
+
+#[test]
+fn an_edit_to_a_file_beside_a_source_is_noticed() {
+    let known = |folder: &Folder, name: &str| {
+        stack(folder, &Job::read([folder.path(name)]), json!({})).map(|dem| dem.summary.passed_over.in_state)
+    };
+    let (folder, mut files) = (Folder::new(), Octree::random(100.0, 1, 20).ept("binary"));
+    // Written again unchanged, it is the same source.
+    for want in [0, 1] {
+        files.iter().for_each(|(name, bytes)| drop(folder.write(name, bytes)));
+        assert_eq!(known(&folder, "ept.json").unwrap(), want);
+    }
+    let (name, tile) = files.iter_mut().find(|(name, _)| name.starts_with("ept-data")).unwrap();
+    tile[0] ^= 1;
+    folder.write(name, tile);
+    assert_fails(known(&folder, "ept.json"), ErrorCode::InvalidArgument, &["ept.json has changed"]);
+
+    let folder = Folder::new();
+    folder.write("a.tif", Tiff::floats([2, 2], [16, 16], |_, _| 1.0).without(33550).without(33922).bytes());
+    folder.write("a.tfw", "1 0 0 -1 0.5 1.5");
+    assert_eq!([(); 2].map(|()| known(&folder, "a.tif").unwrap()), [0, 1]);
+    folder.write("a.tfw", "1 0 0 -1 7.5 1.5");
+    assert_fails(known(&folder, "a.tif"), ErrorCode::InvalidArgument, &["georeferencing"]);
 }

@@ -113,6 +113,11 @@ impl Call {
         self.action.as_ref()?.log()
     }
 
+    /// The one file that it writes. `dem` is the run's latest, which it may replace.
+    pub fn output(&self, dem: &mut Option<String>) -> Option<String> {
+        self.action.as_ref()?.output(dem)
+    }
+
     pub fn is_dry_run(&self) -> bool {
         matches!(self.action, Some(Action::DryRun(_)))
     }

@@ -38,6 +38,11 @@ pub trait EntryHook: DeserializeOwned + JsonSchema {
         None
     }
 
+    /// The one file that it writes. `dem` is the run's latest, which it may replace.
+    fn output_name(&self, _dem: &mut Option<String>) -> Option<String> {
+        self.log().map(String::from)
+    }
+
     /// `items` includes those that have failed.
     async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()>;
 }
@@ -76,6 +81,12 @@ macro_rules! entry_hooks {
             pub fn log(&self) -> Option<&str> {
                 match self {
                     $(Self::$variant(hook) => hook.log()),+
+                }
+            }
+
+            pub fn output(&self, dem: &mut Option<String>) -> Option<String> {
+                match self {
+                    $(Self::$variant(hook) => hook.output_name(dem)),+
                 }
             }
 

@@ -9,6 +9,7 @@ use super::{Chain, Files, Hook, Map, Plan, Planned, filtering::FilterOptions};
 use crate::{
     options::Spelling,
     region::{Area, is_geojson_text},
+    remote::shown,
     work::{Polygons, Verdict},
 };
 
@@ -47,15 +48,15 @@ impl Map for VectorCrop {
     fn plan<'a>(&'a self, plan: &'a mut Plan<'_>, files: &'a dyn Files) -> Planned<'a> {
         Box::pin(async move {
             let (area, polygons) =
-                self.load(plan, files).await.map_err(|error| error.in_file(self.name()))?;
+                self.load(plan, files).await.map_err(|error| error.in_file(&self.name()))?;
             plan.crop(&area, Some(polygons.into()), &self.verdict)
         })
     }
 }
 
 impl VectorCrop {
-    fn name(&self) -> &str {
-        if is_geojson_text(&self.path) { "the GeoJSON in `vector`" } else { &self.path }
+    fn name(&self) -> String {
+        if is_geojson_text(&self.path) { "the GeoJSON in `vector`".into() } else { shown(&self.path) }
     }
 
     async fn load(&self, plan: &mut Plan<'_>, files: &dyn Files) -> Result<(Area, Polygons)> {
@@ -69,16 +70,14 @@ impl VectorCrop {
             fail!(InvalidRegion, "it holds no polygon");
         }
         if others > 0 {
-            plan.notes.warn(self.name(), &format!("ignored {} with no polygon", counted(others, "feature")));
+            plan.notes.warn(&self.name(), &format!("ignored {} with no polygon", counted(others, "feature")));
         }
         let crs = match &self.crs {
             Some(given) => Some(given.clone()),
             None => file.crs.as_deref().map(Crs::parse).transpose()?,
         };
-        // A file of the whole world may overshoot by a rounding.
-        let is_angular =
-            extent.edges().iter().zip([361.0, 361.0, 91.0, 91.0]).all(|(edge, most)| edge.abs() < most);
-        if let Some(crs) = crs.as_ref().filter(|crs| crs.is_geographic() && !is_angular) {
+
+        if let Some(crs) = crs.as_ref().filter(|crs| crs.is_geographic() && !extent.nearly_fits_degrees()) {
             fail!(
                 Crs,
                 "it spans {extent}, which is not longitude and latitude in {crs}; state its CRS with `vector_srs`"

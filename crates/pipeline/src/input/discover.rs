@@ -8,6 +8,7 @@ use swathe_core::{Entry, ErrorCode, Host, Limits, Result, Task, counted, fail, i
 
 use crate::{
     options::Spelling,
+    paths,
     registry::{Choice, Readers},
 };
 
@@ -28,19 +29,43 @@ pub struct Search<'a> {
     /// Those that the user chose: lower-case, each with its dot.
     endings: Option<Vec<String>>,
     readers: &'a Readers,
+    /// The run's own, which an earlier run may have left.
+    outputs: &'a [String],
 }
 
 impl<'a> Search<'a> {
-    pub fn new(ext: Option<&Spelling>, readers: &'a Readers) -> Self {
+    pub fn new(ext: Option<&Spelling>, readers: &'a Readers, outputs: &'a [String]) -> Self {
         let ending = |item: &String| match item.trim_start_matches(['*', '.']) {
             "" => String::new(),
             ending => format!(".{}", ending.to_lowercase()),
         };
-        Self { endings: ext.map(|ext| ext.items().iter().map(ending).collect()), readers }
+        Self { endings: ext.map(|ext| ext.items().iter().map(ending).collect()), readers, outputs }
+    }
+
+    /// Those of `names` below `root` that the run writes.
+    async fn outputs_among(&self, host: &impl Host, root: &str, names: &[String]) -> Result<Vec<String>> {
+        let location = async |path: &str| host.inspect(path).await.map(|file| file.map(|file| file.location));
+        let mut found = Vec::new();
+        for output in self.outputs {
+            let own = paths::split(output).1;
+            for name in names.iter().filter(|name| paths::split(name).1 == own) {
+                if location(&format!("{root}{name}")).await? == location(output).await? {
+                    found.push(name.clone());
+                }
+            }
+        }
+        Ok(found)
     }
 
     /// Keeps the names that are wanted. Where that leaves out data, it says so.
-    fn choose(&self, names: &mut Vec<String>, format: Option<&Choice>) -> Result<Option<String>> {
+    ///
+    /// `outputs` have no say in the format. One that has it stays, so that a run cannot replace its own input.
+    fn choose(
+        &self,
+        names: &mut Vec<String>,
+        format: Option<&Choice>,
+        outputs: &[String],
+    ) -> Result<Option<String>> {
         if let Some(endings) = &self.endings {
             names.retain(|name| {
                 endings.iter().any(|ending| format!(".{}", file_name(name)).ends_with(ending))
@@ -55,12 +80,14 @@ impl<'a> Search<'a> {
             Some(if kind == "ept" { "las".to_owned() } else { kind })
         };
         names.retain(|name| kind(name).is_some());
+        let has_others = names.iter().any(|name| !outputs.contains(name));
+        let counts = |name: &&String| !has_others || !outputs.contains(name);
         // Beside data of any other kind, these are notes.
         let is_note = |name: &String| file_name(name).ends_with(".txt");
-        if !names.iter().all(is_note) {
+        if !names.iter().filter(counts).all(is_note) {
             names.retain(|name| !is_note(name));
         }
-        let mut kinds: Vec<String> = names.iter().filter_map(|name| kind(name)).collect();
+        let mut kinds: Vec<String> = names.iter().filter(counts).filter_map(|name| kind(name)).collect();
         kinds.sort();
         kinds.dedup();
         let preferred = format.map_or_else(|| "las".to_owned(), Choice::name);
@@ -74,11 +101,13 @@ impl<'a> Search<'a> {
                 kinds.join(", ")
             ),
         };
-        let found = names.len();
-        names.retain(|name| kind(name).as_ref() == Some(chosen));
-        let left = counted((found - names.len()) as u64, "file");
-        Ok((names.len() < found)
-            .then(|| format!("left out {left} of other formats than {chosen}; `ext` chooses which are read")))
+        let is_chosen = |name: &String| kind(name).as_ref() == Some(chosen);
+        let left = names.iter().filter(counts).filter(|name| !is_chosen(name)).count() as u64;
+        names.retain(is_chosen);
+        let files = counted(left, "file");
+        Ok((left > 0).then(|| {
+            format!("left out {files} of other formats than {chosen}; `ext` chooses which are read")
+        }))
     }
 }
 
@@ -112,8 +141,11 @@ pub async fn discover(
         .as_ref()
         .and_then(|pattern| Some(Spelling::Text(literal_ending(pattern.as_str())?.to_owned())));
     let warning = match typed.filter(|_| search.endings.is_none()) {
-        Some(typed) => Search::new(Some(&typed), search.readers).choose(&mut names, format)?,
-        None => search.choose(&mut names, format)?,
+        Some(typed) => Search::new(Some(&typed), search.readers, &[]).choose(&mut names, format, &[])?,
+        None => {
+            let outputs = search.outputs_among(host, &root, &names).await?;
+            search.choose(&mut names, format, &outputs)?
+        }
     };
     let open = async |name: &String| {
         let path = format!("{root}{name}");

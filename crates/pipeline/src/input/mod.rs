@@ -73,7 +73,7 @@ pub async fn expand<H: Host>(
     let given: std::collections::HashSet<String> = inputs.iter().map(|input| input.path.clone()).collect();
     paths.retain(|(path, _)| !path.strip_suffix(".inf").is_some_and(|data| given.contains(data)));
 
-    let search = Search::new(options.ext.as_ref(), readers);
+    let search = Search::new(options.ext.as_ref(), readers, &options.outputs);
     let expander = Expander { host, readers, search, listed: Cell::new(0) };
     let expansion = expander.all(paths, &[]).await?;
     expansion.warnings.iter().for_each(|(path, warning)| notes.warn(path, warning));

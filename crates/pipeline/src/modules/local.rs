@@ -45,14 +45,11 @@ impl FileArgs {
         let mut paths = Vec::new();
         for given in [&self.path, &self.paths].into_iter().flatten() {
             let text = given.to_string();
-            match given {
-                Spelling::List(items) => paths.extend(items.iter().map(Spelling::to_string)),
-                // A name may have a comma of its own.
-                _ if !text.contains(',') || host.inspect(&text).await?.is_some() => paths.push(text),
-                _ => paths.extend(
-                    text.split(',').map(|path| path.trim().to_owned()).filter(|path| !path.is_empty()),
-                ),
-            }
+            // A name may have a comma of its own.
+            let is_one = matches!(given, Spelling::Text(_))
+                && text.contains(',')
+                && host.inspect(&text).await?.is_some();
+            paths.extend(if is_one { vec![text] } else { given.parted_at(&[',']) });
         }
         if paths.is_empty() {
             fail!(InvalidArgument, "it needs `path`");
@@ -118,7 +115,8 @@ async fn search<H: Host>(
         }
         let mut found = Ok(Default::default());
         for ext in choices {
-            found = discover(cx.host, path, &Search::new(ext.as_ref(), &readers), None).await;
+            found = discover(cx.host, path, &Search::new(ext.as_ref(), &readers, &cx.options.outputs), None)
+                .await;
             if !found.as_ref().is_err_and(|error| error.code == ErrorCode::NotFound) {
                 break;
             }

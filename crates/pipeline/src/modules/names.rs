@@ -3,9 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use percent_encoding::percent_decode_str;
-use sha2::{Digest, Sha256};
 
-use crate::{paths, remote::shown, stages::Item};
+use crate::{paths, remote::shown, stages::Item, work::fingerprint};
 
 /// The last part of a URL's path.
 pub fn name_of(url: &str) -> String {
@@ -16,7 +15,7 @@ pub fn name_of(url: &str) -> String {
 
 /// Twelve digits of its SHA-256.
 pub fn short_hash(text: &str) -> String {
-    Sha256::digest(text)[..6].iter().map(|byte| format!("{byte:02x}")).collect()
+    fingerprint(text.as_bytes())[..12].to_owned()
 }
 
 /// An archive has none, since its members would inherit it.

@@ -13,7 +13,7 @@ use crate::{
     options::{Spelling, text_of},
     region::Area,
     remote::Query,
-    stac::{Search, StacItem, interval, search},
+    stac::{Search, StacItem, interval, list, search},
     stages::{Context, Item},
 };
 
@@ -217,21 +217,6 @@ impl StacArgs {
             entry.set_within("metadata", "stac_item", json.clone());
         }
         Ok(entry)
-    }
-}
-
-/// Not [`Spelling::items`], since ids and media types may have slashes.
-fn list(given: &Option<Spelling>) -> Vec<String> {
-    match given {
-        None => Vec::new(),
-        Some(Spelling::List(items)) => items.iter().map(Spelling::to_string).collect(),
-        Some(text) => text
-            .to_string()
-            .split(',')
-            .map(str::trim)
-            .filter(|item| !item.is_empty())
-            .map(String::from)
-            .collect(),
     }
 }
 

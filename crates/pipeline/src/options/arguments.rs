@@ -29,9 +29,14 @@ pub fn parse_arguments(text: &str) -> Result<Arguments> {
     Ok(pairs.into_iter().map(|(name, value)| (name, typed(&value))).collect())
 }
 
-/// A value as it is typed: true or yes, false or no, a number, or text.
+/// A value as it is typed: true or yes, false or no, a number, or text. Digits that a number would lose, as in a
+/// tile's name `0042` or a long id, stay text.
 pub fn typed(value: &str) -> Value {
+    let is_digits = value.bytes().all(|byte| byte.is_ascii_digit());
+    let is_name =
+        is_digits && (value.len() > f64::DIGITS as usize || value.len() > 1 && value.starts_with('0'));
     match value.to_ascii_lowercase().as_str() {
+        _ if is_name => value.into(),
         "true" | "yes" => true.into(),
         "false" | "no" => false.into(),
         _ => match value.parse::<f64>() {
@@ -56,5 +61,7 @@ mod tests {
         });
         assert_eq!(Value::Object(parsed.unwrap()), want);
         assert!(parse_arguments(r#"output="a"#).is_err());
+        let want = json!(["0042", "20240101123456789", 0, 0.5, 100]);
+        assert_eq!(json!(["0042", "20240101123456789", "0", "0.50", "100"].map(typed)), want);
     }
 }

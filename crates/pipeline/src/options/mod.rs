@@ -64,6 +64,9 @@ pub struct RunOptions {
     pub trust_recipe: bool,
     /// Configuration folders to search ahead of `~/.swathe` and `~/.fetchez`.
     pub config: Vec<String>,
+    /// The files that the run will write, which say nothing of a directory's format.
+    #[serde(skip)]
+    pub outputs: Vec<String>,
 }
 
 /// How to read a file of any format.
@@ -99,9 +102,7 @@ pub struct ReaderArgs {
 impl RunOptions {
     /// Takes the run's options out of `options`, and leaves the reader arguments.
     pub fn split(options: &Arguments) -> Result<(Self, Arguments)> {
-        let own = names::<Self>();
-        let (run, reader) = options.clone().into_iter().partition(|(name, _)| own.contains(name));
-        Ok((parse("option", &run)?, reader))
+        split("option", options)
     }
 
     pub fn budget(&self) -> Result<Budget> {
@@ -119,10 +120,22 @@ pub fn size_in_bytes(name: &str, size: &Spelling) -> Result<u64> {
 impl ReaderArgs {
     /// Takes the arguments that all formats share out of `arguments`, and leaves those of single formats.
     pub fn split(arguments: Arguments) -> Result<(Self, Arguments)> {
-        let shared = if arguments.is_empty() { Vec::new() } else { names::<Self>() };
-        let (shared, rest) = arguments.into_iter().partition(|(name, _)| shared.contains(name));
-        Ok((parse("reader argument", &shared)?, rest))
+        split("reader argument", &arguments)
     }
+}
+
+/// Reads the arguments that are fields of `T`, and gives back the others. It builds no schema of `T`, which would
+/// cost more than all the parsing of a run.
+pub fn split<T: DeserializeOwned + JsonSchema>(what: &str, arguments: &Arguments) -> Result<(T, Arguments)> {
+    #[derive(Deserialize, JsonSchema)]
+    #[schemars(with = "Arguments")]
+    struct Parts<T> {
+        #[serde(flatten)]
+        own: T,
+        #[serde(flatten)]
+        others: Arguments,
+    }
+    parse(what, arguments).map(|Parts { own, others }| (own, others))
 }
 
 /// Reads an options struct whose fields all have defaults. `what` names the kind of key in errors.

@@ -7,6 +7,7 @@ use crate::{
     Arguments,
     hooks::canonical,
     options::{check_names, parse_arguments, text_of},
+    remote::shown,
 };
 
 /// Second names for arguments. They are merged under the first, so that an override wins under either.
@@ -50,7 +51,7 @@ impl Member {
         Ok(Self {
             kind: (*kind).to_owned(),
             name: name.clone(),
-            args: args.map_err(|error| error.within(name))?,
+            args: args.map_err(|error| error.within(shown(name)))?,
             keys,
             hooks: Vec::new(),
         })
@@ -71,7 +72,7 @@ impl Member {
         match self.keys.get(key) {
             None => Ok(&[]),
             Some(Value::Array(items)) => Ok(items),
-            Some(_) => fail!(InvalidArgument, "{}: `{key}` must be a list", self.name),
+            Some(_) => fail!(InvalidArgument, "{}: `{key}` must be a list", shown(&self.name)),
         }
     }
 

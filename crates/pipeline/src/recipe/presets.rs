@@ -4,7 +4,7 @@ use futures::future::LocalBoxFuture;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
-use swathe_core::{Host, Result, unknown_name};
+use swathe_core::{Host, Result, is_url, unknown_name};
 
 use super::{
     bundles::Expander,
@@ -14,6 +14,7 @@ use crate::{
     Arguments,
     hooks::{self, Custom, canonical, is_hook},
     library::{Kind, is_yaml},
+    remote::shown,
 };
 
 pub const PRESETS: Kind =
@@ -37,7 +38,7 @@ impl<H: Host> Expander<'_, H> {
                 self.count()?;
                 let mut member =
                     Member::parse("hook", value, &["name", "preset"], &["stage", "select", "overrides"])?;
-                if !is_yaml(&member.name) || member.name.contains('=') {
+                if !is_url(&member.name) && (!is_yaml(&member.name) || member.name.contains('=')) {
                     member.split_name()?;
                 }
                 let custom = Custom::find(self.host, &member.name).map(|_| member.name.as_str());
@@ -62,13 +63,13 @@ impl<H: Host> Expander<'_, H> {
     }
 
     async fn preset(&mut self, reference: &Member) -> Result<Vec<Member>> {
-        let (name, presets) = (&reference.name, &self.known.presets);
+        let (name, presets) = (&shown(&reference.name), &self.known.presets);
         if reference.kind != "preset" && !is_yaml(name) && presets.find(name)?.is_none() {
             let custom = Custom::all(self.host);
             let custom = custom.iter().map(|custom| custom.declared.name.as_str());
             return Err(unknown_name("hook", name, hooks::names().chain(custom).chain(presets.names())));
         }
-        let document = presets.get(self.host, name).await?;
+        let document = presets.get(self.host, &reference.name).await?;
         self.enter(PRESETS.noun, &document)?;
         let hooks = self.hooks(&document.parse::<Preset>(PRESETS.noun)?.hooks).await;
         let mut hooks = hooks.map_err(|error| error.in_file(&document.origin))?;

@@ -13,6 +13,7 @@ use crate::{
     registry::Readers,
     remote::{Fence, Remote},
     stages::{Context, Item, per_source},
+    write::PRINTED,
 };
 
 pub struct Program {
@@ -166,6 +167,17 @@ impl Program {
 
     pub fn calls(&self) -> impl Iterator<Item = &Call> {
         self.scoped_calls().map(|(_, call)| call)
+    }
+
+    /// The files that it writes, as far as their names are known before any entry is.
+    pub fn outputs(&self) -> Vec<String> {
+        let folder = self.options.get("outdir").map(text_of).unwrap_or_default();
+        let passes = self.passes.iter().filter(|pass| pass.template().is_none());
+        let mut names: Vec<_> =
+            passes.filter_map(|pass| pass.output.clone()).filter(|name| name != PRINTED).collect();
+        let mut dem = names.last().cloned();
+        names.extend(self.calls().filter_map(|call| call.output(&mut dem)));
+        names.iter().map(|name| paths::join(&folder, name)).collect()
     }
 
     /// Whether remote files are saved. If not, they are read by ranges.

@@ -1,4 +1,6 @@
 //! Logins from the user's `.netrc`.
+//!
+//! The crates for it read files and the environment themselves, and quote a faulty line, password and all.
 
 use std::{
     cell::{OnceCell, RefCell},

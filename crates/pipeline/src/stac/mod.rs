@@ -11,7 +11,7 @@ use url::Url;
 pub use self::{interval::interval, item::StacItem, pages::Items};
 use crate::{
     Arguments,
-    options::text_of,
+    options::{Spelling, text_of},
     region::sides,
     remote::{Query, Remote, shown},
 };
@@ -110,6 +110,11 @@ impl Search {
             .map(|(name, value)| (name.to_owned(), value))
             .collect()
     }
+}
+
+/// Names with commas between them. Ids and media types may have slashes.
+pub fn list(given: &Option<Spelling>) -> Vec<String> {
+    given.as_ref().map(|names| names.parted_at(&[','])).unwrap_or_default()
 }
 
 fn links<'a>(document: &'a Value, relation: &'a str) -> impl Iterator<Item = &'a Value> {

@@ -83,7 +83,10 @@ async fn run_program<H: Host>(
     }
     match program.as_plain_inputs().filter(|_| program.streams) {
         Some(inputs) => apart(streaming::of_inputs(host, program, inputs, observer)).await,
-        None => apart(run_entries(host, program, options, observer)).await,
+        None => {
+            apart(run_entries(host, program, RunOptions { outputs: program.outputs(), ..options }, observer))
+                .await
+        }
     }
 }
 

@@ -47,7 +47,7 @@ pub async fn run<H: Host>(
             // Its own failure is wanted, and not word that nothing could be read.
             job.options.shift_remove("ignoreFailures");
         }
-        match apart(run_stream(host, job, observer)).await {
+        match apart(run_stream(host, job, &[], observer)).await {
             Ok(summary) => {
                 all.add_totals(&summary);
                 all.warnings.extend(summary.warnings);

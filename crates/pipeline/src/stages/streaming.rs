@@ -38,7 +38,7 @@ pub async fn of_inputs<H: Host>(
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Summary> {
     let mut all = Summary { warnings: program.warnings.clone(), ..Summary::default() };
-    let caller = Pass::default();
+    let (caller, outputs) = (Pass::default(), program.outputs());
     let needs_caller =
         program.passes.last().is_none_or(|last| last.module.is_some() && observer.wants_chunks());
     let passes: Vec<_> = program.passes.iter().chain(needs_caller.then_some(&caller)).collect();
@@ -63,7 +63,7 @@ pub async fn of_inputs<H: Host>(
                     };
                     apart(per_source::run(host, job, own.map(fill).collect(), &mut observer))
                 }
-                None => apart(run_stream(host, job, &mut observer)),
+                None => apart(run_stream(host, job, &outputs, &mut observer)),
             };
             all.add_pass(running.await?);
         }

@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use futures::StreamExt;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use swathe_core::{File, Host, HostFile, Result, fail, is_url};
+use swathe_core::{Entry, File, Host, HostFile, Result, fail, is_url};
 
 use super::file::Stacked;
-use crate::{HookCall, hooks::Gridding, region::is_geojson_text, source::Source};
+use crate::{HookCall, cells::layout, hooks::Gridding, region::is_geojson_text, source::Source};
 
 const READ_BYTES: u64 = 4 << 20;
 /// Reader arguments that change no point, or that count through what they come to.
@@ -16,6 +16,7 @@ const IDLE_ARGUMENTS: [&str; 6] =
     ["chunk_size", "in_memory", "allow_mixed_datums", "weight", "uncertainty", "classes"];
 /// Arguments of hooks that may name a file of polygons.
 const FILE_ARGUMENTS: [&str; 2] = ["vector", "region"];
+const EPT_FOLDERS: [&str; 2] = ["ept-hierarchy", "ept-data"];
 const AFRESH: &str = "sums cannot be taken back, so set `resume=false` and give all the sources";
 
 /// For each source, whether its points are among those of `stacked`. Fails for one that is there in another form.
@@ -66,7 +67,7 @@ pub async fn find_stacked(
         if let Some(&index) = copies.iter().find(|&&index| !is_claimed[index]) {
             fail!(
                 InvalidArgument,
-                "{} was stacked (as {}) with another weight, classes, arguments or hooks; {AFRESH}",
+                "{} was stacked (as {}) with another weight, classes, arguments, hooks or georeferencing; {AFRESH}",
                 source.name(),
                 stacked[index].place
             );
@@ -100,7 +101,27 @@ async fn stamp(host: &impl Host, source: &Source) -> Result<Option<[u8; 32]>> {
     let mut digest =
         Sha256::new_with_prefix(json!([entry.size, entry.stamp.modified, entry.stamp.etag]).to_string());
     digest.update(source.ends(host).await?);
+    for part in parts(host, source).await? {
+        digest.update(json!([part.location, part.size, part.stamp]).to_string());
+    }
     Ok(Some(digest.finalize().into()))
+}
+
+/// The other files that hold a local EPT's points, in order. A server's cannot be listed.
+async fn parts(host: &impl Host, source: &Source) -> Result<Vec<Entry>> {
+    let mut parts = Vec::new();
+    if source.format.name() != "ept" || is_url(&source.entry.location) {
+        return Ok(parts);
+    }
+    for folder in EPT_FOLDERS.map(|name| source.entry.beside(name)) {
+        let Some(directory) = host.inspect(&folder).await? else { continue };
+        let mut names = host.list(&directory).await?;
+        names.sort();
+        for name in names.iter().filter(|name| !name.starts_with('.') && !name.ends_with(".inf")) {
+            parts.extend(host.inspect(&format!("{folder}/{name}")).await?.filter(|part| !part.directory));
+        }
+    }
+    Ok(parts)
 }
 
 /// A URL is not downloaded for this if its server tells when it changes.
@@ -110,11 +131,14 @@ async fn contents(host: &impl Host, source: &Source) -> Result<[u8; 32]> {
     {
         return Ok(stamp);
     }
-    let (file, size): (&dyn File, _) = (&HostFile(host, &source.entry), source.entry.size);
-    let ranges = (0..size).step_by(READ_BYTES as usize).map(|start| start..size.min(start + READ_BYTES));
-    let (mut parts, mut digest) = (file.read_ahead(ranges), Sha256::new());
-    while let Some(part) = parts.next().await {
-        digest.update(part.map_err(|error| error.in_file(source.name()))?);
+    let mut digest = Sha256::new();
+    for entry in [&source.entry].into_iter().chain(&parts(host, source).await?) {
+        let (file, size): (&dyn File, _) = (&HostFile(host, entry), entry.size);
+        let ranges = (0..size).step_by(READ_BYTES as usize).map(|start| start..size.min(start + READ_BYTES));
+        let mut blocks = file.read_ahead(ranges);
+        while let Some(block) = blocks.next().await {
+            digest.update(block.map_err(|error| error.in_file(&entry.name))?);
+        }
     }
     Ok(digest.finalize().into())
 }
@@ -142,6 +166,11 @@ async fn treatment(
     let classes: Vec<_> = (0..=u8::MAX).filter(|&class| filter.keeps(class)).collect();
     let mut all: Value =
         json!([source.weight(), source.uncertainty(), classes, filter.keep_withheld, arguments, hooks]);
+    // A world file or an `.aux.xml` can change these while the raster's bytes stay the same.
+    if let Some(layout) = layout(source) {
+        let bands: Vec<_> = layout.bands.iter().map(|band| (band.nodata, band.scale, band.offset)).collect();
+        all = json!([all, layout.geotransform, bands, source.crs().map(ToString::to_string)]);
+    }
     all.sort_all_objects();
     Ok(Sha256::digest(all.to_string()).into())
 }

@@ -7,7 +7,7 @@
 
 use serde::{Deserialize, Serialize};
 use swathe_core::{Extent, bulk};
-use swathe_formats::features::{Ring, extent_of};
+use swathe_formats::features::Ring;
 
 /// Below this many points, or edges, halving costs more than it saves.
 const FEW_POINTS: usize = 16;
@@ -47,7 +47,7 @@ impl Polygons {
         for (number, polygon) in (0..).zip(polygons) {
             for ring in polygon.into_iter().filter(|ring| ring.len() >= 3) {
                 let start = all.vertices.len() as u32;
-                all.extents.push(extent_of(&ring).edges());
+                all.extents.push(Extent::around(&ring).edges());
                 all.vertices.extend(ring);
                 all.rings.push([number, start, all.vertices.len() as u32]);
             }
@@ -63,7 +63,7 @@ impl Polygons {
     pub fn narrow(&self, x: &[f64], y: &[f64], marks: &mut [bool]) {
         let marked = (0..marks.len()).filter(|&row| marks[row]);
         let mut points: Vec<Point> = marked.map(|row| Point { at: [x[row], y[row]], row }).collect();
-        let area = extent_of(points.iter().map(|point| &point.at));
+        let area = Extent::around(points.iter().map(|point| &point.at));
         let mut edges = Vec::new();
         for (&[polygon, start, end], &extent) in self.rings.iter().zip(&self.extents) {
             if area.meets(&extent.into()) {

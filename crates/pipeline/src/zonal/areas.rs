@@ -3,13 +3,10 @@
 use serde_json::Value;
 use swathe_core::{Error, ErrorCode, Extent, Host, HostFile, Result, fail, unknown_name};
 use swathe_crs::Crs;
-use swathe_formats::features::{Feature, Features, decode_text};
+use swathe_formats::features::{Feature, Features};
 
 use super::{options::Rules, zone::Zone};
-use crate::{
-    region::{Area, read_unchecked},
-    remote::shown,
-};
+use crate::{region::Area, remote::shown};
 
 const MAX_FILE_BYTES: u64 = 1 << 30;
 
@@ -30,23 +27,7 @@ impl Areas {
             return Err(ErrorCode::NotFound.error("no such file").in_file(&shown(path)));
         };
         let read = async {
-            let whole = async || HostFile(host, &entry).whole(MAX_FILE_BYTES).await;
-            let ending = entry.name.rsplit('.').next().unwrap_or_default().to_lowercase();
-            let mut file = match ending.as_str() {
-                "packed" => Features::from_packed(&whole().await?)?,
-                "csv" | "tsv" | "txt" => Features::from_sites(&whole().await?)?,
-                _ => match read_unchecked(host, path, MAX_FILE_BYTES).await? {
-                    Some(file) => file,
-                    None => Features::from_geojson(&whole().await?)?,
-                },
-            };
-            if let Some((stem, own)) = path.rsplit_once('.').filter(|_| ending == "shp") {
-                let [dbf, cpg] = if own == "SHP" { ["DBF", "CPG"] } else { ["dbf", "cpg"] };
-                if let Some(table) = host.read_whole(&format!("{stem}.{dbf}"), MAX_FILE_BYTES).await? {
-                    let encoding = host.read_whole(&format!("{stem}.{cpg}"), MAX_FILE_BYTES).await?;
-                    file.add_dbase(&table, encoding.map(|name| decode_text(&name)).as_deref())?;
-                }
-            }
+            let file = Features::read(&HostFile(host, &entry), MAX_FILE_BYTES).await?;
             Self::new(file, entry.location.clone(), rules)
         };
         read.await.map_err(|error: Error| error.in_file(entry.name.trim_end_matches(".packed")))
@@ -75,14 +56,16 @@ impl Areas {
             Some(given) => Some(given.clone()),
             None => crs.as_deref().map(Crs::parse).transpose()?,
         };
-        let beyond = features.iter().filter(|feature| !is_angular(&feature.extent)).count();
+        let beyond = features.iter().filter(|feature| !feature.extent.nearly_fits_degrees()).count();
         let assumed = (2 * beyond <= features.len()).then(Crs::wgs84);
         Ok(Self { features, labels, location, declared, assumed })
     }
 
     /// None if the area is in each raster's own.
     pub fn crs_of(&self, index: usize) -> Option<&Crs> {
-        self.declared.as_ref().or(self.assumed.as_ref().filter(|_| is_angular(&self.features[index].extent)))
+        self.declared
+            .as_ref()
+            .or(self.assumed.as_ref().filter(|_| self.features[index].extent.nearly_fits_degrees()))
     }
 
     /// The longitudes and latitudes that hold the valid areas, unless a raster is needed to know them.
@@ -98,10 +81,4 @@ impl Areas {
         let all = all.widened(1e-6, 1e-6);
         (!all.is_empty()).then(|| Extent { south: all.south.max(-90.0), north: all.north.min(90.0), ..all })
     }
-}
-
-/// A file of the whole world may overshoot by a rounding.
-pub fn is_angular(extent: &Extent) -> bool {
-    let mut limits = extent.edges().into_iter().zip([361.0, 361.0, 90.001, 90.001]);
-    extent.is_empty() || limits.all(|(edge, most)| edge.abs() < most)
 }

@@ -12,7 +12,6 @@ use swathe_raster::zone::{Outline, rings};
 
 use super::zone::{Zone, with_short_edges};
 
-const WORLD: Extent = Extent { west: -180.0, east: 180.0, south: -90.0, north: 90.0 };
 /// More than a datum shift can be out by.
 const MARGIN_METRES: f64 = 1000.0;
 /// A short edge that comes out this long has gone off one side of the map and come in at the other.
@@ -84,9 +83,9 @@ impl Grid {
 
     /// Once for each time that the raster shows its place.
     fn add_ring(&self, ring: &[[f64; 2]], outline: &mut Outline) {
-        let own = rings::extent(ring);
+        let own = Extent::around(ring);
         for turn in rings::turns(&own, &self.extent, self.period) {
-            if self.extent.meets(&Extent { west: own.west + turn, east: own.east + turn, ..own }) {
+            if self.extent.meets(&own.shifted(turn)) {
                 outline
                     .push(ring.iter().map(|&[x, y]| position(&self.geotransform, [x + turn, y])).collect());
             }
@@ -94,7 +93,7 @@ impl Grid {
     }
 
     fn cell(&self, point @ [x, y]: [f64; 2]) -> Option<[u32; 2]> {
-        rings::turns(&rings::extent(&[point]), &self.extent, self.period).find_map(|turn| {
+        rings::turns(&Extent::around(&[point]), &self.extent, self.period).find_map(|turn| {
             // A point on a cell's side belongs to the later cell, whichever way it was rounded.
             let at = position(&self.geotransform, [x + turn, y]).map(|at| at + 1e-9);
             (0..2)
@@ -107,7 +106,7 @@ impl Grid {
     /// comes with the shift of x that brings the zone there.
     fn surroundings(&self, zone: &Zone) -> Vec<(f64, Option<Extent>)> {
         let (near, period) = self.surroundings.get_or_init(|| (self.extent_in(&zone.crs), period(&zone.crs)));
-        let Some(mut near) = near.or(zone.crs.is_geographic().then_some(WORLD)) else {
+        let Some(mut near) = near.or(zone.crs.is_geographic().then_some(Extent::WORLD)) else {
             return vec![(0.0, None)];
         };
         if let Some(period) = period.filter(|&period| near.east - near.west > period) {

@@ -5,15 +5,10 @@ use std::{
     collections::VecDeque,
     ops::Range,
     rc::Rc,
-    task::Poll,
 };
 
-use futures::{
-    StreamExt,
-    future::{LocalBoxFuture, poll_fn},
-    stream,
-};
-use swathe_core::{Error, Host, Limits, Result, Task, apart, ordered};
+use futures::{StreamExt, future::LocalBoxFuture, stream};
+use swathe_core::{Error, Host, Limits, Result, Task, apart, ordered, yield_now};
 use swathe_raster::zone::Figure;
 
 use super::{
@@ -98,7 +93,7 @@ impl<'a, H: Host> Schedule<'a, H> {
                     taker.take(pair, measured).await?;
                 }
                 if (pair + 1) % RESULTS_IN_A_TURN == 0 {
-                    give_way().await;
+                    yield_now().await;
                 }
             }
             start = batch.areas.end;
@@ -138,6 +133,9 @@ impl<'a, H: Host> Schedule<'a, H> {
         };
         let measure = async {
             let opened = &*apart(self.open(source)).await?;
+            for warning in opened.warnings.iter().filter(|_| batch.areas.start == 0) {
+                self.notes.borrow_mut().warn(opened.source.name(), warning);
+            }
             let (zones, measures) = (&*self.place(batch, &opened.grid), &self.job.rules.measures[..]);
             let sweep = Sweep { host: self.host, opened, measures, zones, limits, on_done: &|| advance(1) };
             sweep.run().await.map_err(|error| Rc::new(error.in_file(opened.source.name())))
@@ -156,9 +154,7 @@ impl<'a, H: Host> Schedule<'a, H> {
         let opened = Opened::new(self.host, self.job, source).await;
         let opened = opened.map(Rc::new).map_err(|error| Rc::new(error.in_file(&shown(&source.url))));
         let Some(kept) = self.opened.get(index) else { return opened };
-        for Opened { source, warnings, .. } in opened.iter().map(Rc::as_ref) {
-            warnings.iter().for_each(|warning| self.notes.borrow_mut().warn(source.name(), warning));
-        }
+
         kept.get_or_init(|| opened).clone()
     }
 
@@ -177,16 +173,4 @@ impl<'a, H: Host> Schedule<'a, H> {
         known.push_front((grid.clone(), placement.clone()));
         placement
     }
-}
-
-async fn give_way() {
-    let mut has_waited = false;
-    poll_fn(|context| {
-        if std::mem::replace(&mut has_waited, true) {
-            return Poll::Ready(());
-        }
-        context.waker().wake_by_ref();
-        Poll::Pending
-    })
-    .await;
 }

@@ -172,11 +172,11 @@ impl Search {
             south,
             north,
         });
-        let names = |list: Option<Spelling>| list.as_ref().map(Spelling::items).unwrap_or_default();
+
         let search = stac::Search {
             url: self.url,
-            collections: names(self.collections),
-            ids: names(self.ids),
+            collections: stac::list(&self.collections),
+            ids: stac::list(&self.ids),
             region: own.or(around),
             datetime: self.datetime.map(|text| stac::interval(&text.to_string())).transpose()?,
             query: self.query,

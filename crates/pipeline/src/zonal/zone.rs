@@ -5,10 +5,7 @@ use swathe_crs::{Crs, Ground, metres_per_unit};
 use swathe_formats::features::{Feature, Ring};
 use swathe_raster::zone::{Measure, rings, valid_polygons};
 
-use super::{
-    areas::is_angular,
-    options::{Rules, check_radius},
-};
+use super::options::{Rules, check_radius};
 
 /// An edge this long bends by millimetres from one CRS to another.
 const STRAIGHT_METRES: f64 = 500.0;
@@ -28,7 +25,7 @@ pub struct Zone {
 impl Zone {
     pub fn new(feature: &Feature, crs: &Crs, rules: &Rules) -> Result<Self> {
         feature.check()?;
-        if crs.is_geographic() && !is_angular(&feature.extent) {
+        if crs.is_geographic() && !feature.extent.nearly_fits_degrees() {
             let extent = feature.extent;
             fail!(
                 Crs,
@@ -64,8 +61,8 @@ impl Zone {
         if points.is_empty() {
             polygons = valid_polygons(polygons)?;
         }
-        let outlines = polygons.iter().map(|polygon| rings::extent(&polygon[0]));
-        let extent = outlines.fold(rings::extent(&points), |all, own| all.union(&own));
+        let outlines = polygons.iter().map(|polygon| Extent::around(&polygon[0]));
+        let extent = outlines.fold(Extent::around(&points), |all, own| all.union(&own));
         let mut area = 0.0;
         if rules.wants(Measure::AoiArea) {
             let ground = Ground::new(crs)?;
@@ -82,9 +79,9 @@ impl Zone {
 fn unwrap(polygon: &mut [Ring]) {
     polygon.iter_mut().for_each(rings::unwrap_degrees);
     let Some((outline, holes @ [_, ..])) = polygon.split_first_mut() else { return };
-    let around = rings::extent(outline);
+    let around = Extent::around(&*outline);
     for hole in holes {
-        let own = rings::extent(hole);
+        let own = Extent::around(&*hole);
         let is_within = |turn: &f64| own.west + turn >= around.west && own.east + turn <= around.east;
         if let Some(turn) = [0.0, 360.0, -360.0].into_iter().find(is_within) {
             *hole = rings::shifted(hole, turn);

@@ -175,10 +175,10 @@ impl Reader for Refined {
         let Some(layout) = self.raster().map(Raster::layout) else { return stream::empty().boxed_local() };
         // Nodes can lie on their cell's edge, or a rounding error beyond it.
         let [x, y] = self.axes.map(|axis| axis.step);
-        let widened = |at: &Extent| Extent::from([at.west - x, at.east + x, at.south - y, at.north + y]);
+
         let window = match &query.region {
             Some(region) => {
-                region.iter().filter_map(|at| layout.touching(&widened(at))).reduce(|a, b| a.union(&b))
+                region.iter().filter_map(|at| layout.touching(&at.widened(x, y))).reduce(|a, b| a.union(&b))
             }
             None => Some(layout.whole()),
         };

@@ -4,7 +4,10 @@ use roxmltree::{Document, Node};
 use swathe_core::{ErrorCode, Result, fail};
 use swathe_crs::{Crs, Declared, Unit, VerticalDatum};
 
-use crate::hdf5::{declare, grid::Steps};
+use crate::{
+    hdf5::{declare, grid::Steps},
+    xml::{self, all},
+};
 
 /// The registry knows these by their initials.
 const TIDAL_DATUMS: [(&str, &str); 2] = [("mean lower low water", "MLLW"), ("mean sea level", "MSL")];
@@ -86,14 +89,9 @@ fn vertical_datum(text: &str) -> Option<VerticalDatum> {
     VerticalDatum::from_name(initials.map_or(name.trim(), |(_, short)| short))
 }
 
-fn all<'a, 'b>(node: Node<'a, 'b>, name: &'static str) -> impl Iterator<Item = Node<'a, 'b>> {
-    node.descendants().filter(move |node| node.tag_name().name() == name)
-}
-
-/// The first text within the first element of that name, however deeply the schema wraps it.
+/// The first text within the first element of that name.
 fn text_of<'a>(node: Node<'a, '_>, name: &'static str) -> Option<&'a str> {
-    let texts = all(node, name).next()?.descendants().filter(Node::is_text);
-    texts.filter_map(|node| node.text()).map(str::trim).find(|text| !text.is_empty())
+    xml::text(all(node, name).next()?)
 }
 
 fn number(text: &str) -> Option<f64> {

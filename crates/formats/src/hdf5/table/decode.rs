@@ -6,7 +6,7 @@ use swathe_core::{Chunk, NumberType, Result, Values, fail};
 use crate::{
     Decoded, Detail,
     hdf5::{
-        field::{Packing, is_float},
+        field::Packing,
         slab::{Numbers, Slab, cells},
     },
 };
@@ -87,7 +87,7 @@ fn column(
     numbers: Numbers,
     warnings: &mut Vec<String>,
 ) -> Values {
-    if !is_float(number) && numbers.values.number_type() == number && !packing.is_scaled() {
+    if !number.is_float() && numbers.values.number_type() == number && !packing.is_scaled() {
         return numbers.values;
     }
     let mut values = packing.unpack(numbers);

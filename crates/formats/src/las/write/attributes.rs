@@ -95,10 +95,10 @@ impl Attributes {
             for (element, name) in attribute.names.iter().enumerate() {
                 if attribute.owners.binary_search(&input).is_ok() {
                     let number = attribute.number;
-                    let is_float = matches!(number, NumberType::F32 | NumberType::F64);
+
                     let (column, form) = match attribute.scalings[element] {
                         None => (name.clone(), Form::Number(number)),
-                        Some(_) if is_as_stored || is_float => {
+                        Some(_) if is_as_stored || number.is_float() => {
                             (format!("{name}{STORED}"), Form::Number(number))
                         }
                         Some([scale, offset]) => (name.clone(), Form::Steps { number, scale, offset }),

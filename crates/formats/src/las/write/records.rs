@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use las::raw::{Vlr, vlr::RecordLength};
 use swathe_core::{ErrorCode, Result, fail};
-use swathe_crs::{Crs, Unit};
+use swathe_crs::Crs;
 
 use super::{
     Input, Layout, Request,
@@ -118,10 +118,9 @@ impl Layout {
     /// Whether the file's own records still say what the coordinates are, in a form that the new format allows.
     fn can_keep_crs(&self, las: &LasFile, request: &Request) -> bool {
         let (declared, wanted) = (&las.declared, &request.heights);
-        let z_unit =
-            declared.heights.unit.clone().or(declared.horizontal_unit.clone()).unwrap_or_else(Unit::metre);
+
         let is_allowed = las.header.prefers_wkt || !self.format.is_extended();
-        wanted.unit.as_ref().is_none_or(|unit| unit.same_as(&z_unit))
+        wanted.unit.as_ref().is_none_or(|unit| unit.same_as(&declared.z_unit()))
             && wanted.datum == declared.heights.datum
             && match (&declared.crs, &request.crs) {
                 (Some(declared), Some(wanted)) => is_allowed && declared.same_horizontal(wanted),

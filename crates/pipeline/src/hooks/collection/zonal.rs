@@ -42,6 +42,10 @@ impl EntryHook for ZonalArgs {
         Format::of(self.output()).and(self.rules(false).map(drop)).map_err(in_recipe_spelling)
     }
 
+    fn output_name(&self, _: &mut Option<String>) -> Option<String> {
+        Some(self.output().to_owned())
+    }
+
     async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
         let sources = match latest_dem(cx, items) {
             Some(dem) => vec![ZonalSource::at(dem)],

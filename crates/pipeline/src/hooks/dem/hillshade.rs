@@ -20,6 +20,7 @@ use crate::{
 
 /// Cells smaller than this, on a raster that fits longitude and latitude, are more likely degrees than lengths.
 const SUSPECT_CELL: f64 = 0.05;
+const SUFFIX: &str = "_hillshade";
 
 /// Shades the DEM that the run made last, or else each raster entry. Writes a GeoTIFF, or a PNG if `output` ends in `.png`.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -88,6 +89,10 @@ impl EntryHook for HillshadeArgs {
         self.output.check(&["tif", "tiff", "png"])
     }
 
+    fn output_name(&self, dem: &mut Option<String>) -> Option<String> {
+        Some(self.output.name_after(dem.as_ref()?, SUFFIX))
+    }
+
     async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
         let plan = |dem: &Dem, notes: &mut Notes| {
             let description =
@@ -96,7 +101,7 @@ impl EntryHook for HillshadeArgs {
         };
         Derivation {
             name: Self::NAMES[0],
-            suffix: "_hillshade",
+            suffix: SUFFIX,
             gives_dem: false,
             options: &self.output,
             plan: &plan,

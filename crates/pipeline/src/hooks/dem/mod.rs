@@ -67,6 +67,20 @@ struct Derivation<'a> {
 type Planned = Result<(Operation, Description)>;
 
 impl OutputOptions {
+    fn name(&self, dem: &str, usual_suffix: &str) -> String {
+        let stem = paths::stem(dem);
+        match &self.output {
+            Some(name) => name.replace(STEM, stem),
+            None => format!("{stem}{}.tif", self.suffix.as_deref().unwrap_or(usual_suffix)),
+        }
+    }
+
+    /// The same for the run's own DEM, beside which it goes by default.
+    fn name_after(&self, dem: &str, usual_suffix: &str) -> String {
+        let folder = if self.output.is_none() { paths::split(dem).0 } else { "" };
+        format!("{folder}{}", self.name(dem, usual_suffix))
+    }
+
     fn check(&self, endings: &[&str]) -> Result<()> {
         match &self.output {
             Some(name) if !endings.contains(&ending(name).as_str()) => {
@@ -104,7 +118,7 @@ impl Derivation<'_> {
         let Some(dem) = latest_dem(cx, items) else { return apart(self.apply_to_entries(cx, items)).await };
         let mut target = self.target(cx, &dem);
         if self.options.output.is_none() {
-            target.name = paths::join(paths::split(&dem).0, paths::split(&target.name).1);
+            target.name = self.options.name_after(&dem, self.suffix);
         }
         let input = Input { path: dem.clone(), ..Input::default() };
         apart(self.make(cx, (input, &Arguments::new()), &target, Budget::of(cx.host)))
@@ -171,12 +185,7 @@ impl Derivation<'_> {
     }
 
     fn target<H: Host>(&self, cx: &Context<'_, H>, dem: &str) -> Target {
-        let (OutputOptions { output, suffix, overwrite }, stem) = (self.options, paths::stem(dem));
-        let name = match output {
-            Some(name) => name.replace(STEM, stem),
-            None => format!("{stem}{}.tif", suffix.as_deref().unwrap_or(self.suffix)),
-        };
-        cx.target(&name, *overwrite)
+        cx.target(&self.options.name(dem, self.suffix), self.options.overwrite)
     }
 
     async fn make<H: Host>(

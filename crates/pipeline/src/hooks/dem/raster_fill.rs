@@ -19,6 +19,7 @@ use crate::{
 };
 
 const MAX_SMOOTHING: u32 = 100;
+const SUFFIX: &str = "_filled";
 
 /// Fills the empty cells of the DEM that the run made last, or else of each raster entry. Valid cells stay as they are.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -83,6 +84,11 @@ impl EntryHook for RasterFillArgs {
         self.fill().and(self.output.check(&["tif", "tiff"]))
     }
 
+    fn output_name(&self, dem: &mut Option<String>) -> Option<String> {
+        *dem = Some(self.output.name_after(dem.as_ref()?, SUFFIX));
+        dem.clone()
+    }
+
     async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
         let plan = |dem: &Dem, _: &mut Notes| {
             let (band, heights) = (dem.band, &dem.source.declared.heights);
@@ -96,7 +102,7 @@ impl EntryHook for RasterFillArgs {
         };
         Derivation {
             name: Self::NAMES[0],
-            suffix: "_filled",
+            suffix: SUFFIX,
             gives_dem: true,
             options: &self.output,
             plan: &plan,

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use swathe_core::Extent;
-use swathe_formats::features::{Ring, extent_of};
+use swathe_formats::features::Ring;
 
 use super::template::members;
 
@@ -36,11 +36,10 @@ pub fn meets(geometry: &Value, sides: &[Extent]) -> bool {
     };
     polygons.iter().any(|polygon| {
         let rings: Vec<_> = members(polygon).iter().map(ring).collect();
-        let turned =
-            |side: &Extent, turn: f64| Extent { west: side.west + turn, east: side.east + turn, ..*side };
+
         sides
             .iter()
-            .any(|side| [0.0, -360.0, 360.0].iter().any(|&turn| overlaps(&rings, &turned(side, turn))))
+            .any(|side| [0.0, -360.0, 360.0].iter().any(|&turn| overlaps(&rings, &side.shifted(turn))))
     })
 }
 
@@ -51,7 +50,7 @@ fn overlaps(rings: &[Ring], area: &Extent) -> bool {
         let turns = [[west, south], [east, south], [east, north], [west, north]]
             .map(|[x, y]| (bx - ax) * (y - ay) - (by - ay) * (x - ax));
         let is_to_one_side = turns.iter().all(|turn| *turn > 0.0) || turns.iter().all(|turn| *turn < 0.0);
-        if !is_to_one_side && extent_of(&[[ax, ay], [bx, by]]).meets(area) {
+        if !is_to_one_side && Extent::around(&[[ax, ay], [bx, by]]).meets(area) {
             return true;
         }
         holds_corner ^= (ay > south) != (by > south) && (turns[0] > 0.0) == (by > ay);

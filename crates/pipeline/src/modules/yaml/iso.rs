@@ -3,7 +3,10 @@
 use roxmltree::{Document, Node};
 use serde_json::{Value, json};
 use swathe_core::{Host, Result};
-use swathe_formats::features::Ring;
+use swathe_formats::{
+    features::Ring,
+    xml::{all, text},
+};
 
 use super::{entries::Gatherer, footprint, source::required};
 use crate::{Arguments, remote::Query, stages::Context};
@@ -57,20 +60,6 @@ fn extent(record: Node) -> Value {
         }
         _ => footprint::of_polygons(polygons),
     }
-}
-
-/// In any namespace.
-fn all<'a, 'input>(node: Node<'a, 'input>, name: &'static str) -> impl Iterator<Item = Node<'a, 'input>> {
-    node.descendants().filter(move |node| node.tag_name().name() == name)
-}
-
-/// Values are wrapped in an element that names their type.
-fn text<'a>(node: Node<'a, '_>) -> Option<&'a str> {
-    node.descendants()
-        .filter(Node::is_text)
-        .filter_map(|node| node.text())
-        .map(str::trim)
-        .find(|text| !text.is_empty())
 }
 
 fn first<'a>(node: Node<'a, '_>, name: &'static str) -> Option<&'a str> {

@@ -18,8 +18,6 @@ use crate::{
     stages::{Context, Item},
 };
 
-pub const WORLD: Extent = Extent { west: -180.0, east: 180.0, south: -90.0, north: 90.0 };
-
 /// With no protocol, the region itself is the record.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -74,7 +72,7 @@ impl Source {
         if !scope.allows(&self.when, &self.unless)? {
             return Ok(Vec::new());
         }
-        let sides = self.sides(region.unwrap_or(WORLD));
+        let sides = self.sides(region.unwrap_or(Extent::WORLD));
         let mut gatherer = Gatherer::new(self, scope, &sides)?;
         match &self.each {
             None => self.gather(cx, &mut gatherer, &sides).await?,
@@ -97,8 +95,7 @@ impl Source {
         let widened = |side: Extent| {
             let [west, east, south, north] =
                 side.widened(margin, margin).edges().map(|edge| (edge * 1e7).round() / 1e7);
-            [west.max(WORLD.west), east.min(WORLD.east), south.max(WORLD.south), north.min(WORLD.north)]
-                .into()
+            [west.max(-180.0), east.min(180.0), south.max(-90.0), north.min(90.0)].into()
         };
         sides(region).into_iter().map(widened).collect()
     }

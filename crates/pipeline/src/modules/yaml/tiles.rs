@@ -9,7 +9,7 @@ use swathe_core::{Extent, Grouped, Host, Result, fail};
 use super::{
     entries::{Gatherer, MAX_RECORDS},
     footprint,
-    source::{WORLD, required},
+    source::required,
     template::{Scope, members, plain},
 };
 use crate::{Arguments, remote::Query, stages::Context};
@@ -47,8 +47,10 @@ impl Tiles {
                 let first = ((from - origin) / self.size + SLACK).floor() as u64;
                 first..(((to - origin) / self.size - SLACK).ceil() as u64).max(first + 1)
             };
-            let (columns, rows) =
-                (steps(side.west, side.east, WORLD.west), steps(side.south, side.north, WORLD.south));
+            let (columns, rows) = (
+                steps(side.west, side.east, Extent::WORLD.west),
+                steps(side.south, side.north, Extent::WORLD.south),
+            );
             if (columns.end - columns.start) * (rows.end - rows.start) > MAX_RECORDS {
                 fail!(
                     TooLarge,

@@ -9,7 +9,7 @@ use futures::{StreamExt, stream};
 use glob::Pattern;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use swathe_core::{Entry, File, Host, HostFile, Limits, Result, Task, counted, fail, ordered};
+use swathe_core::{Entry, File, Host, HostFile, Limits, Result, Task, counted, fail, ordered, yield_now};
 use swathe_formats::archive::{Event, Kind, Section, Unpacker};
 
 use self::{
@@ -72,12 +72,8 @@ impl UnzipArgs {
     }
 
     fn patterns(&self) -> Vec<(String, Option<Pattern>)> {
-        let texts: Vec<_> = match &self.members {
-            Some(Spelling::List(items)) => items.iter().map(Spelling::to_string).collect(),
-            Some(text) => text.to_string().split(',').map(|item| item.trim().to_owned()).collect(),
-            None => Vec::new(),
-        };
-        texts.iter().map(|text| (text.clone(), Pattern::new(text).ok())).collect()
+        let texts = self.members.iter().flat_map(|members| members.parted_at(&[',']));
+        texts.map(|text| (text.clone(), Pattern::new(&text).ok())).collect()
     }
 }
 
@@ -244,19 +240,6 @@ async fn stream_section<H: Host>(
     }
     unpacker.finish(&mut events)?;
     staging.take(events).await
-}
-
-/// Lets other archives go on, and a cancellation be noticed, where reading never waits.
-async fn yield_now() {
-    let mut has_yielded = false;
-    futures::future::poll_fn(|context| {
-        if std::mem::replace(&mut has_yielded, true) {
-            return std::task::Poll::Ready(());
-        }
-        context.waker().wake_by_ref();
-        std::task::Poll::Pending
-    })
-    .await;
 }
 
 fn check_size(size: u64, limit: u64) -> Result<()> {

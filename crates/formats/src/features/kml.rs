@@ -1,0 +1,44 @@
+//! KML.
+
+use swathe_core::{Arguments, ErrorCode, Extent, Result, fail};
+
+use super::{Feature, Features, Ring, decode_text};
+
+impl Features {
+    /// One feature for each placemark.
+    pub fn from_kml(bytes: &[u8]) -> Result<Self> {
+        let text = decode_text(bytes);
+        let document = roxmltree::Document::parse(&text)
+            .map_err(|cause| ErrorCode::Damaged.error(format!("not KML: {cause}")))?;
+        let position = |position: &str| {
+            let mut numbers = position.split(',').map(str::parse);
+            let (Some(Ok(x)), Some(Ok(y))) = (numbers.next(), numbers.next()) else {
+                fail!(Damaged, "`{position}` is not a KML position: write longitude,latitude with no space");
+            };
+            Ok([x, y])
+        };
+        let lists = |parent: roxmltree::Node| -> Result<Vec<Ring>> {
+            let texts = parent
+                .descendants()
+                .filter(|node| node.has_tag_name("coordinates"))
+                .filter_map(|list| list.text());
+            texts.map(|text| text.split_whitespace().map(position).collect()).collect()
+        };
+        let feature = |placemark: roxmltree::Node| {
+            let parts = |name| placemark.descendants().filter(move |node| node.has_tag_name(name)).map(lists);
+            let name =
+                placemark.children().find(|node| node.has_tag_name("name")).and_then(|name| name.text());
+            Ok(Feature {
+                extent: Extent::around(lists(placemark)?.iter().flatten()),
+                polygons: parts("Polygon").collect::<Result<_>>()?,
+                points: parts("Point").collect::<Result<Vec<_>>>()?.concat().concat(),
+                has_lines: parts("LineString").next().is_some(),
+                id: name.into(),
+                properties: Arguments::from_iter([("name".to_owned(), name.into())]),
+                ..Feature::default()
+            })
+        };
+        let placemarks = document.descendants().filter(|node| node.has_tag_name("Placemark"));
+        Ok(Self { features: placemarks.map(feature).collect::<Result<_>>()?, crs: Some("EPSG:4326".into()) })
+    }
+}
