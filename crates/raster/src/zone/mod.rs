@@ -2,6 +2,7 @@
 //! into weighted runs of cells, and a [`ZoneTally`] of their values gives each [`Measure`].
 
 mod coverage;
+mod crossings;
 mod measure;
 mod outline;
 pub mod rings;

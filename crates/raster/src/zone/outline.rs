@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use swathe_core::{Extent, Result, fail};
 
-use super::rings::{Ring, extent};
+use super::rings::Ring;
 
 /// From one column and row to another, with their fractions.
 pub type Edge = [[f64; 2]; 2];
@@ -67,7 +67,7 @@ impl Outline {
         self.vertices.extend(ring.into_iter().map(|at| at.map(snapped)));
         for start in (first..self.vertices.len().saturating_sub(1)).step_by(CHAIN_EDGES) {
             let chain = start..self.vertices.len().min(start + CHAIN_EDGES + 1);
-            self.chains.push((chain.clone(), extent(&self.vertices[chain])));
+            self.chains.push((chain.clone(), Extent::around(&self.vertices[chain])));
         }
     }
 

@@ -5,11 +5,6 @@ use swathe_core::Extent;
 /// An outline or a hole.
 pub type Ring = Vec<[f64; 2]>;
 
-/// The least extent that holds the vertices.
-pub fn extent(vertices: &[[f64; 2]]) -> Extent {
-    vertices.iter().fold(Extent::EMPTY, |all, &[x, y]| all.union(&[x, x, y, y].into()))
-}
-
 /// Twice the area of the triangle, positive if it runs anticlockwise.
 pub(super) fn turn(a: [f64; 2], b: [f64; 2], c: [f64; 2]) -> f64 {
     (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])
@@ -98,7 +93,7 @@ pub fn unwrap_degrees(ring: &mut Ring) {
 /// Closes a ring that ends a whole turn of longitude from where it began, through the nearer pole.
 pub fn close_at_pole(ring: &mut Ring) {
     let (first, last) = (ring[0], ring[ring.len() - 1]);
-    let pole = 90_f64.copysign(extent(ring).centre()[1]);
+    let pole = 90_f64.copysign(Extent::around(&*ring).centre()[1]);
     ring.extend([[last[0], pole], [first[0], pole], first]);
 }
 

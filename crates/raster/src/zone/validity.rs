@@ -1,17 +1,13 @@
 //! Telling outlines from holes, and refusing rings whose inside is not defined.
 
-use swathe_core::{Extent, Result, fail};
+use swathe_core::{ErrorCode, Extent, Result, fail};
 
 use super::{
-    Edge,
-    rings::{Ring, contains, extent, signed_area, turn},
+    crossings::Edges,
+    rings::{Ring, contains, signed_area},
 };
 
 const MAX_RINGS: usize = 100_000;
-/// Edges are compared pair by pair within so many.
-const LEAF_EDGES: usize = 4;
-/// An edge that overshoots another by less than this share of its length only touches it.
-const TOUCH: f64 = 1e-7;
 
 struct Nested {
     ring: Ring,
@@ -25,24 +21,20 @@ struct Nested {
 pub fn valid_polygons(polygons: Vec<Vec<Ring>>) -> Result<Vec<Vec<Ring>>> {
     let mut rings = Vec::new();
     for (polygon, own) in polygons.into_iter().enumerate() {
-        let nested = |ring: Ring| Nested { area: signed_area(&ring), extent: extent(&ring), ring, polygon };
+        let nested =
+            |ring: Ring| Nested { area: signed_area(&ring), extent: Extent::around(&ring), ring, polygon };
         rings.extend(own.into_iter().map(nested));
     }
     if rings.len() > MAX_RINGS {
         fail!(TooLarge, "it has {} rings, and the limit is {MAX_RINGS}", rings.len());
     }
-    let (mut edges, mut onward) = (Vec::new(), Vec::new());
-    for nested in &rings {
-        let first = edges.len();
-        edges.extend(nested.ring.windows(2).map(|edge| [edge[0], edge[1]]).filter(|[from, to]| from != to));
-        let own: &[Edge] = &edges[first..];
-        onward.extend(own.iter().cycle().skip(1).take(own.len()).map(|next| next[1]));
-    }
-    if let Some([x, y]) = crossing(&edges, &onward) {
-        fail!(Damaged, "its outline crosses itself near {x}, {y}");
-    }
-    rings.retain(|nested| nested.area != 0.0);
     rings.sort_by(|a, b| b.area.abs().total_cmp(&a.area.abs()));
+    let crossed =
+        |[x, y]: [f64; 2]| ErrorCode::Damaged.error(format!("its outline crosses itself near {x}, {y}"));
+    let edges = Edges::new(rings.iter().map(|nested| &nested.ring[..]));
+    let (shared, mut senses) = (edges.shared().map_err(crossed)?, vec![1; rings.len()]);
+    // They are the last, so the others keep their numbers.
+    rings.retain(|nested| nested.area != 0.0);
 
     // For each ring: the polygon that it ends up in, and whether as a hole.
     let mut roles: Vec<(usize, bool)> = Vec::new();
@@ -56,6 +48,14 @@ pub fn valid_polygons(polygons: Vec<Vec<Ring>>) -> Result<Vec<Vec<Ring>>> {
             None => (count, false),
         });
         count += usize::from(!roles[index].1);
+        senses[index] = if (nested.area < 0.0) == roles[index].1 { 1 } else { -1 };
+    }
+    // A ring of no area may still have two lobes that cancel, which one sense or the other shows.
+    for sense in if rings.len() < senses.len() { &[1, -1][..] } else { &[1] } {
+        senses[rings.len()..].fill(*sense);
+        if let Some(place) = edges.crossing_along(&shared, &senses) {
+            return Err(crossed(place));
+        }
     }
     if count == 0 {
         fail!(Damaged, "its outline encloses nothing");
@@ -81,76 +81,6 @@ impl Nested {
     }
 }
 
-/// Consecutive edges lie close together, so boxes around ever longer runs of them make a tree with no sorting.
-struct Tree<'a> {
-    edges: &'a [Edge],
-    /// For each edge, where the next one of its ring ends.
-    onward: &'a [[f64; 2]],
-    /// From the leaves up. Each box holds two of the level below.
-    levels: Vec<Vec<Extent>>,
-}
-
-/// A vertex of an edge that crosses another.
-fn crossing(edges: &[Edge], onward: &[[f64; 2]]) -> Option<[f64; 2]> {
-    let mut levels =
-        vec![edges.chunks(LEAF_EDGES).map(|leaf| extent(leaf.as_flattened())).collect::<Vec<_>>()];
-    while let Some(below) = levels.last().filter(|level| level.len() > 1) {
-        levels.push(below.chunks(2).map(|pair| pair[0].union(&pair[pair.len() - 1])).collect());
-    }
-    let top = levels.len() - 1;
-    Tree { edges, onward, levels }.crossing(top, 0, 0)
-}
-
-impl Tree<'_> {
-    fn crossing(&self, level: usize, first: usize, second: usize) -> Option<[f64; 2]> {
-        let boxes = &self.levels[level];
-        if first > second || !boxes.get(first)?.meets(boxes.get(second)?) {
-            return None;
-        }
-        if level > 0 {
-            let below = |pair: usize| self.crossing(level - 1, 2 * first + pair / 2, 2 * second + pair % 2);
-            return (0..4).find_map(below);
-        }
-        let leaf = |index: usize| index * LEAF_EDGES..self.edges.len().min((index + 1) * LEAF_EDGES);
-        let crosses = |&a: &usize| {
-            (leaf(second).start.max(a + 1)..leaf(second).end).any(|b| {
-                let (own, other) = (&self.edges[a], &self.edges[b]);
-                straddles(own, other) && straddles(other, own)
-                    || self.passes_through(a, b)
-                    || self.passes_through(b, a)
-            })
-        };
-        leaf(first).find(crosses).map(|edge| self.edges[edge][0])
-    }
-
-    /// Whether edge `a` ends on edge `b`, and its ring goes on to the other side of that one's.
-    fn passes_through(&self, a: usize, b: usize) -> bool {
-        let ([before, at], [from, to]) = (self.edges[a], self.edges[b]);
-        let is_between = |axis: usize| (at[axis] - from[axis]) * (at[axis] - to[axis]) <= 0.0;
-        if !is_between(0) || !is_between(1) || at == from || turn(from, to, at) != 0.0 {
-            return false;
-        }
-        let to = if at == to { self.onward[b] } else { to };
-        // Inside a bend a point is on that side of both arms, and outside it of either.
-        let is_on = |side: f64, point: [f64; 2]| {
-            let arms = [[from, at], [at, to]]
-                .map(|arm| side * turn(arm[0], arm[1], point) > TOUCH * length_squared(&arm));
-            if side * turn(from, at, to) >= 0.0 { arms == [true; 2] } else { arms.contains(&true) }
-        };
-        [1.0, -1.0].into_iter().any(|side| is_on(side, before) && is_on(-side, self.onward[a]))
-    }
-}
-
-/// Whether the ends of `edge` are on opposite sides of the line through `from` and `to`.
-fn straddles(&[from, to]: &Edge, edge: &Edge) -> bool {
-    let [a, b] = edge.map(|end| turn(from, to, end));
-    a * b < 0.0 && a.abs().min(b.abs()) > TOUCH * length_squared(&[from, to])
-}
-
-fn length_squared([from, to]: &Edge) -> f64 {
-    (to[0] - from[0]).powi(2) + (to[1] - from[1]).powi(2)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -171,5 +101,40 @@ mod tests {
         assert!(!is_valid(&[&[[0, 0], [2, 2], [6, 6], [6, -2], [0, 4]]]));
         assert!(!is_valid(&[&[[0, 0], [2, 2], [2, 2], [6, 6], [6, -2], [2, 2], [0, 4]]]));
         assert!(!is_valid(&[square, &[[2, 0], [3, -1], [4, 0], [3, 5]]]));
+    }
+
+    #[test]
+    fn rings_may_share_a_stretch_but_not_cross_along_it() {
+        let square: &[_] = &[[0, 0], [8, 0], [8, 8], [0, 8]];
+        // A neighbour, a hole on the outline, and a hole that is joined to it by a cut.
+        assert!(is_valid(&[square, &[[8, 2], [9, 2], [9, 4], [8, 4]]]));
+        assert!(is_valid(&[square, &[[2, 0], [4, 0], [3, 2]]]));
+        assert!(is_valid(&[&[[0, 0], [8, 0], [8, 8], [0, 8], [0, 0], [2, 2], [2, 4], [4, 2], [2, 2]]]));
+        assert!(!is_valid(&[square, &[[5, 0], [11, 0], [11, 8], [5, 8]]]));
+        assert!(!is_valid(&[&[[0, 0], [2, 2], [4, 2], [9, 7], [9, -3], [4, 2], [2, 2], [0, 4]]]));
+    }
+
+    #[test]
+    fn what_is_accepted_winds_once_around_what_is_within_an_odd_number_of_rings() {
+        let (mut random, mut accepted) = (fastrand::Rng::with_seed(1), 0);
+        for _ in 0..20_000 {
+            let mut staircase = |_| {
+                let corners: Vec<_> =
+                    (0..random.usize(2..5)).map(|_| [(); 2].map(|()| f64::from(random.u8(..5)))).collect();
+                let steps = corners.iter().zip(corners.iter().cycle().skip(1));
+                steps.flat_map(|(&from, to)| [from, [to[0], from[1]]]).chain([corners[0]]).collect()
+            };
+            let given: Vec<Ring> = (0..2).map(&mut staircase).collect();
+            let Ok(polygons) = valid_polygons(vec![given.clone()]) else { continue };
+            accepted += 1;
+            for [x, y] in (0..16).map(|cell| [cell % 4, cell / 4].map(|at| f64::from(at) + 0.5)) {
+                let edges = polygons.iter().flatten().flat_map(|ring| ring.windows(2));
+                let passed = edges.filter(|edge| edge[0][0] > x && (edge[0][1] > y) != (edge[1][1] > y));
+                let winding: f64 = passed.map(|edge| (edge[1][1] - edge[0][1]).signum()).sum();
+                let around = given.iter().filter(|ring| contains(ring, [x, y])).count();
+                assert_eq!(winding, (around % 2) as f64, "{given:?} at {x}, {y}");
+            }
+        }
+        assert!(accepted > 3000, "{accepted}");
     }
 }
