@@ -4,7 +4,7 @@ import globals from "globals";
 import ts from "typescript-eslint";
 
 export default defineConfig(
-  { ignores: ["target", "pkg/dist", "pkg/generated"] },
+  { ignores: ["target", "pkg/dist", "pkg/generated", "web/viewer/dist"] },
   { extends: [js.configs.recommended], languageOptions: { globals: globals.node } },
   {
     files: ["pkg/src/**/*.ts", "node/src/**/*.ts", "web/**/*.ts"],

@@ -1,0 +1,106 @@
+import type { Column, PointChunk } from "swathe";
+import { Box3, Vector3 } from "three";
+
+import type { Extent, Position, Position3 } from "../state.js";
+
+/** The column, beyond the usual ones, that points are coloured by. */
+export interface Extra {
+  name: string;
+  /** Taken from every value, so that 32 bits still tell GPS times apart. */
+  offset?: number;
+}
+
+/** A step near the golden section that visits every index once, so that any first few are an even sample. */
+function scatteredOrder(start: number, count: number): Uint32Array {
+  const divisor = (a: number, b: number): number => (b === 0 ? a : divisor(b, a % b));
+  let step = Math.ceil(count * 0.618034);
+  while (divisor(step, count) !== 1) step++;
+  const order = new Uint32Array(count);
+  for (let at = 0, from = 0; at < count; at++, from = (from + step) % count) order[at] = start + from;
+  return order;
+}
+
+function gather<T extends Uint8Array | Uint16Array>(
+  into: T,
+  order: Uint32Array,
+  ...columns: ArrayLike<number>[]
+) {
+  columns.forEach((column, part) => {
+    for (let at = 0; at < order.length; at++) into[at * columns.length + part] = column[order[at]!]!;
+  });
+  return into;
+}
+
+/** Some points as they are drawn. x and y count from the block's own origin, so 32 bits cause no jitter. */
+export class Block {
+  readonly count: number;
+  readonly origin: Position;
+  readonly positions: Float32Array;
+  /** Of `positions`. */
+  readonly box: Box3;
+  readonly classes: Uint8Array | undefined;
+  readonly intensity: Uint16Array | undefined;
+  readonly rgb: Uint16Array | undefined;
+  readonly extra: Float32Array | undefined;
+  readonly classCounts = new Uint32Array(256);
+
+  constructor(chunk: PointChunk, start: number, count: number, heightFactor: number, extra?: Extra) {
+    const order = scatteredOrder(start, count);
+    const { x, y, z, classification, intensity, red, green, blue } = chunk;
+    const [originX, originY] = [x[start]!, y[start]!];
+    const [positions, box, point] = [new Float32Array(3 * count), new Box3(), new Vector3()];
+    for (let at = 0; at < count; at++) {
+      const from = order[at]!;
+      point.set(x[from]! - originX, y[from]! - originY, z[from]! * heightFactor).toArray(positions, 3 * at);
+      box.expandByPoint(point);
+    }
+    [this.count, this.origin, this.positions, this.box] = [count, [originX, originY], positions, box];
+    this.classes = classification && gather(new Uint8Array(count), order, classification);
+    this.intensity = intensity && gather(new Uint16Array(count), order, intensity);
+    this.rgb = red && green && blue && gather(new Uint16Array(3 * count), order, red, green, blue);
+    this.extra = extra && extraOf(chunk[extra.name] as Column | undefined, order, extra);
+    this.classes?.forEach((code) => this.classCounts[code]!++);
+  }
+
+  /** A copy with only the first share of its points. */
+  thinned(share: number): Block {
+    const count = Math.ceil(this.count * share);
+    const { positions, classes, intensity, rgb, extra } = this;
+    const kept = Object.entries({ positions, classes, intensity, rgb, extra }).map(
+      ([name, values]) => [name, values?.slice(0, (count * values.length) / this.count)] as const,
+    );
+    const classCounts = this.classCounts.map((own) => Math.ceil(own * share));
+    return Object.assign(Object.create(Block.prototype) as Block, this, Object.fromEntries(kept), {
+      count,
+      classCounts,
+    });
+  }
+
+  get extent(): Extent {
+    const [{ min, max }, [x, y]] = [this.box, this.origin];
+    return [x + min.x, x + max.x, y + min.y, y + max.y];
+  }
+
+  at(index: number): Position3 {
+    const { origin, positions } = this;
+    return [
+      origin[0] + positions[3 * index]!,
+      origin[1] + positions[3 * index + 1]!,
+      positions[3 * index + 2]!,
+    ];
+  }
+
+  /** What a ramp colours a point by; NaN if it has none. An extra column's lacks its offset. */
+  value(column: string, index: number): number {
+    if (column === "z") return this.positions[3 * index + 2]!;
+    return (column === "intensity" ? this.intensity : this.extra)?.[index] ?? NaN;
+  }
+}
+
+function extraOf(column: Column | undefined, order: Uint32Array, extra: Extra): Float32Array | undefined {
+  if (!column) return undefined;
+  // Not if it is a huge stand-in for no value, beside which all others would be lost.
+  const first = Number(column[order[0]!]);
+  const offset = (extra.offset ??= Math.abs(first) < 1e15 ? Math.trunc(first / 1e4) * 1e4 : 0);
+  return Float32Array.from(order, (from) => Number(column[from]) - offset);
+}

@@ -1,0 +1,148 @@
+import { polygonText, sizeOf, spanOf, unionOf } from "../geometry.js";
+import type { Extent, Position } from "../state.js";
+import type { Watching } from "../tasks.js";
+import { Block, type Extra } from "./block.js";
+import type { Frame } from "./frame.js";
+import { type Source, isReprojected, pointsOf, shownSrs, unlessEmpty } from "./source.js";
+
+export const USUAL_COLUMNS = ["x", "y", "z", "classification", "intensity", "red", "green", "blue"];
+const POINTS_PER_BLOCK = 65_536;
+const OVERSHOOT = 1.1;
+const BUSY_MILLISECONDS = 8;
+
+export interface LayerPlan {
+  /** About the most points to hold. */
+  budget: number;
+  /** The sample to ask for, if `ring` will leave only a part of it. */
+  preview?: number;
+  extra: Extra | undefined;
+  /** Without one it is the source's overview. */
+  region?: Extent;
+  /** Keeps only the points within this. */
+  ring?: readonly Position[];
+}
+
+/** An even sample of a source, or of a region of it. */
+export class Layer {
+  blocks: Block[] = [];
+  count = 0;
+  /** `partial` if it was cancelled or failed. */
+  status: "loading" | "loaded" | "partial" = "loading";
+  /** Between neighbouring points, in the world. */
+  spacing: number;
+  /** The level that is white. Some files keep colours of 8 bits in their 16. */
+  white = 255;
+  warnings: string[] = [];
+  /** The share of the arriving points that there is room for. */
+  #kept = 1;
+
+  constructor(
+    readonly source: Source,
+    readonly frame: Frame,
+    readonly plan: LayerPlan,
+  ) {
+    this.spacing = this.#spacingOf(this.#expectedCount(), 1);
+  }
+
+  get isOverview(): boolean {
+    return !this.plan.region;
+  }
+
+  /** In the scene's CRS. Until the points are in it is the header's, which may be wrong. */
+  get extent(): Extent {
+    if (this.plan.region) return this.plan.region;
+    const trustsHeader = this.status === "loading" && !isReprojected(this.source, this.frame);
+    return trustsHeader ? this.source.extent : unionOf(this.blocks.map((block) => block.extent));
+  }
+
+  async load(watching: Watching, onBlock: () => void): Promise<void> {
+    const { source, frame } = this;
+    const { budget, preview = budget, extra, region, ring } = this.plan;
+    const columns = source.columns.filter((name) => USUAL_COLUMNS.includes(name) || name === extra?.name);
+    const stream = pointsOf(source, frame, { columns, preview, ...(region && { region }), ...watching });
+    if (ring) stream.pipe("vector_crop", { vector: polygonText(ring), vector_srs: shownSrs(source, frame) });
+    let restedAt = performance.now();
+    try {
+      for await (const chunk of stream) {
+        for (let start = 0; start < chunk.length; start += POINTS_PER_BLOCK) {
+          // Chunks that are waiting would otherwise all be taken in one task.
+          if (performance.now() - restedAt > BUSY_MILLISECONDS) restedAt = await rest();
+          watching.signal.throwIfAborted();
+          const count = Math.min(POINTS_PER_BLOCK, chunk.length - start);
+          this.#add(new Block(chunk, start, count, frame.heightFactor(source.info), extra));
+          onBlock();
+        }
+      }
+      [this.status, this.warnings] = ["loaded", stream.summary?.warnings ?? []];
+    } catch (error) {
+      this.status = "partial";
+      if (!region) throw error;
+      unlessEmpty(error);
+      this.status = "loaded";
+    }
+    if (this.count > 0) this.spacing = this.#spacingOf(this.count, this.#coveredShare());
+  }
+
+  /** Lets go of its last block. */
+  shrink(): void {
+    this.count -= this.blocks.pop()?.count ?? 0;
+  }
+
+  #add(whole: Block): void {
+    const block = this.#kept < 1 ? whole.thinned(this.#kept) : whole;
+    this.blocks.push(block);
+    this.count += block.count;
+    // Where the points are denser than their file's average, a preview gives more than was asked for.
+    if (this.count > OVERSHOOT * this.plan.budget + this.blocks.length) {
+      const share = (0.85 * this.plan.budget) / this.count;
+      this.#kept *= share;
+      this.blocks = this.blocks.map((each) => each.thinned(share));
+      this.count = this.blocks.reduce((sum, each) => sum + each.count, 0);
+    }
+    if (this.white === 255 && block.rgb?.some((level) => level > 255)) this.white = 65_535;
+    if (!Number.isFinite(this.spacing)) this.spacing = this.#spacingOf(this.count, 1);
+  }
+
+  #expectedCount(): number {
+    const { region, budget } = this.plan;
+    const isComparable = region && !isReprojected(this.source, this.frame);
+    const share = isComparable ? Math.min(1, sizeOf(region) / sizeOf(this.source.extent)) : 1;
+    return Math.max(1, Math.min(budget, this.source.count * share));
+  }
+
+  #spacingOf(count: number, coveredShare: number): number {
+    const { extent, frame } = this;
+    if (!(spanOf(extent) >= 0)) return NaN;
+    const [west, south, east, north] = frame.worldBox(extent);
+    const onSurface = Math.sqrt(((east - west) * (north - south) * coveredShare) / count);
+    return Math.max(onSurface, Math.hypot(east - west, north - south) / count);
+  }
+
+  /** The share of its extent that has points, which for a corridor or a track is small. */
+  #coveredShare(): number {
+    const [west, east, south, north] = this.extent;
+    const taken = Math.min(this.count, 20_000);
+    const side = Math.ceil(Math.sqrt(taken / 8));
+    const cellOf = (share: number) => Math.min(side - 1, Math.floor(share * side) || 0);
+    const cells = new Set<number>();
+    for (const block of this.blocks) {
+      for (let index = 0; index < (block.count * taken) / this.count; index++) {
+        const [x, y] = block.at(index);
+        cells.add(cellOf((x - west) / (east - west)) * side + cellOf((y - south) / (north - south)));
+      }
+    }
+    return cells.size / side ** 2;
+  }
+}
+
+/** Lets the page draw and take input. A timer would be slowed to a crawl in a hidden tab. */
+export function rest(): Promise<number> {
+  const { port1, port2 } = new MessageChannel();
+  return new Promise((resolve) => {
+    port1.onmessage = () => {
+      port1.close();
+      resolve(performance.now());
+    };
+    port2.postMessage(null);
+  });
+}

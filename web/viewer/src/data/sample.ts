@@ -1,0 +1,79 @@
+// A small sample of the overviews, from which the ramp is stretched and the camera is aimed.
+import { Cell } from "../cell.js";
+import { RGB, layers, style } from "../state.js";
+import type { Layer } from "./layer.js";
+
+const SAMPLE_SIZE = 30_000;
+
+export interface Sample {
+  /** How many points it was drawn from. */
+  of: number;
+  /** Of every class, hidden or not. Sorted, as `values` is. */
+  heights: Float32Array;
+  /** The column of `values`: the one that is coloured by a ramp, else z. */
+  column: string;
+  values: Float32Array;
+  /** To add to `values`. */
+  offset: number;
+  /** Each class's share of the points that have one. */
+  classShares: Map<number, number>;
+}
+
+export const sample = new Cell<Sample | undefined>(undefined);
+
+export const usesRamp = (): boolean => ![RGB, "classification"].includes(style.colour.value);
+
+export function percentile(sorted: Float32Array, percent: number): number {
+  return sorted[Math.round(((sorted.length - 1) * percent) / 100)] ?? 0;
+}
+
+/** The values at the two ends of the ramp. */
+export function stretchOf(sorted: Float32Array): [low: number, high: number] {
+  const between = (percent: number): [number, number] => [
+    percentile(sorted, percent),
+    percentile(sorted, 100 - percent),
+  ];
+  const [low, high] = between(style.stretch.value);
+  // A flag that few points have would otherwise vanish.
+  return low < high ? [low, high] : between(0);
+}
+
+/** A new sample means drawing everything again, so while points arrive it is taken only now and then. */
+export function resample({ onlyIfGrown = false } = {}): void {
+  const overviews = layers.value.filter((layer) => layer.isOverview);
+  const total = overviews.reduce((sum, layer) => sum + layer.count, 0);
+  if (onlyIfGrown && total < 6 * (sample.value?.of ?? 0)) return;
+  const column = usesRamp() ? style.colour.value : "z";
+  const heights = take(overviews, "z", SAMPLE_SIZE / total, []);
+  const hidden = style.hiddenClasses.value;
+  const values =
+    column === "z" && hidden.length === 0 ? heights : take(overviews, column, SAMPLE_SIZE / total, hidden);
+  const extra = overviews[0]?.plan.extra;
+  const offset = extra?.name === column ? (extra.offset ?? 0) : 0;
+  sample.value =
+    total > 0
+      ? { of: total, heights, column, values, offset, classShares: classShares(overviews) }
+      : undefined;
+}
+
+function take(overviews: Layer[], column: string, share: number, hidden: readonly number[]): Float32Array {
+  const values: number[] = [];
+  for (const block of overviews.flatMap((layer) => layer.blocks)) {
+    for (let index = 0; index < block.count * Math.min(1, share); index++) {
+      const value = block.value(column, index);
+      if (Number.isFinite(value) && !hidden.includes(block.classes?.[index] ?? -1)) values.push(value);
+    }
+  }
+  return Float32Array.from(values).sort();
+}
+
+function classShares(overviews: Layer[]): Map<number, number> {
+  const counts = new Float64Array(256);
+  for (const { classCounts } of overviews.flatMap((layer) => layer.blocks)) {
+    for (let code = 0; code < 256; code++) counts[code]! += classCounts[code]!;
+  }
+  const total = counts.reduce((sum, count) => sum + count);
+  return new Map(
+    [...counts.entries()].filter(([, count]) => count > 0).map(([code, count]) => [code, count / total]),
+  );
+}

@@ -1,0 +1,87 @@
+import { type Info, type PointChunk, type ReadOptions, type Stream, SwatheError, info, read } from "swathe";
+
+import type { Extent } from "../state.js";
+import type { Watching } from "../tasks.js";
+import { type Frame, srsOf } from "./frame.js";
+
+/** Something to open. */
+export interface Input {
+  /** For people. */
+  name: string;
+  /** For recipes: a URL, or the name of one of `files`. */
+  path: string;
+  /** None for a URL, and many for an EPT. */
+  files: File[];
+}
+
+export interface Source extends Input {
+  info: Info;
+  /** Points, or a raster's cells. */
+  count: number;
+  columns: readonly string[];
+  /** In its own CRS, as its header claims. */
+  extent: Extent;
+}
+
+export function fileInput(file: File): Input {
+  return { name: file.name, path: file.name, files: [file] };
+}
+
+/** Only a web address will do: any other text could name one of the package's modules. */
+export function urlInput(address: string): Input {
+  const url = URL.canParse(address, location.href) ? new URL(address, location.href) : undefined;
+  if (url?.protocol !== "https:" && url?.protocol !== "http:") {
+    throw new Error(`“${address}” is not an http or https address.`);
+  }
+  if (url.username || url.password)
+    throw new Error("An address cannot hold a login. Use a signed URL instead.");
+  const parts = url.pathname.split("/").filter(Boolean);
+  const name = parts.slice(parts.at(-1) === "ept.json" ? -2 : -1).join("/");
+  return { name: name || url.host, path: url.href, files: [] };
+}
+
+// A file is always named as a recipe names it, so that all reads share what is remembered of its chunks.
+export function describe({ path, files }: Input, scan: boolean, watching: Watching): Promise<Info> {
+  return info(path, { files, scan, ...watching });
+}
+
+export async function openSource(input: Input, watching: Watching): Promise<Source> {
+  let found = await describe(input, false, watching);
+  if (found.kind === "points" && !found.bounds) found = await describe(input, true, watching);
+  const [count, columns, edges] =
+    found.kind === "points"
+      ? [found.count, found.column_names, found.bounds]
+      : [(found.size?.[0] ?? 0) * (found.size?.[1] ?? 0), ["x", "y", "z"], found.extent];
+  if (count === 0) throw new Error(`${input.name} holds no points.`);
+  if (!edges) throw new Error(`${input.name} does not say where its cells are.`);
+  return { ...input, info: found, count, columns, extent: [edges[0], edges[1], edges[2], edges[3]] };
+}
+
+export function isReprojected(source: Source, frame: Frame): boolean {
+  const own = srsOf(source.info);
+  return own !== undefined && frame.srs !== undefined && own !== frame.srs;
+}
+
+/** The CRS that its points are shown in. Without one on both sides they stay as they are. */
+export function shownSrs(source: Source, frame: Frame): string | undefined {
+  return isReprojected(source, frame) ? frame.srs : srsOf(source.info);
+}
+
+export interface Request extends Pick<ReadOptions, "columns" | "preview" | "signal" | "onProgress"> {
+  /** In the scene's CRS. */
+  region?: Extent;
+}
+
+/** Its points, in the scene's CRS. */
+export function pointsOf(source: Source, frame: Frame, request: Request): Stream<PointChunk> {
+  const regionSrs = request.region && shownSrs(source, frame);
+  const stream = read(source.path, { files: source.files, ...request, ...(regionSrs && { regionSrs }) });
+  return isReprojected(source, frame)
+    ? stream.pipe("stream_reproject", { dst_srs: frame.srs as string })
+    : stream;
+}
+
+/** For `catch`: a region that misses the data is no failure to the viewer. */
+export function unlessEmpty(error: unknown): void {
+  if (!(error instanceof SwatheError && ["no_data", "invalid_region"].includes(error.code))) throw error;
+}

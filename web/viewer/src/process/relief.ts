@@ -1,0 +1,94 @@
+// A DEM and its hillshade, read back at a size that can be drawn.
+import { type RasterWindow, info, read, readRaster } from "swathe";
+
+import { type Frame, srsOf } from "../data/frame.js";
+import { rest } from "../data/layer.js";
+import type { Area, Extent } from "../state.js";
+import { type Watching, tell } from "../tasks.js";
+
+const MOST_CELLS_ACROSS = 2048;
+const SAMPLE_SIZE = 30_000;
+
+export interface Relief {
+  columns: number;
+  rows: number;
+  extent: Extent;
+  /** The one that it was made within. */
+  area?: Area | undefined;
+  /** Row by row from the north-west. NaN where there is none. */
+  heights: Float32Array;
+  /** Two bytes for each cell: its shade, and 255 if it has one. */
+  shades: Uint8Array;
+  /** A sample of the heights. */
+  sorted: Float32Array;
+}
+
+export async function readRelief(dem: File, frame: Frame, watching: Watching): Promise<Relief | undefined> {
+  const found = await info(dem, watching);
+  if (found.kind !== "raster" || !found.size || !found.extent) return undefined;
+  if (
+    found.epsg && frame.srs?.startsWith("EPSG:")
+      ? srsOf(found) !== frame.srs
+      : (found.xy_unit === "degree") !== frame.isAngular
+  ) {
+    return void tell(
+      "note",
+      "The DEM is in another CRS than the scene, so it is not drawn. Open it by itself to see it.",
+    );
+  }
+  const [[width, height], extent] = [found.size, found.extent];
+  const thinning = Math.max(1, width / MOST_CELLS_ACROSS, height / MOST_CELLS_ACROSS);
+  const [columns, rows] = [Math.ceil(width / thinning), Math.ceil(height / thinning)];
+  // Of a large DEM only an overview is read and shaded.
+  const options = {
+    ...watching,
+    ...(thinning > 1 && { resolution: (thinning * (extent[1] - extent[0])) / width }),
+  };
+  const heights = new Float32Array(columns * rows).fill(NaN);
+  const relief: Relief = {
+    columns,
+    rows,
+    extent,
+    heights,
+    shades: new Uint8Array(2 * columns * rows),
+    sorted: heights,
+  };
+
+  for await (const window of readRaster(dem, { ...options, bands: [1] })) {
+    await eachCell(window, relief, (at, value) => (heights[at] = value));
+  }
+  const { outputs } = await read(dem, options).pipe("hillshade", { output: "shade.tif" }).run();
+  for await (const window of readRaster(outputs["shade.tif"]!, watching)) {
+    await eachCell(window, relief, (at, value) => {
+      relief.shades[2 * at] = value;
+      relief.shades[2 * at + 1] = 255;
+    });
+  }
+  const step = Math.ceil(heights.length / SAMPLE_SIZE);
+  const sample = Float32Array.from({ length: heights.length / step }, (_, at) => heights[at * step]!);
+  return { ...relief, sorted: sample.filter((value) => !Number.isNaN(value)).sort() };
+}
+
+/** Gives each cell of the relief whose centre is in the window the valid value under it. */
+async function eachCell(
+  window: RasterWindow,
+  relief: Relief,
+  take: (at: number, value: number) => void,
+): Promise<void> {
+  const [band, place, [width, height]] = [window.bands[0], window.geotransform, window.size];
+  if (!band || !place) return;
+  const [west, east, south, north] = relief.extent;
+  const under = (cells: number, from: number, to: number, start: number, step: number, count: number) =>
+    Array.from(
+      { length: cells },
+      (_, own) => [own, Math.floor((from + ((own + 0.5) / cells) * (to - from) - start) / step)] as const,
+    ).filter(([, theirs]) => theirs >= 0 && theirs < count);
+  const across = under(relief.columns, west, east, place[0], place[1], width);
+  for (const [row, theirRow] of under(relief.rows, north, south, place[3], place[5], height)) {
+    for (const [column, theirColumn] of across) {
+      const from = theirRow * width + theirColumn;
+      if (band.valid[from]) take(row * relief.columns + column, Number(band.values[from]));
+    }
+  }
+  await rest();
+}

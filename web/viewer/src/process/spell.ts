@@ -1,0 +1,93 @@
+// A recipe as YAML, as a command and as JavaScript. Whatever a name or a value holds, it stays text.
+import type { Recipe, Step } from "./chain.js";
+
+/** JSON, which both YAML and JavaScript read, with nothing invisible left unescaped. */
+function json(value: unknown): string {
+  const escape = (letter: string) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return JSON.stringify(value).replace(
+    /[\u007f-\u009f\u2028-\u202e\u2066-\u2069\ufeff\ufffe\uffff]/g,
+    escape,
+  );
+}
+
+function yaml(value: unknown): string {
+  if (typeof value !== "string") return json(value);
+  if (
+    /^[a-z][\w./-]*(:\d+)?$/i.test(value) &&
+    !/^(true|false|null|yes|no|on|off|y|n|inf|infinity|nan)$/i.test(value)
+  )
+    return value;
+  return /^\{[ -&(-~]*$/.test(value) ? `'${value}'` : json(value);
+}
+
+export function asYaml({ modules, global_hooks: hooks, ...settings }: Recipe): string {
+  const pairs = (object: object, indent: string) =>
+    Object.entries(object).map(([key, value]) => `${indent}${yaml(key)}: ${yaml(value)}`);
+  const hook = ({ name, args }: Step) => {
+    const own = pairs(args, "      ");
+    return [`  - name: ${yaml(name)}`, ...(own.length > 0 ? ["    args:", ...own] : [])];
+  };
+  const paths = modules.map(({ path }) => `  - path: ${yaml(path)}`);
+  const list = hooks.length > 0 ? ["global_hooks:", ...hooks.flatMap(hook)] : [];
+  return [...pairs(settings, ""), "modules:", ...paths, ...list, ""].join("\n");
+}
+
+const shellWord = (word: string) =>
+  /^[\w./:=,@+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+
+/** Nothing if a hook string cannot hold it. */
+function hookString({ name, args }: Step): string | undefined {
+  const pairs = Object.entries(args).map(([key, value]) => {
+    if (!/^\w+$/.test(key)) return undefined;
+    if (typeof value === "number" || typeof value === "boolean") return `${key}=${value}`;
+    if (/["\p{C}]/u.test(value)) return undefined;
+    const readsAsOther = /,|^\s|\s$|^(true|false|yes|no)$/i.test(value) || !Number.isNaN(Number(value));
+    return readsAsOther ? `${key}="${value}"` : `${key}=${value}`;
+  });
+  if (pairs.includes(undefined)) return undefined;
+  return pairs.length > 0 ? `${name}:${pairs.join()}` : name;
+}
+
+/** For a POSIX shell. What words cannot say, such as a polygon, goes through a recipe in a temporary folder. */
+export function asCommand(recipe: Recipe): string {
+  const hooks = recipe.global_hooks.map(hookString);
+  const paths = recipe.modules.map(({ path }) => path);
+  if (hooks.includes(undefined) || paths.some((path) => /\p{C}|\.ya?ml$/iu.test(path))) {
+    return `recipe="$(mktemp -d)/recipe.yaml"\ncat > "$recipe" <<'END'\n${asYaml(recipe)}END\nswathe run "$recipe"\n`;
+  }
+  // A bare word could be taken for a module or a flag.
+  const source = (path: string) =>
+    shellWord(/^https?:\/\/|^\w[\w-]*\.[\w.]+$/.test(path) ? path : `./${path}`);
+  const lines = [
+    `swathe run ${paths.map(source).join(" ")}`,
+    recipe.region && `--region=${shellWord(recipe.region)}`,
+    recipe.region_srs && `--region-srs ${shellWord(recipe.region_srs)}`,
+    ...hooks.map((hook) => `--global-hook ${shellWord(hook ?? "")}`),
+  ];
+  return `${lines.filter(Boolean).join(" \\\n  ")}\n`;
+}
+
+export function asJavaScript({
+  modules,
+  global_hooks: hooks,
+  region,
+  region_srs: regionSrs,
+}: Recipe): string {
+  const object = (fields: object) => {
+    const key = (name: string) => (/^[a-z]\w*$/i.test(name) ? name : `[${json(name)}]`);
+    const pairs = Object.entries(fields).flatMap(([name, value]) =>
+      value === undefined ? [] : `${key(name)}: ${json(value)}`,
+    );
+    return pairs.length > 0 ? `, { ${pairs.join(", ")} }` : "";
+  };
+  const paths = modules.map(({ path }) => json(path));
+  const source = paths.length === 1 ? paths.join() : `[${paths.join(", ")}]`;
+  return [
+    'import { read } from "swathe";',
+    "",
+    `const { outputs } = await read(${source}${object({ region, regionSrs })})`,
+    ...hooks.map(({ name, args }) => `  .pipe(${json(name)}${object(args)})`),
+    "  .run();",
+    "",
+  ].join("\n");
+}

@@ -1,0 +1,65 @@
+// From the style to a point's colour: as uniforms for the scene, and as a function for the profile.
+import { DataTexture, LinearFilter, NearestFilter, Vector2 } from "three";
+
+import { Cell, watch } from "../cell.js";
+import type { Block } from "../data/block.js";
+import type { Layer } from "../data/layer.js";
+import { sample, stretchOf } from "../data/sample.js";
+import { RGB, style } from "../state.js";
+import { classTable, rampTable } from "./palette.js";
+
+/** In the order of the shader's `mode`. Any other column comes after them. */
+const MODES = ["z", "intensity", "classification", RGB];
+const NO_VALUE = [115, 122, 133];
+
+function lookup(filter: typeof LinearFilter | typeof NearestFilter) {
+  const levels = new Uint8Array(4 * 256);
+  const texture = Object.assign(new DataTexture(levels, 256, 1), { magFilter: filter, minFilter: filter });
+  const set = (table: Uint8Array) => {
+    levels.set(table);
+    texture.needsUpdate = true;
+  };
+  return { levels, texture, set };
+}
+
+const [ramp, palette] = [lookup(LinearFilter), lookup(NearestFilter)];
+
+export const colourUniforms = {
+  mode: { value: 0 },
+  stretch: { value: new Vector2(0, 1) },
+  ramp: { value: ramp.texture },
+  palette: { value: palette.texture },
+};
+
+/** It changes when any point's colour may have. */
+export const colours = new Cell(undefined);
+
+watch([sample, style.colour, style.ramp, style.stretch, style.hiddenClasses], () => {
+  const mode = MODES.indexOf(style.colour.value);
+  colourUniforms.mode.value = mode < 0 ? MODES.length : mode;
+  const [low, high] = sample.value ? stretchOf(sample.value.values) : [0, 1];
+  colourUniforms.stretch.value.fromArray(low < high ? [low, high] : [low - 1, low + 1]);
+  ramp.set(rampTable(style.ramp.value));
+  palette.set(classTable(style.hiddenClasses.value));
+  colours.changed();
+});
+
+export function isShown({ classes }: Block, index: number): boolean {
+  return !classes || palette.levels[4 * classes[index]! + 3] !== 0;
+}
+
+/** Red, green and blue from 0 to 255, as the shader gives them. */
+export function colourOf(layer: Layer, block: Block, index: number): ArrayLike<number> {
+  const colour = style.colour.value;
+  const entry = (levels: Uint8Array, at: number) => levels.subarray(4 * at, 4 * at + 3);
+  if (colour === "classification")
+    return block.classes ? entry(palette.levels, block.classes[index]!) : NO_VALUE;
+  if (colour === RGB) {
+    return (
+      block.rgb?.subarray(3 * index, 3 * index + 3).map((level) => (level * 255) / layer.white) ?? NO_VALUE
+    );
+  }
+  const { x: low, y: high } = colourUniforms.stretch.value;
+  const along = Math.min(1, Math.max(0, (block.value(colour, index) - low) / (high - low)));
+  return Number.isNaN(along) ? NO_VALUE : entry(ramp.levels, Math.round(255 * along));
+}

@@ -1,0 +1,110 @@
+// A DEM as a mesh, coloured by its heights and shaded by its hillshade.
+import {
+  BufferAttribute,
+  BufferGeometry,
+  DataTexture,
+  DoubleSide,
+  LinearFilter,
+  Mesh,
+  RGFormat,
+  ShaderMaterial,
+  Vector2,
+} from "three";
+
+import type { Frame } from "../data/frame.js";
+import type { Relief } from "../process/relief.js";
+import { colourUniforms } from "./colouring.js";
+import { MARKS_GLSL, markUniforms } from "./marks.js";
+
+const MOST_VERTICES_ACROSS = 400;
+
+const vertexShader = /* glsl */ `
+  varying vec3 place;
+  varying vec2 cell;
+
+  void main() {
+    place = vec3((modelMatrix * vec4(position, 1.0)).xy, position.z);
+    cell = uv;
+    gl_Position = projectionMatrix * (modelViewMatrix * vec4(position, 1.0));
+  }
+`;
+
+const fragmentShader = /* glsl */ `
+  uniform sampler2D ramp, shades;
+  uniform vec2 stretch;
+  varying vec3 place;
+  varying vec2 cell;
+  ${MARKS_GLSL}
+
+  void main() {
+    vec2 shade = texture2D(shades, cell).rg;
+    if (shade.g < 0.5) discard;
+    vec3 tint = texture2D(ramp, vec2((place.z - stretch.x) / (stretch.y - stretch.x), 0.5)).rgb;
+    vec3 colour = mix(tint, vec3(0.92), 0.2) * (0.3 + 0.95 * shade.r / shade.g);
+    gl_FragColor = vec4(marked(colour, place.xy), 1.0);
+  }
+`;
+
+export class Surface {
+  readonly stretch = new Vector2();
+  readonly #shades = { value: new DataTexture() };
+  readonly mesh = new Mesh(
+    new BufferGeometry(),
+    new ShaderMaterial({
+      vertexShader,
+      fragmentShader,
+      side: DoubleSide,
+      uniforms: {
+        ...markUniforms,
+        ramp: colourUniforms.ramp,
+        shades: this.#shades,
+        stretch: { value: this.stretch },
+      },
+    }),
+  );
+
+  show(relief: Relief, frame: Frame): void {
+    this.mesh.geometry.dispose();
+    this.#shades.value.dispose();
+    this.mesh.geometry = geometryOf(relief);
+    this.mesh.position.set(relief.extent[0] - frame.origin[0], relief.extent[3] - frame.origin[1], 0);
+    const texture = new DataTexture(relief.shades, relief.columns, relief.rows, RGFormat);
+    this.#shades.value = Object.assign(texture, {
+      magFilter: LinearFilter,
+      minFilter: LinearFilter,
+      needsUpdate: true,
+    });
+  }
+}
+
+/** From the north-west corner. A triangle that lacks a height is left out. */
+function geometryOf({ columns, rows, heights, extent: [west, east, south, north] }: Relief): BufferGeometry {
+  const [across, down] = [columns, rows].map((cells) =>
+    Math.max(2, Math.min(cells, MOST_VERTICES_ACROSS)),
+  ) as [number, number];
+  const [positions, uvs] = [new Float32Array(3 * across * down), new Float32Array(2 * across * down)];
+  const isKnown = new Uint8Array(across * down);
+  for (let row = 0, at = 0; row < down; row++) {
+    for (let column = 0; column < across; column++, at++) {
+      const [u, v] = [column / (across - 1), row / (down - 1)];
+      const own = heights[Math.round(v * (rows - 1)) * columns + Math.round(u * (columns - 1))]!;
+      isKnown[at] = Number(!Number.isNaN(own));
+      positions.set([u * (east - west), v * (south - north), own || 0], 3 * at);
+      uvs.set([u, v], 2 * at);
+    }
+  }
+  const corners = new Uint32Array(6 * across * down);
+  let count = 0;
+  const add = (a: number, b: number, c: number) => {
+    if (isKnown[a]! + isKnown[b]! + isKnown[c]! === 3) corners.set([a, b, c], 3 * count++);
+  };
+  for (let at = 0; at < across * (down - 1); at++) {
+    if (at % across === across - 1) continue;
+    add(at, at + across, at + 1);
+    add(at + 1, at + across, at + across + 1);
+  }
+  return new BufferGeometry()
+    .setAttribute("position", new BufferAttribute(positions, 3))
+    .setAttribute("uv", new BufferAttribute(uvs, 2))
+    .setIndex(new BufferAttribute(corners.slice(0, 3 * count), 1));
+}

@@ -1,0 +1,120 @@
+// What clicks and drags on the scene do, for each tool.
+import { Cell } from "../cell.js";
+import { opened } from "../data/open.js";
+import { roundStep, toStep } from "../format.js";
+import { extentOf, sizeOf } from "../geometry.js";
+import type { Hit } from "../scene/pick.js";
+import type { Rig } from "../scene/rig.js";
+import { type Position, type Position3, area, frame, tab, tool } from "../state.js";
+import { showProfile } from "./profile.js";
+
+/** In CSS pixels. A pointer that moves further is dragging, and a click nearer to a vertex is on it. */
+const [CLICK_SLACK, VERTEX_REACH] = [5, 9];
+
+/** The points that the current tool has placed. */
+export const placed = new Cell<readonly Position3[]>([]);
+/** Where the next would go. */
+export const hovered = new Cell<Position3 | undefined>(undefined);
+export const picked = new Cell<Hit | undefined>(undefined);
+
+const apart = (a: Position, b: Position) => Math.hypot(a[0] - b[0], a[1] - b[1]);
+
+export class Drawing {
+  constructor(
+    canvas: HTMLCanvasElement,
+    readonly rig: Rig,
+    readonly pick: (pixel: Position) => Hit | undefined,
+  ) {
+    const pixelOf = (event: MouseEvent): Position => [event.offsetX, event.offsetY];
+    let down: Position | undefined;
+    canvas.addEventListener("pointerdown", (event) => {
+      down = event.button === 0 && event.isPrimary ? pixelOf(event) : undefined;
+    });
+    canvas.addEventListener("pointermove", (event) => {
+      if (down && apart(down, pixelOf(event)) > CLICK_SLACK) {
+        if (tool.value !== "box") down = undefined;
+        else if (placed.value.length === 0) this.place(down);
+      }
+      if (placed.value.length > 0 && frame.value)
+        hovered.value = frame.value.fromWorld(rig.groundAt(pixelOf(event)));
+    });
+    canvas.addEventListener("pointerup", (event) => {
+      if (down) this.place(pixelOf(event));
+      down = undefined;
+    });
+    canvas.addEventListener("dblclick", (event) => {
+      const hit = tool.value === "pick" && pick(pixelOf(event));
+      if (hit) rig.view = { ...rig.view, target: hit.position, distance: rig.view.distance / 2.5 };
+    });
+    opened.onChange(() => this.reset());
+    tool.onChange(() => {
+      this.#clear();
+      // An area is a shape on the map, so it is drawn from above.
+      if (tool.value === "box" || tool.value === "polygon") rig.setTopDown(true);
+      rig.lendDrag(tool.value === "box");
+    });
+    rig.isTopDown.onChange(() => {
+      if (!rig.isTopDown.value && (tool.value === "box" || tool.value === "polygon")) this.reset();
+      rig.lendDrag(tool.value === "box");
+    });
+  }
+
+  /** Does what a click at this pixel does. */
+  place(pixel: Position): void {
+    if (!frame.value) return;
+    const ground = frame.value.fromWorld(this.rig.groundAt(pixel));
+    if (tool.value === "box" || tool.value === "polygon") return this.#addCorner(pixel, ground);
+    const hit = this.pick(pixel);
+    if (tool.value === "pick") return void (picked.value = hit);
+    const position = hit?.position ?? (tool.value === "profile" ? ground : undefined);
+    if (!position) return;
+    const [first, ...others] = placed.value;
+    hovered.value = undefined;
+    placed.value = first && others.length === 0 ? [first, position] : [position];
+    if (tool.value === "profile" && first && others.length === 0) showProfile(first, position);
+  }
+
+  undo(): void {
+    placed.value = placed.value.slice(0, -1);
+  }
+
+  /** Closes the polygon, or the box. */
+  finish(): void {
+    const corners = placed.value.map((corner) => this.#snapped(corner));
+    const box = extentOf(corners);
+    if (sizeOf(box) === 0 || (tool.value === "polygon" && corners.length < 3)) return;
+    area.value = tool.value === "box" ? { box } : { polygon: corners };
+    tab.value = "process";
+    tab.changed();
+    this.reset();
+  }
+
+  reset(): void {
+    tool.value = "pick";
+    this.#clear();
+  }
+
+  #clear(): void {
+    placed.value = [];
+    hovered.value = picked.value = undefined;
+  }
+
+  #addCorner(pixel: Position, corner: Position3): void {
+    const isOn = (vertex: Position3 | undefined) => {
+      const own = vertex && this.rig.pixelOf(vertex);
+      return own !== undefined && apart(own, pixel) < VERTEX_REACH;
+    };
+    if (isOn(placed.value[0]) || isOn(placed.value.at(-1))) return this.finish();
+    placed.value = [...placed.value, corner];
+    if (tool.value !== "box" || placed.value.length < 2) return;
+    this.finish();
+    placed.value = placed.value.slice(0, 1);
+  }
+
+  /** To the round step nearest to a pixel, which keeps recipes readable. */
+  #snapped([x, y]: Position3): Position {
+    const step = roundStep(this.rig.pixelLength / (frame.value?.lengthPer[1] ?? 1));
+    const snap = (value: number) => Number(toStep(Math.round(value / step) * step, step));
+    return [snap(x), snap(y)];
+  }
+}

@@ -1,0 +1,116 @@
+// What is open: counts, CRS and a histogram.
+import type { Info } from "swathe";
+
+import { Cell } from "../cell.js";
+import { takeFiles } from "../data/incoming.js";
+import { close } from "../data/open.js";
+import { overviews } from "../data/overview.js";
+import { percentile, sample } from "../data/sample.js";
+import { type Source, describe } from "../data/source.js";
+import { bytes, toStep, whole } from "../format.js";
+import { spanOf } from "../geometry.js";
+import { className } from "../scene/palette.js";
+import { layers, sources } from "../state.js";
+import { attempt } from "../tasks.js";
+import {
+  type Child,
+  button,
+  facts,
+  h,
+  icon,
+  iconButton,
+  live,
+  picker,
+  prose,
+  section,
+  shownIf,
+} from "./dom.js";
+import { histogram, titleOf } from "./legend.js";
+
+/** What a reading of every point found. */
+const scans = new Cell(new WeakMap<Source, Info>());
+
+async function scan(source: Source): Promise<void> {
+  const found = await attempt(`Counting ${source.name}`, (watching) => describe(source, true, watching));
+  if (!found) return;
+  scans.value.set(source, found);
+  scans.changed();
+}
+
+function sourceCard(source: Source): HTMLElement {
+  const info = scans.value.get(source) ?? source.info;
+  const step = Math.min(1, spanOf(source.extent) / 1e4);
+  const edges: readonly number[] = (info.kind === "points" && info.bounds) || source.extent;
+  const range = (axis: number, least: number) =>
+    edges
+      .slice(2 * axis, 2 * axis + 2)
+      .map((edge) => toStep(edge, least))
+      .join(" to ");
+  const overview = overviews().find((layer) => layer.source === source);
+  const classes = Object.entries((info.kind === "points" && info.classes) || {});
+  const warnings = new Set([...info.warnings, ...(overview?.warnings ?? [])]);
+  if (overview?.status === "partial")
+    warnings.add("It was not read to the end, so the scene lacks some of its points.");
+  return h(
+    "article",
+    { className: "source" },
+    h(
+      "header",
+      {},
+      h("h3", { title: source.name }, source.name),
+      iconButton("close", `Close ${source.name}`, () => close(source)),
+    ),
+    facts([
+      ["Format", info.format],
+      ["Size", source.files.length > 0 ? bytes(source.files.reduce((sum, { size }) => sum + size, 0)) : null],
+      info.kind === "points" ? ["Points", whole(info.count)] : ["Cells", info.size?.map(whole).join(" × ")],
+      ["CRS", info.crs_name ?? (info.crs ? "Unnamed" : "None declared")],
+      ["Code", info.epsg ? `EPSG:${info.epsg}` : null],
+      [
+        "Unit",
+        [...new Set([info.xy_unit, info.z_unit && `heights in ${info.z_unit}`])].filter(Boolean).join(", "),
+      ],
+      ["Datum", info.vertical_datum],
+      ["x", range(0, step)],
+      ["y", range(1, step)],
+      ["z", range(2, 0.01)],
+    ]),
+    classes.length > 0 && facts(classes.map(([code, count]) => [className(Number(code)), whole(count ?? 0)])),
+    ...[...warnings].map((warning) => h("p", { className: "warning" }, ...prose(warning))),
+    source.columns.includes("classification") &&
+      !scans.value.has(source) &&
+      button(() => scan(source), {}, "Count every point by class"),
+  );
+}
+
+function spread(): Child[] {
+  if (!sample.value?.values.length) return [];
+  const { column, values, offset } = sample.value;
+  const ends: [number, number] = [percentile(values, 0.1), percentile(values, 99.9)];
+  return [
+    h("h2", {}, titleOf(column)),
+    ...histogram(values, ends, offset),
+    h("p", { className: "muted" }, `From an even sample of ${whole(values.length)} points.`),
+  ];
+}
+
+export function dataTab(): HTMLElement[] {
+  const held = live(h("p", { id: "held", className: "muted" }), [layers], () => [
+    `${whole(layers.value.reduce((sum, layer) => sum + layer.count, 0))} points are drawn. Clips and DEMs use every point of the files.`,
+  ]);
+  return [
+    section(
+      "Sources",
+      ...picker(
+        "add-files",
+        (files) => takeFiles(files, { add: true }),
+        { className: "aside" },
+        icon("add"),
+        "Add files",
+      ),
+      live(h("div", { className: "stack" }), [sources, scans, sample], () => sources.value.map(sourceCard)),
+      shownIf(held, [sources], () => sources.value.length),
+    ),
+    live(h("section", { className: "spread" }), [sample], spread),
+  ];
+}

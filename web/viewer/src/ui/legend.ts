@@ -1,0 +1,81 @@
+// What the colours mean, and how the values are spread.
+import { sample, stretchOf, usesRamp } from "../data/sample.js";
+import { toStep } from "../format.js";
+import { colours } from "../scene/colouring.js";
+import { classColour, className, rampGradient } from "../scene/palette.js";
+import { frame, relief, showsRelief, style } from "../state.js";
+import { type Child, h, live, svg } from "./dom.js";
+import { colourName } from "./view-tab.js";
+
+const BINS = 48;
+
+/** Of sorted values, between two ends. `offset` is added to the labels. */
+export function histogram(
+  values: Float32Array,
+  [low, high]: [number, number],
+  offset: number,
+  strip?: Child,
+): Child[] {
+  const counts = new Array<number>(BINS).fill(0);
+  // Whole numbers get whole bins, or some bins would take one more of them than others.
+  const bins = values.every(Number.isInteger) ? Math.min(BINS, high - low + 1) : BINS;
+  for (const value of values) {
+    if (value >= low && value <= high)
+      counts[Math.min(bins - 1, Math.floor(((value - low) / (high - low)) * bins) || 0)]!++;
+  }
+  const most = Math.max(1, ...counts);
+  const bars = counts
+    .slice(0, bins)
+    .map((count, x) => svg("rect", { x: x + 0.1, y: 1 - count / most, width: 0.8, height: count / most }));
+  const labels = [low, (low + high) / 2, high].map((value) =>
+    h("span", {}, toStep(value + offset, (high - low) / 20)),
+  );
+  return [
+    svg(
+      "svg",
+      {
+        class: "histogram",
+        viewBox: `0 0 ${bins} 1`,
+        preserveAspectRatio: "none",
+        role: "img",
+        "aria-label": "Histogram",
+      },
+      ...bars,
+    ),
+    strip,
+    h("div", { className: "ticks" }, ...labels),
+  ];
+}
+
+export function titleOf(column: string, name = colourName(column)): string {
+  const symbol = column === "z" && frame.value?.heightSymbol;
+  return symbol ? `${name} (${symbol})` : name;
+}
+
+function rampLegend(title: string, values: Float32Array, offset: number): Child[] {
+  const strip = h("div", { className: "ramp", style: `background:${rampGradient(style.ramp.value)}` });
+  return values.length > 0
+    ? [h("h2", {}, title), ...histogram(values, stretchOf(values), offset, strip)]
+    : [];
+}
+
+export function legend(): HTMLElement {
+  return live(
+    h("section", { className: "card legend", ariaLabel: "Legend" }),
+    [colours, showsRelief, relief],
+    () => {
+      if (showsRelief.value && relief.value) return rampLegend(titleOf("z", "DEM"), relief.value.sorted, 0);
+      if (!sample.value) return [];
+      if (usesRamp())
+        return rampLegend(titleOf(sample.value.column), sample.value.values, sample.value.offset);
+      if (style.colour.value !== "classification") return [];
+      const shown = [...sample.value.classShares].filter(
+        ([code]) => !style.hiddenClasses.value.includes(code),
+      );
+      const commonest = shown.sort((a, b) => b[1] - a[1]).slice(0, 8);
+      return commonest.map(([code]) =>
+        h("span", { className: "key", style: `--colour:${classColour(code)}` }, className(code)),
+      );
+    },
+  );
+}

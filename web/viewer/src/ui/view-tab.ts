@@ -1,0 +1,150 @@
+// How the points are drawn.
+import { watch } from "../cell.js";
+import { USUAL_COLUMNS } from "../data/layer.js";
+import { hasColumn } from "../data/open.js";
+import { sample, usesRamp } from "../data/sample.js";
+import { compact } from "../format.js";
+import { SLIDERS } from "../link.js";
+import { RAMPS, type RampName, classColour, className, rampGradient } from "../scene/palette.js";
+import { BUDGETS, RGB, showsRelief, sources, style } from "../state.js";
+import { button, h, live, section, segments, shownIf } from "./dom.js";
+
+const USUAL_COLOURS = { z: "Height", classification: "Class", intensity: "Intensity", [RGB]: "RGB" };
+
+export const colourName = (colour: string): string =>
+  new Map(Object.entries(USUAL_COLOURS)).get(colour) ?? colour;
+
+function colourBy(colour: string): void {
+  if (colour === "intensity" && style.ramp.value === "terrain") style.ramp.value = "grey";
+  if (colour === "z" && style.ramp.value === "grey") style.ramp.value = "terrain";
+  style.colour.value = colour;
+  showsRelief.value = false;
+}
+
+function colourChoice(): HTMLElement[] {
+  const usual = segments(
+    "Colour by",
+    style.colour,
+    Object.entries(USUAL_COLOURS),
+    (colour) => void colourBy(colour),
+  );
+  const other = h("select", {
+    id: "attribute",
+    ariaLabel: "Colour by another attribute",
+    onchange: () => colourBy(other.value),
+  });
+  const others = () =>
+    [...new Set(sources.value.flatMap(({ columns }) => columns))].filter(
+      (name) => !USUAL_COLUMNS.includes(name),
+    );
+  live(other, [sources, style.colour], () => [
+    h("option", { value: "z", selected: true, hidden: true }, "Another attribute…"),
+    ...others().map((name) => h("option", { value: name, selected: name === style.colour.value }, name)),
+  ]);
+  watch([sources], () => {
+    const names = Object.keys(USUAL_COLOURS);
+    usual.querySelectorAll("button").forEach((each, at) => (each.disabled = !hasColumn(names[at] ?? "")));
+  });
+  return [usual, shownIf(other, [sources], () => others().length > 0)];
+}
+
+function slider(
+  name: keyof typeof SLIDERS,
+  label: string,
+  step: number,
+  show: (value: number) => string,
+): HTMLElement {
+  const [cell, [least, most]] = [style[name], SLIDERS[name]];
+  const input = h("input", {
+    type: "range",
+    min: String(least),
+    max: String(most),
+    step: String(step),
+    ariaLabel: label,
+  });
+  input.oninput = () => (cell.value = input.valueAsNumber);
+  const reading = h("span", { className: "figure" });
+  watch([cell], () => {
+    input.valueAsNumber = cell.value;
+    input.style.setProperty("--filled", `${(100 * (cell.value - least)) / (most - least)}%`);
+    input.ariaValueText = reading.textContent = show(cell.value);
+  });
+  return h("label", { className: "slider" }, h("span", {}, label), input, reading);
+}
+
+function rampChoice(): HTMLElement {
+  const swatch = (name: RampName) =>
+    h("span", {
+      className: "ramp",
+      role: "img",
+      ariaLabel: name,
+      title: name,
+      style: `background:${rampGradient(name)}`,
+    });
+  const ramps = segments(
+    "Ramp",
+    style.ramp,
+    (Object.keys(RAMPS) as RampName[]).map((name) => [name, swatch(name)]),
+  );
+  const stretch = slider("stretch", "Stretch", 0.5, (percent) => `${percent}–${100 - percent}%`);
+  return shownIf(
+    h("div", { className: "stack" }, ramps, stretch),
+    [style.colour, showsRelief],
+    () => usesRamp() || showsRelief.value,
+  );
+}
+
+function classList(): HTMLElement {
+  const hidden = style.hiddenClasses;
+  const row = ([code, share]: [number, number]) => {
+    const checked = !hidden.value.includes(code);
+    const onchange = () =>
+      (hidden.value = checked ? [...hidden.value, code] : hidden.value.filter((other) => other !== code));
+    return h(
+      "label",
+      { className: "class" },
+      h("input", { type: "checkbox", checked, onchange, style: `--colour:${classColour(code)}` }),
+      h("span", {}, className(code), h("small", {}, String(code))),
+      h("span", { className: "figure" }, share < 0.001 ? "<0.1%" : `${(100 * share).toFixed(1)}%`),
+    );
+  };
+  const rows = live(h("div", { className: "classes" }), [sample], () =>
+    [...(sample.value?.classShares ?? [])].map(row),
+  );
+  const showAll = shownIf(
+    button(() => (hidden.value = []), { className: "aside" }, "Show all"),
+    [hidden],
+    () => hidden.value.length,
+  );
+  return shownIf(section("Classes", showAll, rows), [sample], () => sample.value?.classShares.size);
+}
+
+function budgetChoice(): HTMLElement {
+  const choices = BUDGETS.map((points) =>
+    h(
+      "option",
+      { value: String(points), selected: points === style.budget.value },
+      `${compact(points)} points`,
+    ),
+  );
+  const select = h(
+    "select",
+    { id: "budget", onchange: () => (style.budget.value = Number(select.value)) },
+    ...choices,
+  );
+  return h("label", { className: "slider" }, h("span", {}, "Budget"), select);
+}
+
+export function viewTab(): HTMLElement[] {
+  return [
+    section("Colour", ...colourChoice(), rampChoice()),
+    classList(),
+    section(
+      "Display",
+      slider("pointSize", "Point size", 0.1, (size) => `${size.toFixed(1)}×`),
+      slider("lighting", "Eye-dome", 0.1, (strength) => (strength === 0 ? "Off" : strength.toFixed(1))),
+      slider("exaggeration", "Height scale", 0.5, (factor) => `${factor}×`),
+      budgetChoice(),
+    ),
+  ];
+}
