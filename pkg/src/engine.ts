@@ -33,7 +33,7 @@ export interface HostOptions {
 
 export interface Request {
   action:
-    | `${"catalog" | "export"} ${string}`
+    | `${"catalog" | "export" | "split"} ${string}`
     | `zonal${"" | " asset" | " sources" | " results"}`
     | "schema"
     | "explain"

@@ -42,6 +42,18 @@ test("the packed command", async (t) => {
     return { cwd, options, write, swathe, read: (file) => readFileSync(join(cwd, file)) };
   }
 
+  await t.test("shares a plan's tasks with the native one", () => {
+    const { swathe, read } = place("plan");
+    const recipe = "a.laz --hook grid:inc=1,mode=stddev,output=dem.tif --hook raster_fill";
+    assert.equal(swathe(`plan ${recipe} --tile-size 128`).stdout, "4\n");
+    for (const [task, program] of [bin, nativePath, nativePath, bin].entries())
+      assert.match(swathe(`run plan.json --task ${task}`, program).stderr, /^Did task/);
+    assert.equal(swathe("run plan.json --task 1").stderr, "Task 1 was done already\n");
+    assert.match(swathe("merge plan.json").stderr, /^Merged 4 tasks/);
+    swathe(`run ${recipe} -D single`, nativePath);
+    for (const name of ["dem.tif", "dem_filled.tif"]) assert.deepEqual(read(name), read(`single/${name}`));
+  });
+
   await t.test("says and writes what the native one does", () => {
     const [ours, theirs] = [place("node"), place("native")];
     for (const words of [

@@ -63,6 +63,7 @@ fn engine(threads: Option<u16>) -> Swathe {
 fn perform(engine: &Swathe, Task { action, job }: &Task, mut watcher: Watcher) -> Result<Outcome> {
     Ok(match action {
         Action::Run => Outcome::Summary(engine.run(job, &mut watcher)?.into()),
+        Action::Split(step) => Outcome::Split(engine.split(step, job, &mut watcher)?.into()),
         Action::Explain => Outcome::Plan(engine.explain(job)?),
         Action::Export(path) => engine.export(job, path).map(|()| Outcome::Exported)?,
         Action::Info { scan } => Outcome::Info(serde_json::json!(engine.info(job, *scan, &mut watcher)?)),

@@ -45,6 +45,7 @@ impl CommandLine {
     pub fn report(&self, action: &str, result: &str, seconds: f64) -> String {
         let outcome = match action.split(' ').next() {
             Some("run") => from_str(result).map(Outcome::Summary),
+            Some("split") => from_str(result).map(Outcome::Split),
             Some("explain") => from_str(result).map(Outcome::Plan),
             Some("info" | "scan") => from_str(result).map(Outcome::Info),
             Some("index") => from_str(result).map(Outcome::Indexed),
@@ -93,6 +94,7 @@ pub fn progress_line(progress: &str, seconds: f64) -> String {
 fn name(action: &Action) -> String {
     match action {
         Action::Run => "run".into(),
+        Action::Split(step) => format!("split {}", json!(step)),
         Action::Explain => "explain".into(),
         Action::Export(path) => format!("export {path}"),
         Action::Info { scan } => if *scan { "scan" } else { "info" }.into(),

@@ -10,6 +10,7 @@ use crate::{
     filters::Filters,
     listing::{Browse, Recipes},
     run::{self, Export, Run},
+    split::{self, Merge, Plan},
     zonal::{self, Zonal},
 };
 
@@ -44,6 +45,12 @@ pub enum Command {
     /// Run a recipe, or take modules and files through hooks
     #[command(alias = "build", after_help = run::EXAMPLES)]
     Run(Run),
+    /// Split a recipe into tasks for many machines, and print how many there are
+    #[command(after_help = split::EXAMPLES)]
+    Plan(Plan),
+    /// Make a plan's outputs, once all its tasks are done
+    #[command(after_help = split::EXAMPLES)]
+    Merge(Merge),
     /// List or describe the hooks
     Hooks(Browse),
     /// List or describe the presets, which are lists of hooks

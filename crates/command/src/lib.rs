@@ -8,6 +8,7 @@ mod filters;
 mod listing;
 mod report;
 mod run;
+mod split;
 mod zonal;
 
 use std::{ffi::OsString, time::Duration};
@@ -15,12 +16,12 @@ use std::{ffi::OsString, time::Duration};
 use clap::{CommandFactory, FromArgMatches};
 use serde_json::Value;
 use swathe_core::{Error, ErrorCode, Result, counted};
-use swathe_pipeline::{Catalog, Indexed, Job, Listing, Skipped, Summary, ZonalSummary};
+use swathe_pipeline::{Catalog, Indexed, Job, Listing, Skipped, Split, SplitSummary, Summary, ZonalSummary};
 
 pub use crate::report::{Printout, printable, question, stage_words};
 use crate::{
     arguments::{Cli, Command, Configuration, Reading},
-    run::Export,
+    run::{Export, Run},
 };
 
 /// A command line that has been parsed.
@@ -38,6 +39,7 @@ pub struct Task {
 #[allow(missing_docs, reason = "each variant is named for its function")]
 pub enum Action {
     Run,
+    Split(Split),
     Explain,
     Export(String),
     Info { scan: bool },
@@ -51,6 +53,7 @@ pub enum Action {
 #[allow(missing_docs, reason = "each variant is named for its result")]
 pub enum Outcome {
     Summary(Box<Summary>),
+    Split(Box<SplitSummary>),
     Plan(String),
     Exported,
     /// As JSON, in which it reaches every front end alike.
@@ -81,7 +84,9 @@ impl Invocation {
             Command::Info(info) => &info.inputs.reading,
             Command::Index(inputs) => &inputs.reading,
             Command::Zonal(zonal) => &zonal.reading,
-            Command::Run(run) => &run.reading,
+            Command::Run(run) => &run.words.reading,
+            Command::Plan(plan) => &plan.words.reading,
+            Command::Merge(merge) => &merge.reading,
             Command::Recipes(recipes) => return (&recipes.configuration, None),
             Command::Hooks(browse)
             | Command::Presets(browse)
@@ -121,9 +126,12 @@ impl Invocation {
             Command::Convert(convert) => (run(&convert.export), convert.job()?),
             Command::Info(info) => (Action::Info { scan: info.scan }, info.inputs.job()?),
             Command::Index(inputs) => (Action::Index, inputs.job()?),
-            Command::Zonal(zonal) => (Action::Zonal, zonal.job()?),
-            Command::Run(words) => {
-                let action = || if words.explain { Action::Explain } else { run(&words.export) };
+            Command::Zonal(zonal) => (zonal.split().map_or(Action::Zonal, Action::Split), zonal.job()?),
+            Command::Plan(plan) => (Action::Split(plan.step()), plan.job()?),
+            Command::Merge(merge) => (Action::Split(Split::Merge(merge.plan.clone())), merge.job()?),
+            Command::Run(Run { task: Some(number), words, .. }) => split::task(words, *number)?,
+            Command::Run(Run { words, explain, export, .. }) => {
+                let action = || if *explain { Action::Explain } else { run(export) };
                 return Ok(words.jobs()?.into_iter().map(|job| Task { action: action(), job }).collect());
             }
             Command::Recipes(recipes) => return Ok(recipes.tasks()),
@@ -161,6 +169,10 @@ impl Invocation {
                 if !self.is_quiet() {
                     out.summary(&summary, elapsed);
                 }
+            }
+            Outcome::Split(done) => {
+                out.warnings(&done.summary.skipped, &done.summary.warnings);
+                split::tell(&self.0, &done, elapsed, self.is_quiet(), out);
             }
             Outcome::Plan(plan) if matches!(self.0, Command::Run(_)) => out.stdout = plan,
             Outcome::Plan(_) | Outcome::Exported => {}

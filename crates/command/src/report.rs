@@ -26,6 +26,7 @@ const FLAGS: &[(&str, &str)] = &[
     ("with `stream-reproject`", "with `swathe convert --crs`"),
     ("`crs`", "--crs"),
     ("`ext`", "--ext"),
+    ("`download`", "--download"),
     ("`yes`", "--yes"),
     ("`trustRecipe`", "--trust-recipe"),
     ("`retries`", "--retries"),
@@ -135,6 +136,10 @@ impl Printout {
         if summary.points_used < summary.points_read {
             self.say(&format!("Left out {}", summary.left_out.describe()));
         }
+        self.written(summary);
+    }
+
+    pub(crate) fn written(&mut self, summary: &Summary) {
         summary.transforms.iter().for_each(|transform| self.say(&format!("Reprojected {transform}")));
         if let Some(points) = summary.points.as_ref().filter(|points| points.output != "-") {
             let (size, crs) = (size_of_file(points.bytes), points.crs.as_deref().unwrap_or("no CRS"));

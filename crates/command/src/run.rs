@@ -23,9 +23,23 @@ const AMONG_WORDS: [&str; 3] = ["hook", "global-hook", "pipe"];
 
 #[derive(Args)]
 pub struct Run {
+    /// Do one task, counted from 0, of the plan that SOURCE names
+    #[arg(long, value_name = "K", conflicts_with_all = ["explain", "export"])]
+    pub task: Option<usize>,
+    /// Check everything and print the plan, without running it
+    #[arg(long)]
+    pub explain: bool,
+    #[command(flatten)]
+    pub export: Export,
+    #[command(flatten)]
+    pub words: Words,
+}
+
+#[derive(Args)]
+pub struct Words {
     /// Recipes, modules, paths or URLs
     #[arg(required = true, value_name = "SOURCE")]
-    words: Vec<String>,
+    pub words: Vec<String>,
     /// A hook or preset for the module or paths before it
     #[arg(long, value_name = "NAME:K=V,...")]
     hook: Vec<String>,
@@ -59,11 +73,6 @@ pub struct Run {
     /// Let a recipe from a URL run programs, and write outside the output folder
     #[arg(long)]
     trust_recipe: bool,
-    /// Check everything and print the plan, without running it
-    #[arg(long)]
-    pub explain: bool,
-    #[command(flatten)]
-    pub export: Export,
     #[command(flatten)]
     pub reading: Reading,
 }
@@ -75,16 +84,17 @@ pub struct Export {
     pub export: Option<String>,
 }
 
-/// If the command is `run`, moves all but its own options behind a `--`, where they keep their order.
+/// If the command is `run` or `plan`, moves all but its own options behind a `--`, where they keep their order.
 pub fn separate_words(mut arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
     let mut own: Vec<_> = arguments.by_ref().take(2).collect();
-    if !own.get(1).is_some_and(|command| command == "run" || command == "build") {
+    let Some(name) = own.get(1).filter(|name| ["run", "build", "plan"].iter().any(|known| name == known))
+    else {
         return own.into_iter().chain(arguments).collect();
-    }
+    };
     let mut command = Cli::command();
     command.build();
     let options: Vec<_> =
-        command.find_subcommand("run").into_iter().flat_map(|run| run.get_arguments()).collect();
+        command.find_subcommand(name).into_iter().flat_map(|run| run.get_arguments()).collect();
     let mut words = vec![OsString::from("--")];
     while let Some(argument) = arguments.next() {
         let text = argument.to_string_lossy();
@@ -104,7 +114,7 @@ pub fn separate_words(mut arguments: impl Iterator<Item = OsString>) -> Vec<OsSt
     [own, words].concat()
 }
 
-impl Run {
+impl Words {
     /// One for each recipe that is named, with the other words.
     pub fn jobs(&self) -> Result<Vec<Job>> {
         let mut options = self.reading.options()?;

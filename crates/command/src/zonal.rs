@@ -5,7 +5,7 @@ use std::time::Duration;
 use clap::{ArgGroup, Args};
 use serde_json::json;
 use swathe_core::{Result, counted};
-use swathe_pipeline::{Job, ZonalSummary};
+use swathe_pipeline::{Division, Job, Split, ZonalSummary};
 
 use crate::{
     arguments::{Reading, given},
@@ -82,11 +82,21 @@ pub struct Zonal {
     /// Replace the output if it exists
     #[arg(long)]
     overwrite: bool,
+    /// Write a plan of tasks for many machines, and print how many there are. See `swathe plan`
+    #[arg(long, value_name = "FILE")]
+    plan: Option<String>,
+    /// The most pairs of an area and a raster in a task [default: 10000]
+    #[arg(long, value_name = "N", requires = "plan")]
+    pairs: Option<u32>,
     #[command(flatten)]
     pub reading: Reading,
 }
 
 impl Zonal {
+    pub fn split(&self) -> Option<Split> {
+        Some(Split::Zonal(self.plan.clone()?, Division { pairs: self.pairs, ..Division::default() }))
+    }
+
     pub fn job(&self) -> Result<Job> {
         let search = |url| {
             given(

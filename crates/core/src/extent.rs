@@ -86,6 +86,17 @@ impl Extent {
         }
     }
 
+    /// What both hold, which may be empty.
+    #[must_use]
+    pub fn intersection(&self, other: &Self) -> Self {
+        Self {
+            west: self.west.max(other.west),
+            east: self.east.min(other.east),
+            south: self.south.max(other.south),
+            north: self.north.min(other.north),
+        }
+    }
+
     /// Each side moved outward.
     #[must_use]
     pub fn widened(&self, x: f64, y: f64) -> Self {

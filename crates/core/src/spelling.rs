@@ -3,10 +3,10 @@
 use std::{borrow::Cow, fmt};
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 /// A value given as a number, as text or as a list of those. It displays as text, with `/` between items.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged, expecting = "expected a number, text or a list")]
 #[allow(missing_docs, reason = "each variant is named for its form")]
 pub enum Spelling {

@@ -129,7 +129,12 @@ impl Octree {
 
     /// Whether `query` skips nodes for where they are.
     pub fn prunes(&self, query: &Query) -> bool {
-        self.is_trusted && query.region.is_some()
+        self.is_trusted && query.is_bounded()
+    }
+
+    /// Whether a node may hold points of the query's part.
+    pub fn is_in_part(&self, key: Key, query: &Query) -> bool {
+        !self.is_trusted || query.meets_part(&self.extent(key))
     }
 
     /// For [`Reader::reads_everything`](crate::Reader::reads_everything).

@@ -26,7 +26,7 @@ pub trait Reader {
     /// Whether [`pieces`](Self::pieces) gives every point of the file for `query`, if it has no spans. A reader
     /// that cannot find a region by itself says so, and sidecars then find it.
     fn reads_everything(&self, query: &Query) -> bool {
-        query.region.is_none()
+        !query.is_bounded()
     }
 
     /// If the points are in an octree, the fewest levels that have `enough` of them in the region of `query`.
@@ -82,6 +82,9 @@ pub enum Count {
 pub struct Query {
     /// Rectangles in the file's own coordinates, outside which no point is wanted.
     pub region: Option<Vec<Extent>>,
+    /// Those that one task of a split run needs. A reader may leave out pieces that meet none of them, but cuts and
+    /// orders the rest as it does without them, so that every task's sums are those of a single run.
+    pub part: Option<Vec<Extent>>,
     /// From the file's sidecar, the only pieces that are needed, in order.
     pub spans: Option<Vec<Span>>,
     /// The only columns whose bytes are needed.
@@ -199,6 +202,16 @@ impl Query {
     /// Whether a point within `extent` could be wanted.
     pub fn meets(&self, extent: &Extent) -> bool {
         self.region.as_ref().is_none_or(|region| region.iter().any(|part| part.meets(extent)))
+    }
+
+    /// Whether a piece within `extent` could hold a point of the [`part`](Self::part).
+    pub fn meets_part(&self, extent: &Extent) -> bool {
+        self.part.as_ref().is_none_or(|part| part.iter().any(|part| part.meets(extent)))
+    }
+
+    /// Whether some places are not wanted.
+    pub fn is_bounded(&self) -> bool {
+        self.region.is_some() || self.part.is_some()
     }
 }
 

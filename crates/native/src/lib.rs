@@ -41,7 +41,7 @@ pub use swathe_pipeline::{
 };
 
 pub use swathe_core::{Batch, BatchFailure, BatchOptions, BatchStream, Errors, Settled, batch};
-pub use swathe_pipeline::records_to_csv;
+pub use swathe_pipeline::{Division, Split, SplitSummary, records_to_csv};
 
 pub use crate::cancel::Canceller;
 pub use crate::window::{RasterWindow, WindowBand};
@@ -109,6 +109,16 @@ impl Swathe {
         self.host.run_job(job, Erased(observer))
     }
 
+    /// Plans a job as tasks for many machines, does one task of a plan, or merges its tasks.
+    pub fn split(
+        &self,
+        step: &Split,
+        job: &Job,
+        observer: &mut impl Observer<Chunk>,
+    ) -> Result<SplitSummary> {
+        self.host.split_job(step, job, Erased(observer))
+    }
+
     /// Gives `take` the cells of a job's rasters, a window at a time and in order. An error from it ends the run.
     pub fn read_raster(
         &self,
@@ -147,6 +157,10 @@ impl Swathe {
 impl NativeHost {
     fn run_job(&self, job: &Job, mut observer: Erased) -> Result<Summary> {
         self.canceller.block_on(swathe_pipeline::run(self, job, &mut observer))
+    }
+
+    fn split_job(&self, step: &Split, job: &Job, mut observer: Erased) -> Result<SplitSummary> {
+        self.canceller.block_on(swathe_pipeline::split(self, step, job, &mut observer))
     }
 
     fn info_job(&self, job: &Job, scan: bool, mut observer: Erased) -> Result<Info> {

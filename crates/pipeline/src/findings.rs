@@ -1,6 +1,6 @@
 //! What reading one source came to: checked, reported, and kept in its sidecar.
 
-use swathe_core::{Grouped, Host, Result, counted, fail};
+use swathe_core::{Extent, Grouped, Host, Result, counted, fail};
 use swathe_formats::{Count, Span};
 
 use crate::{
@@ -45,7 +45,7 @@ impl Findings {
         warn(source, is_full, &tally, notes);
         if !is_full && source.metadata().count != Count::Stated(0) {
             tally.was_pruned = true;
-            tally.source_extent = selection.extent.unwrap_or(tally.source_extent);
+            tally.source_extent = tally.source_extent.union(&selection.extent.unwrap_or(Extent::EMPTY));
         }
         match selection.outside {
             Some(Evidence::Sidecar) => tally.passed_over.on_sidecar = 1,

@@ -35,15 +35,7 @@ pub async fn grid<H: Host>(
     mut state: Option<&mut State<'_>>,
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<(Outcome, Option<GridSummary>)> {
-    plan.check_classes(&gridding.common.classes)?;
-    // Classes are chosen ahead of every hook, so that thinning does not keep a point that the grid then drops.
-    let has_maps = !maps.is_empty() || plan.has_own_maps();
-    if has_maps {
-        plan.flows
-            .iter_mut()
-            .for_each(|flow| flow.select(gridding.filter(&flow.source.settings.args.classes)));
-        apart(plan.map(host, maps)).await?;
-    }
+    let has_maps = select_and_map(host, &mut plan, maps, gridding).await?;
     let mut frame = Frame::new(gridding, plan.sources, &plan.flows[0], plan.region, plan.notes)?;
     if let Some((extent, _)) = frame.bounds {
         plan.clip_ahead(&Area { extent, crs: frame.crs.clone() });
@@ -92,13 +84,37 @@ pub async fn grid<H: Host>(
     if let Some((state, file)) = state.zip(saved) {
         apart(state.commit(host, file)).await?;
     }
-    let unread = known.iter().map(|source| SourceCount { name: source.name().to_owned(), read: 0, used: 0 });
+    let unread = known.iter().map(|source| SourceCount {
+        name: source.name().to_owned(),
+        read: 0,
+        used: 0,
+        extent: Extent::EMPTY,
+    });
     outcome.sources.splice(..0, unread);
     outcome.tally.passed_over.in_state = known.len() as u64;
     Ok((outcome, Some(summary)))
 }
 
-async fn write_grid<H: Host>(
+/// Returns whether there are any maps. If so, the classes have been chosen.
+pub async fn select_and_map(
+    host: &impl Host,
+    plan: &mut Plan<'_>,
+    maps: &[(&str, Box<dyn Map>)],
+    gridding: &Gridding,
+) -> Result<bool> {
+    plan.check_classes(&gridding.common.classes)?;
+    // Classes are chosen ahead of every hook, so that thinning does not keep a point that the grid then drops.
+    let has_maps = !maps.is_empty() || plan.has_own_maps();
+    if has_maps {
+        plan.flows
+            .iter_mut()
+            .for_each(|flow| flow.select(gridding.filter(&flow.source.settings.args.classes)));
+        apart(plan.map(host, maps)).await?;
+    }
+    Ok(has_maps)
+}
+
+pub async fn write_grid<H: Host>(
     host: &H,
     (gridding, output): (&Gridding, &Target),
     (frame, keys): (Frame, Option<GeoKeys>),
@@ -144,7 +160,7 @@ async fn write_grid<H: Host>(
     })
 }
 
-async fn check_output(host: &impl Host, output: &Target, sources: &[Source]) -> Result<()> {
+pub async fn check_output(host: &impl Host, output: &Target, sources: &[Source]) -> Result<()> {
     let name = output.name.to_lowercase();
     if name.is_empty() {
         fail!(InvalidArgument, "`output` must name the GeoTIFF to write");
@@ -157,7 +173,7 @@ async fn check_output(host: &impl Host, output: &Target, sources: &[Source]) -> 
 }
 
 /// Work for each source that folds its points into `frame`.
-fn works(
+pub fn works(
     plan: &mut Plan,
     gridding: &Gridding,
     (frame, ranks): (&Frame, &[u32]),
@@ -201,9 +217,9 @@ fn works(
 }
 
 pub struct GridFold<'a, H: Host> {
-    sums: Sums<'a, H>,
+    pub sums: Sums<'a, H>,
     /// With no region, the extent so far: a grid that outgrows the limit fails as soon as it does.
-    growing: Option<(Lattice, Extent)>,
+    pub growing: Option<(Lattice, Extent)>,
 }
 
 impl<H: Host> Fold for GridFold<'_, H> {

@@ -27,6 +27,7 @@ impl Outcome {
             name: source.name().to_owned(),
             read: own.read,
             used: own.used,
+            extent: own.source_extent,
         };
         Self {
             files,

@@ -27,13 +27,7 @@ pub async fn run_stream<H: Host>(
     outputs: &[String],
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Summary> {
-    let Chain { reader_args, maps, mut end, .. } = Chain::new(&job.hooks)?;
-    for inputs in job.inputs.chunk_by_mut(|a, b| a.hooks == b.hooks) {
-        let own = Chain::new(&inputs[0].hooks)?.reader_args;
-        inputs
-            .iter_mut()
-            .for_each(|input| input.args.extend(own.clone().into_iter().chain(reader_args.clone())));
-    }
+    let Chain { maps, mut end, .. } = chain_of(&mut job)?;
     let mut run = apart(Run::open_for(host, &job, outputs, observer)).await?;
     if run.options.preview.is_some() && !(matches!(end, End::Caller) && observer.wants_chunks()) {
         fail!(
@@ -65,21 +59,26 @@ pub async fn run_stream<H: Host>(
         }
     };
     Ok(Summary {
-        files,
-        passed_over: tally.passed_over,
-        points_read: tally.read,
-        points_used: tally.used,
-        left_out: tally.left_out,
-        flagged: tally.flagged,
-        transforms: tally.transforms,
         grid,
         points,
         warnings: run.notes.warnings(),
         skipped: run.notes.skipped,
         outputs: output.into_iter().map(|target| target.name).chain(state.map(|state| state.name)).collect(),
         sources,
-        ..Summary::default()
+        ..Summary::of_tally(tally, files)
     })
+}
+
+/// Also gives the job's inputs the reader arguments that their hooks set.
+pub fn chain_of(job: &mut Job) -> Result<Chain> {
+    let chain = Chain::new(&job.hooks)?;
+    for inputs in job.inputs.chunk_by_mut(|a, b| a.hooks == b.hooks) {
+        let own = Chain::new(&inputs[0].hooks)?.reader_args;
+        inputs
+            .iter_mut()
+            .for_each(|input| input.args.extend(own.clone().into_iter().chain(chain.reader_args.clone())));
+    }
+    Ok(chain)
 }
 
 /// A job whose options are checked and whose sources are open.
@@ -95,7 +94,7 @@ impl Run {
         Self::open_for(host, job, &[], observer).await
     }
 
-    async fn open_for<H: Host>(
+    pub async fn open_for<H: Host>(
         host: &H,
         job: &Job,
         outputs: &[String],

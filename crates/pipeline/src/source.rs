@@ -1,6 +1,6 @@
 //! Opening every input before any work starts, so that a bad one fails the run at once.
 
-use std::rc::Rc;
+use std::{cell::OnceCell, rc::Rc};
 
 use futures::{StreamExt, stream};
 use swathe_core::{Entry, Extent, File, Host, HostFile, Result, Task, fail, is_url, ordered};
@@ -29,6 +29,8 @@ pub struct Source {
     pub declared: Declared,
     pub settings: Rc<Settings>,
     pub sidecars: Sidecars,
+    /// For one task of a split run, the rectangles that it needs, in the source's coordinates.
+    pub part: OnceCell<Vec<Extent>>,
 }
 
 impl Source {
@@ -47,7 +49,7 @@ impl Source {
         let own_args = format.own(&settings.format_args);
         let reader = format.open(&file, &own_args).await.map_err(in_file)?;
         let declared = settings.correct(reader.metadata().declared.clone());
-        Ok(Self { entry, format, own_args, reader, declared, settings, sidecars })
+        Ok(Self { entry, format, own_args, reader, declared, settings, sidecars, part: OnceCell::new() })
     }
 
     pub fn metadata(&self) -> &Metadata {
@@ -69,9 +71,7 @@ impl Source {
 
     /// Its first and last bytes, which show most edits that keep its size and time.
     pub async fn ends(&self, host: &impl Host) -> Result<Vec<u8>> {
-        let (file, size) = (HostFile(host, &self.entry), self.entry.size);
-        let length = size.min(END_BYTES);
-        Ok([file.read(0..length).await?, file.read(size - length..size).await?].concat())
+        ends_of(host, &self.entry).await
     }
 
     pub fn crs(&self) -> Option<&Crs> {
@@ -105,6 +105,12 @@ impl Source {
             (ours, theirs) => ours.is_none() && theirs.is_none(),
         }
     }
+}
+
+pub async fn ends_of(host: &impl Host, entry: &Entry) -> Result<Vec<u8>> {
+    let (file, size) = (HostFile(host, entry), entry.size);
+    let length = size.min(END_BYTES);
+    Ok([file.read(0..length).await?, file.read(size - length..size).await?].concat())
 }
 
 /// Opens every file of every input, in order. There is at least one in the result.

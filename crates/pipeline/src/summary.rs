@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use swathe_core::{Arguments, Error, ErrorCode, Grouped, Result, counted};
+use swathe_core::{Arguments, Error, ErrorCode, Extent, Grouped, Result, counted};
+
+use crate::work::Tally;
 
 /// What a finished run did.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -57,9 +59,24 @@ pub struct SourceCount {
     pub name: String,
     pub read: u64,
     pub used: u64,
+    /// Where they are, as far as was seen.
+    pub extent: Extent,
 }
 
 impl Summary {
+    pub(crate) fn of_tally(tally: Tally, files: u64) -> Self {
+        Self {
+            files,
+            passed_over: tally.passed_over,
+            points_read: tally.read,
+            points_used: tally.used,
+            left_out: tally.left_out,
+            flagged: tally.flagged,
+            transforms: tally.transforms,
+            ..Self::default()
+        }
+    }
+
     /// The counts become those of this later pass over the points.
     pub(crate) fn add_pass(&mut self, pass: Self) {
         let mut earlier = std::mem::replace(self, pass);

@@ -13,7 +13,7 @@ const SIDE: usize = 1 << u8::BITS;
 
 pub struct Sums<'a, H: Host> {
     host: &'a H,
-    statistic: Statistic,
+    pub statistic: Statistic,
     allowance: u64,
     /// Every cell or, once there is a journal, those of `replayed`.
     held: SumGrid,

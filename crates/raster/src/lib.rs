@@ -16,4 +16,4 @@ pub use fill::{Fill, Known, MAX_REACH};
 pub use hillshade::Hillshade;
 pub use patch::{Patch, halve};
 pub use statistic::Statistic;
-pub use sum_grid::{Cell, NODATA, StackCell, SumGrid};
+pub use sum_grid::{Cell, NODATA, SumGrid};

@@ -15,8 +15,6 @@ const MAX_POSITION: u64 = 1 << 43;
 
 /// A filled cell's column and row on the lattice, and its sums.
 pub type Cell<'a> = ([i64; 2], &'a [f64]);
-/// The same for a stack.
-pub type StackCell = ([i64; 2], [f64; RANK + 1]);
 
 /// Sums of cells, in memory.
 #[derive(Debug)]
@@ -73,21 +71,26 @@ impl SumGrid {
         })
     }
 
-    /// Takes a tile of a stack that was [`stored`](Self::stored) off the front of `bytes`, giving each cell its new
-    /// rank.
-    pub fn restored(bytes: &mut &[u8], rerank: &dyn Fn(u32) -> Option<u32>) -> Result<Vec<StackCell>> {
+    /// Takes a tile that was [`stored`](Self::stored) off the front of `bytes`, giving each cell of a stack its new
+    /// rank. Returns the places of its cells, and their sums end to end.
+    pub fn restored(
+        bytes: &mut &[u8],
+        statistic: Statistic,
+        rerank: &dyn Fn(u32) -> Option<u32>,
+    ) -> Result<(Vec<[i64; 2]>, Vec<f64>)> {
         let mut read = || {
             let words = bytes.split_off(..16)?.as_chunks().0;
             let corner = [0, 1].map(|axis| i64::from_le_bytes(words[axis]));
             let is_corner = corner.iter().all(|at| at % SIDE as i64 == 0 && at.unsigned_abs() < MAX_POSITION);
             let marks = bytes.split_off(..SIDE * SIDE / 8).filter(|_| is_corner)?;
-            let cell = |cell| {
-                let words = bytes.split_off(..8 * (RANK + 1))?.as_chunks().0;
-                let mut sums: [f64; RANK + 1] = std::array::from_fn(|sum| f64::from_le_bytes(words[sum]));
-                sums[RANK] = rerank(sums[RANK] as u32)?.into();
-                Some((place_in(corner, cell), sums))
-            };
-            (0..SIDE * SIDE).filter(|cell| marks[cell / 8] >> (cell % 8) & 1 == 1).map(cell).collect()
+            let filled = (0..SIDE * SIDE).filter(|cell| marks[cell / 8] >> (cell % 8) & 1 == 1);
+            let places: Vec<_> = filled.map(|cell| place_in(corner, cell)).collect();
+            let words = bytes.split_off(..8 * statistic.width() * places.len())?.as_chunks().0;
+            let mut sums: Vec<_> = words.iter().copied().map(f64::from_le_bytes).collect();
+            for rank in sums.chunks_exact_mut(statistic.width()).filter_map(|cell| cell.get_mut(RANK)) {
+                *rank = rerank(*rank as u32)?.into();
+            }
+            Some((places, sums))
         };
         let Some(cells) = read() else { fail!(Damaged, "a tile of its sums makes no sense") };
         Ok(cells)

@@ -13,7 +13,7 @@ use std::{
 use futures::{FutureExt, future::LocalBoxFuture};
 use swathe_core::{ErrorCode, Result, apart};
 use swathe_pipeline::{
-    Job, answer_zonal, catalog, explain, export, index, info, read_raster, recipe_schema, run,
+    Job, answer_zonal, catalog, explain, export, index, info, read_raster, recipe_schema, run, split,
 };
 use wasm_bindgen::prelude::*;
 
@@ -73,6 +73,13 @@ impl Driver {
                 let kind = serde_json::from_value(kind.into())
                     .map_err(|cause| ErrorCode::InvalidArgument.error(cause.to_string()));
                 apart(async move { Ok(to_json(&catalog(&host, kind?, &job.options).await?)) })
+            }
+            (Ok(job), action) if let Some(step) = action.strip_prefix("split ").map(String::from) => {
+                apart(async move {
+                    let step = serde_json::from_str(&step)
+                        .map_err(|cause| ErrorCode::InvalidArgument.error(cause.to_string()))?;
+                    Ok(to_json(&split(&host, &step, &job, &mut watcher).await?))
+                })
             }
             (Ok(job), _) if action.starts_with("zonal") => apart(async move {
                 Ok(answer_zonal(&host, action.trim_start_matches("zonal "), &job, &mut watcher)

@@ -59,13 +59,13 @@ impl CopcReader {
         Ok(Self { file, metadata, octree, root_page: info.root_page })
     }
 
-    /// Takes a piece's worth of nodes. Two or more decode faster than one.
+    /// Takes a piece's worth of nodes. Two or more decode faster than one. `None` if none is in the query's part.
     fn next_piece(
         &self,
         left: &mut std::vec::IntoIter<Node>,
         octree: &Octree,
         query: &Query,
-    ) -> Result<Piece> {
+    ) -> Result<Option<Piece>> {
         let length = self.file.header.format.record_length() as u64;
         let enough = PIECE_POINTS.min(PIECE_BYTES / length);
         let (mut ranges, mut chunks, mut claims) = (Vec::new(), Vec::<ChunkSpan>::new(), Vec::new());
@@ -81,12 +81,15 @@ impl CopcReader {
             ranges.push(place.range());
             total += points;
         }
-        Ok(Piece {
+        if !claims.iter().any(|claim| octree.is_in_part(claim.key, query)) {
+            return Ok(None);
+        }
+        Ok(Some(Piece {
             bytes: Bytes::Ranges(ranges),
             memory: total * (BYTES_PER_POINT + length),
             span: None,
             detail: Detail::new(&(chunks, claims))?,
-        })
+        }))
     }
 }
 
@@ -127,7 +130,7 @@ impl Reader for CopcReader {
             });
             let mut left = nodes?.into_iter();
             let next = move || (left.len() > 0).then(|| self.next_piece(&mut left, &octree, query));
-            Ok(stream::iter(std::iter::from_fn(next)))
+            Ok(stream::iter(std::iter::from_fn(next).filter_map(Result::transpose)))
         };
         apart(pieces).try_flatten_stream().boxed_local()
     }

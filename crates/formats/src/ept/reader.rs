@@ -197,10 +197,11 @@ impl Reader for EptReader {
                 detail: Detail::new(&self.octree.claim(key, points, query))?,
             })
         };
+        let is_needed = move |node: &Entry<()>| self.octree.is_in_part(node.key, query);
         let next = move |mut walk: Walk<'a, ()>| {
             apart(async move {
                 let nodes = walk.next(async |key, ()| read_page(file, key).await).await?;
-                Ok(nodes.map(|nodes| (stream::iter(nodes.into_iter().map(piece)), walk)))
+                Ok(nodes.map(|nodes| (stream::iter(nodes.into_iter().filter(is_needed).map(piece)), walk)))
             })
         };
         stream::try_unfold(Walk::new(self.octree, query, ()), next).try_flatten().boxed_local()

@@ -132,9 +132,13 @@ impl Reader for RasterReader {
 
     fn pieces<'a>(&'a self, file: &'a dyn File, query: &'a Query) -> LocalBoxStream<'a, Result<Piece>> {
         // Coordinates from bands can be anywhere.
-        let region = query.region.as_deref().filter(|_| self.roles.x.or(self.roles.y).is_none());
-        let windows =
-            self.raster.windows(self.raster.layout().wanted(region), self.bands.len(), Purpose::Points);
+        let [region, part] = [&query.region, &query.part].map(|extents| {
+            self.raster
+                .layout()
+                .wanted(extents.as_deref().filter(|_| self.roles.x.or(self.roles.y).is_none()))
+        });
+        let windows = self.raster.windows(region, self.bands.len(), Purpose::Points);
+        let windows = windows.filter(move |window| part.iter().any(|part| part.overlap(window).is_some()));
         let pieces = self.raster.pieces(file, windows, &self.bands);
         pieces.map_ok(|piece| Piece { memory: piece.memory + POINT_BYTES, ..piece }).boxed_local()
     }

@@ -25,6 +25,7 @@ mod recipes;
 mod remote;
 mod resuming;
 mod sidecars;
+mod splitting;
 mod stacking;
 mod stages;
 mod stream_hooks;

@@ -36,6 +36,7 @@ use swathe_core::{Result, fail};
 
 pub use self::{
     call::{Call, canonical, is_hook, names},
+    collection::ZonalArgs,
     custom::{Custom, Handover},
     gridding::{GridOptions, Gridding},
     multi_stack::Strategy,

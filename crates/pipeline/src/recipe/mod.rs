@@ -17,7 +17,7 @@ pub use self::{
     document::Recipe,
     explain::{explain, export},
     presets::PRESETS,
-    program::{Pass, Program},
+    program::{ModuleCall, Pass, Program},
 };
 use crate::{
     Job, RecipeSource, hooks::canonical, library::Shelf, modules::Modules, options::RunOptions,

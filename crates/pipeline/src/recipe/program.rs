@@ -1,5 +1,6 @@
 //! A recipe for one box of its region, ready to run.
 
+use serde::{Deserialize, Serialize};
 use swathe_core::{Host, Result, fail, is_url};
 
 use super::{Known, members::Member, tiles::Tile};
@@ -16,6 +17,7 @@ use crate::{
     write::PRINTED,
 };
 
+#[derive(Default)]
 pub struct Program {
     /// The box's name, if the region has several.
     pub tile: Option<String>,
@@ -30,12 +32,15 @@ pub struct Program {
     /// URLs whose origins are sent the run's headers.
     pub trusted: Vec<String>,
     pub is_fenced: bool,
+    /// Whether remote files are saved even if ranges of them would do.
+    pub saves_files: bool,
 }
 
+#[derive(Default)]
 pub struct ModuleCall {
     pub name: String,
     /// Without one, it is `paths`.
-    finder: Option<Finder>,
+    pub finder: Option<Finder>,
     pub paths: Vec<String>,
     /// As they were given.
     pub args: Arguments,
@@ -47,7 +52,7 @@ pub struct ModuleCall {
     pub maps: Vec<HookCall>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Pass {
     /// The one whose points it is over.
     pub module: Option<usize>,
@@ -119,6 +124,7 @@ impl Program {
             warnings: Vec::new(),
             trusted: Vec::new(),
             is_fenced,
+            saves_files: false,
         };
         let streams = program.calls().any(|call| call.stage == HookStage::Stream);
         program.streams = streams;
@@ -182,12 +188,13 @@ impl Program {
 
     /// Whether remote files are saved. If not, they are read by ranges.
     pub fn downloads(&self) -> bool {
-        !self.streams || self.calls().any(Call::needs_files)
+        self.saves_files || !self.streams || self.calls().any(Call::needs_files)
     }
 
     /// Its paths, each with its module's place, if it has no use for entries.
     pub fn as_plain_inputs(&self) -> Option<Vec<(usize, Input)>> {
-        let is_plain = self.modules.iter().all(|module| module.finder.is_none())
+        let is_plain = !self.saves_files
+            && self.modules.iter().all(|module| module.finder.is_none())
             && self.calls().all(|call| call.stage == HookStage::Stream)
             && self.passes.iter().all(|pass| pass.template().is_none())
             && self.options.get("discoverOnly").is_none_or(|only| only == false);

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use swathe_core::{Host, Result, fail, is_url, unknown_name};
 
 use super::{Known, Recipe, is_word};
-use crate::{hooks::is_hook, library::is_yaml, options::typed};
+use crate::{hooks::is_hook, library::is_yaml, options::typed, split::is_plan};
 
 /// A module, or paths that follow each other, and the hooks that come after.
 struct Group {
@@ -67,6 +67,9 @@ pub async fn recipe(host: &impl Host, words: &[String], known: &Known) -> Result
                     fail!(InvalidArgument, "give one recipe at a time");
                 }
                 continue;
+            }
+            None if is_plan(host, word).await? => {
+                fail!(InvalidArgument, "{word} is a plan; say which of its tasks to run with --task")
             }
             None => {
                 let source = json!({ "module": word });

@@ -10,7 +10,7 @@ use swathe_core::{File, Host, HostFile, Result, fail, is_url};
 use self::record::{Found, Identity};
 pub use self::{
     record::{Contents, widen},
-    selection::{Evidence, Selection},
+    selection::{Evidence, Selection, header_is_evidence},
 };
 use crate::source::Source;
 use crate::work::fingerprint;

@@ -44,8 +44,9 @@ impl Selection {
         preview: Option<f64>,
     ) -> Result<Self> {
         let region = region.and_then(|region| region.footprint(source.crs()));
-        let mut query = Query { region, columns, ..Query::default() };
-        let (mut outside, mut extent) = (None, source.claimed_extent());
+        let mut query = Query { region, columns, part: source.part.get().cloned(), ..Query::default() };
+        let is_idle = query.part.as_ref().is_some_and(Vec::is_empty);
+        let (mut outside, mut extent) = (is_idle.then_some(Evidence::Sidecar), source.claimed_extent());
         let sampled = |available: f64| preview.map(|wanted| (wanted / available.max(1.0)).min(1.0));
         let levels = match preview {
             // A level has about four times the points of all above it, so half is nearer than the next.
@@ -57,7 +58,7 @@ impl Selection {
         query.depth = levels.map(|levels| levels.depth);
         let claimed = levels.map_or_else(|| preview::claimed_within(source, &query), |levels| levels.within);
         // A file that finds its own way to a region has no use for a sidecar.
-        if levels.is_some() || !source.reader.reads_everything(&query) {
+        if is_idle || levels.is_some() || !source.reader.reads_everything(&query) {
             let share_of_known = levels.map(|levels| levels.points);
             return Ok(Self {
                 query,
@@ -70,15 +71,15 @@ impl Selection {
         }
         let sidecar = Sidecar::of(host, source).await?;
         let known = match &sidecar {
-            Some(sidecar) => sidecar.load(query.region.is_some()).await,
+            Some(sidecar) => sidecar.load(query.is_bounded()).await,
             None => None,
         };
-        if let Some((contents, _)) = known.as_ref().filter(|_| query.region.is_some()) {
+        if let Some((contents, _)) = known.as_ref().filter(|_| query.is_bounded()) {
             extent = contents.bounds.map(Extent::from);
-            let needed = contents.chunks.iter().filter(|(_, edges)| query.meets(&Extent::from(*edges)));
+            let needed = contents.chunks.iter().filter(|(_, edges)| is_needed(&query, &Extent::from(*edges)));
             let spans: Vec<_> = needed.map(|(span, _)| *span).collect();
             let is_divided = !contents.chunks.is_empty();
-            if extent.is_some_and(|extent| !query.meets(&extent)) || is_divided && spans.is_empty() {
+            if extent.is_some_and(|extent| !is_needed(&query, &extent)) || is_divided && spans.is_empty() {
                 outside = Some(Evidence::Sidecar);
             }
             query.spans = (spans.len() < contents.chunks.len()).then_some(spans);
@@ -117,13 +118,20 @@ impl Selection {
     }
 }
 
+fn is_needed(query: &Query, extent: &Extent) -> bool {
+    query.meets(extent) && query.meets_part(extent)
+}
+
 async fn header_rules_out(host: &impl Host, source: &Source, query: &Query) -> Result<bool> {
+    let is_outside = source.reader.las().is_some_and(|las| !is_needed(query, &las.claimed_extent()));
+    Ok(is_outside && header_is_evidence(host, source).await?)
+}
+
+/// Whether the source is a large LAS or LAZ, and a sample of its points bears out its header's bounds.
+pub async fn header_is_evidence(host: &impl Host, source: &Source) -> Result<bool> {
     let Some(las) = source.reader.las().filter(|las| las.header.count > SKIPPED_ON_HEADER_ABOVE) else {
         return Ok(false);
     };
-    if query.meets(&las.claimed_extent()) {
-        return Ok(false);
-    }
     let most = if is_url(&source.entry.location) { REMOTE_SAMPLE } else { usize::MAX };
     las.bears_out_bounds(&HostFile(host, &source.entry), most).await
 }

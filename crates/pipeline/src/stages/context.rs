@@ -8,7 +8,7 @@ use std::{
 
 use futures::{StreamExt, stream};
 use swathe_core::{
-    Entry, Error, ErrorCode, File, Host, HostFile, Limits, Output, Result, Task, fail, ordered,
+    Entry, Error, ErrorCode, File, Host, HostFile, Limits, Output, Result, Task, apart, fail, ordered,
 };
 
 use super::Item;
@@ -56,7 +56,27 @@ impl<Chunk> Observer<Chunk> for &dyn Watcher {
     }
 }
 
-impl<H: Host> Context<'_, H> {
+impl<'a, H: Host> Context<'a, H> {
+    pub async fn new(
+        host: &'a Remote<'a, H>,
+        program: &'a Program,
+        options: &'a RunOptions,
+        watcher: &'a dyn Watcher,
+    ) -> Result<Self> {
+        Ok(Self {
+            host,
+            program,
+            options,
+            region: apart(Area::from_options(host, options)).await?,
+            notes: RefCell::new(Notes::new(options.ignore_failures)),
+            outputs: RefCell::default(),
+            latest_dem: RefCell::default(),
+            unpacked: RefCell::default(),
+            step: Cell::new((HookStage::Manifest, "")),
+            watcher,
+        })
+    }
+
     /// Runs `work` on each entry that has not failed, several at a time. It changes the entry, or gives others to
     /// take its place. An entry that it fails on is marked, and ends the run unless failures are ignored.
     pub async fn each(

@@ -1,11 +1,12 @@
 //! What users call an entry: one file on its way through the hooks.
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use swathe_core::{Entry, Error, is_url};
 
 use crate::{Arguments, hooks::HookStage, paths, remote::shown};
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Item {
     /// The place of its module in the recipe.
     pub module: usize,

@@ -4,12 +4,9 @@ mod context;
 mod fetch;
 mod item;
 pub mod per_source;
-mod streaming;
+pub mod streaming;
 
-use std::{
-    cell::{Cell, RefCell},
-    collections::HashMap,
-};
+use std::{cell::RefCell, collections::HashMap};
 
 use serde_json::json;
 use swathe_core::{ErrorCode, Grouped, Host, Result, apart, counted, fail};
@@ -24,7 +21,6 @@ use crate::{
     hooks::{Call, HookStage},
     options::RunOptions,
     recipe::{self, Program},
-    region::Area,
     remote::{Remote, shown},
     summary::{Notes, Tile},
 };
@@ -36,13 +32,22 @@ const UNASKED_BYTES: u64 = 10_000_000_000;
 /// Runs a job. Dropping the future cancels it, and leaves no partial output behind.
 pub async fn run<H: Host>(host: &H, job: &Job, observer: &mut impl Observer<H::Chunk>) -> Result<Summary> {
     let programs = apart(recipe::resolve(host, job, observer.wants_chunks())).await?;
-    if let [program] = &programs[..] {
-        return apart(run_program(host, program, observer)).await;
+    let names: Vec<_> = programs.iter().map(|program| program.tile.clone()).collect();
+    each_box(&names, async |index| apart(run_program(host, &programs[index], observer)).await).await
+}
+
+/// Calls `run` with the place of each box of a region. Where there are several, one with no data is a warning.
+pub async fn each_box(
+    names: &[Option<String>],
+    mut run: impl AsyncFnMut(usize) -> Result<Summary>,
+) -> Result<Summary> {
+    if names.len() == 1 {
+        return run(0).await;
     }
     let mut all = Summary::default();
-    for program in &programs {
-        let name = program.tile.clone().unwrap_or_default();
-        match apart(run_program(host, program, observer)).await {
+    for (index, name) in names.iter().enumerate() {
+        let name = name.clone().unwrap_or_default();
+        match run(index).await {
             Ok(summary) => all.add_tile(Tile { name, summary }),
             Err(error) if error.code == ErrorCode::NoData => all.warnings.push(format!("{name}: {error}")),
             Err(error) => return Err(error.within(name)),
@@ -59,6 +64,10 @@ pub struct Shared<'a, O, Chunk>(RefCell<&'a mut O>, std::marker::PhantomData<Chu
 impl<'a, Chunk, O: Observer<Chunk>> Shared<'a, O, Chunk> {
     pub fn new(observer: &'a mut O) -> Self {
         Self(RefCell::new(observer), std::marker::PhantomData)
+    }
+
+    pub fn confirm(&self, question: &str) -> bool {
+        self.0.borrow_mut().confirm(question)
     }
 }
 
@@ -99,50 +108,63 @@ async fn run_entries<H: Host>(
 ) -> Result<Summary> {
     apart(streaming::check_outputs(host, program, &options)).await?;
     let shared = Shared::new(observer);
-    let cx = &Context {
-        host,
-        program,
-        options: &options,
-        region: apart(Area::from_options(host, &options)).await?,
-        notes: RefCell::new(Notes::new(options.ignore_failures)),
-        outputs: RefCell::default(),
-        latest_dem: RefCell::default(),
-        unpacked: RefCell::default(),
-        step: Cell::new((HookStage::Manifest, "")),
-        watcher: &shared,
-    };
-    let (mut items, mut summary) = (Vec::new(), Summary::default());
-    let stages = async {
-        apart(discover(cx, &mut items)).await?;
-        apart(apply(cx, HookStage::Manifest, &mut items)).await?;
-        check_targets_differ(&mut items)?;
-        if !options.discover_only {
-            if let Some(question) = large_fetch(cx, &items)
-                && !shared.0.borrow_mut().confirm(&question)
-            {
-                fail!(InvalidArgument, "{question}; give a region, or set `yes` to go ahead");
-            }
-            cx.step.set((HookStage::File, fetch::STEP));
-            apart(fetch::fetch(cx, &mut items)).await?;
-            apart(apply(cx, HookStage::File, &mut items)).await?;
-            if program.streams && !program.calls().any(Call::is_dry_run) {
-                summary = apart(streaming::of_items(cx, &mut items, *shared.0.borrow_mut())).await?;
-            }
+    let (cx, mut items) = (&Context::new(host, program, &options, &shared).await?, Vec::new());
+    let streamed = async {
+        apart(gather(cx, &mut items, &|question| shared.confirm(question))).await?;
+        if options.discover_only || !program.streams || program.calls().any(Call::is_dry_run) {
+            return Ok(Summary::default());
         }
-        apart(apply(cx, HookStage::Collection, &mut items)).await?;
-        apart(apply(cx, HookStage::Finalize, &mut items)).await
+        apart(streaming::of_items(cx, &mut items, *shared.0.borrow_mut())).await
     };
-    if let Err(error) = stages.await {
-        if error.code != ErrorCode::Cancelled {
-            apart(log_failure(cx, &error, items)).await;
-        }
-        return Err(error);
+    let streamed = streamed.await;
+    apart(conclude(cx, items, streamed)).await
+}
+
+/// The stages before the stream.
+pub async fn gather<H: Host>(
+    cx: &Context<'_, H>,
+    items: &mut Vec<Item>,
+    confirm: &dyn Fn(&str) -> bool,
+) -> Result<()> {
+    apart(discover(cx, items)).await?;
+    apart(apply(cx, HookStage::Manifest, items)).await?;
+    check_targets_differ(items)?;
+    if cx.options.discover_only {
+        return Ok(());
     }
+    if let Some(question) = large_fetch(cx, items)
+        && !confirm(&question)
+    {
+        fail!(InvalidArgument, "{question}; give a region, or set `yes` to go ahead");
+    }
+    cx.step.set((HookStage::File, fetch::STEP));
+    apart(fetch::fetch(cx, items)).await?;
+    apart(apply(cx, HookStage::File, items)).await
+}
+
+/// The stages after the stream, or only their logs if the run has failed `so_far`.
+pub async fn conclude<H: Host>(
+    cx: &Context<'_, H>,
+    mut items: Vec<Item>,
+    so_far: Result<Summary>,
+) -> Result<Summary> {
+    let stages = async {
+        let summary = so_far?;
+        apart(apply(cx, HookStage::Collection, &mut items)).await?;
+        apart(apply(cx, HookStage::Finalize, &mut items)).await.map(|()| summary)
+    };
+    let mut summary = match stages.await {
+        Ok(summary) => summary,
+        Err(error) => {
+            apart(log_failure(cx, &error, items)).await;
+            return Err(error);
+        }
+    };
     let notes = cx.notes.replace(Notes::new(false));
     if !items.is_empty() && items.iter().all(Item::has_failed) {
         return Err(notes.nothing_read());
     }
-    summary.warnings = [program.warnings.clone(), notes.warnings(), summary.warnings].concat();
+    summary.warnings = [cx.program.warnings.clone(), notes.warnings(), summary.warnings].concat();
     summary.skipped.splice(..0, notes.skipped);
     summary.outputs.extend(cx.outputs.take());
     summary.entries = Some(items.iter().map(Item::for_log).collect());
@@ -196,7 +218,10 @@ async fn apply_one<'a, H: Host>(
 }
 
 /// The logs of a failed run say how far each entry came.
-async fn log_failure<'a, H: Host>(cx: &Context<'a, H>, error: &swathe_core::Error, mut items: Vec<Item>) {
+pub async fn log_failure<'a, H: Host>(cx: &Context<'a, H>, error: &swathe_core::Error, mut items: Vec<Item>) {
+    if error.code == ErrorCode::Cancelled {
+        return;
+    }
     let (stage, hook) = cx.step.get();
     let is_blamed = items.iter().any(Item::has_failed) && !cx.options.ignore_failures;
     for item in items.iter_mut().filter(|item| !item.has_failed()) {

@@ -43,17 +43,7 @@ pub async fn of_inputs<H: Host>(
         program.passes.last().is_none_or(|last| last.module.is_some() && observer.wants_chunks());
     let passes: Vec<_> = program.passes.iter().chain(needs_caller.then_some(&caller)).collect();
     for (index, pass) in passes.iter().enumerate() {
-        let own = inputs.iter().filter(|(module, _)| pass.module.is_none_or(|only| only == *module));
-        let with_maps = |(module, input): &(usize, Input)| {
-            let hooks: &[HookCall] = if pass.module.is_none() { &program.modules[*module].maps } else { &[] };
-            Input { hooks: hooks.to_vec(), ..input.clone() }
-        };
-        let job = Job {
-            inputs: own.clone().map(with_maps).collect(),
-            options: program.options.clone(),
-            hooks: pass.hooks.clone(),
-            recipe: None,
-        };
+        let job = job_of(program, pass, &inputs);
         if !job.inputs.is_empty() || pass.module.is_none() {
             let mut observer = Delivering { observer: &mut *observer, is_last: index + 1 == passes.len() };
             let running = match pass.template() {
@@ -61,7 +51,12 @@ pub async fn of_inputs<H: Host>(
                     let fill = |(module, input): &(usize, Input)| {
                         per_source::fill(output, &input.path, &program.modules[*module].name)
                     };
-                    apart(per_source::run(host, job, own.map(fill).collect(), &mut observer))
+                    apart(per_source::run(
+                        host,
+                        job,
+                        inputs_of(pass, &inputs).map(fill).collect(),
+                        &mut observer,
+                    ))
                 }
                 None => apart(run_stream(host, job, &outputs, &mut observer)),
             };
@@ -71,13 +66,38 @@ pub async fn of_inputs<H: Host>(
     Ok(all)
 }
 
+fn inputs_of<'a>(pass: &Pass, inputs: &'a [(usize, Input)]) -> impl Iterator<Item = &'a (usize, Input)> {
+    inputs.iter().filter(|(module, _)| pass.module.is_none_or(|only| only == *module))
+}
+
+pub fn job_of(program: &Program, pass: &Pass, inputs: &[(usize, Input)]) -> Job {
+    let with_maps = |(module, input): &(usize, Input)| {
+        let hooks: &[HookCall] = if pass.module.is_none() { &program.modules[*module].maps } else { &[] };
+        Input { hooks: hooks.to_vec(), ..input.clone() }
+    };
+    Job {
+        inputs: inputs_of(pass, inputs).map(with_maps).collect(),
+        options: program.options.clone(),
+        hooks: pass.hooks.clone(),
+        recipe: None,
+    }
+}
+
 pub async fn of_items<H: Host>(
     cx: &Context<'_, H>,
     items: &mut [Item],
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Summary> {
+    let (inputs, places) = inputs_among(cx, items)?;
+    record(cx, items, &places, of_inputs(cx.host, cx.program, inputs, observer).await)
+}
+
+/// For the name of each source, the entries that it is.
+type Places = HashMap<String, Vec<usize>>;
+
+pub fn inputs_among<H: Host>(cx: &Context<'_, H>, items: &[Item]) -> Result<(Vec<(usize, Input)>, Places)> {
     cx.step.set((HookStage::Stream, "stream"));
-    let (mut inputs, mut places) = (Vec::new(), HashMap::<String, Vec<usize>>::new());
+    let (mut inputs, mut places) = (Vec::new(), Places::new());
     for place in readable(cx, items) {
         let item = &items[place];
         for name in [shown(item.location()), item.path().to_owned()] {
@@ -88,8 +108,18 @@ pub async fn of_items<H: Host>(
     if inputs.is_empty() {
         fail!(NoData, "no entry is left for the stream hooks to read");
     }
+    Ok((inputs, places))
+}
+
+/// Tells the entries what the stream made of them.
+pub fn record<H: Host>(
+    cx: &Context<'_, H>,
+    items: &mut [Item],
+    places: &Places,
+    streamed: Result<Summary>,
+) -> Result<Summary> {
     let named = |name: &str| places.get(name).into_iter().flatten().copied().collect::<HashSet<_>>();
-    let summary = of_inputs(cx.host, cx.program, inputs, observer).await.inspect_err(|error| {
+    let summary = streamed.inspect_err(|error| {
         for place in error.file.iter().flat_map(|file| named(file)) {
             items[place].fail(error, HookStage::Stream, "stream");
         }

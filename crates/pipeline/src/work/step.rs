@@ -1,7 +1,7 @@
 //! Maps from points to points.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Chunk, Result, fail};
+use swathe_core::{Chunk, Extent, Lattice, Result, Window, fail};
 
 use super::{Filter, Pick, Placement, Tally, Test};
 use crate::{classes::ClassFilter, hooks::Handover, preview};
@@ -16,6 +16,8 @@ pub enum Step {
     Move(Placement),
     /// Removes the points outside a region, and leaves the others' coordinates alone.
     Clip(Placement),
+    /// Keeps the points in one task's cells, and makes the tally's extent theirs.
+    Tile(Lattice, Window),
     ScaleHeights(f64),
     Constant(String, f64),
     /// Brings a source's weight and uncertainty into its points' own `w` and `u`, where those are read.
@@ -76,6 +78,13 @@ impl Step {
             Self::Clip(placement) => {
                 let [mut x, mut y] = chunk.floats(["x", "y"])?.map(|column| column.to_vec());
                 keep = placement.apply([&mut x, &mut y], tally)?;
+            }
+            Self::Tile(lattice, cells) => {
+                let [x, y] = chunk.floats(["x", "y"])?;
+                let held: Vec<bool> = x.iter().zip(&*y).map(|(&x, &y)| lattice.holds(cells, x, y)).collect();
+                tally.left_out.outside_region += chunk.retain(&held);
+                let [x, y] = chunk.floats(["x", "y"])?;
+                tally.grid_extent = Extent::of(x, y);
             }
             Self::ScaleHeights(factor) => {
                 ["z", "u"].into_iter().for_each(|name| map(chunk, name, |value| value * factor))

@@ -1,10 +1,11 @@
 //! A file to be written: the checks before any work, and appending to it.
 
+use serde::{Deserialize, Serialize};
 use swathe_core::{Host, Output, Result, fail};
 
 use crate::{options::RunOptions, paths, source::Source};
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Target {
     pub name: String,
     pub overwrite: bool,

@@ -8,6 +8,7 @@ mod opened;
 mod options;
 mod schedule;
 mod sources;
+mod stored;
 mod sweep;
 mod table;
 mod zone;
@@ -21,18 +22,15 @@ use serde_json::Value;
 use swathe_core::{Error, ErrorCode, Grouped, Host, Result, apart, counted, fail};
 pub use swathe_raster::zone::Figure;
 
-use self::{
-    areas::Areas,
-    schedule::{Schedule, Taker},
-    sources::Wanted,
-    sweep::Measured,
-    table::Table,
-};
+use self::{areas::Areas, schedule::Schedule, sources::Wanted, table::Table};
 pub use self::{
     item::default_asset,
     messages::answer_zonal,
     options::{Errors, Measuring, Rules, ZonalOptions},
+    schedule::Taker,
     sources::ZonalSource,
+    stored::StoredJob,
+    sweep::Measured,
     table::Format,
 };
 use crate::{
@@ -108,7 +106,13 @@ pub async fn zonal<H: Host>(
     let mut request = Request::new(job)?;
     let (remote, output) = (&Remote::new(host, &request.access)?, request.output.take());
     let prepared = apart(request.prepare(remote, job));
-    apart(tabulate(remote, prepared, output, &Shared::new(observer))).await
+    apart(tabulate(remote, prepared, output, None, &Shared::new(observer))).await
+}
+
+/// Results that were computed elsewhere.
+pub trait Replay {
+    /// Gives `taker` every pair in order, and returns the warnings.
+    fn replay<'a>(&'a self, taker: &'a mut dyn Taker) -> LocalBoxFuture<'a, Result<Vec<String>>>;
 }
 
 /// The output is checked before `prepared` makes any request.
@@ -116,6 +120,7 @@ pub async fn tabulate<H: Host>(
     host: &Remote<'_, H>,
     prepared: LocalBoxFuture<'_, Result<ZonalJob>>,
     output: Option<Target>,
+    known: Option<&dyn Replay>,
     watcher: &dyn Watcher,
 ) -> Result<ZonalSummary> {
     let (mut format, mut file, mut old) = (Format::Csv, None, None);
@@ -129,7 +134,10 @@ pub async fn tabulate<H: Host>(
         return Err(ErrorCode::InvalidArgument.error("the output is also an input").in_file(&old.name));
     }
     let mut table = Table::new(&job, format, file, watcher)?;
-    let mut warnings = job.compute(host, &mut table, watcher).await?;
+    let mut warnings = match known {
+        Some(known) => known.replay(&mut table).await?,
+        None => job.compute(host, &mut table, watcher).await?,
+    };
     table.finish().await?;
     let pairs = counted(job.request_count(), "pair");
     warnings.extend(
@@ -248,6 +256,13 @@ impl ZonalJob {
         ZonalTask { aoi, label: &self.areas.labels[aoi], source: &self.sources[(pair % sources) as usize] }
     }
 
+    /// Gives a pair's failure its area's label. It is an error, unless failures are to be returned.
+    pub(crate) fn check_failure(&self, pair: u64, error: &Error) -> Result<Error> {
+        let label = crate::options::text_of(self.task(pair).label);
+        let labelled = error.clone().within(format_args!("area {label}"));
+        if self.rules.given.measuring.errors == Errors::Raise { Err(labelled) } else { Ok(labelled) }
+    }
+
     /// Gives `take` each pair's outcome in order, whatever `errors` says, and returns the warnings. An error from
     /// `take` ends the run.
     pub async fn run(
@@ -261,7 +276,7 @@ impl ZonalJob {
         self.compute(&Remote::new(host, &self.access)?, &mut each, &Shared::<_, ()>::new(&mut ())).await
     }
 
-    async fn compute(
+    pub(crate) async fn compute(
         &self,
         host: &impl Host,
         taker: &mut dyn Taker,

@@ -1,7 +1,7 @@
 //! What a zonal job measures, and how.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{Result, fail};
 use swathe_crs::Crs;
 use swathe_raster::zone::{Measure, Pixels};
@@ -13,7 +13,7 @@ const DEFAULT_STATS: [&str; 4] = ["min", "max", "mean", "count"];
 const MAX_RADIUS_METRES: f64 = 5e6;
 
 /// Options of zonal statistics.
-#[derive(Clone, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ZonalOptions {
     #[serde(flatten)]
@@ -29,7 +29,7 @@ pub struct ZonalOptions {
 }
 
 // The hook shares these.
-#[derive(Clone, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Measuring {
     /// Any of min, max, mean, count, sum, std, median, percentile_N, majority, minority, unique, range, nodata, aoi_area, data_area and freq_hist. Default: min, max, mean and count.
@@ -48,7 +48,7 @@ pub struct Measuring {
     pub errors: Errors,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[schemars(inline)]
 pub enum PixelRule {
@@ -59,7 +59,7 @@ pub enum PixelRule {
     Touched,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[schemars(inline)]
 pub enum Errors {
@@ -68,7 +68,7 @@ pub enum Errors {
     Return,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[schemars(inline)]
 pub enum Scaling {

@@ -7,7 +7,7 @@ use swathe_formats::{delimited::header, table::csv_line};
 use swathe_raster::zone::Figure;
 
 use super::{ZonalJob, options::Errors, schedule::Taker, sweep::Measured, zone::Zone};
-use crate::{Arguments, options::text_of, remote::shown, stages::Watcher, write::Appender};
+use crate::{Arguments, remote::shown, stages::Watcher, write::Appender};
 
 const BLOCK_BYTES: usize = 256 << 10;
 #[cfg(feature = "parquet")]
@@ -171,12 +171,9 @@ impl<O: Output> Table<'_, O> {
                 row.extend(figures.iter().map(figure_json));
             }
             Err(error) => {
-                let labelled = || Error::clone(&error).within(format_args!("area {}", text_of(task.label)));
-                if self.job.rules.given.measuring.errors == Errors::Raise {
-                    return Err(labelled());
-                }
+                let labelled = self.job.check_failure(pair, &error)?;
                 self.failed += 1;
-                self.first_failure.get_or_insert_with(labelled);
+                self.first_failure.get_or_insert(labelled);
                 row.resize(self.columns.len() - 1, Value::Null);
                 row.push(error.to_string().into());
             }

@@ -49,7 +49,7 @@ const NAMES: [(&str, Measure); 16] = [
 ];
 
 /// The value of a statistic.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Figure {
     /// None for a zone with no data.
     Number(Option<f64>),

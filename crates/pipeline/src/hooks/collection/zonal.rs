@@ -11,6 +11,7 @@ use crate::{
     options::Spelling,
     registry::Readers,
     stages::{Context, Item},
+    write::Target,
     zonal::{Errors, Format, Measuring, Rules, ZonalJob, ZonalOptions, ZonalSource, tabulate},
 };
 
@@ -20,13 +21,13 @@ use crate::{
 #[schemars(extend("required" = ["aois"]))]
 pub struct ZonalArgs {
     /// The areas: a GeoJSON, KML, shapefile or CSV of sites.
-    aois: String,
+    pub aois: String,
     /// Their CRS, in place of any that they declare.
     aoi_srs: Option<Spelling>,
     /// The table to write: `.csv`, `.jsonl`, `.geojson` or `.parquet`. Default: `zonal.csv`.
     output: Option<String>,
     /// Replaces the output if it exists.
-    overwrite: bool,
+    pub overwrite: bool,
     #[serde(flatten)]
     measuring: Measuring,
 }
@@ -47,26 +48,39 @@ impl EntryHook for ZonalArgs {
     }
 
     async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
-        let sources = match latest_dem(cx, items) {
-            Some(dem) => vec![ZonalSource::at(dem)],
-            None => rasters(cx.host, items).await?,
-        };
-        let target = cx.target(self.output(), self.overwrite);
-        let job = ZonalJob::of(cx.host, &self.aois, sources, self.rules(cx.options.ignore_failures)?);
-        let summary = tabulate(cx.host, Box::pin(job), Some(target.clone()), cx.watcher)
-            .await
-            .map_err(in_recipe_spelling)?;
-        summary.warnings.iter().for_each(|warning| cx.warn(&target.name, warning));
-        items
-            .iter_mut()
-            .filter(|item| !item.has_failed())
-            .for_each(|item| item.set_within("artifacts", "zonal", &*target.name));
-        cx.outputs.borrow_mut().push(target.name);
+        let target = self.target(cx);
+        let summary =
+            tabulate(cx.host, Box::pin(self.job(cx, items)), Some(target.clone()), None, cx.watcher)
+                .await
+                .map_err(in_recipe_spelling)?;
+        Self::record(cx, items, &target.name, &summary.warnings);
         Ok(())
     }
 }
 
 impl ZonalArgs {
+    pub fn target<H: Host>(&self, cx: &Context<'_, H>) -> Target {
+        cx.target(self.output(), self.overwrite)
+    }
+
+    pub async fn job<H: Host>(&self, cx: &Context<'_, H>, items: &[Item]) -> Result<ZonalJob> {
+        let sources = match latest_dem(cx, items) {
+            Some(dem) => vec![ZonalSource::at(dem)],
+            None => rasters(cx.host, items).await?,
+        };
+        ZonalJob::of(cx.host, &self.aois, sources, self.rules(cx.options.ignore_failures)?).await
+    }
+
+    /// Tells the run and its entries of the table.
+    pub fn record<H: Host>(cx: &Context<'_, H>, items: &mut [Item], table: &str, warnings: &[String]) {
+        warnings.iter().for_each(|warning| cx.warn(table, warning));
+        items
+            .iter_mut()
+            .filter(|item| !item.has_failed())
+            .for_each(|item| item.set_within("artifacts", "zonal", table));
+        cx.outputs.borrow_mut().push(table.to_owned());
+    }
+
     fn output(&self) -> &str {
         self.output.as_deref().unwrap_or("zonal.csv")
     }

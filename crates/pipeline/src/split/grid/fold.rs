@@ -1,0 +1,188 @@
+//! A task's sums, and the grid that all of them make.
+
+use serde::{Deserialize, Serialize};
+use swathe_core::{Error, ErrorCode, Extent, Host, Result, apart, fail};
+
+use super::{GridPlan, reach::Tiling};
+use crate::{
+    Observer, PassedOver, Progress, Stage, Summary,
+    budget::Budget,
+    checked::FrameWriter,
+    grid_parts::Finished,
+    gridder::{GridFold, write_grid},
+    outcome::Outcome,
+    planner::Plan,
+    recipe::Program,
+    remote::Remote,
+    source::Source,
+    split::{
+        plan_file::{Share, Task, Tile},
+        results::{Results, frames_of},
+    },
+    summary::{Notes, SourceCount},
+    sums::Sums,
+    work::{Step, Tally},
+};
+
+/// What a task stores ahead of its sums.
+#[derive(Serialize, Deserialize)]
+struct Report {
+    tally: Tally,
+    /// The points read and used, of each of its sources.
+    counts: Vec<[u64; 2]>,
+    warnings: Vec<String>,
+}
+
+impl GridPlan {
+    /// `None` if it was done already.
+    pub async fn do_task<H: Host>(
+        &self,
+        host: &Remote<'_, H>,
+        program: &Program,
+        (task, tile): (&Task, &Tile),
+        results: &Results<'_, H>,
+        observer: &mut impl Observer<H::Chunk>,
+    ) -> Result<Option<Summary>> {
+        let is_own = |place: &usize| tile.sources.binary_search(place).is_ok();
+        let places: Vec<_> =
+            (0..self.sources.len()).filter(|at| self.sources[*at].is_model || is_own(at)).collect();
+        let (mut run, hooks) = apart(self.open(host, &program.options, &places)).await?;
+        let mut plan = Plan::new(&mut run);
+        let (frame, mut works) = apart(self.arrange(host, (&hooks, &mut plan), &places)).await?;
+        if results.is_done(task).await? {
+            return Ok(None);
+        }
+        // Planning has given the warnings so far.
+        *plan.notes = Notes::new(plan.notes.ignore_failures);
+        let bounds = plan.bounds.clone();
+        let tiling =
+            Tiling { frame: &frame, bounds: bounds.as_ref(), size: tile.cells.size[0], halo: self.halo };
+        for (source, place) in plan.sources.iter().zip(&places) {
+            if let Some(part) =
+                if is_own(place) { tiling.part(source, &tile.cells) } else { Some(Vec::new()) }
+            {
+                source.part.get_or_init(|| part);
+            }
+        }
+        plan.thin(host, observer).await?;
+        for (work, flow) in works.iter_mut().zip(&plan.flows) {
+            // With what thinning has picked.
+            work.steps.clone_from(&flow.steps);
+            let placed =
+                work.steps.iter().rposition(|step| matches!(step, Step::Move(_))).map_or(0, |at| at + 1);
+            work.steps.insert(placed, Step::Tile(frame.lattice, tile.cells));
+        }
+        let sums = Sums::new(host, hooks.gridding.statistic, plan.held_by_fold(host));
+        let mut fold = Some(GridFold { sums, growing: None });
+        let outcome = plan.read(host, (works, None), &mut fold, observer).await?;
+        if let Some(skipped) = plan.notes.skipped.first() {
+            let remedy =
+                "other tasks may have used it, so it cannot be skipped; leave it out, and plan again";
+            return Err(skipped.code.error(format!("{}; {remedy}", skipped.reason)).in_file(&skipped.file));
+        }
+        let mut counts = Vec::new();
+        for ((flow, seen), place) in plan.flows.iter().zip(&outcome.sources).zip(&places) {
+            if !is_own(place) {
+                continue;
+            }
+            counts.push([seen.read, seen.used]);
+            if let Some(claimed) = self.sources[*place].claimed {
+                let [planned, needed] = [claimed, seen.extent].map(|extent| tiling.reached(flow, &[extent]));
+                if !needed.is_ok_and(|needed| planned.is_ok_and(|planned| needed.is_subset(&planned))) {
+                    return Err(strayed(claimed, seen.extent).in_file(flow.name()));
+                }
+            }
+        }
+        let Some(GridFold { mut sums, .. }) = fold else { fail!(Internal, "a task's sums have gone") };
+        // What one task passes over, another reads.
+        let tally = Tally { passed_over: PassedOver::default(), ..outcome.tally };
+        let report = Report { tally, counts, warnings: plan.notes.warnings() };
+        let store = async |file: &mut FrameWriter<H::Output>| {
+            file.value(&report).await?;
+            file.sums(&mut sums).await
+        };
+        results.store(task, store).await?;
+        Ok(Some(Summary {
+            warnings: report.warnings,
+            ..Summary::of_tally(report.tally, tile.sources.len() as u64)
+        }))
+    }
+
+    /// `number` is this grid's among those of its run, and each task comes with its own.
+    pub async fn merge<H: Host>(
+        &self,
+        host: &Remote<'_, H>,
+        (program, number): (&Program, usize),
+        (tasks, results): (&[(usize, &Task)], &Results<'_, H>),
+        observer: &mut impl Observer<H::Chunk>,
+    ) -> Result<Summary> {
+        let places: Vec<_> = (0..self.sources.len()).collect();
+        let (mut run, hooks) = apart(self.open(host, &program.options, &places)).await?;
+        let mut plan = Plan::new(&mut run);
+        let (frame, _) = apart(self.arrange(host, (&hooks, &mut plan), &places)).await?;
+        let (gridding, budget) = (&hooks.gridding, Budget::of(host));
+        let Some(output) = &gridding.output else { fail!(Internal, "a plan's grid has no output") };
+        let (mut sums, mut tally) = (Sums::new(host, gridding.statistic, budget.held()), Tally::default());
+        let (mut counts, mut warnings) = (vec![[0; 2]; places.len()], plan.notes.warnings());
+        for (done, &(task_number, task)) in (1..).zip(tasks) {
+            let Share::Tile(tile) = &task.share else { continue };
+            if tile.grid != number {
+                continue;
+            }
+            let entry = results.find(task).await?;
+            let read = async {
+                let file = results.file(&entry);
+                let mut frames = frames_of(&file, task).await?;
+                let report: Report = frames.value().await?;
+                frames.sums(&mut sums, &Some).await.map(|()| report)
+            };
+            let report = read.await.map_err(|error| match error.code {
+                ErrorCode::Damaged => error.within(format_args!("task {task_number}")).in_file(&entry.name),
+                _ => error,
+            })?;
+            tally.add(&report.tally);
+            for (&place, [read, used]) in tile.sources.iter().zip(report.counts) {
+                counts[place] = [counts[place][0] + read, counts[place][1] + used];
+            }
+            let new: Vec<_> =
+                report.warnings.into_iter().filter(|warning| !warnings.contains(warning)).collect();
+            warnings.extend(new);
+            observer.progress(Progress { stage: Stage::Opening, done, total: tasks.len() as u64 })?;
+        }
+        Outcome::new(&[(&plan.sources[0], tally.clone())], None)
+            .check_used(true)
+            .map_err(|error| Error { file: None, ..error })?;
+
+        let window = frame
+            .bounds
+            .map_or_else(|| frame.lattice.covering(&tally.grid_extent), |(_, window)| Ok(window))?;
+        let keys = frame.crs.as_ref().map(|crs| crs.to_geo_keys(&frame.heights)).transpose()?;
+        let (raster, mut progress) = (Finished { sums, window }, |progress| observer.progress(progress));
+        let written =
+            apart(write_grid(host, (gridding, output), (frame, keys), raster, budget, &mut progress)).await;
+        let count = |(source, [read, used]): (&Source, [u64; 2])| SourceCount {
+            name: source.name().to_owned(),
+            read,
+            used,
+            extent: Extent::EMPTY,
+        };
+        let mut sources: Vec<_> = plan.sources.iter().zip(counts).map(count).collect();
+        sources.retain(|source| self.skipped.iter().all(|skipped| skipped.file != source.name));
+        let files = sources.iter().filter(|source| source.read > 0).count() as u64;
+        Ok(Summary {
+            grid: Some(written.map_err(|error| error.in_file(&output.name))?),
+            outputs: vec![output.name.clone()],
+            skipped: self.skipped.clone(),
+            sources,
+            warnings,
+            ..Summary::of_tally(tally, files)
+        })
+    }
+}
+
+fn strayed(claimed: Extent, seen: Extent) -> Error {
+    ErrorCode::Damaged.error(format!(
+        "its header says that its points span {claimed}, but they span {seen}, and the plan relied on the header; \
+         give it a sidecar with `swathe index`, and plan again"
+    ))
+}

@@ -1,0 +1,158 @@
+//! Which tiles a source's points can reach, and which of its points a tile needs.
+
+use std::{collections::BTreeSet, ops::RangeInclusive};
+
+use swathe_core::{Extent, Result, Window, fail};
+
+use crate::{
+    flow::Flow,
+    frame::Frame,
+    region::Area,
+    source::Source,
+    split::planning::check_task_count,
+    work::{Filter, Step, Test, Thinning},
+};
+
+/// Rows and columns of tiles. Tile 0, 0 begins at the lattice's origin.
+pub type Tiles = BTreeSet<[i64; 2]>;
+
+pub struct Tiling<'a> {
+    pub frame: &'a Frame,
+    /// No point outside it is used.
+    pub bounds: Option<&'a Area>,
+    pub size: u32,
+    pub halo: [f64; 2],
+}
+
+/// How far away a point can decide what becomes of another. It fails if that has no limit.
+pub fn halo_of(steps: &[Step]) -> Result<[f64; 2]> {
+    let mut halo = [0.0; 2];
+    for step in steps {
+        let placement = match step {
+            Step::Custom(handover) => fail!(
+                InvalidArgument,
+                "`{}` cannot be split by tile: a custom hook may move points, or remember earlier ones",
+                handover.hook
+            ),
+            Step::Filter(Filter { test: Test::Thin { thinning: Thinning::Every(_), .. }, .. }) => fail!(
+                InvalidArgument,
+                "`decimate` cannot be split by tile, since it counts the points of all sources in order; \
+                 `block_thin` can"
+            ),
+            Step::Filter(Filter {
+                test: Test::Thin { thinning: Thinning::Cells(lattice, _), .. }, ..
+            }) => {
+                let [_, width, .., height] = lattice.geotransform([0, 0]);
+                halo = [halo[0] + width, halo[1] - height];
+                continue;
+            }
+            Step::Move(placement) | Step::Clip(placement) => placement,
+            Step::Filter(Filter { test: Test::Within(placement, _), .. }) => placement,
+            _ => continue,
+        };
+        // A piece is reprojected as a whole, and a task thins only the part of it that is near its tile.
+        if halo != [0.0; 2] && placement.reprojection.is_some() {
+            fail!(
+                InvalidArgument,
+                "`block_thin` can be split only if nothing after it needs another CRS; put any crop before it, and \
+                 `stream-reproject` to the grid's CRS"
+            );
+        }
+    }
+    Ok(halo)
+}
+
+impl Tiling<'_> {
+    pub fn cells(&self, [row, column]: [i64; 2]) -> Window {
+        Window { first: [column, row].map(|tile| tile * i64::from(self.size)), size: [self.size; 2] }
+    }
+
+    fn cell_size(&self) -> [f64; 2] {
+        let [_, width, .., height] = self.frame.lattice.geotransform([0, 0]);
+        [width, -height]
+    }
+
+    /// Rectangles in the source's coordinates that hold every point which bears on `cells`, if it can be converted.
+    pub fn part(&self, source: &Source, cells: &Window) -> Option<Vec<Extent>> {
+        let ([west, _, _, north, ..], [width, height]) =
+            (self.frame.lattice.geotransform(cells.first), self.cell_size());
+        let side = f64::from(self.size);
+        let mut extent = Extent { west, east: west + side * width, south: north - side * height, north };
+        if let Some((region, _)) = &self.frame.bounds {
+            extent = extent.intersection(region);
+        }
+        // A cell more allows for rounding.
+        extent = extent.widened(self.halo[0] + width, self.halo[1] + height);
+        if self.frame.crs.as_ref().is_some_and(|crs| {
+            crs.is_geographic() && !source.crs().is_some_and(|own| own.same_horizontal(crs))
+        }) {
+            (extent.south, extent.north) = (extent.south.max(-90.0), extent.north.min(90.0));
+        }
+        Area { extent, crs: self.frame.crs.clone() }.footprint(source.crs())
+    }
+
+    /// Those that points within `extents`, in the source's coordinates, can bear on.
+    pub fn reached(&self, flow: &Flow, extents: &[Extent]) -> Result<Tiles> {
+        let wanted = self.bounds.and_then(|bounds| bounds.footprint(flow.source.crs()));
+        let mut tiles = Tiles::new();
+        for extent in extents {
+            let parts: Vec<_> = match &wanted {
+                Some(wanted) => wanted.iter().map(|wanted| wanted.intersection(extent)).collect(),
+                None => vec![*extent],
+            };
+            for part in parts.into_iter().filter(|part| !part.is_empty()) {
+                for [rows, columns] in self.on_grid(flow, part)?.iter().filter_map(|placed| self.span(placed))
+                {
+                    let count =
+                        |range: &RangeInclusive<i64>| *range.end() as f64 - *range.start() as f64 + 1.0;
+                    check_task_count((count(&rows) * count(&columns)).max(tiles.len() as f64))
+                        .map_err(|error| error.within(format_args!("its points span {extent}")))?;
+                    tiles.extend(rows.flat_map(|row| columns.clone().map(move |column| [row, column])));
+                }
+            }
+        }
+        Ok(tiles)
+    }
+
+    /// In the grid's coordinates, with the halo. Longitudes that wrap make two rectangles.
+    fn on_grid(&self, Flow { source, steps, .. }: &Flow, extent: Extent) -> Result<Vec<Extent>> {
+        let Frame { crs, bounds, central_meridian, .. } = self.frame;
+        let area = Area { extent, crs: source.crs().cloned() };
+        let Some(mut turns) = area.footprint(crs.as_ref()).or(bounds.map(|(region, _)| vec![region])) else {
+            return area.envelope(crs.as_ref()).map(|extent| vec![extent]);
+        };
+        let is_move =
+            |step: &&Step| matches!(step, Step::Move(placement) if placement.reprojection.is_some());
+        let moves = steps.iter().filter(is_move).count();
+        // A round trip between two CRSs does not quite come back, and a raster's extent is rounded its own way.
+        let slack = self
+            .cell_size()
+            .map(|size| if moves > 1 || source.reader.raster().is_some() { size } else { 0.0 });
+        let middle = central_meridian.or((moves > 0).then_some(0.0)).filter(|_| turns.len() > 1);
+        match middle
+            .filter(|middle| (turns[0].west - middle).abs().max((turns[0].east - middle).abs()) < 540.0)
+        {
+            Some(middle) => {
+                let world =
+                    Extent { west: middle - 180.0, east: middle + 180.0, south: f64::MIN, north: f64::MAX };
+                turns.iter_mut().for_each(|turn| *turn = turn.intersection(&world));
+            }
+            None if middle.is_none() => turns.truncate(1),
+            None => {}
+        }
+        turns.retain(|turn| !turn.is_empty());
+        Ok(turns.iter().map(|turn| turn.widened(self.halo[0] + slack[0], self.halo[1] + slack[1])).collect())
+    }
+
+    /// Rows and columns, unless it is outside the grid.
+    fn span(&self, extent: &Extent) -> Option<[RangeInclusive<i64>; 2]> {
+        let along = |axis: usize, ends: [f64; 2]| {
+            let [mut first, mut last] = ends.map(|end| self.frame.lattice.position(axis, end).floor() as i64);
+            if let Some((_, Window { first: start, size })) = self.frame.bounds {
+                (first, last) = (first.max(start[axis]), last.min(start[axis] + i64::from(size[axis]) - 1));
+            }
+            (first <= last).then(|| first.div_euclid(self.size.into())..=last.div_euclid(self.size.into()))
+        };
+        Some([along(1, [extent.north, extent.south])?, along(0, [extent.west, extent.east])?])
+    }
+}
