@@ -1,0 +1,3 @@
+from swathe_dask.command import main
+
+raise SystemExit(main())
