@@ -4,7 +4,7 @@ import { copyFile, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
 import { compile } from "json-schema-to-typescript";
 
-import { definitions, hooks, readers, wasmPath } from "./schemas.js";
+import { definitions, hooks, readers } from "./schemas.js";
 
 const properties = Object.fromEntries(
   hooks.flatMap((hook) => hook.names.map((name) => [name, hook.arguments])),
@@ -66,5 +66,6 @@ await build({
   target: "es2022",
   format: "esm",
 });
-await copyFile(wasmPath, "pkg/dist/swathe.wasm");
+await copyFile("pkg/generated/swathe_wasm_bg.wasm", "pkg/dist/swathe.wasm");
+await copyFile("pkg/generated/swathe_wasm_rest.wasm", "pkg/dist/swathe-rest.wasm");
 await copyFile("pkg/generated/swathe_command_wasm_bg.wasm", "pkg/dist/swathe-command.wasm");

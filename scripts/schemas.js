@@ -1,11 +1,17 @@
-// The JSON Schemas of every option and result, as the built wasm module gives them.
+// The JSON Schemas of every option and result, as the built wasm modules give them.
 import { readFile } from "node:fs/promises";
+import { fileURLToPath } from "node:url";
 
-import bindings from "../pkg/generated/swathe_wasm.js";
+import { build } from "esbuild";
 
-export const wasmPath = new URL("../pkg/generated/swathe_wasm_bg.wasm", import.meta.url);
+const inPackage = (path) => new URL(`../pkg/${path}`, import.meta.url);
+const compile = async (path) => WebAssembly.compile(await readFile(inPackage(path)));
 
-const wasm = bindings();
-wasm.initSync({ module: await WebAssembly.compile(await readFile(wasmPath)) });
+const entryPoints = [fileURLToPath(inPackage("src/instance.ts"))];
+const { outputFiles } = await build({ entryPoints, bundle: true, format: "esm", write: false });
+const { Instance } = await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
 
-export const { hooks, modules, readers, definitions } = JSON.parse(wasm.schemas());
+const instance = Instance.now(await compile("generated/swathe_wasm_bg.wasm"));
+instance.addRest(await compile("generated/swathe_wasm_rest.wasm"));
+
+export const { hooks, modules, readers, definitions } = JSON.parse(instance.exports.schemas());

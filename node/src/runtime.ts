@@ -27,7 +27,13 @@ const disk: Folder = {
 };
 
 export const runtime: Runtime = {
-  compile: async () => WebAssembly.compile(await readFile(new URL("./swathe.wasm", import.meta.url))),
+  async compile(part) {
+    const url =
+      part === "main"
+        ? new URL("./swathe.wasm", import.meta.url)
+        : new URL("./swathe-rest.wasm", import.meta.url);
+    return WebAssembly.compile(await readFile(url));
+  },
   processors: availableParallelism(),
   startWorker(onReply, onDeath) {
     // The parent's flags would load its hooks into every worker, and `--input-type` stops one starting.

@@ -1,5 +1,6 @@
+import type { Modules } from "./modules.js";
 import { type Client, type Pool, workerFailed } from "./pool.js";
-import type { UnitRequest, UnitResult } from "./runtime.js";
+import type { UnitOutcome, UnitRequest, UnitResult } from "./runtime.js";
 import { serve } from "./worker.js";
 
 /** This much input is decoded in about the time that a worker takes to start. */
@@ -11,7 +12,7 @@ export class Dispatcher implements Client {
   mostWorkers = Infinity;
   readonly #workers: number;
   readonly #pool: Pool;
-  readonly #module: WebAssembly.Module;
+  readonly #modules: Modules;
   readonly #decodes: boolean;
   readonly #smallJobBytes: number;
   #here: ReturnType<typeof serve> | undefined;
@@ -20,13 +21,13 @@ export class Dispatcher implements Client {
 
   constructor(
     pool: Pool,
-    module: WebAssembly.Module,
+    modules: Modules,
     workers: number,
     { decodes, mayDecodeHere }: { decodes: boolean; mayDecodeHere: boolean },
   ) {
     this.#workers = workers;
     this.#pool = pool;
-    this.#module = module;
+    this.#modules = modules;
     this.#decodes = decodes;
     this.#smallJobBytes = mayDecodeHere ? SMALL_JOB_BYTES : -1;
   }
@@ -43,13 +44,20 @@ export class Dispatcher implements Client {
   }
 
   async run(request: UnitRequest): Promise<UnitResult> {
+    const outcome = await this.#send({ ...request, rest: this.#modules.loaded.rest });
+    if ("result" in outcome) return outcome.result;
+    await this.#modules.load("rest");
+    return this.run(outcome.returned);
+  }
+
+  async #send(request: UnitRequest): Promise<UnitOutcome> {
     this.#runBytes += request.input.length;
     if (!this.#pool.isCold || this.#runBytes > this.#smallJobBytes) return this.#pool.run(this, request);
-    // The caller is wasm, which should return first.
-    await Promise.resolve();
-    const reply = (this.#here ??= serve(this.#module))(request);
+    // This also lets the caller, which is wasm, return first.
+    const module = await this.#modules.load("main");
+    const reply = (this.#here ??= serve(module))(request);
     if ("failure" in reply) throw workerFailed(reply.failure);
-    return reply.result;
+    return reply;
   }
 
   /** Drops the units that no worker has yet. */

@@ -3,6 +3,7 @@ import { Dispatcher } from "./dispatcher.js";
 import { SwatheError, abortError } from "./error.js";
 import type { RegisteredHook } from "./hook.js";
 import { type Exports, Instance } from "./instance.js";
+import { Modules } from "./modules.js";
 import { Pool } from "./pool.js";
 import type { RegisteredReader } from "./reader.js";
 import type { Folder, Output, Runtime } from "./runtime.js";
@@ -70,28 +71,23 @@ export class Engine {
   readonly documents: PluginDocument[] = [];
   readonly #runtime: Runtime;
   readonly #pool: Pool;
-  #module: Promise<WebAssembly.Module> | undefined;
+  readonly #modules: Modules;
   #instance: Instance | undefined;
 
   constructor(runtime: Runtime) {
     this.#runtime = runtime;
-    this.#pool = new Pool(runtime, () => this.#compiled());
+    this.#modules = new Modules(runtime);
+    this.#pool = new Pool(runtime, () => this.#modules.load("main"));
   }
 
-  #compiled(): Promise<WebAssembly.Module> {
-    return (this.#module ??= this.#runtime.compile().catch((cause: unknown) => {
-      this.#module = undefined;
-      throw new SwatheError("internal", `cannot load the WebAssembly module (${String(cause)})`, { cause });
-    }));
-  }
-
-  async #fitInstance(module: WebAssembly.Module): Promise<Instance> {
+  async #fitInstance(): Promise<Instance> {
+    const module = await this.#modules.load("main");
     return this.#instance?.isFit ? this.#instance : (this.#instance = await Instance.start(module));
   }
 
   /** The calling thread's instance. */
   async exports(): Promise<Exports> {
-    return (await this.#fitInstance(await this.#compiled())).exports;
+    return (await this.#fitInstance()).exports;
   }
 
   /** What the core is to call a source. */
@@ -135,11 +131,10 @@ export class Engine {
         plain(value, folder),
       );
 
-    const module = await this.#compiled();
-    const instance = await this.#fitInstance(module);
+    const instance = await this.#fitInstance();
     const session = new Session(
       this.#runtime,
-      new Dispatcher(this.#pool, module, workers, {
+      new Dispatcher(this.#pool, this.#modules, workers, {
         decodes: action !== "info",
         mayDecodeHere: this.#runtime.decodesHere,
       }),
@@ -161,6 +156,7 @@ export class Engine {
         // A run whose last output is going into place has succeeded, and it is too late to cancel.
         if (signal?.aborted && !session.isCommitting) throw abortError(signal);
         const result = call(instance, () => driver.poll(), session.hookFailure);
+        const lacksRest = instance.exports.hasMissedRest();
         session.polled();
         for (const event of session.events.splice(0)) {
           if ("progress" in event) onProgress?.(event.progress);
@@ -169,6 +165,10 @@ export class Engine {
           else yield { length: event.chunk[0], ...event.origin, ...Object.fromEntries(event.chunk[1]) };
         }
         if (result !== undefined) return outcomeOf(result, folder);
+        if (lacksRest) {
+          const rest = await unlessAborted(this.#modules.load("rest"), signal);
+          if (rest) call(instance, () => instance.addRest(rest));
+        }
         if (!signal?.aborted || session.isCommitting) await session.woken();
         await this.#runtime.takeTurn();
       }
@@ -183,6 +183,16 @@ export class Engine {
   #defaultWorkers(): number {
     return Math.min(this.#runtime.processors, DEFAULT_WORKERS_AT_MOST);
   }
+}
+
+/** Gives nothing as soon as the signal is aborted, since a download can take long. */
+function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal | undefined): Promise<T | undefined> {
+  return new Promise((resolve, reject) => {
+    const giveUp = () => resolve(undefined);
+    if (signal?.aborted) giveUp();
+    signal?.addEventListener("abort", giveUp);
+    void promise.then(resolve, reject).finally(() => signal?.removeEventListener("abort", giveUp));
+  });
 }
 
 /** JSON would drop these or make them null, and the core could then not name the mistake. */

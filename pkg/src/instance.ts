@@ -1,20 +1,22 @@
 import bindings from "../generated/swathe_wasm.js";
 
 export type Exports = ReturnType<typeof bindings>;
+type RawExports = WebAssembly.Exports & { memory: WebAssembly.Memory };
 
 /** Wasm memory never shrinks, so an instance that has grown past this is not used again. */
 const BLOATED_BYTES = 256 << 20;
 
-/** One instance of the module, with its own memory. */
+/** One instance of the main module, with its own memory. */
 export class Instance {
   readonly exports: Exports;
-  readonly #memory: WebAssembly.Memory;
+  readonly #raw: RawExports;
+  #hasRest = false;
   /** After a trap its state is unknown, and nothing may call it. */
   trapped = false;
 
-  private constructor(exports: Exports, { memory }: { memory: WebAssembly.Memory }) {
+  private constructor(exports: Exports, raw: { memory: WebAssembly.Memory }) {
     this.exports = exports;
-    this.#memory = memory;
+    this.#raw = raw;
   }
 
   static now(module: WebAssembly.Module): Instance {
@@ -28,7 +30,17 @@ export class Instance {
     return new Instance(exports, await exports({ module_or_path: module }));
   }
 
+  /** Gives it the code and data that the main module lacks. See `crates/bindgen/src/divide.rs`. */
+  addRest(rest: WebAssembly.Module): void {
+    if (this.#hasRest) return;
+    const table = this.#raw.lent as WebAssembly.Table;
+    const lent = Array.from({ length: table.length }, (_, slot) => table.get(slot) as () => unknown);
+    new WebAssembly.Instance(rest, { main: this.#raw, lent: Object.fromEntries(lent.entries()) });
+    this.exports.useRest();
+    this.#hasRest = true;
+  }
+
   get isFit(): boolean {
-    return !this.trapped && this.#memory.buffer.byteLength < BLOATED_BYTES;
+    return !this.trapped && this.#raw.memory.buffer.byteLength < BLOATED_BYTES;
   }
 }

@@ -1,5 +1,5 @@
 import { SwatheError } from "./error.js";
-import type { Runtime, UnitRequest, UnitResult, WorkerHandle, WorkerReply } from "./runtime.js";
+import type { Runtime, UnitOutcome, UnitRequest, WorkerHandle, WorkerReply } from "./runtime.js";
 
 /** One running and one waiting, so that a worker never idles while a message crosses. */
 const UNITS_PER_WORKER = 2;
@@ -14,7 +14,7 @@ export interface Client {
 interface Pending {
   client: Client;
   request: UnitRequest;
-  resolve(result: UnitResult): void;
+  resolve(outcome: UnitOutcome): void;
   reject(error: SwatheError): void;
 }
 
@@ -47,7 +47,7 @@ export class Pool {
     this.#dispatch();
   }
 
-  run(client: Client, request: UnitRequest): Promise<UnitResult> {
+  run(client: Client, request: UnitRequest): Promise<UnitOutcome> {
     return new Promise((resolve, reject) => {
       this.#queue.push({ client, request, resolve, reject });
       this.#dispatch();
@@ -98,8 +98,8 @@ export class Pool {
 
   #receive(worker: Worker, reply: WorkerReply): void {
     if ("ready" in reply) worker.ready = true;
-    else if ("result" in reply) worker.sent.shift()?.resolve(reply.result);
-    else worker.sent.shift()?.reject(workerFailed(reply.failure));
+    else if ("failure" in reply) worker.sent.shift()?.reject(workerFailed(reply.failure));
+    else worker.sent.shift()?.resolve(reply);
     this.#dispatch();
   }
 

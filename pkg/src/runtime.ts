@@ -1,6 +1,9 @@
-/** What Node or a browser lends to the core: its module, workers, files and network. */
+/** The module that every job needs, and the one that adds to it what few do. */
+export type Part = "main" | "rest";
+
+/** What Node or a browser lends to the core: its modules, workers, files and network. */
 export interface Runtime {
-  compile(): Promise<WebAssembly.Module>;
+  compile(part: Part): Promise<WebAssembly.Module>;
   readonly processors: number;
   startWorker(onReply: (reply: WorkerReply) => void, onDeath: (cause: unknown) => void): WorkerHandle;
   /** Whether the calling thread may decode a job that is too small to repay a worker's start. */
@@ -88,6 +91,8 @@ export interface UnitRequest {
   kind: string;
   unit: Uint8Array<ArrayBuffer>;
   input: Uint8Array<ArrayBuffer>;
+  /** Once any run has loaded it. */
+  rest?: WebAssembly.Module;
 }
 
 export type Column =
@@ -105,7 +110,9 @@ export type Column =
 export type RawChunk = [length: number, columns: [name: string, values: Column][]];
 export type UnitResult = [report: Uint8Array, chunk: RawChunk | undefined, input: Uint8Array<ArrayBuffer>];
 
-/** A worker is sent the module once, and answers each request in turn. */
+/** A worker is sent the main module once, and answers each request in turn. */
 export type WorkerRequest = { module: WebAssembly.Module } | UnitRequest;
 export type WorkerReply = { ready: true } | UnitReply;
-export type UnitReply = { result: UnitResult } | { failure: string };
+export type UnitReply = UnitOutcome | { failure: string };
+/** A unit that lacks the rest of the module comes back as it was sent. */
+export type UnitOutcome = { result: UnitResult } | { returned: UnitRequest };

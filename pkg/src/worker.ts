@@ -4,11 +4,12 @@ import type { UnitReply, UnitRequest, UnitResult, WorkerReply, WorkerRequest } f
 /** Runs units in an instance of their own. A trap fails its own unit, and the next gets a fresh instance. */
 export function serve(module: WebAssembly.Module): (request: UnitRequest) => UnitReply {
   let instance = Instance.now(module);
-  return ({ kind, unit, input }) => {
+  return ({ kind, unit, input, rest }) => {
     if (!instance.isFit) instance = Instance.now(module);
     try {
-      const [report, chunk] = instance.exports.runUnit(kind, unit, input) as UnitResult;
-      return { result: [report, chunk, input] };
+      if (rest) instance.addRest(rest);
+      const ran = instance.exports.runUnit(kind, unit, input) as UnitResult | undefined;
+      return ran ? { result: [ran[0], ran[1], input] } : { returned: { kind, unit, input } };
     } catch (cause) {
       instance.trapped = true;
       return { failure: String(cause) };

@@ -59,7 +59,7 @@ test("the packed package", async (t) => {
     );
   });
 
-  await t.test("has a wasm module of at most 4 MB gzipped", () => {
-    assert.ok(gzipSync(readFileSync(join(installed, "pkg/dist/swathe.wasm"))).length <= 4e6);
+  await t.test("has a main wasm module of at most 2 MB gzipped", () => {
+    assert.ok(gzipSync(readFileSync(join(installed, "pkg/dist/swathe.wasm"))).length <= 2e6);
   });
 });

@@ -8,9 +8,14 @@ const VARIABLES = new Map([
   ["SWATHE_SIDECARS", "cache"],
 ]);
 
-// Bundlers find the module and the workers only by these very expressions.
+// Bundlers find the modules and the workers only by these very expressions.
 export const runtime: Runtime = {
-  compile: () => compile(new URL("./swathe.wasm", import.meta.url)),
+  compile: (part) =>
+    compile(
+      part === "main"
+        ? new URL("./swathe.wasm", import.meta.url)
+        : new URL("./swathe-rest.wasm", import.meta.url),
+    ),
   processors: globalThis.navigator?.hardwareConcurrency ?? 1,
   startWorker(onReply, onDeath) {
     const worker = new Worker(new URL("./web-worker.js", import.meta.url), { type: "module" });

@@ -1,7 +1,7 @@
 //! The worker's side of every reader.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::Result;
+use swathe_core::{Result, deferred_in_unit};
 
 use crate::{Decoded, Detail, las};
 
@@ -33,13 +33,13 @@ impl Decoder {
     /// Decodes one piece.
     pub fn decode(&self, detail: &Detail, bytes: Vec<u8>) -> Result<Decoded> {
         match self {
-            Self::BagNodes(decoder) => decoder.decode(detail, &bytes),
+            Self::BagNodes(decoder) => deferred_in_unit(|| decoder.decode(detail, &bytes)),
             Self::Copc(decoder) => crate::copc::decode(decoder, detail, &bytes),
             Self::Custom(decoder) => Ok(decoder.decode(detail.get()?, &bytes)),
             Self::Ept(decoder) => decoder.decode(detail, bytes),
-            Self::Hdf5(decoder) => decoder.decode(detail, &bytes),
+            Self::Hdf5(decoder) => deferred_in_unit(|| decoder.decode(detail, &bytes)),
             Self::Packed => Ok(crate::custom::Packed::from_piece(detail, bytes)?.into_chunk().into()),
-            Self::Raster(decoder) => decoder.decode(detail, &bytes),
+            Self::Raster(decoder) => deferred_in_unit(|| decoder.decode(detail, &bytes)),
             Self::Text(decoder) => decoder.decode(detail, &bytes),
             Self::Las(decoder) => decoder.decode(&detail.get::<Vec<_>>()?, &bytes),
         }

@@ -3,13 +3,13 @@
 use schemars::{JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use swathe_core::{Host, Result};
+use swathe_core::{Host, Result, deferred};
 
 use crate::{
     Arguments, Job,
     hooks::{self, Custom, HookStage},
     input::PROFILES,
-    library::{BUILT_IN, DESCRIPTIVE, Shelf, VERSION},
+    library::{BUILT_IN, DESCRIPTIVE, Kind, Shelf, VERSION},
     modules::Modules,
     options::to_yaml,
     readers::FORMATS,
@@ -86,13 +86,17 @@ pub async fn catalog(host: &impl Host, kind: Catalog, options: &Arguments) -> Re
             return of_code(Custom::all(host).into_iter().map(custom_hook).chain(hooks()).collect());
         }
         Catalog::Readers => return of_code(readers(host)),
-        Catalog::Modules => return Ok(Modules::load(host).await?.list()),
+        Catalog::Modules => return deferred(async || Ok(Modules::load(host).await?.list())).await,
         Catalog::Presets => PRESETS,
         Catalog::Profiles => PROFILES,
         Catalog::Bundles => BUNDLES,
         Catalog::Recipes => RECIPES,
     };
-    let shelf = Shelf::load(host, &kind).await?;
+    deferred(|| documents(host, &kind)).await
+}
+
+async fn documents(host: &impl Host, kind: &Kind) -> Result<Listing> {
+    let shelf = Shelf::load(host, kind).await?;
     let items = shelf.documents.iter().map(|document| {
         Ok(Listed {
             names: vec![document.name.clone()],

@@ -1,6 +1,6 @@
 //! Folding points into a grid, and writing it.
 
-use swathe_core::{Extent, Host, Lattice, Result, apart, fail};
+use swathe_core::{Extent, Host, Lattice, Result, apart, deferred, fail};
 use swathe_crs::GeoKeys;
 use swathe_formats::cog::{Description, Samples};
 use swathe_raster::{NODATA, Statistic, Weighting};
@@ -57,7 +57,7 @@ pub async fn grid<H: Host>(
         plan.thin(host, observer).await?;
     }
     let ranks = match (&mut state, &mut fold) {
-        (Some(state), Some(fold)) => apart(state.restore(host, new, &mut fold.sums)).await?,
+        (Some(state), Some(fold)) => deferred(|| state.restore(host, new, &mut fold.sums)).await?,
         _ => gridding.strategy.ranks(&new.iter().map(Source::weight).collect::<Vec<_>>()),
     };
     let mut outcome = Outcome::of_nothing();
@@ -73,7 +73,7 @@ pub async fn grid<H: Host>(
     let extent = earlier.union(&outcome.tally.grid_extent);
     let window = frame.bounds.map_or_else(|| frame.lattice.covering(&extent), |(_, window)| Ok(window))?;
     let saved = match &mut state {
-        Some(state) => apart(state.write(host, (new, &ranks), &outcome, &mut fold.sums)).await?,
+        Some(state) => deferred(|| state.write(host, (new, &ranks), &outcome, &mut fold.sums)).await?,
         None => None,
     };
     let grid = Finished { sums: fold.sums, window };
@@ -82,7 +82,7 @@ pub async fn grid<H: Host>(
         apart(write_grid(host, (gridding, output), (frame, keys), grid, budget, &mut progress)).await;
     let summary = summary.map_err(|error| error.in_file(&output.name))?;
     if let Some((state, file)) = state.zip(saved) {
-        apart(state.commit(host, file)).await?;
+        deferred(|| state.commit(host, file)).await?;
     }
     let unread = known.iter().map(|source| SourceCount {
         name: source.name().to_owned(),

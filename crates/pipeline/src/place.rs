@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::Value;
-use swathe_core::{ErrorCode, Host, Region, Result, fail};
+use swathe_core::{ErrorCode, Host, Region, Result, deferred, fail};
 use url::form_urlencoded::Serializer;
 
 use crate::{Arguments, options::text_of};
@@ -26,6 +26,10 @@ pub fn name_in(region: &str) -> Option<&str> {
 }
 
 pub async fn find(host: &impl Host, name: &str) -> Result<Place> {
+    deferred(|| ask(host, name)).await
+}
+
+async fn ask(host: &impl Host, name: &str) -> Result<Place> {
     if name.is_empty() {
         fail!(InvalidRegion, "a place needs a name, as in `loc:denver`");
     }

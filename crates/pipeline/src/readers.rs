@@ -3,8 +3,8 @@
 use futures::future::LocalBoxFuture;
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Value, json};
-use swathe_core::{File, Result};
-use swathe_formats::{Reader, las, text};
+use swathe_core::{File, Result, deferred};
+use swathe_formats::{Reader, geotiff, hdf5, las, text};
 
 use crate::{Arguments, options};
 
@@ -41,13 +41,21 @@ macro_rules! formats {
 /// The last takes any file that nothing else claims.
 pub static FORMATS: &[Format] = formats! {
     swathe_formats::ept::open, swathe_formats::ept::EptArgs, ["ept"], ["ept.json"], [];
-    swathe_formats::geotiff::open, swathe_formats::geotiff::GeoTiffArgs, ["geotiff", "rasterio-point-reader"], [".tif", ".tiff"], [b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"];
-    swathe_formats::hdf5::open, swathe_formats::hdf5::Hdf5Args,
+    open_geotiff, geotiff::GeoTiffArgs, ["geotiff", "rasterio-point-reader"], [".tif", ".tiff"], [b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"];
+    open_hdf5, hdf5::Hdf5Args,
         ["hdf5", "netcdf", "bag", "netcdf_reader", "bag-point-reader", "atl03-point-reader"],
-        [".h5", ".hdf5", ".he5", ".bag", ".nc", ".nc4"], swathe_formats::hdf5::SIGNATURES;
+        [".h5", ".hdf5", ".he5", ".bag", ".nc", ".nc4"], hdf5::SIGNATURES;
     las::open, las::LasArgs, ["las", "lidar-point-reader"], [".las", ".laz"], [b"LASF"];
     text::open, text::TextArgs, ["text", "xyz", "csv", "xyz-point-reader", "csvreader"], text::EXTENSIONS, [];
 };
+
+async fn open_geotiff(file: &dyn File, arguments: geotiff::GeoTiffArgs) -> Result<Box<dyn Reader>> {
+    deferred(|| geotiff::open(file, arguments)).await
+}
+
+async fn open_hdf5(file: &dyn File, arguments: hdf5::Hdf5Args) -> Result<Box<dyn Reader>> {
+    deferred(|| hdf5::open(file, arguments)).await
+}
 
 impl Format {
     /// By signature, else by extension.

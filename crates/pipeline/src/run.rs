@@ -1,6 +1,6 @@
 //! One pass of stream hooks over the points of some inputs.
 
-use swathe_core::{Host, Result, apart, fail};
+use swathe_core::{Host, Result, apart, deferred, fail};
 
 use crate::{
     Job, Observer, Summary,
@@ -38,7 +38,7 @@ pub async fn run_stream<H: Host>(
     let output = end.place(&run.options);
     let mut state = None;
     if let End::Grid(gridding @ Gridding { state: Some(keeping), .. }) = &end {
-        state = Some(apart(State::open(host, gridding, keeping, &mut run)).await?);
+        state = Some(deferred(|| State::open(host, gridding, keeping, &mut run)).await?);
     }
     let mut plan = Plan::new(&mut run);
     let (Outcome { files, tally, sources, .. }, grid, points) = match &end {

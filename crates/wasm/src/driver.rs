@@ -11,7 +11,7 @@ use std::{
 };
 
 use futures::{FutureExt, future::LocalBoxFuture};
-use swathe_core::{ErrorCode, Result, apart};
+use swathe_core::{ErrorCode, Result, apart, deferred};
 use swathe_pipeline::{
     Job, answer_zonal, catalog, explain, export, index, info, read_raster, recipe_schema, run, split,
 };
@@ -60,14 +60,18 @@ impl Driver {
             (Ok(job), "info" | "scan") => {
                 apart(async move { Ok(to_json(&info(&host, &job, action == "scan", &mut watcher).await?)) })
             }
-            (Ok(job), "index") => apart(async move { Ok(to_json(&index(&host, &job, &mut watcher).await?)) }),
-            (Ok(job), "windows") => {
-                apart(async move { Ok(to_json(&read_raster(&host, &job, &mut watcher).await?)) })
+            (Ok(job), "index") => {
+                apart(async move { Ok(to_json(&deferred(|| index(&host, &job, &mut watcher)).await?)) })
             }
-            (Ok(job), "explain") => apart(async move { Ok(to_json(&explain(&host, &job).await?)) }),
-            (Ok(_), "schema") => apart(async { Ok(to_json(&recipe_schema())) }),
+            (Ok(job), "windows") => {
+                apart(async move { Ok(to_json(&deferred(|| read_raster(&host, &job, &mut watcher)).await?)) })
+            }
+            (Ok(job), "explain") => {
+                apart(async move { Ok(to_json(&deferred(|| explain(&host, &job)).await?)) })
+            }
+            (Ok(_), "schema") => apart(deferred(async || Ok(to_json(&recipe_schema())))),
             (Ok(job), action) if let Some(path) = action.strip_prefix("export ").map(String::from) => {
-                apart(async move { Ok(to_json(&export(&host, &job, &path).await?)) })
+                apart(async move { Ok(to_json(&deferred(|| export(&host, &job, &path)).await?)) })
             }
             (Ok(job), action) if let Some(kind) = action.strip_prefix("catalog ") => {
                 let kind = serde_json::from_value(kind.into())
@@ -75,16 +79,15 @@ impl Driver {
                 apart(async move { Ok(to_json(&catalog(&host, kind?, &job.options).await?)) })
             }
             (Ok(job), action) if let Some(step) = action.strip_prefix("split ").map(String::from) => {
-                apart(async move {
+                apart(deferred(async move || {
                     let step = serde_json::from_str(&step)
                         .map_err(|cause| ErrorCode::InvalidArgument.error(cause.to_string()))?;
                     Ok(to_json(&split(&host, &step, &job, &mut watcher).await?))
-                })
+                }))
             }
             (Ok(job), _) if action.starts_with("zonal") => apart(async move {
-                Ok(answer_zonal(&host, action.trim_start_matches("zonal "), &job, &mut watcher)
-                    .await?
-                    .to_string())
+                let question = action.trim_start_matches("zonal ");
+                Ok(deferred(|| answer_zonal(&host, question, &job, &mut watcher)).await?.to_string())
             }),
             (Ok(job), _) => apart(async move { Ok(to_json(&run(&host, &job, &mut watcher).await?)) }),
         };

@@ -11,19 +11,33 @@ mod worker;
 
 pub use batch::BatchWindow;
 pub use driver::Driver;
+use swathe_core::{deferred_in_unit, set_rest_absent, take_rest_missed};
 use wasm_bindgen::prelude::*;
 pub use worker::run_unit;
 
-/// Growing memory is slow, and the allocator would do it 64 KiB at a time. Untouched pages cost nothing.
 #[wasm_bindgen(start)]
-fn grow_memory() {
+fn start() {
+    set_rest_absent(true);
+    // Growing memory is slow, and the allocator would do it 64 KiB at a time. Untouched pages cost nothing.
     drop(std::hint::black_box(Vec::<u8>::with_capacity(24 << 20)));
 }
 
-/// JSON Schemas of every option and result.
+/// Whether a poll has needed the rest of the module, and lacked it, since this was last asked.
+#[wasm_bindgen(js_name = hasMissedRest)]
+pub fn has_missed_rest() -> bool {
+    take_rest_missed()
+}
+
+/// To be called once the rest has been instantiated on this instance.
+#[wasm_bindgen(js_name = useRest)]
+pub fn use_rest() {
+    set_rest_absent(false);
+}
+
+/// JSON Schemas of every option and result. It needs the rest.
 #[wasm_bindgen]
-pub fn schemas() -> String {
-    swathe_pipeline::schemas().to_string()
+pub fn schemas() -> Result<String, JsError> {
+    Ok(deferred_in_unit(|| Ok(swathe_pipeline::schemas().to_string()))?)
 }
 
 /// From a JSON array of records.

@@ -4,7 +4,7 @@ use js_sys::{
     Array, BigInt64Array, BigUint64Array, Float32Array, Float64Array, Int8Array, Int16Array, Int32Array,
     Uint8Array, Uint16Array, Uint32Array,
 };
-use swathe_core::{Chunk, Result, Unit, Values};
+use swathe_core::{Chunk, Result, Unit, Values, deferred_in_unit, fail, take_rest_missed};
 use swathe_pipeline::{
     CellUnit, CompressUnit, HashUnit, HeightsUnit, NodeUnit, PatchUnit, PointUnit, SortUnit, SubtreeUnit,
     UnpackUnit, ZoneUnit,
@@ -14,23 +14,32 @@ use wasm_bindgen::prelude::*;
 use crate::internal;
 
 /// Returns `[report, chunk]`: bytes for the driver, and `[length, [name, values][]]` for the user or nothing.
+/// Returns nothing at all if the unit has to be run again with the rest of the module.
 #[wasm_bindgen(js_name = runUnit)]
-pub fn run_unit(kind: &str, unit: &[u8], input: Vec<u8>) -> Result<Array, JsError> {
-    let (report, chunk) = match kind {
-        PointUnit::KIND => run::<PointUnit>(unit, input)?,
-        CellUnit::KIND => run::<CellUnit>(unit, input)?,
-        CompressUnit::KIND => run::<CompressUnit>(unit, input)?,
-        SortUnit::KIND => run::<SortUnit>(unit, input)?,
-        SubtreeUnit::KIND => run::<SubtreeUnit>(unit, input)?,
-        NodeUnit::KIND => run::<NodeUnit>(unit, input)?,
-        HashUnit::KIND => run::<HashUnit>(unit, input)?,
-        UnpackUnit::KIND => run::<UnpackUnit>(unit, input)?,
-        HeightsUnit::KIND => run::<HeightsUnit>(unit, input)?,
-        PatchUnit::KIND => run::<PatchUnit>(unit, input)?,
-        ZoneUnit::KIND => run::<ZoneUnit>(unit, input)?,
-        _ => return Err(JsError::new("unknown kind of unit")),
-    };
-    Ok(Array::of2(&Uint8Array::from(&report[..]), &chunk.map_or(JsValue::UNDEFINED, export)))
+pub fn run_unit(kind: &str, unit: &[u8], input: Vec<u8>) -> Result<Option<Array>, JsError> {
+    let outcome = run_kind(kind, unit, input);
+    if take_rest_missed() {
+        return Ok(None);
+    }
+    let (report, chunk) = outcome?;
+    Ok(Some(Array::of2(&Uint8Array::from(&report[..]), &chunk.map_or(JsValue::UNDEFINED, export))))
+}
+
+fn run_kind(kind: &str, unit: &[u8], input: Vec<u8>) -> Result<(Vec<u8>, Option<Chunk>)> {
+    match kind {
+        PointUnit::KIND => run::<PointUnit>(unit, input),
+        CellUnit::KIND => deferred_in_unit(|| run::<CellUnit>(unit, input)),
+        CompressUnit::KIND => run::<CompressUnit>(unit, input),
+        SortUnit::KIND => deferred_in_unit(|| run::<SortUnit>(unit, input)),
+        SubtreeUnit::KIND => deferred_in_unit(|| run::<SubtreeUnit>(unit, input)),
+        NodeUnit::KIND => deferred_in_unit(|| run::<NodeUnit>(unit, input)),
+        HashUnit::KIND => deferred_in_unit(|| run::<HashUnit>(unit, input)),
+        UnpackUnit::KIND => deferred_in_unit(|| run::<UnpackUnit>(unit, input)),
+        HeightsUnit::KIND => deferred_in_unit(|| run::<HeightsUnit>(unit, input)),
+        PatchUnit::KIND => run::<PatchUnit>(unit, input),
+        ZoneUnit::KIND => deferred_in_unit(|| run::<ZoneUnit>(unit, input)),
+        _ => fail!(Internal, "unknown kind of unit"),
+    }
 }
 
 #[inline(never)]

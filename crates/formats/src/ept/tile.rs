@@ -4,7 +4,7 @@ use std::io::Read;
 
 use ruzstd::decoding::StreamingDecoder;
 use serde::{Deserialize, Serialize};
-use swathe_core::{Chunk, ErrorCode, Grouped, Result, counted, fail};
+use swathe_core::{Chunk, ErrorCode, Grouped, Result, counted, deferred_in_unit, fail};
 
 use super::schema::Schema;
 use crate::{Decoded, Detail, las, octree::Claim};
@@ -58,7 +58,9 @@ impl Decoder {
         let decoded = match self.encoding {
             Encoding::Laszip => las::decode_whole(bytes, &self.columns, self.recover, MAX_TILE_BYTES),
             Encoding::Binary => self.columns_of(&bytes),
-            Encoding::Zstandard => unpack(&bytes).and_then(|records| self.columns_of(&records)),
+            Encoding::Zstandard => {
+                deferred_in_unit(|| unpack(&bytes)).and_then(|records| self.columns_of(&records))
+            }
         };
         let mut decoded = match decoded {
             Err(error) if self.recover && error.code == ErrorCode::Damaged => {

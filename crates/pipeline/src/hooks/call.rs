@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::Value;
-use swathe_core::{ErrorCode, Host, Result, apart, fail, unknown_name};
+use swathe_core::{ErrorCode, Host, Result, apart, deferred, fail, unknown_name};
 
 use super::{
     Custom, HOOKS, HookStage,
@@ -42,7 +42,7 @@ fn all_names() -> impl Iterator<Item = &'static [&'static str]> {
 }
 
 impl Call {
-    pub fn new(host: &impl Host, name: &str, mut args: Arguments) -> Result<Self> {
+    pub async fn new(host: &impl Host, name: &str, mut args: Arguments) -> Result<Self> {
         let custom = Custom::find(host, name);
         let name = match (canonical(name), &custom) {
             (Some(_), Some(Custom { declared, .. })) => fail!(
@@ -53,7 +53,7 @@ impl Call {
             (None, None) => return Err(unknown_name("hook", name, names())),
             (built_in, _) => built_in.unwrap_or(name),
         };
-        let checked = || {
+        let checked = async {
             let hook = ENTRY_HOOKS.iter().find(|hook| hook.names[0] == name);
             let stages = match &custom {
                 Some(custom) => custom.declared.stages(),
@@ -67,11 +67,13 @@ impl Call {
                 }
                 check_names("argument", &args, &known)?;
             }
-            let action = hook.map(|hook| (hook.parse)(&args)).transpose()?;
-            action.iter().try_for_each(|action| action.check(host))?;
+            let action = match hook {
+                Some(_) => deferred(async || Action::new(host, name, &args)).await?,
+                None => None,
+            };
             Ok(Self { name: name.to_owned(), stage, args, action, custom })
         };
-        checked().map_err(|error: swathe_core::Error| error.within(name))
+        checked.await.map_err(|error: swathe_core::Error| error.within(name))
     }
 
     /// `items` are those of `module`, or of all.

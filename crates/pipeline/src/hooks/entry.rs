@@ -61,7 +61,6 @@ pub struct Registration {
     pub names: &'static [&'static str],
     pub stages: &'static [HookStage],
     pub schema: fn(&mut SchemaGenerator) -> Schema,
-    pub parse: fn(&Arguments) -> Result<Action>,
 }
 
 macro_rules! entry_hooks {
@@ -72,10 +71,13 @@ macro_rules! entry_hooks {
         }
 
         impl Action {
-            pub fn check(&self, host: &impl Host) -> Result<()> {
-                match self {
-                    $(Self::$variant(hook) => hook.check(host)),+
-                }
+            /// Reads and checks the arguments of the hook that is called `name`, if there is one.
+            pub fn new(host: &impl Host, name: &str, arguments: &Arguments) -> Result<Option<Self>> {
+                $(if name == <$hook>::NAMES[0] {
+                    let hook: $hook = options::parse("argument", arguments)?;
+                    return hook.check(host).map(|()| Some(Self::$variant(hook)));
+                })+
+                Ok(None)
             }
 
             pub fn log(&self) -> Option<&str> {
@@ -108,7 +110,6 @@ macro_rules! entry_hooks {
             names: <$hook>::NAMES,
             stages: <$hook>::STAGES,
             schema: SchemaGenerator::subschema_for::<$hook>,
-            parse: |arguments| options::parse("argument", arguments).map(Action::$variant),
         }),+];
     };
 }

@@ -5,7 +5,7 @@ mod raster;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use swathe_core::{Host, Result, apart};
+use swathe_core::{Host, Result, apart, deferred};
 
 pub use self::{
     points::PointInfo,
@@ -57,7 +57,7 @@ pub async fn info<H: Host>(
     let host = &Remote::new(host, job)?;
     let run = apart(Run::open(host, job, observer)).await?;
     if run.sources.iter().all(|source| source.reader.raster().is_some()) {
-        apart(raster::info(host, run, scan, observer)).await.map(Info::Raster)
+        deferred(|| raster::info(host, run, scan, observer)).await.map(Info::Raster)
     } else {
         apart(points::info(host, run, scan, observer)).await.map(Info::Points)
     }

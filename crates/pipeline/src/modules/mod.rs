@@ -90,6 +90,9 @@ macro_rules! modules {
             }
         }
 
+        /// Apart from `BUILT_IN`, so that looking for a name does not bring in the modules' code.
+        const CODED_NAMES: &[&[&str]] = &[$(<$module>::NAMES),+];
+
         const BUILT_IN: &[Registration] = &[$(Registration {
             names: <$module>::NAMES,
             schema: SchemaGenerator::subschema_for::<$module>,
@@ -160,12 +163,12 @@ impl Modules {
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        BUILT_IN.iter().map(|module| module.names[0]).chain(self.0.names())
+        CODED_NAMES.iter().map(|names| names[0]).chain(self.0.names())
     }
 
     /// A faulty file counts, so that its fault is what is reported.
     pub fn has(&self, name: &str) -> bool {
-        in_code(name).is_some() || !matches!(self.document(name), Ok(None))
+        CODED_NAMES.iter().any(|names| names.contains(&name)) || !matches!(self.document(name), Ok(None))
     }
 
     fn document(&self, name: &str) -> Result<Option<&Document>> {

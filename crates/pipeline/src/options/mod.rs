@@ -5,10 +5,10 @@ mod yaml;
 
 use std::collections::BTreeMap;
 
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
-use swathe_core::{ErrorCode, Result, unknown_name};
+use swathe_core::{Error, ErrorCode, Result, unknown_name};
 
 pub use swathe_core::{Arguments, Spelling};
 
@@ -140,19 +140,36 @@ pub fn split<T: DeserializeOwned + JsonSchema>(what: &str, arguments: &Arguments
 
 /// Reads an options struct whose fields all have defaults. `what` names the kind of key in errors.
 pub fn parse<T: DeserializeOwned + JsonSchema>(what: &str, arguments: &Arguments) -> Result<T> {
-    if !arguments.is_empty() {
-        let schema = schemars::SchemaGenerator::default().into_root_schema_for::<T>();
-        if schema.get("additionalProperties").is_none() {
-            check_names(what, arguments, &properties(&schema))?;
-        }
+    check_keys(what, arguments, T::json_schema)?;
+    T::deserialize(arguments)
+        .map_err(|cause| refusal(what, arguments, &cause, |alone| T::deserialize(alone).is_err()))
+}
+
+/// This and `refusal` are not generic, since there are dozens of options structs.
+#[inline(never)]
+fn check_keys(what: &str, arguments: &Arguments, describe: fn(&mut SchemaGenerator) -> Schema) -> Result<()> {
+    if arguments.is_empty() {
+        return Ok(());
     }
-    T::deserialize(arguments).map_err(|cause| {
-        // Serde does not say which value it refused.
-        let alone = |name: &String, value: &Value| Arguments::from_iter([(name.clone(), value.clone())]);
-        let refused = arguments.iter().find(|(name, value)| T::deserialize(alone(name, value)).is_err());
-        let name = refused.map_or("", |(name, _)| name);
-        ErrorCode::InvalidArgument.error(format!("{what} `{name}`: {cause}"))
-    })
+    let schema = describe(&mut SchemaGenerator::default());
+    match schema.get("additionalProperties") {
+        Some(_) => Ok(()),
+        None => check_names(what, arguments, &properties(&schema)),
+    }
+}
+
+/// Serde does not say which value it refused.
+#[inline(never)]
+fn refusal(
+    what: &str,
+    arguments: &Arguments,
+    cause: &serde_json::Error,
+    refuses: fn(&Arguments) -> bool,
+) -> Error {
+    let alone = |name: &String, value: &Value| Arguments::from_iter([(name.clone(), value.clone())]);
+    let refused = arguments.iter().find(|(name, value)| refuses(&alone(name, value)));
+    let name = refused.map_or("", |(name, _)| name);
+    ErrorCode::InvalidArgument.error(format!("{what} `{name}`: {cause}"))
 }
 
 /// Text as it is, and any other value as JSON.
@@ -161,10 +178,10 @@ pub fn text_of(value: &Value) -> String {
 }
 
 pub fn names<T: JsonSchema>() -> Vec<String> {
-    properties(&schemars::SchemaGenerator::default().into_root_schema_for::<T>())
+    properties(&T::json_schema(&mut SchemaGenerator::default()))
 }
 
-fn properties(schema: &schemars::Schema) -> Vec<String> {
+fn properties(schema: &Schema) -> Vec<String> {
     schema
         .get("properties")
         .and_then(Value::as_object)

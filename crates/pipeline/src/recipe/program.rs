@@ -1,7 +1,7 @@
 //! A recipe for one box of its region, ready to run.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Host, Result, fail, is_url};
+use swathe_core::{Host, Result, deferred, fail, is_url};
 
 use super::{Known, members::Member, tiles::Tile};
 use crate::{
@@ -80,19 +80,6 @@ impl Program {
         let readers = Readers::new(host);
         let (_, shared) = RunOptions::split(&tile.options)?;
         readers.check_names("option", &shared, options::names::<RunOptions>)?;
-        let call = |hook: &Member| {
-            let call = Call::new(host, &hook.name, tile.fill(&hook.args)?)?;
-            if is_fenced && call.runs_programs() {
-                return Err(Fence::refusal("run programs").within(&call.name));
-            }
-            if is_fenced && call.is_unconfined() {
-                return Err(
-                    Fence::refusal("use a custom hook that is not declared `safe`").within(&call.name)
-                );
-            }
-            Ok(call)
-        };
-        let calls = |hooks: &[Member]| hooks.iter().map(call).collect::<Result<Vec<_>>>();
         let (mut modules, mut passes) = (Vec::new(), Vec::new());
         let is_more_paths = |a: &Member, b: &Member| {
             a.kind == "path" && b.kind == "path" && (&a.args, &a.hooks) == (&b.args, &b.hooks)
@@ -103,15 +90,15 @@ impl Program {
             if group[0].kind == "module" && groups[..index].contains(group) {
                 continue;
             }
-            let mut module = ModuleCall::new(known, &readers, &tile, group)?;
-            module.hooks = calls(&group[0].hooks)?;
+            let mut module = ModuleCall::new(known, &readers, &tile, group).await?;
+            module.hooks = calls(host, &tile, &group[0].hooks, is_fenced).await?;
             module.maps = plan_passes(Some(modules.len()), &module.hooks, &mut passes)?;
             modules.push(module);
         }
         if modules.is_empty() {
             fail!(InvalidArgument, "no input was given");
         }
-        let hooks = calls(hooks)?;
+        let hooks = calls(host, &tile, hooks, is_fenced).await?;
         plan_passes(None, &hooks, &mut passes)?;
         let (tile, options) = (tile.name, tile.options);
         let mut program = Self {
@@ -209,7 +196,7 @@ impl Program {
 
 impl ModuleCall {
     /// From one module, or from paths that have the same arguments and hooks.
-    fn new(known: &Known, readers: &Readers, tile: &Tile, group: &[Member]) -> Result<Self> {
+    async fn new(known: &Known, readers: &Readers, tile: &Tile, group: &[Member]) -> Result<Self> {
         let (first, args) = (&group[0], tile.fill(&group[0].args)?);
         let mut reader_args = args.clone();
         // Searches are made afresh on every run.
@@ -227,13 +214,17 @@ impl ModuleCall {
                 group.iter().map(|path| tile.fill_text(&path.name)).collect::<Result<_>>()?,
             )
         } else {
-            let (names, own);
-            names = known.modules.arguments(&first.name)?;
-            (own, reader_args) = reader_args.into_iter().partition(|(name, _)| names.contains(name));
-            let checked = readers
-                .check_names("argument", &reader_args, || names)
-                .and_then(|()| known.modules.prepare(&first.name, &own));
-            let (name, finder) = checked.map_err(|error| error.within(&first.name))?;
+            let prepared = deferred(|| async {
+                let (names, own);
+                names = known.modules.arguments(&first.name)?;
+                (own, reader_args) =
+                    std::mem::take(&mut reader_args).into_iter().partition(|(name, _)| names.contains(name));
+                let checked = readers
+                    .check_names("argument", &reader_args, || names)
+                    .and_then(|()| known.modules.prepare(&first.name, &own));
+                checked.map_err(|error| error.within(&first.name))
+            });
+            let (name, finder) = prepared.await?;
             (name, Some(finder), Vec::new())
         };
         let root = paths::join(&tile.downloads, outdir.as_deref().unwrap_or("."));
@@ -271,6 +262,21 @@ impl ModuleCall {
             .as_ref()
             .map_or_else(|| self.paths.iter().filter(|path| is_url(path)).cloned().collect(), Finder::urls)
     }
+}
+
+async fn calls(host: &impl Host, tile: &Tile, hooks: &[Member], is_fenced: bool) -> Result<Vec<Call>> {
+    let mut calls = Vec::new();
+    for hook in hooks {
+        let call = Call::new(host, &hook.name, tile.fill(&hook.args)?).await?;
+        if is_fenced && call.runs_programs() {
+            return Err(Fence::refusal("run programs").within(&call.name));
+        }
+        if is_fenced && call.is_unconfined() {
+            return Err(Fence::refusal("use a custom hook that is not declared `safe`").within(&call.name));
+        }
+        calls.push(call);
+    }
+    Ok(calls)
 }
 
 /// Adds a pass for each hook that writes a file, with the maps that come before it. Returns all the maps.

@@ -22,8 +22,8 @@ use std::{
 };
 
 use swathe_core::{
-    CustomHook, CustomReader, Entry, ErrorCode, Host, Request, Response, Result, Stamp, Unit, apart, fail,
-    is_url,
+    CustomHook, CustomReader, Entry, ErrorCode, Host, Request, Response, Result, Stamp, Unit, apart,
+    deferred, fail, is_url,
 };
 
 pub use self::{
@@ -98,7 +98,7 @@ impl<'a, H: Host> Remote<'a, H> {
             fail!(Unsupported, "an output cannot be a URL");
         }
         let Some(fence) = &self.fence else { return Ok(()) };
-        apart(fence.check(self.client.host, path)).await
+        deferred(|| fence.check(self.client.host, path)).await
     }
 
     /// A file is looked up once. Each later reply is checked against that one.
@@ -208,7 +208,7 @@ impl<H: Host> Host for Remote<'_, H> {
 
     async fn list(&self, directory: &Entry) -> Result<Vec<String>> {
         match address::bucket_and_key(&directory.location) {
-            Some((name, prefix)) => apart(bucket::list(&self.client, name, prefix)).await,
+            Some((name, prefix)) => deferred(|| bucket::list(&self.client, name, prefix)).await,
             None => self.client.host.list(directory).await,
         }
     }

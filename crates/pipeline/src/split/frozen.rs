@@ -79,24 +79,31 @@ impl Frozen {
         })
     }
 
-    pub fn for_merge(&self, host: &impl Host, given: &Arguments) -> Result<Program> {
-        let call =
-            |hook: &HookCall| Call::new(host, &hook.name, hook.args.as_object().cloned().unwrap_or_default());
-        let module = |module: &Module| {
-            Ok(ModuleCall {
+    pub async fn for_merge(&self, host: &impl Host, given: &Arguments) -> Result<Program> {
+        let mut modules = Vec::new();
+        for module in &self.modules {
+            modules.push(ModuleCall {
                 name: module.name.clone(),
                 folder: module.folder.clone(),
                 reader_args: module.reader_args.clone(),
-                hooks: module.hooks.iter().map(call).collect::<Result<_>>()?,
+                hooks: calls(host, &module.hooks).await?,
                 ..ModuleCall::default()
-            })
-        };
+            });
+        }
         Ok(Program {
-            modules: self.modules.iter().map(module).collect::<Result<_>>()?,
-            hooks: self.hooks.iter().map(call).collect::<Result<_>>()?,
+            modules,
+            hooks: calls(host, &self.hooks).await?,
             passes: self.passes.clone(),
             streams: !self.passes.is_empty(),
             ..self.for_task(given)?
         })
     }
+}
+
+async fn calls(host: &impl Host, hooks: &[HookCall]) -> Result<Vec<Call>> {
+    let mut calls = Vec::new();
+    for hook in hooks {
+        calls.push(Call::new(host, &hook.name, hook.args.as_object().cloned().unwrap_or_default()).await?);
+    }
+    Ok(calls)
 }

@@ -29,8 +29,10 @@ pub async fn merge<H: Host>(
     job: &Job,
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Summary> {
-    let programs = plan.runs.iter().map(|run| run.recipe.for_merge(host, &job.options));
-    let programs = programs.collect::<Result<Vec<_>>>()?;
+    let mut programs = Vec::new();
+    for run in &plan.runs {
+        programs.push(run.recipe.for_merge(host, &job.options).await?);
+    }
     apart(check_ready(host, (plan, results), &programs)).await?;
     let names: Vec<_> = programs.iter().map(|program| program.tile.clone()).collect();
     let merge_box = async |index: usize| {

@@ -9,7 +9,7 @@ pub mod streaming;
 use std::{cell::RefCell, collections::HashMap};
 
 use serde_json::json;
-use swathe_core::{ErrorCode, Grouped, Host, Result, apart, counted, fail};
+use swathe_core::{ErrorCode, Grouped, Host, Result, apart, counted, deferred, fail};
 
 pub use self::{
     context::{Context, Watcher, timestamp},
@@ -93,8 +93,8 @@ async fn run_program<H: Host>(
     match program.as_plain_inputs().filter(|_| program.streams) {
         Some(inputs) => apart(streaming::of_inputs(host, program, inputs, observer)).await,
         None => {
-            apart(run_entries(host, program, RunOptions { outputs: program.outputs(), ..options }, observer))
-                .await
+            let options = RunOptions { outputs: program.outputs(), ..options };
+            deferred(|| run_entries(host, program, options, observer)).await
         }
     }
 }

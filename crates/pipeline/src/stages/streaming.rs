@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json};
-use swathe_core::{Host, Result, apart, counted, fail};
+use swathe_core::{Host, Result, apart, counted, deferred, fail};
 
 use super::{Context, Item, per_source};
 use crate::{
@@ -51,12 +51,8 @@ pub async fn of_inputs<H: Host>(
                     let fill = |(module, input): &(usize, Input)| {
                         per_source::fill(output, &input.path, &program.modules[*module].name)
                     };
-                    apart(per_source::run(
-                        host,
-                        job,
-                        inputs_of(pass, &inputs).map(fill).collect(),
-                        &mut observer,
-                    ))
+                    let names = inputs_of(pass, &inputs).map(fill).collect();
+                    apart(deferred(|| per_source::run(host, job, names, &mut observer)))
                 }
                 None => apart(run_stream(host, job, &outputs, &mut observer)),
             };

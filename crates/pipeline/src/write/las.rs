@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use futures::StreamExt;
-use swathe_core::{File, Host, HostFile, Output, Result};
+use swathe_core::{File, Host, HostFile, Output, Result, deferred};
 use swathe_crs::Crs;
 use swathe_formats::{
     las::write::{Input, Layout, PointFormats, Request, Totals, chunk_table, laszip_record},
@@ -90,7 +90,9 @@ pub(super) async fn writer<'a, H: Host>(
         LasKind::Compressed => {
             Writer { format: "LAZ", encoders, finished: Box::pin(output.compressed(batches)) }
         }
-        LasKind::Copc => Writer { format: "COPC", encoders, finished: Box::pin(output.copc(batches)) },
+        LasKind::Copc => {
+            Writer { format: "COPC", encoders, finished: Box::pin(deferred(|| output.copc(batches))) }
+        }
     })
 }
 
