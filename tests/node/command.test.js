@@ -44,13 +44,14 @@ test("the packed command", async (t) => {
 
   await t.test("shares a plan's tasks with the native one", () => {
     const { swathe, read } = place("plan");
+    const native = nativePath("swathe");
     const recipe = "a.laz --hook grid:inc=1,mode=stddev,output=dem.tif --hook raster_fill";
     assert.equal(swathe(`plan ${recipe} --tile-size 128`).stdout, "4\n");
-    for (const [task, program] of [bin, nativePath, nativePath, bin].entries())
+    for (const [task, program] of [bin, native, native, bin].entries())
       assert.match(swathe(`run plan.json --task ${task}`, program).stderr, /^Did task/);
     assert.equal(swathe("run plan.json --task 1").stderr, "Task 1 was done already\n");
     assert.match(swathe("merge plan.json").stderr, /^Merged 4 tasks/);
-    swathe(`run ${recipe} -D single`, nativePath);
+    swathe(`run ${recipe} -D single`, native);
     for (const name of ["dem.tif", "dem_filled.tif"]) assert.deepEqual(read(name), read(`single/${name}`));
   });
 
