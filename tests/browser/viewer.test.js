@@ -391,6 +391,16 @@ test("the viewer", async (t) => {
       await viewer.shows(Object.keys(files)[0]);
       assert.ok((await viewer.picture()).share(isDrawn) > 0.01, Object.keys(files)[0]);
     }
+    // Room for colours that holds only black is not what a file is first shown by.
+    await viewer.drop({
+      "black.laz": shell(
+        scratch(t),
+        `swathe run ${example} --hook write:point_format=3,output=a.laz`,
+        "a.laz",
+      ),
+    });
+    await viewer.shows("black.laz");
+    assert.ok((await viewer.picture()).share(isDrawn) > 0.15);
 
     // The same points in degrees fall on those in metres, so the picture's outline stays.
     const degrees = shell(

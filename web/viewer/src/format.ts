@@ -3,7 +3,10 @@
 const number = (options: Intl.NumberFormatOptions) => new Intl.NumberFormat("en", options);
 const [WHOLE, COMPACT] = [number({}), number({ notation: "compact", maximumSignificantDigits: 3 })];
 
+const HUNDREDTHS = number({ minimumFractionDigits: 2, maximumFractionDigits: 2 });
+
 export const whole = (count: number): string => WHOLE.format(count);
+export const hundredths = (value: number): string => HUNDREDTHS.format(value);
 export const compact = (count: number): string => COMPACT.format(count);
 
 export function bytes(size: number): string {

@@ -1,7 +1,7 @@
 // The view as an address: the data in its query, and all else in its fragment. Nothing in one is trusted.
 import { type Cell, watchSettled } from "./cell.js";
 import { hasColumn, open, opened } from "./data/open.js";
-import { urlInput } from "./data/source.js";
+import { type Input, urlInput } from "./data/source.js";
 import { sizeOf } from "./geometry.js";
 import {
   PRODUCTS,
@@ -14,6 +14,7 @@ import {
   steps,
   usualSteps,
 } from "./process/chain.js";
+import { hookForms } from "./process/hooks.js";
 import { RAMPS, type RampName } from "./scene/palette.js";
 import type { Rig } from "./scene/rig.js";
 import { type Extent, type Position, area, sources, style, tab } from "./state.js";
@@ -27,7 +28,7 @@ export const SLIDERS = {
   stretch: [0, 20],
   pointSize: [0.3, 3],
   lighting: [0, 3],
-  exaggeration: [0.5, 50],
+  exaggeration: [0.1, 30],
 } as const;
 const sliders = Object.entries(SLIDERS) as [keyof typeof SLIDERS, readonly [number, number]][];
 
@@ -69,33 +70,44 @@ export function linkOf(rig: Rig): string {
 
 /** Opens what the address names, or else the sample, and from then on keeps the address up to date. */
 export async function followLink(rig: Rig): Promise<void> {
-  let waiting: URLSearchParams | undefined = new URLSearchParams(location.hash.slice(1));
-  if ((waiting.get("v") ?? VERSION) !== VERSION) {
+  let link = new URLSearchParams(location.hash.slice(1));
+  if ((link.get("v") ?? VERSION) !== VERSION) {
     tell("note", "This link is from another version of the viewer, so only its data is opened.");
-    waiting = new URLSearchParams();
+    link = new URLSearchParams();
   }
-  const needed = waiting.getAll("file");
+  const [urls, needed] = [new URLSearchParams(location.search).getAll("url"), link.getAll("file")];
+  // Until something is open the address stays as it came, so that reloading tries again.
+  let isFollowed = false;
   opened.onChange(() => {
-    const has = localNames();
-    if (waiting && (needed.length > 0 ? needed.every((name) => has.includes(name)) : has.length === 0))
-      restore(waiting, rig);
-    else if (has.length === 0) return;
-    waiting = undefined;
+    const names = localNames();
+    const isItsData =
+      names.length > 0
+        ? needed.length > 0 && needed.every((name) => names.includes(name))
+        : sources.value.some(({ path }) => inputs.some((input) => input.path === path));
+    if (!isFollowed && isItsData) restore(link, rig);
+    isFollowed = true;
   });
   const watched = [rig.moved, sources, area, steps, edits, ...(Object.values(style) as Cell<unknown>[])];
-  watchSettled(watched, 400, () => !waiting && history.replaceState(null, "", linkOf(rig)));
+  watchSettled(watched, 400, () => isFollowed && history.replaceState(null, "", linkOf(rig)));
   // A link that is pasted over this one and differs only in its fragment loads nothing by itself.
   addEventListener("hashchange", () => restore(new URLSearchParams(location.hash.slice(1)), rig));
 
   if (needed.length > 0)
     tell("note", `This link’s view is of ${needed.join(", ")}. Open that here to see it again.`);
-  const urls = new URLSearchParams(location.search).getAll("url");
+  const inputs = urls.length > 0 || needed.length > 0 ? urls.flatMap(inputOrNone) : [SAMPLE];
+  if (inputs.length > 0) await open(inputs);
+  // Otherwise the package is loaded now, and not once the user has dropped a file.
+  else await hookForms();
+}
+
+/** The user is told of an address that will not do. */
+export function inputOrNone(address: string): Input[] {
   try {
-    if (urls.length > 0 || needed.length === 0) await open(urls.length > 0 ? urls.map(urlInput) : [SAMPLE]);
+    return [urlInput(address)];
   } catch (error) {
     tell("error", messageOf(error));
+    return [];
   }
-  if (needed.length === 0) waiting = sources.value.length > 0 ? undefined : new URLSearchParams();
 }
 
 function restore(link: URLSearchParams, rig: Rig): void {

@@ -1,10 +1,11 @@
 import { keepDetail } from "./data/detail.js";
 import { keepOverviews } from "./data/overview.js";
 import { followLink } from "./link.js";
-import { keepAim } from "./scene/aim.js";
+import { keepAim, keepTargetOnData } from "./scene/aim.js";
 import { Painter } from "./scene/painter.js";
 import { pick } from "./scene/pick.js";
 import { Rig } from "./scene/rig.js";
+import { firstPoints } from "./state.js";
 import { messageOf, tell } from "./tasks.js";
 import { Drawing } from "./tools/drawing.js";
 import { h } from "./ui/dom.js";
@@ -33,9 +34,11 @@ try {
 }
 const drawing = new Drawing(canvas, rig, (pixel) => pick(rig, painter?.surface.mesh, pixel));
 
+firstPoints.onChange(() => performance.mark("first-points"));
 keepOverviews();
 keepDetail(rig);
 keepAim(rig, canvas);
+keepTargetOnData(rig, drawing.pick);
 listenToKeys(canvas, rig, drawing);
 document.body.append(topBar(rig), stage(canvas, rig, drawing), drawerStrip(), panel(), dropTarget());
 void followLink(rig);

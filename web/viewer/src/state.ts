@@ -21,6 +21,8 @@ export const sources = new Cell<readonly Source[]>([]);
 export const frame = new Cell<Frame | undefined>(undefined);
 /** It changes whenever a layer gains or loses points. */
 export const layers = new Cell<readonly Layer[]>([]);
+/** It changes when the first points of new sources are on screen. */
+export const firstPoints = new Cell(undefined);
 export const relief = new Cell<Relief | undefined>(undefined);
 export const showsRelief = new Cell(false);
 

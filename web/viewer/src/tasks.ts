@@ -22,6 +22,8 @@ export interface Watching {
 
 const MOST_NOTICES = 4;
 const NOTE_MILLISECONDS = 8000;
+/** Each step of a bar repaints the page, which without a GPU takes time from the work. */
+const PROGRESS_MILLISECONDS = 400;
 
 export const tasks = new Cell<readonly Task[]>([]);
 export const notices = new Cell<readonly Notice[]>([]);
@@ -50,8 +52,10 @@ export async function attempt<T>(
   const own = new AbortController();
   const signal = outer ? AbortSignal.any([own.signal, outer]) : own.signal;
   const task: Task = { label, progress: undefined, cancel: () => own.abort() };
+  let shownAt = performance.now();
   const onProgress = (progress: Progress) => {
-    task.progress = progress;
+    if (performance.now() - shownAt < PROGRESS_MILLISECONDS) return;
+    [task.progress, shownAt] = [progress, performance.now()];
     tasks.changed();
   };
   tasks.value = [...tasks.value, task];

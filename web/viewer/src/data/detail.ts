@@ -34,11 +34,11 @@ function refine(visible: Extent | undefined): void {
     (layer) => layer.status === "loaded" && layer.count < layer.source.count,
   );
   const parts = thinned
-    .map(({ source, frame, extent, count, plan }) => {
+    .map(({ source, frame, extent, plan }) => {
       const region = overlapOf(grown(visible, 0.08 * spanOf(visible)), extent);
       const share = sizeOf(region) / sizeOf(extent);
       const isWhole = plan.budget >= source.count;
-      return { source, frame, region, seen: overlapOf(visible, extent), held: count * share, share, isWhole };
+      return { source, frame, region, seen: overlapOf(visible, extent), held: plan.budget * share, isWhole };
     })
     .filter(({ seen, isWhole }) => sizeOf(seen) > 0 && !isWhole);
   const budget = style.budget.value / 2;

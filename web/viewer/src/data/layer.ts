@@ -13,7 +13,7 @@ const BUSY_MILLISECONDS = 8;
 export interface LayerPlan {
   /** About the most points to hold. */
   budget: number;
-  /** The sample to ask for, if `ring` will leave only a part of it. */
+  /** The sample to ask for, if it is not the budget. */
   preview?: number;
   extra: Extra | undefined;
   /** Without one it is the source's overview. */
@@ -55,7 +55,7 @@ export class Layer {
     return trustsHeader ? this.source.extent : unionOf(this.blocks.map((block) => block.extent));
   }
 
-  async load(watching: Watching, onBlock: () => void): Promise<void> {
+  async load(watching: Watching, onBlock: () => void | Promise<void>): Promise<void> {
     const { source, frame } = this;
     const { budget, preview = budget, extra, region, ring } = this.plan;
     const columns = source.columns.filter((name) => USUAL_COLUMNS.includes(name) || name === extra?.name);
@@ -70,7 +70,7 @@ export class Layer {
           watching.signal.throwIfAborted();
           const count = Math.min(POINTS_PER_BLOCK, chunk.length - start);
           this.#add(new Block(chunk, start, count, frame.heightFactor(source.info), extra));
-          onBlock();
+          await onBlock();
         }
       }
       [this.status, this.warnings] = ["loaded", stream.summary?.warnings ?? []];

@@ -1,15 +1,20 @@
 // Keeps one even sample of each whole source, within half of the point budget.
 import { watch } from "../cell.js";
-import { RGB, frame, layers, sources, style } from "../state.js";
+import { RGB, firstPoints, frame, layers, sources, style } from "../state.js";
 import { attempt } from "../tasks.js";
 import type { Extra } from "./block.js";
 import { Layer, USUAL_COLUMNS } from "./layer.js";
-import { resample } from "./sample.js";
+import { resample, sample } from "./sample.js";
 
 const LOADS_AT_ONCE = 3;
+/** A preview that leaves nothing out, and still arrives in a scattered order. */
+const EVERY_POINT = 2 ** 31;
+/** The longest wait for it. A hidden tab draws nothing. */
+const FIRST_PICTURE_MILLISECONDS = 600;
 
 const loads = new Map<Layer, AbortController>();
 let running = 0;
+let resume: (() => void) | undefined;
 let extra: Extra | undefined;
 
 export const overviews = (): Layer[] => layers.value.filter((layer) => layer.isOverview);
@@ -25,6 +30,7 @@ export function keepOverviews(): void {
     plan();
     resample();
   });
+  firstPoints.onChange(() => resume?.());
   style.hiddenClasses.onChange(() => resample());
 }
 
@@ -36,7 +42,13 @@ function plan(): void {
     const budget = Math.ceil((allowed * source.count) / total);
     const held = overviews().find((layer) => layer.source === source);
     const suits = held && held.plan.extra === extra && Math.abs(held.plan.budget / budget - 1) < 0.1;
-    return suits ? held : new Layer(source, frame.value!, { budget, extra });
+    return suits
+      ? held
+      : new Layer(source, frame.value!, {
+          budget,
+          extra,
+          ...(budget >= source.count && { preview: EVERY_POINT }),
+        });
   });
   const before = overviews();
   if (wanted.length === before.length && wanted.every((layer) => before.includes(layer))) return;
@@ -54,9 +66,16 @@ async function load(layer: Layer): Promise<void> {
   const controller = new AbortController();
   loads.set(layer, controller);
   running++;
-  const onBlock = () => {
+  const onBlock = async () => {
+    const isFirst = !sample.value;
+    // Many files have room for colours and leave it black.
+    const isBlack = isFirst && layer.blocks[0]?.rgb?.every((level) => level === 0);
+    if (isBlack && style.colour.value === RGB) style.colour.value = "z";
     resample({ onlyIfGrown: true });
     layers.changed();
+    // Where the CPU does the drawing, decoding at full speed would hold the first picture back.
+    if (isFirst)
+      await new Promise<void>((resolve) => setTimeout((resume = resolve), FIRST_PICTURE_MILLISECONDS));
   };
   await attempt(
     `Reading ${layer.source.name}`,

@@ -84,6 +84,15 @@ export class Cloud {
   readonly #drawn = new Map<Block, Drawn>();
   #frustum: Frustum | undefined;
 
+  /** One point, with the columns that most files have. */
+  static specimen(): Points {
+    const geometry = new BufferGeometry()
+      .setAttribute("position", new BufferAttribute(new Float32Array(3), 3))
+      .setAttribute("classification", new BufferAttribute(new Uint8Array(1), 1))
+      .setAttribute("intensity", new BufferAttribute(new Uint16Array(1), 1));
+    return Object.assign(new Points(geometry, layerMaterial().material), { frustumCulled: false });
+  }
+
   /** Follows the layers. Blocks that are new have yet to be drawn. */
   sync(): void {
     const gone = new Set(this.#drawn.keys());

@@ -48,8 +48,10 @@ const fragmentShader = /* glsl */ `
   void main() {
     ivec2 pixel = ivec2(gl_FragCoord.xy);
     int near = int(round(pixelRatio)), far = 3 * near;
-    vec2 across = depthsAround(pixel, ivec2(near, 0)), along = depthsAround(pixel, ivec2(0, near));
-    float depth = depthAt(pixel);
+    float depth = depthAt(pixel), right = depthAt(pixel + ivec2(near, 0)), above = depthAt(pixel + ivec2(0, near));
+    gl_FragColor = vec4(0.0);
+    if (min(depth, min(right, above)) == 1.0) return;
+    vec2 across = vec2(right, depthAt(pixel - ivec2(near, 0))), along = vec2(above, depthAt(pixel - ivec2(0, near)));
     // A pinhole in a surface takes the colour beside it.
     float rim = min(max(across.x, across.y), max(along.x, along.y));
     if (rim < depth && (distanceOf(depth) - distanceOf(rim)) * pixelsAt(distanceOf(rim)) > 12.0) {

@@ -15,7 +15,7 @@ class Mask {
   #rings: readonly (readonly Position[])[] = [];
 
   constructor(readonly lineWidth: number) {
-    this.#pen.canvas.width = this.#pen.canvas.height = SIDE;
+    this.#pen.canvas.width = this.#pen.canvas.height = 1;
     Object.assign(this.texture.value, { generateMipmaps: false, minFilter: LinearFilter, flipY: false });
   }
 
@@ -32,7 +32,9 @@ class Mask {
       path.closePath();
     }
     const pen = this.#pen;
-    pen.reset();
+    // Setting the size resets the pen, and a texture cannot grow in place.
+    pen.canvas.width = pen.canvas.height = SIDE;
+    this.texture.value.dispose();
     pen.fillRect(0, 0, SIDE, SIDE);
     pen.scale(SIDE / (east - west), SIDE / (north - south));
     const lineWidth = (this.lineWidth * spanOf(tight)) / SIDE;

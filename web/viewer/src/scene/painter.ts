@@ -3,7 +3,17 @@ import { Group, Scene, WebGLRenderer } from "three";
 
 import { watch } from "../cell.js";
 import { stretchOf } from "../data/sample.js";
-import { area, frame, layers, relief, showsRelief, sources, style, zoneOutlines } from "../state.js";
+import {
+  area,
+  firstPoints,
+  frame,
+  layers,
+  relief,
+  showsRelief,
+  sources,
+  style,
+  zoneOutlines,
+} from "../state.js";
 import { tell } from "../tasks.js";
 import { Cloud } from "./cloud.js";
 import { colours } from "./colouring.js";
@@ -78,6 +88,7 @@ export class Painter {
       );
     });
     canvas.addEventListener("webglcontextrestored", restart);
+    this.#warmUp();
   }
 
   #schedule(): void {
@@ -98,7 +109,7 @@ export class Painter {
     if (gl.getSyncParameter(fence, gl.SYNC_STATUS) !== gl.SIGNALED) return true;
     gl.deleteSync(fence);
     this.#inFlight = undefined;
-    if (isFirst) performance.mark("first-points");
+    if (isFirst) firstPoints.changed();
     const taken = performance.now() - since;
     const pace = Math.min(1.5, Math.max(0.5, FRAME_MILLISECONDS / taken));
     if (points >= this.#pointsPerFrame / 2) {
@@ -119,7 +130,8 @@ export class Painter {
     if (begins) this.#begin();
     const remaining = this.#cloud.remaining;
     if (!begins && remaining === 0 && this.#isPresented) return false;
-    if (this.#picture === "full" && now < this.#presentAt) return true;
+    if (this.#picture === "full" && now < this.#presentAt && !this.#awaitsFirstPoints) return true;
+    if (begins && remaining === 0 && !showsRelief.value) return this.#blank();
 
     const share = Math.min(1, this.#pointsPerFrame / remaining);
     if (begins || remaining > 0) this.#draw(share, isStale ? Math.min(2.5, share ** -0.5) : 1);
@@ -134,6 +146,21 @@ export class Painter {
     this.#gl.flush();
     this.#inFlight = fence ? { fence, since: now, points: remaining * share, isFirst } : undefined;
     return true;
+  }
+
+  /** An empty picture needs no lighting, and must not hold up the first points. */
+  #blank(): false {
+    this.#renderer.setRenderTarget(null);
+    this.#renderer.clear();
+    [this.#picture, this.#isPresented] = ["full", true];
+    return false;
+  }
+
+  /** Has the shaders compiled while the data is still being opened. */
+  #warmUp(): void {
+    this.#renderer.setRenderTarget(this.#lighting.target);
+    this.#renderer.render(Cloud.specimen(), this.#rig.camera);
+    this.#lighting.present(this.#renderer, this.#rig, 1);
   }
 
   #begin(): void {

@@ -32,7 +32,7 @@ export function readout(onClose: () => void): HTMLElement {
     if (!scene) return;
     if (tool.value === "measure" && from && to) show("Distance", lineRows(scene, from, to));
     if (!hit) return;
-    show(hit.point ? "Point" : "DEM", placeRows(scene, hit.position));
+    show(hit.point ? "Point" : "DEM, as drawn", placeRows(scene, hit.position));
     void storedRows(hit, signal).then((rows) => rows && show("Point", rows));
   });
   return card;

@@ -1,14 +1,14 @@
 // The strip under the scene, and the table of zones that it can hold.
-import { whole } from "../format.js";
+import { hundredths, whole } from "../format.js";
 import { type ZoneTable, zoneTable } from "../process/zones.js";
 import { drawer, zoneOutlines } from "../state.js";
 import { button, h, icon, iconButton, live, save } from "./dom.js";
 
 const MOST_ROWS = 500;
 
-function cell(value: unknown): HTMLElement {
-  if (typeof value === "number")
-    return h("td", { className: "figure" }, Number.isInteger(value) ? whole(value) : value.toFixed(2));
+function cell(name: string, value: unknown): HTMLElement {
+  if (typeof value === "number" && name !== "label")
+    return h("td", { className: "figure" }, hundredths(value));
   return h(
     "td",
     {},
@@ -22,7 +22,9 @@ function showTable({ title, rows, csv }: ZoneTable): void {
     name === "source" ? varies(name) : name !== "error" || rows.some((row) => row.error);
   const names = Object.keys(rows[0] ?? {}).filter(isWorthShowing);
   const head = h("tr", {}, ...names.map((name) => h("th", { scope: "col" }, name.replace("band_1_", ""))));
-  const body = rows.slice(0, MOST_ROWS).map((row) => h("tr", {}, ...names.map((name) => cell(row[name]))));
+  const body = rows
+    .slice(0, MOST_ROWS)
+    .map((row) => h("tr", {}, ...names.map((name) => cell(name, row[name]))));
   const count =
     rows.length > MOST_ROWS
       ? `The first ${MOST_ROWS} of ${whole(rows.length)} rows`

@@ -2,12 +2,10 @@
 import { watch } from "../cell.js";
 import { droppedFiles, takeFiles } from "../data/incoming.js";
 import { open } from "../data/open.js";
-import { urlInput } from "../data/source.js";
 import { compact } from "../format.js";
-import { SAMPLE, linkOf } from "../link.js";
+import { SAMPLE, inputOrNone, linkOf } from "../link.js";
 import type { Rig } from "../scene/rig.js";
 import { sources, tab } from "../state.js";
-import { messageOf, tell } from "../tasks.js";
 import { dataTab } from "./data-tab.js";
 import { type Child, copy, facts, h, icon, iconButton, live, picker, segments, shownIf } from "./dom.js";
 import { HELP } from "./keys.js";
@@ -37,13 +35,7 @@ function urlDialog(): HTMLDialogElement {
     ariaLabel: "Address",
   });
   const add = h("input", { type: "checkbox" });
-  const onsubmit = () => {
-    try {
-      void open([urlInput(input.value)], { add: add.checked });
-    } catch (error) {
-      tell("error", messageOf(error));
-    }
-  };
+  const onsubmit = () => void open(inputOrNone(input.value), { add: add.checked });
   return dialog(
     "Open a URL",
     h(

@@ -27,7 +27,6 @@ import {
   copy,
   h,
   icon,
-  iconButton,
   live,
   picker,
   prose,
@@ -188,11 +187,12 @@ function copySection(): HTMLElement {
       spelling,
       names.map((name) => [name, name]),
     ),
-    h(
-      "div",
-      { className: "code" },
-      live(h("pre", { id: "recipe", tabIndex: 0 }), [...RECIPE_PARTS, spelling], () => [text()]),
-      iconButton("copy", "Copy", () => copy(text(), "Copied. Run it in the folder that holds the files.")),
+    live(h("pre", { id: "recipe", tabIndex: 0 }), [...RECIPE_PARTS, spelling], () => [text()]),
+    button(
+      () => copy(text(), "Copied. Run it in the folder that holds the files."),
+      { className: "aside" },
+      icon("copy"),
+      "Copy",
     ),
   );
 }

@@ -46,8 +46,8 @@ export function status(): HTMLElement {
       if (!progress?.total || progress.stage === "opening") continue;
       const percent = Math.min(100, Math.floor((100 * progress.done) / progress.total));
       Object.assign(row.querySelector("progress")!, { max: 100, value: percent });
-      row.querySelector("small")!.textContent =
-        progress.stage === "reading" ? `${percent}%` : `${progress.stage} ${percent}%`;
+      row.querySelector("small")!.textContent = `${percent}%`;
+      row.title = progress.stage;
     }
   });
   return root;

@@ -45,7 +45,7 @@ function control(field: Field, { args }: Step): HTMLInputElement | HTMLSelectEle
     else args[field.name] = typed;
     edits.changed();
   };
-  return Object.assign(input, { name: field.name, required: field.isRequired });
+  return Object.assign(input, { name: field.name, ariaLabel: field.name, required: field.isRequired });
 }
 
 function row(field: Field, step: Step): HTMLElement {
@@ -56,7 +56,11 @@ function row(field: Field, step: Step): HTMLElement {
   return h(
     "div",
     { className: "field", title: field.description.replaceAll("`", "") },
-    h("label", { htmlFor: id }, field.name),
+    h(
+      "label",
+      { htmlFor: id },
+      ...field.name.split(/(?<=_)/).flatMap((part, at) => [at > 0 && h("wbr"), part]),
+    ),
     input,
     help,
   );

@@ -143,7 +143,7 @@ export function viewTab(): HTMLElement[] {
       "Display",
       slider("pointSize", "Point size", 0.1, (size) => `${size.toFixed(1)}×`),
       slider("lighting", "Eye-dome", 0.1, (strength) => (strength === 0 ? "Off" : strength.toFixed(1))),
-      slider("exaggeration", "Height scale", 0.5, (factor) => `${factor}×`),
+      slider("exaggeration", "Height scale", 0.1, (factor) => `${factor}×`),
       budgetChoice(),
     ),
   ];
