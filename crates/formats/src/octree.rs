@@ -220,13 +220,13 @@ impl<'a, T: Copy> Walk<'a, T> {
         self.read(pages, read_page).await
     }
 
-    /// For [`Reader::levels`](crate::Reader::levels). It reads no page below them.
+    /// For [`Reader::levels`](crate::Reader::levels). It reads the pages of at most one level more.
     pub async fn levels(
         mut self,
         read_page: impl AsyncFn(Key, T) -> Result<Vec<Entry<T>>>,
-        enough: f64,
+        wanted: f64,
     ) -> Result<Levels> {
-        let (mut levels, mut nodes) = (Levels::default(), Vec::new());
+        let (mut above, mut levels, mut nodes) = (Levels::default(), Levels::default(), Vec::new());
         loop {
             let due = self
                 .pages
@@ -242,9 +242,14 @@ impl<'a, T: Copy> Walk<'a, T> {
                 levels.points = levels.points.saturating_add(points);
                 levels.within += points as f64 * self.query.part_of(&self.octree.extent(node.key));
             }
-            if levels.within >= enough || nodes.is_empty() && self.pages.is_empty() {
+            // Each level takes about four times as long to read, which is not worth a little more detail.
+            if levels.within > wanted && above.within >= wanted / 2.0 {
+                return Ok(above);
+            }
+            if levels.within > wanted || nodes.is_empty() && self.pages.is_empty() {
                 return Ok(levels);
             }
+            above = levels;
             levels.depth += 1;
         }
     }

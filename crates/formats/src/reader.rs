@@ -29,12 +29,12 @@ pub trait Reader {
         !query.is_bounded()
     }
 
-    /// If the points are in an octree, the fewest levels that have `enough` of them in the region of `query`.
+    /// If the points are in an octree, the levels that have about the number `wanted` in the region of `query`.
     fn levels<'a>(
         &'a self,
         _: &'a dyn File,
         _: &'a Query,
-        _enough: f64,
+        _wanted: f64,
     ) -> LocalBoxFuture<'a, Result<Option<Levels>>> {
         Box::pin(std::future::ready(Ok(None)))
     }

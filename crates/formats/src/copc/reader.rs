@@ -110,12 +110,12 @@ impl Reader for CopcReader {
         &'a self,
         file: &'a dyn File,
         query: &'a Query,
-        enough: f64,
+        wanted: f64,
     ) -> LocalBoxFuture<'a, Result<Option<Levels>>> {
         Box::pin(async move {
             let (hierarchy, walk) =
                 (Hierarchy::new(file, &self.file.header), Walk::new(self.octree, query, self.root_page));
-            walk.levels(async |key, place| hierarchy.page(key, place).await, enough).await.map(Some)
+            walk.levels(async |key, place| hierarchy.page(key, place).await, wanted).await.map(Some)
         })
     }
 

@@ -179,11 +179,11 @@ impl Reader for EptReader {
         &'a self,
         file: &'a dyn File,
         query: &'a Query,
-        enough: f64,
+        wanted: f64,
     ) -> LocalBoxFuture<'a, Result<Option<Levels>>> {
         let walk = Walk::new(self.octree, query, ());
         Box::pin(
-            async move { walk.levels(async |key, ()| read_page(file, key).await, enough).await.map(Some) },
+            async move { walk.levels(async |key, ()| read_page(file, key).await, wanted).await.map(Some) },
         )
     }
 

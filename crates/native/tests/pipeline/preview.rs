@@ -78,6 +78,7 @@ fn an_octree_gives_its_top_levels() {
         let corner = [0.0, 256.0, 0.0, 256.0];
         assert_eq!(sample(3_000, corner), octrees::within(&tree, corner, 4), "{kind}");
         assert_eq!(octrees::read(&job.clone().option("preview", 150)).unwrap().len(), 100);
+        assert_eq!(sample(34_100, everywhere).len(), 34_100);
         assert_eq!(run(&job).unwrap().points_read, 34_100, "{kind}");
     }
 }

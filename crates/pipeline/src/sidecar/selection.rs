@@ -49,9 +49,8 @@ impl Selection {
         let (mut outside, mut extent) = (is_idle.then_some(Evidence::Sidecar), source.claimed_extent());
         let sampled = |available: f64| preview.map(|wanted| (wanted / available.max(1.0)).min(1.0));
         let levels = match preview {
-            // A level has about four times the points of all above it, so half is nearer than the next.
             Some(wanted) => {
-                apart(source.reader.levels(&HostFile(host, &source.entry), &query, wanted / 2.0)).await?
+                apart(source.reader.levels(&HostFile(host, &source.entry), &query, wanted)).await?
             }
             None => None,
         };
