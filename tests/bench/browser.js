@@ -116,7 +116,7 @@ async function viewer(t) {
   show("Its whole preview, drawn in software", await sinceChosen(), "ms");
   show("Longest task so far, 0 if under 50 ms", await page.evaluate(() => window.longest), "ms");
 
-  await page.getByRole("tab", { name: "Process" }).click();
+  await page.getByRole("button", { name: "Process", exact: true }).click();
   await page.click("#run");
   await page.waitForSelector(".download");
   await until(isIdle);

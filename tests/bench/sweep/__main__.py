@@ -58,11 +58,12 @@ def in_page(browser, job):
 
 
 def row(job, browser):
+    command = ["sh", "-c", job.words, SWATHE] if isinstance(job.words, str) else [SWATHE, *(job.words or []), "--quiet"]
     ways = {
-        "CLI": job.words and (lambda: in_process([SWATHE, *job.words, "--quiet"])),
+        "CLI": job.words and (lambda: in_process(command)),
         "Node": job.script and (lambda: in_process(node(IN_NODE + job.script))),
         "Chromium": job.script and (lambda: in_page(browser, job)),
-        **{name: lambda command=command: in_process(command) for name, command in job.peers.items()},
+        **{name: lambda peer=peer: in_process(peer) for name, peer in job.peers.items()},
     }
     chosen = {name: way for name, way in ways.items() if way and name in (arguments.only or name)}
     # In turn, so that a drift in the machine's speed reaches all alike.

@@ -18,8 +18,8 @@ GRID = "grid:inc=1,output=out/dem.tif"
 @dataclass
 class Job:
     inputs: list
-    # The command's arguments, and the same as JavaScript. Either is None where the feature has no such form.
-    words: list | None
+    # The command's arguments or a shell script, and the same as JavaScript. None where the feature has no such form.
+    words: list | str | None
     script: str | None
     # Each peer's command, or a function that gives it once the inputs are there.
     peers: dict
@@ -104,6 +104,19 @@ def jobs(bounds, server, is_large):
             None,
             'for await (const chunk of swathe.read("points.laz", { files, columns: ["x", "y", "z"] }));',
             {"laspy": python("laspy_stream")},
+        ),
+        "preview": Job(
+            ["points.laz"],
+            None,
+            'for await (const chunk of swathe.read("points.laz", { files, columns: ["x", "y", "z"], preview: 1e5 }));',
+            {"laspy": python("laspy_stream")},
+        ),
+        "tasks": Job(
+            ["points.laz"],
+            f'for task in $(seq 0 $(($("$0" plan points.laz --hook {GRID} --sidecars cache -o out/plan.json) - 1))); do'
+            ' "$0" run out/plan.json --task $task --sidecars cache || exit; done; "$0" merge out/plan.json',
+            None,
+            {"laspy": python("laspy_grid", "points.laz")},
         ),
         "filter": write("laz", "keep_class:classes=2", peers={"laspy": python("laspy_filter", "ground")}),
         "decimate": write("laz", "decimate:step=10", peers={"laspy": python("laspy_filter", "tenth")}),
