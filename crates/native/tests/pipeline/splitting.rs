@@ -229,7 +229,6 @@ fn an_edited_crop_or_plan_is_noticed() {
     for (old, new, code, phrase) in [
         ("\"run\":0", "\"run\":9", ErrorCode::Damaged, "edited"),
         ("\"swathe_plan\": 1", "\"swathe_plan\": 2", ErrorCode::Unsupported, "version 2"),
-        ("\"release\": \"", "\"release\": \"9", ErrorCode::Unsupported, "made by Swathe 9"),
         ("]\n}", "", ErrorCode::Damaged, "not a whole plan"),
     ] {
         folder.write("plan.json", plan.replace(old, new));

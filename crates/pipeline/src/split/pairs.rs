@@ -9,7 +9,7 @@ use swathe_core::{Error, ErrorCode, File, Host, Output, Result, apart, fail};
 use swathe_raster::zone::Figure;
 
 use super::{
-    plan_file::{Block, RELEASE, Share, Task},
+    plan_file::{Block, Share, Task},
     planning::check_task_count,
     results::{Results, frames_of},
 };
@@ -41,7 +41,7 @@ pub fn blocks(table: &StoredJob, pairs: u32) -> Result<Vec<(Share, String)>> {
         (0..count).step_by(step).map(move |start| start..count.min(start.saturating_add(step)))
     };
     let block = |(areas, rasters): (std::ops::Range<usize>, std::ops::Range<usize>)| {
-        let key = fingerprint(format!("{RELEASE} {areas:?} {}", table.describe(rasters.clone())).as_bytes());
+        let key = fingerprint(format!("{areas:?} {}", table.describe(rasters.clone())).as_bytes());
         (Share::Pairs(Block { areas, rasters }), key)
     };
     Ok(cuts(areas, height)

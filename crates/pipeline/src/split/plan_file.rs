@@ -19,8 +19,6 @@ use crate::{
 
 /// Of the format, which the key `swathe_plan` holds.
 const VERSION: u64 = 1;
-/// Another release may cut pieces or round differently, so its sums cannot be mixed with this one's.
-pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
 /// Every task reads the whole plan.
 pub const MAX_TASKS: usize = 100_000;
 const MAX_BYTES: u64 = 512 << 20;
@@ -113,7 +111,7 @@ impl PlanFile {
             items.map(|item| format!("\n    {item}")).collect::<Vec<_>>().join(",")
         };
         let text = format!(
-            "{{\n  \"swathe_plan\": {VERSION},\n  \"release\": \"{RELEASE}\",\n  \"checksum\": \"{}\",\n  \
+            "{{\n  \"swathe_plan\": {VERSION},\n  \"checksum\": \"{}\",\n  \
              \"tasks\": [{}\n  ],\n  \"runs\": [{}\n  ]\n}}\n",
             checksum(&body),
             lines("tasks"),
@@ -147,15 +145,9 @@ impl PlanFile {
             ErrorCode::Damaged.error(format!("it is not a whole plan, as `swathe plan` writes: {cause}"))
         };
         let document: Value = serde_json::from_slice(bytes).map_err(unreadable)?;
-        match (document["swathe_plan"].as_u64(), document["release"].as_str()) {
-            (Some(VERSION), Some(RELEASE)) => {}
-            (Some(VERSION), Some(release)) => {
-                fail!(
-                    Unsupported,
-                    "it was made by Swathe {release}, and this is {RELEASE}; use one throughout"
-                )
-            }
-            (Some(version), Some(_)) => {
+        match document["swathe_plan"].as_u64() {
+            Some(VERSION) => {}
+            Some(version) => {
                 fail!(
                     Unsupported,
                     "it is a plan of version {version}, and this release reads version {VERSION}"

@@ -1,6 +1,6 @@
 //! The folder beside a plan, with a file of [checked frames](crate::checked) for each task that is done.
 //!
-//! A file's name holds its task's key. So two workers that do one task write the same sums to the same name, and a
+//! A file's name stands for its task's key. So two workers that do one task write the same sums to the same name, and a
 //! result of other inputs can never be taken for it.
 
 use std::collections::HashSet;
@@ -19,6 +19,8 @@ use crate::{
 
 const SIGNATURE: &[u8; 12] = b"SWATHE-SHARE";
 const VERSION: u32 = 1;
+/// Any release runs a plan. But another may cut pieces or round differently, so their results are never mixed.
+const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
 pub struct Results<'a, H: Host> {
     host: &'a Remote<'a, H>,
@@ -29,7 +31,7 @@ pub struct Results<'a, H: Host> {
 pub enum Status {
     Done,
     Missing,
-    /// It was done, but for another recipe or other inputs.
+    /// It was done, but for another recipe or other inputs, or by another release.
     Stale,
 }
 
@@ -39,7 +41,7 @@ impl<'a, H: Host> Results<'a, H> {
     }
 
     fn name(task: &Task) -> String {
-        format!("{}.{}", task.place(), task.key)
+        format!("{}.{}", task.place(), fingerprint(format!("{RELEASE} {}", task.key).as_bytes()))
     }
 
     fn path(&self, task: &Task) -> String {

@@ -24,7 +24,7 @@ use crate::{
     source::Source,
     split::{
         anchored, identity,
-        plan_file::{RELEASE, Share, Tile},
+        plan_file::{Share, Tile},
         planning::check_task_count,
     },
     work::{Sink, fingerprint},
@@ -106,7 +106,7 @@ impl GridPlan {
             let (cells, own) = (tiling.cells(tile), sources.iter().map(|&place| &grid.sources[place]));
             let own: Vec<_> = own.map(|source| [&source.file, &source.work]).collect();
             // Ignoring failures sums each source apart, and so in another order.
-            let key = json!([RELEASE, cells, own, plan.options.ignore_failures]).to_string();
+            let key = json!([cells, own, plan.options.ignore_failures]).to_string();
             (Share::Tile(Tile { grid: number, cells, sources }), fingerprint(key.as_bytes()))
         };
         let tasks = tiles.into_iter().map(task).collect();
