@@ -1,25 +1,27 @@
 import * as fs from "node:fs";
-import { mkdir, rename, rm, stat, writeFile } from "node:fs/promises";
-import { dirname, join, resolve } from "node:path";
+import { rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { dirname, resolve } from "node:path";
 import { promisify } from "node:util";
 
 import { SwatheError } from "../../pkg/src/error.js";
 import type { OutputFile } from "../../pkg/src/runtime.js";
-import { DIRECT_BYTES, hasCode, read, takeTurn } from "./files.js";
+import { DIRECT_BYTES, hasCode, readFrom, takeTurn } from "./files.js";
+import { unfinishedIn } from "./leftovers.js";
 
 const writeInPool = promisify(fs.write);
 const syncData = promisify(fs.fdatasync);
 
 /** A hidden file beside `name`, moved into place on commit. */
-export async function createAtomicFile(name: string, overwrite: boolean, mode?: number): Promise<OutputFile> {
+export async function createAtomicFile(name: string, overwrite: boolean): Promise<OutputFile> {
   await takeTurn();
   // A link keeps pointing at its file, and a private file stays private.
   const isTaken = fs.existsSync(name);
   const target = isTaken ? fs.realpathSync.native(name) : resolve(name);
-  const temporary = hiddenBeside(target);
+  const temporary = unfinishedIn(dirname(target));
   let output: OutputFile;
   try {
-    output = inPlace(temporary, "wx", mode ?? (isTaken ? fs.statSync(target).mode : undefined));
+    output = inPlace(temporary, "wx+", isTaken ? fs.statSync(target).mode : undefined);
   } catch (cause) {
     throw new SwatheError("io", `cannot write in its folder: ${(cause as Error).message.split(",")[0]}`, {
       cause,
@@ -40,6 +42,15 @@ export async function createAtomicFile(name: string, overwrite: boolean, mode?: 
         .then(() => (isPlaced ? undefined : remove(temporary)))
         .catch(() => undefined)),
   };
+}
+
+/** It has no name, so it goes with the process however that ends. */
+export async function createScratch(): Promise<OutputFile> {
+  await takeTurn();
+  const path = unfinishedIn(tmpdir());
+  const file = inPlace(path, "wx+", 0o600);
+  fs.unlinkSync(path);
+  return file;
 }
 
 export async function openInPlace(path: string): Promise<OutputFile> {
@@ -64,7 +75,7 @@ function inPlace(path: string, flags: fs.OpenMode, mode?: number): OutputFile {
             bytes.length > DIRECT_BYTES ? (await writeInPool(...call)).bytesWritten : fs.writeSync(...call);
         }
       }),
-    read: (start, end) => read(path, start, new Uint8Array(end - start)),
+    read: (start, end) => inOrder(() => readFrom(file, start, new Uint8Array(end - start))),
     seal: close,
     async commit() {
       // Otherwise a power cut could keep a rename and lose the contents.
@@ -90,22 +101,23 @@ export function remove(path: string): Promise<void> {
   return rm(path, { force: true });
 }
 
-/** A link at `path` is replaced, never followed: the user did not name this file. */
+/**
+ * A link at `path` is replaced, never followed: the user did not name this file. It is done in one turn, so that a
+ * run which fails meanwhile cannot end halfway through it.
+ */
 export async function writeWhole(path: string, bytes: Uint8Array): Promise<void> {
-  const [folder, temporary] = [dirname(path), hiddenBeside(path)];
-  await mkdir(folder, { recursive: true });
-  if (((await stat(folder)).mode & 0o222) === 0) throw new SwatheError("io", "its folder is read-only");
+  const folder = dirname(path);
+  await takeTurn();
+  fs.mkdirSync(folder, { recursive: true });
+  if ((fs.statSync(folder).mode & 0o222) === 0) throw new SwatheError("io", "its folder is read-only");
+  const temporary = unfinishedIn(folder);
   try {
-    await writeFile(temporary, bytes, { flag: "wx" });
-    await rename(temporary, path);
+    fs.writeFileSync(temporary, bytes, { flag: "wx" });
+    fs.renameSync(temporary, path);
   } catch (error) {
-    await rm(temporary, { force: true });
+    fs.rmSync(temporary, { force: true });
     throw error;
   }
-}
-
-function hiddenBeside(target: string): string {
-  return join(dirname(target), `.swathe-${Math.random().toString(36).slice(2)}.part`);
 }
 
 /** A hard link fails if the name is taken. File systems that have none get a check and a rename. */

@@ -60,16 +60,19 @@ export async function read(location: string, start: number, bytes: Uint8Array): 
   await takeTurn();
   const file = openSync(location, "r");
   try {
-    let filled = 0;
-    while (filled < bytes.length) {
-      const call = [file, bytes, filled, bytes.length - filled, start + filled] as const;
-      const bytesRead =
-        bytes.length > DIRECT_BYTES ? (await readInPool(...call)).bytesRead : readSync(...call);
-      if (bytesRead === 0) break;
-      filled += bytesRead;
-    }
-    return bytes.subarray(0, filled);
+    return await readFrom(file, start, bytes);
   } finally {
     closeSync(file);
   }
+}
+
+export async function readFrom(file: number, start: number, bytes: Uint8Array): Promise<Uint8Array> {
+  let filled = 0;
+  while (filled < bytes.length) {
+    const call = [file, bytes, filled, bytes.length - filled, start + filled] as const;
+    const bytesRead = bytes.length > DIRECT_BYTES ? (await readInPool(...call)).bytesRead : readSync(...call);
+    if (bytesRead === 0) break;
+    filled += bytesRead;
+  }
+  return bytes.subarray(0, filled);
 }

@@ -1,11 +1,11 @@
 import { mkdir, readFile } from "node:fs/promises";
-import { availableParallelism, tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { availableParallelism } from "node:os";
+import { resolve } from "node:path";
 import { Worker } from "node:worker_threads";
 
 import { SwatheError } from "../../pkg/src/error.js";
 import type { Folder, Runtime } from "../../pkg/src/runtime.js";
-import { createAtomicFile, move, openInPlace, remove, writeWhole } from "./atomic-file.js";
+import { createAtomicFile, createScratch, move, openInPlace, remove, writeWhole } from "./atomic-file.js";
 import { inspect, list, pathOf, read, takeTurn } from "./files.js";
 import { execute } from "./program.js";
 
@@ -21,7 +21,7 @@ const disk: Folder = {
   openInPlace,
   rename: move,
   remove,
-  scratch: () => createAtomicFile(join(tmpdir(), "swathe-scratch"), false, 0o600),
+  scratch: createScratch,
   handOver: (name) => resolve(name),
   close: () => Promise.resolve(),
 };

@@ -23,7 +23,7 @@ export async function serve(t, folder, intercept = () => false) {
     const path = join(folder, name.replace(/\/$/, "/index.html"));
     const stats = statSync(path, { throwIfNoEntry: false });
     if (!stats?.isFile()) return void response.writeHead(404).end();
-    const [, first, last] = /(\d+)-(\d+)/.exec(request.headers.range) ?? [];
+    const [, first, last] = /(\d+)-(\d+)?/.exec(request.headers.range) ?? [];
     const [start, end] = [Number(first ?? 0), Math.min(Number(last ?? Infinity), stats.size - 1)];
     const length = Math.max(end + 1 - start, 0);
     served.bytes += length;

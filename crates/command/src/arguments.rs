@@ -104,7 +104,7 @@ pub struct Grid {
     allow_mixed_datums: bool,
     /// Replace the output if it exists
     #[arg(long)]
-    overwrite: bool,
+    pub overwrite: bool,
     #[command(flatten)]
     pub export: Export,
     #[command(flatten)]

@@ -44,7 +44,7 @@ pub struct Convert {
     allow_mixed_datums: bool,
     /// Replace the output if it exists
     #[arg(long)]
-    overwrite: bool,
+    pub overwrite: bool,
     #[command(flatten)]
     pub export: Export,
     #[command(flatten)]

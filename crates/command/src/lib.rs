@@ -122,8 +122,10 @@ impl Invocation {
         let run = |export: &Export| export.export.clone().map_or(Action::Run, Action::Export);
         let options = || Job { options: self.parts().0.options(), ..Job::default() };
         let (action, job) = match &self.0 {
-            Command::Grid(grid) => (run(&grid.export), grid.job()?),
-            Command::Convert(convert) => (run(&convert.export), convert.job()?),
+            Command::Grid(grid) => (run(&grid.export), grid.export.allow(grid.overwrite, grid.job()?)),
+            Command::Convert(convert) => {
+                (run(&convert.export), convert.export.allow(convert.overwrite, convert.job()?))
+            }
             Command::Info(info) => (Action::Info { scan: info.scan }, info.inputs.job()?),
             Command::Index(inputs) => (Action::Index, inputs.job()?),
             Command::Zonal(zonal) => (zonal.split().map_or(Action::Zonal, Action::Split), zonal.job()?),

@@ -84,6 +84,13 @@ pub struct Export {
     pub export: Option<String>,
 }
 
+impl Export {
+    /// Lets a command's `--overwrite`, which is otherwise its hook's, replace the recipe too.
+    pub fn allow(&self, overwrite: bool, job: Job) -> Job {
+        if overwrite && self.export.is_some() { job.option("overwrite", true) } else { job }
+    }
+}
+
 /// If the command is `run` or `plan`, moves all but its own options behind a `--`, where they keep their order.
 pub fn separate_words(mut arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
     let mut own: Vec<_> = arguments.by_ref().take(2).collect();

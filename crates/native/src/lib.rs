@@ -17,6 +17,7 @@
 mod cancel;
 mod host;
 mod http;
+mod leftovers;
 mod observer;
 mod output;
 mod program;

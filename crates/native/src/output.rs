@@ -10,13 +10,13 @@ use std::{
 use swathe_core::{ErrorCode, Output, Result};
 use tempfile::{NamedTempFile, TempPath};
 
-use crate::io_error;
+use crate::{io_error, leftovers};
 
 /// A hidden file beside its target, renamed on commit and deleted on drop.
 pub struct AtomicFile {
     /// `None` once it is sealed.
     file: Option<File>,
-    /// `None` if it is written in place.
+    /// `None` if it is written in place, or is scratch.
     temporary: Option<TempPath>,
     target: PathBuf,
     overwrite: bool,
@@ -24,7 +24,12 @@ pub struct AtomicFile {
 
 fn hidden_beside(target: &Path) -> io::Result<NamedTempFile> {
     let folder = target.parent().unwrap_or(Path::new(""));
-    tempfile::Builder::new().prefix(".swathe-").suffix(".part").make_in(folder, |path| File::create_new(path))
+    leftovers::sweep(folder);
+    let prefix = leftovers::prefix();
+    tempfile::Builder::new()
+        .prefix(&prefix)
+        .suffix(leftovers::SUFFIX)
+        .make_in(folder, |path| File::create_new(path))
 }
 
 /// A link at `path` is replaced, never followed: the user did not name this file.
@@ -52,24 +57,20 @@ impl AtomicFile {
                 .set_permissions(old.permissions())
                 .map_err(|cause| io_error("write it", &cause))?;
         }
-        Ok(Self::staged(temporary, target, overwrite))
+        let (file, temporary) = temporary.into_parts();
+        Ok(Self { file: Some(file), temporary: Some(temporary), target, overwrite })
     }
 
+    /// It has no name, so it goes with the process however that ends.
     pub fn scratch() -> Result<Self> {
-        let temporary = NamedTempFile::with_prefix("swathe-")
-            .map_err(|cause| io_error("make a temporary file", &cause))?;
-        Ok(Self::staged(temporary, PathBuf::new(), false))
+        let file = Some(tempfile::tempfile().map_err(|cause| io_error("make a temporary file", &cause))?);
+        Ok(Self { file, temporary: None, target: PathBuf::new(), overwrite: false })
     }
 
     pub fn in_place(path: &str) -> Result<Self> {
         let file = File::options().read(true).write(true).create(true).truncate(false).open(path);
         let file = Some(file.map_err(|cause| io_error("write it", &cause))?);
         Ok(Self { file, temporary: None, target: path.into(), overwrite: true })
-    }
-
-    fn staged(temporary: NamedTempFile, target: PathBuf, overwrite: bool) -> Self {
-        let (file, temporary) = temporary.into_parts();
-        Self { file: Some(file), temporary: Some(temporary), target, overwrite }
     }
 
     fn file(&mut self) -> Result<&mut File> {
@@ -79,9 +80,11 @@ impl AtomicFile {
 
 impl Output for AtomicFile {
     async fn write(&mut self, offset: u64, bytes: &[u8]) -> Result<()> {
+        let is_scratch = self.target.as_os_str().is_empty();
         let file = self.file()?;
         let written = file.seek(SeekFrom::Start(offset)).and_then(|_| file.write_all(bytes));
-        written.map_err(|cause| io_error("write it", &cause))
+        written
+            .map_err(|cause| io_error(if is_scratch { "write a temporary file" } else { "write it" }, &cause))
     }
 
     async fn read(&mut self, range: Range<u64>) -> Result<Vec<u8>> {

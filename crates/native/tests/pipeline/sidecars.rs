@@ -118,3 +118,14 @@ fn a_hundredth_of_an_indexed_laz_takes_under_a_twentieth_of_its_bytes() {
     let (bytes, size) = (server.take_bytes(), fs::metadata(path).unwrap().len());
     assert!(bytes < size / 20, "{bytes} of {size}");
 }
+
+#[test]
+fn one_that_a_power_cut_left_blank_is_rebuilt() {
+    let folder = Folder::new();
+    let path = folder.write("a.las", rows(1000.0, 1).bytes());
+    for blank in [0, 300] {
+        folder.write("a.las.inf", vec![0; blank]);
+        run(&job(&path)).unwrap();
+        assert_eq!(stored(&path)["numpts"], 1000);
+    }
+}

@@ -21,6 +21,9 @@ const GLOB: MatchOptions = MatchOptions {
     require_literal_leading_dot: false,
 };
 
+/// Sidecars, and unfinished downloads.
+const NOT_DATA: [&str; 3] = [".inf", ".meta.json", ".part"];
+
 /// It stands for the tiles below it.
 const EPT: &str = "ept.json";
 
@@ -182,9 +185,7 @@ async fn walk(host: &impl Host, root: &str, pattern: Option<&Pattern>) -> Result
     while let Some((directory, prefix, pattern)) = pending.pop() {
         let mut names = host.list(&directory).await?;
         // Hidden names are other programs' leavings, such as the `._tile.laz` of macOS.
-        names.retain(|name| {
-            !name.starts_with('.') && !name.ends_with(".inf") && !name.ends_with(".meta.json")
-        });
+        names.retain(|name| !name.starts_with('.') && !NOT_DATA.iter().any(|ending| name.ends_with(ending)));
         let is_wanted = |pattern: &Pattern| pattern.matches_with(&format!("{prefix}{EPT}"), GLOB);
         if names.iter().any(|name| name == EPT) && pattern.is_none_or(is_wanted) {
             names.retain(|name| name == EPT);

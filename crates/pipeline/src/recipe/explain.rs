@@ -38,7 +38,8 @@ pub async fn export(host: &impl Host, job: &Job, path: &str) -> Result<()> {
     let text = format!("swathe: {VERSION}\n{}", to_yaml(&json!(recipe))?);
     let overwrite = RunOptions::split(&job.options)?.0.overwrite;
     let mut file = Target { name: path.to_owned(), overwrite }.create(host, &[]).await?;
-    file.write(0, text.as_bytes()).await.and(file.commit().await).map_err(|error| error.in_file(path))
+    file.write(0, text.as_bytes()).await.map_err(|error| error.in_file(path))?;
+    file.commit().await.map_err(|error| error.in_file(path))
 }
 
 fn plan(program: &Program) -> Value {

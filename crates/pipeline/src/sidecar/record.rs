@@ -82,6 +82,8 @@ impl Found {
             Some(VERSION) => {
                 Record::deserialize(document).map_or(Self::Vacancy, |record| Self::Ours(record.into()))
             }
+            // Sidecars do not wait for the disk, so a power cut can leave one blank.
+            _ if bytes.iter().all(|&byte| byte == 0) => Self::Vacancy,
             _ => Self::Foreign,
         }
     }

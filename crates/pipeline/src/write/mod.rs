@@ -22,7 +22,7 @@ use swathe_formats::rows::common_type;
 use self::relay::{Batches, Relay};
 pub use self::{
     las::{LasKind, LasSettings},
-    target::{Appender, Target},
+    target::{Appender, Target, make_durable},
     text::TextSettings,
 };
 use crate::{

@@ -42,6 +42,14 @@ impl Target {
     }
 }
 
+/// Waits until a file's contents are on the disk. One that is read-only cannot be opened for that, and is let be.
+pub async fn make_durable(host: &impl Host, path: &str) -> Result<()> {
+    match host.open_in_place(path).await {
+        Ok(file) => file.commit().await,
+        Err(_) => Ok(()),
+    }
+}
+
 impl<O: Output> Appender<O> {
     pub fn new(file: O) -> Self {
         Self { file, length: 0 }

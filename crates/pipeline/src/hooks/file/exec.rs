@@ -18,7 +18,7 @@ use crate::{
     paths,
     remote::without_login,
     stages::{Context, Item},
-    write::Target,
+    write::{Target, make_durable},
 };
 
 /// The longest wait that JavaScript's timers take.
@@ -135,12 +135,13 @@ impl ExecArgs {
     async fn make(&self, host: &impl Host, item: &Item, target: &Target) -> Result<()> {
         let (folder, name) = paths::split(&target.name);
         host.create_folder(folder).await?;
-        let hidden = format!("{folder}.swathe-{:x}{}", host.random(), stem_and_extension(name).1);
+        let hidden = format!("{folder}.swathe-{:x}.part{}", host.random(), stem_and_extension(name).1);
         let make = async {
             self.run(host, item, &hidden).await?;
             if host.inspect(&hidden).await?.is_none_or(|made| made.directory) {
                 fail!(Io, "the program wrote no file at `{{output}}`");
             }
+            make_durable(host, &hidden).await?;
             host.rename(&hidden, &target.name, target.overwrite)
                 .await
                 .map_err(|error| error.within(&target.name))

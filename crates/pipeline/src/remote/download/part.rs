@@ -30,6 +30,8 @@ pub struct Version {
 struct Pending {
     source: String,
     token: u32,
+    /// The record is written before the part takes its name, so that a kill cannot orphan it.
+    former: Option<u32>,
     version: Version,
 }
 
@@ -47,8 +49,12 @@ impl<H: Host> Part<H> {
 
     async fn find(download: &Download<'_, H>) -> Option<(Pending, Entry)> {
         let pending: Pending = download.read_record(RECORD).await?;
-        let file = download.client.host.inspect(&Self::path(download, pending.token)).await.ok()??;
-        Some((pending, file))
+        for token in [pending.token].into_iter().chain(pending.former) {
+            if let Some(file) = download.client.host.inspect(&Self::path(download, token)).await.ok()? {
+                return Some((Pending { token, ..pending }, file));
+            }
+        }
+        None
     }
 
     /// Waits while another run is at work, to save fetching the file twice. Returns whether there was a part.
@@ -76,25 +82,27 @@ impl<H: Host> Part<H> {
         else {
             return host.remove(&old.name).await.map(|()| None);
         };
-        let token = host.random();
-        match host.rename(&old.name, &Self::path(download, token), true).await {
+        let pending = Pending { token: host.random(), former: Some(pending.token), ..pending };
+        download.write_record(RECORD, &pending).await?;
+        match host.rename(&old.name, &Self::path(download, pending.token), true).await {
             Err(error) if error.code == ErrorCode::NotFound => return Ok(None),
             renamed => renamed?,
         }
         // Even a whole part asks for its last byte, to learn whether the file has changed.
-        Self::open(download, token, pending.version, old.size.min(size - 1)).await.map(Some)
+        Self::open(download, pending, old.size.min(size - 1)).await.map(Some)
     }
 
     pub async fn begin(download: &Download<'_, H>, version: Version) -> Result<Self> {
         download.client.host.create_folder(crate::paths::split(&download.path).0).await?;
-        Self::open(download, download.client.host.random(), version, 0).await
+        let token = download.client.host.random();
+        let pending = Pending { source: download.source.clone(), token, former: None, version };
+        download.write_record(RECORD, &pending).await?;
+        Self::open(download, pending, 0).await
     }
 
-    async fn open(download: &Download<'_, H>, token: u32, version: Version, length: u64) -> Result<Self> {
-        let path = Self::path(download, token);
+    async fn open(download: &Download<'_, H>, pending: Pending, length: u64) -> Result<Self> {
+        let path = Self::path(download, pending.token);
         let file = download.client.host.open_in_place(&path).await.map_err(|error| error.within(&path))?;
-        let pending = Pending { source: download.source.clone(), token, version };
-        download.write_record(RECORD, &pending).await?;
         Ok(Self { path, version: pending.version, length, file })
     }
 

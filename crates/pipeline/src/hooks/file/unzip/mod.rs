@@ -26,6 +26,7 @@ use crate::{
     stages::{Context, Item},
     summary::Notes,
     work::UnpackUnit,
+    write::make_durable,
 };
 
 /// By default an archive may unpack to this many times its size, within these bounds.
@@ -112,10 +113,15 @@ impl EntryHook for UnzipArgs {
             items.iter().filter(|item| is_member(item)).map(|item| item.path().to_owned()).collect();
         items.retain(|item| is_member(item) || !members.contains(item.path()));
 
+        if !self.remove {
+            return Ok(());
+        }
+        // Members do not wait for the disk, as long as they can be unpacked again.
+        for path in &members {
+            make_durable(cx.host, path).await.map_err(|error| error.in_file(path))?;
+        }
         let mut removed = HashSet::new();
-        for archive in
-            items.iter().filter(|item| self.remove && is_member(item)).filter_map(|item| item.text("src_fn"))
-        {
+        for archive in items.iter().filter(|item| is_member(item)).filter_map(|item| item.text("src_fn")) {
             if !members.contains(archive) && removed.insert(archive) {
                 cx.host.remove(archive).await.map_err(|error| error.in_file(archive))?;
             }
