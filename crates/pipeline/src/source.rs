@@ -3,7 +3,7 @@
 use std::{cell::OnceCell, rc::Rc};
 
 use futures::{StreamExt, stream};
-use swathe_core::{Entry, Extent, File, Host, HostFile, Result, Task, fail, is_url, ordered};
+use swathe_core::{Entry, ErrorCode, Extent, File, Host, HostFile, Result, Task, fail, is_url, ordered};
 use swathe_crs::{Crs, Declared, Unit, VerticalDatum};
 use swathe_formats::{Metadata, Reader};
 
@@ -18,6 +18,8 @@ use crate::{
 
 /// Sidecars and stack states store a hash of this much of each end.
 const END_BYTES: u64 = 4 << 10;
+/// Columns are found by name, which for all of them takes time in the square of their number.
+const MAX_COLUMNS: usize = 4096;
 
 /// A file whose metadata has been read, with the user's overrides applied.
 pub struct Source {
@@ -48,6 +50,11 @@ impl Source {
         };
         let own_args = format.own(&settings.format_args);
         let reader = format.open(&file, &own_args).await.map_err(in_file)?;
+        let columns = reader.metadata().columns.len();
+        if columns > MAX_COLUMNS {
+            let message = format!("its points have {columns} columns, and the limit is {MAX_COLUMNS}");
+            return Err(in_file(ErrorCode::TooLarge.error(message)));
+        }
         let declared = settings.correct(reader.metadata().declared.clone());
         Ok(Self { entry, format, own_args, reader, declared, settings, sidecars, part: OnceCell::new() })
     }

@@ -10,6 +10,15 @@ impl Features {
         let text = decode_text(bytes);
         let document = roxmltree::Document::parse(&text)
             .map_err(|cause| ErrorCode::Damaged.error(format!("not KML: {cause}")))?;
+        // Each level would hold a copy of all the positions below it.
+        let is_nested = |node: &roxmltree::Node| {
+            let name = node.tag_name().name();
+            matches!(name, "Placemark" | "Polygon" | "Point")
+                && node.descendants().skip(1).any(|inner| inner.has_tag_name(name))
+        };
+        if let Some(node) = document.descendants().find(is_nested) {
+            fail!(Damaged, "not KML: one {} is inside another", node.tag_name().name());
+        }
         let position = |position: &str| {
             let mut numbers = position.split(',').map(str::parse);
             let (Some(Ok(x)), Some(Ok(y))) = (numbers.next(), numbers.next()) else {

@@ -65,6 +65,9 @@ struct RasterReader {
 pub fn reader(raster: Box<dyn Raster>, file: RasterFile, args: &RasterArgs) -> Result<Box<dyn Reader>> {
     let RasterFile { format, mut declared, warnings, defaults, weight } = file;
     let layout = raster.layout();
+    if layout.extent(0.0).is_some_and(|extent| !extent.edges().iter().all(|edge| edge.is_finite())) {
+        fail!(Damaged, "its geotransform puts cells infinitely far away");
+    }
     let mut bands = Vec::new();
     let mut role = |name: &str, number: Option<usize>| -> Result<Option<usize>> {
         let Some(number) = number else { return Ok(None) };

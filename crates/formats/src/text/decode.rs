@@ -30,6 +30,8 @@ pub struct Decoder {
     pub(super) numbers_end: usize,
     /// The name and position of each column to give.
     pub(super) columns: Vec<(String, usize)>,
+    /// Others whose values can make a line bad.
+    pub(super) checked: Vec<(String, usize)>,
     pub(super) scalings: [Scaling; 3],
     /// A column, and the values that a line must have in it.
     pub(super) keep: Option<(usize, Vec<f64>)>,
@@ -115,7 +117,8 @@ impl Decoder {
         let capacity = lines.min(text.len() / self.width.max(self.columns.len()));
         let mut slots = vec![Slot { role: Role::Unused, values: Vec::new() }; self.width];
         let tested = self.keep.iter().map(|&(at, _)| (Role::Optional, at));
-        for (role, at) in self.columns.iter().map(|(name, at)| (Role::of(name), *at)).chain(tested) {
+        let named = self.columns.iter().chain(&self.checked).map(|(name, at)| (Role::of(name), *at));
+        for (role, at) in named.chain(tested) {
             slots.resize(slots.len().max(at + 1), Slot { role: Role::Unused, values: Vec::new() });
             slots[at] = Slot { role: role.max(slots[at].role), values: Vec::with_capacity(capacity) };
         }

@@ -117,6 +117,7 @@ impl TextReader {
             width: axes.into_iter().map(|at| at + 1).fold(usual_width, usize::max),
             numbers_end: axes.into_iter().map(|at| at + 1).fold(table.numbers_end(), usize::max),
             columns,
+            checked: Vec::new(),
             scalings,
             keep: keep.transpose()?,
             header: header.text.clone(),
@@ -196,7 +197,11 @@ impl Reader for TextReader {
             found.ok_or_else(|| unknown_name("column", name, all.iter().map(|column| column.0.as_str())))
         };
         let columns = columns.iter().map(find).collect::<Result<_>>()?;
-        Ok(crate::Decoder::Text(Decoder { columns, ..self.decoder.clone() }))
+        // The lines that are skipped must not depend on the columns asked for.
+        let is_checked =
+            |(name, _): &&(String, usize)| self.decoder.skips_bad_lines && Role::of(name) > Role::Extra;
+        let checked = all.iter().filter(is_checked).cloned().collect();
+        Ok(crate::Decoder::Text(Decoder { columns, checked, ..self.decoder.clone() }))
     }
 
     fn reads_everything(&self, _: &Query) -> bool {

@@ -5,6 +5,9 @@ use swathe_core::{ErrorCode, Result, fail};
 
 use super::Arguments;
 
+/// The parser takes time in the square of the depth.
+const MAX_OPEN_BRACKETS: usize = 1000;
+
 /// A document that is one mapping. A key that comes twice is an error.
 pub fn from_yaml(text: &str) -> Result<Arguments> {
     let invalid =
@@ -15,6 +18,14 @@ pub fn from_yaml(text: &str) -> Result<Arguments> {
         line.split_once(':').is_some_and(|(key, value)| !key.contains('#') && value.starts_with('\u{a0}'))
     }) {
         return Err(invalid(&format_args!("line {line} has a no-break space after its colon")));
+    }
+    let still_open = |open: usize, byte| match byte {
+        b'[' | b'{' => (open < MAX_OPEN_BRACKETS).then_some(open + 1),
+        b']' | b'}' => Some(open.saturating_sub(1)),
+        _ => Some(open),
+    };
+    if text.bytes().try_fold(0, still_open).is_none() {
+        return Err(invalid(&format_args!("over {MAX_OPEN_BRACKETS} brackets are open at once")));
     }
     let mut document: Value =
         serde_yaml::from_str(text).map_err(|cause| match line_with(|line| line.starts_with('\t')) {

@@ -15,6 +15,8 @@ pub struct Areas {
     pub labels: Vec<Value>,
     /// Where they were read from.
     pub location: String,
+    /// The same, for messages.
+    pub name: String,
     /// From the file or the user.
     pub declared: Option<Crs>,
     /// What undeclared coordinates are in if they fit it. None if most do not, since the rest then fit by chance.
@@ -26,14 +28,19 @@ impl Areas {
         let Some(entry) = host.inspect(path).await?.filter(|entry| !entry.directory) else {
             return Err(ErrorCode::NotFound.error("no such file").in_file(&shown(path)));
         };
+        let name = entry.name.trim_end_matches(".packed");
         let read = async {
             let file = Features::read(&HostFile(host, &entry), MAX_FILE_BYTES).await?;
-            Self::new(file, entry.location.clone(), rules)
+            Self::new(file, [&*entry.location, name].map(String::from), rules)
         };
-        read.await.map_err(|error: Error| error.in_file(entry.name.trim_end_matches(".packed")))
+        read.await.map_err(|error: Error| error.in_file(name))
     }
 
-    fn new(Features { mut features, crs }: Features, location: String, rules: &Rules) -> Result<Self> {
+    fn new(
+        Features { mut features, crs }: Features,
+        [location, name]: [String; 2],
+        rules: &Rules,
+    ) -> Result<Self> {
         let property = rules.given.measuring.label.as_ref();
         if let (Some(name), Some(first)) = (property, features.first())
             && !features.iter().any(|feature| feature.properties.contains_key(name))
@@ -58,7 +65,7 @@ impl Areas {
         };
         let beyond = features.iter().filter(|feature| !feature.extent.nearly_fits_degrees()).count();
         let assumed = (2 * beyond <= features.len()).then(Crs::wgs84);
-        Ok(Self { features, labels, location, declared, assumed })
+        Ok(Self { features, labels, location, name, declared, assumed })
     }
 
     /// None if the area is in each raster's own.

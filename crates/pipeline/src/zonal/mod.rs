@@ -260,7 +260,11 @@ impl ZonalJob {
     pub(crate) fn check_failure(&self, pair: u64, error: &Error) -> Result<Error> {
         let label = crate::options::text_of(self.task(pair).label);
         let labelled = error.clone().within(format_args!("area {label}"));
-        if self.rules.given.measuring.errors == Errors::Raise { Err(labelled) } else { Ok(labelled) }
+        if self.rules.given.measuring.errors == Errors::Raise {
+            Err(labelled.in_file(&self.areas.name))
+        } else {
+            Ok(labelled)
+        }
     }
 
     /// Gives `take` each pair's outcome in order, whatever `errors` says, and returns the warnings. An error from

@@ -9,7 +9,8 @@ use super::options::{Rules, check_radius};
 
 /// An edge this long bends by millimetres from one CRS to another.
 const STRAIGHT_METRES: f64 = 500.0;
-const MAX_VERTICES: usize = 32 << 20;
+/// Enough for straight edges that go a dozen times around the world.
+const MAX_ADDED_VERTICES: usize = 1 << 20;
 
 pub struct Zone {
     pub crs: Crs,
@@ -91,9 +92,9 @@ fn unwrap(polygon: &mut [Ring]) {
 
 /// The same ring, with edges that are as good as straight in any CRS.
 pub fn with_short_edges(ring: &[[f64; 2]], crs: &Crs) -> Result<Ring> {
-    let ring: Ring =
-        rings::densified(ring, STRAIGHT_METRES / metres_per_unit(crs)).take(MAX_VERTICES).collect();
-    if ring.len() == MAX_VERTICES {
+    let most = ring.len() + MAX_ADDED_VERTICES;
+    let ring: Ring = rings::densified(ring, STRAIGHT_METRES / metres_per_unit(crs)).take(most).collect();
+    if ring.len() == most {
         fail!(TooLarge, "its outline is too long to be in {crs}");
     }
     Ok(ring)
