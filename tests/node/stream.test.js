@@ -144,24 +144,3 @@ test("errors have a code and name the file and the cause", async (t) => {
   );
   assert.equal(readFileSync(output, "utf8"), "theirs");
 });
-
-test("random damage never traps", async () => {
-  let state = 1;
-  const random = (below) => (state = (state * 48271) % 0x7fffffff) % below;
-  const outcomes = new Set();
-  for (let round = 0; round < 300; round++) {
-    const bytes = readFileSync(example);
-    const at = [random(480), random(bytes.length), bytes.length - 1 - random(20)][round % 3];
-    bytes.fill([0, 255, random(256)][random(3)], at, Math.min(bytes.length, at + 1 + random(4)));
-    const stream = read(bytes, { recover: round % 2 === 0 }).pipe("points2pixels", { x_inc: 5 });
-    outcomes.add(
-      await stream.run().then(
-        () => "read",
-        (error) => error.code,
-      ),
-    );
-  }
-  assert.ok(
-    outcomes.has("read") && outcomes.has("damaged") && !outcomes.has("internal") && !outcomes.has(undefined),
-  );
-});

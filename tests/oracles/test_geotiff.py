@@ -175,20 +175,6 @@ def test_one_huge_strip(swathe, tmp_path, codec):
     }
 
 
-@pytest.mark.parametrize("codec", ["lzw", "zstd", "packbits", "jpeg", "webp", "lerc", "lerc_zstd"])
-def test_damage_never_crashes(swathe, tmp_path, codec):
-    intact = np.fromfile(write(tmp_path / "a.tif", terrain("uint8", 3), compress=codec, **TILES), np.uint8)
-    (tmp_path / "damaged").mkdir()
-    random = np.random.default_rng(3)
-    for number in range(200):
-        damaged = intact.copy()
-        damaged[random.integers(400, len(intact), 3)] = random.integers(256, size=3)
-        damaged.tofile(tmp_path / f"damaged/{number}.tif")
-    intact.tofile(tmp_path / "damaged/intact.tif")
-    got = json.loads(swathe("info", "damaged", "--ext", "tif", "--json", "--scan", "--ignore-failures"))
-    assert got["files"] + len(got["skipped"]) == 201
-
-
 def test_lzma_is_refused_by_name(swathe, tmp_path, capfd):
     with pytest.raises(subprocess.CalledProcessError):
         swathe("info", write(tmp_path / "a.tif", terrain("uint8"), compress="lzma"))

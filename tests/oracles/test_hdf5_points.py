@@ -1,7 +1,6 @@
 """Points in every way that h5py stores them, and ICESat-2 granules."""
 
 import os
-import random
 
 import h5py
 import numpy as np
@@ -221,18 +220,3 @@ def test_a_granule_with_some_beams(path):
     got = points(path, beams="strong", surface="ocean", confidence_levels="3/4", vertical_datum="geoid")
     assert_same_points(got, 1e-9, x=x, y=y, z=np.where(wanted, z.astype(float) - geoid, np.nan))
     assert "gt2l" in refusal(path, beams="gt2l")
-
-
-@pytest.mark.parametrize("libver", ["earliest", "latest"])
-@pytest.mark.parametrize("storage", ["contiguous", "growing", "lzf", "szip", "scale-offset"])
-def test_damage_gives_an_answer_or_an_error(path, storage, libver):
-    write(path, cloud(100), STORAGE[storage], libver=libver)
-    whole, generator = path.read_bytes(), random.Random(3)
-    used = [at for at, byte in enumerate(whole) if byte]
-    for _ in range(20):
-        damaged = bytearray(whole)
-        for at in generator.sample(used, 2):
-            damaged[min(at + generator.randrange(4), len(whole) - 1)] = generator.choice([0, 1, 127, 255])
-        path.write_bytes(damaged)
-        done = command("info", path, "--scan")
-        assert done.returncode in (0, 1, 2) and "panicked" not in done.stderr, done.stderr

@@ -1,63 +1,12 @@
 //! The `unzip` hook. `tests/oracles` has the archives that Python writes.
 
-use std::{fs, io::Write, num::NonZero};
+use std::{fs, num::NonZero};
 
-use flate2::{
-    Compression, Crc,
-    write::{DeflateEncoder, GzEncoder},
-};
 use serde_json::json;
-use swathe_fixtures::{Las, ground};
+use swathe_fixtures::{Las, Members, ground, gzip, tar, zip};
 use swathe_native::{ErrorCode, Swathe};
 
 use crate::support::*;
-
-type Members<'a> = &'a [(&'a str, &'a [u8])];
-
-/// By the ZIP application note, sections 4.3.7, 4.3.12 and 4.3.16. Members named `link` are symbolic links.
-fn zip(members: Members) -> Vec<u8> {
-    let words =
-        |words: &[usize]| words.iter().flat_map(|word| (*word as u32).to_le_bytes()).collect::<Vec<_>>();
-    let (mut bytes, mut directory) = (Vec::new(), Vec::new());
-    for (name, contents) in members {
-        let (mut encoder, mut crc) = (DeflateEncoder::new(Vec::new(), Compression::fast()), Crc::new());
-        encoder.write_all(contents).unwrap();
-        crc.update(contents);
-        let packed = encoder.finish().unwrap();
-        let sizes = words(&[0, crc.sum() as usize, packed.len(), contents.len(), name.len()]);
-        let shared = [&[20, 0, 0, 0, 8, 0], &sizes[..]].concat();
-        let mode = if *name == "link" { 0o120_777 } else { 0o100_644 };
-        let place = words(&[mode << 16, bytes.len()]);
-        directory.extend([b"PK\x01\x02\x14\x03", &shared[..], &[0; 6], &place, name.as_bytes()].concat());
-        bytes.extend([b"PK\x03\x04", &shared[..], name.as_bytes(), &packed].concat());
-    }
-    let end = words(&[0, members.len() * 0x1_0001, directory.len(), bytes.len()]);
-    [&bytes[..], &directory, b"PK\x05\x06", &end, &[0; 2]].concat()
-}
-
-fn tar(members: Members) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    for (name, contents) in members {
-        let kind = if *name == "link" { '2' } else { '0' };
-        let header = |sum: &str| {
-            let zeros = "0000000\0".repeat(3);
-            format!(
-                "{:\0<512}",
-                format!("{name:\0<100}{zeros}{:011o}\0{:011}\0{sum:8}{kind}", contents.len(), 0)
-            )
-        };
-        let sum: u32 = header("").bytes().map(u32::from).sum();
-        bytes.extend([header(&format!("{sum:06o}\0")).as_bytes(), contents].concat());
-        bytes.resize(bytes.len().next_multiple_of(512), 0);
-    }
-    [bytes, vec![0; 1024]].concat()
-}
-
-pub fn gzip(bytes: &[u8]) -> Vec<u8> {
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
-    encoder.write_all(bytes).unwrap();
-    encoder.finish().unwrap()
-}
 
 fn each_kind(members: Members) -> [(&'static str, Vec<u8>); 3] {
     [("a.ZIP", zip(members)), ("a.tar", tar(members)), ("a.tgz", gzip(&tar(members)))]

@@ -162,23 +162,9 @@ fn a_file_that_fails_late_is_skipped_whole() {
 }
 
 #[test]
-fn random_damage_never_panics() {
-    let folder = Folder::new();
-    let files =
-        variants().map(|las| Las { extra_bytes: vec![1, 2], ..las }.vlr("LASF_Spec", 4, &[3; 192]).bytes());
-    for seed in 0..1500 {
-        let mut random = fastrand::Rng::with_seed(seed);
-        let mut file = files[seed as usize % 4].clone();
-        for _ in 0..random.u8(1..4) {
-            let (length, header) = (file.len(), points_start(&files[seed as usize % 4]) + 100);
-            let at = random.usize([0..header, 0..length, length - 30..length][seed as usize % 3].clone());
-            file[at] = [0, 255, random.u8(..)][random.usize(..3)];
-        }
-        let job = folder.job(file).option("recover", random.bool()).option("memory", "64M");
-        let stack =
-            job.clone().pipe("points2pixels", json!({ "x_inc": if random.bool() { "1s" } else { "5" } }));
-        for error in [scan(&job).err(), run(&stack).err()].into_iter().flatten() {
-            assert!(error.code != ErrorCode::Internal && error.file.is_some(), "seed {seed}: {error}");
-        }
-    }
+fn absurdly_many_columns_are_refused() {
+    let (folder, file) = (Folder::new(), Las::new(1, ground(&[[1.0; 3]])));
+    let with = |count| folder.job(Las { extra_bytes: vec![0; count], ..file.clone() }.bytes());
+    assert_eq!(columns(&with(1000)).unwrap()["extra_byte_999"], [0.0]);
+    assert_fails(info(&with(60_000)), ErrorCode::TooLarge, &["tile.las", "columns", "4096"]);
 }

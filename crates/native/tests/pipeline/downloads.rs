@@ -3,13 +3,10 @@
 use std::{fs, time::UNIX_EPOCH};
 
 use serde_json::json;
-use swathe_fixtures::{Answer, Server};
+use swathe_fixtures::{Answer, Server, gzip};
 use swathe_native::{Chunk, ErrorCode, Job, Observer, Progress, Result, Stage, Swathe};
 
-use crate::{
-    archives::{gzip, noise},
-    support::*,
-};
+use crate::{archives::noise, support::*};
 
 const SIZE: usize = 400_000;
 const SAVED: &str = "url_fetcher/a.bin";

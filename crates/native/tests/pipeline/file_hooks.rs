@@ -100,7 +100,7 @@ mod exec {
     fn a_recipe_from_a_url_neither_runs_programs_nor_unpacks_elsewhere() {
         let folder = Folder::new();
         let (server, archive) =
-            (Server::honest(folder.path("")), folder.write("a.gz", crate::archives::gzip(b"")));
+            (Server::honest(folder.path("")), folder.write("a.gz", swathe_fixtures::gzip(b"")));
         let theirs = |hook: &str| {
             folder.write("theirs.yaml", format!("modules: [{archive}]\nglobal_hooks: ['{hook}']"));
             Job::from_words([format!("{}/theirs.yaml", server.url)]).option("outdir", folder.path("out"))

@@ -70,18 +70,14 @@ fn polygons_in_degrees_clip_projected_points() {
         &["-121/-120/44/45", "499999"],
     );
     assert_fails(columns(&clip("")), ErrorCode::InvalidRegion, &["a.kml", "no polygon"]);
+    assert_fails(columns(&clip("<Polygon/>")), ErrorCode::Damaged, &["a.kml", "Polygon is inside"]);
 }
 
 #[test]
 fn a_shapefile_polygon_has_its_hole() {
     let folder = Folder::new();
-    let rings = [[1.0, 6.0], [2.5, 4.5]].map(|[a, b]: [f64; 2]| [a, a, a, b, b, b, b, a, a, a]);
-    let mut shape = 5_i32.to_le_bytes().to_vec();
-    shape.extend([1.0, 1.0, 6.0, 6.0].into_iter().flat_map(f64::to_le_bytes));
-    shape.extend([2, 10, 0, 5].into_iter().flat_map(i32::to_le_bytes));
-    shape.extend(rings.into_iter().flatten().flat_map(f64::to_le_bytes));
-    let file =
-        [&[0, 0, 0x27, 0x0a][..], &[0; 96], &[0, 0, 0, 1, 0, 0, 0, (shape.len() / 2) as u8], &shape].concat();
+    let square = |a, b| [[a, a], [a, b], [b, b], [b, a], [a, a]];
+    let file = swathe_fixtures::shapefile(&[&square(1.0, 6.0), &square(2.5, 4.5)]);
     let clip =
         |bytes| diagonal(&folder).pipe("vector_crop", json!({ "vector": folder.write("a.shp", bytes) }));
     assert_eq!(columns(&clip(&file[..])).unwrap()["z"], [1.0, 2.0, 5.0, 6.0]);

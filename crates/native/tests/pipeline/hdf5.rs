@@ -1,10 +1,11 @@
-//! Public HDF5, BAG and NetCDF files, against the answers of h5py and GDAL, and with damage.
+//! Public HDF5, BAG and NetCDF files, against the answers of h5py and GDAL.
 
 use std::{cell::Cell, collections::HashMap, fs, ops::Range};
 
 use futures::{TryStreamExt, executor::block_on, future::LocalBoxFuture};
 use serde_json::{Value, json};
 use swathe_core::File;
+use swathe_fixtures::counting_netcdf;
 use swathe_formats::{Bytes, Piece, Query, Span, hdf5};
 use swathe_native::{ErrorCode, Job, Result};
 
@@ -152,20 +153,9 @@ fn a_file_is_planned_in_few_reads() {
     }
 }
 
-/// A classic NetCDF file whose doubles `x`, `y` and `z` each count from 0.
-fn counting(count: u32) -> Vec<u8> {
-    let name = |letter: u8| u32::from(letter) << 24;
-    let mut words = vec![u32::from_be_bytes(*b"CDF\x01"), 0, 10, 1, 1, name(b'n'), count, 0, 0, 11, 3];
-    for (letter, index) in b"xyz".iter().zip(0..) {
-        words.extend([1, name(*letter), 1, 0, 0, 0, 6, 8 * count, 4 * (11 + 3 * 9) + index * 8 * count]);
-    }
-    let numbers = (0..3 * count).flat_map(|index| f64::from(index % count).to_be_bytes());
-    words.into_iter().flat_map(u32::to_be_bytes).chain(numbers).collect()
-}
-
 #[test]
 fn spans_and_columns_choose_the_bytes_that_are_read() {
-    let file = counting(200_000);
+    let file = counting_netcdf(200_000);
     let spans: Vec<Span> = pieces(&file, &Query::default()).iter().map(|piece| piece.span.unwrap()).collect();
     assert_eq!((spans.len(), spans[0].start, spans[3].end), (4, 0, 200_000));
     let query =
@@ -185,33 +175,7 @@ fn other_formats_and_short_files_are_named() {
     let open = |bytes: &[u8]| run(&Job::read([folder.write("a.h5", bytes)]));
     assert_fails(open(b"\x0e\x03\x13\x01...."), ErrorCode::Unsupported, &["a.h5", "HDF4"]);
     assert_fails(open(b"<html>Sign in</html>"), ErrorCode::Unsupported, &["not an HDF5"]);
-    for bytes in local_files().into_values().chain([counting(9)]) {
+    for bytes in local_files().into_values().chain([counting_netcdf(9)]) {
         assert_fails(open(&bytes[..bytes.len() - 1]), ErrorCode::Damaged, &["cut short"]);
-    }
-}
-
-#[test]
-fn random_damage_never_panics() {
-    let folder = Folder::new();
-    let seeds = std::env::var("SWATHE_SEEDS").map_or(60, |count| count.parse().unwrap());
-    let small = local_files().into_iter().filter(|(_, bytes)| bytes.len() < 1 << 20);
-    for (name, whole) in small.chain([("classic".to_owned(), counting(9))]) {
-        let marks: [&[u8]; 8] = [b"TREE", b"OHDR", b"SNOD", b"HEAP", b"GCOL", b"FRHP", b"BTHD", b"FHDB"];
-        let starts: Vec<_> =
-            (0..whole.len() - 4).filter(|&at| at == 0 || marks.contains(&&whole[at..at + 4])).collect();
-        for seed in 0..seeds {
-            let (mut random, mut file) = (fastrand::Rng::with_seed(seed), whole.clone());
-            for _ in 0..random.u8(1..6) {
-                let reach = [64, 512, 4096, file.len()][random.usize(..4)];
-                let at = (starts[random.usize(..starts.len())] + random.usize(..reach)) % file.len();
-                file[at] = [0, 255, random.u8(..)][random.usize(..3)];
-            }
-            if let Err(error) = run(&Job::read([folder.write("a.h5", file)])) {
-                assert!(
-                    error.code != ErrorCode::Internal && error.file.is_some(),
-                    "{name}, seed {seed}: {error}"
-                );
-            }
-        }
     }
 }

@@ -75,6 +75,7 @@ fn a_profile_supplies_arguments_and_the_caller_outranks_it() {
         ("reader: {name: lazz}", "unknown reader `lazz`"),
         ("reader: {name: las}\nreader: {name: las}", "duplicate"),
         ("reader: [", "not valid YAML"),
+        (&"[".repeat(100_000), "brackets are open"),
         ("name: a", "needs the key `reader`"),
     ] {
         folder.write("mine.yaml", text);

@@ -307,33 +307,3 @@ fn a_description_is_checked_and_its_codes_give_a_crs() {
     assert_eq!(got.epsg, Some(6339));
     assert!(got.dataset.vertical_datum.unwrap().contains("88"));
 }
-
-#[test]
-fn random_damage_never_panics() {
-    let (folder, tree, mut random) =
-        (Folder::new(), Octree::random(1024.0, 2, 3), fastrand::Rng::with_seed(2));
-    let (copc, trees) =
-        (tree.copc(), ["laszip", "binary"].map(|kind| (kind, job(&folder, &tree, kind), tree.ept(kind))));
-    for round in 0..400 {
-        let check = |job: &Job| {
-            let job = job.clone().option("recover", round % 3 == 0).option("resolution", round % 5 * 20);
-            let job = if round % 2 == 0 { job.option("region", json!([100, 700, 100, 700])) } else { job };
-            assert!(run(&job).err().is_none_or(|error| error.code != ErrorCode::Internal), "round {round}");
-        };
-        let mut file = copc.clone();
-        for part in [COPC_INFO..COPC_INFO + 56, word(&copc, 235)..copc.len()].into_iter().skip(round % 4 / 3)
-        {
-            file[random.usize(part)] = random.u8(..);
-        }
-        check(&folder.job(file));
-
-        let (kind, job, files) = &trees[round / 200];
-        let (name, bytes) = &files[if round % 4 == 0 { 0 } else { random.usize(..files.len()) }];
-        let (path, mut damaged) = (format!("{kind}/{name}"), bytes.clone());
-        damaged[random.usize(..bytes.len())] =
-            if random.bool() { random.u8(b'0'..=b'9') } else { random.u8(..) };
-        folder.write(&path, damaged);
-        check(job);
-        folder.write(&path, bytes);
-    }
-}

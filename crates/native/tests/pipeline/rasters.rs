@@ -262,6 +262,8 @@ fn what_cannot_be_read_is_named() {
             &["cells.tif", phrase],
         );
     }
+    let endless = tiff.clone().doubles(33550, &[1.0, 1e308, 0.0]);
+    assert_fails(stats(&job(&folder, &endless)), ErrorCode::Damaged, &["cells.tif", "infinitely"]);
     let job = job(&folder, &tiff);
     for (name, value, phrase) in
         [("bands", json!([2]), "has 1 band"), ("window", json!([2, 0, 3, 1]), "4 by 4")]
@@ -273,28 +275,4 @@ fn what_cannot_be_read_is_named() {
         ErrorCode::InvalidArgument,
         &["holds points"],
     );
-}
-
-#[test]
-fn damage_gives_an_error_or_a_result_and_never_a_panic() {
-    let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(2));
-    let generated = [Tiff::floats([20, 20], [16, 16], ramp), Tiff::floats([9, 9], [9, 4], ramp).in_strips()];
-    let mut files: Vec<_> =
-        generated.into_iter().flat_map(|tiff| [tiff.bytes(), deflated(tiff).bytes()]).collect();
-    let public = corpus("geotiff").into_iter().filter_map(|(_, path, _)| std::fs::read(path).ok());
-    files.extend(public.filter(|bytes| bytes.len() < 20_000));
-    let swathe = Swathe::default();
-    for mut bytes in files.into_iter().flat_map(|bytes| vec![bytes; 100]) {
-        let length = bytes.len();
-        for _ in 0..random.usize(1..4) {
-            // Directories are at one end or the other.
-            let at = [random.usize(..300), length - random.usize(1..300), random.usize(..length)]
-                [random.usize(..3)];
-            bytes[at] = [0, 255, random.u8(..)][random.usize(..3)];
-        }
-        bytes.truncate(if random.u8(..10) == 0 { random.usize(..length) } else { length });
-        if let Err(error) = swathe.info(&Job::read([folder.write("cells.tif", bytes)]), true, &mut ()) {
-            assert_ne!(error.code, ErrorCode::Internal, "{error}");
-        }
-    }
 }

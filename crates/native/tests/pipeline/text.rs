@@ -227,3 +227,14 @@ fn headers_give_a_crs_and_a_unit_and_guesses_are_reported() {
     assert_warns(&describe("lon,lat,value\n1,2,3\n").warnings, "`value` is taken for z");
     assert_warns(&describe("Survey 12\n1,2,3\n").warnings, "line 1 is taken for a title");
 }
+
+#[test]
+fn the_lines_that_are_skipped_do_not_depend_on_the_columns() {
+    let (folder, text) = (
+        Folder::new(),
+        "x,y,z,w,classification\n1,1,1,1,2\n2,2,2,bad,2\n3,3,3,1,2\n4,4,4,1,300\n5,5,5,1,2\n",
+    );
+    let job = job(&folder, "a.csv", text, &json!({ "skip_bad_lines": true }));
+    assert_eq!(columns(&job.clone().option("columns", json!(["z"]))).unwrap()["z"], [1.0, 3.0, 5.0]);
+    assert_eq!(columns(&job.pipe("decimate", json!({ "step": 2 }))).unwrap()["z"], [1.0, 5.0]);
+}

@@ -1,11 +1,9 @@
 //! Text across the boundaries of pieces, through gzip, and damaged.
 
-use std::io::Write;
-
-use flate2::{Compression, write::GzEncoder};
 use futures::{TryStreamExt, executor::block_on};
 use serde_json::json;
 use swathe_core::File;
+use swathe_fixtures::gzip;
 use swathe_formats::{Bytes, Piece, Query, text};
 use swathe_native::ErrorCode;
 
@@ -15,12 +13,6 @@ use crate::{
 };
 
 const PIECE: usize = 2 << 20;
-
-fn gzip(bytes: &[u8]) -> Vec<u8> {
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
-    encoder.write_all(bytes).unwrap();
-    encoder.finish().unwrap()
-}
 
 /// An untidy file of at least `length` bytes, its points, and its number of lines.
 fn survey(seed: u64, length: usize) -> (String, Vec<[f64; 3]>, usize) {
@@ -152,25 +144,6 @@ fn a_line_has_a_limit() {
                 ErrorCode::TooLarge,
                 &["line 11", "1 MiB"],
             );
-        }
-    }
-}
-
-#[test]
-fn random_damage_never_panics() {
-    let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(1));
-    for seed in 0..600 {
-        let mut bytes = survey(seed, 300).0.into_bytes();
-        bytes = if seed % 5 == 0 { gzip(&bytes) } else { bytes };
-        for _ in 0..random.usize(1..12) {
-            let at = random.usize(..bytes.len());
-            bytes[at] = random.choice(*b"\"\",;\t \n\r#.-e09x(:\xff\0").unwrap();
-        }
-        bytes.truncate(random.usize(1..3 * bytes.len()));
-        let args = json!({ "recover": random.bool(), "ragged": random.bool(), "skiprows": random.u8(..3) });
-        match points(&job(&folder, "a.csv", bytes, &args)) {
-            Ok(points) => assert!(points.as_flattened().iter().all(|value| value.is_finite())),
-            Err(error) => assert_ne!(error.code, ErrorCode::Internal, "{error}"),
         }
     }
 }

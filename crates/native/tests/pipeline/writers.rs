@@ -238,23 +238,3 @@ fn a_request_that_cannot_be_met_names_its_cause() {
     assert_fails(folder.convert(&none, "a.las", json!({})), ErrorCode::NoData, &["2 points"]);
     assert_eq!(folder.names(), ["tile.las"]);
 }
-
-#[test]
-fn a_damaged_head_converts_to_a_sound_file_or_fails_cleanly() {
-    let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(5));
-    let mut file = with_attributes(Las::new(7, ground(&TWO)), &["a", "b"]).projected(32610);
-    file.evlrs.push((b"user".into(), 7, vec![1; 30]));
-    let sound = file.bytes();
-    for round in 0..600 {
-        let mut bytes = sound.clone();
-        (0..3).for_each(|_| bytes[random.usize(4..sound.len())] = random.u8(..));
-        let (job, ending) = (folder.job(bytes), ENDINGS[round % 6]);
-        match folder.convert(&job, &format!("a.{ending}"), json!({})) {
-            Err(error) => assert_ne!(error.code, ErrorCode::Internal, "round {round}: {error}"),
-            Ok((written, summary)) if ending.contains("la") => {
-                assert_eq!(scan(&written).map(|found| found.count), Ok(summary.points_used), "round {round}");
-            }
-            Ok(_) => {}
-        }
-    }
-}

@@ -266,3 +266,12 @@ fn a_bad_area_spoils_no_other() {
         assert!(got.unwrap_err().message.contains(phrase), "{phrase}");
     }
 }
+
+#[test]
+fn an_outline_far_longer_than_the_world_is_refused() {
+    let folder = Folder::new();
+    let job =
+        folder.zonal(cells([0.0, 1e9, 0.0, 1.0]), &Tiff::floats([4, 4], [4, 4], |_, _| 1.0), "aoi_area");
+    let job = job.option("output", folder.path("a.csv"));
+    assert_fails(Swathe::default().zonal(&job, &mut ()), ErrorCode::TooLarge, &["areas.geojson", "too long"]);
+}
