@@ -19,7 +19,7 @@ export interface ZonalStatsOptions<P extends Policy = Policy>
     SourceOptions,
     Omit<ZonalOptions, "asset" | "bands" | "errors" | "label" | "maxWorkers" | "stats">,
     ZonalRunOptions<P>,
-    Pick<RunOptions, "retries" | "s3Endpoint">,
+    Pick<RunOptions, "memory" | "retries" | "s3Endpoint">,
     ReaderArgs {
   /** Any of min, max, mean, count, sum, std, median, percentile_N, majority, minority, unique, range, nodata, aoi_area, data_area and freq_hist. Default: the first four. */
   stats?: readonly string[];

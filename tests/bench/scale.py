@@ -56,7 +56,7 @@ def points() -> None:
         words = f"grid {make('survey', f'{millions}m.laz', *copies)} --inc 1 -o"
         job(f"{millions} million points, cli", CLI, f"{words} out.tif")
         call("check_survey", "out.tif", *copies)
-        job(f"{millions} million points, cli", CLI, f"{words} out-less.tif", 64)
+        job(f"{millions} million points, cli", CLI, f"{words} out-less.tif", 96)
         assert filecmp.cmp("out.tif", "out-less.tif", shallow=False)
 
 
@@ -85,7 +85,7 @@ def offsets() -> None:
 def files() -> None:
     words = f"grid {make('tiles', 'tiles', FILES)} --inc 1 --mode count -o out.tif"
     for name, front_end in FRONT_ENDS.items():
-        job(f"{FILES:,} files and 64 handles, {name}", ["prlimit", "--nofile=64", *front_end], words, 256)
+        job(f"{FILES:,} files and 64 handles, {name}", ["prlimit", "--nofile=64", *front_end], words, 384)
         call("check_tiles", "out.tif", FILES)
 
 

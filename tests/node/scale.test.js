@@ -26,10 +26,19 @@ test("a grid that spills has the bytes of the command's, which does not", async 
   const folder = scratch(t);
   const [source, spilled, held] = [survey(folder, 400, 300), join(folder, "a.tif"), join(folder, "b.tif")];
   // Three million cells take 48 MB, and this leaves half of that.
-  await read(source, { memory: "160M" }).pipe("grid", { inc: 0.2, output: spilled }).run();
+  await read(source, { memory: "256M" }).pipe("grid", { inc: 0.2, output: spilled }).run();
   native("swathe", "grid", source, "--inc", 0.2, "-o", held, "--quiet");
   assert.ok(readFileSync(spilled).equals(readFileSync(held)));
-  await failsWith(read(source, { memory: "159M" }).run(), "too_large", /at least 160M/);
+  await failsWith(read(source, { memory: "255M" }).run(), "too_large", /at least 256M/);
+});
+
+test("a temporary folder that cannot be used is named, and only if it is needed", (t) => {
+  const folder = scratch(t);
+  const words = ["grid", survey(folder, 400, 300), "--inc=0.2", "-q", "-o", join(folder, "dem.tif")];
+  const options = { env: { ...process.env, TMPDIR: join(folder, "missing") }, stdio: "pipe" };
+  const grid = (memory) => execFileSync(nativePath("swathe"), [...words, "--memory", memory], options);
+  assert.throws(() => grid("96M"), /error: the temporary folder: /);
+  grid("1G");
 });
 
 test("many more files than may be open at once make one grid", async (t) => {

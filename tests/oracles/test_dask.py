@@ -77,7 +77,7 @@ def wrapped(script):
 
 
 def test_the_command_equals_a_single_run(cluster, plan):
-    words = ["plan.json", "--scheduler", cluster[0].scheduler.address, "--command", BINARY, "--", "--memory", "64M"]
+    words = ["plan.json", "--scheduler", cluster[0].scheduler.address, "--command", BINARY, "--", "--memory", "96M"]
     environment = {**os.environ, "PYTHONPATH": str(ROOT / "python")}
     command = [sys.executable, "-m", "swathe_dask", *words]
     ended = subprocess.run(command, cwd=plan.parent, env=environment, capture_output=True, text=True)

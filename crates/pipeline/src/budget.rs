@@ -1,15 +1,17 @@
 //! How a run's `memory` is shared out. No result depends on the shares.
 
-use swathe_core::{Host, Limits, Result, fail};
+use swathe_core::{Host, Limits, Result, counted, fail};
 
-/// What a run takes before it does anything, and what each worker takes beside its unit. A WebAssembly worker has an
-/// engine and a memory of its own, which never shrinks.
+/// What a run takes whatever it does, and what each worker takes beside its unit, as measured. Both include what the
+/// allocator has yet to give back. A WebAssembly worker has an engine and a memory of its own, which never shrinks.
 const OVERHEADS: [u64; 2] =
-    if cfg!(target_family = "wasm") { [112 << 20, 28 << 20] } else { [16 << 20, 4 << 20] };
+    if cfg!(target_family = "wasm") { [208 << 20, 32 << 20] } else { [48 << 20, 10 << 20] };
 const BASE_BYTES: u64 = OVERHEADS[0];
 const WORKER_BYTES: u64 = OVERHEADS[1];
 /// Enough for one piece of points, or one block of a stack's cells.
 const LEAST_USABLE: u64 = 48 << 20;
+/// A source's metadata, and the plan for it.
+const SOURCE_BYTES: u64 = 12 << 10;
 
 /// Half is for what the driver holds, a quarter for units in flight, and a quarter for the workers themselves.
 #[derive(Clone, Copy)]
@@ -39,6 +41,13 @@ impl Budget {
     /// What is left while the driver holds `bytes` for something else.
     pub fn beside(self, bytes: u64) -> Self {
         Self { taken: self.taken + bytes, ..self }
+    }
+
+    /// What is left while so many sources are open, or an error if that is too little.
+    pub fn beside_sources(self, count: usize) -> Result<Self> {
+        let bytes = count as u64 * SOURCE_BYTES;
+        let what = counted(count as u64, "file");
+        self.check_held(bytes + LEAST_USABLE / 4, &what).map(|()| self.beside(bytes))
     }
 
     pub fn total(self) -> u64 {

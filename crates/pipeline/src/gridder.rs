@@ -42,14 +42,15 @@ pub async fn grid<H: Host>(
     }
     state.iter_mut().try_for_each(|state| state.settle(&mut frame, &mut plan))?;
     let keys = frame.crs.as_ref().map(|crs| crs.to_geo_keys(&frame.heights)).transpose()?;
-    let (budget, earlier) = (Budget::of(host), state.as_ref().map_or(Extent::EMPTY, |state| state.extent()));
+    let budget = Budget::of(host).beside_sources(plan.sources.len())?;
+    let earlier = state.as_ref().map_or(Extent::EMPTY, |state| state.extent());
     if let Some((fill, (_, window))) = gridding.fill.zip(frame.bounds) {
         Operation::Fill(fill).claim_rows(window.size, PATCH_SIZE[1], budget)?;
     }
     let mut fold = None;
     if let Some(output) = &gridding.output {
         apart(check_output(host, output, plan.sources)).await.map_err(|error| error.in_file(&output.name))?;
-        let sums = Sums::new(host, gridding.statistic, plan.held_by_fold(host));
+        let sums = Sums::new(host, gridding.statistic, plan.held_by_fold(host)?);
         fold = Some(GridFold { sums, growing: frame.bounds.is_none().then_some((frame.lattice, earlier)) });
     }
     let (known, new) = plan.sources.split_at(state.as_ref().map_or(0, |state| state.known));

@@ -222,8 +222,9 @@ impl<'a> Plan<'a> {
     }
 
     /// The memory that a fold may hold. If a source may be dropped, it has a fold of its own beside the run's.
-    pub fn held_by_fold(&self, host: &impl Host) -> u64 {
-        Budget::of(host).held() / (1 + u64::from(self.notes.ignore_failures))
+    pub fn held_by_fold(&self, host: &impl Host) -> Result<u64> {
+        let held = Budget::of(host).beside_sources(self.sources.len())?.held();
+        Ok(held / (1 + u64::from(self.notes.ignore_failures)))
     }
 
     /// Makes a pass over the points for each thinning step, to learn which it keeps.
@@ -239,7 +240,7 @@ impl<'a> Plan<'a> {
             };
             let works =
                 self.flows[scope.clone()].iter().zip(&places).enumerate().map(work).collect::<Result<_>>()?;
-            let mut contest = Contest::new(host, self.held_by_fold(host));
+            let mut contest = Contest::new(host, self.held_by_fold(host)?);
             apart(self.survey_of(&self.sources[scope.clone()], host, works, &mut contest, observer)).await?;
             let chosen = apart(contest.finish(places[0].1, places.len())).await?;
             for ((flow, (step, _)), chosen) in self.flows[scope].iter_mut().zip(places).zip(chosen) {

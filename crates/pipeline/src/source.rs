@@ -9,6 +9,7 @@ use swathe_formats::{Metadata, Reader};
 
 use crate::{
     Arguments, Input, Observer, Progress, Stage,
+    budget::Budget,
     input::{Chosen, LOOKUPS, Settings, expand},
     options::RunOptions,
     registry::{Choice, Readers},
@@ -130,6 +131,7 @@ pub async fn open_all<H: Host>(
 ) -> Result<Vec<Source>> {
     let (readers, sidecars) = (Readers::new(host), Sidecars::choose(options.sidecars, host)?);
     let files = expand(host, inputs, (options, reader_args, &readers), notes).await?;
+    Budget::of(host).beside_sources(files.len())?;
     let total = files.len() as u64;
     let opening =
         files.into_iter().map(|file| Task { bytes: 0, future: Source::open(host, file, &readers, sidecars) });

@@ -80,7 +80,8 @@ impl<'a, H: Host> Contest<'a, H> {
     }
 
     async fn keep_within_allowance(&mut self) -> Result<()> {
-        let is_full = self.latest.0.len() as u64 * SQUARE_BYTES > self.allowance / 4 * 3;
+        // The journal fills before the allocator has given the table back.
+        let is_full = self.latest.0.len() as u64 * SQUARE_BYTES > self.allowance / 2;
         if is_full { apart(self.spill()).await } else { Ok(()) }
     }
 

@@ -1,4 +1,4 @@
-//! Runs that do not fit in `memory`. The least of it, 64M, leaves 24 MiB for cells. `tests/bench/scale.py` measures peaks.
+//! Runs that do not fit in `memory`. The least of it, 96M, leaves 24 MiB for cells. `tests/bench/scale.py` measures peaks.
 
 use std::{
     collections::HashMap,
@@ -9,12 +9,12 @@ use std::{
 use serde_json::json;
 use swathe_fixtures::{Las, Tiff, ground};
 use swathe_formats::cog::{CogWriter, Description, Samples, compress_tile};
-use swathe_native::{ErrorCode, Job};
+use swathe_native::{ErrorCode, Job, Swathe};
 use tiff::decoder::{Decoder, DecodingResult};
 
 use crate::support::*;
 
-const LEAST: &str = "64M";
+const LEAST: &str = "96M";
 /// Even counts, at 8 bytes a cell, take more than 24 MiB.
 const SIZE: [u32; 2] = [2100, 1700];
 const CORNER: [f64; 2] = [-777.0, 1333.0];
@@ -150,7 +150,7 @@ fn too_little_memory_is_refused_with_the_least_that_will_do() {
     let folder = Folder::new();
     let job = folder.job(Las::new(1, ground(&[[0.5; 3], [29_999.5, 299.5, 1.0]])).bytes());
     let job = job.option("outdir", folder.path("")).option("overwrite", true);
-    assert_fails(run(&job.clone().option("memory", "20K")), ErrorCode::TooLarge, &["`memory`", "least 64M"]);
+    assert_fails(run(&job.clone().option("memory", "20K")), ErrorCode::TooLarge, &["`memory`", "least 96M"]);
 
     let job = job.pipe("grid:inc=1,fill=2,output=dem.tif", json!({}));
     let error = run(&job.clone().option("memory", LEAST)).unwrap_err().to_string();
@@ -159,6 +159,26 @@ fn too_little_memory_is_refused_with_the_least_that_will_do() {
     let within = |mebibytes: u32| run(&job.clone().option("memory", format!("{mebibytes}M")));
     assert_fails(within(least - 1), ErrorCode::TooLarge, &[&format!("least {least}M")]);
     within(least).unwrap();
+}
+
+#[test]
+fn inputs_that_must_be_held_whole_are_refused_before_they_are_read() {
+    let folder = Folder::new();
+    (0..1100).for_each(|number| drop(folder.write(&format!("tiles/{number}.las"), "")));
+    let job = Job::read([folder.path("tiles")]).option("memory", LEAST);
+    assert_fails(run(&job), ErrorCode::TooLarge, &["1,100 files", "least 98M"]);
+
+    fs::File::create(folder.path("areas.geojson")).and_then(|file| file.set_len(100 << 20)).unwrap();
+    let job = Job::read([folder.path("areas.geojson")]).option("url", "dem.tif").option("memory", LEAST);
+    assert_fails(
+        Swathe::default().zonal(&job, &mut ()),
+        ErrorCode::TooLarge,
+        &["areas.geojson", "least 448M"],
+    );
+
+    let one_chunk = Las::new(1, ground(&vec![[0.5; 3]; 700_000])).compressed(700_000);
+    let job = folder.job(one_chunk.bytes()).option("memory", LEAST);
+    assert_fails(run(&job), ErrorCode::TooLarge, &["tile.las", "decoded whole", "least 99M"]);
 }
 
 /// Only the directories and the last tile are written, so the file is sparse.

@@ -6,7 +6,7 @@ use swathe_crs::Crs;
 use swathe_formats::features::{Feature, Features};
 
 use super::{options::Rules, zone::Zone};
-use crate::{region::Area, remote::shown};
+use crate::{budget::Budget, region::Area, remote::shown};
 
 const MAX_FILE_BYTES: u64 = 1 << 30;
 
@@ -30,6 +30,9 @@ impl Areas {
         };
         let name = entry.name.trim_end_matches(".packed");
         let read = async {
+            // At its peak, parsing text takes four times its size, and twice what is held must fit.
+            let held = if entry.name.ends_with(".packed") || entry.name.ends_with(".shp") { 1 } else { 2 };
+            Budget::of(host).check_held(held * entry.size.min(MAX_FILE_BYTES), "so large a file of areas")?;
             let file = Features::read(&HostFile(host, &entry), MAX_FILE_BYTES).await?;
             Self::new(file, [&*entry.location, name].map(String::from), rules)
         };

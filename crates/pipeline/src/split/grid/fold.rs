@@ -72,7 +72,7 @@ impl GridPlan {
                 work.steps.iter().rposition(|step| matches!(step, Step::Move(_))).map_or(0, |at| at + 1);
             work.steps.insert(placed, Step::Tile(frame.lattice, tile.cells));
         }
-        let sums = Sums::new(host, hooks.gridding.statistic, plan.held_by_fold(host));
+        let sums = Sums::new(host, hooks.gridding.statistic, plan.held_by_fold(host)?);
         let mut fold = Some(GridFold { sums, growing: None });
         let outcome = plan.read(host, (works, None), &mut fold, observer).await?;
         if let Some(skipped) = plan.notes.skipped.first() {
@@ -120,7 +120,7 @@ impl GridPlan {
         let (mut run, hooks) = apart(self.open(host, &program.options, &places)).await?;
         let mut plan = Plan::new(&mut run);
         let (frame, _) = apart(self.arrange(host, (&hooks, &mut plan), &places)).await?;
-        let (gridding, budget) = (&hooks.gridding, Budget::of(host));
+        let (gridding, budget) = (&hooks.gridding, Budget::of(host).beside_sources(places.len())?);
         let Some(output) = &gridding.output else { fail!(Internal, "a plan's grid has no output") };
         let (mut sums, mut tally) = (Sums::new(host, gridding.statistic, budget.held()), Tally::default());
         let (mut counts, mut warnings) = (vec![[0; 2]; places.len()], plan.notes.warnings());
