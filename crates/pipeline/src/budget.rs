@@ -5,7 +5,7 @@ use swathe_core::{Host, Limits, Result, counted, fail};
 /// What a run takes whatever it does, and what each worker takes beside its unit, as measured. Both include what the
 /// allocator has yet to give back. A WebAssembly worker has an engine and a memory of its own, which never shrinks.
 const OVERHEADS: [u64; 2] =
-    if cfg!(target_family = "wasm") { [208 << 20, 32 << 20] } else { [48 << 20, 10 << 20] };
+    if cfg!(target_family = "wasm") { [208 << 20, 32 << 20] } else { [48 << 20, 14 << 20] };
 const BASE_BYTES: u64 = OVERHEADS[0];
 const WORKER_BYTES: u64 = OVERHEADS[1];
 /// Enough for one piece of points, or one block of a stack's cells.
