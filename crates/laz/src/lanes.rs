@@ -1,6 +1,6 @@
 //! Decodes two chunks at once on one thread.
 //!
-//! Each symbol waits some thirty cycles for the one before it, so one chunk leaves the processor
+//! Each symbol waits some 25 cycles for the one before it, so one chunk leaves the processor
 //! mostly idle. Two chunks that take turns, symbol by symbol, fill each other's gaps.
 
 use std::cell::RefCell;

@@ -7,7 +7,7 @@ mod stream;
 
 pub(crate) use coder::Coder;
 pub(crate) use integer::{Integer16, Integer32, IntegerModel};
-pub(crate) use model::{ByteModel, Model};
+pub(crate) use model::Model;
 pub(crate) use stream::Stream;
 
 /// Calls `work` out of line, sparing as many of the caller's registers as a calling convention can.

@@ -4,16 +4,18 @@ use std::hint::cold_path;
 
 use bytemuck::Zeroable;
 
+use super::out_of_line;
+
 /// Probabilities are fractions of 2^15, except in binary models.
 pub(super) const PRECISION: u32 = 15;
-const BINARY_PRECISION: u32 = 13;
+pub(super) const BINARY_PRECISION: u32 = 13;
 
-/// An end for the last symbol that no position reaches, so that searches stop there.
+/// Marks the end of a last symbol, which is the end of the range.
 pub(super) const BEYOND: u16 = u16::MAX;
 
-/// The look-up table divides the range into 2^8 equal buckets, or up to 2^10 in a `WideModel`.
-const BUCKET_BITS: u32 = 8;
-pub(super) const WIDE_BUCKET_BITS: u32 = 10;
+/// The look-up table divides the range into 2^9 equal buckets. Fewer guess wrongly too often, and more fill the cache.
+pub(super) const BUCKET_BITS: u32 = 9;
+const BUCKETS: usize = 1 << BUCKET_BITS;
 /// The table is filled this many entries at a time, which is one vector store.
 const RUN: usize = 16;
 
@@ -43,39 +45,49 @@ impl Symbol for u16 {
     }
 }
 
-/// A model of fewer than `SLOTS` symbols.
+/// Whether a model's last symbol is worth finding as quickly as the rest.
+#[derive(Clone, Copy)]
+pub(super) enum Last {
+    /// Its share seems to end where it starts.
+    Rare,
+    /// Its share ends at `BEYOND`.
+    Common,
+}
+
+/// A part of a decoder's range.
+#[derive(Clone, Copy)]
+pub(super) struct Part {
+    pub low: u32,
+    pub length: u32,
+}
+
+/// A symbol's share of the range, which ends where the next starts.
+#[derive(Clone, Copy, Zeroable)]
+#[repr(C)]
+pub(super) struct Share {
+    pub start: u16,
+    /// How often the symbol has been seen.
+    pub count: u16,
+}
+
+/// A model of fewer than `SLOTS` symbols. With a slot for every byte, an index needs no check.
 ///
 /// It is rebuilt when next used rather than when due. An unused model is just one that is due, so a
 /// chunk pays only for the models it touches, and all zeros is a valid state.
 #[derive(Clone, Copy, Zeroable)]
 #[repr(C)]
-pub(crate) struct Model<const SLOTS: usize, T = u8, const TABLE: usize = { (1 << BUCKET_BITS) + RUN }> {
+pub(crate) struct Model<const SLOTS: usize = 257, T = u8> {
     /// Uses left until the next rebuild.
     countdown: i32,
     /// Uses between the last rebuild and the next; zero in an unused model.
     period: u16,
     total: u16,
-    /// Set for the models of `Coder::second_symbol`, which differ in both.
-    pub(super) precision: u16,
-    pub(super) bucket_shift: u16,
-    /// Where each symbol's share of the range starts.
-    pub(super) starts: [u16; SLOTS],
-    /// How often each symbol has been seen.
-    pub(super) counts: [u16; SLOTS],
-    /// For each bucket, the symbol in which it starts.
-    pub(super) table: [T; TABLE],
+    pub(super) shares: [Share; SLOTS],
+    /// For each bucket, the symbol at its middle.
+    table: [T; BUCKETS + RUN],
 }
 
-/// A model of 256 symbols.
-pub(crate) type ByteModel = Model<257>;
-
-/// A model of up to 256 nearly equal symbols, which need more buckets to be told apart.
-pub(super) type WideModel = Model<257, u8, { (1 << WIDE_BUCKET_BITS) + RUN }>;
-
-impl<const SLOTS: usize, T: Symbol, const TABLE: usize> Model<SLOTS, T, TABLE> {
-    /// The bucket of a position in a model with a full table.
-    pub(super) const FULL_TABLE_SHIFT: u32 = PRECISION - BUCKET_BITS;
-
+impl<const SLOTS: usize, T: Symbol> Model<SLOTS, T> {
     /// Forgets all that was learnt.
     pub fn reset(&mut self) {
         (self.countdown, self.period) = (0, 0);
@@ -86,6 +98,15 @@ impl<const SLOTS: usize, T: Symbol, const TABLE: usize> Model<SLOTS, T, TABLE> {
         models.iter_mut().for_each(Self::reset);
     }
 
+    /// Counts a use, after a `rebuild` if one is due.
+    #[inline(always)]
+    pub(super) fn refresh(&mut self, rebuild: impl FnOnce(&mut Self)) {
+        if self.is_due() {
+            cold_path();
+            out_of_line(move || rebuild(self));
+        }
+    }
+
     /// Counts a use, and says whether a rebuild must come first.
     #[inline(always)]
     pub(super) fn is_due(&mut self) -> bool {
@@ -93,13 +114,26 @@ impl<const SLOTS: usize, T: Symbol, const TABLE: usize> Model<SLOTS, T, TABLE> {
         self.countdown < 0
     }
 
-    /// Turns the counts of `symbols` symbols into shares of the range.
+    /// The symbol that most likely holds a value in `bucket`.
     #[inline(always)]
-    pub(super) fn rebuild(&mut self, symbols: usize, bucket_shift: u32, last_end: u16) {
-        let counts = &mut self.counts[..symbols];
+    pub(super) fn guess(&self, bucket: u32) -> usize {
+        self.table[bucket as usize % BUCKETS].into()
+    }
+
+    /// A symbol's part of a range that is measured in `unit`s. `high` does the same for the end of its share.
+    #[inline(always)]
+    pub(super) fn part(&self, symbol: usize, unit: u32, high: impl Fn(u32) -> u32) -> Part {
+        let low = u32::from(self.shares[symbol].start) * unit;
+        Part { low, length: high(self.shares[symbol + 1].start.into()) - low }
+    }
+
+    /// Turns the counts of `symbols` symbols into shares of the range.
+    #[inline(never)]
+    pub(super) fn rebuild(&mut self, symbols: usize, last: Last) {
+        let shares = &mut self.shares[..symbols];
         let mut total = u32::from(self.total) + u32::from(self.period);
         if self.period == 0 {
-            counts.fill(1);
+            shares.fill(Share { start: 0, count: 1 });
             total = symbols as u32;
             self.period = (symbols as u16 + 6) / 2;
         } else {
@@ -107,24 +141,27 @@ impl<const SLOTS: usize, T: Symbol, const TABLE: usize> Model<SLOTS, T, TABLE> {
         }
         if total > 1 << PRECISION {
             total = 0;
-            for count in &mut *counts {
-                *count = count.div_ceil(2);
-                total += u32::from(*count);
+            for share in &mut *shares {
+                share.count = share.count.div_ceil(2);
+                total += u32::from(share.count);
             }
         }
         let scale = (1 << 31) / total;
         let mut scaled_sum = 0;
-        for (start, &count) in self.starts.iter_mut().zip(&*counts) {
-            *start = (scaled_sum >> (31 - PRECISION)) as u16;
-            scaled_sum += scale * u32::from(count);
+        for share in shares {
+            share.start = (scaled_sum >> (31 - PRECISION)) as u16;
+            scaled_sum += scale * u32::from(share.count);
         }
-        self.publish(symbols, total, PRECISION, bucket_shift);
-        self.starts[symbols] = last_end;
+        self.publish(symbols, total, PRECISION);
+        self.shares[symbols].start = match last {
+            Last::Rare => self.shares[symbols - 1].start,
+            Last::Common => BEYOND,
+        };
     }
 
     /// As `rebuild`, by the format's separate rules for a single bit.
-    pub(super) fn rebuild_binary(&mut self, bucket_shift: u32) {
-        let mut zeros = u32::from(self.counts[0]);
+    pub(super) fn rebuild_binary(&mut self) {
+        let mut zeros = u32::from(self.shares[0].count);
         let mut total = u32::from(self.total) + u32::from(self.period);
         if self.period == 0 {
             (zeros, total, self.period) = (1, 2, 4);
@@ -136,35 +173,29 @@ impl<const SLOTS: usize, T: Symbol, const TABLE: usize> Model<SLOTS, T, TABLE> {
             total = total.div_ceil(2).max(zeros + 1);
         }
         let split = (zeros * ((1 << 31) / total)) >> (31 - BINARY_PRECISION);
-        (self.starts[0], self.starts[1]) = (0, split as u16);
-        (self.counts[0], self.counts[1]) = (zeros as u16, 0);
-        self.publish(2, total, BINARY_PRECISION, bucket_shift);
-        self.starts[2] = BEYOND;
+        self.shares[0] = Share { start: 0, count: zeros as u16 };
+        self.shares[1] = Share { start: split as u16, count: 0 };
+        self.publish(2, total, BINARY_PRECISION);
+        self.shares[2].start = BEYOND;
     }
 
     /// Fills the look-up table and starts the next period.
     #[inline(always)]
-    fn publish(&mut self, symbols: usize, total: u32, precision: u32, bucket_shift: u32) {
-        self.countdown = i32::from(self.period) - 1;
-        self.total = total as u16;
-        (self.precision, self.bucket_shift) = (precision as u16, bucket_shift as u16);
-
+    fn publish(&mut self, symbols: usize, total: u32, precision: u32) {
+        (self.countdown, self.total) = (i32::from(self.period) - 1, total as u16);
+        self.shares[symbols].start = 1 << precision;
+        let shift = precision - BUCKET_BITS;
         // Each run may spill into the next symbol's buckets, which are written afterwards.
-        self.starts[symbols] = 1 << precision;
         let mut run = [T::truncate(0); RUN];
         let mut bucket = 0;
-        for &end in &self.starts[1..=symbols] {
-            let next = (usize::from(end) + (1 << bucket_shift) - 1) >> bucket_shift;
+        for next in &self.shares[1..=symbols] {
+            let end = (usize::from(next.start) + (1 << shift) / 2) >> shift;
             self.table[bucket..bucket + RUN].copy_from_slice(&run);
-            while bucket + RUN < next {
+            if bucket + RUN < end {
                 cold_path();
-                bucket += RUN;
-                self.table[bucket..bucket + RUN].copy_from_slice(&run);
+                self.table[bucket..end].fill(run[0]);
             }
-            run = run.map(T::successor);
-            bucket = next;
+            (bucket, run) = (end, run.map(T::successor));
         }
-        // Rounding leaves the last symbol a few positions beyond the nominal range.
-        self.table[bucket] = T::truncate(symbols - 1);
     }
 }

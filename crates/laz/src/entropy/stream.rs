@@ -4,18 +4,14 @@ use std::hint::cold_path;
 
 use swathe_core::{Result, fail};
 
-use super::Coder;
+use super::coder::{Coder, State};
 
 /// A stream's bytes and the state of its decoder.
 ///
 /// Past its end it reads as zeros, so callers [`check`](Self::check) it now and then.
 #[derive(Default)]
 pub(crate) struct Stream {
-    /// The decoder's value in the high half, and some of the bytes that follow it in the low.
-    pub(super) window: u64,
-    pub(super) range: u32,
-    /// Bits that have not reached the value. Negative once the stream has been over-read.
-    pub(super) unread_bits: isize,
+    state: State,
     /// Four zeros, then the stream from its last byte to its first. A little-endian load then gives
     /// the next bytes in the right order, and WebAssembly has no instruction to swap them.
     reversed: Vec<u8>,
@@ -25,10 +21,10 @@ impl Stream {
     /// Begins a stream.
     pub fn start(&mut self, bytes: &[u8]) -> Result<()> {
         self.resume(bytes)?;
-        let value = self.next_word();
-        (self.window, self.range) = (u64::from(value) << 32, u32::MAX);
-        self.unread_bits -= 32;
-        if value == self.range {
+        let value = word_at(&self.reversed, self.state.unread_bits);
+        let unread_bits = self.state.unread_bits - 32;
+        self.state = State { window: u64::from(value) << 32, range: u32::MAX, bucket: 0, unread_bits };
+        if value == u32::MAX {
             fail!(Damaged, "a compressed stream starts with an impossible value");
         }
         Ok(())
@@ -39,7 +35,7 @@ impl Stream {
         let Some(bits) = rest.len().cast_signed().checked_mul(8) else {
             fail!(TooLarge, "a compressed stream of {} bytes is too long for this platform", rest.len());
         };
-        self.unread_bits = bits;
+        self.state.unread_bits = bits;
         self.reversed.clear();
         self.reversed.extend([0; 4]);
         self.reversed.extend(rest.iter().rev());
@@ -49,15 +45,15 @@ impl Stream {
     /// The decoder, which hands its state back when dropped.
     #[inline(always)]
     pub fn coder(&mut self) -> Coder<'_> {
-        Coder::new(self)
+        Coder::new(&mut self.state, &self.reversed)
     }
 
     /// The bytes not yet read, or an error if more were needed than the stream has.
     pub fn unread(&self) -> Result<usize> {
-        if self.unread_bits < 0 {
+        if self.state.unread_bits < 0 {
             fail!(Damaged, "compressed points are cut short or corrupt");
         }
-        Ok(self.unread_bits.cast_unsigned() / 8)
+        Ok(self.state.unread_bits.cast_unsigned() / 8)
     }
 
     /// Checks that the stream has not run out and, at its end, that it was used up exactly,
@@ -69,17 +65,17 @@ impl Stream {
         }
         Ok(())
     }
+}
 
-    /// The next four unread bytes, the first of them highest.
-    #[inline(always)]
-    pub(super) fn next_word(&self) -> u32 {
-        let at = self.unread_bits.cast_unsigned() / 8;
-        match self.reversed.get(at..at + 4) {
-            Some(&[a, b, c, d]) => u32::from_le_bytes([a, b, c, d]),
-            _ => {
-                cold_path();
-                0
-            }
+/// The next four bytes of a reversed stream, the first of them highest.
+#[inline(always)]
+pub(super) fn word_at(reversed: &[u8], unread_bits: isize) -> u32 {
+    let at = unread_bits.cast_unsigned() / 8;
+    match reversed.get(at..at + 4) {
+        Some(&[a, b, c, d]) => u32::from_le_bytes([a, b, c, d]),
+        _ => {
+            cold_path();
+            0
         }
     }
 }

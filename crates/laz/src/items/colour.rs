@@ -5,7 +5,7 @@ use std::hint::select_unpredictable;
 use bytemuck::Zeroable;
 
 use super::next_byte;
-use crate::entropy::{ByteModel, Coder, Model};
+use crate::entropy::{Coder, Model};
 use crate::lanes::take_turns;
 
 /// Set among the changed bytes unless green and blue equal red.
@@ -18,8 +18,8 @@ pub(crate) struct Rgb {
     /// One bit for each byte that has a correction.
     changed: usize,
     corrections: [u8; 6],
-    changes: Model<129>,
-    bytes: [ByteModel; 6],
+    changes: Model,
+    bytes: [Model; 6],
 }
 
 impl Rgb {
@@ -44,14 +44,14 @@ impl Rgb {
 
     #[inline(always)]
     fn read_changes(&mut self, coder: &mut Coder) {
-        let changed = coder.any_symbol(&mut self.changes);
+        let changed = coder.any_symbol(128, &mut self.changes);
         self.changed = select_unpredictable(changed & NOT_GREY == 0, changed & 3, changed);
     }
 
     #[inline(always)]
     fn read_correction(&mut self, coder: &mut Coder, byte: usize) {
         if self.changed & 1 << byte != 0 {
-            self.corrections[byte] = coder.any_symbol(&mut self.bytes[byte]) as u8;
+            self.corrections[byte] = coder.any_symbol(256, &mut self.bytes[byte]) as u8;
         }
     }
 
@@ -85,8 +85,8 @@ impl Rgb {
 #[derive(Clone, Copy, Zeroable)]
 #[repr(C)]
 pub(crate) struct Nir {
-    changes: Model<5>,
-    bytes: [ByteModel; 2],
+    changes: Model,
+    bytes: [Model; 2],
 }
 
 impl Nir {
@@ -98,7 +98,7 @@ impl Nir {
     /// Turns the last value into the next.
     #[inline(always)]
     pub fn decode(&mut self, coder: &mut Coder, value: &mut [u8]) {
-        let changed = coder.any_symbol(&mut self.changes);
+        let changed = coder.any_symbol(4, &mut self.changes);
         for (half, model) in self.bytes.iter_mut().enumerate() {
             if changed & 1 << half != 0 {
                 next_byte(coder, model, &mut value[half]);

@@ -1,6 +1,6 @@
 //! GPS time from item version 2 on: the bits of the float, as up to four interleaved integer sequences.
 
-use std::hint::cold_path;
+use std::hint::{cold_path, select_unpredictable};
 
 use bytemuck::Zeroable;
 
@@ -16,27 +16,42 @@ const JUMP: usize = 512;
 /// Stands for the first step of a sequence, which is coded under another model.
 const FIRST_STEP: usize = 516;
 
-/// The context of each code's difference, or `NO_DIFFERENCE`.
-const CONTEXTS: [u8; FIRST_STEP + 1] = {
-    let mut contexts = [0; FIRST_STEP + 1];
+/// What a code says about the step that follows it. A table, since branches on the code would mispredict.
+#[derive(Clone, Copy)]
+#[repr(align(8))]
+struct Meaning {
+    /// The prediction, in usual steps.
+    multiple: i16,
+    /// The context of the difference from it.
+    context: u8,
+    keeps_outliers: u8,
+    /// Added to the sequence's. A first step counts as four, so that it becomes the usual one.
+    outliers: u8,
+}
+
+static MEANINGS: [Meaning; FIRST_STEP + 1] = {
+    let mut meanings = [Meaning { multiple: 0, context: 0, keeps_outliers: 0, outliers: 4 }; FIRST_STEP + 1];
     let mut code = 0;
-    while code < FIRST_STEP {
-        contexts[code] = match code {
-            0 => 7,
-            1 => 1,
-            2..10 => 2,
-            10..MAX_MULTIPLE => 3,
-            MAX_MULTIPLE => 4,
-            LAST_MULTIPLE => 6,
-            UNCHANGED.. => NO_DIFFERENCE,
-            _ => 5,
+    while code <= LAST_MULTIPLE {
+        meanings[code] = Meaning {
+            multiple: if code <= MAX_MULTIPLE { code as i16 } else { MAX_MULTIPLE as i16 - code as i16 },
+            context: match code {
+                0 => 7,
+                1 => 1,
+                2..10 => 2,
+                10..MAX_MULTIPLE => 3,
+                MAX_MULTIPLE => 4,
+                LAST_MULTIPLE => 6,
+                _ => 5,
+            },
+            keeps_outliers: (code != 1) as u8,
+            outliers: matches!(code, 0 | MAX_MULTIPLE | LAST_MULTIPLE) as u8,
         };
         code += 1;
     }
-    contexts
+    meanings
 };
 const JUMP_CONTEXT: usize = 8;
-const NO_DIFFERENCE: u8 = 9;
 
 #[derive(Clone, Copy, Zeroable)]
 #[repr(C)]
@@ -58,7 +73,7 @@ pub(crate) struct GpsTime {
     current: usize,
     newest: usize,
     sequences: [Sequence; 4],
-    first_codes: Model<7>,
+    first_codes: Model,
     codes: Model<517, u16>,
     differences: Integer32<9>,
 }
@@ -89,7 +104,7 @@ impl GpsTime {
     #[inline(always)]
     pub fn proceed(&mut self, coder: &mut Coder) {
         if self.code != UNCHANGED {
-            self.magnitude = self.differences.magnitude(coder, CONTEXTS[self.code].into());
+            self.magnitude = self.differences.magnitude(coder, MEANINGS[self.code].context.into());
         }
     }
 
@@ -101,18 +116,12 @@ impl GpsTime {
         }
         let difference = self.differences.difference(coder, self.magnitude);
         let sequence = &mut self.sequence;
-        if code == 1 {
-            sequence.time = sequence.time.wrapping_add(sequence.usual_step.wrapping_add(difference).into());
-            sequence.outliers = 0;
-            return;
-        }
-        let multiple = if code <= MAX_MULTIPLE { code as i32 } else { MAX_MULTIPLE as i32 - code as i32 };
-        let step = sequence.usual_step.wrapping_mul(multiple).wrapping_add(difference);
+        let meaning = &MEANINGS[code];
+        let step = sequence.usual_step.wrapping_mul(meaning.multiple.into()).wrapping_add(difference);
         sequence.time = sequence.time.wrapping_add(step.into());
-        sequence.outliers += u32::from(matches!(code, 0 | MAX_MULTIPLE | LAST_MULTIPLE));
-        if sequence.outliers > 3 || code == FIRST_STEP {
-            (sequence.usual_step, sequence.outliers) = (step, 0);
-        }
+        let outliers = sequence.outliers * u32::from(meaning.keeps_outliers) + u32::from(meaning.outliers);
+        sequence.usual_step = select_unpredictable(outliers > 3, step, sequence.usual_step);
+        sequence.outliers = outliers % 4;
     }
 
     /// Reads a code under either model, and renumbers it as the pointwise item's main model does.
@@ -121,13 +130,13 @@ impl GpsTime {
         if self.sequence.usual_step == 0 {
             return coder.aside(|coder| self.read_first_code(coder, LAYERED.into()));
         }
-        let code = coder.symbol_of(FIRST_STEP - usize::from(LAYERED), &mut self.codes);
+        let code = coder.symbol(FIRST_STEP - usize::from(LAYERED), &mut self.codes);
         code + usize::from(LAYERED && code >= UNCHANGED)
     }
 
     #[inline(always)]
     fn read_first_code(&mut self, coder: &mut Coder, missing_codes: usize) -> usize {
-        match coder.symbol_of(6 - missing_codes, &mut self.first_codes) + missing_codes {
+        match coder.symbol(6 - missing_codes, &mut self.first_codes) + missing_codes {
             0 => UNCHANGED,
             1 => FIRST_STEP,
             code => JUMP + code - 2,

@@ -14,12 +14,12 @@ pub(crate) use position::{Position, PositionStep, ReturnContext};
 pub(crate) use version1::{GpsTime1, Point1, Rgb1};
 pub(crate) use wave_packet::WavePacket;
 
-use crate::entropy::{ByteModel, Coder};
+use crate::entropy::{Coder, Model};
 
 /// Decodes a byte that is coded as its difference from the one before.
 #[inline(always)]
-pub(crate) fn next_byte(coder: &mut Coder, model: &mut ByteModel, byte: &mut u8) {
-    *byte = byte.wrapping_add(coder.any_symbol(model) as u8);
+pub(crate) fn next_byte(coder: &mut Coder, model: &mut Model, byte: &mut u8) {
+    *byte = byte.wrapping_add(coder.any_symbol(256, model) as u8);
 }
 
 /// Replaces the little-endian 16-bit field at `at`.

@@ -1,36 +1,42 @@
 //! x, y and z, which every point format codes alike from item version 2 on.
 
 use bytemuck::Zeroable;
-use fearless_simd::{i32x4, prelude::*};
+use fearless_simd::{i32x4, i32x8, prelude::*};
 
 use super::update_32;
 use crate::entropy::{Coder, Integer32};
 
-/// LASzip's running estimate of the median step: five sorted values, of which each new one
-/// replaces the highest or the lowest.
+/// LASzip's running estimates of the median step in x and in y, which each take half of a vector.
+/// An estimate is five sorted values, of which each new one replaces the highest or the lowest.
 #[derive(Clone, Copy, Zeroable)]
-#[repr(C)]
-struct Median {
-    /// The five values without the highest, and without the lowest.
-    survivors: [[i32; 4]; 2],
-    /// 1 when the lowest is the next to go.
-    drops_lowest: u32,
+#[repr(C, align(16))]
+struct Medians {
+    without_highest: [i32; 8],
+    without_lowest: [i32; 8],
+    /// -1 where the lowest is the next to go, else 0.
+    drops_lowest: [i32; 8],
 }
 
-impl Median {
-    /// Returns the step that is `difference` away from the median, and learns from it.
+impl Medians {
+    /// Returns the steps that are `differences` away from the medians, and learns from them.
     #[inline(always)]
-    fn step<S: Simd>(&mut self, simd: S, difference: i32) -> i32 {
-        let median = self.survivors[0][2];
-        let step = median.wrapping_add(difference);
-        let kept: i32x4<S> = self.survivors[self.drops_lowest as usize & 1].simd_into(simd);
-        let new = i32x4::splat(simd, step);
-        let (lower, upper) = (kept.min(new), kept.max(new));
-        self.survivors[0] = lower.max(kept.shift_elements_right::<1>(i32::MIN)).into();
-        self.survivors[1] = upper.min(kept.shift_elements_left::<1>(i32::MAX)).into();
+    fn step<S: Simd>(&mut self, simd: S, differences: [i32; 2]) -> [i32; 2] {
+        let [x, y] = [self.without_highest[2], self.without_highest[6]];
+        let steps = [x.wrapping_add(differences[0]), y.wrapping_add(differences[1])];
+        let median = i32x4::splat(simd, x).combine(i32x4::splat(simd, y));
+        let new = i32x4::splat(simd, steps[0]).combine(i32x4::splat(simd, steps[1]));
+        let drops_lowest = i32x8::simd_from(simd, self.drops_lowest);
+        let [low, high] =
+            [i32x8::simd_from(simd, self.without_highest), i32x8::simd_from(simd, self.without_lowest)];
+        let kept = high & drops_lowest | low & !drops_lowest;
+        let below = i32x8::splat(simd, i32::MIN).slide_within_blocks::<3>(kept);
+        let above = kept.slide_within_blocks::<1>(i32x8::splat(simd, i32::MAX));
+        self.without_highest = kept.min(new).max(below).into();
+        self.without_lowest = kept.max(new).min(above).into();
         // A tie changes sides.
-        self.drops_lowest = (i64::from(step) >= i64::from(median) + i64::from(self.drops_lowest)).into();
-        step
+        let is_above = new.simd_gt(median).select(i32x8::splat(simd, -1), i32x8::splat(simd, 0));
+        self.drops_lowest = new.simd_eq(median).select(!drops_lowest, is_above).into();
+        steps
     }
 }
 
@@ -44,19 +50,22 @@ pub(crate) struct ReturnContext {
     pub kind: u8,
     /// Which history predicts z, below 8.
     level: u8,
+    /// 2 for a pulse's first return, plus 1 for its last. Layered items add 4 if the time changed.
+    pub place: u8,
 }
 
 impl ReturnContext {
     /// The context of each return. `kinds` has a row for each number of returns, and in it a
     /// hexadecimal digit for each return number.
     pub const fn table<const N: usize>(kinds: &[&str]) -> [Self; N] {
-        let mut table = [Self { single: 0, kind: 0, level: 0 }; N];
+        let mut table = [Self { single: 0, kind: 0, level: 0, place: 0 }; N];
         let mut index = 0;
         while index < N {
             let (count, number) = (index / kinds.len(), index % kinds.len());
             let kind = (kinds[count].as_bytes()[number] as char).to_digit(16).expect("a hexadecimal digit");
             let level = if count.abs_diff(number) < 7 { count.abs_diff(number) } else { 7 };
-            table[index] = Self { single: (count == 1) as u8, kind: kind as u8, level: level as u8 };
+            let place = ((number == 1) as u8) << 1 | (number >= count) as u8;
+            table[index] = Self { single: (count == 1) as u8, kind: kind as u8, level: level as u8, place };
             index += 1;
         }
         table
@@ -67,9 +76,11 @@ impl ReturnContext {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct PositionStep {
     pub context: ReturnContext,
-    /// The magnitude whose difference is still to be read.
-    magnitude: usize,
     x_magnitude: usize,
+    y_magnitude: usize,
+    z_magnitude: usize,
+    /// Reaches the record together with y's.
+    x_difference: i32,
 }
 
 impl PositionStep {
@@ -84,12 +95,13 @@ impl PositionStep {
     }
 }
 
-/// The models and history of the coordinates. Call the steps in the order they are written.
+/// The models and history of the coordinates. Call the steps in the order they are written,
+/// though `begin_z` need only follow `begin_y`.
 #[derive(Clone, Copy, Zeroable)]
 #[repr(C)]
 pub(crate) struct Position {
     heights: [i32; 8],
-    medians: [[Median; 2]; 16],
+    medians: [Medians; 16],
     x: Integer32<2>,
     y: Integer32<22>,
     z: Integer32<20>,
@@ -110,33 +122,32 @@ impl Position {
     }
 
     #[inline(always)]
-    pub fn end_x<S: Simd>(&mut self, simd: S, coder: &mut Coder, step: &PositionStep, record: &mut [u8]) {
-        let difference = self.x.difference(coder, step.x_magnitude);
-        let moved = self.medians[step.kind()][0].step(simd, difference);
-        update_32(record, 0, |x| x.wrapping_add(moved));
+    pub fn end_x(&mut self, coder: &mut Coder, step: &mut PositionStep) {
+        step.x_difference = self.x.difference(coder, step.x_magnitude);
     }
 
     #[inline(always)]
     pub fn begin_y(&mut self, coder: &mut Coder, step: &mut PositionStep) {
-        step.magnitude = self.y.magnitude(coder, step.single() + (step.x_magnitude.min(20) & !1));
+        step.y_magnitude = self.y.magnitude(coder, step.single() + (step.x_magnitude.min(20) & !1));
     }
 
     #[inline(always)]
     pub fn end_y<S: Simd>(&mut self, simd: S, coder: &mut Coder, step: &PositionStep, record: &mut [u8]) {
-        let difference = self.y.difference(coder, step.magnitude);
-        let moved = self.medians[step.kind()][1].step(simd, difference);
-        update_32(record, 4, |y| y.wrapping_add(moved));
+        let difference = self.y.difference(coder, step.y_magnitude);
+        let moved = self.medians[step.kind()].step(simd, [step.x_difference, difference]);
+        update_32(record, 0, |x| x.wrapping_add(moved[0]));
+        update_32(record, 4, |y| y.wrapping_add(moved[1]));
     }
 
     #[inline(always)]
     pub fn begin_z(&mut self, coder: &mut Coder, step: &mut PositionStep) {
-        let mean_magnitude = (step.x_magnitude + step.magnitude) / 2;
-        step.magnitude = self.z.magnitude(coder, step.single() + (mean_magnitude.min(18) & !1));
+        let mean_magnitude = (step.x_magnitude + step.y_magnitude) / 2;
+        step.z_magnitude = self.z.magnitude(coder, step.single() + (mean_magnitude.min(18) & !1));
     }
 
     #[inline(always)]
     pub fn end_z(&mut self, coder: &mut Coder, step: &PositionStep, record: &mut [u8]) {
-        let difference = self.z.difference(coder, step.magnitude);
+        let difference = self.z.difference(coder, step.z_magnitude);
         let height = &mut self.heights[usize::from(step.context.level & 7)];
         *height = height.wrapping_add(difference);
         update_32(record, 8, |_| *height);

@@ -3,9 +3,9 @@
 use bytemuck::Zeroable;
 
 use super::{update_16, update_32};
-use crate::entropy::{ByteModel, Coder, Integer16, Integer32, IntegerModel, Model};
+use crate::entropy::{Coder, Integer16, Integer32, IntegerModel, Model};
 
-type Integer8<const CONTEXTS: usize> = IntegerModel<10, CONTEXTS>;
+type Integer8<const CONTEXTS: usize> = IntegerModel<9, CONTEXTS>;
 
 /// The first 20 bytes of a record.
 #[derive(Clone, Copy, Zeroable)]
@@ -14,12 +14,12 @@ pub(crate) struct Point1 {
     steps: [[i32; 3]; 2],
     /// x has only the first context.
     coordinates: [Integer32<20>; 3],
-    changes: Model<65>,
+    changes: Model,
     intensity: Integer16<1>,
-    return_bits: [ByteModel; 256],
-    class: [ByteModel; 256],
+    return_bits: [Model; 256],
+    class: [Model; 256],
     scan_angle: Integer8<2>,
-    user_data: [ByteModel; 256],
+    user_data: [Model; 256],
     source: Integer16<1>,
 }
 
@@ -51,7 +51,7 @@ impl Point1 {
             update_32(record, 4 * axis, |last| last.wrapping_add(step));
         }
 
-        let changed = coder.symbol(&mut self.changes);
+        let changed = coder.symbol(64, &mut self.changes);
         if changed & 32 != 0 {
             update_16(record, 12, |last| self.intensity.decode(coder, 0, last));
         }
@@ -75,8 +75,8 @@ impl Point1 {
 }
 
 #[inline(never)]
-fn replace_byte(coder: &mut Coder, models: &mut [ByteModel; 256], byte: &mut u8) {
-    *byte = coder.symbol(&mut models[usize::from(*byte)]) as u8;
+fn replace_byte(coder: &mut Coder, models: &mut [Model; 256], byte: &mut u8) {
+    *byte = coder.symbol(256, &mut models[usize::from(*byte)]) as u8;
 }
 
 /// GPS time as a single sequence.
@@ -84,7 +84,7 @@ fn replace_byte(coder: &mut Coder, models: &mut [ByteModel; 256], byte: &mut u8)
 pub(crate) struct GpsTime1 {
     usual_step: i32,
     outliers: u32,
-    first_codes: Model<4>,
+    first_codes: Model,
     codes: Model<513, u16>,
     differences: Integer32<6>,
 }
@@ -104,8 +104,8 @@ impl GpsTime1 {
     /// The time after `last`.
     pub fn decode(&mut self, coder: &mut Coder, last: i64) -> i64 {
         let code = match self.usual_step {
-            0 => [Self::UNCHANGED, 1, Self::JUMP][coder.symbol(&mut self.first_codes)],
-            _ => coder.symbol(&mut self.codes),
+            0 => [Self::UNCHANGED, 1, Self::JUMP][coder.symbol(3, &mut self.first_codes)],
+            _ => coder.symbol(512, &mut self.codes),
         };
         match code {
             Self::UNCHANGED => last,
@@ -136,7 +136,7 @@ impl GpsTime1 {
 /// RGB as six independent bytes.
 #[derive(Clone, Copy, Zeroable)]
 pub(crate) struct Rgb1 {
-    changes: Model<65>,
+    changes: Model,
     bytes: Integer8<6>,
 }
 
@@ -148,7 +148,7 @@ impl Rgb1 {
 
     /// Turns the last colour into the next.
     pub fn decode(&mut self, coder: &mut Coder, colour: &mut [u8]) {
-        let changed = coder.symbol(&mut self.changes);
+        let changed = coder.symbol(64, &mut self.changes);
         for (index, byte) in colour[..6].iter_mut().enumerate().filter(|(index, _)| changed & 1 << index != 0)
         {
             *byte = self.bytes.decode(coder, index, (*byte).into()) as u8;

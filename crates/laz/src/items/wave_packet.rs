@@ -3,7 +3,7 @@
 use bytemuck::Zeroable;
 
 use super::update_32;
-use crate::entropy::{ByteModel, Coder, Integer32, Model};
+use crate::entropy::{Coder, Integer32, Model};
 use crate::record::bytes_at;
 
 /// The models and history of wave packets.
@@ -12,8 +12,8 @@ use crate::record::bytes_at;
 pub(crate) struct WavePacket {
     offset_code: usize,
     offset_step: i32,
-    index: ByteModel,
-    offset_codes: [Model<5>; 4],
+    index: Model,
+    offset_codes: [Model; 4],
     offset_steps: Integer32<1>,
     size: Integer32<1>,
     return_point: Integer32<1>,
@@ -34,9 +34,9 @@ impl WavePacket {
     /// Turns the last packet into the next.
     #[inline(never)]
     pub fn decode(&mut self, coder: &mut Coder, packet: &mut [u8]) {
-        packet[0] = coder.symbol(&mut self.index) as u8;
+        packet[0] = coder.symbol(256, &mut self.index) as u8;
         let offset = u64::from_le_bytes(bytes_at(packet, 1));
-        self.offset_code = coder.symbol(&mut self.offset_codes[self.offset_code]);
+        self.offset_code = coder.symbol(4, &mut self.offset_codes[self.offset_code]);
         let offset = match self.offset_code {
             0 => offset,
             1 => offset.wrapping_add(u32::from_le_bytes(bytes_at(packet, 9)).into()),

@@ -3,7 +3,7 @@
 use bytemuck::Zeroable;
 
 use crate::Fields;
-use crate::entropy::{ByteModel, Coder, Integer16, Model};
+use crate::entropy::{Coder, Integer16, Model};
 use crate::items::{GpsTime, Position, PositionStep, ReturnContext, update_16};
 use crate::record::bytes_at;
 
@@ -20,19 +20,30 @@ const CHANNEL_BITS: u8 = 0x30;
 
 /// Fixed by the format.
 #[rustfmt::skip]
-static RETURN_CONTEXTS: [ReturnContext; 256] = ReturnContext::table(&[
+const RETURN_CONTEXTS: [ReturnContext; 256] = ReturnContext::table(&[
     "0123453445555555", "1013333333333333", "2124444444433333", "3345444444444444",
     "4344544444444444", "5344454444444444", "3344445444444444", "4344444544444444",
     "4344444454444444", "5344444445444444", "5344444444544444", "5334444444455444",
     "5334444444455544", "5334444444445554", "5334444444444555", "5334444444444455",
 ]);
 
+/// The contexts where the time is the last point's, and where it changed.
+static TIMED_CONTEXTS: [[ReturnContext; 256]; 2] = {
+    let mut contexts = [RETURN_CONTEXTS; 2];
+    let mut index = 0;
+    while index < 512 {
+        let (time_changed, context) = ((index / 256) as u8, &mut contexts[index / 256][index % 256]);
+        context.kind = context.kind << 1 | time_changed;
+        context.place |= time_changed << 2;
+        index += 1;
+    }
+    contexts
+};
+
 /// What one point's steps hand on to the next.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Step {
     pub changed: usize,
-    /// 2 for a pulse's first return, plus 1 for its last.
-    place: usize,
     intensity_magnitude: usize,
     pub position: PositionStep,
 }
@@ -49,20 +60,20 @@ impl Step {
 #[repr(C)]
 pub(super) struct Channel {
     pub record: [u8; 30],
-    /// The last point's `Step::place`, plus 4 if its time changed.
-    last_context: usize,
+    /// That of the last point.
+    place: u8,
     intensities: [u16; 8],
-    changes: [Model<129>; 8],
-    channel_step: Model<4>,
-    return_count: [Model<17>; 16],
-    return_number: [Model<17>; 16],
-    return_number_step: Model<14>,
+    changes: [Model; 8],
+    channel_step: Model,
+    return_count: [Model; 16],
+    return_number: [Model; 16],
+    return_number_step: Model,
     pub position: Position,
-    class: [ByteModel; 64],
-    flags: [Model<65>; 64],
+    class: [Model; 64],
+    flags: [Model; 64],
     intensity: Integer16<4>,
     scan_angle: Integer16<2>,
-    user_data: [ByteModel; 64],
+    user_data: [Model; 64],
     source: Integer16<1>,
     pub gps_time: GpsTime,
 }
@@ -72,7 +83,7 @@ impl Channel {
     pub fn reset(&mut self, number: usize, record: [u8; 30], active: Fields) {
         self.record = record;
         self.record[15] = record[15] & !CHANNEL_BITS | (number as u8) << 4;
-        self.last_context = place(record[14] & 15, record[14] >> 4);
+        self.place = TIMED_CONTEXTS[0][usize::from(record[14])].place;
         self.intensities = [u16::from_le_bytes(bytes_at(&record, 12)); 8];
         self.position.reset(i32::from_le_bytes(bytes_at(&record, 8)));
         Model::reset_all(&mut self.changes);
@@ -101,61 +112,57 @@ impl Channel {
 
     #[inline(always)]
     pub fn changes(&mut self, coder: &mut Coder, step: &mut Step) {
-        step.changed = coder.symbol(&mut self.changes[self.last_context & 7]);
+        step.changed = coder.symbol(128, &mut self.changes[usize::from(self.place & 7)]);
     }
 
     /// The channel that takes over from this one.
     pub fn successor(&mut self, coder: &mut Coder) -> usize {
-        (Self::number_in(&self.record) + coder.symbol(&mut self.channel_step) + 1) % 4
+        (Self::number_in(&self.record) + coder.symbol(3, &mut self.channel_step) + 1) % 4
     }
 
     #[inline(always)]
     pub fn returns(&mut self, coder: &mut Coder, step: &mut Step) {
-        let (last_number, mut count) = (self.record[14] & 15, self.record[14] >> 4);
+        let (last_number, mut count) = (usize::from(self.record[14] & 15), usize::from(self.record[14] >> 4));
         if step.changed & RETURN_COUNT_CHANGED != 0 {
-            count = coder.symbol(&mut self.return_count[usize::from(count)]) as u8;
+            count = coder.symbol(16, &mut self.return_count[count]);
         }
-        let change = (step.changed & RETURN_NUMBER_CHANGE) as u8;
-        let number = 15
-            & if change < 3 {
-                last_number + (change & 1) + (change >> 1) * 15
-            } else if step.time_changed() {
-                coder.symbol(&mut self.return_number[usize::from(last_number)]) as u8
-            } else {
-                last_number + 2 + coder.symbol(&mut self.return_number_step) as u8
-            };
-        let returns = count << 4 | number;
-        self.record[14] = returns;
-        let time_changed = u8::from(step.time_changed());
-        step.position.context = RETURN_CONTEXTS[usize::from(returns)];
-        step.position.context.kind = step.position.context.kind << 1 | time_changed;
-        step.place = place(number, count);
-        self.last_context = step.place | usize::from(time_changed) << 2;
+        let (change, time_changed) = (step.changed & RETURN_NUMBER_CHANGE, step.time_changed());
+        let number = if change < 3 {
+            // Hexadecimal digits for 0, +1 and -1.
+            last_number + (0xF10 >> (4 * change))
+        } else if time_changed {
+            coder.symbol(16, &mut self.return_number[last_number])
+        } else {
+            last_number + 2 + coder.symbol(13, &mut self.return_number_step)
+        };
+        let returns = (count << 4 | number & 15) as u8;
+        step.position.context = TIMED_CONTEXTS[usize::from(time_changed)][usize::from(returns)];
+        (self.record[14], self.place) = (returns, step.position.context.place);
     }
 
     #[inline(always)]
-    pub fn class(&mut self, coder: &mut Coder, step: &Step) {
-        let context = usize::from(self.record[16] & 31) << 1 | usize::from(step.place == 3);
-        self.record[16] = coder.symbol(&mut self.class[context]) as u8;
+    pub fn class(&mut self, coder: &mut Coder) {
+        let context = usize::from(self.record[16] & 31) << 1 | usize::from(self.place & 3 == 3);
+        self.record[16] = coder.symbol(256, &mut self.class[context]) as u8;
     }
 
     /// The layer holds the flags byte with the channel bits squeezed out.
     #[inline(always)]
     pub fn flags(&mut self, coder: &mut Coder) {
         let last = self.record[15];
-        let next = coder.symbol(&mut self.flags[usize::from(last >> 6 << 4 | last & 15)]) as u8;
+        let next = coder.symbol(64, &mut self.flags[usize::from(last >> 6 << 4 | last & 15)]) as u8;
         self.record[15] = next >> 4 << 6 | last & CHANNEL_BITS | next & 15;
     }
 
     #[inline(always)]
     pub fn begin_intensity(&mut self, coder: &mut Coder, step: &mut Step) {
-        step.intensity_magnitude = self.intensity.magnitude(coder, step.place & 3);
+        step.intensity_magnitude = self.intensity.magnitude(coder, usize::from(self.place & 3));
     }
 
     #[inline(always)]
     pub fn end_intensity(&mut self, coder: &mut Coder, step: &Step) {
         let difference = self.intensity.difference(coder, step.intensity_magnitude);
-        let intensity = &mut self.intensities[self.last_context & 7];
+        let intensity = &mut self.intensities[usize::from(self.place & 7)];
         *intensity = intensity.wrapping_add(difference as u16);
         update_16(&mut self.record, 12, |_| (*intensity).into());
     }
@@ -171,7 +178,7 @@ impl Channel {
 
     #[inline(always)]
     pub fn user_data(&mut self, coder: &mut Coder) {
-        self.record[17] = coder.symbol(&mut self.user_data[usize::from(self.record[17] / 4)]) as u8;
+        self.record[17] = coder.symbol(256, &mut self.user_data[usize::from(self.record[17] / 4)]) as u8;
     }
 
     #[inline(always)]
@@ -186,9 +193,4 @@ impl Channel {
         self.gps_time.end(coder);
         self.record[22..].copy_from_slice(&self.gps_time.latest().to_le_bytes());
     }
-}
-
-#[inline(always)]
-fn place(number: u8, count: u8) -> usize {
-    usize::from(number == 1) << 1 | usize::from(number >= count)
 }

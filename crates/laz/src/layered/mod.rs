@@ -3,6 +3,8 @@
 mod channel;
 mod tail;
 
+use std::iter::once;
+
 use bytemuck::zeroed_box;
 use fearless_simd::Simd;
 use swathe_core::{Result, fail};
@@ -38,13 +40,20 @@ const SECONDARY: Fields = Fields::INTENSITY
 
 const TAIL: Fields = Fields::RGB.union(Fields::NIR).union(Fields::WAVE_PACKET).union(Fields::EXTRA_BYTES);
 
-/// The decoder of a layered chunk.
-pub(crate) struct Layered {
-    /// One for each of `POINT_LAYERS`.
-    streams: [Stream; 9],
-    wanted: Fields,
+/// The layers after the first.
+#[derive(Default)]
+struct Layers {
+    /// One for each of `POINT_LAYERS[1..]`.
+    streams: [Stream; 8],
     /// The wanted layers that are not empty. An empty layer means a constant field.
     active: Fields,
+}
+
+/// The decoder of a layered chunk.
+pub(crate) struct Layered {
+    first_layer: Stream,
+    layers: Layers,
+    wanted: Fields,
     channel: Box<Channel>,
     /// The other channels that this chunk has used.
     resting: [Option<Box<Channel>>; 4],
@@ -56,8 +65,8 @@ pub(crate) struct Layered {
 
 impl Default for Layered {
     fn default() -> Self {
-        let (streams, wanted, active, resting, spare, tail) = Default::default();
-        Self { streams, wanted, active, channel: zeroed_box(), resting, spare, tail, record_length: 0 }
+        let (first_layer, layers, wanted, resting, spare, tail) = Default::default();
+        Self { first_layer, layers, wanted, channel: zeroed_box(), resting, spare, tail, record_length: 0 }
     }
 }
 
@@ -74,7 +83,7 @@ impl Lane for Layered {
         let first = &chunk.bytes[..self.record_length];
         let number = Channel::number_in(first);
         self.spare.extend(self.resting.iter_mut().filter_map(Option::take));
-        self.channel.reset(number, bytes_at(first, 0), self.active);
+        self.channel.reset(number, bytes_at(first, 0), self.layers.active);
         if fields.intersects(TAIL) {
             self.tail.start(&first[tail::START..], number, compression.version(Item::Point) == Some(3));
         }
@@ -89,7 +98,8 @@ impl Lane for Layered {
     }
 
     fn check(&self, at_end: bool) -> Result<()> {
-        let point = POINT_LAYERS.iter().zip(&self.streams).filter(|(field, _)| self.has(**field));
+        let point = POINT_LAYERS.iter().zip(once(&self.first_layer).chain(&self.layers.streams));
+        let point = point.filter(|(field, _)| self.layers.active.contains(**field));
         let mut streams =
             point.map(|(_, stream)| stream).chain(self.tail.layers.iter().map(|layer| &layer.stream));
         streams.try_for_each(|stream| stream.check(at_end))
@@ -106,7 +116,7 @@ impl Layered {
                 chunk.points
             );
         }
-        self.active = Fields::empty();
+        self.layers.active = Fields::empty();
         self.tail.layers.clear();
         let mut rest = &chunk.bytes[compression.layered_head_length()..];
         let layers = POINT_LAYERS.into_iter().zip(0..).chain(Tail::layers_of(compression.format()));
@@ -119,30 +129,27 @@ impl Layered {
             if !is_wanted || (bytes.is_empty() && (field != Fields::XY || points == 1)) {
                 continue;
             }
-            self.active |= field;
+            self.layers.active |= field;
             if TAIL.contains(field) {
                 let mut stream = Stream::default();
                 stream.start(bytes)?;
                 self.tail.layers.push(Layer { field, at, stream });
+            } else if field == Fields::XY {
+                self.first_layer.start(bytes)?;
             } else {
-                self.streams[at].start(bytes)?;
+                self.layers.streams[at - 1].start(bytes)?;
             }
         }
         Ok(())
     }
 
-    #[inline(always)]
-    fn has(&self, field: Fields) -> bool {
-        self.active.contains(field)
-    }
-
     /// Hands over to the next point's scanner channel. A new channel starts from the last point.
     #[inline(never)]
     fn switch_channel(&mut self) {
-        let number = self.channel.successor(&mut self.streams[0].coder());
+        let number = self.channel.successor(&mut self.first_layer.coder());
         let next = self.resting[number].take().unwrap_or_else(|| {
             let mut fresh = self.spare.pop().unwrap_or_else(zeroed_box);
-            fresh.reset(number, self.channel.record, self.active);
+            fresh.reset(number, self.channel.record, self.layers.active);
             fresh
         });
         let last = std::mem::replace(&mut self.channel, next);
@@ -153,10 +160,9 @@ impl Layered {
 
 /// Evaluates a step with the coder of a field's layer, if that layer is active.
 macro_rules! in_layer {
-    ($lane:ident, $field:ident, |$channel:ident, $coder:ident| $step:expr) => {
-        if $lane.has(Fields::$field) {
-            let ($channel, $coder) =
-                (&mut *$lane.channel, &mut $lane.streams[const { layer_of(Fields::$field) }].coder());
+    ($layers:expr, $field:ident, |$coder:ident| $step:expr) => {
+        if $layers.active.contains(Fields::$field) {
+            let $coder = &mut $layers.streams[const { layer_of(Fields::$field) - 1 }].coder();
             $step;
         }
     };
@@ -177,25 +183,25 @@ fn decode_records<S: Simd, const N: usize>(simd: S, mut lanes: [(&mut Layered, &
     while at < lanes[0].1.len() {
         let mut turns = lanes.each_mut().map(|(lane, block)| (&mut **lane, Step::default(), &mut **block));
         take_turns!((lane, step, _) in turns:
-            lane.channel.changes(&mut lane.streams[0].coder(), step);
+            lane.channel.changes(&mut lane.first_layer.coder(), step);
             if step.changed & CHANNEL_CHANGED != 0 { lane.switch_channel() };
         );
-        let mut first_layers =
-            turns.each_mut().map(|(lane, step, _)| (&mut *lane.channel, lane.streams[0].coder(), step));
-        take_turns!((channel, coder, step) in first_layers:
-            channel.returns(coder, step);
-            channel.position.begin_x(coder, &mut step.position);
-            channel.position.end_x(simd, coder, &step.position, &mut channel.record);
-            channel.position.begin_y(coder, &mut step.position);
-            channel.position.end_y(simd, coder, &step.position, &mut channel.record);
+        let mut parts = turns
+            .each_mut()
+            .map(|(lane, step, _)| (&mut *lane.channel, lane.first_layer.coder(), &mut lane.layers, step));
+        // Symbols of other layers come between those of the first, to fill more of its gaps.
+        take_turns!((channel, first, layers, step) in parts:
+            channel.returns(first, step);
+            channel.position.begin_x(first, &mut step.position);
+            in_layer!(layers, CLASSIFICATION, |coder| channel.class(coder));
+            channel.position.end_x(first, &mut step.position);
+            in_layer!(layers, FLAGS, |coder| channel.flags(coder));
+            channel.position.begin_y(first, &mut step.position);
+            in_layer!(layers, Z, |coder| channel.position.begin_z(coder, &mut step.position));
+            channel.position.end_y(simd, first, &step.position, &mut channel.record);
+            in_layer!(layers, Z, |coder| channel.position.end_z(coder, &step.position, &mut channel.record));
         );
-        drop(first_layers);
-        take_turns!((lane, step, _) in turns:
-            in_layer!(lane, Z, |channel, coder| channel.position.begin_z(coder, &mut step.position));
-            in_layer!(lane, CLASSIFICATION, |channel, coder| channel.class(coder, step));
-            in_layer!(lane, Z, |channel, coder| channel.position.end_z(coder, &step.position, &mut channel.record));
-            in_layer!(lane, FLAGS, |channel, coder| channel.flags(coder));
-        );
+        drop(parts);
         if wanted.intersects(SECONDARY) {
             decode_secondary(simd, turns.each_mut().map(|(lane, step, _)| (&mut **lane, *step)));
         }
@@ -215,15 +221,15 @@ fn decode_secondary<S: Simd, const N: usize>(simd: S, mut turns: [(&mut Layered,
     simd.vectorize(
         #[inline(always)]
         || {
-            take_turns!((lane, step) in turns:
-                in_layer!(lane, INTENSITY, |channel, coder| channel.begin_intensity(coder, step));
-                in_layer!(lane, GPS_TIME, |channel, coder| if step.time_changed() { channel.gps_time.begin::<true>(coder) });
-                in_layer!(lane, INTENSITY, |channel, coder| channel.end_intensity(coder, step));
-                in_layer!(lane, GPS_TIME, |channel, coder| if step.time_changed() { channel.gps_time.proceed(coder) });
-                in_layer!(lane, USER_DATA, |channel, coder| channel.user_data(coder));
-                in_layer!(lane, GPS_TIME, |channel, coder| if step.time_changed() { channel.end_gps_time(coder) });
-                in_layer!(lane, SCAN_ANGLE, |channel, coder| channel.scan_angle(coder, step));
-                in_layer!(lane, POINT_SOURCE_ID, |channel, coder| channel.source(coder, step));
+            take_turns!((Layered { layers, channel, .. }, step) in turns:
+                in_layer!(layers, INTENSITY, |coder| channel.begin_intensity(coder, step));
+                in_layer!(layers, GPS_TIME, |coder| if step.time_changed() { channel.gps_time.begin::<true>(coder) });
+                in_layer!(layers, INTENSITY, |coder| channel.end_intensity(coder, step));
+                in_layer!(layers, GPS_TIME, |coder| if step.time_changed() { channel.gps_time.proceed(coder) });
+                in_layer!(layers, USER_DATA, |coder| channel.user_data(coder));
+                in_layer!(layers, GPS_TIME, |coder| if step.time_changed() { channel.end_gps_time(coder) });
+                in_layer!(layers, SCAN_ANGLE, |coder| channel.scan_angle(coder, step));
+                in_layer!(layers, POINT_SOURCE_ID, |coder| channel.source(coder, step));
             );
         },
     );

@@ -2,7 +2,7 @@
 
 use bytemuck::{Zeroable, zeroed_box};
 
-use crate::entropy::{ByteModel, Model, Stream};
+use crate::entropy::{Model, Stream};
 use crate::items::{Nir, Rgb, WavePacket, next_byte};
 use crate::{Fields, RecordFormat};
 
@@ -30,7 +30,7 @@ struct Context {
     in_use: bool,
     models: Option<Box<Models>>,
     /// One for each of the layers, of which those of extra bytes use theirs.
-    bytes: Vec<ByteModel>,
+    bytes: Vec<Model>,
 }
 
 /// The decoder of a chunk's tails.

@@ -7,7 +7,7 @@ use fearless_simd::Simd;
 use swathe_core::{Result, fail};
 
 use crate::compression::Item;
-use crate::entropy::{ByteModel, Model, Stream};
+use crate::entropy::{Model, Stream};
 use crate::items::{GpsTime, GpsTime1, Point1, Rgb, Rgb1, WavePacket, next_byte};
 use crate::lanes::{Lane, take_turns};
 use crate::record::bytes_at;
@@ -49,7 +49,7 @@ pub(crate) struct Pointwise {
     pub stream: Stream,
     layout: Layout,
     models: Box<Models>,
-    extra_bytes: Vec<ByteModel>,
+    extra_bytes: Vec<Model>,
     version1: Option<Box<Version1Models>>,
     /// The last record, for the items that do not keep their own part of it.
     last: Vec<u8>,
@@ -118,7 +118,7 @@ fn decode_records<S: Simd, const N: usize>(simd: S, mut lanes: [(&mut Pointwise,
                 point.end_intensity(coder, step);
                 point.attributes(coder, step);
                 point.position.begin_x(coder, &mut step.position);
-                point.position.end_x(simd, coder, &step.position, &mut point.record);
+                point.position.end_x(coder, &mut step.position);
                 point.position.begin_y(coder, &mut step.position);
                 point.position.end_y(simd, coder, &step.position, &mut point.record);
                 point.position.begin_z(coder, &mut step.position);
@@ -128,7 +128,6 @@ fn decode_records<S: Simd, const N: usize>(simd: S, mut lanes: [(&mut Pointwise,
         if layout.point == 1 || layout.gps_time == 1 {
             take_turns!((lane, _) in lanes: lane.decode_version1(););
         }
-        take_turns!((lane, block) in lanes: block[at..][..20].copy_from_slice(&lane.models.point.record););
         if layout.gps_time == 2 {
             let mut turns =
                 lanes.each_mut().map(|(lane, _)| (lane.stream.coder(), &mut lane.models.gps_time));
@@ -138,6 +137,8 @@ fn decode_records<S: Simd, const N: usize>(simd: S, mut lanes: [(&mut Pointwise,
                 gps_time.end(coder);
             );
         }
+        // After the time, because a load that spans several recent stores has to wait for them.
+        take_turns!((lane, block) in lanes: block[at..][..20].copy_from_slice(&lane.models.point.record););
         if layout.gps_time != 0 {
             take_turns!((lane, block) in lanes: block[at..][20..28].copy_from_slice(&lane.models.gps_time.latest().to_le_bytes()););
         }

@@ -2,7 +2,7 @@
 
 use bytemuck::Zeroable;
 
-use crate::entropy::{ByteModel, Coder, Integer16, Model};
+use crate::entropy::{Coder, Integer16, Model};
 use crate::items::{Position, PositionStep, ReturnContext, next_byte, update_16};
 use crate::record::bytes_at;
 
@@ -32,13 +32,13 @@ pub(super) struct Step {
 pub(super) struct Point {
     pub record: [u8; 20],
     intensities: [u16; 16],
-    changes: Model<65>,
+    changes: Model,
     pub position: Position,
     intensity: Integer16<4>,
-    scan_angle: [ByteModel; 2],
-    return_bits: [ByteModel; 256],
-    class: [ByteModel; 256],
-    user_data: [ByteModel; 256],
+    scan_angle: [Model; 2],
+    return_bits: [Model; 256],
+    class: [Model; 256],
+    user_data: [Model; 256],
     source: Integer16<1>,
 }
 
@@ -58,14 +58,14 @@ impl Point {
 
     #[inline(always)]
     pub fn changes(&mut self, coder: &mut Coder, step: &mut Step) {
-        step.changed = coder.symbol(&mut self.changes);
+        step.changed = coder.symbol(64, &mut self.changes);
     }
 
     #[inline(always)]
     pub fn returns(&mut self, coder: &mut Coder, step: &mut Step) {
         let bits = &mut self.record[14];
         if step.changed & RETURN_BITS_CHANGED != 0 {
-            *bits = coder.symbol(&mut self.return_bits[usize::from(*bits)]) as u8;
+            *bits = coder.symbol(256, &mut self.return_bits[usize::from(*bits)]) as u8;
         }
         step.position.context = RETURN_CONTEXTS[usize::from(*bits & 63)];
     }
@@ -92,7 +92,7 @@ impl Point {
     pub fn attributes(&mut self, coder: &mut Coder, step: &Step) {
         let record = &mut self.record;
         if step.changed & CLASS_CHANGED != 0 {
-            record[15] = coder.symbol(&mut self.class[usize::from(record[15])]) as u8;
+            record[15] = coder.symbol(256, &mut self.class[usize::from(record[15])]) as u8;
         }
         if step.changed & (SCAN_ANGLE_CHANGED | USER_DATA_CHANGED | SOURCE_CHANGED) == 0 {
             return;
@@ -101,7 +101,7 @@ impl Point {
             next_byte(coder, &mut self.scan_angle[usize::from(record[14] >> 6 & 1)], &mut record[16]);
         }
         if step.changed & USER_DATA_CHANGED != 0 {
-            record[17] = coder.symbol(&mut self.user_data[usize::from(record[17])]) as u8;
+            record[17] = coder.symbol(256, &mut self.user_data[usize::from(record[17])]) as u8;
         }
         if step.changed & SOURCE_CHANGED != 0 {
             update_16(record, 18, |last| self.source.decode(coder, 0, last));
