@@ -183,7 +183,9 @@ impl Chunk {
 
     /// Keeps the rows that are marked, and returns how many it removed.
     pub fn retain(&mut self, keep: &[bool]) -> u64 {
-        let removed = keep.iter().filter(|&&keep| !keep).count();
+        // Counting in bytes takes sixteen marks at a time.
+        let removed_from = |marks: &[bool]| marks.iter().map(|&keep| u8::from(!keep)).sum::<u8>();
+        let removed: usize = keep.chunks(224).map(|marks| usize::from(removed_from(marks))).sum();
         if removed > 0 {
             self.columns.iter_mut().for_each(|(_, values)| values.retain(keep));
             self.length -= removed;

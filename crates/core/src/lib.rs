@@ -19,6 +19,7 @@ mod lattice;
 mod number;
 mod region;
 mod spelling;
+mod vectorized;
 
 pub use batch::{Batch, BatchFailure, BatchOptions, BatchStream, Errors, Settled, batch};
 pub use chunk::{Chunk, NumberType, Values, compact};
@@ -37,3 +38,4 @@ pub use lattice::{Lattice, Window, floor};
 pub use number::{Grouped, counted, min_max};
 pub use region::Region;
 pub use spelling::Spelling;
+pub use vectorized::vectorized;

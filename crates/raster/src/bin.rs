@@ -2,12 +2,12 @@
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use swathe_core::{Chunk, Extent, Lattice, Result, Values, Window, floor};
+use swathe_core::{Chunk, Extent, Lattice, Result, Values, Window, floor, vectorized};
 
 use crate::Statistic;
 
-/// Up to this many cells a point, a table over the points' whole window is cheaper than hashing.
-const DENSE_CELLS_PER_POINT: u64 = 8;
+/// Up to this many cells a point, a bit for each in the points' whole window is cheaper than hashing.
+const DENSE_CELLS_PER_POINT: u64 = 64;
 
 /// How much one source's points count.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -43,12 +43,22 @@ pub fn bin(
 ) -> Result<Partial> {
     let [x, y, _] = points;
     let window = lattice.touching(&Extent::of(x, y))?;
-    let offset = |axis: usize, coordinate: f64| {
-        (floor(lattice.position(axis, coordinate)) - window.first[axis]) as u32
-    };
-    let mut slots: Vec<u32> =
-        x.iter().zip(y).map(|(&x, &y)| offset(1, y) * window.size[0] + offset(0, x)).collect();
-    let cells = number_cells(&mut slots, u64::from(window.size[0]) * u64::from(window.size[1]));
+    let mut slots = vec![0; x.len()];
+    let cells = vectorized(
+        #[inline(always)]
+        || {
+            let (lattice, Window { first, size }) = (*lattice, window);
+            let offset =
+                |axis: usize, coordinate| (floor(lattice.position(axis, coordinate)) - first[axis]) as u32;
+            for ((slot, &x), &y) in slots.iter_mut().zip(x).zip(y) {
+                *slot = offset(1, y) * size[0] + offset(0, x);
+            }
+            match u64::from(size[0]) * u64::from(size[1]) {
+                area if area <= DENSE_CELLS_PER_POINT * slots.len() as u64 => number_dense(&mut slots, area),
+                _ => number_sparse(&mut slots),
+            }
+        },
+    );
 
     let mut sums = vec![0.0; cells.len() * statistic.width()];
     // One loop for each statistic, compiled with the statistic known.
@@ -87,25 +97,42 @@ fn accumulate(
     }
 }
 
-/// Lists the distinct cells in order of first visit, and replaces each point's cell by its place in that list.
-fn number_cells(points: &mut [u32], area: u64) -> Vec<u32> {
-    let mut cells = vec![0; points.len()];
-    let mut count = 0;
-    // A place is stored plus one, so that zero means unseen. No branch: first visits are unpredictable.
-    let mut visit = |point: &mut u32, place: &mut u32| {
-        cells[count as usize] = *point;
-        count += u32::from(*place == 0);
-        *place = std::hint::select_unpredictable(*place == 0, count, *place);
-        *point = *place - 1;
-    };
-    if area <= DENSE_CELLS_PER_POINT * points.len() as u64 {
-        let mut places = vec![0; area as usize];
-        points.iter_mut().for_each(|point| visit(point, &mut places[*point as usize]));
-    } else {
-        let mut places = FxHashMap::default();
-        points.iter_mut().for_each(|point| visit(point, places.entry(*point).or_insert(0)));
+/// Lists the distinct cells, and replaces each point's cell by its place in that list.
+///
+/// The list is in row-major order, which the grid merges fastest.
+#[inline(always)]
+fn number_dense(points: &mut [u32], area: u64) -> Vec<u32> {
+    // For each 32 cells, a bit for each that has points, and how many before them have.
+    let mut groups = vec![(0_u32, 0); area.div_ceil(32) as usize];
+    for &cell in &*points {
+        groups[cell as usize / 32].0 |= 1 << (cell % 32);
     }
-    cells.truncate(count as usize);
+    let mut cells = Vec::new();
+    for (group, (filled, before)) in groups.iter_mut().enumerate() {
+        *before = cells.len() as u32;
+        let mut left = *filled;
+        while left != 0 {
+            cells.push(group as u32 * 32 + left.trailing_zeros());
+            left &= left - 1;
+        }
+    }
+    for cell in points {
+        let (filled, before) = groups[*cell as usize / 32];
+        *cell = before + (filled & !(u32::MAX << (*cell % 32))).count_ones();
+    }
+    cells
+}
+
+/// The same in order of first visit, for points that are far apart.
+#[inline(never)]
+fn number_sparse(points: &mut [u32]) -> Vec<u32> {
+    let (mut cells, mut places) = (Vec::new(), FxHashMap::default());
+    for cell in points {
+        *cell = *places.entry(*cell).or_insert_with(|| {
+            cells.push(*cell);
+            cells.len() as u32 - 1
+        });
+    }
     cells
 }
 

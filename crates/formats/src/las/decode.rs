@@ -1,7 +1,7 @@
 //! A piece's bytes to named columns.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Chunk, ErrorCode, Result};
+use swathe_core::{Chunk, ErrorCode, Result, vectorized};
 use swathe_laz::{ChunkBytes, Columns, Compression, Fields, RecordFormat};
 
 use super::{Header, column::Column, plan::ChunkSpan};
@@ -86,9 +86,7 @@ impl Decoder {
         for (axis, stored) in [&raw.x, &raw.y, &raw.z].into_iter().enumerate() {
             let [scale, offset] = self.scaling[axis];
             let scaled = |stored: i32| f64::from(stored) * scale + offset;
-            let extremes =
-                stored.iter().fold([i32::MAX, i32::MIN], |[low, high], &at| [low.min(at), high.max(at)]);
-            let [a, b] = extremes.map(scaled);
+            let [a, b] = extremes(stored).map(scaled);
             let range =
                 if stored.is_empty() { [f64::INFINITY, f64::NEG_INFINITY] } else { [a.min(b), a.max(b)] };
             bounds[2 * axis..][..2].copy_from_slice(&range);
@@ -106,4 +104,17 @@ impl Decoder {
         }
         (bounds, outside.into_iter().filter(|&outside| outside).count() as u64)
     }
+}
+
+fn extremes(values: &[i32]) -> [i32; 2] {
+    vectorized(
+        #[inline(always)]
+        || {
+            let (mut low, mut high) = (i32::MAX, i32::MIN);
+            for &value in values {
+                (low, high) = (low.min(value), high.max(value));
+            }
+            [low, high]
+        },
+    )
 }
