@@ -1,6 +1,6 @@
 //! Results and errors as a person reads them.
 
-use std::time::Duration;
+use std::{collections::HashSet, time::Duration};
 
 use swathe_core::{Error, ErrorCode, Grouped, counted};
 use swathe_pipeline::{Indexed, Skipped, Stage, Summary};
@@ -118,6 +118,7 @@ impl Printout {
                 "Read {points} from {files} in {seconds:.2} s, and used {}",
                 Grouped(summary.points_used)
             )),
+            _ if summary.finished_boxes > 0 && summary.finished_boxes == summary.tiles.len() as u64 => {}
             0 if summary.passed_over.in_state > 0 => {}
             1 => self.say(&format!("Finished with 1 entry in {seconds:.2} s")),
             entries => {
@@ -132,6 +133,12 @@ impl Printout {
         if summary.passed_over.in_state > 0 {
             let files = counted(summary.passed_over.in_state, "file");
             self.say(&format!("Skipped {files} that the state already holds"));
+        }
+        if summary.finished_boxes > 0 {
+            let (boxes, all) = (Grouped(summary.finished_boxes), Grouped(summary.tiles.len() as u64));
+            self.say(&format!(
+                "Skipped {boxes} of {all} boxes, which an earlier run finished; --refresh runs them again"
+            ));
         }
         if summary.points_used < summary.points_read {
             self.say(&format!("Left out {}", summary.left_out.describe()));
@@ -163,8 +170,10 @@ impl Printout {
             summary.points.as_ref().map(|points| &points.output),
             summary.grid.as_ref().map(|grid| &grid.output),
         ];
-        let others: Vec<_> =
-            summary.outputs.iter().filter(|output| !described.contains(&Some(output))).collect();
+        let finished = summary.tiles.iter().map(|tile| &tile.summary).filter(|own| own.finished_boxes > 0);
+        let told: HashSet<_> =
+            finished.flat_map(|own| &own.outputs).chain(described.into_iter().flatten()).collect();
+        let others: Vec<_> = summary.outputs.iter().filter(|output| !told.contains(output)).collect();
         others.iter().take(OUTPUTS_NAMED).for_each(|output| self.say(&format!("Wrote {output}")));
         if others.len() > OUTPUTS_NAMED {
             self.say(&format!("Wrote {}", counted((others.len() - OUTPUTS_NAMED) as u64, "more file")));

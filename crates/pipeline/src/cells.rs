@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use futures::{StreamExt, future, stream};
+use futures::{StreamExt, TryStreamExt, stream};
 use swathe_core::{Error, ErrorCode, Extent, File, Host, HostFile, Result, Task, fail, ordered};
 use swathe_formats::{
     Piece,
@@ -10,15 +10,16 @@ use swathe_formats::{
 };
 
 use crate::{
-    Observer, Progress, Stage, WindowOrigin,
+    Observer, WindowOrigin,
     drive::{fetch, unit_limits},
     findings::check_unchanged,
     flow::Flow,
     region::Area,
     run::Run,
     source::Source,
+    turns::{Turns, to_its_end},
     windows::WindowOptions,
-    work::{CellSink, CellUnit, CellWork, Measured},
+    work::{CellReport, CellSink, CellUnit, CellWork, Measured},
 };
 
 /// What the cells are read for.
@@ -50,62 +51,48 @@ pub fn layout(source: &Source) -> Option<&Layout> {
 }
 
 /// Reads the sources of `run`. Returns what came of those that were read to their end, at least one.
-pub async fn read_cells<H: Host>(
+pub async fn read_cells<H: Host, O: Observer<H::Chunk>>(
     host: &H,
     Run { sources, region, notes, .. }: &mut Run,
     pass: Pass<'_>,
-    observer: &mut impl Observer<H::Chunk>,
+    observer: &mut O,
 ) -> Result<Vec<CellsRead>> {
     let plan =
         |source| Plan::new(source, region.as_ref(), pass).map_err(|error| error.in_file(source.name()));
     let plans: Vec<Plan> = sources.iter().map(plan).collect::<Result<_>>()?;
     let files: Vec<_> = sources.iter().map(|source| HostFile(host, &source.entry)).collect();
     let tasks = stream::iter(plans.iter().zip(&files)).flat_map(|(plan, file)| {
-        // `None` marks the source's end.
-        plan.pieces(file).map(Some).chain(stream::iter([None])).map(move |next| Task {
-            bytes: next.iter().flat_map(|(_, piece)| piece).map(|piece| piece.memory).sum(),
-            future: async move {
-                let (sweep, piece) = next?;
-                let run = async {
-                    let Piece { bytes, detail, .. } = piece?;
-                    let unit = CellUnit { work: plan.sweeps[sweep].1.clone(), detail };
-                    host.run(unit, fetch(file, bytes).await?).await
-                };
-                Some((&plan.sweeps[sweep].0, run.await))
-            },
+        to_its_end(plan.pieces(file)).map(move |next| {
+            let run = async move |next: Result<(usize, Piece)>| {
+                let (sweep, Piece { bytes, detail, .. }) = next?;
+                let (bands, work) = &plan.sweeps[sweep];
+                let unit = CellUnit { work: work.clone(), detail };
+                Ok((&bands[..], host.run(unit, fetch(file, bytes).await?).await?))
+            };
+            let bytes = next.iter().flatten().map(|(_, piece)| piece.memory).sum();
+            Task { bytes, future: async move { Some(run(next?).await) } }
         })
     });
-    let mut results = ordered(tasks, unit_limits(host));
-    let total = plans.iter().map(Plan::cells).fold(0, u64::saturating_add);
-    let (mut done, mut finished) = (0, Vec::new());
+    let mut turns = Turns::new(ordered(tasks, unit_limits(host)), plans.iter().map(Plan::cells));
+    let mut finished = Vec::new();
     for Plan { source, raster, .. } in &plans {
-        let mut read = Some(CellsRead { cells: 0, bands: vec![None; raster.layout().bands.len()] });
-        while let Some(Some((bands, result))) = results.next().await {
-            match (result, &mut read) {
-                (_, None) => {}
-                (Err(error), _) => {
-                    notes.skip_or_fail(error.in_file(source.name()))?;
-                    read = None;
-                }
-                (Ok((report, chunk)), Some(read)) => {
-                    done += report.window.cells();
-                    read.cells += report.inside;
-                    for (&band, more) in bands.iter().zip(report.bands) {
-                        read.bands[band] = read.bands[band].into_iter().chain(more).reduce(Measured::merged);
-                    }
-                    if let Some(chunk) = chunk {
-                        observer
-                            .window(chunk, WindowOrigin::new(source, raster.layout(), report.window, bands))
-                            .await?;
-                    }
-                }
+        let mut read = CellsRead { cells: 0, bands: vec![None; raster.layout().bands.len()] };
+        let add = async |(bands, (report, chunk)): (&[usize], (CellReport, _)), observer: &mut O| {
+            read.cells += report.inside;
+            for (&band, more) in bands.iter().zip(report.bands) {
+                read.bands[band] = read.bands[band].into_iter().chain(more).reduce(Measured::merged);
             }
-            observer.progress(Progress { stage: Stage::Reading, done, total: total.max(done) })?;
-        }
-        let Some(read) = read else { continue };
-        match check_unchanged(host, source).await {
-            Ok(()) => finished.push(read),
-            Err(error) => notes.skip_or_fail(error.in_file(source.name()))?,
+            if let Some(chunk) = chunk {
+                observer
+                    .window(chunk, WindowOrigin::new(source, raster.layout(), report.window, bands))
+                    .await?;
+            }
+            Ok(report.window.cells())
+        };
+        if turns.take(source, notes, observer, add).await? {
+            finished.extend(
+                notes.unless_skipped(check_unchanged(host, source).await.map(|()| read), source.name())?,
+            );
         }
     }
     match region {
@@ -151,15 +138,12 @@ impl<'a> Plan<'a> {
         self.wanted.iter().map(CellWindow::cells).sum::<u64>().saturating_mul(self.sweeps.len() as u64)
     }
 
-    /// Each with its sweep, up to the first that fails.
-    fn pieces(&'a self, file: &'a dyn File) -> impl futures::Stream<Item = (usize, Result<Piece>)> + 'a {
-        let pieces = stream::iter(self.sweeps.iter().enumerate()).flat_map(move |(sweep, (bands, _))| {
+    /// Each with its sweep.
+    fn pieces(&'a self, file: &'a dyn File) -> impl futures::Stream<Item = Result<(usize, Piece)>> + 'a {
+        stream::iter(self.sweeps.iter().enumerate()).flat_map(move |(sweep, (bands, _))| {
             let windows = self.raster.windows(self.wanted.clone(), bands.len(), Purpose::Cells);
-            self.raster.pieces(file, windows, bands).map(move |piece| (sweep, piece))
-        });
-        let mut has_failed = false;
-        pieces
-            .take_while(move |(_, piece)| future::ready(!std::mem::replace(&mut has_failed, piece.is_err())))
+            self.raster.pieces(file, windows, bands).map_ok(move |piece| (sweep, piece))
+        })
     }
 }
 

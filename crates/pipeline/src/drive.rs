@@ -18,6 +18,7 @@ use crate::{
     sidecar::Selection,
     source::Source,
     summary::Notes,
+    turns::{Turns, to_its_end},
     work::{Folded, PointUnit, Step, Tally, Work},
 };
 
@@ -146,12 +147,12 @@ pub struct Reading<'a> {
 
 impl<'a> Reading<'a> {
     /// Reads everything into `fold`. Returns the sources that were read to their end, at least one.
-    pub async fn drive<H: Host, F: Fold>(
+    pub async fn drive<H: Host, F: Fold, O: Observer<H::Chunk>>(
         mut self,
         host: &H,
         fold: &mut F,
         notes: &mut Notes,
-        observer: &mut impl Observer<H::Chunk>,
+        observer: &mut O,
     ) -> Result<Vec<(&'a Source, Tally)>> {
         let selections = apart(self.select(host)).await;
         for (work, selection) in self.works.iter_mut().zip(&selections) {
@@ -167,63 +168,35 @@ impl<'a> Reading<'a> {
                 Ok(selection) => selection.pieces(source, file),
                 Err(error) => stream::iter([Err(error.clone())]).boxed_local(),
             };
-            let mut has_failed = false;
-            pieces
-                .take_while(move |piece| {
-                    std::future::ready(!std::mem::replace(&mut has_failed, piece.is_err()))
-                })
-                .map(Some)
-                // `None` marks the source's end.
-                .chain(stream::iter([None]))
+            to_its_end(pieces)
                 .enumerate()
                 .map(move |(number, piece)| task(host, file, route.clone(), number, piece))
         });
         let limits = unit_limits(host).within(F::WINDOW_BYTES);
-        let mut results = through_hooks(host, ordered(tasks, limits).boxed_local(), most_hooks, limits);
+        let results = through_hooks(host, ordered(tasks, limits).boxed_local(), most_hooks, limits);
         let expected = self
             .sources
             .iter()
             .zip(&selections)
             .filter_map(|(source, selection)| Some(selection.as_ref().ok()?.expected(source)));
-        let total = expected.fold(0, u64::saturating_add);
-        let (mut done, mut finished) = (0, Vec::new());
+        let (mut turns, mut finished) = (Turns::new(results, expected), Vec::new());
         for (source, selection) in self.sources.iter().zip(&selections) {
             let mut scratch = notes.ignore_failures.then(|| fold.scratch());
-            let mut read = Some(Findings::default());
-            while let Some(Some(result)) = results.next().await {
-                match (result, &mut read) {
-                    (_, None) => {}
-                    (Err(error), _) => {
-                        notes.skip_or_fail(error.in_file(source.name()))?;
-                        read = None;
-                    }
-                    (Ok(Passage { span, report: (tally, folded), chunk, .. }), Some(findings)) => {
-                        findings.add(span, &tally);
-                        scratch
-                            .as_mut()
-                            .unwrap_or(fold)
-                            .add(folded, &tally)
-                            .await
-                            .map_err(|error| error.in_file(source.name()))?;
-                        done += tally.read;
-                        if let Some(chunk) = chunk {
-                            let epsg = self.grid_epsg.unwrap_or_else(|| source.crs()?.epsg());
-                            observer
-                                .chunk(chunk, ChunkOrigin { source: source.name().to_owned(), epsg })
-                                .await?;
-                        }
-                    }
+            let (mut findings, own) = (Findings::default(), scratch.as_mut().unwrap_or(fold));
+            let add = async |Passage { span, report: (tally, folded), chunk, .. }, observer: &mut O| {
+                findings.add(span, &tally);
+                own.add(folded, &tally).await.map_err(|error| error.in_file(source.name()))?;
+                if let Some(chunk) = chunk {
+                    let epsg = self.grid_epsg.unwrap_or_else(|| source.crs()?.epsg());
+                    observer.chunk(chunk, ChunkOrigin { source: source.name().to_owned(), epsg }).await?;
                 }
-                observer.progress(Progress { stage: Stage::Reading, done, total: total.max(done) })?;
-            }
-            let (Some(findings), Ok(selection)) = (read, selection) else { continue };
-            let tally = match apart(findings.finish(host, source, selection, notes)).await {
-                Ok(tally) => tally,
-                Err(error) => {
-                    notes.skip_or_fail(error.in_file(source.name()))?;
-                    continue;
-                }
+                Ok(tally.read)
             };
+            let (true, Ok(selection)) = (turns.take(source, notes, observer, add).await?, selection) else {
+                continue;
+            };
+            let tally = apart(findings.finish(host, source, selection, notes)).await;
+            let Some(tally) = notes.unless_skipped(tally, source.name())? else { continue };
             if let Some(scratch) = scratch {
                 fold.absorb(scratch).await?;
             }

@@ -45,6 +45,7 @@ mod state;
 mod summary;
 mod sums;
 mod thinning;
+mod turns;
 mod windows;
 mod work;
 mod write;

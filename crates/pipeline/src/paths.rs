@@ -28,6 +28,19 @@ pub fn stem(path: &str) -> &str {
     name.rsplit_once('.').map_or(name, |(stem, _)| stem)
 }
 
+/// With each `.` and `..` worked out, as if no folder were a link.
+pub fn without_dots(path: &str) -> String {
+    let mut parts = Vec::new();
+    for part in path.split(SEPARATORS).filter(|&part| part != ".") {
+        if part == ".." && parts.last().is_some_and(|&last| last != "..") {
+            parts.pop();
+        } else {
+            parts.push(part);
+        }
+    }
+    parts.join("/")
+}
+
 /// From the working directory, where there is one.
 pub async fn absolute(host: &impl Host, path: &str) -> Result<String> {
     let here = if is_absolute(path) { None } else { host.inspect(".").await? };

@@ -40,6 +40,8 @@ pub struct Summary {
     pub entries: Option<Vec<Arguments>>,
     /// If the region has several boxes, what was done for each.
     pub tiles: Vec<Tile>,
+    /// Boxes that were not run, since an earlier run finished them. Their files are still among the outputs.
+    pub finished_boxes: u64,
     #[serde(skip)]
     pub(crate) sources: Vec<SourceCount>,
 }
@@ -102,6 +104,7 @@ impl Summary {
 
     pub(crate) fn add_tile(&mut self, tile: Tile) {
         self.add_totals(&tile.summary);
+        self.finished_boxes += tile.summary.finished_boxes;
         self.warnings.extend(tile.summary.warnings.iter().map(|warning| format!("{}: {warning}", tile.name)));
         self.tiles.push(tile);
     }
@@ -256,6 +259,11 @@ impl Notes {
             }
             error => Err(error),
         }
+    }
+
+    /// None if `file` failed and is passed over.
+    pub fn unless_skipped<T>(&mut self, result: Result<T>, file: &str) -> Result<Option<T>> {
+        result.map(Some).or_else(|error| self.skip_or_fail(error.in_file(file)).map(|()| None))
     }
 
     pub fn has_skipped(&self, file: &str) -> bool {

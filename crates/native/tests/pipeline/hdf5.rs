@@ -1,39 +1,17 @@
 //! Public HDF5, BAG and NetCDF files, against the answers of h5py and GDAL.
 
-use std::{cell::Cell, collections::HashMap, fs, ops::Range};
+use std::{collections::HashMap, fs};
 
-use futures::{TryStreamExt, executor::block_on, future::LocalBoxFuture};
+use futures::{TryStreamExt, executor::block_on};
 use serde_json::{Value, json};
 use swathe_core::File;
 use swathe_fixtures::counting_netcdf;
 use swathe_formats::{Bytes, Piece, Query, Span, hdf5};
-use swathe_native::{ErrorCode, Job, Result};
+use swathe_native::{ErrorCode, Job};
 
-use crate::support::*;
+use crate::{counted::Counted, support::*};
 
 type Columns = HashMap<String, Vec<f64>>;
-
-/// Counts its reads.
-struct Counted(Vec<u8>, Cell<u32>);
-
-impl File for Counted {
-    fn name(&self) -> &str {
-        ""
-    }
-
-    fn size(&self) -> u64 {
-        self.0.size()
-    }
-
-    fn read(&self, range: Range<u64>) -> LocalBoxFuture<'_, Result<Vec<u8>>> {
-        self.1.set(self.1.get() + 1);
-        self.0.read(range)
-    }
-
-    fn read_beside<'a>(&'a self, name: &'a str, limit: u64) -> LocalBoxFuture<'a, Result<Option<Vec<u8>>>> {
-        self.0.read_beside(name, limit)
-    }
-}
 
 #[track_caller]
 fn assert_near(got: f64, want: &Value, name: &str) {
@@ -147,9 +125,9 @@ fn every_grid_gives_its_answers() {
 #[test]
 fn a_file_is_planned_in_few_reads() {
     for (name, bytes) in local_files() {
-        let file = Counted(bytes, Cell::new(0));
+        let file = Counted::new(bytes);
         pieces(&file, &Query::default());
-        assert!(file.1.get() <= 16, "{name} took {} reads", file.1.get());
+        assert!(file.reads.get() <= 16, "{name} took {} reads", file.reads.get());
     }
 }
 

@@ -2,8 +2,10 @@
 #![allow(clippy::disallowed_methods, clippy::disallowed_types)]
 
 mod archives;
+mod boxes;
 mod copc_output;
 mod corpus;
+mod counted;
 mod custom_hooks;
 mod damage;
 mod dems;

@@ -1,15 +1,13 @@
 //! Reading COPC and EPT.
 
-use std::{cell::Cell, ops::Range};
-
-use futures::{TryStreamExt, executor::block_on, future::LocalBoxFuture};
+use futures::{TryStreamExt, executor::block_on};
 use serde_json::json;
 use swathe_core::File;
 use swathe_fixtures::{COPC_INFO, Octree, ground, patch};
 use swathe_formats::{Bytes, Query, las};
 use swathe_native::{ErrorCode, Job, Result};
 
-use crate::support::*;
+use crate::{counted::Counted, support::*};
 
 pub const KINDS: [&str; 3] = ["copc", "laszip", "binary"];
 
@@ -133,42 +131,21 @@ fn resolution_without_an_octree_is_reported() {
     assert_warns(&run(&job).unwrap().warnings, "`resolution` needs an octree");
 }
 
-pub struct Counted(pub Vec<u8>, pub Cell<u64>);
-
-impl File for Counted {
-    fn name(&self) -> &str {
-        ""
-    }
-
-    fn size(&self) -> u64 {
-        self.0.size()
-    }
-
-    fn read(&self, range: Range<u64>) -> LocalBoxFuture<'_, Result<Vec<u8>>> {
-        self.1.update(|bytes| bytes + range.end - range.start);
-        self.0.read(range)
-    }
-
-    fn read_beside<'a>(&'a self, name: &'a str, limit: u64) -> LocalBoxFuture<'a, Result<Option<Vec<u8>>>> {
-        self.0.read_beside(name, limit)
-    }
-}
-
 #[test]
 fn a_hundredth_of_the_ground_takes_under_a_twentieth_of_the_file() {
-    let counted = Counted(Octree::random(1000.0, 5, 1000).copc(), Cell::new(0));
+    let counted = Counted::new(Octree::random(1000.0, 5, 1000).copc());
     let file: &dyn File = &counted;
     let reader = block_on(las::open(file, las::LasArgs::default())).unwrap();
-    assert!(counted.1.take() < 20_000);
+    assert!(counted.bytes.take() < 20_000);
     let query = Query { region: Some(vec![[520.0, 620.0, 270.0, 370.0].into()]), ..Query::default() };
     for piece in block_on(reader.pieces(file, &query).try_collect::<Vec<_>>()).unwrap() {
         let Bytes::Ranges(ranges) = piece.bytes else { panic!("nodes are ranges") };
         block_on(file.gather(&ranges)).unwrap();
     }
     assert!(
-        (file.size() / 100..file.size() / 20).contains(&counted.1.get()),
+        (file.size() / 100..file.size() / 20).contains(&counted.bytes.get()),
         "{:?} of {}",
-        counted.1,
+        counted.bytes,
         file.size()
     );
 }

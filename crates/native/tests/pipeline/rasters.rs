@@ -8,7 +8,7 @@ use swathe_formats::{Bytes, Query, geotiff};
 use swathe_native::{ErrorCode, Job, RasterWindow, Result, Swathe};
 use tiff::encoder::compression::{CompressionAlgorithm, Deflate, DeflateLevel};
 
-use crate::{octrees::Counted, support::*};
+use crate::{counted::Counted, support::*};
 
 fn job(folder: &Folder, tiff: &Tiff) -> Job {
     Job::read([folder.write("cells.tif", tiff.bytes())])
@@ -132,7 +132,7 @@ fn one_huge_strip_is_read_in_small_pieces_and_checked() {
 
 #[test]
 fn a_hundredth_of_the_cells_takes_under_a_twentieth_of_the_file() {
-    let counted = Counted(Tiff::floats([2560; 2], [128; 2], ramp).bytes(), 0.into());
+    let counted = Counted::new(Tiff::floats([2560; 2], [128; 2], ramp).bytes());
     let file: &dyn File = &counted;
     let reader = block_on(geotiff::open(file, Default::default())).unwrap();
     let query = Query {
@@ -146,7 +146,7 @@ fn a_hundredth_of_the_cells_takes_under_a_twentieth_of_the_file() {
             decoder.decode(&piece.detail, block_on(file.gather(&ranges)).unwrap()).unwrap().chunk.length;
     }
     assert_eq!(points, 256 * 256);
-    assert!(counted.1.get() < file.size() / 20, "{} of {}", counted.1.get(), file.size());
+    assert!(counted.bytes.get() < file.size() / 20, "{} of {}", counted.bytes.get(), file.size());
 }
 
 #[test]

@@ -10,8 +10,9 @@ use super::{
 };
 use crate::{
     Arguments, HookCall,
-    options::check_names,
+    options::{RunOptions, check_names},
     stages::{Context, Item},
+    zonal::Errors,
 };
 
 pub struct Call {
@@ -118,6 +119,15 @@ impl Call {
     /// The one file that it writes. `dem` is the run's latest, which it may replace.
     pub fn output(&self, dem: &mut Option<String>) -> Option<String> {
         self.action.as_ref()?.output(dem)
+    }
+
+    /// Whether its only results are files, which the same inputs would give again.
+    pub fn is_repeatable(&self, options: &RunOptions) -> bool {
+        match &self.action {
+            Some(Action::List(_) | Action::DryRun(_) | Action::Pipe(_) | Action::Exec(_)) => false,
+            Some(Action::Zonal(zonal)) => zonal.errors(options.ignore_failures) == Errors::Raise,
+            _ => self.custom.is_none(),
+        }
     }
 
     pub fn is_dry_run(&self) -> bool {

@@ -184,8 +184,7 @@ async fn walk(host: &impl Host, root: &str, pattern: Option<&Pattern>) -> Result
     let mut found = Vec::new();
     while let Some((directory, prefix, pattern)) = pending.pop() {
         let mut names = host.list(&directory).await?;
-        // Hidden names are other programs' leavings, such as the `._tile.laz` of macOS.
-        names.retain(|name| !name.starts_with('.') && !NOT_DATA.iter().any(|ending| name.ends_with(ending)));
+        names.retain(|name| !is_incidental(name));
         let is_wanted = |pattern: &Pattern| pattern.matches_with(&format!("{prefix}{EPT}"), GLOB);
         if names.iter().any(|name| name == EPT) && pattern.is_none_or(is_wanted) {
             names.retain(|name| name == EPT);
@@ -216,4 +215,9 @@ async fn walk(host: &impl Host, root: &str, pattern: Option<&Pattern>) -> Result
     }
     found.sort();
     Ok(found)
+}
+
+/// Whether a name in a folder is a sidecar's, or another program's leavings such as the `._tile.laz` of macOS.
+pub fn is_incidental(name: &str) -> bool {
+    name.starts_with('.') || NOT_DATA.iter().any(|ending| name.ends_with(ending))
 }

@@ -9,7 +9,9 @@ mod program;
 mod tiles;
 mod words;
 
-use swathe_core::{Host, Result, apart, is_url};
+use std::collections::HashMap;
+
+use swathe_core::{Host, Result, apart, fail, is_url};
 
 use self::{bundles::Expander, tiles::tiles};
 pub use self::{
@@ -20,7 +22,7 @@ pub use self::{
     program::{ModuleCall, Pass, Program},
 };
 use crate::{
-    Job, RecipeSource, hooks::canonical, library::Shelf, modules::Modules, options::RunOptions,
+    Job, RecipeSource, hooks::canonical, library::Shelf, modules::Modules, options::RunOptions, paths,
     remote::Remote,
 };
 
@@ -86,11 +88,27 @@ pub async fn resolve(host: &impl Host, job: &Job, delivers: bool) -> Result<Vec<
             }
             programs.push(program);
         }
+        if programs.len() > 1 {
+            check_outputs_differ(&programs)?;
+        }
         Ok(programs)
     };
     apart(checked).await.map_err(|error: swathe_core::Error| {
         recipe.origin.iter().fold(error, |error, origin| error.in_file(origin))
     })
+}
+
+/// Only the last box's would be left.
+fn check_outputs_differ(programs: &[Program]) -> Result<()> {
+    let mut writers = HashMap::new();
+    for (index, program) in programs.iter().enumerate() {
+        for output in program.outputs() {
+            if writers.insert(paths::without_dots(&output), index).is_some_and(|other| other != index) {
+                fail!(InvalidArgument, "two boxes would write {output}; put %batch_name% in its name");
+            }
+        }
+    }
+    Ok(())
 }
 
 impl Job {

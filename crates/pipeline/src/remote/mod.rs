@@ -11,6 +11,7 @@ mod query;
 mod ranged;
 mod reply;
 mod spool;
+mod trail;
 
 use std::{
     cell::RefCell,
@@ -31,6 +32,7 @@ pub use self::{
     download::{Policy, Saved},
     fence::Fence,
     query::{Query, Reply},
+    trail::{Traces, Trail},
 };
 use self::{
     client::{Client, Failure},
@@ -53,6 +55,8 @@ pub struct Remote<'a, H: Host> {
     spool: Spool<H>,
     config: Vec<String>,
     fence: Option<Fence>,
+    /// Kept only while there is one.
+    pub trail: RefCell<Option<Trail>>,
     memory: u64,
 }
 
@@ -85,6 +89,7 @@ impl<'a, H: Host> Remote<'a, H> {
             spool: Spool::new(),
             config: options.config,
             fence: None,
+            trail: RefCell::default(),
             memory: budget.total(),
         })
     }
@@ -93,10 +98,17 @@ impl<'a, H: Host> Remote<'a, H> {
         Self { fence, ..self }
     }
 
+    fn note(&self, step: impl FnOnce(&mut Trail)) {
+        if let Some(trail) = &mut *self.trail.borrow_mut() {
+            step(trail);
+        }
+    }
+
     async fn check_writable(&self, path: &str) -> Result<()> {
         if is_url(path) {
             fail!(Unsupported, "an output cannot be a URL");
         }
+        self.note(|trail| trail.wrote(path));
         let Some(fence) = &self.fence else { return Ok(()) };
         deferred(|| fence.check(self.client.host, path)).await
     }
@@ -187,7 +199,8 @@ impl<H: Host> Host for Remote<'_, H> {
 
     async fn inspect(&self, path: &str) -> Result<Option<Entry>> {
         if !is_url(path) {
-            return self.client.host.inspect(path).await;
+            let found = self.client.host.inspect(path).await;
+            return found.inspect(|found| self.note(|trail| trail.saw(path, found.as_ref())));
         }
         if address::bucket_and_key(path).is_some_and(|(_, key)| key.is_empty() || key.ends_with('/')) {
             let (name, location) = (path.to_owned(), path.to_owned());
@@ -209,7 +222,10 @@ impl<H: Host> Host for Remote<'_, H> {
     async fn list(&self, directory: &Entry) -> Result<Vec<String>> {
         match address::bucket_and_key(&directory.location) {
             Some((name, prefix)) => deferred(|| bucket::list(&self.client, name, prefix)).await,
-            None => self.client.host.list(directory).await,
+            None => {
+                let names = self.client.host.list(directory).await;
+                names.inspect(|names| self.note(|trail| trail.listed(directory, names)))
+            }
         }
     }
 
@@ -224,6 +240,7 @@ impl<H: Host> Host for Remote<'_, H> {
 
     async fn read_whole(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
         if !is_url(path) {
+            self.note(|trail| trail.read(path));
             return self.client.host.read_whole(path, limit).await;
         }
         let url = self.client.resolve(path)?;

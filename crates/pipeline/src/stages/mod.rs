@@ -2,6 +2,7 @@
 
 mod context;
 mod fetch;
+mod finished;
 mod item;
 pub mod per_source;
 pub mod streaming;
@@ -11,6 +12,7 @@ use std::{cell::RefCell, collections::HashMap};
 use serde_json::json;
 use swathe_core::{ErrorCode, Grouped, Host, Result, apart, counted, deferred, fail};
 
+use self::finished::Record;
 pub use self::{
     context::{Context, Watcher, timestamp},
     item::{Item, redact},
@@ -21,7 +23,7 @@ use crate::{
     hooks::{Call, HookStage},
     options::RunOptions,
     recipe::{self, Program},
-    remote::{Remote, shown},
+    remote::{Remote, Trail, shown},
     summary::{Notes, Tile},
 };
 
@@ -33,7 +35,7 @@ const UNASKED_BYTES: u64 = 10_000_000_000;
 pub async fn run<H: Host>(host: &H, job: &Job, observer: &mut impl Observer<H::Chunk>) -> Result<Summary> {
     let programs = apart(recipe::resolve(host, job, observer.wants_chunks())).await?;
     let names: Vec<_> = programs.iter().map(|program| program.tile.clone()).collect();
-    each_box(&names, async |index| apart(run_program(host, &programs[index], observer)).await).await
+    each_box(&names, async |index| apart(run_box(host, &programs[index], &programs, observer)).await).await
 }
 
 /// Calls `run` with the place of each box of a region. Where there are several, one with no data is a warning.
@@ -81,12 +83,39 @@ impl<Chunk, O: Observer<Chunk>> Watcher for Shared<'_, O, Chunk> {
     }
 }
 
-async fn run_program<H: Host>(
+/// Runs one of the `programs`, unless it is a box that an earlier run finished.
+async fn run_box<H: Host>(
     host: &H,
     program: &Program,
+    programs: &[Program],
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Summary> {
-    let (host, (options, _)) = (&program.host(host)?, RunOptions::split(&program.options)?);
+    let (host, (options, _)) = (program.host(host)?, RunOptions::split(&program.options)?);
+    let mut record = None;
+    if program.tile.is_some() && !observer.wants_chunks() {
+        record = deferred(async || Record::of(&host, program, &options, programs)).await;
+    }
+    if let Some(record) = record.as_ref().filter(|_| !options.refresh)
+        && let Some(summary) = deferred(|| record.recall(&host)).await
+    {
+        return Ok(summary);
+    }
+    host.trail.replace(record.is_some().then(Trail::default));
+    let summary = apart(run_program(&host, program, options, observer)).await?;
+    if let Some((record, trail)) = record.zip(host.trail.take()) {
+        // The fence is for what the recipe writes, and would refuse a hidden name.
+        let host = host.within(None);
+        deferred(|| record.keep(&host, trail, &summary)).await?;
+    }
+    Ok(summary)
+}
+
+async fn run_program<H: Host>(
+    host: &Remote<'_, H>,
+    program: &Program,
+    options: RunOptions,
+    observer: &mut impl Observer<H::Chunk>,
+) -> Result<Summary> {
     if let Some(folder) = &options.outdir {
         host.create_folder(folder).await.map_err(|error| error.in_file(folder))?;
     }

@@ -8,7 +8,9 @@ use sha2::{Digest, Sha256};
 use swathe_core::{Entry, File, Host, HostFile, Result, fail, is_url};
 
 use super::file::Stacked;
-use crate::{HookCall, cells::layout, hooks::Gridding, region::is_geojson_text, source::Source};
+use crate::{
+    HookCall, cells::layout, hooks::Gridding, input::is_incidental, region::is_geojson_text, source::Source,
+};
 
 const READ_BYTES: u64 = 4 << 20;
 /// Reader arguments that change no point, or that count through what they come to.
@@ -117,7 +119,7 @@ async fn parts(host: &impl Host, source: &Source) -> Result<Vec<Entry>> {
         let Some(directory) = host.inspect(&folder).await? else { continue };
         let mut names = host.list(&directory).await?;
         names.sort();
-        for name in names.iter().filter(|name| !name.starts_with('.') && !name.ends_with(".inf")) {
+        for name in names.iter().filter(|name| !is_incidental(name)) {
             parts.extend(host.inspect(&format!("{folder}/{name}")).await?.filter(|part| !part.directory));
         }
     }

@@ -21,7 +21,7 @@ use swathe_formats::{Decoder, Detail, custom::Packed, precision::Measure};
 use swathe_raster::{Partial, Statistic, Weighting, bin};
 
 pub use self::{
-    cells::{CellSink, CellUnit, CellWork},
+    cells::{CellReport, CellSink, CellUnit, CellWork},
     dem::{Block, Encoding, HeightsUnit, PatchUnit, Treatment},
     encode::{Batch, CompressUnit, Encoder},
     filter::{Filter, Test, Verdict},

@@ -85,9 +85,12 @@ impl ZonalArgs {
         self.output.as_deref().unwrap_or("zonal.csv")
     }
 
+    pub fn errors(&self, ignore_failures: bool) -> Errors {
+        if ignore_failures { Errors::Return } else { self.measuring.errors }
+    }
+
     fn rules(&self, ignore_failures: bool) -> Result<Rules> {
-        let errors = if ignore_failures { Errors::Return } else { self.measuring.errors };
-        let measuring = Measuring { errors, ..self.measuring.clone() };
+        let measuring = Measuring { errors: self.errors(ignore_failures), ..self.measuring.clone() };
         Rules::new(ZonalOptions { measuring, aoi_srs: self.aoi_srs.clone(), ..ZonalOptions::default() })
     }
 }

@@ -86,6 +86,7 @@ impl<H: Host> Remote<'_, H> {
         let mut download = self.download_of(url, path)?;
         for _ in 0..MAX_ROUNDS {
             let mut occupant = download.settle(path, policy.refresh || policy.overwrite).await?;
+            self.note(|trail| trail.read(&download.path));
             if download.saved(&occupant).is_none() || policy.refresh {
                 // The part and the records are beside the file, and so inside any fence that it is.
                 self.check_writable(&download.path).await?;

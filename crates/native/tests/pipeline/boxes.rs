@@ -1,0 +1,127 @@
+//! Running a region of several boxes again.
+
+use swathe_fixtures::{Las, Server, ground};
+use swathe_native::{ErrorCode, Job, Summary};
+
+use crate::support::*;
+
+const WEST: &str = "n51x00_e010x00/points.xyz";
+const EAST: &str = "n51x00_e011x00/points.xyz";
+
+fn tile(x: f64, z: f64) -> Vec<u8> {
+    Las::new(1, ground(&[[x, 50.5, z]])).bytes()
+}
+
+fn two_boxes() -> Folder {
+    let folder = Folder::new();
+    folder.write("in/a.las", tile(10.5, 1.0));
+    folder.write("in/b.las", tile(11.5, 2.0));
+    folder
+}
+
+fn recipe(folder: &Folder, input: &str, hooks: &str) -> Job {
+    folder.recipe(&format!(
+        "region: [10/11/50/51, 11/12/50/51]\nmodules: ['@/{input}']\n\
+         global_hooks: [{hooks} 'write:output=points.xyz']"
+    ))
+}
+
+fn finished(job: &Job) -> Vec<u64> {
+    let Summary { tiles, .. } = run(&job.clone().option("overwrite", true)).unwrap();
+    tiles.iter().map(|tile| tile.summary.finished_boxes).collect()
+}
+
+fn heights(folder: &Folder, name: &str) -> Vec<f64> {
+    let text = std::fs::read_to_string(folder.path(name)).unwrap();
+    text.lines().map(|line| line.rsplit(' ').next().unwrap().parse().unwrap()).collect()
+}
+
+#[test]
+fn a_second_run_does_only_the_boxes_that_lack_their_files() {
+    // With paths alone, with entries, and with the outputs among the inputs.
+    for (input, hooks) in [("in", ""), ("in", "audit, checksum,"), ("", "")] {
+        let folder = two_boxes();
+        let job = recipe(&folder, input, hooks).option("sidecars", "beside");
+        let first = run(&job).unwrap();
+        let again = run(&job).unwrap();
+        assert_eq!(
+            (first.finished_boxes, again.finished_boxes, again.points_read),
+            (0, 2, 0),
+            "{input} {hooks}"
+        );
+        assert_eq!(again.outputs, first.outputs);
+        std::fs::remove_file(folder.path(EAST)).unwrap();
+        let mended = run(&job).unwrap();
+        assert_eq!((mended.finished_boxes, mended.points_used), (1, 1));
+        assert_eq!([heights(&folder, WEST), heights(&folder, EAST)], [[1.0], [2.0]]);
+        assert_eq!(finished(&job.option("refresh", true)), [0, 0]);
+    }
+}
+
+#[test]
+fn a_box_runs_again_if_anything_that_it_read_has_changed() {
+    let folder = two_boxes();
+    let crop = |east: f64| {
+        let ring = [[10.0, 50.0], [east, 50.0], [east, 51.0], [10.0, 51.0], [10.0, 50.0]];
+        folder.write("crop.json", serde_json::json!({ "type": "Polygon", "coordinates": [ring] }).to_string())
+    };
+    crop(12.0);
+    folder.write("all.datalist", "in");
+    let job = recipe(&folder, "all.datalist", "'vector_crop:vector=@/crop.json',");
+    assert_eq!([finished(&job), finished(&job)], [[0, 0], [1, 1]]);
+
+    folder.write("in/c.las", tile(11.75, 3.0));
+    assert_fails(run(&job), ErrorCode::OutputExists, &["points.xyz"]);
+    assert_eq!((finished(&job), heights(&folder, EAST)), (vec![0, 0], vec![2.0, 3.0]));
+    crop(11.625);
+    assert_eq!((finished(&job), heights(&folder, EAST)), (vec![0, 0], vec![2.0]));
+    folder.write("in/a.las", Las::new(1, ground(&[[10.5, 50.5, 4.0], [10.5, 50.5, 5.0]])).bytes());
+    assert_eq!((finished(&job), heights(&folder, WEST)), (vec![0, 0], vec![4.0, 5.0]));
+    folder.write(WEST, "0 0 0\n");
+    assert_eq!((finished(&job), heights(&folder, WEST)), (vec![0, 1], vec![4.0, 5.0]));
+    folder.write("n51x00_e011x00/.swathe-finished.json", "{");
+    assert_eq!(finished(&job), [1, 0]);
+
+    let job = recipe(&folder, "all.datalist", "'vector_crop:vector=@/crop.json', 'range-z:max_z=4',");
+    assert_eq!((finished(&job), heights(&folder, WEST)), (vec![0, 0], vec![4.0]));
+}
+
+#[test]
+fn a_box_that_prints_or_passed_over_a_file_is_never_finished() {
+    let folder = two_boxes();
+    let job = recipe(&folder, "in", "pipe,");
+    assert_eq!([finished(&job), finished(&job)], [[0, 0]; 2]);
+    folder.write("in/broken.las", "LASF");
+    let job = recipe(&folder, "in", "").option("ignoreFailures", true);
+    assert_eq!([finished(&job), finished(&job)], [[0, 0]; 2]);
+}
+
+#[test]
+fn a_recipe_from_a_url_finishes_its_boxes_and_misses_a_lost_download() {
+    let (folder, served) = (Folder::new(), two_boxes());
+    let server = Server::honest(served.path(""));
+    let text = format!(
+        "region: [10/11/50/51, 11/12/50/51]\nmodules: ['{}/in/a.las']\nglobal_hooks: [checksum]",
+        server.url
+    );
+    served.write("theirs.yaml", text);
+    let job =
+        folder.words(&format!("{}/theirs.yaml", server.url)).option("sharedCache", folder.path("cache"));
+    assert_eq!([finished(&job), finished(&job)], [[0, 0], [1, 1]]);
+    std::fs::remove_file(folder.path("cache/url_fetcher/a.las")).unwrap();
+    assert_eq!(finished(&job)[0], 0);
+    assert_eq!(std::fs::read(folder.path("cache/url_fetcher/a.las")).unwrap(), tile(10.5, 1.0));
+}
+
+#[test]
+fn two_boxes_may_not_write_one_file() {
+    let folder = two_boxes();
+    for hook in ["'grid:inc=1,output=%outdir%/all.tif',", "'audit:file=../all.json',"] {
+        let job = recipe(&folder, "in", hook).option("overwrite", true);
+        assert_fails(
+            run(&job),
+            ErrorCode::InvalidArgument,
+            &["two boxes would write", "all.", "%batch_name%"],
+        );
+    }
+}
