@@ -141,8 +141,25 @@ pub fn split<T: DeserializeOwned + JsonSchema>(what: &str, arguments: &Arguments
 /// Reads an options struct whose fields all have defaults. `what` names the kind of key in errors.
 pub fn parse<T: DeserializeOwned + JsonSchema>(what: &str, arguments: &Arguments) -> Result<T> {
     check_keys(what, arguments, T::json_schema)?;
-    T::deserialize(arguments)
-        .map_err(|cause| refusal(what, arguments, &cause, |alone| T::deserialize(alone).is_err()))
+    let refuses = |alone: &Arguments| T::deserialize(alone).is_err();
+    let arguments = &unpadded(arguments, refuses);
+    T::deserialize(arguments).map_err(|cause| refusal(what, arguments, &cause, refuses))
+}
+
+/// `045` comes as text, since it may be a name. Where no text is taken, it is a number.
+#[inline(never)]
+fn unpadded(arguments: &Arguments, refuses: fn(&Arguments) -> bool) -> Arguments {
+    let read = |(name, value): (&String, &Value)| {
+        let padded =
+            value.as_str().filter(|text| text.starts_with('0')).and_then(|text| text.parse::<u32>().ok());
+        let number = padded.filter(|_| refuses(&alone(name, value)));
+        (name.clone(), number.map_or_else(|| value.clone(), Value::from))
+    };
+    arguments.iter().map(read).collect()
+}
+
+fn alone(name: &str, value: &Value) -> Arguments {
+    Arguments::from_iter([(name.to_owned(), value.clone())])
 }
 
 /// This and `refusal` are not generic, since there are dozens of options structs.
@@ -166,7 +183,6 @@ fn refusal(
     cause: &serde_json::Error,
     refuses: fn(&Arguments) -> bool,
 ) -> Error {
-    let alone = |name: &String, value: &Value| Arguments::from_iter([(name.clone(), value.clone())]);
     let refused = arguments.iter().find(|(name, value)| refuses(&alone(name, value)));
     let name = refused.map_or("", |(name, _)| name);
     ErrorCode::InvalidArgument.error(format!("{what} `{name}`: {cause}"))
@@ -195,5 +211,17 @@ pub fn check_names(what: &str, arguments: &Arguments, known: &[String]) -> Resul
     match arguments.keys().find(|name| !known.contains(name)) {
         Some(name) => Err(unknown_name(what, name, known.iter().map(String::as_str))),
         None => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn padded_digits_are_a_number_only_where_one_is_wanted() {
+        let options: RunOptions =
+            parse("option", &parse_arguments("retries=010,outdir=0042").unwrap()).unwrap();
+        assert_eq!((options.retries, options.outdir.as_deref()), (Some(10), Some("0042")));
     }
 }
