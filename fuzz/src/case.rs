@@ -48,9 +48,13 @@ impl Case {
             Self::Decode(bytes, seed) => decoder::check(&bytes, seed).err()?,
             Self::Call(files, call) => {
                 let is_command = call.action == Action::Command;
+                // Features can be written out in place of a file.
+                let region = call.options.get("region").and_then(Value::as_str);
+                let needs_file =
+                    !is_command && !region.is_some_and(|text| text.trim_start().starts_with('{'));
                 let error = call.check(&MemoryHost::new(files)).err()?;
                 assert!(
-                    error.code != ErrorCode::Damaged || error.file.is_some(),
+                    error.code != ErrorCode::Damaged || error.file.is_some() || !needs_file,
                     "no file is named: {error}"
                 );
                 assert!(error.code != ErrorCode::Io || is_command, "nothing here fails to read: {error}");

@@ -75,9 +75,7 @@ impl Header {
         }
         let scale = [raw.x_scale_factor, raw.y_scale_factor, raw.z_scale_factor];
         let offset = [raw.x_offset, raw.y_offset, raw.z_offset];
-        // Far beyond any real coordinate, and far enough below the limit of `f32` that nothing overflows.
-        let usable = |axis: usize| (1e-20..1e9).contains(&scale[axis].abs()) && offset[axis].abs() < 1e20;
-        if !(0..3).all(usable) {
+        if !(0..3).all(|axis| is_usable([scale[axis], offset[axis]])) {
             fail!(Damaged, "the scales {scale:?} and offsets {offset:?} cannot give coordinates");
         }
         // `las` hides the count of extended records if their offset was never written.
@@ -116,4 +114,9 @@ fn point_count(raw: &las::raw::Header, recover: bool) -> Result<u64> {
             Grouped(new)
         ),
     }
+}
+
+/// The limits are far beyond any real coordinate, and far enough below that of `f32` that nothing overflows.
+pub(super) fn is_usable([scale, offset]: [f64; 2]) -> bool {
+    (1e-20..1e9).contains(&scale.abs()) && offset.abs() < 1e20
 }

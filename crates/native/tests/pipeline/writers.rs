@@ -238,3 +238,10 @@ fn a_request_that_cannot_be_met_names_its_cause() {
     assert_fails(folder.convert(&none, "a.las", json!({})), ErrorCode::NoData, &["2 points"]);
     assert_eq!(folder.names(), ["tile.las"]);
 }
+
+#[test]
+fn a_file_that_could_not_be_read_back_is_not_written() {
+    let folder = Folder::new();
+    let job = Job::read([folder.write("a.csv", "x,y,z\n1e21,2,3\n")]);
+    assert_fails(folder.convert(&job, "a.laz", json!({})), ErrorCode::TooLarge, &["offset of 1e21"]);
+}

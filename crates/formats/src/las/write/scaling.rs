@@ -3,13 +3,29 @@
 use swathe_core::{Result, fail};
 
 use super::{Input, Request};
-use crate::precision::{MAX_DECIMALS, Precision, power_of_ten};
+use crate::{
+    las::header::is_usable,
+    precision::{MAX_DECIMALS, Precision, power_of_ten},
+};
 
 /// How far from a whole number of steps two offsets can be, by the rounding of their writers.
 const SLACK_STEPS: f64 = 1e-3;
 
-/// The scale and the offset.
+/// The scale and the offset, which the reader will take.
 pub fn choose(
+    inputs: &[Input],
+    request: &Request,
+    axis: usize,
+    warnings: &mut Vec<(usize, String)>,
+) -> Result<[f64; 2]> {
+    let found @ [scale, offset] = best(inputs, request, axis, warnings)?;
+    if !is_usable(found) {
+        fail!(TooLarge, "a scale of {scale:e} and an offset of {offset:e} cannot give coordinates");
+    }
+    Ok(found)
+}
+
+fn best(
     inputs: &[Input],
     request: &Request,
     axis: usize,
