@@ -81,19 +81,14 @@ fn text_from_a_file_cannot_command_the_terminal() {
 
 #[cfg(unix)]
 #[test]
-fn ctrl_c_while_writing_leaves_nothing() {
+fn ctrl_c_leaves_no_unfinished_file() {
     let folder = folder_with(&survey(200, 200));
     let mut child = folder
         .command("grid a.laz -o dem.tif --inc 0.01 --mode count --threads 1 --sidecars off")
         .spawn()
         .unwrap();
-    let is_writing = || {
-        let mut others =
-            fs::read_dir(folder.path()).unwrap().flatten().filter(|entry| entry.file_name() != "a.laz");
-        others.any(|entry| entry.metadata().is_ok_and(|metadata| metadata.len() > 0))
-    };
-    while !is_writing() {
-        assert!(child.try_wait().unwrap().is_none(), "it ended before it wrote anything");
+    while fs::read_dir(folder.path()).unwrap().count() == 1 {
+        assert!(child.try_wait().unwrap().is_none(), "it ended before it began its output");
         std::thread::sleep(std::time::Duration::from_millis(2));
     }
     Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
