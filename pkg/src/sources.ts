@@ -1,5 +1,5 @@
 import type { HookArgs, ReaderArgs } from "../generated/types.js";
-import { identityOf, readBlob } from "./blobs.js";
+import { BlobReader, identityOf } from "./blobs.js";
 import { SwatheError } from "./error.js";
 import type { Entry, Folder } from "./runtime.js";
 
@@ -42,6 +42,7 @@ export interface InMemory {
 export function resolveSources(sources: Source, folder: Folder) {
   const inputs: { path: string; args: object; module?: true; hooks?: HookCall[] }[] = [];
   const inMemory = new Map<string, InMemory>();
+  const blobs = new BlobReader();
   const add = (source: unknown, args: object): void => {
     if (Array.isArray(source)) {
       for (const each of source) add(each, args);
@@ -52,7 +53,7 @@ export function resolveSources(sources: Source, folder: Folder) {
       const etag = folder.isTransient && source instanceof Blob ? identityOf(source) : undefined;
       const path = `\0${inputs.length}`;
       const held = {
-        ...hold(source, `source ${inputs.length + 1}`),
+        ...hold(source, `source ${inputs.length + 1}`, blobs),
         location: path + (etag ?? ""),
         stamp: { etag },
       };
@@ -83,9 +84,13 @@ export function resolveSources(sources: Source, folder: Folder) {
   return { inputs, inMemory };
 }
 
-function hold(source: Blob | Uint8Array | ArrayBuffer, name: string): Omit<InMemory, "location" | "stamp"> {
+function hold(
+  source: Blob | Uint8Array | ArrayBuffer,
+  name: string,
+  blobs: BlobReader,
+): Omit<InMemory, "location" | "stamp"> {
   if (source instanceof Blob) {
-    const read = (start: number, end: number) => readBlob(source, start, end);
+    const read = (start: number, end: number) => blobs.read(source, start, end);
     return { name: "name" in source ? String(source.name) : name, size: source.size, read };
   }
   const bytes = source instanceof ArrayBuffer ? new Uint8Array(source) : source;

@@ -69,6 +69,8 @@ async function dem(t) {
   for (let run = 0; run < RUNS; run++) {
     times.Node.push(gridInNode(join(folder, "dem.tif")));
     const page = await open(context, url, [source]);
+    // A new tab goes on starting for a moment, on the same cores.
+    await page.waitForTimeout(1000);
     await page.evaluate(watchTasks);
     times.Chromium.push(await page.evaluate(gridWithSwathe));
     longest.push(await page.evaluate(() => window.longest));

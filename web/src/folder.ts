@@ -1,4 +1,4 @@
-import { identityOf, readBlob } from "../../pkg/src/blobs.js";
+import { BlobReader, identityOf } from "../../pkg/src/blobs.js";
 import { SwatheError } from "../../pkg/src/error.js";
 import type { Entry, Folder, OutputFile } from "../../pkg/src/runtime.js";
 import { Draft, type Stored } from "./draft.js";
@@ -12,6 +12,7 @@ const cached = new Map<string, Stored>();
 /** A run's files. It starts with only those that the user gave, and leaves only those that it hands over. */
 export class RunFolder implements Folder {
   readonly isTransient = true;
+  readonly #blobs = new BlobReader();
   readonly #files = new Map<string, Stored>();
   /** The names in each folder. */
   readonly #folders = new Map([["/", new Set<string>()]]);
@@ -51,7 +52,7 @@ export class RunFolder implements Folder {
   }
 
   async read(location: string, start: number, end: number): Promise<Uint8Array> {
-    return readBlob(this.#existing(location).blob, start, end);
+    return this.#blobs.read(this.#existing(location).blob, start, end);
   }
 
   create(name: string, overwrite: boolean): Promise<OutputFile> {
