@@ -26,6 +26,8 @@ use crate::{
 };
 
 const TILE: [u32; 2] = [TILE_SIDE as u32; 2];
+/// Copying finished tiles may never wait, so only a report gives the user a chance to cancel.
+const TILES_BETWEEN_REPORTS: u64 = 64;
 
 /// Whole tiles of one band, side by side in a row.
 pub struct Part {
@@ -125,6 +127,7 @@ pub async fn write_cog<H: Host>(
         let (patch, treatment) = blank();
         empty = PatchUnit { patch, treatment, encoding }.run(Vec::new())?.0.tiles.swap_remove(0).into_vec();
     }
+    let total = places.len() as u64;
     let in_order = places.into_iter().map(move |place| tiles.remove(&place));
     let in_order = stream::unfold((shelf, in_order), async |(mut shelf, mut in_order)| {
         let tile = match in_order.next()? {
@@ -132,6 +135,12 @@ pub async fn write_cog<H: Host>(
             None => Ok(empty.clone()),
         };
         Some((tile, (shelf, in_order)))
+    });
+    let in_order = in_order.zip(stream::iter(1..)).map(|(tile, place): (_, u64)| {
+        if place.is_multiple_of(TILES_BETWEEN_REPORTS) {
+            progress(Progress { stage: Stage::Writing, done: total, total })?;
+        }
+        tile
     });
     let bytes = apart(write_tiles(file, writer, in_order.boxed_local())).await?;
     Ok(Written { bytes, valid })

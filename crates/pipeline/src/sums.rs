@@ -1,4 +1,4 @@
-//! A grid's sums: in memory while they fit, and from then on in a journal.
+//! A grid's sums: in tiles while they fit and fill them, and from then on in a journal.
 //!
 //! The journal takes each cell's sums so far, and then everything that would have been added to them. Replaying it
 //! makes the same additions in the same order, so the result has the same bits wherever the change came.
@@ -10,6 +10,8 @@ use crate::scratch::Journal;
 
 /// A bucket of the journal is a square of cells, so a byte each tells a cell's column and row within it.
 const SIDE: usize = 1 << u8::BITS;
+/// Past this, tiles that are mostly empty take more time and memory than a journal does.
+const SPARSE_BYTES: u64 = 32 << 20;
 
 pub struct Sums<'a, H: Host> {
     host: &'a H,
@@ -19,12 +21,22 @@ pub struct Sums<'a, H: Host> {
     held: SumGrid,
     journal: Option<Journal<'a, H>>,
     replayed: Option<Window>,
+    /// How many times a cell of `held` has been added to.
+    additions: u64,
 }
 
 impl<'a, H: Host> Sums<'a, H> {
     /// It holds about `allowance` bytes in memory.
     pub fn new(host: &'a H, statistic: Statistic, allowance: u64) -> Self {
-        Self { host, statistic, allowance, held: SumGrid::new(statistic), journal: None, replayed: None }
+        Self {
+            host,
+            statistic,
+            allowance,
+            held: SumGrid::new(statistic),
+            journal: None,
+            replayed: None,
+            additions: 0,
+        }
     }
 
     /// An empty grid with the same allowance.
@@ -37,12 +49,21 @@ impl<'a, H: Host> Sums<'a, H> {
     }
 
     pub async fn add(&mut self, mut cells: impl Iterator<Item = Cell<'_>>) -> Result<()> {
-        if self.journal.is_none() && !merge_within(&mut self.held, &mut cells, self.allowance) {
-            apart(self.spill()).await?;
+        if self.journal.is_none() {
+            let counted = cells.by_ref().inspect(|_| self.additions += 1);
+            if !merge_within(&mut self.held, counted, self.allowance) || self.is_sparse() {
+                apart(self.spill()).await?;
+            }
         }
         let Some(journal) = &mut self.journal else { return Ok(()) };
         record(journal, cells);
         journal.settle().await
+    }
+
+    /// Whether there are more than two cells in its tiles for each addition.
+    fn is_sparse(&self) -> bool {
+        let added_bytes = self.additions * (self.statistic.width() * size_of::<f64>()) as u64;
+        self.held.bytes() > SPARSE_BYTES.max(2 * added_bytes)
     }
 
     pub async fn absorb(&mut self, mut other: Self) -> Result<()> {
