@@ -85,7 +85,7 @@ def offsets() -> None:
 def files() -> None:
     words = f"grid {make('tiles', 'tiles', FILES)} --inc 1 --mode count -o out.tif"
     for name, front_end in FRONT_ENDS.items():
-        job(f"{FILES:,} files and 64 handles, {name}", ["prlimit", "--nofile=64", *front_end], words, 384)
+        job(f"{FILES:,} files and 64 handles, {name}", ["prlimit", "--nofile=64", *front_end], words, 512)
         call("check_tiles", "out.tif", FILES)
 
 
