@@ -39,6 +39,7 @@ fn surveys(folder: &Folder) -> Job {
     job.option("outdir", folder.path("")).option("overwrite", true)
 }
 
+/// The grids are sized to take between 24 and 32 MiB. A larger one this sparse would be a journal in any memory.
 #[track_caller]
 fn assert_same_in_any_memory(folder: &Folder, job: &Job, outputs: &[&str]) {
     let [ample, least] = ["4G", LEAST].map(|memory| {
@@ -80,13 +81,13 @@ fn a_spilled_grid_counts_every_point_and_its_overviews_average_the_filled_cells(
 fn memory_changes_no_byte_of_a_grid() {
     let folder = Folder::new();
     let job = surveys(&folder);
-    for (arguments, region) in
-        [("mode=min", None), ("mode=stddev", Some("-700.3/1200/-300/1300")), ("fill=4", None)]
-    {
-        let job = job
-            .clone()
-            .option("region", region)
-            .pipe(&format!("grid:inc=1,output=dem.tif,{arguments}"), json!({}));
+    for (arguments, region) in [
+        ("inc=1.4,mode=min", None),
+        ("inc=1.8,mode=stddev", Some("-700.3/1200/-300/1300")),
+        ("inc=1.4,fill=4", None),
+    ] {
+        let job =
+            job.clone().option("region", region).pipe(&format!("grid:output=dem.tif,{arguments}"), json!({}));
         assert_same_in_any_memory(&folder, &job, &["dem.tif"]);
     }
 }
@@ -97,7 +98,7 @@ fn memory_changes_no_bit_of_a_stack_that_skips_a_file_or_resumes() {
     let folder = Folder::new();
     let job = surveys(&folder);
     let stack = |job: &Job, resume: bool| {
-        job.clone().pipe("multi_stack:res=2.5,output=dem.tif,state=sums", json!({ "resume": resume }))
+        job.clone().pipe("multi_stack:res=3,output=dem.tif,state=sums", json!({ "resume": resume }))
     };
     assert_same_in_any_memory(&folder, &stack(&job, false), &["dem.tif", "sums"]);
 
