@@ -1,5 +1,7 @@
 import { SwatheError } from "./error.js";
 
+/** A shorter series has too few reads for their cost to matter. */
+const LEAST_SERIES_BYTES = 2 << 20;
 const MOST_AHEAD_BYTES = 8 << 20;
 
 const identities = new WeakMap<Blob, string>();
@@ -35,7 +37,7 @@ export class BlobReader {
     this.#series = { blob, start: follows && this.#series ? this.#series.start : start, end };
     let block = this.#block;
     if (block?.blob !== blob || start < block.start || end > block.end) {
-      if (!follows) return readBlob(blob, start, end);
+      if (start - this.#series.start < LEAST_SERIES_BYTES) return readBlob(blob, start, end);
       const further = end + Math.min(start - this.#series.start, MOST_AHEAD_BYTES);
       block = this.#block = { blob, start, end: further, bytes: readBlob(blob, start, further) };
     }

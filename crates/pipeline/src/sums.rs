@@ -51,8 +51,13 @@ impl<'a, H: Host> Sums<'a, H> {
     pub async fn add(&mut self, mut cells: impl Iterator<Item = Cell<'_>>) -> Result<()> {
         if self.journal.is_none() {
             let counted = cells.by_ref().inspect(|_| self.additions += 1);
-            if !merge_within(&mut self.held, counted, self.allowance) || self.is_sparse() {
-                apart(self.spill()).await?;
+            if !merge_within(&mut self.held, counted, self.allowance) {
+                apart(self.spill(Journal::new(self.host, self.allowance))).await?;
+            } else if self.is_sparse() {
+                // The tiles and their records are both held while it changes over.
+                let journal =
+                    if 3 * self.held.bytes() <= self.allowance { Journal::reluctant } else { Journal::new };
+                apart(self.spill(journal(self.host, self.allowance))).await?;
             }
         }
         let Some(journal) = &mut self.journal else { return Ok(()) };
@@ -76,14 +81,16 @@ impl<'a, H: Host> Sums<'a, H> {
     /// Ends the adding, and frees memory if `bytes` more would not fit in `room`. Returns what it still holds.
     pub async fn make_room(&mut self, bytes: u64, room: u64) -> Result<u64> {
         if self.journal.is_none() && self.held.bytes() + bytes > room {
-            apart(self.spill()).await?;
+            apart(self.spill(Journal::new(self.host, self.allowance))).await?;
         }
         let Some(journal) = &mut self.journal else { return Ok(self.held.bytes()) };
-        journal.write_all().await.map(|()| 0)
+        if journal.bytes() + bytes > room {
+            journal.write_all().await?;
+        }
+        Ok(journal.bytes())
     }
 
-    async fn spill(&mut self) -> Result<()> {
-        let mut journal = Journal::new(self.host, self.allowance);
+    async fn spill(&mut self, mut journal: Journal<'a, H>) -> Result<()> {
         for square in self.squares() {
             record(&mut journal, self.held.cells(square));
             journal.write_latest().await?;

@@ -25,6 +25,8 @@ pub struct Journal<'a, H: Host> {
     full: Vec<usize>,
     waiting_bytes: u64,
     allowance: u64,
+    /// Whether it writes nothing until it passes its allowance.
+    is_reluctant: bool,
 }
 
 #[derive(Default)]
@@ -46,7 +48,19 @@ impl<'a, H: Host> Journal<'a, H> {
             full: Vec::new(),
             waiting_bytes: 0,
             allowance,
+            is_reluctant: false,
         }
+    }
+
+    /// One that needs no temporary file while it fits.
+    pub fn reluctant(host: &'a H, allowance: u64) -> Self {
+        Self { is_reluctant: true, ..Self::new(host, allowance) }
+    }
+
+    /// The most memory that it can be taking. A vector may hold twice its length, and leaves behind the smaller ones
+    /// that it has been.
+    pub fn bytes(&self) -> u64 {
+        3 * self.waiting_bytes
     }
 
     /// Of the buckets that have records.
@@ -79,19 +93,21 @@ impl<'a, H: Host> Journal<'a, H> {
 
     /// Writes enough to be within the allowance again.
     pub async fn settle(&mut self) -> Result<()> {
-        while let Some(bucket) = self.full.pop() {
+        self.is_reluctant &= self.bytes() <= self.allowance;
+        while !self.is_reluctant
+            && let Some(bucket) = self.full.pop()
+        {
             self.write(bucket).await?;
         }
-        // A vector may hold twice its length, and leaves behind the smaller ones that it has been.
-        if 3 * self.waiting_bytes > self.allowance {
+        if self.bytes() > self.allowance {
             self.write_all().await?;
         }
         Ok(())
     }
 
-    /// Writes the bucket last added to.
+    /// Writes the bucket last added to, unless it is reluctant.
     pub async fn write_latest(&mut self) -> Result<()> {
-        self.write(self.latest).await
+        if self.is_reluctant { Ok(()) } else { self.write(self.latest).await }
     }
 
     pub async fn write_all(&mut self) -> Result<()> {
