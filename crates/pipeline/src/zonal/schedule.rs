@@ -80,10 +80,11 @@ impl<'a, H: Host> Schedule<'a, H> {
         let side_by_side = reads.min(sources).max(1);
         let each =
             Limits { tasks: reads / side_by_side, bytes: unit_limits(self.host).bytes / side_by_side as u64 };
+        let allowance = Budget::of(self.host).held() / 2 / side_by_side as u64;
         while start < self.job.areas.features.len() && sources > 0 {
             let batch = self.batch(start);
             let tasks = (0..sources)
-                .map(|source| Task { bytes: 0, future: apart(self.column(&batch, source, each)) });
+                .map(|source| Task { bytes: 0, future: apart(self.column(&batch, source, each, allowance)) });
             let mut arriving = ordered(stream::iter(tasks), Limits { tasks: side_by_side, bytes: 0 });
             let mut columns = Vec::new();
             let [first, end] = [start, batch.areas.end].map(|area| area as u64 * sources as u64);
@@ -124,7 +125,7 @@ impl<'a, H: Host> Schedule<'a, H> {
     }
 
     /// One result for each area of the batch.
-    async fn column(&self, batch: &Batch, source: usize, limits: Limits) -> Vec<Measured> {
+    async fn column(&self, batch: &Batch, source: usize, limits: Limits, allowance: u64) -> Vec<Measured> {
         let own = Cell::new(0);
         let advance = |pairs: u64| {
             own.set(own.get() + pairs);
@@ -137,7 +138,15 @@ impl<'a, H: Host> Schedule<'a, H> {
                 self.notes.borrow_mut().warn(opened.source.name(), warning);
             }
             let (zones, measures) = (&*self.place(batch, &opened.grid), &self.job.rules.measures[..]);
-            let sweep = Sweep { host: self.host, opened, measures, zones, limits, on_done: &|| advance(1) };
+            let sweep = Sweep {
+                host: self.host,
+                opened,
+                measures,
+                zones,
+                limits,
+                allowance,
+                on_done: &|| advance(1),
+            };
             sweep.run().await.map_err(|error| Rc::new(error.in_file(opened.source.name())))
         };
         measure.await.unwrap_or_else(|error: Rc<Error>| {

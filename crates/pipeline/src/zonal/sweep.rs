@@ -1,6 +1,6 @@
-//! One pass over a raster for many zones, in which each tile is read once.
+//! One pass over a raster for many zones, in which each tile is read once if their values fit in memory.
 
-use std::{collections::BTreeMap, rc::Rc};
+use std::{cell::Cell, collections::BTreeMap, rc::Rc};
 
 use futures::{StreamExt, stream};
 use swathe_core::{Error, ErrorCode, File, Host, HostFile, Limits, Result, Task, ordered};
@@ -36,6 +36,8 @@ pub struct Sweep<'a, H> {
     pub measures: &'a [Measure],
     pub zones: &'a [Result<Placed, Rc<Error>>],
     pub limits: Limits,
+    /// The memory for the distinct values of unfinished zones. One zone alone may pass it.
+    pub allowance: u64,
     /// Told of each zone that is finished.
     pub on_done: &'a dyn Fn(),
 }
@@ -85,7 +87,7 @@ impl<H: Host> Sweep<'_, H> {
 
     async fn read(&self, tiles: BTreeMap<[i64; 2], Parts>, states: &mut [State]) -> Result<()> {
         let Opened { source, bands, .. } = self.opened;
-        let (raster, file) = (raster_of(source)?, &HostFile(self.host, &source.entry));
+        let raster = raster_of(source)?;
         let mut windows: Vec<(CellWindow, Parts)> = Vec::new();
         for parts in tiles.into_values() {
             let wanted = parts.iter().map(|(_, cells)| *cells).reduce(|all, own| all.union(&own));
@@ -93,41 +95,73 @@ impl<H: Host> Sweep<'_, H> {
             for window in raster.windows(wanted.into_iter().collect(), bands.len(), Purpose::Cells) {
                 let within: Parts =
                     parts.iter().filter_map(|(zone, cells)| Some((*zone, cells.overlap(&window)?))).collect();
-                for (zone, _) in &within {
-                    if let State::Open(due, _) = &mut states[*zone] {
-                        *due += 1;
-                    }
-                }
                 windows.extend((!within.is_empty()).then_some((window, within)));
             }
         }
-        let pieces = raster.pieces(file, windows.iter().map(|(window, _)| *window), bands);
-        let tasks = pieces.zip(stream::iter(&windows)).map(|(piece, (_, parts))| Task {
-            bytes: piece.as_ref().map_or(0, |piece| piece.memory),
-            future: async move { (parts, self.measure(file, piece, parts).await) },
+        // The windows stay as they were cut, so no result depends on the round that makes it.
+        while !windows.is_empty() {
+            let is_put_off = self.read_round(&windows, states).await?;
+            windows.retain_mut(|(_, parts)| {
+                parts.retain(|(zone, _)| is_put_off[*zone].get());
+                !parts.is_empty()
+            });
+        }
+        check_unchanged(self.host, source).await
+    }
+
+    /// Finishes at least one zone. Tells which were put off for lack of memory, to be begun again.
+    async fn read_round(
+        &self,
+        windows: &[(CellWindow, Parts)],
+        states: &mut [State],
+    ) -> Result<Vec<Cell<bool>>> {
+        for (zone, _) in windows.iter().flat_map(|(_, parts)| parts) {
+            if let State::Open(due, _) = &mut states[*zone] {
+                *due += 1;
+            }
+        }
+        let Opened { source, bands, .. } = self.opened;
+        let (file, is_put_off) = (&HostFile(self.host, &source.entry), vec![Cell::new(false); states.len()]);
+        let pieces = raster_of(source)?.pieces(file, windows.iter().map(|(window, _)| *window), bands);
+        let tasks = pieces.zip(stream::iter(windows)).map(|(piece, (_, parts))| {
+            let parts: Parts = parts.iter().copied().filter(|(zone, _)| !is_put_off[*zone].get()).collect();
+            Task {
+                bytes: piece.as_ref().map_or(0, |piece| piece.memory),
+                future: async move { (self.measure(file, piece, &parts).await, parts) },
+            }
         });
+        let mut held = 0;
         let mut results = ordered(tasks, self.limits);
-        while let Some((parts, report)) = results.next().await {
+        while let Some((report, parts)) = results.next().await {
             let mut report = match report {
                 // Damage spoils only the zones on it. Any other failure would come again for every tile.
                 Err(error) if error.code != ErrorCode::Damaged => return Err(error),
                 report => report.map(Vec::into_iter).map_err(|error| Rc::new(error.in_file(source.name()))),
             };
-            for &(zone, _) in parts {
-                let State::Open(due, tallies) = &mut states[zone] else { continue };
+            for (zone, _) in parts {
                 let more = report
                     .as_mut()
                     .map(|report| report.next().unwrap_or_default())
                     .map_err(|error| error.clone());
+                let (State::Open(due, tallies), false) = (&mut states[zone], is_put_off[zone].get()) else {
+                    continue;
+                };
+                held -= bytes_of(tallies);
                 let merged = more.and_then(|more| Ok(merge(tallies, more)?));
                 *due -= 1;
                 if *due == 0 || merged.is_err() {
                     let tallies = merged.map(|()| std::mem::take(tallies));
                     states[zone] = self.finish(zone, tallies);
+                } else if held > 0 && held + bytes_of(tallies) > self.allowance {
+                    states[zone] = State::Open(0, Vec::new());
+                    is_put_off[zone].set(true);
+                } else {
+                    held += bytes_of(tallies);
                 }
             }
         }
-        check_unchanged(self.host, source).await
+        drop(results);
+        Ok(is_put_off)
     }
 
     async fn measure(
@@ -136,6 +170,9 @@ impl<H: Host> Sweep<'_, H> {
         piece: Result<Piece>,
         parts: &Parts,
     ) -> Result<Vec<Vec<ZoneTally>>> {
+        if parts.is_empty() {
+            return Ok(Vec::new());
+        }
         let Piece { bytes, detail, .. } = piece?;
         let bytes = fetch(file, bytes).await?;
         let mut unit =
@@ -164,4 +201,8 @@ impl<H: Host> Sweep<'_, H> {
 fn merge(tallies: &mut Vec<ZoneTally>, more: Vec<ZoneTally>) -> Result<()> {
     tallies.resize_with(more.len(), ZoneTally::default);
     tallies.iter_mut().zip(more).try_for_each(|(tally, more)| tally.merge(more))
+}
+
+fn bytes_of(tallies: &[ZoneTally]) -> u64 {
+    tallies.iter().map(ZoneTally::bytes).sum()
 }

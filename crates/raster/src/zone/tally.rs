@@ -92,6 +92,11 @@ impl ZoneTally {
         }
     }
 
+    /// The memory that its values take.
+    pub fn bytes(&self) -> u64 {
+        (self.values.capacity() * size_of::<[f64; 2]>()) as u64
+    }
+
     /// Chan's update, which does not cancel as a sum of squares would.
     fn add_spread(&mut self, weight: f64, mean: f64, deviations: f64) {
         self.deviations += deviations;
