@@ -114,6 +114,30 @@ fn a_recipe_from_a_url_finishes_its_boxes_and_misses_a_lost_download() {
 }
 
 #[test]
+fn a_box_runs_again_if_a_url_that_it_streamed_has_changed() {
+    let (folder, served) = (Folder::new(), two_boxes());
+    let server = Server::honest(served.path(""));
+    let job = |query: &str| {
+        let url = &server.url;
+        folder.recipe(&format!(
+            "region: [10/11/50/51, 11/12/50/51]\nmodules: ['{url}/in/a.las', '{url}/in/b.las{query}']\n\
+             global_hooks: ['write:output=points.xyz']"
+        ))
+    };
+    assert_eq!([finished(&job("")), finished(&job(""))], [[0, 0], [1, 1]]);
+    served.write("in/b.las", tile(11.5, 7.0));
+    assert_fails(run(&job("")), ErrorCode::OutputExists, &["points.xyz"]);
+    assert_eq!((finished(&job("")), heights(&folder, EAST)), (vec![0, 0], vec![7.0]));
+
+    // A signed URL may not be stored, so it cannot be checked.
+    let signed = job("?token=secret");
+    assert_eq!([finished(&signed), finished(&signed)], [[0, 0]; 2]);
+    assert_eq!(run(&signed).unwrap().finished_boxes, 2);
+    let record = std::fs::read_to_string(folder.path("n51x00_e011x00/.swathe-finished.json")).unwrap();
+    assert!(!record.contains("secret"), "{record}");
+}
+
+#[test]
 fn two_boxes_may_not_write_one_file() {
     let folder = two_boxes();
     for hook in ["'grid:inc=1,output=%outdir%/all.tif',", "'audit:file=../all.json',"] {

@@ -213,15 +213,20 @@ impl<H: Host> Host for Remote<'_, H> {
                 created: None,
             }));
         }
-        match apart(self.open(path)).await {
-            Err(error) if error.code == ErrorCode::NotFound => Ok(None),
-            file => file.map(|file| Some(file.entry.clone())).map_err(|error| error.in_file(&shown(path))),
-        }
+        let found = match apart(self.open(path)).await {
+            Err(error) if error.code == ErrorCode::NotFound => None,
+            file => Some(file.map_err(|error| error.in_file(&shown(path)))?.entry.clone()),
+        };
+        self.note(|trail| trail.saw_url(path, found.as_ref()));
+        Ok(found)
     }
 
     async fn list(&self, directory: &Entry) -> Result<Vec<String>> {
         match address::bucket_and_key(&directory.location) {
-            Some((name, prefix)) => deferred(|| bucket::list(&self.client, name, prefix)).await,
+            Some((name, prefix)) => {
+                self.note(Trail::asked);
+                deferred(|| bucket::list(&self.client, name, prefix)).await
+            }
             None => {
                 let names = self.client.host.list(directory).await;
                 names.inspect(|names| self.note(|trail| trail.listed(directory, names)))
@@ -243,6 +248,7 @@ impl<H: Host> Host for Remote<'_, H> {
             self.note(|trail| trail.read(path));
             return self.client.host.read_whole(path, limit).await;
         }
+        self.note(Trail::asked);
         let url = self.client.resolve(path)?;
         match apart(self.client.retry(&url, async || Body::new(self.get_all(&url).await?).whole(limit).await))
             .await

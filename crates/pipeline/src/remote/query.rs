@@ -5,7 +5,7 @@ use swathe_core::{Error, ErrorCode, Host, Result, apart};
 use swathe_formats::features::decode_text;
 use url::Url;
 
-use super::{Remote, reply::Body, shown};
+use super::{Remote, Trail, reply::Body, shown};
 
 /// NOAA's catalogue of charts is about a fifth of this.
 const MAX_BYTES: u64 = 256 << 20;
@@ -50,6 +50,7 @@ impl Reply {
 impl<H: Host> Remote<'_, H> {
     /// It is tried again as any request is, so a POST must change nothing.
     pub async fn ask(&self, query: &Query) -> Result<Reply> {
+        self.note(Trail::asked);
         let ask = async {
             let url = self.client.resolve(&query.url)?;
             let attempt = async || {

@@ -1,4 +1,4 @@
-//! The local files and folders that a run met, so that a later run can tell whether any has changed.
+//! The files, folders and URLs that a run met, so that a later run can tell whether any has changed.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use swathe_core::{Entry, Host, Result, Stamp};
 
+use super::shown;
 use crate::{input::is_incidental, paths, work::fingerprint};
 
 /// Kept as the run goes. What it only reads is noted when first seen, so that an edit meanwhile counts as a change.
@@ -15,6 +16,7 @@ pub struct Trail {
     files: BTreeMap<String, Option<String>>,
     listings: BTreeMap<String, Vec<String>>,
     written: BTreeSet<String>,
+    has_gaps: bool,
 }
 
 /// A finished trail.
@@ -26,11 +28,26 @@ pub struct Traces {
     listings: BTreeMap<String, String>,
     /// Names that do not count there.
     written: BTreeSet<String>,
+    /// Whether it also used a reply that nothing but running again would check.
+    pub has_gaps: bool,
 }
 
 impl Trail {
     pub fn saw(&mut self, path: &str, found: Option<&Entry>) {
         self.files.entry(path.to_owned()).or_insert_with(|| Some(state(found)));
+    }
+
+    /// Only a URL that holds no secret is kept, and only if its server tells when it changes.
+    pub fn saw_url(&mut self, url: &str, found: Option<&Entry>) {
+        match shown(url) == url && found.is_none_or(|file| file.stamp.is_known()) {
+            true => self.saw(url, found),
+            false => self.asked(),
+        }
+    }
+
+    /// For a search, a listing or a file that was fetched whole.
+    pub fn asked(&mut self) {
+        self.has_gaps = true;
     }
 
     pub fn read(&mut self, path: &str) {
@@ -48,7 +65,12 @@ impl Trail {
 
     /// `others` are names that other runs may add to a folder.
     pub async fn finish(self, host: &impl Host, others: &[&str]) -> Result<Traces> {
-        let mut traces = Traces { files: BTreeMap::new(), listings: BTreeMap::new(), written: self.written };
+        let mut traces = Traces {
+            files: BTreeMap::new(),
+            listings: BTreeMap::new(),
+            written: self.written,
+            has_gaps: self.has_gaps,
+        };
         // Sidecars come and go, and change no result.
         for (path, seen) in self.files.into_iter().filter(|(path, _)| !path.ends_with(".inf")) {
             let seen = match seen {

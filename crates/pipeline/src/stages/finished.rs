@@ -57,12 +57,14 @@ impl<'a> Record<'a> {
         Some(Self { path: paths::join(folder, NAME), recipe, boxes })
     }
 
-    /// What the box came to, if neither the recipe nor any local file that it met has changed since.
-    pub async fn recall(&self, host: &impl Host) -> Option<Summary> {
+    /// What the box came to, if neither the recipe nor any file that it met has changed since. A user who lets its
+    /// outputs be replaced gets no result that rests on an old search.
+    pub async fn recall(&self, host: &impl Host, may_replace: bool) -> Option<Summary> {
         let bytes = host.read_whole(&self.path, MAX_BYTES).await.ok()??;
         let Stored { swathe, recipe, traces, summary } = serde_json::from_slice(&bytes).ok()?;
         let is_current = swathe == VERSION
             && recipe == self.recipe
+            && !(may_replace && traces.has_gaps)
             && traces.are_unchanged(host, &self.boxes).await.ok()?;
         let Summary { grid, points, warnings, outputs, entries, .. } = is_current.then_some(summary)?;
         Some(Summary { finished_boxes: 1, grid, points, warnings, outputs, entries, ..Summary::default() })

@@ -96,7 +96,7 @@ async fn run_box<H: Host>(
         record = deferred(async || Record::of(&host, program, &options, programs)).await;
     }
     if let Some(record) = record.as_ref().filter(|_| !options.refresh)
-        && let Some(summary) = deferred(|| record.recall(&host)).await
+        && let Some(summary) = deferred(|| record.recall(&host, options.overwrite)).await
     {
         return Ok(summary);
     }
