@@ -46,7 +46,7 @@ export const runtime: Runtime = {
       stop: () => void worker.terminate(),
     };
   },
-  decodesHere: true,
+  mayBlock: true,
   takeTurn,
   openFolder(given) {
     if (given) throw new SwatheError("invalid_argument", "`files` is for browsers; in Node, give paths");

@@ -82,7 +82,8 @@ export class Engine {
 
   async #fitInstance(): Promise<Instance> {
     const module = await this.#modules.load("main");
-    return this.#instance?.isFit ? this.#instance : (this.#instance = await Instance.start(module));
+    if (this.#instance?.isFit) return this.#instance;
+    return (this.#instance = this.#runtime.mayBlock ? Instance.now(module) : await Instance.start(module));
   }
 
   /** The calling thread's instance. */
@@ -136,7 +137,7 @@ export class Engine {
       this.#runtime,
       new Dispatcher(this.#pool, this.#modules, workers, {
         decodes: action !== "info",
-        mayDecodeHere: this.#runtime.decodesHere,
+        mayDecodeHere: this.#runtime.mayBlock,
       }),
       {
         folder,

@@ -24,7 +24,10 @@ export class Instance {
     return new Instance(exports, exports.initSync({ module }));
   }
 
-  /** For a page's main thread, where Chromium refuses to instantiate a large module at once. */
+  /**
+   * For a page's main thread, where Chromium refuses to instantiate a large module at once. In Node it would be
+   * slower, since the bindings look at `Request`, which loads all of `fetch`.
+   */
   static async start(module: WebAssembly.Module): Promise<Instance> {
     const exports = bindings();
     return new Instance(exports, await exports({ module_or_path: module }));

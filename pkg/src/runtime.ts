@@ -6,8 +6,8 @@ export interface Runtime {
   compile(part: Part): Promise<WebAssembly.Module>;
   readonly processors: number;
   startWorker(onReply: (reply: WorkerReply) => void, onDeath: (cause: unknown) => void): WorkerHandle;
-  /** Whether the calling thread may decode a job that is too small to repay a worker's start. */
-  readonly decodesHere: boolean;
+  /** Whether the calling thread may be kept busy, as by a job that is too small to repay a worker's start. */
+  readonly mayBlock: boolean;
   /** Lets timers and messages through, if the thread has been busy for some milliseconds. */
   takeTurn(): Promise<void>;
   /** The files of one run. `given` are the user's, for a runtime that has none of its own. */

@@ -110,7 +110,7 @@ export class Session {
   }
 
   /** Takes back what `read` gave. */
-  release(_location: string, bytes: Uint8Array<ArrayBuffer>): void {
+  release(bytes: Uint8Array<ArrayBuffer>): void {
     if (this.#lentBuffers.delete(bytes.buffer)) this.#buffers.give(bytes.buffer);
   }
 

@@ -31,7 +31,7 @@ export const runtime: Runtime = {
       stop: () => worker.terminate(),
     };
   },
-  decodesHere: false,
+  mayBlock: false,
   takeTurn: turnTaker(nextTask),
   openFolder: (given) => new RunFolder(given ?? []),
   connect,

@@ -19,6 +19,7 @@ use wasm_bindgen::prelude::*;
 
 use crate::{
     host::{JsHost, Session, Watcher},
+    memory::keep_headroom,
     to_json,
 };
 
@@ -96,6 +97,7 @@ impl Driver {
 
     /// Does what can be done now. Returns the result once there is one, and throws an error as JSON text.
     pub fn poll(&mut self) -> Result<Option<String>, String> {
+        keep_headroom();
         match self.job.poll_unpin(&mut Context::from_waker(&self.waker)) {
             Poll::Ready(result) => result.map(Some).map_err(|error| to_json(&error)),
             Poll::Pending => Ok(None),

@@ -76,7 +76,7 @@ extern "C" {
     #[wasm_bindgen(method)]
     fn run(this: &Session, kind: &str, unit: Uint8Array, input: &[u8]) -> Promise;
     #[wasm_bindgen(method)]
-    fn release(this: &Session, location: &str, bytes: Uint8Array);
+    fn release(this: &Session, bytes: Uint8Array);
     #[wasm_bindgen(method)]
     fn progress(this: &Session, progress: &str);
     #[wasm_bindgen(method)]
@@ -142,7 +142,7 @@ impl Host for JsHost {
         let bytes = settled(self.0.read(&file.location, range.start as f64, range.end as f64)).await;
         let bytes: Uint8Array = bytes.map_err(|error| error.in_file(&file.name))?.unchecked_into();
         let copy = bytes.to_vec();
-        self.0.release(&file.location, bytes);
+        self.0.release(bytes);
         Ok(copy)
     }
 

@@ -6,6 +6,7 @@ mod driver;
 mod hook;
 mod host;
 mod http;
+mod memory;
 mod reader;
 mod worker;
 
@@ -18,8 +19,6 @@ pub use worker::run_unit;
 #[wasm_bindgen(start)]
 fn start() {
     set_rest_absent(true);
-    // Growing memory is slow, and the allocator would do it 64 KiB at a time. Untouched pages cost nothing.
-    drop(std::hint::black_box(Vec::<u8>::with_capacity(24 << 20)));
 }
 
 /// Whether a poll has needed the rest of the module, and lacked it, since this was last asked.

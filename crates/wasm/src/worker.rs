@@ -11,12 +11,13 @@ use swathe_pipeline::{
 };
 use wasm_bindgen::prelude::*;
 
-use crate::internal;
+use crate::{internal, memory::keep_headroom};
 
 /// Returns `[report, chunk]`: bytes for the driver, and `[length, [name, values][]]` for the user or nothing.
 /// Returns nothing at all if the unit has to be run again with the rest of the module.
 #[wasm_bindgen(js_name = runUnit)]
 pub fn run_unit(kind: &str, unit: &[u8], input: Vec<u8>) -> Result<Option<Array>, JsError> {
+    keep_headroom();
     let outcome = run_kind(kind, unit, input);
     if take_rest_missed() {
         return Ok(None);
