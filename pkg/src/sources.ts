@@ -1,5 +1,5 @@
 import type { HookArgs, ReaderArgs } from "../generated/types.js";
-import { BlobReader, identityOf } from "./blobs.js";
+import { BlobReader, identityOf, sizeOf } from "./blobs.js";
 import { SwatheError } from "./error.js";
 import type { Entry, Folder } from "./runtime.js";
 
@@ -89,10 +89,10 @@ function hold(
   name: string,
   blobs: BlobReader,
 ): Omit<InMemory, "location" | "stamp"> {
-  if (source instanceof Blob) {
-    const read = (start: number, end: number) => blobs.read(source, start, end);
-    return { name: "name" in source ? String(source.name) : name, size: source.size, read };
-  }
-  const bytes = source instanceof ArrayBuffer ? new Uint8Array(source) : source;
-  return { name, size: bytes.length, read: (start, end) => Promise.resolve(bytes.subarray(start, end)) };
+  const contents = source instanceof ArrayBuffer ? new Uint8Array(source) : source;
+  return {
+    name: source instanceof Blob && "name" in source ? String(source.name) : name,
+    size: sizeOf(contents),
+    read: (start, end) => blobs.read(contents, start, end),
+  };
 }

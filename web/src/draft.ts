@@ -1,4 +1,4 @@
-import { readBlob } from "../../pkg/src/blobs.js";
+import { BlobReader, type Contents } from "../../pkg/src/blobs.js";
 import { SwatheError } from "../../pkg/src/error.js";
 import type { OutputFile } from "../../pkg/src/runtime.js";
 import { type DiskFile, createOnDisk } from "./disk.js";
@@ -10,7 +10,7 @@ const MOST_BYTES_WITHOUT_DISK = 1 << 30;
 
 /** A finished file. */
 export interface Stored {
-  blob: Blob;
+  contents: Contents;
   /** Frees its place on disk. */
   erase?: () => Promise<void>;
 }
@@ -18,6 +18,7 @@ export interface Stored {
 /** A file being written: in memory while it is small, then in OPFS. */
 export class Draft implements OutputFile {
   readonly #place: (stored: Stored) => Promise<void>;
+  readonly #keep: (bytes: Uint8Array) => Contents;
   #bytes = new Uint8Array(0);
   #length = 0;
   #disk: DiskFile | undefined;
@@ -26,8 +27,9 @@ export class Draft implements OutputFile {
   #isPlaced = false;
   #latest: Promise<unknown> = Promise.resolve();
 
-  constructor(place: (stored: Stored) => Promise<void>) {
-    this.#place = place;
+  /** `keep` copies the bytes of a file that ends in memory. */
+  constructor(place: (stored: Stored) => Promise<void>, keep: (bytes: Uint8Array) => Contents) {
+    [this.#place, this.#keep] = [place, keep];
   }
 
   write(offset: number, bytes: Uint8Array): Promise<void> {
@@ -43,7 +45,7 @@ export class Draft implements OutputFile {
 
   read(start: number, end: number): Promise<Uint8Array> {
     return this.#inOrder(async () => {
-      if (this.#sealed) return readBlob(this.#sealed.blob, start, end);
+      if (this.#sealed) return new BlobReader().read(this.#sealed.contents, start, end);
       return this.#disk?.read(start, end) ?? this.#bytes.slice(start, Math.min(end, this.#length));
     });
   }
@@ -90,8 +92,8 @@ export class Draft implements OutputFile {
 
   async #finish(): Promise<Stored> {
     this.#sealed ??= this.#disk
-      ? { blob: await this.#disk.finish(), erase: this.#disk.erase }
-      : { blob: new Blob([this.#bytes.subarray(0, this.#length)]) };
+      ? { contents: await this.#disk.finish(), erase: this.#disk.erase }
+      : { contents: this.#keep(this.#bytes.subarray(0, this.#length)) };
     this.#bytes = new Uint8Array(0);
     return this.#sealed;
   }

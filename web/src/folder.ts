@@ -1,4 +1,4 @@
-import { BlobReader, identityOf } from "../../pkg/src/blobs.js";
+import { BlobReader, type Contents, SMALL_BYTES, identityOf, sizeOf } from "../../pkg/src/blobs.js";
 import { SwatheError } from "../../pkg/src/error.js";
 import type { Entry, Folder, OutputFile } from "../../pkg/src/runtime.js";
 import { Draft, type Stored } from "./draft.js";
@@ -6,6 +6,8 @@ import { Draft, type Stored } from "./draft.js";
 /** What is written below this, which is sidecars, lasts as long as the page. */
 export const CACHE = "/.cache";
 const MOST_CACHED_FILES = 1000;
+/** Past this a run's small files become blobs too, which a browser can move to disk. */
+const MOST_KEPT_BYTES = 64 << 20;
 
 const cached = new Map<string, Stored>();
 
@@ -16,14 +18,15 @@ export class RunFolder implements Folder {
   readonly #files = new Map<string, Stored>();
   /** The names in each folder. */
   readonly #folders = new Map([["/", new Set<string>()]]);
+  #keptBytes = 0;
 
   constructor(given: Iterable<File>) {
     for (const blob of given) {
       if (!(blob instanceof File)) throw new SwatheError("invalid_argument", "`files` is a list of Files");
       const name = blob.webkitRelativePath || blob.name;
-      if ((this.#files.get(locate(name))?.blob ?? blob) !== blob)
+      if ((this.#files.get(locate(name))?.contents ?? blob) !== blob)
         throw new SwatheError("invalid_argument", "two of `files` have this name", { file: name });
-      this.#put(locate(name), { blob });
+      this.#put(locate(name), { contents: blob });
     }
   }
 
@@ -40,11 +43,11 @@ export class RunFolder implements Folder {
   async inspect(path: string): Promise<Entry | undefined> {
     const location = locate(path);
     if (/^(blob|data):/.test(path) && !this.#files.has(location))
-      this.#files.set(location, { blob: await (await fetch(path)).blob() });
-    const blob = this.#shelf(location).get(location)?.blob;
-    if (!blob && !this.#folders.has(location)) return undefined;
-    const stamp = { etag: blob && identityOf(blob) };
-    return { name: path, location, directory: !blob, size: blob?.size ?? 0, stamp };
+      this.#files.set(location, { contents: await (await fetch(path)).blob() });
+    const contents = this.#shelf(location).get(location)?.contents;
+    if (!contents && !this.#folders.has(location)) return undefined;
+    const stamp = { etag: contents && identityOf(contents) };
+    return { name: path, location, directory: !contents, size: contents ? sizeOf(contents) : 0, stamp };
   }
 
   list(location: string): Promise<string[]> {
@@ -52,15 +55,15 @@ export class RunFolder implements Folder {
   }
 
   async read(location: string, start: number, end: number): Promise<Uint8Array> {
-    return this.#blobs.read(this.#existing(location).blob, start, end);
+    return this.#blobs.read(this.#existing(location).contents, start, end);
   }
 
   create(name: string, overwrite: boolean): Promise<OutputFile> {
-    return Promise.resolve(new Draft((stored) => this.#place(locate(name), stored, overwrite)));
+    return Promise.resolve(new Draft((stored) => this.#place(locate(name), stored, overwrite), this.#keep));
   }
 
   async writeWhole(path: string, bytes: Uint8Array): Promise<void> {
-    await this.#place(locate(path), { blob: new Blob([bytes as BlobPart]) }, true);
+    await this.#place(locate(path), { contents: this.#keep(bytes) }, true);
     for (const oldest of cached.keys()) if (cached.size > MOST_CACHED_FILES) cached.delete(oldest);
   }
 
@@ -70,7 +73,7 @@ export class RunFolder implements Folder {
 
   /** Nothing is left from an earlier run to go on with. It looks empty until it is committed. */
   openInPlace(path: string): Promise<OutputFile> {
-    this.#put(locate(path), { blob: new Blob() });
+    this.#put(locate(path), { contents: new Uint8Array() });
     return this.create(path, true);
   }
 
@@ -84,18 +87,23 @@ export class RunFolder implements Folder {
   }
 
   scratch(): Promise<OutputFile> {
-    return Promise.resolve(new Draft(() => Promise.resolve()));
+    return Promise.resolve(new Draft(() => Promise.resolve(), this.#keep));
   }
 
   handOver(name: string): File | undefined {
     const stored = this.#files.get(locate(name));
     delete stored?.erase;
-    return stored && new File([stored.blob], split(locate(name))[1]);
+    return stored && new File([stored.contents as BlobPart], split(locate(name))[1]);
   }
 
   async close(): Promise<void> {
     await Promise.all([...this.#files.values()].map(async (stored) => stored.erase?.()));
   }
+
+  readonly #keep = (bytes: Uint8Array): Contents =>
+    bytes.length <= SMALL_BYTES && (this.#keptBytes += bytes.length) <= MOST_KEPT_BYTES
+      ? bytes.slice()
+      : new Blob([bytes as BlobPart]);
 
   #shelf(location: string): Map<string, Stored> {
     return location.startsWith(`${CACHE}/`) ? cached : this.#files;
