@@ -1,6 +1,6 @@
 // Serves the working directory, and prints its address. Then, for each line of `{ inputs, script }`, runs the script
 // in a new page and prints the seconds from the package's import to its end.
-import { existsSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 
@@ -9,7 +9,9 @@ import { serve } from "../../node/server.js";
 import { root } from "../../node/support.js";
 import { scope } from "../scope.js";
 
-if (!existsSync("dist")) symlinkSync(join(root, "pkg/dist"), "dist");
+// The last run may have been of another checkout.
+rmSync("dist", { force: true });
+symlinkSync(join(root, "pkg/dist"), "dist");
 writeFileSync(
   "index.html",
   `<input id="files" type="file" multiple><input id="folder" type="file" webkitdirectory>`,

@@ -43,6 +43,29 @@ def points_copc_laz(out):
     subprocess.check_call(["pdal", "translate", "points.laz", out, "-w", "copc", "--writers.copc.forward=all"])
 
 
+def ept(out):
+    """Four levels of LAZ tiles, each with four times the points of the last, in an octree that the survey is flat in."""
+    las = laspy.read("points.laz")
+    low = np.floor(las.header.mins)
+    side = np.ceil(las.header.maxs - low).max() + 1
+    depths = np.searchsorted([1, 5, 21], random.integers(85, size=len(las.points)), "right")
+    keys = np.column_stack([depths, (las.xyz - low) / side * 2 ** depths[:, None]]).astype(int)
+    counts = {}
+    os.makedirs(f"{out}/ept-data")
+    for key in np.unique(keys, axis=0):
+        tile, node = las[(keys == key).all(axis=1)], "-".join(map(str, key))
+        tile.write(f"{out}/ept-data/{node}.laz")
+        counts[node] = len(tile.points)
+    os.mkdir(f"{out}/ept-hierarchy")
+    Path(out, "ept-hierarchy/0-0-0-0.json").write_text(json.dumps(counts))
+    axes = zip("XYZ", las.header.scales, las.header.offsets, strict=True)
+    schema = [{"name": axis, "type": "signed", "size": 4, "scale": scale, "offset": at} for axis, scale, at in axes]
+    root = {"version": "1.0.0", "dataType": "laszip", "hierarchyType": "json", "span": 128, "points": len(las.points)}
+    root |= {"bounds": [*low, *low + side], "boundsConforming": [*las.header.mins, *las.header.maxs]}
+    root |= {"schema": schema, "srs": {"wkt": las.header.parse_crs().to_wkt()}}
+    Path(out, "ept.json").write_text(json.dumps(root))
+
+
 def points_h5(out):
     with h5py.File(out, "w") as file:
         for axis, values in zip("xyz", laspy.read("points.laz").xyz.T, strict=True):

@@ -74,8 +74,8 @@ def jobs(bounds, server, is_large):
     }
     Path("archives.yaml").write_text(json.dumps(recipe))
 
-    def quarter(source, **more):
-        reader = {"type": "readers.copc", "filename": source, "bounds": f"([{w},{e}],[{s},{n}])"}
+    def quarter(source, kind="copc", **more):
+        reader = {"type": f"readers.{kind}", "filename": source, "bounds": f"([{w},{e}],[{s},{n}])"}
         return hooks(source, GRID, region=f"{w}/{e}/{s}/{n}", peers={"PDAL": pdal(reader, RASTER)}, **more)
 
     def write(name, *before, peers, **more):
@@ -89,6 +89,7 @@ def jobs(bounds, server, is_large):
         "grid-csv": hooks("points.csv", GRID, peers={"polars": python("polars_grid")}),
         "grid-copc": quarter("points.copc.laz"),
         "grid-http": quarter(f"{server}/points.copc.laz", also=["points.copc.laz"]),
+        "grid-ept": quarter(f"{server}/ept/ept.json", "ept", also=["ept"]),
         "reproject": hooks(
             "points.laz", f"{GRID},crs=EPSG:32630", peers={"laspy": python("laspy_grid", "points.laz", "EPSG:32630")}
         ),
