@@ -16,6 +16,7 @@ use swathe_native::{ErrorCode, Result, Swathe, recipe_schema};
 use crate::progress::Watcher;
 
 /// The system's allocator hands each piece's columns back to the kernel, and faulting them in again is slow.
+/// Huge pages are off: they add 45 MiB to every run, and speed up only the smallest.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -75,6 +75,12 @@ impl Columns {
         self.len = 0;
     }
 
+    /// Makes room for `points` more in the columns that are in use.
+    pub(crate) fn reserve(&mut self, points: usize) {
+        let len = self.len.max(1);
+        for_each_column!(|column| column.reserve(column.len() / len * points), self);
+    }
+
     /// Moves all of `other`'s points to the end.
     pub(crate) fn append(&mut self, other: &mut Self) {
         for_each_column!(|column, more| column.append(more), self, other);

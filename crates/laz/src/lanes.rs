@@ -15,6 +15,7 @@ use crate::{ChunkBytes, Columns, Compression, Fields, MAX_CHUNK_POINTS};
 /// Records are decoded in blocks of about this size, which stay in the first-level cache until
 /// they are unpacked. Short calls also let a WebAssembly engine move on to optimised code.
 const BLOCK_BYTES: usize = 4096;
+const MOST_RESERVED_BYTES: usize = 8 << 20;
 
 /// A decoder of one chunk at a time.
 pub(crate) trait Lane: Default {
@@ -117,6 +118,9 @@ impl Job<'_> {
         let Pair { leader, follower, waiting } = pair;
         (leader.points_left, follower.points_left) = (0, 0);
         waiting.clear();
+        // A damaged chunk may claim far more points than it has, and a real point seldom takes under a byte.
+        let likely_points = |chunk: &ChunkBytes| chunk.bytes.len().min(chunk.points as usize);
+        let mut unstarted: usize = chunks.iter().map(likely_points).sum();
         let mut chunks = chunks.iter().filter(|chunk| chunk.points > 0);
         loop {
             if leader.points_left == 0 {
@@ -132,6 +136,9 @@ impl Job<'_> {
                 && let Some(chunk) = chunks.next()
             {
                 self.start(runner, *chunk, out)?;
+                let most = MOST_RESERVED_BYTES / self.compression.format().record_length();
+                out.reserve(unstarted.min(most));
+                unstarted -= likely_points(chunk);
             } else if follower.points_left > 0 {
                 self.advance([leader, follower], [out, waiting])?;
             } else if leader.points_left > 0 {

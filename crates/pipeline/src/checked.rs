@@ -100,8 +100,7 @@ impl<'a> FrameReader<'a> {
                 return Ok(());
             }
             while !tiles.is_empty() {
-                let (places, own) = SumGrid::restored(&mut tiles, sums.statistic, rerank)?;
-                sums.add(places.into_iter().zip(own.chunks_exact(sums.statistic.width()))).await?;
+                sums.add(&SumGrid::restored(&mut tiles, sums.statistic, rerank)?).await?;
             }
         }
     }

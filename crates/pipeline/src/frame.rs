@@ -1,7 +1,7 @@
 //! Deciding a grid's CRS, cell size and extent.
 
 use swathe_core::{Axis, ErrorCode, Extent, Increment, Lattice, Result, Window, fail};
-use swathe_crs::{Crs, Heights};
+use swathe_crs::{Crs, GeoKeys, Heights};
 
 use crate::{
     flow::Flow, heights::common_heights, hooks::Gridding, region::Area, source::Source, summary::Notes,
@@ -68,6 +68,16 @@ impl Frame {
             None => meridian_of(first.source, crs),
         });
         Ok(Self { crs, heights, lattice, bounds, central_meridian })
+    }
+
+    /// The CRS as a GeoTIFF holds it, or an error if it cannot.
+    pub fn geo_keys(&self) -> Result<Option<GeoKeys>> {
+        self.crs.as_ref().map(|crs| crs.to_geo_keys(&self.heights)).transpose()
+    }
+
+    /// The grid's cells, once its points are known to span `extent`.
+    pub fn window(&self, extent: &Extent) -> Result<Window> {
+        self.bounds.map_or_else(|| self.lattice.covering(extent), |(_, window)| Ok(window))
     }
 }
 

@@ -1,7 +1,6 @@
 //! Folding points into a grid, and writing it.
 
 use swathe_core::{Extent, Host, Lattice, Result, apart, deferred, fail};
-use swathe_crs::GeoKeys;
 use swathe_formats::cog::{Description, Samples};
 use swathe_raster::{NODATA, Statistic, Weighting};
 
@@ -41,7 +40,8 @@ pub async fn grid<H: Host>(
         plan.clip_ahead(&Area { extent, crs: frame.crs.clone() });
     }
     state.iter_mut().try_for_each(|state| state.settle(&mut frame, &mut plan))?;
-    let keys = frame.crs.as_ref().map(|crs| crs.to_geo_keys(&frame.heights)).transpose()?;
+    // A CRS that cannot be written is refused before any reading.
+    frame.geo_keys()?;
     let budget = Budget::of(host).beside_sources(plan.sources.len())?;
     let earlier = state.as_ref().map_or(Extent::EMPTY, |state| state.extent());
     if let Some((fill, (_, window))) = gridding.fill.zip(frame.bounds) {
@@ -71,16 +71,14 @@ pub async fn grid<H: Host>(
     }
     let (Some(output), Some(mut fold)) = (&gridding.output, fold) else { return Ok((outcome, None)) };
 
-    let extent = earlier.union(&outcome.tally.grid_extent);
-    let window = frame.bounds.map_or_else(|| frame.lattice.covering(&extent), |(_, window)| Ok(window))?;
+    let window = frame.window(&earlier.union(&outcome.tally.grid_extent))?;
     let saved = match &mut state {
         Some(state) => deferred(|| state.write(host, (new, &ranks), &outcome, &mut fold.sums)).await?,
         None => None,
     };
     let grid = Finished { sums: fold.sums, window };
     let mut progress = |progress| observer.progress(progress);
-    let summary =
-        apart(write_grid(host, (gridding, output), (frame, keys), grid, budget, &mut progress)).await;
+    let summary = apart(write_grid(host, (gridding, output), frame, grid, budget, &mut progress)).await;
     let summary = summary.map_err(|error| error.in_file(&output.name))?;
     if let Some((state, file)) = state.zip(saved) {
         deferred(|| state.commit(host, file)).await?;
@@ -118,20 +116,20 @@ pub async fn select_and_map(
 pub async fn write_grid<H: Host>(
     host: &H,
     (gridding, output): (&Gridding, &Target),
-    (frame, keys): (Frame, Option<GeoKeys>),
+    frame: Frame,
     mut grid: Finished<'_, H>,
     budget: Budget,
     progress: &mut dyn FnMut(Progress) -> Result<()>,
 ) -> Result<GridSummary> {
     let window = grid.window;
-    let z_unit = frame.heights.unit.map(|unit| unit.name).unwrap_or_default();
+    let z_unit = frame.heights.unit.as_ref().map(|unit| unit.name.clone()).unwrap_or_default();
     let (bands, geotransform) = (gridding.statistic.bands(), frame.lattice.geotransform(window.first));
     let unit = |band: &str| (!matches!(band, "count" | "weight" | "x" | "y")).then(|| z_unit.clone());
     let description = Description {
         size: window.size,
         bands: bands.iter().map(|&band| (band.to_owned(), unit(band))).collect(),
         geotransform: Some(geotransform),
-        keys,
+        keys: frame.geo_keys()?,
         samples: Samples::Floats { nodata: NODATA },
         metadata: if gridding.statistic == Statistic::Stack { gridding.strategy.tags() } else { Vec::new() },
     };
@@ -230,7 +228,7 @@ impl<H: Host> Fold for GridFold<'_, H> {
             lattice.covering(extent)?;
         }
         match folded {
-            Folded::Cells(partial) => self.sums.add(partial.cells()).await,
+            Folded::Cells(partial) => self.sums.add(&partial).await,
             _ => Ok(()),
         }
     }

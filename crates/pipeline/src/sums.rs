@@ -4,9 +4,9 @@
 //! makes the same additions in the same order, so the result has the same bits wherever the change came.
 
 use swathe_core::{Host, Result, Window, apart};
-use swathe_raster::{Cell, Statistic, SumGrid};
+use swathe_raster::{Partial, Statistic, SumGrid};
 
-use crate::scratch::Journal;
+use crate::scratch::{Buckets, Journal};
 
 /// A bucket of the journal is a square of cells, so a byte each tells a cell's column and row within it.
 const SIDE: usize = 1 << u8::BITS;
@@ -48,20 +48,17 @@ impl<'a, H: Host> Sums<'a, H> {
         self.statistic.bands().len()
     }
 
-    pub async fn add(&mut self, mut cells: impl Iterator<Item = Cell<'_>>) -> Result<()> {
+    pub async fn add(&mut self, partial: &Partial) -> Result<()> {
+        let mut taken = 0;
         if self.journal.is_none() {
-            let counted = cells.by_ref().inspect(|_| self.additions += 1);
-            if !merge_within(&mut self.held, counted, self.allowance) {
-                apart(self.spill(Journal::new(self.host, self.allowance))).await?;
-            } else if self.is_sparse() {
-                // The tiles and their records are both held while it changes over.
-                let journal =
-                    if 3 * self.held.bytes() <= self.allowance { Journal::reluctant } else { Journal::new };
-                apart(self.spill(journal(self.host, self.allowance))).await?;
+            taken = self.held.merge(partial, self.allowance);
+            self.additions += taken as u64;
+            if self.held.bytes() > self.allowance || self.is_sparse() {
+                apart(self.spill(self.allowance)).await?;
             }
         }
         let Some(journal) = &mut self.journal else { return Ok(()) };
-        record(journal, cells);
+        record(&mut journal.buckets, partial, taken);
         journal.settle().await
     }
 
@@ -73,7 +70,7 @@ impl<'a, H: Host> Sums<'a, H> {
 
     pub async fn absorb(&mut self, mut other: Self) -> Result<()> {
         for square in other.squares() {
-            self.add(other.around(square).await?.cells(square)).await?;
+            self.add(&other.around(square).await?.cells(square)).await?;
         }
         Ok(())
     }
@@ -81,18 +78,21 @@ impl<'a, H: Host> Sums<'a, H> {
     /// Ends the adding, and frees memory if `bytes` more would not fit in `room`. Returns what it still holds.
     pub async fn make_room(&mut self, bytes: u64, room: u64) -> Result<u64> {
         if self.journal.is_none() && self.held.bytes() + bytes > room {
-            apart(self.spill(Journal::new(self.host, self.allowance))).await?;
+            apart(self.spill(0)).await?;
         }
         let Some(journal) = &mut self.journal else { return Ok(self.held.bytes()) };
-        if journal.bytes() + bytes > room {
+        if journal.buckets.bytes() + bytes > room {
             journal.write_all().await?;
         }
-        Ok(journal.bytes())
+        Ok(journal.buckets.bytes())
     }
 
-    async fn spill(&mut self, mut journal: Journal<'a, H>) -> Result<()> {
+    /// The records stay in memory if they are sure to fit in `room` while the tiles are still held.
+    async fn spill(&mut self, room: u64) -> Result<()> {
+        let mut journal = Journal::new(self.host, self.allowance);
+        journal.is_reluctant = Buckets::memory_for(self.held.bytes()) <= room;
         for square in self.squares() {
-            record(&mut journal, self.held.cells(square));
+            record(&mut journal.buckets, &self.held.cells(square), 0);
             journal.write_latest().await?;
         }
         (self.held, self.journal) = (SumGrid::new(self.statistic), Some(journal));
@@ -102,7 +102,7 @@ impl<'a, H: Host> Sums<'a, H> {
     /// Squares that hold every filled cell between them. Their order does not depend on where the sums are.
     pub fn squares(&self) -> Vec<Window> {
         let mut corners = match &self.journal {
-            Some(journal) => journal.keys(),
+            Some(journal) => journal.buckets.keys(),
             None => self.held.corners().map(corner_of).collect(),
         };
         corners.sort_unstable();
@@ -114,46 +114,39 @@ impl<'a, H: Host> Sums<'a, H> {
     pub async fn around(&mut self, window: Window) -> Result<&SumGrid> {
         if let Some(journal) = self.journal.as_mut().filter(|_| self.replayed != Some(window)) {
             (self.held, self.replayed) = (SumGrid::new(self.statistic), Some(window));
-            let (held, width) = (&mut self.held, self.statistic.width());
+            let (held, statistic) = (&mut self.held, self.statistic);
             for corner in window.squares(SIDE) {
-                journal.replay(corner, &mut |records| replay(held, records, width, corner, window)).await?;
+                journal
+                    .replay(corner, &mut |records| {
+                        _ = held.merge(&replay(records, statistic, corner, window), u64::MAX)
+                    })
+                    .await?;
             }
         }
         Ok(&self.held)
     }
 }
 
-/// Whether it took all the cells without passing `allowance`. A few scattered points can claim many tiles.
-#[inline(never)]
-fn merge_within<'a>(held: &mut SumGrid, cells: impl Iterator<Item = Cell<'a>>, allowance: u64) -> bool {
-    for cell in cells {
-        held.merge(cell);
-        if held.bytes() > allowance {
-            return false;
-        }
+/// All but the first `skipped` cells.
+fn record(buckets: &mut Buckets, partial: &Partial, skipped: usize) {
+    for (place, sums) in partial.cells().skip(skipped) {
+        buckets.push(corner_of(place), &[place[0] as u8, place[1] as u8], bytemuck::cast_slice(sums));
     }
-    true
 }
 
-#[inline(never)]
-fn record<'a>(journal: &mut Journal<impl Host>, cells: impl Iterator<Item = Cell<'a>>) {
-    cells.for_each(|(place, sums)| {
-        journal.push(corner_of(place), &place.map(|at| at as u8), bytemuck::cast_slice(sums));
-    });
-}
-
-fn replay(held: &mut SumGrid, records: &[u8], width: usize, corner: [i64; 2], window: Window) {
-    let (mut sums, [columns, rows]) = (vec![0.0; width], [0, 1].map(|axis| window.range(axis)));
-    for record in records.chunks_exact(2 + size_of_val(&sums[..])) {
-        let place = [0, 1].map(|axis| corner[axis] + i64::from(record[axis]));
+/// The records of the bucket at `corner` that are in `window`.
+fn replay(records: &[u8], statistic: Statistic, corner: [i64; 2], window: Window) -> Partial {
+    let (mut partial, columns, rows) = (Partial::new(statistic, window), window.range(0), window.range(1));
+    for record in records.chunks_exact(2 + statistic.width() * size_of::<f64>()) {
+        let place = [corner[0] + i64::from(record[0]), corner[1] + i64::from(record[1])];
         if columns.contains(&place[0]) && rows.contains(&place[1]) {
-            bytemuck::cast_slice_mut(&mut sums).copy_from_slice(&record[2..]);
-            held.merge((place, &sums));
+            partial.push(place, record[2..].as_chunks().0.iter().copied().map(f64::from_ne_bytes));
         }
     }
+    partial
 }
 
 #[inline(always)]
-fn corner_of(place: [i64; 2]) -> [i64; 2] {
-    place.map(|at| at & -(SIDE as i64))
+fn corner_of([col, row]: [i64; 2]) -> [i64; 2] {
+    [col & -(SIDE as i64), row & -(SIDE as i64)]
 }

@@ -89,7 +89,7 @@ impl<'a, H: Host> Contest<'a, H> {
         for (cell, best) in std::mem::take(&mut self.latest).into_winners() {
             // Not the low bits, which a table goes by.
             let hash = FxBuildHasher.hash_one(square_of(cell)) >> 20;
-            self.earlier.push(
+            self.earlier.buckets.push(
                 [(hash % BUCKETS) as i64, 0],
                 bytemuck::bytes_of(&cell),
                 bytemuck::bytes_of(&best),
@@ -101,10 +101,10 @@ impl<'a, H: Host> Contest<'a, H> {
 
     /// Ends the contest. Each cell is in the [`table`](Self::table) of just one of the buckets that this gives.
     async fn end(&mut self) -> Result<Vec<[i64; 2]>> {
-        if self.earlier.keys().is_empty() {
+        if self.earlier.buckets.keys().is_empty() {
             return Ok(vec![[0; 2]]);
         }
-        apart(self.spill()).await.map(|()| self.earlier.keys())
+        apart(self.spill()).await.map(|()| self.earlier.buckets.keys())
     }
 
     async fn table(&mut self, bucket: [i64; 2]) -> Result<Table> {

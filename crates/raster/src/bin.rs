@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use swathe_core::{Chunk, Extent, Lattice, Result, Values, Window, floor, vectorized};
+use swathe_core::{Extent, Lattice, Result, Window, floor, vectorized};
 
-use crate::Statistic;
+use crate::{Partial, Statistic, statistic::specialised};
 
 /// Up to this many cells a point, a bit for each in the points' whole window is cheaper than hashing.
 const DENSE_CELLS_PER_POINT: u64 = 64;
@@ -18,18 +18,6 @@ pub struct Weighting {
     pub uncertainty: f64,
     /// In a stack, a cell keeps only the points of the highest rank that reached it.
     pub rank: u32,
-}
-
-/// The sums of the cells that some points touched. Flight lines are long and thin, so it is sparse.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Partial {
-    statistic: Statistic,
-    window: Window,
-    /// Row-major numbers within the window.
-    #[serde(with = "swathe_core::bulk")]
-    cells: Vec<u32>,
-    #[serde(with = "swathe_core::bulk")]
-    sums: Vec<f64>,
 }
 
 /// Bins at least one point, all of them finite. `own` has any weights, all above zero, and uncertainties that the
@@ -61,16 +49,10 @@ pub fn bin(
     );
 
     let mut sums = vec![0.0; cells.len() * statistic.width()];
-    // One loop for each statistic, compiled with the statistic known.
-    macro_rules! accumulate {
-        ($($name:ident),+) => {
-            match statistic {
-                $(Statistic::$name => accumulate(Statistic::$name, &mut sums, &slots, points, |_| *source)),+
-            }
-        };
-    }
     match own {
-        [None, None] => accumulate!(Mean, Min, Max, Count, StdDev, Stack),
+        [None, None] => {
+            specialised!(statistic => accumulate(statistic, &mut sums, &slots, points, |_| *source))
+        }
         [weights, uncertainties] => accumulate(statistic, &mut sums, &slots, points, |point| Weighting {
             weight: weights.map_or(source.weight, |own| own[point]),
             uncertainty: uncertainties
@@ -104,9 +86,16 @@ fn accumulate(
 fn number_dense(points: &mut [u32], area: u64) -> Vec<u32> {
     // For each 32 cells, a bit for each that has points, and how many before them have.
     let mut groups = vec![(0_u32, 0); area.div_ceil(32) as usize];
-    for &cell in &*points {
-        groups[cell as usize / 32].0 |= 1 << (cell % 32);
+    let mut mark = |cell: u32| groups[cell as usize / 32].0 |= 1 << (cell % 32);
+    // Neighbours mostly share a group, and each would wait for the last to be stored.
+    let quarter = points.len() / 4;
+    let quarters = [0, 1, 2, 3].map(|part| &points[part * quarter..][..quarter]);
+    for index in 0..quarter {
+        for part in quarters {
+            mark(part[index]);
+        }
     }
+    points[4 * quarter..].iter().copied().for_each(mark);
     let mut cells = Vec::new();
     for (group, (filled, before)) in groups.iter_mut().enumerate() {
         *before = cells.len() as u32;
@@ -134,32 +123,4 @@ fn number_sparse(points: &mut [u32]) -> Vec<u32> {
         });
     }
     cells
-}
-
-impl Partial {
-    /// Each cell's column and row on the lattice, and its sums.
-    pub fn cells(&self) -> impl Iterator<Item = ([i64; 2], &[f64])> {
-        let Window { first: [col, row], size: [cols, _] } = self.window;
-        let places =
-            self.cells.iter().map(move |cell| [col + i64::from(cell % cols), row + i64::from(cell / cols)]);
-        places.zip(self.sums.chunks_exact(self.statistic.width()))
-    }
-
-    /// A row for each cell: `col` and `row`, the `x` and `y` of its centre, and its sums.
-    pub fn to_chunk(&self, lattice: &Lattice) -> Chunk {
-        let rows: Vec<_> = self.cells().map(|(place, sums)| (place, self.statistic.show(sums))).collect();
-        let [west, dx, _, north, _, dy] = lattice.geotransform([0, 0]);
-        let column = |name: &str, value: &dyn Fn([i64; 2], &[f64; 7]) -> f64| {
-            (name.to_owned(), Values::F64(rows.iter().map(|(place, sums)| value(*place, sums)).collect()))
-        };
-        let mut columns = vec![
-            column("col", &|[col, _], _| col as f64),
-            column("row", &|[_, row], _| row as f64),
-            column("x", &|[col, _], _| west + (col as f64 + 0.5) * dx),
-            column("y", &|[_, row], _| north + (row as f64 + 0.5) * dy),
-        ];
-        let names = self.statistic.shown().iter().enumerate();
-        columns.extend(names.map(|(index, name)| column(name, &|_, sums| sums[index])));
-        Chunk { length: rows.len(), columns }
-    }
 }

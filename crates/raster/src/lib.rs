@@ -5,15 +5,17 @@
 mod bin;
 mod fill;
 mod hillshade;
+mod partial;
 mod patch;
 mod statistic;
 mod sum_grid;
 mod tiles;
 pub mod zone;
 
-pub use bin::{Partial, Weighting, bin};
+pub use bin::{Weighting, bin};
 pub use fill::{Fill, Known, MAX_REACH};
 pub use hillshade::Hillshade;
+pub use partial::Partial;
 pub use patch::{Patch, halve};
 pub use statistic::Statistic;
-pub use sum_grid::{Cell, NODATA, SumGrid};
+pub use sum_grid::{NODATA, SumGrid};

@@ -23,6 +23,22 @@ pub enum Statistic {
 
 pub(crate) const RANK: usize = 8;
 
+/// Compiles an expression once for each statistic, so that its loops have nothing left to decide for each cell.
+macro_rules! specialised {
+    ($statistic:ident => $work:expr) => {
+        specialised!($statistic => $work; Mean Min Max Count StdDev Stack)
+    };
+    ($statistic:ident => $work:expr; $($name:ident)+) => {
+        match $statistic {
+            $(Statistic::$name => {
+                let $statistic = Statistic::$name;
+                $work
+            })+
+        }
+    };
+}
+pub(crate) use specialised;
+
 impl Statistic {
     /// How many sums a cell has.
     pub const fn width(self) -> usize {
@@ -99,7 +115,11 @@ impl Statistic {
     #[inline(always)]
     pub(crate) fn finish(self, cell: &[f64]) -> [f64; 7] {
         let weight = cell[0];
-        let spread = || (cell[3] / weight - (cell[2] / weight).powi(2)).max(0.0).sqrt();
+        // In WebAssembly `max` is a call.
+        let spread = || match cell[3] / weight - (cell[2] / weight).powi(2) {
+            variance if variance > 0.0 => variance.sqrt(),
+            _ => 0.0,
+        };
         match self {
             Self::Mean => [cell[1] / weight; 7],
             Self::Min | Self::Max => [cell[1]; 7],

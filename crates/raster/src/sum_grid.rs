@@ -1,20 +1,19 @@
 //! The driver's share of gridding: partial sums in, bands out.
 
+use std::hint::select_unpredictable;
+
 use swathe_core::{Result, Window, fail};
 
 use crate::{
-    Statistic,
-    statistic::RANK,
-    tiles::{SIDE, Tiles},
+    Partial, Statistic,
+    statistic::{RANK, specialised},
+    tiles::{SIDE, Tiles, number_of},
 };
 
 /// The value of a cell that no point reached, in every band.
 pub const NODATA: f32 = -9999.0;
 /// No lattice has cells so far out.
 const MAX_POSITION: u64 = 1 << 43;
-
-/// A filled cell's column and row on the lattice, and its sums.
-pub type Cell<'a> = ([i64; 2], &'a [f64]);
 
 /// Sums of cells, in memory.
 #[derive(Debug)]
@@ -35,10 +34,20 @@ impl SumGrid {
         self.sums.bytes()
     }
 
+    /// Takes the cells in order, and stops once it holds more than `most_bytes`, since a few scattered points can claim
+    /// many tiles. Returns how many it took.
+    ///
     /// Floating-point addition depends on order, so callers keep input order. An empty cell takes the sums exactly.
-    #[inline(always)]
-    pub fn merge(&mut self, (place, sums): Cell) {
-        self.statistic.merge(self.sums.cell_mut(place), sums);
+    pub fn merge(&mut self, partial: &Partial, most_bytes: u64) -> usize {
+        let statistic = self.statistic;
+        specialised!(statistic => {
+            let width = statistic.width();
+            for (taken, (place, sums)) in partial.places().zip(partial.sums.chunks_exact(width)).enumerate() {
+                let Some(tile) = self.sums.tile_mut(place, most_bytes) else { return taken };
+                statistic.merge(&mut tile[number_of(place) * width..][..width], sums);
+            }
+        });
+        partial.count()
     }
 
     /// The north-west cell of each tile of 32 by 32 that holds any sums.
@@ -46,12 +55,19 @@ impl SumGrid {
         self.sums.corners()
     }
 
-    /// The filled cells of the tiles that meet `window`.
-    pub fn cells(&self, window: Window) -> impl Iterator<Item = Cell<'_>> {
-        self.sums.meeting(window).flat_map(|(corner, values)| {
+    /// The filled cells of `window`, which is made of whole tiles.
+    pub fn cells(&self, window: Window) -> Partial {
+        let mut partial = Partial::new(self.statistic, window);
+        for (corner, values) in self.sums.meeting(window) {
             let cells = values.chunks_exact(self.statistic.width()).enumerate();
-            cells.filter(|(_, sums)| sums[0] != 0.0).map(move |(cell, sums)| (place_in(corner, cell), sums))
-        })
+            for (cell, sums) in cells.filter(|(_, sums)| sums[0] != 0.0) {
+                partial.push(
+                    [corner[0] + (cell % SIDE) as i64, corner[1] + (cell / SIDE) as i64],
+                    sums.iter().copied(),
+                );
+            }
+        }
+        partial
     }
 
     /// Each tile that meets `window` as it is stored, little-endian: the column and row of its corner as `i64`, a bit
@@ -72,25 +88,25 @@ impl SumGrid {
     }
 
     /// Takes a tile that was [`stored`](Self::stored) off the front of `bytes`, giving each cell of a stack its new
-    /// rank. Returns the places of its cells, and their sums end to end.
+    /// rank.
     pub fn restored(
         bytes: &mut &[u8],
         statistic: Statistic,
         rerank: &dyn Fn(u32) -> Option<u32>,
-    ) -> Result<(Vec<[i64; 2]>, Vec<f64>)> {
+    ) -> Result<Partial> {
         let mut read = || {
             let words = bytes.split_off(..16)?.as_chunks().0;
             let corner = [0, 1].map(|axis| i64::from_le_bytes(words[axis]));
             let is_corner = corner.iter().all(|at| at % SIDE as i64 == 0 && at.unsigned_abs() < MAX_POSITION);
             let marks = bytes.split_off(..SIDE * SIDE / 8).filter(|_| is_corner)?;
             let filled = (0..SIDE * SIDE).filter(|cell| marks[cell / 8] >> (cell % 8) & 1 == 1);
-            let places: Vec<_> = filled.map(|cell| place_in(corner, cell)).collect();
-            let words = bytes.split_off(..8 * statistic.width() * places.len())?.as_chunks().0;
+            let cells: Vec<_> = filled.map(|cell| cell as u32).collect();
+            let words = bytes.split_off(..8 * statistic.width() * cells.len())?.as_chunks().0;
             let mut sums: Vec<_> = words.iter().copied().map(f64::from_le_bytes).collect();
             for rank in sums.chunks_exact_mut(statistic.width()).filter_map(|cell| cell.get_mut(RANK)) {
                 *rank = rerank(*rank as u32)?.into();
             }
-            Some((places, sums))
+            Some(Partial { statistic, window: Window { first: corner, size: [SIDE as u32; 2] }, cells, sums })
         };
         let Some(cells) = read() else { fail!(Damaged, "a tile of its sums makes no sense") };
         Ok(cells)
@@ -103,22 +119,22 @@ impl SumGrid {
     pub fn bands(&self, whole: Window, part: Window) -> Vec<Vec<f32>> {
         let (statistic, [width, height]) = (self.statistic, part.size.map(|cells| cells as usize));
         let mut bands = Vec::new();
-        let mut set = |[col, row]: [i64; 2], sums: &[f64]| {
-            if bands.is_empty() {
+        let mut set = |[col, row]: [i64; 2], cells: &[f64]| {
+            if bands.is_empty() && cells.iter().step_by(statistic.width()).any(|&first| first != 0.0) {
                 bands.resize_with(statistic.bands().len(), || vec![f32::NAN; width * height]);
             }
             let at = (row - part.first[1]) as usize * width + (col - part.first[0]) as usize;
-            bands.iter_mut().zip(statistic.finish(sums)).for_each(|(band, value)| band[at] = value as f32);
+            if !bands.is_empty() {
+                specialised!(statistic => finish_row(statistic, cells, &mut bands, at));
+            }
         };
         for (corner, values) in self.sums.meeting(part) {
             let [columns, rows] = [0, 1].map(|axis| {
                 corner[axis].max(part.first[axis])..(corner[axis] + SIDE as i64).min(part.range(axis).end)
             });
-            for row in rows {
-                let cells = values[self.sums.offset([columns.start, row])..].chunks_exact(statistic.width());
-                for (col, sums) in columns.clone().zip(cells).filter(|(_, sums)| sums[0] != 0.0) {
-                    set([col, row], sums);
-                }
+            let length = (columns.end - columns.start) as usize * statistic.width();
+            for first in rows.map(|row| [columns.start, row]) {
+                set(first, &values[number_of(first) * statistic.width()..][..length]);
             }
         }
         let last = [0, 1].map(|axis| whole.range(axis).end - 1);
@@ -130,15 +146,24 @@ impl SumGrid {
             let cells =
                 rows.flat_map(|row| columns.clone().filter_map(move |col| self.sums.cell([col, row])));
             cells.filter(|sums| sums[0] != 0.0).for_each(|sums| statistic.merge(&mut joined, sums));
-            if joined[0] != 0.0 {
-                set(place, &joined);
-            }
+            set(place, &joined);
         }
         bands
     }
 }
 
-#[inline]
-fn place_in([col, row]: [i64; 2], cell: usize) -> [i64; 2] {
-    [col + (cell % SIDE) as i64, row + (cell / SIDE) as i64]
+/// Writes some cells' values into each band from `at`.
+#[inline(always)]
+fn finish_row(statistic: Statistic, cells: &[f64], bands: &mut [Vec<f32>], at: usize) {
+    let cells = cells.chunks_exact(statistic.width());
+    if statistic.bands().len() == 1 {
+        // In a sparse survey, a branch on which cells are empty would cost more than one band does.
+        for (value, sums) in bands[0][at..].iter_mut().zip(cells) {
+            *value = select_unpredictable(sums[0] == 0.0, f32::NAN, statistic.finish(sums)[0] as f32);
+        }
+    } else {
+        for (at, sums) in (at..).zip(cells).filter(|(_, sums)| sums[0] != 0.0) {
+            bands.iter_mut().zip(statistic.finish(sums)).for_each(|(band, value)| band[at] = value as f32);
+        }
+    }
 }

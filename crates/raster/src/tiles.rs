@@ -27,22 +27,20 @@ impl Tiles {
     }
 
     pub fn cell(&self, place: [i64; 2]) -> Option<&[f64]> {
-        Some(&self.tile(corner_of(place))?[self.offset(place)..][..self.width])
+        Some(&self.tile(corner_of(place))?[number_of(place) * self.width..][..self.width])
     }
 
+    /// The tile that holds `place`, or perhaps none if the tiles already pass `most_bytes`.
     #[inline(always)]
-    pub fn cell_mut(&mut self, place: [i64; 2]) -> &mut [f64] {
-        let (corner, offset) = (corner_of(place), self.offset(place));
+    pub fn tile_mut(&mut self, place: [i64; 2], most_bytes: u64) -> Option<&mut [f64]> {
+        let corner = corner_of(place);
         if self.tiles.get(self.latest).is_none_or(|(other, _)| *other != corner) {
+            if self.bytes() > most_bytes {
+                return None;
+            }
             self.turn_to(corner);
         }
-        &mut self.tiles[self.latest].1[offset..][..self.width]
-    }
-
-    #[inline(always)]
-    pub fn offset(&self, place: [i64; 2]) -> usize {
-        let [col, row] = place.map(|at| at as usize % SIDE);
-        (row * SIDE + col) * self.width
+        Some(&mut self.tiles[self.latest].1)
     }
 
     fn turn_to(&mut self, corner: [i64; 2]) {
@@ -67,7 +65,13 @@ impl Tiles {
     }
 }
 
+/// A cell's row-major number within its tile.
 #[inline(always)]
-fn corner_of(place: [i64; 2]) -> [i64; 2] {
-    place.map(|at| at & -(SIDE as i64))
+pub(crate) fn number_of([col, row]: [i64; 2]) -> usize {
+    row as usize % SIDE * SIDE + col as usize % SIDE
+}
+
+#[inline(always)]
+fn corner_of([col, row]: [i64; 2]) -> [i64; 2] {
+    [col & -(SIDE as i64), row & -(SIDE as i64)]
 }

@@ -21,7 +21,7 @@ fn grid(statistic: Statistic, batches: &[(&[[f64; 3]], Weighting)]) -> Raster {
         let [x, y, z] = [0, 1, 2].map(|axis| points.iter().map(|point| point[axis]).collect::<Vec<_>>());
         extent = extent.union(&Extent::of(&x, &y));
         let partial = bin(&lattice, statistic, [&x, &y, &z], source, [None; 2]).unwrap();
-        partial.cells().for_each(|cell| sums.merge(cell));
+        sums.merge(&partial, u64::MAX);
     }
     let window = lattice.covering(&extent).unwrap();
     Raster { size: window.size, bands: sums.bands(window, window) }

@@ -38,7 +38,8 @@ pub fn compress_levels(cells: &[u8]) -> Result<Vec<u8>> {
 fn deflate(predicted: &[u8]) -> Result<Vec<u8>> {
     // Predicted heights hold runs and noise but no repeats, so searching for matches buys nothing.
     // Without the search there is no hash either, and so the bytes are the same on every processor.
-    let config = DeflateConfig { strategy: Strategy::Rle, ..DeflateConfig::default() };
+    // The highest memory level makes the longest blocks, and so the fewest Huffman trees.
+    let config = DeflateConfig { strategy: Strategy::Rle, mem_level: 9, ..DeflateConfig::default() };
     let mut buffer = vec![0; zlib_rs::compress_bound(predicted.len())];
     match zlib_rs::compress_slice(&mut buffer, predicted, config) {
         (compressed, ReturnCode::Ok) => Ok(compressed.to_vec()),

@@ -18,15 +18,21 @@ type Key = [i64; 2];
 
 pub struct Journal<'a, H: Host> {
     scratch: Scratch<'a, H>,
+    pub buckets: Buckets,
+    allowance: u64,
+    /// Whether it writes nothing until it passes its allowance, and so may need no temporary file.
+    pub is_reluctant: bool,
+}
+
+/// The part that is in memory. It knows no host, so loops over it are compiled once, for speed.
+#[derive(Default)]
+pub struct Buckets {
     index: FxHashMap<Key, usize>,
-    buckets: Vec<Bucket>,
+    all: Vec<Bucket>,
     /// The bucket last added to, which is mostly the next.
     latest: usize,
     full: Vec<usize>,
     waiting_bytes: u64,
-    allowance: u64,
-    /// Whether it writes nothing until it passes its allowance.
-    is_reluctant: bool,
 }
 
 #[derive(Default)]
@@ -37,44 +43,29 @@ struct Bucket {
     last_run: Range<u64>,
 }
 
-impl<'a, H: Host> Journal<'a, H> {
-    /// It holds about `allowance` bytes in memory.
-    pub fn new(host: &'a H, allowance: u64) -> Self {
-        Self {
-            scratch: Scratch::new(host),
-            index: FxHashMap::default(),
-            buckets: Vec::new(),
-            latest: 0,
-            full: Vec::new(),
-            waiting_bytes: 0,
-            allowance,
-            is_reluctant: false,
-        }
+impl Buckets {
+    /// The most that so many bytes of records can take. A vector may hold twice its length, and leaves behind the
+    /// smaller ones that it has been.
+    pub fn memory_for(records: u64) -> u64 {
+        3 * records
     }
 
-    /// One that needs no temporary file while it fits.
-    pub fn reluctant(host: &'a H, allowance: u64) -> Self {
-        Self { is_reluctant: true, ..Self::new(host, allowance) }
-    }
-
-    /// The most memory that it can be taking. A vector may hold twice its length, and leaves behind the smaller ones
-    /// that it has been.
     pub fn bytes(&self) -> u64 {
-        3 * self.waiting_bytes
+        Self::memory_for(self.waiting_bytes)
     }
 
     /// Of the buckets that have records.
     pub fn keys(&self) -> Vec<Key> {
-        self.buckets.iter().map(|bucket| bucket.key).collect()
+        self.all.iter().map(|bucket| bucket.key).collect()
     }
 
-    /// Adds a record that comes in two parts. It waits in memory for [`settle`](Self::settle).
+    /// Adds a record that comes in two parts. It waits in memory for [`Journal::settle`].
     #[inline(always)]
     pub fn push(&mut self, key: Key, head: &[u8], rest: &[u8]) {
-        if self.buckets.get(self.latest).is_none_or(|bucket| bucket.key != key) {
+        if self.all.get(self.latest).is_none_or(|bucket| bucket.key != key) {
             self.turn_to(key);
         }
-        let waiting = &mut self.buckets[self.latest].waiting;
+        let waiting = &mut self.all[self.latest].waiting;
         let before = waiting.len();
         waiting.extend_from_slice(head);
         waiting.extend_from_slice(rest);
@@ -86,20 +77,27 @@ impl<'a, H: Host> Journal<'a, H> {
 
     fn turn_to(&mut self, key: Key) {
         self.latest = *self.index.entry(key).or_insert_with(|| {
-            self.buckets.push(Bucket { key, ..Bucket::default() });
-            self.buckets.len() - 1
+            self.all.push(Bucket { key, ..Bucket::default() });
+            self.all.len() - 1
         });
+    }
+}
+
+impl<'a, H: Host> Journal<'a, H> {
+    /// It holds about `allowance` bytes in memory.
+    pub fn new(host: &'a H, allowance: u64) -> Self {
+        Self { scratch: Scratch::new(host), buckets: Buckets::default(), allowance, is_reluctant: false }
     }
 
     /// Writes enough to be within the allowance again.
     pub async fn settle(&mut self) -> Result<()> {
-        self.is_reluctant &= self.bytes() <= self.allowance;
+        self.is_reluctant &= self.buckets.bytes() <= self.allowance;
         while !self.is_reluctant
-            && let Some(bucket) = self.full.pop()
+            && let Some(bucket) = self.buckets.full.pop()
         {
             self.write(bucket).await?;
         }
-        if self.bytes() > self.allowance {
+        if self.buckets.bytes() > self.allowance {
             self.write_all().await?;
         }
         Ok(())
@@ -107,22 +105,23 @@ impl<'a, H: Host> Journal<'a, H> {
 
     /// Writes the bucket last added to, unless it is reluctant.
     pub async fn write_latest(&mut self) -> Result<()> {
-        if self.is_reluctant { Ok(()) } else { self.write(self.latest).await }
+        if self.is_reluctant { Ok(()) } else { self.write(self.buckets.latest).await }
     }
 
     pub async fn write_all(&mut self) -> Result<()> {
-        for bucket in 0..self.buckets.len() {
+        for bucket in 0..self.buckets.all.len() {
             self.write(bucket).await?;
         }
         Ok(())
     }
 
     async fn write(&mut self, bucket: usize) -> Result<()> {
-        let Some(bucket) = self.buckets.get_mut(bucket).filter(|bucket| !bucket.waiting.is_empty()) else {
+        let Some(bucket) = self.buckets.all.get_mut(bucket).filter(|bucket| !bucket.waiting.is_empty())
+        else {
             return Ok(());
         };
         let mut run = std::mem::take(&mut bucket.waiting);
-        self.waiting_bytes -= run.len() as u64;
+        self.buckets.waiting_bytes -= run.len() as u64;
         run.extend_from_slice(bytemuck::bytes_of(&[bucket.last_run.start, bucket.last_run.end]));
         bucket.last_run = self.scratch.append(&run).await?;
         bucket.runs += 1;
@@ -131,7 +130,9 @@ impl<'a, H: Host> Journal<'a, H> {
 
     /// Gives `take` all of a bucket's records, some whole ones at a time.
     pub async fn replay(&mut self, key: Key, take: &mut dyn FnMut(&[u8])) -> Result<()> {
-        let Some(bucket) = self.index.get(&key).map(|&bucket| &self.buckets[bucket]) else { return Ok(()) };
+        let Some(bucket) = self.buckets.index.get(&key).map(|&bucket| &self.buckets.all[bucket]) else {
+            return Ok(());
+        };
         let (mut runs, mut run) = (Vec::new(), bucket.last_run.clone());
         for earlier in (0..bucket.runs).rev() {
             let link = run.end - LINK_BYTES as u64;

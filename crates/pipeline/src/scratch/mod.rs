@@ -7,7 +7,7 @@ use std::ops::Range;
 use bytemuck::Pod;
 use swathe_core::{Error, Host, Output, Result};
 
-pub use self::journal::Journal;
+pub use self::journal::{Buckets, Journal};
 
 /// Short appends are gathered into writes of about this size.
 const WRITE_BYTES: usize = 1 << 20;

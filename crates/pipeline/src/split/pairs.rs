@@ -2,7 +2,7 @@
 //!
 //! A task stores frames of its pairs' results, area by area. Its warnings come last.
 
-use std::rc::Rc;
+use std::{ops::Range, rc::Rc};
 
 use futures::{FutureExt, future::LocalBoxFuture};
 use swathe_core::{Error, ErrorCode, File, Host, Output, Result, apart, fail};
@@ -40,7 +40,7 @@ pub fn blocks(table: &StoredJob, pairs: u32) -> Result<Vec<(Share, String)>> {
     let cuts = |count: usize, step: usize| {
         (0..count).step_by(step).map(move |start| start..count.min(start.saturating_add(step)))
     };
-    let block = |(areas, rasters): (std::ops::Range<usize>, std::ops::Range<usize>)| {
+    let block = |(areas, rasters): (Range<usize>, Range<usize>)| {
         let key = fingerprint(format!("{areas:?} {}", table.describe(rasters.clone())).as_bytes());
         (Share::Pairs(Block { areas, rasters }), key)
     };

@@ -153,13 +153,9 @@ impl GridPlan {
             .check_used(true)
             .map_err(|error| Error { file: None, ..error })?;
 
-        let window = frame
-            .bounds
-            .map_or_else(|| frame.lattice.covering(&tally.grid_extent), |(_, window)| Ok(window))?;
-        let keys = frame.crs.as_ref().map(|crs| crs.to_geo_keys(&frame.heights)).transpose()?;
+        let window = frame.window(&tally.grid_extent)?;
         let (raster, mut progress) = (Finished { sums, window }, |progress| observer.progress(progress));
-        let written =
-            apart(write_grid(host, (gridding, output), (frame, keys), raster, budget, &mut progress)).await;
+        let written = apart(write_grid(host, (gridding, output), frame, raster, budget, &mut progress)).await;
         let count = |(source, [read, used]): (&Source, [u64; 2])| SourceCount {
             name: source.name().to_owned(),
             read,

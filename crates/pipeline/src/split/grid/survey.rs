@@ -58,7 +58,7 @@ impl GridPlan {
         let ranks =
             hooks.gridding.strategy.ranks(&plan.sources.iter().map(Source::weight).collect::<Vec<_>>());
         let (frame, works) = hooks.arrange(host, &mut plan, (None, &ranks)).await?;
-        frame.crs.as_ref().map(|crs| crs.to_geo_keys(&frame.heights)).transpose()?;
+        frame.geo_keys()?;
         if let Some(output) = &hooks.gridding.output {
             let output = &Target { overwrite: true, ..output.clone() };
             check_output(host, output, plan.sources).await.map_err(|error| error.in_file(&output.name))?;
