@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, ops::Range};
 
 use futures::future::try_join;
-use swathe_core::{File, Result, apart, fail};
+use swathe_core::{Error, File, Result, apart, fail};
 
 use super::{
     codec::Decompressor,
@@ -30,6 +30,8 @@ pub struct Locator<'a> {
     lengths: Table,
     /// By block: those that the last window left unfinished.
     cursors: BTreeMap<u64, Cursor>,
+    /// By block: finding the damage again could mean unpacking all that comes before it, for each window.
+    failures: BTreeMap<u64, Error>,
 }
 
 enum Content {
@@ -77,7 +79,8 @@ impl<'a> Locator<'a> {
         planes.sort_unstable();
         planes.dedup();
         let (offsets, lengths) = (image.offsets.clone(), image.lengths.clone());
-        Self { image, is_mask: false, own_file: None, planes, offsets, lengths, cursors: BTreeMap::new() }
+        let (cursors, failures) = Default::default();
+        Self { image, is_mask: false, own_file: None, planes, offsets, lengths, cursors, failures }
     }
 
     pub fn of_mask(image: &'a Image, own_file: Option<&'a Vec<u8>>) -> Self {
@@ -109,8 +112,13 @@ impl<'a> Locator<'a> {
                 let area = CellWindow { first, size: [block[0], block[1].min(size[1] - first[1])] };
                 let stored =
                     offset..offset.saturating_add(length.min(2 * self.image.block_bytes() + SLACK_BYTES));
+                if let Some(failure) = self.failures.get(&index) {
+                    return Err(failure.clone());
+                }
                 let content = self.content(file, (index, area, stored), window, earlier.remove(&index)).await;
-                let (held, mut content) = content.map_err(|error| in_block(error, encoding, area))?;
+                let (held, mut content) = content.map_err(|error| {
+                    self.failures.entry(index).or_insert(in_block(error, encoding, area)).clone()
+                })?;
                 if let (Content::InFile(range), Some(file)) = (&content, self.own_file) {
                     content = Content::InHand(file.read(range.clone()).await?);
                 }

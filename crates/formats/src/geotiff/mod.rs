@@ -204,10 +204,9 @@ impl Raster for GeoTiff {
     ) -> LocalBoxStream<'a, Result<Piece>> {
         let mut locators = vec![Locator::new(&self.image, bands)];
         locators.extend(self.mask.as_ref().map(|mask| Locator::of_mask(mask, self.mask_file.as_ref())));
-        let pieces = stream::try_unfold((windows, locators), move |(mut windows, mut locators)| async move {
-            let Some(window) = windows.next() else { return Ok(None) };
-            let piece = locate::piece(file, &mut locators, window).await?;
-            Ok(Some((piece, (windows, locators))))
+        let pieces = stream::unfold((windows, locators), move |(mut windows, mut locators)| async move {
+            let piece = locate::piece(file, &mut locators, windows.next()?).await;
+            Some((piece, (windows, locators)))
         });
         pieces.boxed_local()
     }

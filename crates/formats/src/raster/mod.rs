@@ -47,6 +47,7 @@ pub trait Raster {
     fn unpacker(&self, bands: &[usize]) -> Result<Unpacker>;
 
     /// One piece for each window, in order, without a span. The windows may be anywhere and in any order.
+    /// It goes on past a damaged block, but may end at damage to the table of them.
     /// Tables of block addresses belong in the stream, so that they are freed with it.
     fn locate<'a>(
         &'a self,

@@ -115,15 +115,23 @@ fn a_raster_needs_a_crs_and_damage_spoils_only_the_zones_on_it() {
 }
 
 #[test]
-fn zones_that_share_a_sound_tile_with_a_spoiled_zone_keep_their_own_values() {
-    let mut raster = Tiff::floats([512, 256], [256, 256], |column, _| column as f32);
-    raster.blocks[0].truncate(100);
-    let areas =
-        [[250.0, 260.0], [300.0, 301.0], [400.0, 402.0]].map(|[left, right]| cells([left, right, 0.0, 1.0]));
-    let folder = Folder::new();
-    let got = outcomes(&Swathe::default(), &folder.zonal(json!(areas), &raster, "sum")).unwrap();
-    let sums: Vec<_> = got.into_iter().map(|outcome| outcome.ok().map(|figures| json!(figures[0]))).collect();
-    assert_eq!(sums, [None, Some(json!(300.0)), Some(json!(801.0))]);
+fn zones_beside_a_damaged_tile_keep_their_own_values() {
+    let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(1));
+    for damaged in 0..4 {
+        let mut raster = Tiff::floats([1024, 256], [256, 256], |column, _| column as f32);
+        raster.blocks[damaged as usize].truncate(1);
+        let spans: Vec<_> =
+            (0..30).map(|_| random.u32(..900)).map(|left| left..left + 1 + left % 124).collect();
+        let areas = spans.iter().map(|span| cells([span.start.into(), span.end.into(), 0.0, 1.0]));
+        let got = outcomes(&Swathe::default(), &folder.zonal(areas.collect(), &raster, "sum")).unwrap();
+        assert_eq!(got.len(), spans.len());
+        for (got, span) in got.into_iter().zip(spans) {
+            match got.as_deref() {
+                Ok([Figure::Number(sum)]) => assert_eq!(*sum, Some(span.sum::<u32>().into())),
+                _ => assert!(span.clone().any(|column| column / 256 == damaged), "{span:?} failed"),
+            }
+        }
+    }
 }
 
 #[test]

@@ -130,7 +130,7 @@ impl<H: Host> Sweep<'_, H> {
                 future: async move { (self.measure(file, piece, &parts).await, parts) },
             }
         });
-        let mut held = 0;
+        let (mut held, mut windows_left, mut damage) = (0, windows.len(), None);
         let mut results = ordered(tasks, self.limits);
         while let Some((report, parts)) = results.next().await {
             let mut report = match report {
@@ -138,6 +138,7 @@ impl<H: Host> Sweep<'_, H> {
                 Err(error) if error.code != ErrorCode::Damaged => return Err(error),
                 report => report.map(Vec::into_iter).map_err(|error| Rc::new(error.in_file(source.name()))),
             };
+            (windows_left, damage) = (windows_left - 1, report.as_ref().err().cloned());
             for (zone, _) in parts {
                 let more = report
                     .as_mut()
@@ -161,7 +162,7 @@ impl<H: Host> Sweep<'_, H> {
             }
         }
         drop(results);
-        Ok(is_put_off)
+        damage.filter(|_| windows_left > 0).map_or(Ok(is_put_off), |damage| Err(Rc::unwrap_or_clone(damage)))
     }
 
     async fn measure(
@@ -170,10 +171,10 @@ impl<H: Host> Sweep<'_, H> {
         piece: Result<Piece>,
         parts: &Parts,
     ) -> Result<Vec<Vec<ZoneTally>>> {
+        let Piece { bytes, detail, .. } = piece?;
         if parts.is_empty() {
             return Ok(Vec::new());
         }
-        let Piece { bytes, detail, .. } = piece?;
         let bytes = fetch(file, bytes).await?;
         let mut unit =
             ZoneUnit { work: self.opened.work.clone(), detail, parts: Vec::new(), edges: Vec::new() };
