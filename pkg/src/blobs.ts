@@ -49,7 +49,8 @@ export class BlobReader {
     if (contents.size > SMALL_BYTES) return this.#readAhead(contents, start, end);
     const whole = this.#small.get(contents) ?? readBlob(contents, 0, contents.size);
     this.#small.set(contents, whole);
-    for (const oldest of this.#small.keys()) if (this.#small.size > MOST_SMALL_BLOBS) this.#small.delete(oldest);
+    for (const oldest of this.#small.keys())
+      if (this.#small.size > MOST_SMALL_BLOBS) this.#small.delete(oldest);
     return (await whole).subarray(start, end);
   }
 

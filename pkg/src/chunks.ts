@@ -1,5 +1,15 @@
 import type { ChunkOrigin } from "../generated/types.js";
-import type { Column } from "./runtime.js";
+import type { Column, RawChunk } from "./runtime.js";
+
+/** A column of one of these names gets `_` after it. */
+export const ABOUT_THE_CHUNK = ["length", "source", "epsg"];
+
+export function toChunk([length, columns]: RawChunk, origin: object): object {
+  const keyed = columns.map(
+    ([name, values]) => [ABOUT_THE_CHUNK.includes(name) ? `${name}_` : name, values] as const,
+  );
+  return { length, ...origin, ...Object.fromEntries(keyed) };
+}
 
 /** What every chunk has. Its columns are typed arrays that the caller owns. */
 export interface ChunkBase extends ChunkOrigin {

@@ -1,4 +1,5 @@
 import type { ErrorCode, Progress } from "../generated/types.js";
+import { toChunk } from "./chunks.js";
 import { Dispatcher } from "./dispatcher.js";
 import { SwatheError, abortError } from "./error.js";
 import type { RegisteredHook } from "./hook.js";
@@ -122,14 +123,11 @@ export class Engine {
     }
     const folder = this.#runtime.openFolder(files);
     const { inputs, inMemory } = resolveSources(source, folder);
-    const named =
-      Symbol.iterator in Object(headers)
-        ? Object.fromEntries(headers as Iterable<[string, string]>)
-        : headers;
     const job =
       request.job ??
-      JSON.stringify({ inputs, options: { ...forCore, headers: named }, hooks, recipe }, (_, value) =>
-        plain(value, folder),
+      JSON.stringify(
+        { inputs, options: { ...forCore, headers: byName(headers) }, hooks, recipe },
+        (_, value) => plain(value, folder),
       );
 
     const instance = await this.#fitInstance();
@@ -163,7 +161,7 @@ export class Engine {
           if ("progress" in event) onProgress?.(event.progress);
           else if ("line" in event && action === "zonal results") yield JSON.parse(event.line) as object;
           else if ("line" in event) onLine(event.line);
-          else yield { length: event.chunk[0], ...event.origin, ...Object.fromEntries(event.chunk[1]) };
+          else yield toChunk(event.chunk, event.origin);
         }
         if (result !== undefined) return outcomeOf(result, folder);
         if (lacksRest) {
@@ -196,12 +194,23 @@ function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal | undefined):
   });
 }
 
+const drained = new WeakMap<object, object>();
+
+/** An iterator gives its headers once, and a stream or a zonal job may run many times. */
+function byName(headers: HostOptions["headers"]): unknown {
+  if (!(Symbol.iterator in Object(headers))) return headers;
+  const pairs = headers as Iterable<[string, string]>;
+  const named = drained.get(pairs) ?? Object.fromEntries(pairs);
+  if ("next" in Object(pairs)) drained.set(pairs, named);
+  return named;
+}
+
 /** JSON would drop these or make them null, and the core could then not name the mistake. */
 function plain(value: unknown, folder: Folder): unknown {
   if (typeof value === "function") return "a function";
   if (typeof value === "bigint") return Number(value);
   if (typeof value === "number" && !Number.isFinite(value)) return String(value);
-  if (typeof value === "string" && value.startsWith("file:")) return folder.pathOf(value);
+  if (typeof value === "string" && value.startsWith("file:/")) return folder.pathOf(value);
   return ArrayBuffer.isView(value) || value instanceof Set ? [...(value as Iterable<unknown>)] : value;
 }
 

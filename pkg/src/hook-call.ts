@@ -1,3 +1,4 @@
+import { ABOUT_THE_CHUNK, toChunk } from "./chunks.js";
 import { packColumns } from "./definition.js";
 import type {
   EntriesHook,
@@ -17,8 +18,6 @@ interface Call extends HookContext {
   epsg: number | null;
 }
 
-const ABOUT_THE_CHUNK = ["length", "source", "epsg"];
-
 /** One call of a user's hook, for `crates/wasm/src/hook.rs`. Entries cross as JSON text. */
 export async function callHook(
   hook: HookDefinition,
@@ -36,7 +35,7 @@ export async function callHook(
       throw new TypeError("it should give a list of entries");
     return JSON.stringify(left);
   }
-  const chunk = { length: input[0], source, epsg, ...Object.fromEntries(input[1]) };
+  const chunk = toChunk(input, { source, epsg });
   const given = await (hook as StreamHook).run(chunk as Parameters<StreamFunction>[0], args, context);
   const left: unknown = given === undefined ? chunk : given;
   if (left !== null && !(isRecord(left) && "x" in left)) {
@@ -46,7 +45,16 @@ export async function callHook(
   }
   const isColumn = ([name, values]: [string, unknown]) =>
     !ABOUT_THE_CHUNK.includes(name) || ArrayBuffer.isView(values);
-  const { described, bytes } = packColumns(Object.entries(left ?? {}).filter(isColumn));
+  const renamed = input[1].map(([name]) => name).filter((name) => ABOUT_THE_CHUNK.includes(name));
+  const asStored = ([key, values]: [string, unknown]): [string, unknown] => [
+    renamed.find((name) => `${name}_` === key) ?? key,
+    values,
+  ];
+  const { described, bytes } = packColumns(
+    Object.entries(left ?? {})
+      .filter(isColumn)
+      .map(asStored),
+  );
   return [JSON.stringify(described), ...bytes];
 }
 

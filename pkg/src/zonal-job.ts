@@ -45,7 +45,7 @@ export class ZonalTask {
 export class ZonalResult {
   readonly aoi: Aoi;
   readonly label: unknown;
-  /** The raster's URL. */
+  /** The raster's path, or its URL without any login or query. */
   readonly source: string;
   readonly stac: Provenance | null;
 
@@ -54,8 +54,9 @@ export class ZonalResult {
     /** By band, as in `stats.band_1.mean`. */
     readonly stats: Record<`band_${number}`, BandStatistics>,
     { aoi, label, source }: ZonalTask,
+    name: string,
   ) {
-    [this.aoi, this.label, this.source, this.stac] = [aoi, label, source.url, source.stac];
+    [this.aoi, this.label, this.source, this.stac] = [aoi, label, name, source.stac];
   }
 
   /** One row: `label`, `source`, `stac` for an item, then `band_1_mean` and so on. */
@@ -120,11 +121,12 @@ export class ZonalJob<Default extends Policy = "raise"> {
   run<P extends Policy = Default>(options?: ZonalRunOptions<P> & { stream?: false }): Promise<ZonalBatch<P>>;
   run({ stream = false, ...own }: ZonalRunOptions & { stream?: boolean } = {}): unknown {
     const options = { ...this.#options, ...own };
+    const { shown } = this.#found;
     const lines = new WeakMap<ZonalTask, Line>();
     const settle = (task: ZonalTask) => {
       const line = lines.get(task) as Line;
       lines.delete(task);
-      if ("stats" in line) return new ZonalResult(line.stats, task);
+      if ("stats" in line) return new ZonalResult(line.stats, task, shown(task.source.url));
       const { code, message, file } = line.error;
       throw new SwatheError(code, `area ${String(task.label)}: ${message}`, {
         file: file && (file.startsWith("\0") ? task.source.url : file),
@@ -134,7 +136,10 @@ export class ZonalJob<Default extends Policy = "raise"> {
     const inTurn = { maxWorkers: 1, errors: options.errors, signal: options.signal };
     const tasks = this.#computed(options, lines);
     if (stream) return new BatchStream(tasks, settle, inTurn);
-    const errorContext = ({ source: { url, stac } }: ZonalTask) => ({ source: url, ...(stac && { stac }) });
+    const errorContext = ({ source: { url, stac } }: ZonalTask) => ({
+      source: shown(url),
+      ...(stac && { stac }),
+    });
     return batch(tasks, settle, { ...inTurn, label: (task) => task.label, errorContext });
   }
 

@@ -62,6 +62,8 @@ export interface Found {
   /** The core's inputs: the areas, then whatever is held in memory or may be sent the user's headers. */
   inputs: SingleSource[];
   warnings: string[];
+  /** A URL without its credentials. */
+  shown: (url: string) => string;
 }
 
 /** Checks every option before any request. */
@@ -93,7 +95,10 @@ export async function findSources(
     options: { ...others, ...wanted },
     hooks: [],
   });
-  return { ...(result as Found), inputs };
+  const found = result as Found;
+  const { shown } = await engine.exports();
+  const names = new Map(found.sources.map(({ url }) => [url, shown(url)]));
+  return { ...found, inputs, shown: (url) => names.get(url) ?? url };
 }
 
 function isLocation(source: unknown): source is string | URL {

@@ -5,6 +5,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { gzipSync } from "node:zlib";
 
 import { serve } from "../node/server.js";
 import { corpus, native, nativePath, needsCorpus, survey } from "../node/support.js";
@@ -197,11 +198,25 @@ test("the package in a browser", async (t) => {
       const { url, requests } = await serve(t, folder, (_, response) => !allow(response));
       const scan = (url) => swathe.info(url, { scan: true }).then(({ count }) => count);
       assert.equal(await page.evaluate(scan, `${url}/survey.laz`), 700_000);
-      assert.equal(
-        requests.filter((request) => request.method === "GET" && !request.headers.range).length,
-        1,
-      );
+      assert.equal(requests.filter((request) => request.headers.range === "bytes=0-").length, 1);
       assert.ok(requests.length > 7);
+    });
+
+    await t.test("reads all of a file that the server compresses unless a range is asked for", async (t) => {
+      const text = Array.from({ length: 20_000 }, (_, index) => `${index} 1 2\n`).join("");
+      writeFileSync(join(folder, "points.xyz"), text);
+      const { url } = await serve(t, folder, (request, response) => {
+        const packed = gzipSync(text);
+        allow(response);
+        if (request.headers.range && !request.url.includes("whole")) return false;
+        if (request.headers.range) return response.writeHead(416).end();
+        return response
+          .writeHead(200, { "content-encoding": "gzip", "content-length": packed.length })
+          .end(packed);
+      });
+      const scan = (url) => swathe.info(url, { scan: true }).then(({ count }) => count);
+      assert.equal(await page.evaluate(scan, `${url}/points.xyz`), 20_000);
+      assert.equal(await page.evaluate(scan, `${url}/whole.xyz`), 20_000);
     });
 
     await t.test("follows a redirect, but takes no header along", async (t) => {
@@ -216,6 +231,8 @@ test("the package in a browser", async (t) => {
           .end(),
       );
       assert.equal(await page.evaluate(failure, [`${url}/survey.laz`]), "none");
+      const saved = (url) => swathe.run([url, "--hook", "checksum"]).then(({ summary }) => summary.skipped);
+      assert.deepEqual(await page.evaluate(saved, `${url}/survey.laz`), []);
       assert.match(
         await page.evaluate(failure, [`${url}/survey.laz`, { headers: { "X-Key": "secret" } }]),
         /^denied: .*redirects/,

@@ -132,3 +132,12 @@ test("a program loads a plugin once, and the catalog names it", async (t) => {
     await failsWith(loadPlugin(folder), "invalid_argument", pattern);
   }
 });
+
+test("a column cannot hide a chunk's length, and keeps its own name in a file", async (t) => {
+  const table = new File(["x,y,z,length\n1,2,3,40\n2,2,3,50\n"], "table.csv");
+  const double = (chunk) => void (chunk.length_ = chunk.length_.map((value) => value * chunk.length));
+  assert.deepEqual(await column(read(table).pipe(double), "length_"), [80, 100]);
+  const output = join(scratch(t), "out.csv");
+  await read(table).pipe(double).pipe("write", { output, columns: "all" }).run();
+  assert.match(readFileSync(output, "utf8"), /^x,y,z,length\n1,2,3,80\n/);
+});

@@ -269,3 +269,22 @@ test("28, 29, 30: results make wide rows, long rows and tables", async (t) => {
   ]);
   assert.match(done.toCSV(), /^label,source,band_1_sum,error\n'=1\+1,held.tif,7,\n/);
 });
+
+test("a table holds no credentials, and an iterator's headers serve every request", async (t) => {
+  const { server, url } = await raster(
+    t,
+    (request, response) => !request.headers["x-key"] && response.writeHead(401).end(),
+  );
+  const sources = [url, `${server.url}/absent.tif`];
+  const done = await batch([box(10, 12)], {
+    sources: sources.map((source) => `${source.replace("//", "//me:secret@")}?sig=secret`),
+    headers: new Headers({ "x-key": "1" }).entries(),
+    errors: "return",
+  });
+  assert.equal(done.at(0).stats.band_1.mean, 4);
+  assert.deepEqual(
+    done.toRecords().map((row) => row.source),
+    sources,
+  );
+  assert.doesNotMatch(done.toCSV(), /secret/);
+});

@@ -3,7 +3,7 @@ import { SwatheError } from "../../pkg/src/error.js";
 import type { Send } from "../../pkg/src/runtime.js";
 
 /** The browser itself keeps `authorization` from another origin. It would pass any other header on. */
-const SAFE_TO_REDIRECT = ["range", "if-range", "accept", "authorization"];
+const SAFE_TO_REDIRECT = ["range", "if-range", "accept", "accept-encoding", "authorization"];
 
 export function connect(send: typeof fetch): Send {
   const lengths = new Map<string, Promise<string | null>>();
@@ -27,17 +27,27 @@ export function connect(send: typeof fetch): Send {
     );
   }
 
-  /** From the start of a request for all of it, since signed URLs and many servers refuse HEAD. */
+  /**
+   * From the start of a request for all of it, since signed URLs and many servers refuse HEAD. It asks for a range,
+   * or the browser would accept a compressed reply, and hide that its length is not the file's.
+   */
   async function lengthOf(url: string, options: Parameters<Send>[1]): Promise<string | null> {
-    const headers = Object.fromEntries(Object.entries(options.headers).filter(([name]) => name !== "range"));
-    const whole = await request(url, { ...options, headers });
-    void whole.body?.cancel();
-    return whole.status === 200 ? whole.headers.get("content-length") : null;
+    const ask = async (range: string) => {
+      const reply = await request(url, { ...options, headers: { ...options.headers, range } });
+      void reply.body?.cancel();
+      return reply.ok ? reply.headers.get("content-length") : null;
+    };
+    const length = await ask("bytes=0-");
+    // Some servers cut a long range short. Of the last byte and the next, only one exists.
+    return length && (await ask(`bytes=${Number(length) - 1}-${length}`)) === "1" ? length : null;
   }
 
   return async (url, options) => {
     const response = await request(url, options);
     const { status, body, headers } = response;
+    // It may be the length before the browser unpacked the body. The browser itself notices one that is cut short.
+    if (response.type === "cors" && !options.headers.range)
+      return { status, body, headers: [...headers].filter(([name]) => name !== "content-length") };
     const first = /^bytes=(\d+)-/.exec(options.headers.range ?? "")?.[1];
     const sent = headers.get("content-length");
     if (status !== 206 || headers.has("content-range") || !first || !sent) return response;

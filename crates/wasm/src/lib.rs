@@ -45,6 +45,12 @@ pub fn records_to_csv(records: &str) -> Result<String, JsError> {
     Ok(swathe_pipeline::records_to_csv(&serde_json::from_str::<Vec<_>>(records)?))
 }
 
+/// A URL without its login or query.
+#[wasm_bindgen]
+pub fn shown(url: &str) -> String {
+    swathe_pipeline::shown(url)
+}
+
 #[inline(never)]
 fn to_json(value: &impl serde::Serialize) -> String {
     serde_json::json!(value).to_string()

@@ -141,6 +141,19 @@ fn credentials_stay_with_their_origin_and_out_of_messages() {
 }
 
 #[test]
+fn a_typed_login_follows_an_absolute_redirect_to_its_own_origin() {
+    let folder = tile();
+    let server =
+        Server::new(folder.path(""), |asked| match (&*asked.target, asked.headers.get("authorization")) {
+            (_, None) => status(401, &[]),
+            ("/moved.laz", _) => status(302, &[&format!("Location: http://{}/a.laz", asked.headers["host"])]),
+            _ => Answer::Honest,
+        });
+    let url = format!("{}/moved.laz", server.url.replace("//", "//me:secret@"));
+    assert_eq!(run(&Job::read([url])).unwrap().points_read, 240_000);
+}
+
+#[test]
 fn a_bucket_is_listed_page_by_page() {
     let folder = Folder::new();
     for (z, name) in ["a b.las", "b.las", "deep/c.las"].iter().enumerate() {

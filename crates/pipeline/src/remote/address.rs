@@ -10,14 +10,19 @@ const KEY: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').
 
 /// A path as messages give it. A URL can carry credentials, in its user name or its query.
 pub fn shown(path: &str) -> String {
-    let Some((scheme, rest)) = path.split_once("://").filter(|(scheme, _)| *scheme != "s3") else {
-        return path.to_owned();
-    };
+    let Some((scheme, rest)) = path.split_once("://") else { return path.to_owned() };
+    // A password that was not escaped may hold any of the marks that end a URL's host.
+    let after_login = rest.rsplit('@').next().unwrap_or("");
     match Url::parse(path) {
+        // A key may hold `?` and `@`, and a bucket's name has no colon.
+        _ if scheme == "s3" && !rest.split('/').next().unwrap_or("").contains(':') => path.to_owned(),
+        _ if scheme == "s3" => format!("s3://{after_login}"),
         Ok(url) => format!("{scheme}://{}", &url[url::Position::BeforeHost..url::Position::AfterPath]),
+        // An `@` in a query would leave the rest of that.
+        Err(_) if after_login.contains(['&', '=']) && !after_login.contains('?') => format!("{scheme}://"),
         Err(_) => format!(
             "{scheme}://{}",
-            rest.split(['?', '#']).next().unwrap_or("").rsplit(['/', '@']).next().unwrap_or("")
+            after_login.split(['?', '#']).next().unwrap_or("").rsplit('/').next().unwrap_or("")
         ),
     }
 }
@@ -86,6 +91,18 @@ pub fn basic(login: &[u8]) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn no_login_is_shown_however_it_is_typed() {
+        for (path, want) in [
+            ("s3://key:sec/ret@lidar/a.laz", "s3://lidar/a.laz"),
+            ("s3://lidar/me@2020?.laz", "s3://lidar/me@2020?.laz"),
+            ("http://me:secret#1@example.org/a.laz?sig=secret", "http://a.laz"),
+            ("http://example.org:port/a.laz?user=me@example.org&sig=secret", "http://"),
+        ] {
+            assert_eq!(shown(path), want);
+        }
+    }
 
     #[test]
     fn buckets_are_addressed_as_amazon_documents() {

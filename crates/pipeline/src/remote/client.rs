@@ -2,6 +2,7 @@
 
 use std::{
     cell::OnceCell,
+    collections::HashMap,
     hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
     time::Duration,
 };
@@ -24,6 +25,8 @@ pub struct Client<'a, H> {
     headers: Vec<(String, String)>,
     /// Those of the inputs that the user typed. No other is sent `headers`.
     origins: Vec<Origin>,
+    /// Those that the user typed in URLs, which also serve the links and redirects to the same origin.
+    logins: HashMap<Origin, String>,
     netrc: Netrc,
     retries: u32,
     s3_endpoint: Option<String>,
@@ -74,7 +77,11 @@ impl<'a, H: Host> Client<'a, H> {
         }
         let s3_endpoint = options.s3_endpoint.clone().or_else(|| host.variable("SWATHE_S3_ENDPOINT"));
         let urls = inputs.filter_map(|path| address::resolve(path, s3_endpoint.as_deref()).ok());
-        let mut origins: Vec<_> = urls.map(|url| url.origin()).collect();
+        let (mut origins, mut logins) = (Vec::new(), HashMap::new());
+        for mut url in urls {
+            origins.push(url.origin());
+            logins.extend(address::take_login(&mut url).map(|login| (url.origin(), login)));
+        }
         origins.dedup();
         let headers =
             options.headers.iter().map(|(name, value)| (name.to_lowercase(), value.clone())).collect();
@@ -83,6 +90,7 @@ impl<'a, H: Host> Client<'a, H> {
             host,
             headers,
             origins,
+            logins,
             netrc: Netrc::default(),
             retries,
             s3_endpoint,
@@ -171,7 +179,10 @@ impl<'a, H: Host> Client<'a, H> {
         let mut headers = if is_typed { self.headers.clone() } else { Vec::new() };
         let mut login = address::take_login(&mut url);
         if login.is_none() && headers.iter().all(|(name, _)| name != "authorization") {
-            login = self.netrc.login(self.host, &url, is_typed).await?;
+            login = match self.logins.get(&url.origin()) {
+                Some(typed) => Some(typed.clone()),
+                None => self.netrc.login(self.host, &url, is_typed).await?,
+            };
         }
         for (name, value) in login.map(|login| ("authorization", login)).iter().chain(wanted) {
             headers.retain(|(other, _)| other != name);
