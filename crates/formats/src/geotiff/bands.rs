@@ -48,7 +48,11 @@ fn apply(item: &str, bands: &mut [Band]) -> Result<()> {
 
 pub fn nodata(text: &str, image: &Image) -> Result<Option<f64>> {
     let text = text.split('\0').next().unwrap_or_default().trim();
-    Ok(match text.replace(',', ".").parse() {
+    Ok(match text.replace(',', ".").parse::<f64>() {
+        // The largest `f64` overflows once it is rounded to 15 digits.
+        Ok(nodata) if text.ends_with(|last: char| last.is_ascii_digit()) => {
+            as_stored(nodata.clamp(f64::MIN, f64::MAX), image)
+        }
         Ok(nodata) => as_stored(nodata, image),
         _ if text.is_empty() => None,
         // Windows once wrote `1.#QNAN` and `-1.#INF`.
@@ -60,7 +64,7 @@ pub fn nodata(text: &str, image: &Image) -> Result<Option<f64>> {
 }
 
 /// None if no cell can hold it.
-fn as_stored(nodata: f64, image: &Image) -> Option<f64> {
+pub fn as_stored(nodata: f64, image: &Image) -> Option<f64> {
     let bits = 8 * image.encoding.number.size() as i32;
     let within = |least: f64| (least..=least + 2_f64.powi(bits) - 1.0).contains(&nodata).then_some(nodata);
     match image.encoding.number {

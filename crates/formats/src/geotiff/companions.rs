@@ -64,11 +64,20 @@ fn amend(text: &str, image: &Image, place: &mut Place, bands: &mut [Band]) -> Re
         band.offset = child(node, "Offset").map_or(Ok(band.offset), number)?;
         band.unit = child(node, "UnitType").map(String::from).or(band.unit.take());
         band.name = child(node, "Description").map(String::from).or(band.name.take());
-        if let Some(text) = child(node, "NoDataValue") {
+        if let Some(exact) = exact_nodata(node) {
+            band.nodata = bands::as_stored(exact, image);
+        } else if let Some(text) = child(node, "NoDataValue") {
             band.nodata = bands::nodata(text, image)?;
         }
     }
     Ok(())
+}
+
+/// GDAL writes 15 digits, and the bytes of any value that needs more.
+fn exact_nodata(band: Node) -> Option<f64> {
+    let hex = band.children().find(|child| child.has_tag_name("NoDataValue"))?.attribute("le_hex_equiv")?;
+    let bits = u64::from_str_radix(hex, 16).ok().filter(|_| hex.len() == 16)?;
+    Some(f64::from_bits(bits.swap_bytes()))
 }
 
 fn child<'a>(node: Node<'a, '_>, name: &str) -> Option<&'a str> {

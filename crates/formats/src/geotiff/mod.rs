@@ -184,6 +184,10 @@ impl Raster for GeoTiff {
         self.image.alpha
     }
 
+    fn as_stored(&self, nodata: f64) -> Option<f64> {
+        bands::as_stored(nodata, &self.image)
+    }
+
     fn bands_in_a_block(&self) -> usize {
         self.image.encoding.interleaved
     }

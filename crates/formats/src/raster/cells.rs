@@ -9,6 +9,8 @@ use crate::{Detail, with_numbers};
 /// Nodata beyond this stands for the end of a type's range, which writers round in different ways.
 const HUGE: f64 = 1e30;
 const HUGE_TOLERANCE: f64 = 0.002;
+/// From here on, several integers round to each `f64`.
+const INEXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 
 /// What a worker needs to know of one format's file, and of the bands that were asked for.
 #[derive(Serialize, Deserialize)]
@@ -108,6 +110,9 @@ fn validity(values: &Values, nodata: Option<f64>) -> Vec<bool> {
                 Values::F32(values) => floats!(values, f32),
                 Values::F64(values) => floats!(values, f64),
                 $(Values::$variant(values) => match nodata as $type {
+                    _ if size_of::<$type>() == 8 && nodata.abs() >= INEXACT => {
+                        values.iter().map(|&value| value as f64 != nodata).collect()
+                    }
                     stored if stored as f64 == nodata => values.iter().map(|&value| value != stored).collect(),
                     _ => vec![true; values.len()],
                 }),+

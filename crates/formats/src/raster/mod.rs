@@ -38,6 +38,12 @@ pub trait Raster {
         None
     }
 
+    /// What a cell gives back once `nodata` is written to it, where that has fewer digits than the layout's number
+    /// type. None if no cell can hold it.
+    fn as_stored(&self, nodata: f64) -> Option<f64> {
+        Some(nodata)
+    }
+
     /// How many consecutive bands share a block, so that reading one of them unpacks them all. Not 0.
     fn bands_in_a_block(&self) -> usize {
         1

@@ -275,3 +275,32 @@ fn an_outline_far_longer_than_the_world_is_refused() {
     let job = job.option("output", folder.path("a.csv"));
     assert_fails(Swathe::default().zonal(&job, &mut ()), ErrorCode::TooLarge, &["areas.geojson", "too long"]);
 }
+
+#[test]
+fn nodata_matches_however_it_was_rounded() {
+    let folder = Folder::new();
+    // Two cells of a number type that the tags give by its format and bits.
+    let job = |format: u32, cells_of_it: &[u8]| {
+        let bits = 4 * cells_of_it.len() as u32;
+        let mut tiff = Tiff::floats([2, 1], [2, 1], |_, _| 0.0).in_strips().integers(339, &[format]);
+        tiff.blocks[0] = cells_of_it.to_vec();
+        let tiff = if format == 2 { tiff.text(42113, "-9223372036854775806") } else { tiff };
+        folder.zonal(cells([0.0, 2.0, 0.0, 1.0]), &tiff.integers(258, &[bits]), "count,sum")
+    };
+    let integers = job(2, [i64::MIN + 2, 1].map(i64::to_le_bytes).as_flattened());
+    assert_eq!(numbers(&integers).unwrap(), [[1.0, 1.0]]);
+    // -10,000, which is the nearest to -9,999 in 16 bits, and 1.
+    let halves = job(3, [0xf0e2, 0x3c00].map(u16::to_le_bytes).as_flattened());
+    assert_eq!(numbers(&halves.option("nodata", -9999)).unwrap(), [[1.0, 1.0]]);
+    for (nodata, written) in [
+        (f64::MIN, ">-1.79769313486232E+308"),
+        (f64::from(-999.9_f32), r#" le_hex_equiv="00000040333F8FC0">-9.99900024414062E+02"#),
+    ] {
+        let band = format!(r#"<PAMRasterBand band="1"><NoDataValue{written}</NoDataValue></PAMRasterBand>"#);
+        folder.write("raster.tif.aux.xml", format!("<PAMDataset>{band}</PAMDataset>"));
+        assert_eq!(
+            numbers(&job(3, [nodata, 1.0].map(f64::to_le_bytes).as_flattened())).unwrap(),
+            [[1.0, 1.0]]
+        );
+    }
+}

@@ -38,13 +38,18 @@ impl Opened {
             let in_item = (stated.scale.unwrap_or(1.0), stated.offset.unwrap_or(0.0));
             match rules.given.scaling {
                 Scaling::None => (band.scale, band.offset) = (1.0, 0.0),
-                Scaling::Stac => ((band.scale, band.offset), band.nodata) = (in_item, stated.nodata.or(band.nodata)),
+                Scaling::Stac => (band.scale, band.offset) = in_item,
                 Scaling::File if in_item != (1.0, 0.0) && in_item != (band.scale, band.offset) => warnings.push(
                     "its STAC item states another scale or offset, which is applied only if `scaling` is `stac`".into(),
                 ),
                 Scaling::File => {}
             }
-            band.nodata = rules.given.measuring.nodata.or(band.nodata);
+            let nodata = rules
+                .given
+                .measuring
+                .nodata
+                .or(stated.nodata.filter(|_| rules.given.scaling == Scaling::Stac));
+            band.nodata = nodata.map_or(band.nodata, |nodata| raster.as_stored(nodata));
         }
         let grid = Grid::new(layout, source.crs())?;
         let work = ZoneWork {
