@@ -133,7 +133,7 @@ pub async fn write_grid<H: Host>(
         samples: Samples::Floats { nodata: NODATA },
         metadata: if gridding.statistic == Statistic::Stack { gridding.strategy.tags() } else { Vec::new() },
     };
-    let file = host.create(&output.name, output.overwrite).await?;
+    let file = (host.create(&output.name, output.overwrite).await?, &*output.name);
     let Written { valid, bytes } = match gridding.fill {
         Some(fill) => {
             let operation = Operation::Fill(fill);

@@ -65,12 +65,12 @@ impl Part {
     }
 }
 
-/// Writes and commits `file`.
+/// Writes and commits `file`, which comes with its name.
 pub async fn write_cog<H: Host>(
     host: &H,
     (description, parts): (Description, Parts<'_>),
     budget: Budget,
-    file: H::Output,
+    file: (H::Output, &str),
     progress: &mut dyn FnMut(Progress) -> Result<()>,
 ) -> Result<Written> {
     let (encoding, writer) = (Encoding::Tiles(description.samples), CogWriter::new(description));
@@ -142,7 +142,7 @@ pub async fn write_cog<H: Host>(
         }
         tile
     });
-    let bytes = apart(write_tiles(file, writer, in_order.boxed_local())).await?;
+    let bytes = apart(write_tiles(host, file, writer, in_order.boxed_local())).await?;
     Ok(Written { bytes, valid })
 }
 

@@ -1,15 +1,18 @@
 //! Writing a raster's compressed tiles.
 
 use futures::{StreamExt, stream::LocalBoxStream};
-use swathe_core::{Output, Result};
+use swathe_core::{Entry, Host, Output, Result};
 use swathe_formats::cog::CogWriter;
 
 /// Tiles are gathered into writes of about this size.
 const WRITE_BYTES: usize = 1 << 20;
+/// What GIS programs add to a raster's name for files that outrank its tags, its empty cells and its overviews.
+const COMPANIONS: [&str; 3] = ["aux.xml", "msk", "ovr"];
 
 /// Writes and commits a file of compressed tiles, which come in the order of [`CogWriter::tiles`].
-pub async fn write_tiles(
-    mut file: impl Output,
+pub async fn write_tiles<H: Host>(
+    host: &H,
+    (mut file, name): (H::Output, &str),
     mut writer: CogWriter,
     mut tiles: LocalBoxStream<'_, Result<Vec<u8>>>,
 ) -> Result<u64> {
@@ -23,6 +26,22 @@ pub async fn write_tiles(
     }
     file.write(writer.length() - unwritten.len() as u64, &unwritten).await?;
     file.write(0, &writer.head()).await?;
+    let replaced = host.inspect(name).await?;
     file.commit().await?;
+    if let Some(replaced) = replaced {
+        remove_companions(host, name, &replaced).await?;
+    }
     Ok(writer.length())
+}
+
+/// They describe the raster that was replaced. If `name` is a link, they may be beside either end of it.
+async fn remove_companions(host: &impl Host, name: &str, replaced: &Entry) -> Result<()> {
+    for raster in [name, &replaced.location] {
+        for path in COMPANIONS.map(|ending| format!("{raster}.{ending}")) {
+            if matches!(host.inspect(&path).await, Ok(Some(found)) if !found.directory) {
+                host.remove(&path).await?;
+            }
+        }
+    }
+    Ok(())
 }

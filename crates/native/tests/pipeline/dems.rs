@@ -185,3 +185,21 @@ fn a_damaged_dem_leaves_no_output() {
     }
     assert_eq!(folder.names(), ["in.tif"]);
 }
+
+#[test]
+fn a_replaced_raster_loses_the_companions_that_would_outrank_it() {
+    let folder = Folder::new();
+    folder.write("in.tif", Tiff::floats([4, 4], [16, 16], |_, _| 1.0).bytes());
+    folder.write("bad.tif", Tiff::floats([4, 4], [16, 16], |_, _| 1.0).integers(259, &[8]).bytes());
+    for hook in ["raster_fill:", "hillshade:", "grid:inc=1,"] {
+        for name in ["out.tif", "out.tif.aux.xml", "out.tif.msk", "out.tif.ovr", "out.tfw"] {
+            folder.write(name, "old");
+        }
+        let from =
+            |input| run(&folder.words(&format!("@/{input} --hook {hook}output=out.tif,overwrite=true")));
+        assert!(from("bad.tif").is_err());
+        assert_eq!(folder.names().len(), 7);
+        from("in.tif").unwrap();
+        assert_eq!(folder.names(), ["bad.tif", "in.tif", "out.tfw", "out.tif"]);
+    }
+}

@@ -67,12 +67,12 @@ impl Operation {
 }
 
 impl Product {
-    /// Writes and commits `file`.
+    /// Writes and commits `file`, which comes with its name.
     pub async fn write<'a, H: Host>(
         self,
         host: &'a H,
         (mut blocks, budget): (Blocks<'a>, Budget),
-        file: H::Output,
+        file: (H::Output, &str),
         progress: &mut dyn FnMut(Progress) -> Result<()>,
     ) -> Result<Written> {
         let Self { operation, description, is_png } = self;
@@ -111,7 +111,7 @@ impl Product {
             },
         });
         let mut results = ordered(tasks, budget.shared(2).units(host));
-        let ((mut png, start), mut file) = (PngWriter::new(size), Appender::new(file));
+        let ((mut png, start), mut file) = (PngWriter::new(size), Appender::new(file.0));
         let (mut valid, mut done, total) = (0, 0, height.div_ceil(step[1]).into());
         file.append(&start).await?;
         while let Some((made, _)) = results.try_next().await? {

@@ -216,8 +216,10 @@ impl Derivation<'_> {
             (target.create(cx.host, &sources).await?, HostFile(cx.host, &source.entry), Cell::new(false));
         let blocks = (blocks_of_file(cx.host, (raster, &file), band, budget, &is_rounded), budget);
         let written =
-            apart(product.write(cx.host, blocks, output, &mut |progress| cx.watcher.progress(progress)))
-                .await?;
+            apart(product.write(cx.host, blocks, (output, &target.name), &mut |progress| {
+                cx.watcher.progress(progress)
+            }))
+            .await?;
         if written.valid == 0 {
             cx.warn(source.name(), &format!("it has no valid cell, so {} is empty", target.name));
         }
