@@ -140,7 +140,7 @@ pub async fn write_grid<H: Host>(
             let rows = operation.claim_rows(window.size, PATCH_SIZE[1], budget)?;
             let budget = budget.beside(grid.sums.make_room(rows, budget.held()).await?);
             let product = Product { operation, description, is_png: false };
-            apart(product.write(host, (grid.blocks(), budget), file, progress)).await?
+            apart(product.write(host, (grid.blocks(), PATCH_SIZE[1], budget), file, progress)).await?
         }
         None => {
             grid.sums.make_room(0, budget.held()).await?;

@@ -203,3 +203,17 @@ fn a_replaced_raster_loses_the_companions_that_would_outrank_it() {
         assert_eq!(folder.names(), ["bad.tif", "in.tif", "out.tfw", "out.tif"]);
     }
 }
+
+#[test]
+fn a_whole_row_of_very_large_tiles_must_fit_in_memory() {
+    let folder = Folder::new();
+    // Its rows take 128 MiB, and 256M leaves 104 for them.
+    let mut tiff = Tiff::floats([2, 1], [1, 1], |_, _| 0.0);
+    tiff.blocks.fill(Vec::new());
+    for (tag, cells) in [(256, 8192), (257, 4096), (322, 4096), (323, 4096)] {
+        tiff = tiff.integers(tag, &[cells]);
+    }
+    folder.write("in.tif", tiff.bytes());
+    let job = folder.words("@/in.tif --hook raster_fill").option("memory", "256M");
+    assert_fails(run(&job), ErrorCode::TooLarge, &["rows of 8,192 cells"]);
+}

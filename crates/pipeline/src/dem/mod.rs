@@ -58,7 +58,8 @@ impl Operation {
     /// The memory that must be held for a DEM of `size` that comes in blocks so high. Fails if `budget` lacks it.
     pub fn claim_rows(&self, [width, height]: [u32; 2], block_rows: u32, budget: Budget) -> Result<u64> {
         // The band of rows, and as much as a row of patches for the overviews.
-        let rows = height.min(PATCH_SIZE[1] + 2 * self.margin() + block_rows) + height.min(PATCH_SIZE[1]);
+        let rows = height.min(block_rows.saturating_add(PATCH_SIZE[1] + 2 * self.margin()))
+            + height.min(PATCH_SIZE[1]);
         let known = self.fill().map_or(0, |fill| height.min(fill.max_dist as u32) / PATCH_SIZE[1] + 6);
         let column = u64::from(rows) * size_of::<f32>() as u64 + u64::from(known) * size_of::<Known>() as u64;
         let bytes = u64::from(width) * column;
@@ -71,7 +72,7 @@ impl Product {
     pub async fn write<'a, H: Host>(
         self,
         host: &'a H,
-        (mut blocks, budget): (Blocks<'a>, Budget),
+        (blocks, block_rows, budget): (Blocks<'a>, u32, Budget),
         file: (H::Output, &str),
         progress: &mut dyn FnMut(Progress) -> Result<()>,
     ) -> Result<Written> {
@@ -84,10 +85,7 @@ impl Product {
                 Grouped(MAX_SIDE.into())
             );
         }
-        let first = blocks.try_next().await?;
-        let claimed =
-            operation.claim_rows(size, first.as_ref().map_or(0, |block| block.window.size[1]), budget)?;
-        let blocks = stream::iter(first.map(Ok)).chain(blocks).boxed_local();
+        let claimed = operation.claim_rows(size, block_rows, budget)?;
         let scout =
             Scout::new(blocks, size, operation.fill(), Shelf::new(host, budget.beside(claimed).held()));
 
@@ -122,6 +120,15 @@ impl Product {
         file.append(&png.finish()).await?;
         file.file.commit().await.map(|()| Written { bytes: file.length, valid })
     }
+}
+
+/// How many rows [`blocks_of_file`] begins before the first of them is whole.
+pub fn block_rows(raster: &dyn Raster) -> u32 {
+    let layout = raster.layout();
+    // A very large tile comes in several windows, all ahead of the tile to its east.
+    let tile_rows = if layout.block[0] < layout.size[0] { layout.block[1] } else { 0 };
+    let first = raster.windows(vec![layout.whole()], 1, Purpose::Cells).next();
+    first.map_or(0, |window| window.size[1]).max(tile_rows)
 }
 
 /// One band of a file. It sets `is_rounded` on meeting a height that `f32` cannot hold.

@@ -74,7 +74,8 @@ impl<'a, H: Host> Scout<'a, H> {
                 });
             }
         }
-        self.firsts.remove(&end);
+        // With a short reach, a strip is still being read when it is passed, and is then noted again.
+        self.firsts.retain(|&start, _| start > end);
         Ok(below)
     }
 

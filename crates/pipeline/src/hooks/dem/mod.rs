@@ -21,7 +21,7 @@ pub use self::{
 use crate::{
     Arguments, Input,
     budget::Budget,
-    dem::{Operation, Product, blocks_of_file},
+    dem::{Operation, Product, block_rows, blocks_of_file},
     options::RunOptions,
     paths,
     source::{Source, open_all},
@@ -214,7 +214,8 @@ impl Derivation<'_> {
 
         let (output, file, is_rounded) =
             (target.create(cx.host, &sources).await?, HostFile(cx.host, &source.entry), Cell::new(false));
-        let blocks = (blocks_of_file(cx.host, (raster, &file), band, budget, &is_rounded), budget);
+        let blocks =
+            (blocks_of_file(cx.host, (raster, &file), band, budget, &is_rounded), block_rows(raster), budget);
         let written =
             apart(product.write(cx.host, blocks, (output, &target.name), &mut |progress| {
                 cx.watcher.progress(progress)
