@@ -127,7 +127,9 @@ fn a_grid_too_large_to_be_meant_is_refused() {
 fn a_depth_of_9999_is_not_nodata() {
     let folder = Folder::new();
     let job = folder.job(Las::new(1, ground(&[[0.5, 0.5, -9999.0]])).bytes());
-    assert_eq!(folder.grid(&job, json!({ "inc": 1 })).unwrap().filled(), [NODATA.next_up()]);
+    let [depth] = folder.grid(&job, json!({ "inc": 1 })).unwrap().filled()[..] else { panic!() };
+    let gdal_tolerance = 2.0 * f32::EPSILON * (depth + NODATA).abs();
+    assert!((gdal_tolerance..0.01).contains(&(depth - NODATA)), "{depth}");
 }
 
 #[test]

@@ -117,7 +117,7 @@ impl Unit for PatchUnit {
                     let tile = match samples {
                         Samples::Levels => compress_levels(&tile(rows, level)),
                         Samples::Floats { nodata } => {
-                            compress_tile(tile(rows, |z| stored(z, nodata).to_le_bytes()).as_flattened())
+                            compress_tile(tile(rows, stored(nodata)).as_flattened())
                         }
                     };
                     made.tiles.push(tile?.into());
@@ -144,13 +144,13 @@ fn level(cell: f32) -> u8 {
     (if cell > 0.0 { cell } else { 0.0 } + (1 << 23) as f32).to_bits() as u8
 }
 
-/// A height that happens to equal `nodata` must not vanish.
-#[inline]
-fn stored(z: f32, nodata: f32) -> f32 {
-    let beside = if nodata > 0.0 { nodata.next_down() } else { nodata.next_up() };
-    match z {
-        _ if z.is_nan() => nodata,
-        _ if z == nodata => beside,
-        _ => z,
+/// Gives the bytes of a cell. A height that happens to be at `nodata` must not vanish, and GDAL takes for nodata
+/// whatever is within four epsilons of it.
+fn stored(nodata: f32) -> impl Fn(f32) -> [u8; 4] {
+    let margin = nodata.abs() * (5.0 * f32::EPSILON);
+    let beside = if nodata > 0.0 { (nodata - margin).next_down() } else { (nodata + margin).next_up() };
+    move |z| {
+        let apart = if (z - nodata).abs() <= margin { beside } else { z };
+        if z.is_nan() { nodata } else { apart }.to_le_bytes()
     }
 }
