@@ -255,3 +255,27 @@ fn a_prepared_job_computes_afresh_each_time() {
         assert_eq!(got, [Figure::Number(Some(height.into()))]);
     }
 }
+
+/// One cell, which is 3 in the first band and 5 in the second.
+fn two_bands() -> Tiff {
+    let mut tiff = Tiff::floats([1, 1], [1, 1], |_, _| 3.0).in_strips();
+    tiff.blocks[0].extend(5_f32.to_le_bytes());
+    tiff.integers(277, &[2]).integers(258, &[32; 2]).integers(339, &[3; 2])
+}
+
+#[test]
+fn a_band_takes_the_scale_that_its_item_states_or_else_keeps_its_own() {
+    let folder = Folder::new();
+    let scale = r#"<GDALMetadata><Item name="SCALE" sample="1" role="scale">10</Item></GDALMetadata>"#;
+    let job = folder.zonal(cells([0.0, 1.0, 0.0, 1.0]), &two_bands().text(42112, scale), "mean");
+    for (mut asset, want) in [
+        (json!({ "raster:scale": 2 }), [6.0, 10.0]),
+        (json!({ "raster:bands": [{ "scale": 2 }] }), [6.0, 50.0]),
+        (json!({ "raster:bands": [{}, { "offset": 1 }] }), [3.0, 6.0]),
+        (json!({}), [3.0, 50.0]),
+    ] {
+        asset["href"] = folder.path("raster.tif").into();
+        let job = with_sources(job.clone(), json!([{ "id": "a", "assets": { "z": asset } }]));
+        assert_eq!(numbers(&job.option("scaling", "stac").option("bands", "1,2")).unwrap(), [want]);
+    }
+}

@@ -15,6 +15,16 @@ pub struct StatedBand {
     pub scale: Option<f64>,
     pub offset: Option<f64>,
     pub nodata: Option<f64>,
+    /// Whether the asset lists no bands, and says this of them all.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    all: bool,
+}
+
+impl ZonalSource {
+    /// For a band that is counted from 0.
+    pub(super) fn stated(&self, band: usize) -> StatedBand {
+        self.bands.get(band).or(self.bands.iter().find(|stated| stated.all)).copied().unwrap_or_default()
+    }
 }
 
 /// Of an item's `assets`, the key of the first with the role `data`, else of the first.
@@ -100,7 +110,8 @@ fn on_this_machine(href: &str, [own, from]: [Option<&str>; 2]) -> Result<String>
 
 /// By version 1 or 2 of the raster extension. In version 2, the asset's own values are its bands' defaults.
 fn stated_bands(asset: &Value) -> Vec<StatedBand> {
-    let listed = asset["raster:bands"].as_array().or(asset["bands"].as_array());
+    let listed =
+        asset["raster:bands"].as_array().or(asset["bands"].as_array()).filter(|listed| !listed.is_empty());
     let stated = |band: &Value| {
         let number = |name: &str| {
             let prefixed = format!("raster:{name}");
@@ -108,7 +119,12 @@ fn stated_bands(asset: &Value) -> Vec<StatedBand> {
                 .into_iter()
                 .find_map(Value::as_f64)
         };
-        StatedBand { scale: number("scale"), offset: number("offset"), nodata: number("nodata") }
+        StatedBand {
+            scale: number("scale"),
+            offset: number("offset"),
+            nodata: number("nodata"),
+            all: listed.is_none(),
+        }
     };
     let bands: Vec<_> =
         listed.map_or(std::slice::from_ref(asset), Vec::as_slice).iter().map(stated).collect();

@@ -34,15 +34,15 @@ impl Opened {
             rules.bands.iter().map(|&band| layout.band_index("bands", band)).collect::<Result<_>>()?;
         let (mut decoder, mut warnings) = (raster.decoder(&bands)?, source.metadata().warnings.clone());
         for (band, &index) in decoder.bands.iter_mut().zip(&bands) {
-            let stated = given.bands.get(index).copied().unwrap_or_default();
+            let stated = given.stated(index);
             let in_item = (stated.scale.unwrap_or(1.0), stated.offset.unwrap_or(0.0));
             match rules.given.scaling {
                 Scaling::None => (band.scale, band.offset) = (1.0, 0.0),
-                Scaling::Stac => (band.scale, band.offset) = in_item,
+                Scaling::Stac if stated.scale.or(stated.offset).is_some() => (band.scale, band.offset) = in_item,
                 Scaling::File if in_item != (1.0, 0.0) && in_item != (band.scale, band.offset) => warnings.push(
                     "its STAC item states another scale or offset, which is applied only if `scaling` is `stac`".into(),
                 ),
-                Scaling::File => {}
+                Scaling::File | Scaling::Stac => {}
             }
             let nodata = rules
                 .given
