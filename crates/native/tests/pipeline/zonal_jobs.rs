@@ -87,6 +87,8 @@ fn bad_options_fail_before_any_request() {
         ("radius", json!(-1), "radius"),
         ("maxWorkers", json!(0), "at least 1"),
         ("statz", json!("mean"), "`stats`"),
+        ("x_band", json!(2), "does not apply"),
+        ("min_weight", json!(2), "does not apply"),
         ("url", json!("a.tif"), "exactly one"),
         ("output", json!("a.xlsx"), ".csv"),
     ];
@@ -278,4 +280,17 @@ fn a_band_takes_the_scale_that_its_item_states_or_else_keeps_its_own() {
         let job = with_sources(job.clone(), json!([{ "id": "a", "assets": { "z": asset } }]));
         assert_eq!(numbers(&job.option("scaling", "stac").option("bands", "1,2")).unwrap(), [want]);
     }
+}
+
+#[test]
+fn reader_arguments_open_the_raster_and_choose_no_band() {
+    let folder = Folder::new();
+    let job = folder.zonal(cells([0.0, 1.0, 0.0, 1.0]), &two_bands().without(34735), "mean");
+    let second = |job: Job| job.option("src_srs", 32610).option("band_no", 2);
+    assert_fails(numbers(&second(job)), ErrorCode::InvalidArgument, &["`bands`"]);
+
+    let hook = "@/raster.tif --hook zonal:aois=@/areas.geojson,stats=mean";
+    assert_fails(run(&second(folder.words(hook))), ErrorCode::InvalidArgument, &["`bands`"]);
+    run(&second(folder.words(&format!("{hook},bands=2")))).unwrap();
+    assert!(fs::read_to_string(folder.path("zonal.csv")).unwrap().ends_with("raster.tif,5\n"));
 }

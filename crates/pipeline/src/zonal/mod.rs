@@ -46,6 +46,9 @@ use crate::{
 
 /// Options of other runs that would be ignored here.
 const NOT_FOR_ZONES: [&str; 4] = ["region", "regionSrs", "ext", "columns"];
+/// Reader arguments that place, weigh or choose the points which cells become, and would be ignored too.
+const FOR_POINTS: &str = "x_band y_band w_band u_band w u weight_var unc_var weight uncertainty auto_weight \
+                          min_weight uncertainty_scale classes classification class_var conf_var extra";
 
 /// Areas and sources whose options have been checked. Nothing has been computed, and pairs are made on demand.
 pub struct ZonalJob {
@@ -162,7 +165,11 @@ pub async fn tabulate<H: Host>(
 
 impl Request {
     fn new(job: &Job) -> Result<Self> {
-        if let Some(name) = NOT_FOR_ZONES.iter().find(|name| job.options.contains_key(**name)) {
+        if let Some(name) = NOT_FOR_ZONES
+            .into_iter()
+            .chain(FOR_POINTS.split(' '))
+            .find(|name| job.options.contains_key(*name))
+        {
             fail!(InvalidArgument, "`{name}` does not apply to zonal statistics");
         }
         let mut rest = job.options.clone();

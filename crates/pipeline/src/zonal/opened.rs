@@ -29,6 +29,11 @@ impl Opened {
         let settings = given.settings.as_ref().unwrap_or(&job.settings).clone();
         let source = Source::open(host, (entry, settings), &Readers::new(host), Sidecars::Off).await?;
         let (raster, rules) = (raster_of(&source)?, &job.rules);
+        if rules.given.measuring.bands.is_none()
+            && source.own_args.get("band_no").is_some_and(|band| band != 1)
+        {
+            fail!(InvalidArgument, "`band_no` does not apply to zonal statistics; choose bands with `bands`");
+        }
         let layout @ &Layout { block_origin: origin, .. } = raster.layout();
         let bands: Vec<_> =
             rules.bands.iter().map(|&band| layout.band_index("bands", band)).collect::<Result<_>>()?;

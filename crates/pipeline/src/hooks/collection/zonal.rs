@@ -5,8 +5,11 @@ use serde::Deserialize;
 use swathe_core::{Error, Host, Result, fail};
 
 use crate::{
-    Arguments,
-    hooks::{HookStage, dem::latest_dem, entry::EntryHook},
+    hooks::{
+        HookStage,
+        dem::{latest_dem, raster_input},
+        entry::EntryHook,
+    },
     input::Settings,
     options::Spelling,
     registry::Readers,
@@ -66,7 +69,7 @@ impl ZonalArgs {
     pub async fn job<H: Host>(&self, cx: &Context<'_, H>, items: &[Item]) -> Result<ZonalJob> {
         let sources = match latest_dem(cx, items) {
             Some(dem) => vec![ZonalSource::at(dem)],
-            None => rasters(cx.host, items).await?,
+            None => rasters(cx, items).await?,
         };
         ZonalJob::of(cx.host, &self.aois, sources, self.rules(cx.options.ignore_failures)?).await
     }
@@ -95,17 +98,17 @@ impl ZonalArgs {
     }
 }
 
-async fn rasters(host: &impl Host, items: &[Item]) -> Result<Vec<ZonalSource>> {
-    let (readers, mut sources) = (Readers::new(host), Vec::new());
+async fn rasters<H: Host>(cx: &Context<'_, H>, items: &[Item]) -> Result<Vec<ZonalSource>> {
+    let (readers, mut sources) = (Readers::new(cx.host), Vec::new());
     let is_raster = |item: &&Item| {
         let format = readers.by_extension(&item.name().to_lowercase());
         items.len() == 1 || format.is_some_and(|format| matches!(&*format.name(), "geotiff" | "hdf5"))
     };
     for item in items.iter().filter(|item| !item.has_failed()).filter(is_raster) {
         let mut source = ZonalSource::at(item.location().to_owned());
-        if let Some(crs) = item.fields.get("src_srs") {
-            let given = Arguments::from_iter([("src_srs".to_owned(), crs.clone())]);
-            source.settings = Some(Settings::new(host, &readers, given).await?.into());
+        let given = raster_input(cx, item)?.args;
+        if !given.is_empty() {
+            source.settings = Some(Settings::new(cx.host, &readers, given).await?.into());
         }
         sources.push(source);
     }

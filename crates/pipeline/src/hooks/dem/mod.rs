@@ -121,7 +121,7 @@ impl Derivation<'_> {
             target.name = self.options.name_after(&dem, self.suffix);
         }
         let input = Input { path: dem.clone(), ..Input::default() };
-        apart(self.make(cx, (input, &Arguments::new()), &target, Budget::of(cx.host)))
+        apart(self.make(cx, input, &target, Budget::of(cx.host)))
             .await
             .map_err(|error| error.in_file(&dem))?;
         for item in items.iter_mut().filter(|item| !item.has_failed()) {
@@ -156,7 +156,6 @@ impl Derivation<'_> {
         if let Some(item) = items.iter().find(|item| sources.contains_key(item.location())) {
             fail!(InvalidArgument, "the output {} is also an input", item.path());
         }
-        let (_, shared) = RunOptions::split(&cx.program.options)?;
         let side_by_side = targets.len().min(2);
         let budget = Budget::of(cx.host).shared(side_by_side as u64);
         let work = async |item: &mut Item| {
@@ -164,12 +163,7 @@ impl Derivation<'_> {
                 return Ok(None);
             }
             let target = self.target(cx, item.path());
-            let (mut input, mut shared) = (input_of(cx.program, item), shared.clone());
-            // Reader arguments describe the file that a fill was made from. It has recorded them in its own.
-            if item.artifacts().any(|(hook, _)| DEM_MAKERS.contains(&hook)) {
-                (input.args, shared) = Default::default();
-            }
-            apart(self.make(cx, (input, &shared), &target, budget)).await?;
+            apart(self.make(cx, raster_input(cx, item)?, &target, budget)).await?;
             if self.gives_dem {
                 *item = item.derive(&paths::absolute(cx.host, &target.name).await?);
             }
@@ -191,12 +185,13 @@ impl Derivation<'_> {
     async fn make<H: Host>(
         &self,
         cx: &Context<'_, H>,
-        (input, shared): (Input, &Arguments),
+        input: Input,
         target: &Target,
         budget: Budget,
     ) -> Result<()> {
         let sources =
-            open_all(cx.host, &[input], (cx.options, shared), &mut Notes::new(false), &mut ()).await?;
+            open_all(cx.host, &[input], (cx.options, &Arguments::new()), &mut Notes::new(false), &mut ())
+                .await?;
         let (source, Some(raster)) = (&sources[0], sources[0].reader.raster().filter(|_| sources.len() == 1))
         else {
             fail!(
@@ -229,6 +224,15 @@ impl Derivation<'_> {
         }
         Ok(())
     }
+}
+
+/// An entry with all of its reader arguments, the run's included.
+pub fn raster_input<H: Host>(cx: &Context<'_, H>, item: &Item) -> Result<Input> {
+    let (input, (_, shared)) = (input_of(cx.program, item), RunOptions::split(&cx.program.options)?);
+    // Reader arguments describe the file that a fill was made from. It has recorded them in its own.
+    let is_made = item.artifacts().any(|(hook, _)| DEM_MAKERS.contains(&hook));
+    let args = if is_made { Arguments::new() } else { shared.into_iter().chain(input.args).collect() };
+    Ok(Input { args, ..input })
 }
 
 /// The run's latest, unless these are the entries of a module that has made its own.
