@@ -294,3 +294,15 @@ fn reader_arguments_open_the_raster_and_choose_no_band() {
     run(&second(folder.words(&format!("{hook},bands=2")))).unwrap();
     assert!(fs::read_to_string(folder.path("zonal.csv")).unwrap().ends_with("raster.tif,5\n"));
 }
+
+#[test]
+fn overlapping_zones_share_one_reading_among_several_units() {
+    let folder = Folder::new();
+    let server = Server::honest(folder.path(""));
+    let raster = Tiff::floats([512, 512], [512, 512], |column, row| (row * 512 + column) as f32);
+    let tops = [0.0, 2.0, 4.0, 6.0, 8.0];
+    let job = folder.zonal(json!(tops.map(|top| cells([0.0, 512.0, top, 512.0]))), &raster, "median");
+    let medians = numbers(&job.option("url", format!("{}/raster.tif", server.url))).unwrap();
+    assert_eq!(medians, tops.map(|top| [(top * 512.0 + 262_143.0) / 2.0]));
+    assert_eq!(server.take_bytes() >> 20, 1);
+}

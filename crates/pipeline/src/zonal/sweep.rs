@@ -1,11 +1,11 @@
 //! One pass over a raster for many zones, in which each tile is read once if their values fit in memory.
 
-use std::{cell::Cell, collections::BTreeMap, rc::Rc};
+use std::{cell::Cell, collections::BTreeMap, iter::repeat_n, rc::Rc};
 
-use futures::{StreamExt, stream};
-use swathe_core::{Error, ErrorCode, File, Host, HostFile, Limits, Result, Task, ordered};
+use futures::{FutureExt, StreamExt, stream};
+use swathe_core::{Error, ErrorCode, Host, HostFile, Limits, Result, Task, ordered};
 use swathe_formats::{
-    Piece,
+    Detail, Piece,
     raster::{CellWindow, Purpose},
 };
 use swathe_raster::zone::{Figure, Measure, Outline, ZoneTally};
@@ -19,6 +19,8 @@ use crate::{
 
 /// Zones with more parts than this between them are taken in several passes.
 const MAX_PARTS: usize = 1 << 20;
+/// What the distinct values of one unit may take, unless they are of one part. Overlapping zones each keep their own.
+const UNIT_VALUE_BYTES: u64 = 8 << 20;
 
 /// For each band, one figure for each statistic. A source's failure is shared by all of its pairs.
 pub type Measured = Result<Box<[Figure]>, Rc<Error>>;
@@ -123,22 +125,33 @@ impl<H: Host> Sweep<'_, H> {
         let Opened { source, bands, .. } = self.opened;
         let (file, is_put_off) = (&HostFile(self.host, &source.entry), vec![Cell::new(false); states.len()]);
         let pieces = raster_of(source)?.pieces(file, windows.iter().map(|(window, _)| *window), bands);
-        let tasks = pieces.zip(stream::iter(windows)).map(|(piece, (_, parts))| {
-            let parts: Parts = parts.iter().copied().filter(|(zone, _)| !is_put_off[*zone].get()).collect();
-            Task {
-                bytes: piece.as_ref().map_or(0, |piece| piece.memory),
-                future: async move { (self.measure(file, piece, &parts).await, parts) },
-            }
+        let is_due = &|(zone, _): &(usize, CellWindow)| !is_put_off[*zone].get();
+        let tasks = pieces.zip(stream::iter(windows)).flat_map(|(piece, (_, parts))| {
+            let (memory, groups) = (piece.as_ref().map_or(0, |piece| piece.memory), self.groups(parts));
+            let fetched = async move {
+                let Piece { bytes, detail, .. } = piece?;
+                Ok((detail, fetch(file, bytes).await?))
+            };
+            // The units of a window share one reading of it.
+            let copies = repeat_n(fetched.shared(), groups.len());
+            stream::iter(groups.into_iter().zip(copies).enumerate()).map(move |(index, (group, fetched))| {
+                let parts: Parts = group.iter().copied().filter(is_due).collect();
+                Task {
+                    bytes: memory + parts.iter().map(|(_, cells)| self.value_bytes(cells)).sum::<u64>(),
+                    future: async move { (self.measure(fetched, &parts).await, parts, index == 0) },
+                }
+            })
         });
         let (mut held, mut windows_left, mut damage) = (0, windows.len(), None);
         let mut results = ordered(tasks, self.limits);
-        while let Some((report, parts)) = results.next().await {
+        while let Some((report, parts, begins_window)) = results.next().await {
             let mut report = match report {
                 // Damage spoils only the zones on it. Any other failure would come again for every tile.
                 Err(error) if error.code != ErrorCode::Damaged => return Err(error),
                 report => report.map(Vec::into_iter).map_err(|error| Rc::new(error.in_file(source.name()))),
             };
-            (windows_left, damage) = (windows_left - 1, report.as_ref().err().cloned());
+            windows_left -= usize::from(begins_window);
+            damage = report.as_ref().err().cloned().or(damage);
             for (zone, _) in parts {
                 let more = report
                     .as_mut()
@@ -165,17 +178,35 @@ impl<H: Host> Sweep<'_, H> {
         damage.filter(|_| windows_left > 0).map_or(Ok(is_put_off), |damage| Err(Rc::unwrap_or_clone(damage)))
     }
 
+    /// The most that the distinct values of `cells` take, if they are kept.
+    fn value_bytes(&self, cells: &CellWindow) -> u64 {
+        let Opened { work, bands, .. } = self.opened;
+        if work.keeps.values { cells.cells() * (bands.len() * size_of::<[f64; 2]>()) as u64 } else { 0 }
+    }
+
+    /// A window's parts, divided among units. Each part is tallied alone, so no result depends on the division.
+    fn groups<'p>(&self, mut parts: &'p [(usize, CellWindow)]) -> Vec<&'p [(usize, CellWindow)]> {
+        let mut groups = Vec::new();
+        while !parts.is_empty() {
+            let mut bytes = 0;
+            let fitting = parts.iter().take_while(|(_, cells)| {
+                bytes += self.value_bytes(cells);
+                bytes <= UNIT_VALUE_BYTES
+            });
+            groups.extend(parts.split_off(..fitting.count().max(1)));
+        }
+        groups
+    }
+
     async fn measure(
         &self,
-        file: &dyn File,
-        piece: Result<Piece>,
+        fetched: impl Future<Output = Result<(Detail, Vec<u8>)>>,
         parts: &Parts,
     ) -> Result<Vec<Vec<ZoneTally>>> {
-        let Piece { bytes, detail, .. } = piece?;
         if parts.is_empty() {
             return Ok(Vec::new());
         }
-        let bytes = fetch(file, bytes).await?;
+        let (detail, bytes) = fetched.await?;
         let mut unit =
             ZoneUnit { work: self.opened.work.clone(), detail, parts: Vec::new(), edges: Vec::new() };
         for (zone, window) in parts {
