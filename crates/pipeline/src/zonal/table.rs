@@ -52,6 +52,8 @@ pub struct Table<'a, O> {
     file: Option<Appender<O>>,
     watcher: &'a dyn Watcher,
     text: String,
+    /// The latest area and its GeoJSON, which all of its rows have.
+    geometry: Option<(usize, String)>,
     #[cfg(feature = "parquet")]
     parquet: Option<(swathe_formats::records::Records, Vec<Vec<Value>>)>,
     pub failed: u64,
@@ -90,6 +92,7 @@ impl<'a, O: Output> Table<'a, O> {
             },
             sources: job.sources.iter().map(|source| shown(&source.url)).collect(),
             file: file.map(Appender::new),
+            geometry: None,
             failed: 0,
             first_failure: None,
             empty: 0,
@@ -183,7 +186,9 @@ impl<O: Output> Table<'_, O> {
             Format::Csv => csv_line(row.iter()),
             Format::Lines => format!("{}\n", self.record(row)),
             Format::GeoJson => {
-                let (properties, geometry) = (self.record(row), self.geometry(task.aoi));
+                let known = self.geometry.take().filter(|(area, _)| *area == task.aoi);
+                let own = known.unwrap_or_else(|| (task.aoi, self.geometry(task.aoi).to_string()));
+                let (properties, (_, geometry)) = (self.record(row), self.geometry.insert(own));
                 let comma = if pair == 0 { "" } else { "," };
                 format!(
                     "{comma}\n{{\"type\":\"Feature\",\"properties\":{properties},\"geometry\":{geometry}}}"

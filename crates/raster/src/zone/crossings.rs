@@ -60,10 +60,21 @@ impl Edges {
             let ([along, aside], [dx, dy]) = (PROBE, [to[0] - x, to[1] - y]);
             let is_rounding = aside * (dx.abs() + dy.abs()) < 8.0 * f64::EPSILON * (x.abs() + y.abs());
             let probe = |aside: f64| [x + along * dx - aside * dy, y + along * dy + aside * dx];
-            let winding = |aside| self.winding(self.levels.len() - 1, 0, probe(aside), senses);
+            let winding =
+                |aside| self.winding(self.root(), &(0..self.edges.len()), probe(aside), &|ring| senses[ring]);
             !is_rounding && [aside, -aside].into_iter().any(|aside| !matches!(winding(aside), 0 | 1))
         };
         ends.into_iter().find(is_wrong).map(|[end, _]| end)
+    }
+
+    /// Whether the ring of that number goes around `at` an odd number of times.
+    pub fn encloses(&self, ring: usize, at: [f64; 2]) -> bool {
+        self.winding(self.root(), &self.rings[ring], at, &|_| 1) % 2 != 0
+    }
+
+    /// The level and index of the box around all.
+    fn root(&self) -> [usize; 2] {
+        [self.levels.len() - 1, 0]
     }
 
     fn leaf(&self, index: usize) -> Range<usize> {
@@ -117,22 +128,30 @@ impl Edges {
         Ok(())
     }
 
-    /// How often the edges in one box wind around `at`, by those to its east.
-    fn winding(&self, level: usize, index: usize, at @ [x, y]: [f64; 2], senses: &[i32]) -> i32 {
+    /// How often the edges in one box that are `among` some wind around `at`, by those to its east.
+    fn winding(
+        &self,
+        [level, index]: [usize; 2],
+        among: &Range<usize>,
+        at @ [x, y]: [f64; 2],
+        sense_of: &impl Fn(usize) -> i32,
+    ) -> i32 {
+        let span = LEAF_EDGES << level;
+        let edges = among.start.max(index * span)..among.end.min((index + 1) * span);
         let is_met = |own: &Extent| (own.south..=own.north).contains(&y) && own.east >= x;
-        if !self.levels[level].get(index).is_some_and(is_met) {
+        if edges.is_empty() || !self.levels[level].get(index).is_some_and(is_met) {
             return 0;
         }
         if level > 0 {
-            return (0..2).map(|half| self.winding(level - 1, 2 * index + half, at, senses)).sum();
+            return (0..2).map(|half| self.winding([level - 1, 2 * index + half], among, at, sense_of)).sum();
         }
         let of_edge = |edge: usize| {
-            let ([from, to], sense) = (self.edges[edge], senses[self.owners[edge]]);
+            let ([from, to], sense) = (self.edges[edge], sense_of(self.owners[edge]));
             // An edge and its reverse must round alike, or they would not cancel.
             let (low, high, sense) = if from[1] < to[1] { (from, to, sense) } else { (to, from, -sense) };
             if (low[1]..high[1]).contains(&y) && turn(low, high, at) > 0.0 { sense } else { 0 }
         };
-        self.leaf(index).map(of_edge).sum()
+        edges.map(of_edge).sum()
     }
 
     /// Whether edge `a` ends on edge `b`, and its ring goes on to the other side of that one's.

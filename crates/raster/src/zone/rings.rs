@@ -15,6 +15,7 @@ pub fn signed_area(ring: &[[f64; 2]]) -> f64 {
     ring.windows(2).map(|edge| turn(ring[0], edge[0], edge[1])).sum::<f64>() / 2.0
 }
 
+#[cfg(test)]
 pub(super) fn contains(ring: &[[f64; 2]], at: [f64; 2]) -> bool {
     let is_to_the_east = |edge: &&[[f64; 2]]| {
         let rises = edge[1][1] > at[1];

@@ -4,7 +4,7 @@ use swathe_core::{ErrorCode, Extent, Result, fail};
 
 use super::{
     crossings::Edges,
-    rings::{Ring, contains, signed_area},
+    rings::{Ring, signed_area},
 };
 
 const MAX_RINGS: usize = 100_000;
@@ -41,8 +41,8 @@ pub fn valid_polygons(polygons: Vec<Vec<Ring>>) -> Result<Vec<Vec<Ring>>> {
     let mut count = 0;
     for (index, nested) in rings.iter().enumerate() {
         let at @ [x, y] = nested.inner_point();
-        let is_around = |other: &Nested| other.extent.contains(x, y) && contains(&other.ring, at);
-        roles.push(match rings[..index].iter().rposition(is_around).filter(|&around| !roles[around].1) {
+        let is_around = |&other: &usize| rings[other].extent.contains(x, y) && edges.encloses(other, at);
+        roles.push(match (0..index).rfind(is_around).filter(|&around| !roles[around].1) {
             Some(around) if rings[around].polygon == nested.polygon => (roles[around].0, true),
             Some(_) => fail!(Damaged, "two of its polygons overlap near {x}, {y}"),
             None => (count, false),
@@ -84,6 +84,7 @@ impl Nested {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::zone::rings::contains;
 
     fn is_valid(rings: &[&[[i32; 2]]]) -> bool {
         let closed =
