@@ -126,9 +126,7 @@ impl BandCells {
     /// The values after the scale and offset of `band`.
     pub fn scaled(&self, band: &Band) -> Vec<f64> {
         let mut values = self.values.to_f64();
-        if (band.scale, band.offset) != (1.0, 0.0) {
-            values.iter_mut().for_each(|value| *value = *value * band.scale + band.offset);
-        }
+        band.rescale(&mut values);
         values
     }
 }

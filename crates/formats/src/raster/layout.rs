@@ -52,6 +52,16 @@ impl Default for Band {
     }
 }
 
+impl Band {
+    /// Applies its scale and offset to stored values.
+    #[inline]
+    pub fn rescale(&self, values: &mut [f64]) {
+        if (self.scale, self.offset) != (1.0, 0.0) {
+            values.iter_mut().for_each(|value| *value = *value * self.scale + self.offset);
+        }
+    }
+}
+
 impl CellWindow {
     /// The cells of those columns and rows.
     pub fn new(columns: Range<u32>, rows: Range<u32>) -> Self {

@@ -90,12 +90,10 @@ fn valid_values(cells: &BandCells, band: &Band, run: Range<usize>, values: &mut 
     values.clear();
     with_numbers!(&cells.values, stored => values.extend(stored[run].iter().map(|&value| value as f64)));
     if !valid.iter().fold(true, |all, &valid| all & valid) {
-        compact(values, valid);
-        values.truncate(valid.iter().filter(|&&valid| valid).count());
+        let kept = compact(values, valid);
+        values.truncate(kept);
     }
-    if (band.scale, band.offset) != (1.0, 0.0) {
-        values.iter_mut().for_each(|value| *value = *value * band.scale + band.offset);
-    }
+    band.rescale(values);
 }
 
 /// The square metres of each cell of a part, between samples.
