@@ -12,6 +12,7 @@ use crate::{Entry, ErrorCode, Host, Limits, Result, Task, fail, ordered};
 
 /// Reading a gap this wide costs less than another request.
 const GAP_BYTES: u64 = 32 << 10;
+const BLOCK_BYTES: u64 = 4 << 20;
 const READS: Limits = Limits { tasks: 6, bytes: 32 << 20 };
 
 /// A file, local or remote.
@@ -38,6 +39,14 @@ impl dyn File + '_ {
     ) -> impl Stream<Item = Result<Vec<u8>>> + Unpin {
         let read = |range: Range<u64>| Task { bytes: length(&range), future: self.read(range) };
         ordered(stream::iter(ranges.map(read)), READS)
+    }
+
+    /// All of `range`, a few megabytes at a time.
+    pub fn blocks(&self, range: Range<u64>) -> impl Stream<Item = Result<Vec<u8>>> + Unpin {
+        let end = range.end;
+        self.read_ahead(
+            range.step_by(BLOCK_BYTES as usize).map(move |start| start..end.min(start + BLOCK_BYTES)),
+        )
     }
 
     /// The bytes of `ranges`, end to end. Ranges that lie close together in the file are read as one.

@@ -7,7 +7,7 @@ use swathe_formats::{las::STORED, precision::Precision};
 use crate::{
     classes::ClassFilter,
     region::Area,
-    source::Source,
+    source::{Source, is_same_crs},
     work::{Filter, Placement, Sink, Step, Test, Verdict, Work},
 };
 
@@ -68,10 +68,7 @@ impl<'a> Flow<'a> {
 
     /// Whether its x and y can be compared with those of `other`.
     pub fn has_same_crs(&self, other: &Self) -> bool {
-        match (self.crs(), other.crs()) {
-            (Some(ours), Some(theirs)) => ours.same_horizontal(theirs),
-            (ours, theirs) => ours.is_none() && theirs.is_none(),
-        }
+        is_same_crs(self.crs(), other.crs())
     }
 
     /// The least and greatest x, y and z that the source's header claims, converted as the points are.

@@ -108,10 +108,15 @@ impl Source {
     }
 
     pub fn has_same_crs(&self, other: &Self) -> bool {
-        match (self.crs(), other.crs()) {
-            (Some(ours), Some(theirs)) => ours.same_horizontal(theirs),
-            (ours, theirs) => ours.is_none() && theirs.is_none(),
-        }
+        is_same_crs(self.crs(), other.crs())
+    }
+}
+
+/// Whether x and y in the two can be compared.
+pub fn is_same_crs(ours: Option<&Crs>, theirs: Option<&Crs>) -> bool {
+    match (ours, theirs) {
+        (Some(ours), Some(theirs)) => ours.same_horizontal(theirs),
+        _ => ours.is_none() && theirs.is_none(),
     }
 }
 

@@ -155,8 +155,7 @@ impl<'a> State<'a> {
         outcome: &Outcome,
         sums: &mut Sums<'_, H>,
     ) -> Result<Option<H::Output>> {
-        let Extent { west, east, south, north } = self.extent().union(&outcome.tally.grid_extent);
-        let extent = [west, east, south, north];
+        let extent = self.extent().union(&outcome.tally.grid_extent).edges();
         let is_changed = |header: &&mut Header| outcome.tally.used > 0 || header.extent != extent;
         let Some(header) = self.header.as_mut().filter(is_changed) else { return Ok(None) };
         header.extent = extent;
@@ -186,7 +185,6 @@ impl<'a> State<'a> {
 /// An empty state for `frame`.
 fn describe(frame: &Frame, strategy: &Strategy, sources: &[Source]) -> Header {
     let [west, dx, _, north, _, dy] = frame.lattice.geotransform([0, 0]);
-    let edges = |Extent { west, east, south, north }| [west, east, south, north];
     let Unit { name, metres } = frame.heights.unit.clone().unwrap_or_else(Unit::metre);
     let spelled = |crs: &Crs| {
         crs.epsg().map(|code| format!("EPSG:{code}")).or_else(|| crs.wkt()).unwrap_or_else(|| crs.to_string())
@@ -195,13 +193,13 @@ fn describe(frame: &Frame, strategy: &Strategy, sources: &[Source]) -> Header {
         strategy: strategy.to_string(),
         crs: frame.crs.as_ref().map(spelled),
         lattice: [west, north, dx, -dy],
-        region: frame.bounds.map(|(extent, _)| edges(extent)),
+        region: frame.bounds.map(|(extent, _)| extent.edges()),
         central_meridian: frame.central_meridian,
         z_unit: (name, metres),
         datum: frame.heights.datum.clone(),
         has_mixed_datums: frame.heights.datum.is_none()
             && sources.iter().any(|source| source.vertical_datum().is_some()),
-        extent: edges(Extent::EMPTY),
+        extent: Extent::EMPTY.edges(),
         sources: Vec::new(),
     }
 }

@@ -12,7 +12,6 @@ use crate::{
     HookCall, cells::layout, hooks::Gridding, input::is_incidental, region::is_geojson_text, source::Source,
 };
 
-const READ_BYTES: u64 = 4 << 20;
 /// Reader arguments that change no point, or that count through what they come to.
 const IDLE_ARGUMENTS: [&str; 6] =
     ["chunk_size", "in_memory", "allow_mixed_datums", "weight", "uncertainty", "classes"];
@@ -135,9 +134,8 @@ async fn contents(host: &impl Host, source: &Source) -> Result<[u8; 32]> {
     }
     let mut digest = Sha256::new();
     for entry in [&source.entry].into_iter().chain(&parts(host, source).await?) {
-        let (file, size): (&dyn File, _) = (&HostFile(host, entry), entry.size);
-        let ranges = (0..size).step_by(READ_BYTES as usize).map(|start| start..size.min(start + READ_BYTES));
-        let mut blocks = file.read_ahead(ranges);
+        let file: &dyn File = &HostFile(host, entry);
+        let mut blocks = file.blocks(0..entry.size);
         while let Some(block) = blocks.next().await {
             digest.update(block.map_err(|error| error.in_file(&entry.name))?);
         }

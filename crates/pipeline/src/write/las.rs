@@ -24,7 +24,6 @@ use crate::{
 /// LASzip's own choice, unless records are so long that a chunk would pass `CHUNK_BYTES`.
 const CHUNK_POINTS: usize = 50_000;
 const CHUNK_BYTES: usize = 16 << 20;
-const COPY_BYTES: u64 = 4 << 20;
 
 pub struct LasSettings {
     pub kind: LasKind,
@@ -186,8 +185,7 @@ impl<H: Host> LasOutput<'_, H> {
         for (input, place) in &self.layout.extended_records {
             let source = &self.sources[*input];
             let file: &dyn File = &HostFile(self.host, &source.entry);
-            let starts = place.clone().step_by(COPY_BYTES as usize);
-            let mut blocks = file.read_ahead(starts.map(|start| start..place.end.min(start + COPY_BYTES)));
+            let mut blocks = file.blocks(place.clone());
             while let Some(block) = blocks.next().await {
                 self.file.append(&block.map_err(|error| error.in_file(source.name()))?).await?;
             }
