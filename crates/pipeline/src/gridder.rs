@@ -49,7 +49,7 @@ pub async fn grid<H: Host>(
     }
     let mut fold = None;
     if let Some(output) = &gridding.output {
-        apart(check_output(host, output, plan.sources)).await.map_err(|error| error.in_file(&output.name))?;
+        apart(check_output(host, output, &plan)).await.map_err(|error| error.in_file(&output.name))?;
         let sums = Sums::new(host, gridding.statistic, plan.held_by_fold(host)?);
         fold = Some(GridFold { sums, growing: frame.bounds.is_none().then_some((frame.lattice, earlier)) });
     }
@@ -159,7 +159,7 @@ pub async fn write_grid<H: Host>(
     })
 }
 
-pub async fn check_output(host: &impl Host, output: &Target, sources: &[Source]) -> Result<()> {
+pub async fn check_output(host: &impl Host, output: &Target, plan: &Plan<'_>) -> Result<()> {
     let name = output.name.to_lowercase();
     if name.is_empty() {
         fail!(InvalidArgument, "`output` must name the GeoTIFF to write");
@@ -168,7 +168,7 @@ pub async fn check_output(host: &impl Host, output: &Target, sources: &[Source])
     if name.ends_with(".las") || name.ends_with(".laz") {
         fail!(InvalidArgument, "the output is a GeoTIFF, and may not be named like a point cloud");
     }
-    output.create(host, sources).await.map(drop)
+    output.create_for(host, plan).await.map(drop)
 }
 
 /// Work for each source that folds its points into `frame`.

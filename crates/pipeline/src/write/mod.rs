@@ -86,8 +86,7 @@ pub async fn write<'a, H: Host>(
 ) -> Result<(Outcome, PointsSummary)> {
     let name = &writing.target.name;
     let is_printed = name == PRINTED && matches!(writing.format, Format::Text(_));
-    let file =
-        if is_printed { host.scratch().await } else { writing.target.create(host, plan.sources).await };
+    let file = if is_printed { host.scratch().await } else { writing.target.create_for(host, &plan).await };
     let file = Appender::new(file?);
     plan.check_one_crs()?;
     plan.share_height_unit();

@@ -1,9 +1,11 @@
 //! A file to be written: the checks before any work, and appending to it.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Host, Output, Result, fail};
+use swathe_core::{ErrorCode, Host, Output, Result, fail, is_url};
 
-use crate::{options::RunOptions, paths, source::Source};
+use crate::{options::RunOptions, paths, planner::Plan, source::Source};
+
+const ALSO_AN_INPUT: &str = "the output is also an input";
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Target {
@@ -24,6 +26,21 @@ impl Target {
         Self { name: paths::join(folder, &self.name), overwrite: self.overwrite || options.overwrite }
     }
 
+    /// As [`create`](Self::create), and it may not be one of the inputs that the plan has skipped either.
+    pub async fn create_for<H: Host>(&self, host: &H, plan: &Plan<'_>) -> Result<H::Output> {
+        let location = async |path: &str| Some(host.inspect(path).await.ok()??.location);
+        if !plan.notes.skipped.is_empty()
+            && let Some(own) = location(&self.name).await
+        {
+            for skipped in plan.notes.skipped.iter().filter(|skipped| !is_url(&skipped.file)) {
+                if location(&skipped.file).await.as_ref() == Some(&own) {
+                    return Err(ErrorCode::InvalidArgument.error(ALSO_AN_INPUT).in_file(&self.name));
+                }
+            }
+        }
+        self.create(host, plan.sources).await
+    }
+
     /// Starts the file, or fails now for any reason that it could not be put in place later.
     pub async fn create<H: Host>(&self, host: &H, sources: &[Source]) -> Result<H::Output> {
         let create = async || match host.inspect(&self.name).await? {
@@ -31,7 +48,7 @@ impl Target {
                 fail!(InvalidArgument, "the output is a directory; give a file name")
             }
             Some(entry) if sources.iter().any(|source| source.entry.location == entry.location) => {
-                fail!(InvalidArgument, "the output is also an input")
+                fail!(InvalidArgument, "{ALSO_AN_INPUT}")
             }
             Some(_) if !self.overwrite => {
                 fail!(OutputExists, "it already exists; set `overwrite` to replace it")
