@@ -89,24 +89,26 @@ impl ClassFilter {
     /// Drops the tests that a file has no column for.
     pub fn fit(&mut self, has: impl Fn(&str) -> bool) {
         if !has("classification") {
-            *self = Self::everything();
+            self.keep.fill(true);
         }
         self.keep_withheld |= !has("withheld");
     }
 
     /// The columns that it reads; none if it keeps everything.
     pub fn columns(&self) -> Vec<&'static str> {
-        match (self.keep_withheld, self.keep.contains(&false)) {
-            (true, false) => vec![],
-            (true, true) => vec!["classification"],
-            (false, _) => vec!["classification", "withheld"],
-        }
+        let tests = [("classification", self.tests_classes()), ("withheld", !self.keep_withheld)];
+        tests.into_iter().filter_map(|(column, is_tested)| is_tested.then_some(column)).collect()
+    }
+
+    fn tests_classes(&self) -> bool {
+        self.keep.contains(&false)
     }
 
     pub fn apply(&self, chunk: &mut Chunk, left_out: &mut LeftOut) -> Result<()> {
-        let classes = chunk.bytes("classification")?;
+        let classes = if self.tests_classes() { chunk.bytes("classification")? } else { &[] };
         let by_class = &self.keep[..256];
         let mut keep: Vec<bool> = classes.iter().map(|&class| by_class[usize::from(class)]).collect();
+        keep.resize(chunk.length, true);
         let count = |marks: &mut dyn Iterator<Item = bool>| marks.filter(|&mark| mark).count() as u64;
         let (mut withheld, mut noise) = (0, 0);
         if !self.keep_withheld && chunk.bytes("withheld")?.contains(&1) {

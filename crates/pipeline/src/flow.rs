@@ -86,9 +86,19 @@ impl<'a> Flow<'a> {
         ])
     }
 
-    pub fn select(&mut self, mut filter: ClassFilter) {
-        filter.fit(|column| self.has(column));
-        self.steps.extend((!filter.columns().is_empty()).then_some(Step::Select(filter)));
+    pub fn select(&mut self, filter: ClassFilter) {
+        self.steps.extend(selection(filter, |column| self.has(column)));
+    }
+
+    /// Selects among the points as they are read, ahead of every hook.
+    pub fn select_first(&mut self, filter: ClassFilter) {
+        let place = self.steps.iter().take_while(|step| matches!(step, Step::Weigh { .. })).count();
+        self.steps.splice(place..place, selection(filter, |column| self.source.metadata().has(column)));
+    }
+
+    /// Whether choosing classes after its steps gives the same points as choosing them before.
+    pub fn can_select_last(&self) -> bool {
+        !self.steps.iter().any(|step| step.thins() || step.flag().is_some() || step.is_custom())
     }
 
     pub fn filter(&mut self, test: Test, verdict: &Verdict) {
@@ -205,6 +215,12 @@ impl<'a> Flow<'a> {
     pub fn finish(&self, wanted: &[String], sink: Sink) -> Result<Work> {
         self.fuse(self.steps.len(), wanted, sink)
     }
+}
+
+/// None if the filter would keep every point that has these columns.
+fn selection(mut filter: ClassFilter, has: impl Fn(&str) -> bool) -> Option<Step> {
+    filter.fit(has);
+    (!filter.columns().is_empty()).then_some(Step::Select(filter))
 }
 
 /// Tells each custom hook among `steps` what must be left in the chunks that it gives back.

@@ -34,7 +34,7 @@ pub async fn grid<H: Host>(
     mut state: Option<&mut State<'_>>,
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<(Outcome, Option<GridSummary>)> {
-    let has_maps = select_and_map(host, &mut plan, maps, gridding).await?;
+    select_and_map(host, &mut plan, maps, gridding).await?;
     let mut frame = Frame::new(gridding, plan.sources, &plan.flows[0], plan.region, plan.notes)?;
     if let Some((extent, _)) = frame.bounds {
         plan.clip_ahead(&Area { extent, crs: frame.crs.clone() });
@@ -64,7 +64,7 @@ pub async fn grid<H: Host>(
     let mut outcome = Outcome::of_nothing();
     if !new.is_empty() {
         (plan.sources, plan.flows) = (new, plan.flows.split_off(known.len()));
-        let works = works(&mut plan, gridding, (&frame, &ranks), has_maps, observer.wants_chunks())?;
+        let works = works(&mut plan, gridding, (&frame, &ranks), observer.wants_chunks())?;
         let epsg = frame.crs.as_ref().and_then(|crs| crs.epsg());
         outcome = plan.read(host, (works, Some(epsg)), &mut fold, observer).await?;
         outcome.check_used(state.as_ref().is_none_or(|state| state.is_empty()))?;
@@ -94,23 +94,31 @@ pub async fn grid<H: Host>(
     Ok((outcome, Some(summary)))
 }
 
-/// Returns whether there are any maps. If so, the classes have been chosen.
+/// Plans the maps, and ahead of them the choice of classes, but for the part that [`works`] adds.
 pub async fn select_and_map(
     host: &impl Host,
     plan: &mut Plan<'_>,
     maps: &[(&str, Box<dyn Map>)],
     gridding: &Gridding,
-) -> Result<bool> {
+) -> Result<()> {
     plan.check_classes(&gridding.common.classes)?;
-    // Classes are chosen ahead of every hook, so that thinning does not keep a point that the grid then drops.
-    let has_maps = !maps.is_empty() || plan.has_own_maps();
-    if has_maps {
-        plan.flows
-            .iter_mut()
-            .for_each(|flow| flow.select(gridding.filter(&flow.source.settings.args.classes)));
-        apart(plan.map(host, maps)).await?;
+    plan.drops_weightless = gridding.statistic.weighed_by().contains(&"w");
+    apart(plan.map(host, maps)).await?;
+    for flow in &mut plan.flows {
+        flow.select_first(early_and_late(flow, gridding, plan.region).0);
     }
-    Ok(has_maps)
+    Ok(())
+}
+
+/// The parts of a source's filter that come ahead of the maps, and after its points' extent is measured.
+///
+/// The extent counts every real point where it can, so that a terrain and a surface model of one survey align.
+fn early_and_late(flow: &Flow, gridding: &Gridding, region: Option<&Area>) -> (ClassFilter, ClassFilter) {
+    let filter = gridding.filter(&flow.source.settings.args.classes);
+    match region.is_none() && flow.can_select_last() {
+        true => filter.split_off_noise(),
+        false => (filter, ClassFilter::everything()),
+    }
 }
 
 pub async fn write_grid<H: Host>(
@@ -176,32 +184,24 @@ pub fn works(
     plan: &mut Plan,
     gridding: &Gridding,
     (frame, ranks): (&Frame, &[u32]),
-    is_selected: bool,
     show_cells: bool,
 ) -> Result<Vec<Work>> {
     let work = |(flow, &rank): (&mut Flow, &u32)| {
         let source = flow.source;
         let filter = gridding.filter(&source.settings.args.classes);
-        let (before, after) = if is_selected {
-            let unwanted: Vec<u8> =
-                flow.steps.iter().filter_map(Step::flag).filter(|&class| !filter.keeps(class)).collect();
-            // A custom hook may have given the points any class.
-            let again = if flow.has_custom_hook() { filter } else { ClassFilter::everything() };
-            (again.without(&unwanted), ClassFilter::everything())
-        } else if frame.bounds.is_some() {
-            (filter, ClassFilter::everything())
-        } else {
-            // The extent counts every real point, so that a terrain and a surface model of one survey align.
-            filter.split_off_noise()
-        };
-        flow.select(before);
+        let (_, late) = early_and_late(flow, gridding, plan.region);
+        let unwanted: Vec<u8> =
+            flow.steps.iter().filter_map(Step::flag).filter(|&class| !filter.keeps(class)).collect();
+        // A custom hook may have given the points any class.
+        let again = if flow.has_custom_hook() { filter } else { ClassFilter::everything() };
+        flow.select(again.without(&unwanted));
         flow.steps.push(Step::Move(Placement {
             central_meridian: frame.central_meridian,
             region: frame.bounds.map(|(extent, _)| extent),
             cells: Some((frame.lattice, frame.bounds.map(|(_, window)| window))),
             ..flow.placement(frame.crs.as_ref())
         }));
-        flow.select(after);
+        flow.select(late);
         let own = gridding.statistic.weighed_by().iter().filter(|name| flow.has(name));
         let own: Vec<String> = own.map(|&name| name.to_owned()).collect();
         flow.steps.extend(own.iter().any(|name| name == "w").then_some(Step::DropWeightless));

@@ -37,6 +37,8 @@ pub struct Plan<'a> {
     pub notes: &'a mut Notes,
     /// Whether any source's points have come to a custom hook so far.
     pub has_custom_hook: bool,
+    /// Whether points of weight zero are dropped in the end, so that thinning must not choose them.
+    pub drops_weightless: bool,
     /// For each thinning step so far, the sources that it is over.
     thinnings: Vec<Range<usize>>,
 }
@@ -73,6 +75,7 @@ impl<'a> Plan<'a> {
             bounds: None,
             notes,
             has_custom_hook: false,
+            drops_weightless: false,
             thinnings: Vec::new(),
         }
     }
@@ -104,11 +107,6 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
-    /// Whether any source has maps of its own.
-    pub fn has_own_maps(&self) -> bool {
-        self.sources.iter().any(|source| !source.settings.maps.is_empty())
-    }
-
     /// Lets the sources' own maps add their steps, and then `maps`.
     pub async fn map(&mut self, files: &dyn Files, maps: &[(&str, Box<dyn Map>)]) -> Result<()> {
         let (sources, bounds) = (self.sources, self.bounds.clone());
@@ -135,6 +133,9 @@ impl<'a> Plan<'a> {
             map.plan(self, files).await.map_err(|error| error.within(name))?;
             if thinning_steps(&self.flows[0]).count() > before {
                 self.thinnings.push(first..first + self.flows.len());
+                for flow in self.flows.iter_mut().filter(|flow| self.drops_weightless && flow.has("w")) {
+                    flow.steps.insert(flow.steps.len() - 1, Step::DropWeightless);
+                }
             }
         }
         Ok(())

@@ -44,12 +44,17 @@ impl Step {
                 field.into_iter().chain(verdict.reads_classes().then_some("classification")).collect()
             }
             Self::Custom(handover) => handover.reads.iter().map(String::as_str).collect(),
+            Self::DropWeightless => vec!["w"],
             _ => vec![],
         }
     }
 
     pub fn is_custom(&self) -> bool {
         matches!(self, Self::Custom(_))
+    }
+
+    pub fn thins(&self) -> bool {
+        matches!(self, Self::Filter(Filter { test: Test::Thin { .. }, .. }))
     }
 
     /// The class that it gives to the points that it flags.

@@ -118,7 +118,7 @@ impl Hooks {
         plan: &mut Plan<'_>,
         (cells, ranks): (Option<Cells>, &[u32]),
     ) -> Result<(Frame, Vec<Work>)> {
-        let has_maps = apart(select_and_map(host, plan, &self.maps, &self.gridding)).await?;
+        apart(select_and_map(host, plan, &self.maps, &self.gridding)).await?;
         let mut frame = Frame::new(&self.gridding, plan.sources, &plan.flows[0], plan.region, plan.notes)?;
         if let Some(Cells { lattice, bounds, central_meridian }) = cells {
             frame = Frame { lattice, bounds, central_meridian, ..frame };
@@ -126,7 +126,7 @@ impl Hooks {
         if let Some((extent, _)) = frame.bounds {
             plan.clip_ahead(&Area { extent, crs: frame.crs.clone() });
         }
-        works(plan, &self.gridding, (&frame, ranks), has_maps, false).map(|works| (frame, works))
+        works(plan, &self.gridding, (&frame, ranks), false).map(|works| (frame, works))
     }
 }
 
