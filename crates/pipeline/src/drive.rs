@@ -146,7 +146,7 @@ pub struct Reading<'a> {
 }
 
 impl<'a> Reading<'a> {
-    /// Reads everything into `fold`. Returns the sources that were read to their end, at least one.
+    /// Reads everything into `fold`. Returns the sources that were read to their end.
     pub async fn drive<H: Host, F: Fold, O: Observer<H::Chunk>>(
         mut self,
         host: &H,
@@ -202,9 +202,6 @@ impl<'a> Reading<'a> {
             }
             finished.push((source, tally));
         }
-        if finished.is_empty() {
-            return Err(notes.nothing_read());
-        }
         Ok(finished)
     }
 
@@ -212,7 +209,10 @@ impl<'a> Reading<'a> {
         let shares = preview::shares(self.preview, self.sources, self.region);
         let lookups = self.sources.iter().zip(&self.works).zip(shares).map(|((source, work), share)| Task {
             bytes: 0,
-            future: Selection::new(host, source, self.region, work.decoder.columns(), share),
+            future: async move {
+                source.failure.get().cloned().map_or(Ok(()), Err)?;
+                Selection::new(host, source, self.region, work.decoder.columns(), share).await
+            },
         });
         ordered(stream::iter(lookups), LOOKUPS).collect().await
     }

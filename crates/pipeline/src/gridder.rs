@@ -66,7 +66,11 @@ pub async fn grid<H: Host>(
         (plan.sources, plan.flows) = (new, plan.flows.split_off(known.len()));
         let works = works(&mut plan, gridding, (&frame, &ranks), observer.wants_chunks())?;
         let epsg = frame.crs.as_ref().and_then(|crs| crs.epsg());
-        outcome = plan.read(host, (works, Some(epsg)), &mut fold, observer).await?;
+        match plan.read_any(host, (works, Some(epsg)), &mut fold, observer).await? {
+            Some(read) => outcome = read,
+            None if known.is_empty() => return Err(plan.notes.nothing_read()),
+            None => {}
+        }
         outcome.check_used(state.as_ref().is_none_or(|state| state.is_empty()))?;
     }
     let (Some(output), Some(mut fold)) = (&gridding.output, fold) else { return Ok((outcome, None)) };

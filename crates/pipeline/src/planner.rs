@@ -258,7 +258,7 @@ impl<'a> Plan<'a> {
         flow.source.column_names().filter(|_| self.notes.ignore_failures).map(String::from).collect()
     }
 
-    /// An early pass. It leaves warnings to the last, which will find them again.
+    /// An early pass. It leaves the last to report warnings and skipped files.
     pub async fn survey<H: Host>(
         &self,
         host: &H,
@@ -279,22 +279,40 @@ impl<'a> Plan<'a> {
     ) -> Result<()> {
         let reading =
             Reading { sources, works, region: self.bounds.as_ref(), grid_epsg: None, preview: None };
-        reading.drive(host, fold, &mut Notes::new(self.notes.ignore_failures), observer).await.map(drop)
+        let mut notes = Notes::new(self.notes.ignore_failures);
+        let mut read = reading.drive(host, fold, &mut notes, observer).await?.into_iter().peekable();
+        let failed =
+            sources.iter().filter(|source| read.next_if(|(own, _)| std::ptr::eq(*own, *source)).is_none());
+        for (source, skipped) in failed.zip(notes.skipped) {
+            source.failure.get_or_init(|| skipped.code.error(skipped.reason).in_file(&skipped.file));
+        }
+        Ok(())
     }
 
     /// The last pass. `epsg` is that of every chunk, if they are not in each source's own CRS.
     pub async fn read<H: Host>(
         &mut self,
         host: &H,
-        (works, epsg): (Vec<Work>, Option<Option<u32>>),
+        works: (Vec<Work>, Option<Option<u32>>),
         fold: &mut impl Fold,
         observer: &mut impl Observer<H::Chunk>,
     ) -> Result<Outcome> {
+        self.read_any(host, works, fold, observer).await?.ok_or_else(|| self.notes.nothing_read())
+    }
+
+    /// The same, but `None` if every source was skipped.
+    pub async fn read_any<H: Host>(
+        &mut self,
+        host: &H,
+        (works, epsg): (Vec<Work>, Option<Option<u32>>),
+        fold: &mut impl Fold,
+        observer: &mut impl Observer<H::Chunk>,
+    ) -> Result<Option<Outcome>> {
         let preview = self.options.preview.filter(|_| matches!(works[0].sink, Sink::Deliver));
         let reading =
             Reading { sources: self.sources, works, region: self.bounds.as_ref(), grid_epsg: epsg, preview };
         let read = reading.drive(host, fold, self.notes, observer).await?;
-        Ok(Outcome::new(&read, self.bounds.as_ref()))
+        Ok((!read.is_empty()).then(|| Outcome::new(&read, self.bounds.as_ref())))
     }
 }
 

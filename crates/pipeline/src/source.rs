@@ -3,7 +3,9 @@
 use std::{cell::OnceCell, rc::Rc};
 
 use futures::{StreamExt, stream};
-use swathe_core::{Entry, ErrorCode, Extent, File, Host, HostFile, Result, Task, fail, is_url, ordered};
+use swathe_core::{
+    Entry, Error, ErrorCode, Extent, File, Host, HostFile, Result, Task, fail, is_url, ordered,
+};
 use swathe_crs::{Crs, Declared, Unit, VerticalDatum};
 use swathe_formats::{Metadata, Reader};
 
@@ -34,6 +36,8 @@ pub struct Source {
     pub sidecars: Sidecars,
     /// For one task of a split run, the rectangles that it needs, in the source's coordinates.
     pub part: OnceCell<Vec<Extent>>,
+    /// Why an early pass skipped it, as every later one then does.
+    pub failure: OnceCell<Error>,
 }
 
 impl Source {
@@ -43,8 +47,7 @@ impl Source {
         readers: &Readers,
         sidecars: Sidecars,
     ) -> Result<Self> {
-        let (file, in_file) =
-            (HostFile(host, &entry), |error: swathe_core::Error| error.in_file(&entry.name));
+        let (file, in_file) = (HostFile(host, &entry), |error: Error| error.in_file(&entry.name));
         let format = match &settings.format {
             Some(format) => format.clone(),
             None => readers.of(&file).await.map_err(in_file)?,
@@ -57,7 +60,17 @@ impl Source {
             return Err(in_file(ErrorCode::TooLarge.error(message)));
         }
         let declared = settings.correct(reader.metadata().declared.clone());
-        Ok(Self { entry, format, own_args, reader, declared, settings, sidecars, part: OnceCell::new() })
+        Ok(Self {
+            entry,
+            format,
+            own_args,
+            reader,
+            declared,
+            settings,
+            sidecars,
+            part: OnceCell::new(),
+            failure: OnceCell::new(),
+        })
     }
 
     pub fn metadata(&self) -> &Metadata {
