@@ -53,7 +53,10 @@ pub async fn grid<H: Host>(
         let sums = Sums::new(host, gridding.statistic, plan.held_by_fold(host)?);
         fold = Some(GridFold { sums, growing: frame.bounds.is_none().then_some((frame.lattice, earlier)) });
     }
-    let (known, new) = plan.sources.split_at(state.as_ref().map_or(0, |state| state.known));
+    let (known_places, new_places) = state
+        .as_ref()
+        .map_or((0..0, 0..plan.sources.len()), |state| (state.known.clone(), state.new.clone()));
+    let (known, new) = (&plan.sources[known_places], &plan.sources[new_places.clone()]);
     if !new.is_empty() {
         plan.thin(host, observer).await?;
     }
@@ -63,7 +66,7 @@ pub async fn grid<H: Host>(
     };
     let mut outcome = Outcome::of_nothing();
     if !new.is_empty() {
-        (plan.sources, plan.flows) = (new, plan.flows.split_off(known.len()));
+        (plan.sources, plan.flows) = (new, plan.flows.drain(new_places).collect());
         let works = works(&mut plan, gridding, (&frame, &ranks), observer.wants_chunks())?;
         let epsg = frame.crs.as_ref().and_then(|crs| crs.epsg());
         match plan.read_any(host, (works, Some(epsg)), &mut fold, observer).await? {

@@ -4,6 +4,7 @@ use std::{ops::Range, sync::Arc};
 
 use futures::{FutureExt, future::LocalBoxFuture};
 use swathe_core::{Host, Result, apart, fail};
+use swathe_crs::Unit;
 use swathe_formats::features::Features;
 
 use crate::{
@@ -39,6 +40,8 @@ pub struct Plan<'a> {
     pub has_custom_hook: bool,
     /// Whether points of weight zero are dropped in the end, so that thinning must not choose them.
     pub drops_weightless: bool,
+    /// The unit of heights at the first of the run's hooks whose arguments may be heights.
+    pub hooks_unit: Option<Unit>,
     /// For each thinning step so far, the sources that it is over.
     thinnings: Vec<Range<usize>>,
 }
@@ -76,6 +79,7 @@ impl<'a> Plan<'a> {
             notes,
             has_custom_hook: false,
             drops_weightless: false,
+            hooks_unit: None,
             thinnings: Vec::new(),
         }
     }
@@ -118,6 +122,7 @@ impl<'a> Plan<'a> {
         }
         // A crop of some sources says nothing of the others.
         (self.sources, self.flows, self.bounds) = (sources, planned, bounds);
+        self.hooks_unit = None;
         self.map_all(files, maps, 0).await
     }
 
@@ -202,6 +207,12 @@ impl<'a> Plan<'a> {
     pub fn share_height_unit(&mut self) {
         let unit = self.flows[0].z_unit.clone();
         self.flows.iter_mut().for_each(|flow| flow.convert_heights(&unit));
+    }
+
+    /// The same, for a hook whose arguments may be heights.
+    pub fn share_height_unit_with_hook(&mut self) {
+        self.share_height_unit();
+        self.hooks_unit.get_or_insert_with(|| self.flows[0].z_unit.clone());
     }
 
     /// Fails unless all x and y are in one CRS.

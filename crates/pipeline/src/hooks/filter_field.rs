@@ -45,7 +45,7 @@ impl Map for FilterField {
         Box::pin(async move {
             let Self(field, range, verdict) = self;
             if field == "u" {
-                plan.share_height_unit();
+                plan.share_height_unit_with_hook();
             }
             plan.flows.iter_mut().for_each(|flow| flow.provide(std::slice::from_ref(field)));
             if !plan.flows.iter().any(|flow| flow.has(field)) {

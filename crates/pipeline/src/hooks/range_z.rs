@@ -37,7 +37,7 @@ impl Map for RangeZ {
     fn plan<'a>(&'a self, plan: &'a mut Plan<'_>, _: &'a dyn Files) -> Planned<'a> {
         Box::pin(async move {
             let Self([low, high], verdict) = self;
-            plan.share_height_unit();
+            plan.share_height_unit_with_hook();
             for flow in &mut plan.flows {
                 // A height that is stored as the limit itself may be scaled to a hair beyond it.
                 let hair = flow.precision[2].step().map_or(0.0, |step| step * 1e-4);

@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 use swathe_core::{ErrorCode, File, Host, Result, fail};
-use swathe_crs::VerticalDatum;
+use swathe_crs::{Crs, Unit, VerticalDatum};
 
 use crate::{
     checked::{FrameReader, FrameWriter},
@@ -33,6 +33,16 @@ pub struct Header {
     pub extent: [f64; 4],
     /// In the order that they were added.
     pub sources: Vec<Stacked>,
+}
+
+impl Header {
+    pub fn unit(&self) -> Unit {
+        Unit { name: self.z_unit.0.clone(), metres: self.z_unit.1 }
+    }
+
+    pub fn parsed_crs(&self) -> Option<Crs> {
+        Crs::parse(self.crs.as_deref()?).ok()
+    }
 }
 
 /// A source whose points are in the sums.

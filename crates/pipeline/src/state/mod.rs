@@ -3,7 +3,7 @@
 mod file;
 mod sources;
 
-use std::collections::HashMap;
+use std::{collections::HashMap, ops::Range};
 
 use swathe_core::{Entry, Extent, Host, HostFile, Output, Result, apart, fail};
 use swathe_crs::{Crs, Unit};
@@ -16,7 +16,7 @@ use crate::{
     outcome::Outcome,
     planner::Plan,
     run::Run,
-    source::Source,
+    source::{Source, is_same_crs},
     sums::Sums,
     write::Target,
 };
@@ -37,12 +37,13 @@ pub struct State<'a> {
     found: Option<Entry>,
     /// Of the state that is resumed.
     header: Option<Header>,
-    /// How many of the run's sources it already holds. They come first.
-    pub known: usize,
+    /// The places of the run's sources that it already holds, and of the others.
+    pub known: Range<usize>,
+    pub new: Range<usize>,
 }
 
 impl<'a> State<'a> {
-    /// Reads what the state holds, and puts those of the run's sources ahead of the others.
+    /// Reads what the state holds, and puts those of the run's sources apart from the others.
     pub async fn open(
         host: &impl Host,
         gridding: &'a Gridding,
@@ -59,15 +60,29 @@ impl<'a> State<'a> {
             if keeping.resume { reader.header().await.map(Some) } else { Ok(None) }
         };
         let header = read.await.map_err(|error| error.in_file(&target.name))?;
-        let mut state = Self { gridding, maps: &keeping.maps, name: target.name, found, header, known: 0 };
+        let mut state =
+            Self { gridding, maps: &keeping.maps, name: target.name, found, header, known: 0..0, new: 0..0 };
         let is_known =
             sources::find_stacked(host, &run.sources, state.stacked(), (gridding, state.maps)).await;
         let is_known = is_known.map_err(|error| error.in_file(&state.name))?;
-        let (known, new): (Vec<_>, Vec<_>) =
-            run.sources.drain(..).zip(is_known).partition(|(_, is_known)| *is_known);
-        state.known = known.len();
-        run.sources = known.into_iter().chain(new).map(|(source, _)| source).collect();
+        // The first source gives a run its unit and CRS. One that gave them to the state but no point is not in it.
+        let first_known = is_known.iter().position(|&is_known| is_known).unwrap_or(0);
+        let known_lead = state.likeness(&run.sources[first_known]) >= state.likeness(&run.sources[0]);
+        let (ahead, behind): (Vec<_>, Vec<_>) =
+            run.sources.drain(..).zip(is_known).partition(|(_, is_known)| *is_known == known_lead);
+        let (front, back) = (0..ahead.len(), ahead.len()..ahead.len() + behind.len());
+        (state.known, state.new) = if known_lead { (front, back) } else { (back, front) };
+        run.sources = ahead.into_iter().chain(behind).map(|(source, _)| source).collect();
         Ok(state)
+    }
+
+    /// Whether a source has the state's unit of heights, and whether its CRS.
+    fn likeness(&self, source: &Source) -> Option<(bool, bool)> {
+        let header = self.header.as_ref()?;
+        Some((
+            source.z_unit().same_as(&header.unit()),
+            is_same_crs(source.crs(), header.parsed_crs().as_ref()),
+        ))
     }
 
     fn stacked(&self) -> &[Stacked] {
@@ -89,11 +104,25 @@ impl<'a> State<'a> {
         let own = describe(frame, &self.gridding.strategy, plan.sources);
         let header = self.header.get_or_insert_with(|| own.clone());
         check_same(header, &own, frame).map_err(|error| error.in_file(&self.name))?;
+        // Another run's first source may have another unit, and the state cannot tell which the hooks had.
+        if let Some(unit) =
+            plan.hooks_unit.as_ref().filter(|unit| !self.new.is_empty() && !unit.same_as(&own.unit()))
+        {
+            fail!(
+                InvalidArgument,
+                "the hooks would take heights in {}, but {} keeps them in {}; put `stream-reproject` to a CRS with \
+                 that unit of heights ahead of them, and give their limits in it",
+                unit.name,
+                self.name,
+                own.z_unit.0
+            );
+        }
         if let (Some(old), Some(new)) = (&header.datum, &own.datum)
             && !old.same_as(new)
         {
             let is_allowed = |source: &Source| source.settings.args.allow_mixed_datums;
-            if !self.gridding.common.allow_mixed_datums && !plan.sources[self.known..].iter().all(is_allowed)
+            if !self.gridding.common.allow_mixed_datums
+                && !plan.sources[self.new.clone()].iter().all(is_allowed)
             {
                 fail!(
                     Crs,
@@ -115,7 +144,7 @@ impl<'a> State<'a> {
         header.has_mixed_datums |= own.has_mixed_datums;
         header.datum = header.datum.take().or(own.datum).filter(|_| !header.has_mixed_datums);
         (frame.heights.datum, frame.central_meridian) = (header.datum.clone(), header.central_meridian);
-        if plan.thins() && !self.is_empty() && self.known < plan.sources.len() {
+        if plan.thins() && !self.is_empty() && !self.new.is_empty() {
             plan.notes
                 .warn(&self.name, "its points were thinned without regard to the sources that are added now");
         }
@@ -205,10 +234,9 @@ fn describe(frame: &Frame, strategy: &Strategy, sources: &[Source]) -> Header {
 }
 
 fn check_same(old: &Header, new: &Header, frame: &Frame) -> Result<()> {
-    let old_crs = old.crs.as_deref().and_then(|crs| Crs::parse(crs).ok());
+    let old_crs = old.parsed_crs();
     let is_same_crs = old.crs == new.crs
         || old_crs.as_ref().zip(frame.crs.as_ref()).is_some_and(|(old, new)| old.same_horizontal(new));
-    let unit = |header: &Header| Unit { name: header.z_unit.0.clone(), metres: header.z_unit.1 };
     let (what, [old, new]) = if old.strategy != new.strategy {
         ("strategy", [old, new].map(|header| header.strategy.clone()))
     } else if !is_same_crs {
@@ -220,7 +248,7 @@ fn check_same(old: &Header, new: &Header, frame: &Frame) -> Result<()> {
             header.region.map_or("none".to_owned(), |edges| Extent::from(edges).to_string())
         };
         ("region", [old, new].map(shown))
-    } else if !unit(old).same_as(&unit(new)) {
+    } else if !old.unit().same_as(&new.unit()) {
         ("unit of heights", [old, new].map(|header| header.z_unit.0.clone()))
     } else {
         return Ok(());

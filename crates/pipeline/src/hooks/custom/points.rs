@@ -48,7 +48,7 @@ impl Map for CustomMap {
                 fail!(Internal, "`{name}` is not a stream hook")
             };
             // Its arguments may be heights, as those of `range-z` are.
-            plan.share_height_unit();
+            plan.share_height_unit_with_hook();
             for flow in &mut plan.flows {
                 let reads = declared.columns.clone();
                 let reads = reads.unwrap_or_else(|| flow.column_names().map(String::from).collect());
