@@ -176,10 +176,20 @@ impl<'a> Flow<'a> {
         self.source.uncertainty() * (self.source.z_unit().metres / self.z_unit.metres)
     }
 
+    /// The source's weight for `w` and its uncertainty for `u`, unless the points have their own.
+    pub fn constant(&self, column: &str) -> Option<f64> {
+        match column {
+            _ if self.has(column) => None,
+            "w" => Some(self.source.weight()),
+            "u" => Some(self.uncertainty()),
+            _ => None,
+        }
+    }
+
     /// Gives the points their source's weight and uncertainty as `w` and `u`, if those are wanted and not stored.
     pub fn provide(&mut self, wanted: &[String]) {
-        for (name, value) in [("w", self.source.weight()), ("u", self.uncertainty())] {
-            if !self.has(name) && wanted.iter().any(|other| other == name) {
+        for name in ["w", "u"].into_iter().filter(|name| wanted.iter().any(|other| other == name)) {
+            if let Some(value) = self.constant(name) {
                 self.columns.push((name.to_owned(), NumberType::F64));
                 self.steps.push(Step::Constant(name.to_owned(), value));
             }

@@ -53,6 +53,15 @@ pub struct LasFile {
 }
 
 impl LasFile {
+    /// The scale of an extra attribute that is stored as scaled whole numbers.
+    pub fn attribute_step(&self, name: &str) -> Option<f64> {
+        match self.columns.iter().find(|column| column.name == name)?.origin {
+            column::Origin::ExtraBytes { number: NumberType::F32 | NumberType::F64, .. } => None,
+            column::Origin::ExtraBytes { scale_and_offset, .. } => Some(scale_and_offset?[0]),
+            _ => None,
+        }
+    }
+
     /// Reads the header and the variable-length records. With `recover`, damage that leaves
     /// some whole points readable is passed over.
     pub async fn open(bytes: &dyn File, recover: bool) -> Result<Self> {

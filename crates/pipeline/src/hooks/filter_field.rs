@@ -6,10 +6,13 @@ use swathe_core::{NumberType, Result, unknown_name};
 
 use super::{
     Chain, Files, Hook, Map, Plan, Planned,
-    filtering::{FilterOptions, range},
+    filtering::{FilterOptions, range, with_float32, with_rounding},
     range_z::RangeZ,
 };
-use crate::work::{Test, Verdict};
+use crate::{
+    flow::Flow,
+    work::{Test, Verdict},
+};
 
 /// Keeps the points whose value in a column is from one number to another, both included. A source that lacks the column passes whole.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -47,16 +50,16 @@ impl Map for FilterField {
             if field == "u" {
                 plan.share_height_unit_with_hook();
             }
-            plan.flows.iter_mut().for_each(|flow| flow.provide(std::slice::from_ref(field)));
-            if !plan.flows.iter().any(|flow| flow.has(field)) {
+            if !plan.flows.iter().any(|flow| flow.has(field) || flow.constant(field).is_some()) {
                 return Err(unknown_name("column", field, plan.flows[0].column_names()));
             }
             for flow in &mut plan.flows {
-                let range = match flow.columns.iter().find(|(name, _)| name == field) {
-                    // The float32 that stands for 0.1 is a little more than 0.1.
-                    Some((_, NumberType::F32)) => range.map(|limit| f64::from(limit as f32)),
-                    Some(_) => *range,
-                    None => {
+                let number = flow.columns.iter().find(|(name, _)| name == field).map(|(_, number)| *number);
+                let test = match (number, flow.constant(field)) {
+                    (Some(NumberType::F32), _) => Test::Field(field.clone(), with_float32(*range)),
+                    (Some(_), _) => Test::Field(field.clone(), with_rounding(*range, step_of(field, flow))),
+                    (None, Some(value)) => Test::always((range[0]..=range[1]).contains(&value)),
+                    (None, None) => {
                         plan.notes.warn(
                             flow.name(),
                             &format!("it has no `{field}` to filter by, so all of its points are kept"),
@@ -64,9 +67,18 @@ impl Map for FilterField {
                         continue;
                     }
                 };
-                flow.filter(Test::Field(field.clone(), range), verdict);
+                flow.filter(test, verdict);
             }
             Ok(())
         })
+    }
+}
+
+/// The distance between neighbouring values of a column, if it is stored as scaled whole numbers.
+fn step_of(column: &str, flow: &Flow) -> Option<f64> {
+    match column {
+        "x" => flow.precision[0].step(),
+        "y" => flow.precision[1].step(),
+        _ => flow.source.reader.las()?.attribute_step(column),
     }
 }

@@ -2,13 +2,17 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use swathe_core::Result;
+use swathe_core::{NumberType, Result};
 
 use super::{
     Chain, Files, Hook, Map, Plan, Planned,
-    filtering::{FilterOptions, range},
+    filtering::{FilterOptions, range, with_float32, with_rounding},
 };
-use crate::work::{Test, Verdict};
+use crate::{
+    cells::layout,
+    flow::Flow,
+    work::{Test, Verdict},
+};
 
 /// Keeps the points from one height to another, both included. Heights are in the first source's unit.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -36,14 +40,25 @@ impl Hook for RangeZArgs {
 impl Map for RangeZ {
     fn plan<'a>(&'a self, plan: &'a mut Plan<'_>, _: &'a dyn Files) -> Planned<'a> {
         Box::pin(async move {
-            let Self([low, high], verdict) = self;
+            let Self(range, verdict) = self;
             plan.share_height_unit_with_hook();
             for flow in &mut plan.flows {
-                // A height that is stored as the limit itself may be scaled to a hair beyond it.
-                let hair = flow.precision[2].step().map_or(0.0, |step| step * 1e-4);
-                flow.filter(Test::Heights([low - hair, high + hair]), verdict);
+                flow.filter(Test::Heights(as_stored(*range, flow)), verdict);
             }
             Ok(())
         })
+    }
+}
+
+/// Widens `range` to hold the heights that stand for its limits in the flow's source.
+fn as_stored(range: [f64; 2], flow: &Flow) -> [f64; 2] {
+    let step = flow.precision[2].step();
+    match layout(flow.source).map(|layout| (layout.number, &layout.bands)) {
+        Some((NumberType::F32, _)) => with_rounding(with_float32(range), step),
+        None | Some((NumberType::F64, _)) => with_rounding(range, step),
+        Some((_, bands)) => {
+            let scales = bands.iter().map(|band| band.scale.abs()).filter(|&scale| scale != 1.0);
+            with_rounding(range, step.or(scales.reduce(f64::min)))
+        }
     }
 }

@@ -80,6 +80,11 @@ impl Filter {
 }
 
 impl Test {
+    /// One that every point passes, or that none does.
+    pub fn always(passes: bool) -> Self {
+        Self::Heights(if passes { [f64::MIN, f64::MAX] } else { [f64::MAX, f64::MIN] })
+    }
+
     fn passes(&self, chunk: &mut Chunk, pick: Option<&Pick>, tally: &mut Tally) -> Result<Vec<bool>> {
         match self {
             Self::Within(placement, polygons) => {
