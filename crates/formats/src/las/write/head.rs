@@ -7,7 +7,7 @@ use las::raw::{
 use swathe_core::{ErrorCode, Grouped, Result, fail};
 use swathe_laz::{Fields, RecordFormat};
 
-use super::{Input, Layout, Totals, fields::standard_fields};
+use super::{Input, Layout, Totals, fields::standard_fields, occupied};
 
 /// Bits of the global encoding.
 const ADJUSTED_TIME: u16 = 1;
@@ -23,17 +23,15 @@ pub fn padded<const N: usize>(text: &str) -> [u8; N] {
     std::array::from_fn(|at| text.as_bytes().get(at).copied().unwrap_or(0))
 }
 
-/// The part of a header that the inputs settle. The date is theirs too, so that a run can be repeated to the byte.
-pub fn shared(inputs: &[Input], format: RecordFormat) -> Result<Header> {
-    let raws = || inputs.iter().filter_map(|input| Some(&input.las?.header.raw));
-    let other = Header { system_identifier: padded("OTHER"), ..Header::default() };
-    let first = raws().next().unwrap_or(&other);
-    let all = |is_same: &dyn Fn(&Header) -> bool| raws().count() == inputs.len() && raws().all(is_same);
-
-    let timed = inputs.iter().filter(|input| standard_fields(input).contains(Fields::GPS_TIME));
-    let mut clocks =
-        timed.filter_map(|input| Some((input.name, input.las?.header.raw.global_encoding & ADJUSTED_TIME)));
-    let (name, clock) = clocks.next().unwrap_or(("", first.global_encoding & ADJUSTED_TIME));
+/// The bit for the kind of GPS time. None if no input with times states it, so that their values must tell.
+pub fn clock(inputs: &[Input]) -> Result<Option<u16>> {
+    let stated = |input: &Input| Some(input.las?.header.raw.global_encoding & ADJUSTED_TIME);
+    let timed: Vec<_> =
+        occupied(inputs).filter(|input| standard_fields(input).contains(Fields::GPS_TIME)).collect();
+    let mut clocks = timed.iter().filter_map(|input| Some((input.name, stated(input)?)));
+    let Some((name, clock)) = clocks.next() else {
+        return Ok(inputs.iter().find_map(stated).filter(|_| timed.is_empty()));
+    };
     if let Some((other, _)) = clocks.find(|&(_, other)| other != clock) {
         let [week, adjusted] = if clock == 0 { [name, other] } else { [other, name] };
         fail!(
@@ -41,6 +39,15 @@ pub fn shared(inputs: &[Input], format: RecordFormat) -> Result<Header> {
             "{week} has GPS week time but {adjusted} adjusted standard time; leave out `gps_time` with `columns`, or convert them apart"
         );
     }
+    Ok(Some(clock))
+}
+
+/// The part of a header that the inputs settle. The date is theirs too, so that a run can be repeated to the byte.
+pub fn shared(inputs: &[Input], format: RecordFormat, clock: u16) -> Result<Header> {
+    let raws = || inputs.iter().filter_map(|input| Some(&input.las?.header.raw));
+    let other = Header { system_identifier: padded("OTHER"), ..Header::default() };
+    let first = raws().next().unwrap_or(&other);
+    let all = |is_same: &dyn Fn(&Header) -> bool| raws().count() == inputs.len() && raws().all(is_same);
 
     let count = inputs.iter().fold(0_u64, |count, input| count.saturating_add(input.count));
     let least = match format.point_format() {

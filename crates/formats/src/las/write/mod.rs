@@ -129,6 +129,7 @@ impl Layout {
             packer
         };
         let packers = inputs.iter().enumerate().map(packer).collect();
+        let clock = head::clock(inputs)?;
         let mut layout = Self {
             format,
             scale,
@@ -137,16 +138,27 @@ impl Layout {
             extended_records: Vec::new(),
             packers,
             warnings,
-            header: head::shared(inputs, format)?,
+            header: head::shared(inputs, format, clock.unwrap_or(0))?,
             waveforms: None,
-            has_clock: inputs.iter().any(|input| input.las.is_some()),
+            has_clock: clock.is_some(),
         };
         layout.add_records(inputs, request, attributes.descriptors()).await?;
         Ok(layout)
     }
 }
 
+/// The inputs that may have points, or all if none does.
+fn occupied<'a>(inputs: &'a [Input<'a>]) -> impl Iterator<Item = &'a Input<'a>> + Clone {
+    let are_all_empty = inputs.iter().all(Input::is_empty);
+    inputs.iter().filter(move |input| are_all_empty || !input.is_empty())
+}
+
 impl Input<'_> {
+    /// Recovery may find points that a header does not count.
+    fn is_empty(&self) -> bool {
+        self.count == 0 && self.las.is_some_and(|las| !las.recover)
+    }
+
     /// Whether it has wave packets to write.
     fn has_wave_packets(&self) -> bool {
         fields::standard_fields(self).contains(Fields::WAVE_PACKET)

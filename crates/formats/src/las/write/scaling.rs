@@ -2,7 +2,7 @@
 
 use swathe_core::{Result, fail};
 
-use super::{Input, Request};
+use super::{Input, Request, occupied};
 use crate::{
     las::header::is_usable,
     precision::{MAX_DECIMALS, Precision, power_of_ten},
@@ -51,14 +51,14 @@ fn best(
         Precision::Stored { scale, offset } => Some([scale, offset]),
         _ => None,
     };
-    let grids: Vec<[f64; 2]> = inputs.iter().filter_map(stored).collect();
+    let grids: Vec<[f64; 2]> = occupied(inputs).filter_map(stored).collect();
 
     if let Some(scale) = request.scale.map(|scale| scale[axis]) {
         // Headers may overstate their bounds, so only a point can show that it overflows.
         let fallback = [scale, given_offset.unwrap_or(low.midpoint(high).round())];
         return Ok(placed(scale, 0.0).unwrap_or(fallback));
     }
-    if grids.len() == inputs.len() {
+    if grids.len() == occupied(inputs).count() {
         let [scale, origin] = grids[0];
         if grids.iter().all(|grid| *grid == grids[0]) && given_offset.is_none() {
             return Ok(grids[0]);
@@ -82,8 +82,8 @@ fn best(
     }
 
     let decimals = |input: &Input| input.precision[axis].decimals().unwrap_or(measure.decimals);
-    let wanted = inputs.iter().map(decimals).max().unwrap_or(0);
-    let least = inputs.iter().filter(|input| stored(input).is_some()).map(decimals).max().unwrap_or(0);
+    let wanted = occupied(inputs).map(decimals).max().unwrap_or(0);
+    let least = occupied(inputs).filter(|input| stored(input).is_some()).map(decimals).max().unwrap_or(0);
     let mut choices = (least..=wanted.min(MAX_DECIMALS)).rev();
     let Some((kept, found)) = choices.find_map(|kept| Some((kept, placed(1.0 / power_of_ten(kept), 0.0)?)))
     else {
