@@ -42,7 +42,7 @@ impl Findings {
             drop(sidecar.save(&contents).await);
         }
         let is_full = selection.is_full(source);
-        warn(source, is_full, &tally, notes);
+        warn(source, if is_full { Some(tally.read) } else { selection.known_count }, &tally, notes);
         if !is_full && source.metadata().count != Count::Stated(0) {
             tally.was_pruned = true;
             tally.source_extent = tally.source_extent.union(&selection.extent.unwrap_or(Extent::EMPTY));
@@ -56,16 +56,16 @@ impl Findings {
     }
 }
 
-fn warn(source: &Source, is_full: bool, tally: &Tally, notes: &mut Notes) {
+/// `found` is what a read of the whole file gave, this one or that which made its sidecar.
+fn warn(source: &Source, found: Option<u64>, tally: &Tally, notes: &mut Notes) {
     let mut warn = |message: &str| notes.warn(source.name(), message);
     tally.warnings.iter().for_each(|warning| warn(warning));
     if let Count::Stated(claimed) = source.metadata().count
-        && is_full
-        && tally.read != claimed
+        && let Some(found) = found.filter(|&found| found != claimed)
     {
         warn(&format!(
             "damaged: recovered {}, where the header claims {}",
-            counted(tally.read, "point"),
+            counted(found, "point"),
             Grouped(claimed)
         ));
     }

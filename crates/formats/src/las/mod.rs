@@ -11,7 +11,7 @@ mod records;
 mod sample;
 pub mod write;
 
-use swathe_core::{File, Result, fail, unknown_name};
+use swathe_core::{File, NumberType, Result, fail, unknown_name};
 use swathe_crs::Declared;
 use swathe_laz::Compression;
 

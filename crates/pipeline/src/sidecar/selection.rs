@@ -28,6 +28,8 @@ pub struct Selection {
     pub extent: Option<Extent>,
     /// Whether the read will be a full one, of a file that has no sidecar.
     pub makes_sidecar: bool,
+    /// The points of the whole file, by its sidecar.
+    pub known_count: Option<u64>,
     /// The part of a sidecar's count that the needed chunks stand for.
     share_of_known: Option<u64>,
     /// The part of the points that a preview keeps.
@@ -64,6 +66,7 @@ impl Selection {
                 outside,
                 extent,
                 makes_sidecar: false,
+                known_count: None,
                 share_of_known,
                 sampled: sampled(claimed),
             });
@@ -87,11 +90,20 @@ impl Selection {
         }
         let makes_sidecar = sidecar.is_some() && known.is_none() && outside.is_none();
         let available = known.as_ref().map_or(claimed, |(contents, _)| contents.count_within(&query));
+        let known_count = known.as_ref().map(|(contents, _)| contents.numpts);
         let share_of_known = known.map(|(contents, _)| match &query.spans {
             Some(spans) => contents.numpts / contents.chunks.len() as u64 * spans.len() as u64,
             None => contents.numpts,
         });
-        Ok(Self { query, outside, extent, makes_sidecar, share_of_known, sampled: sampled(available) })
+        Ok(Self {
+            query,
+            outside,
+            extent,
+            makes_sidecar,
+            known_count,
+            share_of_known,
+            sampled: sampled(available),
+        })
     }
 
     /// Those of the source's pieces that are needed.
