@@ -51,6 +51,10 @@ pub struct Input {
     pub args: Arguments,
     /// Hooks for this input alone. They come before the job's.
     pub hooks: Vec<HookCall>,
+    /// Set by the run: the number of the module whose `hooks` these are.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub owner: usize,
 }
 
 /// One use of a hook.

@@ -115,7 +115,7 @@ impl<'a> Plan<'a> {
     pub async fn map(&mut self, files: &dyn Files, maps: &[(&str, Box<dyn Map>)]) -> Result<()> {
         let (sources, bounds) = (self.sources, self.bounds.clone());
         let (mut waiting, mut planned) = (std::mem::take(&mut self.flows).into_iter(), Vec::new());
-        for group in sources.chunk_by(|a, b| a.settings.maps == b.settings.maps) {
+        for group in sources.chunk_by(|a, b| a.settings.shares_maps(&b.settings)) {
             (self.sources, self.flows) = (group, waiting.by_ref().take(group.len()).collect());
             self.map_all(files, &Chain::new(&group[0].settings.maps)?.maps, planned.len()).await?;
             planned.append(&mut self.flows);

@@ -364,3 +364,27 @@ fn zonal_rows_keep_their_order() {
     assert_fails(folder.merge(), ErrorCode::NotFound, &["is stale: 1"]);
     assert_eq!(folder.tasks(folder.plan(&job, 300).unwrap()), [1]);
 }
+
+#[test]
+fn each_module_is_thinned_apart() {
+    let folder = Folder::new();
+    for (name, text) in [("p", "0.5 0.5 1\n"), ("q", "1.5 0.5 2\n"), ("far", "40.5 0.5 3\n")] {
+        folder.write(&format!("{name}.xyz"), text);
+    }
+    let thinned = |name, weight| {
+        format!("{{ path: '@/{name}.xyz', args: {{ weight: {weight} }}, hooks: ['block-thin:res=3'] }}")
+    };
+    let (p, far) = (thinned("p", 1), "'@/far.xyz'");
+    // Neighbouring paths with the same arguments and hooks are one module.
+    for (modules, used) in [
+        ([&*p, &*thinned("q", 2), far], 3),
+        ([&*p, far, &*thinned("q", 1)], 3),
+        ([&*p, &*thinned("q", 1), far], 2),
+    ] {
+        let job = folder.recipe(&format!(
+            "modules: [{}]\nglobal_hooks: ['grid:inc=1,output=dem.tif']",
+            modules.join(", ")
+        ));
+        assert_eq!(folder.assert_same(&job, 16, &["dem.tif"]).summary.points_used, used);
+    }
+}

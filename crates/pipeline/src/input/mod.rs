@@ -57,14 +57,14 @@ pub async fn expand<H: Host>(
     let mut paths: Vec<(String, Rc<Settings>)> = Vec::new();
     for (index, input) in inputs.iter().enumerate() {
         // A shell's glob gives thousands of inputs with the same arguments.
-        let settings = match paths
-            .last()
-            .filter(|_| (&inputs[index - 1].args, &inputs[index - 1].hooks) == (&input.args, &input.hooks))
-        {
+        let is_alike = |other: &Input| {
+            (&other.args, &other.hooks, other.owner) == (&input.args, &input.hooks, input.owner)
+        };
+        let settings = match paths.last().filter(|_| is_alike(&inputs[index - 1])) {
             Some((_, previous)) => previous.clone(),
             None => {
                 let given = shared.clone().into_iter().chain(input.args.clone()).collect();
-                Rc::new(Settings::new(host, readers, given).await?.with_maps(&input.hooks))
+                Rc::new(Settings::new(host, readers, given).await?.with_maps(&input.hooks, input.owner))
             }
         };
         paths.push((input.path.clone(), settings));
@@ -163,7 +163,10 @@ impl<H: Host> Expander<'_, H> {
             let key = (listed.data_type.clone(), listed.weight.to_bits(), listed.uncertainty.to_bits());
             if !known.contains_key(&key) {
                 let settings = Settings::new(self.host, self.readers, outer.for_listed(&listed)).await;
-                known.insert(key.clone(), Rc::new(settings.map_err(at_line)?.with_maps(&outer.maps)));
+                known.insert(
+                    key.clone(),
+                    Rc::new(settings.map_err(at_line)?.with_maps(&outer.maps, outer.owner)),
+                );
             }
             paths.push((path_of(list, &listed).map_err(at_line)?, known[&key].clone()));
         }

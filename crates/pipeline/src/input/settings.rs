@@ -24,6 +24,8 @@ pub struct Settings {
     pub is_list: bool,
     /// Stream hooks for this input alone.
     pub maps: Vec<HookCall>,
+    /// The number of the module that has those, or 0 if there are none.
+    pub owner: usize,
     crs: Option<Crs>,
     heights: Heights,
 }
@@ -65,11 +67,16 @@ impl Settings {
         if let Some(unit) = &args.z_unit {
             heights.unit = Some(Unit::parse(unit).map_err(|error| error.within("z_unit"))?);
         }
-        Ok(Self { given, args, format_args, format, is_list, maps: Vec::new(), crs, heights })
+        Ok(Self { given, args, format_args, format, is_list, maps: Vec::new(), owner: 0, crs, heights })
     }
 
-    pub fn with_maps(self, maps: &[HookCall]) -> Self {
-        Self { maps: maps.to_vec(), ..self }
+    pub fn with_maps(self, maps: &[HookCall], owner: usize) -> Self {
+        Self { maps: maps.to_vec(), owner: if maps.is_empty() { 0 } else { owner }, ..self }
+    }
+
+    /// Whether the sources of both go through their own maps together, as those of one module do.
+    pub fn shares_maps(&self, other: &Self) -> bool {
+        (self.owner, &self.maps) == (other.owner, &other.maps)
     }
 
     /// What a file declares, with the user's word in place of its own.

@@ -69,7 +69,7 @@ fn inputs_of<'a>(pass: &Pass, inputs: &'a [(usize, Input)]) -> impl Iterator<Ite
 pub fn job_of(program: &Program, pass: &Pass, inputs: &[(usize, Input)]) -> Job {
     let with_maps = |(module, input): &(usize, Input)| {
         let hooks: &[HookCall] = if pass.module.is_none() { &program.modules[*module].maps } else { &[] };
-        Input { hooks: hooks.to_vec(), ..input.clone() }
+        Input { hooks: hooks.to_vec(), owner: *module, ..input.clone() }
     };
     Job {
         inputs: inputs_of(pass, inputs).map(with_maps).collect(),

@@ -36,6 +36,9 @@ use crate::{
     work::{Filter, Step, Test, Work, fingerprint},
 };
 
+/// Among a treatment's arguments, the number of the module that its hooks belong to.
+const OWNER: &str = "hooks_of_module";
+
 #[derive(Serialize, Deserialize)]
 pub struct GridPlan {
     hooks: Vec<HookCall>,
@@ -138,8 +141,9 @@ impl GridPlan {
         let mut settings = HashMap::new();
         for treatment in places.iter().map(|&place| self.sources[place].treatment) {
             if let std::collections::hash_map::Entry::Vacant(slot) = settings.entry(treatment) {
-                let (args, maps) = &self.treatments[treatment];
-                slot.insert(Rc::new(Settings::new(host, readers, args.clone()).await?.with_maps(maps)));
+                let (mut args, maps) = self.treatments[treatment].clone();
+                let owner = args.shift_remove(OWNER).and_then(|owner| owner.as_u64()).unwrap_or(0) as usize;
+                slot.insert(Rc::new(Settings::new(host, readers, args).await?.with_maps(&maps, owner)));
             }
         }
         let open = async |Planned { path, file, treatment, .. }: &Planned| match host.inspect(path).await? {

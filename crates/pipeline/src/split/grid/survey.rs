@@ -8,7 +8,7 @@ use swathe_core::{Error, ErrorCode, Extent, Host, HostFile, Result, Task, apart,
 use swathe_formats::Query;
 
 use super::{
-    Cells, GridPlan, Hooks, Planned, digests,
+    Cells, GridPlan, Hooks, OWNER, Planned, digests,
     reach::{Tiling, halo_of},
 };
 use crate::{
@@ -106,7 +106,12 @@ impl GridPlan {
             let (cells, own) = (tiling.cells(tile), sources.iter().map(|&place| &grid.sources[place]));
             let own: Vec<_> = own.map(|source| [&source.file, &source.work]).collect();
             // Ignoring failures sums each source apart, and so in another order.
-            let key = json!([cells, own, plan.options.ignore_failures]).to_string();
+            let mut key = json!([cells, own, plan.options.ignore_failures]).to_string();
+            // A module's sources are thinned together.
+            let settings: Vec<_> = sources.iter().map(|&place| &plan.sources[place].settings).collect();
+            let modules =
+                settings.chunk_by(|a, b| a.shares_maps(b)).filter(|module| !module[0].maps.is_empty());
+            key.extend(modules.map(|module| format!(" {}", module.len())));
             (Share::Tile(Tile { grid: number, cells, sources }), fingerprint(key.as_bytes()))
         };
         let tasks = tiles.into_iter().map(task).collect();
@@ -122,12 +127,15 @@ impl GridPlan {
         let files: Vec<_> = ordered(looking, LOOKUPS).try_collect().await?;
         let (mut treatments, mut kinds) = (HashMap::new(), HashSet::new());
         for (place, ((source, file), (rank, work))) in sources.iter().zip(files).zip(own).enumerate() {
-            let treatment = (source.settings.given.clone(), source.settings.maps.clone());
+            let mut treatment = (source.settings.given.clone(), source.settings.maps.clone());
+            treatment.0.extend(
+                (source.settings.owner > 0).then(|| (OWNER.to_owned(), source.settings.owner.into())),
+            );
             let treatment = *treatments.entry(json!(treatment).to_string()).or_insert_with(|| {
                 self.treatments.push(treatment);
                 self.treatments.len() - 1
             });
-            if place > 0 && sources[place - 1].settings.maps != source.settings.maps {
+            if place > 0 && !sources[place - 1].settings.shares_maps(&source.settings) {
                 kinds.clear();
             }
             let is_model = kinds.insert(source.column_names().collect::<Vec<_>>());
