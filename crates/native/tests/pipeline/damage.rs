@@ -168,3 +168,52 @@ fn absurdly_many_columns_are_refused() {
     assert_eq!(columns(&with(1000)).unwrap()["extra_byte_999"], [0.0]);
     assert_fails(info(&with(60_000)), ErrorCode::TooLarge, &["tile.las", "columns", "4096"]);
 }
+
+/// Four chunks, of which the first is damaged. That shows only when it is read.
+fn with_a_bad_chunk() -> Vec<u8> {
+    let mut file = small(1, true).bytes();
+    let inside_first_chunk = points_start(&file) + 110;
+    patch(&mut file, inside_first_chunk, &[0x5a; 24]);
+    file
+}
+
+#[test]
+fn a_skipped_input_is_not_replaced_by_the_output() {
+    let (folder, file) = (Folder::new(), small(1, false).bytes());
+    let job = Job::read([folder.write("cut.las", &file[..999]), folder.write("good.las", &file)]);
+    let written = folder.convert(&job.option("ignoreFailures", true), "cut.las", json!({}));
+    assert_fails(written, ErrorCode::InvalidArgument, &["cut.las", "also an input"]);
+    assert_eq!(std::fs::read(folder.path("cut.las")).unwrap(), file[..999]);
+}
+
+#[test]
+fn a_pass_over_only_damaged_sources_skips_them() {
+    let folder = Folder::new();
+    folder.write("bad.laz", with_a_bad_chunk());
+    folder.write("good.laz", small(1, true).bytes());
+    let stack = "@/good.laz @/bad.laz --global-hook multi_stack:res=1,classes=all,output=s.tif,state=sums";
+    for (words, used) in [
+        ("@/bad.laz --hook decimate:step=2 @/good.laz --hook range-z:min_z=-999", 400),
+        ("@/bad.laz @/good.laz --hook decimate:step=2", 200),
+        (stack, 400),
+        (stack, 0),
+    ] {
+        let summary =
+            run(&folder.words(words).option("ignoreFailures", true).option("overwrite", true)).unwrap();
+        let skipped: Vec<_> = summary.skipped.iter().map(|skipped| skipped.code).collect();
+        assert_eq!((summary.points_used, skipped), (used, vec![ErrorCode::Damaged]), "{words}");
+    }
+}
+
+#[test]
+fn a_sidecar_does_not_hide_what_recovery_lost() {
+    let folder = Folder::new();
+    let mut file = survey(300, 250).bytes();
+    let inside_last_chunk = table_start(&file) - 5000;
+    patch(&mut file, inside_last_chunk, &[0x5a; 400]);
+    let job = folder.job(file).option("recover", true).option("sidecars", "beside");
+    let recovered = run(&job).unwrap().points_read;
+    let part = run(&job.option("region", "494000/494010/4877000/4877010")).unwrap();
+    assert!(part.points_read <= recovered && recovered < 150_000);
+    assert_warns(&part.warnings, "header claims 150,000");
+}

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
-use swathe_fixtures::{Las, Point, ground, survey};
+use swathe_fixtures::{Las, Point, Tiff, ground, patch, survey};
 use swathe_native::{ErrorCode, Job};
 
 use crate::support::*;
@@ -129,4 +129,57 @@ fn points_with_no_crs_are_reprojected_only_once_given_one() {
     assert_fails(moved(json!({ "dst_srs": 4326 })), ErrorCode::Crs, &["tile.las", "`src_srs`"]);
     let got = moved(json!({ "dst_srs": 4326, "src_srs": 32610 })).unwrap();
     assert!((got["x"][0] + 123.0).abs() < 1e-9 && got["y"][0].abs() < 1e-9 && got["z"] == [3.0]);
+}
+
+#[test]
+fn a_filter_leaves_the_grids_of_different_classes_aligned() {
+    let folder = Folder::new();
+    let job = diagonal(&folder).pipe("range-z", json!({ "max_z": 10 }));
+    let dem = folder.grid(&job, json!({ "inc": 1, "classes": 2 })).unwrap();
+    assert_eq!((dem.size, dem.corner, dem.filled()), ([10, 10], [0.0, 10.0], vec![2.0]));
+    // Thinning must not choose a point of another class.
+    let thinned = job.pipe("block_thin", json!({ "res": 100 }));
+    assert_eq!(folder.grid(&thinned, json!({ "inc": 1, "classes": 2 })).unwrap().filled(), [2.0]);
+}
+
+#[test]
+fn a_grid_never_uses_a_weightless_or_withheld_point() {
+    let folder = Folder::new();
+    let weighed = folder.write("w.csv", "x,y,z,w\n0.5,0.5,1,0\n0.6,0.6,2,1\n");
+    let negative = folder.write("n.csv", "x,y,z,w\n0.5,0.5,0,-1\n");
+    let job =
+        Job::read([weighed, negative]).option("ignoreFailures", true).pipe("block_thin", json!({ "res": 1 }));
+    assert_eq!(folder.grid(&job, json!({ "inc": 1 })).unwrap().bands, [[2.0]]);
+
+    let job = Job::read([folder.write("h.csv", "x,y,z,withheld\n0.5,0.5,1,0\n0.5,0.5,99,1\n")]);
+    let dem = folder.grid(&job, json!({ "inc": 1 })).unwrap();
+    assert_eq!((dem.filled(), dem.summary.left_out.withheld), (vec![1.0], 1));
+}
+
+#[test]
+fn a_value_that_is_stored_as_a_limit_is_kept() {
+    let folder = Folder::new();
+    let raster = Tiff::floats([3, 1], [16, 16], |column, _| [0.7, 0.9, 0.8][column as usize % 3]);
+    let job = Job::read([folder.write("a.tif", raster.bytes())]);
+    assert_eq!(run(&job.pipe("range-z", json!({ "min_z": 0.7, "max_z": 0.8 }))).unwrap().points_used, 2);
+
+    // One byte with a scale of 0.01, by which 35 is 0.35000000000000003.
+    let mut descriptor = vec![0; 192];
+    patch(&mut descriptor, 2, b"\x01\x08amp");
+    patch(&mut descriptor, 112, &0.01_f64.to_le_bytes());
+    let las = Las { extra_bytes: vec![35], ..Las::new(1, ground(&[[0.35, 0.0, 0.0]])) };
+    let job = folder.job(las.vlr("LASF_Spec", 4, &descriptor).bytes());
+    for field in ["amp", "x"] {
+        let args = json!({ "field": field, "min_val": 0.35, "max_val": 0.35 });
+        assert_eq!(run(&job.clone().pipe("filter_field", args)).unwrap().points_used, 1);
+    }
+}
+
+#[test]
+fn a_filter_on_the_weight_of_a_source_adds_no_column() {
+    let folder = Folder::new();
+    let mut job = Job::read([folder.write("a.xyz", "1 2 3\n"), folder.write("b.xyz", "4 5 6\n")]);
+    job.inputs[1].args.insert("weight".into(), json!(2));
+    let got = columns(&job.pipe("filter_field", json!({ "field": "w", "min_val": 2 }))).unwrap();
+    assert_eq!((got.len(), &got["z"]), (3, &vec![6.0]));
 }

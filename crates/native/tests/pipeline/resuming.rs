@@ -192,3 +192,30 @@ fn an_edit_to_a_file_beside_a_source_is_noticed() {
     folder.write("a.tfw", "1 0 0 -1 7.5 1.5");
     assert_fails(known(&folder, "a.tif"), ErrorCode::InvalidArgument, &["georeferencing"]);
 }
+
+#[test]
+fn a_first_source_that_gave_no_point_still_gives_the_unit() {
+    let folder = Folder::new();
+    let far = folder.write("far.las", Las::new(1, ground(&[[900.0, 900.0, 1.0]])).projected(32610).bytes());
+    let mut job = Job::read([far, point(&folder, "a.las", 3.05)]).option("region", "0/200/0/200");
+    job.inputs[0].args.insert("z_unit".into(), json!("foot"));
+    for known in [0, 1] {
+        let dem = stack(&folder, &job, json!({})).unwrap();
+        assert_eq!((dem.filled(), dem.summary.passed_over.in_state), (vec![(3.05 / 0.3048) as f32], known));
+    }
+}
+
+#[test]
+fn limits_in_another_unit_than_the_stacks_are_refused() {
+    let folder = Folder::new();
+    let crs = "EPSG:32610+5703";
+    let job = Job::read([point(&folder, "a.las", 10.0)]).option("src_srs", crs).option("z_unit", "foot");
+    let limited =
+        |job: Job| stack(&folder, &job.pipe("range-z", json!({ "max_z": 5 })), json!({ "crs": crs }));
+    assert_fails(
+        limited(job.clone()),
+        ErrorCode::InvalidArgument,
+        &["heights in foot", "`stream-reproject`"],
+    );
+    assert_eq!(limited(job.pipe("stream-reproject", json!({ "dst_srs": crs }))).unwrap().filled(), [3.048]);
+}

@@ -245,3 +245,21 @@ fn a_file_that_could_not_be_read_back_is_not_written() {
     let job = Job::read([folder.write("a.csv", "x,y,z\n1e21,2,3\n")]);
     assert_fails(folder.convert(&job, "a.laz", json!({})), ErrorCode::TooLarge, &["offset of 1e21"]);
 }
+
+#[test]
+fn an_input_has_no_say_in_a_scale_or_a_clock_that_it_does_not_use() {
+    let folder = Folder::new();
+    let plain = folder.write("plain.las", Las::new(0, ground(&TWO)).bytes());
+    let mut empty = Las::new(0, Vec::new()).bytes();
+    patch(&mut empty, 155, &0.123_456_789_012_f64.to_le_bytes());
+    let job = Job::read([folder.write("empty.las", empty), plain.clone()]);
+    folder.convert(&job, "a.las", json!({})).unwrap();
+    let scales_and_offsets = |path: &str| fs::read(path).unwrap()[131..179].to_vec();
+    assert_eq!(scales_and_offsets(&folder.path("a.las")), scales_and_offsets(&plain));
+
+    for (time, is_adjusted) in [(300_000_000, 1), (300, 0)] {
+        let timed = folder.write("timed.csv", format!("x,y,z,gps_time\n1,2,3,{time}\n"));
+        folder.convert(&Job::read([&plain, &timed]), "a.las", json!({})).unwrap();
+        assert_eq!(fs::read(folder.path("a.las")).unwrap()[6] & 1, is_adjusted);
+    }
+}
