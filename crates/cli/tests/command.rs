@@ -112,3 +112,29 @@ fn convert_applies_its_filters_and_says_what_it_wrote() {
     assert!(folder.swathe(words).2.contains("--overwrite"));
     assert_eq!(folder.swathe("convert a.laz -o a.ply").0, 2);
 }
+
+#[test]
+fn grid_thins_in_its_own_crs() {
+    // By PROJ, zone 10 has these at 500000.8, 500001.6 and 500008.0 east, and 4871873.95 north.
+    let folder = Home::with(
+        "a.csv",
+        "lon,lat,z\n-122.99999,44.00001,1\n-122.99998,44.00001,2\n-122.9999,44.00001,3\n",
+    );
+    folder.write("b.xyz", "500000.8 4871874 1\n500001.6 4871874 2\n500008 4871874 3\n");
+    let grid = |status, words: &str| {
+        folder.exits(status, &format!("grid {words} -o dem.tif --overwrite"))[1].clone()
+    };
+    let projected = "b.xyz --reader-args src_srs=32610";
+    for (words, crs) in [
+        ("a.csv --crs 32610 --inc 2 --thin 4", "EPSG:32610"),
+        ("a.csv --reader-args src_srs=4269 --inc 1s --thin 0.2s", "EPSG:4269"),
+        (&format!("{projected} --inc 1s --thin 0.2s"), "EPSG:4326"),
+        (&format!("{projected} --inc 1s --thin 4"), "EPSG:4326"),
+    ] {
+        let said = grid(0, words);
+        assert!(said.contains("1 thinned") && said.contains(crs), "{words}: {said}");
+    }
+    for sizes in ["--inc 1m --thin 1s", "--crs 4326 --inc 1m --thin 1s", "--crs 4326 --inc 1s --thin 1m"] {
+        assert!(grid(2, &format!("{projected} {sizes}")).contains("1metre or 60s"), "{sizes}");
+    }
+}

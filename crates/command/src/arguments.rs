@@ -254,6 +254,7 @@ impl Grid {
             "allow_mixed_datums": self.allow_mixed_datums.then_some(true),
             "overwrite": self.overwrite.then_some(true),
         }));
-        Ok(self.filters.pipe(self.inputs.job()?, None).pipe("grid", arguments.into()))
+        let filtered = self.filters.pipe_for_grid(self.inputs.job()?, self.crs.as_ref(), &self.inc);
+        Ok(filtered.pipe("grid", arguments.into()))
     }
 }

@@ -1,7 +1,8 @@
 //! The flags that stand for filtering hooks.
 
 use clap::{Args, value_parser};
-use serde_json::json;
+use serde_json::{Value, json};
+use swathe_core::Increment;
 use swathe_pipeline::Job;
 
 use crate::arguments::given;
@@ -46,12 +47,29 @@ fn height(text: &str) -> Result<f64, &'static str> {
 impl Filters {
     /// Appends the hooks. Points are moved to `crs` after the cheap filters, and before thinning lays out its cells.
     pub fn pipe(&self, job: Job, crs: Option<&String>) -> Job {
+        self.pipe_around(job, json!({ "dst_srs": crs }))
+    }
+
+    /// The same ahead of a grid, which moves the points itself unless thinning needs them in its CRS.
+    pub fn pipe_for_grid(&self, job: Job, crs: Option<&String>, inc: &str) -> Job {
+        let is_angular =
+            |size| Increment::parse_pair(size).is_ok_and(|[x, y]| x.is_angular() || y.is_angular());
+        match &self.thin {
+            None => self.pipe(job, None),
+            Some(thin) if crs.is_none() && is_angular(inc) && is_angular(thin) => {
+                self.pipe_around(job, json!({ "dst_srs": "EPSG:4326", "projected_only": true }))
+            }
+            Some(_) => self.pipe(job, crs),
+        }
+    }
+
+    fn pipe_around(&self, job: Job, reprojection: Value) -> Job {
         let invert = self.invert_clip.then_some(true);
         let hooks = [
             ("drop-class", json!({ "classes": self.drop_classes })),
             ("range-z", json!({ "min_z": self.min_z, "max_z": self.max_z })),
             ("vector_crop", json!({ "vector": self.clip, "vector_srs": self.clip_srs, "invert": invert })),
-            ("stream-reproject", json!({ "dst_srs": crs })),
+            ("stream-reproject", reprojection),
             ("block_thin", json!({ "res": self.thin, "mode": self.thin_mode })),
             ("decimate", json!({ "step": self.every })),
         ];

@@ -31,14 +31,9 @@ impl Frame {
         if first.crs().is_some_and(Crs::is_geocentric) {
             notes.warn(first.name(), "the declared CRS is geocentric; if that is right, z is not a height");
         }
+        chosen.iter().try_for_each(|chosen| check_can_move(first, chosen))?;
         let is_angular = gridding.increments.iter().any(|increment| increment.is_angular());
         let crs = match (&chosen, first.crs()) {
-            (Some(chosen), None) => {
-                let message = format!(
-                    "it has no CRS, so it cannot be reprojected to {chosen}; give it one with `src_srs`"
-                );
-                return Err(ErrorCode::Crs.error(message).in_file(first.name()));
-            }
             (None, Some(own)) if is_angular && !own.is_geographic() => Some(Crs::wgs84()),
             (chosen, own) => chosen.as_ref().or(own).cloned(),
         };
@@ -89,6 +84,16 @@ fn meridian_of(first: &Source, crs: &Crs) -> Option<f64> {
     (claimed.fits_degrees() && claimed.east - claimed.west < 180.0).then(|| claimed.centre()[0])
 }
 
+/// Fails if the points have no CRS to be moved from.
+pub fn check_can_move(flow: &Flow, to: &Crs) -> Result<()> {
+    if flow.crs().is_none() {
+        let message =
+            format!("it has no CRS, so it cannot be reprojected to {to}; give it one with `src_srs`");
+        return Err(ErrorCode::Crs.error(message).in_file(flow.name()));
+    }
+    Ok(())
+}
+
 /// Fails if some sources have a CRS and others do not.
 pub fn check_all_or_none_have_a_crs(sources: &[Source]) -> Result<()> {
     let (known, unknown): (Vec<_>, Vec<_>) = sources.iter().partition(|source| source.crs().is_some());
@@ -127,9 +132,11 @@ pub fn with_wanted(heights: Heights, wanted: Heights) -> Result<Heights> {
 pub fn cell_size(increment: Increment, axis: Axis, crs: Option<&Crs>, first: &Flow) -> Result<f64> {
     let is_geographic = crs.is_some_and(Crs::is_geographic);
     let unit = crs.map_or_else(|| first.source.declared.horizontal_unit.clone(), Crs::linear_unit);
+    let is_in_degrees_throughout =
+        [first.source.crs(), first.crs(), crs].iter().all(|crs| crs.is_some_and(Crs::is_geographic));
     match (increment, unit) {
         (Increment::Units(size), _) => Ok(size),
-        (Increment::Minutes(size), _) if !(is_geographic && first.crs().is_some_and(Crs::is_geographic)) => {
+        (Increment::Minutes(size), _) if !is_in_degrees_throughout => {
             fail!(
                 InvalidArgument,
                 "the increment {size}m could mean metres or arc-minutes here; write {size}metre or {}s",

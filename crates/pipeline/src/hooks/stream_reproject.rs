@@ -2,11 +2,14 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use swathe_core::{ErrorCode, Result, fail};
+use swathe_core::{Result, fail};
 use swathe_crs::{Crs, Heights};
 
 use super::{Chain, Files, Hook, Map, Plan, Planned};
-use crate::{frame::with_wanted, options::Spelling};
+use crate::{
+    frame::{check_can_move, with_wanted},
+    options::Spelling,
+};
 
 /// Moves x and y into another CRS. Heights keep their datum, and their unit unless the CRS has a vertical part.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -17,6 +20,8 @@ pub struct StreamReprojectArgs {
     dst_srs: Option<Spelling>,
     /// The sources' CRS, as the reader argument of that name gives it.
     src_srs: Option<Spelling>,
+    /// Moves only points in a projected CRS, and leaves those in longitude and latitude or with no CRS.
+    projected_only: bool,
     /// Fetchez's grid of vertical shifts. It is not supported, and giving one is an error.
     vert_grid: Option<String>,
     /// Accepted as in Fetchez, where it concerns `vert_grid`.
@@ -24,7 +29,10 @@ pub struct StreamReprojectArgs {
     _cache_dir: Option<String>,
 }
 
-struct Reproject(Crs);
+struct Reproject {
+    to: Crs,
+    projected_only: bool,
+}
 
 impl Hook for StreamReprojectArgs {
     const NAMES: &'static [&'static str] = &["stream-reproject", "stream_reproject"];
@@ -45,21 +53,20 @@ impl Hook for StreamReprojectArgs {
             }
             chain.reader_args.insert("src_srs".into(), from.to_string().into());
         }
-        chain.push::<Self>(Reproject(Crs::parse(&to.to_string())?))
+        chain
+            .push::<Self>(Reproject { to: Crs::parse(&to.to_string())?, projected_only: self.projected_only })
     }
 }
 
 impl Map for Reproject {
     fn plan<'a>(&'a self, plan: &'a mut Plan<'_>, _: &'a dyn Files) -> Planned<'a> {
         Box::pin(async move {
-            let Self(to) = self;
+            let Self { to, projected_only } = self;
             for flow in &mut plan.flows {
-                if flow.crs().is_none() {
-                    let message = format!(
-                        "it has no CRS, so it cannot be reprojected to {to}; give it one with `src_srs`"
-                    );
-                    return Err(ErrorCode::Crs.error(message).in_file(flow.name()));
+                if *projected_only && flow.crs().is_none_or(Crs::is_geographic) {
+                    continue;
                 }
+                check_can_move(flow, to)?;
                 let own = Heights { unit: None, datum: flow.source.vertical_datum().cloned() };
                 let heights = with_wanted(own, to.heights()).map_err(|error| error.in_file(flow.name()))?;
                 flow.reproject(to);
