@@ -108,6 +108,11 @@ impl Crs {
         self.0.horizontal.kind.is_geographic()
     }
 
+    /// Whether its projection suits only a part of the world, so that data in it does not go round the globe.
+    pub fn is_regional(&self) -> bool {
+        matches!(&self.0.horizontal.kind, Kind::Projected(_, projection, _) if projection.method.is_regional())
+    }
+
     /// Whether x, y and z are measured from the earth's centre, so that z is no height.
     pub fn is_geocentric(&self) -> bool {
         matches!(self.0.horizontal.kind, Kind::Geocentric(_))

@@ -128,6 +128,12 @@ impl Method {
         }
     }
 
+    pub fn is_regional(self) -> bool {
+        let is_conic = matches!(self, LambertOneParallel | LambertTwoParallels | Albers | Polyconic | Krovak);
+        let is_oblique = matches!(self, HotineFromOrigin | HotineFromCentre | ObliqueStereographic);
+        is_conic || is_oblique || matches!(self, TransverseMercator | Cassini)
+    }
+
     pub fn spelling(self) -> Option<&'static Spelling> {
         SPELLINGS.iter().find(|spelling| spelling.method == self)
     }

@@ -39,6 +39,11 @@ pub trait Reader {
         Box::pin(std::future::ready(Ok(None)))
     }
 
+    /// The extent of its first few points, if it claims no bounds and opening it showed those.
+    fn sampled_extent(&self) -> Option<Extent> {
+        None
+    }
+
     /// The header and records, if the points are LAS points.
     fn las(&self) -> Option<&LasFile> {
         None

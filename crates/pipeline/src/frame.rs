@@ -60,7 +60,7 @@ impl Frame {
         };
         let central_meridian = crs.as_ref().filter(|crs| crs.is_geographic()).and_then(|crs| match bounds {
             Some((extent, _)) => Some(extent.centre()[0]),
-            None => meridian_of(first.source, crs),
+            None => meridian_of(sources, crs),
         });
         Ok(Self { crs, heights, lattice, bounds, central_meridian })
     }
@@ -78,10 +78,28 @@ impl Frame {
 
 /// With no region to go by, longitudes follow the first source, so that a survey near the antimeridian
 /// is not torn in two and sources in 0 to 360 meet the others.
-fn meridian_of(first: &Source, crs: &Crs) -> Option<f64> {
-    let claimed =
-        Area { extent: first.claimed_extent()?, crs: first.crs().cloned() }.envelope(Some(crs)).ok()?;
-    (claimed.fits_degrees() && claimed.east - claimed.west < 180.0).then(|| claimed.centre()[0])
+fn meridian_of(sources: &[Source], crs: &Crs) -> Option<f64> {
+    let is_narrow = |extent: &Extent| extent.fits_degrees() && extent.east - extent.west < 180.0;
+    let span = |source: &Source| {
+        let extent = source.claimed_extent().or_else(|| source.reader.sampled_extent())?;
+        Area { extent, crs: source.crs().cloned() }.envelope(Some(crs)).ok()
+    };
+    if sources[0].claimed_extent().is_some() {
+        return span(&sources[0]).filter(is_narrow).map(|extent| extent.centre()[0]);
+    }
+
+    // A sample may be one corner of the whole world, whose longitudes are best left as they are.
+    let spans: Vec<_> = sources.iter().filter_map(|source| Some((source, span(source)?))).collect();
+    let all = spans.iter().fold(Extent::EMPTY, |all, (_, extent)| all.union(extent));
+    let is_cut = |(source, extent): &(&Source, Extent)| {
+        extent.east > 180.0 && source.crs().is_some_and(|own| !own.same_horizontal(crs))
+    };
+    let is_torn = !is_narrow(&all) || spans.iter().any(is_cut);
+    let is_local =
+        |source: &Source| source.claimed_extent().is_some() || source.crs().is_some_and(Crs::is_regional);
+    let should_wrap =
+        spans.iter().all(|(_, extent)| is_narrow(extent)) && (is_torn || sources.iter().all(is_local));
+    spans.first().filter(|_| should_wrap).map(|(_, extent)| extent.centre()[0])
 }
 
 /// Fails if the points have no CRS to be moved from.

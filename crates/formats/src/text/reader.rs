@@ -5,7 +5,7 @@ use futures::{
     stream::{self, LocalBoxStream},
 };
 use memchr::memrchr2;
-use swathe_core::{ErrorCode, File, NumberType, Result, fail, unknown_name};
+use swathe_core::{ErrorCode, Extent, File, NumberType, Result, fail, unknown_name};
 use swathe_crs::{Crs, Declared, Unit};
 
 use super::{
@@ -33,6 +33,7 @@ struct TextReader {
     packing: Packing,
     first: Place,
     recover: bool,
+    sampled_extent: Option<Extent>,
     /// Of every column.
     decoder: Decoder,
 }
@@ -137,7 +138,10 @@ impl TextReader {
             columns: decoder.columns.iter().map(|(name, _)| (name.clone(), number_type(name))).collect(),
             warnings,
         };
-        Ok(Self { metadata, packing: head.packing, first, recover: args.recover, decoder })
+        let [x, y] = [0, 1].map(|axis| Vec::from_iter(sampled(&sample, &decoder, axis)));
+        let count = x.len().min(y.len());
+        let sampled_extent = (count > 0).then(|| Extent::of(&x[..count], &y[..count]));
+        Ok(Self { metadata, packing: head.packing, first, recover: args.recover, sampled_extent, decoder })
     }
 }
 
@@ -152,6 +156,12 @@ fn no_points(sample: &Sample, head: &Head) -> swathe_core::Error {
     ))
 }
 
+/// The sample's coordinates along an axis.
+fn sampled(sample: &Sample, decoder: &Decoder, axis: usize) -> impl Iterator<Item = f64> {
+    let values = sample.column(decoder.columns[axis].1).filter_map(|field| decoder.notation.parse(field));
+    values.map(move |value| decoder.scalings[axis].apply(value))
+}
+
 /// What the names of x, y and z say about them.
 fn declared(
     table: &Table,
@@ -164,9 +174,8 @@ fn declared(
     let mut declared = Declared::default();
     if names::is_one_of(x, names::LONGITUDE) && names::is_one_of(y, names::LATITUDE) {
         let is_mostly_within = |axis: usize, limit: f64| {
-            let values = table.sample.column(axes[axis]).filter_map(|field| decoder.notation.parse(field));
-            values
-                .map(|value| if decoder.scalings[axis].apply(value).abs() <= limit { 1 } else { -1 })
+            sampled(table.sample, decoder, axis)
+                .map(|value| if value.abs() <= limit { 1 } else { -1 })
                 .sum::<i64>()
                 >= 0
         };
@@ -202,6 +211,10 @@ impl Reader for TextReader {
             |(name, _): &&(String, usize)| self.decoder.skips_bad_lines && Role::of(name) > Role::Extra;
         let checked = all.iter().filter(is_checked).cloned().collect();
         Ok(crate::Decoder::Text(Decoder { columns, checked, ..self.decoder.clone() }))
+    }
+
+    fn sampled_extent(&self) -> Option<Extent> {
+        self.sampled_extent
     }
 
     fn reads_everything(&self, _: &Query) -> bool {

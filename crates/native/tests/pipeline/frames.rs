@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use swathe_fixtures::{Las, ground};
-use swathe_native::ErrorCode;
+use swathe_native::{ErrorCode, Job};
 
 use crate::support::*;
 
@@ -64,6 +64,29 @@ fn longitudes_wrap() {
         folder.grid(&folder.job(astride.bytes()), json!({ "inc": "0.1d" })).unwrap().bands,
         [[1.0, 2.0]]
     );
+}
+
+#[test]
+fn longitudes_wrap_after_text_unless_it_may_be_the_whole_world() {
+    let folder = Folder::new();
+    let grid = |job: &Job, inc: &str| folder.grid(job, json!({ "inc": inc })).unwrap();
+    let tile = folder.write("tile.las", degrees(&[[-122.5, 0.5, 2.0]]).bytes());
+    let turned = folder.write("turned.csv", "lon,lat,z\n236.5,0.5,1\n");
+    assert_eq!(grid(&Job::read([&turned, &tile]), "1").bands, [[1.0, 2.0]]);
+
+    // The longer files have their last point beyond the lines that are sampled.
+    for (crs, [west, east], lines) in
+        [(32660, [833_000, 835_000], 1), (32660, [833_000, 835_000], 2000), (3832, [3_339_000, 3_340_000], 1)]
+    {
+        let text = format!("{west} 50000 1\n").repeat(lines) + &format!("{east} 50000 2\n");
+        let astride = Job::read([folder.write("astride.xyz", text)]).option("src_srs", crs);
+        assert_eq!(grid(&astride, "0.1d").bands, [[1.0, 2.0]], "{crs}");
+    }
+    let world = folder.write("world.csv", format!("lon,lat,z\n{}175,5,2\n", "-175.00,5.00,1\n".repeat(2000)));
+    for job in [Job::read([&world]), Job::read([&world, &tile])] {
+        let dem = grid(&job, "10");
+        assert_eq!((dem.size, dem.corner), ([36, 1], [-180.0, 10.0]));
+    }
 }
 
 #[test]
