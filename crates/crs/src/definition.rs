@@ -51,6 +51,15 @@ impl Kind {
         }
     }
 
+    pub fn geodetic_mut(&mut self) -> Option<&mut Geodetic> {
+        match self {
+            Self::Geographic(geodetic) | Self::Projected(geodetic, ..) | Self::Geocentric(geodetic) => {
+                Some(geodetic)
+            }
+            Self::Opaque { .. } => None,
+        }
+    }
+
     pub fn is_geographic(&self) -> bool {
         matches!(self, Self::Geographic(_) | Self::Opaque { geographic: true, .. })
     }
@@ -79,7 +88,7 @@ impl Kind {
     /// This definition on `other`'s datum, if its own is unidentified and could be that one.
     pub fn completed_by(&self, other: &Self) -> Self {
         let mut completed = self.clone();
-        if let Self::Geographic(ours) | Self::Projected(ours, ..) | Self::Geocentric(ours) = &mut completed
+        if let Some(ours) = completed.geodetic_mut()
             && let Some(theirs) = other.geodetic()
             && (ours.datum.is_none() || ours.same_as(theirs))
             && ours.ellipsoid.matches(theirs.ellipsoid)

@@ -142,3 +142,22 @@ fn damaged_keys_never_panic() {
         }
     }
 }
+
+#[test]
+fn a_stated_shift_is_kept_beside_a_known_datum() {
+    let written = |text: &str| Crs::parse(text).unwrap().to_geo_keys(&Heights::default()).unwrap();
+    // Where pyproj puts each point.
+    for (projection, code, point, expected) in [
+        ("utm +zone=14", Some(26714), [414_000.0, 4_428_000.0], [-100.00803441184463, 39.9996790437896]),
+        ("tmerc +lon_0=-100", None, [1_000.0, 4_428_000.0], [-99.98886440932331, 39.98809935373317]),
+        ("longlat", Some(4267), [-100.0, 40.0], [-100.00057297748212, 39.9999783049052]),
+    ] {
+        let keys = written(&format!("+proj={projection} +datum=NAD27 +towgs84=-22,157,176"));
+        let declared = Declared::from_las(None, Some(&keys), false);
+        assert_eq!(epsg(&declared), code);
+        assert_lands(&declared, point, expected);
+    }
+    assert_eq!(written("+proj=utm +zone=10 +datum=NAD83 +towgs84=0,0,0"), written("26910"));
+    let malformed = read(&[(3072, 26714)], &[(2062, 5.0)]);
+    assert!(epsg(&malformed) == Some(26714) && malformed.warnings[0].contains("shift"));
+}

@@ -6,6 +6,7 @@ mod write;
 
 use serde::{Deserialize, Serialize};
 
+use crate::geodetic::Geodetic;
 pub use read::read;
 pub use write::write;
 
@@ -55,6 +56,11 @@ const DEGREE: u16 = 9102;
 const USER_DEFINED: u16 = 32767;
 const DOUBLES_TAG: u16 = 34736;
 const ASCII_TAG: u16 = 34737;
+
+/// Whether keys carry this shift to WGS 84. Beside a known datum, zeros are a writer's filler.
+fn is_kept(shift: &[f64], geodetic: &Geodetic) -> bool {
+    geodetic.datum.is_none() || shift.iter().any(|&number| number != 0.0)
+}
 
 /// The contents of the three GeoTIFF tags.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

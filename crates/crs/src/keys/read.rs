@@ -17,7 +17,7 @@ pub fn read(keys: &GeoKeys) -> Reading {
     let unit = unit.or_else(|| Unit::from_metres(keys.number(LINEAR_UNIT_SIZE)?).ok());
     let model = keys.short(MODEL_TYPE);
     let mentions = |wanted: &[u16]| wanted.iter().any(|&key| keys.short(key).is_some());
-    let horizontal = if let Some(code) = keys.code(PROJECTED_CRS) {
+    let mut horizontal = if let Some(code) = keys.code(PROJECTED_CRS) {
         Some(projected_by_code(keys, code, unit.as_ref(), &mut warnings))
     } else if let Some(embedded) = embedded_wkt(keys) {
         embedded.horizontal
@@ -28,6 +28,15 @@ pub fn read(keys: &GeoKeys) -> Reading {
     } else {
         mentions(&[GEODETIC_CRS, DATUM]).then(|| unprojected(keys, false))
     };
+    if let Some(Ok(definition)) = &mut horizontal
+        && let Some(geodetic) = definition.kind.geodetic_mut()
+        && let Some(numbers) = keys.numbers(TO_WGS84).filter(|numbers| is_kept(numbers, geodetic))
+    {
+        match shift_parameters(numbers) {
+            Ok(shift) => geodetic.to_wgs84 = Some(shift),
+            Err(error) => warnings.push(format!("the datum shift in the GeoTIFF keys is ignored: {error}")),
+        }
+    }
     let heights = heights(keys, &mut warnings);
     Reading { horizontal, unit, heights, warnings }
 }

@@ -45,6 +45,11 @@ pub fn write(definition: &Definition, heights: &Heights) -> Result<GeoKeys> {
             definition.name
         ),
     }
+    if let Some(geodetic) = definition.kind.geodetic()
+        && let Some(shift) = geodetic.to_wgs84.filter(|shift| is_kept(shift, geodetic))
+    {
+        builder.numbers(TO_WGS84, &shift);
+    }
     let is_compound = model != MODEL_GEOCENTRIC && builder.vertical(heights, definition.kind.unit());
 
     // GDAL reports a vertical CRS from revision 1.1 on. With 1.0, a bare unit leaves the CRS plain.
@@ -92,9 +97,6 @@ impl Builder {
             inverse_flattening => self.numbers(INVERSE_FLATTENING, &[inverse_flattening]),
         }
         self.numbers(PRIME_MERIDIAN_LONGITUDE, &[geodetic.meridian]);
-        if let (Some(shift), None) = (geodetic.to_wgs84, geodetic.datum) {
-            self.numbers(TO_WGS84, &shift);
-        }
     }
 
     /// Returns false if GeoTIFF has no code for the method.
