@@ -141,6 +141,16 @@ impl Definition {
         Self { name: if is_placeholder(name) { "unnamed CRS" } else { name }.into(), epsg: None, kind }
     }
 
+    /// The name for files. A PROJ string is reworded, since other readers would take it for the definition.
+    pub fn written_name(&self) -> String {
+        let terms = self.name.split_whitespace().map(|term| term.trim_start_matches('+'));
+        let Some(method) = terms.clone().find_map(|term| term.strip_prefix("proj=")) else {
+            return self.name.clone();
+        };
+        let others = terms.filter(|term| !term.starts_with("proj=")).map(|term| term.replace('=', " "));
+        std::iter::once(method.to_owned()).chain(others).collect::<Vec<_>>().join(", ")
+    }
+
     pub fn same_as(&self, other: &Self) -> bool {
         let units_differ =
             self.kind.unit().zip(other.kind.unit()).is_some_and(|(ours, theirs)| !ours.same_as(&theirs));

@@ -81,6 +81,15 @@ fn written_wkt_and_keys_and_json_read_back_the_same() {
 }
 
 #[test]
+fn a_proj_string_names_a_crs_in_messages_but_not_in_files() {
+    for text in ["+proj=aea +lat_1=30 +lat_2=45 +datum=NAD83", "+R=6371000 +proj=longlat +vunits=ft"] {
+        let own = crs(text);
+        let written = own.wkt().unwrap() + &own.to_geo_keys(&own.heights()).unwrap().ascii;
+        assert!(own.to_string() == text && !written.contains('='), "{written}");
+    }
+}
+
+#[test]
 fn a_code_that_contradicts_its_text_is_dropped() {
     let wkt = crs("EPSG:26910").wkt().unwrap();
     let metre = r#"UNIT["metre",1,AUTHORITY["EPSG","9001"]]"#;

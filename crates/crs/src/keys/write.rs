@@ -26,7 +26,7 @@ pub fn write(definition: &Definition, heights: &Heights) -> Result<GeoKeys> {
     };
     builder.short(MODEL_TYPE, model);
     builder.short(RASTER_TYPE, 1);
-    builder.text(CITATION, &definition.name);
+    builder.text(CITATION, &definition.written_name());
     match (storable(definition.epsg), &definition.kind) {
         (Some(code), kind) => {
             builder.short(code_key, code);

@@ -11,9 +11,10 @@ const WEB_MERCATOR: &str = "+proj=merc +a=6378137 +b=6378137 +lat_ts=0 +lon_0=0 
                             +nadgrids=@null +wktext +no_defs";
 
 pub fn write(definition: &Definition, heights: &Heights) -> Option<String> {
-    let (name, id) = (quoted(&definition.name), authority(definition.epsg));
+    let plain_name = definition.written_name();
+    let (name, id) = (quoted(&plain_name), authority(definition.epsg));
     let horizontal = match &definition.kind {
-        Kind::Geographic(geodetic) => geographic(&definition.name, geodetic, definition.epsg),
+        Kind::Geographic(geodetic) => geographic(&plain_name, geodetic, definition.epsg),
         Kind::Geocentric(geodetic) => {
             return Some(format!("GEOCCS[{name},{},{}{id}]", earth(geodetic), unit(&Unit::metre())));
         }
@@ -45,7 +46,7 @@ pub fn write(definition: &Definition, heights: &Heights) -> Option<String> {
         return Some(horizontal);
     }
     let vertical_name = heights.datum.as_ref().map_or("unknown".into(), VerticalDatum::crs_name);
-    let title = quoted(&format!("{} + {vertical_name}", definition.name));
+    let title = quoted(&format!("{plain_name} + {vertical_name}"));
     Some(format!(
         "COMPD_CS[{title},{horizontal},{}]",
         vertical(&vertical_name, heights.datum.as_ref(), z_unit)
