@@ -201,8 +201,10 @@ pub fn engine_method(projection: &Projection) -> Option<Theirs> {
         Method::PolarByParallel => Theirs::PolarStereographic { lon0, lat_ts: lat1, k0, false_easting, false_northing },
         Method::ObliqueStereographic => Theirs::ObliqueStereographic { lon0, lat0, k0, false_easting, false_northing },
         Method::HotineFromOrigin | Method::HotineFromCentre => Theirs::HotineObliqueMercator {
-            latc: lat0, lonc: lon0, azimuth, rectified_grid_angle: skew, k0, false_easting, false_northing,
-            variant_b: projection.method == Method::HotineFromCentre,
+            latc: lat0, lonc: lon0, azimuth: northward(azimuth), rectified_grid_angle: skew, k0,
+            false_easting, false_northing,
+            // Older WKT spells the Swiss grids as variant A, and PROJ reads it so.
+            variant_b: projection.method == Method::HotineFromCentre || [azimuth, skew] == [90.0; 2],
         },
         Method::Cassini => Theirs::CassiniSoldner { lon0, lat0, false_easting, false_northing },
         Method::AzimuthalEqualArea => Theirs::LambertAzimuthalEqualArea { lon0, lat0, false_easting, false_northing },
@@ -214,4 +216,10 @@ pub fn engine_method(projection: &Projection) -> Option<Theirs> {
         },
         Method::OfCode(code) => proj_core::lookup_epsg(code)?.as_projected()?.method(),
     })
+}
+
+/// The azimuth within 90 degrees of north that has the same sine. PROJ goes by the sine alone, and `proj-core`
+/// misplaces the centre for any other.
+fn northward(azimuth: f64) -> f64 {
+    if azimuth.abs() > 90.0 && azimuth.abs() < 270.0 { 180f64.copysign(azimuth) - azimuth } else { azimuth }
 }

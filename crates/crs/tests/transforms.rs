@@ -58,6 +58,23 @@ fn points_land_within_a_millimetre_of_pyproj() {
 }
 
 #[test]
+fn oblique_mercator_matches_pyproj_at_any_azimuth() {
+    for (latitude, angles, expected) in [
+        (40.0, "+alpha=120", [138_648.741, -17_109.775]),
+        (-40.0, "+alpha=120", [139_048.101, -19_755.803]),
+        (40.0, "+alpha=180", [-84_135.788, -111_525.982]),
+        (-40.0, "+alpha=200", [-137_423.954, -29_003.072]),
+        (40.0, "+alpha=-120 +gamma=10", [133_580.958, -40_926.127]),
+        (40.0, "+alpha=120 +no_uoff", [5_838_692.286, -3_308_031.450]),
+        (40.0, "+alpha=90 +no_uoff", [84_146.223, 111_521.955]),
+    ] {
+        let to = format!("+proj=omerc +lat_0={latitude} +lonc=-100 {angles} +datum=WGS84");
+        let transform = near(4326, to, [-100.0, latitude]).unwrap();
+        assert_close(transform.point(-99.0, latitude + 1.0).unwrap(), expected, 1e-3);
+    }
+}
+
+#[test]
 fn a_definitions_own_shift_is_applied_both_ways() {
     let own = "+proj=tmerc +lat_0=49 +lon_0=-2 +k=0.9996012717 +x_0=400000 +y_0=-100000 +ellps=airy \
                +towgs84=446.448,-125.157,542.06,0.15,0.247,0.842,-20.489";
