@@ -51,7 +51,7 @@ impl Frame {
         let (lattice, bounds) = match region {
             Some(region) => {
                 let extent = region
-                    .envelope(crs.as_ref())
+                    .unbroken_envelope(crs.as_ref())
                     .map_err(|error| error.within(format_args!("region {region}")))?;
                 let (lattice, window) = Lattice::over(&extent, size)?;
                 (lattice, Some((extent, window)))

@@ -1,7 +1,7 @@
 //! Finding out what the user's region is, and in which CRS.
 
 use swathe_core::{ErrorCode, Extent, Host, HostFile, Region, Result, fail, is_url};
-use swathe_crs::{Crs, Reprojection};
+use swathe_crs::{Crs, Reprojection, Transform};
 use swathe_formats::features::Features;
 
 use crate::{
@@ -107,13 +107,32 @@ impl Area {
 
     /// The least extent in `target` that holds it.
     pub fn envelope(&self, target: Option<&Crs>) -> Result<Extent> {
-        match (&self.crs, target) {
-            (Some(from), Some(to)) if !from.same_horizontal(to) => {
-                let [x, y] = self.extent.centre();
-                Ok(Reprojection::new(from, to)?.near(x, y)?.envelope(self.extent.edges())?.into())
-            }
-            _ => Ok(self.extent),
+        match self.transform(target)? {
+            Some(transform) => Ok(transform.envelope(self.extent.edges())?.into()),
+            None => Ok(self.extent),
         }
+    }
+
+    /// The same, or an error if it lies at both ends of that map, and the extent would be all that is between.
+    pub fn unbroken_envelope(&self, target: Option<&Crs>) -> Result<Extent> {
+        let extent = self.envelope(target)?;
+        if let Some((transform, target)) = self.transform(target)?.zip(target)
+            && transform.tears(self.extent.edges())
+        {
+            fail!(
+                InvalidRegion,
+                "it crosses the edge of the map in {target}; grid each side apart, or choose a CRS that is unbroken \
+                 there, such as EPSG:4326 or the Pacific's Mercator, EPSG:3832"
+            );
+        }
+        Ok(extent)
+    }
+
+    /// None if its coordinates hold in `target` as they are.
+    fn transform(&self, target: Option<&Crs>) -> Result<Option<Transform>> {
+        let [x, y] = self.extent.centre();
+        let differing = self.crs.as_ref().zip(target).filter(|(from, to)| !from.same_horizontal(to));
+        differing.map(|(from, to)| Reprojection::new(from, to)?.near(x, y)).transpose()
     }
 }
 

@@ -33,6 +33,16 @@ impl Transform {
         Ok(extent)
     }
 
+    /// Whether the edge of the target's map parts this box, so that its envelope spans a wide gap between the sides.
+    pub fn tears(&self, bounds: [f64; 4]) -> bool {
+        let outline = (0..4 * STEPS_PER_SIDE).map(|step| on_outline(bounds, step as f64));
+        let mut eastings: Vec<f64> = outline.filter_map(|[x, y]| Some(self.point(x, y)?[0])).collect();
+        eastings.sort_by(f64::total_cmp);
+        let [west, .., east] = eastings[..] else { return false };
+        let widest_gap = (east - west) / 4.0 + self.slack();
+        !self.0.to.is_geographic() && eastings.windows(2).any(|pair| pair[1] - pair[0] > widest_gap)
+    }
+
     fn outline_extent(&self, bounds: [f64; 4]) -> Option<[f64; 4]> {
         // Longitudes are kept continuous with a neighbour's, so that the antimeridian makes no jump.
         let beside = |[x, y]: [f64; 2], neighbour: f64| {

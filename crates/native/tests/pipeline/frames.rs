@@ -90,6 +90,24 @@ fn longitudes_wrap_after_text_unless_it_may_be_the_whole_world() {
 }
 
 #[test]
+fn a_region_across_the_edge_of_the_map_is_refused() {
+    let folder = Folder::new();
+    let job = folder.job(degrees(&[[179.75, 0.25, 1.0]]).bytes());
+    let grid = |region: &str, crs: u32, inc: &str| {
+        folder.grid(&job.clone().option("region", region), json!({ "inc": inc, "crs": crs }))
+    };
+    assert_fails(
+        grid("179.5/180.5/0/1", 3857, "10km"),
+        ErrorCode::InvalidRegion,
+        &["EPSG:3857", "EPSG:3832"],
+    );
+    // A degree of the equator is 111.3 km.
+    assert_eq!(grid("179.5/180.5/0/1", 3832, "10km").unwrap().size, [11, 11]);
+    assert_eq!(grid("179/180/0/1", 3857, "10km").unwrap().size, [11, 11]);
+    assert_eq!(grid("0/360/0/3.5", 3857, "400.75km").unwrap().size, [100, 1]);
+}
+
+#[test]
 fn other_sources_take_the_crs_and_height_unit_of_the_first() {
     let folder = Folder::new();
     let mut job = folder.tiles(&[zone_10(), degrees(&[[-123.0, 44.253234, 100.0]])]);
