@@ -138,3 +138,12 @@ fn grid_thins_in_its_own_crs() {
         assert!(grid(2, &format!("{projected} {sizes}")).contains("1metre or 60s"), "{sizes}");
     }
 }
+
+#[test]
+fn run_takes_bundled_short_flags() {
+    let folder = folder_with(&Las::new(1, ground(&[[1.0, 1.0, 5.0], [3.0, 3.0, 2.0]])));
+    for flags in ["-qR -2/2/0/2 -yD out", "-qyR-2/2/0/2 -Dout", "-qy -R -2/2/0/2 -D out"] {
+        folder.exits(0, &format!("run {flags} a.laz --overwrite --hook write:output=a.xyz"));
+        assert_eq!(folder.read("out/a.xyz").unwrap(), b"1.00 1.00 5.00\n", "{flags}");
+    }
+}

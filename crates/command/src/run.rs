@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use clap::{Args, CommandFactory};
+use clap::{Arg, Args, CommandFactory};
 use serde_json::json;
 use swathe_core::Result;
 use swathe_pipeline::{Job, is_yaml};
@@ -106,12 +106,10 @@ pub fn separate_words(mut arguments: impl Iterator<Item = OsString>) -> Vec<OsSt
     while let Some(argument) = arguments.next() {
         let text = argument.to_string_lossy();
         let long = text.strip_prefix("--").and_then(|flag| flag.split('=').next());
-        let short = text.strip_prefix('-').and_then(|flag| flag.chars().next());
-        let is_meant = |option: &&&clap::Arg| {
-            long.is_some() && option.get_long() == long || short.is_some() && option.get_short() == short
+        let (option, has_value) = match long {
+            Some(_) => (options.iter().copied().find(|option| option.get_long() == long), text.contains('=')),
+            None => last_short(text.strip_prefix('-').unwrap_or_default(), &options),
         };
-        let option = options.iter().find(is_meant);
-        let has_value = if long.is_some() { text.contains('=') } else { text.len() > 2 };
         let value = option
             .filter(|option| option.get_action().takes_values() && !has_value)
             .and_then(|_| arguments.next());
@@ -119,6 +117,20 @@ pub fn separate_words(mut arguments: impl Iterator<Item = OsString>) -> Vec<OsSt
         if is_own { &mut own } else { &mut words }.extend([argument].into_iter().chain(value));
     }
     [own, words].concat()
+}
+
+/// The option that ends a bundle of short flags such as `qR`, and whether more follows it in the same word.
+fn last_short<'a>(bundle: &str, options: &[&'a Arg]) -> (Option<&'a Arg>, bool) {
+    let (mut letters, mut last) = (bundle.chars(), None);
+    while let Some(letter) = letters.next()
+        && let Some(&option) = options.iter().find(|option| option.get_short() == Some(letter))
+    {
+        last = Some(option);
+        if option.get_action().takes_values() {
+            break;
+        }
+    }
+    (last, letters.next().is_some())
 }
 
 impl Words {
