@@ -186,3 +186,13 @@ fn a_region_can_be_the_feature_of_a_vector_file() {
     let two = folder.write("two.json", json!({ "features": [line, line] }).to_string());
     assert_fails(run(&job.option("region", two)), ErrorCode::InvalidRegion, &["two.json", "2 boxes"]);
 }
+
+#[test]
+fn the_wkt_that_info_gives_has_the_stated_unit_of_heights() {
+    let folder = Folder::new();
+    let job = folder
+        .job(Las::new(1, ground(&[IN_ZONE_10])).keys(&[[1024, 1], [3072, 26910], [4096, 5703]]).bytes());
+    // NAVD88 in metres and in feet.
+    assert!(info(&job).unwrap().dataset.crs.unwrap().contains("5703"));
+    assert!(info(&job.option("z_unit", "ft")).unwrap().dataset.crs.unwrap().contains("8228"));
+}

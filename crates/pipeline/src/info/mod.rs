@@ -92,9 +92,11 @@ impl Dataset {
     fn of(sources: &[Source]) -> Self {
         let crs =
             sources[0].crs().filter(|_| sources[1..].iter().all(|other| other.has_same_crs(&sources[0])));
+        let heights = &sources[0].declared.heights;
+        let is_corrected = *heights != sources[0].metadata().declared.heights;
         Self {
             epsg: crs.and_then(|crs| crs.likely_epsg()),
-            crs: crs.and_then(|crs| crs.wkt()),
+            crs: crs.and_then(|crs| if is_corrected { crs.with_heights(heights).wkt() } else { crs.wkt() }),
             crs_name: crs.map(|crs| crs.name().to_owned()),
             xy_unit: shared(sources, |source| match source.crs() {
                 Some(crs) if crs.is_geographic() => Some("degree".to_owned()),
