@@ -46,6 +46,7 @@ fn a_failed_run_exits_with_1_and_bad_usage_with_2() {
         ("grid a.laz -o dem.tif --inc -1", 2, "positive"),
         ("grid a.laz -o dem.tif --inc 1 -R 2/1/0/1", 2, "reversed"),
         ("info a.laz --reader-args srcsrs=4326", 2, "did you mean `src_srs`"),
+        ("index a.laz", 2, "beside"),
         ("info b.laz --json", 1, r#""code":"not_found""#),
     ] {
         let (status, stdout, stderr) = folder.swathe(&format!("{words} --sidecars off"));

@@ -32,6 +32,9 @@ pub async fn index<H: Host>(host: &H, job: &Job, observer: &mut impl Observer<H:
     if job.options.contains_key("region") {
         fail!(InvalidArgument, "an index is of whole files, so it takes no region");
     }
+    if job.options.get("sidecars").is_some_and(|place| place == "off") {
+        fail!(InvalidArgument, "an index is made of sidecars, so `sidecars` must be `beside` or `cache`");
+    }
     index_on(&Remote::new(host, job)?, job.clone(), observer).await
 }
 
