@@ -66,7 +66,8 @@ impl Table<'_> {
         for (axis, choice) in chosen.iter().enumerate() {
             found[axis] = choice.as_ref().map(|choice| self.locate(AXES[axis], choice)).transpose()?;
         }
-        for (axis, mut claims) in names::axes(&self.header.names).into_iter().enumerate() {
+        let claims = names::axes_beside(&self.header.names, found[0].or(found[1]));
+        for (axis, mut claims) in claims.into_iter().enumerate() {
             claims.retain(|&at| !found.contains(&Some(at)));
             if claims.iter().any(|&at| !self.holds(at, Content::Text)) {
                 claims.retain(|&at| !self.holds(at, Content::Text));

@@ -1,8 +1,11 @@
 //! Telling titles and the header from the first point, which may be damaged.
 
+use swathe_core::{Result, fail};
+
 use super::{
     args::Choice,
     fields::{Delimiter, Record},
+    misfit::Misfit,
     names,
     number::{is_absent, is_number, shown},
     pieces::Place,
@@ -36,7 +39,8 @@ pub struct Preamble {
 }
 
 impl Preamble {
-    pub fn find(sample: &Sample, axes: &[Option<Choice>; 3]) -> Self {
+    /// With `has_names`, the user has named every column.
+    pub fn find(sample: &Sample, axes: &[Option<Choice>; 3], has_names: bool) -> Result<Self> {
         let contents = sample.contents();
         let is_sound = |row: &&Row| {
             let fits = |(field, &content): (&&[u8], _)| {
@@ -61,11 +65,12 @@ impl Preamble {
                 header.units = row.record.fields.iter().map(|field| shown(field)).collect();
                 below = &below[1..];
             }
-            return Self { header, end: start(below), warning: None };
+            return Ok(Self { header, end: start(below), warning: None });
         }
 
         let titles = above.iter().take_while(|row| row.is_aside || is_title(row, sample.width)).count();
         let (titles, damaged) = above.split_at(titles);
+        let nearest = titles.iter().rev().take(MAX_ROWS_ABOVE);
         let mut titles = titles.iter().filter(|row| !row.is_aside).rev().peekable();
         let has_width = |row: &&Row| {
             let count = names::of(&row.record, sample.delimiter).len();
@@ -73,12 +78,21 @@ impl Preamble {
         };
         let unknown = titles.next_if(has_width);
         let unknown = unknown.map(|row| Header::new(row, names::of(&row.record, sample.delimiter)));
-        let header = named(true).map(|(_, header)| header).or(unknown).unwrap_or_default();
+        let is_told = has_names || axes[..2].iter().all(|choice| matches!(choice, Some(Choice::Position(_))));
+        let header = match named(true) {
+            Some((_, header)) => Some(header),
+            None if is_told || sample.width == 0 => unknown,
+            None => {
+                let line = unknown.as_ref().map_or(0, |header| header.line);
+                mended(nearest.take_while(|row| row.line() > line), sample)?.or(unknown)
+            }
+        };
+        let header = header.unwrap_or_default();
         let doubtful =
             titles.find(|row| row.line() > header.line && row.record.text.iter().any(u8::is_ascii_digit));
         let warning = doubtful
             .map(|row| format!("line {} is taken for a title: `{}`", row.line(), shown(row.record.text)));
-        Self { header, end: start(damaged), warning }
+        Ok(Self { header, end: start(damaged), warning })
     }
 }
 
@@ -94,16 +108,10 @@ impl Header {
     }
 }
 
-/// The row's names, if they are those of coordinates. A header need not share the points' delimiter.
+/// The row's names, if they are those of coordinates.
 fn known_names(row: &Row, sample: &Sample, axes: &[Option<Choice>; 3]) -> Option<Vec<String>> {
     let filled = sample.commonest(Record::filled).0;
-    let try_with = |(text, delimiter): (&[u8], Delimiter)| {
-        let mut record = Record::default();
-        delimiter.split(text, 0, &mut record);
-        if !(2..=MAX_COLUMNS).contains(&record.filled()) || is_number(record.fields[0]) {
-            return None;
-        }
-        let names = names::of(&record, delimiter);
+    readings(row, sample).find_map(|(names, delimiter)| {
         let is_asked_for = axes.iter().flatten().any(|choice| match choice {
             Choice::Name(name) => names::position(&names, name).is_some(),
             Choice::Position(_) => false,
@@ -121,13 +129,40 @@ fn known_names(row: &Row, sample: &Sample, axes: &[Option<Choice>; 3]) -> Option
             }
         };
         (is_known && (has_width || is_plainly_header())).then_some(names)
+    })
+}
+
+/// The header in the first of `rows` that names the coordinates without fitting the points.
+fn mended<'a>(mut rows: impl Iterator<Item = &'a Row<'a>>, sample: &Sample) -> Result<Option<Header>> {
+    let width = sample.commonest(Record::filled).0;
+    let misfit = |row| Some((row, readings(row, sample).find_map(|(names, _)| Misfit::of(names, width))?));
+    match rows.find_map(misfit) {
+        None => Ok(None),
+        Some((row, Misfit::Mended(names))) => Ok(Some(Header::new(row, names))),
+        Some((row, Misfit::Ambiguous)) => fail!(
+            InvalidArgument,
+            "line {} seems to be a header, but its names do not fit the {width} fields of a point: `{}`; \
+             give the positions of x, y and z, counted from 0, as in usecols=1/0/2",
+            row.line(),
+            shown(row.record.text.trim_ascii())
+        ),
+    }
+}
+
+/// Each way to split a row into names. A header need not share the points' delimiter.
+fn readings(row: &Row, sample: &Sample) -> impl Iterator<Item = (Vec<String>, Delimiter)> {
+    let split = |(text, delimiter): (&[u8], Delimiter)| {
+        let mut record = Record::default();
+        delimiter.split(text, 0, &mut record);
+        let could_be_names = (2..=MAX_COLUMNS).contains(&record.filled()) && !is_number(record.fields[0]);
+        could_be_names.then(|| (names::of(&record, delimiter), delimiter))
     };
     // As in `# Columns: lat lon depth`.
     let text = row.record.text;
     let after_label = text.iter().position(|&byte| byte == b':').filter(|_| row.is_aside);
     let texts = after_label.map(|colon| &text[colon + 1..]).into_iter().chain([text]);
-    let delimiters = || [sample.delimiter].into_iter().chain(Delimiter::USUAL);
-    texts.flat_map(|text| delimiters().map(move |delimiter| (text, delimiter))).find_map(try_with)
+    let delimiters = [sample.delimiter].into_iter().chain(Delimiter::USUAL);
+    texts.flat_map(move |text| delimiters.clone().map(move |delimiter| (text, delimiter))).filter_map(split)
 }
 
 fn is_units(row: &Row, header: &Header) -> bool {

@@ -8,6 +8,7 @@ mod columns;
 mod decode;
 mod fields;
 mod header;
+mod misfit;
 mod names;
 mod number;
 mod pieces;

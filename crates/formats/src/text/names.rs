@@ -7,13 +7,15 @@ pub const LATITUDE: &[&str] = &["latitude", "lat", "decimallatitude"];
 pub const DEPTH: &[&str] = &["depth", "sounding", "tiefe", "profondeur"];
 
 /// Names of x and y. Where a file has several pairs, the earliest here is taken.
-const PAIRS: [[&[&str]; 2]; 3] = [
+const PAIRS: [[&[&str]; 2]; 4] = [
     [&["x", "xcoord"], &["y", "ycoord"]],
     [
-        &["easting", "eastings", "east", "e", "rechtswert", "ostwert"],
-        &["northing", "northings", "north", "n", "hochwert", "nordwert"],
+        &["easting", "eastings", "east", "rechtswert", "ostwert"],
+        &["northing", "northings", "north", "hochwert", "nordwert"],
     ],
     [LONGITUDE, LATITUDE],
+    // Beside another pair, `N` is as likely to be a count or the geoid's height.
+    [&["e"], &["n"]],
 ];
 /// Names of z, in the same order of preference.
 const HEIGHTS: [&[&str]; 4] = [
@@ -108,6 +110,11 @@ pub fn is_one_of(name: &str, aliases: &[&str]) -> bool {
 
 /// The columns with the best claim to be x, y and z. More than one for an axis is a tie.
 pub fn axes(names: &[String]) -> [Vec<usize>; 3] {
+    axes_beside(names, None)
+}
+
+/// The same, but x and y come from the pair that holds the column `chosen`, if one does.
+pub fn axes_beside(names: &[String], chosen: Option<usize>) -> [Vec<usize>; 3] {
     let find = |aliases, is_loose| -> Vec<usize> {
         (0..names.len()).filter(|&at| matches(&names[at], aliases, is_loose)).collect()
     };
@@ -115,7 +122,8 @@ pub fn axes(names: &[String]) -> [Vec<usize>; 3] {
     let pairs = pairs.as_flattened();
     let heights = [false, true].map(|is_loose| HEIGHTS.map(|aliases| find(aliases, is_loose)));
     let alone = |axis: usize| pairs.iter().map(|pair| &pair[axis]).find(|found| !found.is_empty()).cloned();
-    let both = pairs.iter().find(|pair| pair.iter().all(|found| !found.is_empty())).cloned();
+    let whole = pairs.iter().filter(|pair| pair.iter().all(|found| !found.is_empty()));
+    let both = whole.min_by_key(|pair| !pair.iter().flatten().any(|&at| Some(at) == chosen)).cloned();
     let [x, y] = both.unwrap_or_else(|| [0, 1].map(|axis| alone(axis).unwrap_or_default()));
     [x, y, heights.into_iter().flatten().find(|found| !found.is_empty()).unwrap_or_default()]
 }
@@ -147,6 +155,11 @@ pub fn is_open(name: &str) -> bool {
 pub fn is_unit(text: &str) -> bool {
     let words = words(text);
     words.is_empty() || has_any(&words, OTHER_UNITS) || LENGTHS.iter().any(|unit| has_any(&words, unit))
+}
+
+/// Whether it is a unit and no more, as `m` is and `depth_m` is not.
+pub fn is_only_unit(text: &str) -> bool {
+    words(text).len() == 1 && is_unit(text)
 }
 
 /// The unit in a name such as `depth_ft` or `Height (m)`.

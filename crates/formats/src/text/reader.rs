@@ -83,8 +83,10 @@ impl TextReader {
         let (chosen, scalings) = (args.axes()?, args.scalings()?);
         let has_counts = file.name().to_lowercase().trim_end_matches(".gz").ends_with(".pts");
         sample.rows.retain(|row| !(has_counts && Decoder::is_count(&row.record)));
-        let Preamble { mut header, end: first, warning } = Preamble::find(&sample, &chosen);
-        header.names = args.stated_names().unwrap_or(header.names);
+        let stated_names = args.stated_names();
+        let Preamble { mut header, end: first, warning } =
+            Preamble::find(&sample, &chosen, stated_names.is_some())?;
+        header.names = stated_names.unwrap_or(header.names);
         if sample.width == 0 && header.names.is_empty() {
             return Err(no_points(&sample, head));
         }

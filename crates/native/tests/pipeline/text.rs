@@ -162,6 +162,56 @@ fn what_cannot_be_told_is_refused_with_a_fix() {
 }
 
 #[test]
+fn a_header_that_does_not_fit_is_mended_or_refused_and_prose_is_passed_over() {
+    let (three, five) = ("44.1 23.1 5\n", "7 44.1 23.1 5 9\n");
+    for line in ["Latitude Longitude Water Depth", "Northing Easting Ortho Height", "Lat deg Lon deg Depth m"]
+    {
+        for (mark, args) in [("# ", json!({})), ("", json!({ "skiprows": 1 }))] {
+            assert_eq!(read(format!("{mark}{line}\n{three}"), args), Ok(vec![[23.1, 44.1, 5.0]]), "{line}");
+        }
+    }
+    for (line, point) in [
+        ("# id lat lon z", five),
+        ("# id x y z", five),
+        ("# lon lat time depth", five),
+        ("# Point ID lat lon z code name", "7,44.1,23.1,5,9\n"),
+        ("# Harbour survey lat lon depth", three),
+        ("Latitude Longitude Sea Temperature", three),
+    ] {
+        let text = format!("{line}\n{point}");
+        assert_fails(read(&text, json!({})), ErrorCode::InvalidArgument, &["line 1", "not fit", "usecols"]);
+        assert!(read(&text, json!({ "usecols": "1/0/2" })).is_ok(), "{line}");
+    }
+    let named = read(format!("# id lat lon z\n{five}"), json!({ "names": "id/y/x/z/q" }));
+    assert_eq!(named, Ok(vec![[23.1, 44.1, 5.0]]));
+    for line in [
+        "Converted from lat lon height on Monday",
+        "Latitude and longitude were removed, depth kept",
+        "lat lon are on WGS84",
+        "North East harbour survey 2020",
+        "x y z values, cleaned twice",
+        "Harbour survey x y z intensity",
+    ] {
+        for point in [three, "44.1 23.1 5 9\n"] {
+            assert_eq!(read(format!("# {line}\n{point}"), json!({})), Ok(vec![[44.1, 23.1, 5.0]]), "{line}");
+        }
+    }
+}
+
+#[test]
+fn x_and_y_come_from_one_pair() {
+    let both = "id,lon,lat,easting,northing,z\n7,1,2,3,4,5\n";
+    for args in [json!({ "x": "lon" }), json!({ "y": "lat" }), json!({ "xpos": 1 })] {
+        assert_eq!(read(both, args), Ok(vec![[1.0, 2.0, 5.0]]));
+    }
+    assert_eq!(read(both, json!({})), Ok(vec![[3.0, 4.0, 5.0]]));
+    assert_eq!(read("lon,lat,h,N,E\n1,2,3,4,5\n", json!({})), Ok(vec![[1.0, 2.0, 3.0]]));
+    for header in ["N,E,H", "Northing,E,H", "UTM_N,UTM_E,H"] {
+        assert_eq!(read(format!("{header}\n1,2,3\n"), json!({})), Ok(vec![[2.0, 1.0, 3.0]]), "{header}");
+    }
+}
+
+#[test]
 fn arguments_mean_what_they_do_in_fetchez() {
     let nos = "survey_id,lat,long,depth,quality_code,active\nH1,44.5,-124,10,1,1\nH1,44,-124,,1,0\nH1,45,-123,2.5,,1\n";
     let mut profile = json!({
