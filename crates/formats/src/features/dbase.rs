@@ -12,7 +12,7 @@ const END_OF_FIELDS: u8 = b'\r';
 impl Features {
     /// Gives each feature its row of a `.dbf`, and drops those whose row is deleted. `cpg` is the text of the file
     /// that names its encoding.
-    pub fn add_dbase(&mut self, bytes: &[u8], cpg: Option<&str>) -> Result<()> {
+    pub(super) fn add_dbase(&mut self, bytes: &[u8], cpg: Option<&str>) -> Result<()> {
         let Some((head, rest)) = bytes.split_first_chunk::<32>() else {
             fail!(Damaged, "its .dbf is cut short")
         };

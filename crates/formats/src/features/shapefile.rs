@@ -5,43 +5,90 @@ use swathe_core::{Extent, File, Result, fail};
 use super::{Feature, Features, decode_text};
 
 const MAX_COMPANION_BYTES: u64 = 1 << 30;
+const HEADER_BYTES: usize = 100;
+const RECORD_HEAD_BYTES: usize = 8;
 
 impl Features {
     /// With its CRS and its attributes, if their files are there.
     pub(super) async fn read_shapefile(file: &dyn File, bytes: &[u8]) -> Result<Self> {
         let (stem, own) = file.name().rsplit_once('.').unwrap_or_default();
         let beside = async |ending: &str| {
-            let ending = if own == "SHP" { ending.to_uppercase() } else { ending.to_owned() };
-            file.read_beside(&format!("{stem}.{ending}"), MAX_COMPANION_BYTES).await
+            let mut endings = [ending.to_owned(), ending.to_uppercase()];
+            endings.rotate_left(usize::from(own == "SHP"));
+            for ending in endings {
+                if let Some(bytes) =
+                    file.read_beside(&format!("{stem}.{ending}"), MAX_COMPANION_BYTES).await?
+                {
+                    return Ok(Some(bytes));
+                }
+            }
+            Result::Ok(None)
         };
         let text = |bytes: Vec<u8>| decode_text(&bytes);
-        let mut features = Self::from_shapefile(bytes, beside("prj").await?.map(text).as_deref())?;
+        let records = after_header(bytes)?;
+        let features = match beside("shx").await? {
+            Some(index) => indexed_shapes(bytes, &index).map_err(|error| error.within("its .shx"))?,
+            None => consecutive_shapes(records)?,
+        };
+        let mut features = Self { features, crs: beside("prj").await?.map(text) };
         if let Some(table) = beside("dbf").await? {
             features.add_dbase(&table, beside("cpg").await?.map(text).as_deref())?;
         }
         Ok(features)
     }
+}
 
-    /// The records of a `.shp`. `prj` is the text of the file beside it.
-    pub fn from_shapefile(bytes: &[u8], prj: Option<&str>) -> Result<Self> {
-        let Some((header @ [0, 0, 0x27, 0x0a, ..], mut rest)) = bytes.split_first_chunk::<100>() else {
-            fail!(Damaged, "not a shapefile");
-        };
-        let claimed = 2 * u64::from(u32::from_be_bytes(header.as_chunks().0[6]));
-        if claimed > bytes.len() as u64 {
-            fail!(Damaged, "cut short: it should have {claimed} bytes, but has {}", bytes.len());
-        }
-        let mut features = Vec::new();
-        while let Some(([_, _, _, _, length @ ..], after)) = rest.split_first_chunk::<8>() {
-            let length = (u32::from_be_bytes(*length) as usize).saturating_mul(2);
-            let Some(feature) = after.get(..length).and_then(shape) else {
-                fail!(Damaged, "a shape is cut short")
-            };
-            features.push(feature);
-            rest = &after[length..];
-        }
-        Ok(Self { features, crs: prj.map(str::to_owned) })
+/// A `.shp` and a `.shx` begin alike.
+fn after_header(bytes: &[u8]) -> Result<&[u8]> {
+    let Some((header @ [0, 0, 0x27, 0x0a, ..], rest)) = bytes.split_first_chunk::<HEADER_BYTES>() else {
+        fail!(Damaged, "not a shapefile");
+    };
+    let claimed = in_bytes(header.as_chunks().0[6]);
+    if claimed > bytes.len() {
+        fail!(Damaged, "cut short: it should have {claimed} bytes, but has {}", bytes.len());
     }
+    Ok(rest)
+}
+
+/// Lengths and offsets count 16-bit words.
+fn in_bytes(words: [u8; 4]) -> usize {
+    (u32::from_be_bytes(words) as usize).saturating_mul(2)
+}
+
+fn consecutive_shapes(mut rest: &[u8]) -> Result<Vec<Feature>> {
+    let mut features = Vec::new();
+    while rest.len() >= RECORD_HEAD_BYTES {
+        let Some((feature, length)) = first_record(rest) else { fail!(Damaged, "a shape is cut short") };
+        features.push(feature);
+        rest = &rest[length..];
+    }
+    Ok(features)
+}
+
+/// An edit in place leaves gaps and old shapes behind, so only the index says which records count.
+fn indexed_shapes(bytes: &[u8], index: &[u8]) -> Result<Vec<Feature>> {
+    let mut total = 0;
+    let listed = |&[offset, _]: &[[u8; 4]; 2]| {
+        let start = in_bytes(offset);
+        match bytes.get(start..).filter(|_| start >= HEADER_BYTES).and_then(first_record) {
+            // Records that overlap could take any amount of memory.
+            Some((feature, length)) if length <= bytes.len() - total => {
+                total += length;
+                Ok(feature)
+            }
+            _ => {
+                fail!(Damaged, "it lists a shape at byte {start}, where the .shp has no whole one of its own")
+            }
+        }
+    };
+    after_header(index)?.as_chunks().0.as_chunks().0.iter().map(listed).collect()
+}
+
+/// Its shape, and the bytes that it takes.
+fn first_record(bytes: &[u8]) -> Option<(Feature, usize)> {
+    let ([_, _, _, _, words @ ..], after) = bytes.split_first_chunk::<RECORD_HEAD_BYTES>()?;
+    let record = after.get(..in_bytes(*words))?;
+    Some((shape(record)?, RECORD_HEAD_BYTES + record.len()))
 }
 
 fn shape(record: &[u8]) -> Option<Feature> {

@@ -54,6 +54,36 @@ fn a_clip_leaves_out_deleted_shapes_and_refuses_a_file_cut_between_two() {
 }
 
 #[test]
+fn the_index_says_which_shapes_count() {
+    // The first shape was edited, and its new form written at the end.
+    let (folder, shapes) = (Folder::new(), squares(&[0.0, 4.0, 2.0]));
+    let index = |records: &[u32]| {
+        let mut header = shapes[..100].to_vec();
+        header[24..28].copy_from_slice(&(50 + 4 * records.len() as u32).to_be_bytes());
+        let entries = records.iter().flat_map(|record| [50 + 68 * record, 64]).flat_map(u32::to_be_bytes);
+        header.into_iter().chain(entries).collect::<Vec<_>>()
+    };
+    let job = points(&folder).pipe("vector_crop", json!({ "vector": folder.write("a.shp", &shapes) }));
+    folder.write("a.shx", index(&[2, 1]));
+    folder.write("a.dbf", table(b'N', &[b"    1", b"    2"]));
+    assert_eq!(columns(&job).unwrap()["z"], [2.0]);
+    for damaged in [&index(&[2, 1])[..108], &index(&[3]), &index(&[0; 9]), b""] {
+        folder.write("a.shx", damaged);
+        assert_fails(columns(&job), ErrorCode::Damaged, &["a.shp", "its .shx"]);
+    }
+}
+
+#[test]
+fn the_files_beside_a_shapefile_may_end_in_either_case() {
+    for [shp, dbf, cpg] in [["a.shp", "a.DBF", "a.CPG"], ["a.SHP", "a.dbf", "a.CPG"]] {
+        let folder = Folder::new();
+        folder.write(dbf, table(b'C', &[b" \xc4\xe0  "]));
+        folder.write(cpg, "1251");
+        assert_eq!(labels(&folder, &folder.write(shp, squares(&[0.0]))), json!(["Да"]));
+    }
+}
+
+#[test]
 fn labels_are_read_in_their_code_page_and_as_dbase_writes_numbers() {
     let folder = Folder::new();
     let areas = folder.write("a.shp", squares(&[0.0, 2.0]));
