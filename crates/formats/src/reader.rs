@@ -137,7 +137,12 @@ pub enum Bytes {
     /// In these ranges of the file, which are joined end to end.
     Ranges(Vec<Range<u64>>),
     /// The whole of a file in or below the same folder.
-    Beside(String),
+    Beside {
+        /// Its path from that folder.
+        name: String,
+        /// If it is missing, the decoder is given no bytes, and must report the loss.
+        may_be_missing: bool,
+    },
     /// In hand, because the file can only be unpacked in order.
     Ready(Vec<u8>),
 }

@@ -44,7 +44,7 @@ pub fn scatter(pieces: LocalBoxStream<'_, Result<Piece>>) -> LocalBoxStream<'_, 
         let (mut rest, mut gathered) = (pieces.fuse(), Vec::new());
         while let Some(piece) = rest.next().await {
             // Those of a file that is unpacked in order would fill the memory.
-            let is_last = !matches!(piece, Ok(Piece { bytes: Bytes::Ranges(_) | Bytes::Beside(_), .. }));
+            let is_last = !matches!(piece, Ok(Piece { bytes: Bytes::Ranges(_) | Bytes::Beside { .. }, .. }));
             gathered.push((gathered.len().reverse_bits(), piece));
             if is_last || gathered.len() == SCATTERED_PIECES {
                 break;

@@ -191,7 +191,7 @@ impl Reader for EptReader {
         let piece = move |Entry { key, points, .. }| {
             let points: u64 = points.unwrap_or(0);
             Ok(Piece {
-                bytes: Bytes::Beside(self.encoding.path(key)),
+                bytes: Bytes::Beside { name: self.encoding.path(key), may_be_missing: self.recover },
                 memory: points.min(MAX_TILE_BYTES) * (BYTES_PER_POINT + self.schema.record_length as u64),
                 span: None,
                 detail: Detail::new(&self.octree.claim(key, points, query))?,

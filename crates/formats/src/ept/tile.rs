@@ -56,7 +56,17 @@ impl Decoder {
         let claim: Claim = detail.get()?;
         let path = self.encoding.path(claim.key);
         let decoded = match self.encoding {
+            _ if self.recover && bytes.is_empty() => Err(ErrorCode::Damaged.error("it is missing or empty")),
+            // The tree says what its tiles are, so this is no other format.
+            Encoding::Laszip if !bytes.is_empty() && !bytes.starts_with(b"LASF") => {
+                Err(ErrorCode::Damaged.error("it does not begin with `LASF`, as a LAZ tile does"))
+            }
             Encoding::Laszip => las::decode_whole(bytes, &self.columns, self.recover, MAX_TILE_BYTES),
+            Encoding::Binary
+                if bytes.len() > self.schema.record_length && bytes.iter().all(|&byte| byte == 0) =>
+            {
+                Err(ErrorCode::Damaged.error("it holds nothing but zeros"))
+            }
             Encoding::Binary => self.columns_of(&bytes),
             Encoding::Zstandard => {
                 deferred_in_unit(|| unpack(&bytes)).and_then(|records| self.columns_of(&records))

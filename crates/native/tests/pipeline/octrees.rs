@@ -259,6 +259,27 @@ fn a_tile_outranks_its_count() {
 }
 
 #[test]
+fn recovery_leaves_out_a_missing_or_zeroed_tile_and_says_so() {
+    for (kind, ending) in [("laszip", "laz"), ("binary", "bin")] {
+        for (key, is_zeroed) in [([0; 4], true), ([0; 4], false), ([1, 1, 0, 0], true), ([1, 1, 0, 0], false)]
+        {
+            let (folder, mut tree) = (Folder::new(), Octree::random(1024.0, 1, 5));
+            let job = job(&folder, &tree, kind);
+            let name = format!("{}-{}-0-0.{ending}", key[0], key[1]);
+            let path = folder.path(&format!("{kind}/ept-data/{name}"));
+            if is_zeroed { std::fs::write(path, [0; 420]) } else { std::fs::remove_file(path) }.unwrap();
+            assert_fails(run(&job), ErrorCode::Damaged, &[&name]);
+            tree.nodes.remove(&key);
+            let job = job.option("recover", true);
+            assert_eq!(read(&job).unwrap(), everything(&tree));
+            for job in [job.clone(), job.option("region", json!([1, 1000, 1, 1000]))] {
+                assert_warns(&run(&job).unwrap().warnings, &format!("{name} is left out"));
+            }
+        }
+    }
+}
+
+#[test]
 fn withheld_points_of_a_tree_stay_out_of_a_grid() {
     let (folder, mut tree) = (Folder::new(), Octree::random(1024.0, 0, 5));
     tree.nodes.values_mut().for_each(|points| (points[0].flags, points[1].flags) = (4, 11));

@@ -82,7 +82,7 @@ fn spans_give_the_same_points_and_the_true_line() {
         let bytes = match piece.bytes {
             Bytes::Ranges(ranges) => block_on(file.gather(&ranges)).unwrap(),
             Bytes::Ready(bytes) => bytes,
-            Bytes::Beside(_) => unreachable!(),
+            Bytes::Beside { .. } => unreachable!(),
         };
         decoder.decode(&piece.detail, bytes).map(|decoded| decoded.chunk)
     };
