@@ -111,10 +111,7 @@ impl<'a> Hierarchy<'a> {
         let deeper = &nodes[nodes.len() / 2..];
         let probe = async |node: &&Node| {
             let stored = self.file.read(node.place.start..node.place.start + 8).await?;
-            let [x, y] = [0, 1].map(|axis| {
-                f64::from(i32::from_le_bytes(array(&stored, 4 * axis))) * self.header.scale[axis]
-                    + self.header.offset[axis]
-            });
+            let [x, y] = self.header.place_of(&stored);
             Ok(octree.extent(node.key).contains(x, y))
         };
         let probes = deeper.iter().step_by(deeper.len().div_ceil(PROBES).max(1)).map(probe);

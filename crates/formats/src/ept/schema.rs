@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 use swathe_core::{NumberType, Result, Values, fail};
 
-use crate::las::RESERVED;
+use crate::las::{RESERVED, take_name};
 
 /// As in LAS.
 const MAX_RECORD_LENGTH: usize = 65_535;
@@ -70,10 +70,8 @@ impl Schema {
         let mut taken: HashSet<String> = RESERVED.map(str::to_owned).into();
         for (index, dimension) in dimensions.iter().enumerate() {
             let known = NAMES.iter().find(|(theirs, _)| theirs.eq_ignore_ascii_case(&dimension.name));
-            let mut name = known.map_or(dimension.name.as_str(), |(_, ours)| ours).to_owned();
-            while name.is_empty() || !taken.insert(name.clone()) {
-                name = format!("{name}_extra{index}");
-            }
+            let name = known.map_or(dimension.name.as_str(), |(_, ours)| ours);
+            let name = take_name(name.to_owned(), index, &mut taken);
             let scaling = [dimension.scale.unwrap_or(1.0), dimension.offset.unwrap_or(0.0)];
             let scale_and_offset = (scaling != [1.0, 0.0]).then_some(scaling);
             let column = Column { name, at, stored: dimension.number_type()?, scale_and_offset, bit: None };

@@ -49,13 +49,18 @@ pub fn add_columns(
         })
     };
     taken.extend(RESERVED.into_iter().filter(|name| !is_meant(name)).map(str::to_owned));
-    for (index, mut column) in described.into_iter().chain(undescribed).enumerate() {
-        while column.name.is_empty() || !taken.insert(column.name.clone()) {
-            column.name = format!("{}_extra{index}", column.name);
-        }
-        columns.push(column);
+    for (index, column) in described.into_iter().chain(undescribed).enumerate() {
+        columns.push(Column { name: take_name(column.name, index, &mut taken), ..column });
     }
     fits
+}
+
+/// Adds `name` to those `taken`, with the attribute's `index` after it if it is empty or there already.
+pub fn take_name(mut name: String, index: usize, taken: &mut HashSet<String>) -> String {
+    while name.is_empty() || !taken.insert(name.clone()) {
+        name = format!("{name}_extra{index}");
+    }
+    name
 }
 
 /// The described columns and the bytes that they take, unless a data type is unknown.

@@ -37,6 +37,13 @@ pub struct Header {
 }
 
 impl Header {
+    /// The x and y in the first eight bytes of a record.
+    pub(crate) fn place_of(&self, record: &[u8]) -> [f64; 2] {
+        [0, 1].map(|axis| {
+            f64::from(i32::from_le_bytes(array(record, 4 * axis))) * self.scale[axis] + self.offset[axis]
+        })
+    }
+
     pub(super) async fn read(file: &dyn File, recover: bool) -> Result<Self> {
         let size = file.size();
         let mut bytes = file.read(0..size.min(LONGEST_DEFINED as u64)).await?;

@@ -26,7 +26,7 @@ pub use self::{
     reader::{LasArgs, open},
 };
 pub(crate) use self::{
-    extra_bytes::RESERVED,
+    extra_bytes::{RESERVED, take_name},
     plan::{BYTES_PER_POINT, ChunkSpan, PIECE_BYTES, PIECE_POINTS},
     reader::decode_whole,
     records::EVLR_HEAD,

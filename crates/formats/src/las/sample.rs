@@ -4,7 +4,7 @@ use futures::TryStreamExt;
 use swathe_core::{Extent, File, Result};
 use swathe_laz::{Chunking, Compression};
 
-use super::{LasFile, array};
+use super::LasFile;
 
 impl LasFile {
     /// The header's bounds, a step wider: writers take them before rounding.
@@ -24,12 +24,9 @@ impl LasFile {
         let step = starts.len().div_ceil(most).max(1);
         let chosen = starts.iter().step_by(step).chain(starts.last());
         let points: Vec<_> = file.read_ahead(chosen.map(|&start| start..start + 8)).try_collect().await?;
-        let (claimed, header) = (self.claimed_extent(), &self.header);
+        let claimed = self.claimed_extent();
         let is_inside = |point: &Vec<u8>| {
-            let [x, y] = [0, 1].map(|axis| {
-                f64::from(i32::from_le_bytes(array(point, 4 * axis))) * header.scale[axis]
-                    + header.offset[axis]
-            });
+            let [x, y] = self.header.place_of(point);
             claimed.contains(x, y)
         };
         Ok(!points.is_empty() && points.iter().all(is_inside))
