@@ -1,5 +1,7 @@
 """NetCDF and BAG, against arithmetic and GDAL."""
 
+import json
+
 import h5py
 import numpy as np
 import pyproj
@@ -7,7 +9,7 @@ import pytest
 import rasterio
 import rasterio.shutil
 import scipy.io
-from hdf5_support import assert_same_points, info, points, refusal
+from hdf5_support import assert_same_points, command, info, points, refusal
 
 LON, LAT = 10 + 0.01 * np.arange(610), 40 + 0.02 * np.arange(450)
 Z = np.random.default_rng(1).integers(-3000, 3000, (len(LAT), len(LON)), "i2")
@@ -86,6 +88,61 @@ def test_packing(tmp_path, attributes, want):
     assert info(path)["band_stats"] == [
         pytest.approx({"valid": len(want), "min": want[0], "max": want[-1], "mean": np.mean(want)})
     ]
+
+
+@pytest.mark.parametrize(
+    ("attributes", "want"),
+    [
+        ({"missing_value": np.int16(-99)}, [1, 2, 157, 255]),
+        ({"missing_value": np.int8(-99)}, [1, 2, 255]),
+        ({"missing_value": np.int16(-99), "_Unsigned": "true"}, [1, 2, 255]),
+        ({"missing_value": -1}, [1, 2, 157]),
+        ({"valid_range": np.int16([-99, 200])}, [1, 2, 157]),
+        ({"valid_range": np.int8([2, -2])}, [2, 157]),
+    ],
+)
+def test_negative_attributes_of_unsigned_values(tmp_path, attributes, want):
+    path = netcdf(tmp_path / "a.nc", {"y": [0, 1], "x": [0, 1]}, np.uint8([[1, 2], [157, 255]]), **attributes)
+    assert sorted(points(path)["z"]) == want
+
+
+def test_each_band_has_its_own_empty_cells(tmp_path):
+    values = np.uint8([[[255, 255], [10, 20]], [[1, 2], [3, 255]]])
+    dimensions = {"time": [1, 2], "lat": [0.5, 1.5], "lon": [0.5, 1.5]}
+    path = netcdf(tmp_path / "a.nc", dimensions, values, valid_range=np.uint8([0, 100]))
+    zone = tmp_path / "zone.geojson"
+    zone.write_text(json.dumps({"type": "Polygon", "coordinates": [[[0, 0], [2, 0], [2, 2], [0, 2], [0, 0]]]}))
+    output = tmp_path / "out.csv"
+    command("zonal", zone, "--source", path, "--bands", "1,2", "--stats", "mean", "--pixels", "centre", "-o", output)
+    row = np.genfromtxt(output, delimiter=",", names=True)
+    assert (row["band_1_mean"], row["band_2_mean"]) == (15, 2)
+
+
+def test_longitudes_outgrow_their_valid_range(tmp_path):
+    lon, even, uneven = np.array([45.0, 135, 225, 315]), np.arange(3.0), np.array([0, 1, 3.0])
+    for lat, arguments in [(even, {}), (even, {"extra": "field"}), (uneven, {})]:
+        path = netcdf(tmp_path / "a.nc", {"lat": lat, "lon": lon}, Z[:3, :4])
+        with h5py.File(path, "a") as file:
+            file["lon"].attrs["valid_range"] = [-180.0, 180.0]
+        assert_same_points(points(path, **arguments), x=lon, y=lat[:, None], z=Z[:3, :4])
+    with h5py.File(path, "w") as file:
+        file["lon"], file["lat"], file["z"] = [[45.0, 315], [225, 999]], np.ones((2, 2)), [[1, 2], [3, 4]]
+        file["lon"].attrs["valid_range"] = [-180.0, 180.0]
+    assert points(path)["x"].tolist() == [45, 315, 225]
+
+
+@pytest.mark.parametrize(("code", "metres"), [(32610, 1), (2992, 0.3048)])
+@pytest.mark.parametrize("y", [[400.0, 401, 402], [400.0, 401, 405]])
+def test_kilometres_are_converted_to_the_unit_of_src_srs(tmp_path, monkeypatch, code, metres, y):
+    x, y = np.array([500.0, 501.0]), np.array(y)
+    path = netcdf(tmp_path / "a.nc", {"y": y, "x": x}, Z[:3, :2])
+    with h5py.File(path, "a") as file:
+        file["x"].attrs["units"] = file["y"].attrs["units"] = "km"
+    # The sidecar of this first read is in kilometres, and must not hide the file from the region.
+    monkeypatch.delenv("SWATHE_SIDECARS")
+    assert_same_points(points(path), x=x, y=y[:, None], z=Z[:3, :2])
+    got = points(path, "-R", "1e5/2e6/1e5/2e6", src_srs=f"EPSG:{code}")
+    assert_same_points(got, 1e-6, x=x * 1000 / metres, y=y[:, None] * 1000 / metres, z=Z[:3, :2])
 
 
 def test_further_axes_are_bands(tmp_path):

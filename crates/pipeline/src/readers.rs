@@ -4,7 +4,8 @@ use futures::future::LocalBoxFuture;
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Value, json};
 use swathe_core::{File, Result, deferred};
-use swathe_formats::{Reader, geotiff, hdf5, las, text};
+use swathe_crs::Unit;
+use swathe_formats::{Reader, ept, geotiff, hdf5, las, text};
 
 use crate::{Arguments, options};
 
@@ -22,39 +23,48 @@ pub struct Format {
     signatures: &'static [&'static [u8]],
     arguments: fn() -> Vec<String>,
     pub schema: fn(&mut SchemaGenerator) -> Schema,
-    open: for<'a> fn(&'a dyn File, &'a Arguments) -> Opening<'a>,
+    open: for<'a> fn(&'a dyn File, &'a Arguments, Option<Unit>) -> Opening<'a>,
 }
 
 macro_rules! formats {
-    ($($open:path, $args:ty, $names:expr, $extensions:expr, $signatures:expr;)+) => {
+    ($($open:expr, $args:ty, $names:expr, $extensions:expr, $signatures:expr;)+) => {
         &[$(Format {
             names: &$names,
             extensions: &$extensions,
             signatures: &$signatures,
             arguments: options::names::<$args>,
             schema: SchemaGenerator::subschema_for::<$args>,
-            open: |file, arguments| Box::pin(async move { $open(file, options::parse::<$args>("reader argument", arguments)?).await }),
+            open: |file, arguments, xy_unit| Box::pin(async move {
+                $open(file, options::parse::<$args>("reader argument", arguments)?, xy_unit).await
+            }),
         }),+]
     };
 }
 
 /// The last takes any file that nothing else claims.
 pub static FORMATS: &[Format] = formats! {
-    swathe_formats::ept::open, swathe_formats::ept::EptArgs, ["ept"], ["ept.json"], [];
-    open_geotiff, geotiff::GeoTiffArgs, ["geotiff", "rasterio-point-reader"], [".tif", ".tiff"], [b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"];
+    |file, args, _| ept::open(file, args), ept::EptArgs, ["ept"], ["ept.json"], [];
+    |file, args, _| open_geotiff(file, args), geotiff::GeoTiffArgs,
+        ["geotiff", "rasterio-point-reader"], [".tif", ".tiff"], [b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"];
     open_hdf5, hdf5::Hdf5Args,
         ["hdf5", "netcdf", "bag", "netcdf_reader", "bag-point-reader", "atl03-point-reader"],
         [".h5", ".hdf5", ".he5", ".bag", ".nc", ".nc4"], hdf5::SIGNATURES;
-    las::open, las::LasArgs, ["las", "lidar-point-reader"], [".las", ".laz"], [b"LASF"];
-    text::open, text::TextArgs, ["text", "xyz", "csv", "xyz-point-reader", "csvreader"], text::EXTENSIONS, [];
+    |file, args, _| las::open(file, args), las::LasArgs,
+        ["las", "lidar-point-reader"], [".las", ".laz"], [b"LASF"];
+    |file, args, _| text::open(file, args), text::TextArgs,
+        ["text", "xyz", "csv", "xyz-point-reader", "csvreader"], text::EXTENSIONS, [];
 };
 
 async fn open_geotiff(file: &dyn File, arguments: geotiff::GeoTiffArgs) -> Result<Box<dyn Reader>> {
     deferred(|| geotiff::open(file, arguments)).await
 }
 
-async fn open_hdf5(file: &dyn File, arguments: hdf5::Hdf5Args) -> Result<Box<dyn Reader>> {
-    deferred(|| hdf5::open(file, arguments)).await
+async fn open_hdf5(
+    file: &dyn File,
+    arguments: hdf5::Hdf5Args,
+    xy_unit: Option<Unit>,
+) -> Result<Box<dyn Reader>> {
+    deferred(|| hdf5::open(file, arguments, xy_unit)).await
 }
 
 impl Format {
@@ -67,8 +77,13 @@ impl Format {
         Ok(found.unwrap_or(&FORMATS[FORMATS.len() - 1]))
     }
 
-    pub fn open<'a>(&self, file: &'a dyn File, arguments: &'a Arguments) -> Opening<'a> {
-        (self.open)(file, arguments)
+    pub fn open<'a>(
+        &self,
+        file: &'a dyn File,
+        arguments: &'a Arguments,
+        xy_unit: Option<Unit>,
+    ) -> Opening<'a> {
+        (self.open)(file, arguments, xy_unit)
     }
 
     /// The names of its own arguments.

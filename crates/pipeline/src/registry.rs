@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use swathe_core::{CustomReader, File, Host, Result, unknown_name};
+use swathe_crs::Unit;
 use swathe_formats::{Reader, custom};
 
 use crate::{
@@ -123,11 +124,21 @@ impl Choice {
         arguments.clone().into_iter().filter(|(name, _)| names.contains(name)).collect()
     }
 
-    /// `arguments` are all its own.
-    pub async fn open(&self, file: &dyn File, arguments: &Arguments) -> Result<Box<dyn Reader>> {
+    /// Whether its files can give x and y in another unit than that of their CRS.
+    pub fn converts_units(&self) -> bool {
+        matches!(self, Self::BuiltIn(format) if format.names[0] == "hdf5")
+    }
+
+    /// `arguments` are all its own. If it converts units, x and y come in `xy_unit`.
+    pub async fn open(
+        &self,
+        file: &dyn File,
+        arguments: &Arguments,
+        xy_unit: Option<Unit>,
+    ) -> Result<Box<dyn Reader>> {
         match self {
             Self::Custom(reader) => custom::open(reader.clone(), file, arguments.clone()).await,
-            Self::BuiltIn(format) => format.open(file, arguments).await,
+            Self::BuiltIn(format) => format.open(file, arguments, xy_unit).await,
         }
     }
 }

@@ -53,7 +53,7 @@ impl Source {
             None => readers.of(&file).await.map_err(in_file)?,
         };
         let own_args = format.own(&settings.format_args);
-        let reader = format.open(&file, &own_args).await.map_err(in_file)?;
+        let reader = format.open(&file, &own_args, settings.xy_unit()).await.map_err(in_file)?;
         let columns = reader.metadata().columns.len();
         if columns > MAX_COLUMNS {
             let message = format!("its points have {columns} columns, and the limit is {MAX_COLUMNS}");

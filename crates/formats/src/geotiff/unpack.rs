@@ -82,7 +82,8 @@ impl Unpacker {
                 }
             }
         }
-        Ok(Stored { bands, mask: mask.map(|mask| mask.iter().map(|&shown| shown != 0).collect()) })
+        let mask = mask.map(|mask| mask.iter().map(|&shown| shown != 0).collect());
+        Ok(Stored { bands, mask, band_masks: Vec::new() })
     }
 }
 

@@ -34,7 +34,7 @@ pub struct Packing {
 impl Field {
     pub fn new(dataset: &Dataset, mut member: Member, axes: Vec<Along>) -> Self {
         use NumberType::*;
-        if dataset.attributes.text("_Unsigned").is_some_and(|text| text.eq_ignore_ascii_case("true")) {
+        if is_marked_unsigned(dataset) {
             let twins = [(I8, U8), (I16, U16), (I32, U32), (I64, U64)];
             member.number =
                 twins.iter().find(|twin| twin.0 == member.number).map_or(member.number, |twin| twin.1);
@@ -68,19 +68,27 @@ impl Packing {
         let scale = attributes.number("scale_factor").unwrap_or(1.0);
         let offset = attributes.number("add_offset").unwrap_or(0.0);
         // An attribute's type is often wider than its variable's, or signed where that is not.
-        let as_stored = |value: f64| match number {
+        let is_signed_twin = |kind: Option<NumberType>| {
+            is_marked_unsigned(dataset)
+                || kind.is_some_and(|kind| !kind.is_float() && kind.size() == number.size())
+        };
+        let as_stored = |value: f64, wraps: bool| match number {
             F32 => f64::from(value as f32),
-            U8 | U16 | U32 if value < 0.0 && -value <= (1_u64 << (8 * number.size() - 1)) as f64 => {
+            U8 | U16 | U32 if wraps && value < 0.0 && -value <= (1_u64 << (8 * number.size() - 1)) as f64 => {
                 value + (1_u64 << (8 * number.size())) as f64
             }
             _ => value,
         };
 
-        let stated = ["_FillValue", "missing_value"].into_iter().flat_map(|name| attributes.numbers(name));
+        let stated = ["_FillValue", "missing_value"].into_iter().flat_map(|name| {
+            let wraps = is_signed_twin(attributes.number_type(name));
+            // In any width, -1 is all ones.
+            attributes.numbers(name).into_iter().map(move |value| as_stored(value, wraps || value == -1.0))
+        });
         // Writers set a fill of zero by default, and NetCDF's default for bytes is not meant as a marker.
         let fill = dataset.array.fill.as_ref().map(|element| member.read(element));
         let fill = fill.filter(|&fill| fill != 0.0 && number.size() > 1);
-        let mut missing: Vec<_> = stated.map(as_stored).filter(|&value| can_hold(number, value)).collect();
+        let mut missing: Vec<_> = stated.filter(|&value| can_hold(number, value)).collect();
         missing.extend(fill.filter(|_| attributes.number("_FillValue").is_none()));
         missing.dedup();
 
@@ -95,8 +103,12 @@ impl Packing {
             && limits.iter().flatten().any(|limit| limit.1.is_some_and(NumberType::is_float));
         let [low, high] =
             [(limits[0], f64::NEG_INFINITY), (limits[1], f64::INFINITY)].map(|(limit, open)| {
-                let limit = limit.map_or(open, |limit| limit.0);
-                if is_unpacked { ((limit - offset) / scale).round() } else { as_stored(limit) }
+                let (limit, kind) = limit.unwrap_or((open, None));
+                if is_unpacked {
+                    ((limit - offset) / scale).round()
+                } else {
+                    as_stored(limit, is_signed_twin(kind))
+                }
             });
         let [low, high] = if is_unpacked && scale < 0.0 { [high, low] } else { [low, high] };
         let valid = (limits.iter().any(Option::is_some) && low < high).then_some([low, high]);
@@ -134,6 +146,10 @@ impl Packing {
             .zip(written.unwrap_or_default())
             .for_each(|(value, &is_written)| or_nan(value, is_written));
     }
+}
+
+fn is_marked_unsigned(dataset: &Dataset) -> bool {
+    dataset.attributes.text("_Unsigned").is_some_and(|text| text.eq_ignore_ascii_case("true"))
 }
 
 fn can_hold(number: NumberType, value: f64) -> bool {

@@ -125,29 +125,27 @@ impl Raster for Grid {
 
 impl Unpacker {
     pub(crate) fn unpack(&self, window: CellWindow, detail: &Detail, bytes: &[u8]) -> Result<Stored> {
-        let (width, mut stored) = (window.size[0] as usize, Stored { bands: Vec::new(), mask: None });
-        for (numbers, packing) in detail.get::<Slab>()?.decode(bytes)?.into_iter().zip(&self.packings) {
-            stored.bands.push(with_one_nodata(numbers, packing, &mut stored.mask));
-        }
+        let decoded = detail.get::<Slab>()?.decode(bytes)?.into_iter().zip(&self.packings);
+        let (bands, band_masks) = decoded.map(|(numbers, packing)| with_one_nodata(numbers, packing)).unzip();
+        let (width, mut stored) = (window.size[0] as usize, Stored { bands, mask: None, band_masks });
         if self.is_flipped {
             for band in &mut stored.bands {
                 let row_bytes = width * band.number_type().size();
                 flip(band.as_bytes_mut(), row_bytes);
             }
-            stored.mask.iter_mut().for_each(|mask| flip(mask, width));
+            stored.band_masks.iter_mut().flatten().for_each(|mask| flip(mask, width));
         }
         Ok(stored)
     }
 }
 
-/// Gives every kind of empty cell the band's nodata. Integers that have none go in the mask instead.
+/// Gives every kind of empty cell the band's nodata. Integers that have none get a mask instead.
 fn with_one_nodata(
     Numbers { mut values, written }: Numbers,
     packing: &Packing,
-    mask: &mut Option<Vec<bool>>,
-) -> Values {
+) -> (Values, Option<Vec<bool>>) {
     if written.is_none() && packing.valid.is_none() && packing.missing.len() < 2 {
-        return values;
+        return (values, None);
     }
     let mut judged = values.to_f64();
     packing.blank(&mut judged, written.as_deref());
@@ -156,12 +154,9 @@ fn with_one_nodata(
             let empty = cells.iter_mut().zip(&judged).filter(|(_, value)| value.is_nan());
             empty.for_each(|(cell, _)| *cell = nodata as _);
         }),
-        None => {
-            let mask = mask.get_or_insert_with(|| vec![true; judged.len()]);
-            mask.iter_mut().zip(&judged).for_each(|(is_shown, value)| *is_shown &= !value.is_nan());
-        }
+        None => return (values, Some(judged.iter().map(|value| !value.is_nan()).collect())),
     }
-    values
+    (values, None)
 }
 
 fn flip<T>(cells: &mut [T], width: usize) {

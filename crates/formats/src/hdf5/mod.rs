@@ -18,7 +18,7 @@ mod slab;
 mod table;
 
 use swathe_core::{File, Result, fail};
-use swathe_crs::{Crs, Declared};
+use swathe_crs::{Crs, Declared, Unit};
 
 use self::catalog::Catalog;
 pub use self::{args::Hdf5Args, bag::NodeDecoder, grid::Unpacker, table::Decoder};
@@ -28,8 +28,9 @@ use crate::Reader;
 pub const SIGNATURES: [&[u8]; 5] = [b"\x89HDF\r\n\x1a\n", b"CDF\x01", b"CDF\x02", b"CDF\x05", HDF4];
 const HDF4: &[u8] = b"\x0e\x03\x13\x01";
 
-/// Opens a file of any of the products, which are told apart by their groups.
-pub async fn open(file: &dyn File, args: Hdf5Args) -> Result<Box<dyn Reader>> {
+/// Opens a file of any of the products, which are told apart by their groups. `xy_unit` is that of a CRS which
+/// takes the place of the file's own.
+pub async fn open(file: &dyn File, args: Hdf5Args, xy_unit: Option<Unit>) -> Result<Box<dyn Reader>> {
     let mut catalog = match file.read(0..file.size().min(4)).await?.as_slice() {
         HDF4 => fail!(Unsupported, "HDF4 is not supported; convert the file with `h4toh5`"),
         [b'C', b'D', b'F', _] => Catalog::classic(file).await?,
@@ -40,7 +41,7 @@ pub async fn open(file: &dyn File, args: Hdf5Args) -> Result<Box<dyn Reader>> {
     } else if bag::applies(&catalog, &args) {
         bag::open(&mut catalog, &args).await
     } else {
-        datasets::open(&mut catalog, &args).await
+        datasets::open(&mut catalog, &args, xy_unit).await
     }
 }
 

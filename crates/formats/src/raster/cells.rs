@@ -36,6 +36,8 @@ pub struct Stored {
     pub bands: Vec<Values>,
     /// False where the file marks a cell of every band as empty, by any means other than nodata and NaN.
     pub mask: Option<Vec<bool>>,
+    /// The same for each band alone. Empty if the format has no such marks.
+    pub band_masks: Vec<Option<Vec<bool>>>,
 }
 
 /// Turns pieces into cells.
@@ -68,14 +70,15 @@ impl CellDecoder {
     /// Decodes one piece.
     pub fn decode(&self, detail: &Detail, bytes: &[u8]) -> Result<Cells> {
         let (window, detail) = detail.get::<(CellWindow, Detail)>()?;
-        let Stored { bands, mask } = self.unpacker.unpack(window, &detail, bytes)?;
+        let Stored { bands, mask, band_masks } = self.unpacker.unpack(window, &detail, bytes)?;
         let opaque = self.alpha.map(|alpha| with_numbers!(&bands[alpha], values => are_not_zero(values)));
         let judge = |(index, (values, band)): (usize, (Values, &Band))| {
             let mut valid = validity(&values, band.nodata);
             if valid.len() as u64 != window.cells() {
                 fail!(Internal, "a band has {} cells, and its window {}", valid.len(), window.cells());
             }
-            for mask in mask.iter().chain(opaque.iter().filter(|_| self.alpha != Some(index))) {
+            let own = band_masks.get(index).and_then(Option::as_ref);
+            for mask in mask.iter().chain(own).chain(opaque.iter().filter(|_| self.alpha != Some(index))) {
                 valid.iter_mut().zip(mask).for_each(|(valid, shown)| *valid &= shown);
             }
             Ok(BandCells { values, valid })

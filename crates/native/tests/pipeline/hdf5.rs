@@ -45,7 +45,7 @@ fn local_files() -> HashMap<String, Vec<u8>> {
 }
 
 fn pieces(file: &dyn File, query: &Query) -> Vec<Piece> {
-    let reader = block_on(hdf5::open(file, hdf5::Hdf5Args::default())).unwrap();
+    let reader = block_on(hdf5::open(file, hdf5::Hdf5Args::default(), None)).unwrap();
     block_on(reader.pieces(file, query).try_collect()).unwrap()
 }
 

@@ -79,6 +79,11 @@ impl Settings {
         (self.owner, &self.maps) == (other.owner, &other.maps)
     }
 
+    /// The linear unit of `src_srs`.
+    pub fn xy_unit(&self) -> Option<Unit> {
+        self.crs.as_ref()?.linear_unit()
+    }
+
     /// What a file declares, with the user's word in place of its own.
     pub fn correct(&self, mut declared: Declared) -> Declared {
         if let Some(crs) = &self.crs {

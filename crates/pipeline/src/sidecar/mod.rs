@@ -55,13 +55,17 @@ impl<'a, H: Host> Sidecar<'a, H> {
         if source.sidecars == Sidecars::Off || !(entry.stamp.is_known() || is_url(&entry.location)) {
             return Ok(None);
         }
+        let mut reader_args = source.own_args.clone();
+        // The bounds are in this unit.
+        let xy_unit = source.settings.xy_unit().filter(|_| source.format.converts_units());
+        reader_args.extend(xy_unit.map(|unit| ("xy_unit".to_owned(), unit.name.into())));
         let identity = Identity {
             size: entry.size,
             stamp: entry.stamp.clone(),
             ends: fingerprint(&source.ends(host).await?),
             reader: source.format.name(),
             revision: source.format.revision().map(|revision| fingerprint(revision.as_bytes())),
-            reader_args: source.own_args.clone(),
+            reader_args,
         };
         Ok(Some(Self { host, source, identity }))
     }

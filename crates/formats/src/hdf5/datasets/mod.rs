@@ -5,8 +5,10 @@ mod choose;
 mod crs;
 
 use swathe_core::{File, NumberType, Result, fail};
+use swathe_crs::Unit;
 
 pub use self::arrangement::Arrangement;
+use self::choose::Role;
 use super::{
     Hdf5Args,
     args::column_name,
@@ -28,7 +30,11 @@ const MAX_BANDS: u64 = 1 << 17;
 /// Of the columns that nobody asked for.
 const MAX_NEIGHBOURS: usize = 64;
 
-pub async fn open(catalog: &mut Catalog<'_>, args: &Hdf5Args) -> Result<Box<dyn Reader>> {
+pub async fn open(
+    catalog: &mut Catalog<'_>,
+    args: &Hdf5Args,
+    xy_unit: Option<Unit>,
+) -> Result<Box<dyn Reader>> {
     let [x, y, z] = &choose::coordinates(catalog, args.coordinates()?).await?;
     let arrangement = Arrangement::new(x, y, z)?;
     let (format, mut warnings) = (catalog.format().to_owned(), Vec::new());
@@ -37,12 +43,19 @@ pub async fn open(catalog: &mut Catalog<'_>, args: &Hdf5Args) -> Result<Box<dyn 
         warnings.push(format!("`{}` grows downward; its sign is left as it is", z.path));
     }
     let band = arrangement.band_index(args.raster.band_no)?;
-    let crs_unit = declared.horizontal_unit.clone();
+    let crs_unit = xy_unit.or_else(|| declared.horizontal_unit.clone());
     let coordinates = |arrangement: &Arrangement| {
         let mut fields = arrangement.coordinates([x, y, z], band);
         for (variable, (_, Field { packing, .. })) in [x, y].into_iter().zip(&mut fields) {
             let factor = crs::to_unit(variable, crs_unit.as_ref());
             (packing.scale, packing.offset) = (packing.scale * factor, packing.offset * factor);
+            // Files keep a range of -180 to 180 on longitudes that were moved to 0 to 360.
+            let is_longitude = choose::role(variable) == Some(Role { axis: 0, is_degrees: true });
+            match &mut packing.valid {
+                valid if arrangement.is_grid() => *valid = None,
+                Some([_, east @ 180.0]) if is_longitude => *east = 360.0,
+                _ => {}
+            }
         }
         fields
     };
@@ -125,8 +138,6 @@ async fn steps(file: &dyn File, field: &Field, count: u64) -> Result<Option<Step
     }
     let mut field = field.clone();
     field.view.axes[0] = Along::Columns;
-    // Files keep a range of -180 to 180 on longitudes that were moved to 0 to 360.
-    field.packing.valid = None;
     let values = field.packing.unpack(plan::read(file, &[&field], [0..1, 0..count]).await?.remove(0));
     let (first, last) = (values[0], values[values.len() - 1]);
     let step = (last - first) / (count - 1) as f64;
