@@ -151,18 +151,20 @@ fn mended<'a>(mut rows: impl Iterator<Item = &'a Row<'a>>, sample: &Sample) -> R
 
 /// Each way to split a row into names. A header need not share the points' delimiter.
 fn readings(row: &Row, sample: &Sample) -> impl Iterator<Item = (Vec<String>, Delimiter)> {
-    let split = |(text, delimiter): (&[u8], Delimiter)| {
+    let split = |text: &str, delimiter: Delimiter| {
         let mut record = Record::default();
-        delimiter.split(text, 0, &mut record);
+        delimiter.split(text.as_bytes(), 0, &mut record);
         let could_be_names = (2..=MAX_COLUMNS).contains(&record.filled()) && !is_number(record.fields[0]);
         could_be_names.then(|| (names::of(&record, delimiter), delimiter))
     };
+    let text = String::from_utf8_lossy(row.record.text).into_owned();
     // As in `# Columns: lat lon depth`.
-    let text = row.record.text;
-    let after_label = text.iter().position(|&byte| byte == b':').filter(|_| row.is_aside);
-    let texts = after_label.map(|colon| &text[colon + 1..]).into_iter().chain([text]);
+    let after_label = text.split_once(':').filter(|_| row.is_aside).map(|(_, names)| names.to_owned());
+    // Text copied from a web page has no-break spaces.
+    let respaced = text.contains('\u{a0}').then(|| text.replace('\u{a0}', " "));
     let delimiters = [sample.delimiter].into_iter().chain(Delimiter::USUAL);
-    texts.flat_map(move |text| delimiters.clone().map(move |delimiter| (text, delimiter))).filter_map(split)
+    let texts = after_label.into_iter().chain([text]).chain(respaced);
+    texts.flat_map(move |text| delimiters.clone().filter_map(move |delimiter| split(&text, delimiter)))
 }
 
 fn is_units(row: &Row, header: &Header) -> bool {

@@ -73,6 +73,7 @@ fn files_as_users_save_them_give_the_same_points() {
         "x|y|z\nm|m|m\n1000.5|2000.25|-3\nx|y|z\n4000|5000.5|6.75\n",
         "# Columns: y x z\n# 1 2 3\n2000.25 1000.5 -3 # first\n> segment\n5000.5 4000 6.75\n",
         "# y x z\n2000.25 1000.5 -3 oak\n5000.5 4000 6.75 elm\n",
+        "#\u{a0}y\u{a0}x\u{a0}z\n2000.25 1000.5 -3\n5000.5 4000 6.75\n",
         "//Y,X,Z\n2000.25 1000.5 -3\n5000.5 4000 6.75\n",
         "x and y are in metres\n1000.5 2000.25 -3 oak\n4000 5000.5 6.75 old stone wall\n",
         "note,x,y,z\n\"a, \"\"b\"\"\nc\",1000.5,2000.25,-3\nWell #3,4000,5000.5,6.75#last\n",
