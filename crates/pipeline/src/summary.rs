@@ -1,6 +1,6 @@
 //! What a run has to tell its user.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -83,9 +83,10 @@ impl Summary {
     pub(crate) fn add_pass(&mut self, pass: Self) {
         let mut earlier = std::mem::replace(self, pass);
         (self.grid, self.points) = (self.grid.take().or(earlier.grid), self.points.take().or(earlier.points));
-        earlier.warnings.retain(|warning| !self.warnings.contains(warning));
-        earlier.skipped.retain(|skipped| self.skipped.iter().all(|again| again.file != skipped.file));
-        self.warnings.splice(..0, earlier.warnings);
+        let warnings = earlier.warnings.into_iter().chain(std::mem::take(&mut self.warnings));
+        self.warnings = Distinct::from_iter(warnings).list;
+        let again: HashSet<_> = self.skipped.iter().map(|skipped| &skipped.file).collect();
+        earlier.skipped.retain(|skipped| !again.contains(&skipped.file));
         self.skipped.splice(..0, earlier.skipped);
         self.outputs.splice(..0, earlier.outputs);
         self.sources.splice(..0, earlier.sources);
@@ -223,6 +224,27 @@ impl LeftOut {
         ];
         let given = reasons.iter().filter(|(count, _)| *count > 0);
         given.map(|(count, reason)| format!("{} {reason}", Grouped(*count))).collect::<Vec<_>>().join(", ")
+    }
+}
+
+/// Texts in the order that they first came, without repeats.
+#[derive(Default)]
+pub struct Distinct {
+    pub list: Vec<String>,
+    seen: HashSet<String>,
+}
+
+impl Extend<String> for Distinct {
+    fn extend<I: IntoIterator<Item = String>>(&mut self, texts: I) {
+        self.list.extend(texts.into_iter().filter(|text| self.seen.insert(text.clone())));
+    }
+}
+
+impl FromIterator<String> for Distinct {
+    fn from_iter<I: IntoIterator<Item = String>>(texts: I) -> Self {
+        let mut all = Self::default();
+        all.extend(texts);
+        all
     }
 }
 

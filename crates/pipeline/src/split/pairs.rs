@@ -19,6 +19,7 @@ use crate::{
     options::RunOptions,
     remote::Remote,
     stages::Watcher,
+    summary::Distinct,
     work::fingerprint,
     zonal::{Measured, Replay, StoredJob, Taker, tabulate},
 };
@@ -125,7 +126,7 @@ impl Cursor<'_> {
 
 impl<H: Host> Blocks<'_, H> {
     async fn feed(&self, taker: &mut dyn Taker) -> Result<Vec<String>> {
-        let (mut pair, mut warnings) = (0, Vec::new());
+        let (mut pair, mut warnings) = (0, Distinct::default());
         for row in self.tasks.chunk_by(|a, b| a.2.areas == b.2.areas) {
             let mut entries = Vec::new();
             for (_, task, _) in row {
@@ -150,12 +151,10 @@ impl<H: Host> Blocks<'_, H> {
                 }
             }
             for (place, cursor) in cursors.iter_mut().enumerate() {
-                let own: Vec<String> = cursor.frames.value().await.map_err(blame(place))?;
-                let new: Vec<_> = own.into_iter().filter(|warning| !warnings.contains(warning)).collect();
-                warnings.extend(new);
+                warnings.extend(cursor.frames.value::<Vec<String>>().await.map_err(blame(place))?);
             }
         }
-        Ok(warnings)
+        Ok(warnings.list)
     }
 }
 

@@ -19,7 +19,7 @@ use crate::{
         plan_file::{Share, Task, Tile},
         results::{Results, frames_of},
     },
-    summary::{Notes, SourceCount},
+    summary::{Distinct, Notes, SourceCount},
     sums::Sums,
     work::{Step, Tally},
 };
@@ -123,7 +123,8 @@ impl GridPlan {
         let (gridding, budget) = (&hooks.gridding, Budget::of(host).beside_sources(places.len())?);
         let Some(output) = &gridding.output else { fail!(Internal, "a plan's grid has no output") };
         let (mut sums, mut tally) = (Sums::new(host, gridding.statistic, budget.held()), Tally::default());
-        let (mut counts, mut warnings) = (vec![[0; 2]; places.len()], plan.notes.warnings());
+        let (mut counts, mut warnings) =
+            (vec![[0; 2]; places.len()], Distinct::from_iter(plan.notes.warnings()));
         for (done, &(task_number, task)) in (1..).zip(tasks) {
             let Share::Tile(tile) = &task.share else { continue };
             if tile.grid != number {
@@ -144,9 +145,7 @@ impl GridPlan {
             for (&place, [read, used]) in tile.sources.iter().zip(report.counts) {
                 counts[place] = [counts[place][0] + read, counts[place][1] + used];
             }
-            let new: Vec<_> =
-                report.warnings.into_iter().filter(|warning| !warnings.contains(warning)).collect();
-            warnings.extend(new);
+            warnings.extend(report.warnings);
             observer.progress(Progress { stage: Stage::Opening, done, total: tasks.len() as u64 })?;
         }
         Outcome::new(&[(&plan.sources[0], tally.clone())], None)
@@ -170,7 +169,7 @@ impl GridPlan {
             outputs: vec![output.name.clone()],
             skipped: self.skipped.clone(),
             sources,
-            warnings,
+            warnings: warnings.list,
             ..Summary::of_tally(tally, files)
         })
     }
