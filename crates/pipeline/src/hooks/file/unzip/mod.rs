@@ -147,7 +147,8 @@ impl<H: Host> Job<'_, H> {
         let matches = |(text, glob): &(String, Option<Pattern>)| {
             name.contains(text) || glob.as_ref().is_some_and(|glob| glob.matches(name) || glob.matches(path))
         };
-        self.patterns.is_empty() || self.patterns.iter().any(matches)
+        // macOS keeps a file's attributes under such a name, which ends as the file's does.
+        !name.starts_with("._") && (self.patterns.is_empty() || self.patterns.iter().any(matches))
     }
 
     /// Gives the members' paths. None is put in place until the whole archive has proved sound.
