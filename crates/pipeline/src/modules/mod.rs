@@ -126,6 +126,8 @@ pub struct Finder {
     kind: Kind,
     /// Those that the user typed, whose origins are sent the run's headers.
     urls: Vec<String>,
+    /// The keys of the YAML files that define it.
+    pub files: Vec<Arguments>,
 }
 
 enum Kind {
@@ -215,17 +217,18 @@ impl Modules {
             None => self.document(name)?.map_or(name, |document| &document.name),
         };
         let mut arguments = given.clone();
+        let files = definitions.iter().map(|definition| definition.keys.clone()).collect();
         for definition in definitions {
             let Some(base) = definition.base() else {
                 let kind = Kind::Yaml(Box::new(definition.with(name, &arguments)?));
-                return Ok((name.to_owned(), Finder { kind, urls: Vec::new() }));
+                return Ok((name.to_owned(), Finder { kind, urls: Vec::new(), files }));
             };
             arguments = definition.for_base(&arguments)?;
             options::check_names(&format!("argument of `{base}`,"), &arguments, &self.arguments(base)?)?;
         }
         let module = (coded.ok_or_else(|| unknown_name("module", name, self.names()))?.parse)(&arguments)?;
         let urls = module.urls().into_iter().filter(|url| given.values().any(|value| value == url)).collect();
-        Ok((name.to_owned(), Finder { kind: Kind::Code(module), urls }))
+        Ok((name.to_owned(), Finder { kind: Kind::Code(module), urls, files }))
     }
 
     pub fn list(&self) -> Listing {

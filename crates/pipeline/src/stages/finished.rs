@@ -51,7 +51,9 @@ impl<'a> Record<'a> {
         let calls =
             program.scoped_calls().map(|(module, call)| json!([module, call.name, call.stage, call.args]));
         let readers = host.readers().into_iter().map(|reader| json!([reader.name(), reader.revision()]));
-        let parts: Vec<_> = modules.chain(calls).chain(readers).collect();
+        let finders = program.modules.iter().filter_map(|own| own.finder.as_ref());
+        let files = finders.flat_map(|finder| &finder.files).map(|keys| json!(keys));
+        let parts: Vec<_> = modules.chain(files).chain(calls).chain(readers).collect();
         let recipe = fingerprint(json!([env!("CARGO_PKG_VERSION"), options, parts]).to_string().as_bytes());
         let boxes = all.iter().filter_map(|program| program.tile.as_deref()).collect();
         Some(Self { path: paths::join(folder, NAME), recipe, boxes })

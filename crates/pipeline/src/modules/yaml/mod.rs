@@ -48,6 +48,8 @@ struct ModuleFile {
 
 /// A module's file, checked.
 pub struct Definition {
+    /// As they were written.
+    pub keys: Arguments,
     file: ModuleFile,
     declared: Declared,
 }
@@ -74,7 +76,11 @@ impl Definition {
             file.sources.iter().try_for_each(Source::check)?;
             Declared::new(&file.arguments)
         };
-        Ok(Self { declared: checked().map_err(|error| error.in_file(&document.origin))?, file })
+        Ok(Self {
+            declared: checked().map_err(|error| error.in_file(&document.origin))?,
+            file,
+            keys: document.keys.clone(),
+        })
     }
 
     pub fn base(&self) -> Option<&str> {
@@ -101,7 +107,7 @@ impl Definition {
 
 impl Provider {
     pub async fn find<H: Host>(&self, cx: &Context<'_, H>) -> Result<Vec<Item>> {
-        let Definition { file, declared } = &self.definition;
+        let Definition { file, declared, .. } = &self.definition;
         let region = cx.region.as_ref().map(Area::in_degrees).transpose()?;
         if file.needs_region && region.is_none() {
             fail!(InvalidRegion, "it needs a region");
