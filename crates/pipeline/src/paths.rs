@@ -1,6 +1,6 @@
 //! Paths as text, since the core has no file system to ask.
 
-use swathe_core::{Host, Result, fail};
+use swathe_core::{Entry, Host, Result, fail};
 
 const SEPARATORS: [char; 2] = ['/', '\\'];
 
@@ -45,6 +45,22 @@ pub fn without_dots(path: &str) -> String {
 pub async fn absolute(host: &impl Host, path: &str) -> Result<String> {
     let here = if is_absolute(path) { None } else { host.inspect(".").await? };
     Ok(here.map_or_else(|| path.to_owned(), |here| join(&here.location, path)))
+}
+
+/// The absolute path of a file, which for a link is the link's own. One in memory has only its name.
+pub async fn unfollowed(host: &impl Host, file: &Entry) -> Result<String> {
+    if !is_absolute(&file.location) {
+        return Ok(file.name.clone());
+    }
+    let (folder, name) = split(&file.name);
+    let found = if file.name == file.location { None } else { host.inspect(&format!("{folder}.")).await? };
+    Ok(match found {
+        // The location is spelt as the system spells it.
+        Some(folder) if without_dots(&join(&folder.location, name)) != without_dots(&file.location) => {
+            join(&folder.location, name)
+        }
+        _ => file.location.clone(),
+    })
 }
 
 /// A name that a server or an archive gave, as a path that cannot leave the folder that it is joined to.

@@ -55,7 +55,7 @@ fn members_are_chosen_and_streamed_and_archives_removed() {
     let dem = folder.grid(&folder.words("@/ --hook unzip"), json!({ "inc": 1, "mode": "count" })).unwrap();
     assert_eq!(dem.filled(), [2.0]);
     assert_warns(&dem.summary.warnings, "1 link not unpacked");
-    assert_eq!(unpacked(&folder, "@/ --hook extract:members=d/*.las,remove"), ["d/a.las"]);
+    assert_eq!(unpacked(&folder, "@/a.zip @/*.gz --hook extract:members=d/*.las,remove"), ["d/a.las"]);
     assert_eq!(folder.names(), ["b.las", "b.las.gz", "d", "dem.tif", "notes.txt"]);
 }
 
@@ -184,4 +184,29 @@ fn runs_can_unpack_one_archive_together() {
     let unpack = || assert_eq!(unpacked(&folder, "@/a.zip --hook unzip"), ["one", "two"]);
     std::thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(unpack))));
     assert_eq!(folder.names(), ["a.zip", "one", "two"]);
+}
+
+#[test]
+fn the_data_of_a_folder_of_archives_is_read_once_and_nothing_else_is() {
+    let las = Las::new(1, ground(&[[0.5, 0.5, 3.0]])).bytes();
+    let (inner, text) = (zip(&[("a.las", &las)]), b"0.5 0.5 3\n");
+    let cases: [(Members, &str, &[u8]); 4] = [
+        (&[("a.las", &las)], "b.las", &las),
+        (&[("a.xyz", text)], "b.xyz", text),
+        (&[("a.las", &las), ("__MACOSX/._a.las", b"attributes")], "b.las", &las),
+        (&[("inner.zip", &inner), ("meta.xml", b"<meta/>")], "b.las", &las),
+    ];
+    for (members, name, loose) in cases {
+        let folder = Folder::new();
+        folder.write("in/a.zip", zip(members));
+        folder.write(&format!("in/{name}"), loose);
+        folder.write("in/notes.txt", "words");
+        folder.write("in/photo.tif", "not read");
+        for _ in 0..2 {
+            let job = folder.words("@/in --hook unzip --hook unzip");
+            let dem = folder.grid(&job, json!({ "inc": 1, "mode": "count" })).unwrap();
+            assert_eq!(dem.filled(), [2.0], "{}", members[0].0);
+            assert_warns(&dem.summary.warnings, "2 files of other formats");
+        }
+    }
 }

@@ -149,3 +149,65 @@ fn two_boxes_may_not_write_one_file() {
         );
     }
 }
+
+#[test]
+fn a_box_does_not_replace_what_an_earlier_one_wrote() {
+    for hook in ["'copy-artifact:match=points',", "'write:output=%outdir%/{name}.las',"] {
+        let folder = two_boxes();
+        let job = recipe(&folder, "in", hook).option("overwrite", true);
+        // The second time, the first box is finished.
+        for _ in 0..2 {
+            assert_fails(run(&job), ErrorCode::InvalidArgument, &["two boxes would write", "%batch_name%"]);
+        }
+    }
+    // Copies of the sources that they share are the same.
+    let folder = two_boxes();
+    assert_eq!(run(&recipe(&folder, "in", "copy-artifact,")).unwrap().tiles.len(), 2);
+}
+
+#[test]
+fn a_box_does_not_read_what_another_wrote() {
+    for (output, hooks) in [("clip.las", ""), ("clip.las", "audit,"), ("../%batch_name%.las", "")] {
+        let folder = two_boxes();
+        let job = folder.recipe(&format!(
+            "region: [10/12/50/51, 11/12/50/51]\nmodules: ['@/']\nglobal_hooks: [{hooks} 'write:output={output}']"
+        ));
+        let used = |job: &Job| {
+            run(job).unwrap().tiles.iter().map(|tile| tile.summary.points_used).collect::<Vec<_>>()
+        };
+        assert_eq!(used(&job), [2, 1]);
+        if output == "clip.las" {
+            assert_eq!(used(&job.option("refresh", true).option("overwrite", true)), [2, 1]);
+        }
+    }
+}
+
+#[test]
+fn a_box_runs_again_if_its_modules_file_has_changed() {
+    let folder = two_boxes();
+    let define = |path: &str| {
+        folder.write("modules/mine.yaml", format!("extends: file\nargs: {{path: '{}'}}", folder.path(path)))
+    };
+    folder.write("other.las", tile(10.5, 9.0));
+    define("in/a.las");
+    let job = folder.recipe(
+        "region: [10/11/50/51, 11/12/50/51]\nmodules: [mine, '@/in/b.las']\nglobal_hooks: ['write:output=points.xyz']",
+    );
+    assert_eq!([finished(&job), finished(&job)], [[0, 0], [1, 1]]);
+    define("other.las");
+    assert_eq!((finished(&job), heights(&folder, WEST)), (vec![0, 0], vec![9.0]));
+}
+
+#[test]
+fn a_module_with_no_points_in_a_box_leaves_it_to_the_others() {
+    let folder = two_boxes();
+    let summary = run(&folder.recipe(
+        "region: [10/11/50/51, 11/12/50/51, 13/14/50/51]
+modules: [{path: '@/in/a.las', hooks: ['grid:inc=0.5,output=own.tif', hillshade, 'focus:target=grid']}, '@/in/b.las']
+global_hooks: ['write:output=points.xyz']",
+    ))
+    .unwrap();
+    assert_eq!(summary.tiles.iter().map(|tile| tile.summary.outputs.len()).collect::<Vec<_>>(), [3, 1]);
+    assert_eq!(heights(&folder, EAST), [2.0]);
+    assert_warns(&summary.warnings, "n51x00_e011x00: local_fs: ");
+}

@@ -217,3 +217,55 @@ fn a_whole_row_of_very_large_tiles_must_fit_in_memory() {
     let job = folder.words("@/in.tif --hook raster_fill").option("memory", "256M");
     assert_fails(run(&job), ErrorCode::TooLarge, &["rows of 8,192 cells"]);
 }
+
+/// `a.tif` has the heights 0 to 3 and `b.tif` 2 to 5, and `area.json` covers them.
+fn two_rasters() -> Folder {
+    let folder = Folder::new();
+    for (name, least) in [("a.tif", 0), ("b.tif", 2)] {
+        folder.write(name, Tiff::floats([4, 1], [16, 16], |x, _| (least + x) as f32).bytes());
+    }
+    folder.write("area.json", crate::zonal::cells([0.0, 4.0, 0.0, 1.0]).to_string());
+    folder
+}
+
+/// The name and the mean of each raster that a run measures, with a `zonal` hook after its words.
+fn measured(folder: &Folder, job: impl Fn(&str) -> Job) -> Vec<(String, Option<f64>)> {
+    run(&job("--hook zonal:aois=@/area.json,aoi_srs=EPSG:32610,stats=mean").option("overwrite", true))
+        .unwrap();
+    let table = fs::read_to_string(folder.path("zonal.csv")).unwrap().replace(&folder.path(""), "@/");
+    let row = |line: &str| {
+        (line.split(',').nth(1).unwrap().to_owned(), line.rsplit(',').next().unwrap().parse().ok())
+    };
+    table.lines().skip(1).map(row).collect()
+}
+
+#[test]
+fn hooks_take_the_dems_that_were_made_of_their_own_entries() {
+    let folder = two_rasters();
+    folder.write("all.datalist", "a.tif");
+    let each = "@/a.tif @/b.tif --hook range-z:min_z=1,max_z=4 --hook grid:inc=1,output={base}_g.tif";
+    for (words, want) in [
+        (each, &[("a_g.tif", 2.0), ("b_g.tif", 3.0)][..]),
+        (
+            &format!("{each} --hook raster_fill --hook hillshade"),
+            &[("a_g_filled.tif", 2.0), ("b_g_filled.tif", 3.0)],
+        ),
+        ("@/a.tif --hook grid:inc=1,output=dem.tif @/b.tif", &[("@/b.tif", 3.5)]),
+        ("@/all.datalist --hook grid:inc=1,output=dem.tif", &[("dem.tif", 1.5)]),
+    ] {
+        let want: Vec<_> = want.iter().map(|&(name, mean)| (name.to_owned(), Some(mean))).collect();
+        assert_eq!(measured(&folder, |zonal| folder.words(&format!("{words} {zonal}"))), want);
+    }
+    assert!(fs::exists(folder.path("b_g_filled_hillshade.tif")).unwrap());
+    let one_name = folder.words(&format!("{each} --hook hillshade:output=one.png")).option("overwrite", true);
+    assert_fails(run(&one_name), ErrorCode::InvalidArgument, &["{stem}"]);
+}
+
+#[test]
+fn the_zonal_hook_reads_entries_with_their_reader_arguments() {
+    let folder = two_rasters();
+    let job = |zonal: &str| folder.words(&format!("@/a.tif --hook set-datatype:data_type=gebco_tid {zonal}"));
+    assert_eq!(measured(&folder, job)[0].1, Some(1.5));
+    // In the next UTM zone, it is far from the area.
+    assert_eq!(measured(&folder, |zonal| job(zonal).option("src_srs", "EPSG:32611"))[0].1, None);
+}

@@ -388,3 +388,20 @@ fn each_module_is_thinned_apart() {
         assert_eq!(folder.assert_same(&job, 16, &["dem.tif"]).summary.points_used, used);
     }
 }
+
+#[test]
+fn a_module_with_no_points_in_a_box_leaves_its_tasks_to_the_others() {
+    let folder = Folder::new();
+    for (name, x) in [("a.las", 10.5), ("b.las", 11.5)] {
+        folder.write(name, Las::new(1, ground(&[[x, 50.5, 1.0]])).bytes());
+    }
+    // The plan finds that no point is near, or only the tasks find that none is left.
+    for filter in ["", "'range-z:min_z=5',"] {
+        let job = folder.recipe(&format!(
+            "region: [10/11/50/51, 11/12/50/51]
+modules: [{{path: '@/a.las', hooks: [{filter} 'grid:inc=0.5,output=own.tif']}}, '@/b.las']
+global_hooks: ['grid:inc=0.5,output=dem.tif']"
+        ));
+        folder.assert_same(&job.option("overwrite", true), 8, &["n51x00_e011x00/dem.tif"]);
+    }
+}

@@ -186,3 +186,92 @@ fn a_log_is_replaced_but_never_an_input() {
     run(&folder.words("@/in/a.las --hook set-datatype:data_type==1+1 --hook audit:file=log.csv")).unwrap();
     assert!(fs::read_to_string(folder.path("log.csv")).unwrap().contains(",'=1+1,"));
 }
+
+#[test]
+fn a_later_pass_does_not_read_an_earlier_ones_output() {
+    let folder = tiles();
+    run(&folder.words("@/in --hook write:output=in/copy.las --hook write:output=all.las")).unwrap();
+    assert_eq!(heights(&folder, "all.las"), [1.0, 2.0, 10.0, 20.0]);
+}
+
+#[test]
+fn no_pass_replaces_what_another_has_yet_to_read() {
+    let folder = tiles();
+    fs::rename(folder.path("in/b.las"), folder.path("in/a_g.las")).unwrap();
+    for words in [
+        "@/in --hook write:output=in/{base}_g.las",
+        "@/in/a.las --hook write:output=in/a_g.las @/in/a_g.las --global-hook write:output=all.las",
+    ] {
+        let job = folder.words(words).option("overwrite", true);
+        assert_fails(run(&job), ErrorCode::InvalidArgument, &["a_g.las", "also an input"]);
+        assert_eq!(heights(&folder, "in/a_g.las"), [10.0, 20.0]);
+    }
+}
+
+#[test]
+fn a_url_is_an_entry_for_each_module_that_treats_it_differently_and_is_fetched_once() {
+    let folder = tiles();
+    let server = Server::honest(folder.path(""));
+    let job = |hook: &str| {
+        let module =
+            |filter: &str| format!("{{path: '{}/in/a.las', hooks: ['range-z:{filter}']}}", server.url);
+        let modules = ["max_z=1", "min_z=2", "max_z=1"].map(module).join(", ");
+        let job = folder.recipe(&format!("modules: [{modules}]\nglobal_hooks: [{hook}]"));
+        folder.grid(&job.option("refresh", true), json!({ "inc": 1 })).unwrap().filled()
+    };
+    assert_eq!(job("audit"), [1.5]);
+    server.take_log();
+    assert_eq!(job("checksum"), [1.5]);
+    assert_eq!(server.take_log().len(), 1);
+}
+
+#[test]
+fn a_modules_dry_run_drops_only_its_own_entries() {
+    let folder = tiles();
+    run(&folder.words("@/in/a.las --hook dryrun --global-hook write:output=out.las")).unwrap();
+    assert_eq!(folder.names(), ["in"]);
+    run(&folder.words("@/in/a.las --hook dryrun @/in/b.las --global-hook write:output=out.las")).unwrap();
+    assert_eq!(heights(&folder, "out.las"), [10.0, 20.0]);
+}
+
+#[test]
+fn a_named_reader_chooses_a_folders_entries() {
+    let folder = tiles();
+    folder.write("in/c.xyz", "0.5 0.5 7\n");
+    for job in [
+        folder.words("@/in --hook audit").option("reader", "xyz"),
+        folder.words("@/in --hook audit --hook stream-init:reader=xyz"),
+    ] {
+        assert_eq!(folder.grid(&job, json!({ "inc": 1 })).unwrap().filled(), [7.0]);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn an_entry_that_is_a_link_keeps_its_own_name() {
+    let folder = tiles();
+    let link = |to: &str, name: &str| std::os::unix::fs::symlink(folder.path(to), folder.path(name)).unwrap();
+    link("in/a.las", "tile.las");
+    run(&folder.words("@/tile.las @/in/a.las --hook write:output={base}_out.las")).unwrap();
+    assert_eq!(heights(&folder, "tile_out.las"), [1.0, 2.0]);
+
+    let archive = folder.write("out/real.zip", swathe_fixtures::zip(&[("member", b"x")]));
+    link("out/real.zip", "link.zip");
+    run(&folder.words("@/link.zip --hook unzip:remove")).unwrap();
+    assert_eq!(folder.names(), ["in", "member", "out", "tile.las", "tile_out.las"]);
+    assert!(fs::exists(archive).unwrap());
+
+    // A recipe from a URL may not remove a link outside its folder, wherever the link leads.
+    link("out/real.zip", "link.zip");
+    folder.write(
+        "theirs.yaml",
+        format!("modules: ['{}']\nglobal_hooks: ['unzip:remove']", folder.path("link.zip")),
+    );
+    let theirs = folder.words(&format!("{}/theirs.yaml", Server::honest(folder.path("")).url));
+    assert_fails(
+        run(&theirs.option("outdir", folder.path("out"))),
+        ErrorCode::InvalidArgument,
+        &["outside its output folder"],
+    );
+    assert!(fs::exists(folder.path("link.zip")).unwrap());
+}

@@ -77,16 +77,11 @@ impl Call {
         checked.await.map_err(|error: swathe_core::Error| error.within(name))
     }
 
-    /// `items` are those of `module`, or of all.
-    pub async fn apply<H: Host>(
-        &self,
-        cx: &Context<'_, H>,
-        module: Option<usize>,
-        items: &mut Vec<Item>,
-    ) -> Result<()> {
+    /// `items` are those of the context's module, or of all.
+    pub async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
         match (&self.action, &self.custom) {
             (Some(action), _) => action.apply(cx, items).await,
-            (_, Some(custom)) => apart(custom.apply(cx, (module, &self.args), items)).await,
+            (_, Some(custom)) => apart(custom.apply(cx, (cx.module.get(), &self.args), items)).await,
             _ => Ok(()),
         }
     }

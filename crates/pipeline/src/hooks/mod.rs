@@ -38,6 +38,7 @@ pub use self::{
     call::{Call, canonical, is_hook, names},
     collection::ZonalArgs,
     custom::{Custom, Handover},
+    dem::GRIDDERS,
     gridding::{GridOptions, Gridding},
     multi_stack::Strategy,
 };

@@ -27,10 +27,15 @@ const NOT_DATA: [&str; 3] = [".inf", ".meta.json", ".part"];
 /// It stands for the tiles below it.
 const EPT: &str = "ept.json";
 
+/// What is read from a directory of several formats.
+pub const USUAL_KIND: &str = "las";
+
 /// Which of a directory's files are wanted.
 pub struct Search<'a> {
     /// Those that the user chose: lower-case, each with its dot.
     endings: Option<Vec<String>>,
+    /// Whether, if any file has one of those, the files of every known format are wanted too.
+    pub adds_data: bool,
     readers: &'a Readers,
     /// The run's own, which an earlier run may have left.
     outputs: &'a [String],
@@ -42,7 +47,16 @@ impl<'a> Search<'a> {
             "" => String::new(),
             ending => format!(".{}", ending.to_lowercase()),
         };
-        Self { endings: ext.map(|ext| ext.items().iter().map(ending).collect()), readers, outputs }
+        Self {
+            endings: ext.map(|ext| ext.items().iter().map(ending).collect()),
+            adds_data: false,
+            readers,
+            outputs,
+        }
+    }
+
+    pub fn with_data(self) -> Self {
+        Self { adds_data: true, ..self }
     }
 
     /// Those of `names` below `root` that the run writes.
@@ -69,31 +83,27 @@ impl<'a> Search<'a> {
         format: Option<&Choice>,
         outputs: &[String],
     ) -> Result<Option<String>> {
+        let kind = |name: &str| kind_of(self.readers, name);
         if let Some(endings) = &self.endings {
-            names.retain(|name| {
+            let has_ending = |name: &String| {
                 endings.iter().any(|ending| format!(".{}", file_name(name)).ends_with(ending))
-            });
-            if names.is_empty() {
+            };
+            if !names.iter().any(has_ending) {
                 fail!(NotFound, "{}", format!("no {} files found", endings.join(" or ")).replace("  ", " "));
             }
+            names.retain(|name| has_ending(name) || self.adds_data && kind(name).is_some());
             return Ok(None);
         }
-        let kind = |name: &str| {
-            let kind = self.readers.by_extension(&file_name(name))?.name();
-            Some(if kind == "ept" { "las".to_owned() } else { kind })
-        };
         names.retain(|name| kind(name).is_some());
         let has_others = names.iter().any(|name| !outputs.contains(name));
         let counts = |name: &&String| !has_others || !outputs.contains(name);
-        // Beside data of any other kind, these are notes.
-        let is_note = |name: &String| file_name(name).ends_with(".txt");
-        if !names.iter().filter(counts).all(is_note) {
+        if !names.iter().filter(counts).all(|name| is_note(name)) {
             names.retain(|name| !is_note(name));
         }
         let mut kinds: Vec<String> = names.iter().filter(counts).filter_map(|name| kind(name)).collect();
         kinds.sort();
         kinds.dedup();
-        let preferred = format.map_or_else(|| "las".to_owned(), Choice::name);
+        let preferred = format.map_or_else(|| USUAL_KIND.to_owned(), Choice::name);
         let chosen = match &kinds[..] {
             [] => fail!(NotFound, "no files of a known format found; choose others with `ext`"),
             [only] => only,
@@ -158,6 +168,17 @@ pub async fn discover(
     };
     let lookups = names.iter().map(|name| Task { bytes: 0, future: open(name) });
     Ok((ordered(stream::iter(lookups), LOOKUPS).collect().await, warning))
+}
+
+/// The format that a name suggests.
+pub fn kind_of(readers: &Readers, name: &str) -> Option<String> {
+    let kind = readers.by_extension(&file_name(name))?.name();
+    Some(if kind == "ept" { USUAL_KIND.to_owned() } else { kind })
+}
+
+/// Beside data of any other kind, these are notes.
+pub fn is_note(name: &str) -> bool {
+    file_name(name).ends_with(".txt")
 }
 
 /// In lower case.

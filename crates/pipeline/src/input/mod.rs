@@ -11,7 +11,7 @@ use swathe_core::{Entry, ErrorCode, Grouped, Host, HostFile, Result, Task, fail,
 use swathe_formats::datalist::{self, Listed};
 
 pub use self::{
-    discover::{LOOKUPS, Search, discover, is_incidental},
+    discover::{LOOKUPS, Search, USUAL_KIND, discover, is_incidental, is_note, kind_of},
     profiles::PROFILES,
     settings::Settings,
 };

@@ -3,14 +3,16 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use swathe_core::{ErrorCode, Host, Result, fail, is_url};
+use swathe_formats::archive::Kind;
 
 use super::{Module, url_fetcher};
 use crate::{
+    Input,
     hooks::Call,
-    input::{Search, discover},
+    input::{Search, Settings, discover},
     options::Spelling,
-    registry::Readers,
-    stages::{Context, Item},
+    registry::{Choice, Readers},
+    stages::{Context, Item, streaming::as_streamed},
 };
 
 const ARCHIVES: &str = "zip/tar/tgz/gz";
@@ -76,7 +78,7 @@ impl Module for LocalFsArgs {
             Some(ext) => vec![Some(ext.clone())],
             None => vec![Some(Spelling::Text("tif".into())), None],
         };
-        let mut items = search(cx, &self.files.paths(cx.host).await?, &choices).await?;
+        let mut items = search(cx, &self.files.paths(cx.host).await?, false, &choices).await?;
         for (item, datatype) in items.iter_mut().zip(self.datatype.iter().cycle()) {
             item.set("data_type", &**datatype);
         }
@@ -84,27 +86,36 @@ impl Module for LocalFsArgs {
     }
 }
 
-/// From a directory it takes what the hooks have a use for: archives, data to stream, or else every file.
+/// From a directory it takes what the hooks have a use for: archives and the data beside them, data to stream, or
+/// else every file.
 pub async fn find_paths<H: Host>(cx: &Context<'_, H>, paths: &[String]) -> Result<Vec<Item>> {
-    let text = |endings: &str| Some(Spelling::Text(endings.into()));
-    let choices = match &cx.options.ext {
-        Some(ext) => vec![Some(ext.clone())],
-        None => {
-            let archives = cx.program.calls().any(|call| call.name == "unzip").then(|| text(ARCHIVES));
-            archives.into_iter().chain([if cx.program.streams { None } else { text("*") }]).collect()
-        }
-    };
-    search(cx, paths, &choices).await
+    let unpacks = cx.options.ext.is_none() && cx.program.calls().any(|call| call.name == "unzip");
+    let every = (!cx.program.streams).then(|| Spelling::Text("*".into()));
+    search(cx, paths, unpacks, &[cx.options.ext.clone().or(every)]).await
 }
 
-/// A directory is searched for each of `choices` of extension in turn, until one finds something.
+/// The reader that the stream will use for the searching module's files, if one is named.
+async fn named_format<H: Host>(cx: &Context<'_, H>, readers: &Readers) -> Result<Option<Choice>> {
+    let Some(module) = cx.module.get().filter(|_| cx.program.streams) else { return Ok(None) };
+    let input = Input { args: cx.program.modules[module].reader_args.clone(), ..Input::default() };
+    let args = cx.reader_args(as_streamed(cx.program, &(module, input))?.args)?;
+    Ok(Settings::new(cx.host, readers, args).await?.format)
+}
+
+/// A directory is searched for archives if the run `unpacks`, and then for each of `choices` of extension in turn,
+/// until one finds something.
 async fn search<H: Host>(
     cx: &Context<'_, H>,
     paths: &[String],
+    unpacks: bool,
     choices: &[Option<Spelling>],
 ) -> Result<Vec<Item>> {
     let (readers, mut items) = (Readers::new(cx.host), Vec::new());
-    let mut logs = Vec::new();
+    let search = |ext: Option<&Spelling>| Search::new(ext, &readers, &cx.options.outputs);
+    let archives = unpacks.then(|| search(Some(&Spelling::Text(ARCHIVES.into()))).with_data());
+    let searches: Vec<_> =
+        archives.into_iter().chain(choices.iter().map(|ext| search(ext.as_ref()))).collect();
+    let (format, mut logs) = (named_format(cx, &readers).await?, Vec::new());
     for name in cx.program.calls().filter_map(Call::log) {
         logs.extend(cx.host.inspect(&cx.target(name, true).name).await?.map(|log| log.location));
     }
@@ -113,10 +124,10 @@ async fn search<H: Host>(
             items.push(url_fetcher::item(path));
             continue;
         }
-        let mut found = Ok(Default::default());
-        for ext in choices {
-            found = discover(cx.host, path, &Search::new(ext.as_ref(), &readers, &cx.options.outputs), None)
-                .await;
+        let (mut found, mut has_archives) = (Ok(Default::default()), false);
+        for search in &searches {
+            (found, has_archives) =
+                (discover(cx.host, path, search, format.as_ref()).await, search.adds_data);
             if !found.as_ref().is_err_and(|error| error.code == ErrorCode::NotFound) {
                 break;
             }
@@ -126,10 +137,15 @@ async fn search<H: Host>(
         for entry in entries {
             match entry {
                 Ok(entry) if entry.name != *path && logs.contains(&entry.location) => {}
-                Ok(entry) => match entry.location.strip_prefix("s3://") {
-                    Some(key) => items.push(Item::remote(&entry.location, key)),
-                    None => items.push(Item::found(&entry)),
-                },
+                Ok(entry) => {
+                    let item = match entry.location.strip_prefix("s3://") {
+                        Some(key) => Item::remote(&entry.location, key),
+                        None => Item::found(cx.host, &entry).await?,
+                    };
+                    let is_beside_archives =
+                        has_archives && entry.name != *path && Kind::of(&entry.name).is_none();
+                    items.push(Item { is_beside_archives, ..item });
+                }
                 Err(error) => cx.notes.borrow_mut().skip_or_fail(error)?,
             }
         }

@@ -57,7 +57,7 @@ fn plan(program: &Program) -> Value {
     };
     let mut steps: Vec<_> = calls.iter().map(step).collect();
     let remote_files = match program.downloads() {
-        _ if program.calls().any(Call::is_dry_run) => "are not fetched",
+        _ if program.is_dry_run() => "are not fetched",
         true => "are downloaded",
         false => "are read by ranges, and not saved",
     };

@@ -6,7 +6,7 @@ use swathe_core::{Host, Result, deferred, fail, is_url};
 use super::{Known, members::Member, tiles::Tile};
 use crate::{
     Arguments, HookCall, Input, Job,
-    hooks::{Call, Chain, End, HookStage},
+    hooks::{Call, Chain, End, GRIDDERS, HookStage},
     input::Settings,
     modules::{Finder, find_paths},
     options::{self, RunOptions, text_of},
@@ -65,6 +65,15 @@ impl Pass {
     /// Its output, if that names a file for each source.
     pub fn template(&self) -> Option<&str> {
         self.output.as_deref().filter(|output| per_source::is_template(output))
+    }
+
+    /// The name of its last hook.
+    pub fn writer(&self) -> &str {
+        self.hooks.last().map_or("", |hook| &hook.name)
+    }
+
+    pub fn makes_dem(&self) -> bool {
+        GRIDDERS.contains(&self.writer())
     }
 }
 
@@ -162,9 +171,20 @@ impl Program {
         self.scoped_calls().map(|(_, call)| call)
     }
 
+    /// Whether every module's entries are dropped.
+    pub fn is_dry_run(&self) -> bool {
+        let drops = |calls: &[Call]| calls.iter().any(Call::is_dry_run);
+        drops(&self.hooks) || self.modules.iter().all(|module| drops(&module.hooks))
+    }
+
+    /// Where its outputs go. Empty for the working directory.
+    pub fn folder(&self) -> String {
+        self.options.get("outdir").map(text_of).unwrap_or_default()
+    }
+
     /// The files that it writes, as far as their names are known before any entry is.
     pub fn outputs(&self) -> Vec<String> {
-        let folder = self.options.get("outdir").map(text_of).unwrap_or_default();
+        let folder = self.folder();
         let passes = self.passes.iter().filter(|pass| pass.template().is_none());
         let mut names: Vec<_> =
             passes.filter_map(|pass| pass.output.clone()).filter(|name| name != PRINTED).collect();
@@ -251,6 +271,13 @@ impl ModuleCall {
             item.set_within("metadata", "name", &*self.name);
         }
         Ok(items)
+    }
+
+    pub fn treats_files_as(&self, other: &Self) -> bool {
+        let is_same = |(a, b): (&Call, &Call)| (&a.name, a.stage, &a.args) == (&b.name, b.stage, &b.args);
+        self.reader_args == other.reader_args
+            && self.hooks.len() == other.hooks.len()
+            && self.hooks.iter().zip(&other.hooks).all(is_same)
     }
 
     pub fn is_search(&self) -> bool {

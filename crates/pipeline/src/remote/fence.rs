@@ -17,7 +17,14 @@ impl Fence {
 
     /// Hidden names are refused too: the folder may be the user's home, where those are configuration.
     pub async fn check(&self, host: &impl Host, path: &str) -> Result<()> {
-        let path = resolved(host, path).await?;
+        // Removing or replacing a link changes the folder that the link is in, wherever it leads.
+        if let Some(file) = host.inspect(path).await?.filter(|entry| !entry.directory) {
+            self.check_resolved(host, paths::unfollowed(host, &file).await?).await?;
+        }
+        self.check_resolved(host, resolved(host, path).await?).await
+    }
+
+    async fn check_resolved(&self, host: &impl Host, path: String) -> Result<()> {
         for folder in &self.folders {
             let folder = resolved(host, folder).await?;
             let inside = path

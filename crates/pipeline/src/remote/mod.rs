@@ -5,6 +5,7 @@ mod bucket;
 mod client;
 mod download;
 mod fence;
+mod made;
 mod mirrors;
 mod netrc;
 mod query;
@@ -29,8 +30,9 @@ use swathe_core::{
 
 pub use self::{
     address::{in_region, resolve, shown, without_login},
-    download::{Policy, Saved},
+    download::{Policy, Saved, is_same},
     fence::Fence,
+    made::Made,
     query::{Query, Reply},
     trail::{Traces, Trail},
 };
@@ -57,6 +59,7 @@ pub struct Remote<'a, H: Host> {
     fence: Option<Fence>,
     /// Kept only while there is one.
     pub trail: RefCell<Option<Trail>>,
+    pub made: Rc<Made>,
     memory: u64,
 }
 
@@ -90,12 +93,18 @@ impl<'a, H: Host> Remote<'a, H> {
             config: options.config,
             fence: None,
             trail: RefCell::default(),
+            made: Rc::default(),
             memory: budget.total(),
         })
     }
 
     pub fn within(self, fence: Option<Fence>) -> Self {
         Self { fence, ..self }
+    }
+
+    /// For one box of a run, which shares `made` with the others.
+    pub fn sharing(self, made: Rc<Made>) -> Self {
+        Self { made, ..self }
     }
 
     fn note(&self, step: impl FnOnce(&mut Trail)) {
@@ -228,7 +237,8 @@ impl<H: Host> Host for Remote<'_, H> {
                 deferred(|| bucket::list(&self.client, name, prefix)).await
             }
             None => {
-                let names = self.client.host.list(directory).await;
+                let names =
+                    self.client.host.list(directory).await.map(|names| self.made.hide(directory, names));
                 names.inspect(|names| self.note(|trail| trail.listed(directory, names)))
             }
         }
@@ -260,6 +270,7 @@ impl<H: Host> Host for Remote<'_, H> {
 
     async fn create(&self, name: &str, overwrite: bool) -> Result<H::Output> {
         self.check_writable(name).await?;
+        self.made.check_replaceable(self.client.host, name).await?;
         self.client.host.create(name, overwrite).await
     }
 

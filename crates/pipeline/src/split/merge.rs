@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use futures::{StreamExt, TryStreamExt, stream};
-use serde_json::json;
 use swathe_core::{ErrorCode, Host, Result, apart, counted, ordered};
 
 use super::{
@@ -18,7 +17,7 @@ use crate::{
     options::RunOptions,
     recipe::Program,
     remote::Remote,
-    stages::{Context, Shared, conclude, each_box, streaming},
+    stages::{Boxes, Context, Passes, Shared, conclude, each_box, streaming},
 };
 
 const FILES_NAMED: usize = 5;
@@ -34,13 +33,13 @@ pub async fn merge<H: Host>(
         programs.push(run.recipe.for_merge(host, &job.options).await?);
     }
     apart(check_ready(host, (plan, results), &programs)).await?;
-    let names: Vec<_> = programs.iter().map(|program| program.tile.clone()).collect();
-    let merge_box = async |index: usize| {
+    let merge_box = async |index: usize, made| {
         let tasks: Vec<_> = plan.tasks.iter().enumerate().filter(|(_, task)| task.run == index).collect();
         let (run, program) = (&plan.runs[index], &programs[index]);
-        apart(merge_run(&program.host(host)?, (run, program), (&tasks, results), observer)).await
+        apart(merge_run(&program.host(host)?.sharing(made), (run, program), (&tasks, results), observer))
+            .await
     };
-    each_box(&names, merge_box).await
+    each_box(host, Boxes::of(&programs), merge_box).await
 }
 
 async fn check_ready<H: Host>(
@@ -129,16 +128,20 @@ async fn merge_run<H: Host>(
     }
     apart(streaming::check_outputs(host, program, &options)).await?;
     let merged = async {
-        let mut all = match &run.table {
+        let table = match &run.table {
             Some(table) => {
                 apart(pairs::merge(host, (table, &options), (tasks, results), &Shared::new(observer))).await?
             }
             None => Summary::default(),
         };
+        let mut all = Passes::new(program, table);
         for (index, grid) in run.grids.iter().enumerate() {
-            all.add_pass(apart(grid.merge(host, (program, index), (tasks, results), observer)).await?);
+            all.add(
+                grid.module(program),
+                apart(grid.merge(host, (program, index), (tasks, results), observer)).await,
+            )?;
         }
-        Ok(all)
+        all.finish()
     };
     let mut merged = merged.await;
     let Some(mut items) = run.entries.clone() else { return merged };
@@ -152,8 +155,7 @@ async fn merge_run<H: Host>(
         for table in std::mem::take(&mut summary.outputs) {
             ZonalArgs::record(cx, &mut items, &table, &std::mem::take(&mut summary.warnings));
         }
-        let step = json!({ "hook": "zonal", "stage": HookStage::Collection, "timestamp": cx.timestamp() });
-        items.iter_mut().filter(|item| !item.has_failed()).for_each(|item| item.add_history(step.clone()));
+        cx.add_history(&mut items, "zonal", HookStage::Collection);
     }
     apart(conclude(cx, items, merged)).await
 }

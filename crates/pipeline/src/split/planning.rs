@@ -1,5 +1,7 @@
 //! From a recipe or a zonal job to a plan. The stages before the stream run here, once.
 
+use std::rc::Rc;
+
 use serde_json::json;
 use swathe_core::{Grouped, Host, Result, apart, fail};
 
@@ -15,8 +17,8 @@ use crate::{
     hooks::{Call, HookStage, ZonalArgs},
     options::{self, RunOptions},
     recipe::{self, Program},
-    remote::Remote,
-    stages::{Context, Item, Shared, each_box, gather, log_failure, streaming},
+    remote::{Made, Remote},
+    stages::{Boxes, Context, Item, Passes, Shared, each_box, gather, log_failure, streaming},
     summary::Notes,
     write::Target,
     zonal::StoredJob,
@@ -89,18 +91,19 @@ pub async fn of_recipe<H: Host>(
 ) -> Result<(PlanFile, Summary)> {
     let (sizes, mut plan) = (division.sizes()?, PlanFile::default());
     let mut programs = apart(recipe::resolve(host, job, false)).await?;
-    let names: Vec<_> = programs.iter().map(|program| program.tile.clone()).collect();
-    let plan_box = async |index: usize| {
+    let boxes = Boxes::of(&programs);
+    let plan_box = async |index: usize, made| {
         programs[index].saves_files = division.download;
-        let (run, shares, summary) = apart(of_program(host, &mut programs[index], sizes, observer)).await?;
+        let (run, shares, summary) =
+            apart(of_program((host, made), &mut programs[index], sizes, observer)).await?;
         plan.add(run, shares, job).map(|()| summary)
     };
-    let summary = each_box(&names, plan_box).await?;
+    let summary = each_box(host, boxes, plan_box).await?;
     Ok((plan, summary))
 }
 
 async fn of_program<H: Host>(
-    host: &H,
+    (host, made): (&H, Rc<Made>),
     program: &mut Program,
     [tile_size, pairs]: [u32; 2],
     observer: &mut impl Observer<H::Chunk>,
@@ -109,8 +112,8 @@ async fn of_program<H: Host>(
     let options = RunOptions { outputs: program.outputs(), ..RunOptions::split(&program.options)?.0 };
     let (zonal, program) = (take_zonal_hook(program)?, &*program);
     program.passes.iter().try_for_each(grid::check_divisible)?;
-    let host = &program.host(host)?;
-    if options.discover_only || options.preview.is_some() || program.calls().any(Call::is_dry_run) {
+    let host = &program.host(host)?.sharing(made);
+    if options.discover_only || options.preview.is_some() || program.is_dry_run() {
         fail!(InvalidArgument, "a dry run or a preview has nothing to split");
     }
     host.create_folder(options.outdir.as_deref().unwrap_or_default()).await?;
@@ -124,17 +127,21 @@ async fn of_program<H: Host>(
     summary.warnings.splice(..0, program.warnings.clone());
     let (skipped, mut grids) = (summary.skipped.clone(), Vec::new());
     let mut shares = table.as_ref().map_or(Ok(Vec::new()), |table| pairs::blocks(table, pairs))?;
+    let mut all = Passes::new(program, summary);
     for pass in &program.passes {
         let job = streaming::job_of(program, pass, &inputs);
         if !job.inputs.is_empty() {
-            let (grid, tiles, own) =
-                apart(GridPlan::new(host, (job, &options.outputs), (grids.len(), tile_size), observer))
-                    .await?;
-            summary.add_pass(own);
-            grids.push(grid);
-            shares.extend(tiles);
+            let planned =
+                apart(GridPlan::new(host, (job, &options.outputs), (grids.len(), tile_size), observer)).await;
+            let own = planned.map(|(grid, tiles, own)| {
+                grids.push(grid);
+                shares.extend(tiles);
+                own
+            });
+            all.add(pass.module, own)?;
         }
     }
+    let summary = all.finish()?;
     if shares.is_empty() {
         fail!(NoData, "no entry is left for the stream hooks to read");
     }
@@ -193,7 +200,8 @@ async fn find<H: Host>(
         let target = zonal.target(cx);
         Target { overwrite: true, ..target.clone() }.create(host, &[]).await?;
         let target = Target { overwrite: zonal.overwrite, ..target };
-        let table = StoredJob::new(host, zonal.job(cx, &items).await?, &zonal.aois, Some(target)).await?;
+        let table =
+            StoredJob::new(host, zonal.job(cx, &items, None).await?, &zonal.aois, Some(target)).await?;
         Ok::<_, swathe_core::Error>(Found { table: Some(table), ..Found::default() })
     };
     match found.await {

@@ -8,12 +8,12 @@ use std::{
 
 use futures::{StreamExt, stream};
 use swathe_core::{
-    Entry, Error, ErrorCode, File, Host, HostFile, Limits, Output, Result, Task, apart, fail, ordered,
+    Entry, Error, ErrorCode, File, Host, HostFile, Limits, Output, Result, Task, apart, ordered,
 };
 
 use super::Item;
 use crate::{
-    Observer, Progress, Stage,
+    Arguments, Observer, Progress, Stage,
     hooks::HookStage,
     options::RunOptions,
     paths,
@@ -38,9 +38,11 @@ pub struct Context<'a, H: Host> {
     /// The DEM that the run made last. Hooks for finished DEMs take it in place of the entries.
     pub latest_dem: RefCell<Option<String>>,
     /// The path of each member that was unpacked, in lower case, with the archive and member that it holds.
-    pub unpacked: RefCell<HashMap<String, String>>,
+    pub unpacked: RefCell<HashMap<String, (String, String)>>,
     /// The hook that is running.
     pub step: Cell<(HookStage, &'a str)>,
+    /// The module that is searching, or whose hook is running.
+    pub module: Cell<Option<usize>>,
     pub watcher: &'a dyn Watcher,
 }
 
@@ -73,6 +75,7 @@ impl<'a, H: Host> Context<'a, H> {
             latest_dem: RefCell::default(),
             unpacked: RefCell::default(),
             step: Cell::new((HookStage::Manifest, "")),
+            module: Cell::new(None),
             watcher,
         })
     }
@@ -146,7 +149,7 @@ impl<'a, H: Host> Context<'a, H> {
         let write = async {
             let old = self.host.inspect(&target.name).await?.map(|old| old.location);
             if old.is_some() && items.iter().any(|item| item.held == old) {
-                fail!(InvalidArgument, "the output is also an input");
+                return Err(Target::is_an_input());
             }
             self.host.create_folder(paths::split(&target.name).0).await?;
             let mut file = target.create(self.host, &[]).await?;
@@ -166,6 +169,20 @@ impl<'a, H: Host> Context<'a, H> {
             copy.append(&source.read(copy.length..from.size.min(copy.length + COPY_BYTES)).await?).await?;
         }
         copy.file.commit().await
+    }
+
+    /// The run's reader arguments, with `own` over them.
+    pub fn reader_args(&self, own: Arguments) -> Result<Arguments> {
+        Ok(RunOptions::split(&self.program.options)?.1.into_iter().chain(own).collect())
+    }
+
+    /// Notes that the entries which have not failed have passed a hook.
+    pub fn add_history(&self, items: &mut [Item], hook: &str, stage: HookStage) {
+        let timestamp = self.timestamp();
+        items
+            .iter_mut()
+            .filter(|item| !item.has_failed())
+            .for_each(|item| item.add_history(hook, stage, &timestamp));
     }
 
     pub fn warn(&self, about: &str, message: &str) {

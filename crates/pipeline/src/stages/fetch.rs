@@ -1,7 +1,8 @@
 //! Bringing entries' files to this machine.
 
-use std::cell::Cell;
+use std::{cell::Cell, collections::HashMap};
 
+use futures::lock::Mutex;
 use swathe_core::{ErrorCode, Host, Limits, Result, is_url};
 
 use super::{Context, Item};
@@ -31,17 +32,28 @@ impl Meter {
 pub async fn fetch<H: Host>(cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
     let limits =
         Limits { tasks: cx.options.downloads.map_or(DEFAULT_DOWNLOADS, usize::from), bytes: u64::MAX };
-    let listed =
-        items.iter().filter(|item| item.held.is_none()).map(listed_size).fold(0, u64::saturating_add);
+    // Entries of several modules may be one file. The first fetches it, and tells the others where it is.
+    let wanted = items.iter().filter(|item| item.held.is_none());
+    let files: HashMap<_, (u64, Mutex<Option<Saved>>)> =
+        wanted.map(|item| (item.path().to_owned(), (listed_size(item), Mutex::default()))).collect();
+    let listed = files.values().map(|(size, _)| *size).fold(0, u64::saturating_add);
     let (meter, downloads, had_any) =
         (Meter(Cell::new([0, listed])), cx.program.downloads(), !items.is_empty());
     let fetch = async |item: &mut Item| {
-        let outcome = match (&item.held, is_url(item.location()), downloads) {
-            (Some(_), ..) | (None, false, false) => Ok(()),
-            (None, false, true) => copy(cx, item).await,
-            (None, true, true) => download(cx, item, &meter).await,
+        if item.held.is_some() {
+            return Ok(None);
+        }
+        let mut saved = files[item.path()].1.lock().await;
+        let outcome = match (saved.take(), is_url(item.location()), downloads) {
+            (earlier @ Some(_), ..) | (earlier, false, false) => Ok(earlier),
+            (None, false, true) => copy(cx, item).await.map(Some),
+            (None, true, true) => download(cx, item, &meter).await.map(Some),
             (None, true, false) => look_up(cx, item).await,
         };
+        let outcome = outcome.map(|found| {
+            found.iter().for_each(|found| hold(item, found.clone()));
+            *saved = found;
+        });
         match outcome {
             Err(error) if error.code == ErrorCode::NotFound && is_optional(item) => Ok(Some(Vec::new())),
             outcome => outcome.map(|()| None),
@@ -63,13 +75,12 @@ fn listed_size(item: &Item) -> u64 {
     item.fields.get("remote_size").and_then(|size| size.as_u64()).unwrap_or(0)
 }
 
-async fn copy<H: Host>(cx: &Context<'_, H>, item: &mut Item) -> Result<()> {
+async fn copy<H: Host>(cx: &Context<'_, H>, item: &Item) -> Result<Saved> {
     cx.copy(&cx.open(item).await?, &cx.target(item.path(), false)).await?;
-    hold(item, Saved { path: item.path().to_owned(), encoding: None });
-    Ok(())
+    Ok(Saved { path: item.path().to_owned(), encoding: None })
 }
 
-async fn download<H: Host>(cx: &Context<'_, H>, item: &mut Item, meter: &Meter) -> Result<()> {
+async fn download<H: Host>(cx: &Context<'_, H>, item: &Item, meter: &Meter) -> Result<Saved> {
     let share = Cell::new([0, listed_size(item)]);
     let progress = |done: u64, size: Option<u64>| {
         cx.watcher.progress(meter.update(&share, [done, size.unwrap_or(done.max(share.get()[1]))]))
@@ -81,17 +92,15 @@ async fn download<H: Host>(cx: &Context<'_, H>, item: &mut Item, meter: &Meter) 
     if saved.path != item.path() {
         cx.warn(&saved.path, "it was saved here because a download from another URL has its name");
     }
-    hold(item, saved);
-    Ok(())
+    Ok(saved)
 }
 
-async fn look_up<H: Host>(cx: &Context<'_, H>, item: &mut Item) -> Result<()> {
-    match cx.host.cached(item.url(), item.path()).await? {
-        Some(saved) if !cx.options.refresh => hold(item, saved),
-        _ if is_optional(item) => drop(cx.open(item).await?),
-        _ => {}
+async fn look_up<H: Host>(cx: &Context<'_, H>, item: &Item) -> Result<Option<Saved>> {
+    let saved = cx.host.cached(item.url(), item.path()).await?.filter(|_| !cx.options.refresh);
+    if saved.is_none() && is_optional(item) {
+        cx.open(item).await?;
     }
-    Ok(())
+    Ok(saved)
 }
 
 fn hold(item: &mut Item, saved: Saved) {

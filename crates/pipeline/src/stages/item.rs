@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use swathe_core::{Entry, Error, is_url};
+use swathe_core::{Entry, Error, Host, Result, is_url};
 
 use crate::{Arguments, hooks::HookStage, paths, remote::shown};
 
@@ -12,15 +12,18 @@ pub struct Item {
     pub module: usize,
     /// As the audit shows them, and as Fetchez names them.
     pub fields: Arguments,
-    /// Where its bytes are, once they are on this machine.
+    /// Where its bytes are, once they are on this machine. For a link, that is its target.
     pub held: Option<String>,
+    /// Whether a search for a folder's archives came upon it, and so did not choose it for its format.
+    #[serde(skip)]
+    pub is_beside_archives: bool,
 }
 
 impl Item {
     /// A file to be fetched to `path`.
     pub fn remote(url: &str, path: &str) -> Self {
         let fields = [("url", url), ("dst_fn", path)].map(|(key, text)| (key.to_owned(), text.into()));
-        Self { module: 0, fields: Arguments::from_iter(fields), held: None }
+        Self { module: 0, fields: Arguments::from_iter(fields), held: None, is_beside_archives: false }
     }
 
     /// A file that is at the absolute `path`.
@@ -31,9 +34,8 @@ impl Item {
     }
 
     /// A file that the host has found. One in memory has a name, but no path.
-    pub fn found(entry: &Entry) -> Self {
-        let path = if paths::is_absolute(&entry.location) { &entry.location } else { &entry.name };
-        Self { held: Some(entry.location.clone()), ..Self::local(path) }
+    pub async fn found(host: &impl Host, entry: &Entry) -> Result<Self> {
+        Ok(Self { held: Some(entry.location.clone()), ..Self::local(&paths::unfollowed(host, entry).await?) })
     }
 
     /// A file that was made from this one. It keeps the fields that are not about the bytes themselves.
@@ -75,7 +77,12 @@ impl Item {
 
     /// Where to read it now: a path, or a URL.
     pub fn location(&self) -> &str {
-        self.held.as_deref().unwrap_or_else(|| self.url().strip_prefix("file://").unwrap_or(self.url()))
+        match &self.held {
+            // A link has its own name, and its own files beside it.
+            Some(held) if paths::is_absolute(held) => self.path(),
+            Some(held) => held,
+            None => self.url().strip_prefix("file://").unwrap_or(self.url()),
+        }
     }
 
     /// Gives it another target, to which it will be fetched or copied.
@@ -99,7 +106,8 @@ impl Item {
         );
     }
 
-    pub fn add_history(&mut self, step: Value) {
+    pub fn add_history(&mut self, hook: &str, stage: HookStage, timestamp: &str) {
+        let step = json!({ "hook": hook, "stage": stage, "timestamp": timestamp });
         match self.fields.get_mut("history") {
             Some(Value::Array(steps)) => steps.push(step),
             _ => self.set("history", vec![step]),

@@ -4,26 +4,29 @@ mod context;
 mod fetch;
 mod finished;
 mod item;
+mod passes;
 pub mod per_source;
+mod readable;
 pub mod streaming;
 
-use std::{cell::RefCell, collections::HashMap};
+use std::{cell::RefCell, collections::HashMap, rc::Rc};
 
-use serde_json::json;
 use swathe_core::{ErrorCode, Grouped, Host, Result, apart, counted, deferred, fail};
 
 use self::finished::Record;
 pub use self::{
     context::{Context, Watcher, timestamp},
     item::{Item, redact},
-    streaming::{input as input_of, readable},
+    passes::Passes,
+    readable::readable,
+    streaming::input as input_of,
 };
 use crate::{
     Job, Observer, Progress, Summary,
     hooks::{Call, HookStage},
     options::RunOptions,
     recipe::{self, Program},
-    remote::{Remote, Trail, shown},
+    remote::{Made, Remote, Trail, shown},
     summary::{Notes, Tile},
 };
 
@@ -34,22 +37,39 @@ const UNASKED_BYTES: u64 = 10_000_000_000;
 /// Runs a job. Dropping the future cancels it, and leaves no partial output behind.
 pub async fn run<H: Host>(host: &H, job: &Job, observer: &mut impl Observer<H::Chunk>) -> Result<Summary> {
     let programs = apart(recipe::resolve(host, job, observer.wants_chunks())).await?;
-    let names: Vec<_> = programs.iter().map(|program| program.tile.clone()).collect();
-    each_box(&names, async |index| apart(run_box(host, &programs[index], &programs, observer)).await).await
+    let run =
+        async |index: usize, made| apart(run_box(host, (&programs[index], &programs), made, observer)).await;
+    each_box(host, Boxes::of(&programs), run).await
+}
+
+/// The names and folders of a region's boxes, if it has several.
+pub struct Boxes(Vec<String>, Vec<String>);
+
+impl Boxes {
+    pub fn of(programs: &[Program]) -> Self {
+        let (names, folders) =
+            programs.iter().filter_map(|program| Some((program.tile.clone()?, program.folder()))).unzip();
+        Self(names, folders)
+    }
 }
 
 /// Calls `run` with the place of each box of a region. Where there are several, one with no data is a warning.
 pub async fn each_box(
-    names: &[Option<String>],
-    mut run: impl AsyncFnMut(usize) -> Result<Summary>,
+    host: &impl Host,
+    Boxes(names, folders): Boxes,
+    mut run: impl AsyncFnMut(usize, Rc<Made>) -> Result<Summary>,
 ) -> Result<Summary> {
-    if names.len() == 1 {
-        return run(0).await;
+    let (made, mut all) = (Rc::<Made>::default(), Summary::default());
+    if names.len() <= 1 {
+        return run(0, made).await;
     }
-    let mut all = Summary::default();
-    for (index, name) in names.iter().enumerate() {
-        let name = name.clone().unwrap_or_default();
-        match run(index).await {
+    made.add(host, &folders).await?;
+    for (index, name) in names.into_iter().enumerate() {
+        made.current.set(index);
+        let result = run(index, made.clone()).await;
+        made.add(host, &folders[index..=index]).await?;
+        made.add(host, result.as_ref().map_or(&[], |summary| &summary.outputs)).await?;
+        match result {
             Ok(summary) => all.add_tile(Tile { name, summary }),
             Err(error) if error.code == ErrorCode::NoData => all.warnings.push(format!("{name}: {error}")),
             Err(error) => return Err(error.within(name)),
@@ -86,11 +106,11 @@ impl<Chunk, O: Observer<Chunk>> Watcher for Shared<'_, O, Chunk> {
 /// Runs one of the `programs`, unless it is a box that an earlier run finished.
 async fn run_box<H: Host>(
     host: &H,
-    program: &Program,
-    programs: &[Program],
+    (program, programs): (&Program, &[Program]),
+    made: Rc<Made>,
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Summary> {
-    let (host, (options, _)) = (program.host(host)?, RunOptions::split(&program.options)?);
+    let (host, (options, _)) = (program.host(host)?.sharing(made), RunOptions::split(&program.options)?);
     let mut record = None;
     if program.tile.is_some() && !observer.wants_chunks() {
         record = deferred(async || Record::of(&host, program, &options, programs)).await;
@@ -140,7 +160,7 @@ async fn run_entries<H: Host>(
     let (cx, mut items) = (&Context::new(host, program, &options, &shared).await?, Vec::new());
     let streamed = async {
         apart(gather(cx, &mut items, &|question| shared.confirm(question))).await?;
-        if options.discover_only || !program.streams || program.calls().any(Call::is_dry_run) {
+        if options.discover_only || !program.streams || program.is_dry_run() {
             return Ok(Summary::default());
         }
         apart(streaming::of_items(cx, &mut items, *shared.0.borrow_mut())).await
@@ -158,6 +178,7 @@ pub async fn gather<H: Host>(
     apart(discover(cx, items)).await?;
     apart(apply(cx, HookStage::Manifest, items)).await?;
     check_targets_differ(items)?;
+    drop_repeats(cx.program, items);
     if cx.options.discover_only {
         return Ok(());
     }
@@ -203,6 +224,7 @@ pub async fn conclude<H: Host>(
 async fn discover<'a, H: Host>(cx: &Context<'a, H>, items: &mut Vec<Item>) -> Result<()> {
     for (index, module) in cx.program.modules.iter().enumerate() {
         cx.step.set((HookStage::Manifest, &module.name));
+        cx.module.set(Some(index));
         match module.find(cx).await {
             Ok(found) if found.is_empty() => cx.warn(&module.name, "it found nothing"),
             Ok(found) => items.extend(found.into_iter().map(|item| Item { module: index, ..item })),
@@ -237,10 +259,10 @@ async fn apply_one<'a, H: Host>(
     let first = items.iter_mut().position(is_own).unwrap_or(items.len());
     let mut own: Vec<_> = items.extract_if(.., is_own).collect();
     cx.step.set((call.stage, &call.name));
-    let result = call.apply(cx, module, &mut own).await;
+    cx.module.set(module);
+    let result = call.apply(cx, &mut own).await;
     if result.is_ok() {
-        let step = json!({ "hook": call.name, "stage": call.stage, "timestamp": cx.timestamp() });
-        own.iter_mut().filter(|item| !item.has_failed()).for_each(|item| item.add_history(step.clone()));
+        cx.add_history(&mut own, &call.name, call.stage);
     }
     items.splice(first..first, own);
     result.map_err(|error| error.within(&call.name))
@@ -265,27 +287,32 @@ pub async fn log_failure<'a, H: Host>(cx: &Context<'a, H>, error: &swathe_core::
     }
 }
 
-/// Two files with one target would pass for each other. One file that is listed twice is fetched once.
-fn check_targets_differ(items: &mut Vec<Item>) -> Result<()> {
-    let mut first_at: HashMap<String, (String, usize)> = HashMap::new();
-    let mut clash = None;
-    items.retain(|item| {
-        let count = first_at.len();
-        let (url, module) = first_at
-            .entry(item.path().to_owned())
-            .or_insert_with(|| (item.url().to_owned(), item.module))
-            .clone();
-        if url != item.url() {
-            clash.get_or_insert((shown(&url), shown(item.url()), item.path().to_owned()));
+/// Two files with one target would pass for each other.
+fn check_targets_differ(items: &[Item]) -> Result<()> {
+    let mut urls = HashMap::new();
+    for item in items {
+        if let Some(first) = urls.insert(item.path(), item.url()).filter(|&first| first != item.url()) {
+            let (first, second) = (shown(first), shown(item.url()));
+            fail!(InvalidArgument, "{first} and {second} would both be saved as {}", item.path());
         }
-        first_at.len() > count || module != item.module && item.held.is_some()
-    });
-    match clash {
-        Some((first, second, path)) => {
-            fail!(InvalidArgument, "{first} and {second} would both be saved as {path}")
-        }
-        None => Ok(()),
     }
+    Ok(())
+}
+
+/// A file is one entry for each module that lists it. Modules that treat a download alike share one entry for it.
+fn drop_repeats(program: &Program, items: &mut Vec<Item>) {
+    let mut listers: HashMap<String, Vec<usize>> = HashMap::new();
+    items.retain(|item| {
+        let earlier = listers.entry(item.held.as_deref().unwrap_or(item.path()).to_owned()).or_default();
+        let is_alike = |&other: &usize| {
+            other == item.module
+                || item.held.is_none()
+                    && program.modules[other].treats_files_as(&program.modules[item.module])
+        };
+        let is_new = !earlier.iter().any(is_alike);
+        earlier.extend(is_new.then_some(item.module));
+        is_new
+    });
 }
 
 fn large_fetch<H: Host>(cx: &Context<'_, H>, items: &[Item]) -> Option<String> {

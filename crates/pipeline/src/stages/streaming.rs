@@ -2,19 +2,21 @@
 
 use std::collections::{HashMap, HashSet};
 
-use serde_json::{Value, json};
-use swathe_core::{Host, Result, apart, counted, deferred, fail};
+use serde_json::Value;
+use swathe_core::{Host, Result, apart, deferred, fail};
 
-use super::{Context, Item, per_source};
+use super::{Context, Item, Passes, per_source, readable};
 use crate::{
     ChunkOrigin, HookCall, Input, Job, Observer, Progress, Summary,
-    hooks::{Chain, HookStage},
+    hooks::{Call, Chain, HookStage},
+    input::expand,
     options::RunOptions,
     recipe::{Pass, Program},
     registry::Readers,
-    remote::shown,
-    run::run_stream,
-    write::PRINTED,
+    remote::{Remote, shown},
+    run::{chain_of, run_stream},
+    summary::Notes,
+    write::{PRINTED, Target},
 };
 
 /// An entry's fields that tell how to read it.
@@ -32,12 +34,13 @@ pub async fn check_outputs(host: &impl Host, program: &Program, options: &RunOpt
 
 /// Each input comes with the place of its module.
 pub async fn of_inputs<H: Host>(
-    host: &H,
+    host: &Remote<'_, H>,
     program: &Program,
     inputs: Vec<(usize, Input)>,
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Summary> {
-    let mut all = Summary { warnings: program.warnings.clone(), ..Summary::default() };
+    apart(check_inputs_are_kept(host, program, &inputs)).await?;
+    let mut all = Passes::new(program, Summary { warnings: program.warnings.clone(), ..Summary::default() });
     let (caller, outputs) = (Pass::default(), program.outputs());
     let needs_caller =
         program.passes.last().is_none_or(|last| last.module.is_some() && observer.wants_chunks());
@@ -45,21 +48,75 @@ pub async fn of_inputs<H: Host>(
     for (index, pass) in passes.iter().enumerate() {
         let job = job_of(program, pass, &inputs);
         if !job.inputs.is_empty() || pass.module.is_none() {
-            let mut observer = Delivering { observer: &mut *observer, is_last: index + 1 == passes.len() };
+            let is_last = index + 1 == passes.len();
+            let mut observer = Delivering { observer: &mut *observer, is_last };
             let running = match pass.template() {
-                Some(output) => {
-                    let fill = |(module, input): &(usize, Input)| {
-                        per_source::fill(output, &input.path, &program.modules[*module].name)
-                    };
-                    let names = inputs_of(pass, &inputs).map(fill).collect();
+                Some(_) => {
+                    let names = outputs_of(program, pass, &inputs);
                     apart(deferred(|| per_source::run(host, job, names, &mut observer)))
                 }
                 None => apart(run_stream(host, job, &outputs, &mut observer)),
             };
-            all.add_pass(running.await?);
+            let result = running.await;
+            if let (Ok(summary), false) = (&result, is_last) {
+                host.made.add(host, &summary.outputs).await?;
+            }
+            all.add(pass.module, result)?;
         }
     }
-    Ok(all)
+    all.finish()
+}
+
+/// A writer knows only its own sources, so it could replace a file that another has yet to read.
+async fn check_inputs_are_kept(host: &impl Host, program: &Program, inputs: &[(usize, Input)]) -> Result<()> {
+    if program.passes.len() <= 1
+        && program.passes.iter().all(|pass| pass.module.is_none() && pass.template().is_none())
+    {
+        return Ok(());
+    }
+    let (options, shared) = RunOptions::split(&program.options)?;
+    let (options, mut existing) = (RunOptions { outputs: program.outputs(), ..options }, HashMap::new());
+    for name in program.passes.iter().flat_map(|pass| outputs_of(program, pass, inputs)) {
+        let name = Target { name, overwrite: false }.placed(&options).name;
+        existing.extend(host.inspect(&name).await?.map(|old| (old.location, name)));
+    }
+    if existing.is_empty() {
+        return Ok(());
+    }
+    let inputs = inputs.iter().map(|input| as_streamed(program, input)).collect::<Result<Vec<_>>>()?;
+    // What cannot be opened is for the passes to report.
+    let files =
+        expand(host, &inputs, (&options, &shared, &Readers::new(host)), &mut Notes::new(true)).await?;
+    match files.iter().find_map(|(file, _)| existing.get(&file.location)) {
+        Some(name) => Err(Target::is_an_input().in_file(name)),
+        None => Ok(()),
+    }
+}
+
+/// The file that a pass writes, or for a template that of each of its inputs.
+fn outputs_of(program: &Program, pass: &Pass, inputs: &[(usize, Input)]) -> Vec<String> {
+    let Some(template) = pass.template() else {
+        return pass.output.iter().filter(|name| *name != PRINTED).cloned().collect();
+    };
+    let fill = |(module, input): &(usize, Input)| {
+        per_source::fill(template, &input.path, &program.modules[*module].name)
+    };
+    inputs_of(pass, inputs).map(fill).collect()
+}
+
+/// With the reader arguments that its module's stream hooks and the global ones set.
+pub fn as_streamed(program: &Program, (module, input): &(usize, Input)) -> Result<Input> {
+    let mut job = Job {
+        inputs: vec![Input { hooks: program.modules[*module].maps.clone(), ..input.clone() }],
+        hooks: program
+            .hooks
+            .iter()
+            .filter_map(Call::for_stream)
+            .filter(|call| call.name == "stream-init")
+            .collect(),
+        ..Job::default()
+    };
+    chain_of(&mut job).map(|_| job.inputs.remove(0))
 }
 
 fn inputs_of<'a>(pass: &Pass, inputs: &'a [(usize, Input)]) -> impl Iterator<Item = &'a (usize, Input)> {
@@ -125,7 +182,7 @@ pub fn record<H: Host>(
             items[place].fail(&skipped.code.error(&skipped.reason), HookStage::Stream, "stream");
         }
     }
-    let timestamp = cx.timestamp();
+    let (timestamp, written) = (cx.timestamp(), summary.outputs.iter().collect::<HashSet<_>>());
     for source in &summary.sources {
         for place in named(&source.name) {
             let item = &mut items[place];
@@ -140,48 +197,27 @@ pub fn record<H: Host>(
                 .scoped_calls()
                 .filter(|(owner, call)| call.stage == HookStage::Stream && is_own(*owner))
             {
-                item.add_history(json!({ "hook": call.name, "stage": call.stage, "timestamp": timestamp }));
-            }
-            for (pass, path) in cx
-                .program
-                .passes
-                .iter()
-                .filter_map(|pass| Some((pass, pass.output.as_ref()?)))
-                .filter(|(pass, path)| is_own(pass.module) && *path != PRINTED)
-            {
-                let path = &per_source::fill(path, item.location(), &cx.program.modules[module].name);
-                item.set_within(
-                    "artifacts",
-                    &pass.hooks[pass.hooks.len() - 1].name,
-                    cx.target(path, false).name,
-                );
+                item.add_history(&call.name, call.stage, &timestamp);
             }
         }
     }
-    cx.latest_dem.replace(summary.grid.as_ref().map(|grid| grid.output.clone()));
-    Ok(summary)
-}
-
-/// The places of the entries to read. An archive's other members, such as its metadata, are not.
-pub fn readable<H: Host>(cx: &Context<'_, H>, items: &[Item]) -> Vec<usize> {
-    let readers = Readers::new(cx.host);
-    let is_data = |item: &&Item| {
-        let name = item.name().to_lowercase();
-        readers.by_extension(&name).is_some() && !name.ends_with(".txt")
-    };
-    let with_data: HashSet<_> = items.iter().filter(is_data).filter_map(|item| item.text("src_fn")).collect();
-    let is_beside_data = |item: &Item| {
-        !is_data(&item) && item.text("src_fn").is_some_and(|archive| with_data.contains(archive))
-    };
-    let others = items.iter().filter(|item| is_beside_data(item));
-    if let Some(first) = others.clone().next() {
-        let message = format!(
-            "{} of archives not read as data, such as this one",
-            counted(others.count() as u64, "member")
-        );
-        cx.warn(first.path(), &message);
+    // A list is an entry too, though no source has its name.
+    for &place in places.values().flatten() {
+        let item = &mut items[place];
+        let module = item.module;
+        for pass in cx.program.passes.iter().filter(|pass| pass.module.is_none_or(|only| only == module)) {
+            let Some(output) = pass.output.as_ref().filter(|name| *name != PRINTED) else { continue };
+            let name = per_source::fill(output, item.location(), &cx.program.modules[module].name);
+            let path = cx.target(&name, false).name;
+            if written.contains(&path) && !item.has_failed() {
+                item.set_within("artifacts", pass.writer(), path);
+            }
+        }
     }
-    (0..items.len()).filter(|&place| !items[place].has_failed() && !is_beside_data(&items[place])).collect()
+    let is_one =
+        cx.program.passes.iter().rfind(|pass| pass.makes_dem()).is_some_and(|pass| pass.template().is_none());
+    cx.latest_dem.replace(summary.grid.as_ref().filter(|_| is_one).map(|grid| grid.output.clone()));
+    Ok(summary)
 }
 
 /// An entry's fields outrank its module's reader arguments, but weights and uncertainties combine.

@@ -1,11 +1,9 @@
 //! A file to be written: the checks before any work, and appending to it.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{ErrorCode, Host, Output, Result, fail, is_url};
+use swathe_core::{Error, ErrorCode, Host, Output, Result, fail, is_url};
 
 use crate::{options::RunOptions, paths, planner::Plan, source::Source};
-
-const ALSO_AN_INPUT: &str = "the output is also an input";
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Target {
@@ -26,6 +24,10 @@ impl Target {
         Self { name: paths::join(folder, &self.name), overwrite: self.overwrite || options.overwrite }
     }
 
+    pub fn is_an_input() -> Error {
+        ErrorCode::InvalidArgument.error("the output is also an input")
+    }
+
     /// As [`create`](Self::create), and it may not be one of the inputs that the plan has skipped either.
     pub async fn create_for<H: Host>(&self, host: &H, plan: &Plan<'_>) -> Result<H::Output> {
         let location = async |path: &str| Some(host.inspect(path).await.ok()??.location);
@@ -34,7 +36,7 @@ impl Target {
         {
             for skipped in plan.notes.skipped.iter().filter(|skipped| !is_url(&skipped.file)) {
                 if location(&skipped.file).await.as_ref() == Some(&own) {
-                    return Err(ErrorCode::InvalidArgument.error(ALSO_AN_INPUT).in_file(&self.name));
+                    return Err(Self::is_an_input().in_file(&self.name));
                 }
             }
         }
@@ -48,7 +50,7 @@ impl Target {
                 fail!(InvalidArgument, "the output is a directory; give a file name")
             }
             Some(entry) if sources.iter().any(|source| source.entry.location == entry.location) => {
-                fail!(InvalidArgument, "{ALSO_AN_INPUT}")
+                Err(Self::is_an_input())
             }
             Some(_) if !self.overwrite => {
                 fail!(OutputExists, "it already exists; set `overwrite` to replace it")

@@ -86,7 +86,7 @@ fn source(item: &StacItem, from: Option<&str>, key: Option<&str>) -> Result<Zona
         fields.chain(["datetime", "start_datetime", "end_datetime"].map(|name| (name, &properties[name])));
     let stac =
         fields.map(|(name, value)| (name.to_owned(), value.clone())).chain([("asset".into(), key.into())]);
-    Ok(ZonalSource { url, stac: Some(stac.collect()), bands: stated_bands(asset), settings: None })
+    Ok(ZonalSource { url, stac: Some(stac.collect()), bands: stated_bands(asset), ..ZonalSource::default() })
 }
 
 fn href_of<'a>(holder: &'a Value, what: &str) -> Result<&'a str> {

@@ -38,6 +38,9 @@ pub struct ZonalSource {
     /// Reader arguments in place of the job's.
     #[serde(skip)]
     pub(crate) settings: Option<Rc<Settings>>,
+    /// What a table calls it, if not by `url`.
+    #[serde(skip)]
+    pub(crate) name: Option<String>,
 }
 
 /// Exactly one is given.

@@ -90,7 +90,11 @@ impl<'a, O: Output> Table<'a, O> {
                 Format::Parquet => Some((swathe_formats::records::Records::new(&columns)?, Vec::new())),
                 _ => None,
             },
-            sources: job.sources.iter().map(|source| shown(&source.url)).collect(),
+            sources: job
+                .sources
+                .iter()
+                .map(|source| shown(source.name.as_ref().unwrap_or(&source.url)))
+                .collect(),
             file: file.map(Appender::new),
             geometry: None,
             failed: 0,

@@ -11,6 +11,7 @@ use crate::{
     },
     options::Spelling,
     paths,
+    remote::is_same,
     stages::{Context, Item},
 };
 
@@ -53,7 +54,12 @@ impl EntryHook for CopyArtifactArgs {
             let name =
                 paths::join(self.target_dir.as_deref().unwrap_or("../_collate"), paths::split(source).1);
             let (file, target) = (cx.open(&Item::local(source)).await, cx.target(&name, self.overwrite));
-            cx.copy(&file.map_err(|error| error.in_file(source))?, &target).await?;
+            let file = file.map_err(|error| error.in_file(source))?;
+            // Boxes that share a source may each ask for it.
+            match cx.host.inspect(&target.name).await? {
+                Some(old) if cx.host.made.has(&old) && is_same(cx.host, &old, &file).await? => continue,
+                _ => cx.copy(&file, &target).await?,
+            }
             cx.outputs.borrow_mut().push(target.name);
         }
         Ok(())

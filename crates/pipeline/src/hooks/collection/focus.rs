@@ -13,6 +13,9 @@ use crate::{
     stages::{Context, Item},
 };
 
+/// The field that names the artifact which an entry was.
+pub const FOCUSED: &str = "artifact_name";
+
 /// Replaces the entries with the files that a hook made of them, so that later hooks work on those.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -47,13 +50,17 @@ impl EntryHook for FocusArgs {
             {
                 let mut made =
                     Item { module: item.module, ..Item::local(&paths::absolute(cx.host, path).await?) };
-                made.set("artifact_name", name);
+                made.set(FOCUSED, name);
                 made.fields
                     .extend(item.fields.get("artifacts").map(|all| ("artifacts".to_owned(), all.clone())));
                 focused.push(made);
             }
         }
-        if seen.is_empty() && !items.is_empty() && !cx.options.discover_only {
+        // In one box of several, a module's writer may have had no points.
+        let has_written = cx.step.get().0 > HookStage::Stream
+            && cx.program.passes.iter().any(|pass| is_target(pass.writer()));
+        let may_be_none = cx.options.discover_only || has_written && cx.program.tile.is_some();
+        if seen.is_empty() && !items.is_empty() && !may_be_none {
             let known: Vec<_> = items
                 .iter()
                 .flat_map(Item::artifacts)
@@ -67,7 +74,6 @@ impl EntryHook for FocusArgs {
             });
         }
         *items = focused;
-        cx.latest_dem.take();
         Ok(())
     }
 }

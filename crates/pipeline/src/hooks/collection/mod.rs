@@ -8,6 +8,10 @@ mod pipe;
 mod zonal;
 
 pub use self::{
-    audit::AuditArgs, copy_artifact::CopyArtifactArgs, focus::FocusArgs, inventory::InventoryArgs,
-    pipe::PipeArgs, zonal::ZonalArgs,
+    audit::AuditArgs,
+    copy_artifact::CopyArtifactArgs,
+    focus::{FOCUSED, FocusArgs},
+    inventory::InventoryArgs,
+    pipe::PipeArgs,
+    zonal::ZonalArgs,
 };

@@ -1,13 +1,16 @@
 //! The `zonal` hook.
 
+use std::rc::Rc;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 use swathe_core::{Error, Host, Result, fail};
 
 use crate::{
+    Arguments,
     hooks::{
         HookStage,
-        dem::{latest_dem, raster_input},
+        dem::{made_dems, raster_input},
         entry::EntryHook,
     },
     input::Settings,
@@ -51,9 +54,12 @@ impl EntryHook for ZonalArgs {
     }
 
     async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
-        let target = self.target(cx);
+        let (target, dems) = (self.target(cx), made_dems(cx, items));
+        if dems.as_ref().is_some_and(Vec::is_empty) {
+            return Ok(());
+        }
         let summary =
-            tabulate(cx.host, Box::pin(self.job(cx, items)), Some(target.clone()), None, cx.watcher)
+            tabulate(cx.host, Box::pin(self.job(cx, items, dems)), Some(target.clone()), None, cx.watcher)
                 .await
                 .map_err(in_recipe_spelling)?;
         Self::record(cx, items, &target.name, &summary.warnings);
@@ -66,9 +72,24 @@ impl ZonalArgs {
         cx.target(self.output(), self.overwrite)
     }
 
-    pub async fn job<H: Host>(&self, cx: &Context<'_, H>, items: &[Item]) -> Result<ZonalJob> {
-        let sources = match latest_dem(cx, items) {
-            Some(dem) => vec![ZonalSource::at(dem)],
+    /// Over the `dems` that the run has made, or else the entries.
+    pub async fn job<H: Host>(
+        &self,
+        cx: &Context<'_, H>,
+        items: &[Item],
+        dems: Option<Vec<String>>,
+    ) -> Result<ZonalJob> {
+        let folder =
+            cx.options.outdir.as_ref().map(|folder| folder.trim_end_matches(['/', '\\']).to_owned() + "/");
+        let made = |dem: String| {
+            // By the name that the recipe gave, wherever the output folder is.
+            let name = folder.as_ref().and_then(|folder| dem.strip_prefix(folder)).map(String::from);
+            let mut source = ZonalSource::at(dem);
+            source.name = name;
+            source
+        };
+        let sources = match dems {
+            Some(dems) => dems.into_iter().map(made).collect(),
             None => rasters(cx, items).await?,
         };
         ZonalJob::of(cx.host, &self.aois, sources, self.rules(cx.options.ignore_failures)?).await
@@ -99,23 +120,37 @@ impl ZonalArgs {
 }
 
 async fn rasters<H: Host>(cx: &Context<'_, H>, items: &[Item]) -> Result<Vec<ZonalSource>> {
-    let (readers, mut sources) = (Readers::new(cx.host), Vec::new());
+    let (readers, mut sources) = (Readers::new(cx.host), Vec::<ZonalSource>::new());
     let is_raster = |item: &&Item| {
         let format = readers.by_extension(&item.name().to_lowercase());
         items.len() == 1 || format.is_some_and(|format| matches!(&*format.name(), "geotiff" | "hdf5"))
     };
     for item in items.iter().filter(|item| !item.has_failed()).filter(is_raster) {
-        let mut source = ZonalSource::at(item.location().to_owned());
-        let given = raster_input(cx, item)?.args;
-        if !given.is_empty() {
-            source.settings = Some(Settings::new(cx.host, &readers, given).await?.into());
-        }
+        let input = raster_input(cx, item)?;
+        let last = sources.last().and_then(|last| last.settings.clone());
+        let settings = match last.filter(|last| last.given == input.args) {
+            Some(same) => same,
+            None => Rc::new(settings_of(cx.host, &readers, input.args).await?),
+        };
+        let mut source = ZonalSource::at(input.path);
+        source.settings = Some(settings);
         sources.push(source);
     }
     if sources.is_empty() {
         fail!(NoData, "there is no raster to measure; put `grid` before it to make one from points");
     }
     Ok(sources)
+}
+
+/// A provider's word for a raster that holds no heights, such as `gebco_tid`, names no profile.
+async fn settings_of(host: &impl Host, readers: &Readers, mut args: Arguments) -> Result<Settings> {
+    match Settings::new(host, readers, args.clone()).await {
+        Err(error) if error.message.starts_with("unknown data type") => {
+            args.shift_remove("data_type");
+            Settings::new(host, readers, args).await
+        }
+        settings => settings,
+    }
 }
 
 fn in_recipe_spelling(error: Error) -> Error {

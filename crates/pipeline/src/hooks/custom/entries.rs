@@ -33,7 +33,12 @@ impl Custom {
         for mut fields in entries {
             let old = fields.shift_remove(PLACE).and_then(|place| items.get(place.as_u64()? as usize));
             let module = old.map(|old| old.module).or(module).unwrap_or(0);
-            let mut item = Item { module, fields, held: None };
+            let mut item = Item {
+                module,
+                fields,
+                held: None,
+                is_beside_archives: old.is_some_and(|old| old.is_beside_archives),
+            };
             if !item.has_failed() {
                 locate(cx, &mut item, old).await.map_err(failure)?;
             }
@@ -81,7 +86,7 @@ async fn locate<H: Host>(cx: &Context<'_, H>, item: &mut Item, old: Option<&Item
         let Some(file) = cx.host.inspect(path).await?.filter(|entry| !entry.directory) else {
             fail!(HookFailed, "it gave an entry for {path}, and there is no such file");
         };
-        let found = Item::found(&file);
+        let found = Item::found(cx.host, &file).await?;
         item.set("dst_fn", found.path());
         if is_manifest || url.is_empty() {
             item.set("url", found.url());

@@ -2,6 +2,7 @@
 
 mod hillshade;
 mod raster_fill;
+mod taken;
 
 use std::{cell::Cell, collections::HashMap};
 
@@ -14,24 +15,23 @@ use swathe_formats::{
     raster::{Band, Layout},
 };
 
+use self::taken::dem_of;
 pub use self::{
     hillshade::HillshadeArgs,
     raster_fill::{RasterFillArgs, fill},
+    taken::{GRIDDERS, made_dems, raster_input},
 };
 use crate::{
     Arguments, Input,
     budget::Budget,
     dem::{Operation, Product, block_rows, blocks_of_file},
-    options::RunOptions,
     paths,
     source::{Source, open_all},
-    stages::{Context, Item, input_of},
+    stages::{Context, Item},
     summary::Notes,
     write::Target,
 };
 
-/// The hooks whose artifacts are DEMs.
-const DEM_MAKERS: [&str; 3] = ["grid", "multi_stack", "raster_fill"];
 /// Among several entries, those with other names are taken for metadata or points.
 const RASTER_ENDINGS: [&str; 8] = ["tif", "tiff", "gtif", "cog", "bag", "nc", "nc4", "grd"];
 const STEM: &str = "{stem}";
@@ -115,48 +115,47 @@ impl Derivation<'_> {
         if cx.options.discover_only || items.iter().all(Item::has_failed) {
             return Ok(());
         }
-        let Some(dem) = latest_dem(cx, items) else { return apart(self.apply_to_entries(cx, items)).await };
-        let mut target = self.target(cx, &dem);
-        if self.options.output.is_none() {
-            target.name = self.options.name_after(&dem, self.suffix);
+        let Some(dems) = made_dems(cx, items) else { return apart(self.apply_to_entries(cx, items)).await };
+        let target_of = |dem: &str| match (self.target(cx, dem), &self.options.output) {
+            (target, None) => Target { name: self.options.name_after(dem, self.suffix), ..target },
+            (target, Some(_)) => target,
+        };
+        check_targets(
+            cx.host,
+            dems.iter().map(|dem| (dem.as_str(), target_of(dem))).collect(),
+            dems.iter().map(String::as_str).collect(),
+        )
+        .await?;
+        for dem in &dems {
+            let (input, target) = (Input { path: dem.clone(), ..Input::default() }, target_of(dem));
+            apart(self.make(cx, input, &target, Budget::of(cx.host)))
+                .await
+                .map_err(|error| error.in_file(dem))?;
+            cx.outputs.borrow_mut().push(target.name);
         }
-        let input = Input { path: dem.clone(), ..Input::default() };
-        apart(self.make(cx, input, &target, Budget::of(cx.host)))
-            .await
-            .map_err(|error| error.in_file(&dem))?;
+        let only = if let [only] = &dems[..] { Some(only.as_str()) } else { None };
         for item in items.iter_mut().filter(|item| !item.has_failed()) {
-            item.set_within("artifacts", self.name, &*target.name);
+            if let Some(target) = only.or(dem_of(item)).map(target_of) {
+                item.set_within("artifacts", self.name, target.name);
+            }
         }
-        if self.gives_dem {
-            cx.latest_dem.replace(Some(target.name.clone()));
+        if let (Some(latest), Some(only), true) = (&mut *cx.latest_dem.borrow_mut(), only, self.gives_dem) {
+            *latest = target_of(only).name;
         }
-        cx.outputs.borrow_mut().push(target.name);
         Ok(())
     }
 
     async fn apply_to_entries<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
         let is_alone = items.len() == 1;
         let is_dem = |item: &Item| is_alone || RASTER_ENDINGS.contains(&ending(item.name()).as_str());
-        let (mut sources, mut targets) = (HashMap::new(), Vec::new());
-        for item in items.iter().filter(|item| is_dem(item) && !item.has_failed()) {
-            let target = self.target(cx, item.path()).name;
-            if let Some(other) = sources.insert(paths::absolute(cx.host, &target).await?, item.path()) {
-                fail!(
-                    InvalidArgument,
-                    "{other} and {} would both be written to {target}; each DEM needs its own name, and `output` \
-                     needs {STEM}",
-                    item.path()
-                );
-            }
-            targets.push(target);
-        }
+        let dems = items.iter().filter(|item| is_dem(item) && !item.has_failed());
+        let targets: Vec<_> = dems.map(|item| (item.path(), self.target(cx, item.path()))).collect();
         if targets.is_empty() {
             fail!(NoData, "there is no DEM; put `grid` or `multi_stack` before it, or give it rasters");
         }
-        if let Some(item) = items.iter().find(|item| sources.contains_key(item.location())) {
-            fail!(InvalidArgument, "the output {} is also an input", item.path());
-        }
         let side_by_side = targets.len().min(2);
+        let inputs = items.iter().filter_map(|item| Some([item.path(), item.held.as_deref()?]));
+        check_targets(cx.host, targets, inputs.flatten().collect()).await?;
         let budget = Budget::of(cx.host).shared(side_by_side as u64);
         let work = async |item: &mut Item| {
             if !is_dem(item) {
@@ -226,23 +225,24 @@ impl Derivation<'_> {
     }
 }
 
-/// An entry with all of its reader arguments, the run's included.
-pub fn raster_input<H: Host>(cx: &Context<'_, H>, item: &Item) -> Result<Input> {
-    let (input, (_, shared)) = (input_of(cx.program, item), RunOptions::split(&cx.program.options)?);
-    // Reader arguments describe the file that a fill was made from. It has recorded them in its own.
-    let is_made = item.artifacts().any(|(hook, _)| DEM_MAKERS.contains(&hook));
-    let args = if is_made { Arguments::new() } else { shared.into_iter().chain(input.args).collect() };
-    Ok(Input { args, ..input })
-}
-
-/// The run's latest, unless these are the entries of a module that has made its own.
-pub fn latest_dem<H: Host>(cx: &Context<'_, H>, items: &[Item]) -> Option<String> {
-    let latest = cx.latest_dem.borrow().clone()?;
-    let own = || items.iter().flat_map(Item::artifacts).filter(|(hook, _)| DEM_MAKERS.contains(hook));
-    match own().last() {
-        Some((_, path)) if own().all(|(_, path)| path != latest) => Some(path.to_owned()),
-        _ => Some(latest),
+/// Each DEM comes with its target, which may be neither another's nor one of the `inputs`.
+async fn check_targets(host: &impl Host, targets: Vec<(&str, Target)>, inputs: Vec<&str>) -> Result<()> {
+    let mut sources = HashMap::new();
+    for (dem, Target { name, .. }) in targets {
+        if let Some(other) = sources.insert(paths::absolute(host, &name).await?, dem) {
+            fail!(
+                InvalidArgument,
+                "{other} and {dem} would both be written to {name}; each DEM needs its own name, and `output` \
+                 needs {STEM}"
+            );
+        }
     }
+    for input in inputs {
+        if sources.contains_key(&paths::absolute(host, input).await?) {
+            fail!(InvalidArgument, "the output {input} is also an input");
+        }
+    }
+    Ok(())
 }
 
 fn ending(name: &str) -> String {

@@ -27,6 +27,7 @@ pub struct Policy {
 }
 
 /// A finished download.
+#[derive(Clone)]
 pub struct Saved {
     pub path: String,
     /// The `Content-Encoding` that was undone.
@@ -239,7 +240,7 @@ fn source(url: &Url) -> String {
     fingerprint(format!("{}?{}", super::shown(url.as_str()), pairs.join("&")).as_bytes())
 }
 
-async fn is_same(host: &impl Host, one: &Entry, other: &Entry) -> Result<bool> {
+pub async fn is_same(host: &impl Host, one: &Entry, other: &Entry) -> Result<bool> {
     let mut is_same = one.size == other.size;
     let mut starts = (0..one.size).step_by(BLOCK_BYTES as usize);
     while is_same && let Some(start) = starts.next() {

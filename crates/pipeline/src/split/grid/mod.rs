@@ -25,7 +25,7 @@ use crate::{
     input::{LOOKUPS, Settings},
     options::RunOptions,
     planner::Plan,
-    recipe::Pass,
+    recipe::{Pass, Program},
     region::Area,
     registry::Readers,
     run::Run,
@@ -85,7 +85,7 @@ struct Hooks {
 
 /// Refuses a pass whose result cannot be put together from tiles.
 pub fn check_divisible(pass: &Pass) -> Result<()> {
-    let name = pass.hooks.last().map_or("", |hook| &hook.name);
+    let name = pass.writer();
     match Chain::new(&pass.hooks)?.end {
         End::Grid(Gridding { state: Some(_), .. }) => {
             fail!(
@@ -134,6 +134,11 @@ impl Hooks {
 }
 
 impl GridPlan {
+    /// The module whose own grid it is.
+    pub fn module(&self, program: &Program) -> Option<usize> {
+        program.passes.iter().find(|pass| pass.hooks == self.hooks)?.module
+    }
+
     /// Opens the sources at `places`, and fails if any has changed.
     async fn open(&self, host: &impl Host, options: &Arguments, places: &[usize]) -> Result<(Run, Hooks)> {
         let (options, _) = RunOptions::split(options)?;

@@ -10,6 +10,8 @@ use swathe_core::{Result, fail};
 
 use crate::paths;
 
+type Owners = RefCell<HashMap<String, (String, String)>>;
+
 /// Archives are unpacked together, but choose their names in turn, so the outcome does not depend on timing.
 #[derive(Default)]
 pub struct Queue(Cell<Option<Receiver<()>>>);
@@ -23,7 +25,7 @@ pub struct Turn {
 /// Those of one archive.
 pub struct Names<'a> {
     /// See `Context::unpacked`.
-    owners: &'a RefCell<HashMap<String, String>>,
+    owners: &'a Owners,
     archive: &'a str,
     turn: Turn,
     /// From each member's name to its path within the archive's folder.
@@ -38,7 +40,7 @@ impl Queue {
 }
 
 impl<'a> Names<'a> {
-    pub fn new(owners: &'a RefCell<HashMap<String, String>>, archive: &'a str, turn: Turn) -> Self {
+    pub fn new(owners: &'a Owners, archive: &'a str, turn: Turn) -> Self {
         Self { owners, archive, turn, chosen: HashMap::new() }
     }
 
@@ -59,7 +61,7 @@ impl<'a> Names<'a> {
         if self.chosen.contains_key(&name) {
             fail!(Damaged, "it has two members named `{name}`");
         }
-        let owner = format!("{}/{name}", self.archive);
+        let owner = (self.archive.to_owned(), name.clone());
         for path in [name.clone(), format!("{archive}.d/{name}")] {
             // Many file systems do not tell letter cases apart.
             match self.owners.borrow_mut().entry(format!("{folder}{path}").to_lowercase()) {

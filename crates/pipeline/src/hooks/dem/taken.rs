@@ -1,0 +1,53 @@
+//! Which rasters a hook for finished DEMs takes: those that the run has made, or else its entries.
+
+use swathe_core::{Host, Result};
+
+use crate::{
+    Input,
+    hooks::collection::FOCUSED,
+    recipe::Pass,
+    stages::{Context, Item, input_of},
+    summary::Distinct,
+};
+
+/// The hooks that make a DEM of points.
+pub const GRIDDERS: [&str; 2] = ["grid", "multi_stack"];
+
+/// The run's latest, or else the latest of each entry. Empty if no point reached them, and `None` if the entries
+/// were not to be gridded.
+pub fn made_dems<H: Host>(cx: &Context<'_, H>, items: &[Item]) -> Option<Vec<String>> {
+    let grids = || cx.program.passes.iter().filter(|pass| pass.makes_dem());
+    let is_shared = |pass: &Pass| cx.module.get().is_none() || pass.module.is_none();
+    if !grids().any(|pass| is_shared(pass) || pass.module == cx.module.get())
+        || items.iter().any(|item| item.fields.contains_key(FOCUSED))
+    {
+        return None;
+    }
+    let own = Distinct::from_iter(
+        items.iter().filter(|item| !item.has_failed()).filter_map(dem_of).map(String::from),
+    )
+    .list;
+    let applies = |latest: &String| {
+        items.iter().flat_map(dems_of).any(|dem| dem == latest) || own.is_empty() && grids().any(is_shared)
+    };
+    Some(cx.latest_dem.borrow().clone().filter(applies).map_or(own, |latest| vec![latest]))
+}
+
+/// The last that was made of an entry's points.
+pub fn dem_of(item: &Item) -> Option<&str> {
+    dems_of(item).last().filter(|_| item.artifacts().any(|(hook, _)| GRIDDERS.contains(&hook)))
+}
+
+fn dems_of(item: &Item) -> impl Iterator<Item = &str> {
+    item.artifacts()
+        .filter(|(hook, _)| GRIDDERS.contains(hook) || *hook == "raster_fill")
+        .map(|(_, path)| path)
+}
+
+/// An entry, with all the reader arguments that are for it.
+pub fn raster_input<H: Host>(cx: &Context<'_, H>, item: &Item) -> Result<Input> {
+    let input = input_of(cx.program, item);
+    // They describe the file that a DEM was made from. It has recorded them in its own.
+    let args = if dems_of(item).next().is_some() { Default::default() } else { cx.reader_args(input.args)? };
+    Ok(Input { args, ..input })
+}
