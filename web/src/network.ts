@@ -33,7 +33,10 @@ export function connect(send: typeof fetch): Send {
    */
   async function lengthOf(url: string, options: Parameters<Send>[1]): Promise<string | null> {
     const ask = async (range: string) => {
-      const reply = await request(url, { ...options, headers: { ...options.headers, range } });
+      const reply = await request(url, {
+        ...options,
+        headers: { ...(options.headers as Record<string, string>), range },
+      });
       void reply.body?.cancel();
       return reply.ok ? reply.headers.get("content-length") : null;
     };

@@ -44,7 +44,7 @@ def points_copc_laz(out):
 
 
 def ept(out):
-    """Four levels of LAZ tiles, each with four times the points of the last, in an octree that the survey is flat in."""
+    """Four levels of LAZ tiles, each with four times the points of the last."""
     las = laspy.read("points.laz")
     low = np.floor(las.header.mins)
     side = np.ceil(las.header.maxs - low).max() + 1
