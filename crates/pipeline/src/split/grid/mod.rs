@@ -182,7 +182,7 @@ impl GridPlan {
         {
             let mut error = changed(&source.path);
             error.message =
-                "a crop, a profile or a file beside it has changed since the plan was made; plan again"
+                "a crop, a profile, a file beside it or Swathe itself has changed since the plan was made; plan again"
                     .into();
             return Err(error);
         }
