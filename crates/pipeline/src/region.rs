@@ -115,10 +115,9 @@ impl Area {
 
     /// The same, or an error if it lies at both ends of that map, and the extent would be all that is between.
     pub fn unbroken_envelope(&self, target: Option<&Crs>) -> Result<Extent> {
-        let extent = self.envelope(target)?;
-        if let Some((transform, target)) = self.transform(target)?.zip(target)
-            && transform.tears(self.extent.edges())
-        {
+        let Some((transform, target)) = self.transform(target)?.zip(target) else { return Ok(self.extent) };
+        let extent = transform.envelope(self.extent.edges())?.into();
+        if transform.tears(self.extent.edges()) {
             fail!(
                 InvalidRegion,
                 "it crosses the edge of the map in {target}; grid each side apart, or choose a CRS that is unbroken \

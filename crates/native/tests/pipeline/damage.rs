@@ -28,6 +28,13 @@ fn table_start(file: &[u8]) -> usize {
     u64::from_le_bytes(file[points_start(file)..][..8].try_into().unwrap()) as usize
 }
 
+fn damaged_in_last_chunk() -> Vec<u8> {
+    let mut file = survey(300, 250).bytes();
+    let inside_last_chunk = table_start(&file) - 5000;
+    patch(&mut file, inside_last_chunk, &[0x5a; 400]);
+    file
+}
+
 #[test]
 fn a_missing_record_is_never_invented() {
     let folder = Folder::new();
@@ -146,9 +153,7 @@ fn a_damaged_chunk_fails_the_run_or_is_left_out_whole() {
 #[test]
 fn a_file_that_fails_late_is_skipped_whole() {
     let folder = Folder::new();
-    let mut late = survey(300, 250).bytes();
-    let inside_last_chunk = table_start(&late) - 5000;
-    patch(&mut late, inside_last_chunk, &[0x5a; 400]);
+    let late = damaged_in_last_chunk();
     let good = folder.write("b.laz", small(1, true).bytes());
     let job = Job::read([folder.write("a.laz", late), good, folder.path("absent.laz")])
         .option("ignoreFailures", true);
@@ -208,10 +213,7 @@ fn a_pass_over_only_damaged_sources_skips_them() {
 #[test]
 fn a_sidecar_does_not_hide_what_recovery_lost() {
     let folder = Folder::new();
-    let mut file = survey(300, 250).bytes();
-    let inside_last_chunk = table_start(&file) - 5000;
-    patch(&mut file, inside_last_chunk, &[0x5a; 400]);
-    let job = folder.job(file).option("recover", true).option("sidecars", "beside");
+    let job = folder.job(damaged_in_last_chunk()).option("recover", true).option("sidecars", "beside");
     let recovered = run(&job).unwrap().points_read;
     let part = run(&job.option("region", "494000/494010/4877000/4877010")).unwrap();
     assert!(part.points_read <= recovered && recovered < 150_000);

@@ -62,6 +62,11 @@ pub struct Pass {
 }
 
 impl Pass {
+    /// Its output, unless that is printed.
+    pub fn file(&self) -> Option<&str> {
+        self.output.as_deref().filter(|&output| output != PRINTED)
+    }
+
     /// Its output, if that names a file for each source.
     pub fn template(&self) -> Option<&str> {
         self.output.as_deref().filter(|output| per_source::is_template(output))
@@ -186,8 +191,7 @@ impl Program {
     pub fn outputs(&self) -> Vec<String> {
         let folder = self.folder();
         let passes = self.passes.iter().filter(|pass| pass.template().is_none());
-        let mut names: Vec<_> =
-            passes.filter_map(|pass| pass.output.clone()).filter(|name| name != PRINTED).collect();
+        let mut names: Vec<_> = passes.filter_map(Pass::file).map(String::from).collect();
         let mut dem = names.last().cloned();
         names.extend(self.calls().filter_map(|call| call.output(&mut dem)));
         names.iter().map(|name| paths::join(&folder, name)).collect()

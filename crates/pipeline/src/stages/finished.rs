@@ -11,7 +11,6 @@ use crate::{
     recipe::Program,
     remote::{Traces, Trail},
     work::fingerprint,
-    write::PRINTED,
 };
 
 /// Hidden, so that a recipe from a URL cannot write one.
@@ -43,7 +42,7 @@ impl<'a> Record<'a> {
     pub fn of(host: &impl Host, program: &Program, options: &RunOptions, all: &'a [Program]) -> Option<Self> {
         let is_repeatable = !options.discover_only
             && program.calls().all(|call| call.is_repeatable(options))
-            && program.passes.iter().all(|pass| pass.output.as_ref().is_some_and(|name| name != PRINTED));
+            && program.passes.iter().all(|pass| pass.file().is_some());
         let folder = options.outdir.as_ref().filter(|_| is_repeatable)?;
         let mut options = program.options.clone();
         options.retain(|name, _| !FREE_OPTIONS.contains(&name.as_str()));

@@ -16,7 +16,7 @@ use crate::{
     remote::{Remote, shown},
     run::{chain_of, run_stream},
     summary::Notes,
-    write::{PRINTED, Target},
+    write::Target,
 };
 
 /// An entry's fields that tell how to read it.
@@ -96,7 +96,7 @@ async fn check_inputs_are_kept(host: &impl Host, program: &Program, inputs: &[(u
 /// The file that a pass writes, or for a template that of each of its inputs.
 fn outputs_of(program: &Program, pass: &Pass, inputs: &[(usize, Input)]) -> Vec<String> {
     let Some(template) = pass.template() else {
-        return pass.output.iter().filter(|name| *name != PRINTED).cloned().collect();
+        return pass.file().into_iter().map(String::from).collect();
     };
     let fill = |(module, input): &(usize, Input)| {
         per_source::fill(template, &input.path, &program.modules[*module].name)
@@ -206,7 +206,7 @@ pub fn record<H: Host>(
         let item = &mut items[place];
         let module = item.module;
         for pass in cx.program.passes.iter().filter(|pass| pass.module.is_none_or(|only| only == module)) {
-            let Some(output) = pass.output.as_ref().filter(|name| *name != PRINTED) else { continue };
+            let Some(output) = pass.file() else { continue };
             let name = per_source::fill(output, item.location(), &cx.program.modules[module].name);
             let path = cx.target(&name, false).name;
             if written.contains(&path) && !item.has_failed() {
