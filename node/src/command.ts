@@ -4,7 +4,7 @@ import { readFile } from "node:fs/promises";
 import bindings from "../../pkg/generated/swathe_command_wasm.js";
 import { messageOf } from "../../pkg/src/definition.js";
 import { type Engine, type HostOptions, type Request, WORKERS_AT_MOST } from "../../pkg/src/engine.js";
-import { SwatheError } from "../../pkg/src/error.js";
+import { type CoreError, SwatheError } from "../../pkg/src/error.js";
 import type { Plugins } from "./plugins.js";
 import { Terminal, type Wording } from "./terminal.js";
 
@@ -71,10 +71,9 @@ function interruption(): AbortSignal {
   return controller.signal;
 }
 
-/** `Error` of the core crate. */
-function forCore(error: unknown) {
+function forCore(error: unknown): CoreError {
   if (!(error instanceof SwatheError)) return { code: "internal", message: messageOf(error) };
-  const { code, file, message } = error;
+  const { code, file, reason, remedies } = error;
   if (code === "cancelled") return { code, message: "interrupted; nothing was written" };
-  return { code, file, message: file ? message.slice(`${file}: `.length) : message };
+  return { code, file, message: reason, remedies };
 }

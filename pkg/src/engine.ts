@@ -1,7 +1,7 @@
-import type { ErrorCode, Progress } from "../generated/types.js";
+import type { Progress } from "../generated/types.js";
 import { toChunk } from "./chunks.js";
 import { Dispatcher } from "./dispatcher.js";
-import { SwatheError, abortError } from "./error.js";
+import { type CoreError, SwatheError, abortError } from "./error.js";
 import type { RegisteredHook } from "./hook.js";
 import { type Exports, Instance } from "./instance.js";
 import { Modules } from "./modules.js";
@@ -233,12 +233,9 @@ function call<T>(instance: Instance, enter: () => T, hookFailure?: { cause: unkn
     return enter();
   } catch (cause) {
     if (typeof cause === "string") {
-      const { code, message, file } = JSON.parse(cause) as {
-        code: ErrorCode;
-        message: string;
-        file: string | null;
-      };
-      throw new SwatheError(code, message, { file, ...(code === "hook_failed" && hookFailure) });
+      const [{ code, message: reason, file, remedies }, advice] = JSON.parse(cause) as [CoreError, string];
+      const details = { file, reason, remedies, ...(code === "hook_failed" && hookFailure) };
+      throw new SwatheError(code, advice, details);
     }
     instance.trapped = true;
     throw new SwatheError("internal", `the run failed, perhaps for lack of memory (${String(cause)})`, {

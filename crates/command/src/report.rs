@@ -89,7 +89,7 @@ impl Printout {
     }
 
     pub(crate) fn error(&mut self, error: &Error, as_json: bool) {
-        let error = Error { message: with_flags(&error.message), ..error.clone() };
+        let error = Error { message: with_flags(&error.advice()), remedies: Vec::new(), ..error.clone() };
         self.say(&if as_json {
             serde_json::json!({ "error": error }).to_string()
         } else {

@@ -5,6 +5,8 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::{Remedy, RemedyKind};
+
 /// The result of anything in Swathe that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -44,9 +46,9 @@ pub enum ErrorCode {
 }
 
 impl ErrorCode {
-    /// An error of this kind. The message states the cause and, where there is one, the remedy.
+    /// An error of this kind. The message states the cause. A setting that cures it is a [`Remedy`].
     pub fn error(self, message: impl Into<String>) -> Error {
-        Error { code: self, message: message.into(), file: None }
+        Error { code: self, message: message.into(), file: None, remedies: Vec::new() }
     }
 }
 
@@ -55,18 +57,55 @@ impl ErrorCode {
 pub struct Error {
     /// The kind of failure.
     pub code: ErrorCode,
-    /// The cause, without the file's name.
+    /// The cause, without the file's name or the remedies.
     pub message: String,
     /// The input or output concerned.
     pub file: Option<String>,
+    /// Settings, any one of which gets past it.
+    #[serde(default)]
+    pub remedies: Vec<Remedy>,
 }
 
 impl Error {
     /// Names the file, unless the error already names one.
     #[must_use]
     pub fn in_file(mut self, file: &str) -> Self {
-        self.file.get_or_insert_with(|| file.to_owned());
+        let file = self.file.get_or_insert_with(|| file.to_owned());
+        for remedy in self.remedies.iter_mut().filter(|remedy| remedy.kind == RemedyKind::ReaderArgument) {
+            remedy.file.get_or_insert_with(|| file.clone());
+        }
         self
+    }
+
+    /// Offers one more way past it.
+    #[must_use]
+    pub fn with(mut self, remedy: Remedy) -> Self {
+        self.remedies.push(remedy);
+        match self.file.clone() {
+            Some(file) => self.in_file(&file),
+            None => self,
+        }
+    }
+
+    /// The cause and then the remedies, each setting as `spell` writes it.
+    pub fn advice_spelled(&self, spell: impl Fn(&Remedy) -> String) -> String {
+        let mut text = self.message.clone();
+        for (index, remedy) in self.remedies.iter().enumerate() {
+            let joint = if index == 0 { ";" } else { ", or" };
+            text += &format!("{joint} set {} to {}", spell(remedy), remedy.purpose);
+        }
+        text
+    }
+
+    /// The cause and then the remedies, as a program spells them.
+    pub fn advice(&self) -> String {
+        self.advice_spelled(|remedy| {
+            let setting = if remedy.is_switch() { remedy.name.clone() } else { remedy.assignment() };
+            match remedy.file.as_ref().filter(|&file| Some(file) != self.file.as_ref()) {
+                Some(file) => format!("`{setting}` for {file}"),
+                None => format!("`{setting}`"),
+            }
+        })
     }
 
     /// Puts `context` ahead of the cause.
@@ -80,17 +119,21 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.file {
-            Some(file) => write!(f, "{file}: {}", self.message),
-            None => f.write_str(&self.message),
+            Some(file) => write!(f, "{file}: {}", self.advice()),
+            None => f.write_str(&self.advice()),
         }
     }
 }
 
 impl std::error::Error for Error {}
 
-/// Returns early with an [`Error`]: `fail!(Damaged, "chunk {index} is cut short")`.
+/// Returns early with an [`Error`]: `fail!(Damaged, "chunk {index} is cut short")`. Remedies come first, in
+/// brackets: `fail!(OutputExists, [Remedy::option("overwrite", "replace it")], "it already exists")`.
 #[macro_export]
 macro_rules! fail {
+    ($code:ident, [$($remedy:expr),+ $(,)?], $($message:tt)+) => {
+        return Err($crate::ErrorCode::$code.error(format!($($message)+))$(.with($remedy))+)
+    };
     ($code:ident, $($message:tt)+) => {
         return Err($crate::ErrorCode::$code.error(format!($($message)+)))
     };

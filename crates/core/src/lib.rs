@@ -18,6 +18,7 @@ mod increment;
 mod lattice;
 mod number;
 mod region;
+mod remedy;
 mod spelling;
 mod vectorized;
 
@@ -37,5 +38,6 @@ pub use increment::{Axis, Increment};
 pub use lattice::{Lattice, Window, floor};
 pub use number::{Grouped, counted, min_max};
 pub use region::Region;
+pub use remedy::{Remedy, RemedyKind};
 pub use spelling::Spelling;
 pub use vectorized::vectorized;

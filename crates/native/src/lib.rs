@@ -28,7 +28,7 @@ use std::{num::NonZero, sync::Arc};
 pub use swathe_core::{
     Chunk, CustomReader, Error, ErrorCode, File, Grouped, Outline, Result, Values, counted, unknown_name,
 };
-pub use swathe_core::{CustomHook, Declaration, HookContext, HookFuture, NumberType};
+pub use swathe_core::{CustomHook, Declaration, HookContext, HookFuture, NumberType, Remedy, RemedyKind};
 pub use swathe_pipeline::{
     Arguments, Catalog, ChunkOrigin, ColumnStats, GridSummary, HookCall, HookStage, Indexed, Info, Input,
     Job, LeftOut, Listed, Listing, Observer, PassedOver, PointsSummary, Progress, RecipeSource, Skipped,

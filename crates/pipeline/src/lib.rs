@@ -87,7 +87,7 @@ pub fn schemas() -> serde_json::Value {
 
     let mut results = schemars::generate::SchemaSettings::draft07().for_serialize().into_generator();
     results.subschema_for::<(Summary, Info, Indexed, Listing, Catalog, Progress, ChunkOrigin, swathe_core::ErrorCode)>();
-    results.subschema_for::<(WindowOrigin, WindowSummary, ZonalSource)>();
+    results.subschema_for::<(WindowOrigin, WindowSummary, ZonalSource, swathe_core::Remedy)>();
     let mut definitions = options.take_definitions(true);
     definitions.extend(results.take_definitions(true));
     serde_json::json!({ "hooks": hooks, "modules": modules, "readers": readers, "definitions": definitions })

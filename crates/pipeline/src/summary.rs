@@ -270,16 +270,12 @@ impl Notes {
     /// Records a file's own failure if the user chose to go on; any other error comes back.
     pub fn skip_or_fail(&mut self, error: Error) -> Result<()> {
         use ErrorCode::{Damaged, Denied, Io, NotFound, Unsupported};
-        match error {
-            Error {
-                code: code @ (Damaged | Denied | Io | NotFound | Unsupported),
-                message,
-                file: Some(file),
-            } if self.ignore_failures => {
-                self.skipped.push(Skipped { file, code, reason: message });
+        match (error.code, &error.file) {
+            (code @ (Damaged | Denied | Io | NotFound | Unsupported), Some(file)) if self.ignore_failures => {
+                self.skipped.push(Skipped { file: file.clone(), code, reason: error.advice() });
                 Ok(())
             }
-            error => Err(error),
+            _ => Err(error),
         }
     }
 

@@ -95,11 +95,11 @@ impl Driver {
         Self { key, waker: Arc::new(SessionWaker(key)).into(), job }
     }
 
-    /// Does what can be done now. Returns the result once there is one, and throws an error as JSON text.
+    /// Does what can be done now. Returns the result once there is one, and throws an error and its advice as JSON text.
     pub fn poll(&mut self) -> Result<Option<String>, String> {
         keep_headroom();
         match self.job.poll_unpin(&mut Context::from_waker(&self.waker)) {
-            Poll::Ready(result) => result.map(Some).map_err(|error| to_json(&error)),
+            Poll::Ready(result) => result.map(Some).map_err(|error| to_json(&(&error, error.advice()))),
             Poll::Pending => Ok(None),
         }
     }

@@ -1,0 +1,87 @@
+//! What a user can set to get past an error, kept as data so that each front end spells it its own way.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// What a [`Remedy`] sets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum RemedyKind {
+    /// An option of the run or of a zonal job.
+    Option,
+    /// A reader argument of one file.
+    ReaderArgument,
+    /// An argument of the hook that failed.
+    HookArgument,
+}
+
+/// One setting that gets past an error.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Remedy {
+    /// What it sets.
+    pub kind: RemedyKind,
+    /// The setting's name, as JavaScript spells it.
+    pub name: String,
+    /// Its value, as it is typed in a hook string. Null if the user has to choose one.
+    pub value: Option<String>,
+    /// The form of the value that the user has to choose, such as `EPSG:n`.
+    pub placeholder: Option<String>,
+    /// The file that a reader argument is for.
+    pub file: Option<String>,
+    /// What it does, as the end of "set it to ...".
+    pub purpose: String,
+}
+
+impl Remedy {
+    /// Turns on an option of the run, in order to do what `purpose` says.
+    pub fn option(name: &str, purpose: impl Into<String>) -> Self {
+        Self::new(RemedyKind::Option, name, purpose.into())
+    }
+
+    /// Turns on a reader argument of the file that the error names.
+    pub fn reader(name: &str, purpose: impl Into<String>) -> Self {
+        Self::new(RemedyKind::ReaderArgument, name, purpose.into())
+    }
+
+    /// Turns on an argument of the hook that failed.
+    pub fn hook(name: &str, purpose: impl Into<String>) -> Self {
+        Self::new(RemedyKind::HookArgument, name, purpose.into())
+    }
+
+    fn new(kind: RemedyKind, name: &str, purpose: String) -> Self {
+        Self { kind, name: name.into(), value: Some("true".into()), placeholder: None, file: None, purpose }
+    }
+
+    /// Sets it to `value` instead of turning it on.
+    #[must_use]
+    pub fn value(self, value: impl ToString) -> Self {
+        Self { value: Some(value.to_string()), ..self }
+    }
+
+    /// Leaves its value to the user, in the form of `placeholder`.
+    #[must_use]
+    pub fn choose(self, placeholder: &str) -> Self {
+        Self { value: None, placeholder: Some(placeholder.into()), ..self }
+    }
+
+    /// Makes a reader argument that of `file`, where the error names another file or none.
+    #[must_use]
+    pub fn for_file(self, file: &str) -> Self {
+        Self { file: Some(file.into()), ..self }
+    }
+
+    /// Whether it only turns something on.
+    pub fn is_switch(&self) -> bool {
+        self.value.as_deref() == Some("true")
+    }
+
+    /// Its value, or else the form of one.
+    pub fn shown_value(&self) -> &str {
+        self.value.as_deref().or(self.placeholder.as_deref()).unwrap_or_default()
+    }
+
+    /// As `name=value`, the way that hook strings and reader arguments are typed.
+    pub fn assignment(&self) -> String {
+        format!("{}={}", self.name, self.shown_value())
+    }
+}
