@@ -67,6 +67,21 @@ pub enum Command {
     Recipes(Recipes),
 }
 
+impl Command {
+    /// The path that reader arguments apply to, if only one is named.
+    pub fn only_input(&self) -> Option<&String> {
+        let paths = match self {
+            Self::Grid(Grid { inputs, .. })
+            | Self::Convert(Convert { inputs, .. })
+            | Self::Info(Info { inputs, .. })
+            | Self::Index(inputs) => &inputs.paths,
+            Self::Zonal(zonal) => &zonal.source,
+            _ => return None,
+        };
+        paths.first().filter(|_| paths.len() == 1)
+    }
+}
+
 const GRID_EXAMPLES: &str = "Examples:
   swathe grid tile.laz -o surface.tif --inc 1 --mode max
   swathe grid tiles/ -o ground.tif --inc 0.5metre --classes 2

@@ -1,6 +1,7 @@
 //! The `swathe` command without its host. A front end parses an [`Invocation`], does its [`Task`]s with an engine
 //! of its own, and writes each [`Printout`].
 
+mod advice;
 mod arguments;
 mod convert;
 mod describe;
@@ -20,12 +21,16 @@ use swathe_pipeline::{Catalog, Indexed, Job, Listing, Skipped, Split, SplitSumma
 
 pub use crate::report::{Printout, printable, question, stage_words};
 use crate::{
+    advice::Dialect,
     arguments::{Cli, Command, Configuration, Reading},
     run::{Export, Run},
 };
 
 /// A command line that has been parsed.
-pub struct Invocation(Command);
+pub struct Invocation {
+    command: Command,
+    dialect: Dialect,
+}
 
 /// One call of the engine.
 pub struct Task {
@@ -72,13 +77,14 @@ impl Invocation {
     ) -> Result<Self, clap::Error> {
         let mut command = width.into_iter().fold(Cli::command(), clap::Command::term_width);
         let matches = command.try_get_matches_from_mut(run::separate_words(arguments))?;
-        Cli::from_arg_matches(&matches)
-            .map(|cli| Self(cli.command))
-            .map_err(|error| error.format(&mut command))
+        let Cli { command } = Cli::from_arg_matches(&matches).map_err(|error| error.format(&mut command))?;
+        let verb = matches.subcommand_name().unwrap_or_default().to_owned();
+        let dialect = Dialect { verb, only_input: command.only_input().cloned() };
+        Ok(Self { command, dialect })
     }
 
     fn parts(&self) -> (&Configuration, Option<&Reading>) {
-        let reading = match &self.0 {
+        let reading = match &self.command {
             Command::Grid(grid) => &grid.inputs.reading,
             Command::Convert(convert) => &convert.inputs.reading,
             Command::Info(info) => &info.inputs.reading,
@@ -114,14 +120,14 @@ impl Invocation {
     }
 
     fn is_json_info(&self) -> bool {
-        matches!(&self.0, Command::Info(info) if info.json)
+        matches!(&self.command, Command::Info(info) if info.json)
     }
 
     /// To be done in order, until one fails.
     pub fn tasks(&self) -> Result<Vec<Task>> {
         let run = |export: &Export| export.export.clone().map_or(Action::Run, Action::Export);
         let options = || Job { options: self.parts().0.options(), ..Job::default() };
-        let (action, job) = match &self.0 {
+        let (action, job) = match &self.command {
             Command::Grid(grid) => (run(&grid.export), grid.export.allow(grid.overwrite, grid.job()?)),
             Command::Convert(convert) => {
                 (run(&convert.export), convert.export.allow(convert.overwrite, convert.job()?))
@@ -143,7 +149,7 @@ impl Invocation {
     }
 
     fn browsing(&self) -> Option<(Catalog, &listing::Action)> {
-        Some(match &self.0 {
+        Some(match &self.command {
             Command::Hooks(browse) => (Catalog::Hooks, &browse.action),
             Command::Presets(browse) => (Catalog::Presets, &browse.action),
             Command::Modules(browse) => (Catalog::Modules, &browse.action),
@@ -159,7 +165,7 @@ impl Invocation {
     pub fn report(&self, outcome: Result<Outcome>, elapsed: Duration) -> Printout {
         let mut out = Printout::default();
         if let Err(error) = outcome.and_then(|outcome| self.tell(outcome, elapsed, &mut out)) {
-            out.error(&error, self.is_json_info());
+            out.error(&error, &self.dialect, self.is_json_info());
         }
         out
     }
@@ -167,16 +173,16 @@ impl Invocation {
     fn tell(&self, outcome: Outcome, elapsed: Duration, out: &mut Printout) -> Result<()> {
         match outcome {
             Outcome::Summary(summary) => {
-                out.warnings(&summary.skipped, &summary.warnings);
+                out.warnings(&summary.skipped, &summary.warnings, &self.dialect);
                 if !self.is_quiet() {
                     out.summary(&summary, elapsed);
                 }
             }
             Outcome::Split(done) => {
-                out.warnings(&done.summary.skipped, &done.summary.warnings);
-                split::tell(&self.0, &done, elapsed, self.is_quiet(), out);
+                out.warnings(&done.summary.skipped, &done.summary.warnings, &self.dialect);
+                split::tell(&self.command, &done, elapsed, self.is_quiet(), out);
             }
-            Outcome::Plan(plan) if matches!(self.0, Command::Run(_)) => out.stdout = plan,
+            Outcome::Plan(plan) if matches!(self.command, Command::Run(_)) => out.stdout = plan,
             Outcome::Plan(_) | Outcome::Exported => {}
             Outcome::Info(info) => {
                 let unreadable = |cause: serde_json::Error| ErrorCode::Internal.error(cause.to_string());
@@ -184,24 +190,24 @@ impl Invocation {
                     serde_json::from_value(info["skipped"].clone()).map_err(unreadable)?;
                 let warnings: Vec<String> =
                     serde_json::from_value(info["warnings"].clone()).map_err(unreadable)?;
-                out.warnings(&skipped, &warnings);
+                out.warnings(&skipped, &warnings, &self.dialect);
                 out.stdout = if self.is_json_info() { format!("{info:#}\n") } else { describe::info(&info) };
             }
             Outcome::Indexed(indexed) => {
-                out.warnings(&indexed.skipped, &indexed.warnings);
+                out.warnings(&indexed.skipped, &indexed.warnings, &self.dialect);
                 if !self.is_quiet() {
                     out.indexed(&indexed);
                 }
                 out.stdout = indexed.sidecars.iter().map(|path| printable(path) + "\n").collect();
             }
             Outcome::Zonal(summary) => {
-                out.warnings(&[], &summary.warnings);
+                out.warnings(&[], &summary.warnings, &self.dialect);
                 if !self.is_quiet() {
                     out.say(&zonal::summary(&summary, elapsed));
                 }
             }
             Outcome::Listing(Listing { items, warnings }) => {
-                out.warnings(&[], &warnings);
+                out.warnings(&[], &warnings, &self.dialect);
                 if let Some((kind, action)) = self.browsing() {
                     out.stdout = action.text(kind, items)?;
                 }
@@ -219,7 +225,7 @@ impl Invocation {
     /// What to say once every task is done.
     pub fn closing(&self) -> Printout {
         let mut out = Printout::default();
-        if let Command::Recipes(recipes) = &self.0
+        if let Command::Recipes(recipes) = &self.command
             && let checked @ [_, ..] = recipes.to_validate()
         {
             out.say(&format!("No fault found in {}", counted(checked.len() as u64, "recipe")));

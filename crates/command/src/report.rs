@@ -6,36 +6,7 @@ use swathe_core::{Error, ErrorCode, Grouped, counted};
 use swathe_pipeline::{Indexed, Skipped, Stage, Summary};
 use unit_prefix::NumberPrefix;
 
-/// Messages name options as recipes spell them. This is how they are typed here.
-const FLAGS: &[(&str, &str)] = &[
-    ("`overwrite`", "--overwrite"),
-    ("`memory`", "--memory"),
-    ("`columns`", "--columns"),
-    ("`scale`", "--scale"),
-    ("`offset`", "--offset"),
-    ("`point_format`", "--point-format"),
-    ("`vector_srs`", "--clip-srs"),
-    ("`aoiSrs`", "--aoi-srs"),
-    ("`maxWorkers`", "--max-workers"),
-    ("`stats`", "--stats"),
-    ("`bands`", "--bands"),
-    ("`label`", "--label"),
-    ("`scaling`", "--scaling"),
-    ("`min_z`", "--min-z"),
-    ("`max_z`", "--max-z"),
-    ("with `stream-reproject`", "with `swathe convert --crs`"),
-    ("`crs`", "--crs"),
-    ("`ext`", "--ext"),
-    ("`download`", "--download"),
-    ("`yes`", "--yes"),
-    ("`trustRecipe`", "--trust-recipe"),
-    ("`retries`", "--retries"),
-    ("`classes`", "--classes"),
-    ("`classes=all`", "--classes all"),
-    ("`allow_mixed_datums`", "--allow-mixed-datums"),
-    ("with `src_srs`", "with --reader-args src_srs=EPSG:n"),
-    ("recover=true", "--reader-args recover=true"),
-];
+use crate::advice::Dialect;
 
 const OUTPUTS_NAMED: usize = 10;
 
@@ -61,10 +32,6 @@ pub fn stage_words(stage: Stage) -> (&'static str, &'static str) {
     }
 }
 
-fn with_flags(message: &str) -> String {
-    FLAGS.iter().fold(message.to_owned(), |message, (name, flag)| message.replace(name, flag))
-}
-
 fn size_of_file(bytes: u64) -> String {
     match NumberPrefix::binary(bytes as f64) {
         NumberPrefix::Standalone(bytes) => format!("{bytes} B"),
@@ -88,12 +55,12 @@ impl Printout {
         self.stderr += &(printable(line) + "\n");
     }
 
-    pub(crate) fn error(&mut self, error: &Error, as_json: bool) {
-        let error = Error { message: with_flags(&error.advice()), remedies: Vec::new(), ..error.clone() };
-        self.say(&if as_json {
-            serde_json::json!({ "error": error }).to_string()
-        } else {
-            format!("error: {error}")
+    pub(crate) fn error(&mut self, error: &Error, dialect: &Dialect, as_json: bool) {
+        let message = dialect.advice(error);
+        self.say(&match &error.file {
+            _ if as_json => serde_json::json!({ "error": Error { message, ..error.clone() } }).to_string(),
+            Some(file) => format!("error: {file}: {message}"),
+            None => format!("error: {message}"),
         });
         self.status = match error.code {
             ErrorCode::InvalidArgument | ErrorCode::InvalidRegion => 2,
@@ -102,11 +69,11 @@ impl Printout {
         };
     }
 
-    pub(crate) fn warnings(&mut self, skipped: &[Skipped], warnings: &[String]) {
-        skipped
-            .iter()
-            .for_each(|skipped| self.say(&format!("warning: skipped {}: {}", skipped.file, skipped.reason)));
-        warnings.iter().for_each(|warning| self.say(&format!("warning: {}", with_flags(warning))));
+    pub(crate) fn warnings(&mut self, skipped: &[Skipped], warnings: &[String], dialect: &Dialect) {
+        skipped.iter().for_each(|skipped| {
+            self.say(&format!("warning: skipped {}: {}", skipped.file, dialect.advice(&skipped.error())))
+        });
+        warnings.iter().for_each(|warning| self.say(&format!("warning: {}", dialect.with_flags(warning))));
     }
 
     pub(crate) fn summary(&mut self, summary: &Summary, elapsed: Duration) {

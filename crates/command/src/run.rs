@@ -58,6 +58,9 @@ pub struct Words {
     /// Replace outputs that exist
     #[arg(long)]
     overwrite: bool,
+    /// Combine inputs whose vertical datums differ, without shifting their heights
+    #[arg(long)]
+    allow_mixed_datums: bool,
     /// Download files again, even if an earlier run has
     #[arg(long)]
     refresh: bool,
@@ -142,6 +145,7 @@ impl Words {
             "outdir": self.outdir,
             "sharedCache": self.shared_cache,
             "overwrite": self.overwrite.then_some(true),
+            "allow_mixed_datums": self.allow_mixed_datums.then_some(true),
             "refresh": self.refresh.then_some(true),
             "downloads": self.downloads,
             "discoverOnly": self.discover_only.then_some(true),

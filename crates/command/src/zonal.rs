@@ -29,7 +29,7 @@ pub struct Zonal {
     aois: String,
     /// Rasters or STAC items, by path or URL
     #[arg(long, value_name = "URL", num_args = 1.., group = "rasters")]
-    source: Vec<String>,
+    pub source: Vec<String>,
     /// A STAC API to search for items that meet the areas
     #[arg(long, value_name = "STAC_URL", group = "rasters")]
     search: Option<String>,

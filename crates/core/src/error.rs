@@ -92,7 +92,8 @@ impl Error {
         let mut text = self.message.clone();
         for (index, remedy) in self.remedies.iter().enumerate() {
             let joint = if index == 0 { ";" } else { ", or" };
-            text += &format!("{joint} set {} to {}", spell(remedy), remedy.purpose);
+            let verb = if remedy.kind == RemedyKind::EarlierHook { "add" } else { "set" };
+            text += &format!("{joint} {verb} {} to {}", spell(remedy), remedy.purpose);
         }
         text
     }

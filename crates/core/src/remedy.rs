@@ -13,6 +13,8 @@ pub enum RemedyKind {
     ReaderArgument,
     /// An argument of the hook that failed.
     HookArgument,
+    /// A hook to put ahead of the one that failed. The value holds its arguments.
+    EarlierHook,
 }
 
 /// One setting that gets past an error.
@@ -48,6 +50,31 @@ impl Remedy {
         Self::new(RemedyKind::HookArgument, name, purpose.into())
     }
 
+    /// Puts a hook ahead of the one that failed.
+    pub fn earlier_hook(name: &str, purpose: impl Into<String>) -> Self {
+        Self::new(RemedyKind::EarlierHook, name, purpose.into())
+    }
+
+    /// For an output that exists.
+    pub fn overwrite() -> Self {
+        Self::option("overwrite", "replace it")
+    }
+
+    /// For a file that has no CRS.
+    pub fn source_crs() -> Self {
+        Self::reader("src_srs", "give it one").choose("EPSG:n")
+    }
+
+    /// For a column that an output cannot hold.
+    pub fn columns(purpose: &str) -> Self {
+        Self::hook("columns", purpose).choose("LIST")
+    }
+
+    /// For a file whose datasets of x, y and z cannot be told by their names.
+    pub fn dataset_paths() -> Self {
+        Self::reader("z", "name the datasets, with `x` and `y` likewise").choose("PATH")
+    }
+
     fn new(kind: RemedyKind, name: &str, purpose: String) -> Self {
         Self { kind, name: name.into(), value: Some("true".into()), placeholder: None, file: None, purpose }
     }
@@ -80,8 +107,9 @@ impl Remedy {
         self.value.as_deref().or(self.placeholder.as_deref()).unwrap_or_default()
     }
 
-    /// As `name=value`, the way that hook strings and reader arguments are typed.
+    /// As `name=value`, the way that hook strings and reader arguments are typed, or as a whole hook string.
     pub fn assignment(&self) -> String {
-        format!("{}={}", self.name, self.shown_value())
+        let joint = if self.kind == RemedyKind::EarlierHook { ':' } else { '=' };
+        format!("{}{joint}{}", self.name, self.shown_value())
     }
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Chunk, ErrorCode, NumberType, Result, Values};
+use swathe_core::{Chunk, ErrorCode, NumberType, Remedy, Result, Values};
 
 /// Records are filled a column at a time, from few enough to stay in the first-level cache.
 const RECORDS_PER_PASS: usize = 512;
@@ -87,8 +87,8 @@ impl Field {
             chunk.get(name).ok_or_else(|| ErrorCode::Internal.error(format!("no column `{name}`")))?;
         let misfit = |value: f64, room: &str| {
             ErrorCode::TooLarge.error(format!(
-                "`{name}` has the value {value}, but the output keeps it as {room}; leave it out with `columns`, or write CSV"
-            ))
+                "`{name}` has the value {value}, but the output keeps it as {room}, so only CSV can hold it"
+            )).with(Remedy::columns("leave it out"))
         };
         let exactly = |number: NumberType| match values.number_type() == number {
             true => Ok(Cow::Borrowed(values)),
@@ -109,11 +109,17 @@ impl Field {
                 let mut steps = values.to_f64();
                 steps.iter_mut().for_each(|value| *value = nearest((*value - offset) / scale));
                 narrow(&steps, number).map(Cow::Owned).map_err(|steps| match name.as_str() {
-                    "x" | "y" | "z" => ErrorCode::TooLarge.error(format!(
-                        "{name} = {} overflows a scale of {scale} and an offset of {offset}; set `scale` or `offset`",
-                        steps * scale + offset
-                    )),
-                    _ => misfit(steps * scale + offset, &format!("steps of {scale} in {} bits", 8 * number.size())),
+                    "x" | "y" | "z" => ErrorCode::TooLarge
+                        .error(format!(
+                            "{name} = {} overflows a scale of {scale} and an offset of {offset}",
+                            steps * scale + offset
+                        ))
+                        .with(Remedy::hook("scale", "take larger steps").choose("STEP"))
+                        .with(Remedy::hook("offset", "count from nearer").choose("X/Y/Z")),
+                    _ => misfit(
+                        steps * scale + offset,
+                        &format!("steps of {scale} in {} bits", 8 * number.size()),
+                    ),
                 })
             }
         }

@@ -1,6 +1,6 @@
 //! How a run's `memory` is shared out. No result depends on the shares.
 
-use swathe_core::{Host, Limits, Result, counted, fail};
+use swathe_core::{Host, Limits, Remedy, Result, counted, fail};
 
 /// What a run takes whatever it does, and what each worker takes beside its unit, as measured. Both include what the
 /// allocator has yet to give back. A WebAssembly worker has an engine and a memory of its own, which never shrinks.
@@ -93,8 +93,8 @@ impl Budget {
         if least > self.total {
             fail!(
                 TooLarge,
-                "`memory` is too small for {what}; set it to at least {}M",
-                least.div_ceil(1 << 20)
+                [Remedy::option("memory", "allow it").value(format!("{}M", least.div_ceil(1 << 20)))],
+                "the run's memory is too small for {what}"
             );
         }
         Ok(())

@@ -1,6 +1,6 @@
 //! One source's points on their way through the hooks: the steps so far, and what they have made of them.
 
-use swathe_core::{Extent, NumberType, Result, fail, unknown_name};
+use swathe_core::{Extent, NumberType, Remedy, Result, fail, unknown_name};
 use swathe_crs::{Crs, Unit};
 use swathe_formats::{las::STORED, precision::Precision};
 
@@ -238,7 +238,8 @@ fn tell_hooks(steps: &mut [Step], wanted: &[String], sink: &Sink) -> Result<()> 
     if let Some(name) = wanted.iter().find_map(|name| name.strip_suffix(STORED)) {
         fail!(
             Unsupported,
-            "`{name}` cannot be written to LAS after a custom hook; leave it out with `columns`"
+            [Remedy::columns("leave it out")],
+            "`{name}` cannot be written to LAS after a custom hook"
         );
     }
     // The caller takes whatever the hook leaves.

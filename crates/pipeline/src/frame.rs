@@ -1,6 +1,6 @@
 //! Deciding a grid's CRS, cell size and extent.
 
-use swathe_core::{Axis, ErrorCode, Extent, Increment, Lattice, Result, Window, fail};
+use swathe_core::{Axis, ErrorCode, Extent, Increment, Lattice, Remedy, Result, Window, fail};
 use swathe_crs::{Crs, GeoKeys, Heights};
 
 use crate::{
@@ -105,9 +105,8 @@ fn meridian_of(sources: &[Source], crs: &Crs) -> Option<f64> {
 /// Fails if the points have no CRS to be moved from.
 pub fn check_can_move(flow: &Flow, to: &Crs) -> Result<()> {
     if flow.crs().is_none() {
-        let message =
-            format!("it has no CRS, so it cannot be reprojected to {to}; give it one with `src_srs`");
-        return Err(ErrorCode::Crs.error(message).in_file(flow.name()));
+        let message = format!("it has no CRS, so it cannot be reprojected to {to}");
+        return Err(ErrorCode::Crs.error(message).with(Remedy::source_crs()).in_file(flow.name()));
     }
     Ok(())
 }
@@ -122,7 +121,8 @@ pub fn check_all_or_none_have_a_crs(sources: &[Source]) -> Result<()> {
         names.extend((unknown.len() > 5).then(|| format!("{} more", unknown.len() - 5)));
         fail!(
             Crs,
-            "{} is in {crs}, but no CRS is known for {}; give one with `src_srs`",
+            [Remedy::source_crs().for_file(unknown[0].name())],
+            "{} is in {crs}, but no CRS is known for {}",
             example.name(),
             names.join(", ")
         );
@@ -141,7 +141,8 @@ pub fn with_wanted(heights: Heights, wanted: Heights) -> Result<Heights> {
         }
         (Some(to), None) => fail!(
             Crs,
-            "the CRS asks for heights on {to}, but the sources share no declared datum; state theirs with `src_srs`"
+            [Remedy::reader("vert_srs", "state theirs").choose("EPSG:n")],
+            "the CRS asks for heights on {to}, but the sources share no declared datum"
         ),
         _ => Ok(Heights { unit: wanted.unit.or(heights.unit), datum: heights.datum }),
     }
@@ -175,7 +176,8 @@ pub fn cell_size(increment: Increment, axis: Axis, crs: Option<&Crs>, first: &Fl
             ),
             None => fail!(
                 Crs,
-                "it has no CRS, so the increment's unit cannot be converted; give a bare number or `src_srs`"
+                [Remedy::source_crs()],
+                "it has no CRS, so the increment's unit cannot be converted unless it is a bare number"
             ),
         },
     }

@@ -1,6 +1,6 @@
 //! Making the heights of several sources comparable.
 
-use swathe_core::{Result, fail};
+use swathe_core::{Remedy, Result, fail};
 use swathe_crs::Heights;
 
 use crate::{source::Source, summary::Notes};
@@ -26,7 +26,8 @@ pub fn common_heights(sources: &[Source], allow_mixed: bool, notes: &mut Notes) 
             }
             Some(other) => fail!(
                 Crs,
-                "{} has heights on {datum} but {} on {other}; set `allow_mixed_datums` to combine them unshifted",
+                [Remedy::option("allow_mixed_datums", "combine them unshifted")],
+                "{} has heights on {datum} but {} on {other}",
                 first.name(),
                 source.name()
             ),

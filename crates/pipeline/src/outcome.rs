@@ -1,6 +1,6 @@
 //! What a pass over the points came to.
 
-use swathe_core::{Error, ErrorCode, Extent, Result, counted};
+use swathe_core::{Error, ErrorCode, Extent, Remedy, Result, counted};
 
 use crate::{region::Area, source::Source, summary::SourceCount, work::Tally};
 
@@ -62,9 +62,12 @@ fn no_data(read: &[(&Source, Tally)], tally: &Tally, region: Option<&Area>) -> E
         let data = Area { extent, crs: first.crs().cloned() };
         message += &format!(". {}", region.compared_with(&data));
     }
-    if region.is_none() && tally.left_out.other_classes + tally.left_out.noise + tally.left_out.withheld > 0 {
-        message += ". Choose the classes to use with `classes`, or take them all with `classes=all`";
+    let mut error = ErrorCode::NoData.error(message);
+    if region.is_none() && tally.left_out.other_classes + tally.left_out.noise > 0 {
+        error = error.with(Remedy::hook("classes", "take every class").value("all"));
     }
-    let error = ErrorCode::NoData.error(message);
+    if region.is_none() && tally.left_out.withheld > 0 {
+        error = error.with(Remedy::hook("withheld", "take withheld points"));
+    }
     if read.len() == 1 { error.in_file(first.name()) } else { error }
 }

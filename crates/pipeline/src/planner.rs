@@ -3,7 +3,7 @@
 use std::{ops::Range, sync::Arc};
 
 use futures::{FutureExt, future::LocalBoxFuture};
-use swathe_core::{Host, Result, apart, fail};
+use swathe_core::{Host, Remedy, Result, apart, fail};
 use swathe_crs::Unit;
 use swathe_formats::features::Features;
 
@@ -225,7 +225,11 @@ impl<'a> Plan<'a> {
         {
             fail!(
                 Crs,
-                "{} is in {ours} but {} in {theirs}; bring them into one CRS with `stream-reproject`",
+                [Remedy::earlier_hook("stream-reproject", "bring them into one CRS").value(format!(
+                    "dst_srs={}",
+                    ours.epsg().map_or("EPSG:n".into(), |code| format!("EPSG:{code}"))
+                ))],
+                "{} is in {ours} but {} in {theirs}",
                 first.name(),
                 other.name()
             );

@@ -1,6 +1,6 @@
 //! Finding out what the user's region is, and in which CRS.
 
-use swathe_core::{ErrorCode, Extent, Host, HostFile, Region, Result, fail, is_url};
+use swathe_core::{ErrorCode, Extent, Host, HostFile, Region, Remedy, Result, fail, is_url};
 use swathe_crs::{Crs, Reprojection, Transform};
 use swathe_formats::features::Features;
 
@@ -60,10 +60,7 @@ impl Area {
     pub fn beside_crs(&self, own: Option<&Crs>) -> Result<Self> {
         let crs = match (&self.crs, own) {
             (Some(crs), None) => {
-                fail!(
-                    Crs,
-                    "it has no CRS, so a region in {crs} cannot be applied; give it one with `src_srs`"
-                )
+                fail!(Crs, [Remedy::source_crs()], "it has no CRS, so a region in {crs} cannot be applied")
             }
             (None, Some(_)) if self.extent.fits_degrees() => Some(Crs::wgs84()),
             (stated, own) => stated.as_ref().or(own).cloned(),

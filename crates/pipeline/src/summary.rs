@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use swathe_core::{Arguments, Error, ErrorCode, Extent, Grouped, Result, counted};
+use swathe_core::{Arguments, Error, ErrorCode, Extent, Grouped, Remedy, Result, counted};
 
 use crate::work::Tally;
 
@@ -194,6 +194,17 @@ pub struct Skipped {
     pub code: ErrorCode,
     /// The cause.
     pub reason: String,
+    /// Settings, any one of which would let it be read.
+    #[serde(default)]
+    pub remedies: Vec<Remedy>,
+}
+
+impl Skipped {
+    /// What would have stopped the run.
+    pub fn error(&self) -> Error {
+        let (message, remedies) = (self.reason.clone(), self.remedies.clone());
+        Error { code: self.code, message, file: Some(self.file.clone()), remedies }
+    }
 }
 
 impl LeftOut {
@@ -272,7 +283,12 @@ impl Notes {
         use ErrorCode::{Damaged, Denied, Io, NotFound, Unsupported};
         match (error.code, &error.file) {
             (code @ (Damaged | Denied | Io | NotFound | Unsupported), Some(file)) if self.ignore_failures => {
-                self.skipped.push(Skipped { file: file.clone(), code, reason: error.advice() });
+                self.skipped.push(Skipped {
+                    file: file.clone(),
+                    code,
+                    reason: error.message,
+                    remedies: error.remedies,
+                });
                 Ok(())
             }
             _ => Err(error),
@@ -291,9 +307,10 @@ impl Notes {
     /// The error for a run that has no file left.
     pub fn nothing_read(&self) -> Error {
         match self.skipped.first() {
-            Some(first) => {
-                first.code.error(format!("no input could be read; {}: {}", first.file, first.reason))
-            }
+            Some(first) => Error {
+                file: None,
+                ..first.error().within(format_args!("no input could be read; {}", first.file))
+            },
             None => ErrorCode::InvalidArgument.error("no input was given"),
         }
     }

@@ -5,7 +5,7 @@ use futures::{
     future::LocalBoxFuture,
     stream::{self, LocalBoxStream},
 };
-use swathe_core::{ErrorCode, Extent, File, Result, apart, counted, fail};
+use swathe_core::{ErrorCode, Extent, File, Remedy, Result, apart, counted};
 
 use super::{
     Info,
@@ -35,13 +35,13 @@ impl CopcReader {
         let resolution = octree::resolution(args.resolution.as_ref())?;
         let step = [header.scale[0], header.scale[1]];
         if info.root_page.range().end > bytes.size() {
-            let advice =
-                if args.recover { "" } else { "; recover=true reads the whole points that are there" };
-            fail!(
-                Damaged,
-                "cut short: the file ends at byte {}, before its hierarchy does{advice}",
-                bytes.size()
+            let cause =
+                format!("cut short: the file ends at byte {}, before its hierarchy does", bytes.size());
+            let mut error = ErrorCode::Damaged.error(cause);
+            error.remedies.extend(
+                (!args.recover).then(|| Remedy::reader("recover", "read the whole points that are there")),
             );
+            return Err(error);
         }
         if args.recover {
             let mut all = Octree::new(info.extent(), info.spacing, step, None)?;
@@ -124,7 +124,7 @@ impl Reader for CopcReader {
             let (hierarchy, mut octree) = (Hierarchy::new(file, &self.file.header), self.octree);
             let nodes = hierarchy.nodes(self.root_page, &mut octree, query).await.map_err(|mut error| {
                 if error.code == ErrorCode::Damaged {
-                    error.message += "; recover=true reads the file without its hierarchy";
+                    error = error.with(Remedy::reader("recover", "read the file without its hierarchy"));
                 }
                 error
             });

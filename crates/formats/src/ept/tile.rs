@@ -4,7 +4,7 @@ use std::io::Read;
 
 use ruzstd::decoding::StreamingDecoder;
 use serde::{Deserialize, Serialize};
-use swathe_core::{Chunk, ErrorCode, Grouped, Result, counted, deferred_in_unit, fail};
+use swathe_core::{Chunk, ErrorCode, Grouped, Remedy, Result, counted, deferred_in_unit, fail};
 
 use super::schema::Schema;
 use crate::{Decoded, Detail, las, octree::Claim};
@@ -98,7 +98,8 @@ impl Decoder {
         if !records.len().is_multiple_of(length) && !self.recover {
             fail!(
                 Damaged,
-                "its {} bytes are no whole number of {length}-byte points; recover=true reads the whole ones",
+                [Remedy::reader("recover", "read the whole ones")],
+                "its {} bytes are no whole number of {length}-byte points",
                 records.len()
             );
         }

@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, rc::Rc};
 
-use swathe_core::{Error, ErrorCode, File, Grouped, Result, fail};
+use swathe_core::{Error, ErrorCode, File, Grouped, Remedy, Result, fail};
 
 use super::{
     classic,
@@ -74,10 +74,7 @@ impl<'a> Catalog<'a> {
         let members = self.groups.iter().map(|group| group.datasets.len()).sum::<usize>();
         if self.tried.len() + members > MAX_OBJECTS {
             let limit = Grouped(MAX_OBJECTS as u64);
-            fail!(
-                TooLarge,
-                "it has over {limit} groups and datasets; name the datasets with `x`, `y` and `z`"
-            );
+            fail!(TooLarge, [Remedy::dataset_paths()], "it has over {limit} groups and datasets");
         }
         self.groups.extend(container.groups(&paths).await?);
         Ok(())

@@ -1,7 +1,7 @@
 //! A piece's bytes to named columns.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Chunk, ErrorCode, Result, vectorized};
+use swathe_core::{Chunk, ErrorCode, Remedy, Result, vectorized};
 use swathe_laz::{ChunkBytes, Columns, Compression, Fields, RecordFormat};
 
 use super::{Header, column::Column, plan::ChunkSpan};
@@ -73,7 +73,7 @@ impl Decoder {
         }
         compression.decode(&chunks, fields, raw).map_err(|mut error| {
             if error.code == ErrorCode::Damaged {
-                error.message += "; recover=true reads the chunks that are whole";
+                error = error.with(Remedy::reader("recover", "read the chunks that are whole"));
             }
             error
         })

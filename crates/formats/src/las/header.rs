@@ -1,6 +1,6 @@
 //! The public header block, checked against the file's size.
 
-use swathe_core::{ErrorCode, File, Grouped, Result, fail};
+use swathe_core::{ErrorCode, File, Grouped, Remedy, Result, fail};
 use swathe_laz::RecordFormat;
 
 use super::array;
@@ -116,7 +116,8 @@ fn point_count(raw: &las::raw::Header, recover: bool) -> Result<u64> {
         new if recover => Ok(new.max(old.into())),
         new => fail!(
             Damaged,
-            "the header gives two point counts, {} and {}; recover=true reads what is there",
+            [Remedy::reader("recover", "read what is there")],
+            "the header gives two point counts, {} and {}",
             Grouped(old.into()),
             Grouped(new)
         ),

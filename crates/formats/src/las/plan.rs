@@ -3,7 +3,7 @@
 use std::{collections::VecDeque, ops::Range};
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Error, ErrorCode, File, Grouped, Result, counted};
+use swathe_core::{Error, ErrorCode, File, Grouped, Remedy, Result, counted};
 use swathe_laz::Sequential;
 
 use super::{Header, records::EVLR_HEAD};
@@ -149,7 +149,7 @@ async fn unpack_next(
 /// The error for a file whose contents contradict its header's count.
 pub fn miscounted(header: &Header, finding: String) -> Error {
     let claimed = counted(header.count, "point");
-    ErrorCode::Damaged.error(format!(
-        "the header claims {claimed}, but {finding}; recover=true reads the whole points that are there"
-    ))
+    ErrorCode::Damaged
+        .error(format!("the header claims {claimed}, but {finding}"))
+        .with(Remedy::reader("recover", "read the whole points that are there"))
 }

@@ -3,7 +3,7 @@
 use futures::{StreamExt, TryStreamExt, stream::LocalBoxStream};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use swathe_core::{File, NumberType, Result, fail};
+use swathe_core::{File, NumberType, Remedy, Result, fail};
 use swathe_crs::{Declared, Unit};
 
 use super::{
@@ -85,7 +85,11 @@ pub fn reader(raster: Box<dyn Raster>, file: RasterFile, args: &RasterArgs) -> R
         auto_weight: auto_weight(args, &defaults)?,
     };
     if args.auto_weight == Some(true) && roles.u.is_none() {
-        fail!(InvalidArgument, "`auto_weight` needs uncertainties; name their band with `u_band`");
+        fail!(
+            InvalidArgument,
+            [Remedy::reader("u_band", "name their band").choose("N")],
+            "`auto_weight` needs uncertainties"
+        );
     }
 
     let band_unit = layout.bands[bands[roles.z]].unit.as_ref().and_then(|unit| Unit::parse(unit).ok());

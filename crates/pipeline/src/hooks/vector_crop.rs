@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use swathe_core::{Result, counted, fail};
+use swathe_core::{Remedy, Result, counted, fail};
 use swathe_crs::Crs;
 
 use super::{Chain, Files, Hook, Map, Plan, Planned, filtering::FilterOptions};
@@ -80,7 +80,8 @@ impl VectorCrop {
         if let Some(crs) = crs.as_ref().filter(|crs| crs.is_geographic() && !extent.nearly_fits_degrees()) {
             fail!(
                 Crs,
-                "it spans {extent}, which is not longitude and latitude in {crs}; state its CRS with `vector_srs`"
+                [Remedy::hook("vector_srs", "state its CRS").choose("EPSG:n")],
+                "it spans {extent}, which is not longitude and latitude in {crs}"
             );
         }
         Ok((Area { extent, crs }, polygons))

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use futures::{StreamExt, stream};
 use glob::{MatchOptions, Pattern};
-use swathe_core::{Entry, ErrorCode, Host, Limits, Result, Task, counted, fail, is_url, ordered};
+use swathe_core::{Entry, ErrorCode, Host, Limits, Remedy, Result, Task, counted, fail, is_url, ordered};
 
 use crate::{
     options::Spelling,
@@ -105,12 +105,17 @@ impl<'a> Search<'a> {
         kinds.dedup();
         let preferred = format.map_or_else(|| USUAL_KIND.to_owned(), Choice::name);
         let chosen = match &kinds[..] {
-            [] => fail!(NotFound, "no files of a known format found; choose others with `ext`"),
+            [] => fail!(
+                NotFound,
+                [Remedy::option("ext", "choose others").choose("LIST")],
+                "no files of a known format found"
+            ),
             [only] => only,
             _ if kinds.contains(&preferred) => &preferred,
             _ => fail!(
                 InvalidArgument,
-                "it holds files of several formats ({}); choose with `ext`",
+                [Remedy::option("ext", "choose one").choose("EXTENSION")],
+                "it holds files of several formats ({})",
                 kinds.join(", ")
             ),
         };

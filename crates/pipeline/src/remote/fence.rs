@@ -1,6 +1,6 @@
 //! What a recipe from a URL may do, unless the user trusts it.
 
-use swathe_core::{ErrorCode, Host, Result};
+use swathe_core::{ErrorCode, Host, Remedy, Result};
 
 use crate::paths;
 
@@ -12,7 +12,8 @@ pub struct Fence {
 impl Fence {
     pub fn refusal(deed: &str) -> swathe_core::Error {
         ErrorCode::InvalidArgument
-            .error(format!("a recipe from a URL may not {deed}; set `trustRecipe` to allow it"))
+            .error(format!("a recipe from a URL may not {deed}"))
+            .with(Remedy::option("trustRecipe", "allow it"))
     }
 
     /// Hidden names are refused too: the folder may be the user's home, where those are configuration.

@@ -99,10 +99,10 @@ impl Item {
 
     pub fn fail(&mut self, error: &Error, stage: HookStage, hook: &str) {
         self.set("status", "failed");
-        self.set("error_message", error.message.clone());
+        self.set("error_message", error.advice());
         self.set(
             "error",
-            json!({ "stage": stage, "type": error.code, "message": error.message, "hook": hook }),
+            json!({ "stage": stage, "type": error.code, "message": error.advice(), "hook": hook }),
         );
     }
 

@@ -11,7 +11,7 @@ pub mod streaming;
 
 use std::{cell::RefCell, collections::HashMap, rc::Rc};
 
-use swathe_core::{ErrorCode, Grouped, Host, Result, apart, counted, deferred, fail};
+use swathe_core::{ErrorCode, Grouped, Host, Remedy, Result, apart, counted, deferred, fail};
 
 use self::finished::Record;
 pub use self::{
@@ -185,7 +185,14 @@ pub async fn gather<H: Host>(
     if let Some(question) = large_fetch(cx, items)
         && !confirm(&question)
     {
-        fail!(InvalidArgument, "{question}; give a region, or set `yes` to go ahead");
+        fail!(
+            InvalidArgument,
+            [
+                Remedy::option("region", "take only a part").choose("W/E/S/N"),
+                Remedy::option("yes", "go ahead")
+            ],
+            "{question}"
+        );
     }
     cx.step.set((HookStage::File, fetch::STEP));
     apart(fetch::fetch(cx, items)).await?;

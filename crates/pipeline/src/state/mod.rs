@@ -5,7 +5,7 @@ mod sources;
 
 use std::{collections::HashMap, ops::Range};
 
-use swathe_core::{Entry, Extent, Host, HostFile, Output, Result, apart, fail};
+use swathe_core::{Entry, Extent, Host, HostFile, Output, Remedy, Result, apart, fail};
 use swathe_crs::{Crs, Unit};
 
 use self::file::{Header, Stacked, StateReader};
@@ -126,7 +126,8 @@ impl<'a> State<'a> {
             {
                 fail!(
                     Crs,
-                    "{} has heights on {old} but this run on {new}; set `allow_mixed_datums` to combine them unshifted",
+                    [Remedy::option("allow_mixed_datums", "combine them unshifted")],
+                    "{} has heights on {old} but this run on {new}",
                     self.name
                 );
             }
@@ -255,6 +256,7 @@ fn check_same(old: &Header, new: &Header, frame: &Frame) -> Result<()> {
     };
     fail!(
         InvalidArgument,
-        "its {what} is {old}, but this run's is {new}; make them agree, or set `resume=false` to start afresh"
+        [sources::afresh()],
+        "its {what} is {old}, but this run's is {new}, and they must agree"
     )
 }

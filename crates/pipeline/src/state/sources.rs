@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use futures::StreamExt;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use swathe_core::{Entry, File, Host, HostFile, Result, fail, is_url};
+use swathe_core::{Entry, File, Host, HostFile, Remedy, Result, fail, is_url};
 
 use super::file::Stacked;
 use crate::{
@@ -18,7 +18,11 @@ const IDLE_ARGUMENTS: [&str; 6] =
 /// Arguments of hooks that may name a file of polygons.
 const FILE_ARGUMENTS: [&str; 2] = ["vector", "region"];
 const EPT_FOLDERS: [&str; 2] = ["ept-hierarchy", "ept-data"];
-const AFRESH: &str = "sums cannot be taken back, so set `resume=false` and give all the sources";
+
+/// The way past a state that does not fit the run, since sums cannot be taken back.
+pub fn afresh() -> Remedy {
+    Remedy::hook("resume", "start afresh, and give all the sources").value(false)
+}
 
 /// For each source, whether its points are among those of `stacked`. Fails for one that is there in another form.
 pub async fn find_stacked(
@@ -47,7 +51,7 @@ pub async fn find_stacked(
             };
         let is_same = |index: &usize| Some(stacked[*index].contents) == contents;
         if !here.iter().all(is_same) {
-            fail!(InvalidArgument, "{} has changed since it was stacked; {AFRESH}", source.name());
+            fail!(InvalidArgument, [afresh()], "{} has changed since it was stacked", source.name());
         }
         alike.push([here.to_vec(), same_size.iter().copied().filter(is_same).collect()]);
         treatments.push(treatment(host, source, gridding, maps).await?);
@@ -68,7 +72,8 @@ pub async fn find_stacked(
         if let Some(&index) = copies.iter().find(|&&index| !is_claimed[index]) {
             fail!(
                 InvalidArgument,
-                "{} was stacked (as {}) with another weight, classes, arguments, hooks or georeferencing; {AFRESH}",
+                [afresh()],
+                "{} was stacked (as {}) with another weight, classes, arguments, hooks or georeferencing",
                 source.name(),
                 stacked[index].place
             );

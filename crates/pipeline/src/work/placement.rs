@@ -1,7 +1,7 @@
 //! Bringing points into a region's or a grid's coordinates, and telling which are inside.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Extent, Lattice, Result, Window, fail};
+use swathe_core::{Extent, Lattice, Remedy, Result, Window, fail};
 use swathe_crs::{Crs, Reprojection};
 
 use super::Tally;
@@ -52,7 +52,8 @@ impl Placement {
                 let extent = tally.source_extent;
                 fail!(
                     Crs,
-                    "points within {extent} cannot be converted from {from} to {to}; check the CRS, or give `src_srs`"
+                    [Remedy::reader("src_srs", "correct its CRS").choose("EPSG:n")],
+                    "points within {extent} cannot be converted from {from} to {to}"
                 );
             }
         }

@@ -1,7 +1,7 @@
 //! A file to be written: the checks before any work, and appending to it.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Error, ErrorCode, Host, Output, Result, fail, is_url};
+use swathe_core::{Error, ErrorCode, Host, Output, Remedy, Result, fail, is_url};
 
 use crate::{options::RunOptions, paths, planner::Plan, source::Source};
 
@@ -53,7 +53,7 @@ impl Target {
                 Err(Self::is_an_input())
             }
             Some(_) if !self.overwrite => {
-                fail!(OutputExists, "it already exists; set `overwrite` to replace it")
+                fail!(OutputExists, [Remedy::overwrite()], "it already exists")
             }
             _ => host.create(&self.name, self.overwrite).await,
         };

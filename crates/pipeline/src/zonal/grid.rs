@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use swathe_core::{ErrorCode, Extent, Result, fail};
+use swathe_core::{ErrorCode, Extent, Remedy, Result, fail};
 use swathe_crs::{Crs, Ground, Reprojection, metres_per_unit};
 use swathe_formats::{
     features::Ring,
@@ -36,7 +36,7 @@ impl Grid {
             fail!(Crs, "the raster has no geotransform, so its cells have no place");
         };
         let Some(crs) = crs else {
-            fail!(Crs, "the raster has no CRS, so areas cannot be placed on it; give it one with `src_srs`");
+            fail!(Crs, [Remedy::source_crs()], "the raster has no CRS, so areas cannot be placed on it");
         };
         let period = period(crs);
         let ([mut width, height], [_, step, skew, ..]) = (layout.size, geotransform);

@@ -2,7 +2,7 @@
 
 use std::{rc::Rc, sync::Arc};
 
-use swathe_core::{ErrorCode, Host, Result, fail};
+use swathe_core::{ErrorCode, Host, Remedy, Result, fail};
 use swathe_formats::raster::{Layout, Raster};
 use swathe_raster::zone::{Measure, Tiling};
 
@@ -32,7 +32,11 @@ impl Opened {
         if rules.given.measuring.bands.is_none()
             && source.own_args.get("band_no").is_some_and(|band| band != 1)
         {
-            fail!(InvalidArgument, "`band_no` does not apply to zonal statistics; choose bands with `bands`");
+            fail!(
+                InvalidArgument,
+                [Remedy::option("bands", "choose bands").choose("LIST")],
+                "`band_no` does not apply to zonal statistics"
+            );
         }
         let layout @ &Layout { block_origin: origin, .. } = raster.layout();
         let bands: Vec<_> =

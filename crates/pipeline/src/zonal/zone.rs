@@ -1,6 +1,6 @@
 //! One area, checked, in the CRS that it was given in.
 
-use swathe_core::{ErrorCode, Extent, Result, fail};
+use swathe_core::{ErrorCode, Extent, Remedy, Result, fail};
 use swathe_crs::{Crs, Ground, metres_per_unit};
 use swathe_formats::features::{Feature, Ring};
 use swathe_raster::zone::{Measure, rings, valid_polygons};
@@ -30,7 +30,8 @@ impl Zone {
             let extent = feature.extent;
             fail!(
                 Crs,
-                "it spans {extent}, which is not longitude and latitude in {crs}; state its CRS with `aoiSrs`"
+                [Remedy::option("aoiSrs", "state its CRS").choose("EPSG:n")],
+                "it spans {extent}, which is not longitude and latitude in {crs}"
             );
         }
         let own = Some(&feature.radius).filter(|radius| !radius.is_null());

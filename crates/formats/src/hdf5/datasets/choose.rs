@@ -1,6 +1,6 @@
 //! Finding x, y and z where the user has not named them.
 
-use swathe_core::{Error, Result};
+use swathe_core::{Error, Remedy, Result};
 
 use super::{arrangement::line_up, crs};
 use crate::hdf5::catalog::{Catalog, Variable, above, listing, split};
@@ -45,7 +45,8 @@ pub async fn coordinates(catalog: &mut Catalog<'_>, paths: [Option<&str>; 3]) ->
             [] => return Err(not_found(catalog, z.as_ref(), &all)),
             _ => {
                 let rivals: Vec<_> = found.into_iter().map(|(_, z)| z).collect();
-                return Err(listing("name the one to read with `variable` or `z`, from among", &rivals));
+                let choice = Remedy::reader("variable", "name the one to read").choose("NAME");
+                return Err(listing("it has several variables that could be read:", &rivals).with(choice));
             }
         }
     }
@@ -128,17 +129,13 @@ pub fn role(variable: &Variable) -> Option<Role> {
 fn not_found(catalog: &Catalog, z: Option<&Variable>, all: &[Variable]) -> Error {
     let mut unreadable = catalog.groups.iter().flat_map(|group| &group.unreadable).map(|(_, error)| error);
     let error = match z {
-        Some(z) => listing(
-            &format!("no coordinates of `{}` were found; name them with `x` and `y`. It has", z.path),
-            all,
-        ),
-        None => {
-            listing("no datasets have the usual names; give their paths as `x`, `y` and `z`. It has", all)
-        }
+        Some(z) => listing(&format!("no coordinates of `{}` were found. It has", z.path), all)
+            .with(Remedy::reader("x", "name them, with `y` likewise").choose("PATH")),
+        None => listing("no datasets have the usual names. It has", all).with(Remedy::dataset_paths()),
     };
     match unreadable.next() {
         Some(cause) if all.is_empty() => cause.clone(),
-        Some(cause) => Error { message: format!("{cause}. Of the rest, {error}"), ..cause.clone() },
+        Some(cause) => Error { code: cause.code, ..error.within(format_args!("{cause}. Of the rest")) },
         None => error,
     }
 }

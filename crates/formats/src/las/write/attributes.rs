@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use swathe_core::{NumberType, Result, fail};
+use swathe_core::{NumberType, Remedy, Result, fail};
 use swathe_laz::RecordFormat;
 
 use super::{Input, fields::standard_field};
@@ -58,7 +58,8 @@ impl Attributes {
                     }
                     Some(known) => fail!(
                         Unsupported,
-                        "`{}` has another type, scale or no-data value in {} than in {}; leave it out with `columns`, or write CSV",
+                        [Remedy::columns("leave it out")],
+                        "`{}` has another type, scale or no-data value in {} than in {}, which only CSV can hold",
                         own.names[0],
                         input.name,
                         inputs[known.owners[0]].name
@@ -145,7 +146,8 @@ impl Attribute {
         if name.len() > NAME.len() || name.contains(STORED) {
             fail!(
                 Unsupported,
-                "the name `{name}` does not fit the 32 bytes that LAS allows; leave it out with `columns`"
+                [Remedy::columns("leave it out")],
+                "the name `{name}` does not fit the 32 bytes that LAS allows"
             );
         }
         let mut descriptor = [0; DESCRIPTOR_LENGTH];

@@ -4,7 +4,7 @@ use las::raw::{
     Header,
     header::{Evlr, LargeFile},
 };
-use swathe_core::{ErrorCode, Grouped, Result, fail};
+use swathe_core::{ErrorCode, Grouped, Remedy, Result, fail};
 use swathe_laz::{Fields, RecordFormat};
 
 use super::{Input, Layout, Totals, fields::standard_fields, occupied};
@@ -36,7 +36,8 @@ pub fn clock(inputs: &[Input]) -> Result<Option<u16>> {
         let [week, adjusted] = if clock == 0 { [name, other] } else { [other, name] };
         fail!(
             Unsupported,
-            "{week} has GPS week time but {adjusted} adjusted standard time; leave out `gps_time` with `columns`, or convert them apart"
+            [Remedy::columns("leave out `gps_time`")],
+            "{week} has GPS week time but {adjusted} adjusted standard time, so their times fit no one file"
         );
     }
     Ok(Some(clock))
@@ -110,7 +111,8 @@ impl Layout {
         if count > u64::from(u32::MAX) && version.minor < 4 {
             fail!(
                 TooLarge,
-                "LAS {version} cannot count {} points; set `point_format` to 6 or above",
+                [Remedy::hook("point_format", "write LAS 1.4").choose("6-10")],
+                "LAS {version} cannot count {} points",
                 Grouped(count)
             );
         }

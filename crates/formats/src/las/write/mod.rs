@@ -13,7 +13,7 @@ mod totals;
 
 use std::ops::Range;
 
-use swathe_core::{File, NumberType, Result, fail};
+use swathe_core::{File, NumberType, Remedy, Result, fail};
 use swathe_crs::{Crs, Heights};
 use swathe_laz::{Fields, RecordFormat};
 
@@ -106,7 +106,8 @@ impl Layout {
         let Ok(length) = u16::try_from(bare.record_length() + attributes.length()) else {
             fail!(
                 TooLarge,
-                "the columns take more than the 65,535 bytes of a LAS record; choose some with `columns`"
+                [Remedy::columns("choose some")],
+                "the columns take more than the 65,535 bytes of a LAS record"
             );
         };
         let format = RecordFormat::new(bare.point_format(), length)?;

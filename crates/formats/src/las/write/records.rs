@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use las::raw::{Vlr, vlr::RecordLength};
-use swathe_core::{ErrorCode, Result, fail};
+use swathe_core::{ErrorCode, Remedy, Result, fail};
 use swathe_crs::Crs;
 
 use super::{
@@ -163,7 +163,8 @@ impl Layout {
         if let Some((_, other, _)) = holders.next() {
             fail!(
                 Unsupported,
-                "{} and {} each have their own waveforms, which cannot be merged; leave out the wave packets with `columns`",
+                [Remedy::columns("leave out the wave packets")],
+                "{} and {} each have their own waveforms, which cannot be merged",
                 input.name,
                 other.name
             );

@@ -1,6 +1,6 @@
 //! Choosing the scale and offset of an axis.
 
-use swathe_core::{Result, fail};
+use swathe_core::{Remedy, Result, fail};
 
 use super::{Input, Request, occupied};
 use crate::{
@@ -75,7 +75,8 @@ fn best(
         let Some(found) = finer.find(holds_all) else {
             fail!(
                 Unsupported,
-                "no one scale and offset hold every input's {name}, from {low} to {high}, without moving points; set `scale` to round them"
+                [Remedy::hook("scale", "round them").choose("STEP")],
+                "no one scale and offset hold every input's {name}, from {low} to {high}, without moving points"
             );
         };
         return Ok(found);
@@ -89,7 +90,8 @@ fn best(
     else {
         fail!(
             TooLarge,
-            "{name} runs from {low} to {high}, too far for LAS to keep the inputs' precision; set `scale` to round it"
+            [Remedy::hook("scale", "round it").choose("STEP")],
+            "{name} runs from {low} to {high}, too far for LAS to keep the inputs' precision"
         );
     };
     if kept < wanted {

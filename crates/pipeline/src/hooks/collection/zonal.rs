@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use swathe_core::{Error, Host, Result, fail};
+use swathe_core::{Error, Host, RemedyKind, Result, fail};
 
 use crate::{
     Arguments,
@@ -153,6 +153,12 @@ async fn settings_of(host: &impl Host, readers: &Readers, mut args: Arguments) -
     }
 }
 
-fn in_recipe_spelling(error: Error) -> Error {
-    Error { message: error.message.replace("`aoiSrs`", "`aoi_srs`"), ..error }
+/// The options of a zonal job are arguments of this hook.
+fn in_recipe_spelling(mut error: Error) -> Error {
+    for remedy in &mut error.remedies {
+        if matches!(remedy.name.as_str(), "aoiSrs" | "bands") {
+            (remedy.kind, remedy.name) = (RemedyKind::HookArgument, remedy.name.replace("Srs", "_srs"));
+        }
+    }
+    error
 }

@@ -5,7 +5,7 @@ use std::{collections::HashMap, pin::pin, time::Duration};
 use futures::future::{Either, select};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use swathe_core::{Error, ErrorCode, Host, Limits, Result, fail};
+use swathe_core::{Error, ErrorCode, Host, Limits, Remedy, Result, fail};
 
 use super::template::{fill, stem_and_extension};
 use crate::{
@@ -202,7 +202,7 @@ impl OutputArgs {
             let refusal: Error = match uses.insert(location, "is also that of another entry") {
                 Some(other) => ErrorCode::InvalidArgument.error(format!("the output {other}")),
                 None if old.is_some() && !target.overwrite => {
-                    ErrorCode::OutputExists.error("it already exists; set `overwrite` to replace it")
+                    ErrorCode::OutputExists.error("it already exists").with(Remedy::overwrite())
                 }
                 None => {
                     targets.insert(input.to_owned(), target);

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::Value;
-use swathe_core::{Extent, Grouped, Host, Result, counted, fail};
+use swathe_core::{Extent, Grouped, Host, Remedy, Result, counted, fail};
 
 use super::{
     arcgis::ArcGis,
@@ -131,7 +131,11 @@ pub fn check_unasked<H: Host>(cx: &Context<'_, H>, count: u64, most: u64, things
     if count > most && cx.region.is_none() && !cx.options.yes {
         fail!(
             InvalidArgument,
-            "with no region, it would go through {} {things} or more; give a region, or set `yes` to go ahead",
+            [
+                Remedy::option("region", "take only a part").choose("W/E/S/N"),
+                Remedy::option("yes", "go ahead")
+            ],
+            "with no region, it would go through {} {things} or more",
             Grouped(count)
         );
     }

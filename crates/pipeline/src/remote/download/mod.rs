@@ -6,7 +6,7 @@ mod part;
 mod transfer;
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use swathe_core::{Entry, ErrorCode, File, Host, HostFile, Result, Stamp, fail};
+use swathe_core::{Entry, ErrorCode, File, Host, HostFile, Remedy, Result, Stamp, fail};
 use url::Url;
 
 use self::part::Part;
@@ -183,9 +183,8 @@ impl<H: Host> Download<'_, H> {
     }
 
     fn in_the_way(&self) -> swathe_core::Error {
-        let message =
-            format!("{} exists, and is not the file at this URL; set `overwrite` to replace it", self.path);
-        ErrorCode::OutputExists.error(message)
+        let message = format!("{} exists, and is not the file at this URL", self.path);
+        ErrorCode::OutputExists.error(message).with(Remedy::overwrite())
     }
 
     fn record_path(&self, kind: &str) -> String {

@@ -1,6 +1,6 @@
 //! An archive's members as hidden files, which take their names once all of them are whole.
 
-use swathe_core::{Entry, Error, ErrorCode, File, Host, HostFile, Output, Result, fail};
+use swathe_core::{Entry, Error, ErrorCode, File, Host, HostFile, Output, Remedy, Result, fail};
 use swathe_formats::archive::Event;
 
 use super::{Job, check_size, names::Names};
@@ -160,10 +160,7 @@ fn about(path: &str) -> impl Fn(Error) -> Error {
 
 fn check_same(is_same: bool, path: &str) -> Result<()> {
     if !is_same {
-        fail!(
-            OutputExists,
-            "{path} exists, and differs from the member of that name; set `overwrite` to replace it"
-        );
+        fail!(OutputExists, [Remedy::overwrite()], "{path} exists, and differs from the member of that name");
     }
     Ok(())
 }
