@@ -92,6 +92,12 @@ export class Engine {
     return (await this.#fitInstance()).exports;
   }
 
+  /** Calls an export that needs no host, and answers in JSON. */
+  async answer<Answer>(ask: (exports: Exports) => string): Promise<Answer> {
+    const instance = await this.#fitInstance();
+    return JSON.parse(call(instance, () => ask(instance.exports))) as Answer;
+  }
+
   /** What the core is to call a source. */
   pathOf(source: string | URL, { files }: HostOptions): string {
     return this.#runtime.openFolder(files).pathOf(source);

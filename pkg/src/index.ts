@@ -20,6 +20,7 @@ export { Batch, BatchStream, type BatchTableOptions, batch } from "./batch.js";
 export { BatchFailure, type BatchOptions, type Settled } from "./batch-window.js";
 export type * from "./chunks.js";
 export { SwatheError } from "./error.js";
+export { crsInfo, groundLengths, searchCrs } from "./geodesy.js";
 export type {
   EntriesHook,
   HookChunk,

@@ -23,6 +23,7 @@ mod keys;
 mod proj_string;
 mod projection;
 mod registry;
+mod search;
 mod transform;
 mod unit;
 mod wkt;
@@ -31,6 +32,7 @@ pub use crs::Crs;
 pub use declared::Declared;
 pub use heights::{Heights, VerticalDatum};
 pub use keys::GeoKeys;
+pub use search::search;
 pub use transform::{Ground, Reprojection, Transform, metres_per_unit};
 pub use unit::Unit;
 

@@ -10,7 +10,7 @@ use crate::projection::{Given, Method, PARAMETERS, Projection};
 use crate::{Heights, Unit, VerticalDatum};
 
 /// `proj-core` cannot list its entries, so searches try each code of the ranges that EPSG has used.
-fn codes(projected: bool) -> impl Iterator<Item = u32> {
+pub fn codes(projected: bool) -> impl Iterator<Item = u32> {
     let [early, late] =
         if projected { [2000..=11_200, 20_000..=32_766] } else { [3800..=11_200, 20_000..=20_100] };
     early.chain(late)

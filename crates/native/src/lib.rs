@@ -42,6 +42,7 @@ pub use swathe_pipeline::{
 };
 
 pub use swathe_core::{Batch, BatchFailure, BatchOptions, BatchStream, Errors, Settled, batch};
+pub use swathe_pipeline::{CrsInfo, crs_info, ground_lengths, search_crs};
 pub use swathe_pipeline::{Division, Split, SplitSummary, records_to_csv};
 
 pub use crate::cancel::Canceller;

@@ -11,6 +11,7 @@ mod drive;
 mod findings;
 mod flow;
 mod frame;
+mod geodesy;
 mod grid_parts;
 mod gridder;
 mod heights;
@@ -54,6 +55,7 @@ mod zonal;
 
 pub use catalog::{Catalog, Listed, Listing, catalog, recipe_schema};
 pub use drive::{ChunkOrigin, Observer, Progress, Stage};
+pub use geodesy::{CrsInfo, crs_info, ground_lengths, search_crs};
 pub use hooks::HookStage;
 pub use index::{Indexed, index};
 pub use info::{BandInfo, BandStats, Dataset, Info, Nodata, PointInfo, RasterInfo, info};
@@ -87,7 +89,7 @@ pub fn schemas() -> serde_json::Value {
 
     let mut results = schemars::generate::SchemaSettings::draft07().for_serialize().into_generator();
     results.subschema_for::<(Summary, Info, Indexed, Listing, Catalog, Progress, ChunkOrigin, swathe_core::ErrorCode)>();
-    results.subschema_for::<(WindowOrigin, WindowSummary, ZonalSource, swathe_core::Remedy)>();
+    results.subschema_for::<(WindowOrigin, WindowSummary, ZonalSource, CrsInfo, swathe_core::Remedy)>();
     let mut definitions = options.take_definitions(true);
     definitions.extend(results.take_definitions(true));
     serde_json::json!({ "hooks": hooks, "modules": modules, "readers": readers, "definitions": definitions })

@@ -113,7 +113,7 @@ impl Area {
     /// The same, or an error if it lies at both ends of that map, and the extent would be all that is between.
     pub fn unbroken_envelope(&self, target: Option<&Crs>) -> Result<Extent> {
         let Some((transform, target)) = self.transform(target)?.zip(target) else { return Ok(self.extent) };
-        let extent = transform.envelope(self.extent.edges())?.into();
+        let extent = transform.rounded(transform.envelope(self.extent.edges())?).into();
         if transform.tears(self.extent.edges()) {
             fail!(
                 InvalidRegion,

@@ -20,7 +20,7 @@ use wasm_bindgen::prelude::*;
 use crate::{
     host::{JsHost, Session, Watcher},
     memory::keep_headroom,
-    to_json,
+    thrown, to_json,
 };
 
 thread_local! {
@@ -99,7 +99,7 @@ impl Driver {
     pub fn poll(&mut self) -> Result<Option<String>, String> {
         keep_headroom();
         match self.job.poll_unpin(&mut Context::from_waker(&self.waker)) {
-            Poll::Ready(result) => result.map(Some).map_err(|error| to_json(&(&error, error.advice()))),
+            Poll::Ready(result) => result.map(Some).map_err(thrown),
             Poll::Pending => Ok(None),
         }
     }

@@ -3,6 +3,7 @@
 
 mod batch;
 mod driver;
+mod geodesy;
 mod hook;
 mod host;
 mod http;
@@ -54,6 +55,11 @@ pub fn shown(url: &str) -> String {
 #[inline(never)]
 fn to_json(value: &impl serde::Serialize) -> String {
     serde_json::json!(value).to_string()
+}
+
+/// An error and its advice, as `call` in `pkg/src/engine.ts` catches them.
+fn thrown(error: swathe_core::Error) -> String {
+    to_json(&(&error, error.advice()))
 }
 
 fn internal(cause: impl std::fmt::Display) -> swathe_core::Error {

@@ -32,9 +32,7 @@ impl Transform {
         edges: &impl Fn(f64, f64, [f64; 2]) -> bool,
         splits_left: u32,
     ) {
-        // Between equal or merely renamed systems the exact answer is the input, to the last bit.
-        let is_copy = self.0.sides.is_none()
-            || (self.0.shifts.is_empty() && self.0.from.is_geographic() && self.0.to.is_geographic());
+        let is_copy = self.0.rounding.is_none();
         if is_copy || x.len() < MIN_POINTS || splits_left == 0 {
             return self.exactly(x, y);
         }

@@ -46,7 +46,7 @@ impl Transform {
     fn outline_extent(&self, bounds: [f64; 4]) -> Option<[f64; 4]> {
         // Longitudes are kept continuous with a neighbour's, so that the antimeridian makes no jump.
         let beside = |[x, y]: [f64; 2], neighbour: f64| {
-            let [x, y] = self.point(x, y)?;
+            let [x, y] = self.unrounded(x, y)?;
             let turns = if self.0.to.is_geographic() { ((x - neighbour) / 360.0).round() } else { 0.0 };
             Some([x - 360.0 * turns, y])
         };

@@ -35,7 +35,7 @@ impl Fit {
         let margin = 0.01 * (east - west).max(north - south) + 1.0 / metres_per_unit(&transform.0.from);
         let half = [(east - west) / 2.0 + margin, (north - south) / 2.0 + margin];
         let place = |u: f64, v: f64| [centre[0] + u * half[0], centre[1] + v * half[1]];
-        let exact = |[x, y]: [f64; 2]| transform.point(x, y);
+        let exact = |[x, y]: [f64; 2]| transform.unrounded(x, y);
 
         let nodes: [f64; 4] = std::array::from_fn(|node| (PI * (node as f64 + 0.5) / 4.0).cos());
         // Working relative to one value keeps the sums' rounding far below the coordinates' own.

@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use geographiclib_rs::{DirectGeodesic, Geodesic, PolygonArea, Winding};
+use geographiclib_rs::{DirectGeodesic, Geodesic, InverseGeodesic, PolygonArea, Winding};
 use swathe_core::Result;
 
 use super::side::Side;
@@ -41,6 +41,12 @@ impl Ground {
         };
         // The map's own edge may lie between one of the pairs.
         Some(4.0 * (x(90.0)? - x(0.0)?).abs().min((x(0.0)? - x(-90.0)?).abs()))
+    }
+
+    /// The metres along the shortest way between two positions. None if the CRS cannot hold them.
+    pub fn length(&self, from: [f64; 2], to: [f64; 2]) -> Option<f64> {
+        let (from, to) = (self.side.to_degrees(from)?, self.side.to_degrees(to)?);
+        Some(self.geodesic.inverse(from[1], from[0], to[1], to[0]))
     }
 
     /// The square metres within a closed ring, signed by its direction. Its edges must be short, unless they follow

@@ -4,6 +4,7 @@ mod columns;
 mod envelope;
 mod fit;
 mod ground;
+mod rounding;
 mod routes;
 mod shift;
 mod side;
@@ -16,6 +17,7 @@ use swathe_core::{Result, fail};
 
 use crate::Crs;
 pub use ground::Ground;
+use rounding::Rounding;
 use routes::Route;
 use side::Side;
 
@@ -58,12 +60,16 @@ impl Plan {
     }
 
     fn transform(&self, route: &Route) -> Result<Transform> {
+        let shifts = route.compile()?;
+        let is_copy = self.sides.is_none()
+            || (shifts.is_empty() && self.from.is_geographic() && self.to.is_geographic());
         Ok(Transform(Arc::new(Stages {
             description: format!("{} to {}: {}", self.from, self.to, route.description()),
             from: self.from.clone(),
             to: self.to.clone(),
             sides: self.sides.clone(),
-            shifts: route.compile()?,
+            shifts,
+            rounding: (!is_copy).then(|| Rounding::of(&self.to)),
         })))
     }
 }
@@ -120,6 +126,8 @@ struct Stages {
     to: Crs,
     sides: Option<Arc<[Side; 2]>>,
     shifts: Vec<proj_core::Transform>,
+    /// None between equal or merely renamed systems, where the answer is the input, to the last bit.
+    rounding: Option<Rounding>,
 }
 
 impl Transform {
@@ -128,9 +136,19 @@ impl Transform {
         &self.0.description
     }
 
-    /// The exact transform of one point, or None if either CRS cannot hold it.
+    /// The transform of one point to about a micrometre, or None if either CRS cannot hold it.
     /// Longitudes come out between -180 and 180.
     pub fn point(&self, x: f64, y: f64) -> Option<[f64; 2]> {
+        let position = self.unrounded(x, y)?;
+        Some(self.0.rounding.map_or(position, |rounding| rounding.position(position)))
+    }
+
+    /// An [`envelope`](Self::envelope) to about a tenth of a millimetre, as the edges of a grid.
+    pub fn rounded(&self, edges: [f64; 4]) -> [f64; 4] {
+        self.0.rounding.map_or(edges, |rounding| rounding.edges(edges))
+    }
+
+    fn unrounded(&self, x: f64, y: f64) -> Option<[f64; 2]> {
         let Some([source, target]) = self.0.sides.as_deref() else {
             let is_finite = x.is_finite() && y.is_finite();
             return if self.0.to.is_geographic() {

@@ -33,8 +33,14 @@ pub struct Dataset {
     pub crs_name: Option<String>,
     /// The unit of x and y, if it is declared.
     pub xy_unit: Option<String>,
+    /// The metres in that unit, unless it is an angle.
+    pub xy_metres: Option<f64>,
     /// The unit of z, if it is declared.
     pub z_unit: Option<String>,
+    /// The unit that z is taken to be in, if none is declared. The reader argument `z_unit` corrects it.
+    pub assumed_z_unit: Option<String>,
+    /// The metres in the unit of z, declared or assumed.
+    pub z_metres: Option<f64>,
     /// The datum of z, if it is declared.
     pub vertical_datum: Option<String>,
     /// The number of files.
@@ -103,6 +109,11 @@ impl Dataset {
                 _ => Some(source.declared.horizontal_unit.clone()?.name),
             }),
             z_unit: shared(sources, |source| Some(source.declared.heights.unit.clone()?.name)),
+            xy_metres: shared(sources, |source| Some(source.declared.horizontal_unit.as_ref()?.metres)),
+            assumed_z_unit: shared(sources, |source| {
+                source.declared.heights.unit.is_none().then(|| source.z_unit().name)
+            }),
+            z_metres: shared(sources, |source| Some(source.z_unit().metres)),
             vertical_datum: shared(sources, |source| source.vertical_datum().map(ToString::to_string)),
             files: sources.len() as u64,
             format: shared(sources, |source| Some(source.metadata().format.clone())),

@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 use swathe_core::{Host, Result};
-use swathe_formats::Count;
+use swathe_formats::{Count, precision::Precision};
 
 use super::{Dataset, shared};
 use crate::{
     ColumnStats, Observer,
     classes::Classes,
     drive::Fold,
+    flow::Flow,
     run::Run,
     sidecar::widen,
     source::Source,
@@ -33,6 +34,8 @@ pub struct PointInfo {
     pub dataset: Dataset,
     /// The LAS point format.
     pub point_format: Option<u8>,
+    /// The decimals that x, y and z are stored to, if the format fixes them, as LAS does.
+    pub decimals: Option<[u8; 3]>,
     /// The columns that every file has.
     pub column_names: Vec<String>,
     /// After a scan, the range and mean of each column.
@@ -95,6 +98,10 @@ fn describe(sources: &[Source]) -> PointInfo {
         bounds: claimed.reduce(widen).filter(|bounds| bounds.iter().all(|edge| edge.is_finite())),
         dataset: Dataset::of(sources),
         point_format: shared(sources, |source| Some(source.reader.las()?.header.format.point_format())),
+        decimals: shared(sources, |source| {
+            let [x, y, z] = Flow::new(source).precision.map(Precision::decimals);
+            Some([x?, y?, z?])
+        }),
         column_names: first.column_names().filter(is_everywhere).map(String::from).collect(),
         columns: None,
         classes: None,

@@ -1,0 +1,38 @@
+//! Finding a CRS from a part of its name.
+
+use std::collections::BTreeSet;
+
+use crate::{Crs, registry, simplified};
+
+/// The CRS that `text` spells, or else those of the EPSG registry whose names hold each of its words, best first.
+/// Geocentric ones are no map's, and are found only by their codes.
+pub fn search(text: &str) -> Vec<Crs> {
+    if let Ok(crs) = Crs::parse(text) {
+        return vec![crs];
+    }
+    // The registry knows EPSG:3857 only by a name that few users do.
+    let wanted = words(&text.to_lowercase().replace("web mercator", "pseudo mercator"));
+    if wanted.is_empty() {
+        return Vec::new();
+    }
+    let rank = |code: u32| {
+        let entry = proj_core::lookup_epsg(code).filter(|entry| !entry.is_geocentric())?;
+        let joined = simplified(entry.name());
+        wanted.iter().all(|word| joined.contains(word)).then(|| {
+            let own = words(entry.name());
+            (wanted.iter().filter(|word| !own.contains(word)).count(), own.len(), code)
+        })
+    };
+    let ranked: BTreeSet<_> = registry::codes(true).filter_map(rank).collect();
+    ranked.into_iter().filter_map(|(.., code)| Crs::from_epsg(code).ok()).collect()
+}
+
+/// Runs of letters and runs of digits, so that "WGS84" and "WGS 84" have the same.
+fn words(name: &str) -> Vec<String> {
+    let letters: Vec<char> = name.to_lowercase().chars().collect();
+    letters
+        .chunk_by(|a, b| (a.is_alphabetic(), a.is_numeric()) == (b.is_alphabetic(), b.is_numeric()))
+        .filter(|run| run[0].is_alphanumeric())
+        .map(String::from_iter)
+        .collect()
+}
