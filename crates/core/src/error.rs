@@ -101,7 +101,9 @@ impl Error {
     /// The cause and then the remedies, as a program spells them.
     pub fn advice(&self) -> String {
         self.advice_spelled(|remedy| {
-            let setting = if remedy.is_switch() { remedy.name.clone() } else { remedy.assignment() };
+            let is_switch = remedy.is_switch() && remedy.kind != RemedyKind::ReaderArgument;
+            let setting =
+                if is_switch || remedy.value.is_none() { remedy.name.clone() } else { remedy.assignment() };
             match remedy.file.as_ref().filter(|&file| Some(file) != self.file.as_ref()) {
                 Some(file) => format!("`{setting}` for {file}"),
                 None => format!("`{setting}`"),
