@@ -1,5 +1,4 @@
 // The view as an address: the data in its query, and all else in its fragment. Nothing in one is trusted.
-import { type Cell, watchSettled } from "./cell.js";
 import { hasColumn, open, opened } from "./data/open.js";
 import { type Input, urlInput } from "./data/source.js";
 import { sizeOf } from "./geometry.js";
@@ -15,6 +14,7 @@ import {
   usualSteps,
 } from "./process/chain.js";
 import { hookForms } from "./process/hooks.js";
+import { onChange, watchSettled } from "./reactions.js";
 import { RAMPS, type RampName } from "./scene/palette.js";
 import type { Rig } from "./scene/rig.js";
 import { type Extent, type Position, area, sources, style, tab } from "./state.js";
@@ -78,17 +78,21 @@ export async function followLink(rig: Rig): Promise<void> {
   const [urls, needed] = [new URLSearchParams(location.search).getAll("url"), link.getAll("file")];
   // Until something is open the address stays as it came, so that reloading tries again.
   let isFollowed = false;
-  opened.onChange(() => {
+  onChange(opened, () => {
     const names = localNames();
     const isItsData =
       names.length > 0
         ? needed.length > 0 && needed.every((name) => names.includes(name))
         : sources.value.some(({ path }) => inputs.some((input) => input.path === path));
-    if (!isFollowed && isItsData) restore(link, rig);
+    // Outside this effect, so that the camera is placed after the exaggeration has had its own.
+    if (!isFollowed && isItsData) queueMicrotask(() => restore(link, rig));
     isFollowed = true;
   });
-  const watched = [rig.moved, sources, area, steps, edits, ...(Object.values(style) as Cell<unknown>[])];
-  watchSettled(watched, 400, () => isFollowed && history.replaceState(null, "", linkOf(rig)));
+  watchSettled(
+    () => (rig.moved.value, edits.value, linkOf(rig)),
+    400,
+    () => isFollowed && history.replaceState(null, "", linkOf(rig)),
+  );
   // A link that is pasted over this one and differs only in its fragment loads nothing by itself.
   addEventListener("hashchange", () => restore(new URLSearchParams(location.hash.slice(1)), rig));
 

@@ -1,6 +1,7 @@
 import { keepDetail } from "./data/detail.js";
 import { keepOverviews } from "./data/overview.js";
 import { followLink } from "./link.js";
+import { onChange } from "./reactions.js";
 import { keepAim, keepTargetOnData } from "./scene/aim.js";
 import { Painter } from "./scene/painter.js";
 import { pick } from "./scene/pick.js";
@@ -34,7 +35,7 @@ try {
 }
 const drawing = new Drawing(canvas, rig, (pixel) => pick(rig, painter?.surface.mesh, pixel));
 
-firstPoints.onChange(() => performance.mark("first-points"));
+onChange(firstPoints, () => performance.mark("first-points"));
 keepOverviews();
 keepDetail(rig);
 keepAim(rig, canvas);

@@ -1,9 +1,11 @@
-// What the parts of the viewer share. Each part watches the cells that concern it.
-import { Cell } from "./cell.js";
+// What the parts of the viewer share. Each part follows the signals that it reads.
+import { signal } from "@preact/signals-core";
+
 import type { Frame } from "./data/frame.js";
 import type { Layer } from "./data/layer.js";
 import type { Source } from "./data/source.js";
 import type { Relief } from "./process/relief.js";
+import { Pulse } from "./reactions.js";
 import type { RampName } from "./scene/palette.js";
 
 /** x and y in the scene's CRS. */
@@ -17,34 +19,36 @@ export type Tool = "pick" | "measure" | "profile" | "box" | "polygon";
 export const RGB = "rgb";
 export const BUDGETS = [250_000, 1_000_000, 2_000_000, 4_000_000, 8_000_000];
 
-export const sources = new Cell<readonly Source[]>([]);
-export const frame = new Cell<Frame | undefined>(undefined);
-/** It changes whenever a layer gains or loses points. */
-export const layers = new Cell<readonly Layer[]>([]);
-/** It changes when the first points of new sources are on screen. */
-export const firstPoints = new Cell(undefined);
-export const relief = new Cell<Relief | undefined>(undefined);
-export const showsRelief = new Cell(false);
+export const sources = signal<readonly Source[]>([]);
+export const frame = signal<Frame | undefined>(undefined);
+/** It is set again whenever a layer gains or loses points. */
+export const layers = signal<readonly Layer[]>([]);
+/** It fires when the first points of new sources are on screen. */
+export const firstPoints = new Pulse();
+export const relief = signal<Relief | undefined>(undefined);
+export const showsRelief = signal(false);
 
 export const style = {
   /** A column's name, or `RGB`. */
-  colour: new Cell("z"),
-  ramp: new Cell<RampName>("terrain"),
+  colour: signal("z"),
+  ramp: signal<RampName>("terrain"),
   /** The percentage of points that lies beyond each end of the ramp. */
-  stretch: new Cell(2),
-  hiddenClasses: new Cell<readonly number[]>([]),
-  pointSize: new Cell(1),
-  lighting: new Cell(1),
-  exaggeration: new Cell(1),
-  budget: new Cell(4_000_000),
+  stretch: signal(2),
+  hiddenClasses: signal<readonly number[]>([]),
+  pointSize: signal(1),
+  lighting: signal(1),
+  exaggeration: signal(1),
+  budget: signal(4_000_000),
 };
 
-export const tool = new Cell<Tool>("pick");
-export const area = new Cell<Area | undefined>(undefined);
-export const zoneOutlines = new Cell<readonly (readonly Position[])[]>([]);
+export const tool = signal<Tool>("pick");
+export const area = signal<Area | undefined>(undefined);
+export const zoneOutlines = signal<readonly (readonly Position[])[]>([]);
 /** A DEM takes the place of the points that it was made from. Those around its area stay. */
 export const showsPoints = (): boolean =>
   !showsRelief.value || (area.value !== undefined && relief.value?.area === area.value);
-export const tab = new Cell<"view" | "process" | "data">("view");
+export const tab = signal<"view" | "process" | "data">("view");
+/** On a narrow screen the panel is a sheet. */
+export const isSheetOpen = signal(false);
 /** What lies under the scene: a profile or a table. */
-export const drawer = new Cell<{ title: string; extras: Node[]; content: Node } | undefined>(undefined);
+export const drawer = signal<{ title: string; extras: Node[]; content: Node } | undefined>(undefined);

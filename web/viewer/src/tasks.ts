@@ -1,11 +1,10 @@
 // Long work, and what the user is told of it.
+import { type Signal, signal } from "@preact/signals-core";
 import type { Progress } from "swathe";
-
-import { Cell } from "./cell.js";
 
 export interface Task {
   label: string;
-  progress: Progress | undefined;
+  progress: Signal<Progress | undefined>;
   cancel: () => void;
 }
 
@@ -25,49 +24,62 @@ const NOTE_MILLISECONDS = 8000;
 /** Each step of a bar repaints the page, which without a GPU takes time from the work. */
 const PROGRESS_MILLISECONDS = 400;
 
-export const tasks = new Cell<readonly Task[]>([]);
-export const notices = new Cell<readonly Notice[]>([]);
+export const tasks = signal<readonly Task[]>([]);
+export const notices = signal<readonly Notice[]>([]);
 
 /** An error stays until it is dismissed. */
 export function tell(kind: Notice["kind"], text: string): void {
   const notice = { kind, text };
-  notices.value = [...notices.value.filter((other) => other.text !== text), notice].slice(-MOST_NOTICES);
+  notices.value = [...notices.peek().filter((other) => other.text !== text), notice].slice(-MOST_NOTICES);
   if (kind === "note") setTimeout(() => dismiss(notice), NOTE_MILLISECONDS);
 }
 
 export function dismiss(notice: Notice): void {
-  notices.value = notices.value.filter((other) => other !== notice);
+  notices.value = notices.peek().filter((other) => other !== notice);
 }
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** Shows progress and a way to cancel. If the work fails the user is told; then, or if it is cancelled, it gives nothing. */
+export type Ending<T> =
+  { status: "done"; value: T } | { status: "failed"; error: unknown } | { status: "cancelled" };
+
+/** Does some work. If it has a label, its progress and a way to cancel it are shown. */
+export async function track<T>(
+  label: string | undefined,
+  work: (watching: Watching) => Promise<T>,
+  outer?: AbortSignal,
+): Promise<Ending<T>> {
+  const own = new AbortController();
+  const stop = outer ? AbortSignal.any([own.signal, outer]) : own.signal;
+  const task: Task = { label: label ?? "", progress: signal(undefined), cancel: () => own.abort() };
+  let shownAt = performance.now();
+  const onProgress = (progress: Progress) => {
+    if (performance.now() - shownAt < PROGRESS_MILLISECONDS) return;
+    [task.progress.value, shownAt] = [progress, performance.now()];
+  };
+  if (label) tasks.value = [...tasks.peek(), task];
+  try {
+    const value = await work({ signal: stop, onProgress });
+    return stop.aborted ? { status: "cancelled" } : { status: "done", value };
+  } catch (error) {
+    return stop.aborted ? { status: "cancelled" } : { status: "failed", error };
+  } finally {
+    // After the caller has taken the ending, so that the page is never idle without it.
+    if (label) setTimeout(() => (tasks.value = tasks.peek().filter((other) => other !== task)));
+  }
+}
+
+/** As `track`, but the user is told of a failure. Then, or if it is cancelled, it gives nothing. */
 export async function attempt<T>(
   label: string,
   work: (watching: Watching) => Promise<T>,
   outer?: AbortSignal,
 ): Promise<T | undefined> {
-  const own = new AbortController();
-  const signal = outer ? AbortSignal.any([own.signal, outer]) : own.signal;
-  const task: Task = { label, progress: undefined, cancel: () => own.abort() };
-  let shownAt = performance.now();
-  const onProgress = (progress: Progress) => {
-    if (performance.now() - shownAt < PROGRESS_MILLISECONDS) return;
-    [task.progress, shownAt] = [progress, performance.now()];
-    tasks.changed();
-  };
-  tasks.value = [...tasks.value, task];
-  try {
-    const result = await work({ signal, onProgress });
-    return signal.aborted ? undefined : result;
-  } catch (error) {
-    if (!signal.aborted) tell("error", messageOf(error));
-    return undefined;
-  } finally {
-    tasks.value = tasks.value.filter((other) => other !== task);
-  }
+  const ending = await track(label, work, outer);
+  if (ending.status === "failed") tell("error", messageOf(ending.error));
+  return ending.status === "done" ? ending.value : undefined;
 }
 
 /** Work of which only the latest matters. */

@@ -1,7 +1,7 @@
 // Reads more of what the camera sees, within the half of the point budget that overviews leave.
-import { watchSettled } from "../cell.js";
 import { grown, overlapOf, sizeOf, spanOf } from "../geometry.js";
 import { isRunning } from "../process/run.js";
+import { watchSettled } from "../reactions.js";
 import type { Rig } from "../scene/rig.js";
 import { type Extent, layers, showsPoints, showsRelief, style } from "../state.js";
 import { Latest, attempt } from "../tasks.js";
@@ -20,12 +20,16 @@ const details = () => layers.value.filter((layer) => !layer.isOverview);
 const countOf = (some: Layer[]) => some.reduce((sum, layer) => sum + layer.count, 0);
 
 export function keepDetail(rig: Rig): void {
-  watchSettled([rig.moved, sample, isRunning, showsRelief], STILL_MILLISECONDS, () => {
-    const isIdle = !isRunning.value && showsPoints();
-    // A first whole pass is what lets a region skip chunks.
-    if (isIdle && overviews().every((layer) => layer.status !== "loading")) refine(rig.visibleExtent());
-    else latest.renew();
-  });
+  watchSettled(
+    () => [rig.moved.value, sample.value, isRunning.value, showsRelief.value],
+    STILL_MILLISECONDS,
+    () => {
+      const isIdle = !isRunning.value && showsPoints();
+      // A first whole pass is what lets a region skip chunks.
+      if (isIdle && overviews().every((layer) => layer.status !== "loading")) refine(rig.visibleExtent());
+      else latest.renew();
+    },
+  );
 }
 
 function refine(visible: Extent | undefined): void {
@@ -68,7 +72,7 @@ async function load(fresh: Layer[], budget: number, signal: AbortSignal): Promis
       while (old.count > 0 && countOf(details()) > budget) old.shrink();
       if (old.count === 0) old.status = "partial";
     }
-    layers.changed();
+    layers.value = [...layers.value];
   };
   const isDone = await attempt(
     "Adding detail",

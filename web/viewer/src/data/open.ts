@@ -1,5 +1,7 @@
 // Puts sources in the scene, and takes them out.
-import { Cell } from "../cell.js";
+import { batch } from "@preact/signals-core";
+
+import { Pulse } from "../reactions.js";
 import { RGB, area, drawer, frame, relief, showsRelief, sources, style, zoneOutlines } from "../state.js";
 import { Latest, attempt, messageOf, tell } from "../tasks.js";
 import { Frame, srsOf } from "./frame.js";
@@ -7,8 +9,8 @@ import { type Input, type Source, openSource } from "./source.js";
 
 const latest = new Latest();
 
-/** It changes once a new scene has its sources. */
-export const opened = new Cell(undefined);
+/** It fires once a new scene has its sources. */
+export const opened = new Pulse();
 
 export const hasColumn = (name: string): boolean =>
   sources.value.some((source) => source.columns.includes(name === RGB ? "red" : name));
@@ -63,14 +65,15 @@ function distinct(all: Source[]): Source[] {
 }
 
 function startScene(all: Source[]): void {
-  sources.value = [];
-  showsRelief.value = false;
-  relief.value = area.value = drawer.value = undefined;
-  zoneOutlines.value = [];
-  style.hiddenClasses.value = [];
-  style.exaggeration.value = 1;
-  style.colour.value = all.length > 0 && all.every((source) => source.columns.includes("red")) ? RGB : "z";
-  frame.value = all[0] && new Frame(all[0].info, all[0].extent);
-  sources.value = all;
-  opened.changed();
+  batch(() => {
+    showsRelief.value = false;
+    relief.value = area.value = drawer.value = undefined;
+    zoneOutlines.value = [];
+    style.hiddenClasses.value = [];
+    style.exaggeration.value = 1;
+    style.colour.value = all.length > 0 && all.every((source) => source.columns.includes("red")) ? RGB : "z";
+    frame.value = all[0] && new Frame(all[0].info, all[0].extent);
+    sources.value = all;
+  });
+  opened.fire();
 }

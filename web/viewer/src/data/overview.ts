@@ -1,5 +1,5 @@
 // Keeps one even sample of each whole source, within half of the point budget.
-import { watch } from "../cell.js";
+import { onChange, watch } from "../reactions.js";
 import { RGB, firstPoints, frame, layers, sources, style } from "../state.js";
 import { attempt } from "../tasks.js";
 import type { Extra } from "./block.js";
@@ -23,15 +23,19 @@ export const overviews = (): Layer[] => layers.value.filter((layer) => layer.isO
 export const currentExtra = (): Extra | undefined => extra;
 
 export function keepOverviews(): void {
-  watch([sources, style.colour, style.budget], () => {
-    const colour = style.colour.value;
-    if (colour !== RGB && !USUAL_COLUMNS.includes(colour) && colour !== extra?.name) extra = { name: colour };
-    if (!sources.value.some((source) => source.columns.includes(extra?.name ?? ""))) extra = undefined;
-    plan();
-    resample();
-  });
-  firstPoints.onChange(() => resume?.());
-  style.hiddenClasses.onChange(() => resample());
+  watch(
+    () => [sources.value, style.colour.value, style.budget.value],
+    () => {
+      const colour = style.colour.value;
+      if (colour !== RGB && !USUAL_COLUMNS.includes(colour) && colour !== extra?.name)
+        extra = { name: colour };
+      if (!sources.value.some((source) => source.columns.includes(extra?.name ?? ""))) extra = undefined;
+      plan();
+      resample();
+    },
+  );
+  onChange(firstPoints, () => resume?.());
+  onChange(style.hiddenClasses, () => resample());
 }
 
 function plan(): void {
@@ -40,7 +44,7 @@ function plan(): void {
   const allowed = total <= style.budget.value ? total : style.budget.value / 2;
   const wanted = sources.value.map((source) => {
     const budget = Math.ceil((allowed * source.count) / total);
-    const held = overviews().find((layer) => layer.source === source);
+    const held = overviews().find((layer) => layer.source === source && layer.frame === frame.value);
     const suits = held && held.plan.extra === extra && Math.abs(held.plan.budget / budget - 1) < 0.1;
     return suits
       ? held
@@ -72,7 +76,7 @@ async function load(layer: Layer): Promise<void> {
     const isBlack = isFirst && layer.blocks[0]?.rgb?.every((level) => level === 0);
     if (isBlack && style.colour.value === RGB) style.colour.value = "z";
     resample({ onlyIfGrown: true });
-    layers.changed();
+    layers.value = [...layers.value];
     // Where the CPU does the drawing, decoding at full speed would hold the first picture back.
     if (isFirst)
       await new Promise<void>((resolve) => setTimeout((resume = resolve), FIRST_PICTURE_MILLISECONDS));
@@ -91,6 +95,6 @@ async function load(layer: Layer): Promise<void> {
   loads.delete(layer);
   running--;
   if (!controller.signal.aborted) resample();
-  layers.changed();
+  layers.value = [...layers.value];
   loadNext();
 }

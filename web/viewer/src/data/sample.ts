@@ -1,5 +1,6 @@
 // A small sample of the overviews, from which the ramp is stretched and the camera is aimed.
-import { Cell } from "../cell.js";
+import { signal } from "@preact/signals-core";
+
 import { RGB, layers, style } from "../state.js";
 import type { Layer } from "./layer.js";
 
@@ -19,7 +20,7 @@ export interface Sample {
   classShares: Map<number, number>;
 }
 
-export const sample = new Cell<Sample | undefined>(undefined);
+export const sample = signal<Sample | undefined>(undefined);
 
 export const usesRamp = (): boolean => ![RGB, "classification"].includes(style.colour.value);
 

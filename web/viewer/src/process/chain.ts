@@ -1,8 +1,10 @@
 // The hooks that the user has lined up, and the recipe that they make with the sources and the area.
-import { Cell } from "../cell.js";
+import { signal } from "@preact/signals-core";
+
 import { hasColumn, opened } from "../data/open.js";
 import { roundStep } from "../format.js";
 import { extentOf, polygonText, ringOf, sizeOf } from "../geometry.js";
+import { Pulse, onChange } from "../reactions.js";
 import { type Area, area, frame, sources } from "../state.js";
 
 export type Value = string | number | boolean;
@@ -23,13 +25,13 @@ export interface Recipe {
 export const PRODUCTS = ["surface", "terrain", "points"] as const;
 export type Product = (typeof PRODUCTS)[number];
 
-export const product = new Cell<Product>("surface");
+export const product = signal<Product>("surface");
 /** Set when steps come, go or move. */
-export const steps = new Cell<Step[]>([]);
-/** It changes when an argument is edited in place. */
-export const edits = new Cell(undefined);
+export const steps = signal<Step[]>([]);
+/** It fires when an argument is edited in place. */
+export const edits = new Pulse();
 /** Whether the steps came in a link, and the user has yet to run them. */
-export const isFromLink = new Cell(false);
+export const isFromLink = signal(false);
 
 /** A round size that holds about four points, or a raster's own. */
 function cellSize(): number {
@@ -61,7 +63,7 @@ export function choose(made: Product): void {
   steps.value = kept.get(made) ?? usualSteps(made);
 }
 
-opened.onChange(() => {
+onChange(opened, () => {
   kept.clear();
   isFromLink.value = false;
   if (!isOffered(product.value)) product.value = "surface";

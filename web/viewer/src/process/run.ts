@@ -1,8 +1,9 @@
 // Runs the recipe, and keeps what it made.
+import { signal } from "@preact/signals-core";
 import { type Summary, run } from "swathe";
 
-import { Cell } from "../cell.js";
 import { opened } from "../data/open.js";
+import { onChange } from "../reactions.js";
 import { area, frame, relief, showsRelief } from "../state.js";
 import { Latest, attempt } from "../tasks.js";
 import { type Step, openFiles, recipeOf } from "./chain.js";
@@ -17,12 +18,12 @@ export interface Made {
 
 const latest = new Latest();
 
-export const isRunning = new Cell(false);
-export const made = new Cell<Made | undefined>(undefined);
+export const isRunning = signal(false);
+export const made = signal<Made | undefined>(undefined);
 /** The last DEM, which outlasts later runs that make none. */
-export const dem = new Cell<File | undefined>(undefined);
+export const dem = signal<File | undefined>(undefined);
 
-opened.onChange(() => {
+onChange(opened, () => {
   latest.renew();
   made.value = dem.value = undefined;
 });

@@ -1,8 +1,9 @@
 // Statistics of the DEM, or of the open rasters, within the areas of a file.
+import { signal } from "@preact/signals-core";
 import { read, run } from "swathe";
 
-import { Cell } from "../cell.js";
 import { opened } from "../data/open.js";
+import { onChange } from "../reactions.js";
 import { type Position, frame, sources, zoneOutlines } from "../state.js";
 import { Latest, type Watching, attempt, tell } from "../tasks.js";
 import { isFromLink, openFiles, product, steps, usualSteps } from "./chain.js";
@@ -30,9 +31,9 @@ export interface ZoneTable {
 
 const latest = new Latest();
 
-export const zoneTable = new Cell<ZoneTable | undefined>(undefined);
+export const zoneTable = signal<ZoneTable | undefined>(undefined);
 
-opened.onChange(() => void latest.renew());
+onChange(opened, () => void latest.renew());
 
 /** `beside` are the other parts of a shapefile. */
 export async function measureZones(zones: File, beside: File[]): Promise<void> {

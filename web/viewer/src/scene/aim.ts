@@ -1,11 +1,11 @@
 // Keeps the camera on the data until the user moves it.
 import { Box3 } from "three";
 
-import { watchSettled } from "../cell.js";
 import { opened } from "../data/open.js";
 import { overviews } from "../data/overview.js";
 import { percentile, sample } from "../data/sample.js";
 import { spanOf, unionOf } from "../geometry.js";
+import { onChange, watchSettled } from "../reactions.js";
 import { type Extent, type Position, frame, relief, sources, style } from "../state.js";
 import type { Hit } from "./pick.js";
 import { OPENING_ANGLES, type Rig } from "./rig.js";
@@ -32,16 +32,20 @@ function dataBox(): Box3 {
  * Orbits then turn about what is in the middle, and zooming slows down before it meets the ground.
  */
 export function keepTargetOnData(rig: Rig, pick: (pixel: Position) => Hit | undefined): void {
-  watchSettled([rig.moved], 80, () => {
-    const hit = rig.isPlaced && !rig.isTopDown.value && pick([rig.size.x / 2, rig.size.y / 2]);
-    if (!hit || !frame.value) return;
-    const [{ view }, eye] = [rig, rig.camera.position];
-    const share = frame.value.toWorld(hit.position).distanceTo(eye) / view.distance;
-    // What is much nearer is more likely a stray point than a surface.
-    if (Math.abs(share - 1) < 0.05 || share < 0.2) return;
-    const target = frame.value.fromWorld(eye.clone().lerp(rig.controls.target, share));
-    rig.view = { ...view, target, distance: share * view.distance };
-  });
+  watchSettled(
+    () => rig.moved.value,
+    80,
+    () => {
+      const hit = rig.isPlaced && !rig.isTopDown.value && pick([rig.size.x / 2, rig.size.y / 2]);
+      if (!hit || !frame.value) return;
+      const [{ view }, eye] = [rig, rig.camera.position];
+      const share = frame.value.toWorld(hit.position).distanceTo(eye) / view.distance;
+      // What is much nearer is more likely a stray point than a surface.
+      if (Math.abs(share - 1) < 0.05 || share < 0.2) return;
+      const target = frame.value.fromWorld(eye.clone().lerp(rig.controls.target, share));
+      rig.view = { ...view, target, distance: share * view.distance };
+    },
+  );
 }
 
 export function fitData(rig: Rig): void {
@@ -58,18 +62,18 @@ export function keepAim(rig: Rig, canvas: HTMLCanvasElement): void {
     if (!rig.isPlaced) rig.fit(box, rig.isTopDown.value ? { heading: 0, tilt: 0 } : OPENING_ANGLES);
     rig.update();
   };
-  opened.onChange(() => rig.setTopDown(false));
-  sources.onChange(() => (rig.isPlaced = false));
-  sample.onChange(follow);
-  rig.isTopDown.onChange(() => queueMicrotask(follow));
-  relief.onChange(() => {
+  onChange(opened, () => rig.setTopDown(false));
+  onChange(sources, () => (rig.isPlaced = false));
+  onChange(sample, follow);
+  onChange(rig.isTopDown, () => queueMicrotask(follow));
+  onChange(relief, () => {
     // A grid of counts or deviations lies nowhere near the points, except as seen from above.
     const [middle, heights] = [relief.value && percentile(relief.value.sorted, 50), sample.value?.heights];
     if (middle === undefined || !heights) return;
     if (middle < percentile(heights, 0) || middle > percentile(heights, 100)) rig.setTopDown(true);
   });
   let exaggeration = style.exaggeration.value;
-  style.exaggeration.onChange(() => {
+  onChange(style.exaggeration, () => {
     const { view, isPlaced } = rig;
     const [x, y, z] = view.target;
     rig.view = { ...view, target: [x, y, (z * style.exaggeration.value) / exaggeration] };

@@ -1,10 +1,11 @@
 // From the style to a point's colour: as uniforms for the scene, and as a function for the profile.
+import { effect } from "@preact/signals-core";
 import { DataTexture, LinearFilter, NearestFilter, Vector2 } from "three";
 
-import { Cell, watch } from "../cell.js";
 import type { Block } from "../data/block.js";
 import type { Layer } from "../data/layer.js";
 import { sample, stretchOf } from "../data/sample.js";
+import { Pulse } from "../reactions.js";
 import { RGB, style } from "../state.js";
 import { classTable, rampTable } from "./palette.js";
 
@@ -31,17 +32,17 @@ export const colourUniforms = {
   palette: { value: palette.texture },
 };
 
-/** It changes when any point's colour may have. */
-export const colours = new Cell(undefined);
+/** It fires when any point's colour may have. */
+export const colours = new Pulse();
 
-watch([sample, style.colour, style.ramp, style.stretch, style.hiddenClasses], () => {
+effect(() => {
   const mode = MODES.indexOf(style.colour.value);
   colourUniforms.mode.value = mode < 0 ? MODES.length : mode;
   const [low, high] = sample.value ? stretchOf(sample.value.values) : [0, 1];
   colourUniforms.stretch.value.fromArray(low < high ? [low, high] : [low - 1, low + 1]);
   ramp.set(rampTable(style.ramp.value));
   palette.set(classTable(style.hiddenClasses.value));
-  colours.changed();
+  colours.fire();
 });
 
 export function isShown({ classes }: Block, index: number): boolean {

@@ -1,8 +1,9 @@
 // Draws only when something has changed, and only as many points in a frame as the GPU keeps up with.
+import { effect } from "@preact/signals-core";
 import { Group, Scene, WebGLRenderer } from "three";
 
-import { watch } from "../cell.js";
 import { stretchOf } from "../data/sample.js";
+import { onChange, watch } from "../reactions.js";
 import {
   area,
   firstPoints,
@@ -65,16 +66,25 @@ export class Painter {
       [this.#picture, this.#changedAt] = ["stale", performance.now()];
       this.#schedule();
     };
-    watch([area, zoneOutlines, frame], drawMarks);
-    watch([relief], () => relief.value && frame.value && this.surface.show(relief.value, frame.value));
+    effect(drawMarks);
+    effect(() => relief.value && frame.value && this.surface.show(relief.value, frame.value));
     watch(
-      [rig.moved, colours, area, zoneOutlines, relief, showsRelief, style.pointSize, style.lighting],
+      () => [
+        rig.moved.value,
+        colours.value,
+        area.value,
+        zoneOutlines.value,
+        relief.value,
+        showsRelief.value,
+        style.pointSize.value,
+        style.lighting.value,
+      ],
       restart,
     );
-    sources.onChange(() => (this.#awaitsFirstPoints = true));
+    onChange(sources, () => (this.#awaitsFirstPoints = true));
     // Points are sized by their layer's spacing, which is settled when it has loaded.
     let settled: unknown[] = [];
-    layers.onChange(() => {
+    onChange(layers, () => {
       const before = settled;
       settled = layers.value.filter((layer) => layer.status === "loaded");
       if (settled.some((layer) => !before.includes(layer))) restart();
@@ -109,7 +119,7 @@ export class Painter {
     if (gl.getSyncParameter(fence, gl.SYNC_STATUS) !== gl.SIGNALED) return true;
     gl.deleteSync(fence);
     this.#inFlight = undefined;
-    if (isFirst) firstPoints.changed();
+    if (isFirst) firstPoints.fire();
     const taken = performance.now() - since;
     const pace = Math.min(1.5, Math.max(0.5, FRAME_MILLISECONDS / taken));
     if (points >= this.#pointsPerFrame / 2) {

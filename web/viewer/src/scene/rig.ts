@@ -1,4 +1,5 @@
 // The camera, and the ways to move it.
+import { signal } from "@preact/signals-core";
 import {
   Box3,
   Euler,
@@ -16,8 +17,8 @@ import {
 } from "three";
 import { OrbitControls } from "three/addons/controls/OrbitControls.js";
 
-import { Cell } from "../cell.js";
 import { extentOf } from "../geometry.js";
+import { Pulse } from "../reactions.js";
 import { type Extent, type Position, type Position3, frame } from "../state.js";
 
 /** Where the camera is. Angles are in degrees: the heading from north, and the tilt from straight down. */
@@ -35,8 +36,8 @@ const FIELD_OF_VIEW = 36;
 const SLOPE = Math.tan(MathUtils.degToRad(FIELD_OF_VIEW / 2));
 
 export class Rig {
-  readonly moved = new Cell(undefined);
-  readonly isTopDown = new Cell(false);
+  readonly moved = new Pulse();
+  readonly isTopDown = signal(false);
   /** Whether the user has moved it since it was last fitted to the data. */
   isPlaced = false;
   /** In CSS pixels. */
@@ -166,7 +167,7 @@ export class Rig {
       camera.updateProjectionMatrix();
       camera.updateMatrixWorld();
     }
-    this.moved.changed();
+    this.moved.fire();
   }
 
   rayAt([x, y]: Position): Raycaster {

@@ -1,21 +1,23 @@
 // What clicks and drags on the scene do, for each tool.
-import { Cell } from "../cell.js";
+import { signal } from "@preact/signals-core";
+
 import { opened } from "../data/open.js";
 import { roundStep, toStep } from "../format.js";
 import { extentOf, sizeOf } from "../geometry.js";
+import { onChange } from "../reactions.js";
 import type { Hit } from "../scene/pick.js";
 import type { Rig } from "../scene/rig.js";
-import { type Position, type Position3, area, frame, tab, tool } from "../state.js";
+import { type Position, type Position3, area, frame, isSheetOpen, tab, tool } from "../state.js";
 import { showProfile } from "./profile.js";
 
 /** In CSS pixels. A pointer that moves further is dragging, and a click nearer to a vertex is on it. */
 const [CLICK_SLACK, VERTEX_REACH] = [5, 9];
 
 /** The points that the current tool has placed. */
-export const placed = new Cell<readonly Position3[]>([]);
+export const placed = signal<readonly Position3[]>([]);
 /** Where the next would go. */
-export const hovered = new Cell<Position3 | undefined>(undefined);
-export const picked = new Cell<Hit | undefined>(undefined);
+export const hovered = signal<Position3 | undefined>(undefined);
+export const picked = signal<Hit | undefined>(undefined);
 
 const apart = (a: Position, b: Position) => Math.hypot(a[0] - b[0], a[1] - b[1]);
 
@@ -46,14 +48,14 @@ export class Drawing {
       const hit = tool.value === "pick" && pick(pixelOf(event));
       if (hit) rig.view = { ...rig.view, target: hit.position, distance: rig.view.distance / 2.5 };
     });
-    opened.onChange(() => this.reset());
-    tool.onChange(() => {
+    onChange(opened, () => this.reset());
+    onChange(tool, () => {
       this.#clear();
       // An area is a shape on the map, so it is drawn from above.
       if (tool.value === "box" || tool.value === "polygon") rig.setTopDown(true);
       rig.lendDrag(tool.value === "box");
     });
-    rig.isTopDown.onChange(() => {
+    onChange(rig.isTopDown, () => {
       if (!rig.isTopDown.value && (tool.value === "box" || tool.value === "polygon")) this.reset();
       rig.lendDrag(tool.value === "box");
     });
@@ -85,7 +87,7 @@ export class Drawing {
     if (sizeOf(box) === 0 || (tool.value === "polygon" && corners.length < 3)) return;
     area.value = tool.value === "box" ? { box } : { polygon: corners };
     tab.value = "process";
-    tab.changed();
+    isSheetOpen.value = true;
     this.reset();
   }
 

@@ -1,5 +1,6 @@
 // The lines, vertices and labels of the tools, drawn over the scene.
-import { watch } from "../cell.js";
+import { effect } from "@preact/signals-core";
+
 import { cornersOf, extentOf, ringOf } from "../geometry.js";
 import type { Rig } from "../scene/rig.js";
 import { type Position, type Position3, area, frame, tool } from "../state.js";
@@ -22,7 +23,8 @@ export function overlay(rig: Rig): SVGElement {
   const label = (position: Position3, text: string) =>
     pixelsOf([position]).map(([x, y]) => svg("text", { x, y: y - 13 }, text));
 
-  watch([rig.moved, tool, placed, hovered, picked, area, profileLine, profileCursor], () => {
+  effect(() => {
+    void rig.moved.value;
     const isOpen = tool.value === "polygon" || placed.value.length === 1;
     const draft = [
       ...placed.value,

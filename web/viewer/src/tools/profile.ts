@@ -1,9 +1,11 @@
 // The points along a line, read afresh and at full resolution if they are few enough.
-import { Cell } from "../cell.js";
+import { signal } from "@preact/signals-core";
+
 import { Layer } from "../data/layer.js";
 import { currentExtra, overviews } from "../data/overview.js";
 import { roundStep, whole } from "../format.js";
 import { extentOf, overlapOf, sizeOf } from "../geometry.js";
+import { onChange } from "../reactions.js";
 import { colours } from "../scene/colouring.js";
 import { type Position, type Position3, drawer, frame } from "../state.js";
 import { Latest, attempt } from "../tasks.js";
@@ -14,15 +16,15 @@ const MOST_POINTS = 150_000;
 /** The most that are taken from the line's bounding box, of which the corridor may be a sliver. */
 const MOST_POINTS_AROUND = 20_000_000;
 
-export const profileLine = new Cell<readonly [Position3, Position3] | undefined>(undefined);
+export const profileLine = signal<readonly [Position3, Position3] | undefined>(undefined);
 /** The point under the pointer in the plot. */
-export const profileCursor = new Cell<Position3 | undefined>(undefined);
+export const profileCursor = signal<Position3 | undefined>(undefined);
 
 const latest = new Latest();
 let shown: { plot: ProfilePlot; recolour: () => void } | undefined;
 
-colours.onChange(() => shown?.recolour());
-drawer.onChange(() => {
+onChange(colours, () => shown?.recolour());
+onChange(drawer, () => {
   if (drawer.value?.content === shown?.plot.element) return;
   latest.renew();
   shown = profileLine.value = profileCursor.value = undefined;

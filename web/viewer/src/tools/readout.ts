@@ -1,10 +1,10 @@
 // The card that tells of a picked point or a measured line.
 import type { Column } from "swathe";
 
-import { watch } from "../cell.js";
 import type { Frame } from "../data/frame.js";
 import { pointsOf } from "../data/source.js";
 import { grown, spanOf } from "../geometry.js";
+import { watch } from "../reactions.js";
 import { className } from "../scene/palette.js";
 import type { Hit } from "../scene/pick.js";
 import { type Position3, frame, tool } from "../state.js";
@@ -26,15 +26,18 @@ export function readout(onClose: () => void): HTMLElement {
       facts(rows),
     );
 
-  watch([picked, placed], () => {
-    const [signal, scene, hit, [from, to]] = [latest.renew(), frame.value, picked.value, placed.value];
-    card.replaceChildren();
-    if (!scene) return;
-    if (tool.value === "measure" && from && to) show("Distance", lineRows(scene, from, to));
-    if (!hit) return;
-    show(hit.point ? "Point" : "DEM, as drawn", placeRows(scene, hit.position));
-    void storedRows(hit, signal).then((rows) => rows && show("Point", rows));
-  });
+  watch(
+    () => [picked.value, placed.value],
+    () => {
+      const [signal, scene, hit, [from, to]] = [latest.renew(), frame.value, picked.value, placed.value];
+      card.replaceChildren();
+      if (!scene) return;
+      if (tool.value === "measure" && from && to) show("Distance", lineRows(scene, from, to));
+      if (!hit) return;
+      show(hit.point ? "Point" : "DEM, as drawn", placeRows(scene, hit.position));
+      void storedRows(hit, signal).then((rows) => rows && show("Point", rows));
+    },
+  );
   return card;
 }
 

@@ -1,7 +1,7 @@
 // What is open: counts, CRS and a histogram.
+import { signal, untracked } from "@preact/signals-core";
 import type { Info } from "swathe";
 
-import { Cell } from "../cell.js";
 import { takeFiles } from "../data/incoming.js";
 import { close } from "../data/open.js";
 import { overviews } from "../data/overview.js";
@@ -28,13 +28,12 @@ import {
 import { histogram, titleOf } from "./legend.js";
 
 /** What a reading of every point found. */
-const scans = new Cell(new WeakMap<Source, Info>());
+const scans = signal<ReadonlyMap<Source, Info>>(new Map());
 
 async function scan(source: Source): Promise<void> {
   const found = await attempt(`Counting ${source.name}`, (watching) => describe(source, true, watching));
   if (!found) return;
-  scans.value.set(source, found);
-  scans.changed();
+  scans.value = new Map([...scans.value, [source, found]]);
 }
 
 function sourceCard(source: Source): HTMLElement {
@@ -46,7 +45,7 @@ function sourceCard(source: Source): HTMLElement {
       .slice(2 * axis, 2 * axis + 2)
       .map((edge) => toStep(edge, least))
       .join(" to ");
-  const overview = overviews().find((layer) => layer.source === source);
+  const overview = untracked(overviews).find((layer) => layer.source === source);
   const classes = Object.entries((info.kind === "points" && info.classes) || {});
   const warnings = new Set([...info.warnings, ...(overview?.warnings ?? [])]);
   if (overview?.status === "partial")
@@ -95,7 +94,7 @@ function spread(): Child[] {
 }
 
 export function dataTab(): HTMLElement[] {
-  const held = live(h("p", { id: "held", className: "muted" }), [layers], () => [
+  const held = live(h("p", { id: "held", className: "muted" }), () => [
     `${whole(layers.value.reduce((sum, layer) => sum + layer.count, 0))} points are drawn. Clips and DEMs use every point of the files.`,
   ]);
   return [
@@ -108,9 +107,9 @@ export function dataTab(): HTMLElement[] {
         icon("add"),
         "Add files",
       ),
-      live(h("div", { className: "stack" }), [sources, scans, sample], () => sources.value.map(sourceCard)),
-      shownIf(held, [sources], () => sources.value.length),
+      live(h("div", { className: "stack" }), () => (sample.value, sources.value.map(sourceCard))),
+      shownIf(held, () => sources.value.length),
     ),
-    live(h("section", { className: "spread" }), [sample], spread),
+    live(h("section", { className: "spread" }), spread),
   ];
 }

@@ -1,5 +1,7 @@
 // Builds elements. Strings become text nodes, and nothing in the viewer parses markup.
-import { type Cell, type Watched, watch } from "../cell.js";
+import { type Signal, effect } from "@preact/signals-core";
+
+import { watch } from "../reactions.js";
 import { messageOf, tell } from "../tasks.js";
 import { ICONS } from "./icons.js";
 
@@ -33,25 +35,21 @@ export function svg(
   return element;
 }
 
-/** Fills an element afresh whenever a cell changes. The focus goes to what takes the place of what had it. */
-export function live<Parent extends Element>(parent: Parent, cells: Watched, content: () => Child[]): Parent {
+/** Fills an element afresh whenever a signal changes that `content` reads. The focus goes to what takes the place of what had it. */
+export function live<Parent extends Element>(parent: Parent, content: () => Child[]): Parent {
   const controls = () => [
     ...parent.querySelectorAll<HTMLElement>("button:enabled, input, select, summary, a"),
   ];
-  watch(cells, () => {
+  watch(content, (children) => {
     const focused = controls().indexOf(document.activeElement as HTMLElement);
-    parent.replaceChildren(...present(content()));
+    parent.replaceChildren(...present(children));
     if (focused >= 0) (controls()[focused] ?? controls().at(-1))?.focus({ preventScroll: true });
   });
   return parent;
 }
 
-export function shownIf<Shown extends HTMLElement>(
-  element: Shown,
-  cells: Watched,
-  isShown: () => unknown,
-): Shown {
-  watch(cells, () => (element.hidden = !isShown()));
+export function shownIf<Shown extends HTMLElement>(element: Shown, isShown: () => unknown): Shown {
+  effect(() => void (element.hidden = !isShown()));
   return element;
 }
 
@@ -79,16 +77,16 @@ export function iconButton(
   );
 }
 
-/** One button for each choice, of which the cell's is pressed. */
+/** One button for each choice, of which the signal's is pressed. */
 export function segments<T>(
   label: string,
-  cell: Cell<T>,
+  chosen: Signal<T>,
   choices: [T, ...Child[]][],
-  choose = (value: T) => void (cell.value = value),
+  choose = (value: T) => void (chosen.value = value),
 ) {
   const buttons = choices.map(([value, ...content]) => {
     const own = button(() => choose(value), {}, ...content);
-    watch([cell], () => (own.ariaPressed = String(cell.value === value)));
+    effect(() => void (own.ariaPressed = String(chosen.value === value)));
     return own;
   });
   return h("div", { className: "segments", role: "group", ariaLabel: label }, ...buttons);

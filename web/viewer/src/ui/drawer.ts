@@ -1,6 +1,7 @@
 // The strip under the scene, and the table of zones that it can hold.
 import { hundredths, whole } from "../format.js";
 import { type ZoneTable, zoneTable } from "../process/zones.js";
+import { onChange } from "../reactions.js";
 import { drawer, zoneOutlines } from "../state.js";
 import { button, h, icon, iconButton, live, save } from "./dom.js";
 
@@ -44,12 +45,12 @@ function showTable({ title, rows, csv }: ZoneTable): void {
 }
 
 export function drawerStrip(): HTMLElement {
-  zoneTable.onChange(() => zoneTable.value && showTable(zoneTable.value));
+  onChange(zoneTable, () => zoneTable.value && showTable(zoneTable.value));
   const shut = () => {
     drawer.value = undefined;
     zoneOutlines.value = [];
   };
-  return live(h("section", { className: "drawer" }), [drawer], () => {
+  return live(h("section", { className: "drawer" }), () => {
     if (!drawer.value) return [];
     const { title, extras, content } = drawer.value;
     return [

@@ -1,7 +1,6 @@
 // What the colours mean, and how the values are spread.
 import { sample, stretchOf, usesRamp } from "../data/sample.js";
 import { toStep } from "../format.js";
-import { colours } from "../scene/colouring.js";
 import { classColour, className, rampGradient } from "../scene/palette.js";
 import { frame, relief, showsRelief, style } from "../state.js";
 import { type Child, h, live, svg } from "./dom.js";
@@ -60,22 +59,15 @@ function rampLegend(title: string, values: Float32Array, offset: number): Child[
 }
 
 export function legend(): HTMLElement {
-  return live(
-    h("section", { className: "card legend", ariaLabel: "Legend" }),
-    [colours, showsRelief, relief],
-    () => {
-      if (showsRelief.value && relief.value) return rampLegend(titleOf("z", "DEM"), relief.value.sorted, 0);
-      if (!sample.value) return [];
-      if (usesRamp())
-        return rampLegend(titleOf(sample.value.column), sample.value.values, sample.value.offset);
-      if (style.colour.value !== "classification") return [];
-      const shown = [...sample.value.classShares].filter(
-        ([code]) => !style.hiddenClasses.value.includes(code),
-      );
-      const commonest = shown.sort((a, b) => b[1] - a[1]).slice(0, 8);
-      return commonest.map(([code]) =>
-        h("span", { className: "key", style: `--colour:${classColour(code)}` }, className(code)),
-      );
-    },
-  );
+  return live(h("section", { className: "card legend", ariaLabel: "Legend" }), () => {
+    if (showsRelief.value && relief.value) return rampLegend(titleOf("z", "DEM"), relief.value.sorted, 0);
+    if (!sample.value) return [];
+    if (usesRamp()) return rampLegend(titleOf(sample.value.column), sample.value.values, sample.value.offset);
+    if (style.colour.value !== "classification") return [];
+    const shown = [...sample.value.classShares].filter(([code]) => !style.hiddenClasses.value.includes(code));
+    const commonest = shown.sort((a, b) => b[1] - a[1]).slice(0, 8);
+    return commonest.map(([code]) =>
+      h("span", { className: "key", style: `--colour:${classColour(code)}` }, className(code)),
+    );
+  });
 }

@@ -1,11 +1,13 @@
 // The bar that opens things, and the panel of tabs.
-import { watch } from "../cell.js";
+import { effect } from "@preact/signals-core";
+
 import { droppedFiles, takeFiles } from "../data/incoming.js";
 import { open } from "../data/open.js";
 import { compact } from "../format.js";
 import { SAMPLE, inputOrNone, linkOf } from "../link.js";
+import { onChange } from "../reactions.js";
 import type { Rig } from "../scene/rig.js";
-import { sources, tab } from "../state.js";
+import { isSheetOpen, sources, tab } from "../state.js";
 import { dataTab } from "./data-tab.js";
 import { type Child, copy, facts, h, icon, iconButton, live, picker, segments, shownIf } from "./dom.js";
 import { HELP } from "./keys.js";
@@ -100,7 +102,7 @@ export function topBar(rig: Rig): HTMLElement {
       iconButton("link", "Copy a link to this view", share),
       iconButton("help", "Help", () => help.showModal()),
     ),
-    live(h("div", { className: "summary" }), [sources], summary),
+    live(h("div", { className: "summary" }), summary),
     url,
     help,
   );
@@ -111,8 +113,9 @@ export function panel(): HTMLElement {
   const root = h("aside", { className: "panel", ariaLabel: "Settings" });
   // On a narrow screen the panel is a sheet, which its current tab opens and shuts.
   const choose = (name: typeof tab.value) =>
-    name === tab.value ? void root.classList.toggle("open") : void (tab.value = name);
-  tab.onChange(() => root.classList.add("open"));
+    name === tab.value ? void (isSheetOpen.value = !isSheetOpen.value) : void (tab.value = name);
+  onChange(tab, () => (isSheetOpen.value = true));
+  effect(() => void root.classList.toggle("open", isSheetOpen.value));
   const tabs = segments(
     "Panel",
     tab,
@@ -125,8 +128,8 @@ export function panel(): HTMLElement {
   );
   tabs.className = "tabs";
   const page = ([name, parts]: [string, HTMLElement[]]) => {
-    const own = shownIf(h("div", { className: "page" }, ...parts), [tab], () => tab.value === name);
-    watch([sources], () => (own.inert = sources.value.length === 0));
+    const own = shownIf(h("div", { className: "page" }, ...parts), () => tab.value === name);
+    effect(() => void (own.inert = sources.value.length === 0));
     return own;
   };
   root.append(tabs, ...Object.entries(pages).map(page));

@@ -1,7 +1,7 @@
 // From an area and a chain of hooks to files.
+import { computed, effect, signal } from "@preact/signals-core";
 import { explain } from "swathe";
 
-import { Cell, watch, watchSettled } from "../cell.js";
 import { bytes, whole } from "../format.js";
 import { extentOf, ringOf, sizeOf } from "../geometry.js";
 import {
@@ -19,6 +19,7 @@ import {
 import { type Made, cancelRun, isRunning, made, runSteps } from "../process/run.js";
 import { asCommand, asJavaScript, asYaml } from "../process/spell.js";
 import { measureZones } from "../process/zones.js";
+import { onChange, watchSettled } from "../reactions.js";
 import { type Extent, area, frame, sources, tab, tool } from "../state.js";
 import { Latest, messageOf } from "../tasks.js";
 import {
@@ -39,7 +40,7 @@ import { stepList } from "./steps.js";
 
 const PRODUCT_NAMES = { surface: "Surface", terrain: "Bare earth", points: "Points" };
 const SPELLINGS = { Recipe: asYaml, Command: asCommand, JavaScript: asJavaScript };
-const RECIPE_PARTS = [sources, area, steps, edits];
+const recipe = computed(() => (edits.value, recipeOf(steps.value)));
 
 function boxEdges(box: Extent): HTMLElement {
   const inputs = box.map((edge) => h("input", { type: "number", step: "any", value: String(edge) }));
@@ -75,7 +76,6 @@ function areaSection(): HTMLElement {
     "Area",
     shownIf(
       button(() => (area.value = undefined), { className: "aside" }, "Clear"),
-      [area],
       () => area.value,
     ),
     h(
@@ -84,22 +84,26 @@ function areaSection(): HTMLElement {
       button(draw("box"), {}, icon("box"), "Draw a box"),
       button(draw("polygon"), {}, icon("polygon"), "Polygon"),
     ),
-    live(h("div", { className: "stack" }), [area], summary),
+    live(h("div", { className: "stack" }), summary),
   );
 }
 
 /** What the package finds wrong with the recipe. A link's is not even checked until the user has run it. */
 function complaint(): HTMLElement {
   const [line, latest] = [h("p", { className: "warning", role: "status" }), new Latest()];
-  watchSettled([...RECIPE_PARTS, tab, isFromLink], 500, () => {
-    const signal = latest.renew();
-    if (tab.value !== "process" || isFromLink.value || sources.value.length === 0)
-      return line.replaceChildren();
-    explain(asYaml(recipeOf(steps.value)), { files: openFiles(), signal }).then(
-      () => signal.aborted || line.replaceChildren(),
-      (error: unknown) => signal.aborted || line.replaceChildren(h("span", {}, ...prose(messageOf(error)))),
-    );
-  });
+  watchSettled(
+    () => [recipe.value, tab.value, isFromLink.value],
+    500,
+    () => {
+      const signal = latest.renew();
+      if (tab.value !== "process" || isFromLink.value || sources.value.length === 0)
+        return line.replaceChildren();
+      explain(asYaml(recipeOf(steps.value)), { files: openFiles(), signal }).then(
+        () => signal.aborted || line.replaceChildren(),
+        (error: unknown) => signal.aborted || line.replaceChildren(h("span", {}, ...prose(messageOf(error)))),
+      );
+    },
+  );
   return line;
 }
 
@@ -109,7 +113,7 @@ function runButton(): HTMLElement {
     return runSteps(steps.value);
   };
   const own = button(() => (isRunning.value ? cancelRun() : start()), { id: "run" });
-  watch([isRunning, product, isFromLink, sources, steps], () => {
+  effect(() => {
     const usual = product.value === "points" ? "Clip at full resolution" : "Make the DEM";
     own.textContent = isRunning.value ? "Cancel" : isFromLink.value ? "Run the link’s recipe" : usual;
     own.className = isRunning.value ? "large" : "large primary";
@@ -148,7 +152,7 @@ function makeSection(): HTMLElement {
     PRODUCTS.map((each) => [each, PRODUCT_NAMES[each]]),
     (each) => void choose(each),
   );
-  watch([sources], () =>
+  effect(() =>
     products.querySelectorAll("button").forEach((each, at) => (each.disabled = !isOffered(PRODUCTS[at]!))),
   );
   const discard = () => {
@@ -161,14 +165,14 @@ function makeSection(): HTMLElement {
     "These hooks came with the link. Nothing runs until you say so. ",
     button(discard, { className: "inline-link" }, "Discard them"),
   );
-  const outcome = live(h("div", { id: "results", className: "stack", role: "status" }), [made], () =>
+  const outcome = live(h("div", { id: "results", className: "stack", role: "status" }), () =>
     made.value ? results(made.value) : [],
   );
-  made.onChange(() => outcome.scrollIntoView({ block: "nearest" }));
+  onChange(made, () => outcome.scrollIntoView({ block: "nearest" }));
   return section(
     "Make",
     products,
-    shownIf(caution, [isFromLink], () => isFromLink.value),
+    shownIf(caution, () => isFromLink.value),
     ...stepList(),
     complaint(),
     runButton(),
@@ -177,8 +181,8 @@ function makeSection(): HTMLElement {
 }
 
 function copySection(): HTMLElement {
-  const spelling = new Cell<keyof typeof SPELLINGS>("Recipe");
-  const text = () => (sources.value.length > 0 ? SPELLINGS[spelling.value](recipeOf(steps.value)) : "");
+  const spelling = signal<keyof typeof SPELLINGS>("Recipe");
+  const text = () => (sources.value.length > 0 ? SPELLINGS[spelling.value](recipe.value) : "");
   const names = Object.keys(SPELLINGS) as (keyof typeof SPELLINGS)[];
   return section(
     "Run it elsewhere",
@@ -187,7 +191,7 @@ function copySection(): HTMLElement {
       spelling,
       names.map((name) => [name, name]),
     ),
-    live(h("pre", { id: "recipe", tabIndex: 0 }), [...RECIPE_PARTS, spelling], () => [text()]),
+    live(h("pre", { id: "recipe", tabIndex: 0 }), () => [text()]),
     button(
       () => copy(text(), "Copied. Run it in the folder that holds the files."),
       { className: "aside" },

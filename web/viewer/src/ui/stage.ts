@@ -1,8 +1,10 @@
 // The scene, with the controls that float over it.
-import { watch } from "../cell.js";
+import { effect } from "@preact/signals-core";
+
 import { open } from "../data/open.js";
 import { roundStep } from "../format.js";
 import { SAMPLE } from "../link.js";
+import { watch } from "../reactions.js";
 import { fitData } from "../scene/aim.js";
 import type { Rig } from "../scene/rig.js";
 import { type Tool, frame, relief, showsRelief, sources, tool } from "../state.js";
@@ -29,7 +31,7 @@ function toolbar(drawing: Drawing): HTMLElement {
     icon(name as Tool),
     h("span", {}, label),
   ]);
-  const hint = live(h("div", { className: "card hint", role: "status" }), [tool, placed], () => {
+  const hint = live(h("div", { className: "card hint", role: "status" }), () => {
     const [text, isPolygon] = [TOOLS[tool.value][1], tool.value === "polygon"];
     if (!isPolygon && placed.value.length > 1) return [];
     return [
@@ -68,12 +70,15 @@ function viewControls(rig: Rig): HTMLElement {
     needle,
   );
   const bar = h("div", { className: "scale", title: "The scale at the centre of the view" });
-  watch([rig.moved], () => {
-    needle.style.rotate = `${-rig.view.heading}deg`;
-    const length = roundStep(50 * rig.pixelLength);
-    bar.style.width = `${length / rig.pixelLength}px`;
-    bar.textContent = frame.value?.length(length, length) ?? "";
-  });
+  watch(
+    () => rig.moved.value,
+    () => {
+      needle.style.rotate = `${-rig.view.heading}deg`;
+      const length = roundStep(50 * rig.pixelLength);
+      bar.style.width = `${length / rig.pixelLength}px`;
+      bar.textContent = frame.value?.length(length, length) ?? "";
+    },
+  );
   const moves = h(
     "div",
     { className: "segments" },
@@ -87,7 +92,7 @@ function viewControls(rig: Rig): HTMLElement {
     h(
       "div",
       { className: "row" },
-      shownIf(shown, [relief], () => relief.value),
+      shownIf(shown, () => relief.value),
       angles,
       moves,
     ),
@@ -102,11 +107,11 @@ function welcome(): HTMLElement {
     h("p", {}, "LAS, LAZ, COPC, EPT, CSV, HDF5 or GeoTIFF. Nothing is uploaded."),
     button(() => open([SAMPLE]), {}, "Open the sample"),
   );
-  return shownIf(card, [sources, tasks], () => sources.value.length === 0 && tasks.value.length === 0);
+  return shownIf(card, () => sources.value.length === 0 && tasks.value.length === 0);
 }
 
 export function stage(canvas: HTMLCanvasElement, rig: Rig, drawing: Drawing): HTMLElement {
-  watch([tool], () => (canvas.dataset.tool = tool.value));
+  effect(() => void (canvas.dataset.tool = tool.value));
   const controls = h(
     "div",
     { className: "controls" },
@@ -121,7 +126,7 @@ export function stage(canvas: HTMLCanvasElement, rig: Rig, drawing: Drawing): HT
     canvas,
     h("div", { className: "crosshair" }),
     overlay(rig),
-    shownIf(controls, [sources], () => sources.value.length),
+    shownIf(controls, () => sources.value.length),
     welcome(),
     status(),
   );

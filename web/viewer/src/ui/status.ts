@@ -1,5 +1,6 @@
 // Progress, and messages.
-import { watch } from "../cell.js";
+import { effect } from "@preact/signals-core";
+
 import { type Notice, type Task, dismiss, notices, tasks } from "../tasks.js";
 import { h, iconButton, prose } from "./dom.js";
 
@@ -39,10 +40,11 @@ function noticeRow(notice: Notice): HTMLElement {
 export function status(): HTMLElement {
   const root = h("div", { className: "status" });
   const [shownNotices, shownTasks] = [new Map<Notice, HTMLElement>(), new Map<Task, HTMLElement>()];
-  watch([notices], () => follow(root, shownNotices, notices.value, noticeRow));
-  watch([tasks], () => {
+  effect(() => follow(root, shownNotices, notices.value, noticeRow));
+  effect(() => {
     follow(root, shownTasks, tasks.value, taskRow);
-    for (const [{ progress }, row] of shownTasks) {
+    for (const [task, row] of shownTasks) {
+      const progress = task.progress.value;
       if (!progress?.total || progress.stage === "opening") continue;
       const percent = Math.min(100, Math.floor((100 * progress.done) / progress.total));
       Object.assign(row.querySelector("progress")!, { max: 100, value: percent });

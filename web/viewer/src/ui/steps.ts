@@ -1,7 +1,9 @@
 // The chain of hooks, each as a form made from its schema.
-import { Cell } from "../cell.js";
+import { signal } from "@preact/signals-core";
+
 import { type Step, edits, steps } from "../process/chain.js";
 import { type Field, type HookForm, hookForms, valueOf } from "../process/hooks.js";
+import { onChange } from "../reactions.js";
 import { tab } from "../state.js";
 import { messageOf, tell } from "../tasks.js";
 import { h, iconButton, live, prose } from "./dom.js";
@@ -10,10 +12,10 @@ import { h, iconButton, live, prose } from "./dom.js";
 const SHOWN_AT_FIRST = 2;
 const STAGES = { stream: "On the points", collection: "On the DEM, and reports", other: "On the files" };
 
-const forms = new Cell<HookForm[]>([]);
+const forms = signal<HookForm[]>([]);
 let lastId = 0;
 
-tab.onChange(() => {
+onChange(tab, () => {
   if (tab.value !== "process" || forms.value.length > 0) return;
   hookForms().then(
     (all) => (forms.value = all),
@@ -43,7 +45,7 @@ function control(field: Field, { args }: Step): HTMLInputElement | HTMLSelectEle
     const typed = valueOf(field, input.value);
     if (typed === undefined) delete args[field.name];
     else args[field.name] = typed;
-    edits.changed();
+    edits.fire();
   };
   return Object.assign(input, { name: field.name, ariaLabel: field.name, required: field.isRequired });
 }
@@ -120,10 +122,7 @@ function adder(): HTMLElement {
       ...own.map(({ names, description }) => h("option", { title: description }, names[0])),
     );
   };
-  live(select, [forms], () => [
-    h("option", { value: "" }, "Add a hook…"),
-    ...Object.entries(STAGES).map(group),
-  ]);
+  live(select, () => [h("option", { value: "" }, "Add a hook…"), ...Object.entries(STAGES).map(group)]);
   // The arrow keys change a closed list, so choosing is not yet adding.
   const onAdd = () => {
     if (select.value) add(select.value);
@@ -139,5 +138,5 @@ function adder(): HTMLElement {
 }
 
 export function stepList(): HTMLElement[] {
-  return [live(h("ol", { className: "stack" }), [steps, forms], () => steps.value.map(card)), adder()];
+  return [live(h("ol", { className: "stack" }), () => steps.value.map(card)), adder()];
 }

@@ -1,5 +1,6 @@
 // How the points are drawn.
-import { watch } from "../cell.js";
+import { effect } from "@preact/signals-core";
+
 import { USUAL_COLUMNS } from "../data/layer.js";
 import { hasColumn } from "../data/open.js";
 import { sample, usesRamp } from "../data/sample.js";
@@ -37,15 +38,15 @@ function colourChoice(): HTMLElement[] {
     [...new Set(sources.value.flatMap(({ columns }) => columns))].filter(
       (name) => !USUAL_COLUMNS.includes(name),
     );
-  live(other, [sources, style.colour], () => [
+  live(other, () => [
     h("option", { value: "z", selected: true, hidden: true }, "Another attribute…"),
     ...others().map((name) => h("option", { value: name, selected: name === style.colour.value }, name)),
   ]);
-  watch([sources], () => {
+  effect(() => {
     const names = Object.keys(USUAL_COLOURS);
     usual.querySelectorAll("button").forEach((each, at) => (each.disabled = !hasColumn(names[at] ?? "")));
   });
-  return [usual, shownIf(other, [sources], () => others().length > 0)];
+  return [usual, shownIf(other, () => others().length > 0)];
 }
 
 function slider(
@@ -54,7 +55,7 @@ function slider(
   step: number,
   show: (value: number) => string,
 ): HTMLElement {
-  const [cell, [least, most]] = [style[name], SLIDERS[name]];
+  const [setting, [least, most]] = [style[name], SLIDERS[name]];
   const input = h("input", {
     type: "range",
     min: String(least),
@@ -62,12 +63,12 @@ function slider(
     step: String(step),
     ariaLabel: label,
   });
-  input.oninput = () => (cell.value = input.valueAsNumber);
+  input.oninput = () => (setting.value = input.valueAsNumber);
   const reading = h("span", { className: "figure" });
-  watch([cell], () => {
-    input.valueAsNumber = cell.value;
-    input.style.setProperty("--filled", `${(100 * (cell.value - least)) / (most - least)}%`);
-    input.ariaValueText = reading.textContent = show(cell.value);
+  effect(() => {
+    input.valueAsNumber = setting.value;
+    input.style.setProperty("--filled", `${(100 * (setting.value - least)) / (most - least)}%`);
+    input.ariaValueText = reading.textContent = show(setting.value);
   });
   return h("label", { className: "slider" }, h("span", {}, label), input, reading);
 }
@@ -87,11 +88,7 @@ function rampChoice(): HTMLElement {
     (Object.keys(RAMPS) as RampName[]).map((name) => [name, swatch(name)]),
   );
   const stretch = slider("stretch", "Stretch", 0.5, (percent) => `${percent}–${100 - percent}%`);
-  return shownIf(
-    h("div", { className: "stack" }, ramps, stretch),
-    [style.colour, showsRelief],
-    () => usesRamp() || showsRelief.value,
-  );
+  return shownIf(h("div", { className: "stack" }, ramps, stretch), () => usesRamp() || showsRelief.value);
 }
 
 function classList(): HTMLElement {
@@ -108,15 +105,14 @@ function classList(): HTMLElement {
       h("span", { className: "figure" }, share < 0.001 ? "<0.1%" : `${(100 * share).toFixed(1)}%`),
     );
   };
-  const rows = live(h("div", { className: "classes" }), [sample], () =>
+  const rows = live(h("div", { className: "classes" }), () =>
     [...(sample.value?.classShares ?? [])].map(row),
   );
   const showAll = shownIf(
     button(() => (hidden.value = []), { className: "aside" }, "Show all"),
-    [hidden],
     () => hidden.value.length,
   );
-  return shownIf(section("Classes", showAll, rows), [sample], () => sample.value?.classShares.size);
+  return shownIf(section("Classes", showAll, rows), () => sample.value?.classShares.size);
 }
 
 function budgetChoice(): HTMLElement {
