@@ -13,6 +13,7 @@ import { runBatchesOn } from "./batch-window.js";
 import type { PointChunk } from "./chunks.js";
 import { Engine, type HostOptions, type Request } from "./engine.js";
 import { type HookDefinition, describeHook } from "./hook.js";
+import { checkOptions } from "./options.js";
 import { RasterStream } from "./raster.js";
 import { type ReaderDefinition, describeReader } from "./reader.js";
 import type { Source } from "./sources.js";
@@ -99,7 +100,8 @@ export function explain(recipe: Recipe, options: ReadOptions = {}): Promise<stri
 }
 
 /** Lists the hooks, presets, modules, bundles, readers, profiles or recipes, each with its origin. */
-export function catalog(kind: Catalog, options: Pick<ReadOptions, "config"> = {}): Promise<Listing> {
+export async function catalog(kind: Catalog, options: Pick<ReadOptions, "config"> = {}): Promise<Listing> {
+  checkOptions("catalog()", options, ["config", "signal", "files"]);
   return ask(`catalog ${kind}`, [], options as ReadOptions);
 }
 

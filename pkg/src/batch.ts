@@ -9,6 +9,9 @@ import {
   type Settled,
 } from "./batch-window.js";
 import { SwatheError } from "./error.js";
+import { checkOptions } from "./options.js";
+
+const RUN_OPTIONS = ["maxWorkers", "errors", "signal"];
 
 type Row = Record<string, unknown>;
 
@@ -83,7 +86,8 @@ export class Batch<Item, Result> implements Iterable<Result> {
   }
 
   /** Text that looks like a formula stays text in a spreadsheet, and numbers stay numbers. */
-  toCSV(): string {
+  toCSV(options?: never): string {
+    checkOptions("toCSV()", options, []);
     const plain = (_: string, value: unknown) => {
       if (typeof value === "bigint")
         return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
@@ -143,6 +147,7 @@ export async function batch<Item, Value, P extends Policy = "raise">(
   compute: Compute<Item, Value>,
   options: BatchOptions<P> & BatchTableOptions<Item> = {},
 ): Promise<Batch<Item, Settled<Item, Value, P>>> {
+  checkOptions("batch()", options, [...RUN_OPTIONS, "label", "errorContext"]);
   const run = new BatchRun(inputs, compute, options);
   await run.results(true).next();
   const slots = run.slots.filter((slot) => slot !== undefined);
@@ -163,6 +168,7 @@ export class BatchStream<Item, Value, P extends Policy = "raise"> implements Asy
   readonly #results: AsyncGenerator<Settled<Item, Value, P>, void, void>;
 
   constructor(inputs: Inputs<Item>, compute: Compute<Item, Value>, options: BatchOptions<P> = {}) {
+    checkOptions("a BatchStream", options, RUN_OPTIONS);
     this.#run = new BatchRun(inputs, compute, options);
     this.#results = this.#run.results(false) as AsyncGenerator<Settled<Item, Value, P>, void, void>;
   }

@@ -2,6 +2,7 @@ import type { ChunkOrigin, HookStage } from "../generated/types.js";
 import type { PointChunk } from "./chunks.js";
 import { REGISTERED, areWords } from "./definition.js";
 import { SwatheError } from "./error.js";
+import { checkOptions } from "./options.js";
 import type { Column } from "./runtime.js";
 
 /** One file on its way through the hooks, with the fields that the audit shows. */
@@ -95,6 +96,7 @@ export interface RegisteredHook {
   definition: HookDefinition;
 }
 
+const FIELDS = ["name", "stage", "run", "description", "argNames", "columns", "adds", "safe"];
 const STAGES = ["manifest", "file", "stream", "collection", "finalize", "pre", "post"];
 
 /** Checks a definition. */
@@ -114,6 +116,9 @@ export function describeHook(definition: HookDefinition, origin = REGISTERED): R
     if (!isMet) throw new SwatheError("invalid_argument", `${hook} needs ${what}`);
   };
   need(typeof name === "string" && /^\w[\w-]*$/.test(name), "a `name` of letters, digits, - and _");
+  // An instance of a class may keep fields of its own.
+  if (Object.getPrototypeOf(definition) === Object.prototype)
+    checkOptions(`the hook \`${name}\``, definition, FIELDS);
   need(STAGES.includes(stage), `a \`stage\`: ${STAGES.slice(0, 5).join(", ")}`);
   need(typeof run === "function", "a function `run`");
   need(typeof description === "string", "text as its `description`");

@@ -3,6 +3,7 @@ import type { GridChunk, SumsChunk } from "./chunks.js";
 import type { Engine, Outcome, Request } from "./engine.js";
 import { SwatheError } from "./error.js";
 import { type StreamColumns, type StreamFunction, describeHook } from "./hook.js";
+import { checkOptions } from "./options.js";
 import type { Output } from "./runtime.js";
 
 /** What a finished run leaves. */
@@ -48,6 +49,7 @@ export class Stream<Chunk> implements AsyncIterable<Chunk> {
   pipe(hook: StreamFunction, columns?: StreamColumns): Stream<Chunk & Record<string, unknown>>;
   pipe(hook: unknown, args: unknown = null): Stream<unknown> {
     if (typeof hook === "function") {
+      checkOptions("pipe() with a function", args ?? undefined, ["columns", "adds"]);
       const functions = (this.#request.functions ??= []);
       const name = `function-${functions.length + 1}`;
       functions.push(
@@ -60,8 +62,9 @@ export class Stream<Chunk> implements AsyncIterable<Chunk> {
     return this;
   }
 
-  /** Does the work without streaming any chunk. */
-  async run(): Promise<RunResult> {
+  /** Does the work without streaming any chunk. Its options are those that `read` was given. */
+  async run(options?: never): Promise<RunResult> {
+    checkOptions("a stream's run(), whose options go to read()", options, []);
     return this.#record(await this.#engine.complete({ ...this.#request, action: "run" }));
   }
 

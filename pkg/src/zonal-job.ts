@@ -1,8 +1,8 @@
-import type { ErrorCode } from "../generated/types.js";
 import type { Policy, Settled } from "./batch-window.js";
 import { type Batch, BatchStream, batch } from "./batch.js";
 import type { Engine, HostOptions } from "./engine.js";
-import { SwatheError } from "./error.js";
+import { type CoreError, SwatheError } from "./error.js";
+import { checkOptions } from "./options.js";
 import { type Found, type Provenance, type ZonalSource, shownSources } from "./zonal-sources.js";
 
 /** A GeoJSON Point, Polygon, MultiPolygon or Feature, `[longitude, latitude]`, or a site with a `location`. */
@@ -28,8 +28,7 @@ export type ZonalBatch<P extends Policy> = Batch<ZonalTask, Settled<ZonalTask, Z
 export type ZonalStream<P extends Policy> = BatchStream<ZonalTask, ZonalResult, P>;
 
 /** What `zonal/messages.rs` prints for a pair. */
-type Line =
-  { stats: ZonalResult["stats"] } | { error: { code: ErrorCode; message: string; file: string | null } };
+type Line = { stats: ZonalResult["stats"] } | { error: CoreError; advice: string };
 
 /** One area against one source. It cannot be changed. */
 export class ZonalTask {
@@ -120,6 +119,13 @@ export class ZonalJob<Default extends Policy = "raise"> {
   run<P extends Policy = Default>(options: ZonalRunOptions<P> & { stream: true }): ZonalStream<P>;
   run<P extends Policy = Default>(options?: ZonalRunOptions<P> & { stream?: false }): Promise<ZonalBatch<P>>;
   run({ stream = false, ...own }: ZonalRunOptions & { stream?: boolean } = {}): unknown {
+    checkOptions("a zonal job's run()", { stream, ...own }, [
+      "stream",
+      "maxWorkers",
+      "errors",
+      "signal",
+      "onProgress",
+    ]);
     const options = { ...this.#options, ...own };
     const { shown } = this.#found;
     const lines = new WeakMap<ZonalTask, Line>();
@@ -127,8 +133,10 @@ export class ZonalJob<Default extends Policy = "raise"> {
       const line = lines.get(task) as Line;
       lines.delete(task);
       if ("stats" in line) return new ZonalResult(line.stats, task, shown(task.source.url));
-      const { code, message, file } = line.error;
-      throw new SwatheError(code, `area ${String(task.label)}: ${message}`, {
+      const { code, message: reason, file, remedies } = line.error;
+      throw new SwatheError(code, `area ${String(task.label)}: ${line.advice}`, {
+        reason,
+        remedies,
         file: file && (file.startsWith("\0") ? task.source.url : file),
       });
     };

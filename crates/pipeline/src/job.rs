@@ -59,6 +59,7 @@ pub struct Input {
 
 /// One use of a hook.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct HookCall {
     /// A hook's or a preset's name, or a hook string such as `grid:inc=1,output=dem.tif`.
     pub name: String,

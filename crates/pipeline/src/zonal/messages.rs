@@ -1,7 +1,5 @@
 //! Zonal jobs for a front end that speaks JSON.
 
-use std::rc::Rc;
-
 use futures::{FutureExt, future::LocalBoxFuture};
 use serde_json::{Value, json};
 use swathe_core::{Host, Result, apart};
@@ -51,7 +49,7 @@ impl Taker for Lines<'_> {
                 let stats: Value = bands.iter().zip(figures.chunks(names.len())).map(of_band).collect();
                 format!("{{\"stats\":{stats}}}")
             }
-            Err(error) => json!({ "error": Rc::unwrap_or_clone(error) }).to_string(),
+            Err(error) => json!({ "advice": error.advice(), "error": *error }).to_string(),
         };
         std::future::ready(self.1.print(&line)).boxed_local()
     }

@@ -1,0 +1,12 @@
+import { SwatheError } from "./error.js";
+
+/** Refuses a mistyped name among options that never reach the core, which checks the others. */
+export function checkOptions(call: string, options: unknown, known: readonly string[]): void {
+  if (options === undefined) return;
+  if (typeof options !== "object" || options === null || Array.isArray(options))
+    throw new SwatheError("invalid_argument", `the options of ${call} are an object`);
+  const unknown = Object.keys(options).find((name) => !known.includes(name));
+  if (unknown === undefined) return;
+  const choices = known.length > 0 ? `the choices are ${known.join(", ")}` : "it takes none";
+  throw new SwatheError("invalid_argument", `unknown option \`${unknown}\` of ${call}; ${choices}`);
+}
