@@ -206,7 +206,7 @@ impl Invocation {
                     out.say(&zonal::summary(&summary, elapsed));
                 }
             }
-            Outcome::Listing(Listing { items, warnings }) => {
+            Outcome::Listing(Listing { items, warnings, .. }) => {
                 out.warnings(&[], &warnings, &self.dialect);
                 if let Some((kind, action)) = self.browsing() {
                     out.stdout = action.text(kind, items)?;

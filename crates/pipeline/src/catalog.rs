@@ -11,7 +11,7 @@ use crate::{
     input::PROFILES,
     library::{BUILT_IN, DESCRIPTIVE, Kind, Shelf, VERSION},
     modules::Modules,
-    options::to_yaml,
+    options::{ReaderArgs, to_yaml},
     readers::FORMATS,
     recipe::{BUNDLES, PRESETS, RECIPES, Recipe},
     remote::Remote,
@@ -44,7 +44,8 @@ pub struct Listed {
     pub stages: Vec<HookStage>,
     /// Those of a reader's files.
     pub extensions: Vec<String>,
-    /// The JSON Schema of its arguments, if it takes any.
+    /// The JSON Schema of its arguments, if it takes any. An argument's `x-role` tells a form what it holds: a `file`
+    /// to read, a `crs`, a `unit` or a `column`; or that it is `overwrite`, or `redundant` beside the others.
     pub arguments: Option<Value>,
     /// Its YAML, if it is a document.
     pub text: Option<String>,
@@ -55,6 +56,8 @@ pub struct Listed {
 pub struct Listing {
     /// Of two with one name, the first is used.
     pub items: Vec<Listed>,
+    /// For readers, the JSON Schema of the arguments that all of them take.
+    pub shared_arguments: Option<Value>,
     /// A line for each faulty file.
     pub warnings: Vec<String>,
 }
@@ -80,12 +83,15 @@ fn inlined(schema: fn(&mut SchemaGenerator) -> Schema) -> Value {
 /// Lists the things of a kind. Of `options`, `config` matters.
 pub async fn catalog(host: &impl Host, kind: Catalog, options: &Arguments) -> Result<Listing> {
     let host = &Remote::new(host, &Job { options: options.clone(), ..Job::default() })?;
-    let of_code = |items| Ok(Listing { items, warnings: Vec::new() });
+    let of_code = |items| Ok(Listing { items, ..Listing::default() });
     let kind = match kind {
         Catalog::Hooks => {
             return of_code(Custom::all(host).into_iter().map(custom_hook).chain(hooks()).collect());
         }
-        Catalog::Readers => return of_code(readers(host)),
+        Catalog::Readers => {
+            let shared_arguments = Some(inlined(SchemaGenerator::subschema_for::<ReaderArgs>));
+            return Ok(Listing { items: readers(host), shared_arguments, warnings: Vec::new() });
+        }
         Catalog::Modules => return deferred(async || Ok(Modules::load(host).await?.list())).await,
         Catalog::Presets => PRESETS,
         Catalog::Profiles => PROFILES,
@@ -108,6 +114,7 @@ async fn documents(host: &impl Host, kind: &Kind) -> Result<Listing> {
     });
     Ok(Listing {
         items: items.collect::<Result<_>>()?,
+        shared_arguments: None,
         warnings: shelf.problems().map(ToString::to_string).collect(),
     })
 }

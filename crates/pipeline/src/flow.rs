@@ -116,14 +116,7 @@ impl<'a> Flow<'a> {
         // About 100 km, or 30 in feet.
         let widest = if self.crs().is_some_and(Crs::is_geographic) { 1.0 } else { 100_000.0 };
         let is_tile = |tile: &Extent| tile.east - tile.west <= widest && tile.north - tile.south <= widest;
-        let differing = self.crs().zip(crs).filter(|(from, to)| !from.same_horizontal(to));
-        Placement {
-            reprojection: differing.map(|(from, to)| [from.clone(), to.clone()]),
-            tile: self.claimed_extent().filter(is_tile),
-            central_meridian: None,
-            region: None,
-            cells: None,
-        }
+        Placement { tile: self.claimed_extent().filter(is_tile), ..Placement::between(self.crs(), crs) }
     }
 
     fn claimed_extent(&self) -> Option<Extent> {
@@ -134,15 +127,7 @@ impl<'a> Flow<'a> {
 
     /// How the points are compared with `area`.
     pub fn placement_in(&self, area: &Area) -> Placement {
-        Placement {
-            central_meridian: area
-                .crs
-                .as_ref()
-                .filter(|crs| crs.is_geographic())
-                .map(|_| area.extent.centre()[0]),
-            region: Some(area.extent),
-            ..self.placement(area.crs.as_ref())
-        }
+        self.placement(area.crs.as_ref()).within(area)
     }
 
     /// Moves points that have a CRS into another.

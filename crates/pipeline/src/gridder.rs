@@ -20,9 +20,9 @@ use crate::{
     region::Area,
     source::Source,
     state::State,
-    summary::SourceCount,
+    summary::{Notes, SourceCount},
     sums::Sums,
-    work::{Folded, Placement, Sink, Step, Tally, Work},
+    work::{Folded, Outline, Placement, Sink, Step, Tally, Work},
     write::Target,
 };
 
@@ -45,7 +45,11 @@ pub async fn grid<H: Host>(
     let budget = Budget::of(host).beside_sources(plan.sources.len())?;
     let earlier = state.as_ref().map_or(Extent::EMPTY, |state| state.extent());
     if let Some((fill, (_, window))) = gridding.fill.zip(frame.bounds) {
-        Operation::Fill(fill).claim_rows(window.size, PATCH_SIZE[1], budget)?;
+        Operation::Fill(fill, None).claim_rows(window.size, PATCH_SIZE[1], budget)?;
+    }
+    // So that faulty polygons are refused before any reading.
+    if let Some(file) = &gridding.fill_within {
+        apart(file.load(host, plan.notes)).await?;
     }
     let mut fold = None;
     if let Some(output) = &gridding.output {
@@ -151,7 +155,14 @@ pub async fn write_grid<H: Host>(
     let file = (host.create(&output.name, output.overwrite).await?, &*output.name);
     let Written { valid, bytes } = match gridding.fill {
         Some(fill) => {
-            let operation = Operation::Fill(fill);
+            let mut outline = None;
+            if let Some(file) = &gridding.fill_within {
+                let (area, polygons) = apart(file.load(host, &mut Notes::new(false))).await?;
+                outline = Some(
+                    Outline::new(&area, polygons.into(), Some(geotransform), frame.crs.as_ref())?.into(),
+                );
+            }
+            let operation = Operation::Fill(fill, outline);
             let rows = operation.claim_rows(window.size, PATCH_SIZE[1], budget)?;
             let budget = budget.beside(grid.sums.make_room(rows, budget.held()).await?);
             let product = Product { operation, description, is_png: false };

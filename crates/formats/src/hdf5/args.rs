@@ -19,10 +19,13 @@ pub struct Hdf5Args {
     /// The NetCDF variable to read. The same as `z`.
     pub variable: Option<String>,
     /// The same as `x`.
+    #[schemars(extend("x-role" = "redundant"))]
     pub x_var: Option<String>,
     /// The same as `y`.
+    #[schemars(extend("x-role" = "redundant"))]
     pub y_var: Option<String>,
     /// The same as `z`.
+    #[schemars(extend("x-role" = "redundant"))]
     pub z_var: Option<String>,
     /// The dataset of weights.
     pub w: Option<String>,
@@ -31,10 +34,13 @@ pub struct Hdf5Args {
     /// The dataset of classes. Default: one called `classification` beside z.
     pub classification: Option<String>,
     /// The same as `w`.
+    #[schemars(extend("x-role" = "redundant"))]
     pub weight_var: Option<String>,
     /// The same as `u`.
+    #[schemars(extend("x-role" = "redundant"))]
     pub unc_var: Option<String>,
     /// The same as `classification`.
+    #[schemars(extend("x-role" = "redundant"))]
     pub class_var: Option<String>,
     /// The dataset of the column `confidence`.
     pub conf_var: Option<String>,

@@ -11,10 +11,13 @@ use super::{fields::Delimiter, number::Notation};
 #[serde(default)]
 pub struct TextArgs {
     /// The name of the x column. Default: found in the header, else the first column.
+    #[schemars(extend("x-role" = "column"))]
     pub x: Option<Spelling>,
     /// The name of the y column. Default: found in the header, else the second column.
+    #[schemars(extend("x-role" = "column"))]
     pub y: Option<Spelling>,
     /// The name of the z column. Default: found in the header, else the third column.
+    #[schemars(extend("x-role" = "column"))]
     pub z: Option<Spelling>,
     /// The name of the column of weights. Default: `w`.
     pub w: Option<Spelling>,
@@ -65,16 +68,22 @@ pub struct TextArgs {
     /// Keeps only the lines that have one of these numbers at `keep_pos`.
     pub keep_values: Option<Spelling>,
     /// Another name for `delimiter`.
+    #[schemars(extend("x-role" = "redundant"))]
     pub delim: Option<String>,
     /// Another name for `skiprows`.
+    #[schemars(extend("x-role" = "redundant"))]
     pub skip: Option<u64>,
     /// Another name for `skiprows`.
+    #[schemars(extend("x-role" = "redundant"))]
     pub skiplines: Option<u64>,
     /// Another name for `usecols`.
+    #[schemars(extend("x-role" = "redundant"))]
     pub fields: Option<Spelling>,
     /// Accepted for Fetchez's sake, with no effect.
+    #[schemars(extend("x-role" = "redundant"))]
     pub chunk_size: Option<Spelling>,
     /// Accepted for Fetchez's sake, with no effect: a byte-order mark tells UTF-16 from the rest.
+    #[schemars(extend("x-role" = "redundant"))]
     pub encoding: Option<String>,
 }
 

@@ -23,7 +23,7 @@ use crate::{
     drive::fetch,
     pyramid::{Part, Written, write_cog},
     scratch::Shelf,
-    work::{Encoding, HeightsUnit, PatchUnit},
+    work::{Encoding, HeightsUnit, Outline, PatchUnit},
     write::Appender,
 };
 
@@ -33,7 +33,7 @@ const PNG_PATCH_CELLS: u32 = 1 << 18;
 const MAX_SIDE: u32 = 1 << 24;
 
 pub enum Operation {
-    Fill(Fill),
+    Fill(Fill, Option<Box<Outline>>),
     Shade(Hillshade),
 }
 
@@ -47,7 +47,7 @@ pub struct Product {
 
 impl Operation {
     fn fill(&self) -> Option<Fill> {
-        if let Self::Fill(fill) = self { Some(*fill) } else { None }
+        if let Self::Fill(fill, _) = self { Some(*fill) } else { None }
     }
 
     /// The cells that a patch has around its core.

@@ -58,14 +58,15 @@ impl<'a, H: Host> Rows<'a, H> {
     pub fn cut(&self, core: CellWindow, operation: &Operation) -> (Patch, Treatment) {
         let signed = |range: Range<u32>| range.start as i32..range.end as i32;
         match operation {
-            Operation::Fill(fill) => {
+            Operation::Fill(fill, outline) => {
                 let [columns, rows] = self.around(core, fill.smoothing);
                 let columns = self.widened(columns, &rows, reach(operation));
                 let beyond = self
                     .beyond
                     .each_ref()
                     .map(|known| known[columns.start as usize..columns.end as usize].to_vec());
-                (self.patch(core, [columns, rows].map(signed)), Treatment::Fill(*fill, beyond))
+                let limit = outline.as_deref().map(|outline| Box::new((outline.clone(), core)));
+                (self.patch(core, [columns, rows].map(signed)), Treatment::Fill(*fill, beyond, limit))
             }
             Operation::Shade(hillshade) => {
                 let padded =

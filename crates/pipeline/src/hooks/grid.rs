@@ -2,10 +2,13 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use swathe_core::{Increment, Result, fail};
+use swathe_core::{Increment, Remedy, Result, fail};
 use swathe_raster::Statistic;
 
-use super::{Chain, End, GridOptions, Gridding, Hook, Strategy, dem::fill};
+use super::{
+    Chain, End, GridOptions, Gridding, Hook, Strategy,
+    dem::{FillLimit, fill},
+};
 use crate::{classes::ClassFilter, options::Spelling, write::Target};
 
 /// Writes one statistic of the heights in each cell. Leaves out withheld points and noise (classes 7 and 18).
@@ -21,7 +24,10 @@ pub struct GridArgs {
     mode: GridMode,
     /// Fills empty cells as `raster_fill` does: `true`, or how far to look for valid cells, in cells.
     fill: Option<Reach>,
+    #[serde(flatten)]
+    limit: FillLimit,
     /// Replaces the output if it exists.
+    #[schemars(extend("x-role" = "overwrite"))]
     overwrite: bool,
     #[serde(flatten)]
     common: GridOptions,
@@ -61,6 +67,14 @@ impl Hook for GridArgs {
             Some(Reach::Usual(true)) => Some(fill("fill", None)?),
             Some(Reach::Cells(cells)) => Some(fill("fill", Some(cells))?),
         };
+        let fill_within = self.limit.file()?;
+        if fill.is_none() && fill_within.is_some() {
+            fail!(
+                InvalidArgument,
+                [Remedy::hook("fill", "fill them")],
+                "`fill_within` is given, but no cells are filled"
+            );
+        }
         chain.end = End::Grid(Gridding {
             increments: Increment::parse_pair(&inc.to_string())?,
             statistic: match self.mode {
@@ -76,6 +90,7 @@ impl Hook for GridArgs {
             dropped_classes: Vec::new(),
             output: Some(Target { name: self.output, overwrite: self.overwrite }),
             fill,
+            fill_within,
             state: None,
         });
         Ok(())

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use swathe_core::Increment;
 use swathe_raster::{Fill, Statistic};
 
-use super::Strategy;
+use super::{Strategy, vector_crop::PolygonFile};
 use crate::{
     classes::{ClassFilter, Classes},
     options::Spelling,
@@ -24,6 +24,7 @@ pub struct Gridding {
     pub dropped_classes: Vec<u8>,
     pub output: Option<Target>,
     pub fill: Option<Fill>,
+    pub fill_within: Option<PolygonFile>,
     pub state: Option<Keeping>,
 }
 
@@ -35,6 +36,7 @@ pub struct GridOptions {
     /// Whether to use points that are flagged as withheld. Default: only with `classes=all`.
     pub withheld: Option<bool>,
     /// The grid's CRS. Default: EPSG:4326 for an angular increment on projected data, else the first source's.
+    #[schemars(extend("x-role" = "crs"))]
     pub crs: Option<Spelling>,
     /// Grids sources whose vertical datums differ, without shifting their heights.
     pub allow_mixed_datums: bool,

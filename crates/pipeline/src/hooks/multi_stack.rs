@@ -20,14 +20,17 @@ pub struct MultiStackArgs {
     /// How sources that meet in a cell combine. Default: `mean`.
     strategy: Option<StrategyName>,
     /// Another name for `strategy`.
+    #[schemars(extend("x-role" = "redundant"))]
     mode: Option<StrategyName>,
     /// For `mixed`, the weights at which each tier begins. Default: 1.
     weight_threshold: Option<Spelling>,
     /// Classes to leave out.
     drop_classes: Option<Classes>,
     /// Replaces the output if it exists.
+    #[schemars(extend("x-role" = "overwrite"))]
     overwrite: bool,
     /// The value of empty cells. As in Fetchez, it is always -9999.
+    #[schemars(extend("x-role" = "redundant"))]
     nodata: Option<f32>,
     /// A file that keeps the stack's sums, so that a later run can add sources to them.
     state: Option<String>,
@@ -35,6 +38,7 @@ pub struct MultiStackArgs {
     resume: Option<bool>,
     /// Accepted as in Fetchez. A state stores only the cells that have points, and is not compressed.
     #[serde(rename = "compress_state")]
+    #[schemars(extend("x-role" = "redundant"))]
     _compress_state: bool,
     #[serde(flatten)]
     common: GridOptions,

@@ -19,6 +19,7 @@ pub struct PointsToPixelsArgs {
     y_inc: Option<Spelling>,
     /// Accepted as in Fetchez. The hook always gives sums.
     #[serde(rename = "want_sums")]
+    #[schemars(extend("x-role" = "redundant"))]
     _want_sums: bool,
     #[serde(flatten)]
     common: GridOptions,
@@ -35,6 +36,7 @@ pub fn stack_sums(increments: [Increment; 2], common: GridOptions) -> Gridding {
         dropped_classes: Vec::new(),
         output: None,
         fill: None,
+        fill_within: None,
         state: None,
     }
 }

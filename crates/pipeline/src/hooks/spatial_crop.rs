@@ -17,6 +17,7 @@ pub struct SpatialCropArgs {
     /// West/east/south/north, written as a run's region is. Default: the run's region.
     region: Option<Spelling>,
     /// The box's CRS. Without it, numbers that fit longitude and latitude are EPSG:4326 and larger ones are the points' own.
+    #[schemars(extend("x-role" = "crs"))]
     region_srs: Option<Spelling>,
     #[serde(flatten)]
     filter: FilterOptions,

@@ -17,15 +17,19 @@ use crate::{
 #[schemars(extend("required" = ["dst_srs"]))]
 pub struct StreamReprojectArgs {
     /// The CRS to move the points to.
+    #[schemars(extend("x-role" = "crs"))]
     dst_srs: Option<Spelling>,
     /// The sources' CRS, as the reader argument of that name gives it.
+    #[schemars(extend("x-role" = "crs"))]
     src_srs: Option<Spelling>,
     /// Moves only points in a projected CRS, and leaves those in longitude and latitude or with no CRS.
     projected_only: bool,
     /// Fetchez's grid of vertical shifts. It is not supported, and giving one is an error.
+    #[schemars(extend("x-role" = "redundant"))]
     vert_grid: Option<String>,
     /// Accepted as in Fetchez, where it concerns `vert_grid`.
     #[serde(rename = "cache_dir")]
+    #[schemars(extend("x-role" = "redundant"))]
     _cache_dir: Option<String>,
 }
 

@@ -10,6 +10,7 @@ use crate::{
     options::Spelling,
     region::{Area, is_geojson_text},
     remote::shown,
+    summary::Notes,
     work::{Polygons, Verdict},
 };
 
@@ -19,16 +20,17 @@ use crate::{
 #[schemars(extend("required" = ["vector"]))]
 pub struct VectorCropArgs {
     /// A GeoJSON, KML or shapefile, or the text of a GeoJSON object.
+    #[schemars(extend("x-role" = "file"))]
     vector: String,
     /// Its CRS, in place of any that it declares. With neither, numbers that fit longitude and latitude are EPSG:4326 and larger ones are the points' own.
+    #[schemars(extend("x-role" = "crs"))]
     vector_srs: Option<Spelling>,
     #[serde(flatten)]
     filter: FilterOptions,
 }
 
 struct VectorCrop {
-    path: String,
-    crs: Option<Crs>,
+    file: PolygonFile,
     verdict: Verdict,
 }
 
@@ -39,27 +41,46 @@ impl Hook for VectorCropArgs {
         if self.vector.is_empty() {
             fail!(InvalidArgument, "it needs `vector`, a file of polygons");
         }
-        let crs = self.vector_srs.map(|crs| Crs::parse(&crs.to_string())).transpose()?;
-        chain.push::<Self>(VectorCrop { path: self.vector, crs, verdict: self.filter.verdict()? })
+        let file = PolygonFile::new("vector", self.vector, self.vector_srs.as_ref())?;
+        chain.push::<Self>(VectorCrop { file, verdict: self.filter.verdict()? })
     }
 }
 
 impl Map for VectorCrop {
     fn plan<'a>(&'a self, plan: &'a mut Plan<'_>, files: &'a dyn Files) -> Planned<'a> {
         Box::pin(async move {
-            let (area, polygons) =
-                self.load(plan, files).await.map_err(|error| error.in_file(&self.name()))?;
+            let (area, polygons) = self.file.load(files, plan.notes).await?;
             plan.crop(&area, Some(polygons.into()), &self.verdict)
         })
     }
 }
 
-impl VectorCrop {
-    fn name(&self) -> String {
-        if is_geojson_text(&self.path) { "the GeoJSON in `vector`".into() } else { shown(&self.path) }
+/// Polygons that a hook's argument names or holds.
+pub struct PolygonFile {
+    argument: &'static str,
+    path: String,
+    crs: Option<Crs>,
+}
+
+impl PolygonFile {
+    /// `srs` is the argument whose name is that of `argument` and `_srs`.
+    pub fn new(argument: &'static str, path: String, srs: Option<&Spelling>) -> Result<Self> {
+        Ok(Self { argument, path, crs: srs.map(|crs| Crs::parse(&crs.to_string())).transpose()? })
     }
 
-    async fn load(&self, plan: &mut Plan<'_>, files: &dyn Files) -> Result<(Area, Polygons)> {
+    pub async fn load(&self, files: &dyn Files, notes: &mut Notes) -> Result<(Area, Polygons)> {
+        self.read(files, notes).await.map_err(|error| error.in_file(&self.name()))
+    }
+
+    fn name(&self) -> String {
+        if is_geojson_text(&self.path) {
+            format!("the GeoJSON in `{}`", self.argument)
+        } else {
+            shown(&self.path)
+        }
+    }
+
+    async fn read(&self, files: &dyn Files, notes: &mut Notes) -> Result<(Area, Polygons)> {
         let Some(file) = files.features(&self.path).await? else {
             fail!(InvalidArgument, "polygons are read from .geojson, .json, .kml and .shp files");
         };
@@ -70,7 +91,7 @@ impl VectorCrop {
             fail!(InvalidRegion, "it holds no polygon");
         }
         if others > 0 {
-            plan.notes.warn(&self.name(), &format!("ignored {} with no polygon", counted(others, "feature")));
+            notes.warn(&self.name(), &format!("ignored {} with no polygon", counted(others, "feature")));
         }
         let crs = match &self.crs {
             Some(given) => Some(given.clone()),
@@ -80,7 +101,7 @@ impl VectorCrop {
         if let Some(crs) = crs.as_ref().filter(|crs| crs.is_geographic() && !extent.nearly_fits_degrees()) {
             fail!(
                 Crs,
-                [Remedy::hook("vector_srs", "state its CRS").choose("EPSG:n")],
+                [Remedy::hook(&format!("{}_srs", self.argument), "state its CRS").choose("EPSG:n")],
                 "it spans {extent}, which is not longitude and latitude in {crs}"
             );
         }

@@ -28,10 +28,12 @@ pub struct WriteOptions {
     /// The file to write. With `{base}` in its name there is one for each source, and with `{name}` one for each module.
     output: Option<String>,
     /// Another name for `output`, as in Fetchez.
+    #[schemars(extend("x-role" = "redundant"))]
     output_path: Option<String>,
     /// The columns to write, or `all`. Default: all, but x, y and z for XYZ.
     columns: Option<Spelling>,
     /// Replaces the output if it exists.
+    #[schemars(extend("x-role" = "overwrite"))]
     overwrite: bool,
     /// Writes sources whose vertical datums differ, without shifting their heights.
     allow_mixed_datums: bool,

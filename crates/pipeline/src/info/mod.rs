@@ -47,6 +47,8 @@ pub struct Dataset {
     pub files: u64,
     /// Such as `LAZ 1.4`.
     pub format: Option<String>,
+    /// The name of the reader that took it.
+    pub reader: Option<String>,
     /// Files passed over under `ignoreFailures`.
     pub skipped: Vec<Skipped>,
     /// Oddities that do not stop it being read.
@@ -117,6 +119,7 @@ impl Dataset {
             vertical_datum: shared(sources, |source| source.vertical_datum().map(ToString::to_string)),
             files: sources.len() as u64,
             format: shared(sources, |source| Some(source.metadata().format.clone())),
+            reader: shared(sources, |source| Some(source.format.name().to_string())),
             skipped: Vec::new(),
             warnings: Vec::new(),
         }

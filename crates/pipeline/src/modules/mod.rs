@@ -234,6 +234,7 @@ impl Modules {
     pub fn list(&self) -> Listing {
         let mut listing = Listing {
             items: BUILT_IN.iter().map(|module| Listed::built_in(module.names, module.schema)).collect(),
+            shared_arguments: None,
             warnings: self.0.problems().map(ToString::to_string).collect(),
         };
         for document in &self.0.documents {

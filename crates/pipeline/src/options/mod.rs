@@ -80,10 +80,12 @@ pub struct ReaderArgs {
     /// A profile, a reader or a kind of data, as in a datalist.
     pub data_type: Option<Spelling>,
     /// The file's CRS, in place of any that it declares.
+    #[schemars(extend("x-role" = "crs"))]
     pub src_srs: Option<Spelling>,
     /// The vertical CRS of its heights, such as `EPSG:5703`.
     pub vert_srs: Option<Spelling>,
     /// The unit of its heights, in place of any that it declares: `metre`, `foot` or `us-ft`.
+    #[schemars(extend("x-role" = "unit"))]
     pub z_unit: Option<String>,
     /// Keeps only these classes, or `all`. It replaces the default filter of a gridding hook.
     pub classes: Classes,
@@ -94,8 +96,10 @@ pub struct ReaderArgs {
     /// Grids sources whose vertical datums differ, without shifting their heights.
     pub allow_mixed_datums: bool,
     /// Taken for Fetchez's sake. It changes nothing.
+    #[schemars(extend("x-role" = "redundant"))]
     pub chunk_size: Option<Spelling>,
     /// Taken for Fetchez's sake. It changes nothing.
+    #[schemars(extend("x-role" = "redundant"))]
     pub in_memory: bool,
 }
 

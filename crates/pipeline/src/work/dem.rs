@@ -11,6 +11,8 @@ use swathe_formats::{
 };
 use swathe_raster::{Fill, Hillshade, Known, Patch, halve};
 
+use super::Outline;
+
 /// Decodes one piece of one band.
 #[derive(Serialize, Deserialize)]
 pub struct HeightsUnit {
@@ -40,7 +42,7 @@ pub struct PatchUnit {
 #[derive(Serialize, Deserialize)]
 pub enum Treatment {
     Keep,
-    Fill(Fill, [Vec<Known>; 2]),
+    Fill(Fill, [Vec<Known>; 2], Option<Box<(Outline, CellWindow)>>),
     Shade(Hillshade),
 }
 
@@ -102,7 +104,13 @@ impl Unit for PatchUnit {
         let width = self.patch.core[0].len();
         let cells = match self.treatment {
             Treatment::Keep => self.patch.into_core(),
-            Treatment::Fill(fill, beyond) => fill.apply(self.patch, beyond),
+            Treatment::Fill(fill, beyond, None) => fill.apply(self.patch, beyond),
+            Treatment::Fill(fill, beyond, Some(limit)) => {
+                let ((outline, core), before) = (*limit, self.patch.clone().into_core());
+                let mut cells = fill.apply(self.patch, beyond);
+                outline.trim(core, &before, &mut cells)?;
+                cells
+            }
             Treatment::Shade(hillshade) => hillshade.apply(&self.patch),
         };
         let mut made = Made { valid: cells.iter().filter(|z| !z.is_nan()).count() as u64, ..Made::default() };

@@ -6,6 +6,7 @@ mod encode;
 mod filter;
 mod hash;
 mod octree;
+mod outline;
 mod placement;
 mod polygons;
 mod scan;
@@ -27,6 +28,7 @@ pub use self::{
     filter::{Filter, Test, Verdict},
     hash::{Algorithm, HashUnit, fingerprint, hex},
     octree::{NodeUnit, SortUnit, SubtreeUnit},
+    outline::Outline,
     placement::Placement,
     polygons::Polygons,
     scan::{ColumnStats, Measured, Scan},

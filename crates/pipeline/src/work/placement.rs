@@ -5,6 +5,7 @@ use swathe_core::{Extent, Lattice, Remedy, Result, Window, fail};
 use swathe_crs::{Crs, Reprojection};
 
 use super::Tally;
+use crate::region::Area;
 
 /// How many points vote on where a piece is.
 const SAMPLE: usize = 15;
@@ -23,6 +24,23 @@ pub struct Placement {
 }
 
 impl Placement {
+    /// It only reprojects, and only if both CRSs are known and they differ.
+    pub fn between(from: Option<&Crs>, to: Option<&Crs>) -> Self {
+        let differing = from.zip(to).filter(|(from, to)| !from.same_horizontal(to));
+        let reprojection = differing.map(|(from, to)| [from.clone(), to.clone()]);
+        Self { reprojection, tile: None, central_meridian: None, region: None, cells: None }
+    }
+
+    /// Keeps what lands in `area`, whose CRS must be the one that it brings points to.
+    pub fn within(self, area: &Area) -> Self {
+        let is_geographic = area.crs.as_ref().is_some_and(Crs::is_geographic);
+        Self {
+            central_meridian: is_geographic.then(|| area.extent.centre()[0]),
+            region: Some(area.extent),
+            ..self
+        }
+    }
+
     /// Converts at least one point in place. Returns which to keep, unless that is all of them.
     pub fn apply(&self, [x, y]: [&mut [f64]; 2], tally: &mut Tally) -> Result<Option<Vec<bool>>> {
         let mut has_lost_points = false;

@@ -5,7 +5,11 @@ use swathe_core::{Error, ErrorCode, Extent, Host, HostFile, Result, fail, unknow
 use swathe_crs::Crs;
 use swathe_formats::features::{Feature, Features};
 
-use super::{options::Rules, zone::Zone};
+use super::{
+    naming::{AUTO, is_name, naming_property},
+    options::Rules,
+    zone::Zone,
+};
 use crate::{budget::Budget, region::Area, remote::shown};
 
 const MAX_FILE_BYTES: u64 = 1 << 30;
@@ -44,7 +48,11 @@ impl Areas {
         [location, name]: [String; 2],
         rules: &Rules,
     ) -> Result<Self> {
-        let property = rules.given.measuring.label.as_ref();
+        let given = rules.given.measuring.label.as_ref();
+        let is_auto = given.is_some_and(|name| name == AUTO)
+            && !features.iter().any(|feature| feature.properties.contains_key(AUTO));
+        let found = is_auto.then(|| naming_property(&features)).flatten();
+        let property = given.filter(|_| !is_auto);
         if let (Some(name), Some(first)) = (property, features.first())
             && !features.iter().any(|feature| feature.properties.contains_key(name))
         {
@@ -55,6 +63,8 @@ impl Areas {
         }
         let label = |(position, feature): (usize, &mut Feature)| {
             let (mut properties, id) = (std::mem::take(&mut feature.properties), feature.id.take());
+            let name = found.as_ref().and_then(|found| properties.remove(found)).filter(is_name);
+            let id = name.unwrap_or(id);
             match property {
                 Some(name) => properties.remove(name).unwrap_or_default(),
                 None if id.is_null() => position.into(),

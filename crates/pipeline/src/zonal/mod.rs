@@ -4,6 +4,7 @@ mod areas;
 mod grid;
 mod item;
 mod messages;
+mod naming;
 mod opened;
 mod options;
 mod schedule;

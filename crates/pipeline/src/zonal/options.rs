@@ -40,7 +40,7 @@ pub struct Measuring {
     pub pixels: PixelRule,
     /// Makes each point a circle of so many metres. Without it, a point takes the cell beneath it.
     pub radius: Option<f64>,
-    /// The property that labels each area. Default: its id, else its position from 0.
+    /// The property that labels each area, or `auto` for the one that best names them. Default: its id, else its position from 0.
     pub label: Option<String>,
     /// The stored value of empty cells, in place of the raster's own.
     pub nodata: Option<f64>,

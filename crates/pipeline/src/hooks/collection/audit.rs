@@ -17,6 +17,7 @@ pub struct AuditArgs {
     /// The file to write. Default: `audit.json`.
     output: Option<String>,
     /// Another name for `output`.
+    #[schemars(extend("x-role" = "redundant"))]
     file: Option<String>,
     /// Default: what the name ends in, else `json`.
     out_format: Option<AuditFormat>,

@@ -23,6 +23,7 @@ pub struct InventoryArgs {
     geometry_required: bool,
     /// Accepted as in Fetchez, where it concerns GeoPackages.
     #[serde(rename = "layer")]
+    #[schemars(extend("x-role" = "redundant"))]
     _layer: Option<String>,
 }
 

@@ -27,12 +27,15 @@ use crate::{
 #[schemars(extend("required" = ["aois"]))]
 pub struct ZonalArgs {
     /// The areas: a GeoJSON, KML, shapefile or CSV of sites.
+    #[schemars(extend("x-role" = "file"))]
     pub aois: String,
     /// Their CRS, in place of any that they declare.
+    #[schemars(extend("x-role" = "crs"))]
     aoi_srs: Option<Spelling>,
     /// The table to write: `.csv`, `.jsonl`, `.geojson` or `.parquet`. Default: `zonal.csv`.
     output: Option<String>,
     /// Replaces the output if it exists.
+    #[schemars(extend("x-role" = "overwrite"))]
     pub overwrite: bool,
     #[serde(flatten)]
     measuring: Measuring,

@@ -1,6 +1,7 @@
 //! Hooks for finished DEMs, and what they share: which files they take, and what they call their outputs.
 
 mod hillshade;
+mod limit;
 mod raster_fill;
 mod taken;
 
@@ -18,6 +19,7 @@ use swathe_formats::{
 use self::taken::dem_of;
 pub use self::{
     hillshade::HillshadeArgs,
+    limit::FillLimit,
     raster_fill::{RasterFillArgs, fill},
     taken::{GRIDDERS, made_dems, raster_input},
 };
@@ -44,6 +46,7 @@ struct OutputOptions {
     /// Without `output`, what is added to the DEM's name. Default: `_filled` or `_hillshade`.
     suffix: Option<String>,
     /// Replaces the output if it exists.
+    #[schemars(extend("x-role" = "overwrite"))]
     overwrite: bool,
 }
 

@@ -1,12 +1,14 @@
 //! The `raster_fill` hook.
 
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
-use swathe_core::{Grouped, Host, Result, fail};
+use swathe_core::{Grouped, Host, Result, apart, fail};
 use swathe_formats::cog::Samples;
 use swathe_raster::{Fill, MAX_REACH};
 
-use super::{Dem, Derivation, OutputOptions};
+use super::{Dem, Derivation, FillLimit, OutputOptions};
 use crate::{
     dem::Operation,
     hooks::{
@@ -16,6 +18,7 @@ use crate::{
     options::Spelling,
     stages::{Context, Item},
     summary::Notes,
+    work::Outline,
 };
 
 const MAX_SMOOTHING: u32 = 100;
@@ -34,15 +37,20 @@ pub struct RasterFillArgs {
     /// The greatest height of a filled cell.
     upper: Option<f32>,
     #[serde(flatten)]
+    limit: FillLimit,
+    #[serde(flatten)]
     output: OutputOptions,
     /// Accepted as in Fetchez. The output always has one band.
     #[serde(rename = "strip_bands")]
+    #[schemars(extend("x-role" = "redundant"))]
     _strip_bands: bool,
     /// Accepted as in Fetchez. No result depends on how the work is divided.
     #[serde(rename = "buffer")]
+    #[schemars(extend("x-role" = "redundant"))]
     _buffer: Option<Spelling>,
     /// Accepted as in Fetchez. No result depends on how the work is divided.
     #[serde(rename = "chunk_size")]
+    #[schemars(extend("x-role" = "redundant"))]
     _chunk_size: Option<Spelling>,
 }
 
@@ -81,7 +89,7 @@ impl EntryHook for RasterFillArgs {
     const STAGES: &'static [HookStage] = &[Collection, Finalize];
 
     fn check(&self, _: &impl Host) -> Result<()> {
-        self.fill().and(self.output.check(&["tif", "tiff"]))
+        self.fill().and(self.limit.file()).and(self.output.check(&["tif", "tiff"]))
     }
 
     fn output_name(&self, dem: &mut Option<String>) -> Option<String> {
@@ -90,7 +98,19 @@ impl EntryHook for RasterFillArgs {
     }
 
     async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
+        let mut limit = None;
+        if let Some(file) = self.limit.file()? {
+            let mut notes = Notes::new(false);
+            let (area, polygons) = apart(file.load(cx.host, &mut notes)).await?;
+            notes.warnings().iter().for_each(|warning| cx.warn(Self::NAMES[0], warning));
+            limit = Some((area, Arc::new(polygons)));
+        }
         let plan = |dem: &Dem, _: &mut Notes| {
+            let outline = limit.as_ref().map(|(area, polygons)| {
+                Outline::new(area, Arc::clone(polygons), dem.layout.geotransform, dem.source.crs())
+                    .map(Box::new)
+            });
+            let operation = Operation::Fill(self.fill()?, outline.transpose()?);
             let (band, heights) = (dem.band, &dem.source.declared.heights);
             // A scaled band's nodata is not a height, and could be one that occurs.
             let nodata = band.nodata.filter(|_| (band.scale, band.offset) == (1.0, 0.0));
@@ -98,7 +118,7 @@ impl EntryHook for RasterFillArgs {
                 nodata.map(|nodata| nodata as f32).filter(|nodata| nodata.is_finite()).unwrap_or(f32::NAN);
             let unit = heights.unit.as_ref().map(|unit| unit.name.clone()).or(band.unit.clone());
             let named = (band.name.clone().unwrap_or_else(|| "z".to_owned()), unit);
-            Ok((Operation::Fill(self.fill()?), dem.describe(named, Samples::Floats { nodata }, heights)?))
+            Ok((operation, dem.describe(named, Samples::Floats { nodata }, heights)?))
         };
         Derivation {
             name: Self::NAMES[0],

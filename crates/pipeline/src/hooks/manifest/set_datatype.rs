@@ -19,6 +19,7 @@ pub struct SetDatatypeArgs {
     /// For an entry that no rule matches.
     data_type: Option<String>,
     /// Another name for `data_type`.
+    #[schemars(extend("x-role" = "redundant"))]
     default: Option<String>,
     #[serde(flatten)]
     rules: super::rules::Rules,

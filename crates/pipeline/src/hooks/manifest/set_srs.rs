@@ -22,10 +22,13 @@ const AUTO_UTM: &str = "auto_utm";
 #[serde(default)]
 pub struct SetSrsArgs {
     /// For an entry that no rule matches. `auto_utm` is the WGS 84 UTM zone of the region's centre.
+    #[schemars(extend("x-role" = "crs"))]
     srs: Option<Spelling>,
     /// Another name for `srs`.
+    #[schemars(extend("x-role" = "redundant"))]
     horz_srs: Option<Spelling>,
     /// Another name for `srs`.
+    #[schemars(extend("x-role" = "redundant"))]
     default: Option<Spelling>,
     /// The vertical CRS of every entry.
     vert_srs: Option<Spelling>,
