@@ -47,13 +47,27 @@ bindgen() (
     cargo run --quiet --locked -p swathe-bindgen -- "$@"
 )
 
-# Finds the browser that $CHROMIUM names or that is on PATH. Root on Debian gets it installed.
-use_chromium() {
-  if ! command -v "${CHROMIUM:-chromium}" >/dev/null && [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
-    echo "Installing chromium" >&2
-    { apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends chromium fonts-dejavu-core; } >/dev/null
+# use_program PROGRAM PACKAGE...: finds a program on PATH. Root on Debian gets its packages installed.
+use_program() {
+  local program=$1
+  shift
+  if ! command -v "$program" >/dev/null && [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
+    echo "Installing $*" >&2
+    { apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "$@"; } >/dev/null
   fi
-  command -v "${CHROMIUM:-chromium}" >/dev/null || { echo "Install Chromium, or name a browser in CHROMIUM" >&2 && return 1; }
+  command -v "$program" >/dev/null || { echo "There is no $program on PATH. Debian has it in $1" >&2 && return 1; }
+}
+
+use_chromium() {
+  use_program "${CHROMIUM:-chromium}" chromium fonts-dejavu-core
+}
+
+# Chromium, which the viewer is tested in, and the others that $BROWSERS leaves in.
+use_browsers() {
+  local wanted=${BROWSERS:-firefox,webkit}
+  use_chromium || return 1
+  [[ $wanted != *firefox* ]] || use_program "${FIREFOX:-firefox-esr}" firefox-esr || return 1
+  [[ $wanted != *webkit* ]] || { use_program WebKitWebDriver webkit2gtk-driver && use_program xvfb-run xvfb xauth; }
 }
 
 # Installs the npm tools unless those of this lock file are there.

@@ -1,4 +1,4 @@
-// The package in Chromium, against the native command.
+// The package in each browser, against the native command.
 /* global swathe, files */
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
@@ -9,7 +9,8 @@ import { gzipSync } from "node:zlib";
 
 import { serve } from "../node/server.js";
 import { corpus, native, nativePath, needsCorpus, survey } from "../node/support.js";
-import { download, launch, open, site } from "./support.js";
+import { browsers, hasBytes, open, site } from "./support.js";
+import { launchWebKit } from "./webkit.js";
 
 /** Runs in the page. */
 const failure = ([source, options]) =>
@@ -30,7 +31,9 @@ async function stored() {
   return sizes;
 }
 
-test("the package in a browser", async (t) => {
+for (const [name, launch] of browsers) test(`the package in ${name}`, (t) => testPackage(t, launch));
+
+async function testPackage(t, launch) {
   const [context, own] = [await launch(t), await site(t)];
   const { folder } = own;
   const source = survey(folder, 700, 500);
@@ -58,9 +61,19 @@ test("the package in a browser", async (t) => {
           "dem.tif"
         ];
       };
-      assert.ok(dem.equals(await download(page, grid, kind)));
+      assert.ok(await hasBytes(dem, page, grid, kind));
     });
   }
+
+  await t.test("reprojects a region as the command does", async () => {
+    const region = "-123.074/-123.071/44.046/44.048";
+    const want = command("moved.tif", "grid", source, "--inc", 9, "--crs", "EPSG:2992", "-R", region);
+    const grid = async (region) => {
+      const stream = swathe.read(files, { region }).pipe("grid:inc=9,crs=EPSG:2992,output=moved.tif");
+      return (await stream.run()).outputs["moved.tif"];
+    };
+    assert.ok(await hasBytes(want, page, grid, region));
+  });
 
   await t.test("runs a recipe whose hooks read each other's outputs", async () => {
     const recipe =
@@ -74,7 +87,7 @@ test("the package in a browser", async (t) => {
     assert.ok(names.length >= 2);
     for (const name of names) {
       assert.ok(
-        readFileSync(join(folder, name)).equals(await download(page, (name) => window.outputs[name], name)),
+        await hasBytes(readFileSync(join(folder, name)), page, (name) => window.outputs[name], name),
         name,
       );
     }
@@ -91,7 +104,7 @@ test("the package in a browser", async (t) => {
       window.log = await outputs["log.json"].text();
       return outputs["dem.tif"];
     };
-    assert.ok(dem.equals(await download(page, fetched, `${own.url}/tiles.zip`)));
+    assert.ok(await hasBytes(dem, page, fetched, `${own.url}/tiles.zip`));
     assert.match(await page.evaluate(() => window.log), /survey\.laz/);
   });
 
@@ -132,10 +145,8 @@ test("the package in a browser", async (t) => {
     const write = async (output) =>
       (await swathe.read(files).pipe("write", { output }).run()).outputs[output];
     const las = command("all.las", "convert", source);
-    assert.ok(las.equals(await download(other, write, "all.las")));
-    assert.ok(
-      command("all.copc.laz", "convert", source).equals(await download(other, write, "all.copc.laz")),
-    );
+    assert.ok(await hasBytes(las, other, write, "all.las"));
+    assert.ok(await hasBytes(command("all.copc.laz", "convert", source), other, write, "all.copc.laz"));
     const code = await other.evaluate(() => {
       const abort = new AbortController();
       const onProgress = ({ stage, done, total }) => stage === "reading" && done === total && abort.abort();
@@ -146,6 +157,10 @@ test("the package in a browser", async (t) => {
         .catch((error) => error.code);
     });
     assert.equal(code, "cancelled");
+    // WebKitGTK has no OPFS, so there those files were held in memory.
+    const hasStorage = await other.evaluate(() => Boolean(navigator.storage?.getDirectory));
+    assert.ok(hasStorage || launch === launchWebKit);
+    if (!hasStorage) return;
     assert.deepEqual(await other.evaluate(stored), [las.length]);
 
     await other.close();
@@ -255,4 +270,4 @@ test("the package in a browser", async (t) => {
       assert.deepEqual(counts(got), counts(want), name);
     }
   });
-});
+}

@@ -4,9 +4,12 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { example } from "../node/support.js";
-import { launch, open, site } from "./support.js";
+import { browsers, open, site } from "./support.js";
 
-test("a page fetches the rest once, and need not wait for it to cancel", async (t) => {
+for (const [name, launch] of browsers)
+  test(`${name} fetches the rest once, and need not wait for it to cancel`, (t) => testRest(t, launch));
+
+async function testRest(t, launch) {
   const isRest = (request) => request.url.endsWith("swathe-rest.wasm");
   let hold;
   const held = new Promise((resolve) => (hold = resolve));
@@ -41,4 +44,4 @@ test("a page fetches the rest once, and need not wait for it to cancel", async (
   const again = () => Promise.all([window.describe(), window.describe()]);
   assert.deepEqual(await page.evaluate(again), ["100,75", "100,75"]);
   assert.equal(own.requests.filter(isRest).length, 2);
-});
+}

@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
 import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
@@ -6,10 +7,18 @@ import { chromium } from "playwright-core";
 
 import { serve } from "../node/server.js";
 import { root, scratch } from "../node/support.js";
+import { launchFirefox } from "./firefox.js";
+import { launchWebKit } from "./webkit.js";
+
+const pathOf = (program) => execFileSync("which", [program], { encoding: "utf8" }).trim();
 
 export const browserOptions = {
-  executablePath: execFileSync("which", [process.env.CHROMIUM ?? "chromium"], { encoding: "utf8" }).trim(),
-  args: ["--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--disable-quic"],
+  executablePath: pathOf(process.env.CHROMIUM ?? "chromium"),
+  args: [
+    ...["--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--disable-quic"],
+    // Whatever the browser would fetch for itself finds no address.
+    ...["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+  ],
 };
 
 /** A browser with a profile on disk, as a user's has; a private one would keep OPFS in memory. */
@@ -18,6 +27,13 @@ export async function launch(t, options = {}) {
   t.after(() => context.close());
   return context;
 }
+
+/** Names and launchers of the browsers that the package is tested in. `BROWSERS=chromium,firefox` chooses some. */
+export const browsers = Object.entries({
+  chromium: launch,
+  firefox: (t) => launchFirefox(t, pathOf(process.env.FIREFOX ?? "firefox-esr")),
+  webkit: launchWebKit,
+}).filter(([name]) => process.env.BROWSERS?.split(",").includes(name) ?? true);
 
 /** Serves a new folder whose page has the package as `swathe`, and an input for files. */
 export async function site(t, intercept) {
@@ -50,4 +66,14 @@ export async function download(page, make, argument) {
     }).click();
   const [saved] = await Promise.all([page.waitForEvent("download"), file.evaluate(save)]);
   return readFileSync(await saved.path());
+}
+
+/** Whether the `File` that `make` gives in the page has these bytes. */
+export async function hasBytes(bytes, page, make, argument) {
+  const hash = async ([make, argument]) => {
+    const file = await eval(`(${make})`)(argument);
+    return [...new Uint8Array(await crypto.subtle.digest("SHA-256", await file.arrayBuffer()))];
+  };
+  const theirs = Buffer.from(await page.evaluate(hash, [String(make), argument]));
+  return createHash("sha256").update(bytes).digest().equals(theirs);
 }
