@@ -2,6 +2,7 @@
 import type { CrsInfo } from "../generated/types.js";
 import { engine } from "./api.js";
 import { SwatheError } from "./error.js";
+import { checkOptions } from "./options.js";
 
 /**
  * The name and unit of a CRS, given as a code, WKT, PROJJSON or a PROJ string.
@@ -15,7 +16,9 @@ export function crsInfo(crs: string | number): Promise<CrsInfo> {
  * The CRS that `text` spells, or else those whose names hold each of its words, best first.
  * @example (await searchCrs("nad83 utm 10"))[0].epsg; // 26910
  */
-export async function searchCrs(text: string, { limit = 20 }: { limit?: number } = {}): Promise<CrsInfo[]> {
+export async function searchCrs(text: string, options?: { limit?: number }): Promise<CrsInfo[]> {
+  checkOptions("searchCrs()", options, ["limit"]);
+  const limit = options?.limit ?? 20;
   if (!(limit >= 0)) throw new SwatheError("invalid_argument", "`limit` must be 0 or more");
   return engine.answer((core) => core.searchCrs(String(text), Math.min(limit, 2 ** 31)));
 }

@@ -20,7 +20,8 @@ pub fn search(text: &str) -> Vec<Crs> {
         let joined = simplified(entry.name());
         wanted.iter().all(|word| joined.contains(word)).then(|| {
             let own = words(entry.name());
-            (wanted.iter().filter(|word| !own.contains(word)).count(), own.len(), code)
+            let partial = wanted.iter().filter(|word| !own.contains(word)).count();
+            (partial, !joined.contains(&wanted.concat()), own.len(), code)
         })
     };
     let ranked: BTreeSet<_> = registry::codes(true).filter_map(rank).collect();

@@ -3,10 +3,7 @@
 const number = (options: Intl.NumberFormatOptions) => new Intl.NumberFormat("en", options);
 const [WHOLE, COMPACT] = [number({}), number({ notation: "compact", maximumSignificantDigits: 3 })];
 
-const HUNDREDTHS = number({ minimumFractionDigits: 2, maximumFractionDigits: 2 });
-
 export const whole = (count: number): string => WHOLE.format(count);
-export const hundredths = (value: number): string => HUNDREDTHS.format(value);
 export const compact = (count: number): string => COMPACT.format(count);
 
 export function bytes(size: number): string {
@@ -17,7 +14,28 @@ export function bytes(size: number): string {
 /** With as many decimals as tell apart values that are `step` apart. */
 export function toStep(value: number, step: number): string {
   const decimals = step > 0 ? Math.ceil(-Math.log10(step) - 1e-9) : 2;
-  return value.toFixed(Math.min(12, Math.max(0, decimals)));
+  const power = Math.floor(Math.log10(Math.abs(value)));
+  if (value !== 0 && (power >= 15 || (power < -4 && decimals > 6)))
+    return value.toExponential(Math.max(0, Math.min(15, power + decimals))).replace("e+", "e");
+  const text = value.toFixed(Math.min(12, Math.max(0, decimals)));
+  return Number(text) === 0 && decimals > 6 ? "0" : text.replace(/^-(?=[0.]*$)/, "");
+}
+
+/** To `step`, but a value that this would all but erase keeps three digits. */
+export function figure(value: number, step = 0.01): string {
+  const size = Math.abs(value);
+  return toStep(value, size > 0 && size < 10 * step ? size / 100 : step);
+}
+
+/** A stored value in full, less the digits that only binary fractions add. */
+export function exact(value: number, leastDecimals = 0): string {
+  const rounded = (digits: number) => Number(value.toPrecision(digits));
+  // Most numbers of 32 bits take more than 12 digits once they are widened.
+  const wasNarrow = Math.fround(value) === value && rounded(12) !== value && !Number.isInteger(value);
+  const digits = wasNarrow ? [6, 7, 8, 9].find((each) => Math.fround(rounded(each)) === value) : 15;
+  const shortest = Number.isInteger(value) ? value : rounded(digits ?? 15);
+  const padded = shortest.toFixed(leastDecimals);
+  return Number(padded) === shortest ? padded : String(shortest);
 }
 
 /** The least of 1, 2 and 5 times a power of ten that is no less than `least`. */

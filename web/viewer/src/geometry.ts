@@ -1,6 +1,6 @@
-import type { Area, Extent, Position } from "./state.js";
+import type { Area, Extent, Line, Position, Position3 } from "./state.js";
 
-export function extentOf(positions: Iterable<Position>): Extent {
+export function extentOf(positions: Iterable<Position | Position3>): Extent {
   let [west, east, south, north] = [Infinity, -Infinity, Infinity, -Infinity];
   for (const [x, y] of positions) {
     [west, east, south, north] = [
@@ -28,6 +28,54 @@ export const unionOf = (extents: readonly Extent[]): Extent => extentOf(extents.
 
 export function overlapOf(a: Extent, b: Extent): Extent {
   return [Math.max(a[0], b[0]), Math.min(a[1], b[1]), Math.max(a[2], b[2]), Math.min(a[3], b[3])];
+}
+
+export const centreOf = ([west, east, south, north]: Extent): Position => [
+  (west + east) / 2,
+  (south + north) / 2,
+];
+
+export function holds([west, east, south, north]: Extent, [x, y]: Position | Position3): boolean {
+  return x >= west && x <= east && y >= south && y <= north;
+}
+
+export function isWithin(ring: readonly Position[], [x, y]: Position | Position3): boolean {
+  return ring.reduce((isInside, [ax, ay], at) => {
+    const [bx, by] = ring.at(at - 1)!;
+    return isInside !== (ay > y !== by > y && x < ax + ((y - ay) / (by - ay)) * (bx - ax));
+  }, false);
+}
+
+/** It is true of extents that only touch, as that of a straight track may. */
+export function meets(a: Extent, b: Extent): boolean {
+  const [west, east, south, north] = overlapOf(a, b);
+  return west <= east && south <= north;
+}
+
+export function between([from, to]: Line, share: number): Position3 {
+  const along = (axis: 0 | 1 | 2) => from[axis] + share * (to[axis] - from[axis]);
+  return [along(0), along(1), along(2)];
+}
+
+export interface HeightGrid {
+  columns: number;
+  rows: number;
+  extent: Extent;
+  /** Row by row from the north-west. NaN where there is none. */
+  heights: Float32Array;
+}
+
+/** That of the cell which holds the position. */
+export function heightAt(
+  { columns, rows, extent, heights }: HeightGrid,
+  position: Position | Position3,
+): number | undefined {
+  if (!holds(extent, position)) return undefined;
+  const [[west, east, south, north], [x, y]] = [extent, position];
+  const cell = (share: number, count: number) => Math.min(count - 1, Math.floor(share * count));
+  const z =
+    heights[cell((north - y) / (north - south), rows) * columns + cell((x - west) / (east - west), columns)];
+  return Number.isNaN(z) ? undefined : z;
 }
 
 /** Zero for an extent that is empty. */

@@ -11,6 +11,7 @@ import type { RampName } from "./scene/palette.js";
 /** x and y in the scene's CRS. */
 export type Position = readonly [x: number, y: number];
 export type Position3 = readonly [x: number, y: number, z: number];
+export type Line = readonly [from: Position3, to: Position3];
 export type Extent = readonly [west: number, east: number, south: number, north: number];
 export type Area = { box: Extent } | { polygon: readonly Position[] };
 export type Tool = "pick" | "measure" | "profile" | "box" | "polygon";
@@ -42,6 +43,10 @@ export const style = {
 };
 
 export const tool = signal<Tool>("pick");
+export const measurement = signal<Line | undefined>(undefined);
+export const profileLine = signal<Line | undefined>(undefined);
+/** Of the profile's corridor, in the scene's unit of length, if the user has set it. */
+export const profileWidth = signal<number | undefined>(undefined);
 export const area = signal<Area | undefined>(undefined);
 export const zoneOutlines = signal<readonly (readonly Position[])[]>([]);
 /** A DEM takes the place of the points that it was made from. Those around its area stay. */
@@ -50,5 +55,5 @@ export const showsPoints = (): boolean =>
 export const tab = signal<"view" | "process" | "data">("view");
 /** On a narrow screen the panel is a sheet. */
 export const isSheetOpen = signal(false);
-/** What lies under the scene: a profile or a table. */
+/** What lies under the scene, unless the profile does. */
 export const drawer = signal<{ title: string; extras: Node[]; content: Node } | undefined>(undefined);

@@ -47,7 +47,10 @@ export class Block {
   constructor(chunk: PointChunk, start: number, count: number, heightFactor: number, extra?: Extra) {
     const order = scatteredOrder(start, count);
     const { x, y, z, classification, intensity, red, green, blue } = chunk;
-    const [originX, originY] = [x[start]!, y[start]!];
+    // A median, since beside a stray point all the others would lose their last digits.
+    const middle = (axis: Float64Array) =>
+      Float64Array.from(order.subarray(0, 5), (from) => axis[from]!).sort()[Math.min(count, 5) >> 1]!;
+    const [originX, originY] = [middle(x), middle(y)];
     const [positions, box, point] = [new Float32Array(3 * count), new Box3(), new Vector3()];
     for (let at = 0; at < count; at++) {
       const from = order[at]!;

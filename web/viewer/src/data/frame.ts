@@ -1,40 +1,68 @@
-import type { Info } from "swathe";
+import { type Info, SwatheError, groundLengths } from "swathe";
 import { Vector3 } from "three";
 
-import { toStep } from "../format.js";
+import { figure, toStep } from "../format.js";
+import { centreOf } from "../geometry.js";
 import { type Extent, type Position, type Position3, style } from "../state.js";
 
-/** For drawing and labels only. Any other unit is drawn as if it were a metre, under its own name. */
-const UNITS: Record<string, { metres: number; symbol: string } | undefined> = {
-  metre: { metres: 1, symbol: "m" },
-  kilometre: { metres: 1000, symbol: "km" },
-  centimetre: { metres: 0.01, symbol: "cm" },
-  millimetre: { metres: 0.001, symbol: "mm" },
-  foot: { metres: 0.3048, symbol: "ft" },
-  "US survey foot": { metres: 1200 / 3937, symbol: "ft" },
-  fathom: { metres: 1.8288, symbol: "ftm" },
-};
+/** Any other unit goes by its own name. */
+const SYMBOLS = new Map([
+  ["metre", "m"],
+  ["kilometre", "km"],
+  ["centimetre", "cm"],
+  ["millimetre", "mm"],
+  ["foot", "ft"],
+  ["US survey foot", "ft"],
+  ["fathom", "ftm"],
+]);
 
-const metresIn = (unit: string | null) => UNITS[unit ?? ""]?.metres ?? 1;
-const symbolOf = (unit: string | null) => UNITS[unit ?? ""]?.symbol ?? unit ?? "";
-const lengthUnit = (info: Info) => (info.xy_unit === "degree" ? "metre" : info.xy_unit);
-const heightUnit = (info: Info) => info.z_unit ?? lengthUnit(info);
+const symbolOf = (unit: string | null) => SYMBOLS.get(unit ?? "") ?? unit ?? "";
+
+/** Nothing if a file tells no unit at all, since its heights could then be anything. */
+export const heightSymbolOf = ({ z_unit, xy_unit, assumed_z_unit }: Info): string =>
+  symbolOf(z_unit ?? (xy_unit && assumed_z_unit));
 
 /** A CRS as the package takes it. */
 export const srsOf = ({ epsg, crs }: Info): string | undefined =>
   epsg ? `EPSG:${epsg}` : (crs ?? undefined);
 
-/** The metres in a degree of longitude and of latitude, on WGS 84. */
-function metresPerDegree(latitude: number): Position {
-  const [angle, squashing] = [(Math.min(89, Math.abs(latitude)) * Math.PI) / 180, 0.00669438];
-  const bulge = 1 - squashing * Math.sin(angle) ** 2;
-  const across = 111_319.49 / Math.sqrt(bulge);
-  return [across * Math.cos(angle), (across * (1 - squashing)) / bulge];
+/** From each position to the next. Nothing if the CRS does not tell where they all are on the earth. */
+async function metresAlong(srs: string | undefined, line: readonly (Position | Position3)[]) {
+  if (!srs) return undefined;
+  try {
+    const lengths = await groundLengths(srs, line);
+    return lengths.every((length) => length !== null) ? lengths : undefined;
+  } catch (error) {
+    if (error instanceof SwatheError && error.code === "crs") return undefined;
+    throw error;
+  }
+}
+
+/** The metres on the ground in one unit of x and of y, in the middle of a file. */
+export async function groundScale(info: Info, extent: Extent): Promise<Position | undefined> {
+  const [[x, middle], isAngular] = [centreOf(extent), info.xy_unit === "degree"];
+  const [y, step] = isAngular ? [Math.max(-89, Math.min(89, middle)), 1e-4] : [middle, 1];
+  // Degrees are much the same on any ellipsoid.
+  const lengths = await metresAlong(isAngular ? "EPSG:4326" : srsOf(info), [
+    [x + step, y],
+    [x, y],
+    [x, y + step],
+  ]);
+  return lengths && [lengths[0]! / step, lengths[1]! / step];
+}
+
+/** What a frame takes from the scene's first source. */
+export interface Basis {
+  info: Info;
+  /** In its own CRS, as its header claims. */
+  extent: Extent;
+  /** Its `groundScale`. */
+  metresPer: Position | undefined;
 }
 
 /**
- * The CRS and units of the scene, which are its first source's. The world that is drawn has its origin
- * at that source's centre, and one unit of length on all three axes.
+ * The CRS and units of the scene, which are its first source's. The world that is drawn has its origin at that
+ * source's centre, and its true shape there. Its unit is the map's, or for degrees the metre.
  */
 export class Frame {
   readonly srs: string | undefined;
@@ -44,28 +72,43 @@ export class Frame {
   readonly origin: Position;
   /** Units of length in one of height. */
   readonly lengthPerHeight: number;
-  /** Units of length in one of x, and in one of y. */
-  readonly lengthPer: Position;
+  /** Units of the world in one of x, and in one of y. */
+  readonly worldPer: Position;
+  /** Units of length on the ground in one of the world, at the origin. On Web Mercator at 60° it is a half. */
+  readonly lengthPerWorld: number;
+  readonly #lengthMetres: number;
   readonly #heightMetres: number;
+  /** Those that the first source stores, if its format fixes them. */
+  readonly #decimals: readonly number[] | undefined;
 
-  constructor(info: Info, [west, east, south, north]: Extent) {
+  constructor({ info, extent, metresPer }: Basis) {
     this.srs = srsOf(info);
     this.isAngular = info.xy_unit === "degree";
-    this.lengthSymbol = symbolOf(lengthUnit(info));
-    this.heightSymbol = symbolOf(heightUnit(info));
-    this.origin = [(west + east) / 2, (south + north) / 2];
-    this.#heightMetres = metresIn(heightUnit(info));
-    this.lengthPerHeight = this.#heightMetres / metresIn(lengthUnit(info));
-    this.lengthPer = this.isAngular ? metresPerDegree(this.origin[1]) : [1, 1];
+    this.lengthSymbol = this.isAngular ? "m" : symbolOf(info.xy_unit);
+    this.heightSymbol = heightSymbolOf(info);
+    this.origin = centreOf(extent);
+    [this.#lengthMetres, this.#heightMetres] = [info.xy_metres ?? 1, info.z_metres ?? 1];
+    this.#decimals = (info.kind === "points" && info.decimals) || undefined;
+    this.lengthPerHeight = this.#heightMetres / this.#lengthMetres;
+    this.worldPer = (this.isAngular && metresPer) || [1, 1];
+    this.lengthPerWorld =
+      metresPer && !this.isAngular ? Math.sqrt(metresPer[0] * metresPer[1]) / this.#lengthMetres : 1;
   }
 
   /** What turns a source's heights into the scene's. */
   heightFactor(info: Info): number {
-    return heightUnit(info) ? metresIn(heightUnit(info)) / this.#heightMetres : 1;
+    return heightSymbolOf(info) ? (info.z_metres ?? 1) / this.#heightMetres : 1;
+  }
+
+  /** What to add to a source's x. Of all the longitudes of a place, the scene uses the nearest to its origin. */
+  turnFor(info: Info, x: number): number {
+    const turns = (this.origin[0] - x) / 360;
+    return this.isAngular && Math.abs(turns) > 0.5 && srsOf(info) ? 360 * Math.round(turns) : 0;
   }
 
   get scale(): Vector3 {
-    return new Vector3(...this.lengthPer, this.lengthPerHeight * style.exaggeration.value);
+    const rise = (this.lengthPerHeight / this.lengthPerWorld) * style.exaggeration.value;
+    return new Vector3(...this.worldPer, rise);
   }
 
   toWorld([x, y, z = 0]: Position | Position3): Vector3 {
@@ -83,28 +126,46 @@ export class Frame {
     return [low.x, low.y, high.x, high.y];
   }
 
-  /** On the map, or for degrees on the ground at the latitude between the two. */
-  distance(a: Position | Position3, b: Position | Position3): number {
-    const [perX, perY] = this.isAngular ? metresPerDegree((a[1] + b[1]) / 2) : [1, 1];
-    return Math.hypot((b[0] - a[0]) * perX, (b[1] - a[1]) * perY);
+  /** Level, in the world. It is not for people to read: see `lengths`. */
+  worldDistance(a: Position | Position3, b: Position | Position3): number {
+    return Math.hypot((b[0] - a[0]) * this.worldPer[0], (b[1] - a[1]) * this.worldPer[1]);
   }
 
-  slopeDistance(a: Position3, b: Position3): number {
-    return Math.hypot(this.distance(a, b), (b[2] - a[2]) * this.lengthPerHeight);
+  /** Level, from each position to the next: on the ground, or on the map if the CRS cannot tell that. */
+  async lengths(line: readonly (Position | Position3)[]): Promise<number[]> {
+    const metres = await metresAlong(this.srs, line);
+    if (metres) return metres.map((length) => length / this.#lengthMetres);
+    return line.slice(1).map((to, at) => this.worldDistance(line[at]!, to));
   }
 
   coordinate(value: number): string {
-    return value.toFixed(this.isAngular ? 7 : 2);
+    return toStep(value, this.isAngular ? 1e-7 : Math.min(0.01, 0.01 / this.#lengthMetres));
   }
 
-  length(value: number, step = 0.01): string {
-    const isFar = this.lengthSymbol === "m" && value >= 10_000;
-    return isFar
-      ? `${toStep(value / 1000, Math.max(step / 1000, 0.1))} km`
-      : `${toStep(value, step)} ${this.lengthSymbol}`.trim();
+  /** Without a `step` it is given as finely as the data is known. */
+  length(value: number, step?: number): string {
+    if (this.lengthSymbol === "m" && value >= 10_000)
+      return `${toStep(value / 1000, Math.max((step ?? 0) / 1000, 0.001))} km`;
+    const decimals = this.isAngular ? undefined : this.#decimals?.[0];
+    return `${shown(value, step, decimals, this.#lengthMetres)} ${this.lengthSymbol}`.trim();
   }
 
-  height(value: number, step = 0.01): string {
-    return `${toStep(value, step)} ${this.heightSymbol}`.trim();
+  height(value: number, step?: number): string {
+    return `${shown(value, step, this.#decimals?.[2], this.#heightMetres)} ${this.heightSymbol}`.trim();
   }
+}
+
+/** By default to the centimetre, or finer if the file or a small value is. */
+function shown(
+  value: number,
+  step: number | undefined,
+  decimals: number | undefined,
+  metres: number,
+): string {
+  const usual = Math.min(0.01, 0.01 / metres);
+  if (step !== undefined) return toStep(value, step);
+  // The scene holds 32 bits of a height, so more decimals would be noise.
+  return decimals === undefined
+    ? figure(value, usual)
+    : toStep(value, Math.min(usual, 10 ** -Math.min(3, decimals)));
 }

@@ -1,7 +1,8 @@
-import { polygonText, sizeOf, spanOf, unionOf } from "../geometry.js";
+import { centreOf, polygonText, sizeOf, spanOf, unionOf } from "../geometry.js";
 import type { Extent, Position } from "../state.js";
 import type { Watching } from "../tasks.js";
 import { Block, type Extra } from "./block.js";
+import { type Bulk, bulkOf } from "./bulk.js";
 import type { Frame } from "./frame.js";
 import { type Source, isReprojected, pointsOf, shownSrs, unlessEmpty } from "./source.js";
 
@@ -52,7 +53,10 @@ export class Layer {
   get extent(): Extent {
     if (this.plan.region) return this.plan.region;
     const trustsHeader = this.status === "loading" && !isReprojected(this.source, this.frame);
-    return trustsHeader ? this.source.extent : unionOf(this.blocks.map((block) => block.extent));
+    if (!trustsHeader) return unionOf(this.blocks.map((block) => block.extent));
+    const { info, extent } = this.source;
+    const turn = this.frame.turnFor(info, centreOf(extent)[0]);
+    return [extent[0] + turn, extent[1] + turn, extent[2], extent[3]];
   }
 
   async load(watching: Watching, onBlock: () => void | Promise<void>): Promise<void> {
@@ -64,6 +68,7 @@ export class Layer {
     let restedAt = performance.now();
     try {
       for await (const chunk of stream) {
+        if (frame.isAngular) chunk.x.forEach((x, at, all) => (all[at] = x + frame.turnFor(source.info, x)));
         for (let start = 0; start < chunk.length; start += POINTS_PER_BLOCK) {
           // Chunks that are waiting would otherwise all be taken in one task.
           if (performance.now() - restedAt > BUSY_MILLISECONDS) restedAt = await rest();
@@ -80,7 +85,9 @@ export class Layer {
       unlessEmpty(error);
       this.status = "loaded";
     }
-    if (this.count > 0) this.spacing = this.#spacingOf(this.count, this.#coveredShare());
+    if (this.count === 0) return;
+    const bulk = bulkOf(this.blocks, this.extent);
+    this.spacing = this.#spacingOf(this.count * bulk.share, coveredShare(bulk), bulk.extent);
   }
 
   /** Lets go of its last block. */
@@ -110,29 +117,22 @@ export class Layer {
     return Math.max(1, Math.min(budget, this.source.count * share));
   }
 
-  #spacingOf(count: number, coveredShare: number): number {
-    const { extent, frame } = this;
+  #spacingOf(count: number, covered: number, extent = this.extent): number {
     if (!(spanOf(extent) >= 0)) return NaN;
-    const [west, south, east, north] = frame.worldBox(extent);
-    const onSurface = Math.sqrt(((east - west) * (north - south) * coveredShare) / count);
+    const [west, south, east, north] = this.frame.worldBox(extent);
+    const onSurface = Math.sqrt(((east - west) * (north - south) * covered) / count);
     return Math.max(onSurface, Math.hypot(east - west, north - south) / count);
   }
+}
 
-  /** The share of its extent that has points, which for a corridor or a track is small. */
-  #coveredShare(): number {
-    const [west, east, south, north] = this.extent;
-    const taken = Math.min(this.count, 20_000);
-    const side = Math.ceil(Math.sqrt(taken / 8));
-    const cellOf = (share: number) => Math.min(side - 1, Math.floor(share * side) || 0);
-    const cells = new Set<number>();
-    for (const block of this.blocks) {
-      for (let index = 0; index < (block.count * taken) / this.count; index++) {
-        const [x, y] = block.at(index);
-        cells.add(cellOf((x - west) / (east - west)) * side + cellOf((y - south) / (north - south)));
-      }
-    }
-    return cells.size / side ** 2;
-  }
+/** The share of its extent that has points, which for a corridor or a track is small. */
+function coveredShare({ extent: [west, east, south, north], positions }: Bulk): number {
+  const side = Math.ceil(Math.sqrt(positions.length / 8));
+  const cellOf = (share: number) => Math.min(side - 1, Math.floor(share * side) || 0);
+  const cells = positions.map(
+    ([x, y]) => cellOf((x - west) / (east - west)) * side + cellOf((y - south) / (north - south)),
+  );
+  return new Set(cells).size / side ** 2;
 }
 
 /** Lets the page draw and take input. A timer would be slowed to a crawl in a hidden tab. */

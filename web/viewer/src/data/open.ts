@@ -72,7 +72,7 @@ function startScene(all: Source[]): void {
     style.hiddenClasses.value = [];
     style.exaggeration.value = 1;
     style.colour.value = all.length > 0 && all.every((source) => source.columns.includes("red")) ? RGB : "z";
-    frame.value = all[0] && new Frame(all[0].info, all[0].extent);
+    frame.value = all[0] && new Frame(all[0]);
     sources.value = all;
   });
   opened.fire();

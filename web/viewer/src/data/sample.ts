@@ -16,8 +16,6 @@ export interface Sample {
   values: Float32Array;
   /** To add to `values`. */
   offset: number;
-  /** Each class's share of the points that have one. */
-  classShares: Map<number, number>;
 }
 
 export const sample = signal<Sample | undefined>(undefined);
@@ -51,10 +49,7 @@ export function resample({ onlyIfGrown = false } = {}): void {
     column === "z" && hidden.length === 0 ? heights : take(overviews, column, SAMPLE_SIZE / total, hidden);
   const extra = overviews[0]?.plan.extra;
   const offset = extra?.name === column ? (extra.offset ?? 0) : 0;
-  sample.value =
-    total > 0
-      ? { of: total, heights, column, values, offset, classShares: classShares(overviews) }
-      : undefined;
+  sample.value = total > 0 ? { of: total, heights, column, values, offset } : undefined;
 }
 
 function take(overviews: Layer[], column: string, share: number, hidden: readonly number[]): Float32Array {
@@ -66,15 +61,4 @@ function take(overviews: Layer[], column: string, share: number, hidden: readonl
     }
   }
   return Float32Array.from(values).sort();
-}
-
-function classShares(overviews: Layer[]): Map<number, number> {
-  const counts = new Float64Array(256);
-  for (const { classCounts } of overviews.flatMap((layer) => layer.blocks)) {
-    for (let code = 0; code < 256; code++) counts[code]! += classCounts[code]!;
-  }
-  const total = counts.reduce((sum, count) => sum + count);
-  return new Map(
-    [...counts.entries()].filter(([, count]) => count > 0).map(([code, count]) => [code, count / total]),
-  );
 }

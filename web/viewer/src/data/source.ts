@@ -2,7 +2,7 @@ import { type Info, type PointChunk, type ReadOptions, type Stream, SwatheError,
 
 import type { Extent } from "../state.js";
 import type { Watching } from "../tasks.js";
-import { type Frame, srsOf } from "./frame.js";
+import { type Basis, type Frame, groundScale, srsOf } from "./frame.js";
 
 /** Something to open. */
 export interface Input {
@@ -14,13 +14,10 @@ export interface Input {
   files: File[];
 }
 
-export interface Source extends Input {
-  info: Info;
+export interface Source extends Input, Basis {
   /** Points, or a raster's cells. */
   count: number;
   columns: readonly string[];
-  /** In its own CRS, as its header claims. */
-  extent: Extent;
 }
 
 export function fileInput(file: File): Input {
@@ -54,7 +51,8 @@ export async function openSource(input: Input, watching: Watching): Promise<Sour
       : [(found.size?.[0] ?? 0) * (found.size?.[1] ?? 0), ["x", "y", "z"], found.extent];
   if (count === 0) throw new Error(`${input.name} holds no points.`);
   if (!edges) throw new Error(`${input.name} does not say where its cells are.`);
-  return { ...input, info: found, count, columns, extent: [edges[0], edges[1], edges[2], edges[3]] };
+  const extent: Extent = [edges[0], edges[1], edges[2], edges[3]];
+  return { ...input, info: found, count, columns, extent, metresPer: await groundScale(found, extent) };
 }
 
 export function isReprojected(source: Source, frame: Frame): boolean {

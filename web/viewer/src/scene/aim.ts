@@ -1,30 +1,64 @@
 // Keeps the camera on the data until the user moves it.
+import { signal } from "@preact/signals-core";
 import { Box3 } from "three";
 
+import { type Bulk, bulkOf } from "../data/bulk.js";
+import type { Layer } from "../data/layer.js";
 import { opened } from "../data/open.js";
 import { overviews } from "../data/overview.js";
 import { percentile, sample } from "../data/sample.js";
-import { spanOf, unionOf } from "../geometry.js";
+import type { Source } from "../data/source.js";
+import { grown, meets, spanOf, unionOf } from "../geometry.js";
 import { onChange, watchSettled } from "../reactions.js";
-import { type Extent, type Position, frame, relief, sources, style } from "../state.js";
+import { type Extent, type Position, frame, isSheetOpen, relief, sources, style } from "../state.js";
+import { tell } from "../tasks.js";
 import type { Hit } from "./pick.js";
 import { OPENING_ANGLES, type Rig } from "./rig.js";
 
+/** The source that the user has last asked to see. */
+const wanted = signal<{ source: Source } | undefined>(undefined);
+
+export function zoomTo(source: Source): void {
+  wanted.value = { source };
+  isSheetOpen.value = false;
+}
+
 function boxOf([west, east, south, north]: Extent, low: number, high: number): Box3 {
-  return frame.value
+  return frame.value && spanOf([west, east, south, north]) >= 0
     ? new Box3(frame.value.toWorld([west, south, low]), frame.value.toWorld([east, north, high]))
     : new Box3();
 }
 
+const extentOfAll = (some: Layer[]) =>
+  unionOf(some.map((layer) => layer.extent).filter((extent) => spanOf(extent) >= 0));
+
+/** While points arrive, those that are in cannot tell where the rest will be. */
+function bulkOfAll(some: Layer[]): Bulk {
+  const whole = extentOfAll(some);
+  const bulk = bulkOf(
+    some.flatMap((layer) => layer.blocks),
+    whole,
+  );
+  return some.some((layer) => layer.status === "loading") ? { ...bulk, extent: whole } : bulk;
+}
+
 /** Leaves out the highest and lowest few points, which are often noise. */
-function dataBox(): Box3 {
-  const extents = overviews()
-    .map((layer) => layer.extent)
-    .filter((extent) => spanOf(extent) >= 0);
-  const heights = sample.value?.heights;
-  return heights?.length
-    ? boxOf(unionOf(extents), percentile(heights, 1), percentile(heights, 90))
-    : new Box3();
+function boxToFit({ extent, positions }: Bulk): Box3 {
+  const heights = Float32Array.from(positions, (position) => position[2]).sort();
+  return heights.length > 0 ? boxOf(extent, percentile(heights, 1), percentile(heights, 90)) : new Box3();
+}
+
+const announced = new WeakSet<Source>();
+
+/** A source that the camera leaves out would seem not to have opened. */
+function announceDistant(some: Layer[], bulk: Bulk): void {
+  const distant = some
+    .filter((layer) => layer.count > 0 && !announced.has(layer.source))
+    .filter((layer) => !meets(layer.extent, grown(bulk.extent, 0.1 * spanOf(bulk.extent))));
+  for (const { source } of distant) announced.add(source);
+  const [first, ...others] = distant.map(({ source }) => source.name);
+  const subject = others.length > 0 ? `${first} and ${others.length} more lie` : `${first} lies`;
+  if (first) tell("note", `${subject} far from the rest. Under Data, you can zoom to any source.`);
 }
 
 /**
@@ -48,23 +82,34 @@ export function keepTargetOnData(rig: Rig, pick: (pixel: Position) => Hit | unde
   );
 }
 
-export function fitData(rig: Rig): void {
+export function fitData(rig: Rig, some = overviews()): void {
   const { heading, tilt } = rig.view;
-  rig.fit(dataBox(), { heading, tilt });
+  rig.fit(boxToFit(bulkOfAll(some)), { heading, tilt });
   rig.isPlaced = true;
 }
 
 /** Makes the camera follow the data's extent, the canvas's shape and the exaggeration of heights. */
 export function keepAim(rig: Rig, canvas: HTMLCanvasElement): void {
   const follow = () => {
-    const box = dataBox();
-    if (!box.isEmpty()) rig.bounds.copy(box);
-    if (!rig.isPlaced) rig.fit(box, rig.isTopDown.value ? { heading: 0, tilt: 0 } : OPENING_ANGLES);
+    const [all, heights] = [overviews(), sample.value?.heights];
+    const box = heights && boxOf(extentOfAll(all), percentile(heights, 0), percentile(heights, 100));
+    if (box && !box.isEmpty()) rig.bounds.copy(box);
+    if (heights && !rig.isPlaced) {
+      const bulk = bulkOfAll(all);
+      rig.fit(boxToFit(bulk), rig.isTopDown.value ? { heading: 0, tilt: 0 } : OPENING_ANGLES);
+      announceDistant(all, bulk);
+    }
     rig.update();
   };
   onChange(opened, () => rig.setTopDown(false));
   onChange(sources, () => (rig.isPlaced = false));
   onChange(sample, follow);
+  onChange(wanted, () =>
+    fitData(
+      rig,
+      overviews().filter((layer) => layer.source === wanted.value?.source),
+    ),
+  );
   onChange(rig.isTopDown, () => queueMicrotask(follow));
   onChange(relief, () => {
     // A grid of counts or deviations lies nowhere near the points, except as seen from above.

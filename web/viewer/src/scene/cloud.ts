@@ -6,6 +6,7 @@ import type { Layer } from "../data/layer.js";
 import { RGB, layers, showsPoints, showsRelief, style } from "../state.js";
 import { colourUniforms } from "./colouring.js";
 import { MARKS_GLSL, markUniforms } from "./marks.js";
+import { type PointSizes, finerThan } from "./sizes.js";
 
 const vertexShader = /* glsl */ `
   attribute float classification, intensity, extra;
@@ -134,20 +135,16 @@ export class Cloud {
     }
   }
 
-  /** `pixelsPerUnit` is at a depth of 1. `boost` closes the gaps of a picture that has only some points. */
-  size(pixelsPerUnit: number, pixelRatio: number, boost: number): void {
-    const size = style.pointSize.value * boost;
-    sizeUniforms.pixelsPerUnit.value = 2.1 * pixelsPerUnit * size;
-    sizeUniforms.leastSize.value = Math.max(1, 1.6 * pixelRatio * size);
-    sizeUniforms.greatestSize.value = 12 * pixelRatio * style.pointSize.value;
+  size({ pixelsPerUnit, leastSize, greatestSize }: PointSizes): void {
+    sizeUniforms.pixelsPerUnit.value = pixelsPerUnit;
+    sizeUniforms.leastSize.value = leastSize;
+    sizeUniforms.greatestSize.value = greatestSize;
   }
 
   #dress(layer: Layer): void {
     const { own } = this.#materials.get(layer)!;
     const [{ source, frame }, colour] = [layer, style.colour.value];
-    const isFiner = (other: Layer) =>
-      other.source === source && other.status === "loaded" && other.spacing < layer.spacing;
-    const finer = layers.value.findLast(isFiner);
+    const finer = finerThan(layer);
     own.hasClasses.value = source.columns.includes("classification");
     own.hasColour.value = source.columns.includes(colour === RGB ? "red" : colour);
     own.white.value = layer.white;

@@ -1,8 +1,8 @@
 // The area and the zones, as pictures that shaders drape over points and surfaces.
 import { CanvasTexture, LinearFilter, Vector4 } from "three";
 
-import { extentOf, grown, ringOf, spanOf } from "../geometry.js";
-import { type Position, area, frame, zoneOutlines } from "../state.js";
+import { extentOf, grown, isWithin, ringOf, spanOf } from "../geometry.js";
+import { type Position, type Position3, area, frame, showsRelief, zoneOutlines } from "../state.js";
 
 const SIDE = 1024;
 
@@ -61,6 +61,11 @@ export const markUniforms = {
   zoneMask: zoneMask.texture,
   zoneBox: zoneMask.box,
 };
+
+/** Whether the shader leaves out a point here, to make way for a DEM. */
+export function isCutOut(position: Position3): boolean {
+  return showsRelief.value && area.value !== undefined && isWithin(ringOf(area.value), position);
+}
 
 export function drawMarks(): void {
   areaMask.draw(area.value ? [ringOf(area.value)] : []);

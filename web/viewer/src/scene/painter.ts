@@ -21,6 +21,7 @@ import { colours } from "./colouring.js";
 import { Lighting } from "./lighting.js";
 import { drawMarks } from "./marks.js";
 import type { Rig } from "./rig.js";
+import { pointSizes } from "./sizes.js";
 import { Surface } from "./surface.js";
 
 const FRAME_MILLISECONDS = 40;
@@ -191,8 +192,7 @@ export class Painter {
   }
 
   #draw(share: number, boost: number): void {
-    const ratio = this.#renderer.getPixelRatio();
-    this.#cloud.size(this.#rig.pixelsPerUnit * ratio, ratio, boost);
+    this.#cloud.size(pointSizes(this.#rig.pixelsPerUnit, this.#renderer.getPixelRatio(), boost));
     this.#cloud.select(share);
     this.#renderer.setRenderTarget(this.#lighting.target);
     this.#renderer.render(this.#scene, this.#rig.camera);

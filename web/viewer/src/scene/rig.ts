@@ -32,6 +32,8 @@ export interface View {
 export const OPENING_ANGLES = { heading: 24, tilt: 57 };
 /** In CSS pixels, around data that is fitted. */
 const MARGIN = { x: 12, y: 62 };
+/** From above, what lies within this much of the target's height is always drawn. */
+const LEAST_FLAT_DEPTH = 2e4;
 const FIELD_OF_VIEW = 36;
 const SLOPE = Math.tan(MathUtils.degToRad(FIELD_OF_VIEW / 2));
 
@@ -161,7 +163,12 @@ export class Rig {
     const far = 2 * Math.max(farthest, distance);
     Object.assign(deep, { aspect: this.size.x / this.size.y, near: distance / 30, far });
     const [top, right] = [SLOPE * distance, SLOPE * distance * deep.aspect];
-    Object.assign(flat, { left: -right, right, top, bottom: -top, near: -far, far });
+    // Its depths are evenly spaced, so room for a distant source would leave too few to tell a roof from the ground.
+    const rise = this.bounds.isEmpty()
+      ? 0
+      : Math.max(...[this.bounds.min, this.bounds.max].map(({ z }) => Math.abs(z - this.controls.target.z)));
+    const depth = Math.max(LEAST_FLAT_DEPTH, 2 * rise, 2 * distance);
+    Object.assign(flat, { left: -right, right, top, bottom: -top, near: -depth, far: depth });
     flat.position.copy(this.controls.target);
     for (const camera of [deep, flat]) {
       camera.updateProjectionMatrix();

@@ -1,5 +1,5 @@
 // What clicks and drags on the scene do, for each tool.
-import { signal } from "@preact/signals-core";
+import { batch, signal } from "@preact/signals-core";
 
 import { opened } from "../data/open.js";
 import { roundStep, toStep } from "../format.js";
@@ -7,17 +7,32 @@ import { extentOf, sizeOf } from "../geometry.js";
 import { onChange } from "../reactions.js";
 import type { Hit } from "../scene/pick.js";
 import type { Rig } from "../scene/rig.js";
-import { type Position, type Position3, area, frame, isSheetOpen, tab, tool } from "../state.js";
-import { showProfile } from "./profile.js";
+import {
+  type Position,
+  type Position3,
+  area,
+  frame,
+  isSheetOpen,
+  measurement,
+  profileLine,
+  profileWidth,
+  tab,
+  tool,
+} from "../state.js";
+import { keepWhile, whatIsDrawn } from "./lifetime.js";
 
 /** In CSS pixels. A pointer that moves further is dragging, and a click nearer to a vertex is on it. */
-const [CLICK_SLACK, VERTEX_REACH] = [5, 9];
+const [MOUSE, FINGER] = [
+  { slack: 5, reach: 9 },
+  { slack: 12, reach: 22 },
+];
 
 /** The points that the current tool has placed. */
 export const placed = signal<readonly Position3[]>([]);
 /** Where the next would go. */
 export const hovered = signal<Position3 | undefined>(undefined);
 export const picked = signal<Hit | undefined>(undefined);
+keepWhile(picked, whatIsDrawn);
 
 const apart = (a: Position, b: Position) => Math.hypot(a[0] - b[0], a[1] - b[1]);
 
@@ -28,12 +43,13 @@ export class Drawing {
     readonly pick: (pixel: Position) => Hit | undefined,
   ) {
     const pixelOf = (event: MouseEvent): Position => [event.offsetX, event.offsetY];
+    const aimOf = (event: PointerEvent) => (event.pointerType === "touch" ? FINGER : MOUSE);
     let down: Position | undefined;
     canvas.addEventListener("pointerdown", (event) => {
       down = event.button === 0 && event.isPrimary ? pixelOf(event) : undefined;
     });
     canvas.addEventListener("pointermove", (event) => {
-      if (down && apart(down, pixelOf(event)) > CLICK_SLACK) {
+      if (down && apart(down, pixelOf(event)) > aimOf(event).slack) {
         if (tool.value !== "box") down = undefined;
         else if (placed.value.length === 0) this.place(down);
       }
@@ -41,8 +57,14 @@ export class Drawing {
         hovered.value = frame.value.fromWorld(rig.groundAt(pixelOf(event)));
     });
     canvas.addEventListener("pointerup", (event) => {
-      if (down) this.place(pixelOf(event));
+      if (down) this.place(pixelOf(event), aimOf(event).reach);
       down = undefined;
+    });
+    canvas.addEventListener("pointercancel", () => (down = undefined));
+    // By keyboard it is the scene that moves, under the crosshair.
+    onChange(rig.moved, () => {
+      if (placed.value.length > 0 && canvas.matches(":focus-visible"))
+        hovered.value = frame.value?.fromWorld(rig.groundAt([rig.size.x / 2, rig.size.y / 2]));
     });
     canvas.addEventListener("dblclick", (event) => {
       const hit = tool.value === "pick" && pick(pixelOf(event));
@@ -51,6 +73,7 @@ export class Drawing {
     onChange(opened, () => this.reset());
     onChange(tool, () => {
       this.#clear();
+      if (tool.value !== "pick") isSheetOpen.value = false;
       // An area is a shape on the map, so it is drawn from above.
       if (tool.value === "box" || tool.value === "polygon") rig.setTopDown(true);
       rig.lendDrag(tool.value === "box");
@@ -62,18 +85,23 @@ export class Drawing {
   }
 
   /** Does what a click at this pixel does. */
-  place(pixel: Position): void {
+  place(pixel: Position, reach = MOUSE.reach): void {
     if (!frame.value) return;
     const ground = frame.value.fromWorld(this.rig.groundAt(pixel));
-    if (tool.value === "box" || tool.value === "polygon") return this.#addCorner(pixel, ground);
+    if (tool.value === "box" || tool.value === "polygon") return this.#addCorner(pixel, ground, reach);
     const hit = this.pick(pixel);
     if (tool.value === "pick") return void (picked.value = hit);
     const position = hit?.position ?? (tool.value === "profile" ? ground : undefined);
     if (!position) return;
-    const [first, ...others] = placed.value;
-    hovered.value = undefined;
-    placed.value = first && others.length === 0 ? [first, position] : [position];
-    if (tool.value === "profile" && first && others.length === 0) showProfile(first, position);
+    const [first] = placed.value;
+    // The second click of a double click ends no line.
+    if (first?.every((value, axis) => value === position[axis])) return;
+    batch(() => {
+      [placed.value, hovered.value] = [first ? [] : [position], undefined];
+      if (tool.value === "measure") measurement.value = first && [first, position];
+      else if (first && frame.value?.worldDistance(first, position))
+        [profileLine.value, profileWidth.value] = [[first, position], undefined];
+    });
   }
 
   undo(): void {
@@ -91,6 +119,12 @@ export class Drawing {
     this.reset();
   }
 
+  /** Puts away the tool, and what it has measured. */
+  dismiss(): void {
+    measurement.value = undefined;
+    this.reset();
+  }
+
   reset(): void {
     tool.value = "pick";
     this.#clear();
@@ -101,10 +135,10 @@ export class Drawing {
     hovered.value = picked.value = undefined;
   }
 
-  #addCorner(pixel: Position, corner: Position3): void {
+  #addCorner(pixel: Position, corner: Position3, reach: number): void {
     const isOn = (vertex: Position3 | undefined) => {
       const own = vertex && this.rig.pixelOf(vertex);
-      return own !== undefined && apart(own, pixel) < VERTEX_REACH;
+      return own !== undefined && apart(own, pixel) < reach;
     };
     if (isOn(placed.value[0]) || isOn(placed.value.at(-1))) return this.finish();
     placed.value = [...placed.value, corner];
@@ -115,7 +149,7 @@ export class Drawing {
 
   /** To the round step nearest to a pixel, which keeps recipes readable. */
   #snapped([x, y]: Position3): Position {
-    const step = roundStep(this.rig.pixelLength / (frame.value?.lengthPer[1] ?? 1));
+    const step = roundStep(this.rig.pixelLength / (frame.value?.worldPer[1] ?? 1));
     const snap = (value: number) => Number(toStep(Math.round(value / step) * step, step));
     return [snap(x), snap(y)];
   }

@@ -1,12 +1,13 @@
 // The lines, vertices and labels of the tools, drawn over the scene.
 import { effect } from "@preact/signals-core";
 
-import { cornersOf, extentOf, ringOf } from "../geometry.js";
+import { between, cornersOf, extentOf, ringOf } from "../geometry.js";
 import type { Rig } from "../scene/rig.js";
-import { type Position, type Position3, area, frame, tool } from "../state.js";
+import { type Position, type Position3, area, measurement, profileLine, tool } from "../state.js";
 import { svg } from "../ui/dom.js";
 import { hovered, picked, placed } from "./drawing.js";
-import { profileCursor, profileLine } from "./profile.js";
+import { measured } from "./measure.js";
+import { profileCursor } from "./profile-chart.js";
 
 export function overlay(rig: Rig): SVGElement {
   const root = svg("svg", { class: "overlay", "aria-hidden": "true" });
@@ -37,10 +38,13 @@ export function overlay(rig: Rig): SVGElement {
     } else {
       parts.push(...line("polyline", draft, tool.value === "polygon" ? "filled" : ""));
     }
-    const [from, to] = placed.value;
-    if (tool.value === "measure" && from && to && frame.value) {
-      const middle = [0, 1, 2].map((axis) => (from[axis]! + to[axis]!) / 2) as unknown as Position3;
-      parts.push(...label(middle, frame.value.length(frame.value.slopeDistance(from, to))));
+    if (measurement.value) {
+      const ends = measurement.value;
+      parts.push(
+        ...line("polyline", ends),
+        ...dots(ends),
+        ...label(between(ends, 0.5), measured.value?.length ?? ""),
+      );
     }
     if (profileLine.value) {
       const [start, end] = profileLine.value;
@@ -51,7 +55,9 @@ export function overlay(rig: Rig): SVGElement {
         ...label(end, "B"),
       );
     }
-    const marks = [picked.value?.position, profileCursor.value].filter((mark) => mark !== undefined);
+    const marks = [picked.value?.position, profileCursor.value?.position].filter(
+      (mark) => mark !== undefined,
+    );
     root.replaceChildren(...parts, ...dots(placed.value), ...marks.flatMap((mark) => dots([mark])));
   });
   return root;

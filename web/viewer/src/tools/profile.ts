@@ -1,88 +1,106 @@
-// The points along a line, read afresh and at full resolution if they are few enough.
-import { signal } from "@preact/signals-core";
+// What the scene shows along a line: its points, read afresh and at full resolution if they are few enough, and its DEM.
+import { computed } from "@preact/signals-core";
 
+import type { Block } from "../data/block.js";
 import { Layer } from "../data/layer.js";
 import { currentExtra, overviews } from "../data/overview.js";
-import { roundStep, whole } from "../format.js";
-import { extentOf, overlapOf, sizeOf } from "../geometry.js";
-import { onChange } from "../reactions.js";
-import { colours } from "../scene/colouring.js";
-import { type Position, type Position3, drawer, frame } from "../state.js";
-import { Latest, attempt } from "../tasks.js";
-import { h } from "../ui/dom.js";
-import { ProfilePlot } from "./profile-plot.js";
+import { roundStep } from "../format.js";
+import { between, extentOf, heightAt, meets, sizeOf } from "../geometry.js";
+import { Result } from "../result.js";
+import { colours, isShown } from "../scene/colouring.js";
+import { isCutOut } from "../scene/marks.js";
+import {
+  type Position3,
+  frame,
+  profileLine,
+  profileWidth,
+  relief,
+  showsPoints,
+  showsRelief,
+} from "../state.js";
+import { Course } from "./course.js";
+import { keepWhile } from "./lifetime.js";
 
 const MOST_POINTS = 150_000;
 /** The most that are taken from the line's bounding box, of which the corridor may be a sliver. */
 const MOST_POINTS_AROUND = 20_000_000;
+const DEM_SAMPLES = 2000;
 
-export const profileLine = signal<readonly [Position3, Position3] | undefined>(undefined);
-/** The point under the pointer in the plot. */
-export const profileCursor = signal<Position3 | undefined>(undefined);
+/** A height at a distance along the line. */
+export interface Station {
+  position: Position3;
+  distance: number;
+  /** Absent on a DEM. */
+  point?: { layer: Layer; block: Block; index: number };
+}
 
-const latest = new Latest();
-let shown: { plot: ProfilePlot; recolour: () => void } | undefined;
+keepWhile(profileLine, () => [frame.value]);
 
-onChange(colours, () => shown?.recolour());
-onChange(drawer, () => {
-  if (drawer.value?.content === shown?.plot.element) return;
-  latest.renew();
-  shown = profileLine.value = profileCursor.value = undefined;
+export const course = new Result({
+  inputs: () => frame.value && profileLine.value && { scene: frame.value, line: profileLine.value },
+  work: ({ scene, line }) => Course.of(scene, line),
 });
 
-export function showProfile(from: Position3, to: Position3): void {
-  const scene = frame.value;
-  const length = scene?.distance(from, to);
-  if (!scene || !length) return;
-  const [perX, perY] = scene.lengthPer;
-  const plot = new ProfilePlot(scene, from, to, (position) => (profileCursor.value = position));
-  const spacing = Math.min(
-    ...overviews().map((layer) => layer.spacing * Math.sqrt(layer.count / layer.source.count)),
+/** The user's, or else enough to hold a few rows of the densest source. */
+export const corridorWidth = computed(() => {
+  if (!course.value) return undefined;
+  const spacings = overviews()
+    .filter((layer) => layer.status === "loaded")
+    .map((layer) => layer.spacing * Math.sqrt(layer.count / layer.source.count) * layer.frame.lengthPerWorld);
+  const spacing = Math.min(...spacings.filter(Number.isFinite));
+  return (
+    profileWidth.value ?? roundStep(Math.max(course.value.length / 200, spacing < Infinity ? 2 * spacing : 0))
   );
-  const usual = roundStep(Math.max(length / 200, 2 * spacing || 0));
-  const width = h("input", {
-    type: "number",
-    min: "0",
-    step: "any",
-    value: String(usual),
-    onchange: () => void load(),
-  });
-  const count = h("span", { className: "muted", role: "status" });
-  let extra = currentExtra();
+});
 
-  async function load(): Promise<void> {
-    if (!(width.valueAsNumber > 0)) width.value = String(usual);
-    const [east, north] = [(to[0] - from[0]) * perX, (to[1] - from[1]) * perY];
-    const side = width.valueAsNumber / 2 / Math.hypot(east, north);
-    const beside = ([x, y]: Position3, sign: number): Position => [
-      x - (sign * side * north) / perX,
-      y + (sign * side * east) / perY,
-    ];
-    const ring = [beside(from, 1), beside(from, -1), beside(to, -1), beside(to, 1)];
+export const corridor = new Result({
+  label: () => "Reading the profile",
+  inputs() {
+    const [along, width] = [course.value, corridorWidth.value];
+    if (!along || !width || !showsPoints()) return undefined;
+    const region = extentOf(along.corridor(width));
+    // The extent of a source that was not read to the end is not known.
+    const met = overviews().filter(({ status, extent }) => status === "partial" || meets(extent, region));
+    return { along, width, met: met.map((layer) => layer.source), extra: currentExtra() };
+  },
+  async work({ along, width, met, extra }, watching) {
+    const [ring, { worldPer, lengthPerWorld }] = [along.corridor(width), along.frame];
     const region = extentOf(ring);
-    const met = overviews().filter((layer) => sizeOf(overlapOf(layer.extent, region)) > 0);
-    const around = (MOST_POINTS * sizeOf(region) * perX * perY) / (length! * width.valueAsNumber);
-    const [budget, preview] = [MOST_POINTS, Math.min(around, MOST_POINTS_AROUND)].map((all) =>
-      Math.ceil(all / met.length),
-    ) as [number, number];
-    extra = currentExtra();
+    const around =
+      (sizeOf(region) * worldPer[0] * worldPer[1] * lengthPerWorld ** 2) / (along.length * width);
+    const budget = Math.ceil(MOST_POINTS / met.length);
+    const preview = Math.ceil(Math.min(MOST_POINTS * around, MOST_POINTS_AROUND) / met.length);
     const layers = met.map(
-      (layer) => new Layer(layer.source, layer.frame, { budget, preview, extra, region, ring }),
+      (source) => new Layer(source, along.frame, { budget, preview, extra, region, ring }),
     );
-    const read = async (watching: Parameters<Layer["load"]>[0]) => {
-      for (const layer of layers) await layer.load(watching, () => plot.show(layers));
-    };
-    const signal = latest.renew();
-    count.textContent = "";
-    await attempt("Reading the profile", read, signal);
-    if (signal.aborted) return;
-    plot.show(layers);
-    count.textContent = `${whole(layers.reduce((sum, layer) => sum + layer.count, 0))} points`;
-  }
+    for (const layer of layers) await layer.load(watching, () => {});
+    return layers;
+  },
+});
 
-  shown = { plot, recolour: () => (extra === currentExtra() ? plot.redraw() : void load()) };
-  const extras = [count, h("label", { className: "inline" }, "Width", width, scene.lengthSymbol)];
-  drawer.value = { title: `Profile of ${scene.length(length, 0.1)}`, extras, content: plot.element };
-  profileLine.value = [from, to];
-  void load();
-}
+/** Those that the scene does not hide. */
+export const profilePoints = computed((): Station[] => {
+  void colours.value;
+  const [along, stations] = [course.value, [] as Station[]];
+  for (const layer of corridor.value ?? []) {
+    for (const block of layer.blocks) {
+      for (let index = 0; index < block.count && along; index++) {
+        const position = block.at(index);
+        if (!isShown(block, index) || isCutOut(position)) continue;
+        stations.push({ position, distance: along.distanceTo(position), point: { layer, block, index } });
+      }
+    }
+  }
+  return stations;
+});
+
+/** At even steps along the line, if a DEM is shown. It has gaps where the DEM does. */
+export const profileSurface = computed((): (Station | undefined)[] => {
+  const [along, dem] = [course.value, showsRelief.value && relief.value];
+  if (!along || !dem) return [];
+  return Array.from({ length: DEM_SAMPLES + 1 }, (_, at) => {
+    const [x, y] = between(along.line, at / DEM_SAMPLES);
+    const z = heightAt(dem, [x, y]);
+    return z === undefined ? undefined : { position: [x, y, z], distance: along.distanceTo([x, y, z]) };
+  });
+});

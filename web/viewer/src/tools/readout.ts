@@ -1,47 +1,58 @@
 // The card that tells of a picked point or a measured line.
-import type { Column } from "swathe";
+import type { Column, PointChunk } from "swathe";
 
-import type { Frame } from "../data/frame.js";
-import { pointsOf } from "../data/source.js";
-import { grown, spanOf } from "../geometry.js";
-import { watch } from "../reactions.js";
+import { type Frame, heightSymbolOf } from "../data/frame.js";
+import { type Source, isReprojected, pointsOf } from "../data/source.js";
+import { exact } from "../format.js";
+import { grown } from "../geometry.js";
+import { Result } from "../result.js";
 import { className } from "../scene/palette.js";
 import type { Hit } from "../scene/pick.js";
-import { type Position3, frame, tool } from "../state.js";
-import { Latest, attempt } from "../tasks.js";
-import { facts, h, iconButton } from "../ui/dom.js";
-import { picked, placed } from "./drawing.js";
+import { type Position3, frame } from "../state.js";
+import { type Watching, messageOf } from "../tasks.js";
+import { type Child, facts, h, iconButton, live, prose } from "../ui/dom.js";
+import { picked } from "./drawing.js";
+import { measured } from "./measure.js";
 
-type Rows = [name: string, value: string][];
+type Rows = [name: string, value: string | undefined][];
 
 /** Flags that are worth a line only when they are set. */
 const FLAGS = ["synthetic", "key_point", "withheld", "overlap", "scan_direction_flag", "edge_of_flight_line"];
 
-export function readout(onClose: () => void): HTMLElement {
-  const card = h("section", { className: "card readout", ariaLive: "polite" });
-  const latest = new Latest();
-  const show = (title: string, rows: Rows) =>
-    card.replaceChildren(
-      h("header", {}, h("h2", {}, title), iconButton("close", "Close", onClose)),
-      facts(rows),
-    );
+/** The scene holds few of a point's columns, and rounds its position, so the point is read again. */
+const stored = new Result({
+  label: () => "Reading the point",
+  inputs: () => picked.value?.point,
+  work: storedRows,
+});
 
-  watch(
-    () => [picked.value, placed.value],
-    () => {
-      const [signal, scene, hit, [from, to]] = [latest.renew(), frame.value, picked.value, placed.value];
-      card.replaceChildren();
-      if (!scene) return;
-      if (tool.value === "measure" && from && to) show("Distance", lineRows(scene, from, to));
-      if (!hit) return;
-      show(hit.point ? "Point" : "DEM, as drawn", placeRows(scene, hit.position));
-      void storedRows(hit, signal).then((rows) => rows && show("Point", rows));
-    },
-  );
-  return card;
+export function readout(onClose: () => void): HTMLElement {
+  const card = (title: string, rows: Rows, remark?: Child): Child[] => [
+    h("header", {}, h("h2", {}, title), iconButton("close", "Close", onClose)),
+    facts(rows),
+    remark,
+  ];
+  return live(h("section", { className: "card readout", ariaLive: "polite" }), () => {
+    const [scene, hit, line] = [frame.value, picked.value, measured.value];
+    if (scene && hit) {
+      const { outcome } = stored;
+      const failure =
+        outcome.status === "failed" &&
+        h("p", { className: "warning" }, "This is the point as drawn. ", ...prose(messageOf(outcome.error)));
+      return card(hit.point ? "Point" : "DEM", stored.value ?? drawnRows(scene, hit.position), failure);
+    }
+    if (!line) return [];
+    return card("Distance", [
+      ["Length", line.length],
+      ["Horizontal", line.level],
+      ["On the map", line.onMap === line.level ? undefined : line.onMap],
+      ["Rise", line.rise],
+      ["Slope", line.slope],
+    ]);
+  });
 }
 
-function placeRows(scene: Frame, [x, y, z]: Position3): Rows {
+function drawnRows(scene: Frame, [x, y, z]: Position3): Rows {
   return [
     ["x", scene.coordinate(x)],
     ["y", scene.coordinate(y)],
@@ -49,48 +60,41 @@ function placeRows(scene: Frame, [x, y, z]: Position3): Rows {
   ];
 }
 
-function lineRows(scene: Frame, from: Position3, to: Position3): Rows {
-  const [level, rise] = [scene.distance(from, to), to[2] - from[2]];
-  const about = scene.isAngular ? "≈ " : "";
-  return [
-    ["Length", about + scene.length(scene.slopeDistance(from, to))],
-    ["Horizontal", about + scene.length(level)],
-    ["Rise", scene.height(rise)],
-    ["Slope", `${((Math.atan2(rise * scene.lengthPerHeight, level) * 180) / Math.PI).toFixed(1)}°`],
-  ];
+async function storedRows({ layer, block, index }: Required<Hit>["point"], watching: Watching) {
+  const [{ source, frame: scene }, [x, y, z]] = [layer, block.at(index)];
+  const rounding = 1e-6 * Math.hypot(x - block.origin[0], y - block.origin[1]);
+  const region = grown([x, x, y, y], Math.max(rounding, 1e-3 / scene.worldPer[1]));
+  const factor = scene.heightFactor(source.info);
+  let [rows, least]: [Rows | undefined, number] = [undefined, Infinity];
+  for await (const chunk of pointsOf(source, scene, { region, ...watching })) {
+    for (let at = 0; at < chunk.length; at++) {
+      const east = chunk.x[at]! + scene.turnFor(source.info, chunk.x[at]!);
+      const gap = scene.worldDistance([east, chunk.y[at]!], [x, y]) + Math.abs(chunk.z[at]! * factor - z);
+      if (gap < least) [rows, least] = [pointRows(source, scene, chunk, at), gap];
+    }
+  }
+  return rows;
 }
 
-/** The scene holds few of a point's columns, and rounds its position, so the point is read again. */
-async function storedRows(
-  { position: [x, y, z], point }: Hit,
-  signal: AbortSignal,
-): Promise<Rows | undefined> {
-  if (!point) return undefined;
-  const { source, frame: scene } = point.layer;
-  const region = grown([x, x, y, y], Math.max(1e-6 * spanOf(point.block.extent), 1e-3 / scene.lengthPer[1]));
-  const factor = scene.heightFactor(source.info);
-  return attempt(
-    "Reading the point",
-    async (watching) => {
-      let [rows, least]: [Rows | undefined, number] = [undefined, Infinity];
-      for await (const chunk of pointsOf(source, scene, { region, ...watching })) {
-        for (let at = 0; at < chunk.length; at++) {
-          const own: Position3 = [chunk.x[at]!, chunk.y[at]!, chunk.z[at]! * factor];
-          const gap = scene.slopeDistance(own, [x, y, z]);
-          if (gap >= least) continue;
-          const others = source.columns.filter((name) => !["x", "y", "z"].includes(name));
-          const values = others.flatMap((name) => valueRow(name, (chunk[name] as Column | undefined)?.[at]));
-          [rows, least] = [[...placeRows(scene, own), ...values, ["File", source.name]], gap];
-        }
-      }
-      return rows;
-    },
-    signal,
-  );
+/** To the file's own precision, and with the height in the file's own unit. */
+function pointRows(source: Source, scene: Frame, chunk: PointChunk, at: number): Rows {
+  const { info } = source;
+  const decimals = (info.kind === "points" && info.decimals) || undefined;
+  const own = (value: number, axis: number) => (decimals ? value.toFixed(decimals[axis]) : exact(value, 2));
+  const level = (value: number, axis: number) =>
+    isReprojected(source, scene) ? scene.coordinate(value) : own(value, axis);
+  const others = source.columns.filter((name) => !["x", "y", "z"].includes(name));
+  return [
+    ["x", level(chunk.x[at]!, 0)],
+    ["y", level(chunk.y[at]!, 1)],
+    ["z", `${own(chunk.z[at]!, 2)} ${heightSymbolOf(info)}`.trim()],
+    ...others.flatMap((name) => valueRow(name, (chunk[name] as Column | undefined)?.[at])),
+    ["File", source.name],
+  ];
 }
 
 function valueRow(name: string, value: number | bigint | undefined): Rows {
   if (value === undefined || (value === 0 && FLAGS.includes(name))) return [];
   if (name === "classification") return [[name, `${value} · ${className(Number(value))}`]];
-  return [[name, typeof value === "number" ? String(Number(value.toFixed(6))) : String(value)]];
+  return [[name, typeof value === "number" ? exact(value) : String(value)]];
 }

@@ -1,17 +1,17 @@
 // What is open: counts, CRS and a histogram.
-import { signal, untracked } from "@preact/signals-core";
-import type { Info } from "swathe";
+import { untracked } from "@preact/signals-core";
 
+import { scan, scans } from "../data/counts.js";
 import { takeFiles } from "../data/incoming.js";
 import { close } from "../data/open.js";
 import { overviews } from "../data/overview.js";
 import { percentile, sample } from "../data/sample.js";
-import { type Source, describe } from "../data/source.js";
+import type { Source } from "../data/source.js";
 import { bytes, toStep, whole } from "../format.js";
 import { spanOf } from "../geometry.js";
+import { zoomTo } from "../scene/aim.js";
 import { className } from "../scene/palette.js";
 import { layers, sources } from "../state.js";
-import { attempt } from "../tasks.js";
 import {
   type Child,
   button,
@@ -26,15 +26,6 @@ import {
   shownIf,
 } from "./dom.js";
 import { histogram, titleOf } from "./legend.js";
-
-/** What a reading of every point found. */
-const scans = signal<ReadonlyMap<Source, Info>>(new Map());
-
-async function scan(source: Source): Promise<void> {
-  const found = await attempt(`Counting ${source.name}`, (watching) => describe(source, true, watching));
-  if (!found) return;
-  scans.value = new Map([...scans.value, [source, found]]);
-}
 
 function sourceCard(source: Source): HTMLElement {
   const info = scans.value.get(source) ?? source.info;
@@ -57,6 +48,7 @@ function sourceCard(source: Source): HTMLElement {
       "header",
       {},
       h("h3", { title: source.name }, source.name),
+      iconButton("fit", `Zoom to ${source.name}`, () => zoomTo(source)),
       iconButton("close", `Close ${source.name}`, () => close(source)),
     ),
     facts([
@@ -72,7 +64,7 @@ function sourceCard(source: Source): HTMLElement {
       ["Datum", info.vertical_datum],
       ["x", range(0, step)],
       ["y", range(1, step)],
-      ["z", range(2, 0.01)],
+      ["z", range(2, Math.min(0.01, (edges[5]! - edges[4]!) / 100) || 0.01)],
     ]),
     classes.length > 0 && facts(classes.map(([code, count]) => [className(Number(code)), whole(count ?? 0)])),
     ...[...warnings].map((warning) => h("p", { className: "warning" }, ...prose(warning))),

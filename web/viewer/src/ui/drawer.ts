@@ -1,15 +1,17 @@
 // The strip under the scene, and the table of zones that it can hold.
-import { hundredths, whole } from "../format.js";
+import { computed } from "@preact/signals-core";
+
+import { figure, whole } from "../format.js";
 import { type ZoneTable, zoneTable } from "../process/zones.js";
 import { onChange } from "../reactions.js";
-import { drawer, zoneOutlines } from "../state.js";
+import { drawer, isSheetOpen, profileLine, zoneOutlines } from "../state.js";
 import { button, h, icon, iconButton, live, save } from "./dom.js";
+import { profileDrawer } from "./profile-drawer.js";
 
 const MOST_ROWS = 500;
 
 function cell(name: string, value: unknown): HTMLElement {
-  if (typeof value === "number" && name !== "label")
-    return h("td", { className: "figure" }, hundredths(value));
+  if (typeof value === "number" && name !== "label") return h("td", { className: "figure" }, figure(value));
   return h(
     "td",
     {},
@@ -46,16 +48,20 @@ function showTable({ title, rows, csv }: ZoneTable): void {
 
 export function drawerStrip(): HTMLElement {
   onChange(zoneTable, () => zoneTable.value && showTable(zoneTable.value));
+  // What is newer takes the strip. On a phone the sheet makes way for it.
+  onChange(drawer, () => drawer.value && ([profileLine.value, isSheetOpen.value] = [undefined, false]));
+  onChange(profileLine, () => profileLine.value && (isSheetOpen.value = false));
   const shut = () => {
-    drawer.value = undefined;
-    zoneOutlines.value = [];
+    if (profileLine.value) profileLine.value = undefined;
+    else [drawer.value, zoneOutlines.value] = [undefined, []];
+    document.querySelector<HTMLElement>("#scene")?.focus();
   };
+  const profile = profileDrawer();
+  const shown = computed(() => (profileLine.value ? profile : drawer.value));
   return live(h("section", { className: "drawer" }), () => {
-    if (!drawer.value) return [];
-    const { title, extras, content } = drawer.value;
-    return [
-      h("header", {}, h("h2", {}, title), ...extras, iconButton("close", `Close ${title}`, shut)),
-      content,
-    ];
+    if (!shown.value) return [];
+    const { title, extras, content } = shown.value;
+    const label = `Close ${typeof title === "string" ? title : "the profile"}`;
+    return [h("header", {}, h("h2", {}, title), ...extras, iconButton("close", label, shut)), content];
   });
 }

@@ -20,6 +20,7 @@ export const HELP = [
   ["Escape", "Put the tool away"],
   ["T", "View from above, or in 3D"],
   ["F", "Fit the data"],
+  ["Arrows, on a profile", "Read its heights"],
 ] as const;
 
 export function listenToKeys(canvas: HTMLCanvasElement, rig: Rig, drawing: Drawing): void {
@@ -40,5 +41,9 @@ export function listenToKeys(canvas: HTMLCanvasElement, rig: Rig, drawing: Drawi
     event.preventDefault();
     action();
   });
-  addEventListener("keydown", ({ key }) => key === "Escape" && drawing.reset());
+  addEventListener("keydown", ({ key, target }) => {
+    // In a dialog or a field the key has a meaning of its own.
+    if (key === "Escape" && !(target instanceof Element && target.closest("dialog, input, select")))
+      drawing.dismiss();
+  });
 }

@@ -1,12 +1,15 @@
 // What the colours mean, and how the values are spread.
+import { classShares } from "../data/counts.js";
 import { sample, stretchOf, usesRamp } from "../data/sample.js";
 import { toStep } from "../format.js";
 import { classColour, className, rampGradient } from "../scene/palette.js";
-import { frame, relief, showsRelief, style } from "../state.js";
+import { frame, relief, showsRelief, sources, style } from "../state.js";
 import { type Child, h, live, svg } from "./dom.js";
 import { colourName } from "./view-tab.js";
 
 const BINS = 48;
+/** With more in all, a ramp has no room for its middle label. */
+const MOST_LABEL_LETTERS = 24;
 
 /** Of sorted values, between two ends. `offset` is added to the labels. */
 export function histogram(
@@ -26,9 +29,10 @@ export function histogram(
   const bars = counts
     .slice(0, bins)
     .map((count, x) => svg("rect", { x: x + 0.1, y: 1 - count / most, width: 0.8, height: count / most }));
-  const labels = [low, (low + high) / 2, high].map((value) =>
-    h("span", {}, toStep(value + offset, (high - low) / 20)),
-  );
+  const texts = [low, (low + high) / 2, high].map((value) => toStep(value + offset, (high - low) / 20));
+  const labels = texts
+    .filter((_, at) => at !== 1 || texts.join("").length <= MOST_LABEL_LETTERS)
+    .map((text) => h("span", {}, text));
   return [
     svg(
       "svg",
@@ -48,7 +52,10 @@ export function histogram(
 
 export function titleOf(column: string, name = colourName(column)): string {
   const symbol = column === "z" && frame.value?.heightSymbol;
-  return symbol ? `${name} (${symbol})` : name;
+  // A raster may hold anything, so a unit that it does not declare is a guess.
+  const info = sources.value[0]?.info;
+  const isGuess = info?.kind === "raster" && info.assumed_z_unit;
+  return symbol ? `${name} (${symbol}${isGuess ? ", assumed" : ""})` : name;
 }
 
 function rampLegend(title: string, values: Float32Array, offset: number): Child[] {
@@ -64,10 +71,11 @@ export function legend(): HTMLElement {
     if (!sample.value) return [];
     if (usesRamp()) return rampLegend(titleOf(sample.value.column), sample.value.values, sample.value.offset);
     if (style.colour.value !== "classification") return [];
-    const shown = [...sample.value.classShares].filter(([code]) => !style.hiddenClasses.value.includes(code));
-    const commonest = shown.sort((a, b) => b[1] - a[1]).slice(0, 8);
-    return commonest.map(([code]) =>
-      h("span", { className: "key", style: `--colour:${classColour(code)}` }, className(code)),
-    );
+    const keys = [...classShares.value.keys()]
+      .filter((code) => !style.hiddenClasses.value.includes(code))
+      .map((code) =>
+        h("span", { className: "key", style: `--colour:${classColour(code)}` }, className(code)),
+      );
+    return keys.length > 0 ? [h("div", { className: "keys" }, ...keys)] : [];
   });
 }

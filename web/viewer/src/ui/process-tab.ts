@@ -3,7 +3,7 @@ import { computed, effect, signal } from "@preact/signals-core";
 import { explain } from "swathe";
 
 import { bytes, whole } from "../format.js";
-import { extentOf, ringOf, sizeOf } from "../geometry.js";
+import { sizeOf } from "../geometry.js";
 import {
   PRODUCTS,
   choose,
@@ -22,6 +22,7 @@ import { measureZones } from "../process/zones.js";
 import { onChange, watchSettled } from "../reactions.js";
 import { type Extent, area, frame, sources, tab, tool } from "../state.js";
 import { Latest, messageOf } from "../tasks.js";
+import { areaSize } from "./area-size.js";
 import {
   type Child,
   button,
@@ -55,19 +56,7 @@ function boxEdges(box: Extent): HTMLElement {
 }
 
 function areaSection(): HTMLElement {
-  const summary = (): Child[] => {
-    const [given, scene] = [area.value, frame.value];
-    if (!given || !scene) return [h("p", { className: "muted" }, "All of the data, until you draw an area.")];
-    const [west, east, south, north] = extentOf(ringOf(given));
-    const [width, depth] = [
-      scene.distance([west, south], [east, south]),
-      scene.distance([west, south], [west, north]),
-    ];
-    const size = `${scene.length(width, width / 100)} × ${scene.length(depth, depth / 100)}`;
-    const text =
-      "box" in given ? `A box of ${size}` : `A polygon of ${given.polygon.length} corners, within ${size}`;
-    return ["box" in given && boxEdges(given.box), h("p", { className: "muted" }, text)];
-  };
+  const summary = (): Child[] => [area.value && "box" in area.value && boxEdges(area.value.box)];
   const draw = (shape: "box" | "polygon") => () => {
     tool.value = shape;
     document.querySelector("canvas")?.focus();
@@ -85,6 +74,7 @@ function areaSection(): HTMLElement {
       button(draw("polygon"), {}, icon("polygon"), "Polygon"),
     ),
     live(h("div", { className: "stack" }), summary),
+    areaSize(),
   );
 }
 

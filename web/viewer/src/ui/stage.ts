@@ -2,18 +2,18 @@
 import { effect } from "@preact/signals-core";
 
 import { open } from "../data/open.js";
-import { roundStep } from "../format.js";
 import { SAMPLE } from "../link.js";
 import { watch } from "../reactions.js";
 import { fitData } from "../scene/aim.js";
 import type { Rig } from "../scene/rig.js";
-import { type Tool, frame, relief, showsRelief, sources, tool } from "../state.js";
+import { type Tool, measurement, profileLine, relief, showsRelief, sources, tool } from "../state.js";
 import { tasks } from "../tasks.js";
-import { type Drawing, placed } from "../tools/drawing.js";
+import { type Drawing, picked, placed } from "../tools/drawing.js";
 import { overlay } from "../tools/overlay.js";
 import { readout } from "../tools/readout.js";
 import { button, h, icon, iconButton, live, segments, shownIf, svg } from "./dom.js";
 import { legend } from "./legend.js";
+import { scaleBar } from "./scale-bar.js";
 import { status } from "./status.js";
 
 /** In the order of their keys, from 1. */
@@ -25,7 +25,7 @@ export const TOOLS: Record<Tool, [label: string, hint: string]> = {
   polygon: ["Polygon", "Click each corner, then the first again"],
 };
 
-function toolbar(drawing: Drawing): HTMLElement {
+function toolbar(canvas: HTMLCanvasElement, drawing: Drawing): HTMLElement {
   const choices = Object.entries(TOOLS).map(([name, [label]]): [Tool, Node, Node] => [
     name as Tool,
     icon(name as Tool),
@@ -33,15 +33,22 @@ function toolbar(drawing: Drawing): HTMLElement {
   ]);
   const hint = live(h("div", { className: "card hint", role: "status" }), () => {
     const [text, isPolygon] = [TOOLS[tool.value][1], tool.value === "polygon"];
-    if (!isPolygon && placed.value.length > 1) return [];
+    const isDone =
+      placed.value.length === 0 &&
+      (tool.value === "measure" ? measurement.value : tool.value === "profile" && profileLine.value);
+    if (isDone || !text) return [];
     return [
-      text,
+      h("span", {}, text, h("span", { className: "by-keys" }, ". Arrows move, and Enter clicks")),
       isPolygon &&
         placed.value.length > 2 &&
         button(() => drawing.finish(), { className: "primary" }, "Finish"),
     ];
   });
-  return h("div", { className: "tools" }, segments("Tool", tool, choices), hint);
+  const choose = (name: Tool): undefined => {
+    tool.value = name;
+    canvas.focus();
+  };
+  return h("div", { className: "tools" }, segments("Tool", tool, choices, choose), hint);
 }
 
 function viewControls(rig: Rig): HTMLElement {
@@ -69,15 +76,9 @@ function viewControls(rig: Rig): HTMLElement {
     { className: "quiet square", title: "Face north", ariaLabel: "Face north" },
     needle,
   );
-  const bar = h("div", { className: "scale", title: "The scale at the centre of the view" });
   watch(
     () => rig.moved.value,
-    () => {
-      needle.style.rotate = `${-rig.view.heading}deg`;
-      const length = roundStep(50 * rig.pixelLength);
-      bar.style.width = `${length / rig.pixelLength}px`;
-      bar.textContent = frame.value?.length(length, length) ?? "";
-    },
+    () => (needle.style.rotate = `${-rig.view.heading}deg`),
   );
   const moves = h(
     "div",
@@ -88,7 +89,7 @@ function viewControls(rig: Rig): HTMLElement {
   return h(
     "div",
     { className: "views" },
-    bar,
+    scaleBar(rig),
     h(
       "div",
       { className: "row" },
@@ -112,13 +113,14 @@ function welcome(): HTMLElement {
 
 export function stage(canvas: HTMLCanvasElement, rig: Rig, drawing: Drawing): HTMLElement {
   effect(() => void (canvas.dataset.tool = tool.value));
-  const controls = h(
-    "div",
-    { className: "controls" },
-    toolbar(drawing),
-    readout(() => drawing.reset()),
-    legend(),
-    viewControls(rig),
+  const shut = () => {
+    // Under a picked point there may be a measurement, which stays.
+    if (picked.value) picked.value = undefined;
+    else drawing.dismiss();
+    canvas.focus();
+  };
+  const controls = [toolbar(canvas, drawing), readout(shut), legend(), viewControls(rig)].map((control) =>
+    shownIf(control, () => sources.value.length),
   );
   return h(
     "main",
@@ -126,8 +128,7 @@ export function stage(canvas: HTMLCanvasElement, rig: Rig, drawing: Drawing): HT
     canvas,
     h("div", { className: "crosshair" }),
     overlay(rig),
-    shownIf(controls, () => sources.value.length),
     welcome(),
-    status(),
+    h("div", { className: "controls" }, ...controls, status()),
   );
 }

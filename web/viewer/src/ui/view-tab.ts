@@ -1,11 +1,13 @@
 // How the points are drawn.
 import { effect } from "@preact/signals-core";
 
+import { classShares, scan, uncounted } from "../data/counts.js";
 import { USUAL_COLUMNS } from "../data/layer.js";
 import { hasColumn } from "../data/open.js";
-import { sample, usesRamp } from "../data/sample.js";
+import { usesRamp } from "../data/sample.js";
 import { compact } from "../format.js";
 import { SLIDERS } from "../link.js";
+import { onChange } from "../reactions.js";
 import { RAMPS, type RampName, classColour, className, rampGradient } from "../scene/palette.js";
 import { BUDGETS, RGB, showsRelief, sources, style } from "../state.js";
 import { button, h, live, section, segments, shownIf } from "./dom.js";
@@ -17,9 +19,17 @@ export const colourName = (colour: string): string =>
 
 function colourBy(colour: string): void {
   if (colour === "intensity" && style.ramp.value === "terrain") style.ramp.value = "grey";
-  if (colour === "z" && style.ramp.value === "grey") style.ramp.value = "terrain";
   style.colour.value = colour;
   showsRelief.value = false;
+}
+
+/** Grey comes with intensity, and goes with it: also when another file is opened. */
+function returnGrey(): void {
+  let last = style.colour.peek();
+  onChange(style.colour, () => {
+    if (last === "intensity" && style.ramp.value === "grey") style.ramp.value = "terrain";
+    last = style.colour.value;
+  });
 }
 
 function colourChoice(): HTMLElement[] {
@@ -94,6 +104,7 @@ function rampChoice(): HTMLElement {
 function classList(): HTMLElement {
   const hidden = style.hiddenClasses;
   const row = ([code, share]: [number, number]) => {
+    const about = uncounted.value.length > 0 ? "≈ " : "";
     const checked = !hidden.value.includes(code);
     const onchange = () =>
       (hidden.value = checked ? [...hidden.value, code] : hidden.value.filter((other) => other !== code));
@@ -102,17 +113,38 @@ function classList(): HTMLElement {
       { className: "class" },
       h("input", { type: "checkbox", checked, onchange, style: `--colour:${classColour(code)}` }),
       h("span", {}, className(code), h("small", {}, String(code))),
-      h("span", { className: "figure" }, share < 0.001 ? "<0.1%" : `${(100 * share).toFixed(1)}%`),
+      h("span", { className: "figure" }, share < 0.001 ? "<0.1%" : `${about}${(100 * share).toFixed(1)}%`),
     );
   };
-  const rows = live(h("div", { className: "classes" }), () =>
-    [...(sample.value?.classShares ?? [])].map(row),
-  );
+  const rows = live(h("div", { className: "classes" }), () => [...classShares.value].map(row));
   const showAll = shownIf(
     button(() => (hidden.value = []), { className: "aside" }, "Show all"),
     () => hidden.value.length,
   );
-  return shownIf(section("Classes", showAll, rows), () => sample.value?.classShares.size);
+  const count = button(
+    async () => {
+      count.disabled = true;
+      for (const source of uncounted.value) if (!(await scan(source))) break;
+      count.disabled = false;
+    },
+    { className: "inline-link" },
+    "Count them all",
+  );
+  const caveat = h(
+    "p",
+    { className: "muted" },
+    "These are estimates from the points drawn, and can be far off. ",
+    count,
+  );
+  return shownIf(
+    section(
+      "Classes",
+      showAll,
+      rows,
+      shownIf(caveat, () => uncounted.value.length),
+    ),
+    () => classShares.value.size,
+  );
 }
 
 function budgetChoice(): HTMLElement {
@@ -132,6 +164,7 @@ function budgetChoice(): HTMLElement {
 }
 
 export function viewTab(): HTMLElement[] {
+  returnGrey();
   return [
     section("Colour", ...colourChoice(), rampChoice()),
     classList(),
