@@ -7,6 +7,7 @@ use swathe_laz::{Chunking, Compression, MAX_CHUNK_POINTS, Sequential};
 
 use super::{
     Header, array,
+    blanks::blank_tail,
     plan::{ChunkSpan, Layout, Plan, miscounted},
 };
 
@@ -43,7 +44,7 @@ pub async fn plan(
             format!("the file is cut short, at {} of more than {} bytes", Grouped(size), Grouped(table));
         return Err(miscounted(header, finding));
     }
-    let data = start..if (start..size).contains(&table) { table } else { size };
+    let mut data = start..if (start..size).contains(&table) { table } else { size };
 
     let (mut spans, mut warning) = (read_table(file, compression, &data).await?, None);
     if let (Some(spans), Chunking::Fixed(_)) = (&mut spans, compression.chunking()) {
@@ -51,6 +52,12 @@ pub async fn plan(
     }
     if spans.is_none() && header.count > 0 {
         warning = Some("the chunk table is missing or damaged, so the chunks are read in order".to_owned());
+        if let Some(end) = blank_tail(file, &data).await? {
+            if !recover {
+                return Err(miscounted(header, format!("from byte {} on it holds only zeros", Grouped(end))));
+            }
+            data.end = end;
+        }
     }
     let spans = match spans {
         Some(spans) if total(&spans) == header.count || !compression.is_layered() => spans,

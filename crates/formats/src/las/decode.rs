@@ -1,10 +1,12 @@
 //! A piece's bytes to named columns.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
-use swathe_core::{Chunk, ErrorCode, Remedy, Result, vectorized};
+use swathe_core::{Chunk, ErrorCode, Remedy, Result, fail, vectorized};
 use swathe_laz::{ChunkBytes, Columns, Compression, Fields, RecordFormat};
 
-use super::{Header, column::Column, plan::ChunkSpan};
+use super::{Header, blanks::blank_runs, column::Column, plan::ChunkSpan};
 use crate::Decoded;
 
 /// All that a worker needs to know about a file.
@@ -43,7 +45,7 @@ impl Decoder {
                     error.within(format_args!("in the {} bytes from byte {}", bytes.len(), first.start))
                 })?;
             }
-            _ => self.format.unpack(bytes, fields, &mut raw),
+            _ => self.format.unpack(&self.without_blanks(bytes)?, fields, &mut raw),
         }
         let values = |column: &Column| column.origin.values(&raw, self.format, &self.scaling);
         let columns = self.columns.iter().map(|column| (column.name.clone(), values(column))).collect();
@@ -54,6 +56,27 @@ impl Decoder {
             outside_header,
             ..Decoded::default()
         })
+    }
+
+    fn without_blanks<'a>(&self, records: &'a [u8]) -> Result<Cow<'a, [u8]>> {
+        let length = self.format.record_length();
+        // Where all points are in one place, they may all be zeros.
+        let [west, east, south, north, ..] = self.claimed_bounds;
+        let runs = if west < east || south < north { blank_runs(records, length) } else { Vec::new() };
+        if runs.is_empty() {
+            return Ok(records.into());
+        }
+        if !self.recover {
+            fail!(
+                Damaged,
+                [Remedy::reader("recover", "read the whole points that are there")],
+                "it holds only zeros where points should be, as an unfinished download does"
+            );
+        }
+        let is_whole = |at: &usize| !runs.iter().any(|run| run.contains(at));
+        let whole =
+            (0..records.len() / length).filter(is_whole).flat_map(|at| &records[at * length..][..length]);
+        Ok(whole.copied().collect())
     }
 
     fn decompress(

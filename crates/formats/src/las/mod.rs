@@ -1,5 +1,6 @@
 //! LAS 1.0 to 1.4 and LAZ.
 
+mod blanks;
 mod chunks;
 mod column;
 mod decode;
