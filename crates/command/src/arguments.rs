@@ -3,7 +3,7 @@
 use clap::{Args, Parser, Subcommand, value_parser};
 use serde_json::{Value, json};
 use swathe_core::{ErrorCode, Result};
-use swathe_pipeline::{Arguments, Job, parse_arguments};
+use swathe_pipeline::{Arguments, Job, is_override, parse_arguments};
 
 use crate::{
     convert::{self, Convert},
@@ -171,9 +171,12 @@ pub struct Reading {
     /// Extensions to look for in directories and globs [default: las,laz, else the one format found]
     #[arg(long, value_name = "LIST")]
     ext: Option<String>,
-    /// Reader arguments: src_srs=EPSG:n, z_unit=metre|foot|us-ft, recover=true, classes=2/9
+    /// Reader arguments: src_srs=EPSG:n, z_unit=metre|foot|us-ft, z_scale=-1, nodata=-9999, recover=true, classes=2/9
     #[arg(long, value_name = "K=V,...")]
     reader_args: Vec<String>,
+    /// Reader arguments for one file, or for those that a glob matches. Repeat it for more
+    #[arg(long, num_args = 2, value_names = ["FILE", "K=V,..."])]
+    reader_args_for: Vec<String>,
     /// A reader profile, by name or by the path of its YAML file
     #[arg(long, value_name = "NAME")]
     profile: Option<String>,
@@ -225,6 +228,13 @@ impl Reading {
         let headers: Option<Arguments> = headers.collect();
         let headers =
             headers.ok_or_else(|| ErrorCode::InvalidArgument.error("write a header as \"Name: value\""))?;
+        let mut singled = Arguments::new();
+        for [file, text] in self.reader_args_for.as_chunks().0 {
+            let mut args =
+                singled.shift_remove(file).and_then(|args| args.as_object().cloned()).unwrap_or_default();
+            args.extend(parse_arguments(text)?);
+            singled.insert(file.clone(), args.into());
+        }
         let mut options = self.configuration.options();
         options.extend(given(json!({
             "headers": (!headers.is_empty()).then_some(headers),
@@ -233,6 +243,7 @@ impl Reading {
             "sidecars": self.sidecars,
             "profile": self.profile,
             "region": self.region,
+            "readerArgsFor": (!singled.is_empty()).then_some(singled),
             "regionSrs": self.region_srs,
             "ext": self.ext,
             "ignoreFailures": self.ignore_failures.then_some(true),
@@ -250,9 +261,16 @@ impl Configuration {
 
 impl Inputs {
     pub fn job(&self) -> Result<Job> {
-        let (mut job, reader_args) = (Job::read(&self.paths), self.reading.reader_args()?);
+        let (mut job, mut options) = (Job::read(&self.paths), self.reading.options()?);
+        // An input's own arguments are taken to be meant for it, and these may be meant for only some.
+        let (shared, reader_args): (Arguments, Arguments) = self
+            .reading
+            .reader_args()?
+            .into_iter()
+            .partition(|(name, _)| self.paths.len() > 1 && is_override(name));
+        options.extend(shared);
         job.inputs.iter_mut().for_each(|input| input.args.clone_from(&reader_args));
-        Ok(Job { options: self.reading.options()?, ..job })
+        Ok(Job { options, ..job })
     }
 }
 

@@ -113,11 +113,10 @@ pub fn separate_words(mut arguments: impl Iterator<Item = OsString>) -> Vec<OsSt
             Some(_) => (options.iter().copied().find(|option| option.get_long() == long), text.contains('=')),
             None => last_short(text.strip_prefix('-').unwrap_or_default(), &options),
         };
-        let value = option
-            .filter(|option| option.get_action().takes_values() && !has_value)
-            .and_then(|_| arguments.next());
+        let count = option.and_then(|option| option.get_num_args()).map_or(0, |range| range.min_values());
+        let values = arguments.by_ref().take(count.saturating_sub(has_value.into()));
         let is_own = option.is_some() && !long.is_some_and(|long| AMONG_WORDS.contains(&long));
-        if is_own { &mut own } else { &mut words }.extend([argument].into_iter().chain(value));
+        if is_own { &mut own } else { &mut words }.extend([argument].into_iter().chain(values));
     }
     [own, words].concat()
 }

@@ -37,7 +37,7 @@ pub struct Plan {
 
 #[derive(Args)]
 #[command(mut_args = |arg| match arg.get_id().as_str() {
-    "region" | "region_srs" | "ext" | "reader_args" | "profile" | "ignore_failures" => arg.hide(true),
+    "region" | "region_srs" | "ext" | "reader_args" | "reader_args_for" | "profile" | "ignore_failures" => arg.hide(true),
     _ => arg,
 })]
 pub struct Merge {

@@ -12,10 +12,37 @@ pub struct Declared {
     pub crs: Option<Crs>,
     /// The unit and datum of z.
     pub heights: Heights,
+    /// Which way z grows, by anything but its vertical CRS. [`direction`](Self::direction) heeds both.
+    pub positive: Direction,
     /// The linear unit of x and y, which a file may state without a CRS.
     pub horizontal_unit: Option<Unit>,
     /// What was wrong with the records, and what was done about it.
     pub warnings: Vec<String>,
+}
+
+/// Which way z grows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Direction {
+    /// Nothing says, so it is taken for a height.
+    #[default]
+    Unstated,
+    /// It is a height.
+    Up,
+    /// It is a depth, and positive below its datum.
+    Down,
+    /// It is only called a depth, and surveyors write those with either sign.
+    Unclear,
+}
+
+impl Direction {
+    /// What the name of a band or a dataset says of its values.
+    pub fn of_name(name: &str) -> Self {
+        let name = name.to_lowercase();
+        let has = |word| name.split(|letter: char| !letter.is_alphabetic()).any(|own| own == word);
+        // A depth of snow or of soil is a thickness, and is not measured from a datum.
+        let is_of_water = name.starts_with("depth") || has("water") || has("sea") || has("bottom");
+        if has("depth") && is_of_water { Self::Unclear } else { Self::Unstated }
+    }
 }
 
 /// One record's reading, with any failure turned into a warning.
@@ -82,12 +109,7 @@ impl<'a> Record<'a> {
 
 impl From<Crs> for Declared {
     fn from(crs: Crs) -> Self {
-        Self {
-            heights: crs.heights(),
-            horizontal_unit: crs.linear_unit(),
-            crs: Some(crs),
-            warnings: Vec::new(),
-        }
+        Self { heights: crs.heights(), horizontal_unit: crs.linear_unit(), crs: Some(crs), ..Self::default() }
     }
 }
 
@@ -95,6 +117,20 @@ impl Declared {
     /// The unit of z, else that of x and y, else metres.
     pub fn z_unit(&self) -> Unit {
         self.heights.unit.clone().or_else(|| self.horizontal_unit.clone()).unwrap_or_else(Unit::metre)
+    }
+
+    /// Which way z grows. A file's word on its values outranks its CRS, since tidal datums have codes only as depths.
+    pub fn direction(&self) -> Direction {
+        match self.positive {
+            Direction::Unstated | Direction::Unclear if self.heights.are_depths() => Direction::Down,
+            stated => stated,
+        }
+    }
+
+    /// Records that z is a height, whatever was declared.
+    pub fn point_up(&mut self) {
+        self.positive = Direction::Up;
+        self.heights.datum = self.heights.datum.take().map(|datum| datum.as_depth(false));
     }
 
     /// Reads a LAS file's records. `wkt_flag` is the header bit that says WKT outranks the keys.
@@ -113,16 +149,12 @@ impl Declared {
         }
         first.complete_from(second);
 
-        let Record { text, horizontal, unit, heights, mut warnings, .. } = first;
-        if let Some(datum) = heights.datum.as_ref().filter(|datum| datum.is_depth()) {
-            warnings
-                .push(format!("z is declared as {datum}, which grows downward; its sign is left as it is"));
-        }
+        let Record { text, horizontal, unit, heights, warnings, .. } = first;
         let crs = horizontal.map(|horizontal| Crs::new(horizontal, heights.clone(), text));
         let horizontal_unit = match &crs {
             Some(crs) if crs.is_geographic() => None,
             _ => crs.as_ref().and_then(Crs::linear_unit).or(unit),
         };
-        Declared { crs, heights, horizontal_unit, warnings }
+        Declared { crs, heights, positive: Direction::Unstated, horizontal_unit, warnings }
     }
 }

@@ -3,8 +3,9 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use swathe_core::{Result, fail};
 
-use crate::{Unit, is_placeholder, registry, simplified};
+use crate::{Crs, Unit, is_placeholder, registry, simplified};
 
 /// Starts of datum names that the registry's vertical CRS names do not cover, with a CRS on that datum.
 const ALIASES: &[(&str, u32)] = &[
@@ -22,6 +23,10 @@ const ALIASES: &[(&str, u32)] = &[
     ("ign69", 5720),
     ("nivellementgeneraldelafranceign69", 5720),
     ("normaalamsterdamspeil", 5709),
+    ("meanlowerlowwater", 5866),
+    ("meanhigherhighwater", 5869),
+    ("meansealevel", 5714),
+    ("lowestastronomicaltide", 5861),
 ];
 
 /// The unit and datum of z, as far as they are declared.
@@ -49,6 +54,41 @@ pub(crate) enum Sense {
     AboveEllipsoid,
 }
 
+impl Heights {
+    /// Reads a vertical CRS's EPSG code, which gives a unit too, or a datum's name, such as `NAVD88`, `MLLW` or
+    /// `ellipsoid`. That ellipsoid is the one of `horizontal`, else of WGS 84.
+    pub fn parse(text: &str, horizontal: Option<&Crs>) -> Result<Self> {
+        let by_code = |code| registry::vertical(code).or_else(|| Some(registry::crs(code)?.1));
+        let found = match text.rsplit([':', '+', '/']).next().unwrap_or(text).trim().parse() {
+            Ok(code) => by_code(code).unwrap_or_default(),
+            Err(_) if simplified(text).starts_with("ellipsoid") => {
+                let crs = horizontal.cloned().unwrap_or_else(Crs::wgs84);
+                let geodetic = crs.definition().kind.geodetic();
+                Self {
+                    unit: None,
+                    datum: geodetic.map(|own| VerticalDatum::ellipsoid_of(&own.name, own.datum)),
+                }
+            }
+            Err(_) => {
+                Self { unit: None, datum: VerticalDatum::from_name(text).filter(|own| own.code.is_some()) }
+            }
+        };
+        if found.datum.is_none() {
+            fail!(
+                Crs,
+                "`{text}` is not a known vertical CRS or datum; give a code such as EPSG:5703, or a name such as \
+                 NAVD88, EGM2008, MLLW, MSL or ellipsoid"
+            );
+        }
+        Ok(found)
+    }
+
+    /// Whether its datum says that z grows downward.
+    pub fn are_depths(&self) -> bool {
+        self.datum.as_ref().is_some_and(VerticalDatum::is_depth)
+    }
+}
+
 impl VerticalDatum {
     /// Whether z means the same in both, apart from its unit. Depths never match heights.
     pub fn same_as(&self, other: &VerticalDatum) -> bool {
@@ -62,6 +102,20 @@ impl VerticalDatum {
     /// Whether z grows downward.
     pub fn is_depth(&self) -> bool {
         self.sense == Sense::Depth
+    }
+
+    /// Whether z is measured from an ellipsoid, which lies up to 100 m from sea level.
+    pub fn is_ellipsoid(&self) -> bool {
+        self.sense == Sense::AboveEllipsoid
+    }
+
+    /// The same surface, with z growing downward from it or upward.
+    #[must_use]
+    pub fn as_depth(self, is_depth: bool) -> Self {
+        match self.sense {
+            Sense::AboveEllipsoid => self,
+            _ => Self { sense: if is_depth { Sense::Depth } else { Sense::Height }, ..self },
+        }
     }
 
     /// The datum that a name such as "NAVD88 height - Geoid12B (m)" stands for; none for "unknown".

@@ -29,7 +29,7 @@ mod unit;
 mod wkt;
 
 pub use crs::Crs;
-pub use declared::Declared;
+pub use declared::{Declared, Direction};
 pub use heights::{Heights, VerticalDatum};
 pub use keys::GeoKeys;
 pub use search::search;

@@ -74,6 +74,13 @@ impl Unit {
         (self.metres / other.metres - 1.0).abs() < 1e-9
     }
 
+    /// The metre or the foot that lengths in it are in once multiplied by `factor`, if they are in either.
+    pub fn after_scaling(&self, factor: f64) -> Option<Self> {
+        let error = |unit: &Self| (unit.metres * factor.abs() / self.metres - 1.0).abs();
+        let usual = [9001, 9002, 9003].into_iter().filter_map(Self::from_code);
+        usual.min_by(|a, b| error(a).total_cmp(&error(b))).filter(|unit| error(unit) < 1e-3)
+    }
+
     pub(crate) fn from_code(code: u16) -> Option<Self> {
         let &(_, name, metres) = KNOWN.iter().find(|known| known.0 == code)?;
         Some(Self { name: name.into(), metres })

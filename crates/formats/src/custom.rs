@@ -51,13 +51,8 @@ pub async fn open(
     if let Some(stated) = outline.bounds.map(Extent::from).filter(|stated| stated.union(&found) != *stated) {
         fail!(Damaged, "its reader gives the bounds {stated}, but the first points span {found}");
     }
-    let crs = outline.crs.as_deref().map(Crs::parse).transpose()?;
-    let declared = Declared {
-        heights: crs.as_ref().map(Crs::heights).unwrap_or_default(),
-        horizontal_unit: crs.as_ref().and_then(Crs::linear_unit),
-        crs,
-        warnings: Vec::new(),
-    };
+    let declared =
+        outline.crs.as_deref().map(Crs::parse).transpose()?.map(Declared::from).unwrap_or_default();
     let bounds =
         outline.bounds.map(|[west, east, south, north]| [west, east, south, north, f64::NAN, f64::NAN]);
     let metadata = Metadata { format: reader.name(), declared, bounds, columns, ..Metadata::default() };

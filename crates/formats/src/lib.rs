@@ -3,6 +3,7 @@
 pub mod archive;
 pub mod cog;
 pub mod copc;
+mod correction;
 pub mod custom;
 pub mod datalist;
 mod decoder;
@@ -27,5 +28,6 @@ pub mod table;
 pub mod text;
 pub mod xml;
 
+pub use correction::Correction;
 pub use decoder::Decoder;
 pub use reader::{Bytes, Count, Decoded, Detail, Levels, Metadata, Piece, Query, Reader, Span};

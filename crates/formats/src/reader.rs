@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use swathe_core::{Chunk, ErrorCode, Extent, File, NumberType, Result, Values, min_max};
 use swathe_crs::Declared;
 
-use crate::{Decoder, las::LasFile};
+use crate::{Correction, Decoder, las::LasFile};
 
 /// An open file. Thousands may be open at once, so large tables wait for [`pieces`](Self::pieces).
 pub trait Reader {
@@ -52,6 +52,11 @@ pub trait Reader {
     /// The cells, if the points are the centres of a raster's.
     fn raster(&self) -> Option<&dyn crate::raster::Raster> {
         None
+    }
+
+    /// Corrects the heights of its cells, if it has any. Returns whether that has corrected its points too.
+    fn correct_cells(&mut self, _: &Correction) -> bool {
+        false
     }
 }
 

@@ -2,7 +2,7 @@
 
 use swathe_core::{Extent, NumberType, Remedy, Result, fail, unknown_name};
 use swathe_crs::{Crs, Unit};
-use swathe_formats::{las::STORED, precision::Precision};
+use swathe_formats::{Correction, las::STORED, precision::Precision};
 
 use crate::{
     classes::ClassFilter,
@@ -17,10 +17,13 @@ const METRES_PER_DEGREE: f64 = 111_320.0;
 const USUAL_STEP_METRES: f64 = 1e-3;
 const FINEST_STEP_METRES: f64 = 1e-4;
 
+#[derive(Clone)]
 pub struct Flow<'a> {
     pub source: &'a Source,
     pub steps: Vec<Step>,
     pub z_unit: Unit,
+    /// Whether a hook has asked for depths.
+    pub has_depths: bool,
     pub precision: [Precision; 3],
     pub columns: Vec<(String, NumberType)>,
     /// The CRS that a hook has moved the points to.
@@ -36,13 +39,30 @@ impl<'a> Flow<'a> {
         let (weight, uncertainty) = (source.weight(), source.uncertainty());
         let has = |column| source.metadata().has(column);
         let is_weighed = has("w") && weight != 1.0 || has("u") && uncertainty != 0.0;
-        Self {
+        let mut flow = Self {
             source,
             steps: is_weighed.then_some(Step::Weigh { weight, uncertainty }).into_iter().collect(),
             z_unit: source.z_unit(),
+            has_depths: false,
             precision: [0, 1, 2].map(stored),
             columns: source.metadata().columns.clone(),
             moved_to: None,
+        };
+        flow.correct(source.to_heights());
+        flow
+    }
+
+    fn correct(&mut self, correction: Correction) {
+        if correction != Correction::NONE {
+            self.precision[2] = correction.of_precision(self.precision[2]);
+            self.steps.push(Step::Correct(correction));
+        }
+    }
+
+    /// Makes z a depth, or a height.
+    pub fn give_depths(&mut self, wants_depths: bool) {
+        if std::mem::replace(&mut self.has_depths, wants_depths) != wants_depths {
+            self.correct(Correction::TURN);
         }
     }
 
@@ -74,7 +94,7 @@ impl<'a> Flow<'a> {
     /// The least and greatest x, y and z that the source's header claims, converted as the points are.
     pub fn claimed_ranges(&self) -> Option<[[f64; 2]; 3]> {
         let bounds =
-            self.source.metadata().bounds.filter(|bounds| bounds.iter().all(|edge| edge.is_finite()))?;
+            self.source.claimed_bounds().filter(|bounds| bounds.iter().all(|edge| edge.is_finite()))?;
         let extent =
             Area { extent: bounds.into(), crs: self.source.crs().cloned() }.envelope(self.crs()).ok()?;
         let is_torn = self.moved_to.as_ref().is_some_and(Crs::is_geographic) && extent.east > 180.0;
@@ -82,7 +102,8 @@ impl<'a> Flow<'a> {
         Some([
             if is_torn { [-180.0, 180.0] } else { [extent.west, extent.east] },
             [extent.south, extent.north],
-            [bounds[4] * factor, bounds[5] * factor],
+            Correction { scale: if self.has_depths { -factor } else { factor }, ..Correction::NONE }
+                .of_range([bounds[4], bounds[5]]),
         ])
     }
 
@@ -92,7 +113,11 @@ impl<'a> Flow<'a> {
 
     /// Selects among the points as they are read, ahead of every hook.
     pub fn select_first(&mut self, filter: ClassFilter) {
-        let place = self.steps.iter().take_while(|step| matches!(step, Step::Weigh { .. })).count();
+        let place = self
+            .steps
+            .iter()
+            .take_while(|step| matches!(step, Step::Weigh { .. } | Step::Correct(_) | Step::CheckLatitudes))
+            .count();
         self.steps.splice(place..place, selection(filter, |column| self.source.metadata().has(column)));
     }
 

@@ -39,6 +39,7 @@ impl Frame {
         };
         let mut heights = common_heights(sources, gridding.common.allow_mixed_datums, notes)?;
         heights.unit = Some(first.z_unit.clone());
+        heights.datum = heights.datum.map(|datum| datum.as_depth(first.has_depths));
         if let Some(wanted) = chosen.map(|crs| crs.heights()) {
             heights = with_wanted(heights, wanted)?;
         }
@@ -53,6 +54,9 @@ impl Frame {
                 let extent = region
                     .unbroken_envelope(crs.as_ref())
                     .map_err(|error| error.within(format_args!("region {region}")))?;
+                if crs.as_ref().is_some_and(Crs::is_geographic) && extent.south.max(-extent.north) >= 90.0 {
+                    fail!(InvalidRegion, "region {region} is beyond the pole, since y is a latitude here");
+                }
                 let (lattice, window) = Lattice::over(&extent, size)?;
                 (lattice, Some((extent, window)))
             }
@@ -130,10 +134,10 @@ pub fn check_all_or_none_have_a_crs(sources: &[Source]) -> Result<()> {
     Ok(())
 }
 
-/// A compound `crs` can change the unit of heights, but not their datum.
+/// A compound `crs` can change the unit and the direction of z, but not its datum.
 pub fn with_wanted(heights: Heights, wanted: Heights) -> Result<Heights> {
     match (&wanted.datum, &heights.datum) {
-        (Some(to), Some(from)) if !to.same_as(from) => {
+        (Some(to), Some(from)) if !to.same_as(&from.clone().as_depth(to.is_depth())) => {
             fail!(
                 Crs,
                 "heights cannot be shifted from {from} to {to}; give the CRS without its vertical part"
@@ -144,7 +148,7 @@ pub fn with_wanted(heights: Heights, wanted: Heights) -> Result<Heights> {
             [Remedy::reader("vert_srs", "state theirs").choose("EPSG:n")],
             "the CRS asks for heights on {to}, but the sources share no declared datum"
         ),
-        _ => Ok(Heights { unit: wanted.unit.or(heights.unit), datum: heights.datum }),
+        _ => Ok(Heights { unit: wanted.unit.or(heights.unit), datum: wanted.datum.or(heights.datum) }),
     }
 }
 

@@ -224,6 +224,7 @@ pub fn works(
         let own: Vec<String> = own.map(|&name| name.to_owned()).collect();
         flow.steps.extend(own.iter().any(|name| name == "w").then_some(Step::DropWeightless));
         frame.heights.unit.iter().for_each(|unit| flow.convert_heights(unit));
+        flow.give_depths(frame.heights.are_depths());
         let weighting = Weighting { weight: source.weight(), uncertainty: flow.uncertainty(), rank };
         flow.finish(
             &own,

@@ -1,37 +1,99 @@
 //! Making the heights of several sources comparable.
 
 use swathe_core::{Remedy, Result, fail};
-use swathe_crs::Heights;
+use swathe_crs::{Direction, Heights, VerticalDatum};
 
 use crate::{source::Source, summary::Notes};
 
-/// The first source's unit, and the datum that the sources declare if they agree on it.
+/// Says what becomes of depths.
+pub fn note_directions(sources: &[Source], notes: &mut Notes) {
+    for source in sources {
+        let message = match source.declared.direction() {
+            Direction::Down => {
+                "z is declared as a depth, and is turned into a height; `z_positive=up` keeps its sign"
+            }
+            Direction::Unclear => {
+                "z is called a depth, and keeps its sign; `z_scale=-1` turns depths into heights"
+            }
+            Direction::Up | Direction::Unstated => continue,
+        };
+        notes.warn(source.name(), message);
+    }
+}
+
+/// Fails if depths of unknown sign would be mixed with heights.
+pub fn check_directions(sources: &[Source]) -> Result<()> {
+    match sources.iter().find(|source| source.declared.direction() != Direction::Unclear) {
+        Some(heights) => check_sign_is_known(sources, &format!("the heights of {}", heights.name())),
+        None => Ok(()),
+    }
+}
+
+/// Fails if any source has depths of unknown sign, which would meet `others`.
+pub fn check_sign_is_known(sources: &[Source], others: &str) -> Result<()> {
+    let Some(source) = sources.iter().find(|source| source.declared.direction() == Direction::Unclear) else {
+        return Ok(());
+    };
+    let say = |way, purpose| Remedy::reader("z_positive", purpose).value(way).for_file(source.name());
+    fail!(
+        Crs,
+        [
+            say("down", "turn positive depths into heights"),
+            say("up", "keep depths that are negative already")
+        ],
+        "{} has depths, with nothing to say which way they grow, so they cannot be mixed with {others}",
+        source.name()
+    )
+}
+
+/// The first source's unit, and the datum if every source declares the same.
 pub fn common_heights(sources: &[Source], allow_mixed: bool, notes: &mut Notes) -> Result<Heights> {
+    check_directions(sources)?;
     let mut heights = Heights { unit: sources.first().map(Source::z_unit), datum: None };
     let Some((first, datum)) = sources.iter().find_map(|source| Some((source, source.vertical_datum()?)))
     else {
         return Ok(heights);
     };
-    heights.datum = Some(datum.clone());
+    let (first, mut is_shared) = (Side { name: first.name(), datum: Some(datum) }, true);
     for source in sources {
-        match source.vertical_datum() {
-            Some(other) if other.same_as(datum) => {}
-            None => notes.warn(source.name(), &format!("no vertical datum is declared; taken to be {datum}")),
-            Some(other) if allow_mixed || source.settings.args.allow_mixed_datums => {
-                notes.warn(
-                    source.name(),
-                    &format!("heights on {other} are mixed, unshifted, with heights on {datum}"),
-                );
-                heights.datum = None;
-            }
-            Some(other) => fail!(
-                Crs,
-                [Remedy::option("allow_mixed_datums", "combine them unshifted")],
-                "{} has heights on {datum} but {} on {other}",
-                first.name(),
-                source.name()
-            ),
-        }
+        let is_allowed = allow_mixed || source.settings.args.allow_mixed_datums;
+        let own = Side { name: source.name(), datum: source.vertical_datum() };
+        is_shared &= compare_datums([&first, &own], is_allowed, notes)?;
     }
+    heights.datum = first.datum.filter(|_| is_shared);
     Ok(heights)
+}
+
+/// Some heights, and what to call them.
+pub struct Side<'a> {
+    pub name: &'a str,
+    pub datum: Option<VerticalDatum>,
+}
+
+/// Whether the two have one datum. It fails if they are known to differ, or are likely to by tens of metres.
+pub fn compare_datums([first, second]: [&Side; 2], is_allowed: bool, notes: &mut Notes) -> Result<bool> {
+    let allow = Remedy::option("allow_mixed_datums", "combine them unshifted");
+    match (&first.datum, &second.datum) {
+        (None, None) => return Ok(true),
+        (None, Some(_)) => return compare_datums([second, first], is_allowed, notes),
+        (Some(datum), Some(other)) if datum.same_as(other) => return Ok(true),
+        (Some(datum), Some(other)) if is_allowed => {
+            notes.warn(second.name, &format!("heights on {other} are mixed, unshifted, with heights on {datum}"))
+        }
+        (Some(datum), Some(other)) => {
+            fail!(Crs, [allow], "{} has heights on {datum} but {} on {other}", first.name, second.name)
+        }
+        (Some(datum), None) if datum.is_ellipsoid() && !is_allowed => fail!(
+            Crs,
+            [Remedy::reader("vert_srs", "say that its heights are too").value("ellipsoid").for_file(second.name), allow],
+            "{} declares no vertical datum, and the heights of {} are above the {datum}, up to 100 m from sea level",
+            second.name,
+            first.name
+        ),
+        (Some(datum), None) => notes.warn(
+            second.name,
+            &format!("no vertical datum is declared; it is mixed with heights on {datum}, and the output claims none"),
+        ),
+    }
+    Ok(false)
 }

@@ -1,5 +1,7 @@
 //! What a front end asks for.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -55,6 +57,10 @@ pub struct Input {
     #[doc(hidden)]
     #[serde(skip)]
     pub owner: usize,
+    /// Set by the run: those of `args` that other inputs got with it, each with a number that they share.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub shared: BTreeMap<String, usize>,
 }
 
 /// One use of a hook.

@@ -24,10 +24,12 @@ mod library;
 mod modules;
 mod options;
 mod outcome;
+mod overrides;
 mod paths;
 mod place;
 mod planner;
 mod preview;
+mod prj;
 mod pyramid;
 mod readers;
 mod recipe;
@@ -94,3 +96,4 @@ pub fn schemas() -> serde_json::Value {
     definitions.extend(results.take_definitions(true));
     serde_json::json!({ "hooks": hooks, "modules": modules, "readers": readers, "definitions": definitions })
 }
+pub use overrides::is_override;

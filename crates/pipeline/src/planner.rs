@@ -4,7 +4,7 @@ use std::{ops::Range, sync::Arc};
 
 use futures::{FutureExt, future::LocalBoxFuture};
 use swathe_core::{Host, Remedy, Result, apart, fail};
-use swathe_crs::Unit;
+use swathe_crs::{Crs, Unit};
 use swathe_formats::features::Features;
 
 use crate::{
@@ -14,6 +14,7 @@ use crate::{
     drive::{Fold, Reading},
     flow::Flow,
     frame::check_all_or_none_have_a_crs,
+    heights::note_directions,
     hooks::{Chain, Custom, Map},
     options::RunOptions,
     outcome::Outcome,
@@ -42,6 +43,8 @@ pub struct Plan<'a> {
     pub drops_weightless: bool,
     /// The unit of heights at the first of the run's hooks whose arguments may be heights.
     pub hooks_unit: Option<Unit>,
+    /// Whether the points are only counted and measured, which must show even those that make no sense.
+    pub only_describes: bool,
     /// For each thinning step so far, the sources that it is over.
     thinnings: Vec<Range<usize>>,
 }
@@ -80,6 +83,7 @@ impl<'a> Plan<'a> {
             has_custom_hook: false,
             drops_weightless: false,
             hooks_unit: None,
+            only_describes: false,
             thinnings: Vec::new(),
         }
     }
@@ -114,6 +118,12 @@ impl<'a> Plan<'a> {
     /// Lets the sources' own maps add their steps, and then `maps`.
     pub async fn map(&mut self, files: &dyn Files, maps: &[(&str, Box<dyn Map>)]) -> Result<()> {
         let (sources, bounds) = (self.sources, self.bounds.clone());
+        note_directions(sources, self.notes);
+        // A region leaves out what is beyond the poles.
+        if self.region.is_none() && !self.only_describes {
+            let in_degrees = self.flows.iter_mut().filter(|flow| flow.crs().is_some_and(Crs::is_geographic));
+            in_degrees.for_each(|flow| flow.steps.insert(0, Step::CheckLatitudes));
+        }
         let (mut waiting, mut planned) = (std::mem::take(&mut self.flows).into_iter(), Vec::new());
         for group in sources.chunk_by(|a, b| a.settings.shares_maps(&b.settings)) {
             (self.sources, self.flows) = (group, waiting.by_ref().take(group.len()).collect());
@@ -206,7 +216,11 @@ impl<'a> Plan<'a> {
     /// Converts all heights to the unit of the first source's.
     pub fn share_height_unit(&mut self) {
         let unit = self.flows[0].z_unit.clone();
-        self.flows.iter_mut().for_each(|flow| flow.convert_heights(&unit));
+        let wants_depths = self.flows.iter().all(|flow| flow.has_depths);
+        for flow in &mut self.flows {
+            flow.convert_heights(&unit);
+            flow.give_depths(wants_depths);
+        }
     }
 
     /// The same, for a hook whose arguments may be heights.

@@ -7,7 +7,9 @@ use crate::{
     drive::Fold,
     flow::Flow,
     gridder::{GridFold, grid},
+    heights::check_directions,
     hooks::{Chain, End, Gridding},
+    input::check_singled,
     options::RunOptions,
     outcome::Outcome,
     planner::Plan,
@@ -74,9 +76,12 @@ pub fn chain_of(job: &mut Job) -> Result<Chain> {
     let chain = Chain::new(&job.hooks)?;
     for inputs in job.inputs.chunk_by_mut(|a, b| a.hooks == b.hooks) {
         let own = Chain::new(&inputs[0].hooks)?.reader_args;
-        inputs
-            .iter_mut()
-            .for_each(|input| input.args.extend(own.clone().into_iter().chain(chain.reader_args.clone())));
+        for input in inputs {
+            for (args, group) in [(&own, input.owner + 1), (&chain.reader_args, 0)] {
+                input.args.extend(args.clone());
+                input.shared.extend(args.keys().map(|name| (name.clone(), group)));
+            }
+        }
     }
     Ok(chain)
 }
@@ -91,6 +96,7 @@ pub struct Run {
 
 impl Run {
     pub async fn open<H: Host>(host: &H, job: &Job, observer: &mut impl Observer<H::Chunk>) -> Result<Self> {
+        apart(check_singled(host, &job.inputs, &job.options)).await?;
         Self::open_for(host, job, &[], observer).await
     }
 
@@ -126,6 +132,7 @@ impl Run {
         observer: &mut impl Observer<H::Chunk>,
     ) -> Result<(u64, Tally)> {
         let mut plan = Plan::new(self);
+        plan.only_describes = true;
         plan.select_and_map(host, &[]).await?;
         stream(host, plan, sink, fold, observer).await.map(|outcome| (outcome.files, outcome.tally))
     }
@@ -141,6 +148,7 @@ async fn stream<H: Host>(
     let first = &plan.flows[0];
     let epsg = plan.flows.iter().all(|flow| flow.has_same_crs(first)).then(|| first.crs()?.epsg());
     if matches!(sink, Sink::Deliver) {
+        check_directions(plan.sources)?;
         check_shared_frame(&plan.flows, plan.notes);
     }
     plan.thin(host, observer).await?;

@@ -1,19 +1,24 @@
 //! Opening every input before any work starts, so that a bad one fails the run at once.
 
-use std::{cell::OnceCell, rc::Rc};
-
-use futures::{StreamExt, stream};
-use swathe_core::{
-    Entry, Error, ErrorCode, Extent, File, Host, HostFile, Result, Task, fail, is_url, ordered,
+use std::{
+    cell::OnceCell,
+    collections::{BTreeMap, HashMap},
+    rc::Rc,
 };
-use swathe_crs::{Crs, Declared, Unit, VerticalDatum};
-use swathe_formats::{Metadata, Reader};
+
+use futures::{StreamExt, TryStreamExt, stream};
+use swathe_core::{
+    Entry, Error, ErrorCode, Extent, File, Host, HostFile, Result, Task, apart, fail, is_url, ordered,
+};
+use swathe_crs::{Crs, Declared, Direction, Unit, VerticalDatum};
+use swathe_formats::{Correction, Metadata, Reader};
 
 use crate::{
     Arguments, Input, Observer, Progress, Stage,
     budget::Budget,
-    input::{Chosen, LOOKUPS, Settings, expand},
+    input::{Chosen, LOOKUPS, Settings, Singled},
     options::RunOptions,
+    overrides, prj,
     registry::{Choice, Readers},
     sidecar::Sidecars,
     summary::Notes,
@@ -31,7 +36,14 @@ pub struct Source {
     /// The arguments that its format was given.
     pub own_args: Arguments,
     pub reader: Box<dyn Reader>,
+    /// What it and the `.prj` beside it declare.
+    pub found: Declared,
+    /// The same, with the user's word in place of theirs.
     pub declared: Declared,
+    /// The user's, unless its reader has applied it.
+    pub correction: Correction,
+    /// Oddities that do not stop it being read, beside those of its metadata.
+    warnings: Vec<String>,
     pub settings: Rc<Settings>,
     pub sidecars: Sidecars,
     /// For one task of a split run, the rectangles that it needs, in the source's coordinates.
@@ -52,20 +64,41 @@ impl Source {
             Some(format) => format.clone(),
             None => readers.of(&file).await.map_err(in_file)?,
         };
-        let own_args = format.own(&settings.format_args);
-        let reader = format.open(&file, &own_args, settings.xy_unit()).await.map_err(in_file)?;
+        let mut own_args = format.own(&settings.format_args);
+        own_args.extend(format.own(&settings.corrections));
+        let mut reader = format.open(&file, &own_args, settings.xy_unit()).await.map_err(in_file)?;
+        let (mut found, mut warnings) = (reader.metadata().declared.clone(), Vec::new());
+        // The headers of text can only guess at a datum. Asking a server costs requests, so it is a last resort.
+        let wants_prj = match is_url(&entry.location) {
+            true => found.crs.is_none() && settings.crs.is_none(),
+            false => found.crs.is_none() || format.name() == "text",
+        };
+        if wants_prj && let Some(all) = apart(prj::complete(&file, &found, &mut warnings)).await {
+            found = all;
+            if format.converts_units() && settings.crs.is_none() {
+                reader =
+                    format.open(&file, &own_args, found.horizontal_unit.clone()).await.map_err(in_file)?;
+            }
+        }
+        let mut correction = settings.correction(&own_args)?;
+        if correction != Correction::NONE && reader.correct_cells(&correction) {
+            correction = Correction::NONE;
+        }
         let columns = reader.metadata().columns.len();
         if columns > MAX_COLUMNS {
             let message = format!("its points have {columns} columns, and the limit is {MAX_COLUMNS}");
             return Err(in_file(ErrorCode::TooLarge.error(message)));
         }
-        let declared = settings.correct(reader.metadata().declared.clone());
+        let declared = settings.correct(found.clone()).map_err(in_file)?;
         Ok(Self {
             entry,
             format,
             own_args,
             reader,
+            found,
             declared,
+            correction,
+            warnings,
             settings,
             sidecars,
             part: OnceCell::new(),
@@ -99,8 +132,34 @@ impl Source {
         self.declared.crs.as_ref()
     }
 
-    pub fn vertical_datum(&self) -> Option<&VerticalDatum> {
-        self.declared.heights.datum.as_ref()
+    pub fn warnings(&self) -> impl Iterator<Item = &String> {
+        self.metadata().warnings.iter().chain(&self.warnings)
+    }
+
+    /// That of its points, whose z is always a height.
+    pub fn vertical_datum(&self) -> Option<VerticalDatum> {
+        Some(self.declared.heights.datum.clone()?.as_depth(false))
+    }
+
+    /// All that turns the z of its reader's points into heights.
+    pub fn to_heights(&self) -> Correction {
+        let sign = if self.declared.direction() == Direction::Down { -1.0 } else { 1.0 };
+        Correction { scale: self.correction.scale * sign, ..self.correction }
+    }
+
+    /// Makes heights of its cells, if they are declared to be depths.
+    pub fn turn_cells_up(&mut self) {
+        if self.declared.direction() == Direction::Down {
+            self.reader.correct_cells(&Correction::TURN);
+            self.declared.point_up();
+        }
+    }
+
+    /// The least and greatest x, y and height that its header claims.
+    pub fn claimed_bounds(&self) -> Option<[f64; 6]> {
+        let [west, east, south, north, low, high] = self.metadata().bounds?;
+        let [low, high] = self.to_heights().of_range([low, high]);
+        Some([west, east, south, north, low, high])
     }
 
     pub fn z_unit(&self) -> Unit {
@@ -148,7 +207,8 @@ pub async fn open_all<H: Host>(
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Vec<Source>> {
     let (readers, sidecars) = (Readers::new(host), Sidecars::choose(options.sidecars, host)?);
-    let files = expand(host, inputs, (options, reader_args, &readers), notes).await?;
+    let singled = apart(Singled::new(host, options, &readers)).await?;
+    let files = singled.expand(host, inputs, (options, reader_args, &readers), notes).await?;
     Budget::of(host).beside_sources(files.len())?;
     let total = files.len() as u64;
     let opening =
@@ -158,7 +218,7 @@ pub async fn open_all<H: Host>(
     while let Some((source, done)) = opening.next().await {
         match source {
             Ok(source) => {
-                source.metadata().warnings.iter().for_each(|warning| notes.warn(source.name(), warning));
+                source.warnings().for_each(|warning| notes.warn(source.name(), warning));
                 sources.push(source);
             }
             Err(error) => notes.skip_or_fail(error)?,
@@ -168,10 +228,34 @@ pub async fn open_all<H: Host>(
     if sources.is_empty() {
         return Err(notes.nothing_read());
     }
+    let not_meant = overrides::not_meant(&sources, inputs, notes)?;
+    apart(reopen(host, &mut sources, not_meant, &readers)).await?;
     if notes.skipped.is_empty() {
         check_arguments_were_taken(&sources)?;
     }
     Ok(sources)
+}
+
+/// Opens the sources at some places again, each with those changes to its arguments.
+async fn reopen(
+    host: &impl Host,
+    sources: &mut [Source],
+    changes: BTreeMap<usize, Arguments>,
+    readers: &Readers,
+) -> Result<()> {
+    let (mut made, mut opening) = (HashMap::new(), Vec::new());
+    for (&place, changes) in &changes {
+        let Source { entry, settings, sidecars, .. } = &sources[place];
+        let key = (Rc::as_ptr(settings), Vec::from_iter(changes.keys()));
+        if !made.contains_key(&key) {
+            made.insert(key.clone(), Rc::new(settings.changed(host, readers, changes.clone()).await?));
+        }
+        let future = Source::open(host, (entry.clone(), Rc::clone(&made[&key])), readers, *sidecars);
+        opening.push(Task { bytes: 0, future });
+    }
+    let opened: Vec<_> = ordered(stream::iter(opening), LOOKUPS).try_collect().await?;
+    changes.keys().zip(opened).for_each(|(&place, source)| sources[place] = source);
+    Ok(())
 }
 
 /// An argument that no file's reader takes would do nothing, which cannot be what was meant.

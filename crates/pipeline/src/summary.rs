@@ -145,6 +145,9 @@ pub struct LeftOut {
     pub weightless: u64,
     /// Removed by custom hooks.
     pub by_hooks: u64,
+    /// With the z that `nodata` gives.
+    #[serde(default)]
+    pub nodata: u64,
 }
 
 /// A file of points that was written.
@@ -218,6 +221,7 @@ impl LeftOut {
         self.thinned += other.thinned;
         self.weightless += other.weightless;
         self.by_hooks += other.by_hooks;
+        self.nodata += other.nodata;
     }
 
     /// Such as "12 noise, 3 withheld". Empty if nothing was left out.
@@ -232,6 +236,7 @@ impl LeftOut {
             (self.thinned, "thinned"),
             (self.weightless, "of weight zero"),
             (self.by_hooks, "removed by custom hooks"),
+            (self.nodata, "with no height"),
         ];
         let given = reasons.iter().filter(|(count, _)| *count > 0);
         given.map(|(count, reason)| format!("{} {reason}", Grouped(*count))).collect::<Vec<_>>().join(", ")
@@ -260,6 +265,7 @@ impl FromIterator<String> for Distinct {
 }
 
 /// Collects warnings and skipped files as a run goes.
+#[derive(Clone)]
 pub struct Notes {
     pub ignore_failures: bool,
     pub skipped: Vec<Skipped>,

@@ -180,6 +180,10 @@ impl Raster for GeoTiff {
         &self.layout
     }
 
+    fn bands_mut(&mut self) -> &mut [raster::Band] {
+        &mut self.layout.bands
+    }
+
     fn alpha(&self) -> Option<usize> {
         self.image.alpha
     }

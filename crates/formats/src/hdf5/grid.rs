@@ -68,6 +68,7 @@ impl Grid {
         let band = |(name, field): &(Option<String>, Field)| Band {
             name: name.clone(),
             nodata: field.packing.missing.first().copied(),
+            second_nodata: None,
             scale: field.packing.scale,
             offset: field.packing.offset,
             unit: unit.map(String::from),
@@ -94,6 +95,10 @@ pub fn stored_tile(window: CellWindow, flipped_height: Option<u32>) -> Tile {
 impl Raster for Grid {
     fn layout(&self) -> &Layout {
         &self.layout
+    }
+
+    fn bands_mut(&mut self) -> &mut [Band] {
+        &mut self.layout.bands
     }
 
     fn bands_in_a_block(&self) -> usize {

@@ -18,7 +18,7 @@ mod slab;
 mod table;
 
 use swathe_core::{File, Result, fail};
-use swathe_crs::{Crs, Declared, Unit};
+use swathe_crs::{Crs, Declared, Direction, Unit};
 
 use self::catalog::Catalog;
 pub use self::{args::Hdf5Args, bag::NodeDecoder, grid::Unpacker, table::Decoder};
@@ -45,8 +45,9 @@ pub async fn open(file: &dyn File, args: Hdf5Args, xy_unit: Option<Unit>) -> Res
     }
 }
 
-/// What `crs` says of a file, or else a warning of why it cannot be used.
+/// What `crs` says of a file, or else a warning of why it cannot be used. BAG and ICESat-2 define z as a height.
 fn declare(crs: Option<Result<Crs>>, warnings: &mut Vec<String>) -> Declared {
     let unusable = |error| warnings.push(format!("its CRS cannot be used: {error}"));
-    crs.and_then(|crs| crs.map_err(unusable).ok()).map(Declared::from).unwrap_or_default()
+    let declared = crs.and_then(|crs| crs.map_err(unusable).ok()).map(Declared::from).unwrap_or_default();
+    Declared { positive: Direction::Up, ..declared }
 }

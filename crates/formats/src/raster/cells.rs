@@ -4,11 +4,8 @@ use serde::{Deserialize, Serialize};
 use swathe_core::{Result, Values, fail};
 
 use super::{Band, CellWindow};
-use crate::{Detail, with_numbers};
+use crate::{Detail, correction::tolerance, with_numbers};
 
-/// Nodata beyond this stands for the end of a type's range, which writers round in different ways.
-const HUGE: f64 = 1e30;
-const HUGE_TOLERANCE: f64 = 0.002;
 /// From here on, several integers round to each `f64`.
 const INEXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 
@@ -78,7 +75,13 @@ impl CellDecoder {
                 fail!(Internal, "a band has {} cells, and its window {}", valid.len(), window.cells());
             }
             let own = band_masks.get(index).and_then(Option::as_ref);
-            for mask in mask.iter().chain(own).chain(opaque.iter().filter(|_| self.alpha != Some(index))) {
+            let second = band.second_nodata.map(|nodata| validity(&values, Some(nodata)));
+            for mask in mask
+                .iter()
+                .chain(own)
+                .chain(&second)
+                .chain(opaque.iter().filter(|_| self.alpha != Some(index)))
+            {
                 valid.iter_mut().zip(mask).for_each(|(valid, shown)| *valid &= shown);
             }
             Ok(BandCells { values, valid })
@@ -97,7 +100,7 @@ fn are_not_zero<T: Default + PartialEq>(values: &[T]) -> Vec<bool> {
 /// Nodata is compared in the band's own type, since files write a float's with too few digits or too many.
 fn validity(values: &Values, nodata: Option<f64>) -> Vec<bool> {
     let nodata = nodata.unwrap_or(f64::NAN);
-    let tolerance = if nodata.abs() > HUGE { nodata.abs() * HUGE_TOLERANCE } else { 0.0 };
+    let tolerance = tolerance(nodata);
     let [low, high] = [nodata - tolerance, nodata + tolerance];
     macro_rules! floats {
         ($values:ident, $type:ty) => {{

@@ -29,6 +29,8 @@ pub struct Band {
     pub name: Option<String>,
     /// The stored value of empty cells.
     pub nodata: Option<f64>,
+    /// Another, which the user gave beside the file's.
+    pub second_nodata: Option<f64>,
     /// A cell stands for its stored value times `scale`, plus `offset`.
     pub scale: f64,
     /// See `scale`.
@@ -48,7 +50,7 @@ pub struct CellWindow {
 
 impl Default for Band {
     fn default() -> Self {
-        Self { name: None, nodata: None, scale: 1.0, offset: 0.0, unit: None }
+        Self { name: None, nodata: None, second_nodata: None, scale: 1.0, offset: 0.0, unit: None }
     }
 }
 

@@ -33,6 +33,9 @@ pub trait Raster {
     /// Its size, bands and place.
     fn layout(&self) -> &Layout;
 
+    /// Its bands, for the user's corrections.
+    fn bands_mut(&mut self) -> &mut [Band];
+
     /// The band, if any, that marks the other bands' cells as empty where it is 0.
     fn alpha(&self) -> Option<usize> {
         None

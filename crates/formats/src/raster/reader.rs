@@ -4,13 +4,13 @@ use futures::{StreamExt, TryStreamExt, stream::LocalBoxStream};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use swathe_core::{File, NumberType, Remedy, Result, fail};
-use swathe_crs::{Declared, Unit};
+use swathe_crs::{Declared, Direction, Unit};
 
 use super::{
     PointDecoder, Purpose, Raster,
     points::{AutoWeight, Roles},
 };
-use crate::{Count, Decoder, Metadata, Piece, Query, Reader};
+use crate::{Correction, Count, Decoder, Metadata, Piece, Query, Reader};
 
 /// About what a window's points take, beyond its cells.
 const POINT_BYTES: u64 = 8 << 20;
@@ -94,6 +94,10 @@ pub fn reader(raster: Box<dyn Raster>, file: RasterFile, args: &RasterArgs) -> R
 
     let band_unit = layout.bands[bands[roles.z]].unit.as_ref().and_then(|unit| Unit::parse(unit).ok());
     declared.heights.unit = declared.heights.unit.take().or(band_unit);
+    if declared.positive == Direction::Unstated {
+        declared.positive =
+            Direction::of_name(layout.bands[bands[roles.z]].name.as_deref().unwrap_or_default());
+    }
     let has_weights =
         weight.is_some() || roles.w.is_some() || roles.auto_weight.is_some() && roles.u.is_some();
     let columns = ["x", "y", "z"].into_iter().chain(has_weights.then_some("w")).chain(roles.u.map(|_| "u"));
@@ -152,5 +156,17 @@ impl Reader for RasterReader {
 
     fn raster(&self) -> Option<&dyn Raster> {
         Some(&*self.raster)
+    }
+
+    fn correct_cells(&mut self, correction: &Correction) -> bool {
+        let Roles { x, y, z, w, u, .. } = self.roles;
+        let others = [x, y, w, u].into_iter().flatten().filter(|&role| role != z);
+        let others: Vec<usize> = others.map(|role| self.bands[role]).collect();
+        let nodata = correction.nodata.and_then(|nodata| self.raster.as_stored(nodata));
+        let bands = self.raster.bands_mut().iter_mut().enumerate();
+        bands
+            .filter(|(index, _)| !others.contains(index))
+            .for_each(|(_, band)| correction.amend(band, nodata));
+        true
     }
 }

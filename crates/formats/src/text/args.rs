@@ -55,14 +55,10 @@ pub struct TextArgs {
     pub x_offset: Option<Spelling>,
     /// Added to y before it is scaled.
     pub y_offset: Option<Spelling>,
-    /// Added to z before it is scaled.
-    pub z_offset: Option<Spelling>,
     /// Multiplies x.
     pub x_scale: Option<Spelling>,
     /// Multiplies y.
     pub y_scale: Option<Spelling>,
-    /// Multiplies z. With -1, depths become heights.
-    pub z_scale: Option<Spelling>,
     /// The position or name of the column that `keep_values` tests.
     pub keep_pos: Option<Spelling>,
     /// Keeps only the lines that have one of these numbers at `keep_pos`.
@@ -98,7 +94,7 @@ pub enum Choice {
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Scaling {
     offset: f64,
-    pub scale: f64,
+    scale: f64,
     wraps: bool,
 }
 
@@ -187,7 +183,7 @@ impl TextArgs {
         Ok([
             scaling("x", &self.x_offset, &self.x_scale)?,
             scaling("y", &self.y_offset, &self.y_scale)?,
-            scaling("z", &self.z_offset, &self.z_scale)?,
+            Scaling::NONE,
         ])
     }
 

@@ -4,6 +4,7 @@ use super::fields::{Delimiter, Record};
 
 pub const LONGITUDE: &[&str] = &["longitude", "lon", "long", "lng", "decimallongitude"];
 pub const LATITUDE: &[&str] = &["latitude", "lat", "decimallatitude"];
+pub const ELEVATION: &[&str] = &["elevation", "elev", "ele"];
 pub const DEPTH: &[&str] = &["depth", "sounding", "tiefe", "profondeur"];
 
 /// Names of x and y. Where a file has several pairs, the earliest here is taken.
@@ -20,7 +21,7 @@ const PAIRS: [[&[&str]; 2]; 4] = [
 /// Names of z, in the same order of preference.
 const HEIGHTS: [&[&str]; 4] = [
     &["z", "zcoord"],
-    &["elevation", "elev", "ele"],
+    ELEVATION,
     &["height", "h", "altitude", "alt", "höhe", "hoehe", "topography", "topo", "bathymetry"],
     DEPTH,
 ];

@@ -6,7 +6,7 @@ use futures::{
 };
 use memchr::memrchr2;
 use swathe_core::{ErrorCode, Extent, File, NumberType, Result, fail, unknown_name};
-use swathe_crs::{Crs, Declared, Unit};
+use swathe_crs::{Crs, Declared, Direction, Unit};
 
 use super::{
     MAX_LINE_BYTES, TextArgs,
@@ -134,7 +134,7 @@ impl TextReader {
         let number_type = |name| if Role::of(name) == Role::Byte { NumberType::U8 } else { NumberType::F64 };
         let metadata = Metadata {
             format: format!("{name}{}", if head.packing.is_gzip { " (gzip)" } else { "" }),
-            declared: declared(&table, &decoder, args, &mut warnings)?,
+            declared: declared(&table, &decoder, &mut warnings)?,
             count: Count::About(lines as u64),
             bounds: None,
             columns: decoder.columns.iter().map(|(name, _)| (name.clone(), number_type(name))).collect(),
@@ -165,12 +165,7 @@ fn sampled(sample: &Sample, decoder: &Decoder, axis: usize) -> impl Iterator<Ite
 }
 
 /// What the names of x, y and z say about them.
-fn declared(
-    table: &Table,
-    decoder: &Decoder,
-    args: &TextArgs,
-    warnings: &mut Vec<String>,
-) -> Result<Declared> {
+fn declared(table: &Table, decoder: &Decoder, warnings: &mut Vec<String>) -> Result<Declared> {
     let axes = [0, 1, 2].map(|axis| decoder.columns[axis].1);
     let [x, y, z] = axes.map(|at| table.name(at));
     let mut declared = Declared::default();
@@ -187,12 +182,13 @@ fn declared(
             warnings.push(format!("`{x}` and `{y}` are too large to be degrees, so they give no CRS"));
         }
     }
-    if names::is_one_of(z, names::DEPTH) && args.z_scale.is_none() {
-        warnings.push(format!("z is `{z}` with its sign as written; z_scale=-1 turns depths into heights"));
+    if names::is_one_of(z, names::DEPTH) {
+        declared.positive = Direction::Unclear;
+    } else if names::is_one_of(z, names::ELEVATION) {
+        declared.positive = Direction::Up;
     }
     let unit = names::length_unit(z).or_else(|| names::length_unit(table.header.units.get(axes[2])?));
-    declared.heights.unit =
-        unit.filter(|_| decoder.scalings[2].scale.abs() == 1.0).map(Unit::parse).transpose()?;
+    declared.heights.unit = unit.map(Unit::parse).transpose()?;
     Ok(declared)
 }
 

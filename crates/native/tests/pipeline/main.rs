@@ -17,6 +17,7 @@ mod gridding;
 mod hdf5;
 mod inputs;
 mod lists;
+mod meaning;
 mod memory;
 mod octrees;
 mod outputs;

@@ -71,9 +71,12 @@ impl Map for Reproject {
                     continue;
                 }
                 check_can_move(flow, to)?;
-                let own = Heights { unit: None, datum: flow.source.vertical_datum().cloned() };
+                let own = Heights { unit: None, datum: flow.source.vertical_datum() };
                 let heights = with_wanted(own, to.heights()).map_err(|error| error.in_file(flow.name()))?;
                 flow.reproject(to);
+                if to.heights().datum.is_some() {
+                    flow.give_depths(heights.are_depths());
+                }
                 heights.unit.iter().for_each(|unit| flow.convert_heights(unit));
             }
             Ok(())

@@ -116,7 +116,9 @@ impl Dataset {
                 source.declared.heights.unit.is_none().then(|| source.z_unit().name)
             }),
             z_metres: shared(sources, |source| Some(source.z_unit().metres)),
-            vertical_datum: shared(sources, |source| source.vertical_datum().map(ToString::to_string)),
+            vertical_datum: shared(sources, |source| {
+                source.declared.heights.datum.as_ref().map(ToString::to_string)
+            }),
             files: sources.len() as u64,
             format: shared(sources, |source| Some(source.metadata().format.clone())),
             reader: shared(sources, |source| Some(source.format.name().to_string())),

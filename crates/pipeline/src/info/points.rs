@@ -13,6 +13,7 @@ use crate::{
     classes::Classes,
     drive::Fold,
     flow::Flow,
+    heights::note_directions,
     run::Run,
     sidecar::widen,
     source::Source,
@@ -57,6 +58,7 @@ pub async fn info<H: Host>(
     let is_filtered = |source: &Source| {
         matches!(source.metadata().count, Count::About(_))
             || source.settings.format_args.contains_key("recover")
+            || source.correction.nodata.is_some()
             || source.settings.args.classes != Classes::Unstated
     };
     let mut info = describe(&run.sources);
@@ -78,6 +80,8 @@ pub async fn info<H: Host>(
         columns.retain(|name, _| is_comparable || !matches!(name.as_str(), "x" | "y" | "z"));
         (info.dataset.files, info.count, info.columns, info.classes) =
             (files, tally.used, Some(columns), Some(found.classes));
+    } else {
+        note_directions(&run.sources, &mut run.notes);
     }
     info.bounds = info.bounds.filter(|_| is_comparable);
     Ok(PointInfo { dataset: info.dataset.with_notes(run.notes), ..info })
@@ -87,9 +91,8 @@ fn describe(sources: &[Source]) -> PointInfo {
     let first = &sources[0];
     let claimed = sources
         .iter()
-        .map(Source::metadata)
-        .filter(|file| file.count.get() > 0)
-        .map(|file| file.bounds.unwrap_or([f64::NAN; 6]));
+        .filter(|source| source.metadata().count.get() > 0)
+        .map(|source| source.claimed_bounds().unwrap_or([f64::NAN; 6]));
     let is_everywhere =
         |name: &&str| sources[1..].iter().all(|other| other.column_names().any(|own| own == *name));
     PointInfo {

@@ -150,7 +150,7 @@ fn dtype(number: NumberType) -> &'static str {
 
 impl BandInfo {
     pub(crate) fn new((index, band): (usize, &Band)) -> Self {
-        let Band { name, nodata, scale, offset, unit } = band.clone();
+        let Band { name, nodata, scale, offset, unit, .. } = band.clone();
         Self { band: index + 1, name, unit, nodata: nodata.map(Nodata), scale, offset }
     }
 }

@@ -3,6 +3,7 @@
 mod discover;
 mod profiles;
 mod settings;
+mod singled;
 
 use std::{cell::Cell, collections::HashMap, rc::Rc};
 
@@ -14,6 +15,7 @@ pub use self::{
     discover::{LOOKUPS, Search, USUAL_KIND, discover, is_incidental, is_note, kind_of},
     profiles::PROFILES,
     settings::Settings,
+    singled::{SINGLED, Singled, check_singled},
 };
 use crate::{
     Arguments, Input,

@@ -11,34 +11,61 @@ reader:
       keep_pos: 5,
       keep_values: [1],
       src_srs: "EPSG:4326",
+      vert_srs: MLLW,
     }
 ---
 name: nos-feet-xyz
 description: NOS soundings in feet
 reader:
   name: xyz
-  args: { delimiter: ",", skiprows: 1, usecols: [2, 1, 3], z_scale: -0.3048, src_srs: "EPSG:4326" }
+  args:
+    {
+      delimiter: ",",
+      skiprows: 1,
+      usecols: [2, 1, 3],
+      z_scale: -0.3048,
+      z_unit: metre,
+      src_srs: "EPSG:4326",
+      vert_srs: MLLW,
+    }
 ---
 name: nos-fathoms-xyz
 description: NOS soundings in fathoms
 reader:
   name: xyz
-  args: { delimiter: ",", skiprows: 1, usecols: [2, 1, 3], z_scale: -1.8288, src_srs: "EPSG:4326" }
+  args:
+    {
+      delimiter: ",",
+      skiprows: 1,
+      usecols: [2, 1, 3],
+      z_scale: -1.8288,
+      z_unit: metre,
+      src_srs: "EPSG:4326",
+      vert_srs: MLLW,
+    }
 ---
 name: nos-grid
 description: NOS gridded depths, in the survey's own coordinates
 reader:
   name: xyz
-  args: { delimiter: ",", usecols: [0, 1, 2], z_scale: -1 }
+  args: { delimiter: ",", usecols: [0, 1, 2], z_scale: -1, vert_srs: MLLW }
 ---
 name: csb_xyz
-description: Crowdsourced bathymetry
+description: Crowdsourced bathymetry, from the water level of the moment
 reader:
   name: xyz
-  args: { delimiter: ",", skiprows: 1, usecols: [2, 3, 4], z_scale: -1, src_srs: "EPSG:4326" }
+  args:
+    {
+      delimiter: ",",
+      skiprows: 1,
+      usecols: [2, 3, 4],
+      z_scale: -1,
+      src_srs: "EPSG:4326",
+      vert_srs: "EPSG:5829",
+    }
 ---
 name: margrav-xyz
 description: Bathymetry from satellite gravity, with longitudes from 0 to 360
 reader:
   name: xyz
-  args: { skiprows: 1, x_offset: REM, src_srs: "EPSG:4326" }
+  args: { skiprows: 1, x_offset: REM, src_srs: "EPSG:4326", vert_srs: MSL }

@@ -1,17 +1,19 @@
 //! An input's reader arguments, checked, with its profile filled in.
 
+use serde_json::Value;
 use swathe_core::{Host, Result, fail};
-use swathe_crs::{Crs, Declared, Heights, Unit};
-use swathe_formats::datalist::Listed;
+use swathe_crs::{Crs, Declared, Direction, Heights, Unit};
+use swathe_formats::{Correction, datalist::Listed};
 
 use super::profiles;
 use crate::{
     Arguments, HookCall,
-    options::{ReaderArgs, Spelling},
+    options::{Positive, ReaderArgs, text_of},
     registry::{Choice, Readers},
 };
 
 const LIST_NAMES: [&str; 3] = ["datalist", "datalist-point-reader", "-1"];
+const CORRECTIONS: [&str; 3] = ["z_offset", "z_scale", "nodata"];
 
 pub struct Settings {
     /// As the user wrote them.
@@ -26,8 +28,15 @@ pub struct Settings {
     pub maps: Vec<HookCall>,
     /// The number of the module that has those, or 0 if there are none.
     pub owner: usize,
-    crs: Option<Crs>,
-    heights: Heights,
+    /// The names of those that `readerArgsFor` gave.
+    pub singled_out: Vec<String>,
+    /// `z_offset`, `z_scale` and `nodata`, as far as they are set. A reader that lists one of them applies it itself.
+    pub corrections: Arguments,
+    /// That of `src_srs`.
+    pub crs: Option<Crs>,
+    /// Those of `vert_srs`.
+    pub vertical: Heights,
+    pub z_unit: Option<Unit>,
 }
 
 impl Settings {
@@ -42,6 +51,10 @@ impl Settings {
             (None, Some(name)) if !is_list => profiles::of_type(host, readers, name).await?,
             _ => Arguments::new(),
         };
+        let set =
+            |name: &str| given.get(name).or(profile.get(name)).filter(|value| !value.is_null()).cloned();
+        let corrections =
+            CORRECTIONS.iter().filter_map(|&name| Some((name.to_owned(), set(name)?))).collect();
         if !profile.is_empty() {
             (args, format_args) = ReaderArgs::split(profile.into_iter().chain(given.clone()).collect())?;
         }
@@ -56,18 +69,36 @@ impl Settings {
             (Some(name), _) => Some(readers.named(name)?),
             (None, name) => name.as_ref().and_then(|name| readers.named(name).ok()).filter(Choice::is_custom),
         };
-        let parse = |text: &str, name: &str| Crs::parse(text).map_err(|error| error.within(name));
-        let crs = args.src_srs.as_ref().map(|crs| parse(&crs.to_string(), "src_srs")).transpose()?;
-        let mut heights = crs.as_ref().map(Crs::heights).unwrap_or_default();
-        if let Some(vertical) = args.vert_srs.as_ref().map(Spelling::to_string) {
-            // The horizontal part is there only to make a compound CRS.
-            heights = parse(&format!("EPSG:4326+{}", vertical.rsplit(':').next().unwrap_or("")), "vert_srs")?
-                .heights();
-        }
-        if let Some(unit) = &args.z_unit {
-            heights.unit = Some(Unit::parse(unit).map_err(|error| error.within("z_unit"))?);
-        }
-        Ok(Self { given, args, format_args, format, is_list, maps: Vec::new(), owner: 0, crs, heights })
+        let crs = args.src_srs.as_ref().map(|crs| Crs::parse(&crs.to_string()));
+        let crs = crs.transpose().map_err(|error| error.within("src_srs"))?;
+        let vertical = args.vert_srs.as_ref().map(|text| Heights::parse(&text.to_string(), None));
+        let vertical = vertical.transpose().map_err(|error| error.within("vert_srs"))?.unwrap_or_default();
+        let z_unit =
+            args.z_unit.as_deref().map(Unit::parse).transpose().map_err(|error| error.within("z_unit"))?;
+        let (maps, owner, singled_out) = (Vec::new(), 0, Vec::new());
+        let settings = Self {
+            given,
+            args,
+            format_args,
+            format,
+            is_list,
+            maps,
+            owner,
+            singled_out,
+            corrections,
+            crs,
+            vertical,
+            z_unit,
+        };
+        settings.correction(&Arguments::new()).map(|_| settings)
+    }
+
+    /// The same, but for `changes`. A null takes an argument away.
+    pub async fn changed(&self, host: &impl Host, readers: &Readers, changes: Arguments) -> Result<Self> {
+        let singled_out = self.singled_out.iter().chain(changes.keys()).cloned().collect();
+        let settings =
+            Self::new(host, readers, self.given.clone().into_iter().chain(changes).collect()).await?;
+        Ok(Self { singled_out, ..settings.with_maps(&self.maps, self.owner) })
     }
 
     pub fn with_maps(self, maps: &[HookCall], owner: usize) -> Self {
@@ -84,14 +115,72 @@ impl Settings {
         self.crs.as_ref()?.linear_unit()
     }
 
-    /// What a file declares, with the user's word in place of its own.
-    pub fn correct(&self, mut declared: Declared) -> Declared {
+    /// What is left to do to the heights of a reader that has `taken` those arguments.
+    pub fn correction(&self, taken: &Arguments) -> Result<Correction> {
+        let number = |name: &str| {
+            let Some(value) = self.corrections.get(name).filter(|_| !taken.contains_key(name)) else {
+                return Ok(None);
+            };
+            match number_in(value) {
+                // Whatever is not finite is empty already.
+                Some(number) if name == "nodata" => Ok(Some(number).filter(|number| number.is_finite())),
+                Some(0.0) if name == "z_scale" => fail!(InvalidArgument, "`z_scale` may not be zero"),
+                Some(number) if number.is_finite() => Ok(Some(number)),
+                _ => fail!(InvalidArgument, "`{name}` needs a number, not `{}`", text_of(value)),
+            }
+        };
+        let [offset, scale, nodata] = CORRECTIONS.map(number);
+        Ok(Correction { offset: offset?.unwrap_or(0.0), scale: scale?.unwrap_or(1.0), nodata: nodata? })
+    }
+
+    /// One of the arguments that change what numbers mean, as it or the profile gives it.
+    pub fn value_of(&self, name: &str) -> Option<String> {
+        match name {
+            "src_srs" => self.args.src_srs.as_ref().map(ToString::to_string),
+            "vert_srs" => self.args.vert_srs.as_ref().map(ToString::to_string),
+            "z_unit" => self.args.z_unit.clone(),
+            "z_positive" => self.args.z_positive.map(|way| format!("{way:?}").to_lowercase()),
+            _ => self.corrections.get(name).map(text_of),
+        }
+    }
+
+    pub fn z_scale(&self) -> Option<f64> {
+        number_in(self.corrections.get("z_scale")?)
+    }
+
+    /// What a file declares, with the user's word in place of its own. It describes z after `z_scale`.
+    pub fn correct(&self, mut declared: Declared) -> Result<Declared> {
         if let Some(crs) = &self.crs {
             (declared.crs, declared.horizontal_unit) = (Some(crs.clone()), crs.linear_unit());
         }
-        declared.heights.datum = self.heights.datum.clone().or(declared.heights.datum);
-        declared.heights.unit = self.heights.unit.clone().or(declared.heights.unit);
-        declared
+        let scale = self.z_scale();
+        if let Some(scale) = scale.filter(|scale| scale.abs() != 1.0) {
+            declared.heights.unit = declared.z_unit().after_scaling(scale).or(declared.heights.unit);
+        }
+        let mut stated = self.crs.as_ref().map(Crs::heights).unwrap_or_default();
+        if let Some(text) = &self.args.vert_srs {
+            let is_ellipsoid = self.vertical.datum.as_ref().is_some_and(|datum| datum.is_ellipsoid());
+            stated = match is_ellipsoid {
+                true => Heights::parse(&text.to_string(), declared.crs.as_ref())?,
+                false => self.vertical.clone(),
+            };
+        }
+        // A datum's bare name comes with no unit, and says nothing of direction either.
+        let is_depth = stated.are_depths() || stated.unit.is_none() && declared.heights.are_depths();
+        declared.heights = Heights {
+            datum: stated.datum.map(|datum| datum.as_depth(is_depth)).or(declared.heights.datum),
+            unit: self.z_unit.clone().or(stated.unit).or(declared.heights.unit),
+        };
+        declared.positive = match self.args.z_positive {
+            Some(Positive::Up) => Direction::Up,
+            Some(Positive::Down) => Direction::Down,
+            None if scale == Some(1.0) && declared.direction() == Direction::Unclear => Direction::Up,
+            None => declared.positive,
+        };
+        if declared.positive == Direction::Up || scale.is_some_and(|scale| scale < 0.0) {
+            declared.point_up();
+        }
+        Ok(declared)
     }
 
     /// The arguments of a line in a list that has these.
@@ -111,4 +200,8 @@ impl Settings {
         arguments.insert("uncertainty".into(), number(uncertainty));
         arguments
     }
+}
+
+fn number_in(value: &Value) -> Option<f64> {
+    text_of(value).trim().parse().ok()
 }

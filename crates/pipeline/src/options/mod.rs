@@ -30,6 +30,8 @@ pub struct RunOptions {
     pub region_srs: Option<Spelling>,
     /// The extensions to look for in directories and globs. Default: LAS, LAZ and EPT if there are any, else the one format that is found.
     pub ext: Option<Spelling>,
+    /// Reader arguments for single files, by path or glob: `{ "soundings.csv": { z_scale: -1 } }`. They outrank all others.
+    pub reader_args_for: Arguments,
     /// The columns of streamed points. Default: all that the file has.
     pub columns: Option<Vec<String>>,
     /// Streams only an even sample of about this many points, in an order that soon shows their whole extent. It is for looking, and no file is written from it.
@@ -82,11 +84,19 @@ pub struct ReaderArgs {
     /// The file's CRS, in place of any that it declares.
     #[schemars(extend("x-role" = "crs"))]
     pub src_srs: Option<Spelling>,
-    /// The vertical CRS of its heights, such as `EPSG:5703`.
+    /// The datum of its heights, such as `NAVD88`, `MLLW`, `MSL` or `ellipsoid`. Or a vertical CRS, such as `EPSG:5703`, which also gives their unit and direction.
     pub vert_srs: Option<Spelling>,
     /// The unit of its heights, in place of any that it declares: `metre`, `foot` or `us-ft`.
     #[schemars(extend("x-role" = "unit"))]
     pub z_unit: Option<String>,
+    /// Which way its z grows, in place of what it declares. With `down`, z is a depth and is turned into a height.
+    pub z_positive: Option<Positive>,
+    /// Multiplies z. One that is negative turns depths into heights, and they are not turned again.
+    pub z_scale: Option<Spelling>,
+    /// Added to z before it is scaled.
+    pub z_offset: Option<Spelling>,
+    /// A z that marks a point or a cell as empty, beside any that the file declares. It is compared before `z_offset` and `z_scale`.
+    pub nodata: Option<Spelling>,
     /// Keeps only these classes, or `all`. It replaces the default filter of a gridding hook.
     pub classes: Classes,
     /// How much its points count in a mean or a stack. Default: 1.
@@ -101,6 +111,15 @@ pub struct ReaderArgs {
     /// Taken for Fetchez's sake. It changes nothing.
     #[schemars(extend("x-role" = "redundant"))]
     pub in_memory: bool,
+}
+
+/// Which way z grows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+pub enum Positive {
+    Up,
+    Down,
 }
 
 impl RunOptions {

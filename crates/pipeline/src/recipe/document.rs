@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use swathe_core::{Host, Result, fail, is_url};
 
 use super::{Known, words};
-use crate::{Arguments, HookCall, Input, Job, RecipeSource, library::Document, options};
+use crate::{Arguments, HookCall, Input, Job, RecipeSource, input::SINGLED, library::Document, options};
 
 /// Options that only the person who starts a run may set.
 const USERS_OWN: [&str; 2] = ["trustRecipe", "config"];
@@ -127,7 +127,19 @@ impl Recipe {
             .into_iter()
             .filter(|(_, value)| !value.is_null())
             .map(|(name, value)| (name.to_owned(), value));
-        Ok(self.options.clone().into_iter().chain(own).chain(given.clone()).collect())
+        let mut options: Arguments =
+            self.options.clone().into_iter().chain(own).chain(given.clone()).collect();
+        if let [Some(own), Some(given)] = [&self.options, given].map(|all| all.get(SINGLED)?.as_object()) {
+            let mut all = own.clone();
+            for (file, args) in given {
+                let earlier = all.shift_remove(file);
+                let both =
+                    earlier.iter().chain([args]).filter_map(Value::as_object).flat_map(Arguments::clone);
+                all.insert(file.clone(), both.collect::<Arguments>().into());
+            }
+            options.insert(SINGLED.into(), all.into());
+        }
+        Ok(options)
     }
 }
 

@@ -128,6 +128,7 @@ async fn of_program<H: Host>(
     let (skipped, mut grids) = (summary.skipped.clone(), Vec::new());
     let mut shares = table.as_ref().map_or(Ok(Vec::new()), |table| pairs::blocks(table, pairs))?;
     let mut all = Passes::new(program, summary);
+    apart(streaming::check_singled_of(host, program, &inputs)).await?;
     for pass in &program.passes {
         let job = streaming::job_of(program, pass, &inputs);
         if !job.inputs.is_empty() {

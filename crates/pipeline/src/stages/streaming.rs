@@ -9,7 +9,7 @@ use super::{Context, Item, Passes, per_source, readable};
 use crate::{
     ChunkOrigin, HookCall, Input, Job, Observer, Progress, Summary,
     hooks::{Call, Chain, HookStage},
-    input::expand,
+    input::{check_singled, expand},
     options::RunOptions,
     recipe::{Pass, Program},
     registry::Readers,
@@ -40,6 +40,7 @@ pub async fn of_inputs<H: Host>(
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Summary> {
     apart(check_inputs_are_kept(host, program, &inputs)).await?;
+    apart(check_singled_of(host, program, &inputs)).await?;
     let mut all = Passes::new(program, Summary { warnings: program.warnings.clone(), ..Summary::default() });
     let (caller, outputs) = (Pass::default(), program.outputs());
     let needs_caller =
@@ -91,6 +92,11 @@ async fn check_inputs_are_kept(host: &impl Host, program: &Program, inputs: &[(u
         Some(name) => Err(Target::is_an_input().in_file(name)),
         None => Ok(()),
     }
+}
+
+/// Fails if `readerArgsFor` names a file that no pass reads.
+pub async fn check_singled_of(host: &impl Host, program: &Program, inputs: &[(usize, Input)]) -> Result<()> {
+    check_singled(host, &job_of(program, &Pass::default(), inputs).inputs, &program.options).await
 }
 
 /// The file that a pass writes, or for a template that of each of its inputs.
@@ -237,7 +243,11 @@ pub fn input(program: &Program, item: &Item) -> Input {
             (None, _) => None,
         };
     }
-    Input { path: item.location().to_owned(), args, ..Input::default() }
+    // Several paths in one module were each given these.
+    let is_shared =
+        |name: &&String| program.modules[item.module].paths.len() < 2 && given[*name] == args[*name];
+    let shared = given.keys().filter(is_shared).map(|name| (name.clone(), item.module + 1)).collect();
+    Input { path: item.location().to_owned(), args, shared, ..Input::default() }
 }
 
 /// Only the last pass streams to the caller.

@@ -6,12 +6,13 @@ mod sources;
 use std::{collections::HashMap, ops::Range};
 
 use swathe_core::{Entry, Extent, Host, HostFile, Output, Remedy, Result, apart, fail};
-use swathe_crs::{Crs, Unit};
+use swathe_crs::{Crs, Unit, VerticalDatum};
 
 use self::file::{Header, Stacked, StateReader};
 use crate::{
     HookCall,
     frame::Frame,
+    heights::{Side, check_sign_is_known, compare_datums},
     hooks::{Gridding, Strategy},
     outcome::Outcome,
     planner::Plan,
@@ -102,6 +103,7 @@ impl<'a> State<'a> {
     /// Fails unless `frame` is that of the state. Then gives it what only the earlier sources could tell.
     pub fn settle(&mut self, frame: &mut Frame, plan: &mut Plan) -> Result<()> {
         let own = describe(frame, &self.gridding.strategy, plan.sources);
+        let has_points = !self.is_empty();
         let header = self.header.get_or_insert_with(|| own.clone());
         check_same(header, &own, frame).map_err(|error| error.in_file(&self.name))?;
         // Another run's first source may have another unit, and the state cannot tell which the hooks had.
@@ -117,33 +119,31 @@ impl<'a> State<'a> {
                 own.z_unit.0
             );
         }
-        if let (Some(old), Some(new)) = (&header.datum, &own.datum)
-            && !old.same_as(new)
-        {
-            let is_allowed = |source: &Source| source.settings.args.allow_mixed_datums;
-            if !self.gridding.common.allow_mixed_datums
-                && !plan.sources[self.new.clone()].iter().all(is_allowed)
-            {
+        let new = &plan.sources[self.new.clone()];
+        check_sign_is_known(new, &format!("what {} holds now or later", self.name))?;
+        // The sums keep the direction that they were begun in.
+        let has_depths = header.datum.as_ref().is_some_and(VerticalDatum::is_depth);
+        if has_points && !new.is_empty() {
+            let is_allowed = self.gridding.common.allow_mixed_datums
+                || new.iter().all(|source| source.settings.args.allow_mixed_datums);
+            let old = Side { name: &self.name, datum: header.datum.clone() };
+            let mut is_shared = true;
+            for source in new {
+                let datum = source.vertical_datum().map(|datum| datum.as_depth(has_depths));
+                is_shared &=
+                    compare_datums([&old, &Side { name: source.name(), datum }], is_allowed, plan.notes)?;
+            }
+            if has_depths && !is_shared {
                 fail!(
                     Crs,
-                    [Remedy::option("allow_mixed_datums", "combine them unshifted")],
-                    "{} has heights on {old} but this run on {new}",
+                    [Remedy::hook("resume", "start afresh").value(false)],
+                    "{} holds depths, and only sources on their datum can be added to those",
                     self.name
                 );
             }
-            plan.notes
-                .warn(&self.name, &format!("heights on {new} are mixed, unshifted, with heights on {old}"));
-            header.has_mixed_datums = true;
-        } else if let (Some(datum), None) | (None, Some(datum)) = (&header.datum, &own.datum)
-            && !(header.has_mixed_datums || own.has_mixed_datums)
-        {
-            plan.notes.warn(
-                &self.name,
-                &format!("sources that declare no vertical datum are taken to be on {datum}"),
-            );
+            header.has_mixed_datums |= !is_shared;
+            header.datum.take_if(|_| !is_shared);
         }
-        header.has_mixed_datums |= own.has_mixed_datums;
-        header.datum = header.datum.take().or(own.datum).filter(|_| !header.has_mixed_datums);
         (frame.heights.datum, frame.central_meridian) = (header.datum.clone(), header.central_meridian);
         if plan.thins() && !self.is_empty() && !self.new.is_empty() {
             plan.notes

@@ -6,10 +6,16 @@ use futures::StreamExt;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use swathe_core::{Entry, File, Host, HostFile, Remedy, Result, fail, is_url};
+use swathe_crs::Crs;
 
 use super::file::Stacked;
 use crate::{
-    HookCall, cells::layout, hooks::Gridding, input::is_incidental, region::is_geojson_text, source::Source,
+    HookCall,
+    cells::layout,
+    hooks::Gridding,
+    input::is_incidental,
+    region::is_geojson_text,
+    source::{Source, is_same_crs},
 };
 
 /// Reader arguments that change no point, or that count through what they come to.
@@ -156,7 +162,13 @@ async fn treatment(
 ) -> Result<[u8; 32]> {
     let (settings, filter) = (&source.settings, gridding.filter(&source.settings.args.classes));
     let mut arguments = settings.given.clone();
-    arguments.extend(source.own_args.clone());
+    arguments.extend(source.own_args.clone().into_iter().chain(settings.corrections.clone()));
+    // A `.prj` can change while the file's bytes stay the same.
+    if !is_same_crs(source.found.crs.as_ref(), source.metadata().declared.crs.as_ref())
+        && settings.crs.is_none()
+    {
+        arguments.insert("prj".into(), source.crs().and_then(Crs::wkt).into());
+    }
     arguments.retain(|name, value| !IDLE_ARGUMENTS.contains(&name.as_str()) && !value.is_null());
     let mut hooks = Vec::new();
     for call in settings.maps.iter().chain(maps) {

@@ -33,7 +33,7 @@ pub use self::{
     polygons::Polygons,
     scan::{ColumnStats, Measured, Scan},
     shared::SharedWork,
-    step::Step,
+    step::{Step, check_latitudes},
     thin::{Candidate, Candidates, Keeper, Pick, Picks, Thinning},
     unpack::UnpackUnit,
     zones::{ZonePart, ZoneUnit, ZoneWork},

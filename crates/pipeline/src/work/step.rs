@@ -1,10 +1,14 @@
 //! Maps from points to points.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Chunk, Extent, Lattice, Result, Window, fail};
+use swathe_core::{Chunk, Extent, Lattice, Remedy, Result, Window, fail};
+use swathe_formats::Correction;
 
 use super::{Filter, Pick, Placement, Tally, Test};
 use crate::{classes::ClassFilter, hooks::Handover, preview};
+
+/// Degrees by which the rounded rows of a global grid may overshoot a pole.
+const POLE_SLACK: f64 = 0.01;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Step {
@@ -32,6 +36,9 @@ pub enum Step {
     KeepColumns(Vec<String>),
     /// A [`Route`](crate::route::Route) is cut here.
     Custom(#[serde(skip)] Box<Handover>),
+    Correct(Correction),
+    /// Refuses a piece that was read with a y beyond the poles.
+    CheckLatitudes,
 }
 
 impl Step {
@@ -94,6 +101,8 @@ impl Step {
             Self::ScaleHeights(factor) => {
                 ["z", "u"].into_iter().for_each(|name| map(chunk, name, |value| value * factor))
             }
+            Self::Correct(correction) => tally.left_out.nodata += correction.apply(chunk)?,
+            Self::CheckLatitudes => check_latitudes(&tally.source_extent)?,
             Self::Weigh { weight, uncertainty } => {
                 map(chunk, "w", |w| w * weight);
                 map(chunk, "u", |u| if u.is_nan() { *uncertainty } else { u.hypot(*uncertainty) });
@@ -118,6 +127,27 @@ impl Step {
         tally.left_out.outside_region += keep.map_or(0, |keep| chunk.retain(&keep));
         Ok(())
     }
+}
+
+/// Fails if longitudes and latitudes that span `extent` are not on the globe.
+pub fn check_latitudes(extent: &Extent) -> Result<()> {
+    let latitude = if extent.north > -extent.south { extent.north } else { extent.south };
+    if latitude.abs() <= 90.0 + POLE_SLACK {
+        return Ok(());
+    }
+    let Extent { west, east, south, north } = *extent;
+    let cause = match Extent::from([south, north, west, east]).fits_degrees() {
+        true => "x and y seem to be swapped, and x must be the longitude",
+        false => "its coordinates may not be degrees",
+    };
+    fail!(
+        Crs,
+        [
+            Remedy::reader("src_srs", "correct its CRS").choose("EPSG:n"),
+            Remedy::option("region", "leave out stray points").choose("W/E/S/N")
+        ],
+        "it has a latitude of {latitude}, which is beyond the pole: {cause}"
+    )
 }
 
 /// Changes a column, if the chunk has it.

@@ -92,6 +92,7 @@ pub async fn write<'a, H: Host>(
     plan.share_height_unit();
     let (crs, z_unit) = (plan.flows[0].crs().cloned(), plan.flows[0].z_unit.clone());
     let datum = common_heights(plan.sources, writing.allow_mixed_datums, plan.notes)?.datum;
+    let datum = datum.map(|datum| datum.as_depth(plan.flows[0].has_depths));
     let heights = Heights { unit: Some(z_unit.clone()), datum };
     let columns = choose_columns(&mut plan.flows, writing)?;
     plan.thin(host, observer).await?;

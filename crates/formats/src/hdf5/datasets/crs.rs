@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use swathe_core::{Result, fail};
-use swathe_crs::{Crs, Unit};
+use swathe_crs::{Crs, Direction, Unit};
 
 use super::choose::role;
 use crate::hdf5::{
@@ -74,6 +74,18 @@ pub fn find(
         _ if is_degrees && is_grid => Some(Crs::parse(UNKNOWN_DATUM)),
         _ if is_degrees => Some(Ok(Crs::wgs84())),
         stated => stated,
+    }
+}
+
+/// By CF's `positive`, else by a standard name, each of which CF defines with its sign.
+pub fn direction(z: &Variable) -> Direction {
+    let text = |name| z.attributes().text(name).unwrap_or_default().trim().to_lowercase();
+    match (text("positive").as_str(), text("standard_name").as_str()) {
+        ("up", _) => Direction::Up,
+        ("down", _) => Direction::Down,
+        (_, name) if name == "depth" || name.starts_with("sea_floor_depth") => Direction::Down,
+        (_, name) if name.starts_with("height") || name.ends_with("altitude") => Direction::Up,
+        _ => Direction::of_name(&z.name),
     }
 }
 

@@ -39,9 +39,7 @@ pub async fn open(
     let arrangement = Arrangement::new(x, y, z)?;
     let (format, mut warnings) = (catalog.format().to_owned(), Vec::new());
     let mut declared = super::declare(crs::find(catalog, x, y, z, arrangement.is_grid()), &mut warnings);
-    if z.attributes().text("positive").is_some_and(|way| way.eq_ignore_ascii_case("down")) {
-        warnings.push(format!("`{}` grows downward; its sign is left as it is", z.path));
-    }
+    declared.positive = crs::direction(z);
     let band = arrangement.band_index(args.raster.band_no)?;
     let crs_unit = xy_unit.or_else(|| declared.horizontal_unit.clone());
     let coordinates = |arrangement: &Arrangement| {

@@ -16,6 +16,7 @@ use crate::{
     },
     stages::{Context, Item},
     summary::Notes,
+    work::check_latitudes,
 };
 
 /// Cells smaller than this, on a raster that fits longitude and latitude, are more likely degrees than lengths.
@@ -42,6 +43,7 @@ impl HillshadeArgs {
             fail!(Crs, "the raster has no geotransform, so the size of its cells is unknown; georeference it")
         };
         let is_geographic = source.crs().is_some_and(Crs::is_geographic);
+        layout.extent(0.5).filter(|_| is_geographic).as_ref().map(check_latitudes).transpose()?;
         if source.crs().is_none()
             && a.hypot(c) < SUSPECT_CELL
             && layout.extent(0.5).is_some_and(|extent| extent.fits_degrees())

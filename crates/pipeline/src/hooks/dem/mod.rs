@@ -16,7 +16,7 @@ use swathe_formats::{
     raster::{Band, Layout},
 };
 
-use self::taken::dem_of;
+use self::taken::{dem_of, dems_of};
 pub use self::{
     hillshade::HillshadeArgs,
     limit::FillLimit,
@@ -27,9 +27,12 @@ use crate::{
     Arguments, Input,
     budget::Budget,
     dem::{Operation, Product, block_rows, blocks_of_file},
+    heights::note_directions,
+    input::check_singled,
+    options::RunOptions,
     paths,
     source::{Source, open_all},
-    stages::{Context, Item},
+    stages::{Context, Item, input_of},
     summary::Notes,
     write::Target,
 };
@@ -131,7 +134,7 @@ impl Derivation<'_> {
         .await?;
         for dem in &dems {
             let (input, target) = (Input { path: dem.clone(), ..Input::default() }, target_of(dem));
-            apart(self.make(cx, input, &target, Budget::of(cx.host)))
+            apart(self.make(cx, (input, &RunOptions::default()), &target, Budget::of(cx.host)))
                 .await
                 .map_err(|error| error.in_file(dem))?;
             cx.outputs.borrow_mut().push(target.name);
@@ -156,16 +159,26 @@ impl Derivation<'_> {
         if targets.is_empty() {
             fail!(NoData, "there is no DEM; put `grid` or `multi_stack` before it, or give it rasters");
         }
+        if !cx.program.streams
+            && cx.module.get().is_none()
+            && items.iter().all(|item| dems_of(item).next().is_none())
+        {
+            let inputs = Vec::from_iter(items.iter().map(|item| input_of(cx.program, item)));
+            apart(check_singled(cx.host, &inputs, &cx.program.options)).await?;
+        }
         let side_by_side = targets.len().min(2);
         let inputs = items.iter().filter_map(|item| Some([item.path(), item.held.as_deref()?]));
         check_targets(cx.host, targets, inputs.flatten().collect()).await?;
         let budget = Budget::of(cx.host).shared(side_by_side as u64);
+        let plain = RunOptions::default();
         let work = async |item: &mut Item| {
             if !is_dem(item) {
                 return Ok(None);
             }
             let target = self.target(cx, item.path());
-            apart(self.make(cx, raster_input(cx, item)?, &target, budget)).await?;
+            // Reader arguments describe the file that a DEM was made from.
+            let options = if dems_of(item).next().is_some() { &plain } else { cx.options };
+            apart(self.make(cx, (raster_input(cx, item)?, options), &target, budget)).await?;
             if self.gives_dem {
                 *item = item.derive(&paths::absolute(cx.host, &target.name).await?);
             }
@@ -187,13 +200,15 @@ impl Derivation<'_> {
     async fn make<H: Host>(
         &self,
         cx: &Context<'_, H>,
-        input: Input,
+        (input, options): (Input, &RunOptions),
         target: &Target,
         budget: Budget,
     ) -> Result<()> {
-        let sources =
-            open_all(cx.host, &[input], (cx.options, &Arguments::new()), &mut Notes::new(false), &mut ())
+        let mut sources =
+            open_all(cx.host, &[input], (options, &Arguments::new()), &mut Notes::new(false), &mut ())
                 .await?;
+        note_directions(&sources, &mut cx.notes.borrow_mut());
+        sources[0].turn_cells_up();
         let (source, Some(raster)) = (&sources[0], sources[0].reader.raster().filter(|_| sources.len() == 1))
         else {
             fail!(
@@ -204,7 +219,7 @@ impl Derivation<'_> {
         let (layout, number) =
             (raster.layout(), source.own_args.get("band_no").and_then(|number| number.as_u64()));
         let band = layout.band_index("band_no", number.unwrap_or(1) as usize)?;
-        source.metadata().warnings.iter().for_each(|warning| cx.warn(source.name(), warning));
+        source.warnings().for_each(|warning| cx.warn(source.name(), warning));
         let (operation, description) =
             (self.plan)(&Dem { source, layout, band: &layout.bands[band] }, &mut cx.notes.borrow_mut())?;
         let product = Product { operation, description, is_png: ending(&target.name) == "png" };

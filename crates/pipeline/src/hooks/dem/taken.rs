@@ -38,7 +38,7 @@ pub fn dem_of(item: &Item) -> Option<&str> {
     dems_of(item).last().filter(|_| item.artifacts().any(|(hook, _)| GRIDDERS.contains(&hook)))
 }
 
-fn dems_of(item: &Item) -> impl Iterator<Item = &str> {
+pub fn dems_of(item: &Item) -> impl Iterator<Item = &str> {
     item.artifacts()
         .filter(|(hook, _)| GRIDDERS.contains(hook) || *hook == "raster_fill")
         .map(|(_, path)| path)

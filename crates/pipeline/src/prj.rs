@@ -1,0 +1,49 @@
+//! The `.prj` beside a file, which gives it a CRS.
+
+use swathe_core::{File, is_url};
+use swathe_crs::{Crs, Declared};
+use swathe_formats::features::decode_text;
+
+const MAX_BYTES: u64 = 64 << 10;
+
+/// What `declared` comes to with the `.prj` beside `file`. None if there is none that adds to it.
+pub async fn complete(file: &dyn File, declared: &Declared, warnings: &mut Vec<String>) -> Option<Declared> {
+    let is_remote = is_url(file.location());
+    for name in names(file.name(), is_remote) {
+        let crs = match file.read_beside(&name, MAX_BYTES).await {
+            Ok(None) => continue,
+            Ok(Some(bytes)) => Crs::parse(&decode_text(&bytes)),
+            Err(error) => Err(error),
+        };
+        match crs {
+            // Headers that say longitude and latitude leave only the datum open.
+            Ok(crs) if declared.crs.is_some() && !crs.is_geographic() => return None,
+            Ok(crs) => {
+                let mut all = Declared { positive: declared.positive, ..crs.into() };
+                all.heights.unit = declared.heights.unit.clone().or(all.heights.unit);
+                all.heights.datum = declared.heights.datum.clone().or(all.heights.datum);
+                return Some(all);
+            }
+            Err(error) => {
+                warnings.push(format!("the .prj beside it cannot be used: {}", error.message));
+                return None;
+            }
+        }
+    }
+    None
+}
+
+/// The file's own comes first, since `a.prj` may be that of `a.shp`. A server is asked in one letter case.
+fn names(name: &str, is_remote: bool) -> Vec<String> {
+    let without_ending = |name: &str| name.rsplit_once('.').map(|(stem, _)| stem.to_owned());
+    let stem = without_ending(name);
+    let is_doubled = [".gz", ".copc.laz"].iter().any(|ending| name.to_lowercase().ends_with(ending));
+    let inner = stem.as_deref().filter(|_| is_doubled).and_then(without_ending);
+    let endings: &[&str] = match is_remote {
+        true if name.ends_with(char::is_uppercase) => &["PRJ"],
+        true => &["prj"],
+        false => &["prj", "PRJ", "Prj"],
+    };
+    let stems = [Some(name.to_owned()), stem, inner].into_iter().flatten();
+    stems.flat_map(|stem| endings.iter().map(move |ending| format!("{stem}.{ending}"))).collect()
+}
