@@ -7,6 +7,7 @@ import { SwatheError } from "../../pkg/src/error.js";
 import type { Folder, Runtime } from "../../pkg/src/runtime.js";
 import { createAtomicFile, createScratch, move, openInPlace, remove, writeWhole } from "./atomic-file.js";
 import { inspect, list, pathOf, read, takeTurn } from "./files.js";
+import { connect } from "./network.js";
 import { execute } from "./program.js";
 
 const disk: Folder = {
@@ -52,12 +53,7 @@ export const runtime: Runtime = {
     if (given) throw new SwatheError("invalid_argument", "`files` is for browsers; in Node, give paths");
     return disk;
   },
-  connect: (send) => (url, options) =>
-    send(url, {
-      ...options,
-      headers: { "user-agent": "swathe (Node.js)", ...options.headers },
-      redirect: "manual",
-    }),
+  connect,
   execute,
   variable: (name) => process.env[name],
 };

@@ -27,7 +27,7 @@ export interface HostOptions {
   workers?: number;
   /** HTTP headers. They are sent only to the origins of the URLs that are given as sources. */
   headers?: Record<string, string> | Iterable<[string, string]>;
-  /** Makes the requests, in place of the global `fetch`. */
+  /** Makes the requests, in place of Node's `http` or the browser's `fetch`. Proxies are then its affair. */
   fetch?: typeof fetch;
   /** In a browser, the files in the run's folder, which sources, recipes and hooks can then name. */
   files?: readonly File[] | FileList;
@@ -115,7 +115,7 @@ export class Engine {
       signal,
       onProgress,
       onLine = console.log,
-      fetch = globalThis.fetch,
+      fetch,
       files,
       headers,
       workers = this.#defaultWorkers(),

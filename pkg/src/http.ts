@@ -5,9 +5,10 @@ interface Asked {
   url: string;
   headers: [string, string][];
   body: string | null;
+  proxy: string | null;
 }
 
-/** One request by `fetch`. Redirects, retries and checks are the core's. */
+/** One request. Redirects, retries and checks are the core's. */
 export class Exchange {
   readonly #abort = new AbortController();
   readonly #response: Promise<Reply>;
@@ -16,7 +17,7 @@ export class Exchange {
   #isRead = false;
 
   constructor(request: string, send: Send, onEnd: () => void) {
-    const { url, headers, body } = JSON.parse(request) as Asked;
+    const { url, headers, body, proxy } = JSON.parse(request) as Asked;
     const options = {
       method: body === null ? "GET" : "POST",
       headers: Object.fromEntries(headers),
@@ -25,11 +26,13 @@ export class Exchange {
     };
     this.#onEnd = onEnd;
     // A user's `fetch` must not run while wasm is on the stack.
-    this.#response = Promise.resolve().then(() => send(url, options));
+    this.#response = Promise.resolve()
+      .then(() => send(url, options, proxy))
+      .catch(failed(`cannot reach the server${proxy ? " through the proxy" : ""}`));
   }
 
   async head(): Promise<string> {
-    const response = await this.#response.catch(failed("cannot reach the server"));
+    const response = await this.#response;
     this.#body = response.body?.getReader();
     return JSON.stringify([response.status, [...response.headers]]);
   }

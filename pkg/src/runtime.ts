@@ -12,15 +12,16 @@ export interface Runtime {
   takeTurn(): Promise<void>;
   /** The files of one run. `given` are the user's, for a runtime that has none of its own. */
   openFolder(given: Iterable<File> | undefined): Folder;
-  /** What one run makes its requests with. It shows a redirect to its caller wherever it can. */
-  connect(send: typeof fetch): Send;
+  /** What one run makes its requests with. It shows a redirect to its caller wherever it can. `own` is the user's. */
+  connect(own: typeof fetch | undefined): Send;
   execute?(program: string, words: string[], signal: AbortSignal): Promise<void>;
   variable(name: string): string | undefined;
 }
 
 export type Send = (
   url: string,
-  options: RequestInit & { headers: Record<string, string> },
+  options: { method: string; headers: Record<string, string>; body: string | null; signal: AbortSignal },
+  proxy: string | null,
 ) => Promise<Reply>;
 
 export interface Reply {

@@ -44,7 +44,8 @@ export class Session {
   readonly #buffers = new Buffers();
   readonly #lentBuffers = new WeakSet<ArrayBuffer>();
   readonly #exchanges = new Set<Exchange>();
-  readonly #timers: ReturnType<typeof setTimeout>[] = [];
+  /** What ends each sleep. */
+  readonly #sleeps = new Set<() => void>();
   readonly #files = new Set<Promise<OutputFile>>();
   readonly #programs = new Set<AbortController>();
   /** Whether a file is being put in place, or has been since the driver last ran. */
@@ -163,7 +164,15 @@ export class Session {
   }
 
   sleep(milliseconds: number): Promise<void> {
-    return new Promise((resolve) => this.#timers.push(setTimeout(resolve, milliseconds)));
+    return new Promise((resolve) => {
+      const end = () => {
+        clearTimeout(timer);
+        this.#sleeps.delete(end);
+        resolve();
+      };
+      const timer = setTimeout(end, milliseconds);
+      this.#sleeps.add(end);
+    });
   }
 
   variable(name: string): string | undefined {
@@ -248,7 +257,8 @@ export class Session {
     this.#dispatcher.withdraw();
     this.#exchanges.forEach((exchange) => exchange.end());
     this.#programs.forEach((program) => program.abort());
-    this.#timers.forEach(clearTimeout);
+    // The core's memory for a promise is freed only when it settles.
+    this.#sleeps.forEach((end) => end());
     await Promise.allSettled([...this.#files].map(async (file) => (await file).discard()));
     await this.#folder.close();
   }

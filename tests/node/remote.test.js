@@ -44,7 +44,11 @@ test("lasting faults are named, with no credential", async (t) => {
     scratch(t),
     (request) => request.url.includes("drop") && request.socket.destroy(),
   );
-  await failsWith(info(`${server.url}/a.laz?key=secret`), "not_found", /\/a\.laz: no such file/);
+  await failsWith(
+    info(`${server.url}/a.laz?key=secret`),
+    "not_found",
+    /\/a\.laz: the server has no such file/,
+  );
   await failsWith(
     info(`${server.url}/drop.laz`, { retries: 1 }),
     "io",

@@ -5,7 +5,7 @@ import type { Send } from "../../pkg/src/runtime.js";
 /** The browser itself keeps `authorization` from another origin. It would pass any other header on. */
 const SAFE_TO_REDIRECT = ["range", "if-range", "accept", "accept-encoding", "authorization"];
 
-export function connect(send: typeof fetch): Send {
+export function connect(send: typeof fetch = globalThis.fetch): Send {
   const lengths = new Map<string, Promise<string | null>>();
 
   async function request(url: string, options: Parameters<Send>[1]): Promise<Response> {
@@ -35,7 +35,7 @@ export function connect(send: typeof fetch): Send {
     const ask = async (range: string) => {
       const reply = await request(url, {
         ...options,
-        headers: { ...(options.headers as Record<string, string>), range },
+        headers: { ...options.headers, range },
       });
       void reply.body?.cancel();
       return reply.ok ? reply.headers.get("content-length") : null;

@@ -76,7 +76,8 @@ impl Invocation {
         width: Option<usize>,
     ) -> Result<Self, clap::Error> {
         let mut command = width.into_iter().fold(Cli::command(), clap::Command::term_width);
-        let matches = command.try_get_matches_from_mut(run::separate_words(arguments))?;
+        let matches =
+            command.try_get_matches_from_mut(run::separate_words(arguments)).map_err(without_credentials)?;
         let Cli { command } = Cli::from_arg_matches(&matches).map_err(|error| error.format(&mut command))?;
         let verb = matches.subcommand_name().unwrap_or_default().to_owned();
         let dialect = Dialect { verb, only_input: command.only_input().cloned() };
@@ -232,4 +233,19 @@ impl Invocation {
         }
         out
     }
+}
+
+/// A fault of usage quotes the word at fault, which may be a URL.
+fn without_credentials(mut error: clap::Error) -> clap::Error {
+    use clap::error::{ContextKind, ContextValue};
+    for kind in [ContextKind::InvalidArg, ContextKind::InvalidValue, ContextKind::InvalidSubcommand] {
+        if let Some(ContextValue::String(word)) = error.get(kind)
+            && let public = swathe_pipeline::redacted(word)
+            && public != *word
+        {
+            error.insert(kind, ContextValue::String(public));
+            error.remove(ContextKind::Suggested);
+        }
+    }
+    error
 }

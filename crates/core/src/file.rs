@@ -29,6 +29,10 @@ pub trait File {
     fn read(&self, range: Range<u64>) -> LocalBoxFuture<'_, Result<Vec<u8>>>;
     /// The whole of a file in or below the same folder, if it exists. One longer than `limit` is an error.
     fn read_beside<'a>(&'a self, name: &'a str, limit: u64) -> LocalBoxFuture<'a, Result<Option<Vec<u8>>>>;
+    /// The same for a file that this one lists, so that a refusal to give it is an error and not its absence.
+    fn read_member<'a>(&'a self, name: &'a str, limit: u64) -> LocalBoxFuture<'a, Result<Option<Vec<u8>>>> {
+        self.read_beside(name, limit)
+    }
 }
 
 impl dyn File + '_ {
@@ -136,12 +140,16 @@ impl<H: Host> File for HostFile<'_, H> {
 
     fn read_beside<'a>(&'a self, name: &'a str, limit: u64) -> LocalBoxFuture<'a, Result<Option<Vec<u8>>>> {
         Box::pin(async move {
-            match self.0.read_whole(&self.1.beside(name), limit).await {
+            match self.read_member(name, limit).await {
                 // A bucket that may not be listed answers so for a key that it lacks.
                 Err(error) if error.code == ErrorCode::Denied => Ok(None),
                 found => found,
             }
         })
+    }
+
+    fn read_member<'a>(&'a self, name: &'a str, limit: u64) -> LocalBoxFuture<'a, Result<Option<Vec<u8>>>> {
+        Box::pin(async move { self.0.read_whole(&self.1.beside(name), limit).await })
     }
 }
 

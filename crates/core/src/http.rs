@@ -14,6 +14,8 @@ pub struct Request {
     pub headers: Vec<(String, String)>,
     /// With one it is a POST, and without one a GET.
     pub body: Option<String>,
+    /// The `http` or `https` URL of the proxy to go through, with its port and any login.
+    pub proxy: Option<String>,
 }
 
 /// A reply of any status.

@@ -37,5 +37,6 @@ impl Canceller {
             self.check()?;
             job.as_mut().poll(context)
         }))
+        .map_err(swathe_pipeline::redacted_error)
     }
 }

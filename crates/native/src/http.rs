@@ -1,6 +1,6 @@
 //! One HTTP exchange, on a thread of its own so that the driver never blocks.
 
-use std::{io::Read, pin::pin, time::Duration};
+use std::{io::Read, time::Duration};
 
 use flate2::read::{MultiGzDecoder, ZlibDecoder};
 use futures::{
@@ -8,12 +8,11 @@ use futures::{
     channel::{mpsc, oneshot},
     executor::block_on,
     future::{Either, select},
-    stream,
 };
 use futures_timer::Delay;
 use swathe_core::{Error, ErrorCode, Request, Response, Result, fail};
 use ureq::{
-    Agent, Body, http,
+    Agent, Body, Proxy, http,
     tls::{RootCerts, TlsConfig},
 };
 
@@ -34,6 +33,7 @@ pub fn agent() -> Agent {
         .accept_encoding("identity")
         .http_status_as_error(false)
         .max_redirects(0)
+        .proxy(None)
         .max_idle_connections(CONNECTIONS)
         .max_idle_connections_per_host(CONNECTIONS)
         .timeout_connect(Some(CONNECT));
@@ -45,20 +45,12 @@ pub async fn exchange(agent: Agent, request: Request) -> Result<Response> {
     std::thread::Builder::new()
         .spawn(move || transfer(&agent, &request, send_head, send_block))
         .map_err(|cause| io_error("start a thread", &cause))?;
-    let Ok(head) = unless_silent(head).await? else { fail!(Internal, "a request's thread failed") };
-    let (status, headers) = head?;
-    let body = stream::unfold(blocks, async |mut blocks| {
-        let block = unless_silent(blocks.next()).await.unwrap_or_else(|silent| Some(Err(silent)))?;
-        Some((block, blocks))
-    });
-    Ok(Response { status, headers, body: body.boxed_local() })
-}
-
-async fn unless_silent<T>(reply: impl Future<Output = T>) -> Result<T> {
-    match select(pin!(reply), Delay::new(SILENCE)).await {
-        Either::Left((reply, _)) => Ok(reply),
-        Either::Right(_) => fail!(Io, "the server sent nothing for {} s", SILENCE.as_secs()),
-    }
+    let (status, headers) = match select(head, Delay::new(SILENCE)).await {
+        Either::Left((Ok(head), _)) => head?,
+        Either::Left(_) => fail!(Internal, "a request's thread failed"),
+        Either::Right(_) => fail!(Io, "the server did not answer within {} s", SILENCE.as_secs()),
+    };
+    Ok(Response { status, headers, body: blocks.boxed_local() })
 }
 
 /// Ends early once nobody is listening.
@@ -70,7 +62,7 @@ fn transfer(
 ) {
     let (parts, body) = match send(agent, request) {
         Ok(response) => response.into_parts(),
-        Err(cause) => return drop(head.send(Err(failure(cause)))),
+        Err(cause) => return drop(head.send(Err(failure(cause, request)))),
     };
     let headers = parts
         .headers
@@ -96,9 +88,12 @@ fn transfer(
 fn send(agent: &Agent, request: &Request) -> Result<http::Response<Body>, ureq::Error> {
     let head = http::Request::builder().uri(&request.url);
     let head = request.headers.iter().fold(head, |head, (name, value)| head.header(name, value));
+    let proxy = request.proxy.as_deref().map(Proxy::new).transpose()?;
     match &request.body {
-        Some(body) => agent.run(head.method("POST").body(body.as_str())?),
-        None => agent.run(head.body(())?),
+        Some(body) => {
+            agent.run(agent.configure_request(head.method("POST").body(body.as_str())?).proxy(proxy).build())
+        }
+        None => agent.run(agent.configure_request(head.body(())?).proxy(proxy).build()),
     }
 }
 
@@ -115,18 +110,20 @@ fn decoded(body: impl Read + 'static, coding: &str) -> Result<Box<dyn Read>> {
     })
 }
 
-fn failure(cause: ureq::Error) -> Error {
+fn failure(cause: ureq::Error, request: &Request) -> Error {
+    let doing =
+        if request.proxy.is_some() { "reach the server through the proxy" } else { "reach the server" };
     let is_tls = |cause: &std::io::Error| cause.get_ref().is_some_and(|inner| inner.is::<rustls::Error>());
     match cause {
         // These would repeat the URL, with any credentials in it.
-        ureq::Error::BadUri(_) | ureq::Error::Http(_) => {
+        ureq::Error::BadUri(_) | ureq::Error::Http(_) | ureq::Error::InvalidProxyUrl => {
             ErrorCode::InvalidArgument.error("the URL or a header is not valid HTTP")
         }
         ureq::Error::Io(cause) if is_tls(&cause) => {
             ErrorCode::Denied.error(format!("no secure connection: {cause}"))
         }
         ureq::Error::Rustls(cause) => ErrorCode::Denied.error(format!("no secure connection: {cause}")),
-        ureq::Error::Io(cause) => io_error("reach the server", &cause),
-        cause => ErrorCode::Io.error(format!("cannot reach the server: {cause}")),
+        ureq::Error::Io(cause) => io_error(doing, &cause),
+        cause => ErrorCode::Io.error(format!("cannot {doing}: {cause}")),
     }
 }

@@ -241,7 +241,7 @@ pub async fn fetch(file: &dyn File, bytes: Bytes) -> Result<Vec<u8>> {
     match bytes {
         Bytes::Ranges(ranges) => file.gather(&ranges).await,
         Bytes::Beside { name, may_be_missing } => {
-            let found = file.read_beside(&name, MAX_PIECE_FILE_BYTES).await?;
+            let found = file.read_member(&name, MAX_PIECE_FILE_BYTES).await?;
             let found = found.or(may_be_missing.then(Vec::new));
             found.ok_or_else(|| ErrorCode::Damaged.error(format!("{name} is missing")))
         }

@@ -65,7 +65,7 @@ pub use job::{HookCall, Input, Job, RecipeSource};
 pub use library::is_yaml;
 pub use options::{Arguments, parse_arguments};
 pub use recipe::{explain, export};
-pub use remote::shown;
+pub use remote::{redacted, redacted_error, shown};
 pub use split::{Division, Split, SplitSummary, split};
 pub use stages::run;
 pub use summary::{GridSummary, LeftOut, PassedOver, PointsSummary, Skipped, Summary, Tile};

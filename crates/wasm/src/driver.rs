@@ -99,7 +99,7 @@ impl Driver {
     pub fn poll(&mut self) -> Result<Option<String>, String> {
         keep_headroom();
         match self.job.poll_unpin(&mut Context::from_waker(&self.waker)) {
-            Poll::Ready(result) => result.map(Some).map_err(thrown),
+            Poll::Ready(result) => result.map(Some).map_err(swathe_pipeline::redacted_error).map_err(thrown),
             Poll::Pending => Ok(None),
         }
     }

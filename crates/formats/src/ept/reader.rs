@@ -112,7 +112,7 @@ pub async fn open(file: &dyn File, args: EptArgs) -> Result<Box<dyn Reader>> {
 
 /// A damaged one is reported when its points are read.
 async fn root_tile(file: &dyn File) -> Result<Option<LasFile>> {
-    match file.read_beside(&Encoding::Laszip.path(Key::default()), MAX_TILE_BYTES).await? {
+    match file.read_member(&Encoding::Laszip.path(Key::default()), MAX_TILE_BYTES).await? {
         Some(tile) => Ok(LasFile::open(&tile, true).await.ok()),
         None => Ok(None),
     }
@@ -125,7 +125,7 @@ fn parse<T: DeserializeOwned>(context: &str, json: &[u8]) -> Result<T> {
 
 async fn read_page(file: &dyn File, top: Key) -> Result<Vec<Entry<()>>> {
     let path = format!("ept-hierarchy/{top}.json");
-    let Some(json) = file.read_beside(&path, MAX_PAGE_BYTES).await? else {
+    let Some(json) = file.read_member(&path, MAX_PAGE_BYTES).await? else {
         fail!(Damaged, "{path} is missing")
     };
     let entry = |(name, count): (String, Value)| {

@@ -61,10 +61,11 @@ fn lasting_faults_are_named() {
     let folder = tile();
     for (fault, code, phrase, requests) in [
         (Answer::Drop, ErrorCode::Io, "tried 2 times", 2),
-        (Answer::Short, ErrorCode::Io, "sent less than it promised", 2),
+        (Answer::CutAfter(0), ErrorCode::Io, "tried 2 times", 2),
+        (status(206, &["Content-Range: bytes 0-9/10"]), ErrorCode::Io, "sent less than it promised", 2),
         (status(503, &[]), ErrorCode::Io, "HTTP 503 (tried 2 times)", 2),
         (status(429, &["Retry-After: 3600"]), ErrorCode::Io, "a wait of 3600 s", 1),
-        (status(404, &[]), ErrorCode::NotFound, "no such file", 1),
+        (status(404, &[]), ErrorCode::NotFound, "the server has no such file", 1),
         (status(403, &[]), ErrorCode::Denied, "HTTP 403", 1),
         (status(302, &["Location: /a.laz"]), ErrorCode::Io, "redirected more than 10", 11),
         (status(302, &["Location: file:///a.laz"]), ErrorCode::Io, "less secure", 1),
@@ -78,6 +79,68 @@ fn lasting_faults_are_named() {
         assert_eq!(server.take_log().len(), requests, "{phrase}");
     }
     assert_fails(run(&Job::read(["ftp://127.0.0.1/a.laz"])), ErrorCode::Unsupported, &["ftp://"]);
+}
+
+/// `tree/ept.json` and its tiles. Gives the number of points.
+fn write_tree(folder: &Folder) -> u64 {
+    let octree = Octree::random(64.0, 1, 400);
+    for (name, bytes) in octree.ept("binary") {
+        folder.write(&format!("tree/{name}"), bytes);
+    }
+    octree.nodes.values().flatten().count() as u64
+}
+
+#[test]
+fn progress_between_cuts_uses_up_no_retries() {
+    let folder = Folder::new();
+    let in_tree = write_tree(&folder);
+    folder.write("a.las", Las::new(1, ground(&[[1.0, 2.0, 3.0]; 1500])).bytes());
+    let server = Server::new(folder.path(""), |_| Answer::CutAfter(3000));
+    for (name, want) in [("a.las", 1500), ("tree/ept.json", in_tree)] {
+        let job = Job::read([format!("{}/{name}", server.url)]).option("retries", 1);
+        assert_eq!(run(&job).unwrap().points_read, want);
+    }
+    let restarting = Server::new(folder.path(""), |asked| Answer::CutAfter(15_000 * (asked.number + 1)));
+    let job = folder.words(&format!("{}/a.las", restarting.url)).option("retries", 1);
+    assert_eq!(run(&job).unwrap().entries.unwrap().len(), 1);
+}
+
+#[test]
+fn a_tile_that_is_refused_is_not_taken_for_missing() {
+    let folder = Folder::new();
+    write_tree(&folder);
+    for refused in ["ept-data/1-", "ept-hierarchy/"] {
+        let server = Server::new(folder.path(""), move |asked| match asked.target.contains(refused) {
+            true => status(403, &[]),
+            false => Answer::Honest,
+        });
+        let job = Job::read([format!("{}/tree/ept.json", server.url)]).option("recover", true);
+        assert_fails(run(&job), ErrorCode::Denied, &[refused, "HTTP 403"]);
+    }
+}
+
+#[test]
+fn a_refusal_gives_the_servers_reason_and_no_credential() {
+    for (code, body, want) in [
+        (400, r#"{"code":"BadRequest","description":"bbox is upside down"}"#, "400: `bbox is upside down`"),
+        (422, r#"{"detail":[{"msg":"not a date"}]}"#, "not a date"),
+        (400, "<html><style>p {}</style><h1>Too large</h1>\n<p>Ask for less</p>", "`Too large Ask for less`"),
+        (
+            403,
+            "<Error><Code>Expired</Code><Message>Too late</Message><Id>7</Id></Error>",
+            "`Expired Too late`",
+        ),
+        (
+            400,
+            "no\u{1b} /a.laz?sig=secret%2F1 (secret/1), secret2 or me:secret3",
+            "`no /a.laz?sig=… (…), … or me:…`",
+        ),
+    ] {
+        let server = Server::new("", move |_| Answer::Fixed(code, Vec::new(), body.into()));
+        let job = Job::read([format!("{}/a.laz?sig=secret%2F1", server.url.replace("//", "//me:secret3@"))]);
+        let error = run(&job.option("headers", json!({ "X-Key": "Bearer secret2" }))).unwrap_err();
+        assert!(error.message.contains(want), "{error}");
+    }
 }
 
 #[test]

@@ -144,6 +144,9 @@ pub async fn discover(
     };
     let (root, pattern) = match (found, wildcard) {
         (Some(file), _) if !file.directory => return Ok((vec![Ok(file)], None)),
+        (None, _) if crate::remote::is_mistyped(path) => {
+            fail!(NotFound, "no such file; a URL begins with http://, https:// or s3://")
+        }
         (None, Some(wildcard)) => {
             let (root, pattern) = path.split_at(path[..wildcard].rfind('/').map_or(0, |slash| slash + 1));
             let pattern = Pattern::new(pattern.trim_end_matches('/')).map_err(|cause| {
@@ -151,6 +154,7 @@ pub async fn discover(
             })?;
             (root.to_owned(), Some(pattern))
         }
+        (None, None) if !in_bucket && is_url(path) => fail!(NotFound, "the server has no such file"),
         (None, None) if !in_bucket => fail!(NotFound, "no such file or directory"),
         _ => (format!("{}/", path.strip_suffix('/').unwrap_or(path)), None),
     };

@@ -1,24 +1,22 @@
 //! The `stac` module.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use swathe_core::{ErrorCode, Host, Result, counted, fail, is_url, unknown_name};
-use url::Url;
 
 use super::{Module, names};
 use crate::{
     options::{Spelling, text_of},
     region::Area,
-    remote::Query,
+    remote::{PLANETARY_COMPUTER, wanting_token},
     stac::{Search, StacItem, interval, list, search},
     stages::{Context, Item},
 };
 
 const EARTH_SEARCH: &str = "https://earth-search.aws.element84.com/v1";
-const PLANETARY_COMPUTER: &str = "https://planetarycomputer.microsoft.com/";
 const DEFAULT_LIMIT: usize = 500;
 const MAX_LIMIT: usize = 200_000;
 const DEFAULT_ASSETS: [&str; 3] = ["visual", "data", "analytic"];
@@ -118,7 +116,9 @@ impl Module for StacArgs {
         if self.sign == Sign::PlanetaryComputer
             || self.sign == Sign::Auto && wanted.url.starts_with(PLANETARY_COMPUTER)
         {
-            sign(cx, &mut entries).await?;
+            for entry in &mut entries {
+                entry.set("url", cx.host.signed(&wanting_token(entry.url())).await?);
+            }
         }
         Ok(entries)
     }
@@ -256,29 +256,4 @@ fn extension(name: &str, media_type: &str) -> String {
     };
     let own = name.rsplit_once('.').map(|(_, ending)| format!(".{}", safe(ending)));
     double.map(String::from).or(own).unwrap_or_else(|| of_type.to_owned())
-}
-
-/// Adds a token to each URL in Azure's blob storage. One serves a whole container.
-async fn sign<H: Host>(cx: &Context<'_, H>, entries: &mut [Item]) -> Result<()> {
-    let mut tokens = HashMap::new();
-    for entry in entries {
-        let Some(mut url) = Url::parse(entry.url()).ok().filter(|url| url.query().is_none()) else {
-            continue;
-        };
-        let account = url.host_str().and_then(|host| host.strip_suffix(".blob.core.windows.net"));
-        // Its thumbnails are public, and it gives no token for them.
-        let Some(account) = account.filter(|account| *account != "ai4edatasetspublicassets") else {
-            continue;
-        };
-        let container = url.path().split('/').nth(1).unwrap_or_default();
-        let source = format!("{PLANETARY_COMPUTER}api/sas/v1/token/{account}/{container}");
-        if !tokens.contains_key(&source) {
-            let reply = cx.host.ask(&Query::get(&*source)).await?;
-            let token = reply.json()?["token"].as_str().ok_or_else(|| reply.is_not("a token"))?.to_owned();
-            tokens.insert(source.clone(), token);
-        }
-        url.set_query(Some(&tokens[&source]));
-        entry.set("url", url.as_str());
-    }
-    Ok(())
 }

@@ -1,7 +1,7 @@
 //! Showing a job without running it.
 
 use serde_json::{Value, json};
-use swathe_core::{Host, Output, Result};
+use swathe_core::{ErrorCode, Host, Output, Result};
 
 use super::{Known, Program, Recipe, resolve};
 use crate::{
@@ -9,7 +9,7 @@ use crate::{
     hooks::{Call, HookStage},
     library::VERSION,
     options::{RunOptions, to_yaml},
-    remote::Remote,
+    remote::{Remote, secret_url, shown},
     stages::redact,
     write::Target,
 };
@@ -25,7 +25,7 @@ pub async fn explain(host: &impl Host, job: &Job) -> Result<String> {
     Ok(plans.join("---\n"))
 }
 
-/// Checks a job, and writes it as a recipe. Headers are left out, since they hold credentials.
+/// Checks a job, and writes it as a recipe. Headers are left out, and a URL that holds a credential is refused.
 pub async fn export(host: &impl Host, job: &Job, path: &str) -> Result<()> {
     resolve(host, job, false).await?;
     let host = &Remote::new(host, job)?;
@@ -35,11 +35,26 @@ pub async fn export(host: &impl Host, job: &Job, path: &str) -> Result<()> {
     (recipe.region, recipe.region_srs) =
         (recipe.options.shift_remove("region"), recipe.options.shift_remove("regionSrs"));
     recipe.execution.clear();
-    let text = format!("swathe: {VERSION}\n{}", to_yaml(&json!(recipe))?);
+    let recipe = json!(recipe);
+    check_shareable(&recipe)?;
+    let text = format!("swathe: {VERSION}\n{}", to_yaml(&recipe)?);
     let overwrite = RunOptions::split(&job.options)?.0.overwrite;
     let mut file = Target { name: path.to_owned(), overwrite }.create(host, &[]).await?;
     file.write(0, text.as_bytes()).await.map_err(|error| error.in_file(path))?;
     file.commit().await.map_err(|error| error.in_file(path))
+}
+
+fn check_shareable(value: &Value) -> Result<()> {
+    match value {
+        Value::Array(items) => items.iter().try_for_each(check_shareable),
+        Value::Object(members) => members.values().try_for_each(check_shareable),
+        Value::String(text) if let Some(url) = secret_url(text) => {
+            let message = "its URL holds a login, a signature or a token, which an exported recipe may not; export \
+                           the URL without it, and then use .netrc or a header, or add it to your own copy";
+            Err(ErrorCode::InvalidArgument.error(message).in_file(&shown(url)))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn plan(program: &Program) -> Value {

@@ -1,34 +1,18 @@
-//! URLs: where to send a request, and what of one may be shown.
+//! Where to send the request for a URL.
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
-use swathe_core::{ErrorCode, Result, fail};
+use swathe_core::{Result, fail};
 use url::Url;
+
+use super::{secrets::has_split_login, tokens::MARK};
 
 /// What S3 wants escaped in a key.
 const KEY: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
-/// A path as messages give it. A URL can carry credentials, in its user name or its query.
-pub fn shown(path: &str) -> String {
-    let Some((scheme, rest)) = path.split_once("://") else { return path.to_owned() };
-    // A password that was not escaped may hold any of the marks that end a URL's host.
-    let after_login = rest.rsplit('@').next().unwrap_or("");
-    match Url::parse(path) {
-        // A key may hold `?` and `@`, and a bucket's name has no colon.
-        _ if scheme == "s3" && !rest.split('/').next().unwrap_or("").contains(':') => path.to_owned(),
-        _ if scheme == "s3" => format!("s3://{after_login}"),
-        Ok(url) => format!("{scheme}://{}", &url[url::Position::BeforeHost..url::Position::AfterPath]),
-        // An `@` in a query would leave the rest of that.
-        Err(_) if after_login.contains(['&', '=']) && !after_login.contains('?') => format!("{scheme}://"),
-        Err(_) => format!(
-            "{scheme}://{}",
-            after_login.split(['?', '#']).next().unwrap_or("").rsplit('/').next().unwrap_or("")
-        ),
-    }
-}
-
 /// A URL that can still be fetched by someone who has the user's password.
 pub fn without_login(path: &str) -> String {
+    let path = path.strip_suffix(MARK).unwrap_or(path);
     let url = Url::parse(path).ok().and_then(|mut url| take_login(&mut url).map(|_| url));
     url.map_or_else(|| path.to_owned(), Into::into)
 }
@@ -56,8 +40,16 @@ pub fn resolve(path: &str, endpoint: Option<&str>) -> Result<Url> {
             }
         }
     };
-    let url = Url::parse(&address)
-        .map_err(|cause| ErrorCode::InvalidArgument.error(format!("not a URL: {cause}")))?;
+    let rest = address.split_once("://").map_or("", |(_, rest)| rest);
+    let url = match Url::parse(&address) {
+        Ok(url) if !has_split_login(rest, &url) => url,
+        Err(cause) if !rest.contains('@') => fail!(InvalidArgument, "not a URL: {cause}"),
+        _ => fail!(
+            InvalidArgument,
+            "it is unclear where the URL's login ends; in a password write `/` as %2F, `?` as %3F and `#` as %23, \
+             and after the host write `@` as %40"
+        ),
+    };
     if !matches!(url.scheme(), "http" | "https") {
         fail!(Unsupported, "{}:// cannot be read, only http://, https:// and s3://", url.scheme());
     }
@@ -91,18 +83,6 @@ pub fn basic(login: &[u8]) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn no_login_is_shown_however_it_is_typed() {
-        for (path, want) in [
-            ("s3://key:sec/ret@lidar/a.laz", "s3://lidar/a.laz"),
-            ("s3://lidar/me@2020?.laz", "s3://lidar/me@2020?.laz"),
-            ("http://me:secret#1@example.org/a.laz?sig=secret", "http://a.laz"),
-            ("http://example.org:port/a.laz?user=me@example.org&sig=secret", "http://"),
-        ] {
-            assert_eq!(shown(path), want);
-        }
-    }
 
     #[test]
     fn buckets_are_addressed_as_amazon_documents() {

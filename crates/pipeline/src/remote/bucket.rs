@@ -2,9 +2,8 @@
 
 use swathe_core::{ErrorCode, Host, Result, fail};
 
-use super::{client::Client, reply::Body};
+use super::{Query, client::Client};
 
-const MAX_PAGE_BYTES: u64 = 16 << 20;
 /// Of a thousand keys each.
 const MAX_PAGES: usize = 2_000;
 
@@ -16,10 +15,7 @@ pub async fn list(client: &Client<'_, impl Host>, bucket: &str, prefix: &str) ->
         url.query_pairs_mut()
             .extend_pairs([("list-type", "2"), ("delimiter", "/"), ("prefix", prefix)])
             .extend_pairs(token.map(|token| ("continuation-token", token)));
-        let page = client
-            .retry(&url, async || Body::new(client.get(&url, None).await?.0).whole(MAX_PAGE_BYTES).await);
-        let page = page.await?;
-        let page = String::from_utf8_lossy(&page);
+        let page = client.ask(&Query::get(url)).await?.text;
         let page = roxmltree::Document::parse(&page)
             .ok()
             .filter(|page| page.root_element().has_tag_name("ListBucketResult"));

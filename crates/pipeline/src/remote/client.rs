@@ -1,24 +1,28 @@
 //! Requests that follow redirects and are tried again, with credentials kept to their origin.
 
 use std::{
-    cell::OnceCell,
+    cell::{Cell, OnceCell},
     collections::HashMap,
-    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
-    time::Duration,
 };
 
-use swathe_core::{Error, ErrorCode, Host, Request, Response, Result, fail};
+use swathe_core::{ErrorCode, Host, Request, Response, Result, deferred, fail};
 use url::{Origin, Url};
 
-use super::{address, mirrors::Mirrors, netrc::Netrc};
+use super::{
+    address,
+    attempts::{Attempts, Failure},
+    mirrors::Mirrors,
+    netrc::Netrc,
+    proxy::proxy_for,
+    refusal::Refusal,
+    secrets,
+    tokens::{self, Tokens},
+};
 use crate::options::RunOptions;
 
 const DEFAULT_RETRIES: u32 = 5;
 const MAX_RETRIES: u32 = 100;
 const MAX_REDIRECTS: usize = 10;
-const FIRST_WAIT: Duration = Duration::from_millis(250);
-const LONGEST_WAIT: Duration = Duration::from_secs(30);
-const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(120);
 
 pub struct Client<'a, H> {
     pub host: &'a H,
@@ -32,30 +36,20 @@ pub struct Client<'a, H> {
     s3_endpoint: Option<String>,
     config: Vec<String>,
     mirrors: OnceCell<Mirrors>,
+    pub tokens: Tokens,
+    /// The bytes of all its replies so far.
+    pub received: Cell<u64>,
 }
 
-/// Why an attempt failed.
-pub enum Failure {
-    /// Another may succeed, perhaps after a wait that the server named.
-    Passing(Error, Option<Duration>),
-    Final(Error),
-}
-
-/// The failures in a row of one transfer.
-#[derive(Default)]
-pub struct Attempts(u32);
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        Self::Final(error)
-    }
-}
-
-impl Failure {
-    /// A host gives the code `Io` to a connection that fails, and another to what would fail again.
-    pub fn of_connection(error: Error) -> Self {
-        if error.code == ErrorCode::Io { Self::Passing(error, None) } else { Self::Final(error) }
-    }
+/// What a request has beside its URL.
+#[derive(Clone, Copy, Default)]
+pub struct Extras<'a> {
+    /// Headers that say which bytes are wanted. They follow redirects.
+    pub wanted: &'a [(&'a str, String)],
+    /// Headers that stay with the first origin.
+    pub headers: &'a [(String, String)],
+    /// JSON to POST.
+    pub body: Option<&'a str>,
 }
 
 impl<'a, H: Host> Client<'a, H> {
@@ -96,6 +90,8 @@ impl<'a, H: Host> Client<'a, H> {
             s3_endpoint,
             config,
             mirrors: OnceCell::new(),
+            tokens: Tokens::default(),
+            received: Cell::new(0),
         })
     }
 
@@ -115,61 +111,65 @@ impl<'a, H: Host> Client<'a, H> {
     /// One attempt. Its reply, a success or a 416, comes with the URL that gave it.
     pub async fn get(&self, start: &Url, range: Option<[u64; 2]>) -> Result<(Response, Url), Failure> {
         let range = range.map(|[start, end]| ("range", format!("bytes={start}-{}", end - 1)));
-        self.send(start, range.as_slice(), &[], None).await
+        self.send(start, Extras { wanted: range.as_slice(), ..Extras::default() }).await
     }
 
-    /// The same in general. `wanted` says which bytes and follows redirects, `headers` stay with the first origin,
-    /// and `body` is JSON to POST.
-    pub async fn send(
-        &self,
-        start: &Url,
-        wanted: &[(&str, String)],
-        headers: &[(String, String)],
-        mut body: Option<&str>,
-    ) -> Result<(Response, Url), Failure> {
+    /// The same in general.
+    pub async fn send(&self, start: &Url, extras: Extras<'_>) -> Result<(Response, Url), Failure> {
+        if !tokens::is_marked(start) {
+            return self.follow(start, extras).await;
+        }
+        deferred(async || {
+            let signed = self.tokens.sign(self, start, None).await?;
+            match self.follow(&signed, extras).await {
+                // This machine's clock may be wrong about the token's expiry.
+                Err(Failure::Final(error)) if error.code == ErrorCode::Denied => {
+                    self.follow(&self.tokens.sign(self, start, Some(&signed)).await?, extras).await
+                }
+                outcome => outcome,
+            }
+        })
+        .await
+    }
+
+    async fn follow(&self, start: &Url, mut extras: Extras<'_>) -> Result<(Response, Url), Failure> {
         let mirrors = self.mirrors().await?;
-        let mut url = mirrors.place(start)?;
-        let origin = url.origin();
+        let (mut meant, origin) = (start.clone(), mirrors.place(start)?.origin());
         for _ in 0..=MAX_REDIRECTS {
-            let mut request = self.request(url.clone(), wanted).await?;
-            let json = body.map(|_| ("content-type".to_owned(), "application/json".to_owned()));
-            for header in json.into_iter().chain(headers.iter().filter(|_| url.origin() == origin).cloned()) {
+            let url = mirrors.place(&meant)?;
+            let mut request = self.request(url.clone(), extras.wanted).await?;
+            let json = extras.body.map(|_| ("content-type".to_owned(), "application/json".to_owned()));
+            for header in
+                json.into_iter().chain(extras.headers.iter().filter(|_| url.origin() == origin).cloned())
+            {
                 request.headers.retain(|(name, _)| *name != header.0);
                 request.headers.push(header);
             }
-            request.body = body.map(String::from);
-            let response = self.host.request(request).await.map_err(Failure::of_connection)?;
+            request.body = extras.body.map(String::from);
+            let sent = secrets::sent(&request.url, &request.headers);
+            // A host gives the code `Io` to a connection that fails, and another to what would fail again.
+            let response = self.host.request(request).await.map_err(|error| match error.code {
+                ErrorCode::Io => Failure::Passing(error, None),
+                _ => Failure::Final(error),
+            })?;
             let status = response.status;
             // After any other redirect, a search that lost its body would find everything.
-            body = body.filter(|_| status != 303);
-            let answered =
-                |code: ErrorCode, hint: &str| code.error(format!("the server answered HTTP {status}{hint}"));
-            let next = match status {
-                200 | 206 | 416 => return Ok((response, url)),
-                301..=303 | 307 | 308 => match response.header("location") {
-                    Some(location) => url.join(location).ok(),
-                    None => response
-                        .header("x-amz-bucket-region")
-                        .and_then(|region| address::in_region(&url, region)),
-                },
-                404 | 410 => Err(answered(ErrorCode::NotFound, ", no such file"))?,
-                401 | 403 => Err(answered(
-                    ErrorCode::Denied,
-                    ", access denied; check the address and any credentials",
-                ))?,
-                408 | 429 | 500 | 502..=599 => {
-                    return Err(Failure::Passing(answered(ErrorCode::Io, ""), retry_after(&response)));
+            extras.body = extras.body.filter(|_| status != 303);
+            meant = match (status, response.header("location").and_then(|location| url.join(location).ok())) {
+                (200 | 206 | 416, _) => return Ok((response, url)),
+                (301..=303 | 307 | 308, Some(next)) => next,
+                _ => {
+                    let refusal = Refusal::read(self, response).await;
+                    let moved = refusal.region.as_ref().and_then(|region| address::in_region(&meant, region));
+                    moved.ok_or_else(|| refusal.failure(&sent))?
                 }
-                _ => None,
             };
-            next.iter().for_each(|next| self.netrc.note_redirect(&url, next));
-            url = match next {
-                Some(next) if next.scheme() == "https" || next.scheme() == url.scheme() => {
-                    mirrors.place(&next)?
-                }
-                Some(_) => Err(answered(ErrorCode::Io, ", a redirect to a less secure scheme"))?,
-                None => Err(answered(ErrorCode::Io, ""))?,
-            };
+            if meant.scheme() != "https" && meant.scheme() != url.scheme() {
+                let message =
+                    format!("the server answered HTTP {status}, a redirect to a less secure scheme");
+                return Err(ErrorCode::Io.error(message).into());
+            }
+            self.netrc.note_redirect(&url, &meant);
         }
         Err(ErrorCode::Io.error(format!("the server redirected more than {MAX_REDIRECTS} times")).into())
     }
@@ -189,28 +189,13 @@ impl<'a, H: Host> Client<'a, H> {
             headers.push((name.to_string(), value.clone()));
         }
         url.set_fragment(None);
-        Ok(Request { url: url.into(), headers, body: None })
+        let proxy = proxy_for(&url, |name| self.host.variable(name))?;
+        Ok(Request { url: url.into(), headers, body: None, proxy })
     }
 
     /// Waits before another attempt, or gives the error to end on.
     pub async fn back_off(&self, attempts: &mut Attempts, failure: Failure, salt: &Url) -> Result<()> {
-        let (mut error, asked) = match failure {
-            Failure::Passing(error, asked) => (error, asked),
-            Failure::Final(error) => return Err(error),
-        };
-        attempts.0 += 1;
-        if let Some(asked) = asked.filter(|asked| *asked > LONGEST_RETRY_AFTER) {
-            error.message += &format!(", and asks for a wait of {} s", asked.as_secs());
-            return Err(error);
-        }
-        if attempts.0 > self.retries {
-            error.message += &format!(" (tried {})", swathe_core::counted(attempts.0.into(), "time"));
-            return Err(error);
-        }
-        // Transfers that failed together should not all come back together.
-        let spread = BuildHasherDefault::<DefaultHasher>::new().hash_one((salt.as_str(), attempts.0)) % 512;
-        let wait = (FIRST_WAIT * (1 << (attempts.0 - 1).min(10))).min(LONGEST_WAIT);
-        self.host.sleep(wait.mul_f64(0.5 + spread as f64 / 1024.0).max(asked.unwrap_or_default())).await;
+        self.host.sleep(attempts.wait_after(failure, self.retries, salt)?).await;
         Ok(())
     }
 
@@ -220,21 +205,16 @@ impl<'a, H: Host> Client<'a, H> {
         url: &Url,
         mut attempt: impl AsyncFnMut() -> Result<T, Failure>,
     ) -> Result<T> {
-        let mut attempts = Attempts::default();
+        let mut attempts = Attempts::new(self.host.now(), 0);
         loop {
-            match attempt().await {
+            let failure = match attempt().await {
                 Ok(value) => return Ok(value),
-                Err(failure) => self.back_off(&mut attempts, failure, url).await?,
+                Err(failure) => failure,
+            };
+            if let Failure::Cut(_, reached) = failure {
+                attempts.advance(self.host.now(), reached);
             }
+            self.back_off(&mut attempts, failure, url).await?;
         }
-    }
-}
-
-/// Seconds, or a date on the server's own clock (RFC 9110, section 10.2.3).
-fn retry_after(response: &Response) -> Option<Duration> {
-    let date = |name| httpdate::parse_http_date(response.header(name)?).ok();
-    match response.header("retry-after")?.parse() {
-        Ok(seconds) => Some(Duration::from_secs(seconds)),
-        Err(_) => date("retry-after")?.duration_since(date("date")?).ok(),
     }
 }

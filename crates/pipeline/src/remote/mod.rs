@@ -1,6 +1,7 @@
 //! A host that also reads URLs, built on the single exchanges of another.
 
 mod address;
+mod attempts;
 mod bucket;
 mod client;
 mod download;
@@ -8,10 +9,14 @@ mod fence;
 mod made;
 mod mirrors;
 mod netrc;
+mod proxy;
 mod query;
 mod ranged;
+mod refusal;
 mod reply;
+mod secrets;
 mod spool;
+mod tokens;
 mod trail;
 
 use std::{
@@ -29,15 +34,18 @@ use swathe_core::{
 };
 
 pub use self::{
-    address::{in_region, resolve, shown, without_login},
+    address::{in_region, resolve, without_login},
     download::{Policy, Saved, is_same},
     fence::Fence,
     made::Made,
     query::{Query, Reply},
+    secrets::{is_mistyped, redacted, redacted_error, secret_url, shown},
+    tokens::{PLANETARY_COMPUTER, wanting_token},
     trail::{Traces, Trail},
 };
 use self::{
-    client::{Client, Failure},
+    attempts::Failure,
+    client::Client,
     ranged::Ranged,
     reply::Body,
     spool::{Spool, Spooled},
@@ -141,14 +149,15 @@ impl<'a, H: Host> Remote<'a, H> {
             let (mut response, served_at) = self.client.get(&url, Some([0, HEAD_BYTES])).await?;
             if let Some((Range { start: 0, end: ..=HEAD_BYTES }, size)) = reply::content_range(&response) {
                 let entry = entry(size, reply::stamp(&response));
-                let access = Access::Ranged(Ranged { url: url.clone(), served_at: served_at.into() });
-                return Ok((Opened { entry, access }, Body::new(response).whole(HEAD_BYTES).await?));
+                let access = Access::Ranged(Ranged::new(url.clone(), served_at, size, entry.stamp.clone()));
+                let head = ranged::whole(&self.client, &url, response, HEAD_BYTES).await?;
+                return Ok((Opened { entry, access }, head));
             }
             if response.status != 200 {
                 response = self.get_all(&url).await?;
             }
             let stamp = reply::stamp(&response);
-            let spooled = self.spool.store(self.client.host, Body::new(response)).await?;
+            let spooled = self.spool.store(self.client.host, Body::new(&self.client, response)).await?;
             Ok((Opened { entry: entry(spooled.size, stamp), access: Access::Spooled(spooled) }, Vec::new()))
         };
         let (file, head) = self.client.retry(&url, attempt).await?;
@@ -179,15 +188,11 @@ impl<'a, H: Host> Remote<'a, H> {
             return Ok(bytes);
         }
         if range.end - range.start >= BLOCK_BYTES {
-            return ranged.read(&self.client, &file.entry, range).await;
+            return ranged.read(&self.client, range).await;
         }
         let end = file.entry.size.min(range.start + BLOCK_BYTES);
         let start = end.saturating_sub(BLOCK_BYTES);
-        let block = Block {
-            file: file.clone(),
-            start,
-            bytes: ranged.read(&self.client, &file.entry, start..end).await?,
-        };
+        let block = Block { file: file.clone(), start, bytes: ranged.read(&self.client, start..end).await? };
         let bytes = part(&block).unwrap_or_default();
         self.keep(block);
         Ok(bytes)
@@ -260,9 +265,8 @@ impl<H: Host> Host for Remote<'_, H> {
         }
         self.note(Trail::asked);
         let url = self.client.resolve(path)?;
-        match apart(self.client.retry(&url, async || Body::new(self.get_all(&url).await?).whole(limit).await))
-            .await
-        {
+        let attempt = async || ranged::whole(&self.client, &url, self.get_all(&url).await?, limit).await;
+        match apart(self.client.retry(&url, attempt)).await {
             Err(error) if error.code == ErrorCode::NotFound => Ok(None),
             bytes => bytes.map(Some).map_err(|error| error.in_file(&shown(path))),
         }

@@ -5,11 +5,17 @@ use swathe_core::{Error, ErrorCode, Host, Result, apart};
 use swathe_formats::features::decode_text;
 use url::Url;
 
-use super::{Remote, Trail, reply::Body, shown};
+use super::{
+    Remote, Trail,
+    client::{Client, Extras},
+    ranged,
+    refusal::quoted,
+    reply::{self, Body},
+    secrets, shown,
+};
 
 /// NOAA's catalogue of charts is about a fifth of this.
 const MAX_BYTES: u64 = 256 << 20;
-const QUOTED_CHARACTERS: usize = 200;
 
 #[derive(Clone, Default, Hash)]
 pub struct Query {
@@ -39,8 +45,7 @@ impl Reply {
 
     /// Services often explain a failure in a reply whose status is 200, so this quotes it.
     pub fn is_not(&self, expected: &str) -> Error {
-        let start: String = self.text.chars().take(QUOTED_CHARACTERS).collect();
-        let start = start.split_whitespace().collect::<Vec<_>>().join(" ");
+        let start = quoted(&self.text, &secrets::sent(self.url.as_str(), &[]));
         ErrorCode::Io
             .error(format!("the reply is not {expected}: `{start}`"))
             .in_file(&shown(self.url.as_str()))
@@ -51,15 +56,32 @@ impl<H: Host> Remote<'_, H> {
     /// It is tried again as any request is, so a POST must change nothing.
     pub async fn ask(&self, query: &Query) -> Result<Reply> {
         self.note(Trail::asked);
-        let ask = async {
-            let url = self.client.resolve(&query.url)?;
-            let attempt = async || {
-                let (response, url) =
-                    self.client.send(&url, &[], &query.headers, query.body.as_deref()).await?;
-                Ok(Reply { url, text: decode_text(&Body::new(response).whole(MAX_BYTES).await?) })
-            };
-            self.client.retry(&url, attempt).await
+        apart(self.client.ask(query)).await.map_err(|error| error.in_file(&shown(&query.url)))
+    }
+
+    /// `url` with a current token if it is marked as wanting one, for programs that are handed it.
+    pub async fn signed(&self, url: &str) -> Result<String> {
+        match Url::parse(url).ok().filter(super::tokens::is_marked) {
+            Some(marked) => self.client.tokens.sign(&self.client, &marked, None).await.map(Into::into),
+            None => Ok(url.to_owned()),
+        }
+    }
+}
+
+impl<H: Host> Client<'_, H> {
+    pub async fn ask(&self, query: &Query) -> Result<Reply> {
+        let start = self.resolve(&query.url)?;
+        let extras = Extras { headers: &query.headers, body: query.body.as_deref(), ..Extras::default() };
+        let attempt = async || {
+            let ((response, url), mut bytes) = (self.send(&start, extras).await?, Vec::new());
+            // An answer that is worked out for each request cannot be put together from two.
+            if query.body.is_none() && query.headers.is_empty() && reply::stamp(&response).is_known() {
+                bytes = ranged::whole(self, &start, response, MAX_BYTES).await?;
+            } else {
+                Body::new(self, response).append_to(&mut bytes, MAX_BYTES).await?;
+            }
+            Ok(Reply { url, text: decode_text(&bytes) })
         };
-        apart(ask).await.map_err(|error| error.in_file(&shown(&query.url)))
+        self.retry(&start, attempt).await
     }
 }

@@ -1,17 +1,34 @@
 //! What a reply's headers promise, and holding its body to that.
 
-use std::{ops::Range, time::UNIX_EPOCH};
+use std::{
+    ops::Range,
+    time::{Duration, UNIX_EPOCH},
+};
 
-use futures::StreamExt;
-use swathe_core::{ErrorCode, Response, Stamp};
+use futures::{
+    FutureExt, StreamExt,
+    future::{Either, LocalBoxFuture, select},
+};
+use swathe_core::{ErrorCode, Host, Response, Result, Stamp};
 
-use super::client::Failure;
+use super::{
+    attempts::{Failure, PACE_BYTES, PACE_WINDOW, too_slow},
+    client::Client,
+};
+
+/// Waiting is counted in ticks and not by the clock, so that a reader who pauses does not make the server seem slow.
+const TICK: Duration = Duration::from_secs(5);
 
 /// A body, with its length if the headers state one.
-pub struct Body {
+pub struct Body<'a, H> {
+    client: &'a Client<'a, H>,
     response: Response,
-    /// Below zero once it has overrun.
-    left: Option<i128>,
+    length: Option<u64>,
+    taken: u64,
+    tick: LocalBoxFuture<'a, ()>,
+    /// How long it has waited since the client had received `mark` bytes.
+    waited: Duration,
+    mark: u64,
 }
 
 pub fn stamp(response: &Response) -> Stamp {
@@ -45,40 +62,62 @@ pub fn content_range(response: &Response) -> Option<(Range<u64>, u64)> {
     (first <= last && last < size).then(|| (first..last + 1, size))
 }
 
-impl Body {
-    pub fn new(response: Response) -> Self {
-        let left =
+impl<'a, H: Host> Body<'a, H> {
+    pub fn new(client: &'a Client<'a, H>, response: Response) -> Self {
+        let length =
             content_range(&response).map(|(range, _)| range.end - range.start).or(content_length(&response));
-        Self { response, left: left.map(i128::from) }
+        let (tick, mark) = (client.host.sleep(TICK).boxed_local(), client.received.get());
+        Self { client, response, length, taken: 0, tick, waited: Duration::ZERO, mark }
     }
 
     pub fn has_overrun(&self) -> bool {
-        self.left.is_some_and(|left| left < 0)
+        self.length.is_some_and(|length| self.taken > length)
     }
 
     /// The next bytes. `None` means that all of them came.
     pub async fn next(&mut self) -> Result<Option<Vec<u8>>, Failure> {
-        let wrong = |finding: &str| {
-            Failure::Passing(ErrorCode::Io.error(format!("the server sent {finding} than it promised")), None)
+        let block = match self.in_time().await {
+            Ok(block) => block,
+            Err(error) if error.code == ErrorCode::Io => return Err(Failure::Cut(error, self.taken)),
+            Err(error) => return Err(error.into()),
         };
-        let block = self.response.body.next().await.transpose().map_err(Failure::of_connection)?;
-        self.left = self.left.map(|left| left - block.as_ref().map_or(0, Vec::len) as i128);
-        match (&block, self.left) {
-            (_, Some(..=-1)) => Err(wrong("more")),
-            (None, Some(1..)) => Err(wrong("less")),
-            _ => Ok(block),
+        let length = block.as_ref().map_or(0, Vec::len) as u64;
+        self.taken += length;
+        self.client.received.set(self.client.received.get() + length);
+        if self.has_overrun() {
+            return Err(Failure::passing("the server sent more than it promised"));
         }
+        if block.is_none() && self.length.is_some_and(|length| self.taken < length) {
+            return Err(Failure::Cut(
+                ErrorCode::Io.error("the server sent less than it promised"),
+                self.taken,
+            ));
+        }
+        Ok(block)
     }
 
-    /// All of it, unless it is longer than `limit`.
-    pub async fn whole(mut self, limit: u64) -> Result<Vec<u8>, Failure> {
-        let mut bytes = Vec::new();
+    /// The pace is that of all the run's replies, since one may be waiting its turn on a slow link.
+    async fn in_time(&mut self) -> Result<Option<Vec<u8>>> {
+        while self.waited < PACE_WINDOW {
+            if let Either::Left((block, _)) = select(self.response.body.next(), &mut self.tick).await {
+                return block.transpose();
+            }
+            (self.tick, self.waited) = (self.client.host.sleep(TICK).boxed_local(), self.waited + TICK);
+            if self.client.received.get() - self.mark >= PACE_BYTES {
+                (self.mark, self.waited) = (self.client.received.get(), Duration::ZERO);
+            }
+        }
+        Err(too_slow())
+    }
+
+    /// All of it, unless it is longer than `limit`. What came before a failure is left in `bytes`.
+    pub async fn append_to(mut self, bytes: &mut Vec<u8>, limit: u64) -> Result<(), Failure> {
         while let Some(block) = self.next().await? {
             bytes.extend(block);
-            if bytes.len() as i128 + self.left.unwrap_or(0) > i128::from(limit) {
+            if self.length.unwrap_or(self.taken) > limit {
                 Err(ErrorCode::TooLarge.error(format!("the limit for such a file is {limit} bytes")))?;
             }
         }
-        Ok(bytes)
+        Ok(())
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use futures::lock::Mutex;
 use swathe_core::{ErrorCode, Host, Output, Result};
 
-use super::{client::Failure, reply::Body};
+use super::{attempts::Failure, reply::Body};
 
 const BLOCK: u64 = 1 << 20;
 /// A reply need not state its length, and must not be able to fill the disk for ever.
@@ -25,7 +25,7 @@ impl<H: Host> Spool<H> {
         Self(Mutex::new(None))
     }
 
-    pub async fn store(&self, host: &H, mut body: Body) -> Result<Spooled, Failure> {
+    pub async fn store(&self, host: &H, mut body: Body<'_, H>) -> Result<Spooled, Failure> {
         let (mut spooled, mut pending, mut has_more) = (Spooled::default(), Vec::new(), true);
         while has_more {
             let block = body.next().await?;

@@ -137,7 +137,7 @@ impl PlanFile {
             };
             Ok((Self::parse(&bytes)?, Results::beside(host, &entry.location)))
         };
-        read.await.map_err(|error: Error| error.in_file(path))
+        read.await.map_err(|error: Error| error.in_file(&shown(path)))
     }
 
     fn parse(bytes: &[u8]) -> Result<Self> {
@@ -200,7 +200,8 @@ async fn names_a_file(host: &impl Host, text: &str) -> Result<bool> {
 fn check_public(text: &str) -> Result<()> {
     let is_private =
         |url: Url| url.query().is_some() || !url.username().is_empty() || url.password().is_some();
-    if is_url(text) && !text.starts_with("file:") && Url::parse(text).is_ok_and(is_private) {
+    let whole = is_url(text) && !text.starts_with("file:") && Url::parse(text).is_ok_and(is_private);
+    if let Some(text) = whole.then_some(text).or_else(|| crate::remote::secret_url(text)) {
         let message = "its URL has a query or a login, which a plan may not hold; give each step a header or use \
                        .netrc, or have the sources saved with `download`";
         return Err(ErrorCode::InvalidArgument.error(message).in_file(&shown(text)));

@@ -4,7 +4,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use swathe_core::{Entry, Error, Host, Result, is_url};
 
-use crate::{Arguments, hooks::HookStage, paths, remote::shown};
+use crate::{
+    Arguments,
+    hooks::HookStage,
+    paths,
+    remote::{redacted, shown},
+};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Item {
@@ -139,6 +144,7 @@ impl Item {
 pub fn redact(value: &mut Value) {
     match value {
         Value::String(text) if is_url(text) && !text.starts_with("file:") => *text = shown(text),
+        Value::String(text) => *text = redacted(text),
         Value::Array(items) => items.iter_mut().for_each(redact),
         Value::Object(members) => members.values_mut().for_each(redact),
         _ => {}

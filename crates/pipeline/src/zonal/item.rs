@@ -7,7 +7,12 @@ use swathe_core::{ErrorCode, Result, fail, is_url, unknown_name};
 use url::Url;
 
 use super::ZonalSource;
-use crate::{options::text_of, paths, stac::StacItem};
+use crate::{
+    options::text_of,
+    paths,
+    remote::{PLANETARY_COMPUTER, wanting_token},
+    stac::StacItem,
+};
 
 /// What an item says of one band.
 #[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
@@ -81,6 +86,8 @@ fn source(item: &StacItem, from: Option<&str>, key: Option<&str>) -> Result<Zona
         (Err(error), _) if is_from_afar => return Err(error),
         _ => on_this_machine(href, [own, from])?,
     };
+    let needs_token = [own, from].into_iter().flatten().any(|base| base.starts_with(PLANETARY_COMPUTER));
+    let url = if needs_token { wanting_token(&url) } else { url };
     let fields = [("item_id", &json["id"]), ("collection", &json["collection"])].into_iter();
     let fields =
         fields.chain(["datetime", "start_datetime", "end_datetime"].map(|name| (name, &properties[name])));

@@ -7,7 +7,8 @@ use super::{
     part::{Part, Version},
 };
 use crate::remote::{
-    client::{Attempts, Failure},
+    attempts::{Attempts, Failure},
+    client::Extras,
     reply::{self, Body},
 };
 
@@ -33,21 +34,18 @@ impl<H: Host> Download<'_, H> {
         only_size: Option<u64>,
         progress: OnProgress<'_>,
     ) -> Result<Option<Part<H>>> {
-        let (mut part, mut attempts) = (Part::take_over(self).await?, Attempts::default());
+        let (host, mut part) = (self.client.host, Part::take_over(self).await?);
         let length = |part: &Option<Part<H>>| part.as_ref().map_or(0, |part| part.length);
-        let mut furthest = length(&part);
+        let mut attempts = Attempts::new(host.now(), length(&part));
         loop {
             let step = self.attempt(&mut part, only_size, progress).await;
             let can_resume = part.as_ref().is_some_and(|part| part.version.validator.is_some());
-            let has_advanced = can_resume && length(&part) > furthest;
-            if has_advanced {
-                (furthest, attempts) = (length(&part), Attempts::default());
-            }
+            let has_advanced = attempts.advance(host.now(), length(&part));
             let failure = match step {
                 Ok(Step::Whole) => return Ok(part),
                 Ok(Step::TakenOver) => return Ok(None),
-                Ok(Step::More) if has_advanced => continue,
-                Ok(Step::More) => passing("the server sent only part of the file"),
+                Ok(Step::More) if has_advanced && can_resume => continue,
+                Ok(Step::More) => Failure::passing("the server sent only part of the file"),
                 Err(failure) => failure,
             };
             if !can_resume {
@@ -81,7 +79,7 @@ impl<H: Host> Download<'_, H> {
                 .error("the server sent part of a file that was asked for whole")
                 .into());
         };
-        let (mut body, mut checked) = (Body::new(response), part.length);
+        let (mut body, mut checked) = (Body::new(self.client, response), part.length);
         loop {
             progress(part.length, part.version.size)?;
             match body.next().await {
@@ -113,17 +111,13 @@ impl<H: Host> Download<'_, H> {
         if let Some(Part { length, version: Version { validator: Some(validator), .. }, .. }) = part {
             headers.extend([("range", format!("bytes={length}-")), ("if-range", validator.clone())]);
         }
-        Ok(self.client.send(&self.url, &headers, &[], None).await?.0)
+        Ok(self.client.send(&self.url, Extras { wanted: &headers, ..Extras::default() }).await?.0)
     }
 
     async fn discard(&self, slot: &mut Option<Part<H>>) -> Result<()> {
         let Some(part) = slot.take() else { return Ok(()) };
         part.discard(self).await
     }
-}
-
-fn passing(message: &str) -> Failure {
-    Failure::Passing(ErrorCode::Io.error(message), None)
 }
 
 fn version(response: &Response) -> Version {

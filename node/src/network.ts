@@ -1,0 +1,74 @@
+// Requests by Node's `http`. Its `fetch` ignores proxies, and takes a compressed reply that breaks off for a whole one.
+import { once } from "node:events";
+import type { IncomingMessage } from "node:http";
+import { type Duplex, pipeline, type Readable } from "node:stream";
+
+import { SwatheError } from "../../pkg/src/error.js";
+import type { Reply, Send } from "../../pkg/src/runtime.js";
+
+const HEADERS = { "user-agent": "swathe (Node.js)", "accept-encoding": "identity" };
+const ANSWER_SECONDS = 120;
+
+export function connect(own: typeof fetch | undefined): Send {
+  return (url, given, proxy) => {
+    const options = { ...given, headers: { ...HEADERS, ...given.headers } };
+    return own ? viaFetch(own, url, options) : viaHttp(url, options, proxy);
+  };
+}
+
+async function viaFetch(own: typeof fetch, url: string, options: Parameters<Send>[1]): Promise<Reply> {
+  const response = await own(url, { ...options, redirect: "manual" });
+  const { ok, headers } = response;
+  const hasEnd = headers.has("content-length") || headers.has("transfer-encoding");
+  if (!ok || hasEnd || !/gzip|deflate|br|zstd/i.test(headers.get("content-encoding") ?? "")) return response;
+  throw new SwatheError(
+    "unsupported",
+    "the reply is compressed and has no length, so `fetch` cannot tell whether it is whole; leave out that option",
+  );
+}
+
+const viaHttp: Send = async (url, { body, ...options }, proxy) => {
+  // Runs on local files need not load TLS.
+  const { open } = await import("./proxy.js");
+  const request = open(new URL(url), options, proxy ? new URL(proxy) : undefined);
+  const late = new Error(`it did not answer within ${ANSWER_SECONDS} s`);
+  const timer = setTimeout(() => request.destroy(late), ANSWER_SECONDS * 1e3);
+  try {
+    // A failure after the head has come is reported by the body.
+    request.on("error", () => {}).end(body ?? undefined);
+    const [reply] = (await once(request, "response")) as [IncomingMessage];
+    const headers = Object.entries(reply.headers).map(([name, value]): [string, string] => [
+      name,
+      String(value),
+    ]);
+    return { status: reply.statusCode ?? 0, headers, body: streamOf(reply) };
+  } finally {
+    clearTimeout(timer);
+  }
+};
+
+/** Nothing is decoded until it is read, since the body of a redirect may be in any encoding. */
+function streamOf(reply: IncomingMessage): ReadableStream<Uint8Array> {
+  let blocks: AsyncIterator<Uint8Array, undefined> | undefined;
+  const pull = async (controller: ReadableStreamDefaultController<Uint8Array>) => {
+    blocks ??= (await decoded(reply))[Symbol.asyncIterator]();
+    const { value } = await blocks.next();
+    if (value) controller.enqueue(value);
+    else controller.close();
+  };
+  return new ReadableStream({ pull }, { highWaterMark: 0 });
+}
+
+async function decoded(reply: IncomingMessage): Promise<Readable> {
+  const coding = reply.headers["content-encoding"]?.toLowerCase() ?? "";
+  if (/,|^zstd$|^compress$/.test(coding))
+    throw new SwatheError(
+      "unsupported",
+      `the server sent it in the encoding \`${coding}\`, which was not asked for`,
+    );
+  // Buckets repeat whatever the uploader wrote here, such as a character set.
+  if (!["gzip", "x-gzip", "deflate", "br"].includes(coding)) return reply;
+  const zlib = await import("node:zlib");
+  const decoder: Duplex = coding === "br" ? zlib.createBrotliDecompress() : zlib.createUnzip();
+  return pipeline(reply, decoder, () => {});
+}
