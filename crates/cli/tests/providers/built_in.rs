@@ -1,6 +1,6 @@
 //! Each provider's requests, paging and entries.
 
-use serde_json::{Value, json};
+use serde_json::json;
 use swathe_fixtures::{Answer, Tiff};
 
 use crate::stand_in::{StandIn, column, parameter, path, reply, status};
@@ -77,7 +77,7 @@ fn a_large_fetch_with_no_region_needs_consent() {
         ),
         _ => reply("bytes"),
     });
-    stand_in.fails("copernicus", "would fetch 1,001 files; give a region, or set --yes");
+    stand_in.fails("copernicus", "would fetch 1,001 files; set --region");
     stand_in.fails("tnm", "would fetch 1 file (11 GB)");
     stand_in.fails("tnm --q many", "6,000 records or more");
     assert_eq!(stand_in.server.take_log().len(), 3);
@@ -129,6 +129,7 @@ fn gmrt_and_gebco_ask_for_the_region() {
         halves.iter().map(edges).collect::<Vec<_>>(),
         ["178.9534 180 90 200", "-180 -178.9534 90 200"]
     );
+    assert_eq!(parameter(&stand_in.found("gmrt:fmt=netcdf -R 0/1/0/1", "url")[0], "format"), "coards");
     stand_in.fails("gmrt:res=fine -R 0/1/0/1", "`fine` is not a number");
 
     let (entries, _) = stand_in.search("gebco:layer=sub_ice,include_tid -R -1/1.5/50/51");
@@ -182,99 +183,6 @@ fn charts_are_those_whose_outlines_meet_the_region() {
     StandIn::new(|_| reply("<html>Down</html>")).fails("charts", "Down");
 }
 
-fn product(number: usize) -> Value {
-    json!({
-        "downloadURL": format!("https://files.invalid/{number}/tile%20{}.laz", number.max(1)),
-        "publicationDate": format!("{}-05-01", 2018 + number),
-        "boundingBox": { "minX": 0, "maxX": 1, "minY": 2, "maxY": 3 },
-    })
-}
-
-/// Five products, two to a page.
-fn national_map() -> StandIn {
-    StandIn::new(|asked| {
-        let offset: usize = parameter(&asked.target, "offset").parse().unwrap();
-        let page = |total: usize, first: usize| {
-            reply(
-                json!({ "total": total, "errors": [], "items": (first..5).take(2).map(product).collect::<Vec<_>>() }),
-            )
-        };
-        match &*parameter(&asked.target, "q") {
-            "short" => page(6, offset),
-            "stuck" => page(5, 0),
-            "shifting" => page(5, if offset == 2 { 1 } else { offset }),
-            "refused" => reply(json!({ "total": 0, "items": [], "errors": ["All dataset queries failed"] })),
-            "garbled" => reply("{errorMessage=[BadRequest]}"),
-            _ => page(5, offset),
-        }
-    })
-}
-
-#[test]
-fn the_national_map_is_read_to_its_total() {
-    let stand_in = national_map();
-    let (entries, _) = stand_in.search("3dep -R 0/1/2/3 --q a&max=1~{west} --date-end 2024-01-31");
-    let log = stand_in.server.take_log();
-    assert_eq!(
-        log.iter().map(|asked| parameter(&asked.target, "offset")).collect::<Vec<_>>(),
-        ["0", "2", "4"]
-    );
-    assert_eq!(
-        ["bbox", "datasets", "prodFormats", "q", "max", "start", "end", "dateType"]
-            .map(|name| parameter(&log[2].target, name)),
-        [
-            "0,2,1,3",
-            "Lidar Point Cloud (LPC)",
-            "LAZ",
-            "a&max=1 {west}",
-            "100",
-            "1800-01-01",
-            "2024-01-31",
-            "dateCreated"
-        ]
-    );
-    let paths = column(&entries, "dst_fn");
-    assert!(
-        paths[0] != paths[1] && paths[0].ends_with("/tile 1.laz") && paths[4] == "3dep/tile 4.laz",
-        "{paths:?}"
-    );
-    assert_eq!(
-        json!([entries[4]["data_type"], entries[4]["geometry"]["coordinates"][0][2]]),
-        json!(["lidar", [1.0, 3.0]])
-    );
-
-    assert_eq!(
-        stand_in.found("NED -R 0/1/2/3 --min-year 2020 --max-year 2021", "date"),
-        ["2020-05-01", "2021-05-01"]
-    );
-    let log = stand_in.server.take_log();
-    assert_eq!(
-        [0, 3].map(|place| parameter(&log[place].target, "datasets")),
-        ["1", "1/3"].map(|size| format!("National Elevation Dataset (NED) {size} arc-second"))
-    );
-    assert_eq!(parameter(&log[0].target, "dateType"), "-");
-    // The folder is the start of what `sha256sum` gives for the URL.
-    assert_eq!(stand_in.found("tnm:products=1m,min_year=2022", "dst_fn"), ["tnm/1m/62ea59659d15/tile 4.laz"]);
-}
-
-#[test]
-fn a_search_of_the_national_map_is_never_cut_short_in_silence() {
-    let stand_in = national_map();
-    assert!(stand_in.search("tnm:q=shifting").1.contains("files may be missing"));
-    for (arguments, phrase) in [
-        ("q=shifting,products=1m", "files may be missing"),
-        ("q=short", "nothing new after 5 records"),
-        ("q=stuck", "nothing new after 2 records"),
-        ("q=refused", "All dataset queries failed"),
-        ("q=garbled", "BadRequest"),
-        ("datasets=1,products=1m", "not both"),
-        ("datasets=2/30", "`30`"),
-        ("min_year=soon", "not a number"),
-    ] {
-        stand_in.fails(&format!("tnm:{arguments}"), phrase);
-    }
-}
-
 #[test]
 fn surveys_come_in_pages_and_their_files_from_listings() {
     let stand_in = StandIn::new(|asked| {
@@ -291,7 +199,14 @@ fn surveys_come_in_pages_and_their_files_from_listings() {
             reply(names.iter().map(|name| format!("<A HREF='{name}'>x</A>")).collect::<String>())
         };
         match path(asked).strip_prefix("/data.ngdc.noaa.gov/platforms/ocean/nos/coast/H1-H9/") {
-            Some("H1/BAG/") => links(&["../", "?C=N", "H1_MLLW.bag", "..%2F..%2Fout.bag", "H1.bag.xml"]),
+            Some("H1/BAG/") => links(&[
+                "../",
+                "?C=N",
+                "H1_MB_VR_MLLW.bag",
+                "H1_MB_VR_Ellipsoid.bag",
+                "..%2F..%2Fout.bag",
+                "H1.bag.xml",
+            ]),
             Some("H2/GEODAS/") => links(&["H2.xyz.gz", "H2.a93.gz"]),
             Some("H2/Gridded_Data/") => links(&["H2_5m.txt.gz"]),
             Some(_) => status(404),
@@ -303,10 +218,9 @@ fn surveys_come_in_pages_and_their_files_from_listings() {
         }
     });
     let (entries, _) = stand_in.search("nos_hydro -R 0/1/0/1");
-    let want =
-        ["H1_MLLW.bag", ".._.._out.bag", "H2.xyz.gz", "H2_5m.txt.gz"].map(|name| format!("nos_hydro/{name}"));
+    let want = ["H1_MB_VR_MLLW.bag", ".._.._out.bag", "H2.xyz.gz"].map(|name| format!("nos_hydro/{name}"));
     assert_eq!(column(&entries, "dst_fn"), want);
-    assert_eq!(column(&entries, "data_type"), ["bag", "bag", "nos-xyz", "nos-grid"]);
+    assert_eq!(column(&entries, "data_type"), ["bag", "bag", "nos-xyz"]);
     let rings = &entries[0]["geometry"]["coordinates"];
     assert_eq!(json!([rings[0][1], rings[1][1]]), json!([[4.0, 0.0], [3.0, 3.0]]));
     let first = &stand_in.server.take_log()[0];
@@ -322,5 +236,7 @@ fn surveys_come_in_pages_and_their_files_from_listings() {
         parameter(&stand_in.server.take_log()[0].target, "where"),
         "(A=1 OR B=2) AND (SURVEY_ID IN ('H2','o''x'))"
     );
+    let asked_for = names(stand_in.found("nos_hydro --datatype ellipsoid/grid", "url"));
+    assert_eq!(asked_for, ["H1_MB_VR_Ellipsoid.bag", "H2_5m.txt.gz"]);
     stand_in.fails("nos_hydro --where bad", "Invalid query");
 }

@@ -2,10 +2,13 @@
 #![allow(clippy::disallowed_methods, clippy::disallowed_types)]
 
 mod built_in;
+mod credentials;
 mod damage;
 #[path = "../home/mod.rs"]
 mod home;
+mod national_map;
 mod own;
 mod places;
+mod routes;
 mod stac;
 mod stand_in;

@@ -1,9 +1,11 @@
 //! Searches of STAC APIs, and their paging.
 
-use serde_json::{Value, json};
-use swathe_fixtures::{Answer, Asked, Server};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use crate::stand_in::{StandIn, column, parameter, path, reply};
+use serde_json::{Value, json};
+use swathe_fixtures::{Answer, Asked, Server, Tiff};
+
+use crate::stand_in::{Outcome, StandIn, column, parameter, path, reply};
 
 const API: &str = "stac --url https://service.invalid/v1";
 
@@ -161,13 +163,58 @@ fn assets_are_chosen_and_keep_their_order() {
     api("GET", |_| reply(r#"{"code": "Busy"}"#)).fails(&format!("{API} --ids a"), "Busy");
 }
 
+/// Each token serves one request, whatever its `expiry` says.
+fn planetary_computer(expiry: &'static str) -> StandIn {
+    let (issued, spent) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    let stand_in = api("POST", move |asked| match path(asked) {
+        "/planetarycomputer.microsoft.com/api/sas/v1/token/acct/box" => reply(
+            json!({ "msft:expiry": expiry, "token": format!("sp=rl&sig={}", issued.fetch_add(1, Relaxed) + 1) }),
+        ),
+        blob if blob.starts_with("/acct.") => match parameter(&asked.target, "sig").parse::<usize>() {
+            Ok(token) if spent.fetch_max(token, Relaxed) < token => Answer::Honest,
+            Ok(_) => {
+                Answer::Fixed(403, Vec::new(), "<Error><Code>AuthenticationFailed</Code></Error>".into())
+            }
+            Err(_) => {
+                Answer::Fixed(409, Vec::new(), "<Error><Code>PublicAccessNotPermitted</Code></Error>".into())
+            }
+        },
+        _ => {
+            let own = json!({ "rel": "self", "href": "https://planetarycomputer.microsoft.com/api/stac/v1/items/a" });
+            let asset = json!({ "href": "https://acct.blob.core.windows.net/box/a.tif" });
+            reply(json!({ "features": [{ "id": "a", "links": [own], "assets": { "data": asset } }] }))
+        }
+    });
+    let tiff = Tiff::floats([128, 128], [128, 128], |_, _| 7.0)
+        .doubles(33550, &[0.0078125, 0.0078125, 0.0])
+        .doubles(33922, &[0.0, 0.0, 0.0, 0.0, 1.0, 0.0])
+        .integers(34735, &[1, 1, 0, 2, 1024, 0, 1, 2, 2048, 0, 1, 4326]);
+    stand_in.home.write("served/acct.blob.core.windows.net/box/a.tif", tiff.bytes());
+    stand_in
+}
+
+#[test]
+fn a_token_is_renewed_when_it_expires_or_is_refused() {
+    for expiry in ["2001-01-01T00:00:00Z", "2999-01-01T00:00:00Z"] {
+        let stand_in = planetary_computer(expiry);
+        let outcome = stand_in.swathe("run pc_3dep -R 0/1/0/1 --hook grid:inc=0.5,output=dem.tif");
+        assert!(outcome.stderr.contains("and used 16,384"), "{}", outcome.stderr);
+
+        stand_in.home.write("site.geojson", r#"{"type":"Point","coordinates":[0.5,0.5]}"#);
+        let search = "--search https://planetarycomputer.microsoft.com/api/stac/v1 --collections dem";
+        let Outcome { code, stdout, stderr } =
+            stand_in.swathe(&format!("zonal site.geojson {search} --stats mean"));
+        assert!(code == 0 && stdout.contains(",7") && !stdout.contains(['?', '#']), "{stdout}{stderr}");
+    }
+}
+
 #[test]
 fn the_planetary_computer_gives_one_token_for_a_container() {
     let stand_in = api("POST", |asked| {
         let item = |id| json!({ "id": id, "assets": { "data": { "href": format!("https://acct.blob.core.windows.net/box/{id}.copc.laz") } } });
         match path(asked) {
             "/planetarycomputer.microsoft.com/api/sas/v1/token/acct/box" => {
-                reply(json!({ "token": "sig=a%2B" }))
+                reply(json!({ "msft:expiry": "2999-01-01T00:00:00Z", "token": "sig=a%2B" }))
             }
             _ => reply(json!({ "features": [item("a"), item("b")] })),
         }

@@ -7,7 +7,10 @@ use swathe_fixtures::{Answer, Asked, Server};
 
 use crate::home::{Home, outcome};
 
-const HOSTS: [&str; 16] = [
+const HOSTS: [&str; 19] = [
+    "acct.blob.core.windows.net",
+    "far.s3.amazonaws.com",
+    "far.s3.af-south-1.amazonaws.com",
     "charts.noaa.gov",
     "www.charts.noaa.gov",
     "copernicus-dem-30m.s3.amazonaws.com",

@@ -13,6 +13,14 @@ pub fn name_of(url: &str) -> String {
     name.replace(['/', '\\'], "_")
 }
 
+/// A file's name without the `_YYYYMMDD` that ends its stem.
+pub fn undated(name: &str) -> String {
+    let (stem, ending) = name.split_at(name.find('.').unwrap_or(name.len()));
+    let is_date = |text: &str| text.len() == 8 && text.bytes().all(|byte| byte.is_ascii_digit());
+    stem.rsplit_once('_').filter(|(_, last)| is_date(last)).map_or(stem, |(start, _)| start).to_owned()
+        + ending
+}
+
 /// Twelve digits of its SHA-256.
 pub fn short_hash(text: &str) -> String {
     fingerprint(text.as_bytes())[..12].to_owned()

@@ -6,12 +6,13 @@ arguments:
     description: "`default`, `med`, `high` or `max`, or a number of metres."
     default: default
   fmt:
-    description: "`geotiff`, `coards`, `netcdf` or `esriascii`."
+    description: "`geotiff`, `coards` or `netcdf` (the same), or `esriascii`, which stream hooks cannot read."
     default: geotiff
     choices:
       geotiff: { name: geotiff, ending: tif, type: raster }
       coards: { name: coards, ending: nc, type: raster }
-      netcdf: { name: netcdf, ending: grd, type: raster }
+      # What GMRT itself calls `netcdf` is GMT 3's layout, with every cell in one row.
+      netcdf: { name: coards, ending: grd, type: raster }
       esriascii: { name: esriascii, ending: asc, type: esriascii }
   layer:
     description: "`topo`, or `topo-mask` for only the sea floor that is well surveyed."

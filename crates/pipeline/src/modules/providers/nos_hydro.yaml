@@ -2,10 +2,12 @@ name: nos_hydro
 description: NOAA's hydrographic surveys, as BAG grids and soundings.
 arguments:
   datatype:
-    description: "`bag`, `xyz` for soundings, and `grid` for the gridded text of surveys that have no BAG."
-    default: [bag, xyz, grid]
+    description: >
+      `bag` for grids on chart datum, and `xyz` for soundings. `ellipsoid` is for the copies of BAGs that are on the
+      ellipsoid, and `grid` for the gridded text of surveys that have no BAG, which states no CRS.
+    default: [bag, xyz]
     list: true
-    choices: [bag, xyz, grid]
+    choices: [bag, xyz, ellipsoid, grid]
   survey_id: { description: "Only these surveys, such as `H12345`.", list: true }
   exclude_survey_id: { description: Not these surveys., list: true }
   where: { description: An SQL condition on the layer's fields. }
@@ -19,13 +21,19 @@ sources:
         - SURVEY_ID NOT IN ({exclude_survey_id|sql})
     date: "{item.SURVEY_YEAR}"
     entries:
-      - when: { datatype: bag, item.BAGS_EXIST: &yes ["TRUE", "Y", "YES"] }
+      - &bags
+        when: { datatype: bag, item.BAGS_EXIST: &yes ["TRUE", "Y", "YES"] }
         listing: https://data.ngdc.noaa.gov/platforms/ocean/nos/coast/{item.DOWNLOAD_URL|folder}/{item.SURVEY_ID}/BAG/
         matching: ["*.bag", "*.bag.gz"]
+        except: ["*ellipsoid*"]
         fields: &fields
           data_type: bag
           survey_id: "{item.SURVEY_ID}"
           metadata: { title: "{item.SURVEY_ID}", agency: NOAA NOS }
+      - <<: *bags
+        when: { datatype: ellipsoid, item.BAGS_EXIST: *yes }
+        matching: ["*ellipsoid*.bag", "*ellipsoid*.bag.gz"]
+        except: []
       - when: { datatype: xyz }
         listing: https://data.ngdc.noaa.gov/platforms/ocean/nos/coast/{item.DOWNLOAD_URL|folder}/{item.SURVEY_ID}/GEODAS/
         matching: ["{item.SURVEY_ID}.xyz.gz"]

@@ -15,11 +15,23 @@ arguments:
     list: true
     choices:
       0: { name: National Boundary Dataset (NBD) }
-      1: &1_as { name: National Elevation Dataset (NED) 1 arc-second, product: 1_as }
+      1: &1_as
+        name: National Elevation Dataset (NED) 1 arc-second
+        current: National Elevation Dataset (NED) 1 arc-second Current
+        product: 1_as
+        series: 1_as
       2: &1m { name: Digital Elevation Model (DEM) 1 meter, product: 1m }
-      3: &1_3as { name: National Elevation Dataset (NED) 1/3 arc-second, product: 1_3as }
+      3: &1_3as
+        name: National Elevation Dataset (NED) 1/3 arc-second
+        current: National Elevation Dataset (NED) 1/3 arc-second Current
+        product: 1_3as
+        series: 1_3as
       4: &1_9as { name: National Elevation Dataset (NED) 1/9 arc-second, product: 1_9as }
-      5: &2_as { name: National Elevation Dataset (NED) Alaska 2 arc-second, product: 2_as }
+      5: &2_as
+        name: National Elevation Dataset (NED) Alaska 2 arc-second
+        current: National Elevation Dataset (NED) Alaska 2 arc-second Current
+        product: 2_as
+        series: 2_as
       6: &5m { name: Alaska IFSAR 5 meter DEM, product: 5m }
       7: { name: National Elevation Dataset (NED) 1/3 arc-second - Contours }
       8: { name: Original Product Resolution (OPR) Digital Elevation Model (DEM) }
@@ -43,7 +55,7 @@ arguments:
       26: { name: US Topo Historical }
       27: { name: Land Cover - Woodland }
       28: { name: 3D Hydrography Program (3DHP) }
-      29: &s1m { name: Seamless 1-m DEM (S1M), product: s1m }
+      29: &s1m { name: Seamless 1-m DEM (S1M), product: s1m, series: s1m }
       1m: *1m
       1_9as: *1_9as
       1_3as: *1_3as
@@ -51,25 +63,34 @@ arguments:
       2_as: *2_as
       5m: *5m
       s1m: *s1m
+  editions:
+    description: >
+      Of a tile that has been republished, the `current` edition, the `newest` within the dates given, or `all`.
+      A date makes the default `newest`.
+    default: current
+    choices: { current: { catalogue: current, one: true }, newest: { one: true }, all: {} }
+  max_year: { description: Only what is dated this year or earlier., implies: { editions: newest } }
   formats: { description: "File formats, such as `GeoTIFF` or `LAZ`.", list: true }
   extents: { description: "Tile sizes, such as `1 x 1 degree`.", list: true }
   q: { description: Words to search for. }
   date_start:
     description: The first day, as YYYY-MM-DD.
-    implies: { date_end: "{today}", date_type: dateCreated }
+    implies: { date_end: "{today}", date_type: dateCreated, editions: newest }
   date_end:
     description: The last day.
-    implies: { date_start: "1800-01-01", date_type: dateCreated }
+    implies: { date_start: "1800-01-01", date_type: dateCreated, editions: newest }
   date_type:
     description: "Which date those are of: `dateCreated`, `lastUpdated` or `Publication`. Default: `dateCreated`."
   strict_datasets:
     description: Makes it an error, not a warning, if pages disagree on the total or repeat a product.
     choices: [true, false]
 sources:
-  - each: datasets
-    json:
+  - &history
+    unless: { editions.catalogue: current }
+    each: datasets
+    json: &search
       url: https://tnmaccess.nationalmap.gov/api/v1/products
-      query:
+      query: &query
         bbox: "{west},{south},{east},{north}"
         datasets: "{datasets.name}"
         prodFormats: "{formats}"
@@ -82,12 +103,15 @@ sources:
       items: items
       offset: offset
       total: total
+      omitted: filteredOut
+      page_size: 100
       errors: [error, errorMessage, errors]
       strict: "{strict_datasets}"
     date: "{item.publicationDate}"
     entries:
       - unless: { products: *products }
         url: "{item.downloadURL}"
+        edition_of: &tile "{editions.one} {datasets.series} {item.downloadURL|name|undated}"
         fields: &fields
           data_type: "{item.downloadURL|type}"
           format: "{item.format}"
@@ -108,7 +132,14 @@ sources:
       - when: { products: *products }
         url: "{item.downloadURL}"
         name: "{datasets.product}/{item.downloadURL|hash}/{item.downloadURL|name}"
+        edition_of: *tile
         fields: *fields
+  - <<: *history
+    unless: {}
+    when: { editions.catalogue: current }
+    json:
+      <<: *search
+      query: { <<: *query, datasets: "{datasets.current or datasets.name}" }
 ---
 name: 3dep
 aliases: [3dep_lidar]

@@ -1,5 +1,7 @@
 //! From a source's records to entries, by way of the directory listings that some need.
 
+use std::collections::HashMap;
+
 use futures::{TryStreamExt, stream};
 use glob::{MatchOptions, Pattern};
 use regex_lite::Regex;
@@ -36,6 +38,10 @@ pub struct EntryTemplate {
     /// In place of `url`: an HTML page, each of whose links is an entry if its name fits one of `matching`.
     listing: Option<String>,
     matching: Vec<String>,
+    /// Names that fit one of these are left out.
+    except: Vec<String>,
+    /// Of the entries for which this is the same, only the newest is kept.
+    edition_of: Option<String>,
     fields: Arguments,
 }
 
@@ -53,7 +59,14 @@ pub struct Gatherer<'a> {
     sides: &'a [Extent],
     years: Option<[f64; 2]>,
     /// With patterns, the entry's URL is that of a listing.
-    found: Vec<(Item, Option<Vec<Pattern>>)>,
+    found: Vec<(Item, Option<Patterns>)>,
+    /// The place in `found` of the newest edition of each.
+    editions: HashMap<String, usize>,
+}
+
+struct Patterns {
+    matching: Vec<Pattern>,
+    except: Vec<Pattern>,
 }
 
 /// The first and the last, if either is given.
@@ -83,6 +96,7 @@ impl<'a> Gatherer<'a> {
             sides,
             years,
             found: Vec::new(),
+            editions: HashMap::new(),
         })
     }
 
@@ -106,7 +120,15 @@ impl<'a> Gatherer<'a> {
             date.iter().for_each(|date| entry.set("date", &**date));
             if entry.fields.get("geometry").is_none_or(|geometry| footprint::meets(geometry, self.sides)) {
                 let patterns = template.listing.as_ref().map(|_| self.patterns(template)).transpose()?;
-                self.found.push((entry, patterns));
+                let work =
+                    template.edition_of.as_ref().map(|work| self.scope.text(work)).transpose()?.flatten();
+                let end = self.found.len();
+                let place = work.map_or(end, |work| *self.editions.entry(work).or_insert(end));
+                match self.found.get_mut(place) {
+                    Some(held) if recency(&held.0) < recency(&entry) => *held = (entry, patterns),
+                    Some(_) => {}
+                    None => self.found.push((entry, patterns)),
+                }
             }
         }
         self.without_url += u64::from(lacks_url);
@@ -136,13 +158,14 @@ impl<'a> Gatherer<'a> {
         Ok(Some(entry))
     }
 
-    fn patterns(&self, template: &EntryTemplate) -> Result<Vec<Pattern>> {
+    fn patterns(&self, template: &EntryTemplate) -> Result<Patterns> {
         let pattern = |text: &String| {
             let text = self.scope.text(text)?.unwrap_or_default();
             Pattern::new(&text)
                 .map_err(|cause| ErrorCode::InvalidArgument.error(format!("`{text}`: {cause}")))
         };
-        template.matching.iter().map(pattern).collect()
+        let all = |texts: &[String]| texts.iter().map(pattern).collect::<Result<_>>();
+        Ok(Patterns { matching: all(&template.matching)?, except: all(&template.except)? })
     }
 
     pub async fn finish<H: Host>(self, cx: &Context<'_, H>) -> Result<Vec<Item>> {
@@ -162,12 +185,16 @@ impl<'a> Gatherer<'a> {
     }
 }
 
+fn recency(entry: &Item) -> (Option<&str>, String) {
+    (entry.fields.get("date").and_then(Value::as_str), name_of(entry.url()))
+}
+
 /// A folder that does not exist has no files.
 async fn listed<H: Host>(
     cx: &Context<'_, H>,
     folder: Item,
     link: &Regex,
-    patterns: &[Pattern],
+    patterns: &Patterns,
 ) -> Result<Vec<Item>> {
     let page = match cx.host.ask(&Query::get(folder.url())).await {
         Ok(page) => page,
@@ -179,7 +206,9 @@ async fn listed<H: Host>(
         link.captures_iter(&page.text).filter_map(|link| page.url.join(&link[1].replace("&amp;", "&")).ok());
     let entry = |url: url::Url| {
         let name = name_of(url.as_str());
-        patterns.iter().any(|pattern| pattern.matches_with(&name, any_case)).then(|| {
+        let fits =
+            |patterns: &[Pattern]| patterns.iter().any(|pattern| pattern.matches_with(&name, any_case));
+        (fits(&patterns.matching) && !fits(&patterns.except)).then(|| {
             let mut entry = folder.clone();
             entry.set("url", url.as_str());
             entry.set("dst_fn", name);

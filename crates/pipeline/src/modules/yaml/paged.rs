@@ -30,6 +30,10 @@ pub struct Paged {
     pub offset: Option<String>,
     /// The place of the number of records in all.
     pub total: Option<String>,
+    /// The place of the number of records that the total counts, but that the page leaves out for want of a URL.
+    pub omitted: Option<String>,
+    /// The most records that a page covers, with those that it leaves out.
+    pub page_size: Option<u64>,
     /// The place that is true while there are more.
     pub more: Option<String>,
     /// The place of the next page's URL, in place of `offset`.
@@ -49,7 +53,7 @@ impl Paged {
         split: fn(Value) -> (Value, Value),
     ) -> Result<()> {
         let mut url = required(gatherer.scope.url(&self.url, &self.query)?)?;
-        let (mut seen, mut totals, mut count) = (HashSet::new(), HashSet::new(), 0_u64);
+        let (mut seen, mut totals, mut count, mut given) = (HashSet::new(), HashSet::new(), 0_u64, 0);
         loop {
             let page_url = match &self.offset {
                 Some(name) => with_parameter(&url, name, &count.to_string())?,
@@ -71,7 +75,11 @@ impl Paged {
                 .map(|total| plain(total).parse::<u64>().map_err(|_| reply.is_not("a page with a total")));
             let (total, known) = (total.transpose()?, seen.len());
             totals.extend(total);
-            count += records.len() as u64;
+            let room = self.page_size.unwrap_or(MAX_RECORDS).saturating_sub(records.len() as u64);
+            let omitted = at(&self.omitted).map_or(0, leading_number).min(room);
+            gatherer.without_url += omitted;
+            given += records.len();
+            count += records.len() as u64 + omitted;
             let expected = total.unwrap_or(0).max(count);
             if expected > MAX_RECORDS {
                 fail!(
@@ -91,9 +99,9 @@ impl Paged {
             let has_more = match (total, at(&self.more)) {
                 (Some(total), _) => count < total,
                 (_, Some(more)) => more == true,
-                _ => next.is_some() || self.offset.is_some() && !records.is_empty(),
+                _ => next.is_some() || self.offset.is_some() && (!records.is_empty() || omitted > 0),
             };
-            if seen.len() == known && (has_more || !records.is_empty()) {
+            if seen.len() == known && (has_more && omitted == 0 || !records.is_empty()) {
                 fail!(
                     Io,
                     "the service gave nothing new after {}, though it has more",
@@ -107,7 +115,7 @@ impl Paged {
                 None => fail!(Io, "the service has more than {}, but no next page", counted(count, "record")),
             }
         }
-        if totals.len() > 1 || (seen.len() as u64) < count {
+        if totals.len() > 1 || seen.len() < given {
             let doubt =
                 "the service's pages disagree on their total or repeat records, so files may be missing";
             if gatherer.scope.fill(&self.strict)? == true {
@@ -117,4 +125,9 @@ impl Paged {
         }
         Ok(())
     }
+}
+
+/// The National Map gives a count as 0, or else as a sentence that begins with it.
+fn leading_number(value: &Value) -> u64 {
+    plain(value).split_whitespace().next().and_then(|word| word.parse().ok()).unwrap_or(0)
 }

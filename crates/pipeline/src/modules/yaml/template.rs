@@ -9,7 +9,8 @@ use crate::{Arguments, modules::names, options::text_of};
 
 const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 const PATH: &AsciiSet = &SEGMENT.remove(b'/');
-const FILTERS: [&str; 9] = ["name", "folder", "type", "hash", "number", "sql", "path", "NS2", "EW3"];
+const FILTERS: [&str; 10] =
+    ["name", "undated", "folder", "type", "hash", "number", "sql", "path", "NS2", "EW3"];
 
 /// The names that a template can use.
 #[derive(Clone)]
@@ -71,6 +72,10 @@ impl Scope {
     }
 
     pub fn evaluate(&self, expression: &str) -> Result<Value> {
+        if let Some((first, second)) = expression.split_once(" or ") {
+            let value = self.evaluate(first)?;
+            return if value.is_null() { self.evaluate(second) } else { Ok(value) };
+        }
         let mut parts = expression.split('|');
         let path = parts.next().unwrap_or_default();
         let (name, path) = path.split_once('.').unwrap_or((path, ""));
@@ -111,6 +116,7 @@ fn filter(name: &str, value: &Value) -> Result<Value> {
     let quoted = |item: &Value| format!("'{}'", plain(item).replace('\'', "''"));
     Ok(match name {
         "name" => names::name_of(&text).into(),
+        "undated" => names::undated(&text).into(),
         "folder" => text.split('?').next().and_then(|path| path.rsplit('/').nth(1)).into(),
         "type" => names::data_type_of(&names::name_of(&text)).into(),
         "hash" => names::short_hash(&text).into(),
