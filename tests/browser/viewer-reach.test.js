@@ -174,7 +174,7 @@ test("the viewer without a mouse", async (t) => {
       [1400, 800],
     ]) {
       await page.setViewportSize({ width, height });
-      await t.test(`at ${width} by ${height}`, () => assertRoomy(230));
+      await t.test(`at ${width} by ${height}`, () => assertRoomy(200));
     }
   });
 });

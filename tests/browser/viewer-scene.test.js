@@ -21,7 +21,11 @@ test("the viewer's scene", async (t) => {
     put("west.csv", patch(-123.999, 2));
     put("before.csv", patch(179.999, 1));
     put("after.csv", patch(-180, 2));
+    put("across.csv", patch(179.999, 1) + patch(-180, 2).replace("lon,lat,z", ""));
+    put("greenwich.csv", patch(359.999, 1) + patch(0, 2).replace("lon,lat,z", ""));
     const pairs = [
+      [["across.csv"], 180, "-179.9995"],
+      [["greenwich.csv"], 0, "0.0005"],
       [["east.csv", "west.csv"], 236.001, "-123.9985"],
       [["west.csv", "east.csv"], -123.999, "-123.9985"],
       [["before.csv", "after.csv"], 180, "-179.9995"],

@@ -51,6 +51,14 @@ export async function groundScale(info: Info, extent: Extent): Promise<Position 
   return lengths && [lengths[0]! / step, lengths[1]! / step];
 }
 
+/** A narrow band of points that reaches both ends of the longitudes is a survey across their seam. */
+function originOf(info: Info, extent: Extent): Position {
+  const [[west, east, south, north], [x, y]] = [extent, centreOf(extent)];
+  const isAcross =
+    info.kind === "points" && info.xy_unit === "degree" && east - west > 340 && north - south < 30;
+  return [isAcross ? (x < 90 ? 180 : 0) : x, y];
+}
+
 /** What a frame takes from the scene's first source. */
 export interface Basis {
   info: Info;
@@ -86,7 +94,7 @@ export class Frame {
     this.isAngular = info.xy_unit === "degree";
     this.lengthSymbol = this.isAngular ? "m" : symbolOf(info.xy_unit);
     this.heightSymbol = heightSymbolOf(info);
-    this.origin = centreOf(extent);
+    this.origin = originOf(info, extent);
     [this.#lengthMetres, this.#heightMetres] = [info.xy_metres ?? 1, info.z_metres ?? 1];
     this.#decimals = (info.kind === "points" && info.decimals) || undefined;
     this.lengthPerHeight = this.#heightMetres / this.#lengthMetres;

@@ -58,12 +58,15 @@ export class Rig {
     this.controls = Object.assign(new OrbitControls(this.#deep, canvas), {
       zoomToCursor: true,
       screenSpacePanning: false,
-      zoomSpeed: 1.6,
       minDistance: 0.05,
       maxDistance: 1e9,
       keyPanSpeed: 24,
       keyRotateSpeed: 8,
     });
+    // A pinch keeps the ground under the fingers only at a speed of 1.
+    const pace = (speed: number) => () => (this.controls.zoomSpeed = speed);
+    canvas.addEventListener("pointerdown", pace(1), { capture: true });
+    canvas.addEventListener("wheel", pace(1.6), { capture: true, passive: true });
     this.controls.listenToKeyEvents(canvas);
     this.controls.addEventListener("change", () => {
       this.isPlaced = true;

@@ -49,7 +49,7 @@ export function overlay(rig: Rig): SVGElement {
     if (profileLine.value) {
       const [start, end] = profileLine.value;
       parts.push(
-        ...line("polyline", [start, end]),
+        ...line("polyline", [start, end], "dashed"),
         ...dots([start, end]),
         ...label(start, "A"),
         ...label(end, "B"),

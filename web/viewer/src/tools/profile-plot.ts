@@ -28,7 +28,7 @@ export function plot(canvas: HTMLCanvasElement, plotted: Plotted): Axes | undefi
   pen.font = `11px ${getComputedStyle(canvas).fontFamily}`;
 
   const [{ frame, length }, [low, high]] = [plotted.course, heightRange(plotted)];
-  const rise = roundStep(((high - low) * 26) / tall);
+  const rise = roundStep((high - low) * Math.min(26 / tall, 0.2));
   const levels = multiples(rise, low, high).map((z) => ({ z, text: frame.height(z, rise) }));
   const left = 16 + Math.max(24, ...levels.map(({ text }) => pen.measureText(text).width));
   const wide = width - left - MARGIN.right;

@@ -24,7 +24,7 @@ import { keepWhile } from "./lifetime.js";
 const MOST_POINTS = 150_000;
 /** The most that are taken from the line's bounding box, of which the corridor may be a sliver. */
 const MOST_POINTS_AROUND = 20_000_000;
-const DEM_SAMPLES = 2000;
+const MOST_DEM_SAMPLES = 4000;
 
 /** A height at a distance along the line. */
 export interface Station {
@@ -94,12 +94,18 @@ export const profilePoints = computed((): Station[] => {
   return stations;
 });
 
-/** At even steps along the line, if a DEM is shown. It has gaps where the DEM does. */
+/** About once for each cell along the line, if a DEM is shown. It has gaps where the DEM does. */
 export const profileSurface = computed((): (Station | undefined)[] => {
   const [along, dem] = [course.value, showsRelief.value && relief.value];
   if (!along || !dem) return [];
-  return Array.from({ length: DEM_SAMPLES + 1 }, (_, at) => {
-    const [x, y] = between(along.line, at / DEM_SAMPLES);
+  const [[from, to], [west, east, south, north]] = [along.line, dem.extent];
+  const cells = Math.max(
+    (Math.abs(to[0] - from[0]) * dem.columns) / (east - west),
+    (Math.abs(to[1] - from[1]) * dem.rows) / (north - south),
+  );
+  const steps = Math.min(MOST_DEM_SAMPLES, Math.ceil(cells));
+  return Array.from({ length: steps + 1 }, (_, at) => {
+    const [x, y] = between(along.line, at / steps);
     const z = heightAt(dem, [x, y]);
     return z === undefined ? undefined : { position: [x, y, z], distance: along.distanceTo([x, y, z]) };
   });

@@ -50,15 +50,16 @@ export function histogram(
   ];
 }
 
-export function titleOf(column: string, name = colourName(column)): string {
+export function titleOf(column: string, name = colourName(column)): Node {
   const symbol = column === "z" && frame.value?.heightSymbol;
   // A raster may hold anything, so a unit that it does not declare is a guess.
   const info = sources.value[0]?.info;
   const isGuess = info?.kind === "raster" && info.assumed_z_unit;
-  return symbol ? `${name} (${symbol}${isGuess ? ", assumed" : ""})` : name;
+  const unit = symbol && h("span", { className: "unit" }, ` (${symbol}${isGuess ? ", assumed" : ""})`);
+  return h("span", {}, name, unit);
 }
 
-function rampLegend(title: string, values: Float32Array, offset: number): Child[] {
+function rampLegend(title: Node, values: Float32Array, offset: number): Child[] {
   const strip = h("div", { className: "ramp", style: `background:${rampGradient(style.ramp.value)}` });
   return values.length > 0
     ? [h("h2", {}, title), ...histogram(values, stretchOf(values), offset, strip)]
