@@ -88,7 +88,7 @@ impl Host for MemoryHost {
             directory: size.is_none(),
             size: size.unwrap_or(0),
             stamp: Stamp { modified: Some([MODIFIED, 0]), etag: None },
-            created: None,
+            ..Entry::default()
         }))
     }
 

@@ -1,4 +1,5 @@
 // Calls that take microseconds are made directly: a trip through Node's thread pool costs many times more.
+import { isUtf8 } from "node:buffer";
 import { closeSync, openSync, read as readFd, readSync, realpathSync, statSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { setImmediate } from "node:timers/promises";
@@ -35,16 +36,16 @@ export async function inspect(path: string): Promise<Entry | undefined> {
     if (!stats.isFile() && !stats.isDirectory()) {
       throw new SwatheError("unsupported", "it is a pipe or a device, not a file");
     }
+    const real = realpathSync.native(path, "buffer");
     return {
       name: path,
-      location: realpathSync.native(path),
+      location: isUtf8(real) ? real.toString() : path,
       directory: stats.isDirectory(),
       size: Number(stats.size),
       ...(stats.birthtimeNs > 0n && { created: Number(stats.birthtimeNs / BILLION) }),
-      stamp:
-        stats.mtimeNs < 0n
-          ? {}
-          : { modified: [Number(stats.mtimeNs / BILLION), Number(stats.mtimeNs % BILLION)] },
+      ...(stats.ctimeNs > 0n && { changed: inParts(stats.ctimeNs) }),
+      ...(stats.ino > 0n && { inode: `${stats.dev}:${stats.ino}` }),
+      stamp: stats.mtimeNs < 0n ? {} : { modified: inParts(stats.mtimeNs) },
     };
   } catch (error) {
     if (hasCode(error, "ENOENT", "ENOTDIR", "ENAMETOOLONG")) return undefined;
@@ -52,8 +53,15 @@ export async function inspect(path: string): Promise<Entry | undefined> {
   }
 }
 
-export function list(location: string): Promise<string[]> {
-  return readdir(location);
+function inParts(nanoseconds: bigint): [seconds: number, nanoseconds: number] {
+  return [Number(nanoseconds / BILLION), Number(nanoseconds % BILLION)];
+}
+
+export async function list(location: string): Promise<string[]> {
+  const names = await readdir(location, "buffer");
+  const isFolder = (name: Buffer) =>
+    statSync(Buffer.concat([Buffer.from(`${location}/`), name]), { throwIfNoEntry: false })?.isDirectory();
+  return names.map((name) => (!isUtf8(name) && isFolder(name) ? `${name.toString()}/` : name.toString()));
 }
 
 export async function read(location: string, start: number, bytes: Uint8Array): Promise<Uint8Array> {

@@ -3,7 +3,6 @@ import { availableParallelism } from "node:os";
 import { resolve } from "node:path";
 import { Worker } from "node:worker_threads";
 
-import { SwatheError } from "../../pkg/src/error.js";
 import type { Folder, Runtime } from "../../pkg/src/runtime.js";
 import { createAtomicFile, createScratch, move, openInPlace, remove, writeWhole } from "./atomic-file.js";
 import { inspect, list, pathOf, read, takeTurn } from "./files.js";
@@ -12,6 +11,7 @@ import { execute } from "./program.js";
 
 const disk: Folder = {
   isTransient: false,
+  isWindows: process.platform === "win32",
   pathOf,
   inspect,
   list,
@@ -49,10 +49,7 @@ export const runtime: Runtime = {
   },
   mayBlock: true,
   takeTurn,
-  openFolder(given) {
-    if (given) throw new SwatheError("invalid_argument", "`files` is for browsers; in Node, give paths");
-    return disk;
-  },
+  openFolder: () => disk,
   connect,
   execute,
   variable: (name) => process.env[name],

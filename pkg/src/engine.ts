@@ -9,6 +9,7 @@ import { Pool } from "./pool.js";
 import type { RegisteredReader } from "./reader.js";
 import type { Folder, Output, Runtime } from "./runtime.js";
 import { type PluginDocument, Session } from "./session.js";
+import { Given } from "./given.js";
 import { type HookCall, type Source, resolveSources } from "./sources.js";
 
 /** Past this, each worker's memory buys little speed: one driver has to feed them all. */
@@ -29,7 +30,7 @@ export interface HostOptions {
   headers?: Record<string, string> | Iterable<[string, string]>;
   /** Makes the requests, in place of Node's `http` or the browser's `fetch`. Proxies are then its affair. */
   fetch?: typeof fetch;
-  /** In a browser, the files in the run's folder, which sources, recipes and hooks can then name. */
+  /** All that a `File`, a `Blob` or bytes may refer to. In a browser they are also the run's folder, which sources, recipes and hooks can name. */
   files?: readonly File[] | FileList;
 }
 
@@ -128,7 +129,8 @@ export class Engine {
       );
     }
     const folder = this.#runtime.openFolder(files);
-    const { inputs, inMemory } = resolveSources(source, folder);
+    const given = new Given(files ?? [], folder.isTransient);
+    const inputs = resolveSources(source, folder, given);
     const job =
       request.job ??
       JSON.stringify(
@@ -145,7 +147,7 @@ export class Engine {
       }),
       {
         folder,
-        inMemory,
+        given,
         readers: [...this.readers],
         hooks: [...this.hooks, ...functions],
         documents: [...this.documents],

@@ -41,6 +41,8 @@ export type Output = Outputs[keyof Outputs];
 export interface Folder {
   /** Whether all that is written here goes with the page, so that a `Blob` may have a sidecar. */
   readonly isTransient: boolean;
+  /** Whether its paths are spelt as on Windows. */
+  readonly isWindows: boolean;
   /** A path for the calls below, or a URL. */
   pathOf(source: string | URL): string;
   inspect(path: string): Promise<Entry | undefined>;
@@ -67,6 +69,9 @@ export interface Entry {
   directory: boolean;
   size: number;
   created?: number;
+  changed?: [seconds: number, nanoseconds: number];
+  inode?: string;
+  is_given?: boolean;
   stamp: { modified?: [seconds: number, nanoseconds: number]; etag?: string };
 }
 

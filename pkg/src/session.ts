@@ -3,13 +3,13 @@ import { messageOf } from "./definition.js";
 import { Buffers } from "./buffers.js";
 import type { Dispatcher } from "./dispatcher.js";
 import { SwatheError } from "./error.js";
+import { type Given, isInMemory } from "./given.js";
 import { callHook } from "./hook-call.js";
 import type { RegisteredHook } from "./hook.js";
 import { Exchange } from "./http.js";
 import { ReaderCall } from "./reader-call.js";
 import type { RegisteredReader } from "./reader.js";
-import type { Entry, Folder, OutputFile, RawChunk, Runtime, Send, UnitResult } from "./runtime.js";
-import type { InMemory } from "./sources.js";
+import type { Folder, OutputFile, RawChunk, Runtime, Send, UnitResult } from "./runtime.js";
 
 export type SessionEvent =
   { progress: Progress } | { line: string } | { chunk: RawChunk; origin: ChunkOrigin };
@@ -23,7 +23,7 @@ export interface PluginDocument {
 /** What the user has brought to a run. */
 export interface Supplied {
   folder: Folder;
-  inMemory: Map<string, InMemory>;
+  given: Given;
   readers: RegisteredReader[];
   hooks: RegisteredHook[];
   documents: PluginDocument[];
@@ -67,6 +67,10 @@ export class Session {
     return this.#dispatcher.workers;
   }
 
+  get isWindows(): boolean {
+    return this.#folder.isWindows;
+  }
+
   limitWorkers(most: number): void {
     this.#dispatcher.mostWorkers = most;
   }
@@ -88,21 +92,17 @@ export class Session {
   }
 
   async inspect(path: string): Promise<string | undefined> {
-    const held = this.#supplied.inMemory.get(path);
-    const entry: Entry | undefined = held
-      ? { name: held.name, location: held.location, directory: false, size: held.size, stamp: held.stamp }
-      : await this.#folder.inspect(path);
+    const entry = isInMemory(path) ? this.#supplied.given.inspect(path) : await this.#folder.inspect(path);
     this.#dispatcher.expect(entry?.size ?? 0);
     return entry && JSON.stringify(entry);
   }
 
-  list(location: string): Promise<string[]> {
-    return this.#folder.list(location);
+  async list(location: string): Promise<string[]> {
+    return isInMemory(location) ? this.#supplied.given.list(location) : this.#folder.list(location);
   }
 
   async read(location: string, start: number, end: number): Promise<Uint8Array> {
-    const held = this.#supplied.inMemory.get(location);
-    if (held) return held.read(start, end);
+    if (isInMemory(location)) return this.#supplied.given.read(location, start, end);
     return this.#folder.read(location, start, end, () => {
       const bytes = this.#buffers.take(end - start);
       this.#lentBuffers.add(bytes.buffer);

@@ -1,7 +1,7 @@
 import type { HookArgs, ReaderArgs } from "../generated/types.js";
-import { BlobReader, identityOf, sizeOf } from "./blobs.js";
 import { SwatheError } from "./error.js";
-import type { Entry, Folder } from "./runtime.js";
+import type { Given } from "./given.js";
+import type { Folder } from "./runtime.js";
 
 /** A path, a directory, a glob, a URL, or a file's contents. */
 export type SingleSource = string | URL | Blob | Uint8Array | ArrayBuffer;
@@ -29,36 +29,16 @@ export interface HookCall {
 export type Source =
   SingleSource | ({ source: SingleSource } & ReaderArgs) | ModuleSource | readonly Source[];
 
-/** A source that has no path. */
-export interface InMemory {
-  name: string;
-  location: string;
-  size: number;
-  stamp: Entry["stamp"];
-  read(start: number, end: number): Promise<Uint8Array>;
-}
-
-/** The core's inputs. Contents stay here, under keys that no path can equal. */
-export function resolveSources(sources: Source, folder: Folder) {
+/** The core's inputs. Contents go in `given`. */
+export function resolveSources(sources: Source, folder: Folder, given: Given) {
   const inputs: { path: string; args: object; module?: true; hooks?: HookCall[] }[] = [];
-  const inMemory = new Map<string, InMemory>();
-  const blobs = new BlobReader();
   const add = (source: unknown, args: object): void => {
     if (Array.isArray(source)) {
       for (const each of source) add(each, args);
     } else if (typeof source === "string" || source instanceof URL) {
       inputs.push({ path: folder.pathOf(source), args });
     } else if (source instanceof Blob || source instanceof Uint8Array || source instanceof ArrayBuffer) {
-      // A blob never changes, so its sidecar holds for as long as the blob does.
-      const etag = folder.isTransient && source instanceof Blob ? identityOf(source) : undefined;
-      const path = `\0${inputs.length}`;
-      const held = {
-        ...hold(source, `source ${inputs.length + 1}`, blobs),
-        location: path + (etag ?? ""),
-        stamp: { etag },
-      };
-      inMemory.set(path, held).set(held.location, held);
-      inputs.push({ path, args });
+      inputs.push({ path: given.add(source, inputs.length), args });
     } else if (source instanceof Object && "source" in source) {
       const { source: inner, ...own } = source;
       add(inner, { ...args, ...own });
@@ -81,18 +61,5 @@ export function resolveSources(sources: Source, folder: Folder) {
     }
   };
   add(sources, {});
-  return { inputs, inMemory };
-}
-
-function hold(
-  source: Blob | Uint8Array | ArrayBuffer,
-  name: string,
-  blobs: BlobReader,
-): Omit<InMemory, "location" | "stamp"> {
-  const contents = source instanceof ArrayBuffer ? new Uint8Array(source) : source;
-  return {
-    name: source instanceof Blob && "name" in source ? String(source.name) : name,
-    size: sizeOf(contents),
-    read: (start, end) => blobs.read(contents, start, end),
-  };
+  return inputs;
 }

@@ -1,5 +1,6 @@
 import { BlobReader, type Contents, SMALL_BYTES, identityOf, sizeOf } from "../../pkg/src/blobs.js";
 import { SwatheError } from "../../pkg/src/error.js";
+import { byLocation, locate } from "../../pkg/src/given.js";
 import type { Entry, Folder, OutputFile } from "../../pkg/src/runtime.js";
 import { Draft, type Stored } from "./draft.js";
 
@@ -14,6 +15,8 @@ const cached = new Map<string, Stored>();
 /** A run's files. It starts with only those that the user gave, and leaves only those that it hands over. */
 export class RunFolder implements Folder {
   readonly isTransient = true;
+  readonly isWindows = false;
+  readonly #given = new Set<Contents | undefined>();
   readonly #blobs = new BlobReader();
   readonly #files = new Map<string, Stored>();
   /** The names in each folder. */
@@ -21,12 +24,9 @@ export class RunFolder implements Folder {
   #keptBytes = 0;
 
   constructor(given: Iterable<File>) {
-    for (const blob of given) {
-      if (!(blob instanceof File)) throw new SwatheError("invalid_argument", "`files` is a list of Files");
-      const name = blob.webkitRelativePath || blob.name;
-      if ((this.#files.get(locate(name))?.contents ?? blob) !== blob)
-        throw new SwatheError("invalid_argument", "two of `files` have this name", { file: name });
-      this.#put(locate(name), { contents: blob });
+    for (const [location, contents] of byLocation(given)) {
+      this.#put(location, { contents });
+      this.#given.add(contents);
     }
   }
 
@@ -47,7 +47,8 @@ export class RunFolder implements Folder {
     const contents = this.#shelf(location).get(location)?.contents;
     if (!contents && !this.#folders.has(location)) return undefined;
     const stamp = { etag: contents && identityOf(contents) };
-    return { name: path, location, directory: !contents, size: contents ? sizeOf(contents) : 0, stamp };
+    const size = contents ? sizeOf(contents) : 0;
+    return { name: path, location, directory: !contents, size, stamp, is_given: this.#given.has(contents) };
   }
 
   list(location: string): Promise<string[]> {
@@ -143,16 +144,6 @@ export class RunFolder implements Folder {
     }
     return names;
   }
-}
-
-/** The one spelling of a path, from the root. */
-function locate(path: string): string {
-  const parts: string[] = [];
-  for (const part of path.split("/")) {
-    if (part === "..") parts.pop();
-    else if (part !== "" && part !== ".") parts.push(part);
-  }
-  return `/${parts.join("/")}`;
 }
 
 function split(location: string): [folder: string, name: string] {

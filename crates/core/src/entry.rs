@@ -2,8 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::paths;
+
 /// A file or directory that exists.
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Entry {
     /// What to call it in messages.
     pub name: String,
@@ -17,6 +19,13 @@ pub struct Entry {
     pub stamp: Stamp,
     /// When it was made, in seconds since 1970.
     pub created: Option<u64>,
+    /// When it was last edited or its attributes set, in seconds and nanoseconds. No program can turn this time back.
+    pub changed: Option<[u64; 2]>,
+    /// Its device and its number there, which its hard links share.
+    pub inode: Option<String>,
+    /// Whether it was handed over as contents, and so may refer only to the files that came with it.
+    #[serde(default)]
+    pub is_given: bool,
 }
 
 /// What changes when a file does, as far as its host can tell.
@@ -36,14 +45,24 @@ pub fn is_url(path: &str) -> bool {
     path.split_once("://").is_some_and(|(scheme, _)| is_scheme(scheme))
 }
 
+/// Whether `path` is of contents that a program holds. Such a path starts with NUL, so that no disk has it, and after
+/// its first slash come the names of the files that were given with those contents.
+pub fn is_in_memory(path: &str) -> bool {
+    path.starts_with('\0')
+}
+
 impl Entry {
+    /// Whether it is contents that a program holds.
+    pub fn is_in_memory(&self) -> bool {
+        is_in_memory(&self.location)
+    }
+
     /// The path of a file in or below the same folder. A URL keeps its query, which may be what grants access.
     pub fn beside(&self, name: &str) -> String {
-        let own = if is_url(&self.location) { &self.location } else { &self.name };
+        let own = if is_url(&self.location) || self.is_in_memory() { &self.location } else { &self.name };
         let query = own.find(['?', '#']).filter(|_| is_url(own) && !own.starts_with("s3:"));
         let (path, query) = own.split_at(query.unwrap_or(own.len()));
-        let folder = path.rfind(['/', std::path::MAIN_SEPARATOR]).map_or(0, |slash| slash + 1);
-        format!("{}{name}{query}", &path[..folder])
+        format!("{}{name}{query}", paths::split(path).0)
     }
 }
 

@@ -8,7 +8,7 @@ use futures::{
     stream,
 };
 
-use crate::{Entry, ErrorCode, Host, Limits, Result, Task, fail, ordered};
+use crate::{Entry, ErrorCode, Host, Limits, Result, Task, fail, ordered, paths};
 
 /// Reading a gap this wide costs less than another request.
 const GAP_BYTES: u64 = 32 << 10;
@@ -115,7 +115,7 @@ impl<H: Host> HostFile<'_, H> {
 
 impl<H: Host> File for HostFile<'_, H> {
     fn name(&self) -> &str {
-        self.1.name.rsplit(['/', '\\']).next().unwrap_or_default()
+        paths::split(&self.1.name).1
     }
 
     fn location(&self) -> &str {

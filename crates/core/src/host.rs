@@ -5,7 +5,7 @@ use std::{ops::Range, sync::Arc, time::Duration};
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{Chunk, CustomHook, CustomReader, Entry, HostFile, Request, Response, Result};
+use crate::{Chunk, CustomHook, CustomReader, Entry, HostFile, PathStyle, Request, Response, Result};
 
 /// A heavy job as plain data, so that it can run on a thread or in another wasm instance.
 pub trait Unit: Serialize + DeserializeOwned + Send + 'static {
@@ -37,9 +37,21 @@ pub trait Host: Sized {
     /// A file being written.
     type Output: Output;
 
+    /// How its paths are spelt.
+    fn path_style(&self) -> PathStyle {
+        PathStyle::Posix
+    }
+    /// Keeps the run from replacing a file, whether or not it comes to be read. The pipeline does this, in the host that
+    /// it wraps around any other.
+    fn note_input(&self, _file: &Entry) -> Result<()> {
+        Ok(())
+    }
+    /// Lets the run read a file of its own and then replace it.
+    fn note_updated(&self, _file: &Entry) {}
     /// Looks up a path, following links. `None` if nothing is there.
     async fn inspect(&self, path: &str) -> Result<Option<Entry>>;
-    /// The names directly inside a directory, in any order.
+    /// The names directly inside a directory, in any order. One that is not UTF-8 has U+FFFD in it, and then ends in `/`
+    /// if it is a directory's.
     async fn list(&self, directory: &Entry) -> Result<Vec<String>>;
     /// The bytes of `range`, or fewer if the file ends first.
     async fn read(&self, file: &Entry, range: Range<u64>) -> Result<Vec<u8>>;

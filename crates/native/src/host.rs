@@ -2,6 +2,7 @@
 
 use std::{
     cell::{OnceCell, RefCell},
+    ffi::OsString,
     fs::{self, File},
     hash::{BuildHasher, RandomState},
     io::{self, ErrorKind, Read, Seek, SeekFrom},
@@ -13,7 +14,8 @@ use std::{
 
 use futures::{FutureExt, executor::ThreadPool};
 use swathe_core::{
-    Chunk, CustomHook, CustomReader, Entry, ErrorCode, Host, Request, Response, Result, Stamp, Unit, fail,
+    Chunk, CustomHook, CustomReader, Entry, ErrorCode, Host, PathStyle, Request, Response, Result, Stamp,
+    Unit, fail,
 };
 
 use crate::{
@@ -21,6 +23,8 @@ use crate::{
     output::{self, AtomicFile},
     program,
 };
+
+const STYLE: PathStyle = if cfg!(windows) { PathStyle::Windows } else { PathStyle::Posix };
 
 pub struct NativeHost {
     threads: usize,
@@ -58,9 +62,14 @@ impl Host for NativeHost {
     type Chunk = Chunk;
     type Output = AtomicFile;
 
+    fn path_style(&self) -> PathStyle {
+        STYLE
+    }
+
     async fn inspect(&self, path: &str) -> Result<Option<Entry>> {
         let failed = |cause| io_error("open it", &cause).in_file(path);
-        let metadata = match fs::metadata(path) {
+        let plain = STYLE.plain(path);
+        let metadata = match fs::metadata(&*plain) {
             Err(cause)
                 if matches!(
                     cause.kind(),
@@ -75,9 +84,11 @@ impl Host for NativeHost {
             return Err(ErrorCode::Unsupported.error("it is a pipe or a device, not a file").in_file(path));
         }
         let modified = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        // Some drives on Windows, such as those in memory, have no canonical paths.
+        let location = fs::canonicalize(&*plain).or_else(|_| std::path::absolute(&*plain)).map_err(failed)?;
         Ok(Some(Entry {
             name: path.to_owned(),
-            location: fs::canonicalize(path).map_err(failed)?.to_str().unwrap_or(path).to_owned(),
+            location: STYLE.plain(location.to_str().unwrap_or(path)).into_owned(),
             directory: metadata.is_dir(),
             size: metadata.len(),
             created: metadata
@@ -89,11 +100,18 @@ impl Host for NativeHost {
                 modified: modified.map(|time| [time.as_secs(), time.subsec_nanos().into()]),
                 etag: None,
             },
+            ..numbered(&metadata)
         }))
     }
 
     async fn list(&self, directory: &Entry) -> Result<Vec<String>> {
-        let name = |entry: io::Result<fs::DirEntry>| Ok(entry?.file_name().to_string_lossy().into_owned());
+        let name = |entry: io::Result<fs::DirEntry>| {
+            let entry = entry?;
+            let unspellable = |name: OsString| {
+                format!("{}{}", name.to_string_lossy(), if entry.path().is_dir() { "/" } else { "" })
+            };
+            Ok(entry.file_name().into_string().unwrap_or_else(unspellable))
+        };
         let names = fs::read_dir(&directory.location).and_then(|entries| entries.map(name).collect());
         names.map_err(|cause| io_error("list it", &cause).in_file(&directory.name))
     }
@@ -110,27 +128,29 @@ impl Host for NativeHost {
     }
 
     async fn create(&self, name: &str, overwrite: bool) -> Result<AtomicFile> {
-        AtomicFile::create(name, overwrite)
+        AtomicFile::create(&STYLE.plain(name), overwrite)
     }
 
     async fn write_whole(&self, path: &str, bytes: &[u8]) -> Result<()> {
-        output::write_whole(path, bytes).map_err(|cause| io_error("write it", &cause).in_file(path))
+        output::write_whole(&STYLE.plain(path), bytes)
+            .map_err(|cause| io_error("write it", &cause).in_file(path))
     }
 
     async fn create_folder(&self, path: &str) -> Result<()> {
-        fs::create_dir_all(path).map_err(|cause| io_error("make the folder", &cause).in_file(path))
+        fs::create_dir_all(&*STYLE.plain(path))
+            .map_err(|cause| io_error("make the folder", &cause).in_file(path))
     }
 
     async fn open_in_place(&self, path: &str) -> Result<AtomicFile> {
-        AtomicFile::in_place(path)
+        AtomicFile::in_place(&STYLE.plain(path))
     }
 
     async fn rename(&self, from: &str, to: &str, overwrite: bool) -> Result<()> {
-        output::rename(from, to, overwrite)
+        output::rename(&STYLE.plain(from), &STYLE.plain(to), overwrite)
     }
 
     async fn remove(&self, path: &str) -> Result<()> {
-        match fs::remove_file(path) {
+        match fs::remove_file(&*STYLE.plain(path)) {
             Err(cause) if cause.kind() != ErrorKind::NotFound => {
                 Err(io_error("remove it", &cause).in_file(path))
             }
@@ -197,4 +217,21 @@ impl Host for NativeHost {
             Err(_) => fail!(Internal, "a worker failed unexpectedly; please report this"),
         }
     }
+}
+
+/// The fields that only Unix tells.
+#[cfg(unix)]
+fn numbered(metadata: &fs::Metadata) -> Entry {
+    use std::os::unix::fs::MetadataExt;
+
+    Entry {
+        changed: u64::try_from(metadata.ctime()).ok().map(|seconds| [seconds, metadata.ctime_nsec() as u64]),
+        inode: (metadata.ino() != 0).then(|| format!("{}:{}", metadata.dev(), metadata.ino())),
+        ..Entry::default()
+    }
+}
+
+#[cfg(not(unix))]
+fn numbered(_: &fs::Metadata) -> Entry {
+    Entry::default()
 }

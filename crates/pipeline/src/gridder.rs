@@ -53,7 +53,7 @@ pub async fn grid<H: Host>(
     }
     let mut fold = None;
     if let Some(output) = &gridding.output {
-        apart(check_output(host, output, &plan)).await.map_err(|error| error.in_file(&output.name))?;
+        apart(check_output(host, output)).await.map_err(|error| error.in_file(&output.name))?;
         let sums = Sums::new(host, gridding.statistic, plan.held_by_fold(host)?);
         fold = Some(GridFold { sums, growing: frame.bounds.is_none().then_some((frame.lattice, earlier)) });
     }
@@ -185,16 +185,11 @@ pub async fn write_grid<H: Host>(
     })
 }
 
-pub async fn check_output(host: &impl Host, output: &Target, plan: &Plan<'_>) -> Result<()> {
-    let name = output.name.to_lowercase();
-    if name.is_empty() {
+pub async fn check_output(host: &impl Host, output: &Target) -> Result<()> {
+    if output.name.is_empty() {
         fail!(InvalidArgument, "`output` must name the GeoTIFF to write");
     }
-    // `-o tiles/*.laz` would otherwise replace the first tile.
-    if name.ends_with(".las") || name.ends_with(".laz") {
-        fail!(InvalidArgument, "the output is a GeoTIFF, and may not be named like a point cloud");
-    }
-    output.create_for(host, plan).await.map(drop)
+    output.create(host).await.map(drop)
 }
 
 /// Work for each source that folds its points into `frame`.

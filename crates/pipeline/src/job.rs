@@ -61,6 +61,10 @@ pub struct Input {
     #[doc(hidden)]
     #[serde(skip)]
     pub shared: BTreeMap<String, usize>,
+    /// Set by the run: the URL or the contents in memory that the file at `path` was saved or made from.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub origin: Option<String>,
 }
 
 /// One use of a hook.

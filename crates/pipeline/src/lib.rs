@@ -25,7 +25,6 @@ mod modules;
 mod options;
 mod outcome;
 mod overrides;
-mod paths;
 mod place;
 mod planner;
 mod preview;
@@ -54,6 +53,8 @@ mod work;
 mod write;
 mod write_raster;
 mod zonal;
+
+use swathe_core::paths;
 
 pub use catalog::{Catalog, Listed, Listing, catalog, recipe_schema};
 pub use drive::{ChunkOrigin, Observer, Progress, Stage};

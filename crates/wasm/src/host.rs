@@ -4,7 +4,8 @@ use std::{ops::Range, sync::Arc, time::Duration};
 
 use js_sys::{Array, Promise, Reflect, Uint8Array};
 use swathe_core::{
-    CustomHook, CustomReader, Entry, Error, ErrorCode, Host, Output, Request, Response, Result, Unit,
+    CustomHook, CustomReader, Entry, Error, ErrorCode, Host, Output, PathStyle, Request, Response, Result,
+    Unit,
 };
 use swathe_pipeline::{ChunkOrigin, Observer, Progress, WindowOrigin};
 use wasm_bindgen::prelude::*;
@@ -29,6 +30,8 @@ extern "C" {
     fn workers(this: &Session) -> usize;
     #[wasm_bindgen(method, js_name = limitWorkers)]
     fn limit_workers(this: &Session, most: usize);
+    #[wasm_bindgen(method, getter, js_name = isWindows)]
+    fn is_windows(this: &Session) -> bool;
     #[wasm_bindgen(method)]
     fn inspect(this: &Session, path: &str) -> Promise;
     #[wasm_bindgen(method)]
@@ -125,6 +128,10 @@ pub struct JsHost(pub Session);
 impl Host for JsHost {
     type Chunk = JsValue;
     type Output = JsOutput;
+
+    fn path_style(&self) -> PathStyle {
+        if self.0.is_windows() { PathStyle::Windows } else { PathStyle::Posix }
+    }
 
     async fn inspect(&self, path: &str) -> Result<Option<Entry>> {
         let entry = settled(self.0.inspect(path)).await.map_err(|error| error.in_file(path))?;

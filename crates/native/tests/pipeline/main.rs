@@ -21,6 +21,8 @@ mod meaning;
 mod memory;
 mod octrees;
 mod outputs;
+#[cfg(unix)]
+mod own_files;
 mod preview;
 mod rasters;
 mod reading;

@@ -57,7 +57,7 @@ fn an_output_that_cannot_be_meant_is_refused() {
             .pipe("grid", json!({ "inc": 1, "output": output, "overwrite": true })))
     };
     assert_fails(to(&input), ErrorCode::InvalidArgument, &["also an input"]);
-    assert_fails(to(&folder.path("other.LAZ")), ErrorCode::InvalidArgument, &["point cloud"]);
+    assert_fails(to(&folder.path("other.LAZ")), ErrorCode::InvalidArgument, &["may not be named .laz"]);
     assert_fails(to(&folder.path("")), ErrorCode::InvalidArgument, &["directory"]);
     assert_fails(to(&folder.path("absent/dem.tif")), ErrorCode::Io, &["absent/dem.tif", "folder"]);
     assert_eq!(folder.names(), ["points"]);

@@ -65,7 +65,7 @@ fn a_stage_that_cannot_work_is_refused_before_any_request() {
         ("stream-init:srcsrs=4326 --hook audit", "did you mean `src_srs`"),
         ("set-weight:rules=a=heavy", "`heavy` is not a number"),
         ("write:output=a.csv --hook range-z:min_z=0", "no later hook writes"),
-        ("write:output=a.csv --hook write:output=a.csv", "two hooks would write a.csv"),
+        ("write:output=a.csv --hook write:output=a.csv", "two hooks would write"),
     ] {
         assert_fails(
             run(&folder.words(&format!("{}/in/a.las --hook {hook}", server.url))),
@@ -181,7 +181,7 @@ fn a_log_is_replaced_but_never_an_input() {
     assert_fails(
         run(&folder.words("@/in/a.las --hook audit:file=in/a.las")),
         ErrorCode::InvalidArgument,
-        &["also an input"],
+        &["may not be named .las"],
     );
     run(&folder.words("@/in/a.las --hook set-datatype:data_type==1+1 --hook audit:file=log.csv")).unwrap();
     assert!(fs::read_to_string(folder.path("log.csv")).unwrap().contains(",'=1+1,"));

@@ -9,7 +9,11 @@ use super::{
     Chain, End, GridOptions, Gridding, Hook, Strategy,
     dem::{FillLimit, fill},
 };
-use crate::{classes::ClassFilter, options::Spelling, write::Target};
+use crate::{
+    classes::ClassFilter,
+    options::Spelling,
+    write::{GEOTIFF_ENDINGS, Target, check_ending},
+};
 
 /// Writes one statistic of the heights in each cell. Leaves out withheld points and noise (classes 7 and 18).
 #[derive(Default, Deserialize, JsonSchema)]
@@ -57,6 +61,7 @@ impl Hook for GridArgs {
     const NAMES: &'static [&'static str] = &["grid"];
 
     fn plan(self, chain: &mut Chain) -> Result<()> {
+        check_ending(&self.output, "a GeoTIFF", &GEOTIFF_ENDINGS)?;
         chain.check_points()?;
         let Some(inc) = self.inc else { fail!(InvalidArgument, "it needs `inc`, the cell size") };
         let fill = match self.fill {

@@ -6,7 +6,14 @@ use swathe_core::{Increment, Result, fail};
 use swathe_raster::NODATA;
 
 use super::{Chain, End, GridOptions, Hook, points2pixels::stack_sums};
-use crate::{classes::Classes, options::Spelling, state::Keeping, write::Target};
+use crate::{
+    classes::Classes,
+    options::Spelling,
+    state::Keeping,
+    write::{GEOTIFF_ENDINGS, Target, check_ending},
+};
+
+const STATE_ENDINGS: [&str; 5] = ["state", "stack", "sums", "swathe", "bin"];
 
 /// Stacks sources into seven bands: z, count, weight, uncertainty, stddev, x and y. Takes the sums of
 /// `points2pixels`, or points, of which it uses classes 2, 29 and 40, not withheld.
@@ -151,6 +158,8 @@ impl Hook for MultiStackArgs {
         if self.state.as_ref().is_some_and(|state| state.is_empty() || *state == name) {
             fail!(InvalidArgument, "`state` must name a file of its own, apart from `output`");
         }
+        check_ending(&name, "a GeoTIFF", &GEOTIFF_ENDINGS)?;
+        self.state.iter().try_for_each(|state| check_ending(state, "a stack's state", &STATE_ENDINGS))?;
         let resume = self.resume.unwrap_or(true);
         gridding.state = self.state.map(|path| Keeping { path, resume, maps: chain.map_calls.clone() });
         gridding.output = Some(Target { name, overwrite: self.overwrite });

@@ -5,7 +5,10 @@ use serde::Deserialize;
 use swathe_core::{Result, fail};
 
 use super::{Chain, Hook, write::WriteOptions};
-use crate::write::{Format, TextSettings};
+use crate::write::{Format, TextSettings, check_ending};
+
+const ENDINGS: [&str; 12] =
+    ["xyz", "csv", "txt", "tsv", "text", "ascii", "llz", "xyzi", "xyzrgb", "xyzw", "xyzwu", "points"];
 
 /// Writes a line of text for each point: CSV if the output's name ends in `.csv`, and otherwise XYZ. With no output, it prints them.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -30,11 +33,13 @@ pub struct TextOptions {
 
 impl TextOptions {
     pub fn format(&self, ending: &str) -> Result<Format> {
-        if matches!(ending, "las" | "laz" | "copc.laz" | "parquet" | "tif" | "gz" | "zip") {
-            fail!(InvalidArgument, "the output is plain text, and may not be named .{ending}");
-        }
         let is_csv = ending == "csv";
-        let delimiter = match self.delimiter.as_deref().unwrap_or(if is_csv { "," } else { " " }) {
+        let usual = match ending {
+            "csv" => ",",
+            "tsv" => "tab",
+            _ => " ",
+        };
+        let delimiter = match self.delimiter.as_deref().unwrap_or(usual) {
             " " | "space" => b' ',
             "\t" | "\\t" | "tab" => b'\t',
             mark @ ("," | ";" | "|") => mark.as_bytes()[0],
@@ -61,6 +66,7 @@ impl Hook for XyzWriteArgs {
 
     fn plan(self, chain: &mut Chain) -> Result<()> {
         let common = self.common.or_printed();
+        check_ending(common.name()?, "plain text", &ENDINGS)?;
         let format = self.text.format(&common.ending()?)?;
         common.plan(format, chain)
     }

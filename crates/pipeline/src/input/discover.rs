@@ -4,7 +4,9 @@ use std::collections::HashSet;
 
 use futures::{StreamExt, stream};
 use glob::{MatchOptions, Pattern};
-use swathe_core::{Entry, ErrorCode, Host, Limits, Remedy, Result, Task, counted, fail, is_url, ordered};
+use swathe_core::{
+    Entry, Error, ErrorCode, Host, Limits, Remedy, Result, Task, counted, fail, is_in_memory, is_url, ordered,
+};
 
 use crate::{
     options::Spelling,
@@ -20,6 +22,8 @@ const GLOB: MatchOptions = MatchOptions {
     require_literal_separator: true,
     require_literal_leading_dot: false,
 };
+
+const WILDCARDS: [char; 3] = ['*', '?', '['];
 
 /// Sidecars, and unfinished downloads.
 const NOT_DATA: [&str; 3] = [".inf", ".meta.json", ".part"];
@@ -137,28 +141,35 @@ pub async fn discover(
     format: Option<&Choice>,
 ) -> Result<(Vec<Result<Entry>>, Option<String>)> {
     let in_bucket = path.starts_with("s3://");
-    let wildcard = path.find(['*', '?', '[']).filter(|_| in_bucket || !is_url(path));
+    let spelt = if is_url(path) { path.to_owned() } else { host.path_style().with_slashes(path) };
+    let is_pattern = spelt.contains(WILDCARDS) && (in_bucket || !is_url(path));
     let found = match host.inspect(path).await {
-        Err(error) if in_bucket && error.code == ErrorCode::Denied && wildcard.is_some() => None,
+        Err(error) if in_bucket && error.code == ErrorCode::Denied && is_pattern => None,
         found => found?,
     };
+    let wildcard = if found.is_none() && is_pattern { first_wildcard(host, &spelt).await } else { None };
     let (root, pattern) = match (found, wildcard) {
         (Some(file), _) if !file.directory => return Ok((vec![Ok(file)], None)),
         (None, _) if crate::remote::is_mistyped(path) => {
             fail!(NotFound, "no such file; a URL begins with http://, https:// or s3://")
         }
         (None, Some(wildcard)) => {
-            let (root, pattern) = path.split_at(path[..wildcard].rfind('/').map_or(0, |slash| slash + 1));
+            let (root, pattern) = spelt.split_at(spelt[..wildcard].rfind('/').map_or(0, |slash| slash + 1));
             let pattern = Pattern::new(pattern.trim_end_matches('/')).map_err(|cause| {
                 ErrorCode::NotFound.error(format!("no such file, and not a glob: {}", cause.msg))
             })?;
             (root.to_owned(), Some(pattern))
         }
         (None, None) if !in_bucket && is_url(path) => fail!(NotFound, "the server has no such file"),
+        (None, None) if is_in_memory(path) => fail!(NotFound, "it is not among the `files` that were given"),
         (None, None) if !in_bucket => fail!(NotFound, "no such file or directory"),
-        _ => (format!("{}/", path.strip_suffix('/').unwrap_or(path)), None),
+        _ => (format!("{}/", spelt.strip_suffix('/').unwrap_or(&spelt)), None),
     };
-    let mut names = walk(host, &root, pattern.as_ref()).await?;
+    let mut unspellable = Vec::new();
+    let mut names = walk(host, &root, pattern.as_ref(), &mut unspellable).await?;
+    if !unspellable.is_empty() && !names.iter().any(|name| kind_of(search.readers, name).is_some()) {
+        return Ok((unspellable.into_iter().map(Err).collect(), None));
+    }
     let typed = pattern
         .as_ref()
         .and_then(|pattern| Some(Spelling::Text(literal_ending(pattern.as_str())?.to_owned())));
@@ -171,12 +182,40 @@ pub async fn discover(
     };
     let open = async |name: &String| {
         let path = format!("{root}{name}");
-        host.inspect(&path)
-            .await?
-            .ok_or_else(|| ErrorCode::NotFound.error("it is a broken link").in_file(&path))
+        host.inspect(&path).await?.ok_or_else(|| unopenable(&path))
     };
     let lookups = names.iter().map(|name| Task { bytes: 0, future: open(name) });
-    Ok((ordered(stream::iter(lookups), LOOKUPS).collect().await, warning))
+    let files = stream::iter(unspellable.into_iter().map(Err)).chain(ordered(stream::iter(lookups), LOOKUPS));
+    Ok((files.collect().await, warning))
+}
+
+/// Where a glob begins. A folder that exists is meant as it is spelt, whatever brackets its name holds.
+async fn first_wildcard(host: &impl Host, path: &str) -> Option<usize> {
+    let mut start = 0;
+    loop {
+        let wildcard = start + path[start..].find(WILDCARDS)?;
+        let Some(slash) = path[wildcard..].find('/') else { return Some(wildcard) };
+        start = wildcard + slash + 1;
+        let is_there = match host.inspect(&path[..start]).await {
+            // Every prefix of a bucket passes for a folder.
+            Ok(Some(prefix)) if is_url(path) => {
+                !prefix.name.contains(['*', '?'])
+                    && host.list(&prefix).await.is_ok_and(|names| !names.is_empty())
+            }
+            found => found.is_ok_and(|found| found.is_some()),
+        };
+        if !is_there {
+            return Some(wildcard);
+        }
+    }
+}
+
+/// For a name that a folder lists, and that leads nowhere.
+fn unopenable(path: &str) -> Error {
+    match path.contains(char::REPLACEMENT_CHARACTER) {
+        true => ErrorCode::Unsupported.error("its name is not UTF-8; rename it").in_file(path),
+        false => ErrorCode::NotFound.error("it is a broken link").in_file(path),
+    }
 }
 
 /// The format that a name suggests.
@@ -192,7 +231,7 @@ pub fn is_note(name: &str) -> bool {
 
 /// In lower case.
 fn file_name(path: &str) -> String {
-    path.rsplit('/').next().unwrap_or(path).to_lowercase()
+    paths::split(path).1.to_lowercase()
 }
 
 /// The `pts` of `*.pts`.
@@ -204,7 +243,13 @@ fn literal_ending(pattern: &str) -> Option<&str> {
 }
 
 /// The sorted paths of the files below `root`, which is empty or ends in a slash. A directory that matches is taken whole.
-async fn walk(host: &impl Host, root: &str, pattern: Option<&Pattern>) -> Result<Vec<String>> {
+/// Directories that cannot be opened by their names go in `unspellable`.
+async fn walk(
+    host: &impl Host,
+    root: &str,
+    pattern: Option<&Pattern>,
+    unspellable: &mut Vec<Error>,
+) -> Result<Vec<String>> {
     let Some(top) = host.inspect(if root.is_empty() { "." } else { root }).await? else {
         return Ok(Vec::new());
     };
@@ -220,6 +265,17 @@ async fn walk(host: &impl Host, root: &str, pattern: Option<&Pattern>) -> Result
             names.retain(|name| name == EPT);
         }
         names.sort();
+        let may_hold_matches = |relative: &str| {
+            pattern.is_none_or(|pattern| {
+                pattern.matches_with(relative, GLOB)
+                    || relative.matches('/').count() < depth(pattern.as_str())
+            })
+        };
+        let is_unspellable = |name: &mut String| !is_url(root) && name.ends_with('/');
+        for name in names.extract_if(.., is_unspellable) {
+            let relative = format!("{prefix}{}", name.trim_end_matches('/'));
+            unspellable.extend(may_hold_matches(&relative).then(|| unopenable(&format!("{root}{relative}"))));
+        }
         let as_directory = async |relative: String| {
             // A bucket's listing has already told.
             let is_file = is_url(root) && !relative.ends_with('/');
@@ -232,10 +288,8 @@ async fn walk(host: &impl Host, root: &str, pattern: Option<&Pattern>) -> Result
         let mut lookups = ordered(stream::iter(lookups), LOOKUPS);
         while let Some((directory, relative)) = lookups.next().await {
             let unmatched = pattern.filter(|pattern| !pattern.matches_with(&relative, GLOB));
-            let may_match =
-                unmatched.is_none_or(|pattern| relative.matches('/').count() < depth(pattern.as_str()));
             match directory {
-                Some(entry) if may_match && seen.insert(entry.location.clone()) => {
+                Some(entry) if may_hold_matches(&relative) && seen.insert(entry.location.clone()) => {
                     pending.push((entry, relative + "/", unmatched))
                 }
                 None if unmatched.is_none() => found.push(relative),

@@ -2,27 +2,32 @@
 
 mod discover;
 mod profiles;
+mod reach;
 mod settings;
 mod singled;
 
-use std::{cell::Cell, collections::HashMap, rc::Rc};
+use std::{
+    cell::Cell,
+    collections::{HashMap, HashSet},
+    rc::Rc,
+};
 
 use futures::{FutureExt, StreamExt, future::LocalBoxFuture, stream};
 use swathe_core::{Entry, ErrorCode, Grouped, Host, HostFile, Result, Task, fail, is_url, ordered};
-use swathe_formats::datalist::{self, Listed};
+use swathe_formats::datalist;
 
 pub use self::{
     discover::{LOOKUPS, Search, USUAL_KIND, discover, is_incidental, is_note, kind_of},
     profiles::PROFILES,
+    reach::referred,
     settings::Settings,
     singled::{SINGLED, Singled, check_singled},
 };
 use crate::{
     Arguments, Input,
     options::{self, RunOptions},
-    paths,
     registry::Readers,
-    remote::shown,
+    remote::{identity, shown},
     summary::Notes,
 };
 
@@ -33,6 +38,14 @@ const MAX_LISTED: u64 = 1_000_000;
 
 /// A file to read.
 pub type Chosen = (Entry, Rc<Settings>);
+
+/// A path that was given or listed.
+struct Named {
+    path: String,
+    settings: Rc<Settings>,
+    /// See [`Input::origin`].
+    origin: Option<String>,
+}
 
 /// What a path stands for: files, those that cannot be opened, and warnings.
 #[derive(Default)]
@@ -56,24 +69,22 @@ pub async fn expand<H: Host>(
     notes: &mut Notes,
 ) -> Result<Vec<Chosen>> {
     readers.check_names("option", shared, options::names::<RunOptions>)?;
-    let mut paths: Vec<(String, Rc<Settings>)> = Vec::new();
+    let mut paths: Vec<Named> = Vec::new();
     for (index, input) in inputs.iter().enumerate() {
         // A shell's glob gives thousands of inputs with the same arguments.
         let is_alike = |other: &Input| {
             (&other.args, &other.hooks, other.owner) == (&input.args, &input.hooks, input.owner)
         };
         let settings = match paths.last().filter(|_| is_alike(&inputs[index - 1])) {
-            Some((_, previous)) => previous.clone(),
+            Some(previous) => previous.settings.clone(),
             None => {
                 let given = shared.clone().into_iter().chain(input.args.clone()).collect();
                 Rc::new(Settings::new(host, readers, given).await?.with_maps(&input.hooks, input.owner))
             }
         };
-        paths.push((input.path.clone(), settings));
+        paths.push(Named { path: input.path.clone(), settings, origin: input.origin.clone() });
     }
-    // `tiles/*` in a shell takes in the sidecars of the last run.
-    let given: std::collections::HashSet<String> = inputs.iter().map(|input| input.path.clone()).collect();
-    paths.retain(|(path, _)| !path.strip_suffix(".inf").is_some_and(|data| given.contains(data)));
+    let paths = without_sidecars(paths, |named| &named.path);
 
     let search = Search::new(options.ext.as_ref(), readers, &options.outputs);
     let expander = Expander { host, readers, search, listed: Cell::new(0) };
@@ -81,10 +92,12 @@ pub async fn expand<H: Host>(
     expansion.warnings.iter().for_each(|(path, warning)| notes.warn(path, warning));
 
     let mut files = Vec::new();
-    let mut seen: HashMap<String, Rc<Settings>> = HashMap::new();
+    let mut seen: HashMap<u64, Rc<Settings>> = HashMap::new();
+    expansion.files.iter().flatten().try_for_each(|(file, _)| host.note_input(file))?;
     for file in expansion.files {
         match file {
-            Ok((entry, settings)) => match seen.insert(entry.location.clone(), settings.clone()) {
+            Ok((entry, settings)) => match seen.insert(identity(host.path_style(), &entry), settings.clone())
+            {
                 Some(earlier) if (&earlier.given, &earlier.maps) == (&settings.given, &settings.maps) => {
                     notes.warn(&entry.name, "listed twice, read once")
                 }
@@ -98,15 +111,9 @@ pub async fn expand<H: Host>(
 
 impl<H: Host> Expander<'_, H> {
     /// `within` holds the locations of the lists that led here.
-    fn all<'a>(
-        &'a self,
-        paths: Vec<(String, Rc<Settings>)>,
-        within: &'a [String],
-    ) -> LocalBoxFuture<'a, Result<Expansion>> {
+    fn all<'a>(&'a self, paths: Vec<Named>, within: &'a [String]) -> LocalBoxFuture<'a, Result<Expansion>> {
         let expanding = async move {
-            let tasks = paths
-                .into_iter()
-                .map(|(path, settings)| Task { bytes: 0, future: self.one(path, settings, within) });
+            let tasks = paths.into_iter().map(|named| Task { bytes: 0, future: self.one(named, within) });
             let (mut parts, mut all) = (ordered(stream::iter(tasks), LOOKUPS), Expansion::default());
             while let Some(part) = parts.next().await {
                 all.extend(part?);
@@ -116,7 +123,7 @@ impl<H: Host> Expander<'_, H> {
         expanding.boxed_local()
     }
 
-    async fn one(&self, path: String, settings: Rc<Settings>, within: &[String]) -> Result<Expansion> {
+    async fn one(&self, Named { path, settings, origin }: Named, within: &[String]) -> Result<Expansion> {
         let mut all = Expansion::default();
         let (entries, warning) = discover(self.host, &path, &self.search, settings.format.as_ref())
             .await
@@ -124,8 +131,8 @@ impl<H: Host> Expander<'_, H> {
         all.warnings.extend(warning.map(|warning| (shown(&path), warning)));
         for entry in entries {
             match entry {
-                Ok(list) if settings.is_list || list.name.to_lowercase().ends_with(datalist::EXTENSION) => {
-                    match self.lines(&list, &settings, within).await {
+                Ok(list) if settings.is_list || is_list_name(&list.name) => {
+                    match self.lines(&list, origin.as_deref(), &settings, within).await {
                         Ok(paths) => all.extend(self.all(paths, &[within, &[list.location]].concat()).await?),
                         Err(error) if error.code == ErrorCode::TooLarge => {
                             return Err(error.in_file(&list.name));
@@ -142,9 +149,10 @@ impl<H: Host> Expander<'_, H> {
     async fn lines(
         &self,
         list: &Entry,
+        origin: Option<&str>,
         outer: &Settings,
         within: &[String],
-    ) -> Result<Vec<(String, Rc<Settings>)>> {
+    ) -> Result<Vec<Named>> {
         if within.contains(&list.location) {
             fail!(Damaged, "the list includes itself");
         }
@@ -159,6 +167,16 @@ impl<H: Host> Expander<'_, H> {
         if lines.is_empty() && within.is_empty() {
             fail!(NotFound, "the list names no files");
         }
+        // A list that was downloaded, unpacked or copied reaches no further than it did where it came from.
+        let base = origin.map_or_else(
+            || list.clone(),
+            |origin| Entry {
+                name: origin.into(),
+                location: origin.into(),
+                is_given: !is_url(origin),
+                ..Entry::default()
+            },
+        );
         let (mut paths, mut known) = (Vec::new(), HashMap::new());
         for listed in lines {
             let at_line = |error: swathe_core::Error| error.within(format_args!("line {}", listed.line));
@@ -170,7 +188,15 @@ impl<H: Host> Expander<'_, H> {
                     Rc::new(settings.map_err(at_line)?.with_maps(&outer.maps, outer.owner)),
                 );
             }
-            paths.push((path_of(list, &listed).map_err(at_line)?, known[&key].clone()));
+            // Lists are written on Windows and read elsewhere. Only on other disks may a name hold a backslash.
+            let mut path = referred(&base, &listed.path).map_err(at_line)?;
+            if !is_url(&listed.path)
+                && listed.path.contains('\\')
+                && (is_url(&path) || self.host.inspect(&path).await?.is_none())
+            {
+                path = referred(&base, &listed.path.replace('\\', "/")).map_err(at_line)?;
+            }
+            paths.push(Named { path, settings: known[&key].clone(), origin: None });
         }
         Ok(paths)
     }
@@ -183,10 +209,15 @@ impl Expansion {
     }
 }
 
-fn path_of(list: &Entry, Listed { path, .. }: &Listed) -> Result<String> {
-    let is_absolute = paths::is_absolute(path);
-    if is_absolute && is_url(&list.location) {
-        fail!(Denied, "a remote list may not name a file on this machine");
-    }
-    Ok(if is_absolute || is_url(path) { path.clone() } else { list.beside(path) })
+/// `tiles/*` in a shell takes in the sidecars of the last run.
+pub fn without_sidecars<T>(mut inputs: Vec<T>, path: impl Fn(&T) -> &String) -> Vec<T> {
+    let given: HashSet<String> = inputs.iter().map(|input| path(input).clone()).collect();
+    let follows =
+        |input: &T, ending| path(input).strip_suffix(ending).is_some_and(|data| given.contains(data));
+    inputs.retain(|input| !follows(input, ".inf") && !follows(input, ".meta.json"));
+    inputs
+}
+
+pub fn is_list_name(name: &str) -> bool {
+    name.to_lowercase().ends_with(datalist::EXTENSION)
 }

@@ -2,17 +2,18 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use swathe_core::{ErrorCode, Host, Result, fail, is_url};
+use swathe_core::{Entry, Error, ErrorCode, Host, Result, fail, is_url};
 use swathe_formats::archive::Kind;
 
 use super::{Module, url_fetcher};
 use crate::{
     Input,
-    hooks::Call,
-    input::{Search, Settings, discover},
+    input::{Search, Settings, discover, without_sidecars},
     options::Spelling,
+    paths,
     registry::{Choice, Readers},
-    stages::{Context, Item, streaming::as_streamed},
+    remote::shown,
+    stages::{Context, Item, is_log, streaming::as_streamed},
 };
 
 const ARCHIVES: &str = "zip/tar/tgz/gz";
@@ -115,11 +116,15 @@ async fn search<H: Host>(
     let archives = unpacks.then(|| search(Some(&Spelling::Text(ARCHIVES.into()))).with_data());
     let searches: Vec<_> =
         archives.into_iter().chain(choices.iter().map(|ext| search(ext.as_ref()))).collect();
-    let (format, mut logs) = (named_format(cx, &readers).await?, Vec::new());
-    for name in cx.program.calls().filter_map(Call::log) {
-        logs.extend(cx.host.inspect(&cx.target(name, true).name).await?.map(|log| log.location));
-    }
-    for path in paths {
+    let (format, ledger, style) = (named_format(cx, &readers).await?, &cx.host.ledger, cx.host.path_style());
+    let zonal = cx.program.calls().filter(|call| call.name == "zonal" && !cx.program.streams);
+    let tables: Vec<_> = zonal.filter_map(|call| call.output(&mut None)).collect();
+    // What an earlier run of the recipe left among its inputs.
+    let is_left = async |file: &Entry| {
+        let is_table = tables.iter().any(|table| paths::split(table).1 == paths::split(&file.name).1);
+        Ok::<_, Error>(ledger.is_reserved(style, file) && (is_table || is_log(cx.host.inner(), file).await?))
+    };
+    for path in without_sidecars(paths.iter().collect(), |path| path) {
         if is_url(path) && !path.starts_with("s3:") {
             items.push(url_fetcher::item(path));
             continue;
@@ -132,11 +137,11 @@ async fn search<H: Host>(
                 break;
             }
         }
-        let (entries, warning) = found.unwrap_or_else(|error| (vec![Err(error.in_file(path))], None));
+        let (entries, warning) = found.unwrap_or_else(|error| (vec![Err(error.in_file(&shown(path)))], None));
         warning.iter().for_each(|warning| cx.warn(path, warning));
         for entry in entries {
             match entry {
-                Ok(entry) if entry.name != *path && logs.contains(&entry.location) => {}
+                Ok(entry) if entry.name != *path && is_left(&entry).await? => {}
                 Ok(entry) => {
                     let item = match entry.location.strip_prefix("s3://") {
                         Some(key) => Item::remote(&entry.location, key),
@@ -144,6 +149,9 @@ async fn search<H: Host>(
                     };
                     let is_beside_archives =
                         has_archives && entry.name != *path && Kind::of(&entry.name).is_none();
+                    if !is_beside_archives {
+                        cx.host.note_input(&entry)?;
+                    }
                     items.push(Item { is_beside_archives, ..item });
                 }
                 Err(error) => cx.notes.borrow_mut().skip_or_fail(error)?,

@@ -1,7 +1,9 @@
 //! Showing a job without running it.
 
+use std::rc::Rc;
+
 use serde_json::{Value, json};
-use swathe_core::{ErrorCode, Host, Output, Result};
+use swathe_core::{ErrorCode, Host, Output, Result, is_url};
 
 use super::{Known, Program, Recipe, resolve};
 use crate::{
@@ -11,12 +13,12 @@ use crate::{
     options::{RunOptions, to_yaml},
     remote::{Remote, secret_url, shown},
     stages::redact,
-    write::Target,
+    write::{Target, check_ending},
 };
 
 /// Checks a job, and gives its plan as YAML: a document for each box of its region. No module is asked for files.
 pub async fn explain(host: &impl Host, job: &Job) -> Result<String> {
-    let plans = resolve(host, job, false)
+    let plans = resolve(host, job, false, &Rc::default())
         .await?
         .iter()
         .map(plan)
@@ -27,8 +29,14 @@ pub async fn explain(host: &impl Host, job: &Job) -> Result<String> {
 
 /// Checks a job, and writes it as a recipe. Headers are left out, and a URL that holds a credential is refused.
 pub async fn export(host: &impl Host, job: &Job, path: &str) -> Result<()> {
-    resolve(host, job, false).await?;
-    let host = &Remote::new(host, job)?;
+    check_ending(path, "a recipe", &["yaml", "yml"])?;
+    let ledger = Rc::default();
+    resolve(host, job, false, &ledger).await?;
+    let host = &Remote::new(host, job)?.sharing(&ledger);
+    for input in job.inputs.iter().filter(|input| !is_url(&input.path)) {
+        host.inspect(&input.path).await?.iter().try_for_each(|file| host.note_input(file))?;
+    }
+    host.ledger.check_spare(host, path).await?;
     let mut recipe = Recipe::of(host, job, &Known::needed_by(host, job).await?).await?;
     recipe.options = recipe.run_options(&job.options)?;
     recipe.options.retain(|name, _| !matches!(name.as_str(), "headers" | "trustRecipe" | "config"));
@@ -39,7 +47,7 @@ pub async fn export(host: &impl Host, job: &Job, path: &str) -> Result<()> {
     check_shareable(&recipe)?;
     let text = format!("swathe: {VERSION}\n{}", to_yaml(&recipe)?);
     let overwrite = RunOptions::split(&job.options)?.0.overwrite;
-    let mut file = Target { name: path.to_owned(), overwrite }.create(host, &[]).await?;
+    let mut file = Target { name: path.to_owned(), overwrite }.create(host).await?;
     file.write(0, text.as_bytes()).await.map_err(|error| error.in_file(path))?;
     file.commit().await.map_err(|error| error.in_file(path))
 }

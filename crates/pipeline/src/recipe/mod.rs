@@ -3,15 +3,16 @@
 mod bundles;
 mod document;
 mod explain;
+mod files;
 mod members;
 mod presets;
 mod program;
 mod tiles;
 mod words;
 
-use std::collections::HashMap;
+use std::rc::Rc;
 
-use swathe_core::{Host, Result, apart, fail, is_url};
+use swathe_core::{Host, Result, apart, is_url};
 
 use self::{bundles::Expander, tiles::tiles};
 pub use self::{
@@ -22,8 +23,12 @@ pub use self::{
     program::{ModuleCall, Pass, Program},
 };
 use crate::{
-    Job, RecipeSource, hooks::canonical, library::Shelf, modules::Modules, options::RunOptions, paths,
-    remote::Remote,
+    Job, RecipeSource,
+    hooks::canonical,
+    library::Shelf,
+    modules::Modules,
+    options::RunOptions,
+    remote::{Ledger, Remote},
 };
 
 /// What names can stand for.
@@ -64,8 +69,13 @@ fn is_word(text: &str) -> bool {
 }
 
 /// One program for each box of the region. `delivers` tells that the caller takes chunks.
-pub async fn resolve(host: &impl Host, job: &Job, delivers: bool) -> Result<Vec<Program>> {
-    let host = &Remote::new(host, job)?;
+pub async fn resolve(
+    host: &impl Host,
+    job: &Job,
+    delivers: bool,
+    ledger: &Rc<Ledger>,
+) -> Result<Vec<Program>> {
+    let host = &Remote::new(host, job)?.sharing(ledger);
     let known = apart(Known::needed_by(host, job)).await?;
     let recipe = apart(Recipe::of(host, job, &known)).await?;
     let checked = async {
@@ -88,27 +98,11 @@ pub async fn resolve(host: &impl Host, job: &Job, delivers: bool) -> Result<Vec<
             }
             programs.push(program);
         }
-        if programs.len() > 1 {
-            check_outputs_differ(&programs)?;
-        }
-        Ok(programs)
+        apart(files::enter(host, &programs, &job.options)).await.map(|()| programs)
     };
     apart(checked).await.map_err(|error: swathe_core::Error| {
         recipe.origin.iter().fold(error, |error, origin| error.in_file(origin))
     })
-}
-
-/// Only the last box's would be left.
-fn check_outputs_differ(programs: &[Program]) -> Result<()> {
-    let mut writers = HashMap::new();
-    for (index, program) in programs.iter().enumerate() {
-        for output in program.outputs() {
-            if writers.insert(paths::without_dots(&output), index).is_some_and(|other| other != index) {
-                fail!(InvalidArgument, "two boxes would write {output}; put %batch_name% in its name");
-            }
-        }
-    }
-    Ok(())
 }
 
 impl Job {

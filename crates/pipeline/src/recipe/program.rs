@@ -1,5 +1,7 @@
 //! A recipe for one box of its region, ready to run.
 
+use std::rc::Rc;
+
 use serde::{Deserialize, Serialize};
 use swathe_core::{Host, Result, deferred, fail, is_url};
 
@@ -12,7 +14,7 @@ use crate::{
     options::{self, RunOptions, text_of},
     paths,
     registry::Readers,
-    remote::{Fence, Remote},
+    remote::{Fence, Ledger, Remote},
     stages::{Context, Item, per_source},
     write::PRINTED,
 };
@@ -34,6 +36,8 @@ pub struct Program {
     pub is_fenced: bool,
     /// Whether remote files are saved even if ranges of them would do.
     pub saves_files: bool,
+    /// That of the whole run.
+    pub ledger: Rc<Ledger>,
 }
 
 #[derive(Default)]
@@ -126,6 +130,7 @@ impl Program {
             trusted: Vec::new(),
             is_fenced,
             saves_files: false,
+            ledger: host.ledger.clone(),
         };
         let streams = program.calls().any(|call| call.stage == HookStage::Stream);
         program.streams = streams;
@@ -159,7 +164,7 @@ impl Program {
             .flatten()
             .collect();
         let fence = self.is_fenced.then_some(Fence { folders });
-        Ok(Remote::new(host, &job)?.within(fence))
+        Ok(Remote::new(host, &job)?.within(fence).sharing(&self.ledger))
     }
 
     /// Each module's hooks with its place, then the global ones.
@@ -185,6 +190,23 @@ impl Program {
     /// Where its outputs go. Empty for the working directory.
     pub fn folder(&self) -> String {
         self.options.get("outdir").map(text_of).unwrap_or_default()
+    }
+
+    /// Its options, and the arguments of its modules and hooks.
+    pub fn arguments(&self) -> impl Iterator<Item = &Arguments> {
+        let modules = self.modules.iter().map(|module| &module.args);
+        modules.chain(self.calls().map(|call| &call.args)).chain([&self.options])
+    }
+
+    /// The files that its hooks are told to write, one for each hook.
+    pub fn named_outputs(&self) -> Vec<String> {
+        let passes = self.passes.iter().filter(|pass| pass.template().is_none());
+        let stacks = self.calls().filter(|call| call.name == "multi_stack");
+        let states = stacks.filter_map(|call| call.args.get("state")?.as_str());
+        let names = passes.filter_map(Pass::file).chain(states).map(String::from);
+        let (names, folder) =
+            (names.chain(self.calls().filter_map(|call| call.output(&mut None))), self.folder());
+        names.filter(|name| !name.is_empty()).map(|name| paths::join(&folder, &name)).collect()
     }
 
     /// The files that it writes, as far as their names are known before any entry is.
@@ -329,10 +351,9 @@ fn plan_passes(module: Option<usize>, calls: &[Call], passes: &mut Vec<Pass>) ->
             None => {}
         }
     }
-    let outputs: Vec<_> = passes.iter().filter_map(|pass| pass.output.as_ref()).collect();
-    if let Some(twice) = outputs.iter().enumerate().find(|(place, output)| outputs[..*place].contains(output))
-    {
-        fail!(InvalidArgument, "two hooks would write {}", twice.1);
+    let printers = passes.iter().filter(|pass| pass.output.as_deref() == Some(PRINTED));
+    if printers.count() > 1 {
+        fail!(InvalidArgument, "two hooks would print their points");
     }
     let last = hooks.last().map_or("", |hook| &hook.name);
     match (module, writer) {

@@ -22,32 +22,16 @@ impl Fence {
         if let Some(file) = host.inspect(path).await?.filter(|entry| !entry.directory) {
             self.check_resolved(host, paths::unfollowed(host, &file).await?).await?;
         }
-        self.check_resolved(host, resolved(host, path).await?).await
+        self.check_resolved(host, paths::resolved(host, path).await?).await
     }
 
     async fn check_resolved(&self, host: &impl Host, path: String) -> Result<()> {
         for folder in &self.folders {
-            let folder = resolved(host, folder).await?;
-            let inside = path
-                .strip_prefix(folder.trim_end_matches('/'))
-                .filter(|rest| rest.is_empty() || rest.starts_with(['/', '\\']));
-            if inside.is_some_and(|rest| !rest.split(['/', '\\']).any(|part| part.starts_with('.'))) {
+            let inside = host.path_style().below(&paths::resolved(host, folder).await?, &path);
+            if inside.is_some_and(|rest| !rest.split('/').any(|part| part.starts_with('.'))) {
                 return Ok(());
             }
         }
         Err(Self::refusal("write outside its output folder, or to a hidden file").in_file(&path))
     }
-}
-
-/// With the links followed in the part that exists.
-async fn resolved(host: &impl Host, path: &str) -> Result<String> {
-    let path = paths::absolute(host, path).await?;
-    let mut known = path.as_str();
-    while !known.is_empty() {
-        if let Some(entry) = host.inspect(known).await? {
-            return Ok(paths::join(&entry.location, path[known.len()..].trim_start_matches(['/', '\\'])));
-        }
-        known = paths::split(known.trim_end_matches(['/', '\\'])).0;
-    }
-    Ok(path)
 }

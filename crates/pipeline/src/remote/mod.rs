@@ -6,7 +6,7 @@ mod bucket;
 mod client;
 mod download;
 mod fence;
-mod made;
+mod ledger;
 mod mirrors;
 mod netrc;
 mod proxy;
@@ -29,15 +29,15 @@ use std::{
 };
 
 use swathe_core::{
-    CustomHook, CustomReader, Entry, ErrorCode, Host, Request, Response, Result, Stamp, Unit, apart,
-    deferred, fail, is_url,
+    CustomHook, CustomReader, Entry, ErrorCode, Host, HostFile, PathStyle, Request, Response, Result, Unit,
+    apart, deferred, fail, is_url,
 };
 
 pub use self::{
     address::{in_region, resolve, without_login},
     download::{Policy, Saved, is_same},
     fence::Fence,
-    made::Made,
+    ledger::{Entered, Ledger, identity, is_an_input, shared_by_boxes},
     query::{Query, Reply},
     secrets::{is_mistyped, redacted, redacted_error, secret_url, shown},
     tokens::{PLANETARY_COMPUTER, wanting_token},
@@ -67,7 +67,7 @@ pub struct Remote<'a, H: Host> {
     fence: Option<Fence>,
     /// Kept only while there is one.
     pub trail: RefCell<Option<Trail>>,
-    pub made: Rc<Made>,
+    pub ledger: Rc<Ledger>,
     memory: u64,
 }
 
@@ -101,7 +101,7 @@ impl<'a, H: Host> Remote<'a, H> {
             config: options.config,
             fence: None,
             trail: RefCell::default(),
-            made: Rc::default(),
+            ledger: Rc::default(),
             memory: budget.total(),
         })
     }
@@ -110,9 +110,19 @@ impl<'a, H: Host> Remote<'a, H> {
         Self { fence, ..self }
     }
 
-    /// For one box of a run, which shares `made` with the others.
-    pub fn sharing(self, made: Rc<Made>) -> Self {
-        Self { made, ..self }
+    /// For one part of a run, which shares its ledger with the others.
+    pub fn sharing(self, ledger: &Rc<Ledger>) -> Self {
+        Self { ledger: ledger.clone(), ..self }
+    }
+
+    /// The host below, for a look at a file that does not make it an input.
+    pub fn inner(&self) -> &'a H {
+        self.client.host
+    }
+
+    /// See [`Ledger::reserve`].
+    pub async fn reserve(&self, names: &[String]) -> Result<Option<[usize; 2]>> {
+        apart(self.ledger.reserve(self.client.host, names)).await
     }
 
     fn note(&self, step: impl FnOnce(&mut Trail)) {
@@ -142,7 +152,7 @@ impl<'a, H: Host> Remote<'a, H> {
             directory: false,
             size,
             stamp,
-            created: None,
+            ..Entry::default()
         };
         let attempt = async || {
             // A GET, because signed URLs and many servers refuse HEAD.
@@ -207,9 +217,26 @@ impl<'a, H: Host> Remote<'a, H> {
     }
 }
 
+/// Sidecars and the records of finished boxes, which a run looks at before it writes them anew.
+fn is_by_product(path: &str) -> bool {
+    path.ends_with(".inf") || crate::paths::split(path).1.starts_with(".swathe-")
+}
+
 impl<H: Host> Host for Remote<'_, H> {
     type Chunk = H::Chunk;
-    type Output = H::Output;
+    type Output = Entered<H::Output>;
+
+    fn path_style(&self) -> PathStyle {
+        self.client.host.path_style()
+    }
+
+    fn note_input(&self, file: &Entry) -> Result<()> {
+        self.ledger.note_input(self.path_style(), file)
+    }
+
+    fn note_updated(&self, file: &Entry) {
+        self.ledger.note_updated(self.path_style(), file);
+    }
 
     async fn inspect(&self, path: &str) -> Result<Option<Entry>> {
         if !is_url(path) {
@@ -218,14 +245,7 @@ impl<H: Host> Host for Remote<'_, H> {
         }
         if address::bucket_and_key(path).is_some_and(|(_, key)| key.is_empty() || key.ends_with('/')) {
             let (name, location) = (path.to_owned(), path.to_owned());
-            return Ok(Some(Entry {
-                name,
-                location,
-                directory: true,
-                size: 0,
-                stamp: Stamp::default(),
-                created: None,
-            }));
+            return Ok(Some(Entry { name, location, directory: true, ..Entry::default() }));
         }
         let found = match apart(self.open(path)).await {
             Err(error) if error.code == ErrorCode::NotFound => None,
@@ -242,8 +262,12 @@ impl<H: Host> Host for Remote<'_, H> {
                 deferred(|| bucket::list(&self.client, name, prefix)).await
             }
             None => {
-                let names =
-                    self.client.host.list(directory).await.map(|names| self.made.hide(directory, names));
+                let names = self
+                    .client
+                    .host
+                    .list(directory)
+                    .await
+                    .map(|names| self.ledger.hide(self.path_style(), directory, names));
                 names.inspect(|names| self.note(|trail| trail.listed(directory, names)))
             }
         }
@@ -254,32 +278,47 @@ impl<H: Host> Host for Remote<'_, H> {
             true => apart(self.read_remote(&file.location, range))
                 .await
                 .map_err(|error| error.in_file(&file.name)),
-            false => self.client.host.read(file, range).await,
+            false => {
+                self.note_input(file)?;
+                self.client.host.read(file, range).await
+            }
         }
     }
 
     async fn read_whole(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
         if !is_url(path) {
             self.note(|trail| trail.read(path));
-            return self.client.host.read_whole(path, limit).await;
+            let Some(file) = self.client.host.inspect(path).await?.filter(|file| !file.directory) else {
+                return Ok(None);
+            };
+            if !is_by_product(path) {
+                self.note_input(&file)?;
+            }
+            return HostFile(self.client.host, &file).whole(limit).await.map(Some);
         }
-        self.note(Trail::asked);
         let url = self.client.resolve(path)?;
         let attempt = async || ranged::whole(&self.client, &url, self.get_all(&url).await?, limit).await;
         match apart(self.client.retry(&url, attempt)).await {
-            Err(error) if error.code == ErrorCode::NotFound => Ok(None),
-            bytes => bytes.map(Some).map_err(|error| error.in_file(&shown(path))),
+            Err(error) if error.code == ErrorCode::NotFound => {
+                self.note(|trail| trail.saw_url(path, None));
+                Ok(None)
+            }
+            bytes => {
+                self.note(Trail::asked);
+                bytes.map(Some).map_err(|error| error.in_file(&shown(path)))
+            }
         }
     }
 
-    async fn create(&self, name: &str, overwrite: bool) -> Result<H::Output> {
+    async fn create(&self, name: &str, overwrite: bool) -> Result<Self::Output> {
         self.check_writable(name).await?;
-        self.made.check_replaceable(self.client.host, name).await?;
-        self.client.host.create(name, overwrite).await
+        let place = apart(self.ledger.claim(self.client.host, name)).await?;
+        Ok(Entered(self.client.host.create(name, overwrite).await?, Some((self.ledger.clone(), place))))
     }
 
     async fn write_whole(&self, path: &str, bytes: &[u8]) -> Result<()> {
         self.check_writable(path).await?;
+        apart(self.ledger.check_spare(self.client.host, path)).await?;
         self.client.host.write_whole(path, bytes).await
     }
 
@@ -291,19 +330,26 @@ impl<H: Host> Host for Remote<'_, H> {
         self.client.host.create_folder(path).await
     }
 
-    async fn open_in_place(&self, path: &str) -> Result<H::Output> {
+    async fn open_in_place(&self, path: &str) -> Result<Self::Output> {
         self.check_writable(path).await?;
-        self.client.host.open_in_place(path).await
+        Ok(Entered(self.client.host.open_in_place(path).await?, None))
     }
 
     async fn rename(&self, from: &str, to: &str, overwrite: bool) -> Result<()> {
         self.check_writable(from).await?;
         self.check_writable(to).await?;
-        self.client.host.rename(from, to, overwrite).await
+        let place = apart(self.ledger.claim(self.client.host, to)).await?;
+        self.ledger.enter(place, self.client.host.rename(from, to, overwrite)).await
     }
 
     async fn remove(&self, path: &str) -> Result<()> {
         self.check_writable(path).await?;
+        let old = self.client.host.inspect(path).await?;
+        if old.is_some_and(|old| self.ledger.is_input(self.path_style(), &old)) {
+            return Err(ErrorCode::InvalidArgument
+                .error("it is an input, and would be removed")
+                .in_file(path));
+        }
         self.client.host.remove(path).await
     }
 
@@ -330,8 +376,8 @@ impl<H: Host> Host for Remote<'_, H> {
         [self.config.clone(), self.client.host.configuration()].concat()
     }
 
-    async fn scratch(&self) -> Result<H::Output> {
-        self.client.host.scratch().await
+    async fn scratch(&self) -> Result<Self::Output> {
+        Ok(Entered(self.client.host.scratch().await?, None))
     }
 
     async fn request(&self, request: Request) -> Result<Response> {

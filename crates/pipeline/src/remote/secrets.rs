@@ -15,6 +15,9 @@ const SHORTEST_SECRET: usize = 4;
 
 /// A path as messages give it. A URL can carry credentials, in its user name or its query.
 pub fn shown(path: &str) -> String {
+    if let Some((_, name)) = path.split_once('/').filter(|_| swathe_core::is_in_memory(path)) {
+        return name.to_owned();
+    }
     if let Some(Mistyped { start, rest }) = mistyped(path) {
         return format!("{start}{}", public_part(rest));
     }

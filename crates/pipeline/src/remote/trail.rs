@@ -116,6 +116,6 @@ impl Traces {
 
 fn state(found: Option<&Entry>) -> String {
     let Some(entry) = found else { return String::new() };
-    let contents = (!entry.directory).then_some((entry.size, &entry.stamp));
+    let contents = (!entry.directory).then_some((entry.size, &entry.stamp, entry.changed));
     fingerprint(json!([entry.location, contents]).to_string().as_bytes())
 }

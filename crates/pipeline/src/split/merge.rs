@@ -1,6 +1,6 @@
 //! Checking that every task is done for the present inputs, and then finishing the run.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, rc::Rc};
 
 use futures::{StreamExt, TryStreamExt, stream};
 use swathe_core::{ErrorCode, Host, Result, apart, counted, ordered};
@@ -16,7 +16,7 @@ use crate::{
     input::LOOKUPS,
     options::RunOptions,
     recipe::Program,
-    remote::Remote,
+    remote::{Ledger, Remote},
     stages::{Boxes, Context, Passes, Shared, conclude, each_box, streaming},
 };
 
@@ -26,20 +26,20 @@ pub async fn merge<H: Host>(
     host: &H,
     (plan, results): (&PlanFile, &Results<'_, H>),
     job: &Job,
+    ledger: &Rc<Ledger>,
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Summary> {
     let mut programs = Vec::new();
     for run in &plan.runs {
-        programs.push(run.recipe.for_merge(host, &job.options).await?);
+        programs.push(Program { ledger: ledger.clone(), ..run.recipe.for_merge(host, &job.options).await? });
     }
     apart(check_ready(host, (plan, results), &programs)).await?;
-    let merge_box = async |index: usize, made| {
+    let merge_box = async |index: usize| {
         let tasks: Vec<_> = plan.tasks.iter().enumerate().filter(|(_, task)| task.run == index).collect();
         let (run, program) = (&plan.runs[index], &programs[index]);
-        apart(merge_run(&program.host(host)?.sharing(made), (run, program), (&tasks, results), observer))
-            .await
+        apart(merge_run(&program.host(host)?, (run, program), (&tasks, results), observer)).await
     };
-    each_box(host, Boxes::of(&programs), merge_box).await
+    each_box(host, Boxes::of(&programs), ledger, merge_box).await
 }
 
 async fn check_ready<H: Host>(

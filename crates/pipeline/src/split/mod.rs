@@ -74,9 +74,10 @@ pub async fn split<H: Host>(
     let (plan, summary) = match step {
         Split::Recipe(_, division) | Split::Zonal(_, division) => {
             let file = PlanFile::create(own, path, job).await?;
+            own.reserve(std::slice::from_ref(path)).await?;
             let (plan, summary) = match step {
-                Split::Zonal(..) => apart(planning::of_zonal_job(host, job, division)).await?,
-                _ => apart(planning::of_recipe(host, job, division, observer)).await?,
+                Split::Zonal(..) => apart(planning::of_zonal_job(host, job, division, &own.ledger)).await?,
+                _ => apart(planning::of_recipe(host, job, division, &own.ledger, observer)).await?,
             };
             let plan = apart(plan.save(own, file)).await.map_err(|error| error.in_file(path))?;
             (plan, Some(summary))
@@ -88,7 +89,7 @@ pub async fn split<H: Host>(
         }
         Split::Merge(_) => {
             let (plan, results) = apart(PlanFile::load(own, path)).await?;
-            let summary = apart(merge::merge(host, (&plan, &results), job, observer)).await?;
+            let summary = apart(merge::merge(host, (&plan, &results), job, &own.ledger, observer)).await?;
             (plan, Some(summary))
         }
     };

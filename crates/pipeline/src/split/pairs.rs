@@ -17,7 +17,7 @@ use crate::{
     Summary,
     checked::{FrameReader, FrameWriter},
     options::RunOptions,
-    remote::Remote,
+    remote::{Entered, Remote},
     stages::Watcher,
     summary::Distinct,
     work::fingerprint,
@@ -89,7 +89,7 @@ pub async fn do_task<H: Host>(
     if results.is_done(task).await? {
         return Ok(None);
     }
-    let measure = async |file: &mut FrameWriter<H::Output>| {
+    let measure = async |file: &mut FrameWriter<Entered<H::Output>>| {
         let check = &|pair, error: &Error| job.check_failure(pair, error).map(drop);
         let mut keeper = Keeper { table, block, file, waiting: Vec::new(), check };
         let warnings = job.compute(host, &mut keeper, watcher).await?;

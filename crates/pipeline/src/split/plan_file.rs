@@ -93,7 +93,7 @@ impl PlanFile {
             fail!(InvalidArgument, "the plan's name must end in .json");
         }
         let overwrite = job.options.get("overwrite").is_some_and(|overwrite| overwrite == true);
-        Target { name: path.to_owned(), overwrite }.create(host, &[]).await
+        Target { name: path.to_owned(), overwrite }.create(host).await
     }
 
     pub async fn save<H: Host>(self, host: &H, mut file: H::Output) -> Result<Self> {

@@ -17,7 +17,7 @@ use crate::{
     hooks::{Call, HookStage, ZonalArgs},
     options::{self, RunOptions},
     recipe::{self, Program},
-    remote::{Made, Remote},
+    remote::{Ledger, Remote},
     stages::{Boxes, Context, Item, Passes, Shared, each_box, gather, log_failure, streaming},
     summary::Notes,
     write::Target,
@@ -71,9 +71,14 @@ pub fn check_task_count(count: f64) -> Result<()> {
     Ok(())
 }
 
-pub async fn of_zonal_job(host: &impl Host, job: &Job, division: &Division) -> Result<(PlanFile, Summary)> {
+pub async fn of_zonal_job(
+    host: &impl Host,
+    job: &Job,
+    division: &Division,
+    ledger: &Rc<Ledger>,
+) -> Result<(PlanFile, Summary)> {
     let ([_, pairs], mut plan) = (division.sizes()?, PlanFile::default());
-    let (table, access, warnings) = apart(StoredJob::of_request(host, job)).await?;
+    let (table, access, warnings) = apart(StoredJob::of_request(host, job, ledger)).await?;
     let trusted = access.typed_urls().map(String::from).collect();
     let mut program = Program { trusted, options: access.options, ..Program::default() };
     anchor_folders(host, &mut program).await?;
@@ -87,23 +92,23 @@ pub async fn of_recipe<H: Host>(
     host: &H,
     job: &Job,
     division: &Division,
+    ledger: &Rc<Ledger>,
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<(PlanFile, Summary)> {
     let (sizes, mut plan) = (division.sizes()?, PlanFile::default());
-    let mut programs = apart(recipe::resolve(host, job, false)).await?;
+    let mut programs = apart(recipe::resolve(host, job, false, ledger)).await?;
     let boxes = Boxes::of(&programs);
-    let plan_box = async |index: usize, made| {
+    let plan_box = async |index: usize| {
         programs[index].saves_files = division.download;
-        let (run, shares, summary) =
-            apart(of_program((host, made), &mut programs[index], sizes, observer)).await?;
+        let (run, shares, summary) = apart(of_program(host, &mut programs[index], sizes, observer)).await?;
         plan.add(run, shares, job).map(|()| summary)
     };
-    let summary = each_box(host, boxes, plan_box).await?;
+    let summary = each_box(host, boxes, ledger, plan_box).await?;
     Ok((plan, summary))
 }
 
 async fn of_program<H: Host>(
-    (host, made): (&H, Rc<Made>),
+    host: &H,
     program: &mut Program,
     [tile_size, pairs]: [u32; 2],
     observer: &mut impl Observer<H::Chunk>,
@@ -112,7 +117,7 @@ async fn of_program<H: Host>(
     let options = RunOptions { outputs: program.outputs(), ..RunOptions::split(&program.options)?.0 };
     let (zonal, program) = (take_zonal_hook(program)?, &*program);
     program.passes.iter().try_for_each(grid::check_divisible)?;
-    let host = &program.host(host)?.sharing(made);
+    let host = &program.host(host)?;
     if options.discover_only || options.preview.is_some() || program.is_dry_run() {
         fail!(InvalidArgument, "a dry run or a preview has nothing to split");
     }
@@ -199,7 +204,7 @@ async fn find<H: Host>(
             return Ok(Found { inputs: streaming::inputs_among(cx, &items)?.0, ..Found::default() });
         };
         let target = zonal.target(cx);
-        Target { overwrite: true, ..target.clone() }.create(host, &[]).await?;
+        Target { overwrite: true, ..target.clone() }.create(host).await?;
         let target = Target { overwrite: zonal.overwrite, ..target };
         let table =
             StoredJob::new(host, zonal.job(cx, &items, None).await?, &zonal.aois, Some(target)).await?;

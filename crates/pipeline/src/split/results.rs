@@ -12,7 +12,7 @@ use super::plan_file::Task;
 use crate::{
     checked::{FrameReader, FrameWriter},
     paths,
-    remote::Remote,
+    remote::{Entered, Remote},
     source::ends_of,
     work::fingerprint,
 };
@@ -84,6 +84,7 @@ impl<'a, H: Host> Results<'a, H> {
         self.host
             .inspect(&path)
             .await?
+            .inspect(|result| self.host.note_updated(result))
             .ok_or_else(|| ErrorCode::NotFound.error("no such file").in_file(&path))
     }
 
@@ -95,7 +96,7 @@ impl<'a, H: Host> Results<'a, H> {
     pub async fn store<T>(
         &self,
         task: &Task,
-        fill: impl AsyncFnOnce(&mut FrameWriter<H::Output>) -> Result<T>,
+        fill: impl AsyncFnOnce(&mut FrameWriter<Entered<H::Output>>) -> Result<T>,
     ) -> Result<T> {
         let path = self.path(task);
         let start = async {

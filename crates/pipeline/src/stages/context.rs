@@ -7,9 +7,7 @@ use std::{
 };
 
 use futures::{StreamExt, stream};
-use swathe_core::{
-    Entry, Error, ErrorCode, File, Host, HostFile, Limits, Output, Result, Task, apart, ordered,
-};
+use swathe_core::{Entry, ErrorCode, File, Host, HostFile, Limits, Output, Result, Task, apart, ordered};
 
 use super::Item;
 use crate::{
@@ -19,7 +17,7 @@ use crate::{
     paths,
     recipe::Program,
     region::Area,
-    remote::{Remote, shown},
+    remote::{Remote, is_same, shown},
     summary::Notes,
     write::{Appender, Target},
 };
@@ -43,6 +41,8 @@ pub struct Context<'a, H: Host> {
     pub step: Cell<(HookStage, &'a str)>,
     /// The module that is searching, or whose hook is running.
     pub module: Cell<Option<usize>>,
+    /// Whether only the logs are left to write.
+    pub has_failed: Cell<bool>,
     pub watcher: &'a dyn Watcher,
 }
 
@@ -76,6 +76,7 @@ impl<'a, H: Host> Context<'a, H> {
             unpacked: RefCell::default(),
             step: Cell::new((HookStage::Manifest, "")),
             module: Cell::new(None),
+            has_failed: Cell::new(false),
             watcher,
         })
     }
@@ -100,7 +101,11 @@ impl<'a, H: Host> Context<'a, H> {
         let tasks = items.iter_mut().map(|item| {
             let future = async move {
                 let result = if item.has_failed() { Ok(None) } else { work(item).await };
-                let name = if item.held.is_some() { item.path().to_owned() } else { shown(item.location()) };
+                let name = if item.held.is_some() || item.in_memory.is_some() {
+                    item.path().to_owned()
+                } else {
+                    shown(item.location())
+                };
                 result
                     .inspect_err(|error| item.fail(error, stage, hook))
                     .map_err(|error| error.in_file(&name))
@@ -143,32 +148,29 @@ impl<'a, H: Host> Context<'a, H> {
         Target { name: name.to_owned(), overwrite }.placed(self.options)
     }
 
-    /// Writes a record of the run, in place of the last run's.
-    pub async fn write_log(&self, name: &str, text: &str, items: &[Item]) -> Result<()> {
-        let target = self.target(name, true);
-        let write = async {
-            let old = self.host.inspect(&target.name).await?.map(|old| old.location);
-            if old.is_some() && items.iter().any(|item| item.held == old) {
-                return Err(Target::is_an_input());
-            }
-            self.host.create_folder(paths::split(&target.name).0).await?;
-            let mut file = target.create(self.host, &[]).await?;
-            file.write(0, text.as_bytes()).await?;
-            file.commit().await
-        };
-        write.await.map_err(|error: Error| error.in_file(&target.name))?;
-        self.outputs.borrow_mut().push(target.name);
-        Ok(())
+    /// Keeps the run from replacing the files of entries, whatever becomes of those.
+    pub fn note_inputs<'i>(&self, items: impl Iterator<Item = &'i Item>) -> Result<()> {
+        let mut files = items.filter_map(|item| item.held.clone());
+        files.try_for_each(|location| {
+            self.host.note_input(&Entry { name: location.clone(), location, ..Entry::default() })
+        })
     }
 
-    /// Copies a file on this machine, making the target's folder if need be.
-    pub async fn copy(&self, from: &Entry, to: &Target) -> Result<()> {
+    /// Copies a file on this machine, making the target's folder if need be. Boxes that share a source may each ask
+    /// for it, so it gives false if the run has made this very copy already.
+    pub async fn copy(&self, from: &Entry, to: &Target) -> Result<bool> {
+        if let Some(old) = self.host.inspect(&to.name).await?
+            && self.host.ledger.is_written(self.host.path_style(), &old)
+            && is_same(self.host.inner(), &old, from).await?
+        {
+            return Ok(false);
+        }
         self.host.create_folder(paths::split(&to.name).0).await?;
-        let (source, mut copy) = (HostFile(self.host, from), Appender::new(to.create(self.host, &[]).await?));
+        let (source, mut copy) = (HostFile(self.host, from), Appender::new(to.create(self.host).await?));
         while copy.length < from.size {
             copy.append(&source.read(copy.length..from.size.min(copy.length + COPY_BYTES)).await?).await?;
         }
-        copy.file.commit().await
+        copy.file.commit().await.map(|()| true)
     }
 
     /// The run's reader arguments, with `own` over them.

@@ -11,7 +11,7 @@ use crate::{
     remote::{redacted, shown},
 };
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Item {
     /// The place of its module in the recipe.
     pub module: usize,
@@ -22,13 +22,16 @@ pub struct Item {
     /// Whether a search for a folder's archives came upon it, and so did not choose it for its format.
     #[serde(skip)]
     pub is_beside_archives: bool,
+    /// The location of the contents in memory that it is, or was made from.
+    #[serde(skip)]
+    pub in_memory: Option<String>,
 }
 
 impl Item {
     /// A file to be fetched to `path`.
     pub fn remote(url: &str, path: &str) -> Self {
         let fields = [("url", url), ("dst_fn", path)].map(|(key, text)| (key.to_owned(), text.into()));
-        Self { module: 0, fields: Arguments::from_iter(fields), held: None, is_beside_archives: false }
+        Self { fields: Arguments::from_iter(fields), ..Self::default() }
     }
 
     /// A file that is at the absolute `path`.
@@ -40,7 +43,12 @@ impl Item {
 
     /// A file that the host has found. One in memory has a name, but no path.
     pub async fn found(host: &impl Host, entry: &Entry) -> Result<Self> {
-        Ok(Self { held: Some(entry.location.clone()), ..Self::local(&paths::unfollowed(host, entry).await?) })
+        let in_memory = (entry.is_given || entry.is_in_memory()).then(|| entry.location.clone());
+        Ok(Self {
+            held: Some(entry.location.clone()),
+            in_memory,
+            ..Self::local(&paths::unfollowed(host, entry).await?)
+        })
     }
 
     /// A file that was made from this one. It keeps the fields that are not about the bytes themselves.
@@ -86,8 +94,15 @@ impl Item {
             // A link has its own name, and its own files beside it.
             Some(held) if paths::is_absolute(held) => self.path(),
             Some(held) => held,
+            None if let Some(contents) = &self.in_memory => contents,
             None => self.url().strip_prefix("file://").unwrap_or(self.url()),
         }
+    }
+
+    /// Where its bytes came from, if that was not this machine's disk.
+    pub fn origin(&self) -> Option<String> {
+        let url = Some(self.url()).filter(|url| is_url(url) && !url.starts_with("file:"));
+        url.map(String::from).or_else(|| self.in_memory.clone())
     }
 
     /// Gives it another target, to which it will be fetched or copied.

@@ -4,6 +4,7 @@ mod context;
 mod fetch;
 mod finished;
 mod item;
+mod logs;
 mod passes;
 pub mod per_source;
 mod readable;
@@ -11,12 +12,13 @@ pub mod streaming;
 
 use std::{cell::RefCell, collections::HashMap, rc::Rc};
 
-use swathe_core::{ErrorCode, Grouped, Host, Remedy, Result, apart, counted, deferred, fail};
+use swathe_core::{ErrorCode, Grouped, Host, PathStyle, Remedy, Result, apart, counted, deferred, fail};
 
 use self::finished::Record;
 pub use self::{
     context::{Context, Watcher, timestamp},
     item::{Item, redact},
+    logs::is_log,
     passes::Passes,
     readable::readable,
     streaming::input as input_of,
@@ -26,7 +28,7 @@ use crate::{
     hooks::{Call, HookStage},
     options::RunOptions,
     recipe::{self, Program},
-    remote::{Made, Remote, Trail, shown},
+    remote::{Ledger, Remote, Trail, shown},
     summary::{Notes, Tile},
 };
 
@@ -36,10 +38,10 @@ const UNASKED_BYTES: u64 = 10_000_000_000;
 
 /// Runs a job. Dropping the future cancels it, and leaves no partial output behind.
 pub async fn run<H: Host>(host: &H, job: &Job, observer: &mut impl Observer<H::Chunk>) -> Result<Summary> {
-    let programs = apart(recipe::resolve(host, job, observer.wants_chunks())).await?;
-    let run =
-        async |index: usize, made| apart(run_box(host, (&programs[index], &programs), made, observer)).await;
-    each_box(host, Boxes::of(&programs), run).await
+    let ledger = Rc::default();
+    let programs = apart(recipe::resolve(host, job, observer.wants_chunks(), &ledger)).await?;
+    let run = async |index: usize| apart(run_box(host, (&programs[index], &programs), observer)).await;
+    each_box(host, Boxes::of(&programs), &ledger, run).await
 }
 
 /// The names and folders of a region's boxes, if it has several.
@@ -57,18 +59,19 @@ impl Boxes {
 pub async fn each_box(
     host: &impl Host,
     Boxes(names, folders): Boxes,
-    mut run: impl AsyncFnMut(usize, Rc<Made>) -> Result<Summary>,
+    ledger: &Ledger,
+    mut run: impl AsyncFnMut(usize) -> Result<Summary>,
 ) -> Result<Summary> {
-    let (made, mut all) = (Rc::<Made>::default(), Summary::default());
+    let mut all = Summary::default();
     if names.len() <= 1 {
-        return run(0, made).await;
+        return run(0).await;
     }
-    made.add(host, &folders).await?;
+    ledger.note_made(host, &folders).await?;
     for (index, name) in names.into_iter().enumerate() {
-        made.current.set(index);
-        let result = run(index, made.clone()).await;
-        made.add(host, &folders[index..=index]).await?;
-        made.add(host, result.as_ref().map_or(&[], |summary| &summary.outputs)).await?;
+        ledger.current.set(index);
+        let result = run(index).await;
+        ledger.note_made(host, &folders[index..=index]).await?;
+        ledger.note_made(host, result.as_ref().map_or(&[], |summary| &summary.outputs)).await?;
         match result {
             Ok(summary) => all.add_tile(Tile { name, summary }),
             Err(error) if error.code == ErrorCode::NoData => all.warnings.push(format!("{name}: {error}")),
@@ -107,10 +110,9 @@ impl<Chunk, O: Observer<Chunk>> Watcher for Shared<'_, O, Chunk> {
 async fn run_box<H: Host>(
     host: &H,
     (program, programs): (&Program, &[Program]),
-    made: Rc<Made>,
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Summary> {
-    let (host, (options, _)) = (program.host(host)?.sharing(made), RunOptions::split(&program.options)?);
+    let (host, (options, _)) = (program.host(host)?, RunOptions::split(&program.options)?);
     let mut record = None;
     if program.tile.is_some() && !observer.wants_chunks() {
         record = deferred(async || Record::of(&host, program, &options, programs)).await;
@@ -176,8 +178,9 @@ pub async fn gather<H: Host>(
     confirm: &dyn Fn(&str) -> bool,
 ) -> Result<()> {
     apart(discover(cx, items)).await?;
+    apart(streaming::note_listed(cx, items)).await?;
     apart(apply(cx, HookStage::Manifest, items)).await?;
-    check_targets_differ(items)?;
+    check_targets_differ(cx.host.path_style(), items)?;
     drop_repeats(cx.program, items);
     if cx.options.discover_only {
         return Ok(());
@@ -196,7 +199,10 @@ pub async fn gather<H: Host>(
     }
     cx.step.set((HookStage::File, fetch::STEP));
     apart(fetch::fetch(cx, items)).await?;
-    apart(apply(cx, HookStage::File, items)).await
+    // `unzip` may replace what an earlier run unpacked.
+    cx.note_inputs(items.iter().filter(|item| !item.is_beside_archives))?;
+    apart(apply(cx, HookStage::File, items)).await?;
+    cx.note_inputs(items.iter().filter(|item| item.is_beside_archives))
 }
 
 /// The stages after the stream, or only their logs if the run has failed `so_far`.
@@ -280,6 +286,7 @@ pub async fn log_failure<'a, H: Host>(cx: &Context<'a, H>, error: &swathe_core::
     if error.code == ErrorCode::Cancelled {
         return;
     }
+    cx.has_failed.set(true);
     let (stage, hook) = cx.step.get();
     let is_blamed = items.iter().any(Item::has_failed) && !cx.options.ignore_failures;
     for item in items.iter_mut().filter(|item| !item.has_failed()) {
@@ -295,10 +302,12 @@ pub async fn log_failure<'a, H: Host>(cx: &Context<'a, H>, error: &swathe_core::
 }
 
 /// Two files with one target would pass for each other.
-fn check_targets_differ(items: &[Item]) -> Result<()> {
+fn check_targets_differ(style: PathStyle, items: &[Item]) -> Result<()> {
     let mut urls = HashMap::new();
-    for item in items {
-        if let Some(first) = urls.insert(item.path(), item.url()).filter(|&first| first != item.url()) {
+    for item in items.iter().filter(|item| item.in_memory.is_none() || item.held.is_none()) {
+        if let Some(first) =
+            urls.insert(style.key(item.path()), item.url()).filter(|&first| first != item.url())
+        {
             let (first, second) = (shown(first), shown(item.url()));
             fail!(InvalidArgument, "{first} and {second} would both be saved as {}", item.path());
         }

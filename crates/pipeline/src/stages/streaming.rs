@@ -1,6 +1,6 @@
 //! The stream stage: entries become inputs, and each hook that writes a file gets a pass over their points.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde_json::Value;
 use swathe_core::{Host, Result, apart, deferred, fail};
@@ -9,14 +9,14 @@ use super::{Context, Item, Passes, per_source, readable};
 use crate::{
     ChunkOrigin, HookCall, Input, Job, Observer, Progress, Summary,
     hooks::{Call, Chain, HookStage},
-    input::{check_singled, expand},
+    input::{check_singled, expand, is_list_name},
     options::RunOptions,
+    paths,
     recipe::{Pass, Program},
     registry::Readers,
     remote::{Remote, shown},
     run::{chain_of, run_stream},
     summary::Notes,
-    write::Target,
 };
 
 /// An entry's fields that tell how to read it.
@@ -26,7 +26,7 @@ const READER_FIELDS: [&str; 5] = ["profile", "data_type", "src_srs", "vert_srs",
 pub async fn check_outputs(host: &impl Host, program: &Program, options: &RunOptions) -> Result<()> {
     for pass in program.passes.iter().filter(|pass| pass.template().is_none()) {
         if let Some(target) = Chain::new(&pass.hooks)?.end.place(options) {
-            target.create(host, &[]).await?;
+            target.create(host).await?;
         }
     }
     Ok(())
@@ -39,7 +39,7 @@ pub async fn of_inputs<H: Host>(
     inputs: Vec<(usize, Input)>,
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Summary> {
-    apart(check_inputs_are_kept(host, program, &inputs)).await?;
+    apart(enter_files(host, program, &inputs)).await?;
     apart(check_singled_of(host, program, &inputs)).await?;
     let mut all = Passes::new(program, Summary { warnings: program.warnings.clone(), ..Summary::default() });
     let (caller, outputs) = (Pass::default(), program.outputs());
@@ -60,7 +60,7 @@ pub async fn of_inputs<H: Host>(
             };
             let result = running.await;
             if let (Ok(summary), false) = (&result, is_last) {
-                host.made.add(host, &summary.outputs).await?;
+                host.ledger.note_made(host, &summary.outputs).await?;
             }
             all.add(pass.module, result)?;
         }
@@ -68,30 +68,50 @@ pub async fn of_inputs<H: Host>(
     all.finish()
 }
 
-/// A writer knows only its own sources, so it could replace a file that another has yet to read.
-async fn check_inputs_are_kept(host: &impl Host, program: &Program, inputs: &[(usize, Input)]) -> Result<()> {
+/// A pass opens only its own sources, so it could replace a file that another has yet to read.
+async fn enter_files<H: Host>(
+    host: &Remote<'_, H>,
+    program: &Program,
+    inputs: &[(usize, Input)],
+) -> Result<()> {
     if program.passes.len() <= 1
         && program.passes.iter().all(|pass| pass.module.is_none() && pass.template().is_none())
     {
         return Ok(());
     }
+    let (folder, mut names) = (program.folder(), Vec::new());
+    for pass in &program.passes {
+        let own: BTreeSet<_> = outputs_of(program, pass, inputs).into_iter().collect();
+        names.extend(own.iter().map(|name| paths::join(&folder, name)));
+    }
+    if let Some([first, second]) = host.reserve(&names).await? {
+        fail!(InvalidArgument, "{} and {} would be one file", names[first], names[second]);
+    }
+    for name in &names {
+        if host.inspect(name).await?.is_some() {
+            return note_sources(host, program, inputs).await;
+        }
+    }
+    Ok(())
+}
+
+/// Enters the files that entries list, ahead of the hooks that could replace them.
+pub async fn note_listed<H: Host>(cx: &Context<'_, H>, items: &[Item]) -> Result<()> {
+    let lists = items.iter().filter(|item| item.held.is_some() && is_list_name(item.name()));
+    let inputs: Vec<_> = lists.map(|item| (item.module, input(cx.program, item))).collect();
+    if inputs.is_empty() || !cx.program.streams {
+        Ok(())
+    } else {
+        note_sources(cx.host, cx.program, &inputs).await
+    }
+}
+
+async fn note_sources(host: &impl Host, program: &Program, inputs: &[(usize, Input)]) -> Result<()> {
     let (options, shared) = RunOptions::split(&program.options)?;
-    let (options, mut existing) = (RunOptions { outputs: program.outputs(), ..options }, HashMap::new());
-    for name in program.passes.iter().flat_map(|pass| outputs_of(program, pass, inputs)) {
-        let name = Target { name, overwrite: false }.placed(&options).name;
-        existing.extend(host.inspect(&name).await?.map(|old| (old.location, name)));
-    }
-    if existing.is_empty() {
-        return Ok(());
-    }
+    let options = RunOptions { outputs: program.outputs(), ..options };
     let inputs = inputs.iter().map(|input| as_streamed(program, input)).collect::<Result<Vec<_>>>()?;
     // What cannot be opened is for the passes to report.
-    let files =
-        expand(host, &inputs, (&options, &shared, &Readers::new(host)), &mut Notes::new(true)).await?;
-    match files.iter().find_map(|(file, _)| existing.get(&file.location)) {
-        Some(name) => Err(Target::is_an_input().in_file(name)),
-        None => Ok(()),
-    }
+    expand(host, &inputs, (&options, &shared, &Readers::new(host)), &mut Notes::new(true)).await.map(drop)
 }
 
 /// Fails if `readerArgsFor` names a file that no pass reads.
@@ -247,7 +267,7 @@ pub fn input(program: &Program, item: &Item) -> Input {
     let is_shared =
         |name: &&String| program.modules[item.module].paths.len() < 2 && given[*name] == args[*name];
     let shared = given.keys().filter(is_shared).map(|name| (name.clone(), item.module + 1)).collect();
-    Input { path: item.location().to_owned(), args, shared, ..Input::default() }
+    Input { path: item.location().to_owned(), args, shared, origin: item.origin(), ..Input::default() }
 }
 
 /// Only the last pass streams to the caller.

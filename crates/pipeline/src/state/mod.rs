@@ -52,8 +52,9 @@ impl<'a> State<'a> {
         run: &mut Run,
     ) -> Result<Self> {
         let target = Target { name: keeping.path.clone(), overwrite: true }.placed(&run.options);
-        target.create(host, &run.sources).await?;
+        target.create(host).await?;
         let found = host.inspect(&target.name).await?;
+        found.iter().for_each(|found| host.note_updated(found));
         let read = async {
             let Some(found) = &found else { return Ok(None) };
             let file = HostFile(host, found);

@@ -22,7 +22,7 @@ use swathe_formats::rows::common_type;
 use self::relay::{Batches, Relay};
 pub use self::{
     las::{LasKind, LasSettings},
-    target::{Appender, Target, make_durable},
+    target::{Appender, Target, check_ending, make_durable},
     text::TextSettings,
 };
 use crate::{
@@ -36,6 +36,7 @@ use crate::{
 
 /// The name of an output of text that is printed.
 pub const PRINTED: &str = "-";
+pub const GEOTIFF_ENDINGS: [&str; 6] = ["tif", "tiff", "gtif", "gtiff", "geotiff", "cog"];
 
 /// What a writing hook asks for.
 pub struct Writing {
@@ -86,7 +87,7 @@ pub async fn write<'a, H: Host>(
 ) -> Result<(Outcome, PointsSummary)> {
     let name = &writing.target.name;
     let is_printed = name == PRINTED && matches!(writing.format, Format::Text(_));
-    let file = if is_printed { host.scratch().await } else { writing.target.create_for(host, &plan).await };
+    let file = if is_printed { host.scratch().await } else { writing.target.create(host).await };
     let file = Appender::new(file?);
     plan.check_one_crs()?;
     plan.share_height_unit();

@@ -1,9 +1,13 @@
 //! A file to be written: the checks before any work, and appending to it.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Error, ErrorCode, Host, Output, Remedy, Result, fail, is_url};
+use swathe_core::{Host, Output, Remedy, Result, fail};
 
-use crate::{options::RunOptions, paths, planner::Plan, source::Source};
+use super::PRINTED;
+use crate::{options::RunOptions, paths};
+
+/// Endings that promise nothing about a file's bytes.
+const NO_FORMAT: [&str; 7] = ["bak", "dat", "log", "new", "out", "temp", "tmp"];
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Target {
@@ -24,41 +28,41 @@ impl Target {
         Self { name: paths::join(folder, &self.name), overwrite: self.overwrite || options.overwrite }
     }
 
-    pub fn is_an_input() -> Error {
-        ErrorCode::InvalidArgument.error("the output is also an input")
-    }
-
-    /// As [`create`](Self::create), and it may not be one of the inputs that the plan has skipped either.
-    pub async fn create_for<H: Host>(&self, host: &H, plan: &Plan<'_>) -> Result<H::Output> {
-        let location = async |path: &str| Some(host.inspect(path).await.ok()??.location);
-        if !plan.notes.skipped.is_empty()
-            && let Some(own) = location(&self.name).await
-        {
-            for skipped in plan.notes.skipped.iter().filter(|skipped| !is_url(&skipped.file)) {
-                if location(&skipped.file).await.as_ref() == Some(&own) {
-                    return Err(Self::is_an_input().in_file(&self.name));
-                }
-            }
-        }
-        self.create(host, plan.sources).await
-    }
-
     /// Starts the file, or fails now for any reason that it could not be put in place later.
-    pub async fn create<H: Host>(&self, host: &H, sources: &[Source]) -> Result<H::Output> {
-        let create = async || match host.inspect(&self.name).await? {
-            Some(entry) if entry.directory => {
-                fail!(InvalidArgument, "the output is a directory; give a file name")
+    pub async fn create<H: Host>(&self, host: &H) -> Result<H::Output> {
+        let create = async || {
+            if paths::split(&self.name).1 == PRINTED {
+                fail!(InvalidArgument, "this output cannot be printed; give a file's name");
             }
-            Some(entry) if sources.iter().any(|source| source.entry.location == entry.location) => {
-                Err(Self::is_an_input())
+            let old = host.inspect(&self.name).await?;
+            if old.as_ref().is_some_and(|old| old.directory) {
+                fail!(InvalidArgument, "the output is a directory; give a file name");
             }
-            Some(_) if !self.overwrite => {
-                fail!(OutputExists, [Remedy::overwrite()], "it already exists")
+            // What `overwrite` would not cure is told first.
+            let file = host.create(&self.name, self.overwrite).await?;
+            if old.is_some() && !self.overwrite {
+                fail!(OutputExists, [Remedy::overwrite()], "it already exists");
             }
-            _ => host.create(&self.name, self.overwrite).await,
+            Ok(file)
         };
         create().await.map_err(|error| error.in_file(&self.name))
     }
+}
+
+/// Fails unless `name` ends in one of `endings`, or in nothing that tells a format. `what` is written to it.
+pub fn check_ending(name: &str, what: &str, endings: &[&str]) -> Result<()> {
+    let ending = paths::extension(name);
+    // As in `dem_0.5m`, and in a name that a template has yet to fill.
+    let is_format = ending.chars().all(|c| c.is_ascii_alphanumeric())
+        && (ending.starts_with(char::is_alphabetic) || ending == "7z");
+    if is_format && !endings.contains(&&*ending) && !NO_FORMAT.contains(&&*ending) {
+        fail!(
+            InvalidArgument,
+            "the output is {what}, and may not be named .{ending}; end `{name}` in .{}",
+            endings[0]
+        );
+    }
+    Ok(())
 }
 
 /// Waits until a file's contents are on the disk. One that is read-only cannot be opened for that, and is let be.

@@ -20,7 +20,7 @@ use futures::{FutureExt, channel::oneshot, future::LocalBoxFuture};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use swathe_core::{Error, ErrorCode, Grouped, Host, Result, apart, counted, fail};
+use swathe_core::{Error, Grouped, Host, Result, apart, counted, fail};
 pub use swathe_raster::zone::Figure;
 
 use self::{areas::Areas, schedule::Schedule, sources::Wanted, table::Table};
@@ -127,16 +127,13 @@ pub async fn tabulate<H: Host>(
     known: Option<&dyn Replay>,
     watcher: &dyn Watcher,
 ) -> Result<ZonalSummary> {
-    let (mut format, mut file, mut old) = (Format::Csv, None, None);
+    let (mut format, mut file) = (Format::Csv, None);
     if let Some(target) = &output {
         format = Format::of(&target.name)?;
-        file = Some(target.create(host, &[]).await?);
-        old = host.inspect(&target.name).await?;
+        file = Some(target.create(host).await?);
+        host.reserve(std::slice::from_ref(&target.name)).await?;
     }
     let job = prepared.await?;
-    if let Some(old) = old.filter(|old| old.location == job.areas.location) {
-        return Err(ErrorCode::InvalidArgument.error("the output is also an input").in_file(&old.name));
-    }
     let mut table = Table::new(&job, format, file, watcher)?;
     let mut warnings = match known {
         Some(known) => known.replay(&mut table).await?,

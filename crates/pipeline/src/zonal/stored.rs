@@ -15,7 +15,7 @@ use crate::{
     checked::encoded,
     input::{LOOKUPS, Settings},
     registry::Readers,
-    remote::{Remote, shown},
+    remote::{Ledger, Remote, shown},
     split::{anchored, changed, identity},
     work::fingerprint,
     write::Target,
@@ -51,12 +51,17 @@ struct Known {
 
 impl StoredJob {
     /// Also gives the run's options with the URLs that its headers are for, and the warnings.
-    pub async fn of_request(host: &impl Host, job: &Job) -> Result<(Self, Job, Vec<String>)> {
+    pub async fn of_request(
+        host: &impl Host,
+        job: &Job,
+        ledger: &Rc<Ledger>,
+    ) -> Result<(Self, Job, Vec<String>)> {
         let mut request = Request::new(job)?;
-        let (host, output) = (&Remote::new(host, &request.access)?, request.output.take());
+        let (host, output) = (&Remote::new(host, &request.access)?.sharing(ledger), request.output.take());
         if let Some(target) = &output {
             Format::of(&target.name)?;
-            target.create(host, &[]).await?;
+            target.create(host).await?;
+            host.reserve(std::slice::from_ref(&target.name)).await?;
         }
         let prepared = apart(request.prepare(host, job)).await?;
         let (access, warnings) = (prepared.access.clone(), prepared.warnings.clone());

@@ -7,7 +7,9 @@ use swathe_formats::table;
 
 use crate::{
     hooks::{HookStage, entry::EntryHook},
+    paths,
     stages::{Context, Item},
+    write::check_ending,
 };
 
 /// Writes every entry's fields, with its history, point counts and any failure. It runs even if the run fails, and replaces its file.
@@ -33,6 +35,13 @@ enum AuditFormat {
     Text,
 }
 
+impl AuditArgs {
+    fn format(&self) -> AuditFormat {
+        let by_name = serde_json::from_value(self.log().map(paths::extension).into()).ok();
+        self.out_format.or(by_name).unwrap_or(AuditFormat::Json)
+    }
+}
+
 impl EntryHook for AuditArgs {
     const NAMES: &'static [&'static str] = &["audit"];
     const STAGES: &'static [HookStage] =
@@ -42,11 +51,19 @@ impl EntryHook for AuditArgs {
         self.output.as_deref().or(self.file.as_deref()).or(Some("audit.json"))
     }
 
+    fn check(&self, _: &impl Host) -> Result<()> {
+        let name = self.log().unwrap_or_default();
+        match self.format() {
+            AuditFormat::Json => check_ending(name, "JSON", &["json"]),
+            AuditFormat::Csv => check_ending(name, "CSV", &["csv", "txt"]),
+            AuditFormat::Text => check_ending(name, "plain text", &["txt", "text"]),
+        }
+    }
+
     async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
         let name = self.log().unwrap_or_default();
-        let by_name = serde_json::from_value(name.to_lowercase().rsplit('.').next().into()).ok();
         let rows: Vec<_> = items.iter().map(Item::for_log).collect();
-        let text = match self.out_format.or(by_name).unwrap_or(AuditFormat::Json) {
+        let text = match self.format() {
             AuditFormat::Json => format!("{:#}\n", serde_json::json!(rows)),
             AuditFormat::Csv => table::csv(&rows),
             AuditFormat::Text => {
@@ -59,6 +76,6 @@ impl EntryHook for AuditArgs {
                 items.iter().map(line).collect()
             }
         };
-        cx.write_log(name, &text, items).await
+        cx.write_log(name, &text).await
     }
 }

@@ -11,7 +11,6 @@ use crate::{
     },
     options::Spelling,
     paths,
-    remote::is_same,
     stages::{Context, Item},
 };
 
@@ -53,14 +52,15 @@ impl EntryHook for CopyArtifactArgs {
         for source in sources {
             let name =
                 paths::join(self.target_dir.as_deref().unwrap_or("../_collate"), paths::split(source).1);
-            let (file, target) = (cx.open(&Item::local(source)).await, cx.target(&name, self.overwrite));
+            let held = items.iter().find(|item| item.in_memory.is_some() && item.path() == source).cloned();
+            let (file, target) = (
+                cx.open(&held.unwrap_or_else(|| Item::local(source))).await,
+                cx.target(&name, self.overwrite),
+            );
             let file = file.map_err(|error| error.in_file(source))?;
-            // Boxes that share a source may each ask for it.
-            match cx.host.inspect(&target.name).await? {
-                Some(old) if cx.host.made.has(&old) && is_same(cx.host, &old, &file).await? => continue,
-                _ => cx.copy(&file, &target).await?,
+            if cx.copy(&file, &target).await? {
+                cx.outputs.borrow_mut().push(target.name);
             }
-            cx.outputs.borrow_mut().push(target.name);
         }
         Ok(())
     }

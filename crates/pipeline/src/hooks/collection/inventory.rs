@@ -8,7 +8,9 @@ use swathe_formats::table;
 
 use crate::{
     hooks::{HookStage, entry::EntryHook},
+    paths,
     stages::{Context, Item},
+    write::check_ending,
 };
 
 /// Writes a table of the entries, with their footprints where a module gives them. It replaces its file.
@@ -33,11 +35,8 @@ impl InventoryArgs {
     }
 
     fn format(&self) -> String {
-        self.out_format
-            .as_deref()
-            .or(self.name().rsplit_once('.').map(|(_, ending)| ending))
-            .unwrap_or("json")
-            .to_lowercase()
+        let by_name = Some(paths::extension(self.name())).filter(|ending| !ending.is_empty());
+        self.out_format.clone().or(by_name).map_or_else(|| "json".to_owned(), |format| format.to_lowercase())
     }
 }
 
@@ -52,7 +51,9 @@ impl EntryHook for InventoryArgs {
 
     fn check(&self, _: &impl Host) -> Result<()> {
         match self.format().as_str() {
-            "json" | "csv" | "geojson" => Ok(()),
+            "json" => check_ending(self.name(), "JSON", &["json"]),
+            "csv" => check_ending(self.name(), "CSV", &["csv", "txt"]),
+            "geojson" => check_ending(self.name(), "GeoJSON", &["geojson", "json"]),
             other => fail!(InvalidArgument, "it writes json, csv or geojson, not `{other}`"),
         }
     }
@@ -81,6 +82,6 @@ impl EntryHook for InventoryArgs {
             ),
             _ => format!("{:#}\n", json!(rows)),
         };
-        cx.write_log(self.name(), &text, items).await
+        cx.write_log(self.name(), &text).await
     }
 }

@@ -38,6 +38,7 @@ impl Custom {
                 fields,
                 held: None,
                 is_beside_archives: old.is_some_and(|old| old.is_beside_archives),
+                in_memory: old.and_then(|old| old.in_memory.clone()),
             };
             if !item.has_failed() {
                 locate(cx, &mut item, old).await.map_err(failure)?;

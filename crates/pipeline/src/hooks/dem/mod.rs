@@ -5,7 +5,7 @@ mod limit;
 mod raster_fill;
 mod taken;
 
-use std::{cell::Cell, collections::HashMap};
+use std::cell::Cell;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -89,7 +89,7 @@ impl OutputOptions {
 
     fn check(&self, endings: &[&str]) -> Result<()> {
         match &self.output {
-            Some(name) if !endings.contains(&ending(name).as_str()) => {
+            Some(name) if !endings.contains(&paths::extension(name).as_str()) => {
                 fail!(InvalidArgument, "the name `{name}` must end in .{}", endings.join(" or ."))
             }
             _ => Ok(()),
@@ -126,12 +126,7 @@ impl Derivation<'_> {
             (target, None) => Target { name: self.options.name_after(dem, self.suffix), ..target },
             (target, Some(_)) => target,
         };
-        check_targets(
-            cx.host,
-            dems.iter().map(|dem| (dem.as_str(), target_of(dem))).collect(),
-            dems.iter().map(String::as_str).collect(),
-        )
-        .await?;
+        check_targets(cx, dems.iter().map(|dem| (dem.as_str(), target_of(dem))).collect()).await?;
         for dem in &dems {
             let (input, target) = (Input { path: dem.clone(), ..Input::default() }, target_of(dem));
             apart(self.make(cx, (input, &RunOptions::default()), &target, Budget::of(cx.host)))
@@ -153,7 +148,8 @@ impl Derivation<'_> {
 
     async fn apply_to_entries<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
         let is_alone = items.len() == 1;
-        let is_dem = |item: &Item| is_alone || RASTER_ENDINGS.contains(&ending(item.name()).as_str());
+        let is_dem =
+            |item: &Item| is_alone || RASTER_ENDINGS.contains(&paths::extension(item.name()).as_str());
         let dems = items.iter().filter(|item| is_dem(item) && !item.has_failed());
         let targets: Vec<_> = dems.map(|item| (item.path(), self.target(cx, item.path()))).collect();
         if targets.is_empty() {
@@ -167,8 +163,7 @@ impl Derivation<'_> {
             apart(check_singled(cx.host, &inputs, &cx.program.options)).await?;
         }
         let side_by_side = targets.len().min(2);
-        let inputs = items.iter().filter_map(|item| Some([item.path(), item.held.as_deref()?]));
-        check_targets(cx.host, targets, inputs.flatten().collect()).await?;
+        check_targets(cx, targets).await?;
         let budget = Budget::of(cx.host).shared(side_by_side as u64);
         let plain = RunOptions::default();
         let work = async |item: &mut Item| {
@@ -222,10 +217,10 @@ impl Derivation<'_> {
         source.warnings().for_each(|warning| cx.warn(source.name(), warning));
         let (operation, description) =
             (self.plan)(&Dem { source, layout, band: &layout.bands[band] }, &mut cx.notes.borrow_mut())?;
-        let product = Product { operation, description, is_png: ending(&target.name) == "png" };
+        let product = Product { operation, description, is_png: paths::extension(&target.name) == "png" };
 
         let (output, file, is_rounded) =
-            (target.create(cx.host, &sources).await?, HostFile(cx.host, &source.entry), Cell::new(false));
+            (target.create(cx.host).await?, HostFile(cx.host, &source.entry), Cell::new(false));
         let blocks =
             (blocks_of_file(cx.host, (raster, &file), band, budget, &is_rounded), block_rows(raster), budget);
         let written =
@@ -243,26 +238,15 @@ impl Derivation<'_> {
     }
 }
 
-/// Each DEM comes with its target, which may be neither another's nor one of the `inputs`.
-async fn check_targets(host: &impl Host, targets: Vec<(&str, Target)>, inputs: Vec<&str>) -> Result<()> {
-    let mut sources = HashMap::new();
-    for (dem, Target { name, .. }) in targets {
-        if let Some(other) = sources.insert(paths::absolute(host, &name).await?, dem) {
-            fail!(
-                InvalidArgument,
-                "{other} and {dem} would both be written to {name}; each DEM needs its own name, and `output` \
-                 needs {STEM}"
-            );
-        }
-    }
-    for input in inputs {
-        if sources.contains_key(&paths::absolute(host, input).await?) {
-            fail!(InvalidArgument, "the output {input} is also an input");
-        }
-    }
-    Ok(())
-}
-
-fn ending(name: &str) -> String {
-    name.rsplit_once('.').map_or("", |(_, ending)| ending).to_lowercase()
+/// Each DEM comes with its target, which may be neither another's nor an input.
+async fn check_targets<H: Host>(cx: &Context<'_, H>, targets: Vec<(&str, Target)>) -> Result<()> {
+    let (dems, names): (Vec<_>, Vec<_>) = targets.into_iter().map(|(dem, target)| (dem, target.name)).unzip();
+    let Some([first, second]) = cx.host.reserve(&names).await? else { return Ok(()) };
+    fail!(
+        InvalidArgument,
+        "{} and {} would both be written to {}; each DEM needs its own name, and `output` needs {STEM}",
+        dems[first],
+        dems[second],
+        names[second]
+    )
 }

@@ -5,7 +5,7 @@ use std::{collections::HashMap, pin::pin, time::Duration};
 use futures::future::{Either, select};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use swathe_core::{Error, ErrorCode, Host, Limits, Remedy, Result, fail};
+use swathe_core::{ErrorCode, Host, Limits, Remedy, Result, fail, is_in_memory};
 
 use super::template::{fill, stem_and_extension};
 use crate::{
@@ -18,7 +18,7 @@ use crate::{
     paths,
     remote::without_login,
     stages::{Context, Item},
-    write::{Target, make_durable},
+    write::{PRINTED, Target, make_durable},
 };
 
 /// The longest wait that JavaScript's timers take.
@@ -115,6 +115,9 @@ impl ExecArgs {
     }
 
     async fn run(&self, host: &impl Host, item: &Item, output: &str) -> Result<()> {
+        if is_in_memory(item.location()) {
+            fail!(Unsupported, "it is in memory, and a program needs a file; save it, and give its path");
+        }
         let file = paths::absolute(host, item.path()).await?;
         let words = self.command(&file, &without_login(item.url()), output)?;
         let expiry = async {
@@ -190,28 +193,28 @@ impl OutputArgs {
     /// Each input's, all checked before any program runs.
     async fn targets<H: Host>(&self, cx: &Context<'_, H>, items: &[Item]) -> Result<HashMap<String, Target>> {
         let inputs: Vec<_> = items.iter().filter(|item| !item.has_failed()).map(Item::path).collect();
-        let mut uses = HashMap::new();
-        for input in &inputs {
-            uses.extend(cx.host.inspect(input).await?.map(|file| (file.location, "is also an input")));
+        let mut targets = Vec::new();
+        for (index, input) in inputs.iter().enumerate() {
+            targets.push(self.target(cx, input, index).await?);
         }
-        let mut targets = HashMap::new();
-        for (index, input) in inputs.into_iter().enumerate() {
-            let target = self.target(cx, input, index).await?;
-            let old = cx.host.inspect(&target.name).await?;
-            let location = old.as_ref().map_or(&target.name, |old| &old.location).clone();
-            let refusal: Error = match uses.insert(location, "is also that of another entry") {
-                Some(other) => ErrorCode::InvalidArgument.error(format!("the output {other}")),
-                None if old.is_some() && !target.overwrite => {
-                    ErrorCode::OutputExists.error("it already exists").with(Remedy::overwrite())
-                }
-                None => {
-                    targets.insert(input.to_owned(), target);
-                    continue;
-                }
-            };
-            return Err(refusal.in_file(&target.name));
+        cx.note_inputs(items.iter())?;
+        let names: Vec<_> = targets.iter().map(|target| target.name.clone()).collect();
+        if let Some([_, second]) = cx.host.reserve(&names).await? {
+            let clash = ErrorCode::InvalidArgument.error("the output is also that of another entry");
+            return Err(clash.in_file(&names[second]));
         }
-        Ok(targets)
+        for Target { name, overwrite } in &targets {
+            if paths::split(name).1 == PRINTED {
+                fail!(InvalidArgument, "`output_path` names a file, and cannot be `{PRINTED}`");
+            }
+            if !overwrite && cx.host.inspect(name).await?.is_some() {
+                return Err(ErrorCode::OutputExists
+                    .error("it already exists")
+                    .with(Remedy::overwrite())
+                    .in_file(name));
+            }
+        }
+        Ok(inputs.into_iter().map(String::from).zip(targets).collect())
     }
 }
 

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
-use swathe_core::{Host, Result};
+use swathe_core::{Host, Result, fail, is_in_memory};
 
 use crate::{
     hooks::{
@@ -25,6 +25,9 @@ impl EntryHook for SidecarArgs {
 
     async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
         let write = async |item: &mut Item| {
+            if is_in_memory(item.location()) {
+                fail!(Unsupported, "it is in memory, so nothing can be written beside it");
+            }
             let (path, mut extra) = (format!("{}.meta.json", item.path()), item.for_log());
             let url = extra.shift_remove("url");
             extra.retain(|key, _| !matches!(key.as_str(), "dst_fn" | "status"));

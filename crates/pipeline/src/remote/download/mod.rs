@@ -98,7 +98,15 @@ impl<H: Host> Remote<'_, H> {
             if let Some(saved) = download.saved(&occupant).filter(|_| !policy.refresh) {
                 return Ok(saved);
             }
-            if let Some(saved) = download.fetch(&occupant, policy, progress).await? {
+            // An input may yet prove to be the same file, and is then left as it is.
+            let is_input = matches!(&occupant, Occupant::Other { file, .. } if self.ledger.is_input(self.path_style(), file));
+            let policy = if is_input { Policy { refresh: false, overwrite: false } } else { policy };
+            let fetched =
+                download.fetch(&occupant, policy, progress).await.map_err(|error| match error.code {
+                    ErrorCode::OutputExists if is_input => super::is_an_input().within(&download.path),
+                    _ => error,
+                });
+            if let Some(saved) = fetched? {
                 return Ok(saved);
             }
         }

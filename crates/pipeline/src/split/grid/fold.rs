@@ -13,7 +13,7 @@ use crate::{
     outcome::Outcome,
     planner::Plan,
     recipe::Program,
-    remote::Remote,
+    remote::{Entered, Remote},
     source::Source,
     split::{
         plan_file::{Share, Task, Tile},
@@ -97,7 +97,7 @@ impl GridPlan {
         // What one task passes over, another reads.
         let tally = Tally { passed_over: PassedOver::default(), ..outcome.tally };
         let report = Report { tally, counts, warnings: plan.notes.warnings() };
-        let store = async |file: &mut FrameWriter<H::Output>| {
+        let store = async |file: &mut FrameWriter<Entered<H::Output>>| {
             file.value(&report).await?;
             file.sums(&mut sums).await
         };

@@ -61,7 +61,7 @@ impl GridPlan {
         frame.geo_keys()?;
         if let Some(output) = &hooks.gridding.output {
             let output = &Target { overwrite: true, ..output.clone() };
-            check_output(host, output, &plan).await.map_err(|error| error.in_file(&output.name))?;
+            check_output(host, output).await.map_err(|error| error.in_file(&output.name))?;
         }
         let halos = plan.flows.iter().map(|flow| halo_of(&flow.steps)).collect::<Result<Vec<_>>>()?;
         let halo =

@@ -9,7 +9,9 @@ use futures::{StreamExt, stream};
 use glob::Pattern;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use swathe_core::{Entry, File, Host, HostFile, Limits, Result, Task, counted, fail, ordered, yield_now};
+use swathe_core::{
+    Entry, File, Host, HostFile, Limits, Result, Task, counted, fail, is_in_memory, ordered, yield_now,
+};
 use swathe_formats::archive::{Event, Kind, Section, Unpacker};
 
 use self::{
@@ -23,6 +25,7 @@ use crate::{
     },
     options::{Spelling, size_in_bytes},
     paths,
+    remote::Remote,
     stages::{Context, Item},
     summary::Notes,
     work::UnpackUnit,
@@ -58,7 +61,7 @@ pub struct UnzipArgs {
 
 /// One use of the hook.
 struct Job<'a, H: Host> {
-    host: &'a H,
+    host: &'a Remote<'a, H>,
     notes: &'a RefCell<Notes>,
     patterns: Vec<(String, Option<Pattern>)>,
     overwrite: bool,
@@ -97,10 +100,17 @@ impl EntryHook for UnzipArgs {
             max_size: self.max_size()?,
             archives: archives.map(|item| item.path().to_owned()).collect(),
         };
+        // A file on the disk that has the name of one of these is not that archive.
+        let in_memory: Vec<_> = items
+            .iter()
+            .filter(|item| is_in_memory(item.location()))
+            .map(|item| item.path().to_owned())
+            .collect();
         let queue = Queue::default();
         let unpack = async |item: &mut Item| {
             let Some(kind) = Kind::of(item.name()) else { return Ok(None) };
             let mut names = Names::new(&cx.unpacked, item.path(), queue.join());
+            names.keeps_apart = is_in_memory(item.location());
             let members = async { job.unpack(item, &cx.open(item).await?, kind, &mut names).await }.await;
             names.end_turn().await;
             Ok(Some(members?.iter().map(|path| member(item, path)).collect()))
@@ -120,9 +130,10 @@ impl EntryHook for UnzipArgs {
         for path in &members {
             make_durable(cx.host, path).await.map_err(|error| error.in_file(path))?;
         }
-        let mut removed = HashSet::new();
+        let mut removed: HashSet<_> = in_memory.iter().map(String::as_str).collect();
         for archive in items.iter().filter(|item| is_member(item)).filter_map(|item| item.text("src_fn")) {
             if !members.contains(archive) && removed.insert(archive) {
+                cx.host.inspect(archive).await?.iter().for_each(|archive| cx.host.note_updated(archive));
                 cx.host.remove(archive).await.map_err(|error| error.in_file(archive))?;
             }
         }

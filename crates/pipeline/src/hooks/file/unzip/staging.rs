@@ -1,10 +1,10 @@
 //! An archive's members as hidden files, which take their names once all of them are whole.
 
-use swathe_core::{Entry, Error, ErrorCode, File, Host, HostFile, Output, Remedy, Result, fail};
+use swathe_core::{Entry, Error, ErrorCode, File, Host, HostFile, Output, PathStyle, Remedy, Result, fail};
 use swathe_formats::archive::Event;
 
 use super::{Job, check_size, names::Names};
-use crate::{paths, write::Appender};
+use crate::{paths, remote::Entered, write::Appender};
 
 pub struct Staging<'a, 'n, H: Host> {
     job: &'a Job<'a, H>,
@@ -14,8 +14,8 @@ pub struct Staging<'a, 'n, H: Host> {
     real_folder: String,
     /// The subfolder that was last made.
     made: String,
-    current: Option<(String, Destination<H::Output>)>,
-    staged: Vec<(String, Option<H::Output>)>,
+    current: Option<(String, Destination<Entered<H::Output>>)>,
+    staged: Vec<(String, Option<Entered<H::Output>>)>,
     size: u64,
     pub limit: u64,
     pub links: Vec<String>,
@@ -24,7 +24,11 @@ pub struct Staging<'a, 'n, H: Host> {
 enum Destination<O> {
     New(Appender<O>),
     /// A file that may stand for the member if it is the same, and how much of it has proved so.
-    Old(Entry, u64),
+    Old {
+        file: Entry,
+        checked: u64,
+        is_used: bool,
+    },
 }
 
 impl<'a, 'n, H: Host> Staging<'a, 'n, H> {
@@ -79,7 +83,7 @@ impl<'a, 'n, H: Host> Staging<'a, 'n, H> {
         Ok(())
     }
 
-    async fn begin_member(&mut self, relative: &str, path: &str) -> Result<Destination<H::Output>> {
+    async fn begin_member(&mut self, relative: &str, path: &str) -> Result<Destination<Entered<H::Output>>> {
         let (host, subfolder) = (self.job.host, paths::split(relative).0);
         if !self.made.starts_with(subfolder) {
             let mut levels = subfolder.match_indices('/').map(|(end, _)| &subfolder[..end]);
@@ -89,18 +93,26 @@ impl<'a, 'n, H: Host> Staging<'a, 'n, H> {
             host.create_folder(paths::split(path).0).await?;
             subfolder.clone_into(&mut self.made);
         }
-        let may_replace = self.job.overwrite && !self.job.archives.contains(path);
+        let (ledger, style) = (&host.ledger, host.path_style());
+        let is_used = |old: &Entry| ledger.is_input(style, old) || ledger.is_written(style, old);
         Ok(match self.inspect(relative).await? {
             Some(old) if old.directory => fail!(OutputExists, "a folder has that name"),
-            Some(old) if !may_replace => Destination::Old(old, 0),
-            _ => Destination::New(Appender::new(host.create(path, may_replace).await?)),
+            Some(old) if !self.job.overwrite || is_used(&old) || self.job.archives.contains(path) => {
+                Destination::Old {
+                    is_used: is_used(&old) || self.job.archives.contains(path),
+                    file: old,
+                    checked: 0,
+                }
+            }
+            _ => Destination::New(Appender::new(host.create(path, self.job.overwrite).await?)),
         })
     }
 
     /// Writing through a link that is already in the folder could reach any file.
     async fn inspect(&self, relative: &str) -> Result<Option<Entry>> {
         let found = self.job.host.inspect(&format!("{}{relative}", self.folder)).await?;
-        let plain = |path: &str| path.replace('\\', "/").to_lowercase();
+        // Many disks ignore letter case, whatever the host.
+        let plain = |path: &str| PathStyle::Windows.key(path);
         if found
             .as_ref()
             .is_some_and(|found| plain(&found.location) != plain(&paths::join(&self.real_folder, relative)))
@@ -113,12 +125,12 @@ impl<'a, 'n, H: Host> Staging<'a, 'n, H> {
     async fn append(&mut self, bytes: &[u8]) -> Result<()> {
         match &mut self.current {
             Some((path, Destination::New(file))) => file.append(bytes).await.map_err(about(path)),
-            Some((path, Destination::Old(old, checked))) => {
+            Some((path, Destination::Old { file: old, checked, is_used })) => {
                 let range = *checked..*checked + bytes.len() as u64;
                 *checked = range.end;
                 let is_same =
-                    range.end <= old.size && HostFile(self.job.host, old).read(range).await? == bytes;
-                check_same(is_same, path)
+                    range.end <= old.size && HostFile(self.job.host.inner(), old).read(range).await? == bytes;
+                check_same(is_same, *is_used, path)
             }
             None => Ok(()),
         }
@@ -130,7 +142,9 @@ impl<'a, 'n, H: Host> Staging<'a, 'n, H> {
             Destination::New(Appender { mut file, .. }) => {
                 file.seal().await.map(|()| Some(file)).map_err(about(&path))?
             }
-            Destination::Old(old, checked) => check_same(checked == old.size, &path).map(|()| None)?,
+            Destination::Old { file, checked, is_used } => {
+                check_same(checked == file.size, is_used, &path).map(|()| None)?
+            }
         };
         self.staged.push((path, file));
         Ok(())
@@ -158,7 +172,13 @@ fn about(path: &str) -> impl Fn(Error) -> Error {
     move |error| Error { file: None, ..error }.within(path)
 }
 
-fn check_same(is_same: bool, path: &str) -> Result<()> {
+fn check_same(is_same: bool, is_used: bool, path: &str) -> Result<()> {
+    if !is_same && is_used {
+        fail!(
+            OutputExists,
+            "{path} is a file of this run, and differs from the member of that name; move it first"
+        );
+    }
     if !is_same {
         fail!(OutputExists, [Remedy::overwrite()], "{path} exists, and differs from the member of that name");
     }

@@ -1,0 +1,214 @@
+//! Paths as text, since the core has no file system to ask.
+//!
+//! The free functions serve both styles: they part a path at either separator, and the parts go back together as they
+//! were. What a path means depends on the host, and is a method of [`PathStyle`].
+
+use std::borrow::Cow;
+
+use crate::{Entry, Host, Result, fail};
+
+const SEPARATORS: [char; 2] = ['/', '\\'];
+/// Windows takes what follows as it is, so that `/` parts nothing there.
+const VERBATIM: &str = r"\\?\";
+
+/// How a host spells its paths.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PathStyle {
+    /// Only `/` parts names.
+    Posix,
+    /// So does `\`, and letter case does not tell names apart.
+    Windows,
+}
+
+impl PathStyle {
+    /// Without the `\\?\` that Windows puts ahead of a drive or a share, so that `/name` can be added.
+    pub fn plain(self, path: &str) -> Cow<'_, str> {
+        match path.strip_prefix(VERBATIM).filter(|_| self == Self::Windows) {
+            None => path.into(),
+            Some(rest) if has_drive(rest) => rest.into(),
+            Some(rest) if let Some(share) = rest.strip_prefix(r"UNC\") => format!(r"\\{share}").into(),
+            // A volume with no letter has no other name.
+            Some(_) => path.replace('/', r"\").into(),
+        }
+    }
+
+    /// The same path, with `/` as its only separator.
+    pub fn with_slashes(self, path: &str) -> String {
+        match (self, self.plain(path)) {
+            (Self::Windows, plain) if !plain.starts_with(VERBATIM) => plain.replace('\\', "/"),
+            (_, plain) => plain.into_owned(),
+        }
+    }
+
+    /// The same for all spellings of a path, as if no folder were a link.
+    pub fn key(self, path: &str) -> String {
+        match self {
+            Self::Posix => without_dots(path),
+            Self::Windows => {
+                let path = without_dots(&self.plain(path).replace('\\', "/").to_lowercase());
+                // Windows drops these from the end of a name.
+                path.split('/').map(|name| name.trim_end_matches(['.', ' '])).collect::<Vec<_>>().join("/")
+            }
+        }
+    }
+
+    /// The [`key`](Self::key) of `path` from `folder` on, if it is that folder or lies below it.
+    pub fn below(self, folder: &str, path: &str) -> Option<String> {
+        let path = self.key(path);
+        let rest = path.strip_prefix(self.key(folder).trim_end_matches('/'))?;
+        (rest.is_empty() || rest.starts_with('/')).then(|| rest.trim_start_matches('/').to_owned())
+    }
+}
+
+fn has_drive(path: &str) -> bool {
+    matches!(path.as_bytes(), [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic())
+}
+
+/// Whether it starts at a root, a drive or a share.
+pub fn is_absolute(path: &str) -> bool {
+    path.starts_with(SEPARATORS) || has_drive(path)
+}
+
+/// `path` as seen from `folder`, which may be empty.
+pub fn join(folder: &str, path: &str) -> String {
+    match path.strip_prefix("./").map_or(path, |rest| rest.trim_start_matches('/')) {
+        _ if folder.is_empty() || is_absolute(path) => path.to_owned(),
+        "." | "" => folder.to_owned(),
+        path if folder.ends_with(SEPARATORS) => format!("{folder}{path}"),
+        path => format!("{folder}/{path}"),
+    }
+}
+
+/// The folder, with its last separator, and the name.
+pub fn split(path: &str) -> (&str, &str) {
+    path.split_at(path.rfind(SEPARATORS).map_or(0, |at| at + 1))
+}
+
+/// The name without its last extension.
+pub fn stem(path: &str) -> &str {
+    let name = split(path).1;
+    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+}
+
+/// The last extension, in lower case and without its dot. Empty if there is none.
+pub fn extension(path: &str) -> String {
+    split(path)
+        .1
+        .trim_start_matches('.')
+        .rsplit_once('.')
+        .map_or("", |(_, extension)| extension)
+        .to_lowercase()
+}
+
+/// Of a path that only `/` parts.
+fn without_dots(path: &str) -> String {
+    let rest = path.trim_start_matches('/');
+    let (root, mut parts) = (&path[..path.len() - rest.len()], Vec::new());
+    for part in rest.split('/').filter(|part| !matches!(*part, "" | ".")) {
+        if part == ".." && parts.last().is_some_and(|&last| last != "..") {
+            parts.pop();
+        } else {
+            parts.push(part);
+        }
+    }
+    format!("{root}{}", parts.join("/"))
+}
+
+/// From the working directory, where there is one.
+pub async fn absolute(host: &impl Host, path: &str) -> Result<String> {
+    let here = if is_absolute(path) { None } else { host.inspect(".").await? };
+    Ok(here.map_or_else(|| host.path_style().plain(path).into_owned(), |here| join(&here.location, path)))
+}
+
+/// Where a file is or would be, with the links followed in the part of its path that exists.
+pub async fn resolved(host: &impl Host, path: &str) -> Result<String> {
+    let (mut at, mut missing) = (host.path_style().with_slashes(path), Vec::new());
+    let mut found = loop {
+        if let Some(entry) = host.inspect(if at.is_empty() { "." } else { &at }).await? {
+            break entry.location;
+        }
+        let own = at.trim_end_matches('/');
+        if own.is_empty() || has_drive(&at) && own.len() == 2 {
+            break at;
+        }
+        let (folder, name) = own.split_at(own.rfind('/').map_or(0, |slash| slash + 1));
+        missing.push(name.to_owned());
+        at = folder.to_owned();
+    };
+    // A folder that has yet to be made may lead back to one that is there.
+    let turns_back = missing.iter().any(|name| name == "..");
+    for name in missing.iter().rev() {
+        found = join(&found, name);
+        if turns_back {
+            found = without_dots(&host.path_style().with_slashes(&found));
+            found = host.inspect(&found).await?.map_or(found, |entry| entry.location);
+        }
+    }
+    Ok(found)
+}
+
+/// The absolute path of a file, which for a link is the link's own. One in memory has only a name, with no folder.
+pub async fn unfollowed(host: &impl Host, file: &Entry) -> Result<String> {
+    let (style, (folder, name)) = (host.path_style(), split(&file.name));
+    if file.is_in_memory() {
+        return Ok(contained(name).unwrap_or_else(|_| "source".to_owned()));
+    }
+    if !is_absolute(&file.location) {
+        return Ok(file.name.clone());
+    }
+    let found = if file.name == file.location { None } else { host.inspect(&format!("{folder}.")).await? };
+    // The location is spelt as the system spells it.
+    let own = found.map(|folder| join(&folder.location, name));
+    Ok(own.filter(|own| style.key(own) != style.key(&file.location)).unwrap_or_else(|| file.location.clone()))
+}
+
+/// A name that a server or an archive gave, as a path that cannot leave the folder that it is joined to.
+pub fn contained(name: &str) -> Result<String> {
+    let parts: Vec<_> = name.split(SEPARATORS).filter(|part| !matches!(*part, "" | ".")).collect();
+    if parts.is_empty() || is_absolute(name) || parts.contains(&"..") || name.contains(char::is_control) {
+        fail!(Denied, "the name `{name}` would lead out of its folder");
+    }
+    // Windows takes a colon for a drive or a stream.
+    Ok(parts.join("/").replace(':', "_"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{PathStyle::*, *};
+
+    #[test]
+    fn a_name_can_be_added_to_what_windows_calls_a_folder() {
+        for (folder, want) in [
+            (r"\\?\C:\data", r"C:\data/a.las"),
+            (r"\\?\C:\", r"C:\a.las"),
+            (r"\\?\UNC\nas\lidar\2020", r"\\nas\lidar\2020/a.las"),
+            (r"\\?\Volume{1}\data", r"\\?\Volume{1}\data\a.las"),
+        ] {
+            assert_eq!(Windows.plain(&join(folder, "a.las")), want);
+            assert_eq!(Posix.plain(folder), folder);
+        }
+    }
+
+    #[test]
+    fn spellings_of_one_path_have_one_key() {
+        for path in [r"\\?\C:\Data\dem.tif", r"c:/data//new\..\.\DEM.TIF", r"C:\data\dem.tif."] {
+            assert_eq!(Windows.key(path), "c:/data/dem.tif");
+        }
+        assert_eq!(Windows.key(r"\\?\UNC\nas\Lidar\a.las"), Windows.key("//nas/lidar/a.las"));
+        assert_eq!(Posix.key(r"/Data//new/.././a\..\b.tif"), r"/Data/a\..\b.tif");
+    }
+
+    #[test]
+    fn only_a_separator_leads_below_a_folder() {
+        assert_eq!(Windows.below(r"C:\out", r"c:\OUT\sub\a.tif").as_deref(), Some("sub/a.tif"));
+        assert_eq!(Posix.below("/", "/a").as_deref(), Some("a"));
+        for path in [r"/out\a.tif", "/outer/a.tif", "/out/../a.tif", "/OUT/a.tif"] {
+            assert_eq!(Posix.below("/out", path), None, "{path}");
+        }
+    }
+
+    #[test]
+    fn a_colon_makes_a_drive_only_ahead_of_a_separator() {
+        assert_eq!([join("out", "a:b.tif"), join("out", r"D:\b.tif")], ["out/a:b.tif", r"D:\b.tif"]);
+    }
+}
