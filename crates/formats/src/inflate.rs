@@ -1,5 +1,6 @@
 //! Inflating a stream of any length, a block at a time.
 
+use ruzstd::decoding::FrameDecoder;
 use swathe_core::{Result, fail};
 use zlib_rs::{Inflate, InflateFlush, Status};
 
@@ -10,6 +11,7 @@ const WINDOW_BITS: u8 = 15;
 /// How a stream is compressed.
 #[derive(Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Compression {
+    /// Not at all.
     None,
     /// With no wrapper, as in a zip.
     Deflate,
@@ -27,6 +29,7 @@ pub struct Inflater {
 }
 
 impl Inflater {
+    /// At the start of a stream.
     pub fn new(compression: Compression) -> Self {
         Self { compression, input: Vec::new(), used: 0, member: None }
     }
@@ -93,4 +96,12 @@ impl Inflater {
     fn name(&self) -> &'static str {
         if self.compression == Compression::Gzip { "gzip" } else { "compressed" }
     }
+}
+
+/// Checks a Zstandard frame that has been read to its end against its checksum, if it has one.
+pub(crate) fn check_zstd(frame: &FrameDecoder) -> Result<()> {
+    if frame.get_checksum_from_data().is_some_and(|stated| Some(stated) != frame.get_calculated_checksum()) {
+        fail!(Damaged, "its Zstandard checksum is wrong");
+    }
+    Ok(())
 }

@@ -12,7 +12,7 @@ pub mod ept;
 pub mod features;
 pub mod geotiff;
 pub mod hdf5;
-mod inflate;
+pub mod inflate;
 pub mod las;
 pub mod octree;
 #[cfg(feature = "parquet")]
@@ -23,6 +23,7 @@ pub mod raster;
 mod reader;
 #[cfg(feature = "parquet")]
 pub mod records;
+pub mod rounding;
 pub mod rows;
 pub mod table;
 pub mod text;

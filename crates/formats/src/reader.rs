@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use swathe_core::{Chunk, ErrorCode, Extent, File, NumberType, Result, Values, min_max};
 use swathe_crs::Declared;
 
-use crate::{Correction, Decoder, las::LasFile};
+use crate::{Correction, Decoder, las::LasFile, rounding::Rounding};
 
 /// An open file. Thousands may be open at once, so large tables wait for [`pieces`](Self::pieces).
 pub trait Reader {
@@ -42,6 +42,13 @@ pub trait Reader {
     /// The extent of its first few points, if it claims no bounds and opening it showed those.
     fn sampled_extent(&self) -> Option<Extent> {
         None
+    }
+
+    /// How the values of `column` differ from the numbers that they stand for.
+    fn rounding(&self, column: &str) -> Rounding {
+        let typed = || self.metadata().columns.iter().find(|(name, _)| name == column);
+        let of_type = || typed().map_or(Rounding::NONE, |(_, number)| Rounding::of(*number, None));
+        self.las().and_then(|las| las.rounding(column)).unwrap_or_else(of_type)
     }
 
     /// The header and records, if the points are LAS points.

@@ -152,7 +152,7 @@ impl<'a> Flow<'a> {
 
     /// How the points are compared with `area`.
     pub fn placement_in(&self, area: &Area) -> Placement {
-        self.placement(area.crs.as_ref()).within(area)
+        Placement { region: Some(self.with_edges(area)), ..self.placement(area.crs.as_ref()).within(area) }
     }
 
     /// Moves points that have a CRS into another.

@@ -21,6 +21,7 @@ mod info;
 mod input;
 mod job;
 mod library;
+mod limits;
 mod modules;
 mod options;
 mod outcome;

@@ -23,7 +23,7 @@ use crate::{
     source::Source,
     summary::Notes,
     thinning::Contest,
-    work::{Filter, Polygons, Sink, Step, Test, Thinning, Verdict, Work},
+    work::{Clip, Filter, Polygons, Sink, Step, Test, Thinning, Verdict, Work},
 };
 
 /// What a map hook works on.
@@ -162,7 +162,8 @@ impl<'a> Plan<'a> {
         let first = &self.flows[0];
         let area = area.beside_crs(first.crs()).map_err(|error| error.in_file(first.name()))?;
         for flow in &mut self.flows {
-            flow.filter(Test::Within(flow.placement_in(&area).into(), polygons.clone()), verdict);
+            let clip = polygons.clone().map(|polygons| Clip { polygons, leeway: flow.leeway_in(&area) });
+            flow.filter(Test::Within(flow.placement_in(&area).into(), clip), verdict);
         }
         if verdict.is_plain() {
             self.bound(area);

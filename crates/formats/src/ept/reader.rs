@@ -20,6 +20,7 @@ use crate::{
     features::decode_text,
     las::{BYTES_PER_POINT, LasFile},
     octree::{self, Entry, Key, Octree, Walk},
+    rounding::Rounding,
 };
 
 /// Real ones have a few kilobytes.
@@ -169,6 +170,14 @@ impl Reader for EptReader {
         let Self { encoding, recover, .. } = *self;
         let (schema, columns) = (self.schema.clone(), columns.to_vec());
         Ok(Decoder::Ept(tile::Decoder { encoding, schema, columns, recover }))
+    }
+
+    fn rounding(&self, name: &str) -> Rounding {
+        self.schema
+            .columns
+            .iter()
+            .find(|column| column.name == name)
+            .map_or(Rounding::NONE, |it| it.rounding())
     }
 
     fn reads_everything(&self, query: &Query) -> bool {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use swathe_core::{NumberType, Result, Values, fail};
 
 use crate::las::{RESERVED, take_name};
+use crate::rounding::Rounding;
 
 /// As in LAS.
 const MAX_RECORD_LENGTH: usize = 65_535;
@@ -128,6 +129,10 @@ impl Dimension {
 }
 
 impl Column {
+    pub fn rounding(&self) -> Rounding {
+        Rounding::of(self.stored, self.scale_and_offset)
+    }
+
     fn is_coordinate(&self) -> bool {
         matches!(self.name.as_str(), "x" | "y" | "z")
     }

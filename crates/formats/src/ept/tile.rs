@@ -121,10 +121,7 @@ fn unpack(mut packed: &[u8]) -> Result<Vec<u8>> {
         if records.len() as u64 > MAX_TILE_BYTES {
             fail!(TooLarge, "it unpacks to more than the limit of {} MiB", MAX_TILE_BYTES >> 20);
         }
-        let stated = frame.decoder.get_checksum_from_data();
-        if stated.is_some() && stated != frame.decoder.get_calculated_checksum() {
-            return Err(damaged(&"its checksum is wrong"));
-        }
+        crate::inflate::check_zstd(&frame.decoder)?;
         if packed.is_empty() {
             return Ok(records);
         }

@@ -10,7 +10,11 @@ const GDAL_NODATA: u16 = 42113;
 
 /// `heights` are the scale and offset of a lone band for which GDAL states none.
 pub async fn read(directory: &Directory<'_>, image: &Image, heights: Option<[f64; 2]>) -> Result<Vec<Band>> {
-    let nodata = nodata(&directory.text(GDAL_NODATA).await?, image)?;
+    // GDAL writes it as text, and THREDDS long wrote a number.
+    let nodata = match directory.number(GDAL_NODATA).await? {
+        Some(number) => as_stored(number, image),
+        None => nodata(&directory.text(GDAL_NODATA).await?, image)?,
+    };
     let [scale, offset] = heights.filter(|_| image.samples == 1).unwrap_or([1.0, 0.0]);
     let mut bands = vec![Band { nodata, scale, offset, ..Band::default() }; image.samples];
     // Users' own items can hold anything, so those that matter here are parsed one by one.

@@ -10,6 +10,7 @@ use weezl::{BitOrder, decode::Configuration};
 use zlib_rs::{Inflate, InflateFlush, Status};
 
 use super::directory::Directory;
+use crate::inflate::check_zstd;
 
 /// With this much input, or else all of it, a [`Decompressor`] always makes progress.
 pub const STEP_BYTES: usize = 256 << 10;
@@ -83,13 +84,19 @@ pub fn damaged(cause: impl Display) -> Error {
     ErrorCode::Damaged.error(cause.to_string())
 }
 
+/// How far a Zstandard frame has been read.
+#[derive(Clone, Copy)]
+pub enum ZstdStage {
+    Header,
+    Blocks { awaits_checksum: bool },
+}
+
 /// A stream of bytes, partly unpacked.
 pub enum Decompressor {
     Lzw(weezl::decode::Decoder),
     /// With whether its checksum has been met.
     Deflate(Box<Inflate>, bool),
-    /// With whether its header has been read.
-    Zstd(Box<FrameDecoder>, bool),
+    Zstd(Box<FrameDecoder>, ZstdStage),
     /// What is left of the current run, and its byte if it repeats one.
     PackBits(usize, Option<u8>),
 }
@@ -100,7 +107,7 @@ impl Decompressor {
         match codec {
             Codec::Lzw => Some(Self::Lzw(lzw.build())),
             Codec::Deflate => Some(Self::Deflate(Inflate::new(true, 15).into(), false)),
-            Codec::Zstd => Some(Self::Zstd(FrameDecoder::new().into(), false)),
+            Codec::Zstd => Some(Self::Zstd(FrameDecoder::new().into(), ZstdStage::Header)),
             Codec::PackBits => Some(Self::PackBits(0, None)),
             _ => None,
         }
@@ -117,7 +124,7 @@ impl Decompressor {
                 inflate.reset(true);
                 *has_ended = false;
             }
-            Self::Zstd(_, has_begun) => *has_begun = false,
+            Self::Zstd(_, stage) => *stage = ZstdStage::Header,
             Self::PackBits(left, _) => *left = 0,
         }
         let mut written = 0;
@@ -135,7 +142,7 @@ impl Decompressor {
 
     /// Whether what it has unpacked is yet to be verified.
     pub fn awaits_checksum(&self) -> bool {
-        matches!(self, Self::Deflate(_, false))
+        matches!(self, Self::Deflate(_, false) | Self::Zstd(_, ZstdStage::Blocks { awaits_checksum: true }))
     }
 
     /// Takes bytes off the front of `input`. Returns the bytes written, or nothing if it could do no more.
@@ -160,19 +167,26 @@ impl Decompressor {
                 *input = &input[result.consumed_in..];
                 result.consumed_out
             }
-            Self::Zstd(frame, has_begun @ false) => {
-                *has_begun = true;
+            Self::Zstd(frame, stage @ ZstdStage::Header) => {
+                // RFC 8878, 3.1.1.1.1: the descriptor follows the signature, and its bit 2 promises a checksum.
+                *stage =
+                    ZstdStage::Blocks { awaits_checksum: input.get(4).is_some_and(|flags| flags & 4 != 0) };
                 frame.set_max_window_size(MAX_ZSTD_WINDOW);
                 frame.init(&mut *input).map_err(damaged)?;
                 0
             }
-            Self::Zstd(frame, true) => {
+            Self::Zstd(frame, ZstdStage::Blocks { awaits_checksum }) => {
                 if frame.can_collect() == 0 && !frame.is_finished() {
                     frame
                         .decode_blocks(&mut *input, BlockDecodingStrategy::UptoBlocks(1))
                         .map_err(damaged)?;
                 }
-                frame.read(output).map_err(damaged)?
+                let written = frame.read(output).map_err(damaged)?;
+                if *awaits_checksum && frame.is_finished() && frame.can_collect() == 0 {
+                    *awaits_checksum = false;
+                    return check_zstd(frame).map(|()| Some(written));
+                }
+                written
             }
             Self::PackBits(left, repeated) => unpack_run(left, repeated, input, output),
         };

@@ -35,8 +35,9 @@ impl Cursor {
 
     /// Goes on to the checksum, if its codec has one.
     pub async fn finish(&mut self, file: &dyn File) -> Result<()> {
+        let mut rest = vec![0; STEP_BYTES];
         while self.decompressor.awaits_checksum() {
-            self.step(file, &mut vec![0; 4096]).await?;
+            self.step(file, &mut rest).await?;
         }
         Ok(())
     }

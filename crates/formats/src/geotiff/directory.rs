@@ -156,6 +156,31 @@ impl Directory<'_> {
         Ok(self.integers(tag).await?.first().copied().unwrap_or(default))
     }
 
+    /// The first value, if the tag holds numbers of any type and not text.
+    pub async fn number(&self, tag: u16) -> Result<Option<f64>> {
+        use TagType::*;
+        let Some(field) = self.field(tag) else { return Ok(None) };
+        let (bytes, size) = (self.bytes(tag).await?, field.kind.element_size());
+        let Some(first) = bytes.get(..size) else { return Ok(None) };
+        let whole = |bytes: &[u8]| {
+            let (bits, spare) = (unsigned(bytes, field.is_big_endian), 64 - 8 * bytes.len());
+            match field.kind {
+                SByte | SShort | SLong | SLong8 | SRational => {
+                    ((bits << spare).cast_signed() >> spare) as f64
+                }
+                _ => bits as f64,
+            }
+        };
+        Ok(match field.kind {
+            Float | Double => self.doubles(tag).await?.first().copied(),
+            Rational | SRational => Some(whole(&first[..4]) / whole(&first[4..])),
+            Short | SShort | Long | SLong | Long8 | SLong8 => Some(whole(first)),
+            // Several bytes are text under another name.
+            Byte | SByte if field.count == 1 => Some(whole(first)),
+            _ => None,
+        })
+    }
+
     pub async fn doubles(&self, tag: u16) -> Result<Vec<f64>> {
         let bytes = self.bytes(tag).await?;
         let words =

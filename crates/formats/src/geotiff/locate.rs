@@ -1,6 +1,9 @@
 //! Finding the bytes under each window.
 
-use std::{collections::BTreeMap, ops::Range};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::Range,
+};
 
 use futures::future::try_join;
 use swathe_core::{Error, File, Result, apart, fail};
@@ -29,7 +32,9 @@ pub struct Locator<'a> {
     offsets: Table,
     lengths: Table,
     /// By block: those that the last window left unfinished.
-    cursors: BTreeMap<u64, Cursor>,
+    cursors: BTreeMap<u64, (CellWindow, Cursor)>,
+    /// The blocks that were left unfinished, and then read on to their checksums.
+    verified: BTreeSet<u64>,
     /// By block: finding the damage again could mean unpacking all that comes before it, for each window.
     failures: BTreeMap<u64, Error>,
 }
@@ -39,10 +44,17 @@ enum Content {
     InHand(Vec<u8>),
 }
 
-pub async fn piece(file: &dyn File, locators: &mut [Locator<'_>], window: CellWindow) -> Result<Piece> {
+/// `next` is the window that follows, if any does.
+pub async fn piece(
+    file: &dyn File,
+    locators: &mut [Locator<'_>],
+    window: CellWindow,
+    next: Option<CellWindow>,
+) -> Result<Piece> {
     let (mut found, mut memory) = (Vec::new(), 0);
     for locator in locators {
         locator.find(file, window, &mut found).await?;
+        locator.leave_blocks(file, next).await?;
         let (image, planes) = (locator.image, locator.planes.len());
         memory += window.cells()
             * (planes * image.encoding.interleaved * (image.encoding.number.size() + 1)) as u64;
@@ -79,8 +91,8 @@ impl<'a> Locator<'a> {
         planes.sort_unstable();
         planes.dedup();
         let (offsets, lengths) = (image.offsets.clone(), image.lengths.clone());
-        let (cursors, failures) = Default::default();
-        Self { image, is_mask: false, own_file: None, planes, offsets, lengths, cursors, failures }
+        let (cursors, verified, failures) = Default::default();
+        Self { image, is_mask: false, own_file: None, planes, offsets, lengths, cursors, verified, failures }
     }
 
     pub fn of_mask(image: &'a Image, own_file: Option<&'a Vec<u8>>) -> Self {
@@ -98,7 +110,6 @@ impl<'a> Locator<'a> {
         let [across, down] = [0, 1].map(|axis| u64::from(size[axis].div_ceil(block[axis])));
         let [columns, rows] =
             [0, 1].map(|axis| window.first[axis] / block[axis]..window.range(axis).end.div_ceil(block[axis]));
-        let mut earlier = std::mem::take(&mut self.cursors);
         for plane in self.planes.clone() {
             for (row, column) in rows.clone().flat_map(|row| columns.clone().map(move |column| (row, column)))
             {
@@ -115,7 +126,8 @@ impl<'a> Locator<'a> {
                 if let Some(failure) = self.failures.get(&index) {
                     return Err(failure.clone());
                 }
-                let content = self.content(file, (index, area, stored), window, earlier.remove(&index)).await;
+                let cursor = self.cursors.remove(&index).map(|(_, cursor)| cursor);
+                let content = self.content(file, (index, area, stored), window, cursor).await;
                 let (held, mut content) = content.map_err(|error| {
                     self.failures.entry(index).or_insert(in_block(error, encoding, area)).clone()
                 })?;
@@ -131,6 +143,22 @@ impl<'a> Locator<'a> {
                     Part { is_mask: self.is_mask, band: plane, area: held, length, packed_rows },
                     content,
                 ));
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads the unfinished blocks that `next` is not on to their ends, since only a checksum vouches for the rows
+    /// that were taken from them.
+    async fn leave_blocks(&mut self, file: &dyn File, next: Option<CellWindow>) -> Result<()> {
+        let is_left = |_: &u64, (area, _): &mut (CellWindow, Cursor)| {
+            next.is_none_or(|next| area.overlap(&next).is_none())
+        };
+        let left: Vec<_> = self.cursors.extract_if(.., is_left).collect();
+        for (index, (area, mut cursor)) in left {
+            if self.verified.insert(index) {
+                let finished = apart(cursor.finish(self.own_file.unwrap_or(file))).await;
+                finished.map_err(|error| in_block(error, &self.image.encoding, area))?;
             }
         }
         Ok(())
@@ -163,7 +191,7 @@ impl<'a> Locator<'a> {
                 if rows.end == area.range(1).end {
                     apart(cursor.finish(file)).await?;
                 } else {
-                    self.cursors.insert(index, cursor);
+                    self.cursors.insert(index, (area, cursor));
                 }
                 Content::InHand(unpacked)
             }

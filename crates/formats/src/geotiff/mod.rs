@@ -24,6 +24,7 @@ use tiff_core::constants::TAG_NEW_SUBFILE_TYPE;
 
 pub use self::unpack::Unpacker;
 use self::{
+    codec::Codec,
     companions::Companions,
     directory::{Directory, Tiff},
     image::Image,
@@ -196,6 +197,11 @@ impl Raster for GeoTiff {
         self.image.encoding.interleaved
     }
 
+    fn finds_damage_late(&self) -> bool {
+        let is_streamed = |image: &Image| image.is_read_by_rows() && image.encoding.codec != Codec::None;
+        is_streamed(&self.image) || self.mask.as_ref().is_some_and(is_streamed)
+    }
+
     fn unpacker(&self, bands: &[usize]) -> Result<raster::Unpacker> {
         Ok(raster::Unpacker::GeoTiff(Unpacker {
             image: self.image.encoding.clone(),
@@ -212,10 +218,12 @@ impl Raster for GeoTiff {
     ) -> LocalBoxStream<'a, Result<Piece>> {
         let mut locators = vec![Locator::new(&self.image, bands)];
         locators.extend(self.mask.as_ref().map(|mask| Locator::of_mask(mask, self.mask_file.as_ref())));
-        let pieces = stream::unfold((windows, locators), move |(mut windows, mut locators)| async move {
-            let piece = locate::piece(file, &mut locators, windows.next()?).await;
-            Some((piece, (windows, locators)))
-        });
+        let pieces =
+            stream::unfold((windows.peekable(), locators), move |(mut windows, mut locators)| async move {
+                let (window, next) = (windows.next()?, windows.peek().copied());
+                let piece = locate::piece(file, &mut locators, window, next).await;
+                Some((piece, (windows, locators)))
+            });
         pieces.boxed_local()
     }
 }

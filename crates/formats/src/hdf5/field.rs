@@ -9,6 +9,7 @@ use super::{
     library::{Array, Dataset, Member},
     slab::{Along, Numbers, View},
 };
+use crate::rounding::Rounding;
 
 /// NASA's products mark gaps with the greatest float, and tools that clip them lose the attribute that says so.
 const LEAST_MARKER: f64 = 3.4e38;
@@ -52,6 +53,10 @@ impl Field {
         let sides = self.view.axes.iter().zip(&self.array.chunk);
         let fetched = sides.skip_while(|(along, _)| is_held(along) && !self.array.codec.is_filtered());
         fetched.filter(|(along, _)| is_held(along)).map(|(_, side)| side).product::<u64>().max(1)
+    }
+
+    pub fn rounding(&self) -> Rounding {
+        Rounding::of(self.view.member.number, Some([self.packing.scale, self.packing.offset]))
     }
 
     /// Integers that are not packed keep their type.

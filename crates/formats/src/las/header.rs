@@ -6,7 +6,34 @@ use swathe_laz::RecordFormat;
 use super::array;
 
 const SHORTEST: u64 = 227;
-const LONGEST_DEFINED: usize = 375;
+const LONGEST_DEFINED: usize = 393;
+pub(super) const MINOR_VERSION_AT: usize = 25;
+/// Bits of the global encoding.
+pub(super) const STANDARD_TIME: u16 = 1;
+pub(super) const OFFSET_TIME: u16 = 64;
+
+/// What a file's GPS times count from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Clock {
+    /// The start of a week.
+    Week,
+    /// So many million seconds after the GPS epoch. Only LAS 1.5 has another than [`Clock::ADJUSTED`].
+    Standard(u16),
+}
+
+impl Clock {
+    pub const ADJUSTED: Self = Self::Standard(1000);
+}
+
+impl std::fmt::Display for Clock {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match *self {
+            Self::Week => f.write_str("GPS week time"),
+            Self::ADJUSTED => f.write_str("adjusted standard time"),
+            Self::Standard(millions) => write!(f, "standard time less {millions} million seconds"),
+        }
+    }
+}
 
 /// What the header says.
 #[derive(Clone, Debug)]
@@ -27,6 +54,7 @@ pub struct Header {
     pub offset: [f64; 3],
     /// As it is in the file, for a writer to keep.
     pub(super) raw: las::raw::Header,
+    pub(super) clock: Clock,
     pub(super) prefers_wkt: bool,
     pub(super) length: u64,
     pub(crate) points_start: u64,
@@ -60,13 +88,15 @@ impl Header {
         let length = u16::from_le_bytes(array(&bytes, 94));
         bytes.truncate(usize::from(length).max(SHORTEST as usize));
         bytes.resize(usize::from(length).max(LONGEST_DEFINED), 0);
+        let version = [bytes[MINOR_VERSION_AT - 1], bytes[MINOR_VERSION_AT]];
+        if version[0] != 1 || version[1] > 5 {
+            fail!(Unsupported, "LAS {}.{} is not supported, only 1.0 to 1.5", version[0], version[1]);
+        }
+        // LAS 1.5 only adds fields to the end of the header of 1.4, which is the last that `las` knows.
+        bytes[MINOR_VERSION_AT] = version[1].min(4);
         let raw = las::raw::Header::read_from(&bytes[..])
             .map_err(|cause| ErrorCode::Damaged.error(format!("cannot read the header: {cause}")))?;
 
-        let version = [raw.version.major, raw.version.minor];
-        if version[0] != 1 || version[1] > 4 {
-            fail!(Unsupported, "LAS {} is not supported, only 1.0 to 1.4", raw.version);
-        }
         let (length, points_start) = (u64::from(length), u64::from(raw.offset_to_point_data));
         if length < SHORTEST || points_start < length {
             fail!(
@@ -86,9 +116,17 @@ impl Header {
             fail!(Damaged, "the scales {scale:?} and offsets {offset:?} cannot give coordinates");
         }
         // `las` hides the count of extended records if their offset was never written.
-        let evlr_count = if version[1] == 4 { u32::from_le_bytes(array(&bytes, 243)) } else { 0 };
+        let evlr_count = if version[1] >= 4 { u32::from_le_bytes(array(&bytes, 243)) } else { 0 };
+        let clock = match raw.global_encoding {
+            bits if version[1] == 5 && bits & OFFSET_TIME != 0 => {
+                Clock::Standard(u16::from_le_bytes(array(&bytes, 391)))
+            }
+            bits if bits & STANDARD_TIME != 0 => Clock::ADJUSTED,
+            _ => Clock::Week,
+        };
         Ok(Self {
             version,
+            clock,
             format: RecordFormat::new(raw.point_data_record_format & 0x3f, raw.point_data_record_length)?,
             compressed: raw.point_data_record_format & 0xc0 != 0,
             count: point_count(&raw, recover)?,

@@ -1,4 +1,4 @@
-//! LAS 1.0 to 1.4 and LAZ.
+//! LAS 1.0 to 1.5 and LAZ.
 
 mod blanks;
 mod chunks;
@@ -17,7 +17,7 @@ use swathe_crs::Declared;
 use swathe_laz::Compression;
 
 use self::{
-    column::Column,
+    column::{Column, Origin},
     plan::Plan,
     records::{Listed, Records},
 };
@@ -32,6 +32,7 @@ pub(crate) use self::{
     reader::decode_whole,
     records::EVLR_HEAD,
 };
+use crate::rounding::Rounding;
 
 /// Follows a column's name to ask for its stored numbers. No name in a file can hold it.
 pub const STORED: char = '\0';
@@ -54,11 +55,19 @@ pub struct LasFile {
 }
 
 impl LasFile {
-    /// The scale of an extra attribute that is stored as scaled whole numbers.
-    pub fn attribute_step(&self, name: &str) -> Option<f64> {
+    /// That of a column which is decoded from another form.
+    pub(crate) fn rounding(&self, name: &str) -> Option<Rounding> {
         match self.columns.iter().find(|column| column.name == name)?.origin {
-            column::Origin::ExtraBytes { number: NumberType::F32 | NumberType::F64, .. } => None,
-            column::Origin::ExtraBytes { scale_and_offset, .. } => Some(scale_and_offset?[0]),
+            Origin::Coordinate { axis } => {
+                Some(Rounding::of(NumberType::I32, Some([self.header.scale[axis], self.header.offset[axis]])))
+            }
+            Origin::ExtraBytes { number, scale_and_offset, .. } => {
+                Some(Rounding::of(number, scale_and_offset))
+            }
+            // Steps are multiplied in float32.
+            Origin::ScanAngle { degrees } if degrees != 1.0 => {
+                Some(Rounding::within(360.0 * f64::from(f32::EPSILON)))
+            }
             _ => None,
         }
     }

@@ -86,6 +86,16 @@ impl Plan {
         }
     }
 
+    /// Leaves only the last chunk to be handed out, or a piece's worth of the last records.
+    pub(super) fn skip_to_last(&mut self) {
+        let bytes = self.piece_points() * self.record_length;
+        match &mut self.layout {
+            Layout::Records(all) => all.start = all.start.max(all.end.saturating_sub(bytes)),
+            Layout::Chunks(chunks) => *chunks = chunks.pop_back().into_iter().collect(),
+            Layout::Sequential { .. } => {}
+        }
+    }
+
     fn piece_points(&self) -> u64 {
         PIECE_POINTS.min(PIECE_BYTES / self.record_length)
     }

@@ -16,7 +16,7 @@ use crate::{
     octree,
 };
 
-/// LAS 1.0 to 1.4, LAZ and COPC.
+/// LAS 1.0 to 1.5, LAZ and COPC.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct LasArgs {

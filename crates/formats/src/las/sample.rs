@@ -1,10 +1,11 @@
-//! Testing a header's bounds against a few points, which need no decoding: a chunk's first is stored raw.
+//! Testing a header's bounds against a few points. A chunk's first is stored raw, and needs no decoding.
 
 use futures::TryStreamExt;
 use swathe_core::{Extent, File, Result};
 use swathe_laz::{Chunking, Compression};
 
-use super::LasFile;
+use super::{ChunkSpan, LasFile};
+use crate::{Bytes, Piece};
 
 impl LasFile {
     /// The header's bounds, a step wider: writers take them before rounding.
@@ -18,17 +19,27 @@ impl LasFile {
         self.compression.as_ref().is_some_and(is_chunked) && self.header.evlr_count == 0
     }
 
-    /// Whether the first points of up to `most` chunks, spread through the file, are all within the header's bounds.
+    /// Whether the header's bounds hold the first points of up to `most` chunks, spread through the file, and all of
+    /// the last, where a writer that did not update them would have appended.
     pub async fn bears_out_bounds(&self, file: &dyn File, most: usize) -> Result<bool> {
-        let starts = self.plan(file).await?.starts();
-        let step = starts.len().div_ceil(most).max(1);
-        let chosen = starts.iter().step_by(step).chain(starts.last());
+        let mut plan = self.plan(file).await?;
+        let starts = plan.starts();
+        let chosen = starts.iter().step_by(starts.len().div_ceil(most).max(1));
         let points: Vec<_> = file.read_ahead(chosen.map(|&start| start..start + 8)).try_collect().await?;
         let claimed = self.claimed_extent();
         let is_inside = |point: &Vec<u8>| {
             let [x, y] = self.header.place_of(point);
             claimed.contains(x, y)
         };
-        Ok(!points.is_empty() && points.iter().all(is_inside))
+        if points.is_empty() || !points.iter().all(is_inside) {
+            return Ok(false);
+        }
+        plan.skip_to_last();
+        let Some(Piece { bytes: Bytes::Ranges(ranges), detail, .. }) = plan.next(file).await? else {
+            return Ok(false);
+        };
+        // Damage is no evidence, and the read that follows reports it.
+        let last = self.decoder(&[])?.decode(&detail.get::<Vec<ChunkSpan>>()?, &file.gather(&ranges).await?);
+        Ok(last.is_ok_and(|last| last.chunk.length > 0 && claimed.union(&last.bounds.into()) == claimed))
     }
 }

@@ -52,6 +52,12 @@ pub trait Raster {
         1
     }
 
+    /// Whether a block's checksum comes after some of its cells have been given, so that damage to one window casts
+    /// doubt on those before it.
+    fn finds_damage_late(&self) -> bool {
+        false
+    }
+
     /// The worker's side of [`locate`](Self::locate) for the same `bands`.
     fn unpacker(&self, bands: &[usize]) -> Result<Unpacker>;
 

@@ -10,10 +10,12 @@ use super::{
     PointDecoder, Purpose, Raster,
     points::{AutoWeight, Roles},
 };
-use crate::{Correction, Count, Decoder, Metadata, Piece, Query, Reader};
+use crate::{Correction, Count, Decoder, Metadata, Piece, Query, Reader, rounding::Rounding};
 
 /// About what a window's points take, beyond its cells.
 const POINT_BYTES: u64 = 8 << 20;
+/// The share of a cell by which a geotransform of rounded numbers may misplace a centre.
+const CENTRE_SLACK: f64 = 1e-6;
 
 // A format's arguments take these in with `#[serde(flatten)]`.
 /// How a raster's cells become points.
@@ -51,6 +53,8 @@ pub struct RasterFile {
     pub defaults: RasterArgs,
     /// The `w` of every point, unless a band holds it.
     pub weight: Option<f64>,
+    /// That of the stored x and y that its geotransform was fitted to.
+    pub axes: Option<[Rounding; 2]>,
 }
 
 struct RasterReader {
@@ -59,11 +63,12 @@ struct RasterReader {
     /// Those that the roles refer to.
     bands: Vec<usize>,
     roles: Roles,
+    axes: Option<[Rounding; 2]>,
 }
 
 /// Reads `raster` as points.
 pub fn reader(raster: Box<dyn Raster>, file: RasterFile, args: &RasterArgs) -> Result<Box<dyn Reader>> {
-    let RasterFile { format, mut declared, warnings, defaults, weight } = file;
+    let RasterFile { format, mut declared, warnings, defaults, weight, axes } = file;
     let layout = raster.layout();
     if layout.extent(0.0).is_some_and(|extent| !extent.edges().iter().all(|edge| edge.is_finite())) {
         fail!(Damaged, "its geotransform puts cells infinitely far away");
@@ -110,7 +115,7 @@ pub fn reader(raster: Box<dyn Raster>, file: RasterFile, args: &RasterArgs) -> R
         columns: columns.map(|name| (name.to_owned(), NumberType::F64)).collect(),
         warnings,
     };
-    Ok(Box::new(RasterReader { raster, metadata, bands, roles }))
+    Ok(Box::new(RasterReader { raster, metadata, bands, roles, axes }))
 }
 
 pub fn auto_weight(args: &RasterArgs, defaults: &RasterArgs) -> Result<Option<AutoWeight>> {
@@ -121,6 +126,27 @@ pub fn auto_weight(args: &RasterArgs, defaults: &RasterArgs) -> Result<Option<Au
     }
     let is_wanted = args.auto_weight.or(defaults.auto_weight).unwrap_or(false);
     Ok(is_wanted.then_some(AutoWeight { uncertainty_scale, least }))
+}
+
+impl RasterReader {
+    fn rounding_of_band(&self, role: usize) -> Rounding {
+        let layout = self.raster.layout();
+        let band = &layout.bands[self.bands[role]];
+        let rounding = Rounding::of(layout.number, Some([band.scale, band.offset]));
+        let is_half = self.raster.as_stored(0.1) == Some(half::f16::from_f64(0.1).to_f64());
+        if is_half { rounding.in_half_precision() } else { rounding }
+    }
+
+    fn rounding_of_centres(&self, axis: usize) -> Rounding {
+        let (Some(geotransform), Some(bounds)) = (self.raster.layout().geotransform, self.metadata.bounds)
+        else {
+            return Rounding::NONE;
+        };
+        let [_, by_column, by_row] = geotransform.as_chunks().0[axis];
+        let furthest = bounds[2 * axis].abs().max(bounds[2 * axis + 1].abs());
+        let of_axis = self.axes.map_or(0.0, |axes| axes[axis].leeway(furthest));
+        Rounding::within(of_axis + by_column.hypot(by_row) * CENTRE_SLACK)
+    }
 }
 
 impl Reader for RasterReader {
@@ -152,6 +178,17 @@ impl Reader for RasterReader {
         let windows = windows.filter(move |window| part.iter().any(|part| part.overlap(window).is_some()));
         let pieces = self.raster.pieces(file, windows, &self.bands);
         pieces.map_ok(|piece| Piece { memory: piece.memory + POINT_BYTES, ..piece }).boxed_local()
+    }
+
+    fn rounding(&self, column: &str) -> Rounding {
+        let Roles { x, y, z, w, u, .. } = self.roles;
+        let of_band = |role: Option<usize>| role.map(|role| self.rounding_of_band(role));
+        match column {
+            "x" => of_band(x).unwrap_or_else(|| self.rounding_of_centres(0)),
+            "y" => of_band(y).unwrap_or_else(|| self.rounding_of_centres(1)),
+            "z" => self.rounding_of_band(z),
+            _ => of_band(if column == "u" { u } else { w }).unwrap_or(Rounding::NONE),
+        }
     }
 
     fn raster(&self) -> Option<&dyn Raster> {

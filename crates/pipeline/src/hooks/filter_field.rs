@@ -2,17 +2,14 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use swathe_core::{NumberType, Result, unknown_name};
+use swathe_core::{Result, unknown_name};
 
 use super::{
     Chain, Files, Hook, Map, Plan, Planned,
-    filtering::{FilterOptions, range, with_float32, with_rounding},
+    filtering::{FilterOptions, range},
     range_z::RangeZ,
 };
-use crate::{
-    flow::Flow,
-    work::{Test, Verdict},
-};
+use crate::work::{Test, Verdict};
 
 /// Keeps the points whose value in a column is from one number to another, both included. A source that lacks the column passes whole.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -54,12 +51,12 @@ impl Map for FilterField {
                 return Err(unknown_name("column", field, plan.flows[0].column_names()));
             }
             for flow in &mut plan.flows {
-                let number = flow.columns.iter().find(|(name, _)| name == field).map(|(_, number)| *number);
-                let test = match (number, flow.constant(field)) {
-                    (Some(NumberType::F32), _) => Test::Field(field.clone(), with_float32(*range)),
-                    (Some(_), _) => Test::Field(field.clone(), with_rounding(*range, step_of(field, flow))),
-                    (None, Some(value)) => Test::always((range[0]..=range[1]).contains(&value)),
-                    (None, None) => {
+                let test = match flow.constant(field) {
+                    Some(value) => Test::always((range[0]..=range[1]).contains(&value)),
+                    None if flow.has(field) => {
+                        Test::Field(field.clone(), flow.rounding(field).widened(*range))
+                    }
+                    None => {
                         plan.notes.warn(
                             flow.name(),
                             &format!("it has no `{field}` to filter by, so all of its points are kept"),
@@ -71,14 +68,5 @@ impl Map for FilterField {
             }
             Ok(())
         })
-    }
-}
-
-/// The distance between neighbouring values of a column, if it is stored as scaled whole numbers.
-fn step_of(column: &str, flow: &Flow) -> Option<f64> {
-    match column {
-        "x" => flow.precision[0].step(),
-        "y" => flow.precision[1].step(),
-        _ => flow.source.reader.las()?.attribute_step(column),
     }
 }

@@ -37,17 +37,6 @@ impl FilterOptions {
     }
 }
 
-/// A value that is stored as the limit itself may be scaled to a hair beyond it, if it is a number of steps.
-pub fn with_rounding([low, high]: [f64; 2], step: Option<f64>) -> [f64; 2] {
-    let hair = step.map_or(0.0, |step| step.abs() * 1e-4);
-    [low - hair, high + hair]
-}
-
-/// The float32 that stands for 0.1 is a little more than 0.1.
-pub fn with_float32([low, high]: [f64; 2]) -> [f64; 2] {
-    [low.min(f64::from(low as f32)), high.max(f64::from(high as f32))]
-}
-
 /// The range between the arguments of these names, of which one may be left out.
 pub fn range([least, greatest]: [&str; 2], limits: [Option<f64>; 2]) -> Result<[f64; 2]> {
     match limits {

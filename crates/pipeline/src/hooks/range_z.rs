@@ -2,17 +2,13 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use swathe_core::{NumberType, Result};
+use swathe_core::Result;
 
 use super::{
     Chain, Files, Hook, Map, Plan, Planned,
-    filtering::{FilterOptions, range, with_float32, with_rounding},
+    filtering::{FilterOptions, range},
 };
-use crate::{
-    cells::layout,
-    flow::Flow,
-    work::{Test, Verdict},
-};
+use crate::work::{Test, Verdict};
 
 /// Keeps the points from one height to another, both included. Heights are in the first source's unit.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -43,22 +39,9 @@ impl Map for RangeZ {
             let Self(range, verdict) = self;
             plan.share_height_unit_with_hook();
             for flow in &mut plan.flows {
-                flow.filter(Test::Heights(as_stored(*range, flow)), verdict);
+                flow.filter(Test::Heights(flow.rounding("z").widened(*range)), verdict);
             }
             Ok(())
         })
-    }
-}
-
-/// Widens `range` to hold the heights that stand for its limits in the flow's source.
-fn as_stored(range: [f64; 2], flow: &Flow) -> [f64; 2] {
-    let step = flow.precision[2].step();
-    match layout(flow.source).map(|layout| (layout.number, &layout.bands)) {
-        Some((NumberType::F32, _)) => with_rounding(with_float32(range), step),
-        None | Some((NumberType::F64, _)) => with_rounding(range, step),
-        Some((_, bands)) => {
-            let scales = bands.iter().map(|band| band.scale.abs()).filter(|&scale| scale != 1.0);
-            with_rounding(range, step.or(scales.reduce(f64::min)))
-        }
     }
 }

@@ -45,7 +45,7 @@ impl Selection {
         columns: Option<Vec<String>>,
         preview: Option<f64>,
     ) -> Result<Self> {
-        let region = region.and_then(|region| region.footprint(source.crs()));
+        let region = region.and_then(|region| source.footprint(region));
         let mut query = Query { region, columns, part: source.part.get().cloned(), ..Query::default() };
         let is_idle = query.part.as_ref().is_some_and(Vec::is_empty);
         let (mut outside, mut extent) = (is_idle.then_some(Evidence::Sidecar), source.claimed_extent());

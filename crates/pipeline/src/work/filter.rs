@@ -16,7 +16,7 @@ pub struct Filter {
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Test {
     /// Within the placement's region, and within one of the polygons if there are any.
-    Within(Box<Placement>, Option<Arc<Polygons>>),
+    Within(Box<Placement>, Option<Clip>),
     /// From the least height to the greatest.
     Heights([f64; 2]),
     /// From the least value of a column to the greatest.
@@ -27,6 +27,14 @@ pub enum Test {
         #[serde(skip)]
         picks: Option<Arc<Picks>>,
     },
+}
+
+/// Polygons, as one source's points meet them.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Clip {
+    pub polygons: Arc<Polygons>,
+    /// How far along x and y a point may be from an edge that it is on.
+    pub leeway: [f64; 2],
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -87,11 +95,11 @@ impl Test {
 
     fn passes(&self, chunk: &mut Chunk, pick: Option<&Pick>, tally: &mut Tally) -> Result<Vec<bool>> {
         match self {
-            Self::Within(placement, polygons) => {
+            Self::Within(placement, clip) => {
                 let [mut x, mut y] = chunk.floats(["x", "y"])?.map(|column| column.to_vec());
                 let mut inside =
                     placement.apply([&mut x, &mut y], tally)?.unwrap_or_else(|| vec![true; x.len()]);
-                polygons.iter().for_each(|polygons| polygons.narrow(&x, &y, &mut inside));
+                clip.iter().for_each(|clip| clip.polygons.narrow([&x, &y], clip.leeway, &mut inside));
                 Ok(inside)
             }
             Self::Heights([low, high]) => {

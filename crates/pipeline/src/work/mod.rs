@@ -25,7 +25,7 @@ pub use self::{
     cells::{CellReport, CellSink, CellUnit, CellWork},
     dem::{Block, Encoding, HeightsUnit, PatchUnit, Treatment},
     encode::{Batch, CompressUnit, Encoder},
-    filter::{Filter, Test, Verdict},
+    filter::{Clip, Filter, Test, Verdict},
     hash::{Algorithm, HashUnit, fingerprint, hex},
     octree::{NodeUnit, SortUnit, SubtreeUnit},
     outline::Outline,

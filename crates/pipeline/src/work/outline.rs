@@ -50,7 +50,7 @@ impl Outline {
         let (mut x, mut y): (Vec<f64>, Vec<f64>) = filled.iter().map(centre).unzip();
         let inside = self.placement.apply([&mut x, &mut y], &mut Tally::default())?;
         let mut inside = inside.unwrap_or_else(|| vec![true; filled.len()]);
-        self.polygons.narrow(&x, &y, &mut inside);
+        self.polygons.narrow([&x, &y], [0.0; 2], &mut inside);
         filled
             .iter()
             .zip(inside)

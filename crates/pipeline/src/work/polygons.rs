@@ -59,35 +59,42 @@ impl Polygons {
         self.extents.iter().fold(Extent::EMPTY, |all, &ring| all.union(&ring.into()))
     }
 
-    /// Clears the marks of the points that are in no polygon.
-    pub fn narrow(&self, x: &[f64], y: &[f64], marks: &mut [bool]) {
+    /// Clears the marks of the points that are in no polygon, nor within `leeway` of an edge along x and y.
+    pub fn narrow(&self, [x, y]: [&[f64]; 2], leeway: [f64; 2], marks: &mut [bool]) {
         let marked = (0..marks.len()).filter(|&row| marks[row]);
         let mut points: Vec<Point> = marked.map(|row| Point { at: [x[row], y[row]], row }).collect();
         let area = Extent::around(points.iter().map(|point| &point.at));
-        let mut edges = Vec::new();
+        let (near, mut edges) = (area.widened(leeway[0], leeway[1]), Vec::new());
         for (&[polygon, start, end], &extent) in self.rings.iter().zip(&self.extents) {
-            if area.meets(&extent.into()) {
+            if near.meets(&extent.into()) {
                 let ring = &self.vertices[start as usize..end as usize];
                 let sides = ring.iter().zip(ring[1..].iter().chain(&ring[..1]));
-                sides.for_each(|(&from, &to)| Edge { from, to, polygon }.keep_for(&area, &mut edges));
+                sides.for_each(|(&from, &to)| Edge { from, to, polygon }.keep_for(&near, &mut edges));
             }
         }
-        decide(&mut points, area, &edges, marks, MAX_HALVINGS);
+        decide(&mut points, area, &edges, leeway, marks, MAX_HALVINGS);
     }
 }
 
 /// Marks `points`, which lie in `area`, by the `edges` that were kept for it.
-fn decide(points: &mut [Point], area: Extent, edges: &[Edge], marks: &mut [bool], halvings: u32) {
+fn decide(
+    points: &mut [Point],
+    area: Extent,
+    edges: &[Edge],
+    leeway: [f64; 2],
+    marks: &mut [bool],
+    halvings: u32,
+) {
     let Some(first) = points.first() else { return };
     let is_far = |edge: &Edge| edge.from[0] == FAR_EAST;
     let mut polygons = edges.chunk_by(|a, b| a.polygon == b.polygon);
-    let is_covered = polygons.any(|own| own.iter().all(is_far) && contains(own, first.at));
+    let is_covered = polygons.any(|own| own.iter().all(is_far) && contains(own, first.at, leeway));
     let near = edges.iter().filter(|edge| !is_far(edge)).count();
     if is_covered || near == 0 {
         return points.iter().for_each(|point| marks[point.row] = is_covered);
     }
     if points.len() <= FEW_POINTS || near <= FEW_EDGES || halvings == 0 {
-        return points.iter().for_each(|point| marks[point.row] = contains(edges, point.at));
+        return points.iter().for_each(|point| marks[point.row] = contains(edges, point.at, leeway));
     }
 
     let [x, y] = area.centre();
@@ -103,13 +110,13 @@ fn decide(points: &mut [Point], area: Extent, edges: &[Edge], marks: &mut [bool]
     }
     let (low, high) = points.split_at_mut(low);
     for (points, half) in [low, high].into_iter().zip(halves).filter(|(points, _)| !points.is_empty()) {
-        let mut kept = Vec::with_capacity(edges.len());
-        edges.iter().for_each(|edge| edge.keep_for(&half, &mut kept));
-        decide(points, half, &kept, marks, halvings - 1);
+        let (near, mut kept) = (half.widened(leeway[0], leeway[1]), Vec::with_capacity(edges.len()));
+        edges.iter().for_each(|edge| edge.keep_for(&near, &mut kept));
+        decide(points, half, &kept, leeway, marks, halvings - 1);
     }
 }
 
-fn contains(edges: &[Edge], [x, y]: [f64; 2]) -> bool {
+fn contains(edges: &[Edge], [x, y]: [f64; 2], [dx, dy]: [f64; 2]) -> bool {
     let (mut polygon, mut is_odd) = (0, false);
     for edge in edges {
         if edge.polygon != polygon && is_odd {
@@ -117,14 +124,18 @@ fn contains(edges: &[Edge], [x, y]: [f64; 2]) -> bool {
         }
         polygon = edge.polygon;
         let ([west, east], [south, north]) = (edge.range(0), edge.range(1));
-        if y < south || y > north || x > east {
+        if y + dy < south || y - dy > north || x - dx > east {
             continue;
         }
-        let lead = if x < west { 1.0 } else { edge.lead(x, y) };
-        if lead == 0.0 {
-            return true;
+        let mut is_to_the_east = x + dx < west;
+        if !is_to_the_east {
+            let lead = edge.lead(x, y);
+            if lead.abs() <= dx * (north - south) + dy * (east - west) {
+                return true;
+            }
+            is_to_the_east = lead > 0.0;
         }
-        is_odd ^= lead > 0.0 && y < north;
+        is_odd ^= is_to_the_east && (south..north).contains(&y);
     }
     is_odd
 }
@@ -234,7 +245,7 @@ mod tests {
             let shapes = Polygons::new(polygons.iter().map(|polygon| polygon.iter().map(float).collect()));
             let [x, y] = [0, 1].map(|axis| points.iter().map(|at| at[axis] as f64).collect::<Vec<_>>());
             let mut marks = vec![true; points.len()];
-            shapes.narrow(&x, &y, &mut marks);
+            shapes.narrow([&x, &y], [1e-9 * (round % 2) as f64; 2], &mut marks);
             for (&at, mark) in points.iter().zip(marks) {
                 assert_eq!(
                     mark,

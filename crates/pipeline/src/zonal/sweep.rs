@@ -147,7 +147,9 @@ impl<H: Host> Sweep<'_, H> {
         while let Some((report, parts, begins_window)) = results.next().await {
             let mut report = match report {
                 // Damage spoils only the zones on it. Any other failure would come again for every tile.
-                Err(error) if error.code != ErrorCode::Damaged => return Err(error),
+                Err(error) if error.code != ErrorCode::Damaged || raster_of(source)?.finds_damage_late() => {
+                    return Err(error);
+                }
                 report => report.map(Vec::into_iter).map_err(|error| Rc::new(error.in_file(source.name()))),
             };
             windows_left -= usize::from(begins_window);

@@ -72,8 +72,8 @@ pub async fn open(catalog: &mut Catalog<'_>, args: &Hdf5Args) -> Result<Box<dyn 
     let format = format!("BAG {}", version.unwrap_or_default()).trim().to_owned();
     let bands = layers.into_iter().map(|(name, field)| (Some(name), field)).collect();
     let grid = Grid::new(axes, bands, Some(&Unit::metre().name))?;
-    let file =
-        RasterFile { format, declared, warnings, defaults, weight: Some(weighting.unit_step / axes[0].step) };
+    let weight = Some(weighting.unit_step / axes[0].step);
+    let file = RasterFile { format, declared, warnings, defaults, weight, axes: None };
     let coarse = raster::reader(Box::new(grid), file, &args.raster)?;
     if wants_nodes && is_elevation { nodes::refine(catalog, coarse, axes, weighting) } else { Ok(coarse) }
 }

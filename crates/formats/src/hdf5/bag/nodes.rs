@@ -20,6 +20,7 @@ use crate::{
         slab::{Along, Slab, Tile, common},
     },
     raster::{AutoWeight, Raster},
+    rounding::Rounding,
 };
 
 const CELL_FIELDS: [&str; 7] =
@@ -169,6 +170,18 @@ impl Reader for Refined {
             packings,
             weighting: self.weighting,
         })))
+    }
+
+    fn rounding(&self, column: &str) -> Rounding {
+        // A node's place within its coarse cell is made of float32.
+        let within_cell = |axis: usize| Rounding::within(self.axes[axis].step.abs() * 1e-6);
+        match column {
+            "x" => within_cell(0),
+            "y" => within_cell(1),
+            "z" => self.nodes[0].rounding(),
+            "u" => self.nodes[1].rounding(),
+            _ => Rounding::NONE,
+        }
     }
 
     fn pieces<'a>(&'a self, file: &'a dyn File, query: &'a Query) -> LocalBoxStream<'a, Result<Piece>> {

@@ -68,7 +68,8 @@ pub async fn open(
         ];
         if let [Some(x), Some(y)] = axes {
             let grid = Grid::new([x, y], bands(&arrangement, z)?, z.attributes().text("units"))?;
-            let file = RasterFile { format, declared, warnings, ..RasterFile::default() };
+            let axes = Some([0, 1].map(|axis| fields[axis].1.rounding()));
+            let file = RasterFile { format, declared, warnings, axes, ..RasterFile::default() };
             return raster::reader(Box::new(grid), file, &args.raster);
         }
     }

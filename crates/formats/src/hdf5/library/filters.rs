@@ -14,6 +14,7 @@ use wide::u8x16;
 use zlib_rs::{InflateConfig, ReturnCode};
 
 use super::{explain, lzf};
+use crate::inflate::check_zstd;
 
 const FILTER_LZF: u16 = 32000;
 const FILTER_ZSTD: u16 = 32015;
@@ -115,9 +116,14 @@ impl Codec {
                     spare,
                     scaleoffset::decompress_with_limit(input, parameters, limit).map_err(explain)?,
                 ),
-                FILTER_ZSTD => FrameDecoder::new()
-                    .decode_all(input, room(spare, limit))
-                    .map_err(|_| ErrorCode::Damaged.error("a chunk is not valid Zstandard"))?,
+                FILTER_ZSTD => {
+                    let mut frame = FrameDecoder::new();
+                    let length = frame
+                        .decode_all(input, room(spare, limit))
+                        .map_err(|_| ErrorCode::Damaged.error("a chunk is not valid Zstandard"))?;
+                    check_zstd(&frame).map_err(|error| error.within("a chunk"))?;
+                    length
+                }
                 _ => lzf::decompress(input, room(spare, limit))
                     .ok_or_else(|| ErrorCode::Damaged.error("a chunk is not valid LZF"))?,
             });

@@ -16,7 +16,7 @@ use super::{
     plan::{self, Planned},
     slab::{Tile, cells},
 };
-use crate::{Bytes, Count, Detail, Metadata, Piece, Query, Reader, Span};
+use crate::{Bytes, Count, Detail, Metadata, Piece, Query, Reader, Span, rounding::Rounding};
 
 /// Datasets that make one list of points. An ICESat-2 granule has one for each beam.
 pub struct Set {
@@ -130,6 +130,11 @@ impl Reader for Table {
             .then(|(set, first)| self.pieces_of(set, first, file, query))
             .try_flatten()
             .boxed_local()
+    }
+
+    fn rounding(&self, column: &str) -> Rounding {
+        let field = self.sets[0].fields.iter().find(|(name, _)| name == column);
+        field.map_or(Rounding::NONE, |(_, field)| field.rounding())
     }
 
     fn reads_everything(&self, _: &Query) -> bool {

@@ -7,44 +7,65 @@ use las::raw::{
 use swathe_core::{ErrorCode, Grouped, Remedy, Result, fail};
 use swathe_laz::{Fields, RecordFormat};
 
-use super::{Input, Layout, Totals, fields::standard_fields, occupied};
+use super::{Input, Layout, PointFormats, Totals, fields::standard_fields, occupied};
+use crate::las::header::{Clock, MINOR_VERSION_AT, OFFSET_TIME, STANDARD_TIME};
 
 /// Bits of the global encoding.
-const ADJUSTED_TIME: u16 = 1;
 pub const INTERNAL_WAVEFORMS: u16 = 2;
 pub const EXTERNAL_WAVEFORMS: u16 = 4;
 const SYNTHETIC_RETURNS: u16 = 8;
 pub const WKT: u16 = 16;
 
 const SECONDS_IN_A_WEEK: f64 = 604_800.0;
+/// What LAS 1.5 adds to the header: the latest and the earliest time, and their offset.
+const TIMES_BYTES: u16 = 18;
 
 /// A fixed-width string, which `text` is short enough for.
 pub fn padded<const N: usize>(text: &str) -> [u8; N] {
     std::array::from_fn(|at| text.as_bytes().get(at).copied().unwrap_or(0))
 }
 
-/// The bit for the kind of GPS time. None if no input with times states it, so that their values must tell.
-pub fn clock(inputs: &[Input]) -> Result<Option<u16>> {
-    let stated = |input: &Input| Some(input.las?.header.raw.global_encoding & ADJUSTED_TIME);
+/// None if no input with times states one, so that their values must tell.
+pub fn clock(inputs: &[Input], formats: PointFormats, format: RecordFormat) -> Result<Option<Clock>> {
+    let stated = |input: &Input| Some(input.las?.header.clock);
     let timed: Vec<_> =
         occupied(inputs).filter(|input| standard_fields(input).contains(Fields::GPS_TIME)).collect();
     let mut clocks = timed.iter().filter_map(|input| Some((input.name, stated(input)?)));
     let Some((name, clock)) = clocks.next() else {
-        return Ok(inputs.iter().find_map(stated).filter(|_| timed.is_empty()));
+        let plain = |clock| if time_offset(clock).is_some() { Clock::ADJUSTED } else { clock };
+        return Ok(inputs.iter().find_map(stated).map(plain).filter(|_| timed.is_empty()));
     };
-    if let Some((other, _)) = clocks.find(|&(_, other)| other != clock) {
-        let [week, adjusted] = if clock == 0 { [name, other] } else { [other, name] };
+    let without_times = Remedy::columns("leave out `gps_time`");
+    if let Some((other, theirs)) = clocks.find(|&(_, other)| other != clock) {
+        let mut both = [(name, clock), (other, theirs)];
+        both.sort_by_key(|&(_, clock)| clock != Clock::Week);
+        let [(name, clock), (other, theirs)] = both;
         fail!(
             Unsupported,
-            [Remedy::columns("leave out `gps_time`")],
-            "{week} has GPS week time but {adjusted} adjusted standard time, so their times fit no one file"
+            [without_times],
+            "{name} has {clock} but {other} {theirs}, so their times fit no one file"
+        );
+    }
+    if time_offset(clock).is_some() && (formats == PointFormats::Copc || !format.is_extended()) {
+        fail!(
+            Unsupported,
+            [without_times],
+            "{name} has {clock}, which only LAS 1.5 can state, and not as COPC or in point formats below 6"
         );
     }
     Ok(Some(clock))
 }
 
+/// The millions of seconds that a header must state for `clock`, which makes it one of LAS 1.5.
+fn time_offset(clock: Clock) -> Option<u16> {
+    match clock {
+        Clock::Standard(millions) if clock != Clock::ADJUSTED => Some(millions),
+        _ => None,
+    }
+}
+
 /// The part of a header that the inputs settle. The date is theirs too, so that a run can be repeated to the byte.
-pub fn shared(inputs: &[Input], format: RecordFormat, clock: u16) -> Result<Header> {
+pub fn shared(inputs: &[Input], format: RecordFormat) -> Result<Header> {
     let raws = || inputs.iter().filter_map(|input| Some(&input.las?.header.raw));
     let other = Header { system_identifier: padded("OTHER"), ..Header::default() };
     let first = raws().next().unwrap_or(&other);
@@ -58,11 +79,13 @@ pub fn shared(inputs: &[Input], format: RecordFormat, clock: u16) -> Result<Head
         4 | 5 => 3,
         _ => 4,
     };
-    let minor =
-        inputs.iter().map(|input| input.las.map_or(2, |las| las.header.version[1])).fold(least, u8::max);
+    let minor = inputs
+        .iter()
+        .map(|input| input.las.map_or(2, |las| las.header.version[1].min(4)))
+        .fold(least, u8::max);
     Ok(Header {
         version: las::Version::new(1, minor),
-        global_encoding: raws().fold(clock, |bits, raw| bits | raw.global_encoding & SYNTHETIC_RETURNS),
+        global_encoding: raws().fold(0, |bits, raw| bits | raw.global_encoding & SYNTHETIC_RETURNS),
         file_source_id: if all(&|raw| raw.file_source_id == first.file_source_id) {
             first.file_source_id
         } else {
@@ -86,7 +109,11 @@ impl Layout {
     /// The length of the [`head`](Self::head).
     pub fn points_start(&self) -> u64 {
         let records: u64 = self.records.iter().map(|record| record.len() as u64).sum();
-        u64::from(self.header.version.header_size()) + records
+        u64::from(self.header_size()) + records
+    }
+
+    fn header_size(&self) -> u16 {
+        self.header.version.header_size() + self.clock.and_then(time_offset).map_or(0, |_| TIMES_BYTES)
     }
 
     /// The least and greatest x, y and z of some points, or zeros if there are none.
@@ -130,10 +157,16 @@ impl Layout {
         let ([x_scale_factor, y_scale_factor, z_scale_factor], [x_offset, y_offset, z_offset]) =
             (self.scale, self.offset);
         let [earliest, latest] = totals.times;
-        let is_adjusted = !self.has_clock && (earliest < 0.0 || latest > SECONDS_IN_A_WEEK);
+        let time_offset = self.clock.and_then(time_offset);
+        let time_bits = match self.clock {
+            _ if time_offset.is_some() => STANDARD_TIME | OFFSET_TIME,
+            Some(Clock::Standard(_)) => STANDARD_TIME,
+            None if earliest < 0.0 || latest > SECONDS_IN_A_WEEK => STANDARD_TIME,
+            _ => 0,
+        };
         let header = Header {
-            global_encoding: self.header.global_encoding | if is_adjusted { ADJUSTED_TIME } else { 0 },
-            header_size: version.header_size(),
+            global_encoding: self.header.global_encoding | time_bits,
+            header_size: self.header_size(),
             offset_to_point_data,
             number_of_variable_length_records: self.records.len() as u32,
             point_data_record_format: self.format.point_format() | u8::from(compressed) << 7,
@@ -163,6 +196,12 @@ impl Layout {
         };
         let mut bytes = Vec::new();
         header.write_to(&mut bytes).map_err(|cause| ErrorCode::Internal.error(cause.to_string()))?;
+        if let Some(millions) = time_offset {
+            let times = if earliest <= latest { [latest, earliest] } else { [0.0; 2] };
+            // `las` writes no later header than that of 1.4.
+            bytes[MINOR_VERSION_AT] = 5;
+            bytes.extend(times.into_iter().flat_map(f64::to_le_bytes).chain(millions.to_le_bytes()));
+        }
         bytes.extend(self.records.iter().flatten());
         Ok(bytes)
     }

@@ -23,7 +23,7 @@ pub use self::{
     records::record,
     totals::{Totals, gps_time},
 };
-use super::LasFile;
+use super::{LasFile, header::Clock};
 use crate::{
     precision::{Measure, Precision},
     rows::Packer,
@@ -93,8 +93,8 @@ pub struct Layout {
     header: las::raw::Header,
     /// Which of the extended records holds waveforms.
     waveforms: Option<usize>,
-    /// Whether an input says which kind of GPS time it has.
-    has_clock: bool,
+    /// The kind of GPS time, if an input states it.
+    clock: Option<Clock>,
 }
 
 impl Layout {
@@ -130,7 +130,6 @@ impl Layout {
             packer
         };
         let packers = inputs.iter().enumerate().map(packer).collect();
-        let clock = head::clock(inputs)?;
         let mut layout = Self {
             format,
             scale,
@@ -139,9 +138,9 @@ impl Layout {
             extended_records: Vec::new(),
             packers,
             warnings,
-            header: head::shared(inputs, format, clock.unwrap_or(0))?,
+            header: head::shared(inputs, format)?,
             waveforms: None,
-            has_clock: clock.is_some(),
+            clock: head::clock(inputs, request.formats, format)?,
         };
         layout.add_records(inputs, request, attributes.descriptors()).await?;
         Ok(layout)

@@ -33,7 +33,7 @@ use crate::{
     source::Source,
     split::identity,
     summary::Notes,
-    work::{Filter, Step, Test, Work, fingerprint},
+    work::{Clip, Filter, Step, Test, Work, fingerprint},
 };
 
 /// Among a treatment's arguments, the number of the module that its hooks belong to.
@@ -198,7 +198,10 @@ fn digests(sources: &[Source], works: &[Work]) -> Result<Vec<String>> {
             encoded(&(decoder, sink, json!([source.own_args, source.format.revision()]).to_string()))?;
         for step in steps {
             bytes.extend(match step {
-                Step::Filter(Filter { test: Test::Within(placement, Some(polygons)), verdict }) => {
+                Step::Filter(Filter {
+                    test: Test::Within(placement, Some(Clip { polygons, .. })),
+                    verdict,
+                }) => {
                     let of_them = || encoded(polygons).map(|bytes| fingerprint(&bytes));
                     let own = of_polygons.entry(Arc::as_ptr(polygons)).or_insert_with(of_them).clone()?;
                     encoded(&(placement, own, verdict))?

@@ -93,7 +93,7 @@ impl Tiling<'_> {
 
     /// Those that points within `extents`, in the source's coordinates, can bear on.
     pub fn reached(&self, flow: &Flow, extents: &[Extent]) -> Result<Tiles> {
-        let wanted = self.bounds.and_then(|bounds| bounds.footprint(flow.source.crs()));
+        let wanted = self.bounds.and_then(|bounds| flow.source.footprint(bounds));
         let mut tiles = Tiles::new();
         for extent in extents {
             let parts: Vec<_> = match &wanted {

@@ -205,8 +205,7 @@ async fn locate(host: &impl Host, source: &Source, region: Option<&Area>) -> Res
         let [west, east, south, north] = claimed.edges();
         claimed = claimed.union(&[(west, 0), (east, 0), (south, 1), (north, 1)].map(stored).into());
     }
-    let whole =
-        Query { region: region.and_then(|region| region.footprint(source.crs())), ..Query::default() };
+    let whole = Query { region: region.and_then(|region| source.footprint(region)), ..Query::default() };
     let within = Query { part: Some(vec![claimed]), ..whole.clone() };
     let is_borne_out = if source.reader.reads_everything(&within) {
         header_is_evidence(host, source).await?
