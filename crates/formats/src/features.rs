@@ -3,13 +3,12 @@
 mod dbase;
 mod geojson;
 mod kml;
+mod parts;
 mod shapefile;
 
 use serde_json::Value;
+pub use swathe_core::ring::Ring;
 use swathe_core::{Arguments, ErrorCode, Extent, File, Result, fail};
-
-/// An outline or a hole. Its last vertex joins its first.
-pub type Ring = Vec<[f64; 2]>;
 
 /// A file's features.
 pub struct Features {
@@ -64,6 +63,12 @@ impl Feature {
         Self { extent: Extent::around([&point]), points: vec![point], ..Self::default() }
     }
 
+    /// Leaves out empty rings, and a polygon that has no others.
+    pub(crate) fn add_polygon(&mut self, mut rings: Vec<Ring>) {
+        rings.retain(|ring| !ring.is_empty());
+        self.polygons.extend(Some(rings).filter(|rings| !rings.is_empty()));
+    }
+
     /// Fails if its geometry could not be read.
     pub fn check(&self) -> Result<()> {
         let mut rings = self.polygons.iter().flatten().chain([&self.points]);
@@ -75,10 +80,13 @@ impl Feature {
 }
 
 impl Features {
-    /// Those that have a geometry. It is an error if any is faulty.
+    /// Those that have a geometry, with their rings closed. It is an error if any is faulty.
     pub fn checked(mut self) -> Result<Self> {
         self.features.iter().try_for_each(Feature::check)?;
         self.features.retain(|feature| !feature.extent.is_empty());
+        for ring in self.features.iter_mut().flat_map(|feature| &mut feature.polygons).flatten() {
+            ring.extend(ring.first().copied().filter(|first| Some(first) != ring.last()));
+        }
         Ok(self)
     }
 

@@ -16,6 +16,9 @@ impl Flow<'_> {
     pub fn rounding(&self, column: &str) -> Rounding {
         let after = |rounding: Rounding, step: &Step| match (step, column) {
             (Step::ScaleHeights(factor), "z" | "u") => rounding.rescaled(*factor, 0.0),
+            (Step::Correct(correction), "z") => {
+                rounding.rescaled(correction.scale, correction.offset * correction.scale)
+            }
             (Step::Weigh { weight, .. }, "w") => rounding.rescaled(*weight, 0.0),
             (Step::Move(_), "x" | "y") => Rounding::NONE,
             _ => rounding,

@@ -2,7 +2,8 @@
 
 use swathe_core::{ErrorCode, Extent, Host, HostFile, Region, Remedy, Result, fail, is_url};
 use swathe_crs::{Crs, Reprojection, Transform};
-use swathe_formats::features::Features;
+use swathe_formats::features::{Feature, Features, Ring};
+use swathe_raster::zone::unwrap_polygon;
 
 use crate::{
     options::{RunOptions, Spelling},
@@ -178,8 +179,13 @@ pub async fn boxes(host: &impl Host, spelling: &Spelling) -> Result<Vec<Region>>
     }
     // A path may hold an `@` of its own.
     for (path, crs) in [(text.as_str(), None), Region::split_crs(&text)] {
-        if let Some(file) = read_features(host, path).await? {
+        if let Some(mut file) = read_features(host, path).await? {
             let crs = crs.map(str::to_owned).or(file.crs);
+            // A CRS that cannot be parsed is reported where the region is used.
+            if let Ok(parsed) = crs.as_deref().map(Crs::parse).transpose() {
+                unwrap_longitudes(&mut file.features, parsed.as_ref())
+                    .map_err(|error| error.in_file(&shown(path)))?;
+            }
             let regions: Result<_> = match &file.features[..] {
                 [] => Err(ErrorCode::InvalidRegion.error("it holds no feature with a geometry")),
                 features => features.iter().map(|feature| Region::new(feature.extent, crs.clone())).collect(),
@@ -217,6 +223,30 @@ pub async fn read_features(host: &impl Host, path: &str) -> Result<Option<Featur
         Features::read(&HostFile(host, &entry), MAX_FILE_BYTES).await?.checked()
     };
     read.await.map(Some).map_err(|error| error.in_file(&name))
+}
+
+/// If `features` are in degrees, lets those that cross the antimeridian run on past it. Returns whether any does.
+pub fn unwrap_longitudes(features: &mut [Feature], crs: Option<&Crs>) -> Result<bool> {
+    let fit = |fits: fn(&Extent) -> bool| features.iter().all(|feature| fits(&feature.extent));
+    if !crs.map_or(fit(Extent::fits_degrees), |crs| crs.is_geographic() && fit(Extent::nearly_fits_degrees)) {
+        return Ok(false);
+    }
+    let mut any_crosses = false;
+    for feature in features {
+        let mut crosses = false;
+        for polygon in &mut feature.polygons {
+            crosses |= unwrap_polygon(polygon)?;
+        }
+        if crosses {
+            // Its other parts go to the side that it runs on to.
+            let is_western = |polygon: &&mut Vec<Ring>| polygon[0].iter().all(|[x, _]| *x < 0.0);
+            let western = feature.polygons.iter_mut().filter(is_western);
+            western.flatten().flatten().for_each(|[x, _]| *x += 360.0);
+            feature.extent = Extent::around(feature.polygons.iter().flatten().flatten());
+        }
+        any_crosses |= crosses;
+    }
+    Ok(any_crosses)
 }
 
 /// Whether the features are written out in place of a path, which lets a recipe carry its own.

@@ -6,6 +6,8 @@ use swathe_core::{ErrorCode, Extent, Result, fail};
 
 use super::{Feature, Features, decode_text};
 
+const NO_GEOMETRY: &str = "it is not a GeoJSON geometry, a feature or a position";
+
 type Packed = [[[u8; 8]; 2]];
 
 impl Features {
@@ -29,7 +31,7 @@ impl Features {
         if let Node::Object(root) = &mut members {
             crs = root.crs["properties"]["name"].as_str().map(str::to_owned);
             members = match std::mem::take(&mut root.features) {
-                Node::Null => Node::List(vec![members]),
+                Node::Absent | Node::Null => Node::List(vec![members]),
                 features => features,
             };
         }
@@ -41,7 +43,9 @@ impl Features {
 /// Any JSON value, in a third of the memory that a `Value` would take.
 #[derive(Default)]
 enum Node {
+    /// A member that its object lacks.
     #[default]
+    Absent,
     Null,
     Number(f64),
     Position([f64; 2]),
@@ -73,14 +77,20 @@ impl Object {
         if !self.radius.is_null() {
             feature.radius = self.radius;
         }
-        if !matches!(self.coordinates, Node::Null) {
+        let members = [&self.coordinates, &self.geometry, &self.location, &self.geometries];
+        // A feature may lack a geometry, but any other object was meant to be one.
+        if self.kind != "Feature" && members.iter().all(|member| matches!(member, Node::Absent)) {
+            feature.fault = Some(NO_GEOMETRY.into());
+        }
+        if !matches!(self.coordinates, Node::Absent | Node::Null) {
             let kind = self.kind.as_str().unwrap_or("geometry with no type");
             if self.coordinates.unpacked(vertices).add_as(kind, feature).is_none() {
                 feature.fault =
                     Some(format!("the coordinates of a {kind} are nested wrongly, or are not numbers"));
             }
         }
-        let geometry = if matches!(self.geometry, Node::Null) { self.location } else { self.geometry };
+        let geometry =
+            if matches!(self.geometry, Node::Absent | Node::Null) { self.location } else { self.geometry };
         let parts = if let Node::List(parts) = self.geometries { parts } else { Vec::new() };
         parts.into_iter().chain([geometry]).for_each(|part| part.add_to(feature, vertices));
     }
@@ -101,11 +111,11 @@ impl Node {
 
     fn add_to(self, feature: &mut Feature, vertices: &Packed) {
         match self {
-            Self::Null => {}
+            Self::Absent | Self::Null => {}
             Self::Object(object) => object.add_to(feature, vertices),
             position => {
                 if position.add_as("Point", feature).is_none() {
-                    feature.fault = Some("it is not a GeoJSON geometry, a feature or a position".into());
+                    feature.fault = Some(NO_GEOMETRY.into());
                 }
             }
         }
@@ -134,8 +144,8 @@ impl Node {
         let polygon = |polygon: Self| polygon.map(ring);
         match kind {
             _ if matches!(&self, Self::List(items) if items.is_empty()) => {}
-            "Polygon" => feature.polygons.push(polygon(self)?),
-            "MultiPolygon" => feature.polygons.extend(self.map(polygon)?),
+            "Polygon" => feature.add_polygon(polygon(self)?),
+            "MultiPolygon" => self.map(polygon)?.into_iter().for_each(|rings| feature.add_polygon(rings)),
             "Point" => feature.points.push(self.position()?),
             "MultiPoint" => feature.points.extend(ring(self)?),
             _ => feature.has_lines = true,

@@ -37,15 +37,22 @@ impl Features {
             let parts = |name| placemark.descendants().filter(move |node| node.has_tag_name(name)).map(lists);
             let name =
                 placemark.children().find(|node| node.has_tag_name("name")).and_then(|name| name.text());
-            Ok(Feature {
+            let has_lines =
+                ["LineString", "Track", "Model"].into_iter().any(|name| parts(name).next().is_some());
+            let mut feature = Feature {
                 extent: Extent::around(lists(placemark)?.iter().flatten()),
-                polygons: parts("Polygon").collect::<Result<_>>()?,
                 points: parts("Point").collect::<Result<Vec<_>>>()?.concat().concat(),
-                has_lines: parts("LineString").next().is_some(),
                 id: name.into(),
                 properties: Arguments::from_iter([("name".to_owned(), name.into())]),
                 ..Feature::default()
-            })
+            };
+            for rings in parts("Polygon") {
+                feature.add_polygon(rings?);
+            }
+            // A bare ring is a line too.
+            let is_ring =
+                !feature.extent.is_empty() && feature.polygons.is_empty() && feature.points.is_empty();
+            Ok(Feature { has_lines: has_lines || is_ring, ..feature })
         };
         let placemarks = document.descendants().filter(|node| node.has_tag_name("Placemark"));
         Ok(Self { features: placemarks.map(feature).collect::<Result<_>>()?, crs: Some("EPSG:4326".into()) })

@@ -2,7 +2,7 @@
 
 use swathe_core::{Extent, File, Result, fail};
 
-use super::{Feature, Features, decode_text};
+use super::{Feature, Features, decode_text, parts};
 
 const MAX_COMPANION_BYTES: u64 = 1 << 30;
 const HEADER_BYTES: usize = 100;
@@ -101,16 +101,25 @@ fn shape(record: &[u8]) -> Option<Feature> {
         (_, &[west, south, east, north]) => Extent { west, east, south, north },
         _ => return None,
     };
-    if !matches!(kind, 5 | 15 | 25) {
-        return Some(Feature { extent, has_lines: true, ..Feature::default() });
-    }
     let words = shape[32..].as_chunks::<4>().0;
     let count = |word: &[u8; 4]| u32::from_le_bytes(*word) as usize;
-    let ([parts, points], words) = words.split_first_chunk()?;
-    let (starts, words) = words.split_at_checked(count(parts))?;
-    let numbers = doubles(words.get(..count(points).checked_mul(4)?)?.as_flattened());
-    let ends = starts.iter().skip(1).chain([points]);
-    let ring = |(start, end)| Some(numbers.as_chunks().0.get(count(start)..count(end))?.to_vec());
-    let polygons = vec![starts.iter().zip(ends).map(ring).collect::<Option<_>>()?];
-    Some(Feature { extent, polygons, ..Feature::default() })
+    let vertices = |points: &[u8; 4], words: &[[u8; 4]]| {
+        Some(doubles(words.get(..count(points).checked_mul(4)?)?.as_flattened()).as_chunks::<2>().0.to_vec())
+    };
+    // The box of a shape with no vertices is zeros.
+    match (kind, words) {
+        (_, [[0, 0, 0, 0], ..]) => Some(Feature::default()),
+        (8 | 18 | 28, [points, words @ ..]) => {
+            Some(Feature { extent, points: vertices(points, words)?, ..Feature::default() })
+        }
+        (5 | 15 | 25, [rings, points, words @ ..]) => {
+            let (starts, words) = words.split_at_checked(count(rings))?;
+            let (vertices, ends) = (vertices(points, words)?, starts.iter().skip(1).chain([points]));
+            let ring = |(start, end)| Some(vertices.get(count(start)..count(end))?.to_vec());
+            let rings = starts.iter().zip(ends).map(ring).collect::<Option<_>>()?;
+            Some(Feature { extent, polygons: parts::polygons(rings), ..Feature::default() })
+        }
+        (5 | 15 | 25, _) => None,
+        _ => Some(Feature { extent, has_lines: true, ..Feature::default() }),
+    }
 }

@@ -64,6 +64,8 @@ struct RasterReader {
     bands: Vec<usize>,
     roles: Roles,
     axes: Option<[Rounding; 2]>,
+    /// The scale and offset of each of those bands, before any correction.
+    stated: Vec<[f64; 2]>,
 }
 
 /// Reads `raster` as points.
@@ -115,7 +117,8 @@ pub fn reader(raster: Box<dyn Raster>, file: RasterFile, args: &RasterArgs) -> R
         columns: columns.map(|name| (name.to_owned(), NumberType::F64)).collect(),
         warnings,
     };
-    Ok(Box::new(RasterReader { raster, metadata, bands, roles, axes }))
+    let stated = bands.iter().map(|&band| [layout.bands[band].scale, layout.bands[band].offset]).collect();
+    Ok(Box::new(RasterReader { raster, metadata, bands, roles, axes, stated }))
 }
 
 pub fn auto_weight(args: &RasterArgs, defaults: &RasterArgs) -> Result<Option<AutoWeight>> {
@@ -132,7 +135,10 @@ impl RasterReader {
     fn rounding_of_band(&self, role: usize) -> Rounding {
         let layout = self.raster.layout();
         let band = &layout.bands[self.bands[role]];
-        let rounding = Rounding::of(layout.number, Some([band.scale, band.offset]));
+        let stated @ [scale, offset] = self.stated[role];
+        let factor = if scale == 0.0 { 1.0 } else { band.scale / scale };
+        let rounding =
+            Rounding::of(layout.number, Some(stated)).rescaled(factor, band.offset - offset * factor);
         let is_half = self.raster.as_stored(0.1) == Some(half::f16::from_f64(0.1).to_f64());
         if is_half { rounding.in_half_precision() } else { rounding }
     }

@@ -77,7 +77,7 @@ fn polygons_in_degrees_clip_projected_points() {
 fn a_shapefile_polygon_has_its_hole() {
     let folder = Folder::new();
     let square = |a, b| [[a, a], [a, b], [b, b], [b, a], [a, a]];
-    let file = swathe_fixtures::shapefile(&[&square(1.0, 6.0), &square(2.5, 4.5)]);
+    let file = swathe_fixtures::shapefile(&[&square(1.0, 6.0), &square(2.5, 4.5).map(|[x, y]| [y, x])]);
     let clip =
         |bytes| diagonal(&folder).pipe("vector_crop", json!({ "vector": folder.write("a.shp", bytes) }));
     assert_eq!(columns(&clip(&file[..])).unwrap()["z"], [1.0, 2.0, 5.0, 6.0]);

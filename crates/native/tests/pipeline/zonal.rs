@@ -25,7 +25,7 @@ pub fn cells([left, right, top, bottom]: [f64; 4]) -> Value {
 }
 
 /// With square cells of that side from that corner.
-fn placed(tiff: Tiff, epsg: u32, [west, north, side]: [f64; 3]) -> Tiff {
+pub fn placed(tiff: Tiff, epsg: u32, [west, north, side]: [f64; 3]) -> Tiff {
     let [model, key] = if epsg == 4326 { [2, 2048] } else { [1, 3072] };
     tiff.doubles(33550, &[side, side, 0.0])
         .doubles(33922, &[0.0, 0.0, 0.0, west, north, 0.0])
@@ -246,11 +246,11 @@ fn a_bad_area_spoils_no_other() {
         (shape("Polygon", json!([[[0, 0], [1, 1], [2, 2], [0, 0]]])), "encloses nothing"),
         (shape("Polygon", json!([[["a", 0], [1, 1]]])), "not numbers"),
         (
-            shape("MultiPolygon", json!([[ring([0.0, 9.0, 0.0, 9.0])], [ring([1.0, 2.0, 1.0, 2.0])]])),
-            "overlap",
+            shape("Polygon", json!([ring([0.0, 9.0, 0.0, 9.0]), ring([8.0, 12.0, 1.0, 2.0])])),
+            "crosses itself",
         ),
         (shape("LineString", json!([[0, 0], [1, 1]])), "a point, a Polygon"),
-        (json!({ "type": "Feature", "geometry": null }), "no geometry"),
+        (json!({ "lon": 1, "lat": 2 }), "not a GeoJSON"),
         (json!({ "type": "Point", "coordinates": [0, 0], "radius": -1 }), "radius"),
         (json!([1e300, 0]), "finite"),
         (json!("text"), "not a GeoJSON"),

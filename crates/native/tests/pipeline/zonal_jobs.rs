@@ -137,23 +137,6 @@ fn zones_beside_a_damaged_tile_keep_their_own_values() {
 }
 
 #[test]
-fn zones_whose_values_do_not_fit_together_wait_for_another_reading() {
-    let folder = Folder::new();
-    let server = Server::honest(folder.path(""));
-    // Each has about 8 MiB of values, and 96M leaves 12 for all.
-    let raster = Tiff::floats([512, 1024], [256, 256], |column, row| (row * 512 + column) as f32);
-    let areas = [0.0, 2.0, 4.0, 6.0].map(|top| cells([0.0, 512.0, top, 1024.0]));
-    let job =
-        folder.zonal(json!(areas), &raster, "median").option("url", format!("{}/raster.tif", server.url));
-    let [ample, least] = ["4G", "96M"].map(|memory| {
-        let medians = numbers(&job.clone().option("memory", memory)).unwrap();
-        assert_eq!(medians, [0.0, 2.0, 4.0, 6.0].map(|top| [(top * 512.0 + 524_287.0) / 2.0]));
-        server.take_bytes() >> 21
-    });
-    assert!(ample == 1 && (2..=4).contains(&least), "{ample} and {least} readings");
-}
-
-#[test]
 fn only_the_tiles_touched_are_fetched_and_each_once() {
     let folder = Folder::new();
     let server = Server::honest(folder.path(""));

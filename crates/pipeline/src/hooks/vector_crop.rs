@@ -2,13 +2,15 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use swathe_core::{Remedy, Result, counted, fail};
+use swathe_core::{Extent, Remedy, Result, counted, fail};
 use swathe_crs::Crs;
+use swathe_formats::features::{Features, Ring};
+use swathe_raster::zone::rings;
 
 use super::{Chain, Files, Hook, Map, Plan, Planned, filtering::FilterOptions};
 use crate::{
     options::Spelling,
-    region::{Area, is_geojson_text},
+    region::{Area, is_geojson_text, unwrap_longitudes},
     remote::shown,
     summary::Notes,
     work::{Polygons, Verdict},
@@ -49,7 +51,8 @@ impl Hook for VectorCropArgs {
 impl Map for VectorCrop {
     fn plan<'a>(&'a self, plan: &'a mut Plan<'_>, files: &'a dyn Files) -> Planned<'a> {
         Box::pin(async move {
-            let (area, polygons) = self.file.load(files, plan.notes).await?;
+            let has_crs = plan.flows[0].crs().is_some();
+            let (area, polygons) = self.file.load_for(files, plan.notes, has_crs).await?;
             plan.crop(&area, Some(polygons.into()), &self.verdict)
         })
     }
@@ -69,7 +72,17 @@ impl PolygonFile {
     }
 
     pub async fn load(&self, files: &dyn Files, notes: &mut Notes) -> Result<(Area, Polygons)> {
-        self.read(files, notes).await.map_err(|error| error.in_file(&self.name()))
+        self.load_for(files, notes, true).await
+    }
+
+    /// Beside data that has no CRS, numbers are never longitudes.
+    async fn load_for(
+        &self,
+        files: &dyn Files,
+        notes: &mut Notes,
+        has_crs: bool,
+    ) -> Result<(Area, Polygons)> {
+        self.read(files, notes, has_crs).await.map_err(|error| error.in_file(&self.name()))
     }
 
     fn name(&self) -> String {
@@ -80,24 +93,21 @@ impl PolygonFile {
         }
     }
 
-    async fn read(&self, files: &dyn Files, notes: &mut Notes) -> Result<(Area, Polygons)> {
-        let Some(file) = files.features(&self.path).await? else {
+    async fn read(&self, files: &dyn Files, notes: &mut Notes, has_crs: bool) -> Result<(Area, Polygons)> {
+        let Some(Features { mut features, crs }) = files.features(&self.path).await? else {
             fail!(InvalidArgument, "polygons are read from .geojson, .json, .kml and .shp files");
         };
-        let others = file.features.iter().filter(|feature| feature.polygons.is_empty()).count() as u64;
-        let polygons = Polygons::new(file.features.into_iter().flat_map(|feature| feature.polygons));
-        let extent = polygons.extent();
-        if extent.is_empty() {
-            fail!(InvalidRegion, "it holds no polygon");
+        let count = features.len();
+        features.retain(|feature| !feature.polygons.is_empty());
+        if features.len() < count {
+            let others = counted((count - features.len()) as u64, "feature");
+            notes.warn(&self.name(), &format!("ignored {others} with no polygon"));
         }
-        if others > 0 {
-            notes.warn(&self.name(), &format!("ignored {} with no polygon", counted(others, "feature")));
-        }
-        let crs = match &self.crs {
+        let mut crs = match &self.crs {
             Some(given) => Some(given.clone()),
-            None => file.crs.as_deref().map(Crs::parse).transpose()?,
+            None => crs.as_deref().map(Crs::parse).transpose()?,
         };
-
+        let extent = features.iter().fold(Extent::EMPTY, |all, feature| all.union(&feature.extent));
         if let Some(crs) = crs.as_ref().filter(|crs| crs.is_geographic() && !extent.nearly_fits_degrees()) {
             fail!(
                 Crs,
@@ -105,6 +115,29 @@ impl PolygonFile {
                 "it spans {extent}, which is not longitude and latitude in {crs}"
             );
         }
-        Ok((Area { extent, crs }, polygons))
+        if has_crs && unwrap_longitudes(&mut features, crs.as_ref())? {
+            crs.get_or_insert_with(Crs::wgs84);
+        }
+        let mut polygons: Vec<_> = features.into_iter().flat_map(|feature| feature.polygons).collect();
+        let mut extent = Extent::around(polygons.iter().flatten().filter(|ring| ring.len() > 3).flatten());
+        if extent.is_empty() {
+            fail!(InvalidRegion, "it holds no polygon");
+        }
+        if crs.as_ref().is_some_and(Crs::is_geographic) && extent.east - extent.west > 360.0 {
+            polygons.extend(turned_into_view(&polygons));
+            extent = Extent { south: extent.south, north: extent.north, ..Extent::WORLD };
+        }
+        Ok((Area { extent, crs }, Polygons::new(polygons)))
     }
+}
+
+/// Points are compared within one turn of longitude. These are copies of the polygons that stick out of -180 to 180.
+fn turned_into_view(polygons: &[Vec<Ring>]) -> Vec<Vec<Ring>> {
+    let mut copies = Vec::new();
+    for polygon in polygons {
+        let turns = rings::turns(&Extent::around(&polygon[0]), &Extent::WORLD, Some(360.0));
+        let turned = |turn| polygon.iter().map(|ring| rings::shifted(ring, turn)).collect();
+        copies.extend(turns.filter(|&turn| turn != 0.0).map(turned));
+    }
+    copies
 }

@@ -55,10 +55,6 @@ impl Polygons {
         all
     }
 
-    pub fn extent(&self) -> Extent {
-        self.extents.iter().fold(Extent::EMPTY, |all, &ring| all.union(&ring.into()))
-    }
-
     /// Clears the marks of the points that are in no polygon, nor within `leeway` of an edge along x and y.
     pub fn narrow(&self, [x, y]: [&[f64]; 2], leeway: [f64; 2], marks: &mut [bool]) {
         let marked = (0..marks.len()).filter(|&row| marks[row]);

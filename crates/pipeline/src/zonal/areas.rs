@@ -77,7 +77,8 @@ impl Areas {
             None => crs.as_deref().map(Crs::parse).transpose()?,
         };
         let beyond = features.iter().filter(|feature| !feature.extent.nearly_fits_degrees()).count();
-        let assumed = (2 * beyond <= features.len()).then(Crs::wgs84);
+        let placed = features.iter().filter(|feature| !feature.extent.is_empty()).count();
+        let assumed = (2 * beyond <= placed).then(Crs::wgs84);
         Ok(Self { features, labels, location, name, declared, assumed })
     }
 
@@ -92,6 +93,9 @@ impl Areas {
     pub fn degrees(&self, rules: &Rules) -> Option<Extent> {
         let mut all = Extent::EMPTY;
         for (index, feature) in self.features.iter().enumerate() {
+            if feature.extent.is_empty() {
+                continue;
+            }
             let crs = self.crs_of(index)?;
             if let Ok(zone) = Zone::new(feature, crs, rules) {
                 all = all.union(&Area { extent: zone.extent, crs: Some(crs.clone()) }.in_degrees().ok()?);

@@ -7,11 +7,13 @@ mod messages;
 mod naming;
 mod opened;
 mod options;
+mod runs;
 mod schedule;
 mod sources;
 mod stored;
 mod sweep;
 mod table;
+mod tallies;
 mod zone;
 
 use std::{cell::RefCell, rc::Rc};

@@ -8,7 +8,7 @@ use std::{
 };
 
 use futures::{StreamExt, future::LocalBoxFuture, stream};
-use swathe_core::{Error, Host, Limits, Result, Task, apart, ordered, yield_now};
+use swathe_core::{Error, ErrorCode, Host, Limits, Result, Task, apart, ordered, yield_now};
 use swathe_raster::zone::Figure;
 
 use super::{
@@ -61,6 +61,25 @@ struct Batch {
     /// Those whose CRS is not the raster's own.
     zones: Vec<Option<Shared<Zone>>>,
     placements: RefCell<VecDeque<(Rc<Grid>, Placement)>>,
+    /// The bytes that the lists among its results may still take. None once they have taken more.
+    room_for_lists: Cell<Option<u64>>,
+}
+
+impl Batch {
+    /// Fails if the batch must be begun again with fewer areas.
+    fn make_room(&self, measured: &Measured) -> Result<()> {
+        let bytes = |figure: &Figure| match figure {
+            Figure::Number(_) => 0,
+            Figure::Values(values) => size_of_val(&**values),
+            Figure::Frequencies(pairs) => size_of_val(&**pairs),
+        };
+        let listed: usize = measured.iter().flatten().map(bytes).sum();
+        self.room_for_lists.update(|room| room?.checked_sub(listed as u64));
+        self.room_for_lists
+            .get()
+            .map(drop)
+            .ok_or_else(|| ErrorCode::TooLarge.error("its lists do not fit in memory"))
+    }
 }
 
 impl<'a, H: Host> Schedule<'a, H> {
@@ -81,8 +100,9 @@ impl<'a, H: Host> Schedule<'a, H> {
         let each =
             Limits { tasks: reads / side_by_side, bytes: unit_limits(self.host).bytes / side_by_side as u64 };
         let allowance = Budget::of(self.host).held() / 2 / side_by_side as u64;
-        while start < self.job.areas.features.len() && sources > 0 {
-            let batch = self.batch(start);
+        let (mut most_areas, mut taken) = (usize::MAX, 0);
+        'batches: while start < self.job.areas.features.len() && sources > 0 {
+            let batch = self.batch(start, most_areas);
             let tasks = (0..sources)
                 .map(|source| Task { bytes: 0, future: apart(self.column(&batch, source, each, allowance)) });
             let mut arriving = ordered(stream::iter(tasks), Limits { tasks: side_by_side, bytes: 0 });
@@ -90,8 +110,16 @@ impl<'a, H: Host> Schedule<'a, H> {
             let [first, end] = [start, batch.areas.end].map(|area| area as u64 * sources as u64);
             for pair in first..end {
                 columns.extend(arriving.next().await.map(Vec::into_iter));
-                if let Some(measured) = columns[(pair % sources as u64) as usize].next() {
+                if batch.room_for_lists.get().is_none() {
+                    most_areas = batch.zones.len().div_ceil(4);
+                    self.done.set(first);
+                    continue 'batches;
+                }
+                if let Some(measured) =
+                    columns[(pair % sources as u64) as usize].next().filter(|_| pair == taken)
+                {
                     taker.take(pair, measured).await?;
+                    taken += 1;
                 }
                 if (pair + 1) % RESULTS_IN_A_TURN == 0 {
                     yield_now().await;
@@ -102,13 +130,13 @@ impl<'a, H: Host> Schedule<'a, H> {
         Ok(())
     }
 
-    fn batch(&self, start: usize) -> Batch {
+    fn batch(&self, start: usize, most_areas: usize) -> Batch {
         let ZonalJob { areas, sources, rules, .. } = self.job;
         let figures =
             rules.columns().map(|(_, own)| size_of::<Figure>() + usize::from(own.is_list()) * LIST_BYTES);
         let row = sources.len().saturating_mul(size_of::<Measured>() + figures.sum::<usize>());
         let (mut zones, mut bytes) = (Vec::new(), 0_usize);
-        for (index, feature) in areas.features.iter().enumerate().skip(start) {
+        for (index, feature) in areas.features.iter().enumerate().skip(start).take(most_areas) {
             let zone = areas.crs_of(index).map(|crs| Zone::new(feature, crs, rules).map_err(Rc::new));
             let polygons = zone.iter().flatten().next().map_or(&feature.polygons, |zone| &zone.polygons);
             let vertices: usize = polygons.iter().flatten().map(Vec::len).sum();
@@ -121,7 +149,13 @@ impl<'a, H: Host> Schedule<'a, H> {
                 break;
             }
         }
-        Batch { areas: start..start + zones.len(), zones, placements: RefCell::default() }
+        let room = if zones.len() > 1 { Budget::of(self.host).held() / 2 } else { u64::MAX };
+        Batch {
+            areas: start..start + zones.len(),
+            zones,
+            placements: RefCell::default(),
+            room_for_lists: Some(room).into(),
+        }
     }
 
     /// One result for each area of the batch.
@@ -145,7 +179,7 @@ impl<'a, H: Host> Schedule<'a, H> {
                 zones,
                 limits,
                 allowance,
-                on_done: &|| advance(1),
+                on_done: &|measured| batch.make_room(measured).map(|()| advance(1)),
             };
             sweep.run().await.map_err(|error| Rc::new(error.in_file(opened.source.name())))
         };

@@ -166,7 +166,8 @@ impl StoredJob {
     /// The same for a failure on a raster.
     pub fn as_typed(&self, raster: usize, mut error: Error) -> Error {
         let Raster { source, known, .. } = &self.rasters[raster];
-        error.file = error.file.map(|file| if file == known.path { shown(&source.url) } else { file });
+        let files = error.remedies.iter_mut().map(|remedy| &mut remedy.file).chain([&mut error.file]);
+        files.flatten().filter(|file| **file == known.path).for_each(|file| *file = shown(&source.url));
         error
     }
 }

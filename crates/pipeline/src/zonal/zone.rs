@@ -3,7 +3,7 @@
 use swathe_core::{ErrorCode, Extent, Remedy, Result, fail};
 use swathe_crs::{Crs, Ground, metres_per_unit};
 use swathe_formats::features::{Feature, Ring};
-use swathe_raster::zone::{Measure, rings, valid_polygons};
+use swathe_raster::zone::{Measure, rings, unwrap_polygon, unwrap_ring, valid_polygons};
 
 use super::options::{Rules, check_radius};
 
@@ -40,12 +40,14 @@ impl Zone {
         let (mut polygons, mut points) = (Vec::new(), Vec::new());
         match (&feature.polygons[..], &feature.points[..], radius.map(check_radius).transpose()?) {
             _ if feature.has_lines => fail!(Unsupported, "an area is a point, a Polygon or a MultiPolygon"),
-            ([], [], _) => fail!(Damaged, "it has no geometry"),
+            ([], [], _) => {}
             ([], given, None | Some(0.0)) => points = given.to_vec(),
             ([], &[centre], Some(metres)) => {
                 let ground = Ground::new(crs)?;
                 let mut ring = ground.circle(centre, metres).ok_or_else(unheld)?;
-                if let Some(period) = ground.period().filter(|_| !crs.is_geographic()) {
+                if crs.is_geographic() {
+                    unwrap_ring(&mut ring);
+                } else if let Some(period) = ground.period() {
                     rings::unwrap(&mut ring, period, |from, to| (to - from).abs() > period / 2.0);
                 }
                 polygons.push(vec![ring]);
@@ -57,10 +59,10 @@ impl Zone {
         if polygons.iter().flatten().any(|ring| ring.len() < 4 || ring.first() != ring.last()) {
             fail!(Damaged, "a ring must have at least four positions, and end where it starts");
         }
-        if crs.is_geographic() {
-            polygons.iter_mut().for_each(|polygon| unwrap(polygon));
+        if crs.is_geographic() && !feature.polygons.is_empty() {
+            polygons.iter_mut().try_for_each(|polygon| unwrap_polygon(polygon).map(drop))?;
         }
-        if points.is_empty() {
+        if !polygons.is_empty() {
             polygons = valid_polygons(polygons)?;
         }
         let outlines = polygons.iter().map(|polygon| Extent::around(&polygon[0]));
@@ -74,20 +76,6 @@ impl Zone {
             }
         }
         Ok(Self { crs: crs.clone(), polygons, points, extent, area })
-    }
-}
-
-/// A hole may be written on the other side of the antimeridian from where its outline starts.
-fn unwrap(polygon: &mut [Ring]) {
-    polygon.iter_mut().for_each(rings::unwrap_degrees);
-    let Some((outline, holes @ [_, ..])) = polygon.split_first_mut() else { return };
-    let around = Extent::around(&*outline);
-    for hole in holes {
-        let own = Extent::around(&*hole);
-        let is_within = |turn: &f64| own.west + turn >= around.west && own.east + turn <= around.east;
-        if let Some(turn) = [0.0, 360.0, -360.0].into_iter().find(is_within) {
-            *hole = rings::shifted(hole, turn);
-        }
     }
 }
 

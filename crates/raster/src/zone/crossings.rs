@@ -4,10 +4,12 @@ use std::ops::Range;
 
 use swathe_core::Extent;
 
-use super::{Edge, rings::turn};
+use super::{Edge, partition::near_pairs, rings::turn};
 
 /// Edges are compared pair by pair within so many.
 const LEAF_EDGES: usize = 4;
+/// Where more boxes than this meet, the outline is jagged, and dividing its edges by lines is quicker.
+const BOX_PAIRS_FOR_A_LEAF: usize = 20;
 /// An edge that overshoots another by less than this share of its length only touches it.
 const TOUCH: f64 = 1e-7;
 /// How far along an edge, and how far to its side, the windings are counted. Both are shares of its length.
@@ -45,7 +47,11 @@ impl Edges {
     /// The edges that run along another for a stretch, or else a vertex of one that crosses another.
     pub fn shared(&self) -> Result<Vec<usize>, [f64; 2]> {
         let mut is_shared = vec![false; self.edges.len()];
-        self.compare(self.levels.len() - 1, [0, 0], &mut is_shared)?;
+        let mut effort = BOX_PAIRS_FOR_A_LEAF * (self.levels[0].len() + 16);
+        self.compare_boxes((self.levels.len() - 1, [0, 0]), &mut effort, &mut is_shared)?;
+        if effort == 0 {
+            near_pairs(&self.edges, |a, b| self.compare(a, b, &mut is_shared))?;
+        }
         Ok((0..is_shared.len()).filter(|&edge| is_shared[edge]).collect())
     }
 
@@ -96,34 +102,44 @@ impl Edges {
         self.edges[self.next(edge)][1]
     }
 
-    fn compare(
+    /// Compares the edges of two boxes of a level, and gives up once no `effort` is left.
+    fn compare_boxes(
         &self,
-        level: usize,
-        [first, second]: [usize; 2],
+        (level, [first, second]): (usize, [usize; 2]),
+        effort: &mut usize,
         is_shared: &mut [bool],
     ) -> Result<(), [f64; 2]> {
         let boxes = &self.levels[level];
-        if first > second || second >= boxes.len() || !boxes[first].meets(&boxes[second]) {
+        if first > second || second >= boxes.len() || !boxes[first].meets(&boxes[second]) || *effort == 0 {
             return Ok(());
         }
+        *effort -= 1;
         if level > 0 {
             return (0..4).try_for_each(|pair| {
-                self.compare(level - 1, [2 * first + pair / 2, 2 * second + pair % 2], is_shared)
+                self.compare_boxes(
+                    (level - 1, [2 * first + pair / 2, 2 * second + pair % 2]),
+                    effort,
+                    is_shared,
+                )
             });
         }
         for a in self.leaf(first) {
-            for b in self.leaf(second).filter(|&b| b > a) {
-                let (own, other) = (&self.edges[a], &self.edges[b]);
-                if straddles(own, other) && straddles(other, own)
-                    || self.passes_through(a, b)
-                    || self.passes_through(b, a)
-                {
-                    return Err(own[0]);
-                }
-                if overlaps(own, other) {
-                    (is_shared[a], is_shared[b]) = (true, true);
-                }
-            }
+            self.leaf(second).filter(|&b| b > a).try_for_each(|b| self.compare(a, b, is_shared))?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn compare(&self, a: usize, b: usize, is_shared: &mut [bool]) -> Result<(), [f64; 2]> {
+        let (own, other) = (&self.edges[a], &self.edges[b]);
+        if straddles(own, other) && straddles(other, own)
+            || self.passes_through(a, b)
+            || self.passes_through(b, a)
+        {
+            return Err(own[0]);
+        }
+        if overlaps(own, other) {
+            (is_shared[a], is_shared[b]) = (true, true);
         }
         Ok(())
     }

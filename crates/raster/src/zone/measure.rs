@@ -84,53 +84,95 @@ impl Measure {
         Keeps { spread: measures.contains(&Self::Std), values: measures.iter().any(needs_values) }
     }
 
-    /// `tally` is settled.
+    /// `tally` is settled, and holds all of its values.
     pub fn of(self, tally: &ZoneTally, aoi_area: f64) -> Figure {
-        let &ZoneTally { weight, sum, min, max, ref values, .. } = tally;
-        Figure::Number(Some(match self {
-            Self::Unique => return Figure::Values(values.iter().map(|&[value, _]| value).collect()),
-            Self::Frequencies => return Figure::Frequencies(values[..].into()),
-            Self::Count => weight,
-            Self::Nodata => tally.nodata,
-            Self::AoiArea => aoi_area,
-            Self::DataArea => tally.area,
+        let mut figuring = Figuring::new(self, tally);
+        figuring.add(&tally.values);
+        figuring.finish(aoi_area)
+    }
+}
+
+/// A figure in the making, which is shown a zone's distinct values in ascending order.
+pub struct Figuring<'a> {
+    measure: Measure,
+    tally: &'a ZoneTally,
+    /// The first value of a quantile's stretch, or the heaviest or lightest so far, with its weight.
+    chosen: Option<[f64; 2]>,
+    /// The weight of the values so far.
+    reached: f64,
+    /// The weighted sum, within a quantile's stretch, of how far the values are above its first.
+    rise: f64,
+    listed: Vec<[f64; 2]>,
+}
+
+impl<'a> Figuring<'a> {
+    /// `tally` has the sums of the whole zone.
+    pub fn new(measure: Measure, tally: &'a ZoneTally) -> Self {
+        Self { measure, tally, chosen: None, reached: 0.0, rise: 0.0, listed: Vec::new() }
+    }
+
+    /// Takes the next values, each with its weight.
+    pub fn add(&mut self, values: &[[f64; 2]]) {
+        match self.measure {
+            Measure::Quantile(share) => self.add_to_quantile(values, share),
+            Measure::Majority => self.keep_first_heaviest(values, 1.0),
+            Measure::Minority => self.keep_first_heaviest(values, -1.0),
+            Measure::Unique | Measure::Frequencies => self.listed.extend(values),
+            _ => {}
+        }
+    }
+
+    /// Once it has seen every value.
+    pub fn finish(self, aoi_area: f64) -> Figure {
+        let &ZoneTally { weight, sum, min, max, deviations, nodata, area, .. } = self.tally;
+        Figure::Number(Some(match self.measure {
+            Measure::Unique => return Figure::Values(self.listed.iter().map(|&[value, _]| value).collect()),
+            Measure::Frequencies => return Figure::Frequencies(self.listed.into()),
+            Measure::Count => weight,
+            Measure::Nodata => nodata,
+            Measure::AoiArea => aoi_area,
+            Measure::DataArea => area,
             _ if weight == 0.0 => return Figure::Number(None),
-            Self::Min => min,
-            Self::Max => max,
-            Self::Range => max - min,
-            Self::Sum => sum,
+            Measure::Min => min,
+            Measure::Max => max,
+            Measure::Range => max - min,
+            Measure::Sum => sum,
             // Rounding must not move the mean of equal values.
-            Self::Mean => (sum / weight).max(min).min(max),
-            Self::Std if min == max => 0.0,
-            Self::Std => (tally.deviations / weight).sqrt(),
-            Self::Quantile(share) => quantile(tally, share),
-            Self::Majority => first_heaviest(values, 1.0),
-            Self::Minority => first_heaviest(values, -1.0),
+            Measure::Mean => (sum / weight).max(min).min(max),
+            Measure::Std if min == max => 0.0,
+            Measure::Std => (deviations / weight).sqrt(),
+            Measure::Quantile(_) => {
+                self.chosen.map_or(max, |[first, _]| (first + self.rise / self.typical_weight()).min(max))
+            }
+            Measure::Majority | Measure::Minority => self.chosen.map_or(f64::NAN, |[value, _]| value),
         }))
     }
-}
 
-fn first_heaviest(values: &[[f64; 2]], sign: f64) -> f64 {
-    let better =
-        |best: [f64; 2], next: [f64; 2]| if sign * (next[1] - best[1]) > TIE * best[1] { next } else { best };
-    values.iter().copied().reduce(better).map_or(f64::NAN, |[value, _]| value)
-}
+    fn keep_first_heaviest(&mut self, values: &[[f64; 2]], sign: f64) {
+        let better = |best: [f64; 2], next: [f64; 2]| {
+            if sign * (next[1] - best[1]) > TIE * best[1] { next } else { best }
+        };
+        self.chosen = self.chosen.into_iter().chain(values.iter().copied()).reduce(better);
+    }
 
-/// The values are laid end to end, each as long as its weight, and averaged over a stretch as long as a typical
-/// cell's weight. With whole cells that is NumPy's linear interpolation.
-fn quantile(tally: &ZoneTally, share: f64) -> f64 {
-    let length = tally.squared_weight / tally.weight;
-    let start = share * (tally.weight - length).max(0.0);
-    let (mut first, mut reached, mut rise) = (None, 0.0, 0.0);
-    for &[value, weight] in &tally.values {
-        let overlap = (reached + weight).min(start + length) - f64::max(reached, start);
-        reached += weight;
-        if overlap > 0.0 {
-            rise += (value - *first.get_or_insert(value)) * overlap;
-        }
-        if reached >= start + length {
-            break;
+    fn typical_weight(&self) -> f64 {
+        self.tally.squared_weight / self.tally.weight
+    }
+
+    /// The values are laid end to end, each as long as its weight, and averaged over a stretch as long as a typical
+    /// cell's weight. With whole cells that is NumPy's linear interpolation.
+    fn add_to_quantile(&mut self, values: &[[f64; 2]], share: f64) {
+        let length = self.typical_weight();
+        let start = share * (self.tally.weight - length).max(0.0);
+        for &[value, weight] in values {
+            if self.reached >= start + length {
+                break;
+            }
+            let overlap = (self.reached + weight).min(start + length) - self.reached.max(start);
+            self.reached += weight;
+            if overlap > 0.0 {
+                self.rise += (value - self.chosen.get_or_insert([value, weight])[0]) * overlap;
+            }
         }
     }
-    first.map_or(tally.max, |first| (first + rise / length).min(tally.max))
 }

@@ -1,17 +1,20 @@
 //! Polygons to statistics: [`rings`] are checked and become an [`Outline`] in cells, [`Coverage`] turns its edges
 //! into weighted runs of cells, and a [`ZoneTally`] of their values gives each [`Measure`].
 
+mod antimeridian;
 mod coverage;
 mod crossings;
 mod measure;
 mod outline;
+mod partition;
 pub mod rings;
 mod tally;
 mod validity;
 
 pub use self::{
+    antimeridian::{unwrap_polygon, unwrap_ring},
     coverage::{Coverage, Pixels},
-    measure::{Figure, Measure},
+    measure::{Figure, Figuring, Measure},
     outline::{Edge, Outline, Tiling},
     tally::{Keeps, ZoneTally},
     validity::valid_polygons,

@@ -1,28 +1,7 @@
-//! Plane geometry of closed rings, whose last vertex repeats the first.
+//! Moving, dividing and cutting closed rings, whose last vertex repeats the first.
 
 use swathe_core::Extent;
-
-/// An outline or a hole.
-pub type Ring = Vec<[f64; 2]>;
-
-/// Twice the area of the triangle, positive if it runs anticlockwise.
-pub(super) fn turn(a: [f64; 2], b: [f64; 2], c: [f64; 2]) -> f64 {
-    (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])
-}
-
-/// Positive if the ring runs anticlockwise.
-pub fn signed_area(ring: &[[f64; 2]]) -> f64 {
-    ring.windows(2).map(|edge| turn(ring[0], edge[0], edge[1])).sum::<f64>() / 2.0
-}
-
-#[cfg(test)]
-pub(super) fn contains(ring: &[[f64; 2]], at: [f64; 2]) -> bool {
-    let is_to_the_east = |edge: &&[[f64; 2]]| {
-        let rises = edge[1][1] > at[1];
-        (edge[0][1] > at[1]) != rises && (turn(edge[0], edge[1], at) > 0.0) == rises
-    };
-    ring.windows(2).filter(is_to_the_east).count() % 2 == 1
-}
+pub use swathe_core::ring::{Ring, contains, signed_area, turn};
 
 /// The same ring, moved along x.
 pub fn shifted(ring: &[[f64; 2]], by: f64) -> Ring {
@@ -77,18 +56,6 @@ pub fn unwrap(ring: &mut [[f64; 2]], period: f64, is_jump: impl Fn(f64, f64) -> 
         *x += turns * period;
     }
     ring.first().zip(ring.last()).is_none_or(|(first, last)| (last[0] - first[0]).abs() < period / 2.0)
-}
-
-/// Makes a ring of longitudes and latitudes continuous, and closes one that circles a pole.
-pub fn unwrap_degrees(ring: &mut Ring) {
-    // A long edge that ends on or beyond the antimeridian was written by someone who knew of it.
-    let is_meant_as_jump = |from: f64, to: f64| {
-        let least = if from.abs().max(to.abs()) < 180.0 { 180.0 } else { 270.0 };
-        (to - from).abs() > least && (to - from).abs() < 360.0 - 1e-6
-    };
-    if !unwrap(ring, 360.0, is_meant_as_jump) && !unwrap(ring, 360.0, |from, to| (to - from).abs() > 180.0) {
-        close_at_pole(ring);
-    }
 }
 
 /// Closes a ring that ends a whole turn of longitude from where it began, through the nearer pole.

@@ -1,10 +1,8 @@
 //! Mergeable sums of the values in a zone.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Result, bulk, fail};
+use swathe_core::bulk;
 
-/// In one band of one zone: 512 MiB of them.
-const MAX_DISTINCT: usize = 32 << 20;
 /// Sums side by side, which the compiler turns into vector instructions.
 const LANES: usize = 4;
 
@@ -35,6 +33,10 @@ pub struct ZoneTally {
     #[serde(with = "bulk")]
     pub(super) values: Vec<[f64; 2]>,
     settled: usize,
+    /// Whether earlier values were taken away. Equal ones then stay apart, so that their weights can still be added
+    /// in the order that they came.
+    #[serde(skip)]
+    has_spilled: bool,
 }
 
 impl Default for ZoneTally {
@@ -50,6 +52,7 @@ impl Default for ZoneTally {
             area: 0.0,
             values: Vec::new(),
             settled: 0,
+            has_spilled: false,
         }
     }
 }
@@ -107,7 +110,7 @@ impl ZoneTally {
     }
 
     /// Adds another part of the same zone.
-    pub fn merge(&mut self, other: Self) -> Result<()> {
+    pub fn merge(&mut self, other: Self) {
         self.add_spread(other.weight, other.sum / other.weight, other.deviations);
         self.weight += other.weight;
         self.squared_weight += other.squared_weight;
@@ -117,19 +120,33 @@ impl ZoneTally {
         (self.min, self.max) = (self.min.min(other.min), self.max.max(other.max));
         if self.values.is_empty() {
             (self.values, self.settled) = (other.values, other.settled);
-            return Ok(());
+            return;
         }
         self.values.extend(other.values);
-        if self.values.len() > (2 * self.settled).min(MAX_DISTINCT + MAX_DISTINCT / 4) {
+        if self.values.len() > 2 * self.settled && !self.has_spilled {
             self.settle();
         }
-        if self.settled > MAX_DISTINCT {
-            fail!(
-                TooLarge,
-                "it has over {MAX_DISTINCT} distinct values, too many for quantiles or frequencies"
-            );
+    }
+
+    /// Gives up the values so far, ascending, each with its weight.
+    pub fn spill(&mut self) -> Vec<[f64; 2]> {
+        if std::mem::replace(&mut self.has_spilled, true) {
+            self.sort();
+        } else {
+            self.settle();
         }
-        Ok(())
+        self.settled = 0;
+        std::mem::take(&mut self.values)
+    }
+
+    /// How many values it holds, which are distinct once it is settled.
+    pub fn held(&self) -> usize {
+        self.values.len()
+    }
+
+    /// A stable sort adds equal values' weights in one order on every machine, and merges sorted parts quickly.
+    fn sort(&mut self) {
+        self.values.sort_by(|a, b| a[0].total_cmp(&b[0]));
     }
 
     /// Sorts the values, and joins those that are equal.
@@ -137,8 +154,7 @@ impl ZoneTally {
         if self.settled == self.values.len() {
             return;
         }
-        // A stable sort adds equal values' weights in one order on every machine, and merges sorted parts quickly.
-        self.values.sort_by(|a, b| a[0].total_cmp(&b[0]));
+        self.sort();
         self.values.dedup_by(|next, kept| {
             let is_same = next[0] == kept[0];
             kept[1] += if is_same { next[1] } else { 0.0 };

@@ -1,6 +1,7 @@
 //! Telling outlines from holes, and refusing rings whose inside is not defined.
 
-use swathe_core::{ErrorCode, Extent, Result, fail};
+use i_overlay::{core::fill_rule::FillRule, float::simplify::SimplifyShape};
+use swathe_core::{ErrorCode, Extent, ExtentTree, Result, fail};
 
 use super::{
     crossings::Edges,
@@ -17,8 +18,29 @@ struct Nested {
 }
 
 /// Each given polygon is the places within an odd number of its rings, which are closed. Each returned one is an
-/// anticlockwise outline, then its clockwise holes.
+/// anticlockwise outline, then its clockwise holes. Polygons that overlap are joined.
 pub fn valid_polygons(polygons: Vec<Vec<Ring>>) -> Result<Vec<Vec<Ring>>> {
+    if polygons.len() < 2 {
+        return disjoint_polygons(polygons);
+    }
+    match disjoint_polygons(polygons.clone()) {
+        Err(error) if error.code == ErrorCode::Damaged => union(polygons),
+        disjoint => disjoint,
+    }
+}
+
+/// Each polygon must be valid on its own.
+fn union(polygons: Vec<Vec<Ring>>) -> Result<Vec<Vec<Ring>>> {
+    let mut parts = Vec::new();
+    for polygon in polygons {
+        parts.extend(disjoint_polygons(vec![polygon])?);
+    }
+    let mut joined = parts.simplify_shape_as::<i64>(FillRule::NonZero);
+    joined.iter_mut().flatten().for_each(|ring| ring.extend(ring.first().copied()));
+    Ok(joined)
+}
+
+fn disjoint_polygons(polygons: Vec<Vec<Ring>>) -> Result<Vec<Vec<Ring>>> {
     let mut rings = Vec::new();
     for (polygon, own) in polygons.into_iter().enumerate() {
         let nested =
@@ -38,11 +60,12 @@ pub fn valid_polygons(polygons: Vec<Vec<Ring>>) -> Result<Vec<Vec<Ring>>> {
 
     // For each ring: the polygon that it ends up in, and whether as a hole.
     let mut roles: Vec<(usize, bool)> = Vec::new();
-    let mut count = 0;
+    let (extents, mut count) = (ExtentTree::new(rings.iter().map(|nested| nested.extent)), 0);
     for (index, nested) in rings.iter().enumerate() {
         let at @ [x, y] = nested.inner_point();
-        let is_around = |&other: &usize| rings[other].extent.contains(x, y) && edges.encloses(other, at);
-        roles.push(match (0..index).rfind(is_around).filter(|&around| !roles[around].1) {
+        let candidates = if index == 0 { Vec::new() } else { extents.holding(at) };
+        let is_around = |&other: &usize| other < index && edges.encloses(other, at);
+        roles.push(match candidates.into_iter().rfind(is_around).filter(|&around| !roles[around].1) {
             Some(around) if rings[around].polygon == nested.polygon => (roles[around].0, true),
             Some(_) => fail!(Damaged, "two of its polygons overlap near {x}, {y}"),
             None => (count, false),

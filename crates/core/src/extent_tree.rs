@@ -1,0 +1,54 @@
+//! Finding which of many rectangles hold a place.
+
+use crate::Extent;
+
+/// A k-d tree in a list: the middle of any branch's stretch is its root.
+pub struct ExtentTree(Vec<Node>);
+
+struct Node {
+    index: usize,
+    own: Extent,
+    /// Around its whole branch.
+    branch: Extent,
+}
+
+impl ExtentTree {
+    /// The extents are known by their positions, from 0.
+    pub fn new(extents: impl Iterator<Item = Extent>) -> Self {
+        let mut nodes: Vec<_> =
+            extents.enumerate().map(|(index, own)| Node { index, own, branch: own }).collect();
+        arrange(&mut nodes);
+        Self(nodes)
+    }
+
+    /// Those that hold the place, in ascending order.
+    pub fn holding(&self, at: [f64; 2]) -> Vec<usize> {
+        let mut found = Vec::new();
+        search(&self.0, at, &mut found);
+        found.sort_unstable();
+        found
+    }
+}
+
+fn arrange(nodes: &mut [Node]) {
+    if nodes.len() < 2 {
+        return;
+    }
+    let branch = nodes.iter().fold(Extent::EMPTY, |all, node| all.union(&node.own));
+    let axis = usize::from(branch.north - branch.south > branch.east - branch.west);
+    let by_centre = |a: &Node, b: &Node| a.own.centre()[axis].total_cmp(&b.own.centre()[axis]);
+    let (before, root, after) = nodes.select_nth_unstable_by(nodes.len() / 2, by_centre);
+    root.branch = branch;
+    arrange(before);
+    arrange(after);
+}
+
+fn search(nodes: &[Node], at @ [x, y]: [f64; 2], found: &mut Vec<usize>) {
+    if let (before, [root, after @ ..]) = nodes.split_at(nodes.len() / 2)
+        && root.branch.contains(x, y)
+    {
+        found.extend(root.own.contains(x, y).then_some(root.index));
+        search(before, at, found);
+        search(after, at, found);
+    }
+}

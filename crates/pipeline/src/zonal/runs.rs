@@ -1,0 +1,121 @@
+//! Zones' values that do not fit in memory, as sorted runs in a temporary file.
+
+use std::{
+    cmp::Reverse,
+    collections::{BinaryHeap, HashMap, binary_heap::PeekMut},
+    ops::Range,
+};
+
+use swathe_core::{Host, Output, Result};
+use swathe_raster::zone::ZoneTally;
+
+/// A value and its weight.
+type Weighted = [f64; 2];
+
+const VALUE_BYTES: u64 = size_of::<Weighted>() as u64;
+/// The most values that are written, read or passed on at one time.
+const BLOCK: usize = 1 << 15;
+const LEAST_READ: u64 = 64;
+
+pub struct Runs<'a, H: Host> {
+    host: &'a H,
+    file: Option<H::Output>,
+    end: u64,
+    /// For each zone that has any: for each band, the bytes of its runs in the order that they were made.
+    places: HashMap<usize, Vec<Vec<Range<u64>>>>,
+}
+
+/// What is left of one run.
+struct Cursor {
+    ready: std::vec::IntoIter<Weighted>,
+    unread: Range<u64>,
+}
+
+impl<'a, H: Host> Runs<'a, H> {
+    pub fn new(host: &'a H) -> Self {
+        Self { host, file: None, end: 0, places: HashMap::new() }
+    }
+
+    pub fn has(&self, zone: usize) -> bool {
+        self.places.contains_key(&zone)
+    }
+
+    /// Moves the values of each band of a zone to the file.
+    pub async fn spill(&mut self, zone: usize, tallies: &mut [ZoneTally]) -> Result<()> {
+        let file = match &mut self.file {
+            Some(file) => file,
+            none => none.insert(self.host.scratch().await?),
+        };
+        let places = self.places.entry(zone).or_insert_with(|| vec![Vec::new(); tallies.len()]);
+        for (tally, places) in tallies.iter_mut().zip(places) {
+            let start = self.end;
+            for block in tally.spill().chunks(BLOCK) {
+                file.write(self.end, bytemuck::cast_slice(block)).await?;
+                self.end += size_of_val(block) as u64;
+            }
+            places.push(start..self.end);
+        }
+        Ok(())
+    }
+
+    /// Gives `take` the distinct values of one band of a zone, in ascending stretches, holding about `memory` bytes.
+    pub async fn merge(
+        &mut self,
+        [zone, band]: [usize; 2],
+        memory: u64,
+        mut take: impl FnMut(&[Weighted]),
+    ) -> Result<()> {
+        let (Some(file), Some(places)) = (&mut self.file, self.places.get_mut(&zone)) else { return Ok(()) };
+        let places = std::mem::take(&mut places[band]);
+        let each =
+            (memory / VALUE_BYTES / places.len().max(1) as u64).clamp(LEAST_READ, BLOCK as u64) * VALUE_BYTES;
+        let mut cursors: Vec<_> =
+            places.into_iter().map(|unread| Cursor { ready: Vec::new().into_iter(), unread }).collect();
+        // Equal values come from the earlier run first, as they would from a stable sort of them all.
+        let mut heads = BinaryHeap::new();
+        for (run, cursor) in cursors.iter_mut().enumerate() {
+            cursor.refill(file, each).await?;
+            heads.extend(cursor.rank().map(|rank| Reverse((rank, run))));
+        }
+        let mut merged: Vec<Weighted> = Vec::new();
+        while let Some(mut head) = heads.peek_mut() {
+            let cursor = &mut cursors[head.0.1];
+            let Some([value, weight]) = cursor.ready.next() else { break };
+            if let Some(last) = merged.last_mut().filter(|last| last[0] == value) {
+                last[1] += weight;
+            } else {
+                if merged.len() == BLOCK {
+                    take(&merged);
+                    merged.clear();
+                }
+                merged.push([value, weight]);
+            }
+            if cursor.ready.len() == 0 {
+                cursor.refill(file, each).await?;
+            }
+            match cursor.rank() {
+                Some(rank) => head.0.0 = rank,
+                None => drop(PeekMut::pop(head)),
+            }
+        }
+        take(&merged);
+        Ok(())
+    }
+}
+
+impl Cursor {
+    async fn refill(&mut self, file: &mut impl Output, bytes: u64) -> Result<()> {
+        let block = self.unread.start..self.unread.end.min(self.unread.start + bytes);
+        self.unread.start = block.end;
+        if !block.is_empty() {
+            self.ready = bytemuck::pod_collect_to_vec(&file.read(block).await?).into_iter();
+        }
+        Ok(())
+    }
+
+    /// A whole number that sorts as its next value does.
+    fn rank(&self) -> Option<i64> {
+        let bits = self.ready.as_slice().first()?[0].to_bits().cast_signed();
+        Some(if bits < 0 { bits ^ i64::MAX } else { bits })
+    }
+}
