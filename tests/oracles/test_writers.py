@@ -174,6 +174,18 @@ def test_tables_hold_every_column(points, swathe, tmp_path, name):
             np.testing.assert_array_equal(stored, want[column], strict=True)
 
 
+def test_parquet_keeps_a_tables_text_and_ids(swathe, tmp_path):
+    (tmp_path / "a.csv").write_text('x,y,z,name,id,code\n1,2,3,"é, b",9007199254740993,007\n4,5,6,,2,10\n', "utf-8")
+    (tmp_path / "b.csv").write_text("x,y,z,code\n7,8,9,12\n")
+    swathe("convert", "a.csv", "b.csv", "-o", "out.parquet")
+    assert pyarrow.parquet.read_table(tmp_path / "out.parquet").drop_columns(["y", "z"]).to_pydict() == {
+        "x": [1, 4, 7],
+        "name": ["é, b", None, None],
+        "id": [9007199254740993, 2, None],
+        "code": ["007", "10", "12"],
+    }
+
+
 def test_reprojection_is_kept_to_the_step_and_declared(points, swathe, tmp_path):
     source = laspy.read(points / "test_data_77055_627760_LA93_IGN69.laz")
     for code, step in [(4171, 1e-7), (3857, 0.01)]:

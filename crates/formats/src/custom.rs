@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use swathe_core::{Arguments, Chunk, CustomReader, Extent, File, NumberType, Result, Values, fail};
 use swathe_crs::{Crs, Declared};
 
-use crate::{Bytes, Decoded, Detail, Metadata, Piece, Query, Reader};
+use crate::{Bytes, Decoded, Detail, Metadata, Piece, Query, Reader, texts::Texts};
 
 const PIECE_POINTS: usize = 100_000;
 const GIVER: &str = "its reader";
@@ -34,6 +34,8 @@ pub struct Packed {
     shape: (usize, Vec<(String, NumberType)>),
     #[serde(with = "serde_bytes")]
     bytes: Vec<u8>,
+    /// Those that the chunk's rows refer to.
+    pub texts: Texts,
 }
 
 /// Reads the first chunk, to learn the columns.
@@ -155,18 +157,19 @@ impl Decoder {
 
 impl Packed {
     /// Copies a chunk.
-    pub fn new(chunk: &Chunk) -> Self {
+    pub fn new(chunk: &Chunk, texts: Texts) -> Self {
         let columns: Vec<_> = chunk.columns.iter().map(|(_, values)| values.as_bytes()).collect();
-        Self { shape: (chunk.length, columns_of(chunk)), bytes: columns.concat() }
+        Self { shape: (chunk.length, columns_of(chunk)), bytes: columns.concat(), texts }
     }
 
     /// What [`Decoder::Packed`](crate::Decoder::Packed) takes.
     pub fn into_piece(self) -> Result<(Detail, Vec<u8>)> {
-        Ok((Detail::new(&self.shape)?, self.bytes))
+        Ok((Detail::new(&(self.shape, self.texts))?, self.bytes))
     }
 
-    pub(crate) fn from_piece(detail: &Detail, bytes: Vec<u8>) -> Result<Self> {
-        Ok(Self { shape: detail.get()?, bytes })
+    pub(crate) fn decode(detail: &Detail, bytes: Vec<u8>) -> Result<Decoded> {
+        let (shape, texts) = detail.get()?;
+        Ok(Decoded { texts, ..Self { shape, bytes, texts: Texts::default() }.into_chunk().into() })
     }
 
     /// The chunk again.

@@ -38,7 +38,7 @@ impl Decoder {
             Self::Custom(decoder) => Ok(decoder.decode(detail.get()?, &bytes)),
             Self::Ept(decoder) => decoder.decode(detail, bytes),
             Self::Hdf5(decoder) => deferred_in_unit(|| decoder.decode(detail, &bytes)),
-            Self::Packed => Ok(crate::custom::Packed::from_piece(detail, bytes)?.into_chunk().into()),
+            Self::Packed => crate::custom::Packed::decode(detail, bytes),
             Self::Raster(decoder) => deferred_in_unit(|| decoder.decode(detail, &bytes)),
             Self::Text(decoder) => decoder.decode(detail, &bytes),
             Self::Las(decoder) => decoder.decode(&detail.get::<Vec<_>>()?, &bytes),

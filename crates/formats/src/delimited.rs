@@ -3,10 +3,12 @@
 use serde::{Deserialize, Serialize};
 use swathe_core::{Chunk, ErrorCode, Result, Values};
 
-use crate::{precision::power_of_ten, rows::nearest};
+use crate::{precision::power_of_ten, rows::nearest, texts::Texts};
 
 /// The largest magnitude that [`nearest`] rounds.
 const MAX_STEPS: f64 = (1_u64 << 51) as f64;
+/// A longer first line holds text, and says little of the others.
+const USUAL_LINE_BYTES: usize = 256;
 
 /// Turns the rows of a chunk into lines.
 #[derive(Clone, Serialize, Deserialize)]
@@ -24,6 +26,8 @@ pub struct Cell {
     pub column: String,
     /// For floating-point values. Without it, each has the fewest digits that give it back exactly.
     pub decimals: Option<u8>,
+    /// Whether it is written as its source has it, and not from its numbers.
+    pub is_text: bool,
 }
 
 /// A column that is ready to be printed.
@@ -32,6 +36,8 @@ enum Printer<'a> {
     Values(&'a Values),
     /// Whole numbers of the last decimal.
     Fixed(Vec<i64>, usize),
+    /// The fields, and the delimiter that they must not hold.
+    Text(Vec<&'a [u8]>, u8),
 }
 
 /// The line that names the columns.
@@ -42,27 +48,66 @@ pub fn header<'a>(names: impl Iterator<Item = &'a str>, delimiter: u8) -> String
 
 /// Text that cannot be taken for a formula, or break its line apart.
 pub fn text_field(text: &str, delimiter: u8) -> String {
-    let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
-    let text = format!("{guard}{}", text.replace(char::is_control, " "));
-    // A spreadsheet may split at any of these, whichever we chose.
-    match text.contains([char::from(delimiter), '"', ',', ';']) {
-        true => format!("\"{}\"", text.replace('"', "\"\"")),
-        false => text,
+    let mut field = Vec::new();
+    guarded(text.replace(char::is_control, " ").as_bytes(), delimiter, &mut field);
+    String::from_utf8_lossy(&field).into()
+}
+
+/// Adds text that cannot be taken for a formula or a comment. Its line ends and tabs are kept within quotes.
+fn guarded(text: &[u8], delimiter: u8, line: &mut Vec<u8>) {
+    // A spreadsheet may split at a comma or a semicolon, whichever delimiter we chose.
+    let is_quoted = text.iter().any(|byte| *byte == delimiter || b"\",;#\n\r\t".contains(byte))
+        || matches!(text, [b'%' | b'>', ..] | [b'/', b'/', ..]);
+    line.extend(is_quoted.then_some(b'"'));
+    let start = String::from_utf8_lossy(text);
+    let start = start.trim_start_matches(|letter: char| letter.is_whitespace() || letter.is_control());
+    line.extend((start != "-" && start.starts_with(['=', '+', '-', '@'])).then_some(b'\''));
+    for &byte in text {
+        line.extend((byte == b'"').then_some(b'"'));
+        line.push(if byte.is_ascii_control() && !b"\n\r\t".contains(&byte) { b' ' } else { byte });
+    }
+    line.extend(is_quoted.then_some(b'"'));
+}
+
+/// Adds a field as its source has it.
+fn spelled(field: &[u8], delimiter: u8, line: &mut Vec<u8>) {
+    let is_number = || fast_float2::parse::<f64, _>(field).is_ok_and(f64::is_finite);
+    match field {
+        [] if delimiter == b' ' => line.extend_from_slice(b"NaN"),
+        _ if field.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'.') || is_number() => {
+            line.extend_from_slice(field)
+        }
+        _ => guarded(field, delimiter, line),
     }
 }
 
+/// Each of the first `count` values, in the fewest digits that give it back.
+#[cfg(feature = "parquet")]
+pub(crate) fn printed(values: &Values, count: usize) -> Vec<String> {
+    let print = |row| {
+        let mut text = Vec::new();
+        Printer::Values(values).print(row, &mut text);
+        String::from_utf8_lossy(&text).into()
+    };
+    (0..count).map(print).collect()
+}
+
 impl Encoder {
-    /// The columns that it reads.
-    pub fn columns(&self) -> Vec<String> {
-        self.cells.iter().flatten().map(|cell| cell.column.clone()).collect()
+    /// The columns that it reads as text, or those that it reads as numbers.
+    pub fn columns(&self, as_text: bool) -> Vec<String> {
+        let cells = self.cells.iter().flatten().filter(|cell| cell.is_text == as_text);
+        cells.map(|cell| cell.column.clone()).collect()
     }
 
     /// One line for each row.
-    pub fn encode(&self, chunk: &Chunk) -> Result<Vec<u8>> {
+    pub fn encode(&self, chunk: &Chunk, texts: &Texts) -> Result<Vec<u8>> {
         // Between spaces an empty field would vanish.
         let missing = Printer::Always(if self.delimiter == b' ' { b"NaN" } else { b"" });
-        let printers =
-            self.cells.iter().flatten().map(|cell| cell.printer(chunk)).collect::<Result<Vec<_>>>()?;
+        let printer = |cell: &Cell| match cell.is_text {
+            true => Ok(Printer::Text(texts.of(&cell.column, chunk)?, self.delimiter)),
+            false => cell.printer(chunk),
+        };
+        let printers = self.cells.iter().flatten().map(printer).collect::<Result<Vec<_>>>()?;
         let mut present = printers.iter();
         let printers: Vec<_> = self
             .cells
@@ -78,7 +123,7 @@ impl Encoder {
             text.pop();
             text.push(b'\n');
             if row == 0 {
-                text.reserve(text.len() * chunk.length / 4 * 5);
+                text.reserve(text.len().min(USUAL_LINE_BYTES) * chunk.length / 4 * 5);
             }
         }
         Ok(text)
@@ -107,6 +152,7 @@ impl Printer<'_> {
         match self {
             Self::Always(bytes) => text.extend_from_slice(bytes),
             Self::Fixed(steps, decimals) => fixed(steps[row], *decimals, text),
+            Self::Text(fields, delimiter) => spelled(fields[row], *delimiter, text),
             Self::Values(Values::U8(values)) if values[row] < 10 => text.push(b'0' + values[row]),
             Self::Values(Values::U8(values)) => integer(values[row], text),
             Self::Values(Values::I8(values)) => integer(values[row], text),

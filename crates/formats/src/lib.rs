@@ -27,6 +27,7 @@ pub mod rounding;
 pub mod rows;
 pub mod table;
 pub mod text;
+pub mod texts;
 pub mod xml;
 
 pub use correction::Correction;

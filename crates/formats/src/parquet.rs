@@ -5,6 +5,7 @@ use std::sync::Arc;
 use ::parquet::{
     basic::{Compression, Encoding, LogicalType, Repetition, Type as Physical},
     column::writer::{ColumnCloseResult, ColumnWriter},
+    data_type::{ByteArray, ByteArrayType},
     errors::ParquetError,
     file::{
         metadata::{KeyValue, ParquetMetaDataReader},
@@ -15,11 +16,14 @@ use ::parquet::{
 };
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
-use swathe_core::{Error, ErrorCode, NumberType, Result, Values};
+use swathe_core::{Chunk, Error, ErrorCode, NumberType, Result, Values};
 
-use crate::rows::{Field, Form, Packer};
+use crate::{
+    rows::{Field, Form, Packer},
+    texts::Texts,
+};
 
-/// The columns of a file. A row holds each in turn, and after an optional one a byte that says if it has a value.
+/// The columns of a file. A row holds each number in turn, and after an optional one a byte that says if it has a value.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Table {
     /// In order.
@@ -31,10 +35,23 @@ pub struct Table {
 pub struct Column {
     /// Its name.
     pub name: String,
-    /// The type of its values.
-    pub number: NumberType,
+    /// The type of its values, unless they are text.
+    pub number: Option<NumberType>,
     /// Whether some rows have none.
     pub is_optional: bool,
+}
+
+/// Makes a row group of each piece of one source, for a table that has text.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Group {
+    /// The file's columns.
+    pub table: Table,
+    /// Of the numbers.
+    pub packer: Packer,
+    /// The columns of text that the source has as text.
+    pub spelled: Vec<String>,
+    /// Those that it has as numbers.
+    pub printed: Vec<String>,
 }
 
 /// Joins row groups into a file, and hands out its bytes as they come.
@@ -50,6 +67,11 @@ impl Table {
         self.columns.iter().map(Column::length).sum()
     }
 
+    /// The names of the columns of text.
+    pub fn texts(&self) -> impl Iterator<Item = &String> {
+        self.columns.iter().filter(|column| column.number.is_none()).map(|column| &column.name)
+    }
+
     /// Each column, and its offset in a row.
     fn places(&self) -> impl Iterator<Item = (&Column, usize)> {
         self.columns.iter().scan(0, |at, column| Some((column, std::mem::replace(at, *at + column.length()))))
@@ -59,23 +81,33 @@ impl Table {
     pub fn packer(&self, has: impl Fn(&str) -> bool) -> Packer {
         let mut packer = Packer { blank: vec![0; self.row_length()], fields: Vec::new() };
         for (column, at) in self.places().filter(|(column, _)| has(&column.name)) {
-            packer.fields.push(Field { column: column.name.clone(), at, form: Form::Number(column.number) });
-            packer.blank[at + column.number.size()..at + column.length()].fill(1);
+            let Some(number) = column.number else { continue };
+            packer.fields.push(Field { column: column.name.clone(), at, form: Form::Number(number) });
+            packer.blank[at + number.size()..at + column.length()].fill(1);
         }
         packer
     }
 
-    /// A file that holds `rows` in one group.
-    pub fn encode(&self, rows: &[u8]) -> Result<Vec<u8>> {
+    /// A file that holds `rows` in one group, with `texts` for each column of text. Empty text is null.
+    pub fn encode(&self, rows: &[u8], texts: &[Vec<String>]) -> Result<Vec<u8>> {
         let encode = || {
             let (mut file, length) = (self.writer()?, self.row_length());
-            let mut group = file.next_row_group()?;
+            let (mut group, mut texts) = (file.next_row_group()?, texts.iter());
             for (column, at) in self.places() {
                 let Some(mut writer) = group.next_column()? else { break };
-                let (mut values, mut levels) = (column.number.gather(rows, length, at), None);
+                let Some(number) = column.number else {
+                    let all = texts.next().map_or(&[][..], Vec::as_slice);
+                    let levels: Vec<i16> = all.iter().map(|text| (!text.is_empty()).into()).collect();
+                    let filled = all.iter().filter(|text| !text.is_empty());
+                    let values: Vec<ByteArray> = filled.map(|text| text.as_str().into()).collect();
+                    writer.typed::<ByteArrayType>().write_batch(&values, Some(&levels), None)?;
+                    writer.close()?;
+                    continue;
+                };
+                let (mut values, mut levels) = (number.gather(rows, length, at), None);
                 if column.is_optional {
                     let marks: Vec<bool> =
-                        rows.chunks_exact(length).map(|row| row[at + column.number.size()] == 1).collect();
+                        rows.chunks_exact(length).map(|row| row[at + number.size()] == 1).collect();
                     levels = Some(marks.iter().map(|&mark| mark.into()).collect::<Vec<i16>>());
                     values.retain(&marks);
                 }
@@ -99,30 +131,55 @@ impl Table {
             .set_statistics_enabled(EnabledStatistics::Chunk)
             .set_encoding(Encoding::PLAIN);
         for column in &self.columns {
-            properties = properties
-                .set_column_dictionary_enabled(column.name.as_str().into(), column.number.size() < 8);
+            let is_short = column.number.is_none_or(|number| number.size() < 8);
+            properties = properties.set_column_dictionary_enabled(column.name.as_str().into(), is_short);
         }
         SerializedFileWriter::new(Vec::new(), schema.into(), properties.build().into())
     }
 }
 
+impl Group {
+    /// The columns of numbers that it reads.
+    pub fn columns(&self) -> Vec<String> {
+        [self.packer.columns(), self.printed.clone()].concat()
+    }
+
+    /// What [`Joiner::join`] takes.
+    pub fn encode(&self, chunk: &Chunk, texts: &Texts) -> Result<Vec<u8>> {
+        let column = |name: &String| match chunk.get(name).filter(|_| self.printed.contains(name)) {
+            Some(numbers) => Ok(crate::delimited::printed(numbers, chunk.length)),
+            None if self.spelled.contains(name) => Ok(texts
+                .of(name, chunk)?
+                .into_iter()
+                .map(|text| String::from_utf8_lossy(text).into())
+                .collect()),
+            None => Ok(vec![String::new(); chunk.length]),
+        };
+        let texts = self.table.texts().map(column).collect::<Result<Vec<_>>>()?;
+        let rows = if self.packer.blank.is_empty() { Vec::new() } else { self.packer.pack(chunk)? };
+        self.table.encode(&rows, &texts)
+    }
+}
+
 impl Column {
     fn length(&self) -> usize {
-        self.number.size() + usize::from(self.is_optional)
+        self.number.map_or(0, |number| number.size() + usize::from(self.is_optional))
     }
 
     fn field(&self) -> Result<Type, ParquetError> {
         use NumberType::{F32, F64, I8, I16, I32, I64, U64};
-        let physical = match self.number {
-            F32 => Physical::FLOAT,
-            F64 => Physical::DOUBLE,
-            U64 | I64 => Physical::INT64,
-            _ => Physical::INT32,
+        let integer = |number: NumberType| {
+            Some(LogicalType::integer(8 * number.size() as i8, matches!(number, I8 | I16 | I32 | I64)))
         };
-        let integer =
-            LogicalType::integer(8 * self.number.size() as i8, matches!(self.number, I8 | I16 | I32 | I64));
+        let (physical, logical) = match self.number {
+            None => (Physical::BYTE_ARRAY, Some(LogicalType::String)),
+            Some(F32) => (Physical::FLOAT, None),
+            Some(F64) => (Physical::DOUBLE, None),
+            Some(number @ (U64 | I64)) => (Physical::INT64, integer(number)),
+            Some(number) => (Physical::INT32, integer(number)),
+        };
         Type::primitive_type_builder(&self.name, physical)
-            .with_logical_type(Some(integer).filter(|_| !matches!(self.number, F32 | F64)))
+            .with_logical_type(logical)
             .with_repetition(if self.is_optional { Repetition::OPTIONAL } else { Repetition::REQUIRED })
             .build()
     }

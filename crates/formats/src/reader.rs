@@ -7,10 +7,15 @@ use std::ops::Range;
 
 use futures::{future::LocalBoxFuture, stream::LocalBoxStream};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use swathe_core::{Chunk, ErrorCode, Extent, File, NumberType, Result, Values, min_max};
+use swathe_core::{Chunk, Error, ErrorCode, Extent, File, NumberType, Result, Values, min_max};
 use swathe_crs::Declared;
 
-use crate::{Correction, Decoder, las::LasFile, rounding::Rounding};
+use crate::{
+    Correction, Decoder,
+    las::LasFile,
+    rounding::Rounding,
+    texts::{TableColumn, Texts},
+};
 
 /// An open file. Thousands may be open at once, so large tables wait for [`pieces`](Self::pieces).
 pub trait Reader {
@@ -39,6 +44,19 @@ pub trait Reader {
         Box::pin(std::future::ready(Ok(None)))
     }
 
+    /// If it is a table of text, all of its columns. The metadata has only those of numbers.
+    fn table(&self) -> &[TableColumn] {
+        &[]
+    }
+
+    /// Has one of its decoders also give these columns of its [`table`](Self::table) as they are written.
+    fn add_texts(&self, _: &mut Decoder, _names: &[String]) {}
+
+    /// Whatever moves or adds points that a sidecar's other records do not show, such as a unit in a header.
+    fn interpretation(&self) -> Option<String> {
+        None
+    }
+
     /// The extent of its first few points, if it claims no bounds and opening it showed those.
     fn sampled_extent(&self) -> Option<Extent> {
         None
@@ -60,6 +78,9 @@ pub trait Reader {
     fn raster(&self) -> Option<&dyn crate::raster::Raster> {
         None
     }
+
+    /// Tells it the z that the user says stands for no data, if it would otherwise have to guess.
+    fn expect_nodata(&mut self, _: f64) {}
 
     /// Corrects the heights of its cells, if it has any. Returns whether that has corrected its points too.
     fn correct_cells(&mut self, _: &Correction) -> bool {
@@ -174,6 +195,12 @@ pub struct Decoded {
     pub outside_header: u64,
     /// Lines that are not points, which the user asked to pass over.
     pub skipped_lines: u64,
+    /// Points that were left out for a number that stands for no data.
+    pub nodata: u64,
+    /// The columns that were asked for as text.
+    pub texts: Texts,
+    /// The columns whose numbers do not tell all that the file has, each with the cause.
+    pub losses: Vec<(String, Error)>,
     /// Oddities that did not stop it being read.
     pub warnings: Vec<String>,
 }

@@ -217,6 +217,13 @@ impl<'a> Flow<'a> {
     pub fn fuse(&self, steps: usize, wanted: &[String], sink: Sink) -> Result<Work> {
         let (source, mut steps) = (self.source, self.steps[..steps].to_vec());
         if let Some(name) = wanted.iter().find(|name| !self.has(name.trim_end_matches(STORED))) {
+            if source.reader.table().iter().any(|column| column.name == *name) {
+                fail!(
+                    InvalidArgument,
+                    "`{name}` of {} is text, which only CSV and Parquet outputs hold",
+                    source.name()
+                );
+            }
             return Err(unknown_name("column", name, self.column_names()).in_file(source.name()));
         }
         if self.has_custom_hook() {

@@ -131,6 +131,18 @@ pub fn check_all_or_none_have_a_crs(sources: &[Source]) -> Result<()> {
             names.join(", ")
         );
     }
+    let mut units =
+        unknown.iter().filter_map(|source| Some((source, source.declared.horizontal_unit.as_ref()?)));
+    if let Some((first, ours)) = units.next()
+        && let Some((other, theirs)) = units.find(|(_, unit)| !unit.same_as(ours))
+    {
+        let (first, other) = (first.name(), other.name());
+        fail!(
+            Crs,
+            [Remedy::source_crs()],
+            "the unit of x and y is the {ours} in {first} but the {theirs} in {other}, and there is no CRS to convert them to"
+        );
+    }
     Ok(())
 }
 

@@ -51,7 +51,7 @@ pub static FORMATS: &[Format] = formats! {
         [".h5", ".hdf5", ".he5", ".bag", ".nc", ".nc4"], hdf5::SIGNATURES;
     |file, args, _| las::open(file, args), las::LasArgs,
         ["las", "lidar-point-reader"], [".las", ".laz"], [b"LASF"];
-    |file, args, _| text::open(file, args), text::TextArgs,
+    text::open, text::TextArgs,
         ["text", "xyz", "csv", "xyz-point-reader", "csvreader"], text::EXTENSIONS, [];
 };
 

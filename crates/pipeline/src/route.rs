@@ -95,15 +95,16 @@ async fn call<H: Host>(
     from_end: usize,
 ) -> Result<Option<(PointUnit, Vec<u8>)>> {
     let Some(place) = route.legs.len().checked_sub(from_end) else { return Ok(None) };
-    let Folded::Points(packed) = std::mem::replace(folded, Folded::Nothing) else { return Ok(None) };
+    let Folded::Points(mut packed) = std::mem::replace(folded, Folded::Nothing) else { return Ok(None) };
     let (handover, work) = &route.legs[place];
     let Some(hook) = Custom::find(host, &handover.hook) else { fail!(Internal, "a hook has gone") };
+    let texts = std::mem::take(&mut packed.texts);
     let chunk = hook.map(packed.into_chunk(), handover).await?;
     tally.left_out.by_hooks += std::mem::take(&mut tally.used).saturating_sub(chunk.length as u64);
     if chunk.length == 0 {
         return Ok(None);
     }
-    let (detail, bytes) = Packed::new(&chunk).into_piece()?;
+    let (detail, bytes) = Packed::new(&chunk, texts).into_piece()?;
     Ok(Some((PointUnit::new(work.clone(), *key, detail), bytes)))
 }
 

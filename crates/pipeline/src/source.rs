@@ -75,12 +75,16 @@ impl Source {
         };
         if wants_prj && let Some(all) = apart(prj::complete(&file, &found, &mut warnings)).await {
             found = all;
-            if format.converts_units() && settings.crs.is_none() {
+            let has_own_unit =
+                reader.metadata().declared.horizontal_unit.is_some() && format.name() == "text";
+            if (format.converts_units() || has_own_unit) && settings.crs.is_none() {
                 reader =
                     format.open(&file, &own_args, found.horizontal_unit.clone()).await.map_err(in_file)?;
+                found.heights.unit = reader.metadata().declared.heights.unit.clone().or(found.heights.unit);
             }
         }
         let mut correction = settings.correction(&own_args)?;
+        correction.nodata.into_iter().for_each(|nodata| reader.expect_nodata(nodata));
         if correction != Correction::NONE && reader.correct_cells(&correction) {
             correction = Correction::NONE;
         }

@@ -145,7 +145,7 @@ pub struct LeftOut {
     pub weightless: u64,
     /// Removed by custom hooks.
     pub by_hooks: u64,
-    /// With the z that `nodata` gives.
+    /// With the z that `nodata` gives, or in text a marker such as -9999.
     #[serde(default)]
     pub nodata: u64,
 }

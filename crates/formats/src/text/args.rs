@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use swathe_core::{ErrorCode, Result, Spelling, fail};
 
-use super::{fields::Delimiter, number::Notation};
+use super::{dialect::Commented, fields::Delimiter, number::Notation};
 
 /// CSV and XYZ, plain or gzipped. Positions count from 0.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -51,6 +51,12 @@ pub struct TextArgs {
     pub recover: bool,
     /// Accepts lines with more or fewer fields than the others.
     pub ragged: bool,
+    /// `read` or `skip`, for lines that start like a comment but have the fields of a point. Default: read if that is a name.
+    pub commented_rows: Option<String>,
+    /// The names or positions of columns that are text, whatever they look like, such as `id/code`.
+    pub text_columns: Option<Spelling>,
+    /// Reads -9999, 1e30 and the like as they are, instead of leaving out those points.
+    pub keep_markers: bool,
     /// Added to x before it is scaled, or `REM` to bring longitudes into -180 to 180.
     pub x_offset: Option<Spelling>,
     /// Added to y before it is scaled.
@@ -94,8 +100,10 @@ pub enum Choice {
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Scaling {
     offset: f64,
-    scale: f64,
+    pub scale: f64,
     wraps: bool,
+    /// Whether the scale changes the unit, which must not add digits.
+    rounds: bool,
 }
 
 impl Choice {
@@ -109,10 +117,16 @@ impl Choice {
 }
 
 impl Scaling {
-    pub const NONE: Self = Self { offset: 0.0, scale: 1.0, wraps: false };
+    pub const NONE: Self = Self { offset: 0.0, scale: 1.0, wraps: false, rounds: false };
+
+    /// Also multiplies by `factor`, to the nearest millionth.
+    pub fn convert(&mut self, factor: f64) {
+        (self.scale, self.rounds) = (self.scale * factor, true);
+    }
 
     pub fn apply(self, stored: f64) -> f64 {
         let value = (stored + self.offset) * self.scale;
+        let value = if self.rounds { (value * 1e6).round() / 1e6 } else { value };
         if self.wraps { (value + 180.0).rem_euclid(360.0) - 180.0 } else { value }
     }
 }
@@ -145,7 +159,25 @@ impl TextArgs {
             Some("," | "comma") => b',',
             Some(other) => fail!(InvalidArgument, "`decimal` is `{other}`; write point or comma"),
         };
-        Ok(Some(Notation { mark, is_stated: true }))
+        Ok(Some(Notation { mark, is_settled: true, is_proven: true }))
+    }
+
+    pub(super) fn stated_commented(&self) -> Result<Option<Commented>> {
+        Ok(match self.commented_rows.as_deref() {
+            None => None,
+            Some("read") => Some(Commented::Row),
+            Some("skip") => Some(Commented::Comment),
+            Some(other) => fail!(InvalidArgument, "`commented_rows` is `{other}`; write read or skip"),
+        })
+    }
+
+    pub(super) fn stated_texts(&self) -> Vec<Choice> {
+        self.text_columns.iter().flat_map(Spelling::items).map(Choice::parse).collect()
+    }
+
+    /// Whether the user has given a scale for x and for y.
+    pub(super) fn has_scales(&self) -> [bool; 2] {
+        [&self.x_scale, &self.y_scale].map(Option::is_some)
     }
 
     fn used_columns(&self) -> Option<&Spelling> {
@@ -178,6 +210,7 @@ impl TextArgs {
                 offset: offset.map_or(Ok(0.0), |text| finite(&format!("{axis}_offset"), &text))?,
                 scale: scale.map_or(Ok(1.0), |text| finite(&format!("{axis}_scale"), &text))?,
                 wraps,
+                rounds: false,
             })
         };
         Ok([

@@ -3,12 +3,15 @@
 //! CSV libraries know neither runs of blanks nor comments after values, and they let a stray quote swallow the
 //! lines below it.
 
+use std::borrow::Cow;
+
 use memchr::{memchr, memchr_iter, memchr2};
 use serde::{Deserialize, Serialize};
 
 use super::number::{is_number, is_spreadsheet_error};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+const COMMENT_MARKS: &[u8] = b"#/%>";
 const TOTALS: [&str; 7] = ["total", "totals", "subtotal", "grand total", "sum", "mean", "average"];
 /// What DOS programs put after the last line.
 const END_OF_FILE: u8 = 0x1a;
@@ -27,7 +30,23 @@ pub struct Record<'a> {
     pub is_comment: bool,
 }
 
-impl Record<'_> {
+impl<'a> Record<'a> {
+    /// Empty if the line ends before it.
+    pub fn field(&self, at: usize) -> &'a [u8] {
+        self.fields.get(at).copied().unwrap_or_default()
+    }
+
+    /// Whether it is one whole number, as begins each scan of a PTS file.
+    pub fn is_count(&self) -> bool {
+        self.filled() == 1 && self.fields[0].iter().all(u8::is_ascii_digit)
+    }
+
+    /// Of a comment that was split as a row: whether no blank follows its mark, as in `#12`.
+    pub fn has_joined_mark(&self) -> bool {
+        let after = self.text.iter().find(|byte| !COMMENT_MARKS.contains(byte));
+        after.is_some_and(|byte| !byte.is_ascii_whitespace())
+    }
+
     /// Whether it is a spreadsheet's row of sums.
     pub fn is_total(&self) -> bool {
         let label = self.fields.first().map(|label| label.strip_suffix(b":").unwrap_or(label));
@@ -59,13 +78,22 @@ impl Delimiter {
     }
 
     /// Reads the record that starts at `at`, and returns where the next one starts.
-    pub fn split<'a>(self, text: &'a [u8], mut at: usize, record: &mut Record<'a>) -> usize {
+    pub fn split<'a>(self, text: &'a [u8], at: usize, record: &mut Record<'a>) -> usize {
+        self.read(text, at, record, true)
+    }
+
+    /// The same, even if it starts like a comment.
+    pub fn split_as_row<'a>(self, text: &'a [u8], at: usize, record: &mut Record<'a>) -> usize {
+        self.read(text, at, record, false)
+    }
+
+    fn read<'a>(self, text: &'a [u8], mut at: usize, record: &mut Record<'a>, has_comments: bool) -> usize {
         at += if text[at..].starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
         at = self.skip_padding(text, at);
         record.fields.clear();
-        record.is_comment = is_comment(&text[at..]);
+        record.is_comment = has_comments && is_comment(&text[at..]);
         if record.is_comment {
-            at += text[at..].iter().take_while(|byte| b"#/%>".contains(byte)).count();
+            at += text[at..].iter().take_while(|byte| COMMENT_MARKS.contains(byte)).count();
         }
         let last = if record.is_comment { at } else { self.take_fields(text, at, &mut record.fields) };
         let end = memchr2(b'\n', b'\r', &text[last..]).map_or(text.len(), |length| last + length);
@@ -121,6 +149,21 @@ impl Delimiter {
             && inside.split(|byte| matches!(byte, b'\n' | b'\r')).any(is_point);
         (text.get(end).is_none_or(|&byte| self.ends_field(byte)) && !hides_points).then_some((inside, end))
     }
+}
+
+/// A field with each pair of quotes as one. A lone quote shows that the field was not quoted.
+pub fn unescaped(field: &[u8]) -> Cow<'_, [u8]> {
+    if !field.contains(&b'"') {
+        return field.into();
+    }
+    let (mut plain, mut bytes) = (Vec::new(), field.iter());
+    while let Some(&byte) = bytes.next() {
+        if byte == b'"' && bytes.next() != Some(&b'"') {
+            return field.into();
+        }
+        plain.push(byte);
+    }
+    plain.into()
 }
 
 /// Whether the line that starts `text` is a comment, or one of GMT's segment headers.

@@ -10,6 +10,8 @@ use super::{
     number::{is_absent, is_number, shown},
     pieces::Place,
     sample::{Content, Row, Sample},
+    units,
+    unnamed::usecols,
 };
 
 /// How far above the first point a header is looked for.
@@ -50,7 +52,9 @@ impl Preamble {
         };
         let first_point = sample.points().find(is_sound).map_or(sample.end, |row| row.place);
         let above = &sample.rows[..sample.rows.partition_point(|row| row.place.byte < first_point.byte)];
-        let start = |rows: &[Row]| rows.iter().find(|row| !row.is_aside).map_or(first_point, |row| row.place);
+        let start = |rows: &[Row]| {
+            rows.iter().find(|row| !row.is_aside || row.may_be_row).map_or(first_point, |row| row.place)
+        };
 
         let named = |is_aside: bool| {
             let rows = above.iter().enumerate().filter(|(_, row)| row.is_aside == is_aside);
@@ -69,7 +73,8 @@ impl Preamble {
         }
 
         let titles = above.iter().take_while(|row| row.is_aside || is_title(row, sample.width)).count();
-        let (titles, damaged) = above.split_at(titles);
+        let titles = &above[..titles];
+        let below = &above[titles.iter().rposition(|row| !row.is_aside).map_or(0, |last| last + 1)..];
         let nearest = titles.iter().rev().take(MAX_ROWS_ABOVE);
         let mut titles = titles.iter().filter(|row| !row.is_aside).rev().peekable();
         let has_width = |row: &&Row| {
@@ -92,7 +97,7 @@ impl Preamble {
             titles.find(|row| row.line() > header.line && row.record.text.iter().any(u8::is_ascii_digit));
         let warning = doubtful
             .map(|row| format!("line {} is taken for a title: `{}`", row.line(), shown(row.record.text)));
-        Ok(Self { header, end: start(damaged), warning })
+        Ok(Self { header, end: start(below), warning })
     }
 }
 
@@ -111,7 +116,11 @@ impl Header {
 /// The row's names, if they are those of coordinates.
 fn known_names(row: &Row, sample: &Sample, axes: &[Option<Choice>; 3]) -> Option<Vec<String>> {
     let filled = sample.commonest(Record::filled).0;
-    readings(row, sample).find_map(|(names, delimiter)| {
+    readings(row, sample).find_map(|(mut names, delimiter)| {
+        if delimiter == Delimiter::BLANKS && names.len() > sample.width {
+            let joined = names::joined(&names);
+            names = if (filled..=sample.width).contains(&joined.len()) { joined } else { names };
+        }
         let is_asked_for = axes.iter().flatten().any(|choice| match choice {
             Choice::Name(name) => names::position(&names, name).is_some(),
             Choice::Position(_) => false,
@@ -141,8 +150,8 @@ fn mended<'a>(mut rows: impl Iterator<Item = &'a Row<'a>>, sample: &Sample) -> R
         Some((row, Misfit::Mended(names))) => Ok(Some(Header::new(row, names))),
         Some((row, Misfit::Ambiguous)) => fail!(
             InvalidArgument,
-            "line {} seems to be a header, but its names do not fit the {width} fields of a point: `{}`; \
-             give the positions of x, y and z, counted from 0, as in usecols=1/0/2",
+            [usecols()],
+            "line {} seems to be a header, but its names do not fit the {width} fields of a point: `{}`",
             row.line(),
             shown(row.record.text.trim_ascii())
         ),
@@ -170,7 +179,7 @@ fn readings(row: &Row, sample: &Sample) -> impl Iterator<Item = (Vec<String>, De
 fn is_units(row: &Row, header: &Header) -> bool {
     let mut coordinates = names::axes(&header.names).into_iter().flatten();
     row.numbers == 0
-        && coordinates.all(|at| row.record.fields.get(at).is_none_or(|unit| names::is_unit(&shown(unit))))
+        && coordinates.all(|at| row.record.fields.get(at).is_none_or(|unit| units::is_unit(&shown(unit))))
 }
 
 /// Whether a row above the first sound point is more like words than like a damaged point.

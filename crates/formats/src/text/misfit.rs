@@ -2,7 +2,7 @@
 //!
 //! Passing over one as a title could put x, y and z in the wrong columns.
 
-use super::names;
+use super::{names, units};
 
 /// Words that make a line a sentence.
 const PROSE: &[&str] = &[
@@ -21,7 +21,7 @@ impl Misfit {
     /// None for a sentence, and for names that agree with x, y and z coming first. A point has `width` fields.
     pub fn of(mut names: Vec<String>, width: usize) -> Option<Self> {
         let whole = names.clone();
-        names.retain(|name| !names::is_only_unit(name));
+        names.retain(|name| !units::is_only_unit(name));
         let [x, y, z] = names::axes(&names).map(|claims| claims.first().copied());
         let (x, y) = x.zip(y).filter(|(x, y)| x.abs_diff(*y) == 1)?;
         let (first, last) = (x.min(y), x.max(y));

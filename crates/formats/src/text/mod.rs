@@ -3,11 +3,17 @@
 //! The start of a file settles its delimiter, header and columns. The driver then cuts the text at line ends,
 //! counting lines as it goes, and workers parse the pieces.
 
+mod angle;
 mod args;
 mod columns;
 mod decode;
+mod dialect;
 mod fields;
+mod foreign;
+mod frame;
 mod header;
+mod layout;
+mod markers;
 mod misfit;
 mod names;
 mod number;
@@ -16,7 +22,12 @@ mod quick;
 mod reader;
 mod sample;
 mod sites;
+mod spelled;
+mod table;
+mod units;
+mod unnamed;
 mod unpack;
+mod words;
 
 pub use args::TextArgs;
 pub use decode::Decoder;

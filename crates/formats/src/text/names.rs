@@ -1,18 +1,25 @@
 //! What the names in a header mean.
 
-use super::fields::{Delimiter, Record};
+use swathe_crs::Direction;
 
-pub const LONGITUDE: &[&str] = &["longitude", "lon", "long", "lng", "decimallongitude"];
-pub const LATITUDE: &[&str] = &["latitude", "lat", "decimallatitude"];
-pub const ELEVATION: &[&str] = &["elevation", "elev", "ele"];
-pub const DEPTH: &[&str] = &["depth", "sounding", "tiefe", "profondeur"];
+use super::{
+    fields::{Delimiter, Record},
+    units::{is_only_direction, is_only_unit, is_unit},
+    words::{has_any, words},
+};
+
+pub const LONGITUDE: &[&str] =
+    &["longitude", "lon", "long", "lng", "decimallongitude", "longitud", "längengrad"];
+pub const LATITUDE: &[&str] = &["latitude", "lat", "decimallatitude", "latitud", "breitengrad"];
+const DEPTH: &[&str] = &["depth", "sounding", "tiefe", "profondeur", "profundidad"];
+const ELEVATION: &[&str] = &["elevation", "elev", "ele", "cota"];
 
 /// Names of x and y. Where a file has several pairs, the earliest here is taken.
 const PAIRS: [[&[&str]; 2]; 4] = [
     [&["x", "xcoord"], &["y", "ycoord"]],
     [
-        &["easting", "eastings", "east", "rechtswert", "ostwert"],
-        &["northing", "northings", "north", "hochwert", "nordwert"],
+        &["easting", "eastings", "east", "rechtswert", "ostwert", "este"],
+        &["northing", "northings", "north", "hochwert", "nordwert", "norte"],
     ],
     [LONGITUDE, LATITUDE],
     // Beside another pair, `N` is as likely to be a count or the geoid's height.
@@ -61,13 +68,30 @@ const STANDARD: &[&str] = &[
     "u",
 ];
 /// Numbers that are never coordinates.
-const LABELS: &[&str] = &["", "id", "fid", "objectid", "index", "point", "time", "class", "code"];
-
-/// Each height unit's name, then its spellings.
-const LENGTHS: [&[&str]; 3] =
-    [&["metre", "m", "metres", "meter", "meters"], &["us-ft", "usft", "ftus"], &["foot", "ft", "feet"]];
-const OTHER_UNITS: &[&str] =
-    &["deg", "degree", "degrees", "dd", "km", "cm", "mm", "fathoms", "unit", "units"];
+const LABELS: &[&str] = &[
+    "",
+    "id",
+    "fid",
+    "objectid",
+    "index",
+    "point",
+    "time",
+    "class",
+    "code",
+    "p",
+    "pt",
+    "pnt",
+    "no",
+    "nr",
+    "num",
+    "number",
+    "name",
+    "station",
+    "date",
+    "line",
+    "desc",
+    "description",
+];
 
 /// A header's names. Where blanks part the fields, `Height (m)` is still one name.
 pub fn of(record: &Record, delimiter: Delimiter) -> Vec<String> {
@@ -82,15 +106,19 @@ pub fn of(record: &Record, delimiter: Delimiter) -> Vec<String> {
     names
 }
 
-fn words(name: &str) -> Vec<String> {
-    name.split(|c: char| !c.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .map(str::to_lowercase)
-        .collect()
-}
-
-fn has_any(words: &[String], known: &[&str]) -> bool {
-    words.iter().any(|word| known.contains(&word.as_str()))
+/// The names with each unit or hemisphere joined to the one before it, as `Lon W Depth m` needs.
+pub fn joined(names: &[String]) -> Vec<String> {
+    let mut joined: Vec<String> = Vec::new();
+    for name in names {
+        let is_angle = |last: &str| is_one_of(last, LONGITUDE) || is_one_of(last, LATITUDE);
+        match joined.last_mut() {
+            Some(last) if is_only_unit(name) || (is_only_direction(name) && is_angle(last)) => {
+                *last += &format!(" {name}");
+            }
+            _ => joined.push(name.clone()),
+        }
+    }
+    joined
 }
 
 /// Whether `name` is one of `aliases`, but for its unit. `is_loose` also accepts `POINT_X` or `lat_wgs84`.
@@ -101,12 +129,35 @@ fn matches(name: &str, aliases: &[&str], is_loose: bool) -> bool {
         words.retain(|word| !matches!(word.as_str(), "e" | "n" | "h") || name.to_lowercase().contains("utm"));
         return has_any(&words, aliases) && !has_any(&words, QUALIFIERS);
     }
-    words.pop_if(|last| is_unit(last));
-    words.len() == 1 && has_any(&words, aliases)
+    let is_alias = |words: &[String]| aliases.contains(&words.concat().as_str());
+    is_alias(&words) || (words.pop_if(|last| is_unit(last)).is_some() && is_alias(&words))
 }
 
 pub fn is_one_of(name: &str, aliases: &[&str]) -> bool {
     matches(name, aliases, false) || matches(name, aliases, true)
+}
+
+/// Which way the column of this name says that z grows. `full_name` includes its row of units.
+pub fn direction(name: &str, full_name: &str) -> Direction {
+    let words = words(full_name);
+    let has = |known: &[&str]| has_any(&words, known);
+    let (is_down, is_up) = (has(&["down", "downward", "downwards"]), has(&["up", "upward", "upwards"]));
+    let is_negative =
+        has(&["neg", "negative"]) || ["(-", "[-", "-ve"].iter().any(|mark| full_name.contains(mark));
+    let is_depth = is_one_of(name, DEPTH) && !is_one_of(name, ELEVATION);
+    match (is_down, is_up) {
+        (true, false) | (false, true) if is_down != is_negative => Direction::Down,
+        (true, false) | (false, true) => Direction::Up,
+        (false, false) if is_depth && has(&["pos", "positive"]) && !is_negative => Direction::Down,
+        _ if is_depth => Direction::Unclear,
+        _ if is_one_of(name, ELEVATION) => Direction::Up,
+        _ => Direction::Unstated,
+    }
+}
+
+/// The first column that is called one of `aliases`, with or without a unit.
+pub fn exactly(names: &[String], aliases: &[&str]) -> Option<usize> {
+    names.iter().position(|name| matches(name, aliases, false))
 }
 
 /// The columns with the best claim to be x, y and z. More than one for an axis is a tie.
@@ -149,23 +200,7 @@ pub fn standard(name: &str) -> Option<&'static str> {
 /// Whether a column of this name could hold a coordinate.
 pub fn is_open(name: &str) -> bool {
     let words = words(name);
-    standard(name).is_none() && !LABELS.contains(&words.concat().as_str()) && !has_any(&words, QUALIFIERS)
-}
-
-/// Whether it could stand in a row of units, or in a rule under the header.
-pub fn is_unit(text: &str) -> bool {
-    let words = words(text);
-    words.is_empty() || has_any(&words, OTHER_UNITS) || LENGTHS.iter().any(|unit| has_any(&words, unit))
-}
-
-/// Whether it is a unit and no more, as `m` is and `depth_m` is not.
-pub fn is_only_unit(text: &str) -> bool {
-    words(text).len() == 1 && is_unit(text)
-}
-
-/// The unit in a name such as `depth_ft` or `Height (m)`.
-pub fn length_unit(name: &str) -> Option<&'static str> {
-    let words = words(name);
-    let unit = LENGTHS.iter().find(|unit| has_any(&words, unit))?[0];
-    Some(if unit == "foot" && has_any(&words, &["us"]) { "us-ft" } else { unit })
+    let is_label =
+        words.iter().all(|word| LABELS.contains(&word.as_str())) || LABELS.contains(&words.concat().as_str());
+    standard(name).is_none() && !is_label && !has_any(&words, QUALIFIERS)
 }

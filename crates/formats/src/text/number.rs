@@ -1,6 +1,7 @@
 //! Numbers as people and spreadsheets write them.
 
 use serde::{Deserialize, Serialize};
+use swathe_core::{Error, ErrorCode, Remedy};
 
 /// Up to this many digits, an integer and a power of ten are exact in `f64`, so their quotient rounds correctly.
 const EXACT_DIGITS: usize = 15;
@@ -15,35 +16,63 @@ const SPREADSHEET_ERRORS: [&str; 7] = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#
 pub struct Notation {
     /// The decimal mark.
     pub mark: u8,
-    /// Whether the user chose it, which settles what `1,234` means.
-    pub is_stated: bool,
+    /// Whether the user, or a number such as `1,234.5`, settles what `1,234` means.
+    pub is_settled: bool,
+    /// Whether some numbers can be read with no other.
+    pub is_proven: bool,
 }
 
 impl Notation {
     /// The mark that more of `fields` can only be read with. A tie goes to the point.
     pub fn detect<'a>(fields: impl Iterator<Item = &'a [u8]>) -> Self {
         let needs = |field, own, other| i64::from(read(field, own).is_some() && read(field, other).is_none());
-        let lead: i64 = fields.map(|field| needs(field, b',', b'.') - needs(field, b'.', b',')).sum();
-        Self { mark: if lead > 0 { b',' } else { b'.' }, is_stated: false }
+        let (mut lead, mut has_both) = (0, false);
+        for field in fields {
+            let own = needs(field, b',', b'.') - needs(field, b'.', b',');
+            has_both |= own != 0 && field.contains(&b'.') && field.contains(&b',');
+            lead += own;
+        }
+        Self {
+            mark: if lead > 0 { b',' } else { b'.' },
+            is_settled: has_both && lead != 0,
+            is_proven: lead != 0,
+        }
     }
 
     /// The field's value, if it is a finite number with only one meaning.
     pub fn parse(self, field: &[u8]) -> Option<f64> {
-        read(field, self.mark).filter(|&(_, is_certain)| is_certain || self.is_stated).map(|(value, _)| value)
+        read(field, self.mark)
+            .filter(|&(_, is_certain)| is_certain || self.is_settled)
+            .map(|(value, _)| value)
     }
 
-    /// Why [`parse`](Self::parse) refused a field.
-    pub fn objection(self, field: &[u8]) -> String {
-        let shown = shown(field);
+    /// The field with a decimal point and no other separators, if it is a number that is written otherwise.
+    pub fn respelled(self, field: &[u8]) -> Option<Vec<u8>> {
+        let is_plain =
+            |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'-' || (*byte, self.mark) == (b'.', b'.');
+        if field.iter().all(is_plain) || field[0] == b'+' && field[1..].iter().all(is_plain) {
+            return None;
+        }
+        self.parse(field).and_then(|_| plain(field, self.mark)).map(|(text, _)| text.into_bytes())
+    }
+
+    /// Why [`parse`](Self::parse) refused a field, as the end of "z ...".
+    pub fn objection(self, field: &[u8]) -> Error {
+        let (shown, error) = (shown(field), |cause: String| ErrorCode::Damaged.error(cause));
+        let decimal = |mark: &str| {
+            Remedy::reader("decimal", format!("take the {mark} for the decimal mark")).value(mark)
+        };
+        let [ours, theirs] = if self.mark == b'.' { ["point", "comma"] } else { ["comma", "point"] };
         if field.is_empty() {
-            "is empty".to_owned()
+            error("is empty".into())
         } else if read(field, self.mark).is_some() {
-            format!("is `{shown}`, which can be read in two ways; set decimal=point or decimal=comma")
+            let error = error(format!("is `{shown}`, which can be read in two ways")).with(decimal(ours));
+            if self.is_proven { error } else { error.with(decimal(theirs)) }
         } else if is_number(field) {
-            let [ours, theirs] = if self.mark == b'.' { ["point", "comma"] } else { ["comma", "point"] };
-            format!("is `{shown}`, but the decimal mark is a {ours}; if it is not, set decimal={theirs}")
+            let error = error(format!("is `{shown}`, but the decimal mark is a {ours}"));
+            if self.is_proven { error } else { error.with(decimal(theirs)) }
         } else {
-            format!("is `{shown}`, which is not a number")
+            error(format!("is `{shown}`, which is not a number"))
         }
     }
 }
@@ -85,6 +114,13 @@ fn read(field: &[u8], mark: u8) -> Option<(f64, bool)> {
     if let Some((value, _)) = leading(field, 0, mark).filter(|&(_, end)| end == field.len()) {
         return Some((value, true));
     }
+    let (text, is_certain) = plain(field, mark)?;
+    let (value, _) = leading_in_any_form(text.as_bytes(), 0).filter(|&(_, end)| end == text.len())?;
+    Some((value, is_certain))
+}
+
+/// A field with a point for its `mark` and without its thousands separators, and whether those are certain.
+fn plain(field: &[u8], mark: u8) -> Option<(String, bool)> {
     if !field.last()?.is_ascii_digit() || field[0].is_ascii_alphabetic() {
         return None;
     }
@@ -101,8 +137,7 @@ fn read(field: &[u8], mark: u8) -> Option<(f64, bool)> {
         return None;
     }
     let plain = whole.replace(gaps, "") + &rest.replacen(mark, ".", 1);
-    let (value, _) = leading_in_any_form(plain.as_bytes(), 0).filter(|&(_, end)| end == plain.len())?;
-    Some((value, !(rest.is_empty() && groups.len() == 2 && whole.contains([other, ' ']))))
+    Some((plain, !(rest.is_empty() && groups.len() == 2 && whole.contains([other, ' ']))))
 }
 
 /// Whether it is a number under either decimal mark.
@@ -142,7 +177,7 @@ mod tests {
             text += ["", "", "", "e-7", "E+12"][random.usize(..5)];
             let want = text.parse::<f64>().unwrap().to_bits();
             for (mark, text) in [(b',', text.replace('.', ",")), (b'.', text)] {
-                let got = Notation { mark, is_stated: false }.parse(text.as_bytes());
+                let got = Notation { mark, is_settled: false, is_proven: false }.parse(text.as_bytes());
                 assert_eq!(got.map(f64::to_bits), Some(want), "{text}");
             }
         }
@@ -150,7 +185,8 @@ mod tests {
 
     #[test]
     fn thousands_are_read_only_where_they_are_certain() {
-        let point = |text: &str| Notation { mark: b'.', is_stated: false }.parse(text.as_bytes());
+        let point =
+            |text: &str| Notation { mark: b'.', is_settled: false, is_proven: false }.parse(text.as_bytes());
         assert_eq!(point("-1,234.5"), Some(-1234.5));
         assert_eq!(point("1,234,567"), Some(1_234_567.0));
         assert_eq!(point("\u{2212}1'234"), Some(-1234.0));

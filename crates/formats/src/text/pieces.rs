@@ -6,7 +6,7 @@ use futures::{
 };
 use memchr::{memchr_iter, memrchr2};
 use serde::{Deserialize, Serialize};
-use swathe_core::{ErrorCode, File, Result};
+use swathe_core::{ErrorCode, File, Remedy, Result};
 
 use super::{
     MAX_LINE_BYTES,
@@ -96,9 +96,7 @@ impl Cutter<'_> {
             Err(error) if error.code != ErrorCode::Damaged => return Err(error),
             Err(error) if self.recover => (true, Some(error.message)),
             Err(error) => {
-                return Err(error
-                    .code
-                    .error(error.message + "; recover=true reads the lines before the damage"));
+                return Err(error.with(Remedy::reader("recover", "read the lines before the damage")));
             }
         };
         let preamble = self.preamble.saturating_sub(self.place.byte).min(self.rest.len() as u64);

@@ -2,7 +2,7 @@
 
 use super::{
     MAX_LINE_BYTES,
-    decode::{Decoder, Role},
+    dialect::Dialect,
     fields::{Delimiter, is_comment, starts_with_total},
     number::leading,
 };
@@ -12,16 +12,43 @@ const BATCH_LINES: usize = 1024;
 const ANY_DIALECT: u8 = 0;
 
 /// One of a line's fields, and its values so far.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Slot {
     pub role: Role,
     pub values: Vec<f64>,
+    /// Whether any of them is NaN for a word.
+    pub has_words: bool,
+}
+
+/// What a field must hold. Where a field serves twice, the later of these binds.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Role {
+    #[default]
+    Unused,
+    /// Anything; what is not a number becomes NaN.
+    Extra,
+    /// A number, or none.
+    Optional,
+    /// A whole number from 0 to 255, or none.
+    Byte,
+    Coordinate,
+}
+
+impl Role {
+    pub fn of(name: &str) -> Self {
+        match name {
+            "x" | "y" | "z" => Self::Coordinate,
+            "classification" | "withheld" => Self::Byte,
+            "w" | "u" => Self::Optional,
+            _ => Self::Extra,
+        }
+    }
 }
 
 /// Reads plain lines from `at` on into `slots`, one for each field. Returns where it stopped and how many it read.
 /// The line that stopped it may have left values in some slots.
-pub fn read_lines(decoder: &Decoder, text: &[u8], mut at: usize, slots: &mut [Slot]) -> (usize, usize) {
-    let (delimiter, mark) = (decoder.delimiter, decoder.notation.mark);
+pub fn read_lines(dialect: &Dialect, text: &[u8], mut at: usize, slots: &mut [Slot]) -> (usize, usize) {
+    let (delimiter, mark) = (dialect.delimiter, dialect.notation.mark);
     let batch = match (delimiter.0, mark) {
         (b',', b'.') => batch::<b','>,
         (b',', _) => return (at, 0),

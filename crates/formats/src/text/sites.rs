@@ -1,42 +1,89 @@
 //! A table of named places, one to a row.
 
-use csv_core::{ReadFieldResult, ReaderBuilder};
 use serde_json::{Number, Value};
-use swathe_core::{Result, fail};
+use swathe_core::{Error, ErrorCode, Result, fail};
 
-use super::names::{LONGITUDE, axes, is_one_of, position};
+use super::{
+    MAX_LINE_BYTES, TextArgs,
+    dialect::Dialect,
+    fields::{Delimiter, Record, unescaped},
+    layout::{Layout, Request},
+    names,
+    sample::{Content, Sample},
+    units,
+};
 use crate::features::{Feature, Features, decode_text};
 
+/// How much is read to learn the layout.
+const HEAD_BYTES: usize = MAX_LINE_BYTES / 8;
+
 impl Features {
-    /// A CSV whose header names its coordinates, and perhaps an `id` and a `radius`.
+    /// A table whose header names its coordinates, and perhaps an `id` and a `radius`.
     pub fn from_sites(bytes: &[u8]) -> Result<Self> {
-        let mut rows = rows(&decode_text(bytes)).into_iter();
-        let names = rows.next().unwrap_or_default();
-        let (x, y) = match axes(&names).each_ref().map(Vec::as_slice) {
-            [&[x], &[y], _] if x != y => (x, y),
-            _ => {
-                fail!(Damaged, "its header must name one pair of coordinates, such as longitude and latitude")
-            }
-        };
-        let [id, radius] = ["id", "radius"].map(|name| position(&names, name));
-        let feature = |row: Vec<String>| {
-            let cell = |at: usize| row.get(at).map_or("", String::as_str);
-            let site = match [x, y].map(|at| cell(at).parse()) {
-                _ if row.len() > names.len() => Err("its row has more fields than the header".to_owned()),
-                [Ok(x), Ok(y)] => Ok(Feature::at([x, y])),
-                _ => Err(format!("`{}` and `{}` are not both numbers", cell(x), cell(y))),
+        let text = decode_text(bytes).into_bytes();
+        let layout = layout(&text)?;
+        let (names, dialect) = (&layout.table.header.names, &layout.dialect);
+        let (id, radius) = (names::position(names, "id"), names::exactly(names, &["radius"]));
+        let metres =
+            radius.and_then(|at| units::length(&layout.table.full_name(at))).map_or(1.0, |unit| unit.metres);
+        let feature = |record: &Record, is_row: Result<bool>| {
+            let cell = |at: usize| {
+                let field = record.field(at);
+                let plain =
+                    dialect.notation.respelled(field).filter(|_| layout.table.holds(at, Content::Numbers));
+                typed(&String::from_utf8_lossy(&plain.map_or_else(|| unescaped(field), Into::into)))
             };
-            let metres = |text: &str| text.parse::<f64>().map_or_else(|_| typed(text), Into::into);
+            let length = |at: usize| {
+                dialect
+                    .notation
+                    .parse(record.field(at))
+                    .map_or_else(|| cell(at), |size| (size * metres).into())
+            };
+            let site = is_row.and_then(|_| place(dialect, record, names.len())).map(Feature::at);
+            let faulty = |fault: Error| Feature { fault: Some(fault.message), ..Feature::default() };
             Feature {
-                id: id.map(|at| typed(cell(at))).into(),
-                radius: radius.map(|at| metres(cell(at))).into(),
-                properties: names.iter().cloned().zip(row.iter().map(|cell| typed(cell))).collect(),
-                ..site.unwrap_or_else(|fault| Feature { fault: Some(fault), ..Feature::default() })
+                id: id.map(cell).into(),
+                radius: radius.map(length).into(),
+                properties: names.iter().cloned().zip((0..record.fields.len()).map(cell)).collect(),
+                ..site.unwrap_or_else(faulty)
             }
         };
-        let crs = is_one_of(&names[x], LONGITUDE).then(|| "EPSG:4326".to_owned());
-        Ok(Self { features: rows.map(feature).collect(), crs })
+        let (mut features, mut at, mut record) = (Vec::new(), layout.first.byte as usize, Record::default());
+        while at < text.len() {
+            match dialect.next_row(&text, &mut at, &mut record) {
+                Ok(false) => {}
+                is_row => features.push(feature(&record, is_row)),
+            }
+        }
+        let is_projected = layout.sampled().iter().any(|[x, _]| x.abs() > 360.0);
+        let is_named = names::is_one_of(layout.table.name(dialect.axes[0].at), names::LONGITUDE);
+        let is_in_degrees = is_named || (layout.frame.is_called_degrees && !is_projected);
+        Ok(Self { features, crs: is_in_degrees.then(|| "EPSG:4326".to_owned()) })
     }
+}
+
+/// A table of sites takes no reader arguments, so its errors offer none.
+fn layout(text: &[u8]) -> Result<Layout<'_>> {
+    let (args, is_whole) = (&TextArgs { ragged: true, ..TextArgs::default() }, text.len() <= HEAD_BYTES);
+    let sample = Sample::new(&text[..text.len().min(HEAD_BYTES)], is_whole, args, 2)?;
+    let unnamed = || {
+        ErrorCode::Damaged
+            .error("its header must name one pair of coordinates, such as longitude and latitude")
+    };
+    match Layout::find(sample, &Request { args, is_whole, has_counts: false, crs_unit: None }) {
+        Ok(layout) if names::has_x_and_y(&layout.table.header.names) => Ok(layout),
+        Err(error) if error.code == ErrorCode::TooLarge => Err(error),
+        Err(error) if error.code == ErrorCode::InvalidArgument => Err(unnamed().within(error.message)),
+        _ => Err(unnamed()),
+    }
+}
+
+fn place(dialect: &Dialect, record: &Record, names: usize) -> Result<[f64; 2]> {
+    if record.filled() > names && dialect.delimiter != Delimiter::BLANKS {
+        fail!(Damaged, "its row has more fields than the header");
+    }
+    let along = |axis: usize| Ok(dialect.axes[axis].scaling.apply(dialect.coordinate(record, axis)?));
+    Ok([along(0)?, along(1)?])
 }
 
 /// A number only if it would be written back the same, so that `007` stays a name.
@@ -44,26 +91,5 @@ fn typed(cell: &str) -> Value {
     match cell.parse::<Number>() {
         Ok(number) if number.to_string() == cell => number.into(),
         _ => Some(cell).filter(|cell| !cell.is_empty()).into(),
-    }
-}
-
-fn rows(text: &str) -> Vec<Vec<String>> {
-    let header = text.lines().next().unwrap_or_default();
-    let delimiter = b"\t;,".iter().copied().max_by_key(|&byte| header.matches(char::from(byte)).count());
-    let mut reader = ReaderBuilder::new().delimiter(delimiter.unwrap_or(b',')).build();
-    let (mut rest, mut field, mut length) = (text.as_bytes(), vec![0; text.len() + 1], 0);
-    let (mut rows, mut row) = (Vec::new(), Vec::new());
-    loop {
-        let (found, read, written) = reader.read_field(rest, &mut field[length..]);
-        (rest, length) = (&rest[read..], length + written);
-        match found {
-            ReadFieldResult::InputEmpty => {}
-            ReadFieldResult::Field { record_end } => {
-                row.push(decode_text(field[..std::mem::take(&mut length)].trim_ascii()));
-                let whole = record_end.then(|| std::mem::take(&mut row));
-                rows.extend(whole.filter(|row| row.iter().any(|cell| !cell.is_empty())));
-            }
-            ReadFieldResult::OutputFull | ReadFieldResult::End => return rows,
-        }
     }
 }

@@ -41,7 +41,7 @@ fn stream(name: &str) -> Declaration {
     Declaration::new(name, HookStage::Stream, "")
 }
 
-fn on_points(work: impl Fn(&mut Chunk) -> Result<()> + Send + Sync + 'static) -> Swathe {
+pub fn on_points(work: impl Fn(&mut Chunk) -> Result<()> + Send + Sync + 'static) -> Swathe {
     Swathe::default().with_hook(OnPoints(stream("mine"), work))
 }
 

@@ -39,6 +39,8 @@ mod stages;
 mod stream_hooks;
 mod support;
 mod text;
+mod text_columns;
+mod text_meaning;
 mod text_pieces;
 mod vector_files;
 mod writers;

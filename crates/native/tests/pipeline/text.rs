@@ -19,7 +19,7 @@ pub fn points(job: &Job) -> Result<Vec<[f64; 3]>> {
         .collect())
 }
 
-fn read(bytes: impl AsRef<[u8]>, args: Value) -> Result<Vec<[f64; 3]>> {
+pub fn read(bytes: impl AsRef<[u8]>, args: Value) -> Result<Vec<[f64; 3]>> {
     points(&job(&Folder::new(), "points.txt", bytes, &args))
 }
 
@@ -30,7 +30,11 @@ fn every_text_file_gives_its_answers() {
         let mut jobs = vec![plain.clone().option("usecols", want["options"]["xyz_columns"].clone())];
         jobs.push(jobs[0].clone().option("skiprows", want["options"]["skip_lines"].clone()));
         if name.contains("ILVIS2") {
-            assert_fails(info(&plain), ErrorCode::InvalidArgument, &["LONGITUDE_CENTROID", "x=NAME"]);
+            assert_fails(
+                info(&plain),
+                ErrorCode::InvalidArgument,
+                &["LONGITUDE_CENTROID", "x=LONGITUDE_CENTROID"],
+            );
             let named = plain.option("x", "longitude_low").option("y", "latitude_low");
             jobs.push(named.option("z", "elevation_low"));
         } else {
@@ -67,6 +71,7 @@ fn files_as_users_save_them_give_the_same_points() {
         "1000,5 2000,25 -3,0\n4000,0 5000,5 6,75\n",
         "1 000,5\t2 000,25\t-3\n4 000,0\t5 000,5\t6,75\n",
         "x,y,z\n\"1,000.5\",\"2,000.25\",-3\n\"4,000.0\", \"5,000.5\" ,6.75\n",
+        "x,y,z\n\"1,000.5\",\"2,000.25\",-3\n\"4,000\",\"5,000.5\",6.75\n",
         "x,y,z\n\"1000,5\",\"2000,25\",-3\n4000,\"5000,5\",\"6,75\"\n",
         "Harbour survey,,\nOrigin,10,20,0\n\nElevation (m),Northing (m),Easting (m)\n-3,2000.25,1000.5\n6.75,5000.5,4000\n",
         "Y [m] X [m] Z [m]\n2000.25 1000.5 -3\n5000.5 4000 6.75\n",
@@ -107,7 +112,7 @@ fn a_line_that_is_not_a_point_is_named_or_skipped() {
         ("#N/A,2,3", "x is `#N/A`"),
         ("1,2,1e999", "z is `1e999`"),
         ("\"1,2,3", "x is `\"1`"),
-        ("1,2,\"3,5\"", "decimal=comma"),
+        ("1,2,\"3,5\"", "the decimal mark is a point"),
         ("1,2,\"3,500\"", "two ways"),
         ("1,2", "2 fields"),
         ("12.5", "1 field"),
@@ -132,8 +137,8 @@ fn a_line_that_is_not_a_point_is_named_or_skipped() {
 fn what_cannot_be_told_is_refused_with_a_fix() {
     use ErrorCode::*;
     for (text, code, phrase) in [
-        ("a,b,c,d\n1,2,3,4\n", InvalidArgument, "x=NAME"),
-        ("x,y,intensity\n1,2,3\n", InvalidArgument, "z=NAME"),
+        ("a,b,c,d\n1,2,3,4\n", InvalidArgument, "usecols"),
+        ("x,y,intensity\n1,2,3\n", InvalidArgument, "z=intensity"),
         ("x,y,z_low,z_high\n1,2,3,4\n", InvalidArgument, "`z_low` and `z_high`"),
         ("A,1,2,3\n", InvalidArgument, "usecols"),
         ("1,50.5,60.5,7\n2,51.5,60.5,7\n3,50.1,62.5,8\n", InvalidArgument, "number the points"),
@@ -144,7 +149,7 @@ fn what_cannot_be_told_is_refused_with_a_fix() {
         (&"1 ".repeat(40), Unsupported, "row of a grid"),
         (&"1 ".repeat(5000), TooLarge, "4096"),
         ("1 2\n3 4\n", Unsupported, "line 1 is `1 2`"),
-        ("{\"type\": \"Point\"}", Unsupported, "not a known format"),
+        ("{\"type\": \"Point\"}", Unsupported, "JSON"),
         ("\u{1}\u{2}\0\0\0\0 1 2 3", Unsupported, "not a known format"),
         (" \n", Damaged, "empty"),
     ] {

@@ -75,7 +75,7 @@ fn spans_give_the_same_points_and_the_true_line() {
     let (text, _, lines) = survey(4, 2 * PIECE + 50_000);
     let bytes = (text + "oops").into_bytes();
     let file: &dyn File = &bytes;
-    let reader = block_on(text::open(file, text::TextArgs::default())).unwrap();
+    let reader = block_on(text::open(file, text::TextArgs::default(), None)).unwrap();
     let decoder = reader.decoder(&["x", "y", "z"].map(String::from)).unwrap();
     let pieces = |query: Query| block_on(reader.pieces(file, &query).try_collect::<Vec<_>>()).unwrap();
     let decode = |piece: Piece| {

@@ -59,6 +59,7 @@ impl<'a, H: Host> Sidecar<'a, H> {
         // The bounds are in this unit.
         let xy_unit = source.settings.xy_unit().filter(|_| source.format.converts_units());
         reader_args.extend(xy_unit.map(|unit| ("xy_unit".to_owned(), unit.name.into())));
+        reader_args.extend(source.reader.interpretation().map(|own| ("read_as".to_owned(), own.into())));
         let identity = Identity {
             size: entry.size,
             stamp: entry.stamp.clone(),

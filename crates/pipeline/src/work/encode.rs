@@ -7,6 +7,7 @@ use swathe_formats::{
     delimited,
     las::write::{Totals, compress},
     rows::Packer,
+    texts::Texts,
 };
 use swathe_laz::RecordFormat;
 
@@ -16,9 +17,12 @@ pub enum Encoder {
     Las(Packer, RecordFormat),
     Rows(Packer),
     Text(delimited::Encoder),
+    /// Into a row group, since text has no records of one length.
+    #[cfg(feature = "parquet")]
+    Group(swathe_formats::parquet::Group),
 }
 
-/// One piece's points: whole records, or whole lines.
+/// One piece's points: whole records, whole lines or a row group.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Batch {
     #[serde(with = "serde_bytes")]
@@ -42,14 +46,33 @@ impl Encoder {
     pub fn columns(&self) -> Vec<String> {
         match self {
             Self::Las(packer, _) | Self::Rows(packer) => packer.columns(),
-            Self::Text(encoder) => encoder.columns(),
+            Self::Text(encoder) => encoder.columns(false),
+            #[cfg(feature = "parquet")]
+            Self::Group(group) => group.columns(),
         }
     }
 
-    pub fn encode(&self, chunk: &Chunk) -> Result<Batch> {
+    /// Those that it reads as text.
+    pub fn texts(&self) -> Vec<String> {
+        match self {
+            Self::Las(..) | Self::Rows(_) => Vec::new(),
+            Self::Text(encoder) => encoder.columns(true),
+            #[cfg(feature = "parquet")]
+            Self::Group(group) => group.spelled.clone(),
+        }
+    }
+
+    /// Whether it writes the numbers of a column, though its format could hold the text.
+    pub fn would_lose(&self, column: &String) -> bool {
+        !matches!(self, Self::Las(..)) && self.columns().contains(column)
+    }
+
+    pub fn encode(&self, chunk: &Chunk, texts: &Texts) -> Result<Batch> {
         let bytes = match self {
             Self::Las(packer, _) | Self::Rows(packer) => packer.pack(chunk)?,
-            Self::Text(encoder) => encoder.encode(chunk)?,
+            Self::Text(encoder) => encoder.encode(chunk, texts)?,
+            #[cfg(feature = "parquet")]
+            Self::Group(group) => group.encode(chunk, texts)?,
         };
         let totals = match self {
             Self::Las(_, format) => Totals::of(&bytes, *format),
@@ -67,7 +90,7 @@ impl Unit for CompressUnit {
         let compressed = match self {
             Self::Laz(format) => compress(format, &records)?,
             #[cfg(feature = "parquet")]
-            Self::Parquet(table) => table.encode(&records)?,
+            Self::Parquet(table) => table.encode(&records, &[])?,
         };
         Ok((compressed.into(), None))
     }

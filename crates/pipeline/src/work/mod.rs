@@ -148,6 +148,14 @@ impl Unit for PointUnit {
             warnings: decoded.warnings,
             ..Tally::default()
         };
+        tally.read += decoded.nodata;
+        tally.left_out.nodata = decoded.nodata;
+        for (column, loss) in decoded.losses {
+            match &self.work.sink {
+                Sink::Encode { encoder, .. } if encoder.would_lose(&column) => return Err(loss),
+                _ => tally.warnings.push(loss.advice()),
+            }
+        }
         for (step, pick) in self.work.steps.iter().zip(&self.picks) {
             if chunk.length > 0 {
                 step.apply(&mut chunk, pick.as_ref(), &mut tally)?;
@@ -158,7 +166,7 @@ impl Unit for PointUnit {
             _ if chunk.length == 0 => (Folded::Nothing, None),
             Sink::Count => (Folded::Nothing, None),
             Sink::Deliver => (Folded::Nothing, Some(chunk)),
-            Sink::Hand => (Folded::Points(Packed::new(&chunk)), None),
+            Sink::Hand => (Folded::Points(Packed::new(&chunk, decoded.texts)), None),
             Sink::Scan => (Folded::Scan(Scan::of(&chunk)), None),
             Sink::Bin { lattice, statistic, weighting, show_cells } => {
                 let own = ["w", "u"].map(|name| chunk.get(name).map(Values::to_f64));
@@ -169,7 +177,7 @@ impl Unit for PointUnit {
                 (Folded::Cells(partial), shown)
             }
             Sink::Encode { encoder, deliver } => {
-                let batch = encoder.encode(&chunk)?;
+                let batch = encoder.encode(&chunk, &decoded.texts)?;
                 let delivered = deliver.as_ref().map(|names| {
                     chunk.columns.retain(|(name, _)| names.contains(name));
                     chunk

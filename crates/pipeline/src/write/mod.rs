@@ -3,6 +3,7 @@
 //! Each format plans an [`Encoder`] for every source, which workers apply to each piece. Its writer is an
 //! async function that takes the resulting [`Batches`] in input order, while the driver's loop runs beside it.
 
+mod columns;
 mod copc;
 mod las;
 #[cfg(feature = "parquet")]
@@ -12,12 +13,9 @@ mod spill;
 mod target;
 mod text;
 
-use std::collections::HashMap;
-
 use futures::future::{LocalBoxFuture, try_join};
-use swathe_core::{Host, NumberType, Output, Result, apart, fail, unknown_name};
+use swathe_core::{Host, NumberType, Output, Result, apart};
 use swathe_crs::Heights;
-use swathe_formats::rows::common_type;
 
 use self::relay::{Batches, Relay};
 pub use self::{
@@ -31,7 +29,7 @@ use crate::{
     heights::common_heights,
     outcome::Outcome,
     planner::Plan,
-    work::{Encoder, Sink},
+    work::{Encoder, Sink, Step},
 };
 
 /// The name of an output of text that is printed.
@@ -95,7 +93,7 @@ pub async fn write<'a, H: Host>(
     let datum = common_heights(plan.sources, writing.allow_mixed_datums, plan.notes)?.datum;
     let datum = datum.map(|datum| datum.as_depth(plan.flows[0].has_depths));
     let heights = Heights { unit: Some(z_unit.clone()), datum };
-    let columns = choose_columns(&mut plan.flows, writing)?;
+    let columns = columns::choose(&mut plan.flows, writing, plan.notes)?;
     plan.thin(host, observer).await?;
 
     let (mut relay, batches) = Relay::new(host);
@@ -109,7 +107,15 @@ pub async fn write<'a, H: Host>(
     let work = |(flow, encoder): (&mut Flow, Encoder)| {
         let deliver = observer.wants_chunks().then(|| flow.streamed_columns(plan.options.columns.as_deref()));
         let wanted = [deliver.clone().unwrap_or_default(), encoder.columns()].concat();
-        flow.finish(&wanted, Sink::Encode { encoder, deliver })
+        let texts = encoder.texts();
+        let mut work = flow.finish(&wanted, Sink::Encode { encoder, deliver })?;
+        flow.source.reader.add_texts(&mut work.decoder, &texts);
+        for step in work.steps.iter_mut().filter(|_| !texts.is_empty()) {
+            if let Step::Custom(handover) = step {
+                handover.carry_rows();
+            }
+        }
+        Ok(work)
     };
     let works = plan.flows.iter_mut().zip(encoders).map(work).collect::<Result<_>>()?;
     let epsg = crs.as_ref().and_then(|crs| crs.epsg());
@@ -128,32 +134,4 @@ pub async fn write<'a, H: Host>(
     }
     let (output, format, crs) = (name.clone(), format.to_owned(), crs.map(|crs| crs.to_string()));
     Ok((outcome, PointsSummary { output, format, crs, z_unit: z_unit.name, bytes }))
-}
-
-/// In the order that they were asked for, or else first met.
-fn choose_columns(flows: &mut [Flow], writing: &Writing) -> Result<Vec<(String, NumberType)>> {
-    let xyz = ["x", "y", "z"].map(String::from);
-    let named = match (&writing.columns, &writing.format) {
-        (Columns::Only(names), _) => Some(&names[..]),
-        (Columns::Usual, Format::Text(text)) if !text.is_csv => Some(&xyz[..]),
-        _ => None,
-    };
-    let (mut all, mut places) = (Vec::new(), HashMap::new());
-    for flow in flows {
-        flow.provide(named.unwrap_or_default());
-        for (name, number) in &flow.columns {
-            let place = *places.entry(name.as_str()).or_insert(all.len());
-            match all.get_mut(place) {
-                Some((_, known)) => *known = common_type(*known, *number),
-                None => all.push((name.clone(), *number)),
-            }
-        }
-    }
-    let Some(named) = named else { return Ok(all) };
-    let find = |(index, name): (usize, &String)| match places.get(name.as_str()) {
-        _ if named[..index].contains(name) => fail!(InvalidArgument, "`columns` names `{name}` twice"),
-        Some(&place) => Ok(all[place].clone()),
-        None => Err(unknown_name("column", name, all.iter().map(|(name, _)| name.as_str()))),
-    };
-    named.iter().enumerate().map(find).collect()
 }

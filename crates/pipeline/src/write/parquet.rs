@@ -2,9 +2,12 @@
 
 use futures::StreamExt;
 use swathe_core::{Host, NumberType, Result};
-use swathe_formats::parquet::{Column, Joiner, Table};
+use swathe_formats::{
+    parquet::{Column, Group, Joiner, Table},
+    texts::Holds,
+};
 
-use super::{Setting, Writer, relay::compressed};
+use super::{Setting, Writer, columns::spelled, relay::compressed};
 use crate::{CompressUnit, flow::Flow, work::Encoder};
 
 /// Of a row group before it is compressed: about 180,000 LAS points.
@@ -12,13 +15,24 @@ const GROUP_BYTES: usize = 8 << 20;
 
 pub(super) fn writer<'a, H: Host>(setting: Setting<'a, H>, flows: &[Flow]) -> Result<Writer<'a, H::Output>> {
     let Setting { host, columns, heights, mut file, batches } = setting;
-    let column = |(name, number): (String, NumberType)| Column {
-        is_optional: !flows.iter().all(|flow| flow.has(&name)),
-        name,
-        number,
+    let column = |(name, number): (String, NumberType)| {
+        let is_text = flows.iter().any(|flow| spelled(flow, &name) == Some(Holds::Labels));
+        let is_optional = is_text || !flows.iter().all(|flow| flow.has(&name));
+        Column { name, number: Some(number).filter(|_| !is_text), is_optional }
     };
     let table = Table { columns: columns.into_iter().map(column).collect() };
-    let encoders = flows.iter().map(|flow| Encoder::Rows(table.packer(|name| flow.has(name)))).collect();
+    let has_text = table.texts().next().is_some();
+    let encoder = |flow: &Flow| {
+        let packer = table.packer(|name| flow.has(name));
+        if !has_text {
+            return Encoder::Rows(packer);
+        }
+        let (spelled, mut printed): (Vec<_>, Vec<_>) =
+            table.texts().cloned().partition(|name| spelled(flow, name).is_some());
+        printed.retain(|name| flow.has(name));
+        Encoder::Group(Group { table: table.clone(), packer, spelled, printed })
+    };
+    let encoders = flows.iter().map(encoder).collect();
     let crs = flows[0].crs();
     let metadata = [
         ("crs", crs.and_then(|crs| crs.with_heights(&heights).wkt())),
@@ -28,9 +42,13 @@ pub(super) fn writer<'a, H: Host>(setting: Setting<'a, H>, flows: &[Flow]) -> Re
     let mut joiner =
         Joiner::new(&table, metadata.into_iter().filter_map(|(key, value)| Some((key, value?))))?;
     let finished = Box::pin(async move {
-        let group_bytes = GROUP_BYTES.next_multiple_of(table.row_length());
-        let mut groups =
-            compressed(host, CompressUnit::Parquet(table), group_bytes, batches.map(|batch| batch.bytes));
+        let bytes = batches.map(|batch| batch.bytes);
+        let mut groups = if has_text {
+            bytes.map(Ok).left_stream()
+        } else {
+            let group_bytes = GROUP_BYTES.next_multiple_of(table.row_length());
+            compressed(host, CompressUnit::Parquet(table), group_bytes, bytes).right_stream()
+        };
         while let Some(group) = groups.next().await {
             file.append(&joiner.join(group?)?).await?;
         }

@@ -2,9 +2,12 @@
 
 use futures::StreamExt;
 use swathe_core::{Host, Output, Result};
-use swathe_formats::delimited::{self, Cell};
+use swathe_formats::{
+    delimited::{self, Cell},
+    texts::Holds,
+};
 
-use super::{Appender, Setting, Writer};
+use super::{Appender, Setting, Writer, columns::spelled};
 use crate::{flow::Flow, work::Encoder};
 
 /// LAS keeps scan angles in steps of 0.006 degrees.
@@ -38,9 +41,13 @@ pub(super) fn writer<'a, H: Host>(
                 .map(|_| SCAN_ANGLE_DECIMALS),
             _ => None,
         };
-        let cell =
-            |name: &String| Cell { column: name.clone(), decimals: settings.decimals.or(decimals(name)) };
-        let cells = columns.iter().map(|(name, _)| flow.has(name).then(|| cell(name))).collect();
+        let cell = |(name, _): &(String, _)| {
+            let is_text = spelled(flow, name)
+                .is_some_and(|holds| holds == Holds::Labels || settings.decimals.is_none());
+            let decimals = settings.decimals.or(decimals(name));
+            (is_text || flow.has(name)).then(|| Cell { column: name.clone(), decimals, is_text })
+        };
+        let cells = columns.iter().map(cell).collect();
         Encoder::Text(delimited::Encoder { cells, delimiter: settings.delimiter })
     };
     let names = columns.iter().map(|(name, _)| name.as_str());

@@ -1,7 +1,7 @@
 //! A user's stream hook: its place among a source's steps, and the checks of what it gives back.
 
 use swathe_core::{Chunk, HookContext, HookStage, NumberType, Result, fail, unknown_name};
-use swathe_formats::{custom::checked, rows::convert};
+use swathe_formats::{custom::checked, rows::convert, texts::ROW};
 
 use super::{Custom, failure};
 use crate::{
@@ -111,6 +111,12 @@ impl Handover {
     /// The columns that the hook has said it cannot do without.
     pub fn declared_reads(&self) -> &[String] {
         if self.is_declared { &self.reads } else { &[] }
+    }
+
+    /// Has the hook pass on the column by which a writer finds each point's text.
+    pub fn carry_rows(&mut self) {
+        self.known.push((ROW.into(), NumberType::U32));
+        self.needed.push(ROW.into());
     }
 
     /// Makes a hook's chunk what the later steps were planned for.

@@ -1,0 +1,143 @@
+//! What a table says of its coordinates: their CRS, units and hemispheres.
+
+use swathe_core::{ErrorCode, Remedy, Result, fail};
+use swathe_crs::{Crs, Declared, Unit};
+
+use super::{
+    args::{Scaling, TextArgs},
+    dialect::{AXES, Axis, Dialect, POLE},
+    names,
+    table::Table,
+    units::{self, Reversal},
+};
+
+/// People write `ft` for either foot, and those differ by two parts in a million.
+const SAME_FOOT: f64 = 1e-5;
+
+pub struct Frame {
+    pub axes: Vec<Axis>,
+    pub declared: Declared,
+    /// Whether x and y are called longitude and latitude, by their names or by their hemispheres.
+    pub is_called_degrees: bool,
+    /// Whether the table itself calls for x, y or z to be other than the numbers that it holds.
+    pub converts: bool,
+}
+
+impl Frame {
+    /// x and y come in `crs_unit`, if a CRS from elsewhere has one. A scale among `args` outranks the header.
+    pub fn find(
+        table: &Table,
+        positions: &[usize],
+        args: &TextArgs,
+        crs_unit: Option<&Unit>,
+    ) -> Result<Self> {
+        let (stated, scalings) = (args.has_scales(), args.scalings()?);
+        let axis =
+            |(&at, scaling): (&usize, Scaling)| Axis { at, scaling, is_reversed: false, letter_at: None };
+        let mut axes: Vec<Axis> = positions.iter().zip(scalings).map(axis).collect();
+        let are_named = [names::LONGITUDE, names::LATITUDE].into_iter().zip(positions);
+        let are_named =
+            are_named.filter(|&(known, &at)| names::is_one_of(table.name(at), known)).count() == 2;
+        let letters = letter_columns(table, positions).filter(|_| are_named || table.header.names.is_empty());
+        for (index, axis) in axes.iter_mut().enumerate().take(2).filter(|(index, _)| !stated[*index]) {
+            axis.letter_at = letters.map(|letters| letters[index]);
+            axis.is_reversed = is_reversed(table, axis.at, index)?;
+            axis.scaling.scale = if axis.is_reversed { -1.0 } else { 1.0 };
+        }
+        let has_hemispheres =
+            letters.is_some() || (0..2).all(|axis| table.has_angles_of(positions[axis], axis));
+        let declared = convert_units(table, &mut axes, crs_unit, are_named);
+        let converts =
+            axes.iter().zip(scalings).any(|(axis, own)| axis.scaling != own || axis.letter_at.is_some());
+        Ok(Self { axes, declared, is_called_degrees: are_named || has_hemispheres, converts })
+    }
+
+    /// Gives it a CRS if the `sampled` places bear out that they are degrees, and refuses latitudes that cannot be.
+    pub fn settle(
+        &mut self,
+        table: &Table,
+        dialect: &mut Dialect,
+        sampled: &[[f64; 2]],
+    ) -> Result<Option<String>> {
+        let is_within = |axis: usize, limit: f64| {
+            2 * sampled.iter().filter(|place| place[axis].abs() <= limit).count() >= sampled.len()
+        };
+        let [x, y] = [0, 1].map(|axis| self.axes[axis].at);
+        if !is_within(0, 360.0) || !is_within(1, 360.0) {
+            let (x, y) = (table.name(x), table.name(y));
+            let is_named = names::is_one_of(x, names::LONGITUDE);
+            return Ok(
+                is_named.then(|| format!("`{x}` and `{y}` are too large to be degrees, so they give no CRS"))
+            );
+        }
+        if !is_within(1, POLE) {
+            let error = ErrorCode::Damaged.error(format!("the latitudes in column {y} are beyond the pole"));
+            let swap = Remedy::reader("usecols", "swap them with the longitudes");
+            let swap = swap.value(format!("{y}/{x}/{}", self.axes[2].at));
+            return Err(if is_within(0, POLE) { error.with(swap) } else { error });
+        }
+        (self.declared.crs, dialect.is_in_degrees) = (Some(Crs::wgs84()), true);
+        Ok(None)
+    }
+}
+
+/// The columns of hemispheres that follow x and y, follow the pair, or come before each.
+fn letter_columns(table: &Table, positions: &[usize]) -> Option<[usize; 2]> {
+    let beside = [1, 2, -1].map(|step| [0, 1].map(|axis| positions[axis].wrapping_add_signed(step)));
+    beside.into_iter().find(|letters| (0..2).all(|axis| table.has_letters_of(letters[axis], axis)))
+}
+
+/// Whether the values of a column grow to the west or the south.
+fn is_reversed(table: &Table, position: usize, axis: usize) -> Result<bool> {
+    let name = table.full_name(position);
+    let is_angle = names::is_one_of(table.name(position), [names::LONGITUDE, names::LATITUDE][axis]);
+    // Beside `lat_north` or `lon_s`, the ending of `lat_south` or `lat_s` is no hemisphere.
+    let is_rival = |other: &str| {
+        units::has_direction(other, axis)
+            && [names::LONGITUDE, names::LATITUDE].iter().any(|known| names::is_one_of(other, known))
+    };
+    let is_angle = is_angle && !(0..table.width()).any(|at| at != position && is_rival(table.name(at)));
+    let reversal =
+        units::reversal(&name, axis).filter(|_| is_angle || name.contains('°') || name.contains("deg"));
+    let values = table.values(position);
+    let negative = values.iter().filter(|value| (-360.0..0.0).contains(*value)).count();
+    if reversal == Some(Reversal::Implied) && 2 * negative > values.len() {
+        let (scale, side) = (format!("{}_scale", AXES[axis]), ["west", "south"][axis]);
+        fail!(
+            InvalidArgument,
+            [
+                Remedy::reader(&scale, format!("take negative values for {side}")).value(1),
+                Remedy::reader(&scale, format!("take positive values for {side}")).value(-1),
+            ],
+            "`{name}` counts degrees {side}, but its values are negative"
+        );
+    }
+    Ok(reversal.is_some())
+}
+
+/// Brings x and y into the unit of their CRS. With none they become metres, unless they are feet or z shares their unit.
+fn convert_units(table: &Table, axes: &mut [Axis], crs_unit: Option<&Unit>, are_angles: bool) -> Declared {
+    let unit_of = |axis: &Axis| units::length(&table.full_name(axis.at));
+    let is_feet = |unit: &Unit| (unit.metres / 0.3048 - 1.0).abs() < SAME_FOOT;
+    let mut declared = Declared::default();
+    declared.heights.unit = axes.get(2).and_then(unit_of);
+    // A scale other than a change of sign is the user's own conversion.
+    let is_open = !are_angles && axes[..2].iter().all(|axis| axis.scaling.scale.abs() == 1.0);
+    let own = [0, 1].map(|axis| unit_of(&axes[axis]).filter(|_| is_open));
+    let Some(first) = own.iter().flatten().next() else { return declared };
+    // Heights with no unit share that of x and y, but nobody gives them in kilometres.
+    let is_small = first.metres < 2.0;
+    let z_unit =
+        declared.heights.unit.clone().unwrap_or_else(|| if is_small { first.clone() } else { Unit::metre() });
+    let stays = is_feet(first) || (is_small && axes.len() > 2 && z_unit.same_as(first));
+    let target = crs_unit.or(stays.then_some(first)).cloned().unwrap_or_else(Unit::metre);
+    let differs = |unit: &Unit| !(unit.same_as(&target) || (unit.name == "foot" && is_feet(&target)));
+    for (axis, unit) in axes.iter_mut().zip(&own) {
+        let unit = unit.as_ref().unwrap_or(first);
+        if differs(unit) {
+            axis.scaling.convert(unit.metres / target.metres);
+            declared.heights.unit = Some(z_unit.clone());
+        }
+    }
+    Declared { horizontal_unit: Some(target), ..declared }
+}

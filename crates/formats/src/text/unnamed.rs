@@ -1,0 +1,88 @@
+//! Finding the coordinates where no header names them.
+
+use swathe_core::{ErrorCode, Remedy, Result, fail, min_max};
+
+use super::{sample::Content, table::Table};
+
+/// A line of more numbers than this is a row of a grid.
+const MAX_NUMBERS: usize = 32;
+/// No height in metres is this large, and few in feet are.
+const BEYOND_HEIGHTS: f64 = 20_000.0;
+/// Most eastings and northings are larger than this, and few point numbers are.
+const MAP_COORDINATES: f64 = 100_000.0;
+
+/// The remedy of naming the positions of x, y and z.
+pub fn usecols() -> Remedy {
+    Remedy::reader("usecols", "give the positions of x, y and z, counted from 0").choose("X/Y/Z")
+}
+
+/// The positions of x, y and z: the first three, unless hemispheres tell otherwise. Refuses the files whose first
+/// three columns are plainly something else.
+pub fn axes(table: &Table) -> Result<[usize; 3]> {
+    let numeric: Vec<usize> = (0..table.width()).filter(|&at| table.holds(at, Content::Numbers)).collect();
+    if numeric.len() > MAX_NUMBERS {
+        fail!(Unsupported, [usecols()], "a line has {} numbers, like a row of a grid", numeric.len());
+    }
+    if let Some(axes) = by_hemispheres(table, &numeric)? {
+        return Ok(axes);
+    }
+    let is_numbered = numeric.len() > 3 && numbers_the_points(table, &numeric);
+    let cause = match (0..3).find(|&at| table.holds(at, Content::Text)) {
+        Some(at) => format!("there is no header, and column {at} is not numbers"),
+        None if is_numbered => "there is no header, and the first column seems to number the points".into(),
+        None => return Ok([0, 1, 2]),
+    };
+    let error = ErrorCode::InvalidArgument.error(cause);
+    let [first, second, z, ..] = numeric[usize::from(is_numbered)..] else {
+        return Err(error.with(usecols()));
+    };
+    let order =
+        |x: usize, y: usize, purpose: &str| Remedy::reader("usecols", purpose).value(format!("{x}/{y}/{z}"));
+    Err(error.with(order(second, first, "read northing, easting and height (PNEZ)")).with(order(
+        first,
+        second,
+        "read easting, northing and height (PENZ)",
+    )))
+}
+
+/// As in `44.6N 124.1W 10` or `44.6 N 124.1 W 10`.
+fn by_hemispheres(table: &Table, numeric: &[usize]) -> Result<Option<[usize; 3]>> {
+    let find = |test: &dyn Fn(usize, usize) -> bool| {
+        [0, 1].map(|axis| (0..table.width()).find(|&at| test(at, axis)))
+    };
+    let within = find(&|at, axis| table.has_angles_of(at, axis));
+    let (x, y) = match (within, find(&|at, axis| table.has_letters_of(at, axis))) {
+        ([Some(x), Some(y)], _) => (x, y),
+        (_, [Some(x), Some(y)]) if x.abs_diff(y) == 2 && [x, y].iter().all(|&at| (1..=4).contains(&at)) => {
+            (x - 1, y - 1)
+        }
+        (_, [Some(x), Some(y)]) if (3..=4).contains(&x.abs_diff(y)) => fail!(
+            Unsupported,
+            "its degrees, minutes and seconds seem to be separate columns; join each angle, as in 44:36:18N"
+        ),
+        _ => return Ok(None),
+    };
+    Ok(numeric.iter().find(|&&at| at > x.max(y)).map(|&z| [x, y, z]))
+}
+
+/// Whether the first of at least four columns of numbers holds point numbers, as a surveyor's files do. Those
+/// may have gaps and be in any order.
+fn numbers_the_points(table: &Table, numeric: &[usize]) -> bool {
+    let [first, second, third] = [0, 1, 2].map(|index| table.values(numeric[index]));
+    let sizes = |values: &[f64]| min_max(&values.iter().map(|value| value.abs()).collect::<Vec<_>>());
+    let ([least, most], [second_least, _], [third_least, third_most]) =
+        (sizes(&first), sizes(&second), sizes(&third));
+    let is_on_a_map = least.min(second_least) >= MAP_COORDINATES && third_most < BEYOND_HEIGHTS;
+    if first.is_empty() || is_on_a_map || first.iter().any(|value| *value < 0.0 || value.fract() != 0.0) {
+        return false;
+    }
+    let mut distinct = first.clone();
+    distinct.sort_by(f64::total_cmp);
+    distinct.dedup();
+    let are_ids = first.len() > 2 && distinct.len() * 5 >= first.len() * 4;
+    let is_surveyed = second.iter().any(|value| value.fract() != 0.0 && *value != second[0]);
+    let next_two = second_least.min(third_least);
+    let dwarf_it = next_two > 10.0 * most;
+    (are_ids && (is_surveyed || next_two >= BEYOND_HEIGHTS || (dwarf_it && next_two >= 900.0)))
+        || (dwarf_it && next_two >= BEYOND_HEIGHTS)
+}

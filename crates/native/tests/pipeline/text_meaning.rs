@@ -1,0 +1,254 @@
+//! What the headers and numbers of text mean, and which files are not tables of points at all.
+
+use serde_json::{Value, json};
+use swathe_native::{ErrorCode, Job, Result};
+
+use crate::{
+    support::*,
+    text::{job, points, read},
+};
+
+/// What each remedy of the refusal gives when it is followed.
+#[track_caller]
+pub fn followed(text: &str, cause: &str) -> Vec<Result<Vec<[f64; 3]>>> {
+    let error = read(text, json!({})).unwrap_err();
+    assert!(error.message.contains(cause), "{error}");
+    let follow = |remedy: &swathe_native::Remedy| {
+        let value = remedy.value.as_deref().unwrap();
+        read(text, json!({ &remedy.name: value.parse::<Value>().unwrap_or_else(|_| value.into()) }))
+    };
+    error.remedies.iter().map(follow).collect()
+}
+
+#[test]
+fn heights_in_any_unit_are_converted_to_the_first_file_s() {
+    let folder = Folder::new();
+    for (header, metres) in [
+        ("x,y,z (cm)", 0.01),
+        ("x,y,Elev_ft", 0.3048),
+        ("x,y,ElevFt", 0.3048),
+        ("x,y,Height (US survey feet)", 1200.0 / 3937.0),
+        ("x,y,z [fathoms]", 1.8288),
+        ("x,y,z_mm", 0.001),
+        ("x,y,altitude (km)", 1000.0),
+        ("x,y,z (dm)", 0.1),
+        ("x,y,z (in)", 0.0254),
+        ("x,y,z\n,,cm", 0.01),
+    ] {
+        let files = [
+            folder.write("a.csv", "x,y,z (m)\n1,1,1\n"),
+            folder.write("b.csv", format!("{header}\n2,2,50\n")),
+        ];
+        let (written, _) = folder.convert(&Job::read(files), "out.csv", json!({})).unwrap();
+        assert!((points(&written).unwrap()[1][2] - 50.0 * metres).abs() < 1e-4, "{header}");
+    }
+}
+
+#[test]
+fn x_and_y_come_in_the_unit_of_their_crs() {
+    let (utm, plane) = (json!({ "src_srs": "EPSG:32610" }), json!({ "src_srs": "EPSG:2927" }));
+    for (text, args, want) in [
+        ("x (km),y (km),z\n500.123,4000.5,7\n", json!({}), [500_123.0, 4_000_500.0]),
+        ("x km y km z m\n500.123 4000.5 7\n", utm.clone(), [500_123.0, 4_000_500.0]),
+        ("Easting_ft,Northing_ft,z\n1000,2000,7\n", utm.clone(), [304.8, 609.6]),
+        ("Easting_ft,Northing_ft,z\n1000,2000,7\n", plane.clone(), [1000.0, 2000.0]),
+        ("x (m),y (m),z\n1200,2400,7\n", plane, [3937.0, 7874.0]),
+        ("x (cm),y (cm),z (m)\n123,456,7\n", json!({}), [1.23, 4.56]),
+        ("x (mm),y (mm),z (mm)\n123,456,7\n", json!({}), [123.0, 456.0]),
+        ("x (km),y (km),z\n1,2,7\n", json!({ "x_scale": 1000, "y_scale": 1000 }), [1000.0, 2000.0]),
+    ] {
+        assert_eq!(read(text, args), Ok(vec![[want[0], want[1], 7.0]]), "{text}");
+    }
+    let folder = Folder::new();
+    let feet = folder.write("feet.csv", "x (ft),y (ft),z\n1000,2000,10\n");
+    let both = Job::read([folder.write("metres.csv", "x (m),y (m),z\n1,2,3\n"), feet.clone()]);
+    assert_fails(folder.convert(&both, "out.csv", json!({})), ErrorCode::Crs, &["foot", "src_srs"]);
+    let (written, _) = folder.convert(&both.option("src_srs", "EPSG:32610"), "out.csv", json!({})).unwrap();
+    assert_eq!(points(&written).unwrap()[1], [304.8, 609.6, 3.048]);
+    folder.write("feet.prj", "EPSG:32610");
+    let found = scan(&Job::read([feet])).unwrap();
+    assert_eq!((found.bounds.unwrap()[0], found.z_unit.as_deref()), (304.8, Some("foot")));
+}
+
+#[test]
+fn hemispheres_give_signs() {
+    let folder = Folder::new();
+    for text in [
+        "Lon (W),Lat (S),z\n124.5,44.25,7\n",
+        "Latitude S,Longitude W,z\n44.25,124.5,7\n",
+        "Lat S Lon W Height m\n44.25 124.5 7\n",
+        "lon_west;lat_south;z\n124,5;44,25;7\n",
+        "lon,lat,z\ndegrees_west,degrees_south,m\n124.5,44.25,7\n",
+        "lon (E/W),lat (N+ S-),z\n-124.5,-44.25,7\n",
+        "lon (°E),lat (°N),z\n-124.5,-44.25,7\n",
+        "lon,lat,z\n124.5W,44.25 S,7\n",
+        "Lon (W),Lat (S),z\n124.5W,S44.25,7\n",
+        "44.25S 124.5W 7\n",
+        "44.25 S 124.5 W 7\n",
+        "lat,NS,lon,EW,z\n44.25,S,124.5,W,7\n",
+        "lat,lon,NS,EW,z\n44.25,124.5,S,W,7\n",
+        "lat,lon,z\n\"44°15'00\"\"S\",124°30'W,7\n",
+        "lat,lon,z\n-44° 15′,W 124 30 0.0,7\n",
+    ] {
+        let job = job(&folder, "a.csv", text, &json!({}));
+        assert_eq!(points(&job), Ok(vec![[-124.5, -44.25, 7.0]]), "{text}");
+        assert_eq!(scan(&job).unwrap().epsg, Some(4326), "{text}");
+    }
+    assert_eq!(read("Lon (W),lat,z\n124.5,44,7\n", json!({ "x_scale": -1 })), Ok(vec![[-124.5, 44.0, 7.0]]));
+    assert_eq!(read("lon,lat,bank,z\n1,2,S,7\n", json!({})), Ok(vec![[1.0, 2.0, 7.0]]));
+    assert_eq!(read("lon_s,lat_s,z\n1,2,7\n", json!({})), Ok(vec![[1.0, 2.0, 7.0]]));
+    let either = followed("Lon (W),lat,z\n-124.5,44,7\n", "negative");
+    assert_eq!(either, [Ok(vec![[-124.5, 44.0, 7.0]]), Ok(vec![[124.5, 44.0, 7.0]])]);
+    assert_fails(
+        read("lon,lat,z\n1E,2N,3\n4N,5E,6\n", json!({})),
+        ErrorCode::Damaged,
+        &["line 3", "hemisphere"],
+    );
+    assert_fails(read("44 15 0.5 S 124 30 0.5 W 7\n", json!({})), ErrorCode::Unsupported, &["minutes"]);
+}
+
+#[test]
+fn a_header_that_states_the_direction_of_z_is_heeded() {
+    for (name, z) in [
+        ("depth (m positive down)", -5.0),
+        ("z_down", -5.0),
+        ("depth (positive)", -5.0),
+        ("depth (negative down)", 5.0),
+        ("depth (positive up)", 5.0),
+    ] {
+        let folder = Folder::new();
+        let files =
+            [folder.write("a.csv", "x,y,z\n1,1,1\n"), folder.write("b.csv", format!("x,y,{name}\n2,2,5\n"))];
+        let (written, _) = folder.convert(&Job::read(files), "out.csv", json!({})).unwrap();
+        assert_eq!(points(&written).unwrap()[1][2], z, "{name}");
+    }
+}
+
+#[test]
+fn latitudes_beyond_the_pole_are_refused() {
+    assert_eq!(followed("lon,lat,z\n44,-124,7\n", "beyond the pole"), [Ok(vec![[-124.0, 44.0, 7.0]])]);
+    let stray = "lon,lat,z\n1,2,3\n1,95,3\n1,90,3\n";
+    assert_eq!(followed(stray, "line 3"), [Ok(vec![[1.0, 2.0, 3.0], [1.0, 90.0, 3.0]])]);
+}
+
+#[test]
+fn markers_of_no_data_are_left_out_and_counted() {
+    let folder = Folder::new();
+    for line in
+        ["2,2,-9999", "2,2,-9999.000", "2,2,-32768", "2,2,1e30", "2,2,-3.4028235e+38", "-9999,-9999,5"]
+    {
+        for header in ["x,y,z", "lon,lat,z"] {
+            let job = job(
+                &folder,
+                "a.csv",
+                format!("{header}\n1,1,-10\n{line}\n3,3,12\n"),
+                &json!({ "z_scale": 2 }),
+            );
+            assert_eq!(points(&job), Ok(vec![[1.0, 1.0, -20.0], [3.0, 3.0, 24.0]]), "{line}");
+            let summary = run(&job).unwrap();
+            assert_eq!((summary.points_read, summary.left_out.nodata), (3, 1), "{line}");
+        }
+    }
+    for (marker, other) in [(-9999.0, -9000.0), (-999.0, -20.0), (9999.0, 50.0)] {
+        let either = followed(&format!("1 1 {other}\n2 2 {marker}\n"), "no data");
+        assert_eq!(either, [Ok(vec![[1.0, 1.0, other]]), Ok(vec![[1.0, 1.0, other], [2.0, 2.0, marker]])]);
+    }
+    assert_eq!(
+        followed(&format!("1 1 -10500\n1 1 -5\n{}", "2 2 -9999\n".repeat(9)), "no data")[0]
+            .as_ref()
+            .unwrap()
+            .len(),
+        2
+    );
+    for heights in [[-900, -999, -10], [-10_500, -9999, -8000]] {
+        let text: String = heights.iter().map(|z| format!("1 1 {z}\n")).collect();
+        assert_eq!(read(&text, json!({})).unwrap().len(), 3, "{text}");
+    }
+}
+
+#[test]
+fn point_numbers_are_never_taken_for_x() {
+    let numberings: [&[u32]; 4] = [&[1, 2, 4, 5, 9], &[1001, 7, 300, 12, 13], &[10, 20, 30, 30, 40], &[5]];
+    for (numbers, code) in numberings.into_iter().flat_map(|numbers| [(numbers, ""), (numbers, ",GND")]) {
+        for step in [1.25, 2.0] {
+            let point = |at: usize| [500_000.0 + step * at as f64, 4_000_000.0 - step * at as f64, 100.5];
+            let line = |(at, number)| format!("{number},{},{},100.5{code}\n", point(at)[1], point(at)[0]);
+            let text: String = numbers.iter().enumerate().map(line).collect();
+            assert_eq!(followed(&text, "number the points")[0], Ok((0..numbers.len()).map(point).collect()));
+        }
+    }
+    followed("1,5000.25,1000.5,10\n3,5001.5,1002.5,11\n7,5003.75,1001.5,12\n", "number the points");
+    assert_eq!(
+        followed("CP1,2.5,1.5,3\n", "not numbers"),
+        [Ok(vec![[1.5, 2.5, 3.0]]), Ok(vec![[2.5, 1.5, 3.0]])]
+    );
+    assert_fails(
+        read("Pt,Northing,Easting\n1,2,3\n", json!({})),
+        ErrorCode::InvalidArgument,
+        &["which column is z"],
+    );
+    for text in [
+        "500000 4000000.5 10 7\n500002 4000001.25 11 7\n500005 4000003.5 12 7\n",
+        "0 0.5 1 9\n1 0.5 2 9\n0 1.5 3 9\n1 1.5 4 9\n",
+    ] {
+        assert_eq!(read(text, json!({})).unwrap().len(), text.lines().count());
+    }
+}
+
+#[test]
+fn other_formats_are_named() {
+    let (folder, rows) = (Folder::new(), "1.5 2.5 3.5\n".repeat(20));
+    let ptx = "2\n10\n5 6 7\n1 0 0\n0 1 0\n0 0 1\n1 0 0 0\n0 1 0 0\n0 0 1 0\n5 6 7 1\n";
+    let ply = "ply\r\nformat ascii 1.0\r\nelement vertex 20\r\nend_header\r\n";
+    for (name, start, what) in [
+        ("a.txt", "%PDF-1.4\n", "PDF"),
+        ("a.vrt", "<VRTDataset rasterXSize=\"1\">\n</VRTDataset>\n", "VRT"),
+        ("a.asc", "\u{feff}XLLCORNER 0\nNROWS 20\nNCOLS 3\n", "ESRI ASCII grid"),
+        ("a.txt", "north: 9\nsouth: 0\neast: 3\nwest: 0\nrows: 20\ncols: 3\n", "GRASS ASCII grid"),
+        ("a.grd", "DSAA\n3 20\n", "Surfer"),
+        ("a.dat", "! made today\n@a, GRID, 3\n", "ZMap"),
+        ("a.txt", ptx, "PTX"),
+        ("a.xyz", ply, "PLY"),
+        ("a.pcd", "# .PCD v0.7\nVERSION .7\nFIELDS x y z\nSIZE 4 4 4\nDATA ascii\n", "PCD"),
+        ("a.obj", "v 1 2 3\n", "OBJ"),
+        ("a.off", "OFF\n20 0 0\n", "OFF"),
+        ("a.dxf", "  0\r\nSECTION\r\n", "DXF"),
+        ("a.csv", "<!DOCTYPE html>\n<html>\n", "HTML"),
+        ("a.xml", "<?xml version=\"1.0\"?>\n<LandXML>\n", "LandXML"),
+        ("a.txt", "{ \"coordinates\": [\n", "GeoJSON"),
+        ("a.txt", "[[\n", "JSON"),
+        ("a.XLSX", "PK\x03\x04", "workbook"),
+        ("a.gpkg", "SQLite format 3\0", "GeoPackage"),
+        ("a.shp", "\0\0\x27\x0a", "shapefile"),
+        ("a.parquet", "PAR1\x15", "Parquet"),
+        ("a.e57", "ASTM-E57", "E57"),
+        ("N44W124.hgt", "", "SRTM"),
+        ("a.img", "", ".img"),
+        ("a.bin", &(rows.repeat(8) + &"\x01\x02".repeat(200)), "binary"),
+    ] {
+        for args in [json!({}), json!({ "skip_bad_lines": true })] {
+            let error = run(&job(&folder, name, format!("{start}{rows}"), &args)).unwrap_err();
+            assert!(error.code == ErrorCode::Unsupported && error.remedies.is_empty(), "{error}");
+            assert!(error.message.contains(what), "{error}");
+        }
+    }
+    for title in
+        ["[Harbour survey]", "<x> <y> <z>", "Ply Creek", "GRIB export", "north and south lines", "# ncols 3"]
+    {
+        assert_eq!(read(format!("{title}\n{rows}"), json!({})).map(|all| all.len()), Ok(20), "{title}");
+    }
+    assert_eq!(read(format!("{ply}{rows}"), json!({ "skiprows": 4 })).unwrap().len(), 20);
+}
+
+#[test]
+fn each_remedy_for_a_table_works() {
+    let one = |point: [f64; 3]| Ok(vec![point]);
+    assert_eq!(
+        followed("x,y,z_low,z (high),z (top)\n1,2,3,4,5\n", "could be z"),
+        [one([1.0, 2.0, 4.0]), one([1.0, 2.0, 5.0])]
+    );
+    assert_eq!(followed("x,y,a,b\n1,2,3,4\n", "which column"), [one([1.0, 2.0, 3.0]), one([1.0, 2.0, 4.0])]);
+    assert_eq!(followed("x;y;z\n1;2;3,375\n", "two ways"), [one([1.0, 2.0, 3375.0]), one([1.0, 2.0, 3.375])]);
+    let ragged = followed("1 2 3 4\n1 2 3\n", "3 fields");
+    assert_eq!(ragged, [one([1.0, 2.0, 3.0]), Ok(vec![[1.0, 2.0, 3.0]; 2])]);
+}
