@@ -1,11 +1,17 @@
 //! Fetchez's lists of files: one `path [type] [weight] [uncertainty]` a line.
 
-use swathe_core::{Result, fail};
+use swathe_core::{Error, Result, fail, is_url, paths};
 
 use crate::features::decode_text;
 
 /// What a list's name ends in.
 pub const EXTENSION: &str = ".datalist";
+
+/// Word processors curl them.
+const QUOTES: [(char, char); 4] = [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’')];
+/// What a spreadsheet's first row may call the first two columns.
+const HEADINGS: [&[&str]; 2] =
+    [&["path", "file", "filename", "name", "source", "url"], &["type", "format", "data_type", "datatype"]];
 
 /// One line that names a file.
 #[derive(Debug, PartialEq)]
@@ -26,31 +32,125 @@ pub struct Listed {
 pub fn parse(bytes: &[u8]) -> Result<Vec<Listed>> {
     let mut entries = Vec::new();
     for (line, text) in (1..).zip(decode_text(bytes).replace("\r\n", "\n").split(['\n', '\r'])) {
-        let Some(words) = words(text) else { fail!(Damaged, "line {line} has a quote that is never closed") };
-        let word = |at: usize| words.get(at).copied().filter(|word| *word != "-");
-        let number = |at: usize, name: &str, default: f64| match word(at).map(str::parse) {
-            None => Ok(default),
-            Some(Ok(number)) => Ok(number),
-            Some(Err(_)) => {
-                fail!(
-                    Damaged,
-                    "line {line}: the {name} `{}` is not a number; put a path with spaces in quotes",
-                    words[at]
-                )
-            }
-        };
-        if let Some(path) = word(0) {
-            let (weight, uncertainty) = (number(2, "weight", 1.0)?, number(3, "uncertainty", 0.0)?);
-            entries.push(Listed {
-                line,
-                path: path.into(),
-                data_type: word(1).map(Into::into),
-                weight,
-                uncertainty,
-            });
-        }
+        // Lists that were joined end to end keep their byte-order marks, and DOS ends a file with Ctrl-Z.
+        let text = text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{1a}'));
+        let entry = entry(line, text).map_err(|error: Error| error.within(format_args!("line {line}")))?;
+        entries.extend(entry);
     }
     Ok(entries)
+}
+
+fn entry(line: usize, text: &str) -> Result<Option<Listed>> {
+    if let Some(cells) = split(text, '\t')
+        .filter(|cells| cells.len() <= 4 && has_gap(cells) && fits(cells) && !text.starts_with('#'))
+    {
+        let path = cells[0];
+        fail!(
+            Damaged,
+            "the tabs after `{path}` may hold an empty cell or only line up columns; write `-` in an empty cell, or use one tab"
+        );
+    }
+    let Some(fields) = fields(text) else { fail!(Damaged, "a quote is never closed") };
+    let field = |at: usize| fields.get(at).copied().filter(|field| !matches!(*field, "" | "-"));
+    let is_heading = |at: usize| field(at).is_some_and(|own| HEADINGS[at].contains(&&*own.to_lowercase()));
+    let Some(path) = field(0).filter(|path| !path.starts_with("# ") && !(is_heading(0) && is_heading(1)))
+    else {
+        return Ok(None);
+    };
+    if path.contains(char::REPLACEMENT_CHARACTER) {
+        fail!(Unsupported, "the path `{path}` is not UTF-8; save the list as UTF-8");
+    }
+    let amount = |at: usize, name: &str, default: f64| match field(at).map(|own| (own, number(own))) {
+        None => Ok(default),
+        Some((_, Some(number))) => Ok(number),
+        Some((own, None)) => fail!(
+            Damaged,
+            "the {name} `{own}` is not a number such as 1000 or 0.5; if it is part of the path, put that in quotes"
+        ),
+    };
+    let (weight, uncertainty) = (amount(2, "weight", 1.0)?, amount(3, "uncertainty", 0.0)?);
+    Ok(Some(Listed { line, path: path.into(), data_type: field(1).map(Into::into), weight, uncertainty }))
+}
+
+/// With a decimal point or comma. `1,000` could be either, and is neither.
+fn number(text: &str) -> Option<f64> {
+    match text.split_once(',') {
+        Some((whole, part)) if part.len() == 3 && whole != "0" => None,
+        _ => text.replace(',', ".").parse().ok(),
+    }
+}
+
+fn fields(line: &str) -> Option<Vec<&str>> {
+    if line.starts_with('#') || line.starts_with("sep=") {
+        return Some(Vec::new());
+    }
+    if let Some(cells) = ['\t', ';', ','].into_iter().find_map(|mark| cells(line, mark)) {
+        return Some(cells);
+    }
+    let words = words(line)?;
+    // A path with spaces and no quotes runs to the first word that ends as a file's or a folder's name does.
+    let is_bare =
+        words.first().is_some_and(|first| line.starts_with(first) && !is_url(first) && !ends_path(first));
+    let last = words.iter().position(|word| ends_path(word)).filter(|_| is_bare && !fits(&words));
+    let Some(last) = last else { return Some(words) };
+    let end = words[last].as_ptr().addr() + words[last].len() - line.as_ptr().addr();
+    Some([&line[..end]].into_iter().chain(words[last + 1..].iter().copied()).collect())
+}
+
+/// Whether an empty cell comes ahead of a full one.
+fn has_gap(cells: &[&str]) -> bool {
+    cells.iter().take(4).skip_while(|cell| !cell.is_empty()).any(|cell| !cell.is_empty())
+}
+
+fn split(line: &str, mark: char) -> Option<Vec<&str>> {
+    let (mut rest, mut cells) = (Some(line), Vec::new());
+    while let Some(text) = rest.map(|text| text.trim_start_matches(' ')).filter(|text| !text.starts_with('#'))
+    {
+        let (cell, after) = match quoted(text) {
+            Some(parts) => parts?,
+            None => text.split_at(text.find(mark).unwrap_or(text.len())),
+        };
+        let after = after.trim_start_matches(' ');
+        rest = if after.is_empty() { None } else { Some(after.strip_prefix(mark)?) };
+        cells.push(cell.trim());
+    }
+    Some(cells)
+}
+
+/// The row that a spreadsheet would have saved as `line`, with `mark` between its cells.
+fn cells(line: &str, mark: char) -> Option<Vec<&str>> {
+    let cells = split(line, mark)?;
+    let [path, data_type, ..] = cells[..] else { return None };
+    // Otherwise the mark is within a name or a query, or only stands among spaces.
+    let is_whole = quoted(line).is_some() || !path.split_whitespace().rev().skip(1).any(ends_path);
+    let is_apart = match mark {
+        '\t' => !has_gap(&cells) && (ends_path(path) || !path.contains(' ') || quoted(line).is_some()),
+        _ => {
+            !(is_url(path) && path.contains('?'))
+                && (ends_path(path) || cells.len() > 2 || data_type.is_empty())
+        }
+    };
+    let is_named = HEADINGS[1].contains(&&*data_type.to_lowercase());
+    (is_whole && is_apart && (is_named || fits(&cells))).then_some(cells)
+}
+
+/// Whether what follows the first field could be a type and numbers.
+fn fits(fields: &[&str]) -> bool {
+    let is_type = |field: &&str| !ends_path(field) && !field.contains(['/', '\\', ' ']);
+    let is_number =
+        |field: &&str| matches!(*field, "" | "-") || field.replace(',', ".").parse::<f64>().is_ok();
+    fields.get(1).is_none_or(is_type) && fields.iter().skip(2).take(2).all(is_number)
+}
+
+fn ends_path(word: &str) -> bool {
+    let extension = paths::extension(word);
+    word.ends_with(['/', '\\'])
+        || extension.starts_with(char::is_alphabetic) && extension.chars().all(char::is_alphanumeric)
+}
+
+/// What is within the quotes that `text` starts with, and what follows them. `Some(None)` if they are never closed.
+fn quoted(text: &str) -> Option<Option<(&str, &str)>> {
+    QUOTES.iter().find_map(|&(open, close)| Some(text.strip_prefix(open)?.split_once(close)))
 }
 
 /// Backslashes are plain characters, since they are in Windows paths.
@@ -58,11 +158,13 @@ fn words(mut rest: &str) -> Option<Vec<&str>> {
     let mut words = Vec::new();
     loop {
         rest = rest.trim_start();
+        if rest.is_empty() || rest.starts_with('#') {
+            return Some(words);
+        }
         let word;
-        (word, rest) = match rest.chars().next() {
-            None | Some('#') => return Some(words),
-            Some(quote @ ('"' | '\'')) => rest[1..].split_once(quote)?,
-            Some(_) => rest.split_once(char::is_whitespace).unwrap_or((rest, "")),
+        (word, rest) = match quoted(rest) {
+            Some(parts) => parts?,
+            None => rest.split_once(char::is_whitespace).unwrap_or((rest, "")),
         };
         words.push(word);
     }

@@ -35,6 +35,8 @@ impl Findings {
         // A preview reads them out of order.
         contents.chunks.sort_by_key(|(span, _)| *span);
         check_unchanged(host, source).await?;
+        let losses = losses(&tally);
+        contents.losses = Some(losses.clone());
         if selection.makes_sidecar
             && let Ok(Some(sidecar)) = Sidecar::of(host, source).await
         {
@@ -42,6 +44,10 @@ impl Findings {
             drop(sidecar.save(&contents).await);
         }
         let is_full = selection.is_full(source);
+        // A part of the file shows only a part of what is lost.
+        let losses =
+            if is_full || selection.known_losses.is_empty() { &losses } else { &selection.known_losses };
+        losses.iter().for_each(|loss| notes.warn(source.name(), loss));
         warn(source, if is_full { Some(tally.read) } else { selection.known_count }, &tally, notes);
         if !is_full && source.metadata().count != Count::Stated(0) {
             tally.was_pruned = true;
@@ -56,10 +62,15 @@ impl Findings {
     }
 }
 
+fn losses(tally: &Tally) -> Vec<String> {
+    let lines = Some(tally.skipped_lines).filter(|&lines| lines > 0);
+    let lines = lines.map(|lines| format!("skipped {} with no point", counted(lines, "line")));
+    tally.warnings.iter().cloned().chain(lines).collect()
+}
+
 /// `found` is what a read of the whole file gave, this one or that which made its sidecar.
 fn warn(source: &Source, found: Option<u64>, tally: &Tally, notes: &mut Notes) {
     let mut warn = |message: &str| notes.warn(source.name(), message);
-    tally.warnings.iter().for_each(|warning| warn(warning));
     if let Count::Stated(claimed) = source.metadata().count
         && let Some(found) = found.filter(|&found| found != claimed)
     {
@@ -68,9 +79,6 @@ fn warn(source: &Source, found: Option<u64>, tally: &Tally, notes: &mut Notes) {
             counted(found, "point"),
             Grouped(claimed)
         ));
-    }
-    if tally.skipped_lines > 0 {
-        warn(&format!("skipped {} with no point", counted(tally.skipped_lines, "line")));
     }
     if tally.outside_header > 0 {
         let outside = counted(tally.outside_header, "point");

@@ -118,6 +118,7 @@ impl<'a> Plan<'a> {
     /// Lets the sources' own maps add their steps, and then `maps`.
     pub async fn map(&mut self, files: &dyn Files, maps: &[(&str, Box<dyn Map>)]) -> Result<()> {
         let (sources, bounds) = (self.sources, self.bounds.clone());
+        self.cede_edges();
         note_directions(sources, self.notes);
         // A region leaves out what is beyond the poles.
         if self.region.is_none() && !self.only_describes {

@@ -4,6 +4,7 @@ use swathe_core::{Host, Result, apart, deferred, fail};
 
 use crate::{
     Job, Observer, Summary,
+    copies::drop_copies,
     drive::Fold,
     flow::Flow,
     gridder::{GridFold, grid},
@@ -110,7 +111,8 @@ impl Run {
         options.outputs = outputs.to_vec();
         let region = Area::from_options(host, &options).await?;
         let mut notes = Notes::new(options.ignore_failures);
-        let sources = open_all(host, &job.inputs, (&options, &reader_args), &mut notes, observer).await?;
+        let mut sources = open_all(host, &job.inputs, (&options, &reader_args), &mut notes, observer).await?;
+        apart(drop_copies(host, &mut sources, &mut notes)).await?;
         if region.is_some() {
             crate::frame::check_all_or_none_have_a_crs(&sources)?;
         }

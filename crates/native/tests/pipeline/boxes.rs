@@ -211,3 +211,44 @@ global_hooks: ['write:output=points.xyz']",
     assert_eq!(heights(&folder, EAST), [2.0]);
     assert_warns(&summary.warnings, "n51x00_e011x00: local_fs: ");
 }
+
+/// The heights that the boxes write, which number the `points`.
+fn shared_out(points: &[[f64; 2]], region: &str, crs: Option<u32>) -> Vec<f64> {
+    let folder = Folder::new();
+    let lines = points.iter().enumerate().map(|(number, [x, y])| format!("{x} {y} {number}\n"));
+    folder.write("in.xyz", lines.collect::<String>());
+    let job = folder
+        .recipe(&format!("region: [{region}]\nmodules: ['@/in.xyz']\nglobal_hooks: ['write:output=o.xyz']"));
+    let outputs = run(&crs.into_iter().fold(job, |job, crs| job.option("src_srs", crs))).unwrap().outputs;
+    let mut all: Vec<_> = outputs.iter().flat_map(|output| heights(&folder, output)).collect();
+    all.sort_by(f64::total_cmp);
+    all
+}
+
+#[test]
+fn a_point_on_a_shared_edge_or_corner_lands_in_one_box() {
+    let points: Vec<_> =
+        (0..49).map(|step| [1000.0 + f64::from(step % 7), 5000.0 + f64::from(step / 7)]).collect();
+    let mut random = fastrand::Rng::with_seed(3);
+    for _ in 0..8 {
+        // Each cut parts one box in two, so edges come to end on other edges.
+        let mut boxes = vec![[1000, 1006, 5000, 5006]];
+        for _ in 0..9 {
+            let (place, axis) = (random.usize(..boxes.len()), 2 * random.usize(..2));
+            let mut other = boxes[place];
+            if other[axis + 1] - other[axis] > 1 {
+                other[axis] = random.i32(other[axis] + 1..other[axis + 1]);
+                boxes[place][axis + 1] = other[axis];
+                boxes.push(other);
+            }
+        }
+        random.shuffle(&mut boxes);
+        let region =
+            boxes.iter().map(|[w, e, s, n]| format!("{w}/{e}/{s}/{n}")).collect::<Vec<_>>().join(", ");
+        assert_eq!(shared_out(&points, &region, None), Vec::from_iter((0..49).map(f64::from)), "{region}");
+    }
+    assert_eq!(shared_out(&[[1003.0, 5003.0]], "1000/1003/5000/5003, 1003/1006/5003/5006", None), [0.0]);
+    assert_eq!(shared_out(&[[1003.0, 5001.0]], "1000/1004/5000/5003, 1003/1006/5000/5003", None), [0.0, 0.0]);
+    let across = [[179.5, 1.0], [180.0, 1.0], [-180.0, 1.0], [-179.5, 1.0]];
+    assert_eq!(shared_out(&across, "179/180/0/2, -180/-179/0/2", Some(4326)), [0.0, 1.0, 2.0, 3.0]);
+}

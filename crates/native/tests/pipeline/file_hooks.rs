@@ -105,10 +105,10 @@ mod exec {
             folder.write("theirs.yaml", format!("modules: [{archive}]\nglobal_hooks: ['{hook}']"));
             Job::from_words([format!("{}/theirs.yaml", server.url)]).option("outdir", folder.path("out"))
         };
-        assert_fails(run(&theirs("unzip:remove")), ErrorCode::InvalidArgument, &["may not write"]);
+        assert_fails(run(&theirs("unzip:remove")), ErrorCode::InvalidArgument, &["may not read"]);
         let job = theirs("exec:cmd=touch {dir}/ran");
         assert_fails(run(&job), ErrorCode::InvalidArgument, &["may not run programs"]);
-        assert_eq!(folder.names(), ["a.gz", "out", "theirs.yaml"]);
+        assert_eq!(folder.names(), ["a.gz", "theirs.yaml"]);
         run(&job.option("trustRecipe", true)).unwrap();
         assert!(fs::exists(folder.path("ran")).unwrap());
     }

@@ -36,7 +36,10 @@ fn a_faulty_list_is_an_error_that_names_the_place() {
     for (text, code, phrase) in [
         ("a.las\nmissing.las", ErrorCode::NotFound, "missing.las: no such file"),
         ("a.las\nall.datalist", ErrorCode::Damaged, "all.datalist: the list includes itself"),
-        ("a.las\nsub/b c.las las", ErrorCode::Damaged, "line 2: the weight `las` is not a number"),
+        ("a.las\nmy tiles las", ErrorCode::Damaged, "line 2: the weight `las` is not a number"),
+        ("a.las las 1,000", ErrorCode::Damaged, "line 1: the weight `1,000` is not a number"),
+        ("a.las\t\t2\t0.5", ErrorCode::Damaged, "line 1: the tabs after `a.las` may hold an empty cell"),
+        ("H\u{fffd}he.las", ErrorCode::Unsupported, "save the list as UTF-8"),
         ("a.las las -1", ErrorCode::InvalidArgument, "line 1: `weight` must be above zero"),
         ("a.las las nan", ErrorCode::InvalidArgument, "line 1: reader argument `weight`"),
         ("a.las las 1 -1", ErrorCode::InvalidArgument, "line 1: `uncertainty` must be"),
@@ -81,4 +84,88 @@ fn a_profile_supplies_arguments_and_the_caller_outranks_it() {
         folder.write("mine.yaml", text);
         assert_fails(info(&job), ErrorCode::InvalidArgument, &["mine.yaml: ", phrase]);
     }
+}
+
+#[test]
+fn a_list_is_the_same_however_it_was_saved() {
+    let folder = tiles();
+    let server = Server::honest(folder.path(""));
+    let usual = "a.las las 2 0.5\r\n'sub/b c.las' las 1.5 0.25\r\n";
+    let utf16 = format!("\u{feff}{usual}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let texts = [
+        usual,
+        "a.las las 2 0.5\nsub\\b c.las las 1.5 0.25\n\u{1a}",
+        ".\\a.las\u{a0}las\u{a0}2 0.5\r“sub/b c.las” las 1.5 0.25",
+        "path\ttype\tweight\tuncertainty\na.las\tlas\t2\t0.5\t\t\nsub/b c.las\tlas\t1,5\t0,25\n\t\t\t\n",
+        "a.las\t\t\tlas\t2\t0.5\nsub/b c.las\tlas 1.5 0.25 # lined up",
+        "\u{feff}\"# survey, 2020\",,,\nPath,Type,Weight,Uncertainty\na.las,,2,0.5\n\"sub/b c.las\", las, \"1,5\", 0.25\n,,,\n",
+        "sep=;\na.las;las;2;0,5\n\u{feff}sub\\b c.las;las;1,5;2,5E-01;\n",
+    ];
+    for bytes in texts.map(|text| text.as_bytes().to_vec()).into_iter().chain([utf16]) {
+        for path in [folder.write("all.datalist", &bytes), format!("{}/all.datalist", server.url)] {
+            let got = columns(&Job::read([path]).option("columns", json!(["z", "w", "u"]))).unwrap();
+            let want = [&[0.0, 1.0], &[2.0, 1.5], &[0.5, 0.25]];
+            assert_eq!([&got["z"], &got["w"], &got["u"]], want, "{}", String::from_utf8_lossy(&bytes));
+        }
+    }
+}
+
+#[test]
+fn what_came_from_a_server_does_not_reach_the_disk() {
+    let (private, served, work) = (tiles(), tiles(), Folder::new());
+    let (server, secret) = (Server::honest(served.path("")), private.path("a.las"));
+    let read = |name: &str, hook: &str| {
+        run(&work
+            .words(&format!("{}/{name} --hook {hook} --hook write:output=o.csv", server.url))
+            .option("overwrite", true))
+    };
+    served.write("far.datalist", &secret);
+    served.write("packed.datalist.gz", swathe_fixtures::gzip(secret.as_bytes()));
+    for (name, hook) in [("far.datalist", "checksum"), ("packed.datalist.gz", "unzip")] {
+        assert_fails(read(name, hook), ErrorCode::Denied, &["may not name a file on this machine"]);
+    }
+    work.write("own.las", std::fs::read(&secret).unwrap());
+    served.write("up.datalist", "../own.las");
+    assert_fails(read("up.datalist", "checksum"), ErrorCode::NotFound, &[&server.url]);
+    served.write("near.datalist", "sub/d.las");
+    assert_eq!(read("near.datalist", "checksum").unwrap().points_used, 1);
+
+    let theirs = |modules: &str, typed: &str| {
+        served.write("r.yaml", format!("modules: [{modules}]\nglobal_hooks: ['range-z:max_z=9']"));
+        work.words(&format!("{}/r.yaml {typed}", server.url))
+    };
+    for modules in [
+        secret.clone(),
+        format!("{{module: file, args: {{path: '{secret}'}}}}"),
+        "'%outdir%/../*/a.las'".into(),
+    ] {
+        assert_fails(
+            run(&theirs(&modules, "")),
+            ErrorCode::InvalidArgument,
+            &["may not read", "trustRecipe"],
+        );
+    }
+    run(&theirs(&secret, "").option("trustRecipe", true)).unwrap();
+    run(&theirs("'%outdir%/own.las'", &secret)).unwrap();
+}
+
+#[test]
+fn a_recipe_that_would_be_misread_is_refused() {
+    let folder = tiles();
+    for (output, phrase) in [
+        (&br#""C:\temp\new.csv""#[..], "line 3 has a Windows path in double quotes"),
+        (br#""out\all.csv""#, "use single quotes"),
+        (b"H\xf6he.csv", "save the file as UTF-8"),
+    ] {
+        folder.write(
+            "r.yaml",
+            [&b"modules: [a.las]\nglobal_hooks:\n- {name: write, args: {output: "[..], output, b"}}"]
+                .concat(),
+        );
+        assert_fails(run(&folder.words("@/r.yaml")), ErrorCode::InvalidArgument, &[phrase]);
+    }
+    let modules = format!("modules: ['{}']\n", folder.path("a.las"));
+    let rest = b"# H\xf6hen\ndescription: H\xf6hen\nglobal_hooks: [\"write:output=H\\xF6he.csv\"]";
+    folder.write("r.yaml", [modules.as_bytes(), rest].concat());
+    assert_eq!(run(&folder.words("@/r.yaml")).unwrap().outputs, [folder.path("Höhe.csv")]);
 }

@@ -31,6 +31,7 @@ mod reading;
 mod recipes;
 mod remote;
 mod resuming;
+mod searches;
 mod shapes;
 mod sidecars;
 mod splitting;

@@ -129,3 +129,51 @@ fn one_that_a_power_cut_left_blank_is_rebuilt() {
         assert_eq!(stored(&path)["numpts"], 1000);
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn an_edit_in_the_middle_shows_though_the_size_and_time_were_kept() {
+    let folder = Folder::new();
+    let text = |x: u32| format!("{0}{x} 5000 1\n{0}", "1000 5000 1\n".repeat(2000));
+    let path = folder.write("a.xyz", text(1001));
+    run(&job(&path)).unwrap();
+    let time = fs::metadata(&path).unwrap().modified().unwrap();
+    folder.write("a.xyz", text(7000));
+    fs::File::options().write(true).open(&path).unwrap().set_modified(time).unwrap();
+    assert_eq!(run(&job(&path).option("region", "6999/7001/0/9000")).unwrap().points_used, 1);
+}
+
+#[test]
+fn a_file_that_is_skipped_on_its_sidecar_still_reports_what_it_lost() {
+    let folder = Folder::new();
+    folder.write("a.xyz", format!("{0}7000 5000 ?\n{0}", "1000 5000 1\n".repeat(50)));
+    folder.write("b.xyz", "7000 5000 1\n");
+    let job = job(folder.path("")).option("recover", true).option("region", "6999/7001/0/9000");
+    let skipped = || {
+        let summary = run(&job).unwrap();
+        assert_warns(&summary.warnings, "skipped 1 line");
+        summary.passed_over.on_sidecar
+    };
+    assert_eq!([skipped(), skipped()], [0, 1]);
+
+    // The first sidecars had neither key.
+    let mut first = stored(&folder.path("a.xyz"));
+    first.as_object_mut().unwrap().remove("losses");
+    first["file"].as_object_mut().unwrap().remove("changed");
+    folder.write("a.xyz.inf", first.to_string());
+    assert_eq!([skipped(), skipped()], [0, 1]);
+}
+
+#[test]
+fn a_sidecar_without_the_later_keys_is_still_used() {
+    let folder = Folder::new();
+    let path = folder.write("a.las", rows(1000.0, 1).bytes());
+    folder.write("b.las", rows(7000.0, 1).bytes());
+    run(&job(&path)).unwrap();
+    let mut first = stored(&path);
+    first.as_object_mut().unwrap().remove("losses");
+    first["file"].as_object_mut().unwrap().remove("changed");
+    folder.write("a.las.inf", first.to_string());
+    let summary = run(&job(folder.path("")).option("region", "7000/7004/0/9000")).unwrap();
+    assert_eq!(summary.passed_over.on_sidecar, 1);
+}

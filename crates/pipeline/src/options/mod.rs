@@ -28,6 +28,9 @@ pub struct RunOptions {
     pub region: Option<Spelling>,
     /// The region's CRS. Without it, numbers that fit longitude and latitude are EPSG:4326 and larger ones are the data's own.
     pub region_srs: Option<Spelling>,
+    /// Set for one box of several: the parts of its edges whose points go to its neighbours.
+    #[schemars(skip)]
+    pub region_cedes: Vec<[f64; 4]>,
     /// The extensions to look for in directories and globs. Default: LAS, LAZ and EPT if there are any, else the one format that is found.
     pub ext: Option<Spelling>,
     /// Reader arguments for single files, by path or glob: `{ "soundings.csv": { z_scale: -1 } }`. They outrank all others.

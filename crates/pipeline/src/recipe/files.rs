@@ -1,11 +1,11 @@
 //! The files that a recipe names, entered in the run's ledger before any work.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 use swathe_core::{Host, Region, Result, fail, is_url};
 
-use super::Program;
+use super::{Program, Recipe};
 use crate::{
     Arguments, paths,
     remote::{Remote, shared_by_boxes},
@@ -40,6 +40,39 @@ pub async fn enter<H: Host>(host: &Remote<'_, H>, programs: &[Program], given: &
     }
 }
 
+/// Keeps what came from a URL to the files that its fence lets it read. `own` is all that the user wrote.
+pub async fn check_reach(host: &impl Host, programs: &[Program], own: &Value, recipe: &Recipe) -> Result<()> {
+    let typed: HashSet<_> =
+        texts(own).into_iter().flat_map(|text| text.split(['=', ',']).chain([text])).collect();
+    let region = Arguments::from_iter(recipe.region.clone().map(|region| ("region".to_owned(), region)));
+    for program in programs {
+        let Some(fence) = program.fence() else { continue };
+        let mut named: Vec<_> = program.arguments().chain([&region]).flat_map(files_in).collect();
+        for module in &program.modules {
+            let given = ["path", "paths"].iter().filter_map(|name| module.args.get(*name)).flat_map(texts);
+            named.extend(
+                module.paths.iter().map(String::as_str).chain(given.flat_map(|text| text.split(','))),
+            );
+        }
+        for path in named.into_iter().map(str::trim).filter(|path| !typed.contains(path)) {
+            let path = path.strip_prefix("file://").unwrap_or(path);
+            if !is_url(path) {
+                fence.check_readable(host, path).await?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn texts(value: &Value) -> Vec<&str> {
+    match value {
+        Value::String(text) => vec![text],
+        Value::Array(items) => items.iter().flat_map(texts).collect(),
+        Value::Object(members) => members.values().flat_map(texts).collect(),
+        _ => Vec::new(),
+    }
+}
+
 /// The names that hooks derive from a DEM's are not certain enough to reserve, but two boxes derive them alike.
 fn check_derived_differ(host: &impl Host, programs: &[Program]) -> Result<()> {
     let mut writers = HashMap::new();
@@ -55,9 +88,8 @@ fn check_derived_differ(host: &impl Host, programs: &[Program]) -> Result<()> {
 
 /// What may be the paths of local files among `arguments`.
 fn files_in(arguments: &Arguments) -> impl Iterator<Item = &str> {
-    let values = READ_LATER.iter().filter_map(|name| arguments.get(*name));
-    let values = values.flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
+    let values = READ_LATER.iter().filter_map(|name| arguments.get(*name)).flat_map(texts);
     // A region's file may be followed by its CRS.
-    let texts = values.filter_map(Value::as_str).flat_map(|text| [text, Region::split_crs(text).0]);
+    let texts = values.flat_map(|text| [text, Region::split_crs(text).0]);
     texts.filter(|text| !is_url(text) && paths::extension(text).starts_with(char::is_alphabetic))
 }

@@ -12,7 +12,8 @@ mod words;
 
 use std::rc::Rc;
 
-use swathe_core::{Host, Result, apart, is_url};
+use serde_json::json;
+use swathe_core::{Host, Result, apart, deferred, is_url};
 
 use self::{bundles::Expander, tiles::tiles};
 pub use self::{
@@ -97,6 +98,10 @@ pub async fn resolve(
                     .extend(program.modules.iter().flat_map(|module| module.urls()).collect::<Vec<_>>());
             }
             programs.push(program);
+        }
+        if is_fenced {
+            let own = json!([job, (!recipe.is_foreign).then_some(&recipe)]);
+            deferred(|| files::check_reach(host, &programs, &own, &recipe)).await?;
         }
         apart(files::enter(host, &programs, &job.options)).await.map(|()| programs)
     };

@@ -158,13 +158,16 @@ impl Program {
     /// The host as this program may use it.
     pub fn host<'a, H: Host>(&self, host: &'a H) -> Result<Remote<'a, H>> {
         let job = Job { options: self.options.clone(), ..Job::read(&self.trusted) };
+        Ok(Remote::new(host, &job)?.within(self.fence()).sharing(&self.ledger))
+    }
+
+    pub fn fence(&self) -> Option<Fence> {
         let folder = |name| self.options.get(name).map(text_of);
         let folders = [folder("outdir").or(Some(".".to_owned())), folder("sharedCache")]
             .into_iter()
             .flatten()
             .collect();
-        let fence = self.is_fenced.then_some(Fence { folders });
-        Ok(Remote::new(host, &job)?.within(fence).sharing(&self.ledger))
+        self.is_fenced.then_some(Fence { folders })
     }
 
     /// Each module's hooks with its place, then the global ones.

@@ -2,14 +2,16 @@
 
 use std::collections::HashMap;
 
-use serde_json::Value;
-use swathe_core::{Extent, Host, Result, is_url, unknown_name};
+use serde_json::{Value, json};
+use swathe_core::{Extent, Host, Region, Result, fail, is_url, unknown_name};
 
 use crate::{
     Arguments,
+    edges::ceded,
     options::{RunOptions, text_of},
     paths,
     region::boxes,
+    write::PRINTED,
 };
 
 pub struct Tile {
@@ -30,12 +32,15 @@ pub async fn tiles(host: &impl Host, options: Arguments, name: String, is_recipe
         Some(folder) => Some(paths::absolute(host, folder).await?),
         None => None,
     };
+    if given.outdir.as_deref() == Some(PRINTED) {
+        fail!(InvalidArgument, "the output folder cannot be `{PRINTED}`");
+    }
     let regions = match given.region.as_ref().filter(|_| is_recipe) {
-        Some(region) => boxes(host, region).await?.into_iter().map(Some).collect(),
-        None => vec![None],
+        Some(region) => boxes(host, region).await?,
+        None => Vec::new(),
     };
     let (is_tiled, mut uses) = (regions.len() > 1, HashMap::new());
-    let tile = |region: Option<swathe_core::Region>| {
+    let tile = |region: Option<&Region>| {
         let mut options = options.clone();
         let tag = region.as_ref().map_or_else(String::new, |region| tag(&region.extent));
         // Boxes that are less than a hundredth apart have one tag.
@@ -45,6 +50,8 @@ pub async fn tiles(host: &impl Host, options: Arguments, name: String, is_recipe
         };
         let crs = region.as_ref().and_then(|region| region.crs.clone());
         if let Some(region) = &region {
+            let ceded = ceded(region, &regions);
+            options.extend((!ceded.is_empty()).then(|| ("regionCedes".to_owned(), json!(ceded))));
             let edges = region.extent.edges().map(|edge| edge.to_string()).join("/");
             options["region"] = crs.iter().fold(edges, |edges, crs| format!("{edges}@{crs}")).into();
         }
@@ -72,7 +79,7 @@ pub async fn tiles(host: &impl Host, options: Arguments, name: String, is_recipe
             placeholders: if is_recipe { placeholders.into() } else { Vec::new() },
         }
     };
-    Ok(regions.into_iter().map(tile).collect())
+    Ok(regions.iter().map(Some).chain(regions.is_empty().then_some(None)).map(tile).collect())
 }
 
 /// Fetchez's name for a box, from its north and west edges.

@@ -25,13 +25,34 @@ impl Fence {
         self.check_resolved(host, paths::resolved(host, path).await?).await
     }
 
+    /// It may read what is in those folders and in the working directory, but for hidden files.
+    pub async fn check_readable(&self, host: &impl Host, path: &str) -> Result<()> {
+        let folders = [&self.folders[..], &[".".to_owned()]].concat();
+        match is_within(host, &folders, &paths::resolved(host, path).await?).await? {
+            true => Ok(()),
+            false => Err(Self::refusal(
+                "read a hidden file, or one outside its output folder and the working directory",
+            )
+            .in_file(path)),
+        }
+    }
+
     async fn check_resolved(&self, host: &impl Host, path: String) -> Result<()> {
-        for folder in &self.folders {
-            let inside = host.path_style().below(&paths::resolved(host, folder).await?, &path);
-            if inside.is_some_and(|rest| !rest.split('/').any(|part| part.starts_with('.'))) {
-                return Ok(());
+        match is_within(host, &self.folders, &path).await? {
+            true => Ok(()),
+            false => {
+                Err(Self::refusal("write outside its output folder, or to a hidden file").in_file(&path))
             }
         }
-        Err(Self::refusal("write outside its output folder, or to a hidden file").in_file(&path))
     }
+}
+
+async fn is_within(host: &impl Host, folders: &[String], path: &str) -> Result<bool> {
+    for folder in folders {
+        let inside = host.path_style().below(&paths::resolved(host, folder).await?, path);
+        if inside.is_some_and(|rest| !rest.split('/').any(|part| part.starts_with('.'))) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use swathe_core::{File, Host, HostFile, Result, fail, is_url};
 
-use self::record::{Found, Identity};
+use self::record::{Found, Identity, Record};
 pub use self::{
     record::{Contents, widen},
     selection::{Evidence, Selection, header_is_evidence},
@@ -17,6 +17,9 @@ use crate::work::fingerprint;
 
 /// A hundred bytes for each chunk: a file of 60 billion points.
 const MAX_BYTES: u64 = 64 << 20;
+
+/// The reader arguments under which a read may lose points.
+const LENIENT: [&str; 2] = ["recover", "skip_bad_lines"];
 
 /// Where sidecars go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -63,6 +66,7 @@ impl<'a, H: Host> Sidecar<'a, H> {
         let identity = Identity {
             size: entry.size,
             stamp: entry.stamp.clone(),
+            changed: entry.changed,
             ends: fingerprint(&source.ends(host).await?),
             reader: source.format.name(),
             revision: source.format.revision().map(|revision| fingerprint(revision.as_bytes())),
@@ -99,7 +103,10 @@ impl<'a, H: Host> Sidecar<'a, H> {
         };
         for path in paths.into_iter().flatten() {
             match self.look(&path).await {
-                Found::Ours(record) if self.is_described_by(&record.file, is_url(&path)) => {
+                Found::Ours(record)
+                    if self.is_described_by(&record.file, is_url(&path))
+                        && self.is_whole(&record, &path).await =>
+                {
                     return Some((record.contents, crate::remote::shown(&path)));
                 }
                 _ => {}
@@ -111,11 +118,34 @@ impl<'a, H: Host> Sidecar<'a, H> {
     fn is_described_by(&self, stored: &Identity, is_published: bool) -> bool {
         let own = &self.identity;
         let seconds = |identity: &Identity| identity.stamp.modified.map(|[seconds, _]| seconds);
-        // Uploading a file changes its time. But a LAZ ends in the length of each chunk, which any edit alters.
-        let is_sealed = self.source.reader.las().is_some_and(|las| las.ends_in_table());
+        // Uploading a file changes its time.
         let is_same_time = seconds(own).is_some() && seconds(own) == seconds(stored);
-        *own == Identity { stamp: own.stamp.clone(), ..stored.clone() }
-            && if is_published { is_sealed || is_same_time } else { own.stamp == stored.stamp }
+        *own == Identity { stamp: own.stamp.clone(), changed: own.changed, ..stored.clone() }
+            && if is_published { self.is_sealed() || is_same_time } else { own.stamp == stored.stamp }
+    }
+
+    /// Whether the record at `path` hides neither a loss, nor an edit that kept the file's size and time.
+    async fn is_whole(&self, record: &Record, path: &str) -> bool {
+        let may_lose = LENIENT.iter().any(|name| self.identity.reader_args.contains_key(*name));
+        let is_unedited = match (self.identity.changed, record.file.changed) {
+            (None, _) => true,
+            (own, stored @ Some(_)) => own == stored,
+            // The sidecar is of an earlier release, or from a host that does not tell that time.
+            (own, None) => {
+                self.is_sealed()
+                    || self
+                        .host
+                        .inspect(path)
+                        .await
+                        .is_ok_and(|found| found.is_some_and(|sidecar| own <= sidecar.changed))
+            }
+        };
+        is_unedited && (record.contents.losses.is_some() || !may_lose)
+    }
+
+    /// A LAZ ends in the length of each chunk, which nearly any edit alters.
+    fn is_sealed(&self) -> bool {
+        self.source.reader.las().is_some_and(|las| las.ends_in_table())
     }
 
     /// Writes it beside the file if that is allowed and possible, else in the cache. Returns its path.
@@ -129,6 +159,7 @@ impl<'a, H: Host> Sidecar<'a, H> {
         };
         if self.source.sidecars == Sidecars::Beside
             && !is_url(&self.source.entry.location)
+            && !self.source.entry.is_in_memory()
             && let Ok(path) = write(self.beside()).await
         {
             return Ok(path);

@@ -17,6 +17,8 @@ pub struct Contents {
     pub bounds: Option<[f64; 6]>,
     /// Those that hold points, with their west, east, south and north. Empty if the file can only be read whole.
     pub chunks: Vec<(Span, [f64; 4])>,
+    /// What the read reported as lost or skipped. The first sidecars did not record it.
+    pub losses: Option<Vec<String>>,
 }
 
 /// The file that was read, and how.
@@ -25,6 +27,9 @@ pub struct Identity {
     pub size: u64,
     #[serde(flatten)]
     pub stamp: Stamp,
+    /// See [`Entry::changed`](swathe_core::Entry::changed).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changed: Option<[u64; 2]>,
     /// A hash of its first and last bytes.
     pub ends: String,
     pub reader: String,
@@ -98,6 +103,7 @@ pub fn write(contents: &Contents, file: &Identity, crs: Option<&Crs>) -> String 
         ("bounds", json!(contents.bounds)),
         ("crs", json!(named)),
         ("file", json!(file)),
+        ("losses", json!(contents.losses)),
     ];
     // Fetchez compares these with a region in -180 to 180, and would hide any other file.
     let suits_fetchez =

@@ -30,6 +30,8 @@ pub struct Selection {
     pub makes_sidecar: bool,
     /// The points of the whole file, by its sidecar.
     pub known_count: Option<u64>,
+    /// What the read that made its sidecar reported as lost or skipped.
+    pub known_losses: Vec<String>,
     /// The part of a sidecar's count that the needed chunks stand for.
     share_of_known: Option<u64>,
     /// The part of the points that a preview keeps.
@@ -67,6 +69,7 @@ impl Selection {
                 extent,
                 makes_sidecar: false,
                 known_count: None,
+                known_losses: Vec::new(),
                 share_of_known,
                 sampled: sampled(claimed),
             });
@@ -91,6 +94,8 @@ impl Selection {
         let makes_sidecar = sidecar.is_some() && known.is_none() && outside.is_none();
         let available = known.as_ref().map_or(claimed, |(contents, _)| contents.count_within(&query));
         let known_count = known.as_ref().map(|(contents, _)| contents.numpts);
+        let known_losses =
+            known.as_ref().and_then(|(contents, _)| contents.losses.clone()).unwrap_or_default();
         let share_of_known = known.map(|(contents, _)| match &query.spans {
             Some(spans) => contents.numpts / contents.chunks.len() as u64 * spans.len() as u64,
             None => contents.numpts,
@@ -101,6 +106,7 @@ impl Selection {
             extent,
             makes_sidecar,
             known_count,
+            known_losses,
             share_of_known,
             sampled: sampled(available),
         })

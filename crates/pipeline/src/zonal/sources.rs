@@ -12,7 +12,7 @@ use swathe_formats::features::decode_text;
 use super::item::{StatedBand, source_from_item};
 use crate::{
     Arguments,
-    input::{LOOKUPS, Settings},
+    input::{LOOKUPS, Settings, referred},
     options::{self, Spelling},
     registry::Readers,
     remote::{Remote, shown},
@@ -153,7 +153,14 @@ async fn resolve_one(
             Some(Value::Array(items)) => items,
             _ => vec![document],
         };
-        items.into_iter().map(|item| source_from_item(item, Some(&path), asset)).collect::<Result<_>>()
+        let sources = items.into_iter().map(|item| source_from_item(item, Some(&path), asset));
+        let sources: Vec<_> = sources.collect::<Result<_>>()?;
+        if !is_url(&path)
+            && let Some(file) = host.inspect(&path).await?.filter(|file| file.is_given)
+        {
+            sources.iter().try_for_each(|source| referred(&file, &source.url).map(drop))?;
+        }
+        Ok(sources)
     };
     read.await.map_err(|error| error.in_file(&shown(&path)))
 }
