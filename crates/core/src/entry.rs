@@ -26,6 +26,9 @@ pub struct Entry {
     /// Whether it was handed over as contents, and so may refer only to the files that came with it.
     #[serde(default)]
     pub is_given: bool,
+    /// Whether it stands for what the gzip file at its location unpacks to.
+    #[serde(skip)]
+    pub is_gunzipped: bool,
 }
 
 /// What changes when a file does, as far as its host can tell.

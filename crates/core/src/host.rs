@@ -5,7 +5,9 @@ use std::{ops::Range, sync::Arc, time::Duration};
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{Chunk, CustomHook, CustomReader, Entry, HostFile, PathStyle, Request, Response, Result};
+use crate::{
+    Chunk, CustomHook, CustomReader, Entry, ErrorCode, HostFile, PathStyle, Request, Response, Result,
+};
 
 /// A heavy job as plain data, so that it can run on a thread or in another wasm instance.
 pub trait Unit: Serialize + DeserializeOwned + Send + 'static {
@@ -61,6 +63,11 @@ pub trait Host: Sized {
             Some(entry) if !entry.directory => HostFile(self, &entry).whole(limit).await.map(Some),
             _ => Ok(None),
         }
+    }
+    /// What a gzip file unpacks to, as a file that can be read in any order. The pipeline provides this, in the host
+    /// that it wraps around any other.
+    async fn gunzipped(&self, _file: &Entry) -> Result<Entry> {
+        Err(ErrorCode::Unsupported.error("this host cannot unpack gzip"))
     }
     /// Starts a file. Without `overwrite`, its commit fails if the name is taken by then.
     async fn create(&self, name: &str, overwrite: bool) -> Result<Self::Output>;

@@ -157,6 +157,11 @@ fn a_stated_shift_is_kept_beside_a_known_datum() {
         assert_eq!(epsg(&declared), code);
         assert_lands(&declared, point, expected);
     }
+    // GDAL keeps a shift only on a datum with no code. One that the registry lists is not worth the code.
+    for (shift, has_code) in [("-22,157,176", false), ("-8,160,176", true)] {
+        let keys = written(&format!("+proj=utm +zone=14 +datum=NAD27 +towgs84={shift}"));
+        assert_eq!([26714, 4267, 6267].iter().any(|code| keys.directory.contains(code)), has_code);
+    }
     assert_eq!(written("+proj=utm +zone=10 +datum=NAD83 +towgs84=0,0,0"), written("26910"));
     let malformed = read(&[(3072, 26714)], &[(2062, 5.0)]);
     assert!(epsg(&malformed) == Some(26714) && malformed.warnings[0].contains("shift"));

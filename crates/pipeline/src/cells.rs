@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use futures::{StreamExt, TryStreamExt, stream};
-use swathe_core::{Error, ErrorCode, Extent, File, Host, HostFile, Result, Task, fail, ordered};
+use swathe_core::{Error, ErrorCode, Extent, File, Host, Result, Task, fail, ordered};
 use swathe_formats::{
     Piece,
     raster::{CellWindow, Layout, Purpose, Raster},
@@ -60,7 +60,7 @@ pub async fn read_cells<H: Host, O: Observer<H::Chunk>>(
     let plan =
         |source| Plan::new(source, region.as_ref(), pass).map_err(|error| error.in_file(source.name()));
     let plans: Vec<Plan> = sources.iter().map(plan).collect::<Result<_>>()?;
-    let files: Vec<_> = sources.iter().map(|source| HostFile(host, &source.entry)).collect();
+    let files: Vec<_> = sources.iter().map(|source| source.file(host)).collect();
     let tasks = stream::iter(plans.iter().zip(&files)).flat_map(|(plan, file)| {
         to_its_end(plan.pieces(file)).map(move |next| {
             let run = async move |next: Result<(usize, Piece)>| {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use futures::{StreamExt, stream};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use swathe_core::{ErrorCode, File, Host, HostFile, Limits, Result, Task, apart, ordered};
+use swathe_core::{ErrorCode, File, Host, Limits, Result, Task, apart, ordered};
 use swathe_formats::{Bytes, Piece};
 
 use crate::{
@@ -159,7 +159,7 @@ impl<'a> Reading<'a> {
             work.steps
                 .splice(..0, selection.iter().filter_map(|selection| selection.sampled.map(Step::Sample)));
         }
-        let files: Vec<_> = self.sources.iter().map(|source| HostFile(host, &source.entry)).collect();
+        let files: Vec<_> = self.sources.iter().map(|source| source.file(host)).collect();
         let routes: Vec<_> = self.works.into_iter().map(Route::new).map(Rc::new).collect();
         let most_hooks = routes.iter().map(|route| route.hooks()).max().unwrap_or(0);
         let jobs = self.sources.iter().zip(&files).zip(&selections).zip(routes);

@@ -16,6 +16,7 @@ mod frame;
 mod geodesy;
 mod grid_parts;
 mod gridder;
+mod gzipped;
 mod heights;
 mod hooks;
 mod index;

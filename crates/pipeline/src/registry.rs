@@ -55,10 +55,15 @@ impl Readers {
                 let dotted = |ending: &String| format!(".{}", ending.trim_start_matches('.').to_lowercase());
                 reader.extensions().iter().any(|ending| name.ends_with(&dotted(ending)))
             }
-            Choice::BuiltIn(format) => format
-                .extensions
-                .iter()
-                .any(|&ending| name == ending || ending.starts_with('.') && name.ends_with(ending)),
+            Choice::BuiltIn(format) => {
+                let ends = |ending| {
+                    [name, name.strip_suffix(".gz").unwrap_or(name)].iter().any(|name| name.ends_with(ending))
+                };
+                format
+                    .extensions
+                    .iter()
+                    .any(|&ending| name == ending || ending.starts_with('.') && ends(ending))
+            }
         })
     }
 

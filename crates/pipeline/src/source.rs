@@ -16,6 +16,7 @@ use swathe_formats::{Correction, Metadata, Reader};
 use crate::{
     Arguments, Input, Observer, Progress, Stage,
     budget::Budget,
+    gzipped,
     input::{Chosen, LOOKUPS, Settings, Singled},
     options::RunOptions,
     overrides, prj,
@@ -32,6 +33,8 @@ const MAX_COLUMNS: usize = 4096;
 /// A file whose metadata has been read, with the user's overrides applied.
 pub struct Source {
     pub entry: Entry,
+    /// What its reader reads: the same, unless that had to be unpacked.
+    contents: Entry,
     pub format: Choice,
     /// The arguments that its format was given.
     pub own_args: Arguments,
@@ -59,7 +62,10 @@ impl Source {
         readers: &Readers,
         sidecars: Sidecars,
     ) -> Result<Self> {
-        let (file, in_file) = (HostFile(host, &entry), |error: Error| error.in_file(&entry.name));
+        let in_file = |error: Error| error.in_file(&entry.name);
+        let contents =
+            gzipped::contents(host, &entry, settings.format.as_ref(), readers).await.map_err(in_file)?;
+        let file = HostFile(host, &contents);
         let format = match &settings.format {
             Some(format) => format.clone(),
             None => readers.of(&file).await.map_err(in_file)?,
@@ -96,6 +102,7 @@ impl Source {
         let declared = settings.correct(found.clone()).map_err(in_file)?;
         Ok(Self {
             entry,
+            contents,
             format,
             own_args,
             reader,
@@ -108,6 +115,10 @@ impl Source {
             part: OnceCell::new(),
             failure: OnceCell::new(),
         })
+    }
+
+    pub fn file<'a, H>(&'a self, host: &'a H) -> HostFile<'a, H> {
+        HostFile(host, &self.contents)
     }
 
     pub fn metadata(&self) -> &Metadata {

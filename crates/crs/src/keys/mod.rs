@@ -62,6 +62,9 @@ fn is_kept(shift: &[f64], geodetic: &Geodetic) -> bool {
     geodetic.datum.is_none() || shift.iter().any(|&number| number != 0.0)
 }
 
+/// Follows the name of a known datum that is written without its code.
+const WITH_OWN_SHIFT: &str = " with its own shift";
+
 /// The contents of the three GeoTIFF tags.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct GeoKeys {

@@ -162,7 +162,8 @@ fn geodetic(keys: &GeoKeys) -> Result<Geodetic> {
                 .ok_or_else(|| ErrorCode::Crs.error("it has no known datum or ellipsoid"))?,
         };
     let name = keys.text(GEODETIC_CITATION).unwrap_or_default();
-    let named = Geodetic::named(&name).filter(|known| known.ellipsoid.matches(ellipsoid));
+    let named = Geodetic::named(name.trim_end_matches(WITH_OWN_SHIFT))
+        .filter(|known| known.ellipsoid.matches(ellipsoid));
     let mut geodetic = named.unwrap_or_else(|| Geodetic::unidentified(&name, ellipsoid));
     geodetic.to_wgs84 = keys.numbers(TO_WGS84).map(shift_parameters).transpose()?;
     match (keys.number(PRIME_MERIDIAN_LONGITUDE), keys.code(PRIME_MERIDIAN)) {

@@ -8,6 +8,7 @@ use super::*;
 use crate::definition::{Definition, Kind};
 use crate::geodetic::Geodetic;
 use crate::projection::{Method, Parameter, Projection};
+use crate::transform::states_listed_shift;
 use crate::{Heights, Unit, registry};
 
 #[derive(Default)]
@@ -18,6 +19,23 @@ struct Builder {
 }
 
 pub fn write(definition: &Definition, heights: &Heights) -> Result<GeoKeys> {
+    let uncoded = with_datum_by_name(definition).and_then(|uncoded| write_as_it_is(&uncoded, heights).ok());
+    uncoded.map_or_else(|| write_as_it_is(definition, heights), Ok)
+}
+
+/// GDAL drops the shift of any datum that it knows. So where that shift is the definition's own, the datum is written
+/// as an unknown one, under a name by which our reader knows it again.
+fn with_datum_by_name(definition: &Definition) -> Option<Definition> {
+    let known = definition.kind.geodetic()?;
+    known.to_wgs84.filter(|shift| is_kept(shift, known) && !states_listed_shift(known))?;
+    let name = registry::datum(known.datum?)?.name;
+    Geodetic::named(&name).filter(|again| again.datum == known.datum)?;
+    let mut kind = definition.kind.clone();
+    *kind.geodetic_mut()? = Geodetic { name: name + WITH_OWN_SHIFT, crs: None, datum: None, ..known.clone() };
+    Some(Definition::without_code(&definition.name, kind))
+}
+
+fn write_as_it_is(definition: &Definition, heights: &Heights) -> Result<GeoKeys> {
     let mut builder = Builder::default();
     let (model, code_key) = match &definition.kind {
         kind if kind.is_geographic() => (MODEL_GEOGRAPHIC, GEODETIC_CRS),

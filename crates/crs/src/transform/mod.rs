@@ -19,6 +19,7 @@ use crate::Crs;
 pub use ground::Ground;
 use rounding::Rounding;
 use routes::Route;
+pub(crate) use shift::states_listed_shift;
 use side::Side;
 
 /// How many pairs of CRSs each thread keeps prepared.

@@ -135,14 +135,34 @@ impl Shift {
 
     /// How far it moves a corner of its area, in metres.
     fn size(&self) -> Option<f64> {
-        let Some(transform) = self.compile().ok()? else { return Some(0.0) };
-        let area = self.areas().first()?;
-        let [longitude, latitude] = convert(&transform, [area.west, area.south])?;
-        Some(
-            (wrapped(longitude - area.west) * latitude.to_radians().cos()).hypot(latitude - area.south)
-                * 111_000.0,
-        )
+        let Some(at) = self.corner() else { return self.compile().ok()?.is_none().then_some(0.0) };
+        Some(metres_between(at, self.moved(at)?))
     }
+
+    fn corner(&self) -> Option<[f64; 2]> {
+        self.areas().first().map(|area| [area.west, area.south])
+    }
+
+    fn moved(&self, at: [f64; 2]) -> Option<[f64; 2]> {
+        self.compile().ok()?.map_or(Some(at), |transform| convert(&transform, at))
+    }
+}
+
+/// Whether a definition's own shift does what one of the registry's for its datum does, to a few centimetres. Older
+/// software wrote that into every definition, so it says no more than the datum does.
+pub fn states_listed_shift(geodetic: &Geodetic) -> bool {
+    let Some((datum, own)) = geodetic.greenwich_datum().zip(Shift::stated(geodetic, false)) else {
+        return false;
+    };
+    let is_same = |listed: &Shift| {
+        let at = listed.corner()?;
+        Some(metres_between(own.moved(at)?, listed.moved(at)?) < 0.05)
+    };
+    Shift::listed(datum, WGS84_DATUM).iter().any(|listed| is_same(listed) == Some(true))
+}
+
+fn metres_between([from_x, from_y]: [f64; 2], [x, y]: [f64; 2]) -> f64 {
+    (wrapped(x - from_x) * y.to_radians().cos()).hypot(y - from_y) * 111_000.0
 }
 
 /// Whether a datum is one of the satellite era's: on WGS 84's ellipsoid, and not known to lie far from it.

@@ -20,7 +20,6 @@ mod limits;
 mod lists;
 mod meaning;
 mod memory;
-mod newer_files;
 mod octrees;
 mod outputs;
 #[cfg(unix)]
@@ -43,6 +42,7 @@ mod text;
 mod text_columns;
 mod text_meaning;
 mod text_pieces;
+mod unusual_files;
 mod vector_files;
 mod writers;
 mod zonal;

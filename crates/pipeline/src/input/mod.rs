@@ -19,6 +19,7 @@ use swathe_formats::datalist;
 pub use self::{
     discover::{LOOKUPS, Search, USUAL_KIND, discover, is_incidental, is_note, kind_of},
     profiles::PROFILES,
+    profiles::is_known_type,
     reach::referred,
     settings::Settings,
     singled::{SINGLED, Singled, check_singled},

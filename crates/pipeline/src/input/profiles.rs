@@ -40,20 +40,26 @@ pub async fn named(host: &impl Host, readers: &Readers, name: &str) -> Result<Ar
 /// The same for a lower-case data type. There are none for a type that leaves the choice to the file.
 pub async fn of_type(host: &impl Host, readers: &Readers, data_type: &str) -> Result<Arguments> {
     let shelf = Shelf::load(host, &PROFILES).await?;
+    let names: Vec<_> = readers.names().collect();
+    let unknown =
+        || unknown_name("data type", data_type, shelf.names().chain(names.iter().map(String::as_str)));
+    on_shelf(&shelf, readers, data_type)?.ok_or_else(unknown)
+}
+
+/// Whether a lower-case data type names a profile or a reader, or leaves the choice to the file.
+pub async fn is_known_type(host: &impl Host, readers: &Readers, data_type: &str) -> Result<bool> {
+    Ok(on_shelf(&Shelf::load(host, &PROFILES).await?, readers, data_type)?.is_some())
+}
+
+fn on_shelf(shelf: &Shelf, readers: &Readers, data_type: &str) -> Result<Option<Arguments>> {
     let claims = |profile: &&Document| {
         profile.text("data_type").is_some_and(|own| own.eq_ignore_ascii_case(data_type))
     };
     if let Some(profile) = shelf.find(data_type)?.or_else(|| shelf.documents.iter().find(claims)) {
-        return arguments(profile, readers);
+        return arguments(profile, readers).map(Some);
     }
-    if LOOSE_TYPES.contains(&data_type)
-        || data_type.parse::<i32>().is_ok()
-        || readers.knows(data_type.trim_start_matches('.'))
-    {
-        return Ok(Arguments::new());
-    }
-    let readers: Vec<_> = readers.names().collect();
-    Err(unknown_name("data type", data_type, shelf.names().chain(readers.iter().map(String::as_str))))
+    let is_loose = LOOSE_TYPES.contains(&data_type) || data_type.parse::<i32>().is_ok();
+    Ok((is_loose || readers.knows(data_type.trim_start_matches('.'))).then(Arguments::new))
 }
 
 fn arguments(profile: &Document, readers: &Readers) -> Result<Arguments> {

@@ -6,6 +6,7 @@ mod bucket;
 mod client;
 mod download;
 mod fence;
+mod gunzip;
 mod ledger;
 mod mirrors;
 mod netrc;
@@ -63,6 +64,7 @@ pub struct Remote<'a, H: Host> {
     files: RefCell<HashMap<String, Rc<Opened>>>,
     blocks: RefCell<VecDeque<Block>>,
     spool: Spool<H>,
+    gunzipped: gunzip::Gunzipped,
     config: Vec<String>,
     fence: Option<Fence>,
     /// Kept only while there is one.
@@ -98,6 +100,7 @@ impl<'a, H: Host> Remote<'a, H> {
             files: RefCell::default(),
             blocks: RefCell::default(),
             spool: Spool::new(),
+            gunzipped: gunzip::Gunzipped::default(),
             config: options.config,
             fence: None,
             trail: RefCell::default(),
@@ -167,7 +170,8 @@ impl<'a, H: Host> Remote<'a, H> {
                 response = self.get_all(&url).await?;
             }
             let stamp = reply::stamp(&response);
-            let spooled = self.spool.store(self.client.host, Body::new(&self.client, response)).await?;
+            let mut body = Body::new(&self.client, response);
+            let spooled = self.spool.store(self.client.host, async || body.next().await).await?;
             Ok((Opened { entry: entry(spooled.size, stamp), access: Access::Spooled(spooled) }, Vec::new()))
         };
         let (file, head) = self.client.retry(&url, attempt).await?;
@@ -275,6 +279,7 @@ impl<H: Host> Host for Remote<'_, H> {
 
     async fn read(&self, file: &Entry, range: Range<u64>) -> Result<Vec<u8>> {
         match is_url(&file.location) {
+            _ if file.is_gunzipped => apart(self.read_gunzipped(file, range)).await,
             true => apart(self.read_remote(&file.location, range))
                 .await
                 .map_err(|error| error.in_file(&file.name)),
@@ -283,6 +288,10 @@ impl<H: Host> Host for Remote<'_, H> {
                 self.client.host.read(file, range).await
             }
         }
+    }
+
+    async fn gunzipped(&self, file: &Entry) -> Result<Entry> {
+        apart(self.gunzip(file)).await
     }
 
     async fn read_whole(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {

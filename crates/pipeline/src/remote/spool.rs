@@ -1,19 +1,17 @@
-//! Downloads from servers that ignore `Range`, kept in one temporary file for the length of a run.
+//! Downloads from servers that ignore `Range`, and what gzip files unpack to, kept in one temporary file for the length of a run.
 
 use std::ops::Range;
 
 use futures::lock::Mutex;
-use swathe_core::{ErrorCode, Host, Output, Result};
-
-use super::{attempts::Failure, reply::Body};
+use swathe_core::{Error, ErrorCode, Host, Output, Result};
 
 const BLOCK: u64 = 1 << 20;
-/// A reply need not state its length, and must not be able to fill the disk for ever.
+/// A reply or a gzip file need not state its length, and must not be able to fill the disk for ever.
 const MAX_BYTES: u64 = 256 << 30;
 
 pub struct Spool<H: Host>(Mutex<Option<(H::Output, u64)>>);
 
-/// Where a download's blocks are. Several run at once, so they interleave.
+/// Where a file's blocks are. Several run at once, so they interleave.
 #[derive(Default)]
 pub struct Spooled {
     starts: Vec<u64>,
@@ -25,10 +23,15 @@ impl<H: Host> Spool<H> {
         Self(Mutex::new(None))
     }
 
-    pub async fn store(&self, host: &H, mut body: Body<'_, H>) -> Result<Spooled, Failure> {
+    /// Keeps what `next` gives, until it gives nothing.
+    pub async fn store<E: From<Error>>(
+        &self,
+        host: &H,
+        mut next: impl AsyncFnMut() -> Result<Option<Vec<u8>>, E>,
+    ) -> Result<Spooled, E> {
         let (mut spooled, mut pending, mut has_more) = (Spooled::default(), Vec::new(), true);
         while has_more {
-            let block = body.next().await?;
+            let block = next().await?;
             has_more = block.is_some();
             pending.extend(block.unwrap_or_default());
             while pending.len() as u64 >= if has_more { BLOCK } else { 1 } {
@@ -39,7 +42,7 @@ impl<H: Host> Spool<H> {
             }
             if spooled.size > MAX_BYTES {
                 Err(ErrorCode::TooLarge
-                    .error("the server ignores ranges, and the limit for a download is 256 GiB"))?;
+                    .error("it can only be read from a temporary copy, and the limit for one is 256 GiB"))?;
             }
         }
         Ok(spooled)

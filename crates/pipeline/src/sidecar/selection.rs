@@ -4,7 +4,7 @@ use futures::{
     StreamExt,
     stream::{self, LocalBoxStream},
 };
-use swathe_core::{Extent, File, Host, HostFile, Result, apart, is_url};
+use swathe_core::{Extent, File, Host, Result, apart, is_url};
 use swathe_formats::{Piece, Query};
 
 use super::Sidecar;
@@ -53,9 +53,7 @@ impl Selection {
         let (mut outside, mut extent) = (is_idle.then_some(Evidence::Sidecar), source.claimed_extent());
         let sampled = |available: f64| preview.map(|wanted| (wanted / available.max(1.0)).min(1.0));
         let levels = match preview {
-            Some(wanted) => {
-                apart(source.reader.levels(&HostFile(host, &source.entry), &query, wanted)).await?
-            }
+            Some(wanted) => apart(source.reader.levels(&source.file(host), &query, wanted)).await?,
             None => None,
         };
         query.depth = levels.map(|levels| levels.depth);
@@ -150,5 +148,5 @@ pub async fn header_is_evidence(host: &impl Host, source: &Source) -> Result<boo
         return Ok(false);
     };
     let most = if is_url(&source.entry.location) { REMOTE_SAMPLE } else { usize::MAX };
-    las.bears_out_bounds(&HostFile(host, &source.entry), most).await
+    las.bears_out_bounds(&source.file(host), most).await
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use futures::StreamExt;
-use swathe_core::{File, Host, HostFile, Output, Result, deferred};
+use swathe_core::{File, Host, Output, Result, deferred};
 use swathe_crs::Crs;
 use swathe_formats::{
     las::write::{Input, Layout, PointFormats, Request, Totals, chunk_table, laszip_record},
@@ -64,7 +64,7 @@ pub(super) async fn writer<'a, H: Host>(
     };
     let wanted: HashSet<&str> =
         columns.iter().map(|(name, _)| name.as_str()).chain(["x", "y", "z"]).collect();
-    let files: Vec<_> = plan.sources.iter().map(|source| HostFile(host, &source.entry)).collect();
+    let files: Vec<_> = plan.sources.iter().map(|source| source.file(host)).collect();
     let inputs = plan.flows.iter().zip(&files).map(|(flow, file)| Input {
         name: flow.name(),
         file,
@@ -184,7 +184,7 @@ impl<H: Host> LasOutput<'_, H> {
         let start = self.file.length;
         for (input, place) in &self.layout.extended_records {
             let source = &self.sources[*input];
-            let file: &dyn File = &HostFile(self.host, &source.entry);
+            let file: &dyn File = &source.file(self.host);
             let mut blocks = file.blocks(place.clone());
             while let Some(block) = blocks.next().await {
                 self.file.append(&block.map_err(|error| error.in_file(source.name()))?).await?;

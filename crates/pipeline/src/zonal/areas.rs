@@ -17,9 +17,7 @@ const MAX_FILE_BYTES: u64 = 1 << 30;
 pub struct Areas {
     pub features: Vec<Feature>,
     pub labels: Vec<Value>,
-    /// Where they were read from.
-    pub location: String,
-    /// The same, for messages.
+    /// Where they were read from, for messages.
     pub name: String,
     /// From the file or the user.
     pub declared: Option<Crs>,
@@ -38,16 +36,12 @@ impl Areas {
             let held = if entry.name.ends_with(".packed") || entry.name.ends_with(".shp") { 1 } else { 2 };
             Budget::of(host).check_held(held * entry.size.min(MAX_FILE_BYTES), "so large a file of areas")?;
             let file = Features::read(&HostFile(host, &entry), MAX_FILE_BYTES).await?;
-            Self::new(file, [&*entry.location, name].map(String::from), rules)
+            Self::new(file, name.to_owned(), rules)
         };
         read.await.map_err(|error: Error| error.in_file(name))
     }
 
-    fn new(
-        Features { mut features, crs }: Features,
-        [location, name]: [String; 2],
-        rules: &Rules,
-    ) -> Result<Self> {
+    fn new(Features { mut features, crs }: Features, name: String, rules: &Rules) -> Result<Self> {
         let given = rules.given.measuring.label.as_ref();
         let is_auto = given.is_some_and(|name| name == AUTO)
             && !features.iter().any(|feature| feature.properties.contains_key(AUTO));
@@ -79,7 +73,7 @@ impl Areas {
         let beyond = features.iter().filter(|feature| !feature.extent.nearly_fits_degrees()).count();
         let placed = features.iter().filter(|feature| !feature.extent.is_empty()).count();
         let assumed = (2 * beyond <= placed).then(Crs::wgs84);
-        Ok(Self { features, labels, location, name, declared, assumed })
+        Ok(Self { features, labels, name, declared, assumed })
     }
 
     /// None if the area is in each raster's own.

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, iter::repeat_n, rc::Rc};
 
 use futures::{FutureExt, StreamExt, stream};
-use swathe_core::{Error, ErrorCode, Host, HostFile, Limits, Result, Task, ordered};
+use swathe_core::{Error, ErrorCode, Host, Limits, Result, Task, ordered};
 use swathe_formats::{
     Detail, Piece,
     raster::{CellWindow, Purpose},
@@ -101,7 +101,7 @@ impl<H: Host> Sweep<'_, H> {
     async fn read(&self, windows: &[(CellWindow, Parts)], tallies: &mut Tallies<'_, H>) -> Result<()> {
         windows.iter().flat_map(|(_, parts)| parts).for_each(|(zone, _)| tallies.expect(*zone));
         let Opened { source, bands, .. } = self.opened;
-        let (file, raster) = (&HostFile(self.host, &source.entry), raster_of(source)?);
+        let (file, raster) = (&source.file(self.host), raster_of(source)?);
         let pieces = raster.pieces(file, windows.iter().map(|(window, _)| *window), bands);
         let tasks = pieces.zip(stream::iter(windows)).flat_map(|(piece, (_, parts))| {
             let (memory, groups) = (piece.as_ref().map_or(0, |piece| piece.memory), self.groups(parts));

@@ -13,8 +13,8 @@ use crate::{
         dem::{made_dems, raster_input},
         entry::EntryHook,
     },
-    input::Settings,
-    options::Spelling,
+    input::{Settings, is_known_type},
+    options::{Spelling, text_of},
     registry::Readers,
     stages::{Context, Item},
     write::Target,
@@ -147,13 +147,12 @@ async fn rasters<H: Host>(cx: &Context<'_, H>, items: &[Item]) -> Result<Vec<Zon
 
 /// A provider's word for a raster that holds no heights, such as `gebco_tid`, names no profile.
 async fn settings_of(host: &impl Host, readers: &Readers, mut args: Arguments) -> Result<Settings> {
-    match Settings::new(host, readers, args.clone()).await {
-        Err(error) if error.message.starts_with("unknown data type") => {
-            args.shift_remove("data_type");
-            Settings::new(host, readers, args).await
-        }
-        settings => settings,
+    if let Some(data_type) = args.get("data_type").map(|name| text_of(name).to_lowercase())
+        && !is_known_type(host, readers, &data_type).await?
+    {
+        args.shift_remove("data_type");
     }
+    Settings::new(host, readers, args).await
 }
 
 /// The options of a zonal job are arguments of this hook.

@@ -9,7 +9,7 @@ use std::cell::Cell;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use swathe_core::{Host, HostFile, Limits, Result, apart, fail};
+use swathe_core::{Host, Limits, Result, apart, fail};
 use swathe_crs::Heights;
 use swathe_formats::{
     cog::{Description, Samples},
@@ -220,7 +220,7 @@ impl Derivation<'_> {
         let product = Product { operation, description, is_png: paths::extension(&target.name) == "png" };
 
         let (output, file, is_rounded) =
-            (target.create(cx.host).await?, HostFile(cx.host, &source.entry), Cell::new(false));
+            (target.create(cx.host).await?, source.file(cx.host), Cell::new(false));
         let blocks =
             (blocks_of_file(cx.host, (raster, &file), band, budget, &is_rounded), block_rows(raster), budget);
         let written =

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::json;
-use swathe_core::{Error, ErrorCode, Extent, Host, HostFile, Result, Task, apart, is_url, ordered};
+use swathe_core::{Error, ErrorCode, Extent, Host, Result, Task, apart, is_url, ordered};
 use swathe_formats::Query;
 
 use super::{
@@ -211,7 +211,7 @@ async fn locate(host: &impl Host, source: &Source, region: Option<&Area>) -> Res
         header_is_evidence(host, source).await?
     } else {
         // Then some task reads each piece.
-        let file = HostFile(host, &source.entry);
+        let file = source.file(host);
         let count =
             |query| source.reader.pieces(&file, query).try_fold(0_u64, async |count, _| Ok(count + 1));
         count(&whole).await? == count(&within).await?

@@ -1,9 +1,9 @@
-//! LAS 1.5, tags of unusual types, and checksums that come late.
+//! LAS 1.5, gzipped files, tags of unusual types, and checksums that come late.
 
 use std::fs;
 
 use serde_json::json;
-use swathe_fixtures::{Las, Tiff, ground, patch, zlib, zstd};
+use swathe_fixtures::{Las, Server, Tiff, counting_netcdf, ground, gzip, patch, zlib, zstd};
 use swathe_native::{ErrorCode, Job, Swathe};
 
 use crate::{
@@ -98,4 +98,37 @@ fn a_block_is_checked_to_its_end_though_only_its_first_rows_are_wanted() {
             assert_fails(columns(&corner), ErrorCode::Damaged, &["raster.tif", "check"]);
         }
     }
+}
+
+#[test]
+fn any_format_may_be_gzipped() {
+    let folder = Folder::new();
+    let server = Server::honest(folder.path(""));
+    // More than one block of the temporary copy.
+    let tiff = Tiff::floats([600, 600], [256, 256], |column, row| (row * 600 + column) as f32);
+    let files = [
+        ("a.las", two_points().vlr("theirs", 1, b"kept").bytes()),
+        ("b.laz", two_points().compressed(1).bytes()),
+        ("c.TIF", tiff.bytes()),
+        ("d.nc", counting_netcdf(5)),
+        ("unnamed", two_points().bytes()),
+    ];
+    for (name, bytes) in &files {
+        let want = columns(&Job::read([folder.write(name, bytes)])).unwrap();
+        // In two members, as `cat` of two gzip files is.
+        let packed = [gzip(&bytes[..50]), gzip(&bytes[50..])].concat();
+        let path = folder.write(&format!("packed/{name}.gz"), &packed);
+        for place in [path.clone(), format!("{}/packed/{name}.gz", server.url)] {
+            assert!(columns(&Job::read([&place])).unwrap() == want, "{place}");
+        }
+        let cut = folder.write(&format!("{name}.gz"), &packed[..packed.len() - 3]);
+        assert_fails(columns(&Job::read([&cut])), ErrorCode::Damaged, &[&cut, "cut short"]);
+    }
+    let (merged, _) = folder
+        .convert(&Job::read([folder.path("packed")]).option("ext", "las.gz"), "out.las", json!({}))
+        .unwrap();
+    assert_eq!(columns(&merged).unwrap()["z"], [3.0, 6.0]);
+    assert!(fs::read(folder.path("out.las")).unwrap().windows(4).any(|bytes| bytes == b"kept"));
+    let zones = folder.zonal(cells([599.0, 600.0, 599.0, 600.0]), &tiff, "sum");
+    assert_eq!(numbers(&zones.option("url", folder.path("packed/c.TIF.gz"))).unwrap(), [[359_999.0]]);
 }

@@ -1,0 +1,42 @@
+//! Which gzip files are unpacked ahead of their reader. Text is not, since it is read in order.
+
+use swathe_core::{Entry, File, Host, HostFile, Result};
+use swathe_formats::inflate::{Compression, GZIP_SIGNATURE, Inflater};
+
+use crate::{
+    readers::Format,
+    registry::{Choice, Readers},
+};
+
+/// Enough for a gzip header that names its file, and for the start of what follows.
+const HEAD_BYTES: u64 = 4 << 10;
+
+/// The file that a reader is given for `entry`. `named` is the reader that the user chose.
+pub async fn contents(
+    host: &impl Host,
+    entry: &Entry,
+    named: Option<&Choice>,
+    readers: &Readers,
+) -> Result<Entry> {
+    let file = HostFile(host, entry);
+    let name = file.name().to_lowercase();
+    let claimant = || named.or_else(|| readers.by_extension(&name));
+    if !name.ends_with(".gz") || claimant().is_some_and(Choice::is_custom) {
+        return Ok(entry.clone());
+    }
+    let packed = file.read(0..file.size().min(HEAD_BYTES)).await?;
+    if !packed.starts_with(GZIP_SIGNATURE) {
+        return Ok(entry.clone());
+    }
+    let (mut inflater, mut head) = (Inflater::new(Compression::Gzip), Vec::new());
+    inflater.feed(packed);
+    // Whatever goes on to read it reports any damage.
+    drop(inflater.inflate(&mut head, HEAD_BYTES as usize));
+    let is_binary = |format: &Format| format.names[0] != "text";
+    let is_claimed = matches!(claimant(), Some(Choice::BuiltIn(format)) if is_binary(format));
+    if is_claimed || is_binary(Format::of(&head).await?) {
+        host.gunzipped(entry).await
+    } else {
+        Ok(entry.clone())
+    }
+}
