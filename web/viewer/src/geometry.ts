@@ -39,13 +39,6 @@ export function holds([west, east, south, north]: Extent, [x, y]: Position | Pos
   return x >= west && x <= east && y >= south && y <= north;
 }
 
-export function isWithin(ring: readonly Position[], [x, y]: Position | Position3): boolean {
-  return ring.reduce((isInside, [ax, ay], at) => {
-    const [bx, by] = ring.at(at - 1)!;
-    return isInside !== (ay > y !== by > y && x < ax + ((y - ay) / (by - ay)) * (bx - ax));
-  }, false);
-}
-
 /** It is true of extents that only touch, as that of a straight track may. */
 export function meets(a: Extent, b: Extent): boolean {
   const [west, east, south, north] = overlapOf(a, b);

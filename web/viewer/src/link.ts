@@ -1,26 +1,37 @@
 // The view as an address: the data in its query, and all else in its fragment. Nothing in one is trusted.
-import { hasColumn, open, opened } from "./data/open.js";
-import { type Input, urlInput } from "./data/source.js";
+import { batch } from "@preact/signals-core";
+
+import { hasColumn, members } from "./data/members.js";
+import { type Input, isRemote, urlInput } from "./data/source.js";
 import { sizeOf } from "./geometry.js";
 import {
   PRODUCTS,
+  type Product,
   type Step,
-  edits,
-  isEdited,
-  isFromLink,
-  isOffered,
+  chosenProduct,
+  edited,
   product,
-  steps,
-  usualSteps,
+  untrusted,
 } from "./process/chain.js";
-import { hookForms } from "./process/hooks.js";
-import { onChange, watchSettled } from "./reactions.js";
 import { RAMPS, type RampName } from "./scene/palette.js";
 import type { Rig } from "./scene/rig.js";
-import { type Extent, type Position, area, sources, style, tab } from "./state.js";
+import type { Args, Value } from "./schema.js";
+import {
+  BUDGETS,
+  type Extent,
+  type Line,
+  type Position,
+  area,
+  frame,
+  measurement,
+  profileLine,
+  profileWidth,
+  style,
+} from "./state.js";
 import { messageOf, tell } from "./tasks.js";
 
 const VERSION = "1";
+const MOST_STEPS = 100;
 export const SAMPLE = urlInput("valley.laz");
 
 /** Each number of the style, with its least and greatest value. */
@@ -32,12 +43,32 @@ export const SLIDERS = {
 } as const;
 const sliders = Object.entries(SLIDERS) as [keyof typeof SLIDERS, readonly [number, number]][];
 
-const localNames = () => sources.value.filter(({ files }) => files.length > 0).map(({ name }) => name);
+/** An address's fragment. */
+export type View = URLSearchParams;
+type Pair = [name: string, value: string];
 
-export function linkOf(rig: Rig): string {
-  const urls = sources.value.filter(({ files }) => files.length === 0).map(({ path }) => path);
-  const isSample = sources.value.length === 1 && urls[0] === SAMPLE.path;
-  const query = new URLSearchParams(isSample ? [] : urls.map((url) => ["url", url]));
+const pair = (name: string, value: string | number | false | undefined): Pair[] =>
+  value === undefined || value === false ? [] : [[name, String(value)]];
+/** The steps of the product on show have the plain name. */
+const hooksName = (made: Product, shown: string | null) => (made === shown ? "hooks" : `hooks-${made}`);
+
+/** What the user has drawn and lined up. */
+export function workOf(): Pair[] {
+  const given = area.value;
+  return [
+    ...pair("box", given && "box" in given && given.box.join()),
+    ...pair("polygon", given && "polygon" in given && given.polygon.join()),
+    ...pair("measure", measurement.value?.join()),
+    ...pair("profile", profileLine.value?.join()),
+    ...pair("width", profileLine.value && profileWidth.value),
+    ...pair("budget", style.budget.value),
+    ...pair("make", product.value),
+    ...PRODUCTS.flatMap((made) => pair(hooksName(made, product.value), JSON.stringify(edited.value[made]))),
+  ];
+}
+
+/** How the scene is drawn. */
+export function lookOf(rig: Rig): Pair[] {
   const { target, distance, heading, tilt } = rig.view;
   const camera = [
     ...target.map((each) => each.toPrecision(12)),
@@ -45,120 +76,146 @@ export function linkOf(rig: Rig): string {
     heading.toFixed(2),
     tilt.toFixed(2),
   ];
-  const shape =
-    area.value &&
-    ("box" in area.value ? ["box", area.value.box.join()] : ["polygon", area.value.polygon.join()]);
-  const pairs = [
-    ["v", VERSION],
-    ...localNames().map((name) => ["file", name]),
-    rig.isPlaced && ["camera", camera.map(Number).join()],
-    rig.isTopDown.value && ["top", "1"],
-    ["colour", style.colour.value],
-    ["ramp", style.ramp.value],
-    ...sliders.map(([name]) => [name, String(style[name].value)]),
-    style.hiddenClasses.value.length > 0 && ["hide", style.hiddenClasses.value.join()],
-    shape,
-    ["make", product.value],
-    isEdited() && ["hooks", JSON.stringify(steps.value)],
+  return [
+    ...pair("camera", rig.isPlaced && camera.map(Number).join()),
+    ...pair("top", rig.isTopDown.value && 1),
+    ...pair("colour", style.colour.value),
+    ...pair("ramp", style.ramp.value),
+    ...sliders.flatMap(([name]) => pair(name, style[name].value)),
+    ...pair("hide", style.hiddenClasses.value.length > 0 && style.hiddenClasses.value.join()),
   ];
-  const fragment = new URLSearchParams(pairs.filter((pair) => Array.isArray(pair)));
+}
+
+/** With `waiting`, that view stands in for the one on screen. */
+export function linkOf(rig: Rig, waiting?: View): string {
+  const all = members.value;
+  const [urls, files] = [all.filter(isRemote), all.filter((member) => !isRemote(member))];
+  const isSample = all.length === 1 && urls[0]?.path === SAMPLE.path;
+  const data = [
+    ...pair("v", VERSION),
+    ...files.flatMap(({ name }) => pair("file", name)),
+    ...pair(
+      "order",
+      urls.length * files.length > 0 && all.map((own) => (isRemote(own) ? "u" : "f")).join(""),
+    ),
+    ...pair(
+      "import",
+      all.some(({ args }) => Object.keys(args).length > 0) && JSON.stringify(all.map(({ args }) => args)),
+    ),
+  ];
+  const srs = frame.value?.srs;
+  const view = waiting
+    ? [...waiting].filter(([name]) => !["v", "file", "order", "import"].includes(name))
+    : [...pair("crs", all.length > 1 && srs?.startsWith("EPSG:") && srs), ...lookOf(rig), ...workOf()];
   return Object.assign(new URL(location.href), {
-    search: query.toString(),
-    hash: fragment.toString().replaceAll("%2C", ","),
+    search: new URLSearchParams(isSample ? [] : urls.map(({ path }) => ["url", path])).toString(),
+    hash: new URLSearchParams([...data, ...view]).toString().replaceAll("%2C", ","),
   }).href;
 }
 
-/** Opens what the address names, or else the sample, and from then on keeps the address up to date. */
-export async function followLink(rig: Rig): Promise<void> {
-  let link = new URLSearchParams(location.hash.slice(1));
-  if ((link.get("v") ?? VERSION) !== VERSION) {
-    tell("note", "This link is from another version of the viewer, so only its data is opened.");
-    link = new URLSearchParams();
-  }
-  const [urls, needed] = [new URLSearchParams(location.search).getAll("url"), link.getAll("file")];
-  // Until something is open the address stays as it came, so that reloading tries again.
-  let isFollowed = false;
-  onChange(opened, () => {
-    const names = localNames();
-    const isItsData =
-      names.length > 0
-        ? needed.length > 0 && needed.every((name) => names.includes(name))
-        : sources.value.some(({ path }) => inputs.some((input) => input.path === path));
-    // Outside this effect, so that the camera is placed after the exaggeration has had its own.
-    if (!isFollowed && isItsData) queueMicrotask(() => restore(link, rig));
-    isFollowed = true;
-  });
-  watchSettled(
-    () => (rig.moved.value, edits.value, linkOf(rig)),
-    400,
-    () => isFollowed && history.replaceState(null, "", linkOf(rig)),
-  );
-  // A link that is pasted over this one and differs only in its fragment loads nothing by itself.
-  addEventListener("hashchange", () => restore(new URLSearchParams(location.hash.slice(1)), rig));
+export const viewOf = (address: URL): View => new URLSearchParams(address.hash.slice(1));
+export const isReadable = (view: View): boolean => (view.get("v") ?? VERSION) === VERSION;
 
-  if (needed.length > 0)
-    tell("note", `This link’s view is of ${needed.join(", ")}. Open that here to see it again.`);
-  const inputs = urls.length > 0 || needed.length > 0 ? urls.flatMap(inputOrNone) : [SAMPLE];
-  if (inputs.length > 0) await open(inputs);
-  // Otherwise the package is loaded now, and not once the user has dropped a file.
-  else await hookForms();
+/** What an address names, in order, or else the sample. Its local files have only their names. */
+export function inputsOf(address: URL): Input[] {
+  const view = isReadable(viewOf(address)) ? viewOf(address) : new URLSearchParams();
+  const [addresses, names] = [address.searchParams.getAll("url"), view.getAll("file")];
+  const urls = addresses.length + names.length > 0 ? addresses.flatMap((own) => inputOrNone(own)) : [SAMPLE];
+  const files = names
+    .map((name): Input => ({ name, path: name, files: [], args: {} }))
+    .filter((input) => !isRemote(input));
+  const ordered = [...(view.get("order") ?? "")].flatMap(
+    (kind) => (kind === "u" ? urls : files).shift() ?? [],
+  );
+  const imports = listOf(view, "import", "import settings are", argsOf);
+  return [...ordered, ...urls, ...files]
+    .map((input, at) => ({ ...input, args: imports?.[at] ?? {} }))
+    .filter(({ path }, at, all) => all.findIndex((other) => other.path === path) === at);
 }
 
 /** The user is told of an address that will not do. */
-export function inputOrNone(address: string): Input[] {
+export function inputOrNone(address: string, topic?: string): Input[] {
   try {
     return [urlInput(address)];
   } catch (error) {
-    tell("error", messageOf(error));
+    tell("error", messageOf(error), { topic });
     return [];
   }
 }
 
-function restore(link: URLSearchParams, rig: Rig): void {
-  if (!link.has("v")) return;
-  const numbers = (name: string) => {
-    const all = link.get(name)?.split(",").map(Number) ?? [];
-    return all.every((each) => Math.abs(each) < 1e15) ? all : [];
-  };
-  const [colour, ramp] = [link.get("colour") ?? "", link.get("ramp") ?? ""];
-  if (hasColumn(colour)) style.colour.value = colour;
-  if (Object.hasOwn(RAMPS, ramp)) style.ramp.value = ramp as RampName;
-  for (const [name, [least, most]] of sliders) {
-    style[name].value = Math.min(most, Math.max(least, numbers(name)[0] ?? style[name].value));
-  }
-  style.hiddenClasses.value = numbers("hide").slice(0, 256);
+function numbersOf(view: View, name: string): number[] {
+  const all = view.get(name)?.split(",").map(Number) ?? [];
+  return all.every((each) => Math.abs(each) < 1e15) ? all : [];
+}
 
+function lineOf(view: View, name: string): Line | undefined {
+  const all = numbersOf(view, name);
+  return all.length === 6 ? ([all.slice(0, 3), all.slice(3)] as unknown as Line) : undefined;
+}
+
+/** It comes before any points are read. */
+export function restoreBudget(view: View): void {
+  style.budget.value = BUDGETS.find((each) => each === Number(view.get("budget"))) ?? style.budget.value;
+}
+
+export function restoreCamera(view: View, rig: Rig): void {
+  rig.setTopDown(view.has("top"));
+  const [x = 0, y = 0, z = 0, distance = 0, heading = 0, tilt = 0] = numbersOf(view, "camera");
+  if (distance > 0) rig.view = { target: [x, y, z], distance, heading, tilt };
+}
+
+/** The hooks of the `trusted` products are the user's own. Not within an effect, since the camera must come last. */
+export function restore(view: View, rig: Rig, trusted: readonly Product[]): void {
+  if (!view.has("v")) return;
+  const numbers = (name: string) => numbersOf(view, name);
+  const [colour, ramp] = [view.get("colour") ?? "", view.get("ramp") ?? ""];
   const [[west = 0, east = 0, south = 0, north = 0], flat] = [numbers("box"), numbers("polygon")];
   const box: Extent = [west, east, south, north];
   const polygon = flat.flatMap((y, at): Position[] => (at % 2 === 1 ? [[flat[at - 1]!, y]] : []));
-  area.value = sizeOf(box) > 0 ? { box } : polygon.length > 2 ? { polygon } : undefined;
-
-  rig.setTopDown(link.has("top"));
-  const [x = 0, y = 0, z = 0, distance = 0, heading = 0, tilt = 0] = numbers("camera");
-  if (distance > 0) rig.view = { target: [x, y, z], distance, heading, tilt };
-
-  product.value = PRODUCTS.filter(isOffered).find((each) => each === link.get("make")) ?? "surface";
-  const brought = stepsOf(link.get("hooks"));
-  isFromLink.value = brought !== undefined;
-  steps.value = brought ?? usualSteps(product.value);
-  if (brought) tab.value = "process";
+  const made = PRODUCTS.find((each) => each === view.get("make")) ?? "surface";
+  const brought = PRODUCTS.map((each) => [each, stepsOf(view, hooksName(each, made))] as const);
+  batch(() => {
+    if (hasColumn(colour)) style.colour.value = colour;
+    if (Object.hasOwn(RAMPS, ramp)) style.ramp.value = ramp as RampName;
+    for (const [name, [least, most]] of sliders)
+      style[name].value = Math.min(most, Math.max(least, numbers(name)[0] ?? style[name].value));
+    style.hiddenClasses.value = numbers("hide").slice(0, 256);
+    area.value = sizeOf(box) > 0 ? { box } : polygon.length > 2 ? { polygon } : undefined;
+    [measurement.value, profileLine.value] = [lineOf(view, "measure"), lineOf(view, "profile")];
+    profileWidth.value = numbers("width").find((width) => width > 0);
+    chosenProduct.value = made;
+    edited.value = Object.fromEntries(brought);
+    untrusted.value = brought.flatMap(([each, steps]) => (steps && !trusted.includes(each) ? each : []));
+  });
+  restoreCamera(view, rig);
 }
 
-/** Only what the forms can show in full: plain names, and arguments that are text, numbers or booleans. */
-function stepsOf(text: string | null): Step[] | undefined {
-  if (text === null) return undefined;
-  const isName = (name: unknown) => typeof name === "string" && /^[a-z][\w-]*$/i.test(name);
-  const isPlain = ([key, value]: [string, unknown]) =>
-    isName(key) && ["string", "number", "boolean"].includes(typeof value);
+function nameOf(name: unknown): string {
+  if (typeof name === "string" && /^[a-z][\w-]*$/i.test(name)) return name;
+  throw new TypeError("not a name");
+}
+
+/** Only what the forms can show in full: plain names, with text, numbers or booleans. */
+function argsOf(args: unknown): Args {
+  const entries = Object.entries(args ?? {}).map(([name, value]) => [nameOf(name), value as Value] as const);
+  if (entries.every(([, value]) => ["string", "number", "boolean"].includes(typeof value)))
+    return Object.fromEntries(entries);
+  throw new TypeError("not a plain value");
+}
+
+function stepsOf(view: View, name: string): Step[] | undefined {
+  return listOf(view, name, "recipe is", (item, at) => {
+    if (at >= MOST_STEPS) throw new RangeError("too many steps");
+    return { name: nameOf((item as Step).name), args: argsOf((item as Step).args) };
+  });
+}
+
+/** A list in JSON. `take` throws at an item that will not do, and the user is then told. */
+function listOf<T>(view: View, name: string, subject: string, take: (item: unknown, at: number) => T) {
+  const text = view.get(name);
   try {
-    const all = (JSON.parse(text) as Step[]).map(({ name, args }) => ({ name, args: { ...args } }));
-    if (
-      all.length <= 100 &&
-      all.every(({ name, args }) => isName(name) && Object.entries(args).every(isPlain))
-    )
-      return all;
+    return text === null ? undefined : (JSON.parse(text) as unknown[]).map(take);
   } catch {
-    // It is reported below, as any other bad recipe is.
+    return void tell("error", `This link’s ${subject} damaged, and had to be left out.`);
   }
-  return void tell("error", "This link’s recipe is damaged, and was left out.");
 }

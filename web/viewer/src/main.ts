@@ -1,6 +1,6 @@
 import { keepDetail } from "./data/detail.js";
 import { keepOverviews } from "./data/overview.js";
-import { followLink } from "./link.js";
+import { keepHistory } from "./history.js";
 import { onChange } from "./reactions.js";
 import { keepAim, keepTargetOnData } from "./scene/aim.js";
 import { Painter } from "./scene/painter.js";
@@ -11,6 +11,7 @@ import { messageOf, tell } from "./tasks.js";
 import { Drawing } from "./tools/drawing.js";
 import { h } from "./ui/dom.js";
 import { drawerStrip } from "./ui/drawer.js";
+import { importDialog } from "./ui/import-dialog.js";
 import { listenToKeys } from "./ui/keys.js";
 import { dropTarget, panel, topBar } from "./ui/panel.js";
 import { stage } from "./ui/stage.js";
@@ -41,5 +42,12 @@ keepDetail(rig);
 keepAim(rig, canvas);
 keepTargetOnData(rig, drawing.pick);
 listenToKeys(canvas, rig, drawing);
-document.body.append(topBar(rig), stage(canvas, rig, drawing), drawerStrip(), panel(), dropTarget());
-void followLink(rig);
+document.body.append(
+  topBar(rig),
+  stage(canvas, rig, drawing),
+  drawerStrip(),
+  panel(),
+  importDialog(),
+  dropTarget(),
+);
+keepHistory(rig);

@@ -49,11 +49,8 @@ export const profileLine = signal<Line | undefined>(undefined);
 export const profileWidth = signal<number | undefined>(undefined);
 export const area = signal<Area | undefined>(undefined);
 export const zoneOutlines = signal<readonly (readonly Position[])[]>([]);
-/** A DEM takes the place of the points that it was made from. Those around its area stay. */
-export const showsPoints = (): boolean =>
-  !showsRelief.value || (area.value !== undefined && relief.value?.area === area.value);
+/** A DEM takes the place of the points under its cells. Any others stay. */
+export const showsPoints = (): boolean => !showsRelief.value || !relief.value?.coversAll;
 export const tab = signal<"view" | "process" | "data">("view");
 /** On a narrow screen the panel is a sheet. */
 export const isSheetOpen = signal(false);
-/** What lies under the scene, unless the profile does. */
-export const drawer = signal<{ title: string; extras: Node[]; content: Node } | undefined>(undefined);

@@ -11,6 +11,9 @@ export interface Task {
 export interface Notice {
   kind: "error" | "note";
   text: string;
+  /** The work that it is about. It goes when that is done again, or the scene is replaced. */
+  topic?: string;
+  retry?: () => unknown;
 }
 
 /** The options that tie a call of the package to a task. */
@@ -19,7 +22,6 @@ export interface Watching {
   onProgress: (progress: Progress) => void;
 }
 
-const MOST_NOTICES = 4;
 const NOTE_MILLISECONDS = 8000;
 /** Each step of a bar repaints the page, which without a GPU takes time from the work. */
 const PROGRESS_MILLISECONDS = 400;
@@ -27,15 +29,22 @@ const PROGRESS_MILLISECONDS = 400;
 export const tasks = signal<readonly Task[]>([]);
 export const notices = signal<readonly Notice[]>([]);
 
-/** An error stays until it is dismissed. */
-export function tell(kind: Notice["kind"], text: string): void {
-  const notice = { kind, text };
-  notices.value = [...notices.peek().filter((other) => other.text !== text), notice].slice(-MOST_NOTICES);
+/** An error stays until it is dismissed or forgotten. */
+export function tell(kind: Notice["kind"], text: string, more: Pick<Notice, "topic" | "retry"> = {}): void {
+  const notice = { kind, text, ...more };
+  notices.value = [...notices.peek().filter((other) => other.text !== text), notice];
   if (kind === "note") setTimeout(() => dismiss(notice), NOTE_MILLISECONDS);
 }
 
 export function dismiss(notice: Notice): void {
   notices.value = notices.peek().filter((other) => other !== notice);
+}
+
+/** Drops the notices of one topic, or of any. */
+export function forget(topic?: string): void {
+  notices.value = notices
+    .peek()
+    .filter((notice) => !notice.topic || notice.topic !== (topic ?? notice.topic));
 }
 
 export function messageOf(error: unknown): string {
@@ -78,7 +87,8 @@ export async function attempt<T>(
   outer?: AbortSignal,
 ): Promise<T | undefined> {
   const ending = await track(label, work, outer);
-  if (ending.status === "failed") tell("error", messageOf(ending.error));
+  if (ending.status !== "cancelled") forget(label);
+  if (ending.status === "failed") tell("error", messageOf(ending.error), { topic: label });
   return ending.status === "done" ? ending.value : undefined;
 }
 

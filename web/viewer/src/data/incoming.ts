@@ -1,42 +1,51 @@
 // Sorts the files that are dropped or picked into data and zones.
 import { measureZones } from "../process/zones.js";
 import { tell } from "../tasks.js";
-import { open } from "./open.js";
-import { type Input, fileInput } from "./source.js";
+import { OPENING, open } from "./open.js";
+import type { Input } from "./source.js";
 
 const ZONES = /\.(geojson|json|kml|shp)$/i;
-const BESIDE_ZONES = /\.(dbf|prj|shx|cpg)$/i;
+/** They say more about the file whose name theirs begins as. */
+const BESIDE = /\.(dbf|prj|shx|cpg|tfw|tifw|wld|aux\.xml|msk|ovr)$/i;
 /** What a folder may hold that is worth opening. A file that is given by itself is always tried. */
 const DATA = /\.(las|laz|csv|xyz|txt|h5|hdf5|bag|nc|tif|tiff)(\.gz)?$/i;
 
+/** A file, and those among `all` that belong beside it. */
+function withCompanions(file: File, all: readonly File[]): [File, ...File[]] {
+  const stems = [file.name, file.name.replace(/\.\w+(\.gz)?$/i, "")];
+  return [file, ...all.filter(({ name }) => BESIDE.test(name) && stems.includes(name.replace(BESIDE, "")))];
+}
+
+/** Of files that were picked as one, such as a shapefile's parts, the one to name and then the others. */
+export function asOne(files: readonly File[]): [File, ...File[]] {
+  return withCompanions(files.find(({ name }) => !BESIDE.test(name)) ?? files[0]!, files);
+}
+
 export async function takeFiles(files: File[], { add = false } = {}): Promise<void> {
+  const refuse = (text: string) => tell("error", text, { topic: OPENING });
   const trees = files
     .filter(({ name }) => name.endsWith("/ept.json"))
     .map(({ name }) => name.slice(0, -"ept.json".length));
   const loose = files.filter(({ name }) => !trees.some((tree) => name.startsWith(tree)));
-  if (loose.some(({ name }) => name === "ept.json")) {
-    return tell(
-      "error",
-      "An EPT is a whole folder. Drop the folder that holds ept.json, or open it by its URL.",
-    );
-  }
-  const inputs: Input[] = trees.map((tree) => ({
-    name: `${tree}ept.json`,
-    path: `${tree}ept.json`,
-    files: files.filter(({ name }) => name.startsWith(tree)),
-  }));
-  const alone = loose.filter(({ name }) => !name.includes("/"));
-  const zones = alone.find(({ name }) => ZONES.test(name));
+  if (loose.some(({ name }) => name === "ept.json"))
+    return refuse("An EPT is a whole folder. Drop the folder that holds ept.json, or open it by its URL.");
+  const input = (name: string, own: File[]): Input => ({ name, path: name, files: own, args: {} });
   const isData = ({ name }: File) =>
-    name.includes("/") ? DATA.test(name) : !ZONES.test(name) && !BESIDE_ZONES.test(name);
-  inputs.push(...loose.filter(isData).map(fileInput));
-  if (inputs.length > 0) await open(inputs, { add });
-  if (zones)
-    await measureZones(
-      zones,
-      alone.filter(({ name }) => BESIDE_ZONES.test(name)),
-    );
-  else if (inputs.length === 0) tell("error", "There are no points, rasters or zones among those files.");
+    name.includes("/") ? DATA.test(name) : !ZONES.test(name) && !BESIDE.test(name);
+  const beside = loose.filter(({ name }) => BESIDE.test(name));
+  const inputs = [
+    ...trees.map((tree) =>
+      input(
+        `${tree}ept.json`,
+        files.filter(({ name }) => name.startsWith(tree)),
+      ),
+    ),
+    ...loose.filter(isData).map((file) => input(file.name, withCompanions(file, beside))),
+  ];
+  const zones = loose.find(({ name }) => !name.includes("/") && ZONES.test(name));
+  await open(inputs, { add });
+  if (zones) await measureZones(withCompanions(zones, beside));
+  else if (inputs.length === 0) refuse("There are no points, rasters or zones among those files.");
 }
 
 /** The files of a drop. Those in folders are named by their paths. */

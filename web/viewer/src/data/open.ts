@@ -1,79 +1,92 @@
-// Puts sources in the scene, and takes them out.
-import { batch } from "@preact/signals-core";
+// Opens files into the scene.
+import type { Args } from "../schema.js";
+import { sources } from "../state.js";
+import { Latest, attempt, forget, tell } from "../tasks.js";
+import { srsOf } from "./frame.js";
+import {
+  type Member,
+  inputOf,
+  isSource,
+  leaving,
+  members,
+  refused,
+  replaceMembers,
+  setMembers,
+  unopened,
+} from "./members.js";
+import { type Input, isRemote, openSource } from "./source.js";
 
-import { Pulse } from "../reactions.js";
-import { RGB, area, drawer, frame, relief, showsRelief, sources, style, zoneOutlines } from "../state.js";
-import { Latest, attempt, messageOf, tell } from "../tasks.js";
-import { Frame, srsOf } from "./frame.js";
-import { type Input, type Source, openSource } from "./source.js";
+/** The topic of what the user is told about opening. */
+export const OPENING = "opening";
 
 const latest = new Latest();
 
-/** It fires once a new scene has its sources. */
-export const opened = new Pulse();
+/** A local file that a link names. */
+export const isAwaited = (member: Member): boolean => member.files.length === 0 && !isRemote(member);
 
-export const hasColumn = (name: string): boolean =>
-  sources.value.some((source) => source.columns.includes(name === RGB ? "red" : name));
-
-/** Replaces the scene or adds to it. If nothing can be opened, the scene stays as it is. */
-export async function open(inputs: Input[], { add = false } = {}): Promise<void> {
-  const label = inputs.length === 1 ? `Opening ${inputs[0]?.name}` : `Opening ${inputs.length} files`;
-  const found = await attempt(
-    label,
-    async (watching) => {
-      const good: Source[] = [];
-      for (const input of inputs) {
-        try {
-          good.push(await openSource(input, watching));
-        } catch (error) {
-          watching.signal.throwIfAborted();
-          tell("error", messageOf(error));
-        }
-      }
-      return good;
-    },
-    add ? undefined : latest.renew(),
-  );
-  if (!found?.length) return;
-  if (add && sources.value.length > 0) sources.value = distinct([...sources.value, ...found]);
-  else startScene(distinct(found));
+/** Replaces the scene, adds to it, or gives it the files that it awaits. If none opens, the scene stays as it is. */
+export async function open(inputs: readonly Input[], { add = false } = {}): Promise<void> {
+  if (inputs.length === 0) return;
+  forget(OPENING);
+  const awaited = (input: Input) => unopened.value.find((own) => isAwaited(own) && own.path === input.path);
+  const adds = add || inputs.some(awaited);
+  const asLinked = inputs.map((input) => ({ ...input, args: awaited(input)?.args ?? input.args }));
+  const found = await openEach(asLinked, adds ? undefined : latest.renew());
+  if (!found) return;
+  if (adds) {
+    // A file takes the place of its namesake that is not open.
+    const places = members.value.map(
+      (own) => (!isSource(own) && found.find(({ path }) => path === own.path)) || own,
+    );
+    setMembers(distinct([...places, ...found.filter((own) => !places.includes(own))]));
+  } else if (found.some(isSource) || members.value.length === 0) {
+    leaving.fire();
+    replaceMembers(distinct(found));
+  } else {
+    refused.value = found;
+  }
   const declared = sources.value.filter((source) => srsOf(source.info)).length;
   if (declared > 0 && declared < sources.value.length) {
-    tell(
-      "note",
-      "Some files have no CRS. They are drawn at their own coordinates, which may not match the others’.",
-    );
+    const text =
+      "Some files have no CRS. They are drawn at their own coordinates, which may not match the others’.";
+    tell("note", text, { topic: OPENING });
   }
 }
 
-export function close(source: Source): void {
-  const rest = sources.value.filter((other) => other !== source);
-  // A recipe's outputs are in its first source's CRS, so the scene must be too.
-  if (rest[0] && srsOf(rest[0].info) === frame.value?.srs) sources.value = rest;
-  else startScene(rest);
-  if (!hasColumn(style.colour.value)) style.colour.value = "z";
+/** Opens some files again, each with the reader arguments that `argsOf` gives it. */
+export async function reopen(
+  some: readonly Member[],
+  argsOf = (own: Member): Args => own.args,
+): Promise<void> {
+  const again = (own: Member) => (some.includes(own) ? { ...inputOf(own), args: argsOf(own) } : inputOf(own));
+  if (some.some((own) => refused.value.includes(own))) return open(refused.value.map(again));
+  const found = await openEach(some.map(again));
+  if (found) setMembers(members.value.map((own) => found[some.indexOf(own)] ?? own));
+}
+
+/** Nothing if it is cancelled. */
+function openEach(inputs: readonly Input[], stop?: AbortSignal): Promise<Member[] | undefined> {
+  const label = inputs.length === 1 ? `Opening ${inputs[0]?.name}` : `Opening ${inputs.length} files`;
+  return attempt(
+    label,
+    async (watching) => {
+      const found: Member[] = [];
+      for (const input of inputs) {
+        found.push(await openSource(input, watching).catch((error: unknown) => ({ ...input, error })));
+        watching.signal.throwIfAborted();
+      }
+      return found;
+    },
+    stop,
+  );
 }
 
 /** A recipe knows files by name, so two cannot share one. */
-function distinct(all: Source[]): Source[] {
-  return all.filter((source, at) => {
-    const isFirst = all.findIndex((other) => other.path === source.path) === at;
-    if (!isFirst)
-      tell("error", `A file named ${source.name} is open already. Rename one of them to open both.`);
+function distinct(all: Member[]): Member[] {
+  return all.filter(({ name, path }, at) => {
+    const isFirst = all.findIndex((other) => other.path === path) === at;
+    const text = `A file named ${name} is open already. Rename one of them to open both.`;
+    if (!isFirst) tell("error", text, { topic: OPENING });
     return isFirst;
   });
-}
-
-function startScene(all: Source[]): void {
-  batch(() => {
-    showsRelief.value = false;
-    relief.value = area.value = drawer.value = undefined;
-    zoneOutlines.value = [];
-    style.hiddenClasses.value = [];
-    style.exaggeration.value = 1;
-    style.colour.value = all.length > 0 && all.every((source) => source.columns.includes("red")) ? RGB : "z";
-    frame.value = all[0] && new Frame(all[0]);
-    sources.value = all;
-  });
-  opened.fire();
 }

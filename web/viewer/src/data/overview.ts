@@ -1,10 +1,12 @@
 // Keeps one even sample of each whole source, within half of the point budget.
 import { onChange, watch } from "../reactions.js";
 import { RGB, firstPoints, frame, layers, sources, style } from "../state.js";
-import { attempt } from "../tasks.js";
+import { forget, messageOf, tell, track } from "../tasks.js";
 import type { Extra } from "./block.js";
 import { Layer, USUAL_COLUMNS } from "./layer.js";
+import { fail } from "./members.js";
 import { resample, sample } from "./sample.js";
+import type { Source } from "./source.js";
 
 const LOADS_AT_ONCE = 3;
 /** A preview that leaves nothing out, and still arrives in a scattered order. */
@@ -13,6 +15,8 @@ const EVERY_POINT = 2 ** 31;
 const FIRST_PICTURE_MILLISECONDS = 600;
 
 const loads = new Map<Layer, AbortController>();
+/** For a layer that is being read, the whole one that it took the place of, in case it cannot be. */
+const fallbacks = new WeakMap<Layer, Layer>();
 let running = 0;
 let resume: (() => void) | undefined;
 let extra: Extra | undefined;
@@ -38,7 +42,13 @@ export function keepOverviews(): void {
   onChange(style.hiddenClasses, () => resample());
 }
 
-function plan(): void {
+/** Reads a source afresh. */
+export function reread(source: Source): void {
+  plan(source);
+  resample();
+}
+
+function plan(again?: Source): void {
   const total = sources.value.reduce((sum, source) => sum + source.count, 0);
   // What fits the whole budget needs no room for detail.
   const allowed = total <= style.budget.value ? total : style.budget.value / 2;
@@ -46,13 +56,12 @@ function plan(): void {
     const budget = Math.ceil((allowed * source.count) / total);
     const held = overviews().find((layer) => layer.source === source && layer.frame === frame.value);
     const suits = held && held.plan.extra === extra && Math.abs(held.plan.budget / budget - 1) < 0.1;
-    return suits
-      ? held
-      : new Layer(source, frame.value!, {
-          budget,
-          extra,
-          ...(budget >= source.count && { preview: EVERY_POINT }),
-        });
+    if (suits && source !== again) return held;
+    const preview = budget >= source.count && { preview: EVERY_POINT };
+    const layer = new Layer(source, frame.value!, { budget, extra, ...preview });
+    const fallback = held?.status === "loaded" ? held : held && fallbacks.get(held);
+    if (fallback) fallbacks.set(layer, fallback);
+    return layer;
   });
   const before = overviews();
   if (wanted.length === before.length && wanted.every((layer) => before.includes(layer))) return;
@@ -81,20 +90,31 @@ async function load(layer: Layer): Promise<void> {
     if (isFirst)
       await new Promise<void>((resolve) => setTimeout((resume = resolve), FIRST_PICTURE_MILLISECONDS));
   };
-  await attempt(
-    `Reading ${layer.source.name}`,
-    (watching) =>
-      layer.load(watching, onBlock).finally(() => {
-        // The user's cancel is meant for the files that are waiting too.
-        if (!watching.signal.aborted || controller.signal.aborted) return;
-        for (const other of overviews())
-          if (other.status === "loading" && !loads.has(other)) other.status = "partial";
-      }),
-    controller.signal,
-  );
+  const label = `Reading ${layer.source.name}`;
+  forget(label);
+  const ending = await track(label, (watching) => layer.load(watching, onBlock), controller.signal);
   loads.delete(layer);
   running--;
-  if (!controller.signal.aborted) resample();
+  if (!controller.signal.aborted) {
+    if (ending.status === "cancelled") {
+      // The user's cancel is meant for the files that are waiting too.
+      const waiting = overviews().filter((other) => other.status === "loading" && !loads.has(other));
+      [layer, ...waiting].forEach(giveUp);
+    } else if (ending.status === "failed" && fallbacks.has(layer)) {
+      giveUp(layer);
+      const text = `${layer.source.name} is shown as it was read before. ${messageOf(ending.error)}`;
+      tell("error", text, { topic: label, retry: () => reread(layer.source) });
+    } else if (ending.status === "failed") {
+      fail(layer.source, ending.error);
+    }
+    fallbacks.delete(layer);
+    resample();
+  }
   layers.value = [...layers.value];
   loadNext();
+}
+
+function giveUp(layer: Layer): void {
+  layer.status = "partial";
+  layers.value = layers.value.map((other) => (other === layer && fallbacks.get(layer)) || other);
 }

@@ -1,5 +1,6 @@
 import { type Info, type PointChunk, type ReadOptions, type Stream, SwatheError, info, read } from "swathe";
 
+import type { Args } from "../schema.js";
 import type { Extent } from "../state.js";
 import type { Watching } from "../tasks.js";
 import { type Basis, type Frame, groundScale, srsOf } from "./frame.js";
@@ -10,8 +11,10 @@ export interface Input {
   name: string;
   /** For recipes: a URL, or the name of one of `files`. */
   path: string;
-  /** None for a URL, and many for an EPT. */
+  /** None for a URL, and many for an EPT. Otherwise its own, and then any that belong beside it. */
   files: File[];
+  /** For its reader. */
+  args: Args;
 }
 
 export interface Source extends Input, Basis {
@@ -20,9 +23,10 @@ export interface Source extends Input, Basis {
   columns: readonly string[];
 }
 
-export function fileInput(file: File): Input {
-  return { name: file.name, path: file.name, files: [file] };
-}
+export const isRemote = ({ path }: Pick<Input, "path">): boolean => /^https?:\/\//i.test(path);
+
+/** As the package takes it. Beside `source`, an argument can only be a reader's. */
+export const asSource = ({ path, args }: Input) => ({ ...args, source: path });
 
 /** Only a web address will do: any other text could name one of the package's modules. */
 export function urlInput(address: string): Input {
@@ -34,12 +38,12 @@ export function urlInput(address: string): Input {
     throw new Error("An address cannot hold a login. Use a signed URL instead.");
   const parts = url.pathname.split("/").filter(Boolean);
   const name = parts.slice(parts.at(-1) === "ept.json" ? -2 : -1).join("/");
-  return { name: name || url.host, path: url.href, files: [] };
+  return { name: name || url.host, path: url.href, files: [], args: {} };
 }
 
 // A file is always named as a recipe names it, so that all reads share what is remembered of its chunks.
-export function describe({ path, files }: Input, scan: boolean, watching: Watching): Promise<Info> {
-  return info(path, { files, scan, ...watching });
+export function describe(input: Input, scan: boolean, watching: Watching): Promise<Info> {
+  return info(asSource(input), { files: input.files, scan, ...watching });
 }
 
 export async function openSource(input: Input, watching: Watching): Promise<Source> {
@@ -73,7 +77,7 @@ export interface Request extends Pick<ReadOptions, "columns" | "preview" | "sign
 /** Its points, in the scene's CRS. */
 export function pointsOf(source: Source, frame: Frame, request: Request): Stream<PointChunk> {
   const regionSrs = request.region && shownSrs(source, frame);
-  const stream = read(source.path, { files: source.files, ...request, ...(regionSrs && { regionSrs }) });
+  const stream = read(asSource(source), { files: source.files, ...request, ...(regionSrs && { regionSrs }) });
   return isReprojected(source, frame)
     ? stream.pipe("stream_reproject", { dst_srs: frame.srs as string })
     : stream;

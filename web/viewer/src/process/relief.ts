@@ -3,7 +3,7 @@ import { type RasterWindow, info, read, readRaster } from "swathe";
 
 import { type Frame, srsOf } from "../data/frame.js";
 import { rest } from "../data/layer.js";
-import type { Area, Extent } from "../state.js";
+import type { Extent } from "../state.js";
 import { type Watching, tell } from "../tasks.js";
 
 const MOST_CELLS_ACROSS = 2048;
@@ -13,8 +13,8 @@ export interface Relief {
   columns: number;
   rows: number;
   extent: Extent;
-  /** The one that it was made within. */
-  area?: Area | undefined;
+  /** Whether it leaves no point in view. */
+  coversAll?: boolean;
   /** Row by row from the north-west. NaN where there is none. */
   heights: Float32Array;
   /** Two bytes for each cell: its shade, and 255 if it has one. */

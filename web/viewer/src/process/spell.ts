@@ -1,4 +1,5 @@
 // A recipe as YAML, as a command and as JavaScript. Whatever a name or a value holds, it stays text.
+import type { Args } from "../schema.js";
 import type { Recipe, Step } from "./chain.js";
 
 /** JSON, which both YAML and JavaScript read, with nothing invisible left unescaped. */
@@ -23,20 +24,21 @@ function yaml(value: unknown): string {
 export function asYaml({ modules, global_hooks: hooks, ...settings }: Recipe): string {
   const pairs = (object: object, indent: string) =>
     Object.entries(object).map(([key, value]) => `${indent}${yaml(key)}: ${yaml(value)}`);
-  const hook = ({ name, args }: Step) => {
+  const item = (key: string, name: string, args: Args = {}) => {
     const own = pairs(args, "      ");
-    return [`  - name: ${yaml(name)}`, ...(own.length > 0 ? ["    args:", ...own] : [])];
+    return [`  - ${key}: ${yaml(name)}`, ...(own.length > 0 ? ["    args:", ...own] : [])];
   };
-  const paths = modules.map(({ path }) => `  - path: ${yaml(path)}`);
-  const list = hooks.length > 0 ? ["global_hooks:", ...hooks.flatMap(hook)] : [];
+  const paths = modules.flatMap(({ path, args }) => item("path", path, args));
+  const named = hooks.flatMap(({ name, args }) => item("name", name, args));
+  const list = hooks.length > 0 ? ["global_hooks:", ...named] : [];
   return [...pairs(settings, ""), "modules:", ...paths, ...list, ""].join("\n");
 }
 
 const shellWord = (word: string) =>
   /^[\w./:=,@+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 
-/** Nothing if a hook string cannot hold it. */
-function hookString({ name, args }: Step): string | undefined {
+/** As `k=v,k=v`. Nothing if that cannot hold them. */
+function pairsOf(args: Args = {}): string | undefined {
   const pairs = Object.entries(args).map(([key, value]) => {
     if (!/^\w+$/.test(key)) return undefined;
     if (typeof value === "number" || typeof value === "boolean") return `${key}=${value}`;
@@ -44,15 +46,20 @@ function hookString({ name, args }: Step): string | undefined {
     const readsAsOther = /,|^\s|\s$|^(true|false|yes|no)$/i.test(value) || !Number.isNaN(Number(value));
     return readsAsOther ? `${key}="${value}"` : `${key}=${value}`;
   });
-  if (pairs.includes(undefined)) return undefined;
-  return pairs.length > 0 ? `${name}:${pairs.join()}` : name;
+  return pairs.includes(undefined) ? undefined : pairs.join();
+}
+
+function hookString({ name, args }: Step): string | undefined {
+  const pairs = pairsOf(args);
+  return pairs === "" ? name : pairs && `${name}:${pairs}`;
 }
 
 /** For a POSIX shell. What words cannot say, such as a polygon, goes through a recipe in a temporary folder. */
 export function asCommand(recipe: Recipe): string {
   const hooks = recipe.global_hooks.map(hookString);
   const paths = recipe.modules.map(({ path }) => path);
-  if (hooks.includes(undefined) || paths.some((path) => /\p{C}|\.ya?ml$/iu.test(path))) {
+  const readerArgs = recipe.modules.map(({ args }) => pairsOf(args));
+  if ([...hooks, ...readerArgs].includes(undefined) || paths.some((path) => /\p{C}|\.ya?ml$/iu.test(path))) {
     return `recipe="$(mktemp -d)/recipe.yaml"\ncat > "$recipe" <<'END'\n${asYaml(recipe)}END\nswathe run "$recipe"\n`;
   }
   // A bare word could be taken for a module or a flag.
@@ -60,6 +67,7 @@ export function asCommand(recipe: Recipe): string {
     shellWord(/^https?:\/\/|^\w[\w-]*\.[\w.]+$/.test(path) ? path : `./${path}`);
   const lines = [
     `swathe run ${paths.map(source).join(" ")}`,
+    ...readerArgs.map((pairs, at) => pairs && `--reader-args-for ${source(paths[at]!)} ${shellWord(pairs)}`),
     recipe.region && `--region=${shellWord(recipe.region)}`,
     recipe.region_srs && `--region-srs ${shellWord(recipe.region_srs)}`,
     ...hooks.map((hook) => `--global-hook ${shellWord(hook ?? "")}`),
@@ -78,15 +86,16 @@ export function asJavaScript({
     const pairs = Object.entries(fields).flatMap(([name, value]) =>
       value === undefined ? [] : `${key(name)}: ${json(value)}`,
     );
-    return pairs.length > 0 ? `, { ${pairs.join(", ")} }` : "";
+    return pairs.length > 0 ? `{ ${pairs.join(", ")} }` : "";
   };
-  const paths = modules.map(({ path }) => json(path));
+  const call = (first: string, fields: object) => [first, object(fields)].filter(Boolean).join(", ");
+  const paths = modules.map(({ path, args }) => (args ? object({ source: path, ...args }) : json(path)));
   const source = paths.length === 1 ? paths.join() : `[${paths.join(", ")}]`;
   return [
     'import { read } from "swathe";',
     "",
-    `const { outputs } = await read(${source}${object({ region, regionSrs })})`,
-    ...hooks.map(({ name, args }) => `  .pipe(${json(name)}${object(args)})`),
+    `const { outputs } = await read(${call(source, { region, regionSrs })})`,
+    ...hooks.map(({ name, args }) => `  .pipe(${call(json(name), args)})`),
     "  .run();",
     "",
   ].join("\n");

@@ -1,15 +1,17 @@
 // Statistics of the DEM, or of the open rasters, within the areas of a file.
-import { signal } from "@preact/signals-core";
+import { effect, signal } from "@preact/signals-core";
 import { read, run } from "swathe";
 
-import { opened } from "../data/open.js";
+import { replaced } from "../data/members.js";
 import { onChange } from "../reactions.js";
-import { type Position, frame, sources, zoneOutlines } from "../state.js";
-import { Latest, type Watching, attempt, tell } from "../tasks.js";
-import { isFromLink, openFiles, product, steps, usualSteps } from "./chain.js";
-import { dem, runSteps } from "./run.js";
+import { Result } from "../result.js";
+import { type Args, type Value, withValue } from "../schema.js";
+import { type Position, frame, sources, tab, zoneOutlines } from "../state.js";
+import { type Watching, forget, tell } from "../tasks.js";
+import { PRODUCT_NAMES, chosenProduct, isFromLink, modules, openFiles, product } from "./chain.js";
+import { dem, runJob } from "./run.js";
 
-const STATS = "mean/min/max/std/median/count";
+const USUAL_ARGS = { label: "auto", stats: "mean/min/max/std/median/count" };
 
 interface Collection {
   crs?: { properties: { name: string } };
@@ -23,63 +25,103 @@ interface Collection {
   }[];
 }
 
+export interface Zones {
+  /** The file of areas, and then the other parts of a shapefile. */
+  files: readonly [File, ...File[]];
+  /** Of the `zonal` hook. */
+  args: Args;
+}
+
 export interface ZoneTable {
   title: string;
   rows: Record<string, unknown>[];
   csv: File;
+  outlines: Position[][];
 }
 
-const latest = new Latest();
+/** What the zones are measured on. */
+interface Rasters {
+  title: string;
+  modules: ReturnType<typeof modules>;
+  files: File[];
+}
 
-export const zoneTable = signal<ZoneTable | undefined>(undefined);
+export const zones = signal<Zones | undefined>(undefined);
 
-onChange(opened, () => void latest.renew());
+onChange(replaced, () => (zones.value = undefined));
 
-/** `beside` are the other parts of a shapefile. */
-export async function measureZones(zones: File, beside: File[]): Promise<void> {
-  if (sources.value.length === 0)
-    return tell("error", `${zones.name} holds zones. Open the data that they are to measure first.`);
-  const signal = latest.renew();
-  const areRasters = sources.value.every(({ info }) => info.kind === "raster");
-  if (!dem.value && !areRasters) {
-    const isUsable = product.value !== "points" && !isFromLink.value;
-    await runSteps(isUsable ? steps.value : usualSteps("surface"));
-    if (!dem.value) return tell("note", "Zones are measured on a DEM. Make one, then give the zones again.");
+export function setZoneArgument(name: string, value: Value | undefined): void {
+  if (zones.value) zones.value = { ...zones.value, args: withValue(zones.value.args, name, value) };
+}
+
+function rasters(): Rasters | undefined {
+  if (dem.value) {
+    const title = `${dem.value.name} (${PRODUCT_NAMES[product.value].toLowerCase()})`;
+    return { title, modules: [{ path: dem.value.name }], files: [dem.value] };
   }
-  const rasters = dem.value ? [dem.value.name] : sources.value.map(({ path }) => path);
-  const files = [zones, ...beside, ...(dem.value ? [dem.value] : openFiles())];
-  const hook = (output: string) => ({
-    name: "zonal",
-    args: { aois: zones.name, stats: STATS, errors: "return", output },
-  });
-  const recipe = {
-    modules: rasters.map((path) => ({ path })),
-    global_hooks: [hook("out/zonal.csv"), hook("out/zonal.geojson")],
+  const [first, ...others] = sources.value;
+  if (!first || !sources.value.every(({ info }) => info.kind === "raster")) return undefined;
+  return {
+    title: others.length > 0 ? "the open rasters" : first.name,
+    modules: modules(),
+    files: openFiles(),
   };
-  const measure = async (watching: Watching) => {
-    const { outputs } = await run(recipe, { files, ...watching });
+}
+
+export const measured = new Result({
+  label: ({ given }) => `Measuring ${given.files[0].name}`,
+  inputs: () => {
+    const [given, on] = [zones.value, rasters()];
+    return given && on && { given, on, srs: frame.value?.srs };
+  },
+  work: async ({ given: { files, args }, on, srs }, watching): Promise<ZoneTable> => {
+    const aois = files[0].name;
+    const hook = (output: string) => ({ name: "zonal", args: { ...args, aois, errors: "return", output } });
+    const recipe = { modules: on.modules, global_hooks: [hook("out/zonal.csv"), hook("out/zonal.geojson")] };
+    const { outputs } = await run(recipe, { files: [...files, ...on.files], ...watching });
     const collection = JSON.parse(await outputs["out/zonal.geojson"]!.text()) as Collection;
-    watching.signal.throwIfAborted();
-    if (collection.features.length === 0) throw new Error(`${zones.name} holds no areas.`);
-    const title = `${zones.name} on ${dem.value?.name ?? "the open rasters"}`;
-    zoneTable.value = {
-      title,
+    if (collection.features.length === 0) throw new Error(`${aois} holds no areas.`);
+    return {
+      title: `${aois} on ${on.title}`,
       rows: collection.features.map(({ properties }) => properties),
       csv: outputs["out/zonal.csv"]!,
+      outlines: await outlinesOf(collection, srs, watching),
     };
-    zoneOutlines.value = await outlinesOf(collection, watching);
-  };
-  await attempt(`Measuring ${zones.name}`, measure, signal);
+  },
+});
+
+effect(() => void (zoneOutlines.value = measured.value?.outlines ?? []));
+
+/** If there is nothing to measure them on, a DEM is made. */
+export async function measureZones(files: Zones["files"]): Promise<void> {
+  if (sources.value.length === 0) {
+    const text = `${files[0].name} holds zones. Open the data that they are to measure first.`;
+    return tell("error", text, { topic: "zones" });
+  }
+  forget("zones");
+  zones.value = { files, args: USUAL_ARGS };
+  if (!rasters()) await makeDem();
+}
+
+/** Never by a link's hooks. If none comes of it, the user is shown why. */
+export async function makeDem(): Promise<void> {
+  if (product.value === "points") chosenProduct.value = "surface";
+  if (!isFromLink.value) await runJob();
+  if (!dem.value) tab.value = "process";
 }
 
 /** In the scene's CRS. The package moves the vertices, as it would any points. */
-async function outlinesOf({ crs, features }: Collection, watching: Watching): Promise<Position[][]> {
+async function outlinesOf(
+  { crs, features }: Collection,
+  to: string | undefined,
+  watching: Watching,
+): Promise<Position[][]> {
   const rings = features.flatMap(({ geometry }) => {
     if (geometry?.type === "Polygon") return geometry.coordinates;
     return geometry?.type === "MultiPolygon" ? geometry.coordinates.flat() : [];
   });
   const isAngular = rings.every((ring) => ring.every(([x, y]) => Math.abs(x) <= 360 && Math.abs(y) <= 90));
-  const [from, to] = [crs?.properties.name ?? (isAngular ? "EPSG:4326" : undefined), frame.value?.srs];
+  const from = crs?.properties.name ?? (isAngular ? "EPSG:4326" : undefined);
   if (!from || !to || rings.length === 0) return rings;
   const lines = rings.flatMap((ring, at) => ring.map(([x, y]) => `${x},${y},0,${at}\n`));
   const stream = read(new File(["x,y,z,ring\n", lines.join("")], "vertices.csv"), {

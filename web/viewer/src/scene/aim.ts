@@ -4,7 +4,7 @@ import { Box3 } from "three";
 
 import { type Bulk, bulkOf } from "../data/bulk.js";
 import type { Layer } from "../data/layer.js";
-import { opened } from "../data/open.js";
+import { opened } from "../data/members.js";
 import { overviews } from "../data/overview.js";
 import { percentile, sample } from "../data/sample.js";
 import type { Source } from "../data/source.js";

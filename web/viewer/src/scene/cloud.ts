@@ -35,7 +35,7 @@ const vertexShader = /* glsl */ `
     float size = (isRefined ? finerSpacing : spacing) * pixelsPerUnit / gl_Position.w;
     gl_PointSize = clamp(size, leastSize, greatestSize);
     colourAndSize = vec4(marked(colour, world), gl_PointSize);
-    bool isHidden = (hasClasses && ofClass.a == 0.0) || (isCutOut && maskAt(areaMask, areaBox, world).r > 0.9);
+    bool isHidden = (hasClasses && ofClass.a == 0.0) || isUnderDem(world);
     if (isHidden) gl_Position = vec4(2.0, 2.0, 2.0, 1.0);
   }
 `;

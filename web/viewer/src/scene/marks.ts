@@ -1,8 +1,8 @@
 // The area and the zones, as pictures that shaders drape over points and surfaces.
-import { CanvasTexture, LinearFilter, Vector4 } from "three";
+import { CanvasTexture, DataTexture, LinearFilter, Vector4 } from "three";
 
-import { extentOf, grown, isWithin, ringOf, spanOf } from "../geometry.js";
-import { type Position, type Position3, area, frame, showsRelief, zoneOutlines } from "../state.js";
+import { extentOf, grown, heightAt, ringOf, spanOf } from "../geometry.js";
+import { type Position, type Position3, area, frame, relief, showsRelief, zoneOutlines } from "../state.js";
 
 const SIDE = 1024;
 
@@ -54,8 +54,11 @@ class Mask {
 const [areaMask, zoneMask] = [new Mask(7), new Mask(3.5)];
 
 export const markUniforms = {
-  /** Whether the area's points make way for its DEM. */
+  /** Whether points make way for a DEM. */
   isCutOut: { value: false },
+  /** The DEM's shades, and its west, north, east and south in the world. */
+  shades: { value: new DataTexture() },
+  shadesBox: { value: new Vector4() },
   areaMask: areaMask.texture,
   areaBox: areaMask.box,
   zoneMask: zoneMask.texture,
@@ -63,8 +66,8 @@ export const markUniforms = {
 };
 
 /** Whether the shader leaves out a point here, to make way for a DEM. */
-export function isCutOut(position: Position3): boolean {
-  return showsRelief.value && area.value !== undefined && isWithin(ringOf(area.value), position);
+export function isCutOut([x, y]: Position3): boolean {
+  return showsRelief.value && relief.value !== undefined && heightAt(relief.value, [x, y]) !== undefined;
 }
 
 export function drawMarks(): void {
@@ -73,12 +76,18 @@ export function drawMarks(): void {
 }
 
 export const MARKS_GLSL = /* glsl */ `
-  uniform sampler2D areaMask, zoneMask;
-  uniform vec4 areaBox, zoneBox;
+  uniform sampler2D areaMask, zoneMask, shades;
+  uniform vec4 areaBox, zoneBox, shadesBox;
   uniform bool isCutOut;
 
   vec2 maskAt(sampler2D mask, vec4 box, vec2 world) {
     return textureLod(mask, (world - box.xy) / (box.zw - box.xy), 0.0).rg;
+  }
+
+  bool isUnderDem(vec2 world) {
+    vec2 cell = (world - shadesBox.xy) / (shadesBox.zw - shadesBox.xy);
+    bool isInside = all(lessThan(abs(cell - 0.5), vec2(0.5001)));
+    return isCutOut && isInside && textureLod(shades, cell, 0.0).g >= 0.5;
   }
 
   vec3 marked(vec3 colour, vec2 world) {

@@ -30,7 +30,7 @@ const vertexShader = /* glsl */ `
 `;
 
 const fragmentShader = /* glsl */ `
-  uniform sampler2D ramp, shades;
+  uniform sampler2D ramp;
   uniform vec2 stretch;
   varying vec3 place;
   varying vec2 cell;
@@ -47,7 +47,6 @@ const fragmentShader = /* glsl */ `
 
 export class Surface {
   readonly stretch = new Vector2();
-  readonly #shades = { value: new DataTexture() };
   readonly mesh = new Mesh(
     new BufferGeometry(),
     new ShaderMaterial({
@@ -57,7 +56,6 @@ export class Surface {
       uniforms: {
         ...markUniforms,
         ramp: colourUniforms.ramp,
-        shades: this.#shades,
         stretch: { value: this.stretch },
       },
     }),
@@ -65,11 +63,13 @@ export class Surface {
 
   show(relief: Relief, frame: Frame): void {
     this.mesh.geometry.dispose();
-    this.#shades.value.dispose();
+    markUniforms.shades.value.dispose();
     this.mesh.geometry = geometryOf(relief);
     this.mesh.position.set(relief.extent[0] - frame.origin[0], relief.extent[3] - frame.origin[1], 0);
     const texture = new DataTexture(relief.shades, relief.columns, relief.rows, RGFormat);
-    this.#shades.value = Object.assign(texture, {
+    const [west, south, east, north] = frame.worldBox(relief.extent);
+    markUniforms.shadesBox.value.set(west, north, east, south);
+    markUniforms.shades.value = Object.assign(texture, {
       magFilter: LinearFilter,
       minFilter: LinearFilter,
       needsUpdate: true,

@@ -1,7 +1,7 @@
 // What clicks and drags on the scene do, for each tool.
 import { batch, signal } from "@preact/signals-core";
 
-import { opened } from "../data/open.js";
+import { opened } from "../data/members.js";
 import { roundStep, toStep } from "../format.js";
 import { extentOf, sizeOf } from "../geometry.js";
 import { onChange } from "../reactions.js";

@@ -3,8 +3,8 @@ import { untracked } from "@preact/signals-core";
 
 import { scan, scans } from "../data/counts.js";
 import { takeFiles } from "../data/incoming.js";
-import { close } from "../data/open.js";
-import { overviews } from "../data/overview.js";
+import { type Member, type Unopened, close, isSource, members } from "../data/members.js";
+import { overviews, reread } from "../data/overview.js";
 import { percentile, sample } from "../data/sample.js";
 import type { Source } from "../data/source.js";
 import { bytes, toStep, whole } from "../format.js";
@@ -25,7 +25,22 @@ import {
   section,
   shownIf,
 } from "./dom.js";
+import { showImport } from "./importing.js";
 import { histogram, titleOf } from "./legend.js";
+import { whyUnopened } from "./troubles.js";
+
+function heading(member: Member, ...more: Child[]): HTMLElement {
+  const shut = iconButton("close", `Close ${member.name}`, () => close(member));
+  return h("header", {}, h("h3", { title: member.name }, member.name), ...more, shut);
+}
+
+const unopenedCard = (member: Unopened) =>
+  h(
+    "article",
+    { className: "source" },
+    heading(member),
+    h("div", { className: "trouble" }, ...whyUnopened(member)),
+  );
 
 function sourceCard(source: Source): HTMLElement {
   const info = scans.value.get(source) ?? source.info;
@@ -44,12 +59,9 @@ function sourceCard(source: Source): HTMLElement {
   return h(
     "article",
     { className: "source" },
-    h(
-      "header",
-      {},
-      h("h3", { title: source.name }, source.name),
+    heading(
+      source,
       iconButton("fit", `Zoom to ${source.name}`, () => zoomTo(source)),
-      iconButton("close", `Close ${source.name}`, () => close(source)),
     ),
     facts([
       ["Format", info.format],
@@ -57,17 +69,23 @@ function sourceCard(source: Source): HTMLElement {
       info.kind === "points" ? ["Points", whole(info.count)] : ["Cells", info.size?.map(whole).join(" × ")],
       ["CRS", info.crs_name ?? (info.crs ? "Unnamed" : "None declared")],
       ["Code", info.epsg ? `EPSG:${info.epsg}` : null],
-      [
-        "Unit",
-        [...new Set([info.xy_unit, info.z_unit && `heights in ${info.z_unit}`])].filter(Boolean).join(", "),
-      ],
+      ["Unit", info.xy_unit],
+      ["Heights in", info.z_unit ?? (info.assumed_z_unit && `${info.assumed_z_unit} (guessed)`)],
       ["Datum", info.vertical_datum],
       ["x", range(0, step)],
       ["y", range(1, step)],
       ["z", range(2, Math.min(0.01, (edges[5]! - edges[4]!) / 100) || 0.01)],
     ]),
+    Object.keys(source.args).length > 0 &&
+      facts(Object.entries(source.args).map(([name, value]) => [name, String(value)])),
     classes.length > 0 && facts(classes.map(([code, count]) => [className(Number(code)), whole(count ?? 0)])),
     ...[...warnings].map((warning) => h("p", { className: "warning" }, ...prose(warning))),
+    overview?.status === "partial" && button(() => reread(source), {}, "Read it again"),
+    button(
+      () => showImport(source),
+      { ariaLabel: `Import settings of ${source.name}` },
+      "CRS, units and import settings…",
+    ),
     source.columns.includes("classification") &&
       !scans.value.has(source) &&
       button(() => scan(source), {}, "Count every point by class"),
@@ -99,7 +117,13 @@ export function dataTab(): HTMLElement[] {
         icon("add"),
         "Add files",
       ),
-      live(h("div", { className: "stack" }), () => (sample.value, sources.value.map(sourceCard))),
+      live(
+        h("div", { className: "stack" }),
+        () => (
+          sample.value,
+          members.value.map((own) => (isSource(own) ? sourceCard(own) : unopenedCard(own)))
+        ),
+      ),
       shownIf(held, () => sources.value.length),
     ),
     live(h("section", { className: "spread" }), spread),

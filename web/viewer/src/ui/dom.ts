@@ -1,5 +1,5 @@
 // Builds elements. Strings become text nodes, and nothing in the viewer parses markup.
-import { type Signal, effect } from "@preact/signals-core";
+import { type ReadonlySignal, type Signal, effect } from "@preact/signals-core";
 
 import { watch } from "../reactions.js";
 import { messageOf, tell } from "../tasks.js";
@@ -35,16 +35,19 @@ export function svg(
   return element;
 }
 
-/** Fills an element afresh whenever a signal changes that `content` reads. The focus goes to what takes the place of what had it. */
-export function live<Parent extends Element>(parent: Parent, content: () => Child[]): Parent {
+/** Fills an element afresh. The focus goes to what takes the place of what had it. */
+export function fill(parent: Element, children: Child[]): void {
   const controls = () => [
     ...parent.querySelectorAll<HTMLElement>("button:enabled, input, select, summary, a"),
   ];
-  watch(content, (children) => {
-    const focused = controls().indexOf(document.activeElement as HTMLElement);
-    parent.replaceChildren(...present(children));
-    if (focused >= 0) (controls()[focused] ?? controls().at(-1))?.focus({ preventScroll: true });
-  });
+  const focused = controls().indexOf(document.activeElement as HTMLElement);
+  parent.replaceChildren(...present(children));
+  if (focused >= 0) (controls()[focused] ?? controls().at(-1))?.focus({ preventScroll: true });
+}
+
+/** Fills an element whenever a signal changes that `content` reads. */
+export function live<Parent extends Element>(parent: Parent, content: () => Child[]): Parent {
+  watch(content, (children) => fill(parent, children));
   return parent;
 }
 
@@ -80,9 +83,9 @@ export function iconButton(
 /** One button for each choice, of which the signal's is pressed. */
 export function segments<T>(
   label: string,
-  chosen: Signal<T>,
+  chosen: ReadonlySignal<T>,
   choices: [T, ...Child[]][],
-  choose = (value: T) => void (chosen.value = value),
+  choose = (value: T) => void ((chosen as Signal<T>).value = value),
 ) {
   const buttons = choices.map(([value, ...content]) => {
     const own = button(() => choose(value), {}, ...content);
@@ -94,6 +97,20 @@ export function segments<T>(
 
 export const section = (title: string, ...children: Child[]): HTMLElement =>
   h("section", {}, h("h2", {}, title), ...children);
+
+export function dialog(title: string, ...content: Child[]): HTMLDialogElement {
+  const own = h("dialog", { className: "card", ariaLabel: title });
+  own.append(
+    h(
+      "header",
+      {},
+      h("h2", {}, title),
+      iconButton("close", "Close", () => own.close()),
+    ),
+    h("div", { className: "stack" }, ...content),
+  );
+  return own;
+}
 
 export function facts(rows: readonly (readonly [string, string | null | undefined])[]): HTMLElement {
   return h(
@@ -132,12 +149,12 @@ export async function copy(text: string, confirmation: string): Promise<void> {
 
 /** A button that opens the browser's file picker. */
 export function picker(
-  id: string,
+  id: string | undefined,
   onFiles: (files: File[]) => unknown,
   properties: Properties<"button">,
   ...children: Child[]
 ): Node[] {
-  const input = h("input", { id, type: "file", multiple: true, hidden: true });
+  const input = h("input", { ...(id && { id }), type: "file", multiple: true, hidden: true });
   input.onchange = () => {
     const files = [...(input.files ?? [])];
     input.value = "";

@@ -2,31 +2,32 @@
 import { effect } from "@preact/signals-core";
 
 import { droppedFiles, takeFiles } from "../data/incoming.js";
-import { open } from "../data/open.js";
+import { members } from "../data/members.js";
+import { OPENING, open } from "../data/open.js";
+import { isRemote } from "../data/source.js";
 import { compact } from "../format.js";
-import { SAMPLE, inputOrNone, linkOf } from "../link.js";
+import { currentLink } from "../history.js";
+import { SAMPLE, inputOrNone } from "../link.js";
 import { onChange } from "../reactions.js";
 import type { Rig } from "../scene/rig.js";
 import { isSheetOpen, sources, tab } from "../state.js";
 import { dataTab } from "./data-tab.js";
-import { type Child, copy, facts, h, icon, iconButton, live, picker, segments, shownIf } from "./dom.js";
+import {
+  type Child,
+  copy,
+  dialog,
+  facts,
+  h,
+  icon,
+  iconButton,
+  live,
+  picker,
+  segments,
+  shownIf,
+} from "./dom.js";
 import { HELP } from "./keys.js";
 import { processTab } from "./process-tab.js";
 import { viewTab } from "./view-tab.js";
-
-function dialog(title: string, ...content: Child[]): HTMLDialogElement {
-  const own = h("dialog", { className: "card", ariaLabel: title });
-  own.append(
-    h(
-      "header",
-      {},
-      h("h2", {}, title),
-      iconButton("close", "Close", () => own.close()),
-    ),
-    h("div", { className: "stack" }, ...content),
-  );
-  return own;
-}
 
 function urlDialog(): HTMLDialogElement {
   const input = h("input", {
@@ -37,7 +38,7 @@ function urlDialog(): HTMLDialogElement {
     ariaLabel: "Address",
   });
   const add = h("input", { type: "checkbox" });
-  const onsubmit = () => void open(inputOrNone(input.value), { add: add.checked });
+  const onsubmit = () => void open(inputOrNone(input.value, OPENING), { add: add.checked });
   return dialog(
     "Open a URL",
     h(
@@ -82,9 +83,9 @@ export function topBar(rig: Rig): HTMLElement {
     ),
   ];
   const share = () => {
-    const isLocal = sources.value.some(({ files }) => files.length > 0);
+    const isLocal = !members.value.every(isRemote);
     return copy(
-      linkOf(rig),
+      currentLink(rig),
       isLocal
         ? "Link copied. It holds the view, but not your files: whoever opens it needs them too."
         : "Link copied.",
@@ -129,7 +130,7 @@ export function panel(): HTMLElement {
   tabs.className = "tabs";
   const page = ([name, parts]: [string, HTMLElement[]]) => {
     const own = shownIf(h("div", { className: "page" }, ...parts), () => tab.value === name);
-    effect(() => void (own.inert = sources.value.length === 0));
+    effect(() => void (own.inert = (name === "data" ? members : sources).value.length === 0));
     return own;
   };
   root.append(tabs, ...Object.entries(pages).map(page));

@@ -2,7 +2,8 @@
 import { effect } from "@preact/signals-core";
 
 import { type Notice, type Task, dismiss, notices, tasks } from "../tasks.js";
-import { h, iconButton, prose } from "./dom.js";
+import { button, h, iconButton, prose } from "./dom.js";
+import { troubles } from "./troubles.js";
 
 /** Keeps an element for each item, so that one that stays is neither announced again nor robbed of a click. */
 function follow<Item>(
@@ -33,12 +34,13 @@ function noticeRow(notice: Notice): HTMLElement {
     "div",
     properties,
     h("p", {}, ...prose(notice.text)),
+    notice.retry && button(() => (dismiss(notice), notice.retry?.()), {}, "Try again"),
     iconButton("close", "Dismiss", () => dismiss(notice)),
   );
 }
 
 export function status(): HTMLElement {
-  const root = h("div", { className: "status" });
+  const root = h("div", { className: "status" }, ...troubles());
   const [shownNotices, shownTasks] = [new Map<Notice, HTMLElement>(), new Map<Task, HTMLElement>()];
   effect(() => follow(root, shownNotices, notices.value, noticeRow));
   effect(() => {

@@ -1,121 +1,50 @@
 // The chain of hooks, each as a form made from its schema.
-import { signal } from "@preact/signals-core";
+import { asOne } from "../data/incoming.js";
+import { type Step, attachments, setArgument, setSteps, steps } from "../process/chain.js";
+import { formOf, hookForms, hookListing, takes } from "../process/hooks.js";
+import { messageOf } from "../tasks.js";
+import { button, h, iconButton, live, prose } from "./dom.js";
+import { fieldRows, liveForm } from "./fields.js";
 
-import { type Step, edits, steps } from "../process/chain.js";
-import { type Field, type HookForm, hookForms, valueOf } from "../process/hooks.js";
-import { onChange } from "../reactions.js";
-import { tab } from "../state.js";
-import { messageOf, tell } from "../tasks.js";
-import { h, iconButton, live, prose } from "./dom.js";
-
-/** A step that sets nothing shows this many of its arguments, and folds the rest away. */
-const SHOWN_AT_FIRST = 2;
 const STAGES = { stream: "On the points", collection: "On the DEM, and reports", other: "On the files" };
 
-const forms = signal<HookForm[]>([]);
-let lastId = 0;
-
-onChange(tab, () => {
-  if (tab.value !== "process" || forms.value.length > 0) return;
-  hookForms().then(
-    (all) => (forms.value = all),
-    (error: unknown) => tell("error", messageOf(error)),
-  );
-});
-
-const formOf = ({ name }: Step) => forms.value.find(({ names }) => names.includes(name));
-
-function control(field: Field, { args }: Step): HTMLInputElement | HTMLSelectElement {
-  const isFlag = field.types.join() === "boolean";
-  const choices = isFlag ? ["true", "false"] : field.choices;
-  const value = field.name in args ? String(args[field.name]) : "";
-  const options = [...new Set(["", ...choices, value])].map((choice) =>
-    h("option", { value: choice }, choice || "default"),
-  );
-  const input =
-    choices.length > 0
-      ? h("select", { value }, ...options)
-      : h("input", {
-          value,
-          placeholder: field.isRequired ? "required" : "default",
-          spellcheck: false,
-          autocapitalize: "off",
-        });
-  input.oninput = () => {
-    const typed = valueOf(field, input.value);
-    if (typed === undefined) delete args[field.name];
-    else args[field.name] = typed;
-    edits.fire();
-  };
-  return Object.assign(input, { name: field.name, ariaLabel: field.name, required: field.isRequired });
+function attach(picked: File[]): string {
+  const files = asOne(picked);
+  attachments.value = new Map([...attachments.value, [files[0].name, files]]);
+  return files[0].name;
 }
 
-function row(field: Field, step: Step): HTMLElement {
-  const [input, id] = [control(field, step), `field-${++lastId}`];
-  input.id = id;
-  input.setAttribute("aria-describedby", `${id}-help`);
-  const help = h("p", { id: `${id}-help` }, ...prose(field.description));
-  return h(
-    "div",
-    { className: "field", title: field.description.replaceAll("`", "") },
-    h(
-      "label",
-      { htmlFor: id },
-      ...field.name.split(/(?<=_)/).flatMap((part, at) => [at > 0 && h("wbr"), part]),
-    ),
-    input,
-    help,
-  );
-}
-
-function card(step: Step, at: number, all: Step[]): HTMLElement {
-  const known = formOf(step)?.fields ?? [];
-  // Whatever a link has set is in plain view, even if the hook does not know it.
-  const unknown = Object.keys(step.args)
-    .filter((name) => !known.some((field) => field.name === name))
-    .map((name): Field => ({
-      name,
-      description: "",
-      isRequired: false,
-      isRedundant: false,
-      types: [],
-      choices: [],
-    }));
-  const fields = [...known, ...unknown].filter((field) => !field.isRedundant || field.name in step.args);
-  const chosen = fields.filter((field) => field.isRequired || field.name in step.args);
-  const first = chosen.length > 0 ? chosen : fields.slice(0, SHOWN_AT_FIRST);
-  const more = fields.filter((field) => !first.includes(field));
-  const moveTo = (place: number) => () => (steps.value = all.toSpliced(at, 1).toSpliced(place, 0, step));
+function card({ name, args }: Step, at: number, all: readonly Step[]): HTMLElement {
+  const others = () => steps.value.toSpliced(at, 1);
+  const moveTo = (place: number) => () => setSteps(others().toSpliced(place, 0, steps.value[at]!));
+  const { description = "", fields = [] } = formOf(name) ?? {};
   return h(
     "li",
     { className: "step" },
     h(
       "header",
       {},
-      h("h3", {}, step.name),
-      at > 0 && iconButton("up", `Move ${step.name} up`, moveTo(at - 1)),
-      at < all.length - 1 && iconButton("down", `Move ${step.name} down`, moveTo(at + 1)),
-      iconButton("close", `Remove ${step.name}`, () => (steps.value = all.toSpliced(at, 1))),
+      h("h3", {}, name),
+      at > 0 && iconButton("up", `Move ${name} up`, moveTo(at - 1)),
+      at < all.length - 1 && iconButton("down", `Move ${name} down`, moveTo(at + 1)),
+      iconButton("close", `Remove ${name}`, () => setSteps(others())),
     ),
-    h("p", { className: "muted" }, ...prose(formOf(step)?.description.split(/(?<=\.)\s/)[0] ?? "")),
-    ...first.map((field) => row(field, step)),
-    more.length > 0 &&
-      h("details", {}, h("summary", {}, `${more.length} more`), ...more.map((field) => row(field, step))),
+    h("p", { className: "muted" }, ...prose(description.split(/(?<=\.)\s/)[0] ?? "")),
+    ...fieldRows({ fields, args, attach, set: (argument, value) => setArgument(at, argument, value) }),
   );
 }
 
 /** A filter goes ahead of the first hook that writes, since after it it would do nothing. */
 function add(name: string): void {
-  const step = { name, args: {} };
-  const writes = (each: Step) => formOf(each)?.fields.some((field) => field.name === "output");
-  const place = formOf(step)?.stage === "stream" && !writes(step) ? steps.value.findIndex(writes) : -1;
-  steps.value = steps.value.toSpliced(place < 0 ? steps.value.length : place, 0, step);
+  const isFilter = formOf(name)?.stage === "stream" && !takes(name, "output");
+  const place = isFilter ? steps.value.findIndex((step) => takes(step.name, "output")) : -1;
+  setSteps(steps.value.toSpliced(place < 0 ? steps.value.length : place, 0, { name, args: {} }));
 }
 
 function adder(): HTMLElement {
   const select = h("select", { id: "hook", ariaLabel: "A hook to add" });
   const group = ([stage, label]: [string, string]) => {
-    const own = forms.value.filter((form) => (form.stage in STAGES ? form.stage : "other") === stage);
+    const own = hookForms().filter((form) => (form.stage in STAGES ? form.stage : "other") === stage);
     return h(
       "optgroup",
       { label },
@@ -138,5 +67,14 @@ function adder(): HTMLElement {
 }
 
 export function stepList(): HTMLElement[] {
-  return [live(h("ol", { className: "stack" }), () => steps.value.map(card)), adder()];
+  const failure = live(h("div", { className: "trouble" }), () => {
+    const { outcome } = hookListing;
+    if (outcome.status !== "failed") return [];
+    return [h("p", {}, messageOf(outcome.error)), button(() => hookListing.retry(), {}, "Try again")];
+  });
+  return [
+    liveForm(h("ol", { id: "steps", className: "stack" }), () => steps.value.map(card)),
+    failure,
+    adder(),
+  ];
 }

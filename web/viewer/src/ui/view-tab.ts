@@ -3,7 +3,7 @@ import { effect } from "@preact/signals-core";
 
 import { classShares, scan, uncounted } from "../data/counts.js";
 import { USUAL_COLUMNS } from "../data/layer.js";
-import { hasColumn } from "../data/open.js";
+import { hasColumn } from "../data/members.js";
 import { usesRamp } from "../data/sample.js";
 import { compact } from "../format.js";
 import { SLIDERS } from "../link.js";

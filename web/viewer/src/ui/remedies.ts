@@ -1,0 +1,82 @@
+// An error as its cause, and a button for each setting that gets past it.
+import { type Remedy, SwatheError } from "swathe";
+
+import { type Member, members } from "../data/members.js";
+import { reopen } from "../data/open.js";
+import { namedBy } from "../data/readers.js";
+import { setArgument, setSteps, steps } from "../process/chain.js";
+import { takes } from "../process/hooks.js";
+import { setZoneArgument } from "../process/zones.js";
+import { type Value, valueOf, withValue } from "../schema.js";
+import { isSheetOpen, tab } from "../state.js";
+import { messageOf } from "../tasks.js";
+import { type Child, button, h, prose } from "./dom.js";
+import { reveal } from "./fields.js";
+import { showImport } from "./importing.js";
+
+/** Gives what follows a remedy, if anything in the page does. */
+export type Cure = (remedy: Remedy, error: SwatheError) => (() => unknown) | undefined;
+
+/** `more` are other buttons. If a remedy has no button, the message keeps the package's own advice. */
+export function advice(error: unknown, cure: Cure, ...more: Child[]): Child[] {
+  const own = error instanceof SwatheError ? error : undefined;
+  const buttons = own?.remedies.map((remedy) => remedyButton(remedy, cure(remedy, own))) ?? [];
+  const cause = own && buttons.every(Boolean) && [own.file, own.reason].filter(Boolean).join(": ");
+  return [
+    h("p", {}, ...prose(cause || messageOf(error))),
+    h("div", { className: "remedies" }, ...buttons, ...more),
+  ];
+}
+
+function remedyButton(
+  { name, value, placeholder, purpose }: Remedy,
+  follow: (() => unknown) | undefined,
+): Child {
+  const label = purpose.replace(/^./, (letter) => letter.toUpperCase()) + (value === null ? "…" : "");
+  const properties = { className: "remedy", title: `${name}=${value ?? placeholder}` };
+  return follow && button(follow, properties, h("span", {}, ...prose(label)));
+}
+
+/** Sets an argument, or takes the user to its field if the value is theirs to choose. */
+export function setOrShow(
+  { name, value }: Remedy,
+  set: (name: string, value?: Value) => unknown,
+  show: () => void,
+) {
+  return value === null ? show : () => set(name, valueOf(value));
+}
+
+export const readerCure =
+  (member: Member | undefined): Cure =>
+  (remedy) => {
+    if (!member || remedy.kind !== "reader_argument") return undefined;
+    const set = (name: string, value?: Value) => reopen([member], ({ args }) => withValue(args, name, value));
+    return setOrShow(remedy, set, () => showImport(member, remedy.name));
+  };
+
+const namedReaderCure: Cure = (remedy, error) =>
+  readerCure(namedBy(error, remedy.file, members.value))(remedy, error);
+
+function showField(form: string, name: string): void {
+  [tab.value, isSheetOpen.value] = ["process", true];
+  reveal(document.querySelector(form), name);
+}
+
+/** For a run. An option is followed where a hook has an argument of its name. */
+export const runCure: Cure = (remedy, error) => {
+  const { kind, name, value } = remedy;
+  if (kind === "reader_argument") return namedReaderCure(remedy, error);
+  if (kind === "earlier_hook") {
+    const [, key, text] = /^(\w+)=(.*)$/s.exec(value ?? "") ?? [];
+    return () => setSteps([{ name, args: key ? withValue({}, key, valueOf(text!)) : {} }, ...steps.value]);
+  }
+  const at = steps.value.findLastIndex((step) => takes(step.name, name));
+  if (at < 0) return undefined;
+  const show = () => showField(`#steps > :nth-child(${at + 1})`, name);
+  return setOrShow(remedy, (argument, given) => setArgument(at, argument, given), show);
+};
+
+export const zoneCure: Cure = (remedy, error) =>
+  remedy.kind === "hook_argument"
+    ? setOrShow(remedy, setZoneArgument, () => showField("#zone-form", remedy.name))
+    : namedReaderCure(remedy, error);

@@ -1,0 +1,118 @@
+// Files that are not open, or may be misread, and what the user can do about each.
+import { signal } from "@preact/signals-core";
+import { SwatheError } from "swathe";
+
+import { takeFiles } from "../data/incoming.js";
+import { type Member, type Unopened, hasFailed, refused, unopened } from "../data/members.js";
+import { isAwaited, reopen } from "../data/open.js";
+import { readingsInDegrees } from "../data/readers.js";
+import { type Source, isRemote } from "../data/source.js";
+import { isEqual, steady } from "../result.js";
+import { sources } from "../state.js";
+import { type Child, button, h, iconButton, live, picker } from "./dom.js";
+import { showImport } from "./importing.js";
+import { advice, readerCure } from "./remedies.js";
+
+const NAMED_AT_MOST = 3;
+
+/** Those that the user has heard enough of. The Data tab still tells of any that is not open. */
+const hushed = signal<readonly Member[]>([]);
+
+const unhushed = <Own extends Member>(all: readonly Own[]) =>
+  all.filter((own) => !hushed.value.includes(own));
+const failed = steady(() => unhushed([...refused.value, ...unopened.value.filter(hasFailed)]));
+const awaited = steady(() => unhushed(unopened.value.filter(isAwaited)));
+const doubted = steady(() =>
+  unhushed(sources.value.filter((source) => readingsInDegrees(source).length > 0)),
+);
+
+function namesOf(some: readonly Member[]): string {
+  const names = some.slice(0, NAMED_AT_MOST).map(({ name }) => name);
+  return new Intl.ListFormat("en").format(
+    some.length > names.length ? [...names, `${some.length - names.length} more`] : names,
+  );
+}
+
+function chooser(): Node[] {
+  return picker(
+    undefined,
+    (files) => takeFiles(files, { add: true }),
+    { className: "remedy" },
+    "Choose files…",
+  );
+}
+
+export function whyUnopened(member: Unopened): Child[] {
+  const row = (...buttons: Child[]) => h("div", { className: "remedies" }, ...buttons);
+  if (isAwaited(member))
+    return [h("p", {}, "A link holds only the name of a local file."), row(...chooser())];
+  const again = button(() => reopen([member]), {}, hasFailed(member) ? "Try again" : "Open");
+  if (!hasFailed(member)) return [h("p", {}, "It is not open yet."), row(again)];
+  const { error, name } = member;
+  const settings = button(() => showImport(member), {}, "Import settings…");
+  const [cause, buttons] = advice(error, readerCure(member), isRemote(member) && again, settings);
+  // Some errors, such as a crashed worker's, name no file.
+  const isNamed = !(error instanceof SwatheError) || error.file;
+  if (!isNamed) (cause as HTMLElement).prepend(`${name}: `);
+  if (!isNamed && !isRemote(member)) (buttons as HTMLElement).append(again);
+  return [cause, buttons];
+}
+
+function card(kind: "error" | "note", about: readonly Member[], ...content: Child[]): HTMLElement {
+  return h(
+    "div",
+    { className: `card notice ${kind}`, role: kind === "error" ? "alert" : "status" },
+    h("div", { className: "listing" }, ...content),
+    iconButton("close", "Dismiss", () => (hushed.value = [...hushed.value, ...about])),
+  );
+}
+
+function failures(all: readonly Unopened[]): HTMLElement {
+  const each = all.map((member) => h("div", { className: "stack" }, ...whyUnopened(member)));
+  return card(
+    "error",
+    all,
+    all.length > 1 && h("strong", {}, `${all.length} files could not be opened`),
+    ...each,
+  );
+}
+
+/** One answer does for all the files that would be asked the same. */
+function question([first, ...others]: readonly [Source, ...Source[]]): HTMLElement {
+  const readings = readingsInDegrees(first);
+  const alike = [first, ...others.filter((other) => isEqual(readingsInDegrees(other), readings))];
+  const answers = readings.map(({ label, args }) =>
+    button(() => reopen(alike, (own) => ({ ...own.args, ...args })), { className: "remedy" }, label),
+  );
+  const text = `No CRS is given for ${namesOf(alike)}, and the coordinates could be degrees. What are they?`;
+  const buttons = [
+    ...answers,
+    button(() => showImport(first, "src_srs"), {}, "Another CRS…"),
+    button(() => (hushed.value = [...hushed.value, ...alike]), {}, "Not degrees"),
+  ];
+  const content = h(
+    "div",
+    { className: "stack" },
+    h("p", {}, text),
+    h("div", { className: "remedies" }, ...buttons),
+  );
+  return card("note", alike, content);
+}
+
+function request(all: readonly Unopened[]): HTMLElement {
+  const text = `This view is of ${namesOf(all)}, which a link cannot hold. Drop or choose ${all.length > 1 ? "them" : "it"} to see it again.`;
+  return card(
+    "note",
+    all,
+    h("div", { className: "stack" }, h("p", {}, text), h("div", { className: "remedies" }, ...chooser())),
+  );
+}
+
+export function troubles(): HTMLElement[] {
+  const place = (content: () => Child) => live(h("div", { className: "troubles" }), () => [content()]);
+  return [
+    place(() => failed.value.length > 0 && failures(failed.value)),
+    place(() => awaited.value.length > 0 && request(awaited.value)),
+    place(() => doubted.value.length > 0 && question(doubted.value as [Source])),
+  ];
+}
