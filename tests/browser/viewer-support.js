@@ -1,6 +1,6 @@
 // Drives the viewer as a user would.
 import { execFileSync } from "node:child_process";
-import { mkdirSync, readFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
 import { build } from "vite";
@@ -20,9 +20,15 @@ export async function startViewer(t) {
     logLevel: "error",
     build: { outDir: join(folder, "some/where") },
   });
-  const server = await serve(t, folder);
+  /** The status that some paths are answered with, for as long as they are listed. */
+  const outages = new Map();
+  const server = await serve(
+    t,
+    folder,
+    ({ url }, response) => outages.has(url) && response.writeHead(outages.get(url)).end(),
+  );
   const context = await launch(t, { viewport: VIEWPORT, permissions: ["clipboard-read", "clipboard-write"] });
-  return { folder, server, context, url: `${server.url}/some/where/` };
+  return { folder, server, outages, context, url: `${server.url}/some/where/` };
 }
 
 export class Viewer {
@@ -119,6 +125,23 @@ export class Viewer {
     return readFileSync(await saved.path());
   }
 
+  /** Runs the recipe on show, and waits for its downloads. */
+  async run() {
+    await this.page.click("#run");
+    await this.page.waitForSelector(".download");
+    await this.idle();
+  }
+
+  /** Waits for an error that holds this text. */
+  alert(hasText) {
+    return this.page.getByRole("alert").filter({ hasText }).first().waitFor();
+  }
+
+  /** Waits until the address holds this text. */
+  async linksTo(text) {
+    await this.page.waitForFunction((text) => decodeURIComponent(location.href).includes(text), text);
+  }
+
   /** What a button puts on the clipboard. */
   async copied(name) {
     await this.page.evaluate(() => navigator.clipboard.writeText(""));
@@ -130,6 +153,15 @@ export class Viewer {
     const texts = await this.page.locator(`${selector} :is(dt, dd)`).allTextContents();
     return Object.fromEntries(texts.flatMap((text, at) => (at % 2 === 0 ? [[text, texts[at + 1]]] : [])));
   }
+}
+
+/** Runs a copied recipe by the command, in a new folder that holds `files`. It gives a way to run more there. */
+export function runRecipe(t, recipe, files) {
+  const folder = scratch(t);
+  for (const [name, bytes] of Object.entries({ ...files, "recipe.yaml": recipe }))
+    writeFileSync(join(folder, name), bytes);
+  shell(folder, "swathe run recipe.yaml", "recipe.yaml");
+  return (output, command = "true") => shell(folder, command, output);
 }
 
 export const isDrawn = (colour) => colour.some((level) => level > 12);

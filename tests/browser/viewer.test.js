@@ -228,9 +228,10 @@ test("the viewer", async (t) => {
     const isBaited = () => server.requests.some((request) => request.url.includes("bait"));
     await viewer.page.getByText("Nothing runs until you say so").waitFor();
     assert.equal(await viewer.page.getByLabel("vector", { exact: true }).inputValue(), hooks[0].args.vector);
-    // Zones start a run, but not of these hooks.
+    // Zones would start a run, but never of these hooks.
     await viewer.drop({ "zones.geojson": "{" });
-    await viewer.page.getByRole("alert").waitFor();
+    await viewer.page.getByText("has made no DEM yet").waitFor();
+    await viewer.idle();
     assert.ok(!isBaited());
     await viewer.press("Run the link’s recipe");
     await viewer.page.getByRole("alert").getByText("bait.geojson").waitFor();
@@ -319,7 +320,9 @@ test("the viewer", async (t) => {
     assert.ok((await viewer.picture()).share(isDrawn) > 0.15);
 
     await viewer.press("Process");
-    await page.locator("#run").evaluate((button) => [button.click(), button.click()]);
+    await page
+      .locator("#run")
+      .evaluate((button) => [button.click(), document.querySelector("#cancel").click()]);
     await viewer.idle();
     assert.equal(await page.locator(".download").count(), 0);
     await page.click("#run");
