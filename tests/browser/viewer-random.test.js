@@ -79,12 +79,7 @@ test(`what is on offer after each of ${STEPS} random steps from seed ${SEED} is 
       if (await west.isVisible()) await west.fill(String(WEST + random(90)));
     }),
     clear: inProcess(async () => (await page.getByText("Clear").isVisible()) && viewer.press("Clear")),
-    product: inProcess(() =>
-      page
-        .getByRole("group", { name: "What to make" })
-        .getByText(any(["Surface", "Bare earth", "Points"]))
-        .click(),
-    ),
+    product: inProcess(() => viewer.make(any(["Surface", "Bare earth", "Points"]))),
     edit: inProcess(async () => {
       const size = page.getByLabel("inc", { exact: true });
       if (await size.isVisible()) await size.fill(any(["2", "3", "5", "wide"]));
@@ -128,7 +123,8 @@ test(`what is on offer after each of ${STEPS} random steps from seed ${SEED} is 
     if (offers.length === 0) return assert.equal(hasTable, 0, `a table of no DEM after ${taken}`);
     const recipe = await page.textContent("#recipe");
     const key = JSON.stringify([recipe, files]);
-    if (!expected.has(key)) expected.set(key, runRecipe(t, recipe, { ...files, "zones.geojson": zones }));
+    if (!expected.has(key))
+      expected.set(key, await runRecipe(t, recipe, { ...files, "zones.geojson": zones }));
     const outputs = expected.get(key);
     await tab("Process");
     for (const name of offers) {

@@ -93,7 +93,7 @@ test("the viewer's results", async (t) => {
         () => page.getByLabel("West").fill(`${WEST + 20}`),
         () => page.getByLabel("West").fill(`${WEST + 10}`),
       ],
-      [() => viewer.press("Points"), () => viewer.press("Surface")],
+      [() => viewer.make("Points"), () => viewer.press("Surface")],
       [() => field(page, "inc").fill("7"), () => viewer.press("Reset")],
       [
         () => page.selectOption("#hook", "drop-class").then(() => viewer.press("Add the hook")),
@@ -176,7 +176,7 @@ test("the viewer's results", async (t) => {
       buffer: Buffer.from(zones["zones.geojson"]),
     });
     await viewer.run();
-    const outputs = runRecipe(t, await page.textContent("#recipe"), zones);
+    const outputs = await runRecipe(t, await page.textContent("#recipe"), zones);
     assert.ok((await viewer.download("dem.tif")).equals(outputs("dem.tif")));
     await page.locator(".legend", { hasText: "DEM" }).waitFor();
     const { at } = await viewer.picture();

@@ -1,7 +1,8 @@
 // Drives the viewer as a user would.
-import { execFileSync } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { promisify } from "node:util";
 
 import { build } from "vite";
 
@@ -125,6 +126,10 @@ export class Viewer {
     return readFileSync(await saved.path());
   }
 
+  make(product) {
+    return this.page.getByRole("group", { name: "What to make" }).getByText(product).click();
+  }
+
   /** Runs the recipe on show, and waits for its downloads. */
   async run() {
     await this.page.click("#run");
@@ -156,11 +161,12 @@ export class Viewer {
 }
 
 /** Runs a copied recipe by the command, in a new folder that holds `files`. It gives a way to run more there. */
-export function runRecipe(t, recipe, files) {
+export async function runRecipe(t, recipe, files) {
   const folder = scratch(t);
   for (const [name, bytes] of Object.entries({ ...files, "recipe.yaml": recipe }))
     writeFileSync(join(folder, name), bytes);
-  shell(folder, "swathe run recipe.yaml", "recipe.yaml");
+  // Not synchronously, since this process serves its URLs.
+  await promisify(execFile)(nativePath("swathe"), ["run", "recipe.yaml"], { cwd: folder });
   return (output, command = "true") => shell(folder, command, output);
 }
 
