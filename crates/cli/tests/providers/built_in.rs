@@ -205,6 +205,7 @@ fn surveys_come_in_pages_and_their_files_from_listings() {
                 "H1_MB_VR_MLLW.bag",
                 "H1_MB_VR_Ellipsoid.bag",
                 "..%2F..%2Fout.bag",
+                "H1_LWD.bag",
                 "H1.bag.xml",
             ]),
             Some("H2/GEODAS/") => links(&["H2.xyz.gz", "H2.a93.gz"]),
@@ -218,9 +219,11 @@ fn surveys_come_in_pages_and_their_files_from_listings() {
         }
     });
     let (entries, _) = stand_in.search("nos_hydro -R 0/1/0/1");
-    let want = ["H1_MB_VR_MLLW.bag", ".._.._out.bag", "H2.xyz.gz"].map(|name| format!("nos_hydro/{name}"));
+    let want = ["H1_MB_VR_MLLW.bag", ".._.._out.bag", "H1_LWD.bag", "H2.xyz.gz"]
+        .map(|name| format!("nos_hydro/{name}"));
     assert_eq!(column(&entries, "dst_fn"), want);
-    assert_eq!(column(&entries, "data_type"), ["bag", "bag", "nos-xyz"]);
+    assert_eq!(column(&entries, "data_type"), ["bag", "bag", "bag", "nos-xyz"]);
+    assert_eq!(column(&entries, "vert_srs"), ["-", "-", "Low Water", "-"]);
     let rings = &entries[0]["geometry"]["coordinates"];
     assert_eq!(json!([rings[0][1], rings[1][1]]), json!([[4.0, 0.0], [3.0, 3.0]]));
     let first = &stand_in.server.take_log()[0];

@@ -4,6 +4,7 @@
 mod built_in;
 mod credentials;
 mod damage;
+mod datums;
 #[path = "../home/mod.rs"]
 mod home;
 mod national_map;

@@ -127,7 +127,13 @@ fn credentials_stay_with_their_origin() {
 #[test]
 fn a_search_that_ends_early_says_so() {
     let looping = api("GET", |_| page(&["a", "b"], json!({ "href": "?again" })));
-    for (words, want, warning) in [("", "ab", "in a loop"), ("--limit 1", "a", "its limit of 1")] {
+    looping.fails(&format!("{API} --collections c"), "in a loop");
+    let many = api("GET", |_| {
+        reply(json!({ "features": (0..501).map(|id| item(&id.to_string())).collect::<Vec<_>>() }))
+    });
+    many.fails(&format!("{API} --collections c"), "limit of 500; narrow the search, or give `limit`");
+    assert_eq!(many.search(&format!("{API} --collections c --limit 600")).0.len(), 501);
+    for (words, want, warning) in [("--limit 9", "ab", "in a loop"), ("--limit 1", "a", "its limit of 1")] {
         let (entries, warnings) = looping.search(&format!("{API} --collections c {words}"));
         assert!(ids(&entries) == want && warnings.contains(warning), "{warnings}");
     }
@@ -182,7 +188,9 @@ fn planetary_computer(expiry: &'static str) -> StandIn {
         _ => {
             let own = json!({ "rel": "self", "href": "https://planetarycomputer.microsoft.com/api/stac/v1/items/a" });
             let asset = json!({ "href": "https://acct.blob.core.windows.net/box/a.tif" });
-            reply(json!({ "features": [{ "id": "a", "links": [own], "assets": { "data": asset } }] }))
+            reply(
+                json!({ "features": [{ "id": "a", "collection": "3dep-seamless", "links": [own], "assets": { "data": asset } }] }),
+            )
         }
     });
     let tiff = Tiff::floats([128, 128], [128, 128], |_, _| 7.0)
@@ -199,6 +207,7 @@ fn a_token_is_renewed_when_it_expires_or_is_refused() {
         let stand_in = planetary_computer(expiry);
         let outcome = stand_in.swathe("run pc_3dep -R 0/1/0/1 --hook grid:inc=0.5,output=dem.tif");
         assert!(outcome.stderr.contains("and used 16,384"), "{}", outcome.stderr);
+        assert!(stand_in.swathe("info dem.tif").stdout.contains("NAVD88"));
 
         stand_in.home.write("site.geojson", r#"{"type":"Point","coordinates":[0.5,0.5]}"#);
         let search = "--search https://planetarycomputer.microsoft.com/api/stac/v1 --collections dem";

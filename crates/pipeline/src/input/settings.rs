@@ -171,6 +171,11 @@ impl Settings {
             datum: stated.datum.map(|datum| datum.as_depth(is_depth)).or(declared.heights.datum),
             unit: self.z_unit.clone().or(stated.unit).or(declared.heights.unit),
         };
+        if let (None, Some(name)) = (&declared.heights.datum, &self.args.default_vert_srs) {
+            let usual = Heights::parse(name, declared.crs.as_ref())
+                .map_err(|error| error.within("default_vert_srs"))?;
+            declared.heights.datum = usual.datum;
+        }
         declared.positive = match self.args.z_positive {
             Some(Positive::Up) => Direction::Up,
             Some(Positive::Down) => Direction::Down,

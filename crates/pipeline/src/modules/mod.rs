@@ -1,5 +1,6 @@
 //! Data modules, which find the files that a recipe works on.
 
+mod datums;
 mod local;
 mod names;
 mod stac;
@@ -19,6 +20,7 @@ use crate::{
     catalog::{Listed, Listing},
     library::{self, Document, Shelf},
     options,
+    region::Area,
     stages::{Context, Item},
 };
 
@@ -140,10 +142,15 @@ type Lineage = (Vec<Definition>, Option<&'static Registration>);
 
 impl Finder {
     pub async fn find<H: Host>(&self, cx: &Context<'_, H>) -> Result<Vec<Item>> {
-        match &self.kind {
-            Kind::Code(module) => module.find(cx).await,
-            Kind::Yaml(module) => apart(module.find(cx)).await,
+        let mut items = match &self.kind {
+            Kind::Code(module) => module.find(cx).await?,
+            Kind::Yaml(module) => apart(module.find(cx)).await?,
+        };
+        if self.is_search() {
+            let region = cx.region.as_ref().map(Area::in_degrees).transpose()?;
+            items.iter_mut().for_each(|item| datums::settle(item, region.as_ref()));
         }
+        Ok(items)
     }
 
     pub fn is_search(&self) -> bool {

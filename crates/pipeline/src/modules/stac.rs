@@ -7,7 +7,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use swathe_core::{ErrorCode, Host, Result, counted, fail, is_url, unknown_name};
 
-use super::{Module, names};
+use super::{
+    Module, datums, names,
+    yaml::{UNASKED_RECORDS, check_unasked},
+};
 use crate::{
     options::{Spelling, text_of},
     region::Area,
@@ -51,7 +54,7 @@ pub struct StacArgs {
     asset_roles: Option<Spelling>,
     /// Only assets of these media types, such as `image/tiff`.
     asset_media_types: Option<Spelling>,
-    /// The most items to take. If there are more, a warning says so. Default: 500.
+    /// The most items to take. Without it, a search that finds more than 500 is an error.
     limit: Option<usize>,
     /// Whether to get tokens from Microsoft's Planetary Computer. `auto` does for its own API. Buckets must be public.
     sign: Sign,
@@ -89,7 +92,13 @@ impl Module for StacArgs {
         }
         let (mut found, mut entries) = (search(cx.host, &wanted).await?, Vec::new());
         let (mut offered, mut without_asset) = (BTreeSet::new(), 0);
+        let mut count = 0;
         while let Some(item) = found.next().await? {
+            count += 1;
+            // Any lower limit says how many are wanted.
+            if self.limit == Some(MAX_LIMIT) {
+                check_unasked(cx, count, UNASKED_RECORDS, "items")?;
+            }
             offered.extend(item.assets().map(|(key, _)| key.clone()));
             let chosen = self.choose(&item);
             without_asset += u64::from(chosen.is_empty());
@@ -100,6 +109,9 @@ impl Module for StacArgs {
                     Err(error) => cx.notes.borrow_mut().skip_or_fail(error.in_file(&name))?,
                 }
             }
+        }
+        if let (Some(shortfall), None) = (&found.shortfall, self.limit) {
+            fail!(Io, "{shortfall}; narrow the search, or give `limit`, the most items to take");
         }
         let is_unknown = |key: &&String| *key != "all" && !offered.is_empty() && !offered.contains(*key);
         if let Some(key) = list(&self.assets).iter().find(is_unknown) {
@@ -207,8 +219,13 @@ impl StacArgs {
             "stac_roles": asset["roles"],
             "stac_properties": json["properties"],
         });
-        let known =
-            [("remote_size", &asset["file:size"]), ("geometry", &json["geometry"]), ("metadata", &metadata)];
+        let datum = json!(json["collection"].as_str().and_then(datums::of_collection));
+        let known = [
+            ("remote_size", &asset["file:size"]),
+            ("geometry", &json["geometry"]),
+            ("metadata", &metadata),
+            (datums::FIELD, &datum),
+        ];
         known
             .into_iter()
             .filter(|(_, value)| !value.is_null())

@@ -89,6 +89,8 @@ pub struct ReaderArgs {
     pub src_srs: Option<Spelling>,
     /// The datum of its heights, such as `NAVD88`, `MLLW`, `MSL` or `ellipsoid`. Or a vertical CRS, such as `EPSG:5703`, which also gives their unit and direction.
     pub vert_srs: Option<Spelling>,
+    /// The datum of its heights, by name, if nothing else states one. Data modules and profiles set it.
+    pub default_vert_srs: Option<String>,
     /// The unit of its heights, in place of any that it declares: `metre`, `foot` or `us-ft`.
     #[schemars(extend("x-role" = "unit"))]
     pub z_unit: Option<String>,

@@ -20,7 +20,8 @@ use crate::{
 };
 
 /// An entry's fields that tell how to read it.
-const READER_FIELDS: [&str; 5] = ["profile", "data_type", "src_srs", "vert_srs", "z_unit"];
+const READER_FIELDS: [&str; 6] =
+    ["profile", "data_type", "src_srs", "vert_srs", "default_vert_srs", "z_unit"];
 
 /// Fails now for an output that could not be put in place after the downloads.
 pub async fn check_outputs(host: &impl Host, program: &Program, options: &RunOptions) -> Result<()> {

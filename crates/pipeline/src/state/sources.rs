@@ -19,8 +19,8 @@ use crate::{
 };
 
 /// Reader arguments that change no point, or that count through what they come to.
-const IDLE_ARGUMENTS: [&str; 6] =
-    ["chunk_size", "in_memory", "allow_mixed_datums", "weight", "uncertainty", "classes"];
+const IDLE_ARGUMENTS: [&str; 7] =
+    ["chunk_size", "in_memory", "allow_mixed_datums", "weight", "uncertainty", "classes", "default_vert_srs"];
 /// Arguments of hooks that may name a file of polygons.
 const FILE_ARGUMENTS: [&str; 2] = ["vector", "region"];
 const EPT_FOLDERS: [&str; 2] = ["ept-hierarchy", "ept-data"];

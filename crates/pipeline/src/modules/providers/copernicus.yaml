@@ -31,4 +31,5 @@ sources:
       - url: https://gisco-services.ec.europa.eu/dem/copernicus/outD/{item.name}.zip
         fields:
           data_type: raster
+          default_vert_srs: EGM2008
           metadata: { title: "{item.name}", agency: Eurostat }

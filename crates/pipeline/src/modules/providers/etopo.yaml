@@ -9,8 +9,9 @@ arguments:
     description: "`bed` under the ice or its `surface`. At `15s`, `bed_sid` and `surface_sid` tell each cell's source."
     default: bed
     choices:
-      bed: { name: bed, folder: bed_elev, plain: surface, plain_folder: surface_elev }
-      surface: { name: surface, folder: surface_elev, plain: surface, plain_folder: surface_elev }
+      bed: { name: bed, folder: bed_elev, plain: surface, plain_folder: surface_elev, datum: EGM2008 }
+      surface:
+        { name: surface, folder: surface_elev, plain: surface, plain_folder: surface_elev, datum: EGM2008 }
       bed_sid: { name: bed_sid, folder: bed_sid, plain: surface_sid, plain_folder: surface_sid }
       surface_sid: { name: surface_sid, folder: surface_sid, plain: surface_sid, plain_folder: surface_sid }
   format:
@@ -40,6 +41,7 @@ sources:
       - url: "{format.root}/{resolution}/{resolution}_{datatype.folder}_{format.name}/ETOPO_2022_v1_{resolution}_{item.name}_{datatype.name}.{format.ending}"
         fields: &fields
           data_type: raster
+          default_vert_srs: "{datatype.datum}"
           metadata: { title: "ETOPO 2022 {item.name}", agency: NOAA, resolution: "{resolution}" }
   - when: { resolution: 15s }
     tiles: { size: 15, name: *corner, except: *icy }

@@ -28,6 +28,7 @@ sources:
         name: gebco_{year}_{layer}_{west}_{east}_{south}_{north}.tif
         fields:
           data_type: raster
+          default_vert_srs: MSL
           metadata: &metadata { title: "GEBCO {year}", agency: GEBCO, resolution: 15s }
       # Each release has named this file in another way.
       - <<: *elevation

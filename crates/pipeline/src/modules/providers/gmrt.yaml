@@ -40,6 +40,7 @@ sources:
         name: &name gmrt_{layer}_{res}_w{west}_e{east}_s{south}_n{north}.{fmt.ending}
         fields: &fields
           data_type: "{fmt.type}"
+          default_vert_srs: MSL
           metadata: { title: GMRT, agency: LDEO, resolution: "{res}", layer: "{layer}" }
       - unless: { res: *keywords }
         url: *url

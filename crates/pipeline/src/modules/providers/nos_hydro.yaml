@@ -25,15 +25,22 @@ sources:
         when: { datatype: bag, item.BAGS_EXIST: &yes ["TRUE", "Y", "YES"] }
         listing: https://data.ngdc.noaa.gov/platforms/ocean/nos/coast/{item.DOWNLOAD_URL|folder}/{item.SURVEY_ID}/BAG/
         matching: ["*.bag", "*.bag.gz"]
-        except: ["*ellipsoid*"]
+        except: ["*ellipsoid*", "*_LWD*"]
         fields: &fields
           data_type: bag
+          default_vert_srs: nos
           survey_id: "{item.SURVEY_ID}"
           metadata: { title: "{item.SURVEY_ID}", agency: NOAA NOS }
+      # Low Water Datum has no code, so whatever a BAG calls it would not match the soundings beside it.
+      - <<: *bags
+        matching: ["*_LWD*.bag", "*_LWD*.bag.gz"]
+        except: []
+        fields: { <<: *fields, vert_srs: Low Water }
       - <<: *bags
         when: { datatype: ellipsoid, item.BAGS_EXIST: *yes }
         matching: ["*ellipsoid*.bag", "*ellipsoid*.bag.gz"]
         except: []
+        fields: { <<: *fields, default_vert_srs: ellipsoid }
       - when: { datatype: xyz }
         listing: https://data.ngdc.noaa.gov/platforms/ocean/nos/coast/{item.DOWNLOAD_URL|folder}/{item.SURVEY_ID}/GEODAS/
         matching: ["{item.SURVEY_ID}.xyz.gz"]

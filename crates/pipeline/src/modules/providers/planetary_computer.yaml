@@ -6,7 +6,7 @@ args:
   url: https://planetarycomputer.microsoft.com/api/stac/v1
   collections: 3dep-seamless
   assets: data
-  limit: 1000
+  limit: 200000
 ---
 name: stac_lidar
 aliases: [stac_laz, pc_lidar]
@@ -16,4 +16,4 @@ args:
   url: https://planetarycomputer.microsoft.com/api/stac/v1
   collections: 3dep-lidar-copc
   assets: data
-  limit: 1000
+  limit: 200000

@@ -20,24 +20,27 @@ arguments:
         current: National Elevation Dataset (NED) 1 arc-second Current
         product: 1_as
         series: 1_as
-      2: &1m { name: Digital Elevation Model (DEM) 1 meter, product: 1m }
+        datum: usgs
+      2: &1m { name: Digital Elevation Model (DEM) 1 meter, product: 1m, datum: usgs }
       3: &1_3as
         name: National Elevation Dataset (NED) 1/3 arc-second
         current: National Elevation Dataset (NED) 1/3 arc-second Current
         product: 1_3as
         series: 1_3as
-      4: &1_9as { name: National Elevation Dataset (NED) 1/9 arc-second, product: 1_9as }
+        datum: usgs
+      4: &1_9as { name: National Elevation Dataset (NED) 1/9 arc-second, product: 1_9as, datum: usgs }
       5: &2_as
         name: National Elevation Dataset (NED) Alaska 2 arc-second
         current: National Elevation Dataset (NED) Alaska 2 arc-second Current
         product: 2_as
         series: 2_as
-      6: &5m { name: Alaska IFSAR 5 meter DEM, product: 5m }
+        datum: usgs
+      6: &5m { name: Alaska IFSAR 5 meter DEM, product: 5m, datum: usgs }
       7: { name: National Elevation Dataset (NED) 1/3 arc-second - Contours }
-      8: { name: Original Product Resolution (OPR) Digital Elevation Model (DEM) }
-      9: { name: Ifsar Digital Surface Model (DSM) }
+      8: { name: Original Product Resolution (OPR) Digital Elevation Model (DEM), datum: usgs }
+      9: { name: Ifsar Digital Surface Model (DSM), datum: usgs }
       10: { name: Ifsar Orthorectified Radar Image (ORI) }
-      11: { name: Lidar Point Cloud (LPC) }
+      11: { name: Lidar Point Cloud (LPC), datum: usgs }
       12: { name: Historical Topographic Maps }
       13: { name: National Hydrography Dataset Plus High Resolution (NHDPlus HR) }
       14: { name: National Hydrography Dataset (NHD) Best Resolution }
@@ -55,7 +58,7 @@ arguments:
       26: { name: US Topo Historical }
       27: { name: Land Cover - Woodland }
       28: { name: 3D Hydrography Program (3DHP) }
-      29: &s1m { name: Seamless 1-m DEM (S1M), product: s1m, series: s1m }
+      29: &s1m { name: Seamless 1-m DEM (S1M), product: s1m, series: s1m, datum: usgs }
       1m: *1m
       1_9as: *1_9as
       1_3as: *1_3as
@@ -114,6 +117,7 @@ sources:
         edition_of: &tile "{editions.one} {datasets.series} {item.downloadURL|name|undated}"
         fields: &fields
           data_type: "{item.downloadURL|type}"
+          default_vert_srs: "{datasets.datum}"
           format: "{item.format}"
           remote_size: "{item.sizeInBytes}"
           bounds:

@@ -3,7 +3,7 @@
 mod arcgis;
 mod arguments;
 mod entries;
-mod footprint;
+pub mod footprint;
 mod iso;
 mod paged;
 mod source;
@@ -16,6 +16,7 @@ use serde_json::{Value, json};
 use swathe_core::{Host, Result, apart, fail};
 
 use self::{arguments::Declared, source::Source};
+pub use self::{paged::UNASKED_RECORDS, source::check_unasked};
 use super::names;
 use crate::{
     Arguments,

@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{Arguments, remote::Query, stages::Context};
 
-const UNASKED_RECORDS: u64 = 5_000;
+pub const UNASKED_RECORDS: u64 = 5_000;
 
 /// Places in a reply are dotted paths.
 #[derive(Default, Deserialize)]
