@@ -87,6 +87,11 @@ impl Lattice {
         Self { origin: [0.0; 2], size, per_unit: [1.0 / size[0], -1.0 / size[1]], nudge: ROUNDING }
     }
 
+    /// Cells of `size` that have a corner at `origin`.
+    pub fn anchored(origin: [f64; 2], size: [f64; 2]) -> Self {
+        Self { origin, ..Self::snapped(size) }
+    }
+
     /// The column (axis 0) or row (axis 1) of a coordinate, with its fraction.
     #[inline]
     pub fn position(&self, axis: usize, coordinate: f64) -> f64 {

@@ -33,7 +33,7 @@ pub use declared::{Declared, Direction};
 pub use heights::{Heights, VerticalDatum};
 pub use keys::GeoKeys;
 pub use search::search;
-pub use transform::{Ground, Reprojection, Transform, metres_per_unit};
+pub use transform::{Ground, Reprojection, Stretch, Transform, metres_per_unit};
 pub use unit::Unit;
 
 /// A name reduced to lower-case letters and digits, since every dialect punctuates differently.

@@ -40,6 +40,8 @@ pub enum Form {
     Bits { shift: u8, mask: u8 },
     /// As the nearest whole number of steps.
     Steps { number: NumberType, scale: f64, offset: f64 },
+    /// The same, with so many steps in place of NaN.
+    MarkedSteps { number: NumberType, scale: f64, offset: f64, no_data: f64 },
 }
 
 impl Packer {
@@ -105,9 +107,12 @@ impl Field {
                     _ => Ok(bytes),
                 }
             }
-            Form::Steps { number, scale, offset } => {
+            Form::Steps { number, scale, offset } | Form::MarkedSteps { number, scale, offset, .. } => {
                 let mut steps = values.to_f64();
                 steps.iter_mut().for_each(|value| *value = nearest((*value - offset) / scale));
+                if let Form::MarkedSteps { no_data, .. } = self.form {
+                    steps.iter_mut().filter(|value| value.is_nan()).for_each(|value| *value = no_data);
+                }
                 narrow(&steps, number).map(Cow::Owned).map_err(|steps| match name.as_str() {
                     "x" | "y" | "z" => ErrorCode::TooLarge
                         .error(format!(

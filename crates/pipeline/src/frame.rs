@@ -1,10 +1,11 @@
 //! Deciding a grid's CRS, cell size and extent.
 
-use swathe_core::{Axis, ErrorCode, Extent, Increment, Lattice, Remedy, Result, Window, fail};
+use swathe_core::{ErrorCode, Extent, Lattice, Remedy, Result, Window, fail};
 use swathe_crs::{Crs, GeoKeys, Heights};
 
 use crate::{
-    flow::Flow, heights::common_heights, hooks::Gridding, region::Area, source::Source, summary::Notes,
+    flow::Flow, heights::common_heights, hooks::Gridding, meridian, region::Area, source::Source,
+    spacing::Spacing, summary::Notes,
 };
 
 /// Where a grid's cells are.
@@ -16,6 +17,8 @@ pub struct Frame {
     pub bounds: Option<(Extent, Window)>,
     /// On a geographic grid, longitudes are brought to within 180 degrees of this one.
     pub central_meridian: Option<f64>,
+    /// Whether the size of its cells depends on where the first source is.
+    pub is_size_local: bool,
 }
 
 impl Frame {
@@ -44,11 +47,7 @@ impl Frame {
             heights = with_wanted(heights, wanted)?;
         }
 
-        let [dx, dy] = [Axis::X, Axis::Y].map(|axis| {
-            let size = cell_size(gridding.increments[axis as usize], axis, crs.as_ref(), first);
-            size.map_err(|error| error.in_file(first.name()))
-        });
-        let size = [dx?, dy?];
+        let spacing = Spacing::new(gridding.increments, crs.as_ref(), first, region)?;
         let (lattice, bounds) = match region {
             Some(region) => {
                 let extent = region
@@ -57,16 +56,16 @@ impl Frame {
                 if crs.as_ref().is_some_and(Crs::is_geographic) && extent.south.max(-extent.north) >= 90.0 {
                     fail!(InvalidRegion, "region {region} is beyond the pole, since y is a latitude here");
                 }
-                let (lattice, window) = Lattice::over(&extent, size)?;
+                let (lattice, window) = Lattice::over(&extent, spacing.size)?;
                 (lattice, Some((extent, window)))
             }
-            None => (Lattice::snapped(size), None),
+            None => (spacing.lattice(crs.as_ref(), first.source), None),
         };
         let central_meridian = crs.as_ref().filter(|crs| crs.is_geographic()).and_then(|crs| match bounds {
             Some((extent, _)) => Some(extent.centre()[0]),
-            None => meridian_of(sources, crs),
+            None => meridian::by_first_source(sources, crs),
         });
-        Ok(Self { crs, heights, lattice, bounds, central_meridian })
+        Ok(Self { crs, heights, lattice, bounds, central_meridian, is_size_local: spacing.is_local })
     }
 
     /// The CRS as a GeoTIFF holds it, or an error if it cannot.
@@ -78,32 +77,6 @@ impl Frame {
     pub fn window(&self, extent: &Extent) -> Result<Window> {
         self.bounds.map_or_else(|| self.lattice.covering(extent), |(_, window)| Ok(window))
     }
-}
-
-/// With no region to go by, longitudes follow the first source, so that a survey near the antimeridian
-/// is not torn in two and sources in 0 to 360 meet the others.
-fn meridian_of(sources: &[Source], crs: &Crs) -> Option<f64> {
-    let is_narrow = |extent: &Extent| extent.fits_degrees() && extent.east - extent.west < 180.0;
-    let span = |source: &Source| {
-        let extent = source.claimed_extent().or_else(|| source.reader.sampled_extent())?;
-        Area { extent, crs: source.crs().cloned() }.envelope(Some(crs)).ok()
-    };
-    if sources[0].claimed_extent().is_some() {
-        return span(&sources[0]).filter(is_narrow).map(|extent| extent.centre()[0]);
-    }
-
-    // A sample may be one corner of the whole world, whose longitudes are best left as they are.
-    let spans: Vec<_> = sources.iter().filter_map(|source| Some((source, span(source)?))).collect();
-    let all = spans.iter().fold(Extent::EMPTY, |all, (_, extent)| all.union(extent));
-    let is_cut = |(source, extent): &(&Source, Extent)| {
-        extent.east > 180.0 && source.crs().is_some_and(|own| !own.same_horizontal(crs))
-    };
-    let is_torn = !is_narrow(&all) || spans.iter().any(is_cut);
-    let is_local =
-        |source: &Source| source.claimed_extent().is_some() || source.crs().is_some_and(Crs::is_regional);
-    let should_wrap =
-        spans.iter().all(|(_, extent)| is_narrow(extent)) && (is_torn || sources.iter().all(is_local));
-    spans.first().filter(|_| should_wrap).map(|(_, extent)| extent.centre()[0])
 }
 
 /// Fails if the points have no CRS to be moved from.
@@ -161,40 +134,5 @@ pub fn with_wanted(heights: Heights, wanted: Heights) -> Result<Heights> {
             "the CRS asks for heights on {to}, but the sources share no declared datum"
         ),
         _ => Ok(Heights { unit: wanted.unit.or(heights.unit), datum: wanted.datum.or(heights.datum) }),
-    }
-}
-
-pub fn cell_size(increment: Increment, axis: Axis, crs: Option<&Crs>, first: &Flow) -> Result<f64> {
-    let is_geographic = crs.is_some_and(Crs::is_geographic);
-    let unit = crs.map_or_else(|| first.source.declared.horizontal_unit.clone(), Crs::linear_unit);
-    let is_in_degrees_throughout =
-        [first.source.crs(), first.crs(), crs].iter().all(|crs| crs.is_some_and(Crs::is_geographic));
-    match (increment, unit) {
-        (Increment::Units(size), _) => Ok(size),
-        (Increment::Minutes(size), _) if !is_in_degrees_throughout => {
-            fail!(
-                InvalidArgument,
-                "the increment {size}m could mean metres or arc-minutes here; write {size}metre or {}s",
-                size * 60.0
-            )
-        }
-        _ if is_geographic => Ok(increment.in_degrees(axis)),
-        (Increment::Metres(metres), Some(unit)) => Ok(metres / unit.metres),
-        (Increment::Degrees(degrees), None)
-            if crs.is_none() && first.source.claimed_extent().is_none_or(|extent| extent.fits_degrees()) =>
-        {
-            Ok(degrees)
-        }
-        _ => match crs {
-            Some(crs) => fail!(
-                InvalidArgument,
-                "the increment's unit does not suit cells in {crs}; give a bare number"
-            ),
-            None => fail!(
-                Crs,
-                [Remedy::source_crs()],
-                "it has no CRS, so the increment's unit cannot be converted unless it is a bare number"
-            ),
-        },
     }
 }

@@ -3,6 +3,7 @@
 use futures::{StreamExt, TryStreamExt, stream};
 use swathe_core::{Host, Result, Window, apart};
 use swathe_formats::{cog::TILE_SIDE, raster::CellWindow};
+use swathe_raster::Statistic;
 
 use crate::{
     dem::{Blocks, PATCH_SIZE},
@@ -82,8 +83,13 @@ impl<'a, H: Host> Finished<'a, H> {
                     left if left <= step[axis] => left + 1,
                     _ => step[axis],
                 });
-                let bands =
+                let mut bands =
                     grid.sums.around(placed(CellWindow { first, size })).await?.bands(whole, placed(part));
+                if grid.sums.statistic == Statistic::Count {
+                    bands.resize_with(1, || vec![0.0; part.cells() as usize]);
+                    // `max` passes over NaN.
+                    bands[0].iter_mut().for_each(|count| *count = count.max(0.0));
+                }
                 Ok(Some(((part, bands), (grid, parts))))
             })
         };

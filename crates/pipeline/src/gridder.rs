@@ -1,6 +1,6 @@
 //! Folding points into a grid, and writing it.
 
-use swathe_core::{Extent, Host, Lattice, Result, apart, deferred, fail};
+use swathe_core::{ErrorCode, Extent, Host, Lattice, Result, apart, deferred, fail};
 use swathe_formats::cog::{Description, Samples};
 use swathe_raster::{NODATA, Statistic, Weighting};
 
@@ -14,8 +14,9 @@ use crate::{
     frame::Frame,
     grid_parts::Finished,
     hooks::{Gridding, Map},
+    meridian,
     outcome::Outcome,
-    planner::Plan,
+    planner::{Plan, Purpose},
     pyramid::{Written, write_cog},
     region::Area,
     source::Source,
@@ -39,6 +40,15 @@ pub async fn grid<H: Host>(
     if let Some((extent, _)) = frame.bounds {
         plan.clip_ahead(&Area { extent, crs: frame.crs.clone() });
     }
+    let mut is_on_trial =
+        meridian::is_open(&frame, plan.sources) && state.as_ref().is_none_or(|state| state.is_empty());
+    // Most surveys are whole as they are, so gridding is the first trial, unless something would see it begun twice.
+    if is_on_trial
+        && (state.is_some() || gridding.output.is_none() || observer.wants_chunks() || plan.has_custom_hook)
+    {
+        apart(meridian::settle(host, &plan, &mut frame, observer)).await?;
+        is_on_trial = false;
+    }
     state.iter_mut().try_for_each(|state| state.settle(&mut frame, &mut plan))?;
     // A CRS that cannot be written is refused before any reading.
     frame.geo_keys()?;
@@ -55,7 +65,12 @@ pub async fn grid<H: Host>(
     if let Some(output) = &gridding.output {
         apart(check_output(host, output)).await.map_err(|error| error.in_file(&output.name))?;
         let sums = Sums::new(host, gridding.statistic, plan.held_by_fold(host)?);
-        fold = Some(GridFold { sums, growing: frame.bounds.is_none().then_some((frame.lattice, earlier)) });
+        let growing = frame.bounds.is_none().then_some(Growing {
+            lattice: frame.lattice,
+            extent: earlier,
+            is_on_trial,
+        });
+        fold = Some(GridFold { sums, growing });
     }
     let (known_places, new_places) = state
         .as_ref()
@@ -71,9 +86,21 @@ pub async fn grid<H: Host>(
     let mut outcome = Outcome::of_nothing();
     if !new.is_empty() {
         (plan.sources, plan.flows) = (new, plan.flows.drain(new_places).collect());
-        let works = works(&mut plan, gridding, (&frame, &ranks), observer.wants_chunks())?;
         let epsg = frame.crs.as_ref().and_then(|crs| crs.epsg());
-        match plan.read_any(host, (works, Some(epsg)), &mut fold, observer).await? {
+        let mut untried = is_on_trial.then(|| (plan.flows.clone(), plan.notes.clone()));
+        let read = loop {
+            let works = works(&mut plan, gridding, (&frame, &ranks), observer.wants_chunks())?;
+            match (plan.read_any(host, (works, Some(epsg)), &mut fold, observer).await, untried.take()) {
+                (Err(error), Some(before)) if error.code == ErrorCode::TooLarge => {
+                    (plan.flows, *plan.notes) = before
+                }
+                (read, _) => break read?,
+            }
+            let growing = Some(Growing { lattice: frame.lattice, extent: earlier, is_on_trial: false });
+            fold = fold.map(|fold| GridFold { sums: fold.sums.blank(), growing });
+            apart(meridian::settle(host, &plan, &mut frame, observer)).await?;
+        };
+        match read {
             Some(read) => outcome = read,
             None if known.is_empty() => return Err(plan.notes.nothing_read()),
             None => {}
@@ -113,6 +140,7 @@ pub async fn select_and_map(
     gridding: &Gridding,
 ) -> Result<()> {
     plan.check_classes(&gridding.common.classes)?;
+    plan.purpose = Purpose::Grid;
     plan.drops_weightless = gridding.statistic.weighed_by().contains(&"w");
     apart(plan.map(host, maps)).await?;
     for flow in &mut plan.flows {
@@ -232,13 +260,26 @@ pub fn works(
 pub struct GridFold<'a, H: Host> {
     pub sums: Sums<'a, H>,
     /// With no region, the extent so far: a grid that outgrows the limit fails as soon as it does.
-    pub growing: Option<(Lattice, Extent)>,
+    pub growing: Option<Growing>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Growing {
+    lattice: Lattice,
+    extent: Extent,
+    /// Whether it is to be begun again if its longitudes turn out to be torn.
+    is_on_trial: bool,
 }
 
 impl<H: Host> Fold for GridFold<'_, H> {
     async fn add(&mut self, folded: Folded, tally: &Tally) -> Result<()> {
-        if let Some((lattice, extent)) = self.growing.as_mut().filter(|_| !tally.grid_extent.is_empty()) {
+        if let Some(Growing { lattice, extent, is_on_trial }) =
+            self.growing.as_mut().filter(|_| !tally.grid_extent.is_empty())
+        {
             *extent = extent.union(&tally.grid_extent);
+            if *is_on_trial {
+                meridian::check_narrow(extent)?;
+            }
             lattice.covering(extent)?;
         }
         match folded {

@@ -20,10 +20,10 @@ use crate::{
     outcome::Outcome,
     region::{Area, read_features},
     run::Run,
-    source::Source,
+    source::{Source, is_same_crs},
     summary::Notes,
     thinning::Contest,
-    work::{Clip, Filter, Polygons, Sink, Step, Test, Thinning, Verdict, Work},
+    work::{Clip, Filter, Polygons, Sink, Step, Test, Thinning, Verdict, Work, check_latitudes},
 };
 
 /// What a map hook works on.
@@ -43,10 +43,17 @@ pub struct Plan<'a> {
     pub drops_weightless: bool,
     /// The unit of heights at the first of the run's hooks whose arguments may be heights.
     pub hooks_unit: Option<Unit>,
-    /// Whether the points are only counted and measured, which must show even those that make no sense.
-    pub only_describes: bool,
+    pub purpose: Purpose,
     /// For each thinning step so far, the sources that it is over.
     thinnings: Vec<Range<usize>>,
+}
+
+/// What is done with the points, which decides how far their coordinates must make sense.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Describe,
+    PassOn,
+    Grid,
 }
 
 /// The files that a hook may read while it plans.
@@ -83,7 +90,7 @@ impl<'a> Plan<'a> {
             has_custom_hook: false,
             drops_weightless: false,
             hooks_unit: None,
-            only_describes: false,
+            purpose: Purpose::PassOn,
             thinnings: Vec::new(),
         }
     }
@@ -121,9 +128,8 @@ impl<'a> Plan<'a> {
         self.cede_edges();
         note_directions(sources, self.notes);
         // A region leaves out what is beyond the poles.
-        if self.region.is_none() && !self.only_describes {
-            let in_degrees = self.flows.iter_mut().filter(|flow| flow.crs().is_some_and(Crs::is_geographic));
-            in_degrees.for_each(|flow| flow.steps.insert(0, Step::CheckLatitudes));
+        if self.region.is_none() {
+            self.check_latitudes();
         }
         let (mut waiting, mut planned) = (std::mem::take(&mut self.flows).into_iter(), Vec::new());
         for group in sources.chunk_by(|a, b| a.settings.shares_maps(&b.settings)) {
@@ -135,6 +141,20 @@ impl<'a> Plan<'a> {
         (self.sources, self.flows, self.bounds) = (sources, planned, bounds);
         self.hooks_unit = None;
         self.map_all(files, maps, 0).await
+    }
+
+    /// Refuses latitudes beyond the poles, unless the points only leave with the CRS that their own file gave them.
+    fn check_latitudes(&mut self) {
+        for flow in self.flows.iter_mut().filter(|flow| flow.crs().is_some_and(Crs::is_geographic)) {
+            let source = flow.source;
+            let is_its_own = source.format.name() != "text"
+                && is_same_crs(source.crs(), source.metadata().declared.crs.as_ref());
+            if self.purpose == Purpose::Grid || self.purpose == Purpose::PassOn && !is_its_own {
+                flow.steps.insert(0, Step::CheckLatitudes);
+            } else if let Some(Err(error)) = source.likely_extent().as_ref().map(check_latitudes) {
+                self.notes.warn(source.name(), &error.message);
+            }
+        }
     }
 
     /// `first` is the place of the present flows among all.

@@ -1,17 +1,28 @@
 //! The `.prj` beside a file, which gives it a CRS.
 
-use swathe_core::{File, is_url};
+use swathe_core::{ErrorCode, File, Host, HostFile, is_url};
 use swathe_crs::{Crs, Declared};
 use swathe_formats::features::decode_text;
 
 const MAX_BYTES: u64 = 64 << 10;
 
 /// What `declared` comes to with the `.prj` beside `file`. None if there is none that adds to it.
-pub async fn complete(file: &dyn File, declared: &Declared, warnings: &mut Vec<String>) -> Option<Declared> {
+pub async fn complete(
+    file: &HostFile<'_, impl Host>,
+    declared: &Declared,
+    warnings: &mut Vec<String>,
+) -> Option<Declared> {
     let is_remote = is_url(file.location());
     for name in names(file.name(), is_remote) {
-        let crs = match file.read_beside(&name, MAX_BYTES).await {
+        let read = async {
+            // A later run can check that a URL is still missing only if it was inspected.
+            let is_missing = is_remote && file.0.inspect(&file.1.beside(&name)).await?.is_none();
+            if is_missing { Ok(None) } else { file.read_beside(&name, MAX_BYTES).await }
+        };
+        let crs = match read.await {
             Ok(None) => continue,
+            // A signed URL grants one file, and a bucket that may not be listed answers so for a key that it lacks.
+            Err(error) if error.code == ErrorCode::Denied => continue,
             Ok(Some(bytes)) => Crs::parse(&decode_text(&bytes)),
             Err(error) => Err(error),
         };

@@ -1,5 +1,6 @@
 //! One pass of stream hooks over the points of some inputs.
 
+use serde_json::Value;
 use swathe_core::{Host, Result, apart, deferred, fail};
 
 use crate::{
@@ -11,11 +12,12 @@ use crate::{
     heights::check_directions,
     hooks::{Chain, End, Gridding},
     input::check_singled,
+    opening::open_all,
     options::RunOptions,
     outcome::Outcome,
-    planner::Plan,
+    planner::{Plan, Purpose},
     region::Area,
-    source::{Source, open_all},
+    source::Source,
     state::State,
     summary::Notes,
     work::{Sink, Step, Tally},
@@ -79,7 +81,9 @@ pub fn chain_of(job: &mut Job) -> Result<Chain> {
         let own = Chain::new(&inputs[0].hooks)?.reader_args;
         for input in inputs {
             for (args, group) in [(&own, input.owner + 1), (&chain.reader_args, 0)] {
-                input.args.extend(args.clone());
+                // A null says that the argument has been found to be for other files.
+                let is_for_it = |(name, _): &(String, Value)| input.args.get(name) != Some(&Value::Null);
+                input.args.extend(args.clone().into_iter().filter(is_for_it).collect::<Vec<_>>());
                 input.shared.extend(args.keys().map(|name| (name.clone(), group)));
             }
         }
@@ -134,7 +138,7 @@ impl Run {
         observer: &mut impl Observer<H::Chunk>,
     ) -> Result<(u64, Tally)> {
         let mut plan = Plan::new(self);
-        plan.only_describes = true;
+        plan.purpose = Purpose::Describe;
         plan.select_and_map(host, &[]).await?;
         stream(host, plan, sink, fold, observer).await.map(|outcome| (outcome.files, outcome.tally))
     }

@@ -1,28 +1,17 @@
-//! Opening every input before any work starts, so that a bad one fails the run at once.
+//! One open file, and what its numbers mean.
 
-use std::{
-    cell::OnceCell,
-    collections::{BTreeMap, HashMap},
-    rc::Rc,
-};
+use std::{cell::OnceCell, rc::Rc};
 
-use futures::{StreamExt, TryStreamExt, stream};
-use swathe_core::{
-    Entry, Error, ErrorCode, Extent, File, Host, HostFile, Result, Task, apart, fail, is_url, ordered,
-};
+use swathe_core::{Entry, Error, ErrorCode, Extent, File, Host, HostFile, Result, apart, is_url};
 use swathe_crs::{Crs, Declared, Direction, Unit, VerticalDatum};
 use swathe_formats::{Correction, Metadata, Reader};
 
 use crate::{
-    Arguments, Input, Observer, Progress, Stage,
-    budget::Budget,
-    gzipped,
-    input::{Chosen, LOOKUPS, Settings, Singled},
-    options::RunOptions,
-    overrides, prj,
+    Arguments, gzipped,
+    input::{Chosen, Settings},
+    prj,
     registry::{Choice, Readers},
     sidecar::Sidecars,
-    summary::Notes,
 };
 
 /// Sidecars and stack states store a hash of this much of each end.
@@ -194,6 +183,11 @@ impl Source {
         self.metadata().bounds.map(Extent::from)
     }
 
+    /// The same, or else where its first few points are.
+    pub fn likely_extent(&self) -> Option<Extent> {
+        self.claimed_extent().or_else(|| self.reader.sampled_extent())
+    }
+
     pub fn has_same_crs(&self, other: &Self) -> bool {
         is_same_crs(self.crs(), other.crs())
     }
@@ -211,84 +205,4 @@ pub async fn ends_of(host: &impl Host, entry: &Entry) -> Result<Vec<u8>> {
     let (file, size) = (HostFile(host, entry), entry.size);
     let length = size.min(END_BYTES);
     Ok([file.read(0..length).await?, file.read(size - length..size).await?].concat())
-}
-
-/// Opens every file of every input, in order. There is at least one in the result.
-pub async fn open_all<H: Host>(
-    host: &H,
-    inputs: &[Input],
-    (options, reader_args): (&RunOptions, &Arguments),
-    notes: &mut Notes,
-    observer: &mut impl Observer<H::Chunk>,
-) -> Result<Vec<Source>> {
-    let (readers, sidecars) = (Readers::new(host), Sidecars::choose(options.sidecars, host)?);
-    let singled = apart(Singled::new(host, options, &readers)).await?;
-    let files = singled.expand(host, inputs, (options, reader_args, &readers), notes).await?;
-    Budget::of(host).beside_sources(files.len())?;
-    let total = files.len() as u64;
-    let opening =
-        files.into_iter().map(|file| Task { bytes: 0, future: Source::open(host, file, &readers, sidecars) });
-    let mut opening = ordered(stream::iter(opening), LOOKUPS).zip(stream::iter(1..));
-    let mut sources = Vec::new();
-    while let Some((source, done)) = opening.next().await {
-        match source {
-            Ok(source) => {
-                source.warnings().for_each(|warning| notes.warn(source.name(), warning));
-                sources.push(source);
-            }
-            Err(error) => notes.skip_or_fail(error)?,
-        }
-        observer.progress(Progress { stage: Stage::Opening, done, total })?;
-    }
-    if sources.is_empty() {
-        return Err(notes.nothing_read());
-    }
-    let not_meant = overrides::not_meant(&sources, inputs, notes)?;
-    apart(reopen(host, &mut sources, not_meant, &readers)).await?;
-    if notes.skipped.is_empty() {
-        check_arguments_were_taken(&sources)?;
-    }
-    Ok(sources)
-}
-
-/// Opens the sources at some places again, each with those changes to its arguments.
-async fn reopen(
-    host: &impl Host,
-    sources: &mut [Source],
-    changes: BTreeMap<usize, Arguments>,
-    readers: &Readers,
-) -> Result<()> {
-    let (mut made, mut opening) = (HashMap::new(), Vec::new());
-    for (&place, changes) in &changes {
-        let Source { entry, settings, sidecars, .. } = &sources[place];
-        let key = (Rc::as_ptr(settings), Vec::from_iter(changes.keys()));
-        if !made.contains_key(&key) {
-            made.insert(key.clone(), Rc::new(settings.changed(host, readers, changes.clone()).await?));
-        }
-        let future = Source::open(host, (entry.clone(), Rc::clone(&made[&key])), readers, *sidecars);
-        opening.push(Task { bytes: 0, future });
-    }
-    let opened: Vec<_> = ordered(stream::iter(opening), LOOKUPS).try_collect().await?;
-    changes.keys().zip(opened).for_each(|(&place, source)| sources[place] = source);
-    Ok(())
-}
-
-/// An argument that no file's reader takes would do nothing, which cannot be what was meant.
-fn check_arguments_were_taken(sources: &[Source]) -> Result<()> {
-    let taken: std::collections::HashSet<_> =
-        sources.iter().flat_map(|source| source.own_args.keys()).collect();
-    for source in sources {
-        // A file that needs no recovery loses nothing by it.
-        if let Some(name) =
-            source.settings.format_args.keys().find(|name| *name != "recover" && !taken.contains(name))
-        {
-            fail!(
-                InvalidArgument,
-                "the reader argument `{name}` does not apply to {}, which is {}",
-                source.name(),
-                source.metadata().format
-            );
-        }
-    }
-    Ok(())
 }

@@ -20,6 +20,27 @@ pub struct Hillshade {
     pub geotransform: [f64; 6],
     /// Whether x and y are longitude and latitude.
     pub is_geographic: bool,
+    /// On a map that is far from true to scale, what a unit of x and of y is on the ground, down the DEM.
+    pub ground: Option<GroundScale>,
+}
+
+/// The ground that units of x and y span, in those units, at even steps from a DEM's top edge to its bottom edge.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct GroundScale {
+    /// The DEM's height.
+    pub rows: u32,
+    /// Along x and along y.
+    pub lengths: [[f32; 2]; 24],
+}
+
+impl GroundScale {
+    fn at(&self, row: i32) -> [f64; 2] {
+        let steps = self.lengths.len() - 1;
+        let position = (f64::from(row) + 0.5) / f64::from(self.rows) * steps as f64;
+        let step = (position as usize).min(steps - 1);
+        let (above, below) = (self.lengths[step].map(f64::from), self.lengths[step + 1].map(f64::from));
+        [0, 1].map(|axis| above[axis] + (below[axis] - above[axis]) * (position - step as f64))
+    }
 }
 
 impl Hillshade {
@@ -59,8 +80,11 @@ impl Hillshade {
     /// The matrix from Horn's sums along a row and down a column to the slopes towards east and north.
     fn slopes_at(&self, row: i32) -> [[f32; 2]; 2] {
         let [_, a, b, top, c, d] = self.geotransform;
-        let [east, north] =
-            if self.is_geographic { metres_per_degree(top + (f64::from(row) + 0.5) * d) } else { [1.0; 2] };
+        let [east, north] = match &self.ground {
+            Some(ground) => ground.at(row),
+            None if self.is_geographic => metres_per_degree(top + (f64::from(row) + 0.5) * d),
+            None => [1.0; 2],
+        };
         let scale = self.z_scale / (8.0 * (a * d - b * c));
         [[d / east, -c / east], [-b / north, a / north]].map(|by| by.map(|by| (by * scale) as f32))
     }

@@ -14,7 +14,7 @@ pub mod zone;
 
 pub use bin::{Weighting, bin};
 pub use fill::{Fill, Known, MAX_REACH};
-pub use hillshade::Hillshade;
+pub use hillshade::{GroundScale, Hillshade};
 pub use partial::Partial;
 pub use patch::{Patch, halve};
 pub use statistic::Statistic;

@@ -8,6 +8,7 @@ mod rounding;
 mod routes;
 mod shift;
 mod side;
+mod stretch;
 
 use std::cell::RefCell;
 use std::fmt;
@@ -21,6 +22,7 @@ use rounding::Rounding;
 use routes::Route;
 pub(crate) use shift::states_listed_shift;
 use side::Side;
+pub use stretch::Stretch;
 
 /// How many pairs of CRSs each thread keeps prepared.
 const CACHED_PLANS: usize = 32;

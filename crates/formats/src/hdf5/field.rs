@@ -28,6 +28,8 @@ pub struct Packing {
     pub offset: f64,
     /// Stored values that stand for no value.
     pub missing: Vec<f64>,
+    /// Whether an attribute states any of those.
+    pub is_marked: bool,
     /// The least and greatest stored values that stand for one.
     pub valid: Option<[f64; 2]>,
 }
@@ -59,10 +61,11 @@ impl Field {
         Rounding::of(self.view.member.number, Some([self.packing.scale, self.packing.offset]))
     }
 
-    /// Integers that are not packed keep their type.
+    /// Integers keep their type unless they are packed, or need NaN and lose no digit by it.
     pub fn column_type(&self) -> NumberType {
         let number = self.view.member.number;
-        if number.is_float() || self.packing.is_scaled() { NumberType::F64 } else { number }
+        let needs_nan = self.packing.is_marked && number.size() < 8;
+        if number.is_float() || self.packing.is_scaled() || needs_nan { NumberType::F64 } else { number }
     }
 }
 
@@ -94,6 +97,7 @@ impl Packing {
         let fill = dataset.array.fill.as_ref().map(|element| member.read(element));
         let fill = fill.filter(|&fill| fill != 0.0 && number.size() > 1);
         let mut missing: Vec<_> = stated.filter(|&value| can_hold(number, value)).collect();
+        let is_marked = !missing.is_empty();
         missing.extend(fill.filter(|_| attributes.number("_FillValue").is_none()));
         missing.dedup();
 
@@ -117,7 +121,7 @@ impl Packing {
             });
         let [low, high] = if is_unpacked && scale < 0.0 { [high, low] } else { [low, high] };
         let valid = (limits.iter().any(Option::is_some) && low < high).then_some([low, high]);
-        Self { scale, offset, missing, valid }
+        Self { scale, offset, missing, is_marked, valid }
     }
 
     pub fn is_scaled(&self) -> bool {

@@ -29,7 +29,7 @@ pub enum Origin {
     Colour { channel: usize },
     Nir,
     WavePacket { at: usize, number: NumberType },
-    ExtraBytes { at: usize, number: NumberType, scale_and_offset: Option<[f64; 2]> },
+    ExtraBytes { at: usize, number: NumberType, scale_and_offset: Option<[f64; 2]>, no_data: Option<f64> },
 }
 
 /// The columns that the specification gives a format.
@@ -80,7 +80,9 @@ impl Origin {
     pub fn stored(self) -> Self {
         match self {
             Self::Coordinate { axis } => Self::StoredCoordinate { axis },
-            Self::ExtraBytes { at, number, .. } => Self::ExtraBytes { at, number, scale_and_offset: None },
+            Self::ExtraBytes { at, number, .. } => {
+                Self::ExtraBytes { at, number, scale_and_offset: None, no_data: None }
+            }
             other => other,
         }
     }
@@ -111,6 +113,7 @@ impl Origin {
             Self::Coordinate { .. } | Self::GpsTime | Self::ExtraBytes { scale_and_offset: Some(_), .. } => {
                 NumberType::F64
             }
+            Self::ExtraBytes { number, no_data: Some(_), .. } if !number.is_float() => NumberType::F64,
             Self::Returns { .. } | Self::Flags { .. } | Self::Classification | Self::UserData => {
                 NumberType::U8
             }
@@ -146,11 +149,18 @@ impl Origin {
             Self::Colour { channel } => [&raw.red, &raw.green, &raw.blue][channel].clone().into(),
             Self::Nir => raw.nir.clone().into(),
             Self::WavePacket { at, number } => number.gather(&raw.wave_packet, WAVE_PACKET_LENGTH, at),
-            Self::ExtraBytes { at, number, scale_and_offset } => {
+            Self::ExtraBytes { at, number, scale_and_offset, no_data } => {
                 let stored = number.gather(&raw.extra_bytes, format.extra_bytes(), at);
-                match scale_and_offset {
-                    Some([scale, offset]) => each(&stored.to_f64(), |stored| stored * scale + offset),
-                    None => stored,
+                let [scale, offset] = scale_and_offset.unwrap_or([1.0, 0.0]);
+                match (&stored, scale_and_offset, no_data) {
+                    (_, None, None) => stored,
+                    (_, Some(_), None) => each(&stored.to_f64(), |stored| stored * scale + offset),
+                    (Values::F32(values), None, Some(no_data)) => {
+                        each(values, |stored| if stored == no_data as f32 { f32::NAN } else { stored })
+                    }
+                    (_, _, Some(no_data)) => each(&stored.to_f64(), |stored| {
+                        if stored == no_data { f64::NAN } else { stored * scale + offset }
+                    }),
                 }
             }
         }

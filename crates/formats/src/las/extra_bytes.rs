@@ -16,6 +16,9 @@ pub const RESERVED: [&str; 5] = ["w", "u", "length", "source", "epsg"];
 /// The name and the description of each attribute that does have that meaning, as the writer marks it.
 pub const MEANT: [(&str, &str); 2] = [("w", "Swathe weight"), ("u", "Swathe uncertainty")];
 pub const DESCRIPTION_AT: usize = 160;
+pub const NO_DATA_AT: usize = 40;
+/// A bit of the options.
+pub const HAS_NO_DATA: u8 = 1;
 const PLAIN_DOUBLE: [u8; 2] = [10, 0];
 
 /// Adds a column for each described attribute, and one for each byte that is not described.
@@ -39,7 +42,7 @@ pub fn add_columns(
     };
     let undescribed = (length..available).map(|at| Column {
         name: format!("extra_byte_{at}"),
-        origin: Origin::ExtraBytes { at, number: NumberType::U8, scale_and_offset: None },
+        origin: Origin::ExtraBytes { at, number: NumberType::U8, scale_and_offset: None, no_data: None },
     });
     let mut taken: HashSet<String> = columns.iter().map(|column| column.name.clone()).collect();
     let is_meant = |name: &str| {
@@ -83,8 +86,13 @@ pub fn describe(descriptors: &[u8]) -> Option<(Vec<Column>, usize)> {
                 (None, None) => None,
                 (scale, offset) => Some([scale.unwrap_or(1.0), offset.unwrap_or(0.0)]),
             };
+            // `f64` cannot hold every integer of 64 bits, so a column of those has no room for NaN.
+            let is_exact = scale_and_offset.is_none() && matches!(number, NumberType::U64 | NumberType::I64);
+            let no_data = (options & HAS_NO_DATA != 0 && !is_exact)
+                .then(|| narrowed(array(descriptor, NO_DATA_AT + 8 * element), number));
             let name = if elements == 1 { name.clone() } else { format!("{name}_{element}") };
-            columns.push(Column { name, origin: Origin::ExtraBytes { at, number, scale_and_offset } });
+            columns
+                .push(Column { name, origin: Origin::ExtraBytes { at, number, scale_and_offset, no_data } });
             at += number.size();
         }
         if at > usize::from(u16::MAX) {
@@ -92,4 +100,12 @@ pub fn describe(descriptors: &[u8]) -> Option<(Vec<Column>, usize)> {
         }
     }
     Some((columns, at))
+}
+
+/// A descriptor widens its values to 64 bits.
+fn narrowed(wide: [u8; 8], number: NumberType) -> f64 {
+    match number {
+        NumberType::F32 => f64::from(f64::from_le_bytes(wide) as f32),
+        _ => number.gather(&wide, wide.len(), 0).to_f64()[0],
+    }
 }

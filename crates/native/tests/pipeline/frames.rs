@@ -82,7 +82,8 @@ fn longitudes_wrap_after_text_unless_it_may_be_the_whole_world() {
         let astride = Job::read([folder.write("astride.xyz", text)]).option("src_srs", crs);
         assert_eq!(grid(&astride, "0.1d").bands, [[1.0, 2.0]], "{crs}");
     }
-    let world = folder.write("world.csv", format!("lon,lat,z\n{}175,5,2\n", "-175.00,5.00,1\n".repeat(2000)));
+    let world =
+        folder.write("world.csv", format!("lon,lat,z\n{}5,5,1\n175,5,2\n", "-175.00,5.00,1\n".repeat(2000)));
     for job in [Job::read([&world]), Job::read([&world, &tile])] {
         let dem = grid(&job, "10");
         assert_eq!((dem.size, dem.corner), ([36, 1], [-180.0, 10.0]));

@@ -33,6 +33,7 @@ mod resuming;
 mod searches;
 mod shapes;
 mod sidecars;
+mod spacing;
 mod splitting;
 mod stacking;
 mod stages;

@@ -215,7 +215,14 @@ fn latitudes_beyond_the_pole_are_refused() {
     let job = folder.job(swapped.bytes());
     let phrases = ["tile.las", "latitude of -124", "swapped"];
     assert_fails(folder.grid(&job, json!({ "inc": 1 })), ErrorCode::Crs, &phrases);
-    assert_fails(folder.convert(&job, "out.csv", json!({})).map(drop), ErrorCode::Crs, &phrases);
+    assert_warns(&folder.convert(&job, "out.xyz", json!({})).unwrap().1.warnings, "latitude of -124");
+    assert_fails(
+        columns(&job.clone().pipe("stream-reproject", json!({ "dst_srs": 3857 }))),
+        ErrorCode::Crs,
+        &phrases,
+    );
+    let labelled = Job::read([folder.path("out.xyz")]).option("src_srs", 4326);
+    assert_fails(columns(&labelled), ErrorCode::Crs, &phrases[1..]);
     assert_eq!(scan(&job).unwrap().count, 2);
     assert_eq!(heights(&job.clone().option("region", "0/50/0/50")), [2.0]);
     let beyond = job.option("region", "43/45/-125/-123");
@@ -260,5 +267,54 @@ fn each_built_in_profile_states_a_datum() {
     let job = Job::read([folder.write("a.xyz", "a,b,c,d,e,f\n1,2,3,4,5,1\n")]);
     for profile in ["nos-xyz", "nos-feet-xyz", "nos-fathoms-xyz", "nos-grid", "csb_xyz", "margrav-xyz"] {
         assert!(info(&job.clone().option("profile", profile)).unwrap().vertical_datum.is_some(), "{profile}");
+    }
+}
+
+#[test]
+fn files_that_are_opened_one_at_a_time_keep_their_own_crs() {
+    let folder = Folder::new();
+    for (name, code) in [("a", 32611), ("b", 0)] {
+        let las = Las::new(1, ground(&[[500_000.5, 4_900_000.5, 1.0]]));
+        folder.write(&format!("{name}.las"), if code == 0 { las } else { las.projected(code) }.bytes());
+    }
+    let epsg = |name: &str| raster_info(&Job::read([folder.path(name)]), false).unwrap().dataset.epsg;
+    run(&folder.words("@/a.las @/b.las --hook grid:inc=1,output={base}.tif")).unwrap();
+    run(&folder.words("@/a.las @/b.las --hook grid:inc=1,output={base}2.tif").option("src_srs", 32610))
+        .unwrap();
+    run(&folder.words("@/a.tif @/b.tif --hook hillshade").option("src_srs", 32610)).unwrap();
+    let made = ["a2.tif", "b2.tif", "a_hillshade.tif", "b_hillshade.tif"];
+    assert_eq!(made.map(epsg), [32611, 32610, 32611, 32610].map(Some));
+}
+
+#[test]
+fn no_data_in_extra_bytes_is_nan_and_stays_marked() {
+    let marked = |data_type: u8, is_scaled: bool, no_data: [u8; 8]| {
+        let mut descriptor = vec![0; 192];
+        (descriptor[2], descriptor[3], descriptor[4]) = (data_type, if is_scaled { 9 } else { 1 }, b'h');
+        descriptor[40..48].copy_from_slice(&no_data);
+        descriptor[112..120].copy_from_slice(&0.5_f64.to_le_bytes());
+        descriptor
+    };
+    let descriptors = [
+        marked(4, true, (-32768_i64).to_le_bytes()),
+        marked(4, false, (-32768_i64).to_le_bytes()),
+        marked(9, false, (-9999.9_f64).to_le_bytes()),
+    ];
+    let short = |value: i16| value.to_le_bytes().to_vec();
+    let float = |value: f32| value.to_le_bytes().to_vec();
+    for (kind, extra_bytes, want) in [
+        (0, short(-32768), None),
+        (0, short(6), Some(3.0)),
+        (1, short(-32768), None),
+        (1, short(6), Some(6.0)),
+        (2, float(-9999.9), None),
+        (2, float(6.0), Some(6.0)),
+    ] {
+        let folder = Folder::new();
+        let las = Las { extra_bytes, ..Las::new(1, ground(&[[1.0; 3]])) };
+        let job = folder.job(las.vlr("LASF_Spec", 4, &descriptors[kind]).bytes());
+        for job in [folder.convert(&job, "out.laz", json!({})).unwrap().0, job] {
+            assert_eq!(Some(columns(&job).unwrap()["h"][0]).filter(|value| !value.is_nan()), want, "{kind}");
+        }
     }
 }

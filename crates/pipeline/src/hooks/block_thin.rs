@@ -2,12 +2,12 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use swathe_core::{Axis, Increment, Lattice, Result};
+use swathe_core::{Increment, Lattice, Result};
 
 use super::{Chain, Files, Hook, Map, Plan, Planned, filtering::FilterOptions};
 use crate::{
-    frame::cell_size,
     options::Spelling,
+    spacing::Spacing,
     work::{Keeper, Test, Thinning, Verdict},
 };
 
@@ -52,12 +52,11 @@ impl Hook for BlockThinArgs {
 impl Map for BlockThin {
     fn plan<'a>(&'a self, plan: &'a mut Plan<'_>, _: &'a dyn Files) -> Planned<'a> {
         Box::pin(async move {
-            let Self([dx, dy], keeper, verdict) = self;
+            let Self(increments, keeper, verdict) = self;
             plan.check_one_crs()?;
             plan.share_height_unit();
             let first = &plan.flows[0];
-            let size =
-                [cell_size(*dx, Axis::X, first.crs(), first)?, cell_size(*dy, Axis::Y, first.crs(), first)?];
+            let size = Spacing::new(*increments, first.crs(), first, plan.region)?.size;
             let test = Test::Thin { thinning: Thinning::Cells(Lattice::snapped(size), *keeper), picks: None };
             plan.flows.iter_mut().for_each(|flow| flow.filter(test.clone(), verdict));
             Ok(())

@@ -5,7 +5,13 @@ use std::collections::HashMap;
 use swathe_core::{ErrorCode, Host, Result, apart};
 
 use crate::{
-    Input, Job, Observer, Summary, options::RunOptions, paths, remote::shown, run::run_stream, summary::Notes,
+    Input, Job, Observer, Summary,
+    opening::Settled,
+    options::RunOptions,
+    paths,
+    remote::shown,
+    run::{chain_of, run_stream},
+    summary::Notes,
 };
 
 const BASE: &str = "{base}";
@@ -29,13 +35,16 @@ pub async fn run<H: Host>(
     outputs: Vec<String>,
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Summary> {
+    let ((options, reader_args), mut whole) = (RunOptions::split(&job.options)?, job.clone());
+    let mut notes = Notes::new(options.ignore_failures);
+    chain_of(&mut whole)?;
+    let settled = apart(Settled::new(host, &whole.inputs, (&options, &reader_args), &mut notes)).await?;
     let (mut groups, mut places) = (Vec::<(String, Vec<Input>)>::new(), HashMap::new());
     for (input, output) in std::mem::take(&mut job.inputs).into_iter().zip(outputs) {
         let place = *places.entry(output.clone()).or_insert(groups.len());
         groups.extend((place == groups.len()).then(|| (output, Vec::new())));
-        groups[place].1.push(input);
+        groups[place].1.push(settled.input(input));
     }
-    let mut notes = Notes::new(RunOptions::split(&job.options)?.0.ignore_failures);
     let (mut all, mut last_error) = (Summary::default(), None);
     for (output, inputs) in groups {
         let mut job = Job { inputs, ..job.clone() };

@@ -5,7 +5,7 @@ mod sources;
 
 use std::{collections::HashMap, ops::Range};
 
-use swathe_core::{Entry, Extent, Host, HostFile, Output, Remedy, Result, apart, fail};
+use swathe_core::{Entry, Extent, Host, HostFile, Lattice, Output, Remedy, Result, apart, fail};
 use swathe_crs::{Crs, Unit, VerticalDatum};
 
 use self::file::{Header, Stacked, StateReader};
@@ -21,6 +21,9 @@ use crate::{
     sums::Sums,
     write::Target,
 };
+
+/// By this share a length on the ground may differ on the map between the sources of one stack.
+const LOCAL_SIZE_SLACK: f64 = 0.05;
 
 /// What `multi_stack` was asked to keep.
 pub struct Keeping {
@@ -103,6 +106,16 @@ impl<'a> State<'a> {
 
     /// Fails unless `frame` is that of the state. Then gives it what only the earlier sources could tell.
     pub fn settle(&mut self, frame: &mut Frame, plan: &mut Plan) -> Result<()> {
+        if let Some(Header { lattice: [west, north, width, height], region: None, .. }) = self.header
+            && frame.bounds.is_none()
+        {
+            // The first source of all has placed the cells.
+            let [_, own_width, .., own_height] = frame.lattice.geotransform([0, 0]);
+            let slack = if frame.is_size_local { LOCAL_SIZE_SLACK } else { 0.0 };
+            if [own_width / width, -own_height / height].iter().all(|ratio| (ratio - 1.0).abs() <= slack) {
+                frame.lattice = Lattice::anchored([west, north], [width, height]);
+            }
+        }
         let own = describe(frame, &self.gridding.strategy, plan.sources);
         let has_points = !self.is_empty();
         let header = self.header.get_or_insert_with(|| own.clone());

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use swathe_core::{Extent, Lattice, Remedy, Result, Window, fail};
 use swathe_crs::{Crs, Reprojection};
 
-use super::Tally;
+use super::{Tally, check_latitudes};
 use crate::region::Area;
 
 /// How many points vote on where a piece is.
@@ -68,6 +68,9 @@ impl Placement {
             has_lost_points = x.iter().zip(&*y).fold(false, |lost, (x, y)| lost | !(x + y).is_finite());
             if has_lost_points && self.region.is_none() {
                 let extent = tally.source_extent;
+                if from.is_geographic() {
+                    check_latitudes(&extent)?;
+                }
                 fail!(
                     Crs,
                     [Remedy::reader("src_srs", "correct its CRS").choose("EPSG:n")],

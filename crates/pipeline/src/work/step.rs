@@ -132,7 +132,7 @@ impl Step {
 /// Fails if longitudes and latitudes that span `extent` are not on the globe.
 pub fn check_latitudes(extent: &Extent) -> Result<()> {
     let latitude = if extent.north > -extent.south { extent.north } else { extent.south };
-    if latitude.abs() <= 90.0 + POLE_SLACK {
+    if extent.is_empty() || latitude.abs() <= 90.0 + POLE_SLACK {
         return Ok(());
     }
     let Extent { west, east, south, north } = *extent;

@@ -38,7 +38,8 @@ pub use self::{
 };
 use crate::{
     Arguments, Input, Job, Observer, Progress, Stage,
-    input::Settings,
+    input::{Settings, check_singled},
+    opening::Settled,
     options::{RunOptions, names, parse},
     registry::Readers,
     remote::Remote,
@@ -205,13 +206,18 @@ impl Request {
 
     async fn prepare<H: Host>(self, host: &Remote<'_, H>, job: &Job) -> Result<ZonalJob> {
         let settings = self.settings(host).await?;
-        let Self { rules, wanted, access, .. } = self;
+        let Self { rules, wanted, access, reader_args, .. } = self;
         let Some(Input { path, .. }) = job.inputs.first() else {
             fail!(InvalidArgument, "no file of areas was given")
         };
         let (areas, mut notes) = (Areas::read(host, path, &rules).await?, Notes::new(false));
         let around = wanted.is_search().then(|| areas.degrees(&rules)).flatten();
-        let sources = wanted.resolve(host, (rules.given.asset.as_deref(), around), &mut notes).await?;
+        let mut sources = wanted.resolve(host, (rules.given.asset.as_deref(), around), &mut notes).await?;
+        let inputs = Job::read(sources.iter().map(|source| &source.url)).inputs;
+        apart(check_singled(host, &inputs, &access.options)).await?;
+        let reading = (&RunOptions::split(&access.options)?.0, &reader_args);
+        let settled = apart(Settled::new(host, &inputs, reading, &mut notes)).await?;
+        sources.iter_mut().for_each(|source| source.settle(&settled));
         Ok(ZonalJob { areas, sources, rules, settings, access, warnings: notes.warnings() })
     }
 }

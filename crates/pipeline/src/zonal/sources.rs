@@ -13,6 +13,7 @@ use super::item::{StatedBand, source_from_item};
 use crate::{
     Arguments,
     input::{LOOKUPS, Settings, referred},
+    opening::Settled,
     options::{self, Spelling},
     registry::Readers,
     remote::{Remote, shown},
@@ -206,5 +207,12 @@ impl Search {
             None => {}
         }
         Ok(sources)
+    }
+}
+
+impl ZonalSource {
+    /// Takes the reader arguments that are meant for it.
+    pub(crate) fn settle(&mut self, settled: &Settled) {
+        self.settings = settled.of(&self.url).cloned().or(self.settings.take());
     }
 }

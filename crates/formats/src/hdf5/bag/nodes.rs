@@ -207,6 +207,11 @@ impl Reader for Refined {
     fn raster(&self) -> Option<&dyn Raster> {
         self.coarse.raster()
     }
+
+    fn correct_cells(&mut self, correction: &crate::Correction) -> bool {
+        self.coarse.correct_cells(correction);
+        false
+    }
 }
 
 impl NodeDecoder {

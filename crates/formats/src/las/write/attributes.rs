@@ -10,7 +10,7 @@ use crate::{
     las::{
         STORED, array,
         column::{Column, Origin},
-        extra_bytes::{DESCRIPTION_AT, DESCRIPTOR_LENGTH, MEANT, describe},
+        extra_bytes::{DESCRIPTION_AT, DESCRIPTOR_LENGTH, HAS_NO_DATA, MEANT, NO_DATA_AT, describe},
     },
     rows::{Field, Form, Packer, common_type},
 };
@@ -18,9 +18,7 @@ use crate::{
 const DATA_TYPE: usize = 2;
 const OPTIONS: usize = 3;
 const NAME: std::ops::Range<usize> = 4..36;
-const NO_DATA: usize = 40;
 /// Bits of the options.
-const HAS_NO_DATA: u8 = 1;
 const HAS_RANGE: u8 = 2 | 4;
 
 type Descriptor = [u8; DESCRIPTOR_LENGTH];
@@ -97,7 +95,16 @@ impl Attributes {
                 if attribute.owners.binary_search(&input).is_ok() {
                     let number = attribute.number;
 
+                    let no_data = attribute.no_data(element).filter(|_| !number.is_float());
                     let (column, form) = match attribute.scalings[element] {
+                        _ if is_as_stored && attribute.no_data(element).is_some() => {
+                            (format!("{name}{STORED}"), Form::Number(number))
+                        }
+                        scaling if no_data.is_some() && (scaling.is_some() || size < 8) => {
+                            let [scale, offset] = scaling.unwrap_or([1.0, 0.0]);
+                            let no_data = number.gather(&no_data.unwrap_or_default(), 8, 0).to_f64()[0];
+                            (name.clone(), Form::MarkedSteps { number, scale, offset, no_data })
+                        }
                         None => (name.clone(), Form::Number(number)),
                         Some(_) if is_as_stored || number.is_float() => {
                             (format!("{name}{STORED}"), Form::Number(number))
@@ -184,7 +191,7 @@ impl Attribute {
     /// The stored bytes that mean "no value". A descriptor widens them to 64 bits.
     fn no_data(&self, element: usize) -> Option<[u8; 8]> {
         let descriptor = self.typed().filter(|descriptor| descriptor[OPTIONS] & HAS_NO_DATA != 0)?;
-        let wide = array(descriptor, NO_DATA + 8 * element);
+        let wide = array(descriptor, NO_DATA_AT + 8 * element);
         Some(match self.number {
             NumberType::F32 => u64::from((f64::from_le_bytes(wide) as f32).to_bits()).to_le_bytes(),
             _ => wide,

@@ -4,13 +4,13 @@ use std::rc::Rc;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use swathe_core::{Error, Host, RemedyKind, Result, fail};
+use swathe_core::{Error, Host, RemedyKind, Result, apart, fail};
 
 use crate::{
-    Arguments,
+    Arguments, Input,
     hooks::{
         HookStage,
-        dem::{made_dems, raster_input},
+        dem::{made_dems, raster_input, settle_rasters},
         entry::EntryHook,
     },
     input::{Settings, is_known_type},
@@ -128,20 +128,24 @@ async fn rasters<H: Host>(cx: &Context<'_, H>, items: &[Item]) -> Result<Vec<Zon
         let format = readers.by_extension(&item.name().to_lowercase());
         items.len() == 1 || format.is_some_and(|format| matches!(&*format.name(), "geotiff" | "hdf5"))
     };
+    let mut inputs = Vec::new();
     for item in items.iter().filter(|item| !item.has_failed()).filter(is_raster) {
         let input = raster_input(cx, item)?;
         let last = sources.last().and_then(|last| last.settings.clone());
         let settings = match last.filter(|last| last.given == input.args) {
             Some(same) => same,
-            None => Rc::new(settings_of(cx.host, &readers, input.args).await?),
+            None => Rc::new(settings_of(cx.host, &readers, input.args.clone()).await?),
         };
-        let mut source = ZonalSource::at(input.path);
+        let mut source = ZonalSource::at(input.path.clone());
+        inputs.push(Input { args: settings.given.clone(), ..input });
         source.settings = Some(settings);
         sources.push(source);
     }
     if sources.is_empty() {
         fail!(NoData, "there is no raster to measure; put `grid` before it to make one from points");
     }
+    let settled = apart(settle_rasters(cx, &inputs)).await?;
+    sources.iter_mut().for_each(|source| source.settle(&settled));
     Ok(sources)
 }
 

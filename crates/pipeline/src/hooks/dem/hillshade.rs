@@ -2,10 +2,10 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use swathe_core::{Host, Result, fail};
-use swathe_crs::{Crs, Heights};
+use swathe_core::{Host, Remedy, Result, fail};
+use swathe_crs::{Crs, Heights, Stretch};
 use swathe_formats::{cog::Samples, raster::place};
-use swathe_raster::Hillshade;
+use swathe_raster::{GroundScale, Hillshade};
 
 use super::{Dem, Derivation, OutputOptions};
 use crate::{
@@ -15,7 +15,6 @@ use crate::{
         entry::EntryHook,
     },
     stages::{Context, Item},
-    summary::Notes,
     work::check_latitudes,
 };
 
@@ -38,19 +37,26 @@ pub struct HillshadeArgs {
 }
 
 impl HillshadeArgs {
-    fn hillshade(&self, Dem { source, layout, .. }: &Dem, notes: &mut Notes) -> Result<Hillshade> {
+    fn hillshade(&self, Dem { source, layout, .. }: &Dem) -> Result<Hillshade> {
         let Some(whole @ [_, a, b, _, c, d]) = layout.geotransform else {
             fail!(Crs, "the raster has no geotransform, so the size of its cells is unknown; georeference it")
         };
         let is_geographic = source.crs().is_some_and(Crs::is_geographic);
         layout.extent(0.5).filter(|_| is_geographic).as_ref().map(check_latitudes).transpose()?;
         if source.crs().is_none()
+            && source.declared.horizontal_unit.is_none()
+            && self.z_factor.is_none()
             && a.hypot(c) < SUSPECT_CELL
             && layout.extent(0.5).is_some_and(|extent| extent.fits_degrees())
         {
-            notes.warn(
-                source.name(),
-                "it has no CRS; if its cells are degrees, say so with `src_srs=EPSG:4326`",
+            fail!(
+                Crs,
+                [
+                    Remedy::reader("src_srs", "say that they are degrees").value("EPSG:4326"),
+                    Remedy::hook("z_factor", "take them for lengths").value(1)
+                ],
+                "it has no CRS, and its cells of {} could be degrees or lengths",
+                a.hypot(c)
             );
         }
         let z_unit = source.z_unit();
@@ -64,8 +70,24 @@ impl HillshadeArgs {
             z_scale: self.z_factor.unwrap_or(1.0) * z_unit.metres / ground_metres,
             geotransform: [x, a, b, y, c, d],
             is_geographic,
+            ground: source.crs().and_then(|crs| ground_scale(crs, &whole, layout.size)),
         })
     }
+}
+
+/// Down the middle column. None if the map is true enough all the way.
+fn ground_scale(crs: &Crs, geotransform: &[f64; 6], [columns, rows]: [u32; 2]) -> Option<GroundScale> {
+    let (stretch, mut matters) = (Stretch::of(crs)?, false);
+    let mut scale = GroundScale { rows, lengths: Default::default() };
+    let steps = scale.lengths.len() as f64 - 1.0;
+    for (step, lengths) in (0..).map(f64::from).zip(&mut scale.lengths) {
+        let factors =
+            stretch.at(place(geotransform, [f64::from(columns) / 2.0, f64::from(rows) * step / steps]))?;
+        matters |= stretch.matters(factors);
+        // The last digits differ between runtimes.
+        *lengths = factors.map(|factor| ((1e5 / factor).round() / 1e5) as f32);
+    }
+    matters.then_some(scale)
 }
 
 impl EntryHook for HillshadeArgs {
@@ -96,10 +118,10 @@ impl EntryHook for HillshadeArgs {
     }
 
     async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
-        let plan = |dem: &Dem, notes: &mut Notes| {
+        let plan = |dem: &Dem| {
             let description =
                 dem.describe(("hillshade".to_owned(), None), Samples::Levels, &Heights::default())?;
-            Ok((Operation::Shade(self.hillshade(dem, notes)?), description))
+            Ok((Operation::Shade(self.hillshade(dem)?), description))
         };
         Derivation {
             name: Self::NAMES[0],

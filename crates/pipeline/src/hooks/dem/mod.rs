@@ -21,18 +21,18 @@ pub use self::{
     hillshade::HillshadeArgs,
     limit::FillLimit,
     raster_fill::{RasterFillArgs, fill},
-    taken::{GRIDDERS, made_dems, raster_input},
+    taken::{GRIDDERS, made_dems, raster_input, settle_rasters},
 };
 use crate::{
     Arguments, Input,
     budget::Budget,
     dem::{Operation, Product, block_rows, blocks_of_file},
     heights::note_directions,
-    input::check_singled,
+    opening::open_all,
     options::RunOptions,
     paths,
-    source::{Source, open_all},
-    stages::{Context, Item, input_of},
+    source::Source,
+    stages::{Context, Item},
     summary::Notes,
     write::Target,
 };
@@ -67,7 +67,7 @@ struct Derivation<'a> {
     /// Whether the result is a DEM, which later hooks take in place of the one that it was made from.
     gives_dem: bool,
     options: &'a OutputOptions,
-    plan: &'a dyn Fn(&Dem, &mut Notes) -> Planned,
+    plan: &'a dyn Fn(&Dem) -> Planned,
 }
 
 type Planned = Result<(Operation, Description)>;
@@ -155,17 +155,13 @@ impl Derivation<'_> {
         if targets.is_empty() {
             fail!(NoData, "there is no DEM; put `grid` or `multi_stack` before it, or give it rasters");
         }
-        if !cx.program.streams
-            && cx.module.get().is_none()
-            && items.iter().all(|item| dems_of(item).next().is_none())
-        {
-            let inputs = Vec::from_iter(items.iter().map(|item| input_of(cx.program, item)));
-            apart(check_singled(cx.host, &inputs, &cx.program.options)).await?;
-        }
         let side_by_side = targets.len().min(2);
         check_targets(cx, targets).await?;
         let budget = Budget::of(cx.host).shared(side_by_side as u64);
-        let plain = RunOptions::default();
+        let found =
+            items.iter().filter(|item| is_dem(item) && !item.has_failed() && dems_of(item).next().is_none());
+        let found = found.map(|item| raster_input(cx, item)).collect::<Result<Vec<_>>>()?;
+        let (settled, plain) = (apart(settle_rasters(cx, &found)).await?, RunOptions::default());
         let work = async |item: &mut Item| {
             if !is_dem(item) {
                 return Ok(None);
@@ -173,7 +169,7 @@ impl Derivation<'_> {
             let target = self.target(cx, item.path());
             // Reader arguments describe the file that a DEM was made from.
             let options = if dems_of(item).next().is_some() { &plain } else { cx.options };
-            apart(self.make(cx, (raster_input(cx, item)?, options), &target, budget)).await?;
+            apart(self.make(cx, (settled.input(raster_input(cx, item)?), options), &target, budget)).await?;
             if self.gives_dem {
                 *item = item.derive(&paths::absolute(cx.host, &target.name).await?);
             }
@@ -215,8 +211,7 @@ impl Derivation<'_> {
             (raster.layout(), source.own_args.get("band_no").and_then(|number| number.as_u64()));
         let band = layout.band_index("band_no", number.unwrap_or(1) as usize)?;
         source.warnings().for_each(|warning| cx.warn(source.name(), warning));
-        let (operation, description) =
-            (self.plan)(&Dem { source, layout, band: &layout.bands[band] }, &mut cx.notes.borrow_mut())?;
+        let (operation, description) = (self.plan)(&Dem { source, layout, band: &layout.bands[band] })?;
         let product = Product { operation, description, is_png: paths::extension(&target.name) == "png" };
 
         let (output, file, is_rounded) =

@@ -105,7 +105,7 @@ impl EntryHook for RasterFillArgs {
             notes.warnings().iter().for_each(|warning| cx.warn(Self::NAMES[0], warning));
             limit = Some((area, Arc::new(polygons)));
         }
-        let plan = |dem: &Dem, _: &mut Notes| {
+        let plan = |dem: &Dem| {
             let outline = limit.as_ref().map(|(area, polygons)| {
                 Outline::new(area, Arc::clone(polygons), dem.layout.geotransform, dem.source.crs())
                     .map(Box::new)

@@ -5,6 +5,8 @@ use swathe_core::{Host, Result};
 use crate::{
     Input,
     hooks::collection::FOCUSED,
+    input::check_singled,
+    opening::Settled,
     recipe::Pass,
     stages::{Context, Item, input_of},
     summary::Distinct,
@@ -46,8 +48,23 @@ pub fn dems_of(item: &Item) -> impl Iterator<Item = &str> {
 
 /// An entry, with all the reader arguments that are for it.
 pub fn raster_input<H: Host>(cx: &Context<'_, H>, item: &Item) -> Result<Input> {
-    let input = input_of(cx.program, item);
+    let mut input = input_of(cx.program, item);
+    let of_the_run =
+        cx.reader_args(Default::default())?.into_iter().filter(|(name, _)| !input.args.contains_key(name));
+    input.shared.extend(of_the_run.map(|(name, _)| (name, 0)));
     // They describe the file that a DEM was made from. It has recorded them in its own.
     let args = if dems_of(item).next().is_some() { Default::default() } else { cx.reader_args(input.args)? };
     Ok(Input { args, ..input })
+}
+
+/// The reader arguments that are meant for each of the rasters that a hook takes.
+pub async fn settle_rasters<H: Host>(cx: &Context<'_, H>, rasters: &[Input]) -> Result<Settled> {
+    // The stream stage checks for itself, and a module's hook sees only some of the files.
+    if !cx.program.streams && cx.module.get().is_none() {
+        check_singled(cx.host, rasters, &cx.program.options).await?;
+    }
+    let mut notes = cx.notes.borrow().clone();
+    let settled = Settled::new(cx.host, rasters, (cx.options, &Default::default()), &mut notes).await;
+    cx.notes.replace(notes);
+    settled
 }

@@ -23,6 +23,7 @@ use crate::{
     gridder::{select_and_map, works},
     hooks::{Chain, End, Gridding, Map},
     input::{LOOKUPS, Settings},
+    meridian,
     options::RunOptions,
     planner::Plan,
     recipe::{Pass, Program},
@@ -125,6 +126,8 @@ impl Hooks {
         let mut frame = Frame::new(&self.gridding, plan.sources, &plan.flows[0], plan.region, plan.notes)?;
         if let Some(Cells { lattice, bounds, central_meridian }) = cells {
             frame = Frame { lattice, bounds, central_meridian, ..frame };
+        } else if meridian::is_open(&frame, plan.sources) {
+            apart(meridian::settle(host, plan, &mut frame, &mut ())).await?;
         }
         if let Some((extent, _)) = frame.bounds {
             plan.clip_ahead(&Area { extent, crs: frame.crs.clone() });

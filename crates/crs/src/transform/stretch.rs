@@ -1,0 +1,56 @@
+//! How much longer a map draws things than they are on the ground.
+
+use super::side::{Side, wrapped};
+use crate::{Crs, definition::Kind};
+
+/// Short enough for the scale to be the same along it.
+const STEP_METRES: f64 = 20.0;
+/// People take the metres of national and polar grids at face value, and those are off by a few percent at most.
+const USUAL_ERROR: f64 = 0.05;
+/// The same for a Mercator, which is nobody's survey grid unless it is as true as this.
+const MERCATOR_ERROR: f64 = 0.01;
+
+/// The scale factors of a projected CRS.
+pub struct Stretch {
+    side: Side,
+    step: f64,
+}
+
+impl Stretch {
+    /// None unless it is a projection that Swathe can compute.
+    pub fn of(crs: &Crs) -> Option<Self> {
+        let Kind::Projected(.., unit) = &crs.definition().kind else { return None };
+        Some(Self { side: Side::new(crs).ok()?, step: STEP_METRES / unit.metres })
+    }
+
+    /// The metres of x and of y that a metre on the ground takes at a position. None if that is off the map.
+    pub fn at(&self, [x, y]: [f64; 2]) -> Option<[f64; 2]> {
+        let start = self.side.to_degrees([x, y])?;
+        let along = |end| Some(STEP_METRES / self.chord(start, self.side.to_degrees(end)?));
+        Some([along([x + self.step, y])?, along([x, y + self.step])?])
+    }
+
+    /// Whether lengths in the map's units would mislead, where it has these `factors`.
+    pub fn matters(&self, factors: [f64; 2]) -> bool {
+        let limit = if self.is_mercator() { MERCATOR_ERROR } else { USUAL_ERROR };
+        factors.iter().any(|factor| (factor - 1.0).abs() > limit)
+    }
+
+    /// Whether its scale grows without bound towards the poles.
+    pub fn is_mercator(&self) -> bool {
+        self.side.repeats()
+    }
+
+    /// The straight distance between two places on the ellipsoid, which holds at a pole too.
+    fn chord(&self, from: [f64; 2], to: [f64; 2]) -> f64 {
+        let ellipsoid = self.side.geodetic.ellipsoid;
+        let squared = ellipsoid.flattening() * (2.0 - ellipsoid.flattening());
+        let [a, b] = [from, to].map(|[longitude, latitude]| {
+            let (sine, cosine) = latitude.to_radians().sin_cos();
+            let normal = ellipsoid.semi_major / (1.0 - squared * sine * sine).sqrt();
+            let (east, ahead) = wrapped(longitude - from[0]).to_radians().sin_cos();
+            [normal * cosine * ahead, normal * cosine * east, normal * (1.0 - squared) * sine]
+        });
+        (a[0] - b[0]).hypot(a[1] - b[1]).hypot(a[2] - b[2])
+    }
+}
