@@ -49,6 +49,8 @@ export const profileLine = signal<Line | undefined>(undefined);
 export const profileWidth = signal<number | undefined>(undefined);
 export const area = signal<Area | undefined>(undefined);
 export const zoneOutlines = signal<readonly (readonly Position[])[]>([]);
+/** What the tools call the DEM whose heights they read. */
+export const demName = (): string => (relief.value?.isThinned ? "DEM, as drawn" : "DEM");
 /** A DEM takes the place of the points under its cells. Any others stay. */
 export const showsPoints = (): boolean => !showsRelief.value || !relief.value?.coversAll;
 export const tab = signal<"view" | "process" | "data">("view");

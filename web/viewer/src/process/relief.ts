@@ -3,20 +3,17 @@ import { type RasterWindow, info, read, readRaster } from "swathe";
 
 import { type Frame, srsOf } from "../data/frame.js";
 import { rest } from "../data/layer.js";
-import type { Extent } from "../state.js";
+import type { HeightGrid } from "../geometry.js";
 import { type Watching, tell } from "../tasks.js";
 
 const MOST_CELLS_ACROSS = 2048;
 const SAMPLE_SIZE = 30_000;
 
-export interface Relief {
-  columns: number;
-  rows: number;
-  extent: Extent;
+export interface Relief extends HeightGrid {
+  /** Whether its cells are coarser than the DEM's own. */
+  isThinned: boolean;
   /** Whether it leaves no point in view. */
   coversAll?: boolean;
-  /** Row by row from the north-west. NaN where there is none. */
-  heights: Float32Array;
   /** Two bytes for each cell: its shade, and 255 if it has one. */
   shades: Uint8Array;
   /** A sample of the heights. */
@@ -49,6 +46,7 @@ export async function readRelief(dem: File, frame: Frame, watching: Watching): P
     columns,
     rows,
     extent,
+    isThinned: thinning > 1,
     heights,
     shades: new Uint8Array(2 * columns * rows),
     sorted: heights,

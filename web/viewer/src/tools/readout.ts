@@ -8,7 +8,7 @@ import { grown } from "../geometry.js";
 import { Result } from "../result.js";
 import { className } from "../scene/palette.js";
 import type { Hit } from "../scene/pick.js";
-import { type Position3, frame, tool } from "../state.js";
+import { type Position3, demName, frame, tool } from "../state.js";
 import { type Watching, messageOf } from "../tasks.js";
 import { type Child, facts, h, iconButton, live, prose } from "../ui/dom.js";
 import { picked } from "./drawing.js";
@@ -39,7 +39,7 @@ export function readout(onClose: () => void): HTMLElement {
       const failure =
         outcome.status === "failed" &&
         h("p", { className: "warning" }, "This is the point as drawn. ", ...prose(messageOf(outcome.error)));
-      return card(hit.point ? "Point" : "DEM", stored.value ?? drawnRows(scene, hit.position), failure);
+      return card(hit.point ? "Point" : demName(), stored.value ?? drawnRows(scene, hit.position), failure);
     }
     // The card would be in the way of another tool.
     if (!line || !["pick", "measure"].includes(tool.value)) return [];

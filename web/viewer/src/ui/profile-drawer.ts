@@ -2,7 +2,7 @@
 import { effect } from "@preact/signals-core";
 
 import { whole } from "../format.js";
-import { frame, profileWidth } from "../state.js";
+import { demName, frame, profileWidth } from "../state.js";
 import { messageOf } from "../tasks.js";
 import { profileChart } from "../tools/profile-chart.js";
 import { corridor, corridorWidth, course, profilePoints, profileSurface } from "../tools/profile.js";
@@ -17,7 +17,7 @@ function contents(): string {
   const [count, hasSurface] = [profilePoints.value.length, profileSurface.value.some(Boolean)];
   const points = `${whole(count)} ${count === 1 ? "point" : "points"}`;
   if (corridor.outcome.status === "working" || !course.value) return "Reading…";
-  if (hasSurface) return count > 0 ? `DEM and ${points}` : "DEM";
+  if (hasSurface) return count > 0 ? `${demName()} and ${points}` : demName();
   return corridor.value ? points : corridor.outcome.status === "idle" ? "The line misses the DEM" : "";
 }
 
