@@ -171,6 +171,7 @@ test("the viewer without a mouse", async (t) => {
       [667, 375],
       [844, 390],
       [768, 1024],
+      [1210, 800],
       [1400, 800],
     ]) {
       await page.setViewportSize({ width, height });

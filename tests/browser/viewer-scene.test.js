@@ -94,8 +94,8 @@ test("the viewer's scene", async (t) => {
     "legends name every class and keep their labels apart, and grey stays with intensity",
     async (t) => {
       const rows = lattice(30, 30, (x, y) => [
-        x,
-        y,
+        WEST + x,
+        SOUTH + y,
         x,
         x,
         9 * y,

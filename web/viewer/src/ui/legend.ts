@@ -55,7 +55,7 @@ export function titleOf(column: string, name = colourName(column)): Node {
   // A raster may hold anything, so a unit that it does not declare is a guess.
   const info = sources.value[0]?.info;
   const isGuess = info?.kind === "raster" && info.assumed_z_unit;
-  const unit = symbol && h("span", { className: "unit" }, ` (${symbol}${isGuess ? ", assumed" : ""})`);
+  const unit = symbol && h("span", { className: "unit" }, ` (${symbol}${isGuess ? ", guessed" : ""})`);
   return h("span", {}, name, unit);
 }
 
