@@ -22,6 +22,7 @@ fn an_export_refuses_credentials_and_keeps_other_queries() {
         format!("http:/me:SECRET@{host}/a.xyz"),
         format!("http://{host}/a.xyz?X-Amz-Signature=SECRET"),
         format!("http://{host}/a.xyz?t=SECRET0123456789abcdef"),
+        format!("a.xyz --reader-args-for http://me:SECRET@{host}/a.xyz z_scale=2"),
         format!("stac:url=http://me:SECRET@{host}/v1"),
         format!("url_fetcher --url http://{host}/a.xyz?api_key=SECRET"),
         format!("a.xyz --hook vector_crop:vector=http://me:SECRET@{host}/a.geojson"),

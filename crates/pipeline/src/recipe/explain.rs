@@ -11,7 +11,7 @@ use crate::{
     hooks::{Call, HookStage},
     library::VERSION,
     options::{RunOptions, to_yaml},
-    remote::{Remote, secret_url, shown},
+    remote::{Remote, first_secret_url, shown},
     stages::redact,
     write::{Target, check_ending},
 };
@@ -52,22 +52,20 @@ pub async fn export(host: &impl Host, job: &Job, path: &str) -> Result<()> {
     file.commit().await.map_err(|error| error.in_file(path))
 }
 
-fn check_shareable(value: &Value) -> Result<()> {
-    match value {
-        Value::Array(items) => items.iter().try_for_each(check_shareable),
-        Value::Object(members) => members.values().try_for_each(check_shareable),
-        Value::String(text) if let Some(url) = secret_url(text) => {
-            let message = "its URL holds a login, a signature or a token, which an exported recipe may not; export \
-                           the URL without it, and then use .netrc or a header, or add it to your own copy";
-            Err(ErrorCode::InvalidArgument.error(message).in_file(&shown(url)))
-        }
-        _ => Ok(()),
-    }
+fn check_shareable(recipe: &Value) -> Result<()> {
+    let Some(url) = first_secret_url(recipe) else { return Ok(()) };
+    let message = "its URL holds a login, a signature or a token, which an exported recipe may not; export the URL \
+                   without it, and then use .netrc or a header, or add it to your own copy";
+    Err(ErrorCode::InvalidArgument.error(message).in_file(&shown(url)))
 }
 
 fn plan(program: &Program) -> Value {
     let mut options = program.options.clone();
     options.shift_remove("headers");
+    if let Some(Value::Object(by_file)) = options.get_mut("readerArgsFor") {
+        *by_file =
+            std::mem::take(by_file).into_iter().map(|(file, arguments)| (shown(&file), arguments)).collect();
+    }
     let modules = program.modules.iter().map(|module| {
         let folder = (module.paths.is_empty() || !module.urls().is_empty()).then_some(&module.folder);
         pruned(json!({ "module": module.name, "paths": module.paths, "args": module.args, "folder": folder }))

@@ -40,7 +40,7 @@ pub use self::{
     fence::Fence,
     ledger::{Entered, Ledger, identity, is_an_input, shared_by_boxes},
     query::{Query, Reply},
-    secrets::{is_mistyped, redacted, redacted_error, secret_url, shown},
+    secrets::{first_secret_url, is_mistyped, redacted, redacted_error, shown},
     tokens::{PLANETARY_COMPUTER, wanting_token},
     trail::{Traces, Trail},
 };

@@ -2,6 +2,7 @@
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use percent_encoding::percent_decode_str;
+use serde_json::Value;
 use swathe_core::{Error, is_url};
 use url::{Host, Position, Url};
 
@@ -48,8 +49,19 @@ pub fn redacted_error(error: Error) -> Error {
     Error { message: redacted(&error.message), file: error.file.as_deref().map(redacted), ..error }
 }
 
-/// The first URL in `text` that holds a login, a signature or a token.
-pub fn secret_url(text: &str) -> Option<&str> {
+/// The first URL among the keys and texts of `value` that holds a login, a signature or a token.
+pub fn first_secret_url(value: &Value) -> Option<&str> {
+    match value {
+        Value::String(text) => secret_url(text),
+        Value::Array(items) => items.iter().find_map(first_secret_url),
+        Value::Object(members) => {
+            members.iter().find_map(|(key, item)| secret_url(key).or_else(|| first_secret_url(item)))
+        }
+        _ => None,
+    }
+}
+
+fn secret_url(text: &str) -> Option<&str> {
     let whole = Some(text).filter(|text| is_url(text) || is_mistyped(text));
     whole.into_iter().chain(text.split(is_between_words)).find(|word| is_secret(word))
 }

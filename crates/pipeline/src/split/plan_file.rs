@@ -98,6 +98,9 @@ impl PlanFile {
 
     pub async fn save<H: Host>(self, host: &H, mut file: H::Output) -> Result<Self> {
         let mut body = json!(self);
+        if let Some(url) = crate::remote::first_secret_url(&body["runs"]) {
+            return Err(private(url));
+        }
         let mut texts = Vec::new();
         gather_texts("", &mut body["runs"], &mut texts);
         for (key, text) in texts {
@@ -200,11 +203,14 @@ async fn names_a_file(host: &impl Host, text: &str) -> Result<bool> {
 fn check_public(text: &str) -> Result<()> {
     let is_private =
         |url: Url| url.query().is_some() || !url.username().is_empty() || url.password().is_some();
-    let whole = is_url(text) && !text.starts_with("file:") && Url::parse(text).is_ok_and(is_private);
-    if let Some(text) = whole.then_some(text).or_else(|| crate::remote::secret_url(text)) {
-        let message = "its URL has a query or a login, which a plan may not hold; give each step a header or use \
-                       .netrc, or have the sources saved with `download`";
-        return Err(ErrorCode::InvalidArgument.error(message).in_file(&shown(text)));
+    match is_url(text) && !text.starts_with("file:") && Url::parse(text).is_ok_and(is_private) {
+        true => Err(private(text)),
+        false => Ok(()),
     }
-    Ok(())
+}
+
+fn private(url: &str) -> Error {
+    let message = "its URL has a query or a login, which a plan may not hold; give each step a header or use \
+                   .netrc, or have the sources saved with `download`";
+    ErrorCode::InvalidArgument.error(message).in_file(&shown(url))
 }
