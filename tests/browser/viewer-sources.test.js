@@ -84,7 +84,7 @@ test("the viewer's sources", async (t) => {
       const viewer = await show(t, "town.laz", ABOVE);
       const { page } = viewer;
       await page.selectOption("#budget", "1000000");
-      const measured = await measure(viewer, [100, 400], [300, 250]);
+      const measured = await measure(viewer, [100, 200], [300, 250]);
       await viewer.press("Profile");
       await viewer.clickAt([100, 250], [500, 250]);
       await page.getByLabel("Width").fill("3");
