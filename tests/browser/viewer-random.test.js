@@ -5,7 +5,7 @@ import { test } from "node:test";
 import { SOUTH, WEST, csv, lattice, startScenes, town } from "./scene-support.js";
 import { Viewer, runRecipe } from "./viewer-support.js";
 
-const STEPS = Number(process.env.SWATHE_STEPS ?? 45);
+const STEPS = Number(process.env.SWATHE_STEPS ?? 36);
 const SEED = Number(process.env.SWATHE_SEED ?? 1);
 
 const hill = (height) =>

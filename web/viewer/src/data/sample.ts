@@ -37,6 +37,12 @@ export function stretchOf(sorted: Float32Array): [low: number, high: number] {
   return low < high ? [low, high] : between(0);
 }
 
+/** The same for a shader, which divides by their difference. */
+export function spreadOf(sorted: Float32Array): [low: number, high: number] {
+  const [low, high] = stretchOf(sorted);
+  return low < high ? [low, high] : [low - 1, low + 1];
+}
+
 /** A new sample means drawing everything again, so while points arrive it is taken only now and then. */
 export function resample({ onlyIfGrown = false } = {}): void {
   const overviews = layers.value.filter((layer) => layer.isOverview);

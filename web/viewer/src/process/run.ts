@@ -8,7 +8,7 @@ import { cornersOf, grown, holds, spanOf } from "../geometry.js";
 import { onChange, watch } from "../reactions.js";
 import { Result, isEqual } from "../result.js";
 import { frame, relief, showsRelief } from "../state.js";
-import { type Ending, Latest, type Watching, messageOf, tell, track } from "../tasks.js";
+import { type Ending, Latest, type Watching, forget, messageOf, tell, track } from "../tasks.js";
 import { type Job, isFill, job, trustSteps } from "./chain.js";
 import { type Relief, readRelief } from "./relief.js";
 import { asYaml } from "./spell.js";
@@ -89,6 +89,7 @@ function coversAll({ extent, heights }: Relief): boolean {
 watch(
   () => shaded.outcome,
   (outcome) => {
+    forget("relief");
     if (outcome.status === "failed")
       tell("error", messageOf(outcome.error), { topic: "relief", retry: () => shaded.retry() });
     relief.value = shaded.value && { ...shaded.value, coversAll: coversAll(shaded.value) };

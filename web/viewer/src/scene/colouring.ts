@@ -4,7 +4,7 @@ import { DataTexture, LinearFilter, NearestFilter, Vector2 } from "three";
 
 import type { Block } from "../data/block.js";
 import type { Layer } from "../data/layer.js";
-import { sample, stretchOf } from "../data/sample.js";
+import { sample, spreadOf } from "../data/sample.js";
 import { Pulse } from "../reactions.js";
 import { RGB, style } from "../state.js";
 import { classTable, rampTable } from "./palette.js";
@@ -38,8 +38,7 @@ export const colours = new Pulse();
 effect(() => {
   const mode = MODES.indexOf(style.colour.value);
   colourUniforms.mode.value = mode < 0 ? MODES.length : mode;
-  const [low, high] = sample.value ? stretchOf(sample.value.values) : [0, 1];
-  colourUniforms.stretch.value.fromArray(low < high ? [low, high] : [low - 1, low + 1]);
+  colourUniforms.stretch.value.fromArray(sample.value ? spreadOf(sample.value.values) : [0, 1]);
   ramp.set(rampTable(style.ramp.value));
   palette.set(classTable(style.hiddenClasses.value));
   colours.fire();

@@ -2,7 +2,7 @@
 import { effect } from "@preact/signals-core";
 import { Group, Scene, WebGLRenderer } from "three";
 
-import { stretchOf } from "../data/sample.js";
+import { spreadOf } from "../data/sample.js";
 import { onChange, watch } from "../reactions.js";
 import {
   area,
@@ -183,7 +183,7 @@ export class Painter {
       this.#lighting.target.setSize(width, height);
     }
     if (frame.value) this.#world.scale.copy(frame.value.scale);
-    if (relief.value) this.surface.stretch.fromArray(stretchOf(relief.value.sorted));
+    if (relief.value) this.surface.stretch.fromArray(spreadOf(relief.value.sorted));
     this.surface.mesh.visible = showsRelief.value;
 
     this.#cloud.reset(this.#rig.frustum);

@@ -15,7 +15,7 @@ import { fieldRows, liveForm, reveal } from "./fields.js";
 import { importing } from "./importing.js";
 import { type Cure, advice, setOrShow } from "./remedies.js";
 
-const FIRST_POINTS = 4;
+const FIRST_POINTS = 5;
 const TYPING_MILLISECONDS = 300;
 
 const member = computed(() => importing.value?.member);
@@ -81,6 +81,20 @@ function asRead(cure: Cure): Child[] {
   return [h("table", {}, row("th", ["x", "y", "z"]), ...lines.map((line) => row("td", line)))];
 }
 
+function previews(cure: Cure): HTMLElement {
+  const pane = (title: string, content: HTMLElement) => h("div", {}, h("h3", {}, title), content);
+  const lines = live(h("pre", { className: "head", tabIndex: 0 }), () => [head.value?.join("\n")]);
+  return h(
+    "div",
+    { className: "previews" },
+    shownIf(pane("Its first lines", lines), () => form.value?.name === "text"),
+    pane(
+      "Its first points, as read",
+      live(h("div", { className: "as-read" }), () => asRead(cure)),
+    ),
+  );
+}
+
 /** It gives the other files only what was changed, since their own arguments may differ. */
 function apply(own: Member, others: readonly Member[]): Promise<void> {
   const wanted = draft.value;
@@ -107,12 +121,8 @@ export function importDialog(): HTMLDialogElement {
     h(
       "form",
       { method: "dialog", className: "stack", noValidate: true, onsubmit },
-      live(h("pre", { className: "head", tabIndex: 0, ariaLabel: "The file’s first lines" }), () => [
-        head.value?.join("\n"),
-      ]),
+      previews(cure),
       fields,
-      h("h3", {}, "Its first points, as read"),
-      live(h("div", { className: "as-read" }), () => asRead(cure)),
       h(
         "footer",
         { className: "row" },

@@ -87,13 +87,7 @@ function outcome(): Child[] {
   const names = outdated.value?.files.map(({ name }) => name).join(", ");
   return [
     checked.status === "failed" && h("div", { className: "trouble" }, ...advice(checked.error, runCure)),
-    names &&
-      h(
-        "p",
-        { className: "outdated" },
-        h("s", {}, names),
-        " Out of date: the recipe has changed since it ran.",
-      ),
+    names && h("p", { className: "outdated" }, h("s", {}, names), " Out of date: the recipe has changed."),
   ];
 }
 

@@ -40,7 +40,7 @@ function noticeRow(notice: Notice): HTMLElement {
 }
 
 export function status(): HTMLElement {
-  const root = h("div", { className: "status" }, ...troubles());
+  const root = h("div", { className: "status" }, troubles());
   const [shownNotices, shownTasks] = [new Map<Notice, HTMLElement>(), new Map<Task, HTMLElement>()];
   effect(() => follow(root, shownNotices, notices.value, noticeRow));
   effect(() => {

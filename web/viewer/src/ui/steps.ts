@@ -2,7 +2,8 @@
 import { asOne } from "../data/incoming.js";
 import { type Step, attachments, setArgument, setSteps, steps } from "../process/chain.js";
 import { formOf, hookForms, hookListing, takes } from "../process/hooks.js";
-import { messageOf } from "../tasks.js";
+import { sources } from "../state.js";
+import { forget, messageOf, tell } from "../tasks.js";
 import { button, h, iconButton, live, prose } from "./dom.js";
 import { fieldRows, liveForm } from "./fields.js";
 
@@ -10,6 +11,12 @@ const STAGES = { stream: "On the points", collection: "On the DEM, and reports",
 
 function attach(picked: File[]): string {
   const files = asOne(picked);
+  // A recipe knows files by name.
+  if (sources.value.some(({ path }) => path === files[0].name)) {
+    tell("error", `A source is named ${files[0].name} too. Rename one of them.`, { topic: "attaching" });
+    return "";
+  }
+  forget("attaching");
   attachments.value = new Map([...attachments.value, [files[0].name, files]]);
   return files[0].name;
 }

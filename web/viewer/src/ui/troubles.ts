@@ -50,12 +50,12 @@ export function whyUnopened(member: Unopened): Child[] {
   if (!hasFailed(member)) return [h("p", {}, "It is not open yet."), row(again)];
   const { error, name } = member;
   const settings = button(() => showImport(member), {}, "Import settings…");
-  const [cause, buttons] = advice(error, readerCure(member), isRemote(member) && again, settings);
-  // Some errors, such as a crashed worker's, name no file.
-  const isNamed = !(error instanceof SwatheError) || error.file;
-  if (!isNamed) (cause as HTMLElement).prepend(`${name}: `);
-  if (!isNamed && !isRemote(member)) (buttons as HTMLElement).append(again);
-  return [cause, buttons];
+  // Some errors, such as a crashed worker's, are not the file's own and do not name it.
+  const isOwn = !(error instanceof SwatheError) || error.file !== undefined;
+  return [
+    !isOwn && h("strong", {}, name),
+    ...advice(error, readerCure(member), (isRemote(member) || !isOwn) && again, settings),
+  ];
 }
 
 function card(kind: "error" | "note", about: readonly Member[], ...content: Child[]): HTMLElement {
@@ -78,7 +78,7 @@ function failures(all: readonly Unopened[]): HTMLElement {
 }
 
 /** One answer does for all the files that would be asked the same. */
-function question([first, ...others]: readonly [Source, ...Source[]]): HTMLElement {
+function question(first: Source, others: readonly Source[]): HTMLElement {
   const readings = readingsInDegrees(first);
   const alike = [first, ...others.filter((other) => isEqual(readingsInDegrees(other), readings))];
   const answers = readings.map(({ label, args }) =>
@@ -108,11 +108,12 @@ function request(all: readonly Unopened[]): HTMLElement {
   );
 }
 
-export function troubles(): HTMLElement[] {
-  const place = (content: () => Child) => live(h("div", { className: "troubles" }), () => [content()]);
-  return [
-    place(() => failed.value.length > 0 && failures(failed.value)),
-    place(() => awaited.value.length > 0 && request(awaited.value)),
-    place(() => doubted.value.length > 0 && question(doubted.value as [Source])),
-  ];
+/** One kind at a time, since a small scene has no room for more. */
+export function troubles(): HTMLElement {
+  return live(h("div", { className: "troubles" }), () => {
+    if (failed.value.length > 0) return [failures(failed.value)];
+    if (awaited.value.length > 0) return [request(awaited.value)];
+    const [first, ...others] = doubted.value;
+    return [first && question(first, others)];
+  });
 }
