@@ -53,7 +53,7 @@ export interface Reading {
 }
 
 /** The ways in which a file that tells no unit could be in degrees, if it would look wrong in any other. */
-export function readingsInDegrees({ info, extent, args }: Source): Reading[] {
+export function readingsInDegrees({ info, extent, args, columns }: Source): Reading[] {
   if (info.crs || info.xy_unit) return [];
   const [west, east, south, north] = extent;
   const [span, bounds] = [Math.max(east - west, north - south), info.kind === "points" && info.bounds];
@@ -61,7 +61,9 @@ export function readingsInDegrees({ info, extent, args }: Source): Reading[] {
   const fits = (longitudes: number[], latitudes: number[]) =>
     longitudes.every((each) => each >= -180 && each <= 360) &&
     latitudes.every((each) => Math.abs(each) <= 90);
-  const canSwap = info.reader === "text" && Object.keys(args).length === 0;
+  // With more columns, or chosen ones, the two need not be the first.
+  const isChosen = ["x", "y", "xpos", "ypos", "usecols"].some((name) => name in args);
+  const canSwap = info.reader === "text" && columns.length === 3 && !isChosen;
   const src_srs = "EPSG:4326";
   const readings: Reading[] = [];
   if (fits([west, east], [south, north])) readings.push({ label: "Longitude, latitude", args: { src_srs } });

@@ -27,7 +27,10 @@ export interface HookForm {
 let isWanted = false;
 
 export const hookListing = new Result({
-  inputs: () => ((isWanted ||= tab.value === "process") ? {} : undefined),
+  inputs() {
+    isWanted ||= tab.value === "process";
+    return isWanted ? {} : undefined;
+  },
   work: async (): Promise<HookForm[]> =>
     (await catalog("hooks")).items
       .filter(({ names }) => !names.some((name) => NOT_IN_A_PAGE.includes(name)))

@@ -149,17 +149,14 @@ function classList(): HTMLElement {
 
 function budgetChoice(): HTMLElement {
   const choices = BUDGETS.map((points) =>
-    h(
-      "option",
-      { value: String(points), selected: points === style.budget.value },
-      `${compact(points)} points`,
-    ),
+    h("option", { value: String(points) }, `${compact(points)} points`),
   );
   const select = h(
     "select",
     { id: "budget", onchange: () => (style.budget.value = Number(select.value)) },
     ...choices,
   );
+  effect(() => void (select.value = String(style.budget.value)));
   return h("label", { className: "slider" }, h("span", {}, "Budget"), select);
 }
 
