@@ -69,6 +69,12 @@ pub fn is_absolute(path: &str) -> bool {
     path.starts_with(SEPARATORS) || has_drive(path)
 }
 
+/// What follows `file://`, less the slash that a URL has ahead of a drive. Any other text is given back whole.
+pub fn without_file_scheme(text: &str) -> &str {
+    let Some(path) = text.strip_prefix("file://") else { return text };
+    path.strip_prefix('/').filter(|rest| has_drive(rest)).unwrap_or(path)
+}
+
 /// `path` as seen from `folder`, which may be empty.
 pub fn join(folder: &str, path: &str) -> String {
     match path.strip_prefix("./").map_or(path, |rest| rest.trim_start_matches('/')) {
@@ -210,5 +216,9 @@ mod tests {
     #[test]
     fn a_colon_makes_a_drive_only_ahead_of_a_separator() {
         assert_eq!([join("out", "a:b.tif"), join("out", r"D:\b.tif")], ["out/a:b.tif", r"D:\b.tif"]);
+        assert_eq!(
+            ["file:///D:/b.tif", "file:///a:b.tif"].map(without_file_scheme),
+            ["D:/b.tif", "/a:b.tif"]
+        );
     }
 }

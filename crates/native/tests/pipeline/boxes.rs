@@ -252,3 +252,18 @@ fn a_point_on_a_shared_edge_or_corner_lands_in_one_box() {
     let across = [[179.5, 1.0], [180.0, 1.0], [-180.0, 1.0], [-179.5, 1.0]];
     assert_eq!(shared_out(&across, "179/180/0/2, -180/-179/0/2", Some(4326)), [0.0, 1.0, 2.0, 3.0]);
 }
+
+#[test]
+fn grids_of_neighbouring_boxes_count_a_shared_edge_once() {
+    let folder = Folder::new();
+    folder.write("in.xyz", (1000..1010).map(|x| format!("{x} 5001 1\n")).collect::<String>());
+    // With the second size of cell, the first box's grid reaches past its edge.
+    for inc in [1, 3] {
+        let job = folder.recipe(&format!(
+            "region: [1000/1005/5000/5006, 1005/1011/5000/5006]\nmodules: ['@/in.xyz']\n\
+             global_hooks: ['grid:inc={inc},mode=count,output=n.tif']"
+        ));
+        let outputs = run(&job.option("overwrite", true)).unwrap().outputs;
+        assert_eq!(outputs.iter().flat_map(|output| cells(&folder, output, 0)).sum::<f32>(), 10.0);
+    }
+}

@@ -57,7 +57,7 @@ impl FileArgs {
         if paths.is_empty() {
             fail!(InvalidArgument, "it needs `path`");
         }
-        Ok(paths.iter().map(|path| path.strip_prefix("file://").unwrap_or(path).to_owned()).collect())
+        Ok(paths.iter().map(|path| paths::without_file_scheme(path).to_owned()).collect())
     }
 }
 

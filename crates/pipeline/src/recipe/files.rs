@@ -55,7 +55,7 @@ pub async fn check_reach(host: &impl Host, programs: &[Program], own: &Value, re
             );
         }
         for path in named.into_iter().map(str::trim).filter(|path| !typed.contains(path)) {
-            let path = path.strip_prefix("file://").unwrap_or(path);
+            let path = paths::without_file_scheme(path);
             if !is_url(path) {
                 fence.check_readable(host, path).await?;
             }

@@ -95,7 +95,7 @@ impl Item {
             Some(held) if paths::is_absolute(held) => self.path(),
             Some(held) => held,
             None if let Some(contents) = &self.in_memory => contents,
-            None => self.url().strip_prefix("file://").unwrap_or(self.url()),
+            None => paths::without_file_scheme(self.url()),
         }
     }
 

@@ -113,8 +113,10 @@ async fn stamp(host: &impl Host, source: &Source) -> Result<Option<[u8; 32]>> {
     let mut digest =
         Sha256::new_with_prefix(json!([entry.size, entry.stamp.modified, entry.stamp.etag]).to_string());
     digest.update(source.ends(host).await?);
+    // A stamp that differs costs only a look at the contents.
+    entry.changed.iter().for_each(|changed| digest.update(json!(changed).to_string()));
     for part in parts(host, source).await? {
-        digest.update(json!([part.location, part.size, part.stamp]).to_string());
+        digest.update(json!([part.location, part.size, part.stamp, part.changed]).to_string());
     }
     Ok(Some(digest.finalize().into()))
 }

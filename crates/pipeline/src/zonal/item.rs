@@ -106,7 +106,10 @@ fn decoded(url: &str) -> String {
 }
 
 fn on_this_machine(href: &str, [own, from]: [Option<&str>; 2]) -> Result<String> {
-    let path = |href: &str| href.strip_prefix("file://").map_or_else(|| href.to_owned(), decoded);
+    let path = |href: &str| match href.starts_with("file://") {
+        true => decoded(paths::without_file_scheme(href)),
+        false => href.to_owned(),
+    };
     let href = path(href);
     match own.map(path).filter(|own| paths::is_absolute(own)).or(from.map(path)) {
         _ if paths::is_absolute(&href) => Ok(href),

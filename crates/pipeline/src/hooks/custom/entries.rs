@@ -77,7 +77,7 @@ async fn locate<H: Host>(cx: &Context<'_, H>, item: &mut Item, old: Option<&Item
         item.set("dst_fn", paths::join(folder, &name));
         item.fields.shift_remove("status");
     } else {
-        let path = if has_same_path || path.is_empty() { url.trim_start_matches("file://") } else { &path };
+        let path = if has_same_path || path.is_empty() { paths::without_file_scheme(&url) } else { &path };
         if path.is_empty() {
             fail!(HookFailed, "it gave an entry with neither `url` nor `dst_fn`");
         }

@@ -5,7 +5,7 @@ use std::{collections::HashMap, pin::pin, time::Duration};
 use futures::future::{Either, select};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use swathe_core::{ErrorCode, Host, Limits, Remedy, Result, fail, is_in_memory};
+use swathe_core::{ErrorCode, Host, Limits, PathStyle, Remedy, Result, fail, is_in_memory};
 
 use super::template::{fill, stem_and_extension};
 use crate::{
@@ -59,9 +59,12 @@ struct OutputArgs {
 }
 
 impl ExecArgs {
-    fn words(&self) -> Result<Vec<String>> {
+    fn words(&self, style: PathStyle) -> Result<Vec<String>> {
         let words = match &self.cmd {
             Some(Spelling::List(words)) => Some(words.iter().map(Spelling::to_string).collect()),
+            // There a backslash parts a path, and escapes nothing.
+            Some(text) if style == PathStyle::Windows => shlex::split(&text.to_string().replace('\\', "\0"))
+                .map(|words| words.iter().map(|word| word.replace('\0', "\\")).collect()),
             Some(text) => shlex::split(&text.to_string()),
             None => Some(Vec::new()),
         };
@@ -73,7 +76,7 @@ impl ExecArgs {
     }
 
     /// A command has one if it takes `{output}`.
-    fn output(&self) -> Result<Option<OutputArgs>> {
+    fn output(&self, style: PathStyle) -> Result<Option<OutputArgs>> {
         let nested: OutputArgs = options::parse("output key", &self.output.clone().unwrap_or_default())?;
         let flat = self.flat.clone();
         let output = OutputArgs {
@@ -85,14 +88,14 @@ impl ExecArgs {
             overwrite: nested.overwrite || flat.overwrite,
         };
         let is_named = output.output_path.is_some() || output.suffix.is_some() || output.extension.is_some();
-        let is_taken = self.words()?.iter().any(|word| word.replace("{{", "").contains("{output}"));
+        let is_taken = self.words(style)?.iter().any(|word| word.replace("{{", "").contains("{output}"));
         if (is_named || self.output.is_some()) && !is_taken {
             fail!(InvalidArgument, "it has an output, so `cmd` must hold `{{output}}`");
         }
         Ok(is_taken.then_some(output))
     }
 
-    fn command(&self, file: &str, url: &str, output: &str) -> Result<Vec<String>> {
+    fn command(&self, style: PathStyle, file: &str, url: &str, output: &str) -> Result<Vec<String>> {
         let (folder, filename) = paths::split(file);
         let (dir, stem) =
             (folder.get(..folder.len().max(2) - 1).unwrap_or("."), stem_and_extension(filename).0);
@@ -111,7 +114,7 @@ impl ExecArgs {
             let word = fill(template, &fields)?;
             Ok(if is_option(&word) && !is_option(template) { format!("./{word}") } else { word })
         };
-        self.words()?.iter().map(word).collect()
+        self.words(style)?.iter().map(word).collect()
     }
 
     async fn run(&self, host: &impl Host, item: &Item, output: &str) -> Result<()> {
@@ -119,7 +122,7 @@ impl ExecArgs {
             fail!(Unsupported, "it is in memory, and a program needs a file; save it, and give its path");
         }
         let file = paths::absolute(host, item.path()).await?;
-        let words = self.command(&file, &without_login(item.url()), output)?;
+        let words = self.command(host.path_style(), &file, &without_login(item.url()), output)?;
         let expiry = async {
             let Some(seconds) = self.timeout else { return std::future::pending().await };
             host.sleep(Duration::from_secs_f64(seconds)).await;
@@ -130,8 +133,9 @@ impl ExecArgs {
             Either::Right((expired, _)) => Err(expired),
         };
         // The other words may hold credentials.
-        outcome
-            .map_err(|error| error.within(format_args!("`{}`", self.words().unwrap_or_default().remove(0))))
+        outcome.map_err(|error| {
+            error.within(format_args!("`{}`", self.words(host.path_style()).unwrap_or_default().remove(0)))
+        })
     }
 
     /// The program writes a hidden file, which takes the output's name if all goes well.
@@ -230,15 +234,15 @@ impl EntryHook for ExecArgs {
         if self.timeout.is_some_and(|seconds| !(seconds > 0.0 && seconds <= MAX_TIMEOUT_SECONDS)) {
             fail!(InvalidArgument, "`timeout` must be above 0 and at most {MAX_TIMEOUT_SECONDS} seconds");
         }
-        if let Some(output) = self.output()? {
+        if let Some(output) = self.output(host.path_style())? {
             output.fill(output.output_path.as_deref().unwrap_or(""), "", 0)?;
         }
-        self.command("", "", "").map(drop)
+        self.command(host.path_style(), "", "", "").map(drop)
     }
 
     async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
         let limits = |default| Limits { tasks: self.jobs.map_or(default, usize::from), bytes: u64::MAX };
-        let Some(output) = self.output()? else {
+        let Some(output) = self.output(cx.host.path_style())? else {
             // Such programs may all be adding to one file.
             let run = async |item: &mut Item| self.run(cx.host, item, "").await.map(|()| None);
             return cx.each_within(limits(1), items, run).await;
@@ -262,5 +266,17 @@ impl EntryHook for ExecArgs {
         let outcome = cx.each_within(limits(cx.host.workers()), items, make).await;
         cx.outputs.borrow_mut()[before..].sort();
         outcome
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_keeps_its_backslashes_on_windows() {
+        let cmd = Some(Spelling::Text(r#""C:\Program Files\fix.exe" \\nas\rules.txt {file}"#.into()));
+        let words = ExecArgs { cmd, ..ExecArgs::default() }.command(PathStyle::Windows, r"D:\a.laz", "", "");
+        assert_eq!(words.unwrap(), [r"C:\Program Files\fix.exe", r"\\nas\rules.txt", r"D:\a.laz"]);
     }
 }

@@ -110,7 +110,7 @@ impl EntryHook for UnzipArgs {
         let unpack = async |item: &mut Item| {
             let Some(kind) = Kind::of(item.name()) else { return Ok(None) };
             let mut names = Names::new(&cx.unpacked, item.path(), queue.join());
-            names.keeps_apart = is_in_memory(item.location());
+            names.apart = is_in_memory(item.location()).then(|| cx.host.random());
             let members = async { job.unpack(item, &cx.open(item).await?, kind, &mut names).await }.await;
             names.end_turn().await;
             Ok(Some(members?.iter().map(|path| member(item, path)).collect()))

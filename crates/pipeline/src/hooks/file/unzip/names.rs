@@ -30,8 +30,8 @@ pub struct Names<'a> {
     turn: Turn,
     /// From each member's name to its path within the archive's folder.
     chosen: HashMap<String, String>,
-    /// Whether the members get a folder of their own, as those of an archive that has no folder must.
-    pub keeps_apart: bool,
+    /// For an archive in memory, a number for a new folder, where its members meet no other's files.
+    pub apart: Option<u32>,
 }
 
 impl Queue {
@@ -43,7 +43,7 @@ impl Queue {
 
 impl<'a> Names<'a> {
     pub fn new(owners: &'a Owners, archive: &'a str, turn: Turn) -> Self {
-        Self { owners, archive, turn, chosen: HashMap::new(), keeps_apart: false }
+        Self { owners, archive, turn, chosen: HashMap::new(), apart: None }
     }
 
     async fn await_turn(&mut self) {
@@ -64,7 +64,11 @@ impl<'a> Names<'a> {
             fail!(Damaged, "it has two members named `{name}`");
         }
         let owner = (self.archive.to_owned(), name.clone());
-        for path in [name.clone(), format!("{archive}.d/{name}")].into_iter().skip(self.keeps_apart.into()) {
+        let places = match self.apart {
+            Some(number) => vec![format!("{archive}.{number:08x}.d/{name}")],
+            None => vec![name.clone(), format!("{archive}.d/{name}")],
+        };
+        for path in places {
             // Many file systems do not tell letter cases apart.
             match self.owners.borrow_mut().entry(format!("{folder}{path}").to_lowercase()) {
                 Entry::Occupied(taken) if *taken.get() != owner => continue,
