@@ -9,9 +9,13 @@ pub const EXTENSION: &str = ".datalist";
 
 /// Word processors curl them.
 const QUOTES: [(char, char); 4] = [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’')];
-/// What a spreadsheet's first row may call the first two columns.
-const HEADINGS: [&[&str]; 2] =
-    [&["path", "file", "filename", "name", "source", "url"], &["type", "format", "data_type", "datatype"]];
+/// What a spreadsheet's first row may call each column.
+const HEADINGS: [&[&str]; 4] = [
+    &["path", "file", "filename", "name", "source", "url"],
+    &["type", "format", "data_type", "datatype"],
+    &["weight", "w"],
+    &["uncertainty", "unc", "u"],
+];
 
 /// One line that names a file.
 #[derive(Debug, PartialEq)]
@@ -52,11 +56,13 @@ fn entry(line: usize, text: &str) -> Result<Option<Listed>> {
     }
     let Some(fields) = fields(text) else { fail!(Damaged, "a quote is never closed") };
     let field = |at: usize| fields.get(at).copied().filter(|field| !matches!(*field, "" | "-"));
-    let is_heading = |at: usize| field(at).is_some_and(|own| HEADINGS[at].contains(&&*own.to_lowercase()));
-    let Some(path) = field(0).filter(|path| !path.starts_with("# ") && !(is_heading(0) && is_heading(1)))
-    else {
+    if are_headings(&fields) {
+        if !(0..4).all(|at| field(at).is_none_or(|own| column_of(own) == Some(at))) {
+            fail!(Damaged, "the columns must be path, type, weight and uncertainty, in that order");
+        }
         return Ok(None);
-    };
+    }
+    let Some(path) = field(0).filter(|path| !path.starts_with("# ")) else { return Ok(None) };
     if path.contains(char::REPLACEMENT_CHARACTER) {
         fail!(Unsupported, "the path `{path}` is not UTF-8; save the list as UTF-8");
     }
@@ -104,8 +110,7 @@ fn has_gap(cells: &[&str]) -> bool {
 
 fn split(line: &str, mark: char) -> Option<Vec<&str>> {
     let (mut rest, mut cells) = (Some(line), Vec::new());
-    while let Some(text) = rest.map(|text| text.trim_start_matches(' ')).filter(|text| !text.starts_with('#'))
-    {
+    while let Some(text) = rest.map(|text| text.trim_start_matches(' ')).filter(|text| !is_comment(text)) {
         let (cell, after) = match quoted(text) {
             Some(parts) => parts?,
             None => text.split_at(text.find(mark).unwrap_or(text.len())),
@@ -130,8 +135,24 @@ fn cells(line: &str, mark: char) -> Option<Vec<&str>> {
                 && (ends_path(path) || cells.len() > 2 || data_type.is_empty())
         }
     };
-    let is_named = HEADINGS[1].contains(&&*data_type.to_lowercase());
-    (is_whole && is_apart && (is_named || fits(&cells))).then_some(cells)
+    let is_row = mark != '\t' && ends_path(path) && cells.len() > 2;
+    (is_whole && is_apart && (is_row || are_headings(&cells) || fits(&cells))).then_some(cells)
+}
+
+fn column_of(heading: &str) -> Option<usize> {
+    HEADINGS.iter().position(|names| names.contains(&&*heading.to_lowercase()))
+}
+
+fn are_headings(fields: &[&str]) -> bool {
+    fields.len() > 1 && fields[..2].iter().all(|field| column_of(field).is_some())
+}
+
+/// What a spreadsheet writes in a cell that failed, such as `#DIV/0!` or `#N/A`, is no comment.
+fn is_comment(text: &str) -> bool {
+    let word = text.split([',', ';', '\t', ' ']).next().unwrap_or("");
+    let is_failure =
+        word == "#N/A" || word.ends_with(['!', '?']) && word.len() > 3 && !word.contains(char::is_lowercase);
+    text.starts_with('#') && !is_failure
 }
 
 /// Whether what follows the first field could be a type and numbers.
@@ -158,7 +179,7 @@ fn words(mut rest: &str) -> Option<Vec<&str>> {
     let mut words = Vec::new();
     loop {
         rest = rest.trim_start();
-        if rest.is_empty() || rest.starts_with('#') {
+        if rest.is_empty() || is_comment(rest) {
             return Some(words);
         }
         let word;

@@ -264,6 +264,13 @@ fn grids_of_neighbouring_boxes_count_a_shared_edge_once() {
              global_hooks: ['grid:inc={inc},mode=count,output=n.tif']"
         ));
         let outputs = run(&job.option("overwrite", true)).unwrap().outputs;
-        assert_eq!(outputs.iter().flat_map(|output| cells(&folder, output, 0)).sum::<f32>(), 10.0);
+        assert_eq!(
+            outputs
+                .iter()
+                .flat_map(|output| cells(&folder, output, 0))
+                .filter(|&count| count != NODATA)
+                .sum::<f32>(),
+            10.0
+        );
     }
 }

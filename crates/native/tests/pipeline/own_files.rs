@@ -152,6 +152,7 @@ fn an_output_is_what_its_name_says() {
         ("multi_stack:res=1,state=", "sums.tif -"),
         ("xyz-write:output=", "o.shp o.json o.ply o.xlsx"),
         ("write:output=", "o.tif -"),
+        ("copy-artifact:target_dir=", "-"),
         ("audit:file=", "log.xlsx log.geojson -"),
         ("audit:out_format=csv,file=", "log.json"),
         ("inventory:out_format=json,output=", "list.csv list.geojson -"),

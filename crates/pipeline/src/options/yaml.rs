@@ -20,6 +20,9 @@ pub fn from_yaml(text: &str) -> Result<Arguments> {
     }) {
         return Err(invalid(&format_args!("line {line} has a no-break space after its colon")));
     }
+    if let Some(line) = line_with(|line| line.starts_with("```")) {
+        return Err(invalid(&format_args!("line {line} is the fence of a Markdown code block; remove it")));
+    }
     if let Some(line) = line_with(has_escaped_path) {
         return Err(invalid(&format_args!(
             "line {line} has a Windows path in double quotes, where a backslash starts an escape; use single quotes"

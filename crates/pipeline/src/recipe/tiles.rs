@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use serde_json::{Value, json};
-use swathe_core::{Extent, Host, Region, Result, fail, is_url, unknown_name};
+use swathe_core::{Extent, Host, Region, Result, is_url, unknown_name};
 
 use crate::{
     Arguments,
@@ -11,7 +11,6 @@ use crate::{
     options::{RunOptions, text_of},
     paths,
     region::boxes,
-    write::PRINTED,
 };
 
 pub struct Tile {
@@ -32,9 +31,6 @@ pub async fn tiles(host: &impl Host, options: Arguments, name: String, is_recipe
         Some(folder) => Some(paths::absolute(host, folder).await?),
         None => None,
     };
-    if given.outdir.as_deref() == Some(PRINTED) {
-        fail!(InvalidArgument, "the output folder cannot be `{PRINTED}`");
-    }
     let regions = match given.region.as_ref().filter(|_| is_recipe) {
         Some(region) => boxes(host, region).await?,
         None => Vec::new(),

@@ -335,6 +335,10 @@ impl<H: Host> Host for Remote<'_, H> {
         if path.is_empty() {
             return Ok(());
         }
+        let own = crate::paths::split(path.trim_end_matches(['/', '\\'])).1;
+        if own == "-" && self.client.host.inspect(path).await?.is_none() {
+            fail!(InvalidArgument, "files cannot be printed; give a folder's name in place of `-`");
+        }
         self.check_writable(path).await?;
         self.client.host.create_folder(path).await
     }
