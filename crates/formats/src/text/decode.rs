@@ -199,15 +199,21 @@ impl Decoder {
         if let Some(kept) = kept {
             chunk.retain(&kept);
         }
-        let nodata = self.markers.leave_out(&mut chunk, self.dialect.is_in_degrees)?;
-        for (values, axis) in chunk.floats(AXES)?.into_iter().zip(&self.dialect.axes) {
+        let mut decoded = Decoded::from(chunk);
+        let nodata = self.markers.leave_out(&mut decoded, self.dialect.is_in_degrees)?;
+        let mut is_changed = nodata > 0;
+        for (values, axis) in decoded.chunk.floats(AXES)?.into_iter().zip(&self.dialect.axes) {
             if axis.scaling != Scaling::NONE {
                 values.iter_mut().for_each(|value| *value = axis.scaling.apply(*value));
+                is_changed = true;
             }
+        }
+        if is_changed {
+            decoded = decoded.chunk.into();
         }
         let texts = rows.spelled.into_iter().take(self.texts.len());
         let texts = Texts(texts.map(|(column, strings)| (column.name, strings)).collect());
-        Ok(Decoded { skipped_lines: rows.skipped_lines, nodata, texts, losses, ..chunk.into() })
+        Ok(Decoded { skipped_lines: rows.skipped_lines, nodata, texts, losses, ..decoded })
     }
 }
 

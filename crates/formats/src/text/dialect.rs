@@ -24,6 +24,8 @@ pub struct Dialect {
     pub width: usize,
     /// One past the last column of numbers.
     pub numbers_end: usize,
+    /// The columns of words.
+    pub texts: Vec<usize>,
     /// x, y and, except for sites, z.
     pub axes: Vec<Axis>,
     /// Whether x and y are longitude and latitude.
@@ -73,6 +75,10 @@ impl Dialect {
                 return Ok(false);
             }
             *at = end;
+        }
+        // As in the address `12 #3 Main Street`.
+        if record.has_remark && self.texts.contains(&(record.fields.len() - 1)) {
+            *at = self.delimiter.split_whole(text, start, record);
         }
         if record.filled() == 0 || record.text == self.header || (self.has_counts && record.is_count()) {
             return Ok(false);

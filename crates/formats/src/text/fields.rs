@@ -20,6 +20,14 @@ const END_OF_FILE: u8 = 0x1a;
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Delimiter(pub u8);
 
+/// Where a comment may start.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Comments {
+    Anywhere,
+    AfterNumbers,
+    Nowhere,
+}
+
 /// One line, or several that a quoted field joins.
 #[derive(Clone, Default)]
 pub struct Record<'a> {
@@ -28,6 +36,8 @@ pub struct Record<'a> {
     /// Without quotes or padding. A comment has none.
     pub fields: Vec<&'a [u8]>,
     pub is_comment: bool,
+    /// Whether a `#` within its last field was taken for the start of a comment.
+    pub has_remark: bool,
 }
 
 impl<'a> Record<'a> {
@@ -79,30 +89,43 @@ impl Delimiter {
 
     /// Reads the record that starts at `at`, and returns where the next one starts.
     pub fn split<'a>(self, text: &'a [u8], at: usize, record: &mut Record<'a>) -> usize {
-        self.read(text, at, record, true)
+        self.read(text, at, record, Comments::Anywhere)
     }
 
     /// The same, even if it starts like a comment.
     pub fn split_as_row<'a>(self, text: &'a [u8], at: usize, record: &mut Record<'a>) -> usize {
-        self.read(text, at, record, false)
+        self.read(text, at, record, Comments::AfterNumbers)
     }
 
-    fn read<'a>(self, text: &'a [u8], mut at: usize, record: &mut Record<'a>, has_comments: bool) -> usize {
+    /// The same, with `#` as an ordinary character.
+    pub fn split_whole<'a>(self, text: &'a [u8], at: usize, record: &mut Record<'a>) -> usize {
+        self.read(text, at, record, Comments::Nowhere)
+    }
+
+    fn read<'a>(self, text: &'a [u8], mut at: usize, record: &mut Record<'a>, comments: Comments) -> usize {
         at += if text[at..].starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
         at = self.skip_padding(text, at);
         record.fields.clear();
-        record.is_comment = has_comments && is_comment(&text[at..]);
+        record.has_remark = false;
+        record.is_comment = comments == Comments::Anywhere && is_comment(&text[at..]);
         if record.is_comment {
             at += text[at..].iter().take_while(|byte| COMMENT_MARKS.contains(byte)).count();
         }
-        let last = if record.is_comment { at } else { self.take_fields(text, at, &mut record.fields) };
+        let last = if record.is_comment { at } else { self.take_fields(text, at, record, comments) };
         let end = memchr2(b'\n', b'\r', &text[last..]).map_or(text.len(), |length| last + length);
         record.text = &text[at..end];
         text.len().min(end + if text[end..].starts_with(b"\r\n") { 2 } else { 1 })
     }
 
     /// Returns where the last field ends.
-    fn take_fields<'a>(self, text: &'a [u8], mut at: usize, fields: &mut Vec<&'a [u8]>) -> usize {
+    fn take_fields<'a>(
+        self,
+        text: &'a [u8],
+        mut at: usize,
+        record: &mut Record<'a>,
+        comments: Comments,
+    ) -> usize {
+        let fields = &mut record.fields;
         let is_line_end = |at: usize| matches!(text.get(at), None | Some(b'\n' | b'\r'));
         loop {
             at = self.skip_padding(text, at);
@@ -117,9 +140,11 @@ impl Delimiter {
                 let field =
                     &field[..field.iter().position(|&byte| self.ends_field(byte)).unwrap_or(field.len())];
                 if let Some(hash) = memchr(b'#', field)
+                    && comments != Comments::Nowhere
                     && is_remark(Some(field[..hash].trim_ascii()), &field[hash..])
                 {
                     fields.push(field[..hash].trim_ascii());
+                    record.has_remark = true;
                     return at;
                 }
                 fields.push(field.trim_ascii());

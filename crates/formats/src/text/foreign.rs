@@ -7,7 +7,8 @@ use super::{number::is_number, unpack::Head};
 const RASTER: &str = "convert it to GeoTIFF, as with `gdal_translate IN out.tif`";
 const CLOUD: &str = "convert it to LAZ, as with `pdal translate IN out.laz`";
 const VECTOR: &str = "save its points as CSV, as with `ogr2ogr out.csv IN -lco GEOMETRY=AS_XYZ`";
-const EITHER: &str = "run `ogr2ogr out.csv IN -lco GEOMETRY=AS_XYZ` for its points, or `gdal_translate IN out.tif` for its raster";
+const EITHER: &str = "run `ogr2ogr out.csv IN -lco GEOMETRY=AS_XYZ` for its points, \
+                      or `gdal_translate IN out.tif` for its raster";
 const EXPORT: &str = "export its points as LAZ or CSV from the program that made it";
 const SHEET: &str = "save the sheet as CSV";
 const UNPACK: &str = "unpack it first";

@@ -97,8 +97,9 @@ fn is_reversed(table: &Table, position: usize, axis: usize) -> Result<bool> {
             && [names::LONGITUDE, names::LATITUDE].iter().any(|known| names::is_one_of(other, known))
     };
     let is_angle = is_angle && !(0..table.width()).any(|at| at != position && is_rival(table.name(at)));
-    let reversal =
-        units::reversal(&name, axis).filter(|_| is_angle || name.contains('°') || name.contains("deg"));
+    let is_spelled_out = ["west", "south"].iter().any(|word| name.eq_ignore_ascii_case(word));
+    let is_hemisphere = is_angle || is_spelled_out || name.contains(['°', '(', '[']) || name.contains("deg");
+    let reversal = units::reversal(&name, axis).filter(|_| is_hemisphere);
     let values = table.values(position);
     let negative = values.iter().filter(|value| (-360.0..0.0).contains(*value)).count();
     if reversal == Some(Reversal::Implied) && 2 * negative > values.len() {

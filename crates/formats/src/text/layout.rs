@@ -76,6 +76,7 @@ impl<'a> Layout<'a> {
             notation: args.stated_notation()?.unwrap_or_else(|| notation(&table, &axes, &frame)),
             width: usual_width.max(end),
             numbers_end: table.numbers_end().max(end),
+            texts: (0..table.width()).filter(|&at| table.holds(at, Content::Text)).collect(),
             axes: frame.axes.clone(),
             is_in_degrees: false,
             header: table.header.text.clone(),

@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 use swathe_core::{Chunk, Remedy, Result, fail, min_max};
 
-use crate::Correction;
+use crate::{Correction, Decoded};
 
 /// No coordinate is this large. GDAL, NetCDF and Surfer each have a marker beyond it.
 const HUGE: f64 = 1e20;
-/// Hardly ever heights, unless others come close.
-const USUAL: [f64; 13] = [
+/// Hardly ever heights, unless others come close. The first is the highest.
+const USUAL: [f64; 15] = [
     -9999.0,
     -9999.9,
     -9999.99,
@@ -22,6 +22,8 @@ const USUAL: [f64; 13] = [
     -9_999_999.0,
     -2_147_483_647.0,
     -2_147_483_648.0,
+    -1e10,
+    1e10,
 ];
 /// Heights, unless no other comes close.
 const DOUBTFUL: [f64; 12] = [
@@ -43,14 +45,21 @@ pub struct Markers {
 
 impl Markers {
     /// Removes the points that have a marker for their height or their place, and counts them.
-    pub fn leave_out(self, chunk: &mut Chunk, is_in_degrees: bool) -> Result<u64> {
+    pub fn leave_out(self, Decoded { chunk, bounds, .. }: &mut Decoded, is_in_degrees: bool) -> Result<u64> {
         let stated = Correction { nodata: self.stated, ..Correction::NONE }.apply(chunk)?;
-        Ok(stated + if self.finds_others { leave_out_found(chunk, is_in_degrees)? } else { 0 })
+        // The bounds spare nearly every piece the search.
+        let may_have_any = stated > 0 || bounds.iter().any(|&edge| is_suspect(edge)) || bounds[4] < USUAL[0];
+        Ok(stated
+            + if self.finds_others && may_have_any { leave_out_found(chunk, is_in_degrees)? } else { 0 })
     }
 }
 
 pub fn is_usual(value: f64) -> bool {
     value.abs() >= HUGE || USUAL.contains(&value)
+}
+
+fn is_suspect(value: f64) -> bool {
+    is_usual(value) || DOUBTFUL.contains(&value)
 }
 
 fn leave_out_found(chunk: &mut Chunk, is_in_degrees: bool) -> Result<u64> {
@@ -97,14 +106,12 @@ struct Suspect {
 
 /// The values that are often markers, once each, but for those that are at home among the others.
 fn suspects(values: &[f64]) -> Vec<Suspect> {
-    let is_suspect = |value: f64| is_usual(value) || DOUBTFUL.contains(&value);
     let ends = min_max(values);
     let is_often = |marker: &f64| {
         let count = || values.iter().filter(|value| *value == marker).count();
         (ends[0]..ends[1]).contains(marker) && count() >= OFTEN_LINES.max(values.len() / OFTEN_ONE_IN)
     };
     let often: Vec<f64> = USUAL.into_iter().filter(is_often).collect();
-    // Nearly every piece ends here.
     if values.is_empty() || (often.is_empty() && !ends.into_iter().any(is_suspect)) {
         return Vec::new();
     }

@@ -10,6 +10,8 @@ const MAX_NUMBERS: usize = 32;
 const BEYOND_HEIGHTS: f64 = 20_000.0;
 /// Most eastings and northings are larger than this, and few point numbers are.
 const MAP_COORDINATES: f64 = 100_000.0;
+/// A site's own grid commonly starts at 1000 or 5000.
+const LOCAL_COORDINATES: f64 = 900.0;
 
 /// The remedy of naming the positions of x, y and z.
 pub fn usecols() -> Remedy {
@@ -72,6 +74,13 @@ fn numbers_the_points(table: &Table, numeric: &[usize]) -> bool {
     let sizes = |values: &[f64]| min_max(&values.iter().map(|value| value.abs()).collect::<Vec<_>>());
     let ([least, most], [second_least, _], [third_least, third_most]) =
         (sizes(&first), sizes(&second), sizes(&third));
+    let next_two = second_least.min(third_least);
+    let dwarf_it = next_two > 10.0 * most;
+    // Two map coordinates follow it, so it holds times or stations if not numbers.
+    if !first.is_empty() && next_two >= MAP_COORDINATES && (dwarf_it || third_least >= 10.0 * MAP_COORDINATES)
+    {
+        return true;
+    }
     let is_on_a_map = least.min(second_least) >= MAP_COORDINATES && third_most < BEYOND_HEIGHTS;
     if first.is_empty() || is_on_a_map || first.iter().any(|value| *value < 0.0 || value.fract() != 0.0) {
         return false;
@@ -81,8 +90,6 @@ fn numbers_the_points(table: &Table, numeric: &[usize]) -> bool {
     distinct.dedup();
     let are_ids = first.len() > 2 && distinct.len() * 5 >= first.len() * 4;
     let is_surveyed = second.iter().any(|value| value.fract() != 0.0 && *value != second[0]);
-    let next_two = second_least.min(third_least);
-    let dwarf_it = next_two > 10.0 * most;
-    (are_ids && (is_surveyed || next_two >= BEYOND_HEIGHTS || (dwarf_it && next_two >= 900.0)))
+    (are_ids && (is_surveyed || next_two >= BEYOND_HEIGHTS || (dwarf_it && next_two >= LOCAL_COORDINATES)))
         || (dwarf_it && next_two >= BEYOND_HEIGHTS)
 }

@@ -35,6 +35,10 @@ fn text_and_ids_survive_from_csv_to_csv() {
 
     for (text, want) in [
         ("name;x;y;z;slope\n1,5 m;1,5;2;3;1.000,25\n", "x,y,z,name,slope\n1.5,2,3,\"1,5 m\",1000.25\n"),
+        (
+            "x,y,z,at\n1,2,3,a\n1,2,3,12 #3 Main\n1,2,3,b\n",
+            "x,y,z,at\n1,2,3,a\n1,2,3,\"12 #3 Main\"\n1,2,3,b\n",
+        ),
         ("x y z note\n1 2 3 oak\n1 2 3 old wall\n", "x,y,z,note\n1,2,3,oak\n1,2,3,old wall\n"),
         (
             "x,y,z,a,b,c,d,e\n1,2,3,=1+1,@A1,-2+3,\" +cmd\",-5\n",

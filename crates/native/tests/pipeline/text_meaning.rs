@@ -97,6 +97,7 @@ fn hemispheres_give_signs() {
     assert_eq!(read("Lon (W),lat,z\n124.5,44,7\n", json!({ "x_scale": -1 })), Ok(vec![[-124.5, 44.0, 7.0]]));
     assert_eq!(read("lon,lat,bank,z\n1,2,S,7\n", json!({})), Ok(vec![[1.0, 2.0, 7.0]]));
     assert_eq!(read("lon_s,lat_s,z\n1,2,7\n", json!({})), Ok(vec![[1.0, 2.0, 7.0]]));
+    assert_eq!(read("x (W),y (S),z\n1,2,7\n", json!({})), Ok(vec![[-1.0, -2.0, 7.0]]));
     let either = followed("Lon (W),lat,z\n-124.5,44,7\n", "negative");
     assert_eq!(either, [Ok(vec![[-124.5, 44.0, 7.0]]), Ok(vec![[124.5, 44.0, 7.0]])]);
     assert_fails(
@@ -177,6 +178,7 @@ fn point_numbers_are_never_taken_for_x() {
             assert_eq!(followed(&text, "number the points")[0], Ok((0..numbers.len()).map(point).collect()));
         }
     }
+    followed("345600.25 500000.5 4000000.5 10\n", "number the points");
     followed("1,5000.25,1000.5,10\n3,5001.5,1002.5,11\n7,5003.75,1001.5,12\n", "number the points");
     assert_eq!(
         followed("CP1,2.5,1.5,3\n", "not numbers"),
