@@ -129,7 +129,7 @@ fn damaged_gzip_fails_unless_it_is_recovered() {
         assert!(got.len() > 5000 && want.starts_with(&got));
         assert_warns(&run(&recovering).unwrap().warnings, &format!("lines 1 to {}", got.len()));
     }
-    let binary = job(&folder, "a.laz.gz", gzip(&[0; 300]), &json!({}));
+    let binary = job(&folder, "a.bin.gz", gzip(&[0; 300]), &json!({}));
     assert_fails(run(&binary), ErrorCode::Unsupported, &["not a known format", "unpack"]);
 }
 
