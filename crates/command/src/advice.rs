@@ -68,7 +68,10 @@ impl Dialect {
             (_, Some(flag)) if remedy.is_switch() => flag,
             (_, Some(flag)) => format!("{flag} {}", quoted(value)),
             (RemedyKind::HookArgument, None) => format!("the hook's argument `{}`", remedy.assignment()),
-            (RemedyKind::Option, None) => format!("--{}, in `swathe run`,", kebab_case(name)),
+            (RemedyKind::Option, None) => {
+                let verb = if matches!(&**name, "aoiSrs" | "bands") { "zonal" } else { "run" };
+                format!("--{}, in `swathe {verb}`,", kebab_case(name))
+            }
         }
     }
 

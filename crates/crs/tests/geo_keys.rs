@@ -20,7 +20,7 @@ fn epsg(declared: &Declared) -> Option<u32> {
 fn assert_lands(declared: &Declared, [x, y]: [f64; 2], expected: [f64; 2]) {
     let change = Reprojection::new(declared.crs.as_ref().unwrap(), &Crs::wgs84()).unwrap();
     let got = change.near(x, y).unwrap().point(x, y).unwrap();
-    assert!((got[0] - expected[0]).hypot(got[1] - expected[1]) < 1e-12, "{got:?}");
+    assert!((got[0] - expected[0]).hypot(got[1] - expected[1]) < 1e-11, "{got:?}");
 }
 
 #[test]

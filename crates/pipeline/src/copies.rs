@@ -24,7 +24,7 @@ const ROUNDING_DEGREES: f64 = 1.01e-6;
 /// Takes out each source that has the name and the points of another.
 pub async fn drop_copies(host: &impl Host, sources: &mut Vec<Source>, notes: &mut Notes) -> Result<()> {
     let mut namesakes: HashMap<String, Vec<usize>> = HashMap::new();
-    for (place, source) in sources.iter().enumerate().filter(|(_, source)| source.reader.raster().is_none()) {
+    for (place, source) in sources.iter().enumerate() {
         namesakes.entry(name_of(source).0).or_default().push(place);
     }
     let mut groups: Vec<_> = namesakes.into_values().collect();
@@ -151,6 +151,8 @@ fn name_of(source: &Source) -> (String, String) {
     let (folder, name) = paths::split(&path);
     let stem = match name {
         "ept.json" => paths::split(folder.trim_end_matches(['/', '\\'])).1,
+        // A raster's only copy is its own gzip.
+        _ if source.reader.raster().is_some() => name.trim_end_matches(".gz"),
         _ => paths::stem(name.trim_end_matches(".gz")).trim_end_matches(".copc"),
     };
     (stem.to_owned(), name.to_owned())

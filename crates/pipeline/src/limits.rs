@@ -8,7 +8,7 @@ use crate::{
     flow::Flow,
     region::Area,
     source::{Source, is_same_crs},
-    work::Step,
+    work::{Placement, Step},
 };
 
 impl Flow<'_> {
@@ -20,7 +20,11 @@ impl Flow<'_> {
                 rounding.rescaled(correction.scale, correction.offset * correction.scale)
             }
             (Step::Weigh { weight, .. }, "w") => rounding.rescaled(*weight, 0.0),
-            (Step::Move(_), "x" | "y") => Rounding::NONE,
+            (Step::Move(Placement { reprojection: Some([from, to]), .. }), "x" | "y")
+                if !keeps_numbers(Some(from), Some(to)) =>
+            {
+                Rounding::NONE
+            }
             _ => rounding,
         };
         self.steps.iter().fold(self.source.reader.rounding(column), after)
@@ -42,7 +46,7 @@ impl Flow<'_> {
             180.0.. => turned(-360.0)[side],
             _ => edge,
         });
-        own.union(&Extent { west, east, ..own }).widened(ARITHMETIC * 360.0, 0.0)
+        own.union(&Extent { west, east, ..own }).widened(ARITHMETIC * 360.0, ARITHMETIC * 360.0)
     }
 
     /// How far along x and y a point may be from a line within `area` that it is on.
@@ -55,9 +59,8 @@ impl Flow<'_> {
         })
     }
 
-    /// No point is on an edge in another CRS but by chance.
     fn rounding_in(&self, area: &Area) -> [Rounding; 2] {
-        let is_same = is_same_crs(self.crs(), area.crs.as_ref());
+        let is_same = keeps_numbers(self.crs(), area.crs.as_ref());
         ["x", "y"].map(|axis| if is_same { self.rounding(axis) } else { Rounding::NONE })
     }
 }
@@ -77,4 +80,9 @@ impl Source {
         };
         Some(footprint.into_iter().map(widened).collect())
     }
+}
+
+/// Whether a point may have the same x and y in both. Between many datums, longitudes and latitudes do not move.
+fn keeps_numbers(from: Option<&Crs>, to: Option<&Crs>) -> bool {
+    is_same_crs(from, to) || [from, to].iter().all(|crs| crs.is_some_and(Crs::is_geographic))
 }

@@ -6,6 +6,8 @@ use swathe_core::{ErrorCode, Result, Spelling, fail};
 
 use super::{dialect::Commented, fields::Delimiter, number::Notation};
 
+use crate::rounding::{ARITHMETIC, Rounding};
+
 /// CSV and XYZ, plain or gzipped. Positions count from 0.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -122,6 +124,13 @@ impl Scaling {
     /// Also multiplies by `factor`, to the nearest millionth.
     pub fn convert(&mut self, factor: f64) {
         (self.scale, self.rounds) = (self.scale * factor, true);
+    }
+
+    pub fn rounding(self) -> Rounding {
+        match self.wraps {
+            true => Rounding::within(ARITHMETIC * 540.0),
+            false => Rounding::NONE.rescaled(self.scale, self.offset * self.scale),
+        }
     }
 
     pub fn apply(self, stored: f64) -> f64 {

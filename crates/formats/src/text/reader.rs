@@ -22,7 +22,7 @@ use super::{
     sample::Sample,
     unpack::{Head, Packing},
 };
-use crate::{Count, Metadata, Piece, Query, Reader, texts::TableColumn};
+use crate::{Count, Metadata, Piece, Query, Reader, rounding::Rounding, texts::TableColumn};
 
 /// How much is read to learn the layout. The second is for long comments and long lines.
 const HEAD_BYTES: [usize; 2] = [16 << 10, MAX_LINE_BYTES];
@@ -113,6 +113,12 @@ impl Reader for TextReader {
             |column: &&Column| self.decoder.skips_bad_lines && Role::of(&column.name) > Role::Extra;
         let checked = all.iter().filter(is_checked).cloned().collect();
         Ok(crate::Decoder::Text(Decoder { columns, checked, ..self.decoder.clone() }))
+    }
+
+    fn rounding(&self, column: &str) -> Rounding {
+        let axis =
+            ["x", "y", "z"].into_iter().zip(&self.decoder.dialect.axes).find(|(name, _)| *name == column);
+        axis.map_or(Rounding::NONE, |(_, axis)| axis.scaling.rounding())
     }
 
     fn table(&self) -> &[TableColumn] {

@@ -102,6 +102,28 @@ fn longitudes_a_turn_away_are_on_the_same_edges() {
 }
 
 #[test]
+fn a_region_in_wgs_84_has_the_same_edges_on_a_datum_that_is_not_shifted() {
+    let folder = Folder::new();
+    let points: Vec<_> = (0..30).map(|step| [typed(-100.0, step), typed(40.0, step), 1.0]).collect();
+    let job = folder.job(Las::new(1, ground(&points)).bytes()).option("src_srs", 4269);
+    for first in 0..24 {
+        let [x, y] = [-100.0, 40.0].map(|base| [typed(base, first), typed(base, first + 5)]);
+        assert_eq!(count(&job.clone().option("region", json!([x, y].concat()))), 6, "from {first}");
+    }
+}
+
+#[test]
+fn text_that_is_scaled_keeps_its_edges() {
+    let folder = Folder::new();
+    let text: String = (0..30).map(|step| format!("{} 500 1\n", 12_000 + step)).collect();
+    let job = Job::read([folder.write("a.xyz", text)]).option("x_scale", 0.01);
+    for first in 0..24 {
+        let edges = [typed(120.0, first), typed(120.0, first + 5), 0.0, 900.0];
+        assert_eq!(count(&job.clone().option("region", json!(edges))), 6, "from {first}");
+    }
+}
+
+#[test]
 fn points_appended_beyond_a_large_files_bounds_are_found() {
     let folder = Folder::new();
     let mut points = vec![[1000.0, 1000.0, 1.0]; 1_000_010];

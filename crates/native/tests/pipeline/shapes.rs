@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use swathe_fixtures::{Tiff, patch, shapefile};
-use swathe_native::{ErrorCode, Job, Result};
+use swathe_native::{ErrorCode, Job, RemedyKind, Result};
 
 use crate::{
     support::*,
@@ -185,4 +185,16 @@ fn a_jagged_zone_is_measured_and_one_crossing_in_it_is_found() {
     assert!((count(&ring).unwrap()[0][0] - (4.0 * 8.0 / 2.0 + 2.0)).abs() < 1e-6);
     ring[4001][0] += 0.003;
     assert_fails(count(&ring), ErrorCode::Damaged, &["crosses itself"]);
+}
+
+#[test]
+fn the_hook_advises_its_own_argument_for_the_areas_crs() {
+    let folder = Folder::new();
+    let crs = json!({ "type": "name", "properties": { "name": "EPSG:4326" } });
+    folder.write("a.geojson", json!({ "crs": crs, "features": [cells([0.0, 2.0, 0.0, 2.0])] }).to_string());
+    let words = format!("{} --global-hook zonal:aois=@/a.geojson,stats=count", ones(&folder));
+    let remedy = run(&folder.words(&words)).unwrap_err().remedies.remove(0);
+    assert_eq!((remedy.kind, &*remedy.name), (RemedyKind::HookArgument, "aoi_srs"));
+    run(&folder.words(&format!("{words},aoi_srs=32610"))).unwrap();
+    assert!(std::fs::read_to_string(folder.path("zonal.csv")).unwrap().ends_with(",4\n"));
 }

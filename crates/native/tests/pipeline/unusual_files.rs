@@ -132,3 +132,14 @@ fn any_format_may_be_gzipped() {
     let zones = folder.zonal(cells([599.0, 600.0, 599.0, 600.0]), &tiff, "sum");
     assert_eq!(numbers(&zones.option("url", folder.path("packed/c.TIF.gz"))).unwrap(), [[359_999.0]]);
 }
+
+#[test]
+fn a_file_beside_its_own_gzip_is_read_once() {
+    let folder = Folder::new();
+    let files = [("las", two_points().bytes()), ("tif", Tiff::floats([2, 1], [16, 16], |_, _| 1.0).bytes())];
+    for (ending, bytes) in files {
+        folder.write(&format!("{ending}/a.{ending}.gz"), gzip(&bytes));
+        folder.write(&format!("{ending}/a.{ending}"), bytes);
+        assert_eq!(columns(&Job::read([folder.path(ending)])).unwrap()["z"].len(), 2, "{ending}");
+    }
+}

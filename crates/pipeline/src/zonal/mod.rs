@@ -29,7 +29,7 @@ use self::{areas::Areas, schedule::Schedule, sources::Wanted, table::Table};
 pub use self::{
     item::default_asset,
     messages::answer_zonal,
-    options::{Errors, Measuring, Rules, ZonalOptions},
+    options::{Errors, Measuring, Origin, Rules, ZonalOptions},
     schedule::Taker,
     sources::ZonalSource,
     stored::StoredJob,
@@ -185,7 +185,7 @@ impl Request {
             options.measuring.errors = Errors::Return;
         }
         let output = rest.shift_remove("output").map(|name| crate::options::text_of(&name));
-        let rules = Rules::new(options)?;
+        let rules = Rules::new(options, Origin::Job)?;
         wanted.check()?;
         let named = job.inputs.iter().map(|input| input.path.as_str()).chain(wanted.named());
         Ok(Self {

@@ -2,7 +2,7 @@
 
 use std::{rc::Rc, sync::Arc};
 
-use swathe_core::{ErrorCode, Host, Remedy, Result, fail};
+use swathe_core::{ErrorCode, Host, Result, fail};
 use swathe_formats::raster::{Layout, Raster};
 use swathe_raster::zone::{Measure, Tiling};
 
@@ -34,7 +34,7 @@ impl Opened {
         {
             fail!(
                 InvalidArgument,
-                [Remedy::option("bands", "choose bands").choose("LIST")],
+                [rules.origin.remedy("bands", "choose bands").choose("LIST")],
                 "`band_no` does not apply to zonal statistics"
             );
         }

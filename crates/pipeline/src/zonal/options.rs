@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use swathe_core::{Result, fail};
+use swathe_core::{Remedy, Result, fail};
 use swathe_crs::Crs;
 use swathe_raster::zone::{Measure, Pixels};
 
@@ -88,10 +88,33 @@ pub struct Rules {
     pub bands: Vec<usize>,
     pub pixels: Pixels,
     pub crs: Option<Crs>,
+    pub origin: Origin,
+}
+
+/// Where a job's options were given, which is where its remedies must be.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub enum Origin {
+    #[default]
+    Job,
+    Hook,
+}
+
+impl Origin {
+    pub fn aoi_srs(self) -> Remedy {
+        let name = if matches!(self, Self::Hook) { "aoi_srs" } else { "aoiSrs" };
+        self.remedy(name, "state its CRS").choose("EPSG:n")
+    }
+
+    pub fn remedy(self, name: &str, purpose: &str) -> Remedy {
+        match self {
+            Self::Job => Remedy::option(name, purpose),
+            Self::Hook => Remedy::hook(name, purpose),
+        }
+    }
 }
 
 impl Rules {
-    pub fn new(given: ZonalOptions) -> Result<Self> {
+    pub fn new(given: ZonalOptions, origin: Origin) -> Result<Self> {
         let Measuring { stats, bands, pixels, radius, .. } = &given.measuring;
         let names = list("stats", stats.as_ref(), &DEFAULT_STATS)?;
         let band = |text: &String| match text.parse() {
@@ -111,7 +134,10 @@ impl Rules {
                 PixelRule::Centre => Pixels::Centre,
                 PixelRule::Touched => Pixels::Touched,
             },
-            crs: crs.transpose().map_err(|error| error.within("`aoiSrs`"))?,
+            crs: crs
+                .transpose()
+                .map_err(|error| error.within(format_args!("`{}`", origin.aoi_srs().name)))?,
+            origin,
             names,
             given,
         })

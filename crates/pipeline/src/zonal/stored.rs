@@ -8,7 +8,7 @@ use serde_json::json;
 use swathe_core::{Error, ErrorCode, Host, Result, Task, apart, ordered};
 
 use super::{
-    Errors, Format, Request, Rules, ZonalJob, ZonalOptions, ZonalSource, areas::Areas, opened::Opened,
+    Errors, Format, Origin, Request, Rules, ZonalJob, ZonalOptions, ZonalSource, areas::Areas, opened::Opened,
 };
 use crate::{
     Arguments, Job,
@@ -24,6 +24,8 @@ use crate::{
 #[derive(Serialize, Deserialize)]
 pub struct StoredJob {
     options: ZonalOptions,
+    #[serde(default)]
+    origin: Origin,
     areas: Known,
     area_count: usize,
     rasters: Vec<Raster>,
@@ -91,6 +93,7 @@ impl StoredJob {
             rasters: typed.into_iter().zip(know_rasters(host, &job).await?).map(raster).collect(),
             areas: know_areas(host, &anchored(host, areas).await?, &job.areas).await?,
             area_count: job.areas.features.len(),
+            origin: job.rules.origin,
             options: job.rules.given,
             output,
         })
@@ -138,7 +141,8 @@ impl StoredJob {
             sources.push(ZonalSource { url: known.path.clone(), settings: Some(settings), ..source.clone() });
         }
         let mut job =
-            ZonalJob::of(host, &self.areas.path, sources, Rules::new(self.options.clone())?).await?;
+            ZonalJob::of(host, &self.areas.path, sources, Rules::new(self.options.clone(), self.origin)?)
+                .await?;
         if know_areas(host, &self.areas.path, &job.areas).await? != self.areas {
             return Err(changed(&self.areas.path));
         }

@@ -2,7 +2,7 @@
 
 use futures::future::LocalBoxFuture;
 use serde_json::{Value, json};
-use swathe_core::{Error, Output, Result, fail};
+use swathe_core::{Error, Output, RemedyKind, Result, fail};
 use swathe_formats::{delimited::header, table::csv_line};
 use swathe_raster::zone::Figure;
 
@@ -182,6 +182,9 @@ impl<O: Output> Table<'_, O> {
                 self.failed += 1;
                 self.first_failure.get_or_insert(labelled);
                 row.resize(self.columns.len() - 1, Value::Null);
+                // The table is the same from every front end, and only reader arguments are spelled alike in all.
+                let mut error = Error::clone(&error);
+                error.remedies.retain(|remedy| remedy.kind == RemedyKind::ReaderArgument);
                 row.push(error.to_string().into());
             }
         }

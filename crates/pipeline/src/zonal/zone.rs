@@ -1,6 +1,6 @@
 //! One area, checked, in the CRS that it was given in.
 
-use swathe_core::{ErrorCode, Extent, Remedy, Result, fail};
+use swathe_core::{ErrorCode, Extent, Result, fail};
 use swathe_crs::{Crs, Ground, metres_per_unit};
 use swathe_formats::features::{Feature, Ring};
 use swathe_raster::zone::{Measure, rings, unwrap_polygon, unwrap_ring, valid_polygons};
@@ -30,7 +30,7 @@ impl Zone {
             let extent = feature.extent;
             fail!(
                 Crs,
-                [Remedy::option("aoiSrs", "state its CRS").choose("EPSG:n")],
+                [rules.origin.aoi_srs()],
                 "it spans {extent}, which is not longitude and latitude in {crs}"
             );
         }

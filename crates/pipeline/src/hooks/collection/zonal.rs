@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use swathe_core::{Error, Host, RemedyKind, Result, apart, fail};
+use swathe_core::{Host, Result, apart, fail};
 
 use crate::{
     Arguments, Input,
@@ -18,7 +18,7 @@ use crate::{
     registry::Readers,
     stages::{Context, Item},
     write::Target,
-    zonal::{Errors, Format, Measuring, Rules, ZonalJob, ZonalOptions, ZonalSource, tabulate},
+    zonal::{Errors, Format, Measuring, Origin, Rules, ZonalJob, ZonalOptions, ZonalSource, tabulate},
 };
 
 /// Writes statistics for each area, of the DEM that the run has made or else of each raster among the entries.
@@ -49,7 +49,7 @@ impl EntryHook for ZonalArgs {
         if self.aois.is_empty() {
             fail!(InvalidArgument, "it needs `aois`, a file of areas");
         }
-        Format::of(self.output()).and(self.rules(false).map(drop)).map_err(in_recipe_spelling)
+        Format::of(self.output()).and(self.rules(false).map(drop))
     }
 
     fn output_name(&self, _: &mut Option<String>) -> Option<String> {
@@ -63,8 +63,7 @@ impl EntryHook for ZonalArgs {
         }
         let summary =
             tabulate(cx.host, Box::pin(self.job(cx, items, dems)), Some(target.clone()), None, cx.watcher)
-                .await
-                .map_err(in_recipe_spelling)?;
+                .await?;
         Self::record(cx, items, &target.name, &summary.warnings);
         Ok(())
     }
@@ -118,7 +117,10 @@ impl ZonalArgs {
 
     fn rules(&self, ignore_failures: bool) -> Result<Rules> {
         let measuring = Measuring { errors: self.errors(ignore_failures), ..self.measuring.clone() };
-        Rules::new(ZonalOptions { measuring, aoi_srs: self.aoi_srs.clone(), ..ZonalOptions::default() })
+        Rules::new(
+            ZonalOptions { measuring, aoi_srs: self.aoi_srs.clone(), ..ZonalOptions::default() },
+            Origin::Hook,
+        )
     }
 }
 
@@ -157,14 +159,4 @@ async fn settings_of(host: &impl Host, readers: &Readers, mut args: Arguments) -
         args.shift_remove("data_type");
     }
     Settings::new(host, readers, args).await
-}
-
-/// The options of a zonal job are arguments of this hook.
-fn in_recipe_spelling(mut error: Error) -> Error {
-    for remedy in &mut error.remedies {
-        if matches!(remedy.name.as_str(), "aoiSrs" | "bands") {
-            (remedy.kind, remedy.name) = (RemedyKind::HookArgument, remedy.name.replace("Srs", "_srs"));
-        }
-    }
-    error
 }
