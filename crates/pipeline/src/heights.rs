@@ -1,6 +1,6 @@
 //! Making the heights of several sources comparable.
 
-use swathe_core::{Remedy, Result, fail};
+use swathe_core::{Error, ErrorCode, Remedy, Result, fail};
 use swathe_crs::{Direction, Heights, VerticalDatum};
 
 use crate::{source::Source, summary::Notes};
@@ -50,15 +50,11 @@ pub fn check_sign_is_known(sources: &[Source], others: &str) -> Result<()> {
 pub fn common_heights(sources: &[Source], allow_mixed: bool, notes: &mut Notes) -> Result<Heights> {
     check_directions(sources)?;
     let mut heights = Heights { unit: sources.first().map(Source::z_unit), datum: None };
-    let Some((first, datum)) = sources.iter().find_map(|source| Some((source, source.vertical_datum()?)))
-    else {
-        return Ok(heights);
-    };
-    let (first, mut is_shared) = (Side { name: first.name(), datum: Some(datum) }, true);
+    let Some(first) = sources.iter().map(Side::of).find(|side| side.datum.is_some()) else { return Ok(heights) };
+    let mut is_shared = true;
     for source in sources {
         let is_allowed = allow_mixed || source.settings.args.allow_mixed_datums;
-        let own = Side { name: source.name(), datum: source.vertical_datum() };
-        is_shared &= compare_datums([&first, &own], is_allowed, notes)?;
+        is_shared &= compare_datums([&first, &Side::of(source)], is_allowed, notes)?;
     }
     heights.datum = first.datum.filter(|_| is_shared);
     Ok(heights)
@@ -68,6 +64,14 @@ pub fn common_heights(sources: &[Source], allow_mixed: bool, notes: &mut Notes) 
 pub struct Side<'a> {
     pub name: &'a str,
     pub datum: Option<VerticalDatum>,
+    /// Whether they are a source's, and so can be given reader arguments.
+    pub is_source: bool,
+}
+
+impl<'a> Side<'a> {
+    pub fn of(source: &'a Source) -> Self {
+        Self { name: source.name(), datum: source.vertical_datum(), is_source: true }
+    }
 }
 
 /// Whether the two have one datum. It fails if they are known to differ, or are likely to by tens of metres.
@@ -83,13 +87,15 @@ pub fn compare_datums([first, second]: [&Side; 2], is_allowed: bool, notes: &mut
         (Some(datum), Some(other)) => {
             fail!(Crs, [allow], "{} has heights on {datum} but {} on {other}", first.name, second.name)
         }
-        (Some(datum), None) if datum.is_ellipsoid() && !is_allowed => fail!(
-            Crs,
-            [Remedy::reader("vert_srs", "say that its heights are too").value("ellipsoid").for_file(second.name), allow],
-            "{} declares no vertical datum, and the heights of {} are above the {datum}, up to 100 m from sea level",
-            second.name,
-            first.name
-        ),
+        (Some(datum), None) if datum.is_ellipsoid() && !is_allowed => {
+            let (bare, other) = (second.name, first.name);
+            let cause = format!(
+                "{bare} declares no vertical datum, and the heights of {other} are above the {datum}, up to 100 m from sea level"
+            );
+            let state = Remedy::reader("vert_srs", "say that its heights are too").value("ellipsoid").for_file(bare);
+            let remedies = second.is_source.then_some(state).into_iter().chain([allow]);
+            return Err(remedies.fold(ErrorCode::Crs.error(cause), Error::with));
+        }
         (Some(datum), None) => notes.warn(
             second.name,
             &format!("no vertical datum is declared; it is mixed with heights on {datum}, and the output claims none"),

@@ -22,11 +22,11 @@ use crate::{
 pub async fn open_all<H: Host>(
     host: &H,
     inputs: &[Input],
-    (options, reader_args): (&RunOptions, &Arguments),
+    reading: (&RunOptions, &Arguments),
     notes: &mut Notes,
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Vec<Source>> {
-    let mut sources = open_each(host, inputs, (options, reader_args), notes, observer).await?;
+    let mut sources = open_each(host, inputs, reading, notes, observer).await?;
     if sources.is_empty() {
         return Err(notes.nothing_read());
     }

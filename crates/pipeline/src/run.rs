@@ -155,6 +155,10 @@ async fn stream<H: Host>(
     let epsg = plan.flows.iter().all(|flow| flow.has_same_crs(first)).then(|| first.crs()?.epsg());
     if matches!(sink, Sink::Deliver) {
         check_directions(plan.sources)?;
+        // Points in several CRSs come as they are, and the caller tells them apart by their source.
+        if epsg.is_some() {
+            plan.share_height_unit();
+        }
         check_shared_frame(&plan.flows, plan.notes);
     }
     plan.thin(host, observer).await?;

@@ -184,7 +184,7 @@ fn a_unit_a_scale_or_a_datum_for_text_leaves_a_survey_alone() {
 #[test]
 fn a_prj_gives_any_file_that_lacks_one_a_crs() {
     let bare = Las::new(1, ground(&[[500_000.0, 4_900_000.0, 1.0]])).bytes();
-    for (name, prj) in [("a.las", "a.prj"), ("a.las", "a.las.prj"), ("A.LAS", "A.PRJ"), ("a.las", "a.PRJ")] {
+    for (name, prj) in [("a.las", "a.prj"), ("a.las", "a.las.prj"), ("A.LAS", "A.PRJ"), ("a.las", "a.PRJ"), ("A.LAS", "a.prj")] {
         let folder = Folder::new();
         folder.write(prj, format!("\u{feff}{UTM_10}\r\n"));
         assert_eq!(info(&Job::read([folder.write(name, &bare)])).unwrap().epsg, Some(32610), "{prj}");
@@ -317,4 +317,11 @@ fn no_data_in_extra_bytes_is_nan_and_stays_marked() {
             assert_eq!(Some(columns(&job).unwrap()["h"][0]).filter(|value| !value.is_nan()), want, "{kind}");
         }
     }
+}
+
+#[test]
+fn a_stream_in_one_crs_has_one_unit_of_heights() {
+    let folder = Folder::new();
+    // EPSG:8228 is NAVD88 in feet.
+    assert_eq!(heights(&folder.tiles(&[tile(1.0, 5703), tile(100.0, 8228)])), [1.0, 30.48]);
 }

@@ -140,12 +140,12 @@ impl<'a> State<'a> {
         if has_points && !new.is_empty() {
             let is_allowed = self.gridding.common.allow_mixed_datums
                 || new.iter().all(|source| source.settings.args.allow_mixed_datums);
-            let old = Side { name: &self.name, datum: header.datum.clone() };
+            let old = Side { name: &self.name, datum: header.datum.clone(), is_source: false };
             let mut is_shared = true;
             for source in new {
                 let datum = source.vertical_datum().map(|datum| datum.as_depth(has_depths));
                 is_shared &=
-                    compare_datums([&old, &Side { name: source.name(), datum }], is_allowed, plan.notes)?;
+                    compare_datums([&old, &Side { datum, ..Side::of(source) }], is_allowed, plan.notes)?;
             }
             if has_depths && !is_shared {
                 fail!(

@@ -41,14 +41,16 @@ impl Opened {
         let layout @ &Layout { block_origin: origin, .. } = raster.layout();
         let bands: Vec<_> =
             rules.bands.iter().map(|&band| layout.band_index("bands", band)).collect::<Result<_>>()?;
-        let (mut decoder, mut warnings) = (raster.decoder(&bands)?, source.metadata().warnings.clone());
+        let (mut decoder, mut warnings) = (raster.decoder(&bands)?, source.warnings().cloned().collect::<Vec<_>>());
+        let correction = source.settings.correction(&source.own_args)?;
+        let corrected = |(scale, offset): (f64, f64)| (scale * correction.scale, correction.of(offset));
         for (band, &index) in decoder.bands.iter_mut().zip(&bands) {
             let stated = given.stated(index);
             let in_item = (stated.scale.unwrap_or(1.0), stated.offset.unwrap_or(0.0));
             match rules.given.scaling {
-                Scaling::None => (band.scale, band.offset) = (1.0, 0.0),
-                Scaling::Stac if stated.scale.or(stated.offset).is_some() => (band.scale, band.offset) = in_item,
-                Scaling::File if in_item != (1.0, 0.0) && in_item != (band.scale, band.offset) => warnings.push(
+                Scaling::None => (band.scale, band.offset) = corrected((1.0, 0.0)),
+                Scaling::Stac if stated.scale.or(stated.offset).is_some() => (band.scale, band.offset) = corrected(in_item),
+                Scaling::File if in_item != (1.0, 0.0) && corrected(in_item) != (band.scale, band.offset) => warnings.push(
                     "its STAC item states another scale or offset, which is applied only if `scaling` is `stac`".into(),
                 ),
                 Scaling::File | Scaling::Stac => {}
