@@ -220,3 +220,28 @@ def test_a_granule_with_some_beams(path):
     got = points(path, beams="strong", surface="ocean", confidence_levels="3/4", vertical_datum="geoid")
     assert_same_points(got, 1e-9, x=x, y=y, z=np.where(wanted, z.astype(float) - geoid, np.nan))
     assert "gt2l" in refusal(path, beams="gt2l")
+
+
+@pytest.mark.parametrize(
+    ("name", "attributes", "want"),
+    [
+        ("z", {"positive": "Down"}, -10),
+        ("z", {"standard_name": "sea_floor_depth_below_geoid"}, -10),
+        ("depth", {"positive": "up"}, 10),
+        ("depth", {}, 10),
+    ],
+)
+def test_a_stated_depth_becomes_a_height(path, name, attributes, want):
+    with h5py.File(path, "w") as file:
+        file["x"], file["y"], file[name] = [1.0], [2.0], [10.0]
+        file[name].attrs.update(attributes)
+    assert points(path)["z"].tolist() == [want]
+    assert points(path, z_scale=-1)["z"].tolist() == [-10]
+
+
+def test_a_fill_value_in_a_column_of_integers_is_nan(path):
+    with h5py.File(path, "w") as file:
+        file["x"] = file["y"] = file["z"] = [1.0, 2.0]
+        file["quality"] = np.int16([5, -99])
+        file["quality"].attrs["_FillValue"] = np.int16(-99)
+    np.testing.assert_array_equal(points(path)["quality"], [5, np.nan])

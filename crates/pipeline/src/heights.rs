@@ -50,7 +50,9 @@ pub fn check_sign_is_known(sources: &[Source], others: &str) -> Result<()> {
 pub fn common_heights(sources: &[Source], allow_mixed: bool, notes: &mut Notes) -> Result<Heights> {
     check_directions(sources)?;
     let mut heights = Heights { unit: sources.first().map(Source::z_unit), datum: None };
-    let Some(first) = sources.iter().map(Side::of).find(|side| side.datum.is_some()) else { return Ok(heights) };
+    let Some(first) = sources.iter().map(Side::of).find(|side| side.datum.is_some()) else {
+        return Ok(heights);
+    };
     let mut is_shared = true;
     for source in sources {
         let is_allowed = allow_mixed || source.settings.args.allow_mixed_datums;

@@ -56,10 +56,12 @@ fn names(name: &str, is_remote: bool) -> Vec<String> {
         false => &["prj", "PRJ", "Prj"],
     };
     let stems = [Some(name.to_owned()), stem.clone(), inner].into_iter().flatten();
-    let mut names = Vec::from_iter(stems.flat_map(|stem| endings.iter().map(move |ending| format!("{stem}.{ending}"))));
+    let mut names =
+        Vec::from_iter(stems.flat_map(|stem| endings.iter().map(move |ending| format!("{stem}.{ending}"))));
     // Windows does not tell these from the first, so they come in folders that were copied from it.
     if let Some(usual) = stem.filter(|_| !is_remote).map(|stem| format!("{stem}.prj")) {
-        let others = [usual.to_lowercase(), usual.to_uppercase()].into_iter().filter(|name| !names.contains(name));
+        let others =
+            [usual.to_lowercase(), usual.to_uppercase()].into_iter().filter(|name| !names.contains(name));
         names.extend(others.collect::<Vec<_>>());
     }
     names

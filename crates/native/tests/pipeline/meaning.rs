@@ -184,7 +184,13 @@ fn a_unit_a_scale_or_a_datum_for_text_leaves_a_survey_alone() {
 #[test]
 fn a_prj_gives_any_file_that_lacks_one_a_crs() {
     let bare = Las::new(1, ground(&[[500_000.0, 4_900_000.0, 1.0]])).bytes();
-    for (name, prj) in [("a.las", "a.prj"), ("a.las", "a.las.prj"), ("A.LAS", "A.PRJ"), ("a.las", "a.PRJ"), ("A.LAS", "a.prj")] {
+    for (name, prj) in [
+        ("a.las", "a.prj"),
+        ("a.las", "a.las.prj"),
+        ("A.LAS", "A.PRJ"),
+        ("a.las", "a.PRJ"),
+        ("A.LAS", "a.prj"),
+    ] {
         let folder = Folder::new();
         folder.write(prj, format!("\u{feff}{UTM_10}\r\n"));
         assert_eq!(info(&Job::read([folder.write(name, &bare)])).unwrap().epsg, Some(32610), "{prj}");

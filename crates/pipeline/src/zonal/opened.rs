@@ -41,7 +41,8 @@ impl Opened {
         let layout @ &Layout { block_origin: origin, .. } = raster.layout();
         let bands: Vec<_> =
             rules.bands.iter().map(|&band| layout.band_index("bands", band)).collect::<Result<_>>()?;
-        let (mut decoder, mut warnings) = (raster.decoder(&bands)?, source.warnings().cloned().collect::<Vec<_>>());
+        let (mut decoder, mut warnings) =
+            (raster.decoder(&bands)?, source.warnings().cloned().collect::<Vec<_>>());
         let correction = source.settings.correction(&source.own_args)?;
         let corrected = |(scale, offset): (f64, f64)| (scale * correction.scale, correction.of(offset));
         for (band, &index) in decoder.bands.iter_mut().zip(&bands) {
