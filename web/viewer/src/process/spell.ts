@@ -2,13 +2,12 @@
 import type { Args } from "../schema.js";
 import type { Recipe, Step } from "./chain.js";
 
-/** JSON, which both YAML and JavaScript read, with nothing invisible left unescaped. */
+/** JSON, which both YAML and JavaScript read. What is invisible goes by its number, since a recipe takes `\n` for a Windows path. */
 function json(value: unknown): string {
   const escape = (letter: string) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return JSON.stringify(value).replace(
-    /[\u007f-\u009f\u2028-\u202e\u2066-\u2069\ufeff\ufffe\uffff]/g,
-    escape,
-  );
+  return JSON.stringify(value)
+    .replace(/\\[\\"bfnrt]/g, (pair) => (pair === "\\\\" ? pair : escape(JSON.parse(`"${pair}"`) as string)))
+    .replace(/[\u007f-\u009f\u2028-\u202e\u2066-\u2069\ufeff\ufffe\uffff]/g, escape);
 }
 
 function yaml(value: unknown): string {
