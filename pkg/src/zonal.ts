@@ -19,8 +19,8 @@ export interface ZonalStatsOptions<P extends Policy = Policy>
     SourceOptions,
     Omit<ZonalOptions, "asset" | "bands" | "errors" | "label" | "maxWorkers" | "stats">,
     ZonalRunOptions<P>,
-    Pick<RunOptions, "memory" | "retries" | "s3Endpoint">,
-    ReaderArgs {
+    Pick<RunOptions, "memory" | "readerArgsFor" | "retries" | "s3Endpoint">,
+    Omit<ReaderArgs, "nodata"> {
   /** Any of min, max, mean, count, sum, std, median, percentile_N, majority, minority, unique, range, nodata, aoi_area, data_area and freq_hist. Default: the first four. */
   stats?: readonly string[];
   /** Counted from 1. Default: `[1]`. */
