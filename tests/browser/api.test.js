@@ -93,6 +93,24 @@ async function testPackage(t, launch) {
     }
   });
 
+  await t.test("lets a list name the given files, and no URL", async () => {
+    const counts = await page.evaluate(async (url) => {
+      const count = (source, files) =>
+        swathe.info(source, { files, scan: true }).then(
+          (info) => info.count,
+          (error) => error.code,
+        );
+      const all = [];
+      for (const line of ["sub\\a.xyz", url]) {
+        const list = new File([line], "job/all.datalist");
+        const given = [list, new File(["1 1 1\n2 2 2\n"], "job/sub/a.xyz")];
+        all.push(await count(list, given), await count("job/all.datalist", given));
+      }
+      return all;
+    }, `${own.url}/survey.laz`);
+    assert.deepEqual(counts, [2, 2, "denied", "denied"]);
+  });
+
   await t.test("downloads, unzips and audits", async () => {
     execFileSync("python3", ["-m", "zipfile", "-c", "tiles.zip", "survey.laz"], { cwd: folder });
     const fetched = async (url) => {

@@ -5,7 +5,7 @@ import { once } from "node:events";
 import * as fs from "node:fs";
 import { basename, dirname, join } from "node:path";
 
-/** Every file is put back with this time, so that a true sidecar always has the same bytes. */
+/** Every file is put back with this time, so that a true record of it always has the same bytes. */
 const MODIFIED = 1e9;
 const FOLDERS = ["in", "out", "out/url_fetcher", "tmp"];
 
@@ -48,9 +48,16 @@ export class Bench {
 
   /** Back to how it was before the job, but for what `isKept` names. */
   reset(isKept = () => false) {
-    for (const name of this.names()) if (!isKept(name)) fs.rmSync(join(this.folder, name));
+    // Sidecars and states record when a source was last written, so one that is as it was stays.
+    const inputs = [...this.files((name) => name.startsWith("in/"))];
+    const intact = new Set(
+      inputs.filter(([name, bytes]) => this.before.get(name)?.equals(bytes)).map(([name]) => name),
+    );
+    for (const name of this.names())
+      if (!isKept(name) && !intact.has(name)) fs.rmSync(join(this.folder, name));
     for (const name of FOLDERS) fs.mkdirSync(join(this.folder, name), { recursive: true });
     for (const [name, bytes] of this.before) {
+      if (intact.has(name)) continue;
       fs.mkdirSync(dirname(join(this.folder, name)), { recursive: true });
       fs.writeFileSync(join(this.folder, name), bytes);
       fs.utimesSync(join(this.folder, name), MODIFIED, MODIFIED);
