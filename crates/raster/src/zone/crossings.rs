@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
 use swathe_core::Extent;
 
 use super::{Edge, partition::near_pairs, rings::turn};
@@ -58,9 +59,16 @@ impl Edges {
     /// Rings may meet on one side of a stretch and part on the other, which no two edges show. Some place at its ends
     /// is then within them less than no times, or more than once. `senses` turn outlines anticlockwise, and holes not.
     pub fn crossing_along(&self, shared: &[usize], senses: &[i32]) -> Option<[f64; 2]> {
+        let (borders, is_shared) = (self.border_vertices(shared), |edge| shared.binary_search(&edge).is_ok());
         let ends = shared.iter().flat_map(|&edge| {
             let [before, own, after] = [self.previous(edge), edge, self.next(edge)].map(|at| self.edges[at]);
-            [[before[1], before[0]], own, [own[1], own[0]], after]
+            // Nothing changes along a border, so its ends speak for it, or its ring's start if it has none.
+            let goes_on = |neighbour, vertex| is_shared(neighbour) && borders.contains(&bits(vertex));
+            let is_first = edge == self.rings[self.owners[edge]].start;
+            let start =
+                (is_first || !goes_on(self.previous(edge), own[0])).then_some([[before[1], before[0]], own]);
+            let end = (!goes_on(self.next(edge), own[1])).then_some([[own[1], own[0]], after]);
+            start.into_iter().chain(end).flatten()
         });
         let is_wrong = |&[[x, y], to]: &Edge| {
             let ([along, aside], [dx, dy]) = (PROBE, [to[0] - x, to[1] - y]);
@@ -71,6 +79,16 @@ impl Edges {
             !is_rounding && [aside, -aside].into_iter().any(|aside| !matches!(winding(aside), 0 | 1))
         };
         ends.into_iter().find(is_wrong).map(|[end, _]| end)
+    }
+
+    /// The vertices at which rings arrive together and leave together, edge for edge.
+    fn border_vertices(&self, shared: &[usize]) -> FxHashSet<[u64; 2]> {
+        let edges = shared.iter().map(|&edge| self.edges[edge].map(bits));
+        let mut arms: Vec<_> = edges.flat_map(|[from, to]| [[from, to], [to, from]]).collect();
+        arms.sort_unstable();
+        let is_border =
+            |arms: &&[[[u64; 2]; 2]]| arms.chunk_by(|a, b| a == b).map(|alike| alike.len() > 1).eq([true; 2]);
+        arms.chunk_by(|a, b| a[0] == b[0]).filter(is_border).map(|arms| arms[0][0]).collect()
     }
 
     /// Whether the ring of that number goes around `at` an odd number of times.
@@ -192,6 +210,10 @@ impl Edges {
 fn straddles(&[from, to]: &Edge, edge: &Edge) -> bool {
     let [a, b] = edge.map(|end| turn(from, to, end));
     a * b < 0.0 && a.abs().min(b.abs()) > TOUCH * length_squared(&[from, to])
+}
+
+fn bits(vertex: [f64; 2]) -> [u64; 2] {
+    vertex.map(f64::to_bits)
 }
 
 fn length_squared([from, to]: &Edge) -> f64 {

@@ -155,7 +155,8 @@ mod tests {
         let chevrons = steps().map(|step| (step * 0.01, [-1.0, 0.0, 1.0, 0.0][step as usize % 4]));
         let chevrons =
             chevrons.map(|(rise, side): (f64, f64)| [side * 900.0, rise + side.abs() * 900.0]).collect();
-        let spiral = steps().map(|step| polar(step * 0.7, 500.0 + step * 0.01)).collect();
+        let spiral =
+            steps().map(|step| polar(step * std::f64::consts::TAU / 9.0, 500.0 + step * 0.01)).collect();
         let shapes: [Vec<_>; 4] = [star, comb, chevrons, spiral];
         for (shape, vertices) in shapes.iter().enumerate() {
             let pairs = pairs_of(vertices).1.len();

@@ -139,6 +139,13 @@ mod tests {
     }
 
     #[test]
+    fn rings_may_share_a_border_of_many_edges_but_not_cross_along_it() {
+        let below: &[_] = &[[0, 0], [8, 0], [8, 4], [6, 4], [5, 5], [4, 4], [3, 5], [2, 4], [0, 4]];
+        assert!(is_valid(&[below, &[[2, 4], [3, 5], [4, 4], [5, 5], [6, 4], [4, 9]]]));
+        assert!(!is_valid(&[below, &[[2, 4], [3, 5], [4, 4], [5, 5], [6, 4], [7, 3], [8, 4], [9, 9]]]));
+    }
+
+    #[test]
     fn what_is_accepted_winds_once_around_what_is_within_an_odd_number_of_rings() {
         let (mut random, mut accepted) = (fastrand::Rng::with_seed(1), 0);
         for _ in 0..20_000 {
