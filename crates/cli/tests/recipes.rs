@@ -6,7 +6,7 @@ mod home;
 use std::fs;
 
 use serde_json::Value;
-use swathe_fixtures::{Server, survey};
+use swathe_fixtures::{Server, Tiff, survey};
 
 use crate::home::Home;
 
@@ -141,4 +141,17 @@ fn recipes_and_presets_may_be_signed_urls() {
         home.exits(0, &format!("run {} {} --global-hook {}", url("one"), url("two"), url("preset")));
     assert!(piped.lines().count() == 2 && home.read("one.json").and(home.read("two.json")).is_some());
     assert!(!home.exits(1, &format!("run a.laz --hook {}", url("missing")))[1].contains("secret"));
+}
+
+#[test]
+fn the_failures_that_a_task_stored_keep_their_remedies() {
+    let home = Home::with("a.tif", Tiff::floats([2, 2], [16, 16], |_, _| 1.0).without(34735).bytes());
+    home.write("sites.geojson", "[[500000.5, 4999999.5]]");
+    let plan = "zonal sites.geojson --source a.tif --stats count --errors return --plan p.json --overwrite";
+    for (more, row) in [("", "set `src_srs`"), ("--reader-args src_srs=EPSG:32610", "0,a.tif,1,")] {
+        home.exits(0, &format!("{plan} {more}"));
+        home.exits(0, "run p.json --task 0");
+        let [rows, _] = home.exits(0, "merge p.json");
+        assert!(rows.contains(row), "{rows}");
+    }
 }
