@@ -1,19 +1,25 @@
-// Requests by Node's `http`. Its `fetch` ignores proxies, and takes a compressed reply that breaks off for a whole one.
+// Requests by Node's `http`, unless the program has a `fetch` of its own. Node's `fetch` ignores proxies, and takes a
+// compressed reply that breaks off for a whole one.
 import { once } from "node:events";
 import type { IncomingMessage } from "node:http";
 import { type Duplex, pipeline, type Readable } from "node:stream";
 
 import { SwatheError } from "../../pkg/src/error.js";
-import type { Reply, Send } from "../../pkg/src/runtime.js";
+import type { Network, Reply, Send } from "../../pkg/src/runtime.js";
+import { changeToFetch } from "./ambient.js";
 
 const HEADERS = { "user-agent": "swathe (Node.js)", "accept-encoding": "identity" };
 const ANSWER_SECONDS = 120;
 
-export function connect(own: typeof fetch | undefined): Send {
-  return (url, given, proxy) => {
+export function connect(own: typeof fetch | undefined): Network {
+  const change = own ? "none" : changeToFetch();
+  const send: Send = (url, given, proxy) => {
     const options = { ...given, headers: { ...HEADERS, ...given.headers } };
-    return own ? viaFetch(own, url, options) : viaHttp(url, options, proxy);
+    // A wrapper of the global `fetch`, such as a tracer, would go round the proxy that the variables name.
+    const chosen = own ?? (change === "none" || proxy ? undefined : globalThis.fetch);
+    return chosen ? viaFetch(chosen, url, options) : viaHttp(url, options, proxy);
   };
+  return { send, choosesProxy: own !== undefined || change === "proxy" };
 }
 
 async function viaFetch(own: typeof fetch, url: string, options: Parameters<Send>[1]): Promise<Reply> {
@@ -23,7 +29,7 @@ async function viaFetch(own: typeof fetch, url: string, options: Parameters<Send
   if (!ok || hasEnd || !/gzip|deflate|br|zstd/i.test(headers.get("content-encoding") ?? "")) return response;
   throw new SwatheError(
     "unsupported",
-    "the reply is compressed and has no length, so `fetch` cannot tell whether it is whole; leave out that option",
+    "the reply is compressed and has no length, so `fetch` cannot tell whether it is whole",
   );
 }
 

@@ -28,7 +28,7 @@ export interface HostOptions {
   workers?: number;
   /** HTTP headers. They are sent only to the origins of the URLs that are given as sources. */
   headers?: Record<string, string> | Iterable<[string, string]>;
-  /** Makes the requests, in place of Node's `http` or the browser's `fetch`. Proxies are then its affair. */
+  /** Makes the requests, in place of Node's `http` or the global `fetch`. Proxies are then its affair. */
   fetch?: typeof fetch;
   /** All that a `File`, a `Blob` or bytes may refer to. In a browser they are also the run's folder, which sources, recipes and hooks can name. */
   files?: readonly File[] | FileList;
@@ -152,7 +152,7 @@ export class Engine {
         hooks: [...this.hooks, ...functions],
         documents: [...this.documents],
         confirm,
-        send: this.#runtime.connect(fetch),
+        network: this.#runtime.connect(fetch),
       },
     );
     const driver = call(instance, () => new instance.exports.Driver(session, action, job));

@@ -13,9 +13,15 @@ export interface Runtime {
   /** The files of one run. `given` are the user's, for a runtime that has none of its own. */
   openFolder(given: Iterable<File> | undefined): Folder;
   /** What one run makes its requests with. It shows a redirect to its caller wherever it can. `own` is the user's. */
-  connect(own: typeof fetch | undefined): Send;
+  connect(own: typeof fetch | undefined): Network;
   execute?(program: string, words: string[], signal: AbortSignal): Promise<void>;
   variable(name: string): string | undefined;
+}
+
+export interface Network {
+  send: Send;
+  /** Whether `send` finds its own way, so that the variables that name proxies do not apply. */
+  choosesProxy?: boolean;
 }
 
 export type Send = (

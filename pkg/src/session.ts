@@ -9,7 +9,7 @@ import type { RegisteredHook } from "./hook.js";
 import { Exchange } from "./http.js";
 import { ReaderCall } from "./reader-call.js";
 import type { RegisteredReader } from "./reader.js";
-import type { Folder, OutputFile, RawChunk, Runtime, Send, UnitResult } from "./runtime.js";
+import type { Folder, Network, OutputFile, RawChunk, Runtime, UnitResult } from "./runtime.js";
 
 export type SessionEvent =
   { progress: Progress } | { line: string } | { chunk: RawChunk; origin: ChunkOrigin };
@@ -28,7 +28,7 @@ export interface Supplied {
   hooks: RegisteredHook[];
   documents: PluginDocument[];
   confirm: ((what: string) => boolean) | undefined;
-  send: Send;
+  network: Network;
 }
 
 /**
@@ -158,7 +158,7 @@ export class Session {
 
   request(request: string): Exchange {
     const forget = () => this.#exchanges.delete(exchange);
-    const exchange: Exchange = new Exchange(request, this.#supplied.send, forget);
+    const exchange: Exchange = new Exchange(request, this.#supplied.network.send, forget);
     this.#exchanges.add(exchange);
     return exchange;
   }
@@ -176,6 +176,7 @@ export class Session {
   }
 
   variable(name: string): string | undefined {
+    if (this.#supplied.network.choosesProxy && /_proxy$/i.test(name)) return undefined;
     return this.#runtime.variable(name);
   }
 

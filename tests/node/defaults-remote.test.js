@@ -58,6 +58,8 @@ async function serveRaw(t) {
 
 test("a compressed reply that breaks off is an error, however it is framed", async (t) => {
   const [reply, folder] = [await serveRaw(t), scratch(t)];
+  // Having used `fetch` is no change to it.
+  await fetch("data:,");
   const read = (options) => info(reply.url, { scan: true, retries: 0, ...options });
   for (const [coding, pack] of Object.entries({
     gzip: gzipSync,
@@ -160,6 +162,42 @@ test("proxies are followed or refused", async (t) => {
       );
       if (fault) assert.match(stderr, fault);
     }
+  }
+});
+
+test("a program's own fetch or dispatcher is used, but never to go round a proxy", async (t) => {
+  const seen = new Set();
+  const answer = (name) => (asked, response) => {
+    seen.add(name + (asked.headers.via ?? ""));
+    response.writeHead(asked.url.endsWith("/a.xyz") ? 200 : 404).end(ROWS);
+  };
+  const server = await listening(t, http.createServer(answer("server")));
+  const proxy = await listening(t, http.createServer(answer("proxy")));
+  const wrap = `const inner = fetch;
+    globalThis.fetch = (url, init) => inner(url, { ...init, headers: { ...init.headers, via: "+fetch" } });`;
+  // Making any object of `fetch` installs the plain agent.
+  const dispatcher = (name) => `new Headers();
+    const key = [2, 1].map((n) => Symbol.for("undici.globalDispatcher." + n)).find((key) => globalThis[key]);
+    const plain = globalThis[key];
+    globalThis[key] = new (class ${name} {
+      dispatch = (asked, handler) => plain.dispatch({ ...asked, headers: { via: "+agent" }, origin: "http://${proxy}" }, handler);
+    })();`;
+  const socks = { ALL_PROXY: `socks5://${proxy}` };
+  for (const [before, options, variables, want] of [
+    [wrap, "", {}, "server+fetch"],
+    [wrap, "", { http_proxy: proxy }, "proxy"],
+    [wrap, "fetch", socks, "server+fetch"],
+    [dispatcher("ProxyAgent"), "", socks, "proxy+agent"],
+    [dispatcher("Other"), "", {}, "proxy+agent"],
+  ]) {
+    seen.clear();
+    const program = `${before} const { info } = await import("swathe"); await info(process.argv[1], { ${options} });`;
+    const command = [process.execPath, "--input-type=module", "-e", program];
+    const { failed, stderr } = await swathe(command, root, `http://${server}/a.xyz`, {
+      ...variables,
+      HOME: scratch(t),
+    });
+    assert.deepEqual([[...seen], failed], [[want], false], `${before} ${Object.keys(variables)}: ${stderr}`);
   }
 });
 

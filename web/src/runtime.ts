@@ -34,7 +34,7 @@ export const runtime: Runtime = {
   mayBlock: false,
   takeTurn: turnTaker(nextTask),
   openFolder: (given) => new RunFolder(given ?? []),
-  connect,
+  connect: (own) => ({ send: connect(own) }),
   variable: (name) => VARIABLES.get(name),
 };
 
