@@ -45,7 +45,11 @@ pub fn redacted(text: &str) -> String {
 }
 
 /// An error as it leaves a run. Any message may quote what the user typed, a URL in the wrong place included.
-pub fn redacted_error(error: Error) -> Error {
+pub fn redacted_error(mut error: Error) -> Error {
+    for remedy in &mut error.remedies {
+        let texts = [remedy.file.as_mut(), remedy.value.as_mut(), Some(&mut remedy.purpose)];
+        texts.into_iter().flatten().for_each(|text| *text = redacted(text));
+    }
     Error { message: redacted(&error.message), file: error.file.as_deref().map(redacted), ..error }
 }
 
@@ -215,6 +219,14 @@ mod tests {
             assert!(start == "s3://" || !shown(&signed).contains("SECRET"), "{signed}");
         }
         assert_eq!(shown("http://me:SECRET.example.org/a.laz"), "http://…/a.laz");
+    }
+
+    #[test]
+    fn a_remedy_shows_no_more_of_a_url_than_its_error() {
+        let error =
+            swathe_core::ErrorCode::Crs.error("it has no CRS").with(swathe_core::Remedy::source_crs());
+        let error = redacted_error(error.in_file("https://me:SECRET@example.org/a.xyz"));
+        assert_eq!(error.remedies[0].file.as_deref(), Some("https://example.org/a.xyz"));
     }
 
     #[test]
