@@ -65,6 +65,7 @@ impl Dialect {
             (RemedyKind::EarlierHook, None) => {
                 format!("the hook `{}` ahead of the last", remedy.assignment())
             }
+            (RemedyKind::ModuleArgument, _) => format!("the module's argument `{}`", remedy.assignment()),
             (_, Some(flag)) if remedy.is_switch() => flag,
             (_, Some(flag)) => format!("{flag} {}", quoted(value)),
             (RemedyKind::HookArgument, None) => format!("the hook's argument `{}`", remedy.assignment()),

@@ -15,6 +15,8 @@ pub enum RemedyKind {
     HookArgument,
     /// A hook to put ahead of the one that failed. The value holds its arguments.
     EarlierHook,
+    /// An argument of the module that failed.
+    ModuleArgument,
 }
 
 /// One setting that gets past an error.
@@ -53,6 +55,11 @@ impl Remedy {
     /// Puts a hook ahead of the one that failed.
     pub fn earlier_hook(name: &str, purpose: impl Into<String>) -> Self {
         Self::new(RemedyKind::EarlierHook, name, purpose.into())
+    }
+
+    /// Turns on an argument of the module that failed.
+    pub fn module(name: &str, purpose: impl Into<String>) -> Self {
+        Self::new(RemedyKind::ModuleArgument, name, purpose.into())
     }
 
     /// For an output that exists.

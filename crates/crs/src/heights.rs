@@ -29,6 +29,10 @@ const ALIASES: &[(&str, u32)] = &[
     ("lowestastronomicaltide", 5861),
 ];
 
+/// EPSG's datum for a low water of unstated kind, and its datums that are such a low water, from LAT to MLW.
+const LOW_WATER: u32 = 1093;
+const LOW_WATERS: [u32; 7] = [1080, 1083, 1085, 1086, 1087, 1089, 1091];
+
 /// The unit and datum of z, as far as they are declared.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Heights {
@@ -97,6 +101,18 @@ impl VerticalDatum {
             _ => simplified(&self.name) == simplified(&other.name),
         };
         same_surface && self.sense == other.sense
+    }
+
+    /// Whether it is a low water of unstated kind.
+    pub fn is_generic(&self) -> bool {
+        self.vertical_code() == Some(LOW_WATER)
+    }
+
+    /// Whether `other` is one of the datums that this generic one may be.
+    pub fn includes(&self, other: &VerticalDatum) -> bool {
+        self.is_generic()
+            && self.sense == other.sense
+            && other.code.is_some_and(|code| LOW_WATERS.contains(&code))
     }
 
     /// Whether z grows downward.

@@ -50,7 +50,10 @@ pub fn check_sign_is_known(sources: &[Source], others: &str) -> Result<()> {
 pub fn common_heights(sources: &[Source], allow_mixed: bool, notes: &mut Notes) -> Result<Heights> {
     check_directions(sources)?;
     let mut heights = Heights { unit: sources.first().map(Source::z_unit), datum: None };
-    let Some(first) = sources.iter().map(Side::of).find(|side| side.datum.is_some()) else {
+    // Two datums that each fit a generic one may still differ from each other.
+    let declaring = sources.iter().map(Side::of).filter(|side| side.datum.is_some());
+    let Some(first) = declaring.min_by_key(|side| side.datum.as_ref().is_some_and(VerticalDatum::is_generic))
+    else {
         return Ok(heights);
     };
     let mut is_shared = true;
@@ -58,8 +61,15 @@ pub fn common_heights(sources: &[Source], allow_mixed: bool, notes: &mut Notes) 
         let is_allowed = allow_mixed || source.settings.args.allow_mixed_datums;
         is_shared &= compare_datums([&first, &Side::of(source)], is_allowed, notes)?;
     }
-    heights.datum = first.datum.filter(|_| is_shared);
+    heights.datum = first.datum.filter(|_| is_shared).map(|datum| widened(datum, sources));
     Ok(heights)
+}
+
+/// The datum that is true of heights on `datum` and of `sources`, which agree with it.
+pub fn widened(datum: VerticalDatum, sources: &[Source]) -> VerticalDatum {
+    let mut others =
+        sources.iter().filter_map(|source| Some(source.vertical_datum()?.as_depth(datum.is_depth())));
+    others.find(|other| other.includes(&datum)).unwrap_or(datum)
 }
 
 /// Some heights, and what to call them.
@@ -82,7 +92,9 @@ pub fn compare_datums([first, second]: [&Side; 2], is_allowed: bool, notes: &mut
     match (&first.datum, &second.datum) {
         (None, None) => return Ok(true),
         (None, Some(_)) => return compare_datums([second, first], is_allowed, notes),
-        (Some(datum), Some(other)) if datum.same_as(other) => return Ok(true),
+        (Some(datum), Some(other)) if datum.same_as(other) || datum.includes(other) || other.includes(datum) => {
+            return Ok(true);
+        }
         (Some(datum), Some(other)) if is_allowed => {
             notes.warn(second.name, &format!("heights on {other} are mixed, unshifted, with heights on {datum}"))
         }

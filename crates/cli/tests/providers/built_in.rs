@@ -243,3 +243,22 @@ fn surveys_come_in_pages_and_their_files_from_listings() {
     assert_eq!(asked_for, ["H1_MB_VR_Ellipsoid.bag", "H2_5m.txt.gz"]);
     stand_in.fails("nos_hydro --where bad", "Invalid query");
 }
+
+#[test]
+fn a_combined_bag_is_taken_only_if_its_survey_has_no_other() {
+    let stand_in = StandIn::new(|asked| match path(asked).rsplit('/').nth(2) {
+        Some("H1") => reply(
+            "<a href='H1_4m_MLLW_Combined.bag'><a href='H1_1m_MLLW_1of2.bag'><a href='H1_4m_MLLW_2of2.bag'>",
+        ),
+        Some("H2") => reply("<a href='H2_4m_MLLW_combined.bag'><a href='H2_4m_Ellipsoid_1of1.bag'>"),
+        _ => {
+            let survey = |id| json!({ "attributes": { "SURVEY_ID": id, "BAGS_EXIST": "Y", "DOWNLOAD_URL": "https://files.invalid/H/x" } });
+            reply(json!({ "features": [survey("H1"), survey("H2")] }))
+        }
+    });
+    let bags = |kinds| names(stand_in.found(&format!("nos_hydro:datatype={kinds}"), "url"));
+    assert_eq!(bags("bag"), ["H1_1m_MLLW_1of2.bag", "H1_4m_MLLW_2of2.bag", "H2_4m_MLLW_combined.bag"]);
+    assert_eq!(stand_in.server.take_log().len(), 3, "each folder is listed once");
+    assert_eq!(bags("combined"), ["H1_4m_MLLW_Combined.bag", "H2_4m_MLLW_combined.bag"]);
+    assert_eq!(bags("bag/combined/ellipsoid").len(), 5);
+}

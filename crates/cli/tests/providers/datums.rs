@@ -44,8 +44,13 @@ fn each_module_states_the_datum_of_its_place() {
         ("ned -R -158/-157/21/22", "MSL"),
         ("ned -R -67/-66/18/18.5", "MSL"),
         ("ned -R -114/-113/53/54", "-"),
+        ("ned -R -106/-105/49/50", "-"),
+        ("ned -R -106/-105/48/49", "NAVD88"),
+        ("ned -R -64/-63/44/45", "-"),
+        ("ned -R -100/-99/19/20", "-"),
+        ("ned -R -82/-81/24/25", "NAVD88"),
         ("tnm:datasets=10 -R -150/-149/61/62", "-"),
-        ("nos_hydro -R -124/-123/44/45", "MLLW"),
+        ("nos_hydro -R -76/-75/36/37", "Low Water"),
         ("nos_hydro -R -87/-86/43/44", "Low Water"),
         ("etopo -R 0/1/0/1", "EGM2008"),
         ("etopo:datatype=bed_sid -R 0/1/0/1", "-"),
@@ -66,9 +71,32 @@ fn land_and_soundings_are_not_mixed_unasked() {
     };
     let refused = grid("ned nos_hydro");
     assert!(refused.code == 1 && refused.stderr.contains("NAVD88 but"), "{}", refused.stderr);
-    for (words, datum) in [("ned", "NAVD88"), ("nos_hydro", "MLLW"), ("ned:vert_srs=EGM96", "EGM96")] {
+    for (words, datum) in [
+        ("ned", "NAVD88"),
+        ("nos_hydro", "Low Water"),
+        ("ned:vert_srs=EGM96", "EGM96"),
+        ("nos_hydro:vert_srs=MLW", "MLW"),
+        ("ned:vert_srs=MLLW nos_hydro", "Low Water"),
+        ("nos_hydro ned:vert_srs=MLLW", "Low Water"),
+    ] {
         assert_eq!(grid(words).code, 0, "{words}");
         assert!(stand_in.swathe("info dem.tif").stdout.contains(datum), "{words}");
     }
+    stand_in.home.write("b.xyz", "-123.75 44.25 -3\n");
+    let named = grid("nos_hydro ned:vert_srs=MLLW file:path=b.xyz,src_srs=EPSG:4326,vert_srs=MLW");
+    assert!(named.code == 1 && named.stderr.contains("MLLW but"), "{}", named.stderr);
     assert_eq!(grid("ned nos_hydro --allow-mixed-datums").code, 0);
+}
+
+#[test]
+fn a_state_on_a_named_low_water_gives_up_the_name_when_soundings_join_it() {
+    let stand_in = coast();
+    for (words, datum) in [("ned:vert_srs=MLLW", "MLLW"), ("nos_hydro", "Low Water")] {
+        let hook = "multi_stack:res=0.5,output=dem.tif,state=sums.state";
+        let added =
+            stand_in.swathe(&format!("run -R -124/-123/44/45 {words} --global-hook {hook} --overwrite"));
+        assert_eq!(added.code, 0, "{}", added.stderr);
+        let told = stand_in.swathe("info dem*.tif");
+        assert!(told.stdout.contains(datum), "{words}: {}{}", told.stdout, told.stderr);
+    }
 }

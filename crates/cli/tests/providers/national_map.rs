@@ -25,6 +25,8 @@ fn national_map() -> StandIn {
             "short" => page(6, offset),
             "stuck" => page(5, 0),
             "shifting" => page(5, if offset == 2 { 1 } else { offset }),
+            "growing" => page(if offset == 0 { 4 } else { 5 }, offset),
+            "twins" => reply(json!({ "total": 2, "items": [product(1), product(1)] })),
             "refused" => reply(json!({ "total": 0, "items": [], "errors": ["All dataset queries failed"] })),
             "garbled" => reply("{errorMessage=[BadRequest]}"),
             _ => page(5, offset),
@@ -82,9 +84,11 @@ fn the_national_map_is_read_to_its_total() {
 #[test]
 fn a_search_of_the_national_map_is_never_cut_short_in_silence() {
     let stand_in = national_map();
-    assert!(stand_in.search("tnm:q=shifting").1.contains("files may be missing"));
+    assert!(stand_in.search("tnm:q=shifting,strict_datasets=false").1.contains("files may be missing"));
+    assert_eq!(stand_in.found("tnm:q=twins", "date"), ["2019-05-01"]);
     for (arguments, phrase) in [
-        ("q=shifting,products=1m", "files may be missing"),
+        ("q=shifting", "set the module's argument `strict_datasets=false`"),
+        ("q=growing", "files may be missing"),
         ("q=short", "nothing new after 5 records"),
         ("q=stuck", "nothing new after 2 records"),
         ("q=refused", "All dataset queries failed"),
@@ -146,4 +150,28 @@ fn only_the_newest_edition_of_a_tile_is_taken_unless_asked() {
     assert_eq!(years("ned:res=1/3,editions=all"), "23 21 18 21");
     // Point clouds are numbered in many ways, and none is an edition of another.
     assert_eq!(years("3dep"), "23 21 18 21");
+}
+
+#[test]
+fn a_tile_is_taken_at_one_resolution_unless_asked() {
+    let stand_in = StandIn::new(|asked| {
+        let names = match parameter(&asked.target, "datasets").contains("1/3") {
+            true => &["13_n49w106_20230602"][..],
+            false => &["1_n49w106_20240101", "1_n50w106_20130911"],
+        };
+        let tile = |name| json!({ "downloadURL": format!("https://files.invalid/USGS_{name}.tif") });
+        reply(json!({ "total": names.len(), "items": names.iter().map(tile).collect::<Vec<_>>() }))
+    });
+    let tiles = |words| {
+        let tile =
+            |url: &String| url["https://files.invalid/USGS_".len()..url.rfind('_').unwrap()].to_owned();
+        stand_in.found(words, "url").iter().map(tile).collect::<Vec<_>>().join(" ")
+    };
+    for words in ["ned", "tnm:products=1_as/1_3as,finest=true"] {
+        assert_eq!(tiles(words), "1_n50w106 13_n49w106", "{words}");
+    }
+    for words in ["ned:res=13", "ned:finest=false", "tnm:datasets=1/3"] {
+        assert_eq!(tiles(words), "1_n49w106 1_n50w106 13_n49w106", "{words}");
+    }
+    assert_eq!(tiles("ned:res=1"), "1_n49w106 1_n50w106");
 }

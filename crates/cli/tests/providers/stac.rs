@@ -131,9 +131,10 @@ fn a_search_that_ends_early_says_so() {
     let many = api("GET", |_| {
         reply(json!({ "features": (0..501).map(|id| item(&id.to_string())).collect::<Vec<_>>() }))
     });
-    many.fails(&format!("{API} --collections c"), "limit of 500; narrow the search, or give `limit`");
+    many.fails(&format!("{API} --collections c"), "limit of 500; set the module's argument `limit=N`");
+    looping.fails(&format!("{API} --collections c --limit 9"), "set the module's argument `limit=2`");
     assert_eq!(many.search(&format!("{API} --collections c --limit 600")).0.len(), 501);
-    for (words, want, warning) in [("--limit 9", "ab", "in a loop"), ("--limit 1", "a", "its limit of 1")] {
+    for (words, want, warning) in [("--limit 2", "ab", "in a loop"), ("--limit 1", "a", "its limit of 1")] {
         let (entries, warnings) = looping.search(&format!("{API} --collections c {words}"));
         assert!(ids(&entries) == want && warnings.contains(warning), "{warnings}");
     }

@@ -11,7 +11,7 @@ reader:
       keep_pos: 5,
       keep_values: [1],
       src_srs: "EPSG:4326",
-      default_vert_srs: MLLW,
+      default_vert_srs: Low Water,
     }
 ---
 name: nos-feet-xyz
@@ -26,7 +26,7 @@ reader:
       z_scale: -0.3048,
       z_unit: metre,
       src_srs: "EPSG:4326",
-      default_vert_srs: MLLW,
+      default_vert_srs: Low Water,
     }
 ---
 name: nos-fathoms-xyz
@@ -41,14 +41,14 @@ reader:
       z_scale: -1.8288,
       z_unit: metre,
       src_srs: "EPSG:4326",
-      default_vert_srs: MLLW,
+      default_vert_srs: Low Water,
     }
 ---
 name: nos-grid
 description: NOS gridded depths, in the survey's own coordinates
 reader:
   name: xyz
-  args: { delimiter: ",", usecols: [0, 1, 2], z_scale: -1, default_vert_srs: MLLW }
+  args: { delimiter: ",", usecols: [0, 1, 2], z_scale: -1, default_vert_srs: Low Water }
 ---
 name: csb_xyz
 description: Crowdsourced bathymetry, from the water level of the moment

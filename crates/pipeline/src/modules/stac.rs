@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use swathe_core::{ErrorCode, Host, Result, counted, fail, is_url, unknown_name};
+use swathe_core::{ErrorCode, Host, Remedy, Result, counted, fail, is_url, unknown_name};
 
 use super::{
     Module, datums, names,
@@ -110,8 +110,13 @@ impl Module for StacArgs {
                 }
             }
         }
-        if let (Some(shortfall), None) = (&found.shortfall, self.limit) {
-            fail!(Io, "{shortfall}; narrow the search, or give `limit`, the most items to take");
+        if let Some(shortfall) = found.shortfall.as_ref().filter(|_| self.limit.is_none() || !found.is_full())
+        {
+            let limit = match found.is_full() {
+                true => Remedy::module("limit", "take up to that many items").choose("N"),
+                false => Remedy::module("limit", "take the items that came").value(count.max(1)),
+            };
+            fail!(Io, [limit], "{shortfall}");
         }
         let is_unknown = |key: &&String| *key != "all" && !offered.is_empty() && !offered.contains(*key);
         if let Some(key) = list(&self.assets).iter().find(is_unknown) {

@@ -61,12 +61,17 @@ impl<'a, H: Host> Items<'a, H> {
             }
             self.turn_page(first, due).await?;
         }
-        if self.given == self.limit && !self.page.is_empty() {
+        if self.is_full() && !self.page.is_empty() {
             self.shortfall =
                 Some(format!("the search has more items than its limit of {}", Grouped(self.limit as u64)));
             return Ok(None);
         }
         Ok(self.page.pop_front().inspect(|_| self.given += 1))
+    }
+
+    /// Whether it has given as many items as its limit.
+    pub fn is_full(&self) -> bool {
+        self.given == self.limit
     }
 
     async fn turn_page(&mut self, first: Query, due: Query) -> Result<()> {

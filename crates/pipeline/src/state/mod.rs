@@ -12,7 +12,7 @@ use self::file::{Header, Stacked, StateReader};
 use crate::{
     HookCall,
     frame::Frame,
-    heights::{Side, check_sign_is_known, compare_datums},
+    heights::{Side, check_sign_is_known, compare_datums, widened},
     hooks::{Gridding, Strategy},
     outcome::Outcome,
     planner::Plan,
@@ -156,7 +156,7 @@ impl<'a> State<'a> {
                 );
             }
             header.has_mixed_datums |= !is_shared;
-            header.datum.take_if(|_| !is_shared);
+            header.datum = header.datum.take().filter(|_| is_shared).map(|datum| widened(datum, new));
         }
         (frame.heights.datum, frame.central_meridian) = (header.datum.clone(), header.central_meridian);
         if plan.thins() && !self.is_empty() && !self.new.is_empty() {

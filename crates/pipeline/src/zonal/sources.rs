@@ -200,8 +200,8 @@ impl Search {
             sources.push(source_from_item(item.json, Some(item.from.as_str()), asset)?);
         }
         let name = shown(&search.url);
-        match items.shortfall {
-            Some(shortfall) if self.limit.is_some() => notes.warn(&name, &shortfall),
+        match items.shortfall.take() {
+            Some(shortfall) if self.limit.is_some() && items.is_full() => notes.warn(&name, &shortfall),
             Some(shortfall) => return Err(ErrorCode::Io.error(shortfall).in_file(&name)),
             None if sources.is_empty() => notes.warn(&name, "the search found no item"),
             None => {}

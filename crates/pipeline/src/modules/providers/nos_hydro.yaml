@@ -4,10 +4,11 @@ arguments:
   datatype:
     description: >
       `bag` for grids on chart datum, and `xyz` for soundings. `ellipsoid` is for the copies of BAGs that are on the
-      ellipsoid, and `grid` for the gridded text of surveys that have no BAG, which states no CRS.
+      ellipsoid, `combined` for the coarser BAG that merges a survey's others, and `grid` for the gridded text of
+      surveys that have no BAG, which states no CRS.
     default: [bag, xyz]
     list: true
-    choices: [bag, xyz, ellipsoid, grid]
+    choices: [bag, xyz, ellipsoid, combined, grid]
   survey_id: { description: "Only these surveys, such as `H12345`.", list: true }
   exclude_survey_id: { description: Not these surveys., list: true }
   where: { description: An SQL condition on the layer's fields. }
@@ -26,9 +27,12 @@ sources:
         listing: https://data.ngdc.noaa.gov/platforms/ocean/nos/coast/{item.DOWNLOAD_URL|folder}/{item.SURVEY_ID}/BAG/
         matching: ["*.bag", "*.bag.gz"]
         except: ["*ellipsoid*", "*_LWD*"]
+        group: "{item.SURVEY_ID}"
+        fallback: ["*combined*"]
         fields: &fields
           data_type: bag
-          default_vert_srs: nos
+          # A survey's record does not say whether its chart datum is MLLW, MLW, or that of a lake or a river.
+          default_vert_srs: Low Water
           survey_id: "{item.SURVEY_ID}"
           metadata: { title: "{item.SURVEY_ID}", agency: NOAA NOS }
       # Low Water Datum has no code, so whatever a BAG calls it would not match the soundings beside it.
@@ -40,7 +44,13 @@ sources:
         when: { datatype: ellipsoid, item.BAGS_EXIST: *yes }
         matching: ["*ellipsoid*.bag", "*ellipsoid*.bag.gz"]
         except: []
+        group: "{item.SURVEY_ID} on the ellipsoid"
         fields: { <<: *fields, default_vert_srs: ellipsoid }
+      - <<: *bags
+        when: { datatype: combined, item.BAGS_EXIST: *yes }
+        matching: ["*combined*.bag", "*combined*.bag.gz"]
+        except: ["*ellipsoid*"]
+        group: null
       - when: { datatype: xyz }
         listing: https://data.ngdc.noaa.gov/platforms/ocean/nos/coast/{item.DOWNLOAD_URL|folder}/{item.SURVEY_ID}/GEODAS/
         matching: ["{item.SURVEY_ID}.xyz.gz"]

@@ -2,10 +2,10 @@ name: tnm
 description: Products of the USGS's National Map, such as elevation models and point clouds.
 arguments:
   products:
-    description: In place of `datasets`, those that have a short name. It is strict, and gives each file a folder.
+    description: In place of `datasets`, those that have a short name. It gives each file a folder.
     list: true
     choices: &products [s1m, 1m, 1_9as, 1_3as, 1_as, 2_as, 5m]
-    implies: { datasets: "{products}", strict_datasets: true }
+    implies: { datasets: "{products}" }
     excludes: [datasets]
   datasets:
     description: >
@@ -73,6 +73,9 @@ arguments:
     default: current
     choices: { current: { catalogue: current, one: true }, newest: { one: true }, all: {} }
   max_year: { description: Only what is dated this year or earlier., implies: { editions: newest } }
+  finest:
+    description: Leaves out a 1 arc-second tile if the 1/3 arc-second tile that it was made from is found too.
+    choices: { "true": true, "false": null }
   formats: { description: "File formats, such as `GeoTIFF` or `LAZ`.", list: true }
   extents: { description: "Tile sizes, such as `1 x 1 degree`.", list: true }
   q: { description: Words to search for. }
@@ -86,6 +89,7 @@ arguments:
     description: "Which date those are of: `dateCreated`, `lastUpdated` or `Publication`. Default: `dateCreated`."
   strict_datasets:
     description: Makes it an error, not a warning, if pages disagree on the total or repeat a product.
+    default: true
     choices: [true, false]
 sources:
   - &history
@@ -115,6 +119,8 @@ sources:
       - unless: { products: *products }
         url: "{item.downloadURL}"
         edition_of: &tile "{editions.one} {datasets.series} {item.downloadURL|name|undated}"
+        group: &ground "{finest} {item.downloadURL|name|undated|ending}"
+        fallback: &resampled ["USGS_1_*"]
         fields: &fields
           data_type: "{item.downloadURL|type}"
           default_vert_srs: "{datasets.datum}"
@@ -137,6 +143,8 @@ sources:
         url: "{item.downloadURL}"
         name: "{datasets.product}/{item.downloadURL|hash}/{item.downloadURL|name}"
         edition_of: *tile
+        group: *ground
+        fallback: *resampled
         fields: *fields
   - <<: *history
     unless: {}
@@ -156,8 +164,14 @@ aliases: [3dep_dem]
 description: The USGS's seamless elevation models, from the National Map.
 arguments:
   res:
-    description: "`1` or `1/3` arc-second, `13` for both, `1m`, or `all`."
-    default: 13
-    choices: { 13: [1, 3], 1: 1, 1/3: 3, 1m: 2, all: [1, 2, 3] }
+    description: "`1` or `1/3` arc-second, `finest` for the finer of those that each tile has, `13` for both, `1m`, or `all`."
+    default: finest
+    choices:
+      finest: { datasets: [1, 3], finest: true }
+      13: { datasets: [1, 3] }
+      1: { datasets: 1 }
+      1/3: { datasets: 3 }
+      1m: { datasets: 2 }
+      all: { datasets: [1, 2, 3] }
 extends: tnm
-args: { datasets: "{res}" }
+args: { datasets: "{res.datasets}", finest: "{res.finest}" }

@@ -2,6 +2,7 @@
 
 mod arcgis;
 mod arguments;
+mod candidates;
 mod entries;
 pub mod footprint;
 mod iso;
@@ -13,7 +14,7 @@ mod tiles;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use swathe_core::{Host, Result, apart, fail};
+use swathe_core::{Host, Remedy, Result, apart, fail};
 
 use self::{arguments::Declared, source::Source};
 pub use self::{paged::UNASKED_RECORDS, source::check_unasked};
@@ -111,7 +112,11 @@ impl Provider {
         let Definition { file, declared, .. } = &self.definition;
         let region = cx.region.as_ref().map(Area::in_degrees).transpose()?;
         if file.needs_region && region.is_none() {
-            fail!(InvalidRegion, "it needs a region");
+            fail!(
+                InvalidRegion,
+                [Remedy::option("region", "give it one").choose("W/E/S/N")],
+                "it needs a region"
+            );
         }
         let (scope, mut items) = (declared.scope(&self.given, &cx.timestamp()[..ANY_DAY.len()])?, Vec::new());
         for source in &file.sources {

@@ -7,12 +7,12 @@ use std::{
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use swathe_core::{Grouped, Host, Result, counted, fail};
+use swathe_core::{ErrorCode, Grouped, Host, Remedy, Result, counted, fail};
 
 use super::{
     entries::{Gatherer, MAX_RECORDS},
-    source::{check_unasked, required},
-    template::{member, plain, with_parameter},
+    source::{check_unasked, required, smaller_region},
+    template::{lone_placeholder, member, plain, with_parameter},
 };
 use crate::{Arguments, remote::Query, stages::Context};
 
@@ -40,7 +40,7 @@ pub struct Paged {
     pub next: Option<String>,
     /// Places that are empty unless the request failed.
     pub errors: Vec<String>,
-    /// Whether pages that disagree are an error, not a warning.
+    /// Whether pages that disagree are an error, not a warning. Default: they are.
     pub strict: Value,
 }
 
@@ -53,7 +53,8 @@ impl Paged {
         split: fn(Value) -> (Value, Value),
     ) -> Result<()> {
         let mut url = required(gatherer.scope.url(&self.url, &self.query)?)?;
-        let (mut seen, mut totals, mut count, mut given) = (HashSet::new(), HashSet::new(), 0_u64, 0);
+        let (mut seen, mut totals, mut count) = (HashSet::new(), HashSet::new(), 0_u64);
+        let mut has_repeats = false;
         loop {
             let page_url = match &self.offset {
                 Some(name) => with_parameter(&url, name, &count.to_string())?,
@@ -78,19 +79,24 @@ impl Paged {
             let room = self.page_size.unwrap_or(MAX_RECORDS).saturating_sub(records.len() as u64);
             let omitted = at(&self.omitted).map_or(0, leading_number).min(room);
             gatherer.without_url += omitted;
-            given += records.len();
             count += records.len() as u64 + omitted;
             let expected = total.unwrap_or(0).max(count);
             if expected > MAX_RECORDS {
                 fail!(
                     TooLarge,
-                    "the search has more than {} records; give a smaller region",
+                    [smaller_region()],
+                    "the search has more than {} records",
                     Grouped(MAX_RECORDS)
                 );
             }
             check_unasked(cx, expected, UNASKED_RECORDS, "records")?;
-            for record in records {
-                if seen.insert(BuildHasherDefault::<DefaultHasher>::new().hash_one(record.to_string())) {
+            let hash =
+                |record: &Value| BuildHasherDefault::<DefaultHasher>::new().hash_one(record.to_string());
+            let hashes: Vec<u64> = records.iter().map(hash).collect();
+            // A record that is twice in one page is twice in the catalogue, and takes no other's place.
+            has_repeats |= hashes.iter().any(|hash| seen.contains(hash));
+            for (record, hash) in records.iter().zip(hashes) {
+                if seen.insert(hash) {
                     let (item, geometry) = split(record.clone());
                     gatherer.add(item, geometry)?;
                 }
@@ -115,15 +121,25 @@ impl Paged {
                 None => fail!(Io, "the service has more than {}, but no next page", counted(count, "record")),
             }
         }
-        if totals.len() > 1 || seen.len() < given {
-            let doubt =
-                "the service's pages disagree on their total or repeat records, so files may be missing";
-            if gatherer.scope.fill(&self.strict)? == true {
-                fail!(Io, "{doubt}");
-            }
-            gatherer.warnings.push(doubt.to_owned());
+        // Pages that only link to the next may overlap and lose nothing.
+        let is_counted = self.offset.is_some() || self.total.is_some();
+        if totals.len() > 1 || has_repeats && is_counted {
+            return self.report_doubt(gatherer);
         }
         Ok(())
+    }
+
+    fn report_doubt(&self, gatherer: &mut Gatherer<'_>) -> Result<()> {
+        let doubt = "the service's pages disagree on their total or repeat records, so files may be missing";
+        if gatherer.scope.fill(&self.strict)? == false {
+            gatherer.warnings.push(doubt.to_owned());
+            return Ok(());
+        }
+        let mut error =
+            ErrorCode::Io.error(format!("{doubt}; its catalogue may have changed during the search"));
+        let lenient = |name| Remedy::module(name, "take what it gave").value(false);
+        error.remedies.extend(lone_placeholder(&self.strict).map(lenient));
+        Err(error.with(Remedy::option("region", "search a part, in fewer pages").choose("W/E/S/N")))
     }
 }
 

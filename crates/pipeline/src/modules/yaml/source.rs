@@ -131,15 +131,16 @@ pub fn check_unasked<H: Host>(cx: &Context<'_, H>, count: u64, most: u64, things
     if count > most && cx.region.is_none() && !cx.options.yes {
         fail!(
             InvalidArgument,
-            [
-                Remedy::option("region", "take only a part").choose("W/E/S/N"),
-                Remedy::option("yes", "go ahead")
-            ],
+            [smaller_region(), Remedy::option("yes", "go ahead")],
             "with no region, it would go through {} {things} or more",
             Grouped(count)
         );
     }
     Ok(())
+}
+
+pub fn smaller_region() -> Remedy {
+    Remedy::option("region", "take only a part").choose("W/E/S/N")
 }
 
 pub fn required(url: Option<String>) -> Result<String> {

@@ -9,8 +9,8 @@ use crate::{Arguments, modules::names, options::text_of};
 
 const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 const PATH: &AsciiSet = &SEGMENT.remove(b'/');
-const FILTERS: [&str; 10] =
-    ["name", "undated", "folder", "type", "hash", "number", "sql", "path", "NS2", "EW3"];
+const FILTERS: [&str; 11] =
+    ["name", "undated", "ending", "folder", "type", "hash", "number", "sql", "path", "NS2", "EW3"];
 
 /// The names that a template can use.
 #[derive(Clone)]
@@ -24,9 +24,9 @@ impl Scope {
     /// Text that is one placeholder keeps its value's type. Members that come to nothing are left out of a mapping.
     pub fn fill(&self, template: &Value) -> Result<Value> {
         match template {
-            Value::String(text) => match next_placeholder(text) {
-                Some(("", expression, "")) => self.evaluate(expression),
-                _ => self.text(text).map(Into::into),
+            Value::String(text) => match lone_placeholder(template) {
+                Some(expression) => self.evaluate(expression),
+                None => self.text(text).map(Into::into),
             },
             Value::Array(items) => items.iter().map(|item| self.fill(item)).collect(),
             Value::Object(members) => self.fill_members(members).map(Into::into),
@@ -99,6 +99,14 @@ impl Scope {
     }
 }
 
+/// The name in a template that is one placeholder and nothing else.
+pub fn lone_placeholder(template: &Value) -> Option<&str> {
+    match next_placeholder(template.as_str()?)? {
+        ("", expression, "") => Some(expression),
+        _ => None,
+    }
+}
+
 /// What lies before it, in it and after it. A brace that no letter follows is only a brace.
 fn next_placeholder(text: &str) -> Option<(&str, &str, &str)> {
     let mut braces = text.match_indices('{').map(|(at, _)| at);
@@ -117,6 +125,7 @@ fn filter(name: &str, value: &Value) -> Result<Value> {
     Ok(match name {
         "name" => names::name_of(&text).into(),
         "undated" => names::undated(&text).into(),
+        "ending" => text.rsplit('_').next().into(),
         "folder" => text.split('?').next().and_then(|path| path.rsplit('/').nth(1)).into(),
         "type" => names::data_type_of(&names::name_of(&text)).into(),
         "hash" => names::short_hash(&text).into(),

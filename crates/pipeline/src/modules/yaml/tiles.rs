@@ -54,7 +54,8 @@ impl Tiles {
             if (columns.end - columns.start) * (rows.end - rows.start) > MAX_RECORDS {
                 fail!(
                     TooLarge,
-                    "the region has more than {} tiles; give a smaller one",
+                    [super::source::smaller_region()],
+                    "the region has more than {} tiles",
                     Grouped(MAX_RECORDS)
                 );
             }
