@@ -1,6 +1,7 @@
 //! The built command, as a shell sees it.
 #![allow(clippy::disallowed_methods, clippy::disallowed_types)]
 
+mod advice;
 mod home;
 
 use std::{fs, process::Command};
