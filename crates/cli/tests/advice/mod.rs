@@ -18,6 +18,7 @@ fn folder() -> Home {
     home.write("odd/it's $(bare).xyz", "500001 4000001 2\n");
     home.write("ragged.xyz", "1 1 1\n2 2 2\n3 3 3\n4 oops 4\n5 5 5\n");
     home.write("old.tif", "old");
+    home.write("old.yaml", "old");
     home.write("wide.csv", "x,y,z,intensity\n1,1,1,70000\n");
     let square = "[[[499990,3999990],[500010,3999990],[500010,4000010],[499990,4000010],[499990,3999990]]]";
     let crs = r#"{"type":"name","properties":{"name":"EPSG:4326"}}"#;
@@ -45,7 +46,7 @@ fn each_advised_flag_gets_past_its_error() {
     for words in [
         "grid a.laz --inc 1 -o old.tif",
         "run a.laz --hook grid:inc=1,output=old.tif",
-        "grid a.laz --inc 1 -o new.tif --export old.tif",
+        "grid a.laz --inc 1 -o new.tif --export old.yaml",
         "grid navd.las egm.las --inc 1 -o 1.tif",
         "convert navd.las egm.las -o 2.las",
         "run navd.las egm.las --global-hook grid:inc=1,output=3.tif",
