@@ -2,7 +2,7 @@
 
 use swathe_core::{Error, ErrorCode, Extent, Remedy, Result, counted};
 
-use crate::{region::Area, source::Source, summary::SourceCount, work::Tally};
+use crate::{classes::Classes, region::Area, source::Source, summary::SourceCount, work::Tally};
 
 pub struct Outcome {
     pub files: u64,
@@ -64,7 +64,10 @@ fn no_data(read: &[(&Source, Tally)], tally: &Tally, region: Option<&Area>) -> E
     }
     let mut error = ErrorCode::NoData.error(message);
     if region.is_none() && tally.left_out.other_classes + tally.left_out.noise > 0 {
-        error = error.with(Remedy::hook("classes", "take every class").value("all"));
+        // A hook sees only the classes that the reader keeps.
+        let by_reader = read.iter().any(|(source, _)| matches!(source.settings.args.classes, Classes::Only(_)));
+        let remedy = if by_reader { Remedy::reader } else { Remedy::hook };
+        error = error.with(remedy("classes", "take every class").value("all"));
     }
     if region.is_none() && tally.left_out.withheld > 0 {
         error = error.with(Remedy::hook("withheld", "take withheld points"));

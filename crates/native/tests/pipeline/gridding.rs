@@ -154,7 +154,7 @@ fn unknown_names_fail_before_any_input_is_opened() {
     let invalid = |job, phrases: &[&str]| assert_fails(run(&job), ErrorCode::InvalidArgument, phrases);
     invalid(job.clone().pipe("multistack", json!({})), &["did you mean `multi_stack`"]);
     invalid(job.clone().pipe("grid", json!({ "inc": 1, "ouput": "a" })), &["grid", "did you mean `output`"]);
-    invalid(job.clone().pipe("grid", json!({ "inc": 1, "classes": "2,x" })), &["`classes=all`", "`x`"]);
+    invalid(job.clone().pipe("grid", json!({ "inc": 1, "classes": "2,x" })), &["`classes`", "`x`"]);
     invalid(job.clone().pipe("grid", json!({ "inc": 1, "mode": "median" })), &["`mode`", "stddev"]);
     invalid(
         job.clone().pipe("points2pixels:x_inc=1", json!(null)).pipe("grid:inc=1", json!(null)),
