@@ -65,7 +65,8 @@ fn no_data(read: &[(&Source, Tally)], tally: &Tally, region: Option<&Area>) -> E
     let mut error = ErrorCode::NoData.error(message);
     if region.is_none() && tally.left_out.other_classes + tally.left_out.noise > 0 {
         // A hook sees only the classes that the reader keeps.
-        let by_reader = read.iter().any(|(source, _)| matches!(source.settings.args.classes, Classes::Only(_)));
+        let by_reader =
+            read.iter().any(|(source, _)| matches!(source.settings.args.classes, Classes::Only(_)));
         let remedy = if by_reader { Remedy::reader } else { Remedy::hook };
         error = error.with(remedy("classes", "take every class").value("all"));
     }

@@ -33,7 +33,8 @@ fn folder() -> Home {
 /// The words of the first remedy in `stderr`, with a choice made wherever one is left to the user.
 fn advised(stderr: &str) -> Vec<String> {
     let start = ["; set --", "; add --"].iter().find_map(|verb| stderr.find(verb));
-    let advice = &stderr[start.unwrap_or_else(|| panic!("no flag is advised in: {stderr}")) + "; set ".len()..];
+    let advice =
+        &stderr[start.unwrap_or_else(|| panic!("no flag is advised in: {stderr}")) + "; set ".len()..];
     let flags = advice.split_once(" to ").unwrap().0;
     let choices = [("EPSG:n", "EPSG:32610"), ("EXTENSION", "xyz"), ("LIST", "x,y,z")];
     let chosen = choices.iter().fold(flags.to_owned(), |flags, (form, choice)| flags.replace(form, choice));
@@ -95,5 +96,8 @@ fn a_skipped_file_and_a_json_error_carry_their_remedies() {
     assert_eq!(advised(&stderr), ["--reader-args", "recover=true"]);
     let [_, stderr] = home.exits(1, "info cut.las --json");
     let remedy = &serde_json::from_str::<serde_json::Value>(&stderr).unwrap()["error"]["remedies"][0];
-    assert_eq!([&remedy["kind"], &remedy["name"], &remedy["file"]], ["reader_argument", "recover", "cut.las"]);
+    assert_eq!(
+        [&remedy["kind"], &remedy["name"], &remedy["file"]],
+        ["reader_argument", "recover", "cut.las"]
+    );
 }
