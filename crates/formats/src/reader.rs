@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use futures::{future::LocalBoxFuture, stream::LocalBoxStream};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use swathe_core::{Chunk, Error, ErrorCode, Extent, File, NumberType, Result, Values, min_max};
+use swathe_core::{Chunk, ErrorCode, Extent, File, NumberType, Result, Values, min_max};
 use swathe_crs::Declared;
 
 use crate::{
@@ -199,8 +199,8 @@ pub struct Decoded {
     pub nodata: u64,
     /// The columns that were asked for as text.
     pub texts: Texts,
-    /// The columns whose numbers do not tell all that the file has, each with the cause.
-    pub losses: Vec<(String, Error)>,
+    /// The columns whose numbers do not tell all that the file has.
+    pub losses: Vec<crate::texts::Loss>,
     /// Oddities that did not stop it being read.
     pub warnings: Vec<String>,
 }

@@ -3,7 +3,7 @@
 //! A chunk holds only numbers. Its column [`ROW`] says which text belongs to each point, whatever hooks have removed.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Chunk, Result, Values, fail};
+use swathe_core::{Chunk, Error, Result, Values, fail};
 
 /// The column that numbers a piece's points from 1. A point with any other number has no text.
 pub const ROW: &str = "#row";
@@ -26,6 +26,27 @@ pub enum Holds {
     Numbers,
     /// Words, or digits that a number would not give back, such as `007`.
     Labels,
+}
+
+/// That the numbers of a column do not tell all that the file has.
+pub struct Loss {
+    /// Its name.
+    pub column: String,
+    /// What they lack.
+    pub lost: Lost,
+    /// The cause and its remedies.
+    pub error: Error,
+}
+
+/// What a number cannot hold of a field.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Lost {
+    /// Its leading zeros.
+    Zeros,
+    /// All of it, since it is no number of the column's type.
+    Words,
+    /// Its last digits, so that it may pass for another id.
+    Digits,
 }
 
 /// A piece's columns of text, by name.

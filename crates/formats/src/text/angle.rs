@@ -4,7 +4,7 @@
 const DEGREE_SIGNS: [char; 4] = ['°', 'º', '˚', char::REPLACEMENT_CHARACTER];
 const SEPARATORS: [char; 9] = [' ', ':', 'd', '\'', '"', '’', '”', '′', '″'];
 
-/// One of the letters E, W, N and S.
+/// East, west, north or south, as a word or its first letter.
 #[derive(Clone, Copy)]
 pub struct Hemisphere {
     /// 0 for x and 1 for y.
@@ -20,14 +20,9 @@ pub struct Angle {
 
 impl Hemisphere {
     pub fn parse(field: &[u8]) -> Option<Self> {
-        let (axis, sign) = match field {
-            b"E" | b"e" => (0, 1.0),
-            b"W" | b"w" => (0, -1.0),
-            b"N" | b"n" => (1, 1.0),
-            b"S" | b"s" => (1, -1.0),
-            _ => return None,
-        };
-        Some(Self { axis, sign })
+        let sides = [("east", 0, 1.0), ("west", 0, -1.0), ("north", 1, 1.0), ("south", 1, -1.0)];
+        let is_it = |word: &[u8]| field.eq_ignore_ascii_case(&word[..1]) || field.eq_ignore_ascii_case(word);
+        sides.into_iter().find(|(word, ..)| is_it(word.as_bytes())).map(|(_, axis, sign)| Self { axis, sign })
     }
 }
 
@@ -46,7 +41,10 @@ impl Angle {
             return None;
         }
         let (sign, text) = text.strip_prefix(['-', '\u{2212}']).map_or((1.0, &*text), |size| (-1.0, size));
-        let parts = text.split(|c| DEGREE_SIGNS.contains(&c) || SEPARATORS.contains(&c));
+        // Charts have `44-36-18N`, whereas `N1-2` is a name.
+        let has_dashes = last.is_ascii_alphabetic();
+        let parts =
+            text.split(|c| DEGREE_SIGNS.contains(&c) || SEPARATORS.contains(&c) || (has_dashes && c == '-'));
         let parts: Vec<&str> = parts.filter(|part| !part.is_empty()).collect();
         if !(1..=3).contains(&parts.len()) || !text.starts_with(|c: char| c.is_ascii_digit()) {
             return None;

@@ -57,6 +57,8 @@ pub struct TextArgs {
     pub commented_rows: Option<String>,
     /// The names or positions of columns that are text, whatever they look like, such as `id/code`.
     pub text_columns: Option<Spelling>,
+    /// The names or positions of columns of whole numbers that may pass 2^53, which are then read exactly.
+    pub integer_columns: Option<Spelling>,
     /// Reads -9999, 1e30 and the like as they are, instead of leaving out those points.
     pub keep_markers: bool,
     /// Added to x before it is scaled, or `REM` to bring longitudes into -180 to 180.
@@ -111,6 +113,10 @@ pub struct Scaling {
 impl Choice {
     pub fn of(given: &Spelling) -> Self {
         Self::parse(given.to_string())
+    }
+
+    pub fn list(given: Option<&Spelling>) -> Vec<Self> {
+        given.into_iter().flat_map(Spelling::items).map(Self::parse).collect()
     }
 
     fn parse(text: String) -> Self {
@@ -178,10 +184,6 @@ impl TextArgs {
             Some("skip") => Some(Commented::Comment),
             Some(other) => fail!(InvalidArgument, "`commented_rows` is `{other}`; write read or skip"),
         })
-    }
-
-    pub(super) fn stated_texts(&self) -> Vec<Choice> {
-        self.text_columns.iter().flat_map(Spelling::items).map(Choice::parse).collect()
     }
 
     /// Whether the user has given a scale for x and for y.

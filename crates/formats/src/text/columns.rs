@@ -4,13 +4,12 @@ use swathe_core::{NumberType, Result};
 
 use super::{
     args::{Choice, TextArgs},
-    decode::Column,
     dialect::{AXES, Axis},
     names,
     number::{is_absent, is_number},
     quick::Role,
     sample::Content,
-    spelled::{INEXACT, Spelled},
+    spelled::{Column, INEXACT, Spelled},
     table::Table,
 };
 use crate::texts::{Holds, ROW, TableColumn};
@@ -23,6 +22,14 @@ pub struct Columns {
     pub numeric: Vec<Column>,
     /// Those that can be had as they are written.
     pub spelled: Vec<Spelled>,
+}
+
+/// A column that has no meaning in Swathe.
+struct Own {
+    at: usize,
+    is_text: bool,
+    /// Whether the user says that it holds whole numbers.
+    is_integer: bool,
 }
 
 impl Columns {
@@ -39,11 +46,13 @@ impl Columns {
                 columns.add_measures(role, table.locate(role, &Choice::of(choice))?);
             }
         }
-        let texts =
-            args.stated_texts().into_iter().map(|choice| table.locate("one of `text_columns`", &choice));
-        let texts: Vec<usize> = texts.collect::<Result<_>>()?;
+        let located = |role: &str, given| -> Result<Vec<usize>> {
+            Choice::list(given).iter().map(|choice| table.locate(role, choice)).collect()
+        };
+        let texts = located("one of `text_columns`", args.text_columns.as_ref())?;
+        let integers = located("one of `integer_columns`", args.integer_columns.as_ref())?;
         let mut used: Vec<usize> = columns.numeric.iter().map(|column| column.at).collect();
-        used.extend(axes.iter().filter_map(|axis| axis.letter_at));
+        used.extend(axes.iter().flat_map(Axis::other_columns));
         // Beside `v`, `u` and `w` are the parts of a velocity or a normal.
         let has = |name| names::position(&table.header.names, name).is_some();
         let (has_vector, has_classification) = (has("v"), has("classification"));
@@ -62,10 +71,11 @@ impl Columns {
             let name = standard.unwrap_or(own);
             let is_taken = columns.all.iter().any(|column| column.name == name)
                 || (has_vector && matches!(standard, Some("u" | "w")));
+            let own = Own { at, is_text, is_integer: integers.contains(&at) };
             match (is_taken || name.is_empty() || name == ROW, standard) {
-                (true, _) => columns.add_own(&format!("column_{at}"), at, table, is_text),
+                (true, _) => columns.add_own(&format!("column_{at}"), own, table),
                 (false, Some(name)) => columns.add_measures(name, at),
-                (false, None) => columns.add_own(name, at, table, is_text),
+                (false, None) => columns.add_own(name, own, table),
             }
         }
         Ok(columns)
@@ -77,7 +87,7 @@ impl Columns {
         self.numeric.push(Column { name: name.into(), at, number });
     }
 
-    fn add_own(&mut self, name: &str, at: usize, table: &Table, is_text: bool) {
+    fn add_own(&mut self, name: &str, Own { at, is_text, is_integer }: Own, table: &Table) {
         let fields = || table.sample.column(at).map(String::from_utf8_lossy);
         let is_long = |field: &str| {
             let digits = field.trim_start_matches('-');
@@ -88,6 +98,8 @@ impl Columns {
         let number = match has_long {
             true if fields().all(|field| field.parse::<u64>().is_ok()) => NumberType::U64,
             true if fields().all(|field| field.parse::<i64>().is_ok()) => NumberType::I64,
+            _ if is_integer && fields().any(|field| field.starts_with('-')) => NumberType::I64,
+            _ if is_integer => NumberType::U64,
             _ => NumberType::F64,
         };
         let is_label = |field: &[u8]| {

@@ -1,23 +1,24 @@
 //! A piece's lines to columns.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Chunk, Error, NumberType, Result, Values, fail, min_max};
+use swathe_core::{Chunk, Result, Values, fail};
 
 use super::{
     MAX_LINE_BYTES,
     args::Scaling,
-    dialect::{AXES, Dialect, POLE, skip_bad_lines},
+    dialect::{AXES, Axis, Dialect, POLE, skip_bad_lines},
     fields::{Record, count_line_ends},
     markers::Markers,
+    names,
     number::is_absent,
     pieces::Origin,
     quick::{Role, Slot, read_lines},
-    spelled::{self, INEXACT, Spelled},
+    spelled::{self, Column, Spelled},
     too_long,
 };
 use crate::{
     Decoded, Detail,
-    texts::{ROW, Strings, Texts},
+    texts::{Lost, ROW, Strings, Texts},
 };
 
 /// Lines far shorter than their header could otherwise fill a piece with more blanks than memory holds.
@@ -39,14 +40,6 @@ pub struct Decoder {
     pub(super) markers: Markers,
 }
 
-/// A column of numbers.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Column {
-    pub name: String,
-    pub at: usize,
-    pub number: NumberType,
-}
-
 /// The rows of a piece so far.
 struct Rows {
     count: usize,
@@ -56,17 +49,11 @@ struct Rows {
     skipped_lines: u64,
 }
 
-impl Column {
-    fn is_long(&self) -> bool {
-        matches!(self.number, NumberType::U64 | NumberType::I64)
-    }
-}
-
 impl Decoder {
     /// Parses one piece.
     pub fn decode(&self, detail: &Detail, text: &[u8]) -> Result<Decoded> {
         let Origin { line, warning } = detail.get()?;
-        let is_quick = self.dialect.axes.iter().all(|axis| axis.letter_at.is_none());
+        let is_quick = self.dialect.axes.iter().all(Axis::is_single);
         let mut decoded = self.finish(self.rows(text, line, is_quick)?)?;
         let [_, _, south, north, ..] = decoded.bounds;
         // The quick loop does not look at latitudes.
@@ -126,11 +113,8 @@ impl Decoder {
         let parsed = self.columns.iter().chain(&self.checked).filter(|column| !column.is_long());
         for (role, at) in parsed.map(|column| (Role::of(&column.name), column.at)).chain(tested) {
             slots.resize(slots.len().max(at + 1), Slot::default());
-            slots[at] = Slot {
-                role: role.max(slots[at].role),
-                values: Vec::with_capacity(capacity),
-                has_words: false,
-            };
+            slots[at] =
+                Slot { role: role.max(slots[at].role), values: Vec::with_capacity(capacity), lost: None };
         }
         slots
     }
@@ -172,9 +156,11 @@ impl Decoder {
                 (None, _) => return Err(dialect.objection(name(at), record.field(at))),
             });
         }
-        for (slot, value) in rows.slots.iter_mut().filter(|slot| slot.role != Role::Unused).zip(values) {
+        let used = rows.slots.iter_mut().enumerate().filter(|(_, slot)| slot.role != Role::Unused);
+        for ((at, slot), value) in used.zip(values) {
             slot.values.push(value.unwrap_or(f64::NAN));
-            slot.has_words |= value.is_none();
+            let lost = value.map_or(Some(Lost::Words), |value| spelled::lost_of(record.field(at), value));
+            slot.lost = slot.lost.max(lost);
         }
         rows.spell(record, dialect);
         rows.count += 1;
@@ -189,9 +175,9 @@ impl Decoder {
         let (mut chunk, mut losses) = (Chunk { length: rows.count, columns: Vec::new() }, Vec::new());
         for (index, column) in self.columns.iter().enumerate() {
             let is_shared = self.columns[index + 1..].iter().any(|other| other.at == column.at);
-            let (values, loss) = rows.take(column, is_shared);
+            let (values, lost) = rows.take(column, is_shared);
             chunk.columns.push((column.name.clone(), values));
-            losses.extend(loss.map(|loss| (column.name.clone(), loss)));
+            losses.extend(lost.map(|lost| spelled::loss(column, lost)));
         }
         if !self.texts.is_empty() {
             chunk.columns.push((ROW.into(), Vec::from_iter(1..=rows.count as u32).into()));
@@ -223,28 +209,27 @@ impl Rows {
     }
 
     /// A column's values, and what they lose of its text.
-    fn take(&mut self, column: &Column, is_shared: bool) -> (Values, Option<Error>) {
-        let loss = |cause: &str| spelled::loss(&column.name, cause);
+    fn take(&mut self, column: &Column, is_shared: bool) -> (Values, Option<Lost>) {
         let long = self.spelled.iter().rfind(|(own, _)| column.is_long() && own.at == column.at);
         if let Some((_, strings)) = long {
             let (values, is_whole) = spelled::integers(strings, self.count, column.number);
-            return (values, (!is_whole).then(|| loss("that are not whole numbers are read as 0")));
+            return (values, (!is_whole).then_some(Lost::Words));
         }
         let slot = &mut self.slots[column.at];
         let mut values = if is_shared { slot.values.clone() } else { std::mem::take(&mut slot.values) };
-        // Beyond 2^64 a number is no id.
-        let is_rounded = |end: &f64| (INEXACT..INEXACT * 2048.0).contains(&end.abs());
-        let cause = match Role::of(&column.name) {
+        let lost = match Role::of(&column.name) {
             Role::Byte => return (Values::U8(values.iter().map(|&value| value as u8).collect()), None),
             Role::Optional => {
                 let default = if column.name == "w" { 1.0 } else { 0.0 };
                 values.iter_mut().filter(|value| value.is_nan()).for_each(|value| *value = default);
                 None
             }
-            Role::Extra if slot.has_words => Some("that are not numbers are read as NaN"),
-            Role::Extra if min_max(&values).iter().any(is_rounded) => Some("beyond 2^53 are rounded"),
+            // A time or an intensity is no id.
+            Role::Extra => {
+                slot.lost.filter(|&lost| lost == Lost::Words || names::standard(&column.name).is_none())
+            }
             _ => None,
         };
-        (values.into(), cause.map(loss))
+        (values.into(), lost)
     }
 }

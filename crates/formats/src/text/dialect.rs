@@ -46,6 +46,20 @@ pub struct Axis {
     pub is_reversed: bool,
     /// The column that holds its hemisphere.
     pub letter_at: Option<usize>,
+    /// How many of the next columns hold its minutes and seconds.
+    pub parts: usize,
+}
+
+impl Axis {
+    /// Those that hold its minutes, its seconds and its hemisphere.
+    pub fn other_columns(&self) -> impl Iterator<Item = usize> {
+        (self.at + 1..=self.at + self.parts).chain(self.letter_at)
+    }
+
+    /// Whether one column holds all of it.
+    pub fn is_single(&self) -> bool {
+        self.other_columns().next().is_none()
+    }
 }
 
 /// What a line is that starts like a comment, but has the fields of a row.
@@ -137,14 +151,21 @@ impl Dialect {
 
     /// A row's coordinate, before it is scaled.
     pub fn coordinate(&self, record: &Record, axis: usize) -> Result<f64> {
-        let Axis { at, is_reversed, letter_at, .. } = self.axes[axis];
+        let Axis { at, is_reversed, letter_at, parts, .. } = self.axes[axis];
         let (field, name) = (record.field(at), AXES[axis]);
         let plain = self.notation.parse(field).map(|degrees| Angle { degrees, hemisphere: None });
-        let Some(Angle { degrees, mut hemisphere }) =
+        let Some(Angle { mut degrees, mut hemisphere }) =
             plain.or_else(|| Angle::parse(field).filter(|_| axis < 2))
         else {
             return Err(self.objection(name, field));
         };
+        for (part, per_degree) in (1..=parts).zip([60.0, 3600.0]) {
+            let field = record.field(at + part);
+            let Some(size) = self.notation.parse(field).filter(|size| (0.0..=60.0).contains(size)) else {
+                fail!(Damaged, [skip_bad_lines()], "{name} has `{}` for minutes or seconds", shown(field));
+            };
+            degrees += (size / per_degree).copysign(degrees);
+        }
         if let Some(letter) = letter_at.map(|at| record.field(at)) {
             hemisphere = Hemisphere::parse(letter);
             if hemisphere.is_none() {

@@ -5,8 +5,9 @@ use swathe_crs::{Crs, Declared, Unit};
 
 use super::{
     args::{Scaling, TextArgs},
+    degrees,
     dialect::{AXES, Axis, Dialect, POLE},
-    names,
+    names, notes,
     table::Table,
     units::{self, Reversal},
 };
@@ -32,23 +33,34 @@ impl Frame {
         crs_unit: Option<&Unit>,
     ) -> Result<Self> {
         let (stated, scalings) = (args.has_scales(), args.scalings()?);
-        let axis =
-            |(&at, scaling): (&usize, Scaling)| Axis { at, scaling, is_reversed: false, letter_at: None };
+        let axis = |(&at, scaling): (&usize, Scaling)| Axis {
+            at,
+            scaling,
+            is_reversed: false,
+            letter_at: None,
+            parts: 0,
+        };
         let mut axes: Vec<Axis> = positions.iter().zip(scalings).map(axis).collect();
         let are_named = [names::LONGITUDE, names::LATITUDE].into_iter().zip(positions);
         let are_named =
             are_named.filter(|&(known, &at)| names::is_one_of(table.name(at), known)).count() == 2;
-        let letters = letter_columns(table, positions).filter(|_| are_named || table.header.names.is_empty());
+        let parts = [0, 1].map(|axis| degrees::parts(table, positions[axis]));
+        // After just one of them, `min` or `m` is something else.
+        let parts = if are_named && !parts.contains(&0) { parts } else { [0; 2] };
+        let spans = [0, 1].map(|axis| [positions[axis], positions[axis] + parts[axis]]);
+        let may_have_letters = are_named || table.header.names.is_empty();
+        let letters = if may_have_letters { degrees::hemispheres(table, spans) } else { [None; 2] };
+        axes.iter_mut().zip(parts).for_each(|(axis, parts)| axis.parts = parts);
         for (index, axis) in axes.iter_mut().enumerate().take(2).filter(|(index, _)| !stated[*index]) {
-            axis.letter_at = letters.map(|letters| letters[index]);
+            let size = if are_named { degrees::per_unit(&table.full_name(axis.at)) } else { 1.0 };
+            axis.letter_at = letters[index];
             axis.is_reversed = is_reversed(table, axis.at, index)?;
-            axis.scaling.scale = if axis.is_reversed { -1.0 } else { 1.0 };
+            axis.scaling.scale = if axis.is_reversed { -size } else { size };
         }
         let has_hemispheres =
-            letters.is_some() || (0..2).all(|axis| table.has_angles_of(positions[axis], axis));
+            (0..2).all(|axis| letters[axis].is_some() || table.has_angles_of(positions[axis], axis));
         let declared = convert_units(table, &mut axes, crs_unit, are_named);
-        let converts =
-            axes.iter().zip(scalings).any(|(axis, own)| axis.scaling != own || axis.letter_at.is_some());
+        let converts = axes.iter().zip(scalings).any(|(axis, own)| axis.scaling != own || !axis.is_single());
         Ok(Self { axes, declared, is_called_degrees: are_named || has_hemispheres, converts })
     }
 
@@ -66,6 +78,13 @@ impl Frame {
         if !is_within(0, 360.0) || !is_within(1, 360.0) {
             let (x, y) = (table.name(x), table.name(y));
             let is_named = names::is_one_of(x, names::LONGITUDE);
+            let has_hemisphere = self.axes[0].letter_at.is_some() || table.has_angles_of(self.axes[0].at, 0);
+            if is_named && (has_hemisphere || x.to_lowercase().contains("ddmm")) {
+                fail!(
+                    Unsupported,
+                    "`{x}` and `{y}` seem to run degrees and minutes together; write 4436.3N as 44:36.3N"
+                );
+            }
             return Ok(
                 is_named.then(|| format!("`{x}` and `{y}` are too large to be degrees, so they give no CRS"))
             );
@@ -79,12 +98,6 @@ impl Frame {
         (self.declared.crs, dialect.is_in_degrees) = (Some(Crs::wgs84()), true);
         Ok(None)
     }
-}
-
-/// The columns of hemispheres that follow x and y, follow the pair, or come before each.
-fn letter_columns(table: &Table, positions: &[usize]) -> Option<[usize; 2]> {
-    let beside = [1, 2, -1].map(|step| [0, 1].map(|axis| positions[axis].wrapping_add_signed(step)));
-    beside.into_iter().find(|letters| (0..2).all(|axis| table.has_letters_of(letters[axis], axis)))
 }
 
 /// Whether the values of a column grow to the west or the south.
@@ -121,7 +134,7 @@ fn convert_units(table: &Table, axes: &mut [Axis], crs_unit: Option<&Unit>, are_
     let unit_of = |axis: &Axis| units::length(&table.full_name(axis.at));
     let is_feet = |unit: &Unit| (unit.metres / 0.3048 - 1.0).abs() < SAME_FOOT;
     let mut declared = Declared::default();
-    declared.heights.unit = axes.get(2).and_then(unit_of);
+    declared.heights.unit = axes.get(2).and_then(|z| unit_of(z).or_else(|| notes::z_unit(&table.sample)));
     // A scale other than a change of sign is the user's own conversion.
     let is_open = !are_angles && axes[..2].iter().all(|axis| axis.scaling.scale.abs() == 1.0);
     let own = [0, 1].map(|axis| unit_of(&axes[axis]).filter(|_| is_open));

@@ -6,6 +6,7 @@ use swathe_crs::Unit;
 use super::{
     TextArgs,
     args::Choice,
+    degrees,
     dialect::{Commented, Dialect},
     frame::Frame,
     header::{MAX_COLUMNS, Preamble},
@@ -58,7 +59,8 @@ impl<'a> Layout<'a> {
         }
 
         let mut warnings = Vec::from_iter(warning);
-        let axes = table.axes(chosen, &mut warnings)?;
+        let mut axes = table.axes(chosen, &mut warnings)?;
+        axes[..2].iter_mut().for_each(|at| *at = degrees::start(&table, *at));
         if !args.ragged && !chosen.iter().all(|choice| matches!(choice, Some(Choice::Position(_)))) {
             table.check_header(&axes)?;
         }

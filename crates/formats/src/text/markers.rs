@@ -1,129 +1,145 @@
-//! Numbers that stand for no data, such as -9999. Text has no place to declare them.
+//! Numbers that stand for no data, such as -9999. Text seldom declares them.
 
 use serde::{Deserialize, Serialize};
 use swathe_core::{Chunk, Remedy, Result, fail, min_max};
 
+use super::unnamed::MAP_COORDINATES;
 use crate::{Correction, Decoded};
 
 /// No coordinate is this large. GDAL, NetCDF and Surfer each have a marker beyond it.
 const HUGE: f64 = 1e20;
-/// Hardly ever heights, unless others come close. The first is the highest.
-const USUAL: [f64; 15] = [
-    -9999.0,
-    -9999.9,
-    -9999.99,
-    -9999.999,
-    -32767.0,
-    -32768.0,
-    -99999.0,
-    -99999.9,
-    -99999.99,
-    -999_999.0,
-    -9_999_999.0,
-    -2_147_483_647.0,
-    -2_147_483_648.0,
-    -1e10,
-    1e10,
-];
-/// Heights, unless no other comes close.
-const DOUBTFUL: [f64; 12] = [
-    -999.0, -999.25, -999.9, -999.99, -999.999, 9999.0, 9999.9, 9999.99, 32767.0, 65535.0, 99999.0, 999_999.0,
-];
-/// Another value comes close to a marker if it is at least this share of it.
-const CLOSE: f64 = 0.5;
-/// Among heights on both sides of it, a marker shows by being on this many lines, and on one in this many.
-const OFTEN_LINES: usize = 8;
-const OFTEN_ONE_IN: usize = 20;
+/// Between these, a marker is looked for only as the least or the greatest height.
+const COMMON_HEIGHTS: [f64; 2] = [-999.0, 9999.0];
+/// A value is in reach of a marker if it differs by at most this share of the marker, and near it if by this one.
+const REACH: f64 = 0.5;
+const NEAR: f64 = 0.01;
+/// A marker stands out if it is on more lines than this, and on so many times as many as any height near it.
+const OFTEN_LINES: usize = 7;
+const OFTEN_TIMES: usize = 4;
 
 /// Which points are empty.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Markers {
-    /// The z that the user names.
+    /// The z that the user or the file names.
     pub stated: Option<f64>,
     pub finds_others: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    /// Hardly ever a height.
+    Usual,
+    /// A height, unless the others speak against it.
+    Doubtful,
 }
 
 impl Markers {
     /// Removes the points that have a marker for their height or their place, and counts them.
     pub fn leave_out(self, Decoded { chunk, bounds, .. }: &mut Decoded, is_in_degrees: bool) -> Result<u64> {
         let stated = Correction { nodata: self.stated, ..Correction::NONE }.apply(chunk)?;
+        if !self.finds_others {
+            return Ok(stated);
+        }
         // The bounds spare nearly every piece the search.
-        let may_have_any = stated > 0 || bounds.iter().any(|&edge| is_suspect(edge)) || bounds[4] < USUAL[0];
-        Ok(stated
-            + if self.finds_others && may_have_any { leave_out_found(chunk, is_in_degrees)? } else { 0 })
+        let has_any = |edges: &[f64]| stated > 0 || edges.iter().any(|&edge| kind(edge).is_some());
+        let is_wide = bounds[4] < COMMON_HEIGHTS[0] || bounds[5] > COMMON_HEIGHTS[1];
+        let placed = if has_any(&bounds[..4]) { leave_out_places(chunk, is_in_degrees)? } else { 0 };
+        Ok(stated + placed + if is_wide || has_any(&bounds[4..]) { leave_out_heights(chunk)? } else { 0 })
     }
 }
 
 pub fn is_usual(value: f64) -> bool {
-    value.abs() >= HUGE || USUAL.contains(&value)
+    kind(value) == Some(Kind::Usual)
 }
 
-fn is_suspect(value: f64) -> bool {
-    is_usual(value) || DOUBTFUL.contains(&value)
-}
-
-fn leave_out_found(chunk: &mut Chunk, is_in_degrees: bool) -> Result<u64> {
-    let [x, y, z] = chunk.floats(["x", "y", "z"])?;
-    let (of_height, of_place) = (in_heights(z)?, in_place(y));
-    let has_any = |values: &[f64]| is_in_degrees && min_max(values).into_iter().any(is_usual);
-    if of_height.is_empty() && of_place.is_empty() && !has_any(x) {
-        return Ok(0);
-    }
-    let is_marked = |row: usize| {
-        of_height.contains(&z[row])
-            || z[row].abs() >= HUGE
-            || (of_place.contains(&y[row]) && x[row] == y[row])
-            || (is_in_degrees && (is_usual(x[row]) || is_usual(y[row])))
+fn kind(value: f64) -> Option<Kind> {
+    // A marker may have passed through a 32-bit float.
+    let ends_in = |fractions: &[f64]| {
+        fractions.iter().any(|fraction| (value.trunc().abs() + fraction) as f32 == value.abs() as f32)
     };
-    let keep: Vec<bool> = (0..z.len()).map(|row| !is_marked(row)).collect();
+    let nines = [0.0, 0.9, 0.99, 0.999];
+    let (kind, is_one) = match value as i64 {
+        -9999 | -99_999 | -999_999 | -9_999_999 | -99_999_999 | -999_999_999 => {
+            (Kind::Usual, ends_in(&nines))
+        }
+        -32_767 | -32_768 | -2_147_483_647 | -2_147_483_648 => (Kind::Usual, ends_in(&[0.0])),
+        -10_000_000_000 | 10_000_000_000 => (Kind::Usual, true),
+        i64::MIN | i64::MAX => (Kind::Usual, value.abs() >= HUGE),
+        -999 => (Kind::Doubtful, ends_in(&nines) || ends_in(&[0.25])),
+        9999 | 99_999 | 999_999 => (Kind::Doubtful, ends_in(&nines)),
+        -8888 | 32_767 | 65_535 => (Kind::Doubtful, ends_in(&[0.0])),
+        -99 | 999 => (Kind::Doubtful, ends_in(&[0.99])),
+        _ => return None,
+    };
+    is_one.then_some(kind)
+}
+
+fn ordinary(values: &[f64]) -> Vec<f64> {
+    values.iter().copied().filter(|&value| kind(value).is_none()).collect()
+}
+
+/// Whether no value between these `ends` reaches halfway from 0 to `marker`.
+fn is_apart(marker: f64, [low, high]: [f64; 2]) -> bool {
+    marker.abs() >= HUGE || (if marker < 0.0 { -low } else { high }) < REACH * marker.abs()
+}
+
+fn leave_out_places(chunk: &mut Chunk, is_in_degrees: bool) -> Result<u64> {
+    let [x, y] = chunk.floats(["x", "y"])?;
+    let [x_ends, y_ends] = [&*x, &*y].map(|values| min_max(&ordinary(values)));
+    let is_off_map = |value: f64, [low, high]: [f64; 2]| {
+        (MAP_COORDINATES..=high).contains(&low) && value < 0.0 && kind(value).is_some()
+    };
+    let is_marked = |x: f64, y: f64| {
+        (x == y && is_usual(y) && is_apart(y, y_ends))
+            || (is_in_degrees && (is_usual(x) || is_usual(y)))
+            || is_off_map(x, x_ends)
+            || is_off_map(y, y_ends)
+    };
+    let keep: Vec<bool> = x.iter().zip(y.iter()).map(|(&x, &y)| !is_marked(x, y)).collect();
     Ok(chunk.retain(&keep))
 }
 
-/// The markers among a piece's heights. It is an error if one could as well be a height.
-fn in_heights(z: &[f64]) -> Result<Vec<f64>> {
-    let mut markers = Vec::new();
-    for Suspect { value, is_apart } in suspects(z) {
-        if is_usual(value) != is_apart {
-            let marks = Remedy::reader("nodata", "leave out the points that have it").value(value);
-            let keep = Remedy::reader("keep_markers", "read it as a height");
-            fail!(InvalidArgument, [marks, keep], "z is {value} on some lines, which may stand for no data");
-        }
-        markers.extend(is_apart.then_some(value));
+/// It is an error if a marker could as well be a height.
+fn leave_out_heights(chunk: &mut Chunk) -> Result<u64> {
+    let [z] = chunk.floats(["z"])?;
+    let mut suspects: Vec<f64> = z.iter().copied().filter(|&value| kind(value).is_some()).collect();
+    if suspects.is_empty() {
+        return Ok(0);
     }
-    Ok(markers)
-}
-
-fn in_place(y: &[f64]) -> Vec<f64> {
-    let is_marker = |suspect: &Suspect| suspect.is_apart && is_usual(suspect.value);
-    suspects(y).into_iter().filter(is_marker).map(|suspect| suspect.value).collect()
-}
-
-struct Suspect {
-    value: f64,
-    /// Whether no ordinary value comes close to it.
-    is_apart: bool,
-}
-
-/// The values that are often markers, once each, but for those that are at home among the others.
-fn suspects(values: &[f64]) -> Vec<Suspect> {
-    let ends = min_max(values);
-    let is_often = |marker: &f64| {
-        let count = || values.iter().filter(|value| *value == marker).count();
-        (ends[0]..ends[1]).contains(marker) && count() >= OFTEN_LINES.max(values.len() / OFTEN_ONE_IN)
-    };
-    let often: Vec<f64> = USUAL.into_iter().filter(is_often).collect();
-    if values.is_empty() || (often.is_empty() && !ends.into_iter().any(is_suspect)) {
-        return Vec::new();
+    suspects.sort_by(f64::total_cmp);
+    suspects.dedup();
+    let ends = min_max(&ordinary(z));
+    let is_marker = |value: f64| is_usual(value) && is_apart(value, ends);
+    if let Some(value) = suspects.iter().find(|&&value| !is_marker(value) && !is_height(value, z)) {
+        let marks = Remedy::reader("nodata", "leave out the points that have it").value(value);
+        let keep = Remedy::reader("keep_markers", "read it as a height");
+        fail!(InvalidArgument, [marks, keep], "z is {value} on some lines, which may stand for no data");
     }
-    let (mut found, ordinary): (Vec<f64>, Vec<f64>) = values.iter().partition(|&&value| is_suspect(value));
-    let [low, high] = min_max(&ordinary);
-    found.retain(|value| value.abs() < HUGE && !(low..=high).contains(value));
-    found.extend(ends.into_iter().filter(|end| end.abs() >= HUGE).chain(often));
-    found.sort_by(f64::total_cmp);
-    found.dedup();
-    let suspect = |value: f64| {
-        let reach = if value < 0.0 { -low } else { high };
-        Suspect { value, is_apart: value.abs() >= HUGE || reach < CLOSE * value.abs() }
+    let keep: Vec<bool> = z.iter().map(|&value| !is_marker(value)).collect();
+    Ok(chunk.retain(&keep))
+}
+
+/// Whether `suspect` behaves like the heights around it.
+fn is_height(suspect: f64, z: &[f64]) -> bool {
+    let is_within =
+        |value: f64, share: f64| (value - suspect).abs() <= share * suspect.abs() && kind(value).is_none();
+    let mut near: Vec<f64> = z.iter().copied().filter(|&value| is_within(value, NEAR)).collect();
+    near.sort_by(f64::total_cmp);
+    let commonest = near.chunk_by(|one, other| one == other).map(<[f64]>::len).max().unwrap_or(0);
+    if z.iter().filter(|&&value| value == suspect).count() > OFTEN_LINES.max(OFTEN_TIMES * commonest) {
+        return false;
+    }
+    if !is_usual(suspect) {
+        return z.iter().any(|&value| is_within(value, REACH));
+    }
+    // Where each line is beside the last on the ground, a true height is no spike.
+    let mut runs = z.to_vec();
+    runs.dedup();
+    let is_spike = |at: &usize| {
+        let beside = [at.wrapping_sub(1), at + 1].map(|at| runs.get(at));
+        !beside.into_iter().flatten().any(|&value| (value - suspect).abs() <= 10.0 * NEAR * suspect.abs())
     };
-    found.into_iter().map(suspect).collect()
+    let is_ordered = !(0..runs.len()).filter(is_spike).any(|at| is_within(runs[at], NEAR));
+    !near.is_empty()
+        && !(is_ordered && (0..runs.len()).filter(|&at| runs[at] == suspect).any(|at| is_spike(&at)))
 }

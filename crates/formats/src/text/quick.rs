@@ -5,7 +5,9 @@ use super::{
     dialect::Dialect,
     fields::{Delimiter, is_comment, starts_with_total},
     number::leading,
+    spelled::lost_of,
 };
+use crate::texts::Lost;
 
 /// A WebAssembly engine switches to optimised code only between calls, and optimises a small function sooner.
 const BATCH_LINES: usize = 1024;
@@ -16,8 +18,8 @@ const ANY_DIALECT: u8 = 0;
 pub struct Slot {
     pub role: Role,
     pub values: Vec<f64>,
-    /// Whether any of them is NaN for a word.
-    pub has_words: bool,
+    /// The most that any of them loses of its field.
+    pub lost: Option<Lost>,
 }
 
 /// What a field must hold. Where a field serves twice, the later of these binds.
@@ -110,6 +112,13 @@ fn line(text: &[u8], mut at: usize, slots: &mut [Slot], delimiter: Delimiter, ma
         } else {
             let value;
             (value, at) = match leading(text, at, mark) {
+                Some(number) if slot.role == Role::Coordinate => number,
+                Some((value, end)) if slot.role == Role::Extra => {
+                    if let lost @ Some(_) = lost_of(text.get(at..end)?, value) {
+                        slot.lost = slot.lost.max(lost);
+                    }
+                    (value, end)
+                }
                 Some((value, _)) if slot.role == Role::Byte && f64::from(value as u8) != value => {
                     return None;
                 }

@@ -10,16 +10,17 @@ use swathe_crs::Unit;
 use super::{
     MAX_LINE_BYTES, TextArgs,
     columns::Columns,
-    decode::{Column, Decoder},
+    decode::Decoder,
     dialect::Commented,
     fields::Delimiter,
     foreign,
     layout::{Layout, Request},
     markers::Markers,
-    names,
+    names, notes,
     pieces::{self, Place},
     quick::Role,
     sample::Sample,
+    spelled::Column,
     unpack::{Head, Packing},
 };
 use crate::{Count, Metadata, Piece, Query, Reader, rounding::Rounding, texts::TableColumn};
@@ -79,8 +80,9 @@ impl TextReader {
             warnings,
         };
         let scales: Vec<f64> = frame.axes.iter().map(|axis| axis.scaling.scale).collect();
-        let interpretation =
-            (frame.converts || dialect.commented == Commented::AmongNames).then(|| format!("{scales:?}"));
+        let stated = notes::nodata(&table.sample).filter(|_| !args.keep_markers);
+        let is_interpreted = frame.converts || stated.is_some() || dialect.commented == Commented::AmongNames;
+        let interpretation = is_interpreted.then(|| format!("{scales:?}"));
         let decoder = Decoder {
             dialect,
             columns: Vec::new(),
@@ -88,7 +90,7 @@ impl TextReader {
             texts: Vec::new(),
             keep: keep.transpose()?,
             skips_bad_lines: args.skip_bad_lines || args.recover,
-            markers: Markers { stated: None, finds_others: !args.keep_markers },
+            markers: Markers { stated, finds_others: !args.keep_markers },
         };
         let sampled_extent = (!sampled.is_empty()).then(|| Extent::around(&sampled));
         let (packing, recover) = (head.packing, args.recover);

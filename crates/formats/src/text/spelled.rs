@@ -1,13 +1,13 @@
 //! Keeping fields as they are written, for the columns of which a 64-bit float would lose something.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Error, ErrorCode, NumberType, Remedy, Values};
+use swathe_core::{ErrorCode, NumberType, Remedy, Values};
 
 use super::{
     dialect::Dialect,
     fields::{Delimiter, Record, unescaped},
 };
-use crate::texts::Strings;
+use crate::texts::{Loss, Lost, Strings};
 
 /// From here on, a float cannot hold every integer.
 pub const INEXACT: f64 = (1_u64 << 53) as f64;
@@ -19,6 +19,20 @@ pub struct Spelled {
     pub at: usize,
     /// Whether it is mostly numbers, which lose their decimal commas and thousands separators.
     pub has_numbers: bool,
+}
+
+/// A column of numbers.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Column {
+    pub name: String,
+    pub at: usize,
+    pub number: NumberType,
+}
+
+impl Column {
+    pub fn is_long(&self) -> bool {
+        matches!(self.number, NumberType::U64 | NumberType::I64)
+    }
 }
 
 impl Spelled {
@@ -56,8 +70,30 @@ pub fn integers(strings: &Strings, rows: usize, number: NumberType) -> (Values, 
     (values.into(), is_whole)
 }
 
-/// That the numbers of the column `name` do not tell all that it holds.
-pub fn loss(name: &str, cause: &str) -> Error {
-    let remedy = Remedy::reader("text_columns", "read that column as text").value(name);
-    ErrorCode::InvalidArgument.error(format!("values of `{name}` {cause}")).with(remedy)
+/// What a float loses of a `field` that is a number.
+#[inline(always)]
+pub fn lost_of(field: &[u8], value: f64) -> Option<Lost> {
+    let is_whole = || field.strip_prefix(b"-").unwrap_or(field).iter().all(u8::is_ascii_digit);
+    match field {
+        // Beyond 2^64 a number is no id.
+        _ if (INEXACT..=INEXACT * 2048.0).contains(&value.abs()) && is_whole() => Some(Lost::Digits),
+        [b'0', b'0'..=b'9', ..] if is_whole() => Some(Lost::Zeros),
+        _ => None,
+    }
+}
+
+pub fn loss(Column { name, number, .. }: &Column, lost: Lost) -> Loss {
+    let cause = match lost {
+        Lost::Zeros => "lose their leading zeros",
+        Lost::Words if number.is_float() => "that are not numbers are read as NaN",
+        Lost::Words => "that are not whole numbers are read as 0",
+        Lost::Digits => "beyond 2^53 are rounded",
+    };
+    let mut error = ErrorCode::InvalidArgument.error(format!("values of `{name}` {cause}"));
+    if lost != Lost::Words {
+        error =
+            error.with(Remedy::reader("integer_columns", "read that column as 64-bit integers").value(name));
+    }
+    let error = error.with(Remedy::reader("text_columns", "read that column as text").value(name));
+    Loss { column: name.clone(), lost, error }
 }

@@ -1,5 +1,7 @@
 //! Finding the coordinates where no header names them.
 
+use std::collections::BTreeSet;
+
 use swathe_core::{ErrorCode, Remedy, Result, fail, min_max};
 
 use super::{sample::Content, table::Table};
@@ -9,7 +11,7 @@ const MAX_NUMBERS: usize = 32;
 /// No height in metres is this large, and few in feet are.
 const BEYOND_HEIGHTS: f64 = 20_000.0;
 /// Most eastings and northings are larger than this, and few point numbers are.
-const MAP_COORDINATES: f64 = 100_000.0;
+pub const MAP_COORDINATES: f64 = 100_000.0;
 /// A site's own grid commonly starts at 1000 or 5000.
 const LOCAL_COORDINATES: f64 = 900.0;
 
@@ -29,7 +31,11 @@ pub fn axes(table: &Table) -> Result<[usize; 3]> {
         return Ok(axes);
     }
     let is_numbered = numeric.len() > 3 && numbers_the_points(table, &numeric);
-    let cause = match (0..3).find(|&at| table.holds(at, Content::Text)) {
+    // A lone column of angles is one of names such as `12W`.
+    let has_angles = (0..2).all(|at| table.holds(at, Content::Angles));
+    let is_words =
+        |&at: &usize| table.holds(at, Content::Text) || (!has_angles && table.holds(at, Content::Angles));
+    let cause = match (0..3).find(is_words) {
         Some(at) => format!("there is no header, and column {at} is not numbers"),
         None if is_numbered => "there is no header, and the first column seems to number the points".into(),
         None => return Ok([0, 1, 2]),
@@ -40,11 +46,10 @@ pub fn axes(table: &Table) -> Result<[usize; 3]> {
     };
     let order =
         |x: usize, y: usize, purpose: &str| Remedy::reader("usecols", purpose).value(format!("{x}/{y}/{z}"));
-    Err(error.with(order(second, first, "read northing, easting and height (PNEZ)")).with(order(
-        first,
-        second,
-        "read easting, northing and height (PENZ)",
-    )))
+    let error = error.with(order(second, first, "read northing, easting and height (PNEZ)"));
+    let error = error.with(order(first, second, "read easting, northing and height (PENZ)"));
+    let as_they_are = Remedy::reader("usecols", "read the first three columns").value("0/1/2");
+    Err(if numeric.starts_with(&[0, 1, 2]) { error.with(as_they_are) } else { error })
 }
 
 /// As in `44.6N 124.1W 10` or `44.6 N 124.1 W 10`.
@@ -81,15 +86,43 @@ fn numbers_the_points(table: &Table, numeric: &[usize]) -> bool {
     {
         return true;
     }
-    let is_on_a_map = least.min(second_least) >= MAP_COORDINATES && third_most < BEYOND_HEIGHTS;
-    if first.is_empty() || is_on_a_map || first.iter().any(|value| *value < 0.0 || value.fract() != 0.0) {
+    let is_whole = first.iter().all(|value| *value >= 0.0 && value.fract() == 0.0);
+    let is_surveyed = second.iter().any(|value| value.fract() != 0.0 && *value != second[0]);
+    if is_whole && is_surveyed && first.len() > 2 && first.windows(2).all(|pair| pair[1] == pair[0] + 1.0) {
+        return true;
+    }
+    if first.is_empty() || (least.min(second_least) >= MAP_COORDINATES && third_most < BEYOND_HEIGHTS) {
         return false;
     }
-    let mut distinct = first.clone();
-    distinct.sort_by(f64::total_cmp);
-    distinct.dedup();
-    let are_ids = first.len() > 2 && distinct.len() * 5 >= first.len() * 4;
-    let is_surveyed = second.iter().any(|value| value.fract() != 0.0 && *value != second[0]);
-    (are_ids && (is_surveyed || next_two >= BEYOND_HEIGHTS || (dwarf_it && next_two >= LOCAL_COORDINATES)))
-        || (dwarf_it && next_two >= BEYOND_HEIGHTS)
+    let are_ids = is_whole && is_varied(&first);
+    // A surveyor's code follows the height.
+    let has_code = numeric.len() == 4 && table.holds(numeric[3] + 1, Content::Text);
+    // x and y are written to the same decimals, except on a grid, where one of them repeats.
+    let [own, second_decimals, third_decimals] = [0, 1, 2].map(|index| decimals(table, numeric[index]));
+    let is_fixed =
+        own[0] == own[1] && second_decimals == third_decimals && second_decimals[0] == second_decimals[1];
+    let is_coarser = own[1] < second_decimals[1].min(third_decimals[1])
+        && (own[1] == 0 || (is_fixed && first.is_sorted()))
+        && (is_varied(&first) || distinct(&first) > 2)
+        && is_varied(&second);
+    let is_large = next_two >= BEYOND_HEIGHTS || (dwarf_it && next_two >= LOCAL_COORDINATES);
+    (is_coarser && (first.len() > 1 || dwarf_it))
+        || (are_ids && (has_code || (first.len() > 2 && (is_surveyed || is_large))))
+        || (is_whole && dwarf_it && next_two >= BEYOND_HEIGHTS)
+}
+
+/// Whether hardly any value repeats.
+fn is_varied(values: &[f64]) -> bool {
+    distinct(values) * 5 >= values.len() * 4
+}
+
+fn distinct(values: &[f64]) -> usize {
+    values.iter().map(|value| value.to_bits()).collect::<BTreeSet<_>>().len()
+}
+
+/// The fewest and the most digits that follow the decimal mark in a column.
+fn decimals(table: &Table, position: usize) -> [usize; 2] {
+    let after_mark = |field: &[u8]| field.iter().rev().position(|byte| b".,".contains(byte)).unwrap_or(0);
+    let counts = || table.sample.column(position).map(after_mark);
+    [counts().min(), counts().max()].map(Option::unwrap_or_default)
 }

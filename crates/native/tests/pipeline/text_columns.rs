@@ -92,6 +92,35 @@ fn what_the_first_lines_do_not_show_is_kept_or_refused() {
 }
 
 #[test]
+fn late_ids_are_never_altered() {
+    let folder = Folder::new();
+    let with = |late: &str| {
+        job(&folder, "a.csv", format!("x,y,z,id\n{}1,2,3,{late}\n", "1,2,3,4\n".repeat(3000)), &json!({}))
+    };
+    let long = with("9007199254740993");
+    assert_fails(columns(&long), ErrorCode::InvalidArgument, &["integer_columns=id"]);
+    assert_fails(
+        folder.convert(&long, "a.las", json!({})),
+        ErrorCode::InvalidArgument,
+        &["integer_columns=id"],
+    );
+    let (las, _) = folder.convert(&long.option("integer_columns", "id"), "a.las", json!({})).unwrap();
+    assert!(written(&folder, &las, json!({ "columns": "id" })).ends_with("4\n9007199254740993\n"));
+
+    for late in ["007", "\"007\" "] {
+        let padded = with(late);
+        assert_fails(folder.convert(&padded, "a.parquet", json!({})), ErrorCode::InvalidArgument, &["zeros"]);
+        for remedy in ["text_columns", "integer_columns"] {
+            folder.convert(&padded.clone().option(remedy, "id"), "b.parquet", json!({})).unwrap();
+        }
+        assert_eq!(columns(&padded).unwrap()["id"][3000], 7.0);
+    }
+    for number in ["1.5e17", "0.5", "0"] {
+        folder.convert(&with(number), "c.parquet", json!({})).unwrap();
+    }
+}
+
+#[test]
 fn las_keeps_long_ids_and_says_that_it_has_no_text() {
     let folder = Folder::new();
     let table = job(&folder, "a.csv", "x,y,z,name,id\n1,2,3,a,9007199254740993\n", &json!({}));

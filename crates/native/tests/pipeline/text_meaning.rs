@@ -88,6 +88,12 @@ fn hemispheres_give_signs() {
         "lat,NS,lon,EW,z\n44.25,S,124.5,W,7\n",
         "lat,lon,NS,EW,z\n44.25,124.5,S,W,7\n",
         "lat,lon,z\n\"44°15'00\"\"S\",124°30'W,7\n",
+        "lat,lon,z\n44-15-00S,124-30.0W,7\n",
+        "lat,a,lon,b,z\n44.25,South,124.5,WEST,7\n",
+        "lat,lon,z,E/W\n-44.25,124.5,7,W\n",
+        "lat_deg,lat_min,lon_deg,lon_min,z\n-44,15,-124,30,7\n",
+        "Lat,Min,Sec,H,Lon,Min,Sec,H,z\n44,15,0,S,124,30,0,W,7\n",
+        "LatD,LatM,LatS,LonD,LonM,LonS,z\n-44,15,0,-124,30,0,7\n",
         "lat,lon,z\n-44° 15′,W 124 30 0.0,7\n",
     ] {
         let job = job(&folder, "a.csv", text, &json!({}));
@@ -106,6 +112,40 @@ fn hemispheres_give_signs() {
         &["line 3", "hemisphere"],
     );
     assert_fails(read("44 15 0.5 S 124 30 0.5 W 7\n", json!({})), ErrorCode::Unsupported, &["minutes"]);
+}
+
+#[test]
+fn angles_in_other_forms_are_converted_or_refused() {
+    let split = "lat_deg,lat_min,lon_deg,lon_min,depth_m\n-0,30,1,45,7\n";
+    assert_eq!(read(split, json!({})), Ok(vec![[1.75, -0.5, 7.0]]));
+    assert_fails(read(format!("{split}1,75,1,0,7\n"), json!({})), ErrorCode::Damaged, &["line 3", "minutes"]);
+    assert_eq!(read("lat,lon,min,z\n1,2,30,7\n", json!({})), Ok(vec![[2.0, 1.0, 7.0]]));
+    assert_eq!(read("lat,lon,depth_m\n1,2,7\n", json!({})), Ok(vec![[2.0, 1.0, 7.0]]));
+    assert_eq!(read("lon,lon_min,lon_max,lat,z\n2,1,3,4,7\n", json!({})), Ok(vec![[2.0, 4.0, 7.0]]));
+    assert_eq!(
+        read("lon (rad),lat (gon),z\n1,50,7\n", json!({})),
+        Ok(vec![[1.0_f64.to_degrees(), 45.0, 7.0]])
+    );
+    let packed = read("lat,ns,lon,ew,z\n4430.5,N,12430.5,W,7\n", json!({}));
+    assert_fails(packed, ErrorCode::Unsupported, &["degrees and minutes"]);
+}
+
+#[test]
+fn lines_above_the_points_may_declare_no_data_and_a_unit() {
+    let rows = "x,y,z\n1,1,-1\n2,2,5\n";
+    for note in ["# nodata = -1", "NODATA_value -1", "No data value: -1,,", "# missing_value: -1.0"] {
+        assert_eq!(read(format!("{note}\n{rows}"), json!({})), Ok(vec![[2.0, 2.0, 5.0]]), "{note}");
+    }
+    for (note, unit) in [
+        ("Units: US Survey Feet,,", Some("US survey foot")),
+        ("# Units: metres\n# Vertical units = ft", Some("foot")),
+        ("Unit 5 m from the wall", None),
+        ("# units: deg deg m", None),
+    ] {
+        let folder = Folder::new();
+        let found = scan(&job(&folder, "a.csv", format!("{note}\n{rows}"), &json!({}))).unwrap();
+        assert_eq!(found.z_unit.as_deref().filter(|&own| own != "metre"), unit, "{note}");
+    }
 }
 
 #[test]
@@ -135,9 +175,17 @@ fn latitudes_beyond_the_pole_are_refused() {
 #[test]
 fn markers_of_no_data_are_left_out_and_counted() {
     let folder = Folder::new();
-    for line in
-        ["2,2,-9999", "2,2,-9999.000", "2,2,-32768", "2,2,1e30", "2,2,-3.4028235e+38", "-9999,-9999,5"]
-    {
+    for line in [
+        "2,2,-9999",
+        "2,2,-9999.900390625",
+        "2,2,-999999.9",
+        "2,2,-99999999",
+        "2,2,-9999.000",
+        "2,2,-32768",
+        "2,2,1e30",
+        "2,2,-3.4028235e+38",
+        "-9999,-9999,5",
+    ] {
         for header in ["x,y,z", "lon,lat,z"] {
             let job = job(
                 &folder,
@@ -161,7 +209,23 @@ fn markers_of_no_data_are_left_out_and_counted() {
             .len(),
         2
     );
-    for heights in [[-900, -999, -10], [-10_500, -9999, -8000]] {
+    let slope = |heights: std::ops::Range<i32>| heights.map(|z| format!("1 1 {z}\n")).collect::<String>();
+    for (others, marker, count) in [
+        ("1 1 -10500\n1 1 -20\n".to_owned(), -9999, 1),
+        (slope(-10_100..-10_000) + &slope(-3000..-2900), -9999, 1),
+        (slope(-3000..-2900) + &slope(-20..0), -999, 1),
+        (slope(5000..5100), 9999, 9),
+    ] {
+        let text = format!("{others}{}1 1 0\n", format!("1 1 {marker}\n").repeat(count));
+        let counts: Vec<usize> =
+            followed(&text, "no data").into_iter().map(|all| all.unwrap().len()).collect();
+        assert_eq!(counts, [others.lines().count() + 1, text.lines().count()], "{marker}");
+    }
+    assert_eq!(read(slope(-11_000..11_000), json!({})).unwrap().len(), 22_000);
+    for line in ["-9999 4000000 1", "-999 -999 1"] {
+        assert_eq!(read(format!("500000 4000000 1\n{line}\n"), json!({})).unwrap().len(), 1, "{line}");
+    }
+    for heights in [[-900, -999, -10], [-10_020, -9999, -9950]] {
         let text: String = heights.iter().map(|z| format!("1 1 {z}\n")).collect();
         assert_eq!(read(&text, json!({})).unwrap().len(), 3, "{text}");
     }
@@ -178,6 +242,24 @@ fn point_numbers_are_never_taken_for_x() {
             assert_eq!(followed(&text, "number the points")[0], Ok((0..numbers.len()).map(point).collect()));
         }
     }
+    for text in [
+        "1,10.5,20.3,5.1\n2,11.5,21.3,5.2\n",
+        "1,5000.000,1000.000,100.000\n",
+        "1,100,200,10,CP\n2,110,210,11,GND\n",
+        "1.1,5000.25,1000.55,100.1\n1.2,5001.25,1002.55,100.2\n",
+        "100001,482000.25,1000.5,10\n100002,482001.25,1002.5,11\n100003,482003.25,1004.5,12\n",
+        "43200.0,-124.10001,44.60001,10\n43200.5,-124.10002,44.60003,11\n",
+    ] {
+        let fields: Vec<f64> = text.split([',', '\n']).take(4).map(|field| field.parse().unwrap()).collect();
+        let firsts: Vec<_> =
+            followed(text, "number the points").into_iter().map(|all| all.unwrap()[0]).collect();
+        assert_eq!(
+            firsts,
+            [[2, 1, 3], [1, 2, 3], [0, 1, 2]].map(|order| order.map(|at| fields[at])),
+            "{text}"
+        );
+    }
+    followed("12E,2.5,1.5,3\n", "not numbers");
     followed("345600.25 500000.5 4000000.5 10\n", "number the points");
     followed("1,5000.25,1000.5,10\n3,5001.5,1002.5,11\n7,5003.75,1001.5,12\n", "number the points");
     assert_eq!(
@@ -191,6 +273,7 @@ fn point_numbers_are_never_taken_for_x() {
     );
     for text in [
         "500000 4000000.5 10 7\n500002 4000001.25 11 7\n500005 4000003.5 12 7\n",
+        "100 0.5 1.5 9\n100 1.5 2.5 9\n100 2.5 2.5 9\n",
         "0 0.5 1 9\n1 0.5 2 9\n0 1.5 3 9\n1 1.5 4 9\n",
     ] {
         assert_eq!(read(text, json!({})).unwrap().len(), text.lines().count());

@@ -18,7 +18,12 @@ mod zones;
 
 use serde::{Deserialize, Serialize};
 use swathe_core::{Chunk, Extent, Lattice, Result, Unit, Values};
-use swathe_formats::{Decoder, Detail, custom::Packed, precision::Measure};
+use swathe_formats::{
+    Decoder, Detail,
+    custom::Packed,
+    precision::Measure,
+    texts::{Loss, Lost},
+};
 use swathe_raster::{Partial, Statistic, Weighting, bin};
 
 pub use self::{
@@ -150,10 +155,12 @@ impl Unit for PointUnit {
         };
         tally.read += decoded.nodata;
         tally.left_out.nodata = decoded.nodata;
-        for (column, loss) in decoded.losses {
-            match &self.work.sink {
-                Sink::Encode { encoder, .. } if encoder.would_lose(&column) => return Err(loss),
-                _ => tally.warnings.push(loss.advice()),
+        for Loss { column, lost, error } in decoded.losses {
+            match (&self.work.sink, lost) {
+                (Sink::Encode { encoder, .. }, _) if encoder.would_lose(&column) => return Err(error),
+                (Sink::Deliver | Sink::Hand | Sink::Encode { .. }, Lost::Digits) => return Err(error),
+                (_, Lost::Zeros) => {}
+                _ => tally.warnings.push(error.advice()),
             }
         }
         for (step, pick) in self.work.steps.iter().zip(&self.picks) {
