@@ -43,6 +43,10 @@ test("a CRS tells its unit, and is found by name or code", async () => {
   };
   for (const [text, epsg] of Object.entries(best)) assert.equal((await searchCrs(text))[0]?.epsg, epsg, text);
   assert.equal((await searchCrs("utm", { limit: 3 })).length, 3);
+  for (const text of ["british national", "amersfoort", "etrs89 utm 32"]) {
+    const codes = (await searchCrs(text)).map(({ epsg }) => epsg);
+    assert.deepEqual(codes, [...new Set(codes)], text);
+  }
   for (const text of ["", " / ", "no such place"]) assert.deepEqual(await searchCrs(text), []);
 });
 

@@ -25,7 +25,10 @@ pub fn search(text: &str) -> Vec<Crs> {
         })
     };
     let ranked: BTreeSet<_> = registry::codes(true).filter_map(rank).collect();
-    ranked.into_iter().filter_map(|(.., code)| Crs::from_epsg(code).ok()).collect()
+    // A CRS with heights has the code of the one without.
+    let mut seen = BTreeSet::new();
+    let found = ranked.into_iter().filter_map(|(.., code)| Crs::from_epsg(code).ok());
+    found.filter(|crs| seen.insert(crs.epsg())).collect()
 }
 
 /// Runs of letters and runs of digits, so that "WGS84" and "WGS 84" have the same.

@@ -87,9 +87,7 @@ function crsMatches(control: Control): HTMLElement {
   };
   const search = async () => {
     const [stop, text] = [latest.renew(), control.value.trim()];
-    const all = text ? await searchCrs(text, { limit: 3 * CRS_MATCHES }) : [];
-    // A CRS with heights has the code of the one without.
-    const found = [...new Map(all.map((crs) => [crs.epsg, crs])).values()].slice(0, CRS_MATCHES);
+    const found = text ? await searchCrs(text, { limit: CRS_MATCHES }) : [];
     if (!stop.aborted)
       fill(list, text && found.length === 0 ? [h("div", {}, "No CRS matches.")] : found.map(match));
   };
