@@ -19,6 +19,7 @@ pub struct Features {
 }
 
 /// One feature.
+#[derive(Clone)]
 pub struct Feature {
     /// Its bounding box.
     pub extent: Extent,

@@ -59,7 +59,7 @@ pub async fn grid<H: Host>(
     }
     // So that faulty polygons are refused before any reading.
     if let Some(file) = &gridding.fill_within {
-        apart(file.load(host, plan.notes)).await?;
+        apart(file.load(host, plan.notes)).await?.beside(frame.crs.is_some())?;
     }
     let mut fold = None;
     if let Some(output) = &gridding.output {
@@ -185,7 +185,8 @@ pub async fn write_grid<H: Host>(
         Some(fill) => {
             let mut outline = None;
             if let Some(file) = &gridding.fill_within {
-                let (area, polygons) = apart(file.load(host, &mut Notes::new(false))).await?;
+                let shapes = apart(file.load(host, &mut Notes::new(false))).await?;
+                let (area, polygons) = shapes.beside(frame.crs.is_some())?;
                 outline = Some(
                     Outline::new(&area, polygons.into(), Some(geotransform), frame.crs.as_ref())?.into(),
                 );

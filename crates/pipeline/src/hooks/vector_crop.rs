@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use swathe_core::{Extent, Remedy, Result, counted, fail};
 use swathe_crs::Crs;
-use swathe_formats::features::{Features, Ring};
+use swathe_formats::features::{Feature, Features, Ring};
 use swathe_raster::zone::rings;
 
 use super::{Chain, Files, Hook, Map, Plan, Planned, filtering::FilterOptions};
@@ -52,7 +52,7 @@ impl Map for VectorCrop {
     fn plan<'a>(&'a self, plan: &'a mut Plan<'_>, files: &'a dyn Files) -> Planned<'a> {
         Box::pin(async move {
             let has_crs = plan.flows[0].crs().is_some();
-            let (area, polygons) = self.file.load_for(files, plan.notes, has_crs).await?;
+            let (area, polygons) = self.file.load(files, plan.notes).await?.beside(has_crs)?;
             plan.crop(&area, Some(polygons.into()), &self.verdict)
         })
     }
@@ -71,18 +71,8 @@ impl PolygonFile {
         Ok(Self { argument, path, crs: srs.map(|crs| Crs::parse(&crs.to_string())).transpose()? })
     }
 
-    pub async fn load(&self, files: &dyn Files, notes: &mut Notes) -> Result<(Area, Polygons)> {
-        self.load_for(files, notes, true).await
-    }
-
-    /// Beside data that has no CRS, numbers are never longitudes.
-    async fn load_for(
-        &self,
-        files: &dyn Files,
-        notes: &mut Notes,
-        has_crs: bool,
-    ) -> Result<(Area, Polygons)> {
-        self.read(files, notes, has_crs).await.map_err(|error| error.in_file(&self.name()))
+    pub async fn load(&self, files: &dyn Files, notes: &mut Notes) -> Result<Shapes> {
+        self.read(files, notes).await.map_err(|error| error.in_file(&self.name()))
     }
 
     fn name(&self) -> String {
@@ -93,7 +83,7 @@ impl PolygonFile {
         }
     }
 
-    async fn read(&self, files: &dyn Files, notes: &mut Notes, has_crs: bool) -> Result<(Area, Polygons)> {
+    async fn read(&self, files: &dyn Files, notes: &mut Notes) -> Result<Shapes> {
         let Some(Features { mut features, crs }) = files.features(&self.path).await? else {
             fail!(InvalidArgument, "polygons are read from .geojson, .json, .kml and .shp files");
         };
@@ -103,7 +93,7 @@ impl PolygonFile {
             let others = counted((count - features.len()) as u64, "feature");
             notes.warn(&self.name(), &format!("ignored {others} with no polygon"));
         }
-        let mut crs = match &self.crs {
+        let crs = match &self.crs {
             Some(given) => Some(given.clone()),
             None => crs.as_deref().map(Crs::parse).transpose()?,
         };
@@ -115,6 +105,27 @@ impl PolygonFile {
                 "it spans {extent}, which is not longitude and latitude in {crs}"
             );
         }
+        Ok(Shapes { name: self.name(), features, crs })
+    }
+}
+
+/// A [`PolygonFile`]'s polygons, as they are written.
+#[derive(Clone)]
+pub struct Shapes {
+    name: String,
+    features: Vec<Feature>,
+    crs: Option<Crs>,
+}
+
+impl Shapes {
+    /// What they mean beside some data. If that has no CRS, their numbers are never longitudes.
+    pub fn beside(self, has_crs: bool) -> Result<(Area, Polygons)> {
+        let name = self.name.clone();
+        self.arrange(has_crs).map_err(|error| error.in_file(&name))
+    }
+
+    fn arrange(self, has_crs: bool) -> Result<(Area, Polygons)> {
+        let Self { mut features, mut crs, .. } = self;
         if has_crs && unwrap_longitudes(&mut features, crs.as_ref())? {
             crs.get_or_insert_with(Crs::wgs84);
         }

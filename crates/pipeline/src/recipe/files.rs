@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// The options and arguments that name a file which is read only once the run comes to need it.
-const READ_LATER: [&str; 4] = ["aois", "profile", "region", "vector"];
+pub const READ_LATER: [&str; 5] = ["aois", "fill_within", "profile", "region", "vector"];
 
 /// `programs` are the boxes of one run, which was `given` these options.
 pub async fn enter<H: Host>(host: &Remote<'_, H>, programs: &[Program], given: &Arguments) -> Result<()> {

@@ -20,6 +20,7 @@ pub use self::{
     bundles::{BUNDLES, RECIPES},
     document::Recipe,
     explain::{explain, export},
+    files::READ_LATER,
     presets::PRESETS,
     program::{ModuleCall, Pass, Program},
 };

@@ -10,6 +10,7 @@ use url::Url;
 use super::{anchored, frozen::Frozen, grid::GridPlan, results::Results};
 use crate::{
     Job, Skipped,
+    recipe::READ_LATER,
     remote::{Remote, shown},
     stages::Item,
     work::fingerprint,
@@ -22,8 +23,6 @@ const VERSION: u64 = 1;
 /// Every task reads the whole plan.
 pub const MAX_TASKS: usize = 100_000;
 const MAX_BYTES: u64 = 512 << 20;
-/// Arguments that may name a file which is read again after planning.
-const FILE_ARGUMENTS: [&str; 4] = ["vector", "region", "aois", "profile"];
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct PlanFile {
@@ -105,7 +104,7 @@ impl PlanFile {
         gather_texts("", &mut body["runs"], &mut texts);
         for (key, text) in texts {
             check_public(text)?;
-            if FILE_ARGUMENTS.contains(&key) && names_a_file(host, text).await? {
+            if READ_LATER.contains(&key) && names_a_file(host, text).await? {
                 *text = anchored(host, text).await?;
             }
         }

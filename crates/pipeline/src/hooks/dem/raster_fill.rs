@@ -1,7 +1,5 @@
 //! The `raster_fill` hook.
 
-use std::sync::Arc;
-
 use schemars::JsonSchema;
 use serde::Deserialize;
 use swathe_core::{Grouped, Host, Result, apart, fail};
@@ -101,14 +99,13 @@ impl EntryHook for RasterFillArgs {
         let mut limit = None;
         if let Some(file) = self.limit.file()? {
             let mut notes = Notes::new(false);
-            let (area, polygons) = apart(file.load(cx.host, &mut notes)).await?;
+            limit = Some(apart(file.load(cx.host, &mut notes)).await?);
             notes.warnings().iter().for_each(|warning| cx.warn(Self::NAMES[0], warning));
-            limit = Some((area, Arc::new(polygons)));
         }
         let plan = |dem: &Dem| {
-            let outline = limit.as_ref().map(|(area, polygons)| {
-                Outline::new(area, Arc::clone(polygons), dem.layout.geotransform, dem.source.crs())
-                    .map(Box::new)
+            let outline = limit.clone().map(|shapes| {
+                let (area, polygons) = shapes.beside(dem.source.crs().is_some())?;
+                Outline::new(&area, polygons.into(), dem.layout.geotransform, dem.source.crs()).map(Box::new)
             });
             let operation = Operation::Fill(self.fill()?, outline.transpose()?);
             let (band, heights) = (dem.band, &dem.source.declared.heights);
