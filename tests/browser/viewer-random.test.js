@@ -40,7 +40,12 @@ test(`what is on offer after each of ${STEPS} random steps from seed ${SEED} is 
   const names = () => page.locator(".source h3").allTextContents();
   const tab = async (name) =>
     (await page.locator(".tabs [aria-pressed=true]").innerText()) === name || viewer.press(name);
-  const inProcess = (act) => () => tab("Process").then(act);
+  const inProcess = (act) => async () => {
+    await tab("Process");
+    // Which steps are taken must not depend on how soon the forms arrive.
+    await page.waitForSelector("#steps summary");
+    await act();
+  };
   const place = () => [150 + random(300), 120 + random(160)];
 
   const run = inProcess(async () => (await page.isEnabled("#run")) && page.click("#run"));

@@ -117,6 +117,11 @@ test("the viewer without a mouse", async (t) => {
       return x - WEST;
     };
     const assertRoomy = async (least) => {
+      // A new size is taken in with the next frame, and may start a read whose card comes and goes.
+      await page.evaluate(
+        () => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))),
+      );
+      await viewer.idle();
       assert.ok((await viewer.scene.boundingBox()).height >= least);
       assert.deepEqual(await page.evaluate(collisions), []);
     };

@@ -162,6 +162,22 @@ test("the viewer's results", async (t) => {
     await isWithin("dem_filled.tif");
   });
 
+  await t.test(
+    "a stray point leaves the cells' size, and too large a grid leads to the box tool",
+    async (t) => {
+      put("stray.csv", `${town}\n0,0,0,1`);
+      const viewer = await show(t, "stray.csv", ABOVE);
+      const { page } = viewer;
+      await viewer.press("Process");
+      assert.equal(await field(page, "inc").inputValue(), "2");
+      await page.click("#run");
+      await page.getByRole("alert").getByRole("button", { name: "Take a smaller area" }).click();
+      await viewer.clickAt(pixelOf(20, 20), pixelOf(60, 50));
+      await viewer.run();
+      assert.match(await page.innerText("#results"), /20 × 15 cells/);
+    },
+  );
+
   await t.test("a hook takes a file, and the points outside its DEM stay in view", async (t) => {
     const [viewer, page] = await processing(t);
     await page.selectOption("#hook", "vector_crop");

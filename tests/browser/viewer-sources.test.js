@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { gzipSync } from "node:zlib";
 
 import { example, scratch } from "../node/support.js";
 import { SOUTH, WEST, above, csv, inCrs, lattice, measure, startScenes, town } from "./scene-support.js";
@@ -12,6 +13,11 @@ const ABOVE = above([WEST + 50, SOUTH + 40], 5, 100);
 const BOX = `box=${WEST + 10},${WEST + 90},${SOUTH + 10},${SOUTH + 70}`;
 const tile = readFileSync(example);
 const half = tile.length >> 1;
+const utm = (zone) =>
+  `PROJCS["WGS 84 / UTM zone ${zone}N",GEOGCS["WGS 84",DATUM["WGS_1984",SPHEROID["WGS 84",6378137,298.257223563]],
+  PRIMEM["Greenwich",0],UNIT["degree",0.0174532925199433]],PROJECTION["Transverse_Mercator"],
+  PARAMETER["latitude_of_origin",0],PARAMETER["central_meridian",${6 * zone - 183}],PARAMETER["scale_factor",0.9996],
+  PARAMETER["false_easting",500000],PARAMETER["false_northing",0],UNIT["metre",1]]`;
 
 test("the viewer's sources", async (t) => {
   const { folder, server, outages, context, url, put, show } = await startScenes(t);
@@ -206,6 +212,56 @@ test("the viewer's sources", async (t) => {
       await viewer.shows("UTM zone 10N");
     },
   );
+
+  await t.test("text is previewed from gzip and from a URL, and settings go to its like", async (t) => {
+    put("plain.csv", town);
+    put("packed.csv.gz", gzipSync(town.replaceAll("\n500", "\n501")));
+    const viewer = await show(t, ["plain.csv", "packed.csv.gz"]);
+    const { page } = viewer;
+    await viewer.drop({ "local.csv.gz": gzipSync(town.replaceAll("\n500", "\n502")) }, { shiftKey: true });
+    await viewer.shows("plain.csv and 2 more");
+    await viewer.press("Data");
+    const wests = { "plain.csv": 500_000, "packed.csv.gz": 501_000, "local.csv.gz": 502_000 };
+    for (const [name, west] of Object.entries(wests)) {
+      await page.keyboard.press("Escape");
+      await viewer.press(`Import settings of ${name}`);
+      await page.locator(".head", { hasText: `x,y,z,classification\n${west},${SOUTH},100,2` }).waitFor();
+    }
+    await page.getByLabel("src_srs").fill("EPSG:32610");
+    await page.locator(".matches", { hasText: "UTM zone 10N" }).waitFor();
+    await page.getByLabel("The 2 other files of its format too").check();
+    await viewer.press("Apply");
+    await viewer.shows("UTM zone 10N");
+    assert.equal((await recipeOf(viewer)).match(/src_srs: EPSG:32610/g).length, 3);
+  });
+
+  await t.test("a .prj counts whether it is dropped with its file or after it", async (t) => {
+    const viewer = await empty(t);
+    await viewer.drop({ "a.csv": town, "a.prj": utm(10) });
+    await viewer.shows("UTM zone 10N");
+    await viewer.drop({ "b.csv": town });
+    await viewer.shows("b.csv");
+    for (const zone of [11, 12]) {
+      await viewer.drop({ "b.prj": utm(zone) });
+      await viewer.shows(`UTM zone ${zone}N`);
+    }
+    await viewer.drop({ "c.prj": utm(10) });
+    await viewer.alert("no points");
+  });
+
+  await t.test("a link of the first release is restored whole", async (t) => {
+    const hooks = JSON.stringify([{ name: "grid", args: { inc: 4, classes: "2/9/11", output: "old.tif" } }]);
+    const look = "colour=classification&ramp=grey&stretch=5&pointSize=2&lighting=0&exaggeration=3&hide=6";
+    const camera = `camera=${WEST + 50},${SOUTH + 40},300,200,0,0&top=1`;
+    const work = `${BOX}&make=terrain&hooks=${hooks}`;
+    const viewer = await show(t, "town.laz", `${camera}&${look}&${work}`);
+    await viewer.page.getByText("Nothing runs until you say so").waitFor();
+    const [given, kept] = [`${camera}&${look}&${work}`, await viewer.copied("Copy a link to this view")];
+    const view = new URLSearchParams(new URL(kept).hash.slice(1));
+    for (const [name, value] of new URLSearchParams(given)) assert.equal(view.get(name), value, name);
+    await viewer.run();
+    assert.match(await viewer.page.innerText("#results"), /old\.tif[^]*20 × 15 cells/);
+  });
 
   await t.test("soundings in degrees are asked for their CRS, in either order", async (t) => {
     const viewer = await empty(t);

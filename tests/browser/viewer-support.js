@@ -151,7 +151,13 @@ export class Viewer {
   async copied(name) {
     await this.page.evaluate(() => navigator.clipboard.writeText(""));
     await this.press(name);
-    return this.page.evaluate(() => navigator.clipboard.readText());
+    // The page's write may end after the click has.
+    return this.page.evaluate(async () => {
+      const deadline = Date.now() + 60_000;
+      let text = "";
+      while (!text && Date.now() < deadline) text = await navigator.clipboard.readText();
+      return text;
+    });
   }
 
   async facts(selector) {

@@ -1,7 +1,8 @@
 // Sorts the files that are dropped or picked into data and zones.
 import { measureZones } from "../process/zones.js";
-import { tell } from "../tasks.js";
-import { OPENING, open } from "./open.js";
+import { forget, tell } from "../tasks.js";
+import { type Member, members, refused } from "./members.js";
+import { OPENING, open, reopenWith } from "./open.js";
 import type { Input } from "./source.js";
 
 const ZONES = /\.(geojson|json|kml|shp)$/i;
@@ -19,6 +20,17 @@ function withCompanions(file: File, all: readonly File[]): [File, ...File[]] {
 /** Of files that were picked as one, such as a shapefile's parts, the one to name and then the others. */
 export function asOne(files: readonly File[]): [File, ...File[]] {
   return withCompanions(files.find(({ name }) => !BESIDE.test(name)) ?? files[0]!, files);
+}
+
+/** Gives files such as a `.prj` to the local files that they belong beside. Tells whether there were any. */
+async function takeCompanions(given: readonly File[]): Promise<boolean> {
+  const isOwner = ({ files: [file] }: Member) => file !== undefined && withCompanions(file, given).length > 1;
+  const owners = [refused, members].map((all) => all.value.filter(isOwner)).find((some) => some.length > 0);
+  if (!owners) return false;
+  forget(OPENING);
+  const isKept = (file: File) => given.every(({ name }) => name !== file.name);
+  await reopenWith(owners, ({ files }) => withCompanions(files[0]!, [...files.filter(isKept), ...given]));
+  return true;
 }
 
 export async function takeFiles(files: File[], { add = false } = {}): Promise<void> {
@@ -45,7 +57,8 @@ export async function takeFiles(files: File[], { add = false } = {}): Promise<vo
   const zones = loose.find(({ name }) => !name.includes("/") && ZONES.test(name));
   await open(inputs, { add });
   if (zones) await measureZones(withCompanions(zones, beside));
-  else if (inputs.length === 0) refuse("There are no points, rasters or zones among those files.");
+  else if (inputs.length === 0 && !(await takeCompanions(beside)))
+    refuse("There are no points, rasters or zones among those files.");
 }
 
 /** The files of a drop. Those in folders are named by their paths. */

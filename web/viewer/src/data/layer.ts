@@ -31,6 +31,8 @@ export class Layer {
   status: "loading" | "loaded" | "partial" = "loading";
   /** Between neighbouring points, in the world. */
   spacing: number;
+  /** Once it is loaded. */
+  bulk: Pick<Bulk, "extent" | "share"> | undefined;
   /** The level that is white. Some files keep colours of 8 bits in their 16. */
   white = 255;
   warnings: string[] = [];
@@ -87,6 +89,7 @@ export class Layer {
     }
     if (this.count === 0) return;
     const bulk = bulkOf(this.blocks, this.extent);
+    this.bulk = { extent: bulk.extent, share: bulk.share };
     this.spacing = this.#spacingOf(this.count * bulk.share, coveredShare(bulk), bulk.extent);
   }
 

@@ -54,11 +54,15 @@ export async function open(inputs: readonly Input[], { add = false } = {}): Prom
 }
 
 /** Opens some files again, each with the reader arguments that `argsOf` gives it. */
-export async function reopen(
-  some: readonly Member[],
-  argsOf = (own: Member): Args => own.args,
-): Promise<void> {
-  const again = (own: Member) => (some.includes(own) ? { ...inputOf(own), args: argsOf(own) } : inputOf(own));
+export const reopen = (some: readonly Member[], argsOf = (own: Member): Args => own.args): Promise<void> =>
+  reopenAs(some, (own) => ({ ...inputOf(own), args: argsOf(own) }));
+
+/** Opens some files again, each with the files that `filesOf` gives it. */
+export const reopenWith = (some: readonly Member[], filesOf: (own: Member) => File[]): Promise<void> =>
+  reopenAs(some, (own) => ({ ...inputOf(own), files: filesOf(own) }));
+
+async function reopenAs(some: readonly Member[], changed: (own: Member) => Input): Promise<void> {
+  const again = (own: Member) => (some.includes(own) ? changed(own) : inputOf(own));
   if (some.some((own) => refused.value.includes(own))) return open(refused.value.map(again));
   const found = await openEach(some.map(again));
   if (found) setMembers(members.value.map((own) => found[some.indexOf(own)] ?? own));

@@ -2,12 +2,12 @@
 import { batch, computed, signal } from "@preact/signals-core";
 
 import { hasColumn, replaced } from "../data/members.js";
-import { roundStep } from "../format.js";
-import { extentOf, polygonText, ringOf, sizeOf } from "../geometry.js";
+import { extentOf, polygonText, ringOf } from "../geometry.js";
 import { onChange } from "../reactions.js";
 import { steady } from "../result.js";
 import { type Args, type Value, withValue } from "../schema.js";
 import { type Area, area, frame, sources } from "../state.js";
+import { cellSize } from "./cell-size.js";
 
 export interface Step {
   name: string;
@@ -49,20 +49,12 @@ export const product = computed(() => (isOffered(chosenProduct.value) ? chosenPr
 export const steps = steady(() => edited.value[product.value] ?? usualSteps(product.value));
 export const isFromLink = computed(() => untrusted.value.includes(product.value));
 
-/** A round size that holds about four points, or a raster's own. */
-function cellSize(): number {
-  const sizes = sources.value.map(({ info, extent, count }) => {
-    const spacing = Math.sqrt(sizeOf(extent) / count);
-    return info.kind === "raster" ? Number(spacing.toPrecision(6)) : roundStep(2 * spacing);
-  });
-  return sizes[0] || 1;
-}
-
 function usualSteps(made: Product): Step[] {
   if (made === "points") return [{ name: "write", args: { output: "clip.laz" } }];
   // Ground, water and roads. The fill is short, since it also reaches out from the edges.
   const ground = made === "terrain" && { classes: "2/9/11", fill: 15 };
-  return [{ name: "grid", args: { inc: cellSize(), ...ground, output: "dem.tif" } }];
+  const [first] = sources.value;
+  return [{ name: "grid", args: { inc: (first && cellSize(first)) || 1, ...ground, output: "dem.tif" } }];
 }
 
 export function setSteps(all: readonly Step[]): void {

@@ -1,12 +1,17 @@
-// A box's four edges, to type in.
+// An area to draw, or a box's four edges to type in.
 import { batch } from "@preact/signals-core";
 
 import { areaFault } from "../process/chain.js";
 import { watch } from "../reactions.js";
-import { type Area, type Extent, area } from "../state.js";
+import { type Area, type Extent, area, tool } from "../state.js";
 import { h, live, shownIf } from "./dom.js";
 
 const NAMES = ["West", "East", "South", "North"];
+
+export function drawArea(shape: "box" | "polygon"): void {
+  tool.value = shape;
+  document.querySelector("canvas")?.focus();
+}
 
 /** What is wrong with some edges, and which of them it concerns. */
 function faultOf(edges: Extent): { text: string; at: number[] } | undefined {

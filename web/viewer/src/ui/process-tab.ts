@@ -6,9 +6,9 @@ import { areaFault, job } from "../process/chain.js";
 import { formOf } from "../process/hooks.js";
 import { asCommand, asJavaScript, asYaml } from "../process/spell.js";
 import { measureZones, setZoneArgument, zones } from "../process/zones.js";
-import { area, tool } from "../state.js";
+import { area } from "../state.js";
 import { areaSize } from "./area-size.js";
-import { boxEdges } from "./box-edges.js";
+import { boxEdges, drawArea } from "./box-edges.js";
 import { button, copy, h, icon, live, picker, section, segments, shownIf } from "./dom.js";
 import { fieldRows, liveForm } from "./fields.js";
 import { makeSection } from "./make-section.js";
@@ -18,10 +18,6 @@ const SPELLINGS = { Recipe: asYaml, Command: asCommand, JavaScript: asJavaScript
 const NOT_FOR_ZONES = ["aois", "output", "errors"];
 
 function areaSection(): HTMLElement {
-  const draw = (shape: "box" | "polygon") => () => {
-    tool.value = shape;
-    document.querySelector("canvas")?.focus();
-  };
   return section(
     "Area",
     shownIf(
@@ -31,8 +27,8 @@ function areaSection(): HTMLElement {
     h(
       "div",
       { className: "row" },
-      button(draw("box"), {}, icon("box"), "Draw a box"),
-      button(draw("polygon"), {}, icon("polygon"), "Polygon"),
+      button(() => drawArea("box"), {}, icon("box"), "Draw a box"),
+      button(() => drawArea("polygon"), {}, icon("polygon"), "Polygon"),
     ),
     ...boxEdges(),
     shownIf(areaSize(), () => !areaFault.value),

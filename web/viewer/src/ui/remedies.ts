@@ -10,6 +10,7 @@ import { setZoneArgument } from "../process/zones.js";
 import { type Value, valueOf, withValue } from "../schema.js";
 import { isSheetOpen, tab } from "../state.js";
 import { messageOf } from "../tasks.js";
+import { drawArea } from "./box-edges.js";
 import { type Child, button, h, prose } from "./dom.js";
 import { reveal } from "./fields.js";
 import { showImport } from "./importing.js";
@@ -17,11 +18,22 @@ import { showImport } from "./importing.js";
 /** Gives what follows a remedy, if anything in the page does. */
 export type Cure = (remedy: Remedy, error: SwatheError) => (() => unknown) | undefined;
 
-/** `more` are other buttons. If a remedy has no button, the message keeps the package's own advice. */
+/** A page's memory has a low ceiling, so this is its way past any limit of size. */
+const SMALLER_AREA: Remedy = {
+  kind: "option",
+  name: "region",
+  value: null,
+  placeholder: "W/E/S/N",
+  file: null,
+  purpose: "take a smaller area",
+};
+
+/** `more` are other buttons. If no remedy has a button, the message keeps the package's own advice. */
 export function advice(error: unknown, cure: Cure, ...more: Child[]): Child[] {
   const own = error instanceof SwatheError ? error : undefined;
-  const buttons = own?.remedies.map((remedy) => remedyButton(remedy, cure(remedy, own))) ?? [];
-  const cause = own && buttons.every(Boolean) && [own.file, own.reason].filter(Boolean).join(": ");
+  const remedies = own ? [...own.remedies, ...(own.code === "too_large" ? [SMALLER_AREA] : [])] : [];
+  const buttons = remedies.map((remedy) => own && remedyButton(remedy, cure(remedy, own)));
+  const cause = own && buttons.some(Boolean) && [own.file, own.reason].filter(Boolean).join(": ");
   return [
     h("p", {}, ...prose(cause || messageOf(error))),
     h("div", { className: "remedies" }, ...buttons, ...more),
@@ -62,10 +74,17 @@ function showField(form: string, name: string): void {
   reveal(document.querySelector(form), name);
 }
 
-/** For a run. An option is followed where a hook has an argument of its name. */
+/** What does the job of some options in a page. Of two files that clash, the user closes one. */
+const STAND_INS = new Map([
+  ["region", () => drawArea("box")],
+  ["ext", () => void ([tab.value, isSheetOpen.value] = ["data", true])],
+]);
+
+/** For a run. Any other option is followed where a hook has an argument of its name. */
 export const runCure: Cure = (remedy, error) => {
   const { kind, name, value } = remedy;
   if (kind === "reader_argument") return namedReaderCure(remedy, error);
+  if (kind === "option" && STAND_INS.has(name)) return STAND_INS.get(name);
   if (kind === "earlier_hook") {
     const [, key, text] = /^(\w+)=(.*)$/s.exec(value ?? "") ?? [];
     return () => setSteps([{ name, args: key ? withValue({}, key, valueOf(text!)) : {} }, ...steps.value]);

@@ -4,7 +4,7 @@ import { type Step, attachments, setArgument, setSteps, steps } from "../process
 import { formOf, hookForms, hookListing, takes } from "../process/hooks.js";
 import { sources } from "../state.js";
 import { forget, messageOf, tell } from "../tasks.js";
-import { button, h, iconButton, live, prose } from "./dom.js";
+import { button, h, iconButton, live, prose, shownIf } from "./dom.js";
 import { fieldRows, liveForm } from "./fields.js";
 
 const STAGES = { stream: "On the points", collection: "On the DEM, and reports", other: "On the files" };
@@ -79,9 +79,7 @@ export function stepList(): HTMLElement[] {
     if (outcome.status !== "failed") return [];
     return [h("p", {}, messageOf(outcome.error)), button(() => hookListing.retry(), {}, "Try again")];
   });
-  return [
-    liveForm(h("ol", { id: "steps", className: "stack" }), () => steps.value.map(card)),
-    failure,
-    adder(),
-  ];
+  const cards = liveForm(h("ol", { id: "steps", className: "stack" }), () => steps.value.map(card));
+  // The forms are made afresh when the schemas arrive, which would cost a field its focus as it is typed in.
+  return [shownIf(cards, () => hookListing.outcome.status !== "working"), failure, adder()];
 }
