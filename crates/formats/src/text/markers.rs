@@ -57,7 +57,7 @@ fn kind(value: f64) -> Option<Kind> {
     let ends_in = |fractions: &[f64]| {
         fractions.iter().any(|fraction| (value.trunc().abs() + fraction) as f32 == value.abs() as f32)
     };
-    let nines = [0.0, 0.9, 0.99, 0.999];
+    let nines = [0.0, 0.9, 0.99, 0.999, 0.9999];
     let (kind, is_one) = match value as i64 {
         -9999 | -99_999 | -999_999 | -9_999_999 | -99_999_999 | -999_999_999 => {
             (Kind::Usual, ends_in(&nines))
@@ -140,6 +140,9 @@ fn is_height(suspect: f64, z: &[f64]) -> bool {
         !beside.into_iter().flatten().any(|&value| (value - suspect).abs() <= 10.0 * NEAR * suspect.abs())
     };
     let is_ordered = !(0..runs.len()).filter(is_spike).any(|at| is_within(runs[at], NEAR));
-    !near.is_empty()
+    // -9998 and -9997 may be codes too.
+    let has_company = z.iter().any(|&value| is_within(value, REACH) && !is_within(value, NEAR / 10.0));
+    has_company
+        && !near.is_empty()
         && !(is_ordered && (0..runs.len()).filter(|&at| runs[at] == suspect).any(|at| is_spike(&at)))
 }

@@ -214,6 +214,7 @@ fn markers_of_no_data_are_left_out_and_counted() {
         ("1 1 -10500\n1 1 -20\n".to_owned(), -9999, 1),
         (slope(-10_100..-10_000) + &slope(-3000..-2900), -9999, 1),
         (slope(-3000..-2900) + &slope(-20..0), -999, 1),
+        (slope(-9998..-9996), -9999, 1),
         (slope(5000..5100), 9999, 9),
     ] {
         let text = format!("{others}{}1 1 0\n", format!("1 1 {marker}\n").repeat(count));
