@@ -1,11 +1,18 @@
 //! Deciding a grid's CRS, cell size and extent.
 
 use swathe_core::{ErrorCode, Extent, Lattice, Remedy, Result, Window, fail};
-use swathe_crs::{Crs, GeoKeys, Heights};
+use swathe_crs::{Crs, GeoKeys, Ground, Heights};
 
 use crate::{
-    flow::Flow, heights::common_heights, hooks::Gridding, meridian, region::Area, source::Source,
-    spacing::Spacing, summary::Notes,
+    flow::Flow,
+    heights::common_heights,
+    hooks::Gridding,
+    meridian,
+    region::Area,
+    source::Source,
+    spacing::Spacing,
+    summary::Notes,
+    work::{Placement, Step},
 };
 
 /// Where a grid's cells are.
@@ -15,7 +22,9 @@ pub struct Frame {
     pub lattice: Lattice,
     /// The region in the grid's CRS, and its cells. Without one, the points decide.
     pub bounds: Option<(Extent, Window)>,
-    /// On a geographic grid, longitudes are brought to within 180 degrees of this one.
+    /// How far along x the same places come again, in degrees or on a Mercator map.
+    pub period: Option<f64>,
+    /// Points are brought to within half a period of this x.
     pub central_meridian: Option<f64>,
     /// Whether the size of its cells depends on where the first source is.
     pub is_size_local: bool,
@@ -32,7 +41,9 @@ impl Frame {
         let chosen = gridding.common.crs.as_ref().map(|crs| Crs::parse(&crs.to_string())).transpose()?;
         check_all_or_none_have_a_crs(sources)?;
         if first.crs().is_some_and(Crs::is_geocentric) {
-            notes.warn(first.name(), "the declared CRS is geocentric; if that is right, z is not a height");
+            let cause = "its CRS is geocentric, so z is not a height and cannot be gridded";
+            let correct = Remedy::reader("src_srs", "correct its CRS, if that is wrong").choose("EPSG:n");
+            return Err(ErrorCode::Crs.error(cause).with(correct).in_file(first.name()));
         }
         chosen.iter().try_for_each(|chosen| check_can_move(first, chosen))?;
         let is_angular = gridding.increments.iter().any(|increment| increment.is_angular());
@@ -65,7 +76,33 @@ impl Frame {
             Some((extent, _)) => Some(extent.centre()[0]),
             None => meridian::by_first_source(sources, crs),
         });
-        Ok(Self { crs, heights, lattice, bounds, central_meridian, is_size_local: spacing.is_local })
+        let period = crs.as_ref().and_then(|crs| match crs.is_geographic() {
+            true => Some(360.0),
+            false => Ground::new(crs).ok()?.period(),
+        });
+        Ok(Self { crs, heights, lattice, bounds, period, central_meridian, is_size_local: spacing.is_local })
+    }
+
+    /// The middle and the period, if points are taken round the edge of a Mercator map.
+    pub fn map_wrap(&self) -> Option<(f64, f64)> {
+        self.central_meridian.zip(self.period).filter(|_| !self.crs.as_ref().is_some_and(Crs::is_geographic))
+    }
+
+    /// Adds the steps that bring the points of `flow` onto the grid.
+    pub fn place(&self, flow: &mut Flow) {
+        let mut placement = Placement {
+            region: self.bounds.map(|(extent, _)| extent),
+            cells: Some((self.lattice, self.bounds.map(|(_, window)| window))),
+            ..flow.placement(self.crs.as_ref())
+        };
+        match self.map_wrap() {
+            Some((middle, period)) => {
+                flow.steps.extend([Step::Move(placement.clone()), Step::Wrap { middle, period }]);
+                placement.reprojection = None;
+            }
+            None => placement.central_meridian = self.central_meridian,
+        }
+        flow.steps.push(Step::Move(placement));
     }
 
     /// The CRS as a GeoTIFF holds it, or an error if it cannot.

@@ -23,7 +23,7 @@ use crate::{
     state::State,
     summary::{Notes, SourceCount},
     sums::Sums,
-    work::{Folded, Outline, Placement, Sink, Step, Tally, Work},
+    work::{Folded, Outline, Sink, Step, Tally, Work},
     write::Target,
 };
 
@@ -68,7 +68,7 @@ pub async fn grid<H: Host>(
         let growing = frame.bounds.is_none().then_some(Growing {
             lattice: frame.lattice,
             extent: earlier,
-            is_on_trial,
+            trial_period: frame.period.filter(|_| is_on_trial),
         });
         fold = Some(GridFold { sums, growing });
     }
@@ -96,7 +96,7 @@ pub async fn grid<H: Host>(
                 }
                 (read, _) => break read?,
             }
-            let growing = Some(Growing { lattice: frame.lattice, extent: earlier, is_on_trial: false });
+            let growing = Some(Growing { lattice: frame.lattice, extent: earlier, trial_period: None });
             fold = fold.map(|fold| GridFold { sums: fold.sums.blank(), growing });
             apart(meridian::settle(host, &plan, &mut frame, observer)).await?;
         };
@@ -237,12 +237,7 @@ pub fn works(
         // A custom hook may have given the points any class.
         let again = if flow.has_custom_hook() { filter } else { ClassFilter::everything() };
         flow.select(again.without(&unwanted));
-        flow.steps.push(Step::Move(Placement {
-            central_meridian: frame.central_meridian,
-            region: frame.bounds.map(|(extent, _)| extent),
-            cells: Some((frame.lattice, frame.bounds.map(|(_, window)| window))),
-            ..flow.placement(frame.crs.as_ref())
-        }));
+        frame.place(flow);
         flow.select(late);
         let own = gridding.statistic.weighed_by().iter().filter(|name| flow.has(name));
         let own: Vec<String> = own.map(|&name| name.to_owned()).collect();
@@ -268,18 +263,18 @@ pub struct GridFold<'a, H: Host> {
 pub struct Growing {
     lattice: Lattice,
     extent: Extent,
-    /// Whether it is to be begun again if its longitudes turn out to be torn.
-    is_on_trial: bool,
+    /// The frame's, if it is to be begun again should its points turn out to be torn.
+    trial_period: Option<f64>,
 }
 
 impl<H: Host> Fold for GridFold<'_, H> {
     async fn add(&mut self, folded: Folded, tally: &Tally) -> Result<()> {
-        if let Some(Growing { lattice, extent, is_on_trial }) =
+        if let Some(Growing { lattice, extent, trial_period }) =
             self.growing.as_mut().filter(|_| !tally.grid_extent.is_empty())
         {
             *extent = extent.union(&tally.grid_extent);
-            if *is_on_trial {
-                meridian::check_narrow(extent)?;
+            if let Some(period) = trial_period {
+                meridian::check_narrow(extent, *period)?;
             }
             lattice.covering(extent)?;
         }

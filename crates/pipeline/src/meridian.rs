@@ -1,4 +1,5 @@
 //! Keeping a survey whole where longitudes jump: at the antimeridian, or at Greenwich if they run to 360.
+//! The x of a Mercator map jumps in the same way.
 
 use swathe_core::{ErrorCode, Extent, Host, Result, apart};
 use swathe_crs::Crs;
@@ -12,7 +13,7 @@ use crate::{
     region::Area,
     sidecar::Sidecar,
     source::Source,
-    work::{Folded, Placement, Sink, Step, Tally},
+    work::{Folded, Sink, Tally},
 };
 
 /// Longitudes that span less than this are a survey, and any more may be the whole world.
@@ -21,7 +22,7 @@ const NARROW: f64 = 180.0;
 /// With no region to go by, longitudes follow the first source, so that a survey near the antimeridian
 /// is not torn in two and sources in 0 to 360 meet the others.
 pub fn by_first_source(sources: &[Source], crs: &Crs) -> Option<f64> {
-    let span = |source: &Source| in_degrees(source, source.likely_extent()?, crs);
+    let span = |source: &Source| placed(source, source.likely_extent()?, crs);
     if sources[0].claimed_extent().is_some() {
         return span(&sources[0]).filter(is_narrow).map(|extent| extent.centre()[0]);
     }
@@ -40,13 +41,13 @@ pub fn by_first_source(sources: &[Source], crs: &Crs) -> Option<f64> {
 /// Whether only the points can tell if the grid needs a central meridian.
 pub fn is_open(frame: &Frame, sources: &[Source]) -> bool {
     let is_of_the_world = |source: &Source| {
-        let extent = source.reader.raster().and(source.claimed_extent()).zip(frame.crs.as_ref());
-        extent
-            .and_then(|(extent, crs)| in_degrees(source, extent, crs))
-            .is_some_and(|extent| !is_narrow(&extent))
+        let extent = source.reader.raster().and(source.claimed_extent());
+        let crs = || frame.crs.clone().filter(Crs::is_geographic).unwrap_or_else(Crs::wgs84);
+        extent.and_then(|extent| placed(source, extent, &crs())).is_some_and(|extent| !is_narrow(&extent))
     };
     frame.central_meridian.is_none()
-        && frame.crs.as_ref().is_some_and(Crs::is_geographic)
+        && frame.bounds.is_none()
+        && frame.period.is_some()
         && !sources.iter().any(is_of_the_world)
 }
 
@@ -59,36 +60,34 @@ pub async fn settle<H: Host>(
     frame: &mut Frame,
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<()> {
-    if is_known_to_be_whole(host, plan.sources, frame).await {
+    let Some(period) = frame.period else { return Ok(()) };
+    if known_extent(host, plan.sources, frame).await.is_some_and(|all| check_narrow(&all, period).is_ok()) {
         return Ok(());
     }
-    for central_meridian in [None, Some(180.0), Some(0.0)] {
+    for central_meridian in [None, Some(period / 2.0), Some(0.0)] {
+        frame.central_meridian = central_meridian;
         let work = |flow: &Flow| {
             let mut flow = if flow.steps.iter().any(|step| step.thins() || step.is_custom()) {
                 Flow::new(flow.source)
             } else {
                 flow.clone()
             };
-            let cells = Some((frame.lattice, None));
-            flow.steps.push(Step::Move(Placement {
-                central_meridian,
-                cells,
-                ..flow.placement(frame.crs.as_ref())
-            }));
+            frame.place(&mut flow);
             flow.finish(&plan.survey_columns(&flow), Sink::Count)
         };
         let works = plan.flows.iter().map(work).collect::<Result<_>>()?;
-        match apart(plan.survey(host, works, &mut Span(Extent::EMPTY), observer)).await {
+        match apart(plan.survey(host, works, &mut Span { extent: Extent::EMPTY, period }, observer)).await {
             Err(error) if error.code == ErrorCode::TooLarge => {}
-            surveyed => return surveyed.map(|()| frame.central_meridian = central_meridian),
+            surveyed => return surveyed,
         }
     }
+    frame.central_meridian = None;
     Ok(())
 }
 
-/// By headers and sidecars.
-async fn is_known_to_be_whole(host: &impl Host, sources: &[Source], frame: &Frame) -> bool {
-    let mut all = Extent::EMPTY;
+/// Of all the points on the grid, if headers and sidecars tell it.
+async fn known_extent(host: &impl Host, sources: &[Source], frame: &Frame) -> Option<Extent> {
+    let (crs, mut all) = (frame.crs.as_ref()?, Extent::EMPTY);
     for source in sources {
         let own = match (source.claimed_extent(), Sidecar::of(host, source)) {
             (Some(claimed), _) => Some(claimed),
@@ -99,34 +98,34 @@ async fn is_known_to_be_whole(host: &impl Host, sources: &[Source], frame: &Fram
                 _ => None,
             },
         };
-        let placed = own.zip(frame.crs.as_ref()).and_then(|(own, crs)| {
-            in_degrees(source, own, crs).filter(|extent| !is_cut(source, extent, crs))
-        });
-        let Some(placed) = placed else { return false };
-        all = all.union(&placed);
+        all = all.union(&placed(source, own?, crs).filter(|extent| !is_cut(source, extent, crs))?);
     }
-    is_narrow(&all)
+    Some(all)
 }
 
-/// Ends a trial whose points have come to span `extent`, if that is wide.
-pub fn check_narrow(extent: &Extent) -> Result<()> {
-    match extent.east - extent.west >= NARROW {
+/// Ends a trial whose points have come to span `extent`, if that is half the world or more.
+pub fn check_narrow(extent: &Extent, period: f64) -> Result<()> {
+    match extent.east - extent.west >= period / 2.0 {
         true => Err(ErrorCode::TooLarge.error(format!("the points span {extent}"))),
         false => Ok(()),
     }
 }
 
 /// The extent of the points so far.
-struct Span(Extent);
+#[derive(Clone, Copy)]
+struct Span {
+    extent: Extent,
+    period: f64,
+}
 
 impl Fold for Span {
     async fn add(&mut self, _: Folded, tally: &Tally) -> Result<()> {
-        self.0 = self.0.union(&tally.grid_extent);
-        check_narrow(&self.0)
+        self.extent = self.extent.union(&tally.grid_extent);
+        check_narrow(&self.extent, self.period)
     }
 
     fn scratch(&self) -> Self {
-        Self(self.0)
+        *self
     }
 
     async fn absorb(&mut self, scratch: Self) -> Result<()> {
@@ -135,7 +134,7 @@ impl Fold for Span {
     }
 }
 
-fn in_degrees(source: &Source, extent: Extent, crs: &Crs) -> Option<Extent> {
+fn placed(source: &Source, extent: Extent, crs: &Crs) -> Option<Extent> {
     Area { extent, crs: source.crs().cloned() }.envelope(Some(crs)).ok()
 }
 
@@ -145,5 +144,5 @@ fn is_narrow(extent: &Extent) -> bool {
 
 /// Whether reprojection would put the source's points on both sides of the antimeridian.
 fn is_cut(source: &Source, extent: &Extent, crs: &Crs) -> bool {
-    extent.east > 180.0 && source.crs().is_some_and(|own| !own.same_horizontal(crs))
+    crs.is_geographic() && extent.east > 180.0 && source.crs().is_some_and(|own| !own.same_horizontal(crs))
 }

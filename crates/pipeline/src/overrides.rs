@@ -9,7 +9,7 @@ use serde_json::Value;
 use swathe_core::{Remedy, Result, fail};
 use swathe_crs::{Crs, Direction, Heights, Unit, VerticalDatum};
 
-use crate::{Arguments, Input, input::Settings, source::Source, summary::Notes};
+use crate::{Arguments, Input, input::Settings, options::Positive, source::Source, summary::Notes};
 
 /// The arguments that change what a file's numbers mean, and each thing that they set.
 const OVERRIDES: [(&str, &[Aspect]); 6] = [
@@ -38,7 +38,7 @@ enum Claim {
     Crs(Crs),
     Datum(VerticalDatum),
     Unit(Unit),
-    /// A description, which no argument equals.
+    /// A description.
     Kind(String),
 }
 
@@ -156,7 +156,11 @@ impl Aspect {
             Self::Datum => heights().datum.map(Claim::Datum),
             Self::Unit => heights().unit.filter(|_| settings.z_unit.is_none()).map(Claim::Unit),
             Self::AnyUnit => settings.z_unit.clone().map(Claim::Unit),
-            Self::Direction | Self::Values => Some(Claim::Nothing),
+            Self::Direction => settings.args.z_positive.map(|way| match way {
+                Positive::Up => Claim::Kind("heights".into()),
+                Positive::Down => Claim::Kind("depths".into()),
+            }),
+            Self::Values => Some(Claim::Nothing),
         }
     }
 
@@ -164,8 +168,12 @@ impl Aspect {
         let (found, Heights { unit, datum }) = (&source.found, source.found.heights.clone());
         let stated = |claim: Option<Claim>| claim.map_or((0, Claim::Nothing), |claim| (2, claim));
         let direction = found.direction();
-        let noun =
-            if matches!(direction, Direction::Down | Direction::Unclear) { "depths" } else { "heights" };
+        let noun = match direction {
+            Direction::Down => "depths",
+            Direction::Unclear => "depths of either sign",
+            Direction::Up | Direction::Unstated => "heights",
+        };
+        let is_text = source.format.name() == "text";
         let (firmness, claim) = match self {
             Self::Crs => stated(found.crs.clone().map(Claim::Crs)),
             Self::Datum => stated(datum.map(Claim::Datum)),
@@ -173,18 +181,22 @@ impl Aspect {
                 (1, Claim::Unit(found.z_unit()))
             }
             Self::Unit | Self::AnyUnit => stated(unit.map(Claim::Unit)),
-            Self::Direction => match direction {
-                Direction::Unclear => (0, Claim::Kind(noun.into())),
-                Direction::Unstated => (1, Claim::Kind(noun.into())),
-                Direction::Up | Direction::Down => (2, Claim::Kind(noun.into())),
-            },
+            Self::Direction => {
+                let firmness = match direction {
+                    Direction::Unclear => 0,
+                    // Nothing else would be changed by it.
+                    Direction::Down if matches!(source.settings.args.z_positive, Some(Positive::Up)) => 1,
+                    Direction::Unstated if datum.is_none() => 3 - u8::from(is_text),
+                    _ => 4,
+                };
+                (firmness, Claim::Kind(noun.into()))
+            }
             // Other formats store a scale and an offset of their own, and text has no way to.
             Self::Values => {
                 let is_turned =
                     name == "z_scale" && source.settings.z_scale().is_some_and(|scale| scale < 0.0);
                 let format = source.format.name();
-                let firmness =
-                    2 * u8::from(format != "text") + u8::from(is_turned && direction == Direction::Up);
+                let firmness = 2 * u8::from(!is_text) + u8::from(is_turned && direction == Direction::Up);
                 let datum = datum.map(|datum| format!(" on {datum}")).unwrap_or_default();
                 (firmness, Claim::Kind(format!("{noun} in {}{datum}, as {format}", found.z_unit())))
             }

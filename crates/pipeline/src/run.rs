@@ -9,7 +9,7 @@ use crate::{
     drive::Fold,
     flow::Flow,
     gridder::{GridFold, grid},
-    heights::check_directions,
+    heights::{check_directions, common_heights},
     hooks::{Chain, End, Gridding},
     input::check_singled,
     opening::open_all,
@@ -154,10 +154,11 @@ async fn stream<H: Host>(
     let first = &plan.flows[0];
     let epsg = plan.flows.iter().all(|flow| flow.has_same_crs(first)).then(|| first.crs()?.epsg());
     if matches!(sink, Sink::Deliver) {
-        check_directions(plan.sources)?;
-        // Points in several CRSs come as they are, and the caller tells them apart by their source.
-        if epsg.is_some() {
-            plan.share_height_unit();
+        // A chunk names its own CRS, but nothing of its heights.
+        plan.share_height_unit();
+        match epsg {
+            Some(_) => common_heights(plan.sources, false, plan.notes).map(drop)?,
+            None => check_directions(plan.sources)?,
         }
         check_shared_frame(&plan.flows, plan.notes);
     }

@@ -151,12 +151,14 @@ impl Source {
         Correction { scale: self.correction.scale * sign, ..self.correction }
     }
 
-    /// Makes heights of its cells, if they are declared to be depths.
-    pub fn turn_cells_up(&mut self) {
-        if self.declared.direction() == Direction::Down {
+    /// Makes heights of its cells, if they are declared to be depths. Returns whether they were.
+    pub fn turn_cells_up(&mut self) -> bool {
+        let are_depths = self.declared.direction() == Direction::Down;
+        if are_depths {
             self.reader.correct_cells(&Correction::TURN);
             self.declared.point_up();
         }
+        are_depths
     }
 
     /// The least and greatest x, y and height that its header claims.

@@ -268,6 +268,60 @@ fn a_stack_forgets_its_datum_when_an_undeclared_source_joins_it() {
 }
 
 #[test]
+fn a_stack_that_claims_no_datum_still_refuses_one_that_clashes() {
+    // NAVD88 and no datum, in two runs or in one. Then EGM2008.
+    for runs in [&[&[5703][..], &[0]][..], &[&[0], &[5703]], &[&[0, 5703]]] {
+        let (folder, mut count) = (Folder::new(), 0);
+        let mut add = |verticals: &[u16]| {
+            let write = |&vertical: &u16| {
+                count += 1;
+                folder.write(&format!("{count}.las"), tile(count.into(), vertical).bytes())
+            };
+            let job = Job::read(verticals.iter().map(write).collect::<Vec<_>>());
+            folder
+                .raster(&job, "multi_stack", json!({ "res": 1, "state": folder.path("stack.state") }))
+                .map(drop)
+        };
+        runs.iter().for_each(|verticals| add(verticals).unwrap());
+        assert_fails(add(&[3855]), ErrorCode::Crs, &["NAVD88", "EGM2008"]);
+        add(&[5703]).unwrap();
+        assert_eq!(datum_of(&folder), None);
+    }
+}
+
+#[test]
+fn a_direction_for_several_files_goes_to_those_that_it_can_be_meant_for() {
+    let folder = Folder::new();
+    let las = |z, vertical| folder.write(&format!("{vertical}.las"), tile(z, vertical).bytes());
+    let text = table(&folder, "t.csv", "z", 10.0);
+    for (files, way) in [
+        ([las(-10.0, 5714), text.clone()], "down"),
+        ([las(-10.0, 0), text], "down"),
+        ([las(-10.0, 5715), las(-10.0, 0)], "up"),
+    ] {
+        assert_eq!(heights(&Job::read(files).option("z_positive", way)), [-10.0; 2]);
+    }
+    let stated = Job::read([las(10.0, 5715), las(-10.0, 5714)]).option("z_positive", "down");
+    assert_fails(columns(&stated), ErrorCode::InvalidArgument, &["5714.las", "5715.las"]);
+}
+
+#[test]
+fn a_scale_of_one_does_not_say_which_way_depths_grow() {
+    let folder = Folder::new();
+    let job = Job::read([table(&folder, "e.csv", "z", -10.0), table(&folder, "d.csv", "depth", 10.0)]);
+    let job = job.option("readerArgsFor", json!({ "d.csv": { "z_scale": 1 } }));
+    assert_fails(columns(&job), ErrorCode::Crs, &["d.csv", "which way"]);
+}
+
+#[test]
+fn geocentric_points_are_not_gridded() {
+    let folder = Folder::new();
+    let job = Job::read([table(&folder, "a.csv", "z", 1.0)]).option("src_srs", 4978);
+    assert_fails(folder.grid(&job, json!({ "inc": 1 })), ErrorCode::Crs, &["a.csv", "geocentric"]);
+    assert_eq!(heights(&job), [1.0]);
+}
+
+#[test]
 fn each_built_in_profile_states_a_datum() {
     let folder = Folder::new();
     let job = Job::read([folder.write("a.xyz", "a,b,c,d,e,f\n1,2,3,4,5,1\n")]);
@@ -326,8 +380,13 @@ fn no_data_in_extra_bytes_is_nan_and_stays_marked() {
 }
 
 #[test]
-fn a_stream_in_one_crs_has_one_unit_of_heights() {
+fn a_stream_has_one_unit_and_one_datum_of_heights() {
     let folder = Folder::new();
     // EPSG:8228 is NAVD88 in feet.
     assert_eq!(heights(&folder.tiles(&[tile(1.0, 5703), tile(100.0, 8228)])), [1.0, 30.48]);
+    let elsewhere = tile(100.0, 0).keys(&[[1024, 1], [3072, 32611], [4096, 8228]]);
+    assert_eq!(heights(&folder.tiles(&[tile(1.0, 5703), elsewhere])), [1.0, 30.48]);
+    let mixed = folder.tiles(&[tile(1.0, 5703), tile(2.0, 3855)]);
+    assert_fails(columns(&mixed), ErrorCode::Crs, &["NAVD88", "EGM2008"]);
+    assert_eq!(heights(&mixed.option("allow_mixed_datums", true)), [1.0, 2.0]);
 }

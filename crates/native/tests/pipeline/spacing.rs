@@ -116,6 +116,21 @@ fn a_survey_across_a_jump_in_longitude_is_narrow_in_any_order() {
 }
 
 #[test]
+fn a_survey_across_the_edge_of_a_mercator_map_is_narrow() {
+    let folder = Folder::new();
+    // A degree is 111,319.49 units, so the points are at 20,026,376 and 20,048,640.
+    let degrees = text(&folder, "a.xyz", [[179.9, 0.01, 1.0], [-179.9, 0.01, 2.0]]).option("src_srs", 4326);
+    let own = text(&folder, "b.xyz", [[20_026_376.0, 1113.0, 1.0], [-20_026_376.0, 1113.0, 2.0]]);
+    for job in [degrees, own.option("src_srs", 3857)] {
+        let dem = folder.grid(&job, json!({ "inc": 20_000, "crs": 3857 })).unwrap();
+        assert_eq!((dem.corner[0], dem.bands), (20_020_000.0, vec![vec![1.0, 2.0]]));
+    }
+    let world = text(&folder, "c.xyz", [-170.0, -60.0, 60.0, 170.0].map(|x| [x, 1.0, 1.0]));
+    let dem = folder.grid(&world.option("src_srs", 4326), json!({ "inc": 1e6, "crs": 3857 })).unwrap();
+    assert_eq!((dem.corner[0], dem.size), (-19e6, [38, 1]));
+}
+
+#[test]
 fn fine_cells_across_the_antimeridian_are_not_too_many() {
     let folder = Folder::new();
     let job =

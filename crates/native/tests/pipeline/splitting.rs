@@ -178,6 +178,21 @@ fn longitudes_wrap_as_in_a_single_run() {
     folder.assert_same(&job, 16, &["dem.tif"]);
 }
 
+#[test]
+fn a_mercator_map_wraps_as_in_a_single_run() {
+    for (crs, edge, step) in [(4326, 180.0, 0.01), (3857, 20_037_508.0, 1000.0)] {
+        let folder = Folder::new();
+        let files = [("a.xyz", 1.0), ("b.xyz", -1.0)].map(|(name, side)| {
+            let row = |at: i32| {
+                format!("{} {} {at}\n", side * (edge - f64::from(at) * step), f64::from(at % 7) * step)
+            };
+            folder.write(name, (1..300).map(row).collect::<String>())
+        });
+        let job = folder.gridded(Job::read(files).option("src_srs", crs), "grid:inc=50000,crs=3857");
+        folder.assert_same(&job, 4, &["dem.tif"]);
+    }
+}
+
 fn square(west: f64, z: f64) -> Las {
     Las::new(1, ground(&[[west + 1.0, 1.0, z], [west + 9.0, 9.0, z]]))
 }

@@ -59,3 +59,15 @@ fn lists_that_fit_only_apart_come_in_smaller_batches() {
         );
     }
 }
+
+#[test]
+fn cells_that_are_said_to_be_depths_are_measured_as_heights() {
+    let folder = Folder::new();
+    let raster = Tiff::floats([2, 1], [16, 16], |column, _| column as f32 + 1.0);
+    let job = folder.zonal(cells([0.0, 2.0, 0.0, 1.0]), &raster, "min").option("z_positive", "down");
+    for (job, want) in
+        [(job.clone(), -2.0), (job.clone().option("z_scale", -1), -2.0), (job.option("z_offset", 1), -3.0)]
+    {
+        assert_eq!(figures(&job, "4G"), [[Figure::Number(Some(want))]]);
+    }
+}

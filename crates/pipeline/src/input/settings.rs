@@ -179,7 +179,6 @@ impl Settings {
         declared.positive = match self.args.z_positive {
             Some(Positive::Up) => Direction::Up,
             Some(Positive::Down) => Direction::Down,
-            None if scale == Some(1.0) && declared.direction() == Direction::Unclear => Direction::Up,
             None => declared.positive,
         };
         if declared.positive == Direction::Up || scale.is_some_and(|scale| scale < 0.0) {

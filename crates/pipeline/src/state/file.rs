@@ -27,7 +27,9 @@ pub struct Header {
     pub central_meridian: Option<f64>,
     /// Its name, and its length in metres.
     pub z_unit: (String, f64),
+    /// The first that any source declared, which later ones are compared with.
     pub datum: Option<VerticalDatum>,
+    /// Whether some source is on another or on none, so that the stack claims no datum.
     pub has_mixed_datums: bool,
     /// Of the points so far.
     pub extent: [f64; 4],

@@ -156,9 +156,13 @@ impl<'a> State<'a> {
                 );
             }
             header.has_mixed_datums |= !is_shared;
-            header.datum = header.datum.take().filter(|_| is_shared).map(|datum| widened(datum, new));
+            header.datum = match header.datum.take() {
+                Some(datum) if !header.has_mixed_datums => Some(widened(datum, new)),
+                held => held.or_else(|| new.iter().find_map(Source::vertical_datum)),
+            };
         }
-        (frame.heights.datum, frame.central_meridian) = (header.datum.clone(), header.central_meridian);
+        frame.heights.datum = header.datum.clone().filter(|_| !header.has_mixed_datums);
+        frame.central_meridian = header.central_meridian;
         if plan.thins() && !self.is_empty() && !self.new.is_empty() {
             plan.notes
                 .warn(&self.name, "its points were thinned without regard to the sources that are added now");
@@ -233,6 +237,7 @@ fn describe(frame: &Frame, strategy: &Strategy, sources: &[Source]) -> Header {
     let spelled = |crs: &Crs| {
         crs.epsg().map(|code| format!("EPSG:{code}")).or_else(|| crs.wkt()).unwrap_or_else(|| crs.to_string())
     };
+    let declared = sources.iter().find_map(Source::vertical_datum);
     Header {
         strategy: strategy.to_string(),
         crs: frame.crs.as_ref().map(spelled),
@@ -240,9 +245,8 @@ fn describe(frame: &Frame, strategy: &Strategy, sources: &[Source]) -> Header {
         region: frame.bounds.map(|(extent, _)| extent.edges()),
         central_meridian: frame.central_meridian,
         z_unit: (name, metres),
-        datum: frame.heights.datum.clone(),
-        has_mixed_datums: frame.heights.datum.is_none()
-            && sources.iter().any(|source| source.vertical_datum().is_some()),
+        has_mixed_datums: frame.heights.datum.is_none() && declared.is_some(),
+        datum: frame.heights.datum.clone().or(declared),
         extent: Extent::EMPTY.edges(),
         sources: Vec::new(),
     }

@@ -6,7 +6,7 @@ use futures::StreamExt;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use swathe_core::{Entry, File, Host, HostFile, Remedy, Result, fail, is_url};
-use swathe_crs::Crs;
+use swathe_crs::{Crs, Direction};
 
 use super::file::Stacked;
 use crate::{
@@ -170,6 +170,10 @@ async fn treatment(
         && settings.crs.is_none()
     {
         arguments.insert("prj".into(), source.crs().and_then(Crs::wkt).into());
+    }
+    // A state may hold such depths unturned, and only a datum would have recorded that.
+    if source.declared.direction() == Direction::Down && source.vertical_datum().is_none() {
+        arguments.insert("z_positive".into(), "down".into());
     }
     arguments.retain(|name, value| !IDLE_ARGUMENTS.contains(&name.as_str()) && !value.is_null());
     let mut hooks = Vec::new();

@@ -39,6 +39,11 @@ pub enum Step {
     Correct(Correction),
     /// Refuses a piece that was read with a y beyond the poles.
     CheckLatitudes,
+    /// Brings x to within half a period of the middle, on a map that repeats.
+    Wrap {
+        middle: f64,
+        period: f64,
+    },
 }
 
 impl Step {
@@ -103,6 +108,9 @@ impl Step {
             }
             Self::Correct(correction) => tally.left_out.nodata += correction.apply(chunk)?,
             Self::CheckLatitudes => check_latitudes(&tally.source_extent)?,
+            Self::Wrap { middle, period } => {
+                map(chunk, "x", |x| x - period * ((x - middle) / period + 0.5).floor())
+            }
             Self::Weigh { weight, uncertainty } => {
                 map(chunk, "w", |w| w * weight);
                 map(chunk, "u", |u| if u.is_nan() { *uncertainty } else { u.hypot(*uncertainty) });

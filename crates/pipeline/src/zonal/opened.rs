@@ -7,7 +7,7 @@ use swathe_formats::raster::{Layout, Raster};
 use swathe_raster::zone::{Measure, Tiling};
 
 use super::{ZonalJob, ZonalSource, grid::Grid, options::Scaling};
-use crate::{registry::Readers, sidecar::Sidecars, source::Source, work::ZoneWork};
+use crate::{options::Positive, registry::Readers, sidecar::Sidecars, source::Source, work::ZoneWork};
 
 pub struct Opened {
     pub source: Source,
@@ -27,7 +27,12 @@ impl Opened {
             None => fail!(NotFound, "no such file"),
         };
         let settings = given.settings.as_ref().unwrap_or(&job.settings).clone();
-        let source = Source::open(host, (entry, settings), &Readers::new(host), Sidecars::Off).await?;
+        let mut source = Source::open(host, (entry, settings), &Readers::new(host), Sidecars::Off).await?;
+        let mut correction = source.settings.correction(&source.own_args)?;
+        // A file's own word is on its z, and the bands that are measured may be anything.
+        if matches!(source.settings.args.z_positive, Some(Positive::Down)) && source.turn_cells_up() {
+            correction.scale = -correction.scale;
+        }
         let (raster, rules) = (raster_of(&source)?, &job.rules);
         if rules.given.measuring.bands.is_none()
             && source.own_args.get("band_no").is_some_and(|band| band != 1)
@@ -43,7 +48,6 @@ impl Opened {
             rules.bands.iter().map(|&band| layout.band_index("bands", band)).collect::<Result<_>>()?;
         let (mut decoder, mut warnings) =
             (raster.decoder(&bands)?, source.warnings().cloned().collect::<Vec<_>>());
-        let correction = source.settings.correction(&source.own_args)?;
         let corrected = |(scale, offset): (f64, f64)| (scale * correction.scale, correction.of(offset));
         for (band, &index) in decoder.bands.iter_mut().zip(&bands) {
             let stated = given.stated(index);

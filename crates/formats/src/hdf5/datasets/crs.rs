@@ -85,7 +85,15 @@ pub fn direction(z: &Variable) -> Direction {
         ("down", _) => Direction::Down,
         (_, name) if name == "depth" || name.starts_with("sea_floor_depth") => Direction::Down,
         (_, name) if name.starts_with("height") || name.ends_with("altitude") => Direction::Up,
-        _ => Direction::of_name(&z.name),
+        _ => match Direction::of_name(&z.name) {
+            // An elevation's description often mentions depths too.
+            Direction::Unstated
+                if !["elev", "height"].iter().any(|word| text("long_name").contains(word)) =>
+            {
+                Direction::of_name(&text("long_name"))
+            }
+            named => named,
+        },
     }
 }
 

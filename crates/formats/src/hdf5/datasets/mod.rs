@@ -48,10 +48,9 @@ pub async fn open(
             let factor = crs::to_unit(variable, crs_unit.as_ref());
             (packing.scale, packing.offset) = (packing.scale * factor, packing.offset * factor);
             // Files keep a range of -180 to 180 on longitudes that were moved to 0 to 360.
-            let is_longitude = choose::role(variable) == Some(Role { axis: 0, is_degrees: true });
             match &mut packing.valid {
                 valid if arrangement.is_grid() => *valid = None,
-                Some([_, east @ 180.0]) if is_longitude => *east = 360.0,
+                Some([_, east @ 180.0]) if is_longitude(variable) => *east = 360.0,
                 _ => {}
             }
         }
@@ -63,8 +62,8 @@ pub async fn open(
     if arrangement.is_grid() && named.is_empty() && x.shape().len() == 1 {
         let ([rows, columns], fields) = (arrangement.shape, coordinates(&arrangement));
         let axes = [
-            steps(catalog.file, &fields[0].1, columns).await?,
-            steps(catalog.file, &fields[1].1, rows).await?,
+            steps(catalog.file, &fields[0].1, columns, is_longitude(x)).await?,
+            steps(catalog.file, &fields[1].1, rows, false).await?,
         ];
         if let [Some(x), Some(y)] = axes {
             let grid = Grid::new([x, y], bands(&arrangement, z)?, z.attributes().text("units"))?;
@@ -130,14 +129,25 @@ fn bands(arrangement: &Arrangement, z: &Variable) -> Result<Vec<(Option<String>,
         .collect())
 }
 
+fn is_longitude(variable: &Variable) -> bool {
+    choose::role(variable) == Some(Role { axis: 0, is_degrees: true })
+}
+
 /// The even steps that the coordinates follow once they are unpacked, if they do.
-async fn steps(file: &dyn File, field: &Field, count: u64) -> Result<Option<Steps>> {
+async fn steps(file: &dyn File, field: &Field, count: u64, is_longitude: bool) -> Result<Option<Steps>> {
     if !(2..=MAX_SIDE).contains(&count) {
         return Ok(None);
     }
     let mut field = field.clone();
     field.view.axes[0] = Along::Columns;
-    let values = field.packing.unpack(plan::read(file, &[&field], [0..1, 0..count]).await?.remove(0));
+    let mut values = field.packing.unpack(plan::read(file, &[&field], [0..1, 0..count]).await?.remove(0));
+    // Longitudes run on past the one place where they jump back. Two alone may be a single step westward.
+    if is_longitude
+        && count > 2
+        && let Some(jump) = values.windows(2).position(|pair| pair[0] - pair[1] > 180.0)
+    {
+        values[jump + 1..].iter_mut().for_each(|value| *value += 360.0);
+    }
     let (first, last) = (values[0], values[values.len() - 1]);
     let step = (last - first) / (count - 1) as f64;
     let is_single = field.view.member.number == NumberType::F32;

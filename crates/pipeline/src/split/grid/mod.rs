@@ -209,6 +209,8 @@ fn digests(sources: &[Source], works: &[Work]) -> Result<Vec<String>> {
                     let own = of_polygons.entry(Arc::as_ptr(polygons)).or_insert_with(of_them).clone()?;
                     encoded(&(placement, own, verdict))?
                 }
+                // A check changes no point.
+                Step::CheckLatitudes => continue,
                 step => encoded(step)?,
             });
         }

@@ -88,7 +88,18 @@ impl Tiling<'_> {
         }) {
             (extent.south, extent.north) = (extent.south.max(-90.0), extent.north.min(90.0));
         }
-        Area { extent, crs: self.frame.crs.clone() }.footprint(source.crs())
+        let footprint = |extent| Area { extent, crs: self.frame.crs.clone() }.footprint(source.crs());
+        self.round_the_map(extent)
+            .into_iter()
+            .map(footprint)
+            .collect::<Option<Vec<_>>>()
+            .map(|all| all.concat())
+    }
+
+    /// With its copies to either side, if points are taken round the edge of a Mercator map.
+    fn round_the_map(&self, extent: Extent) -> Vec<Extent> {
+        let turns = self.frame.map_wrap().into_iter().flat_map(|(_, period)| [-period, period]);
+        [extent].into_iter().chain(turns.map(|turn| extent.shifted(turn))).collect()
     }
 
     /// Those that points within `extents`, in the source's coordinates, can bear on.
@@ -116,11 +127,13 @@ impl Tiling<'_> {
 
     /// In the grid's coordinates, with the halo. Longitudes that wrap make two rectangles.
     fn on_grid(&self, Flow { source, steps, .. }: &Flow, extent: Extent) -> Result<Vec<Extent>> {
-        let Frame { crs, bounds, central_meridian, .. } = self.frame;
+        let Frame { crs, bounds, central_meridian, period, .. } = self.frame;
         let area = Area { extent, crs: source.crs().cloned() };
         let Some(mut turns) = area.footprint(crs.as_ref()).or(bounds.map(|(region, _)| vec![region])) else {
             return area.envelope(crs.as_ref()).map(|extent| vec![extent]);
         };
+        turns = turns.into_iter().flat_map(|turn| self.round_the_map(turn)).collect();
+        let half = period.unwrap_or(360.0) / 2.0;
         let is_move =
             |step: &&Step| matches!(step, Step::Move(placement) if placement.reprojection.is_some());
         let moves = steps.iter().filter(is_move).count();
@@ -130,11 +143,11 @@ impl Tiling<'_> {
             .map(|size| if moves > 1 || source.reader.raster().is_some() { size } else { 0.0 });
         let middle = central_meridian.or((moves > 0).then_some(0.0)).filter(|_| turns.len() > 1);
         match middle
-            .filter(|middle| (turns[0].west - middle).abs().max((turns[0].east - middle).abs()) < 540.0)
+            .filter(|middle| (turns[0].west - middle).abs().max((turns[0].east - middle).abs()) < 3.0 * half)
         {
             Some(middle) => {
                 let world =
-                    Extent { west: middle - 180.0, east: middle + 180.0, south: f64::MIN, north: f64::MAX };
+                    Extent { west: middle - half, east: middle + half, south: f64::MIN, north: f64::MAX };
                 turns.iter_mut().for_each(|turn| *turn = turn.intersection(&world));
             }
             None if middle.is_none() => turns.truncate(1),
