@@ -1,41 +1,124 @@
-//! Sorting a shapefile's rings into polygons. It lists outlines and holes alike, and tells them apart by their winding.
+//! Sorting a shapefile's rings into polygons. It lists outlines and holes alike.
+//!
+//! Outlines should run clockwise and holes the other way. Where the largest ring does not, its writer paid no heed to
+//! winding, and only their nesting tells them apart.
+
+use std::cell::OnceCell;
 
 use swathe_core::{
     Extent, ExtentTree,
     ring::{Ring, contains, signed_area},
 };
 
-/// So many places along a hole show which of several outlines it is in.
+/// So many places along a ring show whether it is within another.
 const PROBES: usize = 8;
+/// The degrees that an edge seems to span, if it may be a short one across the antimeridian.
+const JUMP: std::ops::Range<f64> = 240.0..359.999_999;
 
-/// Each is an anticlockwise outline and then its holes, as in other formats. The polygons may overlap.
+struct Part {
+    ring: Ring,
+    /// Positive if it runs anticlockwise.
+    area: f64,
+    extent: Extent,
+    /// Its position in the file.
+    place: usize,
+    /// The place of the last clockwise ring up to it. Most writers put holes right after their outline.
+    leader: Option<usize>,
+    /// Its edges by their spans of y alone, since one outline may be asked about thousands of rings.
+    spans: OnceCell<ExtentTree>,
+}
+
+/// Each is the places within an odd number of its rings. Its first is an anticlockwise outline, as in other formats.
+/// The polygons may overlap.
 pub fn polygons(mut rings: Vec<Ring>) -> Vec<Vec<Ring>> {
     rings.retain(|ring| !ring.is_empty());
-    let mut rings: Vec<_> = rings.into_iter().map(|ring| (signed_area(&ring), ring)).collect();
-    rings.sort_by(|a, b| a.0.abs().total_cmp(&b.0.abs()));
-    // Outlines should run clockwise, but the largest ring is one whichever way its writer went.
-    let is_clockwise = rings.last().is_some_and(|(area, _)| *area < 0.0);
-    rings.iter_mut().filter(|_| is_clockwise).for_each(|(_, ring)| ring.reverse());
-    let (outlines, holes): (Vec<_>, Vec<_>) =
-        rings.into_iter().partition(|(area, _)| (*area < 0.0) == is_clockwise);
-    let mut polygons: Vec<_> = outlines.into_iter().map(|(_, ring)| vec![ring]).collect();
-    let extents: Vec<_> = polygons.iter().map(|polygon| Extent::around(&polygon[0])).collect();
-    let tree = ExtentTree::new(extents.iter().copied());
-    for (_, hole) in holes {
-        let (own, mut around) = (Extent::around(&hole), tree.holding(hole[0]));
-        around.retain(|&outline| extents[outline].union(&own) == extents[outline]);
-        // The largest needs no test: a ring outside it is still within an odd number of its polygon's rings.
-        let largest = around.pop();
-        match around.into_iter().find(|&outline| holds(&polygons[outline][0], &hole)).or(largest) {
-            Some(outline) => polygons[outline].push(hole),
-            None => polygons.push(vec![hole]),
-        }
-    }
+    let mut polygons = if rings.len() == 1 {
+        vec![rings]
+    } else if rings.iter().any(jumps) {
+        // Such a ring seems to enclose the rest of the world, so nothing can be told of what is within it.
+        rings.sort_by_cached_key(|ring| !jumps(ring));
+        vec![rings]
+    } else {
+        nested(rings)
+    };
+    let outlines = polygons.iter_mut().map(|polygon| &mut polygon[0]);
+    outlines.filter(|outline| signed_area(outline) < 0.0).for_each(|outline| outline.reverse());
     polygons
 }
 
-/// By the middles of edges, since a vertex may be on the outline.
-fn holds(outline: &Ring, hole: &Ring) -> bool {
-    let mut edges = hole.windows(2).step_by(hole.len().div_ceil(PROBES));
-    edges.all(|edge| contains(outline, [0, 1].map(|axis| edge[0][axis].midpoint(edge[1][axis]))))
+fn jumps(ring: &Ring) -> bool {
+    ring.windows(2).any(|edge| JUMP.contains(&(edge[1][0] - edge[0][0]).abs()))
+        && Extent::around(ring).nearly_fits_degrees()
+}
+
+fn nested(rings: Vec<Ring>) -> Vec<Vec<Ring>> {
+    let mut leader = None;
+    let part = |(place, ring): (usize, Ring)| {
+        let area = signed_area(&ring);
+        leader = (area < 0.0).then_some(place).or(leader);
+        Part { area, extent: Extent::around(&ring), ring, place, leader, spans: OnceCell::new() }
+    };
+    let mut parts: Vec<_> = rings.into_iter().enumerate().map(part).collect();
+    parts.sort_by(|a, b| b.area.abs().total_cmp(&a.area.abs()));
+    let heeds_winding = parts.first().is_some_and(|largest| largest.area < 0.0);
+    if heeds_winding && parts[1..].iter().all(|part| part.area >= 0.0) {
+        return vec![parts.into_iter().map(|part| part.ring).collect()];
+    }
+    let tree = ExtentTree::new(parts.iter().map(|part| part.extent));
+
+    // For each part, the outline of its polygon.
+    let mut owners: Vec<usize> = Vec::new();
+    for (index, part) in parts.iter().enumerate() {
+        if heeds_winding && part.area < 0.0 {
+            owners.push(index);
+            continue;
+        }
+        let mut around = tree.holding(part.ring[0]);
+        around.retain(|&other| other < index && parts[other].holds(part));
+        let (outlines, holes): (Vec<usize>, Vec<_>) = around.iter().partition(|&&at| owners[at] == at);
+        let solid = outlines.into_iter().filter(|&outline| holes.iter().all(|&hole| owners[hole] != outline));
+        let owner = solid.max_by_key(|&outline| (Some(parts[outline].place) == part.leader, outline));
+        // A hole that sticks out of its outline must not become a part, which would fill it.
+        let outline_at = |at: [f64; 2]| {
+            let is_outline = |&other: &usize| owners.get(other) == Some(&other);
+            let mut outlines = tree.holding(at).into_iter().filter(is_outline);
+            outlines.rfind(|&other| parts[other].area * part.area < 0.0 && parts[other].contains(at))
+        };
+        let owner = owner.or_else(|| part.probes().find_map(outline_at));
+        owners.push(owner.unwrap_or(index));
+    }
+    let mut polygons = vec![Vec::new(); parts.len()];
+    parts.into_iter().zip(owners).for_each(|(part, owner)| polygons[owner].push(part.ring));
+    polygons.retain(|polygon| !polygon.is_empty());
+    polygons
+}
+
+impl Part {
+    /// Whether `other` lies within it. A copy of a ring does so only if both run as holes do, beneath two outlines.
+    fn holds(&self, other: &Self) -> bool {
+        if self.extent.union(&other.extent) != self.extent {
+            return false;
+        }
+        if self.extent == other.extent && self.area.abs() == other.area.abs() {
+            return self.area > 0.0 && other.area > 0.0 && self.leader != other.leader;
+        }
+        other.probes().all(|at| self.contains(at))
+    }
+
+    /// Just inside the middles of some edges, since it may touch another ring or run along it.
+    fn probes(&self) -> impl Iterator<Item = [f64; 2]> {
+        let inward = 1e-4_f64.copysign(self.area);
+        let edges = self.ring.windows(2).filter(|edge| edge[0] != edge[1]);
+        edges.step_by(self.ring.len().div_ceil(PROBES)).map(move |edge| {
+            let ([x, y], [dx, dy]) = (edge[0], [0, 1].map(|axis| edge[1][axis] - edge[0][axis]));
+            [x + dx / 2.0 - dy * inward, y + dy / 2.0 + dx * inward]
+        })
+    }
+
+    fn contains(&self, at: [f64; 2]) -> bool {
+        let edge = |start: usize| [start, (start + 1) % self.ring.len()].map(|vertex| self.ring[vertex]);
+        let span = |start| Extent { west: 0.0, east: 0.0, ..Extent::around(&edge(start)) };
+        let spans = self.spans.get_or_init(|| ExtentTree::new((0..self.ring.len()).map(span)));
+        spans.holding([0.0, at[1]]).into_iter().filter(|&start| contains(&edge(start), at)).count() % 2 == 1
+    }
 }

@@ -49,10 +49,41 @@ fn the_parts_of_a_shapefile_are_joined_and_its_holes_left_out() {
         // Wound as GeoJSON is, and then with one part wound wrongly.
         (vec![hole([0, 6, 0, 6]), outline([2, 4, 2, 4])], 32.0),
         (vec![outline([0, 6, 0, 6]), hole([8, 10, 8, 10])], 40.0),
+        (vec![outline([0, 6, 0, 6]), hole([8, 12, 8, 12]), hole([9, 10, 9, 10])], 51.0),
+        // All anticlockwise: a hole, an island in it, and parts that overlap or repeat.
+        (vec![hole([2, 4, 2, 4]), hole([0, 6, 0, 6])], 32.0),
+        (vec![hole([0, 9, 0, 9]), hole([1, 8, 1, 8]), hole([3, 6, 3, 6])], 41.0),
+        (vec![hole([0, 4, 0, 4]), hole([2, 6, 2, 6]), hole([0, 4, 0, 4])], 28.0),
+        // A pond that follows the wrong outline, and a hole that runs along its outline.
+        (vec![outline([3, 6, 3, 6]), outline([0, 9, 0, 9]), hole([1, 8, 1, 8]), hole([4, 5, 4, 5])], 40.0),
+        (vec![outline([0, 6, 0, 6]), hole([4, 6, 2, 4])], 32.0),
+        // Each part has its own hole, within both.
+        (vec![outline([0, 9, 0, 9]), hole([3, 6, 3, 6]), outline([1, 8, 1, 8]), hole([4, 7, 4, 7])], 77.0),
+        (vec![outline([0, 6, 0, 6]), hole([2, 4, 2, 4]), outline([0, 6, 0, 6]), hole([2, 4, 2, 4])], 32.0),
     ];
     for (rings, want) in files {
         let file = folder.write("a.shp", shapefile(&rings.iter().map(Vec::as_slice).collect::<Vec<_>>()));
         assert_eq!(counts(&ones(&folder), &file), [Ok(want), Ok(want)], "{rings:?}");
+    }
+}
+
+#[test]
+fn a_hole_that_sticks_out_of_its_outline_is_not_filled() {
+    let folder = Folder::new();
+    let rings = [outline([0, 6, 0, 6]), hole([3, 7, 2, 4]), outline([10, 12, 10, 12])];
+    let file = folder.write("a.shp", shapefile(&rings.each_ref().map(Vec::as_slice)));
+    let [zone, _] = counts(&ones(&folder), &file);
+    assert_fails(zone, ErrorCode::Damaged, &["crosses itself"]);
+}
+
+#[test]
+fn a_shapefile_across_the_antimeridian_keeps_its_holes() {
+    let folder = Folder::new();
+    let around = [[176.0, 0.0], [176.0, 8.0], [-176.0, 8.0], [-176.0, 0.0], [176.0, 0.0]];
+    for west in [177.0, -179.0] {
+        let hole = [[west, 1.0], [west + 2.0, 1.0], [west + 2.0, 3.0], [west, 3.0], [west, 1.0]];
+        let file = folder.write("a.shp", shapefile(&[&hole, &around]));
+        assert_eq!(counts(&world(&folder), &file), [Ok(60.0), Ok(60.0)], "{west}");
     }
 }
 
