@@ -8,6 +8,8 @@ use super::{codec::Codec, directory::Directory, table::Table};
 
 /// A larger block is unpacked a few rows at a time, if its codec allows.
 const MAX_WHOLE_BYTES: u64 = 16 << 20;
+/// A strip is unpacked beside its stored bytes and its cells, and all three must fit the least memory of a run.
+const MAX_WHOLE_STRIP_BYTES: u64 = 8 << 20;
 const MAX_WHOLE_CELLS: u64 = 4 << 20;
 /// For the codecs that do not.
 const MAX_PICTURE_BYTES: u64 = 64 << 20;
@@ -137,7 +139,8 @@ impl Image {
     /// Whether a piece gets just the rows that it needs of a block, already unpacked.
     pub fn is_read_by_rows(&self) -> bool {
         let cells = u64::from(self.block[0]) * u64::from(self.block[1]);
-        let is_huge = self.block_bytes() > MAX_WHOLE_BYTES || cells > MAX_WHOLE_CELLS;
+        let most = if self.block[0] < self.size[0] { MAX_WHOLE_BYTES } else { MAX_WHOLE_STRIP_BYTES };
+        let is_huge = self.block_bytes() > most || cells > MAX_WHOLE_CELLS;
         self.encoding.codec == Codec::None || is_huge && !self.encoding.codec.is_picture()
     }
 }
