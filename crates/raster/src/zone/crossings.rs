@@ -96,6 +96,27 @@ impl Edges {
         self.winding(self.root(), &self.rings[ring], at, &|_| 1) % 2 != 0
     }
 
+    /// How many edges the ring of that number has.
+    pub fn count(&self, ring: usize) -> usize {
+        self.rings[ring].len()
+    }
+
+    /// Whether the box around each edge of the ring of that number is clear of `area`.
+    pub fn avoids(&self, ring: usize, area: &Extent) -> bool {
+        !self.any_meets(self.root(), &self.rings[ring], area)
+    }
+
+    fn any_meets(&self, node @ [level, index]: [usize; 2], among: &Range<usize>, area: &Extent) -> bool {
+        let mut edges = within(node, among);
+        if edges.is_empty() || !self.levels[level][index].meets(area) {
+            return false;
+        }
+        match level {
+            0 => edges.any(|edge| Extent::around(&self.edges[edge]).meets(area)),
+            _ => (0..2).any(|half| self.any_meets([level - 1, 2 * index + half], among, area)),
+        }
+    }
+
     /// The level and index of the box around all.
     fn root(&self) -> [usize; 2] {
         [self.levels.len() - 1, 0]
@@ -170,8 +191,7 @@ impl Edges {
         at @ [x, y]: [f64; 2],
         sense_of: &impl Fn(usize) -> i32,
     ) -> i32 {
-        let span = LEAF_EDGES << level;
-        let edges = among.start.max(index * span)..among.end.min((index + 1) * span);
+        let edges = within([level, index], among);
         let is_met = |own: &Extent| (own.south..=own.north).contains(&y) && own.east >= x;
         if edges.is_empty() || !self.levels[level].get(index).is_some_and(is_met) {
             return 0;
@@ -204,6 +224,12 @@ impl Edges {
         };
         [1.0, -1.0].into_iter().any(|side| is_on(side, before) && is_on(-side, self.onward(a)))
     }
+}
+
+/// Those `among` some edges that are in the box of that level and index.
+fn within([level, index]: [usize; 2], among: &Range<usize>) -> Range<usize> {
+    let span = LEAF_EDGES << level;
+    among.start.max(index * span)..among.end.min((index + 1) * span)
 }
 
 /// Whether the ends of `edge` are on opposite sides of the line through `from` and `to`.

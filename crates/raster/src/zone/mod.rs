@@ -4,6 +4,7 @@
 mod antimeridian;
 mod coverage;
 mod crossings;
+mod enclosure;
 mod measure;
 mod outline;
 mod partition;

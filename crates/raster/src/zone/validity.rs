@@ -5,6 +5,7 @@ use swathe_core::{ErrorCode, Extent, ExtentTree, Result, fail};
 
 use super::{
     crossings::Edges,
+    enclosure::Enclosure,
     rings::{Ring, signed_area},
 };
 
@@ -61,10 +62,11 @@ fn disjoint_polygons(polygons: Vec<Vec<Ring>>) -> Result<Vec<Vec<Ring>>> {
     // For each ring: the polygon that it ends up in, and whether as a hole.
     let mut roles: Vec<(usize, bool)> = Vec::new();
     let (extents, mut count) = (ExtentTree::new(rings.iter().map(|nested| nested.extent)), 0);
+    let mut enclosure = Enclosure::new(&edges);
     for (index, nested) in rings.iter().enumerate() {
         let at @ [x, y] = nested.inner_point();
         let candidates = if index == 0 { Vec::new() } else { extents.holding(at) };
-        let is_around = |&other: &usize| other < index && edges.encloses(other, at);
+        let is_around = |&other: &usize| other < index && enclosure.encloses(other, &rings[other].extent, at);
         roles.push(match candidates.into_iter().rfind(is_around).filter(|&around| !roles[around].1) {
             Some(around) if rings[around].polygon == nested.polygon => (roles[around].0, true),
             Some(_) => fail!(Damaged, "two of its polygons overlap near {x}, {y}"),
