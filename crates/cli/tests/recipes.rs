@@ -155,3 +155,13 @@ fn the_failures_that_a_task_stored_keep_their_remedies() {
         assert!(rows.contains(row), "{rows}");
     }
 }
+
+#[test]
+fn a_merge_names_the_flag_for_the_areas_crs() {
+    let home = Home::with("a.tif", Tiff::floats([2, 2], [16, 16], |_, _| 1.0).bytes());
+    home.write("sites.geojson", "[[500000.5, 4999999.5]]");
+    home.exits(0, "zonal sites.geojson --aoi-srs 4326 --source a.tif --errors return --plan p.json");
+    home.exits(0, "run p.json --task 0");
+    let [_, warning] = home.exits(0, "merge p.json");
+    assert!(warning.contains("set --aoi-srs, in `swathe zonal`, to"), "{warning}");
+}

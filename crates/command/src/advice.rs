@@ -45,7 +45,9 @@ impl Dialect {
     pub fn with_flags(&self, text: &str) -> String {
         MENTIONED.iter().fold(text.to_owned(), |text, name| {
             let mention = format!("`{name}`");
-            match text.contains(&mention).then(|| self.flag(name)).flatten() {
+            // The others are also the names of hooks' arguments.
+            let flag = || self.flag(name).or_else(|| (*name == "aoiSrs").then(|| flag_elsewhere(name)));
+            match text.contains(&mention).then(flag).flatten() {
                 Some(flag) => text.replace(&mention, &flag),
                 None => text,
             }
@@ -69,10 +71,7 @@ impl Dialect {
             (_, Some(flag)) if remedy.is_switch() => flag,
             (_, Some(flag)) => format!("{flag} {}", quoted(value)),
             (RemedyKind::HookArgument, None) => format!("the hook's argument `{}`", remedy.assignment()),
-            (RemedyKind::Option, None) => {
-                let verb = if matches!(&**name, "aoiSrs" | "bands") { "zonal" } else { "run" };
-                format!("--{}, in `swathe {verb}`,", kebab_case(name))
-            }
+            (RemedyKind::Option, None) => flag_elsewhere(name),
         }
     }
 
@@ -90,6 +89,12 @@ impl Dialect {
         let mut flags = command.find_subcommand(&self.verb)?.get_arguments();
         flags.any(|flag| flag.get_long() == Some(&long)).then(|| format!("--{long}"))
     }
+}
+
+/// For an option that the command at hand has no flag for.
+fn flag_elsewhere(name: &str) -> String {
+    let verb = if matches!(name, "aoiSrs" | "bands") { "zonal" } else { "run" };
+    format!("--{}, in `swathe {verb}`,", kebab_case(name))
 }
 
 fn kebab_case(name: &str) -> String {

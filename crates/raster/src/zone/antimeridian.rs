@@ -73,7 +73,7 @@ fn unwrap_if_shown(ring: &mut Ring) -> Result<bool> {
             InvalidRegion,
             "its edge between longitudes {west} and {east} may or may not cross the antimeridian; add a vertex at \
              {} if it does not, or if it does, add 360 to the longitudes beyond it, so that {west} is {}",
-            west.midpoint(east),
+            west.midpoint(east) as i32,
             west + 360.0
         );
     }
