@@ -1,7 +1,7 @@
 //! Values that are exactly on a limit or an edge, however they are stored.
 
 use serde_json::json;
-use swathe_fixtures::{Las, Tiff, ground, patch};
+use swathe_fixtures::{Las, Octree, Tiff, ground, patch};
 use swathe_native::Job;
 
 use crate::{
@@ -35,7 +35,11 @@ fn diagonals(folder: &Folder) -> Vec<String> {
     let scale = r#"<GDALMetadata><Item name="SCALE" sample="0" role="scale">0.00999999977648258</Item>
         <Item name="OFFSET" sample="0" role="offset">-288</Item></GDALMetadata>"#;
     let steps = raster(&|step| f32::from_bits(step.map_or(0, |step| 30_000 + step)));
+    let tree = Octree { width: 1e6, nodes: [([0; 4], ground(&points))].into(), page_depth: 2 };
+    let ept: Vec<_> =
+        tree.ept("binary").into_iter().map(|(name, bytes)| folder.write(&name, bytes)).collect();
     vec![
+        ept[0].clone(),
         folder.write("scaled.las", las.bytes()),
         folder.write("chunks.laz", las.compressed(1).bytes()),
         folder.write("text.xyz", text),
@@ -69,6 +73,20 @@ fn every_kind_of_limit_keeps_the_points_that_are_on_it() {
                 json!({ "min_z": typed(-127.0, 650 - 10 * first), "max_z": typed(-127.0, 700 - 10 * first) });
             assert_eq!(count(&job.option("z_scale", -10).pipe("range-z", scaled)), 6, "{file} from {first}");
         }
+    }
+}
+
+#[test]
+fn heights_in_float16_are_on_their_limits() {
+    let folder = Folder::new();
+    // From 1 to 2, a float16 counts in 1024ths.
+    let bits = |step: u16| 0x3c00 + (f64::from(step) * 10.24).round() as u16;
+    let mut tiff = Tiff::floats([30, 1], [30, 1], |_, _| 0.0).in_strips().integers(258, &[16]);
+    tiff.blocks[0] = (0..30).flat_map(|step| bits(step).to_le_bytes()).collect();
+    let job = Job::read([folder.write("a.tif", tiff.bytes())]);
+    for first in 0..24 {
+        let limits = json!({ "min_z": typed(1.0, first), "max_z": typed(1.0, first + 5) });
+        assert_eq!(count(&job.clone().pipe("range-z", limits)), 6, "from {first}");
     }
 }
 

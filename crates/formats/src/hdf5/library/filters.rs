@@ -167,7 +167,20 @@ fn unshuffle<const SIZE: usize>(input: &[u8], output: &mut [u8]) -> usize {
 
 #[cfg(test)]
 mod tests {
+    use ruzstd::encoding::{CompressionLevel, compress_to_vec};
+
     use super::*;
+
+    #[test]
+    fn a_zstandard_chunk_is_held_to_its_checksum() {
+        let (codec, bytes) = (Codec { element: 1, filters: vec![(FILTER_ZSTD, Vec::new())] }, [7; 100]);
+        let mut stored = compress_to_vec(&bytes[..], CompressionLevel::Uncompressed);
+        assert_eq!(codec.unpack(&stored, 0, 100, &mut Scratch::default()).unwrap(), bytes);
+        stored[50] ^= 1;
+        assert!(
+            codec.unpack(&stored, 0, 100, &mut Scratch::default()).unwrap_err().message.contains("checksum")
+        );
+    }
 
     #[test]
     fn unshuffling_agrees_with_the_library_at_any_length() {
