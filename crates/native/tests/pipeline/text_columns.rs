@@ -55,7 +55,8 @@ fn text_and_ids_survive_from_csv_to_csv() {
 #[test]
 fn text_stays_with_its_point_through_hooks() {
     let folder = Folder::new();
-    let line = |at: u32| format!("{at},1,{},p{at}\n", if at % 7 == 0 { -9999 } else { i64::from(at % 3) });
+    let line =
+        |at: u32| format!("{at},1,{},p{at}\n", if at.is_multiple_of(7) { -9999 } else { i64::from(at % 3) });
     let lines = |keep: fn(&u32) -> bool| {
         (0..5000).filter(keep).map(line).fold("x,y,z,name\n".to_owned(), |all, own| all + &own)
     };

@@ -32,6 +32,7 @@ pub const PATCH_SIZE: [u32; 2] = [4 * TILE_SIDE as u32, TILE_SIDE as u32];
 const PNG_PATCH_CELLS: u32 = 1 << 18;
 const MAX_SIDE: u32 = 1 << 24;
 
+#[allow(clippy::large_enum_variant, reason = "a run has one for each raster that it writes")]
 pub enum Operation {
     Fill(Fill, Option<Box<Outline>>),
     Shade(Hillshade),

@@ -100,6 +100,7 @@ pub struct Chain {
 
 /// What takes the points that leave the last map.
 #[derive(Default)]
+#[allow(clippy::large_enum_variant, reason = "a pass has only one")]
 pub enum End {
     #[default]
     Caller,

@@ -78,6 +78,7 @@ struct Opened {
     access: Access,
 }
 
+#[allow(clippy::large_enum_variant, reason = "most files are ranged, which is the large one")]
 enum Access {
     Ranged(Ranged),
     Spooled(Spooled),
