@@ -7,6 +7,7 @@ use swathe_formats::Query;
 
 use crate::{
     Job, Observer, Skipped,
+    input::check_singled,
     remote::Remote,
     run::Run,
     sidecar::{Sidecar, Sidecars},
@@ -47,7 +48,8 @@ pub async fn index_on<H: Host>(
     if Sidecars::choose(None, host)? == Sidecars::Off {
         job.options.entry("sidecars").or_insert("beside".into());
     }
-    let mut run = apart(Run::open(host, &job, observer)).await?;
+    apart(check_singled(host, &job.inputs, &job.options)).await?;
+    let mut run = apart(Run::open_with_copies(host, &job, &[], observer)).await?;
     let (mut sidecars, mut lacking) = (Vec::new(), Vec::new());
     let nowhere = Query { region: Some(vec![Extent::EMPTY]), ..Query::default() };
     for source in std::mem::take(&mut run.sources) {

@@ -111,16 +111,27 @@ impl Run {
         outputs: &[String],
         observer: &mut impl Observer<H::Chunk>,
     ) -> Result<Self> {
+        let mut run = apart(Self::open_with_copies(host, job, outputs, observer)).await?;
+        apart(drop_copies(host, &mut run)).await?;
+        if let Some(region) = &mut run.region {
+            crate::frame::check_all_or_none_have_a_crs(&run.sources)?;
+            *region = region.beside(&run.sources[0])?;
+        }
+        Ok(run)
+    }
+
+    /// Every input, even those that hold the points of another. The region is left as it was given.
+    pub async fn open_with_copies<H: Host>(
+        host: &H,
+        job: &Job,
+        outputs: &[String],
+        observer: &mut impl Observer<H::Chunk>,
+    ) -> Result<Self> {
         let (mut options, reader_args) = RunOptions::split(&job.options)?;
         options.outputs = outputs.to_vec();
         let region = Area::from_options(host, &options).await?;
         let mut notes = Notes::new(options.ignore_failures);
-        let mut sources = open_all(host, &job.inputs, (&options, &reader_args), &mut notes, observer).await?;
-        apart(drop_copies(host, &mut sources, &mut notes)).await?;
-        if region.is_some() {
-            crate::frame::check_all_or_none_have_a_crs(&sources)?;
-        }
-        let region = region.map(|region| region.beside(&sources[0])).transpose()?;
+        let sources = open_all(host, &job.inputs, (&options, &reader_args), &mut notes, observer).await?;
         Ok(Self { options, sources, region, notes })
     }
 

@@ -42,6 +42,8 @@ pub struct Source {
     pub part: OnceCell<Vec<Extent>>,
     /// Why an early pass skipped it, as every later one then does.
     pub failure: OnceCell<Error>,
+    /// The inputs that hold its points in other formats, and so are not read.
+    pub copies: Vec<Source>,
 }
 
 impl Source {
@@ -103,6 +105,7 @@ impl Source {
             sidecars,
             part: OnceCell::new(),
             failure: OnceCell::new(),
+            copies: Vec::new(),
         })
     }
 

@@ -40,6 +40,17 @@ fn runs_that_resume_equal_one_run() {
 }
 
 #[test]
+fn a_copy_that_appears_beside_a_stacked_tile_adds_nothing() {
+    let folder = Folder::new();
+    let tile = Las::new(1, ground(&[[0.5, 0.5, 3.0]])).projected(32610);
+    let (las, all) = (tile.bytes(), Job::read([folder.path("in")]));
+    folder.write("in/t.laz", tile.compressed(50_000).bytes());
+    stack(&folder, &all, json!({})).unwrap();
+    folder.write("in/t.las", las);
+    assert_eq!(stack(&folder, &all, json!({})).unwrap().bands[..2].concat(), [3.0, 1.0]);
+}
+
+#[test]
 fn sources_are_known_by_their_bytes() {
     let folder = Folder::new();
     let z_and_count =

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use swathe_fixtures::{Las, ground, gzip};
-use swathe_native::{ErrorCode, Job};
+use swathe_native::{ErrorCode, Job, Swathe};
 
 use crate::support::*;
 
@@ -49,6 +49,36 @@ fn a_copy_in_other_classes_is_for_the_user_to_choose() {
     let both = Job::read([folder.path("")]);
     assert_fails(run(&both), ErrorCode::InvalidArgument, &["t.las", "t.laz", "different classes", "ext"]);
     assert_eq!(heights(&both.option("ext", "laz")), [1.0, 2.0, 3.0]);
+}
+
+#[test]
+fn a_large_twin_is_read_before_it_is_taken_for_a_copy() {
+    let folder = Folder::new();
+    let points: Vec<_> =
+        (0..200_001).map(|at| [1000.0 + f64::from(at % 500), 5000.0, f64::from(at % 3)]).collect();
+    let mut twin = ground(&points);
+    twin[100_000].class = 7;
+    let both = Job::read([
+        folder.write("raw/t.las", Las::new(1, ground(&points)).bytes()),
+        folder.write("edited/t.las.gz", gzip(&Las::new(1, twin).bytes())),
+    ]);
+    for job in [both.clone(), both.clone().option("region", "999/1001/4999/5001")] {
+        assert_fails(run(&job), ErrorCode::InvalidArgument, &["different classes"]);
+    }
+    // The edited point has an x of 1000.
+    assert_eq!(run(&both.option("region", "1001/1001.5/4999/5001")).unwrap().points_used, 400);
+}
+
+#[test]
+fn a_twin_with_withheld_points_is_no_copy() {
+    let folder = Folder::new();
+    folder.write("t.las", Las::new(1, ground(&POINTS)).bytes());
+    let mut twin = ground(&POINTS);
+    twin[1].class |= 0x80;
+    folder.write("t.laz", Las::new(1, twin).compressed(50_000).bytes());
+    let both = Job::read([folder.path("")]);
+    assert_fails(run(&both), ErrorCode::InvalidArgument, &["different `withheld`"]);
+    assert_eq!(Swathe::default().index(&both, &mut ()).unwrap().sidecars.len(), 2);
 }
 
 #[test]

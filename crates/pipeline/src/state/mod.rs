@@ -67,6 +67,7 @@ impl<'a> State<'a> {
         let header = read.await.map_err(|error| error.in_file(&target.name))?;
         let mut state =
             Self { gridding, maps: &keeping.maps, name: target.name, found, header, known: 0..0, new: 0..0 };
+        sources::prefer_stacked(&mut run.sources, state.stacked());
         let is_known =
             sources::find_stacked(host, &run.sources, state.stacked(), (gridding, state.maps)).await;
         let is_known = is_known.map_err(|error| error.in_file(&state.name))?;

@@ -1,6 +1,6 @@
 //! Telling which sources a state already holds.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use futures::StreamExt;
 use serde_json::{Value, json};
@@ -28,6 +28,16 @@ const EPT_FOLDERS: [&str; 2] = ["ept-hierarchy", "ept-data"];
 /// The way past a state that does not fit the run, since sums cannot be taken back.
 pub fn afresh() -> Remedy {
     Remedy::hook("resume", "start afresh, and give all the sources").value(false)
+}
+
+/// Where a copy in another format is stacked, puts that in its source's place, so that the points are not added again.
+pub fn prefer_stacked(sources: &mut [Source], stacked: &[Stacked]) {
+    let places: HashSet<_> = stacked.iter().map(|stacked| stacked.place.as_str()).collect();
+    for source in sources.iter_mut().filter(|source| !places.contains(source.place())) {
+        if let Some(at) = source.copies.iter().position(|copy| places.contains(copy.place())) {
+            *source = source.copies.swap_remove(at);
+        }
+    }
 }
 
 /// For each source, whether its points are among those of `stacked`. Fails for one that is there in another form.
