@@ -274,3 +274,15 @@ fn grids_of_neighbouring_boxes_count_a_shared_edge_once() {
         );
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn boxes_share_what_a_program_makes_of_their_source() {
+    let folder = Folder::new();
+    folder.write("a.las", Las::new(1, ground(&[[10.5, 50.5, 1.0], [11.5, 50.5, 2.0]])).bytes());
+    let summary = run(&recipe(&folder, "a.las", "'exec:cmd=cp {file} {output}',")).unwrap();
+    assert_eq!(Vec::from_iter(summary.tiles.iter().map(|tile| tile.summary.points_used)), [1, 1]);
+    // Each box would make something else under one name.
+    let job = recipe(&folder, "a.las", "'exec:cmd=env BOX=%batch_name% cp {file} {output},overwrite',");
+    assert_fails(run(&job.option("overwrite", true)), ErrorCode::InvalidArgument, &["two boxes would write"]);
+}

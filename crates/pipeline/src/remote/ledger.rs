@@ -29,6 +29,8 @@ pub struct Ledger {
     hidden: RefCell<HashSet<u64>>,
     /// Where each folder that is written in lies.
     folders: RefCell<HashMap<String, String>>,
+    /// The commands that have made their outputs.
+    commands: RefCell<HashSet<u64>>,
     /// The box of the region that is running.
     pub current: Cell<usize>,
 }
@@ -93,6 +95,14 @@ impl Ledger {
 
     pub fn is_written(&self, style: PathStyle, file: &Entry) -> bool {
         matches!(self.outputs.borrow().get(&key_of(style, &file.location)), Some(Progress::WrittenIn(_)))
+    }
+
+    pub fn note_command(&self, words: &[String]) {
+        self.commands.borrow_mut().insert(hash(words));
+    }
+
+    pub fn has_run(&self, words: &[String]) -> bool {
+        self.commands.borrow().contains(&hash(words))
     }
 
     /// Enters files ahead of their writing, so that reading one fails. Gives the places of two that are one file.

@@ -138,6 +138,12 @@ impl ExecArgs {
         })
     }
 
+    /// The command that makes `target` of `item`, and the entry's path.
+    fn making(&self, host: &impl Host, item: &Item, target: &Target) -> Result<Vec<String>> {
+        let words = self.command(host.path_style(), item.path(), item.url(), &target.name)?;
+        Ok([words, vec![item.path().to_owned()]].concat())
+    }
+
     /// The program writes a hidden file, which takes the output's name if all goes well.
     async fn make(&self, host: &impl Host, item: &Item, target: &Target) -> Result<()> {
         let (folder, name) = paths::split(&target.name);
@@ -195,11 +201,20 @@ impl OutputArgs {
     }
 
     /// Each input's, all checked before any program runs.
-    async fn targets<H: Host>(&self, cx: &Context<'_, H>, items: &[Item]) -> Result<HashMap<String, Target>> {
-        let inputs: Vec<_> = items.iter().filter(|item| !item.has_failed()).map(Item::path).collect();
-        let mut targets = Vec::new();
-        for (index, input) in inputs.iter().enumerate() {
-            targets.push(self.target(cx, input, index).await?);
+    async fn targets<H: Host>(
+        &self,
+        cx: &Context<'_, H>,
+        exec: &ExecArgs,
+        items: &[Item],
+    ) -> Result<HashMap<String, Target>> {
+        let (mut all, mut targets) = (HashMap::new(), Vec::new());
+        for (index, item) in items.iter().filter(|item| !item.has_failed()).enumerate() {
+            let target = self.target(cx, item.path(), index).await?;
+            // Boxes that share a source each ask for what is made of it.
+            if !cx.host.ledger.has_run(&exec.making(cx.host, item, &target)?) {
+                targets.push(target.clone());
+            }
+            all.insert(item.path().to_owned(), target);
         }
         cx.note_inputs(items.iter())?;
         let names: Vec<_> = targets.iter().map(|target| target.name.clone()).collect();
@@ -218,7 +233,7 @@ impl OutputArgs {
                     .in_file(name));
             }
         }
-        Ok(inputs.into_iter().map(String::from).zip(targets).collect())
+        Ok(all)
     }
 }
 
@@ -247,10 +262,14 @@ impl EntryHook for ExecArgs {
             let run = async |item: &mut Item| self.run(cx.host, item, "").await.map(|()| None);
             return cx.each_within(limits(1), items, run).await;
         };
-        let targets = output.targets(cx, items).await?;
+        let targets = output.targets(cx, self, items).await?;
         let make = async |item: &mut Item| {
             let target = &targets[item.path()];
-            self.make(cx.host, item, target).await?;
+            let making = self.making(cx.host, item, target)?;
+            if !cx.host.ledger.has_run(&making) {
+                self.make(cx.host, item, target).await?;
+                cx.host.ledger.note_command(&making);
+            }
             cx.outputs.borrow_mut().push(target.name.clone());
             item.set_within(
                 "artifacts",
