@@ -158,6 +158,8 @@ fn a_recipe_that_would_be_misread_is_refused() {
     for (output, phrase) in [
         (&br#""C:\temp\new.csv""#[..], "line 3 has a Windows path in double quotes"),
         (br#""out\all.csv""#, "use single quotes"),
+        (br#""D:\data\o.csv""#, "use single quotes"),
+        (br#"".\new.csv""#, "use single quotes"),
         (b"H\xf6he.csv", "save the file as UTF-8"),
     ] {
         folder.write(
@@ -171,4 +173,24 @@ fn a_recipe_that_would_be_misread_is_refused() {
     let rest = b"# H\xf6hen\ndescription: H\xf6hen\nglobal_hooks: [\"write:output=H\\xF6he.csv\"]";
     folder.write("r.yaml", [modules.as_bytes(), rest].concat());
     assert_eq!(run(&folder.words("@/r.yaml")).unwrap().outputs, [folder.path("Höhe.csv")]);
+}
+
+#[cfg(unix)]
+#[test]
+fn escapes_that_are_no_windows_path_are_taken() {
+    let folder = tiles();
+    let writing = |output: &str, rest: &str| {
+        let hook = format!("- name: write\n  args:\n    output: {output}\n");
+        run(&folder.recipe(&format!("modules: ['@/a.las']\n{rest}global_hooks:\n{hook}")))
+    };
+    for (output, rest, name) in [
+        (r#""a\nb.csv""#, "", "a\nb.csv"),
+        (r#""a\tb.csv" # not: "C:\temp""#, "", "a\tb.csv"),
+        ("c.csv", "description: |\n  from: \"C:\\temp\"\n", "c.csv"),
+    ] {
+        assert_eq!(writing(output, rest).unwrap().outputs, [folder.path(name)]);
+    }
+    folder.write("out/.keep", "");
+    assert_fails(writing(r#""out\new.csv""#, ""), ErrorCode::InvalidArgument, &["backslash"]);
+    assert_fails(run(&folder.recipe(r#"modules: ["out\tile.las"]"#)), ErrorCode::NotFound, &["backslash"]);
 }

@@ -171,7 +171,7 @@ fn an_output_is_what_its_name_says() {
     );
     assert_eq!(folder.names(), ["a.las", "all.datalist", "clip.json", "in"]);
 
-    for name in ["dem", "dem_0.5m", "DEM.TIFF"] {
+    for name in ["dem", "dem_0.5m", "dem.v2", "DEM.TIFF"] {
         run(&folder.words(&format!("@/a.las --hook grid:inc=1,output={name}"))).unwrap();
         assert!(fs::read(folder.path(name)).unwrap().starts_with(b"II"));
     }

@@ -34,6 +34,10 @@ const EPT: &str = "ept.json";
 /// What is read from a directory of several formats.
 pub const USUAL_KIND: &str = "las";
 
+/// For a path with a control character, which is what `\n` or `\t` in a Windows path comes to.
+pub const LOST_BACKSLASH: &str =
+    "a backslash in its path seems to have started an escape; part its folders with `/`";
+
 /// Which of a directory's files are wanted.
 pub struct Search<'a> {
     /// Those that the user chose: lower-case, each with its dot.
@@ -162,6 +166,9 @@ pub async fn discover(
         }
         (None, None) if !in_bucket && is_url(path) => fail!(NotFound, "the server has no such file"),
         (None, None) if is_in_memory(path) => fail!(NotFound, "it is not among the `files` that were given"),
+        (None, None) if path.contains(char::is_control) => {
+            fail!(NotFound, "no such file, and {LOST_BACKSLASH}")
+        }
         (None, None) if !in_bucket => fail!(NotFound, "no such file or directory"),
         _ => (format!("{}/", spelt.strip_suffix('/').unwrap_or(&spelt)), None),
     };

@@ -17,7 +17,7 @@ use swathe_core::{Entry, ErrorCode, Grouped, Host, HostFile, Result, Task, fail,
 use swathe_formats::datalist;
 
 pub use self::{
-    discover::{LOOKUPS, Search, USUAL_KIND, discover, is_incidental, is_note, kind_of},
+    discover::{LOOKUPS, LOST_BACKSLASH, Search, USUAL_KIND, discover, is_incidental, is_note, kind_of},
     profiles::PROFILES,
     profiles::is_known_type,
     reach::referred,

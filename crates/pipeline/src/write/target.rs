@@ -1,10 +1,10 @@
 //! A file to be written: the checks before any work, and appending to it.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Host, Output, Remedy, Result, fail};
+use swathe_core::{Host, Output, PathStyle, Remedy, Result, fail};
 
 use super::PRINTED;
-use crate::{options::RunOptions, paths};
+use crate::{input::LOST_BACKSLASH, options::RunOptions, paths};
 
 /// Endings that promise nothing about a file's bytes.
 const NO_FORMAT: [&str; 7] = ["bak", "dat", "log", "new", "out", "temp", "tmp"];
@@ -34,6 +34,14 @@ impl Target {
             if paths::split(&self.name).1 == PRINTED {
                 fail!(InvalidArgument, "this output cannot be printed; give a file's name");
             }
+            // As `"out\new.csv"` reads, in YAML and in JavaScript.
+            if let Some((folder, _)) = self.name.split_once(char::is_control)
+                && (host.path_style() == PathStyle::Windows
+                    || !folder.ends_with('/')
+                        && host.inspect(folder).await?.is_some_and(|found| found.directory))
+            {
+                fail!(InvalidArgument, "{LOST_BACKSLASH}");
+            }
             let old = host.inspect(&self.name).await?;
             if old.as_ref().is_some_and(|old| old.directory) {
                 fail!(InvalidArgument, "the output is a directory; give a file name");
@@ -52,8 +60,10 @@ impl Target {
 /// Fails unless `name` ends in one of `endings`, or in nothing that tells a format. `what` is written to it.
 pub fn check_ending(name: &str, what: &str, endings: &[&str]) -> Result<()> {
     let ending = paths::extension(name);
-    // As in `dem_0.5m`, and in a name that a template has yet to fill.
-    let is_format = ending.chars().all(|c| c.is_ascii_alphanumeric())
+    // As in `dem_0.5m` and `dem.v2`, and in a name that a template has yet to fill.
+    let is_version = ending.strip_prefix('v').is_some_and(|number| number.parse::<u32>().is_ok());
+    let is_format = !is_version
+        && ending.chars().all(|c| c.is_ascii_alphanumeric())
         && (ending.starts_with(char::is_alphabetic) || ending == "7z");
     if is_format && !endings.contains(&&*ending) && !NO_FORMAT.contains(&&*ending) {
         fail!(
