@@ -24,6 +24,7 @@ pub struct Layout {
 
 /// How to understand one band's cells.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "EncodedBand", into = "EncodedBand")]
 pub struct Band {
     /// What the file calls it.
     pub name: Option<String>,
@@ -37,6 +38,39 @@ pub struct Band {
     pub offset: f64,
     /// The unit after scale and offset, as the file spells it.
     pub unit: Option<String>,
+}
+
+/// Plans hold a digest of these bytes, so they must stay the same for a band that is read as before.
+#[derive(Serialize, Deserialize)]
+struct EncodedBand(Option<String>, EncodedNodata, f64, f64, Option<String>);
+
+/// The first two have the bytes of an `Option`.
+#[derive(Serialize, Deserialize)]
+enum EncodedNodata {
+    None,
+    Own(f64),
+    WithSecond(Option<f64>, f64),
+}
+
+impl From<Band> for EncodedBand {
+    fn from(Band { name, nodata, second_nodata, scale, offset, unit }: Band) -> Self {
+        let nodata = match second_nodata {
+            Some(second) => EncodedNodata::WithSecond(nodata, second),
+            None => nodata.map_or(EncodedNodata::None, EncodedNodata::Own),
+        };
+        Self(name, nodata, scale, offset, unit)
+    }
+}
+
+impl From<EncodedBand> for Band {
+    fn from(EncodedBand(name, nodata, scale, offset, unit): EncodedBand) -> Self {
+        let (nodata, second_nodata) = match nodata {
+            EncodedNodata::None => (None, None),
+            EncodedNodata::Own(own) => (Some(own), None),
+            EncodedNodata::WithSecond(own, second) => (own, Some(second)),
+        };
+        Self { name, nodata, second_nodata, scale, offset, unit }
+    }
 }
 
 /// A rectangle of a raster's cells.
