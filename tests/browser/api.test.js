@@ -111,6 +111,26 @@ async function testPackage(t, launch) {
     assert.deepEqual(counts, [2, 2, "denied", "denied"]);
   });
 
+  await t.test("lets a STAC item name the given files, and no URL", async () => {
+    const maxima = await page.evaluate(async (url) => {
+      const level = (chunk) => ({ ...chunk, z: chunk.z.map(() => 7) });
+      const { outputs } = await swathe.read(files).pipe(level).pipe("grid:inc=5,output=flat.tif").run();
+      const ring = [0, 1, 2, 0].map((at) => [494_100 + 50 * (at > 0), 4_877_100 + 20 * (at > 1)]);
+      const maximum = (href) => {
+        const item = new File([JSON.stringify({ id: "a", assets: { data: { href } } })], "job/item.json");
+        const given = [item, new File([outputs["flat.tif"]], "job/flat.tif")];
+        return swathe.zonalStats.raster
+          .stats({ type: "Polygon", coordinates: [ring] }, { url: "job/item.json", files: given })
+          .then(
+            ({ stats }) => stats.band_1.max,
+            (error) => error.code,
+          );
+      };
+      return [await maximum("./flat.tif"), await maximum(url)];
+    }, `${own.url}/dem.tif`);
+    assert.deepEqual(maxima, [7, "denied"]);
+  });
+
   await t.test("downloads, unzips and audits", async () => {
     execFileSync("python3", ["-m", "zipfile", "-c", "tiles.zip", "survey.laz"], { cwd: folder });
     const fetched = async (url) => {

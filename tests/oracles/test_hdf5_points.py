@@ -1,6 +1,6 @@
 """Points in every way that h5py stores them, and ICESat-2 granules."""
 
-import os
+import re
 
 import h5py
 import numpy as np
@@ -185,14 +185,15 @@ def test_a_sidecar_skips_the_chunks_outside_a_region(path, monkeypatch):
     along = np.arange(200_000.0)
     write(path, {"x": along + 1000, "y": along + 1000, "z": along}, {"chunks": (10_000,), **GZIP})
     assert command("index", path).returncode == 0
-    with h5py.File(path) as file:
-        first = file["z"].id.get_chunk_info(0).byte_offset
-    before = path.stat()
-    with path.open("r+b") as file:
-        file.seek(first)
-        file.write(b"not deflated")
-    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert points(path, "-R", "151000/151002/0/999999")["z"].tolist() == [150_000, 150_001, 150_002]
+    region = ["-R", "151000/151002/0/999999"]
+    assert points(path, *region)["z"].tolist() == [150_000, 150_001, 150_002]
+
+    def points_read(*words):
+        done = command("convert", path, "-o", path.with_suffix(".xyz"), "--overwrite", *region, *words)
+        return int(re.search(r"Read ([\d,]+) points", done.stderr)[1].replace(",", ""))
+
+    assert points_read("--sidecars", "off") == 200_000
+    assert points_read() < 150_000
 
 
 def test_a_granule_with_some_beams(path):
