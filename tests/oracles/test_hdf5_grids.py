@@ -118,6 +118,19 @@ def test_each_band_has_its_own_empty_cells(tmp_path):
     assert (row["band_1_mean"], row["band_2_mean"]) == (15, 2)
 
 
+def test_a_grid_across_the_antimeridian_is_a_raster(tmp_path):
+    path = netcdf(tmp_path / "a.nc", {"lat": np.arange(3.0), "lon": [178.0, 179, -180, -179]}, Z[:3, :4])
+    assert info(path)["geotransform"] == [177.5, 1, 0, 2.5, 0, -1]
+
+
+@pytest.mark.parametrize(("long_name", "is_depth"), [("Water depth", True), ("Elevation and sea depth", False)])
+def test_a_description_may_call_the_cells_depths(tmp_path, long_name, is_depth):
+    axes = {"lat": np.arange(3.0), "lon": np.arange(4.0)}
+    paths = netcdf(tmp_path / "a.nc", axes, Z[:3, :4], long_name=long_name), netcdf(tmp_path / "b.nc", axes, Z[:3, :4])
+    done = command("convert", *paths, "-o", tmp_path / "out.csv")
+    assert (done.returncode, "z_positive" in done.stderr) == (int(is_depth), is_depth)
+
+
 def test_longitudes_outgrow_their_valid_range(tmp_path):
     lon, even, uneven = np.array([45.0, 135, 225, 315]), np.arange(3.0), np.array([0, 1, 3.0])
     for lat, arguments in [(even, {}), (even, {"extra": "field"}), (uneven, {})]:

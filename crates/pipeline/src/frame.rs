@@ -1,7 +1,7 @@
 //! Deciding a grid's CRS, cell size and extent.
 
 use swathe_core::{ErrorCode, Extent, Lattice, Remedy, Result, Window, fail};
-use swathe_crs::{Crs, GeoKeys, Ground, Heights};
+use swathe_crs::{Crs, GeoKeys, Heights};
 
 use crate::{
     flow::Flow,
@@ -76,10 +76,7 @@ impl Frame {
             Some((extent, _)) => Some(extent.centre()[0]),
             None => meridian::by_first_source(sources, crs),
         });
-        let period = crs.as_ref().and_then(|crs| match crs.is_geographic() {
-            true => Some(360.0),
-            false => Ground::new(crs).ok()?.period(),
-        });
+        let period = crs.as_ref().and_then(Crs::period);
         Ok(Self { crs, heights, lattice, bounds, period, central_meridian, is_size_local: spacing.is_local })
     }
 

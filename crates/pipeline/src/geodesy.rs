@@ -28,7 +28,7 @@ impl CrsInfo {
             name: crs.name().into(),
             xy_metres: unit.as_ref().map(|unit| unit.metres),
             xy_unit: if crs.is_geographic() { Some("degree".into()) } else { unit.map(|unit| unit.name) },
-            period: Ground::new(crs).ok().and_then(|ground| ground.period()),
+            period: crs.period(),
         }
     }
 }

@@ -83,8 +83,9 @@ impl Area {
             let dx = dy / latitude.to_radians().cos();
             extent = extent.widened(dx, dy);
         }
-        let turns: &[f64] = if is_geographic { &[0.0, -360.0, 360.0] } else { &[0.0] };
-        Some(turns.iter().map(|&turn| extent.shifted(turn)).collect())
+        // Data may run past a map's edge, and only a region in the map's own coordinates says which side is meant.
+        let period = target.filter(|_| is_geographic || extent != self.extent).and_then(Crs::period);
+        Some(with_turns(extent, period))
     }
 
     /// Shows both extents, for a region that meets no `data`.
@@ -140,6 +141,12 @@ impl std::fmt::Display for Area {
             None => self.extent.fmt(f),
         }
     }
+}
+
+/// `extent`, and then its copies to either side if x has a period.
+pub fn with_turns(extent: Extent, period: Option<f64>) -> Vec<Extent> {
+    let turns = period.into_iter().flat_map(|period| [-period, period]);
+    [extent].into_iter().chain(turns.map(|turn| extent.shifted(turn))).collect()
 }
 
 /// A box of longitude and latitude as one or two within -180 to 180, cut at the antimeridian.

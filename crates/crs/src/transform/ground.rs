@@ -18,6 +18,19 @@ pub struct Ground {
     is_geographic: bool,
 }
 
+impl Crs {
+    /// How far along x the same places come again, if they do: in degrees, and on a Mercator map.
+    pub fn period(&self) -> Option<f64> {
+        if self.is_geographic() {
+            return Some(360.0);
+        }
+        let side = Side::new(self).ok().filter(Side::repeats)?;
+        let x = |longitude: f64| Some(side.to_coordinates([longitude, 0.0])?[0]);
+        // The map's own edge may lie between one of the pairs.
+        Some(4.0 * (x(90.0)? - x(0.0)?).abs().min((x(0.0)? - x(-90.0)?).abs()))
+    }
+}
+
 impl Ground {
     /// It is an error if the CRS's projection is unknown.
     pub fn new(crs: &Crs) -> Result<Self> {
@@ -29,18 +42,6 @@ impl Ground {
             side,
             is_geographic: crs.is_geographic(),
         })
-    }
-
-    /// How far along x the same places come again, if they do.
-    pub fn period(&self) -> Option<f64> {
-        if self.is_geographic {
-            return Some(360.0);
-        }
-        let x = |longitude: f64| {
-            Some(self.side.to_coordinates([longitude, 0.0]).filter(|_| self.side.repeats())?[0])
-        };
-        // The map's own edge may lie between one of the pairs.
-        Some(4.0 * (x(90.0)? - x(0.0)?).abs().min((x(0.0)? - x(-90.0)?).abs()))
     }
 
     /// The metres along the shortest way between two positions. None if the CRS cannot hold them.

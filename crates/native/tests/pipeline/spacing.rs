@@ -125,6 +125,12 @@ fn a_survey_across_the_edge_of_a_mercator_map_is_narrow() {
         let dem = folder.grid(&job, json!({ "inc": 20_000, "crs": 3857 })).unwrap();
         assert_eq!((dem.corner[0], dem.bands), (20_020_000.0, vec![vec![1.0, 2.0]]));
     }
+    for (region, want) in [("179/181/-1/1", &[1.0, 2.0][..]), ("-180/-179/-1/1", &[2.0])] {
+        assert_eq!(
+            columns(&Job::read([folder.path("dem.tif")]).option("region", region)).unwrap()["z"],
+            want
+        );
+    }
     let world = text(&folder, "c.xyz", [-170.0, -60.0, 60.0, 170.0].map(|x| [x, 1.0, 1.0]));
     let dem = folder.grid(&world.option("src_srs", 4326), json!({ "inc": 1e6, "crs": 3857 })).unwrap();
     assert_eq!((dem.corner[0], dem.size), (-19e6, [38, 1]));

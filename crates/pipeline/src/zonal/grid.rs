@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use swathe_core::{ErrorCode, Extent, Remedy, Result, fail};
-use swathe_crs::{Crs, Ground, Reprojection, metres_per_unit};
+use swathe_crs::{Crs, Reprojection, metres_per_unit};
 use swathe_formats::{
     features::Ring,
     raster::{Layout, position},
@@ -38,7 +38,7 @@ impl Grid {
         let Some(crs) = crs else {
             fail!(Crs, [Remedy::source_crs()], "the raster has no CRS, so areas cannot be placed on it");
         };
-        let period = period(crs);
+        let period = crs.period();
         let ([mut width, height], [_, step, skew, ..]) = (layout.size, geotransform);
         if let Some(period) = period.filter(|_| skew == 0.0) {
             width = width.min((period / step.abs() - 1e-3).ceil() as u32);
@@ -105,7 +105,7 @@ impl Grid {
     /// Far from a raster its CRS may hold nothing, so only the parts of a zone within these are reprojected. Each
     /// comes with the shift of x that brings the zone there.
     fn surroundings(&self, zone: &Zone) -> Vec<(f64, Option<Extent>)> {
-        let (near, period) = self.surroundings.get_or_init(|| (self.extent_in(&zone.crs), period(&zone.crs)));
+        let (near, period) = self.surroundings.get_or_init(|| (self.extent_in(&zone.crs), zone.crs.period()));
         let Some(mut near) = near.or(zone.crs.is_geographic().then_some(Extent::WORLD)) else {
             return vec![(0.0, None)];
         };
@@ -170,8 +170,4 @@ impl Grid {
         }
         Ok(ring)
     }
-}
-
-fn period(crs: &Crs) -> Option<f64> {
-    if crs.is_geographic() { Some(360.0) } else { Ground::new(crs).ok()?.period() }
 }

@@ -47,7 +47,7 @@ impl Zone {
                 let mut ring = ground.circle(centre, metres).ok_or_else(unheld)?;
                 if crs.is_geographic() {
                     unwrap_ring(&mut ring);
-                } else if let Some(period) = ground.period() {
+                } else if let Some(period) = crs.period() {
                     rings::unwrap(&mut ring, period, |from, to| (to - from).abs() > period / 2.0);
                 }
                 polygons.push(vec![ring]);

@@ -3,11 +3,12 @@
 use std::{collections::BTreeSet, ops::RangeInclusive};
 
 use swathe_core::{Extent, Result, Window, fail};
+use swathe_crs::Crs;
 
 use crate::{
     flow::Flow,
     frame::Frame,
-    region::Area,
+    region::{Area, with_turns},
     source::Source,
     split::planning::check_task_count,
     work::{Filter, Step, Test, Thinning},
@@ -98,8 +99,7 @@ impl Tiling<'_> {
 
     /// With its copies to either side, if points are taken round the edge of a Mercator map.
     fn round_the_map(&self, extent: Extent) -> Vec<Extent> {
-        let turns = self.frame.map_wrap().into_iter().flat_map(|(_, period)| [-period, period]);
-        [extent].into_iter().chain(turns.map(|turn| extent.shifted(turn))).collect()
+        with_turns(extent, self.frame.map_wrap().map(|(_, period)| period))
     }
 
     /// Those that points within `extents`, in the source's coordinates, can bear on.
@@ -132,7 +132,9 @@ impl Tiling<'_> {
         let Some(mut turns) = area.footprint(crs.as_ref()).or(bounds.map(|(region, _)| vec![region])) else {
             return area.envelope(crs.as_ref()).map(|extent| vec![extent]);
         };
-        turns = turns.into_iter().flat_map(|turn| self.round_the_map(turn)).collect();
+        if !crs.as_ref().is_some_and(Crs::is_geographic) {
+            turns = self.round_the_map(turns[0]);
+        }
         let half = period.unwrap_or(360.0) / 2.0;
         let is_move =
             |step: &&Step| matches!(step, Step::Move(placement) if placement.reprojection.is_some());
