@@ -43,7 +43,7 @@ test(`what is on offer after each of ${STEPS} random steps from seed ${SEED} is 
   const inProcess = (act) => async () => {
     await tab("Process");
     // Which steps are taken must not depend on how soon the forms arrive.
-    await page.waitForSelector("#steps summary");
+    await viewer.forms();
     await act();
   };
   const place = () => [150 + random(300), 120 + random(160)];

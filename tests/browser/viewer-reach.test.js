@@ -158,6 +158,7 @@ test("the viewer without a mouse", async (t) => {
       [70, 30],
     ]);
     await page.getByText("A box of").waitFor();
+    await viewer.forms();
     await assertRoomy(250);
     await page.locator("#run").tap();
     await page.locator(".legend", { hasText: "DEM" }).waitFor();

@@ -63,7 +63,7 @@ test("the viewer's sources", async (t) => {
     outages.set("/town.laz", 404);
     const urls = ["town.laz", "twin.laz"].map((name) => `url=${server.url}/${name}`).join("&");
     const viewer = await Viewer.open(t, context, `${url}?${urls}#v=1&${ABOVE}&${BOX}`);
-    await viewer.alert("town.laz");
+    await viewer.alert("town.laz: the server has no such file");
     await viewer.shows("twin.laz");
     assert.match(await viewer.copied("Copy a link to this view"), /town\.laz.*twin\.laz.*box=/);
     outages.clear();

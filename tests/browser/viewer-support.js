@@ -126,6 +126,11 @@ export class Viewer {
     return readFileSync(await saved.path());
   }
 
+  /** Waits for the hooks' forms, which are fetched when they are first shown. */
+  forms() {
+    return this.page.waitForSelector("#steps summary");
+  }
+
   make(product) {
     return this.page.getByRole("group", { name: "What to make" }).getByText(product).click();
   }

@@ -45,6 +45,7 @@ test("the viewer", async (t) => {
     assert.ok(share(([red, , blue]) => blue > red + 70) > 0.003, "water");
     assert.equal(await viewer.page.evaluate(() => performance.getEntriesByName("first-points").length), 1);
     await viewer.press("Process");
+    await viewer.forms();
     await viewer.page.locator("#run").scrollIntoViewIfNeeded();
     for (const control of await viewer.page.locator("button:visible, input:visible, select:visible").all()) {
       const { x, width } = await control.boundingBox();
@@ -87,6 +88,7 @@ test("the viewer", async (t) => {
     });
     await viewer.press("Measure");
     await viewer.clickAt(pixelOf(10, 20), pixelOf(50, 50));
+    await viewer.page.locator(".readout", { hasText: "Slope" }).waitFor();
     assert.deepEqual(await viewer.facts(".readout"), {
       Length: "50.99",
       Horizontal: "50.00",
@@ -268,7 +270,8 @@ test("the viewer", async (t) => {
   });
 
   await t.test("goes from a box to a download by keyboard alone", async (t) => {
-    const { page } = await linked(t, "slope.csv", ABOVE);
+    const viewer = await linked(t, "slope.csv", ABOVE);
+    const { page } = viewer;
     const tabTo = async (selector) => {
       for (
         let tabs = 0;
@@ -287,6 +290,7 @@ test("the viewer", async (t) => {
       await page.textContent("#recipe"),
       /region: "9000050\/9000059\.[56]\/7000040\/700004(4\.8|5)"/,
     );
+    await viewer.forms();
     await tabTo("#run");
     await page.keyboard.press("Enter");
     await page.waitForSelector(".download");
