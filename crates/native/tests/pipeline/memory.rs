@@ -167,7 +167,7 @@ fn inputs_that_must_be_held_whole_are_refused_before_they_are_read() {
     let folder = Folder::new();
     (0..1100).for_each(|number| drop(folder.write(&format!("tiles/{number}.las"), "")));
     let job = Job::read([folder.path("tiles")]).option("memory", LEAST);
-    assert_fails(run(&job), ErrorCode::TooLarge, &["1,100 files", "least 98M"]);
+    assert_fails(run(&job), ErrorCode::TooLarge, &["1,100 files", "memory=98M"]);
 
     fs::File::create(folder.path("areas.geojson")).and_then(|file| file.set_len(100 << 20)).unwrap();
     let job = Job::read([folder.path("areas.geojson")]).option("url", "dem.tif").option("memory", LEAST);
