@@ -151,14 +151,14 @@ fn too_little_memory_is_refused_with_the_least_that_will_do() {
     let folder = Folder::new();
     let job = folder.job(Las::new(1, ground(&[[0.5; 3], [29_999.5, 299.5, 1.0]])).bytes());
     let job = job.option("outdir", folder.path("")).option("overwrite", true);
-    assert_fails(run(&job.clone().option("memory", "20K")), ErrorCode::TooLarge, &["`memory`", "least 96M"]);
+    assert_fails(run(&job.clone().option("memory", "20K")), ErrorCode::TooLarge, &["memory=96M"]);
 
     let job = job.pipe("grid:inc=1,fill=2,output=dem.tif", json!({}));
     let error = run(&job.clone().option("memory", LEAST)).unwrap_err().to_string();
     assert!(error.contains("rows of 30,000 cells") && folder.names() == ["tile.las"], "{error}");
-    let least: u32 = error.rsplit(' ').next().unwrap().trim_end_matches('M').parse().unwrap();
+    let least: u32 = error.split_once("memory=").unwrap().1.split('M').next().unwrap().parse().unwrap();
     let within = |mebibytes: u32| run(&job.clone().option("memory", format!("{mebibytes}M")));
-    assert_fails(within(least - 1), ErrorCode::TooLarge, &[&format!("least {least}M")]);
+    assert_fails(within(least - 1), ErrorCode::TooLarge, &[&format!("memory={least}M")]);
     within(least).unwrap();
 }
 
@@ -174,12 +174,12 @@ fn inputs_that_must_be_held_whole_are_refused_before_they_are_read() {
     assert_fails(
         Swathe::default().zonal(&job, &mut ()),
         ErrorCode::TooLarge,
-        &["areas.geojson", "least 448M"],
+        &["areas.geojson", "memory=448M"],
     );
 
     let one_chunk = Las::new(1, ground(&vec![[0.5; 3]; 700_000])).compressed(700_000);
     let job = folder.job(one_chunk.bytes()).option("memory", LEAST);
-    assert_fails(run(&job), ErrorCode::TooLarge, &["tile.las", "decoded whole", "least 99M"]);
+    assert_fails(run(&job), ErrorCode::TooLarge, &["tile.las", "decoded whole", "memory=99M"]);
 }
 
 /// Only the directories and the last tile are written, so the file is sparse.
