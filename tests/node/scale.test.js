@@ -29,7 +29,7 @@ test("a grid that spills has the bytes of the command's, which does not", async 
   await read(source, { memory: "256M" }).pipe("grid", { inc: 0.2, output: spilled }).run();
   native("swathe", "grid", source, "--inc", 0.2, "-o", held, "--quiet");
   assert.ok(readFileSync(spilled).equals(readFileSync(held)));
-  await failsWith(read(source, { memory: "255M" }).run(), "too_large", /at least 256M/);
+  await failsWith(read(source, { memory: "255M" }).run(), "too_large", /memory=256M/);
 });
 
 test("a temporary folder that cannot be used is named, and only if it is needed", (t) => {
