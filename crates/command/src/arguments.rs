@@ -171,7 +171,7 @@ pub struct Reading {
     /// Extensions to look for in directories and globs [default: las,laz, else the one format found]
     #[arg(long, value_name = "LIST")]
     ext: Option<String>,
-    /// Reader arguments: src_srs=EPSG:n, z_unit=metre|foot|us-ft, z_scale=-1, nodata=-9999, recover=true, classes=2/9
+    /// Reader arguments: src_srs=EPSG:n, z_unit=metre|foot|us-ft, z_positive=down, nodata=-9999, recover=true, classes=2/9
     #[arg(long, value_name = "K=V,...")]
     reader_args: Vec<String>,
     /// Reader arguments for one file, or for those that a glob matches. Repeat it for more

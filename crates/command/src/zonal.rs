@@ -55,8 +55,8 @@ pub struct Zonal {
     /// Count each cell by the share covered, or in full if its centre or any of it is
     #[arg(long, default_value = "coverage", value_parser = ["coverage", "centre", "center", "touched"])]
     pixels: String,
-    /// Make each point a circle [default: the cell beneath it]
-    #[arg(long, value_name = "METRES", allow_negative_numbers = true)]
+    /// Make each point a circle, of so many metres or such as 60ft [default: the cell beneath it]
+    #[arg(long, value_name = "LENGTH", allow_negative_numbers = true)]
     radius: Option<String>,
     /// The property that labels each area [default: its id, else its position from 0]
     #[arg(long, value_name = "PROPERTY")]

@@ -69,6 +69,11 @@ impl Unit {
         }
     }
 
+    /// Whether one could be written for the other, as `ft` is for either foot.
+    pub fn is_about(&self, other: &Unit) -> bool {
+        (self.metres / other.metres - 1.0).abs() < 1e-5
+    }
+
     /// Whether both have the same length. The foot and the US survey foot do not.
     pub fn same_as(&self, other: &Unit) -> bool {
         (self.metres / other.metres - 1.0).abs() < 1e-9

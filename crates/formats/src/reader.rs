@@ -62,6 +62,11 @@ pub trait Reader {
         None
     }
 
+    /// The reader argument that swaps its x and y, if it has one.
+    fn swapping(&self) -> Option<swathe_core::Remedy> {
+        None
+    }
+
     /// How the values of `column` differ from the numbers that they stand for.
     fn rounding(&self, column: &str) -> Rounding {
         let typed = || self.metadata().columns.iter().find(|(name, _)| name == column);

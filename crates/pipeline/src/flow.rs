@@ -116,7 +116,9 @@ impl<'a> Flow<'a> {
         let place = self
             .steps
             .iter()
-            .take_while(|step| matches!(step, Step::Weigh { .. } | Step::Correct(_) | Step::CheckLatitudes))
+            .take_while(|step| {
+                matches!(step, Step::Weigh { .. } | Step::Correct(_) | Step::CheckLatitudes(_))
+            })
             .count();
         self.steps.splice(place..place, selection(filter, |column| self.source.metadata().has(column)));
     }

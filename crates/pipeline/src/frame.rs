@@ -10,7 +10,7 @@ use crate::{
     meridian,
     region::Area,
     source::Source,
-    spacing::Spacing,
+    spacing::{Spacing, check_degrees_are_meant},
     summary::Notes,
     work::{Placement, Step},
 };
@@ -55,9 +55,12 @@ impl Frame {
         heights.unit = Some(first.z_unit.clone());
         heights.datum = heights.datum.map(|datum| datum.as_depth(first.has_depths));
         if let Some(wanted) = chosen.map(|crs| crs.heights()) {
-            heights = with_wanted(heights, wanted)?;
+            heights = with_wanted(heights, wanted, sources)?;
         }
 
+        if let (None, Some(crs)) = (&gridding.common.crs, &crs) {
+            check_degrees_are_meant(gridding.increments, crs, sources, region)?;
+        }
         let spacing = Spacing::new(gridding.increments, crs.as_ref(), first, region)?;
         let (lattice, bounds) = match region {
             Some(region) => {
@@ -154,7 +157,7 @@ pub fn check_all_or_none_have_a_crs(sources: &[Source]) -> Result<()> {
 }
 
 /// A compound `crs` can change the unit and the direction of z, but not its datum.
-pub fn with_wanted(heights: Heights, wanted: Heights) -> Result<Heights> {
+pub fn with_wanted(heights: Heights, wanted: Heights, sources: &[Source]) -> Result<Heights> {
     match (&wanted.datum, &heights.datum) {
         (Some(to), Some(from)) if !to.same_as(&from.clone().as_depth(to.is_depth())) => {
             fail!(
@@ -162,11 +165,18 @@ pub fn with_wanted(heights: Heights, wanted: Heights) -> Result<Heights> {
                 "heights cannot be shifted from {from} to {to}; give the CRS without its vertical part"
             )
         }
-        (Some(to), None) => fail!(
-            Crs,
-            [Remedy::reader("vert_srs", "state theirs").choose("EPSG:n")],
-            "the CRS asks for heights on {to}, but the sources share no declared datum"
-        ),
+        (Some(to), None) => match sources.iter().find(|source| source.vertical_datum().is_none()) {
+            Some(bare) => fail!(
+                Crs,
+                [Remedy::reader("vert_srs", "state its datum").choose("EPSG:n").for_file(bare.name())],
+                "the CRS asks for heights on {to}, but {} has no declared datum",
+                bare.name()
+            ),
+            None => fail!(
+                Crs,
+                "the sources are on several datums, so their heights are not all on {to}; give the CRS without its vertical part"
+            ),
+        },
         _ => Ok(Heights { unit: wanted.unit.or(heights.unit), datum: wanted.datum.or(heights.datum) }),
     }
 }

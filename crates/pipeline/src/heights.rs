@@ -13,7 +13,7 @@ pub fn note_directions(sources: &[Source], notes: &mut Notes) {
                 "z is declared as a depth, and is turned into a height; `z_positive=up` keeps its sign"
             }
             Direction::Unclear => {
-                "z is called a depth, and keeps its sign; `z_scale=-1` turns depths into heights"
+                "z is called a depth, and keeps its sign; `z_positive=down` turns positive depths into heights"
             }
             Direction::Up | Direction::Unstated => continue,
         };

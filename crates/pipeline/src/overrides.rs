@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use serde_json::Value;
-use swathe_core::{Remedy, Result, fail};
+use swathe_core::{Error, ErrorCode, Remedy, Result};
 use swathe_crs::{Crs, Direction, Heights, Unit, VerticalDatum};
 
 use crate::{Arguments, Input, input::Settings, options::Positive, source::Source, summary::Notes};
@@ -14,7 +14,7 @@ use crate::{Arguments, Input, input::Settings, options::Positive, source::Source
 /// The arguments that change what a file's numbers mean, and each thing that they set.
 const OVERRIDES: [(&str, &[Aspect]); 6] = [
     ("src_srs", &[Aspect::Crs, Aspect::Datum, Aspect::Unit]),
-    ("vert_srs", &[Aspect::Datum, Aspect::Unit]),
+    ("vert_srs", &[Aspect::Datum]),
     ("z_unit", &[Aspect::AnyUnit]),
     ("z_positive", &[Aspect::Direction]),
     ("z_scale", &[Aspect::Values]),
@@ -25,6 +25,7 @@ const OVERRIDES: [(&str, &[Aspect]); 6] = [
 enum Aspect {
     Crs,
     Datum,
+    /// The unit of z that is part of a CRS.
     Unit,
     /// The unit of z, or else that of x and y.
     AnyUnit,
@@ -129,19 +130,28 @@ fn check_alike(members: &[&Member], (name, value): (&str, &str), given: &Claim) 
             _ => remedy.choose("EPSG:n"),
         }
     };
-    let second = match other.claim.is(given) {
-        true => Remedy::reader(name, "override it").value(value).for_file(changed.source.name()),
-        false => keep(other),
+    let confirm = Remedy::reader(name, "override it").value(value).for_file(changed.source.name());
+    // Sparing depths the scale that turns them would leave it to turn the heights.
+    let is_turned = |member: &Member| {
+        name == "z_scale"
+            && member.source.settings.z_scale().is_some_and(|scale| scale < 0.0)
+            && matches!(member.source.found.direction(), Direction::Down | Direction::Unclear)
     };
-    fail!(
-        InvalidArgument,
-        [keep(changed), second],
+    let remedies = match [is_turned(changed), is_turned(other)] {
+        [true, true] => vec![confirm],
+        [true, false] => vec![keep(other)],
+        [false, true] => vec![keep(changed)],
+        _ if other.claim.is(given) => vec![keep(changed), confirm],
+        _ => vec![keep(changed), keep(other)],
+    };
+    let cause = format!(
         "`{name}` is given for {}, which has {}, and for {}, which has {}, and can hardly be meant for both",
         changed.source.name(),
         changed.claim,
         other.source.name(),
         other.claim
-    )
+    );
+    Err(remedies.into_iter().fold(ErrorCode::InvalidArgument.error(cause), Error::with))
 }
 
 impl Aspect {
@@ -180,7 +190,8 @@ impl Aspect {
             Self::AnyUnit if unit.is_none() && found.horizontal_unit.is_some() => {
                 (1, Claim::Unit(found.z_unit()))
             }
-            Self::Unit | Self::AnyUnit => stated(unit.map(Claim::Unit)),
+            Self::AnyUnit => stated(unit.map(Claim::Unit)),
+            Self::Unit => stated(found.crs.as_ref().and_then(|crs| crs.heights().unit).map(Claim::Unit)),
             Self::Direction => {
                 let firmness = match direction {
                     Direction::Unclear => 0,

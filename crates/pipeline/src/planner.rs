@@ -3,7 +3,7 @@
 use std::{ops::Range, sync::Arc};
 
 use futures::{FutureExt, future::LocalBoxFuture};
-use swathe_core::{Host, Remedy, Result, apart, fail};
+use swathe_core::{Extent, Host, Remedy, Result, apart, fail};
 use swathe_crs::{Crs, Unit};
 use swathe_formats::features::Features;
 
@@ -127,9 +127,10 @@ impl<'a> Plan<'a> {
         let (sources, bounds) = (self.sources, self.bounds.clone());
         self.cede_edges();
         note_directions(sources, self.notes);
-        // A region leaves out what is beyond the poles.
-        if self.region.is_none() {
-            self.check_latitudes();
+        match self.region {
+            None => self.check_latitudes(),
+            // A region leaves out what is beyond the poles, which is right only for strays.
+            Some(_) => sources.iter().try_for_each(check_is_not_swapped)?,
         }
         let (mut waiting, mut planned) = (std::mem::take(&mut self.flows).into_iter(), Vec::new());
         for group in sources.chunk_by(|a, b| a.settings.shares_maps(&b.settings)) {
@@ -150,8 +151,10 @@ impl<'a> Plan<'a> {
             let is_its_own = source.format.name() != "text"
                 && is_same_crs(source.crs(), source.metadata().declared.crs.as_ref());
             if self.purpose == Purpose::Grid || self.purpose == Purpose::PassOn && !is_its_own {
-                flow.steps.insert(0, Step::CheckLatitudes);
-            } else if let Some(Err(error)) = source.likely_extent().as_ref().map(check_latitudes) {
+                flow.steps.insert(0, Step::CheckLatitudes(source.reader.swapping()));
+            } else if let Some(Err(error)) =
+                source.likely_extent().map(|extent| check_latitudes(&extent, None))
+            {
                 self.notes.warn(source.name(), &error.message);
             }
         }
@@ -373,4 +376,21 @@ fn thinning_steps(flow: &Flow) -> impl Iterator<Item = (usize, Thinning)> {
         Step::Filter(Filter { test: Test::Thin { thinning, picks: None }, .. }) => Some((place, *thinning)),
         _ => None,
     })
+}
+
+/// Fails if all the first points of a table in degrees are beyond a pole, and swapping x and y would mend that.
+fn check_is_not_swapped(source: &Source) -> Result<()> {
+    let is_swapped = |&Extent { west, east, south, north }: &Extent| {
+        (south > 90.0 || north < -90.0)
+            && west >= -90.0
+            && east <= 90.0
+            && south.abs().max(north.abs()) <= 360.0
+    };
+    match source.reader.sampled_extent().filter(is_swapped) {
+        Some(extent) if source.crs().is_some_and(Crs::is_geographic) => {
+            check_latitudes(&extent, source.reader.swapping().as_ref())
+                .map_err(|error| error.in_file(source.name()))
+        }
+        _ => Ok(()),
+    }
 }

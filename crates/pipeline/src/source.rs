@@ -91,6 +91,7 @@ impl Source {
             return Err(in_file(ErrorCode::TooLarge.error(message)));
         }
         let declared = settings.correct(found.clone()).map_err(in_file)?;
+        warnings.extend(settings.unheeded_unit(&declared));
         Ok(Self {
             entry,
             contents,

@@ -1,6 +1,6 @@
 //! From an increment to cells: their size in a CRS's own units, and where their edges are.
 
-use swathe_core::{Axis, Increment, Lattice, Remedy, Result, fail};
+use swathe_core::{Axis, Extent, Increment, Lattice, Remedy, Result, fail};
 use swathe_crs::{Crs, Stretch};
 
 use crate::{cells::layout, flow::Flow, region::Area, source::Source};
@@ -61,6 +61,51 @@ impl Spacing {
         };
         Lattice::anchored(corner.filter(|corner| !is_multiple(corner)).unwrap_or_default(), self.size)
     }
+}
+
+/// Fails if a bare increment would be degrees only because of which source is first, and would leave a cell or two.
+pub fn check_degrees_are_meant(
+    increments: [Increment; 2],
+    crs: &Crs,
+    sources: &[Source],
+    region: Option<&Area>,
+) -> Result<()> {
+    let [Increment::Units(width), Increment::Units(height)] = increments else { return Ok(()) };
+    let is_in_degrees = |source: &Source| source.crs().is_some_and(Crs::is_geographic);
+    if !crs.is_geographic() || !sources.first().is_some_and(is_in_degrees) {
+        return Ok(());
+    }
+    let Some((other, map)) =
+        sources.iter().find_map(|source| Some((source, source.crs().filter(|own| !own.is_geographic())?)))
+    else {
+        return Ok(());
+    };
+    let is_small = |all: &Extent| all.east - all.west <= 2.0 * width && all.north - all.south <= 2.0 * height;
+    let own = |source: &Source| Some(Area { extent: source.likely_extent()?, crs: source.crs().cloned() });
+    let mut all = Extent::EMPTY;
+    let mut stays_small = |area: &Area| {
+        all = area.envelope(Some(crs)).map_or(all, |extent| all.union(&extent));
+        is_small(&all)
+    };
+    let is_tiny = match region {
+        Some(region) => stays_small(region),
+        None => sources.iter().filter_map(own).all(|area| stays_small(&area)),
+    };
+    if !is_tiny || all.is_empty() {
+        return Ok(());
+    }
+    let remedy = Remedy::hook("crs", "grid in the units of a map");
+    fail!(
+        InvalidArgument,
+        [match map.epsg() {
+            Some(code) => remedy.value(format!("EPSG:{code}")),
+            None => remedy.choose("EPSG:n"),
+        }],
+        "{} is in degrees and {} is not, and cells of {width} degrees would leave a grid of only a cell or two; \
+         write the increment with its unit, as {width}metre or {width}d",
+        sources[0].name(),
+        other.name()
+    )
 }
 
 /// None if the map is true enough there.

@@ -12,9 +12,6 @@ use super::{
     units::{self, Reversal},
 };
 
-/// People write `ft` for either foot, and those differ by two parts in a million.
-const SAME_FOOT: f64 = 1e-5;
-
 pub struct Frame {
     pub axes: Vec<Axis>,
     pub declared: Declared,
@@ -91,13 +88,17 @@ impl Frame {
         }
         if !is_within(1, POLE) {
             let error = ErrorCode::Damaged.error(format!("the latitudes in column {y} are beyond the pole"));
-            let swap = Remedy::reader("usecols", "swap them with the longitudes");
-            let swap = swap.value(format!("{y}/{x}/{}", self.axes[2].at));
-            return Err(if is_within(0, POLE) { error.with(swap) } else { error });
+            return Err(if is_within(0, POLE) { error.with(swapping(&self.axes)) } else { error });
         }
         (self.declared.crs, dialect.is_in_degrees) = (Some(Crs::wgs84()), true);
         Ok(None)
     }
+}
+
+/// Reads x from the column of y, and y from that of x.
+pub fn swapping(axes: &[Axis]) -> Remedy {
+    let [x, y, z] = [0, 1, 2].map(|axis| axes[axis].at);
+    Remedy::reader("usecols", "swap latitudes and longitudes").value(format!("{y}/{x}/{z}"))
 }
 
 /// Whether the values of a column grow to the west or the south.
@@ -131,8 +132,14 @@ fn is_reversed(table: &Table, position: usize, axis: usize) -> Result<bool> {
 
 /// Brings x and y into the unit of their CRS. With none they become metres, unless they are feet or z shares their unit.
 fn convert_units(table: &Table, axes: &mut [Axis], crs_unit: Option<&Unit>, are_angles: bool) -> Declared {
-    let unit_of = |axis: &Axis| units::length(&table.full_name(axis.at));
-    let is_feet = |unit: &Unit| (unit.metres / 0.3048 - 1.0).abs() < SAME_FOOT;
+    let is_input = |at: usize| {
+        let name = table.name(at).to_lowercase();
+        let twin = name.strip_suffix("in").map(|stem| format!("{stem}out"));
+        twin.is_some_and(|twin| names::position(&table.header.names, &twin).is_some())
+    };
+    // Beside `z_out`, `z_in` is not in inches.
+    let unit_of = |axis: &Axis| units::length(&table.full_name(axis.at)).filter(|_| !is_input(axis.at));
+    let is_feet = |unit: &Unit| Unit::parse("ft").is_ok_and(|foot| unit.is_about(&foot));
     let mut declared = Declared::default();
     declared.heights.unit = axes.get(2).and_then(|z| unit_of(z).or_else(|| notes::z_unit(&table.sample)));
     // A scale other than a change of sign is the user's own conversion.

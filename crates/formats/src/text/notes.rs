@@ -25,7 +25,7 @@ pub fn z_unit(sample: &Sample) -> Option<Unit> {
     };
     let words = words(&value);
     let is_one = words.iter().filter(|word| units::is_only_unit(word)).count() == 1;
-    units::length(&value).filter(|_| is_one && words.iter().all(is_plain))
+    units::length(&value).filter(|_| words == ["in"] || (is_one && words.iter().all(is_plain)))
 }
 
 /// What follows one of `keys` at the start of a line.

@@ -4,7 +4,7 @@ use futures::{
     StreamExt,
     stream::{self, LocalBoxStream},
 };
-use swathe_core::{Extent, File, Result, fail, unknown_name};
+use swathe_core::{Extent, File, Remedy, Result, fail, unknown_name};
 use swathe_crs::Unit;
 
 use super::{
@@ -14,6 +14,7 @@ use super::{
     dialect::Commented,
     fields::Delimiter,
     foreign,
+    frame::swapping,
     layout::{Layout, Request},
     markers::Markers,
     names, notes,
@@ -144,6 +145,10 @@ impl Reader for TextReader {
 
     fn sampled_extent(&self) -> Option<Extent> {
         self.sampled_extent
+    }
+
+    fn swapping(&self) -> Option<Remedy> {
+        Some(swapping(&self.decoder.dialect.axes))
     }
 
     fn reads_everything(&self, _: &Query) -> bool {

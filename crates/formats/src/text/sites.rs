@@ -6,9 +6,10 @@ use swathe_core::{Error, ErrorCode, Result, fail};
 use super::{
     MAX_LINE_BYTES, TextArgs,
     dialect::Dialect,
-    fields::{Delimiter, Record, unescaped},
+    fields::{Delimiter, Record, count_line_ends, unescaped},
     layout::{Layout, Request},
     names,
+    number::is_absent,
     sample::{Content, Sample},
     units,
 };
@@ -26,7 +27,7 @@ impl Features {
         let (id, radius) = (names::position(names, "id"), names::exactly(names, &["radius"]));
         let metres =
             radius.and_then(|at| units::length(&layout.table.full_name(at))).map_or(1.0, |unit| unit.metres);
-        let feature = |record: &Record, is_row: Result<bool>| {
+        let feature = |record: &Record, is_row: Result<bool>, line: u64| {
             let cell = |at: usize| {
                 let field = record.field(at);
                 let plain =
@@ -39,8 +40,13 @@ impl Features {
                     .parse(record.field(at))
                     .map_or_else(|| cell(at), |size| (size * metres).into())
             };
-            let site = is_row.and_then(|_| place(dialect, record, names.len())).map(Feature::at);
-            let faulty = |fault: Error| Feature { fault: Some(fault.message), ..Feature::default() };
+            let site = is_row
+                .and_then(|_| place(dialect, record, names.len()))
+                .map(|place| place.map(Feature::at).unwrap_or_default());
+            let faulty = |fault: Error| Feature {
+                fault: Some(format!("line {line}: {}", fault.message)),
+                ..Feature::default()
+            };
             Feature {
                 id: id.map(cell).into(),
                 radius: radius.map(length).into(),
@@ -49,11 +55,14 @@ impl Features {
             }
         };
         let (mut features, mut at, mut record) = (Vec::new(), layout.first.byte as usize, Record::default());
+        let mut line = layout.first.line + 1;
         while at < text.len() {
+            let start = at;
             match dialect.next_row(&text, &mut at, &mut record) {
                 Ok(false) => {}
-                is_row => features.push(feature(&record, is_row)),
+                is_row => features.push(feature(&record, is_row, line)),
             }
+            line += count_line_ends(&text[start..at.min(text.len())]);
         }
         let is_projected = layout.sampled().iter().any(|[x, _]| x.abs() > 360.0);
         let is_named = names::is_one_of(layout.table.name(dialect.axes[0].at), names::LONGITUDE);
@@ -78,12 +87,16 @@ fn layout(text: &[u8]) -> Result<Layout<'_>> {
     }
 }
 
-fn place(dialect: &Dialect, record: &Record, names: usize) -> Result<[f64; 2]> {
+/// None if both its coordinates are left empty.
+fn place(dialect: &Dialect, record: &Record, names: usize) -> Result<Option<[f64; 2]>> {
     if record.filled() > names && dialect.delimiter != Delimiter::BLANKS {
         fail!(Damaged, "its row has more fields than the header");
     }
+    if dialect.axes[..2].iter().all(|axis| record.fields.get(axis.at).is_some_and(|field| is_absent(field))) {
+        return Ok(None);
+    }
     let along = |axis: usize| Ok(dialect.axes[axis].scaling.apply(dialect.coordinate(record, axis)?));
-    Ok([along(0)?, along(1)?])
+    Ok(Some([along(0)?, along(1)?]))
 }
 
 /// A number only if it would be written back the same, so that `007` stays a name.

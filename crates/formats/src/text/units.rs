@@ -5,8 +5,9 @@ use swathe_crs::Unit;
 use super::words::{has_any, words};
 
 const US_FOOT: &str = "US survey foot";
+const NAUTICAL_MILE: &str = "nautical mile";
 /// Each unit's name, then its other spellings.
-const LENGTHS: [&[&str]; 10] = [
+const LENGTHS: [&[&str]; 12] = [
     &["metre", "m", "metres", "meter", "meters", "metros"],
     &[US_FOOT, "usft", "ftus", "sft", "usfeet"],
     &["foot", "ft", "feet", "ift"],
@@ -17,9 +18,14 @@ const LENGTHS: [&[&str]; 10] = [
     &["yard", "yd", "yds", "yards"],
     &["decimetre", "dm", "decimetres", "decimeter", "decimeters"],
     &["inch", "inches"],
+    &["mile", "miles"],
+    &[NAUTICAL_MILE, "nmi"],
 ];
 /// The lengths of those that EPSG has no code for.
-const UNNAMED: [(&str, f64); 2] = [("decimetre", 0.1), ("inch", 0.0254)];
+const UNNAMED: [(&str, f64); 4] =
+    [("decimetre", 0.1), ("inch", 0.0254), ("mile", 1609.344), (NAUTICAL_MILE, 1852.0)];
+/// Spellings that are units only as the last word, as in `z_in` but not `depth in harbour`.
+const ENDINGS: [(&str, &str); 2] = [("in", "inch"), ("mi", "mile")];
 const OTHER_UNITS: &[&str] = &["deg", "degree", "degrees", "dd", "unit", "units"];
 /// For x and for y, the words for the direction of negative values, and then for the other.
 const DIRECTIONS: [[&[&str]; 2]; 2] = [
@@ -34,11 +40,12 @@ pub fn is_unit(text: &str) -> bool {
         || text.starts_with('°')
         || has_any(&words, OTHER_UNITS)
         || LENGTHS.iter().any(|unit| has_any(&words, unit))
+        || ENDINGS.iter().any(|&(ending, _)| words == [ending])
 }
 
-/// Whether it is a unit and no more, as `m` is and `depth_m` is not.
+/// Whether it is a unit and no more, as `m` is and `depth_m` is not. Among other words, `in` is prose.
 pub fn is_only_unit(text: &str) -> bool {
-    words(text).len() == 1 && is_unit(text)
+    words(text).len() == 1 && is_unit(text) && !text.eq_ignore_ascii_case("in")
 }
 
 /// Whether it is a point of the compass and no more.
@@ -53,12 +60,16 @@ pub fn length(name: &str) -> Option<Unit> {
         words(text).iter().find_map(|word| LENGTHS.iter().find(|unit| unit.contains(&word.as_str())))
     };
     let bracketed = name.split_once(['(', '[']).map_or("", |(_, inside)| inside);
-    let found = match first_in(bracketed).or_else(|| first_in(name)) {
-        Some(unit) => unit[0],
-        None if words(bracketed) == ["in"] => "inch",
-        None => return None,
+    let ending = |part: &str| {
+        let last = words(part).pop()?;
+        ENDINGS.iter().find(|(own, _)| *own == last).map(|&(_, unit)| unit)
     };
-    let found = if found == "foot" && has_any(&words(name), &["us", "survey"]) { US_FOOT } else { found };
+    let found = first_in(bracketed).or_else(|| first_in(name)).map(|unit| unit[0]);
+    let found = match found.or_else(|| name.split(['(', '[', ')', ']']).find_map(ending))? {
+        "foot" if has_any(&words(name), &["us", "survey"]) => US_FOOT,
+        "mile" if has_any(&words(name), &["nautical"]) => NAUTICAL_MILE,
+        found => found,
+    };
     let unnamed = UNNAMED.iter().find(|(own, _)| *own == found);
     unnamed.map(|&(name, metres)| Unit { name: name.into(), metres }).or_else(|| Unit::parse(found).ok())
 }

@@ -390,3 +390,90 @@ fn a_stream_has_one_unit_and_one_datum_of_heights() {
     assert_fails(columns(&mixed), ErrorCode::Crs, &["NAVD88", "EGM2008"]);
     assert_eq!(heights(&mixed.option("allow_mixed_datums", true)), [1.0, 2.0]);
 }
+
+#[test]
+fn a_file_s_unit_outranks_that_of_a_vertical_code() {
+    let folder = Folder::new();
+    let job = Job::read([
+        table(&folder, "m.csv", "Elevation (m)", 1.0),
+        table(&folder, "f.csv", "Depth (ft)", 100.0),
+    ]);
+    let job = job.option("src_srs", 32610);
+    for (args, want) in [
+        (json!({ "vert_srs": 5866 }), -30.48),
+        (json!({ "vert_srs": 5703, "z_positive": "down" }), -30.48),
+        (json!({ "src_srs": "32610+5866" }), -30.48),
+        (json!({ "vert_srs": 5866, "z_unit": "m" }), -100.0),
+    ] {
+        assert_eq!(
+            heights(&job.clone().option("readerArgsFor", json!({ "f.csv": args }))),
+            [1.0, want],
+            "{args}"
+        );
+    }
+    let relabelled = folder.job(tile(1.0, 5703).bytes()).option("src_srs", "32610+8228");
+    assert_eq!(folder.grid(&relabelled, json!({ "inc": 1 })).unwrap().summary.grid.unwrap().z_unit, "foot");
+}
+
+#[test]
+fn a_datum_reaches_every_file_that_declares_none() {
+    let folder = Folder::new();
+    let job = Job::read([table(&folder, "m.csv", "z", 0.0), table(&folder, "f.csv", "z (ft)", 100.0)]);
+    let (job, args) = (job.option("src_srs", 32610), json!({ "inc": 1, "crs": "32610+5703" }));
+    assert_eq!(folder.grid(&job.clone().option("vert_srs", 5703), args.clone()).unwrap().filled(), [15.24]);
+    let one = job.option("readerArgsFor", json!({ "m.csv": { "vert_srs": 5703 } }));
+    assert_eq!(folder.grid(&one, args).unwrap_err().remedies[0].file, Some(folder.path("f.csv")));
+}
+
+#[test]
+fn every_remedy_for_a_negative_scale_turns_only_depths() {
+    let folder = Folder::new();
+    for files in [
+        [("depth", 10.0), ("z", -10.0)],
+        [("z", -10.0), ("depth", 10.0)],
+        [("depth", 10.0), ("depth_ft", 10.0)],
+    ] {
+        let paths = files.map(|(column, z)| table(&folder, &format!("{column}.csv"), column, z));
+        let job = Job::read(paths).option("z_scale", -1);
+        let error = columns(&job).unwrap_err();
+        assert_eq!(error.remedies.len(), 1, "{error}");
+        assert!(heights(&following(&job, &error, 0)).iter().all(|&z| z < 0.0), "{error}");
+    }
+    assert_warns(&info(&Job::read([folder.path("depth.csv")])).unwrap().warnings, "z_positive=down");
+}
+
+#[test]
+fn text_with_latitude_first_is_advised_to_swap_its_columns() {
+    let folder = Folder::new();
+    let job = Job::read([folder.write("a.txt", "44.5 -123.5 7\n44.6 -123.6 7\n")]).option("src_srs", 4326);
+    for job in [job.clone(), job.option("region", "-124/-123/44/45")] {
+        let error = folder.grid(&job, json!({ "inc": 1 })).unwrap_err();
+        assert!(error.remedies.iter().all(|remedy| remedy.name != "region"), "{error}");
+        assert_eq!(columns(&following(&job, &error, 0)).unwrap()["x"], [-123.5, -123.6]);
+    }
+}
+
+#[test]
+fn a_bare_increment_is_not_degrees_by_the_order_of_sources() {
+    let folder = Folder::new();
+    let degrees = folder.write("a.csv", "lon,lat,z\n-123.001,44.253,1\n");
+    let job = Job::read([degrees.clone(), folder.write("b.las", tile(3.0, 0).bytes())]);
+    let error = folder.grid(&job, json!({ "inc": 5 })).unwrap_err();
+    assert_eq!(error.remedies[0].assignment(), "crs=EPSG:32610");
+    for (args, cells) in [
+        (json!({ "inc": 5, "crs": 32610 }), 2),
+        (json!({ "inc": "5metre" }), 2),
+        (json!({ "inc": 0.0001 }), 2),
+        (json!({ "inc": "5d" }), 1),
+    ] {
+        assert_eq!(folder.grid(&job, args.clone()).unwrap().filled().len(), cells, "{args}");
+    }
+    assert_eq!(folder.grid(&Job::read([degrees]), json!({ "inc": 5 })).unwrap().filled(), [1.0]);
+}
+
+#[test]
+fn writing_points_as_a_raster_points_to_grid() {
+    let folder = Folder::new();
+    let written = folder.convert(&folder.job(tile(1.0, 0).bytes()), "a.tif", json!({}));
+    assert_fails(written.map(drop), ErrorCode::InvalidArgument, &["`grid`"]);
+}

@@ -277,7 +277,7 @@ fn headers_give_a_crs_and_a_unit_and_guesses_are_reported() {
     let soundings = describe("Lat,Lon,Depth (ft)\n44,236,12\n");
     assert_eq!((soundings.epsg, soundings.z_unit.as_deref()), (Some(4326), Some("foot")));
     assert_eq!(soundings.bounds, Some([236.0, 236.0, 44.0, 44.0, 12.0, 12.0]));
-    assert_warns(&soundings.warnings, "z_scale=-1");
+    assert_warns(&soundings.warnings, "z_positive=down");
     assert_eq!(describe("x,y,z\n-124,44,1\n").epsg, None);
     assert_eq!(describe("lon,lat,z\n500000,4000000,1\n").epsg, None);
     assert_warns(&describe("lon,lat,value\n1,2,3\n").warnings, "`value` is taken for z");

@@ -33,6 +33,13 @@ fn heights_in_any_unit_are_converted_to_the_first_file_s() {
         ("x,y,altitude (km)", 1000.0),
         ("x,y,z (dm)", 0.1),
         ("x,y,z (in)", 0.0254),
+        ("x,y,z_in", 0.0254),
+        ("# Units: in\nx,y,z", 0.0254),
+        ("x,y,Elev (in) NAVD88", 0.0254),
+        ("x,y,z\n,,in", 0.0254),
+        ("x,y,z_in_ft", 0.3048),
+        ("x,y,z_mi", 1609.344),
+        ("x,y,Height (nautical miles)", 1852.0),
         ("x,y,z\n,,cm", 0.01),
     ] {
         let files = [
@@ -53,6 +60,8 @@ fn x_and_y_come_in_the_unit_of_their_crs() {
         ("Easting_ft,Northing_ft,z\n1000,2000,7\n", utm.clone(), [304.8, 609.6]),
         ("Easting_ft,Northing_ft,z\n1000,2000,7\n", plane.clone(), [1000.0, 2000.0]),
         ("x (m),y (m),z\n1200,2400,7\n", plane, [3937.0, 7874.0]),
+        ("x (miles),y (miles),z\n1,2,7\n", json!({}), [1609.344, 3218.688]),
+        ("x_in,y_in,z,x_out,y_out\n1,2,7,3,4\n", json!({ "src_srs": 32610, "usecols": "0/1/2" }), [1.0, 2.0]),
         ("x (cm),y (cm),z (m)\n123,456,7\n", json!({}), [1.23, 4.56]),
         ("x (mm),y (mm),z (mm)\n123,456,7\n", json!({}), [123.0, 456.0]),
         ("x (km),y (km),z\n1,2,7\n", json!({ "x_scale": 1000, "y_scale": 1000 }), [1000.0, 2000.0]),

@@ -73,6 +73,28 @@ fn sites_come_from_a_table() {
 }
 
 #[test]
+fn a_site_with_no_position_has_no_data_and_a_faulty_one_names_its_line() {
+    let folder = Folder::new();
+    let mut job = folder.zonal(json!([]), &flat(3.0), "count");
+    let sites = "# Sites\r\nname,x,y\r\nA,500002,4999998\r\nLost,,\r\n\r\nB,500002,4999998\r\n";
+    job.inputs[0].path = folder.write("sites.csv", sites);
+    assert_eq!(numbers(&job).unwrap(), [[1.0], [0.0], [1.0]]);
+    for (radius, metres) in [("3ft", 0.9144), ("0.001km", 1.0), ("1m", 1.0)] {
+        let [got, want] =
+            [json!(radius), json!(metres)].map(|own| numbers(&job.clone().option("radius", own)).unwrap());
+        assert!((got[0][0] - want[0][0]).abs() < 1e-6 && got[1] == [0.0], "{radius}: {got:?}");
+    }
+    assert_fails(numbers(&job.clone().option("radius", "1s")), ErrorCode::InvalidArgument, &["60ft"]);
+    assert_fails(
+        numbers(&job.clone().option("skip_bad_lines", true)),
+        ErrorCode::InvalidArgument,
+        &["skip_bad_lines"],
+    );
+    folder.write("sites.csv", format!("{sites}Half,500002,\r\n"));
+    assert_fails(numbers(&job), ErrorCode::Damaged, &["line 7"]);
+}
+
+#[test]
 fn bad_options_fail_before_any_request() {
     let folder = Folder::new();
     let server = Server::honest(folder.path(""));

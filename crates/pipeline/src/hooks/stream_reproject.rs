@@ -72,7 +72,8 @@ impl Map for Reproject {
                 }
                 check_can_move(flow, to)?;
                 let own = Heights { unit: None, datum: flow.source.vertical_datum() };
-                let heights = with_wanted(own, to.heights()).map_err(|error| error.in_file(flow.name()))?;
+                let heights = with_wanted(own, to.heights(), std::slice::from_ref(flow.source))
+                    .map_err(|error| error.in_file(flow.name()))?;
                 flow.reproject(to);
                 if to.heights().datum.is_some() {
                     flow.give_depths(heights.are_depths());

@@ -91,6 +91,11 @@ impl Hook for WriteArgs {
             _ if is_las => self.las.format(&ending)?,
             _ if is_text => self.text.format(&ending)?,
             "parquet" => super::parquet_write::format()?,
+            "tif" | "tiff" => fail!(
+                InvalidArgument,
+                "`{}` names a raster, and only points are written here; `grid` makes a DEM, or clips or reprojects one",
+                self.common.name()?
+            ),
             _ => fail!(
                 InvalidArgument,
                 "the name `{}` gives no format; end it in .las, .laz, .copc.laz, .csv, .xyz or .parquet",

@@ -150,6 +150,10 @@ impl Settings {
 
     /// What a file declares, with the user's word in place of its own. It describes z after `z_scale`.
     pub fn correct(&self, mut declared: Declared) -> Result<Declared> {
+        // A unit that is part of the file's CRS goes when that CRS is replaced by one with its own.
+        let unit_in = |crs: &Option<Crs>| crs.as_ref().and_then(|crs| crs.heights().unit);
+        let is_replaced = unit_in(&self.crs).is_some() && unit_in(&declared.crs) == declared.heights.unit;
+        let has_own_unit = declared.heights.unit.is_some() && !is_replaced;
         if let Some(crs) = &self.crs {
             (declared.crs, declared.horizontal_unit) = (Some(crs.clone()), crs.linear_unit());
         }
@@ -167,9 +171,11 @@ impl Settings {
         }
         // A datum's bare name comes with no unit, and says nothing of direction either.
         let is_depth = stated.are_depths() || stated.unit.is_none() && declared.heights.are_depths();
+        let own = declared.heights.unit.as_ref().filter(|_| has_own_unit);
+        let implied = stated.unit.filter(|unit| own.is_none_or(|own| own.is_about(unit)));
         declared.heights = Heights {
             datum: stated.datum.map(|datum| datum.as_depth(is_depth)).or(declared.heights.datum),
-            unit: self.z_unit.clone().or(stated.unit).or(declared.heights.unit),
+            unit: self.z_unit.clone().or(implied).or(declared.heights.unit),
         };
         if let (None, Some(name)) = (&declared.heights.datum, &self.args.default_vert_srs) {
             let usual = Heights::parse(name, declared.crs.as_ref())
@@ -185,6 +191,16 @@ impl Settings {
             declared.point_up();
         }
         Ok(declared)
+    }
+
+    /// A warning, if the unit of a vertical code gave way to the file's own, which `corrected` has.
+    pub fn unheeded_unit(&self, corrected: &Declared) -> Option<String> {
+        let implied = self.vertical.unit.clone().or_else(|| self.crs.as_ref()?.heights().unit)?;
+        let own =
+            corrected.heights.unit.as_ref().filter(|own| self.z_unit.is_none() && !own.same_as(&implied))?;
+        Some(format!(
+            "z keeps the file's unit, the {own}, not the {implied} of the CRS given; `z_unit` overrides it"
+        ))
     }
 
     /// The arguments of a line in a list that has these.

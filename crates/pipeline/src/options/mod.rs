@@ -33,7 +33,7 @@ pub struct RunOptions {
     pub region_cedes: Vec<[f64; 4]>,
     /// The extensions to look for in directories and globs. Default: LAS, LAZ and EPT if there are any, else the one format that is found.
     pub ext: Option<Spelling>,
-    /// Reader arguments for single files, by path or glob: `{ "soundings.csv": { z_scale: -1 } }`. They outrank all others.
+    /// Reader arguments for single files, by path or glob: `{ "soundings.csv": { z_positive: "down" } }`. They outrank all others.
     pub reader_args_for: Arguments,
     /// The columns of streamed points. Default: all that the file has.
     pub columns: Option<Vec<String>>,

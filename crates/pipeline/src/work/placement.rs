@@ -69,7 +69,7 @@ impl Placement {
             if has_lost_points && self.region.is_none() {
                 let extent = tally.source_extent;
                 if from.is_geographic() {
-                    check_latitudes(&extent)?;
+                    check_latitudes(&extent, None)?;
                 }
                 fail!(
                     Crs,

@@ -1,7 +1,7 @@
 //! Maps from points to points.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Chunk, Extent, Lattice, Remedy, Result, Window, fail};
+use swathe_core::{Chunk, Error, ErrorCode, Extent, Lattice, Remedy, Result, Window, fail};
 use swathe_formats::Correction;
 
 use super::{Filter, Pick, Placement, Tally, Test};
@@ -37,8 +37,8 @@ pub enum Step {
     /// A [`Route`](crate::route::Route) is cut here.
     Custom(#[serde(skip)] Box<Handover>),
     Correct(Correction),
-    /// Refuses a piece that was read with a y beyond the poles.
-    CheckLatitudes,
+    /// Refuses a piece that was read with a y beyond the poles. It holds what would swap the source's x and y.
+    CheckLatitudes(Option<Remedy>),
     /// Brings x to within half a period of the middle, on a map that repeats.
     Wrap {
         middle: f64,
@@ -107,7 +107,7 @@ impl Step {
                 ["z", "u"].into_iter().for_each(|name| map(chunk, name, |value| value * factor))
             }
             Self::Correct(correction) => tally.left_out.nodata += correction.apply(chunk)?,
-            Self::CheckLatitudes => check_latitudes(&tally.source_extent)?,
+            Self::CheckLatitudes(swap) => check_latitudes(&tally.source_extent, swap.as_ref())?,
             Self::Wrap { middle, period } => {
                 map(chunk, "x", |x| x - period * ((x - middle) / period + 0.5).floor())
             }
@@ -138,24 +138,22 @@ impl Step {
 }
 
 /// Fails if longitudes and latitudes that span `extent` are not on the globe.
-pub fn check_latitudes(extent: &Extent) -> Result<()> {
+pub fn check_latitudes(extent: &Extent, swap: Option<&Remedy>) -> Result<()> {
     let latitude = if extent.north > -extent.south { extent.north } else { extent.south };
     if extent.is_empty() || latitude.abs() <= 90.0 + POLE_SLACK {
         return Ok(());
     }
     let Extent { west, east, south, north } = *extent;
-    let cause = match Extent::from([south, north, west, east]).fits_degrees() {
-        true => "x and y seem to be swapped, and x must be the longitude",
-        false => "its coordinates may not be degrees",
+    let correct = Some(Remedy::reader("src_srs", "correct its CRS").choose("EPSG:n"));
+    let (cause, remedies) = match Extent::from([south, north, west, east]).fits_degrees() {
+        true => ("x and y seem to be swapped, and x must be the longitude", [swap.cloned(), correct]),
+        false => {
+            let crop = Remedy::option("region", "leave out stray points").choose("W/E/S/N");
+            ("its coordinates may not be degrees", [correct, Some(crop)])
+        }
     };
-    fail!(
-        Crs,
-        [
-            Remedy::reader("src_srs", "correct its CRS").choose("EPSG:n"),
-            Remedy::option("region", "leave out stray points").choose("W/E/S/N")
-        ],
-        "it has a latitude of {latitude}, which is beyond the pole: {cause}"
-    )
+    let message = format!("it has a latitude of {latitude}, which is beyond the pole: {cause}");
+    Err(remedies.into_iter().flatten().fold(ErrorCode::Crs.error(message), Error::with))
 }
 
 /// Changes a column, if the chunk has it.

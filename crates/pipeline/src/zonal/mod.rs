@@ -173,6 +173,13 @@ impl Request {
         {
             fail!(InvalidArgument, "`{name}` does not apply to zonal statistics");
         }
+        if job.options.contains_key("skip_bad_lines") {
+            fail!(
+                InvalidArgument,
+                [Origin::Job.go_on()],
+                "`skip_bad_lines` does not apply to zonal statistics"
+            );
+        }
         let mut rest = job.options.clone();
         let mut take = |names: Vec<String>| -> Arguments {
             names.iter().filter_map(|name| rest.shift_remove_entry(name)).collect()
@@ -274,7 +281,9 @@ impl ZonalJob {
         let label = crate::options::text_of(self.task(pair).label);
         let labelled = error.clone().within(format_args!("area {label}"));
         if self.rules.given.measuring.errors == Errors::Raise {
-            Err(labelled.in_file(&self.areas.name))
+            let is_faulty = self.areas.features[self.task(pair).aoi].fault.is_some();
+            let remedy = is_faulty.then(|| self.rules.origin.go_on());
+            Err(remedy.into_iter().fold(labelled, Error::with).in_file(&self.areas.name))
         } else {
             Ok(labelled)
         }

@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use swathe_core::{Remedy, Result, fail};
+use swathe_core::{Increment, Remedy, Result, fail};
 use swathe_crs::Crs;
 use swathe_raster::zone::{Measure, Pixels};
 
@@ -38,8 +38,8 @@ pub struct Measuring {
     pub bands: Option<Spelling>,
     /// Which cells count: each by the share that is covered, or in full if its centre or any of it is. Default: `coverage`.
     pub pixels: PixelRule,
-    /// Makes each point a circle of so many metres. Without it, a point takes the cell beneath it.
-    pub radius: Option<f64>,
+    /// Makes each point a circle of so many metres, or of a length such as `60ft`. Without it, a point takes the cell beneath it.
+    pub radius: Option<Spelling>,
     /// The property that labels each area, or `auto` for the one that best names them. Default: its id, else its position from 0.
     pub label: Option<String>,
     /// The stored value of empty cells, in place of the raster's own.
@@ -87,6 +87,8 @@ pub struct Rules {
     /// Counted from 1.
     pub bands: Vec<usize>,
     pub pixels: Pixels,
+    /// In metres.
+    pub radius: Option<f64>,
     pub crs: Option<Crs>,
     pub origin: Origin,
 }
@@ -105,6 +107,10 @@ impl Origin {
         self.remedy(name, "state its CRS").choose("EPSG:n")
     }
 
+    pub fn go_on(self) -> Remedy {
+        self.remedy("errors", "give each faulty area a row with its error").value("return")
+    }
+
     pub fn remedy(self, name: &str, purpose: &str) -> Remedy {
         match self {
             Self::Job => Remedy::option(name, purpose),
@@ -121,7 +127,7 @@ impl Rules {
             Ok(band @ 1..) => Ok(band),
             _ => fail!(InvalidArgument, "`bands` are whole numbers from 1, not `{text}`"),
         };
-        radius.map(check_radius).transpose()?;
+        let radius = radius.as_ref().map(|radius| radius_in_metres(&radius.to_string())).transpose()?;
         if given.max_workers == Some(0) {
             fail!(InvalidArgument, "`maxWorkers` must be at least 1");
         }
@@ -137,6 +143,7 @@ impl Rules {
             crs: crs
                 .transpose()
                 .map_err(|error| error.within(format_args!("`{}`", origin.aoi_srs().name)))?,
+            radius,
             origin,
             names,
             given,
@@ -154,7 +161,15 @@ impl Rules {
     }
 }
 
-pub fn check_radius(metres: f64) -> Result<f64> {
+/// A radius is never an angle, so its `m` is the metre.
+pub fn radius_in_metres(text: &str) -> Result<f64> {
+    let metres = match (text.parse(), Increment::parse(text)) {
+        (Ok(metres), _)
+        | (_, Ok(Increment::Units(metres) | Increment::Minutes(metres) | Increment::Metres(metres))) => {
+            metres
+        }
+        _ => fail!(InvalidArgument, "`radius` is a length such as 20, 20metre, 1km or 60ft, not `{text}`"),
+    };
     if !(0.0..=MAX_RADIUS_METRES).contains(&metres) {
         fail!(InvalidArgument, "`radius` must be from 0 to 5,000,000 metres");
     }

@@ -5,7 +5,8 @@ use swathe_crs::{Crs, Ground, metres_per_unit};
 use swathe_formats::features::{Feature, Ring};
 use swathe_raster::zone::{Measure, rings, unwrap_polygon, unwrap_ring, valid_polygons};
 
-use super::options::{Rules, check_radius};
+use super::options::{Rules, radius_in_metres};
+use crate::options::text_of;
 
 /// An edge this long bends by millimetres from one CRS to another.
 const STRAIGHT_METRES: f64 = 500.0;
@@ -35,10 +36,10 @@ impl Zone {
             );
         }
         let own = Some(&feature.radius).filter(|radius| !radius.is_null());
-        let radius = rules.given.measuring.radius.or(own.map(|radius| radius.as_f64().unwrap_or(f64::NAN)));
+        let radius = rules.radius.map(Ok).or_else(|| own.map(|own| radius_in_metres(&text_of(own))));
         let unheld = || ErrorCode::Crs.error(format!("it reaches beyond what {crs} can hold"));
         let (mut polygons, mut points) = (Vec::new(), Vec::new());
-        match (&feature.polygons[..], &feature.points[..], radius.map(check_radius).transpose()?) {
+        match (&feature.polygons[..], &feature.points[..], radius.transpose()?) {
             _ if feature.has_lines => fail!(Unsupported, "an area is a point, a Polygon or a MultiPolygon"),
             ([], [], _) => {}
             ([], given, None | Some(0.0)) => points = given.to_vec(),

@@ -42,7 +42,12 @@ impl HillshadeArgs {
             fail!(Crs, "the raster has no geotransform, so the size of its cells is unknown; georeference it")
         };
         let is_geographic = source.crs().is_some_and(Crs::is_geographic);
-        layout.extent(0.5).filter(|_| is_geographic).as_ref().map(check_latitudes).transpose()?;
+        layout
+            .extent(0.5)
+            .filter(|_| is_geographic)
+            .as_ref()
+            .map(|extent| check_latitudes(extent, None))
+            .transpose()?;
         if source.crs().is_none()
             && source.declared.horizontal_unit.is_none()
             && self.z_factor.is_none()

@@ -210,7 +210,7 @@ fn digests(sources: &[Source], works: &[Work]) -> Result<Vec<String>> {
                     encoded(&(placement, own, verdict))?
                 }
                 // A check changes no point.
-                Step::CheckLatitudes => continue,
+                Step::CheckLatitudes(_) => continue,
                 step => encoded(step)?,
             });
         }
