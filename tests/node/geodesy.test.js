@@ -60,6 +60,15 @@ test("info tells a file's decimals, and whether its unit of height is assumed", 
   assert.deepEqual(await units({ z_unit: "m" }), ["metre", null, 1, 0.3048, null]);
 });
 
+test("info tells whether a depth could grow either way", async () => {
+  const isUnclear = async (name, args) =>
+    (await info(new File([`x,y,${name}\n1,2,3\n`], "a.csv"), args)).z_direction_unclear;
+  assert.equal(await isUnclear("depth"), true);
+  assert.equal(await isUnclear("z"), false);
+  for (const args of [{ z_positive: "up" }, { z_positive: "down" }, { z_scale: -1 }])
+    assert.equal(await isUnclear("depth", args), false);
+});
+
 test("a reprojected DEM has the command's bytes", async (t) => {
   const folder = scratch(t);
   const agrees = async (source, options, crs, inc) => {

@@ -6,6 +6,7 @@ mod raster;
 use schemars::JsonSchema;
 use serde::Serialize;
 use swathe_core::{Host, Result, apart, deferred};
+use swathe_crs::Direction;
 
 pub use self::{
     points::PointInfo,
@@ -41,6 +42,8 @@ pub struct Dataset {
     pub assumed_z_unit: Option<String>,
     /// The metres in the unit of z, declared or assumed.
     pub z_metres: Option<f64>,
+    /// Whether any file's z is called a depth, with nothing to say which way it grows. The reader argument `z_positive` says.
+    pub z_direction_unclear: bool,
     /// The datum of z, if it is declared.
     pub vertical_datum: Option<String>,
     /// The number of files.
@@ -116,6 +119,9 @@ impl Dataset {
                 source.declared.heights.unit.is_none().then(|| source.z_unit().name)
             }),
             z_metres: shared(sources, |source| Some(source.z_unit().metres)),
+            z_direction_unclear: sources
+                .iter()
+                .any(|source| source.declared.direction() == Direction::Unclear),
             vertical_datum: shared(sources, |source| {
                 source.declared.heights.datum.as_ref().map(ToString::to_string)
             }),
