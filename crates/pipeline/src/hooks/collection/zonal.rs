@@ -139,6 +139,10 @@ async fn rasters<H: Host>(cx: &Context<'_, H>, items: &[Item]) -> Result<Vec<Zon
             None => Rc::new(settings_of(cx.host, &readers, input.args.clone()).await?),
         };
         let mut source = ZonalSource::at(input.path.clone());
+        // A file that was handed to a page has only its name, under a root that is on no disk.
+        if item.in_memory.as_ref() == Some(&input.path) {
+            source.name = input.path.strip_prefix('/').map(String::from);
+        }
         inputs.push(Input { args: settings.given.clone(), ..input });
         source.settings = Some(settings);
         sources.push(source);
