@@ -3,6 +3,7 @@
 use std::fs;
 
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 use swathe_fixtures::{Las, Octree, Point, Server, Tiff, ground, patch};
 use swathe_native::{Division, ErrorCode, Job, Result, Split, SplitSummary, Swathe};
 
@@ -222,6 +223,38 @@ fn only_the_tasks_of_a_changed_input_are_done_again() {
 
     folder.plan(&folder.gridded(Job { hooks: Vec::new(), ..job }, "grid:inc=1,mode=max"), 10).unwrap();
     assert_eq!(folder.tasks(3), [2, 1, 0]);
+}
+
+/// Makes the folder's plan one of the first release, which named none and took other digests.
+fn backdate(folder: &Folder, edit: impl Fn(&mut Value)) {
+    let mut plan: Value = serde_json::from_slice(&fs::read(folder.path("plan.json")).unwrap()).unwrap();
+    let grid = plan["runs"][0]["grids"][0].as_object_mut().unwrap();
+    grid.shift_remove("release");
+    grid["sources"].as_array_mut().unwrap().iter_mut().for_each(|source| source["work"] = json!("old"));
+    edit(&mut plan);
+    let digest = Sha256::digest(format!("{}{}", plan["tasks"], plan["runs"]));
+    plan["checksum"] = json!(digest[..16].iter().map(|byte| format!("{byte:02x}")).collect::<String>());
+    folder.write("plan.json", plan.to_string());
+}
+
+#[test]
+fn an_earlier_releases_plan_runs_unless_its_tiles_miss_points() {
+    let folder = Folder::new();
+    let crop = |east| folder.write("crop.geojson", cells([0.0, east, 0.0, 100.0]).to_string());
+    crop(50.0);
+    let job = folder.scattered("vector_crop:vector=@/crop.geojson grid:inc=1,output=dem.tif");
+    run(&job).unwrap();
+    let (whole, count) = (fs::read(folder.path("dem.tif")).unwrap(), folder.plan(&job, 40).unwrap());
+    backdate(&folder, |_| {});
+    folder.tasks(count);
+    folder.merge().unwrap();
+    assert!(fs::read(folder.path("dem.tif")).unwrap() == whole);
+
+    crop(49.0);
+    assert_fails(folder.merge(), ErrorCode::Io, &["a crop", "plan again"]);
+    crop(50.0);
+    backdate(&folder, |plan| drop(plan["tasks"].as_array_mut().unwrap().pop()));
+    assert_fails(folder.merge(), ErrorCode::Unsupported, &["other tiles", "plan again"]);
 }
 
 #[test]

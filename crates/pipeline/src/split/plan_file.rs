@@ -72,6 +72,14 @@ pub struct Run {
 }
 
 impl Task {
+    /// Its tile, if that is of the grid with this number.
+    pub fn tile_of(&self, grid: usize) -> Option<&Tile> {
+        match &self.share {
+            Share::Tile(tile) if tile.grid == grid => Some(tile),
+            _ => None,
+        }
+    }
+
     /// What it keeps from one plan to the next, even if its key changes.
     pub fn place(&self) -> String {
         match &self.share {

@@ -20,7 +20,7 @@ use crate::{
 const SIGNATURE: &[u8; 12] = b"SWATHE-SHARE";
 const VERSION: u32 = 2;
 /// Any release runs a plan. But another may cut pieces or round differently, so their results are never mixed.
-const RELEASE: &str = env!("CARGO_PKG_VERSION");
+pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
 pub struct Results<'a, H: Host> {
     host: &'a Remote<'a, H>,

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use swathe_core::{Error, ErrorCode, Extent, Host, Result, apart, fail};
 
-use super::{GridPlan, reach::Tiling};
+use super::{GridPlan, digests, reach::Tiling, treated_otherwise};
 use crate::{
     Observer, PassedOver, Progress, Stage, Summary,
     budget::Budget,
@@ -16,7 +16,7 @@ use crate::{
     remote::{Entered, Remote},
     source::Source,
     split::{
-        plan_file::{Share, Task, Tile},
+        plan_file::{Task, Tile},
         results::{Results, frames_of},
     },
     summary::{Distinct, Notes, SourceCount},
@@ -30,6 +30,8 @@ struct Report {
     tally: Tally,
     /// The points read and used, of each of its sources.
     counts: Vec<[u64; 2]>,
+    /// The digest of what was done to each of them.
+    works: Vec<String>,
     warnings: Vec<String>,
 }
 
@@ -52,6 +54,8 @@ impl GridPlan {
         if results.is_done(task).await? {
             return Ok(None);
         }
+        let digests = digests(plan.sources, &works)?.into_iter().zip(&places);
+        let digests = digests.filter(|(_, place)| is_own(place)).map(|(digest, _)| digest).collect();
         // Planning has given the warnings so far.
         *plan.notes = Notes::new(plan.notes.ignore_failures);
         let bounds = plan.bounds.clone();
@@ -96,7 +100,7 @@ impl GridPlan {
         let Some(GridFold { mut sums, .. }) = fold else { fail!(Internal, "a task's sums have gone") };
         // What one task passes over, another reads.
         let tally = Tally { passed_over: PassedOver::default(), ..outcome.tally };
-        let report = Report { tally, counts, warnings: plan.notes.warnings() };
+        let report = Report { tally, counts, works: digests, warnings: plan.notes.warnings() };
         let store = async |file: &mut FrameWriter<Entered<H::Output>>| {
             file.value(&report).await?;
             file.sums(&mut sums).await
@@ -119,17 +123,19 @@ impl GridPlan {
         let places: Vec<_> = (0..self.sources.len()).collect();
         let (mut run, hooks) = apart(self.open(host, &program.options, &places)).await?;
         let mut plan = Plan::new(&mut run);
-        let (frame, _) = apart(self.arrange(host, (&hooks, &mut plan), &places)).await?;
+        let (frame, works) = apart(self.arrange(host, (&hooks, &mut plan), &places)).await?;
+        let digests = digests(plan.sources, &works)?;
+        if self.is_carried_over() {
+            let tiles: Vec<_> = tasks.iter().filter_map(|(_, task)| task.tile_of(number)).collect();
+            apart(self.check_still_covered(host, &mut plan, &frame, &tiles)).await?;
+        }
         let (gridding, budget) = (&hooks.gridding, Budget::of(host).beside_sources(places.len())?);
         let Some(output) = &gridding.output else { fail!(Internal, "a plan's grid has no output") };
         let (mut sums, mut tally) = (Sums::new(host, gridding.statistic, budget.held()), Tally::default());
         let (mut counts, mut warnings) =
             (vec![[0; 2]; places.len()], Distinct::from_iter(plan.notes.warnings()));
         for (done, &(task_number, task)) in (1..).zip(tasks) {
-            let Share::Tile(tile) = &task.share else { continue };
-            if tile.grid != number {
-                continue;
-            }
+            let Some(tile) = task.tile_of(number) else { continue };
             let entry = results.find(task).await?;
             let read = async {
                 let file = results.file(&entry);
@@ -141,6 +147,10 @@ impl GridPlan {
                 ErrorCode::Damaged => error.within(format_args!("task {task_number}")).in_file(&entry.name),
                 _ => error,
             })?;
+            let mut done_to = tile.sources.iter().zip(&report.works);
+            if let Some((&place, _)) = done_to.find(|&(&place, work)| *work != digests[place]) {
+                return Err(treated_otherwise(&self.sources[place].path));
+            }
             tally.add(&report.tally);
             for (&place, [read, used]) in tile.sources.iter().zip(report.counts) {
                 counts[place] = [counts[place][0] + read, counts[place][1] + used];

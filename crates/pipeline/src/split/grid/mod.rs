@@ -13,9 +13,9 @@ use std::{collections::HashMap, rc::Rc, sync::Arc};
 use futures::{StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use swathe_core::{Extent, Host, Lattice, Result, Task, Window, apart, fail, ordered};
+use swathe_core::{Error, Extent, Host, Lattice, Result, Task, Window, apart, fail, ordered};
 
-use super::changed;
+use super::{changed, results::RELEASE};
 use crate::{
     Arguments, HookCall, Skipped,
     checked::encoded,
@@ -42,6 +42,8 @@ const OWNER: &str = "hooks_of_module";
 
 #[derive(Serialize, Deserialize)]
 pub struct GridPlan {
+    /// The release that made it. The first stated none.
+    release: Option<String>,
     hooks: Vec<HookCall>,
     cells: Cells,
     /// How far beyond its tile a task must see, along x and y.
@@ -142,6 +144,12 @@ impl GridPlan {
         program.passes.iter().find(|pass| pass.hooks == self.hooks)?.module
     }
 
+    /// Whether another release made it, whose digests this one cannot repeat. Its tasks then store their own, and the
+    /// merge checks those, and that the tiles still cover the sources.
+    fn is_carried_over(&self) -> bool {
+        self.release.as_deref() != Some(RELEASE)
+    }
+
     /// Opens the sources at `places`, and fails if any has changed.
     async fn open(&self, host: &impl Host, options: &Arguments, places: &[usize]) -> Result<(Run, Hooks)> {
         let (options, _) = RunOptions::split(options)?;
@@ -180,17 +188,19 @@ impl GridPlan {
         let ranks: Vec<_> = places.iter().map(|&place| self.sources[place].rank).collect();
         let (frame, works) = hooks.arrange(host, plan, (Some(self.cells), &ranks)).await?;
         let planned = places.iter().map(|&place| &self.sources[place]);
-        if let Some((source, _)) =
-            planned.zip(digests(plan.sources, &works)?).find(|(source, now)| source.work != *now)
+        if !self.is_carried_over()
+            && let Some((source, _)) =
+                planned.zip(digests(plan.sources, &works)?).find(|(source, now)| source.work != *now)
         {
-            let mut error = changed(&source.path);
-            error.message =
-                "a crop, a profile, a file beside it or Swathe itself has changed since the plan was made; plan again"
-                    .into();
-            return Err(error);
+            return Err(treated_otherwise(&source.path));
         }
         Ok((frame, works))
     }
+}
+
+fn treated_otherwise(path: &str) -> Error {
+    let message = "a crop, a profile or a file beside it has changed since the plan was made; plan again";
+    Error { message: message.into(), ..changed(path) }
 }
 
 fn digests(sources: &[Source], works: &[Work]) -> Result<Vec<String>> {

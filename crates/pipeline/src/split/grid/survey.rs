@@ -9,11 +9,12 @@ use swathe_formats::Query;
 
 use super::{
     Cells, GridPlan, Hooks, OWNER, Planned, digests,
-    reach::{Tiling, halo_of},
+    reach::{Tiles, Tiling, halo_of},
 };
 use crate::{
     Job, Observer, Summary,
     drive::Reading,
+    flow::Flow,
     frame::Frame,
     gridder::{GridFold, check_output},
     input::LOOKUPS,
@@ -26,6 +27,7 @@ use crate::{
         anchored, identity,
         plan_file::{Share, Tile},
         planning::check_task_count,
+        results::RELEASE,
     },
     work::{Sink, fingerprint},
     write::Target,
@@ -41,6 +43,23 @@ enum Whereabouts {
     /// By a header that a sample or an index bears out. The tasks check every point against it.
     Claimed(Extent),
     Unknown,
+}
+
+impl Whereabouts {
+    /// The tiles that need the source of `flow`.
+    fn tiles(&self, tiling: &Tiling, flow: &Flow) -> Result<Tiles> {
+        let (extent, chunks) = match self {
+            Self::Certain(extent, chunks) => (*extent, &chunks[..]),
+            Self::Claimed(extent) => (*extent, &[][..]),
+            Self::Unknown => return Ok(Tiles::new()),
+        };
+        let reached = match tiling.reached(flow, &[extent]) {
+            Ok(few) if few.len() <= FEW_TILES => Ok(few),
+            all if chunks.is_empty() => all,
+            _ => tiling.reached(flow, chunks),
+        };
+        reached.map_err(|error| error.in_file(flow.name()))
+    }
 }
 
 impl GridPlan {
@@ -68,6 +87,7 @@ impl GridPlan {
             halos.iter().fold([0.0; 2], |most: [f64; 2], own| [most[0].max(own[0]), most[1].max(own[1])]);
         let Frame { lattice, bounds, central_meridian, .. } = frame;
         let mut grid = Self {
+            release: Some(RELEASE.into()),
             hooks: job.hooks,
             cells: Cells { lattice, bounds, central_meridian },
             halo,
@@ -83,17 +103,12 @@ impl GridPlan {
             (Tiling { frame: &frame, bounds: plan.bounds.as_ref(), size, halo }, BTreeMap::new());
         let mut data = Extent::EMPTY;
         for (place, ((source, flow), found)) in plan.sources.iter().zip(&plan.flows).zip(found).enumerate() {
-            let (extent, chunks) = match found {
-                Whereabouts::Certain(extent, chunks) => (extent, chunks),
-                Whereabouts::Claimed(extent) => (*grid.sources[place].claimed.insert(extent), Vec::new()),
+            let extent = match found {
+                Whereabouts::Certain(extent, _) => extent,
+                Whereabouts::Claimed(extent) => *grid.sources[place].claimed.insert(extent),
                 Whereabouts::Unknown => continue,
             };
-            let reached = match tiling.reached(flow, &[extent]) {
-                Ok(few) if few.len() <= FEW_TILES => Ok(few),
-                all if chunks.is_empty() => all,
-                _ => tiling.reached(flow, &chunks),
-            };
-            for tile in reached.map_err(|error| error.in_file(source.name()))? {
+            for tile in found.tiles(&tiling, flow)? {
                 tiles.entry(tile).or_insert_with(Vec::new).push(place);
             }
             check_task_count(tiles.len() as f64)?;
@@ -118,6 +133,31 @@ impl GridPlan {
         (summary.warnings, summary.skipped) = (run.notes.warnings(), run.notes.skipped);
         grid.skipped.clone_from(&summary.skipped);
         Ok((grid, tasks, summary))
+    }
+
+    /// Fails unless `tiles` take in every point of every source, as this release reads them.
+    pub(super) async fn check_still_covered<H: Host>(
+        &self,
+        host: &H,
+        plan: &mut Plan<'_>,
+        frame: &Frame,
+        tiles: &[&Tile],
+    ) -> Result<()> {
+        let Some(size) = tiles.first().map(|tile| tile.cells.size[0]) else { return Ok(()) };
+        let planned: HashMap<_, _> = tiles.iter().map(|tile| (tile.cells.first, &tile.sources)).collect();
+        let (found, _) = apart(locate_all(host, plan, &mut ())).await?;
+        let tiling = Tiling { frame, bounds: plan.bounds.as_ref(), size, halo: self.halo };
+        for (place, (flow, found)) in plan.flows.iter().zip(found).enumerate() {
+            let has_source = |tile| {
+                planned.get(&tiling.cells(tile).first).is_some_and(|own| own.binary_search(&place).is_ok())
+            };
+            let fits_halo = halo_of(&flow.steps)?.iter().zip(self.halo).all(|(own, most)| *own <= most);
+            if !fits_halo || !found.tiles(&tiling, flow)?.into_iter().all(has_source) {
+                let message = "this release reads its points into other tiles than the plan has; plan again";
+                return Err(ErrorCode::Unsupported.error(message).in_file(flow.name()));
+            }
+        }
+        Ok(())
     }
 
     /// Each source comes with its rank and the digest of its work.
