@@ -24,7 +24,7 @@ const zones = JSON.stringify({
   properties: { name: "Park" },
   geometry: { type: "Polygon", coordinates: [corners] },
 });
-const ZONAL = "zonal:aois=zones.geojson,label=auto,stats=mean/min/max/std/median/count,errors=return";
+const ZONAL = "zonal:aois=zones.geojson,label=auto,stats=mean/min/max/std/median/count";
 
 test(`what is on offer after each of ${STEPS} random steps from seed ${SEED} is the command's`, async (t) => {
   const { server, context, url, put } = await startScenes(t);
@@ -81,7 +81,7 @@ test(`what is on offer after each of ${STEPS} random steps from seed ${SEED} is 
     },
     edge: inProcess(async () => {
       const west = page.getByLabel("West");
-      if (await west.isVisible()) await west.fill(String(WEST + random(90)));
+      if ((await west.isVisible()) && (await west.inputValue())) await west.fill(String(WEST + random(90)));
     }),
     clear: inProcess(async () => (await page.getByText("Clear").isVisible()) && viewer.press("Clear")),
     product: inProcess(() => viewer.make(any(["Surface", "Bare earth", "Points"]))),
@@ -138,7 +138,8 @@ test(`what is on offer after each of ${STEPS} random steps from seed ${SEED} is 
     }
     if (!hasTable) return;
     const table = (await viewer.download("the table")).toString();
-    const want = outputs("zonal.csv", `swathe run dem.tif --overwrite --hook ${ZONAL}`).toString();
+    const measure = `swathe run dem.tif --overwrite --hook ${ZONAL}`;
+    const want = outputs("zonal.csv", `${measure} || ${measure},errors=return`).toString();
     const figures = (text) => text.replace(/[^,]*dem\.tif/g, "");
     assert.equal(figures(table), figures(want), `the table after ${taken}`);
     compared.tables++;

@@ -141,6 +141,52 @@ test("the viewer's results", async (t) => {
     assert.ok(await page.isEnabled("#run"));
   });
 
+  await t.test("a box is typed with none drawn, and one half typed is cleared", async (t) => {
+    const [viewer, page] = await processing(t);
+    const west = page.getByLabel("West");
+    for (const undo of [
+      () => viewer.press("Clear"),
+      () => west.fill(""),
+      () => viewer.drop({ "next.csv": town }),
+    ]) {
+      await west.fill(String(WEST));
+      await viewer.alert("East needs a number");
+      assert.ok(await page.isDisabled("#run"));
+      await undo();
+      await page.waitForSelector("#run:enabled");
+      assert.equal(await west.inputValue(), "");
+    }
+    const edges = [WEST + 10, WEST + 30, SOUTH + 10, SOUTH + 20];
+    await page.locator(".page .row > button", { hasText: "Polygon" }).focus();
+    for (const edge of edges) {
+      await page.keyboard.press("Tab");
+      await page.keyboard.type(String(edge));
+    }
+    await viewer.run();
+    assert.ok((await page.textContent("#recipe")).includes(`region: "${edges.join("/")}"`));
+    assert.match(await page.innerText("#results"), /10 × 5 cells/);
+  });
+
+  await t.test("the zones' CSV has a column of errors only if a zone fails", async (t) => {
+    const [viewer, page] = await processing(t);
+    const lines = async (title) => {
+      await page.locator(".drawer h2", { hasText: `${title} on dem.tif` }).waitFor();
+      return (await viewer.download("the table")).toString().trim().split("\n");
+    };
+    await viewer.drop(zones);
+    const [header, hall] = await lines("zones.geojson");
+    assert.match(header, /^label,source,.*,band_1_count$/);
+    assert.match(hall, /^Hall,dem\.tif,124,/);
+
+    const crossed = JSON.parse(zones["zones.geojson"]);
+    const [ring] = crossed.features[1].geometry.coordinates;
+    [ring[1], ring[2]] = [ring[2], ring[1]];
+    await viewer.drop({ "crossed.geojson": JSON.stringify(crossed) });
+    const [longer, sound, failed] = await lines("crossed.geojson");
+    assert.deepEqual([longer, sound], [`${header},error`, `${hall},`]);
+    assert.match(failed, /^Yard,dem\.tif,,.*cross/);
+  });
+
   await t.test("a fill stays within the polygon", async (t) => {
     const corners = [WEST, SOUTH, WEST + 100, SOUTH, WEST, SOUTH + 50];
     const [viewer, page] = await processing(t, `make=terrain&polygon=${corners}`);

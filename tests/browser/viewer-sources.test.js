@@ -280,6 +280,62 @@ test("the viewer's sources", async (t) => {
     }
   });
 
+  await t.test("depths are asked which way they grow, those of one sign at once", async (t) => {
+    const viewer = await show(t, "town.laz");
+    const { page } = viewer;
+    const seabed = (sign) =>
+      csv(
+        "x,y,Depth (m)",
+        lattice(11, 11, (x, y) => [WEST + x, SOUTH + y, sign * (10 + x)]),
+      );
+    await viewer.drop({ "a.csv": seabed(1), "b.csv": seabed(-1), "c.csv": seabed(1) }, { shiftKey: true });
+    await page.getByText("The depths of a.csv and c.csv").waitFor();
+    await follow(viewer, "Down: deeper is positive");
+    await page.getByText("The depths of b.csv").waitFor();
+    await follow(viewer, "Up: deeper is negative");
+    await page.getByText("Which way does z grow?").waitFor({ state: "detached" });
+    for (const name of ["a.csv", "b.csv", "c.csv"])
+      assert.equal((await viewer.facts(`.source:has([title="${name}"])`)).z, "-20.00 to -10.00");
+    assert.deepEqual((await recipeOf(viewer)).match(/(?<=z_positive: )\w+/g), ["down", "up", "down"]);
+  });
+
+  await t.test("declining one question leaves the other, and is remembered", async (t) => {
+    const viewer = await empty(t);
+    const rows = lattice(11, 11, (x, y) => [x / 10, y / 10, 10 + x]);
+    await viewer.drop({ "tank.csv": csv("x,y,depth", rows) });
+    await follow(viewer, "Not degrees");
+    await follow(viewer, "Down: deeper is positive");
+    await viewer.linksTo("z_positive");
+    assert.equal(await viewer.page.locator(".troubles .card").count(), 0);
+  });
+
+  await t.test(
+    "notes of a missing CRS and a distant source go with the answer that mends them",
+    async (t) => {
+      const viewer = await empty(t);
+      const { page } = viewer;
+      await page.setViewportSize({ width: 375, height: 667 });
+      // Notes must not go merely because their time is up.
+      await page.evaluate(() => {
+        const later = setTimeout;
+        window.setTimeout = (act, delay, ...rest) => (delay >= 5000 ? 0 : later(act, delay, ...rest));
+      });
+      const rows = lattice(20, 20, (x, y) => [
+        (45.1535 + y / 1e5).toFixed(5),
+        (-123 + x / 1e5).toFixed(5),
+        90,
+      ]);
+      await viewer.drop({ "deg.txt": rows.map((row) => row.join(" ")).join("\n") });
+      await viewer.shows("deg.txt");
+      await viewer.drop({ "town.laz": readFileSync(join(folder, "town.laz")) }, { shiftKey: true });
+      for (const note of ["Some files have no CRS", "far from the rest"])
+        await page.getByText(note).waitFor({ state: "attached" });
+      await follow(viewer, "Latitude, longitude");
+      await viewer.shows("WGS 84");
+      assert.deepEqual(await page.locator(".notice").allTextContents(), []);
+    },
+  );
+
   await t.test("a run that lacks one file's CRS leads to that file's field", async (t) => {
     const viewer = await show(t, "town.laz");
     await viewer.drop({ "plain.csv": town }, { shiftKey: true });

@@ -185,9 +185,9 @@ test("the viewer", async (t) => {
     const table = await viewer.download("the table");
     writeFileSync(join(own, "zones.geojson"), zones);
     const hooks =
-      "--hook grid:inc=2,output=dem.tif --hook zonal:aois=zones.geojson,stats=mean/min/max/std/median/count,errors=return";
+      "--hook grid:inc=2,output=dem.tif --hook zonal:aois=zones.geojson,stats=mean/min/max/std/median/count";
     const want = shell(own, `swathe run ${example} ${hooks}`, "zonal.csv").toString();
-    assert.equal(table.toString().replace("/dem.tif", "dem.tif"), want);
+    assert.equal(table.toString(), want);
     const [label, , mean] = want.split("\n")[1].split(",");
     assert.deepEqual((await viewer.page.locator("td").allInnerTexts()).slice(0, 2), [
       label,

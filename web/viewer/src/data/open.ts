@@ -1,4 +1,5 @@
 // Opens files into the scene.
+import { onChange } from "../reactions.js";
 import type { Args } from "../schema.js";
 import { sources } from "../state.js";
 import { Latest, attempt, forget, tell } from "../tasks.js";
@@ -18,8 +19,13 @@ import { type Input, isRemote, openSource } from "./source.js";
 
 /** The topic of what the user is told about opening. */
 export const OPENING = "opening";
+const NO_CRS = "no CRS";
 
 const latest = new Latest();
+
+const isCrsMixed = () => new Set(sources.value.map(({ info }) => !srsOf(info))).size > 1;
+
+onChange(sources, () => isCrsMixed() || forget(NO_CRS));
 
 /** A local file that a link names. */
 export const isAwaited = (member: Member): boolean => member.files.length === 0 && !isRemote(member);
@@ -45,11 +51,10 @@ export async function open(inputs: readonly Input[], { add = false } = {}): Prom
   } else {
     refused.value = found;
   }
-  const declared = sources.value.filter((source) => srsOf(source.info)).length;
-  if (declared > 0 && declared < sources.value.length) {
+  if (isCrsMixed()) {
     const text =
       "Some files have no CRS. They are drawn at their own coordinates, which may not match the others’.";
-    tell("note", text, { topic: OPENING });
+    tell("note", text, { topic: NO_CRS });
   }
 }
 

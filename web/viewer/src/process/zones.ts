@@ -76,9 +76,16 @@ export const measured = new Result({
   },
   work: async ({ given: { files, args }, on, srs }, watching): Promise<ZoneTable> => {
     const aois = files[0].name;
-    const hook = (output: string) => ({ name: "zonal", args: { ...args, aois, errors: "return", output } });
-    const recipe = { modules: on.modules, global_hooks: [hook("out/zonal.csv"), hook("out/zonal.geojson")] };
-    const { outputs } = await run(recipe, { files: [...files, ...on.files], ...watching });
+    const measure = (more: Args) => {
+      const hook = (output: string) => ({ name: "zonal", args: { ...args, ...more, aois, output } });
+      const recipe = {
+        modules: on.modules,
+        global_hooks: [hook("out/zonal.csv"), hook("out/zonal.geojson")],
+      };
+      return run(recipe, { files: [...files, ...on.files], ...watching });
+    };
+    // One bad zone must not cost the others their figures, but only then does the table need a column of errors.
+    const { outputs } = await measure({}).catch(() => measure({ errors: "return" }));
     const collection = JSON.parse(await outputs["out/zonal.geojson"]!.text()) as Collection;
     if (collection.features.length === 0) throw new Error(`${aois} holds no areas.`);
     return {

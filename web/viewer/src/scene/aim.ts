@@ -11,7 +11,7 @@ import type { Source } from "../data/source.js";
 import { grown, meets, spanOf, unionOf } from "../geometry.js";
 import { onChange, watchSettled } from "../reactions.js";
 import { type Extent, type Position, frame, isSheetOpen, relief, sources, style } from "../state.js";
-import { tell } from "../tasks.js";
+import { forget, tell } from "../tasks.js";
 import type { Hit } from "./pick.js";
 import { OPENING_ANGLES, type Rig } from "./rig.js";
 
@@ -48,6 +48,7 @@ function boxToFit({ extent, positions }: Bulk): Box3 {
   return heights.length > 0 ? boxOf(extent, percentile(heights, 1), percentile(heights, 90)) : new Box3();
 }
 
+const DISTANT = "distant";
 const announced = new WeakSet<Source>();
 
 /** A source that the camera leaves out would seem not to have opened. */
@@ -58,7 +59,8 @@ function announceDistant(some: Layer[], bulk: Bulk): void {
   for (const { source } of distant) announced.add(source);
   const [first, ...others] = distant.map(({ source }) => source.name);
   const subject = others.length > 0 ? `${first} and ${others.length} more lie` : `${first} lies`;
-  if (first) tell("note", `${subject} far from the rest. Under Data, you can zoom to any source.`);
+  if (first)
+    tell("note", `${subject} far from the rest. Under Data, you can zoom to any source.`, { topic: DISTANT });
 }
 
 /**
@@ -102,7 +104,10 @@ export function keepAim(rig: Rig, canvas: HTMLCanvasElement): void {
     rig.update();
   };
   onChange(opened, () => rig.setTopDown(false));
-  onChange(sources, () => (rig.isPlaced = false));
+  onChange(sources, () => {
+    rig.isPlaced = false;
+    forget(DISTANT);
+  });
   onChange(sample, follow);
   onChange(wanted, () =>
     fitData(

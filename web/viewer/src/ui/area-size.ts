@@ -26,7 +26,7 @@ const size = new Result({
 export function areaSize(): HTMLElement {
   return live(h("p", { className: "muted" }), () => {
     const [given, text] = [area.value, size.value ?? "…"];
-    if (!given) return ["All of the data, until you draw an area."];
+    if (!given) return ["All of the data, until you draw an area or type a box."];
     return [
       "box" in given ? `A box of ${text}` : `A polygon of ${given.polygon.length} corners, within ${text}`,
     ];

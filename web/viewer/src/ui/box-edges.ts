@@ -1,12 +1,21 @@
 // An area to draw, or a box's four edges to type in.
 import { batch } from "@preact/signals-core";
 
+import { opened } from "../data/members.js";
 import { areaFault } from "../process/chain.js";
-import { watch } from "../reactions.js";
+import { Pulse, watch } from "../reactions.js";
 import { type Area, type Extent, area, tool } from "../state.js";
 import { h, live, shownIf } from "./dom.js";
 
 const NAMES = ["West", "East", "South", "North"];
+
+/** It empties the fields even if they make no area yet. */
+const cleared = new Pulse();
+
+export function clearArea(): void {
+  area.value = undefined;
+  cleared.fire();
+}
 
 export function drawArea(shape: "box" | "polygon"): void {
   tool.value = shape;
@@ -33,11 +42,12 @@ export function boxEdges(): HTMLElement[] {
   };
   let typed: Area | undefined;
   const oninput = () => {
+    if (inputs.every(({ value, validity }) => value === "" && !validity.badInput)) return clearArea();
     const box = inputs.map((input) => input.valueAsNumber) as unknown as Extent;
     batch(() => check(box) && (area.value = typed = { box }));
   };
   watch(
-    () => area.value,
+    () => (cleared.value, opened.value, area.value),
     (given) => {
       if (given && given === typed) return;
       const box = given && "box" in given ? given.box : undefined;
@@ -47,7 +57,7 @@ export function boxEdges(): HTMLElement[] {
   );
   const labels = NAMES.map((name, at) => h("label", {}, name, inputs[at]));
   return [
-    shownIf(h("div", { className: "edges", oninput }, ...labels), () => area.value && "box" in area.value),
+    shownIf(h("div", { className: "edges", oninput }, ...labels), () => !area.value || "box" in area.value),
     live(h("p", { className: "fault", role: "alert" }), () => [areaFault.value]),
   ];
 }

@@ -8,7 +8,7 @@ import { asCommand, asJavaScript, asYaml } from "../process/spell.js";
 import { measureZones, setZoneArgument, zones } from "../process/zones.js";
 import { area } from "../state.js";
 import { areaSize } from "./area-size.js";
-import { boxEdges, drawArea } from "./box-edges.js";
+import { boxEdges, clearArea, drawArea } from "./box-edges.js";
 import { button, copy, h, icon, live, picker, section, segments, shownIf } from "./dom.js";
 import { fieldRows, liveForm } from "./fields.js";
 import { makeSection } from "./make-section.js";
@@ -20,10 +20,7 @@ const NOT_FOR_ZONES = ["aois", "output", "errors"];
 function areaSection(): HTMLElement {
   return section(
     "Area",
-    shownIf(
-      button(() => (area.value = undefined), { className: "aside" }, "Clear"),
-      () => area.value,
-    ),
+    shownIf(button(clearArea, { className: "aside" }, "Clear"), () => area.value ?? areaFault.value),
     h(
       "div",
       { className: "row" },

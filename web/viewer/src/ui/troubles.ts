@@ -5,10 +5,9 @@ import { SwatheError } from "swathe";
 import { takeFiles } from "../data/incoming.js";
 import { type Member, type Unopened, hasFailed, refused, unopened } from "../data/members.js";
 import { isAwaited, reopen } from "../data/open.js";
-import { readingsInDegrees } from "../data/readers.js";
-import { type Source, isRemote } from "../data/source.js";
-import { isEqual, steady } from "../result.js";
-import { sources } from "../state.js";
+import { type Question, decline, question } from "../data/questions.js";
+import { isRemote } from "../data/source.js";
+import { steady } from "../result.js";
 import { type Child, button, h, iconButton, live, picker } from "./dom.js";
 import { showImport } from "./importing.js";
 import { advice, readerCure } from "./remedies.js";
@@ -22,9 +21,7 @@ const unhushed = <Own extends Member>(all: readonly Own[]) =>
   all.filter((own) => !hushed.value.includes(own));
 const failed = steady(() => unhushed([...refused.value, ...unopened.value.filter(hasFailed)]));
 const awaited = steady(() => unhushed(unopened.value.filter(isAwaited)));
-const doubted = steady(() =>
-  unhushed(sources.value.filter((source) => readingsInDegrees(source).length > 0)),
-);
+const hush = (some: readonly Member[]) => (hushed.value = [...hushed.value, ...some]);
 
 function namesOf(some: readonly Member[]): string {
   const names = some.slice(0, NAMED_AT_MOST).map(({ name }) => name);
@@ -58,12 +55,12 @@ export function whyUnopened(member: Unopened): Child[] {
   ];
 }
 
-function card(kind: "error" | "note", about: readonly Member[], ...content: Child[]): HTMLElement {
+function card(kind: "error" | "note", dismiss: () => unknown, ...content: Child[]): HTMLElement {
   return h(
     "div",
     { className: `card notice ${kind}`, role: kind === "error" ? "alert" : "status" },
     h("div", { className: "listing" }, ...content),
-    iconButton("close", "Dismiss", () => (hushed.value = [...hushed.value, ...about])),
+    iconButton("close", "Dismiss", dismiss),
   );
 }
 
@@ -71,39 +68,42 @@ function failures(all: readonly Unopened[]): HTMLElement {
   const each = all.map((member) => h("div", { className: "stack" }, ...whyUnopened(member)));
   return card(
     "error",
-    all,
+    () => hush(all),
     all.length > 1 && h("strong", {}, `${all.length} files could not be opened`),
     ...each,
   );
 }
 
-/** One answer does for all the files that would be asked the same. */
-function question(first: Source, others: readonly Source[]): HTMLElement {
-  const readings = readingsInDegrees(first);
-  const alike = [first, ...others.filter((other) => isEqual(readingsInDegrees(other), readings))];
-  const answers = readings.map(({ label, args }) =>
-    button(() => reopen(alike, (own) => ({ ...own.args, ...args })), { className: "remedy" }, label),
+function ask(asked: Question): HTMLElement {
+  const { topic, readings, about } = asked;
+  const dismiss = () => decline(asked);
+  const buttons = readings.map(({ label, args }) =>
+    button(() => reopen(about, (own) => ({ ...own.args, ...args })), { className: "remedy" }, label),
   );
-  const text = `No CRS is given for ${namesOf(alike)}, and the coordinates could be degrees. What are they?`;
-  const buttons = [
-    ...answers,
-    button(() => showImport(first, "src_srs"), {}, "Another CRS…"),
-    button(() => (hushed.value = [...hushed.value, ...alike]), {}, "Not degrees"),
-  ];
+  if (topic === "degrees") {
+    buttons.push(
+      button(() => showImport(about[0], "src_srs"), {}, "Another CRS…"),
+      button(dismiss, {}, "Not degrees"),
+    );
+  }
+  const text = {
+    degrees: `No CRS is given for ${namesOf(about)}, and the coordinates could be degrees. What are they?`,
+    depths: `The depths of ${namesOf(about)} are drawn as heights, since nothing gives their sign. Which way does z grow?`,
+  }[topic];
   const content = h(
     "div",
     { className: "stack" },
     h("p", {}, text),
     h("div", { className: "remedies" }, ...buttons),
   );
-  return card("note", alike, content);
+  return card("note", dismiss, content);
 }
 
 function request(all: readonly Unopened[]): HTMLElement {
   const text = `This view is of ${namesOf(all)}, which a link cannot hold. Drop or choose ${all.length > 1 ? "them" : "it"} to see it again.`;
   return card(
     "note",
-    all,
+    () => hush(all),
     h("div", { className: "stack" }, h("p", {}, text), h("div", { className: "remedies" }, ...chooser())),
   );
 }
@@ -113,7 +113,6 @@ export function troubles(): HTMLElement {
   return live(h("div", { className: "troubles" }), () => {
     if (failed.value.length > 0) return [failures(failed.value)];
     if (awaited.value.length > 0) return [request(awaited.value)];
-    const [first, ...others] = doubted.value;
-    return [first && question(first, others)];
+    return [question.value && ask(question.value)];
   });
 }

@@ -21,9 +21,7 @@ function cell(name: string, value: unknown): HTMLElement {
 
 function tableOf({ title, rows, csv }: ZoneTable) {
   const varies = (name: string) => rows.some((row) => row[name] !== rows[0]?.[name]);
-  const isWorthShowing = (name: string) =>
-    name === "source" ? varies(name) : name !== "error" || rows.some((row) => row.error);
-  const names = Object.keys(rows[0] ?? {}).filter(isWorthShowing);
+  const names = Object.keys(rows[0] ?? {}).filter((name) => name !== "source" || varies(name));
   const head = h("tr", {}, ...names.map((name) => h("th", { scope: "col" }, name.replace("band_1_", ""))));
   const body = rows
     .slice(0, MOST_ROWS)
