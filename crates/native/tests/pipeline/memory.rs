@@ -50,29 +50,26 @@ fn assert_same_in_any_memory(folder: &Folder, job: &Job, outputs: &[&str]) {
 }
 
 #[test]
-fn a_spilled_grid_counts_every_point_and_its_overviews_average_the_filled_cells() {
+fn a_spilled_grid_counts_every_point_and_its_overviews_average_its_cells() {
     let (folder, [width, height]) = (Folder::new(), SIZE.map(|side| side as usize));
     let job = surveys(&folder).option("memory", LEAST);
     let summary = run(&job.pipe("grid:inc=1,mode=count,output=dem.tif", json!({}))).unwrap();
-    let mut want = vec![NODATA; width * height];
+    let mut want = vec![0.0; width * height];
     for [x, y, _] in [1, 2].map(scattered).concat() {
         let [column, row] = [x - CORNER[0], CORNER[1] - y].map(|offset| (offset + 1e-6) as usize);
         let cell = &mut want[row.min(height - 1) * width + column.min(width - 1)];
-        *cell = cell.max(0.0) + 1.0;
+        *cell += 1.0;
     }
-    assert_eq!(summary.grid.unwrap().filled_cells, want.iter().filter(|&&count| count > 0.0).count() as u64);
+    assert_eq!(summary.grid.unwrap().filled_cells, want.len() as u64);
     let mut width = width;
     for level in 0..5 {
         assert!(cells(&folder, "dem.tif", level) == want, "level {level}");
         let mut sums = vec![[0.0; 2]; width.div_ceil(2) * (want.len() / width).div_ceil(2)];
-        for (at, &cell) in want.iter().enumerate().filter(|(_, cell)| **cell != NODATA) {
+        for (at, &cell) in want.iter().enumerate() {
             let [sum, count] = &mut sums[at / width / 2 * width.div_ceil(2) + at % width / 2];
             (*sum, *count) = (*sum + f64::from(cell), *count + 1.0);
         }
-        want = sums
-            .iter()
-            .map(|&[sum, count]| if count > 0.0 { (sum / count) as f32 } else { NODATA })
-            .collect();
+        want = sums.iter().map(|&[sum, count]| (sum / count) as f32).collect();
         width = width.div_ceil(2);
     }
 }
