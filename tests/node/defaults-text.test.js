@@ -35,7 +35,7 @@ test("numbered points are refused with the orders that they may have", async () 
   const source = table("1,4000000.5,500000.5,10,GND\n3,4000001.5,500002.5,11,GND\n");
   const { remedies } = await info(source).catch((error) => error);
   const firstX = async ({ name, value }) => (await column(read(source, { [name]: value }), "x"))[0];
-  assert.deepEqual(await Promise.all(remedies.map(firstX)), [500000.5, 4000000.5]);
+  assert.deepEqual(await Promise.all(remedies.map(firstX)), [500000.5, 4000000.5, 1]);
 });
 
 test("another format is named, whatever the file is called", async () => {

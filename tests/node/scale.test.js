@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { closeSync, linkSync, mkdirSync, openSync, readFileSync, writeSync } from "node:fs";
+import { closeSync, copyFileSync, mkdirSync, openSync, readFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
@@ -45,7 +45,7 @@ test("many more files than may be open at once make one grid", async (t) => {
   const folder = scratch(t);
   const [tile, tiles, output] = [survey(folder, 1, 1), join(folder, "tiles"), join(folder, "count.tif")];
   mkdirSync(tiles);
-  for (let copy = 0; copy < 500; copy++) linkSync(tile, join(tiles, `${copy}.laz`));
+  for (let copy = 0; copy < 500; copy++) copyFileSync(tile, join(tiles, `${copy}.laz`));
   for (const command of [[nativePath("swathe")], [process.execPath, join(root, "node/bin/swathe.js")]]) {
     const words = [
       "grid",

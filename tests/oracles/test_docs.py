@@ -78,6 +78,7 @@ def files(tmp_path_factory):
         "site.geojson": json.dumps({"type": "FeatureCollection", "features": [zone]}),
         "sites.csv": "name,lon,lat\nhill,-123.074,44.046\n",
         "soundings.csv": "lon,lat,depth\n" + rows("{},{},{}\n", x, y, z),
+        "trees.csv": "lon,lat,z,species\n" + rows("{},{},{},oak\n", x, y, z),
         "soundings.xyz": rows("{} {} {}\n", x, y, z),
         "soundings.dat": rows("{} {} {}\n", las.y[:99], las.x[:99], z),
     }.items():
