@@ -1,9 +1,13 @@
 // A request's way to its server: direct, or through the proxy that the core chose.
-import http, { type ClientRequest, type IncomingMessage } from "node:http";
-import https, { type RequestOptions } from "node:https";
+import type { ClientRequest, IncomingMessage } from "node:http";
+import type { RequestOptions } from "node:https";
 import type { Duplex } from "node:stream";
-import tls from "node:tls";
 import { urlToHttpOptions } from "node:url";
+
+// The bundler would hoist plain imports to the package's start, where these take 10 ms of every run.
+const { default: http } = await import("node:http");
+const { default: https } = await import("node:https");
+const { default: tls } = await import("node:tls");
 
 /** By the proxy's URL. */
 const tunnellers = new Map<string, Tunneller>();

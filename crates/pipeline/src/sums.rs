@@ -4,12 +4,10 @@
 //! makes the same additions in the same order, so the result has the same bits wherever the change came.
 
 use swathe_core::{Host, Result, Window, apart};
-use swathe_raster::{Partial, Statistic, SumGrid};
+use swathe_raster::{Partial, SQUARE_SIDE, Statistic, SumGrid, square_of};
 
 use crate::scratch::{Buckets, Journal};
 
-/// A bucket of the journal is a square of cells, so a byte each tells a cell's column and row within it.
-const SIDE: usize = 1 << u8::BITS;
 /// Past this, tiles that are mostly empty take more time and memory than a journal does.
 const SPARSE_BYTES: u64 = 32 << 20;
 
@@ -103,11 +101,11 @@ impl<'a, H: Host> Sums<'a, H> {
     pub fn squares(&self) -> Vec<Window> {
         let mut corners = match &self.journal {
             Some(journal) => journal.buckets.keys(),
-            None => self.held.corners().map(corner_of).collect(),
+            None => self.held.corners().map(square_of).collect(),
         };
         corners.sort_unstable();
         corners.dedup();
-        corners.into_iter().map(|first| Window { first, size: [SIDE as u32; 2] }).collect()
+        corners.into_iter().map(|first| Window { first, size: [SQUARE_SIDE as u32; 2] }).collect()
     }
 
     /// A grid that has at least the cells of `window`. Nothing may be added afterwards.
@@ -115,10 +113,10 @@ impl<'a, H: Host> Sums<'a, H> {
         if let Some(journal) = self.journal.as_mut().filter(|_| self.replayed != Some(window)) {
             (self.held, self.replayed) = (SumGrid::new(self.statistic), Some(window));
             let (held, statistic) = (&mut self.held, self.statistic);
-            for corner in window.squares(SIDE) {
+            for corner in window.squares(SQUARE_SIDE) {
                 journal
                     .replay(corner, &mut |records| {
-                        _ = held.merge(&replay(records, statistic, corner, window), u64::MAX)
+                        _ = held.merge(&Partial::from_records(records, statistic, corner, window), u64::MAX)
                     })
                     .await?;
             }
@@ -129,24 +127,5 @@ impl<'a, H: Host> Sums<'a, H> {
 
 /// All but the first `skipped` cells.
 fn record(buckets: &mut Buckets, partial: &Partial, skipped: usize) {
-    for (place, sums) in partial.cells().skip(skipped) {
-        buckets.push(corner_of(place), &[place[0] as u8, place[1] as u8], bytemuck::cast_slice(sums));
-    }
-}
-
-/// The records of the bucket at `corner` that are in `window`.
-fn replay(records: &[u8], statistic: Statistic, corner: [i64; 2], window: Window) -> Partial {
-    let (mut partial, columns, rows) = (Partial::new(statistic, window), window.range(0), window.range(1));
-    for record in records.chunks_exact(2 + statistic.width() * size_of::<f64>()) {
-        let place = [corner[0] + i64::from(record[0]), corner[1] + i64::from(record[1])];
-        if columns.contains(&place[0]) && rows.contains(&place[1]) {
-            partial.push(place, record[2..].as_chunks().0.iter().copied().map(f64::from_ne_bytes));
-        }
-    }
-    partial
-}
-
-#[inline(always)]
-fn corner_of([col, row]: [i64; 2]) -> [i64; 2] {
-    [col & -(SIDE as i64), row & -(SIDE as i64)]
+    partial.to_records(skipped, &mut |square, records| buckets.push(square, &[], records));
 }

@@ -59,7 +59,7 @@ impl Buckets {
         self.all.iter().map(|bucket| bucket.key).collect()
     }
 
-    /// Adds a record that comes in two parts. It waits in memory for [`Journal::settle`].
+    /// Adds whole records, which come in two parts. They wait in memory for [`Journal::settle`].
     #[inline(always)]
     pub fn push(&mut self, key: Key, head: &[u8], rest: &[u8]) {
         if self.all.get(self.latest).is_none_or(|bucket| bucket.key != key) {
