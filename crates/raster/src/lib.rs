@@ -17,7 +17,7 @@ pub use bin::{Weighting, bin};
 pub use fill::{Fill, Known, MAX_REACH};
 pub use hillshade::{GroundScale, Hillshade};
 pub use partial::Partial;
-pub use patch::{Patch, halve};
+pub use patch::{Patch, count_filled, halve};
 pub use records::{SQUARE_SIDE, square_of};
 pub use statistic::Statistic;
 pub use sum_grid::{NODATA, SumGrid};

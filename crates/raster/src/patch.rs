@@ -37,6 +37,12 @@ impl Patch {
     }
 }
 
+/// How many cells hold a value.
+#[inline(never)]
+pub fn count_filled(cells: &[f32]) -> u64 {
+    cells.iter().filter(|cell| !cell.is_nan()).count() as u64
+}
+
 /// Half the size, rounding up: each cell is the mean of those among the four beneath it that are not empty.
 pub fn halve(cells: &[f32], width: usize) -> Vec<f32> {
     let mean = |four: [f32; 4]| {

@@ -4,13 +4,15 @@
 //! Their length is known from the start, so no tile is ever held back or moved.
 
 mod directory;
+mod samples;
 mod tile;
 
 use serde::{Deserialize, Serialize};
 use swathe_crs::GeoKeys;
 
 use self::directory::{Directory, Field};
-pub use self::tile::{TILE_SIDE, compress_levels, compress_tile};
+pub use self::samples::levels;
+pub use self::tile::{TILE_SIDE, compress_tile};
 
 /// Tells GDAL that it may rely on the layout. The size counts the lines after the first.
 const LAYOUT_NOTE: &str = "GDAL_STRUCTURAL_METADATA_SIZE=000140 bytes\nLAYOUT=IFDS_BEFORE_DATA\n\
@@ -41,7 +43,7 @@ pub enum Samples {
         /// The value of an empty cell.
         nodata: f32,
     },
-    /// `u8`, in tiles from [`compress_levels`]. An empty cell is 0.
+    /// `u8`, in tiles with the horizontal predictor. An empty cell is 0.
     Levels,
 }
 

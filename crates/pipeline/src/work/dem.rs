@@ -5,11 +5,11 @@ use serde_bytes::ByteBuf;
 use swathe_core::{Chunk, Result, Unit, Values};
 use swathe_formats::{
     Detail,
-    cog::{Samples, TILE_SIDE, compress_levels, compress_tile},
+    cog::{Samples, levels},
     png,
     raster::{CellDecoder, CellWindow},
 };
-use swathe_raster::{Fill, Hillshade, Known, Patch, halve};
+use swathe_raster::{Fill, Hillshade, Known, Patch, count_filled, halve};
 
 use super::Outline;
 
@@ -113,52 +113,16 @@ impl Unit for PatchUnit {
             }
             Treatment::Shade(hillshade) => hillshade.apply(&self.patch),
         };
-        let mut made = Made { valid: cells.iter().filter(|z| !z.is_nan()).count() as u64, ..Made::default() };
+        let mut made = Made { valid: count_filled(&cells), ..Made::default() };
         match self.encoding {
             Encoding::Png => {
-                made.png =
-                    Some(png::Rows::compress(&cells.iter().copied().map(level).collect::<Vec<_>>(), width)?);
+                made.png = Some(png::Rows::compress(&levels(&cells), width)?);
             }
             Encoding::Tiles(samples) => {
-                for left in (0..width).step_by(TILE_SIDE) {
-                    let rows = cells.chunks_exact(width).map(|row| &row[left..width.min(left + TILE_SIDE)]);
-                    let tile = match samples {
-                        Samples::Levels => compress_levels(&tile(rows, level)),
-                        Samples::Floats { nodata } => {
-                            compress_tile(tile(rows, stored(nodata)).as_flattened())
-                        }
-                    };
-                    made.tiles.push(tile?.into());
-                }
+                made.tiles = samples.compress_row(&cells, width)?.into_iter().map(Into::into).collect();
                 made.half = halve(&cells, width);
             }
         }
         Ok((made, None))
-    }
-}
-
-/// Padded with empty cells.
-fn tile<'a, T: Copy>(rows: impl Iterator<Item = &'a [f32]>, convert: impl Fn(f32) -> T) -> Vec<T> {
-    let mut tile = vec![convert(f32::NAN); TILE_SIDE * TILE_SIDE];
-    for (to, row) in tile.chunks_exact_mut(TILE_SIDE).zip(rows) {
-        to.iter_mut().zip(row).for_each(|(to, &cell)| *to = convert(cell));
-    }
-    tile
-}
-
-/// Adding 2^23 leaves the nearest integer in the low bits, and vectorises where a cast does not.
-#[inline]
-fn level(cell: f32) -> u8 {
-    (if cell > 0.0 { cell } else { 0.0 } + (1 << 23) as f32).to_bits() as u8
-}
-
-/// Gives the bytes of a cell. A height that happens to be at `nodata` must not vanish, and GDAL takes for nodata
-/// whatever is within four epsilons of it.
-fn stored(nodata: f32) -> impl Fn(f32) -> [u8; 4] {
-    let margin = nodata.abs() * (5.0 * f32::EPSILON);
-    let beside = if nodata > 0.0 { (nodata - margin).next_down() } else { (nodata + margin).next_up() };
-    move |z| {
-        let apart = if (z - nodata).abs() <= margin { beside } else { z };
-        if z.is_nan() { nodata } else { apart }.to_le_bytes()
     }
 }
