@@ -107,6 +107,9 @@ test("the viewer without a mouse", async (t) => {
       };
       await send("touchStart", 0);
       await send("touchMove", 1);
+      // A finger that lifts while moving starts a fling, and the browser spends the next tap on stopping it.
+      await page.waitForTimeout(200);
+      await send("touchMove", 1);
       await send("touchEnd");
     };
     const eastAt = async (offset) => {
