@@ -1,0 +1,1 @@
+//! Algorithms on columns of points, with no IO.
