@@ -1,1 +1,3 @@
 //! Algorithms on columns of points, with no IO.
+
+pub mod tile;
