@@ -6,6 +6,7 @@ pub mod bulk;
 mod chunk;
 mod custom;
 mod deferred;
+mod disk;
 mod entry;
 mod error;
 mod executor;
@@ -29,6 +30,7 @@ pub use batch::{Batch, BatchFailure, BatchOptions, BatchStream, Errors, Settled,
 pub use chunk::{Chunk, NumberType, Values, compact};
 pub use custom::{Arguments, CustomReader, Outline};
 pub use deferred::{deferred, deferred_in_unit, set_rest_absent, take_rest_missed};
+pub use disk::{Disk, DiskFile, OutputFile, write_whole};
 pub use entry::{Entry, Stamp, is_in_memory, is_url};
 pub use error::{Error, ErrorCode, Result, unknown_name};
 pub use executor::{Limits, Task, apart, ordered, yield_now};

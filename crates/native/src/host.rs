@@ -1,7 +1,7 @@
-//! The host of files and threads.
+//! The [`Host`] that uses this machine's files, network and threads.
 
 use std::{
-    cell::{OnceCell, RefCell},
+    cell::{Cell, OnceCell, RefCell},
     ffi::OsString,
     fs::{self, File},
     hash::{BuildHasher, RandomState},
@@ -14,13 +14,15 @@ use std::{
 
 use futures::{FutureExt, executor::ThreadPool};
 use swathe_core::{
-    Chunk, CustomHook, CustomReader, Entry, ErrorCode, Host, PathStyle, Request, Response, Result, Stamp,
+    Chunk, CustomHook, CustomReader, Disk, Entry, ErrorCode, Host, OutputFile, PathStyle, Request, Response, Result, Stamp,
     Unit, fail,
 };
 
 use crate::{
-    Canceller, http, io_error,
-    output::{self, AtomicFile},
+    cancel::Canceller,
+    file::{self, NativeFile},
+    http,
+    io_error::io_error,
     program,
 };
 
@@ -28,8 +30,10 @@ const STYLE: PathStyle = if cfg!(windows) { PathStyle::Windows } else { PathStyl
 
 pub struct NativeHost {
     threads: usize,
-    /// How many of the threads the run may use, and their pool once it has started.
-    pool: RefCell<(usize, Option<ThreadPool>)>,
+    /// How many of the threads the run's memory budget allows.
+    workers: Cell<usize>,
+    /// Started by the first unit.
+    pool: RefCell<Option<ThreadPool>>,
     agent: OnceCell<ureq::Agent>,
     pub readers: Vec<Arc<dyn CustomReader + Send + Sync>>,
     pub hooks: Vec<Arc<dyn CustomHook + Send + Sync>>,
@@ -40,7 +44,8 @@ impl NativeHost {
     pub fn new(threads: usize) -> Self {
         Self {
             threads,
-            pool: RefCell::new((threads, None)),
+            workers: Cell::new(threads),
+            pool: RefCell::default(),
             agent: OnceCell::new(),
             readers: Vec::new(),
             hooks: Vec::new(),
@@ -50,8 +55,8 @@ impl NativeHost {
 
     fn spawn(&self, job: impl Future<Output = ()> + Send + 'static) -> io::Result<()> {
         match &mut *self.pool.borrow_mut() {
-            (_, Some(pool)) => pool,
-            (size, none) => none.insert(ThreadPool::builder().pool_size(*size).create()?),
+            Some(pool) => pool,
+            none => none.insert(ThreadPool::builder().pool_size(self.workers.get()).create()?),
         }
         .spawn_ok(job);
         Ok(())
@@ -60,7 +65,7 @@ impl NativeHost {
 
 impl Host for NativeHost {
     type Chunk = Chunk;
-    type Output = AtomicFile;
+    type Output = OutputFile<NativeFile>;
 
     fn path_style(&self) -> PathStyle {
         STYLE
@@ -100,17 +105,17 @@ impl Host for NativeHost {
                 modified: modified.map(|time| [time.as_secs(), time.subsec_nanos().into()]),
                 etag: None,
             },
-            ..numbered(&metadata)
+            ..unix_fields(&metadata)
         }))
     }
 
     async fn list(&self, directory: &Entry) -> Result<Vec<String>> {
         let name = |entry: io::Result<fs::DirEntry>| {
             let entry = entry?;
-            let unspellable = |name: OsString| {
+            let not_utf8 = |name: OsString| {
                 format!("{}{}", name.to_string_lossy(), if entry.path().is_dir() { "/" } else { "" })
             };
-            Ok(entry.file_name().into_string().unwrap_or_else(unspellable))
+            Ok(entry.file_name().into_string().unwrap_or_else(not_utf8))
         };
         let names = fs::read_dir(&directory.location).and_then(|entries| entries.map(name).collect());
         names.map_err(|cause| io_error("list it", &cause).in_file(&directory.name))
@@ -127,13 +132,12 @@ impl Host for NativeHost {
         read.map(|_| bytes).map_err(|cause| io_error("read it", &cause).in_file(&file.name))
     }
 
-    async fn create(&self, name: &str, overwrite: bool) -> Result<AtomicFile> {
-        AtomicFile::create(&STYLE.plain(name), overwrite)
+    async fn create(&self, name: &str, overwrite: bool) -> Result<Self::Output> {
+        OutputFile::create(self, &STYLE.plain(name), overwrite).await
     }
 
     async fn write_whole(&self, path: &str, bytes: &[u8]) -> Result<()> {
-        output::write_whole(&STYLE.plain(path), bytes)
-            .map_err(|cause| io_error("write it", &cause).in_file(path))
+        swathe_core::write_whole(self, &STYLE.plain(path), bytes).await
     }
 
     async fn create_folder(&self, path: &str) -> Result<()> {
@@ -141,12 +145,12 @@ impl Host for NativeHost {
             .map_err(|cause| io_error("make the folder", &cause).in_file(path))
     }
 
-    async fn open_in_place(&self, path: &str) -> Result<AtomicFile> {
-        AtomicFile::in_place(&STYLE.plain(path))
+    async fn open_in_place(&self, path: &str) -> Result<Self::Output> {
+        NativeFile::open_in_place(&STYLE.plain(path)).map(OutputFile::in_place)
     }
 
     async fn rename(&self, from: &str, to: &str, overwrite: bool) -> Result<()> {
-        output::rename(&STYLE.plain(from), &STYLE.plain(to), overwrite)
+        file::rename(&STYLE.plain(from), &STYLE.plain(to), overwrite)
     }
 
     async fn remove(&self, path: &str) -> Result<()> {
@@ -174,8 +178,8 @@ impl Host for NativeHost {
         UNIX_EPOCH.elapsed().unwrap_or_default()
     }
 
-    async fn scratch(&self) -> Result<AtomicFile> {
-        AtomicFile::scratch()
+    async fn scratch(&self) -> Result<Self::Output> {
+        NativeFile::scratch().map(OutputFile::in_place)
     }
 
     async fn request(&self, request: Request) -> Result<Response> {
@@ -199,12 +203,13 @@ impl Host for NativeHost {
     }
 
     fn workers(&self) -> usize {
-        self.pool.borrow().0
+        self.workers.get()
     }
 
     fn limit_workers(&self, most: usize) {
-        if self.workers() != self.threads.min(most) {
-            self.pool.replace((self.threads.min(most), None));
+        let workers = self.threads.min(most);
+        if self.workers.replace(workers) != workers {
+            self.pool.take();
         }
     }
 
@@ -219,9 +224,22 @@ impl Host for NativeHost {
     }
 }
 
-/// The fields that only Unix tells.
+impl Disk for NativeHost {
+    type File = NativeFile;
+
+    async fn create_new(&self, path: &str, permissions_from: Option<&str>) -> Result<NativeFile> {
+        NativeFile::create_new(path, permissions_from).map_err(|cause| ErrorCode::Io.error(cause.to_string()))
+    }
+
+    /// Windows marks folders read-only for other purposes, and lets anyone write in them.
+    async fn is_read_only(&self, folder: &str) -> bool {
+        cfg!(unix) && fs::metadata(folder).is_ok_and(|folder| folder.permissions().readonly())
+    }
+}
+
+/// An entry with only the fields that Unix alone provides.
 #[cfg(unix)]
-fn numbered(metadata: &fs::Metadata) -> Entry {
+fn unix_fields(metadata: &fs::Metadata) -> Entry {
     use std::os::unix::fs::MetadataExt;
 
     Entry {
@@ -232,6 +250,6 @@ fn numbered(metadata: &fs::Metadata) -> Entry {
 }
 
 #[cfg(not(unix))]
-fn numbered(_: &fs::Metadata) -> Entry {
+fn unix_fields(_: &fs::Metadata) -> Entry {
     Entry::default()
 }

@@ -16,7 +16,7 @@ use ureq::{
     tls::{RootCerts, TlsConfig},
 };
 
-use crate::io_error;
+use crate::io_error::io_error;
 
 const CONNECT: Duration = Duration::from_secs(30);
 const SILENCE: Duration = Duration::from_secs(120);

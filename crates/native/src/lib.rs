@@ -15,11 +15,11 @@
 #![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "this crate is the way out")]
 
 mod cancel;
+mod file;
 mod host;
 mod http;
-mod leftovers;
+mod io_error;
 mod observer;
-mod output;
 mod program;
 mod window;
 
@@ -180,8 +180,4 @@ impl NativeHost {
     fn read_raster_job(&self, job: &Job, mut observer: Erased) -> Result<WindowSummary> {
         self.canceller.block_on(swathe_pipeline::read_raster(self, job, &mut observer))
     }
-}
-
-fn io_error(action: &str, cause: &std::io::Error) -> Error {
-    ErrorCode::Io.error(format!("cannot {action}: {cause}"))
 }

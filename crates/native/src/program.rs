@@ -9,7 +9,7 @@ use std::{
 use futures_timer::Delay;
 use swathe_core::{Result, fail};
 
-use crate::io_error;
+use crate::io_error::io_error;
 
 const FIRST_WAIT: Duration = Duration::from_micros(500);
 const LONGEST_WAIT: Duration = Duration::from_millis(50);
