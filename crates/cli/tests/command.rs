@@ -57,6 +57,29 @@ fn a_failed_run_exits_with_1_and_bad_usage_with_2() {
 }
 
 #[test]
+fn every_verb_that_writes_prints_its_summary_as_json() {
+    let folder = folder_with(&survey(20, 10));
+    folder.write("site.csv", "x,y\n-123.0,44.0\n");
+    for (words, pointer, want) in [
+        ("grid a.laz -o dem.tif --inc 2", "/grid/size", json!([10, 5])),
+        ("convert a.laz -o a.csv -q", "/pointsUsed", json!(400)),
+        ("run a.laz --hook write:output=b.csv", "/outputs", json!(["b.csv"])),
+        ("zonal site.csv --source dem.tif -o z.csv", "/areas", json!(1)),
+        ("plan a.laz --hook grid:inc=2,output=split.tif", "/tasks", json!(1)),
+        ("run plan.json --task 0", "/summary/pointsRead", json!(400)),
+        ("merge plan.json", "/summary/grid/size", json!([10, 5])),
+    ] {
+        let [stdout, _] = folder.exits(0, &format!("{words} --json"));
+        assert_eq!(serde_json::from_str::<Value>(&stdout).unwrap().pointer(pointer), Some(&want), "{words}");
+    }
+    for words in ["zonal site.csv --source dem.tif", "run a.laz --pipe", "convert a.laz -o -"] {
+        let [stdout, stderr] = folder.exits(2, &format!("{words} --json"));
+        let error: Value = serde_json::from_str(&stderr).unwrap();
+        assert_eq!((&*stdout, &error["error"]["code"]), ("", &json!("invalid_argument")));
+    }
+}
+
+#[test]
 fn info_prints_one_object() {
     let folder = folder_with(&Las::new(1, ground(&[[1.0, 2.0, 3.0], [2.0, 4.0, 8.0]])).projected(32610));
     let object = |words| serde_json::from_str::<Value>(&folder.swathe(words).1).unwrap();

@@ -1,9 +1,9 @@
 //! Remedies and the names of options, as they are typed in the command that was run.
 
-use clap::CommandFactory;
-use swathe_core::{Error, Remedy, RemedyKind};
+use std::collections::HashSet;
 
-use crate::arguments::Cli;
+use clap::Command;
+use swathe_core::{Error, Remedy, RemedyKind};
 
 /// Settings whose flag has another name than their own.
 const RENAMED: [(&str, &str); 2] = [("vector_srs", "clip-srs"), ("stream-reproject", "crs")];
@@ -26,15 +26,20 @@ const MENTIONED: [&str; 13] = [
 ];
 
 /// What decides how a setting is typed.
-#[derive(Clone, Default)]
 pub struct Dialect {
-    /// The name of the subcommand.
-    pub verb: String,
+    /// The long flags of the verb that was run, without their dashes.
+    flags: HashSet<String>,
     /// The input, if the command names only one.
-    pub only_input: Option<String>,
+    only_input: Option<String>,
 }
 
 impl Dialect {
+    pub fn new(command: &Command, verb: &str, paths: &[String]) -> Self {
+        let arguments = command.find_subcommand(verb).into_iter().flat_map(Command::get_arguments);
+        let flags = arguments.filter_map(|argument| argument.get_long().map(String::from)).collect();
+        Self { flags, only_input: paths.first().filter(|_| paths.len() == 1).cloned() }
+    }
+
     /// The cause of `error`, and then its remedies.
     pub fn advice(&self, error: &Error) -> String {
         let error = Error { message: self.with_flags(&error.message), ..error.clone() };
@@ -85,9 +90,7 @@ impl Dialect {
     fn flag(&self, name: &str) -> Option<String> {
         let renamed = RENAMED.iter().find(|(own, _)| *own == name);
         let long = renamed.map_or_else(|| kebab_case(name), |(_, flag)| (*flag).to_owned());
-        let command = Cli::command();
-        let mut flags = command.find_subcommand(&self.verb)?.get_arguments();
-        flags.any(|flag| flag.get_long() == Some(&long)).then(|| format!("--{long}"))
+        self.flags.contains(&long).then(|| format!("--{long}"))
     }
 }
 

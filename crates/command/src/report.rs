@@ -1,96 +1,88 @@
-//! Results and errors as a person reads them.
+//! Collects what the command says about one task.
 
 use std::{collections::HashSet, time::Duration};
 
 use swathe_core::{Error, ErrorCode, Grouped, counted};
-use swathe_pipeline::{Indexed, Skipped, Stage, Summary};
+use swathe_pipeline::{Skipped, Summary};
 use unit_prefix::NumberPrefix;
 
-use crate::advice::Dialect;
+use crate::{
+    advice::Dialect,
+    terminal::{Printout, printable},
+};
 
+/// Further outputs are only counted.
 const OUTPUTS_NAMED: usize = 10;
 
-/// Names come from users' files, and must not be able to command the terminal.
-pub fn printable(text: &str) -> String {
-    text.replace(|letter: char| letter.is_control() && letter != '\t', "\u{fffd}")
+pub struct Report<'a> {
+    pub printout: Printout,
+    pub dialect: &'a Dialect,
+    pub is_quiet: bool,
+    /// How long the task took.
+    pub elapsed: Duration,
 }
 
-/// How to ask whether to go ahead with `what`.
-pub fn question(what: &str) -> String {
-    format!("swathe: {what}. Go ahead? [y/N] ")
-}
-
-/// What a progress bar says is being done, and what it counts.
-pub fn stage_words(stage: Stage) -> (&'static str, &'static str) {
-    match stage {
-        Stage::Downloading => ("Loading", "bytes"),
-        Stage::Processing => ("Working", "entries"),
-        Stage::Opening => ("Opening", "files"),
-        Stage::Reading => ("Reading", "points"),
-        Stage::Measuring => ("Zonal", "pairs"),
-        Stage::Writing => ("Writing", "tiles"),
-    }
-}
-
-fn size_of_file(bytes: u64) -> String {
-    match NumberPrefix::binary(bytes as f64) {
-        NumberPrefix::Standalone(bytes) => format!("{bytes} B"),
-        NumberPrefix::Prefixed(prefix, number) => format!("{number:.2} {prefix}B"),
-    }
-}
-
-/// Text for a front end to write.
-#[derive(Default)]
-pub struct Printout {
-    /// Messages, which come first.
-    pub stderr: String,
-    /// Data.
-    pub stdout: String,
-    /// Unless it is 0, the command ends with it.
-    pub status: u8,
-}
-
-impl Printout {
-    pub(crate) fn say(&mut self, line: &str) {
-        self.stderr += &(printable(line) + "\n");
+impl Report<'_> {
+    pub fn seconds(&self) -> f64 {
+        self.elapsed.as_secs_f64()
     }
 
-    pub(crate) fn error(&mut self, error: &Error, dialect: &Dialect, as_json: bool) {
-        let message = dialect.advice(error);
-        self.say(&match &error.file {
+    /// Adds a line of the summary, which `--quiet` hides.
+    pub fn say(&mut self, line: &str) {
+        if !self.is_quiet {
+            self.alert(line);
+        }
+    }
+
+    /// Adds data for standard output. Under `--json` the outcome is printed in its place.
+    pub fn print(&mut self, text: &str) {
+        self.printout.stdout += text;
+    }
+
+    fn alert(&mut self, line: &str) {
+        self.printout.stderr += &(printable(line) + "\n");
+    }
+
+    pub fn error(&mut self, error: &Error, as_json: bool) {
+        let message = self.dialect.advice(error);
+        self.alert(&match &error.file {
             _ if as_json => serde_json::json!({ "error": Error { message, ..error.clone() } }).to_string(),
             Some(file) => format!("error: {file}: {message}"),
             None => format!("error: {message}"),
         });
-        self.status = match error.code {
+        self.printout.status = match error.code {
             ErrorCode::InvalidArgument | ErrorCode::InvalidRegion => 2,
             ErrorCode::Cancelled => 130,
             _ => 1,
         };
     }
 
-    pub(crate) fn warnings(&mut self, skipped: &[Skipped], warnings: &[String], dialect: &Dialect) {
+    pub fn warnings(&mut self, skipped: &[Skipped], warnings: &[String]) {
         skipped.iter().for_each(|skipped| {
-            self.say(&format!("warning: skipped {}: {}", skipped.file, dialect.advice(&skipped.error())))
+            self.alert(&format!(
+                "warning: skipped {}: {}",
+                skipped.file,
+                self.dialect.advice(&skipped.error())
+            ))
         });
-        warnings.iter().for_each(|warning| self.say(&format!("warning: {}", dialect.with_flags(warning))));
+        warnings
+            .iter()
+            .for_each(|warning| self.alert(&format!("warning: {}", self.dialect.with_flags(warning))));
     }
 
-    pub(crate) fn summary(&mut self, summary: &Summary, elapsed: Duration) {
-        let (points, files) = (counted(summary.points_read, "point"), counted(summary.files, "file"));
-        let (seconds, runs) =
-            (elapsed.as_secs_f64(), || summary.tiles.iter().map(|tile| &tile.summary).chain([summary]));
-        match runs().filter_map(|run| run.entries.as_ref()).map(Vec::len).sum() {
-            _ if summary.files > 0 => self.say(&format!(
-                "Read {points} from {files} in {seconds:.2} s, and used {}",
-                Grouped(summary.points_used)
-            )),
-            _ if summary.finished_boxes > 0 && summary.finished_boxes == summary.tiles.len() as u64 => {}
-            0 if summary.passed_over.in_state > 0 => {}
-            1 => self.say(&format!("Finished with 1 entry in {seconds:.2} s")),
-            entries => {
-                self.say(&format!("Finished with {} entries in {seconds:.2} s", Grouped(entries as u64)))
-            }
+    /// Tells what a run read, left out and wrote.
+    pub fn summary(&mut self, summary: &Summary) {
+        let runs = summary.tiles.iter().map(|tile| &tile.summary).chain([summary]);
+        let entries: usize = runs.filter_map(|run| run.entries.as_ref()).map(Vec::len).sum();
+        let (seconds, used) = (self.seconds(), Grouped(summary.points_used));
+        let had_nothing_to_do = summary.finished_boxes > 0
+            && summary.finished_boxes == summary.tiles.len() as u64
+            || entries == 0 && summary.passed_over.in_state > 0;
+        if let Some(read) = points_and_files(summary) {
+            self.say(&format!("Read {read} in {seconds:.2} s, and used {used}"));
+        } else if !had_nothing_to_do {
+            let noun = if entries == 1 { "entry" } else { "entries" };
+            self.say(&format!("Finished with {} {noun} in {seconds:.2} s", Grouped(entries as u64)));
         }
         let passed_over =
             [(summary.passed_over.on_sidecar, "sidecar"), (summary.passed_over.on_header, "header")];
@@ -110,10 +102,10 @@ impl Printout {
         if summary.points_used < summary.points_read {
             self.say(&format!("Left out {}", summary.left_out.describe()));
         }
-        self.written(summary);
+        self.files_written(summary);
     }
 
-    pub(crate) fn written(&mut self, summary: &Summary) {
+    pub fn files_written(&mut self, summary: &Summary) {
         summary.transforms.iter().for_each(|transform| self.say(&format!("Reprojected {transform}")));
         if let Some(points) = summary.points.as_ref().filter(|points| points.output != "-") {
             let (size, crs) = (size_of_file(points.bytes), points.crs.as_deref().unwrap_or("no CRS"));
@@ -146,13 +138,17 @@ impl Printout {
             self.say(&format!("Wrote {}", counted((others.len() - OUTPUTS_NAMED) as u64, "more file")));
         }
     }
+}
 
-    pub(crate) fn indexed(&mut self, indexed: &Indexed) {
-        let current = indexed.sidecars.len() as u64 - indexed.built;
-        self.say(&format!(
-            "Indexed {}; {} up to date already",
-            counted(indexed.built, "file"),
-            Grouped(current)
-        ));
+/// Such as "400 points from 1 file". `None` if no file was read.
+pub fn points_and_files(summary: &Summary) -> Option<String> {
+    let (points, files) = (counted(summary.points_read, "point"), counted(summary.files, "file"));
+    (summary.files > 0).then(|| format!("{points} from {files}"))
+}
+
+fn size_of_file(bytes: u64) -> String {
+    match NumberPrefix::binary(bytes as f64) {
+        NumberPrefix::Standalone(bytes) => format!("{bytes} B"),
+        NumberPrefix::Prefixed(prefix, number) => format!("{number:.2} {prefix}B"),
     }
 }

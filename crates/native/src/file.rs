@@ -73,7 +73,8 @@ impl DiskFile for NativeFile {
     }
 
     async fn rename(self, to: &str, overwrite: bool) -> Result<()> {
-        let unfinished = self.unfinished.ok_or_else(|| ErrorCode::Internal.error("only a new file is renamed"));
+        let unfinished =
+            self.unfinished.ok_or_else(|| ErrorCode::Internal.error("only a new file is renamed"));
         persist(unfinished?, to, overwrite)
     }
 }

@@ -14,8 +14,8 @@ use std::{
 
 use futures::{FutureExt, executor::ThreadPool};
 use swathe_core::{
-    Chunk, CustomHook, CustomReader, Disk, Entry, ErrorCode, Host, OutputFile, PathStyle, Request, Response, Result, Stamp,
-    Unit, fail,
+    Chunk, CustomHook, CustomReader, Disk, Entry, ErrorCode, Host, OutputFile, PathStyle, Request, Response,
+    Result, Stamp, Unit, fail,
 };
 
 use crate::{

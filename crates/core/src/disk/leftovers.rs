@@ -56,7 +56,8 @@ async fn is_abandoned(host: &impl Host, path: &str, label: &str) -> bool {
         return matches!(host.inspect(&format!("/proc/{id}")).await, Ok(None));
     }
     let modified = host.inspect(path).await.ok().flatten().and_then(|file| file.stamp.modified);
-    modified.is_some_and(|[seconds, _]| host.now().as_secs().saturating_sub(seconds) > ABANDONED_AFTER_SECONDS)
+    modified
+        .is_some_and(|[seconds, _]| host.now().as_secs().saturating_sub(seconds) > ABANDONED_AFTER_SECONDS)
 }
 
 async fn this_process(host: &impl Host) -> Option<&'static Process> {

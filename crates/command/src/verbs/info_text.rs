@@ -3,12 +3,12 @@
 use serde_json::Value;
 use swathe_core::Grouped;
 
-use crate::report::printable;
+use crate::terminal::printable;
 
 #[derive(Default)]
 struct Page(String);
 
-pub fn info(info: &Value) -> String {
+pub fn describe(info: &Value) -> String {
     let mut page = Page::default();
     page.row("Files", info["files"].as_u64().filter(|files| *files > 1).map(Grouped));
     page.row("Format", info["format"].as_str());
@@ -20,7 +20,7 @@ pub fn info(info: &Value) -> String {
     page.0
 }
 
-/// Enough decimals for any survey, without the noise of binary fractions.
+/// Formats with enough decimals for any survey, and without the noise of binary fractions.
 fn number(value: f64) -> String {
     if value != 0.0 && !(1e-5..1e12).contains(&value.abs()) {
         return format!("{value:.7e}");
@@ -51,7 +51,7 @@ impl Page {
         self.0.push('\n');
     }
 
-    fn place(&mut self, bounds: &Value, info: &Value) {
+    fn bounds_and_crs(&mut self, bounds: &Value, info: &Value) {
         for (axis, range) in ["x", "y", "z"].iter().zip(numbers(bounds).as_chunks::<2>().0) {
             self.row(axis, Some(range.map(number).join(" to ")));
         }
@@ -65,7 +65,7 @@ impl Page {
     fn points(&mut self, info: &Value) {
         self.row("Point format", info["point_format"].as_u64());
         self.row("Points", info["count"].as_u64().map(Grouped));
-        self.place(&info["bounds"], info);
+        self.bounds_and_crs(&info["bounds"], info);
         let names: Vec<_> = items(&info["column_names"]).filter_map(Value::as_str).collect();
         let columns = info["columns"].as_object();
         self.row("Columns", columns.is_none().then(|| names.join(", ")));
@@ -92,7 +92,7 @@ impl Page {
             let is_rotated = b != 0.0 || c != 0.0;
             self.row("Rotation", is_rotated.then(|| number(c.atan2(a).to_degrees()) + " degrees"));
         }
-        self.place(&info["extent"], info);
+        self.bounds_and_crs(&info["extent"], info);
         for band in items(&info["band_info"]) {
             self.row(
                 &format!("Band {}", band["band"]),

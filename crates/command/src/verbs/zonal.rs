@@ -1,23 +1,26 @@
-//! `swathe zonal`, and the job that it stands for.
-
-use std::time::Duration;
+//! `swathe zonal`.
 
 use clap::{ArgGroup, Args};
 use serde_json::json;
 use swathe_core::{Result, counted};
 use swathe_pipeline::{Division, Job, Split, ZonalSummary};
 
+use super::plan::report_plan;
 use crate::{
-    arguments::{Reading, given},
-    report::printable,
+    flags::{Reading, given},
+    report::Report,
+    task::{Action, Outcome, Task},
+    verb::{SharedFlags, Verb},
 };
 
-pub const EXAMPLES: &str = "Examples:
+const EXAMPLES: &str = "Examples:
   swathe zonal parcels.geojson --source dem.tif --stats mean,std,median -o heights.csv
   swathe zonal sites.csv --radius 500 --label name --source 2023.tif 2024.tif
   swathe zonal reefs.shp --search https://example.org/stac --collections sst --datetime 2024";
 
+/// Compute statistics of rasters within areas
 #[derive(Args)]
+#[command(after_help = EXAMPLES)]
 #[command(group = ArgGroup::new("rasters").required(true))]
 #[command(mut_args = |arg| match arg.get_id().as_str() {
     "region" | "region_srs" | "ext" | "sidecars" => arg.hide(true),
@@ -29,7 +32,7 @@ pub struct Zonal {
     aois: String,
     /// Rasters or STAC items, by path or URL
     #[arg(long, value_name = "URL", num_args = 1.., group = "rasters")]
-    pub source: Vec<String>,
+    source: Vec<String>,
     /// A STAC API to search for items that meet the areas
     #[arg(long, value_name = "STAC_URL", group = "rasters")]
     search: Option<String>,
@@ -89,15 +92,36 @@ pub struct Zonal {
     #[arg(long, value_name = "N", requires = "plan")]
     pairs: Option<u32>,
     #[command(flatten)]
-    pub reading: Reading,
+    reading: Reading,
+}
+
+impl Verb for Zonal {
+    fn shared_flags(&self) -> SharedFlags<'_> {
+        SharedFlags { paths: &self.source, ..SharedFlags::of_reading(&self.reading) }
+    }
+
+    fn tasks(&self) -> Result<Vec<Task>> {
+        let division = Division { pairs: self.pairs, ..Division::default() };
+        let action =
+            self.plan.clone().map_or(Action::Zonal, |plan| Action::Split(Split::Zonal(plan, division)));
+        if self.plan.is_none() && self.output.as_deref().is_none_or(|output| output == "-") {
+            self.reading.refuse_json("a table with no --output")?;
+        }
+        Ok(vec![Task { action, job: self.job()? }])
+    }
+
+    fn report(&self, outcome: &Outcome, report: &mut Report) -> Result<()> {
+        match outcome {
+            Outcome::Zonal(summary) => report.say(&summary_line(summary, report.seconds())),
+            Outcome::Split(planned) => report_plan(planned, report),
+            _ => {}
+        }
+        Ok(())
+    }
 }
 
 impl Zonal {
-    pub fn split(&self) -> Option<Split> {
-        Some(Split::Zonal(self.plan.clone()?, Division { pairs: self.pairs, ..Division::default() }))
-    }
-
-    pub fn job(&self) -> Result<Job> {
+    fn job(&self) -> Result<Job> {
         let search = |url| {
             given(
                 json!({ "url": url, "collections": self.collections, "datetime": self.datetime, "limit": self.limit }),
@@ -110,8 +134,7 @@ impl Zonal {
                 .filter(|number| number.is_finite())
                 .map_or_else(|| json!(text), Into::into)
         };
-        let mut options = self.reading.options()?;
-        options.extend(self.reading.reader_args()?);
+        let mut options = self.reading.options_with_reader_args()?;
         options.extend(given(json!({
             "sources": self.search.is_none().then_some(&self.source),
             "search": self.search.as_ref().map(search),
@@ -133,9 +156,8 @@ impl Zonal {
     }
 }
 
-pub fn summary(summary: &ZonalSummary, elapsed: Duration) -> String {
+fn summary_line(summary: &ZonalSummary, seconds: f64) -> String {
     let (areas, rasters) = (counted(summary.areas, "area"), counted(summary.sources, "raster"));
-    let output =
-        summary.output.as_ref().map(|name| format!(", into {}", printable(name))).unwrap_or_default();
-    format!("Measured {areas} on {rasters} in {:.2} s{output}", elapsed.as_secs_f64())
+    let output = summary.output.as_ref().map(|name| format!(", into {name}")).unwrap_or_default();
+    format!("Measured {areas} on {rasters} in {seconds:.2} s{output}")
 }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use swathe_core::Increment;
 use swathe_pipeline::Job;
 
-use crate::arguments::given;
+use super::given::given;
 
 #[derive(Args)]
 #[command(next_help_heading = "Filters")]
@@ -39,7 +39,7 @@ pub struct Filters {
     every: Option<u32>,
 }
 
-/// JSON has no NaN or infinity, so such a limit would pass for none.
+/// Refuses NaN and infinity, which JSON would turn into no limit at all.
 fn height(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|z: &f64| z.is_finite()).ok_or("not a finite number")
 }
@@ -47,23 +47,23 @@ fn height(text: &str) -> Result<f64, &'static str> {
 impl Filters {
     /// Appends the hooks. Points are moved to `crs` after the cheap filters, and before thinning lays out its cells.
     pub fn pipe(&self, job: Job, crs: Option<&String>) -> Job {
-        self.pipe_around(job, json!({ "dst_srs": crs }))
+        self.pipe_with_reprojection(job, json!({ "dst_srs": crs }))
     }
 
-    /// The same ahead of a grid, which moves the points itself unless thinning needs them in its CRS.
+    /// Appends the hooks ahead of a grid. The grid reprojects points itself, so here that is done only for thinning.
     pub fn pipe_for_grid(&self, job: Job, crs: Option<&String>, inc: &str) -> Job {
         let is_angular =
             |size| Increment::parse_pair(size).is_ok_and(|[x, y]| x.is_angular() || y.is_angular());
         match &self.thin {
             None => self.pipe(job, None),
             Some(thin) if crs.is_none() && is_angular(inc) && is_angular(thin) => {
-                self.pipe_around(job, json!({ "dst_srs": "EPSG:4326", "projected_only": true }))
+                self.pipe_with_reprojection(job, json!({ "dst_srs": "EPSG:4326", "projected_only": true }))
             }
             Some(_) => self.pipe(job, crs),
         }
     }
 
-    fn pipe_around(&self, job: Job, reprojection: Value) -> Job {
+    fn pipe_with_reprojection(&self, job: Job, reprojection: Value) -> Job {
         let invert = self.invert_clip.then_some(true);
         let hooks = [
             ("drop-class", json!({ "classes": self.drop_classes })),

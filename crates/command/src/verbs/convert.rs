@@ -1,4 +1,4 @@
-//! `swathe convert`, and the job that it stands for.
+//! `swathe convert`.
 
 use clap::Args;
 use serde_json::json;
@@ -6,17 +6,18 @@ use swathe_core::Result;
 use swathe_pipeline::Job;
 
 use crate::{
-    arguments::{Inputs, given},
-    filters::Filters,
-    run::Export,
+    flags::{Filters, Inputs, Writing, given},
+    verb::Shorthand,
 };
 
-pub const EXAMPLES: &str = "Examples:
+const EXAMPLES: &str = "Examples:
   swathe convert tiles/ -o site.laz --clip site.geojson
   swathe convert tile.laz -o ground.csv --classes 2 --columns x,y,z,intensity
   swathe convert soundings.xyz -o soundings.laz --reader-args src_srs=EPSG:4326 --crs EPSG:32610";
 
+/// Filter, merge and reproject points into LAS, LAZ, COPC, CSV, XYZ or Parquet
 #[derive(Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Convert {
     /// The file to write: .las, .laz, .copc.laz, .csv, .xyz or .parquet
     #[arg(short, long, value_name = "FILE")]
@@ -42,20 +43,24 @@ pub struct Convert {
     /// Merge inputs whose vertical datums differ, without shifting their heights
     #[arg(long)]
     allow_mixed_datums: bool,
-    /// Replace the output if it exists
-    #[arg(long)]
-    pub overwrite: bool,
     #[command(flatten)]
-    pub export: Export,
+    writing: Writing,
     #[command(flatten)]
     filters: Filters,
     #[command(flatten)]
-    pub inputs: Inputs,
+    inputs: Inputs,
 }
 
-impl Convert {
-    pub fn job(&self) -> Result<Job> {
-        let mut job = self.inputs.job()?;
+impl Shorthand for Convert {
+    fn inputs(&self) -> &Inputs {
+        &self.inputs
+    }
+
+    fn writing(&self) -> &Writing {
+        &self.writing
+    }
+
+    fn pipe(&self, mut job: Job) -> Result<Job> {
         if let Some(classes) = &self.classes {
             job = job.pipe("keep-class", json!({ "classes": classes }));
         }
@@ -66,7 +71,7 @@ impl Convert {
             "offset": self.offset,
             "point_format": self.point_format,
             "allow_mixed_datums": self.allow_mixed_datums.then_some(true),
-            "overwrite": self.overwrite.then_some(true),
+            "overwrite": self.writing.overwrite.then_some(true),
         }));
         Ok(self.filters.pipe(job, self.crs.as_ref()).pipe("write", arguments.into()))
     }

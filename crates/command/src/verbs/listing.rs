@@ -1,30 +1,56 @@
-//! `swathe hooks`, `swathe modules` and the like: what can be named, and what each takes.
+//! `swathe hooks`, `swathe modules` and the like, which list what can be named and describe its arguments.
 
 use clap::{Args, Subcommand};
 use serde_json::Value;
 use swathe_core::{Result, unknown_name};
 use swathe_pipeline::{Catalog, Job, Listed};
 
-use crate::{Task, arguments::Configuration, report::printable};
+use crate::{
+    flags::Configuration,
+    report::Report,
+    task::{Action, Outcome, Task},
+    terminal::printable,
+    verb::{SharedFlags, Verb},
+};
 
-#[derive(Args)]
-pub struct Browse {
-    #[command(subcommand)]
-    pub action: Action,
-    #[command(flatten)]
-    pub configuration: Configuration,
+/// Defines the verb for the [`Catalog`] of the same name.
+macro_rules! listing_verb {
+    ($catalog:ident, $about:literal) => {
+        #[derive(Args)]
+        #[command(about = $about)]
+        pub struct $catalog {
+            #[command(subcommand)]
+            browse: Browse,
+            #[command(flatten)]
+            configuration: Configuration,
+        }
+
+        impl Verb for $catalog {
+            fn shared_flags(&self) -> SharedFlags<'_> {
+                SharedFlags::of_configuration(&self.configuration)
+            }
+
+            fn tasks(&self) -> Result<Vec<Task>> {
+                let job = Job { options: self.configuration.options(), ..Job::default() };
+                Ok(vec![Task { action: Action::Catalog(Catalog::$catalog), job }])
+            }
+
+            fn report(&self, outcome: &Outcome, report: &mut Report) -> Result<()> {
+                self.browse.report(Catalog::$catalog, outcome, report)
+            }
+        }
+    };
 }
 
-#[derive(Args)]
-pub struct Recipes {
-    #[command(subcommand)]
-    action: RecipeAction,
-    #[command(flatten)]
-    pub configuration: Configuration,
-}
+listing_verb!(Hooks, "List or describe the hooks");
+listing_verb!(Presets, "List or describe the presets, which are lists of hooks");
+listing_verb!(Modules, "List or describe the data modules");
+listing_verb!(Bundles, "List or describe the bundles, which are lists of modules");
+listing_verb!(Readers, "List or describe the readers");
+listing_verb!(Profiles, "List or describe the reader profiles");
 
 #[derive(Subcommand)]
-pub enum Action {
+pub enum Browse {
     /// List them, each with its origin
     List {
         /// Only those whose name or description holds this
@@ -38,43 +64,15 @@ pub enum Action {
     Info { name: String },
 }
 
-#[derive(Subcommand)]
-enum RecipeAction {
-    #[command(flatten)]
-    Browse(Action),
-    /// Check recipes without running them
-    Validate {
-        /// Paths, URLs or names
-        #[arg(required = true, value_name = "RECIPE")]
-        recipes: Vec<String>,
-    },
-    /// Print a JSON Schema of recipes, for an editor
-    Schema,
-}
-
-impl Recipes {
-    pub fn browsing(&self) -> Option<&Action> {
-        if let RecipeAction::Browse(action) = &self.action { Some(action) } else { None }
-    }
-
-    pub fn to_validate(&self) -> &[String] {
-        if let RecipeAction::Validate { recipes } = &self.action { recipes } else { &[] }
-    }
-
-    pub fn tasks(&self) -> Vec<Task> {
-        let task = |action, job| Task { action, job: Job { options: self.configuration.options(), ..job } };
-        match &self.action {
-            RecipeAction::Browse(_) => vec![task(crate::Action::Catalog(Catalog::Recipes), Job::default())],
-            RecipeAction::Schema => vec![task(crate::Action::Schema, Job::default())],
-            RecipeAction::Validate { recipes } => {
-                recipes.iter().map(|recipe| task(crate::Action::Explain, Job::from_words([recipe]))).collect()
-            }
+impl Browse {
+    pub fn report(&self, kind: Catalog, outcome: &Outcome, report: &mut Report) -> Result<()> {
+        if let Outcome::Listing(listing) = outcome {
+            report.print(&self.text(kind, listing.items.clone())?);
         }
+        Ok(())
     }
-}
 
-impl Action {
-    pub fn text(&self, kind: Catalog, mut items: Vec<Listed>) -> Result<String> {
+    fn text(&self, kind: Catalog, mut items: Vec<Listed>) -> Result<String> {
         match self {
             Self::List { search, json } => {
                 let wanted = search.clone().unwrap_or_default().to_lowercase();

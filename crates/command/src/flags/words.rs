@@ -1,39 +1,16 @@
-//! `swathe run`, whose words mix the run's own options with modules, hooks and their arguments.
+//! The words of `run` and `plan`, which mix the run's own options with modules, hooks and their arguments.
 
 use std::ffi::OsString;
 
-use clap::{Arg, Args, CommandFactory};
+use clap::{Arg, Args, Command};
 use serde_json::json;
 use swathe_core::Result;
 use swathe_pipeline::{Job, is_yaml};
 
-use crate::arguments::{Cli, Reading, given};
+use super::{given::given, reading::Reading};
 
-pub const EXAMPLES: &str = "Examples:
-  swathe run recipe.yaml -D out/
-  swathe run -R loc:denver copernicus --pipe
-  swathe run charts -R -124.2/-124/44.5/44.7 --hook unzip --hook pipe
-  swathe run tiles/ --hook range-z:min_z=0 --hook grid:inc=1,output=dem.tif --hook hillshade --audit-full
-
-A module's arguments follow it: `tnm --datasets 2` or `tnm:datasets=2`. A preset is also a flag.
-See `swathe modules list`, `swathe hooks list` and `swathe presets list`.";
-
-/// Their place among the words matters, so they are declared only for the help.
+/// Flags whose place among the words matters. They are declared to clap only so that the help shows them.
 const AMONG_WORDS: [&str; 3] = ["hook", "global-hook", "pipe"];
-
-#[derive(Args)]
-pub struct Run {
-    /// Do one task, counted from 0, of the plan that SOURCE names
-    #[arg(long, value_name = "K", conflicts_with_all = ["explain", "export"])]
-    pub task: Option<usize>,
-    /// Check everything and print the plan, without running it
-    #[arg(long)]
-    pub explain: bool,
-    #[command(flatten)]
-    pub export: Export,
-    #[command(flatten)]
-    pub words: Words,
-}
 
 #[derive(Args)]
 pub struct Words {
@@ -80,31 +57,43 @@ pub struct Words {
     pub reading: Reading,
 }
 
-#[derive(Args)]
-pub struct Export {
-    /// Write this command as a recipe, without running it
-    #[arg(long, value_name = "FILE")]
-    pub export: Option<String>,
-}
-
-impl Export {
-    /// Lets a command's `--overwrite`, which is otherwise its hook's, replace the recipe too.
-    pub fn allow(&self, overwrite: bool, job: Job) -> Job {
-        if overwrite && self.export.is_some() { job.option("overwrite", true) } else { job }
+impl Words {
+    /// A job for each of the recipes that lead the words. The remaining words apply to every job.
+    pub fn jobs(&self) -> Result<Vec<Job>> {
+        if self.words.iter().any(|word| word == "--pipe") {
+            self.reading.refuse_json("--pipe")?;
+        }
+        let mut options = self.reading.options_with_reader_args()?;
+        options.extend(given(json!({
+            "outdir": self.outdir,
+            "sharedCache": self.shared_cache,
+            "overwrite": self.overwrite.then_some(true),
+            "allow_mixed_datums": self.allow_mixed_datums.then_some(true),
+            "refresh": self.refresh.then_some(true),
+            "downloads": self.downloads,
+            "discoverOnly": self.discover_only.then_some(true),
+            "yes": self.yes.then_some(true),
+            "trustRecipe": self.trust_recipe.then_some(true),
+        })));
+        let is_recipe = |word: &&String| is_yaml(word) && !word.starts_with('-');
+        let leading = self.words.iter().take_while(is_recipe).count();
+        let (recipes, rest) = self.words.split_at(leading.max(1));
+        let job =
+            |recipe| Job { options: options.clone(), ..Job::from_words([recipe].into_iter().chain(rest)) };
+        Ok(recipes.iter().map(job).collect())
     }
 }
 
-/// If the command is `run` or `plan`, moves all but its own options behind a `--`, where they keep their order.
-pub fn separate_words(mut arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
+/// For a verb that takes [`Words`], moves all arguments but its own options behind a `--`, so that they keep their order.
+pub fn separate_words(command: &Command, mut arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
     let mut own: Vec<_> = arguments.by_ref().take(2).collect();
-    let Some(name) = own.get(1).filter(|name| ["run", "build", "plan"].iter().any(|known| name == known))
-    else {
+    let verb = own.get(1).and_then(|name| command.find_subcommand(name));
+    let takes_words = |verb: &&Command| verb.get_arguments().any(|argument| argument.get_id() == "words");
+    let Some(mut verb) = verb.filter(takes_words).cloned() else {
         return own.into_iter().chain(arguments).collect();
     };
-    let mut command = Cli::command();
-    command.build();
-    let options: Vec<_> =
-        command.find_subcommand(name).into_iter().flat_map(|run| run.get_arguments()).collect();
+    verb.build();
+    let options: Vec<_> = verb.get_arguments().collect();
     let mut words = vec![OsString::from("--")];
     while let Some(argument) = arguments.next() {
         let text = argument.to_string_lossy();
@@ -133,29 +122,4 @@ fn last_short<'a>(bundle: &str, options: &[&'a Arg]) -> (Option<&'a Arg>, bool) 
         }
     }
     (last, letters.next().is_some())
-}
-
-impl Words {
-    /// One for each recipe that is named, with the other words.
-    pub fn jobs(&self) -> Result<Vec<Job>> {
-        let mut options = self.reading.options()?;
-        options.extend(self.reading.reader_args()?);
-        options.extend(given(json!({
-            "outdir": self.outdir,
-            "sharedCache": self.shared_cache,
-            "overwrite": self.overwrite.then_some(true),
-            "allow_mixed_datums": self.allow_mixed_datums.then_some(true),
-            "refresh": self.refresh.then_some(true),
-            "downloads": self.downloads,
-            "discoverOnly": self.discover_only.then_some(true),
-            "yes": self.yes.then_some(true),
-            "trustRecipe": self.trust_recipe.then_some(true),
-        })));
-        let is_recipe = |word: &&String| is_yaml(word) && !word.starts_with('-');
-        let leading = self.words.iter().take_while(is_recipe).count();
-        let (recipes, rest) = self.words.split_at(leading.max(1));
-        let job =
-            |recipe| Job { options: options.clone(), ..Job::from_words([recipe].into_iter().chain(rest)) };
-        Ok(recipes.iter().map(job).collect())
-    }
 }

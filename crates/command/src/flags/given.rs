@@ -1,0 +1,10 @@
+//! From flags to a hook's arguments.
+
+use serde_json::Value;
+use swathe_pipeline::Arguments;
+
+/// The members of `object` that are not null, which are the flags that the user gave.
+pub fn given(object: Value) -> Arguments {
+    let members = object.as_object().into_iter().flatten();
+    members.filter(|(_, value)| !value.is_null()).map(|(name, value)| (name.clone(), value.clone())).collect()
+}

@@ -1,0 +1,17 @@
+//! Groups of flags that several verbs share.
+
+mod filters;
+mod given;
+mod inputs;
+mod reading;
+mod words;
+mod writing;
+
+pub use self::{
+    filters::Filters,
+    given::given,
+    inputs::Inputs,
+    reading::{Configuration, Reading},
+    words::{Words, separate_words},
+    writing::{Export, Writing},
+};

@@ -1,0 +1,41 @@
+//! What the command asks of an engine, and what it gets back.
+
+use serde_json::Value;
+use swathe_pipeline::{Catalog, Indexed, Job, Listing, Split, SplitSummary, Summary, ZonalSummary};
+
+/// One call of the engine.
+pub struct Task {
+    /// What to do with the job.
+    pub action: Action,
+    /// Of a listing, only the options matter.
+    pub job: Job,
+}
+
+/// The engine's function of the same name.
+#[allow(missing_docs, reason = "each variant is named for its function")]
+pub enum Action {
+    Run,
+    Split(Split),
+    Explain,
+    Export(String),
+    Info { scan: bool },
+    Index,
+    Zonal,
+    Catalog(Catalog),
+    Schema,
+}
+
+/// What an [`Action`] gave.
+#[allow(missing_docs, reason = "each variant is named for its result")]
+pub enum Outcome {
+    Summary(Box<Summary>),
+    Split(Box<SplitSummary>),
+    Plan(String),
+    Exported,
+    /// As JSON, in which it reaches every front end alike.
+    Info(Value),
+    Indexed(Indexed),
+    Zonal(ZonalSummary),
+    Listing(Listing),
+    Schema(Value),
+}

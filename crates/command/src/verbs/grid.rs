@@ -1,0 +1,78 @@
+//! `swathe grid`.
+
+use clap::Args;
+use serde_json::json;
+use swathe_core::Result;
+use swathe_pipeline::Job;
+
+use crate::{
+    flags::{Filters, Inputs, Writing, given},
+    verb::Shorthand,
+};
+
+const EXAMPLES: &str = "Examples:
+  swathe grid tile.laz -o surface.tif --inc 1 --mode max
+  swathe grid tiles/ -o ground.tif --inc 0.5metre --classes 2
+  swathe grid tiles/ -o dem.tif --inc 1s -R -124.1/-123.9/44.58/44.64";
+
+/// Bin points into a Cloud Optimized GeoTIFF
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Grid {
+    /// The GeoTIFF to write
+    #[arg(short, long, value_name = "FILE")]
+    output: String,
+    /// Cell size: a number in the grid's units, a length (1metre, 3ft), an angle (1s, (1/9)s), or x/y
+    #[arg(long, value_name = "SIZE", allow_negative_numbers = true)]
+    inc: String,
+    /// What each cell holds
+    #[arg(long, default_value = "mean", value_parser = ["mean", "min", "max", "count", "stddev"])]
+    mode: String,
+    /// Fill empty cells from the valid ones within 1000 cells, or as many as --fill=CELLS says
+    #[arg(long, value_name = "CELLS", require_equals = true)]
+    fill: Option<Option<f64>>,
+    /// The classes to use, such as 2,9, or `all` [default: all but noise and withheld points]
+    #[arg(long, value_name = "LIST")]
+    classes: Option<String>,
+    /// Use points that are flagged as withheld
+    #[arg(long)]
+    withheld: bool,
+    /// The grid's CRS [default: EPSG:4326 for an angular --inc, else the first input's]
+    #[arg(long)]
+    crs: Option<String>,
+    /// Grid inputs whose vertical datums differ, without shifting their heights
+    #[arg(long)]
+    allow_mixed_datums: bool,
+    #[command(flatten)]
+    writing: Writing,
+    #[command(flatten)]
+    filters: Filters,
+    #[command(flatten)]
+    inputs: Inputs,
+}
+
+impl Shorthand for Grid {
+    fn inputs(&self) -> &Inputs {
+        &self.inputs
+    }
+
+    fn writing(&self) -> &Writing {
+        &self.writing
+    }
+
+    fn pipe(&self, job: Job) -> Result<Job> {
+        let arguments = given(json!({
+            "output": self.output,
+            "inc": self.inc,
+            "mode": self.mode,
+            "fill": self.fill.map(|cells| cells.map_or(json!(true), |cells| json!(cells))),
+            "classes": self.classes,
+            "withheld": self.withheld.then_some(true),
+            "crs": self.crs,
+            "allow_mixed_datums": self.allow_mixed_datums.then_some(true),
+            "overwrite": self.writing.overwrite.then_some(true),
+        }));
+        let filtered = self.filters.pipe_for_grid(job, self.crs.as_ref(), &self.inc);
+        Ok(filtered.pipe("grid", arguments.into()))
+    }
+}

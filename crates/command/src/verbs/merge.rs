@@ -1,0 +1,55 @@
+//! `swathe merge`.
+
+use clap::Args;
+use swathe_core::{Grouped, Result, counted};
+use swathe_pipeline::{Job, Split};
+
+use super::plan::EXAMPLES;
+use crate::{
+    flags::Reading,
+    report::{Report, points_and_files},
+    task::{Action, Outcome, Task},
+    verb::{SharedFlags, Verb},
+};
+
+/// Make a plan's outputs, once all its tasks are done
+#[derive(Args)]
+#[command(mut_args = |arg| match arg.get_id().as_str() {
+    "region" | "region_srs" | "ext" | "reader_args" | "reader_args_for" | "profile" | "ignore_failures" => arg.hide(true),
+    _ => arg,
+})]
+#[command(after_help = EXAMPLES)]
+pub struct Merge {
+    /// The file that `swathe plan` wrote
+    #[arg(value_name = "PLAN")]
+    plan: String,
+    /// Replace outputs that exist
+    #[arg(long)]
+    overwrite: bool,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+impl Verb for Merge {
+    fn shared_flags(&self) -> SharedFlags<'_> {
+        SharedFlags::of_reading(&self.reading)
+    }
+
+    fn tasks(&self) -> Result<Vec<Task>> {
+        let mut options = self.reading.options_with_reader_args()?;
+        options.extend(self.overwrite.then(|| ("overwrite".to_owned(), true.into())));
+        let action = Action::Split(Split::Merge(self.plan.clone()));
+        Ok(vec![Task { action, job: Job { options, ..Job::default() } }])
+    }
+
+    fn report(&self, outcome: &Outcome, report: &mut Report) -> Result<()> {
+        let Outcome::Split(merged) = outcome else { return Ok(()) };
+        let used = Grouped(merged.summary.points_used);
+        let read =
+            points_and_files(&merged.summary).map(|read| format!(". They read {read}, and used {used}"));
+        let (tasks, seconds) = (counted(merged.tasks as u64, "task"), report.seconds());
+        report.say(&format!("Merged {tasks} in {seconds:.2} s{}", read.unwrap_or_default()));
+        report.files_written(&merged.summary);
+        Ok(())
+    }
+}

@@ -1,0 +1,36 @@
+//! The verbs, one to a file. `grid.rs` is the model for a new one.
+
+mod convert;
+mod grid;
+mod index;
+mod info;
+mod info_text;
+mod listing;
+mod merge;
+mod plan;
+mod recipes;
+mod run;
+mod zonal;
+
+use crate::verb::{Definition, define};
+
+/// Every verb, in the order that the help lists them.
+pub fn all() -> Vec<Definition> {
+    vec![
+        define::<grid::Grid>("grid"),
+        define::<convert::Convert>("convert"),
+        define::<zonal::Zonal>("zonal"),
+        define::<info::Info>("info"),
+        define::<index::Index>("index"),
+        define::<run::Run>("run"),
+        define::<plan::Plan>("plan"),
+        define::<merge::Merge>("merge"),
+        define::<listing::Hooks>("hooks"),
+        define::<listing::Presets>("presets"),
+        define::<listing::Modules>("modules"),
+        define::<listing::Bundles>("bundles"),
+        define::<listing::Readers>("readers"),
+        define::<listing::Profiles>("profiles"),
+        define::<recipes::Recipes>("recipes"),
+    ]
+}

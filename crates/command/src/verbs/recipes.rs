@@ -1,0 +1,67 @@
+//! `swathe recipes`.
+
+use clap::{Args, Subcommand};
+use swathe_core::{Result, counted};
+use swathe_pipeline::{Catalog, Job};
+
+use super::listing::Browse;
+use crate::{
+    flags::Configuration,
+    report::Report,
+    task::{Action, Outcome, Task},
+    verb::{SharedFlags, Verb},
+};
+
+/// List, describe or check recipes
+#[derive(Args)]
+pub struct Recipes {
+    #[command(subcommand)]
+    action: RecipeAction,
+    #[command(flatten)]
+    configuration: Configuration,
+}
+
+#[derive(Subcommand)]
+enum RecipeAction {
+    #[command(flatten)]
+    Browse(Browse),
+    /// Check recipes without running them
+    Validate {
+        /// Paths, URLs or names
+        #[arg(required = true, value_name = "RECIPE")]
+        recipes: Vec<String>,
+    },
+    /// Print a JSON Schema of recipes, for an editor
+    Schema,
+}
+
+impl Verb for Recipes {
+    fn shared_flags(&self) -> SharedFlags<'_> {
+        SharedFlags::of_configuration(&self.configuration)
+    }
+
+    fn tasks(&self) -> Result<Vec<Task>> {
+        let task = |action, job| Task { action, job: Job { options: self.configuration.options(), ..job } };
+        Ok(match &self.action {
+            RecipeAction::Browse(_) => vec![task(Action::Catalog(Catalog::Recipes), Job::default())],
+            RecipeAction::Schema => vec![task(Action::Schema, Job::default())],
+            RecipeAction::Validate { recipes } => {
+                recipes.iter().map(|recipe| task(Action::Explain, Job::from_words([recipe]))).collect()
+            }
+        })
+    }
+
+    fn report(&self, outcome: &Outcome, report: &mut Report) -> Result<()> {
+        match (&self.action, outcome) {
+            (RecipeAction::Browse(browse), _) => browse.report(Catalog::Recipes, outcome, report)?,
+            (_, Outcome::Schema(schema)) => report.print(&format!("{schema:#}\n")),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn closing_line(&self) -> Option<String> {
+        let RecipeAction::Validate { recipes } = &self.action else { return None };
+        Some(format!("No fault found in {}", counted(recipes.len() as u64, "recipe")))
+    }
+}
