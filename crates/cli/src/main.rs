@@ -2,18 +2,17 @@
 #![allow(clippy::disallowed_methods, reason = "a front end may use the clock")]
 
 mod progress;
+mod streams;
 
-use std::{
-    io::{ErrorKind, Write, stderr, stdout},
-    num::NonZero,
-    process::ExitCode,
-    time::Instant,
-};
+use std::{num::NonZero, process::ExitCode, time::Instant};
 
 use swathe_command::{Action, Invocation, Outcome, Printout, Task};
 use swathe_native::{ErrorCode, Result, Swathe, recipe_schema};
 
-use crate::progress::Watcher;
+use crate::{
+    progress::Watcher,
+    streams::{print, say},
+};
 
 /// The system's allocator hands each piece's columns back to the kernel, and faulting them in again is slow.
 /// Huge pages are off: they add 45 MiB to every run, and speed up only the smallest.
@@ -27,7 +26,7 @@ fn main() -> ExitCode {
     last.status.into()
 }
 
-/// Gives what is left to say.
+/// Does the tasks in order, and returns the closing message or that of the first failure.
 fn execute(invocation: &Invocation) -> Result<Printout> {
     if !invocation.plugins().is_empty() {
         let message = "--plugin loads JavaScript, which needs Node; run the same command with `npx swathe`";
@@ -47,7 +46,7 @@ fn execute(invocation: &Invocation) -> Result<Printout> {
     Ok(invocation.closing())
 }
 
-/// One that Ctrl-C stops.
+/// An engine that Ctrl-C stops.
 fn engine(threads: Option<u16>) -> Swathe {
     let threads = threads.and_then(|threads| NonZero::new(threads.into()));
     let engine = threads.map_or_else(Swathe::default, Swathe::with_threads);
@@ -73,18 +72,4 @@ fn perform(engine: &Swathe, Task { action, job }: &Task, mut watcher: Watcher) -
         Action::Catalog(kind) => Outcome::Listing(engine.catalog(*kind, &job.options)?),
         Action::Schema => Outcome::Schema(recipe_schema()),
     })
-}
-
-fn say(printout: &Printout) {
-    // With stderr closed there is nobody left to tell.
-    let _ = stderr().write_all(printout.stderr.as_bytes());
-}
-
-fn print(text: &str) -> Result<()> {
-    match stdout().write_all(text.as_bytes()) {
-        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
-            Err(ErrorCode::Io.error(format!("cannot write to standard output: {cause}")))
-        }
-        _ => Ok(()),
-    }
 }

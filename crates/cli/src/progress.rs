@@ -6,7 +6,9 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use swathe_command::{printable, question, stage_words};
 use swathe_native::{Chunk, Observer, Progress, Result, Stage};
 
-/// Draws on stderr if that is a terminal.
+use crate::streams::print;
+
+/// Shows a progress bar on stderr, if that is a terminal.
 pub struct Watcher {
     bar: ProgressBar,
     stage: Option<Stage>,
@@ -26,11 +28,11 @@ impl Watcher {
 
 impl Observer<Chunk> for Watcher {
     fn print(&mut self, line: &str) -> Result<()> {
-        self.bar.suspend(|| crate::print(&(printable(line) + "\n")))
+        self.bar.suspend(|| print(&(printable(line) + "\n")))
     }
 
     fn print_lines(&mut self, lines: &str) -> Result<()> {
-        self.bar.suspend(|| crate::print(lines))
+        self.bar.suspend(|| print(lines))
     }
 
     fn confirm(&mut self, what: &str) -> bool {

@@ -16,7 +16,7 @@ pub trait Unit: Serialize + DeserializeOwned + Send + 'static {
     /// What the driver learns from the job.
     type Report: Serialize + DeserializeOwned + Send + 'static;
 
-    /// Does the job. A chunk is for the user, and passes the driver unopened.
+    /// Does the job. Any chunk goes to the user, and the driver does not look into it.
     fn run(self, input: Vec<u8>) -> Result<(Self::Report, Option<Chunk>)>;
 }
 
@@ -26,7 +26,7 @@ pub trait Output {
     async fn write(&mut self, offset: u64, bytes: &[u8]) -> Result<()>;
     /// Reads back bytes that were written.
     async fn read(&mut self, range: Range<u64>) -> Result<Vec<u8>>;
-    /// Ends writing and frees the handle, for a file that can be made again: `commit` will not wait for the disk.
+    /// Closes a file that can be made again, so that `commit` will not wait for the disk.
     async fn seal(&mut self) -> Result<()>;
     /// Puts the finished file in place, atomically.
     async fn commit(self) -> Result<()>;
@@ -39,12 +39,12 @@ pub trait Host: Sized {
     /// A file being written.
     type Output: Output;
 
-    /// How its paths are spelt.
+    /// Whether paths are spelt as on Windows or as on POSIX systems.
     fn path_style(&self) -> PathStyle {
         PathStyle::Posix
     }
-    /// Keeps the run from replacing a file, whether or not it comes to be read. The pipeline does this, in the host that
-    /// it wraps around any other.
+    /// Keeps the run from replacing a file, whether or not it comes to be read. Only `Remote`, which wraps every
+    /// host during a run, implements this.
     fn note_input(&self, _file: &Entry) -> Result<()> {
         Ok(())
     }
@@ -52,24 +52,23 @@ pub trait Host: Sized {
     fn note_updated(&self, _file: &Entry) {}
     /// Looks up a path, following links. `None` if nothing is there.
     async fn inspect(&self, path: &str) -> Result<Option<Entry>>;
-    /// The names directly inside a directory, in any order. One that is not UTF-8 has U+FFFD in it, and then ends in `/`
-    /// if it is a directory's.
+    /// The names directly inside a directory, in any order. A name that is not UTF-8 comes with U+FFFD in it,
+    /// and with a final `/` if it is a directory's.
     async fn list(&self, directory: &Entry) -> Result<Vec<String>>;
     /// The bytes of `range`, or fewer if the file ends first.
     async fn read(&self, file: &Entry, range: Range<u64>) -> Result<Vec<u8>>;
-    /// All of a file, if it exists. One longer than `limit` is an error.
+    /// All of a file, if it exists. A file longer than `limit` is an error.
     async fn read_whole(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
         match self.inspect(path).await? {
             Some(entry) if !entry.directory => HostFile(self, &entry).whole(limit).await.map(Some),
             _ => Ok(None),
         }
     }
-    /// What a gzip file unpacks to, as a file that can be read in any order. The pipeline provides this, in the host
-    /// that it wraps around any other.
+    /// What a gzip file unpacks to, as a file that can be read in any order. Only `Remote` implements this.
     async fn gunzipped(&self, _file: &Entry) -> Result<Entry> {
         Err(ErrorCode::Unsupported.error("this host cannot unpack gzip"))
     }
-    /// Starts a file. Without `overwrite`, its commit fails if the name is taken by then.
+    /// Starts an atomic file, as `OutputFile::create` does. Without `overwrite`, its commit fails if the name is taken.
     async fn create(&self, name: &str, overwrite: bool) -> Result<Self::Output>;
     /// Replaces a small file that can be made again, atomically, making its folder if need be. A folder that is
     /// marked read-only is refused even if this user could write there.
@@ -90,7 +89,7 @@ pub trait Host: Sized {
     fn random(&self) -> u32;
     /// Starts a temporary file, for what does not fit in memory. It is never committed.
     async fn scratch(&self) -> Result<Self::Output>;
-    /// One exchange, with no redirect followed if that can be helped. A failure that may pass has the code `Io`.
+    /// Makes one HTTP exchange, following no redirect where the runtime allows that. A transient failure has the code `Io`.
     async fn request(&self, request: Request) -> Result<Response>;
     /// Waits.
     async fn sleep(&self, time: Duration);
@@ -125,9 +124,9 @@ pub trait Host: Sized {
     }
     /// How many units can run at once.
     fn workers(&self) -> usize;
-    /// Keeps to `most` workers from now on, if it has more.
+    /// Uses no more than `most` workers from now on.
     fn limit_workers(&self, most: usize);
-    /// The bytes that a run may take. The pipeline sets this, in the host that it wraps around any other.
+    /// The bytes that a run may take. `Remote` takes it from the run's options.
     fn memory(&self) -> u64 {
         u64::MAX
     }

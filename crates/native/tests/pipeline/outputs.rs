@@ -62,3 +62,47 @@ fn an_output_that_cannot_be_meant_is_refused() {
     assert_fails(to(&folder.path("absent/dem.tif")), ErrorCode::Io, &["absent/dem.tif", "folder"]);
     assert_eq!(folder.names(), ["points"]);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn only_unfinished_files_whose_writer_is_gone_are_swept() {
+    let (first, second) = (Folder::new(), Folder::new());
+    let grid_into = |folder: &Folder| {
+        let arguments = json!({ "inc": 1, "output": folder.path("dem.tif") });
+        first.job(survey(20, 10).bytes()).pipe("grid", arguments)
+    };
+    let mut unfinished = Vec::new();
+    let mut watcher = At(Stage::Writing, || {
+        unfinished.extend(first.names().into_iter().filter(|name| name.ends_with(".part")));
+        Ok(())
+    });
+    Swathe::default().run(&grid_into(&first), &mut watcher).unwrap();
+    let alive = &*unfinished[0];
+    // No Linux process has a number this large.
+    let dead = alive.replace(&format!("-{}-", std::process::id()), "-99999999-");
+    for name in [alive, &dead, ".swathe-elsewhere-1-old.part", "own.part"] {
+        let file = fs::File::create(second.path(name)).unwrap();
+        file.set_modified(std::time::UNIX_EPOCH).unwrap();
+    }
+    second.write(".swathe-elsewhere-1-new.part", "");
+    run(&grid_into(&second)).unwrap();
+    let mut kept = vec![alive, ".swathe-elsewhere-1-new.part", "dem.tif", "own.part"];
+    kept.sort_unstable();
+    assert_eq!(second.names(), kept);
+}
+
+#[cfg(unix)]
+#[test]
+fn replacing_a_link_keeps_the_link_and_the_permissions_of_its_file() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let folder = Folder::new();
+    let (private, link) = (folder.write("private.csv", "old"), folder.path("link.csv"));
+    fs::set_permissions(&private, fs::Permissions::from_mode(0o600)).unwrap();
+    symlink(&private, &link).unwrap();
+    run(&folder.job(survey(2, 2).bytes()).pipe("write", json!({ "output": link, "overwrite": true })))
+        .unwrap();
+    assert!(fs::read_to_string(&private).unwrap().starts_with("x,y,z"));
+    assert!(fs::symlink_metadata(&link).unwrap().is_symlink());
+    assert_eq!(fs::metadata(&private).unwrap().permissions().mode() & 0o777, 0o600);
+}
