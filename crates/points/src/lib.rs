@@ -1,3 +1,7 @@
 //! Algorithms on columns of points, with no IO.
 
+pub mod noise;
+mod operations;
 pub mod tile;
+
+pub use operations::Operation;

@@ -1,10 +1,26 @@
-//! Work that needs neighbouring points runs on tiles. This module is what an operation implements, and the loops that
-//! sort points into tiles.
+//! Work that needs neighbouring points runs on tiles. This module has the trait that such an operation implements, and
+//! the tile engine's loops over points.
 
+mod census;
+mod columns;
+mod halo;
+mod join;
 mod operation;
 mod points;
+mod records;
+mod selection;
+mod sort;
+mod square;
 
 pub use self::{
+    census::Census,
+    columns::{converted, from_bytes},
+    halo::halo_rows,
+    join::{JOIN_BLOCK_BITS, JoinRecords, join},
     operation::{Band, Cells, Column, Context, Gives, Needs, Output, Survey, Tile, TileOperation, Units},
     points::Points,
+    records::{Numbered, add_to_numbers, pack, unpack},
+    selection::{Rejected, Selection},
+    sort::{Run, Sorted, SortedPiece, Sorter},
+    square::Square,
 };

@@ -19,6 +19,7 @@ pub trait TileOperation {
 
     /// For each of one tile's own points, how far from it another tile may be and still need it in its halo. The
     /// distance is along x or y, and at most [`Needs::reach`]. A negative one keeps the point out of every halo.
+    /// [`Context::totals`] are not known yet.
     fn reach_of_each(&self, points: &Points, context: &Context) -> Result<Vec<f32>>;
 
     /// Computes one tile.
