@@ -1,11 +1,15 @@
-//! Where chunks start and end: the chunk table, or failing that the heads of layered chunks.
+//! The chunk table, which gives the size of each chunk as a difference from the one before.
 
 use serde::{Deserialize, Serialize};
 use swathe_core::{Result, fail};
 
-use crate::entropy::{Integer32, Stream};
+use crate::compression::{Chunking, Compression};
+use crate::entropy::{Integer32, Output, Stream};
 use crate::record::bytes_at;
-use crate::{Chunking, Compression, Fields};
+
+const VERSION: u32 = 0;
+const POINTS_CONTEXT: usize = 0;
+const BYTES_CONTEXT: usize = 1;
 
 /// The size of one chunk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,8 +29,8 @@ impl Compression {
             fail!(Damaged, "the chunk table is cut short");
         };
         let [version, count] = [0, 4].map(|at| u32::from_le_bytes(bytes_at(head, at)));
-        if version != 0 {
-            fail!(Damaged, "the chunk table has version {version}, not 0");
+        if version != VERSION {
+            fail!(Damaged, "the chunk table has version {version}, not {VERSION}");
         }
         if u64::from(count) > max_chunks {
             fail!(
@@ -51,9 +55,9 @@ impl Compression {
         for _ in 0..count {
             points = match self.chunking() {
                 Chunking::Fixed(size) => size.cast_signed(),
-                _ => model.decode(&mut stream.coder(), 0, points),
+                _ => model.decode(&mut stream.decoder(), POINTS_CONTEXT, points),
             };
-            bytes = model.decode(&mut stream.coder(), 1, bytes);
+            bytes = model.decode(&mut stream.decoder(), BYTES_CONTEXT, bytes);
             stream.unread()?;
             entries.push(TableEntry {
                 points: points.cast_unsigned().into(),
@@ -63,27 +67,25 @@ impl Compression {
         Ok(entries)
     }
 
-    /// The bytes that [`Self::layered_extent`] needs: a raw record, the point count and each layer's length.
-    pub fn layered_head_length(&self) -> usize {
-        let format = self.format();
-        let optional = format.fields() & (Fields::RGB | Fields::NIR | Fields::WAVE_PACKET);
-        let layers = crate::layered::POINT_LAYERS.len() + optional.iter().count() + format.extra_bytes();
-        format.record_length() + 4 + 4 * layers
-    }
-
-    /// The size of the layered chunk that starts with `head`.
-    pub fn layered_extent(&self, head: &[u8]) -> Result<TableEntry> {
-        let (points, lengths) = self.layered_head(head)?;
-        let bytes = lengths.map(u64::from).sum::<u64>() + self.layered_head_length() as u64;
-        Ok(TableEntry { points: points.into(), bytes })
-    }
-
-    /// The point count of a layered chunk, and the lengths of its layers.
-    pub(crate) fn layered_head(&self, chunk: &[u8]) -> Result<(u32, impl Iterator<Item = u32>)> {
-        let Some(words) = chunk.get(self.format().record_length()..self.layered_head_length()) else {
-            fail!(Damaged, "a chunk of {} bytes is too short to list its layers", chunk.len());
+    /// The inverse of [`Self::chunk_table`].
+    pub(crate) fn encode_chunk_table(&self, chunks: &[TableEntry]) -> Result<Vec<u8>> {
+        let word = |number: u64| match u32::try_from(number) {
+            Ok(word) => Ok(word.cast_signed()),
+            Err(_) => fail!(TooLarge, "a LAZ chunk table counts in 32 bits, and cannot hold {number}"),
         };
-        let mut words = words.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word));
-        Ok((words.next().unwrap_or(0), words))
+        let mut output = Output::default();
+        let mut model = bytemuck::zeroed_box::<Integer32<2>>();
+        let (mut last_points, mut last_bytes) = (0, 0);
+        for chunk in chunks {
+            let (points, bytes) = (word(chunk.points)?, word(chunk.bytes)?);
+            if self.chunking() == Chunking::Variable {
+                model.encode_rare(&mut output.encoder(), POINTS_CONTEXT, last_points, points);
+            }
+            model.encode_rare(&mut output.encoder(), BYTES_CONTEXT, last_bytes, bytes);
+            (last_points, last_bytes) = (points, bytes);
+        }
+        let head = [VERSION.to_le_bytes(), word(chunks.len() as u64)?.to_le_bytes()];
+        let coded = if chunks.is_empty() { Vec::new() } else { output.finish() };
+        Ok([head.as_flattened(), &coded].concat())
     }
 }

@@ -3,14 +3,21 @@
 use serde::{Deserialize, Serialize};
 use swathe_core::{Result, fail};
 
-use crate::record::{WAVE_PACKET_LENGTH, bytes_at};
-use crate::{Fields, RecordFormat};
+use crate::fields::Fields;
+use crate::record::{RecordFormat, WAVE_PACKET_LENGTH, bytes_at};
 
 /// The most points in a chunk that [`Compression::decode`] accepts.
 pub const MAX_CHUNK_POINTS: u32 = 1 << 24;
 
 /// Where the list of items starts in the VLR.
 const ITEMS_OFFSET: usize = 34;
+
+/// The VLR's numbers for the three kinds of compression.
+const UNCHUNKED: u16 = 1;
+const POINTWISE: u16 = 2;
+const LAYERED: u16 = 3;
+/// The VLR's number for the only entropy coder.
+const ARITHMETIC_CODER: u16 = 0;
 
 /// How a file's points are divided into chunks that decode independently.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,13 +66,13 @@ impl Compression {
         };
         let word = |bytes: &[u8], at| u16::from_le_bytes(bytes_at(bytes, at));
         let (compressor, coder, count) = (word(head, 0), word(head, 2), usize::from(word(head, 32)));
-        if coder != 0 {
+        if coder != ARITHMETIC_CODER {
             fail!(Unsupported, "LASzip coder {coder} is not the arithmetic coder");
         }
         let chunking = match (compressor, format.is_extended(), u32::from_le_bytes(bytes_at(head, 12))) {
-            (1, false, _) => Chunking::Unchunked,
-            (2, false, 0 | u32::MAX) | (3, true, 0 | u32::MAX) => Chunking::Variable,
-            (2, false, size) | (3, true, size) => Chunking::Fixed(size),
+            (UNCHUNKED, false, _) => Chunking::Unchunked,
+            (POINTWISE, false, 0 | u32::MAX) | (LAYERED, true, 0 | u32::MAX) => Chunking::Variable,
+            (POINTWISE, false, size) | (LAYERED, true, size) => Chunking::Fixed(size),
             _ => fail!(
                 Unsupported,
                 "LASzip compressor {compressor} with point format {}",
@@ -93,6 +100,46 @@ impl Compression {
             versions.push((item, version));
         }
         Ok(Self { format, chunking, versions })
+    }
+
+    /// The compression that the encoder uses: the item versions that every current reader accepts.
+    pub(crate) fn for_writing(format: RecordFormat, chunk_points: Option<u32>) -> Self {
+        let version = |item| match item {
+            _ if format.is_extended() => 3,
+            // Wave packets have only one pointwise coding, and LASzip refuses any other number for it.
+            Item::WavePacket => 1,
+            _ => 2,
+        };
+        let versions = items_of(format).into_iter().map(|(item, ..)| (item, version(item))).collect();
+        let chunking = match chunk_points {
+            None | Some(0 | u32::MAX) => Chunking::Variable,
+            Some(points) => Chunking::Fixed(points),
+        };
+        Self { format, chunking, versions }
+    }
+
+    /// The inverse of [`Self::parse`].
+    pub(crate) fn to_vlr(&self) -> Vec<u8> {
+        let chunked = if self.is_layered() { LAYERED } else { POINTWISE };
+        let (compressor, chunk_points) = match self.chunking {
+            Chunking::Unchunked => (UNCHUNKED, 0),
+            Chunking::Fixed(points) => (chunked, points),
+            Chunking::Variable => (chunked, u32::MAX),
+        };
+        let mut payload = [
+            &compressor.to_le_bytes()[..],
+            &ARITHMETIC_CODER.to_le_bytes(),
+            &[2, 2, 0, 0], // LASzip 2.2, revision 0.
+            &[0; 4],       // No options.
+            &chunk_points.to_le_bytes(),
+            &[0xFF; 16], // The count and the offset of special EVLRs are both -1.
+            &(self.versions.len() as u16).to_le_bytes(),
+        ]
+        .concat();
+        for ((_, code, length), &(_, version)) in items_of(self.format).into_iter().zip(&self.versions) {
+            payload.extend([code, length as u16, version].map(u16::to_le_bytes).as_flattened());
+        }
+        payload
     }
 
     /// The layout of the decoded records.

@@ -1,8 +1,9 @@
-//! LAZ chunk bytes in, columns out.
+//! The LAZ codec: chunks to columns, and LAS records to chunks.
 //!
 //! [`Compression::parse`] reads the LASzip VLR, [`Compression::chunk_table`] finds the chunks and
 //! [`Compression::decode`] turns them into [`Columns`]. [`Sequential`] reads files that cannot be split,
-//! and [`RecordFormat::unpack`] gives the same columns from uncompressed LAS. Nothing here does IO.
+//! and [`RecordFormat::unpack`] gives the same columns from uncompressed LAS.
+//! [`Compressor`] writes the VLR, the chunks and their table. Nothing here does IO.
 //!
 //! ```
 //! use swathe_laz::{Columns, Fields, RecordFormat};
@@ -21,18 +22,22 @@
 mod chunk_table;
 mod columns;
 mod compression;
+mod compressor;
+mod decode;
 mod entropy;
 mod fields;
 mod items;
-mod lanes;
+mod lane;
 mod layered;
 mod pointwise;
 mod record;
 mod sequential;
+mod simd;
 
 pub use chunk_table::TableEntry;
 pub use columns::Columns;
 pub use compression::{ChunkBytes, Chunking, Compression, MAX_CHUNK_POINTS};
+pub use compressor::Compressor;
 pub use fields::Fields;
 pub use record::RecordFormat;
 pub use sequential::Sequential;

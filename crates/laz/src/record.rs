@@ -3,12 +3,21 @@
 use serde::{Deserialize, Serialize};
 use swathe_core::{Result, fail};
 
-use crate::{Columns, Fields};
+use crate::columns::Columns;
+use crate::fields::Fields;
 
 /// The length of a wave packet descriptor.
 pub(crate) const WAVE_PACKET_LENGTH: usize = 29;
 
-/// Records are unpacked a column at a time, from few enough to stay in the first-level cache.
+/// The fields that only some formats have, in the order of a record, and their lengths.
+pub(crate) const OPTIONAL_FIELDS: [(Fields, usize); 4] =
+    [(Fields::GPS_TIME, 8), (Fields::RGB, 6), (Fields::NIR, 2), (Fields::WAVE_PACKET, WAVE_PACKET_LENGTH)];
+
+/// Records are coded in blocks of about this size. A decoded block stays in the first-level cache until
+/// it is unpacked, and short calls let a WebAssembly engine move on to optimised code.
+const BLOCK_BYTES: usize = 4096;
+
+/// Records are unpacked a column at a time, in groups small enough for the first-level cache.
 const RECORDS_PER_PASS: usize = 512;
 
 /// A point format and the record length that a file's header gives for it.
@@ -70,13 +79,7 @@ impl RecordFormat {
 
     /// Where GPS time, or one of the fields after it, starts in a record.
     pub fn offset_of(self, field: Fields) -> usize {
-        let optional = [
-            (Fields::GPS_TIME, 8),
-            (Fields::RGB, 6),
-            (Fields::NIR, 2),
-            (Fields::WAVE_PACKET, WAVE_PACKET_LENGTH),
-        ];
-        let earlier = optional.iter().take_while(|(other, _)| *other != field);
+        let earlier = OPTIONAL_FIELDS.iter().take_while(|(other, _)| *other != field);
         let present = earlier.filter(|(other, _)| self.standard_fields().contains(*other));
         present.map(|(_, length)| length).sum::<usize>() + if self.is_extended() { 22 } else { 20 }
     }
@@ -165,6 +168,11 @@ impl Records<'_> {
             }
         }
     }
+}
+
+/// The number of records in a block.
+pub(crate) fn block_points(record_length: usize) -> usize {
+    BLOCK_BYTES.div_ceil(record_length)
 }
 
 /// The `N` bytes from `at`, in a slice whose length the caller has checked.

@@ -2,9 +2,11 @@
 
 use swathe_core::{Error, Result, fail};
 
-use crate::lanes::{Lane, block_points, decode_blocks};
-use crate::pointwise::Pointwise;
-use crate::{ChunkBytes, Chunking, Compression, Fields};
+use crate::compression::{ChunkBytes, Chunking, Compression};
+use crate::fields::Fields;
+use crate::lane::{Lane, decode_blocks};
+use crate::pointwise::PointwiseDecoder;
+use crate::record::block_points;
 
 /// Decodes formats 0 to 5 from a stream of bytes, in bounded memory and without a chunk table.
 ///
@@ -13,7 +15,7 @@ use crate::{ChunkBytes, Chunking, Compression, Fields};
 /// call [`feed`](Self::feed) or [`finish_input`](Self::finish_input) and go on; otherwise all points have been read.
 pub struct Sequential {
     compression: Compression,
-    lane: Pointwise,
+    lane: PointwiseDecoder,
     points_left: u64,
     left_in_chunk: u64,
     input: Vec<u8>,
@@ -28,7 +30,7 @@ impl Sequential {
     pub fn new(compression: &Compression, points: u64) -> Self {
         Self {
             compression: compression.clone(),
-            lane: Pointwise::default(),
+            lane: PointwiseDecoder::default(),
             points_left: points,
             left_in_chunk: 0,
             input: Vec::new(),
@@ -44,14 +46,14 @@ impl Sequential {
         self.input.extend_from_slice(bytes);
     }
 
-    /// Says that no more bytes will come.
+    /// Declares that no more bytes will come.
     pub fn finish_input(&mut self) {
         self.input_finished = true;
     }
 
     /// Whether the next point has to wait for more bytes.
     pub fn wants_input(&self) -> bool {
-        self.points_left > 0 && self.failure.is_none() && !self.input_finished && self.points_in_hand() == 0
+        self.points_left > 0 && self.failure.is_none() && !self.input_finished && self.buffered_points() == 0
     }
 
     /// Appends up to `max_points` LAS records and returns their number.
@@ -63,7 +65,7 @@ impl Sequential {
         while delivered < max_points && self.points_left > 0 && self.failure.is_none() && !self.wants_input()
         {
             // The last few points go one by one, to find the first that over-reads.
-            let points = self.points_in_hand().clamp(1, block_points(length)).min(max_points - delivered);
+            let points = self.buffered_points().clamp(1, block_points(length)).min(max_points - delivered);
             let before = out.len();
             match self.advance(points, out) {
                 Ok(()) => delivered += (out.len() - before) / length,
@@ -85,7 +87,7 @@ impl Sequential {
     }
 
     /// How many points the input holds for certain.
-    fn points_in_hand(&self) -> usize {
+    fn buffered_points(&self) -> usize {
         (self.input.len() - self.used) / self.most_bytes_per_point()
     }
 

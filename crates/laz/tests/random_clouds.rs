@@ -6,16 +6,6 @@ use common::{Cloud, random};
 use fastrand::Rng;
 use swathe_laz::{Columns, Fields};
 
-/// Splits records into chunks of very unequal sizes, as COPC has.
-fn uneven_chunks<'a>(rng: &mut Rng, mut records: &'a [u8], length: usize) -> Vec<&'a [u8]> {
-    let mut chunks = Vec::new();
-    while !records.is_empty() {
-        let points = 1 + (rng.usize(..1000) >> rng.u32(..11));
-        chunks.extend(records.split_off(..records.len().min(points * length)));
-    }
-    chunks
-}
-
 #[test]
 fn every_format_version_and_field_subset() {
     for seed in 0..176 {
@@ -23,7 +13,8 @@ fn every_format_version_and_field_subset() {
         let format = random::format((seed % 11) as u8, [0, 0, 1, 5][rng.usize(..4)]);
         let version = random::versions(format.point_format())[(seed / 11 % 2) as usize];
         let records = random::records(rng, format, version, 1500);
-        let cloud = Cloud::write(format, version, uneven_chunks(rng, &records, format.record_length()));
+        let cloud =
+            Cloud::write(format, version, random::uneven_chunks(rng, &records, format.record_length()));
         let some = Fields::from_bits_truncate(rng.u16(..));
         let one = Fields::from_bits_truncate(1 << rng.u32(..14));
         for fields in [Fields::all(), some, one, Fields::empty()] {

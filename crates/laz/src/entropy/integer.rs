@@ -8,7 +8,7 @@ use std::hint::{cold_path, select_unpredictable};
 use bytemuck::Zeroable;
 
 use super::model::{BINARY_PRECISION, Last, PRECISION};
-use super::{Coder, Model, out_of_line};
+use super::{Decoder, Encoder, MAX_FEW_BITS, Model, out_of_line};
 
 const MODELLED_BITS: u32 = 8;
 
@@ -41,59 +41,99 @@ impl<const MAGNITUDES: usize, const CONTEXTS: usize> IntegerModel<MAGNITUDES, CO
         self.top_bits.iter_mut().for_each(|top| top.model.reset());
     }
 
-    /// The first half of a difference.
+    /// Reads the magnitude of a difference.
     #[inline(always)]
-    pub fn magnitude(&mut self, coder: &mut Coder, context: usize) -> usize {
+    pub fn magnitude(&mut self, coder: &mut Decoder, context: usize) -> usize {
         coder.symbol(MAGNITUDES, &mut self.magnitudes[context])
     }
 
-    /// The second half. Add it to the prediction, wrapping at the integer's width.
+    /// Reads the rest of a difference. Add it to the prediction, wrapping at the integer's width.
     #[inline(always)]
-    pub fn difference(&mut self, coder: &mut Coder, magnitude: usize) -> i32 {
+    pub fn difference(&mut self, coder: &mut Decoder, magnitude: usize) -> i32 {
         let top = &mut self.top_bits[magnitude];
-        if top.model.is_due() {
-            cold_path();
-            let top = &mut *top;
-            out_of_line(move || top.rebuild(magnitude as u32));
-        }
-        let symbol = coder.second_symbol(&mut top.model, top.precision) as u32;
-        let mut below =
+        top.refresh::<true>(magnitude);
+        let symbol = coder.refreshed_symbol(&mut top.model, top.precision) as u32;
+        let mut less_one =
             select_unpredictable(symbol < top.first_positive, symbol.wrapping_sub(top.span), symbol);
         if magnitude > MODELLED_BITS as usize {
             let low_bits = magnitude as u32 - MODELLED_BITS;
-            if low_bits < 20 {
-                below = below << low_bits | coder.few_bits(low_bits);
+            if low_bits <= MAX_FEW_BITS {
+                less_one = less_one << low_bits | coder.few_bits(low_bits);
             } else {
                 cold_path();
-                below = match magnitude {
+                less_one = match magnitude {
                     32 => u32::MAX / 2,
-                    _ => below << low_bits | coder.many_bits(low_bits),
+                    _ => less_one << low_bits | coder.many_bits(low_bits),
                 };
             }
         }
-        below.wrapping_add(1).cast_signed()
+        less_one.wrapping_add(1).cast_signed()
     }
 
-    /// Both halves, for fields that are too rare to be worth inlining or interleaving.
+    /// Reads a whole integer out of line, for fields that change too seldom to be worth inlining or interleaving.
     #[inline(always)]
-    pub fn decode(&mut self, coder: &mut Coder, context: usize, prediction: i32) -> i32 {
-        prediction.wrapping_add(coder.aside(move |coder| {
+    pub fn decode(&mut self, coder: &mut Decoder, context: usize, prediction: i32) -> i32 {
+        prediction.wrapping_add(coder.out_of_line(move |coder| {
             let magnitude = self.magnitude(coder, context);
             self.difference(coder, magnitude)
         }))
     }
+
+    /// Writes the difference between an integer and its prediction, and returns the difference's magnitude.
+    #[inline(always)]
+    pub fn encode(&mut self, coder: &mut Encoder, context: usize, prediction: i32, value: i32) -> usize {
+        let unused_bits = const { 33 - MAGNITUDES as u32 };
+        let difference = value.wrapping_sub(prediction) << unused_bits >> unused_bits;
+        // Magnitude m covers the differences from 1 - 2^m to 2^m that no smaller magnitude does.
+        let less_one = difference.wrapping_sub(1).cast_unsigned();
+        let distance = select_unpredictable(difference > 0, less_one, !less_one);
+        let magnitude = (u32::BITS - distance.leading_zeros()) as usize;
+        coder.symbol(MAGNITUDES, &mut self.magnitudes[context], magnitude);
+
+        let low_bits = (magnitude as u32).saturating_sub(MODELLED_BITS);
+        if magnitude == 32 {
+            cold_path();
+            return magnitude;
+        }
+        let top = &mut self.top_bits[magnitude];
+        top.refresh::<false>(magnitude);
+        let top_bits = (less_one >> low_bits).wrapping_add((magnitude == 0).into());
+        coder.refreshed_symbol(&mut top.model, top.precision, (top_bits & ((top.span - 1) | 1)) as u8);
+        if low_bits > MAX_FEW_BITS {
+            cold_path();
+            coder.many_bits(low_bits, less_one);
+        } else if low_bits > 0 {
+            coder.few_bits(low_bits, less_one);
+        }
+        magnitude
+    }
+
+    /// Writes a whole integer out of line, for fields that change too seldom to be worth inlining.
+    #[inline(always)]
+    pub fn encode_rare(&mut self, coder: &mut Encoder, context: usize, prediction: i32, value: i32) {
+        coder.out_of_line(move |coder| self.encode(coder, context, prediction, value));
+    }
 }
 
 impl TopBits {
-    fn rebuild(&mut self, magnitude: u32) {
+    /// Counts a use of the model, after a rebuild if one is due.
+    #[inline(always)]
+    fn refresh<const DECODING: bool>(&mut self, magnitude: usize) {
+        if self.model.is_due() {
+            cold_path();
+            out_of_line(move || self.rebuild::<DECODING>(magnitude as u32));
+        }
+    }
+
+    fn rebuild<const DECODING: bool>(&mut self, magnitude: u32) {
         self.span = 1 << magnitude.min(MODELLED_BITS);
-        // Magnitude 0 means a difference of 0 or 1, so both its symbols count as below the rest.
+        // Magnitude 0 means a difference of 0 or 1, so `span` is taken off both of its symbols.
         if magnitude == 0 {
             (self.precision, self.first_positive) = (BINARY_PRECISION, 2);
-            return self.model.rebuild_binary();
+            return self.model.rebuild_binary::<DECODING>();
         }
         (self.precision, self.first_positive) = (PRECISION, self.span / 2);
         // Magnitude 32 can only be `i32::MIN`. Nothing follows it, and a model of one symbol reads nothing.
-        self.model.rebuild(if magnitude == 32 { 1 } else { self.span as usize }, Last::Common);
+        self.model.rebuild::<DECODING>(if magnitude == 32 { 1 } else { self.span as usize }, Last::Common);
     }
 }

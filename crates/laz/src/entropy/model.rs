@@ -1,4 +1,6 @@
-//! Adaptive probability models, laid out so that finding a symbol takes one table look-up.
+//! Adaptive probability models, shared by the encoder and the decoder.
+//!
+//! For the decoder, a model also keeps a table that finds a symbol in one look-up.
 
 use std::hint::cold_path;
 
@@ -45,16 +47,16 @@ impl Symbol for u16 {
     }
 }
 
-/// Whether a model's last symbol is worth finding as quickly as the rest.
+/// How a model stores its last symbol, which also gets the remainder when the range is divided into units.
 #[derive(Clone, Copy)]
 pub(super) enum Last {
-    /// Its share seems to end where it starts.
+    /// The symbol's share is stored as empty, and coders handle it in a slow branch.
     Rare,
-    /// Its share ends at `BEYOND`.
+    /// The symbol's share ends at `BEYOND`, and coders handle it without a branch.
     Common,
 }
 
-/// A part of a decoder's range.
+/// A part of a coder's range.
 #[derive(Clone, Copy)]
 pub(super) struct Part {
     pub low: u32,
@@ -72,7 +74,7 @@ pub(super) struct Share {
 
 /// A model of fewer than `SLOTS` symbols. With a slot for every byte, an index needs no check.
 ///
-/// It is rebuilt when next used rather than when due. An unused model is just one that is due, so a
+/// A model that is due for a rebuild waits until its next use. An unused model counts as due, so a
 /// chunk pays only for the models it touches, and all zeros is a valid state.
 #[derive(Clone, Copy, Zeroable)]
 #[repr(C)]
@@ -120,7 +122,7 @@ impl<const SLOTS: usize, T: Symbol> Model<SLOTS, T> {
         self.table[bucket as usize % BUCKETS].into()
     }
 
-    /// A symbol's part of a range that is measured in `unit`s. `high` does the same for the end of its share.
+    /// A symbol's part of a range that is measured in `unit`s. `high` scales the end of its share to the range.
     #[inline(always)]
     pub(super) fn part(&self, symbol: usize, unit: u32, high: impl Fn(u32) -> u32) -> Part {
         let low = u32::from(self.shares[symbol].start) * unit;
@@ -129,7 +131,7 @@ impl<const SLOTS: usize, T: Symbol> Model<SLOTS, T> {
 
     /// Turns the counts of `symbols` symbols into shares of the range.
     #[inline(never)]
-    pub(super) fn rebuild(&mut self, symbols: usize, last: Last) {
+    pub(super) fn rebuild<const DECODING: bool>(&mut self, symbols: usize, last: Last) {
         let shares = &mut self.shares[..symbols];
         let mut total = u32::from(self.total) + u32::from(self.period);
         if self.period == 0 {
@@ -152,15 +154,15 @@ impl<const SLOTS: usize, T: Symbol> Model<SLOTS, T> {
             share.start = (scaled_sum >> (31 - PRECISION)) as u16;
             scaled_sum += scale * u32::from(share.count);
         }
-        self.publish(symbols, total, PRECISION);
+        self.start_period::<DECODING>(symbols, total, PRECISION);
         self.shares[symbols].start = match last {
             Last::Rare => self.shares[symbols - 1].start,
             Last::Common => BEYOND,
         };
     }
 
-    /// As `rebuild`, by the format's separate rules for a single bit.
-    pub(super) fn rebuild_binary(&mut self) {
+    /// Turns the counts of a single bit into shares of the range. The format has separate rules for this.
+    pub(super) fn rebuild_binary<const DECODING: bool>(&mut self) {
         let mut zeros = u32::from(self.shares[0].count);
         let mut total = u32::from(self.total) + u32::from(self.period);
         if self.period == 0 {
@@ -175,14 +177,17 @@ impl<const SLOTS: usize, T: Symbol> Model<SLOTS, T> {
         let split = (zeros * ((1 << 31) / total)) >> (31 - BINARY_PRECISION);
         self.shares[0] = Share { start: 0, count: zeros as u16 };
         self.shares[1] = Share { start: split as u16, count: 0 };
-        self.publish(2, total, BINARY_PRECISION);
+        self.start_period::<DECODING>(2, total, BINARY_PRECISION);
         self.shares[2].start = BEYOND;
     }
 
-    /// Fills the look-up table and starts the next period.
+    /// Starts the countdown to the next rebuild and, for a decoder, fills the look-up table.
     #[inline(always)]
-    fn publish(&mut self, symbols: usize, total: u32, precision: u32) {
+    fn start_period<const DECODING: bool>(&mut self, symbols: usize, total: u32, precision: u32) {
         (self.countdown, self.total) = (i32::from(self.period) - 1, total as u16);
+        if !DECODING {
+            return;
+        }
         self.shares[symbols].start = 1 << precision;
         let shift = precision - BUCKET_BITS;
         // Each run may spill into the next symbol's buckets, which are written afterwards.

@@ -1,14 +1,12 @@
 //! One arithmetically coded stream, and how far it has been read.
 
-use std::hint::cold_path;
-
 use swathe_core::{Result, fail};
 
-use super::coder::{Coder, State};
+use super::decoder::{Decoder, State, word_at};
 
 /// A stream's bytes and the state of its decoder.
 ///
-/// Past its end it reads as zeros, so callers [`check`](Self::check) it now and then.
+/// Past its end the stream reads as zeros, so callers [`check`](Self::check) it now and then.
 #[derive(Default)]
 pub(crate) struct Stream {
     state: State,
@@ -30,7 +28,7 @@ impl Stream {
         Ok(())
     }
 
-    /// Supplies the unread bytes afresh, with more of those that follow.
+    /// Replaces the input with `rest`: the bytes not yet read, and any that have arrived since.
     pub fn resume(&mut self, rest: &[u8]) -> Result<()> {
         let Some(bits) = rest.len().cast_signed().checked_mul(8) else {
             fail!(TooLarge, "a compressed stream of {} bytes is too long for this platform", rest.len());
@@ -42,10 +40,10 @@ impl Stream {
         Ok(())
     }
 
-    /// The decoder, which hands its state back when dropped.
+    /// The decoder, which saves its state here when dropped.
     #[inline(always)]
-    pub fn coder(&mut self) -> Coder<'_> {
-        Coder::new(&mut self.state, &self.reversed)
+    pub fn decoder(&mut self) -> Decoder<'_> {
+        Decoder::new(&mut self.state, &self.reversed)
     }
 
     /// The bytes not yet read, or an error if more were needed than the stream has.
@@ -64,18 +62,5 @@ impl Stream {
             fail!(Damaged, "compressed points are corrupt or miscounted: {unread} bytes are left over");
         }
         Ok(())
-    }
-}
-
-/// The next four bytes of a reversed stream, the first of them highest.
-#[inline(always)]
-pub(super) fn word_at(reversed: &[u8], unread_bits: isize) -> u32 {
-    let at = unread_bits.cast_unsigned() / 8;
-    match reversed.get(at..at + 4) {
-        Some(&[a, b, c, d]) => u32::from_le_bytes([a, b, c, d]),
-        _ => {
-            cold_path();
-            0
-        }
     }
 }

@@ -3,8 +3,8 @@
 use bytemuck::Zeroable;
 use fearless_simd::{i32x4, i32x8, prelude::*};
 
-use super::update_32;
-use crate::entropy::{Coder, Integer32};
+use super::{read_32, update_32};
+use crate::entropy::{Decoder, Encoder, Integer32};
 
 /// LASzip's running estimates of the median step in x and in y, which each take half of a vector.
 /// An estimate is five sorted values, of which each new one replaces the highest or the lowest.
@@ -18,11 +18,16 @@ struct Medians {
 }
 
 impl Medians {
-    /// Returns the steps that are `differences` away from the medians, and learns from them.
+    /// The predicted steps in x and in y.
     #[inline(always)]
-    fn step<S: Simd>(&mut self, simd: S, differences: [i32; 2]) -> [i32; 2] {
-        let [x, y] = [self.without_highest[2], self.without_highest[6]];
-        let steps = [x.wrapping_add(differences[0]), y.wrapping_add(differences[1])];
+    fn predict(&self) -> [i32; 2] {
+        [self.without_highest[2], self.without_highest[6]]
+    }
+
+    /// Updates the estimates with a point's steps in x and in y.
+    #[inline(always)]
+    fn learn<S: Simd>(&mut self, simd: S, steps: [i32; 2]) {
+        let [x, y] = self.predict();
         let median = i32x4::splat(simd, x).combine(i32x4::splat(simd, y));
         let new = i32x4::splat(simd, steps[0]).combine(i32x4::splat(simd, steps[1]));
         let drops_lowest = i32x8::simd_from(simd, self.drops_lowest);
@@ -33,10 +38,9 @@ impl Medians {
         let above = kept.slide_within_blocks::<1>(i32x8::splat(simd, i32::MAX));
         self.without_highest = kept.min(new).max(below).into();
         self.without_lowest = kept.max(new).min(above).into();
-        // A tie changes sides.
+        // A step equal to the median flips which end is dropped next.
         let is_above = new.simd_gt(median).select(i32x8::splat(simd, -1), i32x8::splat(simd, 0));
         self.drops_lowest = new.simd_eq(median).select(!drops_lowest, is_above).into();
-        steps
     }
 }
 
@@ -72,14 +76,14 @@ impl ReturnContext {
     }
 }
 
-/// What one point's steps hand on to the next.
+/// What the steps of coding one point's coordinates pass to each other.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct PositionStep {
     pub context: ReturnContext,
     x_magnitude: usize,
     y_magnitude: usize,
     z_magnitude: usize,
-    /// Reaches the record together with y's.
+    /// Kept until y is decoded, so that both medians are updated at once.
     x_difference: i32,
 }
 
@@ -93,9 +97,25 @@ impl PositionStep {
     fn kind(&self) -> usize {
         usize::from(self.context.kind & 15)
     }
+
+    #[inline(always)]
+    fn level(&self) -> usize {
+        usize::from(self.context.level & 7)
+    }
+
+    #[inline(always)]
+    fn y_context(&self) -> usize {
+        self.single() + (self.x_magnitude.min(20) & !1)
+    }
+
+    #[inline(always)]
+    fn z_context(&self) -> usize {
+        let mean_magnitude = (self.x_magnitude + self.y_magnitude) / 2;
+        self.single() + (mean_magnitude.min(18) & !1)
+    }
 }
 
-/// The models and history of the coordinates. Call the steps in the order they are written,
+/// The models and history of the coordinates. To decode, call the steps in the order they are written,
 /// though `begin_z` need only follow `begin_y`.
 #[derive(Clone, Copy, Zeroable)]
 #[repr(C)]
@@ -117,39 +137,70 @@ impl Position {
     }
 
     #[inline(always)]
-    pub fn begin_x(&mut self, coder: &mut Coder, step: &mut PositionStep) {
+    pub fn begin_x(&mut self, coder: &mut Decoder, step: &mut PositionStep) {
         step.x_magnitude = self.x.magnitude(coder, step.single());
     }
 
     #[inline(always)]
-    pub fn end_x(&mut self, coder: &mut Coder, step: &mut PositionStep) {
+    pub fn end_x(&mut self, coder: &mut Decoder, step: &mut PositionStep) {
         step.x_difference = self.x.difference(coder, step.x_magnitude);
     }
 
     #[inline(always)]
-    pub fn begin_y(&mut self, coder: &mut Coder, step: &mut PositionStep) {
-        step.y_magnitude = self.y.magnitude(coder, step.single() + (step.x_magnitude.min(20) & !1));
+    pub fn begin_y(&mut self, coder: &mut Decoder, step: &mut PositionStep) {
+        step.y_magnitude = self.y.magnitude(coder, step.y_context());
     }
 
     #[inline(always)]
-    pub fn end_y<S: Simd>(&mut self, simd: S, coder: &mut Coder, step: &PositionStep, record: &mut [u8]) {
+    pub fn end_y<S: Simd>(&mut self, simd: S, coder: &mut Decoder, step: &PositionStep, record: &mut [u8]) {
         let difference = self.y.difference(coder, step.y_magnitude);
-        let moved = self.medians[step.kind()].step(simd, [step.x_difference, difference]);
+        let medians = &mut self.medians[step.kind()];
+        let predicted = medians.predict();
+        let moved = [predicted[0].wrapping_add(step.x_difference), predicted[1].wrapping_add(difference)];
+        medians.learn(simd, moved);
         update_32(record, 0, |x| x.wrapping_add(moved[0]));
         update_32(record, 4, |y| y.wrapping_add(moved[1]));
     }
 
     #[inline(always)]
-    pub fn begin_z(&mut self, coder: &mut Coder, step: &mut PositionStep) {
-        let mean_magnitude = (step.x_magnitude + step.y_magnitude) / 2;
-        step.z_magnitude = self.z.magnitude(coder, step.single() + (mean_magnitude.min(18) & !1));
+    pub fn begin_z(&mut self, coder: &mut Decoder, step: &mut PositionStep) {
+        step.z_magnitude = self.z.magnitude(coder, step.z_context());
     }
 
     #[inline(always)]
-    pub fn end_z(&mut self, coder: &mut Coder, step: &PositionStep, record: &mut [u8]) {
+    pub fn end_z(&mut self, coder: &mut Decoder, step: &PositionStep, record: &mut [u8]) {
         let difference = self.z.difference(coder, step.z_magnitude);
-        let height = &mut self.heights[usize::from(step.context.level & 7)];
+        let height = &mut self.heights[step.level()];
         *height = height.wrapping_add(difference);
         update_32(record, 8, |_| *height);
+    }
+
+    /// Encodes x and y of the record that follows `last`.
+    #[inline(always)]
+    pub fn encode_xy<S: Simd>(
+        &mut self,
+        simd: S,
+        coder: &mut Encoder,
+        step: &mut PositionStep,
+        last: &[u8],
+        record: &[u8],
+    ) {
+        let moved = [
+            read_32(record, 0).wrapping_sub(read_32(last, 0)),
+            read_32(record, 4).wrapping_sub(read_32(last, 4)),
+        ];
+        let medians = &mut self.medians[step.kind()];
+        let predicted = medians.predict();
+        medians.learn(simd, moved);
+        step.x_magnitude = self.x.encode(coder, step.single(), predicted[0], moved[0]);
+        step.y_magnitude = self.y.encode(coder, step.y_context(), predicted[1], moved[1]);
+    }
+
+    /// Encodes z, after `encode_xy`.
+    #[inline(always)]
+    pub fn encode_z(&mut self, coder: &mut Encoder, step: &PositionStep, record: &[u8]) {
+        let height = read_32(record, 8);
+        let predicted = std::mem::replace(&mut self.heights[step.level()], height);
+        self.z.encode(coder, step.z_context(), predicted, height);
     }
 }

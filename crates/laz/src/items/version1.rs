@@ -1,9 +1,9 @@
-//! The items of LASzip 1.x. Few files have them, so they are not tuned.
+//! The items of LASzip 1.x. Few files have them, so they are decoded without tuning, and never written.
 
 use bytemuck::Zeroable;
 
 use super::{update_16, update_32};
-use crate::entropy::{Coder, Integer16, Integer32, IntegerModel, Model};
+use crate::entropy::{Decoder, Integer16, Integer32, IntegerModel, Model};
 
 type Integer8<const CONTEXTS: usize> = IntegerModel<9, CONTEXTS>;
 
@@ -37,7 +37,7 @@ impl Point1 {
     }
 
     /// Turns the last record into the next.
-    pub fn decode(&mut self, coder: &mut Coder, record: &mut [u8]) {
+    pub fn decode(&mut self, coder: &mut Decoder, record: &mut [u8]) {
         let mut magnitudes = [0; 3];
         for (axis, model) in self.coordinates.iter_mut().enumerate() {
             let context = (magnitudes[0] + magnitudes[1]) / axis.max(1);
@@ -75,7 +75,7 @@ impl Point1 {
 }
 
 #[inline(never)]
-fn replace_byte(coder: &mut Coder, models: &mut [Model; 256], byte: &mut u8) {
+fn replace_byte(coder: &mut Decoder, models: &mut [Model; 256], byte: &mut u8) {
     *byte = coder.symbol(256, &mut models[usize::from(*byte)]) as u8;
 }
 
@@ -102,7 +102,7 @@ impl GpsTime1 {
     }
 
     /// The time after `last`.
-    pub fn decode(&mut self, coder: &mut Coder, last: i64) -> i64 {
+    pub fn decode(&mut self, coder: &mut Decoder, last: i64) -> i64 {
         let code = match self.usual_step {
             0 => [Self::UNCHANGED, 1, Self::JUMP][coder.symbol(3, &mut self.first_codes)],
             _ => coder.symbol(512, &mut self.codes),
@@ -114,7 +114,7 @@ impl GpsTime1 {
         }
     }
 
-    fn step(&mut self, coder: &mut Coder, multiple: usize) -> i32 {
+    fn step(&mut self, coder: &mut Decoder, multiple: usize) -> i32 {
         let context = match multiple {
             0 => 2,
             1 => (self.usual_step != 0).into(),
@@ -147,7 +147,7 @@ impl Rgb1 {
     }
 
     /// Turns the last colour into the next.
-    pub fn decode(&mut self, coder: &mut Coder, colour: &mut [u8]) {
+    pub fn decode(&mut self, coder: &mut Decoder, colour: &mut [u8]) {
         let changed = coder.symbol(64, &mut self.changes);
         for (index, byte) in colour[..6].iter_mut().enumerate().filter(|(index, _)| changed & 1 << index != 0)
         {

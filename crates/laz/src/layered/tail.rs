@@ -1,13 +1,11 @@
-//! The items after a layered record's first 30 bytes: colour, wave packet and extra bytes.
+//! The tail: the items after a layered record's first 30 bytes: colour, wave packet and extra bytes.
 
 use bytemuck::{Zeroable, zeroed_box};
 
-use crate::entropy::{Model, Stream};
-use crate::items::{Nir, Rgb, WavePacket, next_byte};
-use crate::{Fields, RecordFormat};
-
-/// Where the tail starts in a record.
-pub(super) const START: usize = 30;
+use crate::entropy::{Model, Output, Stream};
+use crate::fields::Fields;
+use crate::items::{Nir, Rgb, WavePacket, decode_byte, encode_byte};
+use crate::record::bytes_at;
 
 #[derive(Clone, Copy, Zeroable)]
 struct Models {
@@ -16,12 +14,12 @@ struct Models {
     wave_packet: WavePacket,
 }
 
-/// A layer that was asked for and is not constant.
-pub(super) struct Layer {
+/// A layer that is being read or written. Constant and unwanted layers are left out.
+pub(super) struct Layer<S> {
     pub field: Fields,
-    /// Where its bytes are in the tail.
+    /// Where the field's bytes are in the tail.
     pub at: usize,
-    pub stream: Stream,
+    pub stream: S,
 }
 
 /// The models for one scanner channel.
@@ -29,14 +27,14 @@ pub(super) struct Layer {
 struct Context {
     in_use: bool,
     models: Option<Box<Models>>,
-    /// One for each of the layers, of which those of extra bytes use theirs.
+    /// One model for each layer. Only the layers of extra bytes use theirs.
     bytes: Vec<Model>,
 }
 
-/// The decoder of a chunk's tails.
+/// The codec of a chunk's tails. It reads from a [`Stream`] or writes to an [`Output`] for each layer.
 #[derive(Default)]
-pub(super) struct Tail {
-    pub layers: Vec<Layer>,
+pub(super) struct Tail<S> {
+    pub layers: Vec<Layer<S>>,
     contexts: [Context; 4],
     /// The last tail of each context.
     last: [Vec<u8>; 4],
@@ -44,16 +42,7 @@ pub(super) struct Tail {
     is_version3: bool,
 }
 
-impl Tail {
-    /// The field and the place in the tail of each layer, in the order they are stored.
-    pub fn layers_of(format: RecordFormat) -> impl Iterator<Item = (Fields, usize)> {
-        let at = move |field| format.offset_of(field) - START;
-        let optional = format.fields() & (Fields::RGB | Fields::NIR | Fields::WAVE_PACKET);
-        let extra =
-            (0..format.extra_bytes()).map(move |byte| (Fields::EXTRA_BYTES, at(Fields::EXTRA_BYTES) + byte));
-        optional.iter().map(move |field| (field, at(field))).chain(extra)
-    }
-
+impl<S> Tail<S> {
     /// Begins a chunk, once `layers` is set.
     pub fn start(&mut self, first: &[u8], channel: usize, is_version3: bool) {
         (self.current, self.is_version3) = (channel, is_version3);
@@ -76,11 +65,13 @@ impl Tail {
         models.wave_packet.reset();
     }
 
-    /// Decodes the next tail into `out`. `switched` says that the point's channel is not the last point's.
+    /// Moves to the context of the next point, and returns the index in `last` of the tail that predicts it.
+    /// `switched` says that the point's channel is not the last point's.
     #[inline(always)]
-    pub fn decode(&mut self, channel: usize, switched: bool, out: &mut [u8]) {
-        // Version 3 has two slips that files depend on, and version 4 exists to mend them. It uses context 0
-        // except on the point that switches, and on returning to a context it keeps the last one's values.
+    fn select_context(&mut self, channel: usize, switched: bool) -> usize {
+        // Version 3 has two mistakes that its files depend on, and version 4 corrects them. Version 3 uses
+        // context 0 except on a point that switches channel. On returning to a context, it predicts from the
+        // values of the context that it left.
         let next = if self.is_version3 && !switched { 0 } else { channel };
         let mut values = next;
         if !self.contexts[next].in_use {
@@ -89,19 +80,49 @@ impl Tail {
             values = self.current;
         }
         self.current = next;
+        values
+    }
+}
 
+impl Tail<Output> {
+    /// Encodes the next tail.
+    #[inline(always)]
+    pub fn encode(&mut self, channel: usize, switched: bool, tail: &[u8]) {
+        let values = self.select_context(channel, switched);
         let last = &mut self.last[values][..];
-        let Context { models: Some(models), bytes, .. } = &mut self.contexts[next] else { return };
+        let Context { models: Some(models), bytes, .. } = &mut self.contexts[self.current] else { return };
+        for (&mut Layer { field, at, ref mut stream }, byte_model) in self.layers.iter_mut().zip(bytes) {
+            if field == Fields::EXTRA_BYTES {
+                encode_byte(&mut stream.encoder(), byte_model, last[at], tail[at]);
+            } else if field == Fields::RGB {
+                models.rgb.encode(&mut stream.encoder(), bytes_at(last, at), bytes_at(tail, at));
+            } else if field == Fields::NIR {
+                models.nir.encode(&mut stream.encoder(), bytes_at(last, at), bytes_at(tail, at));
+            } else {
+                models.wave_packet.encode(&mut stream.encoder(), &last[at..], &tail[at..]);
+            }
+        }
+        last.copy_from_slice(tail);
+    }
+}
+
+impl Tail<Stream> {
+    /// Decodes the next tail into `out`.
+    #[inline(always)]
+    pub fn decode(&mut self, channel: usize, switched: bool, out: &mut [u8]) {
+        let values = self.select_context(channel, switched);
+        let last = &mut self.last[values][..];
+        let Context { models: Some(models), bytes, .. } = &mut self.contexts[self.current] else { return };
         for (Layer { field, at, stream }, byte_model) in self.layers.iter_mut().zip(bytes) {
             if *field == Fields::EXTRA_BYTES {
-                next_byte(&mut stream.coder(), byte_model, &mut last[*at]);
+                decode_byte(&mut stream.decoder(), byte_model, &mut last[*at]);
             } else if *field == Fields::RGB {
-                Rgb::read([(&mut models.rgb, stream.coder())]);
+                Rgb::read([(&mut models.rgb, stream.decoder())]);
                 models.rgb.apply(last);
             } else if *field == Fields::NIR {
-                models.nir.decode(&mut stream.coder(), &mut last[*at..]);
+                models.nir.decode(&mut stream.decoder(), &mut last[*at..]);
             } else {
-                models.wave_packet.decode(&mut stream.coder(), &mut last[*at..]);
+                models.wave_packet.decode(&mut stream.decoder(), &mut last[*at..]);
             }
         }
         out.copy_from_slice(last);

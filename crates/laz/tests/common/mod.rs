@@ -11,7 +11,7 @@ use laz::record::{
 };
 use laz::{DecompressionSelection, LazVlr, LazVlrBuilder};
 use swathe_core::Result;
-use swathe_laz::{ChunkBytes, Chunking, Columns, Compression, Fields, RecordFormat};
+use swathe_laz::{ChunkBytes, Chunking, Columns, Compression, Compressor, Fields, RecordFormat};
 
 /// The compressed chunks of a point cloud.
 #[derive(Clone)]
@@ -77,6 +77,19 @@ impl Cloud {
             (encoder.box_into_inner(), (records.len() / format.record_length()) as u32)
         };
         Self { chunks: chunks.map(compress).collect(), vlr, compression }
+    }
+
+    /// Compresses each of `chunks` with our encoder.
+    pub fn encode<'a>(format: RecordFormat, chunks: impl IntoIterator<Item = &'a [u8]>) -> Self {
+        let compressor = Compressor::new(format, None);
+        let encode = |records: &[u8]| {
+            (compressor.chunk(records).unwrap(), (records.len() / format.record_length()) as u32)
+        };
+        Self {
+            vlr: LazVlr::from_buffer(&compressor.vlr()).unwrap(),
+            compression: Compression::parse(&compressor.vlr(), format).unwrap(),
+            chunks: chunks.into_iter().map(encode).collect(),
+        }
     }
 
     pub fn format(&self) -> RecordFormat {

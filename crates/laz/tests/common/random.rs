@@ -60,6 +60,16 @@ pub fn records(rng: &mut Rng, format: RecordFormat, version: u8, count: usize) -
     all
 }
 
+/// Splits records into chunks of very unequal sizes, as COPC has.
+pub fn uneven_chunks<'a>(rng: &mut Rng, mut records: &'a [u8], length: usize) -> Vec<&'a [u8]> {
+    let mut chunks = Vec::new();
+    while !records.is_empty() {
+        let points = 1 + (rng.usize(..1000) >> rng.u32(..11));
+        chunks.extend(records.split_off(..records.len().min(points * length)));
+    }
+    chunks
+}
+
 /// A step of any magnitude, small ones more often.
 fn step(rng: &mut Rng) -> i32 {
     match rng.u8(..40) {

@@ -1,12 +1,21 @@
 //! The first 30 bytes of a record in formats 6 to 10, as one scanner channel predicts them.
+//!
+//! This file has the models, their contexts and the decoding steps. `encode` has the inverse of each step.
+
+mod encode;
 
 use bytemuck::Zeroable;
 
-use crate::Fields;
-use crate::entropy::{Coder, Integer16, Model};
+use crate::entropy::{Decoder, Integer16, Model};
+use crate::fields::Fields;
 use crate::items::{GpsTime, Position, PositionStep, ReturnContext, update_16};
 use crate::record::bytes_at;
+pub(super) use encode::fields_with_bits;
 
+/// The bytes of a record that a channel covers. The tail follows them.
+pub(super) const LENGTH: usize = 30;
+
+/// A point starts with a symbol made of these flags.
 pub(super) const CHANNEL_CHANGED: usize = 64;
 const SOURCE_CHANGED: usize = 32;
 const TIME_CHANGED: usize = 16;
@@ -40,7 +49,7 @@ static TIMED_CONTEXTS: [[ReturnContext; 256]; 2] = {
     contexts
 };
 
-/// What one point's steps hand on to the next.
+/// What the steps of coding one point pass to each other.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Step {
     pub changed: usize,
@@ -59,8 +68,8 @@ impl Step {
 #[derive(Clone, Copy, Zeroable)]
 #[repr(C)]
 pub(super) struct Channel {
-    pub record: [u8; 30],
-    /// That of the last point.
+    pub record: [u8; LENGTH],
+    /// The [`ReturnContext::place`] of the last point.
     place: u8,
     intensities: [u16; 8],
     changes: [Model; 8],
@@ -80,7 +89,7 @@ pub(super) struct Channel {
 
 impl Channel {
     /// Starts channel `number` from a record, with fresh models for the layers in `active`.
-    pub fn reset(&mut self, number: usize, record: [u8; 30], active: Fields) {
+    pub fn reset(&mut self, number: usize, record: [u8; LENGTH], active: Fields) {
         self.record = record;
         self.record[15] = record[15] & !CHANNEL_BITS | (number as u8) << 4;
         self.place = TIMED_CONTEXTS[0][usize::from(record[14])].place;
@@ -111,17 +120,37 @@ impl Channel {
     }
 
     #[inline(always)]
-    pub fn changes(&mut self, coder: &mut Coder, step: &mut Step) {
-        step.changed = coder.symbol(128, &mut self.changes[usize::from(self.place & 7)]);
+    fn changes_model(&mut self) -> &mut Model {
+        &mut self.changes[usize::from(self.place & 7)]
     }
 
-    /// The channel that takes over from this one.
-    pub fn successor(&mut self, coder: &mut Coder) -> usize {
+    #[inline(always)]
+    fn class_model(&mut self) -> &mut Model {
+        &mut self.class[usize::from(self.record[16] & 31) << 1 | usize::from(self.place & 3 == 3)]
+    }
+
+    #[inline(always)]
+    fn flags_model(&mut self) -> &mut Model {
+        &mut self.flags[flags_symbol(self.record[15])]
+    }
+
+    #[inline(always)]
+    fn user_data_model(&mut self) -> &mut Model {
+        &mut self.user_data[usize::from(self.record[17] / 4)]
+    }
+
+    #[inline(always)]
+    pub fn changes(&mut self, coder: &mut Decoder, step: &mut Step) {
+        step.changed = coder.symbol(128, self.changes_model());
+    }
+
+    /// Reads the number of the channel that follows this one.
+    pub fn successor(&mut self, coder: &mut Decoder) -> usize {
         (Self::number_in(&self.record) + coder.symbol(3, &mut self.channel_step) + 1) % 4
     }
 
     #[inline(always)]
-    pub fn returns(&mut self, coder: &mut Coder, step: &mut Step) {
+    pub fn returns(&mut self, coder: &mut Decoder, step: &mut Step) {
         let (last_number, mut count) = (usize::from(self.record[14] & 15), usize::from(self.record[14] >> 4));
         if step.changed & RETURN_COUNT_CHANGED != 0 {
             count = coder.symbol(16, &mut self.return_count[count]);
@@ -135,32 +164,35 @@ impl Channel {
         } else {
             last_number + 2 + coder.symbol(13, &mut self.return_number_step)
         };
-        let returns = (count << 4 | number & 15) as u8;
-        step.position.context = TIMED_CONTEXTS[usize::from(time_changed)][usize::from(returns)];
+        self.set_returns(step, (count << 4 | number & 15) as u8);
+    }
+
+    /// Records the point's returns byte, which sets the contexts of the fields after it.
+    #[inline(always)]
+    fn set_returns(&mut self, step: &mut Step, returns: u8) {
+        step.position.context = TIMED_CONTEXTS[usize::from(step.time_changed())][usize::from(returns)];
         (self.record[14], self.place) = (returns, step.position.context.place);
     }
 
     #[inline(always)]
-    pub fn class(&mut self, coder: &mut Coder) {
-        let context = usize::from(self.record[16] & 31) << 1 | usize::from(self.place & 3 == 3);
-        self.record[16] = coder.symbol(256, &mut self.class[context]) as u8;
+    pub fn class(&mut self, coder: &mut Decoder) {
+        self.record[16] = coder.symbol(256, self.class_model()) as u8;
     }
 
-    /// The layer holds the flags byte with the channel bits squeezed out.
     #[inline(always)]
-    pub fn flags(&mut self, coder: &mut Coder) {
+    pub fn flags(&mut self, coder: &mut Decoder) {
         let last = self.record[15];
-        let next = coder.symbol(64, &mut self.flags[usize::from(last >> 6 << 4 | last & 15)]) as u8;
+        let next = coder.symbol(64, self.flags_model()) as u8;
         self.record[15] = next >> 4 << 6 | last & CHANNEL_BITS | next & 15;
     }
 
     #[inline(always)]
-    pub fn begin_intensity(&mut self, coder: &mut Coder, step: &mut Step) {
+    pub fn begin_intensity(&mut self, coder: &mut Decoder, step: &mut Step) {
         step.intensity_magnitude = self.intensity.magnitude(coder, usize::from(self.place & 3));
     }
 
     #[inline(always)]
-    pub fn end_intensity(&mut self, coder: &mut Coder, step: &Step) {
+    pub fn end_intensity(&mut self, coder: &mut Decoder, step: &Step) {
         let difference = self.intensity.difference(coder, step.intensity_magnitude);
         let intensity = &mut self.intensities[usize::from(self.place & 7)];
         *intensity = intensity.wrapping_add(difference as u16);
@@ -168,7 +200,7 @@ impl Channel {
     }
 
     #[inline(always)]
-    pub fn scan_angle(&mut self, coder: &mut Coder, step: &Step) {
+    pub fn scan_angle(&mut self, coder: &mut Decoder, step: &Step) {
         if step.changed & SCAN_ANGLE_CHANGED != 0 {
             update_16(&mut self.record, 18, |last| {
                 self.scan_angle.decode(coder, step.time_changed().into(), last)
@@ -177,20 +209,26 @@ impl Channel {
     }
 
     #[inline(always)]
-    pub fn user_data(&mut self, coder: &mut Coder) {
-        self.record[17] = coder.symbol(256, &mut self.user_data[usize::from(self.record[17] / 4)]) as u8;
+    pub fn user_data(&mut self, coder: &mut Decoder) {
+        self.record[17] = coder.symbol(256, self.user_data_model()) as u8;
     }
 
     #[inline(always)]
-    pub fn source(&mut self, coder: &mut Coder, step: &Step) {
+    pub fn source(&mut self, coder: &mut Decoder, step: &Step) {
         if step.changed & SOURCE_CHANGED != 0 {
             update_16(&mut self.record, 20, |last| self.source.decode(coder, 0, last));
         }
     }
 
     #[inline(always)]
-    pub fn end_gps_time(&mut self, coder: &mut Coder) {
+    pub fn end_gps_time(&mut self, coder: &mut Decoder) {
         self.gps_time.end(coder);
         self.record[22..].copy_from_slice(&self.gps_time.latest().to_le_bytes());
     }
+}
+
+/// The flags byte as its layer holds it, with the channel bits squeezed out.
+#[inline(always)]
+fn flags_symbol(flags: u8) -> usize {
+    usize::from(flags >> 6 << 4 | flags & 15)
 }

@@ -1,73 +1,19 @@
-//! Decodes two chunks at once on one thread.
-//!
-//! Each symbol waits some 25 cycles for the one before it, so one chunk leaves the processor
-//! mostly idle. Two chunks that take turns, symbol by symbol, fill each other's gaps.
+//! Decodes a list of chunks into columns, two chunks at a time.
 
 use std::cell::RefCell;
 
-use fearless_simd::{Level, Simd};
 use swathe_core::{Result, fail};
 
-use crate::layered::Layered;
-use crate::pointwise::Pointwise;
-use crate::{ChunkBytes, Columns, Compression, Fields, MAX_CHUNK_POINTS};
+use crate::columns::Columns;
+use crate::compression::{ChunkBytes, Compression, MAX_CHUNK_POINTS};
+use crate::fields::Fields;
+use crate::lane::{Lane, decode_blocks};
+use crate::layered::LayeredDecoder;
+use crate::pointwise::PointwiseDecoder;
+use crate::record::block_points;
 
-/// Records are decoded in blocks of about this size, which stay in the first-level cache until
-/// they are unpacked. Short calls also let a WebAssembly engine move on to optimised code.
-const BLOCK_BYTES: usize = 4096;
+/// A limit on the memory reserved for a chunk's stated point count, since that count may be damaged.
 const MOST_RESERVED_BYTES: usize = 8 << 20;
-
-/// A decoder of one chunk at a time.
-pub(crate) trait Lane: Default {
-    /// Begins a chunk, and returns its first record, which is not compressed.
-    fn start<'a>(
-        &mut self,
-        compression: &Compression,
-        chunk: ChunkBytes<'a>,
-        fields: Fields,
-    ) -> Result<&'a [u8]>;
-
-    /// Fills each lane's block with its next records. The blocks are equally long.
-    /// Bytes of fields that were not asked for are arbitrary.
-    fn decode<S: Simd, const N: usize>(simd: S, lanes: [(&mut Self, &mut [u8]); N]);
-
-    /// Checks that no stream has run out and, at the chunk's end, that none has bytes left.
-    fn check(&self, at_end: bool) -> Result<()>;
-}
-
-/// Runs each statement for every one of `$lanes` before the next statement.
-macro_rules! take_turns {
-    ($lane:pat in $lanes:ident: $($step:expr;)+) => {$(
-        #[allow(unused_variables, reason = "not every step needs all of a lane")]
-        if let Some($lane) = $lanes.get_mut(0) {
-            $step;
-        }
-        #[allow(unused_variables, reason = "as above")]
-        if let Some($lane) = $lanes.get_mut(1) {
-            $step;
-        }
-    )+};
-}
-pub(crate) use take_turns;
-
-/// Runs [`Lane::decode`] with the best instructions that the processor has.
-#[inline(never)]
-pub(crate) fn decode_blocks<L: Lane, const N: usize>(lanes: [(&mut L, &mut [u8]); N]) {
-    // Wider vectors gain nothing here, so x86 needs only two copies of the code.
-    #[cfg(target_arch = "x86_64")]
-    match (Level::new().as_avx2(), Level::baseline().as_sse2()) {
-        (Some(simd), _) => L::decode(simd, lanes),
-        (None, Some(simd)) => L::decode(simd, lanes),
-        (None, None) => unreachable!("SSE2 is part of x86-64"),
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    fearless_simd::dispatch!(Level::new(), simd => L::decode(simd, lanes));
-}
-
-/// The records in a block.
-pub(crate) fn block_points(record_length: usize) -> usize {
-    BLOCK_BYTES.div_ceil(record_length)
-}
 
 /// A lane and its progress.
 #[derive(Default)]
@@ -77,7 +23,8 @@ struct Runner<L> {
     block: Vec<u8>,
 }
 
-/// Two lanes. The leader has the earlier chunk and writes to the output. The follower's points wait their turn.
+/// Two lanes. The leader has the earlier chunk and writes to the output. The follower's points
+/// are kept in `waiting` until the leader's chunk ends.
 #[derive(Default)]
 struct Pair<L> {
     leader: Box<Runner<L>>,
@@ -87,8 +34,8 @@ struct Pair<L> {
 
 thread_local! {
     // Models take megabytes, so they are allocated once for each thread.
-    static POINTWISE: RefCell<Pair<Pointwise>> = RefCell::default();
-    static LAYERED: RefCell<Pair<Layered>> = RefCell::default();
+    static POINTWISE: RefCell<Pair<PointwiseDecoder>> = RefCell::default();
+    static LAYERED: RefCell<Pair<LayeredDecoder>> = RefCell::default();
 }
 
 impl Compression {
@@ -99,21 +46,22 @@ impl Compression {
         if let Some(chunk) = chunks.iter().find(|chunk| chunk.points > MAX_CHUNK_POINTS) {
             fail!(TooLarge, "a chunk of {} points is above the limit of {MAX_CHUNK_POINTS}", chunk.points);
         }
-        let job = Job { compression: self, fields: fields & self.format().fields() };
+        let request = Request { compression: self, fields: fields & self.format().fields() };
         if self.is_layered() {
-            LAYERED.with_borrow_mut(|pair| job.run(pair, chunks, out))
+            LAYERED.with_borrow_mut(|pair| request.run(pair, chunks, out))
         } else {
-            POINTWISE.with_borrow_mut(|pair| job.run(pair, chunks, out))
+            POINTWISE.with_borrow_mut(|pair| request.run(pair, chunks, out))
         }
     }
 }
 
-struct Job<'a> {
+/// What one call of [`Compression::decode`] asks for.
+struct Request<'a> {
     compression: &'a Compression,
     fields: Fields,
 }
 
-impl Job<'_> {
+impl Request<'_> {
     fn run<L: Lane>(&self, pair: &mut Pair<L>, chunks: &[ChunkBytes<'_>], out: &mut Columns) -> Result<()> {
         let Pair { leader, follower, waiting } = pair;
         (leader.points_left, follower.points_left) = (0, 0);

@@ -3,24 +3,23 @@
 use std::hint::{cold_path, select_unpredictable};
 
 use super::model::{BEYOND, BUCKET_BITS, Last, Model, PRECISION, Part, Symbol};
-use super::out_of_line;
-use super::stream::word_at;
+use super::{out_of_line, renormalising_shift};
 
 /// A stream's decoder, as a local copy of its state that the compiler can keep in registers.
 ///
 /// On any input `value < range` and `range >= 2^24` between symbols, so every search for a symbol ends.
-pub(crate) struct Coder<'a> {
+pub(crate) struct Decoder<'a> {
     window: u64,
     range: u32,
     bucket: u32,
     unread_bits: isize,
     reversed: &'a [u8],
-    home: &'a mut State,
+    saved: &'a mut State,
 }
 
 /// How far a stream has been decoded.
 ///
-/// Fields of like size are kept apart, or the compiler loads two at once, which has to wait for both stores.
+/// Fields of equal size are kept apart. Otherwise the compiler loads two at once, and that load waits for both stores.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub(super) struct State {
@@ -33,38 +32,38 @@ pub(super) struct State {
     pub bucket: u32,
 }
 
-impl Drop for Coder<'_> {
+impl Drop for Decoder<'_> {
     #[inline(always)]
     fn drop(&mut self) {
         self.save();
     }
 }
 
-impl<'a> Coder<'a> {
+impl<'a> Decoder<'a> {
     #[inline(always)]
-    pub(super) fn new(home: &'a mut State, reversed: &'a [u8]) -> Self {
-        let State { window, range, bucket, unread_bits } = *home;
-        Self { window, range, bucket, unread_bits, reversed, home }
+    pub(super) fn new(saved: &'a mut State, reversed: &'a [u8]) -> Self {
+        let State { window, range, bucket, unread_bits } = *saved;
+        Self { window, range, bucket, unread_bits, reversed, saved }
     }
 
     #[inline(always)]
     fn save(&mut self) {
         let Self { window, range, bucket, unread_bits, .. } = *self;
-        *self.home = State { window, range, bucket, unread_bits };
+        *self.saved = State { window, range, bucket, unread_bits };
     }
 
-    /// Runs rare work out of line. Passing `self` to a real call would pin it to memory for good.
+    /// Runs rare work in a real call, on a copy of the state. Passing `self` would keep it out of registers.
     #[inline(always)]
-    pub fn aside<T>(&mut self, work: impl FnOnce(&mut Coder<'_>) -> T) -> T {
+    pub fn out_of_line<T>(&mut self, work: impl FnOnce(&mut Decoder<'_>) -> T) -> T {
         self.save();
-        let (home, reversed) = (&mut *self.home, self.reversed);
-        let result = out_of_line(move || work(&mut Coder::new(home, reversed)));
+        let (saved, reversed) = (&mut *self.saved, self.reversed);
+        let result = out_of_line(move || work(&mut Decoder::new(saved, reversed)));
         State {
             window: self.window,
             range: self.range,
             bucket: self.bucket,
             unread_bits: self.unread_bits,
-        } = *self.home;
+        } = *self.saved;
         result
     }
 
@@ -80,12 +79,12 @@ impl<'a> Coder<'a> {
         symbols: usize,
         model: &mut Model<SLOTS, T>,
     ) -> usize {
-        model.refresh(move |model| model.rebuild(symbols, Last::Rare));
+        model.refresh(move |model| model.rebuild::<true>(symbols, Last::Rare));
         self.top_up();
         let unit = self.range >> PRECISION;
         let mut symbol = model.guess(self.bucket);
         let mut part = model.part(symbol, unit, |end| end * unit);
-        // The last symbol's share seems empty, so this one test also keeps its special case off the usual path.
+        // The last symbol's share is stored as empty, so this test also keeps its special case off the usual path.
         if !self.is_in(part) {
             cold_path();
             while !self.is_in(part) {
@@ -97,19 +96,19 @@ impl<'a> Coder<'a> {
         self.take(model, symbol, part)
     }
 
-    /// As `symbol`, where the last is as likely as any: -1 as a byte, for instance.
-    /// A model must always be read by the same one of the two.
+    /// The next of `symbols` symbols, of which the last is as likely as any: -1 as a byte, for instance.
+    /// A model must always be used with `symbol` or always with `any_symbol`.
     #[inline(always)]
     pub fn any_symbol(&mut self, symbols: usize, model: &mut Model) -> usize {
-        model.refresh(move |model| model.rebuild(symbols, Last::Common));
+        model.refresh(move |model| model.rebuild::<true>(symbols, Last::Common));
         self.top_up();
-        self.second_symbol(model, PRECISION)
+        self.refreshed_symbol(model, PRECISION)
     }
 
-    /// As `any_symbol`, for a model that is up to date.
-    /// It must follow a `symbol`, which topped up the window for both.
+    /// The next symbol under a model that the caller has refreshed with [`Last::Common`].
+    /// The window is not topped up, so the call must follow a `symbol`, whose top-up lasts for both.
     #[inline(always)]
-    pub(super) fn second_symbol(&mut self, model: &mut Model, precision: u32) -> usize {
+    pub(super) fn refreshed_symbol(&mut self, model: &mut Model, precision: u32) -> usize {
         let (range, unit) = (self.range, self.range.wrapping_shr(precision));
         // The last symbol also gets what dividing the range into units left over.
         let high = |end: u32| select_unpredictable(end == u32::from(BEYOND), range, end.wrapping_mul(unit));
@@ -151,7 +150,7 @@ impl<'a> Coder<'a> {
         symbol
     }
 
-    /// The next `count` unmodelled bits, at most 19.
+    /// The next `count` unmodelled bits, at most [`MAX_FEW_BITS`](super::MAX_FEW_BITS).
     #[inline(always)]
     pub(super) fn few_bits(&mut self, count: u32) -> u32 {
         let unit = self.range.wrapping_shr(count);
@@ -162,10 +161,10 @@ impl<'a> Coder<'a> {
         bits
     }
 
-    /// The next `count` unmodelled bits, from 20 to 32.
+    /// The next `count` unmodelled bits, more than `few_bits` takes and at most 32.
     #[inline(always)]
     pub fn many_bits(&mut self, count: u32) -> u32 {
-        self.aside(move |coder| {
+        self.out_of_line(move |coder| {
             let low = coder.few_bits(16);
             coder.few_bits(count - 16) << 16 | low
         })
@@ -191,7 +190,7 @@ impl<'a> Coder<'a> {
     /// Moves to the part of the range that starts at `low`, and shifts in as many whole bytes as fit.
     #[inline(always)]
     fn narrow(&mut self, low: u32, range: u32) {
-        let shift = range.leading_zeros() & 24;
+        let shift = renormalising_shift(range);
         self.window = (self.window - (u64::from(low) << 32)) << shift;
         self.range = range << shift;
         self.unread_bits -= shift as isize;
@@ -202,4 +201,17 @@ impl<'a> Coder<'a> {
 #[inline(always)]
 fn bucket_of(value: u32, range: u32) -> u32 {
     value / ((range >> BUCKET_BITS) + 1)
+}
+
+/// The next four bytes of a reversed stream, the first of them highest.
+#[inline(always)]
+pub(super) fn word_at(reversed: &[u8], unread_bits: isize) -> u32 {
+    let at = unread_bits.cast_unsigned() / 8;
+    match reversed.get(at..at + 4) {
+        Some(&[a, b, c, d]) => u32::from_le_bytes([a, b, c, d]),
+        _ => {
+            cold_path();
+            0
+        }
+    }
 }

@@ -1,0 +1,148 @@
+//! Encodes a layered chunk, with items of version 3.
+
+use fearless_simd::Simd;
+
+use super::channel::{self, Channel, Step};
+use super::channels::Channels;
+use super::head::{self, POINT_LAYERS, TAIL, layer_of};
+use super::tail::{Layer, Tail};
+use crate::entropy::Output;
+use crate::fields::Fields;
+use crate::record::{RecordFormat, block_points, bytes_at};
+use crate::simd::with_simd;
+
+/// The encoder of layered chunks.
+#[derive(Default)]
+pub(crate) struct LayeredEncoder {
+    /// One for each of `POINT_LAYERS`.
+    outputs: [Output; POINT_LAYERS.len()],
+    /// The layers that are written. The fields of the others are constant, and cost no time.
+    active: Fields,
+    channels: Channels,
+    tail: Tail<Output>,
+}
+
+/// Evaluates a step with the encoder of a field's layer, if that layer is active.
+macro_rules! in_layer {
+    ($outputs:expr, $active:expr, $field:ident, |$coder:ident| $step:expr) => {
+        if $active.contains(Fields::$field) {
+            let $coder = &mut $outputs[const { layer_of(Fields::$field) }].encoder();
+            $step;
+        }
+    };
+}
+
+impl LayeredEncoder {
+    /// Compresses one or more whole records into a chunk.
+    pub fn chunk(&mut self, format: RecordFormat, records: &[u8]) -> Vec<u8> {
+        let length = format.record_length();
+        let (first, rest) = records.split_at(length);
+        self.start(format, first, &varying_bits(first, rest));
+        for block in rest.chunks(block_points(length) * length) {
+            with_simd!(simd => self.encode_block(simd, length, block));
+        }
+        head::assemble(first, (records.len() / length) as u32, &self.finish(format))
+    }
+
+    fn start(&mut self, format: RecordFormat, first: &[u8], varying: &[u8]) {
+        let (point, tail) = varying.split_at(channel::LENGTH);
+        // LASzip writes these two layers even if they are constant.
+        self.active = Fields::XY | Fields::Z | channel::fields_with_bits(point);
+        self.outputs = Default::default();
+        self.tail.layers.clear();
+        for (field, bytes) in head::tail_layers(format) {
+            if tail[bytes.clone()].iter().any(|&bits| bits != 0) {
+                self.active |= field;
+                self.tail.layers.push(Layer { field, at: bytes.start, stream: Output::default() });
+            }
+        }
+        self.channels.start(first, self.active);
+        if self.active.intersects(TAIL) {
+            self.tail.start(&first[channel::LENGTH..], Channel::number_in(first), true);
+        }
+    }
+
+    /// The bytes of every layer, in the order they are stored.
+    fn finish(&mut self, format: RecordFormat) -> Vec<Vec<u8>> {
+        let point = POINT_LAYERS.iter().zip(std::mem::take(&mut self.outputs));
+        let point = point.map(|(field, output)| self.active.contains(*field).then_some(output));
+        let mut written = self.tail.layers.drain(..).peekable();
+        let tail = head::tail_layers(format)
+            .map(|(_, bytes)| written.next_if(|layer| layer.at == bytes.start).map(|layer| layer.stream));
+        point.chain(tail).map(|output| output.map(Output::finish).unwrap_or_default()).collect()
+    }
+
+    #[inline(never)]
+    fn encode_block<S: Simd>(&mut self, simd: S, length: usize, block: &[u8]) {
+        simd.vectorize(
+            #[inline(always)]
+            move || {
+                for record in block.chunks_exact(length) {
+                    let (point, tail) = (&bytes_at(record, 0), &record[channel::LENGTH..]);
+                    let switched = self.encode_point(simd, point);
+                    if self.active.intersects(TAIL) {
+                        self.tail.encode(Channel::number_in(point), switched, tail);
+                    }
+                }
+            },
+        );
+    }
+
+    /// Encodes the start of a record, and says whether its scanner channel differs from the last record's.
+    #[inline(always)]
+    fn encode_point<S: Simd>(&mut self, simd: S, point: &[u8; channel::LENGTH]) -> bool {
+        let switched = Channel::number_in(point) != Channel::number_in(&self.channels.current.record);
+        let step = &mut if switched {
+            self.switch_channel(point)
+        } else {
+            let step = self.channels.current.compare(point);
+            self.channels.current.encode_changes(&mut self.outputs[0].encoder(), &step);
+            step
+        };
+        let (channel, outputs, active) = (&mut *self.channels.current, &mut self.outputs, self.active);
+        {
+            let coder = &mut outputs[0].encoder();
+            channel.encode_returns(coder, step, point);
+            channel.position.encode_xy(simd, coder, &mut step.position, &channel.record, point);
+        }
+        in_layer!(outputs, active, Z, |coder| channel.position.encode_z(coder, &step.position, point));
+        in_layer!(outputs, active, CLASSIFICATION, |coder| channel.encode_class(coder, point));
+        in_layer!(outputs, active, FLAGS, |coder| channel.encode_flags(coder, point));
+        in_layer!(outputs, active, INTENSITY, |coder| channel.encode_intensity(coder, point));
+        in_layer!(outputs, active, SCAN_ANGLE, |coder| channel.encode_scan_angle(coder, step, point));
+        in_layer!(outputs, active, USER_DATA, |coder| channel.encode_user_data(coder, point));
+        in_layer!(outputs, active, POINT_SOURCE_ID, |coder| channel.encode_source(coder, step, point));
+        in_layer!(outputs, active, GPS_TIME, |coder| channel.encode_gps_time(coder, step, point));
+        channel.record = *point;
+        switched
+    }
+
+    /// Announces a point of another scanner channel under the current channel's models, then switches to it.
+    #[inline(never)]
+    fn switch_channel(&mut self, point: &[u8; channel::LENGTH]) -> Step {
+        let (number, coder) = (Channel::number_in(point), &mut self.outputs[0].encoder());
+        let mut step = self.channels.predictor_of(number).compare(point);
+        step.changed |= channel::CHANNEL_CHANGED;
+        self.channels.current.encode_changes(coder, &step);
+        self.channels.current.encode_successor(coder, number);
+        self.channels.switch_to(number, self.active);
+        step
+    }
+}
+
+/// A record in which a bit is set if any of `records` differs there from `first`.
+fn varying_bits(first: &[u8], records: &[u8]) -> Vec<u8> {
+    // Whole blocks are compared, since one record is too short for a vector loop.
+    let repeated = first.repeat(block_points(first.len()).min(records.len() / first.len()).max(1));
+    let mut in_block = vec![0; repeated.len()];
+    for block in records.chunks(repeated.len()) {
+        for ((bits, byte), first_byte) in in_block.iter_mut().zip(block).zip(&repeated) {
+            *bits |= byte ^ first_byte;
+        }
+    }
+    let mut varying = vec![0; first.len()];
+    for record in in_block.chunks(first.len()) {
+        varying.iter_mut().zip(record).for_each(|(bits, more)| *bits |= more);
+    }
+    varying
+}
