@@ -2,6 +2,7 @@
 
 pub mod noise;
 mod operations;
+pub mod surface;
 pub mod tile;
 
 pub use operations::Operation;

@@ -1,0 +1,36 @@
+//! Surfaces through scattered points: TINs, inverse distance weighting, heights above ground and canopies.
+//!
+//! Each result depends only on the points within a stated reach, and never on their order. So a survey
+//! cut into tiles, each with a halo of that reach, gives the same bits as the whole survey would.
+//!
+//! Lengths are in the data's units. NaN stands for a height that is not known.
+
+mod canopy;
+mod cells;
+mod delaunay;
+mod extrapolate;
+mod halo;
+mod heights;
+mod idw;
+mod nearest;
+#[cfg(test)]
+mod tests;
+mod tin;
+mod triangle;
+
+pub use canopy::Canopy;
+pub use cells::Cells;
+pub use halo::needed;
+pub use heights::heights;
+pub use idw::Idw;
+pub use tin::tin;
+pub use triangle::TinLimits;
+
+/// x, y and z.
+pub type Point = [f64; 3];
+
+/// The rows of three columns for which `keep` is true.
+pub fn select(x: &[f64], y: &[f64], z: &[f64], keep: impl IntoIterator<Item = bool>) -> Vec<Point> {
+    let rows = x.iter().zip(y).zip(z).zip(keep);
+    rows.filter(|row| row.1).map(|(((&x, &y), &z), _)| [x, y, z]).collect()
+}
