@@ -4,8 +4,13 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use futures::executor::block_on;
 use serde::Serialize;
 use serde_json::{Value, json};
+use swathe_core::Arguments;
 use swathe_core::{Chunk, ErrorCode, Result};
-use swathe_pipeline::{Arguments, ChunkOrigin, Info, Job, Observer, Progress, Stage};
+use swathe_job::{
+    job::Job,
+    observer::{ChunkOrigin, Observer, Progress, Stage},
+};
+use swathe_products::info::Info;
 
 use crate::{
     decoder,
@@ -86,7 +91,7 @@ impl Call {
         if action == Action::Scan {
             return scan(host, &job).map(drop);
         }
-        let summary = block_on(swathe_pipeline::run(
+        let summary = block_on(swathe_recipes::stages::run(
             host,
             &job,
             &mut Checker { wants_chunks: action == Action::Stream },
@@ -105,7 +110,7 @@ impl Call {
 }
 
 fn scan(host: &MemoryHost, job: &Job) -> Result<Info> {
-    block_on(swathe_pipeline::info(host, job, true, &mut Checker { wants_chunks: false }))
+    block_on(swathe_products::info::info(host, job, true, &mut Checker { wants_chunks: false }))
 }
 
 struct Checker {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::{from_str, json};
 use swathe_command::{Action, Invocation, Outcome, Printout, stage_words};
 use swathe_core::{Error, ErrorCode, Grouped};
-use swathe_pipeline::Progress;
+use swathe_job::observer::Progress;
 #[cfg(target_arch = "wasm32")]
 use wasm_bindgen::prelude::*;
 

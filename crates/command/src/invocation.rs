@@ -8,7 +8,7 @@ use clap::{
 };
 use serde_json::{Value, json};
 use swathe_core::{Error, ErrorCode, Result};
-use swathe_pipeline::Skipped;
+use swathe_job::summary::Skipped;
 
 use crate::{
     advice::Dialect,
@@ -156,7 +156,7 @@ fn to_json(outcome: &Outcome) -> Value {
 fn without_credentials(mut error: clap::Error) -> clap::Error {
     for kind in [ContextKind::InvalidArg, ContextKind::InvalidValue, ContextKind::InvalidSubcommand] {
         if let Some(ContextValue::String(word)) = error.get(kind)
-            && let public = swathe_pipeline::redacted(word)
+            && let public = swathe_job::secrets::redacted(word)
             && public != *word
         {
             error.insert(kind, ContextValue::String(public));

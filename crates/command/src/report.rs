@@ -3,7 +3,7 @@
 use std::{collections::HashSet, time::Duration};
 
 use swathe_core::{Error, ErrorCode, Grouped, counted};
-use swathe_pipeline::{Skipped, Summary};
+use swathe_job::summary::{Skipped, Summary};
 use unit_prefix::NumberPrefix;
 
 use crate::{

@@ -1,7 +1,11 @@
 //! What the command asks of an engine, and what it gets back.
 
 use serde_json::Value;
-use swathe_pipeline::{Catalog, Indexed, Job, Listing, Split, SplitSummary, Summary, ZonalSummary};
+use swathe_cluster::{Split, SplitSummary};
+use swathe_job::{job::Job, listing::Listing, summary::Summary};
+use swathe_products::index::Indexed;
+use swathe_recipes::catalog::Catalog;
+use swathe_zonal::ZonalSummary;
 
 /// One call of the engine.
 pub struct Task {

@@ -1,6 +1,6 @@
 //! Text for a terminal.
 
-use swathe_pipeline::Stage;
+use swathe_job::observer::Stage;
 
 /// Text for a front end to write.
 #[derive(Default)]

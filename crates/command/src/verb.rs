@@ -2,7 +2,7 @@
 
 use clap::{ArgMatches, Args, Command};
 use swathe_core::Result;
-use swathe_pipeline::Job;
+use swathe_job::job::Job;
 
 use crate::{
     flags::{Configuration, Inputs, Reading, Writing},

@@ -10,7 +10,7 @@ use std::{
     task::Poll,
 };
 
-use crate::{Result, apart, fail};
+use crate::{Result, fail, out_of_line};
 
 static IS_ABSENT: AtomicBool = AtomicBool::new(false);
 static WAS_MISSED: AtomicBool = AtomicBool::new(false);
@@ -35,7 +35,7 @@ pub async fn deferred<F: Future>(begin: impl FnOnce() -> F) -> F::Output {
         Poll::Pending
     })
     .await;
-    cross(|| apart(begin())).await
+    cross(|| out_of_line(begin())).await
 }
 
 /// The same for code that only a [`Unit`](crate::Unit) runs. A unit cannot wait, so whatever it gives is thrown away

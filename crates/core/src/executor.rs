@@ -36,7 +36,7 @@ impl Limits {
 /// Keeps a future's code out of its caller's. A WebAssembly engine optimises the whole of a function that is
 /// called often, so one-off phases must not share a function with a loop that is polled for every unit.
 #[inline(never)]
-pub fn apart<'a, T>(future: impl Future<Output = T> + 'a) -> LocalBoxFuture<'a, T> {
+pub fn out_of_line<'a, T>(future: impl Future<Output = T> + 'a) -> LocalBoxFuture<'a, T> {
     std::hint::black_box(Box::pin(future))
 }
 

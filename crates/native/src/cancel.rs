@@ -37,6 +37,6 @@ impl Canceller {
             self.check()?;
             job.as_mut().poll(context)
         }))
-        .map_err(swathe_pipeline::redacted_error)
+        .map_err(swathe_job::secrets::redacted_error)
     }
 }

@@ -25,25 +25,36 @@ mod window;
 
 use std::{num::NonZero, sync::Arc};
 
+pub use swathe_core::{Arguments, HookStage};
 pub use swathe_core::{
     Chunk, CustomReader, Error, ErrorCode, File, Grouped, Outline, Result, Values, counted, unknown_name,
 };
 pub use swathe_core::{CustomHook, Declaration, HookContext, HookFuture, NumberType, Remedy, RemedyKind};
-pub use swathe_pipeline::{
-    Arguments, Catalog, ChunkOrigin, ColumnStats, GridSummary, HookCall, HookStage, Indexed, Info, Input,
-    Job, LeftOut, Listed, Listing, Observer, PassedOver, PointsSummary, Progress, RecipeSource, Skipped,
-    Stage, Summary, Tile, parse_arguments, recipe_schema,
+pub use swathe_engine::work::ColumnStats;
+pub use swathe_job::{
+    band::{BandInfo, Nodata},
+    observer::WindowOrigin,
 };
-pub use swathe_pipeline::{
-    BandInfo, BandStats, Dataset, Nodata, PointInfo, RasterInfo, WindowOrigin, WindowSummary,
+pub use swathe_job::{
+    job::{HookCall, Input, Job, RecipeSource},
+    listing::{Listed, Listing},
+    observer::{ChunkOrigin, Observer, Progress, Stage},
+    options::parse_arguments,
+    summary::{GridSummary, LeftOut, PassedOver, PointsSummary, Skipped, Summary, Tile},
 };
-pub use swathe_pipeline::{
-    Figure, ZonalJob, ZonalOutcome, ZonalSource, ZonalSummary, ZonalTask, default_asset,
+pub use swathe_products::{index::Indexed, info::Info};
+pub use swathe_products::{
+    info::{BandStats, Dataset, PointInfo, RasterInfo},
+    windows::WindowSummary,
 };
+pub use swathe_raster::zone::Figure;
+pub use swathe_recipes::catalog::{Catalog, recipe_schema};
+pub use swathe_zonal::{ZonalJob, ZonalOutcome, ZonalSource, ZonalSummary, ZonalTask, default_asset};
 
+pub use swathe_cluster::{Division, Split, SplitSummary};
 pub use swathe_core::{Batch, BatchFailure, BatchOptions, BatchStream, Errors, Settled, batch};
-pub use swathe_pipeline::{CrsInfo, crs_info, ground_lengths, search_crs};
-pub use swathe_pipeline::{Division, Split, SplitSummary, records_to_csv};
+pub use swathe_formats::table::csv;
+pub use swathe_sources::geodesy::{CrsInfo, crs_info, ground_lengths, search_crs};
 
 pub use crate::cancel::Canceller;
 pub use crate::window::{RasterWindow, WindowBand};
@@ -93,17 +104,17 @@ impl Swathe {
 
     /// Checks a job, and gives its plan as YAML.
     pub fn explain(&self, job: &Job) -> Result<String> {
-        self.host.canceller.block_on(swathe_pipeline::explain(&self.host, job))
+        self.host.canceller.block_on(swathe_recipes::recipe::explain(&self.host, job))
     }
 
     /// Checks a job, and writes it as a recipe.
     pub fn export(&self, job: &Job, path: &str) -> Result<()> {
-        self.host.canceller.block_on(swathe_pipeline::export(&self.host, job, path))
+        self.host.canceller.block_on(swathe_recipes::recipe::export(&self.host, job, path))
     }
 
     /// Lists the hooks, presets, readers or other things that can be named. Of `options`, `config` matters.
     pub fn catalog(&self, kind: Catalog, options: &Arguments) -> Result<Listing> {
-        self.host.canceller.block_on(swathe_pipeline::catalog(&self.host, kind, options))
+        self.host.canceller.block_on(swathe_recipes::catalog::catalog(&self.host, kind, options))
     }
 
     /// Runs a job to its end. Pass `&mut ()` to watch nothing.
@@ -158,26 +169,26 @@ impl Swathe {
 /// These are not generic, which is what keeps their code in this crate.
 impl NativeHost {
     fn run_job(&self, job: &Job, mut observer: Erased) -> Result<Summary> {
-        self.canceller.block_on(swathe_pipeline::run(self, job, &mut observer))
+        self.canceller.block_on(swathe_recipes::stages::run(self, job, &mut observer))
     }
 
     fn split_job(&self, step: &Split, job: &Job, mut observer: Erased) -> Result<SplitSummary> {
-        self.canceller.block_on(swathe_pipeline::split(self, step, job, &mut observer))
+        self.canceller.block_on(swathe_cluster::split(self, step, job, &mut observer))
     }
 
     fn info_job(&self, job: &Job, scan: bool, mut observer: Erased) -> Result<Info> {
-        self.canceller.block_on(swathe_pipeline::info(self, job, scan, &mut observer))
+        self.canceller.block_on(swathe_products::info::info(self, job, scan, &mut observer))
     }
 
     fn zonal_job(&self, job: &Job, mut observer: Erased) -> Result<ZonalSummary> {
-        self.canceller.block_on(swathe_pipeline::zonal(self, job, &mut observer))
+        self.canceller.block_on(swathe_zonal::zonal(self, job, &mut observer))
     }
 
     fn index_job(&self, job: &Job, mut observer: Erased) -> Result<Indexed> {
-        self.canceller.block_on(swathe_pipeline::index(self, job, &mut observer))
+        self.canceller.block_on(swathe_products::index::index(self, job, &mut observer))
     }
 
     fn read_raster_job(&self, job: &Job, mut observer: Erased) -> Result<WindowSummary> {
-        self.canceller.block_on(swathe_pipeline::read_raster(self, job, &mut observer))
+        self.canceller.block_on(swathe_products::windows::read_raster(self, job, &mut observer))
     }
 }

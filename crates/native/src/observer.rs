@@ -2,7 +2,7 @@
 
 use futures::{FutureExt, future::LocalBoxFuture};
 use swathe_core::{Chunk, Result};
-use swathe_pipeline::{ChunkOrigin, Observer, Progress, WindowOrigin};
+use swathe_job::observer::{ChunkOrigin, Observer, Progress, WindowOrigin};
 
 pub struct Erased<'a>(pub &'a mut dyn Boxing);
 

@@ -2,7 +2,10 @@
 
 use ndarray::Array2;
 use swathe_core::{Chunk, Result, Values, fail};
-use swathe_pipeline::{BandInfo, Observer, WindowOrigin};
+use swathe_job::{
+    band::BandInfo,
+    observer::{Observer, WindowOrigin},
+};
 
 /// A rectangle of a raster's cells.
 #[derive(Clone, Debug)]

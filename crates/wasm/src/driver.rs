@@ -11,10 +11,16 @@ use std::{
 };
 
 use futures::{FutureExt, future::LocalBoxFuture};
-use swathe_core::{ErrorCode, Result, apart, deferred};
-use swathe_pipeline::{
-    Job, answer_zonal, catalog, explain, export, index, info, read_raster, recipe_schema, run, split,
+use swathe_cluster::split;
+use swathe_core::{ErrorCode, Result, deferred, out_of_line};
+use swathe_job::job::Job;
+use swathe_products::{index::index, info::info, windows::read_raster};
+use swathe_recipes::{
+    catalog::{catalog, recipe_schema},
+    recipe::{explain, export},
+    stages::run,
 };
+use swathe_zonal::answer_zonal;
 use wasm_bindgen::prelude::*;
 
 use crate::{
@@ -57,40 +63,44 @@ impl Driver {
         let streams = action == "stream";
         let (mut watcher, host) = (Watcher { session: session.clone(), streams }, JsHost(session));
         let job = match (serde_json::from_str::<Job>(&job), action.as_str()) {
-            (Err(cause), _) => apart(async move { Err(ErrorCode::InvalidArgument.error(cause.to_string())) }),
+            (Err(cause), _) => {
+                out_of_line(async move { Err(ErrorCode::InvalidArgument.error(cause.to_string())) })
+            }
             (Ok(job), "info" | "scan") => {
-                apart(async move { Ok(to_json(&info(&host, &job, action == "scan", &mut watcher).await?)) })
+                out_of_line(
+                    async move { Ok(to_json(&info(&host, &job, action == "scan", &mut watcher).await?)) },
+                )
             }
             (Ok(job), "index") => {
-                apart(async move { Ok(to_json(&deferred(|| index(&host, &job, &mut watcher)).await?)) })
+                out_of_line(async move { Ok(to_json(&deferred(|| index(&host, &job, &mut watcher)).await?)) })
             }
-            (Ok(job), "windows") => {
-                apart(async move { Ok(to_json(&deferred(|| read_raster(&host, &job, &mut watcher)).await?)) })
-            }
+            (Ok(job), "windows") => out_of_line(async move {
+                Ok(to_json(&deferred(|| read_raster(&host, &job, &mut watcher)).await?))
+            }),
             (Ok(job), "explain") => {
-                apart(async move { Ok(to_json(&deferred(|| explain(&host, &job)).await?)) })
+                out_of_line(async move { Ok(to_json(&deferred(|| explain(&host, &job)).await?)) })
             }
-            (Ok(_), "schema") => apart(deferred(async || Ok(to_json(&recipe_schema())))),
+            (Ok(_), "schema") => out_of_line(deferred(async || Ok(to_json(&recipe_schema())))),
             (Ok(job), action) if let Some(path) = action.strip_prefix("export ").map(String::from) => {
-                apart(async move { Ok(to_json(&deferred(|| export(&host, &job, &path)).await?)) })
+                out_of_line(async move { Ok(to_json(&deferred(|| export(&host, &job, &path)).await?)) })
             }
             (Ok(job), action) if let Some(kind) = action.strip_prefix("catalog ") => {
                 let kind = serde_json::from_value(kind.into())
                     .map_err(|cause| ErrorCode::InvalidArgument.error(cause.to_string()));
-                apart(async move { Ok(to_json(&catalog(&host, kind?, &job.options).await?)) })
+                out_of_line(async move { Ok(to_json(&catalog(&host, kind?, &job.options).await?)) })
             }
             (Ok(job), action) if let Some(step) = action.strip_prefix("split ").map(String::from) => {
-                apart(deferred(async move || {
+                out_of_line(deferred(async move || {
                     let step = serde_json::from_str(&step)
                         .map_err(|cause| ErrorCode::InvalidArgument.error(cause.to_string()))?;
                     Ok(to_json(&split(&host, &step, &job, &mut watcher).await?))
                 }))
             }
-            (Ok(job), _) if action.starts_with("zonal") => apart(async move {
+            (Ok(job), _) if action.starts_with("zonal") => out_of_line(async move {
                 let question = action.trim_start_matches("zonal ");
                 Ok(deferred(|| answer_zonal(&host, question, &job, &mut watcher)).await?.to_string())
             }),
-            (Ok(job), _) => apart(async move { Ok(to_json(&run(&host, &job, &mut watcher).await?)) }),
+            (Ok(job), _) => out_of_line(async move { Ok(to_json(&run(&host, &job, &mut watcher).await?)) }),
         };
         Self { key, waker: Arc::new(SessionWaker(key)).into(), job }
     }
@@ -99,7 +109,9 @@ impl Driver {
     pub fn poll(&mut self) -> Result<Option<String>, String> {
         keep_headroom();
         match self.job.poll_unpin(&mut Context::from_waker(&self.waker)) {
-            Poll::Ready(result) => result.map(Some).map_err(swathe_pipeline::redacted_error).map_err(thrown),
+            Poll::Ready(result) => {
+                result.map(Some).map_err(swathe_job::secrets::redacted_error).map_err(thrown)
+            }
             Poll::Pending => Ok(None),
         }
     }

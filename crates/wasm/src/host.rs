@@ -7,7 +7,7 @@ use swathe_core::{
     CustomHook, CustomReader, Entry, Error, ErrorCode, Host, Output, PathStyle, Request, Response, Result,
     Unit,
 };
-use swathe_pipeline::{ChunkOrigin, Observer, Progress, WindowOrigin};
+use swathe_job::observer::{ChunkOrigin, Observer, Progress, WindowOrigin};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 

@@ -37,19 +37,19 @@ pub fn use_rest() {
 /// JSON Schemas of every option and result. It needs the rest.
 #[wasm_bindgen]
 pub fn schemas() -> Result<String, JsError> {
-    Ok(deferred_in_unit(|| Ok(swathe_pipeline::schemas().to_string()))?)
+    Ok(deferred_in_unit(|| Ok(swathe_recipes::schemas::schemas().to_string()))?)
 }
 
 /// From a JSON array of records.
 #[wasm_bindgen(js_name = recordsToCsv)]
 pub fn records_to_csv(records: &str) -> Result<String, JsError> {
-    Ok(swathe_pipeline::records_to_csv(&serde_json::from_str::<Vec<_>>(records)?))
+    Ok(swathe_formats::table::csv(&serde_json::from_str::<Vec<_>>(records)?))
 }
 
 /// A URL without its login or query.
 #[wasm_bindgen]
 pub fn shown(url: &str) -> String {
-    swathe_pipeline::shown(url)
+    swathe_job::secrets::shown(url)
 }
 
 #[inline(never)]

@@ -5,10 +5,13 @@ use js_sys::{
     Uint8Array, Uint16Array, Uint32Array,
 };
 use swathe_core::{Chunk, Result, Unit, Values, deferred_in_unit, fail, take_rest_missed};
-use swathe_pipeline::{
-    CellUnit, CompressUnit, HashUnit, HeightsUnit, NodeUnit, PatchUnit, PointUnit, SortUnit, SubtreeUnit,
-    UnpackUnit, ZoneUnit,
+use swathe_engine::work::{CellUnit, CompressUnit, PointUnit};
+use swathe_hooks::files::{HashUnit, UnpackUnit};
+use swathe_products::{
+    dem_units::{HeightsUnit, PatchUnit},
+    write::{NodeUnit, SortUnit, SubtreeUnit},
 };
+use swathe_zonal::ZoneUnit;
 use wasm_bindgen::prelude::*;
 
 use crate::{internal, memory::keep_headroom};

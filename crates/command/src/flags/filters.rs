@@ -3,7 +3,7 @@
 use clap::{Args, value_parser};
 use serde_json::{Value, json};
 use swathe_core::Increment;
-use swathe_pipeline::Job;
+use swathe_job::job::Job;
 
 use super::given::given;
 

@@ -1,7 +1,7 @@
 //! From flags to a hook's arguments.
 
 use serde_json::Value;
-use swathe_pipeline::Arguments;
+use swathe_core::Arguments;
 
 /// The members of `object` that are not null, which are the flags that the user gave.
 pub fn given(object: Value) -> Arguments {

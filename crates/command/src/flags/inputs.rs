@@ -1,8 +1,10 @@
 //! The paths that a verb reads, and how it reads them.
 
 use clap::Args;
+use swathe_core::Arguments;
 use swathe_core::Result;
-use swathe_pipeline::{Arguments, Job, is_override};
+use swathe_job::job::Job;
+use swathe_sources::overrides::is_override;
 
 use super::reading::Reading;
 

@@ -2,8 +2,9 @@
 
 use clap::{Args, value_parser};
 use serde_json::json;
+use swathe_core::Arguments;
 use swathe_core::{ErrorCode, Result, fail};
-use swathe_pipeline::{Arguments, parse_arguments};
+use swathe_job::options::parse_arguments;
 
 use super::given::given;
 

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use clap::{Arg, Args, Command};
 use serde_json::json;
 use swathe_core::Result;
-use swathe_pipeline::{Job, is_yaml};
+use swathe_job::{job::Job, library::is_yaml};
 
 use super::{given::given, reading::Reading};
 

@@ -3,7 +3,7 @@
 use clap::Args;
 use serde_json::json;
 use swathe_core::Result;
-use swathe_pipeline::Job;
+use swathe_job::job::Job;
 
 use crate::{
     flags::{Filters, Inputs, Writing, given},

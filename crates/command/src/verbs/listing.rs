@@ -3,7 +3,8 @@
 use clap::{Args, Subcommand};
 use serde_json::Value;
 use swathe_core::{Result, unknown_name};
-use swathe_pipeline::{Catalog, Job, Listed};
+use swathe_job::{job::Job, listing::Listed};
+use swathe_recipes::catalog::Catalog;
 
 use crate::{
     flags::Configuration,

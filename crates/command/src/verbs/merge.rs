@@ -1,8 +1,9 @@
 //! `swathe merge`.
 
 use clap::Args;
+use swathe_cluster::Split;
 use swathe_core::{Grouped, Result, counted};
-use swathe_pipeline::{Job, Split};
+use swathe_job::job::Job;
 
 use super::plan::EXAMPLES;
 use crate::{

@@ -1,8 +1,9 @@
 //! `swathe plan`.
 
 use clap::Args;
+use swathe_cluster::{Division, Split, SplitSummary};
 use swathe_core::{Result, counted, fail};
-use swathe_pipeline::{Division, Job, Split, SplitSummary};
+use swathe_job::job::Job;
 
 use crate::{
     flags::Words,

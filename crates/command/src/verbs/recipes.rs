@@ -2,7 +2,8 @@
 
 use clap::{Args, Subcommand};
 use swathe_core::{Result, counted};
-use swathe_pipeline::{Catalog, Job};
+use swathe_job::job::Job;
+use swathe_recipes::catalog::Catalog;
 
 use super::listing::Browse;
 use crate::{

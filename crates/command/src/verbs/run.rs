@@ -1,8 +1,8 @@
 //! `swathe run`, of recipes, of modules and paths with hooks, or of one task of a plan.
 
 use clap::Args;
+use swathe_cluster::{Split, SplitSummary};
 use swathe_core::{Grouped, Result, fail};
-use swathe_pipeline::{Split, SplitSummary};
 
 use crate::{
     flags::{Export, Words},

@@ -2,8 +2,10 @@
 
 use clap::{ArgGroup, Args};
 use serde_json::json;
+use swathe_cluster::{Division, Split};
 use swathe_core::{Result, counted};
-use swathe_pipeline::{Division, Job, Split, ZonalSummary};
+use swathe_job::job::Job;
+use swathe_zonal::ZonalSummary;
 
 use super::plan::report_plan;
 use crate::{

@@ -6,7 +6,7 @@ use super::{
     leftovers,
     primitives::{Disk, DiskFile},
 };
-use crate::{Entry, ErrorCode, Host, Output, Result, apart};
+use crate::{Entry, ErrorCode, Host, Output, Result, out_of_line};
 
 /// The [`Output`] of a host that implements [`Disk`].
 pub struct OutputFile<F> {
@@ -24,7 +24,7 @@ struct Destination {
 impl<F: DiskFile> OutputFile<F> {
     /// Does [`Host::create`]. If `name` is a link, the file that it points to is replaced, and keeps its permissions.
     pub async fn create(disk: &impl Disk<File = F>, name: &str, overwrite: bool) -> Result<Self> {
-        apart(async {
+        out_of_line(async {
             let old = disk.inspect(name).await?.map(|old| old.location);
             let site = Site::find(disk, old.as_deref().unwrap_or(name)).await;
             let file = disk.create_new(&site.unfinished_path(disk).await, old.as_deref()).await;
@@ -89,7 +89,7 @@ pub async fn write_whole(disk: &impl Disk, path: &str, bytes: &[u8]) -> Result<(
         output.seal().await?;
         output.commit().await
     };
-    apart(write).await.map_err(|error| error.in_file(path))
+    out_of_line(write).await.map_err(|error| error.in_file(path))
 }
 
 /// Where a file is to be written.

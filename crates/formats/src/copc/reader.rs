@@ -5,7 +5,7 @@ use futures::{
     future::LocalBoxFuture,
     stream::{self, LocalBoxStream},
 };
-use swathe_core::{ErrorCode, Extent, File, Remedy, Result, apart, counted};
+use swathe_core::{ErrorCode, Extent, File, Remedy, Result, counted, out_of_line};
 
 use super::{
     Info,
@@ -132,7 +132,7 @@ impl Reader for CopcReader {
             let next = move || (left.len() > 0).then(|| self.next_piece(&mut left, &octree, query));
             Ok(stream::iter(std::iter::from_fn(next).filter_map(Result::transpose)))
         };
-        apart(pieces).try_flatten_stream().boxed_local()
+        out_of_line(pieces).try_flatten_stream().boxed_local()
     }
 
     fn las(&self) -> Option<&LasFile> {

@@ -8,7 +8,7 @@ use futures::{
 use schemars::JsonSchema;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
-use swathe_core::{ErrorCode, Extent, File, Result, Spelling, apart, fail};
+use swathe_core::{ErrorCode, Extent, File, Result, Spelling, fail, out_of_line};
 use swathe_crs::{Crs, Declared};
 
 use super::{
@@ -208,7 +208,7 @@ impl Reader for EptReader {
         };
         let is_needed = move |node: &Entry<()>| self.octree.is_in_part(node.key, query);
         let next = move |mut walk: Walk<'a, ()>| {
-            apart(async move {
+            out_of_line(async move {
                 let nodes = walk.next(async |key, ()| read_page(file, key).await).await?;
                 Ok(nodes.map(|nodes| (stream::iter(nodes.into_iter().filter(is_needed).map(piece)), walk)))
             })

@@ -6,7 +6,7 @@ use std::{
 };
 
 use futures::future::try_join;
-use swathe_core::{Error, File, Result, apart, fail};
+use swathe_core::{Error, File, Result, fail, out_of_line};
 
 use super::{
     codec::Decompressor,
@@ -157,7 +157,7 @@ impl<'a> Locator<'a> {
         let left: Vec<_> = self.cursors.extract_if(.., is_left).collect();
         for (index, (area, mut cursor)) in left {
             if self.verified.insert(index) {
-                let finished = apart(cursor.finish(self.own_file.unwrap_or(file))).await;
+                let finished = out_of_line(cursor.finish(self.own_file.unwrap_or(file))).await;
                 finished.map_err(|error| in_block(error, &self.image.encoding, area))?;
             }
         }
@@ -187,9 +187,9 @@ impl<'a> Locator<'a> {
             Some(decompressor) => {
                 let cursor = cursor.filter(|cursor| cursor.position <= wanted.start);
                 let mut cursor = cursor.unwrap_or_else(|| Cursor::new(decompressor, stored));
-                let unpacked = apart(cursor.take(file, wanted)).await?;
+                let unpacked = out_of_line(cursor.take(file, wanted)).await?;
                 if rows.end == area.range(1).end {
-                    apart(cursor.finish(file)).await?;
+                    out_of_line(cursor.finish(file)).await?;
                 } else {
                     self.cursors.insert(index, (area, cursor));
                 }

@@ -6,7 +6,7 @@ use futures::{
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
-use swathe_core::{ErrorCode, File, Grouped, Result, Spelling, apart, fail};
+use swathe_core::{ErrorCode, File, Grouped, Result, Spelling, fail, out_of_line};
 use swathe_laz::{Chunking, Compression};
 
 use super::{ChunkSpan, LasFile, plan::Plan};
@@ -121,7 +121,7 @@ impl Reader for LasReader {
         let next = async move |plan: Option<Plan>| {
             let mut plan = match plan {
                 Some(plan) => plan,
-                None => apart(self.file.plan(file)).await?,
+                None => out_of_line(self.file.plan(file)).await?,
             };
             Ok(plan.next(file).await?.map(|piece| (piece, Some(plan))))
         };

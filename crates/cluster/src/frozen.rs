@@ -1,0 +1,106 @@
+//! What is left of a recipe once its sources are found: no presets, placeholders, searches or credentials.
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use swathe_core::{Arguments, HookStage, Host, Result, fail};
+use swathe_entries::pass::Pass;
+use swathe_hooks::call::Call;
+use swathe_job::{job::HookCall, secrets::shown};
+use swathe_recipes::recipe::{ModuleCall, Program};
+
+/// Options that change no result, and so may be given to a task or a merge.
+const FREE_OPTIONS: [&str; 7] =
+    ["headers", "retries", "s3Endpoint", "sidecars", "memory", "config", "overwrite"];
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Frozen {
+    /// The box's name, if the region has several.
+    pub name: Option<String>,
+    pub options: Arguments,
+    modules: Vec<Module>,
+    hooks: Vec<HookCall>,
+    passes: Vec<Pass>,
+    /// URLs whose origins are sent the headers that a task is given.
+    trusted: Vec<String>,
+    is_fenced: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Module {
+    name: String,
+    folder: String,
+    reader_args: Arguments,
+    hooks: Vec<HookCall>,
+}
+
+impl Frozen {
+    pub fn new(program: &Program) -> Self {
+        let later = |calls: &[Call]| {
+            let with_stage = |call: &Call| {
+                let mut args = json!(call.args);
+                args["stage"] = json!(call.stage);
+                HookCall { name: call.name.clone(), args }
+            };
+            calls.iter().filter(|call| call.stage >= HookStage::Stream).map(with_stage).collect()
+        };
+        let module = |module: &ModuleCall| Module {
+            name: module.name.clone(),
+            folder: module.folder.clone(),
+            reader_args: module.reader_args.clone(),
+            hooks: later(&module.hooks),
+        };
+        let mut options = program.options.clone();
+        options.shift_remove("headers");
+        Self {
+            name: program.tile.clone(),
+            options,
+            modules: program.modules.iter().map(module).collect(),
+            hooks: later(&program.hooks),
+            passes: program.passes.clone(),
+            trusted: program.trusted.iter().map(|url| shown(url)).collect(),
+            is_fenced: program.is_fenced,
+        }
+    }
+
+    /// With no hooks, so that a task needs none of the plugins that the merge does.
+    pub fn for_task(&self, given: &Arguments) -> Result<Program> {
+        if let Some(name) = given.keys().find(|name| !FREE_OPTIONS.contains(&name.as_str())) {
+            fail!(InvalidArgument, "`{name}` is fixed by the plan; give it when planning");
+        }
+        Ok(Program {
+            tile: self.name.clone(),
+            options: self.options.clone().into_iter().chain(given.clone()).collect(),
+            trusted: self.trusted.clone(),
+            is_fenced: self.is_fenced,
+            ..Program::default()
+        })
+    }
+
+    pub async fn for_merge(&self, host: &impl Host, given: &Arguments) -> Result<Program> {
+        let mut modules = Vec::new();
+        for module in &self.modules {
+            modules.push(ModuleCall {
+                name: module.name.clone(),
+                folder: module.folder.clone(),
+                reader_args: module.reader_args.clone(),
+                hooks: calls(host, &module.hooks).await?,
+                ..ModuleCall::default()
+            });
+        }
+        Ok(Program {
+            modules,
+            hooks: calls(host, &self.hooks).await?,
+            passes: self.passes.clone(),
+            streams: !self.passes.is_empty(),
+            ..self.for_task(given)?
+        })
+    }
+}
+
+async fn calls(host: &impl Host, hooks: &[HookCall]) -> Result<Vec<Call>> {
+    let mut calls = Vec::new();
+    for hook in hooks {
+        calls.push(Call::new(host, &hook.name, hook.args.as_object().cloned().unwrap_or_default()).await?);
+    }
+    Ok(calls)
+}

@@ -1,0 +1,250 @@
+//! A grid, split into square tiles of its cells.
+//!
+//! A task takes whole pieces through the steps of a single run, in the same order, and drops the points of other tiles
+//! just before they are binned. So its sums are a single run's to the last bit. It stores them unfinished, since with
+//! no region the grid's edges are known only when every task is done.
+
+mod fold;
+mod reach;
+mod survey;
+
+use std::{collections::HashMap, rc::Rc, sync::Arc};
+
+use futures::{StreamExt, TryStreamExt, stream};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use swathe_core::{
+    Arguments, Error, Extent, Host, Lattice, Result, Task, Window, fail, ordered, out_of_line,
+};
+use swathe_engine::{
+    planner::{Maps, Planner},
+    run::Run,
+    work::{Clip, Filter, Step, Test, Work},
+};
+use swathe_entries::pass::Pass;
+use swathe_hooks::{
+    chain::{Chain, End},
+    registry::with_own_maps,
+};
+use swathe_job::{
+    fingerprint::fingerprint,
+    job::HookCall,
+    notes::Notes,
+    options::{RunOptions, Sidecars},
+    summary::Skipped,
+};
+use swathe_products::{
+    grid_definition::GridDefinition,
+    gridder::{select_and_map, works},
+    gridding::Gridding,
+    meridian,
+};
+use swathe_recipes::recipe::Program;
+use swathe_sources::{
+    identity::{changed, identity},
+    input::{LOOKUPS, Settings},
+    region::Area,
+    registry::Readers,
+    source::Source,
+};
+use swathe_spill::checksummed::encoded;
+
+use crate::results::RELEASE;
+
+/// Among a treatment's arguments, the number of the module that its hooks belong to.
+const OWNER: &str = "hooks_of_module";
+
+#[derive(Serialize, Deserialize)]
+pub struct GridPlan {
+    /// The release that made it. The first stated none.
+    release: Option<String>,
+    hooks: Vec<HookCall>,
+    cells: Cells,
+    /// How far beyond its tile a task must see, along x and y.
+    halo: [f64; 2],
+    /// Reader arguments and stream hooks, which many sources share.
+    treatments: Vec<(Arguments, Vec<HookCall>)>,
+    pub sources: Vec<Planned>,
+    /// Files that could not be read, under `ignoreFailures`.
+    skipped: Vec<Skipped>,
+}
+
+/// The part of a [`GridDefinition`] that comes of arithmetic, which another machine might round another way.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Cells {
+    lattice: Lattice,
+    bounds: Option<(Extent, Window)>,
+    central_meridian: Option<f64>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Planned {
+    pub path: String,
+    /// Its [`identity`].
+    pub file: String,
+    /// A digest of all that is done to its points, which crops, profiles and the files beside it have a say in.
+    work: String,
+    treatment: usize,
+    rank: u32,
+    /// Whether it is the first of its kind. Hooks settle their CRS and units by those, so every task opens them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_model: bool,
+    /// Where its points are said to be, if no full read has shown it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    claimed: Option<Extent>,
+}
+
+/// A pass's hooks.
+struct Hooks {
+    maps: Maps,
+    gridding: Gridding,
+}
+
+/// Refuses a pass whose result cannot be put together from tiles.
+pub fn check_divisible(pass: &Pass) -> Result<()> {
+    let name = pass.writer();
+    match Chain::new(&pass.hooks)?.end {
+        End::Grid(Gridding { state: Some(_), .. }) => {
+            fail!(
+                InvalidArgument,
+                "a stack's `state` cannot be split; a plan keeps its own sums, so leave it out"
+            )
+        }
+        End::Grid(Gridding { output: Some(_), .. }) if pass.template().is_none() => Ok(()),
+        End::Grid(Gridding { output: Some(_), .. }) => {
+            fail!(
+                InvalidArgument,
+                "`{name}` writes a file for each source here; run the recipe on each source instead"
+            )
+        }
+        _ => fail!(
+            InvalidArgument,
+            "`{name}` cannot be split by tile, since it writes no grid; run it on its own"
+        ),
+    }
+}
+
+impl Hooks {
+    fn new(Chain { maps, mut end, .. }: Chain, options: &RunOptions) -> Result<Self> {
+        end.place(options);
+        let End::Grid(gridding) = end else { fail!(Internal, "a plan's hooks make no grid") };
+        Ok(Self { maps: with_own_maps(maps), gridding })
+    }
+
+    /// The frame and each source's work, as a single run has them.
+    async fn arrange(
+        &self,
+        host: &impl Host,
+        planner: &mut Planner<'_>,
+        (cells, ranks): (Option<Cells>, &[u32]),
+    ) -> Result<(GridDefinition, Vec<Work>)> {
+        out_of_line(select_and_map(host, planner, &self.maps, &self.gridding)).await?;
+        let mut definition = GridDefinition::new(
+            &self.gridding,
+            planner.sources,
+            &planner.pipelines[0],
+            planner.region,
+            planner.notes,
+        )?;
+        if let Some(Cells { lattice, bounds, central_meridian }) = cells {
+            definition = GridDefinition { lattice, bounds, central_meridian, ..definition };
+        } else if meridian::is_open(&definition, planner.sources) {
+            out_of_line(meridian::settle(host, planner, &mut definition, &mut ())).await?;
+        }
+        if let Some((extent, _)) = definition.bounds {
+            planner.clip_ahead(&Area { extent, crs: definition.crs.clone() });
+        }
+        works(planner, &self.gridding, (&definition, ranks), false).map(|works| (definition, works))
+    }
+}
+
+impl GridPlan {
+    /// The module whose own grid it is.
+    pub fn module(&self, program: &Program) -> Option<usize> {
+        program.passes.iter().find(|pass| pass.hooks == self.hooks)?.module
+    }
+
+    /// Whether another release made it, whose digests this one cannot repeat. Its tasks then store their own, and the
+    /// merge checks those, and that the tiles still cover the sources.
+    fn is_carried_over(&self) -> bool {
+        self.release.as_deref() != Some(RELEASE)
+    }
+
+    /// Opens the sources at `places`, and fails if any has changed.
+    async fn open(&self, host: &impl Host, options: &Arguments, places: &[usize]) -> Result<(Run, Hooks)> {
+        let (options, _) = RunOptions::split(options)?;
+        let (readers, sidecars) = (&Readers::new(host), Sidecars::choose(options.sidecars, host)?);
+        let mut settings = HashMap::new();
+        for treatment in places.iter().map(|&place| self.sources[place].treatment) {
+            if let std::collections::hash_map::Entry::Vacant(slot) = settings.entry(treatment) {
+                let (mut args, maps) = self.treatments[treatment].clone();
+                let owner = args.shift_remove(OWNER).and_then(|owner| owner.as_u64()).unwrap_or(0) as usize;
+                slot.insert(Rc::new(Settings::new(host, readers, args).await?.with_maps(&maps, owner)));
+            }
+        }
+        let open = async |Planned { path, file, treatment, .. }: &Planned| match host.inspect(path).await? {
+            Some(entry) if identity(host, &entry).await? == *file => {
+                out_of_line(Source::open(host, (entry, settings[treatment].clone()), readers, sidecars)).await
+            }
+            _ => Err(changed(path)),
+        };
+        let opening =
+            stream::iter(places).map(|&place| Task { bytes: 0, future: open(&self.sources[place]) });
+        let sources: Vec<_> = ordered(opening, LOOKUPS).try_collect().await?;
+        let region =
+            Area::from_options(host, &options).await?.map(|region| region.beside(&sources[0])).transpose()?;
+        let (hooks, notes) =
+            (Hooks::new(Chain::new(&self.hooks)?, &options)?, Notes::new(options.ignore_failures));
+        Ok((Run { options, sources, region, notes }, hooks))
+    }
+
+    /// `planner` is over the sources at `places`. It fails unless their points would go the way that was planned.
+    async fn arrange(
+        &self,
+        host: &impl Host,
+        (hooks, planner): (&Hooks, &mut Planner<'_>),
+        places: &[usize],
+    ) -> Result<(GridDefinition, Vec<Work>)> {
+        let ranks: Vec<_> = places.iter().map(|&place| self.sources[place].rank).collect();
+        let (definition, works) = hooks.arrange(host, planner, (Some(self.cells), &ranks)).await?;
+        let planned = places.iter().map(|&place| &self.sources[place]);
+        if !self.is_carried_over()
+            && let Some((source, _)) =
+                planned.zip(digests(planner.sources, &works)?).find(|(source, now)| source.work != *now)
+        {
+            return Err(treated_otherwise(&source.path));
+        }
+        Ok((definition, works))
+    }
+}
+
+fn treated_otherwise(path: &str) -> Error {
+    let message = "a crop, a profile or a file beside it has changed since the plan was made; plan again";
+    Error { message: message.into(), ..changed(path) }
+}
+
+fn digests(sources: &[Source], works: &[Work]) -> Result<Vec<String>> {
+    // Polygons may take megabytes, and all sources share them.
+    let mut of_polygons = HashMap::new();
+    let digest = |(source, Work { decoder, steps, sink }): (&Source, &Work)| {
+        let mut bytes =
+            encoded(&(decoder, sink, json!([source.own_args, source.format.revision()]).to_string()))?;
+        for step in steps {
+            bytes.extend(match step {
+                Step::Filter(Filter {
+                    test: Test::Within(placement, Some(Clip { polygons, .. })),
+                    verdict,
+                }) => {
+                    let of_them = || encoded(polygons).map(|bytes| fingerprint(&bytes));
+                    let own = of_polygons.entry(Arc::as_ptr(polygons)).or_insert_with(of_them).clone()?;
+                    encoded(&(placement, own, verdict))?
+                }
+                // A check changes no point.
+                Step::CheckLatitudes(_) => continue,
+                step => encoded(step)?,
+            });
+        }
+        Ok(fingerprint(&bytes))
+    };
+    sources.iter().zip(works).map(digest).collect()
+}

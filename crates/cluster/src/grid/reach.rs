@@ -1,0 +1,178 @@
+//! Which tiles a source's points can reach, and which of its points a tile needs.
+
+use std::{collections::BTreeSet, ops::RangeInclusive};
+
+use swathe_core::{Extent, Result, Window, fail};
+use swathe_crs::Crs;
+use swathe_engine::{
+    limits::footprint,
+    pipeline::Pipeline,
+    work::{Filter, Step, Test, Thinning},
+};
+use swathe_products::grid_definition::GridDefinition;
+use swathe_sources::{
+    region::{Area, with_turns},
+    source::Source,
+};
+
+use crate::planning::check_task_count;
+
+/// Rows and columns of tiles. Tile 0, 0 begins at the lattice's origin.
+pub type Tiles = BTreeSet<[i64; 2]>;
+
+pub struct Tiling<'a> {
+    pub definition: &'a GridDefinition,
+    /// No point outside it is used.
+    pub bounds: Option<&'a Area>,
+    pub size: u32,
+    pub halo: [f64; 2],
+}
+
+/// How far away a point can decide what becomes of another. It fails if that has no limit.
+pub fn halo_of(steps: &[Step]) -> Result<[f64; 2]> {
+    let mut halo = [0.0; 2];
+    for step in steps {
+        let placement = match step {
+            Step::Custom(handover) => fail!(
+                InvalidArgument,
+                "`{}` cannot be split by tile: a custom hook may move points, or remember earlier ones",
+                handover.hook
+            ),
+            Step::Filter(Filter { test: Test::Thin { thinning: Thinning::Every(_), .. }, .. }) => fail!(
+                InvalidArgument,
+                "`decimate` cannot be split by tile, since it counts the points of all sources in order; \
+                 `block_thin` can"
+            ),
+            Step::Filter(Filter {
+                test: Test::Thin { thinning: Thinning::Cells(lattice, _), .. }, ..
+            }) => {
+                let [_, width, .., height] = lattice.geotransform([0, 0]);
+                halo = [halo[0] + width, halo[1] - height];
+                continue;
+            }
+            Step::Move(placement) | Step::Clip(placement) => placement,
+            Step::Filter(Filter { test: Test::Within(placement, _), .. }) => placement,
+            _ => continue,
+        };
+        // A piece is reprojected as a whole, and a task thins only the part of it that is near its tile.
+        if halo != [0.0; 2] && placement.reprojection.is_some() {
+            fail!(
+                InvalidArgument,
+                "`block_thin` can be split only if nothing after it needs another CRS; put any crop before it, and \
+                 `stream-reproject` to the grid's CRS"
+            );
+        }
+    }
+    Ok(halo)
+}
+
+impl Tiling<'_> {
+    pub fn cells(&self, [row, column]: [i64; 2]) -> Window {
+        Window { first: [column, row].map(|tile| tile * i64::from(self.size)), size: [self.size; 2] }
+    }
+
+    fn cell_size(&self) -> [f64; 2] {
+        let [_, width, .., height] = self.definition.lattice.geotransform([0, 0]);
+        [width, -height]
+    }
+
+    /// Rectangles in the source's coordinates that hold every point which bears on `cells`, if it can be converted.
+    pub fn part(&self, source: &Source, cells: &Window) -> Option<Vec<Extent>> {
+        let ([west, _, _, north, ..], [width, height]) =
+            (self.definition.lattice.geotransform(cells.first), self.cell_size());
+        let side = f64::from(self.size);
+        let mut extent = Extent { west, east: west + side * width, south: north - side * height, north };
+        if let Some((region, _)) = &self.definition.bounds {
+            extent = extent.intersection(region);
+        }
+        // A cell more allows for rounding.
+        extent = extent.widened(self.halo[0] + width, self.halo[1] + height);
+        if self.definition.crs.as_ref().is_some_and(|crs| {
+            crs.is_geographic() && !source.crs().is_some_and(|own| own.same_horizontal(crs))
+        }) {
+            (extent.south, extent.north) = (extent.south.max(-90.0), extent.north.min(90.0));
+        }
+        let in_source = |extent| Area { extent, crs: self.definition.crs.clone() }.footprint(source.crs());
+        self.round_the_map(extent)
+            .into_iter()
+            .map(in_source)
+            .collect::<Option<Vec<_>>>()
+            .map(|all| all.concat())
+    }
+
+    /// With its copies to either side, if points are taken round the edge of a Mercator map.
+    fn round_the_map(&self, extent: Extent) -> Vec<Extent> {
+        with_turns(extent, self.definition.map_wrap().map(|(_, period)| period))
+    }
+
+    /// Those that points within `extents`, in the source's coordinates, can bear on.
+    pub fn reached(&self, pipeline: &Pipeline, extents: &[Extent]) -> Result<Tiles> {
+        let wanted = self.bounds.and_then(|bounds| footprint(pipeline.source, bounds));
+        let mut tiles = Tiles::new();
+        for extent in extents {
+            let parts: Vec<_> = match &wanted {
+                Some(wanted) => wanted.iter().map(|wanted| wanted.intersection(extent)).collect(),
+                None => vec![*extent],
+            };
+            for part in parts.into_iter().filter(|part| !part.is_empty()) {
+                for [rows, columns] in
+                    self.on_grid(pipeline, part)?.iter().filter_map(|placed| self.span(placed))
+                {
+                    let count =
+                        |range: &RangeInclusive<i64>| *range.end() as f64 - *range.start() as f64 + 1.0;
+                    check_task_count((count(&rows) * count(&columns)).max(tiles.len() as f64))
+                        .map_err(|error| error.within(format_args!("its points span {extent}")))?;
+                    tiles.extend(rows.flat_map(|row| columns.clone().map(move |column| [row, column])));
+                }
+            }
+        }
+        Ok(tiles)
+    }
+
+    /// In the grid's coordinates, with the halo. Longitudes that wrap make two rectangles.
+    fn on_grid(&self, Pipeline { source, steps, .. }: &Pipeline, extent: Extent) -> Result<Vec<Extent>> {
+        let GridDefinition { crs, bounds, central_meridian, period, .. } = self.definition;
+        let area = Area { extent, crs: source.crs().cloned() };
+        let Some(mut turns) = area.footprint(crs.as_ref()).or(bounds.map(|(region, _)| vec![region])) else {
+            return area.envelope(crs.as_ref()).map(|extent| vec![extent]);
+        };
+        if !crs.as_ref().is_some_and(Crs::is_geographic) {
+            turns = self.round_the_map(turns[0]);
+        }
+        let half = period.unwrap_or(360.0) / 2.0;
+        let is_move =
+            |step: &&Step| matches!(step, Step::Move(placement) if placement.reprojection.is_some());
+        let moves = steps.iter().filter(is_move).count();
+        // A round trip between two CRSs does not quite come back, and a raster's extent is rounded its own way.
+        let slack = self
+            .cell_size()
+            .map(|size| if moves > 1 || source.reader.raster().is_some() { size } else { 0.0 });
+        let middle = central_meridian.or((moves > 0).then_some(0.0)).filter(|_| turns.len() > 1);
+        match middle
+            .filter(|middle| (turns[0].west - middle).abs().max((turns[0].east - middle).abs()) < 3.0 * half)
+        {
+            Some(middle) => {
+                let world =
+                    Extent { west: middle - half, east: middle + half, south: f64::MIN, north: f64::MAX };
+                turns.iter_mut().for_each(|turn| *turn = turn.intersection(&world));
+            }
+            None if middle.is_none() => turns.truncate(1),
+            None => {}
+        }
+        turns.retain(|turn| !turn.is_empty());
+        Ok(turns.iter().map(|turn| turn.widened(self.halo[0] + slack[0], self.halo[1] + slack[1])).collect())
+    }
+
+    /// Rows and columns, unless it is outside the grid.
+    fn span(&self, extent: &Extent) -> Option<[RangeInclusive<i64>; 2]> {
+        let along = |axis: usize, ends: [f64; 2]| {
+            let [mut first, mut last] =
+                ends.map(|end| self.definition.lattice.position(axis, end).floor() as i64);
+            if let Some((_, Window { first: start, size })) = self.definition.bounds {
+                (first, last) = (first.max(start[axis]), last.min(start[axis] + i64::from(size[axis]) - 1));
+            }
+            (first <= last).then(|| first.div_euclid(self.size.into())..=last.div_euclid(self.size.into()))
+        };
+        Some([along(1, [extent.north, extent.south])?, along(0, [extent.west, extent.east])?])
+    }
+}

@@ -1,0 +1,291 @@
+//! Planning a grid: finding out where each source's points are, with as little reading as the evidence allows.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use futures::{StreamExt, TryStreamExt, stream};
+use serde_json::json;
+use swathe_core::{Error, ErrorCode, Extent, Host, Result, Task, is_url, ordered, out_of_line};
+use swathe_engine::{
+    drive::Reading, limits::footprint, pipeline::Pipeline, planner::Planner, run::Run, work::Sink,
+};
+use swathe_formats::Query;
+use swathe_job::{fingerprint::fingerprint, job::Job, observer::Observer, summary::Summary, target::Target};
+use swathe_products::{
+    grid_definition::GridDefinition,
+    gridder::{GridFold, check_output},
+};
+use swathe_recipes::stages::chain_of;
+use swathe_sources::{
+    identity::{anchored, identity},
+    input::LOOKUPS,
+    region::Area,
+    sidecar::{Sidecar, header_is_evidence},
+    source::Source,
+};
+
+use super::{
+    Cells, GridPlan, Hooks, OWNER, Planned, digests,
+    reach::{Tiles, Tiling, halo_of},
+};
+use crate::{
+    plan_file::{Share, Tile},
+    planning::check_task_count,
+    results::RELEASE,
+};
+
+/// A source that spans more tiles than this may be a thin strip across them, which its chunks would show.
+const FEW_TILES: usize = 9;
+
+/// Where a source's points are, in its own coordinates.
+enum Whereabouts {
+    /// A full read has found them there, or they are a raster's cells. There may be an extent for each chunk too.
+    Certain(Extent, Vec<Extent>),
+    /// By a header that a sample or an index bears out. The tasks check every point against it.
+    Claimed(Extent),
+    Unknown,
+}
+
+impl Whereabouts {
+    /// The tiles that need the source of `pipeline`.
+    fn tiles(&self, tiling: &Tiling, pipeline: &Pipeline) -> Result<Tiles> {
+        let (extent, chunks) = match self {
+            Self::Certain(extent, chunks) => (*extent, &chunks[..]),
+            Self::Claimed(extent) => (*extent, &[][..]),
+            Self::Unknown => return Ok(Tiles::new()),
+        };
+        let reached = match tiling.reached(pipeline, &[extent]) {
+            Ok(few) if few.len() <= FEW_TILES => Ok(few),
+            all if chunks.is_empty() => all,
+            _ => tiling.reached(pipeline, chunks),
+        };
+        reached.map_err(|error| error.in_file(pipeline.name()))
+    }
+}
+
+impl GridPlan {
+    /// `number` is the grid's among those of its run. Also gives its tasks, each with its key.
+    pub async fn new<H: Host>(
+        host: &H,
+        (mut job, outputs): (Job, &[String]),
+        (number, size): (usize, u32),
+        observer: &mut impl Observer<H::Chunk>,
+    ) -> Result<(Self, Vec<(Share, String)>, Summary)> {
+        let chain = chain_of(&mut job)?;
+        let mut run = out_of_line(Run::open_for(host, &job, outputs, observer)).await?;
+        let hooks = Hooks::new(chain, &run.options)?;
+        let mut planner = Planner::new(&mut run);
+        let ranks =
+            hooks.gridding.strategy.ranks(&planner.sources.iter().map(Source::weight).collect::<Vec<_>>());
+        let (definition, works) = hooks.arrange(host, &mut planner, (None, &ranks)).await?;
+        definition.geo_keys()?;
+        if let Some(output) = &hooks.gridding.output {
+            let output = &Target { overwrite: true, ..output.clone() };
+            check_output(host, output).await.map_err(|error| error.in_file(&output.name))?;
+        }
+        let halos =
+            planner.pipelines.iter().map(|pipeline| halo_of(&pipeline.steps)).collect::<Result<Vec<_>>>()?;
+        let halo =
+            halos.iter().fold([0.0; 2], |most: [f64; 2], own| [most[0].max(own[0]), most[1].max(own[1])]);
+        let GridDefinition { lattice, bounds, central_meridian, .. } = definition;
+        let mut grid = Self {
+            release: Some(RELEASE.into()),
+            hooks: job.hooks,
+            cells: Cells { lattice, bounds, central_meridian },
+            halo,
+            treatments: Vec::new(),
+            sources: Vec::new(),
+            skipped: Vec::new(),
+        };
+        out_of_line(grid.list(
+            host,
+            planner.sources,
+            ranks.into_iter().zip(digests(planner.sources, &works)?).collect(),
+        ))
+        .await?;
+
+        let (found, mut summary) = out_of_line(locate_all(host, &mut planner, observer)).await?;
+        let (tiling, mut tiles) = (
+            Tiling { definition: &definition, bounds: planner.bounds.as_ref(), size, halo },
+            BTreeMap::new(),
+        );
+        let mut data = Extent::EMPTY;
+        for (place, ((source, pipeline), found)) in
+            planner.sources.iter().zip(&planner.pipelines).zip(found).enumerate()
+        {
+            let extent = match found {
+                Whereabouts::Certain(extent, _) => extent,
+                Whereabouts::Claimed(extent) => *grid.sources[place].claimed.insert(extent),
+                Whereabouts::Unknown => continue,
+            };
+            for tile in found.tiles(&tiling, pipeline)? {
+                tiles.entry(tile).or_insert_with(Vec::new).push(place);
+            }
+            check_task_count(tiles.len() as f64)?;
+            data = if source.has_same_crs(&planner.sources[0]) { data.union(&extent) } else { data };
+        }
+        if tiles.is_empty() {
+            return Err(nothing_reached(&planner, data));
+        }
+        let task = |(tile, sources): (_, Vec<usize>)| {
+            let (cells, own) = (tiling.cells(tile), sources.iter().map(|&place| &grid.sources[place]));
+            let own: Vec<_> = own.map(|source| [&source.file, &source.work]).collect();
+            // Ignoring failures sums each source apart, and so in another order.
+            let mut key = json!([cells, own, planner.options.ignore_failures]).to_string();
+            // A module's sources are thinned together.
+            let settings: Vec<_> = sources.iter().map(|&place| &planner.sources[place].settings).collect();
+            let modules =
+                settings.chunk_by(|a, b| a.shares_maps(b)).filter(|module| !module[0].maps.is_empty());
+            key.extend(modules.map(|module| format!(" {}", module.len())));
+            (Share::Tile(Tile { grid: number, cells, sources }), fingerprint(key.as_bytes()))
+        };
+        let tasks = tiles.into_iter().map(task).collect();
+        (summary.warnings, summary.skipped) = (run.notes.warnings(), run.notes.skipped);
+        grid.skipped.clone_from(&summary.skipped);
+        Ok((grid, tasks, summary))
+    }
+
+    /// Fails unless `tiles` take in every point of every source, as this release reads them.
+    pub(super) async fn check_still_covered<H: Host>(
+        &self,
+        host: &H,
+        planner: &mut Planner<'_>,
+        definition: &GridDefinition,
+        tiles: &[&Tile],
+    ) -> Result<()> {
+        let Some(size) = tiles.first().map(|tile| tile.cells.size[0]) else { return Ok(()) };
+        let planned: HashMap<_, _> = tiles.iter().map(|tile| (tile.cells.first, &tile.sources)).collect();
+        let (found, _) = out_of_line(locate_all(host, planner, &mut ())).await?;
+        let tiling = Tiling { definition, bounds: planner.bounds.as_ref(), size, halo: self.halo };
+        for (place, (pipeline, found)) in planner.pipelines.iter().zip(found).enumerate() {
+            let has_source = |tile| {
+                planned.get(&tiling.cells(tile).first).is_some_and(|own| own.binary_search(&place).is_ok())
+            };
+            let fits_halo = halo_of(&pipeline.steps)?.iter().zip(self.halo).all(|(own, most)| *own <= most);
+            if !fits_halo || !found.tiles(&tiling, pipeline)?.into_iter().all(has_source) {
+                let message = "this release reads its points into other tiles than the plan has; plan again";
+                return Err(ErrorCode::Unsupported.error(message).in_file(pipeline.name()));
+            }
+        }
+        Ok(())
+    }
+
+    /// Each source comes with its rank and the digest of its work.
+    async fn list(&mut self, host: &impl Host, sources: &[Source], own: Vec<(u32, String)>) -> Result<()> {
+        let looking =
+            stream::iter(sources).map(|source| Task { bytes: 0, future: identity(host, &source.entry) });
+        let files: Vec<_> = ordered(looking, LOOKUPS).try_collect().await?;
+        let (mut treatments, mut kinds) = (HashMap::new(), HashSet::new());
+        for (place, ((source, file), (rank, work))) in sources.iter().zip(files).zip(own).enumerate() {
+            let mut treatment = (source.settings.given.clone(), source.settings.maps.clone());
+            treatment.0.extend(
+                (source.settings.owner > 0).then(|| (OWNER.to_owned(), source.settings.owner.into())),
+            );
+            let treatment = *treatments.entry(json!(treatment).to_string()).or_insert_with(|| {
+                self.treatments.push(treatment);
+                self.treatments.len() - 1
+            });
+            if place > 0 && !sources[place - 1].settings.shares_maps(&source.settings) {
+                kinds.clear();
+            }
+            let is_model = kinds.insert(source.column_names().collect::<Vec<_>>());
+            // A link is not followed, since files beside it may matter.
+            let entry = &source.entry;
+            let path =
+                anchored(host, if is_url(&entry.location) { &entry.location } else { &entry.name }).await?;
+            self.sources.push(Planned { path, file, work, treatment, rank, is_model, claimed: None });
+        }
+        Ok(())
+    }
+}
+
+/// Reads the sources of which nothing is known. One stays unknown if it fails and failures are ignored.
+async fn locate_all<H: Host>(
+    host: &H,
+    planner: &mut Planner<'_>,
+    observer: &mut impl Observer<H::Chunk>,
+) -> Result<(Vec<Whereabouts>, Summary)> {
+    let (sources, region) = (planner.sources, planner.bounds.as_ref());
+    let looking = stream::iter(sources)
+        .map(|source| Task { bytes: 0, future: out_of_line(locate(host, source, region)) });
+    // A file that is damaged fails again when it is read, where that is dealt with.
+    let or_unknown = |found: Result<_>| found.unwrap_or(Whereabouts::Unknown);
+    let mut found: Vec<_> = ordered(looking, LOOKUPS).map(or_unknown).collect().await;
+    let mut summary = Summary::default();
+    if !found.iter().any(|found| matches!(found, Whereabouts::Unknown)) {
+        return Ok((found, summary));
+    }
+    for (source, _) in sources.iter().zip(&found).filter(|(_, found)| !matches!(found, Whereabouts::Unknown))
+    {
+        source.part.get_or_init(Vec::new);
+    }
+    let works = planner
+        .pipelines
+        .iter()
+        .map(|pipeline| pipeline.fuse(0, &planner.survey_columns(pipeline), Sink::Count));
+    let reading =
+        Reading { sources, works: works.collect::<Result<_>>()?, region, grid_epsg: None, preview: None };
+    let mut read =
+        reading.drive(host, &mut None::<GridFold<H>>, planner.notes, observer).await?.into_iter().peekable();
+    for (source, found) in sources.iter().zip(&mut found) {
+        let tally = read.next_if(|(own, _)| std::ptr::eq(*own, source));
+        if let (Some((_, tally)), Whereabouts::Unknown) = (tally, &found) {
+            (summary.files, summary.points_read) = (summary.files + 1, summary.points_read + tally.read);
+            let chunks = by_sidecar(host, source).await?.map(|(_, chunks)| chunks);
+            *found = Whereabouts::Certain(tally.source_extent, chunks.unwrap_or_default());
+        }
+    }
+    Ok((found, summary))
+}
+
+async fn locate(host: &impl Host, source: &Source, region: Option<&Area>) -> Result<Whereabouts> {
+    let claimed = source.claimed_extent().filter(|extent| extent.edges().iter().all(|edge| edge.is_finite()));
+    if let (Some(extent), Some(_)) = (claimed, source.reader.raster()) {
+        return Ok(Whereabouts::Certain(extent, Vec::new()));
+    }
+    if let Some((extent, chunks)) = by_sidecar(host, source).await? {
+        return Ok(Whereabouts::Certain(extent, chunks));
+    }
+    let Some(mut claimed) = claimed.filter(|_| !source.format.is_custom()) else {
+        return Ok(Whereabouts::Unknown);
+    };
+    if let Some(header) = source.reader.las().map(|las| &las.header) {
+        // Writers take the bounds before rounding. A whole step more would give aligned files to all their neighbours.
+        let stored = |(edge, axis): (f64, usize)| {
+            ((edge - header.offset[axis]) / header.scale[axis]).round() * header.scale[axis]
+                + header.offset[axis]
+        };
+        let [west, east, south, north] = claimed.edges();
+        claimed = claimed.union(&[(west, 0), (east, 0), (south, 1), (north, 1)].map(stored).into());
+    }
+    let whole = Query { region: region.and_then(|region| footprint(source, region)), ..Query::default() };
+    let within = Query { part: Some(vec![claimed]), ..whole.clone() };
+    let is_borne_out = if source.reader.reads_everything(&within) {
+        header_is_evidence(host, source).await?
+    } else {
+        // Then some task reads each piece.
+        let file = source.file(host);
+        let count =
+            |query| source.reader.pieces(&file, query).try_fold(0_u64, async |count, _| Ok(count + 1));
+        count(&whole).await? == count(&within).await?
+    };
+    Ok(if is_borne_out { Whereabouts::Claimed(claimed) } else { Whereabouts::Unknown })
+}
+
+async fn by_sidecar(host: &impl Host, source: &Source) -> Result<Option<(Extent, Vec<Extent>)>> {
+    let Some(sidecar) = Sidecar::of(host, source).await? else { return Ok(None) };
+    Ok(sidecar.load(true).await.map(|(contents, _)| {
+        let chunks = contents.chunks.iter().map(|&(_, edges)| edges.into()).collect();
+        (contents.bounds.map_or(Extent::EMPTY, Extent::from), chunks)
+    }))
+}
+
+fn nothing_reached(planner: &Planner, extent: Extent) -> Error {
+    match &planner.bounds {
+        Some(region) if !extent.is_empty() => {
+            let data = Area { extent, crs: planner.sources[0].crs().cloned() };
+            ErrorCode::NoData.error(format!("no point is in the region. {}", region.compared_with(&data)))
+        }
+        _ if !planner.notes.skipped.is_empty() => planner.notes.nothing_read(),
+        _ => ErrorCode::NoData.error("there are no points to read"),
+    }
+}

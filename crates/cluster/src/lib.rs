@@ -1,0 +1,137 @@
+//! One run as many tasks, for many machines: planning them, doing one, and merging what they stored.
+//!
+//! A grid is split by tiles of its cells, and a zonal job by blocks of areas and rasters. Everything that needs the
+//! whole, from the GeoTIFF onward, is left to the merge, which does it with the code of a single run.
+#![allow(missing_docs, reason = "its items are public to the layers above, and `swathe-native` is the API")]
+
+mod frozen;
+mod grid;
+mod merge;
+mod pairs;
+mod plan_file;
+mod planning;
+mod results;
+
+use serde::{Deserialize, Serialize};
+use swathe_core::{Host, Result, fail, is_url, out_of_line};
+use swathe_job::{
+    job::Job,
+    observer::{Observer, Shared},
+    summary::Summary,
+};
+use swathe_remote::Remote;
+
+use self::{
+    plan_file::{PlanFile, Share},
+    results::Results,
+};
+
+/// One step of a split run. Each names the plan's file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Split {
+    /// Writes the plan of a recipe.
+    Recipe(String, Division),
+    /// Writes the plan of a zonal job.
+    Zonal(String, Division),
+    /// Does one task, counted from 0, unless it is done. Of the job, only the options matter.
+    Task(String, usize),
+    /// Makes the outputs from the results of all the tasks. Of the job, only the options matter.
+    Merge(String),
+}
+
+/// How a run is divided.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Division {
+    /// Cells along the side of a task's tile. Default: 4,096.
+    pub tile_size: Option<u32>,
+    /// The most pairs of an area and a raster in a task. Default: 10,000.
+    pub pairs: Option<u32>,
+    /// Whether to save remote files while planning, so that tasks read those.
+    pub download: bool,
+}
+
+/// What one step of a split run did.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SplitSummary {
+    /// How many tasks the plan has.
+    pub tasks: usize,
+    /// Whether the task had been done already.
+    pub was_done: bool,
+    /// A merge's counts are the totals of the tasks, some of which decode the same points.
+    pub summary: Summary,
+}
+
+/// Plans a job, does one task of a plan, or merges its tasks.
+pub async fn split<H: Host>(
+    host: &H,
+    step: &Split,
+    job: &Job,
+    observer: &mut impl Observer<H::Chunk>,
+) -> Result<SplitSummary> {
+    let (Split::Recipe(path, _) | Split::Zonal(path, _) | Split::Task(path, _) | Split::Merge(path)) = step;
+    if is_url(path) {
+        fail!(InvalidArgument, "a plan is a file on a filesystem that its tasks share, not a URL");
+    }
+    // The user named the plan, so no recipe's fence keeps it out.
+    let own = &Remote::new(host, &Job::default())?;
+    let (plan, summary) = match step {
+        Split::Recipe(_, division) | Split::Zonal(_, division) => {
+            let file = PlanFile::create(own, path, job).await?;
+            own.reserve(std::slice::from_ref(path)).await?;
+            let (plan, summary) = match step {
+                Split::Zonal(..) => {
+                    out_of_line(planning::of_zonal_job(host, job, division, &own.ledger)).await?
+                }
+                _ => out_of_line(planning::of_recipe(host, job, division, &own.ledger, observer)).await?,
+            };
+            let plan = out_of_line(plan.save(own, file)).await.map_err(|error| error.in_file(path))?;
+            (plan, Some(summary))
+        }
+        Split::Task(_, number) => {
+            let (plan, results) = out_of_line(PlanFile::load(own, path)).await?;
+            let done = out_of_line(do_task(host, (&plan, &results), *number, job, observer)).await?;
+            (plan, done)
+        }
+        Split::Merge(_) => {
+            let (plan, results) = out_of_line(PlanFile::load(own, path)).await?;
+            let summary =
+                out_of_line(merge::merge(host, (&plan, &results), job, &own.ledger, observer)).await?;
+            (plan, Some(summary))
+        }
+    };
+    Ok(SplitSummary {
+        tasks: plan.tasks.len(),
+        was_done: summary.is_none(),
+        summary: summary.unwrap_or_default(),
+    })
+}
+
+/// `None` if it was done already.
+async fn do_task<H: Host>(
+    host: &H,
+    (plan, results): (&PlanFile, &Results<'_, H>),
+    number: usize,
+    job: &Job,
+    observer: &mut impl Observer<H::Chunk>,
+) -> Result<Option<Summary>> {
+    let Some(task) = plan.tasks.get(number) else {
+        fail!(
+            InvalidArgument,
+            "there is no task {number}; the plan's tasks are 0 to {}",
+            plan.tasks.len() - 1
+        )
+    };
+    let run = &plan.runs[task.run];
+    let program = run.recipe.for_task(&job.options)?;
+    let host = &program.host(host)?;
+    match (&task.share, &run.table) {
+        (Share::Tile(tile), _) => {
+            out_of_line(run.grids[tile.grid].do_task(host, &program, (task, tile), results, observer)).await
+        }
+        (Share::Pairs(block), Some(table)) => {
+            out_of_line(pairs::do_task(host, table, (task, block), results, &Shared::new(observer))).await
+        }
+        (Share::Pairs(_), None) => fail!(Damaged, "task {number} belongs to no table"),
+    }
+}

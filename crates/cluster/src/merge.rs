@@ -1,0 +1,166 @@
+//! Checking that every task is done for the present inputs, and then finishing the run.
+
+use std::{collections::HashMap, rc::Rc};
+
+use futures::{StreamExt, TryStreamExt, stream};
+use swathe_core::{ErrorCode, HookStage, Host, Result, counted, ordered, out_of_line};
+use swathe_hooks::collection::ZonalArgs;
+use swathe_job::{
+    job::Job,
+    observer::{Observer, Shared},
+    options::RunOptions,
+    summary::Summary,
+};
+use swathe_recipes::{
+    recipe::Program,
+    stages::{Boxes, Passes, Running, conclude, each_box, streaming},
+};
+use swathe_remote::{Ledger, Remote};
+use swathe_sources::{identity::identity, input::LOOKUPS};
+
+use crate::{
+    pairs,
+    plan_file::{PlanFile, Run, Share, Task},
+    results::{Results, Status},
+};
+
+const FILES_NAMED: usize = 5;
+
+pub async fn merge<H: Host>(
+    host: &H,
+    (plan, results): (&PlanFile, &Results<'_, H>),
+    job: &Job,
+    ledger: &Rc<Ledger>,
+    observer: &mut impl Observer<H::Chunk>,
+) -> Result<Summary> {
+    let mut programs = Vec::new();
+    for run in &plan.runs {
+        programs.push(Program { ledger: ledger.clone(), ..run.recipe.for_merge(host, &job.options).await? });
+    }
+    out_of_line(check_ready(host, (plan, results), &programs)).await?;
+    let merge_box = async |index: usize| {
+        let tasks: Vec<_> = plan.tasks.iter().enumerate().filter(|(_, task)| task.run == index).collect();
+        let (run, program) = (&plan.runs[index], &programs[index]);
+        out_of_line(merge_run(&program.host(host)?, (run, program), (&tasks, results), observer)).await
+    };
+    each_box(host, Boxes::of(&programs), ledger, merge_box).await
+}
+
+async fn check_ready<H: Host>(
+    host: &H,
+    (plan, results): (&PlanFile, &Results<'_, H>),
+    programs: &[Program],
+) -> Result<()> {
+    let (mut statuses, mut changed) = (results.statuses(&plan.tasks).await?, HashMap::new());
+    for (run, program) in plan.runs.iter().zip(programs) {
+        let host = &program.host(host)?;
+        let of_grids =
+            run.grids.iter().flat_map(|grid| &grid.sources).map(|source| (&*source.path, &*source.file));
+        let look = |(path, planned): (&str, &str)| {
+            let (path, planned) = (path.to_owned(), planned.to_owned());
+            let future = async move {
+                let is_same = match host.inspect(&path).await? {
+                    Some(entry) => identity(host, &entry).await? == planned,
+                    None => false,
+                };
+                Ok::<_, swathe_core::Error>((!is_same).then_some(path))
+            };
+            swathe_core::Task { bytes: 0, future }
+        };
+        let files = of_grids.chain(run.table.iter().flat_map(|table| table.files()));
+        let found: Vec<_> = ordered(stream::iter(files).map(look), LOOKUPS).try_collect().await?;
+        let before = changed.len();
+        changed.extend(found.into_iter().flatten().zip(before..));
+    }
+    for (task, status) in plan.tasks.iter().zip(&mut statuses) {
+        if *status == Status::Done
+            && paths_of(&plan.runs[task.run], task).any(|path| changed.contains_key(path))
+        {
+            *status = Status::Stale;
+        }
+    }
+    let mut faults = Vec::new();
+    for (wanted, word) in [(Status::Missing, "missing"), (Status::Stale, "stale")] {
+        let numbers: Vec<_> = (0..statuses.len()).filter(|&number| statuses[number] == wanted).collect();
+        let verb = if numbers.len() == 1 { "is" } else { "are" };
+        let count = counted(statuses.len() as u64, "task");
+        faults.extend(
+            (!numbers.is_empty())
+                .then(|| format!("{} of {count} {verb} {word}: {}", numbers.len(), ranges(&numbers))),
+        );
+    }
+    let mut changed: Vec<_> = changed.into_iter().collect();
+    changed.sort_by_key(|(_, order)| *order);
+    let mut names: Vec<_> = changed.iter().take(FILES_NAMED).map(|(path, _)| path.clone()).collect();
+    names.extend((changed.len() > FILES_NAMED).then(|| format!("{} more", changed.len() - FILES_NAMED)));
+    faults.extend(
+        (!names.is_empty()).then(|| format!("{} changed after planning, so plan again", names.join(", "))),
+    );
+    if faults.is_empty() { Ok(()) } else { Err(ErrorCode::NotFound.error(faults.join("; "))) }
+}
+
+/// The files that a task reads.
+fn paths_of<'a>(run: &'a Run, task: &'a Task) -> Box<dyn Iterator<Item = &'a str> + 'a> {
+    match &task.share {
+        Share::Tile(tile) => {
+            Box::new(tile.sources.iter().map(|&place| &*run.grids[tile.grid].sources[place].path))
+        }
+        Share::Pairs(block) => {
+            Box::new(run.table.iter().flat_map(|table| table.paths(block.rasters.clone())))
+        }
+    }
+}
+
+/// Ascending numbers as Slurm's `--array` takes them: `0,4-6`.
+pub fn ranges(numbers: &[usize]) -> String {
+    let show = |run: &[usize]| match run {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => run[0].to_string(),
+    };
+    numbers.chunk_by(|a, b| a + 1 == *b).map(show).collect::<Vec<_>>().join(",")
+}
+
+async fn merge_run<H: Host>(
+    host: &Remote<'_, H>,
+    (run, program): (&Run, &Program),
+    (tasks, results): (&[(usize, &Task)], &Results<'_, H>),
+    observer: &mut impl Observer<H::Chunk>,
+) -> Result<Summary> {
+    let (options, _) = RunOptions::split(&program.options)?;
+    if let Some(folder) = &options.outdir {
+        host.create_folder(folder).await.map_err(|error| error.in_file(folder))?;
+    }
+    out_of_line(streaming::check_outputs(host, program, &options)).await?;
+    let merged = async {
+        let table = match &run.table {
+            Some(table) => {
+                out_of_line(pairs::merge(host, (table, &options), (tasks, results), &Shared::new(observer)))
+                    .await?
+            }
+            None => Summary::default(),
+        };
+        let mut all = Passes::new(program, table);
+        for (index, grid) in run.grids.iter().enumerate() {
+            all.add(
+                grid.module(program),
+                out_of_line(grid.merge(host, (program, index), (tasks, results), observer)).await,
+            )?;
+        }
+        all.finish()
+    };
+    let mut merged = merged.await;
+    let Some(mut items) = run.entries.clone() else { return merged };
+    let shared = Shared::new(observer);
+    let cx = &Running::new(host, program, &options, &shared).await?;
+    cx.notes.borrow_mut().skipped.clone_from(&run.skipped);
+    if run.table.is_none() {
+        let (_, places) = streaming::inputs_among(cx, &items)?;
+        merged = streaming::record(cx, &mut items, &places, merged);
+    } else if let Ok(summary) = &mut merged {
+        for table in std::mem::take(&mut summary.outputs) {
+            ZonalArgs::record(cx, &mut items, &table, &std::mem::take(&mut summary.warnings));
+        }
+        cx.add_history(&mut items, "zonal", HookStage::Collection);
+    }
+    out_of_line(conclude(cx, items, merged)).await
+}

@@ -1,0 +1,185 @@
+//! A zonal job, split into blocks of areas and rasters.
+//!
+//! A task stores frames of its pairs' results, area by area. Its warnings come last.
+
+use std::{ops::Range, rc::Rc};
+
+use futures::{FutureExt, future::LocalBoxFuture};
+use swathe_core::{Error, ErrorCode, File, Host, Output, Result, fail, out_of_line};
+use swathe_job::{
+    distinct::Distinct, fingerprint::fingerprint, observer::Watcher, options::RunOptions, summary::Summary,
+};
+use swathe_raster::zone::Figure;
+use swathe_remote::{Entered, Remote};
+use swathe_spill::checksummed::{FrameReader, FrameWriter};
+use swathe_zonal::{Measured, Replay, StoredJob, Taker, tabulate};
+
+use crate::{
+    plan_file::{Block, Share, Task},
+    planning::check_task_count,
+    results::{Results, frames_of},
+};
+
+/// The merge holds a frame of each block in a row of blocks.
+const PAIRS_IN_A_FRAME: usize = 256;
+
+type Stored = Result<Box<[Figure]>>;
+
+/// A row of blocks has the same areas. Many areas on few rasters share the most reading.
+pub fn blocks(table: &StoredJob, pairs: u32) -> Result<Vec<(Share, String)>> {
+    let [areas, rasters] = table.size();
+    if areas == 0 || rasters == 0 {
+        fail!(NoData, "there is no pair of an area and a raster to measure");
+    }
+    let height = areas.min(pairs as usize);
+    let width = pairs as usize / height;
+    check_task_count(areas.div_ceil(height) as f64 * rasters.div_ceil(width) as f64)?;
+    let cuts = |count: usize, step: usize| {
+        (0..count).step_by(step).map(move |start| start..count.min(start.saturating_add(step)))
+    };
+    let block = |(areas, rasters): (Range<usize>, Range<usize>)| {
+        let key = fingerprint(format!("{areas:?} {}", table.describe(rasters.clone())).as_bytes());
+        (Share::Pairs(Block { areas, rasters }), key)
+    };
+    Ok(cuts(areas, height)
+        .flat_map(|areas| cuts(rasters, width).map(move |rasters| (areas.clone(), rasters)))
+        .map(block)
+        .collect())
+}
+
+struct Keeper<'a, O> {
+    table: &'a StoredJob,
+    block: &'a Block,
+    file: &'a mut FrameWriter<O>,
+    waiting: Vec<Stored>,
+    check: &'a dyn Fn(u64, &Error) -> Result<()>,
+}
+
+impl<O: Output> Taker for Keeper<'_, O> {
+    fn take(&mut self, pair: u64, measured: Measured) -> LocalBoxFuture<'_, Result<()>> {
+        Box::pin(async move {
+            let raster = self.block.rasters.start + (pair % self.block.rasters.len() as u64) as usize;
+            let measured = measured.map_err(|error| self.table.as_typed(raster, Rc::unwrap_or_clone(error)));
+            measured.as_ref().err().map(|error| (self.check)(pair, error)).transpose()?;
+            self.waiting.push(measured);
+            if self.waiting.len() == PAIRS_IN_A_FRAME { self.flush().await } else { Ok(()) }
+        })
+    }
+}
+
+impl<O: Output> Keeper<'_, O> {
+    async fn flush(&mut self) -> Result<()> {
+        self.file.value(&std::mem::take(&mut self.waiting)).await
+    }
+}
+
+/// `None` if it was done already.
+pub async fn do_task<H: Host>(
+    host: &Remote<'_, H>,
+    table: &StoredJob,
+    (task, block): (&Task, &Block),
+    results: &Results<'_, H>,
+    watcher: &dyn Watcher,
+) -> Result<Option<Summary>> {
+    let job = out_of_line(table.open(host, block.areas.clone(), block.rasters.clone())).await?;
+    if results.is_done(task).await? {
+        return Ok(None);
+    }
+    let measure = async |file: &mut FrameWriter<Entered<H::Output>>| {
+        let check = &|pair, error: &Error| job.check_failure(pair, error).map(drop);
+        let mut keeper = Keeper { table, block, file, waiting: Vec::new(), check };
+        let warnings = job.compute(host, &mut keeper, watcher).await?;
+        if !keeper.waiting.is_empty() {
+            keeper.flush().await?;
+        }
+        out_of_line(table.check_rasters(host, &job, block.rasters.clone())).await?;
+        file.value(&warnings).await.map(|()| warnings)
+    };
+    Ok(Some(Summary { warnings: results.store(task, measure).await?, ..Summary::default() }))
+}
+
+struct Blocks<'a, H: Host> {
+    tasks: Vec<(usize, &'a Task, &'a Block)>,
+    results: &'a Results<'a, H>,
+}
+
+/// One task's results, from the next on.
+struct Cursor<'a> {
+    frames: FrameReader<'a>,
+    ready: std::vec::IntoIter<Stored>,
+}
+
+impl Cursor<'_> {
+    async fn next(&mut self) -> Result<Stored> {
+        if self.ready.len() == 0 {
+            self.ready = self.frames.value::<Vec<Stored>>().await?.into_iter();
+        }
+        self.ready
+            .next()
+            .ok_or_else(|| ErrorCode::Damaged.error("its result has too few pairs; run it again"))
+    }
+}
+
+impl<H: Host> Blocks<'_, H> {
+    async fn feed(&self, taker: &mut dyn Taker) -> Result<Vec<String>> {
+        let (mut pair, mut warnings) = (0, Distinct::default());
+        for row in self.tasks.chunk_by(|a, b| a.2.areas == b.2.areas) {
+            let mut entries = Vec::new();
+            for (_, task, _) in row {
+                entries.push(self.results.find(task).await?);
+            }
+            let blame = |place: usize| {
+                let (number, name) = (row[place].0, &entries[place].name);
+                move |error: Error| error.within(format_args!("task {number}")).in_file(name)
+            };
+            let (files, mut cursors): (Vec<_>, _) =
+                (entries.iter().map(|entry| self.results.file(entry)).collect(), Vec::new());
+            for (place, (file, (_, task, _))) in files.iter().zip(row).enumerate() {
+                let frames = frames_of(file as &dyn File, task).await.map_err(blame(place))?;
+                cursors.push(Cursor { frames, ready: Vec::new().into_iter() });
+            }
+            for _ in row[0].2.areas.clone() {
+                for (place, (cursor, (.., block))) in cursors.iter_mut().zip(row).enumerate() {
+                    for _ in block.rasters.clone() {
+                        taker.take(pair, cursor.next().await.map_err(blame(place))?.map_err(Rc::new)).await?;
+                        pair += 1;
+                    }
+                }
+            }
+            for (place, cursor) in cursors.iter_mut().enumerate() {
+                warnings.extend(cursor.frames.value::<Vec<String>>().await.map_err(blame(place))?);
+            }
+        }
+        Ok(warnings.list)
+    }
+}
+
+impl<H: Host> Replay for Blocks<'_, H> {
+    fn replay<'a>(&'a self, taker: &'a mut dyn Taker) -> LocalBoxFuture<'a, Result<Vec<String>>> {
+        self.feed(taker).boxed_local()
+    }
+}
+
+pub async fn merge<'a, H: Host>(
+    host: &Remote<'_, H>,
+    (table, options): (&StoredJob, &RunOptions),
+    (tasks, results): (&[(usize, &'a Task)], &'a Results<'a, H>),
+    watcher: &dyn Watcher,
+) -> Result<Summary> {
+    let with_block = |&(number, task): &(usize, &'a Task)| match &task.share {
+        Share::Pairs(block) => Some((number, task, block)),
+        Share::Tile(_) => None,
+    };
+    let blocks = Blocks { tasks: tasks.iter().filter_map(with_block).collect(), results };
+    let ([areas, rasters], output) =
+        (table.size(), table.output.as_ref().map(|output| output.placed(options)));
+    let job = out_of_line(async {
+        table.open(host, 0..areas, 0..rasters).await.map(|job| table.name_as_typed(job))
+    });
+    let summary = out_of_line(tabulate(host, job, output, Some(&blocks), watcher)).await?;
+    Ok(Summary {
+        warnings: summary.warnings,
+        outputs: summary.output.into_iter().collect(),
+        ..Summary::default()
+    })
+}

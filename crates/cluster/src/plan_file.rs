@@ -1,0 +1,215 @@
+//! The plan as it is stored.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use swathe_core::{Error, ErrorCode, Host, Output, Region, Result, Window, fail, is_url};
+use swathe_entries::item::Item;
+use swathe_job::{
+    fingerprint::fingerprint,
+    job::Job,
+    secrets::{first_secret_url, shown},
+    summary::Skipped,
+    target::Target,
+};
+use swathe_recipes::recipe::READ_LATER;
+use swathe_remote::Remote;
+use swathe_sources::identity::anchored;
+use swathe_zonal::StoredJob;
+use url::Url;
+
+use crate::{frozen::Frozen, grid::GridPlan, results::Results};
+
+/// Of the format, which the key `swathe_plan` holds.
+const VERSION: u64 = 1;
+/// Every task reads the whole plan.
+pub const MAX_TASKS: usize = 100_000;
+const MAX_BYTES: u64 = 512 << 20;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct PlanFile {
+    pub tasks: Vec<Task>,
+    /// One for each box of the region.
+    pub runs: Vec<Run>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Task {
+    pub run: usize,
+    #[serde(flatten)]
+    pub share: Share,
+    /// A digest of everything that its result depends on.
+    pub key: String,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Share {
+    Tile(Tile),
+    Pairs(Block),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Tile {
+    pub grid: usize,
+    pub cells: Window,
+    /// The places of those that reach it or its halo.
+    pub sources: Vec<usize>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Block {
+    pub areas: Range<usize>,
+    pub rasters: Range<usize>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Run {
+    pub recipe: Frozen,
+    /// As the file hooks left them. A run of only paths and stream hooks has none.
+    pub entries: Option<Vec<Item>>,
+    pub grids: Vec<GridPlan>,
+    pub table: Option<StoredJob>,
+    pub skipped: Vec<Skipped>,
+}
+
+impl Task {
+    /// Its tile, if that is of the grid with this number.
+    pub fn tile_of(&self, grid: usize) -> Option<&Tile> {
+        match &self.share {
+            Share::Tile(tile) if tile.grid == grid => Some(tile),
+            _ => None,
+        }
+    }
+
+    /// What it keeps from one plan to the next, even if its key changes.
+    pub fn place(&self) -> String {
+        match &self.share {
+            Share::Tile(Tile { grid, cells, .. }) => {
+                format!("{}_{grid}_{}_{}", self.run, cells.first[0], cells.first[1])
+            }
+            Share::Pairs(Block { areas, rasters }) => {
+                format!("{}_{}_{}", self.run, areas.start, rasters.start)
+            }
+        }
+    }
+}
+
+impl PlanFile {
+    /// Starts the file, so that a name which is taken is refused before any work.
+    pub async fn create<H: Host>(host: &H, path: &str, job: &Job) -> Result<H::Output> {
+        if !path.to_lowercase().ends_with(".json") {
+            fail!(InvalidArgument, "the plan's name must end in .json");
+        }
+        let overwrite = job.options.get("overwrite").is_some_and(|overwrite| overwrite == true);
+        Target { name: path.to_owned(), overwrite }.create(host).await
+    }
+
+    pub async fn save<H: Host>(self, host: &H, mut file: H::Output) -> Result<Self> {
+        let mut body = json!(self);
+        if let Some(url) = first_secret_url(&body["runs"]) {
+            return Err(private(url));
+        }
+        let mut texts = Vec::new();
+        gather_texts("", &mut body["runs"], &mut texts);
+        for (key, text) in texts {
+            check_public(text)?;
+            if READ_LATER.contains(&key) && names_a_file(host, text).await? {
+                *text = anchored(host, text).await?;
+            }
+        }
+        let lines = |key: &str| {
+            let items = body[key].as_array().into_iter().flatten();
+            items.map(|item| format!("\n    {item}")).collect::<Vec<_>>().join(",")
+        };
+        let text = format!(
+            "{{\n  \"swathe_plan\": {VERSION},\n  \"checksum\": \"{}\",\n  \
+             \"tasks\": [{}\n  ],\n  \"runs\": [{}\n  ]\n}}\n",
+            checksum(&body),
+            lines("tasks"),
+            lines("runs")
+        );
+        if text.len() as u64 > MAX_BYTES {
+            fail!(
+                TooLarge,
+                "the plan would pass {} MiB; use larger tasks, or a smaller region",
+                MAX_BYTES >> 20
+            );
+        }
+        file.write(0, text.as_bytes()).await?;
+        file.commit().await.map(|()| self)
+    }
+
+    pub async fn load<'a, H: Host>(host: &'a Remote<'a, H>, path: &str) -> Result<(Self, Results<'a, H>)> {
+        let read = async {
+            let (Some(entry), Some(bytes)) =
+                (host.inspect(path).await?, host.read_whole(path, MAX_BYTES).await?)
+            else {
+                fail!(NotFound, "no such file")
+            };
+            Ok((Self::parse(&bytes)?, Results::beside(host, &entry.location)))
+        };
+        read.await.map_err(|error: Error| error.in_file(&shown(path)))
+    }
+
+    fn parse(bytes: &[u8]) -> Result<Self> {
+        let unreadable = |cause| {
+            ErrorCode::Damaged.error(format!("it is not a whole plan, as `swathe plan` writes: {cause}"))
+        };
+        let document: Value = serde_json::from_slice(bytes).map_err(unreadable)?;
+        match document["swathe_plan"].as_u64() {
+            Some(VERSION) => {}
+            Some(version) => {
+                fail!(
+                    Unsupported,
+                    "it is a plan of version {version}, and this release reads version {VERSION}"
+                )
+            }
+            _ => fail!(Unsupported, "it is not a plan; `swathe plan` makes one from a recipe"),
+        }
+        // Its parts refer to each other by place, and its keys stand for its contents.
+        if document["checksum"] != checksum(&document) {
+            fail!(Damaged, "it was edited or damaged after planning; change the recipe, and plan again");
+        }
+        serde_json::from_value(document).map_err(unreadable)
+    }
+}
+
+fn checksum(document: &Value) -> String {
+    fingerprint(format!("{}{}", document["tasks"], document["runs"]).as_bytes())
+}
+
+/// Every text within `value`, with the key that it is under.
+fn gather_texts<'a>(key: &'a str, value: &'a mut Value, texts: &mut Vec<(&'a str, &'a mut String)>) {
+    match value {
+        Value::String(text) => texts.push((key, text)),
+        Value::Array(items) => items.iter_mut().for_each(|item| gather_texts(key, item, texts)),
+        Value::Object(members) => members.iter_mut().for_each(|(key, item)| gather_texts(key, item, texts)),
+        _ => {}
+    }
+}
+
+async fn names_a_file(host: &impl Host, text: &str) -> Result<bool> {
+    if is_url(text) || !text.contains('.') {
+        return Ok(false);
+    }
+    // A region's file may be followed by its CRS.
+    let without_crs = Region::split_crs(text).0;
+    Ok(host.inspect(text).await?.is_some() || host.inspect(without_crs).await?.is_some())
+}
+
+fn check_public(text: &str) -> Result<()> {
+    let is_private =
+        |url: Url| url.query().is_some() || !url.username().is_empty() || url.password().is_some();
+    match is_url(text) && !text.starts_with("file:") && Url::parse(text).is_ok_and(is_private) {
+        true => Err(private(text)),
+        false => Ok(()),
+    }
+}
+
+fn private(url: &str) -> Error {
+    let message = "its URL has a query or a login, which a plan may not hold; give each step a header or use \
+                   .netrc, or have the sources saved with `download`";
+    ErrorCode::InvalidArgument.error(message).in_file(&shown(url))
+}

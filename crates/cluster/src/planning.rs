@@ -1,0 +1,234 @@
+//! From a recipe or a zonal job to a plan. The stages before the stream run here, once.
+
+use std::rc::Rc;
+
+use serde_json::json;
+use swathe_core::{Grouped, HookStage, Host, Result, fail, out_of_line};
+use swathe_entries::item::Item;
+use swathe_hooks::{call::Call, collection::ZonalArgs};
+use swathe_job::{
+    job::{Input, Job},
+    notes::Notes,
+    observer::{Observer, Shared},
+    options::{self, RunOptions},
+    summary::Summary,
+    target::Target,
+};
+use swathe_recipes::{
+    recipe::{self, Program},
+    stages::{Boxes, Passes, Running, each_box, gather, log_failure, streaming},
+};
+use swathe_remote::{Ledger, Remote};
+use swathe_sources::identity::anchored;
+use swathe_zonal::StoredJob;
+
+use crate::{
+    Division,
+    frozen::Frozen,
+    grid::{self, GridPlan},
+    pairs,
+    plan_file::{MAX_TASKS, PlanFile, Run, Share, Task},
+};
+
+const DEFAULT_TILE_SIZE: u32 = 4096;
+const MAX_TILE_SIZE: u32 = 1 << 24;
+const DEFAULT_PAIRS: u32 = 10_000;
+
+/// What the stages before the stream came to.
+#[derive(Default)]
+struct Found {
+    entries: Option<Vec<Item>>,
+    inputs: Vec<(usize, Input)>,
+    table: Option<StoredJob>,
+    summary: Summary,
+}
+
+impl Division {
+    /// The size of a tile, and the pairs in a block.
+    fn sizes(&self) -> Result<[u32; 2]> {
+        match [self.tile_size.unwrap_or(DEFAULT_TILE_SIZE), self.pairs.unwrap_or(DEFAULT_PAIRS)] {
+            [_, 0] => fail!(InvalidArgument, "a task needs at least one pair"),
+            sizes @ [1..=MAX_TILE_SIZE, _] => Ok(sizes),
+            _ => fail!(InvalidArgument, "a tile's size is from 1 to {} cells", Grouped(MAX_TILE_SIZE.into())),
+        }
+    }
+}
+
+impl PlanFile {
+    fn add(&mut self, mut run: Run, shares: Vec<(Share, String)>, job: &Job) -> Result<()> {
+        // It was given for the plan's own file, and the merge has its own.
+        if job.options.contains_key("overwrite") {
+            run.recipe.options.shift_remove("overwrite");
+        }
+        self.tasks.extend(shares.into_iter().map(|(share, key)| Task { run: self.runs.len(), share, key }));
+        self.runs.push(run);
+        check_task_count(self.tasks.len() as f64)
+    }
+}
+
+pub fn check_task_count(count: f64) -> Result<()> {
+    if count > MAX_TASKS as f64 {
+        fail!(
+            TooLarge,
+            "the plan would have over {} tasks; use larger ones, or a smaller region",
+            Grouped(MAX_TASKS as u64)
+        );
+    }
+    Ok(())
+}
+
+pub async fn of_zonal_job(
+    host: &impl Host,
+    job: &Job,
+    division: &Division,
+    ledger: &Rc<Ledger>,
+) -> Result<(PlanFile, Summary)> {
+    let ([_, pairs], mut plan) = (division.sizes()?, PlanFile::default());
+    let (table, access, warnings) = out_of_line(StoredJob::of_request(host, job, ledger)).await?;
+    let trusted = access.typed_urls().map(String::from).collect();
+    let mut program = Program { trusted, options: access.options, ..Program::default() };
+    anchor_folders(host, &mut program).await?;
+    let shares = pairs::blocks(&table, pairs)?;
+    let (recipe, table) = (Frozen::new(&program), Some(table));
+    plan.add(Run { recipe, entries: None, grids: Vec::new(), table, skipped: Vec::new() }, shares, job)?;
+    Ok((plan, Summary { warnings, ..Summary::default() }))
+}
+
+pub async fn of_recipe<H: Host>(
+    host: &H,
+    job: &Job,
+    division: &Division,
+    ledger: &Rc<Ledger>,
+    observer: &mut impl Observer<H::Chunk>,
+) -> Result<(PlanFile, Summary)> {
+    let (sizes, mut plan) = (division.sizes()?, PlanFile::default());
+    let mut programs = out_of_line(recipe::resolve(host, job, false, ledger)).await?;
+    let boxes = Boxes::of(&programs);
+    let plan_box = async |index: usize| {
+        programs[index].saves_files = division.download;
+        let (run, shares, summary) =
+            out_of_line(of_program(host, &mut programs[index], sizes, observer)).await?;
+        plan.add(run, shares, job).map(|()| summary)
+    };
+    let summary = each_box(host, boxes, ledger, plan_box).await?;
+    Ok((plan, summary))
+}
+
+async fn of_program<H: Host>(
+    host: &H,
+    program: &mut Program,
+    [tile_size, pairs]: [u32; 2],
+    observer: &mut impl Observer<H::Chunk>,
+) -> Result<(Run, Vec<(Share, String)>, Summary)> {
+    anchor_folders(host, program).await?;
+    let options = RunOptions { outputs: program.outputs(), ..RunOptions::split(&program.options)?.0 };
+    let (zonal, program) = (take_zonal_hook(program)?, &*program);
+    program.passes.iter().try_for_each(grid::check_divisible)?;
+    let host = &program.host(host)?;
+    if options.discover_only || options.preview.is_some() || program.is_dry_run() {
+        fail!(InvalidArgument, "a dry run or a preview has nothing to split");
+    }
+    host.create_folder(options.outdir.as_deref().unwrap_or_default()).await?;
+    // Whether an output may be replaced is for the merge to ask, which loses no work by refusing.
+    let replacing = RunOptions { overwrite: true, outdir: options.outdir.clone(), ..RunOptions::default() };
+    out_of_line(streaming::check_outputs(host, program, &replacing)).await?;
+    let Found { entries, inputs, table, mut summary } = match program.as_plain_inputs() {
+        Some(inputs) if zonal.is_none() => Found { inputs, ..Found::default() },
+        _ => out_of_line(find(host, (program, &options), zonal.as_ref(), observer)).await?,
+    };
+    summary.warnings.splice(..0, program.warnings.clone());
+    let (skipped, mut grids) = (summary.skipped.clone(), Vec::new());
+    let mut shares = table.as_ref().map_or(Ok(Vec::new()), |table| pairs::blocks(table, pairs))?;
+    let mut all = Passes::new(program, summary);
+    out_of_line(streaming::check_singled_of(host, program, &inputs)).await?;
+    for pass in &program.passes {
+        let job = streaming::job_of(program, pass, &inputs);
+        if !job.inputs.is_empty() {
+            let planned =
+                out_of_line(GridPlan::new(host, (job, &options.outputs), (grids.len(), tile_size), observer))
+                    .await;
+            let own = planned.map(|(grid, tiles, own)| {
+                grids.push(grid);
+                shares.extend(tiles);
+                own
+            });
+            all.add(pass.module, own)?;
+        }
+    }
+    let summary = all.finish()?;
+    if shares.is_empty() {
+        fail!(NoData, "no entry is left for the stream hooks to read");
+    }
+    Ok((Run { recipe: Frozen::new(program), entries, grids, table, skipped }, shares, summary))
+}
+
+async fn anchor_folders(host: &impl Host, program: &mut Program) -> Result<()> {
+    let (RunOptions { outdir, shared_cache, config, .. }, _) = RunOptions::split(&program.options)?;
+    for (name, folder) in [("outdir", outdir.or(Some(".".to_owned()))), ("sharedCache", shared_cache)] {
+        if let Some(folder) = folder {
+            program.options.insert(name.to_owned(), anchored(host, &folder).await?.into());
+        }
+    }
+    for (index, folder) in config.iter().enumerate() {
+        program.options["config"][index] = json!(anchored(host, folder).await?);
+    }
+    Ok(())
+}
+
+/// A recipe that reads no points is split at its `zonal` hook, which the tasks stand in for.
+fn take_zonal_hook(program: &mut Program) -> Result<Option<ZonalArgs>> {
+    if program.streams {
+        return Ok(None);
+    }
+    let is_late = |call: &Call| call.stage > HookStage::Stream;
+    let first = program.scoped_calls().filter(|(_, call)| is_late(call)).min_by_key(|(_, call)| call.stage);
+    let Some(place) = program.hooks.iter().position(|call| call.name == "zonal") else {
+        fail!(
+            InvalidArgument,
+            "only `grid`, `multi_stack` and a global `zonal` can be split, and the recipe has none"
+        )
+    };
+    if let Some((_, first)) = first.filter(|(_, first)| !std::ptr::eq(*first, &program.hooks[place])) {
+        fail!(
+            InvalidArgument,
+            "`{}` would run in the merge, after the tasks; put it after `zonal`",
+            first.name
+        );
+    }
+    options::parse("argument", &program.hooks.remove(place).args).map(Some)
+}
+
+async fn find<H: Host>(
+    host: &Remote<'_, H>,
+    (program, options): (&Program, &RunOptions),
+    zonal: Option<&ZonalArgs>,
+    observer: &mut impl Observer<H::Chunk>,
+) -> Result<Found> {
+    let shared = Shared::new(observer);
+    let (cx, mut items) = (&Running::new(host, program, options, &shared).await?, Vec::new());
+    let found = async {
+        out_of_line(gather(cx, &mut items, &|question| shared.confirm(question))).await?;
+        let Some(zonal) = zonal else {
+            return Ok(Found { inputs: streaming::inputs_among(cx, &items)?.0, ..Found::default() });
+        };
+        let target = zonal.target(cx);
+        Target { overwrite: true, ..target.clone() }.create(host).await?;
+        let target = Target { overwrite: zonal.overwrite, ..target };
+        let table =
+            StoredJob::new(host, zonal.job(cx, &items, None).await?, &zonal.aois, Some(target)).await?;
+        Ok::<_, swathe_core::Error>(Found { table: Some(table), ..Found::default() })
+    };
+    match found.await {
+        Ok(found) => {
+            let notes = cx.notes.replace(Notes::new(false));
+            let (warnings, outputs) = (notes.warnings(), cx.outputs.take());
+            let entries = items.into_iter().map(|item| Item { fields: item.for_log(), ..item }).collect();
+            let summary = Summary { warnings, outputs, skipped: notes.skipped, ..Summary::default() };
+            Ok(Found { entries: Some(entries), summary, ..found })
+        }
+        Err(error) => {
+            out_of_line(log_failure(cx, &error, items)).await;
+            Err(error)
+        }
+    }
+}

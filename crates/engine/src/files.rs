@@ -1,0 +1,30 @@
+//! What a hook may read while it plans.
+
+use futures::{FutureExt, future::LocalBoxFuture};
+use swathe_core::{Host, Result};
+use swathe_formats::features::Features;
+use swathe_job::options::RunOptions;
+use swathe_sources::region::{Area, read_features};
+
+use crate::custom::Custom;
+
+/// The files that a hook may read while it plans.
+pub trait Files {
+    fn region<'a>(&'a self, options: &'a RunOptions) -> LocalBoxFuture<'a, Result<Option<Area>>>;
+    fn features<'a>(&'a self, path: &'a str) -> LocalBoxFuture<'a, Result<Option<Features>>>;
+    fn hook(&self, name: &str) -> Option<Custom>;
+}
+
+impl<H: Host> Files for H {
+    fn region<'a>(&'a self, options: &'a RunOptions) -> LocalBoxFuture<'a, Result<Option<Area>>> {
+        Area::from_options(self, options).boxed_local()
+    }
+
+    fn features<'a>(&'a self, path: &'a str) -> LocalBoxFuture<'a, Result<Option<Features>>> {
+        read_features(self, path).boxed_local()
+    }
+
+    fn hook(&self, name: &str) -> Option<Custom> {
+        Custom::find(self, name)
+    }
+}

@@ -1,0 +1,88 @@
+//! A limit or an edge keeps the values that stand for it, however their file rounded them.
+
+use swathe_core::Extent;
+use swathe_crs::Crs;
+use swathe_formats::rounding::{ARITHMETIC, Rounding};
+use swathe_sources::{
+    region::Area,
+    source::{Source, is_same_crs},
+};
+
+use crate::{
+    pipeline::Pipeline,
+    work::{Placement, Step},
+};
+
+impl Pipeline<'_> {
+    /// That of a column, after the steps so far.
+    pub fn rounding(&self, column: &str) -> Rounding {
+        let after = |rounding: Rounding, step: &Step| match (step, column) {
+            (Step::ScaleHeights(factor), "z" | "u") => rounding.rescaled(*factor, 0.0),
+            (Step::Correct(correction), "z") => {
+                rounding.rescaled(correction.scale, correction.offset * correction.scale)
+            }
+            (Step::Weigh { weight, .. }, "w") => rounding.rescaled(*weight, 0.0),
+            (Step::Move(Placement { reprojection: Some([from, to]), .. }), "x" | "y")
+                if !keeps_numbers(Some(from), Some(to)) =>
+            {
+                Rounding::NONE
+            }
+            _ => rounding,
+        };
+        self.steps.iter().fold(self.source.reader.rounding(column), after)
+    }
+
+    /// The extent of `area`, widened to hold the points that are on its edges.
+    pub fn with_edges(&self, area: &Area) -> Extent {
+        let ([x, y], Extent { west, east, south, north }) = (self.rounding_in(area), area.extent);
+        let ([west, east], [south, north]) = (x.widened([west, east]), y.widened([south, north]));
+        let own = Extent { west, east, south, north };
+        if !area.crs.as_ref().is_some_and(Crs::is_geographic) {
+            return own;
+        }
+        // Longitudes that are stored a turn away were rounded there.
+        let turned =
+            |turn: f64| x.widened([area.extent.west + turn, area.extent.east + turn]).map(|edge| edge - turn);
+        let [west, east] = [(west, 0), (east, 1)].map(|(edge, side)| match edge {
+            ..0.0 => turned(360.0)[side],
+            180.0.. => turned(-360.0)[side],
+            _ => edge,
+        });
+        own.union(&Extent { west, east, ..own }).widened(ARITHMETIC * 360.0, ARITHMETIC * 360.0)
+    }
+
+    /// How far along x and y a point may be from a line within `area` that it is on.
+    pub fn leeway_in(&self, area: &Area) -> [f64; 2] {
+        let (roundings, edges) = (self.rounding_in(area), area.extent.edges().map(f64::abs));
+        let turn = if area.crs.as_ref().is_some_and(Crs::is_geographic) { 360.0 } else { 0.0 };
+        [0, 1].map(|axis| {
+            let furthest = edges[2 * axis].max(edges[2 * axis + 1]);
+            roundings[axis].leeway(furthest) + ARITHMETIC * furthest.max(turn)
+        })
+    }
+
+    fn rounding_in(&self, area: &Area) -> [Rounding; 2] {
+        let is_same = keeps_numbers(self.crs(), area.crs.as_ref());
+        ["x", "y"].map(|axis| if is_same { self.rounding(axis) } else { Rounding::NONE })
+    }
+}
+
+/// Rectangles in its own coordinates that hold every point which `area` keeps, unless that cannot be converted.
+pub fn footprint(source: &Source, area: &Area) -> Option<Vec<Extent>> {
+    let footprint = area.footprint(source.crs())?;
+    // A raster is read in whole cells, which reach well beyond their centres.
+    if source.reader.raster().is_some() {
+        return Some(footprint);
+    }
+    let pipeline = Pipeline::new(source);
+    let widened = |extent: Extent| {
+        let [x, y] = pipeline.leeway_in(&Area { extent, crs: source.crs().cloned() });
+        extent.widened(2.0 * x, 2.0 * y)
+    };
+    Some(footprint.into_iter().map(widened).collect())
+}
+
+/// Whether a point may have the same x and y in both. Between many datums, longitudes and latitudes do not move.
+fn keeps_numbers(from: Option<&Crs>, to: Option<&Crs>) -> bool {
+    is_same_crs(from, to) || [from, to].iter().all(|crs| crs.is_some_and(Crs::is_geographic))
+}

@@ -1,0 +1,292 @@
+//! One source's points on their way through the hooks: the steps so far, and what they have made of them.
+
+use swathe_core::{ErrorCode, Extent, NumberType, Remedy, Result, fail, unknown_name};
+use swathe_crs::{Crs, Unit};
+use swathe_formats::{Correction, las::STORED, precision::Precision};
+use swathe_sources::{
+    region::Area,
+    source::{Source, is_same_crs},
+};
+
+use crate::{
+    classes::ClassFilter,
+    work::{Filter, Placement, Sink, Step, Test, Verdict, Work},
+};
+
+const METRES_PER_DEGREE: f64 = 111_320.0;
+/// How finely a converted coordinate is kept: a millimetre if its source does not say, and never finer than
+/// reprojection is exact.
+const USUAL_STEP_METRES: f64 = 1e-3;
+const FINEST_STEP_METRES: f64 = 1e-4;
+
+#[derive(Clone)]
+pub struct Pipeline<'a> {
+    pub source: &'a Source,
+    pub steps: Vec<Step>,
+    pub z_unit: Unit,
+    /// Whether a hook has asked for depths.
+    pub has_depths: bool,
+    pub precision: [Precision; 3],
+    pub columns: Vec<(String, NumberType)>,
+    /// The CRS that a hook has moved the points to.
+    moved_to: Option<Crs>,
+}
+
+impl<'a> Pipeline<'a> {
+    pub fn new(source: &'a Source) -> Self {
+        let stored = |axis: usize| match source.reader.las() {
+            Some(las) => Precision::Stored { scale: las.header.scale[axis], offset: las.header.offset[axis] },
+            None => Precision::Unknown,
+        };
+        let (weight, uncertainty) = (source.weight(), source.uncertainty());
+        let has = |column| source.metadata().has(column);
+        let is_weighed = has("w") && weight != 1.0 || has("u") && uncertainty != 0.0;
+        let mut pipeline = Self {
+            source,
+            steps: is_weighed.then_some(Step::Weigh { weight, uncertainty }).into_iter().collect(),
+            z_unit: source.z_unit(),
+            has_depths: false,
+            precision: [0, 1, 2].map(stored),
+            columns: source.metadata().columns.clone(),
+            moved_to: None,
+        };
+        pipeline.correct(source.to_heights());
+        pipeline
+    }
+
+    fn correct(&mut self, correction: Correction) {
+        if correction != Correction::NONE {
+            self.precision[2] = correction.of_precision(self.precision[2]);
+            self.steps.push(Step::Correct(correction));
+        }
+    }
+
+    /// Makes z a depth, or a height.
+    pub fn give_depths(&mut self, wants_depths: bool) {
+        if std::mem::replace(&mut self.has_depths, wants_depths) != wants_depths {
+            self.correct(Correction::TURN);
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        self.source.name()
+    }
+
+    pub fn crs(&self) -> Option<&Crs> {
+        self.moved_to.as_ref().or(self.source.crs())
+    }
+
+    pub fn has(&self, column: &str) -> bool {
+        self.columns.iter().any(|(name, _)| name == column)
+    }
+
+    pub fn has_custom_hook(&self) -> bool {
+        self.steps.iter().any(Step::is_custom)
+    }
+
+    pub fn column_names(&self) -> impl Iterator<Item = &str> {
+        self.columns.iter().map(|(name, _)| name.as_str())
+    }
+
+    /// Whether its x and y can be compared with those of `other`.
+    pub fn has_same_crs(&self, other: &Self) -> bool {
+        is_same_crs(self.crs(), other.crs())
+    }
+
+    /// The least and greatest x, y and z that the source's header claims, converted as the points are.
+    pub fn claimed_ranges(&self) -> Option<[[f64; 2]; 3]> {
+        let bounds =
+            self.source.claimed_bounds().filter(|bounds| bounds.iter().all(|edge| edge.is_finite()))?;
+        let extent =
+            Area { extent: bounds.into(), crs: self.source.crs().cloned() }.envelope(self.crs()).ok()?;
+        let is_torn = self.moved_to.as_ref().is_some_and(Crs::is_geographic) && extent.east > 180.0;
+        let factor = self.source.z_unit().metres / self.z_unit.metres;
+        Some([
+            if is_torn { [-180.0, 180.0] } else { [extent.west, extent.east] },
+            [extent.south, extent.north],
+            Correction { scale: if self.has_depths { -factor } else { factor }, ..Correction::NONE }
+                .of_range([bounds[4], bounds[5]]),
+        ])
+    }
+
+    pub fn select(&mut self, filter: ClassFilter) {
+        self.steps.extend(selection(filter, |column| self.has(column)));
+    }
+
+    /// Selects among the points as they are read, ahead of every hook.
+    pub fn select_first(&mut self, filter: ClassFilter) {
+        let place = self
+            .steps
+            .iter()
+            .take_while(|step| {
+                matches!(step, Step::Weigh { .. } | Step::Correct(_) | Step::CheckLatitudes(_))
+            })
+            .count();
+        self.steps.splice(place..place, selection(filter, |column| self.source.metadata().has(column)));
+    }
+
+    /// Whether choosing classes after its steps gives the same points as choosing them before.
+    pub fn can_select_last(&self) -> bool {
+        !self.steps.iter().any(|step| step.thins() || step.flag().is_some() || step.is_custom())
+    }
+
+    pub fn filter(&mut self, test: Test, verdict: &Verdict) {
+        let mut verdict = verdict.clone();
+        if verdict.flag.is_some() && !self.has("classification") {
+            self.columns.push(("classification".into(), NumberType::U8));
+            self.steps.push(Step::AddClasses);
+        }
+        verdict.exempt.retain(|_| self.has("classification"));
+        self.steps.push(Step::Filter(Filter { test, verdict }));
+    }
+
+    /// How the points are brought into `crs`.
+    pub fn placement(&self, crs: Option<&Crs>) -> Placement {
+        // About 100 km, or 30 in feet.
+        let widest = if self.crs().is_some_and(Crs::is_geographic) { 1.0 } else { 100_000.0 };
+        let is_tile = |tile: &Extent| tile.east - tile.west <= widest && tile.north - tile.south <= widest;
+        Placement { tile: self.claimed_extent().filter(is_tile), ..Placement::between(self.crs(), crs) }
+    }
+
+    fn claimed_extent(&self) -> Option<Extent> {
+        Area { extent: self.source.claimed_extent()?, crs: self.source.crs().cloned() }
+            .envelope(self.crs())
+            .ok()
+    }
+
+    /// How the points are compared with `area`.
+    pub fn placement_in(&self, area: &Area) -> Placement {
+        Placement { region: Some(self.with_edges(area)), ..self.placement(area.crs.as_ref()).within(area) }
+    }
+
+    /// Moves points that have a CRS into another.
+    pub fn reproject(&mut self, to: &Crs) {
+        let placement = self.placement(Some(to));
+        let Some([from, _]) = &placement.reprojection else { return };
+        let metres = |crs: &Crs| match crs.is_geographic() {
+            true => METRES_PER_DEGREE,
+            false => crs.linear_unit().map_or(1.0, |unit| unit.metres),
+        };
+        let step = self.precision[..2].iter().filter_map(|axis| axis.step()).reduce(f64::min);
+        let step =
+            step.map_or(USUAL_STEP_METRES, |step| step * metres(from)).max(FINEST_STEP_METRES) / metres(to);
+        self.precision[..2].fill(Precision::Computed { step });
+        self.steps.push(Step::Move(placement));
+        self.moved_to = Some(to.clone());
+    }
+
+    pub fn convert_heights(&mut self, to: &Unit) {
+        if !self.z_unit.same_as(to) {
+            let factor = self.z_unit.metres / to.metres;
+            let step = self.precision[2].step().map_or(FINEST_STEP_METRES / to.metres, |step| step * factor);
+            self.precision[2] = Precision::Computed { step };
+            self.steps.push(Step::ScaleHeights(factor));
+            self.z_unit = to.clone();
+        }
+    }
+
+    /// That of the whole source, in the unit that its heights have now.
+    pub fn uncertainty(&self) -> f64 {
+        self.source.uncertainty() * (self.source.z_unit().metres / self.z_unit.metres)
+    }
+
+    /// The source's weight for `w` and its uncertainty for `u`, unless the points have their own.
+    pub fn constant(&self, column: &str) -> Option<f64> {
+        match column {
+            _ if self.has(column) => None,
+            "w" => Some(self.source.weight()),
+            "u" => Some(self.uncertainty()),
+            _ => None,
+        }
+    }
+
+    /// Gives the points their source's weight and uncertainty as `w` and `u`, if those are wanted and not stored.
+    pub fn provide(&mut self, wanted: &[String]) {
+        for name in ["w", "u"].into_iter().filter(|name| wanted.iter().any(|other| other == name)) {
+            if let Some(value) = self.constant(name) {
+                self.columns.push((name.to_owned(), NumberType::F64));
+                self.steps.push(Step::Constant(name.to_owned(), value));
+            }
+        }
+    }
+
+    /// The columns for the caller: those `chosen`, or all.
+    pub fn streamed_columns(&mut self, chosen: Option<&[String]>) -> Vec<String> {
+        self.provide(chosen.unwrap_or_default());
+        chosen.map_or_else(|| self.column_names().map(String::from).collect(), <[String]>::to_vec)
+    }
+
+    /// Work that takes the `wanted` columns through the first `steps` into `sink`. The reader decodes no others
+    /// than those in use.
+    pub fn fuse(&self, steps: usize, wanted: &[String], sink: Sink) -> Result<Work> {
+        let (source, mut steps) = (self.source, self.steps[..steps].to_vec());
+        if let Some(name) = wanted.iter().find(|name| !self.has(name.trim_end_matches(STORED))) {
+            if source.reader.table().iter().any(|column| column.name == *name) {
+                fail!(
+                    InvalidArgument,
+                    "`{name}` of {} is text, which only CSV and Parquet outputs hold",
+                    source.name()
+                );
+            }
+            return Err(unknown_name("column", name, self.column_names()).in_file(source.name()));
+        }
+        if self.has_custom_hook() {
+            tell_hooks(&mut steps, wanted, &sink).map_err(|error| error.in_file(source.name()))?;
+        }
+        let mut seen = std::collections::HashSet::new();
+        let used = ["x", "y", "z"].into_iter().chain(steps.iter().flat_map(Step::columns));
+        let mut columns: Vec<String> = wanted.iter().cloned().chain(used.map(String::from)).collect();
+        columns
+            .retain(|name| source.metadata().has(name.trim_end_matches(STORED)) && seen.insert(name.clone()));
+        let decoder = source.reader.decoder(&columns).map_err(|error| error.in_file(source.name()))?;
+        Ok(Work { decoder, steps, sink })
+    }
+
+    /// The same, through every step.
+    pub fn finish(&self, wanted: &[String], sink: Sink) -> Result<Work> {
+        self.fuse(self.steps.len(), wanted, sink)
+    }
+}
+
+/// None if the filter would keep every point that has these columns.
+fn selection(mut filter: ClassFilter, has: impl Fn(&str) -> bool) -> Option<Step> {
+    filter.fit(has);
+    (!filter.columns().is_empty()).then_some(Step::Select(filter))
+}
+
+/// Tells each custom hook among `steps` what must be left in the chunks that it gives back.
+fn tell_hooks(steps: &mut [Step], wanted: &[String], sink: &Sink) -> Result<()> {
+    if let Some(name) = wanted.iter().find_map(|name| name.strip_suffix(STORED)) {
+        fail!(
+            Unsupported,
+            [Remedy::columns("leave it out")],
+            "`{name}` cannot be written to LAS after a custom hook"
+        );
+    }
+    // The caller takes whatever the hook leaves.
+    let mut is_open = matches!(sink, Sink::Deliver | Sink::Count);
+    let mut needed = ["x", "y", "z"].map(String::from).to_vec();
+    needed.extend(wanted.iter().filter(|_| !is_open).cloned());
+    for step in steps.iter_mut().rev() {
+        match step {
+            Step::Custom(handover) => {
+                handover.needed.clone_from(&needed);
+                handover.is_written = matches!(sink, Sink::Encode { .. });
+                handover.passes_only_needed = !std::mem::replace(&mut is_open, true);
+                needed.extend(handover.declared_reads().iter().cloned());
+            }
+            Step::KeepColumns(chosen) => needed.extend(chosen.iter().cloned()),
+            step => needed.extend(step.columns().into_iter().map(String::from)),
+        }
+    }
+    Ok(())
+}
+
+/// Fails if the points have no CRS to be moved from.
+pub fn check_can_move(pipeline: &Pipeline, to: &Crs) -> Result<()> {
+    if pipeline.crs().is_none() {
+        let message = format!("it has no CRS, so it cannot be reprojected to {to}");
+        return Err(ErrorCode::Crs.error(message).with(Remedy::source_crs()).in_file(pipeline.name()));
+    }
+    Ok(())
+}

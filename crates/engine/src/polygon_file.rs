@@ -1,0 +1,105 @@
+//! Polygons that a hook's argument names or holds.
+
+use swathe_core::{Extent, Remedy, Result, Spelling, counted, fail};
+use swathe_crs::Crs;
+use swathe_formats::features::{Feature, Features, Ring};
+use swathe_job::{notes::Notes, secrets::shown};
+use swathe_raster::zone::rings;
+use swathe_sources::region::{Area, is_geojson_text, unwrap_longitudes};
+
+use crate::{files::Files, work::Polygons};
+
+/// Polygons that a hook's argument names or holds.
+pub struct PolygonFile {
+    argument: &'static str,
+    path: String,
+    crs: Option<Crs>,
+}
+
+impl PolygonFile {
+    /// `srs` is the argument whose name is that of `argument` and `_srs`.
+    pub fn new(argument: &'static str, path: String, srs: Option<&Spelling>) -> Result<Self> {
+        Ok(Self { argument, path, crs: srs.map(|crs| Crs::parse(&crs.to_string())).transpose()? })
+    }
+
+    pub async fn load(&self, files: &dyn Files, notes: &mut Notes) -> Result<Shapes> {
+        self.read(files, notes).await.map_err(|error| error.in_file(&self.name()))
+    }
+
+    fn name(&self) -> String {
+        if is_geojson_text(&self.path) {
+            format!("the GeoJSON in `{}`", self.argument)
+        } else {
+            shown(&self.path)
+        }
+    }
+
+    async fn read(&self, files: &dyn Files, notes: &mut Notes) -> Result<Shapes> {
+        let Some(Features { mut features, crs }) = files.features(&self.path).await? else {
+            fail!(InvalidArgument, "polygons are read from .geojson, .json, .kml and .shp files");
+        };
+        let count = features.len();
+        features.retain(|feature| !feature.polygons.is_empty());
+        if features.len() < count {
+            let others = counted((count - features.len()) as u64, "feature");
+            notes.warn(&self.name(), &format!("ignored {others} with no polygon"));
+        }
+        let crs = match &self.crs {
+            Some(given) => Some(given.clone()),
+            None => crs.as_deref().map(Crs::parse).transpose()?,
+        };
+        let extent = features.iter().fold(Extent::EMPTY, |all, feature| all.union(&feature.extent));
+        if let Some(crs) = crs.as_ref().filter(|crs| crs.is_geographic() && !extent.nearly_fits_degrees()) {
+            fail!(
+                Crs,
+                [Remedy::hook(&format!("{}_srs", self.argument), "state its CRS").choose("EPSG:n")],
+                "it spans {extent}, which is not longitude and latitude in {crs}"
+            );
+        }
+        Ok(Shapes { name: self.name(), features, crs })
+    }
+}
+
+/// A [`PolygonFile`]'s polygons, as they are written.
+#[derive(Clone)]
+pub struct Shapes {
+    name: String,
+    features: Vec<Feature>,
+    crs: Option<Crs>,
+}
+
+impl Shapes {
+    /// What they mean beside some data. If that has no CRS, their numbers are never longitudes.
+    pub fn beside(self, has_crs: bool) -> Result<(Area, Polygons)> {
+        let name = self.name.clone();
+        self.arrange(has_crs).map_err(|error| error.in_file(&name))
+    }
+
+    fn arrange(self, has_crs: bool) -> Result<(Area, Polygons)> {
+        let Self { mut features, mut crs, .. } = self;
+        if has_crs && unwrap_longitudes(&mut features, crs.as_ref())? {
+            crs.get_or_insert_with(Crs::wgs84);
+        }
+        let mut polygons: Vec<_> = features.into_iter().flat_map(|feature| feature.polygons).collect();
+        let mut extent = Extent::around(polygons.iter().flatten().filter(|ring| ring.len() > 3).flatten());
+        if extent.is_empty() {
+            fail!(InvalidRegion, "it holds no polygon");
+        }
+        if crs.as_ref().is_some_and(Crs::is_geographic) && extent.east - extent.west > 360.0 {
+            polygons.extend(turned_into_view(&polygons));
+            extent = Extent { south: extent.south, north: extent.north, ..Extent::WORLD };
+        }
+        Ok((Area { extent, crs }, Polygons::new(polygons)))
+    }
+}
+
+/// Points are compared within one turn of longitude. These are copies of the polygons that stick out of -180 to 180.
+pub fn turned_into_view(polygons: &[Vec<Ring>]) -> Vec<Vec<Ring>> {
+    let mut copies = Vec::new();
+    for polygon in polygons {
+        let turns = rings::turns(&Extent::around(&polygon[0]), &Extent::WORLD, Some(360.0));
+        let turned = |turn| polygon.iter().map(|ring| rings::shifted(ring, turn)).collect();
+        copies.extend(turns.filter(|&turn| turn != 0.0).map(turned));
+    }
+    copies
+}

@@ -1,0 +1,95 @@
+//! What reading one source came to: checked, reported, and kept in its sidecar.
+
+use swathe_core::{Extent, Grouped, Host, Result, counted, fail};
+use swathe_formats::{Count, Span};
+use swathe_job::notes::Notes;
+use swathe_sources::{
+    sidecar::{Contents, Evidence, Selection, Sidecar},
+    source::Source,
+};
+
+use crate::work::Tally;
+
+#[derive(Default)]
+pub struct ReadReport {
+    tally: Tally,
+    contents: Contents,
+}
+
+impl ReadReport {
+    pub fn add(&mut self, span: Option<Span>, tally: &Tally) {
+        let ([west, east, south, north], [low, high]) = (tally.source_extent.edges(), tally.source_heights);
+        self.contents.add(span, tally.read, [west, east, south, north, low, high]);
+        self.tally.add(tally);
+    }
+
+    /// Fails if what was read cannot be trusted.
+    pub async fn finish(
+        self,
+        host: &impl Host,
+        source: &Source,
+        selection: &Selection,
+        notes: &mut Notes,
+    ) -> Result<Tally> {
+        let Self { mut tally, mut contents } = self;
+        // A preview reads them out of order.
+        contents.chunks.sort_by_key(|(span, _)| *span);
+        check_unchanged(host, source).await?;
+        let losses = losses(&tally);
+        contents.losses = Some(losses.clone());
+        if selection.makes_sidecar
+            && let Ok(Some(sidecar)) = Sidecar::of(host, source).await
+        {
+            // A sidecar only saves time, so a run goes on without one.
+            drop(sidecar.save(&contents).await);
+        }
+        let is_full = selection.is_full(source);
+        // A part of the file shows only a part of what is lost.
+        let losses =
+            if is_full || selection.known_losses.is_empty() { &losses } else { &selection.known_losses };
+        losses.iter().for_each(|loss| notes.warn(source.name(), loss));
+        warn(source, if is_full { Some(tally.read) } else { selection.known_count }, &tally, notes);
+        if !is_full && source.metadata().count != Count::Stated(0) {
+            tally.was_pruned = true;
+            tally.source_extent = tally.source_extent.union(&selection.extent.unwrap_or(Extent::EMPTY));
+        }
+        match selection.outside {
+            Some(Evidence::Sidecar) => tally.passed_over.on_sidecar = 1,
+            Some(Evidence::Header) => tally.passed_over.on_header = 1,
+            None => {}
+        }
+        Ok(tally)
+    }
+}
+
+fn losses(tally: &Tally) -> Vec<String> {
+    let lines = Some(tally.skipped_lines).filter(|&lines| lines > 0);
+    let lines = lines.map(|lines| format!("skipped {} with no point", counted(lines, "line")));
+    tally.warnings.iter().cloned().chain(lines).collect()
+}
+
+/// `found` is what a read of the whole file gave, this one or that which made its sidecar.
+fn warn(source: &Source, found: Option<u64>, tally: &Tally, notes: &mut Notes) {
+    let mut warn = |message: &str| notes.warn(source.name(), message);
+    if let Count::Stated(claimed) = source.metadata().count
+        && let Some(found) = found.filter(|&found| found != claimed)
+    {
+        warn(&format!(
+            "damaged: recovered {}, where the header claims {}",
+            counted(found, "point"),
+            Grouped(claimed)
+        ));
+    }
+    if tally.outside_header > 0 {
+        let outside = counted(tally.outside_header, "point");
+        warn(&format!("the header's bounds are wrong, with {outside} outside them; all were read"));
+    }
+}
+
+pub async fn check_unchanged(host: &impl Host, source: &Source) -> Result<()> {
+    let now = host.inspect(&source.entry.location).await?;
+    if now.is_none_or(|now| (now.size, &now.stamp) != (source.entry.size, &source.entry.stamp)) {
+        fail!(Io, "the file changed while it was being read");
+    }
+    Ok(())
+}

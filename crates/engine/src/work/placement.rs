@@ -1,0 +1,114 @@
+//! Bringing points into a region's or a grid's coordinates, and telling which are inside.
+
+use serde::{Deserialize, Serialize};
+use swathe_core::{Extent, Lattice, Remedy, Result, Window, fail};
+use swathe_crs::{Crs, Reprojection};
+use swathe_sources::region::Area;
+
+use super::{Tally, step::check_latitudes};
+
+/// How many points vote on where a piece is.
+const SAMPLE: usize = 15;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Placement {
+    /// From and to.
+    pub reprojection: Option<[Crs; 2]>,
+    /// The source's extent by its header, if that is no larger than a survey tile.
+    pub tile: Option<Extent>,
+    /// Longitudes are brought to within 180 degrees of this one.
+    pub central_meridian: Option<f64>,
+    pub region: Option<Extent>,
+    /// The cells that the points are bound for, and those of them that exist.
+    pub cells: Option<(Lattice, Option<Window>)>,
+}
+
+impl Placement {
+    /// It only reprojects, and only if both CRSs are known and they differ.
+    pub fn between(from: Option<&Crs>, to: Option<&Crs>) -> Self {
+        let differing = from.zip(to).filter(|(from, to)| !from.same_horizontal(to));
+        let reprojection = differing.map(|(from, to)| [from.clone(), to.clone()]);
+        Self { reprojection, tile: None, central_meridian: None, region: None, cells: None }
+    }
+
+    /// Keeps what lands in `area`, whose CRS must be the one that it brings points to.
+    pub fn within(self, area: &Area) -> Self {
+        let is_geographic = area.crs.as_ref().is_some_and(Crs::is_geographic);
+        Self {
+            central_meridian: is_geographic.then(|| area.extent.centre()[0]),
+            region: Some(area.extent),
+            ..self
+        }
+    }
+
+    /// Converts at least one point in place. Returns which to keep, unless that is all of them.
+    pub fn apply(&self, [x, y]: [&mut [f64]; 2], tally: &mut Tally) -> Result<Option<Vec<bool>>> {
+        let mut has_lost_points = false;
+        if let Some([from, to]) = &self.reprojection {
+            // Datum shifts depend on place. A tile gets one shift throughout, if its points bear out its header.
+            let [here_x, here_y] = [&*x, &*y].map(typical);
+            let tile = self.tile.filter(|tile| tile.contains(here_x, here_y));
+            let [near_x, near_y] = tile.map_or([here_x, here_y], |tile| tile.centre());
+            let transform = Reprojection::new(from, to)?.near(near_x, near_y)?;
+            tally.transforms.push(transform.description().to_owned());
+            // One loop for each case, with nothing left to decide for each point.
+            let wrap = self.wrapper();
+            match (self.region, self.cells) {
+                (Some(region), Some((lattice, _))) => transform.columns(x, y, |x, y, margin| {
+                    region.is_near_edge(wrap(x), y, margin) | lattice.is_near_edge(wrap(x), y, margin)
+                }),
+                (None, Some((lattice, _))) => {
+                    transform.columns(x, y, |x, y, margin| lattice.is_near_edge(wrap(x), y, margin))
+                }
+                (region, None) => {
+                    let region = region.unwrap_or(Extent::EMPTY);
+                    transform.columns(x, y, |x, y, margin| region.is_near_edge(wrap(x), y, margin));
+                }
+            }
+            has_lost_points = x.iter().zip(&*y).fold(false, |lost, (x, y)| lost | !(x + y).is_finite());
+            if has_lost_points && self.region.is_none() {
+                let extent = tally.source_extent;
+                if from.is_geographic() {
+                    check_latitudes(&extent, None)?;
+                }
+                fail!(
+                    Crs,
+                    [Remedy::reader("src_srs", "correct its CRS").choose("EPSG:n")],
+                    "points within {extent} cannot be converted from {from} to {to}"
+                );
+            }
+        }
+        if self.central_meridian.is_some() {
+            let wrap = self.wrapper();
+            x.iter_mut().for_each(|x| *x = wrap(*x));
+        }
+        let extent = Extent::of(x, y);
+        if self.cells.is_some() {
+            tally.grid_extent = extent;
+        }
+
+        let Some(region) = self.region else { return Ok(None) };
+        let is_inside = |x: f64, y: f64| match self.cells {
+            Some((lattice, Some(window))) => region.contains(x, y) & lattice.holds(&window, x, y),
+            _ => region.contains(x, y),
+        };
+        let Extent { west, east, south, north } = extent;
+        if !has_lost_points && is_inside(west, north) && is_inside(east, south) {
+            return Ok(None);
+        }
+        Ok(Some(x.iter().zip(&*y).map(|(&x, &y)| is_inside(x, y)).collect()))
+    }
+
+    fn wrapper(&self) -> impl Fn(f64) -> f64 + Copy + use<> {
+        let [west, east] =
+            self.central_meridian.map_or([f64::MIN, f64::MAX], |middle| [middle - 180.0, middle + 180.0]);
+        move |x| x + (if x < west { 360.0 } else { 0.0 }) - (if x >= east { 360.0 } else { 0.0 })
+    }
+}
+
+/// The median of a sample, which a stray point cannot move.
+fn typical(values: &[f64]) -> f64 {
+    let mut sample: [f64; SAMPLE] = std::array::from_fn(|index| values[index * values.len() / SAMPLE]);
+    sample.sort_by(f64::total_cmp);
+    sample[SAMPLE / 2]
+}

@@ -1,0 +1,121 @@
+//! A worker's side of thinning: it nominates points in one pass, and keeps the chosen ones in the next.
+
+use std::collections::HashMap;
+
+use bytemuck::{Pod, Zeroable};
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use swathe_core::{Chunk, Lattice, Result, bulk, fail, floor};
+
+/// Cells are counted from the origin, as far as `floor` is exact.
+const MAX_CELL_NUMBER: f64 = 1e15;
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Thinning {
+    /// One point in this many.
+    Every(u64),
+    /// One point in each cell.
+    Cells(Lattice, CellChoice),
+}
+
+/// Which of a cell's points stays. Of equals, the first does.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum CellChoice {
+    Lowest,
+    Highest,
+    First,
+}
+
+/// What one piece puts forward.
+#[derive(Serialize, Deserialize)]
+pub struct Candidates {
+    pub source: usize,
+    pub key: u64,
+    pub points: usize,
+    /// Its best in each cell.
+    #[serde(with = "bulk")]
+    pub best: Vec<Candidate>,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Candidate {
+    pub cell: [i64; 2],
+    /// The least wins.
+    pub score: f64,
+    pub row: u64,
+}
+
+/// The points of one piece that stay.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Pick {
+    /// How many it has.
+    pub of: usize,
+    /// A bit for each of them.
+    #[serde(with = "serde_bytes")]
+    bits: Vec<u8>,
+    /// Or else the first row, and the distance to each next one.
+    stride: Option<[u64; 2]>,
+}
+
+/// A source's, by the key of each piece.
+pub type Picks = HashMap<u64, Pick>;
+
+impl Thinning {
+    pub fn nominate(self, chunk: &mut Chunk, source: usize, key: u64) -> Result<Candidates> {
+        let mut candidates = Candidates { source, key, points: chunk.length, best: Vec::new() };
+        let Self::Cells(lattice, choice) = self else { return Ok(candidates) };
+        let sign = match choice {
+            CellChoice::Lowest => 1.0,
+            CellChoice::Highest => -1.0,
+            CellChoice::First => 0.0,
+        };
+        let [x, y, z] = chunk.floats(["x", "y", "z"])?;
+        let (best, mut places) = (&mut candidates.best, FxHashMap::default());
+        let mut place = usize::MAX;
+        for (row, ((&x, &y), z)) in (0..).zip(x.iter().zip(&*y).zip(&*z)) {
+            let position = [lattice.position(0, x), lattice.position(1, y)];
+            if position[0].abs().max(position[1].abs()) > MAX_CELL_NUMBER {
+                fail!(InvalidArgument, "the thinning cells are too small to number at {x}, {y}");
+            }
+            let candidate = Candidate { cell: position.map(floor), score: z * sign, row };
+            // Neighbours in a file are mostly neighbours on the ground.
+            if best.get(place).is_none_or(|latest: &Candidate| latest.cell != candidate.cell) {
+                place = *places.entry(candidate.cell).or_insert(best.len());
+            }
+            match best.get_mut(place) {
+                Some(held) if candidate.score < held.score => *held = candidate,
+                Some(_) => {}
+                None => best.push(candidate),
+            }
+        }
+        Ok(candidates)
+    }
+}
+
+impl Pick {
+    pub fn none(of: usize) -> Self {
+        Self { of, bits: Vec::new(), stride: None }
+    }
+
+    pub fn every(of: usize, first: u64, step: u64) -> Self {
+        Self { of, bits: Vec::new(), stride: Some([first, step]) }
+    }
+
+    pub fn add(&mut self, row: usize) {
+        self.bits.resize(self.of.div_ceil(8), 0);
+        self.bits[row / 8] |= 1 << (row % 8);
+    }
+
+    pub fn marks(&self) -> Vec<bool> {
+        let mut marks: Vec<bool> =
+            self.bits.iter().flat_map(|byte| (0..8).map(move |bit| byte >> bit & 1 == 1)).collect();
+        marks.resize(self.of, false);
+        if let Some([first, step]) =
+            self.stride.map(|stride| stride.map(|rows| rows.min(self.of as u64) as usize))
+        {
+            marks.iter_mut().skip(first).step_by(step).for_each(|mark| *mark = true);
+        }
+        marks
+    }
+}

@@ -1,0 +1,197 @@
+//! What modules and hooks of entries work with.
+
+use std::{
+    cell::{Cell, RefCell},
+    collections::HashMap,
+    time::{Duration, UNIX_EPOCH},
+};
+
+use futures::{StreamExt, stream};
+use swathe_core::{
+    Arguments, Entry, ErrorCode, File, HookStage, Host, HostFile, Limits, Output, Result, Task, ordered,
+    out_of_line, paths,
+};
+use swathe_job::{
+    notes::Notes,
+    observer::{Progress, Stage, Watcher},
+    options::RunOptions,
+    secrets::shown,
+    target::{Appender, Target},
+};
+use swathe_remote::{Remote, is_same};
+use swathe_sources::region::Area;
+
+use crate::{item::Item, recipe::RecipeOutline};
+
+const COPY_BYTES: u64 = 4 << 20;
+
+pub struct Context<'a, H: Host> {
+    pub host: &'a Remote<'a, H>,
+    pub recipe: RecipeOutline,
+    pub options: &'a RunOptions,
+    /// As the user gave it: numbers with no CRS are longitude and latitude if they fit.
+    pub region: Option<Area>,
+    pub notes: RefCell<Notes>,
+    /// The files that hooks were asked to make.
+    pub outputs: RefCell<Vec<String>>,
+    /// The DEM that the run made last. Hooks for finished DEMs take it in place of the entries.
+    pub latest_dem: RefCell<Option<String>>,
+    /// The path of each member that was unpacked, in lower case, with the archive and member that it holds.
+    pub unpacked: RefCell<HashMap<String, (String, String)>>,
+    /// The hook that is running.
+    pub step: Cell<(HookStage, &'a str)>,
+    /// The module that is searching, or whose hook is running.
+    pub module: Cell<Option<usize>>,
+    /// Whether only the logs are left to write.
+    pub has_failed: Cell<bool>,
+    pub watcher: &'a dyn Watcher,
+}
+
+impl<'a, H: Host> Context<'a, H> {
+    pub async fn new(
+        host: &'a Remote<'a, H>,
+        recipe: RecipeOutline,
+        options: &'a RunOptions,
+        watcher: &'a dyn Watcher,
+    ) -> Result<Self> {
+        Ok(Self {
+            host,
+            recipe,
+            options,
+            region: out_of_line(Area::from_options(host, options)).await?,
+            notes: RefCell::new(Notes::new(options.ignore_failures)),
+            outputs: RefCell::default(),
+            latest_dem: RefCell::default(),
+            unpacked: RefCell::default(),
+            step: Cell::new((HookStage::Manifest, "")),
+            module: Cell::new(None),
+            has_failed: Cell::new(false),
+            watcher,
+        })
+    }
+
+    /// Runs `work` on each entry that has not failed, several at a time. It changes the entry, or gives others to
+    /// take its place. An entry that it fails on is marked, and ends the run unless failures are ignored.
+    pub async fn each(
+        &self,
+        items: &mut Vec<Item>,
+        work: impl AsyncFn(&mut Item) -> Result<Option<Vec<Item>>>,
+    ) -> Result<()> {
+        self.each_within(Limits { tasks: 3 * self.host.workers() + 1, bytes: u64::MAX }, items, work).await
+    }
+
+    pub async fn each_within(
+        &self,
+        limits: Limits,
+        items: &mut Vec<Item>,
+        work: impl AsyncFn(&mut Item) -> Result<Option<Vec<Item>>>,
+    ) -> Result<()> {
+        let ((stage, hook), total, work) = (self.step.get(), items.len() as u64, &work);
+        let tasks = items.iter_mut().map(|item| {
+            let future = async move {
+                let result = if item.has_failed() { Ok(None) } else { work(item).await };
+                let name = if item.held.is_some() || item.in_memory.is_some() {
+                    item.path().to_owned()
+                } else {
+                    shown(item.location())
+                };
+                result
+                    .inspect_err(|error| item.fail(error, stage, hook))
+                    .map_err(|error| error.in_file(&name))
+            };
+            Task { bytes: 0, future }
+        });
+        let (mut results, mut replacements) = (ordered(stream::iter(tasks), limits), Vec::new());
+        let mut outcome = Ok(());
+        while outcome.is_ok()
+            && let Some(result) = results.next().await
+        {
+            let progress = Progress { stage: Stage::Processing, done: replacements.len() as u64 + 1, total };
+            outcome = result
+                .as_ref()
+                .map(drop)
+                .or_else(|error| self.notes.borrow_mut().skip_or_fail(error.clone()));
+            // Downloads count bytes.
+            if hook != DOWNLOAD {
+                outcome = outcome.and_then(|()| self.watcher.progress(progress));
+            }
+            replacements.push(result.ok().flatten());
+        }
+        drop(results);
+        let mut replacements = replacements.into_iter();
+        *items = std::mem::take(items)
+            .into_iter()
+            .flat_map(|item| replacements.next().flatten().unwrap_or_else(|| vec![item]))
+            .collect();
+        outcome
+    }
+
+    /// The file of an entry that has been fetched.
+    pub async fn open(&self, item: &Item) -> Result<Entry> {
+        let found = self.host.inspect(item.location()).await?.filter(|entry| !entry.directory);
+        found.ok_or_else(|| ErrorCode::NotFound.error("no such file"))
+    }
+
+    /// A file that the user named, within the output folder.
+    pub fn target(&self, name: &str, overwrite: bool) -> Target {
+        Target { name: name.to_owned(), overwrite }.placed(self.options)
+    }
+
+    /// Keeps the run from replacing the files of entries, whatever becomes of those.
+    pub fn note_inputs<'i>(&self, items: impl Iterator<Item = &'i Item>) -> Result<()> {
+        let mut files = items.filter_map(|item| item.held.clone());
+        files.try_for_each(|location| {
+            self.host.note_input(&Entry { name: location.clone(), location, ..Entry::default() })
+        })
+    }
+
+    /// Copies a file on this machine, making the target's folder if need be. Boxes that share a source may each ask
+    /// for it, so it gives false if the run has made this very copy already.
+    pub async fn copy(&self, from: &Entry, to: &Target) -> Result<bool> {
+        if let Some(old) = self.host.inspect(&to.name).await?
+            && self.host.ledger.is_written(self.host.path_style(), &old)
+            && is_same(self.host.inner(), &old, from).await?
+        {
+            return Ok(false);
+        }
+        self.host.create_folder(paths::split(&to.name).0).await?;
+        let (source, mut copy) = (HostFile(self.host, from), Appender::new(to.create(self.host).await?));
+        while copy.length < from.size {
+            copy.append(&source.read(copy.length..from.size.min(copy.length + COPY_BYTES)).await?).await?;
+        }
+        copy.file.commit().await.map(|()| true)
+    }
+
+    /// The run's reader arguments, with `own` over them.
+    pub fn reader_args(&self, own: Arguments) -> Result<Arguments> {
+        Ok(RunOptions::split(&self.recipe.options)?.1.into_iter().chain(own).collect())
+    }
+
+    /// Notes that the entries which have not failed have passed a hook.
+    pub fn add_history(&self, items: &mut [Item], hook: &str, stage: HookStage) {
+        let timestamp = self.timestamp();
+        items
+            .iter_mut()
+            .filter(|item| !item.has_failed())
+            .for_each(|item| item.add_history(hook, stage, &timestamp));
+    }
+
+    pub fn warn(&self, about: &str, message: &str) {
+        self.notes.borrow_mut().warn(about, message);
+    }
+
+    /// The present moment, as logs give it.
+    pub fn timestamp(&self) -> String {
+        timestamp(self.host.now().as_secs())
+    }
+}
+
+/// In UTC, by RFC 3339.
+pub fn timestamp(seconds: u64) -> String {
+    const END_OF_9999: u64 = 253_402_300_799;
+    humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(seconds.min(END_OF_9999))).to_string()
+}
+
+/// Its name in logs.
+/// The step that fetches files, as logs name it.
+pub const DOWNLOAD: &str = "download";

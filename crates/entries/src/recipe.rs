@@ -1,0 +1,63 @@
+//! What modules and hooks may know of the recipe that they are part of.
+
+use serde_json::Value;
+use swathe_core::Arguments;
+use swathe_job::job::Input;
+
+use crate::{item::Item, pass::Pass};
+
+/// A recipe for one box of its region, without its hooks and searches.
+pub struct RecipeOutline {
+    /// The box's name, if the region has several.
+    pub tile: Option<String>,
+    pub options: Arguments,
+    pub modules: Vec<ModuleOutline>,
+    /// Over the points: the modules' own, then those over all.
+    pub passes: Vec<Pass>,
+    /// Whether any point is read.
+    pub streams: bool,
+    /// Whether a hook unpacks archives.
+    pub unpacks: bool,
+    /// The tables that hooks make of the entries themselves, which a later run must not take for inputs.
+    pub tables: Vec<String>,
+    /// Gives the name of the built-in hook that an alias stands for.
+    pub canonical_hook: fn(&str) -> Option<&'static str>,
+}
+
+pub struct ModuleOutline {
+    pub name: String,
+    /// Where its downloads go.
+    pub folder: String,
+    /// How many paths it was given.
+    pub paths: usize,
+    pub reader_args: Arguments,
+    /// Its reader arguments, with those that stream hooks set.
+    pub streamed_args: Arguments,
+}
+
+/// An entry's fields that tell how to read it.
+pub const READER_FIELDS: [&str; 6] =
+    ["profile", "data_type", "src_srs", "vert_srs", "default_vert_srs", "z_unit"];
+
+/// An entry's fields outrank its module's reader arguments, but weights and uncertainties combine.
+pub fn input_of(recipe: &RecipeOutline, item: &Item) -> Input {
+    let given = &recipe.modules[item.module].reader_args;
+    let own =
+        item.fields.iter().filter(|(key, value)| READER_FIELDS.contains(&key.as_str()) && !value.is_null());
+    let mut args = given.clone();
+    args.extend(own.map(|(key, value)| (key.clone(), value.clone())));
+    for (key, combine) in [("weight", (|a, b| a * b) as fn(f64, f64) -> f64), ("uncertainty", f64::hypot)] {
+        let outer = given.get(key).or(recipe.options.get(key)).and_then(Value::as_f64);
+        match (item.fields.get(key).filter(|own| !own.is_null()), outer) {
+            (Some(own), Some(outer)) if own.is_number() => {
+                args.insert(key.into(), own.as_f64().map(|own| combine(own, outer)).into())
+            }
+            (Some(own), _) => args.insert(key.into(), own.clone()),
+            (None, _) => None,
+        };
+    }
+    // Several paths in one module were each given these.
+    let is_shared = |name: &&String| recipe.modules[item.module].paths < 2 && given[*name] == args[*name];
+    let shared = given.keys().filter(is_shared).map(|name| (name.clone(), item.module + 1)).collect();
+    Input { path: item.location().to_owned(), args, shared, origin: item.origin(), ..Input::default() }
+}

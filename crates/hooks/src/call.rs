@@ -1,0 +1,149 @@
+//! One use of a hook in a recipe, checked, and the stage that it runs at.
+
+use serde::Deserialize;
+use serde_json::Value;
+use swathe_core::{Arguments, ErrorCode, HookStage, Host, Result, deferred, fail, out_of_line, unknown_name};
+use swathe_engine::custom::Custom;
+use swathe_entries::{context::Context, item::Item};
+use swathe_job::{
+    job::HookCall,
+    options::{RunOptions, check_names},
+};
+use swathe_zonal::Errors;
+
+use crate::{
+    custom_entries::apply_custom,
+    entry_hook::Needs,
+    entry_hooks::{Action, ENTRY_HOOKS},
+    registry::HOOKS,
+};
+
+pub struct Call {
+    pub name: String,
+    pub stage: HookStage,
+    pub args: Arguments,
+    /// That of a built-in hook. A stream hook has none, since it is planned together with the others.
+    action: Option<Action>,
+    custom: Option<Custom>,
+}
+
+/// The name of the built-in hook that `name` stands for.
+pub fn canonical(name: &str) -> Option<&'static str> {
+    all_names().find(|names| names.contains(&name)).map(|names| names[0])
+}
+
+/// Whether `name` is that of a built-in or a custom hook.
+pub fn is_hook(host: &impl Host, name: &str) -> bool {
+    canonical(name).is_some() || Custom::find(host, name).is_some()
+}
+
+pub fn names<'a>() -> impl Iterator<Item = &'a str> {
+    all_names().map(|names| names[0])
+}
+
+fn all_names() -> impl Iterator<Item = &'static [&'static str]> {
+    HOOKS.iter().map(|hook| hook.names).chain(ENTRY_HOOKS.iter().map(|hook| hook.names))
+}
+
+impl Call {
+    pub async fn new(host: &impl Host, name: &str, mut args: Arguments) -> Result<Self> {
+        let custom = Custom::find(host, name);
+        let name = match (canonical(name), &custom) {
+            (Some(_), Some(Custom { declared, .. })) => fail!(
+                InvalidArgument,
+                "the hook `{name}` ({}) has the name of a built-in hook, and needs another",
+                declared.origin
+            ),
+            (None, None) => return Err(unknown_name("hook", name, names())),
+            (built_in, _) => built_in.unwrap_or(name),
+        };
+        let checked = async {
+            let hook = ENTRY_HOOKS.iter().find(|hook| hook.names[0] == name);
+            let stages = match &custom {
+                Some(custom) => custom.declared.stages(),
+                None => hook.map_or(&[HookStage::Stream][..], |hook| hook.stages).to_vec(),
+            };
+            let stage = take_stage(&mut args, &stages)?;
+            if let Some(Custom { declared, .. }) = &custom {
+                let known: Vec<_> = declared.arguments.iter().map(|(name, _)| name.clone()).collect();
+                if let Some(given) = args.keys().next().filter(|_| known.is_empty()) {
+                    fail!(InvalidArgument, "unknown argument `{given}`; it takes none");
+                }
+                check_names("argument", &args, &known)?;
+            }
+            let action = match hook {
+                Some(_) => deferred(async || Action::new(host, name, &args)).await?,
+                None => None,
+            };
+            Ok(Self { name: name.to_owned(), stage, args, action, custom })
+        };
+        checked.await.map_err(|error: swathe_core::Error| error.within(name))
+    }
+
+    /// `items` are those of the context's module, or of all.
+    pub async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
+        match (&self.action, &self.custom) {
+            (Some(action), _) => action.apply(cx, items).await,
+            (_, Some(custom)) => {
+                out_of_line(apply_custom(custom, cx, (cx.module.get(), &self.args), items)).await
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// For the planner, if it is a stream hook.
+    pub fn for_stream(&self) -> Option<HookCall> {
+        (self.stage == HookStage::Stream)
+            .then(|| HookCall { name: self.name.clone(), args: Value::Object(self.args.clone()) })
+    }
+
+    pub fn needs_files(&self) -> bool {
+        self.action.as_ref().is_some_and(|action| action.needs() != Needs::Fields)
+            || self.custom.is_some() && !matches!(self.stage, HookStage::Manifest | HookStage::Stream)
+    }
+
+    pub fn runs_programs(&self) -> bool {
+        self.action.as_ref().is_some_and(|action| action.needs() == Needs::Programs)
+    }
+
+    /// Whether it is a user's code, which no fence confines, and has not said that it needs none.
+    pub fn is_unconfined(&self) -> bool {
+        self.custom.as_ref().is_some_and(|custom| !custom.declared.safe)
+    }
+
+    /// The record of the run that it writes, even if the run fails.
+    pub fn log(&self) -> Option<&str> {
+        self.action.as_ref()?.log()
+    }
+
+    /// The one file that it writes. `dem` is the run's latest, which it may replace.
+    pub fn output(&self, dem: &mut Option<String>) -> Option<String> {
+        self.action.as_ref()?.output(dem)
+    }
+
+    /// Whether its only results are files, which the same inputs would give again.
+    pub fn is_repeatable(&self, options: &RunOptions) -> bool {
+        match &self.action {
+            Some(Action::List(_) | Action::DryRun(_) | Action::Pipe(_) | Action::Exec(_)) => false,
+            Some(Action::Zonal(zonal)) => zonal.errors(options.ignore_failures) == Errors::Raise,
+            _ => self.custom.is_none(),
+        }
+    }
+
+    pub fn is_dry_run(&self) -> bool {
+        matches!(self.action, Some(Action::DryRun(_)))
+    }
+}
+
+/// The one of `stages` that the argument `stage` names, else the first.
+fn take_stage(args: &mut Arguments, stages: &[HookStage]) -> Result<HookStage> {
+    let stage = args.shift_remove("stage").filter(|stage| !stage.is_null()).map(HookStage::deserialize);
+    let stage =
+        stage.transpose().map_err(|cause| ErrorCode::InvalidArgument.error(format!("`stage`: {cause}")))?;
+    let stage = stage.unwrap_or(stages[0]);
+    if !stages.contains(&stage) {
+        let stages: Vec<_> = stages.iter().map(HookStage::to_string).collect();
+        fail!(InvalidArgument, "it cannot run at the {stage} stage, only at {}", stages.join(" or "));
+    }
+    Ok(stage)
+}

@@ -1,0 +1,13 @@
+//! Hooks that work on all the entries, once they are done.
+
+mod audit;
+mod copy_artifact;
+mod focus;
+mod inventory;
+mod pipe;
+mod zonal;
+
+pub use self::{
+    audit::AuditArgs, copy_artifact::CopyArtifactArgs, focus::FocusArgs, inventory::InventoryArgs,
+    pipe::PipeArgs, zonal::ZonalArgs,
+};

@@ -1,0 +1,163 @@
+//! The `zonal` hook.
+
+use std::rc::Rc;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use swathe_core::{Arguments, HookStage, Host, Result, Spelling, fail, out_of_line};
+use swathe_entries::{context::Context, item::Item};
+use swathe_job::{job::Input, options::text_of, target::Target};
+use swathe_sources::{
+    input::{Settings, is_known_type},
+    registry::Readers,
+};
+use swathe_zonal::{Errors, Format, Measuring, Origin, Rules, ZonalJob, ZonalOptions, ZonalSource, tabulate};
+
+use crate::{
+    entry_hook::EntryHook,
+    rasters::{made_dems, raster_input, settle_rasters},
+};
+
+/// Writes statistics for each area, of the DEM that the run has made or else of each raster among the entries.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+#[schemars(extend("required" = ["aois"]))]
+pub struct ZonalArgs {
+    /// The areas: a GeoJSON, KML, shapefile or CSV of sites.
+    #[schemars(extend("x-role" = "file"))]
+    pub aois: String,
+    /// Their CRS, in place of any that they declare.
+    #[schemars(extend("x-role" = "crs"))]
+    aoi_srs: Option<Spelling>,
+    /// The table to write: `.csv`, `.jsonl`, `.geojson` or `.parquet`. Default: `zonal.csv`.
+    output: Option<String>,
+    /// Replaces the output if it exists.
+    #[schemars(extend("x-role" = "overwrite"))]
+    pub overwrite: bool,
+    #[serde(flatten)]
+    measuring: Measuring,
+}
+
+impl EntryHook for ZonalArgs {
+    const NAMES: &'static [&'static str] = &["zonal", "zonal_stats", "zonal-stats"];
+    const STAGES: &'static [HookStage] = &[HookStage::Collection, HookStage::Finalize];
+
+    fn check(&self, _: &impl Host) -> Result<()> {
+        if self.aois.is_empty() {
+            fail!(InvalidArgument, "it needs `aois`, a file of areas");
+        }
+        Format::of(self.output()).and(self.rules(false).map(drop))
+    }
+
+    fn output_name(&self, _: &mut Option<String>) -> Option<String> {
+        Some(self.output().to_owned())
+    }
+
+    async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
+        let (target, dems) = (self.target(cx), made_dems(cx, items));
+        if dems.as_ref().is_some_and(Vec::is_empty) {
+            return Ok(());
+        }
+        let summary =
+            tabulate(cx.host, Box::pin(self.job(cx, items, dems)), Some(target.clone()), None, cx.watcher)
+                .await?;
+        Self::record(cx, items, &target.name, &summary.warnings);
+        Ok(())
+    }
+}
+
+impl ZonalArgs {
+    pub fn target<H: Host>(&self, cx: &Context<'_, H>) -> Target {
+        cx.target(self.output(), self.overwrite)
+    }
+
+    /// Over the `dems` that the run has made, or else the entries.
+    pub async fn job<H: Host>(
+        &self,
+        cx: &Context<'_, H>,
+        items: &[Item],
+        dems: Option<Vec<String>>,
+    ) -> Result<ZonalJob> {
+        let folder =
+            cx.options.outdir.as_ref().map(|folder| folder.trim_end_matches(['/', '\\']).to_owned() + "/");
+        let made = |dem: String| {
+            // By the name that the recipe gave, wherever the output folder is.
+            let name = folder.as_ref().and_then(|folder| dem.strip_prefix(folder)).map(String::from);
+            let mut source = ZonalSource::at(dem);
+            source.name = name;
+            source
+        };
+        let sources = match dems {
+            Some(dems) => dems.into_iter().map(made).collect(),
+            None => rasters(cx, items).await?,
+        };
+        ZonalJob::of(cx.host, &self.aois, sources, self.rules(cx.options.ignore_failures)?).await
+    }
+
+    /// Tells the run and its entries of the table.
+    pub fn record<H: Host>(cx: &Context<'_, H>, items: &mut [Item], table: &str, warnings: &[String]) {
+        warnings.iter().for_each(|warning| cx.warn(table, warning));
+        items
+            .iter_mut()
+            .filter(|item| !item.has_failed())
+            .for_each(|item| item.set_within("artifacts", "zonal", table));
+        cx.outputs.borrow_mut().push(table.to_owned());
+    }
+
+    fn output(&self) -> &str {
+        self.output.as_deref().unwrap_or("zonal.csv")
+    }
+
+    pub fn errors(&self, ignore_failures: bool) -> Errors {
+        if ignore_failures { Errors::Return } else { self.measuring.errors }
+    }
+
+    fn rules(&self, ignore_failures: bool) -> Result<Rules> {
+        let measuring = Measuring { errors: self.errors(ignore_failures), ..self.measuring.clone() };
+        Rules::new(
+            ZonalOptions { measuring, aoi_srs: self.aoi_srs.clone(), ..ZonalOptions::default() },
+            Origin::Hook,
+        )
+    }
+}
+
+async fn rasters<H: Host>(cx: &Context<'_, H>, items: &[Item]) -> Result<Vec<ZonalSource>> {
+    let (readers, mut sources) = (Readers::new(cx.host), Vec::<ZonalSource>::new());
+    let is_raster = |item: &&Item| {
+        let format = readers.by_extension(&item.name().to_lowercase());
+        items.len() == 1 || format.is_some_and(|format| matches!(&*format.name(), "geotiff" | "hdf5"))
+    };
+    let mut inputs = Vec::new();
+    for item in items.iter().filter(|item| !item.has_failed()).filter(is_raster) {
+        let input = raster_input(cx, item)?;
+        let last = sources.last().and_then(|last| last.settings.clone());
+        let settings = match last.filter(|last| last.given == input.args) {
+            Some(same) => same,
+            None => Rc::new(settings_of(cx.host, &readers, input.args.clone()).await?),
+        };
+        let mut source = ZonalSource::at(input.path.clone());
+        // A file that was handed to a page has only its name, under a root that is on no disk.
+        if item.in_memory.as_ref() == Some(&input.path) {
+            source.name = input.path.strip_prefix('/').map(String::from);
+        }
+        inputs.push(Input { args: settings.given.clone(), ..input });
+        source.settings = Some(settings);
+        sources.push(source);
+    }
+    if sources.is_empty() {
+        fail!(NoData, "there is no raster to measure; put `grid` before it to make one from points");
+    }
+    let settled = out_of_line(settle_rasters(cx, &inputs)).await?;
+    sources.iter_mut().for_each(|source| source.settle(&settled));
+    Ok(sources)
+}
+
+/// A provider's word for a raster that holds no heights, such as `gebco_tid`, names no profile.
+async fn settings_of(host: &impl Host, readers: &Readers, mut args: Arguments) -> Result<Settings> {
+    if let Some(data_type) = args.get("data_type").map(|name| text_of(name).to_lowercase())
+        && !is_known_type(host, readers, &data_type).await?
+    {
+        args.shift_remove("data_type");
+    }
+    Settings::new(host, readers, args).await
+}

@@ -1,0 +1,55 @@
+//! What a hook that works on entries provides.
+
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use swathe_core::{
+    HookStage::{self, Collection, File, Finalize, Manifest},
+    Host, Result,
+};
+use swathe_entries::{context::Context, item::Item};
+
+/// For a hook that only reads or changes fields, with the manifest as its default.
+pub const ANY_STAGE: &[HookStage] = &[Manifest, File, Collection, Finalize];
+
+/// For a hook that works on each file.
+pub const ON_FILES: &[HookStage] = &[File, Collection, Finalize];
+
+/// For a hook that works on the files together.
+pub const AT_THE_END: &[HookStage] = &[Collection, File, Finalize];
+
+/// A hook is its options struct, whose doc comments are its reference.
+pub trait EntryHook: DeserializeOwned + JsonSchema {
+    /// The name, then its aliases.
+    const NAMES: &'static [&'static str];
+    /// Those at which it can work. The first is its default.
+    const STAGES: &'static [HookStage];
+    const NEEDS: Needs = Needs::Fields;
+
+    /// Refuses bad arguments, or a host that cannot serve it, before any work starts.
+    fn check(&self, _: &impl Host) -> Result<()> {
+        Ok(())
+    }
+
+    /// The record of the run that it writes. A hook that has one runs even if the run fails.
+    fn log(&self) -> Option<&str> {
+        None
+    }
+
+    /// The one file that it writes. `dem` is the run's latest, which it may replace.
+    fn output_name(&self, _dem: &mut Option<String>) -> Option<String> {
+        self.log().map(String::from)
+    }
+
+    /// `items` includes those that have failed.
+    async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()>;
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Needs {
+    /// Remote files may stay where they are.
+    Fields,
+    /// They have to be downloaded.
+    Files,
+    /// That, and it runs programs on them.
+    Programs,
+}

@@ -1,0 +1,88 @@
+//! Where each member goes. A path belongs to the first archive, in input order, that has a member of that name.
+
+use std::{
+    cell::{Cell, RefCell},
+    collections::{HashMap, hash_map::Entry},
+};
+
+use futures::channel::oneshot::{Receiver, Sender, channel};
+use swathe_core::{Result, fail, paths};
+
+type Owners = RefCell<HashMap<String, (String, String)>>;
+
+/// Archives are unpacked together, but choose their names in turn, so the outcome does not depend on timing.
+#[derive(Default)]
+pub struct Queue(Cell<Option<Receiver<()>>>);
+
+pub struct Turn {
+    before: Option<Receiver<()>>,
+    /// Dropping it lets the next archive choose.
+    own: Option<Sender<()>>,
+}
+
+/// Those of one archive.
+pub struct Names<'a> {
+    /// See `Context::unpacked`.
+    owners: &'a Owners,
+    archive: &'a str,
+    turn: Turn,
+    /// From each member's name to its path within the archive's folder.
+    chosen: HashMap<String, String>,
+    /// For an archive in memory, a number for a new folder, where its members meet no other's files.
+    pub apart: Option<u32>,
+}
+
+impl Queue {
+    pub fn join(&self) -> Turn {
+        let (own, next) = channel();
+        Turn { before: self.0.replace(Some(next)), own: Some(own) }
+    }
+}
+
+impl<'a> Names<'a> {
+    pub fn new(owners: &'a Owners, archive: &'a str, turn: Turn) -> Self {
+        Self { owners, archive, turn, chosen: HashMap::new(), apart: None }
+    }
+
+    async fn await_turn(&mut self) {
+        if let Some(before) = self.turn.before.take() {
+            let _ = before.await;
+        }
+    }
+
+    pub async fn end_turn(&mut self) {
+        self.await_turn().await;
+        self.turn.own = None;
+    }
+
+    pub async fn claim(&mut self, name: &str) -> Result<String> {
+        self.await_turn().await;
+        let (name, (folder, archive)) = (paths::contained(name)?, paths::split(self.archive));
+        if self.chosen.contains_key(&name) {
+            fail!(Damaged, "it has two members named `{name}`");
+        }
+        let owner = (self.archive.to_owned(), name.clone());
+        let places = match self.apart {
+            Some(number) => vec![format!("{archive}.{number:08x}.d/{name}")],
+            None => vec![name.clone(), format!("{archive}.d/{name}")],
+        };
+        for path in places {
+            // Many file systems do not tell letter cases apart.
+            match self.owners.borrow_mut().entry(format!("{folder}{path}").to_lowercase()) {
+                Entry::Occupied(taken) if *taken.get() != owner => continue,
+                free => free.insert_entry(owner),
+            };
+            self.chosen.insert(name, path.clone());
+            return Ok(path);
+        }
+        fail!(Unsupported, "too many members have the name `{name}`, letter case aside")
+    }
+
+    /// A tar's names are claimed as they come, and those of other kinds beforehand.
+    pub async fn path_of(&mut self, name: &str) -> Result<String> {
+        match self.chosen.get(&paths::contained(name)?) {
+            Some(path) if self.turn.own.is_none() => Ok(path.clone()),
+            _ => self.claim(name).await,
+        }
+    }
+}

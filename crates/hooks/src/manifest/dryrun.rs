@@ -1,0 +1,23 @@
+//! The `dryrun` hook.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use swathe_core::{HookStage, Host, Result};
+use swathe_entries::{context::Context, item::Item};
+
+use crate::entry_hook::EntryHook;
+
+/// Drops every entry, so that nothing is fetched or read.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct DryRunArgs {}
+
+impl EntryHook for DryRunArgs {
+    const NAMES: &'static [&'static str] = &["dryrun"];
+    const STAGES: &'static [HookStage] = &[HookStage::Manifest];
+
+    async fn apply<H: Host>(&self, _: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
+        items.clear();
+        Ok(())
+    }
+}

@@ -1,0 +1,45 @@
+//! The `flatten` hook.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use swathe_core::{HookStage, Host, Result, paths};
+use swathe_entries::{context::Context, item::Item};
+
+use crate::entry_hook::EntryHook;
+
+/// Saves files in one folder, without the subfolders that their module gives them. A local file is copied there.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct FlattenArgs {
+    /// Which folder: the module's own, the one above that, or the working directory. Default: `module`.
+    mode: Mode,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+enum Mode {
+    #[default]
+    Module,
+    Root,
+    Cwd,
+}
+
+impl EntryHook for FlattenArgs {
+    const NAMES: &'static [&'static str] = &["flatten"];
+    const STAGES: &'static [HookStage] = &[HookStage::Manifest];
+
+    async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
+        let here = paths::absolute(cx.host, cx.options.outdir.as_deref().unwrap_or(".")).await?;
+        for item in items {
+            let own = &cx.recipe.modules[item.module].folder;
+            let folder = match self.mode {
+                Mode::Module => own,
+                Mode::Root => paths::split(own).0,
+                Mode::Cwd => &here,
+            };
+            item.retarget(paths::join(folder, item.name()));
+        }
+        Ok(())
+    }
+}

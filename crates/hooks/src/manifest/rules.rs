@@ -1,0 +1,69 @@
+//! Choosing a value for each entry by what its module, type or path holds.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+use swathe_core::{Arguments, ErrorCode, Host, Result};
+use swathe_entries::{context::Context, item::Item};
+use swathe_job::options::text_of;
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Rules {
+    /// A mapping, or `a=1/b=2`. An entry gets the value of the first key found, in any letter case, in its module's name, else its type, else its path.
+    rules: Option<Written>,
+    /// The one field to look in instead.
+    match_key: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a mapping, or text such as a=1/b=2")]
+#[schemars(inline)]
+enum Written {
+    Mapping(Arguments),
+    Text(String),
+}
+
+impl Rules {
+    /// Each lower-case key, and its value.
+    pub fn pairs(&self) -> Result<Vec<(String, String)>> {
+        let of_mapping = |mapping: &Arguments| {
+            mapping.iter().map(|(key, value)| (key.to_lowercase(), text_of(value))).collect()
+        };
+        let pair = |rule: &str| match rule.split_once('=') {
+            Some((key, value)) => Ok((key.trim().to_lowercase(), value.trim().to_owned())),
+            None => Err(ErrorCode::InvalidArgument.error(format!("the rule `{rule}` is not key=value"))),
+        };
+        match &self.rules {
+            None => Ok(Vec::new()),
+            Some(Written::Mapping(mapping)) => Ok(of_mapping(mapping)),
+            Some(Written::Text(text)) => serde_json::from_str(text)
+                .map_or_else(|_| text.split('/').map(pair).collect(), |mapping| Ok(of_mapping(&mapping))),
+        }
+    }
+
+    /// Calls `set` with each entry, and the value of any rule that it matches.
+    pub fn apply<H: Host>(
+        &self,
+        cx: &Context<'_, H>,
+        items: &mut [Item],
+        set: impl Fn(&mut Item, Option<&str>) -> Result<()>,
+    ) -> Result<()> {
+        let pairs = self.pairs()?;
+        for item in items {
+            let field = |key: &str| item.fields.get(key).filter(|value| **value != Value::Null).map(text_of);
+            let texts = match &self.match_key {
+                Some(key) => vec![field(key)],
+                None => vec![
+                    Some(cx.recipe.modules[item.module].name.clone()),
+                    field("data_type"),
+                    field("dst_fn"),
+                ],
+            };
+            let rule = |text: String| pairs.iter().find(|(key, _)| text.to_lowercase().contains(key));
+            let value = texts.into_iter().flatten().find_map(rule);
+            set(item, value.map(|(_, value)| value.as_str()))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,80 @@
+//! The `filter_field` hook.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use swathe_core::{Result, unknown_name};
+use swathe_engine::{
+    files::Files,
+    planner::{Map, Planned, Planner},
+    work::{Test, Verdict},
+};
+
+use super::{
+    filtering::{FilterOptions, range},
+    range_z::RangeZ,
+};
+use crate::chain::{Chain, Hook};
+
+/// Keeps the points whose value in a column is from one number to another, both included. A source that lacks the column passes whole.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct FilterFieldArgs {
+    /// The column. Default: `confidence`.
+    field: Option<String>,
+    /// The least value.
+    min_val: Option<f64>,
+    /// The greatest value.
+    max_val: Option<f64>,
+    #[serde(flatten)]
+    filter: FilterOptions,
+}
+
+struct FilterField(String, [f64; 2], Verdict);
+
+impl Hook for FilterFieldArgs {
+    const NAMES: &'static [&'static str] = &["filter_field", "filter-field"];
+
+    fn plan(self, chain: &mut Chain) -> Result<()> {
+        let (range, verdict) =
+            (range(["min_val", "max_val"], [self.min_val, self.max_val])?, self.filter.verdict()?);
+        match self.field.as_deref().unwrap_or("confidence") {
+            "z" => chain.push::<Self>(RangeZ(range, verdict)),
+            field => chain.push::<Self>(FilterField(field.to_owned(), range, verdict)),
+        }
+    }
+}
+
+impl Map for FilterField {
+    fn plan<'a>(&'a self, planner: &'a mut Planner<'_>, _: &'a dyn Files) -> Planned<'a> {
+        Box::pin(async move {
+            let Self(field, range, verdict) = self;
+            if field == "u" {
+                planner.share_height_unit_with_hook();
+            }
+            if !planner
+                .pipelines
+                .iter()
+                .any(|pipeline| pipeline.has(field) || pipeline.constant(field).is_some())
+            {
+                return Err(unknown_name("column", field, planner.pipelines[0].column_names()));
+            }
+            for pipeline in &mut planner.pipelines {
+                let test = match pipeline.constant(field) {
+                    Some(value) => Test::always((range[0]..=range[1]).contains(&value)),
+                    None if pipeline.has(field) => {
+                        Test::Field(field.clone(), pipeline.rounding(field).widened(*range))
+                    }
+                    None => {
+                        planner.notes.warn(
+                            pipeline.name(),
+                            &format!("it has no `{field}` to filter by, so all of its points are kept"),
+                        );
+                        continue;
+                    }
+                };
+                pipeline.filter(test, verdict);
+            }
+            Ok(())
+        })
+    }
+}

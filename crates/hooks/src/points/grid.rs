@@ -1,0 +1,104 @@
+//! The `grid` hook.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use swathe_core::{Increment, Remedy, Result, Spelling, fail};
+use swathe_engine::classes::ClassFilter;
+use swathe_job::target::{GEOTIFF_ENDINGS, Target, check_ending};
+use swathe_products::{
+    gridding::{GridOptions, Gridding},
+    strategy::Strategy,
+};
+use swathe_raster::Statistic;
+
+use crate::{
+    chain::{Chain, End, Hook},
+    rasters::{FillLimit, fill},
+};
+
+/// Writes one statistic of the heights in each cell. Leaves out withheld points and noise (classes 7 and 18).
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+#[schemars(extend("required" = ["inc", "output"]))]
+pub struct GridArgs {
+    /// The cell size, or an x/y pair: `1`, `0.5metre`, `1s`, `(1/9)s`.
+    inc: Option<Spelling>,
+    /// The Cloud Optimized GeoTIFF to write.
+    output: String,
+    /// What each cell holds. Default: `mean`.
+    mode: GridMode,
+    /// Fills empty cells as `raster_fill` does: `true`, or how far to look for valid cells, in cells.
+    fill: Option<Reach>,
+    #[serde(flatten)]
+    limit: FillLimit,
+    /// Replaces the output if it exists.
+    #[schemars(extend("x-role" = "overwrite"))]
+    overwrite: bool,
+    #[serde(flatten)]
+    common: GridOptions,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+enum GridMode {
+    #[default]
+    Mean,
+    Min,
+    Max,
+    Count,
+    Stddev,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "it is `true`, `false` or a number of cells")]
+#[schemars(inline)]
+enum Reach {
+    Usual(bool),
+    Cells(f64),
+}
+
+impl Hook for GridArgs {
+    const NAMES: &'static [&'static str] = &["grid"];
+
+    fn plan(self, chain: &mut Chain) -> Result<()> {
+        check_ending(&self.output, "a GeoTIFF", &GEOTIFF_ENDINGS)?;
+        chain.check_points()?;
+        let Some(inc) = self.inc else { fail!(InvalidArgument, "it needs `inc`, the cell size") };
+        let fill = match self.fill {
+            None | Some(Reach::Usual(false)) => None,
+            Some(_) if matches!(self.mode, GridMode::Count) => {
+                fail!(InvalidArgument, "`fill` would make up counts for cells that have no points")
+            }
+            Some(Reach::Usual(true)) => Some(fill("fill", None)?),
+            Some(Reach::Cells(cells)) => Some(fill("fill", Some(cells))?),
+        };
+        let fill_within = self.limit.file()?;
+        if fill.is_none() && fill_within.is_some() {
+            fail!(
+                InvalidArgument,
+                [Remedy::hook("fill", "fill them")],
+                "`fill_within` is given, but no cells are filled"
+            );
+        }
+        chain.end = End::Grid(Gridding {
+            increments: Increment::parse_pair(&inc.to_string())?,
+            statistic: match self.mode {
+                GridMode::Mean => Statistic::Mean,
+                GridMode::Min => Statistic::Min,
+                GridMode::Max => Statistic::Max,
+                GridMode::Count => Statistic::Count,
+                GridMode::Stddev => Statistic::StdDev,
+            },
+            strategy: Strategy::Mean,
+            common: self.common,
+            default_filter: ClassFilter::without_noise(),
+            dropped_classes: Vec::new(),
+            output: Some(Target { name: self.output, overwrite: self.overwrite }),
+            fill,
+            fill_within,
+            state: None,
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,56 @@
+//! The `vector_crop` hook.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use swathe_core::{Result, Spelling, fail};
+use swathe_engine::{
+    files::Files,
+    planner::{Map, Planned, Planner},
+    polygon_file::PolygonFile,
+    work::Verdict,
+};
+
+use super::filtering::FilterOptions;
+use crate::chain::{Chain, Hook};
+
+/// Keeps the points within any polygon of a file, or on an edge. Those in a hole are outside.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+#[schemars(extend("required" = ["vector"]))]
+pub struct VectorCropArgs {
+    /// A GeoJSON, KML or shapefile, or the text of a GeoJSON object.
+    #[schemars(extend("x-role" = "file"))]
+    vector: String,
+    /// Its CRS, in place of any that it declares. With neither, numbers that fit longitude and latitude are EPSG:4326 and larger ones are the points' own.
+    #[schemars(extend("x-role" = "crs"))]
+    vector_srs: Option<Spelling>,
+    #[serde(flatten)]
+    filter: FilterOptions,
+}
+
+struct VectorCrop {
+    file: PolygonFile,
+    verdict: Verdict,
+}
+
+impl Hook for VectorCropArgs {
+    const NAMES: &'static [&'static str] = &["vector_crop", "vector-crop"];
+
+    fn plan(self, chain: &mut Chain) -> Result<()> {
+        if self.vector.is_empty() {
+            fail!(InvalidArgument, "it needs `vector`, a file of polygons");
+        }
+        let file = PolygonFile::new("vector", self.vector, self.vector_srs.as_ref())?;
+        chain.push::<Self>(VectorCrop { file, verdict: self.filter.verdict()? })
+    }
+}
+
+impl Map for VectorCrop {
+    fn plan<'a>(&'a self, planner: &'a mut Planner<'_>, files: &'a dyn Files) -> Planned<'a> {
+        Box::pin(async move {
+            let has_crs = planner.pipelines[0].crs().is_some();
+            let (area, polygons) = self.file.load(files, planner.notes).await?.beside(has_crs)?;
+            planner.crop(&area, Some(polygons.into()), &self.verdict)
+        })
+    }
+}

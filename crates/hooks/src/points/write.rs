@@ -1,0 +1,112 @@
+//! The `write` hook, and what all writers of points share.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use swathe_core::{Result, Spelling, fail};
+use swathe_job::target::{PRINTED, Target};
+use swathe_products::write::{Columns, Format, Writing};
+
+use super::{las_write::LasOptions, parquet_write::format, xyz_write::TextOptions};
+use crate::chain::{Chain, End, Hook};
+
+/// Writes the points in the format that the output's name ends in: `.las`, `.laz`, `.copc.laz`, `.csv`, `.xyz`, `.txt` or `.parquet`.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct WriteArgs {
+    #[serde(flatten)]
+    common: WriteOptions,
+    #[serde(flatten)]
+    las: LasOptions,
+    #[serde(flatten)]
+    text: TextOptions,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct WriteOptions {
+    /// The file to write. With `{base}` in its name there is one for each source, and with `{name}` one for each module.
+    output: Option<String>,
+    /// Another name for `output`, as in Fetchez.
+    #[schemars(extend("x-role" = "redundant"))]
+    output_path: Option<String>,
+    /// The columns to write, or `all`. Default: all, but x, y and z for XYZ.
+    columns: Option<Spelling>,
+    /// Replaces the output if it exists.
+    #[schemars(extend("x-role" = "overwrite"))]
+    overwrite: bool,
+    /// Writes sources whose vertical datums differ, without shifting their heights.
+    allow_mixed_datums: bool,
+}
+
+impl WriteOptions {
+    /// The output's name.
+    pub fn name(&self) -> Result<&str> {
+        match (&self.output, &self.output_path) {
+            (Some(_), Some(_)) => {
+                fail!(InvalidArgument, "`output_path` is another name for `output`; give one")
+            }
+            (Some(name), _) | (_, Some(name)) if !name.is_empty() => Ok(name),
+            _ => fail!(InvalidArgument, "it needs `output`, the file to write"),
+        }
+    }
+
+    /// With no output, the text is printed.
+    pub fn or_printed(mut self) -> Self {
+        if self.output.is_none() && self.output_path.is_none() {
+            self.output = Some(PRINTED.to_owned());
+        }
+        self
+    }
+
+    /// What its ending says the output is: `las`, `laz`, `copc.laz` and so on.
+    pub fn ending(&self) -> Result<String> {
+        let name = self.name()?.to_lowercase();
+        let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
+        Ok(if name.ends_with(".copc.laz") { "copc.laz" } else { ending }.to_owned())
+    }
+
+    pub fn plan(self, format: Format, chain: &mut Chain) -> Result<()> {
+        chain.check_points()?;
+        let columns = match self.columns.as_ref().map(Spelling::items) {
+            None => Columns::Usual,
+            Some(names) if names == ["all"] => Columns::All,
+            Some(names) => Columns::Only(names),
+        };
+        let target = Target { name: self.name()?.to_owned(), overwrite: self.overwrite };
+        chain.end =
+            End::Write(Writing { target, format, columns, allow_mixed_datums: self.allow_mixed_datums });
+        Ok(())
+    }
+}
+
+impl Hook for WriteArgs {
+    const NAMES: &'static [&'static str] = &["write"];
+
+    fn plan(self, chain: &mut Chain) -> Result<()> {
+        let ending = self.common.ending()?;
+        let is_las = matches!(ending.as_str(), "las" | "laz" | "copc.laz");
+        let is_text = matches!(ending.as_str(), "csv" | "xyz" | "txt");
+        let format = match ending.as_str() {
+            _ if is_las => self.las.format(&ending)?,
+            _ if is_text => self.text.format(&ending)?,
+            "parquet" => format()?,
+            "tif" | "tiff" => fail!(
+                InvalidArgument,
+                "`{}` names a raster, and only points are written here; `grid` makes a DEM, or clips or reprojects one",
+                self.common.name()?
+            ),
+            _ => fail!(
+                InvalidArgument,
+                "the name `{}` gives no format; end it in .las, .laz, .copc.laz, .csv, .xyz or .parquet",
+                self.common.name()?
+            ),
+        };
+        if !is_las && self.las != LasOptions::default() {
+            fail!(InvalidArgument, "`scale`, `offset` and `point_format` are for LAS and LAZ, not .{ending}");
+        }
+        if !is_text && self.text != TextOptions::default() {
+            fail!(InvalidArgument, "`delimiter`, `header` and `fmt` are for CSV and XYZ, not .{ending}");
+        }
+        self.common.plan(format, chain)
+    }
+}

@@ -1,0 +1,65 @@
+//! Which rasters a hook for finished DEMs takes: those that the run has made, or else its entries.
+
+use swathe_core::{Host, Result};
+use swathe_entries::{
+    context::Context,
+    item::{FOCUSED, Item},
+    pass::{GRIDDERS, Pass},
+    recipe::input_of,
+};
+use swathe_job::{distinct::Distinct, job::Input};
+use swathe_sources::{input::check_singled, opening::Settled};
+
+/// The run's latest, or else the latest of each entry. Empty if no point reached them, and `None` if the entries
+/// were not to be gridded.
+pub fn made_dems<H: Host>(cx: &Context<'_, H>, items: &[Item]) -> Option<Vec<String>> {
+    let grids = || cx.recipe.passes.iter().filter(|pass| pass.makes_dem());
+    let is_shared = |pass: &Pass| cx.module.get().is_none() || pass.module.is_none();
+    if !grids().any(|pass| is_shared(pass) || pass.module == cx.module.get())
+        || items.iter().any(|item| item.fields.contains_key(FOCUSED))
+    {
+        return None;
+    }
+    let own = Distinct::from_iter(
+        items.iter().filter(|item| !item.has_failed()).filter_map(dem_of).map(String::from),
+    )
+    .list;
+    let applies = |latest: &String| {
+        items.iter().flat_map(dems_of).any(|dem| dem == latest) || own.is_empty() && grids().any(is_shared)
+    };
+    Some(cx.latest_dem.borrow().clone().filter(applies).map_or(own, |latest| vec![latest]))
+}
+
+/// The last that was made of an entry's points.
+pub fn dem_of(item: &Item) -> Option<&str> {
+    dems_of(item).last().filter(|_| item.artifacts().any(|(hook, _)| GRIDDERS.contains(&hook)))
+}
+
+pub fn dems_of(item: &Item) -> impl Iterator<Item = &str> {
+    item.artifacts()
+        .filter(|(hook, _)| GRIDDERS.contains(hook) || *hook == "raster_fill")
+        .map(|(_, path)| path)
+}
+
+/// An entry, with all the reader arguments that are for it.
+pub fn raster_input<H: Host>(cx: &Context<'_, H>, item: &Item) -> Result<Input> {
+    let mut input = input_of(&cx.recipe, item);
+    let of_the_run =
+        cx.reader_args(Default::default())?.into_iter().filter(|(name, _)| !input.args.contains_key(name));
+    input.shared.extend(of_the_run.map(|(name, _)| (name, 0)));
+    // They describe the file that a DEM was made from. It has recorded them in its own.
+    let args = if dems_of(item).next().is_some() { Default::default() } else { cx.reader_args(input.args)? };
+    Ok(Input { args, ..input })
+}
+
+/// The reader arguments that are meant for each of the rasters that a hook takes.
+pub async fn settle_rasters<H: Host>(cx: &Context<'_, H>, rasters: &[Input]) -> Result<Settled> {
+    // The stream stage checks for itself, and a module's hook sees only some of the files.
+    if !cx.recipe.streams && cx.module.get().is_none() {
+        check_singled(cx.host, rasters, &cx.recipe.options).await?;
+    }
+    let mut notes = cx.notes.borrow().clone();
+    let settled = Settled::new(cx.host, rasters, (cx.options, &Default::default()), &mut notes).await;
+    cx.notes.replace(notes);
+    settled
+}

@@ -1,0 +1,98 @@
+//! The built-in stream hooks, by name.
+
+use schemars::{Schema, SchemaGenerator};
+use serde_json::{Value, json};
+use swathe_core::{Arguments, HookStage, Result};
+use swathe_engine::planner::{Maps, NamedMap};
+use swathe_job::{job::HookCall, options};
+
+use crate::{
+    chain::{Chain, Hook},
+    custom_map::CustomMap,
+    entry_hooks::ENTRY_HOOKS,
+    points::{
+        BlockThinArgs, DecimateArgs, DropClassArgs, FilterFieldArgs, GridArgs, KeepClassArgs, LasWriteArgs,
+        MultiStackArgs, ParquetWriteArgs, PointsToPixelsArgs, RangeZArgs, SpatialCropArgs, StreamInitArgs,
+        StreamReprojectArgs, VectorCropArgs, WriteArgs, XyzWriteArgs,
+    },
+};
+
+pub const HOOKS: &[Registration] = &[
+    Registration::of::<StreamInitArgs>(),
+    Registration::of::<StreamReprojectArgs>(),
+    Registration::of::<SpatialCropArgs>(),
+    Registration::of::<VectorCropArgs>(),
+    Registration::of::<RangeZArgs>(),
+    Registration::of::<FilterFieldArgs>(),
+    Registration::of::<KeepClassArgs>(),
+    Registration::of::<DropClassArgs>(),
+    Registration::of::<BlockThinArgs>(),
+    Registration::of::<DecimateArgs>(),
+    Registration::of::<GridArgs>(),
+    Registration::of::<PointsToPixelsArgs>(),
+    Registration::of::<MultiStackArgs>(),
+    Registration::of::<WriteArgs>(),
+    Registration::of::<LasWriteArgs>(),
+    Registration::of::<XyzWriteArgs>(),
+    Registration::of::<ParquetWriteArgs>(),
+];
+
+pub struct Registration {
+    pub names: &'static [&'static str],
+    pub schema: fn(&mut SchemaGenerator) -> Schema,
+    plan: fn(&Arguments, &mut Chain) -> Result<()>,
+}
+
+impl Registration {
+    const fn of<H: Hook>() -> Self {
+        Self {
+            names: H::NAMES,
+            schema: SchemaGenerator::subschema_for::<H>,
+            plan: |arguments, chain| options::parse::<H>("argument", arguments)?.plan(chain),
+        }
+    }
+}
+
+type Described = (&'static [&'static str], fn(&mut SchemaGenerator) -> Schema, &'static [HookStage]);
+
+/// Each built-in hook's names, arguments and stages, in the order of the stages.
+pub fn built_in() -> Vec<Described> {
+    let stream = HOOKS.iter().map(|hook| (hook.names, hook.schema, &[HookStage::Stream][..]));
+    let mut all: Vec<_> =
+        ENTRY_HOOKS.iter().map(|hook| (hook.names, hook.schema, hook.stages)).chain(stream).collect();
+    all.sort_by_key(|(.., stages)| stages[0]);
+    all
+}
+
+/// The same, for the reference.
+pub fn describe(generator: &mut SchemaGenerator) -> Vec<Value> {
+    built_in().into_iter().map(|(names, schema, stages)| json!({ "names": names, "stages": stages, "arguments": schema(generator) })).collect()
+}
+
+impl Chain {
+    pub fn new(calls: &[HookCall]) -> Result<Self> {
+        let mut chain = Self::default();
+        calls.iter().try_for_each(|call| chain.add(call))?;
+        Ok(chain)
+    }
+
+    /// `call` is one that [`Call::for_stream`] gave.
+    pub fn add(&mut self, call: &HookCall) -> Result<()> {
+        let (Some(hook), Some(arguments)) =
+            (HOOKS.iter().find(|hook| hook.names[0] == call.name), call.args.as_object())
+        else {
+            self.check_points().map_err(|error| error.within(&call.name))?;
+            self.maps.push(("custom hook", Box::new(CustomMap(call.clone()))));
+            self.map_calls.push(call.clone());
+            return Ok(());
+        };
+        (hook.plan)(arguments, self).map_err(|error| error.within(&call.name))?;
+        self.map_calls.resize(self.maps.len(), call.clone());
+        Ok(())
+    }
+}
+
+/// The `shared` maps, after any that a source's own hooks give.
+pub fn with_own_maps(shared: Vec<NamedMap>) -> Maps {
+    Maps { shared, of_source: |calls| Ok(Chain::new(calls)?.maps) }
+}

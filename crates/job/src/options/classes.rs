@@ -1,0 +1,34 @@
+//! A user's choice of point classes.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use swathe_core::{Result, Spelling};
+
+/// A user's choice of classes.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(try_from = "Option<Spelling>")]
+#[schemars(inline)]
+pub enum Classes {
+    /// None was made.
+    #[default]
+    Unstated,
+    /// `all`, or null as in Fetchez.
+    All,
+    Only(Vec<u8>),
+}
+
+impl TryFrom<Option<Spelling>> for Classes {
+    type Error = String;
+
+    fn try_from(spelling: Option<Spelling>) -> Result<Self, String> {
+        let class = |item: &String| {
+            item.parse().map_err(|_| format!("`{item}` is not `all` or a class from 0 to 255"))
+        };
+        match spelling {
+            Some(list) if !list.to_string().eq_ignore_ascii_case("all") => {
+                list.items().iter().map(class).collect::<Result<_, _>>().map(Self::Only)
+            }
+            _ => Ok(Self::All),
+        }
+    }
+}

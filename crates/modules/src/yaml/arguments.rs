@@ -1,0 +1,104 @@
+//! The arguments that a module's file declares.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use swathe_core::{Arguments, ErrorCode, Result, fail, unknown_name};
+
+use super::template::{Scope, is_same, members, plain};
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Argument {
+    description: String,
+    default: Value,
+    required: bool,
+    /// It takes several values: a list, or text with `/` or `,` between them.
+    list: bool,
+    /// A list of what it may be, or a mapping from those to what templates get.
+    choices: Value,
+    /// Defaults of other arguments, for when this one is given.
+    implies: Arguments,
+    /// Arguments that cannot be given with it.
+    excludes: Vec<String>,
+}
+
+pub struct Declared(Vec<(String, Argument)>);
+
+impl Declared {
+    pub fn new(declared: &Arguments) -> Result<Self> {
+        let parse = |(name, keys): (&String, &Value)| match Argument::deserialize(keys) {
+            Ok(argument) => Ok((name.clone(), argument)),
+            Err(cause) => Err(ErrorCode::InvalidArgument.error(format!("argument `{name}`: {cause}"))),
+        };
+        declared.iter().map(parse).collect::<Result<_>>().map(Self)
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.0.iter().any(|(own, _)| own == name)
+    }
+
+    /// The JSON Schema of each.
+    pub fn properties(&self) -> Arguments {
+        let property = |(name, argument): &(String, Argument)| {
+            let default = Some(&argument.default).filter(|default| !default.is_null());
+            let default =
+                default.map(|default| format!(" Default: `{}`.", plain(default))).unwrap_or_default();
+            let types = ["string", "number", if argument.list { "array" } else { "boolean" }];
+            (
+                name.clone(),
+                json!({ "description": argument.description.trim().to_owned() + &default, "type": types }),
+            )
+        };
+        self.0.iter().map(property).collect()
+    }
+
+    /// Every argument's value, and `today`.
+    pub fn scope(&self, given: &Arguments, today: &str) -> Result<Scope> {
+        let given = |name: &String| given.get(name).filter(|value| !value.is_null());
+        let mut scope = Scope(self.0.iter().map(|(name, _)| (name.clone(), json!(given(name)))).collect());
+        scope.set("today", today);
+        let mut implied = Arguments::new();
+        for (name, argument) in self.0.iter().filter(|(name, _)| given(name).is_some()) {
+            if let Some(other) = argument.excludes.iter().find(|other| given(other).is_some()) {
+                fail!(InvalidArgument, "give `{name}` or `{other}`, not both");
+            }
+            implied.extend(scope.fill_members(&argument.implies)?);
+        }
+        for (name, argument) in &self.0 {
+            match given(name).or(implied.get(name)).unwrap_or(&argument.default) {
+                Value::Null if argument.required => fail!(InvalidArgument, "it needs `{name}`"),
+                Value::Null => {}
+                value => scope.set(name, argument.value(name, value)?),
+            }
+        }
+        Ok(scope)
+    }
+}
+
+impl Argument {
+    fn value(&self, name: &str, given: &Value) -> Result<Value> {
+        match given {
+            Value::Object(_) => fail!(InvalidArgument, "`{name}` cannot be a mapping"),
+            Value::Array(_) if !self.list => fail!(InvalidArgument, "`{name}` takes one value"),
+            _ if !self.list => self.choose(name, given),
+            Value::String(text) => {
+                text.split(['/', ',']).map(|item| self.choose(name, &item.trim().into())).collect()
+            }
+            Value::Array(items) if items.is_empty() => fail!(InvalidArgument, "`{name}` is an empty list"),
+            _ => members(given).iter().map(|item| self.choose(name, item)).collect(),
+        }
+    }
+
+    fn choose(&self, name: &str, given: &Value) -> Result<Value> {
+        let choices: Vec<(Value, &Value)> = match &self.choices {
+            Value::Null => return Ok(given.clone()),
+            Value::Object(meanings) => meanings.iter().map(|(key, meaning)| (json!(key), meaning)).collect(),
+            list => members(list).iter().map(|choice| (choice.clone(), choice)).collect(),
+        };
+        let chosen = choices.iter().find(|(choice, _)| is_same(choice, given));
+        chosen.map(|&(_, meaning)| meaning.clone()).ok_or_else(|| {
+            let known: Vec<_> = choices.iter().map(|(choice, _)| plain(choice)).collect();
+            unknown_name(&format!("value of `{name}`,"), &plain(given), known.iter().map(String::as_str))
+        })
+    }
+}

@@ -1,0 +1,125 @@
+//! Modules that are a YAML file over a common protocol. `docs/modules.md` describes the file.
+
+mod arcgis;
+mod arguments;
+mod candidates;
+mod entries;
+pub mod footprint;
+mod iso;
+mod paged;
+mod source;
+mod template;
+mod tiles;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use swathe_core::{Arguments, Host, Remedy, Result, fail, out_of_line};
+use swathe_entries::{context::Context, item::Item, names};
+use swathe_job::library::Document;
+use swathe_sources::region::Area;
+
+use self::{arguments::Declared, source::Source};
+
+pub use self::{paged::UNASKED_RECORDS, source::check_unasked};
+
+const YEARS: [(&str, &str); 2] = [
+    ("min_year", "Only what is dated this year or later."),
+    ("max_year", "Only what is dated this year or earlier."),
+];
+/// Stands for the date while arguments are only being checked.
+const ANY_DAY: &str = "2000-01-01";
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct ModuleFile {
+    #[serde(rename = "aliases")]
+    _aliases: Vec<String>,
+    arguments: Arguments,
+    needs_region: bool,
+    #[schemars(with = "Value")]
+    sources: Vec<Source>,
+    /// Another module, which does the work.
+    extends: Option<String>,
+    /// That module's arguments, unless the user gives others.
+    args: Arguments,
+}
+
+/// A module's file, checked.
+pub struct Definition {
+    /// As they were written.
+    pub keys: Arguments,
+    file: ModuleFile,
+    declared: Declared,
+}
+
+/// One with `sources`, and the arguments that it was given.
+pub struct Provider {
+    definition: Definition,
+    given: Arguments,
+    name: String,
+}
+
+impl Definition {
+    pub fn new(document: &Document) -> Result<Self> {
+        let mut file: ModuleFile = document.parse("module")?;
+        if file.sources.iter().any(Source::is_dated) {
+            for (name, description) in YEARS {
+                file.arguments.entry(name).or_insert(json!({ "description": description }));
+            }
+        }
+        let checked = || {
+            if file.sources.is_empty() == file.extends.is_none() {
+                fail!(InvalidArgument, "a module needs either `sources` or `extends`");
+            }
+            file.sources.iter().try_for_each(Source::check)?;
+            Declared::new(&file.arguments)
+        };
+        Ok(Self {
+            declared: checked().map_err(|error| error.in_file(&document.origin))?,
+            file,
+            keys: document.keys.clone(),
+        })
+    }
+
+    pub fn base(&self) -> Option<&str> {
+        self.file.extends.as_deref()
+    }
+
+    /// The JSON Schema of each of its own arguments.
+    pub fn properties(&self) -> Arguments {
+        self.declared.properties()
+    }
+
+    /// The arguments for the module that it extends.
+    pub fn for_base(&self, given: &Arguments) -> Result<Arguments> {
+        let mut arguments = self.declared.scope(given, ANY_DAY)?.fill_members(&self.file.args)?;
+        arguments.extend(given.clone().into_iter().filter(|(name, _)| !self.declared.has(name)));
+        Ok(arguments)
+    }
+
+    pub fn with(self, name: &str, given: &Arguments) -> Result<Provider> {
+        entries::years(&self.declared.scope(given, ANY_DAY)?)?;
+        Ok(Provider { definition: self, given: given.clone(), name: name.to_owned() })
+    }
+}
+
+impl Provider {
+    pub async fn find<H: Host>(&self, cx: &Context<'_, H>) -> Result<Vec<Item>> {
+        let Definition { file, declared, .. } = &self.definition;
+        let region = cx.region.as_ref().map(Area::in_degrees).transpose()?;
+        if file.needs_region && region.is_none() {
+            fail!(
+                InvalidRegion,
+                [Remedy::option("region", "give it one").choose("W/E/S/N")],
+                "it needs a region"
+            );
+        }
+        let (scope, mut items) = (declared.scope(&self.given, &cx.timestamp()[..ANY_DAY.len()])?, Vec::new());
+        for source in &file.sources {
+            items.extend(out_of_line(source.find(cx, &self.name, &scope, region)).await?);
+        }
+        names::make_distinct(&mut items);
+        Ok(items)
+    }
+}

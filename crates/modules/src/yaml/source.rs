@@ -1,0 +1,146 @@
+//! One way in which a module finds files: a protocol that gives records, and the entries to make of each.
+
+use serde::Deserialize;
+use serde_json::Value;
+use swathe_core::{Arguments, Extent, Grouped, Host, Remedy, Result, counted, fail};
+use swathe_entries::{context::Context, item::Item};
+use swathe_sources::region::sides;
+
+use super::{
+    arcgis::ArcGis,
+    entries::{EntryTemplate, Gatherer},
+    footprint, iso,
+    paged::Paged,
+    template::{Scope, members},
+    tiles::Tiles,
+};
+
+/// With no protocol, the region itself is the record.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Source {
+    when: Arguments,
+    unless: Arguments,
+    /// An argument that is a list. The source is asked once for each of its members.
+    each: Option<String>,
+    /// By how much to widen the region, in per cent of its mean side.
+    buffer: f64,
+    tiles: Option<Tiles>,
+    json: Option<Paged>,
+    arcgis: Option<ArcGis>,
+    /// A catalogue's URL.
+    iso19115: Option<String>,
+    /// A record's date, which begins with its year.
+    pub date: Option<String>,
+    pub entries: Vec<EntryTemplate>,
+}
+
+impl Source {
+    pub fn is_dated(&self) -> bool {
+        self.date.is_some()
+    }
+
+    pub fn check(&self) -> Result<()> {
+        let protocols =
+            [self.tiles.is_some(), self.json.is_some(), self.arcgis.is_some(), self.iso19115.is_some()];
+        if protocols.into_iter().filter(|is_used| *is_used).count() > 1 {
+            fail!(InvalidArgument, "a source may have one of `tiles`, `json`, `arcgis` and `iso19115`");
+        }
+        if self.entries.is_empty() || !self.entries.iter().all(EntryTemplate::has_address) {
+            fail!(
+                InvalidArgument,
+                "a source needs `entries`, each with `url`, or else `listing` and `matching`"
+            );
+        }
+        if !(0.0..=100.0).contains(&self.buffer) {
+            fail!(InvalidArgument, "`buffer` must be from 0 to 100");
+        }
+        Ok(())
+    }
+
+    /// `module` is its name, for warnings.
+    pub async fn find<H: Host>(
+        &self,
+        cx: &Context<'_, H>,
+        module: &str,
+        scope: &Scope,
+        region: Option<Extent>,
+    ) -> Result<Vec<Item>> {
+        if !scope.allows(&self.when, &self.unless)? {
+            return Ok(Vec::new());
+        }
+        let sides = self.sides(region.unwrap_or(Extent::WORLD));
+        let mut gatherer = Gatherer::new(self, scope, &sides)?;
+        match &self.each {
+            None => self.gather(cx, &mut gatherer, &sides).await?,
+            Some(name) => {
+                for value in members(&scope.evaluate(name)?) {
+                    gatherer.scope.set(name, value.clone());
+                    self.gather(cx, &mut gatherer, &sides).await?;
+                }
+            }
+        }
+        if gatherer.without_url > 0 {
+            cx.warn(module, &format!("{} gave no URL", counted(gatherer.without_url, "record")));
+        }
+        gatherer.warnings.iter().for_each(|warning| cx.warn(module, warning));
+        gatherer.finish(cx).await
+    }
+
+    fn sides(&self, region: Extent) -> Vec<Extent> {
+        let margin = (region.east - region.west).midpoint(region.north - region.south) * self.buffer / 100.0;
+        let widened = |side: Extent| {
+            let [west, east, south, north] =
+                side.widened(margin, margin).edges().map(|edge| (edge * 1e7).round() / 1e7);
+            [west.max(-180.0), east.min(180.0), south.max(-90.0), north.min(90.0)].into()
+        };
+        sides(region).into_iter().map(widened).collect()
+    }
+
+    async fn gather<H: Host>(
+        &self,
+        cx: &Context<'_, H>,
+        gatherer: &mut Gatherer<'_>,
+        sides: &[Extent],
+    ) -> Result<()> {
+        if let Some(tiles) = &self.tiles {
+            return tiles.gather(cx, gatherer, sides).await;
+        }
+        if let Some(url) = &self.iso19115 {
+            return iso::gather(cx, gatherer, url).await;
+        }
+        for side in sides {
+            for (name, edge) in ["west", "east", "south", "north"].into_iter().zip(side.edges()) {
+                gatherer.scope.set(name, edge);
+            }
+            match (&self.json, &self.arcgis) {
+                (Some(json), _) => json.gather(cx, gatherer, |item| (item, Value::Null)).await?,
+                (_, Some(layer)) => layer.gather(cx, gatherer).await?,
+                _ => gatherer.add(Value::Null, footprint::of_box(side))?,
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The question about a large fetch comes after the search, which may itself be too much to make unasked.
+pub fn check_unasked<H: Host>(cx: &Context<'_, H>, count: u64, most: u64, things: &str) -> Result<()> {
+    if count > most && cx.region.is_none() && !cx.options.yes {
+        fail!(
+            InvalidArgument,
+            [smaller_region(), Remedy::option("yes", "go ahead")],
+            "with no region, it would go through {} {things} or more",
+            Grouped(count)
+        );
+    }
+    Ok(())
+}
+
+pub fn smaller_region() -> Remedy {
+    Remedy::option("region", "take only a part").choose("W/E/S/N")
+}
+
+pub fn required(url: Option<String>) -> Result<String> {
+    let Some(url) = url else { fail!(InvalidArgument, "its URL needs an argument that was not given") };
+    Ok(url)
+}

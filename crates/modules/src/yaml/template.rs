@@ -1,0 +1,210 @@
+//! Text with `{name.member|filter}` in it. What is filled in is never read as a template itself.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::Value;
+use swathe_core::{Arguments, ErrorCode, Result, fail, unknown_name};
+use swathe_entries::names;
+use swathe_job::{options::text_of, secrets::shown};
+use url::Url;
+
+const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+const PATH: &AsciiSet = &SEGMENT.remove(b'/');
+const FILTERS: [&str; 11] =
+    ["name", "undated", "ending", "folder", "type", "hash", "number", "sql", "path", "NS2", "EW3"];
+
+/// The names that a template can use.
+#[derive(Clone)]
+pub struct Scope(pub Arguments);
+
+impl Scope {
+    pub fn set(&mut self, name: &str, value: impl Into<Value>) {
+        self.0.insert(name.to_owned(), value.into());
+    }
+
+    /// Text that is one placeholder keeps its value's type. Members that come to nothing are left out of a mapping.
+    pub fn fill(&self, template: &Value) -> Result<Value> {
+        match template {
+            Value::String(text) => match lone_placeholder(template) {
+                Some(expression) => self.evaluate(expression),
+                None => self.text(text).map(Into::into),
+            },
+            Value::Array(items) => items.iter().map(|item| self.fill(item)).collect(),
+            Value::Object(members) => self.fill_members(members).map(Into::into),
+            _ => Ok(template.clone()),
+        }
+    }
+
+    pub fn fill_members(&self, members: &Arguments) -> Result<Arguments> {
+        let filled = members.iter().map(|(name, value)| Ok((name.clone(), self.fill(value)?)));
+        filled.filter(|member| !matches!(member, Ok((_, Value::Null)))).collect()
+    }
+
+    /// `None` if a placeholder has no value.
+    pub fn text(&self, template: &str) -> Result<Option<String>> {
+        self.substitute(template, false)
+    }
+
+    /// Values are escaped, but for one at the very start, which is a URL itself.
+    pub fn url(&self, template: &str, query: &Arguments) -> Result<Option<String>> {
+        let Some(url) = self.substitute(template, true)? else { return Ok(None) };
+        self.fill_members(query)?
+            .iter()
+            .try_fold(url, |url, (name, value)| with_parameter(&url, name, &plain(value)))
+            .map(Some)
+    }
+
+    fn substitute(&self, mut rest: &str, is_url: bool) -> Result<Option<String>> {
+        let mut filled = String::new();
+        while let Some((before, expression, after)) = next_placeholder(rest) {
+            let value = self.evaluate(expression)?;
+            if value.is_null() {
+                return Ok(None);
+            }
+            let (text, escaped) = (plain(&value), if expression.ends_with("|path") { PATH } else { SEGMENT });
+            filled += before;
+            match is_url && !filled.is_empty() {
+                true => filled.extend(utf8_percent_encode(&text, escaped)),
+                false => filled += &text,
+            }
+            rest = after;
+        }
+        Ok(Some(filled + rest))
+    }
+
+    pub fn evaluate(&self, expression: &str) -> Result<Value> {
+        if let Some((first, second)) = expression.split_once(" or ") {
+            let value = self.evaluate(first)?;
+            return if value.is_null() { self.evaluate(second) } else { Ok(value) };
+        }
+        let mut parts = expression.split('|');
+        let path = parts.next().unwrap_or_default();
+        let (name, path) = path.split_once('.').unwrap_or((path, ""));
+        let unknown = || unknown_name("placeholder", name, self.0.keys().map(String::as_str));
+        let value = member(self.0.get(name).ok_or_else(unknown)?, path).clone();
+        parts.try_fold(value, |value, name| if value.is_null() { Ok(value) } else { filter(name, &value) })
+    }
+
+    /// Whether every condition of `when` holds, and none of `unless`. One that asks for nothing is no condition.
+    pub fn allows(&self, when: &Arguments, unless: &Arguments) -> Result<bool> {
+        for (conditions, must_hold) in [(when, true), (unless, false)] {
+            for (expression, wanted) in self.fill_members(conditions)? {
+                let own = self.evaluate(&expression)?;
+                let is_wanted = |own: &Value| members(&wanted).iter().any(|wanted| is_same(own, wanted));
+                if members(&own).iter().any(is_wanted) != must_hold {
+                    return Ok(false);
+                }
+            }
+        }
+        Ok(true)
+    }
+}
+
+/// The name in a template that is one placeholder and nothing else.
+pub fn lone_placeholder(template: &Value) -> Option<&str> {
+    match next_placeholder(template.as_str()?)? {
+        ("", expression, "") => Some(expression),
+        _ => None,
+    }
+}
+
+/// What lies before it, in it and after it. A brace that no letter follows is only a brace.
+fn next_placeholder(text: &str) -> Option<(&str, &str, &str)> {
+    let mut braces = text.match_indices('{').map(|(at, _)| at);
+    let start = braces.find(|at| text[at + 1..].starts_with(|c: char| c.is_ascii_alphabetic()))?;
+    let (expression, after) = text[start + 1..].split_once('}')?;
+    Some((&text[..start], expression, after))
+}
+
+fn filter(name: &str, value: &Value) -> Result<Value> {
+    let text = plain(value);
+    let number = || {
+        let number = text.parse::<f64>().ok().filter(|number| number.is_finite());
+        number.ok_or_else(|| ErrorCode::InvalidArgument.error(format!("`{text}` is not a number")))
+    };
+    let quoted = |item: &Value| format!("'{}'", plain(item).replace('\'', "''"));
+    Ok(match name {
+        "name" => names::name_of(&text).into(),
+        "undated" => names::undated(&text).into(),
+        "ending" => text.rsplit('_').next().into(),
+        "folder" => text.split('?').next().and_then(|path| path.rsplit('/').nth(1)).into(),
+        "type" => names::data_type_of(&names::name_of(&text)).into(),
+        "hash" => names::short_hash(&text).into(),
+        "number" => number()?.into(),
+        "sql" => members(value).iter().map(quoted).collect::<Vec<_>>().join(",").into(),
+        "path" => value.clone(),
+        _ => {
+            let &[positive @ b'A'..=b'z', negative @ b'A'..=b'z', digits @ b'1'..=b'9'] = name.as_bytes()
+            else {
+                return Err(unknown_name("filter", name, FILTERS));
+            };
+            let (degrees, width) = (number()?, usize::from(digits - b'0'));
+            format!(
+                "{}{:0width$}",
+                char::from(if degrees < 0.0 { negative } else { positive }),
+                degrees.abs()
+            )
+            .into()
+        }
+    })
+}
+
+/// What lies at a dotted path, or null.
+pub fn member<'a>(value: &'a Value, path: &str) -> &'a Value {
+    let step = |value: &'a Value, key: &str| match (value, key.parse::<usize>()) {
+        (Value::Array(_), Ok(place)) => &value[place],
+        _ => &value[key],
+    };
+    path.split_terminator('.').fold(value, step)
+}
+
+/// The items of a list. Any other value is a list of one, and null of none.
+pub fn members(value: &Value) -> &[Value] {
+    match value {
+        Value::Null => &[],
+        Value::Array(items) => items,
+        _ => std::slice::from_ref(value),
+    }
+}
+
+/// Whole numbers have no point, and lists have commas.
+pub fn plain(value: &Value) -> String {
+    match value {
+        Value::Array(items) => items.iter().map(plain).collect::<Vec<_>>().join(","),
+        _ => value
+            .as_f64()
+            .filter(|_| value.is_f64())
+            .map_or_else(|| text_of(value), |number| (number + 0.0).to_string()),
+    }
+}
+
+pub fn is_same(a: &Value, b: &Value) -> bool {
+    plain(a).eq_ignore_ascii_case(&plain(b))
+}
+
+pub fn with_parameter(url: &str, name: &str, value: &str) -> Result<String> {
+    let Ok(mut url) = Url::parse(url) else { fail!(InvalidArgument, "`{}` is not a URL", shown(url)) };
+    url.query_pairs_mut().append_pair(name, value);
+    Ok(url.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn what_is_filled_in_stays_text() {
+        let mut random = fastrand::Rng::with_seed(4);
+        for _ in 0..500 {
+            let pieces = ["{q}", "&", "=", "#", "?", "/", "%2F", "+", " ", "'", "é", "a", "\n", "\\", "@"];
+            let text: String = (0..=random.usize(..8)).filter_map(|_| random.choice(pieces)).collect();
+            let scope = Scope(Arguments::from_iter([("q".to_owned(), json!(text))]));
+            let query = Arguments::from_iter([("find".to_owned(), json!("{q}"))]);
+            let url = Url::parse(&scope.url("http://localhost/{q}/x", &query).unwrap().unwrap()).unwrap();
+            let decoded = |part| percent_encoding::percent_decode_str(part).decode_utf8().unwrap();
+            assert_eq!(url.path_segments().unwrap().map(decoded).collect::<Vec<_>>(), [&*text, "x"]);
+            assert_eq!(url.query_pairs().collect::<Vec<_>>(), [("find".into(), text.into())]);
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! Reading a DEM ahead of the rows that are being worked on, to learn what a fill will find below them.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use futures::{StreamExt, stream::LocalBoxStream};
+use swathe_core::{Host, Result, fail};
+use swathe_formats::raster::CellWindow;
+use swathe_raster::{Fill, Known};
+use swathe_spill::scratch::{BlockStore, StoredBlock};
+
+use super::PATCH_SIZE;
+use crate::dem_units::Block;
+
+/// Every cell once. Rows are whole when their easternmost block has come.
+pub type Blocks<'a> = LocalBoxStream<'a, Result<Block>>;
+
+const STRIP: u32 = PATCH_SIZE[1];
+
+pub struct Scout<'a, H: Host> {
+    blocks: Blocks<'a>,
+    size: [u32; 2],
+    fill: Option<Fill>,
+    store: BlockStore<'a, H>,
+    /// Blocks that have been read and not yet taken.
+    ahead: VecDeque<(CellWindow, StoredBlock<f32>)>,
+    /// The rows before this one have been read.
+    read: u32,
+    /// The blocks that are not empty, of those that a patch may still reach.
+    occupied: VecDeque<CellWindow>,
+    /// For each strip of rows that starts where a row of patches ends, by that row: each column's first valid cell.
+    firsts: BTreeMap<u32, Vec<Known>>,
+}
+
+impl<'a, H: Host> Scout<'a, H> {
+    pub fn new(blocks: Blocks<'a>, size: [u32; 2], fill: Option<Fill>, store: BlockStore<'a, H>) -> Self {
+        let (ahead, occupied, firsts) = Default::default();
+        Self { blocks, size, fill, store, ahead, read: 0, occupied, firsts }
+    }
+
+    /// The next block's window and cells.
+    pub async fn next(&mut self) -> Result<(CellWindow, Vec<f32>)> {
+        match self.ahead.pop_front() {
+            Some((window, cells)) => Ok((window, self.store.take(cells).await?)),
+            None => self.pull().await,
+        }
+    }
+
+    /// Whether the blocks read so far have no valid cell in `window`.
+    pub fn is_empty(&self, window: CellWindow) -> bool {
+        self.occupied.iter().all(|block| block.overlap(&window).is_none())
+    }
+
+    /// Tells that nothing before `row` will be asked about again.
+    pub fn pass(&mut self, row: u32) {
+        while self.occupied.pop_front_if(|block| block.range(1).end <= row).is_some() {}
+    }
+
+    /// Each column's first valid cell from `end`, where a row of patches ends, if that is within `reach`. This takes
+    /// the place of so many rows of halo, and reads ahead only while some column is still empty.
+    pub async fn below(&mut self, end: u32, reach: u32) -> Result<Vec<Known>> {
+        let (width, limit) = (self.size[0] as usize, (end + reach).min(self.size[1]));
+        let (mut below, mut open): (_, Vec<_>) = (vec![Known::NONE[1]; width], (0..width).collect());
+        for start in (end..limit).step_by(STRIP as usize) {
+            while !open.is_empty() && self.read < limit.min(start + STRIP) {
+                let (window, cells) = self.pull().await?;
+                self.ahead.push_back((window, self.store.put(cells).await?));
+            }
+            if let Some(firsts) = self.firsts.get(&start) {
+                open.retain(|&column| {
+                    below[column] = firsts[column];
+                    is_unknown(firsts[column])
+                });
+            }
+        }
+        // With a short reach, a strip is still being read when it is passed, and is then noted again.
+        self.firsts.retain(|&start, _| start > end);
+        Ok(below)
+    }
+
+    async fn pull(&mut self) -> Result<(CellWindow, Vec<f32>)> {
+        let Some(block) = self.blocks.next().await else { fail!(Internal, "a DEM's blocks ended early") };
+        let Block { window, cells, .. } = block?;
+        if window.range(0).end == self.size[0] {
+            self.read = window.range(1).end;
+        }
+        if cells.iter().all(|z| z.is_nan()) {
+            return Ok((window, Vec::new()));
+        }
+        self.occupied.push_back(window);
+        if let Some(fill) = self.fill {
+            self.note_firsts(window, &cells, fill.smoothing);
+        }
+        Ok((window, cells))
+    }
+
+    fn note_firsts(&mut self, window: CellWindow, cells: &[f32], margin: u32) {
+        let (west, width, mut open) = (window.first[0] as usize, window.size[0] as usize, Vec::new());
+        let rows = window.range(1).zip(cells.chunks_exact(width));
+        for (row, cells) in rows.filter(|(row, _)| *row >= STRIP + margin) {
+            let start = row - (row - margin) % STRIP;
+            let firsts =
+                self.firsts.entry(start).or_insert_with(|| vec![Known::NONE[1]; self.size[0] as usize]);
+            let firsts = &mut firsts[west..west + width];
+            if row == start || row == window.first[1] {
+                open = (0..width).filter(|&column| is_unknown(firsts[column])).collect();
+            }
+            settle(row, cells, &mut open, firsts);
+        }
+    }
+}
+
+fn is_unknown(known: Known) -> bool {
+    known.row == Known::NONE[1].row
+}
+
+/// Records and closes the `open` columns that are valid among the `cells` of `row`.
+pub fn settle(row: u32, cells: &[f32], open: &mut Vec<usize>, known: &mut [Known]) {
+    open.retain(|&column| {
+        let z = cells[column];
+        if !z.is_nan() {
+            known[column] = Known { row: row as i32, z };
+        }
+        z.is_nan()
+    });
+}

@@ -1,0 +1,118 @@
+//! Deciding a grid's CRS, cell size and extent.
+
+use swathe_core::{ErrorCode, Extent, Lattice, Remedy, Result, Window, fail};
+use swathe_crs::{Crs, GeoKeys, Heights};
+use swathe_engine::{
+    pipeline::{Pipeline, check_can_move},
+    spacing::{Spacing, check_degrees_are_meant},
+    work::{Placement, Step},
+};
+use swathe_job::notes::Notes;
+use swathe_sources::{
+    heights::{common_heights, with_wanted},
+    region::Area,
+    source::{Source, check_all_or_none_have_a_crs},
+};
+
+use crate::{gridding::Gridding, longitudes::by_first_source};
+
+/// Where a grid's cells are.
+pub struct GridDefinition {
+    pub crs: Option<Crs>,
+    pub heights: Heights,
+    pub lattice: Lattice,
+    /// The region in the grid's CRS, and its cells. Without one, the points decide.
+    pub bounds: Option<(Extent, Window)>,
+    /// How far along x the same places come again, in degrees or on a Mercator map.
+    pub period: Option<f64>,
+    /// Points are brought to within half a period of this x.
+    pub central_meridian: Option<f64>,
+    /// Whether the size of its cells depends on where the first source is.
+    pub is_size_local: bool,
+}
+
+impl GridDefinition {
+    pub fn new(
+        gridding: &Gridding,
+        sources: &[Source],
+        first: &Pipeline,
+        region: Option<&Area>,
+        notes: &mut Notes,
+    ) -> Result<Self> {
+        let chosen = gridding.common.crs.as_ref().map(|crs| Crs::parse(&crs.to_string())).transpose()?;
+        check_all_or_none_have_a_crs(sources)?;
+        if first.crs().is_some_and(Crs::is_geocentric) {
+            let cause = "its CRS is geocentric, so z is not a height and cannot be gridded";
+            let correct = Remedy::reader("src_srs", "correct its CRS, if that is wrong").choose("EPSG:n");
+            return Err(ErrorCode::Crs.error(cause).with(correct).in_file(first.name()));
+        }
+        chosen.iter().try_for_each(|chosen| check_can_move(first, chosen))?;
+        let is_angular = gridding.increments.iter().any(|increment| increment.is_angular());
+        let crs = match (&chosen, first.crs()) {
+            (None, Some(own)) if is_angular && !own.is_geographic() => Some(Crs::wgs84()),
+            (chosen, own) => chosen.as_ref().or(own).cloned(),
+        };
+        let mut heights = common_heights(sources, gridding.common.allow_mixed_datums, notes)?;
+        heights.unit = Some(first.z_unit.clone());
+        heights.datum = heights.datum.map(|datum| datum.as_depth(first.has_depths));
+        if let Some(wanted) = chosen.map(|crs| crs.heights()) {
+            heights = with_wanted(heights, wanted, sources)?;
+        }
+
+        if let (None, Some(crs)) = (&gridding.common.crs, &crs) {
+            check_degrees_are_meant(gridding.increments, crs, sources, region)?;
+        }
+        let spacing = Spacing::new(gridding.increments, crs.as_ref(), first, region)?;
+        let (lattice, bounds) = match region {
+            Some(region) => {
+                let extent = region
+                    .unbroken_envelope(crs.as_ref())
+                    .map_err(|error| error.within(format_args!("region {region}")))?;
+                if crs.as_ref().is_some_and(Crs::is_geographic) && extent.south.max(-extent.north) >= 90.0 {
+                    fail!(InvalidRegion, "region {region} is beyond the pole, since y is a latitude here");
+                }
+                let (lattice, window) = Lattice::over(&extent, spacing.size)?;
+                (lattice, Some((extent, window)))
+            }
+            None => (spacing.lattice(crs.as_ref(), first.source), None),
+        };
+        let central_meridian = crs.as_ref().filter(|crs| crs.is_geographic()).and_then(|crs| match bounds {
+            Some((extent, _)) => Some(extent.centre()[0]),
+            None => by_first_source(sources, crs),
+        });
+        let period = crs.as_ref().and_then(Crs::period);
+        Ok(Self { crs, heights, lattice, bounds, period, central_meridian, is_size_local: spacing.is_local })
+    }
+
+    /// The middle and the period, if points are taken round the edge of a Mercator map.
+    pub fn map_wrap(&self) -> Option<(f64, f64)> {
+        self.central_meridian.zip(self.period).filter(|_| !self.crs.as_ref().is_some_and(Crs::is_geographic))
+    }
+
+    /// Adds the steps that bring the points of `pipeline` onto the grid.
+    pub fn place(&self, pipeline: &mut Pipeline) {
+        let mut placement = Placement {
+            region: self.bounds.map(|(extent, _)| extent),
+            cells: Some((self.lattice, self.bounds.map(|(_, window)| window))),
+            ..pipeline.placement(self.crs.as_ref())
+        };
+        match self.map_wrap() {
+            Some((middle, period)) => {
+                pipeline.steps.extend([Step::Move(placement.clone()), Step::Wrap { middle, period }]);
+                placement.reprojection = None;
+            }
+            None => placement.central_meridian = self.central_meridian,
+        }
+        pipeline.steps.push(Step::Move(placement));
+    }
+
+    /// The CRS as a GeoTIFF holds it, or an error if it cannot.
+    pub fn geo_keys(&self) -> Result<Option<GeoKeys>> {
+        self.crs.as_ref().map(|crs| crs.to_geo_keys(&self.heights)).transpose()
+    }
+
+    /// The grid's cells, once its points are known to span `extent`.
+    pub fn window(&self, extent: &Extent) -> Result<Window> {
+        self.bounds.map_or_else(|| self.lattice.covering(extent), |(_, window)| Ok(window))
+    }
+}

@@ -1,0 +1,98 @@
+//! Cutting a finished grid into the parts that are filled or compressed.
+
+use futures::{StreamExt, TryStreamExt, stream};
+use swathe_core::{Host, Result, Window, out_of_line};
+use swathe_formats::{cog::TILE_SIDE, raster::CellWindow};
+use swathe_raster::Statistic;
+
+use crate::{
+    dem::{Blocks, PATCH_SIZE},
+    dem_units::Block,
+    pyramid::{Part, Parts},
+    sums::Sums,
+};
+
+const TILE: u32 = TILE_SIDE as u32;
+/// Tiles straddle the journal's buckets, so taking four at once reads each bucket fewer times.
+const REPLAYED_SIDE: u32 = 2 * TILE;
+
+/// The cells of `window`, which may be any part of the lattice.
+pub struct Finished<'a, H: Host> {
+    pub sums: Sums<'a, H>,
+    pub window: Window,
+}
+
+impl<'a, H: Host> Finished<'a, H> {
+    /// Every band of every tile. Those under one tile of an overview come together, so that few overviews wait.
+    pub fn tiles(self) -> Parts<'a> {
+        let whole = self.whole();
+        let side = whole.size[0].max(whole.size[1]).next_power_of_two().max(TILE);
+        let mut pending = vec![CellWindow { first: [0; 2], size: [side; 2] }];
+        let tiles = std::iter::from_fn(move || {
+            loop {
+                let square = pending.pop()?;
+                if square.size[0] == TILE {
+                    return square.overlap(&whole);
+                }
+                let quarters = square.cut([square.size[0] / 2; 2]).collect::<Vec<_>>().into_iter().rev();
+                pending.extend(quarters.filter(|quarter| quarter.overlap(&whole).is_some()));
+            }
+        });
+        let count = self.sums.bands();
+        let parts = self.cut(Box::new(tiles), [REPLAYED_SIDE; 2]).map_ok(move |(core, mut bands)| {
+            bands.resize(count, Vec::new());
+            stream::iter(
+                bands.into_iter().enumerate().map(move |(band, cells)| Ok(Part::of(band, core, cells))),
+            )
+        });
+        parts.try_flatten().boxed_local()
+    }
+
+    /// The first band, a row of blocks at a time.
+    pub fn blocks(self) -> Blocks<'a> {
+        let windows = Box::new(self.whole().cut(PATCH_SIZE));
+        let block = |(window, bands): (_, Vec<_>)| Block {
+            window,
+            cells: bands.into_iter().next().unwrap_or_default(),
+            is_rounded: false,
+        };
+        self.cut(windows, PATCH_SIZE).map_ok(block).boxed_local()
+    }
+
+    fn whole(&self) -> CellWindow {
+        CellWindow { first: [0; 2], size: self.window.size }
+    }
+
+    /// The bands of each of `parts`. Sums that are on disk come back in blocks of `step`, each of which holds whole parts.
+    fn cut(
+        self,
+        parts: Box<dyn Iterator<Item = CellWindow>>,
+        step: [u32; 2],
+    ) -> stream::LocalBoxStream<'a, Result<(CellWindow, Vec<Vec<f32>>)>> {
+        let next = move |(mut grid, mut parts): (Self, Box<dyn Iterator<Item = CellWindow>>)| {
+            out_of_line(async move {
+                let Some(part) = parts.next() else { return Ok(None) };
+                let whole = grid.window;
+                let placed = |CellWindow { first, size }| Window {
+                    first: [0, 1].map(|axis| whole.first[axis] + i64::from(first[axis])),
+                    size,
+                };
+                let first = [0, 1].map(|axis| part.first[axis] / step[axis] * step[axis]);
+                // The last block takes in the cells just past the edge.
+                let size = [0, 1].map(|axis| match whole.size[axis] - first[axis] {
+                    left if left <= step[axis] => left + 1,
+                    _ => step[axis],
+                });
+                let mut bands =
+                    grid.sums.around(placed(CellWindow { first, size })).await?.bands(whole, placed(part));
+                if grid.sums.statistic == Statistic::Count {
+                    bands.resize_with(1, || vec![0.0; part.cells() as usize]);
+                    // `max` passes over NaN.
+                    bands[0].iter_mut().for_each(|count| *count = count.max(0.0));
+                }
+                Ok(Some(((part, bands), (grid, parts))))
+            })
+        };
+        stream::try_unfold((self, parts), next).boxed_local()
+    }
+}

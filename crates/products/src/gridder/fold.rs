@@ -1,0 +1,50 @@
+//! The driver's side of gridding: adding up the sums of each piece.
+
+use swathe_core::{Extent, Host, Lattice, Result, out_of_line};
+use swathe_engine::{
+    drive::Fold,
+    work::{Folded, Tally},
+};
+
+use crate::{meridian, sums::Sums};
+
+pub struct GridFold<'a, H: Host> {
+    pub sums: Sums<'a, H>,
+    /// With no region, the extent so far: a grid that outgrows the limit fails as soon as it does.
+    pub growing: Option<Growing>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Growing {
+    pub lattice: Lattice,
+    pub extent: Extent,
+    /// The frame's, if it is to be begun again should its points turn out to be torn.
+    pub trial_period: Option<f64>,
+}
+
+impl<H: Host> Fold for GridFold<'_, H> {
+    async fn add(&mut self, folded: Folded, tally: &Tally) -> Result<()> {
+        if let Some(Growing { lattice, extent, trial_period }) =
+            self.growing.as_mut().filter(|_| !tally.grid_extent.is_empty())
+        {
+            *extent = extent.union(&tally.grid_extent);
+            if let Some(period) = trial_period {
+                meridian::check_narrow(extent, *period)?;
+            }
+            lattice.covering(extent)?;
+        }
+        match folded {
+            Folded::Cells(partial) => self.sums.add(&partial).await,
+            _ => Ok(()),
+        }
+    }
+
+    fn scratch(&self) -> Self {
+        Self { sums: self.sums.blank(), growing: self.growing }
+    }
+
+    async fn absorb(&mut self, scratch: Self) -> Result<()> {
+        self.growing = scratch.growing;
+        out_of_line(self.sums.absorb(scratch.sums)).await
+    }
+}

@@ -1,0 +1,272 @@
+//! Folding points into a grid, and writing it.
+
+mod fold;
+
+use swathe_core::{ErrorCode, Extent, Host, Result, deferred, fail, out_of_line};
+use swathe_engine::{
+    classes::ClassFilter,
+    outcome::Outcome,
+    pipeline::Pipeline,
+    planner::{Maps, Planner, Purpose},
+    work::{Sink, Step, Work},
+};
+use swathe_formats::cog::{Description, Samples};
+use swathe_job::{
+    notes::Notes,
+    observer::{Observer, Progress},
+    summary::{GridSummary, SourceCount},
+    target::Target,
+};
+use swathe_raster::{NODATA, Statistic, Weighting};
+use swathe_sources::{region::Area, source::Source};
+use swathe_spill::budget::Budget;
+
+use self::fold::Growing;
+use crate::{
+    dem::{Operation, PATCH_SIZE, Product},
+    grid_definition::GridDefinition,
+    grid_parts::Finished,
+    gridding::Gridding,
+    meridian,
+    outline::Outline,
+    pyramid::{Written, write_cog},
+    state::State,
+    sums::Sums,
+};
+
+pub use self::fold::GridFold;
+
+pub async fn grid<H: Host>(
+    host: &H,
+    mut planner: Planner<'_>,
+    maps: &Maps,
+    gridding: &Gridding,
+    mut state: Option<&mut State<'_>>,
+    observer: &mut impl Observer<H::Chunk>,
+) -> Result<(Outcome, Option<GridSummary>)> {
+    select_and_map(host, &mut planner, maps, gridding).await?;
+    let mut definition =
+        GridDefinition::new(gridding, planner.sources, &planner.pipelines[0], planner.region, planner.notes)?;
+    if let Some((extent, _)) = definition.bounds {
+        planner.clip_ahead(&Area { extent, crs: definition.crs.clone() });
+    }
+    let mut is_on_trial = meridian::is_open(&definition, planner.sources)
+        && state.as_ref().is_none_or(|state| state.is_empty());
+    // Most surveys are whole as they are, so gridding is the first trial, unless something would see it begun twice.
+    if is_on_trial
+        && (state.is_some()
+            || gridding.output.is_none()
+            || observer.wants_chunks()
+            || planner.has_custom_hook)
+    {
+        out_of_line(meridian::settle(host, &planner, &mut definition, observer)).await?;
+        is_on_trial = false;
+    }
+    state.iter_mut().try_for_each(|state| state.settle(&mut definition, &mut planner))?;
+    // A CRS that cannot be written is refused before any reading.
+    definition.geo_keys()?;
+    let budget = Budget::of(host).beside_sources(planner.sources.len())?;
+    let earlier = state.as_ref().map_or(Extent::EMPTY, |state| state.extent());
+    if let Some((fill, (_, window))) = gridding.fill.zip(definition.bounds) {
+        Operation::Fill(fill, None).claim_rows(window.size, PATCH_SIZE[1], budget)?;
+    }
+    // So that faulty polygons are refused before any reading.
+    if let Some(file) = &gridding.fill_within {
+        out_of_line(file.load(host, planner.notes)).await?.beside(definition.crs.is_some())?;
+    }
+    let mut fold = None;
+    if let Some(output) = &gridding.output {
+        out_of_line(check_output(host, output)).await.map_err(|error| error.in_file(&output.name))?;
+        let sums = Sums::new(host, gridding.statistic, planner.held_by_fold(host)?);
+        let growing = definition.bounds.is_none().then_some(Growing {
+            lattice: definition.lattice,
+            extent: earlier,
+            trial_period: definition.period.filter(|_| is_on_trial),
+        });
+        fold = Some(GridFold { sums, growing });
+    }
+    let (known_places, new_places) = state
+        .as_ref()
+        .map_or((0..0, 0..planner.sources.len()), |state| (state.known.clone(), state.new.clone()));
+    let (known, new) = (&planner.sources[known_places], &planner.sources[new_places.clone()]);
+    if !new.is_empty() {
+        planner.thin(host, observer).await?;
+    }
+    let ranks = match (&mut state, &mut fold) {
+        (Some(state), Some(fold)) => deferred(|| state.restore(host, new, &mut fold.sums)).await?,
+        _ => gridding.strategy.ranks(&new.iter().map(Source::weight).collect::<Vec<_>>()),
+    };
+    let mut outcome = Outcome::of_nothing();
+    if !new.is_empty() {
+        (planner.sources, planner.pipelines) = (new, planner.pipelines.drain(new_places).collect());
+        let epsg = definition.crs.as_ref().and_then(|crs| crs.epsg());
+        let mut untried = is_on_trial.then(|| (planner.pipelines.clone(), planner.notes.clone()));
+        let read = loop {
+            let works = works(&mut planner, gridding, (&definition, &ranks), observer.wants_chunks())?;
+            match (planner.read_any(host, (works, Some(epsg)), &mut fold, observer).await, untried.take()) {
+                (Err(error), Some(before)) if error.code == ErrorCode::TooLarge => {
+                    (planner.pipelines, *planner.notes) = before
+                }
+                (read, _) => break read?,
+            }
+            let growing = Some(Growing { lattice: definition.lattice, extent: earlier, trial_period: None });
+            fold = fold.map(|fold| GridFold { sums: fold.sums.blank(), growing });
+            out_of_line(meridian::settle(host, &planner, &mut definition, observer)).await?;
+        };
+        match read {
+            Some(read) => outcome = read,
+            None if known.is_empty() => return Err(planner.notes.nothing_read()),
+            None => {}
+        }
+        outcome.check_used(state.as_ref().is_none_or(|state| state.is_empty()))?;
+    }
+    let (Some(output), Some(mut fold)) = (&gridding.output, fold) else { return Ok((outcome, None)) };
+
+    let window = definition.window(&earlier.union(&outcome.tally.grid_extent))?;
+    let saved = match &mut state {
+        Some(state) => deferred(|| state.write(host, (new, &ranks), &outcome, &mut fold.sums)).await?,
+        None => None,
+    };
+    let grid = Finished { sums: fold.sums, window };
+    let mut progress = |progress| observer.progress(progress);
+    let summary =
+        out_of_line(write_grid(host, (gridding, output), definition, grid, budget, &mut progress)).await;
+    let summary = summary.map_err(|error| error.in_file(&output.name))?;
+    if let Some((state, file)) = state.zip(saved) {
+        deferred(|| state.commit(host, file)).await?;
+    }
+    let unread = known.iter().map(|source| SourceCount {
+        name: source.name().to_owned(),
+        read: 0,
+        used: 0,
+        extent: Extent::EMPTY,
+    });
+    outcome.sources.splice(..0, unread);
+    outcome.tally.passed_over.in_state = known.len() as u64;
+    Ok((outcome, Some(summary)))
+}
+
+/// Plans the maps, and ahead of them the choice of classes, but for the part that [`works`] adds.
+pub async fn select_and_map(
+    host: &impl Host,
+    planner: &mut Planner<'_>,
+    maps: &Maps,
+    gridding: &Gridding,
+) -> Result<()> {
+    planner.check_classes(&gridding.common.classes)?;
+    planner.purpose = Purpose::Grid;
+    planner.drops_weightless = gridding.statistic.weighed_by().contains(&"w");
+    out_of_line(planner.map(host, maps)).await?;
+    for pipeline in &mut planner.pipelines {
+        pipeline.select_first(early_and_late(pipeline, gridding, planner.region).0);
+    }
+    Ok(())
+}
+
+/// The parts of a source's filter that come ahead of the maps, and after its points' extent is measured.
+///
+/// The extent counts every real point where it can, so that a terrain and a surface model of one survey align.
+fn early_and_late(
+    pipeline: &Pipeline,
+    gridding: &Gridding,
+    region: Option<&Area>,
+) -> (ClassFilter, ClassFilter) {
+    let filter = gridding.filter(&pipeline.source.settings.args.classes);
+    match region.is_none() && pipeline.can_select_last() {
+        true => filter.split_off_noise(),
+        false => (filter, ClassFilter::everything()),
+    }
+}
+
+pub async fn write_grid<H: Host>(
+    host: &H,
+    (gridding, output): (&Gridding, &Target),
+    definition: GridDefinition,
+    mut grid: Finished<'_, H>,
+    budget: Budget,
+    progress: &mut dyn FnMut(Progress) -> Result<()>,
+) -> Result<GridSummary> {
+    let window = grid.window;
+    let z_unit = definition.heights.unit.as_ref().map(|unit| unit.name.clone()).unwrap_or_default();
+    let (bands, geotransform) = (gridding.statistic.bands(), definition.lattice.geotransform(window.first));
+    let unit = |band: &str| (!matches!(band, "count" | "weight" | "x" | "y")).then(|| z_unit.clone());
+    let description = Description {
+        size: window.size,
+        bands: bands.iter().map(|&band| (band.to_owned(), unit(band))).collect(),
+        geotransform: Some(geotransform),
+        keys: definition.geo_keys()?,
+        samples: Samples::Floats { nodata: NODATA },
+        metadata: if gridding.statistic == Statistic::Stack { gridding.strategy.tags() } else { Vec::new() },
+    };
+    let file = (host.create(&output.name, output.overwrite).await?, &*output.name);
+    let Written { valid, bytes } = match gridding.fill {
+        Some(fill) => {
+            let mut outline = None;
+            if let Some(file) = &gridding.fill_within {
+                let shapes = out_of_line(file.load(host, &mut Notes::new(false))).await?;
+                let (area, polygons) = shapes.beside(definition.crs.is_some())?;
+                outline = Some(
+                    Outline::new(&area, polygons.into(), Some(geotransform), definition.crs.as_ref())?.into(),
+                );
+            }
+            let operation = Operation::Fill(fill, outline);
+            let rows = operation.claim_rows(window.size, PATCH_SIZE[1], budget)?;
+            let budget = budget.beside(grid.sums.make_room(rows, budget.held()).await?);
+            let product = Product { operation, description, is_png: false };
+            out_of_line(product.write(host, (grid.blocks(), PATCH_SIZE[1], budget), file, progress)).await?
+        }
+        None => {
+            grid.sums.make_room(0, budget.held()).await?;
+            out_of_line(write_cog(host, (description, grid.tiles()), budget, file, progress)).await?
+        }
+    };
+    Ok(GridSummary {
+        output: output.name.clone(),
+        size: window.size,
+        geotransform,
+        crs: definition.crs.map(|crs| crs.to_string()),
+        z_unit,
+        bands: bands.iter().map(|&band| band.to_owned()).collect(),
+        filled_cells: valid,
+        bytes,
+    })
+}
+
+pub async fn check_output(host: &impl Host, output: &Target) -> Result<()> {
+    if output.name.is_empty() {
+        fail!(InvalidArgument, "`output` must name the GeoTIFF to write");
+    }
+    output.create(host).await.map(drop)
+}
+
+/// Work for each source that folds its points into `definition`.
+pub fn works(
+    planner: &mut Planner,
+    gridding: &Gridding,
+    (definition, ranks): (&GridDefinition, &[u32]),
+    show_cells: bool,
+) -> Result<Vec<Work>> {
+    let work = |(pipeline, &rank): (&mut Pipeline, &u32)| {
+        let source = pipeline.source;
+        let filter = gridding.filter(&source.settings.args.classes);
+        let (_, late) = early_and_late(pipeline, gridding, planner.region);
+        let unwanted: Vec<u8> =
+            pipeline.steps.iter().filter_map(Step::flag).filter(|&class| !filter.keeps(class)).collect();
+        // A custom hook may have given the points any class.
+        let again = if pipeline.has_custom_hook() { filter } else { ClassFilter::everything() };
+        pipeline.select(again.without(&unwanted));
+        definition.place(pipeline);
+        pipeline.select(late);
+        let own = gridding.statistic.weighed_by().iter().filter(|name| pipeline.has(name));
+        let own: Vec<String> = own.map(|&name| name.to_owned()).collect();
+        pipeline.steps.extend(own.iter().any(|name| name == "w").then_some(Step::DropWeightless));
+        definition.heights.unit.iter().for_each(|unit| pipeline.convert_heights(unit));
+        pipeline.give_depths(definition.heights.are_depths());
+        let weighting = Weighting { weight: source.weight(), uncertainty: pipeline.uncertainty(), rank };
+        pipeline.finish(
+            &own,
+            Sink::Bin { lattice: definition.lattice, statistic: gridding.statistic, weighting, show_cells },
+        )
+    };
+    planner.pipelines.iter_mut().zip(ranks).map(work).collect()
+}

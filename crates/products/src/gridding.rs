@@ -1,0 +1,61 @@
+//! What the gridding hooks share.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use swathe_core::{Increment, Spelling};
+use swathe_engine::{classes::ClassFilter, polygon_file::PolygonFile};
+use swathe_job::{job::HookCall, options::Classes, target::Target};
+use swathe_raster::{Fill, Statistic};
+
+use crate::strategy::Strategy;
+
+/// A fold of points into cells, which runs inside the workers.
+pub struct Gridding {
+    pub increments: [Increment; 2],
+    pub statistic: Statistic,
+    pub strategy: Strategy,
+    pub common: GridOptions,
+    /// The filter if neither the hook nor the reader names classes.
+    pub default_filter: ClassFilter,
+    pub dropped_classes: Vec<u8>,
+    pub output: Option<Target>,
+    pub fill: Option<Fill>,
+    pub fill_within: Option<PolygonFile>,
+    pub state: Option<Keeping>,
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct GridOptions {
+    /// The classes to use, or `all` for every point, withheld or not.
+    pub classes: Classes,
+    /// Whether to use points that are flagged as withheld. Default: only with `classes=all`.
+    pub withheld: Option<bool>,
+    /// The grid's CRS. Default: EPSG:4326 for an angular increment on projected data, else the first source's.
+    #[schemars(extend("x-role" = "crs"))]
+    pub crs: Option<Spelling>,
+    /// Grids sources whose vertical datums differ, without shifting their heights.
+    pub allow_mixed_datums: bool,
+}
+
+impl Gridding {
+    /// The filter for a source whose reader was given `reader_classes`.
+    pub fn filter(&self, reader_classes: &Classes) -> ClassFilter {
+        let choices = [reader_classes, &self.common.classes];
+        let mut filter = self.default_filter.clone();
+        if choices != [&Classes::Unstated; 2] {
+            filter = choices.iter().fold(ClassFilter::everything(), |filter, classes| filter.within(classes));
+            filter.keep_withheld = !choices.iter().any(|classes| matches!(classes, Classes::Only(_)));
+        }
+        filter.keep_withheld = self.common.withheld.unwrap_or(filter.keep_withheld);
+        filter.without(&self.dropped_classes)
+    }
+}
+
+/// What `multi_stack` was asked to keep.
+pub struct Keeping {
+    pub path: String,
+    pub resume: bool,
+    /// The hooks that every source's points go through first.
+    pub maps: Vec<HookCall>,
+}

@@ -1,0 +1,119 @@
+//! Keeping a survey whole where longitudes jump: at the antimeridian, or at Greenwich if they run to 360.
+//! The x of a Mercator map jumps in the same way.
+
+use swathe_core::{ErrorCode, Extent, Host, Result, out_of_line};
+use swathe_crs::Crs;
+use swathe_engine::{
+    drive::Fold,
+    pipeline::Pipeline,
+    planner::Planner,
+    work::{Folded, Sink, Tally},
+};
+use swathe_job::observer::Observer;
+use swathe_sources::{sidecar::Sidecar, source::Source};
+
+use crate::{
+    grid_definition::GridDefinition,
+    longitudes::{is_cut, is_narrow, placed},
+};
+
+/// Whether only the points can tell if the grid needs a central meridian.
+pub fn is_open(definition: &GridDefinition, sources: &[Source]) -> bool {
+    let is_of_the_world = |source: &Source| {
+        let extent = source.reader.raster().and(source.claimed_extent());
+        let crs = || definition.crs.clone().filter(Crs::is_geographic).unwrap_or_else(Crs::wgs84);
+        extent.and_then(|extent| placed(source, extent, &crs())).is_some_and(|extent| !is_narrow(&extent))
+    };
+    definition.central_meridian.is_none()
+        && definition.bounds.is_none()
+        && definition.period.is_some()
+        && !sources.iter().any(is_of_the_world)
+}
+
+/// Gives `definition` the meridian that makes the points narrow, if they need one and there is one.
+///
+/// An arc of under 180 degrees misses Greenwich or the antimeridian, and each trial ends once the points are wider.
+pub async fn settle<H: Host>(
+    host: &H,
+    planner: &Planner<'_>,
+    definition: &mut GridDefinition,
+    observer: &mut impl Observer<H::Chunk>,
+) -> Result<()> {
+    let Some(period) = definition.period else { return Ok(()) };
+    if known_extent(host, planner.sources, definition)
+        .await
+        .is_some_and(|all| check_narrow(&all, period).is_ok())
+    {
+        return Ok(());
+    }
+    for central_meridian in [None, Some(period / 2.0), Some(0.0)] {
+        definition.central_meridian = central_meridian;
+        let work = |pipeline: &Pipeline| {
+            let mut pipeline = if pipeline.steps.iter().any(|step| step.thins() || step.is_custom()) {
+                Pipeline::new(pipeline.source)
+            } else {
+                pipeline.clone()
+            };
+            definition.place(&mut pipeline);
+            pipeline.finish(&planner.survey_columns(&pipeline), Sink::Count)
+        };
+        let works = planner.pipelines.iter().map(work).collect::<Result<_>>()?;
+        match out_of_line(planner.survey(host, works, &mut Span { extent: Extent::EMPTY, period }, observer))
+            .await
+        {
+            Err(error) if error.code == ErrorCode::TooLarge => {}
+            surveyed => return surveyed,
+        }
+    }
+    definition.central_meridian = None;
+    Ok(())
+}
+
+/// Of all the points on the grid, if headers and sidecars tell it.
+async fn known_extent(host: &impl Host, sources: &[Source], definition: &GridDefinition) -> Option<Extent> {
+    let (crs, mut all) = (definition.crs.as_ref()?, Extent::EMPTY);
+    for source in sources {
+        let own = match (source.claimed_extent(), Sidecar::of(host, source)) {
+            (Some(claimed), _) => Some(claimed),
+            (None, sidecar) => match sidecar.await {
+                Ok(Some(sidecar)) => {
+                    sidecar.load(false).await.and_then(|(found, _)| found.bounds).map(Extent::from)
+                }
+                _ => None,
+            },
+        };
+        all = all.union(&placed(source, own?, crs).filter(|extent| !is_cut(source, extent, crs))?);
+    }
+    Some(all)
+}
+
+/// Ends a trial whose points have come to span `extent`, if that is half the world or more.
+pub fn check_narrow(extent: &Extent, period: f64) -> Result<()> {
+    match extent.east - extent.west >= period / 2.0 {
+        true => Err(ErrorCode::TooLarge.error(format!("the points span {extent}"))),
+        false => Ok(()),
+    }
+}
+
+/// The extent of the points so far.
+#[derive(Clone, Copy)]
+struct Span {
+    extent: Extent,
+    period: f64,
+}
+
+impl Fold for Span {
+    async fn add(&mut self, _: Folded, tally: &Tally) -> Result<()> {
+        self.extent = self.extent.union(&tally.grid_extent);
+        check_narrow(&self.extent, self.period)
+    }
+
+    fn scratch(&self) -> Self {
+        *self
+    }
+
+    async fn absorb(&mut self, scratch: Self) -> Result<()> {
+        *self = scratch;
+        Ok(())
+    }
+}

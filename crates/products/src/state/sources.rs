@@ -1,0 +1,208 @@
+//! Telling which sources a state already holds.
+
+use std::collections::{HashMap, HashSet};
+
+use futures::StreamExt;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+use swathe_core::{Entry, File, Host, HostFile, Remedy, Result, fail, is_url};
+use swathe_crs::{Crs, Direction};
+use swathe_job::job::HookCall;
+use swathe_remote::is_incidental;
+use swathe_sources::{
+    region::is_geojson_text,
+    source::{Source, is_same_crs, layout},
+};
+
+use super::file::Stacked;
+use crate::gridding::Gridding;
+
+/// Reader arguments that change no point, or that count through what they come to.
+const IDLE_ARGUMENTS: [&str; 7] =
+    ["chunk_size", "in_memory", "allow_mixed_datums", "weight", "uncertainty", "classes", "default_vert_srs"];
+/// Arguments of hooks that may name a file of polygons.
+const FILE_ARGUMENTS: [&str; 2] = ["vector", "region"];
+const EPT_FOLDERS: [&str; 2] = ["ept-hierarchy", "ept-data"];
+
+/// The way past a state that does not fit the run, since sums cannot be taken back.
+pub fn afresh() -> Remedy {
+    Remedy::hook("resume", "start afresh, and give all the sources").value(false)
+}
+
+/// Where a copy in another format is stacked, puts that in its source's place, so that the points are not added again.
+pub fn prefer_stacked(sources: &mut [Source], stacked: &[Stacked]) {
+    let places: HashSet<_> = stacked.iter().map(|stacked| stacked.place.as_str()).collect();
+    for source in sources.iter_mut().filter(|source| !places.contains(source.place())) {
+        if let Some(at) = source.copies.iter().position(|copy| places.contains(copy.place())) {
+            *source = source.copies.swap_remove(at);
+        }
+    }
+}
+
+/// For each source, whether its points are among those of `stacked`. Fails for one that is there in another form.
+pub async fn find_stacked(
+    host: &impl Host,
+    sources: &[Source],
+    stacked: &[Stacked],
+    (gridding, maps): (&Gridding, &[HookCall]),
+) -> Result<Vec<bool>> {
+    let (mut by_place, mut by_size) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
+    for (index, old) in stacked.iter().enumerate() {
+        by_place.entry(&*old.place).or_default().push(index);
+        by_size.entry(old.size).or_default().push(index);
+    }
+    // The records with each source's bytes: first those at its own place, then those of copies.
+    let (mut alike, mut treatments) = (Vec::new(), Vec::new());
+    for source in sources {
+        let here = by_place.get(source.place()).map_or(&[][..], Vec::as_slice);
+        let same_size = by_size.get(&source.entry.size).map_or(&[][..], Vec::as_slice);
+        let stamp = if here.is_empty() { None } else { stamp(host, source).await? };
+        let contents =
+            match here.iter().map(|&index| &stacked[index]).find(|old| stamp.is_some() && old.stamp == stamp)
+            {
+                Some(untouched) => Some(untouched.contents),
+                None if same_size.is_empty() => None,
+                None => Some(contents(host, source).await?),
+            };
+        let is_same = |index: &usize| Some(stacked[*index].contents) == contents;
+        if !here.iter().all(is_same) {
+            fail!(InvalidArgument, [afresh()], "{} has changed since it was stacked", source.name());
+        }
+        alike.push([here.to_vec(), same_size.iter().copied().filter(is_same).collect()]);
+        treatments.push(treatment(host, source, gridding, maps).await?);
+    }
+    // A run may take one file twice, with two sets of arguments. So each record answers for one source.
+    let (mut is_claimed, mut is_known) = (vec![false; stacked.len()], vec![false; sources.len()]);
+    for round in 0..2 {
+        for ((own, alike), is_known) in treatments.iter().zip(&alike).zip(&mut is_known) {
+            let is_free = |index: &&usize| !is_claimed[**index] && stacked[**index].treatment == *own;
+            if !*is_known && let Some(&index) = alike[round].iter().find(is_free) {
+                (is_claimed[index], *is_known) = (true, true);
+            }
+        }
+    }
+    for ((source, [_, copies]), _) in
+        sources.iter().zip(&alike).zip(&is_known).filter(|(_, is_known)| !**is_known)
+    {
+        if let Some(&index) = copies.iter().find(|&&index| !is_claimed[index]) {
+            fail!(
+                InvalidArgument,
+                [afresh()],
+                "{} was stacked (as {}) with another weight, classes, arguments, hooks or georeferencing",
+                source.name(),
+                stacked[index].place
+            );
+        }
+    }
+    Ok(is_known)
+}
+
+pub async fn record(
+    host: &impl Host,
+    source: &Source,
+    rank: u32,
+    (gridding, maps): (&Gridding, &[HookCall]),
+) -> Result<Stacked> {
+    Ok(Stacked {
+        place: source.place().to_owned(),
+        size: source.entry.size,
+        stamp: stamp(host, source).await?,
+        contents: contents(host, source).await?,
+        treatment: treatment(host, source, gridding, maps).await?,
+        weight: source.weight(),
+        rank,
+    })
+}
+
+async fn stamp(host: &impl Host, source: &Source) -> Result<Option<[u8; 32]>> {
+    let entry = &source.entry;
+    if !entry.stamp.is_known() {
+        return Ok(None);
+    }
+    let mut digest =
+        Sha256::new_with_prefix(json!([entry.size, entry.stamp.modified, entry.stamp.etag]).to_string());
+    digest.update(source.ends(host).await?);
+    // A stamp that differs costs only a look at the contents.
+    entry.changed.iter().for_each(|changed| digest.update(json!(changed).to_string()));
+    for part in parts(host, source).await? {
+        digest.update(json!([part.location, part.size, part.stamp, part.changed]).to_string());
+    }
+    Ok(Some(digest.finalize().into()))
+}
+
+/// The other files that hold a local EPT's points, in order. A server's cannot be listed.
+async fn parts(host: &impl Host, source: &Source) -> Result<Vec<Entry>> {
+    let mut parts = Vec::new();
+    if source.format.name() != "ept" || is_url(&source.entry.location) {
+        return Ok(parts);
+    }
+    for folder in EPT_FOLDERS.map(|name| source.entry.beside(name)) {
+        let Some(directory) = host.inspect(&folder).await? else { continue };
+        let mut names = host.list(&directory).await?;
+        names.sort();
+        for name in names.iter().filter(|name| !is_incidental(name)) {
+            parts.extend(host.inspect(&format!("{folder}/{name}")).await?.filter(|part| !part.directory));
+        }
+    }
+    Ok(parts)
+}
+
+/// A URL is not downloaded for this if its server tells when it changes.
+async fn contents(host: &impl Host, source: &Source) -> Result<[u8; 32]> {
+    if is_url(&source.entry.location)
+        && let Some(stamp) = stamp(host, source).await?
+    {
+        return Ok(stamp);
+    }
+    let mut digest = Sha256::new();
+    for entry in [&source.entry].into_iter().chain(&parts(host, source).await?) {
+        let file: &dyn File = &HostFile(host, entry);
+        let mut blocks = file.blocks(0..entry.size);
+        while let Some(block) = blocks.next().await {
+            digest.update(block.map_err(|error| error.in_file(&entry.name))?);
+        }
+    }
+    Ok(digest.finalize().into())
+}
+
+async fn treatment(
+    host: &impl Host,
+    source: &Source,
+    gridding: &Gridding,
+    maps: &[HookCall],
+) -> Result<[u8; 32]> {
+    let (settings, filter) = (&source.settings, gridding.filter(&source.settings.args.classes));
+    let mut arguments = settings.given.clone();
+    arguments.extend(source.own_args.clone().into_iter().chain(settings.corrections.clone()));
+    // A `.prj` can change while the file's bytes stay the same.
+    if !is_same_crs(source.found.crs.as_ref(), source.metadata().declared.crs.as_ref())
+        && settings.crs.is_none()
+    {
+        arguments.insert("prj".into(), source.crs().and_then(Crs::wkt).into());
+    }
+    // A state may hold such depths unturned, and only a datum would have recorded that.
+    if source.declared.direction() == Direction::Down && source.vertical_datum().is_none() {
+        arguments.insert("z_positive".into(), "down".into());
+    }
+    arguments.retain(|name, value| !IDLE_ARGUMENTS.contains(&name.as_str()) && !value.is_null());
+    let mut hooks = Vec::new();
+    for call in settings.maps.iter().chain(maps) {
+        hooks.push(json!([call.name, call.args]));
+        for path in FILE_ARGUMENTS
+            .iter()
+            .filter_map(|name| call.args[name].as_str().filter(|path| !is_geojson_text(path)))
+        {
+            hooks.extend(host.inspect(path).await?.map(|file| json!([file.size, file.stamp])));
+        }
+    }
+    let classes: Vec<_> = (0..=u8::MAX).filter(|&class| filter.keeps(class)).collect();
+    let mut all: Value =
+        json!([source.weight(), source.uncertainty(), classes, filter.keep_withheld, arguments, hooks]);
+    // A world file or an `.aux.xml` can change these while the raster's bytes stay the same.
+    if let Some(layout) = layout(source) {
+        let bands: Vec<_> = layout.bands.iter().map(|band| (band.nodata, band.scale, band.offset)).collect();
+        all = json!([all, layout.geotransform, bands, source.crs().map(ToString::to_string)]);
+    }
+    all.sort_all_objects();
+    Ok(Sha256::digest(all.to_string()).into())
+}

@@ -1,0 +1,195 @@
+//! Writing LAS and LAZ, and settling the layout of COPC.
+
+use std::collections::HashSet;
+
+use futures::StreamExt;
+use swathe_core::{File, Host, Output, Result, deferred};
+use swathe_crs::Crs;
+use swathe_engine::{
+    drive::Fold,
+    pipeline::Pipeline,
+    planner::Planner,
+    work::{CompressUnit, Encoder, Sink},
+};
+use swathe_formats::{
+    las::write::{Input, Layout, PointFormats, Request, Totals, chunk_table, laszip_record},
+    precision::{Measure, Precision},
+};
+use swathe_job::{observer::Observer, target::Appender};
+use swathe_laz::TableEntry;
+use swathe_sources::source::Source;
+
+use super::{
+    Setting, Writer,
+    relay::{Batches, compressed},
+};
+
+/// LASzip's own choice, unless records are so long that a chunk would pass `CHUNK_BYTES`.
+const CHUNK_POINTS: usize = 50_000;
+const CHUNK_BYTES: usize = 16 << 20;
+
+pub struct LasSettings {
+    pub kind: LasKind,
+    pub formats: PointFormats,
+    pub scale: Option<[f64; 3]>,
+    pub offset: Option<[f64; 3]>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum LasKind {
+    Plain,
+    Compressed,
+    Copc,
+}
+
+/// A file whose layout is settled, and that has nothing in it yet.
+pub struct LasOutput<'a, H: Host> {
+    pub host: &'a H,
+    pub sources: &'a [Source],
+    pub layout: Layout,
+    pub file: Appender<H::Output>,
+}
+
+pub(super) async fn writer<'a, H: Host>(
+    setting: Setting<'a, H>,
+    settings: &LasSettings,
+    planner: &mut Planner<'a>,
+    observer: &mut impl Observer<H::Chunk>,
+) -> Result<Writer<'a, H::Output>> {
+    let Setting { host, columns, heights, file, batches } = setting;
+    let request = Request {
+        formats: settings.formats,
+        crs: planner.pipelines[0].crs().cloned(),
+        heights,
+        measures: measure(host, planner, observer).await?,
+        scale: settings.scale,
+        offset: settings.offset,
+    };
+    let wanted: HashSet<&str> =
+        columns.iter().map(|(name, _)| name.as_str()).chain(["x", "y", "z"]).collect();
+    let files: Vec<_> = planner.sources.iter().map(|source| source.file(host)).collect();
+    let inputs = planner.pipelines.iter().zip(&files).map(|(pipeline, file)| Input {
+        name: pipeline.name(),
+        file,
+        las: pipeline.source.reader.las(),
+        columns: pipeline
+            .columns
+            .iter()
+            .filter(|(name, _)| wanted.contains(name.as_str()))
+            .cloned()
+            .collect(),
+        precision: pipeline.precision,
+        is_as_stored: !pipeline.has_custom_hook(),
+        count: pipeline.source.metadata().count.get(),
+    });
+    let mut layout = Layout::new(&inputs.collect::<Vec<_>>(), &request).await?;
+    layout
+        .warnings
+        .iter()
+        .for_each(|(input, warning)| planner.notes.warn(planner.sources[*input].name(), warning));
+
+    if settings.kind == LasKind::Copc && request.crs.as_ref().is_some_and(Crs::is_geographic) {
+        let message = "COPC's nodes are cubes, so in degrees a region will skip few; reproject to avoid that";
+        planner.notes.warn(planner.sources[0].name(), message);
+    }
+
+    let encoders = layout.packers.drain(..).map(|packer| Encoder::Las(packer, layout.format)).collect();
+    let output = LasOutput { host, sources: planner.sources, layout, file };
+    Ok(match settings.kind {
+        LasKind::Plain => Writer { format: "LAS", encoders, finished: Box::pin(output.plain(batches)) },
+        LasKind::Compressed => {
+            Writer { format: "LAZ", encoders, finished: Box::pin(output.compressed(batches)) }
+        }
+        LasKind::Copc => {
+            Writer { format: "COPC", encoders, finished: Box::pin(deferred(|| output.copc(batches))) }
+        }
+    })
+}
+
+/// Where the points are. Headers can tell for LAS, and other sources take a pass over their points.
+async fn measure<H: Host>(
+    host: &H,
+    planner: &Planner<'_>,
+    observer: &mut impl Observer<H::Chunk>,
+) -> Result<[Measure; 3]> {
+    let mut measures = [Measure::EMPTY; 3];
+    let claimed =
+        |pipeline: &Pipeline| pipeline.claimed_ranges().filter(|_| pipeline.source.reader.las().is_some());
+    let occupied = planner
+        .pipelines
+        .iter()
+        .filter(|pipeline| pipeline.source.reader.las().is_none_or(|las| las.header.count > 0));
+    if let Some(claims) = occupied.map(claimed).collect::<Option<Vec<_>>>() {
+        for ranges in claims {
+            measures.absorb(ranges.map(|range| Measure { range, decimals: 0 })).await?;
+        }
+        return Ok(measures);
+    }
+    let work = |pipeline: &Pipeline| {
+        pipeline.finish(
+            &planner.survey_columns(pipeline),
+            Sink::Measure(pipeline.precision.map(|axis| axis == Precision::Unknown)),
+        )
+    };
+    planner
+        .survey(host, planner.pipelines.iter().map(work).collect::<Result<_>>()?, &mut measures, observer)
+        .await?;
+    Ok(measures)
+}
+
+impl<H: Host> LasOutput<'_, H> {
+    async fn plain(mut self, mut batches: Batches) -> Result<Appender<H::Output>> {
+        let mut totals = Totals::default();
+        self.file.length = self.layout.points_start();
+        while let Some(batch) = batches.next().await {
+            totals.add(&batch.totals);
+            self.file.append(&batch.bytes).await?;
+        }
+        let extended_start = self.copy_extended_records().await?;
+        self.file.file.write(0, &self.layout.head(&totals, false, extended_start, 0)?).await?;
+        Ok(self.file)
+    }
+
+    /// Every chunk but the last has the same number of points, which is the layout that all readers know.
+    async fn compressed(mut self, batches: Batches) -> Result<Appender<H::Output>> {
+        let format = self.layout.format;
+        let points = CHUNK_POINTS.min(CHUNK_BYTES / format.record_length());
+        self.layout.records.push(laszip_record(format, Some(points as u32))?);
+        self.file.length = self.layout.points_start() + size_of::<u64>() as u64;
+
+        let (mut totals, mut table) = (Totals::default(), Vec::new());
+        let records = batches.map(|batch| {
+            totals.add(&batch.totals);
+            batch.bytes
+        });
+        let mut chunks =
+            compressed(self.host, CompressUnit::Laz(format), points * format.record_length(), records);
+        while let Some(chunk) = chunks.next().await.transpose()? {
+            table.push(TableEntry { points: points as u64, bytes: chunk.len() as u64 });
+            self.file.append(&chunk).await?;
+        }
+        drop(chunks);
+
+        let table_start = self.file.length;
+        self.file.append(&chunk_table(format, Some(points as u32), &table)?).await?;
+        let extended_start = self.copy_extended_records().await?;
+        let mut head = self.layout.head(&totals, true, extended_start, 0)?;
+        head.extend(table_start.to_le_bytes());
+        self.file.file.write(0, &head).await?;
+        Ok(self.file)
+    }
+
+    /// Appends the extended records that are kept from the sources, and returns where they start.
+    pub async fn copy_extended_records(&mut self) -> Result<u64> {
+        let start = self.file.length;
+        for (input, place) in &self.layout.extended_records {
+            let source = &self.sources[*input];
+            let file: &dyn File = &source.file(self.host);
+            let mut blocks = file.blocks(place.clone());
+            while let Some(block) = blocks.next().await {
+                self.file.append(&block.map_err(|error| error.in_file(source.name()))?).await?;
+            }
+        }
+        Ok(start)
+    }
+}

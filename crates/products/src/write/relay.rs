@@ -1,0 +1,99 @@
+//! From the driver's loop to a writer's, and on to the workers that compress.
+
+use std::ops::Range;
+
+use futures::{SinkExt, Stream, StreamExt, TryFutureExt, channel::mpsc, stream};
+use swathe_core::{ErrorCode, Host, Limits, Result, Task, ordered};
+use swathe_engine::{
+    drive::{Fold, unit_limits},
+    work::{Batch, CompressUnit, Folded, Tally},
+};
+use swathe_spill::scratch::Scratch;
+
+/// A piece leaves a grid a few sums, but leaves a writer all of its points.
+const WINDOW_BYTES: u64 = 64 << 20;
+
+/// The batches of a run, in input order.
+pub type Batches = mpsc::Receiver<Batch>;
+
+/// Passes each batch to the writer, or holds those of one source on disk until it has been read to its end.
+pub struct Relay<'a, H: Host> {
+    host: &'a H,
+    /// None while holding.
+    writer: Option<mpsc::Sender<Batch>>,
+    spool: Scratch<'a, H>,
+    /// Each without its bytes, and where they are in the spool.
+    held: Vec<(Batch, Range<u64>)>,
+}
+
+impl<'a, H: Host> Relay<'a, H> {
+    /// The batches end when the relay is dropped.
+    pub fn new(host: &'a H) -> (Self, Batches) {
+        let (writer, batches) = mpsc::channel(1);
+        (Self { host, writer: Some(writer), spool: Scratch::new(host), held: Vec::new() }, batches)
+    }
+
+    async fn pass(&mut self, batch: Batch) -> Result<()> {
+        if let Some(writer) = &mut self.writer {
+            return writer.send(batch).await.map_err(|_| ErrorCode::Internal.error("the writer ended early"));
+        }
+        let place = self.spool.append(&batch.bytes).await?;
+        self.held.push((Batch { bytes: Vec::new(), ..batch }, place));
+        Ok(())
+    }
+}
+
+impl<H: Host> Fold for Relay<'_, H> {
+    const WINDOW_BYTES: u64 = WINDOW_BYTES;
+
+    async fn add(&mut self, folded: Folded, _: &Tally) -> Result<()> {
+        let Folded::Batch(batch) = folded else { return Ok(()) };
+        self.pass(batch).await
+    }
+
+    fn scratch(&self) -> Self {
+        Self { host: self.host, writer: None, spool: Scratch::new(self.host), held: Vec::new() }
+    }
+
+    async fn absorb(&mut self, mut scratch: Self) -> Result<()> {
+        for (batch, place) in scratch.held {
+            self.pass(Batch { bytes: scratch.spool.read(place).await?, ..batch }).await?;
+        }
+        Ok(())
+    }
+}
+
+/// For units that take and give records.
+pub fn writing_limits(host: &impl Host) -> Limits {
+    unit_limits(host).within(WINDOW_BYTES)
+}
+
+/// Cuts `records` into blocks of `block_bytes`, of which only the last is shorter, and compresses each in a worker.
+pub fn compressed<H: Host>(
+    host: &H,
+    unit: CompressUnit,
+    block_bytes: usize,
+    records: impl Stream<Item = Vec<u8>> + Unpin,
+) -> impl Stream<Item = Result<Vec<u8>>> + Unpin {
+    let blocks = stream::unfold(
+        (records.fuse(), Vec::new(), 0),
+        move |(mut records, mut batch, mut taken)| async move {
+            let mut block = Vec::with_capacity(block_bytes);
+            while block.len() < block_bytes {
+                if taken == batch.len() {
+                    let Some(next) = records.next().await else { break };
+                    (batch, taken) = (next, 0);
+                }
+                let more = (block_bytes - block.len()).min(batch.len() - taken);
+                block.extend_from_slice(&batch[taken..taken + more]);
+                taken += more;
+            }
+            (!block.is_empty()).then_some((block, (records, batch, taken)))
+        },
+    );
+    let task = move |block: Vec<u8>| Task {
+        bytes: 2 * block.len() as u64,
+        future: host.run(unit.clone(), block).map_ok(|(bytes, _)| bytes.into_vec()),
+    };
+    ordered(blocks.map(task), writing_limits(host))
+}

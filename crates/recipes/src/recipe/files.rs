@@ -1,0 +1,92 @@
+//! The files that a recipe names, entered in the run's ledger before any work.
+
+use std::collections::{HashMap, HashSet};
+
+use serde_json::Value;
+use swathe_core::{Arguments, Host, Region, Result, fail, is_url, paths};
+use swathe_remote::{Remote, shared_by_boxes};
+
+use super::{document::Recipe, program::Program};
+
+/// The options and arguments that name a file which is read only once the run comes to need it.
+pub const READ_LATER: [&str; 5] = ["aois", "fill_within", "profile", "region", "vector"];
+
+/// `programs` are the boxes of one run, which was `given` these options.
+pub async fn enter<H: Host>(host: &Remote<'_, H>, programs: &[Program], given: &Arguments) -> Result<()> {
+    let own = programs.iter().flat_map(Program::arguments);
+    let mut inputs: Vec<_> = own.chain([given]).flat_map(files_in).collect();
+    inputs.sort_unstable();
+    inputs.dedup();
+    for path in inputs {
+        // What cannot be opened is for its reader to report.
+        if let Ok(Some(file)) = host.inspect(path).await
+            && !file.directory
+        {
+            host.note_input(&file)?;
+        }
+    }
+
+    let of_box = |(place, program): (usize, &Program)| {
+        program.named_outputs().into_iter().filter(|name| !is_url(name)).map(move |name| (place, name))
+    };
+    let (boxes, outputs): (Vec<_>, Vec<_>) = programs.iter().enumerate().flat_map(of_box).unzip();
+    match host.reserve(&outputs).await? {
+        Some([first, second]) if boxes[first] != boxes[second] => Err(shared_by_boxes(&outputs[second])),
+        Some([_, second]) => fail!(InvalidArgument, "two hooks would write {}", outputs[second]),
+        None => check_derived_differ(host, programs),
+    }
+}
+
+/// Keeps what came from a URL to the files that its fence lets it read. `own` is all that the user wrote.
+pub async fn check_reach(host: &impl Host, programs: &[Program], own: &Value, recipe: &Recipe) -> Result<()> {
+    let typed: HashSet<_> =
+        texts(own).into_iter().flat_map(|text| text.split(['=', ',']).chain([text])).collect();
+    let region = Arguments::from_iter(recipe.region.clone().map(|region| ("region".to_owned(), region)));
+    for program in programs {
+        let Some(fence) = program.fence() else { continue };
+        let mut named: Vec<_> = program.arguments().chain([&region]).flat_map(files_in).collect();
+        for module in &program.modules {
+            let given = ["path", "paths"].iter().filter_map(|name| module.args.get(*name)).flat_map(texts);
+            named.extend(
+                module.paths.iter().map(String::as_str).chain(given.flat_map(|text| text.split(','))),
+            );
+        }
+        for path in named.into_iter().map(str::trim).filter(|path| !typed.contains(path)) {
+            let path = paths::without_file_scheme(path);
+            if !is_url(path) {
+                fence.check_readable(host, path).await?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn texts(value: &Value) -> Vec<&str> {
+    match value {
+        Value::String(text) => vec![text],
+        Value::Array(items) => items.iter().flat_map(texts).collect(),
+        Value::Object(members) => members.values().flat_map(texts).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// The names that hooks derive from a DEM's are not certain enough to reserve, but two boxes derive them alike.
+fn check_derived_differ(host: &impl Host, programs: &[Program]) -> Result<()> {
+    let mut writers = HashMap::new();
+    for (place, program) in programs.iter().enumerate().filter(|_| programs.len() > 1) {
+        for output in program.outputs() {
+            if writers.insert(host.path_style().key(&output), place).is_some_and(|other| other != place) {
+                return Err(shared_by_boxes(&output));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// What may be the paths of local files among `arguments`.
+fn files_in(arguments: &Arguments) -> impl Iterator<Item = &str> {
+    let values = READ_LATER.iter().filter_map(|name| arguments.get(*name)).flat_map(texts);
+    // A region's file may be followed by its CRS.
+    let texts = values.flat_map(|text| [text, Region::split_crs(text).0]);
+    texts.filter(|text| !is_url(text) && paths::extension(text).starts_with(char::is_alphabetic))
+}

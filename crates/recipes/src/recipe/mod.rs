@@ -1,0 +1,110 @@
+//! From what the user wrote to [`Program`]s: every name resolved and every argument checked, before any work.
+
+mod bundles;
+mod document;
+mod explain;
+mod files;
+mod members;
+mod presets;
+mod program;
+mod tiles;
+mod words;
+
+use std::rc::Rc;
+
+use serde_json::json;
+use swathe_core::{Host, Result, deferred, out_of_line};
+use swathe_hooks::call::canonical;
+use swathe_job::{job::Job, library::Library, options::RunOptions};
+use swathe_modules::Modules;
+use swathe_remote::{Ledger, Remote};
+use swathe_sources::geocoder::settle;
+
+use self::{bundles::Expander, tiles::tiles};
+
+pub use self::{
+    bundles::{BUNDLES, RECIPES},
+    document::Recipe,
+    explain::{explain, export},
+    files::READ_LATER,
+    presets::PRESETS,
+    program::{ModuleCall, Program},
+};
+
+/// What names can stand for.
+#[derive(Default)]
+pub struct Known {
+    presets: Library,
+    bundles: Library,
+    recipes: Library,
+    modules: Modules,
+}
+
+impl Known {
+    /// A job of paths and built-in hooks starts sooner for not reading the configuration.
+    async fn needed_by(host: &impl Host, job: &Job) -> Result<Self> {
+        let hooks = job.inputs.iter().flat_map(|input| &input.hooks).chain(&job.hooks);
+        let mut is_needed = job.recipe.is_some()
+            || hooks.into_iter().any(|hook| canonical(hook.name.split(':').next().unwrap_or("")).is_none());
+        for input in &job.inputs {
+            is_needed = is_needed
+                || input.module
+                || is_word(&input.path) && host.inspect(&input.path).await?.is_none();
+        }
+        if !is_needed {
+            return Ok(Self::default());
+        }
+        Ok(Self {
+            presets: Library::load(host, &PRESETS).await?,
+            bundles: Library::load(host, &BUNDLES).await?,
+            recipes: Library::load(host, &RECIPES).await?,
+            modules: Modules::load(host).await?,
+        })
+    }
+}
+
+/// Whether it could be a name, rather than only a path.
+fn is_word(text: &str) -> bool {
+    !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "-_".contains(c))
+}
+
+/// One program for each box of the region. `delivers` tells that the caller takes chunks.
+pub async fn resolve(
+    host: &impl Host,
+    job: &Job,
+    delivers: bool,
+    ledger: &Rc<Ledger>,
+) -> Result<Vec<Program>> {
+    let host = &Remote::new(host, job)?.sharing(ledger);
+    let known = out_of_line(Known::needed_by(host, job)).await?;
+    let recipe = out_of_line(Recipe::of(host, job, &known)).await?;
+    let checked = async {
+        let mut expander = Expander::new(host, &known, recipe.is_foreign);
+        let modules = expander.modules(&recipe.modules).await?;
+        let hooks = expander.hooks(&recipe.global_hooks).await?;
+        let mut options = recipe.run_options(&job.options)?;
+        expander.warnings.extend(settle(host, &mut options).await?);
+        let is_fenced = expander.is_foreign && !RunOptions::split(&job.options)?.0.trust_recipe;
+        let mut programs = Vec::new();
+        for tile in tiles(host, options, recipe.name(), job.recipe.is_some()).await? {
+            let mut program = Program::new(host, &known, tile, &modules, &hooks, is_fenced).await?;
+            program.streams |= delivers || job.recipe.is_none() && program.calls().next().is_none();
+            program.warnings.clone_from(&expander.warnings);
+            program.trusted = job.typed_urls().map(String::from).collect();
+            if !expander.is_foreign {
+                program
+                    .trusted
+                    .extend(program.modules.iter().flat_map(|module| module.urls()).collect::<Vec<_>>());
+            }
+            programs.push(program);
+        }
+        if is_fenced {
+            let own = json!([job, (!recipe.is_foreign).then_some(&recipe)]);
+            deferred(|| files::check_reach(host, &programs, &own, &recipe)).await?;
+        }
+        out_of_line(files::enter(host, &programs, &job.options)).await.map(|()| programs)
+    };
+    out_of_line(checked).await.map_err(|error: swathe_core::Error| {
+        recipe.origin.iter().fold(error, |error, origin| error.in_file(origin))
+    })
+}

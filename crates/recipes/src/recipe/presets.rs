@@ -1,0 +1,107 @@
+//! Presets: lists of hooks under a name.
+
+use futures::future::LocalBoxFuture;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+use swathe_core::{Arguments, Host, Result, is_url, unknown_name};
+use swathe_engine::custom::Custom;
+use swathe_hooks::call::{canonical, is_hook, names};
+use swathe_job::{
+    library::{Kind, is_yaml},
+    secrets::shown,
+};
+
+use super::{
+    bundles::Expander,
+    members::{Member, mapping},
+};
+
+pub const PRESETS: Kind =
+    Kind { noun: "preset", folder: "hooks/presets", built_in: include_str!("presets.yaml") };
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct Preset {
+    hooks: Vec<Value>,
+    /// What older presets call their description.
+    #[serde(rename = "help")]
+    _help: String,
+}
+
+impl<H: Host> Expander<'_, H> {
+    /// With each preset replaced by its hooks.
+    pub fn hooks<'s>(&'s mut self, list: &'s [Value]) -> LocalBoxFuture<'s, Result<Vec<Member>>> {
+        Box::pin(async move {
+            let mut hooks = Vec::new();
+            for value in list {
+                self.count()?;
+                let mut member =
+                    Member::parse("hook", value, &["name", "preset"], &["stage", "select", "overrides"])?;
+                if !is_url(&member.name) && (!is_yaml(&member.name) || member.name.contains('=')) {
+                    member.split_name()?;
+                }
+                let custom = Custom::find(self.host, &member.name).map(|_| member.name.as_str());
+                match custom.or(canonical(&member.name)).filter(|_| member.kind != "preset") {
+                    Some(name) => {
+                        let mut hook = Member {
+                            kind: "name".into(),
+                            name: name.into(),
+                            args: Arguments::new(),
+                            ..member.clone()
+                        };
+                        hook.args
+                            .extend(hook.keys.shift_remove("stage").map(|stage| ("stage".to_owned(), stage)));
+                        hook.merge(&member.args);
+                        hooks.push(hook);
+                    }
+                    None => hooks.extend(self.preset(&member).await?),
+                }
+            }
+            Ok(hooks)
+        })
+    }
+
+    async fn preset(&mut self, reference: &Member) -> Result<Vec<Member>> {
+        let (name, presets) = (&shown(&reference.name), &self.known.presets);
+        if reference.kind != "preset" && !is_yaml(name) && presets.find(name)?.is_none() {
+            let custom = Custom::all(self.host);
+            let custom = custom.iter().map(|custom| custom.declared.name.as_str());
+            return Err(unknown_name("hook", name, names().chain(custom).chain(presets.names())));
+        }
+        let document = presets.get(self.host, &reference.name).await?;
+        self.enter(PRESETS.noun, &document)?;
+        let hooks = self.hooks(&document.parse::<Preset>(PRESETS.noun)?.hooks).await;
+        let mut hooks = hooks.map_err(|error| error.in_file(&document.origin))?;
+        self.leave();
+        let mut change = || {
+            reference.select(&mut hooks)?;
+            self.change_hooks(name, &reference.args, &mut hooks)?;
+            reference.override_in("hooks", &mut hooks)
+        };
+        change().map_err(|error| error.within(name))?;
+        Ok(hooks)
+    }
+
+    /// `changes` has arguments under the names of hooks. Each goes to every hook of that name.
+    pub fn change_hooks<'m>(
+        &mut self,
+        owner: &str,
+        changes: &Arguments,
+        hooks: impl IntoIterator<Item = &'m mut Member>,
+    ) -> Result<()> {
+        let mut hooks: Vec<_> = hooks.into_iter().collect();
+        for (name, args) in changes {
+            let args = mapping(args).map_err(|error| error.within(name))?;
+            let changed =
+                hooks.iter_mut().filter(|hook| hook.is_called(name)).map(|hook| hook.merge(&args)).count();
+            if !is_hook(self.host, name) {
+                return Err(unknown_name("hook", name, hooks.iter().map(|hook| hook.name.as_str())));
+            }
+            if changed == 0 {
+                self.warnings.push(format!("{owner}: it has no hook `{name}` to take those arguments"));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,344 @@
+//! A recipe for one box of its region, ready to run.
+
+use std::rc::Rc;
+
+use swathe_core::{Arguments, HookStage, Host, Result, deferred, fail, is_url, paths};
+use swathe_entries::{context::Context, item::Item, pass::Pass};
+use swathe_hooks::{
+    call::Call,
+    chain::{Chain, End},
+};
+use swathe_job::{
+    job::{HookCall, Input, Job},
+    options::{self, RunOptions, text_of},
+    target::PRINTED,
+};
+use swathe_modules::{Finder, find_paths};
+use swathe_remote::{Fence, Ledger, Remote};
+use swathe_sources::{input::Settings, registry::Readers};
+
+use super::{Known, members::Member, tiles::Tile};
+
+#[derive(Default)]
+pub struct Program {
+    /// The box's name, if the region has several.
+    pub tile: Option<String>,
+    pub options: Arguments,
+    pub modules: Vec<ModuleCall>,
+    pub hooks: Vec<Call>,
+    /// Over the points: the modules' own, then those over all.
+    pub passes: Vec<Pass>,
+    /// Whether any point is read.
+    pub streams: bool,
+    pub warnings: Vec<String>,
+    /// URLs whose origins are sent the run's headers.
+    pub trusted: Vec<String>,
+    pub is_fenced: bool,
+    /// Whether remote files are saved even if ranges of them would do.
+    pub saves_files: bool,
+    /// That of the whole run.
+    pub ledger: Rc<Ledger>,
+}
+
+#[derive(Default)]
+pub struct ModuleCall {
+    pub name: String,
+    /// Without one, it is `paths`.
+    pub finder: Option<Finder>,
+    pub paths: Vec<String>,
+    /// As they were given.
+    pub args: Arguments,
+    /// Where its downloads go.
+    pub folder: String,
+    pub reader_args: Arguments,
+    pub hooks: Vec<Call>,
+    /// Those of its stream hooks that its points go through on their way to the global ones.
+    pub maps: Vec<HookCall>,
+}
+
+impl Program {
+    pub async fn new<H: Host>(
+        host: &Remote<'_, H>,
+        known: &Known,
+        tile: Tile,
+        members: &[Member],
+        hooks: &[Member],
+        is_fenced: bool,
+    ) -> Result<Self> {
+        let readers = Readers::new(host);
+        let (_, shared) = RunOptions::split(&tile.options)?;
+        readers.check_names("option", &shared, options::names::<RunOptions>)?;
+        let (mut modules, mut passes) = (Vec::new(), Vec::new());
+        let is_more_paths = |a: &Member, b: &Member| {
+            a.kind == "path" && b.kind == "path" && (&a.args, &a.hooks) == (&b.args, &b.hooks)
+        };
+        let groups: Vec<_> = members.chunk_by(is_more_paths).collect();
+        for (index, group) in groups.iter().enumerate() {
+            // Two bundles may share a module.
+            if group[0].kind == "module" && groups[..index].contains(group) {
+                continue;
+            }
+            let mut module = ModuleCall::new(known, &readers, &tile, group).await?;
+            module.hooks = calls(host, &tile, &group[0].hooks, is_fenced).await?;
+            module.maps = plan_passes(Some(modules.len()), &module.hooks, &mut passes)?;
+            modules.push(module);
+        }
+        if modules.is_empty() {
+            fail!(InvalidArgument, "no input was given");
+        }
+        let hooks = calls(host, &tile, hooks, is_fenced).await?;
+        plan_passes(None, &hooks, &mut passes)?;
+        let (tile, options) = (tile.name, tile.options);
+        let mut program = Self {
+            tile,
+            options,
+            modules,
+            hooks,
+            passes,
+            streams: false,
+            warnings: Vec::new(),
+            trusted: Vec::new(),
+            is_fenced,
+            saves_files: false,
+            ledger: host.ledger.clone(),
+        };
+        let streams = program.calls().any(|call| call.stage == HookStage::Stream);
+        program.streams = streams;
+        if program.as_plain_inputs().is_none() {
+            program.check_reader_args(host, &readers, &shared).await?;
+        }
+        Ok(program)
+    }
+
+    /// They would otherwise be found wrong only after the downloads.
+    async fn check_reader_args(&self, host: &impl Host, readers: &Readers, shared: &Arguments) -> Result<()> {
+        let mut sets: Vec<_> = self.modules.iter().map(|module| module.reader_args.clone()).collect();
+        for hooks in
+            self.passes.iter().map(|pass| &pass.hooks).chain(self.modules.iter().map(|module| &module.maps))
+        {
+            sets.push(Chain::new(hooks)?.reader_args);
+        }
+        sets.dedup();
+        for own in sets.into_iter().filter(|_| self.streams) {
+            Settings::new(host, readers, shared.clone().into_iter().chain(own).collect()).await?;
+        }
+        Ok(())
+    }
+
+    /// The host as this program may use it.
+    pub fn host<'a, H: Host>(&self, host: &'a H) -> Result<Remote<'a, H>> {
+        let job = Job { options: self.options.clone(), ..Job::read(&self.trusted) };
+        Ok(Remote::new(host, &job)?.within(self.fence()).sharing(&self.ledger))
+    }
+
+    pub fn fence(&self) -> Option<Fence> {
+        let folder = |name| self.options.get(name).map(text_of);
+        let folders = [folder("outdir").or(Some(".".to_owned())), folder("sharedCache")]
+            .into_iter()
+            .flatten()
+            .collect();
+        self.is_fenced.then_some(Fence { folders })
+    }
+
+    /// Each module's hooks with its place, then the global ones.
+    pub fn scoped_calls(&self) -> impl Iterator<Item = (Option<usize>, &Call)> {
+        let own = self
+            .modules
+            .iter()
+            .enumerate()
+            .flat_map(|(index, module)| module.hooks.iter().map(move |call| (Some(index), call)));
+        own.chain(self.hooks.iter().map(|call| (None, call)))
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = &Call> {
+        self.scoped_calls().map(|(_, call)| call)
+    }
+
+    /// Whether every module's entries are dropped.
+    pub fn is_dry_run(&self) -> bool {
+        let drops = |calls: &[Call]| calls.iter().any(Call::is_dry_run);
+        drops(&self.hooks) || self.modules.iter().all(|module| drops(&module.hooks))
+    }
+
+    /// Where its outputs go. Empty for the working directory.
+    pub fn folder(&self) -> String {
+        self.options.get("outdir").map(text_of).unwrap_or_default()
+    }
+
+    /// Its options, and the arguments of its modules and hooks.
+    pub fn arguments(&self) -> impl Iterator<Item = &Arguments> {
+        let modules = self.modules.iter().map(|module| &module.args);
+        modules.chain(self.calls().map(|call| &call.args)).chain([&self.options])
+    }
+
+    /// The files that its hooks are told to write, one for each hook.
+    pub fn named_outputs(&self) -> Vec<String> {
+        let passes = self.passes.iter().filter(|pass| pass.template().is_none());
+        let stacks = self.calls().filter(|call| call.name == "multi_stack");
+        let states = stacks.filter_map(|call| call.args.get("state")?.as_str());
+        let names = passes.filter_map(Pass::file).chain(states).map(String::from);
+        let (names, folder) =
+            (names.chain(self.calls().filter_map(|call| call.output(&mut None))), self.folder());
+        names.filter(|name| !name.is_empty()).map(|name| paths::join(&folder, &name)).collect()
+    }
+
+    /// The files that it writes, as far as their names are known before any entry is.
+    pub fn outputs(&self) -> Vec<String> {
+        let folder = self.folder();
+        let passes = self.passes.iter().filter(|pass| pass.template().is_none());
+        let mut names: Vec<_> = passes.filter_map(Pass::file).map(String::from).collect();
+        let mut dem = names.last().cloned();
+        names.extend(self.calls().filter_map(|call| call.output(&mut dem)));
+        names.iter().map(|name| paths::join(&folder, name)).collect()
+    }
+
+    /// Whether remote files are saved. If not, they are read by ranges.
+    pub fn downloads(&self) -> bool {
+        self.saves_files || !self.streams || self.calls().any(Call::needs_files)
+    }
+
+    /// Its paths, each with its module's place, if it has no use for entries.
+    pub fn as_plain_inputs(&self) -> Option<Vec<(usize, Input)>> {
+        let is_plain = !self.saves_files
+            && self.modules.iter().all(|module| module.finder.is_none())
+            && self.calls().all(|call| call.stage == HookStage::Stream)
+            && self.passes.iter().all(|pass| pass.template().is_none())
+            && self.options.get("discoverOnly").is_none_or(|only| only == false);
+        let inputs = self.modules.iter().enumerate().flat_map(|(index, module)| {
+            module.paths.iter().map(move |path| {
+                (index, Input { path: path.clone(), args: module.reader_args.clone(), ..Input::default() })
+            })
+        });
+        is_plain.then(|| inputs.collect())
+    }
+}
+
+impl ModuleCall {
+    /// From one module, or from paths that have the same arguments and hooks.
+    async fn new(known: &Known, readers: &Readers, tile: &Tile, group: &[Member]) -> Result<Self> {
+        let (first, args) = (&group[0], tile.fill(&group[0].args)?);
+        let mut reader_args = args.clone();
+        // Searches are made afresh on every run.
+        reader_args.shift_remove("use_cache");
+        let outdir = reader_args
+            .shift_remove("outdir")
+            .filter(|folder| !folder.is_null())
+            .map(|folder| text_of(&folder));
+        let (name, finder, paths) = if first.kind == "path" {
+            readers.check_names("reader argument", &reader_args, Vec::new)?;
+            let name = if is_url(&first.name) { "url_fetcher" } else { "local_fs" };
+            (
+                name.to_owned(),
+                None,
+                group.iter().map(|path| tile.fill_text(&path.name)).collect::<Result<_>>()?,
+            )
+        } else {
+            let prepared = deferred(|| async {
+                let (names, own);
+                names = known.modules.arguments(&first.name)?;
+                (own, reader_args) =
+                    std::mem::take(&mut reader_args).into_iter().partition(|(name, _)| names.contains(name));
+                let checked = readers
+                    .check_names("argument", &reader_args, || names)
+                    .and_then(|()| known.modules.prepare(&first.name, &own));
+                checked.map_err(|error| error.within(&first.name))
+            });
+            let (name, finder) = prepared.await?;
+            (name, Some(finder), Vec::new())
+        };
+        let root = paths::join(&tile.downloads, outdir.as_deref().unwrap_or("."));
+        let folder = paths::join(&root, if finder.is_some() { &name } else { "url_fetcher" });
+        Ok(Self { name, finder, paths, args, folder, reader_args, hooks: Vec::new(), maps: Vec::new() })
+    }
+
+    pub async fn find<H: Host>(&self, cx: &Context<'_, H>) -> Result<Vec<Item>> {
+        let mut items = match &self.finder {
+            Some(finder) => finder.find(cx).await?,
+            None => find_paths(cx, &self.paths).await?,
+        };
+        for item in &mut items {
+            if item.held.is_none() {
+                if !is_url(item.url()) || item.url().to_lowercase().starts_with("file:") {
+                    fail!(Denied, "it gave `{}` as a URL", item.url());
+                }
+                item.set("dst_fn", paths::join(&self.folder, &paths::contained(item.path())?));
+            }
+            let data_type = self.reader_args.get("data_type").or(item.fields.get("data_type")).cloned();
+            item.set("data_type", data_type);
+            // What the user says of a module outranks what it says of itself.
+            item.fields.retain(|key, _| !self.reader_args.contains_key(key) || key == "data_type");
+            item.set_within("metadata", "name", &*self.name);
+        }
+        Ok(items)
+    }
+
+    pub fn treats_files_as(&self, other: &Self) -> bool {
+        let is_same = |(a, b): (&Call, &Call)| (&a.name, a.stage, &a.args) == (&b.name, b.stage, &b.args);
+        self.reader_args == other.reader_args
+            && self.hooks.len() == other.hooks.len()
+            && self.hooks.iter().zip(&other.hooks).all(is_same)
+    }
+
+    pub fn is_search(&self) -> bool {
+        self.finder.as_ref().is_some_and(Finder::is_search)
+    }
+
+    pub fn urls(&self) -> Vec<String> {
+        self.finder
+            .as_ref()
+            .map_or_else(|| self.paths.iter().filter(|path| is_url(path)).cloned().collect(), Finder::urls)
+    }
+}
+
+async fn calls(host: &impl Host, tile: &Tile, hooks: &[Member], is_fenced: bool) -> Result<Vec<Call>> {
+    let mut calls = Vec::new();
+    for hook in hooks {
+        let call = Call::new(host, &hook.name, tile.fill(&hook.args)?).await?;
+        if is_fenced && call.runs_programs() {
+            return Err(Fence::refusal("run programs").within(&call.name));
+        }
+        if is_fenced && call.is_unconfined() {
+            return Err(Fence::refusal("use a custom hook that is not declared `safe`").within(&call.name));
+        }
+        calls.push(call);
+    }
+    Ok(calls)
+}
+
+/// Adds a pass for each hook that writes a file, with the maps that come before it. Returns all the maps.
+fn plan_passes(module: Option<usize>, calls: &[Call], passes: &mut Vec<Pass>) -> Result<Vec<HookCall>> {
+    let mut calls: Vec<_> = calls.iter().filter_map(Call::for_stream).collect();
+    calls.sort_by_key(|call| call.name != "stream-init");
+    let (mut chain, mut maps, mut hooks, mut writer) = (Chain::default(), Vec::new(), Vec::new(), None);
+    let mut is_open = false;
+    for call in calls {
+        chain.add(&call)?;
+        hooks.push(call.clone());
+        is_open = chain.end.target().is_none();
+        match chain.end.target().map(|target| target.name.clone()) {
+            output @ Some(_) => {
+                passes.push(Pass { module, hooks: std::mem::replace(&mut hooks, maps.clone()), output });
+                (chain.end, writer) = (End::Caller, Some(call.name));
+            }
+            None if matches!(chain.end, End::Caller) => maps.push(call),
+            None => {}
+        }
+    }
+    let printers = passes.iter().filter(|pass| pass.output.as_deref() == Some(PRINTED));
+    if printers.count() > 1 {
+        fail!(InvalidArgument, "two hooks would print their points");
+    }
+    let last = hooks.last().map_or("", |hook| &hook.name);
+    match (module, writer) {
+        (Some(_), _) if !matches!(chain.end, End::Caller) => {
+            fail!(InvalidArgument, "{last}: it must be in the same list as the hook that takes its cells")
+        }
+        (None, Some(writer)) if is_open => fail!(
+            InvalidArgument,
+            "{last}: it comes after `{writer}`, and no later hook writes what it gives"
+        ),
+        (None, None) if is_open => passes.push(Pass { module, hooks, output: None }),
+        _ => {}
+    }
+    Ok(maps)
+}

@@ -1,0 +1,78 @@
+//! The record that a box of a region is finished, which lets a later run pass over it.
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use swathe_core::{Host, Result, paths};
+use swathe_job::{fingerprint::fingerprint, options::RunOptions, summary::Summary};
+use swathe_remote::{Traces, Trail};
+
+use crate::recipe::Program;
+
+/// Hidden, so that a recipe from a URL cannot write one.
+const NAME: &str = ".swathe-finished.json";
+const VERSION: u32 = 1;
+const MAX_BYTES: u64 = 256 << 20;
+/// Options that change no result.
+const FREE_OPTIONS: [&str; 9] =
+    ["headers", "retries", "downloads", "sidecars", "memory", "overwrite", "refresh", "yes", "trustRecipe"];
+
+/// Where a box's record goes, and what it must be of.
+pub struct Record<'a> {
+    path: String,
+    recipe: String,
+    /// The folders of all the boxes, which may lie among the inputs.
+    boxes: Vec<&'a str>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    swathe: u32,
+    recipe: String,
+    traces: Traces,
+    summary: Summary,
+}
+
+impl<'a> Record<'a> {
+    /// `program` is one box of `all`. None unless its only results are files.
+    pub fn of(host: &impl Host, program: &Program, options: &RunOptions, all: &'a [Program]) -> Option<Self> {
+        let is_repeatable = !options.discover_only
+            && program.calls().all(|call| call.is_repeatable(options))
+            && program.passes.iter().all(|pass| pass.file().is_some());
+        let folder = options.outdir.as_ref().filter(|_| is_repeatable)?;
+        let mut options = program.options.clone();
+        options.retain(|name, _| !FREE_OPTIONS.contains(&name.as_str()));
+        let modules = program.modules.iter().map(|own| json!([own.name, own.paths, own.args, own.folder]));
+        let calls =
+            program.scoped_calls().map(|(module, call)| json!([module, call.name, call.stage, call.args]));
+        let readers = host.readers().into_iter().map(|reader| json!([reader.name(), reader.revision()]));
+        let finders = program.modules.iter().filter_map(|own| own.finder.as_ref());
+        let files = finders.flat_map(|finder| &finder.files).map(|keys| json!(keys));
+        let parts: Vec<_> = modules.chain(files).chain(calls).chain(readers).collect();
+        let recipe = fingerprint(json!([env!("CARGO_PKG_VERSION"), options, parts]).to_string().as_bytes());
+        let boxes = all.iter().filter_map(|program| program.tile.as_deref()).collect();
+        Some(Self { path: paths::join(folder, NAME), recipe, boxes })
+    }
+
+    /// What the box came to, if neither the recipe nor any file that it met has changed since. A user who lets its
+    /// outputs be replaced gets no result that rests on an old search.
+    pub async fn recall(&self, host: &impl Host, may_replace: bool) -> Option<Summary> {
+        let bytes = host.read_whole(&self.path, MAX_BYTES).await.ok()??;
+        let Stored { swathe, recipe, traces, summary } = serde_json::from_slice(&bytes).ok()?;
+        let is_current = swathe == VERSION
+            && recipe == self.recipe
+            && !(may_replace && traces.has_gaps)
+            && traces.are_unchanged(host, &self.boxes).await.ok()?;
+        let Summary { grid, points, warnings, outputs, entries, .. } = is_current.then_some(summary)?;
+        Some(Summary { finished_boxes: 1, grid, points, warnings, outputs, entries, ..Summary::default() })
+    }
+
+    /// A box that passed over a file is not finished.
+    pub async fn keep(self, host: &impl Host, trail: Trail, summary: &Summary) -> Result<()> {
+        if !summary.skipped.is_empty() {
+            return Ok(());
+        }
+        let traces = trail.finish(host, &self.boxes).await?;
+        let stored = Stored { swathe: VERSION, recipe: self.recipe, traces, summary: summary.clone() };
+        host.write_whole(&self.path, json!(stored).to_string().as_bytes()).await
+    }
+}

@@ -1,0 +1,323 @@
+//! A recipe from start to finish: modules, manifest hooks, fetching, then file, stream and collection hooks.
+
+mod fetch;
+mod finished;
+mod pass;
+mod passes;
+pub mod per_source;
+mod running;
+pub mod streaming;
+
+use std::{collections::HashMap, rc::Rc};
+
+use swathe_core::{
+    ErrorCode, Grouped, HookStage, Host, PathStyle, Remedy, Result, counted, deferred, fail, out_of_line,
+};
+use swathe_entries::{context::DOWNLOAD, item::Item};
+use swathe_hooks::call::Call;
+use swathe_job::{
+    job::Job,
+    notes::Notes,
+    observer::{Observer, Shared},
+    options::RunOptions,
+    secrets::shown,
+    summary::{Summary, Tile},
+};
+use swathe_remote::{Ledger, Remote, Trail};
+
+use self::finished::Record;
+use crate::recipe::{self, Program};
+
+pub use self::{pass::chain_of, passes::Passes, running::Running};
+
+/// More than these of a module with no region is more likely a slip than a wish.
+const UNASKED_FILES: usize = 1_000;
+const UNASKED_BYTES: u64 = 10_000_000_000;
+
+/// Runs a job. Dropping the future cancels it, and leaves no partial output behind.
+pub async fn run<H: Host>(host: &H, job: &Job, observer: &mut impl Observer<H::Chunk>) -> Result<Summary> {
+    let ledger = Rc::default();
+    let programs = out_of_line(recipe::resolve(host, job, observer.wants_chunks(), &ledger)).await?;
+    let run = async |index: usize| out_of_line(run_box(host, (&programs[index], &programs), observer)).await;
+    each_box(host, Boxes::of(&programs), &ledger, run).await
+}
+
+/// The names and folders of a region's boxes, if it has several.
+pub struct Boxes(Vec<String>, Vec<String>);
+
+impl Boxes {
+    pub fn of(programs: &[Program]) -> Self {
+        let (names, folders) =
+            programs.iter().filter_map(|program| Some((program.tile.clone()?, program.folder()))).unzip();
+        Self(names, folders)
+    }
+}
+
+/// Calls `run` with the place of each box of a region. Where there are several, one with no data is a warning.
+pub async fn each_box(
+    host: &impl Host,
+    Boxes(names, folders): Boxes,
+    ledger: &Ledger,
+    mut run: impl AsyncFnMut(usize) -> Result<Summary>,
+) -> Result<Summary> {
+    let mut all = Summary::default();
+    if names.len() <= 1 {
+        return run(0).await;
+    }
+    ledger.note_made(host, &folders).await?;
+    for (index, name) in names.into_iter().enumerate() {
+        ledger.current.set(index);
+        let result = run(index).await;
+        ledger.note_made(host, &folders[index..=index]).await?;
+        ledger.note_made(host, result.as_ref().map_or(&[], |summary| &summary.outputs)).await?;
+        match result {
+            Ok(summary) => all.add_tile(Tile { name, summary }),
+            Err(error) if error.code == ErrorCode::NoData => all.warnings.push(format!("{name}: {error}")),
+            Err(error) => return Err(error.within(name)),
+        }
+    }
+    if all.tiles.is_empty() {
+        fail!(NoData, "no box of the region has data; {}", all.warnings[0]);
+    }
+    Ok(all)
+}
+
+/// Runs one of the `programs`, unless it is a box that an earlier run finished.
+async fn run_box<H: Host>(
+    host: &H,
+    (program, programs): (&Program, &[Program]),
+    observer: &mut impl Observer<H::Chunk>,
+) -> Result<Summary> {
+    let (host, (options, _)) = (program.host(host)?, RunOptions::split(&program.options)?);
+    let mut record = None;
+    if program.tile.is_some() && !observer.wants_chunks() {
+        record = deferred(async || Record::of(&host, program, &options, programs)).await;
+    }
+    if let Some(record) = record.as_ref().filter(|_| !options.refresh)
+        && let Some(summary) = deferred(|| record.recall(&host, options.overwrite)).await
+    {
+        return Ok(summary);
+    }
+    host.trail.replace(record.is_some().then(Trail::default));
+    let summary = out_of_line(run_program(&host, program, options, observer)).await?;
+    if let Some((record, trail)) = record.zip(host.trail.take()) {
+        // The fence is for what the recipe writes, and would refuse a hidden name.
+        let host = host.within(None);
+        deferred(|| record.keep(&host, trail, &summary)).await?;
+    }
+    Ok(summary)
+}
+
+async fn run_program<H: Host>(
+    host: &Remote<'_, H>,
+    program: &Program,
+    options: RunOptions,
+    observer: &mut impl Observer<H::Chunk>,
+) -> Result<Summary> {
+    if let Some(folder) = &options.outdir {
+        host.create_folder(folder).await.map_err(|error| error.in_file(folder))?;
+    }
+    match program.as_plain_inputs().filter(|_| program.streams) {
+        Some(inputs) => out_of_line(streaming::of_inputs(host, program, inputs, observer)).await,
+        None => {
+            let options = RunOptions { outputs: program.outputs(), ..options };
+            deferred(|| run_entries(host, program, options, observer)).await
+        }
+    }
+}
+
+#[allow(clippy::await_holding_refcell_ref, reason = "nothing else runs while the observer is lent")]
+async fn run_entries<H: Host>(
+    host: &Remote<'_, H>,
+    program: &Program,
+    options: RunOptions,
+    observer: &mut impl Observer<H::Chunk>,
+) -> Result<Summary> {
+    out_of_line(streaming::check_outputs(host, program, &options)).await?;
+    let shared = Shared::new(observer);
+    let (cx, mut items) = (&Running::new(host, program, &options, &shared).await?, Vec::new());
+    let streamed = async {
+        out_of_line(gather(cx, &mut items, &|question| shared.confirm(question))).await?;
+        if options.discover_only || !program.streams || program.is_dry_run() {
+            return Ok(Summary::default());
+        }
+        out_of_line(streaming::of_items(cx, &mut items, *shared.0.borrow_mut())).await
+    };
+    let streamed = streamed.await;
+    out_of_line(conclude(cx, items, streamed)).await
+}
+
+/// The stages before the stream.
+pub async fn gather<H: Host>(
+    cx: &Running<'_, H>,
+    items: &mut Vec<Item>,
+    confirm: &dyn Fn(&str) -> bool,
+) -> Result<()> {
+    out_of_line(discover(cx, items)).await?;
+    out_of_line(streaming::note_listed(cx, items)).await?;
+    out_of_line(apply(cx, HookStage::Manifest, items)).await?;
+    check_targets_differ(cx.host.path_style(), items)?;
+    drop_repeats(cx.program, items);
+    if cx.options.discover_only {
+        return Ok(());
+    }
+    if let Some(question) = large_fetch(cx, items)
+        && !confirm(&question)
+    {
+        fail!(
+            InvalidArgument,
+            [
+                Remedy::option("region", "take only a part").choose("W/E/S/N"),
+                Remedy::option("yes", "go ahead")
+            ],
+            "{question}"
+        );
+    }
+    cx.step.set((HookStage::File, DOWNLOAD));
+    out_of_line(fetch::fetch(cx, items)).await?;
+    // `unzip` may replace what an earlier run unpacked.
+    cx.note_inputs(items.iter().filter(|item| !item.is_beside_archives))?;
+    out_of_line(apply(cx, HookStage::File, items)).await?;
+    cx.note_inputs(items.iter().filter(|item| item.is_beside_archives))
+}
+
+/// The stages after the stream, or only their logs if the run has failed `so_far`.
+pub async fn conclude<H: Host>(
+    cx: &Running<'_, H>,
+    mut items: Vec<Item>,
+    so_far: Result<Summary>,
+) -> Result<Summary> {
+    let stages = async {
+        let summary = so_far?;
+        out_of_line(apply(cx, HookStage::Collection, &mut items)).await?;
+        out_of_line(apply(cx, HookStage::Finalize, &mut items)).await.map(|()| summary)
+    };
+    let mut summary = match stages.await {
+        Ok(summary) => summary,
+        Err(error) => {
+            out_of_line(log_failure(cx, &error, items)).await;
+            return Err(error);
+        }
+    };
+    let notes = cx.notes.replace(Notes::new(false));
+    if !items.is_empty() && items.iter().all(Item::has_failed) {
+        return Err(notes.nothing_read());
+    }
+    summary.warnings = [cx.program.warnings.clone(), notes.warnings(), summary.warnings].concat();
+    summary.skipped.splice(..0, notes.skipped);
+    summary.outputs.extend(cx.outputs.take());
+    summary.entries = Some(items.iter().map(Item::for_log).collect());
+    Ok(summary)
+}
+
+async fn discover<'a, H: Host>(cx: &Running<'a, H>, items: &mut Vec<Item>) -> Result<()> {
+    for (index, module) in cx.program.modules.iter().enumerate() {
+        cx.step.set((HookStage::Manifest, &module.name));
+        cx.module.set(Some(index));
+        match module.find(cx).await {
+            Ok(found) if found.is_empty() => cx.warn(&module.name, "it found nothing"),
+            Ok(found) => items.extend(found.into_iter().map(|item| Item { module: index, ..item })),
+            Err(error) => cx.notes.borrow_mut().skip_or_fail(error.in_file(&module.name))?,
+        }
+    }
+    match &cx.region {
+        _ if !items.is_empty() => Ok(()),
+        _ if !cx.notes.borrow().skipped.is_empty() => Err(cx.notes.borrow().nothing_read()),
+        Some(region) => fail!(NoData, "no module found a file for the region {region}"),
+        None => fail!(NoData, "no module found a file"),
+    }
+}
+
+/// Runs the hooks of a stage: each module's on its own entries, then the global ones on all.
+async fn apply<'a, H: Host>(cx: &Running<'a, H>, stage: HookStage, items: &mut Vec<Item>) -> Result<()> {
+    for (module, call) in cx.program.scoped_calls().filter(|(_, call)| call.stage == stage) {
+        if !(cx.options.discover_only && call.needs_files()) {
+            apply_one(cx, module, call, items).await?;
+        }
+    }
+    Ok(())
+}
+
+async fn apply_one<'a, H: Host>(
+    cx: &Running<'a, H>,
+    module: Option<usize>,
+    call: &'a Call,
+    items: &mut Vec<Item>,
+) -> Result<()> {
+    let is_own = |item: &mut Item| module.is_none_or(|module| item.module == module);
+    let first = items.iter_mut().position(is_own).unwrap_or(items.len());
+    let mut own: Vec<_> = items.extract_if(.., is_own).collect();
+    cx.step.set((call.stage, &call.name));
+    cx.module.set(module);
+    let result = call.apply(cx, &mut own).await;
+    if result.is_ok() {
+        cx.add_history(&mut own, &call.name, call.stage);
+    }
+    items.splice(first..first, own);
+    result.map_err(|error| error.within(&call.name))
+}
+
+/// The logs of a failed run say how far each entry came.
+pub async fn log_failure<'a, H: Host>(cx: &Running<'a, H>, error: &swathe_core::Error, mut items: Vec<Item>) {
+    if error.code == ErrorCode::Cancelled {
+        return;
+    }
+    cx.has_failed.set(true);
+    let (stage, hook) = cx.step.get();
+    let is_blamed = items.iter().any(Item::has_failed) && !cx.options.ignore_failures;
+    for item in items.iter_mut().filter(|item| !item.has_failed()) {
+        if !is_blamed {
+            item.fail(error, stage, hook);
+        }
+        item.set("status", "incomplete");
+    }
+    for (module, call) in cx.program.scoped_calls().filter(|(_, call)| call.log().is_some()) {
+        // The run's own error matters more.
+        drop(apply_one(cx, module, call, &mut items).await);
+    }
+}
+
+/// Two files with one target would pass for each other.
+fn check_targets_differ(style: PathStyle, items: &[Item]) -> Result<()> {
+    let mut urls = HashMap::new();
+    for item in items.iter().filter(|item| item.in_memory.is_none() || item.held.is_none()) {
+        if let Some(first) =
+            urls.insert(style.key(item.path()), item.url()).filter(|&first| first != item.url())
+        {
+            let (first, second) = (shown(first), shown(item.url()));
+            fail!(InvalidArgument, "{first} and {second} would both be saved as {}", item.path());
+        }
+    }
+    Ok(())
+}
+
+/// A file is one entry for each module that lists it. Modules that treat a download alike share one entry for it.
+fn drop_repeats(program: &Program, items: &mut Vec<Item>) {
+    let mut listers: HashMap<String, Vec<usize>> = HashMap::new();
+    items.retain(|item| {
+        let earlier = listers.entry(item.held.as_deref().unwrap_or(item.path()).to_owned()).or_default();
+        let is_alike = |&other: &usize| {
+            other == item.module
+                || item.held.is_none()
+                    && program.modules[other].treats_files_as(&program.modules[item.module])
+        };
+        let is_new = !earlier.iter().any(is_alike);
+        earlier.extend(is_new.then_some(item.module));
+        is_new
+    });
+}
+
+fn large_fetch<H: Host>(cx: &Running<'_, H>, items: &[Item]) -> Option<String> {
+    let is_searched = |item: &&Item| item.held.is_none() && cx.program.modules[item.module].is_search();
+    let sizes: Vec<_> = items
+        .iter()
+        .filter(is_searched)
+        .map(|item| item.fields.get("remote_size").and_then(|size| size.as_u64()))
+        .collect();
+    let bytes = sizes.iter().flatten().fold(0_u64, |sum, size| sum.saturating_add(*size));
+    let size =
+        if bytes > 0 { format!(" ({} GB)", Grouped(bytes.div_ceil(1_000_000_000))) } else { String::new() };
+    let is_large = sizes.len() > UNASKED_FILES || bytes > UNASKED_BYTES;
+    (is_large && cx.region.is_none() && !cx.options.yes)
+        .then(|| format!("with no region, this would fetch {}{size}", counted(sizes.len() as u64, "file")))
+}

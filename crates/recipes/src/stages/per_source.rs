@@ -1,0 +1,64 @@
+//! A pass whose output has `{base}` or `{name}` in its name, and so writes a file for each source or module.
+
+use std::collections::HashMap;
+
+use swathe_core::{ErrorCode, Host, Result, out_of_line};
+use swathe_job::{
+    job::{Input, Job},
+    notes::Notes,
+    observer::Observer,
+    options::RunOptions,
+    summary::Summary,
+};
+use swathe_sources::opening::Settled;
+
+use super::pass::{chain_of, run_stream};
+
+/// Runs `job` once for each distinct output. `outputs` has one for each of its inputs.
+pub async fn run<H: Host>(
+    host: &H,
+    mut job: Job,
+    outputs: Vec<String>,
+    observer: &mut impl Observer<H::Chunk>,
+) -> Result<Summary> {
+    let ((options, reader_args), mut whole) = (RunOptions::split(&job.options)?, job.clone());
+    let mut notes = Notes::new(options.ignore_failures);
+    chain_of(&mut whole)?;
+    let settled =
+        out_of_line(Settled::new(host, &whole.inputs, (&options, &reader_args), &mut notes)).await?;
+    let (mut groups, mut places) = (Vec::<(String, Vec<Input>)>::new(), HashMap::new());
+    for (input, output) in std::mem::take(&mut job.inputs).into_iter().zip(outputs) {
+        let place = *places.entry(output.clone()).or_insert(groups.len());
+        groups.extend((place == groups.len()).then(|| (output, Vec::new())));
+        groups[place].1.push(settled.input(input));
+    }
+    let (mut all, mut last_error) = (Summary::default(), None);
+    for (output, inputs) in groups {
+        let mut job = Job { inputs, ..job.clone() };
+        if let Some(args) = job.hooks.last_mut().and_then(|writer| writer.args.as_object_mut()) {
+            args.shift_remove("output_path");
+            args.insert("output".into(), output.clone().into());
+        }
+        if job.inputs.len() == 1 {
+            // Its own failure is wanted, and not word that nothing could be read.
+            job.options.shift_remove("ignoreFailures");
+        }
+        match out_of_line(run_stream(host, job, &[], observer)).await {
+            Ok(summary) => {
+                all.add_totals(&summary);
+                all.warnings.extend(summary.warnings);
+                all.sources.extend(summary.sources);
+            }
+            Err(error) => {
+                match error.code {
+                    ErrorCode::NoData => notes.warn(&output, "no point is left for it, so it is not written"),
+                    _ => notes.skip_or_fail(error.clone())?,
+                }
+                last_error = Some(error);
+            }
+        }
+    }
+    all.warnings.extend(notes.warnings());
+    all.skipped.extend(notes.skipped);
+    last_error.filter(|_| all.outputs.is_empty()).map_or(Ok(all), Err)
+}

@@ -1,0 +1,64 @@
+//! A recipe on its way through the stages.
+
+use std::ops::Deref;
+
+use swathe_core::{Host, Result};
+use swathe_entries::{
+    context::Context,
+    recipe::{ModuleOutline, RecipeOutline},
+};
+use swathe_hooks::call::canonical;
+use swathe_job::{job::Input, observer::Watcher, options::RunOptions};
+use swathe_remote::Remote;
+
+use super::streaming::as_streamed;
+use crate::recipe::{ModuleCall, Program};
+
+/// The context of modules and hooks, with the program whose stages call them.
+pub struct Running<'a, H: Host> {
+    context: Context<'a, H>,
+    pub program: &'a Program,
+}
+
+impl<'a, H: Host> Running<'a, H> {
+    pub async fn new(
+        host: &'a Remote<'a, H>,
+        program: &'a Program,
+        options: &'a RunOptions,
+        watcher: &'a dyn Watcher,
+    ) -> Result<Self> {
+        Ok(Self { context: Context::new(host, outline(program)?, options, watcher).await?, program })
+    }
+}
+
+impl<'a, H: Host> Deref for Running<'a, H> {
+    type Target = Context<'a, H>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.context
+    }
+}
+
+fn outline(program: &Program) -> Result<RecipeOutline> {
+    let module = |(place, module): (usize, &ModuleCall)| {
+        let input = Input { args: module.reader_args.clone(), ..Input::default() };
+        Ok(ModuleOutline {
+            name: module.name.clone(),
+            folder: module.folder.clone(),
+            paths: module.paths.len(),
+            reader_args: module.reader_args.clone(),
+            streamed_args: as_streamed(program, &(place, input))?.args,
+        })
+    };
+    let zonal = program.calls().filter(|call| call.name == "zonal" && !program.streams);
+    Ok(RecipeOutline {
+        tile: program.tile.clone(),
+        options: program.options.clone(),
+        modules: program.modules.iter().enumerate().map(module).collect::<Result<_>>()?,
+        passes: program.passes.clone(),
+        streams: program.streams,
+        unpacks: program.calls().any(|call| call.name == "unzip"),
+        canonical_hook: canonical,
+        tables: zonal.filter_map(|call| call.output(&mut None)).collect(),
+    })
+}

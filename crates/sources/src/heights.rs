@@ -1,0 +1,145 @@
+//! Making the heights of several sources comparable.
+
+use swathe_core::{Error, ErrorCode, Remedy, Result, fail};
+use swathe_crs::{Direction, Heights, VerticalDatum};
+use swathe_job::notes::Notes;
+
+use crate::source::Source;
+
+/// Says what becomes of depths.
+pub fn note_directions(sources: &[Source], notes: &mut Notes) {
+    for source in sources {
+        let message = match source.declared.direction() {
+            Direction::Down => {
+                "z is declared as a depth, and is turned into a height; `z_positive=up` keeps its sign"
+            }
+            Direction::Unclear => {
+                "z is called a depth, and keeps its sign; `z_positive=down` turns positive depths into heights"
+            }
+            Direction::Up | Direction::Unstated => continue,
+        };
+        notes.warn(source.name(), message);
+    }
+}
+
+/// Fails if depths of unknown sign would be mixed with heights.
+pub fn check_directions(sources: &[Source]) -> Result<()> {
+    match sources.iter().find(|source| source.declared.direction() != Direction::Unclear) {
+        Some(heights) => check_sign_is_known(sources, &format!("the heights of {}", heights.name())),
+        None => Ok(()),
+    }
+}
+
+/// Fails if any source has depths of unknown sign, which would meet `others`.
+pub fn check_sign_is_known(sources: &[Source], others: &str) -> Result<()> {
+    let Some(source) = sources.iter().find(|source| source.declared.direction() == Direction::Unclear) else {
+        return Ok(());
+    };
+    let say = |way, purpose| Remedy::reader("z_positive", purpose).value(way).for_file(source.name());
+    fail!(
+        Crs,
+        [
+            say("down", "turn positive depths into heights"),
+            say("up", "keep depths that are negative already")
+        ],
+        "{} has depths, with nothing to say which way they grow, so they cannot be mixed with {others}",
+        source.name()
+    )
+}
+
+/// The first source's unit, and the datum if every source declares the same.
+pub fn common_heights(sources: &[Source], allow_mixed: bool, notes: &mut Notes) -> Result<Heights> {
+    check_directions(sources)?;
+    let mut heights = Heights { unit: sources.first().map(Source::z_unit), datum: None };
+    // Two datums that each fit a generic one may still differ from each other.
+    let declaring = sources.iter().map(Side::of).filter(|side| side.datum.is_some());
+    let Some(first) = declaring.min_by_key(|side| side.datum.as_ref().is_some_and(VerticalDatum::is_generic))
+    else {
+        return Ok(heights);
+    };
+    let mut is_shared = true;
+    for source in sources {
+        let is_allowed = allow_mixed || source.settings.args.allow_mixed_datums;
+        is_shared &= compare_datums([&first, &Side::of(source)], is_allowed, notes)?;
+    }
+    heights.datum = first.datum.filter(|_| is_shared).map(|datum| widened(datum, sources));
+    Ok(heights)
+}
+
+/// The datum that is true of heights on `datum` and of `sources`, which agree with it.
+pub fn widened(datum: VerticalDatum, sources: &[Source]) -> VerticalDatum {
+    let mut others =
+        sources.iter().filter_map(|source| Some(source.vertical_datum()?.as_depth(datum.is_depth())));
+    others.find(|other| other.includes(&datum)).unwrap_or(datum)
+}
+
+/// Some heights, and what to call them.
+pub struct Side<'a> {
+    pub name: &'a str,
+    pub datum: Option<VerticalDatum>,
+    /// Whether they are a source's, and so can be given reader arguments.
+    pub is_source: bool,
+}
+
+impl<'a> Side<'a> {
+    pub fn of(source: &'a Source) -> Self {
+        Self { name: source.name(), datum: source.vertical_datum(), is_source: true }
+    }
+}
+
+/// Whether the two have one datum. It fails if they are known to differ, or are likely to by tens of metres.
+pub fn compare_datums([first, second]: [&Side; 2], is_allowed: bool, notes: &mut Notes) -> Result<bool> {
+    let allow = Remedy::option("allow_mixed_datums", "combine them unshifted");
+    match (&first.datum, &second.datum) {
+        (None, None) => return Ok(true),
+        (None, Some(_)) => return compare_datums([second, first], is_allowed, notes),
+        (Some(datum), Some(other)) if datum.same_as(other) || datum.includes(other) || other.includes(datum) => {
+            return Ok(true);
+        }
+        (Some(datum), Some(other)) if is_allowed => {
+            notes.warn(second.name, &format!("heights on {other} are mixed, unshifted, with heights on {datum}"))
+        }
+        (Some(datum), Some(other)) => {
+            fail!(Crs, [allow], "{} has heights on {datum} but {} on {other}", first.name, second.name)
+        }
+        (Some(datum), None) if datum.is_ellipsoid() && !is_allowed => {
+            let (bare, other) = (second.name, first.name);
+            let cause = format!(
+                "{bare} declares no vertical datum, and the heights of {other} are above the {datum}, up to 100 m from sea level"
+            );
+            let state = Remedy::reader("vert_srs", "say that its heights are too").value("ellipsoid").for_file(bare);
+            let remedies = second.is_source.then_some(state).into_iter().chain([allow]);
+            return Err(remedies.fold(ErrorCode::Crs.error(cause), Error::with));
+        }
+        (Some(datum), None) => notes.warn(
+            second.name,
+            &format!("no vertical datum is declared; it is mixed with heights on {datum}, and the output claims none"),
+        ),
+    }
+    Ok(false)
+}
+
+/// A compound `crs` can change the unit and the direction of z, but not its datum.
+pub fn with_wanted(heights: Heights, wanted: Heights, sources: &[Source]) -> Result<Heights> {
+    match (&wanted.datum, &heights.datum) {
+        (Some(to), Some(from)) if !to.same_as(&from.clone().as_depth(to.is_depth())) => {
+            fail!(
+                Crs,
+                "heights cannot be shifted from {from} to {to}; give the CRS without its vertical part"
+            )
+        }
+        (Some(to), None) => match sources.iter().find(|source| source.vertical_datum().is_none()) {
+            Some(bare) => fail!(
+                Crs,
+                [Remedy::reader("vert_srs", "state its datum").choose("EPSG:n").for_file(bare.name())],
+                "the CRS asks for heights on {to}, but {} has no declared datum",
+                bare.name()
+            ),
+            None => fail!(
+                Crs,
+                "the sources are on several datums, so their heights are not all on {to}; give the CRS without its vertical part"
+            ),
+        },
+        _ => Ok(Heights { unit: wanted.unit.or(heights.unit), datum: wanted.datum.or(heights.datum) }),
+    }
+}

@@ -1,0 +1,227 @@
+//! From a job's inputs to files, each with its reader's settings.
+
+mod discover;
+mod profiles;
+mod reach;
+mod settings;
+mod singled;
+
+use std::{
+    cell::Cell,
+    collections::{HashMap, HashSet},
+    rc::Rc,
+};
+
+use futures::{FutureExt, StreamExt, future::LocalBoxFuture, stream};
+use swathe_core::{
+    Arguments, Entry, ErrorCode, Grouped, Host, HostFile, Result, Task, fail, is_url, ordered,
+};
+use swathe_formats::datalist;
+use swathe_job::{
+    job::Input,
+    notes::Notes,
+    options::{self, RunOptions},
+    secrets::shown,
+};
+use swathe_remote::identity;
+
+use crate::registry::Readers;
+
+pub use self::{
+    discover::{LOOKUPS, Search, USUAL_KIND, discover, is_note, kind_of},
+    profiles::{PROFILES, is_known_type},
+    reach::referred,
+    settings::Settings,
+    singled::{SINGLED, Singled, check_singled},
+};
+
+const MAX_LIST_BYTES: u64 = 256 << 20;
+const MAX_LIST_DEPTH: usize = 32;
+/// In all the lists of a run. Lists that name each other many times would otherwise multiply without end.
+const MAX_LISTED: u64 = 1_000_000;
+
+/// A file to read.
+pub type Chosen = (Entry, Rc<Settings>);
+
+/// A path that was given or listed.
+struct Named {
+    path: String,
+    settings: Rc<Settings>,
+    /// See [`Input::origin`].
+    origin: Option<String>,
+}
+
+/// What a path stands for: files, those that cannot be opened, and warnings.
+#[derive(Default)]
+struct Expansion {
+    files: Vec<Result<Chosen>>,
+    warnings: Vec<(String, String)>,
+}
+
+struct Expander<'a, H> {
+    host: &'a H,
+    readers: &'a Readers,
+    search: Search<'a>,
+    listed: Cell<u64>,
+}
+
+/// Every file of every input, in order.
+pub async fn expand<H: Host>(
+    host: &H,
+    inputs: &[Input],
+    (options, shared, readers): (&RunOptions, &Arguments, &Readers),
+    notes: &mut Notes,
+) -> Result<Vec<Chosen>> {
+    readers.check_names("option", shared, options::names::<RunOptions>)?;
+    let mut paths: Vec<Named> = Vec::new();
+    for (index, input) in inputs.iter().enumerate() {
+        // A shell's glob gives thousands of inputs with the same arguments.
+        let is_alike = |other: &Input| {
+            (&other.args, &other.hooks, other.owner) == (&input.args, &input.hooks, input.owner)
+        };
+        let settings = match paths.last().filter(|_| is_alike(&inputs[index - 1])) {
+            Some(previous) => previous.settings.clone(),
+            None => {
+                let given = shared.clone().into_iter().chain(input.args.clone()).collect();
+                Rc::new(Settings::new(host, readers, given).await?.with_maps(&input.hooks, input.owner))
+            }
+        };
+        paths.push(Named { path: input.path.clone(), settings, origin: input.origin.clone() });
+    }
+    let paths = without_sidecars(paths, |named| &named.path);
+
+    let search = Search::new(options.ext.as_ref(), readers, &options.outputs);
+    let expander = Expander { host, readers, search, listed: Cell::new(0) };
+    let expansion = expander.all(paths, &[]).await?;
+    expansion.warnings.iter().for_each(|(path, warning)| notes.warn(path, warning));
+
+    let mut files = Vec::new();
+    let mut seen: HashMap<u64, Rc<Settings>> = HashMap::new();
+    expansion.files.iter().flatten().try_for_each(|(file, _)| host.note_input(file))?;
+    for file in expansion.files {
+        match file {
+            Ok((entry, settings)) => match seen.insert(identity(host.path_style(), &entry), settings.clone())
+            {
+                Some(earlier) if (&earlier.given, &earlier.maps) == (&settings.given, &settings.maps) => {
+                    notes.warn(&entry.name, "listed twice, read once")
+                }
+                _ => files.push((entry, settings)),
+            },
+            Err(error) => notes.skip_or_fail(error)?,
+        }
+    }
+    Ok(files)
+}
+
+impl<H: Host> Expander<'_, H> {
+    /// `within` holds the locations of the lists that led here.
+    fn all<'a>(&'a self, paths: Vec<Named>, within: &'a [String]) -> LocalBoxFuture<'a, Result<Expansion>> {
+        let expanding = async move {
+            let tasks = paths.into_iter().map(|named| Task { bytes: 0, future: self.one(named, within) });
+            let (mut parts, mut all) = (ordered(stream::iter(tasks), LOOKUPS), Expansion::default());
+            while let Some(part) = parts.next().await {
+                all.extend(part?);
+            }
+            Ok(all)
+        };
+        expanding.boxed_local()
+    }
+
+    async fn one(&self, Named { path, settings, origin }: Named, within: &[String]) -> Result<Expansion> {
+        let mut all = Expansion::default();
+        let (entries, warning) = discover(self.host, &path, &self.search, settings.format.as_ref())
+            .await
+            .unwrap_or_else(|error| (vec![Err(error.in_file(&shown(&path)))], None));
+        all.warnings.extend(warning.map(|warning| (shown(&path), warning)));
+        for entry in entries {
+            match entry {
+                Ok(list) if settings.is_list || is_list_name(&list.name) => {
+                    match self.lines(&list, origin.as_deref(), &settings, within).await {
+                        Ok(paths) => all.extend(self.all(paths, &[within, &[list.location]].concat()).await?),
+                        Err(error) if error.code == ErrorCode::TooLarge => {
+                            return Err(error.in_file(&list.name));
+                        }
+                        Err(error) => all.files.push(Err(error.in_file(&list.name))),
+                    }
+                }
+                entry => all.files.push(entry.map(|entry| (entry, settings.clone()))),
+            }
+        }
+        Ok(all)
+    }
+
+    async fn lines(
+        &self,
+        list: &Entry,
+        origin: Option<&str>,
+        outer: &Settings,
+        within: &[String],
+    ) -> Result<Vec<Named>> {
+        if within.contains(&list.location) {
+            fail!(Damaged, "the list includes itself");
+        }
+        if within.len() >= MAX_LIST_DEPTH {
+            fail!(TooLarge, "lists may nest {MAX_LIST_DEPTH} deep");
+        }
+        let lines = datalist::parse(&HostFile(self.host, list).whole(MAX_LIST_BYTES).await?)?;
+        self.listed.set(self.listed.get() + lines.len() as u64);
+        if self.listed.get() > MAX_LISTED {
+            fail!(TooLarge, "the lists of one run may have {} entries", Grouped(MAX_LISTED));
+        }
+        if lines.is_empty() && within.is_empty() {
+            fail!(NotFound, "the list names no files");
+        }
+        // A list that was downloaded, unpacked or copied reaches no further than it did where it came from.
+        let base = origin.map_or_else(
+            || list.clone(),
+            |origin| Entry {
+                name: origin.into(),
+                location: origin.into(),
+                is_given: !is_url(origin),
+                ..Entry::default()
+            },
+        );
+        let (mut paths, mut known) = (Vec::new(), HashMap::new());
+        for listed in lines {
+            let at_line = |error: swathe_core::Error| error.within(format_args!("line {}", listed.line));
+            let key = (listed.data_type.clone(), listed.weight.to_bits(), listed.uncertainty.to_bits());
+            if !known.contains_key(&key) {
+                let settings = Settings::new(self.host, self.readers, outer.for_listed(&listed)).await;
+                known.insert(
+                    key.clone(),
+                    Rc::new(settings.map_err(at_line)?.with_maps(&outer.maps, outer.owner)),
+                );
+            }
+            // Lists are written on Windows and read elsewhere. Only on other disks may a name hold a backslash.
+            let mut path = referred(&base, &listed.path).map_err(at_line)?;
+            if !is_url(&listed.path)
+                && listed.path.contains('\\')
+                && (is_url(&path) || self.host.inspect(&path).await?.is_none())
+            {
+                path = referred(&base, &listed.path.replace('\\', "/")).map_err(at_line)?;
+            }
+            paths.push(Named { path, settings: known[&key].clone(), origin: None });
+        }
+        Ok(paths)
+    }
+}
+
+impl Expansion {
+    fn extend(&mut self, other: Self) {
+        self.files.extend(other.files);
+        self.warnings.extend(other.warnings);
+    }
+}
+
+/// `tiles/*` in a shell takes in the sidecars of the last run.
+pub fn without_sidecars<T>(mut inputs: Vec<T>, path: impl Fn(&T) -> &String) -> Vec<T> {
+    let given: HashSet<String> = inputs.iter().map(|input| path(input).clone()).collect();
+    let follows =
+        |input: &T, ending| path(input).strip_suffix(ending).is_some_and(|data| given.contains(data));
+    inputs.retain(|input| !follows(input, ".inf") && !follows(input, ".meta.json"));
+    inputs
+}
+
+pub fn is_list_name(name: &str) -> bool {
+    name.to_lowercase().ends_with(datalist::EXTENSION)
+}

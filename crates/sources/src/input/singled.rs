@@ -1,0 +1,159 @@
+//! `readerArgsFor`: reader arguments for single files, wherever in the inputs those are found.
+
+use std::{collections::HashMap, rc::Rc};
+
+use glob::{MatchOptions, Pattern};
+use swathe_core::{Arguments, Entry, Host, Result, fail, is_url, paths};
+use swathe_job::{job::Input, notes::Notes, options::RunOptions, secrets::shown};
+
+use super::{Chosen, expand, settings::Settings};
+use crate::registry::Readers;
+
+/// The option's name.
+pub const SINGLED: &str = "readerArgsFor";
+const GLOB: MatchOptions = MatchOptions {
+    case_sensitive: false,
+    require_literal_separator: true,
+    require_literal_leading_dot: false,
+};
+
+/// The entries of the option, in order.
+pub struct Singled(Vec<Rule>);
+
+struct Rule {
+    /// A path, a glob or a URL without its credentials.
+    name: String,
+    /// Of the file or folder that it names, if it names one on this machine.
+    location: Option<String>,
+    is_folder: bool,
+    /// Otherwise, as it was typed and from the root.
+    globs: Vec<Pattern>,
+    args: Arguments,
+}
+
+impl Singled {
+    pub async fn new(host: &impl Host, options: &RunOptions, readers: &Readers) -> Result<Self> {
+        let mut rules = Vec::new();
+        for (path, args) in &options.reader_args_for {
+            let name = shown(path);
+            let Some(args) = args.as_object().cloned() else {
+                fail!(InvalidArgument, "`readerArgsFor` needs a mapping of reader arguments for {name}");
+            };
+            readers.check_names("reader argument", &args, Vec::new)?;
+            let (mut found, mut globs) = (None, vec![name.clone()]);
+            if !is_url(path) {
+                found = host.inspect(path).await.ok().flatten();
+                globs.extend(paths::absolute(host, path).await.ok());
+            }
+            let globs = globs.iter().filter(|_| found.is_none());
+            let globs = globs.filter_map(|glob| Pattern::new(&slashed(glob)).ok()).collect();
+            let is_folder = found.as_ref().is_some_and(|entry| entry.directory);
+            rules.push(Rule { name, location: found.map(|entry| entry.location), is_folder, globs, args });
+        }
+        Ok(Self(rules))
+    }
+
+    /// The files of `inputs`. A folder or a list that is named passes its arguments on to the files in it.
+    pub async fn expand(
+        &self,
+        host: &impl Host,
+        inputs: &[Input],
+        reading @ (_, _, readers): (&RunOptions, &Arguments, &Readers),
+        notes: &mut Notes,
+    ) -> Result<Vec<Chosen>> {
+        if self.0.is_empty() {
+            return expand(host, inputs, reading, notes).await;
+        }
+        let mut inputs = inputs.to_vec();
+        for input in &mut inputs {
+            input.args.extend(merged(self.0.iter().filter(|rule| rule.is_for_input(&input.path))));
+        }
+        let mut files = expand(host, &inputs, reading, notes).await?;
+        let is_passed_on =
+            |rule: &Rule| rule.is_folder && inputs.iter().any(|input| rule.is_for_input(&input.path));
+        let (apart, mut made) =
+            (Vec::from_iter(self.0.iter().filter(|rule| !is_passed_on(rule))), HashMap::new());
+        // The old settings are kept to the end, since their addresses are keys.
+        for (old, (entry, settings)) in files.clone().iter().map(|(_, old)| old).zip(&mut files) {
+            let args = merged(apart.iter().copied().filter(|rule| rule.is_for(entry)));
+            if args.is_empty() {
+                continue;
+            }
+            let key = (Rc::as_ptr(old), serde_json::json!(args).to_string());
+            if !made.contains_key(&key) {
+                let changed = old.changed(host, readers, args).await;
+                made.insert(
+                    key.clone(),
+                    Rc::<Settings>::new(changed.map_err(|error| error.in_file(&entry.name))?),
+                );
+            }
+            *settings = made[&key].clone();
+        }
+        Ok(files)
+    }
+
+    /// Fails on a rule that is for none of `files`, which are all those of `inputs`.
+    pub fn check_used<'a>(
+        &self,
+        inputs: &[Input],
+        files: impl Iterator<Item = &'a Entry> + Clone,
+    ) -> Result<()> {
+        let is_used = |rule: &&Rule| {
+            inputs.iter().any(|input| rule.is_for_input(&input.path))
+                || files.clone().any(|file| rule.is_for(file))
+        };
+        let Some((rule, example)) = self.0.iter().find(|rule| !is_used(rule)).zip(files.clone().next())
+        else {
+            return Ok(());
+        };
+        fail!(
+            InvalidArgument,
+            "reader arguments are given for {}, which is not among the files to read; those have names such as {}",
+            rule.name,
+            example.name
+        )
+    }
+}
+
+/// The same check for the inputs of a whole run, each of whose passes may see only some of them.
+pub async fn check_singled(host: &impl Host, inputs: &[Input], options: &Arguments) -> Result<()> {
+    if !options.contains_key(SINGLED) {
+        return Ok(());
+    }
+    let ((options, shared), readers) = (RunOptions::split(options)?, Readers::new(host));
+    let singled = Singled::new(host, &options, &readers).await?;
+    // What cannot be opened is for the passes to report.
+    let mut notes = Notes::new(true);
+    let files = singled.expand(host, inputs, (&options, &shared, &readers), &mut notes).await?;
+    if notes.skipped.is_empty() {
+        singled.check_used(inputs, files.iter().map(|(file, _)| file))
+    } else {
+        Ok(())
+    }
+}
+
+impl Rule {
+    fn is_for_input(&self, path: &str) -> bool {
+        slashed(&shown(path)).trim_end_matches('/') == slashed(&self.name).trim_end_matches('/')
+    }
+
+    fn is_for(&self, file: &Entry) -> bool {
+        let (name, location) = (slashed(&shown(&file.name)), slashed(&file.location));
+        let is_within = |own: &String| {
+            location.strip_prefix(&slashed(own)).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        };
+        let spellings = [&name, &location, paths::split(&name).1];
+        name == slashed(&self.name)
+            || self.location.as_ref().is_some_and(is_within)
+            || self.globs.iter().any(|glob| spellings.iter().any(|text| glob.matches_with(text, GLOB)))
+    }
+}
+
+/// Later rules outrank earlier ones.
+fn merged<'a>(rules: impl Iterator<Item = &'a Rule>) -> Arguments {
+    rules.flat_map(|rule| rule.args.clone()).collect()
+}
+
+fn slashed(path: &str) -> String {
+    path.replace('\\', "/")
+}

@@ -1,0 +1,149 @@
+//! Opening every input before any work starts, so that a bad one fails the run at once.
+
+use std::{collections::HashMap, rc::Rc};
+
+use futures::{StreamExt, TryStreamExt, stream};
+use swathe_core::{Arguments, Host, Result, Task, fail, ordered, out_of_line};
+use swathe_job::{
+    job::Input,
+    notes::Notes,
+    observer::{Observer, Progress, Stage},
+    options::{RunOptions, Sidecars},
+    secrets::shown,
+};
+use swathe_spill::budget::Budget;
+
+use crate::{
+    input::{LOOKUPS, Settings, Singled},
+    overrides::{self, is_override},
+    registry::Readers,
+    source::Source,
+};
+
+/// Opens every file of every input, in order. There is at least one in the result.
+pub async fn open_all<H: Host>(
+    host: &H,
+    inputs: &[Input],
+    reading: (&RunOptions, &Arguments),
+    notes: &mut Notes,
+    observer: &mut impl Observer<H::Chunk>,
+) -> Result<Vec<Source>> {
+    let mut sources = open_each(host, inputs, reading, notes, observer).await?;
+    if sources.is_empty() {
+        return Err(notes.nothing_read());
+    }
+    out_of_line(keep_arguments_apart(host, &mut sources, inputs, notes)).await?;
+    if notes.skipped.is_empty() {
+        check_arguments_were_taken(&sources)?;
+    }
+    Ok(sources)
+}
+
+/// The settings of files that will be opened one at a time, as [`open_all`] would give them.
+#[derive(Default)]
+pub struct Settled(HashMap<String, Rc<Settings>>);
+
+impl Settled {
+    /// It opens them only if some argument may be for just some of them.
+    pub async fn new(
+        host: &impl Host,
+        inputs: &[Input],
+        reading @ (options, reader_args): (&RunOptions, &Arguments),
+        notes: &mut Notes,
+    ) -> Result<Self> {
+        let mut shared = reader_args.keys().chain(inputs.iter().flat_map(|input| input.shared.keys()));
+        if options.reader_args_for.is_empty() && (inputs.len() < 2 || !shared.any(|name| is_override(name))) {
+            return Ok(Self::default());
+        }
+        // What cannot be opened is reported when its turn comes.
+        let mut sources = open_each(host, inputs, reading, &mut Notes::new(true), &mut ()).await?;
+        keep_arguments_apart(host, &mut sources, inputs, notes).await?;
+        let named =
+            |Source { entry, settings, .. }| [(entry.name, settings.clone()), (entry.location, settings)];
+        Ok(Self(sources.into_iter().flat_map(named).collect()))
+    }
+
+    /// None if the file's own arguments stand.
+    pub fn of(&self, path: &str) -> Option<&Rc<Settings>> {
+        self.0.get(path).or_else(|| self.0.get(&shown(path)))
+    }
+
+    pub fn input(&self, input: Input) -> Input {
+        match self.of(&input.path) {
+            Some(settings) => Input { args: settings.given.clone(), ..input },
+            None => input,
+        }
+    }
+}
+
+async fn open_each<H: Host>(
+    host: &H,
+    inputs: &[Input],
+    (options, reader_args): (&RunOptions, &Arguments),
+    notes: &mut Notes,
+    observer: &mut impl Observer<H::Chunk>,
+) -> Result<Vec<Source>> {
+    let (readers, sidecars) = (Readers::new(host), Sidecars::choose(options.sidecars, host)?);
+    let singled = out_of_line(Singled::new(host, options, &readers)).await?;
+    let files = singled.expand(host, inputs, (options, reader_args, &readers), notes).await?;
+    Budget::of(host).beside_sources(files.len())?;
+    let total = files.len() as u64;
+    let opening =
+        files.into_iter().map(|file| Task { bytes: 0, future: Source::open(host, file, &readers, sidecars) });
+    let mut opening = ordered(stream::iter(opening), LOOKUPS).zip(stream::iter(1..));
+    let mut sources = Vec::new();
+    while let Some((source, done)) = opening.next().await {
+        match source {
+            Ok(source) => {
+                source.warnings().for_each(|warning| notes.warn(source.name(), warning));
+                sources.push(source);
+            }
+            Err(error) => notes.skip_or_fail(error)?,
+        }
+        observer.progress(Progress { stage: Stage::Opening, done, total })?;
+    }
+    Ok(sources)
+}
+
+/// Opens each source again that got an argument which was meant for others.
+async fn keep_arguments_apart(
+    host: &impl Host,
+    sources: &mut [Source],
+    inputs: &[Input],
+    notes: &mut Notes,
+) -> Result<()> {
+    let (changes, readers) = (overrides::not_meant(sources, inputs, notes)?, &Readers::new(host));
+    let (mut made, mut opening) = (HashMap::new(), Vec::new());
+    for (&place, changes) in &changes {
+        let Source { entry, settings, sidecars, .. } = &sources[place];
+        let key = (Rc::as_ptr(settings), Vec::from_iter(changes.keys()));
+        if !made.contains_key(&key) {
+            made.insert(key.clone(), Rc::new(settings.changed(host, readers, changes.clone()).await?));
+        }
+        let future = Source::open(host, (entry.clone(), Rc::clone(&made[&key])), readers, *sidecars);
+        opening.push(Task { bytes: 0, future });
+    }
+    let opened: Vec<_> = ordered(stream::iter(opening), LOOKUPS).try_collect().await?;
+    changes.keys().zip(opened).for_each(|(&place, source)| sources[place] = source);
+    Ok(())
+}
+
+/// An argument that no file's reader takes would do nothing, which cannot be what was meant.
+fn check_arguments_were_taken(sources: &[Source]) -> Result<()> {
+    let taken: std::collections::HashSet<_> =
+        sources.iter().flat_map(|source| source.own_args.keys()).collect();
+    for source in sources {
+        // A file that needs no recovery loses nothing by it.
+        if let Some(name) =
+            source.settings.format_args.keys().find(|name| *name != "recover" && !taken.contains(name))
+        {
+            fail!(
+                InvalidArgument,
+                "the reader argument `{name}` does not apply to {}, which is {}",
+                source.name(),
+                source.metadata().format
+            );
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,146 @@
+//! The readers of one run: the user's own, then those built in.
+
+use std::sync::Arc;
+
+use swathe_core::{Arguments, CustomReader, File, Host, Result, unknown_name};
+use swathe_crs::Unit;
+use swathe_formats::{Reader, custom};
+use swathe_job::options::{self, ReaderArgs};
+
+use crate::readers::{FORMATS, Format};
+
+pub struct Readers(Vec<Choice>);
+
+/// One reader.
+#[derive(Clone)]
+pub enum Choice {
+    Custom(Arc<dyn CustomReader>),
+    BuiltIn(&'static Format),
+}
+
+impl Readers {
+    /// Of two custom readers that claim a name or an extension, the later wins.
+    pub fn new(host: &impl Host) -> Self {
+        Self(
+            host.readers()
+                .into_iter()
+                .rev()
+                .map(Choice::Custom)
+                .chain(FORMATS.iter().map(Choice::BuiltIn))
+                .collect(),
+        )
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = String> {
+        self.0.iter().map(Choice::name)
+    }
+
+    pub fn named(&self, name: &str) -> Result<Choice> {
+        let is_named = |choice: &&Choice| match choice {
+            Choice::Custom(reader) => reader.name().eq_ignore_ascii_case(name),
+            Choice::BuiltIn(format) => format.names.iter().any(|own| own.eq_ignore_ascii_case(name)),
+        };
+        let unknown =
+            || unknown_name("reader", name, self.names().collect::<Vec<_>>().iter().map(String::as_str));
+        self.0.iter().find(is_named).cloned().ok_or_else(unknown)
+    }
+
+    /// The reader that claims a lower-case file name.
+    pub fn by_extension(&self, name: &str) -> Option<&Choice> {
+        self.0.iter().find(|choice| match choice {
+            Choice::Custom(reader) => {
+                let dotted = |ending: &String| format!(".{}", ending.trim_start_matches('.').to_lowercase());
+                reader.extensions().iter().any(|ending| name.ends_with(&dotted(ending)))
+            }
+            Choice::BuiltIn(format) => {
+                let ends = |ending| {
+                    [name, name.strip_suffix(".gz").unwrap_or(name)].iter().any(|name| name.ends_with(ending))
+                };
+                format
+                    .extensions
+                    .iter()
+                    .any(|&ending| name == ending || ending.starts_with('.') && ends(ending))
+            }
+        })
+    }
+
+    /// Whether `word` is a reader's name or one of its extensions.
+    pub fn knows(&self, word: &str) -> bool {
+        self.named(word).is_ok() || self.by_extension(&format!(".{word}")).is_some()
+    }
+
+    pub async fn of(&self, file: &dyn File) -> Result<Choice> {
+        match self.by_extension(&file.name().to_lowercase()) {
+            Some(custom @ Choice::Custom(_)) => Ok(custom.clone()),
+            _ => Format::of(file).await.map(Choice::BuiltIn),
+        }
+    }
+
+    /// Fails on a name that no reader takes. `others` are offered as corrections too.
+    pub fn check_names(
+        &self,
+        what: &str,
+        arguments: &Arguments,
+        others: impl FnOnce() -> Vec<String>,
+    ) -> Result<()> {
+        if arguments.is_empty() {
+            return Ok(());
+        }
+        let mut known = options::names::<ReaderArgs>();
+        if arguments.keys().any(|name| !known.contains(name)) {
+            known.extend(self.0.iter().flat_map(Choice::arguments).chain(others()));
+        }
+        options::check_names(what, arguments, &known)
+    }
+}
+
+impl Choice {
+    pub fn name(&self) -> String {
+        match self {
+            Self::Custom(reader) => reader.name(),
+            Self::BuiltIn(format) => format.names[0].to_owned(),
+        }
+    }
+
+    pub fn is_custom(&self) -> bool {
+        matches!(self, Self::Custom(_))
+    }
+
+    pub fn revision(&self) -> Option<String> {
+        match self {
+            Self::Custom(reader) => Some(reader.revision()),
+            Self::BuiltIn(_) => None,
+        }
+    }
+
+    fn arguments(&self) -> Vec<String> {
+        match self {
+            Self::Custom(reader) => reader.arguments(),
+            Self::BuiltIn(format) => format.arguments(),
+        }
+    }
+
+    /// Those of `arguments` that it takes, since one set serves a directory of several formats.
+    pub fn own(&self, arguments: &Arguments) -> Arguments {
+        let names = if arguments.is_empty() { Vec::new() } else { self.arguments() };
+        arguments.clone().into_iter().filter(|(name, _)| names.contains(name)).collect()
+    }
+
+    /// Whether its files can give x and y in another unit than that of their CRS.
+    pub fn converts_units(&self) -> bool {
+        matches!(self, Self::BuiltIn(format) if format.names[0] == "hdf5")
+    }
+
+    /// `arguments` are all its own. If it converts units, x and y come in `xy_unit`.
+    pub async fn open(
+        &self,
+        file: &dyn File,
+        arguments: &Arguments,
+        xy_unit: Option<Unit>,
+    ) -> Result<Box<dyn Reader>> {
+        match self {
+            Self::Custom(reader) => custom::open(reader.clone(), file, arguments.clone()).await,
+            Self::BuiltIn(format) => format.open(file, arguments, xy_unit).await,
+        }
+    }
+}

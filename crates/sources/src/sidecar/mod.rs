@@ -1,0 +1,148 @@
+//! `.inf` files: finding one that can be trusted, and writing one.
+
+mod record;
+mod selection;
+
+use swathe_core::{File, Host, HostFile, Result, fail, is_url};
+use swathe_job::{fingerprint::fingerprint, options::Sidecars, secrets::shown};
+
+use self::record::{Found, Identity, Record};
+use crate::source::Source;
+
+pub use self::{
+    record::{Contents, widen},
+    selection::{Evidence, Selection, header_is_evidence},
+};
+
+/// A hundred bytes for each chunk: a file of 60 billion points.
+const MAX_BYTES: u64 = 64 << 20;
+
+/// The reader arguments under which a read may lose points.
+const LENIENT: [&str; 2] = ["recover", "skip_bad_lines"];
+
+/// A source's sidecar, whether or not it exists yet.
+pub struct Sidecar<'a, H> {
+    host: &'a H,
+    source: &'a Source,
+    identity: Identity,
+}
+
+impl<'a, H: Host> Sidecar<'a, H> {
+    /// `None` if sidecars are off, or if nothing would show that the file had changed.
+    pub async fn of(host: &'a H, source: &'a Source) -> Result<Option<Self>> {
+        let entry = &source.entry;
+        if source.sidecars == Sidecars::Off || !(entry.stamp.is_known() || is_url(&entry.location)) {
+            return Ok(None);
+        }
+        let mut reader_args = source.own_args.clone();
+        // The bounds are in this unit.
+        let xy_unit = source.settings.xy_unit().filter(|_| source.format.converts_units());
+        reader_args.extend(xy_unit.map(|unit| ("xy_unit".to_owned(), unit.name.into())));
+        reader_args.extend(source.reader.interpretation().map(|own| ("read_as".to_owned(), own.into())));
+        let identity = Identity {
+            size: entry.size,
+            stamp: entry.stamp.clone(),
+            changed: entry.changed,
+            ends: fingerprint(&source.ends(host).await?),
+            reader: source.format.name(),
+            revision: source.format.revision().map(|revision| fingerprint(revision.as_bytes())),
+            reader_args,
+        };
+        Ok(Some(Self { host, source, identity }))
+    }
+
+    fn beside(&self) -> String {
+        let entry = &self.source.entry;
+        entry.beside(&format!("{}.inf", HostFile(self.host, entry).name()))
+    }
+
+    fn cached(&self) -> Option<String> {
+        let entry = &self.source.entry;
+        let folder = self.host.cache().filter(|_| entry.stamp.is_known())?;
+        Some(format!("{folder}/sidecars/{}.inf", fingerprint(self.source.place().as_bytes())))
+    }
+
+    async fn look(&self, path: &str) -> Found {
+        match self.host.read_whole(path, MAX_BYTES).await {
+            Ok(None) => Found::Vacancy,
+            Ok(Some(bytes)) => Found::parse(&bytes),
+            Err(_) => Found::Foreign,
+        }
+    }
+
+    /// What a full read of this very file found, and where that is kept. Looking beside a URL costs a request,
+    /// and is done only with `ask_server`.
+    pub async fn load(&self, ask_server: bool) -> Option<(Contents, String)> {
+        let paths = match is_url(&self.source.entry.location) {
+            true => [self.cached(), ask_server.then(|| self.beside())],
+            false => [Some(self.beside()), self.cached()],
+        };
+        for path in paths.into_iter().flatten() {
+            match self.look(&path).await {
+                Found::Ours(record)
+                    if self.is_described_by(&record.file, is_url(&path))
+                        && self.is_whole(&record, &path).await =>
+                {
+                    return Some((record.contents, shown(&path)));
+                }
+                _ => {}
+            }
+        }
+        None
+    }
+
+    fn is_described_by(&self, stored: &Identity, is_published: bool) -> bool {
+        let own = &self.identity;
+        let seconds = |identity: &Identity| identity.stamp.modified.map(|[seconds, _]| seconds);
+        // Uploading a file changes its time.
+        let is_same_time = seconds(own).is_some() && seconds(own) == seconds(stored);
+        *own == Identity { stamp: own.stamp.clone(), changed: own.changed, ..stored.clone() }
+            && if is_published { self.is_sealed() || is_same_time } else { own.stamp == stored.stamp }
+    }
+
+    /// Whether the record at `path` hides neither a loss, nor an edit that kept the file's size and time.
+    async fn is_whole(&self, record: &Record, path: &str) -> bool {
+        let may_lose = LENIENT.iter().any(|name| self.identity.reader_args.contains_key(*name));
+        let is_unedited = match (self.identity.changed, record.file.changed) {
+            (None, _) => true,
+            (own, stored @ Some(_)) => own == stored,
+            // The sidecar is of an earlier release, or from a host that does not tell that time.
+            (own, None) => {
+                self.is_sealed()
+                    || self
+                        .host
+                        .inspect(path)
+                        .await
+                        .is_ok_and(|found| found.is_some_and(|sidecar| own <= sidecar.changed))
+            }
+        };
+        is_unedited && (record.contents.losses.is_some() || !may_lose)
+    }
+
+    /// A LAZ ends in the length of each chunk, which nearly any edit alters.
+    fn is_sealed(&self) -> bool {
+        self.source.reader.las().is_some_and(|las| las.ends_in_table())
+    }
+
+    /// Writes it beside the file if that is allowed and possible, else in the cache. Returns its path.
+    pub async fn save(&self, contents: &Contents) -> Result<String> {
+        let text = record::write(contents, &self.identity, self.source.crs());
+        let write = async |path: String| {
+            if matches!(self.look(&path).await, Found::Foreign) {
+                fail!(OutputExists, "{path} was not written by this release of Swathe");
+            }
+            self.host.write_whole(&path, text.as_bytes()).await.map(|()| path)
+        };
+        if self.source.sidecars == Sidecars::Beside
+            && !is_url(&self.source.entry.location)
+            && !self.source.entry.is_in_memory()
+            && let Ok(path) = write(self.beside()).await
+        {
+            return Ok(path);
+        }
+        let Some(path) = self.cached() else {
+            fail!(Io, "its sidecar needs a cache folder and, for a URL, an ETag or a time from the server")
+        };
+        write(path).await
+    }
+}

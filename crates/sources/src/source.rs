@@ -1,0 +1,252 @@
+//! One open file, and what its numbers mean.
+
+use std::{cell::OnceCell, rc::Rc};
+
+use swathe_core::{
+    Arguments, Entry, Error, ErrorCode, Extent, File, Host, HostFile, Remedy, Result, fail, is_url,
+    out_of_line,
+};
+use swathe_crs::{Crs, Declared, Direction, Unit, VerticalDatum};
+use swathe_formats::{Correction, Metadata, Reader, raster::Layout};
+use swathe_job::options::Sidecars;
+
+use crate::{
+    gzipped,
+    input::{Chosen, Settings},
+    prj,
+    registry::{Choice, Readers},
+};
+
+/// Sidecars and stack states store a hash of this much of each end.
+const END_BYTES: u64 = 4 << 10;
+/// Columns are found by name, which for all of them takes time in the square of their number.
+const MAX_COLUMNS: usize = 4096;
+
+/// A file whose metadata has been read, with the user's overrides applied.
+pub struct Source {
+    pub entry: Entry,
+    /// What its reader reads: the same, unless that had to be unpacked.
+    contents: Entry,
+    pub format: Choice,
+    /// The arguments that its format was given.
+    pub own_args: Arguments,
+    pub reader: Box<dyn Reader>,
+    /// What it and the `.prj` beside it declare.
+    pub found: Declared,
+    /// The same, with the user's word in place of theirs.
+    pub declared: Declared,
+    /// The user's, unless its reader has applied it.
+    pub correction: Correction,
+    /// Oddities that do not stop it being read, beside those of its metadata.
+    warnings: Vec<String>,
+    pub settings: Rc<Settings>,
+    pub sidecars: Sidecars,
+    /// For one task of a split run, the rectangles that it needs, in the source's coordinates.
+    pub part: OnceCell<Vec<Extent>>,
+    /// Why an early pass skipped it, as every later one then does.
+    pub failure: OnceCell<Error>,
+    /// The inputs that hold its points in other formats, and so are not read.
+    pub copies: Vec<Source>,
+}
+
+impl Source {
+    pub async fn open(
+        host: &impl Host,
+        (entry, settings): Chosen,
+        readers: &Readers,
+        sidecars: Sidecars,
+    ) -> Result<Self> {
+        let in_file = |error: Error| error.in_file(&entry.name);
+        let contents =
+            gzipped::contents(host, &entry, settings.format.as_ref(), readers).await.map_err(in_file)?;
+        let file = HostFile(host, &contents);
+        let format = match &settings.format {
+            Some(format) => format.clone(),
+            None => readers.of(&file).await.map_err(in_file)?,
+        };
+        let mut own_args = format.own(&settings.format_args);
+        own_args.extend(format.own(&settings.corrections));
+        let mut reader = format.open(&file, &own_args, settings.xy_unit()).await.map_err(in_file)?;
+        let (mut found, mut warnings) = (reader.metadata().declared.clone(), Vec::new());
+        // The headers of text can only guess at a datum. Asking a server costs requests, so it is a last resort.
+        let wants_prj = match is_url(&entry.location) {
+            true => found.crs.is_none() && settings.crs.is_none(),
+            false => found.crs.is_none() || format.name() == "text",
+        };
+        if wants_prj && let Some(all) = out_of_line(prj::complete(&file, &found, &mut warnings)).await {
+            found = all;
+            let has_own_unit =
+                reader.metadata().declared.horizontal_unit.is_some() && format.name() == "text";
+            if (format.converts_units() || has_own_unit) && settings.crs.is_none() {
+                reader =
+                    format.open(&file, &own_args, found.horizontal_unit.clone()).await.map_err(in_file)?;
+                found.heights.unit = reader.metadata().declared.heights.unit.clone().or(found.heights.unit);
+            }
+        }
+        let mut correction = settings.correction(&own_args)?;
+        correction.nodata.into_iter().for_each(|nodata| reader.expect_nodata(nodata));
+        if correction != Correction::NONE && reader.correct_cells(&correction) {
+            correction = Correction::NONE;
+        }
+        let columns = reader.metadata().columns.len();
+        if columns > MAX_COLUMNS {
+            let message = format!("its points have {columns} columns, and the limit is {MAX_COLUMNS}");
+            return Err(in_file(ErrorCode::TooLarge.error(message)));
+        }
+        let declared = settings.correct(found.clone()).map_err(in_file)?;
+        warnings.extend(settings.unheeded_unit(&declared));
+        Ok(Self {
+            entry,
+            contents,
+            format,
+            own_args,
+            reader,
+            found,
+            declared,
+            correction,
+            warnings,
+            settings,
+            sidecars,
+            part: OnceCell::new(),
+            failure: OnceCell::new(),
+            copies: Vec::new(),
+        })
+    }
+
+    pub fn file<'a, H>(&'a self, host: &'a H) -> HostFile<'a, H> {
+        HostFile(host, &self.contents)
+    }
+
+    pub fn metadata(&self) -> &Metadata {
+        self.reader.metadata()
+    }
+
+    pub fn column_names(&self) -> impl Iterator<Item = &str> {
+        self.metadata().columns.iter().map(|(name, _)| name.as_str())
+    }
+
+    pub fn name(&self) -> &str {
+        &self.entry.name
+    }
+
+    /// What stored records know it by. A URL goes by its shown name, since a signed query differs each time.
+    pub fn place(&self) -> &str {
+        if is_url(&self.entry.location) { &self.entry.name } else { &self.entry.location }
+    }
+
+    /// Its first and last bytes, which show most edits that keep its size and time.
+    pub async fn ends(&self, host: &impl Host) -> Result<Vec<u8>> {
+        ends_of(host, &self.entry).await
+    }
+
+    pub fn crs(&self) -> Option<&Crs> {
+        self.declared.crs.as_ref()
+    }
+
+    pub fn warnings(&self) -> impl Iterator<Item = &String> {
+        self.metadata().warnings.iter().chain(&self.warnings)
+    }
+
+    /// That of its points, whose z is always a height.
+    pub fn vertical_datum(&self) -> Option<VerticalDatum> {
+        Some(self.declared.heights.datum.clone()?.as_depth(false))
+    }
+
+    /// All that turns the z of its reader's points into heights.
+    pub fn to_heights(&self) -> Correction {
+        let sign = if self.declared.direction() == Direction::Down { -1.0 } else { 1.0 };
+        Correction { scale: self.correction.scale * sign, ..self.correction }
+    }
+
+    /// Makes heights of its cells, if they are declared to be depths. Returns whether they were.
+    pub fn turn_cells_up(&mut self) -> bool {
+        let are_depths = self.declared.direction() == Direction::Down;
+        if are_depths {
+            self.reader.correct_cells(&Correction::TURN);
+            self.declared.point_up();
+        }
+        are_depths
+    }
+
+    /// The least and greatest x, y and height that its header claims.
+    pub fn claimed_bounds(&self) -> Option<[f64; 6]> {
+        let [west, east, south, north, low, high] = self.metadata().bounds?;
+        let [low, high] = self.to_heights().of_range([low, high]);
+        Some([west, east, south, north, low, high])
+    }
+
+    pub fn z_unit(&self) -> Unit {
+        self.declared.z_unit()
+    }
+
+    pub fn weight(&self) -> f64 {
+        self.settings.args.weight.unwrap_or(1.0)
+    }
+
+    pub fn uncertainty(&self) -> f64 {
+        self.settings.args.uncertainty.unwrap_or(0.0)
+    }
+
+    /// Where the header says the points are, which is only a hint.
+    pub fn claimed_extent(&self) -> Option<Extent> {
+        self.metadata().bounds.map(Extent::from)
+    }
+
+    /// The same, or else where its first few points are.
+    pub fn likely_extent(&self) -> Option<Extent> {
+        self.claimed_extent().or_else(|| self.reader.sampled_extent())
+    }
+
+    pub fn has_same_crs(&self, other: &Self) -> bool {
+        is_same_crs(self.crs(), other.crs())
+    }
+}
+
+/// Whether x and y in the two can be compared.
+pub fn is_same_crs(ours: Option<&Crs>, theirs: Option<&Crs>) -> bool {
+    match (ours, theirs) {
+        (Some(ours), Some(theirs)) => ours.same_horizontal(theirs),
+        _ => ours.is_none() && theirs.is_none(),
+    }
+}
+
+pub async fn ends_of(host: &impl Host, entry: &Entry) -> Result<Vec<u8>> {
+    let (file, size) = (HostFile(host, entry), entry.size);
+    let length = size.min(END_BYTES);
+    Ok([file.read(0..length).await?, file.read(size - length..size).await?].concat())
+}
+
+/// Fails if some sources have a CRS and others do not.
+pub fn check_all_or_none_have_a_crs(sources: &[Source]) -> Result<()> {
+    let (known, unknown): (Vec<_>, Vec<_>) = sources.iter().partition(|source| source.crs().is_some());
+    if let (Some((example, crs)), false) =
+        (known.first().and_then(|first| Some((first, first.crs()?))), unknown.is_empty())
+    {
+        let mut names: Vec<String> = unknown.iter().take(5).map(|source| source.name().to_owned()).collect();
+        names.extend((unknown.len() > 5).then(|| format!("{} more", unknown.len() - 5)));
+        fail!(
+            Crs,
+            [Remedy::source_crs().for_file(unknown[0].name())],
+            "{} is in {crs}, but no CRS is known for {}",
+            example.name(),
+            names.join(", ")
+        );
+    }
+    let mut units =
+        unknown.iter().filter_map(|source| Some((source, source.declared.horizontal_unit.as_ref()?)));
+    if let Some((first, ours)) = units.next()
+        && let Some((other, theirs)) = units.find(|(_, unit)| !unit.same_as(ours))
+    {
+        let (first, other) = (first.name(), other.name());
+        fail!(
+            Crs,
+            [Remedy::source_crs()],
+            "the unit of x and y is the {ours} in {first} but the {theirs} in {other}, and there is no CRS to convert them to"
+        );
+    }
+    Ok(())
+}
+
+pub fn layout(source: &Source) -> Option<&Layout> {
+    Some(source.reader.raster()?.layout())
+}

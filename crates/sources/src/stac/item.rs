@@ -1,0 +1,111 @@
+//! An item, and the URLs of its assets.
+
+use serde_json::Value;
+use swathe_core::{Result, fail};
+use swathe_job::secrets::shown;
+use swathe_remote as remote;
+use url::Url;
+
+use super::links;
+
+pub struct StacItem {
+    /// As the server wrote it, with its keys in their order.
+    pub json: Value,
+    /// The page that held it.
+    pub from: Url,
+}
+
+impl StacItem {
+    /// Keys and assets.
+    pub fn assets(&self) -> impl Iterator<Item = (&String, &Value)> {
+        self.json["assets"].as_object().into_iter().flatten()
+    }
+
+    /// Where one of its assets can be read: an `http`, `https` or `s3` URL.
+    pub fn href(&self, asset: &Value) -> Result<String> {
+        let Some(href) = asset["href"].as_str() else { fail!(Damaged, "it has no `href`") };
+        let own = links(&self.json, "self")
+            .find_map(|link| self.from.join(link["href"].as_str()?).ok().filter(is_web));
+        let on_web = |href: &str| own.as_ref().unwrap_or(&self.from).join(href).ok().filter(is_web);
+        let alternates = asset["alternate"].as_object().into_iter().flatten();
+        let mut hrefs = [href].into_iter().chain(alternates.filter_map(|(_, other)| other["href"].as_str()));
+        match hrefs.find_map(on_web) {
+            Some(url) => Ok(url.into()),
+            None if href.starts_with("s3://") => self.in_bucket(asset, href),
+            None => fail!(Unsupported, "{} is not at an http, https or s3 URL", shown(href)),
+        }
+    }
+
+    /// By version 1 or 2 of the storage extension. With no word from it, the run's S3 service has the bucket.
+    fn in_bucket(&self, asset: &Value, href: &str) -> Result<String> {
+        let properties = &self.json["properties"];
+        let scheme = &properties["storage:schemes"][asset["storage:refs"][0].as_str().unwrap_or_default()];
+        let field = |name: &str| {
+            let prefixed = format!("storage:{name}");
+            scheme.get(name).or(asset.get(&prefixed)).or(properties.get(&prefixed)).unwrap_or(&Value::Null)
+        };
+        if field("requester_pays") == true {
+            fail!(Denied, "{href} is in a bucket whose requester pays, and Swathe does not sign requests");
+        }
+        let (platform, region) = (field("platform").as_str().unwrap_or("AWS"), field("region").as_str());
+        let at_amazon = remote::resolve(href, None)?;
+        if platform.eq_ignore_ascii_case("AWS") || platform.ends_with(".amazonaws.com") {
+            let regional = region.and_then(|region| remote::in_region(&at_amazon, region));
+            return Ok(regional.map_or_else(|| href.to_owned(), Into::into));
+        }
+        if !platform.starts_with("http") {
+            return Ok(href.to_owned());
+        }
+        // A service that takes the bucket ahead of its name also takes it in the path.
+        let endpoint = platform.replace("{bucket}.", "").replace("/{bucket}", "");
+        Ok(remote::resolve(href, Some(&endpoint.replace("{region}", region.unwrap_or_default())))?.into())
+    }
+}
+
+fn is_web(url: &Url) -> bool {
+    matches!(url.scheme(), "http" | "https")
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn href(item: Value, asset: Value) -> Result<String> {
+        StacItem { json: item, from: Url::parse("https://api.invalid/v1/search?key=1").unwrap() }.href(&asset)
+    }
+
+    #[test]
+    fn relative_hrefs_start_from_the_item_or_else_its_page() {
+        let at = |own: &str| {
+            href(json!({ "links": [{ "rel": "self", "href": own }] }), json!({ "href": "./a.tif" }))
+        };
+        assert_eq!(at("https://b.invalid/x/item.json?key=2").unwrap(), "https://b.invalid/x/a.tif");
+        assert_eq!(at("s3://bucket/item.json").unwrap(), "https://api.invalid/v1/a.tif");
+        assert!(href(json!({}), json!({ "href": "file:///a.tif" })).is_err());
+    }
+
+    #[test]
+    fn buckets_are_reached_as_the_storage_extension_says() {
+        let with = |properties| {
+            href(
+                json!({ "properties": properties }),
+                json!({ "href": "s3://b/k 1.tif", "storage:refs": ["s"] }),
+            )
+        };
+        assert_eq!(with(json!({})).unwrap(), "s3://b/k 1.tif");
+        assert_eq!(
+            with(json!({ "storage:region": "us-west-2" })).unwrap(),
+            "https://b.s3.us-west-2.amazonaws.com/k%201.tif"
+        );
+        let scheme = json!({ "platform": "https://{bucket}.{region}.store.invalid", "region": "north" });
+        assert_eq!(
+            with(json!({ "storage:schemes": { "s": scheme } })).unwrap(),
+            "https://north.store.invalid/b/k%201.tif"
+        );
+        assert!(with(json!({ "storage:requester_pays": true })).is_err());
+        let asset = json!({ "href": "s3://b/k", "alternate": { "web": { "href": "https://c.invalid/k" } } });
+        assert_eq!(href(json!({}), asset).unwrap(), "https://c.invalid/k");
+    }
+}

@@ -1,0 +1,187 @@
+//! What a zonal job measures, and how.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use swathe_core::{Increment, Remedy, Result, Spelling, fail};
+use swathe_crs::Crs;
+use swathe_raster::zone::{Measure, Pixels};
+
+const DEFAULT_STATS: [&str; 4] = ["min", "max", "mean", "count"];
+/// Short of a quarter of the way round the earth, so that a circle holds one pole at most.
+const MAX_RADIUS_METRES: f64 = 5e6;
+
+/// Options of zonal statistics.
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ZonalOptions {
+    #[serde(flatten)]
+    pub measuring: Measuring,
+    /// The areas' CRS, in place of any that they declare.
+    pub aoi_srs: Option<Spelling>,
+    /// The asset to take from each STAC item. Default: the first with the role `data`, else the first.
+    pub asset: Option<String>,
+    /// Where a band's scale and offset come from. With `stac`, its nodata does too. Default: `file`.
+    pub scaling: Scaling,
+    /// The most reads that are under way at once. Default: 8, or two for each worker if that is more.
+    pub max_workers: Option<usize>,
+}
+
+// The hook shares these.
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Measuring {
+    /// Any of min, max, mean, count, sum, std, median, percentile_N, majority, minority, unique, range, nodata, aoi_area, data_area and freq_hist. Default: min, max, mean and count.
+    pub stats: Option<Spelling>,
+    /// The bands to measure, counted from 1. Default: 1.
+    pub bands: Option<Spelling>,
+    /// Which cells count: each by the share that is covered, or in full if its centre or any of it is. Default: `coverage`.
+    pub pixels: PixelRule,
+    /// Makes each point a circle of so many metres, or of a length such as `60ft`. Without it, a point takes the cell beneath it.
+    pub radius: Option<Spelling>,
+    /// The property that labels each area, or `auto` for the one that best names them. Default: its id, else its position from 0.
+    pub label: Option<String>,
+    /// The stored value of empty cells, in place of the raster's own.
+    pub nodata: Option<f64>,
+    /// Whether a pair that fails ends the job, or takes its place among the results. Default: `raise`.
+    pub errors: Errors,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+pub enum PixelRule {
+    #[default]
+    Coverage,
+    #[serde(alias = "center")]
+    Centre,
+    Touched,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+pub enum Errors {
+    #[default]
+    Raise,
+    Return,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+pub enum Scaling {
+    #[default]
+    File,
+    Stac,
+    None,
+}
+
+/// [`ZonalOptions`] that have been checked.
+pub struct Rules {
+    pub given: ZonalOptions,
+    /// As the user spelled them.
+    pub names: Vec<String>,
+    pub measures: Vec<Measure>,
+    /// Counted from 1.
+    pub bands: Vec<usize>,
+    pub pixels: Pixels,
+    /// In metres.
+    pub radius: Option<f64>,
+    pub crs: Option<Crs>,
+    pub origin: Origin,
+}
+
+/// Where a job's options were given, which is where its remedies must be.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub enum Origin {
+    #[default]
+    Job,
+    Hook,
+}
+
+impl Origin {
+    pub fn aoi_srs(self) -> Remedy {
+        let name = if matches!(self, Self::Hook) { "aoi_srs" } else { "aoiSrs" };
+        self.remedy(name, "state its CRS").choose("EPSG:n")
+    }
+
+    pub fn go_on(self) -> Remedy {
+        self.remedy("errors", "give each faulty area a row with its error").value("return")
+    }
+
+    pub fn remedy(self, name: &str, purpose: &str) -> Remedy {
+        match self {
+            Self::Job => Remedy::option(name, purpose),
+            Self::Hook => Remedy::hook(name, purpose),
+        }
+    }
+}
+
+impl Rules {
+    pub fn new(given: ZonalOptions, origin: Origin) -> Result<Self> {
+        let Measuring { stats, bands, pixels, radius, .. } = &given.measuring;
+        let names = list("stats", stats.as_ref(), &DEFAULT_STATS)?;
+        let band = |text: &String| match text.parse() {
+            Ok(band @ 1..) => Ok(band),
+            _ => fail!(InvalidArgument, "`bands` are whole numbers from 1, not `{text}`"),
+        };
+        let radius = radius.as_ref().map(|radius| radius_in_metres(&radius.to_string())).transpose()?;
+        if given.max_workers == Some(0) {
+            fail!(InvalidArgument, "`maxWorkers` must be at least 1");
+        }
+        let crs = given.aoi_srs.as_ref().map(|crs| Crs::parse(&crs.to_string()));
+        Ok(Self {
+            measures: names.iter().map(|name| Measure::parse(name)).collect::<Result<_>>()?,
+            bands: list("bands", bands.as_ref(), &["1"])?.iter().map(band).collect::<Result<_>>()?,
+            pixels: match pixels {
+                PixelRule::Coverage => Pixels::Coverage,
+                PixelRule::Centre => Pixels::Centre,
+                PixelRule::Touched => Pixels::Touched,
+            },
+            crs: crs
+                .transpose()
+                .map_err(|error| error.within(format_args!("`{}`", origin.aoi_srs().name)))?,
+            radius,
+            origin,
+            names,
+            given,
+        })
+    }
+
+    /// For each figure of a result: its column's name, and its statistic.
+    pub fn columns(&self) -> impl Iterator<Item = (String, Measure)> {
+        let of_band = |band| self.names.iter().map(move |name| format!("band_{band}_{name}"));
+        self.bands.iter().flat_map(of_band).zip(self.measures.iter().copied().cycle())
+    }
+
+    pub fn wants(&self, measure: Measure) -> bool {
+        self.measures.contains(&measure)
+    }
+}
+
+/// A radius is never an angle, so its `m` is the metre.
+pub fn radius_in_metres(text: &str) -> Result<f64> {
+    let metres = match (text.parse(), Increment::parse(text)) {
+        (Ok(metres), _)
+        | (_, Ok(Increment::Units(metres) | Increment::Minutes(metres) | Increment::Metres(metres))) => {
+            metres
+        }
+        _ => fail!(InvalidArgument, "`radius` is a length such as 20, 20metre, 1km or 60ft, not `{text}`"),
+    };
+    if !(0.0..=MAX_RADIUS_METRES).contains(&metres) {
+        fail!(InvalidArgument, "`radius` must be from 0 to 5,000,000 metres");
+    }
+    Ok(metres)
+}
+
+/// Each item once.
+fn list(option: &str, given: Option<&Spelling>, default: &[&str]) -> Result<Vec<String>> {
+    let mut items =
+        given.map_or_else(|| default.iter().map(|&item| item.to_owned()).collect(), Spelling::items);
+    if items.iter().all(String::is_empty) {
+        fail!(InvalidArgument, "`{option}` is empty; leave it out for {}", default.join(", "));
+    }
+    let mut seen = std::collections::HashSet::new();
+    items.retain(|item| seen.insert(item.clone()));
+    Ok(items)
+}

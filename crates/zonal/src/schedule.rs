@@ -1,0 +1,223 @@
+//! Pairs are delivered area by area, but computed source by source within a batch of areas.
+
+use std::{
+    cell::{Cell, OnceCell, RefCell},
+    collections::VecDeque,
+    ops::Range,
+    rc::Rc,
+};
+
+use futures::{StreamExt, future::LocalBoxFuture, stream};
+use swathe_core::{Error, ErrorCode, Host, Limits, Result, Task, ordered, out_of_line, yield_now};
+use swathe_engine::drive::unit_limits;
+use swathe_job::{notes::Notes, secrets::shown};
+use swathe_raster::zone::Figure;
+use swathe_spill::budget::Budget;
+
+use crate::{
+    ZonalJob,
+    grid::Grid,
+    opened::Opened,
+    sweep::{Measured, Placed, Sweep},
+    zone::Zone,
+};
+
+/// What the areas of a batch and their waiting results may take.
+const BATCH_BYTES: u64 = 64 << 20;
+/// A guess at a list of distinct values, whose length cannot be known ahead.
+const LIST_BYTES: usize = 4 << 10;
+const DEFAULT_READS: usize = 8;
+/// Each batch goes through the sources in order, so keeping the first is better than keeping the latest.
+const KEPT_SOURCES: usize = 4096;
+/// A time series is on one grid, or on a few.
+const KEPT_GRIDS: usize = 4;
+/// After so many results the host gets a turn, to pass them on or to cancel.
+const RESULTS_IN_A_TURN: u64 = 512;
+
+type Shared<T> = Result<T, Rc<Error>>;
+type Placement = Rc<[Shared<Placed>]>;
+
+/// Takes a job's results in order.
+pub trait Taker {
+    fn take(&mut self, pair: u64, measured: Measured) -> LocalBoxFuture<'_, Result<()>>;
+}
+
+impl<F: FnMut(u64, Measured) -> Result<()>> Taker for F {
+    fn take(&mut self, pair: u64, measured: Measured) -> LocalBoxFuture<'_, Result<()>> {
+        Box::pin(std::future::ready(self(pair, measured)))
+    }
+}
+
+pub struct Schedule<'a, H> {
+    host: &'a H,
+    job: &'a ZonalJob,
+    opened: Vec<OnceCell<Shared<Rc<Opened>>>>,
+    notes: &'a RefCell<Notes>,
+    /// Told how many pairs have been computed.
+    on_progress: &'a dyn Fn(u64),
+    done: Cell<u64>,
+}
+
+struct Batch {
+    areas: Range<usize>,
+    /// Those whose CRS is not the raster's own.
+    zones: Vec<Option<Shared<Zone>>>,
+    placements: RefCell<VecDeque<(Rc<Grid>, Placement)>>,
+    /// The bytes that the lists among its results may still take. None once they have taken more.
+    room_for_lists: Cell<Option<u64>>,
+}
+
+impl Batch {
+    /// Fails if the batch must be begun again with fewer areas.
+    fn make_room(&self, measured: &Measured) -> Result<()> {
+        let bytes = |figure: &Figure| match figure {
+            Figure::Number(_) => 0,
+            Figure::Values(values) => size_of_val(&**values),
+            Figure::Frequencies(pairs) => size_of_val(&**pairs),
+        };
+        let listed: usize = measured.iter().flatten().map(bytes).sum();
+        self.room_for_lists.update(|room| room?.checked_sub(listed as u64));
+        self.room_for_lists
+            .get()
+            .map(drop)
+            .ok_or_else(|| ErrorCode::TooLarge.error("its lists do not fit in memory"))
+    }
+}
+
+impl<'a, H: Host> Schedule<'a, H> {
+    pub fn new(
+        host: &'a H,
+        job: &'a ZonalJob,
+        notes: &'a RefCell<Notes>,
+        on_progress: &'a dyn Fn(u64),
+    ) -> Self {
+        let opened = vec![OnceCell::new(); job.sources.len().min(KEPT_SOURCES)];
+        Self { host, job, opened, notes, on_progress, done: Cell::new(0) }
+    }
+
+    pub async fn run(&self, taker: &mut dyn Taker) -> Result<()> {
+        let (sources, mut start) = (self.job.sources.len(), 0);
+        let reads = self.job.rules.given.max_workers.unwrap_or(DEFAULT_READS.max(2 * self.host.workers()));
+        let side_by_side = reads.min(sources).max(1);
+        let each =
+            Limits { tasks: reads / side_by_side, bytes: unit_limits(self.host).bytes / side_by_side as u64 };
+        let allowance = Budget::of(self.host).held() / 2 / side_by_side as u64;
+        let (mut most_areas, mut taken) = (usize::MAX, 0);
+        'batches: while start < self.job.areas.features.len() && sources > 0 {
+            let batch = self.batch(start, most_areas);
+            let tasks = (0..sources).map(|source| Task {
+                bytes: 0,
+                future: out_of_line(self.column(&batch, source, each, allowance)),
+            });
+            let mut arriving = ordered(stream::iter(tasks), Limits { tasks: side_by_side, bytes: 0 });
+            let mut columns = Vec::new();
+            let [first, end] = [start, batch.areas.end].map(|area| area as u64 * sources as u64);
+            for pair in first..end {
+                columns.extend(arriving.next().await.map(Vec::into_iter));
+                if batch.room_for_lists.get().is_none() {
+                    most_areas = batch.zones.len().div_ceil(4);
+                    self.done.set(first);
+                    continue 'batches;
+                }
+                if let Some(measured) =
+                    columns[(pair % sources as u64) as usize].next().filter(|_| pair == taken)
+                {
+                    taker.take(pair, measured).await?;
+                    taken += 1;
+                }
+                if (pair + 1) % RESULTS_IN_A_TURN == 0 {
+                    yield_now().await;
+                }
+            }
+            start = batch.areas.end;
+        }
+        Ok(())
+    }
+
+    fn batch(&self, start: usize, most_areas: usize) -> Batch {
+        let ZonalJob { areas, sources, rules, .. } = self.job;
+        let figures =
+            rules.columns().map(|(_, own)| size_of::<Figure>() + usize::from(own.is_list()) * LIST_BYTES);
+        let row = sources.len().saturating_mul(size_of::<Measured>() + figures.sum::<usize>());
+        let (mut zones, mut bytes) = (Vec::new(), 0_usize);
+        for (index, feature) in areas.features.iter().enumerate().skip(start).take(most_areas) {
+            let zone = areas.crs_of(index).map(|crs| Zone::new(feature, crs, rules).map_err(Rc::new));
+            let polygons = zone.iter().flatten().next().map_or(&feature.polygons, |zone| &zone.polygons);
+            let vertices: usize = polygons.iter().flatten().map(Vec::len).sum();
+            // The zone, and its outline on each grid.
+            let own =
+                (1 + sources.len().min(KEPT_GRIDS)) * (size_of::<Zone>() + vertices * size_of::<[f64; 2]>());
+            bytes = bytes.saturating_add(row).saturating_add(own);
+            zones.push(zone);
+            if bytes as u64 >= BATCH_BYTES.min(Budget::of(self.host).held() / 2) {
+                break;
+            }
+        }
+        let room = if zones.len() > 1 { Budget::of(self.host).held() / 2 } else { u64::MAX };
+        Batch {
+            areas: start..start + zones.len(),
+            zones,
+            placements: RefCell::default(),
+            room_for_lists: Some(room).into(),
+        }
+    }
+
+    /// One result for each area of the batch.
+    async fn column(&self, batch: &Batch, source: usize, limits: Limits, allowance: u64) -> Vec<Measured> {
+        let own = Cell::new(0);
+        let advance = |pairs: u64| {
+            own.set(own.get() + pairs);
+            self.done.set(self.done.get() + pairs);
+            (self.on_progress)(self.done.get());
+        };
+        let measure = async {
+            let opened = &*out_of_line(self.open(source)).await?;
+            for warning in opened.warnings.iter().filter(|_| batch.areas.start == 0) {
+                self.notes.borrow_mut().warn(opened.source.name(), warning);
+            }
+            let (zones, measures) = (&*self.place(batch, &opened.grid), &self.job.rules.measures[..]);
+            let sweep = Sweep {
+                host: self.host,
+                opened,
+                measures,
+                zones,
+                limits,
+                allowance,
+                on_done: &|measured| batch.make_room(measured).map(|()| advance(1)),
+            };
+            sweep.run().await.map_err(|error| Rc::new(error.in_file(opened.source.name())))
+        };
+        measure.await.unwrap_or_else(|error: Rc<Error>| {
+            advance(batch.zones.len() as u64 - own.get());
+            vec![Err(error); batch.zones.len()]
+        })
+    }
+
+    async fn open(&self, index: usize) -> Shared<Rc<Opened>> {
+        if let Some(opened) = self.opened.get(index).and_then(OnceCell::get) {
+            return opened.clone();
+        }
+        let source = &self.job.sources[index];
+        let opened = Opened::new(self.host, self.job, source).await;
+        let opened = opened.map(Rc::new).map_err(|error| Rc::new(error.in_file(&shown(&source.url))));
+        let Some(kept) = self.opened.get(index) else { return opened };
+
+        kept.get_or_init(|| opened).clone()
+    }
+
+    fn place(&self, batch: &Batch, grid: &Rc<Grid>) -> Placement {
+        let mut known = batch.placements.borrow_mut();
+        if let Some((_, placement)) = known.iter().find(|(other, _)| other.is_same(grid)) {
+            return placement.clone();
+        }
+        let on_grid = |zone: &Zone| Ok(Placed { outline: grid.outline(zone)?, area: zone.area });
+        let place = |(index, zone): (usize, &Option<Shared<Zone>>)| match zone {
+            Some(zone) => on_grid(zone.as_ref().map_err(Rc::clone)?),
+            None => on_grid(&Zone::new(&self.job.areas.features[index], &grid.crs, &self.job.rules)?),
+        };
+        let placement: Placement = batch.areas.clone().zip(&batch.zones).map(place).collect();
+        known.truncate(KEPT_GRIDS - 1);
+        known.push_front((grid.clone(), placement.clone()));
+        placement
+    }
+}

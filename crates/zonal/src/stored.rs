@@ -1,0 +1,206 @@
+//! A zonal job as a plan keeps it: its rasters found, and a digest of each input.
+
+use std::{ops::Range, rc::Rc};
+
+use futures::{StreamExt, TryStreamExt, stream};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use swathe_core::{Arguments, Error, ErrorCode, Host, Result, Task, ordered, out_of_line};
+use swathe_job::{fingerprint::fingerprint, job::Job, secrets::shown, target::Target};
+use swathe_remote::{Ledger, Remote};
+use swathe_sources::{
+    identity::{anchored, changed, identity},
+    input::{LOOKUPS, Settings},
+    registry::Readers,
+};
+use swathe_spill::checksummed::encoded;
+
+use crate::{
+    Request, ZonalJob,
+    areas::Areas,
+    opened::Opened,
+    options::{Errors, Origin, Rules, ZonalOptions},
+    sources::ZonalSource,
+    table::Format,
+};
+
+#[derive(Serialize, Deserialize)]
+pub struct StoredJob {
+    options: ZonalOptions,
+    #[serde(default)]
+    origin: Origin,
+    areas: Known,
+    area_count: usize,
+    rasters: Vec<Raster>,
+    /// Without one, the rows are printed.
+    pub output: Option<Target>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Raster {
+    /// As the rows name it.
+    source: ZonalSource,
+    reader_args: Arguments,
+    #[serde(flatten)]
+    known: Known,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+struct Known {
+    path: String,
+    /// Its [`identity`], unless it cannot be opened.
+    file: Option<String>,
+    /// A digest of how it is read, which the files beside it have a say in.
+    reading: String,
+}
+
+impl StoredJob {
+    /// Also gives the run's options with the URLs that its headers are for, and the warnings.
+    pub async fn of_request(
+        host: &impl Host,
+        job: &Job,
+        ledger: &Rc<Ledger>,
+    ) -> Result<(Self, Job, Vec<String>)> {
+        let mut request = Request::new(job)?;
+        let (host, output) = (&Remote::new(host, &request.access)?.sharing(ledger), request.output.take());
+        if let Some(target) = &output {
+            Format::of(&target.name)?;
+            target.create(host).await?;
+            host.reserve(std::slice::from_ref(&target.name)).await?;
+        }
+        let prepared = out_of_line(request.prepare(host, job)).await?;
+        let (access, warnings) = (prepared.access.clone(), prepared.warnings.clone());
+        // The merge is told afresh whether to replace it.
+        let output = output.map(|target| Target { overwrite: false, ..target });
+        Ok((Self::new(host, prepared, &job.inputs[0].path, output).await?, access, warnings))
+    }
+
+    pub async fn new(
+        host: &impl Host,
+        mut job: ZonalJob,
+        areas: &str,
+        mut output: Option<Target>,
+    ) -> Result<Self> {
+        if let Some(target) = &mut output {
+            target.name = anchored(host, &target.name).await?;
+        }
+        let typed = job.sources.clone();
+        for source in &mut job.sources {
+            source.url = anchored(host, &source.url).await?;
+        }
+        let raster = |(source, known): (ZonalSource, Known)| {
+            let reader_args = source.settings.as_ref().unwrap_or(&job.settings).given.clone();
+            Raster { source, reader_args, known }
+        };
+        Ok(Self {
+            rasters: typed.into_iter().zip(know_rasters(host, &job).await?).map(raster).collect(),
+            areas: know_areas(host, &anchored(host, areas).await?, &job.areas).await?,
+            area_count: job.areas.features.len(),
+            origin: job.rules.origin,
+            options: job.rules.given,
+            output,
+        })
+    }
+
+    /// The numbers of areas and of rasters.
+    pub fn size(&self) -> [usize; 2] {
+        [self.area_count, self.rasters.len()]
+    }
+
+    /// The path and identity of each input that has one.
+    pub fn files(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.inputs(0..self.rasters.len()).filter_map(|known| Some((&*known.path, known.file.as_deref()?)))
+    }
+
+    /// Those of the areas and of some rasters.
+    pub fn paths(&self, rasters: Range<usize>) -> impl Iterator<Item = &str> {
+        self.inputs(rasters).map(|known| &*known.path)
+    }
+
+    fn inputs(&self, rasters: Range<usize>) -> impl Iterator<Item = &Known> {
+        [&self.areas].into_iter().chain(self.rasters[rasters].iter().map(|raster| &raster.known))
+    }
+
+    /// Everything that the results on some rasters depend on.
+    pub fn describe(&self, rasters: Range<usize>) -> String {
+        json!([self.options, self.areas, self.rasters[rasters]]).to_string()
+    }
+
+    /// A job of some of the pairs. It fails if their inputs have changed.
+    pub async fn open(
+        &self,
+        host: &impl Host,
+        areas: Range<usize>,
+        rasters: Range<usize>,
+    ) -> Result<ZonalJob> {
+        let (readers, mut sources) = (Readers::new(host), Vec::<ZonalSource>::new());
+        for Raster { source, reader_args, known } in &self.rasters[rasters.clone()] {
+            let same =
+                sources.last().and_then(|last| last.settings.clone()).filter(|own| own.given == *reader_args);
+            let settings = match same {
+                Some(settings) => settings,
+                None => Rc::new(Settings::new(host, &readers, reader_args.clone()).await?),
+            };
+            sources.push(ZonalSource { url: known.path.clone(), settings: Some(settings), ..source.clone() });
+        }
+        let mut job =
+            ZonalJob::of(host, &self.areas.path, sources, Rules::new(self.options.clone(), self.origin)?)
+                .await?;
+        if know_areas(host, &self.areas.path, &job.areas).await? != self.areas {
+            return Err(changed(&self.areas.path));
+        }
+        self.check_rasters(host, &job, rasters).await?;
+        job.areas.features = job.areas.features.drain(areas.clone()).collect();
+        job.areas.labels = job.areas.labels.drain(areas).collect();
+        Ok(job)
+    }
+
+    /// `job` is one that was opened on these `rasters`.
+    pub async fn check_rasters(&self, host: &impl Host, job: &ZonalJob, rasters: Range<usize>) -> Result<()> {
+        let now = know_rasters(host, job).await?;
+        match self.rasters[rasters].iter().zip(now).find(|(raster, now)| raster.known != *now) {
+            Some((raster, _)) => Err(changed(&shown(&raster.known.path))),
+            None => Ok(()),
+        }
+    }
+
+    /// Gives a job of every pair the names that its rows are to have.
+    pub fn name_as_typed(&self, mut job: ZonalJob) -> ZonalJob {
+        job.sources = self.rasters.iter().map(|raster| raster.source.clone()).collect();
+        job
+    }
+
+    /// The same for a failure on a raster.
+    pub fn as_typed(&self, raster: usize, mut error: Error) -> Error {
+        let Raster { source, known, .. } = &self.rasters[raster];
+        let files = error.remedies.iter_mut().map(|remedy| &mut remedy.file).chain([&mut error.file]);
+        files.flatten().filter(|file| **file == known.path).for_each(|file| *file = shown(&source.url));
+        error
+    }
+}
+
+async fn know_areas(host: &impl Host, path: &str, areas: &Areas) -> Result<Known> {
+    let entry = host.inspect(path).await?.ok_or_else(|| changed(path))?;
+    let reading = fingerprint(&encoded(&(&areas.declared, areas.features.len()))?);
+    Ok(Known { path: path.to_owned(), file: Some(identity(host, &entry).await?), reading })
+}
+
+async fn know_rasters(host: &impl Host, job: &ZonalJob) -> Result<Vec<Known>> {
+    let know = async |source: &ZonalSource| {
+        let (file, reading) = match out_of_line(Opened::new(host, job, source)).await {
+            Ok(Opened { source, grid, work, .. }) => {
+                (Some(identity(host, &source.entry).await?), encoded(&(&grid.crs, grid.geotransform, work))?)
+            }
+            Err(error)
+                if job.rules.given.measuring.errors == Errors::Return
+                    && error.code != ErrorCode::Cancelled =>
+            {
+                (None, error.message.into_bytes())
+            }
+            Err(error) => return Err(error.in_file(&shown(&source.url))),
+        };
+        Ok(Known { path: source.url.clone(), file, reading: fingerprint(&reading) })
+    };
+    let tasks = stream::iter(&job.sources).map(|source| Task { bytes: 0, future: know(source) });
+    ordered(tasks, LOOKUPS).try_collect().await
+}

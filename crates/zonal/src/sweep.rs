@@ -1,0 +1,180 @@
+//! One pass over a raster for many zones, in which each tile is read once.
+
+use std::{collections::BTreeMap, iter::repeat_n, rc::Rc};
+
+use futures::{FutureExt, StreamExt, stream};
+use swathe_core::{Error, ErrorCode, Host, Limits, Result, Task, ordered};
+use swathe_engine::{drive::fetch, read_report::check_unchanged};
+use swathe_formats::{
+    Detail, Piece,
+    raster::{CellWindow, Purpose},
+};
+use swathe_raster::zone::{Figure, Measure, Outline, ZoneTally};
+
+use crate::{
+    opened::{Opened, raster_of},
+    tallies::Tallies,
+    units::{ZonePart, ZoneUnit},
+};
+
+/// Zones with more parts than this between them are taken in several passes.
+const MAX_PARTS: usize = 1 << 20;
+/// What the distinct values of one unit may take, unless they are of one part. Overlapping zones each keep their own.
+const UNIT_VALUE_BYTES: u64 = 8 << 20;
+
+/// For each band, one figure for each statistic. A source's failure is shared by all of its pairs.
+pub type Measured = Result<Box<[Figure]>, Rc<Error>>;
+
+/// A zone on one grid.
+pub struct Placed {
+    pub outline: Outline,
+    /// In square metres.
+    pub area: f64,
+}
+
+pub struct Sweep<'a, H> {
+    pub host: &'a H,
+    pub opened: &'a Opened,
+    pub measures: &'a [Measure],
+    pub zones: &'a [Result<Placed, Rc<Error>>],
+    pub limits: Limits,
+    /// The memory for the distinct values of unfinished zones.
+    pub allowance: u64,
+    /// Told of each zone that is finished. An error ends the sweep.
+    pub on_done: &'a dyn Fn(&Measured) -> Result<()>,
+}
+
+/// The zones on some cells, each with its part of them.
+type Parts = Vec<(usize, CellWindow)>;
+
+impl<H: Host> Sweep<'_, H> {
+    /// One for each zone. An error is the whole source's.
+    pub async fn run(&self) -> Result<Vec<Measured>> {
+        let (mut tallies, tiling) = (Tallies::new(self), &self.opened.tiling);
+        let (mut tiles, mut count) = (BTreeMap::<[i64; 2], Parts>::new(), 0);
+        for (zone, placed) in self.zones.iter().enumerate() {
+            let parts =
+                placed.as_ref().map_err(Rc::clone).and_then(|placed| Ok(placed.outline.parts(tiling)?));
+            match parts {
+                Ok(parts) if !parts.is_empty() => {
+                    count += parts.len();
+                    for [columns, rows] in parts {
+                        let tile = [tiling.tile(1, rows.start), tiling.tile(0, columns.start)];
+                        tiles.entry(tile).or_default().push((zone, CellWindow::new(columns, rows)));
+                    }
+                }
+                parts => {
+                    tallies.expect(zone);
+                    tallies
+                        .add(zone, parts.map(|_| vec![ZoneTally::default(); self.opened.bands.len()]))
+                        .await?;
+                }
+            }
+            if count > MAX_PARTS || count > 0 && zone + 1 == self.zones.len() {
+                self.read(&self.windows(std::mem::take(&mut tiles))?, &mut tallies).await?;
+                count = 0;
+            }
+        }
+        tallies.finish()
+    }
+
+    /// A very large block is read in several windows.
+    fn windows(&self, tiles: BTreeMap<[i64; 2], Parts>) -> Result<Vec<(CellWindow, Parts)>> {
+        let Opened { source, bands, work, .. } = self.opened;
+        let (raster, mut windows) = (raster_of(source)?, Vec::new());
+        // Values that are kept take the room of points.
+        let purpose = if work.keeps.values { Purpose::Points } else { Purpose::Cells };
+        for parts in tiles.into_values() {
+            let wanted = parts.iter().map(|(_, cells)| *cells).reduce(|all, own| all.union(&own));
+            for window in raster.windows(wanted.into_iter().collect(), bands.len(), purpose) {
+                let within: Parts =
+                    parts.iter().filter_map(|(zone, cells)| Some((*zone, cells.overlap(&window)?))).collect();
+                windows.extend((!within.is_empty()).then_some((window, within)));
+            }
+        }
+        Ok(windows)
+    }
+
+    async fn read(&self, windows: &[(CellWindow, Parts)], tallies: &mut Tallies<'_, H>) -> Result<()> {
+        windows.iter().flat_map(|(_, parts)| parts).for_each(|(zone, _)| tallies.expect(*zone));
+        let Opened { source, bands, .. } = self.opened;
+        let (file, raster) = (&source.file(self.host), raster_of(source)?);
+        let pieces = raster.pieces(file, windows.iter().map(|(window, _)| *window), bands);
+        let tasks = pieces.zip(stream::iter(windows)).flat_map(|(piece, (_, parts))| {
+            let (memory, groups) = (piece.as_ref().map_or(0, |piece| piece.memory), self.groups(parts));
+            let fetched = async move {
+                let Piece { bytes, detail, .. } = piece?;
+                Ok((detail, fetch(file, bytes).await?))
+            };
+            // The units of a window share one reading of it.
+            let copies = repeat_n(fetched.shared(), groups.len());
+            stream::iter(groups.into_iter().zip(copies).enumerate()).map(move |(index, (parts, fetched))| {
+                Task {
+                    bytes: memory + parts.iter().map(|(_, cells)| self.value_bytes(cells)).sum::<u64>(),
+                    future: async move { (self.measure(fetched, parts).await, parts, index == 0) },
+                }
+            })
+        });
+        let (mut windows_left, mut damage) = (windows.len(), None);
+        let mut results = ordered(tasks, self.limits);
+        while let Some((report, parts, begins_window)) = results.next().await {
+            let mut report = match report {
+                // Damage spoils only the zones on it, unless it shows after they are done. Any other failure would
+                // come again for every tile.
+                Err(error) if error.code != ErrorCode::Damaged || raster.finds_damage_late() => {
+                    return Err(error);
+                }
+                report => report.map(Vec::into_iter).map_err(|error| Rc::new(error.in_file(source.name()))),
+            };
+            windows_left -= usize::from(begins_window);
+            damage = report.as_ref().err().cloned().or(damage);
+            for (zone, _) in parts {
+                let part = report.as_mut().map(|report| report.next().unwrap_or_default());
+                tallies.add(*zone, part.map_err(|error| error.clone())).await?;
+            }
+        }
+        drop(results);
+        match damage.filter(|_| windows_left > 0) {
+            Some(damage) => Err(Rc::unwrap_or_clone(damage)),
+            None => check_unchanged(self.host, source).await,
+        }
+    }
+
+    /// The most that the distinct values of `cells` take, if they are kept.
+    fn value_bytes(&self, cells: &CellWindow) -> u64 {
+        let Opened { work, bands, .. } = self.opened;
+        if work.keeps.values { cells.cells() * (bands.len() * size_of::<[f64; 2]>()) as u64 } else { 0 }
+    }
+
+    /// A window's parts, divided among units. Each part is tallied alone, so no result depends on the division.
+    fn groups<'p>(&self, mut parts: &'p [(usize, CellWindow)]) -> Vec<&'p [(usize, CellWindow)]> {
+        let mut groups = Vec::new();
+        while !parts.is_empty() {
+            let mut bytes = 0;
+            let fitting = parts.iter().take_while(|(_, cells)| {
+                bytes += self.value_bytes(cells);
+                bytes <= UNIT_VALUE_BYTES
+            });
+            groups.extend(parts.split_off(..fitting.count().max(1)));
+        }
+        groups
+    }
+
+    async fn measure(
+        &self,
+        fetched: impl Future<Output = Result<(Detail, Vec<u8>)>>,
+        parts: &[(usize, CellWindow)],
+    ) -> Result<Vec<Vec<ZoneTally>>> {
+        let (detail, bytes) = fetched.await?;
+        let mut unit =
+            ZoneUnit { work: self.opened.work.clone(), detail, parts: Vec::new(), edges: Vec::new() };
+        for (zone, window) in parts {
+            let (cells, start) = ([window.range(0), window.range(1)], unit.edges.len());
+            if let Ok(placed) = &self.zones[*zone] {
+                placed.outline.edges_for(&cells, &mut unit.edges);
+            }
+            unit.parts.push(ZonePart { cells, edges: start..unit.edges.len() });
+        }
+        Ok(self.host.run(unit, bytes).await?.0)
+    }
+}
