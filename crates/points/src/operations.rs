@@ -35,4 +35,6 @@ operations! {
     Isolated(crate::noise::Isolated),
     MeanDistances(crate::noise::MeanDistances),
     Outliers(crate::noise::Outliers),
+    Heights(crate::surface::Heights),
+    Interpolation(crate::surface::Interpolation),
 }

@@ -3,14 +3,18 @@
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use spade::Triangulation;
-use swathe_core::{Extent, floor};
+use swathe_core::{Extent, Window, floor};
 
 use super::Point;
-use super::cells::{Canvas, Cells};
+use super::canvas::Canvas;
 use super::delaunay::Delaunay;
 use super::halo::Gaps;
 use super::tin::finish;
 use super::triangle::TinLimits;
+use crate::tile::Cells;
+
+/// Cells are worked in blocks of about this side, whose triangulations fit in a processor's cache.
+const BLOCK: u32 = 128;
 
 /// A TIN of the highest point in each cell, with its pits closed by layers.
 ///
@@ -47,15 +51,47 @@ impl Canopy {
 
     /// The surface's height in each cell.
     pub fn grid(&self, points: &[Point], cells: &Cells) -> Vec<f32> {
-        let Some(mut canvas) = Canvas::new(cells) else { return Vec::new() };
-        let (core, reach, layer_reach) = (canvas.extent(), self.triangle_reach(), self.layer_reach());
+        let Some(mut whole) = Canvas::new(cells) else { return Vec::new() };
         let [_, width, .., height] = cells.lattice.geotransform([0, 0]);
-        let halo = self.reach([width, -height]);
-        let tops = highest(points, cells, &core.widened(halo, halo));
+        let reach = self.reach([width, -height]);
+        let tops = highest(points, cells, &whole.extent().widened(reach, reach));
+        let side = BLOCK.max((4.0 * reach / width.min(-height)).min(f64::from(u32::MAX)) as u32);
+        let (Window { first, size }, mut strip, mut near) = (cells.window, Vec::new(), Vec::new());
+        let starts = |axis: usize| {
+            let even_side = size[axis].div_ceil(size[axis].div_ceil(side));
+            (0..size[axis])
+                .step_by(even_side as usize)
+                .map(move |start| (start, even_side.min(size[axis] - start)))
+        };
+        for (row, rows) in starts(1) {
+            for (col, cols) in starts(0) {
+                let window = Window {
+                    first: [first[0] + i64::from(col), first[1] + i64::from(row)],
+                    size: [cols, rows],
+                };
+                let Some(mut block) = Canvas::new(&Cells { window, ..*cells }) else { continue };
+                let zone = block.extent().widened(reach, reach);
+                if col == 0 {
+                    strip.clear();
+                    strip.extend(tops.iter().filter(|top| (zone.south..=zone.north).contains(&top[1])));
+                }
+                near.clear();
+                near.extend(strip.iter().filter(|top: &&Point| zone.contains(top[0], top[1])));
+                self.draw(&near, &mut block);
+                let lines = whole.values.chunks_mut(size[0] as usize).skip(row as usize);
+                for (line, values) in lines.zip(block.values.chunks(cols as usize)) {
+                    line[col as usize..][..values.len()].copy_from_slice(values);
+                }
+            }
+        }
+        whole.values
+    }
 
-        let gaps = Gaps::among(&tops, &core, reach);
+    fn draw(&self, tops: &[Point], canvas: &mut Canvas) {
+        let (core, reach, layer_reach) = (canvas.extent(), self.triangle_reach(), self.layer_reach());
+        let gaps = Gaps::among(tops, &core, reach);
         let mut bands = vec![Vec::new(); self.layers.len() + 1];
-        for top in &tops {
+        for top in tops {
             let distance = canvas.squared_distance(top);
             if distance <= layer_reach * layer_reach || gaps.needs(top, distance) {
                 bands[self.layers.partition_point(|&start| start <= top[2])].push(*top);
@@ -74,8 +110,7 @@ impl Canopy {
             }
         }
         delaunay.insert(&bands[0]);
-        finish(&mut canvas, delaunay, &tops, self.limits);
-        canvas.values
+        finish(canvas, delaunay, tops, self.limits);
     }
 }
 

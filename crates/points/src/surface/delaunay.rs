@@ -54,8 +54,17 @@ impl Delaunay {
 
     /// Whether a neighbour shares the face's circumcircle, so that other triangles would be Delaunay too.
     #[inline]
-    pub fn is_tied(face: Face<'_>) -> bool {
-        face.adjacent_edges().into_iter().any(is_tie)
+    pub fn is_tied(&self, face: Face<'_>, corners: &[Point; 3]) -> bool {
+        // Fetching all three before testing any lets their cache misses overlap.
+        let across = face.adjacent_edges().map(|edge| self.across(edge));
+        across.iter().flatten().any(|point| is_on_circle(corners, point))
+    }
+
+    /// The far corner of the face on the other side of an edge.
+    #[inline]
+    fn across(&self, edge: Edge<'_>) -> Option<[f64; 2]> {
+        let [x, y, _] = self.vertices[edge.rev().opposite_vertex()?.index()];
+        Some([x, y])
     }
 
     /// Visits the usable triangles that stand for a face. That is the face itself, unless it is tied.
@@ -63,8 +72,9 @@ impl Delaunay {
     #[inline]
     pub fn triangles(&self, face: Face<'_>, max_edge: f64, mut visit: impl FnMut(Triangle)) {
         let mut offer = |corners| Triangle::within(corners, max_edge).map(&mut visit);
-        if !Self::is_tied(face) {
-            offer(self.corners(face));
+        let corners = self.corners(face);
+        if !self.is_tied(face, &corners) {
+            offer(corners);
             return;
         }
         let polygon = self.cocircular(face);
@@ -75,11 +85,11 @@ impl Delaunay {
 
     /// The points on a face's circumcircle, anticlockwise from the first corner.
     fn cocircular(&self, face: Face<'_>) -> Vec<Point> {
-        let mut polygon = Vec::with_capacity(4);
+        let (corners, mut polygon) = (self.corners(face), Vec::with_capacity(4));
         let [first, second, third] = face.adjacent_edges();
         let mut pending = vec![third, second, first];
         while let Some(edge) = pending.pop() {
-            if is_tie(edge) {
+            if self.across(edge).is_some_and(|point| is_on_circle(&corners, &point)) {
                 pending.extend([edge.rev().prev(), edge.rev().next()]);
             } else {
                 polygon.push(self.vertices[edge.from().index()]);
@@ -91,15 +101,10 @@ impl Delaunay {
     }
 }
 
-/// Whether the faces on both sides of an edge have the same circumcircle.
 #[inline]
-fn is_tie(edge: Edge<'_>) -> bool {
-    let (Some(left), Some(right)) = (edge.opposite_position(), edge.rev().opposite_position()) else {
-        return false;
-    };
-    let [from, to] = edge.positions();
-    let [a, b, c, d] = [from, to, left, right].map(|Point2 { x, y }| Coord { x, y });
-    incircle(a, b, c, d) == 0.0
+fn is_on_circle(corners: &[Point; 3], &[x, y]: &[f64; 2]) -> bool {
+    let [a, b, c] = corners.map(|[x, y, _]| Coord { x, y });
+    incircle(a, b, c, Coord { x, y }) == 0.0
 }
 
 /// Indices in rounds of growing size, each along a Hilbert curve. The curve keeps each search short.

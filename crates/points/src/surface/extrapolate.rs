@@ -8,7 +8,7 @@ use super::nearest::{Neighbour, Tree};
 use super::triangle::on_plane;
 
 /// How many points the local slope is taken from.
-const NEIGHBOURS: usize = 8;
+pub(super) const NEIGHBOURS: usize = 8;
 /// The slope is halved where the neighbours spread over this share of their distance from the place.
 const DAMPING: f64 = 0.1;
 

@@ -8,18 +8,24 @@
 use swathe_core::Extent;
 
 use super::Point;
+use super::extrapolate::NEIGHBOURS;
+use super::triangle::TinLimits;
 
 /// A circle of this radius, in cells, holds the whole cell that its centre is in.
 const RADIUS: f64 = 1.42;
 /// The most cells between a point on such a circle and its centre.
 const STEPS: usize = 2;
 
-/// For each point, whether it can affect a triangle over `core`, where circumcircles are narrower than `reach`.
+/// For each of a tile's points, how far away a place can be whose height the point affects.
 ///
-/// `points` may be any part of the survey: the fewer there are, the more of them seem to be needed.
-pub fn needed(points: &[Point], core: &Extent, reach: f64) -> Vec<bool> {
-    let gaps = Gaps::among(points, core, reach);
-    points.iter().map(|point| gaps.needs(point, squared_distance(core, point))).collect()
+/// Nothing is known beyond the tile, so the points along its border go the whole reach.
+pub(super) fn reaches(points: &[Point], limits: TinLimits) -> Vec<f64> {
+    let (count, bounds) = count_and_bound(points.iter());
+    let cell = cell_size(count, &bounds, &bounds);
+    let as_corner = Gaps::new(points, bounds, cell, limits.reach(), Rim::Empty, 1);
+    // A circle around a place that holds a cell of enough points has no room for another neighbour on its edge.
+    let as_neighbour = Gaps::new(points, bounds, cell, limits.margin, Rim::Empty, NEIGHBOURS as u8);
+    points.iter().map(|point| as_corner.reach_of(point).max(as_neighbour.reach_of(point))).collect()
 }
 
 /// The square of the distance from a point to a rectangle.
@@ -34,43 +40,58 @@ pub(super) fn squared_distance(extent: &Extent, &[x, y, _]: &Point) -> f64 {
 pub(super) struct Gaps {
     zone: Extent,
     reach: f64,
+    /// A cell with fewer points is a gap.
+    enough: u8,
     cells_per_unit: f64,
     /// From the finest cells up. Each level's are twice as wide as the last's.
     levels: Vec<Level>,
 }
 
 struct Level {
-    /// The square of the distance beyond which only points near an empty cell are needed.
-    beyond: f64,
-    near_gap: Mask,
+    /// The distance beyond which only points near a gap are needed.
+    diameter: f64,
+    /// For each cell, the fewest points in any cell near it.
+    fewest: Counts,
+}
+
+/// What to make of the space beyond the zone.
+#[derive(Clone, Copy, PartialEq)]
+enum Rim {
+    /// Circles may reach into it, and it may have no points.
+    Empty,
+    /// No circle of interest leaves the zone.
+    Irrelevant,
 }
 
 impl Gaps {
+    /// The gaps that matter to triangles over `core` whose circumcircles are narrower than `reach`.
     pub fn among(points: &[Point], core: &Extent, reach: f64) -> Self {
         let zone = core.widened(reach, reach);
-        let inside = || points.iter().filter(|point| is_in(&zone, point));
-        let (count, bounds) = inside().fold((1.0, Extent::EMPTY), |(count, all), &[x, y, _]| {
-            (count + 1.0, all.union(&[x, x, y, y].into()))
-        });
-        let area =
-            |extent: &Extent| (extent.east - extent.west).max(0.0) * (extent.north - extent.south).max(0.0);
-        // About four points to a cell, and never many more cells than points.
-        let sides = [zone.east - zone.west, zone.north - zone.south];
-        let cell =
-            ((4.0 * area(&bounds)).max(area(&zone)) / count).sqrt().max(sides[0].max(sides[1]) / count);
-        let mut gaps = Self { zone, reach, cells_per_unit: 1.0 / cell, levels: Vec::new() };
+        let (count, bounds) = count_and_bound(points.iter().filter(|point| is_in(&zone, point)));
+        Self::new(points, zone, cell_size(count, &bounds, &zone), reach, Rim::Irrelevant, 1)
+    }
+
+    /// A cell is a gap unless it has `enough` points. Those that share a finest cell count as one.
+    fn new(points: &[Point], zone: Extent, cell: f64, reach: f64, rim: Rim, enough: u8) -> Self {
+        let mut gaps = Self { zone, reach, enough, cells_per_unit: 1.0 / cell, levels: Vec::new() };
         let mut diameter = 2.0 * RADIUS * cell;
         if !(diameter > 0.0 && diameter < reach) {
             return gaps;
         }
-        let mut empty = Mask::empty_but_for_the_rim(gaps.cell_of(&[zone.east, zone.north, 0.0]));
-        for point in inside() {
+        let [cols, rows] = gaps.cell_of(&[zone.east, zone.north, 0.0]).map(|last| last + 1);
+        let mut counts = Counts { cols, cells: vec![0; cols * rows] };
+        for point in points.iter().filter(|point| is_in(&zone, point)) {
             let [col, row] = gaps.cell_of(point);
-            empty.cells[row * empty.cols + col] = false;
+            counts.cells[row * cols + col] = 1;
+        }
+        if rim == Rim::Irrelevant {
+            // The last column and row reach past the zone, so no circle within it holds one of their cells.
+            counts.cells.chunks_mut(cols).for_each(|row| row[cols - 1] = u8::MAX);
+            counts.cells[(rows - 1) * cols..].fill(u8::MAX);
         }
         while diameter < reach {
-            gaps.levels.push(Level { beyond: diameter * diameter, near_gap: empty.dilated() });
-            empty = empty.halved();
+            gaps.levels.push(Level { diameter, fewest: counts.fewest_nearby(rim) });
+            counts = counts.halved();
             diameter *= 2.0;
         }
         gaps
@@ -81,15 +102,22 @@ impl Gaps {
         [x - self.zone.west, y - self.zone.south].map(|offset| (offset * self.cells_per_unit) as u32 as usize)
     }
 
+    /// The distance beyond which a point of the zone is not needed.
+    #[inline]
+    fn reach_of(&self, point: &Point) -> f64 {
+        let [col, row] = self.cell_of(point);
+        let is_hidden = |(up, Level { fewest, .. }): &(usize, &Level)| {
+            fewest.cells[(row >> up) * fewest.cols + (col >> up)] >= self.enough
+        };
+        self.levels.iter().enumerate().find(is_hidden).map_or(self.reach, |(_, level)| level.diameter)
+    }
+
     /// Whether a point is needed, given the square of its distance from the nearest place of interest.
     #[inline]
     pub fn needs(&self, point: &Point, squared_distance: f64) -> bool {
-        if !is_in(&self.zone, point) || squared_distance > self.reach * self.reach {
-            return false;
-        }
-        let [col, row] = self.cell_of(point);
-        let mut levels = self.levels.iter().take_while(|level| squared_distance > level.beyond).enumerate();
-        levels.all(|(up, Level { near_gap, .. })| near_gap.cells[(row >> up) * near_gap.cols + (col >> up)])
+        let is_within = |distance: f64| squared_distance <= distance * distance;
+        let always = self.levels.first().map_or(self.reach, |finest| finest.diameter);
+        is_in(&self.zone, point) && (is_within(always) || is_within(self.reach_of(point)))
     }
 }
 
@@ -98,38 +126,49 @@ fn is_in(zone: &Extent, &[x, y, z]: &Point) -> bool {
     zone.contains(x, y) & z.is_finite()
 }
 
-struct Mask {
-    cols: usize,
-    cells: Vec<bool>,
+pub(super) fn count_and_bound<'a>(points: impl Iterator<Item = &'a Point>) -> (usize, Extent) {
+    points.fold((0, Extent::EMPTY), |(count, all), &[x, y, _]| {
+        (count + 1, if all.contains(x, y) { all } else { all.union(&[x, x, y, y].into()) })
+    })
 }
 
-impl Mask {
-    /// True but for the last column and row. Those reach past the zone, so no circle within it holds them.
-    fn empty_but_for_the_rim([last_col, last_row]: [usize; 2]) -> Self {
-        let cols = last_col + 1;
-        let mut cells = vec![false; cols * (last_row + 1)];
-        cells.chunks_mut(cols).take(last_row).for_each(|row| row[..last_col].fill(true));
-        Self { cols, cells }
-    }
+/// A size that puts about four points in a cell, but never divides `zone` into many more cells than points.
+fn cell_size(count: usize, bounds: &Extent, zone: &Extent) -> f64 {
+    let sides =
+        |extent: &Extent| [extent.east - extent.west, extent.north - extent.south].map(|side| side.max(0.0));
+    let (count, [width, height], [across, along]) = (count as f64 + 1.0, sides(bounds), sides(zone));
+    ((4.0 * width * height).max(across * along) / count).sqrt().max(across.max(along) / count)
+}
 
-    /// True where all four finer cells are.
+/// A count for each cell, a row at a time.
+struct Counts {
+    cols: usize,
+    cells: Vec<u8>,
+}
+
+impl Counts {
+    /// The counts in cells twice as wide.
     fn halved(&self) -> Self {
         let cols = self.cols.div_ceil(2);
-        let mut cells = vec![true; cols * (self.cells.len() / self.cols).div_ceil(2)];
+        let mut cells = vec![0; cols * (self.cells.len() / self.cols).div_ceil(2)];
         for (row, fine) in self.cells.chunks(self.cols).enumerate() {
             for (coarse, pair) in cells[row / 2 * cols..].iter_mut().zip(fine.chunks(2)) {
-                *coarse &= pair[0] & pair[pair.len() - 1];
+                *coarse = pair.iter().fold(*coarse, |sum: u8, &count| sum.saturating_add(count));
             }
         }
         Self { cols, cells }
     }
 
-    /// True within `STEPS` columns and rows of a true cell.
-    fn dilated(&self) -> Self {
-        let spread = |to: &mut [bool], from: &[bool], stride: usize| {
+    /// The least count within `STEPS` columns and rows of each cell.
+    fn fewest_nearby(&self, rim: Rim) -> Self {
+        let spread = |to: &mut [u8], from: &[u8], stride: usize| {
             for shift in (1..=STEPS).map(|step| (step * stride).min(from.len())) {
-                to[shift..].iter_mut().zip(from).for_each(|(to, from)| *to |= from);
-                to.iter_mut().zip(&from[shift..]).for_each(|(to, from)| *to |= from);
+                to[shift..].iter_mut().zip(from).for_each(|(to, &from)| *to = from.min(*to));
+                to.iter_mut().zip(&from[shift..]).for_each(|(to, &from)| *to = from.min(*to));
+                if rim == Rim::Empty {
+                    to[..shift].fill(0);
+                    to[from.len() - shift..].fill(0);
+                }
             }
         };
         let mut across = self.cells.clone();

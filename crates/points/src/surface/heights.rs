@@ -75,7 +75,7 @@ impl Terrain {
                 neighbours: edges.map(|edge| edge.rev().face().as_inner().map_or(NO_FACE, number)),
                 gradient: Triangle::within(corners, limits.max_edge)
                     .map_or([f64::NAN; 2], |usable| usable.gradient),
-                is_tied: Delaunay::is_tied(face),
+                is_tied: delaunay.is_tied(face, &corners),
                 face: face.fix(),
             });
         }

@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::Point;
-use super::cells::{Canvas, Cells};
+use super::canvas::Canvas;
 use super::halo::squared_distance;
 use super::nearest::{Neighbour, Tree};
+use crate::tile::Cells;
 
 /// A weighted mean of the points nearest to each cell's centre.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

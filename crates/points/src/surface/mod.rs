@@ -6,23 +6,23 @@
 //! Lengths are in the data's units. NaN stands for a height that is not known.
 
 mod canopy;
-mod cells;
+mod canvas;
 mod delaunay;
 mod extrapolate;
 mod halo;
 mod heights;
 mod idw;
 mod nearest;
+mod operations;
 #[cfg(test)]
 mod tests;
 mod tin;
 mod triangle;
 
 pub use canopy::Canopy;
-pub use cells::Cells;
-pub use halo::needed;
 pub use heights::heights;
 pub use idw::Idw;
+pub use operations::{Heights, Interpolation, Surface};
 pub use tin::tin;
 pub use triangle::TinLimits;
 
@@ -30,7 +30,7 @@ pub use triangle::TinLimits;
 pub type Point = [f64; 3];
 
 /// The rows of three columns for which `keep` is true.
-pub fn select(x: &[f64], y: &[f64], z: &[f64], keep: impl IntoIterator<Item = bool>) -> Vec<Point> {
+fn select(x: &[f64], y: &[f64], z: &[f64], keep: impl IntoIterator<Item = bool>) -> Vec<Point> {
     let rows = x.iter().zip(y).zip(z).zip(keep);
     rows.filter(|row| row.1).map(|(((&x, &y), &z), _)| [x, y, z]).collect()
 }

@@ -4,6 +4,7 @@ use fastrand::Rng;
 use swathe_core::{Extent, Lattice, Window};
 
 use super::*;
+use crate::tile::Cells;
 
 const EAST: f64 = 500_000.0;
 const NORTH: f64 = 4_000_000.0;
@@ -14,7 +15,7 @@ const IDW: Idw = Idw { radius: 4.0, neighbours: 6, power: 2.0 };
 /// Cells of 1 by 1, counted south and east from (EAST, NORTH).
 fn block(col: i64, row: i64, side: u32) -> Cells {
     let window = Window { first: [EAST as i64 + col, row - NORTH as i64], size: [side; 2] };
-    Cells { lattice: Lattice::snapped([1.0; 2]), window }
+    Cells { lattice: Lattice::snapped([1.0; 2]), window, grid: None }
 }
 
 fn centres(cells: &Cells) -> impl Iterator<Item = [f64; 2]> {
@@ -109,24 +110,36 @@ fn heights_in_a_tile_have_the_bits_of_the_whole() {
 }
 
 #[test]
-fn a_halo_thinned_piece_by_piece_gives_the_same_tin() {
+fn points_need_travel_only_their_own_reach() {
+    let limits = TinLimits { max_edge: 20.0, margin: 8.0 };
     let mut random = Rng::with_seed(3);
-    let mut points = hillside(&mut random, 30_000, 48.0, 0.01);
-    points.retain(|point| (point[0] - EAST - 30.0).hypot(point[1] - NORTH + 24.0) > 5.0);
+    let mut points = hillside(&mut random, 40_000, 40.0, 0.01);
+    points.retain(|point| (point[0] - EAST - 24.0).hypot(point[1] - NORTH + 14.0) > 7.0);
     points.iter_mut().for_each(|point| point[2] = random.f64());
-    let cells = block(20, 20, 8);
-    let core = Extent::around(&centres(&cells).collect::<Vec<_>>());
-    let kept = |piece: &[Point]| -> Vec<Point> {
-        piece
+    let reaches = halo::reaches(&points, limits);
+    // One block is in the hole, and the other mostly off the edge.
+    for cells in [block(20, 10, 8), block(39, 20, 8)] {
+        let core = Extent::around(&centres(&cells).collect::<Vec<_>>());
+        let arrives = points
             .iter()
-            .zip(needed(piece, &core, STRICT.reach()))
-            .filter(|pair| pair.1)
-            .map(|pair| *pair.0)
-            .collect()
-    };
-    let thinned: Vec<Point> = points.chunks(15_000).flat_map(kept).collect();
-    assert!(thinned.len() < points.len() / 3, "{}", thinned.len());
-    assert_eq!(tin(&thinned, &cells, STRICT), tin(&points, &cells, STRICT));
+            .zip(&reaches)
+            .map(|([x, y, _], &reach)| core.widened(reach, reach).contains(*x, *y));
+        let halo: Vec<Point> = points.iter().zip(arrives).filter(|pair| pair.1).map(|pair| *pair.0).collect();
+        assert!(halo.len() < points.len() / 2, "{}", halo.len());
+        assert_eq!(tin(&halo, &cells, limits), tin(&points, &cells, limits));
+    }
+}
+
+#[test]
+fn a_canopy_of_many_blocks_has_the_bits_of_its_parts() {
+    let mut random = Rng::with_seed(2);
+    let mut points = hillside(&mut random, 9000, 140.0, 0.25);
+    points.iter_mut().for_each(|point| point[2] = random.f64() * 9.0);
+    let canopy = Canopy { limits: LIMITS, layers: vec![2.0, 5.0], layer_edge: 3.0 };
+    let (whole, part) = (canopy.grid(&points, &block(0, 0, 139)), canopy.grid(&points, &block(30, 20, 100)));
+    for (row, values) in part.chunks(100).enumerate() {
+        assert_eq!(values, &whole[(20 + row) * 139 + 30..][..100]);
+    }
 }
 
 /// The height at `at` in the triangle of `points` whose circumcircle is empty, if that is within the limits.

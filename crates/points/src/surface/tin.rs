@@ -1,11 +1,12 @@
 //! A TIN, sampled at the centres of cells.
 
 use super::Point;
-use super::cells::{Canvas, Cells};
+use super::canvas::Canvas;
 use super::delaunay::Delaunay;
 use super::extrapolate::Extrapolator;
 use super::halo::Gaps;
 use super::triangle::TinLimits;
+use crate::tile::Cells;
 use spade::Triangulation;
 
 /// Linear interpolation in the Delaunay triangulation of `points`. Of points that share x and y, the lowest counts.

@@ -2,20 +2,11 @@
 
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-use swathe_core::{Extent, Lattice, Window, floor};
+use swathe_core::{Extent, floor};
 
 use super::Point;
 use super::triangle::Triangle;
-
-/// The cells that a surface is sampled on, at their centres. Values come a row at a time, from the north.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Cells {
-    /// The whole grid's mesh of cells.
-    pub lattice: Lattice,
-    /// The block of it that is wanted.
-    pub window: Window,
-}
+use crate::tile::Cells;
 
 /// The centres of a block's columns or of its rows.
 struct Axis {
@@ -52,7 +43,7 @@ impl Axis {
     }
 }
 
-/// A block of cells with a height for each.
+/// A block of cells with a height at the centre of each, a row at a time from the north.
 pub(super) struct Canvas {
     cols: Axis,
     rows: Axis,
