@@ -29,6 +29,10 @@ struct TopBits {
     /// Symbols below this stand for negative differences, and have `span` taken off.
     first_positive: u32,
     span: u32,
+    /// For the encoder, which shifts out `low_bits`, adds `bias` and masks with `last_symbol` to get a symbol.
+    low_bits: u8,
+    bias: u8,
+    last_symbol: u8,
     model: Model,
 }
 
@@ -90,20 +94,18 @@ impl<const MAGNITUDES: usize, const CONTEXTS: usize> IntegerModel<MAGNITUDES, CO
         let magnitude = (u32::BITS - distance.leading_zeros()) as usize;
         coder.symbol(MAGNITUDES, &mut self.magnitudes[context], magnitude);
 
-        let low_bits = (magnitude as u32).saturating_sub(MODELLED_BITS);
-        if magnitude == 32 {
-            cold_path();
-            return magnitude;
-        }
         let top = &mut self.top_bits[magnitude];
         top.refresh::<false>(magnitude);
-        let top_bits = (less_one >> low_bits).wrapping_add((magnitude == 0).into());
-        coder.refreshed_symbol(&mut top.model, top.precision, (top_bits & ((top.span - 1) | 1)) as u8);
-        if low_bits > MAX_FEW_BITS {
-            cold_path();
-            coder.many_bits(low_bits, less_one);
-        } else if low_bits > 0 {
-            coder.few_bits(low_bits, less_one);
+        let low_bits = u32::from(top.low_bits);
+        let symbol = (less_one.wrapping_shr(low_bits) as u8).wrapping_add(top.bias) & top.last_symbol;
+        coder.refreshed_symbol(&mut top.model, top.precision, symbol);
+        if magnitude > MODELLED_BITS as usize {
+            if magnitude <= (MODELLED_BITS + MAX_FEW_BITS) as usize {
+                coder.few_bits(low_bits, less_one);
+            } else if magnitude < 32 {
+                cold_path();
+                coder.many_bits(low_bits, less_one);
+            }
         }
         magnitude
     }
@@ -127,13 +129,18 @@ impl TopBits {
 
     fn rebuild<const DECODING: bool>(&mut self, magnitude: u32) {
         self.span = 1 << magnitude.min(MODELLED_BITS);
+        // Magnitude 32 can only be `i32::MIN`. Nothing follows it, and a model of one symbol codes nothing.
+        let symbols = if magnitude == 32 { 1 } else { self.span.max(2) as usize };
+        if !DECODING {
+            self.low_bits = magnitude.saturating_sub(MODELLED_BITS) as u8;
+            (self.bias, self.last_symbol) = ((magnitude == 0).into(), (symbols - 1) as u8);
+        }
         // Magnitude 0 means a difference of 0 or 1, so `span` is taken off both of its symbols.
         if magnitude == 0 {
             (self.precision, self.first_positive) = (BINARY_PRECISION, 2);
             return self.model.rebuild_binary::<DECODING>();
         }
         (self.precision, self.first_positive) = (PRECISION, self.span / 2);
-        // Magnitude 32 can only be `i32::MIN`. Nothing follows it, and a model of one symbol reads nothing.
-        self.model.rebuild::<DECODING>(if magnitude == 32 { 1 } else { self.span as usize }, Last::Common);
+        self.model.rebuild::<DECODING>(symbols, Last::Common);
     }
 }

@@ -4,7 +4,7 @@ use bytemuck::Zeroable;
 
 use super::{read_32, update_32};
 use crate::entropy::{Decoder, Encoder, Integer32, Model};
-use crate::record::bytes_at;
+use crate::record::{WAVE_PACKET_LENGTH, bytes_at};
 
 /// Where a packet has its offset, its size, its return point and the three parts of its direction.
 const OFFSET_AT: usize = 1;
@@ -68,7 +68,7 @@ impl WavePacket {
 
     /// Encodes the packet that follows `last`.
     #[inline(never)]
-    pub fn encode(&mut self, coder: &mut Encoder, last: &[u8], packet: &[u8]) {
+    pub fn encode(&mut self, coder: &mut Encoder, last: &[u8; WAVE_PACKET_LENGTH], packet: &[u8; WAVE_PACKET_LENGTH]) {
         coder.symbol(256, &mut self.index, packet[0].into());
         let [last_offset, offset] =
             [last, packet].map(|bytes| u64::from_le_bytes(bytes_at(bytes, OFFSET_AT)));

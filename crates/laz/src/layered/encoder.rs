@@ -8,7 +8,7 @@ use super::head::{self, POINT_LAYERS, TAIL, layer_of};
 use super::tail::{Layer, Tail};
 use crate::entropy::Output;
 use crate::fields::Fields;
-use crate::record::{RecordFormat, block_points, bytes_at};
+use crate::record::{RecordFormat, block_points};
 use crate::simd::with_simd;
 
 /// The encoder of layered chunks.
@@ -77,20 +77,20 @@ impl LayeredEncoder {
         simd.vectorize(
             #[inline(always)]
             move || {
+                let channel = Channel::number_in(&self.channels.current.record);
                 for record in block.chunks_exact(length) {
-                    let (point, tail) = (&bytes_at(record, 0), &record[channel::LENGTH..]);
-                    let switched = self.encode_point(simd, point);
-                    if self.active.intersects(TAIL) {
-                        self.tail.encode(Channel::number_in(point), switched, tail);
-                    }
+                    self.encode_point(simd, record.first_chunk().expect("a layered record has 30 bytes or more"));
+                }
+                if self.active.intersects(TAIL) {
+                    self.tail.encode(channel, length, block);
                 }
             },
         );
     }
 
-    /// Encodes the start of a record, and says whether its scanner channel differs from the last record's.
+    /// Encodes the part of a record before its tail.
     #[inline(always)]
-    fn encode_point<S: Simd>(&mut self, simd: S, point: &[u8; channel::LENGTH]) -> bool {
+    fn encode_point<S: Simd>(&mut self, simd: S, point: &[u8; channel::LENGTH]) {
         let switched = Channel::number_in(point) != Channel::number_in(&self.channels.current.record);
         let step = &mut if switched {
             self.switch_channel(point)
@@ -114,7 +114,6 @@ impl LayeredEncoder {
         in_layer!(outputs, active, POINT_SOURCE_ID, |coder| channel.encode_source(coder, step, point));
         in_layer!(outputs, active, GPS_TIME, |coder| channel.encode_gps_time(coder, step, point));
         channel.record = *point;
-        switched
     }
 
     /// Announces a point of another scanner channel under the current channel's models, then switches to it.

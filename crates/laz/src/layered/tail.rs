@@ -2,6 +2,7 @@
 
 use bytemuck::{Zeroable, zeroed_box};
 
+use super::channel::{self, Channel};
 use crate::entropy::{Model, Output, Stream};
 use crate::fields::Fields;
 use crate::items::{Nir, Rgb, WavePacket, decode_byte, encode_byte};
@@ -85,24 +86,48 @@ impl<S> Tail<S> {
 }
 
 impl Tail<Output> {
-    /// Encodes the next tail.
+    /// Encodes the tails of whole records. `channel` is the scanner channel of the record before them.
     #[inline(always)]
-    pub fn encode(&mut self, channel: usize, switched: bool, tail: &[u8]) {
-        let values = self.select_context(channel, switched);
-        let last = &mut self.last[values][..];
+    pub fn encode(&mut self, mut channel: usize, length: usize, mut records: &[u8]) {
+        while !records.is_empty() {
+            let last_channel = std::mem::replace(&mut channel, Channel::number_in(records));
+            let values = self.select_context(channel, channel != last_channel);
+            // Until the channel switches, version 3 stays in context 0 once it predicts from there.
+            let is_settled = self.current == 0 && values == 0;
+            let in_channel = |record: &&[u8]| Channel::number_in(record) == channel;
+            let count = if is_settled { records.chunks(length).take_while(in_channel).count() } else { 1 };
+            let (run, rest) = records.split_at(count * length);
+            self.encode_run(values, length, run);
+            records = rest;
+        }
+    }
+
+    /// Encodes the tails of records that share the current context, a layer at a time.
+    #[inline(always)]
+    fn encode_run(&mut self, values: usize, length: usize, run: &[u8]) {
+        let before = &mut self.last[values][..];
         let Context { models: Some(models), bytes, .. } = &mut self.contexts[self.current] else { return };
         for (&mut Layer { field, at, ref mut stream }, byte_model) in self.layers.iter_mut().zip(bytes) {
-            if field == Fields::EXTRA_BYTES {
-                encode_byte(&mut stream.encoder(), byte_model, last[at], tail[at]);
-            } else if field == Fields::RGB {
-                models.rgb.encode(&mut stream.encoder(), bytes_at(last, at), bytes_at(tail, at));
-            } else if field == Fields::NIR {
-                models.nir.encode(&mut stream.encoder(), bytes_at(last, at), bytes_at(tail, at));
-            } else {
-                models.wave_packet.encode(&mut stream.encoder(), &last[at..], &tail[at..]);
+            macro_rules! for_each_value {
+                (|$coder:ident, $last:pat_param, $next:pat_param| $encode:expr) => {{
+                    let ($coder, mut last) = (&mut stream.encoder(), bytes_at(before, at));
+                    for record in run.chunks_exact(length) {
+                        let next = bytes_at(record, channel::LENGTH + at);
+                        let ($last, $next) = (std::mem::replace(&mut last, next), next);
+                        $encode;
+                    }
+                }};
+            }
+            match field {
+                Fields::RGB => for_each_value!(|coder, last, next| models.rgb.encode(coder, last, next)),
+                Fields::NIR => for_each_value!(|coder, last, next| models.nir.encode(coder, last, next)),
+                Fields::WAVE_PACKET => {
+                    for_each_value!(|coder, last, next| models.wave_packet.encode(coder, &last, &next));
+                }
+                _ => for_each_value!(|coder, [last], [next]| encode_byte(coder, byte_model, last, next)),
             }
         }
-        last.copy_from_slice(tail);
+        before.copy_from_slice(&run[run.len() - before.len()..]);
     }
 }
 

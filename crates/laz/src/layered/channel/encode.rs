@@ -100,7 +100,7 @@ impl Channel {
     pub fn encode_scan_angle(&mut self, coder: &mut Encoder, step: &Step, point: &[u8; LENGTH]) {
         if step.changed & SCAN_ANGLE_CHANGED != 0 {
             let context = step.time_changed().into();
-            self.scan_angle.encode_rare(coder, context, read_16(&self.record, 18), read_16(point, 18));
+            self.scan_angle.encode(coder, context, read_16(&self.record, 18), read_16(point, 18));
         }
     }
 
