@@ -5,9 +5,11 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 use swathe_core::{Chunk, ErrorCode, NumberType, Remedy, Result, Values};
 
-/// Records are filled a column at a time, from few enough to stay in the first-level cache.
+/// Records are filled a column at a time, in groups small enough for the first-level cache.
 const RECORDS_PER_PASS: usize = 512;
-/// Beyond it, `f64` cannot hold every integer.
+/// Adding this to a number below 2^51 rounds it to an integer, which is left in the low bits of the sum.
+const ROUNDER: f64 = (3_u64 << 51) as f64;
+/// From this magnitude up, `f64` cannot hold every integer.
 const EXACT_INTEGERS: f64 = (1_u64 << 53) as f64;
 
 /// Fills records from the columns of a chunk.
@@ -15,7 +17,7 @@ const EXACT_INTEGERS: f64 = (1_u64 << 53) as f64;
 pub struct Packer {
     /// A record before any field is written.
     pub blank: Vec<u8>,
-    /// What is written into it.
+    /// The fields that are written into each record.
     pub fields: Vec<Field>,
 }
 
@@ -26,11 +28,11 @@ pub struct Field {
     pub column: String,
     /// The offset in the record.
     pub at: usize,
-    /// How it is kept there.
+    /// How the column's values are stored.
     pub form: Form,
 }
 
-/// How a value is kept. One that does not fit is an error.
+/// How a value is stored. A value that does not fit is an error.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "the members explain themselves")]
 pub enum Form {
@@ -40,44 +42,73 @@ pub enum Form {
     Bits { shift: u8, mask: u8 },
     /// As the nearest whole number of steps.
     Steps { number: NumberType, scale: f64, offset: f64 },
-    /// The same, with so many steps in place of NaN.
+    /// As the nearest whole number of steps, with `no_data` steps in place of NaN.
     MarkedSteps { number: NumberType, scale: f64, offset: f64, no_data: f64 },
 }
 
 impl Packer {
-    /// The columns that it reads.
+    /// The names of the columns that the packer reads.
     pub fn columns(&self) -> Vec<String> {
         self.fields.iter().map(|field| field.column.clone()).collect()
     }
 
     /// One record for each row.
     pub fn pack(&self, chunk: &Chunk) -> Result<Vec<u8>> {
-        let columns = self.fields.iter().map(|field| field.values(chunk)).collect::<Result<Vec<_>>>()?;
+        let columns = self.stored_columns(chunk)?;
         let length = self.blank.len();
-        let mut records = self.blank.repeat(chunk.length);
-        for (pass, records) in records.chunks_mut(RECORDS_PER_PASS * length).enumerate() {
-            for (field, values) in self.fields.iter().zip(&columns) {
+        let blanks = self.blank.repeat(RECORDS_PER_PASS.min(chunk.length));
+        let mut records = Vec::with_capacity(chunk.length * length);
+        for first in (0..chunk.length).step_by(RECORDS_PER_PASS) {
+            records.extend_from_slice(&blanks[..RECORDS_PER_PASS.min(chunk.length - first) * length]);
+            let pass = &mut records[first * length..];
+            for (at, values) in &columns {
                 let size = values.number_type().size();
-                let bytes = &values.as_bytes()[pass * RECORDS_PER_PASS * size..];
-                match (field.form, size) {
-                    (Form::Bits { shift, .. }, _) => {
-                        let records = records.chunks_exact_mut(length);
-                        records.zip(bytes).for_each(|(record, bits)| record[field.at] |= bits << shift);
-                    }
-                    (_, 1) => scatter::<1>(bytes, records, length, field.at),
-                    (_, 2) => scatter::<2>(bytes, records, length, field.at),
-                    (_, 4) => scatter::<4>(bytes, records, length, field.at),
-                    _ => scatter::<8>(bytes, records, length, field.at),
+                let bytes = &values.as_bytes()[first * size..];
+                match size {
+                    1 => scatter::<1>(bytes, pass, length, *at),
+                    2 => scatter::<2>(bytes, pass, length, *at),
+                    4 => scatter::<4>(bytes, pass, length, *at),
+                    _ => scatter::<8>(bytes, pass, length, *at),
                 }
             }
         }
         Ok(records)
     }
+
+    /// Each offset in a record, with the values to store there. Bit fields that share a byte become one column.
+    fn stored_columns<'a>(&self, chunk: &'a Chunk) -> Result<Vec<(usize, Cow<'a, Values>)>> {
+        let (mut columns, mut shared_bytes) = (Vec::new(), Vec::<(usize, Vec<u8>)>::new());
+        for field in &self.fields {
+            let values = field.values(chunk)?;
+            let Form::Bits { shift, .. } = field.form else {
+                columns.push((field.at, values));
+                continue;
+            };
+            let index = shared_bytes.iter().position(|(at, _)| *at == field.at).unwrap_or_else(|| {
+                shared_bytes.push((field.at, vec![self.blank[field.at]; chunk.length]));
+                shared_bytes.len() - 1
+            });
+            let bytes = shared_bytes[index].1.iter_mut();
+            bytes.zip(values.as_bytes()).for_each(|(byte, bits)| *byte |= bits << shift);
+        }
+        columns.extend(shared_bytes.into_iter().map(|(at, bytes)| (at, Cow::Owned(bytes.into()))));
+        Ok(columns)
+    }
 }
 
+/// Copies numbers of `N` bytes to offset `at` of records of `length` bytes.
 fn scatter<const N: usize>(bytes: &[u8], records: &mut [u8], length: usize, at: usize) {
     const { assert!(cfg!(target_endian = "little")) };
-    for (record, number) in records.chunks_exact_mut(length).zip(bytes.as_chunks::<N>().0) {
+    let numbers = &bytes.as_chunks::<N>().0[..records.len() / length];
+    // Four at a time, since stepping through the records costs more than writing a field.
+    let (fours, rest) = numbers.as_chunks::<4>();
+    for (group, four) in records.chunks_exact_mut(4 * length).zip(fours) {
+        for (index, number) in four.iter().enumerate() {
+            group[index * length + at..][..N].copy_from_slice(number);
+        }
+    }
+    let remainder = &mut records[fours.len() * 4 * length..];
+    for (record, number) in remainder.chunks_exact_mut(length).zip(rest) {
         record[at..at + N].copy_from_slice(number);
     }
 }
@@ -134,11 +165,10 @@ impl Field {
 /// `round_ties_even` for magnitudes below 2^51, in a form that vectorises on any x86-64.
 #[inline]
 pub fn nearest(value: f64) -> f64 {
-    const SHIFT: f64 = (3_u64 << 51) as f64;
-    value + SHIFT - SHIFT
+    value + ROUNDER - ROUNDER
 }
 
-/// The same numbers in another type, or the first that it cannot hold.
+/// Converts numbers to another type, or returns the first that the type cannot hold.
 pub fn convert(values: &Values, number: NumberType) -> Result<Values, f64> {
     let floats = values.to_f64();
     let is_wide = matches!(values, Values::U64(_) | Values::I64(_));
@@ -150,10 +180,17 @@ pub fn convert(values: &Values, number: NumberType) -> Result<Values, f64> {
 
 fn narrow(floats: &[f64], number: NumberType) -> Result<Values, f64> {
     macro_rules! to {
-        ($type:ty) => {{
-            let cast: Vec<$type> = floats.iter().map(|&value| value as $type).collect();
-            match floats.iter().zip(&cast).find(|&(&value, &cast)| cast as f64 != value) {
-                Some((&misfit, _)) => Err(misfit),
+        // Taking the bits of a rounded sum vectorises, which a saturating cast does not.
+        ($type:ty) => {
+            to!($type, |value: f64| (value + ROUNDER).to_bits() as $type)
+        };
+        ($type:ty, $cast:expr) => {{
+            let cast: Vec<$type> = floats.iter().copied().map($cast).collect();
+            let pairs = || floats.iter().zip(&cast).map(|(&value, &cast)| (value, cast as f64 == value));
+            // A search that can stop early does not vectorise, so it runs only if some value misfits.
+            let all_fit = pairs().fold(true, |all, (_, fits)| all & fits);
+            match if all_fit { None } else { pairs().find(|(_, fits)| !fits) } {
+                Some((misfit, _)) => Err(misfit),
                 None => Ok(cast.into()),
             }
         }};
@@ -165,8 +202,8 @@ fn narrow(floats: &[f64], number: NumberType) -> Result<Values, f64> {
         NumberType::I16 => to!(i16),
         NumberType::U32 => to!(u32),
         NumberType::I32 => to!(i32),
-        NumberType::U64 => to!(u64),
-        NumberType::I64 => to!(i64),
+        NumberType::U64 => to!(u64, |value| value as u64),
+        NumberType::I64 => to!(i64, |value| value as i64),
         NumberType::F32 => Ok(floats.iter().map(|&value| value as f32).collect::<Vec<_>>().into()),
         NumberType::F64 => Ok(floats.to_vec().into()),
     }
@@ -175,4 +212,56 @@ fn narrow(floats: &[f64], number: NumberType) -> Result<Values, f64> {
 /// The type for a column that two inputs share. Integers too large for it fail when they are packed.
 pub fn common_type(a: NumberType, b: NumberType) -> NumberType {
     if a == b { a } else { NumberType::F64 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn integers_convert_exactly_or_name_the_first_misfit() {
+        use NumberType::{I8, I16, I32, U8, U16, U32};
+        for (number, bits, is_signed) in [
+            (U8, 8, false),
+            (I8, 8, true),
+            (U16, 16, false),
+            (I16, 16, true),
+            (U32, 32, false),
+            (I32, 32, true),
+        ] {
+            let low = if is_signed { -((1_u64 << (bits - 1)) as f64) } else { 0.0 };
+            let high = low + ((1_u64 << bits) - 1) as f64;
+            let fitting = vec![low, high, 0.0, 1.0];
+            assert_eq!(convert(&fitting.clone().into(), number).unwrap().to_f64(), fitting);
+            for misfit in [low - 1.0, high + 1.0, 0.5, 1e300, -ROUNDER, f64::INFINITY, f64::NAN] {
+                let found = convert(&vec![1.0, misfit, 0.25].into(), number).unwrap_err();
+                assert_eq!(found.to_bits(), misfit.to_bits(), "{number:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn bit_fields_share_a_byte_with_the_blank_for_any_number_of_rows() {
+        let field = |column: &str, at, form| Field { column: column.into(), at, form };
+        let fields = vec![
+            field("low", 2, Form::Bits { shift: 0, mask: 7 }),
+            field("row", 0, Form::Number(NumberType::U16)),
+            field("high", 2, Form::Bits { shift: 3, mask: 3 }),
+        ];
+        let packer = Packer { blank: vec![0, 0, 0x80, 9], fields };
+        for length in [0, 1, 4, 7, RECORDS_PER_PASS, 2 * RECORDS_PER_PASS + 3] {
+            let rows = 0..length as u16;
+            let remainders = |of| Values::from(rows.clone().map(|row| (row % of) as u8).collect::<Vec<_>>());
+            let columns = [
+                ("row", rows.clone().collect::<Vec<_>>().into()),
+                ("low", remainders(7)),
+                ("high", remainders(3)),
+            ];
+            let columns = columns.into_iter().map(|(name, values)| (name.to_owned(), values)).collect();
+            let record =
+                |row: u16| [row % 256, row / 256, 0x80 + row % 7 + row % 3 * 8, 9].map(|byte| byte as u8);
+            let expected: Vec<u8> = rows.flat_map(record).collect();
+            assert_eq!(packer.pack(&Chunk { length, columns }).unwrap(), expected);
+        }
+    }
 }
