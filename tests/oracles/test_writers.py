@@ -1,4 +1,4 @@
-"""What `swathe convert` writes, as laspy, PDAL and pyarrow read it."""
+"""What `swathe convert` writes, as laspy, LASzip, PDAL and pyarrow read it."""
 
 import csv
 import io
@@ -90,6 +90,33 @@ def test_laspy_reads_every_attribute(points, swathe, tmp_path, name):
             axes = np.array([ours.x, ours.y, ours.z])
             np.testing.assert_allclose([ours.header.mins, ours.header.maxs], [axes.min(1), axes.max(1)], rtol=1e-14)
             assert ours.header.number_of_points_by_return[0] == np.sum(ours.return_number == 1)
+
+
+def random_cloud(point_format):
+    """Seeded points whose bytes each change at a rate of their own, on all scanner channels, with extra bytes."""
+    rng, count = np.random.default_rng(point_format), 5000
+    header = laspy.LasHeader(point_format=point_format, version="1.4")
+    header.add_extra_dim(laspy.ExtraBytesParams("extra", "u2"))
+    shape = (count, header.point_format.size)
+    changes = rng.random(shape) < rng.choice([0.002, 0.1, 1], shape[1])
+    rows = np.cumsum(changes * rng.integers(0, 256, shape), axis=0).astype("u1")
+    records = rows.view(header.point_format.dtype()).ravel()
+    for name in records.dtype.names:
+        if name in ("X", "Y", "Z") or records.dtype[name].kind == "f":
+            steps = rng.choice([0, 1, 3, -7, 900], count, p=[0.3, 0.5, 0.1, 0.08, 0.02])
+            records[name] = np.cumsum(steps) * (1e-5 if name == "gps_time" else 1) + 300_000
+    return laspy.LasData(header, laspy.PackedPointRecord(records, header.point_format))
+
+
+@pytest.mark.parametrize("point_format", range(11))
+def test_laszip_decodes_every_format_and_makes_it_no_smaller(swathe, tmp_path, point_format):
+    source = random_cloud(point_format)
+    source.write(tmp_path / "in.las")
+    source.write(tmp_path / "laszip.laz", laz_backend=laspy.LazBackend.Laszip)
+    swathe("convert", "in.las", "-o", "out.laz")
+    ours = laspy.read(tmp_path / "out.laz", laz_backend=laspy.LazBackend.Laszip)
+    assert ours.points.array.tobytes() == source.points.array.tobytes()
+    assert (tmp_path / "out.laz").stat().st_size <= 1.01 * (tmp_path / "laszip.laz").stat().st_size
 
 
 @pytest.mark.parametrize("name", VARIETY)

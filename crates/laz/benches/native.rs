@@ -1,4 +1,4 @@
-//! Compares the decoder with the `laz` crate on one thread: `cargo bench -p swathe-laz [-- SURVEY]`.
+//! Compares the codec with the `laz` crate on one thread: `cargo bench -p swathe-laz [-- SURVEY]`.
 #![allow(clippy::disallowed_methods, clippy::disallowed_types)]
 
 mod shared;

@@ -1,4 +1,4 @@
-//! Real files from many writers decode as the `laz` crate decodes them.
+//! Real files from many writers decode, and encode again, as they do in the `laz` crate.
 #![allow(clippy::disallowed_methods, clippy::disallowed_types)]
 
 mod common;
@@ -6,7 +6,7 @@ mod common;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use common::{Cloud, point_data};
+use common::{Cloud, point_data, written_version};
 use swathe_laz::Fields;
 
 fn corpus() -> Option<PathBuf> {
@@ -42,6 +42,10 @@ fn every_file_equals_the_oracle() {
             Fields::XY | Fields::Z | Fields::CLASSIFICATION | Fields::FLAGS,
             &name,
         );
+        let format = cloud.format();
+        let start = || records.chunks(10_000 * format.record_length()).take(1);
+        let theirs = Cloud::write(format, written_version(format), start());
+        assert!(Cloud::encode(format, start()).chunks == theirs.chunks, "{name} encodes to other bytes");
         for (bytes, points) in cloud.chunks.iter().filter(|_| cloud.compression.is_layered()) {
             let extent =
                 cloud.compression.layered_extent(&bytes[..cloud.compression.layered_head_length()]).unwrap();

@@ -2,17 +2,12 @@
 
 mod common;
 
-use common::{Cloud, random};
+use common::{Cloud, random, written_version};
 use fastrand::Rng;
 use laz::LazVlrBuilder;
 use laz::laszip::{ChunkTable, ChunkTableEntry};
 use swathe_core::ErrorCode;
 use swathe_laz::{Compression, Compressor, Fields, RecordFormat, TableEntry};
-
-/// The item version that the encoder writes.
-fn version(format: RecordFormat) -> u8 {
-    if format.is_extended() { 3 } else { 2 }
-}
 
 /// Encodes `chunks`, and checks that both decoders give them back.
 fn assert_round_trip(format: RecordFormat, chunks: &[&[u8]], case: &str) -> Cloud {
@@ -24,7 +19,7 @@ fn assert_round_trip(format: RecordFormat, chunks: &[&[u8]], case: &str) -> Clou
 
 fn assert_equals_oracle(format: RecordFormat, chunks: &[&[u8]], case: &str) {
     let ours = assert_round_trip(format, chunks, case);
-    let theirs = Cloud::write(format, version(format), chunks.iter().copied());
+    let theirs = Cloud::write(format, written_version(format), chunks.iter().copied());
     for (index, (ours, theirs)) in ours.chunks.iter().zip(&theirs.chunks).enumerate() {
         assert!(ours == theirs, "{case}: chunk {index} has {} bytes for {}", ours.0.len(), theirs.0.len());
     }
@@ -35,7 +30,7 @@ fn every_format_has_the_bytes_of_the_laz_crate() {
     for seed in 0..110 {
         let rng = &mut Rng::with_seed(seed);
         let format = random::format((seed % 11) as u8, [0, 0, 1, 5][rng.usize(..4)]);
-        let records = random::records(rng, format, version(format), 1000);
+        let records = random::records(rng, format, written_version(format), 1000);
         let chunks = random::uneven_chunks(rng, &records, format.record_length());
         assert_equals_oracle(format, &chunks, &format!("seed {seed}, {format:?}"));
     }
@@ -44,7 +39,7 @@ fn every_format_has_the_bytes_of_the_laz_crate() {
 #[test]
 fn chunks_long_enough_to_halve_the_counts() {
     for format in [3, 8].map(|point_format| random::format(point_format, 1)) {
-        let records = random::records(&mut Rng::with_seed(1), format, version(format), 80_000);
+        let records = random::records(&mut Rng::with_seed(1), format, written_version(format), 80_000);
         assert_equals_oracle(format, &[&records], "a long chunk");
     }
 }
@@ -52,7 +47,7 @@ fn chunks_long_enough_to_halve_the_counts() {
 #[test]
 fn records_longer_than_a_block() {
     for format in [0, 6].map(|point_format| random::format(point_format, 5000)) {
-        let records = random::records(&mut Rng::with_seed(2), format, version(format), 7);
+        let records = random::records(&mut Rng::with_seed(2), format, written_version(format), 7);
         assert_equals_oracle(format, &[&records], "long records");
     }
 }

@@ -25,6 +25,8 @@ const RUNS: usize = 5;
 const MOST_POINTS: u32 = 400_000;
 /// The points handed over in one call, as Swathe's reader does.
 const POINTS_PER_CALL: u32 = 100_000;
+/// The size of the chunks that Swathe writes.
+const POINTS_PER_CHUNK: usize = 50_000;
 
 /// Prints a Markdown table of million points a second, for the surveys whose name contains `filter`.
 pub fn run(
@@ -33,33 +35,40 @@ pub fn run(
     milliseconds: impl Fn() -> f64,
     print: impl Fn(&str),
 ) {
-    print("| Survey | Format | Columns | Swathe | `laz` | Ratio |\n|---|--:|---|--:|--:|--:|");
+    print("| Survey | Format | Task | Swathe | `laz` | Ratio |\n|---|--:|---|--:|--:|--:|");
     let gridding = Fields::XY | Fields::Z | Fields::CLASSIFICATION | Fields::FLAGS;
     let gridding_layers =
         DecompressionSelection::base().decompress_z().decompress_classification().decompress_flags();
     for (name, format) in SURVEYS.into_iter().filter(|(name, _)| name.contains(filter)) {
         let cloud = load(&read(name), format);
-        let requests = [
-            ("x, y, z, class, flags", gridding, gridding_layers),
-            ("all", Fields::all(), DecompressionSelection::all()),
-        ];
-        for (columns, fields, layers) in requests {
+        let compare = |task: &str, ours: &dyn Fn(), theirs: &dyn Fn()| {
             let speed = |work: &dyn Fn()| {
                 let start = milliseconds();
                 work();
                 cloud.points() as f64 / (milliseconds() - start) / 1e3
             };
-            let (mut ours, mut theirs) = (0.0, 0.0);
+            let (mut our_best, mut their_best) = (0.0, 0.0);
             for _ in 0..RUNS {
-                ours = speed(&|| decode_ours(&cloud, fields)).max(ours);
-                theirs = speed(&|| decode_theirs(&cloud, layers)).max(theirs);
+                our_best = speed(ours).max(our_best);
+                their_best = speed(theirs).max(their_best);
             }
-            let survey = name.trim_end_matches(".laz");
+            let (survey, ratio) = (name.trim_end_matches(".laz"), our_best / their_best);
             print(&format!(
-                "| {survey:.15} | {format} | {columns} | {ours:.1} | {theirs:.1} | {:.1} |",
-                ours / theirs
+                "| {survey:.15} | {format} | {task} | {our_best:.1} | {their_best:.1} | {ratio:.1} |"
             ));
+        };
+        let decodings = [
+            ("decode x, y, z, class, flags", gridding, gridding_layers),
+            ("decode all", Fields::all(), DecompressionSelection::all()),
+        ];
+        for (task, fields, layers) in decodings {
+            compare(task, &|| decode_ours(&cloud, fields), &|| decode_theirs(&cloud, layers));
         }
+        let (records, format) = (cloud.oracle(), cloud.format());
+        let chunks = || records.chunks(POINTS_PER_CHUNK * format.record_length());
+        compare("encode", &|| drop(black_box(Cloud::encode(format, chunks()))), &|| {
+            black_box(Cloud::write(format, common::written_version(format), chunks()));
+        });
     }
 }
 
@@ -98,7 +107,7 @@ fn load(file: &[u8], format: u8) -> Cloud {
     cloud.chunks.truncate(chunks_to_reach(MOST_POINTS, cloud.chunks.iter().map(|chunk| chunk.1)));
     if cloud.format().point_format() != format {
         let records: Vec<u8> = cloud.oracle().chunks(28).flat_map(format_1_to_6).collect();
-        cloud = Cloud::write(RecordFormat::new(6, 30).unwrap(), 3, records.chunks(30 * 50_000));
+        cloud = Cloud::write(RecordFormat::new(6, 30).unwrap(), 3, records.chunks(30 * POINTS_PER_CHUNK));
     }
     cloud.assert_decodes_to(&cloud.oracle(), Fields::all(), "benchmark");
     cloud

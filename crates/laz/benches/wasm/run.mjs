@@ -1,4 +1,4 @@
-// Runs the WebAssembly benchmark that `scripts/bench decoder` has built: `node run.mjs FOLDER [SURVEY]`.
+// Runs the WebAssembly benchmark that `scripts/bench laz` has built: `node run.mjs FOLDER [SURVEY]`.
 import { copyFileSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";

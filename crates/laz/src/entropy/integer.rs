@@ -40,6 +40,7 @@ pub(crate) type Integer16<const CONTEXTS: usize> = IntegerModel<17, CONTEXTS>;
 pub(crate) type Integer32<const CONTEXTS: usize> = IntegerModel<33, CONTEXTS>;
 
 impl<const MAGNITUDES: usize, const CONTEXTS: usize> IntegerModel<MAGNITUDES, CONTEXTS> {
+    #[inline(never)]
     pub fn reset(&mut self) {
         Model::reset_all(&mut self.magnitudes);
         self.top_bits.iter_mut().for_each(|top| top.model.reset());

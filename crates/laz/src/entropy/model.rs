@@ -95,7 +95,8 @@ impl<const SLOTS: usize, T: Symbol> Model<SLOTS, T> {
         (self.countdown, self.period) = (0, 0);
     }
 
-    /// Resets each of `models`.
+    /// Resets each of `models`. Inlined, the loop is unrolled into kilobytes of code.
+    #[inline(never)]
     pub fn reset_all(models: &mut [Self]) {
         models.iter_mut().for_each(Self::reset);
     }

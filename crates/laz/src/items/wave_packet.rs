@@ -68,7 +68,12 @@ impl WavePacket {
 
     /// Encodes the packet that follows `last`.
     #[inline(never)]
-    pub fn encode(&mut self, coder: &mut Encoder, last: &[u8; WAVE_PACKET_LENGTH], packet: &[u8; WAVE_PACKET_LENGTH]) {
+    pub fn encode(
+        &mut self,
+        coder: &mut Encoder,
+        last: &[u8; WAVE_PACKET_LENGTH],
+        packet: &[u8; WAVE_PACKET_LENGTH],
+    ) {
         coder.symbol(256, &mut self.index, packet[0].into());
         let [last_offset, offset] =
             [last, packet].map(|bytes| u64::from_le_bytes(bytes_at(bytes, OFFSET_AT)));

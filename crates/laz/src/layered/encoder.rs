@@ -79,7 +79,10 @@ impl LayeredEncoder {
             move || {
                 let channel = Channel::number_in(&self.channels.current.record);
                 for record in block.chunks_exact(length) {
-                    self.encode_point(simd, record.first_chunk().expect("a layered record has 30 bytes or more"));
+                    self.encode_point(
+                        simd,
+                        record.first_chunk().expect("a layered record has 30 bytes or more"),
+                    );
                 }
                 if self.active.intersects(TAIL) {
                     self.tail.encode(channel, length, block);

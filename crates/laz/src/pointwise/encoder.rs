@@ -55,7 +55,11 @@ impl PointwiseEncoder {
             move || {
                 let (coder, models) = (&mut self.output.encoder(), &mut *self.models);
                 for record in block.chunks_exact(format.record_length()) {
-                    models.point.encode(simd, coder, record.first_chunk().expect("a record has 20 bytes or more"));
+                    models.point.encode(
+                        simd,
+                        coder,
+                        record.first_chunk().expect("a record has 20 bytes or more"),
+                    );
                     if fields.contains(Fields::GPS_TIME) {
                         models.gps_time.encode::<false>(coder, bytes_at(record, point::LENGTH));
                     }
@@ -64,7 +68,9 @@ impl PointwiseEncoder {
                     }
                     if fields.contains(Fields::WAVE_PACKET) {
                         let (packets, at) = (&mut models.wave_packet, wave_packet_at);
-                        coder.out_of_line(move |coder| packets.encode(coder, &bytes_at(last, at), &bytes_at(record, at)));
+                        coder.out_of_line(move |coder| {
+                            packets.encode(coder, &bytes_at(last, at), &bytes_at(record, at))
+                        });
                     }
                     for (model, at) in self.extra_bytes.iter_mut().zip(extra_bytes_at..) {
                         encode_byte(coder, model, last[at], record[at]);

@@ -34,6 +34,11 @@ pub fn point_data(file: &[u8]) -> (RecordFormat, usize, &[u8]) {
     (format, points, &file[number(file, 96, 4)..])
 }
 
+/// The item version that the encoder writes.
+pub fn written_version(format: RecordFormat) -> u8 {
+    if format.is_extended() { 3 } else { 2 }
+}
+
 impl Cloud {
     /// Splits a LAZ file by its chunk table.
     pub fn read(file: &[u8]) -> Self {
