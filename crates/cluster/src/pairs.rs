@@ -5,7 +5,7 @@
 use std::{ops::Range, rc::Rc};
 
 use futures::{FutureExt, future::LocalBoxFuture};
-use swathe_core::{Error, ErrorCode, File, Host, Output, Result, fail, out_of_line};
+use swathe_core::{Warning, Error, ErrorCode, File, Host, Output, Result, fail, out_of_line};
 use swathe_job::{
     distinct::Distinct, fingerprint::fingerprint, observer::Watcher, options::RunOptions, summary::Summary,
 };
@@ -88,7 +88,7 @@ pub async fn do_task<H: Host>(
     let measure = async |file: &mut FrameWriter<Entered<H::Output>>| {
         let check = &|pair, error: &Error| job.check_failure(pair, error).map(drop);
         let mut keeper = Keeper { table, block, file, waiting: Vec::new(), check };
-        let warnings = job.compute(host, &mut keeper, watcher).await?;
+        let warnings = Warning::texts(&job.compute(host, &mut keeper, watcher).await?);
         if !keeper.waiting.is_empty() {
             keeper.flush().await?;
         }
@@ -179,6 +179,7 @@ pub async fn merge<'a, H: Host>(
     let summary = out_of_line(tabulate(host, job, output, Some(&blocks), watcher)).await?;
     Ok(Summary {
         warnings: summary.warnings,
+advice: summary.advice,
         outputs: summary.output.into_iter().collect(),
         ..Summary::default()
     })

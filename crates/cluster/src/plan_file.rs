@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use swathe_core::{Error, ErrorCode, Host, Output, Region, Result, Window, fail, is_url};
+use swathe_core::{Remedy, Error, ErrorCode, Host, Output, Region, Result, Window, fail, is_url};
 use swathe_entries::item::Item;
 use swathe_job::{
     fingerprint::fingerprint,
@@ -131,11 +131,7 @@ impl PlanFile {
             lines("runs")
         );
         if text.len() as u64 > MAX_BYTES {
-            fail!(
-                TooLarge,
-                "the plan would pass {} MiB; use larger tasks, or a smaller region",
-                MAX_BYTES >> 20
-            );
+            return Err(plan_too_large(format!("the plan would pass {} MiB", MAX_BYTES >> 20)));
         }
         file.write(0, text.as_bytes()).await?;
         file.commit().await.map(|()| self)
@@ -208,8 +204,18 @@ fn check_public(text: &str) -> Result<()> {
     }
 }
 
+/// The error for a plan that is past one of its limits.
+pub fn plan_too_large(message: String) -> Error {
+    ErrorCode::TooLarge
+        .error(message)
+        .with(Remedy::option("tileSize", "give each task more of a grid").choose("N"))
+        .with(Remedy::option("pairs", "give each task more of a zonal table").choose("N"))
+        .with(Remedy::region("plan a smaller area"))
+}
+
 fn private(url: &str) -> Error {
     let message = "its URL has a query or a login, which a plan may not hold; give each step a header or use \
-                   .netrc, or have the sources saved with `download`";
-    ErrorCode::InvalidArgument.error(message).in_file(&shown(url))
+                   .netrc";
+    let remedy = Remedy::option("download", "save the sources first");
+    ErrorCode::InvalidArgument.error(message).with(remedy).in_file(&shown(url))
 }

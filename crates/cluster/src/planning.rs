@@ -22,7 +22,7 @@ use swathe_remote::{Ledger, Remote};
 use swathe_sources::identity::anchored;
 use swathe_zonal::StoredJob;
 
-use crate::{
+use crate::{plan_file::plan_too_large, 
     Division,
     frozen::Frozen,
     grid::{self, GridPlan},
@@ -68,11 +68,7 @@ impl PlanFile {
 
 pub fn check_task_count(count: f64) -> Result<()> {
     if count > MAX_TASKS as f64 {
-        fail!(
-            TooLarge,
-            "the plan would have over {} tasks; use larger ones, or a smaller region",
-            Grouped(MAX_TASKS as u64)
-        );
+        return Err(plan_too_large(format!("the plan would have over {} tasks", Grouped(MAX_TASKS as u64))));
     }
     Ok(())
 }
@@ -223,7 +219,7 @@ async fn find<H: Host>(
             let notes = cx.notes.replace(Notes::new(false));
             let (warnings, outputs) = (notes.warnings(), cx.outputs.take());
             let entries = items.into_iter().map(|item| Item { fields: item.for_log(), ..item }).collect();
-            let summary = Summary { warnings, outputs, skipped: notes.skipped, ..Summary::default() };
+            let summary = Summary { warnings, advice: notes.advice(), outputs, skipped: notes.skipped, ..Summary::default() };
             Ok(Found { entries: Some(entries), summary, ..found })
         }
         Err(error) => {

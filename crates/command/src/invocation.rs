@@ -6,6 +6,7 @@ use clap::{
     Command,
     error::{ContextKind, ContextValue, ErrorKind},
 };
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use swathe_core::{Error, ErrorCode, Result};
 use swathe_job::summary::Skipped;
@@ -43,7 +44,7 @@ impl Invocation {
         });
         let (name, verb) = chosen.ok_or_else(|| clap::Error::new(ErrorKind::MissingSubcommand))?;
         let verb = verb.map_err(|error| error.format(&mut command))?;
-        let dialect = Dialect::new(&command, name, verb.shared_flags().paths);
+        let dialect = Dialect::new(command, name, verb.shared_flags().paths);
         Ok(Self { verb, dialect })
     }
 
@@ -120,22 +121,23 @@ fn top_command() -> Command {
 
 fn report_warnings(outcome: &Outcome, report: &mut Report) -> Result<()> {
     match outcome {
-        Outcome::Summary(summary) => report.warnings(&summary.skipped, &summary.warnings),
-        Outcome::Split(done) => report.warnings(&done.summary.skipped, &done.summary.warnings),
-        Outcome::Indexed(indexed) => report.warnings(&indexed.skipped, &indexed.warnings),
-        Outcome::Zonal(summary) => report.warnings(&[], &summary.warnings),
-        Outcome::Listing(listing) => report.warnings(&[], &listing.warnings),
+        Outcome::Summary(summary) => report.warnings(&summary.skipped, &summary.warnings, &summary.advice),
+        Outcome::Split(done) => report.warnings(&done.summary.skipped, &done.summary.warnings, &done.summary.advice),
+        Outcome::Indexed(indexed) => report.warnings(&indexed.skipped, &indexed.warnings, &indexed.advice),
+        Outcome::Zonal(summary) => report.warnings(&[], &summary.warnings, &summary.advice),
+        Outcome::Listing(listing) => report.warnings(&[], &listing.warnings, &[]),
         Outcome::Info(info) => {
-            let unreadable = |cause: serde_json::Error| ErrorCode::Internal.error(cause.to_string());
-            let skipped: Vec<Skipped> =
-                serde_json::from_value(info["skipped"].clone()).map_err(unreadable)?;
-            let warnings: Vec<String> =
-                serde_json::from_value(info["warnings"].clone()).map_err(unreadable)?;
-            report.warnings(&skipped, &warnings);
+            report.warnings(&list_in(info, "skipped")?, &list_in(info, "warnings")?, &list_in(info, "advice")?);
         }
         Outcome::Plan(_) | Outcome::Exported | Outcome::Schema(_) => {}
     }
     Ok(())
+}
+
+/// The items of the list under `key`, which may be absent.
+fn list_in<T: DeserializeOwned>(object: &Value, key: &str) -> Result<Vec<T>> {
+    let list = serde_json::from_value::<Option<_>>(object[key].clone());
+    list.map(Option::unwrap_or_default).map_err(|cause| ErrorCode::Internal.error(cause.to_string()))
 }
 
 /// The object that `--json` prints. Its keys are those that JavaScript gets.

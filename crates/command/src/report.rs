@@ -1,8 +1,8 @@
 //! Collects what the command says about one task.
 
-use std::{collections::HashSet, time::Duration};
+use std::{collections::{HashMap, HashSet}, time::Duration};
 
-use swathe_core::{Error, ErrorCode, Grouped, counted};
+use swathe_core::{Warning, Error, ErrorCode, Grouped, counted};
 use swathe_job::summary::{Skipped, Summary};
 use unit_prefix::NumberPrefix;
 
@@ -44,7 +44,7 @@ impl Report<'_> {
     }
 
     pub fn error(&mut self, error: &Error, as_json: bool) {
-        let message = self.dialect.advice(error);
+        let message = self.dialect.advice(&error.message, &error.remedies);
         self.alert(&match &error.file {
             _ if as_json => serde_json::json!({ "error": Error { message, ..error.clone() } }).to_string(),
             Some(file) => format!("error: {file}: {message}"),
@@ -57,17 +57,16 @@ impl Report<'_> {
         };
     }
 
-    pub fn warnings(&mut self, skipped: &[Skipped], warnings: &[String]) {
-        skipped.iter().for_each(|skipped| {
-            self.alert(&format!(
-                "warning: skipped {}: {}",
-                skipped.file,
-                self.dialect.advice(&skipped.error())
-            ))
-        });
-        warnings
-            .iter()
-            .for_each(|warning| self.alert(&format!("warning: {}", self.dialect.with_flags(warning))));
+    /// Tells of skipped files and then of `warnings`. Those that are also in `advice` get their remedies as flags.
+    pub fn warnings(&mut self, skipped: &[Skipped], warnings: &[String], advice: &[Warning]) {
+        for Skipped { file, reason, remedies, .. } in skipped {
+            self.alert(&format!("warning: skipped {file}: {}", self.dialect.advice(reason, remedies)));
+        }
+        let advice: HashMap<_, _> = advice.iter().map(|warning| (&warning.text, warning)).collect();
+        for text in warnings {
+            let with_flags = advice.get(text).map(|warning| self.dialect.advice(&warning.cause, &warning.remedies));
+            self.alert(&format!("warning: {}", with_flags.as_ref().unwrap_or(text)));
+        }
     }
 
     /// Tells what a run read, left out and wrote.

@@ -61,7 +61,7 @@ pub struct Error {
     pub message: String,
     /// The input or output concerned.
     pub file: Option<String>,
-    /// Settings, any one of which gets past it.
+    /// Settings, any one of which gets past the failure.
     #[serde(default)]
     pub remedies: Vec<Remedy>,
 }
@@ -77,7 +77,7 @@ impl Error {
         self
     }
 
-    /// Offers one more way past it.
+    /// Adds a remedy.
     #[must_use]
     pub fn with(mut self, remedy: Remedy) -> Self {
         self.remedies.push(remedy);
@@ -87,20 +87,9 @@ impl Error {
         }
     }
 
-    /// The cause and then the remedies, each setting as `spell` writes it.
-    pub fn advice_spelled(&self, spell: impl Fn(&Remedy) -> String) -> String {
-        let mut text = self.message.clone();
-        for (index, remedy) in self.remedies.iter().enumerate() {
-            let joint = if index == 0 { ";" } else { ", or" };
-            let verb = if remedy.kind == RemedyKind::EarlierHook { "add" } else { "set" };
-            text += &format!("{joint} {verb} {} to {}", spell(remedy), remedy.purpose);
-        }
-        text
-    }
-
-    /// The cause and then the remedies, as a program spells them.
+    /// The cause and then the remedies, with the names that JavaScript and recipes use.
     pub fn advice(&self) -> String {
-        self.advice_spelled(|remedy| {
+        Remedy::advise(&self.message, &self.remedies, |remedy| {
             let is_switch = remedy.is_switch() && remedy.kind != RemedyKind::ReaderArgument;
             let setting =
                 if is_switch || remedy.value.is_none() { remedy.name.clone() } else { remedy.assignment() };

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Extent, Grouped, Result, fail};
+use crate::{Remedy, Extent, Grouped, Result, fail};
 
 /// The most cells that a grid may have.
 const MAX_CELLS: f64 = (1u64 << 32) as f64;
@@ -141,8 +141,9 @@ impl Lattice {
         if !(cols <= MAX_SIDE && rows <= MAX_SIDE && cols * rows <= MAX_CELLS) {
             fail!(
                 TooLarge,
+                [Remedy::region("grid a smaller area")],
                 "the grid is too large: cells of {dx} by {dy} over {extent} make {} columns by {} rows, \
-                 and the limit is {} cells, {} a side. Check the increment's unit, or give a smaller region",
+                 and the limit is {} cells, {} a side. Check the increment's unit",
                 Grouped(cols as u64),
                 Grouped(rows as u64),
                 Grouped(MAX_CELLS as u64),

@@ -25,6 +25,7 @@ mod remedy;
 pub mod ring;
 mod spelling;
 mod vectorized;
+mod warning;
 
 pub use batch::{Batch, BatchFailure, BatchOptions, BatchStream, Errors, Settled, batch};
 pub use chunk::{Chunk, NumberType, Values, compact};
@@ -48,3 +49,4 @@ pub use region::Region;
 pub use remedy::{Remedy, RemedyKind};
 pub use spelling::Spelling;
 pub use vectorized::vectorized;
+pub use warning::Warning;

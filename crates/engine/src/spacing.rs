@@ -120,7 +120,7 @@ fn stretch(crs: &Crs, first: &Source, region: Option<&Area>) -> Result<Option<[f
     if middle.is_none() && stretch.is_mercator() {
         fail!(
             InvalidArgument,
-            [Remedy::option("region", "say where the data is").choose("W/E/S/N")],
+            [Remedy::region("say where the data is")],
             "a length in {crs} depends on the latitude, and the file states no extent; a bare number is in the map's units"
         );
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use swathe_core::{Error, ErrorCode, Result, counted};
+use swathe_core::{Warning, Error, ErrorCode, Result, counted};
 
 use crate::summary::Skipped;
 
@@ -11,8 +11,17 @@ use crate::summary::Skipped;
 pub struct Notes {
     pub ignore_failures: bool,
     pub skipped: Vec<Skipped>,
-    /// By message: its place in the order, the first file and how many more. A survey's tiles share their oddities.
-    warnings: HashMap<String, (usize, String, u64)>,
+    /// By text, so that a warning which many of a survey's tiles share is given once.
+    warnings: HashMap<String, Repeated>,
+}
+
+#[derive(Clone)]
+struct Repeated {
+    warning: Warning,
+    /// Its position among the warnings.
+    order: usize,
+    first_file: String,
+    other_files: u64,
 }
 
 impl Notes {
@@ -20,13 +29,28 @@ impl Notes {
         Self { ignore_failures, skipped: Vec::new(), warnings: HashMap::new() }
     }
 
+    /// Adds a warning that names no setting.
     pub fn warn(&mut self, file: &str, message: &str) {
-        let next = self.warnings.len();
-        let entry = self.warnings.entry(message.to_owned());
-        entry.and_modify(|(_, _, more)| *more += 1).or_insert((next, file.to_owned(), 0));
+        self.advise(file, message.to_owned().into());
     }
 
-    /// Records a file's own failure if the user chose to go on; any other error comes back.
+    /// Adds a warning that may have remedies.
+    pub fn advise(&mut self, file: &str, warning: Warning) {
+        let order = self.warnings.len();
+        match self.warnings.get_mut(&warning.text) {
+            Some(repeated) => {
+                repeated.other_files += 1;
+                // A reader argument must now reach several files.
+                repeated.warning.remedies.iter_mut().for_each(|remedy| remedy.file = None);
+            }
+            None => {
+                let text = warning.text.clone();
+                self.warnings.insert(text, Repeated { warning, order, first_file: file.to_owned(), other_files: 0 });
+            }
+        }
+    }
+
+    /// Records a file's own failure under `ignoreFailures`, and returns any other error.
     pub fn skip_or_fail(&mut self, error: Error) -> Result<()> {
         use ErrorCode::{Damaged, Denied, Io, NotFound, Unsupported};
         match (error.code, &error.file) {
@@ -43,7 +67,7 @@ impl Notes {
         }
     }
 
-    /// None if `file` failed and is passed over.
+    /// `None` if `file` failed and is skipped.
     pub fn unless_skipped<T>(&mut self, result: Result<T>, file: &str) -> Result<Option<T>> {
         result.map(Some).or_else(|error| self.skip_or_fail(error.in_file(file)).map(|()| None))
     }
@@ -63,13 +87,27 @@ impl Notes {
         }
     }
 
-    pub fn warnings(&self) -> Vec<String> {
-        let mut warnings: Vec<_> = self.warnings.iter().collect();
-        warnings.sort_by_key(|(_, (place, ..))| place);
-        let line = |(message, (_, file, more)): (_, &(_, String, u64))| match more {
-            0 => format!("{file}: {message}"),
-            _ => format!("{file} and {}: {message}", counted(*more, "other file")),
+    /// Every warning in order, each with the names of its files.
+    pub fn all_warnings(&self) -> Vec<Warning> {
+        let mut warnings: Vec<_> = self.warnings.values().collect();
+        warnings.sort_by_key(|repeated| repeated.order);
+        let named = |Repeated { warning, first_file, other_files, .. }: &Repeated| {
+            let files = match other_files {
+                0 => first_file.clone(),
+                _ => format!("{first_file} and {}", counted(*other_files, "other file")),
+            };
+            warning.clone().within(files)
         };
-        warnings.into_iter().map(line).collect()
+        warnings.into_iter().map(named).collect()
+    }
+
+    /// For a result's `warnings`.
+    pub fn warnings(&self) -> Vec<String> {
+        Warning::texts(&self.all_warnings())
+    }
+
+    /// For a result's `advice`.
+    pub fn advice(&self) -> Vec<Warning> {
+        Warning::advice(self.all_warnings())
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use swathe_core::{Arguments, Error, ErrorCode, Extent, Grouped, Remedy};
+use swathe_core::{Warning, Arguments, Error, ErrorCode, Extent, Grouped, Remedy};
 
 use crate::distinct::Distinct;
 
@@ -34,6 +34,9 @@ pub struct Summary {
     pub skipped: Vec<Skipped>,
     /// Oddities that did not stop the run.
     pub warnings: Vec<String>,
+    /// The warnings that name a setting, with their remedies as data.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub advice: Vec<Warning>,
     /// Every file that a hook was asked to write.
     pub outputs: Vec<String>,
     /// The entries as the last hook left them. A run of only paths and stream hooks has none.
@@ -73,6 +76,7 @@ impl Summary {
         (self.grid, self.points) = (self.grid.take().or(earlier.grid), self.points.take().or(earlier.points));
         let warnings = earlier.warnings.into_iter().chain(std::mem::take(&mut self.warnings));
         self.warnings = Distinct::from_iter(warnings).list;
+        self.advice.extend(earlier.advice);
         let again: HashSet<_> = self.skipped.iter().map(|skipped| &skipped.file).collect();
         earlier.skipped.retain(|skipped| !again.contains(&skipped.file));
         self.skipped.splice(..0, earlier.skipped);
@@ -95,6 +99,7 @@ impl Summary {
         self.add_totals(&tile.summary);
         self.finished_boxes += tile.summary.finished_boxes;
         self.warnings.extend(tile.summary.warnings.iter().map(|warning| format!("{}: {warning}", tile.name)));
+        self.advice.extend(tile.summary.advice.iter().map(|warning| warning.clone().within(&tile.name)));
         self.tiles.push(tile);
     }
 }

@@ -133,7 +133,7 @@ async fn search<H: Host>(
             }
         }
         let (entries, warning) = found.unwrap_or_else(|error| (vec![Err(error.in_file(&shown(path)))], None));
-        warning.iter().for_each(|warning| cx.warn(path, warning));
+        warning.into_iter().for_each(|warning| cx.notes.borrow_mut().advise(path, warning));
         for entry in entries {
             match entry {
                 Ok(entry) if entry.name != *path && is_left(&entry).await? => {}

@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use swathe_core::{ErrorCode, Extent, Host, Result, fail, out_of_line};
+use swathe_core::{Warning, ErrorCode, Extent, Host, Result, fail, out_of_line};
 use swathe_engine::{
     run::Run,
     work::{Scan, Sink},
@@ -23,6 +23,9 @@ pub struct Indexed {
     pub skipped: Vec<Skipped>,
     /// Oddities that did not stop the run.
     pub warnings: Vec<String>,
+    /// The warnings that name a setting, with their remedies as data.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub advice: Vec<Warning>,
 }
 
 /// Gives each input of `job` a sidecar, reading only those that lack one.
@@ -80,6 +83,7 @@ pub async fn index_on<H: Host>(
         sidecars: sidecars.into_iter().flatten().collect(),
         built,
         warnings: run.notes.warnings(),
+advice: run.notes.advice(),
         skipped: run.notes.skipped,
     })
 }

@@ -1,7 +1,7 @@
 //! Telling whether an input is still the one that a plan was made for.
 
 use serde_json::json;
-use swathe_core::{Entry, Error, ErrorCode, Host, Result, is_url, paths};
+use swathe_core::{Remedy, Entry, Error, ErrorCode, Host, Result, is_url, paths};
 use swathe_job::fingerprint::fingerprint;
 
 use crate::source::ends_of;
@@ -9,9 +9,9 @@ use crate::source::ends_of;
 /// A digest that changes when a file does, by the evidence that a sidecar takes.
 pub async fn identity(host: &impl Host, entry: &Entry) -> Result<String> {
     if !entry.stamp.is_known() {
-        let message =
-            "it has no time or ETag, so a change between tasks would not show; save it with `download`";
-        return Err(ErrorCode::InvalidArgument.error(message).in_file(&entry.name));
+        let message = "it has no time or ETag, so a change between tasks would not show";
+        let remedy = Remedy::option("download", "save it first");
+        return Err(ErrorCode::InvalidArgument.error(message).with(remedy).in_file(&entry.name));
     }
     // Mirrors may agree on a tag and not on a time.
     let stamp = entry.stamp.etag.as_ref().map_or(json!(entry.stamp.modified), |tag| json!(tag));

@@ -24,7 +24,7 @@ use futures::{FutureExt, channel::oneshot, future::LocalBoxFuture};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use swathe_core::{Arguments, Error, Grouped, Host, Result, counted, fail, out_of_line};
+use swathe_core::{Warning, Arguments, Error, Grouped, Host, Result, counted, fail, out_of_line};
 use swathe_job::{
     job::{Input, Job},
     notes::Notes,
@@ -98,6 +98,9 @@ pub struct ZonalSummary {
     pub output: Option<String>,
     /// Oddities that did not stop the job.
     pub warnings: Vec<String>,
+    /// The warnings that name a setting, with their remedies as data.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub advice: Vec<Warning>,
 }
 
 /// A [`Job`], taken apart. Its first input holds the areas.
@@ -145,7 +148,7 @@ pub async fn tabulate<H: Host>(
     let job = prepared.await?;
     let mut table = Table::new(&job, format, file, watcher)?;
     let mut warnings = match known {
-        Some(known) => known.replay(&mut table).await?,
+        Some(known) => known.replay(&mut table).await?.into_iter().map(Warning::from).collect(),
         None => job.compute(host, &mut table, watcher).await?,
     };
     table.finish().await?;
@@ -153,11 +156,11 @@ pub async fn tabulate<H: Host>(
     warnings.extend(
         table
             .first_failure
-            .map(|first| format!("{} of {pairs} failed, the first with: {first}", Grouped(table.failed))),
+            .map(|first| Warning::from(first).within(format!("{} of {pairs} failed, the first with", Grouped(table.failed)))),
     );
     if table.empty > 0 && table.empty + table.failed == job.request_count() {
         warnings.push(
-            "no area has any data; check that the areas are in the CRS that they are taken to be in".into(),
+            "no area has any data; check that the areas are in the CRS that they are taken to be in".to_owned().into(),
         );
     }
     let [areas, sources] = [job.areas.labels.len(), job.sources.len()].map(|count| count as u64);
@@ -166,7 +169,8 @@ pub async fn tabulate<H: Host>(
         sources,
         failed: table.failed,
         output: output.map(|target| target.name),
-        warnings,
+        warnings: Warning::texts(&warnings),
+        advice: Warning::advice(warnings),
     })
 }
 
@@ -300,7 +304,8 @@ impl ZonalJob {
         let mut each = |pair, measured: Measured| {
             take(self.task(pair), measured.map(Vec::from).map_err(Rc::unwrap_or_clone))
         };
-        self.compute(&Remote::new(host, &self.access)?, &mut each, &Shared::<_, ()>::new(&mut ())).await
+        let remote = Remote::new(host, &self.access)?;
+        Ok(Warning::texts(&self.compute(&remote, &mut each, &Shared::<_, ()>::new(&mut ())).await?))
     }
 
     pub async fn compute(
@@ -308,7 +313,7 @@ impl ZonalJob {
         host: &impl Host,
         taker: &mut dyn Taker,
         watcher: &dyn Watcher,
-    ) -> Result<Vec<String>> {
+    ) -> Result<Vec<Warning>> {
         let (notes, total) = (RefCell::new(Notes::new(false)), self.request_count());
         let (stop, stopped) = oneshot::channel::<Error>();
         let stop = std::cell::Cell::new(Some(stop));
@@ -323,6 +328,6 @@ impl ZonalJob {
         let schedule = Schedule::new(host, self, &notes, &on_progress);
         let refused = stopped.map(|error| error.map_or(Ok(()), Err));
         futures::future::select(refused, out_of_line(schedule.run(taker))).await.factor_first().0?;
-        Ok([self.warnings.clone(), notes.borrow().warnings()].concat())
+        Ok(self.warnings.iter().cloned().map(Warning::from).chain(notes.borrow().all_warnings()).collect())
     }
 }

@@ -2,7 +2,7 @@
 
 use futures::{FutureExt, future::LocalBoxFuture};
 use serde_json::{Value, json};
-use swathe_core::{Arguments, Host, Result, out_of_line};
+use swathe_core::{Warning, Arguments, Host, Result, out_of_line};
 use swathe_job::{
     job::Job,
     observer::{Observer, Shared, Watcher},
@@ -36,7 +36,7 @@ pub async fn answer_zonal<H: Host>(
     }
     let watcher = Shared::new(observer);
     let warnings =
-        job.compute(&Remote::new(host, &job.access)?, &mut Lines(&job.rules, &watcher), &watcher).await?;
+        Warning::texts(&job.compute(&Remote::new(host, &job.access)?, &mut Lines(&job.rules, &watcher), &watcher).await?);
     Ok(json!({ "warnings": warnings }))
 }
 

@@ -2,7 +2,7 @@
 
 use std::{rc::Rc, sync::Arc};
 
-use swathe_core::{ErrorCode, Host, Result, fail};
+use swathe_core::{Warning, ErrorCode, Host, Result, fail};
 use swathe_formats::raster::{Layout, Raster};
 use swathe_job::options::{Positive, Sidecars};
 use swathe_raster::zone::{Measure, Tiling};
@@ -17,7 +17,7 @@ pub struct Opened {
     /// Counted from 0.
     pub bands: Vec<usize>,
     pub work: Arc<ZoneWork>,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 impl Opened {
@@ -48,7 +48,7 @@ impl Opened {
         let bands: Vec<_> =
             rules.bands.iter().map(|&band| layout.band_index("bands", band)).collect::<Result<_>>()?;
         let (mut decoder, mut warnings) =
-            (raster.decoder(&bands)?, source.warnings().cloned().collect::<Vec<_>>());
+            (raster.decoder(&bands)?, source.warnings().cloned().map(Warning::from).collect::<Vec<_>>());
         let corrected = |(scale, offset): (f64, f64)| (scale * correction.scale, correction.of(offset));
         for (band, &index) in decoder.bands.iter_mut().zip(&bands) {
             let stated = given.stated(index);
@@ -56,9 +56,11 @@ impl Opened {
             match rules.given.scaling {
                 Scaling::None => (band.scale, band.offset) = corrected((1.0, 0.0)),
                 Scaling::Stac if stated.scale.or(stated.offset).is_some() => (band.scale, band.offset) = corrected(in_item),
-                Scaling::File if in_item != (1.0, 0.0) && corrected(in_item) != (band.scale, band.offset) => warnings.push(
-                    "its STAC item states another scale or offset, which is applied only if `scaling` is `stac`".into(),
-                ),
+                Scaling::File if in_item != (1.0, 0.0) && corrected(in_item) != (band.scale, band.offset) => {
+                    let cause = "its STAC item states another scale or offset";
+                    let remedy = rules.origin.remedy("scaling", "apply it").value("stac");
+                    warnings.push(Warning::new(cause, ", which is applied only if `scaling` is `stac`", remedy));
+                }
                 Scaling::File | Scaling::Stac => {}
             }
             let nodata = rules

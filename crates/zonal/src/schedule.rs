@@ -173,7 +173,7 @@ impl<'a, H: Host> Schedule<'a, H> {
         let measure = async {
             let opened = &*out_of_line(self.open(source)).await?;
             for warning in opened.warnings.iter().filter(|_| batch.areas.start == 0) {
-                self.notes.borrow_mut().warn(opened.source.name(), warning);
+                self.notes.borrow_mut().advise(opened.source.name(), warning.clone());
             }
             let (zones, measures) = (&*self.place(batch, &opened.grid), &self.job.rules.measures[..]);
             let sweep = Sweep {

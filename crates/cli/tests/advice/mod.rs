@@ -77,6 +77,21 @@ fn each_advised_flag_gets_past_its_error() {
 }
 
 #[test]
+fn a_warning_advises_a_flag_and_keeps_its_text_in_json() {
+    let home = Home::with("soundings.csv", "x,y,depth\n1,1,5\n");
+    let [stdout, stderr] = home.exits(0, "convert soundings.csv -o kept.xyz --json");
+    let advice = advised(&stderr);
+    assert_eq!(advice, ["--reader-args", "z_positive=down"]);
+    let summary: serde_json::Value = serde_json::from_str(&stdout).unwrap();
+    let text = "soundings.csv: z is called a depth, and keeps its sign; `z_positive=down` turns positive depths into heights";
+    assert_eq!([&summary["warnings"][0], &summary["advice"][0]["text"]], [text, text]);
+
+    let (status, _, stderr) = outcome(home.command("convert soundings.csv -o turned.xyz").args(&advice));
+    assert!(status == 0 && stderr.contains("turned into a height") && !stderr.contains("declared"), "{stderr}");
+    assert_eq!(home.read("turned.xyz").unwrap(), b"1 1 -5\n");
+}
+
+#[test]
 fn a_hook_is_advised_its_own_argument() {
     let home = folder();
     for (hook, argument) in [

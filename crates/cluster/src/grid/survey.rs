@@ -139,6 +139,7 @@ impl GridPlan {
             (Share::Tile(Tile { grid: number, cells, sources }), fingerprint(key.as_bytes()))
         };
         let tasks = tiles.into_iter().map(task).collect();
+        summary.advice = run.notes.advice();
         (summary.warnings, summary.skipped) = (run.notes.warnings(), run.notes.skipped);
         grid.skipped.clone_from(&summary.skipped);
         Ok((grid, tasks, summary))

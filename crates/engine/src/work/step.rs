@@ -154,7 +154,7 @@ pub fn check_latitudes(extent: &Extent, swap: Option<&Remedy>) -> Result<()> {
     let (cause, remedies) = match Extent::from([south, north, west, east]).fits_degrees() {
         true => ("x and y seem to be swapped, and x must be the longitude", [swap.cloned(), correct]),
         false => {
-            let crop = Remedy::option("region", "leave out stray points").choose("W/E/S/N");
+            let crop = Remedy::region("leave out stray points");
             ("its coordinates may not be degrees", [correct, Some(crop)])
         }
     };

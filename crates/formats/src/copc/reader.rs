@@ -39,7 +39,7 @@ impl CopcReader {
                 format!("cut short: the file ends at byte {}, before its hierarchy does", bytes.size());
             let mut error = ErrorCode::Damaged.error(cause);
             error.remedies.extend(
-                (!args.recover).then(|| Remedy::reader("recover", "read the whole points that are there")),
+                (!args.recover).then(|| Remedy::recover("read the whole points that are there")),
             );
             return Err(error);
         }
@@ -124,7 +124,7 @@ impl Reader for CopcReader {
             let (hierarchy, mut octree) = (Hierarchy::new(file, &self.file.header), self.octree);
             let nodes = hierarchy.nodes(self.root_page, &mut octree, query).await.map_err(|mut error| {
                 if error.code == ErrorCode::Damaged {
-                    error = error.with(Remedy::reader("recover", "read the file without its hierarchy"));
+                    error = error.with(Remedy::recover("read the file without its hierarchy"));
                 }
                 error
             });

@@ -98,7 +98,7 @@ impl Decoder {
         if !records.len().is_multiple_of(length) && !self.recover {
             fail!(
                 Damaged,
-                [Remedy::reader("recover", "read the whole ones")],
+                [Remedy::recover("read the whole ones")],
                 "its {} bytes are no whole number of {length}-byte points",
                 records.len()
             );

@@ -69,7 +69,7 @@ impl Decoder {
         if !self.recover {
             fail!(
                 Damaged,
-                [Remedy::reader("recover", "read the whole points that are there")],
+                [Remedy::recover("read the whole points that are there")],
                 "it holds only zeros where points should be, as an unfinished download does"
             );
         }
@@ -96,7 +96,7 @@ impl Decoder {
         }
         compression.decode(&chunks, fields, raw).map_err(|mut error| {
             if error.code == ErrorCode::Damaged {
-                error = error.with(Remedy::reader("recover", "read the chunks that are whole"));
+                error = error.with(Remedy::recover("read the chunks that are whole"));
             }
             error
         })

@@ -154,7 +154,7 @@ fn point_count(raw: &las::raw::Header, recover: bool) -> Result<u64> {
         new if recover => Ok(new.max(old.into())),
         new => fail!(
             Damaged,
-            [Remedy::reader("recover", "read what is there")],
+            [Remedy::recover("read what is there")],
             "the header gives two point counts, {} and {}",
             Grouped(old.into()),
             Grouped(new)

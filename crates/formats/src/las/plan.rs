@@ -161,5 +161,5 @@ pub fn miscounted(header: &Header, finding: String) -> Error {
     let claimed = counted(header.count, "point");
     ErrorCode::Damaged
         .error(format!("the header claims {claimed}, but {finding}"))
-        .with(Remedy::reader("recover", "read the whole points that are there"))
+        .with(Remedy::recover("read the whole points that are there"))
 }

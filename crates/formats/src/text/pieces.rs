@@ -96,7 +96,7 @@ impl Cutter<'_> {
             Err(error) if error.code != ErrorCode::Damaged => return Err(error),
             Err(error) if self.recover => (true, Some(error.message)),
             Err(error) => {
-                return Err(error.with(Remedy::reader("recover", "read the lines before the damage")));
+                return Err(error.with(Remedy::recover("read the lines before the damage")));
             }
         };
         let preamble = self.preamble.saturating_sub(self.place.byte).min(self.rest.len() as u64);

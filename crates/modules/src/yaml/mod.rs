@@ -111,7 +111,7 @@ impl Provider {
         if file.needs_region && region.is_none() {
             fail!(
                 InvalidRegion,
-                [Remedy::option("region", "give it one").choose("W/E/S/N")],
+                [Remedy::region("give it one")],
                 "it needs a region"
             );
         }

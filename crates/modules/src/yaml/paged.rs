@@ -140,7 +140,7 @@ impl Paged {
             ErrorCode::Io.error(format!("{doubt}; its catalogue may have changed during the search"));
         let lenient = |name| Remedy::module(name, "take what it gave").value(false);
         error.remedies.extend(lone_placeholder(&self.strict).map(lenient));
-        Err(error.with(Remedy::option("region", "search a part, in fewer pages").choose("W/E/S/N")))
+        Err(error.with(Remedy::region("search a part, in fewer pages")))
     }
 }
 

@@ -137,7 +137,7 @@ pub fn check_unasked<H: Host>(cx: &Context<'_, H>, count: u64, most: u64, things
 }
 
 pub fn smaller_region() -> Remedy {
-    Remedy::option("region", "take only a part").choose("W/E/S/N")
+    Remedy::region("take only a part")
 }
 
 pub fn required(url: Option<String>) -> Result<String> {

@@ -5,7 +5,7 @@ mod raster;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use swathe_core::{Host, Result, deferred, out_of_line};
+use swathe_core::{Warning, Host, Result, deferred, out_of_line};
 use swathe_crs::Direction;
 use swathe_engine::run::Run;
 use swathe_job::{job::Job, notes::Notes, observer::Observer, summary::Skipped};
@@ -59,6 +59,9 @@ pub struct Dataset {
     pub skipped: Vec<Skipped>,
     /// Oddities that do not stop it being read.
     pub warnings: Vec<String>,
+    /// The warnings that name a setting, with their remedies as data.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub advice: Vec<Warning>,
 }
 
 /// Describes the inputs of `job`. It decodes them if `scan` is set, or if the job asks what metadata cannot tell.
@@ -132,12 +135,12 @@ impl Dataset {
             format: shared(sources, |source| Some(source.metadata().format.clone())),
             reader: shared(sources, |source| Some(source.format.name().to_string())),
             skipped: Vec::new(),
-            warnings: Vec::new(),
+            warnings: Vec::new(), advice: Vec::new(),
         }
     }
 
     fn with_notes(self, notes: Notes) -> Self {
-        Self { warnings: notes.warnings(), skipped: notes.skipped, ..self }
+        Self { warnings: notes.warnings(), advice: notes.advice(), skipped: notes.skipped, ..self }
     }
 }
 

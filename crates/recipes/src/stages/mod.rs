@@ -167,7 +167,7 @@ pub async fn gather<H: Host>(
         fail!(
             InvalidArgument,
             [
-                Remedy::option("region", "take only a part").choose("W/E/S/N"),
+                Remedy::region("take only a part"),
                 Remedy::option("yes", "go ahead")
             ],
             "{question}"
@@ -204,6 +204,7 @@ pub async fn conclude<H: Host>(
         return Err(notes.nothing_read());
     }
     summary.warnings = [cx.program.warnings.clone(), notes.warnings(), summary.warnings].concat();
+    summary.advice.extend(notes.advice());
     summary.skipped.splice(..0, notes.skipped);
     summary.outputs.extend(cx.outputs.take());
     summary.entries = Some(items.iter().map(Item::for_log).collect());

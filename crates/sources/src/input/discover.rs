@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use futures::{StreamExt, stream};
 use glob::{MatchOptions, Pattern};
-use swathe_core::{
+use swathe_core::{Warning, 
     Entry, Error, ErrorCode, Host, Limits, Remedy, Result, Spelling, Task, counted, fail, is_in_memory,
     is_url, ordered, paths,
 };
@@ -82,7 +82,7 @@ impl<'a> Search<'a> {
         names: &mut Vec<String>,
         format: Option<&Choice>,
         outputs: &[String],
-    ) -> Result<Option<String>> {
+    ) -> Result<Option<Warning>> {
         let kind = |name: &str| kind_of(self.readers, name);
         if let Some(endings) = &self.endings {
             let has_ending = |name: &String| {
@@ -124,7 +124,8 @@ impl<'a> Search<'a> {
         names.retain(is_chosen);
         let files = counted(left, "file");
         Ok((left > 0).then(|| {
-            format!("left out {files} of other formats than {chosen}; `ext` chooses which are read")
+            let remedy = Remedy::option("ext", "choose which are read").choose("LIST");
+            Warning::new(format!("left out {files} of other formats than {chosen}"), "; `ext` chooses which are read", remedy)
         }))
     }
 }
@@ -135,7 +136,7 @@ pub async fn discover(
     path: &str,
     search: &Search<'_>,
     format: Option<&Choice>,
-) -> Result<(Vec<Result<Entry>>, Option<String>)> {
+) -> Result<(Vec<Result<Entry>>, Option<Warning>)> {
     let in_bucket = path.starts_with("s3://");
     let spelt = if is_url(path) { path.to_owned() } else { host.path_style().with_slashes(path) };
     let is_pattern = spelt.contains(WILDCARDS) && (in_bucket || !is_url(path));

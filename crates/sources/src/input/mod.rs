@@ -13,7 +13,7 @@ use std::{
 };
 
 use futures::{FutureExt, StreamExt, future::LocalBoxFuture, stream};
-use swathe_core::{
+use swathe_core::{Warning, 
     Arguments, Entry, ErrorCode, Grouped, Host, HostFile, Result, Task, fail, is_url, ordered,
 };
 use swathe_formats::datalist;
@@ -55,7 +55,8 @@ struct Named {
 #[derive(Default)]
 struct Expansion {
     files: Vec<Result<Chosen>>,
-    warnings: Vec<(String, String)>,
+    /// Each with the path that it is about.
+    warnings: Vec<(String, Warning)>,
 }
 
 struct Expander<'a, H> {
@@ -93,7 +94,7 @@ pub async fn expand<H: Host>(
     let search = Search::new(options.ext.as_ref(), readers, &options.outputs);
     let expander = Expander { host, readers, search, listed: Cell::new(0) };
     let expansion = expander.all(paths, &[]).await?;
-    expansion.warnings.iter().for_each(|(path, warning)| notes.warn(path, warning));
+    expansion.warnings.iter().for_each(|(path, warning)| notes.advise(path, warning.clone()));
 
     let mut files = Vec::new();
     let mut seen: HashMap<u64, Rc<Settings>> = HashMap::new();

@@ -2,7 +2,7 @@
 
 mod segments;
 
-use swathe_core::{Result, fail};
+use swathe_core::{Remedy, Result, fail};
 use swathe_crs::{Crs, Heights, Unit, VerticalDatum};
 
 pub use self::segments::{Corrections, Segments};
@@ -153,8 +153,8 @@ fn coordinates(product: Option<&Product>, args: &Hdf5Args) -> Result<[String; 3]
         [Some(x), Some(y), Some(z)] => Ok([x, y, z]),
         _ => fail!(
             InvalidArgument,
-            "its beams hold no ATL03 photons or ATL08 segments; give `x`, `y` and `z` as paths within a beam, \
-             such as `z=land_ice_segments/h_li`"
+            [Remedy::reader("z", "name a dataset within a beam, such as `land_ice_segments/h_li`, with `x` and `y` likewise").choose("PATH")],
+"its beams hold no ATL03 photons or ATL08 segments"
         ),
     }
 }
