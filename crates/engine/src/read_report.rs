@@ -4,7 +4,7 @@ use swathe_core::{Extent, Grouped, Host, Result, counted, fail};
 use swathe_formats::{Count, Span};
 use swathe_job::notes::Notes;
 use swathe_sources::{
-    sidecar::{Contents, Evidence, Selection, Sidecar},
+    sidecar::{Contents, Evidence, Selection},
     source::Source,
 };
 
@@ -37,9 +37,7 @@ impl ReadReport {
         check_unchanged(host, source).await?;
         let losses = losses(&tally);
         contents.losses = Some(losses.clone());
-        if selection.makes_sidecar
-            && let Ok(Some(sidecar)) = Sidecar::of(host, source).await
-        {
+        if let Some(sidecar) = selection.new_sidecar(host, source) {
             // A sidecar only saves time, so a run goes on without one.
             drop(sidecar.save(&contents).await);
         }

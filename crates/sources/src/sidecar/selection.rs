@@ -7,6 +7,7 @@ use futures::{
 use swathe_core::{Extent, File, Host, Result, is_url, out_of_line};
 use swathe_formats::{Piece, Query};
 
+use super::record::Identity;
 use super::Sidecar;
 use crate::{preview, source::Source};
 
@@ -26,8 +27,8 @@ pub struct Selection {
     pub outside: Option<Evidence>,
     /// Where the points are, as far as is known without reading them.
     pub extent: Option<Extent>,
-    /// Whether the read will be a full one, of a file that has no sidecar.
-    pub makes_sidecar: bool,
+    /// The file's identity, if it has no sidecar and will be read in full.
+    new_sidecar: Option<Box<Identity>>,
     /// The points of the whole file, by its sidecar.
     pub known_count: Option<u64>,
     /// What the read that made its sidecar reported as lost or skipped.
@@ -39,6 +40,11 @@ pub struct Selection {
 }
 
 impl Selection {
+    /// The sidecar to save once `source` has been read, if this read makes one.
+    pub fn new_sidecar<'a, H>(&self, host: &'a H, source: &'a Source) -> Option<Sidecar<'a, H>> {
+        self.new_sidecar.as_deref().map(|identity| Sidecar { host, source, identity: identity.clone() })
+    }
+
     /// `region` is in the source's coordinates. `preview` is the number of points that a preview wants of this source.
     pub async fn new(
         host: &impl Host,
@@ -64,7 +70,7 @@ impl Selection {
                 query,
                 outside,
                 extent,
-                makes_sidecar: false,
+                new_sidecar: None,
                 known_count: None,
                 known_losses: Vec::new(),
                 share_of_known,
@@ -88,7 +94,7 @@ impl Selection {
         } else if header_rules_out(host, source, &query).await? {
             outside = Some(Evidence::Header);
         }
-        let makes_sidecar = sidecar.is_some() && known.is_none() && outside.is_none();
+        let new_sidecar = sidecar.filter(|_| known.is_none() && outside.is_none()).map(|sidecar| Box::new(sidecar.identity));
         let available = known.as_ref().map_or(claimed, |(contents, _)| contents.count_within(&query));
         let known_count = known.as_ref().map(|(contents, _)| contents.numpts);
         let known_losses =
@@ -101,7 +107,7 @@ impl Selection {
             query,
             outside,
             extent,
-            makes_sidecar,
+            new_sidecar,
             known_count,
             known_losses,
             share_of_known,
