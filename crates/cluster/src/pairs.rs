@@ -5,7 +5,7 @@
 use std::{ops::Range, rc::Rc};
 
 use futures::{FutureExt, future::LocalBoxFuture};
-use swathe_core::{Warning, Error, ErrorCode, File, Host, Output, Result, fail, out_of_line};
+use swathe_core::{Error, ErrorCode, File, Host, Output, Result, Warning, fail, out_of_line};
 use swathe_job::{
     distinct::Distinct, fingerprint::fingerprint, observer::Watcher, options::RunOptions, summary::Summary,
 };
@@ -179,7 +179,7 @@ pub async fn merge<'a, H: Host>(
     let summary = out_of_line(tabulate(host, job, output, Some(&blocks), watcher)).await?;
     Ok(Summary {
         warnings: summary.warnings,
-advice: summary.advice,
+        advice: summary.advice,
         outputs: summary.output.into_iter().collect(),
         ..Summary::default()
     })

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use swathe_core::{Remedy, Error, ErrorCode, Host, Output, Region, Result, Window, fail, is_url};
+use swathe_core::{Error, ErrorCode, Host, Output, Region, Remedy, Result, Window, fail, is_url};
 use swathe_entries::item::Item;
 use swathe_job::{
     fingerprint::fingerprint,

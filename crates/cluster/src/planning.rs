@@ -22,11 +22,12 @@ use swathe_remote::{Ledger, Remote};
 use swathe_sources::identity::anchored;
 use swathe_zonal::StoredJob;
 
-use crate::{plan_file::plan_too_large, 
+use crate::{
     Division,
     frozen::Frozen,
     grid::{self, GridPlan},
     pairs,
+    plan_file::plan_too_large,
     plan_file::{MAX_TASKS, PlanFile, Run, Share, Task},
 };
 
@@ -219,7 +220,13 @@ async fn find<H: Host>(
             let notes = cx.notes.replace(Notes::new(false));
             let (warnings, outputs) = (notes.warnings(), cx.outputs.take());
             let entries = items.into_iter().map(|item| Item { fields: item.for_log(), ..item }).collect();
-            let summary = Summary { warnings, advice: notes.advice(), outputs, skipped: notes.skipped, ..Summary::default() };
+            let summary = Summary {
+                warnings,
+                advice: notes.advice(),
+                outputs,
+                skipped: notes.skipped,
+                ..Summary::default()
+            };
             Ok(Found { entries: Some(entries), summary, ..found })
         }
         Err(error) => {

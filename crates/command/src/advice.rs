@@ -20,7 +20,11 @@ pub struct Dialect {
 
 impl Dialect {
     pub fn new(command: Command, verb: &str, paths: &[String]) -> Self {
-        Self { command, verb: verb.to_owned(), only_input: paths.first().filter(|_| paths.len() == 1).cloned() }
+        Self {
+            command,
+            verb: verb.to_owned(),
+            only_input: paths.first().filter(|_| paths.len() == 1).cloned(),
+        }
     }
 
     /// Words `cause` and then `remedies`, which can be pasted after the command.
@@ -30,7 +34,8 @@ impl Dialect {
 
     fn spell(&self, remedy: &Remedy) -> String {
         let (name, value, assignment) = (&remedy.name, remedy.shown_value(), remedy.assignment());
-        let own_flag = || self.flag(name).map(|flag| if remedy.is_switch() { flag } else { with_value(&flag, value) });
+        let own_flag =
+            || self.flag(name).map(|flag| if remedy.is_switch() { flag } else { with_value(&flag, value) });
         match remedy.kind {
             RemedyKind::ReaderArgument => match self.file_to_name(remedy) {
                 Some(file) => format!("--reader-args-for {} {name}={}", quoted(file), quoted(value)),
@@ -41,7 +46,9 @@ impl Dialect {
                 .and_then(|(argument, value)| Some(with_value(&self.flag(argument)?, value)))
                 .unwrap_or_else(|| format!("the hook `{assignment}` ahead of the last")),
             RemedyKind::ModuleArgument => format!("the module's argument `{assignment}`"),
-            RemedyKind::HookArgument => own_flag().unwrap_or_else(|| format!("the hook's argument `{assignment}`")),
+            RemedyKind::HookArgument => {
+                own_flag().unwrap_or_else(|| format!("the hook's argument `{assignment}`"))
+            }
             RemedyKind::Option => own_flag().unwrap_or_else(|| self.flag_of_another_verb(name)),
         }
     }
@@ -58,8 +65,10 @@ impl Dialect {
     }
 
     fn flag_of_another_verb(&self, setting: &str) -> String {
-        let mut verbs = self.command.find_subcommand(GENERAL_VERB).into_iter().chain(self.command.get_subcommands());
-        let found = verbs.find_map(|verb| Some(format!("{}, in `swathe {}`,", flag_in(verb, setting)?, verb.get_name())));
+        let mut verbs =
+            self.command.find_subcommand(GENERAL_VERB).into_iter().chain(self.command.get_subcommands());
+        let found = verbs
+            .find_map(|verb| Some(format!("{}, in `swathe {}`,", flag_in(verb, setting)?, verb.get_name())));
         found.unwrap_or_else(|| format!("`{setting}`"))
     }
 }

@@ -122,12 +122,18 @@ fn top_command() -> Command {
 fn report_warnings(outcome: &Outcome, report: &mut Report) -> Result<()> {
     match outcome {
         Outcome::Summary(summary) => report.warnings(&summary.skipped, &summary.warnings, &summary.advice),
-        Outcome::Split(done) => report.warnings(&done.summary.skipped, &done.summary.warnings, &done.summary.advice),
+        Outcome::Split(done) => {
+            report.warnings(&done.summary.skipped, &done.summary.warnings, &done.summary.advice)
+        }
         Outcome::Indexed(indexed) => report.warnings(&indexed.skipped, &indexed.warnings, &indexed.advice),
         Outcome::Zonal(summary) => report.warnings(&[], &summary.warnings, &summary.advice),
         Outcome::Listing(listing) => report.warnings(&[], &listing.warnings, &[]),
         Outcome::Info(info) => {
-            report.warnings(&list_in(info, "skipped")?, &list_in(info, "warnings")?, &list_in(info, "advice")?);
+            report.warnings(
+                &list_in(info, "skipped")?,
+                &list_in(info, "warnings")?,
+                &list_in(info, "advice")?,
+            );
         }
         Outcome::Plan(_) | Outcome::Exported | Outcome::Schema(_) => {}
     }

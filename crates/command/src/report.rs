@@ -1,8 +1,11 @@
 //! Collects what the command says about one task.
 
-use std::{collections::{HashMap, HashSet}, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    time::Duration,
+};
 
-use swathe_core::{Warning, Error, ErrorCode, Grouped, counted};
+use swathe_core::{Error, ErrorCode, Grouped, Warning, counted};
 use swathe_job::summary::{Skipped, Summary};
 use unit_prefix::NumberPrefix;
 
@@ -64,7 +67,8 @@ impl Report<'_> {
         }
         let advice: HashMap<_, _> = advice.iter().map(|warning| (&warning.text, warning)).collect();
         for text in warnings {
-            let with_flags = advice.get(text).map(|warning| self.dialect.advice(&warning.cause, &warning.remedies));
+            let with_flags =
+                advice.get(text).map(|warning| self.dialect.advice(&warning.cause, &warning.remedies));
             self.alert(&format!("warning: {}", with_flags.as_ref().unwrap_or(text)));
         }
     }

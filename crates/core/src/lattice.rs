@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Remedy, Extent, Grouped, Result, fail};
+use crate::{Extent, Grouped, Remedy, Result, fail};
 
 /// The most cells that a grid may have.
 const MAX_CELLS: f64 = (1u64 << 32) as f64;

@@ -28,7 +28,11 @@ impl Warning {
     /// Puts `context`, such as a file's name, ahead of the warning.
     #[must_use]
     pub fn within(self, context: impl fmt::Display) -> Self {
-        Self { text: format!("{context}: {}", self.text), cause: format!("{context}: {}", self.cause), ..self }
+        Self {
+            text: format!("{context}: {}", self.text),
+            cause: format!("{context}: {}", self.cause),
+            ..self
+        }
     }
 
     /// The text of each warning, for a result's `warnings`.

@@ -174,7 +174,7 @@ pub fn origin_of(
         first,
         size,
         geotransform: layout.geotransform.map(shifted),
-        bands: bands.iter().map(|&band| BandInfo::new((band, &layout.bands[band]))).collect(),
+        bands: bands.iter().map(|&band| BandInfo::new(band, &layout.bands[band])).collect(),
     }
 }
 

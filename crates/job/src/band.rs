@@ -28,7 +28,8 @@ pub struct BandInfo {
 pub struct Nodata(pub f64);
 
 impl BandInfo {
-    pub fn new((index, band): (usize, &Band)) -> Self {
+    /// `index` counts from 0.
+    pub fn new(index: usize, band: &Band) -> Self {
         let Band { name, nodata, scale, offset, unit, .. } = band.clone();
         Self { band: index + 1, name, unit, nodata: nodata.map(Nodata), scale, offset }
     }

@@ -10,7 +10,7 @@ pub fn hex(bytes: &[u8]) -> String {
         .collect()
 }
 
-/// A short name for `bytes`, which nothing else has.
+/// A 128-bit digest of `bytes`, in hexadecimal.
 pub fn fingerprint(bytes: &[u8]) -> String {
     hex(&sha2::Sha256::digest(bytes)[..16])
 }

@@ -34,9 +34,9 @@ pub struct Job {
 pub enum RecipeSource {
     /// What follows `swathe run`: a recipe's path, URL or name, or modules and paths, with their hooks.
     Words(Vec<String>),
-    /// YAML.
+    /// A recipe's YAML text.
     Text(String),
-    /// Its keys.
+    /// A recipe's keys, already parsed.
     Document(Arguments),
 }
 
@@ -44,7 +44,7 @@ pub enum RecipeSource {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Input {
-    /// As the host understands it.
+    /// The path or URL, as the host spells it, or a module's name.
     pub path: String,
     /// Whether `path` is a module's name. If not, it is taken for one only where there is no such file.
     pub module: bool,
@@ -56,7 +56,7 @@ pub struct Input {
     #[doc(hidden)]
     #[serde(skip)]
     pub owner: usize,
-    /// Set by the run: those of `args` that other inputs got with it, each with a number that they share.
+    /// Set by the run: the `args` that were given to several inputs at once, each with a number for that group.
     #[doc(hidden)]
     #[serde(skip)]
     pub shared: BTreeMap<String, usize>,

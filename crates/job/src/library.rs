@@ -12,24 +12,24 @@ use crate::{
 };
 
 const MAX_BYTES: u64 = 4 << 20;
-/// Of every kind of document, which the key `swathe` may hold.
+/// The format version of every kind of document, which its key `swathe` may state.
 pub const VERSION: u64 = 1;
 pub const BUILT_IN: &str = "built in";
 
 /// A kind of document.
 pub struct Kind {
     pub noun: &'static str,
-    /// Below each configuration folder.
+    /// Where such documents are, below each configuration folder.
     pub folder: &'static str,
-    /// Documents with a line of `---` between them.
+    /// The built-in documents, with a line of `---` between them.
     pub built_in: &'static str,
 }
 
 #[derive(Clone)]
 pub struct Document {
-    /// In lower case.
+    /// The name, in lower case.
     pub name: String,
-    /// Its file.
+    /// The file that the document came from.
     pub origin: String,
     pub keys: Arguments,
 }
@@ -39,7 +39,7 @@ pub struct Document {
 pub struct Library {
     noun: &'static str,
     pub documents: Vec<Document>,
-    /// Files that are not YAML, with their words.
+    /// Files that are not valid YAML, with the words in them.
     broken: Vec<(Error, String)>,
 }
 
@@ -49,7 +49,7 @@ pub fn is_yaml(path: &str) -> bool {
 }
 
 impl Document {
-    /// From a path or a URL.
+    /// Reads a document from a path or a URL.
     pub async fn read(host: &impl Host, path: &str) -> Result<Self> {
         let origin = shown(path);
         match host.read_whole(path, MAX_BYTES).await? {
@@ -73,7 +73,7 @@ impl Document {
         self.keys.get(key).or_else(|| self.keys.get("project")?.get(key))?.as_str()
     }
 
-    /// Checks its version and keys. A key with no value counts as absent.
+    /// Checks the document's version and keys. A key with no value counts as absent.
     pub fn parse<T: DeserializeOwned + JsonSchema>(&self, noun: &str) -> Result<T> {
         let parse = || {
             let mut keys = self.keys.clone();
@@ -91,7 +91,7 @@ impl Document {
         parse().map_err(|error| error.in_file(&self.origin))
     }
 
-    /// Itself, or the documents in its map under `plural`.
+    /// The documents listed under the key `plural`, or else this document alone.
     fn members(mut self, plural: &str) -> Vec<Self> {
         let Some(Value::Object(members)) =
             self.keys.get_mut(plural).filter(|members| members.is_object()).map(Value::take)
@@ -149,10 +149,10 @@ impl Library {
         }
     }
 
-    /// The first of that name, in any letter case.
+    /// The first document of that name, in any letter case.
     pub fn find(&self, name: &str) -> Result<Option<&Document>> {
         let name = name.to_lowercase();
-        // A broken file spoils only what it may have been meant for, so that no other stands in for it.
+        // A broken file that may define this name is an error, so that no other document silently takes its place.
         let is_meant = |words: &str| {
             words.split(|c: char| !c.is_alphanumeric() && !"-_".contains(c)).any(|word| word == name)
         };
@@ -162,7 +162,7 @@ impl Library {
         }
     }
 
-    /// By name, or by the path of its file.
+    /// Finds a document by name, or by the path of its file.
     pub async fn get(&self, host: &impl Host, name: &str) -> Result<Document> {
         if is_yaml(name) {
             return Document::read(host, name).await;

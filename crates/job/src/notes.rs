@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use swathe_core::{Warning, Error, ErrorCode, Result, counted};
+use swathe_core::{Error, ErrorCode, Result, Warning, counted};
 
 use crate::summary::Skipped;
 
@@ -45,7 +45,8 @@ impl Notes {
             }
             None => {
                 let text = warning.text.clone();
-                self.warnings.insert(text, Repeated { warning, order, first_file: file.to_owned(), other_files: 0 });
+                self.warnings
+                    .insert(text, Repeated { warning, order, first_file: file.to_owned(), other_files: 0 });
             }
         }
     }

@@ -75,7 +75,7 @@ pub trait Observer<Chunk> {
         Ok(())
     }
 
-    /// Takes the next window of `read_raster`, in the same way.
+    /// Takes the next window of `read_raster`. No more work is handed out until it returns.
     async fn window(&mut self, _: Chunk, _: WindowOrigin) -> Result<()> {
         Ok(())
     }

@@ -14,7 +14,7 @@ const TOKEN_CHARACTERS: usize = 20;
 /// Hiding anything shorter would hide ordinary words.
 const SHORTEST_SECRET: usize = 4;
 
-/// A path as messages give it. A URL can carry credentials, in its user name or its query.
+/// A path as it appears in messages: without a URL's login and query, which can carry credentials.
 pub fn shown(path: &str) -> String {
     if let Some((_, name)) = path.split_once('/').filter(|_| swathe_core::is_in_memory(path)) {
         return name.to_owned();
@@ -44,7 +44,7 @@ pub fn redacted(text: &str) -> String {
     text.split_inclusive(is_between_words).map(word).collect()
 }
 
-/// An error as it leaves a run. Any message may quote what the user typed, a URL in the wrong place included.
+/// Removes credentials from an error as it leaves a run, since any message may quote a URL that the user typed.
 pub fn redacted_error(mut error: Error) -> Error {
     for remedy in &mut error.remedies {
         let texts = [remedy.file.as_mut(), remedy.value.as_mut(), Some(&mut remedy.purpose)];
@@ -163,7 +163,7 @@ fn mistyped(path: &str) -> Option<Mistyped<'_>> {
     (is_web || has_login || has_query).then(|| Mistyped { start: &path[..path.len() - rest.len()], rest })
 }
 
-/// Of an address that cannot be parsed, what is surely neither its login nor its query.
+/// The part of an unparsable address that is surely neither its login nor its query.
 fn public_part(rest: &str) -> String {
     let (login, after) = rest.rsplit_once('@').unwrap_or(("", rest));
     if login.split_once('?').is_some_and(|(_, query)| query.contains('=')) {
@@ -181,7 +181,7 @@ fn first_part(text: &str) -> &str {
     text.split(['/', '\\', '?', '#']).next().unwrap_or("")
 }
 
-/// Whether it begins with a domain name, an address or a port, and then a slash.
+/// Whether `text` begins with a domain name, an address or a port, and then a slash.
 fn starts_with_host(text: &str) -> bool {
     let Some((authority, _)) = text.split_once('/') else { return false };
     let has_port = authority.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use swathe_core::{Warning, Arguments, Error, ErrorCode, Extent, Grouped, Remedy};
+use swathe_core::{Arguments, Error, ErrorCode, Extent, Grouped, Remedy, Warning};
 
 use crate::distinct::Distinct;
 
@@ -20,7 +20,7 @@ pub struct Summary {
     pub points_read: u64,
     /// Points that reached the end of the pipeline.
     pub points_used: u64,
-    /// The others, by reason.
+    /// Points that did not reach it, by reason.
     pub left_out: LeftOut,
     /// Points that a filter gave another class instead of removing them.
     pub flagged: u64,
@@ -53,7 +53,7 @@ pub struct Summary {
 /// One box of a region.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Tile {
-    /// Also its folder's.
+    /// The name of the box, and of its folder.
     pub name: String,
     /// What was done there.
     pub summary: Summary,
@@ -65,12 +65,12 @@ pub struct SourceCount {
     pub name: String,
     pub read: u64,
     pub used: u64,
-    /// Where they are, as far as was seen.
+    /// The extent of the points that were seen.
     pub extent: Extent,
 }
 
 impl Summary {
-    /// The counts become those of this later pass over the points.
+    /// Merges in a later pass over the same points. Its counts replace the earlier pass's.
     pub fn add_pass(&mut self, pass: Self) {
         let mut earlier = std::mem::replace(self, pass);
         (self.grid, self.points) = (self.grid.take().or(earlier.grid), self.points.take().or(earlier.points));
@@ -108,11 +108,11 @@ impl Summary {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PassedOver {
-    /// Their sidecar.
+    /// Files that their sidecar ruled out.
     pub on_sidecar: u64,
-    /// Their header, borne out by a sample of their points.
+    /// Files that their header ruled out, confirmed by a sample of their points.
     pub on_header: u64,
-    /// Not the region, but a stack's state, which already holds them.
+    /// Files that a stack's state already holds, wherever they lie.
     pub in_state: u64,
 }
 
@@ -184,7 +184,7 @@ pub struct GridSummary {
 /// A file that could not be read.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Skipped {
-    /// Its name.
+    /// The file's name.
     pub file: String,
     /// The kind of failure.
     pub code: ErrorCode,
@@ -196,7 +196,7 @@ pub struct Skipped {
 }
 
 impl Skipped {
-    /// What would have stopped the run.
+    /// The error that would have stopped the run without `ignoreFailures`.
     pub fn error(&self) -> Error {
         let (message, remedies) = (self.reason.clone(), self.remedies.clone());
         Error { code: self.code, message, file: Some(self.file.clone()), remedies }

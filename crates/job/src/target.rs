@@ -21,7 +21,7 @@ pub struct Appender<O> {
 }
 
 impl Target {
-    /// Within the run's output folder, unless it is absolute.
+    /// This target within the run's output folder, unless its name is absolute.
     pub fn placed(&self, options: &RunOptions) -> Self {
         let folder = options.outdir.as_deref().filter(|_| !self.name.is_empty()).unwrap_or("");
         Self { name: paths::join(folder, &self.name), overwrite: self.overwrite || options.overwrite }
@@ -33,7 +33,7 @@ impl Target {
             if paths::split(&self.name).1 == PRINTED {
                 fail!(InvalidArgument, "this output cannot be printed; give a file's name");
             }
-            // As `"out\new.csv"` reads, in YAML and in JavaScript.
+            // In YAML and in JavaScript, `"out\new.csv"` holds a newline.
             if let Some((folder, _)) = self.name.split_once(char::is_control)
                 && (host.path_style() == PathStyle::Windows
                     || !folder.ends_with('/')
@@ -45,7 +45,7 @@ impl Target {
             if old.as_ref().is_some_and(|old| old.directory) {
                 fail!(InvalidArgument, "the output is a directory; give a file name");
             }
-            // What `overwrite` would not cure is told first.
+            // Failures that `overwrite` would not cure are reported first.
             let file = host.create(&self.name, self.overwrite).await?;
             if old.is_some() && !self.overwrite {
                 fail!(OutputExists, [Remedy::overwrite()], "it already exists");
@@ -56,7 +56,7 @@ impl Target {
     }
 }
 
-/// Fails unless `name` ends in one of `endings`, or in nothing that tells a format. `what` is written to it.
+/// Fails unless `name` ends in one of `endings`, or in nothing that names a format. `what` describes the output.
 pub fn check_ending(name: &str, what: &str, endings: &[&str]) -> Result<()> {
     let ending = paths::extension(name);
     // As in `dem_0.5m` and `dem.v2`, and in a name that a template has yet to fill.
@@ -74,7 +74,7 @@ pub fn check_ending(name: &str, what: &str, endings: &[&str]) -> Result<()> {
     Ok(())
 }
 
-/// Waits until a file's contents are on the disk. One that is read-only cannot be opened for that, and is let be.
+/// Waits until a file's contents are on the disk. A read-only file cannot be opened for that, and is skipped.
 pub async fn make_durable(host: &impl Host, path: &str) -> Result<()> {
     match host.open_in_place(path).await {
         Ok(file) => file.commit().await,
@@ -99,6 +99,6 @@ pub const PRINTED: &str = "-";
 
 pub const GEOTIFF_ENDINGS: [&str; 6] = ["tif", "tiff", "gtif", "gtiff", "geotiff", "cog"];
 
-/// For a path with a control character, which is what `\n` or `\t` in a Windows path comes to.
+/// The message for a path with a control character, which is what `\n` or `\t` in a Windows path becomes.
 pub const LOST_BACKSLASH: &str =
     "a backslash in its path seems to have started an escape; part its folders with `/`";

@@ -53,7 +53,7 @@ pub use swathe_zonal::{ZonalJob, ZonalOutcome, ZonalSource, ZonalSummary, ZonalT
 
 pub use swathe_cluster::{Division, Split, SplitSummary};
 pub use swathe_core::{Batch, BatchFailure, BatchOptions, BatchStream, Errors, Settled, batch};
-pub use swathe_formats::table::csv;
+pub use swathe_formats::table::csv as records_to_csv;
 pub use swathe_sources::geodesy::{CrsInfo, crs_info, ground_lengths, search_crs};
 
 pub use crate::cancel::Canceller;

@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use swathe_core::{Warning, ErrorCode, Extent, Host, Result, fail, out_of_line};
+use swathe_core::{ErrorCode, Extent, Host, Result, Warning, fail, out_of_line};
 use swathe_engine::{
     run::Run,
     work::{Scan, Sink},
@@ -83,7 +83,7 @@ pub async fn index_on<H: Host>(
         sidecars: sidecars.into_iter().flatten().collect(),
         built,
         warnings: run.notes.warnings(),
-advice: run.notes.advice(),
+        advice: run.notes.advice(),
         skipped: run.notes.skipped,
     })
 }

@@ -8,7 +8,7 @@ use std::{
 use swathe_core::{Error, ErrorCode, Result};
 use url::Url;
 
-/// Fewer bytes than this within [`PACE_WINDOW`] are no progress, or a server that drips could hold a run for ever.
+/// Fewer bytes than this within [`PACE_WINDOW`] do not count as progress, so that a slow server cannot hold a run for ever.
 pub const PACE_BYTES: u64 = 4 << 10;
 pub const PACE_WINDOW: Duration = Duration::from_secs(30);
 const FIRST_WAIT: Duration = Duration::from_millis(250);
@@ -17,31 +17,34 @@ const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(120);
 
 /// Why an attempt failed.
 pub enum Failure {
-    /// Another may succeed, perhaps after a wait that the server named.
-    Passing(Error, Option<Duration>),
+    /// Another attempt may succeed, perhaps after a wait that the server named.
+    Transient(Error, Option<Duration>),
     /// The body broke off, after this many bytes that can be trusted.
-    Cut(Error, u64),
-    Final(Error),
+    Interrupted(Error, u64),
+    /// Another attempt would fail in the same way.
+    Permanent(Error),
 }
 
 /// The failures of one transfer since it last made progress.
 pub struct Attempts {
     failures: u32,
     furthest: u64,
-    /// When the pace was last judged, and how far the transfer had come.
-    mark: (Duration, u64),
+    /// When the pace was last checked.
+    checked_at: Duration,
+    /// How far the transfer had come by then.
+    checked_bytes: u64,
     is_slow: bool,
 }
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Self::Final(error)
+        Self::Permanent(error)
     }
 }
 
 impl Failure {
-    pub fn passing(message: &str) -> Self {
-        Self::Passing(ErrorCode::Io.error(message), None)
+    pub fn transient(message: &str) -> Self {
+        Self::Transient(ErrorCode::Io.error(message), None)
     }
 }
 
@@ -53,16 +56,16 @@ pub fn too_slow() -> Error {
 impl Attempts {
     /// For a transfer that has `reached` bytes already.
     pub fn new(now: Duration, reached: u64) -> Self {
-        Self { failures: 0, furthest: reached, mark: (now, reached), is_slow: false }
+        Self { failures: 0, furthest: reached, checked_at: now, checked_bytes: reached, is_slow: false }
     }
 
-    /// Notes how far an attempt came. Returns whether that was progress, which wipes out the failures before it.
+    /// Notes how far an attempt came. Returns whether that was progress, which resets the count of failures.
     pub fn advance(&mut self, now: Duration, reached: u64) -> bool {
         let is_further = reached > self.furthest;
         self.furthest = self.furthest.max(reached);
-        let is_enough = self.furthest - self.mark.1 >= PACE_BYTES;
-        if is_enough || now.saturating_sub(self.mark.0) >= PACE_WINDOW {
-            (self.mark, self.is_slow) = ((now, self.furthest), !is_enough);
+        let is_enough = self.furthest - self.checked_bytes >= PACE_BYTES;
+        if is_enough || now.saturating_sub(self.checked_at) >= PACE_WINDOW {
+            (self.checked_at, self.checked_bytes, self.is_slow) = (now, self.furthest, !is_enough);
         }
         let is_progress = is_further && !self.is_slow;
         if is_progress {
@@ -74,9 +77,9 @@ impl Attempts {
     /// The wait before another attempt, or the error to end on.
     pub fn wait_after(&mut self, failure: Failure, retries: u32, salt: &Url) -> Result<Duration> {
         let (mut error, asked) = match failure {
-            Failure::Passing(error, asked) => (error, asked),
-            Failure::Cut(error, _) => (error, None),
-            Failure::Final(error) => return Err(error),
+            Failure::Transient(error, asked) => (error, asked),
+            Failure::Interrupted(error, _) => (error, None),
+            Failure::Permanent(error) => return Err(error),
         };
         self.failures += 1;
         if let Some(asked) = asked.filter(|asked| *asked > LONGEST_RETRY_AFTER) {
@@ -104,7 +107,7 @@ mod tests {
         let (mut attempts, url) = (Attempts::new(Duration::ZERO, 0), Url::parse("http://a.invalid").unwrap());
         let is_last = |count: &u64| {
             attempts.advance(Duration::from_secs(count * seconds), count * bytes);
-            attempts.wait_after(Failure::passing("cut"), 5, &url).is_err()
+            attempts.wait_after(Failure::transient("cut"), 5, &url).is_err()
         };
         (1..1000).find(is_last).unwrap_or(1000)
     }

@@ -4,10 +4,10 @@ use swathe_core::{ErrorCode, Host, Result, fail};
 
 use crate::{client::Client, query::Query};
 
-/// Of a thousand keys each.
+/// A page has a thousand keys.
 const MAX_PAGES: usize = 2_000;
 
-/// The names directly under `prefix`, by ListObjectsV2. Those of deeper prefixes end in a slash.
+/// The names directly under `prefix`, by ListObjectsV2. The names of deeper prefixes end in a slash.
 pub async fn list(client: &Client<'_, impl Host>, bucket: &str, prefix: &str) -> Result<Vec<String>> {
     let (mut names, mut token) = (Vec::new(), None::<String>);
     for _ in 0..MAX_PAGES {

@@ -26,9 +26,9 @@ const MAX_REDIRECTS: usize = 10;
 pub struct Client<'a, H> {
     pub host: &'a H,
     headers: Vec<(String, String)>,
-    /// Those of the inputs that the user typed. No other is sent `headers`.
+    /// The origins of the URLs that the user typed. No other origin is sent `headers`.
     origins: Vec<Origin>,
-    /// Those that the user typed in URLs, which also serve the links and redirects to the same origin.
+    /// The logins that the user typed in URLs. They also serve links and redirects to the same origin.
     logins: HashMap<Origin, String>,
     netrc: Netrc,
     retries: u32,
@@ -36,7 +36,7 @@ pub struct Client<'a, H> {
     config: Vec<String>,
     mirrors: OnceCell<Mirrors>,
     pub tokens: Tokens,
-    /// The bytes of all its replies so far.
+    /// The bytes received in all replies so far.
     pub received: Cell<u64>,
 }
 
@@ -98,7 +98,7 @@ impl<'a, H: Host> Client<'a, H> {
         address::resolve(path, self.s3_endpoint.as_deref())
     }
 
-    /// They are read at the first request, so that a run on local files does not wait for them.
+    /// The mirrors are loaded at the first request, so that a run on local files does not wait for them.
     async fn mirrors(&self) -> Result<&Mirrors> {
         if let Some(mirrors) = self.mirrors.get() {
             return Ok(mirrors);
@@ -107,13 +107,21 @@ impl<'a, H: Host> Client<'a, H> {
         Ok(self.mirrors.get_or_init(|| mirrors))
     }
 
-    /// One attempt. Its reply, a success or a 416, comes with the URL that gave it.
+    /// One attempt at a GET. Returns the reply, which is a success or a 416, and the URL that gave it.
     pub async fn get(&self, start: &Url, range: Option<[u64; 2]>) -> Result<(Response, Url), Failure> {
         let range = range.map(|[start, end]| ("range", format!("bytes={start}-{}", end - 1)));
         self.send(start, Extras { wanted: range.as_slice(), ..Extras::default() }).await
     }
 
-    /// The same in general.
+    /// One attempt at the whole of a file.
+    pub async fn get_all(&self, url: &Url) -> Result<Response, Failure> {
+        match self.get(url, None).await?.0 {
+            response if response.status == 200 => Ok(response),
+            _ => Err(ErrorCode::Io.error("the server sent part of a file that was asked for whole").into()),
+        }
+    }
+
+    /// One attempt at any request. A URL that needs a token gets one first.
     pub async fn send(&self, start: &Url, extras: Extras<'_>) -> Result<(Response, Url), Failure> {
         if !tokens::is_marked(start) {
             return self.follow(start, extras).await;
@@ -122,7 +130,7 @@ impl<'a, H: Host> Client<'a, H> {
             let signed = self.tokens.sign(self, start, None).await?;
             match self.follow(&signed, extras).await {
                 // This machine's clock may be wrong about the token's expiry.
-                Err(Failure::Final(error)) if error.code == ErrorCode::Denied => {
+                Err(Failure::Permanent(error)) if error.code == ErrorCode::Denied => {
                     self.follow(&self.tokens.sign(self, start, Some(&signed)).await?, extras).await
                 }
                 outcome => outcome,
@@ -133,9 +141,9 @@ impl<'a, H: Host> Client<'a, H> {
 
     async fn follow(&self, start: &Url, mut extras: Extras<'_>) -> Result<(Response, Url), Failure> {
         let mirrors = self.mirrors().await?;
-        let (mut meant, origin) = (start.clone(), mirrors.place(start)?.origin());
+        let (mut unmirrored, origin) = (start.clone(), mirrors.place(start)?.origin());
         for _ in 0..=MAX_REDIRECTS {
-            let url = mirrors.place(&meant)?;
+            let url = mirrors.place(&unmirrored)?;
             let mut request = self.request(url.clone(), extras.wanted).await?;
             let json = extras.body.map(|_| ("content-type".to_owned(), "application/json".to_owned()));
             for header in
@@ -148,27 +156,31 @@ impl<'a, H: Host> Client<'a, H> {
             let sent = secrets::sent(&request.url, &request.headers);
             // A host gives the code `Io` to a connection that fails, and another to what would fail again.
             let response = self.host.request(request).await.map_err(|error| match error.code {
-                ErrorCode::Io => Failure::Passing(error, None),
-                _ => Failure::Final(error),
+                ErrorCode::Io => Failure::Transient(error, None),
+                _ => Failure::Permanent(error),
             })?;
             let status = response.status;
             // After any other redirect, a search that lost its body would find everything.
             extras.body = extras.body.filter(|_| status != 303);
-            meant = match (status, response.header("location").and_then(|location| url.join(location).ok())) {
-                (200 | 206 | 416, _) => return Ok((response, url)),
-                (301..=303 | 307 | 308, Some(next)) => next,
-                _ => {
-                    let refusal = Refusal::read(self, response).await;
-                    let moved = refusal.region.as_ref().and_then(|region| address::in_region(&meant, region));
-                    moved.ok_or_else(|| refusal.failure(&sent))?
-                }
-            };
-            if meant.scheme() != "https" && meant.scheme() != url.scheme() {
+            unmirrored =
+                match (status, response.header("location").and_then(|location| url.join(location).ok())) {
+                    (200 | 206 | 416, _) => return Ok((response, url)),
+                    (301..=303 | 307 | 308, Some(next)) => next,
+                    _ => {
+                        let refusal = Refusal::read(self, response).await;
+                        let moved = refusal
+                            .region
+                            .as_ref()
+                            .and_then(|region| address::in_region(&unmirrored, region));
+                        moved.ok_or_else(|| refusal.failure(&sent))?
+                    }
+                };
+            if unmirrored.scheme() != "https" && unmirrored.scheme() != url.scheme() {
                 let message =
                     format!("the server answered HTTP {status}, a redirect to a less secure scheme");
                 return Err(ErrorCode::Io.error(message).into());
             }
-            self.netrc.note_redirect(&url, &meant);
+            self.netrc.note_redirect(&url, &unmirrored);
         }
         Err(ErrorCode::Io.error(format!("the server redirected more than {MAX_REDIRECTS} times")).into())
     }
@@ -210,7 +222,7 @@ impl<'a, H: Host> Client<'a, H> {
                 Ok(value) => return Ok(value),
                 Err(failure) => failure,
             };
-            if let Failure::Cut(_, reached) = failure {
+            if let Failure::Interrupted(_, reached) = failure {
                 attempts.advance(self.host.now(), reached);
             }
             self.back_off(&mut attempts, failure, url).await?;

@@ -3,18 +3,18 @@
 use swathe_core::{ErrorCode, Host, Remedy, Result, paths};
 
 pub struct Fence {
-    /// Those that may be written in.
+    /// The folders that the recipe may write in.
     pub folders: Vec<String>,
 }
 
 impl Fence {
-    pub fn refusal(deed: &str) -> swathe_core::Error {
+    pub fn refusal(action: &str) -> swathe_core::Error {
         ErrorCode::InvalidArgument
-            .error(format!("a recipe from a URL may not {deed}"))
+            .error(format!("a recipe from a URL may not {action}"))
             .with(Remedy::option("trustRecipe", "allow it"))
     }
 
-    /// Hidden names are refused too: the folder may be the user's home, where those are configuration.
+    /// Fails unless `path` may be written. Hidden names are refused, since in a home folder they are configuration.
     pub async fn check(&self, host: &impl Host, path: &str) -> Result<()> {
         // Removing or replacing a link changes the folder that the link is in, wherever it leads.
         if let Some(file) = host.inspect(path).await?.filter(|entry| !entry.directory) {
@@ -23,7 +23,7 @@ impl Fence {
         self.check_resolved(host, paths::resolved(host, path).await?).await
     }
 
-    /// It may read what is in those folders and in the working directory, but for hidden files.
+    /// Fails unless `path` is in one of the folders or in the working directory, and is not hidden.
     pub async fn check_readable(&self, host: &impl Host, path: &str) -> Result<()> {
         let folders = [&self.folders[..], &[".".to_owned()]].concat();
         match is_within(host, &folders, &paths::resolved(host, path).await?).await? {

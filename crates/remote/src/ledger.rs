@@ -12,7 +12,7 @@ use std::{
 
 use swathe_core::{Entry, Error, ErrorCode, Host, Output, PathStyle, Result, fail, is_url, paths};
 
-/// They belong to the `ept.json` beside them, though a region reads only some of their files.
+/// These folders count as inputs with the `ept.json` beside them, though a region reads only some of their files.
 const EPT_FOLDERS: [&str; 2] = ["ept-data", "ept-hierarchy"];
 
 #[derive(Default)]
@@ -20,12 +20,12 @@ pub struct Ledger {
     inputs: RefCell<HashSet<u64>>,
     /// Files that the run reads in order to replace them.
     updated: RefCell<HashSet<u64>>,
-    outputs: RefCell<HashMap<u64, Progress>>,
-    /// Where each was written, by its path in lower case. Some disks ignore case on a host that does not.
+    outputs: RefCell<HashMap<u64, OutputState>>,
+    /// Where each output was written, by its path in lower case, since a disk may ignore case on any host.
     spellings: RefCell<HashMap<u64, String>>,
     /// Files and folders that no search finds.
     hidden: RefCell<HashSet<u64>>,
-    /// Where each folder that is written in lies.
+    /// The real location of each folder that is written in.
     folders: RefCell<HashMap<String, String>>,
     /// The commands that have made their outputs.
     commands: RefCell<HashSet<u64>>,
@@ -34,8 +34,9 @@ pub struct Ledger {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Progress {
+enum OutputState {
     Reserved,
+    /// With the number of the box that wrote it.
     WrittenIn(usize),
 }
 
@@ -44,12 +45,20 @@ pub struct Place {
     name: String,
     location: String,
     key: u64,
-    /// Any of these among the inputs bars it.
+    /// The keys of the file, its folder and its inode. It may not be written if any is an input's.
     aliases: Vec<u64>,
 }
 
 /// A file that is checked against the ledger once more, and entered in it, as it is put in place.
-pub struct Entered<O>(pub O, pub Option<(Rc<Ledger>, Place)>);
+pub struct Entered<O> {
+    file: O,
+    claim: Option<Claim>,
+}
+
+struct Claim {
+    ledger: Rc<Ledger>,
+    place: Place,
+}
 
 pub fn is_an_input() -> Error {
     ErrorCode::InvalidArgument.error("the output is also an input")
@@ -60,7 +69,7 @@ pub fn shared_by_boxes(name: &str) -> Error {
 }
 
 impl Ledger {
-    /// Fails if the run is yet to replace the file.
+    /// Records an input. Fails if the file is also reserved as an output.
     pub fn note_input(&self, style: PathStyle, file: &Entry) -> Result<()> {
         let key = key_of(style, &file.location);
         if is_url(&file.location) || self.updated.borrow().contains(&key) {
@@ -86,13 +95,13 @@ impl Ledger {
             && inode_of(file).into_iter().chain([key]).any(|id| inputs.contains(&id))
     }
 
-    /// Whether the run is yet to replace the file.
+    /// Whether the file is an output that has not been written yet.
     pub fn is_reserved(&self, style: PathStyle, file: &Entry) -> bool {
-        self.outputs.borrow().get(&key_of(style, &file.location)) == Some(&Progress::Reserved)
+        self.outputs.borrow().get(&key_of(style, &file.location)) == Some(&OutputState::Reserved)
     }
 
     pub fn is_written(&self, style: PathStyle, file: &Entry) -> bool {
-        matches!(self.outputs.borrow().get(&key_of(style, &file.location)), Some(Progress::WrittenIn(_)))
+        matches!(self.outputs.borrow().get(&key_of(style, &file.location)), Some(OutputState::WrittenIn(_)))
     }
 
     pub fn note_command(&self, words: &[String]) {
@@ -103,7 +112,7 @@ impl Ledger {
         self.commands.borrow().contains(&hash(words))
     }
 
-    /// Enters files ahead of their writing, so that reading one fails. Gives the places of two that are one file.
+    /// Records outputs before they are written, so that reading one fails. Returns the indexes of two that are one file.
     pub async fn reserve(&self, host: &impl Host, names: &[String]) -> Result<Option<[usize; 2]>> {
         let mut places = HashMap::new();
         for (index, name) in names.iter().enumerate() {
@@ -111,7 +120,7 @@ impl Ledger {
             if let Some(other) = places.insert(place.key, index) {
                 return Ok(Some([other, index]));
             }
-            self.outputs.borrow_mut().insert(place.key, Progress::Reserved);
+            self.outputs.borrow_mut().insert(place.key, OutputState::Reserved);
         }
         Ok(None)
     }
@@ -122,8 +131,8 @@ impl Ledger {
         self.check(&place).map(|()| place)
     }
 
-    /// The same for a by-product, which may be written many times but never in an output's place.
-    pub async fn check_spare(&self, host: &impl Host, name: &str) -> Result<()> {
+    /// Checks a by-product such as a sidecar, which may be written many times but never over an input or an output.
+    pub async fn check_by_product(&self, host: &impl Host, name: &str) -> Result<()> {
         let place = self.claim(host, name).await?;
         if self.outputs.borrow().contains_key(&place.key) {
             fail!(InvalidArgument, "two hooks would write {name}");
@@ -138,11 +147,11 @@ impl Ledger {
         Ok(())
     }
 
-    /// Does `deed`, which puts a file at `place`.
-    pub async fn enter(&self, place: Place, deed: impl Future<Output = Result<()>>) -> Result<()> {
+    /// Runs `action`, which puts a file at `place`, and records that file as written if it succeeds.
+    pub async fn enter(&self, place: Place, action: impl Future<Output = Result<()>>) -> Result<()> {
         self.check(&place)?;
-        let before = self.outputs.borrow_mut().insert(place.key, Progress::WrittenIn(self.current.get()));
-        let done = deed.await;
+        let before = self.outputs.borrow_mut().insert(place.key, OutputState::WrittenIn(self.current.get()));
+        let done = action.await;
         match (&done, before) {
             (Ok(()), _) => {
                 drop(self.spellings.borrow_mut().insert(caseless(&place.location), place.location))
@@ -153,19 +162,19 @@ impl Ledger {
         done
     }
 
-    /// Takes those of `names` that exist for the run's own work, which no later search finds.
+    /// Records the existing files among `names` as written by this run, and hides them from later searches.
     pub async fn note_made(&self, host: &impl Host, names: &[String]) -> Result<()> {
         for name in names {
             if let Some(entry) = host.inspect(name).await? {
                 let key = key_of(host.path_style(), &entry.location);
                 self.hidden.borrow_mut().insert(key);
-                self.outputs.borrow_mut().insert(key, Progress::WrittenIn(self.current.get()));
+                self.outputs.borrow_mut().insert(key, OutputState::WrittenIn(self.current.get()));
             }
         }
         Ok(())
     }
 
-    /// Drops the run's own work from the `names` in a folder.
+    /// Removes the files that [`note_made`](Self::note_made) recorded from the `names` in a folder.
     pub fn hide(&self, style: PathStyle, folder: &Entry, mut names: Vec<String>) -> Vec<String> {
         let hidden = self.hidden.borrow();
         if !hidden.is_empty() {
@@ -177,11 +186,13 @@ impl Ledger {
     fn check(&self, place: &Place) -> Result<()> {
         let is_updated = self.updated.borrow().contains(&place.key);
         match self.outputs.borrow().get(&place.key) {
-            Some(&Progress::WrittenIn(own)) if own != self.current.get() => Err(shared_by_boxes(&place.name)),
+            Some(&OutputState::WrittenIn(own)) if own != self.current.get() => {
+                Err(shared_by_boxes(&place.name))
+            }
             _ if !is_updated && place.aliases.iter().any(|alias| self.inputs.borrow().contains(alias)) => {
                 Err(is_an_input().in_file(&place.name))
             }
-            Some(Progress::WrittenIn(_)) => fail!(InvalidArgument, "two hooks would write {}", place.name),
+            Some(OutputState::WrittenIn(_)) => fail!(InvalidArgument, "two hooks would write {}", place.name),
             _ => Ok(()),
         }
     }
@@ -190,7 +201,7 @@ impl Ledger {
         let (style, mut old) = (host.path_style(), host.inspect(name).await?);
         let mut location = match &old {
             Some(old) => old.location.clone(),
-            None => self.vacancy(host, name).await?,
+            None => self.future_location(host, name).await?,
         };
         if old.is_none() && name.contains("..") {
             old = host.inspect(&location).await?;
@@ -212,8 +223,8 @@ impl Ledger {
         })
     }
 
-    /// Where a file that is not there would be.
-    async fn vacancy(&self, host: &impl Host, name: &str) -> Result<String> {
+    /// The location that a file will have once it exists.
+    async fn future_location(&self, host: &impl Host, name: &str) -> Result<String> {
         let path = host.path_style().with_slashes(name);
         let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
         let known = self.folders.borrow().get(folder).cloned();
@@ -227,28 +238,39 @@ impl Ledger {
     }
 }
 
+impl<O> Entered<O> {
+    pub fn new(file: O, ledger: &Rc<Ledger>, place: Place) -> Self {
+        Self { file, claim: Some(Claim { ledger: ledger.clone(), place }) }
+    }
+
+    /// For a file that is no output, such as a temporary one.
+    pub fn unrecorded(file: O) -> Self {
+        Self { file, claim: None }
+    }
+}
+
 impl<O: Output> Output for Entered<O> {
     async fn write(&mut self, offset: u64, bytes: &[u8]) -> Result<()> {
-        self.0.write(offset, bytes).await
+        self.file.write(offset, bytes).await
     }
 
     async fn read(&mut self, range: Range<u64>) -> Result<Vec<u8>> {
-        self.0.read(range).await
+        self.file.read(range).await
     }
 
     async fn seal(&mut self) -> Result<()> {
-        self.0.seal().await
+        self.file.seal().await
     }
 
     async fn commit(self) -> Result<()> {
-        match self.1 {
-            Some((ledger, place)) => ledger.enter(place, self.0.commit()).await,
-            None => self.0.commit().await,
+        match self.claim {
+            Some(Claim { ledger, place }) => ledger.enter(place, self.file.commit()).await,
+            None => self.file.commit().await,
         }
     }
 }
 
-/// The same for all paths to one file, hard links among them.
+/// A key that all paths to one file share, hard links included.
 pub fn identity(style: PathStyle, file: &Entry) -> u64 {
     inode_of(file).unwrap_or_else(|| {
         if is_url(&file.location) { hash(&file.location) } else { key_of(style, &file.location) }
@@ -263,7 +285,7 @@ fn caseless(location: &str) -> u64 {
     key_of(PathStyle::Windows, location)
 }
 
-/// With the size and time, since a number is given out again once its file is gone.
+/// The key includes the size and time, since an inode's number is reused once its file is gone.
 fn inode_of(file: &Entry) -> Option<u64> {
     file.inode.as_ref().map(|inode| hash((inode, file.size, file.stamp.modified)))
 }

@@ -22,7 +22,7 @@ struct MirrorsFile {
 pub struct Mirrors {
     /// The start of an address and its replacement, with no slash at their ends. The longest comes first.
     pairs: Vec<[String; 2]>,
-    /// Whether only they and this machine may be asked.
+    /// Whether requests may go only to the mirrors and to this machine.
     is_offline: bool,
 }
 

@@ -1,6 +1,6 @@
 //! Logins from the user's `.netrc`.
 //!
-//! The crates for it read files and the environment themselves, and quote a faulty line, password and all.
+//! It is parsed here because the crates for the format read files and the environment themselves, and quote a faulty line, password and all.
 
 use std::{
     cell::{OnceCell, RefCell},
@@ -21,7 +21,7 @@ type Logins = HashMap<String, String>;
 #[derive(Default)]
 pub struct Netrc {
     logins: OnceCell<Logins>,
-    /// Other ports that hosts have redirected to. The file names no ports, but those may be other people's.
+    /// Other ports that hosts have redirected to. They get no login, since a port may be someone else's.
     withheld: RefCell<Vec<Origin>>,
 }
 
@@ -95,7 +95,7 @@ fn parse(text: &str) -> Logins {
     let login = |[name, user, password]: [String; 3]| {
         (name.to_lowercase(), address::basic(format!("{user}:{password}").as_bytes()))
     };
-    // The first for a host stands.
+    // The first entry for a host wins.
     machines.into_iter().rev().filter(|[name, ..]| !name.is_empty()).map(login).collect()
 }
 

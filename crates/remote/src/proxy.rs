@@ -5,10 +5,10 @@ use std::net::IpAddr;
 use swathe_core::{Result, fail};
 use url::{Host, Url};
 
-/// What curl takes when a proxy's address has no port and is not `https`.
+/// The port that curl uses when a proxy's address has no port and is not `https`.
 const DEFAULT_PORT: u16 = 1080;
 
-/// The URL of the proxy for `url`, if it has one. One that cannot be used is an error, so that it is never bypassed.
+/// The URL of the proxy for `url`, if it has one. A proxy that cannot be used is an error, so that it is never bypassed.
 pub fn proxy_for(url: &Url, variable: impl Fn(&str) -> Option<String>) -> Result<Option<String>> {
     let names: &[&str] = match url.scheme() {
         "https" => &["https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"],

@@ -1,4 +1,4 @@
-//! A question to a catalogue or a service, and its whole answer.
+//! A request to a catalogue or a service, whose reply is read whole.
 
 use serde_json::Value;
 use swathe_core::{Error, ErrorCode, Host, Result, out_of_line};
@@ -7,13 +7,13 @@ use swathe_job::secrets::{self, shown};
 use url::Url;
 
 use crate::{
-    Remote,
+    access_log::AccessLog,
     client::{Client, Extras},
     ranged,
     refusal::quoted,
+    remote::Remote,
     reply::{self, Body},
     tokens::is_marked,
-    trail::Trail,
 };
 
 /// NOAA's catalogue of charts is about a fifth of this.
@@ -22,14 +22,14 @@ const MAX_BYTES: u64 = 256 << 20;
 #[derive(Clone, Default, Hash)]
 pub struct Query {
     pub url: String,
-    /// With lower-case names. They go to no other origin.
+    /// Headers, with lower-case names. They do not follow a redirect to another origin.
     pub headers: Vec<(String, String)>,
-    /// JSON, which makes it a POST.
+    /// A JSON body, which makes the request a POST.
     pub body: Option<String>,
 }
 
 pub struct Reply {
-    /// Where it came from, after any redirects.
+    /// Where the reply came from, after any redirects.
     pub url: Url,
     pub text: String,
 }
@@ -45,7 +45,7 @@ impl Reply {
         serde_json::from_str(&self.text).map_err(|_| self.is_not("JSON"))
     }
 
-    /// Services often explain a failure in a reply whose status is 200, so this quotes it.
+    /// The error for a reply of the wrong kind. It quotes the reply, since services often explain a failure under status 200.
     pub fn is_not(&self, expected: &str) -> Error {
         let start = quoted(&self.text, &secrets::sent(self.url.as_str(), &[]));
         ErrorCode::Io
@@ -55,9 +55,9 @@ impl Reply {
 }
 
 impl<H: Host> Remote<'_, H> {
-    /// It is tried again as any request is, so a POST must change nothing.
+    /// Sends a query. A failed one is retried, so a POST must have no side effects.
     pub async fn ask(&self, query: &Query) -> Result<Reply> {
-        self.note(Trail::asked);
+        self.note(AccessLog::queried);
         out_of_line(self.client.ask(query)).await.map_err(|error| error.in_file(&shown(&query.url)))
     }
 
@@ -76,7 +76,7 @@ impl<H: Host> Client<'_, H> {
         let extras = Extras { headers: &query.headers, body: query.body.as_deref(), ..Extras::default() };
         let attempt = async || {
             let ((response, url), mut bytes) = (self.send(&start, extras).await?, Vec::new());
-            // An answer that is worked out for each request cannot be put together from two.
+            // A reply that is computed for each request cannot be resumed with a range.
             if query.body.is_none() && query.headers.is_empty() && reply::stamp(&response).is_known() {
                 bytes = ranged::whole(self, &start, response, MAX_BYTES).await?;
             } else {

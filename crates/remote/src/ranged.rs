@@ -29,7 +29,7 @@ pub async fn whole(
 ) -> Result<Vec<u8>, Failure> {
     let (span, stamp, mut bytes) = (span(&response), reply::stamp(&response), Vec::new());
     match (Body::new(client, response).append_to(&mut bytes, limit).await, span) {
-        (Err(cut @ Failure::Cut(_, 1..)), Some((span, size))) => {
+        (Err(cut @ Failure::Interrupted(_, 1..)), Some((span, size))) => {
             let ranged = Ranged::new(url.clone(), url.clone(), size, stamp);
             Ok(ranged.complete(client, span, bytes, Some(cut)).await?)
         }
@@ -73,13 +73,13 @@ impl Ranged {
                 self.append(client, &url, range.start + bytes.len() as u64..range.end, &mut bytes).await;
             let is_progress = attempts.advance(client.host.now(), bytes.len() as u64);
             failure = match outcome {
-                Ok(()) => (!is_progress).then(|| Failure::Passing(too_slow(), None)),
+                Ok(()) => (!is_progress).then(|| Failure::Transient(too_slow(), None)),
                 // A redirect's target is often signed for a short time.
-                Err(Failure::Final(_)) if url != self.url => {
+                Err(Failure::Permanent(_)) if url != self.url => {
                     self.served_at.replace(self.url.clone());
                     None
                 }
-                Err(Failure::Final(error)) => return Err(error),
+                Err(Failure::Permanent(error)) => return Err(error),
                 Err(failure) => Some(failure),
             };
         }
@@ -103,7 +103,7 @@ impl Ranged {
             Err(ErrorCode::Io.error("the file changed while it was being read"))?;
         }
         let Some((sent, _)) = sent.filter(|(sent, _)| sent.contains(&wanted.start)) else {
-            return Err(Failure::passing("the server sent other bytes than were asked for"));
+            return Err(Failure::transient("the server sent other bytes than were asked for"));
         };
         let (mut body, mut at, before) = (Body::new(client, response), sent.start, bytes.len());
         // Reading a body to its end frees the connection for the next request.

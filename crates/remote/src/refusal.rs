@@ -9,7 +9,7 @@ use swathe_job::{options::text_of, secrets};
 
 use crate::{attempts::Failure, client::Client, reply::Body};
 
-/// A reason comes early in a body.
+/// Only the start of a body is read, since that is where a reason is.
 const MAX_BODY_BYTES: u64 = 16 << 10;
 const QUOTED_CHARACTERS: usize = 300;
 /// Where STAC, ArcGIS, FastAPI and others put their reasons.
@@ -55,8 +55,8 @@ impl Refusal {
         };
         let error = code.error(format!("the server answered HTTP {}{meaning}{reason}", self.status));
         match self.status {
-            408 | 429 | 500 | 502..=599 => Failure::Passing(error, self.retry_after),
-            _ => Failure::Final(error),
+            408 | 429 | 500 | 502..=599 => Failure::Transient(error, self.retry_after),
+            _ => Failure::Permanent(error),
         }
     }
 }

@@ -26,7 +26,7 @@ pub struct Body<'a, H> {
     length: Option<u64>,
     taken: u64,
     tick: LocalBoxFuture<'a, ()>,
-    /// How long it has waited since the client had received `mark` bytes.
+    /// How long this body has waited since the client had received `mark` bytes.
     waited: Duration,
     mark: u64,
 }
@@ -41,7 +41,7 @@ pub fn stamp(response: &Response) -> Stamp {
     }
 }
 
-/// Lengths and ranges then count bytes that the host has already unpacked.
+/// Whether the body has a `Content-Encoding`. If so, the stated length and range are not of the bytes that the host gives.
 pub fn is_encoded(response: &Response) -> bool {
     response
         .header("content-encoding")
@@ -74,21 +74,21 @@ impl<'a, H: Host> Body<'a, H> {
         self.length.is_some_and(|length| self.taken > length)
     }
 
-    /// The next bytes. `None` means that all of them came.
+    /// The next bytes of the body, or `None` once it is complete.
     pub async fn next(&mut self) -> Result<Option<Vec<u8>>, Failure> {
         let block = match self.in_time().await {
             Ok(block) => block,
-            Err(error) if error.code == ErrorCode::Io => return Err(Failure::Cut(error, self.taken)),
+            Err(error) if error.code == ErrorCode::Io => return Err(Failure::Interrupted(error, self.taken)),
             Err(error) => return Err(error.into()),
         };
         let length = block.as_ref().map_or(0, Vec::len) as u64;
         self.taken += length;
         self.client.received.set(self.client.received.get() + length);
         if self.has_overrun() {
-            return Err(Failure::passing("the server sent more than it promised"));
+            return Err(Failure::transient("the server sent more than it promised"));
         }
         if block.is_none() && self.length.is_some_and(|length| self.taken < length) {
-            return Err(Failure::Cut(
+            return Err(Failure::Interrupted(
                 ErrorCode::Io.error("the server sent less than it promised"),
                 self.taken,
             ));
@@ -96,7 +96,7 @@ impl<'a, H: Host> Body<'a, H> {
         Ok(block)
     }
 
-    /// The pace is that of all the run's replies, since one may be waiting its turn on a slow link.
+    /// The pace is measured over all the run's replies, since one may be waiting its turn on a slow link.
     async fn in_time(&mut self) -> Result<Option<Vec<u8>>> {
         while self.waited < PACE_WINDOW {
             if let Either::Left((block, _)) = select(self.response.body.next(), &mut self.tick).await {
@@ -110,7 +110,7 @@ impl<'a, H: Host> Body<'a, H> {
         Err(too_slow())
     }
 
-    /// All of it, unless it is longer than `limit`. What came before a failure is left in `bytes`.
+    /// Reads the whole body, and fails if it is longer than `limit`. What came before a failure is left in `bytes`.
     pub async fn append_to(mut self, bytes: &mut Vec<u8>, limit: u64) -> Result<(), Failure> {
         while let Some(block) = self.next().await? {
             bytes.extend(block);

@@ -18,13 +18,13 @@ pub const MARK: &str = "#planetary-computer";
 /// A token with less than this left is renewed.
 const MARGIN: Duration = Duration::from_secs(60);
 
-/// By the address that gives them. One serves a whole container.
+/// Tokens, by the address that issues them. One token serves a whole container.
 #[derive(Default)]
 pub struct Tokens(Mutex<HashMap<String, Token>>);
 
 struct Token {
     query: String,
-    /// Since 1970.
+    /// A time since 1970.
     expiry: Duration,
 }
 
@@ -44,7 +44,7 @@ pub fn is_marked(url: &Url) -> bool {
 fn issuer(url: &Url) -> Option<String> {
     let account = url.host_str()?.strip_suffix(".blob.core.windows.net")?;
     let container = url.path_segments()?.next()?;
-    // Its thumbnails are public, and it gives no token for them.
+    // The service's thumbnails are public, and it issues no token for them.
     (account != "ai4edatasetspublicassets")
         .then(|| format!("{PLANETARY_COMPUTER}api/sas/v1/token/{account}/{container}"))
 }

@@ -1,19 +1,20 @@
 //! Making the heights of several sources comparable.
 
-use swathe_core::{Warning, Error, ErrorCode, Remedy, Result, fail};
+use swathe_core::{Error, ErrorCode, Remedy, Result, Warning, fail};
 use swathe_crs::{Direction, Heights, VerticalDatum};
-use swathe_job::{options::Positive, notes::Notes};
+use swathe_job::{notes::Notes, options::Positive};
 
 use crate::source::Source;
 
 /// Warns of each source whose z is a depth, and says whether its sign is changed.
 pub fn note_directions(sources: &[Source], notes: &mut Notes) {
     for source in sources {
-        let z_positive = |way, purpose| Remedy::reader("z_positive", purpose).value(way).for_file(source.name());
+        let z_positive =
+            |way, purpose| Remedy::reader("z_positive", purpose).value(way).for_file(source.name());
         let warning = match source.declared.direction() {
-            Direction::Down if source.settings.args.z_positive == Some(Positive::Down) => {
-                Warning::from("z is taken as a depth, as `z_positive=down` says, and is turned into a height".to_owned())
-            }
+            Direction::Down if source.settings.args.z_positive == Some(Positive::Down) => Warning::from(
+                "z is taken as a depth, as `z_positive=down` says, and is turned into a height".to_owned(),
+            ),
             Direction::Down => Warning::new(
                 "z is declared as a depth, and is turned into a height",
                 "; `z_positive=up` keeps its sign",

@@ -1,7 +1,7 @@
 //! Telling whether an input is still the one that a plan was made for.
 
 use serde_json::json;
-use swathe_core::{Remedy, Entry, Error, ErrorCode, Host, Result, is_url, paths};
+use swathe_core::{Entry, Error, ErrorCode, Host, Remedy, Result, is_url, paths};
 use swathe_job::fingerprint::fingerprint;
 
 use crate::source::ends_of;

@@ -24,7 +24,7 @@ use futures::{FutureExt, channel::oneshot, future::LocalBoxFuture};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use swathe_core::{Warning, Arguments, Error, Grouped, Host, Result, counted, fail, out_of_line};
+use swathe_core::{Arguments, Error, Grouped, Host, Result, Warning, counted, fail, out_of_line};
 use swathe_job::{
     job::{Input, Job},
     notes::Notes,
@@ -153,14 +153,14 @@ pub async fn tabulate<H: Host>(
     };
     table.finish().await?;
     let pairs = counted(job.request_count(), "pair");
-    warnings.extend(
-        table
-            .first_failure
-            .map(|first| Warning::from(first).within(format!("{} of {pairs} failed, the first with", Grouped(table.failed)))),
-    );
+    warnings.extend(table.first_failure.map(|first| {
+        Warning::from(first).within(format!("{} of {pairs} failed, the first with", Grouped(table.failed)))
+    }));
     if table.empty > 0 && table.empty + table.failed == job.request_count() {
         warnings.push(
-            "no area has any data; check that the areas are in the CRS that they are taken to be in".to_owned().into(),
+            "no area has any data; check that the areas are in the CRS that they are taken to be in"
+                .to_owned()
+                .into(),
         );
     }
     let [areas, sources] = [job.areas.labels.len(), job.sources.len()].map(|count| count as u64);

@@ -2,7 +2,7 @@
 
 use futures::{FutureExt, future::LocalBoxFuture};
 use serde_json::{Value, json};
-use swathe_core::{Warning, Arguments, Host, Result, out_of_line};
+use swathe_core::{Arguments, Host, Result, Warning, out_of_line};
 use swathe_job::{
     job::Job,
     observer::{Observer, Shared, Watcher},
@@ -35,8 +35,9 @@ pub async fn answer_zonal<H: Host>(
         return Ok(json!({ "sources": job.sources, "warnings": job.warnings }));
     }
     let watcher = Shared::new(observer);
-    let warnings =
-        Warning::texts(&job.compute(&Remote::new(host, &job.access)?, &mut Lines(&job.rules, &watcher), &watcher).await?);
+    let warnings = Warning::texts(
+        &job.compute(&Remote::new(host, &job.access)?, &mut Lines(&job.rules, &watcher), &watcher).await?,
+    );
     Ok(json!({ "warnings": warnings }))
 }
 

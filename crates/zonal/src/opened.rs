@@ -2,7 +2,7 @@
 
 use std::{rc::Rc, sync::Arc};
 
-use swathe_core::{Warning, ErrorCode, Host, Result, fail};
+use swathe_core::{ErrorCode, Host, Result, Warning, fail};
 use swathe_formats::raster::{Layout, Raster};
 use swathe_job::options::{Positive, Sidecars};
 use swathe_raster::zone::{Measure, Tiling};
@@ -55,11 +55,17 @@ impl Opened {
             let in_item = (stated.scale.unwrap_or(1.0), stated.offset.unwrap_or(0.0));
             match rules.given.scaling {
                 Scaling::None => (band.scale, band.offset) = corrected((1.0, 0.0)),
-                Scaling::Stac if stated.scale.or(stated.offset).is_some() => (band.scale, band.offset) = corrected(in_item),
+                Scaling::Stac if stated.scale.or(stated.offset).is_some() => {
+                    (band.scale, band.offset) = corrected(in_item)
+                }
                 Scaling::File if in_item != (1.0, 0.0) && corrected(in_item) != (band.scale, band.offset) => {
                     let cause = "its STAC item states another scale or offset";
                     let remedy = rules.origin.remedy("scaling", "apply it").value("stac");
-                    warnings.push(Warning::new(cause, ", which is applied only if `scaling` is `stac`", remedy));
+                    warnings.push(Warning::new(
+                        cause,
+                        ", which is applied only if `scaling` is `stac`",
+                        remedy,
+                    ));
                 }
                 Scaling::File | Scaling::Stac => {}
             }

@@ -127,7 +127,11 @@ impl Rules {
         };
         let radius = radius.as_ref().map(|radius| radius_in_metres(&radius.to_string())).transpose()?;
         if given.max_workers == Some(0) {
-            fail!(InvalidArgument, [Remedy::option("maxWorkers", "allow at least 1").choose("N")], "no raster can be read with 0 workers");
+            fail!(
+                InvalidArgument,
+                [Remedy::option("maxWorkers", "allow at least 1").choose("N")],
+                "no raster can be read with 0 workers"
+            );
         }
         let crs = given.aoi_srs.as_ref().map(|crs| Crs::parse(&crs.to_string()));
         Ok(Self {

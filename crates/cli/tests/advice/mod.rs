@@ -87,7 +87,10 @@ fn a_warning_advises_a_flag_and_keeps_its_text_in_json() {
     assert_eq!([&summary["warnings"][0], &summary["advice"][0]["text"]], [text, text]);
 
     let (status, _, stderr) = outcome(home.command("convert soundings.csv -o turned.xyz").args(&advice));
-    assert!(status == 0 && stderr.contains("turned into a height") && !stderr.contains("declared"), "{stderr}");
+    assert!(
+        status == 0 && stderr.contains("turned into a height") && !stderr.contains("declared"),
+        "{stderr}"
+    );
     assert_eq!(home.read("turned.xyz").unwrap(), b"1 1 -5\n");
 }
 

@@ -38,9 +38,9 @@ impl CopcReader {
             let cause =
                 format!("cut short: the file ends at byte {}, before its hierarchy does", bytes.size());
             let mut error = ErrorCode::Damaged.error(cause);
-            error.remedies.extend(
-                (!args.recover).then(|| Remedy::recover("read the whole points that are there")),
-            );
+            error
+                .remedies
+                .extend((!args.recover).then(|| Remedy::recover("read the whole points that are there")));
             return Err(error);
         }
         if args.recover {

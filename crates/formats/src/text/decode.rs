@@ -1,7 +1,7 @@
 //! A piece's lines to columns.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Remedy, Chunk, Result, Values, fail};
+use swathe_core::{Chunk, Remedy, Result, Values, fail};
 
 use super::{
     MAX_LINE_BYTES,
@@ -98,7 +98,11 @@ impl Decoder {
                 Err(cause) => return Err(cause.within(format!("line {} is not a point", line_at(start)))),
             }
             if rows.count.saturating_mul(self.columns.len() + self.texts.len()) > MAX_VALUES {
-                fail!(TooLarge, [Remedy::option("columns", "read fewer columns").choose("LIST")], "its lines are far shorter than its header");
+                fail!(
+                    TooLarge,
+                    [Remedy::option("columns", "read fewer columns").choose("LIST")],
+                    "its lines are far shorter than its header"
+                );
             }
         }
         Ok(rows)

@@ -9,7 +9,7 @@ use swathe_core::{Result, Spelling};
 #[serde(try_from = "Option<Spelling>")]
 #[schemars(inline)]
 pub enum Classes {
-    /// None was made.
+    /// No choice was made.
     #[default]
     Unstated,
     /// `all`, or null as in Fetchez.

@@ -4,14 +4,14 @@ use serde_json::Value as Json;
 use serde_yaml::Value;
 use swathe_core::{Arguments, ErrorCode, Result, fail, paths};
 
-/// The parser takes time in the square of the depth.
+/// The parser's time grows with the square of the depth, so depth is limited.
 const MAX_OPEN_BRACKETS: usize = 1000;
 
 /// A document that is one mapping. A key that comes twice is an error.
 pub fn from_yaml(text: &str) -> Result<Arguments> {
     let invalid =
         |cause: &dyn std::fmt::Display| ErrorCode::InvalidArgument.error(format!("not valid YAML: {cause}"));
-    // These two look right in an editor, and the parser's own message does not name them.
+    // A no-break space and a Markdown fence look right in an editor, and the parser's own message does not name them.
     let line_with = |has: fn(&str) -> bool| text.lines().position(has).map(|index| index + 1);
     if let Some(line) = line_with(|line| {
         line.split_once(':').is_some_and(|(key, value)| !key.contains('#') && value.starts_with('\u{a0}'))
@@ -41,7 +41,7 @@ pub fn from_yaml(text: &str) -> Result<Arguments> {
     })?;
     document.apply_merge().map_err(|cause| invalid(&cause))?;
     let document = serde_json::to_value(document).map_err(|cause| invalid(&cause))?;
-    // Quotes within a text of another style start no escapes.
+    // Double quotes inside a plain or single-quoted string do not start escapes.
     if find_text(&document, &has_escaped).is_some() {
         check_paths(text, |_, path| find_text(&document, &|text| text.contains(path)).is_none())?;
     }
@@ -54,7 +54,7 @@ pub fn from_yaml(text: &str) -> Result<Arguments> {
     }
 }
 
-/// Fails for a path such as `"C:\temp"` or `"out\all.csv"` that `is_misread`, which is given its line too.
+/// Fails for a path such as `"C:\temp"` or `"out\all.csv"` if `is_misread` holds for its line number and text.
 fn check_paths(text: &str, is_misread: impl Fn(usize, &str) -> bool) -> Result<()> {
     let has_path = |(line, number): &(&str, usize)| {
         quoted(line).any(|path| is_escaped_path(path) && is_misread(*number, path))
@@ -68,19 +68,19 @@ fn check_paths(text: &str, is_misread: impl Fn(usize, &str) -> bool) -> Result<(
     }
 }
 
-/// Whether it holds what a backslash and a letter can stand for.
+/// Whether `text` holds a character that a backslash and a letter can stand for.
 fn has_escaped(text: &str) -> bool {
     text.contains(|c: char| c.is_control() || matches!(c, '\u{a0}' | '\u{2028}' | '\u{2029}'))
 }
 
-/// What is between double quotes, ahead of any comment.
+/// The parts of a line that are between double quotes, ahead of any comment.
 fn quoted(line: &str) -> impl Iterator<Item = &str> {
     let parts = line.split('"').enumerate();
     let code = parts.take_while(|(at, part)| at % 2 == 1 || !part.contains('#'));
     code.filter_map(|(at, part)| (at % 2 == 1).then_some(part))
 }
 
-/// Programs that write YAML use `\n`, `\t` and numbers. So the first two tell a path only if it starts as one does.
+/// Programs that write YAML use `\n`, `\t` and numbers. So `\n` and `\t` suggest a Windows path only if the text starts like one.
 fn is_escaped_path(text: &str) -> bool {
     let is_file = !text.contains(' ') && paths::extension(text).starts_with(char::is_alphabetic);
     let is_rooted = text.starts_with(char::is_alphabetic) && text.get(1..3) == Some(r":\")

@@ -109,11 +109,7 @@ impl Provider {
         let Definition { file, declared, .. } = &self.definition;
         let region = cx.region.as_ref().map(Area::in_degrees).transpose()?;
         if file.needs_region && region.is_none() {
-            fail!(
-                InvalidRegion,
-                [Remedy::region("give it one")],
-                "it needs a region"
-            );
+            fail!(InvalidRegion, [Remedy::region("give it one")], "it needs a region");
         }
         let (scope, mut items) = (declared.scope(&self.given, &cx.timestamp()[..ANY_DAY.len()])?, Vec::new());
         for source in &file.sources {

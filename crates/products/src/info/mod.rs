@@ -5,7 +5,7 @@ mod raster;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use swathe_core::{Warning, Host, Result, deferred, out_of_line};
+use swathe_core::{Host, Result, Warning, deferred, out_of_line};
 use swathe_crs::Direction;
 use swathe_engine::run::Run;
 use swathe_job::{job::Job, notes::Notes, observer::Observer, summary::Skipped};
@@ -135,7 +135,8 @@ impl Dataset {
             format: shared(sources, |source| Some(source.metadata().format.clone())),
             reader: shared(sources, |source| Some(source.format.name().to_string())),
             skipped: Vec::new(),
-            warnings: Vec::new(), advice: Vec::new(),
+            warnings: Vec::new(),
+            advice: Vec::new(),
         }
     }
 

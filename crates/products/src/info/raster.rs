@@ -109,7 +109,9 @@ fn describe(sources: &[Source]) -> RasterInfo {
         scale: same(sources, |layout| Some(layout.bands[0].scale)),
         offset: same(sources, |layout| Some(layout.bands[0].offset)),
         dataset: Dataset::of(sources),
-        band_info: same(sources, |layout| Some(layout.bands.iter().enumerate().map(BandInfo::new).collect())),
+        band_info: same(sources, |layout| {
+            Some(layout.bands.iter().enumerate().map(|(index, band)| BandInfo::new(index, band)).collect())
+        }),
         band_stats: None,
     }
 }

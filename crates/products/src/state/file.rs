@@ -4,7 +4,7 @@
 //! new version.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Remedy, ErrorCode, File, Host, Result, fail};
+use swathe_core::{ErrorCode, File, Host, Remedy, Result, fail};
 use swathe_crs::{Crs, Unit, VerticalDatum};
 use swathe_spill::checksummed::{FrameReader, FrameWriter};
 
@@ -80,13 +80,13 @@ impl<'a> StateReader<'a> {
             }
             None if start.starts_with(b"II") || start.starts_with(b"MM") => fail!(
                 Unsupported,
-[Remedy::hook("state", "keep the state in another file").choose("FILE")],
+                [Remedy::hook("state", "keep the state in another file").choose("FILE")],
                 "it is a GeoTIFF. Fetchez's FUSION_STATE knows its sources only by name and size, so it cannot be \
                  resumed safely, and it is left as it is"
             ),
             None => fail!(
                 Unsupported,
-[Remedy::hook("state", "keep the state in another file").choose("FILE")],
+                [Remedy::hook("state", "keep the state in another file").choose("FILE")],
                 "it is not the state of a stack, and is left as it is"
             ),
         }

@@ -37,7 +37,7 @@ pub async fn export(host: &impl Host, job: &Job, path: &str) -> Result<()> {
     for input in job.inputs.iter().filter(|input| !is_url(&input.path)) {
         host.inspect(&input.path).await?.iter().try_for_each(|file| host.note_input(file))?;
     }
-    host.ledger.check_spare(host, path).await?;
+    host.ledger.check_by_product(host, path).await?;
     let mut recipe = Recipe::of(host, job, &Known::needed_by(host, job).await?).await?;
     recipe.options = recipe.run_options(&job.options)?;
     recipe.options.retain(|name, _| !matches!(name.as_str(), "headers" | "trustRecipe" | "config"));

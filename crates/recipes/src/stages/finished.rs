@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use swathe_core::{Host, Result, paths};
 use swathe_job::{fingerprint::fingerprint, options::RunOptions, summary::Summary};
-use swathe_remote::{Traces, Trail};
+use swathe_remote::{AccessLog, Snapshot};
 
 use crate::recipe::Program;
 
@@ -28,7 +28,7 @@ pub struct Record<'a> {
 struct Stored {
     swathe: u32,
     recipe: String,
-    traces: Traces,
+    traces: Snapshot,
     summary: Summary,
 }
 
@@ -67,11 +67,11 @@ impl<'a> Record<'a> {
     }
 
     /// A box that passed over a file is not finished.
-    pub async fn keep(self, host: &impl Host, trail: Trail, summary: &Summary) -> Result<()> {
+    pub async fn keep(self, host: &impl Host, log: AccessLog, summary: &Summary) -> Result<()> {
         if !summary.skipped.is_empty() {
             return Ok(());
         }
-        let traces = trail.finish(host, &self.boxes).await?;
+        let traces = log.finish(host, &self.boxes).await?;
         let stored = Stored { swathe: VERSION, recipe: self.recipe, traces, summary: summary.clone() };
         host.write_whole(&self.path, json!(stored).to_string().as_bytes()).await
     }

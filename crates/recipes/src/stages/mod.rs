@@ -23,7 +23,7 @@ use swathe_job::{
     secrets::shown,
     summary::{Summary, Tile},
 };
-use swathe_remote::{Ledger, Remote, Trail};
+use swathe_remote::{AccessLog, Ledger, Remote};
 
 use self::finished::Record;
 use crate::recipe::{self, Program};
@@ -98,12 +98,12 @@ async fn run_box<H: Host>(
     {
         return Ok(summary);
     }
-    host.trail.replace(record.is_some().then(Trail::default));
+    host.access_log.replace(record.is_some().then(AccessLog::default));
     let summary = out_of_line(run_program(&host, program, options, observer)).await?;
-    if let Some((record, trail)) = record.zip(host.trail.take()) {
+    if let Some((record, log)) = record.zip(host.access_log.take()) {
         // The fence is for what the recipe writes, and would refuse a hidden name.
         let host = host.within(None);
-        deferred(|| record.keep(&host, trail, &summary)).await?;
+        deferred(|| record.keep(&host, log, &summary)).await?;
     }
     Ok(summary)
 }
@@ -166,10 +166,7 @@ pub async fn gather<H: Host>(
     {
         fail!(
             InvalidArgument,
-            [
-                Remedy::region("take only a part"),
-                Remedy::option("yes", "go ahead")
-            ],
+            [Remedy::region("take only a part"), Remedy::option("yes", "go ahead")],
             "{question}"
         );
     }

@@ -59,7 +59,7 @@ pub async fn run_stream<H: Host>(
         grid,
         points,
         warnings: run.notes.warnings(),
-advice: run.notes.advice(),
+        advice: run.notes.advice(),
         skipped: run.notes.skipped,
         outputs: output.into_iter().map(|target| target.name).chain(state.map(|state| state.name)).collect(),
         sources,

@@ -47,7 +47,7 @@ pub async fn run<H: Host>(
             Ok(summary) => {
                 all.add_totals(&summary);
                 all.warnings.extend(summary.warnings);
-all.advice.extend(summary.advice);
+                all.advice.extend(summary.advice);
                 all.sources.extend(summary.sources);
             }
             Err(error) => {

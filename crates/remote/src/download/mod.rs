@@ -1,6 +1,6 @@
 //! Downloads that outlive a run, and the cache that they make.
 //!
-//! Beside each is a hidden receipt, which says what URL it came from and shows if it has been changed since.
+//! Beside each download is a hidden receipt, which says what URL it came from and shows if it has been changed since.
 
 mod part;
 mod transfer;
@@ -11,7 +11,7 @@ use swathe_job::{fingerprint::fingerprint, secrets::shown};
 use url::Url;
 
 use self::{part::Part, transfer::OnProgress};
-use crate::{Remote, client::Client, ledger::is_an_input};
+use crate::{client::Client, ledger::is_an_input, remote::Remote};
 
 const MAX_RECORD_BYTES: u64 = 64 << 10;
 const BLOCK_BYTES: u64 = 1 << 20;
@@ -45,7 +45,7 @@ struct Receipt {
 struct Download<'a, H> {
     client: &'a Client<'a, H>,
     url: Url,
-    /// Stands for the URL, which may hold credentials.
+    /// A digest of the URL, which is stored in its place since a URL may hold credentials.
     source: String,
     path: String,
 }
@@ -71,7 +71,7 @@ impl<H: Host> Remote<'_, H> {
     /// An earlier download of `url` that was meant for `path`.
     pub async fn cached(&self, url: &str, path: &str) -> Result<Option<Saved>> {
         let mut download = self.download_of(url, path)?;
-        let occupant = download.settle(path, false).await?;
+        let occupant = download.choose_path(path, false).await?;
         Ok(download.saved(&occupant))
     }
 
@@ -85,13 +85,13 @@ impl<H: Host> Remote<'_, H> {
     ) -> Result<Saved> {
         let mut download = self.download_of(url, path)?;
         for _ in 0..MAX_ROUNDS {
-            let mut occupant = download.settle(path, policy.refresh || policy.overwrite).await?;
-            self.note(|trail| trail.read(&download.path));
+            let mut occupant = download.choose_path(path, policy.refresh || policy.overwrite).await?;
+            self.note(|log| log.read(&download.path));
             if download.saved(&occupant).is_none() || policy.refresh {
-                // The part and the records are beside the file, and so inside any fence that it is.
+                // The part and the records are beside the file, so this check covers them too.
                 self.check_writable(&download.path).await?;
                 if Part::await_idle(&download).await? {
-                    occupant = download.settle(path, policy.refresh || policy.overwrite).await?;
+                    occupant = download.choose_path(path, policy.refresh || policy.overwrite).await?;
                 }
             }
             if let Some(saved) = download.saved(&occupant).filter(|_| !policy.refresh) {
@@ -114,8 +114,8 @@ impl<H: Host> Remote<'_, H> {
 }
 
 impl<H: Host> Download<'_, H> {
-    /// Chooses its path, and tells what is there.
-    async fn settle(&mut self, wanted: &str, may_displace: bool) -> Result<Occupant> {
+    /// Chooses the download's path, and returns what is there now.
+    async fn choose_path(&mut self, wanted: &str, may_displace: bool) -> Result<Occupant> {
         let (folder, name) = paths::split(wanted);
         wanted.clone_into(&mut self.path);
         let first = self.occupant().await?;
@@ -162,7 +162,7 @@ impl<H: Host> Download<'_, H> {
         progress: OnProgress<'_>,
     ) -> Result<Option<Saved>> {
         let host = self.client.host;
-        // It may yet prove to be the same file: one that Fetchez fetched, say, or a cache that was copied.
+        // The file that is there may prove to have the same bytes: one that Fetchez fetched, say, or a cache that was copied.
         let kept = match occupant {
             Occupant::Other { file, was_ours } if !(policy.overwrite || policy.refresh && *was_ours) => {
                 Some(file)
@@ -199,7 +199,7 @@ impl<H: Host> Download<'_, H> {
         format!("{folder}.swathe-{}.{kind}", fingerprint(name.as_bytes()))
     }
 
-    /// One that is damaged, or that another run removes meanwhile, is as good as none.
+    /// A record that is damaged, or that another run removes meanwhile, counts as absent.
     async fn read_record<T: DeserializeOwned>(&self, kind: &str) -> Option<T> {
         let bytes = self.client.host.read_whole(&self.record_path(kind), MAX_RECORD_BYTES).await;
         serde_json::from_slice(&bytes.ok()??).ok()
@@ -213,7 +213,7 @@ impl<H: Host> Download<'_, H> {
     }
 }
 
-/// A query may choose the file, but its signature only grants access, and is new each time.
+/// A digest that identifies a URL's file. It covers the query, but not a signature, which is new each time.
 fn source(url: &Url) -> String {
     const SIGNING: [&str; 19] = [
         "sig",

@@ -15,7 +15,7 @@ use super::Download;
 pub const RECORD: &str = "pending";
 /// A part that has not grown for this long is taken to be abandoned.
 const IDLE: Duration = Duration::from_secs(2);
-const GLANCE: Duration = Duration::from_millis(250);
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
 /// What a server's first reply said of the file.
 #[derive(Clone, Serialize, Deserialize)]
@@ -30,7 +30,7 @@ pub struct Version {
 struct Pending {
     source: String,
     token: u32,
-    /// The record is written before the part takes its name, so that a kill cannot orphan it.
+    /// The part's previous token. The record is written before the rename, and a kill in between must not orphan the part.
     former: Option<u32>,
     version: Version,
 }
@@ -62,17 +62,20 @@ impl<H: Host> Part<H> {
         let (host, mut latest, mut still) = (download.client.host, None, Duration::ZERO);
         while let Some((_, file)) = Self::find(download).await {
             let written = Duration::from_secs(file.stamp.modified.map_or(0, |[seconds, _]| seconds + 1));
-            still =
-                if latest.replace(file.size) == Some(file.size) { still + GLANCE } else { Duration::ZERO };
+            still = if latest.replace(file.size) == Some(file.size) {
+                still + POLL_INTERVAL
+            } else {
+                Duration::ZERO
+            };
             if still.max(host.now().saturating_sub(written)) >= IDLE {
                 break;
             }
-            host.sleep(GLANCE).await;
+            host.sleep(POLL_INTERVAL).await;
         }
         Ok(latest.is_some())
     }
 
-    /// An earlier run's, if it can be resumed. Any other is removed.
+    /// Takes over an earlier run's part if it can be resumed, and otherwise removes it.
     pub async fn take_over(download: &Download<'_, H>) -> Result<Option<Self>> {
         let host = download.client.host;
         let Some((pending, old)) = Self::find(download).await else { return Ok(None) };
@@ -112,12 +115,12 @@ impl<H: Host> Part<H> {
         Ok(())
     }
 
-    /// Whether it is still this run's.
+    /// Whether the part is still this run's.
     pub async fn is_held(&self, host: &H) -> bool {
         matches!(host.inspect(&self.path).await, Ok(Some(_)))
     }
 
-    /// Makes it durable. `None` if it has been taken over.
+    /// Syncs the part to the disk. `None` if another run has taken it over.
     pub async fn finish(self, host: &H) -> Result<Option<Entry>> {
         self.file.commit().await?;
         Ok(host.inspect(&self.path).await.ok().flatten())

@@ -17,7 +17,7 @@ const MAX_UNSTATED_BYTES: u64 = 256 << 30;
 /// How much is written between checks that no other run has taken over.
 const CHECK_BYTES: u64 = 4 << 20;
 
-/// Told how many bytes are here, and of how many if that is known.
+/// Called with the bytes downloaded so far, and the total if that is known.
 pub type OnProgress<'a> = &'a dyn Fn(u64, Option<u64>) -> Result<()>;
 
 enum Step {
@@ -28,7 +28,7 @@ enum Step {
 }
 
 impl<H: Host> Download<'_, H> {
-    /// Gives a whole part, or `None` if another run took it over. Only a file of `only_size`, if given, is of use.
+    /// Gives a whole part, or `None` if another run took it over. If `only_size` is given, a file of another size is refused.
     pub(super) async fn transfer(
         &self,
         only_size: Option<u64>,
@@ -45,7 +45,7 @@ impl<H: Host> Download<'_, H> {
                 Ok(Step::Whole) => return Ok(part),
                 Ok(Step::TakenOver) => return Ok(None),
                 Ok(Step::More) if has_advanced && can_resume => continue,
-                Ok(Step::More) => Failure::passing("the server sent only part of the file"),
+                Ok(Step::More) => Failure::transient("the server sent only part of the file"),
                 Err(failure) => failure,
             };
             if !can_resume {

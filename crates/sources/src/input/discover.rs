@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use futures::{StreamExt, stream};
 use glob::{MatchOptions, Pattern};
-use swathe_core::{Warning, 
-    Entry, Error, ErrorCode, Host, Limits, Remedy, Result, Spelling, Task, counted, fail, is_in_memory,
-    is_url, ordered, paths,
+use swathe_core::{
+    Entry, Error, ErrorCode, Host, Limits, Remedy, Result, Spelling, Task, Warning, counted, fail,
+    is_in_memory, is_url, ordered, paths,
 };
 use swathe_job::{secrets::is_mistyped, target::LOST_BACKSLASH};
 use swathe_remote::is_incidental;
@@ -125,7 +125,11 @@ impl<'a> Search<'a> {
         let files = counted(left, "file");
         Ok((left > 0).then(|| {
             let remedy = Remedy::option("ext", "choose which are read").choose("LIST");
-            Warning::new(format!("left out {files} of other formats than {chosen}"), "; `ext` chooses which are read", remedy)
+            Warning::new(
+                format!("left out {files} of other formats than {chosen}"),
+                "; `ext` chooses which are read",
+                remedy,
+            )
         }))
     }
 }

@@ -13,8 +13,8 @@ use std::{
 };
 
 use futures::{FutureExt, StreamExt, future::LocalBoxFuture, stream};
-use swathe_core::{Warning, 
-    Arguments, Entry, ErrorCode, Grouped, Host, HostFile, Result, Task, fail, is_url, ordered,
+use swathe_core::{
+    Arguments, Entry, ErrorCode, Grouped, Host, HostFile, Result, Task, Warning, fail, is_url, ordered,
 };
 use swathe_formats::datalist;
 use swathe_job::{

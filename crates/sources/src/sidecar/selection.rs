@@ -7,8 +7,8 @@ use futures::{
 use swathe_core::{Extent, File, Host, Result, is_url, out_of_line};
 use swathe_formats::{Piece, Query};
 
-use super::record::Identity;
 use super::Sidecar;
+use super::record::Identity;
 use crate::{preview, source::Source};
 
 /// A smaller file is quickly read, and then has a sidecar.
@@ -94,7 +94,9 @@ impl Selection {
         } else if header_rules_out(host, source, &query).await? {
             outside = Some(Evidence::Header);
         }
-        let new_sidecar = sidecar.filter(|_| known.is_none() && outside.is_none()).map(|sidecar| Box::new(sidecar.identity));
+        let new_sidecar = sidecar
+            .filter(|_| known.is_none() && outside.is_none())
+            .map(|sidecar| Box::new(sidecar.identity));
         let available = known.as_ref().map_or(claimed, |(contents, _)| contents.count_within(&query));
         let known_count = known.as_ref().map(|(contents, _)| contents.numpts);
         let known_losses =

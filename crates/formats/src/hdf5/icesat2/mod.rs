@@ -153,8 +153,12 @@ fn coordinates(product: Option<&Product>, args: &Hdf5Args) -> Result<[String; 3]
         [Some(x), Some(y), Some(z)] => Ok([x, y, z]),
         _ => fail!(
             InvalidArgument,
-            [Remedy::reader("z", "name a dataset within a beam, such as `land_ice_segments/h_li`, with `x` and `y` likewise").choose("PATH")],
-"its beams hold no ATL03 photons or ATL08 segments"
+            [Remedy::reader(
+                "z",
+                "name a dataset within a beam, such as `land_ice_segments/h_li`, with `x` and `y` likewise"
+            )
+            .choose("PATH")],
+            "its beams hold no ATL03 photons or ATL08 segments"
         ),
     }
 }

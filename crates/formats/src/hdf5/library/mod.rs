@@ -106,7 +106,28 @@ fn explain(error: LibraryError) -> Error {
         LibraryError::UnsupportedLayoutClass(3) => ErrorCode::Unsupported
             .error("virtual datasets are not supported; read the files that hold the data"),
         LibraryError::ResourceLimit(cause) => ErrorCode::TooLarge.error(cause),
-        LibraryError::UnsupportedSuperblockVersion(_) | LibraryError::UnsupportedObjectHeaderVersion(_) | LibraryError::UnsupportedBTreeVersion(_) | LibraryError::UnsupportedSymbolTableNodeVersion(_) | LibraryError::UnsupportedLocalHeapVersion(_) | LibraryError::UnsupportedGlobalHeapVersion(_) | LibraryError::UnsupportedFractalHeapVersion(_) | LibraryError::UnsupportedDataspaceVersion(_) | LibraryError::UnsupportedDatatypeClass(_) | LibraryError::UnsupportedLayoutClass(_) | LibraryError::UnsupportedLayoutVersion(_) | LibraryError::UnsupportedFilterPipelineVersion(_) | LibraryError::UnsupportedFillValueVersion(_) | LibraryError::UnsupportedLinkVersion(_) | LibraryError::UnsupportedLinkType(_) | LibraryError::UnsupportedAttributeVersion(_) | LibraryError::UnsupportedBTreeV2RecordType(_) | LibraryError::UnsupportedChunkIndexType(_) | LibraryError::UnsupportedOffsetSize(_) | LibraryError::UnsupportedLengthSize(_) | LibraryError::UnsupportedFilter(_) | LibraryError::UnsupportedEncoding(_) => ErrorCode::Unsupported.error(format!("HDF5: {error}")),
+        LibraryError::UnsupportedSuperblockVersion(_)
+        | LibraryError::UnsupportedObjectHeaderVersion(_)
+        | LibraryError::UnsupportedBTreeVersion(_)
+        | LibraryError::UnsupportedSymbolTableNodeVersion(_)
+        | LibraryError::UnsupportedLocalHeapVersion(_)
+        | LibraryError::UnsupportedGlobalHeapVersion(_)
+        | LibraryError::UnsupportedFractalHeapVersion(_)
+        | LibraryError::UnsupportedDataspaceVersion(_)
+        | LibraryError::UnsupportedDatatypeClass(_)
+        | LibraryError::UnsupportedLayoutClass(_)
+        | LibraryError::UnsupportedLayoutVersion(_)
+        | LibraryError::UnsupportedFilterPipelineVersion(_)
+        | LibraryError::UnsupportedFillValueVersion(_)
+        | LibraryError::UnsupportedLinkVersion(_)
+        | LibraryError::UnsupportedLinkType(_)
+        | LibraryError::UnsupportedAttributeVersion(_)
+        | LibraryError::UnsupportedBTreeV2RecordType(_)
+        | LibraryError::UnsupportedChunkIndexType(_)
+        | LibraryError::UnsupportedOffsetSize(_)
+        | LibraryError::UnsupportedLengthSize(_)
+        | LibraryError::UnsupportedFilter(_)
+        | LibraryError::UnsupportedEncoding(_) => ErrorCode::Unsupported.error(format!("HDF5: {error}")),
         _ => ErrorCode::Damaged.error(format!("damaged HDF5: {error}")),
     }
 }

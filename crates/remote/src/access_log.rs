@@ -1,4 +1,4 @@
-//! The files, folders and URLs that a run met, so that a later run can tell whether any has changed.
+//! The files, folders and URLs that a run accessed, so that a later run can tell whether any has changed.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,44 +7,44 @@ use serde_json::json;
 use swathe_core::{Entry, Host, Result, Stamp, paths};
 use swathe_job::{fingerprint::fingerprint, secrets::shown};
 
-/// Kept as the run goes. What it only reads is noted when first seen, so that an edit meanwhile counts as a change.
+/// A file that is only read is recorded when first seen, so that an edit during the run counts as a change.
 #[derive(Default)]
-pub struct Trail {
-    /// With no state if that is to be taken at the end.
+pub struct AccessLog {
+    /// By path, a digest of the file's state. `None` if the digest is to be taken when the run ends.
     files: BTreeMap<String, Option<String>>,
     listings: BTreeMap<String, Vec<String>>,
     written: BTreeSet<String>,
     has_gaps: bool,
 }
 
-/// A finished trail.
+/// The state of all that a finished run accessed.
 #[derive(Serialize, Deserialize)]
-pub struct Traces {
+pub struct Snapshot {
     /// By path, a digest of what was there.
     files: BTreeMap<String, String>,
     /// By folder, a digest of the names in it.
     listings: BTreeMap<String, String>,
-    /// Names that do not count there.
+    /// The names that the run wrote, which are left out of the digests of folders.
     written: BTreeSet<String>,
-    /// Whether it also used a reply that nothing but running again would check.
+    /// Whether the run also used a reply that can be checked only by running again.
     pub has_gaps: bool,
 }
 
-impl Trail {
-    pub fn saw(&mut self, path: &str, found: Option<&Entry>) {
+impl AccessLog {
+    pub fn inspected(&mut self, path: &str, found: Option<&Entry>) {
         self.files.entry(path.to_owned()).or_insert_with(|| Some(state(found)));
     }
 
     /// Only a URL that holds no secret is kept, and only if its server tells when it changes.
-    pub fn saw_url(&mut self, url: &str, found: Option<&Entry>) {
+    pub fn inspected_url(&mut self, url: &str, found: Option<&Entry>) {
         match shown(url) == url && found.is_none_or(|file| file.stamp.is_known()) {
-            true => self.saw(url, found),
-            false => self.asked(),
+            true => self.inspected(url, found),
+            false => self.queried(),
         }
     }
 
-    /// For a search, a listing or a file that was fetched whole.
-    pub fn asked(&mut self) {
+    /// Records a search, a listing or a file that was fetched whole, none of which can be checked later.
+    pub fn queried(&mut self) {
         self.has_gaps = true;
     }
 
@@ -62,8 +62,8 @@ impl Trail {
     }
 
     /// `others` are names that other runs may add to a folder.
-    pub async fn finish(self, host: &impl Host, others: &[&str]) -> Result<Traces> {
-        let mut traces = Traces {
+    pub async fn finish(self, host: &impl Host, others: &[&str]) -> Result<Snapshot> {
+        let mut snapshot = Snapshot {
             files: BTreeMap::new(),
             listings: BTreeMap::new(),
             written: self.written,
@@ -75,16 +75,16 @@ impl Trail {
                 Some(seen) => seen,
                 None => state(host.inspect(&path).await?.as_ref()),
             };
-            traces.files.insert(path, seen);
+            snapshot.files.insert(path, seen);
         }
         for (folder, names) in self.listings {
-            traces.listings.insert(folder, traces.digest(names, others));
+            snapshot.listings.insert(folder, snapshot.digest(names, others));
         }
-        Ok(traces)
+        Ok(snapshot)
     }
 }
 
-impl Traces {
+impl Snapshot {
     pub async fn are_unchanged(&self, host: &impl Host, others: &[&str]) -> Result<bool> {
         for (path, seen) in &self.files {
             let found = host.inspect(path).await?;
