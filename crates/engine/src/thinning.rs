@@ -89,11 +89,9 @@ impl<'a, H: Host> BestPoints<'a, H> {
         for (cell, best) in std::mem::take(&mut self.latest).into_winners() {
             // Not the low bits, which a table goes by.
             let hash = FxBuildHasher.hash_one(square_of(cell)) >> 20;
-            self.earlier.buckets.push(
-                [(hash % BUCKETS) as i64, 0],
-                bytemuck::bytes_of(&cell),
-                bytemuck::bytes_of(&best),
-            );
+            for half in [bytemuck::bytes_of(&cell), bytemuck::bytes_of(&best)] {
+                self.earlier.buckets.push([(hash % BUCKETS) as i64, 0], half);
+            }
             self.earlier.settle().await?;
         }
         Ok(())

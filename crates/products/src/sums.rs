@@ -89,8 +89,10 @@ impl<'a, H: Host> Sums<'a, H> {
 
     /// The records stay in memory if they are sure to fit in `room` while the tiles are still held.
     async fn spill(&mut self, room: u64) -> Result<()> {
-        let mut journal = Journal::new(self.host, self.allowance);
-        journal.is_reluctant = Buckets::memory_for(self.held.bytes()) <= room;
+        let mut journal = match Buckets::memory_for(self.held.bytes()) <= room {
+            true => Journal::in_memory_first(self.host, self.allowance),
+            false => Journal::new(self.host, self.allowance),
+        };
         for square in self.squares() {
             record(&mut journal.buckets, &self.held.cells(square), 0);
             journal.write_latest().await?;
@@ -129,7 +131,7 @@ impl<'a, H: Host> Sums<'a, H> {
 
 /// All but the first `skipped` cells.
 fn record(buckets: &mut Buckets, partial: &Partial, skipped: usize) {
-    partial.to_records(skipped, &mut |square, records| buckets.push(square, &[], records));
+    partial.to_records(skipped, &mut |square, records| buckets.push(square, records));
 }
 
 /// Tiles are stored in frames of about this size.

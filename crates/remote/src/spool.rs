@@ -3,13 +3,14 @@
 use std::ops::Range;
 
 use futures::lock::Mutex;
-use swathe_core::{Error, ErrorCode, Host, Output, Result};
+use swathe_core::{Error, ErrorCode, Host, Result};
+use swathe_spill::scratch::ScratchFile;
 
 const BLOCK: u64 = 1 << 20;
 /// A reply or a gzip file need not state its length, and must not be able to fill the disk for ever.
 const MAX_BYTES: u64 = 256 << 30;
 
-pub struct Spool<H: Host>(Mutex<Option<(H::Output, u64)>>);
+pub struct Spool<H: Host>(Mutex<ScratchFile<H>>);
 
 /// Where a file's blocks are. Several run at once, so they interleave.
 #[derive(Default)]
@@ -20,7 +21,7 @@ pub struct Spooled {
 
 impl<H: Host> Spool<H> {
     pub fn new() -> Self {
-        Self(Mutex::new(None))
+        Self(Mutex::default())
     }
 
     /// Keeps what `next` gives, until it gives nothing.
@@ -36,7 +37,7 @@ impl<H: Host> Spool<H> {
             pending.extend(block.unwrap_or_default());
             while pending.len() as u64 >= if has_more { BLOCK } else { 1 } {
                 let length = pending.len().min(BLOCK as usize);
-                spooled.starts.push(self.append(host, &pending[..length]).await?);
+                spooled.starts.push(self.0.lock().await.append_on(host, &pending[..length]).await?.start);
                 spooled.size += length as u64;
                 pending.drain(..length);
             }
@@ -48,21 +49,10 @@ impl<H: Host> Spool<H> {
         Ok(spooled)
     }
 
-    async fn append(&self, host: &H, bytes: &[u8]) -> Result<u64> {
-        let mut state = self.0.lock().await;
-        let (file, end) = match &mut *state {
-            Some(open) => open,
-            none => none.insert((host.scratch().await?, 0)),
-        };
-        let start = *end;
-        *end += bytes.len() as u64;
-        file.write(start, bytes).await.map(|()| start)
-    }
-
     pub async fn read(&self, spooled: &Spooled, mut range: Range<u64>) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        let mut state = self.0.lock().await;
-        while let Some((file, _)) = state.as_mut().filter(|_| !range.is_empty()) {
+        let mut file = self.0.lock().await;
+        while !range.is_empty() {
             let start = spooled.starts[(range.start / BLOCK) as usize] + range.start % BLOCK;
             let length = (BLOCK - range.start % BLOCK).min(range.end - range.start);
             bytes.extend(file.read(start..start + length).await?);

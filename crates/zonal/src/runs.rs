@@ -6,8 +6,9 @@ use std::{
     ops::Range,
 };
 
-use swathe_core::{Host, Output, Result};
+use swathe_core::{Host, Result};
 use swathe_raster::zone::ZoneTally;
+use swathe_spill::scratch::Scratch;
 
 /// A value and its weight.
 type Weighted = [f64; 2];
@@ -18,9 +19,7 @@ const BLOCK: usize = 1 << 15;
 const LEAST_READ: u64 = 64;
 
 pub struct Runs<'a, H: Host> {
-    host: &'a H,
-    file: Option<H::Output>,
-    end: u64,
+    file: Scratch<'a, H>,
     /// For each zone that has any: for each band, the bytes of its runs in the order that they were made.
     places: HashMap<usize, Vec<Vec<Range<u64>>>>,
 }
@@ -33,7 +32,7 @@ struct Cursor {
 
 impl<'a, H: Host> Runs<'a, H> {
     pub fn new(host: &'a H) -> Self {
-        Self { host, file: None, end: 0, places: HashMap::new() }
+        Self { file: Scratch::new(host), places: HashMap::new() }
     }
 
     pub fn has(&self, zone: usize) -> bool {
@@ -42,18 +41,13 @@ impl<'a, H: Host> Runs<'a, H> {
 
     /// Moves the values of each band of a zone to the file.
     pub async fn spill(&mut self, zone: usize, tallies: &mut [ZoneTally]) -> Result<()> {
-        let file = match &mut self.file {
-            Some(file) => file,
-            none => none.insert(self.host.scratch().await?),
-        };
         let places = self.places.entry(zone).or_insert_with(|| vec![Vec::new(); tallies.len()]);
         for (tally, places) in tallies.iter_mut().zip(places) {
-            let start = self.end;
+            let start = self.file.length();
             for block in tally.spill().chunks(BLOCK) {
-                file.write(self.end, bytemuck::cast_slice(block)).await?;
-                self.end += size_of_val(block) as u64;
+                self.file.append(bytemuck::cast_slice(block)).await?;
             }
-            places.push(start..self.end);
+            places.push(start..self.file.length());
         }
         Ok(())
     }
@@ -65,7 +59,7 @@ impl<'a, H: Host> Runs<'a, H> {
         memory: u64,
         mut take: impl FnMut(&[Weighted]),
     ) -> Result<()> {
-        let (Some(file), Some(places)) = (&mut self.file, self.places.get_mut(&zone)) else { return Ok(()) };
+        let (file, Some(places)) = (&mut self.file, self.places.get_mut(&zone)) else { return Ok(()) };
         let places = std::mem::take(&mut places[band]);
         let each =
             (memory / VALUE_BYTES / places.len().max(1) as u64).clamp(LEAST_READ, BLOCK as u64) * VALUE_BYTES;
@@ -104,7 +98,7 @@ impl<'a, H: Host> Runs<'a, H> {
 }
 
 impl Cursor {
-    async fn refill(&mut self, file: &mut impl Output, bytes: u64) -> Result<()> {
+    async fn refill(&mut self, file: &mut Scratch<'_, impl Host>, bytes: u64) -> Result<()> {
         let block = self.unread.start..self.unread.end.min(self.unread.start + bytes);
         self.unread.start = block.end;
         if !block.is_empty() {

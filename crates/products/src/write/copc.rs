@@ -9,6 +9,7 @@ use swathe_formats::{
 };
 use swathe_job::target::Appender;
 use swathe_laz::TableEntry;
+use swathe_spill::scratch::Scratch;
 
 use super::{
     las::LasOutput,
@@ -20,14 +21,14 @@ use super::{
 impl<H: Host> LasOutput<'_, H> {
     pub async fn copc(mut self, mut batches: Batches) -> Result<Appender<H::Output>> {
         // Headers may be wrong and filters remove points, so only the records can place the cube.
-        let (mut totals, mut spilled) = (Totals::default(), Appender::new(self.host.scratch().await?));
+        let (mut totals, mut spilled) = (Totals::default(), Scratch::new(self.host));
         while let Some(batch) = batches.next().await {
             totals.add(&batch.totals);
             spilled.append(&batch.bytes).await?;
         }
         let cube = Cube::new(&self.layout, &totals);
-        let spill = Spill::new(self.host, cube, spilled.file);
-        let subtrees = out_of_line(spill.subtrees(spilled.length)).await?;
+        let spill = Spill::new(self.host, cube, spilled);
+        let subtrees = out_of_line(spill.subtrees()).await?;
 
         self.layout.records.insert(0, cube.info_record(0..0, totals.times)?);
         self.layout.records.insert(1, laszip_record(cube.format, None)?);

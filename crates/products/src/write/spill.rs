@@ -3,11 +3,12 @@
 use std::{collections::VecDeque, ops::Range};
 
 use futures::{TryStreamExt, lock::Mutex, stream};
-use swathe_core::{Grouped, Host, Output, Result, Task, fail, ordered};
+use swathe_core::{Grouped, Host, Result, Task, fail, ordered};
 use swathe_formats::{
     copc::write::{Cube, MAX_DEPTH, SORTED_LEVELS, SUBTREE_BYTES},
     octree::Key,
 };
+use swathe_spill::scratch::Scratch;
 
 use super::{octree::SortUnit, relay::writing_limits};
 
@@ -19,7 +20,7 @@ const MAX_HEAP_BYTES: u64 = 64 << 20;
 pub struct Spill<'a, H: Host> {
     host: &'a H,
     cube: Cube,
-    file: Mutex<H::Output>,
+    file: Mutex<Scratch<'a, H>>,
 }
 
 /// Where some whole records are in the spill, in order.
@@ -30,14 +31,14 @@ pub struct Places {
 }
 
 impl<'a, H: Host> Spill<'a, H> {
-    pub fn new(host: &'a H, cube: Cube, file: H::Output) -> Self {
+    pub fn new(host: &'a H, cube: Cube, file: Scratch<'a, H>) -> Self {
         Self { host, cube, file: Mutex::new(file) }
     }
 
-    /// Shares out the first `bytes` of the file. The subtrees under any node are together in the list.
-    pub async fn subtrees(&self, bytes: u64) -> Result<Vec<(Key, Places)>> {
+    /// Shares out the records. The subtrees under any node are together in the list.
+    pub async fn subtrees(&self) -> Result<Vec<(Key, Places)>> {
         let (mut all, mut finished) = (Places::default(), Vec::new());
-        all.push(0..bytes);
+        all.push(0..self.file.lock().await.length());
         let mut pending = vec![(Key::default(), all)];
         while let Some((key, places)) = pending.pop() {
             if places.bytes > SUBTREE_BYTES && key.depth() < MAX_DEPTH {
@@ -110,7 +111,7 @@ impl<'a, H: Host> Spill<'a, H> {
         let ((sorted, counts), _) = self.host.run(unit, self.read(&block).await?).await?;
         let (mut file, mut rest) = (self.file.lock().await, &sorted[..]);
         for range in &block.ranges {
-            file.write(range.start, rest.split_off(..(range.end - range.start) as usize).unwrap_or_default())
+            file.overwrite(range.start, rest.split_off(..(range.end - range.start) as usize).unwrap_or_default())
                 .await?;
         }
         Ok((block, counts))

@@ -20,11 +20,11 @@ pub struct Journal<'a, H: Host> {
     scratch: Scratch<'a, H>,
     pub buckets: Buckets,
     allowance: u64,
-    /// Whether it writes nothing until it passes its allowance, and so may need no temporary file.
-    pub is_reluctant: bool,
+    /// Whether full buckets stay in memory, which they do until the allowance is first passed.
+    is_memory_first: bool,
 }
 
-/// The part that is in memory. It knows no host, so loops over it are compiled once, for speed.
+/// A journal's records that are in memory. The type has no host, so loops over it are compiled once, for speed.
 #[derive(Default)]
 pub struct Buckets {
     index: FxHashMap<Key, usize>,
@@ -54,22 +54,21 @@ impl Buckets {
         Self::memory_for(self.waiting_bytes)
     }
 
-    /// Of the buckets that have records.
+    /// The keys of the buckets that have records.
     pub fn keys(&self) -> Vec<Key> {
         self.all.iter().map(|bucket| bucket.key).collect()
     }
 
-    /// Adds whole records, which come in two parts. They wait in memory for [`Journal::settle`].
+    /// Adds bytes to a bucket, where they wait for [`Journal::settle`]. Only whole records may be waiting by then.
     #[inline(always)]
-    pub fn push(&mut self, key: Key, head: &[u8], rest: &[u8]) {
+    pub fn push(&mut self, key: Key, bytes: &[u8]) {
         if self.all.get(self.latest).is_none_or(|bucket| bucket.key != key) {
             self.turn_to(key);
         }
         let waiting = &mut self.all[self.latest].waiting;
         let before = waiting.len();
-        waiting.extend_from_slice(head);
-        waiting.extend_from_slice(rest);
-        self.waiting_bytes += (waiting.len() - before) as u64;
+        waiting.extend_from_slice(bytes);
+        self.waiting_bytes += bytes.len() as u64;
         if before < RUN_BYTES && waiting.len() >= RUN_BYTES {
             self.full.push(self.latest);
         }
@@ -86,13 +85,18 @@ impl Buckets {
 impl<'a, H: Host> Journal<'a, H> {
     /// It holds about `allowance` bytes in memory.
     pub fn new(host: &'a H, allowance: u64) -> Self {
-        Self { scratch: Scratch::new(host), buckets: Buckets::default(), allowance, is_reluctant: false }
+        Self { scratch: Scratch::new(host), buckets: Buckets::default(), allowance, is_memory_first: false }
+    }
+
+    /// A journal that writes nothing until it passes its allowance, and so may need no temporary file.
+    pub fn in_memory_first(host: &'a H, allowance: u64) -> Self {
+        Self { is_memory_first: true, ..Self::new(host, allowance) }
     }
 
     /// Writes enough to be within the allowance again.
     pub async fn settle(&mut self) -> Result<()> {
-        self.is_reluctant &= self.buckets.bytes() <= self.allowance;
-        while !self.is_reluctant
+        self.is_memory_first &= self.buckets.bytes() <= self.allowance;
+        while !self.is_memory_first
             && let Some(bucket) = self.buckets.full.pop()
         {
             self.write(bucket).await?;
@@ -103,9 +107,9 @@ impl<'a, H: Host> Journal<'a, H> {
         Ok(())
     }
 
-    /// Writes the bucket last added to, unless it is reluctant.
+    /// Writes the bucket last added to, unless the journal is still kept in memory.
     pub async fn write_latest(&mut self) -> Result<()> {
-        if self.is_reluctant { Ok(()) } else { self.write(self.buckets.latest).await }
+        if self.is_memory_first { Ok(()) } else { self.write(self.buckets.latest).await }
     }
 
     pub async fn write_all(&mut self) -> Result<()> {

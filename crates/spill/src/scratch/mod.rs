@@ -2,7 +2,7 @@
 
 mod journal;
 
-use std::ops::Range;
+use std::ops::{Deref, DerefMut, Range};
 
 use bytemuck::Pod;
 use swathe_core::{Error, Host, Output, Result};
@@ -13,11 +13,16 @@ pub use self::journal::{Buckets, Journal};
 const WRITE_BYTES: usize = 1 << 20;
 
 /// Bytes that are appended, and read back in any order. The file is made only when it is needed.
-pub struct Scratch<'a, H: Host> {
-    host: &'a H,
+pub struct ScratchFile<H: Host> {
     file: Option<H::Output>,
     written: u64,
     unwritten: Vec<u8>,
+}
+
+/// A [`ScratchFile`], with the host that makes its file.
+pub struct Scratch<'a, H: Host> {
+    host: &'a H,
+    file: ScratchFile<H>,
 }
 
 /// Holds values in memory up to an allowance, and the rest in a temporary file.
@@ -34,34 +39,87 @@ pub enum StoredBlock<T> {
 
 impl<'a, H: Host> Scratch<'a, H> {
     pub fn new(host: &'a H) -> Self {
-        Self { host, file: None, written: 0, unwritten: Vec::new() }
+        Self { host, file: ScratchFile::default() }
     }
 
     /// Returns where the bytes are.
     pub async fn append(&mut self, bytes: &[u8]) -> Result<Range<u64>> {
-        let start = self.written + self.unwritten.len() as u64;
-        self.unwritten.extend_from_slice(bytes);
-        if self.unwritten.len() >= WRITE_BYTES {
-            let file = match &mut self.file {
-                Some(file) => file,
-                none => none.insert(self.host.scratch().await.map_err(blame)?),
-            };
-            file.write(self.written, &self.unwritten).await.map_err(blame)?;
-            self.written += self.unwritten.len() as u64;
-            self.unwritten.clear();
-        }
-        Ok(start..start + bytes.len() as u64)
+        self.file.append_on(self.host, bytes).await
+    }
+}
+
+impl<H: Host> Deref for Scratch<'_, H> {
+    type Target = ScratchFile<H>;
+
+    fn deref(&self) -> &ScratchFile<H> {
+        &self.file
+    }
+}
+
+impl<H: Host> DerefMut for Scratch<'_, H> {
+    fn deref_mut(&mut self) -> &mut ScratchFile<H> {
+        &mut self.file
+    }
+}
+
+impl<H: Host> Default for ScratchFile<H> {
+    fn default() -> Self {
+        Self { file: None, written: 0, unwritten: Vec::new() }
+    }
+}
+
+impl<H: Host> ScratchFile<H> {
+    /// The bytes appended so far.
+    pub fn length(&self) -> u64 {
+        self.written + self.unwritten.len() as u64
     }
 
-    /// `range` is within what one append gave.
-    pub async fn read(&mut self, range: Range<u64>) -> Result<Vec<u8>> {
-        match self.file.as_mut().filter(|_| range.start < self.written) {
-            Some(file) => file.read(range).await.map_err(blame),
-            None => {
-                let [start, end] = [range.start, range.end].map(|at| (at - self.written) as usize);
-                Ok(self.unwritten[start..end].to_vec())
-            }
+    /// Returns where the bytes are.
+    pub async fn append_on(&mut self, host: &H, bytes: &[u8]) -> Result<Range<u64>> {
+        let start = self.length();
+        let is_direct = self.unwritten.is_empty() && bytes.len() >= WRITE_BYTES;
+        if !is_direct {
+            self.unwritten.extend_from_slice(bytes);
         }
+        let block = if is_direct { bytes } else { &self.unwritten };
+        if block.len() >= WRITE_BYTES {
+            let file = match &mut self.file {
+                Some(file) => file,
+                none => none.insert(host.scratch().await.map_err(blame)?),
+            };
+            file.write(self.written, block).await.map_err(blame)?;
+            self.written += block.len() as u64;
+            self.unwritten.clear();
+        }
+        Ok(start..self.length())
+    }
+
+    /// Reads back any bytes that were appended.
+    pub async fn read(&mut self, range: Range<u64>) -> Result<Vec<u8>> {
+        let (in_file, in_memory) = self.locate(range);
+        let mut bytes = match self.file.as_mut().filter(|_| !in_file.is_empty()) {
+            Some(file) => file.read(in_file).await.map_err(blame)?,
+            None => Vec::new(),
+        };
+        bytes.extend_from_slice(&self.unwritten[in_memory]);
+        Ok(bytes)
+    }
+
+    /// Replaces bytes that were appended.
+    pub async fn overwrite(&mut self, start: u64, bytes: &[u8]) -> Result<()> {
+        let (in_file, in_memory) = self.locate(start..start + bytes.len() as u64);
+        let (for_file, for_memory) = bytes.split_at(bytes.len() - in_memory.len());
+        self.unwritten[in_memory].copy_from_slice(for_memory);
+        match self.file.as_mut().filter(|_| !in_file.is_empty()) {
+            Some(file) => file.write(start, for_file).await.map_err(blame),
+            None => Ok(()),
+        }
+    }
+
+    /// The part of `range` that is in the file, and where the rest is in `unwritten`.
+    fn locate(&self, range: Range<u64>) -> (Range<u64>, Range<usize>) {
+        let [start, end] = [range.start, range.end].map(|at| at.saturating_sub(self.written) as usize);
+        (range.start..range.end.min(self.written), start..end)
     }
 }
 
@@ -89,7 +147,7 @@ impl<'a, H: Host> BlockStore<'a, H> {
     }
 }
 
-/// Otherwise a full disk would be laid to the input that was being read.
+/// Names the temporary folder, or a full disk would be blamed on the input that was being read.
 fn blame(error: Error) -> Error {
     error.in_file("the temporary folder")
 }
