@@ -30,6 +30,7 @@ pub fn stage_words(stage: Stage) -> (&'static str, &'static str) {
         Stage::Processing => ("Working", "entries"),
         Stage::Opening => ("Opening", "files"),
         Stage::Reading => ("Reading", "points"),
+        Stage::Computing => ("Working", "tiles"),
         Stage::Measuring => ("Zonal", "pairs"),
         Stage::Writing => ("Writing", "tiles"),
     }

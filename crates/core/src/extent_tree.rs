@@ -22,9 +22,14 @@ impl ExtentTree {
     }
 
     /// Those that hold the place, in ascending order.
-    pub fn holding(&self, at: [f64; 2]) -> Vec<usize> {
+    pub fn holding(&self, [x, y]: [f64; 2]) -> Vec<usize> {
+        self.meeting(&[x, x, y, y].into())
+    }
+
+    /// Those that share a point with `extent`, in ascending order.
+    pub fn meeting(&self, extent: &Extent) -> Vec<usize> {
         let mut found = Vec::new();
-        search(&self.0, at, &mut found);
+        search(&self.0, extent, &mut found);
         found.sort_unstable();
         found
     }
@@ -43,12 +48,12 @@ fn arrange(nodes: &mut [Node]) {
     arrange(after);
 }
 
-fn search(nodes: &[Node], at @ [x, y]: [f64; 2], found: &mut Vec<usize>) {
+fn search(nodes: &[Node], extent: &Extent, found: &mut Vec<usize>) {
     if let (before, [root, after @ ..]) = nodes.split_at(nodes.len() / 2)
-        && root.branch.contains(x, y)
+        && root.branch.meets(extent)
     {
-        found.extend(root.own.contains(x, y).then_some(root.index));
-        search(before, at, found);
-        search(after, at, found);
+        found.extend(root.own.meets(extent).then_some(root.index));
+        search(before, extent, found);
+        search(after, extent, found);
     }
 }

@@ -40,6 +40,14 @@ impl Window {
         self.first[axis]..self.first[axis] + i64::from(self.size[axis])
     }
 
+    /// The cells that it shares with `other`, if there are any.
+    pub fn overlap(&self, other: &Self) -> Option<Self> {
+        let first = [0, 1].map(|axis| self.first[axis].max(other.first[axis]));
+        let size =
+            [0, 1].map(|axis| (self.range(axis).end.min(other.range(axis).end) - first[axis]).max(0) as u32);
+        (!size.contains(&0)).then_some(Self { first, size })
+    }
+
     /// Where the lattice is cut into squares of `side`: the north-west cell of each that it meets, a row at a time.
     pub fn squares(self, side: usize) -> impl Iterator<Item = [i64; 2]> {
         let starts = move |axis: usize| {

@@ -13,8 +13,8 @@ use crate::band::BandInfo;
 pub struct Progress {
     /// What it is doing.
     pub stage: Stage,
-    /// Bytes downloaded, entries taken through a hook, files opened, points or cells read, tiles written or
-    /// zonal pairs measured.
+    /// Bytes downloaded, entries taken through a hook, files opened, points or cells read, tiles of points
+    /// computed, tiles written or zonal pairs measured.
     pub done: u64,
     /// How many there are in this stage.
     pub total: u64,
@@ -29,6 +29,7 @@ pub enum Stage {
     Processing,
     Opening,
     Reading,
+    Computing,
     Writing,
     Measuring,
 }

@@ -78,6 +78,12 @@ impl Budget {
         Limits { tasks: 3 * host.workers() + 1, bytes: self.usable() / 4 }
     }
 
+    /// For units that hold a tile of points. They also take what the workers leave of their own quarter.
+    pub fn tile_units(self, host: &impl Host) -> Limits {
+        let spare = (self.usable() / 4).saturating_sub(host.workers() as u64 * WORKER_BYTES);
+        Limits { tasks: 2 * host.workers(), bytes: self.usable() / 4 + spare }
+    }
+
     /// Fails unless the driver may hold `bytes` for `what`.
     pub fn check_held(self, bytes: u64, what: &str) -> Result<()> {
         self.check_usable(bytes.saturating_add(self.taken).saturating_mul(2), what)
@@ -88,7 +94,8 @@ impl Budget {
         self.check_usable(bytes, "a part of it that can only be decoded whole")
     }
 
-    fn check_usable(self, bytes: u64, what: &str) -> Result<()> {
+    /// Fails unless `bytes` fit in all that the run may use. The error says that they are for `what`.
+    pub fn check_usable(self, bytes: u64, what: &str) -> Result<()> {
         let least = bytes.saturating_mul(self.sharers).saturating_add(BASE_BYTES);
         if least > self.total {
             fail!(

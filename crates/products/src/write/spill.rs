@@ -111,8 +111,11 @@ impl<'a, H: Host> Spill<'a, H> {
         let ((sorted, counts), _) = self.host.run(unit, self.read(&block).await?).await?;
         let (mut file, mut rest) = (self.file.lock().await, &sorted[..]);
         for range in &block.ranges {
-            file.overwrite(range.start, rest.split_off(..(range.end - range.start) as usize).unwrap_or_default())
-                .await?;
+            file.overwrite(
+                range.start,
+                rest.split_off(..(range.end - range.start) as usize).unwrap_or_default(),
+            )
+            .await?;
         }
         Ok((block, counts))
     }

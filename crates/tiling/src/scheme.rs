@@ -1,0 +1,178 @@
+//! The operations that share one sort of the input, and what follows from them.
+
+use serde::{Deserialize, Serialize};
+use swathe_core::{Extent, Lattice, NumberType, counted};
+use swathe_points::{
+    Operation,
+    tile::{Band, Column, Gives, Needs, Rejected, Selection, Sorter, Square, Survey, Units},
+};
+
+/// Dividing a tile below this side would only move its points into halos.
+const LEAST_SIDE_METRES: f64 = 8.0;
+
+/// When an operation runs.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum When {
+    Always,
+    /// Only if no point of the run is labelled as ground.
+    NoGroundIsLabelled,
+}
+
+/// An operation that gives values for points.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Stage {
+    pub operation: Operation,
+    pub when: When,
+    /// Whether its columns are only for the next operation.
+    pub is_intermediate: bool,
+}
+
+/// An operation that gives cells.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct GridStage {
+    pub operation: Operation,
+    /// The points to use, if they cannot be chosen before the sort.
+    pub selection: Option<Selection>,
+    /// `None` if the size of the cells will be chosen from the survey's density.
+    pub lattice: Option<Lattice>,
+    /// The grid's region. Points outside it are only a halo, and are not counted.
+    pub region: Option<Extent>,
+}
+
+/// Consecutive operations.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Scheme {
+    pub stages: Vec<Stage>,
+    /// With none, the values of `stages` are joined to the input.
+    pub grid: Option<GridStage>,
+    pub units: Units,
+    /// Those of the whole run, if only a part of it is read.
+    #[serde(skip)]
+    pub statistics: Option<Statistics>,
+}
+
+/// What operations may know of a whole run.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Statistics {
+    pub survey: Survey,
+    /// The totals of each stage that has run.
+    pub totals: Vec<Vec<i128>>,
+}
+
+/// What a scheme's passes found.
+#[derive(Clone, Default)]
+pub struct Findings {
+    pub statistics: Statistics,
+    /// Sentences for the run's summary.
+    pub remarks: Vec<String>,
+    /// By the grid's selection.
+    pub rejected: Rejected,
+}
+
+impl Stage {
+    pub fn columns(&self) -> Vec<Column> {
+        match self.operation.gives() {
+            Gives::Columns(columns) => columns,
+            Gives::Cells { .. } => Vec::new(),
+        }
+    }
+
+    pub fn runs_on(&self, survey: &Survey) -> bool {
+        self.when == When::Always || survey.ground == 0
+    }
+}
+
+impl GridStage {
+    pub fn bands(&self) -> Vec<Band> {
+        match self.operation.gives() {
+            Gives::Cells { bands, .. } => bands,
+            Gives::Columns(_) => Vec::new(),
+        }
+    }
+
+    pub fn bins_points(&self) -> bool {
+        matches!(self.operation.gives(), Gives::Cells { bins_points: true, .. })
+    }
+}
+
+impl Scheme {
+    /// Of each operation, in order.
+    pub fn needs(&self) -> impl Iterator<Item = Needs> {
+        let operations = self.stages.iter().map(|stage| &stage.operation);
+        operations.chain(self.grid.iter().map(|grid| &grid.operation)).map(|operation| operation.needs())
+    }
+
+    /// How far away a point can affect the last operation's result.
+    pub fn reach(&self) -> f64 {
+        self.needs().map(|needs| needs.reach).sum()
+    }
+
+    pub fn is_conditional(&self) -> bool {
+        self.stages.iter().any(|stage| stage.when != When::Always)
+    }
+
+    /// Says which ground is used, if the scheme finds ground only for a survey that has none.
+    pub fn ground_remark(&self, survey: &Survey) -> Option<String> {
+        self.is_conditional().then(|| match survey.ground {
+            0 => "no point is labelled as ground, so the ground was found".to_owned(),
+            points => format!("used the survey's own ground, {}", counted(points, "point")),
+        })
+    }
+
+    /// Whether it changes z, after which only a grid can join it.
+    pub fn changes_heights(&self) -> bool {
+        self.stages.iter().flat_map(Stage::columns).any(|column| column.name == "z")
+    }
+
+    /// Whether each tile is made of whole cells and needs only the points inside them.
+    pub(crate) fn is_cell_by_cell(&self) -> bool {
+        self.reach() == 0.0 && self.stages.is_empty() && self.grid.iter().any(|grid| grid.lattice.is_some())
+    }
+
+    /// The columns that the input must supply: those that are read before an operation is sure to have written them.
+    pub fn input_columns(&self) -> Vec<Column> {
+        let (mut stored, mut written) = (Vec::<Column>::new(), Vec::new());
+        let mut read = |columns: Vec<Column>, written: &[String]| {
+            for column in columns.into_iter().filter(|column| !written.contains(&column.name)) {
+                match stored.iter_mut().find(|other| other.name == column.name) {
+                    Some(other) if *other != column => other.number_type = NumberType::F64,
+                    Some(_) => {}
+                    None => stored.push(column),
+                }
+            }
+        };
+        if self.is_conditional() {
+            read(Selection::columns().into(), &written);
+        }
+        for stage in &self.stages {
+            read(stage.operation.needs().columns, &written);
+            if stage.when == When::Always {
+                written.extend(stage.columns().into_iter().map(|column| column.name));
+            }
+        }
+        if let Some(grid) = &self.grid {
+            read(grid.selection.iter().flat_map(|_| Selection::columns()).collect(), &written);
+            read(grid.operation.needs().columns, &written);
+        }
+        stored
+    }
+
+    /// How workers sort the points. Only results inside `wanted` matter, if it is given.
+    pub fn sorter(&self, wanted: Option<Extent>) -> Sorter {
+        let grid_lattice = self.grid.as_ref().and_then(|grid| grid.lattice);
+        let lattice = grid_lattice.unwrap_or(Lattice::snapped([1.0; 2]));
+        let least_level = match self.is_cell_by_cell() {
+            true => Square::CELL_LEVEL,
+            false => Square::level_within(LEAST_SIDE_METRES / self.units.horizontal, &lattice),
+        };
+        let chooses_cells = self.grid.is_some() && grid_lattice.is_none();
+        Sorter {
+            lattice,
+            least_level,
+            columns: self.input_columns(),
+            within: wanted.map(|wanted| wanted.widened(self.reach(), self.reach())),
+            numbers_points: self.grid.is_none(),
+            measures_density: chooses_cells || self.needs().any(|needs| needs.uses_whole_run),
+        }
+    }
+}
