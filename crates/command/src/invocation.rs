@@ -9,7 +9,6 @@ use clap::{
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use swathe_core::{Error, ErrorCode, Result};
-use swathe_job::summary::Skipped;
 
 use crate::{
     advice::Dialect,

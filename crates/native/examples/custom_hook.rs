@@ -38,7 +38,7 @@ impl CustomHook for Underwater {
 #[allow(clippy::disallowed_methods, reason = "a program may read its arguments")]
 fn main() -> Result<()> {
     let job = Job::from_words(std::env::args().skip(1));
-    let summary = Swathe::default().with_hook(Underwater).run(&job, &mut ())?;
+    let summary = Swathe::default().with_hook(Underwater).job(job).run()?;
     println!("{} of {} points are under water", summary.points_used, summary.points_read);
     Ok(())
 }
@@ -51,6 +51,6 @@ fn it_filters_and_its_column_is_written() {
         ["in.xyz", "wet.csv"].map(|name| folder.path().join(name).to_str().unwrap().to_owned());
     std::fs::write(&input, "1 1 3\n2 1 12\n3 1 9.5\n").unwrap();
     let job = Job::from_words([&input, "underwater:level=10", &format!("write:output={output}")]);
-    Swathe::default().with_hook(Underwater).run(&job, &mut ()).unwrap();
+    Swathe::default().with_hook(Underwater).job(job).run().unwrap();
     assert_eq!(std::fs::read_to_string(output).unwrap(), "x,y,z,depth\n1,1,3,7\n3,1,9.5,0.5\n");
 }

@@ -6,7 +6,7 @@ use futures::{
     StreamExt,
     stream::{self, LocalBoxStream},
 };
-use swathe_native::{Arguments, Chunk, CustomReader, ErrorCode, File, Info, Job, Result, Swathe};
+use swathe_native::{Arguments, Chunk, CustomReader, ErrorCode, File, Info, Result, Swathe};
 
 const RECORD: usize = 24;
 const BLOCK: u64 = 50_000 * RECORD as u64;
@@ -45,8 +45,7 @@ impl CustomReader for Xyzb {
 
 #[allow(clippy::disallowed_methods, reason = "a program may read its arguments")]
 fn main() -> Result<()> {
-    let info =
-        Swathe::default().with_reader(Xyzb).info(&Job::read(std::env::args().skip(1)), true, &mut ())?;
+    let info = Swathe::default().with_reader(Xyzb).read(std::env::args().skip(1)).scan()?;
     if let Info::Points(info) = info {
         println!("{} points within {:?}", info.count, info.bounds);
     }
@@ -63,14 +62,12 @@ fn its_files_are_found_clipped_and_skipped_like_any_other() {
             .unwrap();
     }
     let engine = Swathe::default().with_reader(Xyzb);
-    let job = Job::read([folder.path().to_str().unwrap()]).option("sidecars", "beside");
-    let clip = || engine.run(&job.clone().option("region", "1000/1099/0/9000"), &mut ()).unwrap();
+    let job = swathe_native::Job::read([folder.path().to_str().unwrap()]).option("sidecars", "beside");
+    let clip = || engine.job(job.clone()).option("region", "1000/1099/0/9000").run().unwrap();
     let (first, second) = (clip(), clip());
     assert_eq!((first.points_read, first.points_used, first.passed_over.on_sidecar), (240_000, 100, 0));
     assert_eq!((second.points_read, second.points_used, second.passed_over.on_sidecar), (120_000, 100, 1));
 
     std::fs::write(folder.path().join("a.xyzb"), [0; 25]).unwrap();
-    assert!(
-        engine.run(&job, &mut ()).unwrap_err().to_string().ends_with("a.xyzb: the last point is cut short")
-    );
+    assert!(engine.job(job).run().unwrap_err().to_string().ends_with("a.xyzb: the last point is cut short"));
 }

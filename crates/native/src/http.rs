@@ -18,12 +18,15 @@ use ureq::{
 
 use crate::io_error::io_error;
 
-const CONNECT: Duration = Duration::from_secs(30);
-const SILENCE: Duration = Duration::from_secs(120);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
+const REPLY_TIMEOUT: Duration = Duration::from_secs(120);
 const BLOCK_BYTES: usize = 256 << 10;
 const CONNECTIONS: usize = 64;
 
-type Head = (u16, Vec<(String, String)>);
+struct Head {
+    status: u16,
+    headers: Vec<(String, String)>,
+}
 
 pub fn agent() -> Agent {
     let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier);
@@ -36,7 +39,7 @@ pub fn agent() -> Agent {
         .proxy(None)
         .max_idle_connections(CONNECTIONS)
         .max_idle_connections_per_host(CONNECTIONS)
-        .timeout_connect(Some(CONNECT));
+        .timeout_connect(Some(CONNECT_TIMEOUT));
     config.build().into()
 }
 
@@ -45,15 +48,15 @@ pub async fn exchange(agent: Agent, request: Request) -> Result<Response> {
     std::thread::Builder::new()
         .spawn(move || transfer(&agent, &request, send_head, send_block))
         .map_err(|cause| io_error("start a thread", &cause))?;
-    let (status, headers) = match select(head, Delay::new(SILENCE)).await {
+    let Head { status, headers } = match select(head, Delay::new(REPLY_TIMEOUT)).await {
         Either::Left((Ok(head), _)) => head?,
         Either::Left(_) => fail!(Internal, "a request's thread failed"),
-        Either::Right(_) => fail!(Io, "the server did not answer within {} s", SILENCE.as_secs()),
+        Either::Right(_) => fail!(Io, "the server did not answer within {} s", REPLY_TIMEOUT.as_secs()),
     };
     Ok(Response { status, headers, body: blocks.boxed_local() })
 }
 
-/// Ends early once nobody is listening.
+/// Sends the request and passes on the reply. It ends early if the receivers are dropped.
 fn transfer(
     agent: &Agent,
     request: &Request,
@@ -69,7 +72,8 @@ fn transfer(
         .iter()
         .filter_map(|(name, value)| Some((name.to_string(), value.to_str().ok()?.to_owned())));
     let coding = parts.headers.get("content-encoding").and_then(|coding| coding.to_str().ok()).unwrap_or("");
-    let mut is_wanted = head.send(Ok((parts.status.as_u16(), headers.collect()))).is_ok();
+    let mut is_wanted =
+        head.send(Ok(Head { status: parts.status.as_u16(), headers: headers.collect() })).is_ok();
     let mut body = match decoded(body.into_reader(), coding) {
         Ok(body) => body,
         Err(error) => return drop(block_on(blocks.send(Err(error)))),
@@ -97,7 +101,7 @@ fn send(agent: &Agent, request: &Request) -> Result<http::Response<Body>, ureq::
     }
 }
 
-/// `ureq` could undo gzip, but would then hide the header, which tells that ranges do not count these bytes.
+/// `ureq` could undo gzip, but would then hide `Content-Encoding`, which the code that checks ranges needs.
 fn decoded(body: impl Read + 'static, coding: &str) -> Result<Box<dyn Read>> {
     Ok(match &*coding.trim().to_lowercase() {
         "gzip" | "x-gzip" => Box::new(MultiGzDecoder::new(body)),

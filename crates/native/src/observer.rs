@@ -4,10 +4,10 @@ use futures::{FutureExt, future::LocalBoxFuture};
 use swathe_core::{Chunk, Result};
 use swathe_job::observer::{ChunkOrigin, Observer, Progress, WindowOrigin};
 
-pub struct Erased<'a>(pub &'a mut dyn Boxing);
+pub struct Erased<'a>(pub &'a mut dyn DynObserver);
 
-/// [`Observer`], with its futures boxed.
-pub trait Boxing {
+/// [`Observer`] with its futures boxed, so that it can be a trait object.
+pub trait DynObserver {
     fn wants_chunks(&self) -> bool;
     fn progress(&mut self, progress: Progress) -> Result<()>;
     fn print(&mut self, line: &str) -> Result<()>;
@@ -17,7 +17,7 @@ pub trait Boxing {
     fn window(&mut self, cells: Chunk, origin: WindowOrigin) -> LocalBoxFuture<'_, Result<()>>;
 }
 
-impl<O: Observer<Chunk>> Boxing for O {
+impl<O: Observer<Chunk>> DynObserver for O {
     fn wants_chunks(&self) -> bool {
         Observer::wants_chunks(self)
     }
@@ -49,30 +49,30 @@ impl<O: Observer<Chunk>> Boxing for O {
 
 impl Observer<Chunk> for Erased<'_> {
     fn wants_chunks(&self) -> bool {
-        Boxing::wants_chunks(self.0)
+        DynObserver::wants_chunks(self.0)
     }
 
     fn progress(&mut self, progress: Progress) -> Result<()> {
-        Boxing::progress(self.0, progress)
+        DynObserver::progress(self.0, progress)
     }
 
     fn print(&mut self, line: &str) -> Result<()> {
-        Boxing::print(self.0, line)
+        DynObserver::print(self.0, line)
     }
 
     fn print_lines(&mut self, lines: &str) -> Result<()> {
-        Boxing::print_lines(self.0, lines)
+        DynObserver::print_lines(self.0, lines)
     }
 
     fn confirm(&mut self, what: &str) -> bool {
-        Boxing::confirm(self.0, what)
+        DynObserver::confirm(self.0, what)
     }
 
     async fn chunk(&mut self, chunk: Chunk, origin: ChunkOrigin) -> Result<()> {
-        Boxing::chunk(self.0, chunk, origin).await
+        DynObserver::chunk(self.0, chunk, origin).await
     }
 
     async fn window(&mut self, cells: Chunk, origin: WindowOrigin) -> Result<()> {
-        Boxing::window(self.0, cells, origin).await
+        DynObserver::window(self.0, cells, origin).await
     }
 }

@@ -22,7 +22,7 @@ impl Drop for Running {
     }
 }
 
-/// It polls, because a thread that waited for the child would keep anything else from killing it.
+/// Polls the child, because a thread that blocked on it would keep a cancellation from killing it.
 pub async fn execute(program: &str, arguments: &[String]) -> Result<()> {
     let child = Command::new(program).args(arguments).stdin(Stdio::null()).stdout(stderr()).spawn();
     let (mut running, mut wait) = (Running(child.map_err(|cause| io_error("start it", &cause))?), FIRST_WAIT);

@@ -2,33 +2,30 @@
 
 use ndarray::Array2;
 use swathe_core::{Chunk, Result, Values, fail};
-use swathe_job::{
-    band::BandInfo,
-    observer::{Observer, WindowOrigin},
-};
+use swathe_job::{band::BandInfo, observer::WindowOrigin};
 
 /// A rectangle of a raster's cells.
 #[derive(Clone, Debug)]
 pub struct RasterWindow {
-    /// Where it is.
+    /// The file, and the position of the window in it.
     pub origin: WindowOrigin,
-    /// In the order that they were asked for.
+    /// The bands, in the order that they were asked for.
     pub bands: Vec<WindowBand>,
 }
 
 /// One band of a window.
 #[derive(Clone, Debug)]
 pub struct WindowBand {
-    /// Its number, scale and offset.
+    /// The band's number, scale and offset.
     pub info: BandInfo,
-    /// As stored, a row at a time from the first.
+    /// The values as stored, row by row.
     pub values: Values,
     /// By row and column. False for a cell that is nodata, masked or not finite.
     pub valid: Array2<bool>,
 }
 
 impl WindowBand {
-    /// By row and column, after scale and offset, with NaN in the cells that are not valid.
+    /// The values by row and column, after scale and offset, with NaN in the cells that are not valid.
     pub fn to_array(&self) -> Array2<f64> {
         let (stored, BandInfo { scale, offset, .. }) = (self.values.to_f64(), &self.info);
         Array2::from_shape_fn(self.valid.dim(), |(row, column)| match self.valid[[row, column]] {
@@ -38,10 +35,9 @@ impl WindowBand {
     }
 }
 
-pub struct Taker<F>(pub F);
-
-impl<F: FnMut(RasterWindow) -> Result<()>> Observer<Chunk> for Taker<F> {
-    async fn window(&mut self, cells: Chunk, origin: WindowOrigin) -> Result<()> {
+impl RasterWindow {
+    /// `cells` has two columns for each band: its values, and whether each is valid.
+    pub(crate) fn new(cells: Chunk, origin: WindowOrigin) -> Result<Self> {
         let [width, height] = origin.size.map(|side| side as usize);
         let mut columns = cells.columns.into_iter().map(|(_, values)| values);
         let band = |info: &BandInfo| {
@@ -53,6 +49,6 @@ impl<F: FnMut(RasterWindow) -> Result<()>> Observer<Chunk> for Taker<F> {
             Ok(WindowBand { info: info.clone(), values, valid })
         };
         let bands = origin.bands.iter().map(band).collect::<Result<_>>()?;
-        self.0(RasterWindow { origin, bands })
+        Ok(Self { origin, bands })
     }
 }
