@@ -1,5 +1,6 @@
 //! Algorithms on columns of points, with no IO.
 
+pub mod ground;
 pub mod noise;
 mod operations;
 pub mod surface;

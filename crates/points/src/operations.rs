@@ -37,4 +37,5 @@ operations! {
     Outliers(crate::noise::Outliers),
     Heights(crate::surface::Heights),
     Interpolation(crate::surface::Interpolation),
+    Ground(crate::ground::GroundFilter),
 }

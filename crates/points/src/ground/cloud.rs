@@ -1,0 +1,139 @@
+//! The points as the filter sees them: in whole steps of about a millimetre, one block at a time.
+
+use std::collections::BTreeMap;
+
+use swathe_core::{Extent, Result, floor};
+
+use super::grid::{Area, COARSE, STEPS_PER_METRE, Spot};
+use crate::tile::{Points, Units};
+
+/// Heights are clamped to this many steps, about 260 km, so that their differences cannot overflow.
+const HIGHEST: f64 = (1 << 28) as f64;
+/// Positions are clamped to this many steps, for the same reason.
+const FARTHEST: f64 = (1_u64 << 50) as f64;
+/// No reach is as long as this many steps, about 1,000 km.
+const BEYOND_REACH: i64 = 1 << 30;
+
+const IGNORED: u8 = 1;
+const MAY_BE_GROUND: u8 = 2;
+const HAS_EARLIER_RETURN: u8 = 4;
+const HAS_LATER_RETURN: u8 = 8;
+
+/// Points, and what each can tell about the ground.
+pub struct Cloud<'a> {
+    points: &'a Points,
+    flags: Vec<u8>,
+    steps_per_unit: f64,
+    steps_per_unit_of_z: f64,
+}
+
+/// A part of the land that is small enough to grid. Its areas and spots count from its own origin.
+pub struct Block {
+    /// In steps, on a corner of the coarse lattice.
+    origin: [i64; 2],
+    /// Around the points to label. No two blocks' areas overlap.
+    pub area: Area,
+    /// Around all the points that are within reach.
+    pub occupied: Area,
+}
+
+impl Block {
+    /// Points that span no more than this many metres make one block.
+    pub const SIDE: f64 = 600.0;
+}
+
+impl<'a> Cloud<'a> {
+    /// `may_label` and `is_ignored` take a point's class and its withheld flag.
+    pub fn new(
+        points: &'a Points,
+        units: Units,
+        may_label: impl Fn(u8, u8) -> bool,
+        is_ignored: impl Fn(u8, u8) -> bool,
+    ) -> Result<Self> {
+        let labels = points.bytes("classification")?.iter().zip(points.bytes("withheld")?);
+        let returns = points.bytes("return_number")?.iter().zip(points.bytes("number_of_returns")?);
+        let flags = labels.zip(returns).map(|((&class, &withheld), (&number, &count))| {
+            let has_later = (number > 0) & (number < count);
+            (u8::from(is_ignored(class, withheld)) * IGNORED)
+                | (u8::from(may_label(class, withheld) & !has_later) * MAY_BE_GROUND)
+                | (u8::from((count > 1) & !has_later) * HAS_EARLIER_RETURN)
+                | (u8::from(has_later) * HAS_LATER_RETURN)
+        });
+        Ok(Self {
+            points,
+            flags: flags.collect(),
+            steps_per_unit: units.horizontal * f64::from(STEPS_PER_METRE),
+            steps_per_unit_of_z: units.vertical * f64::from(STEPS_PER_METRE),
+        })
+    }
+
+    pub fn len(&self) -> usize {
+        self.flags.len()
+    }
+
+    /// The blocks that hold the first `own` points. A stray point gets a small block of its own.
+    pub fn blocks(&self, own: usize) -> Vec<Block> {
+        if own == 0 {
+            return Vec::new();
+        }
+        let Points { x, y, .. } = self.points;
+        let (own_extent, halo) = (Extent::of(&x[..own], &y[..own]), Extent::of(&x[own..], &y[own..]));
+        let all = own_extent.union(&halo);
+        let block_around = |extent: &Extent| {
+            let origin = [extent.west, extent.south].map(|edge| self.steps(edge) >> COARSE << COARSE);
+            Block { origin, area: self.area_around(extent, origin), occupied: self.area_around(&all, origin) }
+        };
+        let span = (own_extent.east - own_extent.west).max(own_extent.north - own_extent.south);
+        if span * self.steps_per_unit <= Block::SIDE * f64::from(STEPS_PER_METRE) {
+            return vec![block_around(&own_extent)];
+        }
+        let mut extents = BTreeMap::new();
+        for (&x, &y) in x[..own].iter().zip(y) {
+            let square_of_512_metres = [x, y].map(|value| self.steps(value) >> (COARSE + 7));
+            let extent = extents.entry(square_of_512_metres).or_insert(Extent::EMPTY);
+            *extent = extent.union(&Extent::around([&[x, y]]));
+        }
+        extents.values().map(block_around).collect()
+    }
+
+    /// Those of the first `count` points that are in the block's own area, with their rows.
+    pub fn spots(&self, block: &Block, count: usize) -> impl Iterator<Item = (usize, Spot)> {
+        self.spots_in(block.area, block, count)
+    }
+
+    /// Those of the first `count` points that are in `area`, with their rows. Ignored points are left out.
+    pub fn spots_in(&self, area: Area, block: &Block, count: usize) -> impl Iterator<Item = (usize, Spot)> {
+        let (Points { x, y, z, .. }, origin) = (self.points, block.origin);
+        let all = x.iter().zip(y).zip(z).zip(&self.flags[..count]).enumerate();
+        all.filter_map(move |(row, (((&x, &y), &z), &flags))| {
+            let spot = Spot {
+                x: self.steps_from(origin[0], x),
+                y: self.steps_from(origin[1], y),
+                z: floor((z * self.steps_per_unit_of_z + 0.5).clamp(-HIGHEST, HIGHEST)) as i32,
+                may_be_ground: flags & MAY_BE_GROUND != 0,
+                has_earlier_return: flags & HAS_EARLIER_RETURN != 0,
+                has_later_return: flags & HAS_LATER_RETURN != 0,
+            };
+            (flags & IGNORED == 0 && area.holds(spot)).then_some((row, spot))
+        })
+    }
+
+    /// The whole coarse cells around `extent`.
+    fn area_around(&self, extent: &Extent, origin: [i64; 2]) -> Area {
+        let least = [self.steps_from(origin[0], extent.west), self.steps_from(origin[1], extent.south)];
+        let greatest = [self.steps_from(origin[0], extent.east), self.steps_from(origin[1], extent.north)];
+        Area {
+            start: least.map(|steps| steps >> COARSE << COARSE),
+            end: greatest.map(|steps| ((steps >> COARSE) + 1) << COARSE),
+        }
+    }
+
+    /// Rounds to the nearest step. No whole number of millimetres is halfway between two steps.
+    fn steps(&self, coordinate: f64) -> i64 {
+        floor((coordinate * self.steps_per_unit + 0.5).clamp(-FARTHEST, FARTHEST))
+    }
+
+    fn steps_from(&self, origin: i64, coordinate: f64) -> i32 {
+        (self.steps(coordinate) - origin).clamp(-BEYOND_REACH, BEYOND_REACH) as i32
+    }
+}
