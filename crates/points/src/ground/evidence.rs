@@ -48,7 +48,10 @@ impl Evidence {
     /// Measures the cells in `area`. Density is known only well inside the fine grid.
     pub fn gather(coarse: &Grid, fine: &Grid, area: Area) -> Self {
         let tally = |shows: fn(&Cell) -> bool| -> Vec<Tally> {
-            let of = |cell: &Cell| Tally { yes: (cell.has_low() && shows(cell)).into(), all: cell.has_low().into() };
+            let of = |cell: &Cell| Tally {
+                yes: (cell.has_low() && shows(cell)).into(),
+                all: cell.has_low().into(),
+            };
             coarse.cells.iter().map(of).collect()
         };
         let penetrated = tally(|cell| {

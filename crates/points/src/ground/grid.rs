@@ -152,7 +152,8 @@ impl Grid {
 
     /// The cell at a position in the grid's area.
     pub fn index(&self, x: i32, y: i32) -> usize {
-        let [column, row] = [x - self.area.start[0], y - self.area.start[1]].map(|at| (at >> self.power) + RADIUS);
+        let [column, row] =
+            [x - self.area.start[0], y - self.area.start[1]].map(|at| (at >> self.power) + RADIUS);
         row as usize * self.width + column as usize
     }
 

@@ -91,7 +91,13 @@ impl Stage {
 
 impl Ground {
     /// Finds the ground among the lows in and just around `block`. `grids` go from coarse to fine.
-    pub fn grow(grids: [Grid; 3], mut seeds: Seeds, evidence: &Evidence, block: Area, ruggedness: f32) -> Self {
+    pub fn grow(
+        grids: [Grid; 3],
+        mut seeds: Seeds,
+        evidence: &Evidence,
+        block: Area,
+        ruggedness: f32,
+    ) -> Self {
         let mut ground = Self { levels: Vec::new() };
         let mut neighbours = Vec::new();
         for (grid, stage) in grids.into_iter().zip([&COARSE_STAGE, &MEDIUM_STAGE, &FINE_STAGE]) {
@@ -113,7 +119,8 @@ impl Ground {
                     ground.nearest(low, NEIGHBOURS, &mut neighbours);
                     match pass {
                         Pass::Add => {
-                            metres(low.z()) >= seeds.floor[coarse.index(low.x, low.y)] && judge.adds(&mut neighbours)
+                            metres(low.z()) >= seeds.floor[coarse.index(low.x, low.y)]
+                                && judge.adds(&mut neighbours)
                         }
                         Pass::Drop => judge.drops(&neighbours),
                     }
@@ -121,7 +128,9 @@ impl Ground {
                 let cells = grid.occupied_in(block.widened(stage.margin_at(number)));
                 let judged = cells.filter(|&index| is_ground[index] == (pass == Pass::Drop));
                 let changed: Vec<usize> = judged.filter(changes).collect();
-                changed.into_iter().for_each(|index| ground.levels[depth].is_ground[index] = pass == Pass::Add);
+                changed
+                    .into_iter()
+                    .for_each(|index| ground.levels[depth].is_ground[index] = pass == Pass::Add);
             }
         }
         ground
@@ -171,7 +180,10 @@ impl Judge<'_> {
             return false;
         }
         let plane = Plane::through(neighbours, DAMPING);
-        !is_outlier(&plane) && (-plane.height < self.tolerance(&plane) || self.tops_step(&plane, neighbours))
+        if plane.is_guess || is_outlier(&plane) {
+            return false;
+        }
+        -plane.height < self.tolerance(&plane) || self.tops_step(&plane, neighbours)
     }
 
     /// Whether a ground point with these neighbours is no longer ground.

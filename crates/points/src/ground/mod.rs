@@ -20,6 +20,7 @@ mod seeds;
 mod surface;
 #[cfg(test)]
 mod tests;
+mod walls;
 
 use serde::{Deserialize, Serialize};
 use swathe_core::{Result, counted};
@@ -149,9 +150,11 @@ impl GroundFilter {
         medium.add_cells_of(&fine);
         coarse.add_cells_of(&medium);
 
-        let evidence = Evidence::gather(&coarse, &fine, block.area.widened(SEED_MARGIN));
-        let seeds = Seeds::pick(&coarse, &evidence, self.building);
-        let ground = Ground::grow([coarse, medium, fine], seeds, &evidence, block.area, self.ruggedness as f32);
+        let seeded = block.area.widened(SEED_MARGIN);
+        let evidence = Evidence::gather(&coarse, &fine, seeded);
+        let seeds = Seeds::pick(&coarse, &evidence, seeded, self.building);
+        let ground =
+            Ground::grow([coarse, medium, fine], seeds, &evidence, block.area, self.ruggedness as f32);
         Surface::fit(ground, &evidence, block.area, self.tolerance.map(|metres| metres as f32))
     }
 

@@ -8,6 +8,8 @@ const SOFTENING: f32 = 0.35;
 const STEEPEST: f32 = 1.0;
 const ROUGHEST: f32 = 0.7;
 const WIDEST_GAP: f32 = 6.0;
+/// A plane is a guess if it had to be taken as level over more than this many metres.
+const LONGEST_GUESS: f32 = 3.0;
 
 /// A ground point, in metres from the point that is being judged.
 #[derive(Clone, Copy)]
@@ -20,7 +22,7 @@ pub struct Neighbour {
 }
 
 /// A least-squares plane, in metres from the point that is being judged.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Plane {
     /// The plane's height at that point.
     pub height: f32,
@@ -29,6 +31,8 @@ pub struct Plane {
     pub residual: f32,
     /// The distance to the nearest neighbour.
     pub nearest: f32,
+    /// Whether the neighbours are far off in a direction in which they show no slope, as a row along a wall is.
+    pub is_guess: bool,
 }
 
 impl Neighbour {
@@ -52,14 +56,20 @@ impl Plane {
         }
         let per_weight = 1.0 / sums[0];
         let [_, x, y, z, xx, xy, yy, xz, yz, zz] = sums.map(|sum| sum * per_weight);
-        let (xx, xy, yy, xz, yz, zz) = (xx - x * x, xy - x * y, yy - y * y, xz - x * z, yz - y * z, zz - z * z);
+        let (xx, xy, yy, xz, yz, zz) =
+            (xx - x * x, xy - x * y, yy - y * y, xz - x * z, yz - y * z, zz - z * z);
         let ridge = damping * (xx + yy) + 0.01;
         let per_determinant = 1.0 / ((xx + ridge) * (yy + ridge) - xy * xy);
         let east = (xz * (yy + ridge) - yz * xy) * per_determinant;
         let north = (yz * (xx + ridge) - xz * xy) * per_determinant;
-        let variance =
-            zz - 2.0 * (east * xz + north * yz) + east * east * xx + 2.0 * east * north * xy + north * north * yy;
+        let variance = zz - 2.0 * (east * xz + north * yz)
+            + east * east * xx
+            + 2.0 * east * north * xy
+            + north * north * yy;
+        let levelled =
+            [x * (yy + ridge) - y * xy, y * (xx + ridge) - x * xy].map(|part| part * ridge * per_determinant);
         Self {
+            is_guess: levelled[0] * levelled[0] + levelled[1] * levelled[1] > LONGEST_GUESS * LONGEST_GUESS,
             height: z - east * x - north * y,
             gradient: [east, north],
             residual: variance.max(0.0).sqrt(),

@@ -5,7 +5,8 @@
 
 use super::{
     evidence::{Evidence, factor},
-    grid::{Grid, metres},
+    grid::{Area, Grid, metres},
+    walls::Profile,
 };
 
 /// The side of a coarse cell, in metres.
@@ -49,8 +50,9 @@ impl Seeds {
         (2 * windows(building) + 3 * PIT_ROUNDS) * SIDE
     }
 
-    /// Pits are left out of the openings and are no seeds. Growth adds those that turn out to be ground.
-    pub fn pick(coarse: &Grid, evidence: &Evidence, building: f64) -> Self {
+    /// Picks the seeds in `area`. Pits are left out of the openings and are no seeds.
+    /// Growth adds those that turn out to be ground.
+    pub fn pick(coarse: &Grid, evidence: &Evidence, area: Area, building: f64) -> Self {
         let heights = without_pits(coarse);
         let mut is_ground: Vec<bool> = heights.iter().map(|height| height.is_finite()).collect();
         let mut eroded = Heights::new(heights.clone(), coarse.width, f32::INFINITY);
@@ -70,8 +72,16 @@ impl Seeds {
             opened = dilated.values;
         }
 
+        let profile = Profile { heights: &heights, width: coarse.width, side: coarse.side() };
+        for index in coarse.occupied_in(area) {
+            if is_ground[index] && evidence.of(index).forest < 0.5 {
+                is_ground[index] = !profile.is_walled(index, 2 * windows(building) - 2);
+            }
+        }
+
         let occupied = opened.iter().zip(&coarse.cells);
-        let floor = occupied.map(|(height, cell)| if cell.has_low() { height - FLOOR_DEPTH } else { f32::INFINITY });
+        let floor =
+            occupied.map(|(height, cell)| if cell.has_low() { height - FLOOR_DEPTH } else { f32::INFINITY });
         let mut floor = Heights::new(floor.collect(), coarse.width, f32::INFINITY);
         floor.spread(2, lower);
         Self { is_ground, floor: floor.values }
@@ -119,12 +129,14 @@ impl Heights {
     /// that a series of them makes an octagon.
     fn spread(&mut self, step: i32, pick: impl Fn(f32, f32) -> f32) {
         let width = self.width;
-        let rows = self.values.windows(3 * width).step_by(width).zip(self.spare[width..].chunks_exact_mut(width));
+        let rows =
+            self.values.windows(3 * width).step_by(width).zip(self.spare[width..].chunks_exact_mut(width));
         for (three_rows, out) in rows {
             let inner = width - 2;
             let from = |row: usize, column: usize| &three_rows[row * width + column..][..inner];
             let out = &mut out[1..][..inner];
-            let [centre, west, east, south, north] = [from(1, 1), from(1, 0), from(1, 2), from(0, 1), from(2, 1)];
+            let [centre, west, east, south, north] =
+                [from(1, 1), from(1, 0), from(1, 2), from(0, 1), from(2, 1)];
             for i in 0..inner {
                 out[i] = pick(pick(pick(west[i], east[i]), pick(south[i], north[i])), centre[i]);
             }

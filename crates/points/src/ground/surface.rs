@@ -42,10 +42,14 @@ impl Surface {
             if low_is_ground {
                 neighbours.push(Neighbour::new(low, low));
             }
-            if !neighbours.is_empty() {
-                let plane = Plane::through(&neighbours, DAMPING);
+            if neighbours.is_empty() {
+                continue;
+            }
+            let plane = Plane::through(&neighbours, DAMPING);
+            if low_is_ground || !plane.is_guess {
                 let tolerance = tolerance.unwrap_or_else(|| thickness(&plane, evidence.at(low)));
-                facets[index] = Some(Facet { height: plane.height, gradient: plane.gradient, tolerance, low_is_ground });
+                facets[index] =
+                    Some(Facet { height: plane.height, gradient: plane.gradient, tolerance, low_is_ground });
             }
         }
         Self { fine: ground.levels.swap_remove(finest).grid, facets }

@@ -52,7 +52,8 @@ fn classify(filter: &GroundFilter, scene: &[Point]) -> Vec<u8> {
 /// The share of the points that get the wrong label.
 fn error(filter: &GroundFilter, scene: &[Point]) -> f64 {
     let labelled = scene.iter().zip(classify(filter, scene));
-    labelled.filter(|(point, class)| point.is_ground != (*class == GROUND)).count() as f64 / scene.len() as f64
+    labelled.filter(|(point, class)| point.is_ground != (*class == GROUND)).count() as f64
+        / scene.len() as f64
 }
 
 /// Points at random over a rectangle. `surface` gives the ground's height, and the height of what stands on it.
@@ -84,7 +85,14 @@ fn wooded(scene: Vec<Point>, reaching: f64) -> Vec<Point> {
         };
         let first = raised(15.0 + 10.0 * random.f64(), [1, 2]);
         let is_stopped = random.f64() > reaching;
-        [first, if is_stopped { raised(1.5 + 12.0 * random.f64(), [2, 2]) } else { Point { returns: [2, 2], ..point } }]
+        [
+            first,
+            if is_stopped {
+                raised(1.5 + 12.0 * random.f64(), [2, 2])
+            } else {
+                Point { returns: [2, 2], ..point }
+            },
+        ]
     };
     scene.into_iter().flat_map(pulse).collect()
 }
@@ -120,11 +128,16 @@ fn a_building_on_a_slope_is_removed_at_any_density() {
 
 #[test]
 fn a_roof_wider_than_the_largest_building_is_ground() {
-    let scene = survey([240.0; 2], 0.5, |x, y| {
-        [0.0, if (x - 120.0).abs().max((y - 120.0).abs()) < 70.0 { 10.0 } else { 0.0 }]
-    });
+    let scene = hall(240.0, 140.0, 0.5);
     assert!(error(&GroundFilter::default(), &scene) > 0.2);
     assert_eq!(error(&GroundFilter { building: 140.0, ..GroundFilter::default() }, &scene), 0.0);
+}
+
+#[test]
+fn a_roof_that_is_lower_than_the_hill_behind_it_is_removed() {
+    let is_inside = |x: f64, y: f64| (x - 50.0).abs().max((y - 50.0).abs()) < 20.0;
+    let scene = survey([100.0; 2], 2.0, |x, y| [0.25 * x + 0.1 * y, if is_inside(x, y) { 5.0 } else { 0.0 }]);
+    assert_eq!(error(&GroundFilter::default(), &scene), 0.0);
 }
 
 #[test]
@@ -154,19 +167,20 @@ fn low_outliers_are_not_ground_and_take_none_with_them() {
 fn the_tolerance_is_the_thickness_of_the_ground() {
     let mut scene = survey([20.0; 2], 10.0, |_, _| [0.0; 2]);
     scene.push(Point::new(10.0, 10.0, 0.3, false));
-    let class_with = |tolerance| classify(&GroundFilter { tolerance, ..GroundFilter::default() }, &scene).pop();
+    let class_with =
+        |tolerance| classify(&GroundFilter { tolerance, ..GroundFilter::default() }, &scene).pop();
     assert_eq!([None, Some(0.25), Some(0.35)].map(class_with), [Some(1), Some(1), Some(2)]);
 }
 
 #[test]
 fn feet_give_the_labels_that_metres_do() {
     let scene = jumble(3, [80.0; 2]);
-    for units in [Units { horizontal: 0.3048, vertical: 0.3048 }, Units { horizontal: 1.0, vertical: 0.3048 }] {
+    for units in [Units { horizontal: 0.3048, vertical: 0.3048 }, Units { horizontal: 1.0, vertical: 0.3048 }]
+    {
         let mut points = columns(&scene);
         points.x.iter_mut().chain(&mut points.y).for_each(|value| *value /= units.horizontal);
         points.z.iter_mut().for_each(|value| *value /= units.vertical);
         let in_feet = classes_of(&GroundFilter { units, ..GroundFilter::default() }, points, scene.len());
-        // Trees' heights are not whole millimetres, but none of these is halfway between two steps.
         assert!(in_feet == classify(&GroundFilter::default(), &scene));
     }
 }
@@ -179,7 +193,8 @@ fn other_classes_change_only_on_a_reset_and_noise_never_does() {
     let mut points = columns(&scene);
     points.set("withheld", Values::U8((0..scene.len()).map(|row| u8::from(row == 8)).collect()));
     let first_with = |relabel| {
-        classes_of(&GroundFilter { relabel, ..GroundFilter::default() }, points.clone(), scene.len())[..9].to_vec()
+        classes_of(&GroundFilter { relabel, ..GroundFilter::default() }, points.clone(), scene.len())[..9]
+            .to_vec()
     };
     assert_eq!(first_with(Relabel::UnclassifiedAndGround), [2, 2, 2, 1, 6, 6, 7, 18, 1]);
     assert_eq!(first_with(Relabel::All), [2, 2, 2, 1, 2, 1, 7, 18, 1]);
@@ -195,7 +210,8 @@ fn only_last_returns_are_ground() {
 #[test]
 fn degenerate_inputs_are_labelled() {
     let filter = GroundFilter::default();
-    let line = |count: u32| (0..count).map(|i| Point::new(i.into(), i.into(), 0.1 * f64::from(i), true)).collect();
+    let line =
+        |count: u32| (0..count).map(|i| Point::new(i.into(), i.into(), 0.1 * f64::from(i), true)).collect();
     let mut with_strays = hall(40.0, 10.0, 1.0);
     with_strays.extend([1e6, -1e6, 1e300].map(|far| Point::new(far, far, far, true)));
     let mut one_spot = vec![Point::new(0.0, 0.0, 0.0, true); 1_000_000];
