@@ -2,19 +2,18 @@
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use spade::Triangulation;
-use swathe_core::{Extent, Window, floor};
+use swathe_core::{Extent, floor};
 
 use super::Point;
 use super::canvas::Canvas;
 use super::delaunay::Delaunay;
-use super::halo::Gaps;
-use super::tin::finish;
+use super::extrapolate::fill_margin;
+use super::halo::{Gaps, squared_distance};
 use super::triangle::TinLimits;
 use crate::tile::Cells;
 
 /// Cells are worked in blocks of about this side, whose triangulations fit in a processor's cache.
-const BLOCK: u32 = 128;
+const BLOCK: f64 = 128.0;
 
 /// A TIN of the highest point in each cell, with its pits closed by layers.
 ///
@@ -55,35 +54,18 @@ impl Canopy {
         let [_, width, .., height] = cells.lattice.geotransform([0, 0]);
         let reach = self.reach([width, -height]);
         let tops = highest(points, cells, &whole.extent().widened(reach, reach));
-        let side = BLOCK.max((4.0 * reach / width.min(-height)).min(f64::from(u32::MAX)) as u32);
-        let (Window { first, size }, mut strip, mut near) = (cells.window, Vec::new(), Vec::new());
-        let starts = |axis: usize| {
-            let even_side = size[axis].div_ceil(size[axis].div_ceil(side));
-            (0..size[axis])
-                .step_by(even_side as usize)
-                .map(move |start| (start, even_side.min(size[axis] - start)))
-        };
-        for (row, rows) in starts(1) {
-            for (col, cols) in starts(0) {
-                let window = Window {
-                    first: [first[0] + i64::from(col), first[1] + i64::from(row)],
-                    size: [cols, rows],
-                };
-                let Some(mut block) = Canvas::new(&Cells { window, ..*cells }) else { continue };
-                let zone = block.extent().widened(reach, reach);
-                if col == 0 {
-                    strip.clear();
-                    strip.extend(tops.iter().filter(|top| (zone.south..=zone.north).contains(&top[1])));
-                }
-                near.clear();
-                near.extend(strip.iter().filter(|top: &&Point| zone.contains(top[0], top[1])));
-                self.draw(&near, &mut block);
-                let lines = whole.values.chunks_mut(size[0] as usize).skip(row as usize);
-                for (line, values) in lines.zip(block.values.chunks(cols as usize)) {
-                    line[col as usize..][..values.len()].copy_from_slice(values);
-                }
+        let side = BLOCK.max(4.0 * reach / width.min(-height));
+        let (mut strip, mut strip_north) = (Vec::new(), f64::NAN);
+        whole.in_blocks(cells.window.size.map(|cells| (f64::from(cells) / side).ceil() as usize), |block| {
+            let zone = block.extent().widened(reach, reach);
+            if zone.north != strip_north {
+                strip =
+                    tops.iter().filter(|top| (zone.south..=zone.north).contains(&top[1])).copied().collect();
+                strip_north = zone.north;
             }
-        }
+            let near: Vec<Point> = strip.iter().filter(|[x, y, _]| zone.contains(*x, *y)).copied().collect();
+            self.draw(&near, block);
+        });
         whole.values
     }
 
@@ -92,8 +74,8 @@ impl Canopy {
         let gaps = Gaps::among(tops, &core, reach);
         let mut bands = vec![Vec::new(); self.layers.len() + 1];
         for top in tops {
-            let distance = canvas.squared_distance(top);
-            if distance <= layer_reach * layer_reach || gaps.needs(top, distance) {
+            let limit = gaps.reach_of(top).map(|limit| limit.max(layer_reach));
+            if limit.is_some_and(|limit| squared_distance(&core, top) <= limit * limit) {
                 bands[self.layers.partition_point(|&start| start <= top[2])].push(*top);
             }
         }
@@ -103,14 +85,11 @@ impl Canopy {
         for band in bands.drain(1..).rev().filter(|band| !band.is_empty()) {
             let first_new = delaunay.vertices.len();
             delaunay.insert(&band);
-            for face in delaunay.mesh.inner_faces() {
-                if face.vertices().iter().any(|vertex| vertex.index() >= first_new) {
-                    delaunay.triangles(face, self.layer_edge, |triangle| canvas.draw(&triangle));
-                }
-            }
+            delaunay.each_triangle(first_new, self.layer_edge, |triangle| canvas.draw(&triangle));
         }
         delaunay.insert(&bands[0]);
-        finish(canvas, delaunay, tops, self.limits);
+        delaunay.each_triangle(0, self.limits.max_edge, |triangle| canvas.draw(&triangle));
+        fill_margin(canvas, tops, self.limits.margin);
     }
 }
 

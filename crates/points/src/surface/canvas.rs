@@ -9,6 +9,7 @@ use super::triangle::Triangle;
 use crate::tile::Cells;
 
 /// The centres of a block's columns or of its rows.
+#[derive(Clone)]
 struct Axis {
     centres: Vec<f64>,
     /// Negative for rows, which run south.
@@ -20,6 +21,13 @@ impl Axis {
         // Counting from the lattice's origin gives a centre the same bits in every block.
         let centres = cells.map(|cell| origin + (cell as f64 + 0.5) * step).collect();
         Self { centres, cells_per_unit: 1.0 / step }
+    }
+
+    /// At most `count` equal parts, each with its first cell.
+    fn parts(&self, count: usize) -> impl Iterator<Item = (usize, Self)> {
+        let length = self.centres.len().div_ceil(count.max(1));
+        let parts = self.centres.chunks(length).map(|centres| Self { centres: centres.to_vec(), ..*self });
+        (0..).step_by(length).zip(parts)
     }
 
     /// A coordinate in cells from the first centre, kept near the block.
@@ -58,6 +66,22 @@ impl Canvas {
         let rows = Axis::new(north, height, cells.window.range(1));
         let values = vec![f32::NAN; cols.centres.len() * rows.centres.len()];
         (!values.is_empty()).then_some(Self { cols, rows, values })
+    }
+
+    /// Cuts the cells into so many columns and rows of blocks, and has `draw` give each its heights.
+    pub fn in_blocks(&mut self, [across, down]: [usize; 2], mut draw: impl FnMut(&mut Self)) {
+        let width = self.cols.centres.len();
+        for (first_row, rows) in self.rows.parts(down) {
+            for (first_col, cols) in self.cols.parts(across) {
+                let values = vec![f32::NAN; cols.centres.len() * rows.centres.len()];
+                let mut block = Self { cols, rows: rows.clone(), values };
+                draw(&mut block);
+                let lines = self.values.chunks_mut(width).skip(first_row);
+                for (line, values) in lines.zip(block.values.chunks(block.cols.centres.len())) {
+                    line[first_col..][..values.len()].copy_from_slice(values);
+                }
+            }
+        }
     }
 
     /// The least extent that holds every centre.

@@ -67,6 +67,15 @@ impl Delaunay {
         Some([x, y])
     }
 
+    /// Visits the usable triangles, some more than once. It may skip those whose vertices all precede `first_vertex`.
+    pub fn each_triangle(&self, first_vertex: usize, max_edge: f64, mut visit: impl FnMut(Triangle)) {
+        for face in self.mesh.inner_faces() {
+            if face.vertices().iter().any(|vertex| vertex.index() >= first_vertex) {
+                self.triangles(face, max_edge, &mut visit);
+            }
+        }
+    }
+
     /// Visits the usable triangles that stand for a face. That is the face itself, unless it is tied.
     /// Then the polygon of all the points on its circumcircle is cut into a fan from its first corner.
     #[inline]

@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 use swathe_core::floor;
 
 use super::Point;
+use super::canvas::Canvas;
 use super::nearest::{Neighbour, Tree};
 use super::triangle::on_plane;
 
@@ -28,8 +29,7 @@ impl Extrapolator {
         // Places are few, so only the points in squares beside theirs go into the tree.
         let per_unit = 0.99 / margin;
         let square = |x: f64, y: f64| [floor(x * per_unit), floor(y * per_unit)];
-        let mut squares: Vec<[i64; 2]> = places.map(|[x, y]| square(x, y)).collect();
-        squares.dedup();
+        let squares: FxHashSet<[i64; 2]> = places.map(|[x, y]| square(x, y)).collect();
         let around = |[col, row]: [i64; 2]| (0..9).map(move |at| [col + at % 3 - 1, row + at / 3 - 1]);
         let near: FxHashSet<[i64; 2]> = squares.into_iter().flat_map(around).collect();
         if near.is_empty() {
@@ -47,6 +47,13 @@ impl Extrapolator {
             Some(nearest) if nearest.squared_distance == 0.0 => nearest.point[2],
             Some(_) => fitted(&self.found, at),
         }
+    }
+}
+
+/// Extrapolates to the cells that have no height, and whose centres are within `margin` of a point.
+pub(super) fn fill_margin(canvas: &mut Canvas, points: &[Point], margin: f64) {
+    if let Some(mut outside) = Extrapolator::new(points, canvas.blanks(), margin) {
+        canvas.fill(|at| outside.height(at));
     }
 }
 

@@ -25,7 +25,8 @@ pub(super) fn reaches(points: &[Point], limits: TinLimits) -> Vec<f64> {
     let as_corner = Gaps::new(points, bounds, cell, limits.reach(), Rim::Empty, 1);
     // A circle around a place that holds a cell of enough points has no room for another neighbour on its edge.
     let as_neighbour = Gaps::new(points, bounds, cell, limits.margin, Rim::Empty, NEIGHBOURS as u8);
-    points.iter().map(|point| as_corner.reach_of(point).max(as_neighbour.reach_of(point))).collect()
+    let reach_of = |point| Some(as_corner.reach_of(point)?.max(as_neighbour.reach_of(point)?));
+    points.iter().map(|point| reach_of(point).unwrap_or(0.0)).collect()
 }
 
 /// The square of the distance from a point to a rectangle.
@@ -102,22 +103,14 @@ impl Gaps {
         [x - self.zone.west, y - self.zone.south].map(|offset| (offset * self.cells_per_unit) as u32 as usize)
     }
 
-    /// The distance beyond which a point of the zone is not needed.
+    /// The distance beyond which a point is not needed, or `None` if it never is.
     #[inline]
-    fn reach_of(&self, point: &Point) -> f64 {
-        let [col, row] = self.cell_of(point);
+    pub fn reach_of(&self, point: &Point) -> Option<f64> {
+        let [col, row] = is_in(&self.zone, point).then(|| self.cell_of(point))?;
         let is_hidden = |(up, Level { fewest, .. }): &(usize, &Level)| {
             fewest.cells[(row >> up) * fewest.cols + (col >> up)] >= self.enough
         };
-        self.levels.iter().enumerate().find(is_hidden).map_or(self.reach, |(_, level)| level.diameter)
-    }
-
-    /// Whether a point is needed, given the square of its distance from the nearest place of interest.
-    #[inline]
-    pub fn needs(&self, point: &Point, squared_distance: f64) -> bool {
-        let is_within = |distance: f64| squared_distance <= distance * distance;
-        let always = self.levels.first().map_or(self.reach, |finest| finest.diameter);
-        is_in(&self.zone, point) && (is_within(always) || is_within(self.reach_of(point)))
+        Some(self.levels.iter().enumerate().find(is_hidden).map_or(self.reach, |(_, level)| level.diameter))
     }
 }
 

@@ -13,7 +13,9 @@ mod halo;
 mod heights;
 mod idw;
 mod nearest;
+mod needed;
 mod operations;
+mod terrain;
 #[cfg(test)]
 mod tests;
 mod tin;

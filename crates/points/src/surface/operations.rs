@@ -44,8 +44,7 @@ impl TileOperation for Heights {
             reach: self.limits.reach(),
             least_side: self.limits.reach(),
             greatest_side: f64::INFINITY,
-            // Where every point is ground: a copy, the triangulation, the facets and the result.
-            bytes_per_point: 320,
+            bytes_per_point: 64,
             uses_whole_run: false,
         }
     }
@@ -118,7 +117,7 @@ impl Interpolation {
 impl TileOperation for Interpolation {
     fn needs(&self) -> Needs {
         let (columns, bytes_per_point) = match self.surface {
-            Surface::Tin(_) => (vec![], 210),
+            Surface::Tin(_) => (vec![], 64),
             Surface::Idw(_) => (vec![], 80),
             Surface::Top(_) | Surface::Canopy(_) => (vec![Column::bytes("return_number")], 64),
         };
