@@ -52,6 +52,9 @@ test("the two wasm modules", async (t) => {
   const rows = "x,y,z,höhe\n-97.5,35.25,1,2\n-97.25,35.5,3,4\n";
   writeFileSync(text, gzipSync(rows));
   writeFileSync(wide, `\ufeff${rows}`, "utf16le");
+  const site = join(folder, "site.geojson");
+  const ring = [0, 1, 2, 0].map((at) => [-123.08 + 0.02 * (at > 0), 44.04 + 0.04 * (at > 1)]);
+  writeFileSync(site, JSON.stringify({ type: "Polygon", coordinates: [ring] }));
   const { url } = await serve(t, folder);
 
   // The registry's best shift for the last is by a grid, whose bytes only the rest has.
@@ -71,6 +74,7 @@ test("the two wasm modules", async (t) => {
 
   const rare = {
     "a GeoTIFF among point clouds": [[large, dem], GRID],
+    "a crop by polygons": [example, `vector_crop:vector=${site}`, GRID],
     "a hillshade": [example, GRID, "hillshade"],
     "COPC, on workers": [large, "write:output=a.copc.laz"],
   };

@@ -1,7 +1,7 @@
-//! Writes a module as two: the main one, and the rest.
+//! Writes a module as two: the main module, and the rest module, which is loaded on demand.
 //!
-//! The rest has no state of its own. It imports the main module's memory, tables and globals, and the functions
-//! of it that it calls, and instantiating it fills in the table slots and the bytes that the main module left out.
+//! The rest module has no state of its own. It imports the main module's memory, tables and globals, and the functions
+//! that it calls there. Instantiating it fills in the table slots and the bytes that the main module left out.
 
 use std::{
     collections::{BTreeSet, HashMap},
@@ -16,14 +16,19 @@ use wasm_encoder::{
 };
 use wasmparser::Operator;
 
-use crate::{Result, module::Module, reach::Deferred};
+use crate::{
+    module::{Module, Result},
+    order::by_similarity,
+    reach::Deferred,
+};
 
 /// The table from which `pkg/src/instance.ts` takes the functions that the rest imports. As exports they would slow
 /// the start of every instance.
-const LENT: &str = "lent";
+const SHARED: &str = "lent";
 /// Fewer bytes than this are not worth a segment of their own, and stay in the main module.
-const LEAST_MOVED_BYTES: usize = 64;
+const LEAST_MOVED_BYTES: usize = 8;
 
+#[derive(Clone)]
 struct Function<'a> {
     index: u32,
     name: String,
@@ -38,25 +43,25 @@ struct Half<'a> {
     functions: Vec<Function<'a>>,
     /// From a function's index in the whole to its index here.
     indices: HashMap<u32, u32>,
-    /// Each with its address.
+    /// Runs of bytes that memory starts with, each after its address.
     data: Vec<(usize, &'a [u8])>,
 }
 
-/// The main module and the rest. Function names take a tenth of the download, and serve only a profiler.
+/// Returns the main module and the rest module. Function names take a tenth of the download, and serve only a profiler.
 pub fn divide(whole: &Module, deferred: &Deferred, keeps_names: bool) -> Result<[Vec<u8>; 2]> {
     let is_deferred = |function: &Function| {
         whole.names.get(&function.index).is_some_and(|name| deferred.functions.contains(name))
     };
     let (later, first): (Vec<_>, Vec<_>) = functions(whole)?.into_iter().partition(is_deferred);
-    let mut lent: BTreeSet<u32> =
+    let mut shared: BTreeSet<u32> =
         later.iter().flat_map(|function| &function.calls).map(|call| call.1).collect();
     for function in &later {
-        lent.remove(&function.index);
+        shared.remove(&function.index);
     }
     let [first_data, later_data] = data(whole, &deferred.bytes);
-    let main = Half::new(whole, 0..whole.imported, first, first_data);
-    let rest = Half::new(whole, lent.iter().copied(), later, later_data);
-    let mut modules = [main.as_main(&lent)?, rest.as_rest(&lent)?];
+    let main = Half::new(whole, 0..whole.imported, packed(first), first_data);
+    let rest = Half::new(whole, shared.iter().copied(), later, later_data);
+    let mut modules = [main.as_main(&shared)?, rest.as_rest(&shared)?];
     if keeps_names {
         modules[0].section(&main.names());
         modules[1].section(&rest.names());
@@ -64,7 +69,13 @@ pub fn divide(whole: &Module, deferred: &Deferred, keeps_names: bool) -> Result<
     Ok(modules.map(wasm_encoder::Module::finish))
 }
 
-/// By name, which puts like code together and compresses a tenth better than wasm-bindgen's order by size.
+/// Reorders functions to compress 3% better than by name. That takes seconds, so only the main module gets it.
+fn packed(functions: Vec<Function>) -> Vec<Function> {
+    let bodies: Vec<&[u8]> = functions.iter().map(|function| function.body).collect();
+    by_similarity(&bodies).into_iter().map(|index| functions[index].clone()).collect()
+}
+
+/// The functions sorted by name, which compresses a tenth better than wasm-bindgen's order by size.
 fn functions<'a>(whole: &Module<'a>) -> Result<Vec<Function<'a>>> {
     let mut functions = Vec::new();
     for (index, body) in (whole.imported..).map_while(|index| Some((index, whole.body(index)?))) {
@@ -123,7 +134,7 @@ impl<'a> Half<'a> {
         Ok(*self.indices.get(&function).ok_or_else(absent)?)
     }
 
-    fn as_main(&self, lent: &BTreeSet<u32>) -> Result<wasm_encoder::Module> {
+    fn as_main(&self, shared: &BTreeSet<u32>) -> Result<wasm_encoder::Module> {
         let (whole, mut tables, mut exports) = (self.whole, TableSection::new(), ExportSection::new());
         for export in &whole.exports {
             let kind = ExportKind::from(export.kind);
@@ -136,7 +147,7 @@ impl<'a> Half<'a> {
         for &table in &whole.tables {
             tables.table(table.try_into()?);
         }
-        let (lent_table, minimum) = (tables.len(), lent.len() as u64);
+        let (shared_table, minimum) = (tables.len(), shared.len() as u64);
         tables.table(TableType {
             element_type: RefType::FUNCREF,
             table64: false,
@@ -144,10 +155,10 @@ impl<'a> Half<'a> {
             maximum: None,
             shared: false,
         });
-        exports.export(LENT, ExportKind::Table, lent_table);
-        let lent = lent.iter().map(|&function| self.index(function)).collect::<Result<Vec<_>>>()?;
+        exports.export(SHARED, ExportKind::Table, shared_table);
+        let shared = shared.iter().map(|&function| self.index(function)).collect::<Result<Vec<_>>>()?;
         let mut elements = self.elements(0);
-        elements.active(Some(lent_table), &ConstExpr::i32_const(0), Elements::Functions(lent.into()));
+        elements.active(Some(shared_table), &ConstExpr::i32_const(0), Elements::Functions(shared.into()));
 
         let mut module = wasm_encoder::Module::new();
         module.section(&whole.section(SectionId::Type)).section(&whole.section(SectionId::Import));
@@ -157,11 +168,11 @@ impl<'a> Half<'a> {
         Ok(module)
     }
 
-    fn as_rest(&self, lent: &BTreeSet<u32>) -> Result<wasm_encoder::Module> {
+    fn as_rest(&self, shared: &BTreeSet<u32>) -> Result<wasm_encoder::Module> {
         let mut imports = ImportSection::new();
-        for (place, &function) in lent.iter().enumerate() {
+        for (place, &function) in shared.iter().enumerate() {
             imports.import(
-                LENT,
+                SHARED,
                 &place.to_string(),
                 EntityType::Function(self.whole.types[function as usize]),
             );
@@ -171,7 +182,7 @@ impl<'a> Half<'a> {
         }
         let mut module = wasm_encoder::Module::new();
         module.section(&self.whole.section(SectionId::Type)).section(&imports).section(&self.types());
-        module.section(&self.elements(lent.len() as u32)).section(&self.code()?).section(&self.data());
+        module.section(&self.elements(shared.len() as u32)).section(&self.code()?).section(&self.data());
         Ok(module)
     }
 
@@ -183,7 +194,7 @@ impl<'a> Half<'a> {
         types
     }
 
-    /// Fills the slots of its functions from the index `first` on.
+    /// The table slots of this module's functions, leaving out those whose index is below `first`.
     fn elements(&self, first: u32) -> ElementSection {
         let own = |&(slot, function): &(u32, u32)| Some((slot, *self.indices.get(&function)?));
         let slots: Vec<_> = self.whole.slots.iter().filter_map(own).filter(|slot| slot.1 >= first).collect();

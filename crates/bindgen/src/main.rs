@@ -7,15 +7,14 @@
 
 mod divide;
 mod module;
+mod order;
 mod reach;
 
-use std::{env, error::Error, fs, path::Path};
+use std::{env, fs, path::Path};
 
 use wasm_bindgen_cli_support::Bindgen;
 
-use crate::module::Module;
-
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
+use crate::module::{Module, Result};
 
 const FACTORY: &str = "export default function bindings(): typeof wasm_bindgen & { \
     initSync(from: { module: WebAssembly.Module }): { memory: WebAssembly.Memory } };";

@@ -8,13 +8,13 @@ use wasmparser::{
     KnownCustom, MemoryType, Name, Operator, Parser, Payload, TableType, TypeRef,
 };
 
-use crate::Result;
+pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 #[derive(Default)]
 pub struct Module<'a> {
     sections: HashMap<u8, &'a [u8]>,
     pub customs: Vec<CustomSectionReader<'a>>,
-    /// How many functions it imports. They come first in the numbering.
+    /// The number of imported functions. They come first in the numbering.
     pub imported: u32,
     /// The type of each function.
     pub types: Vec<u32>,
@@ -27,7 +27,7 @@ pub struct Module<'a> {
     /// The filled slots of the first table, each with its function.
     pub slots: Vec<(u32, u32)>,
     pub segments: Vec<Segment<'a>>,
-    /// Where the contents of those sections begin in the file.
+    /// Where the contents of the code and data sections begin in the file.
     pub code_start: usize,
     pub data_start: usize,
 }
@@ -35,7 +35,7 @@ pub struct Module<'a> {
 /// Bytes that memory starts with.
 pub struct Segment<'a> {
     pub address: usize,
-    /// In the file.
+    /// Where the bytes lie in the file.
     pub place: usize,
     pub bytes: &'a [u8],
 }
@@ -51,12 +51,12 @@ impl<'a> Module<'a> {
         Ok(module)
     }
 
-    /// Nothing for an import.
+    /// `None` for an imported function.
     pub fn body(&self, function: u32) -> Option<&FunctionBody<'a>> {
         self.bodies.get(function.checked_sub(self.imported)? as usize)
     }
 
-    /// A section as it stands.
+    /// An unchanged copy of a section.
     pub fn section(&self, id: SectionId) -> RawSection<'a> {
         RawSection { id: id.into(), data: self.sections.get(&id.into()).copied().unwrap_or(&[0]) }
     }

@@ -1,5 +1,8 @@
 //! Finds what the main module can do without, as a linker finds dead code: by following relocations from the
-//! exports, but not across the seam of `crates/core/src/deferred.rs`.
+//! exports, except those that lead to code behind `deferred` (`crates/core/src/deferred.rs`).
+//!
+//! Only pointers to functions are ever left unfollowed. So the main module has every byte of data that its code refers
+//! to, and a call of a function that is not loaded traps on an empty table slot.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -9,22 +12,21 @@ use std::{
 use rustc_demangle::demangle;
 use wasmparser::{ExternalKind, KnownCustom, Linking, RelocationType, SymbolInfo};
 
-use crate::{Result, module::Module};
+use crate::module::{Module, Result};
 
-/// Parts of the names of symbols that no pointer is followed to.
-const CUT: [&str; 3] = [
+/// Parts of the names of the functions to which pointers are not followed.
+const CUT: [&str; 2] = [
     "swathe_core::deferred::beyond_the_seam",
-    // Swathe never uses these two: a datum shift's grid, and tables of encodings other than UTF-8 and UTF-16.
+    // `proj-core` always registers its built-in datum grid (140 kB gzipped). `Shift::listed` takes no shift by a grid.
     "EmbeddedGridProvider as proj_core::grid::GridProvider>::",
-    "encoding_rs::data::",
 ];
 
-/// What is reached only across the seam.
+/// The code and data that the main module does not reach.
 #[derive(Default)]
 pub struct Deferred<'a> {
-    /// By name, since wasm-bindgen renumbers them.
+    /// Functions are kept by name, since wasm-bindgen renumbers them.
     pub functions: HashSet<&'a str>,
-    /// Whether each address of memory is.
+    /// For each address of memory, whether its byte is deferred.
     pub bytes: Vec<bool>,
 }
 
@@ -38,16 +40,16 @@ struct Symbol<'a> {
 }
 
 struct Reference {
-    /// In the file.
+    /// Where the reference lies in the file.
     place: usize,
     symbol: usize,
     is_call: bool,
 }
 
-/// `linked` is the linker's own output. Without relocations, nothing is deferred.
+/// `linked` is the linker's own output. If it has no relocations, nothing is deferred.
 pub fn deferred<'a>(linked: &Module<'a>) -> Result<Deferred<'a>> {
     let symbols = symbols(linked)?;
-    let reached = reached(linked, &symbols, &references(linked)?);
+    let reached = reached(linked, &symbols, &references(linked)?, &cut(&symbols, &CUT)?);
     let end = symbols.iter().map(|symbol| symbol.addresses.end).max().unwrap_or(0);
     let mut deferred = Deferred { functions: HashSet::new(), bytes: vec![false; end] };
     // Symbols may share bytes, so those that are reached come last and prevail.
@@ -60,22 +62,31 @@ pub fn deferred<'a>(linked: &Module<'a>) -> Result<Deferred<'a>> {
     Ok(deferred)
 }
 
-fn reached(linked: &Module, symbols: &[Symbol], references: &[Reference]) -> Vec<bool> {
+/// For each symbol, whether its name contains one of `patterns`. It is an error to cut data, which would read as zeros.
+fn cut(symbols: &[Symbol], patterns: &[&str]) -> Result<Vec<bool>> {
+    let is_cut = |symbol: &Symbol| {
+        let name = demangle(symbol.name).to_string();
+        let matches = patterns.iter().any(|pattern| name.contains(pattern));
+        if matches && symbol.function.is_none() {
+            return Err(format!("`{name}` is data, and only functions may be cut").into());
+        }
+        Ok(matches)
+    };
+    symbols.iter().map(is_cut).collect()
+}
+
+/// For each symbol, whether the exports lead to it.
+fn reached(linked: &Module, symbols: &[Symbol], references: &[Reference], cut: &[bool]) -> Vec<bool> {
     let exported: HashSet<u32> = linked
         .exports
         .iter()
         .filter(|export| export.kind == ExternalKind::Func)
         .map(|export| export.index)
         .collect();
-    let is_cut = |symbol: &Symbol| {
-        let name = demangle(symbol.name).to_string();
-        CUT.iter().any(|part| name.contains(part))
-    };
-    let cut: Vec<bool> = symbols.iter().map(is_cut).collect();
     let is_root =
         |&index: &usize| symbols[index].function.is_some_and(|function| exported.contains(&function));
     let mut pending: Vec<usize> = (0..symbols.len()).filter(is_root).collect();
-    // Only its name tells which module a function goes to, so those that share one go together.
+    // Functions are assigned to a module by name, so those that share a name stay together.
     let mut namesakes: HashMap<&str, Vec<usize>> = HashMap::new();
     for (index, symbol) in symbols.iter().enumerate().filter(|(_, symbol)| symbol.function.is_some()) {
         namesakes.entry(symbol.name).or_default().push(index);
@@ -108,7 +119,7 @@ fn symbols<'a>(linked: &Module<'a>) -> Result<Vec<Symbol<'a>>> {
     Ok(symbols)
 }
 
-/// Nothing for what has no bytes in the file, such as an import or memory that starts as zeros.
+/// `None` for a symbol that has no bytes in the file, such as an import or memory that starts as zeros.
 fn symbol<'a>(linked: &Module<'a>, info: SymbolInfo<'a>) -> Option<Symbol<'a>> {
     match info {
         SymbolInfo::Func { index, .. } => {
@@ -131,7 +142,7 @@ fn symbol<'a>(linked: &Module<'a>, info: SymbolInfo<'a>) -> Option<Symbol<'a>> {
     }
 }
 
-/// In the order of their places.
+/// Every reference to a symbol, in file order.
 fn references(linked: &Module) -> Result<Vec<Reference>> {
     let starts = HashMap::from([("reloc.CODE", linked.code_start), ("reloc.DATA", linked.data_start)]);
     let mut references = Vec::new();
@@ -142,7 +153,7 @@ fn references(linked: &Module) -> Result<Vec<Reference>> {
         };
         for entry in section.entries() {
             let entry = entry?;
-            // The index of this kind is a type's, not a symbol's.
+            // This kind of relocation refers to a type, not to a symbol.
             if entry.ty != RelocationType::TypeIndexLeb {
                 let is_call = entry.ty == RelocationType::FunctionIndexLeb;
                 references.push(Reference {

@@ -61,7 +61,7 @@ impl dyn File + '_ {
             return self.read(whole).await;
         }
         let mut merged: Vec<_> = ranges.iter().filter(|range| !range.is_empty()).cloned().collect();
-        merged.sort_by_key(|range| range.start);
+        crate::sort::by_key(&mut merged, |range| range.start);
         merged.dedup_by(|next, run| {
             let is_near = next.start <= run.end.saturating_add(GAP_BYTES);
             run.end = if is_near { run.end.max(next.end) } else { run.end };

@@ -23,6 +23,7 @@ pub mod paths;
 mod region;
 mod remedy;
 pub mod ring;
+pub mod sort;
 mod spelling;
 mod vectorized;
 mod warning;

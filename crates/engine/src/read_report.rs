@@ -33,7 +33,7 @@ impl ReadReport {
     ) -> Result<Tally> {
         let Self { mut tally, mut contents } = self;
         // A preview reads them out of order.
-        contents.chunks.sort_by_key(|(span, _)| *span);
+        swathe_core::sort::by_key(&mut contents.chunks, |(span, _)| *span);
         check_unchanged(host, source).await?;
         let losses = losses(&tally);
         contents.losses = Some(losses.clone());

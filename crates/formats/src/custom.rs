@@ -150,7 +150,9 @@ impl Decoder {
                 columns.push((name.clone(), number.gather(own, number.size(), 0)));
             }
         }
-        columns.sort_by_key(|(name, _)| self.wanted.iter().position(|wanted| wanted == name));
+        swathe_core::sort::by_key(&mut columns, |(name, _)| {
+            self.wanted.iter().position(|wanted| wanted == name)
+        });
         Chunk { length, columns }.into()
     }
 }

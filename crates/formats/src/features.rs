@@ -8,7 +8,9 @@ mod shapefile;
 
 use serde_json::Value;
 pub use swathe_core::ring::Ring;
-use swathe_core::{Arguments, ErrorCode, Extent, File, Result, fail};
+use swathe_core::{Arguments, ErrorCode, Extent, File, Result, deferred, fail};
+
+pub use crate::unicode::decode_text;
 
 /// A file's features.
 pub struct Features {
@@ -37,11 +39,6 @@ pub struct Feature {
     pub properties: Arguments,
     /// Why its geometry cannot be read. The other features are not affected.
     pub fault: Option<String>,
-}
-
-/// A text file's contents, honouring a byte-order mark.
-pub fn decode_text(bytes: &[u8]) -> String {
-    encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }
 
 impl Default for Feature {
@@ -106,13 +103,14 @@ impl Features {
             fail!(TooLarge, "it has {} bytes, and the limit for such a file is {limit}", file.size());
         }
         let bytes = &file.read(0..file.size()).await?;
-        match &*ending {
+        deferred(async || match &*ending {
             "kml" => Self::from_kml(bytes),
             "shp" => Self::read_shapefile(file, bytes).await,
             "csv" | "tsv" | "txt" => Self::from_sites(bytes),
             "packed" => Self::from_packed(bytes),
             _ => Self::from_geojson(bytes),
-        }
+        })
+        .await
     }
 }
 

@@ -28,6 +28,7 @@ pub mod rows;
 pub mod table;
 pub mod text;
 pub mod texts;
+mod unicode;
 pub mod xml;
 
 pub use correction::Correction;

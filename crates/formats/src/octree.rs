@@ -274,7 +274,7 @@ impl<'a, T: Copy> Walk<'a, T> {
             }
         }
         if self.query.depth.is_some() {
-            nodes.sort_by_key(|node| node.key.depth);
+            swathe_core::sort::by_key(&mut nodes, |node| node.key.depth);
         }
         Ok((!pages.is_empty()).then_some(nodes))
     }
@@ -283,7 +283,7 @@ impl<'a, T: Copy> Walk<'a, T> {
 /// A page may list only its own subtree, less the subtrees that it hands on. So no node is met twice,
 /// and every link leads deeper.
 fn check_page(top: Key, mut entries: Vec<(Key, bool)>) -> Result<()> {
-    entries.sort_unstable();
+    swathe_core::sort::by(&mut entries, Ord::cmp);
     if let Some(pair) = entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {
         fail!(Damaged, "the hierarchy lists node {} twice", pair[0].0);
     }

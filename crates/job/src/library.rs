@@ -116,7 +116,7 @@ impl Library {
             };
             let mut names = host.list(&directory).await?;
             names.retain(|name| is_yaml(name) && !name.starts_with('.'));
-            names.sort();
+            swathe_core::sort::by(&mut names, Ord::cmp);
             for path in names.iter().map(|name| format!("{folder}/{name}")) {
                 library
                     .add(&decode_text(&host.read_whole(&path, MAX_BYTES).await?.unwrap_or_default()), &path);

@@ -91,7 +91,7 @@ impl Notes {
     /// Every warning in order, each with the names of its files.
     pub fn all_warnings(&self) -> Vec<Warning> {
         let mut warnings: Vec<_> = self.warnings.values().collect();
-        warnings.sort_by_key(|repeated| repeated.order);
+        swathe_core::sort::by_key(&mut warnings, |repeated| repeated.order);
         let named = |Repeated { warning, first_file, other_files, .. }: &Repeated| {
             let files = match other_files {
                 0 => first_file.clone(),

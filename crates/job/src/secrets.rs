@@ -98,7 +98,7 @@ pub fn sent(url: &str, headers: &[(String, String)]) -> Vec<String> {
         all.extend(String::from_utf8_lossy(&login.unwrap_or_default()).splitn(2, ':').map(String::from));
     }
     all.retain(|secret| secret.len() >= SHORTEST_SECRET);
-    all.sort_by_key(|secret| usize::MAX - secret.len());
+    swathe_core::sort::by_key(&mut all, |secret| usize::MAX - secret.len());
     all
 }
 

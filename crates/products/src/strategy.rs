@@ -22,7 +22,7 @@ impl Strategy {
             }
             Self::Supercede => {
                 let mut order: Vec<usize> = (0..weights.len()).rev().collect();
-                order.sort_by(|&a, &b| weights[a].total_cmp(&weights[b]));
+                swathe_core::sort::by(&mut order, |&a, &b| weights[a].total_cmp(&weights[b]));
                 let mut ranks = vec![0; weights.len()];
                 (0..).zip(order).for_each(|(rank, source)| ranks[source] = rank);
                 ranks
@@ -51,7 +51,7 @@ impl std::fmt::Display for Strategy {
             Self::Supercede => f.write_str("supercede"),
             Self::Mixed(thresholds) => {
                 let mut thresholds = thresholds.clone();
-                thresholds.sort_by(f64::total_cmp);
+                swathe_core::sort::by(&mut thresholds, f64::total_cmp);
                 write!(f, "mixed at {}", thresholds.iter().map(f64::to_string).collect::<Vec<_>>().join("/"))
             }
         }

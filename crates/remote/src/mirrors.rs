@@ -38,7 +38,7 @@ impl Mirrors {
                 }
             }
         }
-        pairs.sort_by_key(|[from, _]| usize::MAX - from.len());
+        swathe_core::sort::by_key(&mut pairs, |[from, _]| usize::MAX - from.len());
         Ok(Self { pairs, is_offline: host.variable(OFFLINE).is_some() })
     }
 

@@ -50,7 +50,7 @@ pub fn scatter(pieces: LocalBoxStream<'_, Result<Piece>>) -> LocalBoxStream<'_, 
                 break;
             }
         }
-        gathered.sort_by_cached_key(|(turn, _)| *turn);
+        swathe_core::sort::by_key(&mut gathered, |(turn, _)| *turn);
         stream::iter(gathered).map(|(_, piece)| piece).chain(rest)
     };
     scattered.flatten_stream().boxed_local()

@@ -1,6 +1,8 @@
 //! Finding out what the user's region is, and in which CRS.
 
-use swathe_core::{ErrorCode, Extent, Host, HostFile, Region, Remedy, Result, Spelling, fail, is_url};
+use swathe_core::{
+    ErrorCode, Extent, Host, HostFile, Region, Remedy, Result, Spelling, deferred, fail, is_url,
+};
 use swathe_crs::{Crs, Reprojection, Transform};
 use swathe_formats::features::{Feature, Features, Ring};
 use swathe_job::{options::RunOptions, secrets::shown};
@@ -215,7 +217,7 @@ fn only(mut boxes: Vec<Region>, spelling: &Spelling) -> Result<Region> {
 /// The features that have a geometry. `None` if `path` does not name a vector file.
 pub async fn read_features(host: &impl Host, path: &str) -> Result<Option<Features>> {
     if is_geojson_text(path) {
-        return Features::from_geojson(path.as_bytes())?.checked().map(Some);
+        return deferred(async || Features::from_geojson(path.as_bytes())?.checked().map(Some)).await;
     }
     let name = shown(path);
     if !Features::is_named(&name) {

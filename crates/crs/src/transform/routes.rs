@@ -62,7 +62,7 @@ pub fn between(from: &Geodetic, to: &Geodetic) -> Vec<Route> {
             inward.iter().flat_map(|first| outward.iter().map(|second| first.then(second))).collect(),
         ));
     }
-    routes.sort_by_key(|route| route.is_ballpark);
+    swathe_core::sort::by_key(&mut routes, |route| route.is_ballpark);
     let stretched: Vec<Route> =
         routes.iter().map(|route| Route { margin: MARGIN, ..route.clone() }).collect();
     routes.extend(stretched);
@@ -72,10 +72,10 @@ pub fn between(from: &Geodetic, to: &Geodetic) -> Vec<Route> {
 
 fn ranked(mut routes: Vec<Route>) -> Vec<Route> {
     // Among equals, the later version comes first.
-    routes.sort_by_cached_key(|route| {
+    swathe_core::sort::by_key(&mut routes, |route| {
         std::cmp::Reverse(route.shifts.iter().map(Shift::name).collect::<Vec<_>>())
     });
-    routes.sort_by_cached_key(|route| {
+    swathe_core::sort::by_key(&mut routes, |route| {
         let areas = || route.shifts.iter().flat_map(Shift::areas);
         let smallest_area =
             areas().map(|area| (width(area) * (sine(area.north) - sine(area.south)) * 1e6) as u64).min();

@@ -54,12 +54,12 @@ impl<'a> Hierarchy<'a> {
             let (claimed, listed) = (counted(self.header.count, "point"), Grouped(walk.listed));
             fail!(Damaged, "the header claims {claimed}, but the hierarchy lists {listed}");
         }
-        nodes.sort_unstable_by_key(|node| (node.place.start, node.key));
+        swathe_core::sort::by_key(&mut nodes, |node| (node.place.start, node.key));
         if let Some(pair) = nodes.windows(2).find(|pair| pair[0].place.range().end > pair[1].place.start) {
             fail!(Damaged, "nodes {} and {} overlap in the file", pair[0].key, pair[1].key);
         }
         if query.depth.is_some() {
-            nodes.sort_by_key(|node| node.key.depth);
+            swathe_core::sort::by_key(&mut nodes, |node| node.key.depth);
         }
         Ok(nodes)
     }
@@ -107,7 +107,7 @@ impl<'a> Hierarchy<'a> {
     /// Whether a few of the smallest nodes begin with a point of their own. A chunk's first is not compressed.
     async fn bears_out(&self, page: &[Node], octree: &Octree) -> Result<bool> {
         let mut nodes: Vec<&Node> = page.iter().filter(|node| node.points > Some(0)).collect();
-        nodes.sort_unstable_by_key(|node| node.key);
+        swathe_core::sort::by_key(&mut nodes, |node| node.key);
         let deeper = &nodes[nodes.len() / 2..];
         let probe = async |node: &&Node| {
             let stored = self.file.read(node.place.start..node.place.start + 8).await?;

@@ -1,15 +1,17 @@
 //! From a file's bytes to text: gzip, then UTF-16.
 
-use encoding_rs::{Encoding, UTF_8};
 use swathe_core::{File, Result};
 
-use crate::inflate::{Compression, GZIP_SIGNATURE, Inflater};
+use crate::{
+    inflate::{Compression, GZIP_SIGNATURE, Inflater},
+    unicode::Utf16,
+};
 
 /// What lies between a file's bytes and its text.
 #[derive(Clone, Copy)]
 pub struct Packing {
     pub is_gzip: bool,
-    utf16: Option<&'static Encoding>,
+    utf16: Option<Utf16>,
 }
 
 /// The start of a file, as text.
@@ -25,7 +27,9 @@ pub struct Head {
 /// Unpacks a file's bytes, which it is fed in order.
 pub struct Unpacker {
     inflater: Inflater,
-    utf16: Option<encoding_rs::Decoder>,
+    utf16: Option<Utf16>,
+    /// The first bytes of a UTF-16 character whose other bytes are still to come.
+    unfinished: Vec<u8>,
 }
 
 impl Packing {
@@ -52,9 +56,9 @@ impl Head {
         if !recover {
             outcome?;
         }
-        packing.utf16 = Encoding::for_bom(&bytes).map(|found| found.0).filter(|&found| found != UTF_8);
+        packing.utf16 = Utf16::from_mark(&bytes);
         let text = match packing.utf16 {
-            Some(utf16) => utf16.decode_without_bom_handling(&bytes).0.as_bytes().to_vec(),
+            Some(utf16) => utf16.decode_all(&bytes).into_bytes(),
             None => bytes,
         };
         Ok(Self { packing, text, is_whole, stored_bytes: stored_bytes as u64 })
@@ -63,9 +67,8 @@ impl Head {
 
 impl Unpacker {
     pub fn new(packing: Packing) -> Self {
-        let utf16 = packing.utf16.map(Encoding::new_decoder_without_bom_handling);
         let compression = if packing.is_gzip { Compression::Gzip } else { Compression::None };
-        Self { inflater: Inflater::new(compression), utf16 }
+        Self { inflater: Inflater::new(compression), utf16: packing.utf16, unfinished: Vec::new() }
     }
 
     /// Gives it the next bytes, once it has asked for them.
@@ -77,10 +80,10 @@ impl Unpacker {
     pub fn unpack(&mut self, text: &mut Vec<u8>, most: usize) -> Result<bool> {
         let start = text.len();
         let outcome = self.inflater.inflate(text, most);
-        if let Some(decoder) = &mut self.utf16 {
-            let bytes = text.split_off(start);
-            let mut decoded = String::with_capacity(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or(0));
-            let _ = decoder.decode_to_string(&bytes, &mut decoded, false);
+        if let Some(utf16) = self.utf16 {
+            self.unfinished.extend(text.drain(start..));
+            let (decoded, unfinished) = utf16.decode(&self.unfinished);
+            self.unfinished = unfinished.to_vec();
             text.extend_from_slice(decoded.as_bytes());
         }
         outcome

@@ -308,7 +308,7 @@ async fn calls(host: &impl Host, tile: &Tile, hooks: &[Member], is_fenced: bool)
 /// Adds a pass for each hook that writes a file, with the maps that come before it. Returns all the maps.
 fn plan_passes(module: Option<usize>, calls: &[Call], passes: &mut Vec<Pass>) -> Result<Vec<HookCall>> {
     let mut calls: Vec<_> = calls.iter().filter_map(Call::for_stream).collect();
-    calls.sort_by_key(|call| call.name != "stream-init");
+    swathe_core::sort::by_key(&mut calls, |call| call.name != "stream-init");
     let (mut chain, mut maps, mut hooks, mut writer) = (Chain::default(), Vec::new(), Vec::new(), None);
     let mut is_open = false;
     for call in calls {

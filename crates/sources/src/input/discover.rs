@@ -101,7 +101,7 @@ impl<'a> Search<'a> {
             names.retain(|name| !is_note(name));
         }
         let mut kinds: Vec<String> = names.iter().filter(counts).filter_map(|name| kind(name)).collect();
-        kinds.sort();
+        swathe_core::sort::by(&mut kinds, Ord::cmp);
         kinds.dedup();
         let preferred = format.map_or_else(|| USUAL_KIND.to_owned(), Choice::name);
         let chosen = match &kinds[..] {
@@ -268,7 +268,7 @@ async fn walk(
         if names.iter().any(|name| name == EPT) && pattern.is_none_or(is_wanted) {
             names.retain(|name| name == EPT);
         }
-        names.sort();
+        swathe_core::sort::by(&mut names, Ord::cmp);
         let may_hold_matches = |relative: &str| {
             pattern.is_none_or(|pattern| {
                 pattern.matches_with(relative, GLOB)
@@ -301,6 +301,6 @@ async fn walk(
             }
         }
     }
-    found.sort();
+    swathe_core::sort::by(&mut found, Ord::cmp);
     Ok(found)
 }

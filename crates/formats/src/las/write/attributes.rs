@@ -68,7 +68,7 @@ impl Attributes {
         }
         all.iter_mut().filter(|known| known.owners.len() < inputs.len()).for_each(Attribute::forget_range);
         // Descriptors count from the first extra byte, with no gaps.
-        all.sort_by_key(|attribute| attribute.descriptor.is_none());
+        swathe_core::sort::by_key(&mut all, |attribute| attribute.descriptor.is_none());
         Ok(Self(all))
     }
 

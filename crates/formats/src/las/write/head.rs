@@ -38,7 +38,7 @@ pub fn clock(inputs: &[Input], formats: PointFormats, format: RecordFormat) -> R
     let without_times = Remedy::columns("leave out `gps_time`");
     if let Some((other, theirs)) = clocks.find(|&(_, other)| other != clock) {
         let mut both = [(name, clock), (other, theirs)];
-        both.sort_by_key(|&(_, clock)| clock != Clock::Week);
+        swathe_core::sort::by_key(&mut both, |&(_, clock)| clock != Clock::Week);
         let [(name, clock), (other, theirs)] = both;
         fail!(
             Unsupported,
