@@ -4,7 +4,7 @@ import { copyFile, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
 import { compile } from "json-schema-to-typescript";
 
-import { definitions, hooks, readers } from "./schemas.js";
+import { action, definitions, hooks, readers } from "./schemas.js";
 
 const properties = Object.fromEntries(
   hooks.flatMap((hook) => hook.names.map((name) => [name, hook.arguments])),
@@ -37,6 +37,12 @@ for (const reader of readers) {
   }
 }
 
+// Each kind of `Info` has the other's fields as undefined, so that either can be destructured without a test of `kind`.
+const infoKinds = [definitions.PointInfo, definitions.RasterInfo];
+for (const name of infoKinds.flatMap((kind) => Object.keys(kind.properties))) {
+  for (const kind of infoKinds) kind.properties[name] ??= { tsType: "undefined" };
+}
+
 // Beside a description, a reference would be expanded into a numbered copy of its type.
 const schema = JSON.parse(JSON.stringify({ ...hookArgs, definitions }), (_, value) => {
   const reference = value?.allOf?.[0].$ref;
@@ -44,8 +50,9 @@ const schema = JSON.parse(JSON.stringify({ ...hookArgs, definitions }), (_, valu
 });
 const style = { additionalProperties: false, unreachableDefinitions: true, bannerComment: "", format: false };
 await writeFile("pkg/generated/types.ts", await compile(schema, "HookArgs", style));
+await writeFile("pkg/generated/action.ts", await compile(action, "Action", style));
 
-// One file for each thread starts faster than a tree of modules, and a CommonJS worker faster still.
+// A single file for each thread starts faster than a tree of modules, and a CommonJS worker faster still.
 const common = { bundle: true, external: ["apache-arrow"], outdir: "pkg/dist", logLevel: "warning" };
 const node = { ...common, platform: "node", target: "node20" };
 await build({ ...node, entryPoints: { node: "node/src/index.ts" }, format: "esm" });
@@ -60,7 +67,7 @@ await build({
   entryPoints: {
     web: "web/src/index.ts",
     "web-worker": "web/src/worker.ts",
-    "web-disk": "web/src/disk-worker.ts",
+    "web-disk": "web/src/opfs-worker.ts",
   },
   alias: { "#runtime": "./web/src/runtime.ts" },
   target: "es2022",

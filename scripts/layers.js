@@ -18,12 +18,17 @@ function paths(tree) {
 function importsOf(files) {
   const code = (text) => text.replace(/^#\[cfg\(test\)\]\nmod \w+ \{[^]*?^\}/gm, "").replace(/\/\/.*/g, "");
   const isRoot = (file) => file === "lib.rs" || file === "main.rs";
-  const modules = new Set([...files.keys()].filter((file) => !isRoot(file)).map((file) => file.split(/[/.]/)[0]));
+  const modules = new Set(
+    [...files.keys()].filter((file) => !isRoot(file)).map((file) => file.split(/[/.]/)[0]),
+  );
   const root = code(files.get("lib.rs") ?? files.get("main.rs"));
   const owners = new Map();
   for (const [, tree] of root.matchAll(/\buse ([^;]+);/g)) {
     for (const path of paths(tree)) {
-      owners.set(path.at(-1).split(" ").at(-1), path.find((part) => part !== "self" && part !== "crate"));
+      owners.set(
+        path.at(-1).split(" ").at(-1),
+        path.find((part) => part !== "self" && part !== "crate"),
+      );
     }
   }
   const imports = new Map([ROOT, ...modules].map((name) => [name, new Set()]));
@@ -65,7 +70,9 @@ const faults = [];
 for (const crate of readdirSync(crates)) {
   const folder = `${crates}/${crate}/src`;
   const names = readdirSync(folder, { recursive: true }).filter((name) => name.endsWith(".rs"));
-  const files = new Map(names.map((name) => [name.replaceAll("\\", "/"), readFileSync(`${folder}/${name}`, "utf8")]));
+  const files = new Map(
+    names.map((name) => [name.replaceAll("\\", "/"), readFileSync(`${folder}/${name}`, "utf8")]),
+  );
   const lines = [...files.values()].reduce((sum, text) => sum + text.split("\n").length - 1, 0);
   if (lines > MAX_LINES && crate !== "formats") faults.push(`${crate}: ${lines} lines, over ${MAX_LINES}`);
   const imports = importsOf(files);

@@ -11,7 +11,7 @@ const entryPoints = [fileURLToPath(inPackage("src/instance.ts"))];
 const { outputFiles } = await build({ entryPoints, bundle: true, format: "esm", write: false });
 const { Instance } = await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
 
-const instance = Instance.now(await compile("generated/swathe_wasm_bg.wasm"));
+const instance = Instance.createSync(await compile("generated/swathe_wasm_bg.wasm"));
 instance.addRest(await compile("generated/swathe_wasm_rest.wasm"));
 
-export const { hooks, modules, readers, definitions } = JSON.parse(instance.exports.schemas());
+export const { hooks, modules, readers, definitions, action } = instance.exports.schemas();

@@ -1,38 +1,38 @@
-// `npx swathe`. A second wasm module, `crates/command-wasm`, parses the arguments and words the results.
+// `npx swathe`. A second wasm module, `crates/command-wasm`, parses the arguments and formats the results.
 import { readFile } from "node:fs/promises";
 
 import bindings from "../../pkg/generated/swathe_command_wasm.js";
-import { messageOf } from "../../pkg/src/definition.js";
-import { type Engine, type HostOptions, type Request, WORKERS_AT_MOST } from "../../pkg/src/engine.js";
-import { type CoreError, SwatheError } from "../../pkg/src/error.js";
+import { type Engine, WORKERS_AT_MOST } from "../../pkg/src/engine.js";
+import { type CoreError, SwatheError, messageOf } from "../../pkg/src/error.js";
+import type { CommandTask, HostOptions } from "../../pkg/src/request.js";
 import type { Plugins } from "./plugins.js";
-import { Terminal, type Wording } from "./terminal.js";
+import { type CommandExports, type Printout, Terminal } from "./terminal.js";
 
 interface Plan {
   plugins: string[];
   threads: number | null;
   quiet: boolean;
-  tasks: [action: Request["action"], job: string][];
+  tasks: Pick<CommandTask, "action" | "job">[];
 }
 
 const INTERRUPTED = 130;
 
 /** Does what the words after `swathe` say, and gives the exit status. */
 export async function command(words: string[], engine: Engine, plugins: Plugins): Promise<number> {
-  const wording = bindings();
+  const exports = bindings();
   const bytes = await readFile(new URL("./swathe-command.wasm", import.meta.url));
-  wording.initSync({ module: await WebAssembly.compile(bytes) });
-  const terminal = new Terminal(wording);
-  let line: Wording["CommandLine"]["prototype"], plan: Plan;
+  exports.initSync({ module: await WebAssembly.compile(bytes) });
+  const terminal = new Terminal(exports);
+  let line: CommandExports["CommandLine"]["prototype"];
   try {
-    line = parse(wording, words);
-    plan = JSON.parse(line.plan()) as Plan;
-  } catch (printout) {
-    if (typeof printout !== "string") throw printout;
-    return terminal.show(printout);
+    line = parse(exports, words);
+  } catch (thrown) {
+    if (thrown instanceof Error) throw thrown;
+    return terminal.show(thrown as Printout);
   }
+  const plan = line.plan() as Plan;
   try {
-    await plugins.loadUsersOwn();
+    await plugins.loadFromHome();
     for (const name of plan.plugins) await plugins.load(name);
     const options: HostOptions = {
       signal: interruption(),
@@ -41,25 +41,27 @@ export async function command(words: string[], engine: Engine, plugins: Plugins)
       onProgress: plan.quiet ? undefined : (progress) => terminal.progress(progress),
     };
     const confirm = (what: string) => terminal.confirm(what);
-    for (const [action, job] of plan.tasks) {
+    for (const [index, task] of plan.tasks.entries()) {
       const start = performance.now();
-      const { json } = await engine.complete({ action, job, confirm, options, source: [], hooks: [] });
-      const status = await terminal.show(line.report(action, json, (performance.now() - start) / 1e3));
+      const result = await engine.completeTask({ ...task, confirm, options });
+      const status = await terminal.show(
+        line.report(index, result, (performance.now() - start) / 1e3) as Printout,
+      );
       if (terminal.fault)
         throw new SwatheError("io", `cannot write to standard output: ${terminal.fault.message}`);
       if (status !== 0) return status;
     }
-    return await terminal.show(line.closing());
+    return await terminal.show(line.closing() as Printout);
   } catch (error) {
-    return terminal.show(line.failure(JSON.stringify(forCore(error))));
+    return terminal.show(line.failure(forCore(error)) as Printout);
   }
 }
 
-function parse(wording: Wording, words: string[]) {
+function parse(exports: CommandExports, words: string[]) {
   const streams = [process.stdout, process.stderr];
   const width = streams.find((stream) => stream.isTTY)?.columns || Number(process.env.COLUMNS) || 100;
-  const colours = Uint8Array.from(streams, (stream) => Number(stream.isTTY === true && stream.hasColors()));
-  return wording.CommandLine.parse(words, width, colours);
+  const hasColour = (stream: NodeJS.WriteStream) => stream.isTTY === true && stream.hasColors();
+  return exports.CommandLine.parse(words, width, hasColour(process.stdout), hasColour(process.stderr));
 }
 
 /** The first signal lets the run clean up, and the second ends it at once. */

@@ -8,7 +8,7 @@ import { promisify } from "node:util";
 
 import { SwatheError } from "../../pkg/src/error.js";
 import type { Entry } from "../../pkg/src/runtime.js";
-import { turnTaker } from "../../pkg/src/turns.js";
+import { yielder } from "../../pkg/src/event-loop.js";
 
 const BILLION = 1_000_000_000n;
 /** A longer read or write goes to the thread pool. */
@@ -17,7 +17,7 @@ export const DIRECT_BYTES = 64 << 10;
 const readInPool = promisify(readFd);
 
 /** A long series of direct calls would starve timers and messages. */
-export const takeTurn = turnTaker(() => setImmediate());
+export const yieldIfBusy = yielder(() => setImmediate());
 
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return codes.includes((error as NodeJS.ErrnoException).code ?? "");
@@ -29,7 +29,7 @@ export function pathOf(source: string | URL): string {
 }
 
 export async function inspect(path: string): Promise<Entry | undefined> {
-  await takeTurn();
+  await yieldIfBusy();
   try {
     const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
     if (!stats) return undefined;
@@ -65,7 +65,7 @@ export async function list(location: string): Promise<string[]> {
 }
 
 export async function read(location: string, start: number, bytes: Uint8Array): Promise<Uint8Array> {
-  await takeTurn();
+  await yieldIfBusy();
   const file = openSync(location, "r");
   try {
     return await readFrom(file, start, bytes);

@@ -5,25 +5,25 @@ import type { IncomingMessage } from "node:http";
 import { type Duplex, pipeline, type Readable } from "node:stream";
 
 import { SwatheError } from "../../pkg/src/error.js";
-import type { Network, Reply, Send } from "../../pkg/src/runtime.js";
-import { changeToFetch } from "./ambient.js";
+import type { FetchInit, Network, Reply } from "../../pkg/src/runtime.js";
+import { changeToFetch } from "./global-fetch.js";
 
 const HEADERS = { "user-agent": "swathe (Node.js)", "accept-encoding": "identity" };
 const ANSWER_SECONDS = 120;
 
-export function connect(own: typeof fetch | undefined): Network {
-  const change = own ? "none" : changeToFetch();
-  const send: Send = (url, given, proxy) => {
-    const options = { ...given, headers: { ...HEADERS, ...given.headers } };
+export function connect(usersFetch: typeof fetch | undefined): Network {
+  const change = usersFetch ? "none" : changeToFetch();
+  const send: Network["fetch"] = (url, init, proxy) => {
+    const options = { ...init, headers: { ...HEADERS, ...init.headers } };
     // A wrapper of the global `fetch`, such as a tracer, would go round the proxy that the variables name.
-    const chosen = own ?? (change === "none" || proxy ? undefined : globalThis.fetch);
+    const chosen = usersFetch ?? (change === "none" || proxy ? undefined : globalThis.fetch);
     return chosen ? viaFetch(chosen, url, options) : viaHttp(url, options, proxy);
   };
-  return { send, choosesProxy: own !== undefined || change === "proxy" };
+  return { fetch: send, choosesProxy: usersFetch !== undefined || change === "proxy" };
 }
 
-async function viaFetch(own: typeof fetch, url: string, options: Parameters<Send>[1]): Promise<Reply> {
-  const response = await own(url, { ...options, redirect: "manual" });
+async function viaFetch(send: typeof fetch, url: string, options: FetchInit): Promise<Reply> {
+  const response = await send(url, { ...options, redirect: "manual" });
   const { ok, headers } = response;
   const hasEnd = headers.has("content-length") || headers.has("transfer-encoding");
   if (!ok || hasEnd || !/gzip|deflate|br|zstd/i.test(headers.get("content-encoding") ?? "")) return response;
@@ -33,7 +33,7 @@ async function viaFetch(own: typeof fetch, url: string, options: Parameters<Send
   );
 }
 
-const viaHttp: Send = async (url, { body, ...options }, proxy) => {
+const viaHttp: Network["fetch"] = async (url, { body, ...options }, proxy) => {
   // Runs on local files need not load TLS.
   const { open } = await import("./proxy.js");
   const request = open(new URL(url), options, proxy ? new URL(proxy) : undefined);
@@ -72,7 +72,7 @@ async function decoded(reply: IncomingMessage): Promise<Readable> {
       "unsupported",
       `the server sent it in the encoding \`${coding}\`, which was not asked for`,
     );
-  // Buckets repeat whatever the uploader wrote here, such as a character set.
+  // Buckets repeat whatever the uploader wrote in this header, such as a character set.
   if (!["gzip", "x-gzip", "deflate", "br"].includes(coding)) return reply;
   const zlib = await import("node:zlib");
   const decoder: Duplex = coding === "br" ? zlib.createBrotliDecompress() : zlib.createUnzip();

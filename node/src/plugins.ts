@@ -4,10 +4,10 @@ import { createRequire } from "node:module";
 import { isAbsolute, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 
-import { areWords, messageOf } from "../../pkg/src/definition.js";
 import type { Engine } from "../../pkg/src/engine.js";
-import { SwatheError } from "../../pkg/src/error.js";
+import { SwatheError, messageOf } from "../../pkg/src/error.js";
 import { type HookDefinition, describeHook } from "../../pkg/src/hook.js";
+import { isListOfNames } from "../../pkg/src/options.js";
 import { type ReaderDefinition, describeReader } from "../../pkg/src/reader.js";
 import { hasCode } from "./files.js";
 
@@ -26,7 +26,7 @@ export class Plugins {
     this.#engine = engine;
   }
 
-  /** An installed package by its name, or a package's folder. */
+  /** Loads an installed package by its name, or a package's folder. */
   async load(name: string): Promise<void> {
     const manifest = await findManifest(name);
     const loading = this.#loaded.get(manifest) ?? readPackage(manifest).then((added) => this.#add(added));
@@ -37,8 +37,8 @@ export class Plugins {
     });
   }
 
-  /** The modules in `hooks` and `readers` under `~/.swathe`, in order of name. */
-  async loadUsersOwn(): Promise<void> {
+  /** Loads the modules in `hooks` and `readers` under `~/.swathe`, in order of name. */
+  async loadFromHome(): Promise<void> {
     const { SWATHE_HOME, HOME, USERPROFILE } = process.env;
     const home = HOME || USERPROFILE;
     const root = SWATHE_HOME || (home && join(home, ".swathe"));
@@ -93,7 +93,7 @@ async function readPackage(manifest: string): Promise<Added> {
   const declared = Object.entries(swathe).map(([key, listed]): [string, string[]] => {
     const [files, keys] = [[listed].flat(), [...CODE, ...DOCUMENTS]];
     if (!keys.includes(key)) throw fault(`unknown key \`swathe.${key}\`; the choices are ${keys.join(", ")}`);
-    if (!areWords(files)) throw fault(`\`swathe.${key}\` must be a file or a list of files`);
+    if (!isListOfNames(files)) throw fault(`\`swathe.${key}\` must be a file or a list of files`);
     return [key, files.map((file) => resolve(manifest, "..", file))];
   });
   const added: Added = { hooks: [], readers: [], documents: [] };

@@ -9,16 +9,16 @@ export function execute(program: string, words: string[], signal: AbortSignal): 
   return new Promise((resolve, reject) => {
     const fail = (message: string) => reject(new SwatheError("io", message));
     // An error's own message may repeat the words, with any credentials in them.
-    const unstarted = (cause: unknown) => fail(`cannot start it: ${(cause as NodeJS.ErrnoException).code}`);
+    const failToStart = (cause: unknown) => fail(`cannot start it: ${(cause as NodeJS.ErrnoException).code}`);
     try {
       spawn(program, words, { stdio: ["ignore", STDERR, STDERR], signal, killSignal: "SIGKILL" })
-        .on("error", unstarted)
+        .on("error", failToStart)
         .on("exit", (status) => {
           if (status === 0) resolve();
           else fail(status === null ? "it was ended by a signal" : `it exited with status ${status}`);
         });
     } catch (cause) {
-      unstarted(cause);
+      failToStart(cause);
     }
   });
 }

@@ -1,4 +1,4 @@
-// A request's way to its server: direct, or through the proxy that the core chose.
+// Connects a request to its server, directly or through the proxy that the core chose.
 import type { ClientRequest, IncomingMessage } from "node:http";
 import type { RequestOptions } from "node:https";
 import type { Duplex } from "node:stream";
@@ -9,15 +9,15 @@ const { default: http } = await import("node:http");
 const { default: https } = await import("node:https");
 const { default: tls } = await import("node:tls");
 
-/** By the proxy's URL. */
-const tunnellers = new Map<string, Tunneller>();
+/** The agent for each proxy, by the proxy's URL. */
+const tunnelAgents = new Map<string, TunnelAgent>();
 
 export function open(url: URL, options: RequestOptions, proxy: URL | undefined): ClientRequest {
   if (!proxy) return protocolOf(url).request(url, options);
   if (url.protocol === "http:") return askProxy(proxy, url.host, { ...options, path: url.href });
-  if (!tunnellers.has(proxy.href)) tunnellers.set(proxy.href, new Tunneller(proxy));
+  if (!tunnelAgents.has(proxy.href)) tunnelAgents.set(proxy.href, new TunnelAgent(proxy));
   // An agent is not told of a request's signal, and a proxy that never answers must not outlast the run.
-  const tunnelled: Tunnelled = { ...options, agent: tunnellers.get(proxy.href), abandoned: options.signal };
+  const tunnelled: Tunnelled = { ...options, agent: tunnelAgents.get(proxy.href), abandoned: options.signal };
   return https.request(url, tunnelled);
 }
 
@@ -39,7 +39,7 @@ function askProxy(proxy: URL, host: string, options: RequestOptions): ClientRequ
 }
 
 /** Makes TLS connections inside a proxy's `CONNECT` tunnels, and keeps them for further requests. */
-class Tunneller extends https.Agent {
+class TunnelAgent extends https.Agent {
   readonly #proxy: URL;
 
   constructor(proxy: URL) {

@@ -4,9 +4,9 @@ import { resolve } from "node:path";
 import { Worker } from "node:worker_threads";
 
 import type { Folder, Runtime } from "../../pkg/src/runtime.js";
-import { createAtomicFile, createScratch, move, openInPlace, remove, writeWhole } from "./atomic-file.js";
-import { inspect, list, pathOf, read, takeTurn } from "./files.js";
+import { inspect, list, pathOf, read, yieldIfBusy } from "./files.js";
 import { connect } from "./network.js";
+import { createNew, isReadOnly, openInPlace, remove, rename, scratch } from "./open-file.js";
 import { execute } from "./program.js";
 
 const disk: Folder = {
@@ -15,22 +15,22 @@ const disk: Folder = {
   pathOf,
   inspect,
   list,
-  read: (location, start, _end, take) => read(location, start, take()),
-  create: createAtomicFile,
-  writeWhole,
+  read: (location, start, _end, buffer) => read(location, start, buffer()),
+  createNew,
+  isReadOnly,
   createFolder: async (path) => void (await mkdir(path, { recursive: true })),
   openInPlace,
-  rename: move,
+  rename,
   remove,
-  scratch: createScratch,
+  scratch,
   handOver: (name) => resolve(name),
   close: () => Promise.resolve(),
 };
 
 export const runtime: Runtime = {
-  async compile(part) {
+  async compile(name) {
     const url =
-      part === "main"
+      name === "main"
         ? new URL("./swathe.wasm", import.meta.url)
         : new URL("./swathe-rest.wasm", import.meta.url);
     return WebAssembly.compile(await readFile(url));
@@ -43,12 +43,12 @@ export const runtime: Runtime = {
     worker.on("exit", (status) => onDeath(`it exited with status ${status}`));
     return {
       post: (request, transfer) => worker.postMessage(request, transfer),
-      hold: (held) => (held ? worker.ref() : worker.unref()),
+      keepAlive: (keeps) => (keeps ? worker.ref() : worker.unref()),
       stop: () => void worker.terminate(),
     };
   },
   mayBlock: true,
-  takeTurn,
+  yieldIfBusy,
   openFolder: () => disk,
   connect,
   execute,

@@ -5,22 +5,29 @@ import type bindings from "../../pkg/generated/swathe_command_wasm.js";
 import type { Progress } from "../../pkg/generated/types.js";
 
 /** The exports of `crates/command-wasm`. */
-export type Wording = ReturnType<typeof bindings>;
+export type CommandExports = ReturnType<typeof bindings>;
+
+/** `Printout` of the command crate. */
+export interface Printout {
+  stdout: string;
+  stderr: string;
+  status: number;
+}
 
 const REDRAW_MILLISECONDS = 100;
 const ERASE_LINE = "\r\x1b[2K";
 
 /** Standard output, and on a terminal a progress bar and questions. */
 export class Terminal {
-  readonly #wording: Wording;
-  /** Why standard output could not be written, unless its reader has simply had enough. */
+  readonly #command: CommandExports;
+  /** Why standard output could not be written, unless the cause is that its reader closed the pipe. */
   fault: Error | undefined;
   #latest: Progress | undefined;
   #stageStart = 0;
   #drawnAt: number | undefined;
 
-  constructor(wording: Wording) {
-    this.#wording = wording;
+  constructor(command: CommandExports) {
+    this.#command = command;
     process.stdout.on("error", (error: NodeJS.ErrnoException) => {
       if (error.code !== "EPIPE") this.fault ??= error;
     });
@@ -28,13 +35,8 @@ export class Terminal {
     process.stderr.on("error", () => undefined);
   }
 
-  /** Writes a `Printout` of the command crate, and gives its status. */
-  async show(printout: string): Promise<number> {
-    const { stdout, stderr, status } = JSON.parse(printout) as {
-      stdout: string;
-      stderr: string;
-      status: number;
-    };
+  /** Writes a printout, and returns its exit status. */
+  async show({ stdout, stderr, status }: Printout): Promise<number> {
     this.#clear();
     for (const [stream, text] of [
       [process.stderr, stderr],
@@ -47,7 +49,7 @@ export class Terminal {
 
   print(line: string): void {
     this.#clear();
-    process.stdout.write(`${this.#wording.printable(line)}\n`);
+    process.stdout.write(`${this.#command.printable(line)}\n`);
   }
 
   progress(progress: Progress): void {
@@ -57,7 +59,7 @@ export class Terminal {
     this.#latest = progress;
     if (this.#drawnAt !== undefined && now - this.#drawnAt < REDRAW_MILLISECONDS) return;
     this.#drawnAt = now;
-    const line = this.#wording.progressLine(JSON.stringify(progress), (now - this.#stageStart) / 1e3);
+    const line = this.#command.progressLine(progress, (now - this.#stageStart) / 1e3);
     process.stderr.write(ERASE_LINE + line.slice(0, (process.stderr.columns || Infinity) - 1));
   }
 
@@ -65,7 +67,7 @@ export class Terminal {
   confirm(what: string): boolean {
     if (!isatty(0) || !process.stderr.isTTY) return false;
     this.#clear();
-    process.stderr.write(this.#wording.question(what));
+    process.stderr.write(this.#command.question(what));
     const answer = Buffer.alloc(256);
     try {
       return /^y(es)?$/i.test(answer.toString("utf8", 0, readSync(0, answer)).trim());

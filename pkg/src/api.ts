@@ -9,13 +9,14 @@ import type {
   RunOptions,
   WindowOptions,
 } from "../generated/types.js";
-import { runBatchesOn } from "./batch-window.js";
+import { runBatchesOn } from "./batch-run.js";
 import type { PointChunk } from "./chunks.js";
-import { Engine, type HostOptions, type Request } from "./engine.js";
+import { Engine } from "./engine.js";
 import { type HookDefinition, describeHook } from "./hook.js";
 import { checkOptions } from "./options.js";
 import { RasterStream } from "./raster.js";
 import { type ReaderDefinition, describeReader } from "./reader.js";
+import type { HostOptions, RecipeSource } from "./request.js";
 import type { Source } from "./sources.js";
 import { type RunResult, Stream, toRunResult } from "./stream.js";
 import { type ZonalApi, createZonalApi } from "./zonal.js";
@@ -65,7 +66,7 @@ export function readRaster(source: Source, options?: RasterOptions): RasterStrea
  */
 export const zonalStats: ZonalApi["zonalStats"] = zonal.zonalStats;
 
-/** Of a STAC item's `assets`, the key of the first with the role `data`, else of the first. */
+/** The key of a STAC item's default asset: the first with the role `data`, or else the first. */
 export const defaultAsset: ZonalApi["defaultAsset"] = zonal.defaultAsset;
 
 /** The raster of a STAC item, with its provenance. */
@@ -75,13 +76,13 @@ export const sourceFromItem: ZonalApi["sourceFromItem"] = zonal.sourceFromItem;
 export const resolveSources: ZonalApi["resolveSources"] = zonal.resolveSources;
 
 /** Describes a source from its metadata, or with `scan` from every point or cell. */
-export function info(source: Source, { scan = false, ...options }: InfoOptions = {}): Promise<Info> {
-  return ask(scan ? "scan" : "info", source, options);
+export async function info(source: Source, { scan = false, ...options }: InfoOptions = {}): Promise<Info> {
+  return (await engine.complete({ action: { type: "info", scan: Boolean(scan) }, source, options })).result;
 }
 
 /** Gives each file of a source a sidecar, which lets a later region skip files and chunks. */
-export function index(source: Source, options: Omit<ReadOptions, "region"> = {}): Promise<Indexed> {
-  return ask("index", source, options);
+export async function index(source: Source, options: Omit<ReadOptions, "region"> = {}): Promise<Indexed> {
+  return (await engine.complete({ action: { type: "index" }, source, options })).result;
 }
 
 /**
@@ -89,20 +90,21 @@ export function index(source: Source, options: Omit<ReadOptions, "region"> = {})
  * @example await run("recipe.yaml", { region: [-124.1, -123.9, 44.58, 44.64], outdir: "out" });
  */
 export async function run(recipe: Recipe, options: ReadOptions = {}): Promise<RunResult> {
-  return toRunResult(
-    await engine.complete({ action: "run", source: [], options, hooks: [], recipe: recipeSource(recipe) }),
-  );
+  const action = { type: "run", stream: false } as const;
+  return toRunResult(await engine.complete({ action, options, recipe: recipeSource(recipe) }));
 }
 
 /** Checks a recipe, and gives its plan as YAML without running it. */
-export function explain(recipe: Recipe, options: ReadOptions = {}): Promise<string> {
-  return ask("explain", [], options, recipeSource(recipe));
+export async function explain(recipe: Recipe, options: ReadOptions = {}): Promise<string> {
+  return (await engine.complete({ action: { type: "explain" }, options, recipe: recipeSource(recipe) }))
+    .result;
 }
 
 /** Lists the hooks, presets, modules, bundles, readers, profiles or recipes, each with its origin. */
 export async function catalog(kind: Catalog, options: Pick<ReadOptions, "config"> = {}): Promise<Listing> {
   checkOptions("catalog()", options, ["config", "signal", "files"]);
-  return ask(`catalog ${kind}`, [], options as ReadOptions);
+  return (await engine.complete({ action: { type: "catalog", kind }, options: options as ReadOptions }))
+    .result;
 }
 
 /** Adds a class that extends `BaseReader`. It outranks the built-in readers, and any added before. */
@@ -114,20 +116,11 @@ export function registerReader(reader: ReaderDefinition): void {
  * Adds a hook, which recipes, presets and `pipe()` can then name. It outranks any of its name added before.
  * @example registerHook({ name: "lift", stage: "stream", run: (chunk) => ({ ...chunk, z: chunk.z.map((z) => z + 1) }) });
  */
-export function registerHook(hook: HookDefinition): void {
+export function registerHook<const ArgName extends string = string>(hook: HookDefinition<ArgName>): void {
   engine.hooks.push(describeHook(hook));
 }
 
-async function ask<Answer>(
-  action: Request["action"],
-  source: Source,
-  options: HostOptions,
-  recipe?: Request["recipe"],
-) {
-  return (await engine.complete({ action, source, options, hooks: [], recipe })).result as Answer;
-}
-
-function recipeSource(recipe: Recipe): NonNullable<Request["recipe"]> {
+function recipeSource(recipe: Recipe): RecipeSource {
   if (Array.isArray(recipe)) return { words: recipe };
   if (typeof recipe !== "string" && !(recipe instanceof URL)) return { document: recipe };
   return String(recipe).includes("\n") ? { text: String(recipe) } : { words: [String(recipe)] };

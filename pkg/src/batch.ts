@@ -7,11 +7,16 @@ import {
   type Inputs,
   type Policy,
   type Settled,
-} from "./batch-window.js";
+} from "./batch-run.js";
 import { SwatheError } from "./error.js";
 import { checkOptions } from "./options.js";
 
 const RUN_OPTIONS = ["maxWorkers", "errors", "signal"];
+
+/* eslint-disable @typescript-eslint/ban-ts-comment -- Only a doc comment is copied to the declarations. */
+/** @ts-ignore `apache-arrow` is optional, and without it this type is `any`. */
+export type ArrowTable = import("apache-arrow").Table;
+/* eslint-enable @typescript-eslint/ban-ts-comment */
 
 type Row = Record<string, unknown>;
 
@@ -44,12 +49,12 @@ export class Batch<Item, Result> implements Iterable<Result> {
     return this.#results.length;
   }
 
-  /** A copy, aligned with the results. */
+  /** A copy of the inputs, aligned with the results. */
   get inputs(): Item[] {
     return [...this.#inputs];
   }
 
-  /** A copy. */
+  /** A copy of the results. */
   results(): Result[] {
     return [...this.#results];
   }
@@ -85,7 +90,7 @@ export class Batch<Item, Result> implements Iterable<Result> {
     return rows.map((row) => ({ ...gaps, ...row }));
   }
 
-  /** Text that looks like a formula stays text in a spreadsheet, and numbers stay numbers. */
+  /** The records as CSV. Text that looks like a formula stays text in a spreadsheet, and numbers stay numbers. */
   toCSV(options?: never): string {
     checkOptions("toCSV()", options, []);
     const plain = (_: string, value: unknown) => {
@@ -97,7 +102,7 @@ export class Batch<Item, Result> implements Iterable<Result> {
   }
 
   /** A `Table` of the optional package `apache-arrow`. Failures and nested values become text. */
-  async toArrow<Table = unknown>(): Promise<Table> {
+  async toArrow<Table = ArrowTable>(): Promise<Table> {
     const arrow = await loadArrow();
     const rows = this.toRecords();
     const column = (name: string) => {

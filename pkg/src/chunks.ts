@@ -1,12 +1,12 @@
 import type { ChunkOrigin } from "../generated/types.js";
-import type { Column, RawChunk } from "./runtime.js";
+import type { Column, RawChunk } from "./columns.js";
 
-/** A column of one of these names gets `_` after it. */
-export const ABOUT_THE_CHUNK = ["length", "source", "epsg"];
+/** The properties that describe a chunk. A column with one of these names gets `_` after it. */
+export const CHUNK_FIELDS = ["length", "source", "epsg"];
 
 export function toChunk([length, columns]: RawChunk, origin: object): object {
   const keyed = columns.map(
-    ([name, values]) => [ABOUT_THE_CHUNK.includes(name) ? `${name}_` : name, values] as const,
+    ([name, values]) => [CHUNK_FIELDS.includes(name) ? `${name}_` : name, values] as const,
   );
   return { length, ...origin, ...Object.fromEntries(keyed) };
 }
@@ -70,6 +70,6 @@ export type SumsChunk = CellChunk<
   | "y_weighted_sum"
 >;
 
-/** What `grid` yields: its `mode` over that piece alone. */
+/** What `grid` yields: its `mode` over one piece of a source. */
 export type GridChunk = CellChunk<never> &
   Partial<Record<"mean" | "min" | "max" | "count" | "stddev", Float64Array>>;

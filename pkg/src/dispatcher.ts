@@ -1,27 +1,27 @@
-import type { Modules } from "./modules.js";
+import type { WasmModules } from "./wasm-modules.js";
 import { type Client, type Pool, workerFailed } from "./pool.js";
 import type { UnitOutcome, UnitRequest, UnitResult } from "./runtime.js";
-import { serve } from "./worker.js";
+import { unitRunner } from "./worker.js";
 
 /** This much input is decoded in about the time that a worker takes to start. */
 const SMALL_JOB_BYTES = 1 << 20;
 
-/** Sends one run's units to the pool or, for a job too small to repay a worker's start, runs them here. */
+/** Sends one run's units to the pool or, for a job too small to be worth a worker, runs them on this thread. */
 export class Dispatcher implements Client {
-  /** As many as the run has memory for. */
+  /** The most workers that the run has memory for. */
   mostWorkers = Infinity;
   readonly #workers: number;
   readonly #pool: Pool;
-  readonly #modules: Modules;
+  readonly #modules: WasmModules;
   readonly #decodes: boolean;
   readonly #smallJobBytes: number;
-  #here: ReturnType<typeof serve> | undefined;
+  #runHere: ReturnType<typeof unitRunner> | undefined;
   #expectedBytes = 0;
   #runBytes = 0;
 
   constructor(
     pool: Pool,
-    modules: Modules,
+    modules: WasmModules,
     workers: number,
     { decodes, mayDecodeHere }: { decodes: boolean; mayDecodeHere: boolean },
   ) {
@@ -36,7 +36,7 @@ export class Dispatcher implements Client {
     return Math.min(this.#workers, this.mostWorkers);
   }
 
-  /** Notes the size of an input. */
+  /** Notes the size of an input, so that workers can be started before the first unit. */
   expect(bytes: number): void {
     this.#expectedBytes += bytes;
     if (this.#decodes && this.#expectedBytes > this.#smallJobBytes && this.#pool.isCold)
@@ -53,9 +53,9 @@ export class Dispatcher implements Client {
   async #send(request: UnitRequest): Promise<UnitOutcome> {
     this.#runBytes += request.input.length;
     if (!this.#pool.isCold || this.#runBytes > this.#smallJobBytes) return this.#pool.run(this, request);
-    // This also lets the caller, which is wasm, return first.
+    // Awaiting also lets the caller, which is wasm, return before the unit runs.
     const module = await this.#modules.load("main");
-    const reply = (this.#here ??= serve(module))(request);
+    const reply = (this.#runHere ??= unitRunner(module))(request);
     if ("failure" in reply) throw workerFailed(reply.failure);
     return reply;
   }

@@ -8,6 +8,16 @@ export interface CoreError {
   remedies?: readonly Remedy[];
 }
 
+/** What wasm throws for an error of the core's. `advice` is its message followed by its remedies. */
+export interface CoreFailure {
+  error: CoreError;
+  advice: string;
+}
+
+export function isCoreFailure(thrown: unknown): thrown is CoreFailure {
+  return "advice" in Object(thrown);
+}
+
 interface Details extends Pick<CoreError, "file" | "remedies"> {
   reason?: string;
   cause?: unknown;
@@ -21,7 +31,7 @@ export class SwatheError extends Error {
   readonly file: string | undefined;
   /** What went wrong, without the file's name or the remedies. */
   readonly reason: string;
-  /** Settings, any one of which gets past it. */
+  /** Settings, any one of which would avoid the error. */
   readonly remedies: readonly Remedy[];
 
   constructor(code: ErrorCode, message: string, options: Details = {}) {
@@ -33,9 +43,13 @@ export class SwatheError extends Error {
   }
 }
 
-/** It bears the name that code written for `fetch` looks for. */
+/** The error of a cancelled run. It is named `AbortError`, which code written for `fetch` looks for. */
 export function abortError(signal: AbortSignal): SwatheError {
   const error = new SwatheError("cancelled", "the run was aborted", { cause: signal.reason });
   error.name = "AbortError";
   return error;
+}
+
+export function messageOf(cause: unknown): string {
+  return cause instanceof Error ? cause.message : String(cause);
 }

@@ -9,7 +9,7 @@ import { checkOptions } from "./options.js";
  * @example (await crsInfo("EPSG:2314")).xy_unit; // "Clarke's foot"
  */
 export function crsInfo(crs: string | number): Promise<CrsInfo> {
-  return engine.answer((core) => core.crsInfo(String(crs)));
+  return engine.call((core) => core.crsInfo(String(crs)));
 }
 
 /**
@@ -20,7 +20,7 @@ export async function searchCrs(text: string, options?: { limit?: number }): Pro
   checkOptions("searchCrs()", options, ["limit"]);
   const limit = options?.limit ?? 20;
   if (!(limit >= 0)) throw new SwatheError("invalid_argument", "`limit` must be 0 or more");
-  return engine.answer((core) => core.searchCrs(String(text), Math.min(limit, 2 ** 31)));
+  return engine.call((core) => core.searchCrs(String(text), Math.min(limit, 2 ** 31)));
 }
 
 /**
@@ -35,5 +35,5 @@ export async function groundLengths(
   if (!Array.isArray(line) || !line.every((position) => Array.isArray(position) && position.length >= 2))
     throw new SwatheError("invalid_argument", "a line is a list of positions, each [x, y]");
   const coordinates = Float64Array.from(line.flatMap((position: number[]) => position.slice(0, 2)));
-  return engine.answer((core) => core.groundLengths(String(crs), coordinates));
+  return engine.call((core) => core.groundLengths(String(crs), coordinates));
 }

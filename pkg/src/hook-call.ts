@@ -1,63 +1,55 @@
-import { ABOUT_THE_CHUNK, toChunk } from "./chunks.js";
-import { packColumns } from "./definition.js";
+// Calls of users' hooks, for `crates/wasm/src/hook.rs`.
+import { CHUNK_FIELDS, toChunk } from "./chunks.js";
+import { type PackedColumn, type RawChunk, packColumn } from "./columns.js";
 import type {
   EntriesHook,
   HookArguments,
   HookContext,
-  HookDefinition,
   HookEntry,
   StreamFunction,
   StreamHook,
 } from "./hook.js";
-import type { RawChunk } from "./runtime.js";
 
 /** `HookContext` of the core crate. */
-interface Call extends HookContext {
+export interface HookInvocation extends HookContext {
   args: HookArguments;
   source: string;
   epsg: number | null;
 }
 
-/** One call of a user's hook, for `crates/wasm/src/hook.rs`. Entries cross as JSON text. */
-export async function callHook(
-  hook: HookDefinition,
-  call: string,
-  input: string | RawChunk,
-): Promise<unknown> {
-  // A user's code must not run while wasm is on the stack.
-  await Promise.resolve();
-  const { args, source, epsg, ...context } = JSON.parse(call) as Call;
-  if (typeof input === "string") {
-    const entries = JSON.parse(input) as HookEntry[];
-    const given = await (hook as EntriesHook).run(entries, args, context);
-    const left: unknown = given === undefined ? entries : (given ?? []);
-    if (!Array.isArray(left) || !left.every(isRecord))
-      throw new TypeError("it should give a list of entries");
-    return JSON.stringify(left);
-  }
+/** Returns the entries that the hook leaves. They may hold any of the user's values, so they go back as JSON text. */
+export async function callEntriesHook(
+  hook: EntriesHook,
+  { args, stage, outdir }: HookInvocation,
+  entries: HookEntry[],
+): Promise<string> {
+  const returned = await hook.run(entries, args, { stage, outdir });
+  const output: unknown = returned === undefined ? entries : (returned ?? []);
+  if (!Array.isArray(output) || !output.every(isRecord))
+    throw new TypeError("it should give a list of entries");
+  return JSON.stringify(output);
+}
+
+/** Returns the columns of the chunk that the hook leaves. */
+export async function callStreamHook(
+  hook: StreamHook,
+  { args, stage, outdir, source, epsg }: HookInvocation,
+  input: RawChunk,
+): Promise<PackedColumn[]> {
   const chunk = toChunk(input, { source, epsg });
-  const given = await (hook as StreamHook).run(chunk as Parameters<StreamFunction>[0], args, context);
-  const left: unknown = given === undefined ? chunk : given;
-  if (left !== null && !(isRecord(left) && "x" in left)) {
+  const returned = await hook.run(chunk as Parameters<StreamFunction>[0], args, { stage, outdir });
+  const output: unknown = returned === undefined ? chunk : returned;
+  if (output !== null && !(isRecord(output) && "x" in output)) {
     throw new TypeError(
       "it should give a chunk with `x`, `y` and `z`, `null` or nothing; to filter, set `chunk.keep`",
     );
   }
-  const isColumn = ([name, values]: [string, unknown]) =>
-    !ABOUT_THE_CHUNK.includes(name) || ArrayBuffer.isView(values);
-  const renamed = input[1].map(([name]) => name).filter((name) => ABOUT_THE_CHUNK.includes(name));
-  const asStored = ([key, values]: [string, unknown]): [string, unknown] => [
-    renamed.find((name) => `${name}_` === key) ?? key,
-    values,
-  ];
-  const { described, bytes } = packColumns(
-    Object.entries(left ?? {})
-      .filter(isColumn)
-      .map(asStored),
-  );
-  return [JSON.stringify(described), ...bytes];
+  const renamed = input[1].map(([name]) => name).filter((name) => CHUNK_FIELDS.includes(name));
+  return Object.entries<unknown>(output ?? {})
+    .filter(([key, values]) => !CHUNK_FIELDS.includes(key) || ArrayBuffer.isView(values))
+    .map(([key, values]) => packColumn(renamed.find((name) => `${name}_` === key) ?? key, values));
 }
 
-function isRecord(value: unknown): value is object {
+function isRecord(value: unknown): value is Record<string, unknown> {
   return Object.prototype.toString.call(value) === "[object Object]";
 }

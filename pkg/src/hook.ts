@@ -1,15 +1,14 @@
 import type { ChunkOrigin, HookStage } from "../generated/types.js";
 import type { PointChunk } from "./chunks.js";
-import { REGISTERED, areWords } from "./definition.js";
+import type { Column } from "./columns.js";
 import { SwatheError } from "./error.js";
-import { checkOptions } from "./options.js";
-import type { Column } from "./runtime.js";
+import { REGISTERED, checkOptions, isListOfNames } from "./options.js";
 
 /** One file on its way through the hooks, with the fields that the audit shows. */
 export interface HookEntry {
-  /** Where it comes from. */
+  /** Where the file comes from. */
   url: string;
-  /** Where it is, or will be saved. */
+  /** Where the file is, or will be saved. */
   dst_fn: string;
   metadata?: Record<string, unknown>;
   artifacts?: Record<string, string>;
@@ -23,28 +22,42 @@ export interface HookContext {
   outdir: string;
 }
 
-/** The arguments that were given, as the recipe spelt them. */
-export type HookArguments = Record<string, unknown>;
+/**
+ * The arguments that were given, as the recipe spelt them. Swathe checks their names but not their values, so a hook
+ * may state their types: `run: (chunk, { by = 1 }: { by?: number }) => ...`.
+ */
+// eslint-disable-next-line @typescript-eslint/no-explicit-any
+export type HookArguments<Name extends string = string> = Record<Name, any>;
 
 /** Columns of equal length. A column `keep` marks the points that stay. */
 export type HookChunk = Partial<ChunkOrigin> &
   Record<"x" | "y" | "z", Column | number[]> &
   Record<string, unknown>;
 
-/** Nothing stands for what the function was given, with any changes, and `null` for none of it. */
-type Gives<T> = T | null | undefined | void | Promise<T | null | undefined | void>;
+/** A typed array stores `true` as 1, so `chunk.z.map((z) => z > 0)` makes a mask for `keep`. */
+type MapsToMask<Values> = Values extends Column
+  ? Values & { map(test: (value: number, index: number) => number | boolean): Values }
+  : Values;
 
-export type StreamFunction = (
-  chunk: PointChunk & { keep?: ArrayLike<number | boolean> },
-  args: HookArguments,
+/** The points that a stream hook is given. */
+export type HookInput = { [Name in keyof PointChunk]: MapsToMask<PointChunk[Name]> } & {
+  keep?: ArrayLike<number | boolean>;
+};
+
+/** A hook may return nothing, to pass on its input with any changes, or `null` to drop all of it. */
+type Returns<T> = T | null | undefined | void | Promise<T | null | undefined | void>;
+
+export type StreamFunction<ArgName extends string = string> = (
+  chunk: HookInput,
+  args: HookArguments<ArgName>,
   context: HookContext,
-) => Gives<HookChunk>;
+) => Returns<HookChunk>;
 
-export type EntriesFunction = (
+export type EntriesFunction<ArgName extends string = string> = (
   entries: HookEntry[],
-  args: HookArguments,
+  args: HookArguments<ArgName>,
   context: HookContext,
-) => Gives<Partial<HookEntry>[]>;
+) => Returns<Partial<HookEntry>[]>;
 
 const NUMBER_TYPES = {
   uint8: "U8",
@@ -67,28 +80,28 @@ export interface StreamColumns {
   adds?: readonly string[] | Record<string, keyof typeof NUMBER_TYPES>;
 }
 
-interface Named {
+interface HookBasics<ArgName extends string> {
   /** What recipes call it. It may not be that of a built-in hook. */
   name: string;
   description?: string;
   /** The names of its arguments, or each name with a description. */
-  argNames?: readonly string[] | Record<string, string>;
+  argNames?: readonly ArgName[] | Record<ArgName, string>;
   /** Lets a recipe from a URL use it. Set it only if no argument can make it write or run anything. */
   safe?: boolean;
 }
 
-export interface StreamHook extends Named, StreamColumns {
+export interface StreamHook<ArgName extends string = string> extends HookBasics<ArgName>, StreamColumns {
   stage: "stream";
-  run: StreamFunction;
+  run: StreamFunction<NoInfer<ArgName>>;
 }
 
-export interface EntriesHook extends Named {
-  /** Its default, which `stage=` changes. */
+export interface EntriesHook<ArgName extends string = string> extends HookBasics<ArgName> {
+  /** The default stage, which the argument `stage=` changes. */
   stage: Exclude<HookStage, "stream"> | "pre" | "post";
-  run: EntriesFunction;
+  run: EntriesFunction<NoInfer<ArgName>>;
 }
 
-export type HookDefinition = StreamHook | EntriesHook;
+export type HookDefinition<ArgName extends string = string> = StreamHook<ArgName> | EntriesHook<ArgName>;
 
 export interface RegisteredHook {
   /** `Declaration` of the core crate. */
@@ -122,7 +135,7 @@ export function describeHook(definition: HookDefinition, origin = REGISTERED): R
   need(STAGES.includes(stage), `a \`stage\`: ${STAGES.slice(0, 5).join(", ")}`);
   need(typeof run === "function", "a function `run`");
   need(typeof description === "string", "text as its `description`");
-  need(columns === undefined || areWords(columns), "a list of names as its `columns`");
+  need(columns === undefined || isListOfNames(columns), "a list of names as its `columns`");
   const [described, added] = [pairs(argNames, ""), pairs(adds, "float64")];
   need(described?.every(([key]) => key !== "stage") === true, "names other than `stage` as its `argNames`");
   const types = Object.keys(NUMBER_TYPES);
@@ -146,9 +159,9 @@ export function describeHook(definition: HookDefinition, origin = REGISTERED): R
   };
 }
 
-/** From names, or from an object of texts. */
+/** The entries of an object of strings, or a list of names each paired with `fallback`. */
 function pairs(given: unknown, fallback: string): [string, string][] | undefined {
-  if (areWords(given)) return given.map((name) => [name, fallback]);
+  if (isListOfNames(given)) return given.map((name) => [name, fallback]);
   if (typeof given !== "object" || !given || Array.isArray(given)) return undefined;
   const entries = Object.entries(given) as [string, string][];
   return entries.every(([, text]) => typeof text === "string") ? entries : undefined;

@@ -11,7 +11,7 @@ export class Instance {
   readonly exports: Exports;
   readonly #raw: RawExports;
   #hasRest = false;
-  /** After a trap its state is unknown, and nothing may call it. */
+  /** After a trap the instance's state is unknown, and nothing may call it. */
   trapped = false;
 
   private constructor(exports: Exports, raw: { memory: WebAssembly.Memory }) {
@@ -19,7 +19,7 @@ export class Instance {
     this.#raw = raw;
   }
 
-  static now(module: WebAssembly.Module): Instance {
+  static createSync(module: WebAssembly.Module): Instance {
     const exports = bindings();
     return new Instance(exports, exports.initSync({ module }));
   }
@@ -28,22 +28,22 @@ export class Instance {
    * For a page's main thread, where Chromium refuses to instantiate a large module at once. In Node it would be
    * slower, since the bindings look at `Request`, which loads all of `fetch`.
    */
-  static async start(module: WebAssembly.Module): Promise<Instance> {
+  static async create(module: WebAssembly.Module): Promise<Instance> {
     const exports = bindings();
     return new Instance(exports, await exports({ module_or_path: module }));
   }
 
-  /** Gives it the code and data that the main module lacks. See `crates/bindgen/src/divide.rs`. */
+  /** Adds the code and data that the main module lacks. See `crates/bindgen/src/divide.rs`. */
   addRest(rest: WebAssembly.Module): void {
     if (this.#hasRest) return;
-    const table = this.#raw.lent as WebAssembly.Table;
-    const lent = Array.from({ length: table.length }, (_, slot) => table.get(slot) as () => unknown);
-    new WebAssembly.Instance(rest, { main: this.#raw, lent: Object.fromEntries(lent.entries()) });
+    const table = this.#raw.shared as WebAssembly.Table;
+    const shared = Array.from({ length: table.length }, (_, slot) => table.get(slot) as () => unknown);
+    new WebAssembly.Instance(rest, { main: this.#raw, shared: Object.fromEntries(shared.entries()) });
     this.exports.useRest();
     this.#hasRest = true;
   }
 
-  get isFit(): boolean {
+  get isUsable(): boolean {
     return !this.trapped && this.#raw.memory.buffer.byteLength < BLOATED_BYTES;
   }
 }

@@ -10,3 +10,10 @@ export function checkOptions(call: string, options: unknown, known: readonly str
   const choices = known.length > 0 ? `the choices are ${known.join(", ")}` : "it takes none";
   throw new SwatheError("invalid_argument", `unknown option \`${unknown}\` of ${call}; ${choices}`);
 }
+
+export function isListOfNames(list: unknown): list is string[] {
+  return Array.isArray(list) && list.every((name) => typeof name === "string" && name !== "");
+}
+
+/** The origin that lists show for a hook or a reader that no plugin brought. */
+export const REGISTERED = "registered";

@@ -1,7 +1,7 @@
 import { SwatheError } from "./error.js";
 import type { Runtime, UnitOutcome, UnitRequest, WorkerHandle, WorkerReply } from "./runtime.js";
 
-/** One running and one waiting, so that a worker never idles while a message crosses. */
+/** One unit running and one waiting, so that a worker never idles while a message crosses. */
 const UNITS_PER_WORKER = 2;
 const WARMED_WORKERS = 2;
 const IDLE_MILLISECONDS = 10_000;
@@ -75,12 +75,12 @@ export class Pool {
     const allowed = Math.max(0, ...this.#queue.map((pending) => pending.client.workers));
     const wanted = this.#workers.filter((worker) => worker.ready).length + this.#queue.length;
     while (this.#workers.length < Math.min(allowed, wanted)) this.#start();
-    this.#holdWhileBusy();
+    this.#keepAliveWhileBusy();
   }
 
-  #holdWhileBusy(): void {
+  #keepAliveWhileBusy(): void {
     const isBusy = this.#queue.length > 0 || this.#workers.some((worker) => worker.sent.length > 0);
-    for (const worker of this.#workers) worker.handle.hold(isBusy);
+    for (const worker of this.#workers) worker.handle.keepAlive(isBusy);
     clearTimeout(this.#idleTimer);
     if (isBusy) return;
     const stopAll = () => this.#workers.splice(0).forEach((worker) => worker.handle.stop());
@@ -89,7 +89,7 @@ export class Pool {
   }
 
   #start(): void {
-    const onDeath = (cause: unknown) => this.#bury(worker, cause);
+    const onDeath = (cause: unknown) => this.#onDeath(worker, cause);
     const handle = this.#runtime.startWorker((reply) => this.#receive(worker, reply), onDeath);
     const worker: Worker = { handle, ready: false, sent: [] };
     this.#workers.push(worker);
@@ -103,11 +103,11 @@ export class Pool {
     this.#dispatch();
   }
 
-  #bury(worker: Worker, cause: unknown): void {
+  #onDeath(worker: Worker, cause: unknown): void {
     if (!this.#workers.includes(worker)) return;
     this.#workers = this.#workers.filter((other) => other !== worker);
     worker.handle.stop();
-    // If it could not even start, neither would its replacement.
+    // If the worker could not even start, neither would its replacement.
     for (const pending of worker.ready ? worker.sent : this.#queue.splice(0))
       pending.reject(workerFailed(cause));
     this.#dispatch();

@@ -1,11 +1,12 @@
 import type { BandInfo, WindowOrigin, WindowSummary } from "../generated/types.js";
-import type { Engine, HostOptions } from "./engine.js";
-import type { Column } from "./runtime.js";
+import type { Column } from "./columns.js";
+import type { Engine } from "./engine.js";
+import type { HostOptions } from "./request.js";
 import type { Source } from "./sources.js";
 
 /** One band of a window, a row at a time from its first. The caller owns the arrays. */
 export interface WindowBand extends BandInfo {
-  /** As stored, in the raster's own type. A cell stands for `value * scale + offset`. */
+  /** The cells as stored, in the raster's own type. A cell stands for `value * scale + offset`. */
   values: Column;
   /** 0 for a cell that is nodata, masked or not finite, else 1. */
   valid: Uint8Array;
@@ -20,13 +21,13 @@ export interface RasterWindow extends Omit<WindowOrigin, "bands"> {
 
 /** The windows of some rasters. Nothing happens until it is iterated, and each iteration starts afresh. */
 export class RasterStream implements AsyncIterable<RasterWindow> {
-  readonly #start: () => ReturnType<Engine["execute"]>;
-  /** That of the last iteration that reached its end. */
+  readonly #start: () => AsyncGenerator<object, { result: WindowSummary }, void>;
+  /** The summary of the last iteration that reached its end. */
   summary: WindowSummary | undefined;
 
   /** @internal */
   constructor(engine: Engine, source: Source, options: HostOptions) {
-    this.#start = () => engine.execute({ action: "windows", source, options, hooks: [] });
+    this.#start = () => engine.execute({ action: { type: "readRaster" }, source, options });
   }
 
   /** Yields the windows in input order. Breaking out cancels the run. */
@@ -41,6 +42,6 @@ export class RasterStream implements AsyncIterable<RasterWindow> {
   }
 
   async *#chunks(): AsyncGenerator<object, void, void> {
-    this.summary = (yield* this.#start()).result as WindowSummary;
+    this.summary = (yield* this.#start()).result;
   }
 }

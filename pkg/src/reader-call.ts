@@ -1,8 +1,9 @@
-import { messageOf, packColumns } from "./definition.js";
-import { SwatheError } from "./error.js";
+import { type PackedColumn, packColumn } from "./columns.js";
+import { SwatheError, messageOf } from "./error.js";
+import { isInMemory } from "./memory-files.js";
 import type { BaseReader, ReaderChunk, ReaderFile, RegisteredReader } from "./reader.js";
 
-interface CallRequest {
+export interface ReaderRequest {
   method: "chunks" | "outline";
   name: string;
   path: string;
@@ -10,15 +11,20 @@ interface CallRequest {
   args: Record<string, unknown>;
 }
 
-/** JSON text, then the bytes of a chunk's columns. */
-type Step = [string, ...Uint8Array[]];
+interface Range {
+  start: number;
+  end: number;
+}
+
+/** What a reader has to say next: `Step` in `crates/wasm/src/reader.rs`. */
+type Step = { read: Range } | { chunk: PackedColumn[] } | { outline: object } | "done";
 
 /** One call of a user's reader, which `crates/wasm/src/reader.rs` takes a step at a time. */
 export class ReaderCall {
   readonly #steps: AsyncGenerator<Step, void, void>;
-  /** Oldest first. The core serves one at a time. */
+  /** The reads that the reader is waiting for, oldest first. The core serves one at a time. */
   readonly #reads: {
-    range: number[];
+    range: Range;
     resolve: (bytes: Uint8Array) => void;
     reject: (error: Error) => void;
   }[] = [];
@@ -26,10 +32,9 @@ export class ReaderCall {
   #onRead: (() => void) | undefined;
   #ended: Error | undefined;
 
-  constructor(registered: RegisteredReader, request: string) {
-    const { method, name, path, size, args } = JSON.parse(request) as CallRequest;
+  constructor(registered: RegisteredReader, { method, name, path, size, args }: ReaderRequest) {
     const file: ReaderFile = { name, size, read: (start = 0, end = size) => this.#read(start, end, size) };
-    const context = { file, path: path.startsWith("\0") ? undefined : path, args };
+    const context = { file, path: isInMemory(path) ? undefined : path, args };
     this.#steps = steps(() => Object.assign(registered.create(), context), method);
   }
 
@@ -41,9 +46,9 @@ export class ReaderCall {
       this.#reads.length > 0 ? resolve() : (this.#onRead = resolve),
     );
     const result = await Promise.race([pending, asked]);
-    if (!result) return [JSON.stringify({ read: this.#reads[0]?.range })];
+    if (!result) return { read: this.#reads[0]?.range as Range };
     this.#pending = undefined;
-    return result.value ?? ['"done"'];
+    return result.value ?? "done";
   }
 
   answer(bytes: Uint8Array): void {
@@ -65,7 +70,7 @@ export class ReaderCall {
       if (!Number.isSafeInteger(start) || start < 0 || !(end >= start))
         throw new RangeError(`cannot read from ${start} to ${end}`);
       this.#reads.push({
-        range: [start, end].map((edge) => Math.min(Math.floor(edge), size)),
+        range: { start: Math.min(start, size), end: Math.min(Math.floor(end), size) },
         resolve,
         reject,
       });
@@ -79,11 +84,11 @@ export class ReaderCall {
 
 async function* steps(
   create: () => BaseReader,
-  method: CallRequest["method"],
+  method: ReaderRequest["method"],
 ): AsyncGenerator<Step, void, void> {
   try {
     const reader = create();
-    if (method === "outline") yield [JSON.stringify({ outline: await outline(reader) })];
+    if (method === "outline") yield { outline: await outline(reader) };
     else for await (const chunk of reader.readChunks()) yield toStep(chunk);
   } catch (cause) {
     const code = cause instanceof SwatheError ? cause.code : "damaged";
@@ -92,7 +97,7 @@ async function* steps(
 }
 
 async function outline(reader: BaseReader): Promise<object> {
-  // Fetchez's form takes a chunk. The core finds the bounds of those by itself.
+  // Fetchez's `extractBounds` takes a chunk, and is not needed: the core finds each chunk's bounds itself.
   const stated = reader.extractBounds?.length === 0 ? await reader.extractBounds() : undefined;
   const bounds = stated && Array.from(stated).slice(0, 4);
   if (bounds && !(bounds.length === 4 && bounds.every(Number.isFinite))) {
@@ -105,6 +110,5 @@ function toStep(chunk: ReaderChunk): Step {
   const columns = Object.entries(chunk).filter(
     ([name, values]) => name !== "length" || typeof values !== "number",
   );
-  const { described, bytes } = packColumns(columns);
-  return [JSON.stringify({ chunk: described }), ...bytes];
+  return { chunk: columns.map(([name, values]) => packColumn(name, values)) };
 }

@@ -1,10 +1,10 @@
-import { REGISTERED, areWords } from "./definition.js";
+import type { Column } from "./columns.js";
 import { SwatheError } from "./error.js";
-import type { Column } from "./runtime.js";
+import { REGISTERED, isListOfNames } from "./options.js";
 
 /** The file that a reader is given, whether it is local, remote or in memory. */
 export interface ReaderFile {
-  /** Without its folder. */
+  /** The file's name, without its folder. */
   readonly name: string;
   readonly size: number;
   /** The bytes from `start` up to `end`, which may lie past the file's end. Default: all of them. */
@@ -29,7 +29,7 @@ export abstract class BaseReader {
   /** Its files' CRS, in any form that `src_srs` takes. `extractBounds` may set it for each file. */
   declare crs?: string | number;
 
-  /** Set before each call. */
+  /** The file to read. It is set before each call, as are `path` and `args`. */
   declare readonly file: ReaderFile;
   /** The file's path or URL, unless it is in memory. */
   declare readonly path: string | undefined;
@@ -51,7 +51,7 @@ export interface RegisteredReader {
   create(): BaseReader;
 }
 
-/** Checks a definition. Its name and lists may be static or its instances' own. */
+/** Checks a definition. Its name and lists may be static fields or instance fields. */
 export function describeReader(definition: ReaderDefinition, origin = REGISTERED): RegisteredReader {
   const create = () =>
     typeof definition === "function"
@@ -67,8 +67,8 @@ export function describeReader(definition: ReaderDefinition, origin = REGISTERED
   if (
     typeof name !== "string" ||
     !name ||
-    !areWords(extensions) ||
-    !areWords(names) ||
+    !isListOfNames(extensions) ||
+    !isListOfNames(names) ||
     typeof sample.readChunks !== "function"
   ) {
     throw new SwatheError(
@@ -76,7 +76,7 @@ export function describeReader(definition: ReaderDefinition, origin = REGISTERED
       "a reader needs a `name`, a list of `extensions` and `readChunks()`",
     );
   }
-  // Editing a reader then makes its sidecars stale.
+  // The revision is the reader's source text, so editing the reader makes its sidecars stale.
   const revision = sample.constructor.toString() + sample.readChunks.toString();
   return { description: { name, extensions, arguments: names, origin, revision }, create };
 }

@@ -1,35 +1,44 @@
-/** The module that every job needs, and the one that adds to it what few do. */
-export type Part = "main" | "rest";
+// What Node and browsers each supply to the engine.
+import type { RawChunk } from "./columns.js";
+import type { Contents } from "./contents.js";
 
-/** What Node or a browser lends to the core: its modules, workers, files and network. */
+/** The main WebAssembly module, which every job needs, and the rest, which is loaded on demand. */
+export type ModuleName = "main" | "rest";
+
+/** Node's or a browser's WebAssembly modules, workers, files and network. */
 export interface Runtime {
-  compile(part: Part): Promise<WebAssembly.Module>;
+  compile(name: ModuleName): Promise<WebAssembly.Module>;
   readonly processors: number;
   startWorker(onReply: (reply: WorkerReply) => void, onDeath: (cause: unknown) => void): WorkerHandle;
-  /** Whether the calling thread may be kept busy, as by a job that is too small to repay a worker's start. */
+  /** Whether the calling thread may be kept busy, as by a job that is too small to be worth starting a worker for. */
   readonly mayBlock: boolean;
   /** Lets timers and messages through, if the thread has been busy for some milliseconds. */
-  takeTurn(): Promise<void>;
-  /** The files of one run. `given` are the user's, for a runtime that has none of its own. */
-  openFolder(given: Iterable<File> | undefined): Folder;
-  /** What one run makes its requests with. It shows a redirect to its caller wherever it can. `own` is the user's. */
-  connect(own: typeof fetch | undefined): Network;
+  yieldIfBusy(): Promise<void>;
+  /** The files of one run. `files` are the user's, for a runtime that has no file system. */
+  openFolder(files: Iterable<File> | undefined): Folder;
+  /** The network of one run, through the user's `fetch` if there is one. */
+  connect(usersFetch: typeof fetch | undefined): Network;
   execute?(program: string, words: string[], signal: AbortSignal): Promise<void>;
   variable(name: string): string | undefined;
 }
 
 export interface Network {
-  send: Send;
-  /** Whether `send` finds its own way, so that the variables that name proxies do not apply. */
+  /** Makes one request for `crates/wasm/src/http`. In Node it does not follow redirects. */
+  fetch: (url: string, init: FetchInit, proxy: string | undefined) => Promise<Reply>;
+  /** Whether `fetch` has proxy settings of its own, so that the proxy variables do not apply. */
   choosesProxy?: boolean;
+  /** In a browser, the origin that requests come from. */
+  pageOrigin?: string;
 }
 
-export type Send = (
-  url: string,
-  options: { method: string; headers: Record<string, string>; body: string | null; signal: AbortSignal },
-  proxy: string | null,
-) => Promise<Reply>;
+export interface FetchInit {
+  method: string;
+  headers: Record<string, string>;
+  body: string | null;
+  signal: AbortSignal;
+}
 
+/** The parts of a `Response` that are used in Node. */
 export interface Reply {
   status: number;
   headers: Iterable<[string, string]>;
@@ -43,9 +52,9 @@ export interface Outputs {}
 /** A finished file: in Node its absolute path, and in a browser a `File`. */
 export type Output = Outputs[keyof Outputs];
 
-/** The files that a run sees. Its methods stand for those of the core crate's `Host`. */
+/** The files that a run sees. Its methods are those of the core crate's `Host` and `Disk`. */
 export interface Folder {
-  /** Whether all that is written here goes with the page, so that a `Blob` may have a sidecar. */
+  /** Whether what is written here lasts only as long as the page, so that a `Blob` may have a sidecar. */
   readonly isTransient: boolean;
   /** Whether its paths are spelt as on Windows. */
   readonly isWindows: boolean;
@@ -53,16 +62,19 @@ export interface Folder {
   pathOf(source: string | URL): string;
   inspect(path: string): Promise<Entry | undefined>;
   list(location: string): Promise<string[]>;
-  /** `take` lends an array of the length asked for, to be filled and given back. */
-  read(location: string, start: number, end: number, take: () => Uint8Array): Promise<Uint8Array>;
-  create(name: string, overwrite: boolean): Promise<OutputFile>;
-  writeWhole(path: string, bytes: Uint8Array): Promise<void>;
+  /** Gives the range's bytes, or the whole file as a blob. `buffer` makes an array of the range's length to fill. */
+  read(location: string, start: number, end: number, buffer: () => Uint8Array): Promise<Contents>;
+  /** Makes a file where none exists. Discarding it removes it, unless it has been renamed. */
+  createNew(path: string, permissionsFrom: string | undefined): Promise<OpenFile>;
+  /** Opens a file under its own name, making it if need be. */
+  openInPlace(path: string): Promise<OpenFile>;
+  /** Makes a temporary file, which has no name. */
+  scratch(): Promise<OpenFile>;
   createFolder(path: string): Promise<void>;
-  openInPlace(path: string): Promise<OutputFile>;
+  /** Whether a folder's permissions let nobody write in it. It never throws. */
+  isReadOnly(folder: string): boolean;
   rename(from: string, to: string, overwrite: boolean): Promise<void>;
   remove(path: string): Promise<void>;
-  /** A temporary file, which is never committed. */
-  scratch(): Promise<OutputFile>;
   /** Gives the user a file that the run wrote, which then outlasts `close`. */
   handOver(name: string): Output | undefined;
   close(): Promise<void>;
@@ -81,21 +93,23 @@ export interface Entry {
   stamp: { modified?: [seconds: number, nanoseconds: number]; etag?: string };
 }
 
-/** A file that appears under its name on commit, and not before. */
-export interface OutputFile {
+/** A file that is open for writing: `DiskFile` of the core crate, which has the rules for committing it. */
+export interface OpenFile {
   write(offset: number, bytes: Uint8Array): Promise<void>;
-  read(start: number, end: number): Promise<Uint8Array>;
-  /** Ends writing. The commit will not wait for the disk. */
-  seal(): Promise<void>;
-  commit(): Promise<void>;
-  /** Removes what is left of the file after any write in progress. It never fails, and may be repeated. */
+  /** Gives the range's bytes, or the whole file as a blob. */
+  read(start: number, end: number): Promise<Contents>;
+  /** Ends writing. With `sync`, it waits until the contents are on the disk. */
+  close(sync: boolean): Promise<void>;
+  /** Renames a closed file that `createNew` made. */
+  rename(to: string, overwrite: boolean): Promise<void>;
+  /** Frees the file after any call in progress. It never fails, and may be repeated. */
   discard(): Promise<void>;
 }
 
 export interface WorkerHandle {
   post(request: WorkerRequest, transfer: ArrayBuffer[]): void;
-  /** Whether the worker keeps the process alive. */
-  hold(held: boolean): void;
+  /** Sets whether the worker keeps the process alive. */
+  keepAlive(keeps: boolean): void;
   stop(): void;
 }
 
@@ -103,28 +117,15 @@ export interface UnitRequest {
   kind: string;
   unit: Uint8Array<ArrayBuffer>;
   input: Uint8Array<ArrayBuffer>;
-  /** Once any run has loaded it. */
+  /** The rest module, once any run has loaded it. */
   rest?: WebAssembly.Module;
 }
 
-export type Column =
-  | Uint8Array
-  | Int8Array
-  | Uint16Array
-  | Int16Array
-  | Uint32Array
-  | Int32Array
-  | BigUint64Array
-  | BigInt64Array
-  | Float32Array
-  | Float64Array;
-
-export type RawChunk = [length: number, columns: [name: string, values: Column][]];
 export type UnitResult = [report: Uint8Array, chunk: RawChunk | undefined, input: Uint8Array<ArrayBuffer>];
 
 /** A worker is sent the main module once, and answers each request in turn. */
 export type WorkerRequest = { module: WebAssembly.Module } | UnitRequest;
 export type WorkerReply = { ready: true } | UnitReply;
 export type UnitReply = UnitOutcome | { failure: string };
-/** A unit that lacks the rest of the module comes back as it was sent. */
+/** A unit that needs the rest module, and was sent without it, is returned unchanged. */
 export type UnitOutcome = { result: UnitResult } | { returned: UnitRequest };

@@ -1,15 +1,16 @@
 import type { ChunkOrigin, Progress } from "../generated/types.js";
-import { messageOf } from "./definition.js";
-import { Buffers } from "./buffers.js";
+import { BufferPool } from "./buffer-pool.js";
+import type { PackedColumn, RawChunk } from "./columns.js";
+import type { Contents } from "./contents.js";
 import type { Dispatcher } from "./dispatcher.js";
-import { SwatheError } from "./error.js";
-import { type Given, isInMemory } from "./given.js";
-import { callHook } from "./hook-call.js";
-import type { RegisteredHook } from "./hook.js";
-import { Exchange } from "./http.js";
-import { ReaderCall } from "./reader-call.js";
+import { SwatheError, messageOf } from "./error.js";
+import { type HookInvocation, callEntriesHook, callStreamHook } from "./hook-call.js";
+import type { EntriesHook, HookEntry, RegisteredHook, StreamHook } from "./hook.js";
+import { type MemoryFiles, isInMemory } from "./memory-files.js";
+import { OpenFiles } from "./open-files.js";
+import { ReaderCall, type ReaderRequest } from "./reader-call.js";
 import type { RegisteredReader } from "./reader.js";
-import type { Folder, Network, OutputFile, RawChunk, Runtime, UnitResult } from "./runtime.js";
+import type { Entry, FetchInit, Folder, Network, OpenFile, Reply, Runtime, UnitResult } from "./runtime.js";
 
 export type SessionEvent =
   { progress: Progress } | { line: string } | { chunk: RawChunk; origin: ChunkOrigin };
@@ -20,10 +21,10 @@ export interface PluginDocument {
   path: string;
 }
 
-/** What the user has brought to a run. */
-export interface Supplied {
+/** The files, extensions and network of one run. */
+export interface RunSetup {
   folder: Folder;
-  given: Given;
+  memoryFiles: MemoryFiles;
   readers: RegisteredReader[];
   hooks: RegisteredHook[];
   documents: PluginDocument[];
@@ -32,47 +33,30 @@ export interface Supplied {
 }
 
 /**
- * One run's host, called by `crates/wasm/src/host.rs`. No method throws or calls user code, since
- * an exception would unwind through wasm; what the user must see waits in `events`.
+ * One run's view of its runtime, called through `crates/wasm/src/session.rs`. No method throws or calls the user's
+ * code at once, since an exception would unwind through wasm. What the user must see waits in `events`.
  */
 export class Session {
   readonly events: SessionEvent[] = [];
+  /** Those of the requests and programs in progress. Rust aborts them itself, unless it has trapped. */
+  readonly controllers = new Set<AbortController>();
+  /** What a user's hook threw. The core carries only its message. */
+  hookFailure: { cause: unknown } | undefined;
   readonly #runtime: Runtime;
   readonly #folder: Folder;
   readonly #dispatcher: Dispatcher;
-  readonly #supplied: Supplied;
-  readonly #buffers = new Buffers();
-  readonly #lentBuffers = new WeakSet<ArrayBuffer>();
-  readonly #exchanges = new Set<Exchange>();
-  /** What ends each sleep. */
-  readonly #sleeps = new Set<() => void>();
-  readonly #files = new Set<Promise<OutputFile>>();
-  readonly #programs = new Set<AbortController>();
-  /** Whether a file is being put in place, or has been since the driver last ran. */
-  isCommitting = false;
-  /** What a user's hook threw. The core carries only its message. */
-  hookFailure: { cause: unknown } | undefined;
-  #commits = 0;
+  readonly #setup: RunSetup;
+  readonly #buffers = new BufferPool();
+  readonly #readBuffers = new WeakSet<ArrayBuffer>();
+  readonly #openFiles = new OpenFiles();
   #isAwake = false;
   #onWake: (() => void) | undefined;
 
-  constructor(runtime: Runtime, dispatcher: Dispatcher, supplied: Supplied) {
+  constructor(runtime: Runtime, dispatcher: Dispatcher, setup: RunSetup) {
     this.#runtime = runtime;
-    this.#folder = supplied.folder;
+    this.#folder = setup.folder;
     this.#dispatcher = dispatcher;
-    this.#supplied = supplied;
-  }
-
-  get workers(): number {
-    return this.#dispatcher.workers;
-  }
-
-  get isWindows(): boolean {
-    return this.#folder.isWindows;
-  }
-
-  limitWorkers(most: number): void {
-    this.#dispatcher.mostWorkers = most;
+    this.#setup = setup;
   }
 
   wake(): void {
@@ -86,49 +70,76 @@ export class Session {
     this.#isAwake = false;
   }
 
-  /** Notes that the driver has run. */
+  /** Notes that the driver has been polled. */
   polled(): void {
-    this.isCommitting = this.#commits > 0;
+    this.#openFiles.polled();
   }
 
-  async inspect(path: string): Promise<string | undefined> {
-    const entry = isInMemory(path) ? this.#supplied.given.inspect(path) : await this.#folder.inspect(path);
-    this.#dispatcher.expect(entry?.size ?? 0);
-    return entry && JSON.stringify(entry);
+  get isCommitting(): boolean {
+    return this.#openFiles.isCommitting;
+  }
+
+  /** Withdraws waiting units, ends requests and programs, and removes unfinished files. */
+  async close(): Promise<void> {
+    this.#dispatcher.withdraw();
+    this.controllers.forEach((controller) => controller.abort());
+    await this.#openFiles.discardAll();
+    await this.#folder.close();
+  }
+
+  variable(name: string): string | undefined {
+    if (this.#setup.network.choosesProxy && /_proxy$/i.test(name)) return undefined;
+    return this.#runtime.variable(name);
+  }
+
+  // Files.
+
+  get isWindows(): boolean {
+    return this.#folder.isWindows;
+  }
+
+  async inspect(path: string): Promise<Entry | undefined> {
+    const entry = isInMemory(path) ? this.#setup.memoryFiles.inspect(path) : await this.#folder.inspect(path);
+    if (entry && !entry.directory) this.#dispatcher.expect(entry.size);
+    return entry;
   }
 
   async list(location: string): Promise<string[]> {
-    return isInMemory(location) ? this.#supplied.given.list(location) : this.#folder.list(location);
+    return isInMemory(location) ? this.#setup.memoryFiles.list(location) : this.#folder.list(location);
   }
 
-  async read(location: string, start: number, end: number): Promise<Uint8Array> {
-    if (isInMemory(location)) return this.#supplied.given.read(location, start, end);
+  async read(location: string, start: number, end: number): Promise<Contents> {
+    if (isInMemory(location)) return this.#setup.memoryFiles.read(location, start, end);
     return this.#folder.read(location, start, end, () => {
       const bytes = this.#buffers.take(end - start);
-      this.#lentBuffers.add(bytes.buffer);
+      this.#readBuffers.add(bytes.buffer);
       return bytes;
     });
   }
 
-  /** Takes back what `read` gave. */
+  /** Takes back the bytes that `read` gave. */
   release(bytes: Uint8Array<ArrayBuffer>): void {
-    if (this.#lentBuffers.delete(bytes.buffer)) this.#buffers.give(bytes.buffer);
+    if (this.#readBuffers.delete(bytes.buffer)) this.#buffers.give(bytes.buffer);
   }
 
-  create(name: string, overwrite: boolean) {
-    return this.#lend(name, this.#folder.create(name, overwrite));
+  createNew(path: string, permissionsFrom: string | undefined): Promise<OpenFile> {
+    return this.#openFiles.track(this.#folder.createNew(path, permissionsFrom), { isNew: true });
   }
 
-  writeWhole(path: string, bytes: Uint8Array): Promise<void> {
-    return this.#folder.writeWhole(path, bytes);
+  openInPlace(path: string): Promise<OpenFile> {
+    return this.#openFiles.track(this.#folder.openInPlace(path), { isNew: false });
+  }
+
+  scratch(): Promise<OpenFile> {
+    return this.#openFiles.track(this.#folder.scratch(), { isNew: false });
   }
 
   createFolder(path: string): Promise<void> {
     return this.#folder.createFolder(path);
   }
 
-  openInPlace(path: string) {
-    return this.#lend("", this.#folder.openInPlace(path));
+  isReadOnly(folder: string): boolean {
+    return this.#folder.isReadOnly(folder);
   }
 
   rename(from: string, to: string, overwrite: boolean): Promise<void> {
@@ -139,102 +150,36 @@ export class Session {
     return this.#folder.remove(path);
   }
 
+  // The network, and other programs.
+
+  get pageOrigin(): string | undefined {
+    return this.#setup.network.pageOrigin;
+  }
+
+  async fetch(url: string, init: FetchInit, proxy: string | undefined): Promise<Reply> {
+    await wasmReturned();
+    return this.#setup.network.fetch(url, init, proxy);
+  }
+
   get runsPrograms(): boolean {
     return this.#runtime.execute !== undefined;
   }
 
-  execute(program: string, words: string) {
-    const abort = new AbortController();
-    this.#programs.add(abort);
-    return {
-      ended: this.#runtime.execute?.(program, JSON.parse(words) as string[], abort.signal),
-      kill: () => this.#programs.delete(abort) && abort.abort(),
-    };
+  async execute(program: string, words: string[], signal: AbortSignal): Promise<void> {
+    await this.#runtime.execute?.(program, words, signal);
   }
 
-  print(line: string): void {
-    this.events.push({ line });
+  // Workers.
+
+  get workers(): number {
+    return this.#dispatcher.workers;
   }
 
-  request(request: string): Exchange {
-    const forget = () => this.#exchanges.delete(exchange);
-    const exchange: Exchange = new Exchange(request, this.#supplied.network.send, forget);
-    this.#exchanges.add(exchange);
-    return exchange;
+  limitWorkers(most: number): void {
+    this.#dispatcher.mostWorkers = most;
   }
 
-  sleep(milliseconds: number): Promise<void> {
-    return new Promise((resolve) => {
-      const end = () => {
-        clearTimeout(timer);
-        this.#sleeps.delete(end);
-        resolve();
-      };
-      const timer = setTimeout(end, milliseconds);
-      this.#sleeps.add(end);
-    });
-  }
-
-  variable(name: string): string | undefined {
-    if (this.#supplied.network.choosesProxy && /_proxy$/i.test(name)) return undefined;
-    return this.#runtime.variable(name);
-  }
-
-  readers(): string {
-    return JSON.stringify(this.#supplied.readers.map((reader) => reader.description));
-  }
-
-  callReader(index: number, request: string): ReaderCall {
-    return new ReaderCall(this.#supplied.readers[index] as RegisteredReader, request);
-  }
-
-  hooks(): string {
-    return JSON.stringify(this.#supplied.hooks.map((hook) => hook.declaration));
-  }
-
-  async callHook(index: number, call: string, input: string | RawChunk): Promise<unknown> {
-    try {
-      return await callHook((this.#supplied.hooks[index] as RegisteredHook).definition, call, input);
-    } catch (cause) {
-      this.hookFailure ??= { cause };
-      throw new SwatheError("hook_failed", messageOf(cause));
-    }
-  }
-
-  documents(noun: string): string[] {
-    return this.#supplied.documents.filter((document) => document.noun === noun).map(({ path }) => path);
-  }
-
-  confirm(what: string): boolean {
-    return this.#supplied.confirm?.(what) ?? false;
-  }
-
-  scratch() {
-    return this.#lend("", this.#folder.scratch());
-  }
-
-  async #lend(name: string, creating: Promise<OutputFile>) {
-    this.#files.add(creating);
-    const file = await creating;
-    // Downloads and the members of archives must not hold up a cancellation.
-    let isOutput = name !== "";
-    return {
-      write: (offset: number, bytes: Uint8Array) => file.write(offset, bytes),
-      read: (start: number, end: number) => file.read(start, end),
-      seal: () => {
-        isOutput = false;
-        return file.seal();
-      },
-      commit: async () => {
-        if (!isOutput) return file.commit();
-        [this.isCommitting, this.#commits] = [true, this.#commits + 1];
-        await file.commit().finally(() => this.#commits--);
-      },
-      abandon: () => void file.discard().then(() => this.#files.delete(creating)),
-    };
-  }
-
-  /** `view` is of wasm memory, and is good only during the call. */
+  /** `view` is of wasm memory, and is valid only during the call. */
   async run(kind: string, unit: Uint8Array<ArrayBuffer>, view: Uint8Array): Promise<UnitResult> {
     const input = this.#buffers.take(view.length);
     input.set(view);
@@ -243,24 +188,66 @@ export class Session {
     return result;
   }
 
-  progress(progress: string): void {
-    this.events.push({ progress: JSON.parse(progress) as Progress });
+  // The user's readers, hooks and plugins.
+
+  readers(): RegisteredReader["description"][] {
+    return this.#setup.readers.map((reader) => reader.description);
+  }
+
+  callReader(index: number, request: ReaderRequest): ReaderCall {
+    return new ReaderCall(this.#setup.readers[index] as RegisteredReader, request);
+  }
+
+  hooks(): RegisteredHook["declaration"][] {
+    return this.#setup.hooks.map((hook) => hook.declaration);
+  }
+
+  callEntriesHook(index: number, call: HookInvocation, entries: HookEntry[]): Promise<string> {
+    const hook = this.#setup.hooks[index]?.definition as EntriesHook;
+    return this.#callHook(() => callEntriesHook(hook, call, entries));
+  }
+
+  callStreamHook(index: number, call: HookInvocation, chunk: RawChunk): Promise<PackedColumn[]> {
+    const hook = this.#setup.hooks[index]?.definition as StreamHook;
+    return this.#callHook(() => callStreamHook(hook, call, chunk));
+  }
+
+  async #callHook<T>(call: () => Promise<T>): Promise<T> {
+    await wasmReturned();
+    try {
+      return await call();
+    } catch (cause) {
+      this.hookFailure ??= { cause };
+      throw new SwatheError("hook_failed", messageOf(cause));
+    }
+  }
+
+  documents(noun: string): string[] {
+    return this.#setup.documents.filter((document) => document.noun === noun).map(({ path }) => path);
+  }
+
+  // What the user sees.
+
+  progress(progress: Progress): void {
+    this.events.push({ progress });
+  }
+
+  print(line: string): void {
+    this.events.push({ line });
+  }
+
+  confirm(what: string): boolean {
+    return this.#setup.confirm?.(what) ?? false;
   }
 
   /** The driver is not polled again until the consumer asks for more, which is the backpressure. */
-  deliver(chunk: RawChunk, origin: string): Promise<void> {
-    this.events.push({ chunk, origin: JSON.parse(origin) as ChunkOrigin });
+  deliver(chunk: RawChunk, origin: ChunkOrigin): Promise<void> {
+    this.events.push({ chunk, origin });
     return Promise.resolve();
   }
+}
 
-  /** Withdraws waiting units, ends requests and waits, and removes unfinished files. */
-  async close(): Promise<void> {
-    this.#dispatcher.withdraw();
-    this.#exchanges.forEach((exchange) => exchange.end());
-    this.#programs.forEach((program) => program.abort());
-    // The core's memory for a promise is freed only when it settles.
-    this.#sleeps.forEach((end) => end());
-    await Promise.allSettled([...this.#files].map(async (file) => (await file).discard()));
-    await this.#folder.close();
-  }
+/** Resolves once wasm is off the stack, when it is safe to run the user's code. */
+function wasmReturned(): Promise<void> {
+  return Promise.resolve();
 }

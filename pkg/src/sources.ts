@@ -1,6 +1,6 @@
 import type { HookArgs, ReaderArgs } from "../generated/types.js";
 import { SwatheError } from "./error.js";
-import type { Given } from "./given.js";
+import type { MemoryFiles } from "./memory-files.js";
 import type { Folder } from "./runtime.js";
 
 /** A path, a directory, a glob, a URL, or a file's contents. */
@@ -19,7 +19,7 @@ export interface ModuleSource {
   hooks?: readonly Hook[];
 }
 
-/** `HookCall` of the pipeline crate. */
+/** `HookCall` of the core's `Job`. */
 export interface HookCall {
   name: string;
   args: unknown;
@@ -29,8 +29,8 @@ export interface HookCall {
 export type Source =
   SingleSource | ({ source: SingleSource } & ReaderArgs) | ModuleSource | readonly Source[];
 
-/** The core's inputs. Contents go in `given`. */
-export function resolveSources(sources: Source, folder: Folder, given: Given) {
+/** The core's inputs for a `Source`. Blobs and bytes are added to `memoryFiles`. */
+export function toInputs(sources: unknown, folder: Folder, memoryFiles: MemoryFiles) {
   const inputs: { path: string; args: object; module?: true; hooks?: HookCall[] }[] = [];
   const add = (source: unknown, args: object): void => {
     if (Array.isArray(source)) {
@@ -38,7 +38,7 @@ export function resolveSources(sources: Source, folder: Folder, given: Given) {
     } else if (typeof source === "string" || source instanceof URL) {
       inputs.push({ path: folder.pathOf(source), args });
     } else if (source instanceof Blob || source instanceof Uint8Array || source instanceof ArrayBuffer) {
-      inputs.push({ path: given.add(source, inputs.length), args });
+      inputs.push({ path: memoryFiles.add(source, inputs.length), args });
     } else if (source instanceof Object && "source" in source) {
       const { source: inner, ...own } = source;
       add(inner, { ...args, ...own });

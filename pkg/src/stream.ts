@@ -1,9 +1,10 @@
 import type { HookArgs, Summary } from "../generated/types.js";
 import type { GridChunk, SumsChunk } from "./chunks.js";
-import type { Engine, Outcome, Request } from "./engine.js";
+import type { Engine } from "./engine.js";
 import { SwatheError } from "./error.js";
 import { type StreamColumns, type StreamFunction, describeHook } from "./hook.js";
 import { checkOptions } from "./options.js";
+import type { Outcome, Request } from "./request.js";
 import type { Output } from "./runtime.js";
 
 /** What a finished run leaves. */
@@ -19,20 +20,23 @@ type Yields<Name, Chunk> = Name extends "grid"
     ? SumsChunk
     : Chunk;
 
-export function toRunResult({ result, outputs }: Outcome): RunResult {
-  return { outputs, summary: result as Summary };
+type RunOutcome = Outcome<{ type: "run"; stream: boolean }>;
+type StreamRequest = Omit<Request, "action"> & Required<Pick<Request, "hooks">>;
+
+export function toRunResult({ result, outputs }: RunOutcome): RunResult {
+  return { outputs, summary: result };
 }
 
 /** A source and its hooks. Nothing happens until it is iterated or run, and each of those starts afresh. */
 export class Stream<Chunk> implements AsyncIterable<Chunk> {
   readonly #engine: Engine;
-  readonly #request: Omit<Request, "action">;
-  /** Those of the last run or iteration that reached its end. */
+  readonly #request: StreamRequest;
+  /** The outputs and summary of the last run or iteration that reached its end. */
   outputs: RunResult["outputs"] | undefined;
   summary: Summary | undefined;
 
   /** @internal */
-  constructor(engine: Engine, request: Omit<Request, "action">) {
+  constructor(engine: Engine, request: StreamRequest) {
     this.#engine = engine;
     this.#request = request;
   }
@@ -65,16 +69,18 @@ export class Stream<Chunk> implements AsyncIterable<Chunk> {
   /** Does the work without streaming any chunk. Its options are those that `read` was given. */
   async run(options?: never): Promise<RunResult> {
     checkOptions("a stream's run(), whose options go to read()", options, []);
-    return this.#record(await this.#engine.complete({ ...this.#request, action: "run" }));
+    return this.#record(
+      await this.#engine.complete({ ...this.#request, action: { type: "run", stream: false } }),
+    );
   }
 
   /** Yields what leaves the last hook, in input order. Breaking out cancels the run and writes nothing. */
   async *[Symbol.asyncIterator](): AsyncGenerator<Chunk, void, void> {
-    const chunks = this.#engine.execute({ ...this.#request, action: "stream" });
-    this.#record(yield* chunks as AsyncGenerator<Chunk, Outcome, void>);
+    const chunks = this.#engine.execute({ ...this.#request, action: { type: "run", stream: true } });
+    this.#record(yield* chunks as AsyncGenerator<Chunk, RunOutcome, void>);
   }
 
-  #record(outcome: Outcome): RunResult {
+  #record(outcome: RunOutcome): RunResult {
     const result = toRunResult(outcome);
     [this.outputs, this.summary] = [result.outputs, result.summary];
     return result;

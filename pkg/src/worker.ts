@@ -1,11 +1,11 @@
 import { Instance } from "./instance.js";
 import type { UnitReply, UnitRequest, UnitResult, WorkerReply, WorkerRequest } from "./runtime.js";
 
-/** Runs units in an instance of their own. A trap fails its own unit, and the next gets a fresh instance. */
-export function serve(module: WebAssembly.Module): (request: UnitRequest) => UnitReply {
-  let instance = Instance.now(module);
+/** Makes a function that runs units in an instance of their own. A trap fails its own unit, and the next gets a fresh instance. */
+export function unitRunner(module: WebAssembly.Module): (request: UnitRequest) => UnitReply {
+  let instance = Instance.createSync(module);
   return ({ kind, unit, input, rest }) => {
-    if (!instance.isFit) instance = Instance.now(module);
+    if (!instance.isUsable) instance = Instance.createSync(module);
     try {
       if (rest) instance.addRest(rest);
       const ran = instance.exports.runUnit(kind, unit, input) as UnitResult | undefined;
@@ -19,10 +19,10 @@ export function serve(module: WebAssembly.Module): (request: UnitRequest) => Uni
 
 /** The message handler of a worker. */
 export function listen(post: (reply: WorkerReply, transfer: ArrayBuffer[]) => void) {
-  let run: ReturnType<typeof serve>;
+  let run: ReturnType<typeof unitRunner>;
   return (request: WorkerRequest): void => {
     if ("module" in request) {
-      run = serve(request.module);
+      run = unitRunner(request.module);
       return post({ ready: true }, []);
     }
     const reply = run(request);

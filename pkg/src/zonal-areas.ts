@@ -18,7 +18,7 @@ export function packAreas(aois: readonly unknown[], crs: unknown): File {
     }
     return { vertices: [start / 2, length / 2] };
   };
-  // An area that JSON cannot hold fails in its own pairs, as any other bad one does.
+  // An area that JSON cannot hold becomes an invalid one, so that only its own pairs fail.
   const toJson = (aoi: unknown) => {
     try {
       return JSON.stringify(aoi, pack) ?? "false";

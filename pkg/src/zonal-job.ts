@@ -1,14 +1,16 @@
-import type { Policy, Settled } from "./batch-window.js";
+import type { Policy, Settled } from "./batch-run.js";
 import { type Batch, BatchStream, batch } from "./batch.js";
-import type { Engine, HostOptions } from "./engine.js";
-import { type CoreError, SwatheError } from "./error.js";
+import type { Engine } from "./engine.js";
+import { type CoreFailure, SwatheError } from "./error.js";
+import { isInMemory } from "./memory-files.js";
 import { checkOptions } from "./options.js";
-import { type Found, type Provenance, type ZonalSource, shownSources } from "./zonal-sources.js";
+import type { HostOptions } from "./request.js";
+import { type FoundSources, type Provenance, type ZonalSource, toZonalSources } from "./zonal-sources.js";
 
 /** A GeoJSON Point, Polygon, MultiPolygon or Feature, `[longitude, latitude]`, or a site with a `location`. */
 export type Aoi = object;
 
-/** One band's statistics. Those of values are null for an area with no data. */
+/** One band's statistics. Statistics of the values are null for an area with no data. */
 export type BandStatistics = Record<string, number | null> & {
   unique?: number[];
   freq_hist?: Record<string, number>;
@@ -27,8 +29,8 @@ export interface ZonalRunOptions<P extends Policy = Policy> extends Pick<
 export type ZonalBatch<P extends Policy> = Batch<ZonalTask, Settled<ZonalTask, ZonalResult, P>>;
 export type ZonalStream<P extends Policy> = BatchStream<ZonalTask, ZonalResult, P>;
 
-/** What `zonal/messages.rs` prints for a pair. */
-type Line = { stats: ZonalResult["stats"] } | { error: CoreError; advice: string };
+/** What the action `zonalResults` prints for each pair. */
+type Line = { stats: ZonalResult["stats"] } | CoreFailure;
 
 /** One area against one source. It cannot be changed. */
 export class ZonalTask {
@@ -84,10 +86,10 @@ export class ZonalResult {
 /** Areas and sources whose options have been checked. It has computed nothing, and can be run again and again. */
 export class ZonalJob<Default extends Policy = "raise"> {
   readonly sources: readonly ZonalSource[];
-  /** Oddities met in preparing it, or in the last run that reached its end. */
+  /** Warnings from preparing the job, and from the last run that reached its end. */
   warnings: string[];
   readonly #engine: Engine;
-  readonly #found: Found;
+  readonly #found: FoundSources;
   readonly #options: ZonalRunOptions;
 
   /** @internal */
@@ -95,11 +97,11 @@ export class ZonalJob<Default extends Policy = "raise"> {
     engine: Engine,
     readonly aois: readonly Aoi[],
     readonly labels: readonly unknown[],
-    found: Found,
+    found: FoundSources,
     options: ZonalRunOptions,
   ) {
     [this.#engine, this.#found, this.#options] = [engine, found, options];
-    this.sources = Object.freeze(shownSources(found));
+    this.sources = Object.freeze(toZonalSources(found));
     this.warnings = found.warnings;
   }
 
@@ -127,28 +129,28 @@ export class ZonalJob<Default extends Policy = "raise"> {
       "onProgress",
     ]);
     const options = { ...this.#options, ...own };
-    const { shown } = this.#found;
+    const { displayName } = this.#found;
     const lines = new WeakMap<ZonalTask, Line>();
     const settle = (task: ZonalTask) => {
       const line = lines.get(task) as Line;
       lines.delete(task);
-      if ("stats" in line) return new ZonalResult(line.stats, task, shown(task.source.url));
+      if ("stats" in line) return new ZonalResult(line.stats, task, displayName(task.source.url));
       const { code, message: reason, file, remedies } = line.error;
       throw new SwatheError(code, `area ${String(task.label)}: ${line.advice}`, {
         reason,
         remedies,
-        file: file && (file.startsWith("\0") ? task.source.url : file),
+        file: file && (isInMemory(file) ? task.source.url : file),
       });
     };
-    // The core has done the overlapping by the time that a task comes out of it.
-    const inTurn = { maxWorkers: 1, errors: options.errors, signal: options.signal };
+    // The core computes pairs concurrently, and a task is yielded only with its result. So one at a time is enough.
+    const oneAtATime = { maxWorkers: 1, errors: options.errors, signal: options.signal };
     const tasks = this.#computed(options, lines);
-    if (stream) return new BatchStream(tasks, settle, inTurn);
+    if (stream) return new BatchStream(tasks, settle, oneAtATime);
     const errorContext = ({ source: { url, stac } }: ZonalTask) => ({
-      source: shown(url),
+      source: displayName(url),
       ...(stac && { stac }),
     });
-    return batch(tasks, settle, { ...inTurn, label: (task) => task.label, errorContext });
+    return batch(tasks, settle, { ...oneAtATime, label: (task) => task.label, errorContext });
   }
 
   async *#computed(
@@ -167,11 +169,10 @@ export class ZonalJob<Default extends Policy = "raise"> {
     const { inputs, sources, warnings } = this.#found;
     const options = { ...own, sources };
     const { result } = yield* this.#engine.execute({
-      action: "zonal results",
+      action: { type: "zonalResults" },
       source: inputs,
       options,
-      hooks: [],
     });
-    this.warnings = [...warnings, ...(result as Found).warnings];
+    this.warnings = [...warnings, ...result.warnings];
   }
 }

@@ -1,5 +1,7 @@
 import type { ZonalSource as Resolved } from "../generated/types.js";
-import type { Engine, HostOptions } from "./engine.js";
+import type { Engine } from "./engine.js";
+import { isInMemory } from "./memory-files.js";
+import type { HostOptions } from "./request.js";
 import type { SingleSource } from "./sources.js";
 
 /** The STAC item that a raster came from. */
@@ -57,21 +59,21 @@ export interface SourceOptions extends HostOptions {
 }
 
 /** Sources as the core takes them. */
-export interface Found {
+export interface FoundSources {
   sources: Resolved[];
   /** The core's inputs: the areas, then whatever is held in memory or may be sent the user's headers. */
   inputs: SingleSource[];
   warnings: string[];
   /** A URL without its credentials. */
-  shown: (url: string) => string;
+  displayName: (url: string) => string;
 }
 
-/** Checks every option before any request. */
+/** Resolves a URL, a list or a search to rasters. Every option is checked before any request is made. */
 export async function findSources(
   engine: Engine,
   areas: SingleSource,
   options: SourceOptions,
-): Promise<Found> {
+): Promise<FoundSources> {
   const { url, sources, search, ...others } = options;
   if (sources !== undefined && (typeof sources === "string" || !(Symbol.iterator in Object(sources)))) {
     throw new TypeError("`sources` is a list; give a single source as `url`");
@@ -79,7 +81,7 @@ export async function findSources(
   const inputs: SingleSource[] = [areas];
   const forCore = (source: unknown) => {
     if (source instanceof Blob || source instanceof Uint8Array || source instanceof ArrayBuffer) {
-      // The key that `resolveSources` gives an input in memory.
+      // The path that `toInputs` gives an input in memory.
       return `\0${inputs.push(source) - 1}`;
     }
     if (!isLocation(source)) return source;
@@ -89,30 +91,28 @@ export async function findSources(
   const asked = isLocation(search) ? { url: search } : search;
   forCore(asked?.url);
   const wanted = { url: forCore(url), sources: sources && Array.from(sources, forCore), search: asked };
-  const { result } = await engine.complete({
-    action: "zonal sources",
+  const { result: found } = await engine.complete({
+    action: { type: "zonalSources" },
     source: inputs,
     options: { ...others, ...wanted },
-    hooks: [],
   });
-  const found = result as Found;
-  const { shown } = await engine.exports();
-  const names = new Map(found.sources.map(({ url }) => [url, shown(url)]));
-  return { ...found, inputs, shown: (url) => names.get(url) ?? url };
+  const { withoutCredentials } = await engine.exports();
+  const names = new Map(found.sources.map(({ url }) => [url, withoutCredentials(url)]));
+  return { ...found, inputs, displayName: (url) => names.get(url) ?? url };
 }
 
 function isLocation(source: unknown): source is string | URL {
   return typeof source === "string" || source instanceof URL;
 }
 
-/** A source in memory goes by its file's name, if it has one. */
-export function shownSources({ sources, inputs }: Found): ZonalSource[] {
-  const shown = (url: string, position: number) =>
-    url.startsWith("\0")
+/** The sources as users see them. One in memory goes by its file's name, if it has one. */
+export function toZonalSources({ sources, inputs }: FoundSources): ZonalSource[] {
+  const nameOf = (url: string, position: number) =>
+    isInMemory(url)
       ? ((inputs[Number(url.slice(1))] as Partial<File>).name ?? `source ${position + 1}`)
       : url;
   return sources.map(
     ({ url, stac, bands }, position) =>
-      new ZonalSource(shown(url, position), stac as Provenance | undefined, bands),
+      new ZonalSource(nameOf(url, position), stac as Provenance | undefined, bands),
   );
 }

@@ -1,6 +1,7 @@
 import type { ReaderArgs, RunOptions, ZonalOptions } from "../generated/types.js";
-import type { Policy } from "./batch-window.js";
-import type { Engine, HostOptions } from "./engine.js";
+import type { Policy } from "./batch-run.js";
+import type { Engine } from "./engine.js";
+import type { HostOptions } from "./request.js";
 import { SwatheError } from "./error.js";
 import { NO_AREAS, packAreas } from "./zonal-areas.js";
 import { type Aoi, type ZonalBatch, ZonalJob, type ZonalResult, type ZonalRunOptions } from "./zonal-job.js";
@@ -9,7 +10,7 @@ import {
   type StacItem,
   type ZonalSource,
   findSources,
-  shownSources,
+  toZonalSources,
 } from "./zonal-sources.js";
 
 export type Aois = Iterable<Aoi> | { features: readonly Aoi[]; crs?: unknown };
@@ -23,11 +24,11 @@ export interface ZonalStatsOptions<P extends Policy = Policy>
     Omit<ReaderArgs, "nodata"> {
   /** Any of min, max, mean, count, sum, std, median, percentile_N, majority, minority, unique, range, nodata, aoi_area, data_area and freq_hist. Default: the first four. */
   stats?: readonly string[];
-  /** Counted from 1. Default: `[1]`. */
+  /** The bands to measure, counted from 1. Default: `[1]`. */
   bands?: readonly number[];
   /** The property that labels each area. Default: its `id`, else its position from 0. */
   label?: string;
-  /** One for each area. */
+  /** A label for each area. */
   labels?: Iterable<unknown>;
 }
 
@@ -99,15 +100,14 @@ export function createZonalApi(engine: Engine): ZonalApi {
   }
 
   const resolveSources = async (options: SourceOptions) =>
-    shownSources(await findSources(engine, NO_AREAS, options));
+    toZonalSources(await findSources(engine, NO_AREAS, options));
   return {
     zonalStats: {
       raster: { stats, prepare, batch: async (aois, options) => (await prepare(aois, options)).run() },
     },
     async defaultAsset(assets) {
       const options = { assets } as HostOptions;
-      return (await engine.complete({ action: "zonal asset", source: [], options, hooks: [] })).result as
-        string | null;
+      return (await engine.complete({ action: { type: "defaultAsset" }, options })).result;
     },
     sourceFromItem: async (item, options) =>
       (await resolveSources({ ...options, sources: [item] }))[0] as ZonalSource,
@@ -115,8 +115,8 @@ export function createZonalApi(engine: Engine): ZonalApi {
   };
 }
 
-function listOf(values: unknown, complaint: string): unknown[] {
-  if (typeof values === "string" || !(Symbol.iterator in Object(values))) throw new TypeError(complaint);
+function listOf(values: unknown, message: string): unknown[] {
+  if (typeof values === "string" || !(Symbol.iterator in Object(values))) throw new TypeError(message);
   return [...(values as Iterable<unknown>)];
 }
 

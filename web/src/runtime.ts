@@ -1,7 +1,6 @@
 import type { Runtime, WorkerReply } from "../../pkg/src/runtime.js";
-import { turnTaker } from "../../pkg/src/turns.js";
+import { yielder } from "../../pkg/src/event-loop.js";
 import { CACHE, RunFolder } from "./folder.js";
-import { connect } from "./network.js";
 
 const VARIABLES = new Map([
   ["XDG_CACHE_HOME", CACHE],
@@ -10,9 +9,9 @@ const VARIABLES = new Map([
 
 // Bundlers find the modules and the workers only by these very expressions.
 export const runtime: Runtime = {
-  compile: (part) =>
+  compile: (name) =>
     compile(
-      part === "main"
+      name === "main"
         ? new URL("./swathe.wasm", import.meta.url)
         : new URL("./swathe-rest.wasm", import.meta.url),
     ),
@@ -27,14 +26,17 @@ export const runtime: Runtime = {
     };
     return {
       post: (request, transfer) => worker.postMessage(request, transfer),
-      hold: () => undefined,
+      keepAlive: () => undefined,
       stop: () => worker.terminate(),
     };
   },
   mayBlock: false,
-  takeTurn: turnTaker(nextTask),
-  openFolder: (given) => new RunFolder(given ?? []),
-  connect: (own) => ({ send: connect(own) }),
+  yieldIfBusy: yielder(nextTask),
+  openFolder: (files) => new RunFolder(files ?? []),
+  connect: (send = globalThis.fetch) => ({
+    fetch: (url, init) => send(url, init),
+    pageOrigin: String(globalThis.origin),
+  }),
   variable: (name) => VARIABLES.get(name),
 };
 

@@ -24,7 +24,7 @@ use crate::{
 
 /// The table from which `pkg/src/instance.ts` takes the functions that the rest imports. As exports they would slow
 /// the start of every instance.
-const SHARED: &str = "lent";
+const SHARED: &str = "shared";
 /// Fewer bytes than this are not worth a segment of their own, and stay in the main module.
 const LEAST_MOVED_BYTES: usize = 8;
 

@@ -20,14 +20,25 @@ use futures::{
 use swathe_core::{BatchOptions, BatchStream, Errors, batch};
 use wasm_bindgen::prelude::*;
 
-/// What JavaScript is to do next, unless it is to begin the task at some position. See `pkg/src/batch-window.ts`.
-const PULL: f64 = -1.0;
-const WAIT: f64 = -2.0;
-const DELIVER: f64 = -3.0;
-const END: f64 = -4.0;
-const THROW: f64 = -5.0;
+/// What `pkg/src/batch-run.ts` is to do next.
+#[wasm_bindgen]
+#[derive(Clone, Copy)]
+pub enum BatchStep {
+    /// Get the next input, and answer with `supply`.
+    Pull,
+    /// Start the task of the next input, and answer with `settle`.
+    Begin,
+    /// Wait until a pull or a task has settled.
+    Wait,
+    /// Yield the next result.
+    Deliver,
+    /// Finish.
+    End,
+    /// Throw the error at the position `thrown`.
+    Throw,
+}
 
-/// Where something was thrown.
+/// The position of an input or a task that threw.
 #[derive(Clone, Copy)]
 struct Thrown {
     position: u64,
@@ -36,10 +47,10 @@ struct Thrown {
 
 #[derive(Default)]
 struct State {
-    steps: VecDeque<f64>,
+    steps: VecDeque<BatchStep>,
     is_pulling: bool,
     pulled: Option<Option<Result<u64, Thrown>>>,
-    /// By position from `first`, until each has ended and so have all before it.
+    /// The tasks from the position `first` on. One is removed once it and all before it have ended.
     tasks: VecDeque<TaskState>,
     first: u64,
 }
@@ -62,7 +73,7 @@ pub struct BatchWindow {
     kind: Kind,
     yielded: Arc<Yielded>,
     waker: Waker,
-    /// After `THROW`, the position of the error.
+    /// After `Throw`, the position of the error.
     #[wasm_bindgen(readonly)]
     pub thrown: f64,
 }
@@ -73,7 +84,7 @@ struct Yielded(AtomicBool);
 
 #[wasm_bindgen]
 impl BatchWindow {
-    /// Pulls nothing yet.
+    /// Nothing is pulled until the first step.
     #[wasm_bindgen(constructor)]
     pub fn new(max_workers: usize, raises: bool, is_eager: bool) -> Self {
         let state = Rc::<RefCell<State>>::default();
@@ -81,13 +92,13 @@ impl BatchWindow {
         let inputs = stream::poll_fn(move |_| {
             let state = &mut *for_inputs.borrow_mut();
             if state.pulled.is_none() && !state.is_pulling {
-                state.steps.push_back(PULL);
+                state.steps.push_back(BatchStep::Pull);
             }
             state.is_pulling = state.pulled.is_none();
             state.pulled.take().map_or(Poll::Pending, Poll::Ready)
         });
         let compute = async move |&position: &u64| {
-            for_tasks.borrow_mut().begin(position);
+            for_tasks.borrow_mut().begin();
             poll_fn(|context| for_tasks.borrow_mut().poll_task(position, context)).await
         };
         let options = BatchOptions {
@@ -103,23 +114,23 @@ impl BatchWindow {
         Self { state, kind, waker: yielded.clone().into(), yielded, thrown: 0.0 }
     }
 
-    /// The next thing to do. After `WAIT`, call it again once a pull or a task has settled.
-    pub fn step(&mut self) -> f64 {
+    /// The next thing to do.
+    pub fn step(&mut self) -> BatchStep {
         if self.state.borrow().steps.is_empty() {
             let step = self.poll();
             self.state.borrow_mut().steps.extend(step);
         }
-        self.state.borrow_mut().steps.pop_front().unwrap_or(WAIT)
+        self.state.borrow_mut().steps.pop_front().unwrap_or(BatchStep::Wait)
     }
 
-    /// Answers `PULL` with the input at `position`, with the end of the inputs, or with an error.
+    /// Answers `Pull` with the input at `position`, with the end of the inputs, or with an error.
     pub fn supply(&mut self, position: f64, is_done: bool, has_thrown: bool) {
         let position = position as u64;
         let input = if has_thrown { Err(Thrown { position, is_abort: false }) } else { Ok(position) };
         self.state.borrow_mut().pulled = Some((!is_done).then_some(input));
     }
 
-    /// Tells how a task ended.
+    /// Records how a task ended.
     pub fn settle(&mut self, position: f64, has_thrown: bool, is_abort: bool) {
         let position = position as u64;
         let outcome = if has_thrown { Err(Thrown { position, is_abort }) } else { Ok(()) };
@@ -132,7 +143,7 @@ impl BatchWindow {
         }
     }
 
-    /// A stream then ends once its work in flight has.
+    /// Makes a stream pull no more inputs, and end once the tasks in flight have.
     pub fn stop(&mut self) {
         if let Kind::Lazy(stream) = &self.kind {
             stream.stop();
@@ -142,9 +153,9 @@ impl BatchWindow {
 
 impl State {
     /// Tasks begin in the order of their positions.
-    fn begin(&mut self, position: u64) {
+    fn begin(&mut self) {
         self.tasks.push_back(TaskState::Running(None));
-        self.steps.push_back(position as f64);
+        self.steps.push_back(BatchStep::Begin);
     }
 
     fn poll_task(&mut self, position: u64, context: &Context) -> Poll<Result<(), Thrown>> {
@@ -162,15 +173,15 @@ impl State {
 }
 
 impl BatchWindow {
-    fn poll(&mut self) -> Option<f64> {
+    fn poll(&mut self) -> Option<BatchStep> {
         let context = &mut Context::from_waker(&self.waker);
         let next = loop {
             self.yielded.0.store(false, Ordering::Relaxed);
             let next = match &mut self.kind {
-                Kind::Eager(batch) => batch.poll_unpin(context).map(|done| done.map(|()| END)),
+                Kind::Eager(batch) => batch.poll_unpin(context).map(|done| done.map(|()| BatchStep::End)),
                 Kind::Lazy(stream) => stream
                     .poll_next_unpin(context)
-                    .map(|next| next.map_or(Ok(END), |next| next.map(|_| DELIVER))),
+                    .map(|next| next.map_or(Ok(BatchStep::End), |next| next.map(|_| BatchStep::Deliver))),
             };
             match next {
                 Poll::Ready(next) => break next,
@@ -180,7 +191,7 @@ impl BatchWindow {
         };
         Some(next.unwrap_or_else(|thrown| {
             self.thrown = thrown.position as f64;
-            THROW
+            BatchStep::Throw
         }))
     }
 }

@@ -1,17 +1,13 @@
-//! Hooks written in JavaScript: `callHook` in `pkg/src/hook-call.ts`.
+//! Hooks written in JavaScript: see `pkg/src/hook-call.ts`.
 
 use std::sync::Arc;
 
-use js_sys::Array;
 use swathe_core::{Arguments, Chunk, CustomHook, Declaration, HookContext, HookFuture};
-use wasm_bindgen::prelude::*;
 
 use crate::{
-    host::{Session, settled},
-    internal,
-    reader::import,
-    to_json,
-    worker::export,
+    columns::{chunk_to_js, unpack_chunk},
+    convert::{from_js, internal, settled, to_js},
+    session::Session,
 };
 
 struct JsHook {
@@ -21,7 +17,7 @@ struct JsHook {
 }
 
 pub fn registered(session: &Session) -> Vec<Arc<dyn CustomHook>> {
-    let all: Vec<Declaration> = serde_json::from_str(&session.hooks()).unwrap_or_default();
+    let all: Vec<Declaration> = from_js(session.hooks()).unwrap_or_default();
     let hook = |(index, declared)| Box::new(JsHook { session: session.clone(), index, declared });
     all.into_iter().enumerate().map(|each| Arc::from(hook(each) as Box<dyn CustomHook>)).collect()
 }
@@ -33,7 +29,7 @@ impl CustomHook for JsHook {
 
     fn entries<'a>(&'a self, entries: &'a mut Vec<Arguments>, context: &'a HookContext) -> HookFuture<'a> {
         Box::pin(async move {
-            let calling = self.session.call_hook(self.index, &to_json(context), to_json(entries).into());
+            let calling = self.session.call_entries_hook(self.index, to_js(context), to_js(entries));
             let reply = settled(calling).await?.as_string().unwrap_or_default();
             *entries = serde_json::from_str(&reply).map_err(internal)?;
             Ok(())
@@ -42,11 +38,9 @@ impl CustomHook for JsHook {
 
     fn points<'a>(&'a self, chunk: &'a mut Chunk, context: &'a HookContext) -> HookFuture<'a> {
         Box::pin(async move {
-            let calling =
-                self.session.call_hook(self.index, &to_json(context), export(std::mem::take(chunk)));
-            let reply: Array = settled(calling).await?.unchecked_into();
-            let described = serde_json::from_str(&reply.shift().as_string().unwrap_or_default());
-            *chunk = import(described.map_err(internal)?, reply);
+            let input = chunk_to_js(std::mem::take(chunk));
+            let calling = self.session.call_stream_hook(self.index, to_js(context), input);
+            *chunk = unpack_chunk(from_js(settled(calling).await?)?);
             Ok(())
         })
     }

@@ -1,17 +1,27 @@
 //! The boundary with JavaScript: a [`Driver`] for the calling thread, and [`run_unit`] for workers.
-//! Jobs, results and errors cross it as JSON text, and columns as typed arrays.
+//!
+//! Actions, results and errors cross it as plain objects, and columns as typed arrays. Values that users wrote, such as
+//! a job's options, come in as JSON text, so that they are parsed under the same rules and limits as in a recipe.
 
+mod abort;
+mod action;
 mod batch;
+mod blobs;
+mod columns;
+mod convert;
 mod driver;
+mod file;
 mod geodesy;
 mod hook;
 mod host;
 mod http;
 mod memory;
+mod observer;
 mod reader;
+mod session;
 mod worker;
 
-pub use batch::BatchWindow;
+pub use batch::{BatchStep, BatchWindow};
 pub use driver::Driver;
 use swathe_core::{deferred_in_unit, set_rest_absent, take_rest_missed};
 use wasm_bindgen::prelude::*;
@@ -22,46 +32,37 @@ fn start() {
     set_rest_absent(true);
 }
 
-/// Whether a poll has needed the rest of the module, and lacked it, since this was last asked.
+/// Whether a poll has stopped for want of the rest module since this was last asked.
 #[wasm_bindgen(js_name = hasMissedRest)]
 pub fn has_missed_rest() -> bool {
     take_rest_missed()
 }
 
-/// To be called once the rest has been instantiated on this instance.
+/// To be called once the rest module has been instantiated on this instance.
 #[wasm_bindgen(js_name = useRest)]
 pub fn use_rest() {
     set_rest_absent(false);
 }
 
-/// JSON Schemas of every option and result. It needs the rest.
+/// JSON Schemas of every option and result, and of the actions. The rest module must be loaded.
 #[wasm_bindgen]
-pub fn schemas() -> Result<String, JsError> {
-    Ok(deferred_in_unit(|| Ok(swathe_recipes::schemas::schemas().to_string()))?)
+pub fn schemas() -> Result<JsValue, JsError> {
+    Ok(deferred_in_unit(|| {
+        let mut schemas = swathe_recipes::schemas::schemas();
+        let generator = schemars::generate::SchemaSettings::draft07().into_generator();
+        schemas["action"] = generator.into_root_schema_for::<action::Action>().into();
+        Ok(convert::to_js(&schemas))
+    })?)
 }
 
-/// From a JSON array of records.
+/// CSV text from a JSON array of records.
 #[wasm_bindgen(js_name = recordsToCsv)]
 pub fn records_to_csv(records: &str) -> Result<String, JsError> {
     Ok(swathe_formats::table::csv(&serde_json::from_str::<Vec<_>>(records)?))
 }
 
 /// A URL without its login or query.
-#[wasm_bindgen]
-pub fn shown(url: &str) -> String {
+#[wasm_bindgen(js_name = withoutCredentials)]
+pub fn without_credentials(url: &str) -> String {
     swathe_job::secrets::shown(url)
-}
-
-#[inline(never)]
-fn to_json(value: &impl serde::Serialize) -> String {
-    serde_json::json!(value).to_string()
-}
-
-/// An error and its advice, as `call` in `pkg/src/engine.ts` catches them.
-fn thrown(error: swathe_core::Error) -> String {
-    to_json(&(&error, error.advice()))
-}
-
-fn internal(cause: impl std::fmt::Display) -> swathe_core::Error {
-    swathe_core::ErrorCode::Internal.error(cause.to_string())
 }

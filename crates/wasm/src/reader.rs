@@ -9,21 +9,22 @@ use futures::{
     future::LocalBoxFuture,
     stream::{self, LocalBoxStream},
 };
-use js_sys::{Array, Promise, Uint8Array};
+use js_sys::{Promise, Uint8Array};
 use serde::Deserialize;
 use serde_json::json;
-use swathe_core::{Arguments, Chunk, CustomReader, File, NumberType, Outline, Result};
+use swathe_core::{Arguments, Chunk, CustomReader, File, Outline, Result};
 use wasm_bindgen::prelude::*;
 
 use crate::{
-    host::{Session, settled},
-    internal,
+    columns::{PackedColumn, unpack_chunk},
+    convert::{from_js, json_to_js, settled},
+    session::Session,
 };
 
 #[wasm_bindgen]
 extern "C" {
-    pub type ReaderCall;
-    /// Gives `[step, ...columns]`: JSON text, then the bytes of a chunk's columns.
+    type ReaderCall;
+    /// Resolves to a `Step`.
     #[wasm_bindgen(method)]
     fn next(this: &ReaderCall) -> Promise;
     #[wasm_bindgen(method)]
@@ -47,19 +48,24 @@ struct JsReader {
     description: Description,
 }
 
+/// What a reader has to say next.
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Step {
-    Read(u64, u64),
-    Chunk(Vec<(String, NumberType)>),
+    Read { start: u64, end: u64 },
+    Chunk(Vec<PackedColumn>),
     Outline(Outline),
     Done,
 }
 
-struct Call<'a>(ReaderCall, &'a dyn File);
+/// A call in progress. Dropping it stops the reader.
+struct Call<'a> {
+    reader: ReaderCall,
+    file: &'a dyn File,
+}
 
 pub fn registered(session: &Session) -> Vec<Arc<dyn CustomReader>> {
-    let descriptions: Vec<Description> = serde_json::from_str(&session.readers()).unwrap_or_default();
+    let descriptions: Vec<Description> = from_js(session.readers()).unwrap_or_default();
     let reader = |(index, description)| Box::new(JsReader { session: session.clone(), index, description });
     descriptions
         .into_iter()
@@ -68,32 +74,21 @@ pub fn registered(session: &Session) -> Vec<Arc<dyn CustomReader>> {
         .collect()
 }
 
-/// From the names and types of columns, and their bytes.
-pub fn import(described: Vec<(String, NumberType)>, arrays: Array) -> Chunk {
-    let mut chunk = Chunk::default();
-    for ((name, number), array) in described.into_iter().zip(arrays) {
-        let bytes = array.unchecked_into::<Uint8Array>().to_vec();
-        chunk.length = chunk.length.max(bytes.len() / number.size());
-        chunk.columns.push((name, number.gather(&bytes, number.size(), 0)));
-    }
-    chunk
-}
-
 impl JsReader {
     fn call<'a>(&self, method: &str, file: &'a dyn File, args: &Arguments) -> Call<'a> {
-        let request = json!({ "method": method, "name": file.name(), "path": file.location(), "size": file.size(), "args": args });
-        Call(self.session.call_reader(self.index, &request.to_string()), file)
+        let (name, path, size) = (file.name(), file.location(), file.size());
+        let request = json!({ "method": method, "name": name, "path": path, "size": size, "args": args });
+        Call { reader: self.session.call_reader(self.index, json_to_js(&request)).unchecked_into(), file }
     }
 }
 
 impl Call<'_> {
     /// Serves reads until the reader has something else to say.
-    async fn next(&self) -> Result<(Step, Array)> {
+    async fn next(&self) -> Result<Step> {
         loop {
-            let reply: Array = settled(self.0.next()).await?.unchecked_into();
-            match serde_json::from_str(&reply.shift().as_string().unwrap_or_default()).map_err(internal)? {
-                Step::Read(start, end) => self.0.answer(self.1.read(start..end).await?[..].into()),
-                step => return Ok((step, reply)),
+            match from_js(settled(self.reader.next()).await?)? {
+                Step::Read { start, end } => self.reader.answer(self.file.read(start..end).await?[..].into()),
+                step => return Ok(step),
             }
         }
     }
@@ -101,7 +96,7 @@ impl Call<'_> {
 
 impl Drop for Call<'_> {
     fn drop(&mut self) {
-        self.0.end();
+        self.reader.end();
     }
 }
 
@@ -132,15 +127,15 @@ impl CustomReader for JsReader {
         args: &'a Arguments,
     ) -> LocalBoxStream<'a, Result<Chunk>> {
         let next = async |call: Call<'a>| {
-            let (Step::Chunk(described), arrays) = call.next().await? else { return Ok(None) };
-            Ok(Some((import(described, arrays), call)))
+            let Step::Chunk(columns) = call.next().await? else { return Ok(None) };
+            Ok(Some((unpack_chunk(columns), call)))
         };
         stream::try_unfold(self.call("chunks", file, args), next).boxed_local()
     }
 
     fn outline<'a>(&'a self, file: &'a dyn File, args: &'a Arguments) -> LocalBoxFuture<'a, Result<Outline>> {
         let outlining = async move {
-            match self.call("outline", file, args).next().await?.0 {
+            match self.call("outline", file, args).next().await? {
                 Step::Outline(outline) => Ok(outline),
                 _ => Ok(Outline::default()),
             }

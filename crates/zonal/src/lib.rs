@@ -44,7 +44,7 @@ use self::{areas::Areas, schedule::Schedule, sources::Wanted, table::Table};
 
 pub use self::{
     item::default_asset,
-    messages::answer_zonal,
+    messages::{zonal_results, zonal_sources},
     options::{Errors, Measuring, Origin, Rules, ZonalOptions},
     schedule::Taker,
     sources::ZonalSource,

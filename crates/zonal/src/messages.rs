@@ -2,7 +2,7 @@
 
 use futures::{FutureExt, future::LocalBoxFuture};
 use serde_json::{Value, json};
-use swathe_core::{Arguments, Host, Result, Warning, out_of_line};
+use swathe_core::{Arguments, Host, Result, Warning};
 use swathe_job::{
     job::Job,
     observer::{Observer, Shared, Watcher},
@@ -10,30 +10,23 @@ use swathe_job::{
 use swathe_raster::zone::Figure;
 use swathe_remote::Remote;
 
-use crate::{
-    ZonalJob, item::default_asset, options::Rules, schedule::Taker, sweep::Measured, table::figure_json,
-    zonal,
-};
+use crate::{ZonalJob, options::Rules, schedule::Taker, sweep::Measured, table::figure_json};
 
 struct Lines<'a>(&'a Rules, &'a dyn Watcher);
 
-/// `asset` gives the default among the option `assets`, `sources` prepares the job, and `results` prints each pair's
-/// `stats` or `error`. Any other action is [`zonal`].
-pub async fn answer_zonal<H: Host>(
+/// Prepares a job, and returns its `sources` and `warnings`.
+pub async fn zonal_sources(host: &impl Host, job: &Job) -> Result<Value> {
+    let job = ZonalJob::prepare(host, job).await?;
+    Ok(json!({ "sources": job.sources, "warnings": job.warnings }))
+}
+
+/// Prints a line of JSON with each pair's `stats` or `error`, and returns the `warnings`.
+pub async fn zonal_results<H: Host>(
     host: &H,
-    action: &str,
     job: &Job,
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Value> {
-    match action {
-        "asset" => return Ok(job.options.get("assets").and_then(default_asset).into()),
-        "sources" | "results" => {}
-        _ => return Ok(json!(out_of_line(zonal(host, job, observer)).await?)),
-    }
     let job = ZonalJob::prepare(host, job).await?;
-    if action == "sources" {
-        return Ok(json!({ "sources": job.sources, "warnings": job.warnings }));
-    }
     let watcher = Shared::new(observer);
     let warnings = Warning::texts(
         &job.compute(&Remote::new(host, &job.access)?, &mut Lines(&job.rules, &watcher), &watcher).await?,

@@ -1,4 +1,4 @@
-// What a program has done to Node's global `fetch`, and expects every request to go through.
+// Detects whether a program has changed Node's global `fetch`. If so, it expects every request to go through that.
 
 /** Where undici, which is Node's `fetch`, keeps what `setGlobalDispatcher` gave it. The newest layout is first. */
 const DISPATCHERS = [2, 1].map((layout) => Symbol.for(`undici.globalDispatcher.${layout}`));
@@ -15,7 +15,7 @@ export function changeToFetch(): "none" | "proxy" | "other" {
   return isNodes && (!dispatcher || isPlain(dispatcher)) ? "none" : "other";
 }
 
-/** Whether it connects as the agent that undici installs by itself does. */
+/** Whether an agent connects as the agent that undici installs by itself does. */
 function isPlain(agent: object): boolean {
   const own = (name: string) => {
     const key = Object.getOwnPropertySymbols(agent).find(({ description }) => description === name);

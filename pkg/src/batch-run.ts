@@ -2,8 +2,6 @@ import type { Engine } from "./engine.js";
 import { abortError } from "./error.js";
 import type { Exports } from "./instance.js";
 
-/** The steps of `crates/wasm/src/batch.rs`. Any other is the position of a task to begin. */
-const [PULL, WAIT, DELIVER, END, THROW] = [-1, -2, -3, -4, -5];
 const MOST_WORKERS = 2 ** 29;
 
 export type Policy = "raise" | "return";
@@ -20,7 +18,7 @@ export interface BatchOptions<P extends Policy = Policy> {
 /** A task that failed. Its text is its error's. */
 export class BatchFailure<Item = unknown> {
   constructor(
-    /** Its input. */
+    /** The task's input. */
     readonly item: Item,
     /** The very value that was thrown. */
     readonly error: unknown,
@@ -35,11 +33,14 @@ export class BatchFailure<Item = unknown> {
   }
 }
 
-/** What takes an input's place. */
+/** A task's result or, under the policy `return`, its failure. */
 export type Settled<Item, Value, P extends Policy> = P extends "return" ? Value | BatchFailure<Item> : Value;
 
 export type Inputs<Item> = Iterable<Item> | AsyncIterable<Item>;
 export type Compute<Item, Value> = (item: Item, position: number) => Value | PromiseLike<Value>;
+
+type BatchWindow = InstanceType<Exports["BatchWindow"]>;
+type Step = ReturnType<BatchWindow["step"]>;
 
 interface Slot<Item, Value> {
   item: Item;
@@ -48,24 +49,25 @@ interface Slot<Item, Value> {
 
 let engine: Engine;
 
-export function runBatchesOn(runtimes: Engine): void {
-  engine = runtimes;
+export function runBatchesOn(runtimesEngine: Engine): void {
+  engine = runtimesEngine;
 }
 
 /** Carries out what the core's executor decides, and holds the values that it orders. */
 export class BatchRun<Item, Value> {
-  /** Each input, from when it is pulled until its result is delivered. A stream's form a ring. */
+  /** Each input, from when it is pulled until its result is delivered. A stream reuses the slots as a ring. */
   readonly slots: (Slot<Item, Value> | undefined)[] = [];
   exports: Exports | undefined;
   readonly #inputs: Inputs<Item>;
   readonly #compute: Compute<Item, Value>;
   readonly #options: Required<Omit<BatchOptions, "signal">> & BatchOptions;
-  #window: InstanceType<Exports["BatchWindow"]> | undefined;
-  /** Until it ends or throws. */
+  #window: BatchWindow | undefined;
+  /** The iterator of the inputs, until it ends or throws. */
   #iterator: Iterator<Item> | AsyncIterator<Item> | undefined;
   #isPulling = false;
   #isStopped = false;
   #pulled = 0;
+  #begun = 0;
   #ringSize = 2 ** 30;
   #onWake: (() => void) | undefined;
 
@@ -92,7 +94,7 @@ export class BatchRun<Item, Value> {
     const { maxWorkers, errors, signal } = this.#options;
     this.exports = await engine.exports();
     if (this.#isStopped) return;
-    // One more for an input that is supplied while the oldest result is on its way out.
+    // One more slot is for an input that is supplied while the oldest result is on its way out.
     if (!isEager) this.#ringSize = Math.min(maxWorkers + 1, this.#ringSize);
     const window = (this.#window = new this.exports.BatchWindow(
       Math.min(maxWorkers, MOST_WORKERS),
@@ -100,12 +102,14 @@ export class BatchRun<Item, Value> {
       isEager,
     ));
     signal?.addEventListener("abort", this.#wake);
-    let step = WAIT;
+    const { Wait, Deliver, End, Throw } = this.exports.BatchStep;
+    const advance = this.#advance.bind(this, window, this.exports.BatchStep);
+    let step: Step = Wait;
     try {
-      for (let delivered = 0; (step = this.#advance()) !== END;) {
-        if (step === THROW) throw (this.slots[window.thrown % this.#ringSize]?.result as BatchFailure).error;
-        if (step === WAIT) await this.#woken();
-        if (step !== DELIVER) continue;
+      for (let delivered = 0; (step = advance()) !== End;) {
+        if (step === Throw) throw (this.slots[window.thrown % this.#ringSize]?.result as BatchFailure).error;
+        if (step === Wait) await this.#woken();
+        if (step !== Deliver) continue;
         const result = this.slots[delivered % this.#ringSize]?.result as Value;
         this.slots[delivered++ % this.#ringSize] = undefined;
         yield result;
@@ -113,8 +117,8 @@ export class BatchRun<Item, Value> {
     } finally {
       this.stop();
       // A consumer that left early still waits for the work in flight.
-      while (!signal?.aborted && step !== END && step !== THROW) {
-        if ((step = this.#advance()) === WAIT) await this.#woken();
+      while (!signal?.aborted && step !== End && step !== Throw) {
+        if ((step = advance()) === Wait) await this.#woken();
       }
       signal?.removeEventListener("abort", this.#wake);
       this.#window = undefined;
@@ -127,12 +131,12 @@ export class BatchRun<Item, Value> {
   }
 
   /** Pulls inputs and begins tasks, until there is another kind of step. */
-  #advance(): number {
+  #advance(window: BatchWindow, { Begin, Pull }: Exports["BatchStep"]): Step {
     for (;;) {
       if (this.#options.signal?.aborted) throw abortError(this.#options.signal);
-      const step = this.#window?.step() ?? END;
-      if (step >= 0) this.#begin(step);
-      else if (step === PULL) this.#pull();
+      const step = window.step();
+      if (step === Begin) this.#begin(this.#begun++);
+      else if (step === Pull) this.#pull();
       else return step;
     }
   }
@@ -147,9 +151,9 @@ export class BatchRun<Item, Value> {
       const next = this.#iterator.next();
       if (!isAsync) return this.#supply(next as IteratorResult<Item>);
       this.#isPulling = true;
-      Promise.resolve(next).then(this.#supply).catch(this.#refuse);
+      Promise.resolve(next).then(this.#supply).catch(this.#supplyError);
     } catch (error) {
-      this.#refuse(error);
+      this.#supplyError(error);
     }
   }
 
@@ -161,7 +165,7 @@ export class BatchRun<Item, Value> {
     this.#wake();
   };
 
-  readonly #refuse = (error: unknown): void => {
+  readonly #supplyError = (error: unknown): void => {
     [this.#iterator, this.#isPulling] = [undefined, false];
     this.slots[this.#pulled % this.#ringSize] = {
       item: undefined as Item,

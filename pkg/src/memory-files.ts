@@ -1,16 +1,16 @@
-// Contents that a program hands over. Their paths start with NUL, so none leads to a disk or the network.
-import { BlobReader, type Contents, identityOf, sizeOf } from "./blobs.js";
+// Sources that a program gives as blobs or bytes. Their paths start with NUL, so none leads to a disk or the network.
+import { type Contents, answerRead, identityOf, sizeOf } from "./contents.js";
 import { SwatheError } from "./error.js";
 import type { Entry } from "./runtime.js";
 
-const MARK = "\0";
+const PREFIX = "\0";
 
 export function isInMemory(path: string): boolean {
-  return path.startsWith(MARK);
+  return path.startsWith(PREFIX);
 }
 
-/** The one spelling of a path, from the root. */
-export function locate(path: string): string {
+/** A path from the root, with forward slashes and without `.` or `..`. */
+export function normalize(path: string): string {
   const parts: string[] = [];
   for (const part of path.split(/[/\\]/)) {
     if (part === "..") parts.pop();
@@ -19,29 +19,28 @@ export function locate(path: string): string {
   return `/${parts.join("/")}`;
 }
 
-/** The option `files`, by where each lies in the folder that they make up. */
+/** The option `files`, each under its normalised path. */
 export function byLocation(files: Iterable<File>): Map<string, File> {
   const located = new Map<string, File>();
   for (const file of files) {
     if (!(file instanceof File)) throw new SwatheError("invalid_argument", "`files` is a list of Files");
     const name = file.webkitRelativePath || file.name;
-    if ((located.get(locate(name)) ?? file) !== file)
+    if ((located.get(normalize(name)) ?? file) !== file)
       throw new SwatheError("invalid_argument", "two of `files` have this name", { file: name });
-    located.set(locate(name), file);
+    located.set(normalize(name), file);
   }
   return located;
 }
 
-/** A run's sources that have no path, and the `files` that are all that those may refer to. */
-export class Given {
-  readonly #blobs = new BlobReader();
+/** A run's sources that have no path, and the `files` that those sources may refer to. */
+export class MemoryFiles {
   readonly #sources = new Map<string, { entry: Entry; contents: Contents }>();
   readonly #files: Map<string, File>;
-  /** The names in each folder of the files. */
+  /** The names in each folder that the files' paths imply. */
   readonly #folders = new Map([["/", new Set<string>()]]);
   readonly #isTransient: boolean;
 
-  /** Where all that is written `isTransient`, a blob may have a sidecar. */
+  /** If the run's folder `isTransient`, a blob may have a sidecar there. */
   constructor(files: Iterable<File>, isTransient: boolean) {
     [this.#files, this.#isTransient] = [byLocation(files), isTransient];
     for (const location of this.#files.keys()) {
@@ -52,44 +51,44 @@ export class Given {
     }
   }
 
-  /** Takes the source at `index` among the inputs, and gives its path. */
+  /** Adds the source that is at `index` among the inputs, and returns its path. */
   add(source: Contents | ArrayBuffer, index: number): string {
     const contents = source instanceof ArrayBuffer ? new Uint8Array(source) : source;
     const { name = `source ${index + 1}`, webkitRelativePath } = contents as Partial<File>;
-    const path = `${MARK}${index}`;
+    const path = `${PREFIX}${index}`;
     const entry = this.#entry(name, path, webkitRelativePath || name, contents);
     this.#sources.set(path, { entry, contents }).set(entry.location, { entry, contents });
     return path;
   }
 
   inspect(path: string): Entry | undefined {
-    const location = within(path);
+    const location = amongFiles(path);
     const [source, file] = [this.#sources.get(path), this.#files.get(location)];
     if (source) return source.entry;
-    if (file) return this.#entry(location.slice(1), MARK, location, file);
+    if (file) return this.#entry(location.slice(1), PREFIX, location, file);
     if (!this.#folders.has(location)) return undefined;
-    return { name: location.slice(1), location: MARK + location, directory: true, size: 0, stamp: {} };
+    return { name: location.slice(1), location: PREFIX + location, directory: true, size: 0, stamp: {} };
   }
 
   list(location: string): string[] {
-    return [...(this.#folders.get(within(location)) ?? [])];
+    return [...(this.#folders.get(amongFiles(location)) ?? [])];
   }
 
-  async read(location: string, start: number, end: number): Promise<Uint8Array> {
-    const contents = this.#sources.get(location)?.contents ?? this.#files.get(within(location));
+  read(location: string, start: number, end: number): Contents {
+    const contents = this.#sources.get(location)?.contents ?? this.#files.get(amongFiles(location));
     if (!contents) throw new SwatheError("not_found", "no such file");
-    return this.#blobs.read(contents, start, end);
+    return answerRead(contents, start, end);
   }
 
-  #entry(name: string, root: string, place: string, contents: Contents): Entry {
+  #entry(name: string, root: string, path: string, contents: Contents): Entry {
     // A blob never changes, so its sidecar holds for as long as the blob does.
     const etag = this.#isTransient && contents instanceof Blob ? identityOf(contents) : undefined;
-    const location = root + (etag ?? "") + locate(place);
+    const location = root + (etag ?? "") + normalize(path);
     return { name, location, directory: false, size: sizeOf(contents), stamp: { etag }, is_given: true };
   }
 }
 
-/** Where a path in memory leads among the files. */
-function within(path: string): string {
-  return locate(path.replace(/^[^/]*/, ""));
+/** The normalised path among the `files` that a path in memory refers to. */
+function amongFiles(path: string): string {
+  return normalize(path.replace(/^[^/]*/, ""));
 }

@@ -1,5 +1,5 @@
-// Each page has an OPFS folder of its own, and holds a lock of the same name while it lives.
-// A folder whose lock is free was left by a page that has closed.
+// The worker that writes files in OPFS, the site's private storage. Each page has a folder of its own there, and holds a
+// lock of the same name while it lives. A folder whose lock is free was left by a page that has closed.
 
 export type Operations = typeof operations;
 export type Call = { operation: keyof Operations; values: unknown[] };

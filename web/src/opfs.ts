@@ -1,22 +1,22 @@
-// The page's side of the worker that holds the OPFS handles, which only a worker may.
+// The page's side of the worker that holds the OPFS handles, which only a worker can open.
 import { SwatheError } from "../../pkg/src/error.js";
-import type { Call, Operations, Outcome } from "./disk-worker.js";
+import type { Call, Operations, Outcome } from "./opfs-worker.js";
 
-export interface DiskFile {
-  /** Takes `bytes` away from the caller. */
+export interface OpfsFile {
+  /** Transfers the buffer of `bytes`, so the caller cannot use it afterwards. */
   write(offset: number, bytes: Uint8Array): Promise<void>;
   read(start: number, end: number): Promise<Uint8Array>;
   finish(): Promise<Blob>;
-  /** It never fails, and may be repeated. */
+  /** Removes the file. It never fails, and may be repeated. */
   erase: () => Promise<void>;
 }
 
-/** The worker answers in turn. */
+/** The calls that await an answer. The worker answers them in order. */
 const waiting: ((outcome: Outcome) => void)[] = [];
 let worker: Worker | undefined;
 
-/** Gives nothing where the page has no storage. */
-export async function createOnDisk(): Promise<DiskFile | undefined> {
+/** Makes a file, or returns `undefined` where the page has no storage. */
+export async function createInOpfs(): Promise<OpfsFile | undefined> {
   const name = await call("create", []);
   if (name === undefined) return undefined;
   return {

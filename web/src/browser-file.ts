@@ -1,35 +1,43 @@
-import { BlobReader, type Contents } from "../../pkg/src/blobs.js";
+import { type Contents, answerRead } from "../../pkg/src/contents.js";
 import { SwatheError } from "../../pkg/src/error.js";
-import type { OutputFile } from "../../pkg/src/runtime.js";
-import { type DiskFile, createOnDisk } from "./disk.js";
+import type { OpenFile } from "../../pkg/src/runtime.js";
+import { type OpfsFile, createInOpfs } from "./opfs.js";
 
 /** A longer file moves to OPFS, which takes a worker's start and some milliseconds for each file. */
 const IN_MEMORY_BYTES = 16 << 20;
-/** Where there is no OPFS: on plain http, and in some private windows. */
+/** The limit where there is no OPFS: on plain http, and in some private windows. */
 const MOST_BYTES_WITHOUT_DISK = 1 << 30;
 
 /** A finished file. */
-export interface Stored {
+export interface StoredFile {
   contents: Contents;
-  /** Frees its place on disk. */
+  /** Removes it from OPFS. */
   erase?: () => Promise<void>;
 }
 
+/** The folder that a file belongs to. */
+export interface Destination {
+  /** Copies the bytes of a file that ends in memory. */
+  keep(bytes: Uint8Array): Contents;
+  place(path: string, file: StoredFile, overwrite: boolean): Promise<void>;
+}
+
 /** A file being written: in memory while it is small, then in OPFS. */
-export class Draft implements OutputFile {
-  readonly #place: (stored: Stored) => Promise<void>;
-  readonly #keep: (bytes: Uint8Array) => Contents;
+export class BrowserFile implements OpenFile {
+  readonly #destination: Destination;
+  readonly #ownPath: string | undefined;
   #bytes = new Uint8Array(0);
   #length = 0;
-  #disk: DiskFile | undefined;
+  #disk: OpfsFile | undefined;
   #hasTriedDisk = false;
-  #sealed: Stored | undefined;
+  #finished: StoredFile | undefined;
   #isPlaced = false;
   #latest: Promise<unknown> = Promise.resolve();
 
-  /** `keep` copies the bytes of a file that ends in memory. */
-  constructor(place: (stored: Stored) => Promise<void>, keep: (bytes: Uint8Array) => Contents) {
-    [this.#place, this.#keep] = [place, keep];
+  /** A file with an `ownPath` appears there when it is closed. Any other appears only if it is renamed. */
+  constructor(destination: Destination, ownPath?: string) {
+    this.#destination = destination;
+    this.#ownPath = ownPath;
   }
 
   write(offset: number, bytes: Uint8Array): Promise<void> {
@@ -43,20 +51,21 @@ export class Draft implements OutputFile {
     });
   }
 
-  read(start: number, end: number): Promise<Uint8Array> {
+  read(start: number, end: number): Promise<Contents> {
     return this.#inOrder(async () => {
-      if (this.#sealed) return new BlobReader().read(this.#sealed.contents, start, end);
+      if (this.#finished) return answerRead(this.#finished.contents, start, end);
       return this.#disk?.read(start, end) ?? this.#bytes.slice(start, Math.min(end, this.#length));
     });
   }
 
-  async seal(): Promise<void> {
-    await this.#inOrder(() => this.#finish());
+  async close(): Promise<void> {
+    if (this.#ownPath === undefined) await this.#inOrder(() => this.#finish());
+    else await this.rename(this.#ownPath, true);
   }
 
-  commit(): Promise<void> {
+  rename(to: string, overwrite: boolean): Promise<void> {
     return this.#inOrder(async () => {
-      await this.#place(await this.#finish());
+      await this.#destination.place(to, await this.#finish(), overwrite);
       this.#isPlaced = true;
     });
   }
@@ -84,17 +93,17 @@ export class Draft implements OutputFile {
 
   async #moveToDisk(): Promise<void> {
     this.#hasTriedDisk = true;
-    this.#disk = await createOnDisk();
+    this.#disk = await createInOpfs();
     if (!this.#disk) return;
     await this.#disk.write(0, this.#bytes.subarray(0, this.#length));
     this.#bytes = new Uint8Array(0);
   }
 
-  async #finish(): Promise<Stored> {
-    this.#sealed ??= this.#disk
+  async #finish(): Promise<StoredFile> {
+    this.#finished ??= this.#disk
       ? { contents: await this.#disk.finish(), erase: this.#disk.erase }
-      : { contents: this.#keep(this.#bytes.subarray(0, this.#length)) };
+      : { contents: this.#destination.keep(this.#bytes.subarray(0, this.#length)) };
     this.#bytes = new Uint8Array(0);
-    return this.#sealed;
+    return this.#finished;
   }
 }
