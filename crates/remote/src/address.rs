@@ -6,7 +6,7 @@ use swathe_core::{Result, fail};
 use swathe_job::secrets::has_split_login;
 use url::Url;
 
-use crate::tokens::MARK;
+use crate::token_mark::MARK;
 
 /// What S3 wants escaped in a key.
 const KEY: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');

@@ -11,7 +11,7 @@ const MAX_PAGES: usize = 2_000;
 pub async fn list(client: &Client<'_, impl Host>, bucket: &str, prefix: &str) -> Result<Vec<String>> {
     let (mut names, mut token) = (Vec::new(), None::<String>);
     for _ in 0..MAX_PAGES {
-        let mut url = client.resolve(&format!("s3://{bucket}/"))?;
+        let mut url = client.transport.resolve(&format!("s3://{bucket}/"))?;
         url.query_pairs_mut()
             .extend_pairs([("list-type", "2"), ("delimiter", "/"), ("prefix", prefix)])
             .extend_pairs(token.map(|token| ("continuation-token", token)));

@@ -94,10 +94,10 @@ impl<H: Host> Host for Remote<'_, H> {
             }
             return HostFile(self.client.host, &file).whole(limit).await.map(Some);
         }
-        let url = self.client.resolve(path)?;
+        let url = self.client.transport.resolve(path)?;
         let attempt =
             async || ranged::whole(&self.client, &url, self.client.get_all(&url).await?, limit).await;
-        match out_of_line(self.client.retry(&url, attempt)).await {
+        match out_of_line(self.client.transport.retry(&url, attempt)).await {
             Err(error) if error.code == ErrorCode::NotFound => {
                 self.note(|log| log.inspected_url(path, None));
                 Ok(None)

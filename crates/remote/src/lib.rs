@@ -3,6 +3,7 @@
 
 mod access_log;
 mod address;
+mod ask;
 mod attempts;
 mod bucket;
 mod client;
@@ -20,7 +21,9 @@ mod refusal;
 mod remote;
 mod reply;
 mod spool;
+mod token_mark;
 mod tokens;
+mod transport;
 mod url_files;
 
 pub use self::{
@@ -31,5 +34,5 @@ pub use self::{
     ledger::{Entered, Ledger, identity, shared_by_boxes},
     query::{Query, Reply},
     remote::Remote,
-    tokens::{PLANETARY_COMPUTER, wanting_token},
+    token_mark::{PLANETARY_COMPUTER, wanting_token},
 };

@@ -8,7 +8,7 @@ use url::Url;
 use crate::{
     attempts::{Attempts, Failure, too_slow},
     client::Client,
-    reply::{self, Body},
+    reply,
 };
 
 pub struct Ranged {
@@ -28,7 +28,7 @@ pub async fn whole(
     limit: u64,
 ) -> Result<Vec<u8>, Failure> {
     let (span, stamp, mut bytes) = (span(&response), reply::stamp(&response), Vec::new());
-    match (Body::new(client, response).append_to(&mut bytes, limit).await, span) {
+    match (client.transport.body(response).append_to(&mut bytes, limit).await, span) {
         (Err(cut @ Failure::Interrupted(_, 1..)), Some((span, size))) => {
             let ranged = Ranged::new(url.clone(), url.clone(), size, stamp);
             Ok(ranged.complete(client, span, bytes, Some(cut)).await?)
@@ -66,7 +66,7 @@ impl Ranged {
         let mut attempts = Attempts::new(client.host.now(), bytes.len() as u64);
         while range.start + (bytes.len() as u64) < range.end {
             if let Some(failure) = failure {
-                client.back_off(&mut attempts, failure, &self.url).await?;
+                client.transport.back_off(&mut attempts, failure, &self.url).await?;
             }
             let url = self.served_at.borrow().clone();
             let outcome =
@@ -105,7 +105,7 @@ impl Ranged {
         let Some((sent, _)) = sent.filter(|(sent, _)| sent.contains(&wanted.start)) else {
             return Err(Failure::transient("the server sent other bytes than were asked for"));
         };
-        let (mut body, mut at, before) = (Body::new(client, response), sent.start, bytes.len());
+        let (mut body, mut at, before) = (client.transport.body(response), sent.start, bytes.len());
         // Reading a body to its end frees the connection for the next request.
         while at < wanted.end || at == sent.end {
             let block = match body.next().await {

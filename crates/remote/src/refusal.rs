@@ -7,7 +7,7 @@ use swathe_core::{ErrorCode, Host, Response};
 use swathe_formats::features::decode_text;
 use swathe_job::{options::text_of, secrets};
 
-use crate::{attempts::Failure, client::Client, reply::Body};
+use crate::{attempts::Failure, reply::Body};
 
 /// Only the start of a body is read, since that is where a reason is.
 const MAX_BODY_BYTES: u64 = 16 << 10;
@@ -25,12 +25,13 @@ pub struct Refusal {
 }
 
 impl Refusal {
-    pub async fn read(client: &Client<'_, impl Host>, response: Response) -> Self {
-        let (status, retry_after) = (response.status, retry_after(&response));
+    pub async fn read(body: Body<'_, impl Host>) -> Self {
+        let response = &body.response;
+        let (status, retry_after) = (response.status, retry_after(response));
         let region = response.header("x-amz-bucket-region").map(String::from);
         let mut bytes = Vec::new();
         if !matches!(status, 404 | 410) {
-            drop(Body::new(client, response).append_to(&mut bytes, MAX_BODY_BYTES).await);
+            drop(body.append_to(&mut bytes, MAX_BODY_BYTES).await);
         }
         let body = decode_text(&bytes);
         // For a bucket in an opt-in region, Amazon answers 400 and may name the region only in its message.

@@ -3,15 +3,19 @@
 use std::{cell::RefCell, collections::HashMap, rc::Rc};
 
 use swathe_core::{Entry, Host, Result, deferred, fail, is_url, out_of_line};
-use swathe_job::{job::Job, options::RunOptions};
+use swathe_job::{job::Job, options::RunOptions, secrets::shown};
 use swathe_spill::budget::Budget;
+use url::Url;
 
 use crate::{
     access_log::AccessLog,
     client::Client,
     fence::Fence,
     ledger::Ledger,
+    query::{Query, Reply},
     spool::{Spool, Spooled},
+    token_mark::is_marked,
+    transport::Transport,
     url_files::UrlFiles,
 };
 
@@ -42,7 +46,7 @@ pub struct Gunzipped {
 impl<'a, H: Host> Remote<'a, H> {
     pub fn new(host: &'a H, job: &Job) -> Result<Self> {
         let (options, _) = RunOptions::split(&job.options)?;
-        let client = Client::new(host, &options, job.typed_urls())?;
+        let client = Client::new(Transport::new(host, &options, job.typed_urls())?);
         let budget = Budget::new(options.memory_bytes()?)?;
         host.limit_workers(budget.workers());
         Ok(Self {
@@ -76,6 +80,22 @@ impl<'a, H: Host> Remote<'a, H> {
     /// See [`Ledger::reserve`].
     pub async fn reserve(&self, names: &[String]) -> Result<Option<[usize; 2]>> {
         out_of_line(self.ledger.reserve(self.client.host, names)).await
+    }
+
+    /// Sends a query. A failed one is retried, so a POST must have no side effects.
+    pub async fn ask(&self, query: &Query) -> Result<Reply> {
+        self.note(AccessLog::queried);
+        out_of_line(self.client.ask(query)).await.map_err(|error| error.in_file(&shown(&query.url)))
+    }
+
+    /// `url` with a current token if it is marked as wanting one, for programs that are handed it.
+    pub async fn signed(&self, url: &str) -> Result<String> {
+        match Url::parse(url).ok().filter(is_marked) {
+            Some(marked) => {
+                self.client.tokens.sign(&self.client.transport, &marked, None).await.map(Into::into)
+            }
+            None => Ok(url.to_owned()),
+        }
     }
 
     pub(crate) fn note(&self, step: impl FnOnce(&mut AccessLog)) {

@@ -1,6 +1,7 @@
 //! What a reply's headers promise, and holding its body to that.
 
 use std::{
+    cell::Cell,
     ops::Range,
     time::{Duration, UNIX_EPOCH},
 };
@@ -11,22 +12,21 @@ use futures::{
 };
 use swathe_core::{ErrorCode, Host, Response, Result, Stamp};
 
-use crate::{
-    attempts::{Failure, PACE_BYTES, PACE_WINDOW, too_slow},
-    client::Client,
-};
+use crate::attempts::{Failure, PACE_BYTES, PACE_WINDOW, too_slow};
 
 /// Waiting is counted in ticks and not by the clock, so that a reader who pauses does not make the server seem slow.
 const TICK: Duration = Duration::from_secs(5);
 
 /// A body, with its length if the headers state one.
 pub struct Body<'a, H> {
-    client: &'a Client<'a, H>,
-    response: Response,
+    host: &'a H,
+    /// The bytes received in all the run's replies.
+    received: &'a Cell<u64>,
+    pub response: Response,
     length: Option<u64>,
     taken: u64,
     tick: LocalBoxFuture<'a, ()>,
-    /// How long this body has waited since the client had received `mark` bytes.
+    /// How long this body has waited since the run had received `mark` bytes.
     waited: Duration,
     mark: u64,
 }
@@ -63,11 +63,11 @@ pub fn content_range(response: &Response) -> Option<(Range<u64>, u64)> {
 }
 
 impl<'a, H: Host> Body<'a, H> {
-    pub fn new(client: &'a Client<'a, H>, response: Response) -> Self {
+    pub fn new(host: &'a H, received: &'a Cell<u64>, response: Response) -> Self {
         let length =
             content_range(&response).map(|(range, _)| range.end - range.start).or(content_length(&response));
-        let (tick, mark) = (client.host.sleep(TICK).boxed_local(), client.received.get());
-        Self { client, response, length, taken: 0, tick, waited: Duration::ZERO, mark }
+        let (tick, mark) = (host.sleep(TICK).boxed_local(), received.get());
+        Self { host, received, response, length, taken: 0, tick, waited: Duration::ZERO, mark }
     }
 
     pub fn has_overrun(&self) -> bool {
@@ -83,7 +83,7 @@ impl<'a, H: Host> Body<'a, H> {
         };
         let length = block.as_ref().map_or(0, Vec::len) as u64;
         self.taken += length;
-        self.client.received.set(self.client.received.get() + length);
+        self.received.set(self.received.get() + length);
         if self.has_overrun() {
             return Err(Failure::transient("the server sent more than it promised"));
         }
@@ -102,9 +102,9 @@ impl<'a, H: Host> Body<'a, H> {
             if let Either::Left((block, _)) = select(self.response.body.next(), &mut self.tick).await {
                 return block.transpose();
             }
-            (self.tick, self.waited) = (self.client.host.sleep(TICK).boxed_local(), self.waited + TICK);
-            if self.client.received.get() - self.mark >= PACE_BYTES {
-                (self.mark, self.waited) = (self.client.received.get(), Duration::ZERO);
+            (self.tick, self.waited) = (self.host.sleep(TICK).boxed_local(), self.waited + TICK);
+            if self.received.get() - self.mark >= PACE_BYTES {
+                (self.mark, self.waited) = (self.received.get(), Duration::ZERO);
             }
         }
         Err(too_slow())

@@ -1,6 +1,4 @@
 //! Access tokens for the files of Microsoft's Planetary Computer, which last less than an hour.
-//!
-//! A URL that needs one ends in [`MARK`]. Being a fragment, that is never sent, and it goes wherever the URL does.
 
 use std::{
     collections::HashMap,
@@ -11,10 +9,13 @@ use futures::lock::Mutex;
 use swathe_core::{ErrorCode, Host, Result};
 use url::Url;
 
-use crate::{client::Client, query::Query};
+use crate::{
+    query::Reply,
+    token_mark::issuer,
+    transport::{Extras, Transport},
+};
 
-pub const PLANETARY_COMPUTER: &str = "https://planetarycomputer.microsoft.com/";
-pub const MARK: &str = "#planetary-computer";
+const MAX_REPLY_BYTES: u64 = 1 << 20;
 /// A token with less than this left is renewed.
 const MARGIN: Duration = Duration::from_secs(60);
 
@@ -28,32 +29,11 @@ struct Token {
     expiry: Duration,
 }
 
-/// `url`, marked if it is in Azure's blob storage and is not signed yet.
-pub fn wanting_token(url: &str) -> String {
-    let is_bare = |url: &Url| url.query().or(url.fragment()).is_none();
-    match Url::parse(url).ok().filter(is_bare).and_then(|url| issuer(&url)) {
-        Some(_) => format!("{url}{MARK}"),
-        None => url.to_owned(),
-    }
-}
-
-pub fn is_marked(url: &Url) -> bool {
-    url.fragment() == Some(&MARK[1..])
-}
-
-fn issuer(url: &Url) -> Option<String> {
-    let account = url.host_str()?.strip_suffix(".blob.core.windows.net")?;
-    let container = url.path_segments()?.next()?;
-    // The service's thumbnails are public, and it issues no token for them.
-    (account != "ai4edatasetspublicassets")
-        .then(|| format!("{PLANETARY_COMPUTER}api/sas/v1/token/{account}/{container}"))
-}
-
 impl Tokens {
     /// `url` with a current token for its query, and not the one that was `refused`.
     pub async fn sign(
         &self,
-        client: &Client<'_, impl Host>,
+        transport: &Transport<'_, impl Host>,
         url: &Url,
         refused: Option<&Url>,
     ) -> Result<Url> {
@@ -64,11 +44,12 @@ impl Tokens {
             signed
         };
         let mut tokens = self.0.lock().await;
-        let current = tokens.get(&issuer).filter(|token| client.host.now() + MARGIN < token.expiry).map(with);
+        let current =
+            tokens.get(&issuer).filter(|token| transport.host.now() + MARGIN < token.expiry).map(with);
         if let Some(signed) = current.filter(|signed| Some(signed) != refused) {
             return Ok(signed);
         }
-        let token = Box::pin(Token::fetch(client, &issuer)).await.map_err(|error| {
+        let token = Token::fetch(transport, &issuer).await.map_err(|error| {
             // Any other code would be taken to say something of the file itself.
             ErrorCode::Io.error(format!("the Planetary Computer gave no token for it: {}", error.message))
         })?;
@@ -77,8 +58,15 @@ impl Tokens {
 }
 
 impl Token {
-    async fn fetch(client: &Client<'_, impl Host>, issuer: &str) -> Result<Self> {
-        let reply = client.ask(&Query::get(issuer)).await?;
+    async fn fetch(transport: &Transport<'_, impl Host>, issuer: &str) -> Result<Self> {
+        let start = transport.resolve(issuer)?;
+        let attempt = async || {
+            let ((response, url), mut bytes) =
+                (transport.follow(&start, Extras::default()).await?, Vec::new());
+            transport.body(response).append_to(&mut bytes, MAX_REPLY_BYTES).await?;
+            Ok(Reply::new(url, &bytes))
+        };
+        let reply = transport.retry(&start, attempt).await?;
         let json = reply.json()?;
         let query = json["token"].as_str().ok_or_else(|| reply.is_not("a token"))?.to_owned();
         let expiry = json["msft:expiry"].as_str().and_then(|time| humantime::parse_rfc3339(time).ok());

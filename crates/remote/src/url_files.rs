@@ -13,7 +13,7 @@ use swathe_job::secrets::shown;
 use crate::{
     client::Client,
     ranged::{self, Ranged},
-    reply::{self, Body},
+    reply,
     spool::{Spool, Spooled},
 };
 
@@ -60,7 +60,7 @@ impl UrlFiles {
         if let Some(file) = self.files.borrow().get(path) {
             return Ok(file.clone());
         }
-        let url = client.resolve(path)?;
+        let url = client.transport.resolve(path)?;
         let entry = |size, stamp| Entry {
             name: shown(path),
             location: path.to_owned(),
@@ -82,11 +82,11 @@ impl UrlFiles {
                 response = client.get_all(&url).await?;
             }
             let stamp = reply::stamp(&response);
-            let mut body = Body::new(client, response);
+            let mut body = client.transport.body(response);
             let spooled = spool.store(client.host, async || body.next().await).await?;
             Ok((Opened { entry: entry(spooled.size, stamp), access: Access::Spooled(spooled) }, Vec::new()))
         };
-        let (file, head) = client.retry(&url, attempt).await?;
+        let (file, head) = client.transport.retry(&url, attempt).await?;
         let file = self.files.borrow_mut().entry(path.to_owned()).or_insert_with(|| Rc::new(file)).clone();
         self.cache(Block { file: file.clone(), start: 0, bytes: head });
         Ok(file)

@@ -8,8 +8,8 @@ use super::{
 };
 use crate::{
     attempts::{Attempts, Failure},
-    client::Extras,
-    reply::{self, Body},
+    reply,
+    transport::Extras,
 };
 
 /// A reply need not state its length, and must not be able to fill the disk for ever.
@@ -51,7 +51,7 @@ impl<H: Host> Download<'_, H> {
             if !can_resume {
                 self.discard(&mut part).await?;
             }
-            self.client.back_off(&mut attempts, failure, &self.url).await?;
+            self.client.transport.back_off(&mut attempts, failure, &self.url).await?;
         }
     }
 
@@ -79,7 +79,7 @@ impl<H: Host> Download<'_, H> {
                 .error("the server sent part of a file that was asked for whole")
                 .into());
         };
-        let (mut body, mut checked) = (Body::new(self.client, response), part.length);
+        let (mut body, mut checked) = (self.client.transport.body(response), part.length);
         loop {
             progress(part.length, part.version.size)?;
             match body.next().await {
