@@ -91,7 +91,7 @@ impl Cloud {
             (compressor.chunk(records).unwrap(), (records.len() / format.record_length()) as u32)
         };
         Self {
-            vlr: LazVlr::from_buffer(&compressor.vlr()).unwrap(),
+            vlr: LazVlr::from_buffer(compressor.vlr()).unwrap(),
             compression: Compression::parse(&compressor.vlr(), format).unwrap(),
             chunks: chunks.into_iter().map(encode).collect(),
         }
