@@ -1,7 +1,7 @@
 //! The arithmetic encoder.
 //!
 //! A stream is one long number: the sum, over its symbols, of where each symbol's part of the range starts.
-//! The encoder adds each term to a 32-bit sum for the byte position it has reached, and resolves the
+//! The encoder adds each term to a sum for the byte position it has reached, and resolves the
 //! carries later, many bytes at a time. So coding a symbol needs no branch for carries or for output.
 
 use std::hint::{cold_path, select_unpredictable};
@@ -11,23 +11,25 @@ use super::{MAX_FEW_BITS, out_of_line, renormalising_shift};
 
 /// The byte positions whose carries are resolved together.
 const PENDING: usize = 128;
+/// The bits that a position can have. Masking with it spares a check of each index.
+const POSITION_MASK: usize = 8 * (PENDING - 1);
 /// A sum covers the byte at its own position and this many after it.
 const OVERHANG: usize = 3;
 
 /// A stream that is being written.
 pub(crate) struct Output {
     range: u32,
-    /// The index in `sums` that the next symbol adds to.
-    position: usize,
-    /// No sum overflows, because the terms at one position all lie within one range.
-    sums: [u32; PENDING],
+    /// Eight times the index in `sums` that the next symbol adds to, which is also that sum's offset in bytes.
+    position_bits: usize,
+    /// Each sum is below 2^32, because the terms at one position all lie within one range.
+    sums: [u64; PENDING],
     /// The total of all earlier sums, big-endian. Its last `OVERHANG` bytes overlap `sums[0]`.
     bytes: Vec<u8>,
 }
 
 impl Default for Output {
     fn default() -> Self {
-        Self { range: u32::MAX, position: 0, sums: [0; PENDING], bytes: vec![0; OVERHANG] }
+        Self { range: u32::MAX, position_bits: 0, sums: [0; PENDING], bytes: vec![0; OVERHANG] }
     }
 }
 
@@ -35,15 +37,15 @@ impl Output {
     /// The encoder, which saves its state here when dropped.
     #[inline(always)]
     pub fn encoder(&mut self) -> Encoder<'_> {
-        Encoder { range: self.range, position: self.position % PENDING, output: self }
+        Encoder { range: self.range, position_bits: self.position_bits & POSITION_MASK, output: self }
     }
 
     /// Ends the stream, padded to exactly the bytes that a decoder will read.
     pub fn finish(mut self) -> Vec<u8> {
         // Any number in the final range would decode. LASzip picks one that ends in two or three zero bytes.
         let (margin, zeros) = if self.range > 1 << 25 { (1 << 24, 3) } else { (1 << 23, 2) };
-        self.sums[self.position] += margin;
-        let length = self.bytes.len() + self.position + 1;
+        self.sums[self.position_bits / 8] += margin;
+        let length = self.bytes.len() + self.position_bits / 8 + 1;
         self.resolve_carries();
         self.bytes.truncate(length);
         self.bytes[length - zeros..].fill(0);
@@ -56,7 +58,7 @@ impl Output {
         let mut words = [[0; 4]; PENDING / 4];
         let mut carry = 0;
         for (word, sums) in words.iter_mut().zip(self.sums.as_chunks::<4>().0).rev() {
-            carry += sums.iter().fold(0, |total, &sum| (total << 8) + u64::from(sum));
+            carry += sums.iter().fold(0, |total, &sum| (total << 8) + sum);
             *word = (carry as u32).to_be_bytes();
             carry >>= 32;
         }
@@ -76,7 +78,7 @@ impl Output {
 /// A stream's encoder, as a local copy of its state that the compiler can keep in registers.
 pub(crate) struct Encoder<'a> {
     range: u32,
-    position: usize,
+    position_bits: usize,
     output: &'a mut Output,
 }
 
@@ -90,7 +92,7 @@ impl Drop for Encoder<'_> {
 impl Encoder<'_> {
     #[inline(always)]
     fn save(&mut self) {
-        (self.output.range, self.output.position) = (self.range, self.position);
+        (self.output.range, self.output.position_bits) = (self.range, self.position_bits);
     }
 
     /// Runs rare work in a real call, on a copy of the state. Passing `self` would keep it out of registers.
@@ -99,7 +101,7 @@ impl Encoder<'_> {
         self.save();
         let output = &mut *self.output;
         let result = out_of_line(move || work(&mut output.encoder()));
-        (self.range, self.position) = (self.output.range, self.output.position % PENDING);
+        (self.range, self.position_bits) = (self.output.range, self.output.position_bits & POSITION_MASK);
         result
     }
 
@@ -166,15 +168,15 @@ impl Encoder<'_> {
     /// Moves to a part of the range, and on by as many bytes as that frees.
     #[inline(always)]
     fn narrow(&mut self, part: Part) {
-        self.output.sums[self.position] += part.low;
+        self.output.sums[self.position_bits / 8] += u64::from(part.low);
         let shift = renormalising_shift(part.length);
         self.range = part.length << shift;
-        self.position += shift as usize / 8;
-        if self.position >= PENDING {
+        self.position_bits += shift as usize;
+        if self.position_bits >= 8 * PENDING {
             cold_path();
             let output = &mut *self.output;
             out_of_line(move || output.resolve_carries());
-            self.position %= PENDING;
+            self.position_bits &= POSITION_MASK;
         }
     }
 }

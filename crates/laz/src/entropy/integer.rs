@@ -131,10 +131,10 @@ impl TopBits {
     fn rebuild<const DECODING: bool>(&mut self, magnitude: u32) {
         self.span = 1 << magnitude.min(MODELLED_BITS);
         // Magnitude 32 can only be `i32::MIN`. Nothing follows it, and a model of one symbol codes nothing.
-        let symbols = if magnitude == 32 { 1 } else { self.span.max(2) as usize };
+        let symbols = if magnitude == 32 { 1 } else { self.span as usize };
         if !DECODING {
             self.low_bits = magnitude.saturating_sub(MODELLED_BITS) as u8;
-            (self.bias, self.last_symbol) = ((magnitude == 0).into(), (symbols - 1) as u8);
+            (self.bias, self.last_symbol) = if magnitude == 0 { (1, 1) } else { (0, (symbols - 1) as u8) };
         }
         // Magnitude 0 means a difference of 0 or 1, so `span` is taken off both of its symbols.
         if magnitude == 0 {

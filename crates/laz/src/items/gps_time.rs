@@ -93,10 +93,14 @@ impl Sequence {
             return FIRST_STEP;
         }
         let ratio = step as f32 / self.usual_step as f32;
-        let multiple = (ratio + 0.5_f32.copysign(ratio)) as i32;
-        let (most, last) = (MAX_MULTIPLE as i32, LAST_MULTIPLE as i32);
-        let multiple = multiple.clamp(most - last, most);
-        select_unpredictable(multiple < 0, most - multiple, multiple) as usize
+        if ratio >= 0.0 {
+            return ((ratio + 0.5) as u32 as usize).min(MAX_MULTIPLE);
+        }
+        cold_path();
+        match (0.5 - ratio) as usize {
+            0 => 0,
+            steps_back => MAX_MULTIPLE + steps_back.min(LAST_MULTIPLE - MAX_MULTIPLE),
+        }
     }
 }
 

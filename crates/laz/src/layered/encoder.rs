@@ -37,7 +37,9 @@ impl LayeredEncoder {
     pub fn chunk(&mut self, format: RecordFormat, records: &[u8]) -> Vec<u8> {
         let length = format.record_length();
         let (first, rest) = records.split_at(length);
-        self.start(format, first, &varying_bits(first, rest));
+        let varying: Vec<u8>;
+        with_simd!(simd => varying = simd.vectorize(#[inline(always)] || varying_bits(first, rest)));
+        self.start(format, first, &varying);
         for block in rest.chunks(block_points(length) * length) {
             with_simd!(simd => self.encode_block(simd, length, block));
         }
@@ -133,6 +135,7 @@ impl LayeredEncoder {
 }
 
 /// A record in which a bit is set if any of `records` differs there from `first`.
+#[inline(always)]
 fn varying_bits(first: &[u8], records: &[u8]) -> Vec<u8> {
     // Whole blocks are compared, since one record is too short for a vector loop.
     let repeated = first.repeat(block_points(first.len()).min(records.len() / first.len()).max(1));
