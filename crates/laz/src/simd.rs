@@ -6,13 +6,14 @@ macro_rules! with_simd {
         use fearless_simd::Level;
         // Vectors wider than AVX2's gain nothing here, so x86 needs only two copies of the code.
         #[cfg(target_arch = "x86_64")]
-        match (Level::new().as_avx2(), Level::baseline().as_sse2()) {
+        let result = match (Level::new().as_avx2(), Level::baseline().as_sse2()) {
             (Some($simd), _) => $work,
             (None, Some($simd)) => $work,
             (None, None) => unreachable!("SSE2 is part of x86-64"),
-        }
+        };
         #[cfg(not(target_arch = "x86_64"))]
-        fearless_simd::dispatch!(Level::new(), $simd => $work);
+        let result = fearless_simd::dispatch!(Level::new(), $simd => $work);
+        result
     }};
 }
 pub(crate) use with_simd;

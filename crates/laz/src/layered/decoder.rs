@@ -1,5 +1,6 @@
 //! Decodes a layered chunk. Only the layers of the fields that were asked for are read.
 
+use std::hint::cold_path;
 use std::iter::once;
 
 use fearless_simd::Simd;
@@ -140,7 +141,7 @@ fn decode_records<S: Simd, const N: usize>(simd: S, mut lanes: [(&mut LayeredDec
         let mut turns = lanes.each_mut().map(|(lane, block)| (&mut **lane, Step::default(), &mut **block));
         take_turns!((lane, step, _) in turns:
             lane.channels.current.changes(&mut lane.first_layer.decoder(), step);
-            if step.changed & CHANNEL_CHANGED != 0 { lane.switch_channel() };
+            if step.changed & CHANNEL_CHANGED != 0 { cold_path(); lane.switch_channel() };
         );
         let mut parts = turns.each_mut().map(|(lane, step, _)| {
             (&mut *lane.channels.current, lane.first_layer.decoder(), &mut lane.layers, step)

@@ -37,8 +37,7 @@ impl LayeredEncoder {
     pub fn chunk(&mut self, format: RecordFormat, records: &[u8]) -> Vec<u8> {
         let length = format.record_length();
         let (first, rest) = records.split_at(length);
-        let varying: Vec<u8>;
-        with_simd!(simd => varying = simd.vectorize(#[inline(always)] || varying_bits(first, rest)));
+        let varying = with_simd!(simd => simd.vectorize(#[inline(always)] || varying_bits(first, rest)));
         self.start(format, first, &varying);
         for block in rest.chunks(block_points(length) * length) {
             with_simd!(simd => self.encode_block(simd, length, block));

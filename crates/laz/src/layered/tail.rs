@@ -137,7 +137,9 @@ impl Tail<Stream> {
     pub fn decode(&mut self, channel: usize, switched: bool, out: &mut [u8]) {
         let values = self.select_context(channel, switched);
         let last = &mut self.last[values % 4][..];
-        let Context { models: Some(models), bytes, .. } = &mut self.contexts[self.current % 4] else { return };
+        let Context { models: Some(models), bytes, .. } = &mut self.contexts[self.current % 4] else {
+            return;
+        };
         for (Layer { field, at, stream }, byte_model) in self.layers.iter_mut().zip(bytes) {
             if *field == Fields::EXTRA_BYTES {
                 decode_byte(&mut stream.decoder(), byte_model, &mut last[*at]);
