@@ -1,4 +1,4 @@
-//! A user's own tasks on the executor: bounded, in input order, and with a policy for errors.
+//! Runs a user's own tasks concurrently, with results in input order and a policy for errors.
 
 use std::{
     any::Any,
@@ -23,10 +23,10 @@ use crate::{Arguments, Error, ErrorCode, Limits, Task, executor::window};
 /// What a failed task does to its batch.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Errors {
-    /// Its error becomes the batch's.
+    /// The task's error becomes the batch's error.
     #[default]
     Raise,
-    /// A [`BatchFailure`] takes its result's place.
+    /// A [`BatchFailure`] stands in for the task's result.
     Return,
 }
 
@@ -34,22 +34,23 @@ pub enum Errors {
 pub struct BatchOptions<E> {
     /// The most tasks at once. Default: 8.
     pub max_workers: NonZero<usize>,
-    /// Default: raise.
+    /// What a failed task does to the batch. Default: [`Errors::Raise`].
     pub errors: Errors,
-    /// Tells an error that ends the run at once, under either policy. Default: an [`Error`] with the code `Cancelled`.
+    /// Recognises an error that ends the batch at once, under either policy. Default: an [`Error`] with the code
+    /// `Cancelled`.
     pub is_interrupt: fn(&E) -> bool,
 }
 
 /// A task that failed. It displays as its error does.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BatchFailure<I, E> {
-    /// Its input.
+    /// The task's input.
     pub item: I,
-    /// What it failed with.
+    /// The task's error.
     pub error: E,
 }
 
-/// What became of one input.
+/// The outcome of one input: a result or a failure.
 pub type Settled<I, T, E> = Result<T, BatchFailure<I, E>>;
 
 type Finished<I, T, E> = (I, Result<T, E>);
@@ -58,7 +59,7 @@ type Next<I, T, E> = Option<Result<Finished<I, T, E>, E>>;
 /// Results in input order. It derefs to a slice of them.
 #[derive(Debug)]
 pub struct Batch<I, T, E> {
-    /// Aligned with the results.
+    /// The inputs, in the same order as the results.
     pub inputs: Vec<I>,
     results: Vec<Settled<I, T, E>>,
 }
@@ -75,9 +76,9 @@ pub struct BatchStream<'a, I, T, E> {
 
 struct Shared<E> {
     may_pull: Cell<bool>,
-    /// Then no task begins, and no result is delivered.
+    /// Once the stream is closed, no task begins and no result is delivered.
     is_closed: Cell<bool>,
-    /// What the stream ends with.
+    /// The error that the stream will end with.
     error: RefCell<Option<E>>,
     is_interrupted: Cell<bool>,
 }
@@ -182,7 +183,7 @@ impl<'a, I: 'a, T: 'a, E: 'a> BatchStream<'a, I, T, E> {
         self.shared.close();
     }
 
-    /// Stops it, and waits for the work in flight. It may be repeated.
+    /// Calls [`stop`](Self::stop) and waits for the work in flight. Calling this twice is harmless.
     pub async fn close(&mut self) {
         self.stop();
         while self.next().await.is_some() {}
@@ -233,15 +234,15 @@ impl<E> Shared<E> {
 }
 
 impl<I, T, E> Batch<I, T, E> {
-    /// The results, to keep.
+    /// Takes the results out of the batch.
     pub fn into_results(self) -> Vec<Settled<I, T, E>> {
         self.results
     }
 }
 
 impl<I, T: Serialize, E: fmt::Display> Batch<I, T, E> {
-    /// A row for each input: what `describe` says of it, such as a label, then its result's fields or its `error`.
-    /// A result that has no fields is the column `value`.
+    /// One table row for each input: the fields from `describe`, such as a label, then the result's fields or an
+    /// `error`. A result that has no fields goes in the column `value`.
     pub fn to_records(&self, describe: impl Fn(&I) -> Arguments) -> Vec<Arguments> {
         let row = |(item, result): (&I, &Settled<I, T, E>)| {
             let mut row = describe(item);

@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 use serde::{Deserialize, Deserializer, Serializer};
 
-/// Writes the numbers in this machine's byte order, so it is not for anything that is stored.
+/// Writes the numbers in this machine's byte order, so never use it for a stored format.
 pub fn serialize<S: Serializer, T: Pod>(values: &[T], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_bytes(bytemuck::cast_slice(values))
 }

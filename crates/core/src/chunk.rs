@@ -37,7 +37,7 @@ macro_rules! values {
                 }
             }
 
-            /// Whether it is a floating-point type.
+            /// Whether this is a floating-point type.
             pub fn is_float(self) -> bool {
                 matches!(self, Self::F32 | Self::F64)
             }
@@ -49,7 +49,7 @@ macro_rules! values {
                 }
             }
 
-            /// The little-endian number at offset `at` of each record, which it must fit in.
+            /// Reads the little-endian number at offset `at` of each record. The number must fit inside the record.
             pub fn gather(self, records: &[u8], record_length: usize, at: usize) -> Values {
                 let records = records.chunks_exact(record_length);
                 match self {
@@ -62,7 +62,7 @@ macro_rules! values {
         }
 
         impl Values {
-            /// The type of its numbers.
+            /// The column's number type.
             pub fn number_type(&self) -> NumberType {
                 match self {
                     $(Self::$variant(_) => NumberType::$variant),+
@@ -76,7 +76,7 @@ macro_rules! values {
                 }
             }
 
-            /// The same, to be changed.
+            /// The numbers as writable bytes, in this machine's byte order.
             pub fn as_bytes_mut(&mut self) -> &mut [u8] {
                 match self {
                     $(Self::$variant(values) => bytemuck::cast_slice_mut(values)),+
@@ -90,7 +90,7 @@ macro_rules! values {
                 }
             }
 
-            /// Keeps the values that are marked.
+            /// Keeps the values for which `keep` is true.
             pub fn retain(&mut self, keep: &[bool]) {
                 match self {
                     $(Self::$variant(values) => retain(values, keep)),+
@@ -107,8 +107,8 @@ fn retain<T: Copy>(values: &mut Vec<T>, keep: &[bool]) {
     values.truncate(kept);
 }
 
-/// Moves the values that are marked to the front, and counts them. Unlike `Vec::retain` it does not branch on
-/// each, which class filters would mispredict.
+/// Moves the values for which `keep` is true to the front, and returns their count. Unlike `Vec::retain`, this does not
+/// branch on each value, because a class filter makes such branches unpredictable.
 pub fn compact<T: Copy>(values: &mut [T], keep: &[bool]) -> usize {
     const GROUP: usize = 16;
     let singly = |values: &mut [T], mut kept: usize, first: usize, marks: &[bool]| {
@@ -118,7 +118,7 @@ pub fn compact<T: Copy>(values: &mut [T], keep: &[bool]) -> usize {
         }
         kept
     };
-    // Crops, nodata and stray noise keep or remove long runs.
+    // Crops, nodata and noise filters keep or remove long runs, so whole groups are tried first.
     let ((groups, rest), mut kept) = (keep.as_chunks::<GROUP>(), 0);
     for (first, marks) in (0..).step_by(GROUP).zip(groups) {
         if *marks == [true; GROUP] {
@@ -170,7 +170,7 @@ impl Chunk {
         Ok(found.map(Option::unwrap_or_default))
     }
 
-    /// Fails unless every column has `length` values. `giver` names the user's code that made the chunk.
+    /// Fails unless every column has `length` values. `producer` names the user's code that made the chunk.
     pub fn check_lengths(&self, giver: &str) -> Result<()> {
         for (name, values) in &self.columns {
             let rows = values.as_bytes().len() / values.number_type().size();
@@ -181,9 +181,9 @@ impl Chunk {
         Ok(())
     }
 
-    /// Keeps the rows that are marked, and returns how many it removed.
+    /// Keeps the rows for which `keep` is true, and returns how many were removed.
     pub fn retain(&mut self, keep: &[bool]) -> u64 {
-        // Counting in bytes takes sixteen marks at a time.
+        // Summing in `u8` lets the compiler count sixteen flags at a time.
         let removed_from = |marks: &[bool]| marks.iter().map(|&keep| u8::from(!keep)).sum::<u8>();
         let removed: usize = keep.chunks(224).map(|marks| usize::from(removed_from(marks))).sum();
         if removed > 0 {

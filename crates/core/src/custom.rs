@@ -7,37 +7,38 @@ use crate::{Chunk, File, Result};
 /// Names and values, as users give them.
 pub type Arguments = serde_json::Map<String, serde_json::Value>;
 
-/// A reader of a format that Swathe does not know. Its files get regions, hooks and sidecars like any other.
+/// A user's reader for a format that Swathe lacks. Regions, hooks and sidecars work on its files as on any other.
 pub trait CustomReader {
-    /// What the `reader` argument calls it.
+    /// The name by which the `reader` argument selects this reader.
     fn name(&self) -> String;
 
-    /// The endings of its files' names. They outrank the built-in formats.
+    /// The file extensions that this reader handles. They take precedence over the built-in formats.
     fn extensions(&self) -> Vec<String>;
 
-    /// The names of the reader arguments that it takes.
+    /// The names of the reader's arguments.
     fn arguments(&self) -> Vec<String> {
         Vec::new()
     }
 
-    /// Where it comes from, for the list of readers.
+    /// Where the reader comes from, as shown in the list of readers.
     fn origin(&self) -> String {
         crate::REGISTERED.to_owned()
     }
 
-    /// Anything that changes when the reader's results would, so that sidecars are made again.
+    /// Text that changes whenever the reader's results would, so that stale sidecars are rebuilt.
     fn revision(&self) -> String {
         String::new()
     }
 
-    /// A file's points from its start. Every chunk has the same columns, with finite `x`, `y` and `z` among them.
+    /// Streams a file's points from the start. Every chunk must have the same columns, including finite `x`, `y` and
+    /// `z`.
     fn read_chunks<'a>(
         &'a self,
         file: &'a dyn File,
         args: &'a Arguments,
     ) -> LocalBoxStream<'a, Result<Chunk>>;
 
-    /// What can be known without reading the points.
+    /// The file's CRS and bounds, if they can be found without reading the points.
     fn outline<'a>(
         &'a self,
         _file: &'a dyn File,
@@ -47,10 +48,10 @@ pub trait CustomReader {
     }
 }
 
-/// What a custom reader knows of a file before reading it.
+/// What a custom reader knows about a file before reading its points.
 #[derive(Clone, Debug, Default, serde::Deserialize)]
 pub struct Outline {
-    /// In any form that `src_srs` takes.
+    /// The file's CRS, in any form that `src_srs` takes.
     pub crs: Option<String>,
     /// West, east, south and north, in the file's coordinates. A region that misses them skips the file.
     pub bounds: Option<[f64; 4]>,

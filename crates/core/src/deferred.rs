@@ -1,7 +1,7 @@
-//! The seam between the npm package's main WebAssembly module and the rest, which is loaded once it is needed.
+//! Lazy loading of the npm package's second WebAssembly module, called "the rest".
 //!
-//! `crates/bindgen` moves to the rest whatever is reached only through `beyond_the_seam`. Natively nothing is missing,
-//! and both ways through here are plain calls.
+//! `crates/bindgen` moves all code that is reached only through `beyond_the_seam` out of the main module and into the
+//! rest. A native build is not divided, so there [`deferred`] and [`deferred_in_unit`] are plain calls.
 
 use std::{
     future::poll_fn,
@@ -15,17 +15,18 @@ use crate::{Result, fail, out_of_line};
 static IS_ABSENT: AtomicBool = AtomicBool::new(false);
 static WAS_MISSED: AtomicBool = AtomicBool::new(false);
 
-/// Says whether the rest is still to be loaded.
+/// Records whether the second module is still to be loaded.
 pub fn set_rest_absent(is_absent: bool) {
     IS_ABSENT.store(is_absent, Relaxed);
 }
 
-/// Whether anything has needed the absent rest since this was last asked.
+/// Whether any code has needed the second module, and found it missing, since the last call.
 pub fn take_rest_missed() -> bool {
     WAS_MISSED.swap(false, Relaxed)
 }
 
-/// Runs a future that few jobs need, and keeps its code out of the main module. It waits until the rest is loaded.
+/// Runs a future that few jobs need, and keeps its code out of the main module. Waits until the second module is
+/// loaded.
 pub async fn deferred<F: Future>(begin: impl FnOnce() -> F) -> F::Output {
     poll_fn(|context| {
         if !is_missed() {
@@ -38,8 +39,9 @@ pub async fn deferred<F: Future>(begin: impl FnOnce() -> F) -> F::Output {
     cross(|| out_of_line(begin())).await
 }
 
-/// The same for code that only a [`Unit`](crate::Unit) runs. A unit cannot wait, so whatever it gives is thrown away
-/// and it is run again with the rest. The driver cannot be run again, and must use [`deferred`].
+/// Like [`deferred`], for code that only a [`Unit`](crate::Unit) runs. A unit cannot wait, so if the second module is
+/// missing, the unit's result is discarded and it runs again after loading. The driver cannot be rerun, so it must use
+/// [`deferred`].
 pub fn deferred_in_unit<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     if is_missed() {
         fail!(Internal, "a part of Swathe was used before it was loaded");
@@ -55,14 +57,14 @@ fn is_missed() -> bool {
     is_absent
 }
 
-/// Calls through the function table, whose slots the rest fills in.
+/// Calls `work` through the function table, whose slots the second module fills in.
 fn cross<T, F: FnOnce() -> T>(work: F) -> T {
     black_box(beyond_the_seam::<T, F> as fn(F) -> T)(work)
 }
 
 #[inline(never)]
 fn beyond_the_seam<T, F: FnOnce() -> T>(work: F) -> T {
-    // Without this, the compiler could merge it with an equal function that the main module needs.
+    // Without this, the compiler could merge this function with an identical one in the main module.
     black_box(&IS_ABSENT);
     work()
 }

@@ -7,37 +7,37 @@ use crate::paths;
 /// A file or directory that exists.
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Entry {
-    /// What to call it in messages.
+    /// The name to show in messages.
     pub name: String,
-    /// Where to read it. Every path to the same file gives the same location. A URL's may hold credentials.
+    /// Where to read the file. Every path to one file gives the same location. A URL may include credentials.
     pub location: String,
-    /// Whether it is a directory.
+    /// Whether this is a directory.
     pub directory: bool,
-    /// Its length in bytes.
+    /// The length in bytes.
     pub size: u64,
-    /// What shows that it has changed.
+    /// The modification time or ETag, for noticing changes.
     pub stamp: Stamp,
-    /// When it was made, in seconds since 1970.
+    /// The creation time, in seconds since 1970.
     pub created: Option<u64>,
-    /// When it was last edited or its attributes set, in seconds and nanoseconds. No program can turn this time back.
+    /// The status-change time (ctime), in seconds and nanoseconds. Unlike the modification time, it cannot be set back.
     pub changed: Option<[u64; 2]>,
-    /// Its device and its number there, which its hard links share.
+    /// The device and inode number, which hard links share.
     pub inode: Option<String>,
-    /// Whether it was handed over as contents, and so may refer only to the files that came with it.
+    /// Whether the user passed the contents rather than a path. Such a file may refer only to files passed with it.
     #[serde(default)]
     pub is_given: bool,
-    /// Whether it stands for what the gzip file at its location unpacks to.
+    /// Whether this entry stands for the unpacked contents of the gzip file at `location`.
     #[serde(skip)]
     pub is_gunzipped: bool,
 }
 
-/// What changes when a file does, as far as its host can tell.
+/// The metadata that changes when a file's contents do.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stamp {
-    /// Seconds and nanoseconds since 1970.
+    /// The modification time, in seconds and nanoseconds since 1970.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub modified: Option<[u64; 2]>,
-    /// A server's tag for the contents.
+    /// The server's ETag.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub etag: Option<String>,
 }
@@ -48,19 +48,19 @@ pub fn is_url(path: &str) -> bool {
     path.split_once("://").is_some_and(|(scheme, _)| is_scheme(scheme))
 }
 
-/// Whether `path` is of contents that a program holds. Such a path starts with NUL, so that no disk has it, and after
-/// its first slash come the names of the files that were given with those contents.
+/// Whether `path` names contents held in memory. Such a path starts with NUL, so that it matches no file on disk. The
+/// part after the first slash names one of the files that were passed together.
 pub fn is_in_memory(path: &str) -> bool {
     path.starts_with('\0')
 }
 
 impl Entry {
-    /// Whether it is contents that a program holds.
+    /// Whether the file's contents are held in memory.
     pub fn is_in_memory(&self) -> bool {
         is_in_memory(&self.location)
     }
 
-    /// The path of a file in or below the same folder. A URL keeps its query, which may be what grants access.
+    /// The path of the file `name`, relative to this file's folder. A URL keeps its query, which may grant access.
     pub fn beside(&self, name: &str) -> String {
         let own = if is_url(&self.location) || self.is_in_memory() { &self.location } else { &self.name };
         let query = own.find(['?', '#']).filter(|_| is_url(own) && !own.starts_with("s3:"));
@@ -70,12 +70,12 @@ impl Entry {
 }
 
 impl Stamp {
-    /// Whether a change would show.
+    /// Whether the stamp has a time or an ETag, without which changes go unnoticed.
     pub fn is_known(&self) -> bool {
         *self != Self::default()
     }
 
-    /// Whether the two are of different contents. Mirrors may agree on a tag and not on a time.
+    /// Whether the stamps show different contents. ETags come first, since mirrors may share a tag but not a time.
     pub fn contradicts(&self, other: &Self) -> bool {
         match (&self.etag, &other.etag) {
             (Some(ours), Some(theirs)) => ours != theirs,

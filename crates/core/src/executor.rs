@@ -8,15 +8,15 @@ use futures::{
     stream::{self, FuturesUnordered},
 };
 
-/// A future that has not begun, and the memory it will hold until its result is taken.
+/// A future that has not started, and the memory that it will hold until its result is taken.
 pub struct Task<F> {
-    /// An estimate, in bytes.
+    /// The estimated memory, in bytes.
     pub bytes: u64,
     /// The work.
     pub future: F,
 }
 
-/// How much may be begun and not yet delivered.
+/// Bounds on the tasks that have started but whose results have not been taken.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
     /// The most tasks.
@@ -26,7 +26,7 @@ pub struct Limits {
 }
 
 impl Limits {
-    /// With no more than `bytes`.
+    /// These limits, with the memory capped at `bytes`.
     #[must_use]
     pub fn within(self, bytes: u64) -> Self {
         Self { bytes: self.bytes.min(bytes), ..self }
@@ -64,7 +64,7 @@ pub fn ordered<F: Future>(
     window(tasks, limits, usize::MAX)
 }
 
-/// The same, with no more than `most_running` of the tasks within `limits` unfinished.
+/// Like [`ordered`], but at most `most_running` tasks run at once. Finished tasks count only toward `limits`.
 pub(crate) fn window<F: Future>(
     tasks: impl Stream<Item = Task<F>>,
     limits: Limits,

@@ -1,4 +1,4 @@
-//! Rectangles in some system's coordinates.
+//! Bounding rectangles, in any CRS.
 
 use std::fmt;
 
@@ -20,19 +20,19 @@ pub struct Extent {
 }
 
 impl Extent {
-    /// Holds nothing, and changes nothing in a [`union`](Self::union).
+    /// The extent of no points, which changes nothing in a [`union`](Self::union).
     pub const EMPTY: Self =
         Self { west: f64::INFINITY, east: f64::NEG_INFINITY, south: f64::INFINITY, north: f64::NEG_INFINITY };
 
     /// Every longitude and latitude.
     pub const WORLD: Self = Self { west: -180.0, east: 180.0, south: -90.0, north: 90.0 };
 
-    /// The least extent that holds the positions.
+    /// The bounding box of some positions.
     pub fn around<'a>(positions: impl IntoIterator<Item = &'a [f64; 2]>) -> Self {
         positions.into_iter().fold(Self::EMPTY, |all, &[x, y]| all.union(&[x, x, y, y].into()))
     }
 
-    /// The same for columns of x and y.
+    /// The bounding box of columns of x and y.
     pub fn of(x: &[f64], y: &[f64]) -> Self {
         let ([west, east], [south, north]) = (min_max(x), min_max(y));
         Self { west, east, south, north }
@@ -43,7 +43,7 @@ impl Extent {
         [self.west, self.east, self.south, self.north]
     }
 
-    /// Whether it holds no point at all.
+    /// Whether the extent contains no point at all.
     pub fn is_empty(&self) -> bool {
         !(self.west <= self.east && self.south <= self.north)
     }
@@ -59,7 +59,7 @@ impl Extent {
         (x >= self.west) & (x <= self.east) & (y >= self.south) & (y <= self.north)
     }
 
-    /// Whether the two share a point.
+    /// Whether the two extents overlap or touch.
     pub fn meets(&self, other: &Self) -> bool {
         self.west <= other.east
             && other.west <= self.east
@@ -74,7 +74,7 @@ impl Extent {
         near(x, self.west, 0) | near(x, self.east, 0) | near(y, self.south, 1) | near(y, self.north, 1)
     }
 
-    /// The least extent that holds both.
+    /// The smallest extent that contains both.
     #[must_use]
     #[inline]
     pub fn union(&self, other: &Self) -> Self {
@@ -86,7 +86,7 @@ impl Extent {
         }
     }
 
-    /// What both hold, which may be empty.
+    /// The overlap of the two extents, which may be empty.
     #[must_use]
     pub fn intersection(&self, other: &Self) -> Self {
         Self {
@@ -97,7 +97,7 @@ impl Extent {
         }
     }
 
-    /// Each side moved outward.
+    /// This extent with each side moved outward, by `x` or `y`.
     #[must_use]
     pub fn widened(&self, x: f64, y: f64) -> Self {
         Self { west: self.west - x, east: self.east + x, south: self.south - y, north: self.north + y }
@@ -109,13 +109,13 @@ impl Extent {
         Self { west: self.west + x, east: self.east + x, ..*self }
     }
 
-    /// Whether a shape in it could be in degrees. One of the whole world may overshoot by a rounding.
+    /// Whether the coordinates could be degrees, allowing for a global extent that overshoots through rounding.
     pub fn nearly_fits_degrees(&self) -> bool {
         let mut limits = self.edges().into_iter().zip([361.0, 361.0, 90.001, 90.001]);
         self.is_empty() || limits.all(|(edge, most)| edge.abs() < most)
     }
 
-    /// Whether the numbers could be longitudes, in either convention, and latitudes.
+    /// Whether the coordinates could be longitudes (-180 to 180, or 0 to 360) and latitudes.
     pub fn fits_degrees(&self) -> bool {
         let longitudes = self.west >= -360.0 && self.east <= 360.0 && self.east - self.west <= 360.0;
         longitudes && self.south >= -90.0 && self.north <= 90.0

@@ -1,19 +1,19 @@
-//! Finding which of many rectangles hold a place.
+//! A spatial index that finds which of many rectangles contain a point.
 
 use crate::Extent;
 
-/// A k-d tree in a list: the middle of any branch's stretch is its root.
+/// A k-d tree stored in a list: each subtree is a slice, with its root in the middle.
 pub struct ExtentTree(Vec<Node>);
 
 struct Node {
     index: usize,
     own: Extent,
-    /// Around its whole branch.
+    /// The bounding box of this node's whole subtree.
     branch: Extent,
 }
 
 impl ExtentTree {
-    /// The extents are known by their positions, from 0.
+    /// Indexes the extents, which are numbered from 0 in the order given.
     pub fn new(extents: impl Iterator<Item = Extent>) -> Self {
         let mut nodes: Vec<_> =
             extents.enumerate().map(|(index, own)| Node { index, own, branch: own }).collect();
@@ -21,12 +21,12 @@ impl ExtentTree {
         Self(nodes)
     }
 
-    /// Those that hold the place, in ascending order.
+    /// The numbers of the extents that contain the point, in ascending order.
     pub fn holding(&self, [x, y]: [f64; 2]) -> Vec<usize> {
         self.meeting(&[x, x, y, y].into())
     }
 
-    /// Those that share a point with `extent`, in ascending order.
+    /// The numbers of the extents that share a point with `extent`, in ascending order.
     pub fn meeting(&self, extent: &Extent) -> Vec<usize> {
         let mut found = Vec::new();
         search(&self.0, extent, &mut found);

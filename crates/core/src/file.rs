@@ -1,4 +1,4 @@
-//! One file's bytes, which is all that format code may ask for.
+//! Ranged reads of one file, which is all the IO that format code can do.
 
 use std::ops::Range;
 
@@ -10,33 +10,34 @@ use futures::{
 
 use crate::{Entry, ErrorCode, Host, Limits, Result, Task, fail, ordered, paths};
 
-/// Reading a gap this wide costs less than another request.
+/// Ranges closer than this are read as one, since the gap costs less than another request.
 const GAP_BYTES: u64 = 32 << 10;
 const BLOCK_BYTES: u64 = 4 << 20;
 const READS: Limits = Limits { tasks: 6, bytes: 32 << 20 };
 
 /// A file, local or remote.
 pub trait File {
-    /// Its name, without its folder.
+    /// The file's name, without its folder.
     fn name(&self) -> &str;
-    /// Its path or URL, which may hold credentials.
+    /// The file's path or URL, which may include credentials.
     fn location(&self) -> &str {
         self.name()
     }
-    /// Its length.
+    /// The file's length in bytes.
     fn size(&self) -> u64;
     /// Exactly the bytes of `range`.
     fn read(&self, range: Range<u64>) -> LocalBoxFuture<'_, Result<Vec<u8>>>;
-    /// The whole of a file in or below the same folder, if it exists. One longer than `limit` is an error.
+    /// Reads a whole file, named relative to this file's folder, if it exists. A file longer than `limit` is an error.
     fn read_beside<'a>(&'a self, name: &'a str, limit: u64) -> LocalBoxFuture<'a, Result<Option<Vec<u8>>>>;
-    /// The same for a file that this one lists, so that a refusal to give it is an error and not its absence.
+    /// Like [`read_beside`](Self::read_beside), for a file that this one lists. Denied access is then an error, rather
+    /// than a sign that the file is absent.
     fn read_member<'a>(&'a self, name: &'a str, limit: u64) -> LocalBoxFuture<'a, Result<Option<Vec<u8>>>> {
         self.read_beside(name, limit)
     }
 }
 
 impl dyn File + '_ {
-    /// Each of `ranges` in turn, with the next few already on their way.
+    /// Reads each of `ranges` in turn, fetching the next few ahead of time.
     pub fn read_ahead(
         &self,
         ranges: impl Iterator<Item = Range<u64>>,
@@ -79,7 +80,7 @@ impl dyn File + '_ {
     }
 }
 
-/// A file's contents in memory, with nothing beside it.
+/// A file held in memory, with no neighbouring files.
 impl File for Vec<u8> {
     fn name(&self) -> &str {
         ""
@@ -103,7 +104,7 @@ impl File for Vec<u8> {
 pub struct HostFile<'a, H>(pub &'a H, pub &'a Entry);
 
 impl<H: Host> HostFile<'_, H> {
-    /// All of it, unless it is longer than `limit`.
+    /// Reads the whole file, or fails if it is longer than `limit`.
     pub async fn whole(&self, limit: u64) -> Result<Vec<u8>> {
         if self.size() > limit {
             let message = format!("it has {} bytes, and the limit for such a file is {limit}", self.size());
@@ -141,7 +142,7 @@ impl<H: Host> File for HostFile<'_, H> {
     fn read_beside<'a>(&'a self, name: &'a str, limit: u64) -> LocalBoxFuture<'a, Result<Option<Vec<u8>>>> {
         Box::pin(async move {
             match self.read_member(name, limit).await {
-                // A bucket that may not be listed answers so for a key that it lacks.
+                // A bucket that forbids listing answers "denied" for a key that does not exist.
                 Err(error) if error.code == ErrorCode::Denied => Ok(None),
                 found => found,
             }

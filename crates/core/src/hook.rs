@@ -25,16 +25,16 @@ pub enum HookStage {
     /// On all the entries, at the end.
     #[serde(alias = "post")]
     Collection,
-    /// After that.
+    /// After every collection hook has run.
     Finalize,
 }
 
-/// What a hook's work gives: `Box::pin(async move { .. })`. An error fails the run.
+/// The future that a hook returns, as from `Box::pin(async move { .. })`. An error fails the run.
 pub type HookFuture<'a> = LocalBoxFuture<'a, Result<()>>;
 
-/// A hook of the user's own. It runs on the driver, one call at a time, and needs only the method of its stage.
+/// A user's own hook. It runs on the driver, one call at a time, and needs only the method for its stage.
 pub trait CustomHook {
-    /// Its name, stage and arguments.
+    /// The hook's name, stage and arguments.
     fn declaration(&self) -> Declaration;
 
     /// Changes, adds or drops entries, at any stage but the stream.
@@ -51,13 +51,13 @@ pub trait CustomHook {
 /// What must be known of a custom hook before it runs.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Declaration {
-    /// What recipes call it. It may not be that of a built-in hook.
+    /// The name that recipes use. It must differ from every built-in hook's.
     pub name: String,
-    /// Its default. `stage=` can move a hook of entries to any stage but the stream.
+    /// The default stage. `stage=` can move a hook on entries to any stage but the stream.
     pub stage: HookStage,
-    /// What it does.
+    /// What the hook does, for the list of hooks.
     pub description: String,
-    /// Where it comes from.
+    /// Where the hook comes from, for the list of hooks.
     pub origin: String,
     /// The name and description of each argument.
     pub arguments: Vec<(String, String)>,
@@ -65,27 +65,27 @@ pub struct Declaration {
     pub columns: Option<Vec<String>>,
     /// The columns that a stream hook adds.
     pub adds: Vec<(String, NumberType)>,
-    /// Whether a recipe from a URL may use it: whatever its arguments, it writes and runs nothing.
+    /// Whether a recipe from a URL may use the hook. Set this only if no arguments can make it write or run anything.
     pub safe: bool,
 }
 
-/// What one call of a hook is about.
+/// The context of one call of a hook.
 #[derive(Clone, Debug, Serialize)]
 pub struct HookContext {
-    /// Those of its arguments that were given.
+    /// The arguments that the user gave.
     pub args: Arguments,
-    /// The stage that it is running at.
+    /// The stage that the hook is running at.
     pub stage: HookStage,
     /// The run's folder for outputs.
     pub outdir: String,
-    /// The name of a chunk's file.
+    /// The name of the file that the chunk came from.
     pub source: Option<String>,
     /// The EPSG code of a chunk's `x` and `y`, if there is one.
     pub epsg: Option<u32>,
 }
 
 impl Declaration {
-    /// Of a hook that takes no arguments and adds no columns.
+    /// Declares a hook that takes no arguments and adds no columns.
     pub fn new(name: &str, stage: HookStage, description: &str) -> Self {
         Self {
             name: name.to_owned(),
@@ -106,7 +106,7 @@ impl Declaration {
         self
     }
 
-    /// Those that it can run at. The first is its default.
+    /// The stages that the hook can run at, with its default first.
     pub fn stages(&self) -> Vec<HookStage> {
         use HookStage::{Collection, File, Finalize, Manifest, Stream};
         let others = [Manifest, File, Collection, Finalize].into_iter();

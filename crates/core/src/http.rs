@@ -1,18 +1,18 @@
-//! One HTTP exchange. Retries, redirects and checks are the pipeline's, so that every host shares them.
+//! One HTTP exchange. Retries, redirects and range checks sit above the host, so that every host shares them.
 
 use futures::stream::LocalBoxStream;
 use serde::Serialize;
 
 use crate::Result;
 
-/// A request. It may hold credentials, so it cannot be printed.
+/// An HTTP request. It has no `Debug`, because it may hold credentials.
 #[derive(Serialize)]
 pub struct Request {
-    /// With no user name or password in it.
+    /// The URL, with no user name or password in it.
     pub url: String,
-    /// Names and values.
+    /// Header names and values.
     pub headers: Vec<(String, String)>,
-    /// With one it is a POST, and without one a GET.
+    /// The body of a POST. A request without one is a GET.
     pub body: Option<String>,
     /// The `http` or `https` URL of the proxy to go through, with its port and any login.
     pub proxy: Option<String>,
@@ -20,11 +20,11 @@ pub struct Request {
 
 /// A reply of any status.
 pub struct Response {
-    /// Such as 206.
+    /// The status code, such as 206.
     pub status: u16,
-    /// Lower-case names, and values.
+    /// Header names, in lower case, and values.
     pub headers: Vec<(String, String)>,
-    /// With any `Content-Encoding` undone. Dropping it ends the exchange.
+    /// The body, with any `Content-Encoding` undone. Dropping the stream ends the exchange.
     pub body: LocalBoxStream<'static, Result<Vec<u8>>>,
 }
 

@@ -71,14 +71,14 @@ impl Increment {
         }
     }
 
-    /// Whether it is an angle.
+    /// Whether the size is an angle.
     pub fn is_angular(self) -> bool {
         matches!(self, Self::Degrees(_) | Self::Minutes(_))
     }
 
     /// The size on a grid of longitude and latitude. As in Fetchez, lengths are measured at 0°, 0°.
     pub fn in_degrees(self, axis: Axis) -> f64 {
-        // WGS 84's radii of curvature there: along the equator, and along the meridian.
+        // WGS 84's radii of curvature at 0°, 0°: along the equator, and along the meridian.
         let radius = match axis {
             Axis::X => 6_378_137.0,
             Axis::Y => 6_335_439.327_292_82,
@@ -100,7 +100,7 @@ fn parse_size(text: &str) -> Option<f64> {
         },
         None => number(text)?,
     };
-    // The lattice multiplies two sizes, and the product has to be an ordinary number too.
+    // The lattice multiplies two sizes, and their product must not overflow or underflow.
     (1e-100..1e100).contains(&size).then_some(size)
 }
 

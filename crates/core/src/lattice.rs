@@ -12,10 +12,10 @@ const MAX_CELLS: f64 = (1u64 << 32) as f64;
 const MAX_SIDE: f64 = (1 << 24) as f64;
 /// Past this many cells from the origin, an `f64` no longer places a point within its cell.
 const MAX_POSITION: f64 = (1u64 << 42) as f64;
-/// The share of a position that rounding may have cost.
+/// The relative error that rounding may put in a position.
 const ROUNDING: f64 = 4.0 * f64::EPSILON;
 
-/// An endless north-up mesh of cells. A cell owns its west and north edges.
+/// An unbounded north-up grid of cells. A cell owns its west and north edges.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Lattice {
     origin: [f64; 2],
@@ -34,7 +34,7 @@ pub struct Window {
 }
 
 impl Window {
-    /// Its columns (axis 0) or rows (axis 1).
+    /// The window's columns (axis 0) or rows (axis 1).
     #[inline]
     pub fn range(self, axis: usize) -> Range<i64> {
         self.first[axis]..self.first[axis] + i64::from(self.size[axis])
@@ -48,7 +48,8 @@ impl Window {
         (!size.contains(&0)).then_some(Self { first, size })
     }
 
-    /// Where the lattice is cut into squares of `side`: the north-west cell of each that it meets, a row at a time.
+    /// Cuts the lattice into squares of `side` cells, and gives the north-west cell of each square that the window
+    /// overlaps, row by row.
     pub fn squares(self, side: usize) -> impl Iterator<Item = [i64; 2]> {
         let starts = move |axis: usize| {
             let Range { start, end } = self.range(axis);
@@ -89,8 +90,8 @@ impl Lattice {
         Ok((lattice, lattice.window([0.0; 2], cells, region)?))
     }
 
-    /// Cells whose edges are multiples of `size`. A point that is on an edge but for rounding,
-    /// as 0.3 is with cells of 0.1, counts as on it.
+    /// Cells whose edges are multiples of `size`. A point that misses an edge only through rounding, as 0.3 does with
+    /// cells of 0.1, counts as on that edge.
     pub fn snapped(size: [f64; 2]) -> Self {
         Self { origin: [0.0; 2], size, per_unit: [1.0 / size[0], -1.0 / size[1]], nudge: ROUNDING }
     }
@@ -132,8 +133,8 @@ impl Lattice {
         self.spanning(extent, |last| last.floor() + 1.0)
     }
 
-    /// `extent`, snapped outward. It lacks the last column or row of [`touching`](Self::touching)
-    /// where that would hold only points on the very edge.
+    /// The cells of `extent`, snapped outward. Unlike [`touching`](Self::touching), this leaves out a last column or
+    /// row that would hold only points exactly on the east or south edge.
     pub fn covering(&self, extent: &Extent) -> Result<Window> {
         self.spanning(extent, |last| (last - last.abs() * 2.0 * ROUNDING).ceil())
     }
@@ -164,7 +165,7 @@ impl Lattice {
         Ok(Window { first: first.map(|position| position as i64), size: [cols as u32, rows as u32] })
     }
 
-    /// GDAL's six numbers for a raster whose north-west cell is `first`.
+    /// GDAL's geotransform for a raster whose north-west cell is `first`.
     pub fn geotransform(&self, first: [i64; 2]) -> [f64; 6] {
         let [dx, dy] = self.size;
         [self.origin[0] + first[0] as f64 * dx, dx, 0.0, self.origin[1] - first[1] as f64 * dy, 0.0, -dy]

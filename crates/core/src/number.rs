@@ -4,7 +4,7 @@ use std::fmt;
 
 use wide::f64x2;
 
-/// The least and greatest of `values`, passing over NaN. With none, the least is above the greatest.
+/// The least and greatest of `values`, ignoring NaN. With no values, the result is `[+inf, -inf]`.
 pub fn min_max(values: &[f64]) -> [f64; 2] {
     // The compiler does not vectorise this for WebAssembly, where it then takes ten times as long.
     let (mut low, mut high) = ([f64x2::splat(f64::INFINITY); 4], [f64x2::splat(f64::NEG_INFINITY); 4]);
@@ -16,7 +16,7 @@ pub fn min_max(values: &[f64]) -> [f64; 2] {
         }
         total += (pairs[0] + pairs[1]) + (pairs[2] + pairs[3]);
     }
-    // Processors differ in what `fast_min` makes of NaN, so values with one are taken singly.
+    // Processors differ in how `fast_min` treats NaN, so a column with a NaN is scanned one value at a time.
     let [low, high]: [[f64; 8]; 2] = bytemuck::cast([low, high]);
     let (low, high, rest) =
         if total.is_nan().any() { (&[][..], &[][..], values) } else { (&low[..], &high[..], rest) };
@@ -38,7 +38,7 @@ impl fmt::Display for Grouped {
     }
 }
 
-/// "1 point", "2,000 points".
+/// A count and its noun, such as "1 point" or "2,000 points".
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", Grouped(count), if count == 1 { "" } else { "s" })
 }

@@ -1,33 +1,33 @@
-//! Paths as text, since the core has no file system to ask.
+//! Paths as text, since the core has no file system.
 //!
-//! The free functions serve both styles: they part a path at either separator, and the parts go back together as they
-//! were. What a path means depends on the host, and is a method of [`PathStyle`].
+//! The free functions accept both `/` and `\` as separators, and keep whichever they are given. Anything that depends
+//! on the operating system is a method of [`PathStyle`].
 
 use std::borrow::Cow;
 
 use crate::{Entry, Host, Result, fail};
 
 const SEPARATORS: [char; 2] = ['/', '\\'];
-/// Windows takes what follows as it is, so that `/` parts nothing there.
+/// Windows takes a path with this prefix literally, so `/` is not a separator in it.
 const VERBATIM: &str = r"\\?\";
 
 /// How a host spells its paths.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PathStyle {
-    /// Only `/` parts names.
+    /// Only `/` separates names.
     Posix,
-    /// So does `\`, and letter case does not tell names apart.
+    /// Both `/` and `\` separate names, and letter case is ignored.
     Windows,
 }
 
 impl PathStyle {
-    /// Without the `\\?\` that Windows puts ahead of a drive or a share, so that `/name` can be added.
+    /// The path without the `\\?\` that Windows puts before a drive or a share, so that `/name` can be appended.
     pub fn plain(self, path: &str) -> Cow<'_, str> {
         match path.strip_prefix(VERBATIM).filter(|_| self == Self::Windows) {
             None => path.into(),
             Some(rest) if has_drive(rest) => rest.into(),
             Some(rest) if let Some(share) = rest.strip_prefix(r"UNC\") => format!(r"\\{share}").into(),
-            // A volume with no letter has no other name.
+            // A volume with no drive letter can only be named with the prefix.
             Some(_) => path.replace('/', r"\").into(),
         }
     }
@@ -40,19 +40,19 @@ impl PathStyle {
         }
     }
 
-    /// The same for all spellings of a path, as if no folder were a link.
+    /// A normalised form for comparing paths. Links are not followed.
     pub fn key(self, path: &str) -> String {
         match self {
             Self::Posix => without_dots(path),
             Self::Windows => {
                 let path = without_dots(&self.plain(path).replace('\\', "/").to_lowercase());
-                // Windows drops these from the end of a name.
+                // Windows drops trailing dots and spaces from a name.
                 path.split('/').map(|name| name.trim_end_matches(['.', ' '])).collect::<Vec<_>>().join("/")
             }
         }
     }
 
-    /// The [`key`](Self::key) of `path` from `folder` on, if it is that folder or lies below it.
+    /// The [`key`](Self::key) of `path` relative to `folder`, if the path is that folder or lies below it.
     pub fn below(self, folder: &str, path: &str) -> Option<String> {
         let path = self.key(path);
         let rest = path.strip_prefix(self.key(folder).trim_end_matches('/'))?;
@@ -64,18 +64,18 @@ fn has_drive(path: &str) -> bool {
     matches!(path.as_bytes(), [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic())
 }
 
-/// Whether it starts at a root, a drive or a share.
+/// Whether the path starts at a root, a drive or a share.
 pub fn is_absolute(path: &str) -> bool {
     path.starts_with(SEPARATORS) || has_drive(path)
 }
 
-/// What follows `file://`, less the slash that a URL has ahead of a drive. Any other text is given back whole.
+/// The path in a `file://` URL, without the slash before a drive letter. Any other text is returned unchanged.
 pub fn without_file_scheme(text: &str) -> &str {
     let Some(path) = text.strip_prefix("file://") else { return text };
     path.strip_prefix('/').filter(|rest| has_drive(rest)).unwrap_or(path)
 }
 
-/// `path` as seen from `folder`, which may be empty.
+/// Resolves `path` against `folder`, which may be empty.
 pub fn join(folder: &str, path: &str) -> String {
     match path.strip_prefix("./").map_or(path, |rest| rest.trim_start_matches('/')) {
         _ if folder.is_empty() || is_absolute(path) => path.to_owned(),
@@ -85,7 +85,7 @@ pub fn join(folder: &str, path: &str) -> String {
     }
 }
 
-/// The folder, with its last separator, and the name.
+/// Splits a path into its folder, with the trailing separator, and its name.
 pub fn split(path: &str) -> (&str, &str) {
     path.split_at(path.rfind(SEPARATORS).map_or(0, |at| at + 1))
 }
@@ -106,7 +106,7 @@ pub fn extension(path: &str) -> String {
         .to_lowercase()
 }
 
-/// Of a path that only `/` parts.
+/// Resolves `.` and `..` in a path whose only separator is `/`.
 fn without_dots(path: &str) -> String {
     let rest = path.trim_start_matches('/');
     let (root, mut parts) = (&path[..path.len() - rest.len()], Vec::new());
@@ -120,13 +120,13 @@ fn without_dots(path: &str) -> String {
     format!("{root}{}", parts.join("/"))
 }
 
-/// From the working directory, where there is one.
+/// Resolves `path` against the working directory, if the host has one.
 pub async fn absolute(host: &impl Host, path: &str) -> Result<String> {
     let here = if is_absolute(path) { None } else { host.inspect(".").await? };
     Ok(here.map_or_else(|| host.path_style().plain(path).into_owned(), |here| join(&here.location, path)))
 }
 
-/// Where a file is or would be, with the links followed in the part of its path that exists.
+/// The real location of a file that may not exist yet. Links are followed in the part of the path that exists.
 pub async fn resolved(host: &impl Host, path: &str) -> Result<String> {
     let (mut at, mut missing) = (host.path_style().with_slashes(path), Vec::new());
     let mut found = loop {
@@ -141,7 +141,7 @@ pub async fn resolved(host: &impl Host, path: &str) -> Result<String> {
         missing.push(name.to_owned());
         at = folder.to_owned();
     };
-    // A folder that has yet to be made may lead back to one that is there.
+    // With `..`, a folder that does not exist yet may lead back to one that does, which may be a link.
     let turns_back = missing.iter().any(|name| name == "..");
     for name in missing.iter().rev() {
         found = join(&found, name);
@@ -153,7 +153,8 @@ pub async fn resolved(host: &impl Host, path: &str) -> Result<String> {
     Ok(found)
 }
 
-/// The absolute path of a file, which for a link is the link's own. One in memory has only a name, with no folder.
+/// The absolute path of a file, without following the file itself if it is a link. A file in memory gives only its
+/// name.
 pub async fn unfollowed(host: &impl Host, file: &Entry) -> Result<String> {
     let (style, (folder, name)) = (host.path_style(), split(&file.name));
     if file.is_in_memory() {
@@ -163,12 +164,12 @@ pub async fn unfollowed(host: &impl Host, file: &Entry) -> Result<String> {
         return Ok(file.name.clone());
     }
     let found = if file.name == file.location { None } else { host.inspect(&format!("{folder}.")).await? };
-    // The location is spelt as the system spells it.
+    // Prefer `location` when both name the same file, since it has the system's own spelling.
     let own = found.map(|folder| join(&folder.location, name));
     Ok(own.filter(|own| style.key(own) != style.key(&file.location)).unwrap_or_else(|| file.location.clone()))
 }
 
-/// A name that a server or an archive gave, as a path that cannot leave the folder that it is joined to.
+/// Turns a name from a server or an archive into a relative path that cannot escape the folder it is joined to.
 pub fn contained(name: &str) -> Result<String> {
     let parts: Vec<_> = name.split(SEPARATORS).filter(|part| !matches!(*part, "" | ".")).collect();
     if parts.is_empty() || is_absolute(name) || parts.contains(&"..") || name.contains(char::is_control) {

@@ -2,7 +2,7 @@
 
 use crate::{Extent, Result, fail};
 
-/// A rectangle of interest, and the system that the user gave for it.
+/// A rectangle of interest, and the CRS that the user gave for it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Region {
     /// The edges.

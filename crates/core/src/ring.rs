@@ -3,18 +3,18 @@
 /// An outline or a hole.
 pub type Ring = Vec<[f64; 2]>;
 
-/// Twice the area of the triangle, positive if it runs anticlockwise.
+/// Twice the signed area of a triangle, positive if its corners run anticlockwise.
 #[inline]
 pub fn turn(a: [f64; 2], b: [f64; 2], c: [f64; 2]) -> f64 {
     (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])
 }
 
-/// Positive if the ring runs anticlockwise.
+/// The ring's area, positive if it runs anticlockwise.
 pub fn signed_area(ring: &[[f64; 2]]) -> f64 {
     ring.windows(2).map(|edge| turn(ring[0], edge[0], edge[1])).sum::<f64>() / 2.0
 }
 
-/// Whether the ring goes around `at` an odd number of times.
+/// Whether the point is inside the ring, by the even-odd rule.
 pub fn contains(ring: &[[f64; 2]], at: [f64; 2]) -> bool {
     let is_to_the_east = |edge: &&[[f64; 2]]| {
         let rises = edge[1][1] > at[1];

@@ -1,4 +1,4 @@
-//! Fetchez's loose ways of writing values.
+//! Argument values in the loose forms that Fetchez accepts.
 
 use std::{borrow::Cow, fmt};
 
@@ -21,7 +21,7 @@ impl Spelling {
         self.to_string().split(['/', ',']).map(|item| item.trim().to_owned()).collect()
     }
 
-    /// The same for items that may hold slashes, such as paths. Text is parted at `marks`.
+    /// Like [`items`](Self::items), for items that may contain slashes, such as paths. Text is split at `marks`.
     pub fn parted_at(&self, marks: &[char]) -> Vec<String> {
         match self {
             Self::List(items) => items.iter().map(Self::to_string).collect(),

@@ -1,4 +1,4 @@
-//! Newer instructions for busy loops, in a program that runs on any processor.
+//! AVX2 for hot loops, in a program that still runs on any x86-64 processor.
 
 /// Runs `work`, compiled a second time for the x86-64 processors that have AVX2. The results are the same.
 ///

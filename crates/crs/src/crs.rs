@@ -18,7 +18,7 @@ pub struct Crs(Arc<Parts>);
 struct Parts {
     horizontal: Definition,
     heights: Heights,
-    /// The WKT it was read from.
+    /// The WKT that the CRS was read from.
     wkt: Option<String>,
 }
 
@@ -87,8 +87,8 @@ impl Crs {
         self.0.horizontal.epsg
     }
 
-    /// Its [`epsg`](Self::epsg) or, if its datum is unidentified, the only code with its projection, unit and
-    /// ellipsoid. That describes it, but is too weak a ground for a datum shift.
+    /// The [`epsg`](Self::epsg) code or, if the datum is unidentified, the only code with the same projection, unit and
+    /// ellipsoid. That guess is good enough to describe the CRS, but not to choose a datum shift.
     pub fn likely_epsg(&self) -> Option<u32> {
         self.epsg().or_else(|| registry::sole_lookalike(&self.0.horizontal.kind))
     }
@@ -98,7 +98,7 @@ impl Crs {
         &self.0.horizontal.name
     }
 
-    /// The WKT that it was read from, else WKT1. None for the few that are known only by their code.
+    /// The WKT that the CRS was read from, or else generated WKT1. None for the few CRSs known only by their code.
     pub fn wkt(&self) -> Option<String> {
         self.0.wkt.clone().or_else(|| wkt::write(&self.0.horizontal, &self.0.heights))
     }
@@ -108,7 +108,7 @@ impl Crs {
         self.0.horizontal.kind.is_geographic()
     }
 
-    /// Whether its projection suits only a part of the world, so that data in it does not go round the globe.
+    /// Whether the projection suits only a part of the world, so that its data cannot wrap around the globe.
     pub fn is_regional(&self) -> bool {
         matches!(&self.0.horizontal.kind, Kind::Projected(_, projection, _) if projection.method.is_regional())
     }
@@ -133,7 +133,7 @@ impl Crs {
         self.0.heights.clone()
     }
 
-    /// The same horizontal CRS with another vertical part, which [`Self::wkt`] then includes.
+    /// The same horizontal CRS with a different vertical part, which [`Self::wkt`] then includes.
     #[must_use]
     pub fn with_heights(&self, heights: &Heights) -> Self {
         if *heights == self.0.heights {

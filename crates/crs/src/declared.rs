@@ -12,7 +12,7 @@ pub struct Declared {
     pub crs: Option<Crs>,
     /// The unit and datum of z.
     pub heights: Heights,
-    /// Which way z grows, by anything but its vertical CRS. [`direction`](Self::direction) heeds both.
+    /// Which way z grows, from evidence other than the vertical CRS. [`direction`](Self::direction) combines both.
     pub positive: Direction,
     /// The linear unit of x and y, which a file may state without a CRS.
     pub horizontal_unit: Option<Unit>,
@@ -23,14 +23,14 @@ pub struct Declared {
 /// Which way z grows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Direction {
-    /// Nothing says, so it is taken for a height.
+    /// The file does not say, so z is taken as a height.
     #[default]
     Unstated,
-    /// It is a height.
+    /// z is a height.
     Up,
-    /// It is a depth, and positive below its datum.
+    /// z is a depth, positive below the datum.
     Down,
-    /// It is only called a depth, and surveyors write those with either sign.
+    /// z is named as a depth, but its sign is not stated, and surveyors use both.
     Unclear,
 }
 
@@ -45,7 +45,7 @@ impl Direction {
     }
 }
 
-/// One record's reading, with any failure turned into a warning.
+/// The CRS from one record, WKT or GeoTIFF keys, with any failure turned into a warning.
 struct Record<'a> {
     label: &'static str,
     text: Option<&'a str>,
@@ -119,7 +119,8 @@ impl Declared {
         self.heights.unit.clone().or_else(|| self.horizontal_unit.clone()).unwrap_or_else(Unit::metre)
     }
 
-    /// Which way z grows. A file's word on its values outranks its CRS, since tidal datums have codes only as depths.
+    /// Which way z grows. What the file says of its values outranks its CRS, since EPSG lists tidal datums only as
+    /// depths.
     pub fn direction(&self) -> Direction {
         match self.positive {
             Direction::Unstated | Direction::Unclear if self.heights.are_depths() => Direction::Down,

@@ -1,4 +1,4 @@
-//! The horizontal part of a CRS as plain data, and how it is squared with an EPSG code.
+//! The horizontal part of a CRS as plain data.
 
 use serde::{Deserialize, Serialize};
 use swathe_core::Result;
@@ -19,14 +19,14 @@ pub enum Kind {
     Geographic(Geodetic),
     Projected(Geodetic, Projection, Unit),
     Geocentric(Geodetic),
-    /// Known by its code alone: it can be reported, compared and written, but not transformed.
+    /// A CRS known only by its code. It can be reported, compared and written, but not transformed.
     Opaque {
         geographic: bool,
         unit: Option<Unit>,
     },
 }
 
-/// What one WKT text or one set of GeoTIFF keys says.
+/// The result of parsing one WKT text or one set of GeoTIFF keys.
 pub struct Reading {
     /// None if the record does not try to define a horizontal CRS.
     pub horizontal: Option<Result<Definition>>,
@@ -85,7 +85,7 @@ impl Kind {
         }
     }
 
-    /// This definition on `other`'s datum, if its own is unidentified and could be that one.
+    /// This definition with `other`'s datum, if its own datum is unidentified and could be that one.
     pub fn completed_by(&self, other: &Self) -> Self {
         let mut completed = self.clone();
         if let Some(ours) = completed.geodetic_mut()
@@ -105,8 +105,8 @@ impl Definition {
         Self { name: format!("EPSG:{code}"), epsg: Some(code), kind: Kind::Opaque { geographic, unit } }
     }
 
-    /// A definition that states no code. It gets one if a single registry entry equals it, or if
-    /// several do and one of them has its name.
+    /// Builds a definition that states no EPSG code. It gets a code if exactly one registry entry equals it, or if
+    /// several do and one of them has the same name.
     pub fn identified(name: &str, kind: Kind) -> Self {
         let mut matches = registry::equivalents(&kind);
         if matches.len() > 1 {
@@ -118,7 +118,7 @@ impl Definition {
         }
     }
 
-    /// A definition that states a code, which it keeps unless the registry's entry says something else.
+    /// Builds a definition that states an EPSG code. The code is dropped if the registry's entry for it differs.
     pub fn stated(name: &str, kind: Kind, code: u32, warnings: &mut Vec<String>) -> Self {
         let Some((known, _)) = registry::crs(code) else {
             return Self { name: name.into(), epsg: Some(code), kind };
@@ -141,7 +141,7 @@ impl Definition {
         Self { name: if is_placeholder(name) { "unnamed CRS" } else { name }.into(), epsg: None, kind }
     }
 
-    /// The name for files. A PROJ string is reworded, since other readers would take it for the definition.
+    /// The name to write in files. A PROJ string is reworded, since other programs would parse it as the definition.
     pub fn written_name(&self) -> String {
         let terms = self.name.split_whitespace().map(|term| term.trim_start_matches('+'));
         let Some(method) = terms.clone().find_map(|term| term.strip_prefix("proj=")) else {

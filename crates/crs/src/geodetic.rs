@@ -11,8 +11,8 @@ pub const PARIS: f64 = 2.337_229_17;
 const FERRO: f64 = -17.0 - 40.0 / 60.0;
 const JAKARTA: f64 = 106.807_719_444_444_44;
 
-/// Datums that count longitude from elsewhere, which `proj-core` does not record: the code, the meridian
-/// in degrees east, and the same datum counted from Greenwich (its own code where there is none).
+/// Datums whose prime meridian is not Greenwich, which `proj-core` does not record. Each row has the datum's code, the
+/// meridian in degrees east, and the code of the Greenwich-based twin (or the same code if there is none).
 const MERIDIANS: &[(u32, f64, u32)] = &[
     (1055, FERRO, 1052),
     (1188, FERRO, 1188),
@@ -113,16 +113,16 @@ impl Ellipsoid {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Geodetic {
-    /// The geographic CRS's name if the registry gave it, else the datum's.
+    /// The geographic CRS's name if it came from the registry, or else the datum's name.
     pub name: String,
     /// The EPSG code of the geographic CRS.
     pub crs: Option<u32>,
     /// The EPSG code of the datum.
     pub datum: Option<u32>,
     pub ellipsoid: Ellipsoid,
-    /// Degrees east of Greenwich.
+    /// The prime meridian, in degrees east of Greenwich.
     pub meridian: f64,
-    /// The definition's own shift: metres, arc-seconds (position vector) and parts per million.
+    /// The TOWGS84 shift that the definition states: metres, arc-seconds (position vector) and parts per million.
     pub to_wgs84: Option<[f64; 7]>,
 }
 
@@ -146,7 +146,7 @@ impl Geodetic {
         let bare = ["D_", "GCS_"].iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name);
         let bare = bare.trim_end_matches("ensemble");
         match bare {
-            // The registry ignores punctuation, which is all that tells this one from CH1903+.
+            // The registry ignores punctuation, so it cannot tell CH1903 from CH1903+.
             "CH1903" => return registry::datum(6149),
             // ESRI's name for the datum of Lambert-93, which the registry lacks.
             "RGF_1993" => return registry::datum(6171),

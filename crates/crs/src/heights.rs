@@ -1,4 +1,4 @@
-//! What z values are measured in, and from.
+//! The unit and vertical datum of z.
 
 use std::fmt;
 
@@ -7,7 +7,7 @@ use swathe_core::{Result, fail};
 
 use crate::{Crs, Unit, is_placeholder, registry, simplified};
 
-/// Starts of datum names that the registry's vertical CRS names do not cover, with a CRS on that datum.
+/// Prefixes of datum names that the registry's vertical CRS names do not cover, each with a CRS on that datum.
 const ALIASES: &[(&str, u32)] = &[
     ("navd88", 5703),
     ("navd1988", 5703),
@@ -29,7 +29,7 @@ const ALIASES: &[(&str, u32)] = &[
     ("lowestastronomicaltide", 5861),
 ];
 
-/// EPSG's datum for a low water of unstated kind, and its datums that are such a low water, from LAT to MLW.
+/// EPSG's datum for an unspecified low water, and the specific low-water datums, from LAT to MLW.
 const LOW_WATER: u32 = 1093;
 const LOW_WATERS: [u32; 7] = [1080, 1083, 1085, 1086, 1087, 1089, 1091];
 
@@ -60,7 +60,7 @@ pub(crate) enum Sense {
 
 impl Heights {
     /// Reads a vertical CRS's EPSG code, which gives a unit too, or a datum's name, such as `NAVD88`, `MLLW` or
-    /// `ellipsoid`. That ellipsoid is the one of `horizontal`, else of WGS 84.
+    /// `ellipsoid`. The last means the ellipsoid of `horizontal`, or of WGS 84 if that is not given.
     pub fn parse(text: &str, horizontal: Option<&Crs>) -> Result<Self> {
         let by_code = |code| registry::vertical(code).or_else(|| Some(registry::crs(code)?.1));
         let found = match text.rsplit([':', '+', '/']).next().unwrap_or(text).trim().parse() {
@@ -87,7 +87,7 @@ impl Heights {
         Ok(found)
     }
 
-    /// Whether its datum says that z grows downward.
+    /// Whether the datum says that z grows downward.
     pub fn are_depths(&self) -> bool {
         self.datum.as_ref().is_some_and(VerticalDatum::is_depth)
     }
@@ -103,12 +103,12 @@ impl VerticalDatum {
         same_surface && self.sense == other.sense
     }
 
-    /// Whether it is a low water of unstated kind.
+    /// Whether this is EPSG's unspecified "low water".
     pub fn is_generic(&self) -> bool {
         self.vertical_code() == Some(LOW_WATER)
     }
 
-    /// Whether `other` is one of the datums that this generic one may be.
+    /// Whether this is the unspecified low water, and `other` is a specific one.
     pub fn includes(&self, other: &VerticalDatum) -> bool {
         self.is_generic()
             && self.sense == other.sense
@@ -125,7 +125,7 @@ impl VerticalDatum {
         self.sense == Sense::AboveEllipsoid
     }
 
-    /// The same surface, with z growing downward from it or upward.
+    /// The same surface, with z growing downward if `is_depth` and upward if not.
     #[must_use]
     pub fn as_depth(self, is_depth: bool) -> Self {
         match self.sense {
@@ -155,7 +155,7 @@ impl VerticalDatum {
         Some(Self { sense: Sense::Height, ..known })
     }
 
-    /// The datum of the vertical CRS called `crs_name`, which ends in the sense and often the unit.
+    /// The datum of the vertical CRS called `crs_name`. Such a name ends in "height" or "depth", and often a unit.
     pub(crate) fn labelled(crs_name: &str, code: Option<u32>) -> Self {
         let spaced = crs_name.replace('_', " ");
         let lower = spaced.to_ascii_lowercase();
@@ -173,7 +173,7 @@ impl VerticalDatum {
         Self { name: format!("{geodetic_name} ellipsoid"), code, sense: Sense::AboveEllipsoid }
     }
 
-    /// The code, if it is that of a vertical datum.
+    /// The EPSG code, unless it is a geodetic datum's code that stands for ellipsoidal heights.
     pub(crate) fn vertical_code(&self) -> Option<u32> {
         self.code.filter(|_| self.sense != Sense::AboveEllipsoid)
     }

@@ -30,7 +30,7 @@ pub enum Method {
     OfCode(u32),
 }
 
-/// Angles are in degrees and lengths in metres.
+/// A projection parameter. Angles are in degrees and lengths in metres.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Parameter {
     Latitude,
@@ -47,7 +47,7 @@ pub enum Parameter {
 pub const PARAMETERS: [Parameter; 9] =
     [Latitude, Longitude, Parallel1, Parallel2, Scale, Easting, Northing, Azimuth, Skew];
 
-/// How a method is spelled.
+/// The names, GeoTIFF code and parameters of a projection method.
 pub struct Spelling {
     pub method: Method,
     /// GDAL's WKT1 name, then the EPSG and ESRI names, between bars.
@@ -157,7 +157,7 @@ impl Parameter {
         })
     }
 
-    /// The value that has no effect.
+    /// The value at which the parameter has no effect.
     fn neutral(self) -> f64 {
         if self == Scale { 1.0 } else { 0.0 }
     }

@@ -39,19 +39,20 @@ fn definition(entry: &CrsDef) -> Option<Definition> {
             let unit = Unit::from_metres(projected.linear_unit_to_meter()).ok()?;
             match proj_core::lookup_authority_axis_order(entry.epsg()) {
                 Some(_) => Kind::Projected(geodetic, projection(projected.method(), entry.epsg()), unit),
-                // Its axes point south or west.
+                // The CRS has axes that point south or west.
                 None => Kind::Opaque { geographic: false, unit: Some(unit) },
             }
         }
         None if entry.is_geocentric() => Kind::Geocentric(geodetic),
-        // Several of these are in grads, and none holds longitudes as the rest of Swathe means them.
+        // Several CRSs with another prime meridian are in grads, and none has longitudes from Greenwich as Swathe
+        // expects.
         None if geodetic.meridian != 0.0 => Kind::Opaque { geographic: true, unit: None },
         None => Kind::Geographic(geodetic),
     };
     Some(Definition { name: entry.name().into(), epsg: Some(entry.epsg()), kind })
 }
 
-/// Every entry that equals `kind`.
+/// Every registry entry that equals `kind`.
 pub fn equivalents(kind: &Kind) -> Vec<Definition> {
     let Some(wanted) = kind.geodetic().filter(|geodetic| geodetic.datum.is_some()) else { return Vec::new() };
     codes(matches!(kind, Kind::Projected(..)))
@@ -63,7 +64,7 @@ pub fn equivalents(kind: &Kind) -> Vec<Definition> {
         .collect()
 }
 
-/// The one projected entry that `kind` would equal on that entry's datum, if its own is unidentified.
+/// For a projected CRS with an unidentified datum: the code of the only registry entry that matches in all else.
 pub fn sole_lookalike(kind: &Kind) -> Option<u32> {
     let Kind::Projected(Geodetic { datum: None, .. }, wanted, _) = kind else { return None };
     let projects_alike = |entry: &CrsDef| {

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use crate::{Crs, registry, simplified};
 
-/// The CRS that `text` spells, or else those of the EPSG registry whose names hold each of its words, best first.
-/// Geocentric ones are no map's, and are found only by their codes.
+/// The CRS that `text` parses as, or else the EPSG entries whose names contain all of its words, best first. Geocentric
+/// CRSs are of no use for maps, so only their codes find them.
 pub fn search(text: &str) -> Vec<Crs> {
     if let Ok(crs) = Crs::parse(text) {
         return vec![crs];
     }
-    // The registry knows EPSG:3857 only by a name that few users do.
+    // The registry calls EPSG:3857 "Pseudo-Mercator", but most users call it "Web Mercator".
     let wanted = words(&text.to_lowercase().replace("web mercator", "pseudo mercator"));
     if wanted.is_empty() {
         return Vec::new();
@@ -25,13 +25,13 @@ pub fn search(text: &str) -> Vec<Crs> {
         })
     };
     let ranked: BTreeSet<_> = registry::codes(true).filter_map(rank).collect();
-    // A CRS with heights has the code of the one without.
+    // A compound CRS reports the code of its horizontal part, so duplicates are dropped.
     let mut seen = BTreeSet::new();
     let found = ranked.into_iter().filter_map(|(.., code)| Crs::from_epsg(code).ok());
     found.filter(|crs| seen.insert(crs.epsg())).collect()
 }
 
-/// Runs of letters and runs of digits, so that "WGS84" and "WGS 84" have the same.
+/// Splits a name into runs of letters and runs of digits, so that "WGS84" and "WGS 84" give the same words.
 fn words(name: &str) -> Vec<String> {
     let letters: Vec<char> = name.to_lowercase().chars().collect();
     letters

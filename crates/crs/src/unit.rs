@@ -69,7 +69,7 @@ impl Unit {
         }
     }
 
-    /// Whether one could be written for the other, as `ft` is for either foot.
+    /// Whether the two units are nearly equal, as the two kinds of foot are, which `ft` may stand for.
     pub fn is_about(&self, other: &Unit) -> bool {
         (self.metres / other.metres - 1.0).abs() < 1e-5
     }
@@ -79,7 +79,7 @@ impl Unit {
         (self.metres / other.metres - 1.0).abs() < 1e-9
     }
 
-    /// The metre or the foot that lengths in it are in once multiplied by `factor`, if they are in either.
+    /// The unit that lengths are in after multiplying by `factor`, if that is the metre or either foot.
     pub fn after_scaling(&self, factor: f64) -> Option<Self> {
         let error = |unit: &Self| (unit.metres * factor.abs() / self.metres - 1.0).abs();
         let usual = [9001, 9002, 9003].into_iter().filter_map(Self::from_code);

@@ -1,4 +1,4 @@
-//! What the user says of a file's heights: a scale, an offset and a value that stands for none.
+//! The user's corrections to a file's heights: a scale, an offset and a nodata value.
 
 use serde::{Deserialize, Serialize};
 use swathe_core::{Chunk, Result, fail};
@@ -12,11 +12,11 @@ const HUGE_TOLERANCE: f64 = 0.002;
 /// Turns the heights that a file holds into true ones: `(z + offset) * scale`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Correction {
-    /// Added first.
+    /// Added before scaling.
     pub offset: f64,
-    /// Not zero.
+    /// The multiplier, which is never zero.
     pub scale: f64,
-    /// Marks a point or a cell as empty, as the file's own marks do.
+    /// A height that marks a point or a cell as empty, in addition to the file's own nodata.
     pub nodata: Option<f64>,
 }
 
@@ -26,23 +26,23 @@ impl Correction {
     /// Turns depths into heights, or back.
     pub const TURN: Self = Self { scale: -1.0, ..Self::NONE };
 
-    /// Whether it changes the heights that it keeps.
+    /// Whether the scale or the offset changes any height.
     pub fn rescales(&self) -> bool {
         (self.offset, self.scale) != (0.0, 1.0)
     }
 
-    /// The true height. The last zero keeps a depth of 0 from becoming -0.
+    /// The corrected height. Adding zero keeps a depth of 0 from becoming -0.
     #[inline]
     pub fn of(&self, z: f64) -> f64 {
         (z + self.offset) * self.scale + 0.0
     }
 
-    /// The least and greatest true height, from those of the file.
+    /// The corrected range of heights, from the file's own range.
     pub fn of_range(&self, [low, high]: [f64; 2]) -> [f64; 2] {
         if self.scale < 0.0 { [self.of(high), self.of(low)] } else { [self.of(low), self.of(high)] }
     }
 
-    /// How finely the true heights are known.
+    /// The precision of the corrected heights.
     pub fn of_precision(&self, precision: Precision) -> Precision {
         match precision {
             _ if !self.rescales() => precision,
@@ -59,7 +59,7 @@ impl Correction {
     pub fn apply(&self, chunk: &mut Chunk) -> Result<u64> {
         let mut removed = 0;
         if let Some(nodata) = self.nodata {
-            // The file may hold it as a `float32`, or as steps from an offset.
+            // The file may store the nodata value as a `float32`, or as scaled integers, so it matches loosely.
             let slack = tolerance(nodata).max(nodata.abs() * f64::from(f32::EPSILON) / 2.0).max(1e-9);
             let [z] = chunk.floats(["z"])?;
             let keep: Vec<bool> = z.iter().map(|z| (z - nodata).abs() > slack).collect();
@@ -75,12 +75,12 @@ impl Correction {
         Ok(removed)
     }
 
-    /// Corrects a band. `nodata` is the correction's, as the band stores it.
+    /// Corrects a band. `nodata` is the correction's nodata value, rounded to the band's type.
     pub(crate) fn amend(&self, band: &mut Band, nodata: Option<f64>) {
         (band.scale, band.offset) = (band.scale * self.scale, self.of(band.offset));
         let free = if band.nodata.is_none() { &mut band.nodata } else { &mut band.second_nodata };
         *free = nodata.or(*free);
-        // A name such as `depth` no longer holds.
+        // After a change of sign, a name such as `depth` is no longer true.
         band.name.take_if(|_| self.scale < 0.0);
     }
 }

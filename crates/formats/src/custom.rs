@@ -1,4 +1,5 @@
-//! A user's reader as the pipeline sees it. Like a user's hook it runs on the driver, and columns cross as bytes.
+//! Adapts a user's reader to [`Reader`]. It runs on the driver, as a user's hook does, and its columns go to workers as
+//! bytes.
 
 use std::sync::Arc;
 
@@ -34,7 +35,7 @@ pub struct Packed {
     shape: (usize, Vec<(String, NumberType)>),
     #[serde(with = "serde_bytes")]
     bytes: Vec<u8>,
-    /// Those that the chunk's rows refer to.
+    /// The text columns that the chunk's rows refer to.
     pub texts: Texts,
 }
 
@@ -96,7 +97,8 @@ fn columns_of(chunk: &Chunk) -> Vec<(String, NumberType)> {
     chunk.columns.iter().map(|(name, values)| (name.clone(), values.number_type())).collect()
 }
 
-/// Gives the columns that hooks know their usual types. `giver` names the code that made the chunk.
+/// Validates a chunk from user code, and converts the standard columns to their usual types. `producer` names that
+/// code.
 pub fn checked(mut chunk: Chunk, giver: &str) -> Result<Chunk> {
     if let Some(axis) = ["x", "y", "z"].iter().find(|axis| chunk.get(axis).is_none()) {
         fail!(Damaged, "{giver} gave a chunk with no `{axis}`");
@@ -164,7 +166,7 @@ impl Packed {
         Self { shape: (chunk.length, columns_of(chunk)), bytes: columns.concat(), texts }
     }
 
-    /// What [`Decoder::Packed`](crate::Decoder::Packed) takes.
+    /// The detail and bytes for [`Decoder::Packed`](crate::Decoder::Packed).
     pub fn into_piece(self) -> Result<(Detail, Vec<u8>)> {
         Ok((Detail::new(&(self.shape, self.texts))?, self.bytes))
     }
@@ -174,7 +176,7 @@ impl Packed {
         Ok(Decoded { texts, ..Self { shape, bytes, texts: Texts::default() }.into_chunk().into() })
     }
 
-    /// The chunk again.
+    /// Rebuilds the chunk.
     pub fn into_chunk(self) -> Chunk {
         let ((length, columns), mut bytes) = (self.shape, &self.bytes[..]);
         let unpack = |(name, number): (String, NumberType)| {

@@ -4,10 +4,10 @@ use swathe_core::{Error, Result, fail, is_url, paths};
 
 use crate::features::decode_text;
 
-/// What a list's name ends in.
+/// The extension of a datalist.
 pub const EXTENSION: &str = ".datalist";
 
-/// Word processors curl them.
+/// Pairs of quotes, including the curly ones that word processors write.
 const QUOTES: [(char, char); 4] = [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’')];
 /// What a spreadsheet's first row may call each column.
 const HEADINGS: [&[&str]; 4] = [
@@ -20,15 +20,15 @@ const HEADINGS: [&[&str]; 4] = [
 /// One line that names a file.
 #[derive(Debug, PartialEq)]
 pub struct Listed {
-    /// Counted from 1.
+    /// The line number, counted from 1.
     pub line: usize,
-    /// As written: absolute, a URL, or relative to the list.
+    /// The path as written: absolute, a URL, or relative to the list.
     pub path: String,
     /// A profile, a reader or a kind of data.
     pub data_type: Option<String>,
-    /// It multiplies the list's own.
+    /// The entry's weight, which multiplies the list's own weight.
     pub weight: f64,
-    /// It adds to the list's own, in quadrature.
+    /// The entry's uncertainty, which adds in quadrature to the list's own.
     pub uncertainty: f64,
 }
 
@@ -78,7 +78,7 @@ fn entry(line: usize, text: &str) -> Result<Option<Listed>> {
     Ok(Some(Listed { line, path: path.into(), data_type: field(1).map(Into::into), weight, uncertainty }))
 }
 
-/// With a decimal point or comma. `1,000` could be either, and is neither.
+/// Parses a number with a decimal point or comma. `1,000` is ambiguous, and is refused.
 fn number(text: &str) -> Option<f64> {
     match text.split_once(',') {
         Some((whole, part)) if part.len() == 3 && whole != "0" => None,
@@ -94,7 +94,7 @@ fn fields(line: &str) -> Option<Vec<&str>> {
         return Some(cells);
     }
     let words = words(line)?;
-    // A path with spaces and no quotes runs to the first word that ends as a file's or a folder's name does.
+    // An unquoted path with spaces runs to the first word that ends in an extension or a slash.
     let is_bare =
         words.first().is_some_and(|first| line.starts_with(first) && !is_url(first) && !ends_path(first));
     let last = words.iter().position(|word| ends_path(word)).filter(|_| is_bare && !fits(&words));
@@ -126,7 +126,7 @@ fn split(line: &str, mark: char) -> Option<Vec<&str>> {
 fn cells(line: &str, mark: char) -> Option<Vec<&str>> {
     let cells = split(line, mark)?;
     let [path, data_type, ..] = cells[..] else { return None };
-    // Otherwise the mark is within a name or a query, or only stands among spaces.
+    // The mark is no delimiter if it is inside a file name or a URL's query, or is only padding among spaces.
     let is_whole = quoted(line).is_some() || !path.split_whitespace().rev().skip(1).any(ends_path);
     let is_apart = match mark {
         '\t' => !has_gap(&cells) && (ends_path(path) || !path.contains(' ') || quoted(line).is_some()),
@@ -147,7 +147,7 @@ fn are_headings(fields: &[&str]) -> bool {
     fields.len() > 1 && fields[..2].iter().all(|field| column_of(field).is_some())
 }
 
-/// What a spreadsheet writes in a cell that failed, such as `#DIV/0!` or `#N/A`, is no comment.
+/// Whether `text` starts a comment. A spreadsheet's error value, such as `#DIV/0!` or `#N/A`, does not.
 fn is_comment(text: &str) -> bool {
     let word = text.split([',', ';', '\t', ' ']).next().unwrap_or("");
     let is_failure =
@@ -174,7 +174,7 @@ fn quoted(text: &str) -> Option<Option<(&str, &str)>> {
     QUOTES.iter().find_map(|&(open, close)| Some(text.strip_prefix(open)?.split_once(close)))
 }
 
-/// Backslashes are plain characters, since they are in Windows paths.
+/// Splits a line at whitespace, outside quotes. Backslashes escape nothing, since Windows paths have them.
 fn words(mut rest: &str) -> Option<Vec<&str>> {
     let mut words = Vec::new();
     loop {

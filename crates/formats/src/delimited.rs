@@ -7,26 +7,26 @@ use crate::{precision::power_of_ten, rows::nearest, texts::Texts};
 
 /// The largest magnitude that [`nearest`] rounds.
 const MAX_STEPS: f64 = (1_u64 << 51) as f64;
-/// A longer first line holds text, and says little of the others.
+/// Caps the line length used to reserve memory: a longer first line holds text, and is not typical.
 const USUAL_LINE_BYTES: usize = 256;
 
 /// Turns the rows of a chunk into lines.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Encoder {
-    /// In order. None for a column that this source lacks.
+    /// The output's columns, in order. None for a column that this source lacks.
     pub cells: Vec<Option<Cell>>,
-    /// The byte between them.
+    /// The byte between fields.
     pub delimiter: u8,
 }
 
 /// How one column is written.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Cell {
-    /// Its name.
+    /// The column's name.
     pub column: String,
-    /// For floating-point values. Without it, each has the fewest digits that give it back exactly.
+    /// The decimals of floating-point values. Without this, each gets the fewest digits that read back exactly.
     pub decimals: Option<u8>,
-    /// Whether it is written as its source has it, and not from its numbers.
+    /// Whether the source's own text is copied, rather than numbers being formatted.
     pub is_text: bool,
 }
 
@@ -34,9 +34,9 @@ pub struct Cell {
 enum Printer<'a> {
     Always(&'static [u8]),
     Values(&'a Values),
-    /// Whole numbers of the last decimal.
+    /// Values as whole multiples of the last decimal place, and the number of decimals.
     Fixed(Vec<i64>, usize),
-    /// The fields, and the delimiter that they must not hold.
+    /// Text fields, and the delimiter, which calls for quotes if a field contains it.
     Text(Vec<&'a [u8]>, u8),
 }
 
@@ -46,14 +46,14 @@ pub fn header<'a>(names: impl Iterator<Item = &'a str>, delimiter: u8) -> String
         + "\n"
 }
 
-/// Text that cannot be taken for a formula, or break its line apart.
+/// Escapes text so that a spreadsheet cannot take it for a formula, and it cannot break its line.
 pub fn text_field(text: &str, delimiter: u8) -> String {
     let mut field = Vec::new();
     guarded(text.replace(char::is_control, " ").as_bytes(), delimiter, &mut field);
     String::from_utf8_lossy(&field).into()
 }
 
-/// Adds text that cannot be taken for a formula or a comment. Its line ends and tabs are kept within quotes.
+/// Appends text, escaped so that it cannot pass for a formula or a comment. Line ends and tabs are kept, in quotes.
 fn guarded(text: &[u8], delimiter: u8, line: &mut Vec<u8>) {
     // A spreadsheet may split at a comma or a semicolon, whichever delimiter we chose.
     let is_quoted = text.iter().any(|byte| *byte == delimiter || b"\",;#\n\r\t".contains(byte))
@@ -69,7 +69,7 @@ fn guarded(text: &[u8], delimiter: u8, line: &mut Vec<u8>) {
     line.extend(is_quoted.then_some(b'"'));
 }
 
-/// Adds a field as its source has it.
+/// Appends a field in its source's own spelling.
 fn spelled(field: &[u8], delimiter: u8, line: &mut Vec<u8>) {
     let is_number = || fast_float2::parse::<f64, _>(field).is_ok_and(f64::is_finite);
     match field {
@@ -93,7 +93,7 @@ pub(crate) fn printed(values: &Values, count: usize) -> Vec<String> {
 }
 
 impl Encoder {
-    /// The columns that it reads as text, or those that it reads as numbers.
+    /// The columns that the encoder reads as text if `as_text`, or else those that it reads as numbers.
     pub fn columns(&self, as_text: bool) -> Vec<String> {
         let cells = self.cells.iter().flatten().filter(|cell| cell.is_text == as_text);
         cells.map(|cell| cell.column.clone()).collect()
@@ -101,7 +101,7 @@ impl Encoder {
 
     /// One line for each row.
     pub fn encode(&self, chunk: &Chunk, texts: &Texts) -> Result<Vec<u8>> {
-        // Between spaces an empty field would vanish.
+        // With spaces as the delimiter, an empty field would vanish.
         let missing = Printer::Always(if self.delimiter == b' ' { b"NaN" } else { b"" });
         let printer = |cell: &Cell| match cell.is_text {
             true => Ok(Printer::Text(texts.of(&cell.column, chunk)?, self.delimiter)),

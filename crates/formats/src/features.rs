@@ -14,7 +14,7 @@ pub use crate::unicode::decode_text;
 
 /// A file's features.
 pub struct Features {
-    /// In the file's order.
+    /// The features, in the file's order.
     pub features: Vec<Feature>,
     /// The coordinate reference system, if the file or its format states one.
     pub crs: Option<String>,
@@ -23,21 +23,21 @@ pub struct Features {
 /// One feature.
 #[derive(Clone)]
 pub struct Feature {
-    /// Its bounding box.
+    /// The feature's bounding box.
     pub extent: Extent,
-    /// Each is the places that lie within an odd number of its rings. Points and lines have none.
+    /// The feature's polygons. Each is a list of rings, combined by the even-odd rule.
     pub polygons: Vec<Vec<Ring>>,
-    /// Its points.
+    /// The feature's points.
     pub points: Vec<[f64; 2]>,
-    /// Whether it has any other geometry.
+    /// Whether the feature has lines, or any other geometry besides points and polygons.
     pub has_lines: bool,
-    /// The metres around a point that it stands for, as written, or null.
+    /// The radius in metres around a point, as written, or null.
     pub radius: Value,
-    /// What the file calls it, or null.
+    /// The feature's id in the file, or null.
     pub id: Value,
-    /// Its attributes.
+    /// The feature's attributes.
     pub properties: Arguments,
-    /// Why its geometry cannot be read. The other features are not affected.
+    /// Why the geometry cannot be read, if it cannot. Other features are not affected.
     pub fault: Option<String>,
 }
 
@@ -61,13 +61,13 @@ impl Feature {
         Self { extent: Extent::around([&point]), points: vec![point], ..Self::default() }
     }
 
-    /// Leaves out empty rings, and a polygon that has no others.
+    /// Adds a polygon without its empty rings. A polygon with no rings left is dropped.
     pub(crate) fn add_polygon(&mut self, mut rings: Vec<Ring>) {
         rings.retain(|ring| !ring.is_empty());
         self.polygons.extend(Some(rings).filter(|rings| !rings.is_empty()));
     }
 
-    /// Fails if its geometry could not be read.
+    /// Fails if the feature's geometry could not be read.
     pub fn check(&self) -> Result<()> {
         let mut rings = self.polygons.iter().flatten().chain([&self.points]);
         if !rings.all(|ring| ring.as_flattened().iter().all(|number| number.abs() < 1e100)) {
@@ -78,7 +78,7 @@ impl Feature {
 }
 
 impl Features {
-    /// Those that have a geometry, with their rings closed. It is an error if any is faulty.
+    /// Keeps the features that have a geometry, and closes their rings. Fails if any feature is faulty.
     pub fn checked(mut self) -> Result<Self> {
         self.features.iter().try_for_each(Feature::check)?;
         self.features.retain(|feature| !feature.extent.is_empty());
@@ -88,12 +88,12 @@ impl Features {
         Ok(self)
     }
 
-    /// Whether `name` ends as that of a file of features does.
+    /// Whether `name` has the extension of a vector format.
     pub fn is_named(name: &str) -> bool {
         matches!(&*ending(name), "json" | "geojson" | "kml" | "shp" | "gpkg" | "gdb")
     }
 
-    /// By the file's ending. One that is not known is taken for GeoJSON.
+    /// Reads a file in the format that its extension indicates. An unknown extension is read as GeoJSON.
     pub async fn read(file: &dyn File, limit: u64) -> Result<Self> {
         let ending = ending(file.name());
         if let "gpkg" | "gdb" = &*ending {

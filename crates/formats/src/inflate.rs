@@ -11,15 +11,15 @@ const WINDOW_BITS: u8 = 15;
 /// How a stream is compressed.
 #[derive(Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Compression {
-    /// Not at all.
+    /// Not compressed.
     None,
-    /// With no wrapper, as in a zip.
+    /// Raw DEFLATE with no wrapper, as in a zip.
     Deflate,
-    /// Of any number of members, whose checksums are checked.
+    /// Gzip with any number of members, whose checksums are verified.
     Gzip,
 }
 
-/// It is fed a stream's bytes in order.
+/// Inflates a stream whose bytes it is fed in order.
 pub struct Inflater {
     compression: Compression,
     input: Vec<u8>,
@@ -29,22 +29,23 @@ pub struct Inflater {
 }
 
 impl Inflater {
-    /// At the start of a stream.
+    /// An inflater at the start of a stream.
     pub fn new(compression: Compression) -> Self {
         Self { compression, input: Vec::new(), used: 0, member: None }
     }
 
-    /// Gives it the next bytes, once it has asked for them.
+    /// Supplies the next bytes. Call this only after [`inflate`](Self::inflate) has asked for more.
     pub fn feed(&mut self, input: Vec<u8>) {
         (self.input, self.used) = (input, 0);
     }
 
-    /// How many of the bytes that it was last fed are left.
+    /// How many of the bytes last fed have not been consumed.
     pub fn unused(&self) -> usize {
         self.input.len() - self.used
     }
 
-    /// Adds to `output`, even if it then fails, inflating at most `most` bytes. Returns whether it needs feeding.
+    /// Appends at most `most` inflated bytes to `output`, keeping them even on failure. Returns whether more input is
+    /// needed.
     pub fn inflate(&mut self, output: &mut Vec<u8>, most: usize) -> Result<bool> {
         if self.compression == Compression::None {
             output.extend_from_slice(&std::mem::take(&mut self.input));
@@ -55,7 +56,7 @@ impl Inflater {
         loop {
             if self.member.is_none() {
                 if is_gzip {
-                    // Tape-minded tools pad the last member with zeros.
+                    // Some tools pad the last member with zeros, as for tape.
                     self.used += self.input[self.used..].iter().take_while(|&&byte| byte == 0).count();
                 }
                 if self.used == self.input.len() {
@@ -63,7 +64,7 @@ impl Inflater {
                     return Ok(true);
                 }
             }
-            // Sixteen more ask zlib for a gzip wrapper and its checksum.
+            // Adding 16 to the window bits asks zlib for a gzip wrapper and its checksum.
             let bits = WINDOW_BITS + if is_gzip { 16 } else { 0 };
             let member = self.member.get_or_insert_with(|| Inflate::new(is_gzip, bits));
             let before = [member.total_in(), member.total_out()];

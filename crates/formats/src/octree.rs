@@ -8,7 +8,7 @@ use swathe_core::{Extent, Result, Spelling, fail};
 
 use crate::{Levels, Query};
 
-/// Pages that are fetched together.
+/// How many hierarchy pages are fetched together.
 const PAGES_AT_ONCE: usize = 8;
 
 /// A node's place: the root's cube is halved `depth` times, and `cell` counts along x, y and z.
@@ -28,23 +28,23 @@ impl Key {
         Ok(Self { depth: depth as u32, cell: [x, y, z].map(|cell| cell as u32) })
     }
 
-    /// How far below the root it is.
+    /// The node's depth below the root.
     pub fn depth(self) -> u32 {
         self.depth
     }
 
-    /// The node above it, unless it is the root.
+    /// The parent node, or None for the root.
     pub fn parent(self) -> Option<Self> {
         self.depth.checked_sub(1).map(|depth| self.ancestor(depth))
     }
 
-    /// One of the eight below it. The bits of `octant`, from the lowest, choose the upper half of x, y and z.
+    /// One of the node's eight children. The bits of `octant`, from the lowest, choose the upper half of x, y and z.
     #[must_use]
     pub fn child(self, octant: u32) -> Self {
         Self { depth: self.depth + 1, cell: [0, 1, 2].map(|axis| self.cell[axis] << 1 | octant >> axis & 1) }
     }
 
-    /// The node that holds it at `depth`, which is at most its own.
+    /// The ancestor at `depth`, which must be at most the node's own depth.
     #[must_use]
     pub fn ancestor(self, depth: u32) -> Self {
         Self { depth, cell: self.cell.map(|cell| cell.checked_shr(self.depth - depth).unwrap_or(0)) }
@@ -58,7 +58,7 @@ impl fmt::Display for Key {
     }
 }
 
-/// One line of a hierarchy page. `T` says where its points, or its page, are.
+/// One entry of a hierarchy page. `T` says where the node's points, or its child page, are stored.
 #[derive(Clone, Copy)]
 pub(crate) struct Entry<T> {
     pub key: Key,
@@ -76,19 +76,19 @@ impl<T> Entry<T> {
     }
 }
 
-/// The ground that an octree covers, and how much of it the user wants.
+/// The area that an octree covers, and the depth that the user wants.
 #[derive(Clone, Copy)]
 pub(crate) struct Octree {
     root: Extent,
     /// How far rounding may have moved a point out of its node, along x and y.
     slack: [f64; 2],
     deepest: u32,
-    /// Whether nodes may be skipped for where they are.
+    /// Whether nodes outside the region may be skipped.
     pub is_trusted: bool,
 }
 
 impl Octree {
-    /// `spacing` is that of the root's points, and `step` that of the stored x and y.
+    /// `spacing` is the distance between the root's points, and `step` is the scale of the stored x and y.
     pub fn new(root: Extent, spacing: f64, step: [f64; 2], resolution: Option<f64>) -> Result<Self> {
         let size = root.edges().into_iter().fold(0.0, |most: f64, edge| most.max(edge.abs()));
         let slack = step.map(|step| 2.0 * step.abs() + size * 1e-14);
@@ -102,7 +102,7 @@ impl Octree {
         Ok(Self { root, slack, deepest, is_trusted: true })
     }
 
-    /// Stops trusting an octree that does not hold the bounds that its file claims, and says why.
+    /// Marks the octree as untrusted if it does not contain the bounds that its file claims, and returns a warning.
     pub fn compare(&mut self, claimed: Extent) -> Option<String> {
         let root = self.extent(Key::default());
         let is_wrong = !holds(&root, &claimed);
@@ -127,7 +127,7 @@ impl Octree {
         Extent { west, east, south, north }
     }
 
-    /// Whether `query` skips nodes for where they are.
+    /// Whether `query` will skip nodes outside its region.
     pub fn prunes(&self, query: &Query) -> bool {
         self.is_trusted && query.is_bounded()
     }
@@ -166,7 +166,7 @@ fn holds(outer: &Extent, inner: &Extent) -> bool {
     outer.contains(inner.west, inner.south) && outer.contains(inner.east, inner.north)
 }
 
-/// What the hierarchy says of a node's points.
+/// What the hierarchy claims about a node's points, for a worker to verify.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Claim {
     pub key: Key,
@@ -176,7 +176,7 @@ pub(crate) struct Claim {
 }
 
 impl Claim {
-    /// Points outside their node mean that the nodes skipped may hold some of the region's.
+    /// Checks that the points lie in their node. If they do not, a skipped node may have held points of the region.
     pub fn check(&self, found: Extent) -> Result<Option<String>> {
         if found.is_empty() || holds(&self.extent, &found) {
             return Ok(None);
@@ -201,7 +201,7 @@ pub(crate) struct Walk<'a, T> {
     pages: Vec<Entry<T>>,
     /// The points of every node seen, wanted or not.
     pub listed: u64,
-    /// Whether no page has been passed over.
+    /// Whether every page so far has been read, with none skipped.
     pub is_complete: bool,
 }
 
@@ -220,7 +220,7 @@ impl<'a, T: Copy> Walk<'a, T> {
         self.read(pages, read_page).await
     }
 
-    /// For [`Reader::levels`](crate::Reader::levels). It reads the pages of at most one level more.
+    /// Implements [`Reader::levels`](crate::Reader::levels), reading the pages of at most one level too many.
     pub async fn levels(
         mut self,
         read_page: impl AsyncFn(Key, T) -> Result<Vec<Entry<T>>>,
@@ -280,8 +280,8 @@ impl<'a, T: Copy> Walk<'a, T> {
     }
 }
 
-/// A page may list only its own subtree, less the subtrees that it hands on. So no node is met twice,
-/// and every link leads deeper.
+/// Checks that a page lists only its own subtree, without the subtrees that it links to. Then no node is met twice, and
+/// every link leads deeper.
 fn check_page(top: Key, mut entries: Vec<(Key, bool)>) -> Result<()> {
     swathe_core::sort::by(&mut entries, Ord::cmp);
     if let Some(pair) = entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {

@@ -23,34 +23,35 @@ use crate::{
     texts::Texts,
 };
 
-/// The columns of a file. A row holds each number in turn, and after an optional one a byte that says if it has a value.
+/// The schema of a Parquet file. A packed row holds each number in turn, and after an optional one a byte that says if
+/// it has a value.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Table {
-    /// In order.
+    /// The columns, in order.
     pub columns: Vec<Column>,
 }
 
 /// One column of a file.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Column {
-    /// Its name.
+    /// The column's name.
     pub name: String,
-    /// The type of its values, unless they are text.
+    /// The type of the column's values, or None for text.
     pub number: Option<NumberType>,
-    /// Whether some rows have none.
+    /// Whether some rows have no value.
     pub is_optional: bool,
 }
 
-/// Makes a row group of each piece of one source, for a table that has text.
+/// Encodes each piece of one source as a row group, for a table that has text columns.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Group {
     /// The file's columns.
     pub table: Table,
-    /// Of the numbers.
+    /// Packs the numeric columns into rows.
     pub packer: Packer,
-    /// The columns of text that the source has as text.
+    /// The text columns that the source also has as text.
     pub spelled: Vec<String>,
-    /// Those that it has as numbers.
+    /// The text columns that the source has as numbers, which must be formatted.
     pub printed: Vec<String>,
 }
 
@@ -139,12 +140,12 @@ impl Table {
 }
 
 impl Group {
-    /// The columns of numbers that it reads.
+    /// The numeric columns that the encoder reads.
     pub fn columns(&self) -> Vec<String> {
         [self.packer.columns(), self.printed.clone()].concat()
     }
 
-    /// What [`Joiner::join`] takes.
+    /// Encodes a chunk as a file of one row group, for [`Joiner::join`].
     pub fn encode(&self, chunk: &Chunk, texts: &Texts) -> Result<Vec<u8>> {
         let column = |name: &String| match chunk.get(name).filter(|_| self.printed.contains(name)) {
             Some(numbers) => Ok(crate::delimited::printed(numbers, chunk.length)),
@@ -185,7 +186,7 @@ impl Column {
     }
 }
 
-/// Parquet keeps an unsigned number as the signed one with the same bits.
+/// Writes one column's values. Parquet stores an unsigned number as the signed one with the same bits.
 fn write_values(
     writer: &mut ColumnWriter,
     values: Values,

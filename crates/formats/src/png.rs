@@ -8,7 +8,7 @@ use zlib_rs::{
     crc32::crc32,
 };
 
-/// The filter that takes each level from the one to its left. It needs no other row.
+/// PNG's Sub filter, which subtracts the pixel to the left and so needs no other row.
 const SUB: u8 = 1;
 const ZLIB_HEADER: [u8; 2] = [0x78, 0x01];
 /// An empty DEFLATE block that is marked as the last.
@@ -24,7 +24,7 @@ pub struct Rows {
 }
 
 impl Rows {
-    /// From levels, `width` to a row.
+    /// Compresses grey levels, `width` to a row.
     pub fn compress(levels: &[u8], width: usize) -> Result<Self> {
         let mut filtered = Vec::with_capacity(levels.len() + levels.len() / width);
         for row in levels.chunks_exact(width) {
@@ -44,26 +44,26 @@ impl Rows {
     }
 }
 
-/// Gives the bytes of an 8-bit image in which level 0 is transparent.
+/// Produces the bytes of an 8-bit greyscale image in which level 0 is transparent.
 pub struct PngWriter {
     adler: u32,
 }
 
 impl PngWriter {
-    /// Also gives the start of the file.
+    /// Returns a writer and the first bytes of the file.
     pub fn new([width, height]: [u32; 2]) -> (Self, Vec<u8>) {
         let header = [&width.to_be_bytes()[..], &height.to_be_bytes(), &[8, 0, 0, 0, 0]].concat();
         let chunks = [chunk(b"IHDR", &header), chunk(b"tRNS", &[0, 0]), chunk(b"IDAT", &ZLIB_HEADER)];
         (Self { adler: 1 }, [&b"\x89PNG\r\n\x1a\n"[..], &chunks.concat()].concat())
     }
 
-    /// The file's next bytes.
+    /// Takes the next rows, and returns the file's next bytes.
     pub fn append(&mut self, rows: Rows) -> Vec<u8> {
         self.adler = adler32_combine(self.adler, rows.adler, rows.length);
         rows.chunk
     }
 
-    /// Its last.
+    /// Returns the file's last bytes.
     pub fn finish(self) -> Vec<u8> {
         [chunk(b"IDAT", &[&LAST_BLOCK[..], &self.adler.to_be_bytes()].concat()), chunk(b"IEND", &[])].concat()
     }

@@ -14,18 +14,18 @@ pub const MAX_DECIMALS: u8 = 9;
 pub enum Precision {
     /// The values are still those of a LAS file.
     Stored { scale: f64, offset: f64 },
-    /// They were computed, and digits finer than `step` are noise.
+    /// The values were computed, and digits finer than `step` are noise.
     Computed { step: f64 },
-    /// Only the values can tell.
+    /// The precision can only be found by looking at the values.
     Unknown,
 }
 
 /// The range of one axis, and the decimals that its values have.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Measure {
-    /// Least and greatest.
+    /// The least and greatest value.
     pub range: [f64; 2],
-    /// More than [`MAX_DECIMALS`] if that many are too few.
+    /// The decimals that the values need. It exceeds [`MAX_DECIMALS`] if they need more than that.
     pub decimals: u8,
 }
 
@@ -38,7 +38,7 @@ impl Precision {
         }
     }
 
-    /// The decimals from which a value can be had back at this precision.
+    /// The decimals needed to write a value without losing this precision.
     pub fn decimals(self) -> Option<u8> {
         let resolving = |step: f64| (-step.log10() - 1e-9).ceil().max(0.0) as u8;
         match self {
@@ -53,15 +53,15 @@ impl Precision {
 }
 
 impl Measure {
-    /// Of no values.
+    /// The measure of no values.
     pub const EMPTY: Self = Self { range: [f64::INFINITY, f64::NEG_INFINITY], decimals: 0 };
 
-    /// Counts decimals only if `is_unknown`.
+    /// Measures `values`. Decimals are counted only if `is_unknown`, as that is slow.
     pub fn of(values: &[f64], is_unknown: bool) -> Self {
         Self { range: min_max(values), decimals: if is_unknown { decimals_of(values) } else { 0 } }
     }
 
-    /// Of the values of both.
+    /// The measure of both sets of values together.
     #[must_use]
     pub fn union(self, other: Self) -> Self {
         let range = [self.range[0].min(other.range[0]), self.range[1].max(other.range[1])];

@@ -19,7 +19,7 @@ use crate::{
 
 /// An open file. Thousands may be open at once, so large tables wait for [`pieces`](Self::pieces).
 pub trait Reader {
-    /// What the file says of itself.
+    /// What the file declares about itself.
     fn metadata(&self) -> &Metadata;
 
     /// A decoder of `columns`, which are among the metadata's and include `x`, `y` and `z`.
@@ -28,13 +28,13 @@ pub trait Reader {
     /// The pieces that may hold points of `query`, in a fixed order.
     fn pieces<'a>(&'a self, file: &'a dyn File, query: &'a Query) -> LocalBoxStream<'a, Result<Piece>>;
 
-    /// Whether [`pieces`](Self::pieces) gives every point of the file for `query`, if it has no spans. A reader
-    /// that cannot find a region by itself says so, and sidecars then find it.
+    /// Whether [`pieces`](Self::pieces) gives every point of the file for `query`, ignoring its spans. A reader that
+    /// cannot skip to a region returns true, and sidecars then do the skipping.
     fn reads_everything(&self, query: &Query) -> bool {
         !query.is_bounded()
     }
 
-    /// If the points are in an octree, the levels that have about the number `wanted` in the region of `query`.
+    /// For an octree: how many levels hold about `wanted` points in the region of `query`.
     fn levels<'a>(
         &'a self,
         _: &'a dyn File,
@@ -44,25 +44,26 @@ pub trait Reader {
         Box::pin(std::future::ready(Ok(None)))
     }
 
-    /// If it is a table of text, all of its columns. The metadata has only those of numbers.
+    /// For a text table: all of its columns. The metadata lists only the numeric ones.
     fn table(&self) -> &[TableColumn] {
         &[]
     }
 
-    /// Has one of its decoders also give these columns of its [`table`](Self::table) as they are written.
+    /// Makes a decoder from this reader also give the named columns of [`table`](Self::table) as text.
     fn add_texts(&self, _: &mut Decoder, _names: &[String]) {}
 
-    /// Whatever moves or adds points that a sidecar's other records do not show, such as a unit in a header.
+    /// A summary of anything that changes the points but that a sidecar does not otherwise record, such as a unit in a
+    /// header.
     fn interpretation(&self) -> Option<String> {
         None
     }
 
-    /// The extent of its first few points, if it claims no bounds and opening it showed those.
+    /// The extent of the first few points, for a file that states no bounds but was sampled on opening.
     fn sampled_extent(&self) -> Option<Extent> {
         None
     }
 
-    /// The reader argument that swaps its x and y, if it has one.
+    /// The reader argument that swaps x and y, if this format has one.
     fn swapping(&self) -> Option<swathe_core::Remedy> {
         None
     }
@@ -79,15 +80,16 @@ pub trait Reader {
         None
     }
 
-    /// The cells, if the points are the centres of a raster's.
+    /// The raster, if the points are the centres of its cells.
     fn raster(&self) -> Option<&dyn crate::raster::Raster> {
         None
     }
 
-    /// Tells it the z that the user says stands for no data, if it would otherwise have to guess.
+    /// Tells the reader the user's nodata value, which it might otherwise have to guess.
     fn expect_nodata(&mut self, _: f64) {}
 
-    /// Corrects the heights of its cells, if it has any. Returns whether that has corrected its points too.
+    /// Applies `Correction` to the raster's cells, if the file has any. Returns whether the points are thereby
+    /// corrected too.
     fn correct_cells(&mut self, _: &Correction) -> bool {
         false
     }
@@ -96,25 +98,25 @@ pub trait Reader {
 /// What is known of a file before its points are read.
 #[derive(Clone, Debug, Default)]
 pub struct Metadata {
-    /// Such as `LAZ 1.4` or `CSV`.
+    /// The format's name, such as `LAZ 1.4` or `CSV`.
     pub format: String,
-    /// Its coordinate system and units.
+    /// The file's CRS and units.
     pub declared: Declared,
-    /// How many points it holds.
+    /// How many points the file holds.
     pub count: Count,
-    /// The least and greatest x, y and z that it claims, which are only a hint. Unknown heights are NaN.
+    /// The least and greatest x, y and z that the file claims, which are only a hint. Unknown heights are NaN.
     pub bounds: Option<[f64; 6]>,
-    /// Its columns. `x`, `y` and `z` are always there and finite; they, `w` and `u` are `f64`, and
+    /// The file's columns. `x`, `y` and `z` are always present and finite. Those three, `w` and `u` are `f64`, and
     /// `classification` and `withheld` are `u8`.
     pub columns: Vec<(String, NumberType)>,
-    /// Oddities that do not stop it being read.
+    /// Problems that do not prevent reading.
     pub warnings: Vec<String>,
 }
 
 /// A number of points.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Count {
-    /// A full read that finds another number says so.
+    /// The count that the file states. A full read reports any difference.
     Stated(u64),
     /// An estimate, to show progress by.
     About(u64),
@@ -125,48 +127,48 @@ pub enum Count {
 pub struct Query {
     /// Rectangles in the file's own coordinates, outside which no point is wanted.
     pub region: Option<Vec<Extent>>,
-    /// Those that one task of a split run needs. A reader may leave out pieces that meet none of them, but cuts and
-    /// orders the rest as it does without them, so that every task's sums are those of a single run.
+    /// The rectangles that one task of a split run needs. A reader may leave out pieces that overlap none of them. It
+    /// must cut and order the other pieces as usual, so that the task's sums equal those of a single run.
     pub part: Option<Vec<Extent>>,
     /// From the file's sidecar, the only pieces that are needed, in order.
     pub spans: Option<Vec<Span>>,
     /// The only columns whose bytes are needed.
     pub columns: Option<Vec<String>>,
-    /// The deepest level of an octree that is needed. The levels then come from the top.
+    /// The deepest octree level that is needed. If this is set, pieces come level by level from the root.
     pub depth: Option<u32>,
 }
 
-/// The top of an octree.
+/// The top levels of an octree, down to some depth.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Levels {
-    /// That of the deepest.
+    /// The depth of the deepest level.
     pub depth: u32,
-    /// Those of the nodes that meet the region.
+    /// The points in the nodes that overlap the region.
     pub points: u64,
-    /// About how many of them are within it.
+    /// About how many of those points are inside the region.
     pub within: f64,
 }
 
 /// Where a piece is in its file, in its reader's own terms, such as bytes or rows. Sidecars store it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Span {
-    /// Its first byte or row.
+    /// The piece's first byte or row.
     pub start: u64,
-    /// One past its last.
+    /// One past the piece's last byte or row.
     pub end: u64,
-    /// The lines before it, in a text file.
+    /// The number of lines before the piece, in a text file.
     pub line: u64,
 }
 
 /// Points that decode on their own: about 100,000, and a few tens of megabytes at most.
 pub struct Piece {
-    /// What its decoder is given.
+    /// The bytes to give the decoder.
     pub bytes: Bytes,
-    /// About how much memory it takes to decode.
+    /// About how much memory decoding takes.
     pub memory: u64,
-    /// Lets a sidecar skip it. A file's pieces all have one, or none has.
+    /// The piece's position, which lets a sidecar skip it. Either all of a file's pieces have one, or none has.
     pub span: Option<Span>,
-    /// What else its decoder needs to know.
+    /// Anything else that the decoder needs to know about this piece.
     pub detail: Detail,
 }
 
@@ -176,16 +178,16 @@ pub enum Bytes {
     Ranges(Vec<Range<u64>>),
     /// The whole of a file in or below the same folder.
     Beside {
-        /// Its path from that folder.
+        /// The path, relative to that folder.
         name: String,
-        /// If it is missing, the decoder is given no bytes, and must report the loss.
+        /// Whether the file may be missing. The decoder then gets no bytes, and must report the loss.
         may_be_missing: bool,
     },
-    /// In hand, because the file can only be unpacked in order.
+    /// Already in memory, because the file can only be unpacked in order.
     Ready(Vec<u8>),
 }
 
-/// A format's own description of a piece, on its way to a worker.
+/// A format's own data, serialised for a worker, which only that format can interpret.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Detail(#[serde(with = "serde_bytes")] Vec<u8>);
 
@@ -200,18 +202,18 @@ pub struct Decoded {
     pub outside_header: u64,
     /// Lines that are not points, which the user asked to pass over.
     pub skipped_lines: u64,
-    /// Points that were left out for a number that stands for no data.
+    /// Points that were dropped because a coordinate was a nodata value.
     pub nodata: u64,
     /// The columns that were asked for as text.
     pub texts: Texts,
-    /// The columns whose numbers do not tell all that the file has.
+    /// The columns that lost something when their text was read as numbers.
     pub losses: Vec<crate::texts::Loss>,
-    /// Oddities that did not stop it being read.
+    /// Problems that did not prevent reading.
     pub warnings: Vec<String>,
 }
 
 impl Metadata {
-    /// Whether it has a column of that name.
+    /// Whether the file has a column of that name.
     pub fn has(&self, name: &str) -> bool {
         self.columns.iter().any(|(own, _)| own == name)
     }
@@ -263,7 +265,7 @@ impl Query {
         self.part.as_ref().is_none_or(|part| part.iter().any(|part| part.meets(extent)))
     }
 
-    /// Whether some places are not wanted.
+    /// Whether the query has a region or a part, so that some places are not wanted.
     pub fn is_bounded(&self) -> bool {
         self.region.is_some() || self.part.is_some()
     }

@@ -11,14 +11,14 @@ use swathe_core::Result;
 
 use crate::parquet::failed;
 
-/// Hands out a file's bytes as they come. Any value may be null.
+/// Writes a Parquet file a row group at a time, handing out its bytes as they come. Any value may be null.
 pub struct Records {
     file: SerializedFileWriter<Vec<u8>>,
     is_number: Vec<bool>,
 }
 
 impl Records {
-    /// Each column is its name, and whether it holds numbers rather than text.
+    /// Starts a file. Each column is given as its name, and whether it holds numbers rather than text.
     pub fn new(columns: &[(String, bool)]) -> Result<Self> {
         let field = |(name, is_number): &(String, bool)| {
             Type::primitive_type_builder(

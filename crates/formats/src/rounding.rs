@@ -1,10 +1,11 @@
-//! How a stored value differs from the number that it stands for, so that a limit can keep the values that are on it.
+//! Models the rounding in stored values, so that a filter such as `z <= 10.1` keeps the values that were written as
+//! 10.1.
 
 use swathe_core::NumberType;
 
-/// The share of a magnitude that a few operations in `f64` may cost.
+/// The relative error that a few operations in `f64` may cause.
 pub const ARITHMETIC: f64 = 4.0 * f64::EPSILON;
-/// The share of a step by which scaled whole numbers may miss a limit that they are on.
+/// The fraction of a step by which a scaled integer may miss a limit that it is meant to equal.
 const SHARE_OF_STEP: f64 = 1e-4;
 
 /// What storing and decoding did to the numbers of one column.
@@ -13,9 +14,9 @@ pub struct Rounding {
     digits: Digits,
     /// The scale and offset that decode a stored value.
     applied: [f64; 2],
-    /// The same as their writer meant them, before a float32 held them.
+    /// The scale and offset as the writer meant them, before they were rounded to float32.
     meant: [f64; 2],
-    /// How far off any value may be besides.
+    /// Any further absolute error in a value.
     slack: f64,
 }
 
@@ -30,15 +31,15 @@ enum Digits {
 const UNSCALED: [f64; 2] = [1.0, 0.0];
 
 impl Rounding {
-    /// Of values that are the nearest `f64` to what they stand for, as those of text are.
+    /// No rounding: each value is the nearest `f64` to what was written, as when parsing text.
     pub const NONE: Self = Self::within(0.0);
 
-    /// Of computed values that are no further off than `slack`.
+    /// The rounding of computed values, whose error is at most `slack`.
     pub const fn within(slack: f64) -> Self {
         Self { digits: Digits::Float64, applied: UNSCALED, meant: UNSCALED, slack }
     }
 
-    /// Of values that are stored as `number`, then multiplied by a scale and added to an offset.
+    /// The rounding of values that are stored as `number`, and decoded with a scale and an offset.
     pub fn of(number: NumberType, scale_and_offset: Option<[f64; 2]>) -> Self {
         let applied @ [scale, _] = scale_and_offset.unwrap_or(UNSCALED);
         let (digits, slack) = match number {
@@ -49,13 +50,13 @@ impl Rounding {
         Self { digits, applied, meant: applied.map(as_meant), slack }
     }
 
-    /// The same, of floats that have 16 bits.
+    /// This rounding, for values stored as 16-bit floats.
     #[must_use]
     pub fn in_half_precision(self) -> Self {
         Self { digits: Digits::Float16, ..self }
     }
 
-    /// Of the same values, once they are multiplied by `factor` and `shift` is added.
+    /// The rounding of these values after they are multiplied by `factor` and `shift` is added.
     #[must_use]
     pub fn rescaled(self, factor: f64, shift: f64) -> Self {
         let rescaled = |[scale, offset]: [f64; 2]| [scale * factor, offset * factor + shift];
@@ -67,12 +68,12 @@ impl Rounding {
         }
     }
 
-    /// A range that also holds the values which stand for its ends.
+    /// Widens a range so that it includes the stored values that stand for its two ends.
     pub fn widened(self, [low, high]: [f64; 2]) -> [f64; 2] {
         [low.min(self.decoded(low)) - self.slack_at(low), high.max(self.decoded(high)) + self.slack_at(high)]
     }
 
-    /// The most by which a value of up to this `magnitude` misses the number that it stands for.
+    /// The largest error of a value of up to this `magnitude`.
     pub fn leeway(self, magnitude: f64) -> f64 {
         let half_a_digit = |epsilon: f64| (magnitude + self.applied[1].abs()) * epsilon / 2.0;
         let of_storing = match self.digits {
@@ -83,7 +84,7 @@ impl Rounding {
         of_storing + self.slack_at(magnitude)
     }
 
-    /// What `number` comes back as, once it has been stored.
+    /// The value that `number` becomes after it is stored and decoded.
     fn decoded(self, number: f64) -> f64 {
         let ([scale, offset], stored) = (self.applied, (number - self.meant[1]) / self.meant[0]);
         match self.digits {
@@ -91,7 +92,7 @@ impl Rounding {
             Digits::Float32 => f64::from(stored as f32) * scale + offset,
             _ if self.applied == self.meant => number,
             Digits::Float64 => stored * scale + offset,
-            // A scale that drifts further than this has moved the values for good.
+            // A scale whose error exceeds a quarter of a step has really moved the values, so no allowance is made.
             Digits::Whole => Some(stored * scale + offset)
                 .filter(|it| (it - number).abs() < scale.abs() / 4.0)
                 .unwrap_or(number),
@@ -104,7 +105,7 @@ impl Rounding {
     }
 }
 
-/// 0.01 for 0.009999999776, which is all that a float32 can hold of it.
+/// Undoes float32 rounding where it is evident, as in 0.009999999776 for 0.01.
 fn as_meant(number: f64) -> f64 {
     let single = number as f32;
     // GDAL prints such a number to 15 digits.

@@ -5,7 +5,7 @@ use swathe_core::Arguments;
 
 use crate::delimited::{header, text_field};
 
-/// Columns come in the order that they are first met.
+/// Formats rows as CSV, with the columns in the order that they are first met.
 pub fn csv(rows: &[Arguments]) -> String {
     let columns: Arguments =
         rows.iter().flat_map(Arguments::keys).map(|name| (name.clone(), Value::Null)).collect();
@@ -14,7 +14,7 @@ pub fn csv(rows: &[Arguments]) -> String {
     std::iter::once(header(columns.keys().map(String::as_str), b',')).chain(lines).collect()
 }
 
-/// Text stays text, even if it looks like a formula, and numbers stay numbers. Lists and mappings are JSON.
+/// Formats one CSV line. Text is escaped so that it cannot act as a formula. Lists and mappings are written as JSON.
 pub fn csv_line<'a>(values: impl Iterator<Item = &'a Value>) -> String {
     let field = |value: &Value| match value {
         Value::Null => String::new(),

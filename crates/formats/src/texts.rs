@@ -11,41 +11,41 @@ pub const ROW: &str = "#row";
 /// A column of a table.
 #[derive(Clone, Debug)]
 pub struct TableColumn {
-    /// Its name.
+    /// The column's name.
     pub name: String,
-    /// What the first lines show that it holds.
+    /// What the column holds, judging by the first lines.
     pub holds: Holds,
 }
 
-/// Whether numbers tell all that a column holds.
+/// The kind of values in a table's column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Holds {
     /// Coordinates, and the other columns that have a meaning in Swathe.
     Measures,
-    /// The user's own numbers, which can also be had as they are written.
+    /// The user's own numbers, which can also be read as written.
     Numbers,
     /// Words, or digits that a number would not give back, such as `007`.
     Labels,
 }
 
-/// That the numbers of a column do not tell all that the file has.
+/// A report that reading a column as numbers lost something.
 pub struct Loss {
-    /// Its name.
+    /// The column's name.
     pub column: String,
-    /// What they lack.
+    /// What was lost.
     pub lost: Lost,
     /// The cause and its remedies.
     pub error: Error,
 }
 
-/// What a number cannot hold of a field.
+/// What is lost when a field is read as a number.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Lost {
-    /// Its leading zeros.
+    /// Leading zeros.
     Zeros,
-    /// All of it, since it is no number of the column's type.
+    /// The whole field, since it is not a number of the column's type.
     Words,
-    /// Its last digits, so that it may pass for another id.
+    /// The last digits, so that one id may be mistaken for another.
     Digits,
 }
 
@@ -79,7 +79,7 @@ impl Strings {
         self.ends.push(self.bytes.len() as u32);
     }
 
-    /// Rows count from 1.
+    /// The field of a row, counted from 1. It is empty for any other row.
     pub(crate) fn get(&self, row: usize) -> &[u8] {
         let end_of = |row: usize| self.ends.get(row.checked_sub(1)?).map(|&end| end as usize);
         end_of(row).map_or(&[], |end| &self.bytes[end_of(row - 1).unwrap_or(0)..end])

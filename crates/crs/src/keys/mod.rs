@@ -57,12 +57,12 @@ const USER_DEFINED: u16 = 32767;
 const DOUBLES_TAG: u16 = 34736;
 const ASCII_TAG: u16 = 34737;
 
-/// Whether keys carry this shift to WGS 84. Beside a known datum, zeros are a writer's filler.
+/// Whether this shift to WGS 84 belongs in the keys. With a known datum, a shift of zeros is only filler.
 fn is_kept(shift: &[f64], geodetic: &Geodetic) -> bool {
     geodetic.datum.is_none() || shift.iter().any(|&number| number != 0.0)
 }
 
-/// Follows the name of a known datum that is written without its code.
+/// The suffix on the name of a known datum that is written without its code.
 const WITH_OWN_SHIFT: &str = " with its own shift";
 
 /// The contents of the three GeoTIFF tags.
@@ -94,7 +94,7 @@ impl GeoKeys {
         self.short(key).filter(|code| (1024..USER_DEFINED).contains(code)).map(u32::from)
     }
 
-    /// A key's numbers, which are empty if it points outside the tag.
+    /// A key's numbers, which are empty if the key points outside the tag.
     fn numbers(&self, key: u16) -> Option<&[f64]> {
         let (count, offset) = self.entry(key, DOUBLES_TAG)?;
         Some(self.doubles.get(offset.into()..usize::from(offset) + count).unwrap_or_default())

@@ -76,7 +76,7 @@ fn projected_by_code(
     if unit.same_as(known_unit) {
         return Ok(known);
     }
-    // The customary way to declare a State Plane zone in feet.
+    // A code with a different unit is the customary way to declare a State Plane zone in feet.
     let kind = Kind::Projected(geodetic.clone(), projection.clone(), unit.clone());
     Ok(Definition::without_code(&format!("{} in {unit}", known.name), kind))
 }
@@ -180,7 +180,7 @@ fn heights(keys: &GeoKeys, warnings: &mut Vec<String>) -> Heights {
     let by_code =
         code.and_then(registry::vertical).or_else(|| Some(three_dimensional()?.1)).unwrap_or_default();
     let by_citation = || {
-        // A citation is free text, so a name that we do not know counts only where it is the definition.
+        // A citation is free text, so an unknown name counts only if the vertical CRS is user-defined.
         let is_definition = keys.short(VERTICAL_CRS) == Some(USER_DEFINED);
         VerticalDatum::from_name(&keys.text(VERTICAL_CITATION)?)
             .filter(|datum| datum.code.is_some() || is_definition)

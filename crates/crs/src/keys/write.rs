@@ -23,8 +23,8 @@ pub fn write(definition: &Definition, heights: &Heights) -> Result<GeoKeys> {
     uncoded.map_or_else(|| write_as_it_is(definition, heights), Ok)
 }
 
-/// GDAL drops the shift of any datum that it knows. So where that shift is the definition's own, the datum is written
-/// as an unknown one, under a name by which our reader knows it again.
+/// GDAL drops the shift of any datum that it knows. So a datum with a custom shift is written as an unknown datum,
+/// under a name that Swathe's reader recognises.
 fn with_datum_by_name(definition: &Definition) -> Option<Definition> {
     let known = definition.kind.geodetic()?;
     known.to_wgs84.filter(|shift| is_kept(shift, known) && !states_listed_shift(known))?;

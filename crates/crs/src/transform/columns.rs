@@ -5,7 +5,7 @@ use swathe_core::min_max;
 use super::Transform;
 use super::fit::{Fit, SAMPLES};
 
-/// Below this, fitting would cost a large share of what it saves.
+/// With fewer points than this, fitting a polynomial costs much of what it saves.
 const MIN_POINTS: usize = 3 * SAMPLES;
 /// Enough halvings to get from the whole earth to a few kilometres on both axes.
 const MAX_SPLITS: u32 = 32;
@@ -41,7 +41,7 @@ impl Transform {
             return self.interpolate(&fit, x, y, edges);
         }
 
-        // Halving the box parts outliers from the rest at once, and wide data in a few rounds.
+        // Halving the box isolates outliers at once, and makes wide data small enough to fit in a few rounds.
         let is_low = |(&x, &y): (&f64, &f64)| {
             if ![west, east, south, north].iter().all(|edge| edge.is_finite()) {
                 x.is_finite() && y.is_finite()

@@ -1,4 +1,4 @@
-//! The extent that a box has in the target CRS.
+//! The bounding box, in the target CRS, of a box in the source CRS.
 
 use swathe_core::{Result, fail};
 
@@ -21,7 +21,7 @@ impl Transform {
             fail!(Crs, "the extent {west}/{east}/{south}/{north} in {from} cannot be expressed in {to}");
         };
         if to.is_geographic() {
-            // Rounding must not carry a west edge of -180 round to 180.
+            // Rounding must not wrap a west edge of -180 to 180.
             let turns = 360.0 * ((extent[0] + 180.0 + 1e-9) / 360.0).floor();
             (extent[0], extent[1]) = ((extent[0] - turns).max(-180.0), extent[1] - turns);
             if extent[1] - extent[0] >= 360.0 - 1e-9 {
@@ -33,7 +33,8 @@ impl Transform {
         Ok(extent)
     }
 
-    /// Whether the edge of the target's map parts this box, so that its envelope spans a wide gap between the sides.
+    /// Whether this box straddles the edge of the target projection's map, such as Mercator's antimeridian. Its halves
+    /// then land far apart, and its envelope spans the gap between them.
     pub fn tears(&self, bounds: [f64; 4]) -> bool {
         let outline = (0..4 * STEPS_PER_SIDE).map(|step| on_outline(bounds, step as f64));
         let mut eastings: Vec<f64> = outline.filter_map(|[x, y]| Some(self.point(x, y)?[0])).collect();
@@ -88,7 +89,7 @@ impl Transform {
         })
     }
 
-    /// Whether the outline's extent holds the inside too. It does not if a singularity lies there.
+    /// Whether the outline's extent contains the box's interior too, which fails if a singularity lies inside.
     fn holds_interior(&self, [west, east, south, north]: [f64; 4], extent: [f64; 4]) -> bool {
         let fractions = (0..INNER_LINES).map(|line| (line as f64 + 0.5) / INNER_LINES as f64);
         let mut lattice = fractions.clone().flat_map(|u| fractions.clone().map(move |v| (u, v)));
@@ -108,7 +109,7 @@ impl Transform {
     }
 }
 
-/// The point this many steps anticlockwise from the south-west corner.
+/// The point on a box's outline that is `steps` anticlockwise from the south-west corner.
 fn on_outline([west, east, south, north]: [f64; 4], steps: f64) -> [f64; 2] {
     let along = (steps / STEPS_PER_SIDE as f64).rem_euclid(4.0);
     let part = |from: f64, to: f64| from + (to - from) * along.fract();

@@ -8,9 +8,9 @@ use super::{Transform, metres_per_unit};
 const TOLERANCE: f64 = 1e-4;
 /// Added to the bound for the exact transform's own rounding and iteration, in metres.
 const NOISE: f64 = 1e-6;
-/// Lines of the checking lattice. They fall on the peaks of the fourth-order terms, which are the error.
+/// The number of grid lines on which a fit is checked. They fall on the peaks of the fourth-order error terms.
 const CHECK_LINES: usize = 9;
-/// The exact transforms that a fit costs.
+/// How many exact transforms one fit costs.
 pub const SAMPLES: usize = 16 + CHECK_LINES * CHECK_LINES;
 
 /// The Chebyshev polynomials up to the third, as coefficients of 1, u, u² and u³.

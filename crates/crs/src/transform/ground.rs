@@ -8,7 +8,7 @@ use swathe_core::Result;
 use super::side::Side;
 use crate::Crs;
 
-/// Of the polygon that stands for a circle. It strays from the circle by 0.02% of the radius.
+/// The sides of the polygon that stands for a circle, from which it strays by 0.02% of the radius.
 const CIRCLE_SIDES: u32 = 128;
 
 /// Measures shapes that are given in one CRS.
@@ -19,20 +19,20 @@ pub struct Ground {
 }
 
 impl Crs {
-    /// How far along x the same places come again, if they do: in degrees, and on a Mercator map.
+    /// The distance in x after which the map repeats. Only geographic CRSs and Mercator maps have one.
     pub fn period(&self) -> Option<f64> {
         if self.is_geographic() {
             return Some(360.0);
         }
         let side = Side::new(self).ok().filter(Side::repeats)?;
         let x = |longitude: f64| Some(side.to_coordinates([longitude, 0.0])?[0]);
-        // The map's own edge may lie between one of the pairs.
+        // The map's edge may lie between one of the two pairs of longitudes, so the shorter distance is the true one.
         Some(4.0 * (x(90.0)? - x(0.0)?).abs().min((x(0.0)? - x(-90.0)?).abs()))
     }
 }
 
 impl Ground {
-    /// It is an error if the CRS's projection is unknown.
+    /// Fails if the CRS's projection is unknown.
     pub fn new(crs: &Crs) -> Result<Self> {
         let side = Side::new(crs)?;
         let ellipsoid = side.geodetic.ellipsoid;
@@ -44,14 +44,14 @@ impl Ground {
         })
     }
 
-    /// The metres along the shortest way between two positions. None if the CRS cannot hold them.
+    /// The geodesic distance between two positions, in metres. None if either is outside the CRS's domain.
     pub fn length(&self, from: [f64; 2], to: [f64; 2]) -> Option<f64> {
         let (from, to) = (self.side.to_degrees(from)?, self.side.to_degrees(to)?);
         Some(self.geodesic.inverse(from[1], from[0], to[1], to[0]))
     }
 
-    /// The square metres within a closed ring, signed by its direction. Its edges must be short, unless they follow
-    /// meridians and parallels. None if the CRS cannot hold it.
+    /// The signed area of a closed ring, in square metres. Its edges must be short, unless they follow meridians and
+    /// parallels. None if a vertex is outside the CRS's domain.
     pub fn area(&self, ring: &[[f64; 2]]) -> Option<f64> {
         if self.is_geographic {
             // Edges are straight in degrees, not geodesics, and may enclose the whole earth.
@@ -70,7 +70,7 @@ impl Ground {
         Some(polygon.compute(true).1)
     }
 
-    /// For each radian of longitude.
+    /// The area between the equator and `latitude`, for each radian of longitude.
     fn area_from_equator(&self, latitude: f64) -> f64 {
         let (radius, flattening) = (self.geodesic.equatorial_radius(), self.geodesic.flattening());
         let (sine, eccentricity) =
@@ -83,7 +83,7 @@ impl Ground {
             * (sine / (1.0 - scaled * scaled) + scaled.atanh() / eccentricity)
     }
 
-    /// A closed ring with the area of the circle of so many metres. None if the CRS cannot hold it.
+    /// A closed ring with the same area as a circle of radius `metres`. None if it leaves the CRS's domain.
     pub fn circle(&self, centre: [f64; 2], metres: f64) -> Option<Vec<[f64; 2]>> {
         let [longitude, latitude] = self.side.to_degrees(centre)?;
         let angle = TAU / f64::from(CIRCLE_SIDES);

@@ -35,9 +35,9 @@ thread_local! {
 struct Plan {
     from: Crs,
     to: Crs,
-    /// None if both are the same, in which case nothing need be known about them.
+    /// None if the two CRSs are the same, in which case their definitions are not needed.
     sides: Option<Arc<[Side; 2]>>,
-    /// The ways to shift the datum, best first, each with its transform once it has been asked for.
+    /// The candidate datum shifts, best first, each with its transform, which is built on first use.
     routes: Vec<(Route, OnceLock<Result<Transform>>)>,
 }
 
@@ -77,12 +77,12 @@ impl Plan {
     }
 }
 
-/// A change of horizontal CRS, whose datum shift is yet to be chosen for a place.
+/// A change of horizontal CRS, before a datum shift is chosen for a particular place.
 #[derive(Clone)]
 pub struct Reprojection(Arc<Plan>);
 
 impl Reprojection {
-    /// Prepares the change, or finds it among those this thread has prepared.
+    /// Prepares the reprojection, or takes it from this thread's cache.
     pub fn new(from: &Crs, to: &Crs) -> Result<Self> {
         PLANS.with_borrow_mut(|plans| {
             let is_wanted = |plan: &&Arc<Plan>| {
@@ -98,7 +98,7 @@ impl Reprojection {
         })
     }
 
-    /// The transform that suits data around this position in the source CRS. It depends on nothing else.
+    /// The transform for data around this position in the source CRS. Only the position affects the choice.
     pub fn near(&self, x: f64, y: f64) -> Result<Transform> {
         let Plan { from, to, sides, routes } = &*self.0;
         let position = sides.as_ref().and_then(|sides| sides[0].to_degrees([x, y]));
@@ -129,7 +129,7 @@ struct Stages {
     to: Crs,
     sides: Option<Arc<[Side; 2]>>,
     shifts: Vec<proj_core::Transform>,
-    /// None between equal or merely renamed systems, where the answer is the input, to the last bit.
+    /// None between equal or merely renamed CRSs, where the output must equal the input to the last bit.
     rounding: Option<Rounding>,
 }
 
@@ -139,14 +139,14 @@ impl Transform {
         &self.0.description
     }
 
-    /// The transform of one point to about a micrometre, or None if either CRS cannot hold it.
-    /// Longitudes come out between -180 and 180.
+    /// Transforms one point, to about a micrometre. None if it is outside either CRS's domain. Longitudes come out
+    /// between -180 and 180.
     pub fn point(&self, x: f64, y: f64) -> Option<[f64; 2]> {
         let position = self.unrounded(x, y)?;
         Some(self.0.rounding.map_or(position, |rounding| rounding.position(position)))
     }
 
-    /// An [`envelope`](Self::envelope) to about a tenth of a millimetre, as the edges of a grid.
+    /// Rounds an [`envelope`](Self::envelope) to about a tenth of a millimetre, for use as a grid's edges.
     pub fn rounded(&self, edges: [f64; 4]) -> [f64; 4] {
         self.0.rounding.map_or(edges, |rounding| rounding.edges(edges))
     }

@@ -14,7 +14,7 @@ pub struct Rounding {
 }
 
 impl Rounding {
-    /// To steps of a micrometre, or somewhat less.
+    /// Rounding to a micrometre on the ground, or somewhat less.
     pub fn of(crs: &Crs) -> Self {
         let (metres, mut steps_per_unit) = (metres_per_unit(crs), 1.0);
         while metres / steps_per_unit > 1.2e-6 {
@@ -27,13 +27,13 @@ impl Rounding {
         position.map(|value| to_step(value, self.steps_per_unit))
     }
 
-    /// Coarser, since any difference in a grid's edges shows in its file.
+    /// Rounds a grid's edges, a hundred times more coarsely, since any difference in them shows in the file.
     pub fn edges(self, edges: [f64; 4]) -> [f64; 4] {
         edges.map(|value| to_step(value, self.steps_per_unit / 100.0))
     }
 }
 
-/// Adding zero drops the sign that noise would give to a zero.
+/// Rounds to a whole step. Adding zero turns -0 into 0, since noise would decide that sign.
 fn to_step(value: f64, steps_per_unit: f64) -> f64 {
     (value * steps_per_unit).round() / steps_per_unit + 0.0
 }

@@ -19,7 +19,7 @@ const ALIKE: [u32; 2] = [1116, 6269];
 #[derive(Clone, Default)]
 pub struct Route {
     shifts: Vec<Shift>,
-    /// Whether a step with no known shift is taken to be none.
+    /// Whether a step with no known shift is treated as no shift, which PROJ calls a ballpark transformation.
     is_ballpark: bool,
     margin: f64,
 }
@@ -130,7 +130,7 @@ impl Route {
     }
 
     pub fn compile(&self) -> Result<Vec<proj_core::Transform>> {
-        // Applying both would leave a millimetre, since the height in between is not carried along.
+        // Applying a shift and then its inverse would leave a millimetre of error, since the height between is dropped.
         if matches!(&self.shifts[..], [first, second] if first.is_undone_by(second)) {
             return Ok(Vec::new());
         }

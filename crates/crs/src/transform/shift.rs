@@ -8,7 +8,7 @@ use proj_core::{
 use super::side::{bare_datum, convert, geographic, wrapped};
 use crate::geodetic::{ETRS89_DATUM, Ellipsoid, Geodetic, WGS84_DATUM};
 
-/// Datums closer than this to WGS 84 may be taken for each other when no shift is known.
+/// Datums closer than this to WGS 84 are treated as equal when no shift between them is known.
 const BALLPARK_METRES: f64 = 5.0;
 
 /// "CH1903 to WGS 84 (1)", which PROJ passes over for the Swiss grids in favour of swisstopo's own.
@@ -89,7 +89,7 @@ impl Shift {
         self.operation.id.map(|id| id.0)
     }
 
-    /// In metres.
+    /// The stated accuracy, in metres.
     pub fn accuracy(&self) -> Option<f64> {
         self.operation.accuracy.map(|accuracy| accuracy.meters)
     }
@@ -98,12 +98,12 @@ impl Shift {
         self.operation.superseded
     }
 
-    /// Where it is meant to be used; nothing means anywhere.
+    /// The shift's areas of use. An empty list means anywhere.
     pub fn areas(&self) -> &[AreaOfUse] {
         &self.operation.areas_of_use
     }
 
-    /// Whether `next` undoes it exactly, as between CH1903 and CH1903+.
+    /// Whether `next` exactly undoes this shift, as between CH1903 and CH1903+.
     pub fn is_undone_by(&self, next: &Self) -> bool {
         let [start, end] = [&self.ends[0], &next.ends[1]].map(|end| end.datum().ellipsoid());
         matches!(self.operation.method, OperationMethod::Helmert { .. })
@@ -112,7 +112,7 @@ impl Shift {
             && (start.semi_major_axis(), start.b()) == (end.semi_major_axis(), end.b())
     }
 
-    /// None if it leaves longitude and latitude as they are.
+    /// Builds the transform. None if the shift leaves longitude and latitude unchanged.
     pub fn compile(&self) -> proj_core::Result<Option<proj_core::Transform>> {
         let [from, to] = &self.ends;
         let same_ellipsoid = self.ends.iter().all(|end| {
@@ -133,7 +133,7 @@ impl Shift {
         proj_core::Transform::from_crs_defs_with_selection_options(from, to, options).map(Some)
     }
 
-    /// How far it moves a corner of its area, in metres.
+    /// How far the shift moves a corner of its area of use, in metres.
     fn size(&self) -> Option<f64> {
         let Some(at) = self.corner() else { return self.compile().ok()?.is_none().then_some(0.0) };
         Some(metres_between(at, self.moved(at)?))
@@ -148,8 +148,8 @@ impl Shift {
     }
 }
 
-/// Whether a definition's own shift does what one of the registry's for its datum does, to a few centimetres. Older
-/// software wrote that into every definition, so it says no more than the datum does.
+/// Whether a definition's TOWGS84 matches a shift that the registry lists for its datum, to a few centimetres. Older
+/// software wrote such a shift into every definition, so it adds nothing to the datum.
 pub fn states_listed_shift(geodetic: &Geodetic) -> bool {
     let Some((datum, own)) = geodetic.greenwich_datum().zip(Shift::stated(geodetic, false)) else {
         return false;

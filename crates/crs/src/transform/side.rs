@@ -8,8 +8,8 @@ use crate::geodetic::{Ellipsoid, Geodetic};
 use crate::projection::Method;
 use crate::{Crs, registry};
 
-/// Far from its centre a projection's series return numbers that mean nothing. Such a point is told by
-/// not coming back to within this many metres.
+/// Far from a projection's centre, its series return meaningless numbers. Such a point is detected because a round trip
+/// misses it by more than this many metres.
 const ROUND_TRIP_METRES: f64 = 1.0;
 
 pub struct Side {
@@ -56,7 +56,7 @@ impl Side {
         Ok(Self { geodetic: geodetic.clone(), map: Some(map) })
     }
 
-    /// Whether it is a map whose x may run on past the antimeridian.
+    /// Whether this is a projection whose x may run on past the antimeridian.
     pub fn repeats(&self) -> bool {
         self.map.as_ref().is_some_and(|map| map.repeats)
     }
@@ -88,18 +88,18 @@ pub fn convert(transform: &proj_core::Transform, [x, y]: [f64; 2]) -> Option<[f6
     transform.convert((x, y)).ok().map(Into::into)
 }
 
-/// A longitude and latitude with the longitude wrapped, unless they are more likely metres than degrees.
+/// A longitude and latitude with the longitude wrapped. None if the numbers are too large to be degrees.
 pub fn on_globe([longitude, latitude]: [f64; 2]) -> Option<[f64; 2]> {
     (longitude.abs() <= 720.0 && latitude.abs() <= 90.0 + 1e-9)
         .then(|| [wrapped(longitude), latitude.clamp(-90.0, 90.0)])
 }
 
-/// The same direction between -180 and 180. Values in that range keep every bit.
+/// Wraps a longitude into -180 to 180. Values already in that range are returned exactly.
 pub fn wrapped(degrees: f64) -> f64 {
     if degrees.abs() <= 180.0 { degrees } else { degrees - 360.0 * (degrees / 360.0).round() }
 }
 
-/// A datum that `proj-core` takes to be the same as any other on this ellipsoid.
+/// A datum with no shift, which `proj-core` treats as equal to any other on this ellipsoid.
 pub fn bare_datum(ellipsoid: Ellipsoid) -> proj_core::Result<Datum> {
     let shape = match ellipsoid.inverse_flattening {
         0.0 => proj_core::Ellipsoid::sphere(ellipsoid.semi_major),

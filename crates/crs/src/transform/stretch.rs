@@ -1,13 +1,14 @@
-//! How much longer a map draws things than they are on the ground.
+//! A projection's scale factors: how much longer things are on the map than on the ground.
 
 use super::side::{Side, wrapped};
 use crate::{Crs, definition::Kind};
 
-/// Short enough for the scale to be the same along it.
+/// The distance over which scale is measured, short enough for the scale to be constant along it.
 const STEP_METRES: f64 = 20.0;
-/// People take the metres of national and polar grids at face value, and those are off by a few percent at most.
+/// The scale error that is tolerated. Users take national and polar grids at face value, and those err by a few
+/// percent.
 const USUAL_ERROR: f64 = 0.05;
-/// The same for a Mercator, which is nobody's survey grid unless it is as true as this.
+/// The scale error that is tolerated in a Mercator, which serves as a survey grid only where it is this accurate.
 const MERCATOR_ERROR: f64 = 0.01;
 
 /// The scale factors of a projected CRS.
@@ -17,31 +18,31 @@ pub struct Stretch {
 }
 
 impl Stretch {
-    /// None unless it is a projection that Swathe can compute.
+    /// None unless the CRS is a projection that Swathe can compute.
     pub fn of(crs: &Crs) -> Option<Self> {
         let Kind::Projected(.., unit) = &crs.definition().kind else { return None };
         Some(Self { side: Side::new(crs).ok()?, step: STEP_METRES / unit.metres })
     }
 
-    /// The metres of x and of y that a metre on the ground takes at a position. None if that is off the map.
+    /// The scale factors along x and y at a position. None if the position is off the map.
     pub fn at(&self, [x, y]: [f64; 2]) -> Option<[f64; 2]> {
         let start = self.side.to_degrees([x, y])?;
         let along = |end| Some(STEP_METRES / self.chord(start, self.side.to_degrees(end)?));
         Some([along([x + self.step, y])?, along([x, y + self.step])?])
     }
 
-    /// Whether lengths in the map's units would mislead, where it has these `factors`.
+    /// Whether these scale `factors` are so far from 1 that lengths in map units would mislead.
     pub fn matters(&self, factors: [f64; 2]) -> bool {
         let limit = if self.is_mercator() { MERCATOR_ERROR } else { USUAL_ERROR };
         factors.iter().any(|factor| (factor - 1.0).abs() > limit)
     }
 
-    /// Whether its scale grows without bound towards the poles.
+    /// Whether this is a Mercator projection, whose scale grows without bound towards the poles.
     pub fn is_mercator(&self) -> bool {
         self.side.repeats()
     }
 
-    /// The straight distance between two places on the ellipsoid, which holds at a pole too.
+    /// The straight-line distance between two places on the ellipsoid, which is valid at a pole too.
     fn chord(&self, from: [f64; 2], to: [f64; 2]) -> f64 {
         let ellipsoid = self.side.geodetic.ellipsoid;
         let squared = ellipsoid.flattening() * (2.0 - ellipsoid.flattening());

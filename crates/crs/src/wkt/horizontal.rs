@@ -36,8 +36,8 @@ pub fn read(node: &Node, binding: Option<&Node>, reading: &mut Reading) {
     reading.horizontal = Some(definition);
 }
 
-/// What to make of a code whose definition we cannot read. A projection that we can read would have been
-/// read, so the text then contradicts the code, unless it gives no projection at all.
+/// The CRS for an element whose code is given but whose definition cannot be read. If the code's projection is a
+/// readable one, the text must contradict the code, unless the text gives no projection at all.
 fn by_code_alone(node: &Node, code: u32, geographic: bool, unit: Option<Unit>) -> Option<Definition> {
     let Some((known, _)) = registry::crs(code) else {
         return Some(Definition { name: node.name().into(), ..Definition::opaque(code, geographic, unit) });

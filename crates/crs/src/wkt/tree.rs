@@ -11,7 +11,7 @@ pub const MAX_DEPTH: usize = 24;
 /// `KEYWORD[value, value, CHILD[...], ...]`.
 #[derive(Default)]
 pub struct Node {
-    /// In upper case.
+    /// The element's keyword, in upper case.
     pub keyword: String,
     /// The texts, numbers and bare words, in order.
     pub values: Vec<String>,
@@ -63,7 +63,7 @@ impl Node {
         Some([1.0, 0.9].into_iter().find(|exact| (degrees / exact - 1.0).abs() < 1e-5).unwrap_or(degrees))
     }
 
-    /// In lower case.
+    /// The direction of each axis, in lower case.
     pub fn axis_directions(&self) -> impl Iterator<Item = String> {
         self.all(&["AXIS"])
             .filter_map(|axis| axis.values.get(1))
@@ -117,7 +117,7 @@ pub fn parse(text: &str) -> Result<Vec<Node>> {
     Ok(current.children)
 }
 
-/// Splits off the rest of a quoted text, in which a doubled quote stands for one.
+/// Splits a quoted text from what follows it. `rest` starts after the opening quote, and `""` stands for `"`.
 fn quotation(mut rest: &str) -> Result<(String, &str)> {
     let mut value = String::new();
     loop {

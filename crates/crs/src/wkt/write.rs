@@ -64,7 +64,7 @@ fn earth(geodetic: &Geodetic) -> String {
         Some(6326) => "WGS_1984".into(),
         Some(6269) => "North_American_Datum_1983".into(),
         Some(6267) => "North_American_Datum_1927".into(),
-        // We lack the official name. PROJ fetches it by code when the one given has an underscore.
+        // The registry lacks the official name. PROJ looks it up by code when the name given has an underscore.
         Some(_) => format!("{}_datum", geodetic.name.replace(' ', "_")),
         None => geodetic.name.clone(),
     };

@@ -13,7 +13,7 @@ use swathe_core::{File, Grouped, Result, fail};
 pub use self::unpacker::Unpacker;
 use crate::inflate::{Compression, GZIP_SIGNATURE};
 
-/// Each becomes an entry, which is held in memory.
+/// The limit on members, since each becomes an entry that is held in memory.
 const MAX_MEMBERS: u64 = 250_000;
 
 /// A kind of archive.
@@ -27,39 +27,39 @@ pub enum Kind {
     Gzip,
 }
 
-/// A run of an archive's bytes: one member of a zip, or all of another kind.
+/// A byte range that unpacks on its own: one member of a zip, or a whole tar or gzip file.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Section {
-    /// Where it is.
+    /// The section's bytes in the archive.
     pub range: Range<u64>,
-    /// Its one member's name. A tar has none.
+    /// The name of the section's only member. None for a tar, which names its members itself.
     pub name: Option<String>,
-    /// The size and CRC-32 that it must unpack to, if those are stated apart from it.
+    /// The unpacked size and CRC-32, if the archive's directory states them.
     pub promised: Option<(u64, u32)>,
     compression: Compression,
 }
 
 /// What an archive holds.
 pub struct Contents {
-    /// Those with a member that may be wanted.
+    /// The sections that may hold a wanted member.
     pub sections: Vec<Section>,
     /// The names of links, which are in no section.
     pub links: Vec<String>,
 }
 
-/// What unpacking gives.
+/// One step in unpacking a section.
 #[derive(Serialize, Deserialize)]
 pub enum Event {
-    /// A file begins, with its name as the archive has it. Any file before it has ended.
+    /// A new member begins, with this name. The previous member has ended.
     Member(String),
-    /// More of that file.
+    /// More bytes of the current member.
     Bytes(ByteBuf),
     /// The name of a link or a device.
     Link(String),
 }
 
 impl Kind {
-    /// The one that a file's name ends in.
+    /// The kind of archive that a file name's extension indicates.
     pub fn of(name: &str) -> Option<Self> {
         let endings = [
             (".zip", Self::Zip),
@@ -72,7 +72,8 @@ impl Kind {
         endings.into_iter().find(|(ending, _)| name.ends_with(ending)).map(|(_, kind)| kind)
     }
 
-    /// `was_decoded` says that a server called the file's own gzip a transfer's, so that it came inflated.
+    /// Lists the archive's sections. `was_decoded` means that a server sent a gzip file as `Content-Encoding: gzip`, so
+    /// that it arrived already inflated.
     pub async fn contents(
         self,
         file: &dyn File,

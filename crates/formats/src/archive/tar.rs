@@ -9,7 +9,7 @@ use tar_core::{
 use super::{Event, check_count};
 
 const RECORD_BYTES: u64 = 512;
-/// A member's headers, with its long name and attributes.
+/// The limit on a member's headers, including a long name and attributes.
 const MAX_HEADER_BYTES: usize = 256 << 10;
 
 pub struct Tar {
@@ -17,7 +17,7 @@ pub struct Tar {
     header: Vec<u8>,
     /// The length at which `header` is worth parsing.
     needed: usize,
-    /// What is still to come of a member, and then what is to be passed over.
+    /// The bytes of the current member that are still to come. The `padding` after them is skipped.
     data: u64,
     padding: u64,
     members: u64,
@@ -84,7 +84,7 @@ impl Tar {
         check_count(self.members)
     }
 
-    /// Without a record of zeros at its end, it may have been cut between two members.
+    /// Checks for the closing record of zeros, without which the tar may have been cut between two members.
     pub fn finish(&self) -> Result<()> {
         let is_closed =
             self.header.len() >= RECORD_BYTES as usize && self.header.iter().all(|byte| *byte == 0);

@@ -1,4 +1,4 @@
-//! From a section's bytes to its members', in bounded memory.
+//! Unpacks a section into its members' bytes, in bounded memory.
 
 use swathe_core::{Result, fail};
 
@@ -6,10 +6,10 @@ use super::{Event, Section, tar::Tar};
 use crate::inflate::Inflater;
 
 const STEP_BYTES: u64 = 1 << 20;
-/// A small file should not pay for a large buffer.
+/// The first step is short, so that a small file does not pay for a large buffer.
 const FIRST_STEP_BYTES: u64 = 32 << 10;
 
-/// It is fed a section's bytes in order.
+/// Unpacks one section, whose bytes it is fed in order.
 pub struct Unpacker {
     section: Section,
     inflater: Inflater,
@@ -20,23 +20,23 @@ pub struct Unpacker {
 }
 
 impl Unpacker {
-    /// One that needs feeding.
+    /// An unpacker that has been fed nothing yet.
     pub fn new(section: Section) -> Self {
         let (inflater, tar) = (Inflater::new(section.compression), section.name.is_none().then(Tar::new));
         Self { section, inflater, tar, has_begun: false, size: 0, crc: 0 }
     }
 
-    /// Gives it the next bytes, once it has asked for them.
+    /// Supplies the next bytes. Call this only after [`step`](Self::step) has asked for more.
     pub fn feed(&mut self, input: Vec<u8>) {
         self.inflater.feed(input);
     }
 
-    /// How many bytes it has inflated.
+    /// How many bytes have been inflated so far.
     pub fn size(&self) -> u64 {
         self.size
     }
 
-    /// Adds the events of about a megabyte. Returns whether it needs feeding.
+    /// Unpacks about a megabyte into `events`. Returns whether more input is needed.
     pub fn step(&mut self, events: &mut Vec<Event>) -> Result<bool> {
         self.try_step(events).map_err(|error| self.naming_member(error))
     }

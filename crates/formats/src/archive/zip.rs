@@ -24,7 +24,7 @@ const CP437: &str = "ÇüéâäàåçêëèïîìÄÅÉæÆôöòûùÿÖÜ¢£�
 struct Loaded {
     tail: Part,
     local_header: RefCell<Part>,
-    /// The first place that was asked for in vain.
+    /// The first offset that `rawzip` asked for and that was not loaded.
     missed: Cell<Option<u64>>,
 }
 
@@ -103,7 +103,7 @@ pub async fn contents(file: &dyn File, is_wanted: &dyn Fn(&str) -> bool) -> Resu
     Ok(contents)
 }
 
-/// Reads more of the file's end until that holds the directory.
+/// Finds the central directory, reading more of the file's end until all of it is loaded.
 async fn locate(file: &dyn File, buffer: &mut [u8]) -> Result<ZipArchive<Loaded>> {
     let mut start = file.size().saturating_sub(2 * SEARCH_BYTES);
     for _ in 0..4 {
@@ -134,7 +134,7 @@ fn name_of(record: &ZipFileHeaderRecord) -> String {
     str::from_utf8(bytes).map_or_else(|_| bytes.iter().map(letter).collect(), String::from)
 }
 
-/// Members that share their bytes can make a small file unpack to any size.
+/// Refuses members that overlap, since they can make a small file unpack to any size.
 fn check_apart(sections: &[Section], directory: u64) -> Result<()> {
     let mut edges: Vec<_> = sections.iter().map(|section| [section.range.start, section.range.end]).collect();
     edges.sort_unstable();

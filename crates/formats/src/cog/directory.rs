@@ -12,7 +12,7 @@ pub enum Field {
     Shorts(Vec<u16>),
     Longs(Vec<u32>),
     Doubles(Vec<f64>),
-    /// As wide as the file's offsets.
+    /// File offsets: 4 bytes each in TIFF, and 8 in BigTIFF.
     Offsets(Vec<u64>),
 }
 
@@ -38,8 +38,8 @@ impl Field {
     }
 }
 
-/// The file's signature, `note`, and the directories. The long tile tables go last, so that a reader's
-/// first request finds every directory.
+/// Encodes the file's signature, `note` and the directories. The long tile tables go last, so that a reader's first
+/// request finds every directory.
 pub fn serialise(directories: &[Directory], note: &str, big: bool) -> Vec<u8> {
     let word = if big { 8 } else { 4 };
     let put =

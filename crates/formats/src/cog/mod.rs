@@ -25,11 +25,11 @@ pub struct Description {
     pub size: [u32; 2],
     /// Each band's name and unit.
     pub bands: Vec<(String, Option<String>)>,
-    /// GDAL's six numbers.
+    /// GDAL's geotransform.
     pub geotransform: Option<[f64; 6]>,
     /// The coordinate reference system.
     pub keys: Option<GeoKeys>,
-    /// What its cells are.
+    /// The type of the cells.
     pub samples: Samples,
     /// Names and values for the dataset's metadata.
     pub metadata: Vec<(String, String)>,
@@ -58,8 +58,8 @@ pub struct TilePlace {
     pub corner: [u32; 2],
 }
 
-/// Lays out a file. Give it every tile in the order of [`tiles`](Self::tiles), then write its
-/// [`head`](Self::head) at the start.
+/// Lays out a COG. Append every tile in the order of [`tiles`](Self::tiles), then write the [`head`](Self::head) at the
+/// start of the file.
 pub struct CogWriter {
     description: Description,
     /// The size of each level, from full resolution down to a single tile.

@@ -1,11 +1,11 @@
-//! Heights or shades, in which NaN marks an empty cell, to the samples of tiles.
+//! Converts heights or shades, with NaN for an empty cell, to the samples of COG tiles.
 
 use swathe_core::Result;
 
 use super::{Samples, TILE_SIDE, compress_tile, tile::compress_levels};
 
 impl Samples {
-    /// The compressed tiles, from west to east, of rows of `width` cells that are no higher than a tile.
+    /// Compresses one row of tiles, from west to east. `cells` is `width` wide and at most one tile high.
     pub fn compress_row(self, cells: &[f32], width: usize) -> Result<Vec<Vec<u8>>> {
         let compress = |left: usize| {
             let rows = cells.chunks_exact(width).map(|row| &row[left..width.min(left + TILE_SIDE)]);
@@ -23,7 +23,7 @@ pub fn levels(cells: &[f32]) -> Vec<u8> {
     cells.iter().copied().map(level).collect()
 }
 
-/// Padded with empty cells.
+/// Converts rows to one tile, padded with empty cells.
 fn tile<'a, T: Copy>(rows: impl Iterator<Item = &'a [f32]>, convert: impl Fn(f32) -> T) -> Vec<T> {
     let mut tile = vec![convert(f32::NAN); TILE_SIDE * TILE_SIDE];
     for (to, row) in tile.chunks_exact_mut(TILE_SIDE).zip(rows) {
@@ -38,8 +38,8 @@ fn level(cell: f32) -> u8 {
     (if cell > 0.0 { cell } else { 0.0 } + (1 << 23) as f32).to_bits() as u8
 }
 
-/// Gives the bytes of a cell. A height that happens to be at `nodata` must not vanish, and GDAL takes for nodata
-/// whatever is within four epsilons of it.
+/// Returns a function that encodes a cell. GDAL treats any value within four epsilons of `nodata` as empty, so a real
+/// height that close is nudged away.
 fn stored(nodata: f32) -> impl Fn(f32) -> [u8; 4] {
     let margin = nodata.abs() * (5.0 * f32::EPSILON);
     let beside = if nodata > 0.0 { (nodata - margin).next_down() } else { (nodata + margin).next_up() };

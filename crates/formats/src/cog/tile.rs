@@ -1,4 +1,4 @@
-//! One tile's cells to its compressed bytes.
+//! Compresses one tile's cells.
 
 use swathe_core::{Result, fail};
 use zlib_rs::{DeflateConfig, ReturnCode, Strategy};
@@ -11,7 +11,7 @@ pub fn compress_tile(cells: &[u8]) -> Result<Vec<u8>> {
     const ROW: usize = TILE_SIDE * 4;
     let mut predicted = vec![0; cells.len()];
     for (row, differences) in cells.as_chunks::<ROW>().0.iter().zip(predicted.as_chunks_mut::<ROW>().0) {
-        // The bytes of equal significance side by side, the most significant first, after a leading zero.
+        // Group the bytes by significance, most significant first, after a leading zero.
         let mut planes = [0; ROW + 1];
         for (plane, bytes) in planes[1..].as_chunks_mut::<TILE_SIDE>().0.iter_mut().enumerate() {
             for (byte, cell) in bytes.iter_mut().zip(row.as_chunks().0) {

@@ -14,11 +14,11 @@ use crate::{
 };
 
 pub const ENTRY_LENGTH: usize = 32;
-/// Of all the pages that one query reads: four million nodes, or some hundred billion points.
+/// The limit on the pages that one query reads: four million nodes, or some hundred billion points.
 const MAX_BYTES: u64 = 128 << 20;
 /// A node is decoded whole, so its size bounds a worker's memory.
 const MAX_NODE_BYTES: u64 = 1 << 29;
-/// The nodes whose first point is looked at before a region relies on the octree.
+/// How many nodes have their first point checked before a region query relies on the octree.
 const PROBES: usize = 4;
 
 pub type Node = Entry<Place>;
@@ -35,7 +35,8 @@ impl<'a> Hierarchy<'a> {
         Self { file, header, bytes_read: Cell::new(0) }
     }
 
-    /// The nodes that `query` needs, in file order or, for a depth, level by level. It stops trusting an octree that the points belie.
+    /// The nodes that `query` needs: in file order, or level by level if it gives a depth. If sampled points lie
+    /// outside their nodes, `octree` is marked as untrusted.
     pub async fn nodes(&self, root: Place, octree: &mut Octree, query: &Query) -> Result<Vec<Node>> {
         let first = self.page(Key::default(), root).await?;
         if octree.prunes(query) {
@@ -104,7 +105,7 @@ impl<'a> Hierarchy<'a> {
         Ok(node)
     }
 
-    /// Whether a few of the smallest nodes begin with a point of their own. A chunk's first is not compressed.
+    /// Whether the first point of a few deep nodes lies inside its node. A chunk's first point is stored uncompressed.
     async fn bears_out(&self, page: &[Node], octree: &Octree) -> Result<bool> {
         let mut nodes: Vec<&Node> = page.iter().filter(|node| node.points > Some(0)).collect();
         swathe_core::sort::by_key(&mut nodes, |node| node.key);

@@ -1,4 +1,4 @@
-//! The record that follows a COPC file's header, and places its octree and its hierarchy.
+//! The COPC info record, which follows the header and locates the octree's cube and its hierarchy.
 
 use std::ops::Range;
 
@@ -6,14 +6,14 @@ use swathe_core::{Extent, File, Result};
 
 use crate::las::{array, text};
 
-/// The record's head and payload. The specification fixes their place.
+/// The bytes of the record's header and payload, at the offset that the specification fixes.
 const RECORD: Range<u64> = 375..375 + 54 + 160;
 
 #[derive(Clone)]
 pub struct Info {
     pub centre: [f64; 3],
     pub half_size: f64,
-    /// Between the root's points. It halves at each level.
+    /// The distance between the root node's points, which halves at each level.
     pub spacing: f64,
     pub root_page: Place,
 }
@@ -26,7 +26,7 @@ pub struct Place {
 }
 
 impl Info {
-    /// `None` if the file has no such record.
+    /// Reads the info record. `None` if the file has none.
     pub async fn read(file: &dyn File) -> Result<Option<Self>> {
         if file.size() < RECORD.end {
             return Ok(None);
@@ -42,7 +42,7 @@ impl Info {
         }))
     }
 
-    /// The ground under the root's cube.
+    /// The horizontal extent of the root cube.
     pub fn extent(&self) -> Extent {
         let ([x, y, _], half) = (self.centre, self.half_size);
         [x - half, x + half, y - half, y + half].into()

@@ -1,4 +1,4 @@
-//! A COPC file as the pipeline sees it.
+//! The [`Reader`] for COPC.
 
 use futures::{
     StreamExt, TryFutureExt,
@@ -18,7 +18,7 @@ use crate::{
     octree::{self, Claim, Octree, Walk},
 };
 
-/// Each node is a range to fetch, and a tree may have any number of tiny ones.
+/// The most nodes in a piece. Each node is a range to fetch, and a tree may have any number of tiny ones.
 const PIECE_NODES: usize = 256;
 
 pub struct CopcReader {
@@ -29,7 +29,7 @@ pub struct CopcReader {
 }
 
 impl CopcReader {
-    /// Reads no more of the file, unless `recover` has to learn whether the hierarchy is whole.
+    /// Opens the octree. This reads nothing more, unless `recover` needs to check that the hierarchy is intact.
     pub async fn open(bytes: &dyn File, file: LasFile, info: &Info, args: &LasArgs) -> Result<Self> {
         let (header, mut metadata) = (&file.header, file.metadata());
         let resolution = octree::resolution(args.resolution.as_ref())?;
@@ -59,7 +59,7 @@ impl CopcReader {
         Ok(Self { file, metadata, octree, root_page: info.root_page })
     }
 
-    /// Takes a piece's worth of nodes. Two or more decode faster than one. `None` if none is in the query's part.
+    /// Takes enough nodes for one piece, since several decode faster than one. `None` if none is in the query's part.
     fn next_piece(
         &self,
         left: &mut std::vec::IntoIter<Node>,

@@ -1,4 +1,4 @@
-//! An EPT tree as the pipeline sees it.
+//! The [`Reader`] for EPT.
 
 use futures::{
     StreamExt, TryStreamExt,
@@ -23,20 +23,20 @@ use crate::{
     rounding::Rounding,
 };
 
-/// Real ones have a few kilobytes.
+/// The limit on `ept.json`. Real ones have a few kilobytes.
 const MAX_DESCRIPTION_BYTES: u64 = 4 << 20;
-/// About a million nodes. Entwine starts a new file long before.
+/// The limit on a hierarchy file, about a million nodes. Entwine starts a new file long before.
 const MAX_PAGE_BYTES: u64 = 32 << 20;
 
 /// Entwine Point Tiles, named by their `ept.json`.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct EptArgs {
-    /// Reads only the levels of the octree that give this spacing, in the unit of x and y. Default: all.
+    /// Reads only as many levels of the octree as give this point spacing, in the unit of x and y. Default: all levels.
     pub resolution: Option<Spelling>,
-    /// With `false`, a region skips no node. It is for a tree whose points are not where its octree has them.
+    /// Set `false` to read every node, even outside the region. Use it if points lie outside the nodes that list them.
     pub trust_octree: Option<bool>,
-    /// Reads the whole points that remain in damaged tiles, and reports the loss.
+    /// Reads the intact points of damaged tiles, and reports how many were lost.
     pub recover: bool,
 }
 
@@ -111,7 +111,7 @@ pub async fn open(file: &dyn File, args: EptArgs) -> Result<Box<dyn Reader>> {
     Ok(Box::new(EptReader { metadata, octree, encoding, schema, recover: args.recover }))
 }
 
-/// A damaged one is reported when its points are read.
+/// Opens the root tile. A damaged tile gives `None` here, and is reported when its points are read.
 async fn root_tile(file: &dyn File) -> Result<Option<LasFile>> {
     match file.read_member(&Encoding::Laszip.path(Key::default()), MAX_TILE_BYTES).await? {
         Some(tile) => Ok(LasFile::open(&tile, true).await.ok()),
@@ -140,7 +140,7 @@ async fn read_page(file: &dyn File, top: Key) -> Result<Vec<Entry<()>>> {
 }
 
 impl Srs {
-    /// The definition if it can be used, else the codes.
+    /// The CRS from the WKT if that is usable, or else from the EPSG codes.
     fn declared(self) -> Declared {
         let stated = Declared::from_las(self.wkt.as_deref(), None, true);
         let code = |code: Option<Spelling>| code.map(|code| code.to_string()).filter(|code| !code.is_empty());

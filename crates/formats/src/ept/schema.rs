@@ -8,7 +8,7 @@ use swathe_core::{NumberType, Result, Values, fail};
 use crate::las::{RESERVED, take_name};
 use crate::rounding::Rounding;
 
-/// As in LAS.
+/// The longest record, which is the same as in LAS.
 const MAX_RECORD_LENGTH: usize = 65_535;
 
 /// PDAL's names for the LAS fields, and ours.
@@ -137,7 +137,7 @@ impl Column {
         matches!(self.name.as_str(), "x" | "y" | "z")
     }
 
-    /// The type of its values.
+    /// The type of the column's decoded values.
     pub fn number(&self) -> NumberType {
         if self.bit.is_some() || matches!(self.name.as_str(), "classification" | "withheld") {
             NumberType::U8

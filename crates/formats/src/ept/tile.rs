@@ -1,4 +1,4 @@
-//! A tile's bytes to named columns.
+//! Decodes an EPT tile into named columns.
 
 use std::io::Read;
 
@@ -9,7 +9,7 @@ use swathe_core::{Chunk, ErrorCode, Grouped, Remedy, Result, counted, deferred_i
 use super::schema::Schema;
 use crate::{Decoded, Detail, las, octree::Claim};
 
-/// Of a tile, packed or unpacked. Real ones have a few megabytes.
+/// The limit on a tile, packed or unpacked. Real ones have a few megabytes.
 pub const MAX_TILE_BYTES: u64 = 512 << 20;
 
 /// How tiles are stored.
@@ -30,7 +30,7 @@ pub struct Decoder {
 }
 
 impl Encoding {
-    /// From a `dataType`.
+    /// Parses the `dataType` of `ept.json`.
     pub fn named(name: &str) -> Result<Self> {
         Ok(match name {
             "laszip" => Self::Laszip,
@@ -51,13 +51,13 @@ impl Encoding {
 }
 
 impl Decoder {
-    /// The tile, not the hierarchy, says how many points there are.
+    /// Decodes one tile. Where the tile and the hierarchy disagree on the number of points, the tile wins.
     pub(crate) fn decode(&self, detail: &Detail, bytes: Vec<u8>) -> Result<Decoded> {
         let claim: Claim = detail.get()?;
         let path = self.encoding.path(claim.key);
         let decoded = match self.encoding {
             _ if self.recover && bytes.is_empty() => Err(ErrorCode::Damaged.error("it is missing or empty")),
-            // The tree says what its tiles are, so this is no other format.
+            // `ept.json` says that the tiles are LAZ, so a wrong signature is damage rather than another format.
             Encoding::Laszip if !bytes.is_empty() && !bytes.starts_with(b"LASF") => {
                 Err(ErrorCode::Damaged.error("it does not begin with `LASF`, as a LAZ tile does"))
             }

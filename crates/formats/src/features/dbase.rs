@@ -1,4 +1,4 @@
-//! The table of a shapefile's attributes.
+//! The `.dbf` table of a shapefile's attributes.
 
 use encoding_rs::{Encoding, WINDOWS_1252};
 use serde_json::Value;
@@ -10,8 +10,8 @@ const DELETED: u8 = b'*';
 const END_OF_FIELDS: u8 = b'\r';
 
 impl Features {
-    /// Gives each feature its row of a `.dbf`, and drops those whose row is deleted. `cpg` is the text of the file
-    /// that names its encoding.
+    /// Gives each feature its row of a `.dbf`, and drops the features whose row is deleted. `cpg` is the text of the
+    /// `.cpg` file, which names the encoding.
     pub(super) fn add_dbase(&mut self, bytes: &[u8], cpg: Option<&str>) -> Result<()> {
         let Some((head, rest)) = bytes.split_first_chunk::<32>() else {
             fail!(Damaged, "its .dbf is cut short")

@@ -1,4 +1,4 @@
-//! GeoJSON. A value of the wrong shape is the fault of its own feature, not of the file.
+//! GeoJSON. A malformed value makes only its own feature faulty, not the file.
 
 use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
@@ -11,13 +11,14 @@ const NO_GEOMETRY: &str = "it is not a GeoJSON geometry, a feature or a position
 type Packed = [[[u8; 8]; 2]];
 
 impl Features {
-    /// A collection, a feature, a bare geometry, or a list of features, geometries and positions.
+    /// Parses a collection, a feature, a bare geometry, or a list of features, geometries and positions.
     pub fn from_geojson(bytes: &[u8]) -> Result<Self> {
         Self::with_vertices(bytes, &[])
     }
 
-    /// What `pkg/src/zonal-areas.ts` makes, since printing and parsing numbers takes longer than measuring zones:
-    /// GeoJSON whose rings are `{ "vertices": [start, end] }`, a zero byte, then every vertex as two `f64`.
+    /// Parses the packed form that the npm package sends, because printing and parsing coordinates takes longer than
+    /// measuring zones. It is GeoJSON whose rings are `{ "vertices": [start, end] }`, a zero byte, and then every
+    /// vertex as two `f64`.
     pub fn from_packed(bytes: &[u8]) -> Result<Self> {
         let (text, rest) = bytes.split_at(memchr::memchr(0, bytes).unwrap_or(bytes.len()));
         let numbers = rest.get(1..).unwrap_or_default().as_chunks().0;
@@ -216,7 +217,7 @@ impl<'a> de::Visitor<'a> for NodeVisitor {
     fn visit_seq<A: de::SeqAccess<'a>>(self, mut list: A) -> Result<Node, A::Error> {
         let mut items = std::iter::from_fn(|| list.next_element().transpose()).fuse();
         match [items.next().transpose()?, items.next().transpose()?] {
-            // What follows is a height or a measure.
+            // Any further number in a position is a height or a measure, and is ignored.
             [Some(Node::Number(x)), Some(Node::Number(y))] => {
                 items.try_for_each(|item| item.map(drop)).map(|()| Node::Position([x, y]))
             }

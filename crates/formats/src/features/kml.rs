@@ -10,7 +10,7 @@ impl Features {
         let text = decode_text(bytes);
         let document = roxmltree::Document::parse(&text)
             .map_err(|cause| ErrorCode::Damaged.error(format!("not KML: {cause}")))?;
-        // Each level would hold a copy of all the positions below it.
+        // Nesting is refused because each level would hold a copy of all the positions below it.
         let is_nested = |node: &roxmltree::Node| {
             let name = node.tag_name().name();
             matches!(name, "Placemark" | "Polygon" | "Point")

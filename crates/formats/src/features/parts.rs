@@ -1,7 +1,7 @@
-//! Sorting a shapefile's rings into polygons. It lists outlines and holes alike.
+//! Groups a shapefile's rings into polygons, since the format lists outlines and holes together.
 //!
-//! Outlines should run clockwise and holes the other way. Where the largest ring does not, its writer paid no heed to
-//! winding, and only their nesting tells them apart.
+//! Outlines should run clockwise and holes anticlockwise. If the largest ring runs the wrong way, the writer ignored
+//! winding, and only nesting tells outlines from holes.
 
 use std::cell::OnceCell;
 
@@ -10,32 +10,32 @@ use swathe_core::{
     ring::{Ring, contains, signed_area},
 };
 
-/// So many places along a ring show whether it is within another.
+/// How many points along a ring are tested to decide whether it is inside another.
 const PROBES: usize = 8;
-/// The degrees that an edge seems to span, if it may be a short one across the antimeridian.
+/// An edge that spans this many degrees may really be a short one across the antimeridian.
 const JUMP: std::ops::Range<f64> = 240.0..359.999_999;
 
 struct Part {
     ring: Ring,
-    /// Positive if it runs anticlockwise.
+    /// The signed area, positive if the ring runs anticlockwise.
     area: f64,
     extent: Extent,
-    /// Its position in the file.
+    /// The ring's position in the file.
     place: usize,
-    /// The place of the last clockwise ring up to it. Most writers put holes right after their outline.
+    /// The position of the last clockwise ring at or before this one. Most writers put holes right after their outline.
     leader: Option<usize>,
-    /// Its edges by their spans of y alone, since one outline may be asked about thousands of rings.
+    /// An index of the ring's edges by y, since one outline may be tested against thousands of rings.
     spans: OnceCell<ExtentTree>,
 }
 
-/// Each is the places within an odd number of its rings. Its first is an anticlockwise outline, as in other formats.
-/// The polygons may overlap.
+/// Groups rings into polygons, which follow the even-odd rule and may overlap. Each polygon's first ring is an
+/// anticlockwise outline, as in other formats.
 pub fn polygons(mut rings: Vec<Ring>) -> Vec<Vec<Ring>> {
     rings.retain(|ring| !ring.is_empty());
     let mut polygons = if rings.len() == 1 {
         vec![rings]
     } else if rings.iter().any(jumps) {
-        // Such a ring seems to enclose the rest of the world, so nothing can be told of what is within it.
+        // A ring across the antimeridian seems to enclose the rest of the world, so nesting cannot be tested.
         rings.sort_by_cached_key(|ring| !jumps(ring));
         vec![rings]
     } else {
@@ -78,7 +78,7 @@ fn nested(rings: Vec<Ring>) -> Vec<Vec<Ring>> {
         let (outlines, holes): (Vec<usize>, Vec<_>) = around.iter().partition(|&&at| owners[at] == at);
         let solid = outlines.into_iter().filter(|&outline| holes.iter().all(|&hole| owners[hole] != outline));
         let owner = solid.max_by_key(|&outline| (Some(parts[outline].place) == part.leader, outline));
-        // A hole that sticks out of its outline must not become a part, which would fill it.
+        // A hole that sticks out of its outline must not become a polygon of its own, which would fill the hole.
         let outline_at = |at: [f64; 2]| {
             let is_outline = |&other: &usize| owners.get(other) == Some(&other);
             let mut outlines = tree.holding(at).into_iter().filter(is_outline);
@@ -94,7 +94,7 @@ fn nested(rings: Vec<Ring>) -> Vec<Vec<Ring>> {
 }
 
 impl Part {
-    /// Whether `other` lies within it. A copy of a ring does so only if both run as holes do, beneath two outlines.
+    /// Whether `other` lies inside this ring. Identical rings nest only if both run as holes, under different outlines.
     fn holds(&self, other: &Self) -> bool {
         if self.extent.union(&other.extent) != self.extent {
             return false;
@@ -105,7 +105,7 @@ impl Part {
         other.probes().all(|at| self.contains(at))
     }
 
-    /// Just inside the middles of some edges, since it may touch another ring or run along it.
+    /// Test points just inside the midpoints of some edges, since the ring may touch another or run along it.
     fn probes(&self) -> impl Iterator<Item = [f64; 2]> {
         let inward = 1e-4_f64.copysign(self.area);
         let edges = self.ring.windows(2).filter(|edge| edge[0] != edge[1]);

@@ -9,7 +9,7 @@ const HEADER_BYTES: usize = 100;
 const RECORD_HEAD_BYTES: usize = 8;
 
 impl Features {
-    /// With its CRS and its attributes, if their files are there.
+    /// Reads a shapefile, with its CRS and attributes if the `.prj` and `.dbf` exist.
     pub(super) async fn read_shapefile(file: &dyn File, bytes: &[u8]) -> Result<Self> {
         let (stem, own) = file.name().rsplit_once('.').unwrap_or_default();
         let beside = async |ending: &str| {
@@ -38,7 +38,7 @@ impl Features {
     }
 }
 
-/// A `.shp` and a `.shx` begin alike.
+/// Checks the header that a `.shp` and a `.shx` share, and returns the bytes after it.
 fn after_header(bytes: &[u8]) -> Result<&[u8]> {
     let Some((header @ [0, 0, 0x27, 0x0a, ..], rest)) = bytes.split_first_chunk::<HEADER_BYTES>() else {
         fail!(Damaged, "not a shapefile");
@@ -50,7 +50,7 @@ fn after_header(bytes: &[u8]) -> Result<&[u8]> {
     Ok(rest)
 }
 
-/// Lengths and offsets count 16-bit words.
+/// Converts a length or offset, which shapefiles count in 16-bit words.
 fn in_bytes(words: [u8; 4]) -> usize {
     (u32::from_be_bytes(words) as usize).saturating_mul(2)
 }
@@ -65,7 +65,8 @@ fn consecutive_shapes(mut rest: &[u8]) -> Result<Vec<Feature>> {
     Ok(features)
 }
 
-/// An edit in place leaves gaps and old shapes behind, so only the index says which records count.
+/// Reads the shapes that the `.shx` lists. Editing in place leaves gaps and old shapes, so only the index can be
+/// trusted.
 fn indexed_shapes(bytes: &[u8], index: &[u8]) -> Result<Vec<Feature>> {
     let mut total = 0;
     let listed = |&[offset, _]: &[[u8; 4]; 2]| {
@@ -84,7 +85,7 @@ fn indexed_shapes(bytes: &[u8], index: &[u8]) -> Result<Vec<Feature>> {
     after_header(index)?.as_chunks().0.as_chunks().0.iter().map(listed).collect()
 }
 
-/// Its shape, and the bytes that it takes.
+/// The shape in the first record of `bytes`, and that record's length.
 fn first_record(bytes: &[u8]) -> Option<(Feature, usize)> {
     let ([_, _, _, _, words @ ..], after) = bytes.split_first_chunk::<RECORD_HEAD_BYTES>()?;
     let record = after.get(..in_bytes(*words))?;

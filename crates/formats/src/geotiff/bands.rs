@@ -1,4 +1,4 @@
-//! What GDAL's two tags say of the bands.
+//! The bands' nodata, scale, offset, unit and name, from GDAL's two TIFF tags.
 
 use swathe_core::{ErrorCode, NumberType, Result, fail};
 
@@ -8,16 +8,16 @@ use crate::raster::Band;
 const GDAL_METADATA: u16 = 42112;
 const GDAL_NODATA: u16 = 42113;
 
-/// `heights` are the scale and offset of a lone band for which GDAL states none.
+/// Describes each band. `heights` is the scale and offset to use for a lone band if GDAL's tags give none.
 pub async fn read(directory: &Directory<'_>, image: &Image, heights: Option<[f64; 2]>) -> Result<Vec<Band>> {
-    // GDAL writes it as text, and THREDDS long wrote a number.
+    // GDAL writes nodata as text, but THREDDS long wrote it as a number.
     let nodata = match directory.number(GDAL_NODATA).await? {
         Some(number) => as_stored(number, image),
         None => nodata(&directory.text(GDAL_NODATA).await?, image)?,
     };
     let [scale, offset] = heights.filter(|_| image.samples == 1).unwrap_or([1.0, 0.0]);
     let mut bands = vec![Band { nodata, scale, offset, ..Band::default() }; image.samples];
-    // Users' own items can hold anything, so those that matter here are parsed one by one.
+    // Users' own items may not be valid XML, so the items that matter here are parsed one by one.
     let metadata = directory.text(GDAL_METADATA).await?;
     for item in metadata.split("<Item ").skip(1).filter_map(|rest| Some(rest.split_once('<')?.0)) {
         if item.contains("role=") {
@@ -67,7 +67,7 @@ pub fn nodata(text: &str, image: &Image) -> Result<Option<f64>> {
     })
 }
 
-/// None if no cell can hold it.
+/// The nodata value rounded to the image's number type. None if no cell can hold it.
 pub fn as_stored(nodata: f64, image: &Image) -> Option<f64> {
     let bits = 8 * image.encoding.number.size() as i32;
     let within = |least: f64| (least..=least + 2_f64.powi(bits) - 1.0).contains(&nodata).then_some(nodata);

@@ -14,7 +14,7 @@ use crate::inflate::check_zstd;
 
 /// With this much input, or else all of it, a [`Decompressor`] always makes progress.
 pub const STEP_BYTES: usize = 256 << 10;
-/// What level 22 declares, however small the block.
+/// The Zstandard window that compression level 22 declares, however small the block.
 const MAX_ZSTD_WINDOW: u64 = 128 << 20;
 
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,7 +29,7 @@ pub enum Codec {
         is_ycbcr: bool,
     },
     WebP,
-    /// With the codec that wraps it.
+    /// LERC, and the codec that wraps it.
     Lerc(Box<Codec>),
 }
 
@@ -73,7 +73,7 @@ impl Codec {
         }
     }
 
-    /// Whether it knows of rows and columns, and unpacks only whole blocks.
+    /// Whether this is an image codec, which knows of rows and columns and unpacks only whole blocks.
     pub fn is_picture(&self) -> bool {
         matches!(self, Self::Jpeg { .. } | Self::WebP | Self::Lerc(_))
     }
@@ -91,10 +91,10 @@ pub enum ZstdStage {
     Blocks { awaits_checksum: bool },
 }
 
-/// A stream of bytes, partly unpacked.
+/// The state of a compressed stream that is partly unpacked.
 pub enum Decompressor {
     Lzw(weezl::decode::Decoder),
-    /// With whether its checksum has been met.
+    /// The flag says whether the stream has reached its checksum.
     Deflate(Box<Inflate>, bool),
     Zstd(Box<FrameDecoder>, ZstdStage),
     /// What is left of the current run, and its byte if it repeats one.
@@ -131,7 +131,7 @@ impl Decompressor {
         while let Some(more) = self.step(&mut input, &mut output[written..])? {
             written += more;
         }
-        // Some writers pad the last strip. Damage can look the same, until the checksum.
+        // Some writers pad the last strip. Only the checksum tells that from damage.
         while self.awaits_checksum() {
             if self.step(&mut input, &mut [0; 4096])?.is_none() {
                 fail!(Damaged, "it ends before its checksum");
@@ -140,13 +140,13 @@ impl Decompressor {
         Ok(written)
     }
 
-    /// Whether what it has unpacked is yet to be verified.
+    /// Whether the bytes unpacked so far are still to be verified by a checksum.
     pub fn awaits_checksum(&self) -> bool {
         matches!(self, Self::Deflate(_, false) | Self::Zstd(_, ZstdStage::Blocks { awaits_checksum: true }))
     }
 
-    /// Takes bytes off the front of `input`. Returns the bytes written, or nothing if it could do no more.
-    /// With no room left, DEFLATE still goes on to its checksum if that comes next.
+    /// Consumes bytes from the front of `input`. Returns how many bytes were written, or `None` if no progress was
+    /// possible. Even with `output` full, DEFLATE goes on to its checksum if that comes next.
     pub fn step(&mut self, input: &mut &[u8], output: &mut [u8]) -> Result<Option<usize>> {
         let before = input.len();
         let written = match self {

@@ -1,4 +1,4 @@
-//! The files beside a TIFF in which GIS programs keep what they do not write into it.
+//! The `.aux.xml` and `.msk` files beside a TIFF, where GIS programs keep extra metadata and masks.
 
 use roxmltree::{Document, Node};
 use swathe_core::{File, Result, fail, is_url};
@@ -18,12 +18,12 @@ const MAX_BYTES: u64 = 64 << 20;
 #[derive(Default)]
 pub struct Companions {
     auxiliary: Option<String>,
-    /// A TIFF.
+    /// The bytes of the `.msk`, which is itself a TIFF.
     pub mask: Option<Vec<u8>>,
 }
 
 impl Companions {
-    /// A remote file has none, since asking would triple the requests that it takes to open one.
+    /// Reads the companion files. A remote file's are ignored, since looking would triple the requests to open it.
     pub async fn read(file: &dyn File) -> Result<Self> {
         if is_url(file.location()) {
             return Ok(Self::default());
@@ -35,7 +35,7 @@ impl Companions {
         })
     }
 
-    /// As in GDAL, the `.aux.xml` outranks the tags.
+    /// Applies the `.aux.xml`, which outranks the TIFF's tags, as in GDAL.
     pub fn amend(&self, image: &Image, place: &mut Place, bands: &mut [Band]) -> Result<()> {
         let Some(text) = self.auxiliary.as_deref().filter(|text| !text.trim().is_empty()) else {
             return Ok(());
@@ -73,7 +73,7 @@ fn amend(text: &str, image: &Image, place: &mut Place, bands: &mut [Band]) -> Re
     Ok(())
 }
 
-/// GDAL writes 15 digits, and the bytes of any value that needs more.
+/// The exact nodata value. GDAL writes 15 digits, and adds the bytes in hex if the value needs more.
 fn exact_nodata(band: Node) -> Option<f64> {
     let hex = band.children().find(|child| child.has_tag_name("NoDataValue"))?.attribute("le_hex_equiv")?;
     let bits = u64::from_str_radix(hex, 16).ok().filter(|_| hex.len() == 16)?;

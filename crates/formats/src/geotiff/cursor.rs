@@ -13,7 +13,7 @@ pub struct Cursor {
     unread: Range<u64>,
     input: Vec<u8>,
     consumed: usize,
-    /// How many bytes it has unpacked.
+    /// How many bytes have been unpacked so far.
     pub position: u64,
 }
 
@@ -22,7 +22,7 @@ impl Cursor {
         Self { decompressor, unread: stored, input: Vec::new(), consumed: 0, position: 0 }
     }
 
-    /// The unpacked bytes of `range`, which is not empty and does not start before its position.
+    /// Returns the unpacked bytes of `range`, which must not be empty or start before `position`.
     pub async fn take(&mut self, file: &dyn File, range: Range<u64>) -> Result<Vec<u8>> {
         let mut output = vec![0; (range.end - range.start) as usize];
         while self.position < range.start {
@@ -33,7 +33,7 @@ impl Cursor {
         Ok(output)
     }
 
-    /// Goes on to the checksum, if its codec has one.
+    /// Reads on to the block's checksum, if the codec has one.
     pub async fn finish(&mut self, file: &dyn File) -> Result<()> {
         let mut rest = vec![0; STEP_BYTES];
         while self.decompressor.awaits_checksum() {

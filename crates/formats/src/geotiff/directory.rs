@@ -16,7 +16,7 @@ pub struct Tiff<'a> {
     file: &'a dyn File,
     pub is_big_endian: bool,
     pub is_big_tiff: bool,
-    /// Where its first directory is.
+    /// The offset of the first directory.
     pub first: u64,
     /// What has been read so far, by offset.
     held: RefCell<Vec<(u64, Vec<u8>)>>,
@@ -26,7 +26,7 @@ pub struct Tiff<'a> {
 pub struct Directory<'a> {
     pub tiff: &'a Tiff<'a>,
     fields: BTreeMap<u16, Field>,
-    /// Where the next one is, or 0.
+    /// The offset of the next directory, or 0.
     pub next: u64,
 }
 
@@ -59,7 +59,7 @@ impl<'a> Tiff<'a> {
         Ok(Self { first: unsigned(&first, is_big_endian), ..tiff })
     }
 
-    /// The bytes of `range`, if an earlier read brought them.
+    /// The bytes of `range`, if an earlier read fetched them.
     pub fn held(&self, range: &Range<u64>) -> Option<Vec<u8>> {
         self.held.borrow().iter().find_map(|(start, bytes)| {
             let within = |offset: u64| usize::try_from(offset.checked_sub(*start)?).ok();
@@ -109,14 +109,14 @@ impl<'a> Tiff<'a> {
 }
 
 impl Field {
-    /// Where those of its values are.
+    /// The byte range in the file of the field's values with these indexes.
     pub fn bytes(&self, values: Range<u64>) -> Range<u64> {
         let at =
             |index: u64| self.offset.saturating_add(index.saturating_mul(self.kind.element_size() as u64));
         at(values.start)..at(values.end)
     }
 
-    /// Its values, from their bytes.
+    /// Decodes the field's values, from their bytes, as integers.
     pub fn integers(&self, bytes: &[u8]) -> Result<Vec<u64>> {
         use TagType::{Byte, Long, Long8, SLong, SLong8, SShort, Short};
         if !matches!(self.kind, Byte | Short | SShort | Long | SLong | Long8 | SLong8) {
@@ -127,7 +127,7 @@ impl Field {
     }
 }
 
-/// A tag that is absent has no values.
+/// In these methods, an absent tag has no values.
 impl Directory<'_> {
     pub fn field(&self, tag: u16) -> Option<&Field> {
         self.fields.get(&tag)
@@ -175,7 +175,7 @@ impl Directory<'_> {
             Float | Double => self.doubles(tag).await?.first().copied(),
             Rational | SRational => Some(whole(&first[..4]) / whole(&first[4..])),
             Short | SShort | Long | SLong | Long8 | SLong8 => Some(whole(first)),
-            // Several bytes are text under another name.
+            // Several bytes are really text, whatever the tag's type says.
             Byte | SByte if field.count == 1 => Some(whole(first)),
             _ => None,
         })

@@ -8,10 +8,11 @@ use super::{codec::Codec, directory::Directory, table::Table};
 
 /// A larger block is unpacked a few rows at a time, if its codec allows.
 const MAX_WHOLE_BYTES: u64 = 16 << 20;
-/// A strip is unpacked beside its stored bytes and its cells, and all three must fit the least memory of a run.
+/// The limit for strips is lower: the stored bytes, the unpacked strip and its cells must all fit the smallest memory
+/// budget.
 const MAX_WHOLE_STRIP_BYTES: u64 = 8 << 20;
 const MAX_WHOLE_CELLS: u64 = 4 << 20;
-/// For the codecs that do not.
+/// The limit on a block for the codecs that can only unpack it whole.
 const MAX_PICTURE_BYTES: u64 = 64 << 20;
 const PHOTOMETRIC_YCBCR: u64 = 6;
 
@@ -34,7 +35,7 @@ pub struct Encoding {
     pub codec: Codec,
     pub predictor: Predictor,
     pub is_big_endian: bool,
-    /// Of one stored sample, which may be narrower than `number`.
+    /// The bits in one stored sample, which may be narrower than `number`.
     pub bits: usize,
     pub number: NumberType,
     /// How many samples of each cell a block holds: all of them, or one.
@@ -121,22 +122,23 @@ impl Image {
         Ok(())
     }
 
-    /// The cells that are best read together.
+    /// The columns and rows that are best read together.
     pub fn best_block(&self) -> [u32; 2] {
         match self.encoding.codec {
             _ if self.is_tiled || !self.is_read_by_rows() => self.block,
             Codec::None => [self.size[0], 1],
-            // Single rows might be read in parts, and a compressed stream cannot go back for the next part.
+            // Two rows, because single rows might be read in parts, and a compressed stream cannot rewind for the next
+            // part.
             _ => [self.size[0], 2],
         }
     }
 
-    /// Unpacked.
+    /// The size of an unpacked block.
     pub fn block_bytes(&self) -> u64 {
         self.encoding.row_bytes(self.block[0]) * u64::from(self.block[1])
     }
 
-    /// Whether a piece gets just the rows that it needs of a block, already unpacked.
+    /// Whether a piece gets only the rows of a block that it needs, already unpacked, rather than the stored block.
     pub fn is_read_by_rows(&self) -> bool {
         let cells = u64::from(self.block[0]) * u64::from(self.block[1]);
         let most = if self.block[0] < self.size[0] { MAX_WHOLE_BYTES } else { MAX_WHOLE_STRIP_BYTES };

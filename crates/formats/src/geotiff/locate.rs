@@ -17,25 +17,26 @@ use super::{
 };
 use crate::{Bytes, Detail, Piece, raster::CellWindow};
 
-/// No codec makes a block longer than twice its cells and this. A length beyond that is padding or damage.
+/// No codec stores a block in more than twice its unpacked size plus this. Any more is padding or damage.
 const SLACK_BYTES: u64 = 4096;
 const MAX_PIECE_BYTES: u64 = 512 << 20;
 
-/// One image's part in a series of pieces.
+/// Finds the blocks of one image, the raster or its mask, for a series of windows.
 pub struct Locator<'a> {
     image: &'a Image,
     is_mask: bool,
-    /// Where the image is, if not in the raster's file.
+    /// The `.msk` file, if the image is not in the raster's own file.
     own_file: Option<&'a dyn File>,
-    /// Which to read, of the planes that are stored apart.
+    /// The planes to read, where bands are stored separately.
     planes: Vec<usize>,
     offsets: Table,
     lengths: Table,
-    /// By block: those that the last window left unfinished.
+    /// The blocks that the last window left partly unpacked, by index.
     cursors: BTreeMap<u64, (CellWindow, Cursor)>,
-    /// The blocks that were left unfinished, and then read on to their checksums.
+    /// The blocks that were left partly unpacked, and then read on to their checksums.
     verified: BTreeSet<u64>,
-    /// By block: finding the damage again could mean unpacking all that comes before it, for each window.
+    /// The errors of damaged blocks, by index. Finding the damage again could mean unpacking most of a block for each
+    /// window.
     failures: BTreeMap<u64, Error>,
 }
 
@@ -44,7 +45,7 @@ enum Content {
     InHand(Vec<u8>),
 }
 
-/// `next` is the window that follows, if any does.
+/// The piece for `window`. `next` is the window that follows, if any does.
 pub async fn piece(
     file: &dyn File,
     locators: &mut [Locator<'_>],
@@ -148,8 +149,8 @@ impl<'a> Locator<'a> {
         Ok(())
     }
 
-    /// Reads the unfinished blocks that `next` is not on to their ends, since only a checksum vouches for the rows
-    /// that were taken from them.
+    /// Finishes the partly unpacked blocks that `next` does not need, since only a block's checksum verifies the rows
+    /// already taken from it.
     async fn leave_blocks(&mut self, file: &dyn File, next: Option<CellWindow>) -> Result<()> {
         let is_left = |_: &u64, (area, _): &mut (CellWindow, Cursor)| {
             next.is_none_or(|next| area.overlap(&next).is_none())
@@ -164,7 +165,7 @@ impl<'a> Locator<'a> {
         Ok(())
     }
 
-    /// What a worker needs of one block, and the cells that are in that.
+    /// The bytes that a worker needs of one block, and the cells that they cover.
     async fn content(
         &mut self,
         file: &dyn File,

@@ -44,7 +44,8 @@ const SUBFILE_MASK: u64 = 4;
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct GeoTiffArgs {
-    /// Reads the coarsest overview whose cells are no larger than this, in the file's own units. Default: every cell.
+    /// Reads the coarsest overview whose cells are no larger than this, in the file's own units. Default: full
+    /// resolution.
     pub resolution: Option<f64>,
     #[serde(flatten)]
     #[allow(missing_docs, reason = "its fields have their own")]
@@ -55,7 +56,7 @@ struct GeoTiff {
     layout: Layout,
     image: Image,
     mask: Option<Image>,
-    /// The file that the mask is in, if it has its own.
+    /// The bytes of the `.msk` file, if the mask is in one.
     mask_file: Option<Vec<u8>>,
 }
 
@@ -80,7 +81,7 @@ pub async fn open(file: &dyn File, args: GeoTiffArgs) -> Result<Box<dyn Reader>>
     companions.amend(&image, &mut place, &mut bands)?;
     let mask_file = companions.mask.filter(|_| mask_of(&levels, full).is_none());
     let mut level = full;
-    // The mask beside a file fits only its full size.
+    // A `.msk` file fits only the full resolution, so overviews cannot be used with one.
     if let Some(resolution) = args.resolution.filter(|_| mask_file.is_none()) {
         level = choose(&levels, place.geotransform, resolution)?;
         image = Image::read(&level.directory).await?;
@@ -127,7 +128,7 @@ async fn read_mask(
     Ok(Some(mask))
 }
 
-/// The first image and what belongs to it, and whether another image follows.
+/// The first image with its overviews and masks, and whether another image follows.
 async fn levels<'a>(tiff: &'a Tiff<'a>) -> Result<(Vec<Level<'a>>, bool)> {
     let (mut levels, mut offset) = (Vec::new(), tiff.first);
     while levels.len() < MAX_DIRECTORIES {

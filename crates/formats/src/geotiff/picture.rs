@@ -1,4 +1,4 @@
-//! The codecs that know of rows and columns. Each gives a block's bytes as they would be stored uncompressed.
+//! The image codecs: JPEG, WebP and LERC. Each returns a block's bytes as they would be stored uncompressed.
 //!
 //! They are never inlined, since a WebAssembly engine would then optimise them all along with the other codecs.
 
@@ -13,11 +13,11 @@ use zune_jpeg::{
 
 use super::codec::{Codec, Decompressor, damaged};
 
-/// What a block must hold.
+/// The dimensions that a decoded block must have.
 #[derive(Clone, Copy)]
 pub struct Shape {
     pub width: usize,
-    /// The least and the most, since writers differ on whether to pad the last strip.
+    /// The least and greatest height, since writers differ on whether to pad the last strip.
     pub heights: [usize; 2],
     pub samples: usize,
 }
@@ -37,7 +37,7 @@ impl Shape {
     }
 }
 
-/// `tables` is a JPEG with no picture, which all blocks share.
+/// Decodes a JPEG block. `tables` is a JPEG stream with no picture, which all blocks share.
 #[inline(never)]
 pub fn jpeg(block: &[u8], tables: &[u8], is_ycbcr: bool, shape: Shape) -> Result<Vec<u8>> {
     let stream = match (tables.strip_suffix(b"\xff\xd9"), block.strip_prefix(b"\xff\xd8")) {
@@ -73,7 +73,7 @@ pub fn webp(block: &[u8], shape: Shape) -> Result<Vec<u8>> {
     })
 }
 
-/// LERC's own mask stands for NaN in floats, and in bytes for an alpha band of 0 and 255 that it leaves out.
+/// Decodes a LERC block. LERC's own mask means NaN in floats. In bytes, it replaces an alpha band of 0 and 255.
 #[inline(never)]
 pub fn lerc(block: &[u8], wrapper: &Codec, number: NumberType, shape: Shape) -> Result<Vec<u8>> {
     let (size, mut blob) = (number.size(), Cow::Borrowed(block));

@@ -1,4 +1,4 @@
-//! Where a TIFF's cells are: GeoTIFF's tags, or else a world file.
+//! A TIFF's georeferencing, from its GeoTIFF tags or else a world file.
 
 use swathe_core::{File, Result, fail};
 use swathe_crs::{Declared, GeoKeys};

@@ -1,10 +1,10 @@
-//! From one row of a block, as stored, to little-endian numbers of the raster's type.
+//! Decodes one stored row of a block into little-endian numbers of the raster's type.
 
 use swathe_core::NumberType;
 
 use super::image::{Encoding, Predictor};
 
-/// Keeps its buffers from row to row.
+/// Decodes rows, reusing its buffers from one to the next.
 #[derive(Default)]
 pub struct RowDecoder {
     planes: Vec<u8>,
@@ -102,7 +102,7 @@ fn little<const N: usize>(value: u64) -> [u8; N] {
     word
 }
 
-/// Samples of an odd depth run on from byte to byte, most significant bit first.
+/// Widens samples whose size is not a whole type's. They run on from byte to byte, most significant bit first.
 fn widen(packed: &[u8], bits: usize, words: &mut [u8], size: usize) {
     if bits == 1 {
         for (cells, byte) in words.chunks_mut(8).zip(packed) {

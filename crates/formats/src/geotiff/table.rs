@@ -18,7 +18,7 @@ pub struct Table {
 }
 
 impl Table {
-    /// Under the first of `tags` that is present.
+    /// The table under the first of `tags` that is present.
     pub fn new(directory: &Directory, tags: [u16; 2], blocks: u64) -> Result<Self> {
         let Some(field) = tags.iter().find_map(|&tag| directory.field(tag)).cloned() else {
             fail!(

@@ -1,4 +1,4 @@
-//! The worker's side: from the blocks under a window to its bands.
+//! Runs in a worker: unpacks the blocks under a window into its bands.
 
 use serde::{Deserialize, Serialize};
 use swathe_core::{NumberType, Result, Values, fail};
@@ -19,7 +19,7 @@ use crate::{
 pub struct Unpacker {
     pub(super) image: Encoding,
     pub(super) mask: Option<Encoding>,
-    /// Each with its value in blocks that are not stored.
+    /// The bands to unpack, each with the value that fills its missing (sparse) blocks.
     pub(super) bands: Vec<(usize, f64)>,
 }
 
@@ -27,12 +27,12 @@ pub struct Unpacker {
 #[derive(Serialize, Deserialize)]
 pub struct Part {
     pub is_mask: bool,
-    /// The first of the bands that it holds.
+    /// The first band in the block.
     pub band: usize,
-    /// Its cells, with any columns of padding.
+    /// The cells that the part covers, including any columns of padding.
     pub area: CellWindow,
     pub length: usize,
-    /// If it is still compressed, the most rows that it may hold, padding included.
+    /// For a part that is still compressed, the most rows that it may hold, including padding.
     pub packed_rows: Option<u32>,
 }
 
@@ -118,7 +118,7 @@ fn pick(from: &[u8], to: &mut [u8], size: usize, stride: usize) {
     }
 }
 
-/// Keeps its state from block to block, since strips can be very short.
+/// Decodes blocks, reusing its state from one to the next, since strips can be very short.
 struct BlockDecoder<'a> {
     encoding: &'a Encoding,
     decompressor: Option<Decompressor>,
@@ -130,7 +130,7 @@ impl<'a> BlockDecoder<'a> {
         Self { encoding, decompressor: Decompressor::new(&encoding.codec), block: Vec::new() }
     }
 
-    /// At least the part's rows, uncompressed.
+    /// Returns the part's rows, uncompressed. Rows of padding may follow them.
     fn decode<'b>(&'b mut self, part: &Part, stored: &'b [u8]) -> Result<&'b [u8]> {
         let Some(most_rows) = part.packed_rows else { return Ok(stored) };
         let [width, height] = part.area.size.map(|side| side as usize);

@@ -10,11 +10,11 @@ use crate::raster::RasterArgs;
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Hdf5Args {
-    /// The path of the dataset that holds x. Default: the one with a usual name.
+    /// The path of the dataset that holds x. Default: the one with a usual name, such as `x` or `lon`.
     pub x: Option<String>,
-    /// The path of the dataset that holds y.
+    /// The path of the dataset that holds y. Default: the one with a usual name.
     pub y: Option<String>,
-    /// The path of the dataset that holds z.
+    /// The path of the dataset that holds z. Default: the one with a usual name.
     pub z: Option<String>,
     /// The NetCDF variable to read. The same as `z`.
     pub variable: Option<String>,
@@ -27,11 +27,11 @@ pub struct Hdf5Args {
     /// The same as `z`.
     #[schemars(extend("x-role" = "redundant"))]
     pub z_var: Option<String>,
-    /// The dataset of weights.
+    /// The path of the dataset that holds weights.
     pub w: Option<String>,
-    /// The dataset of uncertainties.
+    /// The path of the dataset that holds uncertainties.
     pub u: Option<String>,
-    /// The dataset of classes. Default: one called `classification` beside z.
+    /// The path of the dataset that holds classes. Default: one called `classification` in the same group as z.
     pub classification: Option<String>,
     /// The same as `w`.
     #[schemars(extend("x-role" = "redundant"))]
@@ -42,21 +42,23 @@ pub struct Hdf5Args {
     /// The same as `classification`.
     #[schemars(extend("x-role" = "redundant"))]
     pub class_var: Option<String>,
-    /// The dataset of the column `confidence`.
+    /// The path of a dataset to read as the column `confidence`.
     pub conf_var: Option<String>,
-    /// More datasets to give as columns: a list of paths, or paths joined by `+`.
+    /// More datasets to read as columns: a list of paths, or paths joined by `+`.
     pub extra: Option<Spelling>,
     /// ICESat-2: the beams to read, such as `gt1l/gt2l`, `strong` or `weak`. Default: all that the file has.
     pub beams: Option<Spelling>,
     /// ATL03: keeps only photons of these confidences, such as `2/3/4`. Default: `all`.
     pub confidence_levels: Option<Spelling>,
-    /// ATL03: whose confidence to use: `land` (the default), `ocean`, `sea_ice`, `land_ice` or `inland_water`.
+    /// ATL03: the surface type whose confidence is used: `land` (the default), `ocean`, `sea_ice`, `land_ice` or
+    /// `inland_water`.
     pub surface: Option<String>,
-    /// ATL03: `ellipsoid` (the default), `geoid`, `ellipsoid-mean-tide` or `geoid-mean-tide`.
+    /// ATL03: what heights are measured from: `ellipsoid` (the default), `geoid`, `ellipsoid-mean-tide` or
+    /// `geoid-mean-tide`.
     pub vertical_datum: Option<String>,
-    /// BAG: `LOW_RES_GRID` gives the coarse cells of a variable-resolution file. Default: its fine nodes.
+    /// BAG: `LOW_RES_GRID` reads the coarse cells of a variable-resolution file. Default: the fine nodes.
     pub mode: Option<String>,
-    /// For grids.
+    /// The arguments that apply when the file holds a regular grid.
     #[serde(flatten)]
     pub raster: RasterArgs,
 }
@@ -79,7 +81,7 @@ impl Hdf5Args {
         ])
     }
 
-    /// The other datasets that were asked for, as each one's column and path.
+    /// The other datasets that were asked for, as pairs of a column name and a path.
     pub(super) fn columns(&self) -> Vec<(String, String)> {
         let roles = [
             ("w", &self.w),
@@ -97,7 +99,7 @@ impl Hdf5Args {
     }
 }
 
-/// The place of `given` among `choices`, in any letter case. The first is the default.
+/// The index of `given` among `choices`, ignoring letter case. The first choice is the default.
 pub fn choice(what: &str, given: Option<&str>, choices: &[&str]) -> Result<usize> {
     let Some(given) = given else { return Ok(0) };
     let found = choices.iter().position(|choice| choice.eq_ignore_ascii_case(given));

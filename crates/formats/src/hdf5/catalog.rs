@@ -1,4 +1,4 @@
-//! The groups of a file that have been looked at, and the variables in them.
+//! The HDF5 groups that have been loaded so far, and the variables in them.
 
 use std::{collections::HashSet, rc::Rc};
 
@@ -19,9 +19,9 @@ const MAX_LISTED: usize = 40;
 
 pub struct Catalog<'a> {
     pub file: &'a dyn File,
-    /// None for classic NetCDF, which has only its root.
+    /// None for classic NetCDF, which has only a root group.
     container: Option<Container<'a>>,
-    /// The root is first.
+    /// The loaded groups, starting with the root.
     pub groups: Vec<Group>,
     tried: HashSet<String>,
 }
@@ -67,7 +67,7 @@ impl<'a> Catalog<'a> {
         }
     }
 
-    /// Looks at those of `paths` that are groups, all in the same round trips.
+    /// Loads those of `paths` that are groups, sharing the round trips.
     pub async fn load(&mut self, mut paths: Vec<String>) -> Result<()> {
         paths.retain(|path| self.tried.insert(path.clone()));
         let Some(container) = self.container.as_ref().filter(|_| !paths.is_empty()) else { return Ok(()) };
@@ -80,12 +80,12 @@ impl<'a> Catalog<'a> {
         Ok(())
     }
 
-    /// Looks at the groups that may hold these variables, and at those above them.
+    /// Loads the groups that may hold these variables, and their ancestors.
     pub async fn load_around(&mut self, paths: impl IntoIterator<Item = &str>) -> Result<()> {
         self.load(paths.into_iter().flat_map(above).map(String::from).collect()).await
     }
 
-    /// Looks one level deeper. False if there is none.
+    /// Loads one more level of groups. Returns false if there is none.
     pub async fn deepen(&mut self) -> Result<bool> {
         // Links can make a group its own descendant.
         let mut seen = HashSet::new();
@@ -105,7 +105,7 @@ impl<'a> Catalog<'a> {
         above(path).filter_map(|path| self.group(path))
     }
 
-    /// None if there is no such dataset, and an error if there is one that cannot be read.
+    /// The dataset at `path`. None if there is none, and an error if it exists but cannot be read.
     pub fn dataset(&self, path: &str) -> Result<Option<&Rc<Dataset>>> {
         let Some(group) = self.group(split(path).0) else { return Ok(None) };
         match group.unreadable.iter().find(|(own, _)| own == path) {
@@ -114,7 +114,7 @@ impl<'a> Catalog<'a> {
         }
     }
 
-    /// A dataset's path, which may go on with the name of a field or the number of a column.
+    /// The variable at `path`: a dataset's path, optionally followed by a field's name or a column's number.
     pub fn variable(&self, path: &str) -> Result<Option<Variable>> {
         for own in [path].into_iter().chain(above(path)) {
             let Some(dataset) = self.dataset(own)? else { continue };
@@ -141,7 +141,7 @@ impl<'a> Catalog<'a> {
         }
     }
 
-    /// Those of every group that has been looked at, unless they are single numbers.
+    /// The variables of every loaded group, except scalars.
     pub fn variables(&self) -> Vec<Variable> {
         let (mut all, mut seen) = (Vec::new(), HashSet::new());
         let groups = self.groups.iter().filter(|group| seen.insert(group.address));
@@ -199,12 +199,12 @@ impl Variable {
         &self.dataset.attributes
     }
 
-    /// The group, or the compound dataset, that it is in.
+    /// The path of the group, or the compound dataset, that contains the variable.
     pub fn folder(&self) -> &str {
         split(&self.path).0
     }
 
-    /// `axes` has an item for each side of its shape.
+    /// The variable as a field. `axes` has one item for each of its dimensions.
     pub fn field(&self, axes: impl IntoIterator<Item = Along>) -> Field {
         Field::new(&self.dataset, self.member, axes.into_iter().chain(self.column.map(Along::At)).collect())
     }
@@ -215,12 +215,12 @@ pub fn split(path: &str) -> (&str, &str) {
     path.rsplit_once('/').unwrap_or(("", path))
 }
 
-/// Its folder, that one's folder, and so on to the root.
+/// The ancestors of `path`, from its folder up to the root.
 pub fn above(path: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(path), |path| (!path.is_empty()).then(|| split(path).0)).skip(1)
 }
 
-/// An error that goes on with the paths and shapes of `variables`.
+/// An error whose message is `start` followed by the paths and shapes of `variables`.
 pub fn listing(start: &str, variables: &[Variable]) -> Error {
     let shown = |variable: &Variable| format!("{} {:?}", variable.path, variable.shape());
     let list = variables.iter().take(MAX_LISTED).map(shown).collect::<Vec<_>>().join(", ");

@@ -8,13 +8,13 @@ use super::library::{
     Array, Attributes, Codec, Dataset, Group, Layout, MAX_ELEMENTS, MAX_LIST, MAX_OBJECTS, Member,
 };
 
-/// Ever longer starts of the file are tried, since the header does not state its length.
+/// The lengths to try reading, in turn, since the header does not state its own length.
 const HEADER_BYTES: [u64; 3] = [16 << 10, 512 << 10, 16 << 20];
 const MAX_RANK: u64 = 32;
 const TEXT: u64 = 2;
 
 struct Header {
-    /// Each one's name and length, which is 0 for the dimension of records.
+    /// Each dimension's name and length. The length is 0 for the record dimension.
     dimensions: Vec<(String, u64)>,
     records: u64,
     attributes: Attributes,
@@ -46,7 +46,7 @@ pub async fn read(file: &dyn File) -> Result<Group> {
     fail!(Damaged, "its NetCDF header is damaged, or longer than 16 MiB")
 }
 
-/// A type's numbers, and the value that stands for what was never written.
+/// A NetCDF type's number format, and its default fill value.
 fn describe(kind: u64) -> Option<(Member, Option<Vec<u8>>)> {
     use NumberType::*;
     const FLOAT_FILL: f64 = 9.969_209_968_386_869e36;

@@ -28,9 +28,9 @@ pub struct Packing {
     pub offset: f64,
     /// Stored values that stand for no value.
     pub missing: Vec<f64>,
-    /// Whether an attribute states any of those.
+    /// Whether an attribute states any of the `missing` values.
     pub is_marked: bool,
-    /// The least and greatest stored values that stand for one.
+    /// The range of stored values that are valid.
     pub valid: Option<[f64; 2]>,
 }
 
@@ -49,7 +49,7 @@ impl Field {
         }
     }
 
-    /// How many elements are fetched for each one that is used, since they share its chunk or lie between its cells.
+    /// How many elements are fetched for each one that is used, because they share its chunk or lie between its cells.
     pub fn depth(&self) -> u64 {
         let is_held = |along: &Along| matches!(along, Along::At(_));
         let sides = self.view.axes.iter().zip(&self.array.chunk);
@@ -61,7 +61,8 @@ impl Field {
         Rounding::of(self.view.member.number, Some([self.packing.scale, self.packing.offset]))
     }
 
-    /// Integers keep their type unless they are packed, or need NaN and lose no digit by it.
+    /// The type of the decoded column. Integers become `f64` if they are packed, or if they need NaN and `f64` holds
+    /// them exactly.
     pub fn column_type(&self) -> NumberType {
         let number = self.view.member.number;
         let needs_nan = self.packing.is_marked && number.size() < 8;
@@ -107,7 +108,7 @@ impl Packing {
             Some((*attributes.numbers(name).get(index)?, attributes.number_type(name)))
         };
         let limits = [limit("valid_min", 0), limit("valid_max", 1)];
-        // Limits of another kind than the stored integers are in the unpacked unit.
+        // Floating-point limits on stored integers are in the unpacked unit.
         let is_unpacked = !number.is_float()
             && limits.iter().flatten().any(|limit| limit.1.is_some_and(NumberType::is_float));
         let [low, high] =
@@ -128,7 +129,7 @@ impl Packing {
         (self.scale, self.offset) != (1.0, 0.0)
     }
 
-    /// What the numbers stand for, with NaN for none.
+    /// The numbers after scale and offset, with NaN for missing values.
     pub fn unpack(&self, Numbers { values, written }: Numbers) -> Vec<f64> {
         let mut values = match values {
             Values::F64(values) => values,
@@ -141,7 +142,7 @@ impl Packing {
         values
     }
 
-    /// Puts NaN in place of stored values that stand for none, or were never written.
+    /// Replaces missing, invalid and unwritten values with NaN.
     pub fn blank(&self, values: &mut [f64], written: Option<&[bool]>) {
         let [low, high] = self.valid.unwrap_or([-LEAST_MARKER, LEAST_MARKER]);
         let (low, high) = (low.max(-LEAST_MARKER), high.min(LEAST_MARKER));

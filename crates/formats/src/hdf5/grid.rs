@@ -15,7 +15,7 @@ use crate::{
     with_numbers,
 };
 
-/// Cells in a row or a column.
+/// The most cells in a row or a column.
 pub const MAX_SIDE: u64 = 1 << 22;
 
 pub struct Grid {
@@ -32,17 +32,17 @@ pub struct Unpacker {
     is_flipped: bool,
 }
 
-/// Where the cells along one axis are.
+/// An evenly spaced axis of a grid.
 #[derive(Clone, Copy)]
 pub struct Steps {
-    /// The centre of the first one stored.
+    /// The centre of the first stored cell.
     pub first: f64,
     pub step: f64,
     pub count: u64,
 }
 
 impl Grid {
-    /// There is at least one band, and all have one number type. Each comes with its name.
+    /// Builds a grid from named bands. There must be at least one, and all must have the same number type.
     pub fn new([x, y]: [Steps; 2], bands: Vec<(Option<String>, Field)>, unit: Option<&str>) -> Result<Self> {
         if ![x, y].iter().all(|axis| (1..=MAX_SIDE).contains(&axis.count)) {
             fail!(
@@ -85,7 +85,7 @@ impl Grid {
     }
 }
 
-/// The rows and columns of a file that hold `window`, in a raster of `height` rows if its rows are flipped.
+/// The stored rows and columns that hold `window`. `flipped_height` is the raster's height, if its rows are flipped.
 pub fn stored_tile(window: CellWindow, flipped_height: Option<u32>) -> Tile {
     let rows = window.range(1);
     let rows = flipped_height.map_or(rows.clone(), |height| height - rows.end..height - rows.start);

@@ -24,12 +24,12 @@ use self::catalog::Catalog;
 pub use self::{args::Hdf5Args, bag::NodeDecoder, grid::Unpacker, table::Decoder};
 use crate::Reader;
 
-/// The starts of HDF5, of the three classic kinds of NetCDF, and of HDF4, which is refused by name.
+/// The signatures of HDF5, of the three classic NetCDF formats, and of HDF4, which gets an error that names it.
 pub const SIGNATURES: [&[u8]; 5] = [b"\x89HDF\r\n\x1a\n", b"CDF\x01", b"CDF\x02", b"CDF\x05", HDF4];
 const HDF4: &[u8] = b"\x0e\x03\x13\x01";
 
-/// Opens a file of any of the products, which are told apart by their groups. `xy_unit` is that of a CRS which
-/// takes the place of the file's own.
+/// Opens a file of any of the products, which are told apart by their groups. `xy_unit` is the unit of a CRS that the
+/// user gave in place of the file's own.
 pub async fn open(file: &dyn File, args: Hdf5Args, xy_unit: Option<Unit>) -> Result<Box<dyn Reader>> {
     let mut catalog = match file.read(0..file.size().min(4)).await?.as_slice() {
         HDF4 => fail!(Unsupported, "HDF4 is not supported; convert the file with `h4toh5`"),
@@ -45,7 +45,7 @@ pub async fn open(file: &dyn File, args: Hdf5Args, xy_unit: Option<Unit>) -> Res
     }
 }
 
-/// What `crs` says of a file, or else a warning of why it cannot be used. BAG and ICESat-2 define z as a height.
+/// Declares `crs` for a file, or warns that it cannot be used. z is declared a height, as BAG and ICESat-2 define it.
 fn declare(crs: Option<Result<Crs>>, warnings: &mut Vec<String>) -> Declared {
     let unusable = |error| warnings.push(format!("its CRS cannot be used: {error}"));
     let declared = crs.and_then(|crs| crs.map_err(unusable).ok()).map(Declared::from).unwrap_or_default();

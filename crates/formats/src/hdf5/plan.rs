@@ -1,4 +1,4 @@
-//! The driver's side: which bytes a tile needs.
+//! Runs on the driver: works out which bytes of the file each tile needs.
 
 use std::{ops::Range, rc::Rc};
 
@@ -14,14 +14,14 @@ use super::{
     slab::{Along, Block, Numbers, Part, Slab, Tile, View, cells, common},
 };
 
-/// The cells that a tile aims for.
+/// The usual number of cells in a tile.
 const TILE_CELLS: u64 = 1 << 16;
-/// Tiles of wide records have fewer cells, to keep to this.
+/// Tiles of wide records have fewer cells, so that one field takes no more than this.
 const USUAL_FIELD_BYTES: u64 = 4 << 20;
-/// Of a tile's numbers. A chunk that holds more is unpacked once for each tile in it.
+/// The limit on a tile's numbers. A chunk that holds more is unpacked once for each tile in it.
 const MAX_TILE_BYTES: u64 = 48 << 20;
 const MAX_STORED_BYTES: u64 = 512 << 20;
-/// The tiles whose chunks are looked up together.
+/// The most tiles whose chunks are looked up together.
 const BATCH_TILES: usize = 512;
 const BATCH_CHUNKS: usize = 1 << 15;
 /// Unfiltered rows this short are read whole, even for one number of each.
@@ -33,11 +33,11 @@ type Sides = Vec<Range<u64>>;
 pub struct Planned {
     pub slab: Slab,
     pub ranges: Vec<Range<u64>>,
-    /// About how much memory it takes to decode.
+    /// About how much memory decoding the slab takes.
     pub memory: u64,
 }
 
-/// The views of one array, each with its place among the fields.
+/// One array and the views taken of it, each with its index among the fields.
 struct Use(Rc<Array>, Vec<(usize, View)>);
 
 /// A tile's rows and columns: whole chunks of the most coarsely chunked field, if they fit in memory.
@@ -64,7 +64,7 @@ pub fn tile_size(shape: [u64; 2], fields: &[&Field]) -> [u64; 2] {
     [(aim / columns / unit[0]).max(1) * unit[0], columns]
 }
 
-/// The tiles of that size that meet `window`, row after row, and cut to it.
+/// The tiles of `size` that overlap `window`, row by row, clipped to the window.
 pub fn tiles(window: Tile, size: [u64; 2]) -> impl Iterator<Item = Tile> + Clone {
     let steps = |side: Range<u64>, step: u64| {
         let all = if side.is_empty() { 0..0 } else { side.start / step..side.end.div_ceil(step) };
@@ -117,7 +117,7 @@ async fn plan_batch(
     {
         for (own, (_, chunks)) in uses.iter().zip(&mut wanted) {
             let more = own.chunks(&tile);
-            // A range is far smaller than a chunk's description.
+            // A byte range takes far less memory than a chunk's description, so rows count for a sixteenth.
             count += more.len() + own.separate_rows(&tile) as usize / 16;
             chunks.extend(more);
         }
@@ -222,7 +222,7 @@ impl Use {
         part
     }
 
-    /// The parts that the tile needs of an unfiltered box, which is stored from `offset`.
+    /// The blocks that the tile needs from an unfiltered box of elements, which is stored from `offset`.
     fn cut(
         &self,
         tile: &Tile,
@@ -245,7 +245,7 @@ impl Use {
             if blocks.iter().any(|block| block.sides == sides) {
                 continue;
             }
-            // The axes after the last that is cut make one run.
+            // The axes after the last one that is cut are contiguous in the file.
             let last = (0..sides.len()).rfind(|&axis| sides[axis] != stored[axis]).unwrap_or(0);
             let run = cells(&sides[last..]) * element;
             each_index(&sides[..last], &mut |index| {

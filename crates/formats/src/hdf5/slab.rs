@@ -1,4 +1,4 @@
-//! The worker's side: from the stored bytes of a tile to its numbers.
+//! Runs in a worker: decodes the stored bytes of a tile into numbers.
 
 use std::ops::Range;
 
@@ -10,16 +10,16 @@ use super::library::{Codec, Member, Scratch};
 /// A rectangle of a table, as its rows and its columns. A plain list of points is one long row.
 pub type Tile = [Range<u64>; 2];
 
-/// What an axis of a dataset is to a table.
+/// How one axis of a dataset maps onto a table.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Along {
     Rows,
     Columns,
-    /// It is held at this index.
+    /// The axis is fixed at this index.
     At(u64),
 }
 
-/// A number for each cell of a table. Where no axis runs along the rows or the columns, numbers repeat.
+/// A mapping from a table's cells to a dataset's numbers. Numbers repeat along a side that no axis follows.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct View {
     pub member: Member,
@@ -39,7 +39,7 @@ pub struct Part {
     pub path: String,
     pub codec: Codec,
     pub fill: Option<Vec<u8>>,
-    /// Each with its place in the result.
+    /// The views of the dataset, each with its index in the result.
     pub views: Vec<(usize, View)>,
     pub blocks: Vec<Block>,
     /// Whether some of the tile was never written.
@@ -60,7 +60,7 @@ pub struct Block {
 /// A view's numbers, row after row.
 pub struct Numbers {
     pub values: Values,
-    /// Which were ever written, unless all were. The others hold the fill value.
+    /// Which cells were ever written, or None if all were. The others hold the fill value.
     pub written: Option<Vec<bool>>,
 }
 

@@ -1,12 +1,12 @@
-//! Zeros where points should be, as a download that never finished leaves in the room that it reserved.
+//! Detects zeros where points should be, which an unfinished download leaves in a preallocated file.
 
 use std::ops::Range;
 
 use swathe_core::{File, Result};
 
-/// Fewer records of zeros in a row may be a writer's own.
+/// A run of fewer all-zero records than this may be real data.
 const BLANK_RECORDS: usize = 16;
-/// A compressed stream ends in up to three zeros of its own.
+/// A compressed stream may end in up to three zeros, so it takes this many to count as blank.
 const BLANK_BYTES: u64 = 16;
 const PROBE_BYTES: u64 = 1024;
 
@@ -14,7 +14,7 @@ fn is_blank(bytes: &[u8]) -> bool {
     bytes.iter().all(|&byte| byte == 0)
 }
 
-/// The long runs of zeros among plain records, each with the record on either side, which it may have cut into.
+/// The long runs of all-zero records, each widened by one record on either side, which may be partly zeroed.
 pub fn blank_runs(records: &[u8], length: usize) -> Vec<Range<usize>> {
     let count = records.len() / length;
     let is_zero = |record: &usize| is_blank(&records[record * length..][..length]);
@@ -31,7 +31,7 @@ pub fn blank_runs(records: &[u8], length: usize) -> Vec<Range<usize>> {
     runs
 }
 
-/// Where the zeros begin that compressed `data` ends in, if they also fill the place of its chunk table.
+/// The offset at which compressed `data` turns to zeros, if the zeros also cover the place of its chunk table.
 pub async fn blank_tail(file: &dyn File, data: &Range<u64>) -> Result<Option<u64>> {
     let (mut low, mut high) = (data.start, data.end.saturating_sub(BLANK_BYTES));
     if high < low || !is_blank(&file.read(high..file.size().min(data.end + BLANK_BYTES)).await?) {

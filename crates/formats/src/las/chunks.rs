@@ -11,11 +11,11 @@ use super::{
     plan::{ChunkSpan, Layout, Plan, miscounted},
 };
 
-/// 800 billion points at the usual chunk size.
+/// The limit on chunks: 800 billion points at the usual chunk size.
 const MAX_CHUNKS: u64 = 1 << 24;
 /// A chunk is decoded whole, so its size bounds a worker's memory.
 const MAX_CHUNK_BYTES: u64 = 1 << 29;
-/// Pointwise chunks above this are streamed instead.
+/// Pointwise chunks with more points than this are streamed rather than decoded whole.
 const LARGE_CHUNK_POINTS: u64 = 2_000_000;
 /// More than a table's header and first entries, or any one entry, can take.
 const TABLE_SLACK: u64 = 32;
@@ -117,7 +117,7 @@ async fn table_offset(file: &dyn File, at: u64) -> Result<u64> {
     }
 }
 
-/// The chunks that hold points, if a table follows `data` and accounts for it.
+/// Reads the chunk table that follows `data`. None if there is none, or if its sizes do not add up to `data`.
 async fn read_table(
     file: &dyn File,
     compression: &Compression,
@@ -144,7 +144,7 @@ async fn read_table(
     Ok((start == data.end).then_some(spans))
 }
 
-/// Each layered chunk states its own size, so the whole ones can be found one after another.
+/// Finds the intact layered chunks without a table, by following the size that each one states.
 async fn walk_layered(
     file: &dyn File,
     header: &Header,

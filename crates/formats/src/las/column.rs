@@ -87,7 +87,7 @@ impl Origin {
         }
     }
 
-    /// What has to be decoded for it.
+    /// The LAZ fields that must be decoded for this column.
     pub fn field(self) -> Fields {
         match self {
             Self::Coordinate { axis: 2 } | Self::StoredCoordinate { axis: 2 } => Fields::Z,
@@ -107,7 +107,7 @@ impl Origin {
         }
     }
 
-    /// The type of its values.
+    /// The type of the column's values.
     pub fn number(self) -> NumberType {
         match self {
             Self::Coordinate { .. } | Self::GpsTime | Self::ExtraBytes { scale_and_offset: Some(_), .. } => {
@@ -124,7 +124,7 @@ impl Origin {
         }
     }
 
-    /// The column. `scaling` holds the scale and offset of each axis.
+    /// Extracts the column from decoded fields. `scaling` holds the scale and offset of each axis.
     pub fn values(self, raw: &Columns, format: RecordFormat, scaling: &[[f64; 2]; 3]) -> Values {
         fn each<A: Copy, B>(values: &[A], convert: impl Fn(A) -> B) -> Values
         where

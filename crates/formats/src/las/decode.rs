@@ -1,4 +1,4 @@
-//! A piece's bytes to named columns.
+//! Decodes a piece of a LAS or LAZ file into named columns.
 
 use std::borrow::Cow;
 
@@ -60,7 +60,7 @@ impl Decoder {
 
     fn without_blanks<'a>(&self, records: &'a [u8]) -> Result<Cow<'a, [u8]>> {
         let length = self.format.record_length();
-        // Where all points are in one place, they may all be zeros.
+        // If the header puts all points at one position, all-zero records may be real.
         let [west, east, south, north, ..] = self.claimed_bounds;
         let runs = if west < east || south < north { blank_runs(records, length) } else { Vec::new() };
         if runs.is_empty() {
@@ -87,7 +87,7 @@ impl Decoder {
         raw: &mut Columns,
     ) -> Result<()> {
         if self.recover {
-            // Every field, so that the points recovered do not depend on the columns asked for.
+            // Test every field, so that the points recovered do not depend on the columns asked for.
             chunks.retain(|chunk| {
                 raw.clear();
                 compression.decode(std::slice::from_ref(chunk), self.format.fields(), raw).is_ok()

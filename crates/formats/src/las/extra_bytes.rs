@@ -13,11 +13,11 @@ use super::{
 pub const DESCRIPTOR_LENGTH: usize = 192;
 /// Names that a file's own attribute may not take, because chunks give them a meaning.
 pub const RESERVED: [&str; 5] = ["w", "u", "length", "source", "epsg"];
-/// The name and the description of each attribute that does have that meaning, as the writer marks it.
+/// The name and description with which Swathe's writer marks attributes that really are weights and uncertainties.
 pub const MEANT: [(&str, &str); 2] = [("w", "Swathe weight"), ("u", "Swathe uncertainty")];
 pub const DESCRIPTION_AT: usize = 160;
 pub const NO_DATA_AT: usize = 40;
-/// A bit of the options.
+/// The bit of a descriptor's options that says it has a nodata value.
 pub const HAS_NO_DATA: u8 = 1;
 const PLAIN_DOUBLE: [u8; 2] = [10, 0];
 
@@ -58,7 +58,7 @@ pub fn add_columns(
     fits
 }
 
-/// Adds `name` to those `taken`, with the attribute's `index` after it if it is empty or there already.
+/// Returns a unique name and adds it to `taken`. An empty or repeated `name` gets the attribute's `index` appended.
 pub fn take_name(mut name: String, index: usize, taken: &mut HashSet<String>) -> String {
     while name.is_empty() || !taken.insert(name.clone()) {
         name = format!("{name}_extra{index}");
@@ -102,7 +102,7 @@ pub fn describe(descriptors: &[u8]) -> Option<(Vec<Column>, usize)> {
     Some((columns, at))
 }
 
-/// A descriptor widens its values to 64 bits.
+/// Reads a descriptor's nodata value, which is stored widened to 64 bits.
 fn narrowed(wide: [u8; 8], number: NumberType) -> f64 {
     match number {
         NumberType::F32 => f64::from(f64::from_le_bytes(wide) as f32),

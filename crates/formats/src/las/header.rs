@@ -38,21 +38,21 @@ impl std::fmt::Display for Clock {
 /// What the header says.
 #[derive(Clone, Debug)]
 pub struct Header {
-    /// Major and minor.
+    /// The major and minor version.
     pub version: [u8; 2],
     /// The layout of a point.
     pub format: RecordFormat,
-    /// Whether it is LAZ.
+    /// Whether the file is LAZ.
     pub compressed: bool,
-    /// The points that it claims.
+    /// The number of points that the header claims.
     pub count: u64,
-    /// The least and greatest x, y and z that it claims. They are often wrong, so they are only a hint.
+    /// The least and greatest x, y and z that the header claims. They are often wrong, so they are only a hint.
     pub bounds: [f64; 6],
     /// The step of x, y and z.
     pub scale: [f64; 3],
-    /// Where each axis counts its steps from.
+    /// The offset of x, y and z.
     pub offset: [f64; 3],
-    /// As it is in the file, for a writer to keep.
+    /// The header as stored, so that a writer can copy its fields.
     pub(super) raw: las::raw::Header,
     pub(super) clock: Clock,
     pub(super) prefers_wkt: bool,
@@ -162,7 +162,7 @@ fn point_count(raw: &las::raw::Header, recover: bool) -> Result<u64> {
     }
 }
 
-/// The limits are far beyond any real coordinate, and far enough below that of `f32` that nothing overflows.
+/// Whether a scale and offset are sane. The limits are far beyond any real coordinate, yet nothing overflows `f32`.
 pub(super) fn is_usable([scale, offset]: [f64; 2]) -> bool {
     (1e-20..1e9).contains(&scale.abs()) && offset.abs() < 1e20
 }

@@ -34,28 +34,28 @@ pub(crate) use self::{
 };
 use crate::rounding::Rounding;
 
-/// Follows a column's name to ask for its stored numbers. No name in a file can hold it.
+/// A suffix on a column's name that asks for its stored numbers, before scale and offset. No real name can contain it.
 pub const STORED: char = '\0';
 
-/// A file's metadata.
+/// A LAS file's header and variable-length records.
 #[derive(Clone)]
 pub struct LasFile {
     /// The public header block.
     pub header: Header,
-    /// The coordinate system and units that it declares.
+    /// The CRS and units that the file declares.
     pub declared: Declared,
-    /// Oddities that do not stop it being read.
+    /// Problems that do not prevent reading.
     pub warnings: Vec<String>,
     compression: Option<Compression>,
     columns: Vec<Column>,
-    /// Every variable-length record, and the extra-bytes descriptors that are in force, for a writer to keep.
+    /// Every variable-length record, and the extra-bytes descriptors in force, so that a writer can copy them.
     listed: Vec<Listed>,
     descriptors: Vec<u8>,
     recover: bool,
 }
 
 impl LasFile {
-    /// That of a column which is decoded from another form.
+    /// The rounding of a column that is decoded from scaled integers or from extra bytes.
     pub(crate) fn rounding(&self, name: &str) -> Option<Rounding> {
         match self.columns.iter().find(|column| column.name == name)?.origin {
             Origin::Coordinate { axis } => {

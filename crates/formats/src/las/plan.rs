@@ -11,7 +11,7 @@ use crate::{Bytes, Detail, Piece, Span};
 
 /// Enough work to hide the cost of a message, and little enough to stay near the processor's cache.
 pub const PIECE_POINTS: u64 = 100_000;
-/// Holds pieces of very long records to a like size.
+/// Limits the size of a piece when records are very long.
 pub const PIECE_BYTES: u64 = 16 << 20;
 /// About what a point takes in a worker, beyond its record.
 pub const BYTES_PER_POINT: u64 = 48;
@@ -31,9 +31,9 @@ pub enum Layout {
     Sequential { decoder: Box<Sequential>, unread: Range<u64>, recover: bool },
 }
 
-/// The pieces of a file that are yet to be handed out.
+/// Hands out a file's pieces, one after another.
 pub struct Plan {
-    /// An oddity that does not stop the points being read.
+    /// A problem that does not prevent reading the points.
     pub warning: Option<String>,
     layout: Layout,
     record_length: u64,
@@ -73,7 +73,7 @@ impl Plan {
         Ok(Self::new(header, Layout::Records(start..start + points * length), warning))
     }
 
-    /// Where some points are stored raw: the first of each chunk, or of each piece of a plain file.
+    /// The offsets of points that are stored uncompressed: the first of each chunk, or of each piece of a plain file.
     pub(super) fn starts(&self) -> Vec<u64> {
         match &self.layout {
             Layout::Records(all) => {

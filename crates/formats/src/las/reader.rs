@@ -20,11 +20,13 @@ use crate::{
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct LasArgs {
-    /// Reads the whole points that remain in a damaged file, and reports the loss.
+    /// Reads the intact points of a damaged file, and reports how many were lost.
     pub recover: bool,
-    /// Reads only the levels of a COPC's octree that give this spacing, in the unit of x and y. Default: all.
+    /// COPC: reads only as many levels of the octree as give this point spacing, in the unit of x and y. Default: all
+    /// levels.
     pub resolution: Option<Spelling>,
-    /// With `false`, a region skips no node. It is for a COPC whose points are not where its octree has them.
+    /// COPC: set `false` to read every node, even outside the region. Use it if points lie outside the nodes that list
+    /// them.
     pub trust_octree: Option<bool>,
 }
 
@@ -37,7 +39,7 @@ struct LasReader {
 pub async fn open(bytes: &dyn File, args: LasArgs) -> Result<Box<dyn Reader>> {
     let file = LasFile::open(bytes, args.recover).await?;
     let mut metadata = file.metadata();
-    // A tool that rewrites a COPC as plain LAZ may keep its records, but not its chunks of varying size.
+    // A tool that rewrites a COPC as plain LAZ may keep its info record, but not its chunks of varying size.
     let has_nodes =
         |compression: &Compression| compression.is_layered() && compression.chunking() == Chunking::Variable;
     if file.compression.as_ref().is_some_and(has_nodes)
@@ -54,7 +56,8 @@ pub async fn open(bytes: &dyn File, args: LasArgs) -> Result<Box<dyn Reader>> {
     if octree::resolution(args.resolution.as_ref())?.is_some() {
         metadata.warnings.push("`resolution` needs an octree, so every point is read".to_owned());
     }
-    // The plan is made again when the file's turn comes: thousands of chunk tables would add up.
+    // The pieces are found again when the file's turn comes, since keeping thousands of chunk tables would take too
+    // much memory.
     let plan = file.plan(bytes).await?;
     metadata.warnings.extend(plan.warning);
     Ok(Box::new(LasReader { file, metadata }))
@@ -90,7 +93,7 @@ pub fn decode_whole(bytes: Vec<u8>, columns: &[String], recover: bool, limit: u6
 }
 
 impl LasFile {
-    /// What its header and records say.
+    /// The metadata from the file's header and records.
     pub fn metadata(&self) -> Metadata {
         let ([major, minor], compressed) = (self.header.version, self.header.compressed);
         Metadata {

@@ -7,15 +7,15 @@ use swathe_crs::GeoKeys;
 
 use super::{Header, array, text};
 
-/// Real files have at most a few hundred.
+/// The limit on records. Real files have at most a few hundred.
 const MAX_RECORDS: u32 = 100_000;
-/// Of a record that we read. The largest real ones are a few kilobytes of WKT.
+/// The limit on the payloads that are read. The largest real ones are a few kilobytes of WKT.
 const MAX_PAYLOAD: u64 = 1 << 20;
 const READ_AHEAD: u64 = 16 << 10;
 /// The bytes before an extended record's payload.
 pub const EVLR_HEAD: u64 = 60;
 
-/// The payloads that matter. Where one is repeated the last counts, as an appended record supersedes.
+/// The payloads that reading needs. If a record is repeated the last one counts, since appended records supersede.
 #[derive(Default)]
 pub struct Records {
     pub laszip: Option<Vec<u8>>,
@@ -26,13 +26,13 @@ pub struct Records {
     pub listed: Vec<Listed>,
 }
 
-/// A record of any kind, and where it is.
+/// The identity and position of one variable-length record.
 #[derive(Clone)]
 pub struct Listed {
     pub user: String,
     pub number: u16,
     pub extended: bool,
-    /// Its head and its payload.
+    /// The bytes of the record's header and payload.
     pub place: Range<u64>,
 }
 
@@ -130,7 +130,7 @@ impl Records {
                 let doubles = payload.as_chunks().0.iter().copied().map(f64::from_le_bytes);
                 self.keys.get_or_insert_with(blank).doubles = doubles.collect();
             }
-            // Keys point into it by byte, so each byte has to stay one byte.
+            // Keys point into this text by byte offset, so each byte must stay one byte.
             Kind::KeyAscii => {
                 let characters =
                     payload.iter().map(|&byte| if byte.is_ascii() { char::from(byte) } else { '?' });

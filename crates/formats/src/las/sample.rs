@@ -1,4 +1,4 @@
-//! Testing a header's bounds against a few points. A chunk's first is stored raw, and needs no decoding.
+//! Tests a header's bounds against a few points. A chunk's first point is stored raw, and needs no decoding.
 
 use futures::TryStreamExt;
 use swathe_core::{Extent, File, Result};
@@ -8,19 +8,19 @@ use super::{ChunkSpan, LasFile};
 use crate::{Bytes, Piece};
 
 impl LasFile {
-    /// The header's bounds, a step wider: writers take them before rounding.
+    /// The header's bounds, widened by one scale step, because writers compute them before rounding.
     pub fn claimed_extent(&self) -> Extent {
         Extent::from(self.header.bounds).widened(self.header.scale[0].abs(), self.header.scale[1].abs())
     }
 
-    /// Whether its last bytes are a chunk table.
+    /// Whether the file ends in its chunk table.
     pub fn ends_in_table(&self) -> bool {
         let is_chunked = |compression: &Compression| compression.chunking() != Chunking::Unchunked;
         self.compression.as_ref().is_some_and(is_chunked) && self.header.evlr_count == 0
     }
 
-    /// Whether the header's bounds hold the first points of up to `most` chunks, spread through the file, and all of
-    /// the last, where a writer that did not update them would have appended.
+    /// Whether the header's bounds contain a sample: the first point of up to `most` chunks, spread through the file,
+    /// and the whole last chunk, where a writer may have appended points without updating the header.
     pub async fn bears_out_bounds(&self, file: &dyn File, most: usize) -> Result<bool> {
         let mut plan = self.plan(file).await?;
         let starts = plan.starts();
@@ -38,7 +38,7 @@ impl LasFile {
         let Some(Piece { bytes: Bytes::Ranges(ranges), detail, .. }) = plan.next(file).await? else {
             return Ok(false);
         };
-        // Damage is no evidence, and the read that follows reports it.
+        // A damaged chunk confirms nothing, and the full read that follows will report it.
         let last = self.decoder(&[])?.decode(&detail.get::<Vec<ChunkSpan>>()?, &file.gather(&ranges).await?);
         Ok(last.is_ok_and(|last| last.chunk.length > 0 && claimed.union(&last.bounds.into()) == claimed))
     }

@@ -1,4 +1,4 @@
-//! The worker's side of a raster: from a piece to cells.
+//! Runs in a worker: turns an unpacked window into cells that are marked valid or empty.
 
 use serde::{Deserialize, Serialize};
 use swathe_core::{Result, Values, fail};
@@ -6,7 +6,7 @@ use swathe_core::{Result, Values, fail};
 use super::{Band, CellWindow};
 use crate::{Detail, correction::tolerance, with_numbers};
 
-/// From here on, several integers round to each `f64`.
+/// From this magnitude on, several integers round to each `f64`.
 const INEXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 
 /// What a worker needs to know of one format's file, and of the bands that were asked for.
@@ -27,13 +27,13 @@ impl Unpacker {
     }
 }
 
-/// A window as its file holds it, a row at a time from its first.
+/// A window's cells as the file stores them, row by row.
 pub struct Stored {
-    /// One for each band asked for, in the layout's number type.
+    /// The values of each band asked for, in the layout's number type.
     pub bands: Vec<Values>,
     /// False where the file marks a cell of every band as empty, by any means other than nodata and NaN.
     pub mask: Option<Vec<bool>>,
-    /// The same for each band alone. Empty if the format has no such marks.
+    /// A mask for each band alone, like `mask`. Empty if the format has no such masks.
     pub band_masks: Vec<Option<Vec<bool>>>,
 }
 
@@ -41,23 +41,23 @@ pub struct Stored {
 #[derive(Serialize, Deserialize)]
 pub struct CellDecoder {
     pub(super) unpacker: Unpacker,
-    /// The bands that it gives.
+    /// The bands that the decoder gives.
     pub bands: Vec<Band>,
-    /// Which of the unpacked bands hides the others where it is 0. It comes last if it was not asked for.
+    /// The index, among the unpacked bands, of the alpha band. It comes last if it was not asked for.
     pub(super) alpha: Option<usize>,
 }
 
 /// The cells of a window.
 pub struct Cells {
-    /// Where they are.
+    /// The window that the cells fill.
     pub window: CellWindow,
-    /// One for each band asked for.
+    /// The cells of each band asked for.
     pub bands: Vec<BandCells>,
 }
 
-/// One band of a window, a row at a time from its first.
+/// One band of a window, row by row.
 pub struct BandCells {
-    /// As stored, before scale and offset.
+    /// The values as stored, before scale and offset.
     pub values: Values,
     /// False for a cell that is nodata, masked or not finite.
     pub valid: Vec<bool>,
@@ -97,7 +97,8 @@ fn are_not_zero<T: Default + PartialEq>(values: &[T]) -> Vec<bool> {
     values.iter().map(|value| *value != T::default()).collect()
 }
 
-/// Nodata is compared in the band's own type, since files write a float's with too few digits or too many.
+/// Marks which values are valid. Nodata is compared in the band's own type, since files write it with too few digits or
+/// too many.
 fn validity(values: &Values, nodata: Option<f64>) -> Vec<bool> {
     let nodata = nodata.unwrap_or(f64::NAN);
     let tolerance = tolerance(nodata);

@@ -1,4 +1,4 @@
-//! A raster's size, bands and place.
+//! A raster's size, bands and georeferencing.
 
 use std::ops::Range;
 
@@ -12,9 +12,9 @@ pub struct Layout {
     pub size: [u32; 2],
     /// The type of every band's cells.
     pub number: NumberType,
-    /// At least one.
+    /// The bands, of which there is at least one.
     pub bands: Vec<Band>,
-    /// GDAL's six numbers, from the outer corner of the first cell. None if nothing places the raster.
+    /// GDAL's geotransform, from the outer corner of the first cell. None if the raster is not georeferenced.
     pub geotransform: Option<[f64; 6]>,
     /// The columns and rows that are stored together, and are best read together. Neither is 0.
     pub block: [u32; 2],
@@ -26,11 +26,11 @@ pub struct Layout {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(from = "EncodedBand", into = "EncodedBand")]
 pub struct Band {
-    /// What the file calls it.
+    /// The band's name in the file.
     pub name: Option<String>,
     /// The stored value of empty cells.
     pub nodata: Option<f64>,
-    /// Another, which the user gave beside the file's.
+    /// A second nodata value, which the user gave in addition to the file's.
     pub second_nodata: Option<f64>,
     /// A cell stands for its stored value times `scale`, plus `offset`.
     pub scale: f64,
@@ -40,11 +40,11 @@ pub struct Band {
     pub unit: Option<String>,
 }
 
-/// Plans hold a digest of these bytes, so they must stay the same for a band that is read as before.
+/// The serialised form of a band. Stored plans hold a digest of these bytes, so they must not change.
 #[derive(Serialize, Deserialize)]
 struct EncodedBand(Option<String>, EncodedNodata, f64, f64, Option<String>);
 
-/// The first two have the bytes of an `Option`.
+/// The first two variants serialise as an `Option` does, which keeps older digests valid.
 #[derive(Serialize, Deserialize)]
 enum EncodedNodata {
     None,
@@ -76,7 +76,7 @@ impl From<EncodedBand> for Band {
 /// A rectangle of a raster's cells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CellWindow {
-    /// Its first column and row.
+    /// The window's first column and row.
     pub first: [u32; 2],
     /// Columns and rows.
     pub size: [u32; 2],
@@ -89,7 +89,7 @@ impl Default for Band {
 }
 
 impl Band {
-    /// Applies its scale and offset to stored values.
+    /// Applies the band's scale and offset to stored values.
     #[inline]
     pub fn rescale(&self, values: &mut [f64]) {
         if (self.scale, self.offset) != (1.0, 0.0) {
@@ -105,19 +105,19 @@ impl CellWindow {
         Self { first: [columns.start, rows.start], size }
     }
 
-    /// Its columns (axis 0) or rows (axis 1).
+    /// The window's columns (axis 0) or rows (axis 1).
     pub fn range(&self, axis: usize) -> Range<u32> {
         self.first[axis]..self.first[axis] + self.size[axis]
     }
 
-    /// The number of its cells.
+    /// The number of cells in the window.
     pub fn cells(&self) -> u64 {
         u64::from(self.size[0]) * u64::from(self.size[1])
     }
 
     /// The x (axis 0) or y (axis 1) of each cell's centre, a row at a time.
     pub fn centres(&self, geotransform: &[f64; 6], axis: usize) -> Vec<f64> {
-        // The sums of `place`, in its order, with those of the columns made once.
+        // Add in the same order as `place`, for equal bits, but compute each column's term only once.
         let [origin, by_column, by_row] = geotransform.as_chunks().0[axis];
         let across: Vec<f64> =
             self.range(0).map(|column| origin + (f64::from(column) + 0.5) * by_column).collect();
@@ -128,7 +128,7 @@ impl CellWindow {
         centres
     }
 
-    /// Cut into parts of `size` from its north-west corner, a row at a time.
+    /// Cuts the window into parts of `size`, row by row from its north-west corner.
     pub fn cut(self, size: [u32; 2]) -> impl Iterator<Item = Self> {
         let cuts = move |axis: usize| {
             let (all, step) = (self.range(axis), size[axis]);
@@ -158,7 +158,7 @@ impl CellWindow {
 }
 
 impl Layout {
-    /// All of its cells.
+    /// The window of all the raster's cells.
     pub fn whole(&self) -> CellWindow {
         CellWindow { first: [0; 2], size: self.size }
     }

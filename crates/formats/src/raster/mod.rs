@@ -30,10 +30,10 @@ pub type Windows<'a> = Box<dyn Iterator<Item = CellWindow> + 'a>;
 
 /// An open raster. Bands count from 0 here.
 pub trait Raster {
-    /// Its size, bands and place.
+    /// The raster's size, bands and georeferencing.
     fn layout(&self) -> &Layout;
 
-    /// Its bands, for the user's corrections.
+    /// The bands, for applying the user's corrections.
     fn bands_mut(&mut self) -> &mut [Band];
 
     /// The band, if any, that marks the other bands' cells as empty where it is 0.
@@ -41,8 +41,8 @@ pub trait Raster {
         None
     }
 
-    /// What a cell gives back once `nodata` is written to it, where that has fewer digits than the layout's number
-    /// type. None if no cell can hold it.
+    /// Rounds `nodata` to what a cell can store, where that has fewer digits than the layout's number type. None if no
+    /// cell can hold it.
     fn as_stored(&self, nodata: f64) -> Option<f64> {
         Some(nodata)
     }
@@ -58,12 +58,12 @@ pub trait Raster {
         false
     }
 
-    /// The worker's side of [`locate`](Self::locate) for the same `bands`.
+    /// The settings with which a worker unpacks the pieces from [`locate`](Self::locate), for the same `bands`.
     fn unpacker(&self, bands: &[usize]) -> Result<Unpacker>;
 
-    /// One piece for each window, in order, without a span. The windows may be anywhere and in any order.
-    /// It goes on past a damaged block, but may end at damage to the table of them.
-    /// Tables of block addresses belong in the stream, so that they are freed with it.
+    /// One piece for each window, in order, without a span. The windows may be anywhere and in any order. The stream
+    /// carries on past a damaged block, but may end at a damaged block table. Implementations should keep block tables
+    /// in the stream, so that they are freed with it.
     fn locate<'a>(
         &'a self,
         file: &'a dyn File,

@@ -6,7 +6,7 @@ use swathe_core::{Chunk, Result};
 use super::CellDecoder;
 use crate::{Decoded, Detail};
 
-/// Where each column comes from: an index among the bands that are decoded.
+/// Which band supplies each column, as an index among the decoded bands.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Roles {
     pub x: Option<usize>,
@@ -14,7 +14,7 @@ pub struct Roles {
     pub z: usize,
     pub w: Option<usize>,
     pub u: Option<usize>,
-    /// For points with no weight of their own.
+    /// The weight of points that have none of their own.
     pub weight: f64,
     pub auto_weight: Option<AutoWeight>,
 }
@@ -53,7 +53,7 @@ impl PointDecoder {
             each.for_each(|((keep, valid), value)| *keep &= valid & value.is_finite());
             values
         };
-        // A point is not lost for want of a weight or an uncertainty.
+        // A point with no weight or uncertainty gets the default, rather than being dropped.
         let optional = |band: Option<usize>, default: f64| {
             let Some(band) = band else { return vec![default; length] };
             let mut values = cells.bands[band].scaled(&self.cells.bands[band]);

@@ -1,4 +1,4 @@
-//! Any raster as the pipeline sees it.
+//! The [`Reader`] that gives any raster's cells as points.
 
 use futures::{StreamExt, TryStreamExt, stream::LocalBoxStream};
 use schemars::JsonSchema;
@@ -12,27 +12,27 @@ use super::{
 };
 use crate::{Correction, Count, Decoder, Metadata, Piece, Query, Reader, rounding::Rounding};
 
-/// About what a window's points take, beyond its cells.
+/// About how much memory a window's points take, beyond its cells.
 const POINT_BYTES: u64 = 8 << 20;
 /// The share of a cell by which a geotransform of rounded numbers may misplace a centre.
 const CENTRE_SLACK: f64 = 1e-6;
 
-// A format's arguments take these in with `#[serde(flatten)]`.
+// Each raster format includes these in its own arguments with `#[serde(flatten)]`.
 /// How a raster's cells become points.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct RasterArgs {
     /// The band that holds z, counted from 1. Default: 1.
     pub band_no: Option<usize>,
-    /// The band that holds each point's weight.
+    /// The band that holds each point's weight, counted from 1.
     pub w_band: Option<usize>,
-    /// The band that holds each point's uncertainty.
+    /// The band that holds each point's uncertainty, counted from 1.
     pub u_band: Option<usize>,
     /// The band that holds x. Default: the cell's centre.
     pub x_band: Option<usize>,
     /// The band that holds y. Default: the cell's centre.
     pub y_band: Option<usize>,
-    /// Divides each weight by 1 + u / `uncertainty_scale`.
+    /// Lowers the weight of uncertain points, dividing it by 1 + uncertainty / `uncertainty_scale`.
     pub auto_weight: Option<bool>,
     /// The least weight that `auto_weight` gives. Default: 0.
     pub min_weight: Option<f64>,
@@ -43,28 +43,28 @@ pub struct RasterArgs {
 /// What a format knows of a file, besides its layout.
 #[derive(Default)]
 pub struct RasterFile {
-    /// Such as `GeoTIFF`.
+    /// The format's name, such as `GeoTIFF`.
     pub format: String,
-    /// Its coordinate system. Where that has no unit for z, the band's is taken.
+    /// The file's CRS. If that gives no unit for z, the band's unit is used.
     pub declared: Declared,
-    /// Oddities that do not stop it being read.
+    /// Problems that do not prevent reading.
     pub warnings: Vec<String>,
-    /// For the arguments that the user leaves out.
+    /// The format's defaults for arguments that the user leaves out.
     pub defaults: RasterArgs,
     /// The `w` of every point, unless a band holds it.
     pub weight: Option<f64>,
-    /// That of the stored x and y that its geotransform was fitted to.
+    /// The rounding of the stored x and y that the geotransform was fitted to.
     pub axes: Option<[Rounding; 2]>,
 }
 
 struct RasterReader {
     raster: Box<dyn Raster>,
     metadata: Metadata,
-    /// Those that the roles refer to.
+    /// The bands to decode, which `roles` indexes.
     bands: Vec<usize>,
     roles: Roles,
     axes: Option<[Rounding; 2]>,
-    /// The scale and offset of each of those bands, before any correction.
+    /// The scale and offset of each decoded band, before any correction.
     stated: Vec<[f64; 2]>,
 }
 
@@ -174,7 +174,7 @@ impl Reader for RasterReader {
     }
 
     fn pieces<'a>(&'a self, file: &'a dyn File, query: &'a Query) -> LocalBoxStream<'a, Result<Piece>> {
-        // Coordinates from bands can be anywhere.
+        // Coordinates that come from bands can be anywhere, so a region cannot skip windows then.
         let [region, part] = [&query.region, &query.part].map(|extents| {
             self.raster
                 .layout()

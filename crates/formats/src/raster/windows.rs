@@ -15,14 +15,14 @@ const MOST_WINDOWS_IN_A_BLOCK: u64 = 4;
 /// What windows are for, which limits their size.
 #[derive(Clone, Copy)]
 pub enum Purpose {
-    /// They stay as cells.
+    /// The cells are used as cells.
     Cells,
-    /// They become points, which take several times the room.
+    /// The cells become points, which take several times the memory.
     Points,
 }
 
 impl Layout {
-    /// The least window with every cell that `extent` touches, if there is one. A raster with no place is all
+    /// The smallest window with every cell that `extent` touches, if any. A raster with no geotransform is wholly
     /// inside.
     pub fn touching(&self, extent: &Extent) -> Option<CellWindow> {
         let (Some(geotransform), Some(own)) = (self.geotransform, self.extent(0.0)) else {
@@ -86,7 +86,8 @@ impl Layout {
         self.step(cells).map(|side| side.min(u32::MAX.into()) as u32)
     }
 
-    /// Whole blocks that make about `cells`. Blocks side by side are usually neighbours in the file too.
+    /// A window size of whole blocks with about `cells` cells. It runs across first, as those blocks are usually
+    /// adjacent in the file.
     fn step(&self, cells: u64) -> [u64; 2] {
         let [width, height] = self.block.map(u64::from);
         let blocks = (cells / (width * height)).max(1);

@@ -1,6 +1,6 @@
 //! Coordinates with a hemisphere or in degrees, minutes and seconds: `124.1W`, `N 44 36.3`, `44°36'18"S`.
 
-/// A degree sign in Latin-1 decodes to the last of these.
+/// Forms of the degree sign. A Latin-1 sign that is read as UTF-8 becomes the replacement character.
 const DEGREE_SIGNS: [char; 4] = ['°', 'º', '˚', char::REPLACEMENT_CHARACTER];
 const SEPARATORS: [char; 9] = [' ', ':', 'd', '\'', '"', '’', '”', '′', '″'];
 
@@ -13,7 +13,7 @@ pub struct Hemisphere {
 }
 
 pub struct Angle {
-    /// With the sign that is written before it, and not yet that of its hemisphere.
+    /// The angle with any sign written before it. The hemisphere's sign is not yet applied.
     pub degrees: f64,
     pub hemisphere: Option<Hemisphere>,
 }
@@ -27,7 +27,7 @@ impl Hemisphere {
 }
 
 impl Angle {
-    /// None for a plain number, which has neither a hemisphere nor a degree sign.
+    /// Parses an angle. None for a plain number, which has neither a hemisphere nor a degree sign.
     pub fn parse(field: &[u8]) -> Option<Self> {
         let ((first, after), (last, before)) = (field.split_at_checked(1)?, field.split_last()?);
         let (hemisphere, rest) = match (Hemisphere::parse(first), Hemisphere::parse(&[*last])) {
@@ -55,7 +55,7 @@ impl Angle {
             let is_plain =
                 part.bytes().all(|byte| byte.is_ascii_digit() || (is_last && b".,".contains(&byte)));
             let value: f64 = part.replace(',', ".").parse().ok().filter(|_| is_plain)?;
-            // The comma of `500,000E` may part thousands.
+            // The comma in `500,000E` may be a thousands separator.
             let limit = match index {
                 0 if part.contains(',') || !is_last => 360.0_f64.next_up(),
                 0 => f64::MAX,
@@ -67,7 +67,7 @@ impl Angle {
         Some(Self { degrees, hemisphere })
     }
 
-    /// Whether a field is one, and not as likely to be a name such as `S1`.
+    /// Whether a field is clearly an angle, and not as likely to be a name such as `S1`.
     pub fn is_evident(field: &[u8]) -> bool {
         field.get(1..).is_some_and(|rest| !rest.iter().all(u8::is_ascii_digit))
             && Self::parse(field).is_some()

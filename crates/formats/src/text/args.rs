@@ -12,13 +12,13 @@ use crate::rounding::{ARITHMETIC, Rounding};
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct TextArgs {
-    /// The name of the x column. Default: found in the header, else the first column.
+    /// The name of the x column. Default: recognised in the header, or else the first column.
     #[schemars(extend("x-role" = "column"))]
     pub x: Option<Spelling>,
-    /// The name of the y column. Default: found in the header, else the second column.
+    /// The name of the y column. Default: recognised in the header, or else the second column.
     #[schemars(extend("x-role" = "column"))]
     pub y: Option<Spelling>,
-    /// The name of the z column. Default: found in the header, else the third column.
+    /// The name of the z column. Default: recognised in the header, or else the third column.
     #[schemars(extend("x-role" = "column"))]
     pub z: Option<Spelling>,
     /// The name of the column of weights. Default: `w`.
@@ -27,39 +27,40 @@ pub struct TextArgs {
     pub u: Option<Spelling>,
     /// The name or position of the column of classes. Default: `classification` or `class`.
     pub classification: Option<Spelling>,
-    /// The position of x.
+    /// The position of the x column, counted from 0.
     pub xpos: Option<Spelling>,
-    /// The position of y.
+    /// The position of the y column, counted from 0.
     pub ypos: Option<Spelling>,
-    /// The position of z.
+    /// The position of the z column, counted from 0.
     pub zpos: Option<Spelling>,
-    /// The position of the weights.
+    /// The position of the column of weights, counted from 0.
     pub wpos: Option<Spelling>,
-    /// The position of the uncertainties.
+    /// The position of the column of uncertainties, counted from 0.
     pub upos: Option<Spelling>,
-    /// The positions of x, y and z, such as `2/1/3`. `x` outranks `xpos`, which outranks this.
+    /// The positions of x, y and z, such as `2/1/3`. `x` overrides `xpos`, and both override this.
     pub usecols: Option<Spelling>,
-    /// Names for the columns in order, in place of a header's. Beside `usecols` it has no effect, as in Fetchez.
+    /// Names for the columns, in order, replacing any header. As in Fetchez, it is ignored if `usecols` is given.
     pub names: Option<Spelling>,
     /// `comma`, `semicolon`, `tab`, `space` (any run of spaces and tabs) or a character. Default: detected.
     pub delimiter: Option<String>,
     /// The decimal mark: `point` or `comma`. Default: detected.
     pub decimal: Option<String>,
-    /// The lines at the top that hold no points. Titles and headers are found without it.
+    /// How many lines to skip at the top. Titles and headers are recognised without it.
     pub skiprows: Option<u64>,
-    /// Passes over lines that are not points, and reports how many.
+    /// Skips lines that are not valid points, and reports how many.
     pub skip_bad_lines: bool,
-    /// As `skip_bad_lines`, and reads the whole lines that remain in a damaged gzip file.
+    /// Turns on `skip_bad_lines`, and also reads the intact lines of a damaged gzip file.
     pub recover: bool,
     /// Accepts lines with more or fewer fields than the others.
     pub ragged: bool,
-    /// `read` or `skip`, for lines that start like a comment but have the fields of a point. Default: read if that is a name.
+    /// `read` or `skip`: what to do with a line that starts like a comment but has a point's fields, such as
+    /// `#12,1,2,3`. Default: read it if the first column holds names.
     pub commented_rows: Option<String>,
-    /// The names or positions of columns that are text, whatever they look like, such as `id/code`.
+    /// The names or positions of columns to read as text even if they look like numbers, such as `id/code`.
     pub text_columns: Option<Spelling>,
-    /// The names or positions of columns of whole numbers that may pass 2^53, which are then read exactly.
+    /// The names or positions of columns to read as exact 64-bit integers, such as ids above 2^53.
     pub integer_columns: Option<Spelling>,
-    /// Reads -9999, 1e30 and the like as they are, instead of leaving out those points.
+    /// Reads -9999, 1e30 and other common nodata values as real coordinates. Default: such points are dropped.
     pub keep_markers: bool,
     /// Added to x before it is scaled, or `REM` to bring longitudes into -180 to 180.
     pub x_offset: Option<Spelling>,
@@ -71,7 +72,7 @@ pub struct TextArgs {
     pub y_scale: Option<Spelling>,
     /// The position or name of the column that `keep_values` tests.
     pub keep_pos: Option<Spelling>,
-    /// Keeps only the lines that have one of these numbers at `keep_pos`.
+    /// Keeps only the lines whose `keep_pos` column holds one of these numbers.
     pub keep_values: Option<Spelling>,
     /// Another name for `delimiter`.
     #[schemars(extend("x-role" = "redundant"))]
@@ -85,10 +86,10 @@ pub struct TextArgs {
     /// Another name for `usecols`.
     #[schemars(extend("x-role" = "redundant"))]
     pub fields: Option<Spelling>,
-    /// Accepted for Fetchez's sake, with no effect.
+    /// Ignored. It is accepted so that Fetchez recipes run.
     #[schemars(extend("x-role" = "redundant"))]
     pub chunk_size: Option<Spelling>,
-    /// Accepted for Fetchez's sake, with no effect: a byte-order mark tells UTF-16 from the rest.
+    /// Ignored. It is accepted so that Fetchez recipes run. UTF-16 is recognised by its byte-order mark.
     #[schemars(extend("x-role" = "redundant"))]
     pub encoding: Option<String>,
 }
@@ -106,7 +107,7 @@ pub struct Scaling {
     offset: f64,
     pub scale: f64,
     wraps: bool,
-    /// Whether the scale changes the unit, which must not add digits.
+    /// Whether results are rounded, so that a change of unit adds no false digits.
     rounds: bool,
 }
 
@@ -127,7 +128,7 @@ impl Choice {
 impl Scaling {
     pub const NONE: Self = Self { offset: 0.0, scale: 1.0, wraps: false, rounds: false };
 
-    /// Also multiplies by `factor`, to the nearest millionth.
+    /// Converts to another unit by multiplying by `factor`, with results rounded to a millionth.
     pub fn convert(&mut self, factor: f64) {
         (self.scale, self.rounds) = (self.scale * factor, true);
     }
@@ -231,7 +232,8 @@ impl TextArgs {
         ])
     }
 
-    /// Fetchez's profiles turn the test off by setting either half to null.
+    /// The column and values of the `keep_pos` filter. Fetchez's profiles turn it off by setting either argument to
+    /// null.
     pub(super) fn keep(&self) -> Result<Option<(Choice, Vec<f64>)>> {
         let (Some(column), Some(values)) = (&self.keep_pos, &self.keep_values) else { return Ok(None) };
         let values = values.items().iter().map(|item| finite("keep_values", item)).collect::<Result<_>>()?;

@@ -18,9 +18,9 @@ use crate::texts::{Holds, ROW, TableColumn};
 #[derive(Default)]
 pub struct Columns {
     pub all: Vec<TableColumn>,
-    /// Those that can be had as numbers.
+    /// The columns that can be read as numbers.
     pub numeric: Vec<Column>,
-    /// Those that can be had as they are written.
+    /// The columns that can be read as text, exactly as written.
     pub spelled: Vec<Spelled>,
 }
 
@@ -28,7 +28,7 @@ pub struct Columns {
 struct Own {
     at: usize,
     is_text: bool,
-    /// Whether the user says that it holds whole numbers.
+    /// Whether the user says that the column holds integers.
     is_integer: bool,
 }
 
@@ -53,7 +53,7 @@ impl Columns {
         let integers = located("one of `integer_columns`", args.integer_columns.as_ref())?;
         let mut used: Vec<usize> = columns.numeric.iter().map(|column| column.at).collect();
         used.extend(axes.iter().flat_map(Axis::other_columns));
-        // Beside `v`, `u` and `w` are the parts of a velocity or a normal.
+        // If there is a column `v`, then `u` and `w` are components of a velocity or a normal.
         let has = |name| names::position(&table.header.names, name).is_some();
         let (has_vector, has_classification) = (has("v"), has("classification"));
         for at in (0..table.width()).filter(|at| !used.contains(at)) {

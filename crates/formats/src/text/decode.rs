@@ -1,4 +1,4 @@
-//! A piece's lines to columns.
+//! Parses a piece's lines into columns.
 
 use serde::{Deserialize, Serialize};
 use swathe_core::{Chunk, Remedy, Result, Values, fail};
@@ -21,18 +21,18 @@ use crate::{
     texts::{Lost, ROW, Strings, Texts},
 };
 
-/// Lines far shorter than their header could otherwise fill a piece with more blanks than memory holds.
+/// The limit on values in a piece. Lines far shorter than their header could otherwise fill memory with blanks.
 const MAX_VALUES: usize = 16 << 20;
 
 /// All that a worker needs to know about a text file.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Decoder {
     pub(super) dialect: Dialect,
-    /// Those to give as numbers.
+    /// The columns to give as numbers.
     pub(super) columns: Vec<Column>,
-    /// Others whose values can make a line bad.
+    /// Other columns, which are parsed only because their values can make a line bad.
     pub(super) checked: Vec<Column>,
-    /// Those to give as text.
+    /// The columns to give as text.
     pub(super) texts: Vec<Spelled>,
     /// A column, and the values that a line must have in it.
     pub(super) keep: Option<(usize, Vec<f64>)>,
@@ -40,11 +40,11 @@ pub struct Decoder {
     pub(super) markers: Markers,
 }
 
-/// The rows of a piece so far.
+/// The rows of a piece that have been parsed so far.
 struct Rows {
     count: usize,
     slots: Vec<Slot>,
-    /// The decoder's texts, and then its columns of long integers.
+    /// The columns kept as text: the decoder's `texts`, and then its columns of 64-bit integers.
     spelled: Vec<(Spelled, Strings)>,
     skipped_lines: u64,
 }
@@ -56,7 +56,7 @@ impl Decoder {
         let is_quick = self.dialect.axes.iter().all(Axis::is_single);
         let mut decoded = self.finish(self.rows(text, line, is_quick)?)?;
         let [_, _, south, north, ..] = decoded.bounds;
-        // The quick loop does not look at latitudes.
+        // The quick loop does not check latitudes, so the full parser runs again to name the bad line.
         if self.dialect.is_in_degrees && (south < -POLE || north > POLE) {
             decoded = self.finish(self.rows(text, line, false)?)?;
         }
@@ -212,7 +212,7 @@ impl Rows {
         self.spelled.iter_mut().for_each(|(column, strings)| column.keep(record, dialect, strings));
     }
 
-    /// A column's values, and what they lose of its text.
+    /// Takes a column's values, and says what was lost in reading them as numbers.
     fn take(&mut self, column: &Column, is_shared: bool) -> (Values, Option<Lost>) {
         let long = self.spelled.iter().rfind(|(own, _)| column.is_long() && own.at == column.at);
         if let Some((_, strings)) = long {
@@ -228,7 +228,7 @@ impl Rows {
                 values.iter_mut().filter(|value| value.is_nan()).for_each(|value| *value = default);
                 None
             }
-            // A time or an intensity is no id.
+            // Lost digits matter only in ids, and a standard column such as a time or an intensity is not an id.
             Role::Extra => {
                 slot.lost.filter(|&lost| lost == Lost::Words || names::standard(&column.name).is_none())
             }

@@ -1,4 +1,4 @@
-//! Longitudes and latitudes that are more than one column of decimal degrees.
+//! Longitudes and latitudes that are spread over several columns, or are not in degrees.
 
 use super::{
     names::{self, LATITUDE, LONGITUDE},
@@ -23,7 +23,7 @@ fn is_part(table: &Table, position: usize, part: usize) -> bool {
         && words.last().is_some_and(|last| PARTS[part].contains(&last.as_str()))
 }
 
-/// The column of degrees, where `position` is that of `LatM` and only seemed to be in metres.
+/// The column where an angle starts. This steps back from `LatM`, which holds minutes but looks like metres.
 pub fn start(table: &Table, position: usize) -> usize {
     let is_angle =
         |at: &usize| [LONGITUDE, LATITUDE].iter().any(|known| names::is_one_of(table.name(*at), known));
@@ -35,7 +35,7 @@ pub fn start(table: &Table, position: usize) -> usize {
 pub fn parts(table: &Table, position: usize) -> usize {
     let is_whole = table.values(position).iter().all(|value| value.fract() == 0.0);
     let is_minimum = (0..table.width()).any(|at| has_any(&words(table.name(at)), &["max"]));
-    // As in `depth_m`.
+    // A column such as `depth_m` is about something else, and holds no minutes.
     let is_other = |at: usize| {
         let name = table.name(at);
         words(name).len() > 1 && words(name).first() != words(table.name(position)).first()
@@ -50,7 +50,7 @@ pub fn per_unit(name: &str) -> f64 {
     UNITS.iter().find(|(known, _)| has_any(&words(name), known)).map_or(1.0, |(_, size)| *size)
 }
 
-/// The columns of hemispheres that follow x and y, follow the pair or come before each, or else are called so.
+/// Finds the columns of hemisphere letters for x and y: after each, after the pair, before each, or else by name.
 /// `spans` holds the first and last column of x and of y.
 pub fn hemispheres(table: &Table, spans: [[usize; 2]; 2]) -> [Option<usize>; 2] {
     let beside = [

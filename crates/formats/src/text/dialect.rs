@@ -1,4 +1,4 @@
-//! Which lines of a table are its rows, and where each row is. Points and sites are both read this way.
+//! Decides which lines of a table are rows, and reads each row's coordinates. Points and sites share this.
 
 use serde::{Deserialize, Serialize};
 use swathe_core::{Remedy, Result, counted, fail};
@@ -12,7 +12,7 @@ use super::{
 };
 
 pub const AXES: [&str; 3] = ["x", "y", "z"];
-/// The rounded rows of a global grid may overshoot 90 degrees.
+/// The largest latitude accepted, since the rounded rows of a global grid may overshoot 90 degrees.
 pub const POLE: f64 = 90.01;
 
 /// How a table is written.
@@ -24,9 +24,9 @@ pub struct Dialect {
     pub width: usize,
     /// One past the last column of numbers.
     pub numbers_end: usize,
-    /// The columns of words.
+    /// The positions of the text columns.
     pub texts: Vec<usize>,
-    /// x, y and, except for sites, z.
+    /// The x, y and, except for sites, z columns.
     pub axes: Vec<Axis>,
     /// Whether x and y are longitude and latitude.
     pub is_in_degrees: bool,
@@ -42,41 +42,42 @@ pub struct Dialect {
 pub struct Axis {
     pub at: usize,
     pub scaling: Scaling,
-    /// Whether the scaling turns it about because its name says west or south.
+    /// Whether the scaling negates the coordinate, because the column's name says west or south.
     pub is_reversed: bool,
-    /// The column that holds its hemisphere.
+    /// The column that holds the hemisphere letter.
     pub letter_at: Option<usize>,
-    /// How many of the next columns hold its minutes and seconds.
+    /// How many of the following columns hold minutes and seconds.
     pub parts: usize,
 }
 
 impl Axis {
-    /// Those that hold its minutes, its seconds and its hemisphere.
+    /// The columns that hold the coordinate's minutes, seconds and hemisphere.
     pub fn other_columns(&self) -> impl Iterator<Item = usize> {
         (self.at + 1..=self.at + self.parts).chain(self.letter_at)
     }
 
-    /// Whether one column holds all of it.
+    /// Whether the coordinate is in a single column.
     pub fn is_single(&self) -> bool {
         self.other_columns().next().is_none()
     }
 }
 
-/// What a line is that starts like a comment, but has the fields of a row.
+/// How to treat a line that starts like a comment, but has the fields of a row.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Commented {
-    /// The first column is a coordinate, or the user has said so.
+    /// As a comment, because the first column is a coordinate or the user has said so.
     Comment,
-    /// The user has said so.
+    /// As a row, because the user has said so.
     Row,
-    /// The first column holds names, so `#12` is one and `# A` may be.
+    /// The first column holds names, so `#12` is a name and `# A` is ambiguous.
     AmongNames,
-    /// It holds numbers, so `# 12` is a comment and `#12` may be.
+    /// The first column holds numbers, so `# 12` is a comment and `#12` is ambiguous.
     AmongNumbers,
 }
 
 impl Dialect {
-    /// Reads the record at `at`, and moves that to the next. Returns whether it is a row, or why it is a bad one.
+    /// Reads the record at `at`, and advances `at` to the next. Returns whether the record is a row, or why it is a bad
+    /// row.
     pub fn next_row<'a>(&self, text: &'a [u8], at: &mut usize, record: &mut Record<'a>) -> Result<bool> {
         let start = *at;
         *at = self.delimiter.split(text, start, record);
@@ -90,7 +91,7 @@ impl Dialect {
             }
             *at = end;
         }
-        // As in the address `12 #3 Main Street`.
+        // In a text column `#` starts no comment, as in the address `12 #3 Main Street`.
         if record.has_remark && self.texts.contains(&(record.fields.len() - 1)) {
             *at = self.delimiter.split_whole(text, start, record);
         }
@@ -132,7 +133,8 @@ impl Dialect {
             && !fields.get(self.numbers_end).is_some_and(|next| is_number(next))
     }
 
-    /// A field too many or too few shifts the numbers, unless they end where the other lines' do.
+    /// Checks the number of fields. A wrong number may shift the columns, unless the numbers end where they do on other
+    /// lines.
     fn check_width(&self, record: &Record) -> Result<()> {
         if record.fields.len() == self.width || self.is_ragged || self.ends_alike(record) {
             return Ok(());
@@ -186,7 +188,7 @@ impl Dialect {
         }
     }
 
-    /// Fails if y, as it is stored, is a latitude that there cannot be.
+    /// Fails if the stored y is a latitude beyond a pole.
     pub fn check_latitude(&self, stored: f64) -> Result<()> {
         let latitude = self.axes[1].scaling.apply(stored);
         if self.is_in_degrees && latitude.abs() > POLE && !markers::is_usual(stored) {
@@ -195,7 +197,7 @@ impl Dialect {
         Ok(())
     }
 
-    /// Why the field of the column `name` is no number.
+    /// The error for a `field` of the column `name` that is not a number.
     pub fn objection(&self, name: &str, field: &[u8]) -> swathe_core::Error {
         let mut error = self.notation.objection(field);
         error.message = format!("{name} {}", error.message);

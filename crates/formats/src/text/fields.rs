@@ -31,33 +31,33 @@ enum Comments {
 /// One line, or several that a quoted field joins.
 #[derive(Clone, Default)]
 pub struct Record<'a> {
-    /// Without its line end, and without the sign that begins a comment.
+    /// The text without its line end, and without the mark that begins a comment.
     pub text: &'a [u8],
-    /// Without quotes or padding. A comment has none.
+    /// The fields, without quotes or padding. A comment has none.
     pub fields: Vec<&'a [u8]>,
     pub is_comment: bool,
-    /// Whether a `#` within its last field was taken for the start of a comment.
+    /// Whether a `#` within the last field was taken for the start of a comment.
     pub has_remark: bool,
 }
 
 impl<'a> Record<'a> {
-    /// Empty if the line ends before it.
+    /// The field at `at`, which is empty if the line is too short.
     pub fn field(&self, at: usize) -> &'a [u8] {
         self.fields.get(at).copied().unwrap_or_default()
     }
 
-    /// Whether it is one whole number, as begins each scan of a PTS file.
+    /// Whether the record is a single whole number, like the count that begins each scan of a PTS file.
     pub fn is_count(&self) -> bool {
         self.filled() == 1 && self.fields[0].iter().all(u8::is_ascii_digit)
     }
 
-    /// Of a comment that was split as a row: whether no blank follows its mark, as in `#12`.
+    /// For a comment that was split as a row: whether text follows its mark with no blank, as in `#12`.
     pub fn has_joined_mark(&self) -> bool {
         let after = self.text.iter().find(|byte| !COMMENT_MARKS.contains(byte));
         after.is_some_and(|byte| !byte.is_ascii_whitespace())
     }
 
-    /// Whether it is a spreadsheet's row of sums.
+    /// Whether the record is a spreadsheet's row of totals.
     pub fn is_total(&self) -> bool {
         let label = self.fields.first().map(|label| label.strip_suffix(b":").unwrap_or(label));
         label.is_some_and(|label| TOTALS.iter().any(|word| label.eq_ignore_ascii_case(word.as_bytes())))
@@ -72,7 +72,7 @@ impl<'a> Record<'a> {
 impl Delimiter {
     /// Any run of spaces and tabs.
     pub const BLANKS: Self = Self(b' ');
-    /// Those that are tried. Of two that fit a file equally well, the earlier is right.
+    /// The delimiters that detection tries. If two fit a file equally well, the earlier wins.
     pub const USUAL: [Self; 5] = [Self(b';'), Self(b'|'), Self(b','), Self(b'\t'), Self::BLANKS];
 
     pub fn ends_field(self, byte: u8) -> bool {
@@ -92,12 +92,12 @@ impl Delimiter {
         self.read(text, at, record, Comments::Anywhere)
     }
 
-    /// The same, even if it starts like a comment.
+    /// Like [`split`](Self::split), but reads fields even if the line starts like a comment.
     pub fn split_as_row<'a>(self, text: &'a [u8], at: usize, record: &mut Record<'a>) -> usize {
         self.read(text, at, record, Comments::AfterNumbers)
     }
 
-    /// The same, with `#` as an ordinary character.
+    /// Like [`split`](Self::split), but treats `#` as an ordinary character everywhere.
     pub fn split_whole<'a>(self, text: &'a [u8], at: usize, record: &mut Record<'a>) -> usize {
         self.read(text, at, record, Comments::Nowhere)
     }
@@ -176,7 +176,7 @@ impl Delimiter {
     }
 }
 
-/// A field with each pair of quotes as one. A lone quote shows that the field was not quoted.
+/// Replaces each doubled quote with one. A field with a lone quote was never quoted, and is left unchanged.
 pub fn unescaped(field: &[u8]) -> Cow<'_, [u8]> {
     if !field.contains(&b'"') {
         return field.into();

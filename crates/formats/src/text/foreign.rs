@@ -1,4 +1,4 @@
-//! Naming the formats that Swathe does not read, so that none of them is taken for lines of points.
+//! Recognises the formats that Swathe does not read, so that none of them is mistaken for lines of points.
 
 use swathe_core::{Result, fail};
 
@@ -75,7 +75,7 @@ const SIGNATURES: &[(&[&[u8]], Foreign)] = &[
     (&[b"version https://git-lfs"], foreign("a Git LFS pointer", "fetch the file with `git lfs pull`")),
 ];
 
-/// By the name of an element near the top.
+/// XML formats, recognised by the name of an element near the top.
 const XML: &[(&str, Foreign)] = &[
     (
         "<vrtdataset",
@@ -97,7 +97,7 @@ const XML: &[(&str, Foreign)] = &[
     ("<", foreign("an XML document", NO_POINTS)),
 ];
 
-/// Fails unless the file is text that may be a table. With `skips_rows`, the user has dealt with its header.
+/// Fails unless the file is text that may be a table. `skips_rows` means that the user skips its header.
 pub fn check(name: &str, head: &Head, skips_rows: bool) -> Result<()> {
     let name = name.to_lowercase();
     let ending = name.trim_end_matches(".gz").rsplit_once('.').map_or("", |(_, ending)| ending);
@@ -122,7 +122,7 @@ pub fn check(name: &str, head: &Head, skips_rows: bool) -> Result<()> {
     Ok(())
 }
 
-/// A ninth of random bytes are control characters, and text may have a stray one.
+/// Whether the bytes are binary. A ninth of random bytes are control characters, whereas text has at most a few.
 fn is_binary(bytes: &[u8]) -> bool {
     let has_many = |bytes: &[u8]| {
         let controls = bytes.iter().filter(|&&byte| byte < b' ' && !byte.is_ascii_whitespace()).count();
@@ -133,7 +133,7 @@ fn is_binary(bytes: &[u8]) -> bool {
     has_many(&bytes[..bytes.len().min(1024)]) || has_many(&bytes[..written])
 }
 
-/// The formats that are text themselves, by their first lines.
+/// Recognises foreign text formats by their first lines.
 fn by_layout(bytes: &[u8], ending: &str, skips_rows: bool) -> Option<Foreign> {
     let text = String::from_utf8_lossy(&bytes[..bytes.len().min(16 << 10)]).to_lowercase();
     let text = text.trim_start();
@@ -170,7 +170,7 @@ fn by_layout(bytes: &[u8], ending: &str, skips_rows: bool) -> Option<Foreign> {
         () if ending == "dem" && text.find(['\n', '\r']).is_none_or(|end| end > 800) => {
             foreign("a USGS DEM grid", RASTER)
         }
-        // The points are in the scanner's own frame, which the header's matrix places.
+        // A PTX scan's points are in the scanner's own frame, and need the matrix in the header.
         () if has_numbers(&[1, 1, 3, 3, 3, 3, 4, 4, 4, 4]) => foreign("a PTX scan", CLOUD),
         () if is_dxf => foreign("a DXF drawing", VECTOR),
         () if text.starts_with("ac10") && bytes.get(6) == Some(&0) => foreign("a DWG drawing", EXPORT),

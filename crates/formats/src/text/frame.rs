@@ -17,12 +17,13 @@ pub struct Frame {
     pub declared: Declared,
     /// Whether x and y are called longitude and latitude, by their names or by their hemispheres.
     pub is_called_degrees: bool,
-    /// Whether the table itself calls for x, y or z to be other than the numbers that it holds.
+    /// Whether the table's header calls for converting x, y or z, rather than using the numbers as written.
     pub converts: bool,
 }
 
 impl Frame {
-    /// x and y come in `crs_unit`, if a CRS from elsewhere has one. A scale among `args` outranks the header.
+    /// Interprets the coordinate columns at `positions`. x and y are converted to `crs_unit`, if the user's CRS or a
+    /// `.prj` gives one. A scale in `args` overrides the header.
     pub fn find(
         table: &Table,
         positions: &[usize],
@@ -42,7 +43,7 @@ impl Frame {
         let are_named =
             are_named.filter(|&(known, &at)| names::is_one_of(table.name(at), known)).count() == 2;
         let parts = [0, 1].map(|axis| degrees::parts(table, positions[axis]));
-        // After just one of them, `min` or `m` is something else.
+        // Minutes count only if both coordinates have them. Otherwise `min` or `m` means something else.
         let parts = if are_named && !parts.contains(&0) { parts } else { [0; 2] };
         let spans = [0, 1].map(|axis| [positions[axis], positions[axis] + parts[axis]]);
         let may_have_letters = are_named || table.header.names.is_empty();
@@ -61,7 +62,8 @@ impl Frame {
         Ok(Self { axes, declared, is_called_degrees: are_named || has_hemispheres, converts })
     }
 
-    /// Gives it a CRS if the `sampled` places bear out that they are degrees, and refuses latitudes that cannot be.
+    /// Assigns WGS 84 if the `sampled` positions confirm that x and y are degrees, and refuses impossible latitudes.
+    /// Returns any warning.
     pub fn settle(
         &mut self,
         table: &Table,
@@ -95,7 +97,7 @@ impl Frame {
     }
 }
 
-/// Reads x from the column of y, and y from that of x.
+/// The remedy that swaps the columns of x and y.
 pub fn swapping(axes: &[Axis]) -> Remedy {
     let [x, y, z] = [0, 1, 2].map(|axis| axes[axis].at);
     Remedy::reader("usecols", "swap latitudes and longitudes").value(format!("{y}/{x}/{z}"))
@@ -130,7 +132,8 @@ fn is_reversed(table: &Table, position: usize, axis: usize) -> Result<bool> {
     Ok(reversal.is_some())
 }
 
-/// Brings x and y into the unit of their CRS. With none they become metres, unless they are feet or z shares their unit.
+/// Converts x and y to the unit of their CRS. With no CRS they become metres, unless they are feet or z has the same
+/// unit.
 fn convert_units(table: &Table, axes: &mut [Axis], crs_unit: Option<&Unit>, are_angles: bool) -> Declared {
     let is_input = |at: usize| {
         let name = table.name(at).to_lowercase();

@@ -22,14 +22,14 @@ pub const MAX_COLUMNS: usize = 4096;
 /// The names of a file's columns.
 #[derive(Default)]
 pub struct Header {
-    /// Empty if the file has none.
+    /// The column names. Empty if the file has no header.
     pub names: Vec<String>,
-    /// The fields of a row of units below it.
+    /// The fields of a row of units below the header.
     pub units: Vec<String>,
-    /// Its line as written, which files that were joined end to end repeat.
+    /// The header line as written, since concatenated files repeat it.
     pub text: Vec<u8>,
     pub line: u64,
-    /// It is in a comment or a skipped line, so it may not be meant as a header.
+    /// Whether the names are in a comment or a skipped line, and so may not be meant as a header.
     pub is_aside: bool,
 }
 
@@ -41,7 +41,7 @@ pub struct Preamble {
 }
 
 impl Preamble {
-    /// With `has_names`, the user has named every column.
+    /// Finds the header and the first point. `has_names` means that the user has named every column.
     pub fn find(sample: &Sample, axes: &[Option<Choice>; 3], has_names: bool) -> Result<Self> {
         let contents = sample.contents();
         let is_sound = |row: &&Row| {
@@ -141,7 +141,7 @@ fn known_names(row: &Row, sample: &Sample, axes: &[Option<Choice>; 3]) -> Option
     })
 }
 
-/// The header in the first of `rows` that names the coordinates without fitting the points.
+/// Finds the first of `rows` that names the coordinates but has the wrong number of names, and repairs it if it can.
 fn mended<'a>(mut rows: impl Iterator<Item = &'a Row<'a>>, sample: &Sample) -> Result<Option<Header>> {
     let width = sample.commonest(Record::filled).0;
     let misfit = |row| Some((row, readings(row, sample).find_map(|(names, _)| Misfit::of(names, width))?));
@@ -167,7 +167,7 @@ fn readings(row: &Row, sample: &Sample) -> impl Iterator<Item = (Vec<String>, De
         could_be_names.then(|| (names::of(&record, delimiter), delimiter))
     };
     let text = String::from_utf8_lossy(row.record.text).into_owned();
-    // As in `# Columns: lat lon depth`.
+    // The names may follow a label, as in `# Columns: lat lon depth`.
     let after_label = text.split_once(':').filter(|_| row.is_aside).map(|(_, names)| names.to_owned());
     // Text copied from a web page has no-break spaces.
     let respaced = text.contains('\u{a0}').then(|| text.replace('\u{a0}', " "));

@@ -1,4 +1,4 @@
-//! All that a table's first lines settle, for points and for sites alike.
+//! The layout of a table, worked out from its first lines. Points and sites share this.
 
 use swathe_core::{ErrorCode, Result, fail};
 use swathe_crs::Unit;
@@ -17,14 +17,14 @@ use super::{
     table::Table,
 };
 
-/// What is known of a table apart from its text.
+/// What is known about a table besides its text.
 pub struct Request<'a> {
     pub args: &'a TextArgs,
-    /// Whether the sample is all of it.
+    /// Whether the sample is the whole table.
     pub is_whole: bool,
     /// Whether each scan begins with its number of points.
     pub has_counts: bool,
-    /// That of a CRS from elsewhere.
+    /// The unit of a CRS that the user or a `.prj` gives.
     pub crs_unit: Option<Unit>,
 }
 
@@ -32,7 +32,7 @@ pub struct Layout<'a> {
     pub table: Table<'a>,
     pub dialect: Dialect,
     pub frame: Frame,
-    /// Where its rows begin.
+    /// Where the table's rows begin.
     pub first: Place,
     pub warnings: Vec<String>,
 }
@@ -100,7 +100,7 @@ impl<'a> Layout<'a> {
     }
 }
 
-/// The coordinates tell the decimal mark, or else the other columns of numbers do.
+/// Detects the decimal mark from the coordinates, or else from the other numeric columns.
 fn notation(table: &Table, axes: &[usize], frame: &Frame) -> Notation {
     let fields = |positions: &[usize]| -> Vec<&[u8]> {
         positions.iter().flat_map(|&at| table.sample.column(at)).collect()

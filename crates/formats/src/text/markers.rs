@@ -10,14 +10,14 @@ use crate::{Correction, Decoded};
 const HUGE: f64 = 1e20;
 /// Between these, a marker is looked for only as the least or the greatest height.
 const COMMON_HEIGHTS: [f64; 2] = [-999.0, 9999.0];
-/// A value is in reach of a marker if it differs by at most this share of the marker, and near it if by this one.
+/// A value is "in reach" of a marker within this fraction of the marker's size, and "near" it within `NEAR`.
 const REACH: f64 = 0.5;
 const NEAR: f64 = 0.01;
-/// A marker stands out if it is on more lines than this, and on so many times as many as any height near it.
+/// A value looks like a marker if it is on more lines than this, and `OFTEN_TIMES` as many as any height near it.
 const OFTEN_LINES: usize = 7;
 const OFTEN_TIMES: usize = 4;
 
-/// Which points are empty.
+/// The nodata rules for a text file.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Markers {
     /// The z that the user or the file names.
@@ -27,20 +27,20 @@ pub struct Markers {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
-    /// Hardly ever a height.
+    /// Hardly ever a real height.
     Usual,
-    /// A height, unless the others speak against it.
+    /// A real height, unless the other heights suggest otherwise.
     Doubtful,
 }
 
 impl Markers {
-    /// Removes the points that have a marker for their height or their place, and counts them.
+    /// Removes the points that have a marker in x, y or z, and returns how many there were.
     pub fn leave_out(self, Decoded { chunk, bounds, .. }: &mut Decoded, is_in_degrees: bool) -> Result<u64> {
         let stated = Correction { nodata: self.stated, ..Correction::NONE }.apply(chunk)?;
         if !self.finds_others {
             return Ok(stated);
         }
-        // The bounds spare nearly every piece the search.
+        // Nearly every piece can skip the search, because its bounds show that it has no marker.
         let has_any = |edges: &[f64]| stated > 0 || edges.iter().any(|&edge| kind(edge).is_some());
         let is_wide = bounds[4] < COMMON_HEIGHTS[0] || bounds[5] > COMMON_HEIGHTS[1];
         let placed = if has_any(&bounds[..4]) { leave_out_places(chunk, is_in_degrees)? } else { 0 };
@@ -78,7 +78,7 @@ fn ordinary(values: &[f64]) -> Vec<f64> {
     values.iter().copied().filter(|&value| kind(value).is_none()).collect()
 }
 
-/// Whether no value between these `ends` reaches halfway from 0 to `marker`.
+/// Whether `marker` is far outside the range of ordinary values: none of them gets halfway from 0 to it.
 fn is_apart(marker: f64, [low, high]: [f64; 2]) -> bool {
     marker.abs() >= HUGE || (if marker < 0.0 { -low } else { high }) < REACH * marker.abs()
 }
@@ -99,7 +99,7 @@ fn leave_out_places(chunk: &mut Chunk, is_in_degrees: bool) -> Result<u64> {
     Ok(chunk.retain(&keep))
 }
 
-/// It is an error if a marker could as well be a height.
+/// Removes the points whose z is a marker. Fails if a value could as well be a marker as a height.
 fn leave_out_heights(chunk: &mut Chunk) -> Result<u64> {
     let [z] = chunk.floats(["z"])?;
     let mut suspects: Vec<f64> = z.iter().copied().filter(|&value| kind(value).is_some()).collect();
@@ -132,7 +132,7 @@ fn is_height(suspect: f64, z: &[f64]) -> bool {
     if !is_usual(suspect) {
         return z.iter().any(|&value| is_within(value, REACH));
     }
-    // Where each line is beside the last on the ground, a true height is no spike.
+    // If consecutive lines are neighbours on the ground, a real height will not be a spike.
     let mut runs = z.to_vec();
     runs.dedup();
     let is_spike = |at: &usize| {
@@ -140,7 +140,7 @@ fn is_height(suspect: f64, z: &[f64]) -> bool {
         !beside.into_iter().flatten().any(|&value| (value - suspect).abs() <= 10.0 * NEAR * suspect.abs())
     };
     let is_ordered = !(0..runs.len()).filter(is_spike).any(|at| is_within(runs[at], NEAR));
-    // -9998 and -9997 may be codes too.
+    // Values very close to the suspect are no evidence, since -9998 and -9997 may be codes too.
     let has_company = z.iter().any(|&value| is_within(value, REACH) && !is_within(value, NEAR / 10.0));
     has_company
         && !near.is_empty()

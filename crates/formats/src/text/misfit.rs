@@ -18,7 +18,8 @@ pub enum Misfit {
 }
 
 impl Misfit {
-    /// None for a sentence, and for names that agree with x, y and z coming first. A point has `width` fields.
+    /// Judges a line of names against points of `width` fields. None for a sentence, or if the names agree with x, y
+    /// and z coming first.
     pub fn of(mut names: Vec<String>, width: usize) -> Option<Self> {
         let whole = names.clone();
         names.retain(|name| !units::is_only_unit(name));
@@ -27,7 +28,7 @@ impl Misfit {
         let (first, last) = (x.min(y), x.max(y));
         let end = z.map_or(names.len(), |z| z.max(last));
         let is_prose = |name: &String| PROSE.iter().any(|word| name.eq_ignore_ascii_case(word));
-        // As in `North East harbour`.
+        // `North East harbour` is a title, not a header.
         let could_be_place = names[x].eq_ignore_ascii_case("east");
         let is_title =
             z.is_none() && (could_be_place || names[..first].iter().any(|name| names::is_open(name)));

@@ -93,7 +93,7 @@ const LABELS: &[&str] = &[
     "description",
 ];
 
-/// A header's names. Where blanks part the fields, `Height (m)` is still one name.
+/// Splits a header into names. With blanks as the delimiter, `Height (m)` is still one name.
 pub fn of(record: &Record, delimiter: Delimiter) -> Vec<String> {
     let mut names: Vec<String> = Vec::new();
     for field in &record.fields[..record.filled()] {
@@ -121,11 +121,11 @@ pub fn joined(names: &[String]) -> Vec<String> {
     joined
 }
 
-/// Whether `name` is one of `aliases`, but for its unit. `is_loose` also accepts `POINT_X` or `lat_wgs84`.
+/// Whether `name` is one of `aliases`, ignoring its unit. `is_loose` also accepts `POINT_X` or `lat_wgs84`.
 fn matches(name: &str, aliases: &[&str], is_loose: bool) -> bool {
     let mut words = words(name.split(['(', '[']).next().unwrap_or_default());
     if is_loose {
-        // Too many other things begin or end with these.
+        // The letters e, n and h are part of too many other names to count, except beside "utm".
         words.retain(|word| !matches!(word.as_str(), "e" | "n" | "h") || name.to_lowercase().contains("utm"));
         return has_any(&words, aliases) && !has_any(&words, QUALIFIERS);
     }
@@ -165,7 +165,7 @@ pub fn axes(names: &[String]) -> [Vec<usize>; 3] {
     axes_beside(names, None)
 }
 
-/// The same, but x and y come from the pair that holds the column `chosen`, if one does.
+/// Like [`axes`], but x and y come from the pair that includes the column `chosen`, if one does.
 pub fn axes_beside(names: &[String], chosen: Option<usize>) -> [Vec<usize>; 3] {
     let find = |aliases, is_loose| -> Vec<usize> {
         (0..names.len()).filter(|&at| matches(&names[at], aliases, is_loose)).collect()
@@ -191,7 +191,7 @@ pub fn position(names: &[String], wanted: &str) -> Option<usize> {
     exact.or_else(|| names.iter().position(|name| name.to_lowercase() == wanted.to_lowercase()))
 }
 
-/// `gps_time` for `GpsTime` or `GPS time`.
+/// The standard name for a column, such as `gps_time` for `GpsTime` or `GPS time`.
 pub fn standard(name: &str) -> Option<&'static str> {
     let joined = words(name).concat();
     STANDARD.iter().find(|known| known.replace('_', "") == joined).copied()

@@ -5,7 +5,7 @@ use swathe_crs::Unit;
 use super::{number::Notation, sample::Sample, units, words::words};
 
 const NODATA: &[&str] = &["nodata", "nodatavalue", "missingvalue", "fillvalue", "nullvalue"];
-/// The more exact come first.
+/// The keys that may give the unit of z, the most specific first.
 const Z_UNITS: [&[&str]; 2] = [
     &["verticalunits", "verticalunit", "zunits", "zunit", "depthunits", "elevationunits", "heightunits"],
     &["units", "unit"],
@@ -17,7 +17,7 @@ pub fn nodata(sample: &Sample) -> Option<f64> {
     Notation::detect([value.as_bytes()].into_iter()).parse(value.as_bytes())
 }
 
-/// The unit of heights, if a line gives one and no more.
+/// The unit of heights, if a line above the points gives exactly one unit.
 pub fn z_unit(sample: &Sample) -> Option<Unit> {
     let value = Z_UNITS.iter().find_map(|keys| stated(sample, keys))?;
     let is_plain = |word: &String| {
@@ -38,7 +38,7 @@ fn stated(sample: &Sample, keys: &[&str]) -> Option<String> {
         let mut gaps = line.match_indices(is_gap).map(|(at, _)| line.split_at(at)).take(4);
         let (_, value) = gaps.find(|(key, _)| keys.contains(&words(key).concat().as_str()))?;
         let value = value.trim_matches(is_gap);
-        // As in `No data value: -1`, where `No data` is a key too.
+        // In `No data value: -1`, the shorter key `No data` matches first and leaves `value`.
         Some(value.strip_prefix("value").unwrap_or(value).trim_matches(is_gap).to_owned())
     })
 }

@@ -18,12 +18,12 @@ pub struct Notation {
     pub mark: u8,
     /// Whether the user, or a number such as `1,234.5`, settles what `1,234` means.
     pub is_settled: bool,
-    /// Whether some numbers can be read with no other.
+    /// Whether some of the file's numbers can only be read with this mark.
     pub is_proven: bool,
 }
 
 impl Notation {
-    /// The mark that more of `fields` can only be read with. A tie goes to the point.
+    /// Chooses the decimal mark that more of `fields` require. A tie goes to the point.
     pub fn detect<'a>(fields: impl Iterator<Item = &'a [u8]>) -> Self {
         let needs = |field, own, other| i64::from(read(field, own).is_some() && read(field, other).is_none());
         let (mut lead, mut has_both) = (0, false);
@@ -46,7 +46,7 @@ impl Notation {
             .map(|(value, _)| value)
     }
 
-    /// The field with a decimal point and no other separators, if it is a number that is written otherwise.
+    /// Rewrites a number with a decimal point and no other separators. None if it is already so, or is no number.
     pub fn respelled(self, field: &[u8]) -> Option<Vec<u8>> {
         let is_plain =
             |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'-' || (*byte, self.mark) == (b'.', b'.');
@@ -56,7 +56,7 @@ impl Notation {
         self.parse(field).and_then(|_| plain(field, self.mark)).map(|(text, _)| text.into_bytes())
     }
 
-    /// Why [`parse`](Self::parse) refused a field, as the end of "z ...".
+    /// The error for a field that [`parse`](Self::parse) refused. Its message continues a sentence such as "z ...".
     pub fn objection(self, field: &[u8]) -> Error {
         let (shown, error) = (shown(field), |cause: String| ErrorCode::Damaged.error(cause));
         let decimal = |mark: &str| {
@@ -140,17 +140,17 @@ fn plain(field: &[u8], mark: u8) -> Option<(String, bool)> {
     Some((plain, !(rest.is_empty() && groups.len() == 2 && whole.contains([other, ' ']))))
 }
 
-/// Whether it is a number under either decimal mark.
+/// Whether the field is a number under either decimal mark.
 pub fn is_number(field: &[u8]) -> bool {
     read(field, b'.').is_some() || read(field, b',').is_some()
 }
 
-/// Whether it stands for a missing number.
+/// Whether the field stands for a missing number, as `NaN` or an empty field does.
 pub fn is_absent(field: &[u8]) -> bool {
     ABSENT.iter().any(|word| field.eq_ignore_ascii_case(word.as_bytes())) || is_spreadsheet_error(field)
 }
 
-/// Whether `text` begins with what a failed formula leaves, which is no comment.
+/// Whether `text` begins with a spreadsheet's error value, such as `#N/A`, which is not a comment.
 pub fn is_spreadsheet_error(text: &[u8]) -> bool {
     SPREADSHEET_ERRORS.iter().any(|error| text.starts_with(error.as_bytes()))
 }

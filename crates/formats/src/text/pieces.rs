@@ -16,25 +16,25 @@ use super::{
 };
 use crate::{Bytes, Detail, Piece, Span};
 
-/// Some 70,000 lines of x, y and z.
+/// The size of a piece: some 70,000 lines of x, y and z.
 const PIECE_BYTES: usize = 2 << 20;
-/// The text, its columns and the sums of its cells.
+/// The memory for each byte of a piece, which covers the text, its columns and the sums of its cells.
 const MEMORY_PER_BYTE: u64 = 4;
 
-/// A place in the text, at the start of a line.
+/// The start of a line in the text.
 #[derive(Clone, Copy, Default)]
 pub struct Place {
     pub byte: u64,
-    /// The lines before it.
+    /// The number of lines before this one.
     pub line: u64,
 }
 
-/// What a worker is told of its piece.
+/// What a worker is told about a piece of text.
 #[derive(Serialize, Deserialize)]
 pub struct Origin {
-    /// The lines before it.
+    /// The number of lines before the piece.
     pub line: u64,
-    /// The damage that ended the file after it.
+    /// The damage that ended the file after this piece, if any.
     pub warning: Option<String>,
 }
 
@@ -78,7 +78,7 @@ pub fn cut(
     .boxed_local()
 }
 
-/// A piece that an earlier read found.
+/// The piece at a span that a sidecar recorded.
 pub fn spanned(span: &Span) -> Result<Piece> {
     Ok(Piece {
         bytes: Bytes::Ranges(std::iter::once(span.start..span.end).collect()),
@@ -130,7 +130,8 @@ impl Cutter<'_> {
                 };
                 self.unpacker.feed(block?);
             }
-            // UTF-16 halves, so asking for exactly what is missing would never get there.
+            // UTF-16 shrinks by half when decoded, so asking for exactly the missing bytes would never reach the
+            // target.
             let most = (wanted - self.rest.len()).max(PIECE_BYTES / 16);
             self.is_hungry = self.unpacker.unpack(&mut self.rest, most)?;
         }

@@ -1,4 +1,4 @@
-//! The loop for lines with nothing odd about them. It parses as it scans, and leaves any doubt to the decoder.
+//! The fast path for ordinary lines. It parses as it scans, and leaves any unusual line to the full decoder.
 
 use super::{
     MAX_LINE_BYTES,
@@ -9,7 +9,8 @@ use super::{
 };
 use crate::texts::Lost;
 
-/// A WebAssembly engine switches to optimised code only between calls, and optimises a small function sooner.
+/// Lines per call. A WebAssembly engine switches to optimised code only between calls, and optimises a small function
+/// sooner.
 const BATCH_LINES: usize = 1024;
 const ANY_DIALECT: u8 = 0;
 
@@ -18,11 +19,11 @@ const ANY_DIALECT: u8 = 0;
 pub struct Slot {
     pub role: Role,
     pub values: Vec<f64>,
-    /// The most that any of them loses of its field.
+    /// The worst loss so far in reading this field as a number.
     pub lost: Option<Lost>,
 }
 
-/// What a field must hold. Where a field serves twice, the later of these binds.
+/// What a field must hold. If one field has two roles, the later variant applies.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
     #[default]
@@ -47,8 +48,8 @@ impl Role {
     }
 }
 
-/// Reads plain lines from `at` on into `slots`, one for each field. Returns where it stopped and how many it read.
-/// The line that stopped it may have left values in some slots.
+/// Reads plain lines from `at` on into `slots`, one slot for each field. Returns where it stopped and how many lines it
+/// read. The line that stopped it may have left values in some slots.
 pub fn read_lines(dialect: &Dialect, text: &[u8], mut at: usize, slots: &mut [Slot]) -> (usize, usize) {
     let (delimiter, mark) = (dialect.delimiter, dialect.notation.mark);
     let batch = match (delimiter.0, mark) {

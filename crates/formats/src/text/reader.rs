@@ -1,4 +1,4 @@
-//! A text file as the pipeline sees it.
+//! The [`Reader`] for text files.
 
 use futures::{
     StreamExt,
@@ -26,9 +26,9 @@ use super::{
 };
 use crate::{Count, Metadata, Piece, Query, Reader, rounding::Rounding, texts::TableColumn};
 
-/// How much is read to learn the layout. The second is for long comments and long lines.
+/// How many bytes are read to learn the layout. The second size is tried if comments or lines are long.
 const HEAD_BYTES: [usize; 2] = [16 << 10, MAX_LINE_BYTES];
-/// Enough to outvote a damaged line or a title made of numbers.
+/// The points that a sample should have, enough to outvote a damaged line or a title made of numbers.
 const SAMPLE_POINTS: usize = 8;
 
 struct TextReader {
@@ -39,11 +39,12 @@ struct TextReader {
     sampled_extent: Option<Extent>,
     interpretation: Option<String>,
     columns: Columns,
-    /// Of no column yet.
+    /// A decoder with no columns selected, which [`Reader::decoder`] copies.
     decoder: Decoder,
 }
 
-/// Learns a file's delimiter, header and columns from its first lines. `xy_unit` is that of a CRS from elsewhere.
+/// Learns a file's delimiter, header and columns from its first lines. `xy_unit` is the unit of a CRS that the user or
+/// a `.prj` gives.
 pub async fn open(file: &dyn File, args: TextArgs, xy_unit: Option<Unit>) -> Result<Box<dyn Reader>> {
     let has_counts = file.name().to_lowercase().trim_end_matches(".gz").ends_with(".pts");
     let mut lengths = HEAD_BYTES.into_iter().peekable();

@@ -15,26 +15,26 @@ use super::{
     pieces::Place,
 };
 
-/// How far from the top a header tells the delimiter.
+/// How many rows from the top are searched for a header that reveals the delimiter.
 const HEADER_ROWS: usize = 32;
 
 pub struct Row<'a> {
     pub place: Place,
     pub record: Record<'a>,
-    /// How many of its fields are numbers.
+    /// How many of the row's fields are numbers.
     pub numbers: usize,
-    /// A comment, or a line that the user said to skip.
+    /// Whether the row is a comment, or a line that the user said to skip.
     pub is_aside: bool,
-    /// A comment that has the numbers of a point after its first field.
+    /// Whether the row is a comment that has a point's numbers after its first field.
     pub may_be_row: bool,
     could_be_point: bool,
 }
 
 pub struct Sample<'a> {
     pub delimiter: Delimiter,
-    /// Those that are not blank.
+    /// The lines that are not blank.
     pub rows: Vec<Row<'a>>,
-    /// Where it ends.
+    /// Where the sample ends.
     pub end: Place,
     /// The usual number of fields in a point's line, or 0 if there is no point.
     pub width: usize,
@@ -46,7 +46,7 @@ pub struct Sample<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Content {
     Numbers,
-    /// With hemispheres, or in degrees and minutes.
+    /// Coordinates with hemispheres, or in degrees and minutes.
     Angles,
     Text,
     Nothing,
@@ -59,7 +59,7 @@ impl Row<'_> {
 }
 
 impl<'a> Sample<'a> {
-    /// Unless `text` `is_whole`, its last line may be cut short.
+    /// Splits `text` into rows. Unless `is_whole`, its last line may be cut short, and is left out.
     pub fn new(text: &'a [u8], is_whole: bool, args: &TextArgs, dimensions: usize) -> Result<Self> {
         let lines = memrchr2(b'\n', b'\r', text).map_or(0, |last| last + 1);
         let text = if is_whole { text } else { &text[..lines] };
@@ -107,7 +107,7 @@ impl<'a> Sample<'a> {
     }
 
     fn numbers(&self, fields: &[&[u8]]) -> usize {
-        // Otherwise commas would seem to part `1,5 200,5 300,5` into numbers with spaces between thousands.
+        // Otherwise a comma delimiter would seem to split `1,5 200,5 300,5` into numbers with spaces between thousands.
         let is_one = |field: &[u8]| !(self.delimiter.0 == b',' && field.contains(&b' '));
         fields
             .iter()
@@ -115,7 +115,7 @@ impl<'a> Sample<'a> {
             .count()
     }
 
-    /// Puts the rows whose label starts like a comment in place of those comments, unless the others have no label.
+    /// Reads lines such as `#12,1,2,3` as rows rather than comments, unless the other rows start with numbers.
     fn take_labelled(&mut self, labelled: Vec<(usize, Row<'a>)>) {
         if labelled.is_empty() {
             return;
@@ -129,14 +129,14 @@ impl<'a> Sample<'a> {
         }
     }
 
-    /// The first near the top that names x and y.
+    /// The first row near the top that names x and y.
     fn header_row(&self) -> Option<usize> {
         let is_header =
             |row: &Row| row.numbers == 0 && names::has_x_and_y(&names::of(&row.record, self.delimiter));
         self.rows.iter().take(HEADER_ROWS).position(is_header)
     }
 
-    /// The commonest measure of a point's line, and how many have it. A tie goes to the first seen.
+    /// The commonest value of `measure` among the points' lines, and how many have it. A tie goes to the first seen.
     pub fn commonest(&self, measure: fn(&Record<'a>) -> usize) -> (usize, usize) {
         let mut seen = BTreeMap::new();
         for (order, row) in self.rows.iter().filter(|row| row.could_be_point).enumerate() {
@@ -145,7 +145,8 @@ impl<'a> Sample<'a> {
         seen.into_iter().max_by_key(|&(_, rank)| rank).map_or((0, 0), |(value, (count, _))| (value, count))
     }
 
-    /// More points, then more of them alike. With no point to go by, a header's names and then any numbers.
+    /// A score for the delimiter: more points win, then more lines of equal width. With no points, a header wins, then
+    /// more numbers.
     fn fit(&self) -> [usize; 4] {
         let points = self.rows.iter().filter(|row| row.could_be_point).count();
         if points > 0 {
@@ -158,7 +159,7 @@ impl<'a> Sample<'a> {
         [0, 0, is_named, self.rows.iter().map(|row| row.numbers).sum()]
     }
 
-    /// Takes `width` as the usual one, if any point has it.
+    /// Takes `width` as the usual number of fields, if any point has it.
     pub fn prefer_width(&mut self, width: usize) {
         if self.rows.iter().any(|row| row.could_be_point && row.record.fields.len() == width) {
             self.width = width;

@@ -19,7 +19,7 @@ use crate::features::{Feature, Features, decode_text};
 const HEAD_BYTES: usize = MAX_LINE_BYTES / 8;
 
 impl Features {
-    /// A table whose header names its coordinates, and perhaps an `id` and a `radius`.
+    /// Reads sites from a table whose header names its coordinates, and perhaps an `id` and a `radius`.
     pub fn from_sites(bytes: &[u8]) -> Result<Self> {
         let text = decode_text(bytes).into_bytes();
         let layout = layout(&text)?;
@@ -71,7 +71,7 @@ impl Features {
     }
 }
 
-/// A table of sites takes no reader arguments, so its errors offer none.
+/// Finds the table's layout. Sites take no reader arguments, so remedies are removed from the errors.
 fn layout(text: &[u8]) -> Result<Layout<'_>> {
     let (args, is_whole) = (&TextArgs { ragged: true, ..TextArgs::default() }, text.len() <= HEAD_BYTES);
     let sample = Sample::new(&text[..text.len().min(HEAD_BYTES)], is_whole, args, 2)?;
@@ -87,7 +87,7 @@ fn layout(text: &[u8]) -> Result<Layout<'_>> {
     }
 }
 
-/// None if both its coordinates are left empty.
+/// A row's position, or None if both its coordinates are empty.
 fn place(dialect: &Dialect, record: &Record, names: usize) -> Result<Option<[f64; 2]>> {
     if record.filled() > names && dialect.delimiter != Delimiter::BLANKS {
         fail!(Damaged, "its row has more fields than the header");
@@ -99,7 +99,7 @@ fn place(dialect: &Dialect, record: &Record, names: usize) -> Result<Option<[f64
     Ok(Some([along(0)?, along(1)?]))
 }
 
-/// A number only if it would be written back the same, so that `007` stays a name.
+/// A cell as JSON. It is a number only if it would be written back unchanged, so that `007` stays text.
 fn typed(cell: &str) -> Value {
     match cell.parse::<Number>() {
         Ok(number) if number.to_string() == cell => number.into(),

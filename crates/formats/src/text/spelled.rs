@@ -1,4 +1,4 @@
-//! Keeping fields as they are written, for the columns of which a 64-bit float would lose something.
+//! Keeps fields as written, for columns that would lose something as 64-bit floats.
 
 use serde::{Deserialize, Serialize};
 use swathe_core::{ErrorCode, NumberType, Remedy, Values};
@@ -9,7 +9,7 @@ use super::{
 };
 use crate::texts::{Loss, Lost, Strings};
 
-/// From here on, a float cannot hold every integer.
+/// From this magnitude on, a float cannot hold every integer.
 pub const INEXACT: f64 = (1_u64 << 53) as f64;
 
 /// A column whose text is kept.
@@ -17,7 +17,7 @@ pub const INEXACT: f64 = (1_u64 << 53) as f64;
 pub struct Spelled {
     pub name: String,
     pub at: usize,
-    /// Whether it is mostly numbers, which lose their decimal commas and thousands separators.
+    /// Whether the column is mostly numbers, whose decimal commas and thousands separators are then normalised.
     pub has_numbers: bool,
 }
 
@@ -51,7 +51,7 @@ impl Spelled {
     }
 }
 
-/// The whole numbers of a column, and whether each field was one. Any other gives 0.
+/// Parses a column as 64-bit integers, and says whether every field was one. Any other field gives 0.
 pub fn integers(strings: &Strings, rows: usize, number: NumberType) -> (Values, bool) {
     fn parsed<T: std::str::FromStr + Default>(strings: &Strings, rows: usize) -> (Vec<T>, bool) {
         let mut is_whole = true;
@@ -70,12 +70,12 @@ pub fn integers(strings: &Strings, rows: usize, number: NumberType) -> (Values, 
     (values.into(), is_whole)
 }
 
-/// What a float loses of a `field` that is a number.
+/// What is lost when the numeric `field` is held as a float.
 #[inline(always)]
 pub fn lost_of(field: &[u8], value: f64) -> Option<Lost> {
     let is_whole = || field.strip_prefix(b"-").unwrap_or(field).iter().all(u8::is_ascii_digit);
     match field {
-        // Beyond 2^64 a number is no id.
+        // A number beyond 2^64 is not an id, so its last digits do not matter.
         _ if (INEXACT..=INEXACT * 2048.0).contains(&value.abs()) && is_whole() => Some(Lost::Digits),
         [b'0', b'0'..=b'9', ..] if is_whole() => Some(Lost::Zeros),
         _ => None,

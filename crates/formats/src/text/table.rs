@@ -33,12 +33,12 @@ impl Table<'_> {
         self.contents.iter().rposition(|&content| content == Content::Numbers).map_or(0, |last| last + 1)
     }
 
-    /// Empty if it has none.
+    /// A column's name, which is empty if it has none.
     pub fn name(&self, position: usize) -> &str {
         self.header.names.get(position).map_or("", String::as_str)
     }
 
-    /// Its name, with what a row of units says of it.
+    /// A column's name, followed by its entry in the row of units.
     pub fn full_name(&self, position: usize) -> String {
         match self.header.units.get(position) {
             Some(unit) => format!("{} ({unit})", self.name(position)),
@@ -88,7 +88,7 @@ impl Table<'_> {
         }
     }
 
-    /// The position of each axis, of which `chosen` has two or three.
+    /// The column of each axis. `chosen` has the user's choices for two or three axes.
     pub fn axes(&self, chosen: &[Option<Choice>], warnings: &mut Vec<String>) -> Result<Vec<usize>> {
         let locate = |(choice, axis): (&Option<Choice>, _)| {
             choice.as_ref().map(|own| self.locate(axis, own)).transpose()
@@ -124,7 +124,7 @@ impl Table<'_> {
         Ok(axes)
     }
 
-    /// Gives the axes that have no column those that are left, if there is no other choice.
+    /// Assigns the remaining columns to the axes that have none, if there is only one way to do so.
     fn fill_in(&self, found: &[Option<usize>], warnings: &mut Vec<String>) -> Result<Vec<usize>> {
         let is_free = |&at: &usize| !found.contains(&Some(at)) && !self.holds(at, Content::Text);
         let free: Vec<usize> = (0..self.header.names.len()).filter(is_free).collect();

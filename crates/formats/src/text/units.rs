@@ -21,7 +21,7 @@ const LENGTHS: [&[&str]; 12] = [
     &["mile", "miles"],
     &[NAUTICAL_MILE, "nmi"],
 ];
-/// The lengths of those that EPSG has no code for.
+/// The length in metres of each unit that has no EPSG code.
 const UNNAMED: [(&str, f64); 4] =
     [("decimetre", 0.1), ("inch", 0.0254), ("mile", 1609.344), (NAUTICAL_MILE, 1852.0)];
 /// Spellings that are units only as the last word, as in `z_in` but not `depth in harbour`.
@@ -33,7 +33,7 @@ const DIRECTIONS: [[&[&str]; 2]; 2] = [
     [&["s", "south", "degs", "sur", "sud"], &["n", "north"]],
 ];
 
-/// Whether it could stand in a row of units, or in a rule under the header.
+/// Whether `text` could appear in a row of units, or in a line of dashes under the header.
 pub fn is_unit(text: &str) -> bool {
     let words = words(text);
     words.is_empty()
@@ -43,12 +43,12 @@ pub fn is_unit(text: &str) -> bool {
         || ENDINGS.iter().any(|&(ending, _)| words == [ending])
 }
 
-/// Whether it is a unit and no more, as `m` is and `depth_m` is not. Among other words, `in` is prose.
+/// Whether `text` is only a unit, as `m` is and `depth_m` is not. A lone `in` is taken as prose.
 pub fn is_only_unit(text: &str) -> bool {
     words(text).len() == 1 && is_unit(text) && !text.eq_ignore_ascii_case("in")
 }
 
-/// Whether it is a point of the compass and no more.
+/// Whether `text` is only a compass direction.
 pub fn is_only_direction(text: &str) -> bool {
     let words = words(text);
     words.len() == 1 && DIRECTIONS.as_flattened().iter().any(|known| has_any(&words, known))
@@ -88,7 +88,7 @@ pub fn has_direction(name: &str, axis: usize) -> bool {
     DIRECTIONS[axis].iter().any(|known| has_any(&words(name), known))
 }
 
-/// `axis` is 0 for x and 1 for y.
+/// Whether a name says that values grow west (axis 0) or south (axis 1).
 pub fn reversal(name: &str, axis: usize) -> Option<Reversal> {
     let (words, [backward, forward]) = (words(name), DIRECTIONS[axis]);
     // In `Lon-W` the dash is a hyphen.

@@ -20,8 +20,8 @@ pub fn usecols() -> Remedy {
     Remedy::reader("usecols", "give the positions of x, y and z, counted from 0").choose("X/Y/Z")
 }
 
-/// The positions of x, y and z: the first three, unless hemispheres tell otherwise. Refuses the files whose first
-/// three columns are plainly something else.
+/// The positions of x, y and z: the first three columns, unless hemispheres show otherwise. Fails if the first three
+/// columns are plainly something else.
 pub fn axes(table: &Table) -> Result<[usize; 3]> {
     let numeric: Vec<usize> = (0..table.width()).filter(|&at| table.holds(at, Content::Numbers)).collect();
     if numeric.len() > MAX_NUMBERS {
@@ -52,7 +52,7 @@ pub fn axes(table: &Table) -> Result<[usize; 3]> {
     Err(if numeric.starts_with(&[0, 1, 2]) { error.with(as_they_are) } else { error })
 }
 
-/// As in `44.6N 124.1W 10` or `44.6 N 124.1 W 10`.
+/// Finds x, y and z by hemisphere letters, as in `44.6N 124.1W 10` or `44.6 N 124.1 W 10`.
 fn by_hemispheres(table: &Table, numeric: &[usize]) -> Result<Option<[usize; 3]>> {
     let find = |test: &dyn Fn(usize, usize) -> bool| {
         [0, 1].map(|axis| (0..table.width()).find(|&at| test(at, axis)))
@@ -81,7 +81,7 @@ fn numbers_the_points(table: &Table, numeric: &[usize]) -> bool {
         (sizes(&first), sizes(&second), sizes(&third));
     let next_two = second_least.min(third_least);
     let dwarf_it = next_two > 10.0 * most;
-    // Two map coordinates follow it, so it holds times or stations if not numbers.
+    // Two map coordinates follow the first column, so it holds point numbers, times or stations.
     if !first.is_empty() && next_two >= MAP_COORDINATES && (dwarf_it || third_least >= 10.0 * MAP_COORDINATES)
     {
         return true;

@@ -7,7 +7,7 @@ use crate::{
     unicode::Utf16,
 };
 
-/// What lies between a file's bytes and its text.
+/// The compression and encoding of a text file.
 #[derive(Clone, Copy)]
 pub struct Packing {
     pub is_gzip: bool,
@@ -18,9 +18,9 @@ pub struct Packing {
 pub struct Head {
     pub packing: Packing,
     pub text: Vec<u8>,
-    /// Whether it is all of the file.
+    /// Whether the text is the whole file.
     pub is_whole: bool,
-    /// How many of the file's bytes it came from.
+    /// How many of the file's bytes the text came from.
     pub stored_bytes: u64,
 }
 
@@ -71,12 +71,13 @@ impl Unpacker {
         Self { inflater: Inflater::new(compression), utf16: packing.utf16, unfinished: Vec::new() }
     }
 
-    /// Gives it the next bytes, once it has asked for them.
+    /// Supplies the next bytes. Call this only after [`unpack`](Self::unpack) has asked for more.
     pub fn feed(&mut self, input: Vec<u8>) {
         self.inflater.feed(input);
     }
 
-    /// Adds to `text`, even if it then fails, inflating at most `most` bytes. Returns whether it needs feeding.
+    /// Appends to `text`, inflating at most `most` bytes, and keeps them even on failure. Returns whether more input is
+    /// needed.
     pub fn unpack(&mut self, text: &mut Vec<u8>, most: usize) -> Result<bool> {
         let start = text.len();
         let outcome = self.inflater.inflate(text, most);

@@ -1,6 +1,6 @@
 //! The words of a column's name.
 
-/// In lower case. `Elev_ft`, `ElevFt` and `Elev (ft)` have the same two.
+/// Splits a name into lower-case words. `Elev_ft`, `ElevFt` and `Elev (ft)` all give the same two.
 pub fn words(name: &str) -> Vec<String> {
     let (mut words, mut previous) = (Vec::<String>::new(), ' ');
     for letter in name.chars() {

@@ -31,7 +31,7 @@ const MODES: [&str; 5] = ["AUTO", "LOW_RES_GRID", "RESAMPLED_GRID", "LIST_SUPERG
 const UNIT_WEIGHT_METRES: f64 = 32.0;
 const DEGREE_METRES: f64 = 111_320.0;
 
-/// Unless the user names all three datasets.
+/// Whether to read the file as a BAG: it has the BAG group, and the user has not named all of x, y and z.
 pub fn applies(catalog: &Catalog, args: &Hdf5Args) -> bool {
     let is_named = args.coordinates().is_ok_and(|paths| paths.iter().all(Option::is_some));
     !is_named && catalog.root().groups.iter().any(|group| group == ROOT)

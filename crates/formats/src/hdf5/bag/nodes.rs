@@ -27,7 +27,7 @@ const CELL_FIELDS: [&str; 7] =
     ["index", "dimensions_x", "dimensions_y", "resolution_x", "resolution_y", "sw_corner_x", "sw_corner_y"];
 const NO_NODES: f64 = u32::MAX as f64;
 
-/// Its raster is the coarse grid, and its points are the nodes.
+/// Reads a variable-resolution BAG. Its raster is the coarse grid, and its points are the fine nodes.
 struct Refined {
     coarse: Box<dyn Reader>,
     metadata: Metadata,
@@ -48,14 +48,14 @@ pub struct Weighting {
 /// The nodes of one coarse cell, which run east and then north.
 #[derive(Clone, Serialize, Deserialize)]
 struct Patch {
-    /// Where they are in the list of all nodes.
+    /// The range of this cell's nodes in the list of all nodes.
     nodes: Range<u64>,
     columns: u64,
     south_west: [f64; 2],
     step: [f64; 2],
 }
 
-/// Turns stretches of a BAG's nodes into points.
+/// Turns runs of a BAG's nodes into points.
 #[derive(Serialize, Deserialize)]
 pub struct NodeDecoder {
     columns: Vec<String>,
@@ -63,7 +63,7 @@ pub struct NodeDecoder {
     weighting: Weighting,
 }
 
-/// Gives `coarse` back if the file has no finer nodes.
+/// A reader of the fine nodes, or `coarse` itself if the file has none.
 pub fn refine(
     catalog: &Catalog,
     coarse: Box<dyn Reader>,
@@ -99,7 +99,7 @@ pub fn refine(
 }
 
 impl Refined {
-    /// Those in a tile of the coarse grid that `query` may need, in the order of their nodes.
+    /// The supergrids in one tile of the coarse grid that `query` may need, in the order of their nodes.
     async fn patches(&self, file: &dyn File, tile: Tile, query: &Query) -> Result<Vec<Patch>> {
         let numbers = plan::read(file, &self.cells.iter().collect::<Vec<_>>(), tile.clone()).await?;
         let values: Vec<_> = numbers.iter().map(|numbers| numbers.values.to_f64()).collect();
@@ -173,7 +173,7 @@ impl Reader for Refined {
     }
 
     fn rounding(&self, column: &str) -> Rounding {
-        // A node's place within its coarse cell is made of float32.
+        // A node's offset within its coarse cell is stored as float32.
         let within_cell = |axis: usize| Rounding::within(self.axes[axis].step.abs() * 1e-6);
         match column {
             "x" => within_cell(0),

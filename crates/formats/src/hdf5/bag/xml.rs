@@ -1,4 +1,4 @@
-//! A BAG's place and CRS, from its ISO 19115 metadata in either the old schema or the current one.
+//! A BAG's georeferencing and CRS, from its ISO 19115 metadata in either the old schema or the current one.
 
 use roxmltree::{Document, Node};
 use swathe_core::{ErrorCode, Result, fail};
@@ -9,10 +9,10 @@ use crate::{
     xml::{self, all},
 };
 
-/// The registry knows these by their initials.
+/// Tidal datums that the EPSG registry knows by their initials.
 const TIDAL_DATUMS: [(&str, &str); 2] = [("mean lower low water", "MLLW"), ("mean sea level", "MSL")];
 
-/// The steps of x and y, for a grid of `size` columns and rows.
+/// Reads the x and y axes and the CRS, for a grid of `size` columns and rows.
 pub fn read(text: &str, size: [u64; 2], warnings: &mut Vec<String>) -> Result<([Steps; 2], Declared)> {
     let invalid = |cause| ErrorCode::Damaged.error(format!("the BAG's metadata is not valid XML: {cause}"));
     let document = Document::parse(text.trim()).map_err(invalid)?;
@@ -31,7 +31,7 @@ pub fn read(text: &str, size: [u64; 2], warnings: &mut Vec<String>) -> Result<([
     Ok((axes, declared))
 }
 
-/// Surveys often miswrite the north-east corner, so it counts only where no resolution is stated.
+/// Reads the axes. Surveys often get the north-east corner wrong, so it is used only if no resolution is stated.
 fn axes(root: Node, size: [u64; 2], warnings: &mut Vec<String>) -> Result<[Steps; 2]> {
     let corners =
         all(root, "cornerPoints").next().and_then(|node| text_of(node, "coordinates")).unwrap_or_default();
@@ -78,7 +78,7 @@ fn old_crs(node: Node) -> Result<Crs> {
     }
 }
 
-/// From WKT, a code or a name. A BAG's values grow upward, even where its datum is called a depth.
+/// Parses a vertical datum from WKT, a code or a name. A BAG's values grow upward, even if its datum is called a depth.
 fn vertical_datum(text: &str) -> Option<VerticalDatum> {
     let by_code =
         Crs::parse(&format!("4326+{text}")).ok().and_then(|crs| Some(crs.heights().datum?.to_string()));

@@ -6,7 +6,7 @@ use crate::hdf5::{catalog::Variable, field::Field, slab::Along};
 
 /// The axes of z as the rows, columns and bands of a table.
 pub struct Arrangement {
-    /// Rows and columns.
+    /// The table's rows and columns.
     pub shape: [u64; 2],
     z_shape: Vec<u64>,
     /// For each axis of x and of y, the axis of z that it follows.
@@ -38,7 +38,7 @@ impl Arrangement {
         Ok(Self { shape, z_shape, followed, row_axis, column_axis })
     }
 
-    /// Makes its rows the stored ones, which a list of points is free to do.
+    /// Swaps rows and columns if need be to follow the storage order, which suits a list of points.
     pub fn in_stored_order(mut self) -> Self {
         if let Some(row_axis) = self.row_axis.as_mut().filter(|axis| **axis > self.column_axis) {
             std::mem::swap(row_axis, &mut self.column_axis);
@@ -58,7 +58,7 @@ impl Arrangement {
         (0..self.z_shape.len()).filter(is_band).map(|axis| self.z_shape[axis]).product()
     }
 
-    /// Of a band that is counted from 1.
+    /// The index of the band that the user numbered from 1.
     pub fn band_index(&self, number: Option<usize>) -> Result<u64> {
         let number = number.unwrap_or(1) as u64;
         if !(1..=self.bands()).contains(&number) {
@@ -122,7 +122,7 @@ pub fn line_up(x: &Variable, y: &Variable, z: &Variable) -> Option<[Vec<usize>; 
     }
 }
 
-/// By the dimensions that NetCDF names. A coordinate variable is its own dimension.
+/// Matches axes by NetCDF's named dimensions. A coordinate variable is its own dimension.
 fn by_dimension(own: &Variable, z: &Variable) -> Option<Vec<usize>> {
     let dimension = |variable: &Variable, axis: usize| {
         variable.dataset.scales[axis].or((variable.shape().len() == 1).then_some(variable.dataset.address))
@@ -136,7 +136,7 @@ fn by_dimension(own: &Variable, z: &Variable) -> Option<Vec<usize>> {
     Some(followed).filter(|followed| !followed.is_empty())
 }
 
-/// By the last axes of z that have its shape. A list could run along either side of a square, so it fits
+/// Matches axes to the last axes of z with the same shape. A 1-D variable fits both sides of a square, so it matches
 /// neither.
 fn by_shape(own: &Variable, z: &Variable) -> Option<Vec<usize>> {
     let rank = Some(own.shape().len()).filter(|&rank| rank > 0)?;

@@ -7,7 +7,7 @@ use crate::hdf5::catalog::{Catalog, Variable, above, listing, split};
 
 const HEIGHTS: [&str; 9] = ["z", "elev", "elevation", "height", "depth", "alt", "altitude", "h", "h_ph"];
 
-/// What a variable says that it is.
+/// Which horizontal coordinate a variable claims to be.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Role {
     /// 0 for x and 1 for y.
@@ -15,7 +15,7 @@ pub struct Role {
     pub is_degrees: bool,
 }
 
-/// Searches from the root, a level at a time, and takes only an answer that has no rival on its level.
+/// Finds x, y and z, searching from the root a level at a time. Several candidates on one level are an error.
 pub async fn coordinates(catalog: &mut Catalog<'_>, paths: [Option<&str>; 3]) -> Result<[Variable; 3]> {
     catalog.load_around(paths.into_iter().flatten()).await?;
     let mut named = [None, None, None];
@@ -54,7 +54,7 @@ pub async fn coordinates(catalog: &mut Catalog<'_>, paths: [Option<&str>; 3]) ->
 
 type Placed = ([Variable; 2], Variable);
 
-/// Those that are called `z`, else those with a name for heights, else the grids.
+/// Keeps the likeliest candidates for z: those called `z`, else those with a usual name for heights, else the grids.
 fn likeliest(catalog: &Catalog, mut placed: Vec<Placed>) -> Result<Vec<Placed>> {
     let rank = |name: &str| {
         HEIGHTS.iter().position(|known| known.eq_ignore_ascii_case(name)).map_or(2, |at| at.min(1))
@@ -62,7 +62,7 @@ fn likeliest(catalog: &Catalog, mut placed: Vec<Placed>) -> Result<Vec<Placed>> 
     placed.retain(|(_, z)| rank(&z.name) < 2 || z.shape().len() > 1 && !z.name.ends_with("_bnds"));
     let best = placed.iter().map(|(_, z)| rank(&z.name)).min();
     placed.retain(|(_, z)| Some(rank(&z.name)) == best);
-    // One that cannot be read must not give way to a worse guess.
+    // A better candidate that cannot be read is an error, rather than giving way to a worse guess.
     let groups = placed.iter().filter_map(|(_, z)| catalog.group(z.folder()));
     match groups.flat_map(|group| &group.unreadable).find(|(path, _)| Some(rank(split(path).1)) <= best) {
         Some((_, error)) if placed.len() == 1 => Err(error.clone()),
@@ -70,7 +70,7 @@ fn likeliest(catalog: &Catalog, mut placed: Vec<Placed>) -> Result<Vec<Placed>> 
     }
 }
 
-/// The x and y of `z`: its dimensions, else what its `coordinates` attribute lists, else its neighbours.
+/// Finds the x and y for `z`: its dimensions, else what its `coordinates` attribute lists, else its neighbours.
 fn place(
     z: &Variable,
     named: [Option<&Variable>; 2],

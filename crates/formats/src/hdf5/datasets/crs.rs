@@ -11,7 +11,7 @@ use crate::hdf5::{
     library::Attributes,
 };
 
-/// Attributes that hold a whole definition, from the most exact.
+/// Attributes that hold a whole CRS definition, the most exact first.
 const DEFINITIONS: [&str; 10] = [
     "crs_wkt",
     "spatial_ref",
@@ -77,7 +77,7 @@ pub fn find(
     }
 }
 
-/// By CF's `positive`, else by a standard name, each of which CF defines with its sign.
+/// Which way z grows, from CF's `positive` attribute, or else from a standard name, whose sign CF defines.
 pub fn direction(z: &Variable) -> Direction {
     let text = |name| z.attributes().text(name).unwrap_or_default().trim().to_lowercase();
     match (text("positive").as_str(), text("standard_name").as_str()) {

@@ -27,7 +27,7 @@ use crate::{
 /// How far a regular grid's coordinates may be from even steps, in cells, beyond their type's rounding.
 const TOLERANCE: f64 = 0.01;
 const MAX_BANDS: u64 = 1 << 17;
-/// Of the columns that nobody asked for.
+/// The limit on extra columns that are taken from neighbouring datasets without being asked for.
 const MAX_NEIGHBOURS: usize = 64;
 
 pub async fn open(
@@ -92,7 +92,7 @@ pub async fn open(
     table::reader(Metadata { format, declared, warnings, ..Metadata::default() }, vec![set], None)
 }
 
-/// The datasets beside z that have a number for each point.
+/// Adds, as columns, the datasets in z's group that have one number for each point.
 fn add_neighbours(
     catalog: &Catalog,
     coordinates: [&Variable; 3],
@@ -111,7 +111,7 @@ fn add_neighbours(
         .sort_by_key(|other| !matches!(column_name(&other.name).as_str(), "classification" | "withheld"));
     for other in neighbours.iter().take(MAX_NEIGHBOURS) {
         let name = column_name(&other.name);
-        // `u` and `w` are as likely to be velocities.
+        // Datasets called `u` and `w` are as likely to be velocities as uncertainties and weights.
         let is_free = !matches!(name.as_str(), "u" | "w") && fields.iter().all(|(own, _)| *own != name);
         fields.extend(arrangement.field(other, z, 0).ok().filter(|_| is_free).map(|field| (name, field)));
     }
@@ -133,7 +133,7 @@ fn is_longitude(variable: &Variable) -> bool {
     choose::role(variable) == Some(Role { axis: 0, is_degrees: true })
 }
 
-/// The even steps that the coordinates follow once they are unpacked, if they do.
+/// The regular axis that the unpacked coordinates follow, if they are evenly spaced.
 async fn steps(file: &dyn File, field: &Field, count: u64, is_longitude: bool) -> Result<Option<Steps>> {
     if !(2..=MAX_SIDE).contains(&count) {
         return Ok(None);
@@ -141,7 +141,7 @@ async fn steps(file: &dyn File, field: &Field, count: u64, is_longitude: bool) -
     let mut field = field.clone();
     field.view.axes[0] = Along::Columns;
     let mut values = field.packing.unpack(plan::read(file, &[&field], [0..1, 0..count]).await?.remove(0));
-    // Longitudes run on past the one place where they jump back. Two alone may be a single step westward.
+    // Unwrap longitudes at the one place where they jump back. With only two values, the jump may be a real step west.
     if is_longitude
         && count > 2
         && let Some(jump) = values.windows(2).position(|pair| pair[0] - pair[1] > 180.0)

@@ -19,7 +19,7 @@ use crate::{Metadata, Reader};
 const BEAMS: [&str; 6] = ["gt1l", "gt1r", "gt2l", "gt2r", "gt3l", "gt3r"];
 /// In the order of the columns of `signal_conf_ph`.
 const SURFACES: [&str; 5] = ["land", "ocean", "sea_ice", "land_ice", "inland_water"];
-/// What is added to a photon's height for each, as the sign and name of datasets in `geophys_corr`.
+/// For each vertical datum, the terms to add to a photon's height: a sign and a dataset in `geophys_corr`.
 const DATUMS: [(&str, &[(f64, &str)]); 4] = [
     ("ellipsoid", &[]),
     ("geoid", &[(-1.0, "geoid")]),
@@ -29,10 +29,10 @@ const DATUMS: [(&str, &[(f64, &str)]); 4] = [
 
 struct Product {
     name: &'static str,
-    /// The group within each beam that holds the rest.
+    /// The group within each beam that holds the product's datasets.
     group: &'static str,
     coordinates: [&'static str; 3],
-    /// Those that the file has become columns.
+    /// Further datasets, which become columns if the file has them.
     others: &'static [&'static str],
 }
 
@@ -49,7 +49,7 @@ const ATL08: Product = Product {
     others: &["delta_time", "terrain/h_te_uncertainty", "canopy/h_canopy"],
 };
 
-/// Unless the user's paths lead to particular datasets.
+/// Whether to read the file beam by beam: it has beam groups, and the user has not given full dataset paths.
 pub fn applies(catalog: &Catalog, args: &Hdf5Args) -> bool {
     let root = catalog.root();
     let is_whole = |path: &str| {

@@ -11,15 +11,15 @@ use crate::hdf5::{
     slab::Along,
 };
 
-/// A granule has about 150,000.
+/// The limit on segments. A granule has about 150,000.
 const MAX_SEGMENTS: u64 = 1 << 22;
 
 /// The datasets of a beam that have a value for each 20 m of track.
 pub struct Segments {
     count: u64,
-    /// How many there are in each.
+    /// The number of photons in each segment.
     photons: Field,
-    /// Each with its sign.
+    /// The correction terms, each with its sign.
     terms: Vec<(f64, Field)>,
 }
 

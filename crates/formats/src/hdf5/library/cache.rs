@@ -1,5 +1,5 @@
-//! Lets the synchronous library read an asynchronous file: a read that misses fails and is noted, and
-//! the work is tried again once those bytes are here.
+//! Lets the synchronous `hdf5-reader` crate read an asynchronous file. A read of bytes that are not cached fails and is
+//! recorded, and the work is tried again once those bytes have been fetched.
 
 use std::{
     collections::{BTreeSet, HashMap},
@@ -12,7 +12,7 @@ use swathe_core::{File, Result, fail};
 
 const PAGE: u64 = 4 << 10;
 const MAX_AHEAD_BYTES: u64 = 4 << 20;
-/// Beyond this, pages that were read ahead in vain are dropped.
+/// Once the cache holds more than this, pages that were read ahead but never used are dropped.
 const IDLE_BYTES: u64 = 16 << 20;
 const MAX_BYTES: u64 = 128 << 20;
 const MAX_ROUNDS: u32 = 4096;
@@ -33,7 +33,7 @@ pub struct Pages {
 
 #[derive(Default)]
 struct State {
-    /// Each with whether the current attempt has used it.
+    /// The cached pages by number, each with whether the current attempt has used it.
     pages: HashMap<u64, (Vec<u8>, bool)>,
     missed: Vec<Range<u64>>,
 }
@@ -44,8 +44,8 @@ impl<'a> Cache<'a> {
         Self { file, pages: Arc::new(pages), ahead }
     }
 
-    /// Repeats `work` until it misses nothing. Work that carries on past its failures has all of its
-    /// misses fetched together.
+    /// Repeats `work` until all of its reads hit the cache. If `work` carries on past failures, its misses are fetched
+    /// together.
     pub async fn attempt<T>(&self, work: impl Fn(&Arc<Pages>) -> Result<T>) -> Result<T> {
         for round in 0..MAX_ROUNDS {
             let result = work(&self.pages);

@@ -14,11 +14,11 @@ use super::{Codec, explain, index::Index};
 
 const MAX_CHUNK_BYTES: u64 = 256 << 20;
 pub const MAX_ELEMENTS: u64 = 1 << 40;
-/// A dataset may always have this many bytes and chunks. With more, its file must be large in proportion.
+/// The bytes and chunks that any dataset may claim. A larger dataset needs a file that is large in proportion.
 const SPARSE_BYTES: u64 = 16 << 30;
 const SPARSE_CHUNKS: u64 = 1 << 22;
 const MAX_EXPANSION: u64 = 10_000;
-/// Of an attribute or an array type. Longer ones hold nothing that Swathe uses.
+/// The most items in an attribute or an array type. Longer ones hold nothing that Swathe uses.
 pub const MAX_LIST: u64 = 16;
 
 pub struct Dataset {
@@ -44,7 +44,7 @@ pub struct Member {
 pub struct Array {
     pub path: String,
     pub shape: Vec<u64>,
-    /// The shape of a chunk, or else of the whole.
+    /// The shape of a chunk, or of the whole dataset if it is not chunked.
     pub chunk: Vec<u64>,
     pub codec: Codec,
     /// The element that stands for what was never written, if one is set.
@@ -55,7 +55,7 @@ pub struct Array {
 pub enum Layout {
     Unwritten,
     Compact(Vec<u8>),
-    /// From this offset in the file.
+    /// Stored in one run, from this offset in the file.
     Contiguous(u64),
     /// Each step along the first axis is `stride` bytes further on, as in classic NetCDF.
     Records {
@@ -170,7 +170,7 @@ impl Array {
             }
             _ => fail!(Damaged, "its storage is too short for its shape, {shape:?}"),
         };
-        // A damaged side looks like a vast dataset that was never written, which would take hours to pass over.
+        // A damaged dimension looks like a vast dataset that was never written, which would take hours to scan.
         let size = file.storage().len();
         let chunks: u64 = shape.iter().zip(&chunk).map(|(side, step)| side.div_ceil(*step.max(&1))).product();
         if length > size.saturating_mul(MAX_EXPANSION).max(SPARSE_BYTES) || chunks > size.max(SPARSE_CHUNKS) {
@@ -222,7 +222,7 @@ impl Member {
         Some(Self { at: 0, number, big_endian: *order == ByteOrder::BigEndian })
     }
 
-    /// Its value in `element`.
+    /// This member's value in `element`.
     pub fn read(self, element: &[u8]) -> f64 {
         let mut bytes = element[self.at..][..self.number.size()].to_vec();
         if self.big_endian {
@@ -254,7 +254,7 @@ impl Attributes {
         self.texts.iter().find(|(own, _)| own == name).map(|(_, text)| text.as_str())
     }
 
-    /// Empty if there is no such attribute. Some writers store a number as text.
+    /// The attribute's numbers, or none if it is absent. Some writers store a number as text.
     pub fn numbers(&self, name: &str) -> Vec<f64> {
         match self.numbers.iter().find(|(own, ..)| own == name) {
             Some((.., numbers)) => numbers.clone(),

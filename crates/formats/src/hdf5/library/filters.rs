@@ -36,7 +36,7 @@ const OTHERS: [(u16, &str); 7] = [
     (32013, "ZFP"),
     (32026, "Blosc2"),
 ];
-/// One filter's output may be an eighth and this much longer than the chunk, because of another's overhead.
+/// A filter's output may exceed the chunk's size by an eighth plus this, because of another filter's overhead.
 const SLACK_BYTES: usize = 1024;
 
 /// How a dataset's elements become stored bytes.
@@ -48,7 +48,7 @@ pub struct Codec {
     filters: Vec<(u16, Vec<u32>)>,
 }
 
-/// Buffers that serve one chunk after another.
+/// Buffers that are reused from one chunk to the next.
 #[derive(Default)]
 pub struct Scratch([Vec<u8>; 2]);
 
@@ -75,7 +75,7 @@ impl Codec {
         !self.filters.is_empty()
     }
 
-    /// The `length` bytes of a chunk. Each bit of `skipped` marks a filter that its writer left out.
+    /// Unpacks a chunk to its `length` bytes. Each bit of `skipped` marks a filter that the writer left out.
     pub fn unpack<'a>(
         &self,
         stored: &'a [u8],

@@ -17,9 +17,9 @@ use swathe_core::{File, Result, fail};
 
 use super::{Array, Cache, Layout, Pages, explain};
 
-/// Index nodes lie among the chunks, so little that follows one is of use.
+/// Read-ahead is short, because index nodes lie among the chunks and little that follows one is useful.
 const AHEAD_BYTES: u64 = 1 << 10;
-/// The library stops at its first miss, so an array index is asked in this many parts at once.
+/// An array index is queried in this many parts at once, because `hdf5-reader` stops at its first cache miss.
 const PARTS: usize = 32;
 /// The entries that a version 1 node has room for, unless its writer chose otherwise.
 const USUAL_ENTRIES: usize = 64;
@@ -36,7 +36,7 @@ pub struct Index {
     length_size: u8,
 }
 
-/// Where a chunk is.
+/// Where a chunk is stored in the file.
 #[derive(Clone, Copy)]
 pub struct Stored {
     pub offset: u64,
@@ -45,7 +45,8 @@ pub struct Stored {
     pub skipped: u32,
 }
 
-/// For each array and its sorted list of chunks, counted along each axis, where those that exist are.
+/// Looks up the chunks of several arrays. Each list of chunk coordinates must be sorted. An unwritten chunk gives
+/// `None`.
 pub async fn locate(file: &dyn File, wanted: &[(&Array, Vec<Vec<u64>>)]) -> Result<Vec<Vec<Option<Stored>>>> {
     let base = wanted.iter().find_map(|(array, _)| match &array.layout {
         Layout::Chunked(index) => Some(index.base),
@@ -59,7 +60,7 @@ pub async fn locate(file: &dyn File, wanted: &[(&Array, Vec<Vec<u64>>)]) -> Resu
             };
             found.map_err(|error| error.within(format_args!("`{}`", array.path)))
         });
-        // All are tried before the first failure is returned.
+        // Try every array before returning the first failure, so that their cache misses are fetched together.
         each.collect::<Vec<_>>().into_iter().collect()
     };
     Cache::new(file, base.unwrap_or(0), AHEAD_BYTES).attempt(find).await
@@ -93,7 +94,7 @@ impl Index {
         Ok(found)
     }
 
-    /// At least those of `wanted` that exist.
+    /// The index entries of the `wanted` chunks that exist, and perhaps of others.
     fn entries(
         &self,
         storage: &dyn Storage,
@@ -199,7 +200,7 @@ impl Index {
     }
 }
 
-/// From a chunk's first element to its number along each axis.
+/// Converts the position of a chunk's first element to the chunk's coordinates.
 fn scaled(offsets: &[u64], array: &Array) -> Vec<u64> {
     offsets.iter().zip(&array.chunk).map(|(offset, side)| offset / side).collect()
 }

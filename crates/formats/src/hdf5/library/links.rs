@@ -14,7 +14,7 @@ use hdf5_reader::{
 
 use super::MAX_OBJECTS;
 
-/// In sorted order. It may stop early once there are more than [`MAX_OBJECTS`].
+/// The names of a group's members, sorted. The list may stop early once it is longer than [`MAX_OBJECTS`].
 pub fn names(file: &Hdf5File, address: u64) -> Result<Vec<String>> {
     let mut names = Vec::new();
     for message in &file.get_or_parse_header(address)?.messages {
@@ -81,6 +81,6 @@ fn in_fractal_heap(file: &Hdf5File, info: &LinkInfoMessage) -> Result<Vec<String
         BTreeV2Record::LinkNameHash { heap_id, .. } => Some(name(heap_id)),
         _ => None,
     });
-    // All are tried before the first failure is returned.
+    // Try every name before returning the first failure, so that their cache misses are fetched together.
     names.collect::<Vec<_>>().into_iter().collect()
 }

@@ -1,6 +1,6 @@
 //! LZF, which h5py offers and the library lacks. The crate for it is deprecated.
 
-/// The length of what it wrote, or None if `input` is damaged or would not fit.
+/// Returns the number of bytes written, or None if `input` is damaged or does not fit.
 pub fn decompress(mut input: &[u8], output: &mut [u8]) -> Option<usize> {
     let mut end = 0;
     while let Some(&control) = input.split_off_first() {

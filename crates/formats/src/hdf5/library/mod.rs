@@ -1,4 +1,5 @@
-//! All that touches the `hdf5-reader` crate. What leaves this module is plain data.
+//! All code that uses the `hdf5-reader` crate, which the comments here call "the library". Only plain data leaves this
+//! module.
 
 mod cache;
 mod dataset;
@@ -32,7 +33,7 @@ pub struct Group {
     pub attributes: Attributes,
     pub groups: Vec<String>,
     pub datasets: Vec<Rc<Dataset>>,
-    /// Members that fail a run only if it needs them.
+    /// Members that cannot be read, with the reasons. They fail a run only if it needs them.
     pub unreadable: Vec<(String, Error)>,
 }
 
@@ -41,10 +42,10 @@ impl<'a> Container<'a> {
         Self(Cache::new(file, 0, AHEAD_BYTES))
     }
 
-    /// Those of `paths` that are groups, read together.
+    /// Reads those of `paths` that are groups, sharing the round trips.
     pub async fn groups(&self, paths: &[String]) -> Result<Vec<Group>> {
         let read = |pages: &Arc<Pages>| {
-            // The library remembers failures, so each attempt needs its own.
+            // The library remembers failures, so each attempt opens the file again.
             let file = open(pages)?;
             let groups: Vec<_> = paths.iter().map(|path| group(&file, path)).collect();
             groups.into_iter().filter_map(Result::transpose).collect()

@@ -1,4 +1,4 @@
-//! The worker's side of a table: from a tile's numbers to points.
+//! Runs in a worker: turns one tile of a table into points.
 
 use serde::{Deserialize, Serialize};
 use swathe_core::{Chunk, NumberType, Result, Values, fail};
@@ -18,11 +18,11 @@ pub struct Decoder {
     pub(super) confidence_levels: Option<Vec<i8>>,
 }
 
-/// One piece.
+/// The detail of one piece of a table.
 #[derive(Serialize, Deserialize)]
 pub struct Rows {
     pub slab: Slab,
-    /// For each of the slab's views, with the name of its column.
+    /// The column name and packing of each of the slab's views.
     pub packings: Vec<(String, Packing)>,
     pub beam: Option<u8>,
     /// Runs of points, and what to add to the z of each.
@@ -30,7 +30,7 @@ pub struct Rows {
 }
 
 impl Decoder {
-    /// The names of those that it gives.
+    /// The names of the columns that the decoder gives.
     pub fn columns(&self) -> Vec<String> {
         self.columns.iter().map(|(name, _)| name.clone()).collect()
     }
@@ -73,7 +73,7 @@ impl Decoder {
     }
 }
 
-/// Anything else times zero is NaN. Sums in separate lanes vectorise, where tests do not.
+/// Whether every value is finite. Infinity or NaN times zero is NaN, and such sums vectorise where comparisons do not.
 fn are_finite(values: &[f64]) -> bool {
     let ((groups, rest), mut lanes) = (values.as_chunks::<8>(), [0.0; 8]);
     groups.iter().for_each(|group| (0..8).for_each(|lane| lanes[lane] += group[lane] * 0.0));
@@ -98,7 +98,7 @@ fn column(
         }
         return Values::U8(values.iter().map(|&value| if fits(value) { value as u8 } else { 0 }).collect());
     }
-    // A point is not lost for want of a weight or an uncertainty.
+    // A point with no weight or uncertainty gets the default, rather than being dropped.
     if let "w" | "u" = name {
         let default = if name == "w" { 1.0 } else { 0.0 };
         values.iter_mut().filter(|value| !value.is_finite()).for_each(|value| *value = default);

@@ -20,12 +20,12 @@ use crate::{Bytes, Count, Detail, Metadata, Piece, Query, Reader, Span, rounding
 
 /// Datasets that make one list of points. An ICESat-2 granule has one for each beam.
 pub struct Set {
-    /// Rows and columns.
+    /// The table's rows and columns.
     pub shape: [u64; 2],
-    /// Each with the name of its column. They start with x, y and z.
+    /// The datasets, each with its column's name, starting with x, y and z.
     pub fields: Vec<(String, Field)>,
     pub beam: Option<u8>,
-    /// What is added to z.
+    /// The per-segment corrections that are added to z.
     pub segments: Option<Segments>,
 }
 
@@ -35,7 +35,7 @@ struct Table {
     confidence_levels: Option<Vec<i8>>,
 }
 
-/// Fills in the count and the columns of `metadata`. There is at least one set.
+/// A reader of `sets`, of which there must be at least one. The count and columns of `metadata` are filled in here.
 pub fn reader(
     mut metadata: Metadata,
     sets: Vec<Set>,
@@ -56,7 +56,7 @@ pub fn reader(
         metadata.columns.push((name.clone(), number));
     }
     metadata.columns.extend(sets[0].beam.map(|_| ("beam".to_owned(), NumberType::U8)));
-    // Any row may turn out to hold a fill value.
+    // The count is an estimate, since any row may turn out to hold a fill value.
     metadata.count = Count::About(sets.iter().map(Set::cells).sum());
     Ok(Box::new(Table { metadata, sets, confidence_levels }))
 }
@@ -66,7 +66,7 @@ impl Set {
         self.shape[0] * self.shape[1]
     }
 
-    /// Its tiles that `query` needs. A span counts the cells of all earlier tiles, from `first`.
+    /// The tiles that `query` needs. Spans count cells through all tiles in order, starting from `first`.
     fn tiles<'a>(
         &self,
         first: u64,
