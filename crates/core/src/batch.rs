@@ -70,11 +70,11 @@ pub struct Batch<I, T, E> {
 pub struct BatchStream<'a, I, T, E> {
     /// `None` for a task that was cancelled before it began.
     tasks: LocalBoxStream<'a, Option<Finished<I, T, E>>>,
-    shared: Rc<Shared<E>>,
+    shared: Rc<StreamState<E>>,
     errors: Errors,
 }
 
-struct Shared<E> {
+struct StreamState<E> {
     may_pull: Cell<bool>,
     /// Once the stream is closed, no task begins and no result is delivered.
     is_closed: Cell<bool>,
@@ -146,7 +146,7 @@ impl<'a, I: 'a, T: 'a, E: 'a> BatchStream<'a, I, T, E> {
         BatchOptions { max_workers, errors, is_interrupt }: BatchOptions<E>,
         lookahead: usize,
     ) -> Self {
-        let shared = Rc::new(Shared {
+        let shared = Rc::new(StreamState {
             may_pull: true.into(),
             is_closed: false.into(),
             error: None.into(),
@@ -156,7 +156,7 @@ impl<'a, I: 'a, T: 'a, E: 'a> BatchStream<'a, I, T, E> {
         let tasks = stream::poll_fn(move |context| {
             let next = if owned.0.may_pull.get() { ready!(inputs.poll_next_unpin(context)) } else { None };
             let item = next.and_then(|item| item.map_err(|error| owned.0.end_with(error)).ok());
-            let task = |item: I, owned: Rc<(Rc<Shared<E>>, _)>| async move {
+            let task = |item: I, owned: Rc<(Rc<StreamState<E>>, _)>| async move {
                 let (shared, compute): &(_, _) = &owned;
                 match call_unless_closed(shared, compute, &item).await? {
                     Err(error) if is_interrupt(&error) => {
@@ -206,7 +206,7 @@ impl<'a, I: 'a, T: 'a, E: 'a> BatchStream<'a, I, T, E> {
 }
 
 async fn call_unless_closed<I, T, E>(
-    shared: &Shared<E>,
+    shared: &StreamState<E>,
     compute: &impl AsyncFn(&I) -> Result<T, E>,
     item: &I,
 ) -> Option<Result<T, E>> {
@@ -221,7 +221,7 @@ impl<'a, I: 'a, T: 'a, E: 'a> Stream for BatchStream<'a, I, T, E> {
     }
 }
 
-impl<E> Shared<E> {
+impl<E> StreamState<E> {
     fn close(&self) {
         self.may_pull.set(false);
         self.is_closed.set(true);

@@ -171,11 +171,11 @@ impl Chunk {
     }
 
     /// Fails unless every column has `length` values. `producer` names the user's code that made the chunk.
-    pub fn check_lengths(&self, giver: &str) -> Result<()> {
+    pub fn check_lengths(&self, producer: &str) -> Result<()> {
         for (name, values) in &self.columns {
             let rows = values.as_bytes().len() / values.number_type().size();
             if rows != self.length {
-                fail!(Damaged, "{giver} gave {rows} values of `{name}` in a chunk of {}", self.length);
+                fail!(Damaged, "{producer} gave {rows} values of `{name}` in a chunk of {}", self.length);
             }
         }
         Ok(())

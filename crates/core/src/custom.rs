@@ -2,10 +2,7 @@
 
 use futures::{future::LocalBoxFuture, stream::LocalBoxStream};
 
-use crate::{Chunk, File, Result};
-
-/// Names and values, as users give them.
-pub type Arguments = serde_json::Map<String, serde_json::Value>;
+use crate::{Arguments, Chunk, File, Result};
 
 /// A user's reader for a format that Swathe lacks. Regions, hooks and sidecars work on its files as on any other.
 pub trait CustomReader {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::paths;
+use crate::path_text;
 
 /// A file or directory that exists.
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -65,7 +65,7 @@ impl Entry {
         let own = if is_url(&self.location) || self.is_in_memory() { &self.location } else { &self.name };
         let query = own.find(['?', '#']).filter(|_| is_url(own) && !own.starts_with("s3:"));
         let (path, query) = own.split_at(query.unwrap_or(own.len()));
-        format!("{}{name}{query}", paths::split(path).0)
+        format!("{}{name}{query}", path_text::split(path).0)
     }
 }
 

@@ -3,9 +3,9 @@
 use crate::Extent;
 
 /// A k-d tree stored in a list: each subtree is a slice, with its root in the middle.
-pub struct ExtentTree(Vec<Node>);
+pub struct ExtentTree(Vec<ExtentNode>);
 
-struct Node {
+struct ExtentNode {
     index: usize,
     own: Extent,
     /// The bounding box of this node's whole subtree.
@@ -16,7 +16,7 @@ impl ExtentTree {
     /// Indexes the extents, which are numbered from 0 in the order given.
     pub fn new(extents: impl Iterator<Item = Extent>) -> Self {
         let mut nodes: Vec<_> =
-            extents.enumerate().map(|(index, own)| Node { index, own, branch: own }).collect();
+            extents.enumerate().map(|(index, own)| ExtentNode { index, own, branch: own }).collect();
         arrange(&mut nodes);
         Self(nodes)
     }
@@ -35,20 +35,20 @@ impl ExtentTree {
     }
 }
 
-fn arrange(nodes: &mut [Node]) {
+fn arrange(nodes: &mut [ExtentNode]) {
     if nodes.len() < 2 {
         return;
     }
     let branch = nodes.iter().fold(Extent::EMPTY, |all, node| all.union(&node.own));
     let axis = usize::from(branch.north - branch.south > branch.east - branch.west);
-    let by_centre = |a: &Node, b: &Node| a.own.centre()[axis].total_cmp(&b.own.centre()[axis]);
+    let by_centre = |a: &ExtentNode, b: &ExtentNode| a.own.centre()[axis].total_cmp(&b.own.centre()[axis]);
     let (before, root, after) = nodes.select_nth_unstable_by(nodes.len() / 2, by_centre);
     root.branch = branch;
     arrange(before);
     arrange(after);
 }
 
-fn search(nodes: &[Node], extent: &Extent, found: &mut Vec<usize>) {
+fn search(nodes: &[ExtentNode], extent: &Extent, found: &mut Vec<usize>) {
     if let (before, [root, after @ ..]) = nodes.split_at(nodes.len() / 2)
         && root.branch.meets(extent)
     {

@@ -8,7 +8,7 @@ use futures::{
     stream,
 };
 
-use crate::{Entry, ErrorCode, Host, Limits, Result, Task, fail, ordered, paths};
+use crate::{Limits, Result, Task, fail, ordered};
 
 /// Ranges closer than this are read as one, since the gap costs less than another request.
 const GAP_BYTES: u64 = 32 << 10;
@@ -100,65 +100,11 @@ impl File for Vec<u8> {
     }
 }
 
-/// A file that is read through a [`Host`].
-pub struct HostFile<'a, H>(pub &'a H, pub &'a Entry);
-
-impl<H: Host> HostFile<'_, H> {
-    /// Reads the whole file, or fails if it is longer than `limit`.
-    pub async fn whole(&self, limit: u64) -> Result<Vec<u8>> {
-        if self.size() > limit {
-            let message = format!("it has {} bytes, and the limit for such a file is {limit}", self.size());
-            return Err(ErrorCode::TooLarge.error(message).in_file(&self.1.name));
-        }
-        self.read(0..self.size()).await
-    }
-}
-
-impl<H: Host> File for HostFile<'_, H> {
-    fn name(&self) -> &str {
-        paths::split(&self.1.name).1
-    }
-
-    fn location(&self) -> &str {
-        &self.1.location
-    }
-
-    fn size(&self) -> u64 {
-        self.1.size
-    }
-
-    fn read(&self, range: Range<u64>) -> LocalBoxFuture<'_, Result<Vec<u8>>> {
-        Box::pin(async move {
-            check_within(&range, self.size())?;
-            let bytes =
-                if range.is_empty() { Vec::new() } else { self.0.read(self.1, range.clone()).await? };
-            if bytes.len() as u64 != length(&range) {
-                fail!(Io, "the file became shorter while it was being read");
-            }
-            Ok(bytes)
-        })
-    }
-
-    fn read_beside<'a>(&'a self, name: &'a str, limit: u64) -> LocalBoxFuture<'a, Result<Option<Vec<u8>>>> {
-        Box::pin(async move {
-            match self.read_member(name, limit).await {
-                // A bucket that forbids listing answers "denied" for a key that does not exist.
-                Err(error) if error.code == ErrorCode::Denied => Ok(None),
-                found => found,
-            }
-        })
-    }
-
-    fn read_member<'a>(&'a self, name: &'a str, limit: u64) -> LocalBoxFuture<'a, Result<Option<Vec<u8>>>> {
-        Box::pin(async move { self.0.read_whole(&self.1.beside(name), limit).await })
-    }
-}
-
-fn length(range: &Range<u64>) -> u64 {
+pub(crate) fn length(range: &Range<u64>) -> u64 {
     range.end.saturating_sub(range.start)
 }
 
-fn check_within(range: &Range<u64>, size: u64) -> Result<()> {
+pub(crate) fn check_within(range: &Range<u64>, size: u64) -> Result<()> {
     if range.start > range.end || range.end > size {
         fail!(
             Damaged,

@@ -6,7 +6,10 @@ use futures::future::LocalBoxFuture;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Arguments, Chunk, NumberType, Result, fail};
+use crate::{Chunk, NumberType, Result, fail};
+
+/// Names and values, as users give them.
+pub type Arguments = serde_json::Map<String, serde_json::Value>;
 
 /// The origin of a hook or a reader that does not state one.
 pub const REGISTERED: &str = "registered";

@@ -1,13 +1,14 @@
 //! What the portable core borrows from the place where it runs.
 #![allow(async_fn_in_trait, reason = "the driver runs on one thread, so no future needs `Send`")]
 
+mod file;
+
 use std::{ops::Range, sync::Arc, time::Duration};
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{
-    Chunk, CustomHook, CustomReader, Entry, ErrorCode, HostFile, PathStyle, Request, Response, Result,
-};
+pub use self::file::HostFile;
+use crate::{Chunk, CustomHook, CustomReader, Entry, ErrorCode, PathStyle, Request, Response, Result};
 
 /// A heavy job as plain data, so that it can run on a thread or in another wasm instance.
 pub trait Unit: Serialize + DeserializeOwned + Send + 'static {

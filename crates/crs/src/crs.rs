@@ -6,16 +6,17 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use swathe_core::{ErrorCode, Result, fail};
 
-use crate::definition::{Definition, Kind};
+use crate::definition::{CrsKind, Definition};
 use crate::geodetic::Geodetic;
-use crate::{GeoKeys, Heights, Unit, keys, proj_string, registry, wkt};
+use crate::names::simplified;
+use crate::{GeoKeys, Heights, Unit, VerticalDatum, keys, proj_string, registry, wkt};
 
 /// A coordinate reference system. It is cheap to clone, and deserialising it looks nothing up.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Crs(Arc<Parts>);
+pub struct Crs(Arc<CrsParts>);
 
 #[derive(Debug, Serialize, Deserialize)]
-struct Parts {
+struct CrsParts {
     horizontal: Definition,
     heights: Heights,
     /// The WKT that the CRS was read from.
@@ -24,12 +25,12 @@ struct Parts {
 
 impl Crs {
     pub(crate) fn new(horizontal: Definition, heights: Heights, wkt: Option<&str>) -> Self {
-        Self(Arc::new(Parts { horizontal, heights, wkt: wkt.map(String::from) }))
+        Self(Arc::new(CrsParts { horizontal, heights, wkt: wkt.map(String::from) }))
     }
 
     /// Longitude and latitude on WGS 84, EPSG:4326.
     pub fn wgs84() -> Self {
-        let kind = Kind::Geographic(Geodetic::wgs84());
+        let kind = CrsKind::Geographic(Geodetic::wgs84());
         Self::new(Definition { name: "WGS 84".into(), epsg: Some(4326), kind }, Heights::default(), None)
     }
 
@@ -110,12 +111,12 @@ impl Crs {
 
     /// Whether the projection suits only a part of the world, so that its data cannot wrap around the globe.
     pub fn is_regional(&self) -> bool {
-        matches!(&self.0.horizontal.kind, Kind::Projected(_, projection, _) if projection.method.is_regional())
+        matches!(&self.0.horizontal.kind, CrsKind::Projected(_, projection, _) if projection.method.is_regional())
     }
 
     /// Whether x, y and z are measured from the earth's centre, so that z is no height.
     pub fn is_geocentric(&self) -> bool {
-        matches!(self.0.horizontal.kind, Kind::Geocentric(_))
+        matches!(self.0.horizontal.kind, CrsKind::Geocentric(_))
     }
 
     /// The unit of x and y, unless they are angles or it is not known.
@@ -149,6 +150,36 @@ impl Crs {
 
     pub(crate) fn definition(&self) -> &Definition {
         &self.0.horizontal
+    }
+}
+
+impl Heights {
+    /// Reads a vertical CRS's EPSG code, which gives a unit too, or a datum's name, such as `NAVD88`, `MLLW` or
+    /// `ellipsoid`. The last means the ellipsoid of `horizontal`, or of WGS 84 if that is not given.
+    pub fn parse(text: &str, horizontal: Option<&Crs>) -> Result<Self> {
+        let by_code = |code| registry::vertical(code).or_else(|| Some(registry::crs(code)?.1));
+        let found = match text.rsplit([':', '+', '/']).next().unwrap_or(text).trim().parse() {
+            Ok(code) => by_code(code).unwrap_or_default(),
+            Err(_) if simplified(text).starts_with("ellipsoid") => {
+                let crs = horizontal.cloned().unwrap_or_else(Crs::wgs84);
+                let geodetic = crs.definition().kind.geodetic();
+                Self {
+                    unit: None,
+                    datum: geodetic.map(|own| VerticalDatum::ellipsoid_of(&own.name, own.datum)),
+                }
+            }
+            Err(_) => {
+                Self { unit: None, datum: VerticalDatum::from_name(text).filter(|own| own.code.is_some()) }
+            }
+        };
+        if found.datum.is_none() {
+            fail!(
+                Crs,
+                "`{text}` is not a known vertical CRS or datum; give a code such as EPSG:5703, or a name such as \
+                 NAVD88, EGM2008, MLLW, MSL or ellipsoid"
+            );
+        }
+        Ok(found)
     }
 }
 

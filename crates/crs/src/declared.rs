@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::definition::{Definition, Reading};
+use crate::definition::{Definition, ParsedCrs};
 use crate::{Crs, GeoKeys, Heights, Unit, keys, wkt};
 
 /// A file's CRS and units, as far as it states them.
@@ -46,7 +46,7 @@ impl Direction {
 }
 
 /// The CRS from one record, WKT or GeoTIFF keys, with any failure turned into a warning.
-struct Record<'a> {
+struct CrsRecord<'a> {
     label: &'static str,
     text: Option<&'a str>,
     horizontal: Option<Definition>,
@@ -55,9 +55,9 @@ struct Record<'a> {
     warnings: Vec<String>,
 }
 
-impl<'a> Record<'a> {
-    fn new(label: &'static str, text: Option<&'a str>, reading: Option<Reading>) -> Self {
-        let Reading { horizontal, unit, heights, mut warnings } = reading.unwrap_or_else(Reading::empty);
+impl<'a> CrsRecord<'a> {
+    fn new(label: &'static str, text: Option<&'a str>, reading: Option<ParsedCrs>) -> Self {
+        let ParsedCrs { horizontal, unit, heights, mut warnings } = reading.unwrap_or_else(ParsedCrs::empty);
         let horizontal = horizontal.and_then(|result| {
             result
                 .map_err(|error| warnings.push(format!("the CRS in the {label} cannot be used: {error}")))
@@ -140,8 +140,8 @@ impl Declared {
         let text = wkt.and_then(|text| text.split('\0').next()).map(str::trim);
         // Some writers store an empty pair of quotes for "none".
         let text = text.filter(|text| text.contains(char::is_alphanumeric));
-        let mut first = Record::new("WKT", text, text.map(wkt::read));
-        let mut second = Record::new("GeoTIFF keys", None, keys.map(keys::read));
+        let mut first = CrsRecord::new("WKT", text, text.map(wkt::read));
+        let mut second = CrsRecord::new("GeoTIFF keys", None, keys.map(keys::read));
         if !wkt_flag {
             std::mem::swap(&mut first, &mut second);
         }
@@ -150,7 +150,7 @@ impl Declared {
         }
         first.complete_from(second);
 
-        let Record { text, horizontal, unit, heights, warnings, .. } = first;
+        let CrsRecord { text, horizontal, unit, heights, warnings, .. } = first;
         let crs = horizontal.map(|horizontal| Crs::new(horizontal, heights.clone(), text));
         let horizontal_unit = match &crs {
             Some(crs) if crs.is_geographic() => None,

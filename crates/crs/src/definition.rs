@@ -4,18 +4,19 @@ use serde::{Deserialize, Serialize};
 use swathe_core::Result;
 
 use crate::geodetic::Geodetic;
+use crate::names::is_placeholder;
 use crate::projection::Projection;
-use crate::{Heights, Unit, is_placeholder, registry, simplified};
+use crate::{Heights, Unit};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Definition {
     pub name: String,
     pub epsg: Option<u32>,
-    pub kind: Kind,
+    pub kind: CrsKind,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Kind {
+pub enum CrsKind {
     Geographic(Geodetic),
     Projected(Geodetic, Projection, Unit),
     Geocentric(Geodetic),
@@ -27,7 +28,7 @@ pub enum Kind {
 }
 
 /// The result of parsing one WKT text or one set of GeoTIFF keys.
-pub struct Reading {
+pub struct ParsedCrs {
     /// None if the record does not try to define a horizontal CRS.
     pub horizontal: Option<Result<Definition>>,
     pub unit: Option<Unit>,
@@ -35,13 +36,13 @@ pub struct Reading {
     pub warnings: Vec<String>,
 }
 
-impl Reading {
+impl ParsedCrs {
     pub fn empty() -> Self {
         Self { horizontal: None, unit: None, heights: Heights::default(), warnings: Vec::new() }
     }
 }
 
-impl Kind {
+impl CrsKind {
     pub fn geodetic(&self) -> Option<&Geodetic> {
         match self {
             Self::Geographic(geodetic) | Self::Projected(geodetic, ..) | Self::Geocentric(geodetic) => {
@@ -102,42 +103,10 @@ impl Kind {
 
 impl Definition {
     pub fn opaque(code: u32, geographic: bool, unit: Option<Unit>) -> Self {
-        Self { name: format!("EPSG:{code}"), epsg: Some(code), kind: Kind::Opaque { geographic, unit } }
+        Self { name: format!("EPSG:{code}"), epsg: Some(code), kind: CrsKind::Opaque { geographic, unit } }
     }
 
-    /// Builds a definition that states no EPSG code. It gets a code if exactly one registry entry equals it, or if
-    /// several do and one of them has the same name.
-    pub fn identified(name: &str, kind: Kind) -> Self {
-        let mut matches = registry::equivalents(&kind);
-        if matches.len() > 1 {
-            matches.retain(|known| simplified(&known.name) == simplified(name));
-        }
-        match matches.pop().filter(|_| matches.is_empty()) {
-            Some(known) => Self { kind: kind.completed_by(&known.kind), ..known },
-            None => Self::without_code(name, kind),
-        }
-    }
-
-    /// Builds a definition that states an EPSG code. The code is dropped if the registry's entry for it differs.
-    pub fn stated(name: &str, kind: Kind, code: u32, warnings: &mut Vec<String>) -> Self {
-        let Some((known, _)) = registry::crs(code) else {
-            return Self { name: name.into(), epsg: Some(code), kind };
-        };
-        let completed = kind.completed_by(&known.kind);
-        if completed.same_as(&known.kind) {
-            return Self { kind: completed, ..known };
-        }
-        if matches!(known.kind, Kind::Opaque { .. }) {
-            return known;
-        }
-        warnings.push(format!(
-            "the CRS is labelled EPSG:{code} but its unit, datum or parameters differ from that code's; \
-             the definition is used and the code is not"
-        ));
-        Self::without_code(name, kind)
-    }
-
-    pub fn without_code(name: &str, kind: Kind) -> Self {
+    pub fn without_code(name: &str, kind: CrsKind) -> Self {
         Self { name: if is_placeholder(name) { "unnamed CRS" } else { name }.into(), epsg: None, kind }
     }
 

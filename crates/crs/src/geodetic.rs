@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use swathe_core::{Result, fail};
 
-use crate::{is_placeholder, registry, simplified};
+use crate::names::{is_placeholder, simplified};
 
 pub const WGS84_DATUM: u32 = 6326;
 pub const ETRS89_DATUM: u32 = 6258;
@@ -141,22 +141,6 @@ impl Geodetic {
         Self { name: name.into(), crs: None, datum: None, ellipsoid, meridian: 0.0, to_wgs84: None }
     }
 
-    /// The registry's datum of this name, in the EPSG, GDAL or ESRI spelling.
-    pub fn named(name: &str) -> Option<Self> {
-        let bare = ["D_", "GCS_"].iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name);
-        let bare = bare.trim_end_matches("ensemble");
-        match bare {
-            // The registry ignores punctuation, so it cannot tell CH1903 from CH1903+.
-            "CH1903" => return registry::datum(6149),
-            // ESRI's name for the datum of Lambert-93, which the registry lacks.
-            "RGF_1993" => return registry::datum(6171),
-            _ => {}
-        }
-        [name, bare, &format!("D_{bare}"), &format!("{bare} ensemble")]
-            .into_iter()
-            .find_map(registry::datum_named)
-    }
-
     /// Whether a position has the same longitude and latitude in both.
     pub fn same_as(&self, other: &Self) -> bool {
         self.same_frame(other) && (self.meridian - other.meridian).abs() < 1e-8
@@ -186,4 +170,9 @@ pub fn shift_parameters(numbers: &[f64]) -> Result<[f64; 7]> {
         fail!(Crs, "a shift to WGS 84 needs 3 or 7 numbers of plausible size");
     }
     Ok(std::array::from_fn(|index| numbers.get(index).copied().unwrap_or(0.0)))
+}
+
+/// Wraps a longitude into -180 to 180. Values already in that range are returned exactly.
+pub fn wrapped(degrees: f64) -> f64 {
+    if degrees.abs() <= 180.0 { degrees } else { degrees - 360.0 * (degrees / 360.0).round() }
 }

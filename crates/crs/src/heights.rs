@@ -3,31 +3,9 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Result, fail};
 
-use crate::{Crs, Unit, is_placeholder, registry, simplified};
-
-/// Prefixes of datum names that the registry's vertical CRS names do not cover, each with a CRS on that datum.
-const ALIASES: &[(&str, u32)] = &[
-    ("navd88", 5703),
-    ("navd1988", 5703),
-    ("northamericanverticaldatum1988", 5703),
-    ("northamericanverticaldatumof1988", 5703),
-    ("ngvd29", 7968),
-    ("ngvd1929", 7968),
-    ("nationalgeodeticverticaldatum1929", 7968),
-    ("nationalgeodeticverticaldatumof1929", 7968),
-    ("canadiangeodeticverticaldatumof1928", 5713),
-    ("egm96", 5773),
-    ("egm2008", 3855),
-    ("ign69", 5720),
-    ("nivellementgeneraldelafranceign69", 5720),
-    ("normaalamsterdamspeil", 5709),
-    ("meanlowerlowwater", 5866),
-    ("meanhigherhighwater", 5869),
-    ("meansealevel", 5714),
-    ("lowestastronomicaltide", 5861),
-];
+use crate::Unit;
+use crate::names::simplified;
 
 /// EPSG's datum for an unspecified low water, and the specific low-water datums, from LAT to MLW.
 const LOW_WATER: u32 = 1093;
@@ -59,34 +37,6 @@ pub(crate) enum Sense {
 }
 
 impl Heights {
-    /// Reads a vertical CRS's EPSG code, which gives a unit too, or a datum's name, such as `NAVD88`, `MLLW` or
-    /// `ellipsoid`. The last means the ellipsoid of `horizontal`, or of WGS 84 if that is not given.
-    pub fn parse(text: &str, horizontal: Option<&Crs>) -> Result<Self> {
-        let by_code = |code| registry::vertical(code).or_else(|| Some(registry::crs(code)?.1));
-        let found = match text.rsplit([':', '+', '/']).next().unwrap_or(text).trim().parse() {
-            Ok(code) => by_code(code).unwrap_or_default(),
-            Err(_) if simplified(text).starts_with("ellipsoid") => {
-                let crs = horizontal.cloned().unwrap_or_else(Crs::wgs84);
-                let geodetic = crs.definition().kind.geodetic();
-                Self {
-                    unit: None,
-                    datum: geodetic.map(|own| VerticalDatum::ellipsoid_of(&own.name, own.datum)),
-                }
-            }
-            Err(_) => {
-                Self { unit: None, datum: VerticalDatum::from_name(text).filter(|own| own.code.is_some()) }
-            }
-        };
-        if found.datum.is_none() {
-            fail!(
-                Crs,
-                "`{text}` is not a known vertical CRS or datum; give a code such as EPSG:5703, or a name such as \
-                 NAVD88, EGM2008, MLLW, MSL or ellipsoid"
-            );
-        }
-        Ok(found)
-    }
-
     /// Whether the datum says that z grows downward.
     pub fn are_depths(&self) -> bool {
         self.datum.as_ref().is_some_and(VerticalDatum::is_depth)
@@ -132,27 +82,6 @@ impl VerticalDatum {
             Sense::AboveEllipsoid => self,
             _ => Self { sense: if is_depth { Sense::Depth } else { Sense::Height }, ..self },
         }
-    }
-
-    /// The datum that a name such as "NAVD88 height - Geoid12B (m)" stands for; none for "unknown".
-    pub fn from_name(name: &str) -> Option<Self> {
-        let datum = Self::labelled(name, None);
-        if is_placeholder(&datum.name) {
-            return None;
-        }
-        let (whole, stem) = (simplified(name), simplified(&datum.name));
-        let alias = ALIASES.iter().find(|alias| whole.starts_with(alias.0));
-        let known = match alias {
-            Some(alias) => registry::vertical(alias.1).and_then(|heights| heights.datum),
-            None => registry::vertical_datums().find(|known| simplified(&known.name) == stem),
-        };
-        let sense = datum.sense;
-        Some(Self { sense, ..known.unwrap_or(datum) })
-    }
-
-    pub(crate) fn from_code(code: u32) -> Option<Self> {
-        let known = registry::vertical_datums().find(|known| known.code == Some(code))?;
-        Some(Self { sense: Sense::Height, ..known })
     }
 
     /// The datum of the vertical CRS called `crs_name`. Such a name ends in "height" or "depth", and often a unit.

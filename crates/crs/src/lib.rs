@@ -19,11 +19,15 @@ mod declared;
 mod definition;
 mod geodetic;
 mod heights;
+mod identify;
 mod keys;
+mod names;
+mod proj_adapter;
 mod proj_string;
 mod projection;
 mod registry;
 mod search;
+mod shift;
 mod transform;
 mod unit;
 mod wkt;
@@ -35,16 +39,3 @@ pub use keys::GeoKeys;
 pub use search::search;
 pub use transform::{Ground, Reprojection, Stretch, Transform, metres_per_unit};
 pub use unit::Unit;
-
-/// A name reduced to lower-case letters and digits, since every dialect punctuates differently.
-fn simplified(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
-}
-
-/// Whether a name only says that there is none.
-fn is_placeholder(name: &str) -> bool {
-    let name = simplified(name);
-    let starts =
-        ["unknown", "dunknown", "unnamed", "undefined", "unspecified", "notspecified", "userdefined"];
-    matches!(name.as_str(), "" | "none" | "na") || starts.iter().any(|start| name.starts_with(start))
-}

@@ -2,9 +2,9 @@
 
 use swathe_core::{ErrorCode, Result, fail};
 
-use crate::definition::{Definition, Kind};
+use crate::definition::{CrsKind, Definition};
 use crate::geodetic::{Ellipsoid, Geodetic, PARIS, shift_parameters};
-use crate::projection::{Given, Method, Parameter, Projection};
+use crate::projection::{GivenParameters, Method, Parameter, Projection};
 use crate::{Heights, Unit, registry};
 
 /// The terms not yet understood. Any that remain at the end would have changed the meaning.
@@ -43,17 +43,19 @@ pub fn read(text: &str) -> Result<(Definition, Heights)> {
     let unit = terms.unit("units", "to_meter")?.unwrap_or_else(Unit::metre);
     let heights = Heights { unit: terms.unit("vunits", "vto_meter")?, datum: None };
     let kind = match name {
-        "longlat" | "latlong" | "lonlat" | "latlon" if geodetic.meridian == 0.0 => Kind::Geographic(geodetic),
-        "geocent" if unit.metres == 1.0 => Kind::Geocentric(geodetic),
+        "longlat" | "latlong" | "lonlat" | "latlon" if geodetic.meridian == 0.0 => {
+            CrsKind::Geographic(geodetic)
+        }
+        "geocent" if unit.metres == 1.0 => CrsKind::Geocentric(geodetic),
         // The customary spelling of Web Mercator: a sphere that is to be taken for WGS 84.
         "merc"
             if geodetic.ellipsoid == Ellipsoid::new(Ellipsoid::WGS84.semi_major, 0.0)?
                 && terms.0.contains(&("nadgrids", "@null")) =>
         {
             terms.take("nadgrids");
-            Kind::Projected(Geodetic::wgs84(), projection("webmerc", &mut terms)?, unit)
+            CrsKind::Projected(Geodetic::wgs84(), projection("webmerc", &mut terms)?, unit)
         }
-        _ => Kind::Projected(geodetic, projection(name, &mut terms)?, unit),
+        _ => CrsKind::Projected(geodetic, projection(name, &mut terms)?, unit),
     };
     if let Some((key, value)) = terms.0.first() {
         return Err(unsupported(key, value));
@@ -114,7 +116,7 @@ fn projection(name: &str, terms: &mut Terms) -> Result<Projection> {
         };
         return Ok(Projection::utm(zone, terms.take("south").is_some()));
     }
-    let mut given = Given::default();
+    let mut given = GivenParameters::default();
     given.set(Longitude, 0.0)?;
     let keys = [
         ("lat_0", Latitude),

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use swathe_core::{Result, fail};
 
-use crate::simplified;
+use crate::names::simplified;
+
 use Method::*;
 use Parameter::*;
 
@@ -48,7 +49,7 @@ pub const PARAMETERS: [Parameter; 9] =
     [Latitude, Longitude, Parallel1, Parallel2, Scale, Easting, Northing, Azimuth, Skew];
 
 /// The names, GeoTIFF code and parameters of a projection method.
-pub struct Spelling {
+pub struct MethodNames {
     pub method: Method,
     /// GDAL's WKT1 name, then the EPSG and ESRI names, between bars.
     names: &'static str,
@@ -63,13 +64,13 @@ const fn spelling(
     geotiff: u16,
     parameters: &'static [Parameter],
     names: &'static str,
-) -> Spelling {
-    Spelling { method, names, geotiff, parameters }
+) -> MethodNames {
+    MethodNames { method, names, geotiff, parameters }
 }
 
 /// Where two methods share a name or a key, the first is found and [`Projection::new`] tells them apart.
 #[rustfmt::skip]
-pub const SPELLINGS: &[Spelling] = &[
+pub const METHOD_NAMES: &[MethodNames] = &[
     spelling(TransverseMercator, 1, &[Latitude, Scale], "Transverse_Mercator|Gauss_Kruger"),
     spelling(LambertTwoParallels, 8, &[Latitude, Parallel1, Parallel2],
         "Lambert_Conformal_Conic_2SP|Lambert Conic Conformal (2SP)|Lambert_Conformal_Conic"),
@@ -95,7 +96,7 @@ pub const SPELLINGS: &[Spelling] = &[
     spelling(Krovak, 0, &[Latitude, Azimuth, Parallel1, Scale], "Krovak|Krovak (North Orientated)"),
 ];
 
-impl Spelling {
+impl MethodNames {
     pub fn wkt_name(&self) -> &'static str {
         self.names.split('|').next().unwrap_or_default()
     }
@@ -108,7 +109,7 @@ impl Spelling {
 impl Method {
     pub fn named(name: &str) -> Result<Self> {
         let wanted = simplified(name);
-        match SPELLINGS
+        match METHOD_NAMES
             .iter()
             .find(|spelling| spelling.names.split('|').any(|known| simplified(known) == wanted))
         {
@@ -134,8 +135,8 @@ impl Method {
         is_conic || is_oblique || matches!(self, TransverseMercator | Cassini)
     }
 
-    pub fn spelling(self) -> Option<&'static Spelling> {
-        SPELLINGS.iter().find(|spelling| spelling.method == self)
+    pub fn spelling(self) -> Option<&'static MethodNames> {
+        METHOD_NAMES.iter().find(|spelling| spelling.method == self)
     }
 }
 
@@ -175,9 +176,9 @@ impl Parameter {
 
 /// The parameters that a definition states.
 #[derive(Default)]
-pub struct Given([Option<f64>; 9]);
+pub struct GivenParameters([Option<f64>; 9]);
 
-impl Given {
+impl GivenParameters {
     pub fn get(&self, parameter: Parameter) -> Option<f64> {
         self.0[parameter as usize]
     }
@@ -239,7 +240,7 @@ pub struct Projection {
 
 impl Projection {
     /// Checks what a definition states. A parameter that the method would ignore is an error.
-    pub fn new(method: Method, mut given: Given) -> Result<Self> {
+    pub fn new(method: Method, mut given: GivenParameters) -> Result<Self> {
         let method = given.variant_of(method);
         let values = PARAMETERS.map(|parameter| given.get(parameter).unwrap_or(parameter.neutral()));
         let projection = Self { method, values };
@@ -289,7 +290,7 @@ impl Projection {
     }
 
     /// The parameters as WKT1 and GeoTIFF keys hold them, with lengths in a unit of `metres`.
-    pub fn written(&self, spelling: &Spelling, metres: f64) -> impl Iterator<Item = (Parameter, f64)> {
+    pub fn written(&self, spelling: &MethodNames, metres: f64) -> impl Iterator<Item = (Parameter, f64)> {
         PARAMETERS.into_iter().zip(self.values).filter(|entry| spelling.takes(entry.0)).map(move |entry| {
             match entry {
                 (Parallel1, value) if self.method == PolarByParallel => (Latitude, value),

@@ -4,9 +4,9 @@
 
 use proj_core::{AxisOrder, CrsDef, ProjectionMethod as Theirs, VerticalCrsDef};
 
-use crate::definition::{Definition, Kind};
+use crate::definition::{CrsKind, Definition};
 use crate::geodetic::{Ellipsoid, Geodetic};
-use crate::projection::{Given, Method, PARAMETERS, Projection};
+use crate::projection::{GivenParameters, Method, PARAMETERS, Projection};
 use crate::{Heights, Unit, VerticalDatum};
 
 /// `proj-core` cannot list its entries, so searches try each code of the ranges that EPSG has used.
@@ -38,24 +38,24 @@ fn definition(entry: &CrsDef) -> Option<Definition> {
         Some(projected) => {
             let unit = Unit::from_metres(projected.linear_unit_to_meter()).ok()?;
             match proj_core::lookup_authority_axis_order(entry.epsg()) {
-                Some(_) => Kind::Projected(geodetic, projection(projected.method(), entry.epsg()), unit),
+                Some(_) => CrsKind::Projected(geodetic, projection(projected.method(), entry.epsg()), unit),
                 // The CRS has axes that point south or west.
-                None => Kind::Opaque { geographic: false, unit: Some(unit) },
+                None => CrsKind::Opaque { geographic: false, unit: Some(unit) },
             }
         }
-        None if entry.is_geocentric() => Kind::Geocentric(geodetic),
+        None if entry.is_geocentric() => CrsKind::Geocentric(geodetic),
         // Several CRSs with another prime meridian are in grads, and none has longitudes from Greenwich as Swathe
         // expects.
-        None if geodetic.meridian != 0.0 => Kind::Opaque { geographic: true, unit: None },
-        None => Kind::Geographic(geodetic),
+        None if geodetic.meridian != 0.0 => CrsKind::Opaque { geographic: true, unit: None },
+        None => CrsKind::Geographic(geodetic),
     };
     Some(Definition { name: entry.name().into(), epsg: Some(entry.epsg()), kind })
 }
 
 /// Every registry entry that equals `kind`.
-pub fn equivalents(kind: &Kind) -> Vec<Definition> {
+pub fn equivalents(kind: &CrsKind) -> Vec<Definition> {
     let Some(wanted) = kind.geodetic().filter(|geodetic| geodetic.datum.is_some()) else { return Vec::new() };
-    codes(matches!(kind, Kind::Projected(..)))
+    codes(matches!(kind, CrsKind::Projected(..)))
         .filter(|&code| proj_core::lookup_datum_code_for_crs(code) == wanted.datum)
         .filter_map(proj_core::lookup_epsg)
         .filter(|entry| !entry.is_compound())
@@ -65,8 +65,8 @@ pub fn equivalents(kind: &Kind) -> Vec<Definition> {
 }
 
 /// For a projected CRS with an unidentified datum: the code of the only registry entry that matches in all else.
-pub fn sole_lookalike(kind: &Kind) -> Option<u32> {
-    let Kind::Projected(Geodetic { datum: None, .. }, wanted, _) = kind else { return None };
+pub fn sole_lookalike(kind: &CrsKind) -> Option<u32> {
+    let CrsKind::Projected(Geodetic { datum: None, .. }, wanted, _) = kind else { return None };
     let projects_alike = |entry: &CrsDef| {
         let own = entry.as_projected().filter(|_| !entry.is_compound());
         own.is_some_and(|own| projection(own.method(), entry.epsg()).same_as(wanted))
@@ -178,7 +178,7 @@ fn projection(theirs: Theirs, code: u32) -> Projection {
         } => (Method::Krovak, &[lat0, lon0, lat1, 0.0, k0, x, y, azimuth]),
         _ => return by_code,
     };
-    let mut given = Given::default();
+    let mut given = GivenParameters::default();
     PARAMETERS.into_iter().zip(values).try_for_each(|(parameter, &value)| given.set(parameter, value))
         .and_then(|()| Projection::new(method, given))
         .unwrap_or(by_code)

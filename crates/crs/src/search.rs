@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::{Crs, registry, simplified};
+use crate::names::simplified;
+use crate::{Crs, registry};
 
 /// The CRS that `text` parses as, or else the EPSG entries whose names contain all of its words, best first. Geocentric
 /// CRSs are of no use for maps, so only their codes find them.

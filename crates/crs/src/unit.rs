@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use swathe_core::{Result, fail};
 
-use crate::simplified;
+use crate::names::simplified;
 
 const US_FOOT: f64 = 1200.0 / 3937.0;
 

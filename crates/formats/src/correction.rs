@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use swathe_core::{Chunk, Result, fail};
 
-use crate::{precision::Precision, raster::Band};
+use crate::precision::Precision;
 
 /// Nodata beyond this stands for the end of a type's range, which writers round in different ways.
 const HUGE: f64 = 1e30;
@@ -73,15 +73,6 @@ impl Correction {
             }
         }
         Ok(removed)
-    }
-
-    /// Corrects a band. `nodata` is the correction's nodata value, rounded to the band's type.
-    pub(crate) fn amend(&self, band: &mut Band, nodata: Option<f64>) {
-        (band.scale, band.offset) = (band.scale * self.scale, self.of(band.offset));
-        let free = if band.nodata.is_none() { &mut band.nodata } else { &mut band.second_nodata };
-        *free = nodata.or(*free);
-        // After a change of sign, a name such as `depth` is no longer true.
-        band.name.take_if(|_| self.scale < 0.0);
     }
 }
 

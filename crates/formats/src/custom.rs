@@ -14,7 +14,7 @@ use swathe_crs::{Crs, Declared};
 use crate::{Bytes, Decoded, Detail, Metadata, Piece, Query, Reader, texts::Texts};
 
 const PIECE_POINTS: usize = 100_000;
-const GIVER: &str = "its reader";
+const PRODUCER: &str = "its reader";
 
 struct Adapter {
     reader: Arc<dyn CustomReader>,
@@ -48,7 +48,7 @@ pub async fn open(
     let outline = reader.outline(file, &args).await?;
     let empty = ["x", "y", "z"].map(|name| (name.to_owned(), Values::F64(Vec::new())));
     let first = reader.read_chunks(file, &args).try_next().await?;
-    let first = checked(first.unwrap_or(Chunk { length: 0, columns: empty.into() }), GIVER)?;
+    let first = checked(first.unwrap_or(Chunk { length: 0, columns: empty.into() }), PRODUCER)?;
     let columns = columns_of(&first);
     let found = Extent::from(Decoded::from(first).bounds);
     if let Some(stated) = outline.bounds.map(Extent::from).filter(|stated| stated.union(&found) != *stated) {
@@ -68,10 +68,8 @@ impl Reader for Adapter {
     }
 
     fn decoder(&self, columns: &[String]) -> Result<crate::Decoder> {
-        Ok(crate::Decoder::Custom(Decoder {
-            stored: self.metadata.columns.clone(),
-            wanted: columns.to_vec(),
-        }))
+        let decoder = Decoder { stored: self.metadata.columns.clone(), wanted: columns.to_vec() };
+        Detail::new(&decoder).map(crate::Decoder::Custom)
     }
 
     fn pieces<'a>(&'a self, file: &'a dyn File, query: &'a Query) -> LocalBoxStream<'a, Result<Piece>> {
@@ -79,7 +77,7 @@ impl Reader for Adapter {
             return stream::empty().boxed_local();
         }
         let split = move |chunk: Result<Chunk>| {
-            let chunk = checked(chunk?, GIVER)?;
+            let chunk = checked(chunk?, PRODUCER)?;
             if columns_of(&chunk) != self.metadata.columns {
                 fail!(Damaged, "its reader gave a chunk whose columns differ from the first chunk's");
             }
@@ -99,11 +97,11 @@ fn columns_of(chunk: &Chunk) -> Vec<(String, NumberType)> {
 
 /// Validates a chunk from user code, and converts the standard columns to their usual types. `producer` names that
 /// code.
-pub fn checked(mut chunk: Chunk, giver: &str) -> Result<Chunk> {
+pub fn checked(mut chunk: Chunk, producer: &str) -> Result<Chunk> {
     if let Some(axis) = ["x", "y", "z"].iter().find(|axis| chunk.get(axis).is_none()) {
-        fail!(Damaged, "{giver} gave a chunk with no `{axis}`");
+        fail!(Damaged, "{producer} gave a chunk with no `{axis}`");
     }
-    chunk.check_lengths(giver)?;
+    chunk.check_lengths(producer)?;
     for (name, values) in &mut chunk.columns {
         match (name.as_str(), values.number_type()) {
             ("x" | "y" | "z" | "w" | "u", number) if number != NumberType::F64 => {
@@ -114,7 +112,7 @@ pub fn checked(mut chunk: Chunk, giver: &str) -> Result<Chunk> {
                 match values.to_f64().into_iter().map(byte).collect::<Option<Vec<u8>>>() {
                     Some(bytes) => *values = bytes.into(),
                     None => {
-                        fail!(Damaged, "{giver} gave a `{name}` that is not a whole number from 0 to 255")
+                        fail!(Damaged, "{producer} gave a `{name}` that is not a whole number from 0 to 255")
                     }
                 }
             }
@@ -122,7 +120,7 @@ pub fn checked(mut chunk: Chunk, giver: &str) -> Result<Chunk> {
         }
     }
     if chunk.floats(["x", "y", "z"])?.iter().any(|axis| axis.iter().any(|value| !value.is_finite())) {
-        fail!(Damaged, "{giver} gave a coordinate that is not a finite number");
+        fail!(Damaged, "{producer} gave a coordinate that is not a finite number");
     }
     Ok(chunk)
 }

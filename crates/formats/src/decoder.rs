@@ -1,47 +1,36 @@
-//! The worker's side of every reader.
+//! What a reader tells a worker about its file.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Result, deferred_in_unit};
 
-use crate::{Decoded, Detail, las};
+use crate::Detail;
 
-/// All that a worker needs to know about a file.
+/// All that a worker needs to know about a file: its format, and that format's own settings.
+///
+/// The settings stay serialised until a piece is decoded, so that this type depends on no format.
 #[derive(Serialize, Deserialize)]
 #[allow(missing_docs, reason = "each variant is named for its format")]
 pub enum Decoder {
-    BagNodes(Box<crate::hdf5::NodeDecoder>),
-    Copc(las::Decoder),
-    Custom(crate::custom::Decoder),
-    Ept(crate::ept::Decoder),
-    Hdf5(crate::hdf5::Decoder),
-    Las(las::Decoder),
-    /// Of points that a custom hook has given back.
+    BagNodes(Detail),
+    Copc(Detail),
+    Custom(Detail),
+    Ept(Detail),
+    Hdf5 {
+        settings: Detail,
+        columns: Vec<String>,
+    },
+    Las(Detail),
+    /// Points that a custom hook has returned.
     Packed,
-    Raster(Box<crate::raster::PointDecoder>),
-    Text(crate::text::Decoder),
+    Raster(Detail),
+    Text(Detail),
 }
 
 impl Decoder {
-    /// For [`Query::columns`](crate::Query::columns), in formats that store each column apart.
+    /// The value for [`Query::columns`](crate::Query::columns), in formats that store each column separately.
     pub fn columns(&self) -> Option<Vec<String>> {
         match self {
-            Self::Hdf5(decoder) => Some(decoder.columns()),
+            Self::Hdf5 { columns, .. } => Some(columns.clone()),
             _ => None,
-        }
-    }
-
-    /// Decodes one piece.
-    pub fn decode(&self, detail: &Detail, bytes: Vec<u8>) -> Result<Decoded> {
-        match self {
-            Self::BagNodes(decoder) => deferred_in_unit(|| decoder.decode(detail, &bytes)),
-            Self::Copc(decoder) => crate::copc::decode(decoder, detail, &bytes),
-            Self::Custom(decoder) => Ok(decoder.decode(detail.get()?, &bytes)),
-            Self::Ept(decoder) => decoder.decode(detail, bytes),
-            Self::Hdf5(decoder) => deferred_in_unit(|| decoder.decode(detail, &bytes)),
-            Self::Packed => crate::custom::Packed::decode(detail, bytes),
-            Self::Raster(decoder) => deferred_in_unit(|| decoder.decode(detail, &bytes)),
-            Self::Text(decoder) => decoder.decode(detail, &bytes),
-            Self::Las(decoder) => decoder.decode(&detail.get::<Vec<_>>()?, &bytes),
         }
     }
 }

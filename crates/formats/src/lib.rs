@@ -6,6 +6,7 @@ pub mod copc;
 mod correction;
 pub mod custom;
 pub mod datalist;
+mod decode;
 mod decoder;
 pub mod delimited;
 pub mod ept;
@@ -14,12 +15,15 @@ pub mod geotiff;
 pub mod hdf5;
 pub mod inflate;
 pub mod las;
+pub mod las_reader;
 pub mod octree;
 #[cfg(feature = "parquet")]
 pub mod parquet;
+mod piece;
 pub mod png;
 pub mod precision;
 pub mod raster;
+mod raster_points;
 mod reader;
 #[cfg(feature = "parquet")]
 pub mod records;
@@ -33,4 +37,5 @@ pub mod xml;
 
 pub use correction::Correction;
 pub use decoder::Decoder;
-pub use reader::{Bytes, Count, Decoded, Detail, Levels, Metadata, Piece, Query, Reader, Span};
+pub use piece::{Bytes, Count, Decoded, Detail, Levels, Metadata, Piece, Query, Span};
+pub use reader::Reader;

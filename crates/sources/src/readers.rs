@@ -5,7 +5,7 @@ use schemars::{Schema, SchemaGenerator};
 use serde_json::{Value, json};
 use swathe_core::{Arguments, File, Result, deferred};
 use swathe_crs::Unit;
-use swathe_formats::{Reader, ept, geotiff, hdf5, las, text};
+use swathe_formats::{Reader, ept, geotiff, hdf5, las, las_reader, text};
 use swathe_job::options;
 
 /// Enough for any format's signature.
@@ -48,7 +48,7 @@ pub static FORMATS: &[Format] = formats! {
     open_hdf5, hdf5::Hdf5Args,
         ["hdf5", "netcdf", "bag", "netcdf_reader", "bag-point-reader", "atl03-point-reader"],
         [".h5", ".hdf5", ".he5", ".bag", ".nc", ".nc4"], hdf5::SIGNATURES;
-    |file, args, _| las::open(file, args), las::LasArgs,
+    |file, args, _| las_reader::open(file, args), las::LasArgs,
         ["las", "lidar-point-reader"], [".las", ".laz"], [b"LASF"];
     text::open, text::TextArgs,
         ["text", "xyz", "csv", "xyz-point-reader", "csvreader"], text::EXTENSIONS, [];

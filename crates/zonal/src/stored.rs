@@ -22,6 +22,7 @@ use crate::{
     options::{Errors, Origin, Rules, ZonalOptions},
     sources::ZonalSource,
     table::Format,
+    units::ZoneWork,
 };
 
 #[derive(Serialize, Deserialize)]
@@ -189,7 +190,13 @@ async fn know_rasters(host: &impl Host, job: &ZonalJob) -> Result<Vec<Known>> {
     let know = async |source: &ZonalSource| {
         let (file, reading) = match out_of_line(Opened::new(host, job, source)).await {
             Ok(Opened { source, grid, work, .. }) => {
-                (Some(identity(host, &source.entry).await?), encoded(&(&grid.crs, grid.geotransform, work))?)
+                let ZoneWork { decoder, pixels, keeps, place } = &*work;
+                let reading = [
+                    encoded(&(&grid.crs, grid.geotransform))?,
+                    decoder.identity()?,
+                    encoded(&(pixels, keeps, place))?,
+                ];
+                (Some(identity(host, &source.entry).await?), reading.concat())
             }
             Err(error)
                 if job.rules.given.measuring.errors == Errors::Return

@@ -227,8 +227,11 @@ fn digests(sources: &[Source], works: &[Work]) -> Result<Vec<String>> {
     // Polygons may take megabytes, and all sources share them.
     let mut of_polygons = HashMap::new();
     let digest = |(source, Work { decoder, steps, sink }): (&Source, &Work)| {
-        let mut bytes =
-            encoded(&(decoder, sink, json!([source.own_args, source.format.revision()]).to_string()))?;
+        let mut bytes = [
+            decoder.identity()?,
+            encoded(&(sink, json!([source.own_args, source.format.revision()]).to_string()))?,
+        ]
+        .concat();
         for step in steps {
             bytes.extend(match step {
                 Step::Filter(Filter {

@@ -3,12 +3,12 @@
 use swathe_core::{ErrorCode, Result, fail};
 
 use super::*;
-use crate::definition::{Definition, Kind, Reading};
+use crate::definition::{CrsKind, Definition, ParsedCrs};
 use crate::geodetic::{Ellipsoid, Geodetic, WGS84_DATUM, shift_parameters};
-use crate::projection::{Given, PARAMETERS, Parameter, Projection, SPELLINGS};
+use crate::projection::{GivenParameters, METHOD_NAMES, PARAMETERS, Parameter, Projection};
 use crate::{Heights, Unit, VerticalDatum, registry, wkt};
 
-pub fn read(keys: &GeoKeys) -> Reading {
+pub fn read(keys: &GeoKeys) -> ParsedCrs {
     let mut warnings = Vec::new();
     let unit = match keys.short(LINEAR_UNIT).filter(|&code| code != USER_DEFINED) {
         Some(code) => unit_of_code(code, "x and y", &mut warnings),
@@ -38,11 +38,11 @@ pub fn read(keys: &GeoKeys) -> Reading {
         }
     }
     let heights = heights(keys, &mut warnings);
-    Reading { horizontal, unit, heights, warnings }
+    ParsedCrs { horizontal, unit, heights, warnings }
 }
 
 /// The WKT that ESRI and GDAL put in a citation when the keys cannot express the CRS.
-fn embedded_wkt(keys: &GeoKeys) -> Option<Reading> {
+fn embedded_wkt(keys: &GeoKeys) -> Option<ParsedCrs> {
     let mut citations = [PROJECTED_CITATION, CITATION].into_iter().filter_map(|key| keys.text(key));
     citations.find_map(|citation| Some(wkt::read(citation.strip_prefix("ESRI PE String = ")?)))
 }
@@ -66,7 +66,7 @@ fn projected_by_code(
     let Some((known, _)) = registry::crs(code) else {
         return Ok(Definition::opaque(code, false, unit.cloned()));
     };
-    let Kind::Projected(geodetic, projection, known_unit) = &known.kind else { return Ok(known) };
+    let CrsKind::Projected(geodetic, projection, known_unit) = &known.kind else { return Ok(known) };
     let unit = unit.unwrap_or(known_unit);
     if keys.short(METHOD).is_some() && self::projection(keys, unit).is_ok_and(|own| !own.same_as(projection))
     {
@@ -77,7 +77,7 @@ fn projected_by_code(
         return Ok(known);
     }
     // A code with a different unit is the customary way to declare a State Plane zone in feet.
-    let kind = Kind::Projected(geodetic.clone(), projection.clone(), unit.clone());
+    let kind = CrsKind::Projected(geodetic.clone(), projection.clone(), unit.clone());
     Ok(Definition::without_code(&format!("{} in {unit}", known.name), kind))
 }
 
@@ -93,7 +93,7 @@ fn projected_by_parameters(keys: &GeoKeys, unit: Option<&Unit>) -> Result<Defini
     });
     let projection = by_code.map_or_else(|| projection(keys, unit), Ok)?;
     let name = title(keys);
-    Ok(Definition::identified(&name, Kind::Projected(geodetic(keys)?, projection, unit.clone())))
+    Ok(Definition::identified(&name, CrsKind::Projected(geodetic(keys)?, projection, unit.clone())))
 }
 
 fn title(keys: &GeoKeys) -> String {
@@ -104,11 +104,11 @@ fn projection(keys: &GeoKeys, unit: &Unit) -> Result<Projection> {
     let Some(code) = keys.short(METHOD) else {
         fail!(Crs, "the projection with code {} is not supported", keys.short(CONVERSION).unwrap_or(0));
     };
-    let Some(spelling) = SPELLINGS.iter().find(|spelling| spelling.geotiff == code) else {
+    let Some(spelling) = METHOD_NAMES.iter().find(|spelling| spelling.geotiff == code) else {
         fail!(Crs, "projection method {code} is not supported");
     };
     require_degrees(keys)?;
-    let mut given = Given::default();
+    let mut given = GivenParameters::default();
     for (parameter, places) in PARAMETERS.into_iter().zip(PARAMETER_KEYS) {
         let factor =
             if matches!(parameter, Parameter::Easting | Parameter::Northing) { unit.metres } else { 1.0 };
@@ -132,8 +132,8 @@ fn unprojected(keys: &GeoKeys, geocentric: bool) -> Result<Definition> {
             return Ok(Definition::opaque(code, !geocentric, None));
         };
         match known.kind {
-            Kind::Geographic(_) if geocentric => {}
-            Kind::Geographic(_) => return require_degrees(keys).map(|()| known),
+            CrsKind::Geographic(_) if geocentric => {}
+            CrsKind::Geographic(_) => return require_degrees(keys).map(|()| known),
             _ => return Ok(known),
         }
     }
@@ -145,7 +145,7 @@ fn unprojected(keys: &GeoKeys, geocentric: bool) -> Result<Definition> {
     let name = geodetic.name.clone();
     Ok(Definition::identified(
         &name,
-        if geocentric { Kind::Geocentric(geodetic) } else { Kind::Geographic(geodetic) },
+        if geocentric { CrsKind::Geocentric(geodetic) } else { CrsKind::Geographic(geodetic) },
     ))
 }
 

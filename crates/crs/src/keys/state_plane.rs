@@ -1,6 +1,6 @@
 //! State Plane zones given by the EPSG code of their projection, which `proj-core` does not hold.
 
-use crate::definition::Kind;
+use crate::definition::CrsKind;
 use crate::projection::Projection;
 use crate::registry;
 
@@ -37,7 +37,7 @@ pub fn projection(code: u16) -> Option<Projection> {
     let &(first, first_crs, _) =
         RUNS.iter().find(|&&(first, _, count)| (first..first + count).contains(&code))?;
     match registry::crs(u32::from(first_crs + (code - first)))?.0.kind {
-        Kind::Projected(_, projection, _) => Some(projection),
+        CrsKind::Projected(_, projection, _) => Some(projection),
         _ => None,
     }
 }

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use swathe_core::{Result, fail};
 
 use super::*;
-use crate::definition::{Definition, Kind};
+use crate::definition::{CrsKind, Definition};
 use crate::geodetic::Geodetic;
 use crate::projection::{Method, Parameter, Projection};
-use crate::transform::states_listed_shift;
+use crate::shift::states_listed_shift;
 use crate::{Heights, Unit, registry};
 
 #[derive(Default)]
@@ -39,7 +39,7 @@ fn write_as_it_is(definition: &Definition, heights: &Heights) -> Result<GeoKeys>
     let mut builder = Builder::default();
     let (model, code_key) = match &definition.kind {
         kind if kind.is_geographic() => (MODEL_GEOGRAPHIC, GEODETIC_CRS),
-        Kind::Geocentric(_) => (MODEL_GEOCENTRIC, GEODETIC_CRS),
+        CrsKind::Geocentric(_) => (MODEL_GEOCENTRIC, GEODETIC_CRS),
         _ => (MODEL_PROJECTED, PROJECTED_CRS),
     };
     builder.short(MODEL_TYPE, model);
@@ -53,8 +53,10 @@ fn write_as_it_is(definition: &Definition, heights: &Heights) -> Result<GeoKeys>
                 builder.short(LINEAR_UNIT, unit);
             }
         }
-        (None, Kind::Geographic(geodetic) | Kind::Geocentric(geodetic)) => builder.geodetic(geodetic, None),
-        (None, Kind::Projected(geodetic, projection, unit)) if builder.projection(projection, unit) => {
+        (None, CrsKind::Geographic(geodetic) | CrsKind::Geocentric(geodetic)) => {
+            builder.geodetic(geodetic, None)
+        }
+        (None, CrsKind::Projected(geodetic, projection, unit)) if builder.projection(projection, unit) => {
             builder.geodetic(geodetic, storable(geodetic.crs).filter(|_| geodetic.meridian == 0.0));
         }
         _ => fail!(

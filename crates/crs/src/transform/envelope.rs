@@ -2,8 +2,8 @@
 
 use swathe_core::{Result, fail};
 
-use super::side::wrapped;
 use super::{Transform, metres_per_unit};
+use crate::geodetic::wrapped;
 
 const STEPS_PER_SIDE: usize = 64;
 const INNER_LINES: usize = 8;
@@ -79,10 +79,10 @@ impl Transform {
         [-90.0, 90.0].into_iter().filter(move |&pole| {
             let position = self
                 .0
-                .sides
+                .endpoints
                 .as_ref()
                 .filter(|_| applies)
-                .and_then(|sides| sides[0].to_coordinates([0.0, pole]));
+                .and_then(|endpoints| endpoints[0].to_coordinates([0.0, pole]));
             position.is_some_and(|[x, y]| {
                 (west - 1e-6..=east + 1e-6).contains(&x) && (south - 1e-6..=north + 1e-6).contains(&y)
             })

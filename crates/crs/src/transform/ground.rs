@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use geographiclib_rs::{DirectGeodesic, Geodesic, InverseGeodesic, PolygonArea, Winding};
 use swathe_core::Result;
 
-use super::side::Side;
+use super::endpoint::Endpoint;
 use crate::Crs;
 
 /// The sides of the polygon that stands for a circle, from which it strays by 0.02% of the radius.
@@ -13,7 +13,7 @@ const CIRCLE_SIDES: u32 = 128;
 
 /// Measures shapes that are given in one CRS.
 pub struct Ground {
-    side: Side,
+    endpoint: Endpoint,
     geodesic: Geodesic,
     is_geographic: bool,
 }
@@ -24,8 +24,8 @@ impl Crs {
         if self.is_geographic() {
             return Some(360.0);
         }
-        let side = Side::new(self).ok().filter(Side::repeats)?;
-        let x = |longitude: f64| Some(side.to_coordinates([longitude, 0.0])?[0]);
+        let endpoint = Endpoint::new(self).ok().filter(Endpoint::repeats)?;
+        let x = |longitude: f64| Some(endpoint.to_coordinates([longitude, 0.0])?[0]);
         // The map's edge may lie between one of the two pairs of longitudes, so the shorter distance is the true one.
         Some(4.0 * (x(90.0)? - x(0.0)?).abs().min((x(0.0)? - x(-90.0)?).abs()))
     }
@@ -34,19 +34,19 @@ impl Crs {
 impl Ground {
     /// Fails if the CRS's projection is unknown.
     pub fn new(crs: &Crs) -> Result<Self> {
-        let side = Side::new(crs)?;
-        let ellipsoid = side.geodetic.ellipsoid;
+        let endpoint = Endpoint::new(crs)?;
+        let ellipsoid = endpoint.geodetic.ellipsoid;
 
         Ok(Self {
             geodesic: Geodesic::new(ellipsoid.semi_major, ellipsoid.flattening()),
-            side,
+            endpoint,
             is_geographic: crs.is_geographic(),
         })
     }
 
     /// The geodesic distance between two positions, in metres. None if either is outside the CRS's domain.
     pub fn length(&self, from: [f64; 2], to: [f64; 2]) -> Option<f64> {
-        let (from, to) = (self.side.to_degrees(from)?, self.side.to_degrees(to)?);
+        let (from, to) = (self.endpoint.to_degrees(from)?, self.endpoint.to_degrees(to)?);
         Some(self.geodesic.inverse(from[1], from[0], to[1], to[0]))
     }
 
@@ -64,7 +64,7 @@ impl Ground {
         }
         let mut polygon = PolygonArea::new(&self.geodesic, Winding::CounterClockwise);
         for &vertex in ring.get(1..)? {
-            let [longitude, latitude] = self.side.to_degrees(vertex)?;
+            let [longitude, latitude] = self.endpoint.to_degrees(vertex)?;
             polygon.add_point(latitude, longitude);
         }
         Some(polygon.compute(true).1)
@@ -85,13 +85,13 @@ impl Ground {
 
     /// A closed ring with the same area as a circle of radius `metres`. None if it leaves the CRS's domain.
     pub fn circle(&self, centre: [f64; 2], metres: f64) -> Option<Vec<[f64; 2]>> {
-        let [longitude, latitude] = self.side.to_degrees(centre)?;
+        let [longitude, latitude] = self.endpoint.to_degrees(centre)?;
         let angle = TAU / f64::from(CIRCLE_SIDES);
         let reach = metres * (angle / angle.sin()).sqrt();
         let vertex = |index: u32| {
             let azimuth = -(angle * f64::from(index % CIRCLE_SIDES)).to_degrees();
             let (latitude, longitude): (f64, f64) = self.geodesic.direct(latitude, longitude, azimuth, reach);
-            self.side.to_coordinates([longitude, latitude])
+            self.endpoint.to_coordinates([longitude, latitude])
         };
         (0..=CIRCLE_SIDES).map(vertex).collect()
     }

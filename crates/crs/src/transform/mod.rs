@@ -6,8 +6,8 @@ mod fit;
 mod ground;
 mod rounding;
 mod routes;
-mod shift;
-mod side;
+
+mod endpoint;
 mod stretch;
 
 use std::cell::RefCell;
@@ -16,38 +16,38 @@ use std::sync::{Arc, OnceLock};
 
 use swathe_core::{Result, fail};
 
-use crate::Crs;
+use crate::{Crs, proj_adapter::convert};
 pub use ground::Ground;
-use rounding::Rounding;
-use routes::Route;
-pub(crate) use shift::states_listed_shift;
-use side::Side;
+use rounding::OutputRounding;
+use routes::ShiftRoute;
+
+use endpoint::Endpoint;
 pub use stretch::Stretch;
 
 /// How many pairs of CRSs each thread keeps prepared.
-const CACHED_PLANS: usize = 32;
+const CACHED_PAIRS: usize = 32;
 
 thread_local! {
-    static PLANS: RefCell<Vec<Arc<Plan>>> = const { RefCell::new(Vec::new()) };
+    static PAIRS: RefCell<Vec<Arc<CrsPair>>> = const { RefCell::new(Vec::new()) };
 }
 
 /// Everything about a pair of CRSs that does not depend on the position.
-struct Plan {
+struct CrsPair {
     from: Crs,
     to: Crs,
     /// None if the two CRSs are the same, in which case their definitions are not needed.
-    sides: Option<Arc<[Side; 2]>>,
+    endpoints: Option<Arc<[Endpoint; 2]>>,
     /// The candidate datum shifts, best first, each with its transform, which is built on first use.
-    routes: Vec<(Route, OnceLock<Result<Transform>>)>,
+    routes: Vec<(ShiftRoute, OnceLock<Result<Transform>>)>,
 }
 
-impl Plan {
+impl CrsPair {
     fn new(from: &Crs, to: &Crs) -> Result<Self> {
-        let (sides, routes) = if from.same_horizontal(to) {
-            (None, vec![Route::same_datum()])
+        let (endpoints, routes) = if from.same_horizontal(to) {
+            (None, vec![ShiftRoute::same_datum()])
         } else {
-            let sides = [Side::new(from)?, Side::new(to)?];
-            let routes = routes::between(&sides[0].geodetic, &sides[1].geodetic);
+            let endpoints = [Endpoint::new(from)?, Endpoint::new(to)?];
+            let routes = routes::between(&endpoints[0].geodetic, &endpoints[1].geodetic);
             if routes.is_empty() {
                 fail!(
                     Crs,
@@ -56,52 +56,52 @@ impl Plan {
                      (TOWGS84 or +towgs84)"
                 );
             }
-            (Some(Arc::new(sides)), routes)
+            (Some(Arc::new(endpoints)), routes)
         };
         let routes = routes.into_iter().map(|route| (route, OnceLock::new())).collect();
-        Ok(Self { from: from.clone(), to: to.clone(), sides, routes })
+        Ok(Self { from: from.clone(), to: to.clone(), endpoints, routes })
     }
 
-    fn transform(&self, route: &Route) -> Result<Transform> {
+    fn transform(&self, route: &ShiftRoute) -> Result<Transform> {
         let shifts = route.compile()?;
-        let is_copy = self.sides.is_none()
+        let is_copy = self.endpoints.is_none()
             || (shifts.is_empty() && self.from.is_geographic() && self.to.is_geographic());
-        Ok(Transform(Arc::new(Stages {
+        Ok(Transform(Arc::new(TransformSteps {
             description: format!("{} to {}: {}", self.from, self.to, route.description()),
             from: self.from.clone(),
             to: self.to.clone(),
-            sides: self.sides.clone(),
+            endpoints: self.endpoints.clone(),
             shifts,
-            rounding: (!is_copy).then(|| Rounding::of(&self.to)),
+            rounding: (!is_copy).then(|| OutputRounding::of(&self.to)),
         })))
     }
 }
 
 /// A change of horizontal CRS, before a datum shift is chosen for a particular place.
 #[derive(Clone)]
-pub struct Reprojection(Arc<Plan>);
+pub struct Reprojection(Arc<CrsPair>);
 
 impl Reprojection {
     /// Prepares the reprojection, or takes it from this thread's cache.
     pub fn new(from: &Crs, to: &Crs) -> Result<Self> {
-        PLANS.with_borrow_mut(|plans| {
-            let is_wanted = |plan: &&Arc<Plan>| {
-                plan.from.definition() == from.definition() && plan.to.definition() == to.definition()
+        PAIRS.with_borrow_mut(|pairs| {
+            let is_wanted = |pair: &&Arc<CrsPair>| {
+                pair.from.definition() == from.definition() && pair.to.definition() == to.definition()
             };
-            if let Some(plan) = plans.iter().find(is_wanted) {
-                return Ok(Self(plan.clone()));
+            if let Some(pair) = pairs.iter().find(is_wanted) {
+                return Ok(Self(pair.clone()));
             }
-            let plan = Arc::new(Plan::new(from, to)?);
-            plans.truncate(CACHED_PLANS - 1);
-            plans.insert(0, plan.clone());
-            Ok(Self(plan))
+            let pair = Arc::new(CrsPair::new(from, to)?);
+            pairs.truncate(CACHED_PAIRS - 1);
+            pairs.insert(0, pair.clone());
+            Ok(Self(pair))
         })
     }
 
     /// The transform for data around this position in the source CRS. Only the position affects the choice.
     pub fn near(&self, x: f64, y: f64) -> Result<Transform> {
-        let Plan { from, to, sides, routes } = &*self.0;
-        let position = sides.as_ref().and_then(|sides| sides[0].to_degrees([x, y]));
+        let CrsPair { from, to, endpoints, routes } = &*self.0;
+        let position = endpoints.as_ref().and_then(|endpoints| endpoints[0].to_degrees([x, y]));
         let chosen = routes.iter().find(|(route, _)| route.covers(position));
         match (chosen, position) {
             (Some((route, built)), _) if position.is_some() || routes.len() == 1 => {
@@ -121,16 +121,16 @@ impl Reprojection {
 
 /// A change of horizontal CRS with its datum shift settled. It is cheap to clone.
 #[derive(Clone)]
-pub struct Transform(Arc<Stages>);
+pub struct Transform(Arc<TransformSteps>);
 
-struct Stages {
+struct TransformSteps {
     description: String,
     from: Crs,
     to: Crs,
-    sides: Option<Arc<[Side; 2]>>,
+    endpoints: Option<Arc<[Endpoint; 2]>>,
     shifts: Vec<proj_core::Transform>,
     /// None between equal or merely renamed CRSs, where the output must equal the input to the last bit.
-    rounding: Option<Rounding>,
+    rounding: Option<OutputRounding>,
 }
 
 impl Transform {
@@ -152,19 +152,16 @@ impl Transform {
     }
 
     fn unrounded(&self, x: f64, y: f64) -> Option<[f64; 2]> {
-        let Some([source, target]) = self.0.sides.as_deref() else {
+        let Some([source, target]) = self.0.endpoints.as_deref() else {
             let is_finite = x.is_finite() && y.is_finite();
             return if self.0.to.is_geographic() {
-                side::on_globe([x, y])
+                endpoint::on_globe([x, y])
             } else {
                 is_finite.then_some([x, y])
             };
         };
-        let shifted = self
-            .0
-            .shifts
-            .iter()
-            .try_fold(source.to_degrees([x, y])?, |at, shift| side::convert(shift, at))?;
+        let shifted =
+            self.0.shifts.iter().try_fold(source.to_degrees([x, y])?, |at, shift| convert(shift, at))?;
         target.to_coordinates(shifted)
     }
 }

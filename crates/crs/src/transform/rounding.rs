@@ -8,12 +8,12 @@ use super::metres_per_unit;
 use crate::Crs;
 
 #[derive(Clone, Copy)]
-pub struct Rounding {
+pub struct OutputRounding {
     /// A power of ten, so that round coordinates stay round.
     steps_per_unit: f64,
 }
 
-impl Rounding {
+impl OutputRounding {
     /// Rounding to a micrometre on the ground, or somewhat less.
     pub fn of(crs: &Crs) -> Self {
         let (metres, mut steps_per_unit) = (metres_per_unit(crs), 1.0);

@@ -3,8 +3,8 @@
 use proj_core::AreaOfUse;
 use swathe_core::{Result, fail};
 
-use super::shift::{Shift, is_near_wgs84};
 use crate::geodetic::{ETRS89_DATUM, Geodetic, WGS84_DATUM};
+use crate::shift::{Shift, is_near_wgs84};
 
 /// How far outside its stated area a shift is still used, in degrees, when none covers the position.
 /// Areas are drawn tightly around coasts and borders, which surveys cross.
@@ -17,7 +17,7 @@ const FAVOURED: [u32; 2] = [1150, 8450];
 const ALIKE: [u32; 2] = [1116, 6269];
 
 #[derive(Clone, Default)]
-pub struct Route {
+pub struct ShiftRoute {
     shifts: Vec<Shift>,
     /// Whether a step with no known shift is treated as no shift, which PROJ calls a ballpark transformation.
     is_ballpark: bool,
@@ -25,16 +25,16 @@ pub struct Route {
 }
 
 /// The routes between two datums. The first that covers a position is the one to use there.
-pub fn between(from: &Geodetic, to: &Geodetic) -> Vec<Route> {
+pub fn between(from: &Geodetic, to: &Geodetic) -> Vec<ShiftRoute> {
     if from.same_frame(to) {
-        return vec![Route::same_datum()];
+        return vec![ShiftRoute::same_datum()];
     }
     let stated = [Shift::stated(from, false), Shift::stated(to, true)];
     let both_near = is_near_wgs84(from) && is_near_wgs84(to);
-    let ballpark = Route { is_ballpark: true, ..Route::default() };
+    let ballpark = ShiftRoute { is_ballpark: true, ..ShiftRoute::default() };
     let mut routes = Vec::new();
     if let (Some(from), Some(to), [None, None]) = (from.greenwich_datum(), to.greenwich_datum(), &stated) {
-        routes = ranked(Shift::listed(from, to).into_iter().map(Route::of).collect());
+        routes = ranked(Shift::listed(from, to).into_iter().map(ShiftRoute::of).collect());
         if ALIKE.contains(&from) && ALIKE.contains(&to) {
             return vec![ballpark];
         }
@@ -45,14 +45,14 @@ pub fn between(from: &Geodetic, to: &Geodetic) -> Vec<Route> {
             geodetic.greenwich_datum(),
         ) {
             (_, Some(datum)) if datum == hub && (stated.is_none() || hub == WGS84_DATUM) => {
-                vec![Route::default()]
+                vec![ShiftRoute::default()]
             }
-            (Some(shift), _) if hub == WGS84_DATUM => vec![Route::of(shift.clone())],
+            (Some(shift), _) if hub == WGS84_DATUM => vec![ShiftRoute::of(shift.clone())],
             (Some(_), _) => Vec::new(),
             (None, datum) => {
                 let listed = datum
                     .map(|datum| if outward { Shift::listed(hub, datum) } else { Shift::listed(datum, hub) });
-                let mut legs: Vec<Route> = listed.into_iter().flatten().map(Route::of).collect();
+                let mut legs: Vec<ShiftRoute> = listed.into_iter().flatten().map(ShiftRoute::of).collect();
                 legs.extend((!both_near && is_near_wgs84(geodetic)).then(|| ballpark.clone()));
                 legs
             }
@@ -63,14 +63,14 @@ pub fn between(from: &Geodetic, to: &Geodetic) -> Vec<Route> {
         ));
     }
     swathe_core::sort::by_key(&mut routes, |route| route.is_ballpark);
-    let stretched: Vec<Route> =
-        routes.iter().map(|route| Route { margin: MARGIN, ..route.clone() }).collect();
+    let stretched: Vec<ShiftRoute> =
+        routes.iter().map(|route| ShiftRoute { margin: MARGIN, ..route.clone() }).collect();
     routes.extend(stretched);
     routes.extend(both_near.then_some(ballpark));
     routes
 }
 
-fn ranked(mut routes: Vec<Route>) -> Vec<Route> {
+fn ranked(mut routes: Vec<ShiftRoute>) -> Vec<ShiftRoute> {
     // Among equals, the later version comes first.
     swathe_core::sort::by_key(&mut routes, |route| {
         std::cmp::Reverse(route.shifts.iter().map(Shift::name).collect::<Vec<_>>())
@@ -104,7 +104,7 @@ fn width(area: &AreaOfUse) -> f64 {
     area.east - area.west + if area.east < area.west { 360.0 } else { 0.0 }
 }
 
-impl Route {
+impl ShiftRoute {
     pub fn same_datum() -> Self {
         Self::default()
     }

@@ -1,7 +1,7 @@
 //! A projection's scale factors: how much longer things are on the map than on the ground.
 
-use super::side::{Side, wrapped};
-use crate::{Crs, definition::Kind};
+use super::endpoint::Endpoint;
+use crate::{Crs, definition::CrsKind, geodetic::wrapped};
 
 /// The distance over which scale is measured, short enough for the scale to be constant along it.
 const STEP_METRES: f64 = 20.0;
@@ -13,21 +13,21 @@ const MERCATOR_ERROR: f64 = 0.01;
 
 /// The scale factors of a projected CRS.
 pub struct Stretch {
-    side: Side,
+    endpoint: Endpoint,
     step: f64,
 }
 
 impl Stretch {
     /// None unless the CRS is a projection that Swathe can compute.
     pub fn of(crs: &Crs) -> Option<Self> {
-        let Kind::Projected(.., unit) = &crs.definition().kind else { return None };
-        Some(Self { side: Side::new(crs).ok()?, step: STEP_METRES / unit.metres })
+        let CrsKind::Projected(.., unit) = &crs.definition().kind else { return None };
+        Some(Self { endpoint: Endpoint::new(crs).ok()?, step: STEP_METRES / unit.metres })
     }
 
     /// The scale factors along x and y at a position. None if the position is off the map.
     pub fn at(&self, [x, y]: [f64; 2]) -> Option<[f64; 2]> {
-        let start = self.side.to_degrees([x, y])?;
-        let along = |end| Some(STEP_METRES / self.chord(start, self.side.to_degrees(end)?));
+        let start = self.endpoint.to_degrees([x, y])?;
+        let along = |end| Some(STEP_METRES / self.chord(start, self.endpoint.to_degrees(end)?));
         Some([along([x + self.step, y])?, along([x, y + self.step])?])
     }
 
@@ -39,12 +39,12 @@ impl Stretch {
 
     /// Whether this is a Mercator projection, whose scale grows without bound towards the poles.
     pub fn is_mercator(&self) -> bool {
-        self.side.repeats()
+        self.endpoint.repeats()
     }
 
     /// The straight-line distance between two places on the ellipsoid, which is valid at a pole too.
     fn chord(&self, from: [f64; 2], to: [f64; 2]) -> f64 {
-        let ellipsoid = self.side.geodetic.ellipsoid;
+        let ellipsoid = self.endpoint.geodetic.ellipsoid;
         let squared = ellipsoid.flattening() * (2.0 - ellipsoid.flattening());
         let [a, b] = [from, to].map(|[longitude, latitude]| {
             let (sine, cosine) = latitude.to_radians().sin_cos();

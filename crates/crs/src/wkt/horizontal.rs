@@ -2,17 +2,18 @@
 
 use swathe_core::{Result, fail};
 
-use super::tree::Node;
-use crate::definition::{Definition, Kind, Reading};
+use super::tree::WktNode;
+use crate::definition::{CrsKind, Definition, ParsedCrs};
 use crate::geodetic::{Ellipsoid, Geodetic, PARIS, shift_parameters};
-use crate::projection::{Given, Method, Parameter, Projection};
-use crate::{Heights, Unit, VerticalDatum, registry, simplified};
+use crate::names::simplified;
+use crate::projection::{GivenParameters, Method, Parameter, Projection};
+use crate::{Heights, Unit, VerticalDatum, registry};
 
 const PROJECTED: &[&str] = &["PROJCS", "PROJCRS", "PROJECTEDCRS"];
 const GEODETIC: &[&str] = &["GEOGCS", "GEOCCS", "GEOGCRS", "GEOGRAPHICCRS", "GEODCRS", "GEODETICCRS"];
 const BASE: &[&str] = &["GEOGCS", "BASEGEOGCRS", "BASEGEODCRS"];
 
-pub fn read(node: &Node, binding: Option<&Node>, reading: &mut Reading) {
+pub fn read(node: &WktNode, binding: Option<&WktNode>, reading: &mut ParsedCrs) {
     let is_cartesian =
         node.child(&["CS"]).is_some_and(|system| system.name().eq_ignore_ascii_case("cartesian"));
     let geographic = node.is(GEODETIC) && !node.is(&["GEOCCS"]) && !is_cartesian;
@@ -38,21 +39,21 @@ pub fn read(node: &Node, binding: Option<&Node>, reading: &mut Reading) {
 
 /// The CRS for an element whose code is given but whose definition cannot be read. If the code's projection is a
 /// readable one, the text must contradict the code, unless the text gives no projection at all.
-fn by_code_alone(node: &Node, code: u32, geographic: bool, unit: Option<Unit>) -> Option<Definition> {
+fn by_code_alone(node: &WktNode, code: u32, geographic: bool, unit: Option<Unit>) -> Option<Definition> {
     let Some((known, _)) = registry::crs(code) else {
         return Some(Definition { name: node.name().into(), ..Definition::opaque(code, geographic, unit) });
     };
-    let Kind::Projected(_, projection, known_unit) = &known.kind else {
+    let CrsKind::Projected(_, projection, known_unit) = &known.kind else {
         let is_bare =
             node.child(&["DATUM", "ENSEMBLE"]).is_none() && known.kind.is_geographic() == geographic;
-        return (is_bare || matches!(known.kind, Kind::Opaque { .. })).then_some(known);
+        return (is_bare || matches!(known.kind, CrsKind::Opaque { .. })).then_some(known);
     };
     let is_bare = node.child(&["PROJECTION", "CONVERSION"]).is_none();
     let same_unit = unit.map_or(node.unit(0).is_none(), |unit| unit.same_as(known_unit));
     (node.is(PROJECTED) && same_unit && (is_bare || projection.method.spelling().is_none())).then_some(known)
 }
 
-fn kind(node: &Node, geographic: bool, binding: Option<&Node>) -> Result<Kind> {
+fn kind(node: &WktNode, geographic: bool, binding: Option<&WktNode>) -> Result<CrsKind> {
     if !node.is(PROJECTED) && !node.is(GEODETIC) {
         fail!(
             Crs,
@@ -67,14 +68,14 @@ fn kind(node: &Node, geographic: bool, binding: Option<&Node>) -> Result<Kind> {
         if is_mirrored || geodetic.meridian != 0.0 || node.degrees_per_unit().unwrap_or(1.0) != 1.0 {
             fail!(Crs, "longitude and latitude must be in degrees east of Greenwich and north");
         }
-        return Ok(Kind::Geographic(geodetic));
+        return Ok(CrsKind::Geographic(geodetic));
     }
     let Some(unit) = node.length_unit(0).transpose()? else { fail!(Crs, "`{}` has no unit", node.name()) };
     if node.is(GEODETIC) {
         if unit.metres != 1.0 {
             fail!(Crs, "geocentric coordinates must be in metres");
         }
-        return Ok(Kind::Geocentric(geodetic(node, binding)?));
+        return Ok(CrsKind::Geocentric(geodetic(node, binding)?));
     }
     let Some(base) = node.child(BASE) else { fail!(Crs, "`{}` has no geographic CRS", node.name()) };
     let projection = projection(node, &unit, base.degrees_per_unit().unwrap_or(1.0))?;
@@ -87,15 +88,15 @@ fn kind(node: &Node, geographic: bool, binding: Option<&Node>) -> Result<Kind> {
     if is_mirrored && !(is_polar && directions.first() == directions.last()) {
         fail!(Crs, "axes that point west or south are not supported");
     }
-    Ok(Kind::Projected(geodetic(base, binding)?, projection, unit))
+    Ok(CrsKind::Projected(geodetic(base, binding)?, projection, unit))
 }
 
-fn projection(crs: &Node, unit: &Unit, degrees_per_unit: f64) -> Result<Projection> {
+fn projection(crs: &WktNode, unit: &Unit, degrees_per_unit: f64) -> Result<Projection> {
     let conversion = crs.child(&["CONVERSION"]).unwrap_or(crs);
     let Some(method_node) = conversion.child(&["PROJECTION", "METHOD"]) else {
         fail!(Crs, "`{}` names no projection", crs.name());
     };
-    let mut given = Given::default();
+    let mut given = GivenParameters::default();
     for node in conversion.all(&["PARAMETER"]) {
         let Some(value) = node.number(1) else { fail!(Crs, "the parameter `{}` has no value", node.name()) };
         let Some(parameter) = Parameter::named(node.name()) else {
@@ -128,7 +129,7 @@ fn projection(crs: &Node, unit: &Unit, degrees_per_unit: f64) -> Result<Projecti
     Projection::new(method, given)
 }
 
-fn geodetic(crs: &Node, binding: Option<&Node>) -> Result<Geodetic> {
+fn geodetic(crs: &WktNode, binding: Option<&WktNode>) -> Result<Geodetic> {
     let Some(datum) = crs.child(&["DATUM", "GEODETICDATUM", "TRF", "ENSEMBLE"]) else {
         fail!(Crs, "`{}` has no datum", crs.name());
     };
@@ -169,7 +170,7 @@ fn geodetic(crs: &Node, binding: Option<&Node>) -> Result<Geodetic> {
 }
 
 /// The shift in a `BOUNDCRS`, unless it needs a grid.
-fn bound_shift(transformation: &Node) -> Result<Option<[f64; 7]>> {
+fn bound_shift(transformation: &WktNode) -> Result<Option<[f64; 7]>> {
     let method = transformation.child(&["METHOD"]).map(|node| simplified(node.name())).unwrap_or_default();
     let is_frame_rotation = method.starts_with("coordinateframe");
     if !is_frame_rotation

@@ -7,10 +7,10 @@ mod write;
 
 use swathe_core::Result;
 
-use crate::definition::Reading;
+use crate::definition::ParsedCrs;
 use crate::heights::Sense;
 use crate::{Heights, VerticalDatum, registry};
-use tree::Node;
+use tree::WktNode;
 pub use write::write;
 
 /// A LAS record holds at most this many bytes, and real definitions a twentieth of it.
@@ -18,16 +18,16 @@ pub const MAX_LENGTH: usize = 65_535;
 
 const VERTICAL: &[&str] = &["VERT_CS", "VERTCS", "VERTCRS", "VERTICALCRS"];
 
-pub fn read(text: &str) -> Reading {
+pub fn read(text: &str) -> ParsedCrs {
     interpret(tree::parse(text))
 }
 
-pub fn read_projjson(text: &str) -> Reading {
+pub fn read_projjson(text: &str) -> ParsedCrs {
     interpret(projjson::parse(text))
 }
 
-fn interpret(parts: Result<Vec<Node>>) -> Reading {
-    let mut reading = Reading::empty();
+fn interpret(parts: Result<Vec<WktNode>>) -> ParsedCrs {
+    let mut reading = ParsedCrs::empty();
     match parts {
         Ok(parts) => parts.iter().for_each(|part| visit(part, None, &mut reading)),
         Err(error) => reading.horizontal = Some(Err(error)),
@@ -36,7 +36,7 @@ fn interpret(parts: Result<Vec<Node>>) -> Reading {
 }
 
 /// Reads one CRS element. `binding` is the shift to WGS 84 of an enclosing `BOUNDCRS`.
-fn visit(node: &Node, binding: Option<&Node>, reading: &mut Reading) {
+fn visit(node: &WktNode, binding: Option<&WktNode>, reading: &mut ParsedCrs) {
     if node.is(&["COMPD_CS", "COMPOUNDCRS", "SOURCECRS"]) {
         let parts =
             node.children.iter().filter(|part| part.keyword.ends_with("CS") || part.keyword.ends_with("CRS"));
@@ -58,7 +58,7 @@ fn visit(node: &Node, binding: Option<&Node>, reading: &mut Reading) {
     }
 }
 
-fn vertical(node: &Node, warnings: &mut Vec<String>) -> Heights {
+fn vertical(node: &WktNode, warnings: &mut Vec<String>) -> Heights {
     let by_code = node.epsg().and_then(registry::vertical).unwrap_or_default();
     let unit = match node.length_unit(0) {
         Some(Ok(unit)) => Some(unit),
@@ -70,17 +70,18 @@ fn vertical(node: &Node, warnings: &mut Vec<String>) -> Heights {
     };
     let datum_node = node.child(&["VERT_DATUM", "VDATUM", "VERTICALDATUM", "VRF", "ENSEMBLE", "DATUM"]);
     let by_names = || {
-        let names = [Some(node.name()), datum_node.map(Node::name)];
+        let names = [Some(node.name()), datum_node.map(WktNode::name)];
         let datums = names.into_iter().flatten().filter_map(VerticalDatum::from_name);
         datums.min_by_key(|datum| datum.code.is_none())
     };
     let mut datum = datum_node
-        .and_then(Node::epsg)
+        .and_then(WktNode::epsg)
         .and_then(VerticalDatum::from_code)
         .or(by_code.datum)
         .or_else(by_names);
 
-    let is_reversed = |parameter: &Node| parameter.name() == "Direction" && parameter.number(1) == Some(-1.0);
+    let is_reversed =
+        |parameter: &WktNode| parameter.name() == "Direction" && parameter.number(1) == Some(-1.0);
     if node.axis_directions().any(|direction| direction == "down")
         || node.all(&["PARAMETER"]).any(is_reversed)
     {

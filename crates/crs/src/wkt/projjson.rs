@@ -3,7 +3,7 @@
 use serde_json::Value;
 use swathe_core::{Result, fail};
 
-use super::tree::{MAX_DEPTH, Node};
+use super::tree::{MAX_DEPTH, WktNode};
 
 /// JSON members and the WKT elements they stand for. An empty keyword is taken from the member's `type`.
 const MEMBERS: &[(&str, &str)] = &[
@@ -21,20 +21,20 @@ const MEMBERS: &[(&str, &str)] = &[
     ("ids", "ID"),
 ];
 
-pub fn parse(text: &str) -> Result<Vec<Node>> {
+pub fn parse(text: &str) -> Result<Vec<WktNode>> {
     match serde_json::from_str(text) {
         Ok(json) => Ok(vec![node("", &json, 0)]),
         Err(error) => fail!(Crs, "the PROJJSON is not valid JSON: {error}"),
     }
 }
 
-fn node(keyword: &str, json: &Value, depth: usize) -> Node {
+fn node(keyword: &str, json: &Value, depth: usize) -> WktNode {
     let keyword = match (keyword, text(&json["type"]).as_str()) {
         ("", "GeographicCRS") => "GEOGCRS".into(),
         ("", name) => name.to_ascii_uppercase(),
         _ => keyword.into(),
     };
-    let mut node = Node { keyword, ..Node::default() };
+    let mut node = WktNode { keyword, ..WktNode::default() };
     if depth > MAX_DEPTH {
         return node;
     }
@@ -60,24 +60,28 @@ fn node(keyword: &str, json: &Value, depth: usize) -> Node {
         node.children.extend(items.iter().map(|item| self::node(keyword, item, depth + 1)));
     }
     if let Some(subtype) = system.get("subtype") {
-        node.children.push(Node { keyword: "CS".into(), values: vec![text(subtype)], children: Vec::new() });
+        node.children.push(WktNode {
+            keyword: "CS".into(),
+            values: vec![text(subtype)],
+            children: Vec::new(),
+        });
     }
     for (key, keyword) in [("source_crs", "SOURCECRS"), ("target_crs", "TARGETCRS")] {
         if let Some(crs) = json.get(key) {
             let children = vec![self::node("", crs, depth + 1)];
-            node.children.push(Node { keyword: keyword.into(), values: Vec::new(), children });
+            node.children.push(WktNode { keyword: keyword.into(), values: Vec::new(), children });
         }
     }
     node
 }
 
-fn unit(json: &Value) -> Node {
+fn unit(json: &Value) -> WktNode {
     let factor = match json.as_str() {
         Some("metre" | "unity") => "1".into(),
         Some("degree") => 1f64.to_radians().to_string(),
         _ => text(&json["conversion_factor"]),
     };
-    Node {
+    WktNode {
         keyword: "UNIT".into(),
         values: vec![text(json.get("name").unwrap_or(json)), factor],
         children: Vec::new(),

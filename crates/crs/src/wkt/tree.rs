@@ -10,24 +10,24 @@ pub const MAX_DEPTH: usize = 24;
 
 /// `KEYWORD[value, value, CHILD[...], ...]`.
 #[derive(Default)]
-pub struct Node {
+pub struct WktNode {
     /// The element's keyword, in upper case.
     pub keyword: String,
     /// The texts, numbers and bare words, in order.
     pub values: Vec<String>,
-    pub children: Vec<Node>,
+    pub children: Vec<WktNode>,
 }
 
-impl Node {
+impl WktNode {
     pub fn is(&self, keywords: &[&str]) -> bool {
         keywords.contains(&self.keyword.as_str())
     }
 
-    pub fn all<'a>(&'a self, keywords: &'a [&str]) -> impl Iterator<Item = &'a Node> {
+    pub fn all<'a>(&'a self, keywords: &'a [&str]) -> impl Iterator<Item = &'a WktNode> {
         self.children.iter().filter(|child| child.is(keywords))
     }
 
-    pub fn child(&self, keywords: &[&str]) -> Option<&Node> {
+    pub fn child(&self, keywords: &[&str]) -> Option<&WktNode> {
         self.children.iter().find(|child| child.is(keywords))
     }
 
@@ -46,7 +46,7 @@ impl Node {
     }
 
     /// The unit element of the numbered axis, or else of this whole element.
-    pub fn unit(&self, axis: usize) -> Option<&Node> {
+    pub fn unit(&self, axis: usize) -> Option<&WktNode> {
         const UNITS: &[&str] = &["UNIT", "LENGTHUNIT", "ANGLEUNIT", "SCALEUNIT"];
         self.all(&["AXIS"]).nth(axis).and_then(|axis| axis.child(UNITS)).or_else(|| self.child(UNITS))
     }
@@ -72,12 +72,12 @@ impl Node {
 }
 
 /// The elements of a text. ESRI writes a compound CRS as two, with a comma between.
-pub fn parse(text: &str) -> Result<Vec<Node>> {
+pub fn parse(text: &str) -> Result<Vec<WktNode>> {
     if text.len() > MAX_LENGTH {
         fail!(Crs, "WKT of {} bytes is too long", text.len());
     }
-    let mut enclosing: Vec<Node> = Vec::new();
-    let mut current = Node::default();
+    let mut enclosing: Vec<WktNode> = Vec::new();
+    let mut current = WktNode::default();
     let mut rest = text;
     loop {
         rest = rest.trim_start_matches(|c: char| c == ',' || c.is_whitespace());
@@ -100,7 +100,7 @@ pub fn parse(text: &str) -> Result<Vec<Node>> {
                 if enclosing.len() == MAX_DEPTH {
                     fail!(Crs, "the WKT is nested too deeply");
                 }
-                let opened = Node { keyword: word.trim().to_ascii_uppercase(), ..Node::default() };
+                let opened = WktNode { keyword: word.trim().to_ascii_uppercase(), ..WktNode::default() };
                 enclosing.push(std::mem::replace(&mut current, opened));
                 rest = inside;
             } else {

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use crate::definition::{Definition, Kind};
+use crate::definition::{CrsKind, Definition};
 use crate::geodetic::Geodetic;
 use crate::projection::{Method, Parameter, Projection};
 use crate::{Heights, Unit, VerticalDatum, registry};
@@ -14,11 +14,11 @@ pub fn write(definition: &Definition, heights: &Heights) -> Option<String> {
     let plain_name = definition.written_name();
     let (name, id) = (quoted(&plain_name), authority(definition.epsg));
     let horizontal = match &definition.kind {
-        Kind::Geographic(geodetic) => geographic(&plain_name, geodetic, definition.epsg),
-        Kind::Geocentric(geodetic) => {
+        CrsKind::Geographic(geodetic) => geographic(&plain_name, geodetic, definition.epsg),
+        CrsKind::Geocentric(geodetic) => {
             return Some(format!("GEOCCS[{name},{},{}{id}]", earth(geodetic), unit(&Unit::metre())));
         }
-        Kind::Projected(geodetic, projection, linear) => {
+        CrsKind::Projected(geodetic, projection, linear) => {
             let base = geographic(&geodetic.name, geodetic, geodetic.crs);
             let tail = match projection.method {
                 Method::WebMercator if linear.metres != 1.0 => return None,
@@ -37,7 +37,7 @@ pub fn write(definition: &Definition, heights: &Heights) -> Option<String> {
             };
             format!("PROJCS[{name},{base},{},{}{tail}{id}]", conversion(projection, linear)?, unit(linear))
         }
-        Kind::Opaque { .. } => return None,
+        CrsKind::Opaque { .. } => return None,
     };
     // A reader takes z to be in the horizontal unit, so that alone needs no vertical part.
     let implied = definition.kind.unit().unwrap_or_else(Unit::metre);

@@ -21,7 +21,7 @@ const MAX_MEMBERS: u64 = 250_000;
 pub enum Kind {
     /// Zip or zip64.
     Zip,
-    /// Plain or gzipped.
+    /// Tar, plain or gzipped.
     Tar,
     /// One file, gzipped.
     Gzip,

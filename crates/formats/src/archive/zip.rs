@@ -22,19 +22,19 @@ const CP437: &str = "ÇüéâäàåçêëèïîìÄÅÉæÆôöòûùÿÖÜ¢£�
 /// The parts of a zip that have been read, since `rawzip` cannot wait for bytes.
 #[derive(Default)]
 struct Loaded {
-    tail: Part,
-    local_header: RefCell<Part>,
+    tail: LoadedRange,
+    local_header: RefCell<LoadedRange>,
     /// The first offset that `rawzip` asked for and that was not loaded.
     missed: Cell<Option<u64>>,
 }
 
 #[derive(Default)]
-struct Part {
+struct LoadedRange {
     start: u64,
     bytes: Vec<u8>,
 }
 
-impl Part {
+impl LoadedRange {
     async fn read(file: &dyn File, start: u64, length: u64) -> Result<Self> {
         Ok(Self { start, bytes: file.read(start..start.saturating_add(length)).await? })
     }
@@ -88,7 +88,7 @@ pub async fn contents(file: &dyn File, is_wanted: &dyn Fn(&str) -> bool) -> Resu
             }
         };
         if record.local_header_offset() < archive.get_ref().tail.start {
-            let header = Part::read(file, record.local_header_offset(), LOCAL_HEADER_BYTES).await?;
+            let header = LoadedRange::read(file, record.local_header_offset(), LOCAL_HEADER_BYTES).await?;
             archive.get_ref().local_header.replace(header);
         }
         let (start, end) = archive.get_entry(record.wayfinder()).map_err(damaged)?.compressed_data_range();
@@ -99,7 +99,7 @@ pub async fn contents(file: &dyn File, is_wanted: &dyn Fn(&str) -> bool) -> Resu
     if count as u16 != archive.entries_hint() as u16 {
         fail!(Damaged, "its directory lists {count} of {} members", archive.entries_hint());
     }
-    check_apart(&contents.sections, archive.directory_offset())?;
+    check_no_overlap(&contents.sections, archive.directory_offset())?;
     Ok(contents)
 }
 
@@ -115,7 +115,7 @@ async fn locate(file: &dyn File, buffer: &mut [u8]) -> Result<ZipArchive<Loaded>
             );
         }
         let loaded =
-            Loaded { tail: Part::read(file, start, file.size() - start).await?, ..Loaded::default() };
+            Loaded { tail: LoadedRange::read(file, start, file.size() - start).await?, ..Loaded::default() };
         let found =
             ZipLocator::new().max_search_space(SEARCH_BYTES).locate_in_reader(loaded, buffer, file.size());
         match found.as_ref().map_or_else(|(loaded, _)| loaded, ZipArchive::get_ref).missed.get() {
@@ -135,7 +135,7 @@ fn name_of(record: &ZipFileHeaderRecord) -> String {
 }
 
 /// Refuses members that overlap, since they can make a small file unpack to any size.
-fn check_apart(sections: &[Section], directory: u64) -> Result<()> {
+fn check_no_overlap(sections: &[Section], directory: u64) -> Result<()> {
     let mut edges: Vec<_> = sections.iter().map(|section| [section.range.start, section.range.end]).collect();
     edges.sort_unstable();
     edges.push([directory; 2]);

@@ -52,9 +52,9 @@ pub enum Samples {
 pub struct TilePlace {
     /// 0 is full resolution; each further level halves it, rounding up.
     pub level: usize,
-    /// Counted from 0.
+    /// The band, counted from 0.
     pub band: usize,
-    /// The column and row of its north-west cell.
+    /// The column and row of the tile's north-west cell.
     pub corner: [u32; 2],
 }
 

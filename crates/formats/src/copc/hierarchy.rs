@@ -6,7 +6,7 @@ use futures::future::try_join_all;
 use swathe_core::{File, Grouped, Result, counted, fail};
 use swathe_laz::MAX_CHUNK_POINTS;
 
-use super::info::Place;
+use super::info::ByteSpan;
 use crate::{
     Query,
     las::{Header, array},
@@ -21,7 +21,7 @@ const MAX_NODE_BYTES: u64 = 1 << 29;
 /// How many nodes have their first point checked before a region query relies on the octree.
 const PROBES: usize = 4;
 
-pub type Node = Entry<Place>;
+pub type Node = Entry<ByteSpan>;
 
 /// One file's hierarchy, for one query.
 pub struct Hierarchy<'a> {
@@ -37,10 +37,10 @@ impl<'a> Hierarchy<'a> {
 
     /// The nodes that `query` needs: in file order, or level by level if it gives a depth. If sampled points lie
     /// outside their nodes, `octree` is marked as untrusted.
-    pub async fn nodes(&self, root: Place, octree: &mut Octree, query: &Query) -> Result<Vec<Node>> {
+    pub async fn nodes(&self, root: ByteSpan, octree: &mut Octree, query: &Query) -> Result<Vec<Node>> {
         let first = self.page(Key::default(), root).await?;
         if octree.prunes(query) {
-            octree.is_trusted = self.bears_out(&first, octree).await?;
+            octree.is_trusted = self.probes_fit_nodes(&first, octree).await?;
         }
         let first = Cell::new(Some(first));
         let read_page = async |key, place| match first.take() {
@@ -65,9 +65,9 @@ impl<'a> Hierarchy<'a> {
         Ok(nodes)
     }
 
-    pub async fn page(&self, key: Key, place: Place) -> Result<Vec<Node>> {
+    pub async fn page(&self, key: Key, place: ByteSpan) -> Result<Vec<Node>> {
         if place.range().end > self.file.size() || !place.bytes.is_multiple_of(ENTRY_LENGTH as u64) {
-            let Place { start, bytes } = place;
+            let ByteSpan { start, bytes } = place;
             fail!(Damaged, "the hierarchy page of node {key} cannot be the {bytes} bytes from byte {start}");
         }
         self.bytes_read.update(|bytes| bytes + place.bytes);
@@ -81,7 +81,7 @@ impl<'a> Hierarchy<'a> {
     fn entry(&self, entry: &[u8; ENTRY_LENGTH]) -> Result<Node> {
         let number = |at| i64::from(i32::from_le_bytes(array(entry, at)));
         let key = Key::new([0, 4, 8, 12].map(number))?;
-        let place = Place { start: u64::from_le_bytes(array(entry, 16)), bytes: number(24) as u64 };
+        let place = ByteSpan { start: u64::from_le_bytes(array(entry, 16)), bytes: number(24) as u64 };
         let node = Entry::new(key, number(28), place)?;
         let Some(points @ 1..) = node.points else { return Ok(node) };
 
@@ -106,7 +106,7 @@ impl<'a> Hierarchy<'a> {
     }
 
     /// Whether the first point of a few deep nodes lies inside its node. A chunk's first point is stored uncompressed.
-    async fn bears_out(&self, page: &[Node], octree: &Octree) -> Result<bool> {
+    async fn probes_fit_nodes(&self, page: &[Node], octree: &Octree) -> Result<bool> {
         let mut nodes: Vec<&Node> = page.iter().filter(|node| node.points > Some(0)).collect();
         swathe_core::sort::by_key(&mut nodes, |node| node.key);
         let deeper = &nodes[nodes.len() / 2..];

@@ -10,22 +10,22 @@ use crate::las::{array, text};
 const RECORD: Range<u64> = 375..375 + 54 + 160;
 
 #[derive(Clone)]
-pub struct Info {
+pub struct CopcInfo {
     pub centre: [f64; 3],
     pub half_size: f64,
     /// The distance between the root node's points, which halves at each level.
     pub spacing: f64,
-    pub root_page: Place,
+    pub root_page: ByteSpan,
 }
 
 /// Where a node's chunk, or a page, is in the file.
 #[derive(Clone, Copy, Default)]
-pub struct Place {
+pub struct ByteSpan {
     pub start: u64,
     pub bytes: u64,
 }
 
-impl Info {
+impl CopcInfo {
     /// Reads the info record. `None` if the file has none.
     pub async fn read(file: &dyn File) -> Result<Option<Self>> {
         if file.size() < RECORD.end {
@@ -38,7 +38,7 @@ impl Info {
             centre: [0, 1, 2].map(number),
             half_size: number(3),
             spacing: number(4),
-            root_page: Place { start: word(5), bytes: word(6) },
+            root_page: ByteSpan { start: word(5), bytes: word(6) },
         }))
     }
 
@@ -49,7 +49,7 @@ impl Info {
     }
 }
 
-impl Place {
+impl ByteSpan {
     pub fn range(self) -> Range<u64> {
         self.start..self.start.saturating_add(self.bytes)
     }

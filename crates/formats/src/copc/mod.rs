@@ -6,6 +6,6 @@ mod reader;
 pub mod write;
 
 pub(crate) use self::{
-    info::Info,
+    info::CopcInfo,
     reader::{CopcReader, decode},
 };

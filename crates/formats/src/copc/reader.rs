@@ -8,9 +8,9 @@ use futures::{
 use swathe_core::{ErrorCode, Extent, File, Remedy, Result, counted, out_of_line};
 
 use super::{
-    Info,
+    CopcInfo,
     hierarchy::{Hierarchy, Node},
-    info::Place,
+    info::ByteSpan,
 };
 use crate::{
     Bytes, Count, Decoded, Decoder, Detail, Levels, Metadata, Piece, Query, Reader,
@@ -25,12 +25,12 @@ pub struct CopcReader {
     file: LasFile,
     metadata: Metadata,
     octree: Octree,
-    root_page: Place,
+    root_page: ByteSpan,
 }
 
 impl CopcReader {
     /// Opens the octree. This reads nothing more, unless `recover` needs to check that the hierarchy is intact.
-    pub async fn open(bytes: &dyn File, file: LasFile, info: &Info, args: &LasArgs) -> Result<Self> {
+    pub async fn open(bytes: &dyn File, file: LasFile, info: &CopcInfo, args: &LasArgs) -> Result<Self> {
         let (header, mut metadata) = (&file.header, file.metadata());
         let resolution = octree::resolution(args.resolution.as_ref())?;
         let step = [header.scale[0], header.scale[1]];
@@ -99,7 +99,7 @@ impl Reader for CopcReader {
     }
 
     fn decoder(&self, columns: &[String]) -> Result<Decoder> {
-        self.file.decoder(columns).map(Decoder::Copc)
+        Detail::new(&self.file.decoder(columns)?).map(Decoder::Copc)
     }
 
     fn reads_everything(&self, query: &Query) -> bool {

@@ -13,7 +13,7 @@ use swathe_crs::{Crs, Declared};
 
 use super::{
     schema::{Dimension, Schema},
-    tile::{self, Encoding, MAX_TILE_BYTES},
+    tile::{self, MAX_TILE_BYTES, TileEncoding},
 };
 use crate::{
     Bytes, Count, Decoder, Detail, Levels, Metadata, Piece, Query, Reader,
@@ -42,7 +42,7 @@ pub struct EptArgs {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Description {
+struct EptJson {
     /// The least x, y and z of the cube, then the greatest.
     bounds: [f64; 6],
     bounds_conforming: Option<[f64; 6]>,
@@ -68,7 +68,7 @@ struct Srs {
 struct EptReader {
     metadata: Metadata,
     octree: Octree,
-    encoding: Encoding,
+    encoding: TileEncoding,
     schema: Schema,
     recover: bool,
 }
@@ -83,11 +83,12 @@ pub async fn open(file: &dyn File, args: EptArgs) -> Result<Box<dyn Reader>> {
             file.size()
         );
     }
-    let description: Description = parse("not an EPT description", &file.read(0..file.size()).await?)?;
+    let description: EptJson = parse("not an EPT description", &file.read(0..file.size()).await?)?;
     if let Some(kind) = description.hierarchy_type.filter(|kind| kind != "json") {
         fail!(Unsupported, "hierarchyType `{kind}` is not supported, only json");
     }
-    let (encoding, schema) = (Encoding::named(&description.data_type)?, Schema::new(&description.schema)?);
+    let (encoding, schema) =
+        (TileEncoding::named(&description.data_type)?, Schema::new(&description.schema)?);
     let by_axis = |bounds: [f64; 6]| [0, 3, 1, 4, 2, 5].map(|at| bounds[at]);
     let root = Extent::from(by_axis(description.bounds));
     let bounds = by_axis(description.bounds_conforming.unwrap_or(description.bounds));
@@ -100,7 +101,7 @@ pub async fn open(file: &dyn File, args: EptArgs) -> Result<Box<dyn Reader>> {
     let mut warnings = std::mem::take(&mut declared.warnings);
     warnings.extend(octree.compare(bounds.into()));
     // A LAZ tile has flags, such as `withheld`, that the schema may leave out.
-    let root_tile = if encoding == Encoding::Laszip { root_tile(file).await? } else { None };
+    let root_tile = if encoding == TileEncoding::Laszip { root_tile(file).await? } else { None };
     let columns = match &root_tile {
         Some(tile) => tile.metadata().columns,
         None => schema.columns.iter().map(|column| (column.name.clone(), column.number())).collect(),
@@ -113,7 +114,7 @@ pub async fn open(file: &dyn File, args: EptArgs) -> Result<Box<dyn Reader>> {
 
 /// Opens the root tile. A damaged tile gives `None` here, and is reported when its points are read.
 async fn root_tile(file: &dyn File) -> Result<Option<LasFile>> {
-    match file.read_member(&Encoding::Laszip.path(Key::default()), MAX_TILE_BYTES).await? {
+    match file.read_member(&TileEncoding::Laszip.path(Key::default()), MAX_TILE_BYTES).await? {
         Some(tile) => Ok(LasFile::open(&tile, true).await.ok()),
         None => Ok(None),
     }
@@ -169,7 +170,7 @@ impl Reader for EptReader {
     fn decoder(&self, columns: &[String]) -> Result<Decoder> {
         let Self { encoding, recover, .. } = *self;
         let (schema, columns) = (self.schema.clone(), columns.to_vec());
-        Ok(Decoder::Ept(tile::Decoder { encoding, schema, columns, recover }))
+        Detail::new(&tile::Decoder { encoding, schema, columns, recover }).map(Decoder::Ept)
     }
 
     fn rounding(&self, name: &str) -> Rounding {

@@ -50,7 +50,7 @@ pub struct Dimension {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Column {
+pub struct SchemaColumn {
     pub name: String,
     at: usize,
     stored: NumberType,
@@ -62,7 +62,7 @@ pub struct Column {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Schema {
     pub record_length: usize,
-    pub columns: Vec<Column>,
+    pub columns: Vec<SchemaColumn>,
 }
 
 impl Schema {
@@ -75,7 +75,8 @@ impl Schema {
             let name = take_name(name.to_owned(), index, &mut taken);
             let scaling = [dimension.scale.unwrap_or(1.0), dimension.offset.unwrap_or(0.0)];
             let scale_and_offset = (scaling != [1.0, 0.0]).then_some(scaling);
-            let column = Column { name, at, stored: dimension.number_type()?, scale_and_offset, bit: None };
+            let column =
+                SchemaColumn { name, at, stored: dimension.number_type()?, scale_and_offset, bit: None };
             match column.name == "ClassFlags" {
                 true => flags = Some(column),
                 false => columns.push(column),
@@ -86,7 +87,7 @@ impl Schema {
             }
         }
         for (name, bit) in FLAGS.into_iter().zip(0..).filter(|(name, _)| !taken.contains(*name)) {
-            columns.extend(flags.clone().map(|flags| Column {
+            columns.extend(flags.clone().map(|flags| SchemaColumn {
                 name: name.to_owned(),
                 bit: Some(bit),
                 ..flags
@@ -128,7 +129,7 @@ impl Dimension {
     }
 }
 
-impl Column {
+impl SchemaColumn {
     pub fn rounding(&self) -> Rounding {
         Rounding::of(self.stored, self.scale_and_offset)
     }

@@ -14,7 +14,7 @@ pub const MAX_TILE_BYTES: u64 = 512 << 20;
 
 /// How tiles are stored.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub enum Encoding {
+pub enum TileEncoding {
     Laszip,
     Binary,
     Zstandard,
@@ -23,13 +23,13 @@ pub enum Encoding {
 /// All that a worker needs to know about a tree.
 #[derive(Serialize, Deserialize)]
 pub struct Decoder {
-    pub(super) encoding: Encoding,
+    pub(super) encoding: TileEncoding,
     pub(super) schema: Schema,
     pub(super) columns: Vec<String>,
     pub(super) recover: bool,
 }
 
-impl Encoding {
+impl TileEncoding {
     /// Parses the `dataType` of `ept.json`.
     pub fn named(name: &str) -> Result<Self> {
         Ok(match name {
@@ -58,17 +58,17 @@ impl Decoder {
         let decoded = match self.encoding {
             _ if self.recover && bytes.is_empty() => Err(ErrorCode::Damaged.error("it is missing or empty")),
             // `ept.json` says that the tiles are LAZ, so a wrong signature is damage rather than another format.
-            Encoding::Laszip if !bytes.is_empty() && !bytes.starts_with(b"LASF") => {
+            TileEncoding::Laszip if !bytes.is_empty() && !bytes.starts_with(b"LASF") => {
                 Err(ErrorCode::Damaged.error("it does not begin with `LASF`, as a LAZ tile does"))
             }
-            Encoding::Laszip => las::decode_whole(bytes, &self.columns, self.recover, MAX_TILE_BYTES),
-            Encoding::Binary
+            TileEncoding::Laszip => las::decode_whole(bytes, &self.columns, self.recover, MAX_TILE_BYTES),
+            TileEncoding::Binary
                 if bytes.len() > self.schema.record_length && bytes.iter().all(|&byte| byte == 0) =>
             {
                 Err(ErrorCode::Damaged.error("it holds nothing but zeros"))
             }
-            Encoding::Binary => self.columns_of(&bytes),
-            Encoding::Zstandard => {
+            TileEncoding::Binary => self.columns_of(&bytes),
+            TileEncoding::Zstandard => {
                 deferred_in_unit(|| unpack(&bytes)).and_then(|records| self.columns_of(&records))
             }
         };

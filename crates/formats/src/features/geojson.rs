@@ -8,7 +8,7 @@ use super::{Feature, Features, decode_text};
 
 const NO_GEOMETRY: &str = "it is not a GeoJSON geometry, a feature or a position";
 
-type Packed = [[[u8; 8]; 2]];
+type PackedVertices = [[[u8; 8]; 2]];
 
 impl Features {
     /// Parses a collection, a feature, a bare geometry, or a list of features, geometries and positions.
@@ -25,32 +25,32 @@ impl Features {
         Self::with_vertices(text, numbers.as_chunks().0)
     }
 
-    fn with_vertices(bytes: &[u8], vertices: &Packed) -> Result<Self> {
-        let root: Node = serde_json::from_str(&decode_text(bytes))
+    fn with_vertices(bytes: &[u8], vertices: &PackedVertices) -> Result<Self> {
+        let root: Json = serde_json::from_str(&decode_text(bytes))
             .map_err(|cause| ErrorCode::Damaged.error(format!("not GeoJSON: {cause}")))?;
         let (mut crs, mut members) = (None, root);
-        if let Node::Object(root) = &mut members {
+        if let Json::Object(root) = &mut members {
             crs = root.crs["properties"]["name"].as_str().map(str::to_owned);
             members = match std::mem::take(&mut root.features) {
-                Node::Absent | Node::Null => Node::List(vec![members]),
+                Json::Absent | Json::Null => Json::List(vec![members]),
                 features => features,
             };
         }
-        let Node::List(members) = members else { fail!(Damaged, "not GeoJSON: it has no list of features") };
+        let Json::List(members) = members else { fail!(Damaged, "not GeoJSON: it has no list of features") };
         Ok(Self { features: members.into_iter().map(|member| member.into_feature(vertices)).collect(), crs })
     }
 }
 
 /// Any JSON value, in a third of the memory that a `Value` would take.
 #[derive(Default)]
-enum Node {
+enum Json {
     /// A member that its object lacks.
     #[default]
     Absent,
     Null,
     Number(f64),
     Position([f64; 2]),
-    List(Vec<Node>),
+    List(Vec<Json>),
     Object(Box<Object>),
     Other,
 }
@@ -64,26 +64,26 @@ struct Object {
     id: Value,
     properties: Value,
     radius: Value,
-    features: Node,
-    geometry: Node,
+    features: Json,
+    geometry: Json,
     /// Where a monitoring site keeps its geometry.
-    location: Node,
-    geometries: Node,
-    coordinates: Node,
-    vertices: Node,
+    location: Json,
+    geometries: Json,
+    coordinates: Json,
+    vertices: Json,
 }
 
 impl Object {
-    fn add_to(self, feature: &mut Feature, vertices: &Packed) {
+    fn add_to(self, feature: &mut Feature, vertices: &PackedVertices) {
         if !self.radius.is_null() {
             feature.radius = self.radius;
         }
         let members = [&self.coordinates, &self.geometry, &self.location, &self.geometries];
         // A feature may lack a geometry, but any other object was meant to be one.
-        if self.kind != "Feature" && members.iter().all(|member| matches!(member, Node::Absent)) {
+        if self.kind != "Feature" && members.iter().all(|member| matches!(member, Json::Absent)) {
             feature.fault = Some(NO_GEOMETRY.into());
         }
-        if !matches!(self.coordinates, Node::Absent | Node::Null) {
+        if !matches!(self.coordinates, Json::Absent | Json::Null) {
             let kind = self.kind.as_str().unwrap_or("geometry with no type");
             if self.coordinates.unpacked(vertices).add_as(kind, feature).is_none() {
                 feature.fault =
@@ -91,14 +91,14 @@ impl Object {
             }
         }
         let geometry =
-            if matches!(self.geometry, Node::Absent | Node::Null) { self.location } else { self.geometry };
-        let parts = if let Node::List(parts) = self.geometries { parts } else { Vec::new() };
+            if matches!(self.geometry, Json::Absent | Json::Null) { self.location } else { self.geometry };
+        let parts = if let Json::List(parts) = self.geometries { parts } else { Vec::new() };
         parts.into_iter().chain([geometry]).for_each(|part| part.add_to(feature, vertices));
     }
 }
 
-impl Node {
-    fn into_feature(mut self, vertices: &Packed) -> Feature {
+impl Json {
+    fn into_feature(mut self, vertices: &PackedVertices) -> Feature {
         let mut feature = Feature::default();
         if let Self::Object(object) = &mut self {
             feature.id = object.id.take();
@@ -110,7 +110,7 @@ impl Node {
         feature
     }
 
-    fn add_to(self, feature: &mut Feature, vertices: &Packed) {
+    fn add_to(self, feature: &mut Feature, vertices: &PackedVertices) {
         match self {
             Self::Absent | Self::Null => {}
             Self::Object(object) => object.add_to(feature, vertices),
@@ -122,7 +122,7 @@ impl Node {
         }
     }
 
-    fn unpacked(self, vertices: &Packed) -> Self {
+    fn unpacked(self, vertices: &PackedVertices) -> Self {
         match self {
             Self::List(items) if !vertices.is_empty() => {
                 Self::List(items.into_iter().map(|item| item.unpacked(vertices)).collect())
@@ -171,58 +171,58 @@ impl Node {
     }
 }
 
-impl<'a> Deserialize<'a> for Node {
+impl<'a> Deserialize<'a> for Json {
     fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(NodeVisitor)
+        deserializer.deserialize_any(JsonVisitor)
     }
 }
 
-struct NodeVisitor;
+struct JsonVisitor;
 
-impl<'a> de::Visitor<'a> for NodeVisitor {
-    type Value = Node;
+impl<'a> de::Visitor<'a> for JsonVisitor {
+    type Value = Json;
 
     fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         f.write_str("JSON")
     }
 
-    fn visit_f64<E>(self, number: f64) -> Result<Node, E> {
-        Ok(Node::Number(number))
+    fn visit_f64<E>(self, number: f64) -> Result<Json, E> {
+        Ok(Json::Number(number))
     }
 
-    fn visit_i64<E>(self, number: i64) -> Result<Node, E> {
-        Ok(Node::Number(number as f64))
+    fn visit_i64<E>(self, number: i64) -> Result<Json, E> {
+        Ok(Json::Number(number as f64))
     }
 
-    fn visit_u64<E>(self, number: u64) -> Result<Node, E> {
-        Ok(Node::Number(number as f64))
+    fn visit_u64<E>(self, number: u64) -> Result<Json, E> {
+        Ok(Json::Number(number as f64))
     }
 
-    fn visit_unit<E>(self) -> Result<Node, E> {
-        Ok(Node::Null)
+    fn visit_unit<E>(self) -> Result<Json, E> {
+        Ok(Json::Null)
     }
 
-    fn visit_bool<E>(self, _: bool) -> Result<Node, E> {
-        Ok(Node::Other)
+    fn visit_bool<E>(self, _: bool) -> Result<Json, E> {
+        Ok(Json::Other)
     }
 
-    fn visit_str<E>(self, _: &str) -> Result<Node, E> {
-        Ok(Node::Other)
+    fn visit_str<E>(self, _: &str) -> Result<Json, E> {
+        Ok(Json::Other)
     }
 
-    fn visit_map<A: de::MapAccess<'a>>(self, members: A) -> Result<Node, A::Error> {
-        Deserialize::deserialize(de::value::MapAccessDeserializer::new(members)).map(Node::Object)
+    fn visit_map<A: de::MapAccess<'a>>(self, members: A) -> Result<Json, A::Error> {
+        Deserialize::deserialize(de::value::MapAccessDeserializer::new(members)).map(Json::Object)
     }
 
-    fn visit_seq<A: de::SeqAccess<'a>>(self, mut list: A) -> Result<Node, A::Error> {
+    fn visit_seq<A: de::SeqAccess<'a>>(self, mut list: A) -> Result<Json, A::Error> {
         let mut items = std::iter::from_fn(|| list.next_element().transpose()).fuse();
         match [items.next().transpose()?, items.next().transpose()?] {
             // Any further number in a position is a height or a measure, and is ignored.
-            [Some(Node::Number(x)), Some(Node::Number(y))] => {
-                items.try_for_each(|item| item.map(drop)).map(|()| Node::Position([x, y]))
+            [Some(Json::Number(x)), Some(Json::Number(y))] => {
+                items.try_for_each(|item| item.map(drop)).map(|()| Json::Position([x, y]))
             }
             first => {
-                first.into_iter().flatten().map(Ok).chain(items).collect::<Result<_, _>>().map(Node::List)
+                first.into_iter().flatten().map(Ok).chain(items).collect::<Result<_, _>>().map(Json::List)
             }
         }
     }

@@ -15,7 +15,7 @@ const PROBES: usize = 8;
 /// An edge that spans this many degrees may really be a short one across the antimeridian.
 const JUMP: std::ops::Range<f64> = 240.0..359.999_999;
 
-struct Part {
+struct MeasuredRing {
     ring: Ring,
     /// The signed area, positive if the ring runs anticlockwise.
     area: f64,
@@ -56,7 +56,7 @@ fn nested(rings: Vec<Ring>) -> Vec<Vec<Ring>> {
     let part = |(place, ring): (usize, Ring)| {
         let area = signed_area(&ring);
         leader = (area < 0.0).then_some(place).or(leader);
-        Part { area, extent: Extent::around(&ring), ring, place, leader, spans: OnceCell::new() }
+        MeasuredRing { area, extent: Extent::around(&ring), ring, place, leader, spans: OnceCell::new() }
     };
     let mut parts: Vec<_> = rings.into_iter().enumerate().map(part).collect();
     parts.sort_by(|a, b| b.area.abs().total_cmp(&a.area.abs()));
@@ -93,7 +93,7 @@ fn nested(rings: Vec<Ring>) -> Vec<Vec<Ring>> {
     polygons
 }
 
-impl Part {
+impl MeasuredRing {
     /// Whether `other` lies inside this ring. Identical rings nest only if both run as holes, under different outlines.
     fn holds(&self, other: &Self) -> bool {
         if self.extent.union(&other.extent) != self.extent {

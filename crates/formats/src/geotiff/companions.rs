@@ -7,8 +7,8 @@ use swathe_crs::Declared;
 use super::{
     bands,
     codec::damaged,
+    georeference::{self, Georeference},
     image::Image,
-    place::{self, Place},
 };
 use crate::{features::decode_text, raster::Band};
 
@@ -36,24 +36,24 @@ impl Companions {
     }
 
     /// Applies the `.aux.xml`, which outranks the TIFF's tags, as in GDAL.
-    pub fn amend(&self, image: &Image, place: &mut Place, bands: &mut [Band]) -> Result<()> {
+    pub fn amend(&self, image: &Image, georeference: &mut Georeference, bands: &mut [Band]) -> Result<()> {
         let Some(text) = self.auxiliary.as_deref().filter(|text| !text.trim().is_empty()) else {
             return Ok(());
         };
-        amend(text, image, place, bands).map_err(|error| error.within("the .aux.xml beside it"))
+        amend(text, image, georeference, bands).map_err(|error| error.within("the .aux.xml beside it"))
     }
 }
 
-fn amend(text: &str, image: &Image, place: &mut Place, bands: &mut [Band]) -> Result<()> {
+fn amend(text: &str, image: &Image, georeference: &mut Georeference, bands: &mut [Band]) -> Result<()> {
     let document = Document::parse(text).map_err(damaged)?;
     let root = document.root_element();
     if let Some(wkt) = child(root, "SRS") {
-        place.declared = Declared::from_las(Some(wkt), None, true);
+        georeference.declared = Declared::from_las(Some(wkt), None, true);
     }
     if let Some(text) = child(root, "GeoTransform") {
         let numbers = text.split(',').map(number).collect::<Result<Vec<_>>>()?;
-        place.geotransform = numbers.try_into().ok().filter(place::is_usable);
-        if place.geotransform.is_none() {
+        georeference.geotransform = numbers.try_into().ok().filter(georeference::is_usable);
+        if georeference.geotransform.is_none() {
             fail!(Damaged, "its geotransform is not six numbers that give the cells an area");
         }
     }

@@ -8,7 +8,7 @@ use super::codec::{Decompressor, STEP_BYTES};
 
 const READ_BYTES: u64 = 1 << 20;
 
-pub struct Cursor {
+pub struct BlockCursor {
     decompressor: Decompressor,
     unread: Range<u64>,
     input: Vec<u8>,
@@ -17,7 +17,7 @@ pub struct Cursor {
     pub position: u64,
 }
 
-impl Cursor {
+impl BlockCursor {
     pub fn new(decompressor: Decompressor, stored: Range<u64>) -> Self {
         Self { decompressor, unread: stored, input: Vec::new(), consumed: 0, position: 0 }
     }

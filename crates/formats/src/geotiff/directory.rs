@@ -25,14 +25,14 @@ pub struct Tiff<'a> {
 /// The fields of one image.
 pub struct Directory<'a> {
     pub tiff: &'a Tiff<'a>,
-    fields: BTreeMap<u16, Field>,
+    fields: BTreeMap<u16, TagValues>,
     /// The offset of the next directory, or 0.
     pub next: u64,
 }
 
 /// Where a tag's values are.
 #[derive(Clone)]
-pub struct Field {
+pub struct TagValues {
     kind: TagType,
     is_big_endian: bool,
     pub count: u64,
@@ -101,14 +101,14 @@ impl<'a> Tiff<'a> {
                 (TagType::from_code(number(&entry[2..4]) as u16), number(&entry[4..][..word]));
             let is_inline = count.saturating_mul(kind.element_size() as u64) <= word as u64;
             let offset = if is_inline { at + 4 + word as u64 } else { number(&entry[4 + word..]) };
-            let field = Field { kind, is_big_endian: self.is_big_endian, count, offset };
+            let field = TagValues { kind, is_big_endian: self.is_big_endian, count, offset };
             fields.entry(number(&entry[..2]) as u16).or_insert(field);
         }
         Ok(Directory { tiff: self, fields, next: number(next) })
     }
 }
 
-impl Field {
+impl TagValues {
     /// The byte range in the file of the field's values with these indexes.
     pub fn bytes(&self, values: Range<u64>) -> Range<u64> {
         let at =
@@ -129,7 +129,7 @@ impl Field {
 
 /// In these methods, an absent tag has no values.
 impl Directory<'_> {
-    pub fn field(&self, tag: u16) -> Option<&Field> {
+    pub fn field(&self, tag: u16) -> Option<&TagValues> {
         self.fields.get(&tag)
     }
 

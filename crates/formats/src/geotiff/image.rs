@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use swathe_core::{Grouped, NumberType, Result, fail};
 use tiff_core::constants::*;
 
-use super::{codec::Codec, directory::Directory, table::Table};
+use super::{codec::Codec, directory::Directory, table::BlockTable};
 
 /// A larger block is unpacked a few rows at a time, if its codec allows.
 const MAX_WHOLE_BYTES: u64 = 16 << 20;
@@ -24,14 +24,14 @@ pub struct Image {
     is_tiled: bool,
     pub samples: usize,
     pub alpha: Option<usize>,
-    pub encoding: Encoding,
-    pub offsets: Table,
-    pub lengths: Table,
+    pub encoding: BlockEncoding,
+    pub offsets: BlockTable,
+    pub lengths: BlockTable,
 }
 
 /// What a worker needs to know to unpack a block.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Encoding {
+pub struct BlockEncoding {
     pub codec: Codec,
     pub predictor: Predictor,
     pub is_big_endian: bool,
@@ -49,7 +49,7 @@ pub enum Predictor {
     BytePlanes,
 }
 
-impl Encoding {
+impl BlockEncoding {
     pub fn row_bytes(&self, columns: u32) -> u64 {
         (u64::from(columns) * (self.interleaved * self.bits) as u64).div_ceil(8)
     }
@@ -95,8 +95,8 @@ impl Image {
         let alpha = alpha.and_then(|from_end| samples.checked_sub(from_end + 1)).filter(|&band| band > 0);
         let [across, down] = [0, 1].map(|axis| u64::from(size[axis].div_ceil(block[axis])));
         let blocks = (across * down).saturating_mul((samples / encoding.interleaved) as u64);
-        let offsets = Table::new(directory, [TAG_TILE_OFFSETS, TAG_STRIP_OFFSETS], blocks)?;
-        let lengths = Table::new(directory, [TAG_TILE_BYTE_COUNTS, TAG_STRIP_BYTE_COUNTS], blocks)?;
+        let offsets = BlockTable::new(directory, [TAG_TILE_OFFSETS, TAG_STRIP_OFFSETS], blocks)?;
+        let lengths = BlockTable::new(directory, [TAG_TILE_BYTE_COUNTS, TAG_STRIP_BYTE_COUNTS], blocks)?;
         let image = Self { size, block, is_tiled, samples, alpha, encoding, offsets, lengths };
         image.check_limits()?;
         Ok(image)
@@ -147,7 +147,7 @@ impl Image {
     }
 }
 
-async fn encoding(directory: &Directory<'_>, interleaved: usize) -> Result<Encoding> {
+async fn encoding(directory: &Directory<'_>, interleaved: usize) -> Result<BlockEncoding> {
     let shared = async |tag: u16| {
         let values = directory.integers(tag).await?;
         if values.iter().any(|value| *value != values[0]) {
@@ -183,7 +183,7 @@ async fn encoding(directory: &Directory<'_>, interleaved: usize) -> Result<Encod
         (code, _) => fail!(Unsupported, "predictor {code} with {bits}-bit samples is not supported"),
     };
     let is_big_endian = directory.tiff.is_big_endian;
-    Ok(Encoding { codec, predictor, is_big_endian, bits: bits as usize, number, interleaved })
+    Ok(BlockEncoding { codec, predictor, is_big_endian, bits: bits as usize, number, interleaved })
 }
 
 /// The narrowest type that holds a sample.

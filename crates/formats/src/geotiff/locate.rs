@@ -10,10 +10,10 @@ use swathe_core::{Error, File, Result, fail, out_of_line};
 
 use super::{
     codec::Decompressor,
-    cursor::Cursor,
+    cursor::BlockCursor,
     image::Image,
-    table::Table,
-    unpack::{Part, in_block},
+    table::BlockTable,
+    unpack::{BlockPart, in_block},
 };
 use crate::{Bytes, Detail, Piece, raster::CellWindow};
 
@@ -29,10 +29,10 @@ pub struct Locator<'a> {
     own_file: Option<&'a dyn File>,
     /// The planes to read, where bands are stored separately.
     planes: Vec<usize>,
-    offsets: Table,
-    lengths: Table,
+    offsets: BlockTable,
+    lengths: BlockTable,
     /// The blocks that the last window left partly unpacked, by index.
-    cursors: BTreeMap<u64, (CellWindow, Cursor)>,
+    cursors: BTreeMap<u64, (CellWindow, BlockCursor)>,
     /// The blocks that were left partly unpacked, and then read on to their checksums.
     verified: BTreeSet<u64>,
     /// The errors of damaged blocks, by index. Finding the damage again could mean unpacking most of a block for each
@@ -40,7 +40,17 @@ pub struct Locator<'a> {
     failures: BTreeMap<u64, Error>,
 }
 
-enum Content {
+/// One tile or strip.
+struct TiffBlock {
+    /// The index in the block tables.
+    index: u64,
+    /// The cells that the block covers.
+    area: CellWindow,
+    /// The block's bytes in the file.
+    stored: Range<u64>,
+}
+
+enum BlockBytes {
     InFile(Range<u64>),
     InHand(Vec<u8>),
 }
@@ -65,10 +75,10 @@ pub async fn piece(
     if length > MAX_PIECE_BYTES {
         fail!(TooLarge, "the blocks under one window take {length} bytes, and the limit is 512 MiB");
     }
-    let (parts, contents): (Vec<Part>, Vec<Content>) = found.into_iter().unzip();
-    let range = |content: &Content| match content {
-        Content::InFile(range) => Some(range.clone()),
-        Content::InHand(_) => None,
+    let (parts, contents): (Vec<BlockPart>, Vec<BlockBytes>) = found.into_iter().unzip();
+    let range = |content: &BlockBytes| match content {
+        BlockBytes::InFile(range) => Some(range.clone()),
+        BlockBytes::InHand(_) => None,
     };
     let bytes = match contents.iter().map(range).collect() {
         Some(ranges) => Bytes::Ranges(ranges),
@@ -76,8 +86,8 @@ pub async fn piece(
             let mut bytes = Vec::with_capacity(length as usize);
             for content in contents {
                 bytes.extend(match content {
-                    Content::InFile(range) => file.read(range).await?,
-                    Content::InHand(held) => held,
+                    BlockBytes::InFile(range) => file.read(range).await?,
+                    BlockBytes::InHand(held) => held,
                 });
             }
             Bytes::Ready(bytes)
@@ -104,7 +114,7 @@ impl<'a> Locator<'a> {
         &mut self,
         file: &dyn File,
         window: CellWindow,
-        found: &mut Vec<(Part, Content)>,
+        found: &mut Vec<(BlockPart, BlockBytes)>,
     ) -> Result<()> {
         let file = self.own_file.unwrap_or(file);
         let Image { size, block, encoding, .. } = self.image;
@@ -128,20 +138,20 @@ impl<'a> Locator<'a> {
                     return Err(failure.clone());
                 }
                 let cursor = self.cursors.remove(&index).map(|(_, cursor)| cursor);
-                let content = self.content(file, (index, area, stored), window, cursor).await;
+                let content = self.content(file, TiffBlock { index, area, stored }, window, cursor).await;
                 let (held, mut content) = content.map_err(|error| {
                     self.failures.entry(index).or_insert(in_block(error, encoding, area)).clone()
                 })?;
-                if let (Content::InFile(range), Some(file)) = (&content, self.own_file) {
-                    content = Content::InHand(file.read(range.clone()).await?);
+                if let (BlockBytes::InFile(range), Some(file)) = (&content, self.own_file) {
+                    content = BlockBytes::InHand(file.read(range.clone()).await?);
                 }
                 let length = match &content {
-                    Content::InFile(range) => (range.end - range.start) as usize,
-                    Content::InHand(held) => held.len(),
+                    BlockBytes::InFile(range) => (range.end - range.start) as usize,
+                    BlockBytes::InHand(held) => held.len(),
                 };
                 let packed_rows = (!self.image.is_read_by_rows()).then_some(block[1]);
                 found.push((
-                    Part { is_mask: self.is_mask, band: plane, area: held, length, packed_rows },
+                    BlockPart { is_mask: self.is_mask, band: plane, area: held, length, packed_rows },
                     content,
                 ));
             }
@@ -152,7 +162,7 @@ impl<'a> Locator<'a> {
     /// Finishes the partly unpacked blocks that `next` does not need, since only a block's checksum verifies the rows
     /// already taken from it.
     async fn leave_blocks(&mut self, file: &dyn File, next: Option<CellWindow>) -> Result<()> {
-        let is_left = |_: &u64, (area, _): &mut (CellWindow, Cursor)| {
+        let is_left = |_: &u64, (area, _): &mut (CellWindow, BlockCursor)| {
             next.is_none_or(|next| area.overlap(&next).is_none())
         };
         let left: Vec<_> = self.cursors.extract_if(.., is_left).collect();
@@ -169,32 +179,32 @@ impl<'a> Locator<'a> {
     async fn content(
         &mut self,
         file: &dyn File,
-        (index, area, stored): (u64, CellWindow, Range<u64>),
+        TiffBlock { index, area, stored }: TiffBlock,
         window: CellWindow,
-        cursor: Option<Cursor>,
-    ) -> Result<(CellWindow, Content)> {
+        cursor: Option<BlockCursor>,
+    ) -> Result<(CellWindow, BlockBytes)> {
         if stored.start < 8 {
             fail!(Damaged, "it is said to lie in the file's header");
         }
         if !self.image.is_read_by_rows() {
-            return Ok((area, Content::InFile(stored)));
+            return Ok((area, BlockBytes::InFile(stored)));
         }
         let rows = area.overlap(&window).unwrap_or(area).range(1);
         let at = |row: u32| u64::from(row - area.first[1]) * self.image.encoding.row_bytes(area.size[0]);
         let wanted = at(rows.start)..at(rows.end);
         let content = match Decompressor::new(&self.image.encoding.codec) {
             None if wanted.end > stored.end - stored.start => fail!(Damaged, "it ends before its last row"),
-            None => Content::InFile(stored.start + wanted.start..stored.start + wanted.end),
+            None => BlockBytes::InFile(stored.start + wanted.start..stored.start + wanted.end),
             Some(decompressor) => {
                 let cursor = cursor.filter(|cursor| cursor.position <= wanted.start);
-                let mut cursor = cursor.unwrap_or_else(|| Cursor::new(decompressor, stored));
+                let mut cursor = cursor.unwrap_or_else(|| BlockCursor::new(decompressor, stored));
                 let unpacked = out_of_line(cursor.take(file, wanted)).await?;
                 if rows.end == area.range(1).end {
                     out_of_line(cursor.finish(file)).await?;
                 } else {
                     self.cursors.insert(index, (area, cursor));
                 }
-                Content::InHand(unpacked)
+                BlockBytes::InHand(unpacked)
             }
         };
         Ok((CellWindow::new(area.range(0), rows), content))

@@ -5,10 +5,10 @@ mod codec;
 mod companions;
 mod cursor;
 mod directory;
+mod georeference;
 mod image;
 mod locate;
 mod picture;
-mod place;
 mod row;
 mod table;
 mod unpack;
@@ -31,8 +31,9 @@ use self::{
     locate::Locator,
 };
 use crate::{
-    Piece, Reader,
-    raster::{self, Layout, Raster, RasterArgs, RasterFile, Windows},
+    Detail, Piece, Reader,
+    raster::{self, Layout, Raster, RasterArgs, Windows},
+    raster_points::{self, RasterFile},
 };
 
 /// An image has at most 31 overviews that halve it, and each may have a mask.
@@ -72,18 +73,18 @@ pub async fn open(file: &dyn File, args: GeoTiffArgs) -> Result<Box<dyn Reader>>
     let tiff = Tiff::open(file).await?;
     let (levels, has_more_pages) = levels(&tiff).await?;
     let full = &levels[0];
-    let mut place = place::read(file, &full.directory).await?;
+    let mut georeference = georeference::read(file, &full.directory).await?;
     if has_more_pages {
-        place.warnings.push("it holds several images, and only the first is read".to_owned());
+        georeference.warnings.push("it holds several images, and only the first is read".to_owned());
     }
     let (mut image, companions) = (Image::read(&full.directory).await?, Companions::read(file).await?);
-    let mut bands = bands::read(&full.directory, &image, place.heights).await?;
-    companions.amend(&image, &mut place, &mut bands)?;
+    let mut bands = bands::read(&full.directory, &image, georeference.heights).await?;
+    companions.amend(&image, &mut georeference, &mut bands)?;
     let mask_file = companions.mask.filter(|_| mask_of(&levels, full).is_none());
     let mut level = full;
     // A `.msk` file fits only the full resolution, so overviews cannot be used with one.
     if let Some(resolution) = args.resolution.filter(|_| mask_file.is_none()) {
-        level = choose(&levels, place.geotransform, resolution)?;
+        level = choose(&levels, georeference.geotransform, resolution)?;
         image = Image::read(&level.directory).await?;
         if image.samples != bands.len() {
             fail!(Damaged, "its overview has another number of bands");
@@ -95,15 +96,15 @@ pub async fn open(file: &dyn File, args: GeoTiffArgs) -> Result<Box<dyn Reader>>
         size: image.size,
         number: image.encoding.number,
         bands,
-        geotransform: place.geotransform.map(|geotransform| coarsened(geotransform, full, level)),
+        geotransform: georeference.geotransform.map(|geotransform| coarsened(geotransform, full, level)),
         block: image.best_block(),
         block_origin: [0; 2],
     };
     let container = if tiff.is_big_tiff { "BigTIFF" } else { "GeoTIFF" };
     let format = format!("{container}, {}", image.encoding.codec.name());
-    let warnings = [&place.declared.warnings[..], &place.warnings].concat();
-    let about = RasterFile { format, declared: place.declared, warnings, ..RasterFile::default() };
-    raster::reader(Box::new(GeoTiff { layout, image, mask, mask_file }), about, &args.raster)
+    let warnings = [&georeference.declared.warnings[..], &georeference.warnings].concat();
+    let about = RasterFile { format, declared: georeference.declared, warnings, ..RasterFile::default() };
+    raster_points::reader(Box::new(GeoTiff { layout, image, mask, mask_file }), about, &args.raster)
 }
 
 async fn read_mask(
@@ -204,11 +205,11 @@ impl Raster for GeoTiff {
     }
 
     fn unpacker(&self, bands: &[usize]) -> Result<raster::Unpacker> {
-        Ok(raster::Unpacker::GeoTiff(Unpacker {
+        Ok(raster::Unpacker::GeoTiff(Detail::new(&Unpacker {
             image: self.image.encoding.clone(),
             mask: self.mask.as_ref().map(|mask| mask.encoding.clone()),
             bands: bands.iter().map(|&band| (band, self.layout.bands[band].nodata.unwrap_or(0.0))).collect(),
-        }))
+        })?))
     }
 
     fn locate<'a>(

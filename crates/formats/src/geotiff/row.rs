@@ -2,7 +2,7 @@
 
 use swathe_core::NumberType;
 
-use super::image::{Encoding, Predictor};
+use super::image::{BlockEncoding, Predictor};
 
 /// Decodes rows, reusing its buffers from one to the next.
 #[derive(Default)]
@@ -13,9 +13,9 @@ pub struct RowDecoder {
 }
 
 impl RowDecoder {
-    pub fn decode<'a>(&'a mut self, encoding: &Encoding, stored: &'a [u8], columns: usize) -> &'a [u8] {
+    pub fn decode<'a>(&'a mut self, encoding: &BlockEncoding, stored: &'a [u8], columns: usize) -> &'a [u8] {
         let Self { planes, words, widened } = self;
-        let &Encoding { predictor, is_big_endian, bits, number, interleaved, .. } = encoding;
+        let &BlockEncoding { predictor, is_big_endian, bits, number, interleaved, .. } = encoding;
         let is_half = (number, bits) == (NumberType::F32, 16);
         if bits != 8 * number.size() && !is_half {
             widened.resize(columns * interleaved * number.size(), 0);
@@ -44,7 +44,7 @@ impl RowDecoder {
 }
 
 /// Undoes the byte order and the predictor, for words of `N` bytes.
-fn restore<const N: usize>(encoding: &Encoding, stored: &[u8], planes: &mut Vec<u8>, words: &mut [u8]) {
+fn restore<const N: usize>(encoding: &BlockEncoding, stored: &[u8], planes: &mut Vec<u8>, words: &mut [u8]) {
     if encoding.predictor == Predictor::BytePlanes {
         // The most significant bytes come first, whatever the file's byte order.
         planes.clear();

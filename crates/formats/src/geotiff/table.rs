@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use swathe_core::{File, Grouped, Result, counted, fail};
 
-use super::directory::{Directory, Field};
+use super::directory::{Directory, TagValues};
 
 const PAGE_ENTRIES: u64 = 2048;
 const MAX_PAGES: usize = 512;
@@ -12,12 +12,12 @@ const MAX_PAGES: usize = 512;
 const KEPT_ENTRIES: u64 = 256;
 
 #[derive(Clone)]
-pub struct Table {
-    field: Field,
+pub struct BlockTable {
+    field: TagValues,
     pages: BTreeMap<u64, Vec<u64>>,
 }
 
-impl Table {
+impl BlockTable {
     /// The table under the first of `tags` that is present.
     pub fn new(directory: &Directory, tags: [u16; 2], blocks: u64) -> Result<Self> {
         let Some(field) = tags.iter().find_map(|&tag| directory.field(tag)).cloned() else {

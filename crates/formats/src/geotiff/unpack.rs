@@ -5,7 +5,7 @@ use swathe_core::{NumberType, Result, Values, fail};
 
 use super::{
     codec::{Codec, Decompressor},
-    image::Encoding,
+    image::BlockEncoding,
     picture::{self, Shape},
     row::RowDecoder,
 };
@@ -17,15 +17,15 @@ use crate::{
 /// What a worker needs to know of a GeoTIFF.
 #[derive(Serialize, Deserialize)]
 pub struct Unpacker {
-    pub(super) image: Encoding,
-    pub(super) mask: Option<Encoding>,
+    pub(super) image: BlockEncoding,
+    pub(super) mask: Option<BlockEncoding>,
     /// The bands to unpack, each with the value that fills its missing (sparse) blocks.
     pub(super) bands: Vec<(usize, f64)>,
 }
 
 /// A block or some of its rows. A piece's bytes are those of its parts, end to end.
 #[derive(Serialize, Deserialize)]
-pub struct Part {
+pub struct BlockPart {
     pub is_mask: bool,
     /// The first band in the block.
     pub band: usize,
@@ -38,7 +38,7 @@ pub struct Part {
 
 impl Unpacker {
     #[inline(never)]
-    pub(crate) fn unpack(&self, window: CellWindow, parts: &[Part], mut bytes: &[u8]) -> Result<Stored> {
+    pub(crate) fn unpack(&self, window: CellWindow, parts: &[BlockPart], mut bytes: &[u8]) -> Result<Stored> {
         let cells = window.cells() as usize;
         let mut bands: Vec<_> =
             self.bands.iter().map(|&(_, fill)| filled(self.image.number, fill, cells)).collect();
@@ -88,7 +88,7 @@ impl Unpacker {
 }
 
 /// Says which block `error` is about.
-pub fn in_block(error: swathe_core::Error, encoding: &Encoding, area: CellWindow) -> swathe_core::Error {
+pub fn in_block(error: swathe_core::Error, encoding: &BlockEncoding, area: CellWindow) -> swathe_core::Error {
     let ([column, row], codec) = (area.first, encoding.codec.name());
     error.within(format_args!("the {codec} block at column {column}, row {row} cannot be read"))
 }
@@ -120,18 +120,18 @@ fn pick(from: &[u8], to: &mut [u8], size: usize, stride: usize) {
 
 /// Decodes blocks, reusing its state from one to the next, since strips can be very short.
 struct BlockDecoder<'a> {
-    encoding: &'a Encoding,
+    encoding: &'a BlockEncoding,
     decompressor: Option<Decompressor>,
     block: Vec<u8>,
 }
 
 impl<'a> BlockDecoder<'a> {
-    fn new(encoding: &'a Encoding) -> Self {
+    fn new(encoding: &'a BlockEncoding) -> Self {
         Self { encoding, decompressor: Decompressor::new(&encoding.codec), block: Vec::new() }
     }
 
     /// Returns the part's rows, uncompressed. Rows of padding may follow them.
-    fn decode<'b>(&'b mut self, part: &Part, stored: &'b [u8]) -> Result<&'b [u8]> {
+    fn decode<'b>(&'b mut self, part: &BlockPart, stored: &'b [u8]) -> Result<&'b [u8]> {
         let Some(most_rows) = part.packed_rows else { return Ok(stored) };
         let [width, height] = part.area.size.map(|side| side as usize);
         let shape =

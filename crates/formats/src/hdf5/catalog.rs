@@ -7,7 +7,7 @@ use swathe_core::{Error, ErrorCode, File, Grouped, Remedy, Result, fail};
 use super::{
     classic,
     field::Field,
-    library::{Attributes, Container, Dataset, Group, MAX_OBJECTS, Member},
+    library::{Attributes, Dataset, Group, MAX_OBJECTS, Member, MetadataReader},
     slab::Along,
 };
 
@@ -17,10 +17,10 @@ const XYZ_TABLES: [&str; 4] = ["xyz", "points", "coords", "coordinates"];
 const BARE_DIMENSION: &str = "This is a netCDF dimension but not";
 const MAX_LISTED: usize = 40;
 
-pub struct Catalog<'a> {
+pub struct GroupCatalog<'a> {
     pub file: &'a dyn File,
     /// None for classic NetCDF, which has only a root group.
-    container: Option<Container<'a>>,
+    container: Option<MetadataReader<'a>>,
     /// The loaded groups, starting with the root.
     pub groups: Vec<Group>,
     tried: HashSet<String>,
@@ -36,9 +36,9 @@ pub struct Variable {
     column: Option<u64>,
 }
 
-impl<'a> Catalog<'a> {
+impl<'a> GroupCatalog<'a> {
     pub async fn hdf5(file: &'a dyn File) -> Result<Self> {
-        let container = Some(Container::new(file));
+        let container = Some(MetadataReader::new(file));
         let mut catalog = Self { file, container, groups: Vec::new(), tried: HashSet::new() };
         catalog.load(vec![String::new()]).await?;
         if catalog.groups.is_empty() {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use swathe_core::{File, NumberType, Result, fail};
 
 use super::library::{
-    Array, Attributes, Codec, Dataset, Group, Layout, MAX_ELEMENTS, MAX_LIST, MAX_OBJECTS, Member,
+    Array, Attributes, Dataset, Filters, Group, MAX_ELEMENTS, MAX_LIST, MAX_OBJECTS, Member, StorageLayout,
 };
 
 /// The lengths to try reading, in turn, since the header does not state its own length.
@@ -13,15 +13,15 @@ const HEADER_BYTES: [u64; 3] = [16 << 10, 512 << 10, 16 << 20];
 const MAX_RANK: u64 = 32;
 const TEXT: u64 = 2;
 
-struct Header {
+struct ClassicHeader {
     /// Each dimension's name and length. The length is 0 for the record dimension.
     dimensions: Vec<(String, u64)>,
     records: u64,
     attributes: Attributes,
-    variables: Vec<Entry>,
+    variables: Vec<VariableHeader>,
 }
 
-struct Entry {
+struct VariableHeader {
     name: String,
     dimensions: Vec<usize>,
     attributes: Attributes,
@@ -29,7 +29,7 @@ struct Entry {
     offset: u64,
 }
 
-struct Cursor<'a> {
+struct HeaderParser<'a> {
     rest: &'a [u8],
     version: u8,
 }
@@ -38,7 +38,7 @@ pub async fn read(file: &dyn File) -> Result<Group> {
     for length in HEADER_BYTES {
         let bytes = file.read(0..length.min(file.size())).await?;
         if let [_, _, _, version @ (1 | 2 | 5), rest @ ..] = bytes.as_slice()
-            && let Some(header) = (Cursor { rest, version: *version }).header()
+            && let Some(header) = (HeaderParser { rest, version: *version }).header()
         {
             return header.into_group(file.size());
         }
@@ -62,8 +62,8 @@ fn describe(kind: u64) -> Option<(Member, Option<Vec<u8>>)> {
     Some((Member { at: 0, number, big_endian: true }, fill))
 }
 
-impl<'a> Cursor<'a> {
-    fn header(mut self) -> Option<Header> {
+impl<'a> HeaderParser<'a> {
+    fn header(mut self) -> Option<ClassicHeader> {
         let records = self.count()?;
         let dimensions = self.list(|cursor| Some((cursor.name()?, cursor.count()?)))?;
         let attributes = self.attributes()?;
@@ -75,9 +75,9 @@ impl<'a> Cursor<'a> {
             // The stated size overflows for large variables, so it is worked out instead.
             let (attributes, kind, _size) = (cursor.attributes()?, cursor.integer(4)?, cursor.count()?);
             let offset = cursor.integer(if cursor.version == 1 { 4 } else { 8 })?;
-            Some(Entry { name, dimensions, attributes, kind, offset })
+            Some(VariableHeader { name, dimensions, attributes, kind, offset })
         })?;
-        Some(Header { dimensions, records, attributes, variables })
+        Some(ClassicHeader { dimensions, records, attributes, variables })
     }
 
     fn attributes(&mut self) -> Option<Attributes> {
@@ -122,12 +122,13 @@ impl<'a> Cursor<'a> {
     }
 }
 
-impl Header {
+impl ClassicHeader {
     fn into_group(self, file_size: u64) -> Result<Group> {
         let Self { dimensions, records, attributes, variables } = self;
-        let is_record = |entry: &Entry| entry.dimensions.first().is_some_and(|&id| dimensions[id].1 == 0);
+        let is_record =
+            |entry: &VariableHeader| entry.dimensions.first().is_some_and(|&id| dimensions[id].1 == 0);
         // The bytes of a whole variable, or of its share of a record.
-        let length = |entry: &Entry| {
+        let length = |entry: &VariableHeader| {
             let size = describe(entry.kind).map_or(1, |(member, _)| member.number.size() as u64);
             let sides = entry.dimensions.iter().map(|&id| dimensions[id].1.max(1));
             sides.fold(size, u64::saturating_mul).min(MAX_ELEMENTS)
@@ -147,9 +148,9 @@ impl Header {
             let (mut shape, offset) = (chunk.clone(), entry.offset);
             let (layout, last) = if is_record(&entry) {
                 shape[0] = records;
-                (Layout::Records { offset, stride }, records.checked_sub(1))
+                (StorageLayout::Records { offset, stride }, records.checked_sub(1))
             } else {
-                (Layout::Contiguous(offset), Some(0))
+                (StorageLayout::Contiguous(offset), Some(0))
             };
             let end = last.map(|last| {
                 last.saturating_mul(stride).saturating_add(offset).saturating_add(length(&entry))
@@ -157,7 +158,7 @@ impl Header {
             if end > Some(file_size) {
                 fail!(Damaged, "cut short: the variable `{}` passes the end of the file", entry.name);
             }
-            let (path, codec) = (entry.name, Codec::plain(member.number.size()));
+            let (path, codec) = (entry.name, Filters::plain(member.number.size()));
             // A dimension's number serves as the address of its coordinate variable.
             let address = dimensions.iter().position(|(name, _)| *name == path).unwrap_or(index) as u64;
             datasets.push(Rc::new(Dataset {

@@ -6,7 +6,7 @@ use swathe_core::{File, Result, Values, fail};
 
 use super::{
     field::{Field, Packing},
-    plan::{self, Planned},
+    plan::{self, LocatedSlab},
     slab::{Along, Numbers, Slab, Tile},
 };
 use crate::{
@@ -34,7 +34,7 @@ pub struct Unpacker {
 
 /// An evenly spaced axis of a grid.
 #[derive(Clone, Copy)]
-pub struct Steps {
+pub struct RegularAxis {
     /// The centre of the first stored cell.
     pub first: f64,
     pub step: f64,
@@ -43,7 +43,11 @@ pub struct Steps {
 
 impl Grid {
     /// Builds a grid from named bands. There must be at least one, and all must have the same number type.
-    pub fn new([x, y]: [Steps; 2], bands: Vec<(Option<String>, Field)>, unit: Option<&str>) -> Result<Self> {
+    pub fn new(
+        [x, y]: [RegularAxis; 2],
+        bands: Vec<(Option<String>, Field)>,
+        unit: Option<&str>,
+    ) -> Result<Self> {
         if ![x, y].iter().all(|axis| (1..=MAX_SIDE).contains(&axis.count)) {
             fail!(
                 TooLarge,
@@ -107,7 +111,7 @@ impl Raster for Grid {
 
     fn unpacker(&self, bands: &[usize]) -> Result<raster::Unpacker> {
         let packings = bands.iter().map(|&band| self.fields[band].packing.clone()).collect();
-        Ok(raster::Unpacker::Hdf5(Unpacker { packings, is_flipped: self.is_flipped }))
+        Detail::new(&Unpacker { packings, is_flipped: self.is_flipped }).map(raster::Unpacker::Hdf5)
     }
 
     fn locate<'a>(
@@ -118,8 +122,8 @@ impl Raster for Grid {
     ) -> LocalBoxStream<'a, Result<Piece>> {
         let fields: Vec<_> = bands.iter().map(|&band| &self.fields[band]).collect();
         let flipped_height = self.is_flipped.then_some(self.layout.size[1]);
-        let piece = |planned: Result<Planned>| {
-            let Planned { slab, ranges, memory } = planned?;
+        let piece = |planned: Result<LocatedSlab>| {
+            let LocatedSlab { slab, ranges, memory } = planned?;
             Ok(Piece { bytes: Bytes::Ranges(ranges), memory, span: None, detail: Detail::new(&slab)? })
         };
         plan::plan(file, &fields, windows.map(move |window| stored_tile(window, flipped_height)))

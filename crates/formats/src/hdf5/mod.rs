@@ -20,7 +20,7 @@ mod table;
 use swathe_core::{File, Result, fail};
 use swathe_crs::{Crs, Declared, Direction, Unit};
 
-use self::catalog::Catalog;
+use self::catalog::GroupCatalog;
 pub use self::{args::Hdf5Args, bag::NodeDecoder, grid::Unpacker, table::Decoder};
 use crate::Reader;
 
@@ -33,8 +33,8 @@ const HDF4: &[u8] = b"\x0e\x03\x13\x01";
 pub async fn open(file: &dyn File, args: Hdf5Args, xy_unit: Option<Unit>) -> Result<Box<dyn Reader>> {
     let mut catalog = match file.read(0..file.size().min(4)).await?.as_slice() {
         HDF4 => fail!(Unsupported, "HDF4 is not supported; convert the file with `h4toh5`"),
-        [b'C', b'D', b'F', _] => Catalog::classic(file).await?,
-        _ => Catalog::hdf5(file).await?,
+        [b'C', b'D', b'F', _] => GroupCatalog::classic(file).await?,
+        _ => GroupCatalog::hdf5(file).await?,
     };
     if icesat2::applies(&catalog, &args) {
         icesat2::open(&mut catalog, &args).await

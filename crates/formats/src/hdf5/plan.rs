@@ -10,8 +10,8 @@ use swathe_core::{File, Result, fail};
 
 use super::{
     field::Field,
-    library::{Array, Layout, Stored, locate},
-    slab::{Along, Block, Numbers, Part, Slab, Tile, View, cells, common},
+    library::{Array, ChunkAddress, StorageLayout, locate},
+    slab::{Along, DatasetPart, Numbers, Slab, StoredBlock, Tile, View, cells, common},
 };
 
 /// The usual number of cells in a tile.
@@ -30,7 +30,7 @@ const SHORT_ROW_BYTES: u64 = 1 << 10;
 type Sides = Vec<Range<u64>>;
 
 /// A slab, and where its bytes are.
-pub struct Planned {
+pub struct LocatedSlab {
     pub slab: Slab,
     pub ranges: Vec<Range<u64>>,
     /// About how much memory decoding the slab takes.
@@ -38,7 +38,7 @@ pub struct Planned {
 }
 
 /// One array and the views taken of it, each with its index among the fields.
-struct Use(Rc<Array>, Vec<(usize, View)>);
+struct ArrayViews(Rc<Array>, Vec<(usize, View)>);
 
 /// A tile's rows and columns: whole chunks of the most coarsely chunked field, if they fit in memory.
 pub fn tile_size(shape: [u64; 2], fields: &[&Field]) -> [u64; 2] {
@@ -80,12 +80,12 @@ pub fn plan<'a>(
     file: &'a dyn File,
     fields: &[&Field],
     tiles: impl Iterator<Item = Tile> + 'a,
-) -> LocalBoxStream<'a, Result<Planned>> {
-    let mut uses: Vec<Use> = Vec::new();
+) -> LocalBoxStream<'a, Result<LocatedSlab>> {
+    let mut uses: Vec<ArrayViews> = Vec::new();
     for (place, field) in fields.iter().enumerate() {
-        match uses.iter_mut().find(|Use(array, _)| Rc::ptr_eq(array, &field.array)) {
-            Some(Use(_, views)) => views.push((place, field.view.clone())),
-            None => uses.push(Use(field.array.clone(), vec![(place, field.view.clone())])),
+        match uses.iter_mut().find(|ArrayViews(array, _)| Rc::ptr_eq(array, &field.array)) {
+            Some(ArrayViews(_, views)) => views.push((place, field.view.clone())),
+            None => uses.push(ArrayViews(field.array.clone(), vec![(place, field.view.clone())])),
         }
     }
     let tiles: Box<dyn Iterator<Item = Tile>> = Box::new(tiles);
@@ -98,7 +98,8 @@ pub fn plan<'a>(
 
 /// Reads a tile on the driver, for the small arrays that describe a file.
 pub async fn read(file: &dyn File, fields: &[&Field], tile: Tile) -> Result<Vec<Numbers>> {
-    let Some(Planned { slab, ranges, .. }) = plan(file, fields, [tile].into_iter()).try_next().await? else {
+    let Some(LocatedSlab { slab, ranges, .. }) = plan(file, fields, [tile].into_iter()).try_next().await?
+    else {
         fail!(Internal, "a tile has no plan");
     };
     slab.decode(&file.gather(&ranges).await?)
@@ -106,10 +107,10 @@ pub async fn read(file: &dyn File, fields: &[&Field], tile: Tile) -> Result<Vec<
 
 async fn plan_batch(
     file: &dyn File,
-    uses: &[Use],
+    uses: &[ArrayViews],
     tiles: &mut dyn Iterator<Item = Tile>,
-) -> Result<Vec<Planned>> {
-    let mut wanted: Vec<_> = uses.iter().map(|Use(array, _)| (&**array, Vec::new())).collect();
+) -> Result<Vec<LocatedSlab>> {
+    let mut wanted: Vec<_> = uses.iter().map(|ArrayViews(array, _)| (&**array, Vec::new())).collect();
     let (mut batch, mut count) = (Vec::new(), 0);
     while batch.len() < BATCH_TILES
         && count < BATCH_CHUNKS
@@ -144,12 +145,12 @@ async fn plan_batch(
             fail!(TooLarge, "its chunks are so deep that one piece needs over 512 MiB of them; {remedy}");
         }
         let memory = 2 * stored + 2 * largest + cells(&tile) * 16 * views as u64 + 128 * ranges.len() as u64;
-        Ok(Planned { slab: Slab { tile, parts }, ranges, memory })
+        Ok(LocatedSlab { slab: Slab { tile, parts }, ranges, memory })
     };
     batch.into_iter().map(plan_tile).collect()
 }
 
-impl Use {
+impl ArrayViews {
     /// The box that each view takes from the array.
     fn boxes(&self, tile: &Tile) -> impl Iterator<Item = Sides> {
         let side = |along: &Along| match *along {
@@ -188,35 +189,40 @@ impl Use {
     fn part(
         &self,
         tile: &Tile,
-        find: &dyn Fn(&Vec<u64>) -> Option<Stored>,
+        find: &dyn Fn(&Vec<u64>) -> Option<ChunkAddress>,
         ranges: &mut Vec<Range<u64>>,
-    ) -> Part {
+    ) -> DatasetPart {
         let Array { path, chunk, codec, fill, layout, .. } = &*self.0;
         let (path, codec, fill, views) = (path.clone(), codec.clone(), fill.clone(), self.1.clone());
-        let mut part = Part { path, codec, fill, views, blocks: Vec::new(), has_gaps: false, compact: None };
+        let mut part =
+            DatasetPart { path, codec, fill, views, blocks: Vec::new(), has_gaps: false, compact: None };
         for index in self.chunks(tile) {
             let sides: Sides =
                 index.iter().zip(chunk).map(|(index, side)| index * side..(index + 1) * side).collect();
             let stored = match layout {
-                Layout::Compact(bytes) => {
+                StorageLayout::Compact(bytes) => {
                     part.compact = Some(bytes[..cells(&sides) as usize * part.codec.element].to_vec());
-                    part.blocks.push(Block { sides, length: 0, skipped_filters: 0 });
+                    part.blocks.push(StoredBlock { sides, length: 0, skipped_filters: 0 });
                     continue;
                 }
-                Layout::Contiguous(offset) => Some(Stored { offset: *offset, length: 0, skipped: 0 }),
-                Layout::Records { offset, stride } => {
-                    Some(Stored { offset: offset + index[0] * stride, length: 0, skipped: 0 })
+                StorageLayout::Contiguous(offset) => {
+                    Some(ChunkAddress { offset: *offset, length: 0, skipped: 0 })
                 }
-                Layout::Chunked(_) => find(&index),
-                Layout::Unwritten => None,
+                StorageLayout::Records { offset, stride } => {
+                    Some(ChunkAddress { offset: offset + index[0] * stride, length: 0, skipped: 0 })
+                }
+                StorageLayout::Chunked(_) => find(&index),
+                StorageLayout::Unwritten => None,
             };
             match stored {
                 None => part.has_gaps = true,
-                Some(Stored { offset, length, skipped }) if part.codec.is_filtered() => {
+                Some(ChunkAddress { offset, length, skipped }) if part.codec.is_filtered() => {
                     ranges.push(offset..offset + length);
-                    part.blocks.push(Block { sides, length, skipped_filters: skipped });
+                    part.blocks.push(StoredBlock { sides, length, skipped_filters: skipped });
                 }
-                Some(Stored { offset, .. }) => part.blocks.extend(self.cut(tile, &sides, offset, ranges)),
+                Some(ChunkAddress { offset, .. }) => {
+                    part.blocks.extend(self.cut(tile, &sides, offset, ranges))
+                }
             }
         }
         part
@@ -229,10 +235,10 @@ impl Use {
         stored: &[Range<u64>],
         offset: u64,
         ranges: &mut Vec<Range<u64>>,
-    ) -> Vec<Block> {
+    ) -> Vec<StoredBlock> {
         let element = self.0.codec.element as u64;
         let stride = |axis: usize| cells(&stored[axis..]) * element;
-        let mut blocks: Vec<Block> = Vec::new();
+        let mut blocks: Vec<StoredBlock> = Vec::new();
         for wanted in self.boxes(tile) {
             let mut sides: Sides =
                 wanted.iter().zip(stored).map(|(wanted, stored)| common(wanted, stored)).collect();
@@ -254,7 +260,7 @@ impl Use {
                     + steps.map(|(axis, (at, side))| (at - side.start) * stride(axis + 1)).sum::<u64>();
                 ranges.push(start..start + run);
             });
-            blocks.push(Block { length: cells(&sides) * element, sides, skipped_filters: 0 });
+            blocks.push(StoredBlock { length: cells(&sides) * element, sides, skipped_filters: 0 });
         }
         blocks
     }

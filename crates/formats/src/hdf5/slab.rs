@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use swathe_core::{Result, Values, fail};
 
-use super::library::{Codec, Member, Scratch};
+use super::library::{FilterBuffers, Filters, Member};
 
 /// A rectangle of a table, as its rows and its columns. A plain list of points is one long row.
 pub type Tile = [Range<u64>; 2];
@@ -30,18 +30,18 @@ pub struct View {
 #[derive(Serialize, Deserialize)]
 pub struct Slab {
     pub tile: Tile,
-    pub parts: Vec<Part>,
+    pub parts: Vec<DatasetPart>,
 }
 
 /// One dataset's share of a slab.
 #[derive(Serialize, Deserialize)]
-pub struct Part {
+pub struct DatasetPart {
     pub path: String,
-    pub codec: Codec,
+    pub codec: Filters,
     pub fill: Option<Vec<u8>>,
     /// The views of the dataset, each with its index in the result.
     pub views: Vec<(usize, View)>,
-    pub blocks: Vec<Block>,
+    pub blocks: Vec<StoredBlock>,
     /// Whether some of the tile was never written.
     pub has_gaps: bool,
     /// The bytes of a dataset that is stored in its own header.
@@ -51,7 +51,7 @@ pub struct Part {
 
 /// A box of elements that is stored in one run of the slab's bytes.
 #[derive(Serialize, Deserialize)]
-pub struct Block {
+pub struct StoredBlock {
     pub sides: Vec<Range<u64>>,
     pub length: u64,
     pub skipped_filters: u32,
@@ -86,7 +86,7 @@ pub fn common(a: &Range<u64>, b: &Range<u64>) -> Range<u64> {
 impl Slab {
     /// Each view's numbers, in the order that they were asked for.
     pub fn decode(&self, mut bytes: &[u8]) -> Result<Vec<Numbers>> {
-        let (mut scratch, mut all) = (Scratch::default(), Vec::new());
+        let (mut scratch, mut all) = (FilterBuffers::default(), Vec::new());
         for part in &self.parts {
             let mut numbers: Vec<_> = part.views.iter().map(|(_, view)| self.blank(part, view)).collect();
             for block in &part.blocks {
@@ -113,7 +113,7 @@ impl Slab {
         Ok(all.into_iter().map(|(_, numbers)| numbers).collect())
     }
 
-    fn blank(&self, part: &Part, view: &View) -> Numbers {
+    fn blank(&self, part: &DatasetPart, view: &View) -> Numbers {
         let (count, Member { at, number, .. }) = (cells(&self.tile) as usize, view.member);
         let mut values = number.zeros(count);
         if let (true, Some(fill)) = (part.has_gaps, &part.fill) {
@@ -123,7 +123,7 @@ impl Slab {
         Numbers { values, written: part.has_gaps.then(|| vec![false; count]) }
     }
 
-    fn overlap(&self, view: &View, block: &Block, element: usize) -> Option<Overlap> {
+    fn overlap(&self, view: &View, block: &StoredBlock, element: usize) -> Option<Overlap> {
         let (mut shared, mut from, mut strides, mut stride) =
             (self.tile.clone(), view.member.at, [0; 2], element);
         for (along, side) in view.axes.iter().zip(&block.sides).rev() {

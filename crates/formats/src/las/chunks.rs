@@ -8,7 +8,7 @@ use swathe_laz::{Chunking, Compression, MAX_CHUNK_POINTS, Sequential};
 use super::{
     Header, array,
     blanks::blank_tail,
-    plan::{ChunkSpan, Layout, Plan, miscounted},
+    plan::{ChunkSpan, PieceQueue, PointStorage, miscounted},
 };
 
 /// The limit on chunks: 800 billion points at the usual chunk size.
@@ -25,14 +25,14 @@ pub async fn plan(
     header: &Header,
     compression: &Compression,
     recover: bool,
-) -> Result<Plan> {
+) -> Result<PieceQueue> {
     let (size, record_length) = (file.size(), header.format.record_length() as u64);
     let sequential = |unread: Range<u64>, warning| {
         if header.count == 0 && unread.end - unread.start > record_length + TABLE_SLACK {
             fail!(Damaged, "the header claims no points, but compressed data follows it");
         }
         let decoder = Box::new(Sequential::new(compression, header.count));
-        Ok(Plan::new(header, Layout::Sequential { decoder, unread, recover }, warning))
+        Ok(PieceQueue::new(header, PointStorage::Sequential { decoder, unread, recover }, warning))
     };
     if compression.chunking() == Chunking::Unchunked {
         return sequential(header.points_start..size, None);
@@ -75,7 +75,7 @@ pub async fn plan(
         return Err(miscounted(header, finding));
     }
     let Some(largest) = spans.iter().map(|span| span.points).max() else {
-        return Ok(Plan::new(header, Layout::Chunks(spans.into()), warning));
+        return Ok(PieceQueue::new(header, PointStorage::Chunks(spans.into()), warning));
     };
     if largest > LARGE_CHUNK_POINTS
         && !compression.is_layered()
@@ -87,7 +87,7 @@ pub async fn plan(
     if largest > most || spans.iter().any(|span| span.bytes > MAX_CHUNK_BYTES) {
         fail!(TooLarge, "one chunk holds {} points, and the limit is {}", Grouped(largest), Grouped(most));
     }
-    Ok(Plan::new(header, Layout::Chunks(spans.into()), warning))
+    Ok(PieceQueue::new(header, PointStorage::Chunks(spans.into()), warning))
 }
 
 fn total(spans: &[ChunkSpan]) -> u64 {

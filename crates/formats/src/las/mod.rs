@@ -1,5 +1,6 @@
 //! LAS 1.0 to 1.5 and LAZ.
 
+mod args;
 mod blanks;
 mod chunks;
 mod column;
@@ -7,32 +8,27 @@ mod decode;
 mod extra_bytes;
 mod header;
 mod plan;
-mod reader;
 mod records;
 mod sample;
+mod whole;
 pub mod write;
 
 use swathe_core::{File, NumberType, Result, fail, unknown_name};
 use swathe_crs::Declared;
-use swathe_laz::Compression;
+use swathe_laz::{Chunking, Compression};
 
+pub use self::{args::LasArgs, decode::Decoder, header::Header};
 use self::{
     column::{Column, Origin},
-    plan::Plan,
     records::{Listed, Records},
-};
-pub use self::{
-    decode::Decoder,
-    header::Header,
-    reader::{LasArgs, open},
 };
 pub(crate) use self::{
     extra_bytes::{RESERVED, take_name},
-    plan::{BYTES_PER_POINT, ChunkSpan, PIECE_BYTES, PIECE_POINTS},
-    reader::decode_whole,
+    plan::{BYTES_PER_POINT, ChunkSpan, PIECE_BYTES, PIECE_POINTS, PieceQueue},
     records::EVLR_HEAD,
+    whole::decode_whole,
 };
-use crate::rounding::Rounding;
+use crate::{Count, Metadata, rounding::Rounding};
 
 /// A suffix on a column's name that asks for its stored numbers, before scale and offset. No real name can contain it.
 pub const STORED: char = '\0';
@@ -106,6 +102,31 @@ impl LasFile {
         })
     }
 
+    /// The metadata from the file's header and records.
+    pub fn metadata(&self) -> Metadata {
+        let ([major, minor], compressed) = (self.header.version, self.header.compressed);
+        Metadata {
+            format: format!("{} {major}.{minor}", if compressed { "LAZ" } else { "LAS" }),
+            declared: self.declared.clone(),
+            count: Count::Stated(self.header.count),
+            bounds: Some(self.header.bounds),
+            columns: self
+                .columns
+                .iter()
+                .map(|column| (column.name.clone(), column.origin.number()))
+                .collect(),
+            warnings: self.warnings.clone(),
+        }
+    }
+
+    /// Whether the points are in layered chunks of varying size, as the nodes of a COPC are.
+    pub(crate) fn has_variable_layered_chunks(&self) -> bool {
+        let is_so = |compression: &Compression| {
+            compression.is_layered() && compression.chunking() == Chunking::Variable
+        };
+        self.compression.as_ref().is_some_and(is_so)
+    }
+
     /// A decoder of the named columns. A name that ends in [`STORED`] gives a column before its scale and offset.
     pub fn decoder(&self, names: &[String]) -> Result<Decoder> {
         let find = |name: &String| match self
@@ -124,10 +145,10 @@ impl LasFile {
     }
 
     /// Finds the points, and checks that the file holds as many as it claims.
-    async fn plan(&self, bytes: &dyn File) -> Result<Plan> {
+    pub(crate) async fn plan(&self, bytes: &dyn File) -> Result<PieceQueue> {
         match &self.compression {
             Some(compression) => chunks::plan(bytes, &self.header, compression, self.recover).await,
-            None => Plan::of_records(bytes, &self.header, self.recover).await,
+            None => PieceQueue::of_records(bytes, &self.header, self.recover).await,
         }
     }
 }

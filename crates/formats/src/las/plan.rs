@@ -25,22 +25,22 @@ pub struct ChunkSpan {
     pub points: u64,
 }
 
-pub enum Layout {
+pub enum PointStorage {
     Records(Range<u64>),
     Chunks(VecDeque<ChunkSpan>),
     Sequential { decoder: Box<Sequential>, unread: Range<u64>, recover: bool },
 }
 
 /// Hands out a file's pieces, one after another.
-pub struct Plan {
+pub struct PieceQueue {
     /// A problem that does not prevent reading the points.
     pub warning: Option<String>,
-    layout: Layout,
+    layout: PointStorage,
     record_length: u64,
 }
 
-impl Plan {
-    pub(super) fn new(header: &Header, layout: Layout, warning: Option<String>) -> Self {
+impl PieceQueue {
+    pub(super) fn new(header: &Header, layout: PointStorage, warning: Option<String>) -> Self {
         Self { warning, layout, record_length: header.format.record_length() as u64 }
     }
 
@@ -70,19 +70,19 @@ impl Plan {
         if points != header.count && !recover {
             return Err(miscounted(header, format!("the file holds {}", Grouped(points))));
         }
-        Ok(Self::new(header, Layout::Records(start..start + points * length), warning))
+        Ok(Self::new(header, PointStorage::Records(start..start + points * length), warning))
     }
 
     /// The offsets of points that are stored uncompressed: the first of each chunk, or of each piece of a plain file.
     pub(super) fn starts(&self) -> Vec<u64> {
         match &self.layout {
-            Layout::Records(all) => {
+            PointStorage::Records(all) => {
                 all.clone().step_by((self.piece_points() * self.record_length) as usize).collect()
             }
-            Layout::Chunks(chunks) => {
+            PointStorage::Chunks(chunks) => {
                 chunks.iter().filter(|chunk| chunk.points > 0).map(|chunk| chunk.start).collect()
             }
-            Layout::Sequential { .. } => Vec::new(),
+            PointStorage::Sequential { .. } => Vec::new(),
         }
     }
 
@@ -90,9 +90,9 @@ impl Plan {
     pub(super) fn skip_to_last(&mut self) {
         let bytes = self.piece_points() * self.record_length;
         match &mut self.layout {
-            Layout::Records(all) => all.start = all.start.max(all.end.saturating_sub(bytes)),
-            Layout::Chunks(chunks) => *chunks = chunks.pop_back().into_iter().collect(),
-            Layout::Sequential { .. } => {}
+            PointStorage::Records(all) => all.start = all.start.max(all.end.saturating_sub(bytes)),
+            PointStorage::Chunks(chunks) => *chunks = chunks.pop_back().into_iter().collect(),
+            PointStorage::Sequential { .. } => {}
         }
     }
 
@@ -105,13 +105,13 @@ impl Plan {
         let most = self.piece_points();
         let (mut points, mut chunks, mut ready) = (0, Vec::new(), Vec::new());
         let range = match &mut self.layout {
-            Layout::Records(left) => {
+            PointStorage::Records(left) => {
                 points = most.min((left.end - left.start) / self.record_length);
                 let start = left.start;
                 left.start += points * self.record_length;
                 Some(start..left.start)
             }
-            Layout::Chunks(left) => {
+            PointStorage::Chunks(left) => {
                 while let Some(chunk) =
                     left.pop_front_if(|chunk| points == 0 || points + chunk.points <= most)
                 {
@@ -120,7 +120,7 @@ impl Plan {
                 }
                 chunks.first().zip(chunks.last()).map(|(first, last)| first.start..last.start + last.bytes)
             }
-            Layout::Sequential { decoder, unread, recover } => {
+            PointStorage::Sequential { decoder, unread, recover } => {
                 ready = match unpack_next(file, decoder, unread, most as usize).await {
                     Err(error) if *recover && error.code == ErrorCode::Damaged => Vec::new(),
                     records => records?,

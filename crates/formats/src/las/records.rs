@@ -37,7 +37,7 @@ pub struct Listed {
 }
 
 #[derive(Clone, Copy)]
-enum Kind {
+enum VlrKind {
     Laszip,
     Wkt,
     KeyDirectory,
@@ -116,39 +116,39 @@ impl Records {
         Ok(())
     }
 
-    fn keep(&mut self, kind: Kind, payload: &[u8]) {
+    fn keep(&mut self, kind: VlrKind, payload: &[u8]) {
         let blank = || GeoKeys { directory: Vec::new(), doubles: Vec::new(), ascii: String::new() };
         match kind {
             _ if payload.is_empty() => {}
-            Kind::Laszip => self.laszip = Some(payload.to_vec()),
-            Kind::Wkt => self.wkt = Some(text(payload)),
-            Kind::KeyDirectory => {
+            VlrKind::Laszip => self.laszip = Some(payload.to_vec()),
+            VlrKind::Wkt => self.wkt = Some(text(payload)),
+            VlrKind::KeyDirectory => {
                 let words = payload.as_chunks().0.iter().copied().map(u16::from_le_bytes);
                 self.keys.get_or_insert_with(blank).directory = words.collect();
             }
-            Kind::KeyDoubles => {
+            VlrKind::KeyDoubles => {
                 let doubles = payload.as_chunks().0.iter().copied().map(f64::from_le_bytes);
                 self.keys.get_or_insert_with(blank).doubles = doubles.collect();
             }
             // Keys point into this text by byte offset, so each byte must stay one byte.
-            Kind::KeyAscii => {
+            VlrKind::KeyAscii => {
                 let characters =
                     payload.iter().map(|&byte| if byte.is_ascii() { char::from(byte) } else { '?' });
                 self.keys.get_or_insert_with(blank).ascii = characters.collect();
             }
-            Kind::ExtraBytes => self.extra_bytes.extend_from_slice(payload),
+            VlrKind::ExtraBytes => self.extra_bytes.extend_from_slice(payload),
         }
     }
 }
 
-fn kind(user: &str, record: u16) -> Option<Kind> {
+fn kind(user: &str, record: u16) -> Option<VlrKind> {
     match (user, record) {
-        ("laszip encoded", 22204) => Some(Kind::Laszip),
-        ("LASF_Projection" | "liblas", 2112) => Some(Kind::Wkt),
-        ("LASF_Projection", 34735) => Some(Kind::KeyDirectory),
-        ("LASF_Projection", 34736) => Some(Kind::KeyDoubles),
-        ("LASF_Projection", 34737) => Some(Kind::KeyAscii),
-        ("LASF_Spec", 4) => Some(Kind::ExtraBytes),
+        ("laszip encoded", 22204) => Some(VlrKind::Laszip),
+        ("LASF_Projection" | "liblas", 2112) => Some(VlrKind::Wkt),
+        ("LASF_Projection", 34735) => Some(VlrKind::KeyDirectory),
+        ("LASF_Projection", 34736) => Some(VlrKind::KeyDoubles),
+        ("LASF_Projection", 34737) => Some(VlrKind::KeyAscii),
+        ("LASF_Spec", 4) => Some(VlrKind::ExtraBytes),
         _ => None,
     }
 }

@@ -13,18 +13,8 @@ const INEXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 #[derive(Serialize, Deserialize)]
 #[allow(missing_docs, reason = "each variant is named for its format")]
 pub enum Unpacker {
-    GeoTiff(crate::geotiff::Unpacker),
-    Hdf5(crate::hdf5::Unpacker),
-}
-
-impl Unpacker {
-    /// `detail` and `bytes` are those of the piece that [`Raster::locate`](super::Raster::locate) gave.
-    fn unpack(&self, window: CellWindow, detail: &Detail, bytes: &[u8]) -> Result<Stored> {
-        match self {
-            Self::GeoTiff(unpacker) => unpacker.unpack(window, &detail.get::<Vec<_>>()?, bytes),
-            Self::Hdf5(unpacker) => unpacker.unpack(window, detail, bytes),
-        }
-    }
+    GeoTiff(Detail),
+    Hdf5(Detail),
 }
 
 /// A window's cells as the file stores them, row by row.
@@ -40,7 +30,7 @@ pub struct Stored {
 /// Turns pieces into cells.
 #[derive(Serialize, Deserialize)]
 pub struct CellDecoder {
-    pub(super) unpacker: Unpacker,
+    pub(crate) unpacker: Unpacker,
     /// The bands that the decoder gives.
     pub bands: Vec<Band>,
     /// The index, among the unpacked bands, of the alpha band. It comes last if it was not asked for.
@@ -64,10 +54,9 @@ pub struct BandCells {
 }
 
 impl CellDecoder {
-    /// Decodes one piece.
-    pub fn decode(&self, detail: &Detail, bytes: &[u8]) -> Result<Cells> {
-        let (window, detail) = detail.get::<(CellWindow, Detail)>()?;
-        let Stored { bands, mask, band_masks } = self.unpacker.unpack(window, &detail, bytes)?;
+    /// Marks each cell of an unpacked window as valid or empty, by nodata, masks and alpha.
+    pub(crate) fn mark_valid(&self, window: CellWindow, stored: Stored) -> Result<Cells> {
+        let Stored { bands, mask, band_masks } = stored;
         let opaque = self.alpha.map(|alpha| with_numbers!(&bands[alpha], values => are_not_zero(values)));
         let judge = |(index, (values, band)): (usize, (Values, &Band))| {
             let mut valid = validity(&values, band.nodata);

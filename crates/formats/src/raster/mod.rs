@@ -1,12 +1,12 @@
 //! What every format of cells shares.
 //!
-//! A format implements [`Raster`], adds its decoder to [`Unpacker`], and calls [`reader`]. That gives it points,
-//! windows and statistics.
+//! A format implements [`Raster`], adds a variant to [`Unpacker`] and a line to `decode.rs`, and calls
+//! `raster_points::reader`. That gives it points, windows and statistics.
 
+mod args;
 mod cells;
 mod layout;
-mod points;
-mod reader;
+
 mod windows;
 
 use futures::{
@@ -16,13 +16,12 @@ use futures::{
 use swathe_core::{ErrorCode, File, Result};
 
 pub use self::{
+    args::RasterArgs,
     cells::{BandCells, CellDecoder, Cells, Stored, Unpacker},
     layout::{Band, CellWindow, Layout, place, position},
-    points::PointDecoder,
-    reader::{RasterArgs, RasterFile, reader},
     windows::Purpose,
 };
-pub(crate) use self::{points::AutoWeight, reader::auto_weight};
+
 use crate::{Detail, Piece};
 
 /// Windows to read, each of them inside the raster and not empty.

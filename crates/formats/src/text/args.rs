@@ -96,7 +96,7 @@ pub struct TextArgs {
 
 /// A column as the user gave it.
 #[derive(Clone)]
-pub enum Choice {
+pub enum ColumnChoice {
     Position(usize),
     Name(String),
 }
@@ -111,7 +111,7 @@ pub struct Scaling {
     rounds: bool,
 }
 
-impl Choice {
+impl ColumnChoice {
     pub fn of(given: &Spelling) -> Self {
         Self::parse(given.to_string())
     }
@@ -197,7 +197,7 @@ impl TextArgs {
     }
 
     /// The columns of x, y and z, as far as they are given.
-    pub(super) fn axes(&self) -> Result<[Option<Choice>; 3]> {
+    pub(super) fn axes(&self) -> Result<[Option<ColumnChoice>; 3]> {
         let listed = self.used_columns().map(Spelling::items).unwrap_or_default();
         if listed.len() > 3 {
             fail!(InvalidArgument, "`usecols` lists the columns of x, y and z, but has {}", listed.len());
@@ -205,7 +205,7 @@ impl TextArgs {
         let own = [[&self.x, &self.xpos], [&self.y, &self.ypos], [&self.z, &self.zpos]];
         Ok(std::array::from_fn(|axis| {
             let own = own[axis].into_iter().flatten().next();
-            own.map(Choice::of).or_else(|| listed.get(axis).cloned().map(Choice::parse))
+            own.map(ColumnChoice::of).or_else(|| listed.get(axis).cloned().map(ColumnChoice::parse))
         }))
     }
 
@@ -234,10 +234,10 @@ impl TextArgs {
 
     /// The column and values of the `keep_pos` filter. Fetchez's profiles turn it off by setting either argument to
     /// null.
-    pub(super) fn keep(&self) -> Result<Option<(Choice, Vec<f64>)>> {
+    pub(super) fn keep(&self) -> Result<Option<(ColumnChoice, Vec<f64>)>> {
         let (Some(column), Some(values)) = (&self.keep_pos, &self.keep_values) else { return Ok(None) };
         let values = values.items().iter().map(|item| finite("keep_values", item)).collect::<Result<_>>()?;
-        Ok(Some((Choice::of(column), values)))
+        Ok(Some((ColumnChoice::of(column), values)))
     }
 }
 

@@ -3,37 +3,37 @@
 use swathe_core::{NumberType, Result};
 
 use super::{
-    args::{Choice, TextArgs},
-    dialect::{AXES, Axis},
+    args::{ColumnChoice, TextArgs},
+    dialect::{AXES, CoordinateColumn},
     names,
     number::{is_absent, is_number},
-    quick::Role,
-    sample::Content,
-    spelled::{Column, INEXACT, Spelled},
-    table::Table,
+    quick::FieldRole,
+    sample::ColumnContent,
+    spelled::{INEXACT, NumberColumn, TextColumn},
+    table::SampledTable,
 };
 use crate::texts::{Holds, ROW, TableColumn};
 
 /// A file's columns, starting with x, y and z.
 #[derive(Default)]
-pub struct Columns {
+pub struct FoundColumns {
     pub all: Vec<TableColumn>,
     /// The columns that can be read as numbers.
-    pub numeric: Vec<Column>,
+    pub numeric: Vec<NumberColumn>,
     /// The columns that can be read as text, exactly as written.
-    pub spelled: Vec<Spelled>,
+    pub spelled: Vec<TextColumn>,
 }
 
 /// A column that has no meaning in Swathe.
-struct Own {
+struct UserColumn {
     at: usize,
     is_text: bool,
     /// Whether the user says that the column holds integers.
     is_integer: bool,
 }
 
-impl Columns {
-    pub fn find(table: &Table, axes: &[Axis], args: &TextArgs) -> Result<Self> {
+impl FoundColumns {
+    pub fn find(table: &SampledTable, axes: &[CoordinateColumn], args: &TextArgs) -> Result<Self> {
         let mut columns = Self::default();
         AXES.into_iter().zip(axes).for_each(|(name, axis)| columns.add_measures(name, axis.at));
         let chosen = [
@@ -43,26 +43,27 @@ impl Columns {
         ];
         for (role, choice) in chosen {
             if let Some(choice) = choice {
-                columns.add_measures(role, table.locate(role, &Choice::of(choice))?);
+                columns.add_measures(role, table.locate(role, &ColumnChoice::of(choice))?);
             }
         }
         let located = |role: &str, given| -> Result<Vec<usize>> {
-            Choice::list(given).iter().map(|choice| table.locate(role, choice)).collect()
+            ColumnChoice::list(given).iter().map(|choice| table.locate(role, choice)).collect()
         };
         let texts = located("one of `text_columns`", args.text_columns.as_ref())?;
         let integers = located("one of `integer_columns`", args.integer_columns.as_ref())?;
         let mut used: Vec<usize> = columns.numeric.iter().map(|column| column.at).collect();
-        used.extend(axes.iter().flat_map(Axis::other_columns));
+        used.extend(axes.iter().flat_map(CoordinateColumn::other_columns));
         // If there is a column `v`, then `u` and `w` are components of a velocity or a normal.
         let has = |name| names::position(&table.header.names, name).is_some();
         let (has_vector, has_classification) = (has("v"), has("classification"));
         for at in (0..table.width()).filter(|at| !used.contains(at)) {
             let own = table.name(at);
-            if own.is_empty() && table.holds(at, Content::Nothing) {
+            if own.is_empty() && table.holds(at, ColumnContent::Nothing) {
                 continue;
             }
-            let is_text =
-                texts.contains(&at) || table.holds(at, Content::Text) || table.holds(at, Content::Angles);
+            let is_text = texts.contains(&at)
+                || table.holds(at, ColumnContent::Text)
+                || table.holds(at, ColumnContent::Angles);
             let is_class = own.eq_ignore_ascii_case("class")
                 && !has_classification
                 && table.values(at).iter().all(|&value| f64::from(value as u8) == value);
@@ -71,7 +72,7 @@ impl Columns {
             let name = standard.unwrap_or(own);
             let is_taken = columns.all.iter().any(|column| column.name == name)
                 || (has_vector && matches!(standard, Some("u" | "w")));
-            let own = Own { at, is_text, is_integer: integers.contains(&at) };
+            let own = UserColumn { at, is_text, is_integer: integers.contains(&at) };
             match (is_taken || name.is_empty() || name == ROW, standard) {
                 (true, _) => columns.add_own(&format!("column_{at}"), own, table),
                 (false, Some(name)) => columns.add_measures(name, at),
@@ -82,12 +83,17 @@ impl Columns {
     }
 
     fn add_measures(&mut self, name: &str, at: usize) {
-        let number = if Role::of(name) == Role::Byte { NumberType::U8 } else { NumberType::F64 };
+        let number = if FieldRole::of(name) == FieldRole::Byte { NumberType::U8 } else { NumberType::F64 };
         self.all.push(TableColumn { name: name.into(), holds: Holds::Measures });
-        self.numeric.push(Column { name: name.into(), at, number });
+        self.numeric.push(NumberColumn { name: name.into(), at, number });
     }
 
-    fn add_own(&mut self, name: &str, Own { at, is_text, is_integer }: Own, table: &Table) {
+    fn add_own(
+        &mut self,
+        name: &str,
+        UserColumn { at, is_text, is_integer }: UserColumn,
+        table: &SampledTable,
+    ) {
         let fields = || table.sample.column(at).map(String::from_utf8_lossy);
         let is_long = |field: &str| {
             let digits = field.trim_start_matches('-');
@@ -109,7 +115,7 @@ impl Columns {
         let has_labels = is_text || (has_long && number.is_float()) || table.sample.column(at).any(is_label);
         let holds = if has_labels { Holds::Labels } else { Holds::Numbers };
         self.all.push(TableColumn { name: name.into(), holds });
-        self.numeric.extend((!is_text).then(|| Column { name: name.into(), at, number }));
-        self.spelled.push(Spelled { name: name.into(), at, has_numbers: !is_text });
+        self.numeric.extend((!is_text).then(|| NumberColumn { name: name.into(), at, number }));
+        self.spelled.push(TextColumn { name: name.into(), at, has_numbers: !is_text });
     }
 }

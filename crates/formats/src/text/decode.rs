@@ -6,14 +6,14 @@ use swathe_core::{Chunk, Remedy, Result, Values, fail};
 use super::{
     MAX_LINE_BYTES,
     args::Scaling,
-    dialect::{AXES, Axis, Dialect, POLE, skip_bad_lines},
+    dialect::{AXES, CoordinateColumn, Dialect, POLE, skip_bad_lines},
     fields::{Record, count_line_ends},
     markers::Markers,
     names,
     number::is_absent,
-    pieces::Origin,
-    quick::{Role, Slot, read_lines},
-    spelled::{self, Column, Spelled},
+    pieces::TextPiece,
+    quick::{FieldRole, Slot, read_lines},
+    spelled::{self, NumberColumn, TextColumn},
     too_long,
 };
 use crate::{
@@ -29,11 +29,11 @@ const MAX_VALUES: usize = 16 << 20;
 pub struct Decoder {
     pub(super) dialect: Dialect,
     /// The columns to give as numbers.
-    pub(super) columns: Vec<Column>,
+    pub(super) columns: Vec<NumberColumn>,
     /// Other columns, which are parsed only because their values can make a line bad.
-    pub(super) checked: Vec<Column>,
+    pub(super) checked: Vec<NumberColumn>,
     /// The columns to give as text.
-    pub(super) texts: Vec<Spelled>,
+    pub(super) texts: Vec<TextColumn>,
     /// A column, and the values that a line must have in it.
     pub(super) keep: Option<(usize, Vec<f64>)>,
     pub(super) skips_bad_lines: bool,
@@ -41,19 +41,19 @@ pub struct Decoder {
 }
 
 /// The rows of a piece that have been parsed so far.
-struct Rows {
+struct ParsedRows {
     count: usize,
     slots: Vec<Slot>,
     /// The columns kept as text: the decoder's `texts`, and then its columns of 64-bit integers.
-    spelled: Vec<(Spelled, Strings)>,
+    spelled: Vec<(TextColumn, Strings)>,
     skipped_lines: u64,
 }
 
 impl Decoder {
     /// Parses one piece.
     pub fn decode(&self, detail: &Detail, text: &[u8]) -> Result<Decoded> {
-        let Origin { line, warning } = detail.get()?;
-        let is_quick = self.dialect.axes.iter().all(Axis::is_single);
+        let TextPiece { line, warning } = detail.get()?;
+        let is_quick = self.dialect.axes.iter().all(CoordinateColumn::is_single);
         let mut decoded = self.finish(self.rows(text, line, is_quick)?)?;
         let [_, _, south, north, ..] = decoded.bounds;
         // The quick loop does not check latitudes, so the full parser runs again to name the bad line.
@@ -66,14 +66,17 @@ impl Decoder {
         Ok(Decoded { warnings: Vec::from_iter(warning), ..decoded })
     }
 
-    fn rows(&self, text: &[u8], lines_before: u64, is_quick: bool) -> Result<Rows> {
+    fn rows(&self, text: &[u8], lines_before: u64, is_quick: bool) -> Result<ParsedRows> {
         let line_at = |at: usize| lines_before + count_line_ends(&text[..at]) + 1;
         let long = self.columns.iter().filter(|column| column.is_long());
-        let long =
-            long.map(|Column { name, at, .. }| Spelled { name: name.clone(), at: *at, has_numbers: true });
+        let long = long.map(|NumberColumn { name, at, .. }| TextColumn {
+            name: name.clone(),
+            at: *at,
+            has_numbers: true,
+        });
         let spelled = self.texts.iter().cloned().chain(long).map(|column| (column, Strings::default()));
         let mut rows =
-            Rows { count: 0, slots: self.slots(text), spelled: spelled.collect(), skipped_lines: 0 };
+            ParsedRows { count: 0, slots: self.slots(text), spelled: spelled.collect(), skipped_lines: 0 };
         let (dialect, mut at, mut record) = (&self.dialect, 0, Record::default());
         while at < text.len() {
             if is_quick {
@@ -85,7 +88,7 @@ impl Decoder {
                 (at, rows.count) = (end, rows.count + count);
             }
             // The quick loop gives nothing for columns beyond the usual width, and may have begun the next row.
-            let used = rows.slots.iter_mut().filter(|slot| slot.role != Role::Unused);
+            let used = rows.slots.iter_mut().filter(|slot| slot.role != FieldRole::Unused);
             used.for_each(|slot| slot.values.resize(rows.count, f64::NAN));
             let start = at;
             let is_row = dialect.next_row(text, &mut at, &mut record);
@@ -113,9 +116,9 @@ impl Decoder {
         let lines = count_line_ends(start) as usize * text.len().div_ceil(4096) * 9 / 8;
         let capacity = lines.min(text.len() / self.dialect.width.max(self.columns.len()));
         let mut slots = vec![Slot::default(); self.dialect.width];
-        let tested = self.keep.iter().map(|&(at, _)| (Role::Optional, at));
+        let tested = self.keep.iter().map(|&(at, _)| (FieldRole::Optional, at));
         let parsed = self.columns.iter().chain(&self.checked).filter(|column| !column.is_long());
-        for (role, at) in parsed.map(|column| (Role::of(&column.name), column.at)).chain(tested) {
+        for (role, at) in parsed.map(|column| (FieldRole::of(&column.name), column.at)).chain(tested) {
             slots.resize(slots.len().max(at + 1), Slot::default());
             slots[at] =
                 Slot { role: role.max(slots[at].role), values: Vec::with_capacity(capacity), lost: None };
@@ -124,7 +127,7 @@ impl Decoder {
     }
 
     /// Adds a row, unless `keep` leaves it out.
-    fn add(&self, record: &Record, rows: &mut Rows) -> Result<()> {
+    fn add(&self, record: &Record, rows: &mut ParsedRows) -> Result<()> {
         let dialect = &self.dialect;
         let number = |at: usize| dialect.notation.parse(record.field(at));
         let is_unwanted =
@@ -136,7 +139,7 @@ impl Decoder {
             self.columns.iter().find(|column| column.at == at).map_or("`keep_pos`", |column| &column.name)
         };
         let mut values = Vec::with_capacity(self.columns.len() + 1);
-        for (at, slot) in rows.slots.iter().enumerate().filter(|(_, slot)| slot.role != Role::Unused) {
+        for (at, slot) in rows.slots.iter().enumerate().filter(|(_, slot)| slot.role != FieldRole::Unused) {
             if let Some(axis) = dialect.axes.iter().position(|axis| axis.at == at) {
                 let value = dialect.coordinate(record, axis)?;
                 if axis == 1 {
@@ -146,7 +149,7 @@ impl Decoder {
                 continue;
             }
             values.push(match (number(at), slot.role) {
-                (Some(value), Role::Byte) if f64::from(value as u8) != value => {
+                (Some(value), FieldRole::Byte) if f64::from(value as u8) != value => {
                     fail!(
                         Damaged,
                         [skip_bad_lines()],
@@ -156,11 +159,11 @@ impl Decoder {
                 }
                 (Some(value), _) => Some(value),
                 _ if is_absent(record.field(at)) => Some(f64::NAN),
-                (None, Role::Extra) => None,
-                (None, _) => return Err(dialect.objection(name(at), record.field(at))),
+                (None, FieldRole::Extra) => None,
+                (None, _) => return Err(dialect.not_a_number(name(at), record.field(at))),
             });
         }
-        let used = rows.slots.iter_mut().enumerate().filter(|(_, slot)| slot.role != Role::Unused);
+        let used = rows.slots.iter_mut().enumerate().filter(|(_, slot)| slot.role != FieldRole::Unused);
         for ((at, slot), value) in used.zip(values) {
             slot.values.push(value.unwrap_or(f64::NAN));
             let lost = value.map_or(Some(Lost::Words), |value| spelled::lost_of(record.field(at), value));
@@ -171,7 +174,7 @@ impl Decoder {
         Ok(())
     }
 
-    fn finish(&self, mut rows: Rows) -> Result<Decoded> {
+    fn finish(&self, mut rows: ParsedRows) -> Result<Decoded> {
         let is_kept = |(at, wanted): &(usize, Vec<f64>)| -> Vec<bool> {
             rows.slots[*at].values.iter().map(|value| wanted.contains(value)).collect()
         };
@@ -207,13 +210,13 @@ impl Decoder {
     }
 }
 
-impl Rows {
+impl ParsedRows {
     fn spell(&mut self, record: &Record, dialect: &Dialect) {
         self.spelled.iter_mut().for_each(|(column, strings)| column.keep(record, dialect, strings));
     }
 
     /// Takes a column's values, and says what was lost in reading them as numbers.
-    fn take(&mut self, column: &Column, is_shared: bool) -> (Values, Option<Lost>) {
+    fn take(&mut self, column: &NumberColumn, is_shared: bool) -> (Values, Option<Lost>) {
         let long = self.spelled.iter().rfind(|(own, _)| column.is_long() && own.at == column.at);
         if let Some((_, strings)) = long {
             let (values, is_whole) = spelled::integers(strings, self.count, column.number);
@@ -221,15 +224,15 @@ impl Rows {
         }
         let slot = &mut self.slots[column.at];
         let mut values = if is_shared { slot.values.clone() } else { std::mem::take(&mut slot.values) };
-        let lost = match Role::of(&column.name) {
-            Role::Byte => return (Values::U8(values.iter().map(|&value| value as u8).collect()), None),
-            Role::Optional => {
+        let lost = match FieldRole::of(&column.name) {
+            FieldRole::Byte => return (Values::U8(values.iter().map(|&value| value as u8).collect()), None),
+            FieldRole::Optional => {
                 let default = if column.name == "w" { 1.0 } else { 0.0 };
                 values.iter_mut().filter(|value| value.is_nan()).for_each(|value| *value = default);
                 None
             }
             // Lost digits matter only in ids, and a standard column such as a time or an intensity is not an id.
-            Role::Extra => {
+            FieldRole::Extra => {
                 slot.lost.filter(|&lost| lost == Lost::Words || names::standard(&column.name).is_none())
             }
             _ => None,

@@ -2,8 +2,8 @@
 
 use super::{
     names::{self, LATITUDE, LONGITUDE},
-    sample::Content,
-    table::Table,
+    sample::ColumnContent,
+    table::SampledTable,
     words::{has_any, words},
 };
 
@@ -17,14 +17,14 @@ const PARTS: [&[&str]; 3] = [
 const UNITS: [(&[&str], f64); 2] =
     [(&["rad", "radian", "radians"], 1.0_f64.to_degrees()), (&["gon", "grads"], 0.9)];
 
-fn is_part(table: &Table, position: usize, part: usize) -> bool {
+fn is_part(table: &SampledTable, position: usize, part: usize) -> bool {
     let words = words(table.name(position));
-    table.holds(position, Content::Numbers)
+    table.holds(position, ColumnContent::Numbers)
         && words.last().is_some_and(|last| PARTS[part].contains(&last.as_str()))
 }
 
 /// The column where an angle starts. This steps back from `LatM`, which holds minutes but looks like metres.
-pub fn start(table: &Table, position: usize) -> usize {
+pub fn start(table: &SampledTable, position: usize) -> usize {
     let is_angle =
         |at: &usize| [LONGITUDE, LATITUDE].iter().any(|known| names::is_one_of(table.name(*at), known));
     let before = position.checked_sub(1).filter(is_angle);
@@ -32,8 +32,8 @@ pub fn start(table: &Table, position: usize) -> usize {
 }
 
 /// How many of the columns after one of whole degrees hold minutes and seconds.
-pub fn parts(table: &Table, position: usize) -> usize {
-    let is_whole = table.values(position).iter().all(|value| value.fract() == 0.0);
+pub fn parts(table: &SampledTable, position: usize) -> usize {
+    let is_whole = || table.values(position).iter().all(|value| value.fract() == 0.0);
     let is_minimum = (0..table.width()).any(|at| has_any(&words(table.name(at)), &["max"]));
     // A column such as `depth_m` is about something else, and holds no minutes.
     let is_other = |at: usize| {
@@ -41,8 +41,10 @@ pub fn parts(table: &Table, position: usize) -> usize {
         words(name).len() > 1 && words(name).first() != words(table.name(position)).first()
     };
     let is_own = |&part: &usize| is_part(table, position + part, part) && !is_other(position + part);
-    let is_split = table.holds(position, Content::Numbers) && is_whole && !is_minimum;
-    if is_split { (1..=2).take_while(is_own).count() } else { 0 }
+    let parts = (1..=2).take_while(is_own).count();
+    // The names come first, so that an ordinary file's sample is not parsed again.
+    let is_split = parts > 0 && table.holds(position, ColumnContent::Numbers) && !is_minimum && is_whole();
+    if is_split { parts } else { 0 }
 }
 
 /// The degrees in one unit of a column of this name.
@@ -52,7 +54,7 @@ pub fn per_unit(name: &str) -> f64 {
 
 /// Finds the columns of hemisphere letters for x and y: after each, after the pair, before each, or else by name.
 /// `spans` holds the first and last column of x and of y.
-pub fn hemispheres(table: &Table, spans: [[usize; 2]; 2]) -> [Option<usize>; 2] {
+pub fn hemispheres(table: &SampledTable, spans: [[usize; 2]; 2]) -> [Option<usize>; 2] {
     let beside = [
         spans.map(|[_, last]| last + 1),
         spans.map(|[_, last]| last + 2),

@@ -27,7 +27,7 @@ pub struct Dialect {
     /// The positions of the text columns.
     pub texts: Vec<usize>,
     /// The x, y and, except for sites, z columns.
-    pub axes: Vec<Axis>,
+    pub axes: Vec<CoordinateColumn>,
     /// Whether x and y are longitude and latitude.
     pub is_in_degrees: bool,
     pub header: Vec<u8>,
@@ -39,7 +39,7 @@ pub struct Dialect {
 
 /// Where a coordinate is, and how it is written.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Axis {
+pub struct CoordinateColumn {
     pub at: usize,
     pub scaling: Scaling,
     /// Whether the scaling negates the coordinate, because the column's name says west or south.
@@ -50,7 +50,7 @@ pub struct Axis {
     pub parts: usize,
 }
 
-impl Axis {
+impl CoordinateColumn {
     /// The columns that hold the coordinate's minutes, seconds and hemisphere.
     pub fn other_columns(&self) -> impl Iterator<Item = usize> {
         (self.at + 1..=self.at + self.parts).chain(self.letter_at)
@@ -153,13 +153,13 @@ impl Dialect {
 
     /// A row's coordinate, before it is scaled.
     pub fn coordinate(&self, record: &Record, axis: usize) -> Result<f64> {
-        let Axis { at, is_reversed, letter_at, parts, .. } = self.axes[axis];
+        let CoordinateColumn { at, is_reversed, letter_at, parts, .. } = self.axes[axis];
         let (field, name) = (record.field(at), AXES[axis]);
         let plain = self.notation.parse(field).map(|degrees| Angle { degrees, hemisphere: None });
         let Some(Angle { mut degrees, mut hemisphere }) =
             plain.or_else(|| Angle::parse(field).filter(|_| axis < 2))
         else {
-            return Err(self.objection(name, field));
+            return Err(self.not_a_number(name, field));
         };
         for (part, per_degree) in (1..=parts).zip([60.0, 3600.0]) {
             let field = record.field(at + part);
@@ -198,8 +198,8 @@ impl Dialect {
     }
 
     /// The error for a `field` of the column `name` that is not a number.
-    pub fn objection(&self, name: &str, field: &[u8]) -> swathe_core::Error {
-        let mut error = self.notation.objection(field);
+    pub fn not_a_number(&self, name: &str, field: &[u8]) -> swathe_core::Error {
+        let mut error = self.notation.not_a_number(field);
         error.message = format!("{name} {}", error.message);
         if error.remedies.is_empty() { error.with(skip_bad_lines()) } else { error }
     }

@@ -3,13 +3,13 @@
 use swathe_core::{Result, fail};
 
 use super::{
-    args::Choice,
+    args::ColumnChoice,
     fields::{Delimiter, Record},
-    misfit::Misfit,
+    misfit::MismatchedHeader,
     names,
     number::{is_absent, is_number, shown},
-    pieces::Place,
-    sample::{Content, Row, Sample},
+    pieces::LineStart,
+    sample::{ColumnContent, Row, Sample},
     units,
     unnamed::usecols,
 };
@@ -30,34 +30,34 @@ pub struct Header {
     pub text: Vec<u8>,
     pub line: u64,
     /// Whether the names are in a comment or a skipped line, and so may not be meant as a header.
-    pub is_aside: bool,
+    pub is_commented: bool,
 }
 
 /// All that comes before the points.
 pub struct Preamble {
     pub header: Header,
-    pub end: Place,
+    pub end: LineStart,
     pub warning: Option<String>,
 }
 
 impl Preamble {
     /// Finds the header and the first point. `has_names` means that the user has named every column.
-    pub fn find(sample: &Sample, axes: &[Option<Choice>; 3], has_names: bool) -> Result<Self> {
+    pub fn find(sample: &Sample, axes: &[Option<ColumnChoice>; 3], has_names: bool) -> Result<Self> {
         let contents = sample.contents();
         let is_sound = |row: &&Row| {
             let fits = |(field, &content): (&&[u8], _)| {
-                content != Content::Numbers || is_number(field) || is_absent(field)
+                content != ColumnContent::Numbers || is_number(field) || is_absent(field)
             };
             row.record.fields.iter().zip(&contents).all(fits)
         };
         let first_point = sample.points().find(is_sound).map_or(sample.end, |row| row.place);
         let above = &sample.rows[..sample.rows.partition_point(|row| row.place.byte < first_point.byte)];
         let start = |rows: &[Row]| {
-            rows.iter().find(|row| !row.is_aside || row.may_be_row).map_or(first_point, |row| row.place)
+            rows.iter().find(|row| !row.is_commented || row.may_be_row).map_or(first_point, |row| row.place)
         };
 
-        let named = |is_aside: bool| {
-            let rows = above.iter().enumerate().filter(|(_, row)| row.is_aside == is_aside);
+        let named = |is_commented: bool| {
+            let rows = above.iter().enumerate().filter(|(_, row)| row.is_commented == is_commented);
             // With no point to look up from, the header is near the top.
             let reach = if sample.width == 0 { 0 } else { above.len().saturating_sub(MAX_ROWS_ABOVE) };
             let mut near = rows.filter(|(at, _)| (reach..reach + MAX_ROWS_ABOVE).contains(at)).rev();
@@ -65,25 +65,26 @@ impl Preamble {
         };
         if let Some((at, mut header)) = named(false) {
             let mut below = &above[at + 1..];
-            if let Some(row) = below.first().filter(|row| !row.is_aside && is_units(row, &header)) {
+            if let Some(row) = below.first().filter(|row| !row.is_commented && is_units(row, &header)) {
                 header.units = row.record.fields.iter().map(|field| shown(field)).collect();
                 below = &below[1..];
             }
             return Ok(Self { header, end: start(below), warning: None });
         }
 
-        let titles = above.iter().take_while(|row| row.is_aside || is_title(row, sample.width)).count();
+        let titles = above.iter().take_while(|row| row.is_commented || is_title(row, sample.width)).count();
         let titles = &above[..titles];
-        let below = &above[titles.iter().rposition(|row| !row.is_aside).map_or(0, |last| last + 1)..];
+        let below = &above[titles.iter().rposition(|row| !row.is_commented).map_or(0, |last| last + 1)..];
         let nearest = titles.iter().rev().take(MAX_ROWS_ABOVE);
-        let mut titles = titles.iter().filter(|row| !row.is_aside).rev().peekable();
+        let mut titles = titles.iter().filter(|row| !row.is_commented).rev().peekable();
         let has_width = |row: &&Row| {
             let count = names::of(&row.record, sample.delimiter).len();
             row.numbers == 0 && (sample.commonest(Record::filled).0..=sample.width).contains(&count)
         };
         let unknown = titles.next_if(has_width);
         let unknown = unknown.map(|row| Header::new(row, names::of(&row.record, sample.delimiter)));
-        let is_told = has_names || axes[..2].iter().all(|choice| matches!(choice, Some(Choice::Position(_))));
+        let is_told =
+            has_names || axes[..2].iter().all(|choice| matches!(choice, Some(ColumnChoice::Position(_))));
         let header = match named(true) {
             Some((_, header)) => Some(header),
             None if is_told || sample.width == 0 => unknown,
@@ -108,13 +109,13 @@ impl Header {
             units: Vec::new(),
             text: row.record.text.to_vec(),
             line: row.line(),
-            is_aside: row.is_aside,
+            is_commented: row.is_commented,
         }
     }
 }
 
 /// The row's names, if they are those of coordinates.
-fn known_names(row: &Row, sample: &Sample, axes: &[Option<Choice>; 3]) -> Option<Vec<String>> {
+fn known_names(row: &Row, sample: &Sample, axes: &[Option<ColumnChoice>; 3]) -> Option<Vec<String>> {
     let filled = sample.commonest(Record::filled).0;
     readings(row, sample).find_map(|(mut names, delimiter)| {
         if delimiter == Delimiter::BLANKS && names.len() > sample.width {
@@ -122,13 +123,13 @@ fn known_names(row: &Row, sample: &Sample, axes: &[Option<Choice>; 3]) -> Option
             names = if (filled..=sample.width).contains(&joined.len()) { joined } else { names };
         }
         let is_asked_for = axes.iter().flatten().any(|choice| match choice {
-            Choice::Name(name) => names::position(&names, name).is_some(),
-            Choice::Position(_) => false,
+            ColumnChoice::Name(name) => names::position(&names, name).is_some(),
+            ColumnChoice::Position(_) => false,
         });
         let is_known = is_asked_for || names::has_x_and_y(&names);
         let has_width = (filled..=sample.width).contains(&names.len());
         // A header that does not fit the points is an error, but a sentence about x and y is only a title.
-        let is_plainly_header = || match row.is_aside {
+        let is_plainly_header = || match row.is_commented {
             true if sample.width == 0 => names.len() > 2,
             // Passing over `# lat lon depth` would swap x and y.
             true => names::axes(&names) == [[1], [0], [2]],
@@ -144,11 +145,12 @@ fn known_names(row: &Row, sample: &Sample, axes: &[Option<Choice>; 3]) -> Option
 /// Finds the first of `rows` that names the coordinates but has the wrong number of names, and repairs it if it can.
 fn mended<'a>(mut rows: impl Iterator<Item = &'a Row<'a>>, sample: &Sample) -> Result<Option<Header>> {
     let width = sample.commonest(Record::filled).0;
-    let misfit = |row| Some((row, readings(row, sample).find_map(|(names, _)| Misfit::of(names, width))?));
+    let misfit =
+        |row| Some((row, readings(row, sample).find_map(|(names, _)| MismatchedHeader::of(names, width))?));
     match rows.find_map(misfit) {
         None => Ok(None),
-        Some((row, Misfit::Mended(names))) => Ok(Some(Header::new(row, names))),
-        Some((row, Misfit::Ambiguous)) => fail!(
+        Some((row, MismatchedHeader::Mended(names))) => Ok(Some(Header::new(row, names))),
+        Some((row, MismatchedHeader::Ambiguous)) => fail!(
             InvalidArgument,
             [usecols()],
             "line {} seems to be a header, but its names do not fit the {width} fields of a point: `{}`",
@@ -168,7 +170,7 @@ fn readings(row: &Row, sample: &Sample) -> impl Iterator<Item = (Vec<String>, De
     };
     let text = String::from_utf8_lossy(row.record.text).into_owned();
     // The names may follow a label, as in `# Columns: lat lon depth`.
-    let after_label = text.split_once(':').filter(|_| row.is_aside).map(|(_, names)| names.to_owned());
+    let after_label = text.split_once(':').filter(|_| row.is_commented).map(|(_, names)| names.to_owned());
     // Text copied from a web page has no-break spaces.
     let respaced = text.contains('\u{a0}').then(|| text.replace('\u{a0}', " "));
     let delimiters = [sample.delimiter].into_iter().chain(Delimiter::USUAL);

@@ -5,20 +5,20 @@ use swathe_crs::Unit;
 
 use super::{
     TextArgs,
-    args::Choice,
+    args::ColumnChoice,
+    coordinates::Coordinates,
     degrees,
     dialect::{Commented, Dialect},
-    frame::Frame,
     header::{MAX_COLUMNS, Preamble},
     markers,
     number::{Notation, shown},
-    pieces::Place,
-    sample::{Content, Sample},
-    table::Table,
+    pieces::LineStart,
+    sample::{ColumnContent, Sample},
+    table::SampledTable,
 };
 
 /// What is known about a table besides its text.
-pub struct Request<'a> {
+pub struct TableContext<'a> {
     pub args: &'a TextArgs,
     /// Whether the sample is the whole table.
     pub is_whole: bool,
@@ -28,18 +28,18 @@ pub struct Request<'a> {
     pub crs_unit: Option<Unit>,
 }
 
-pub struct Layout<'a> {
-    pub table: Table<'a>,
+pub struct TableLayout<'a> {
+    pub table: SampledTable<'a>,
     pub dialect: Dialect,
-    pub frame: Frame,
+    pub coordinates: Coordinates,
     /// Where the table's rows begin.
-    pub first: Place,
+    pub first: LineStart,
     pub warnings: Vec<String>,
 }
 
-impl<'a> Layout<'a> {
-    pub fn find(mut sample: Sample<'a>, request: &Request) -> Result<Self> {
-        let Request { args, is_whole, has_counts, .. } = *request;
+impl<'a> TableLayout<'a> {
+    pub fn find(mut sample: Sample<'a>, context: &TableContext) -> Result<Self> {
+        let TableContext { args, is_whole, has_counts, .. } = *context;
         let (chosen, stated_names) = (args.axes()?, args.stated_names());
         sample.rows.retain(|row| !(has_counts && row.record.is_count()));
         let Preamble { mut header, end: first, warning } =
@@ -53,7 +53,7 @@ impl<'a> Layout<'a> {
         }
         sample.prefer_width(header.names.len());
         let chosen = &chosen[..sample.dimensions];
-        let table = Table { contents: sample.contents(), sample, header };
+        let table = SampledTable { contents: sample.contents(), sample, header };
         if table.width() > MAX_COLUMNS {
             fail!(TooLarge, "a line has {} fields, and the limit is {MAX_COLUMNS}", table.width());
         }
@@ -61,32 +61,32 @@ impl<'a> Layout<'a> {
         let mut warnings = Vec::from_iter(warning);
         let mut axes = table.axes(chosen, &mut warnings)?;
         axes[..2].iter_mut().for_each(|at| *at = degrees::start(&table, *at));
-        if !args.ragged && !chosen.iter().all(|choice| matches!(choice, Some(Choice::Position(_)))) {
+        if !args.ragged && !chosen.iter().all(|choice| matches!(choice, Some(ColumnChoice::Position(_)))) {
             table.check_header(&axes)?;
         }
-        let frame = Frame::find(&table, &axes, args, request.crs_unit.as_ref())?;
+        let coordinates = Coordinates::find(&table, &axes, args, context.crs_unit.as_ref())?;
         let usual_width = if table.sample.width == 0 { table.width() } else { table.sample.width };
         let end = axes.iter().map(|at| at + 1).max().unwrap_or_default();
         let commented = match args.stated_commented()? {
             _ if axes.contains(&0) => Commented::Comment,
             Some(stated) => stated,
-            None if table.holds(0, Content::Numbers) => Commented::AmongNumbers,
+            None if table.holds(0, ColumnContent::Numbers) => Commented::AmongNumbers,
             None => Commented::AmongNames,
         };
         let dialect = Dialect {
             delimiter: table.sample.delimiter,
-            notation: args.stated_notation()?.unwrap_or_else(|| notation(&table, &axes, &frame)),
+            notation: args.stated_notation()?.unwrap_or_else(|| notation(&table, &axes, &coordinates)),
             width: usual_width.max(end),
             numbers_end: table.numbers_end().max(end),
-            texts: (0..table.width()).filter(|&at| table.holds(at, Content::Text)).collect(),
-            axes: frame.axes.clone(),
+            texts: (0..table.width()).filter(|&at| table.holds(at, ColumnContent::Text)).collect(),
+            axes: coordinates.axes.clone(),
             is_in_degrees: false,
             header: table.header.text.clone(),
             has_counts,
             is_ragged: args.ragged,
             commented,
         };
-        Ok(Self { table, dialect, frame, first, warnings })
+        Ok(Self { table, dialect, coordinates, first, warnings })
     }
 
     /// The x and y of the sample's rows.
@@ -101,21 +101,22 @@ impl<'a> Layout<'a> {
 }
 
 /// Detects the decimal mark from the coordinates, or else from the other numeric columns.
-fn notation(table: &Table, axes: &[usize], frame: &Frame) -> Notation {
+fn notation(table: &SampledTable, axes: &[usize], coordinates: &Coordinates) -> Notation {
     let fields = |positions: &[usize]| -> Vec<&[u8]> {
         positions.iter().flat_map(|&at| table.sample.column(at)).collect()
     };
     let has = |positions: &[usize], mark: u8| fields(positions).iter().any(|field| field.contains(&mark));
     // No angle has thousands, so the comma of `10,050` is a decimal one.
-    if frame.is_called_degrees && has(&axes[..2], b',') && !has(&axes[..2], b'.') {
+    if coordinates.is_called_degrees && has(&axes[..2], b',') && !has(&axes[..2], b'.') {
         return Notation { mark: b',', is_settled: false, is_proven: true };
     }
-    let numeric: Vec<usize> = (0..table.width()).filter(|&at| table.holds(at, Content::Numbers)).collect();
+    let numeric: Vec<usize> =
+        (0..table.width()).filter(|&at| table.holds(at, ColumnContent::Numbers)).collect();
     Notation::detect(fields(if has(axes, b'.') || has(axes, b',') { axes } else { &numeric }).into_iter())
 }
 
 fn no_points(sample: &Sample, is_whole: bool) -> swathe_core::Error {
-    let mut rows = sample.rows.iter().filter(|row| !row.is_aside);
+    let mut rows = sample.rows.iter().filter(|row| !row.is_commented);
     let example = rows.clone().find(|row| row.numbers > 0).or_else(|| rows.next());
     let example = example.map(|row| format!("; line {} is `{}`", row.line(), shown(row.record.text)));
     let within = if is_whole { "" } else { " in the first 1 MiB" };

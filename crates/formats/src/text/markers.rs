@@ -26,7 +26,7 @@ pub struct Markers {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+enum MarkerKind {
     /// Hardly ever a real height.
     Usual,
     /// A real height, unless the other heights suggest otherwise.
@@ -49,10 +49,10 @@ impl Markers {
 }
 
 pub fn is_usual(value: f64) -> bool {
-    kind(value) == Some(Kind::Usual)
+    kind(value) == Some(MarkerKind::Usual)
 }
 
-fn kind(value: f64) -> Option<Kind> {
+fn kind(value: f64) -> Option<MarkerKind> {
     // A marker may have passed through a 32-bit float.
     let ends_in = |fractions: &[f64]| {
         fractions.iter().any(|fraction| (value.trunc().abs() + fraction) as f32 == value.abs() as f32)
@@ -60,15 +60,15 @@ fn kind(value: f64) -> Option<Kind> {
     let nines = [0.0, 0.9, 0.99, 0.999, 0.9999];
     let (kind, is_one) = match value as i64 {
         -9999 | -99_999 | -999_999 | -9_999_999 | -99_999_999 | -999_999_999 => {
-            (Kind::Usual, ends_in(&nines))
+            (MarkerKind::Usual, ends_in(&nines))
         }
-        -32_767 | -32_768 | -2_147_483_647 | -2_147_483_648 => (Kind::Usual, ends_in(&[0.0])),
-        -10_000_000_000 | 10_000_000_000 => (Kind::Usual, true),
-        i64::MIN | i64::MAX => (Kind::Usual, value.abs() >= HUGE),
-        -999 => (Kind::Doubtful, ends_in(&nines) || ends_in(&[0.25])),
-        9999 | 99_999 | 999_999 => (Kind::Doubtful, ends_in(&nines)),
-        -8888 | 32_767 | 65_535 => (Kind::Doubtful, ends_in(&[0.0])),
-        -99 | 999 => (Kind::Doubtful, ends_in(&[0.99])),
+        -32_767 | -32_768 | -2_147_483_647 | -2_147_483_648 => (MarkerKind::Usual, ends_in(&[0.0])),
+        -10_000_000_000 | 10_000_000_000 => (MarkerKind::Usual, true),
+        i64::MIN | i64::MAX => (MarkerKind::Usual, value.abs() >= HUGE),
+        -999 => (MarkerKind::Doubtful, ends_in(&nines) || ends_in(&[0.25])),
+        9999 | 99_999 | 999_999 => (MarkerKind::Doubtful, ends_in(&nines)),
+        -8888 | 32_767 | 65_535 => (MarkerKind::Doubtful, ends_in(&[0.0])),
+        -99 | 999 => (MarkerKind::Doubtful, ends_in(&[0.99])),
         _ => return None,
     };
     is_one.then_some(kind)

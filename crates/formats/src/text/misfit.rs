@@ -10,14 +10,14 @@ const PROSE: &[&str] = &[
     "to", "was", "were", "with",
 ];
 
-pub enum Misfit {
+pub enum MismatchedHeader {
     /// The names of three columns, of which the last is two words.
     Mended(Vec<String>),
     /// Which column each name belongs to cannot be told.
     Ambiguous,
 }
 
-impl Misfit {
+impl MismatchedHeader {
     /// Judges a line of names against points of `width` fields. None for a sentence, or if the names agree with x, y
     /// and z coming first.
     pub fn of(mut names: Vec<String>, width: usize) -> Option<Self> {

@@ -6,12 +6,12 @@
 mod angle;
 mod args;
 mod columns;
+mod coordinates;
 mod decode;
 mod degrees;
 mod dialect;
 mod fields;
 mod foreign;
-mod frame;
 mod header;
 mod layout;
 mod markers;

@@ -57,7 +57,7 @@ impl Notation {
     }
 
     /// The error for a field that [`parse`](Self::parse) refused. Its message continues a sentence such as "z ...".
-    pub fn objection(self, field: &[u8]) -> Error {
+    pub fn not_a_number(self, field: &[u8]) -> Error {
         let (shown, error) = (shown(field), |cause: String| ErrorCode::Damaged.error(cause));
         let decimal = |mark: &str| {
             Remedy::reader("decimal", format!("take the {mark} for the decimal mark")).value(mark)

@@ -23,7 +23,7 @@ const MEMORY_PER_BYTE: u64 = 4;
 
 /// The start of a line in the text.
 #[derive(Clone, Copy, Default)]
-pub struct Place {
+pub struct LineStart {
     pub byte: u64,
     /// The number of lines before this one.
     pub line: u64,
@@ -31,7 +31,7 @@ pub struct Place {
 
 /// What a worker is told about a piece of text.
 #[derive(Serialize, Deserialize)]
-pub struct Origin {
+pub struct TextPiece {
     /// The number of lines before the piece.
     pub line: u64,
     /// The damage that ended the file after this piece, if any.
@@ -46,7 +46,7 @@ struct Cutter<'a> {
     recover: bool,
     /// Text that is in no piece yet, and where it starts.
     rest: Vec<u8>,
-    place: Place,
+    place: LineStart,
     /// The bytes of text before the first point.
     preamble: u64,
 }
@@ -55,7 +55,7 @@ struct Cutter<'a> {
 pub fn cut(
     file: &dyn File,
     packing: Packing,
-    first: Place,
+    first: LineStart,
     recover: bool,
 ) -> LocalBoxStream<'_, Result<Piece>> {
     let (size, start) = (file.size(), if packing.is_plain() { first.byte } else { 0 });
@@ -67,7 +67,7 @@ pub fn cut(
         is_plain: packing.is_plain(),
         recover,
         rest: Vec::new(),
-        place: Place { byte: start, line: first.line },
+        place: LineStart { byte: start, line: first.line },
         preamble: first.byte,
     };
     stream::try_unfold(Some(cutter), |cutter| async move {
@@ -84,7 +84,7 @@ pub fn spanned(span: &Span) -> Result<Piece> {
         bytes: Bytes::Ranges(std::iter::once(span.start..span.end).collect()),
         memory: span.end.saturating_sub(span.start).saturating_mul(MEMORY_PER_BYTE),
         span: Some(*span),
-        detail: Detail::new(&Origin { line: span.line, warning: None })?,
+        detail: Detail::new(&TextPiece { line: span.line, warning: None })?,
     })
 }
 
@@ -105,8 +105,8 @@ impl Cutter<'_> {
 
         let length = if has_ended && warning.is_none() { self.rest.len() } else { whole_records(&self.rest) };
         let rest = self.rest.split_off(length);
-        let (text, Place { byte: start, line }) = (std::mem::replace(&mut self.rest, rest), self.place);
-        self.place = Place { byte: start + length as u64, line: line + count_line_ends(&text) };
+        let (text, LineStart { byte: start, line }) = (std::mem::replace(&mut self.rest, rest), self.place);
+        self.place = LineStart { byte: start + length as u64, line: line + count_line_ends(&text) };
         if self.rest.len() > MAX_LINE_BYTES && length == 0 {
             return Err(too_long(line + 1));
         }
@@ -115,7 +115,7 @@ impl Cutter<'_> {
             bytes: Bytes::Ready(text),
             memory: length as u64 * MEMORY_PER_BYTE,
             span: self.is_plain.then_some(Span { start, end: self.place.byte, line }),
-            detail: Detail::new(&Origin { line, warning })?,
+            detail: Detail::new(&TextPiece { line, warning })?,
         };
         Ok((piece, has_ended))
     }

@@ -17,7 +17,7 @@ const ANY_DIALECT: u8 = 0;
 /// One of a line's fields, and its values so far.
 #[derive(Clone, Default)]
 pub struct Slot {
-    pub role: Role,
+    pub role: FieldRole,
     pub values: Vec<f64>,
     /// The worst loss so far in reading this field as a number.
     pub lost: Option<Lost>,
@@ -25,7 +25,7 @@ pub struct Slot {
 
 /// What a field must hold. If one field has two roles, the later variant applies.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Role {
+pub enum FieldRole {
     #[default]
     Unused,
     /// Anything; what is not a number becomes NaN.
@@ -37,7 +37,7 @@ pub enum Role {
     Coordinate,
 }
 
-impl Role {
+impl FieldRole {
     pub fn of(name: &str) -> Self {
         match name {
             "x" | "y" | "z" => Self::Coordinate,
@@ -89,7 +89,7 @@ fn batch<const DIALECT: u8>(
 /// Returns where the next line starts.
 #[inline(always)]
 fn line(text: &[u8], mut at: usize, slots: &mut [Slot], delimiter: Delimiter, mark: u8) -> Option<usize> {
-    if slots.first()?.role == Role::Unused {
+    if slots.first()?.role == FieldRole::Unused {
         let line = text.get(delimiter.skip_padding(text, at)..)?;
         // A byte-order mark may hide a comment.
         if is_comment(line)
@@ -108,24 +108,26 @@ fn line(text: &[u8], mut at: usize, slots: &mut [Slot], delimiter: Delimiter, ma
             is_quoted = *text.get(at)? == b'"';
             at += usize::from(is_quoted);
         }
-        if slot.role == Role::Unused {
+        if slot.role == FieldRole::Unused {
             at = skip(text, at, delimiter, is_quoted)?;
         } else {
             let value;
             (value, at) = match leading(text, at, mark) {
-                Some(number) if slot.role == Role::Coordinate => number,
-                Some((value, end)) if slot.role == Role::Extra => {
+                Some(number) if slot.role == FieldRole::Coordinate => number,
+                Some((value, end)) if slot.role == FieldRole::Extra => {
                     if let lost @ Some(_) = lost_of(text.get(at..end)?, value) {
                         slot.lost = slot.lost.max(lost);
                     }
                     (value, end)
                 }
-                Some((value, _)) if slot.role == Role::Byte && f64::from(value as u8) != value => {
+                Some((value, _)) if slot.role == FieldRole::Byte && f64::from(value as u8) != value => {
                     return None;
                 }
                 Some(number) => number,
                 // Unless the field is empty, the test for its end fails.
-                None if slot.role != Role::Coordinate && delimiter != Delimiter::BLANKS => (f64::NAN, at),
+                None if slot.role != FieldRole::Coordinate && delimiter != Delimiter::BLANKS => {
+                    (f64::NAN, at)
+                }
                 None => return None,
             };
             slot.values.push(value);

@@ -9,22 +9,22 @@ use swathe_crs::Unit;
 
 use super::{
     MAX_LINE_BYTES, TextArgs,
-    columns::Columns,
+    columns::FoundColumns,
+    coordinates::swapping,
     decode::Decoder,
     dialect::Commented,
     fields::Delimiter,
     foreign,
-    frame::swapping,
-    layout::{Layout, Request},
+    layout::{TableContext, TableLayout},
     markers::Markers,
     names, notes,
-    pieces::{self, Place},
-    quick::Role,
+    pieces::{self, LineStart},
+    quick::FieldRole,
     sample::Sample,
-    spelled::Column,
+    spelled::NumberColumn,
     unpack::{Head, Packing},
 };
-use crate::{Count, Metadata, Piece, Query, Reader, rounding::Rounding, texts::TableColumn};
+use crate::{Count, Detail, Metadata, Piece, Query, Reader, rounding::Rounding, texts::TableColumn};
 
 /// How many bytes are read to learn the layout. The second size is tried if comments or lines are long.
 const HEAD_BYTES: [usize; 2] = [16 << 10, MAX_LINE_BYTES];
@@ -34,11 +34,11 @@ const SAMPLE_POINTS: usize = 8;
 struct TextReader {
     metadata: Metadata,
     packing: Packing,
-    first: Place,
+    first: LineStart,
     recover: bool,
     sampled_extent: Option<Extent>,
     interpretation: Option<String>,
-    columns: Columns,
+    columns: FoundColumns,
     /// A decoder with no columns selected, which [`Reader::decoder`] copies.
     decoder: Decoder,
 }
@@ -53,37 +53,44 @@ pub async fn open(file: &dyn File, args: TextArgs, xy_unit: Option<Unit>) -> Res
         foreign::check(file.name(), &head, args.skipped_rows() > 0)?;
         let sample = Sample::new(&head.text, head.is_whole, &args, 3)?;
         if head.is_whole || lengths.peek().is_none() || sample.points().count() >= SAMPLE_POINTS {
-            let request = Request { args: &args, is_whole: head.is_whole, has_counts, crs_unit: xy_unit };
-            return Ok(Box::new(TextReader::new(file, &head, Layout::find(sample, &request)?, &request)?));
+            let context =
+                TableContext { args: &args, is_whole: head.is_whole, has_counts, crs_unit: xy_unit };
+            return Ok(Box::new(TextReader::new(
+                file,
+                &head,
+                TableLayout::find(sample, &context)?,
+                &context,
+            )?));
         }
     }
     fail!(Internal, "no sample was taken")
 }
 
 impl TextReader {
-    fn new(file: &dyn File, head: &Head, layout: Layout, request: &Request) -> Result<Self> {
-        let (args, sampled) = (request.args, layout.sampled());
-        let Layout { table, mut dialect, mut frame, first, mut warnings } = layout;
-        if frame.is_called_degrees && request.crs_unit.is_none() {
-            warnings.extend(frame.settle(&table, &mut dialect, &sampled)?);
+    fn new(file: &dyn File, head: &Head, layout: TableLayout, context: &TableContext) -> Result<Self> {
+        let (args, sampled) = (context.args, layout.sampled());
+        let TableLayout { table, mut dialect, mut coordinates, first, mut warnings } = layout;
+        if coordinates.is_called_degrees && context.crs_unit.is_none() {
+            warnings.extend(coordinates.settle(&table, &mut dialect, &sampled)?);
         }
-        let z = frame.axes[2].at;
-        frame.declared.positive = names::direction(table.name(z), &table.full_name(z));
-        let columns = Columns::find(&table, &frame.axes, args)?;
+        let z = coordinates.axes[2].at;
+        coordinates.declared.positive = names::direction(table.name(z), &table.full_name(z));
+        let columns = FoundColumns::find(&table, &coordinates.axes, args)?;
         let keep = args.keep()?.map(|(column, values)| Ok((table.locate("`keep_pos`", &column)?, values)));
         let name = if dialect.delimiter == Delimiter::BLANKS { "XYZ" } else { "CSV" };
         let lines = table.sample.points().count() as f64 * file.size() as f64 / head.stored_bytes as f64;
         let metadata = Metadata {
             format: format!("{name}{}", if head.packing.is_gzip { " (gzip)" } else { "" }),
-            declared: frame.declared,
+            declared: coordinates.declared,
             count: Count::About(lines as u64),
             bounds: None,
             columns: columns.numeric.iter().map(|column| (column.name.clone(), column.number)).collect(),
             warnings,
         };
-        let scales: Vec<f64> = frame.axes.iter().map(|axis| axis.scaling.scale).collect();
+        let scales: Vec<f64> = coordinates.axes.iter().map(|axis| axis.scaling.scale).collect();
         let stated = notes::nodata(&table.sample).filter(|_| !args.keep_markers);
-        let is_interpreted = frame.converts || stated.is_some() || dialect.commented == Commented::AmongNames;
+        let is_interpreted =
+            coordinates.converts || stated.is_some() || dialect.commented == Commented::AmongNames;
         let interpretation = is_interpreted.then(|| format!("{scales:?}"));
         let decoder = Decoder {
             dialect,
@@ -113,10 +120,11 @@ impl Reader for TextReader {
         };
         let columns = columns.iter().map(find).collect::<Result<_>>()?;
         // The lines that are skipped must not depend on the columns asked for.
-        let is_checked =
-            |column: &&Column| self.decoder.skips_bad_lines && Role::of(&column.name) > Role::Extra;
+        let is_checked = |column: &&NumberColumn| {
+            self.decoder.skips_bad_lines && FieldRole::of(&column.name) > FieldRole::Extra
+        };
         let checked = all.iter().filter(is_checked).cloned().collect();
-        Ok(crate::Decoder::Text(Decoder { columns, checked, ..self.decoder.clone() }))
+        Detail::new(&Decoder { columns, checked, ..self.decoder.clone() }).map(crate::Decoder::Text)
     }
 
     fn rounding(&self, column: &str) -> Rounding {
@@ -129,11 +137,13 @@ impl Reader for TextReader {
         &self.columns.all
     }
 
-    fn add_texts(&self, decoder: &mut crate::Decoder, names: &[String]) {
-        if let crate::Decoder::Text(decoder) = decoder {
-            decoder.texts =
+    fn add_texts(&self, decoder: &mut crate::Decoder, names: &[String]) -> Result<()> {
+        if let crate::Decoder::Text(settings) = decoder {
+            let texts =
                 self.columns.spelled.iter().filter(|own| names.contains(&own.name)).cloned().collect();
+            *settings = Detail::new(&Decoder { texts, ..settings.get()? })?;
         }
+        Ok(())
     }
 
     fn expect_nodata(&mut self, nodata: f64) {

@@ -12,19 +12,19 @@ use super::{
     fields::{Delimiter, Record, count_line_ends},
     names,
     number::{is_absent, is_number},
-    pieces::Place,
+    pieces::LineStart,
 };
 
 /// How many rows from the top are searched for a header that reveals the delimiter.
 const HEADER_ROWS: usize = 32;
 
 pub struct Row<'a> {
-    pub place: Place,
+    pub place: LineStart,
     pub record: Record<'a>,
     /// How many of the row's fields are numbers.
     pub numbers: usize,
     /// Whether the row is a comment, or a line that the user said to skip.
-    pub is_aside: bool,
+    pub is_commented: bool,
     /// Whether the row is a comment that has a point's numbers after its first field.
     pub may_be_row: bool,
     could_be_point: bool,
@@ -35,7 +35,7 @@ pub struct Sample<'a> {
     /// The lines that are not blank.
     pub rows: Vec<Row<'a>>,
     /// Where the sample ends.
-    pub end: Place,
+    pub end: LineStart,
     /// The usual number of fields in a point's line, or 0 if there is no point.
     pub width: usize,
     /// How many numbers a point has at least: three, or two for a site.
@@ -44,7 +44,7 @@ pub struct Sample<'a> {
 
 /// What a column mostly holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Content {
+pub enum ColumnContent {
     Numbers,
     /// Coordinates with hemispheres, or in degrees and minutes.
     Angles,
@@ -65,7 +65,7 @@ impl<'a> Sample<'a> {
         let text = if is_whole { text } else { &text[..lines] };
         let (delimiter, commented) = (args.stated_delimiter()?, args.stated_commented()?);
         let split = |delimiter| {
-            let empty = Self { delimiter, rows: Vec::new(), end: Place::default(), width: 0, dimensions };
+            let empty = Self { delimiter, rows: Vec::new(), end: LineStart::default(), width: 0, dimensions };
             empty.filled(text, args.skipped_rows(), commented)
         };
         let is_present = |usual: &Delimiter| *usual == Delimiter::BLANKS || memchr(usual.0, text).is_some();
@@ -92,7 +92,8 @@ impl<'a> Sample<'a> {
                 );
             }
             self.rows.extend((row.record.is_comment || row.record.filled() > 0).then_some(row));
-            self.end = Place { byte: next as u64, line: self.end.line + count_line_ends(&text[start..next]) };
+            self.end =
+                LineStart { byte: next as u64, line: self.end.line + count_line_ends(&text[start..next]) };
         }
         self.take_labelled(labelled);
         self.width = self.commonest(|record| record.fields.len()).0;
@@ -101,9 +102,16 @@ impl<'a> Sample<'a> {
 
     /// The row at the sample's present end.
     fn row(&self, record: &Record<'a>, is_skipped: bool) -> Row<'a> {
-        let (numbers, is_aside) = (self.numbers(&record.fields), record.is_comment || is_skipped);
-        let could_be_point = !is_aside && numbers >= self.dimensions;
-        Row { place: self.end, record: record.clone(), numbers, is_aside, may_be_row: false, could_be_point }
+        let (numbers, is_commented) = (self.numbers(&record.fields), record.is_comment || is_skipped);
+        let could_be_point = !is_commented && numbers >= self.dimensions;
+        Row {
+            place: self.end,
+            record: record.clone(),
+            numbers,
+            is_commented,
+            may_be_row: false,
+            could_be_point,
+        }
     }
 
     fn numbers(&self, fields: &[&[u8]]) -> usize {
@@ -176,7 +184,7 @@ impl<'a> Sample<'a> {
         self.points().filter_map(move |row| row.record.fields.get(position).copied())
     }
 
-    pub fn contents(&self) -> Vec<Content> {
+    pub fn contents(&self) -> Vec<ColumnContent> {
         let mut counts = vec![[0; 3]; self.width];
         for row in self.points() {
             for (field, [numbers, angles, words]) in row.record.fields.iter().zip(&mut counts) {
@@ -185,10 +193,10 @@ impl<'a> Sample<'a> {
             }
         }
         let content = |[numbers, angles, words]: [usize; 3]| match numbers + angles + words {
-            0 => Content::Nothing,
-            _ if numbers >= angles + words => Content::Numbers,
-            _ if numbers + angles > words => Content::Angles,
-            _ => Content::Text,
+            0 => ColumnContent::Nothing,
+            _ if numbers >= angles + words => ColumnContent::Numbers,
+            _ if numbers + angles > words => ColumnContent::Angles,
+            _ => ColumnContent::Text,
         };
         counts.into_iter().map(content).collect()
     }

@@ -7,10 +7,10 @@ use super::{
     MAX_LINE_BYTES, TextArgs,
     dialect::Dialect,
     fields::{Delimiter, Record, count_line_ends, unescaped},
-    layout::{Layout, Request},
+    layout::{TableContext, TableLayout},
     names,
     number::is_absent,
-    sample::{Content, Sample},
+    sample::{ColumnContent, Sample},
     units,
 };
 use crate::features::{Feature, Features, decode_text};
@@ -30,8 +30,10 @@ impl Features {
         let feature = |record: &Record, is_row: Result<bool>, line: u64| {
             let cell = |at: usize| {
                 let field = record.field(at);
-                let plain =
-                    dialect.notation.respelled(field).filter(|_| layout.table.holds(at, Content::Numbers));
+                let plain = dialect
+                    .notation
+                    .respelled(field)
+                    .filter(|_| layout.table.holds(at, ColumnContent::Numbers));
                 typed(&String::from_utf8_lossy(&plain.map_or_else(|| unescaped(field), Into::into)))
             };
             let length = |at: usize| {
@@ -66,20 +68,20 @@ impl Features {
         }
         let is_projected = layout.sampled().iter().any(|[x, _]| x.abs() > 360.0);
         let is_named = names::is_one_of(layout.table.name(dialect.axes[0].at), names::LONGITUDE);
-        let is_in_degrees = is_named || (layout.frame.is_called_degrees && !is_projected);
+        let is_in_degrees = is_named || (layout.coordinates.is_called_degrees && !is_projected);
         Ok(Self { features, crs: is_in_degrees.then(|| "EPSG:4326".to_owned()) })
     }
 }
 
 /// Finds the table's layout. Sites take no reader arguments, so remedies are removed from the errors.
-fn layout(text: &[u8]) -> Result<Layout<'_>> {
+fn layout(text: &[u8]) -> Result<TableLayout<'_>> {
     let (args, is_whole) = (&TextArgs { ragged: true, ..TextArgs::default() }, text.len() <= HEAD_BYTES);
     let sample = Sample::new(&text[..text.len().min(HEAD_BYTES)], is_whole, args, 2)?;
     let unnamed = || {
         ErrorCode::Damaged
             .error("its header must name one pair of coordinates, such as longitude and latitude")
     };
-    match Layout::find(sample, &Request { args, is_whole, has_counts: false, crs_unit: None }) {
+    match TableLayout::find(sample, &TableContext { args, is_whole, has_counts: false, crs_unit: None }) {
         Ok(layout) if names::has_x_and_y(&layout.table.header.names) => Ok(layout),
         Err(error) if error.code == ErrorCode::TooLarge => Err(error),
         Err(error) if error.code == ErrorCode::InvalidArgument => Err(unnamed().within(error.message)),

@@ -14,7 +14,7 @@ pub const INEXACT: f64 = (1_u64 << 53) as f64;
 
 /// A column whose text is kept.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Spelled {
+pub struct TextColumn {
     pub name: String,
     pub at: usize,
     /// Whether the column is mostly numbers, whose decimal commas and thousands separators are then normalised.
@@ -23,19 +23,19 @@ pub struct Spelled {
 
 /// A column of numbers.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Column {
+pub struct NumberColumn {
     pub name: String,
     pub at: usize,
     pub number: NumberType,
 }
 
-impl Column {
+impl NumberColumn {
     pub fn is_long(&self) -> bool {
         matches!(self.number, NumberType::U64 | NumberType::I64)
     }
 }
 
-impl Spelled {
+impl TextColumn {
     pub fn keep(&self, record: &Record, dialect: &Dialect, strings: &mut Strings) {
         let field = record.field(self.at);
         if self.has_numbers {
@@ -82,7 +82,7 @@ pub fn lost_of(field: &[u8], value: f64) -> Option<Lost> {
     }
 }
 
-pub fn loss(Column { name, number, .. }: &Column, lost: Lost) -> Loss {
+pub fn loss(NumberColumn { name, number, .. }: &NumberColumn, lost: Lost) -> Loss {
     let cause = match lost {
         Lost::Zeros => "lose their leading zeros",
         Lost::Words if number.is_float() => "that are not numbers are read as NaN",

@@ -4,33 +4,36 @@ use swathe_core::{Error, ErrorCode, Remedy, Result, counted, fail, unknown_name}
 
 use super::{
     angle::{Angle, Hemisphere},
-    args::Choice,
+    args::ColumnChoice,
     dialect::AXES,
     fields::Delimiter,
     header::Header,
     names,
     number::{Notation, shown},
-    sample::{Content, Sample},
+    sample::{ColumnContent, Sample},
     unnamed::{self, usecols},
 };
 
 /// How many columns an error offers for a coordinate.
 const MAX_OFFERS: usize = 4;
 
-pub struct Table<'a> {
+pub struct SampledTable<'a> {
     pub sample: Sample<'a>,
     pub header: Header,
-    pub contents: Vec<Content>,
+    pub contents: Vec<ColumnContent>,
 }
 
-impl Table<'_> {
+impl SampledTable<'_> {
     pub fn width(&self) -> usize {
         self.sample.width.max(self.header.names.len())
     }
 
     /// One past the last column of numbers.
     pub fn numbers_end(&self) -> usize {
-        self.contents.iter().rposition(|&content| content == Content::Numbers).map_or(0, |last| last + 1)
+        self.contents
+            .iter()
+            .rposition(|&content| content == ColumnContent::Numbers)
+            .map_or(0, |last| last + 1)
     }
 
     /// A column's name, which is empty if it has none.
@@ -46,8 +49,8 @@ impl Table<'_> {
         }
     }
 
-    pub fn holds(&self, position: usize, content: Content) -> bool {
-        self.contents.get(position).copied().unwrap_or(Content::Nothing) == content
+    pub fn holds(&self, position: usize, content: ColumnContent) -> bool {
+        self.contents.get(position).copied().unwrap_or(ColumnContent::Nothing) == content
     }
 
     /// The sample's numbers in a column.
@@ -59,46 +62,46 @@ impl Table<'_> {
     /// Whether a column's values end or begin with the hemispheres of `axis`.
     pub fn has_angles_of(&self, position: usize, axis: usize) -> bool {
         let mut sides = self.sample.column(position).filter_map(|field| Angle::parse(field)?.hemisphere);
-        self.holds(position, Content::Angles) && sides.next().is_some_and(|side| side.axis == axis)
+        self.holds(position, ColumnContent::Angles) && sides.next().is_some_and(|side| side.axis == axis)
     }
 
     /// Whether a column holds the hemispheres of `axis` and nothing else.
     pub fn has_letters_of(&self, position: usize, axis: usize) -> bool {
         let is_letter =
             |field: &[u8]| field.is_empty() || Hemisphere::parse(field).is_some_and(|side| side.axis == axis);
-        self.holds(position, Content::Text) && self.sample.column(position).all(is_letter)
+        self.holds(position, ColumnContent::Text) && self.sample.column(position).all(is_letter)
     }
 
     /// The position of the column that the user chose for `role`.
-    pub fn locate(&self, role: &str, choice: &Choice) -> Result<usize> {
+    pub fn locate(&self, role: &str, choice: &ColumnChoice) -> Result<usize> {
         let names = &self.header.names;
         match choice {
-            Choice::Position(at) if *at < self.width() => Ok(*at),
-            Choice::Position(at) => names::position(names, &at.to_string()).ok_or_else(|| {
+            ColumnChoice::Position(at) if *at < self.width() => Ok(*at),
+            ColumnChoice::Position(at) => names::position(names, &at.to_string()).ok_or_else(|| {
                 let width = counted(self.width() as u64, "column");
                 ErrorCode::InvalidArgument
                     .error(format!("{role} is to be column {at}, but the file has {width}, counted from 0"))
             }),
-            Choice::Name(name) if names.is_empty() => fail!(
+            ColumnChoice::Name(name) if names.is_empty() => fail!(
                 InvalidArgument,
                 "{role} is to be the column `{name}`, but there is no header; give a position, counted from 0"
             ),
-            Choice::Name(name) => names::position(names, name)
+            ColumnChoice::Name(name) => names::position(names, name)
                 .ok_or_else(|| unknown_name("column", name, names.iter().map(String::as_str))),
         }
     }
 
     /// The column of each axis. `chosen` has the user's choices for two or three axes.
-    pub fn axes(&self, chosen: &[Option<Choice>], warnings: &mut Vec<String>) -> Result<Vec<usize>> {
-        let locate = |(choice, axis): (&Option<Choice>, _)| {
+    pub fn axes(&self, chosen: &[Option<ColumnChoice>], warnings: &mut Vec<String>) -> Result<Vec<usize>> {
+        let locate = |(choice, axis): (&Option<ColumnChoice>, _)| {
             choice.as_ref().map(|own| self.locate(axis, own)).transpose()
         };
         let mut found: Vec<Option<usize>> = chosen.iter().zip(AXES).map(locate).collect::<Result<_>>()?;
         let claims = names::axes_beside(&self.header.names, found[0].or(found[1]));
         for (axis, mut claims) in claims.into_iter().enumerate().take(found.len()) {
             claims.retain(|&at| !found.contains(&Some(at)));
-            if claims.iter().any(|&at| !self.holds(at, Content::Text)) {
-                claims.retain(|&at| !self.holds(at, Content::Text));
+            if claims.iter().any(|&at| !self.holds(at, ColumnContent::Text)) {
+                claims.retain(|&at| !self.holds(at, ColumnContent::Text));
             }
             if let (None, [first, second, ..]) = (found[axis], &claims[..]) {
                 let cause = format!(
@@ -112,7 +115,7 @@ impl Table<'_> {
             found[axis] = found[axis].or(claims.first().copied());
         }
         let is_in_order = found.iter().enumerate().all(|(axis, found)| found.is_none_or(|at| at == axis));
-        if self.header.names.is_empty() || (self.header.is_aside && is_in_order) {
+        if self.header.names.is_empty() || (self.header.is_commented && is_in_order) {
             let usual = if found.iter().all(Option::is_none) { unnamed::axes(self)? } else { [0, 1, 2] };
             found.iter_mut().zip(usual).for_each(|(found, usual)| *found = found.or(Some(usual)));
         }
@@ -126,7 +129,7 @@ impl Table<'_> {
 
     /// Assigns the remaining columns to the axes that have none, if there is only one way to do so.
     fn fill_in(&self, found: &[Option<usize>], warnings: &mut Vec<String>) -> Result<Vec<usize>> {
-        let is_free = |&at: &usize| !found.contains(&Some(at)) && !self.holds(at, Content::Text);
+        let is_free = |&at: &usize| !found.contains(&Some(at)) && !self.holds(at, ColumnContent::Text);
         let free: Vec<usize> = (0..self.header.names.len()).filter(is_free).collect();
         let spare: Vec<usize> = free.iter().copied().filter(|&at| names::is_open(self.name(at))).collect();
         let missing: Vec<usize> = (0..found.len()).filter(|&axis| found[axis].is_none()).collect();

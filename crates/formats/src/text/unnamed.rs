@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use swathe_core::{ErrorCode, Remedy, Result, fail, min_max};
 
-use super::{sample::Content, table::Table};
+use super::{sample::ColumnContent, table::SampledTable};
 
 /// A line of more numbers than this is a row of a grid.
 const MAX_NUMBERS: usize = 32;
@@ -22,8 +22,9 @@ pub fn usecols() -> Remedy {
 
 /// The positions of x, y and z: the first three columns, unless hemispheres show otherwise. Fails if the first three
 /// columns are plainly something else.
-pub fn axes(table: &Table) -> Result<[usize; 3]> {
-    let numeric: Vec<usize> = (0..table.width()).filter(|&at| table.holds(at, Content::Numbers)).collect();
+pub fn axes(table: &SampledTable) -> Result<[usize; 3]> {
+    let numeric: Vec<usize> =
+        (0..table.width()).filter(|&at| table.holds(at, ColumnContent::Numbers)).collect();
     if numeric.len() > MAX_NUMBERS {
         fail!(Unsupported, [usecols()], "a line has {} numbers, like a row of a grid", numeric.len());
     }
@@ -32,9 +33,10 @@ pub fn axes(table: &Table) -> Result<[usize; 3]> {
     }
     let is_numbered = numeric.len() > 3 && numbers_the_points(table, &numeric);
     // A lone column of angles is one of names such as `12W`.
-    let has_angles = (0..2).all(|at| table.holds(at, Content::Angles));
-    let is_words =
-        |&at: &usize| table.holds(at, Content::Text) || (!has_angles && table.holds(at, Content::Angles));
+    let has_angles = (0..2).all(|at| table.holds(at, ColumnContent::Angles));
+    let is_words = |&at: &usize| {
+        table.holds(at, ColumnContent::Text) || (!has_angles && table.holds(at, ColumnContent::Angles))
+    };
     let cause = match (0..3).find(is_words) {
         Some(at) => format!("there is no header, and column {at} is not numbers"),
         None if is_numbered => "there is no header, and the first column seems to number the points".into(),
@@ -53,7 +55,7 @@ pub fn axes(table: &Table) -> Result<[usize; 3]> {
 }
 
 /// Finds x, y and z by hemisphere letters, as in `44.6N 124.1W 10` or `44.6 N 124.1 W 10`.
-fn by_hemispheres(table: &Table, numeric: &[usize]) -> Result<Option<[usize; 3]>> {
+fn by_hemispheres(table: &SampledTable, numeric: &[usize]) -> Result<Option<[usize; 3]>> {
     let find = |test: &dyn Fn(usize, usize) -> bool| {
         [0, 1].map(|axis| (0..table.width()).find(|&at| test(at, axis)))
     };
@@ -74,7 +76,7 @@ fn by_hemispheres(table: &Table, numeric: &[usize]) -> Result<Option<[usize; 3]>
 
 /// Whether the first of at least four columns of numbers holds point numbers, as a surveyor's files do. Those
 /// may have gaps and be in any order.
-fn numbers_the_points(table: &Table, numeric: &[usize]) -> bool {
+fn numbers_the_points(table: &SampledTable, numeric: &[usize]) -> bool {
     let [first, second, third] = [0, 1, 2].map(|index| table.values(numeric[index]));
     let sizes = |values: &[f64]| min_max(&values.iter().map(|value| value.abs()).collect::<Vec<_>>());
     let ([least, most], [second_least, _], [third_least, third_most]) =
@@ -96,7 +98,7 @@ fn numbers_the_points(table: &Table, numeric: &[usize]) -> bool {
     }
     let are_ids = is_whole && is_varied(&first);
     // A surveyor's code follows the height.
-    let has_code = numeric.len() == 4 && table.holds(numeric[3] + 1, Content::Text);
+    let has_code = numeric.len() == 4 && table.holds(numeric[3] + 1, ColumnContent::Text);
     // x and y are written to the same decimals, except on a grid, where one of them repeats.
     let [own, second_decimals, third_decimals] = [0, 1, 2].map(|index| decimals(table, numeric[index]));
     let is_fixed =
@@ -121,7 +123,7 @@ fn distinct(values: &[f64]) -> usize {
 }
 
 /// The fewest and the most digits that follow the decimal mark in a column.
-fn decimals(table: &Table, position: usize) -> [usize; 2] {
+fn decimals(table: &SampledTable, position: usize) -> [usize; 2] {
     let after_mark = |field: &[u8]| field.iter().rev().position(|byte| b".,".contains(byte)).unwrap_or(0);
     let counts = || table.sample.column(position).map(after_mark);
     [counts().min(), counts().max()].map(Option::unwrap_or_default)

@@ -4,7 +4,7 @@ use futures::{TryStreamExt, executor::block_on};
 use serde_json::json;
 use swathe_core::File;
 use swathe_fixtures::{COPC_INFO, Octree, ground, patch};
-use swathe_formats::{Bytes, Query, las};
+use swathe_formats::{Bytes, Query, las, las_reader};
 use swathe_native::{ErrorCode, Job, Result};
 
 use crate::{counted::Counted, support::*};
@@ -135,7 +135,7 @@ fn resolution_without_an_octree_is_reported() {
 fn a_hundredth_of_the_ground_takes_under_a_twentieth_of_the_file() {
     let counted = Counted::new(Octree::random(1000.0, 5, 1000).copc());
     let file: &dyn File = &counted;
-    let reader = block_on(las::open(file, las::LasArgs::default())).unwrap();
+    let reader = block_on(las_reader::open(file, las::LasArgs::default())).unwrap();
     assert!(counted.bytes.take() < 20_000);
     let query = Query { region: Some(vec![[520.0, 620.0, 270.0, 370.0].into()]), ..Query::default() };
     for piece in block_on(reader.pieces(file, &query).try_collect::<Vec<_>>()).unwrap() {

@@ -111,7 +111,7 @@ pub async fn write<'a, H: Host>(
         let wanted = [deliver.clone().unwrap_or_default(), encoder.columns()].concat();
         let texts = encoder.texts();
         let mut work = pipeline.finish(&wanted, Sink::Encode { encoder, deliver })?;
-        pipeline.source.reader.add_texts(&mut work.decoder, &texts);
+        pipeline.source.reader.add_texts(&mut work.decoder, &texts)?;
         for step in work.steps.iter_mut().filter(|_| !texts.is_empty()) {
             if let Step::Custom(handover) = step {
                 handover.carry_rows();

@@ -10,7 +10,7 @@ pub use self::nodes::NodeDecoder;
 use super::{
     Hdf5Args,
     args::choice,
-    catalog::{Catalog, Variable, split},
+    catalog::{GroupCatalog, Variable, split},
     field::Field,
     grid::Grid,
     library::Member,
@@ -19,7 +19,8 @@ use super::{
 };
 use crate::{
     Reader,
-    raster::{self, RasterArgs, RasterFile},
+    raster::RasterArgs,
+    raster_points::{self, RasterFile},
 };
 
 const ROOT: &str = "BAG_root";
@@ -32,12 +33,12 @@ const UNIT_WEIGHT_METRES: f64 = 32.0;
 const DEGREE_METRES: f64 = 111_320.0;
 
 /// Whether to read the file as a BAG: it has the BAG group, and the user has not named all of x, y and z.
-pub fn applies(catalog: &Catalog, args: &Hdf5Args) -> bool {
+pub fn applies(catalog: &GroupCatalog, args: &Hdf5Args) -> bool {
     let is_named = args.coordinates().is_ok_and(|paths| paths.iter().all(Option::is_some));
     !is_named && catalog.root().groups.iter().any(|group| group == ROOT)
 }
 
-pub async fn open(catalog: &mut Catalog<'_>, args: &Hdf5Args) -> Result<Box<dyn Reader>> {
+pub async fn open(catalog: &mut GroupCatalog<'_>, args: &Hdf5Args) -> Result<Box<dyn Reader>> {
     let wants_nodes = choice("mode", args.mode.as_deref(), &MODES)? != 1;
     catalog.load(vec![ROOT.to_owned()]).await?;
     let Some(elevation) = catalog.variable(&format!("{ROOT}/elevation"))? else {
@@ -62,9 +63,9 @@ pub async fn open(catalog: &mut Catalog<'_>, args: &Hdf5Args) -> Result<Box<dyn 
         Some(crs) if crs.is_geographic() => DEGREE_METRES,
         _ => declared.horizontal_unit.as_ref().map_or(1.0, |unit| unit.metres),
     };
-    let weighting = nodes::Weighting {
+    let weighting = nodes::NodeWeighting {
         unit_step: UNIT_WEIGHT_METRES / metres,
-        auto: raster::auto_weight(&args.raster, &defaults)?,
+        auto: raster_points::auto_weight(&args.raster, &defaults)?,
     };
     let is_elevation = args.raster.band_no.or(defaults.band_no) == Some(1);
 
@@ -74,12 +75,12 @@ pub async fn open(catalog: &mut Catalog<'_>, args: &Hdf5Args) -> Result<Box<dyn 
     let grid = Grid::new(axes, bands, Some(&Unit::metre().name))?;
     let weight = Some(weighting.unit_step / axes[0].step);
     let file = RasterFile { format, declared, warnings, defaults, weight, axes: None };
-    let coarse = raster::reader(Box::new(grid), file, &args.raster)?;
+    let coarse = raster_points::reader(Box::new(grid), file, &args.raster)?;
     if wants_nodes && is_elevation { nodes::refine(catalog, coarse, axes, weighting) } else { Ok(coarse) }
 }
 
 /// The elevation, the uncertainty, and then any other grids like them.
-fn layers(catalog: &Catalog, elevation: Variable) -> Result<Vec<(String, Field)>> {
+fn layers(catalog: &GroupCatalog, elevation: Variable) -> Result<Vec<(String, Field)>> {
     let uncertainty = catalog.variable(&format!("{ROOT}/uncertainty"))?;
     let field = |variable: &Variable| with_nodata(variable.field([Along::Rows, Along::Columns]));
     let is_like = |other: &Variable| {
@@ -106,7 +107,7 @@ fn with_nodata(mut field: Field) -> Field {
     field
 }
 
-async fn metadata(catalog: &Catalog<'_>) -> Result<String> {
+async fn metadata(catalog: &GroupCatalog<'_>) -> Result<String> {
     let Some(dataset) = catalog.dataset(&format!("{ROOT}/metadata"))? else {
         fail!(Damaged, "the BAG has no metadata, so its grid has no place");
     };

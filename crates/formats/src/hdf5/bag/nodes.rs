@@ -13,13 +13,14 @@ use super::{ROOT, with_nodata};
 use crate::{
     Bytes, Count, Decoded, Decoder, Detail, Metadata, Piece, Query, Reader,
     hdf5::{
-        catalog::{Catalog, Variable},
+        catalog::{GroupCatalog, Variable},
         field::{Field, Packing},
-        grid::{Steps, stored_tile},
-        plan::{self, Planned},
+        grid::{RegularAxis, stored_tile},
+        plan::{self, LocatedSlab},
         slab::{Along, Slab, Tile, common},
     },
-    raster::{AutoWeight, Raster},
+    raster::Raster,
+    raster_points::AutoWeight,
     rounding::Rounding,
 };
 
@@ -28,18 +29,18 @@ const CELL_FIELDS: [&str; 7] =
 const NO_NODES: f64 = u32::MAX as f64;
 
 /// Reads a variable-resolution BAG. Its raster is the coarse grid, and its points are the fine nodes.
-struct Refined {
+struct VariableResolutionReader {
     coarse: Box<dyn Reader>,
     metadata: Metadata,
-    axes: [Steps; 2],
+    axes: [RegularAxis; 2],
     cells: Vec<Field>,
     /// Elevation and uncertainty.
     nodes: [Field; 2],
-    weighting: Weighting,
+    weighting: NodeWeighting,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Weighting {
+pub struct NodeWeighting {
     /// The distance between nodes that have a weight of 1.
     pub unit_step: f64,
     pub auto: Option<AutoWeight>,
@@ -47,7 +48,7 @@ pub struct Weighting {
 
 /// The nodes of one coarse cell, which run east and then north.
 #[derive(Clone, Serialize, Deserialize)]
-struct Patch {
+struct Supergrid {
     /// The range of this cell's nodes in the list of all nodes.
     nodes: Range<u64>,
     columns: u64,
@@ -60,15 +61,15 @@ struct Patch {
 pub struct NodeDecoder {
     columns: Vec<String>,
     packings: [Packing; 2],
-    weighting: Weighting,
+    weighting: NodeWeighting,
 }
 
 /// A reader of the fine nodes, or `coarse` itself if the file has none.
 pub fn refine(
-    catalog: &Catalog,
+    catalog: &GroupCatalog,
     coarse: Box<dyn Reader>,
-    axes: [Steps; 2],
-    weighting: Weighting,
+    axes: [RegularAxis; 2],
+    weighting: NodeWeighting,
 ) -> Result<Box<dyn Reader>> {
     let Some(list) = catalog.dataset(&format!("{ROOT}/varres_refinements"))? else { return Ok(coarse) };
     let (along, count) = match list.array.shape[..] {
@@ -95,16 +96,23 @@ pub fn refine(
         columns: ["x", "y", "z", "w", "u"].map(|name| (name.to_owned(), NumberType::F64)).to_vec(),
         ..coarse.metadata().clone()
     };
-    Ok(Box::new(Refined { coarse, metadata, axes, cells, nodes: [elevation, uncertainty], weighting }))
+    Ok(Box::new(VariableResolutionReader {
+        coarse,
+        metadata,
+        axes,
+        cells,
+        nodes: [elevation, uncertainty],
+        weighting,
+    }))
 }
 
-impl Refined {
+impl VariableResolutionReader {
     /// The supergrids in one tile of the coarse grid that `query` may need, in the order of their nodes.
-    async fn patches(&self, file: &dyn File, tile: Tile, query: &Query) -> Result<Vec<Patch>> {
+    async fn supergrids(&self, file: &dyn File, tile: Tile, query: &Query) -> Result<Vec<Supergrid>> {
         let numbers = plan::read(file, &self.cells.iter().collect::<Vec<_>>(), tile.clone()).await?;
         let values: Vec<_> = numbers.iter().map(|numbers| numbers.values.to_f64()).collect();
         let places = tile[0].clone().flat_map(|row| tile[1].clone().map(move |column| [column, row]));
-        let mut patches = Vec::new();
+        let mut supergrids = Vec::new();
         for (at, place) in places.enumerate() {
             let [first, columns, rows, x_step, y_step, x, y] = std::array::from_fn(|field| values[field][at]);
             if first == NO_NODES || columns == 0.0 || rows == 0.0 {
@@ -122,33 +130,37 @@ impl Refined {
             }
             if query.meets(&extent) {
                 let (nodes, columns) = (first as u64..end as u64, columns as u64);
-                patches.push(Patch { nodes, columns, south_west: [x, y], step: [x_step, y_step] });
+                supergrids.push(Supergrid { nodes, columns, south_west: [x, y], step: [x_step, y_step] });
             }
         }
-        patches.sort_by_key(|patch| patch.nodes.start);
-        if patches.windows(2).any(|pair| pair[0].nodes.end > pair[1].nodes.start) {
+        supergrids.sort_by_key(|supergrid| supergrid.nodes.start);
+        if supergrids.windows(2).any(|pair| pair[0].nodes.end > pair[1].nodes.start) {
             fail!(Damaged, "two of the BAG's cells claim the same nodes");
         }
-        Ok(patches)
+        Ok(supergrids)
     }
 
-    fn pieces_of<'a>(&'a self, file: &'a dyn File, patches: Vec<Patch>) -> LocalBoxStream<'a, Result<Piece>> {
+    fn pieces_of<'a>(
+        &'a self,
+        file: &'a dyn File,
+        supergrids: Vec<Supergrid>,
+    ) -> LocalBoxStream<'a, Result<Piece>> {
         let fields = self.nodes.each_ref();
         let [_, length] = plan::tile_size([1, self.metadata.count.get()], &fields);
-        let mut stretches: BTreeMap<u64, Vec<Patch>> = BTreeMap::new();
-        for patch in patches {
-            for stretch in patch.nodes.start / length..patch.nodes.end.div_ceil(length) {
-                stretches.entry(stretch).or_default().push(patch.clone());
+        let mut stretches: BTreeMap<u64, Vec<Supergrid>> = BTreeMap::new();
+        for supergrid in supergrids {
+            for stretch in supergrid.nodes.start / length..supergrid.nodes.end.div_ceil(length) {
+                stretches.entry(stretch).or_default().push(supergrid.clone());
             }
         }
-        let tile = |(stretch, patches): (&u64, &Vec<Patch>)| {
-            let used = patches[0].nodes.start..patches[patches.len() - 1].nodes.end;
+        let tile = |(stretch, supergrids): (&u64, &Vec<Supergrid>)| {
+            let used = supergrids[0].nodes.start..supergrids[supergrids.len() - 1].nodes.end;
             [0..1, common(&used, &(stretch * length..(stretch + 1) * length))]
         };
         let tiles: Vec<_> = stretches.iter().map(tile).collect();
-        let piece = |(planned, patches): (Result<Planned>, Vec<Patch>)| {
-            let Planned { slab, ranges, memory } = planned?;
-            let detail = Detail::new(&(slab, patches))?;
+        let piece = |(planned, supergrids): (Result<LocatedSlab>, Vec<Supergrid>)| {
+            let LocatedSlab { slab, ranges, memory } = planned?;
+            let detail = Detail::new(&(slab, supergrids))?;
             Ok(Piece { bytes: Bytes::Ranges(ranges), memory: 3 * memory, span: None, detail })
         };
         plan::plan(file, &fields, tiles.into_iter())
@@ -158,18 +170,15 @@ impl Refined {
     }
 }
 
-impl Reader for Refined {
+impl Reader for VariableResolutionReader {
     fn metadata(&self) -> &Metadata {
         &self.metadata
     }
 
     fn decoder(&self, columns: &[String]) -> Result<Decoder> {
         let packings = self.nodes.each_ref().map(|field| field.packing.clone());
-        Ok(Decoder::BagNodes(Box::new(NodeDecoder {
-            columns: columns.to_vec(),
-            packings,
-            weighting: self.weighting,
-        })))
+        Detail::new(&NodeDecoder { columns: columns.to_vec(), packings, weighting: self.weighting })
+            .map(Decoder::BagNodes)
     }
 
     fn rounding(&self, column: &str) -> Rounding {
@@ -200,8 +209,8 @@ impl Reader for Refined {
         let tiles = window
             .into_iter()
             .flat_map(move |window| plan::tiles(stored_tile(window, Some(layout.size[1])), size));
-        let patches = stream::iter(tiles).then(|tile| self.patches(file, tile, query));
-        patches.map_ok(|patches| self.pieces_of(file, patches)).try_flatten().boxed_local()
+        let supergrids = stream::iter(tiles).then(|tile| self.supergrids(file, tile, query));
+        supergrids.map_ok(|supergrids| self.pieces_of(file, supergrids)).try_flatten().boxed_local()
     }
 
     fn raster(&self) -> Option<&dyn Raster> {
@@ -217,11 +226,11 @@ impl Reader for Refined {
 impl NodeDecoder {
     /// Decodes one piece.
     pub fn decode(&self, detail: &Detail, bytes: &[u8]) -> Result<Decoded> {
-        let (slab, patches) = detail.get::<(Slab, Vec<Patch>)>()?;
+        let (slab, supergrids) = detail.get::<(Slab, Vec<Supergrid>)>()?;
         let stored = slab.decode(bytes)?.into_iter().zip(&self.packings);
         let stored: Vec<_> = stored.map(|(numbers, packing)| packing.unpack(numbers)).collect();
         let mut all: [Vec<f64>; 5] = std::array::from_fn(|_| Vec::with_capacity(stored[0].len()));
-        for Patch { nodes, columns, south_west: [x, y], step: [x_step, y_step] } in patches {
+        for Supergrid { nodes, columns, south_west: [x, y], step: [x_step, y_step] } in supergrids {
             let weight = if x_step > 0.0 { self.weighting.unit_step / x_step } else { 1.0 };
             for node in common(&nodes, &slab.tile[1]) {
                 let [z, u] = [0, 1].map(|field| stored[field][(node - slab.tile[1].start) as usize]);

@@ -5,7 +5,7 @@ use swathe_core::{ErrorCode, Result, fail};
 use swathe_crs::{Crs, Declared, Unit, VerticalDatum};
 
 use crate::{
-    hdf5::{declare, grid::Steps},
+    hdf5::{declare, grid::RegularAxis},
     xml::{self, all},
 };
 
@@ -13,7 +13,7 @@ use crate::{
 const TIDAL_DATUMS: [(&str, &str); 2] = [("mean lower low water", "MLLW"), ("mean sea level", "MSL")];
 
 /// Reads the x and y axes and the CRS, for a grid of `size` columns and rows.
-pub fn read(text: &str, size: [u64; 2], warnings: &mut Vec<String>) -> Result<([Steps; 2], Declared)> {
+pub fn read(text: &str, size: [u64; 2], warnings: &mut Vec<String>) -> Result<([RegularAxis; 2], Declared)> {
     let invalid = |cause| ErrorCode::Damaged.error(format!("the BAG's metadata is not valid XML: {cause}"));
     let document = Document::parse(text.trim()).map_err(invalid)?;
     let root = document.root();
@@ -32,7 +32,7 @@ pub fn read(text: &str, size: [u64; 2], warnings: &mut Vec<String>) -> Result<([
 }
 
 /// Reads the axes. Surveys often get the north-east corner wrong, so it is used only if no resolution is stated.
-fn axes(root: Node, size: [u64; 2], warnings: &mut Vec<String>) -> Result<[Steps; 2]> {
+fn axes(root: Node, size: [u64; 2], warnings: &mut Vec<String>) -> Result<[RegularAxis; 2]> {
     let corners =
         all(root, "cornerPoints").next().and_then(|node| text_of(node, "coordinates")).unwrap_or_default();
     let corners =
@@ -49,7 +49,7 @@ fn axes(root: Node, size: [u64; 2], warnings: &mut Vec<String>) -> Result<[Steps
                 dimension.and_then(|node| number(text_of(node, "resolution")?)).filter(|&step| step > 0.0);
             let step = stated.unwrap_or((last - first) / (count as f64 - 1.0));
             is_consistent &= ((last - first) / step - (count as f64 - 1.0)).abs() < 0.01;
-            Steps { first, step, count }
+            RegularAxis { first, step, count }
         },
     );
     if !axes.iter().all(|axis| axis.step > 0.0 && (axis.step * axis.count as f64).is_finite()) {

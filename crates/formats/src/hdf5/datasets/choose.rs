@@ -3,20 +3,20 @@
 use swathe_core::{Error, Remedy, Result};
 
 use super::{arrangement::line_up, crs};
-use crate::hdf5::catalog::{Catalog, Variable, above, listing, split};
+use crate::hdf5::catalog::{GroupCatalog, Variable, above, listing, split};
 
 const HEIGHTS: [&str; 9] = ["z", "elev", "elevation", "height", "depth", "alt", "altitude", "h", "h_ph"];
 
 /// Which horizontal coordinate a variable claims to be.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Role {
+pub struct AxisRole {
     /// 0 for x and 1 for y.
     pub axis: usize,
     pub is_degrees: bool,
 }
 
 /// Finds x, y and z, searching from the root a level at a time. Several candidates on one level are an error.
-pub async fn coordinates(catalog: &mut Catalog<'_>, paths: [Option<&str>; 3]) -> Result<[Variable; 3]> {
+pub async fn coordinates(catalog: &mut GroupCatalog<'_>, paths: [Option<&str>; 3]) -> Result<[Variable; 3]> {
     catalog.load_around(paths.into_iter().flatten()).await?;
     let mut named = [None, None, None];
     for (variable, path) in named.iter_mut().zip(paths) {
@@ -52,10 +52,10 @@ pub async fn coordinates(catalog: &mut Catalog<'_>, paths: [Option<&str>; 3]) ->
     }
 }
 
-type Placed = ([Variable; 2], Variable);
+type Candidate = ([Variable; 2], Variable);
 
 /// Keeps the likeliest candidates for z: those called `z`, else those with a usual name for heights, else the grids.
-fn likeliest(catalog: &Catalog, mut placed: Vec<Placed>) -> Result<Vec<Placed>> {
+fn likeliest(catalog: &GroupCatalog, mut placed: Vec<Candidate>) -> Result<Vec<Candidate>> {
     let rank = |name: &str| {
         HEIGHTS.iter().position(|known| known.eq_ignore_ascii_case(name)).map_or(2, |at| at.min(1))
     };
@@ -74,7 +74,7 @@ fn likeliest(catalog: &Catalog, mut placed: Vec<Placed>) -> Result<Vec<Placed>> 
 fn place(
     z: &Variable,
     named: [Option<&Variable>; 2],
-    placers: &[(&Variable, Role)],
+    placers: &[(&Variable, AxisRole)],
 ) -> Option<[Variable; 2]> {
     let listed = z.attributes().text("coordinates").unwrap_or_default();
     let is_in_reach = |other: &Variable| above(&z.path).any(|folder| folder == other.folder());
@@ -88,8 +88,9 @@ fn place(
         let [xs, ys] = [0, 1].map(|axis| match named[axis] {
             Some(named) => vec![named],
             None => {
-                let found =
-                    placers.iter().filter(|(other, role)| *role == Role { axis, is_degrees } && tier(other));
+                let found = placers
+                    .iter()
+                    .filter(|(other, role)| *role == AxisRole { axis, is_degrees } && tier(other));
                 found.map(|(other, _)| *other).take(16).collect()
             }
         });
@@ -103,7 +104,7 @@ fn place(
     })
 }
 
-pub fn role(variable: &Variable) -> Option<Role> {
+pub fn role(variable: &Variable) -> Option<AxisRole> {
     let text = |name: &str| variable.attributes().text(name).unwrap_or_default().to_lowercase();
     let (name, standard_name) = (variable.name.to_lowercase(), text("standard_name"));
     let unit = text("units").replace("degrees", "degree").replace(['_', ' '], "");
@@ -123,10 +124,10 @@ pub fn role(variable: &Variable) -> Option<Role> {
         .or_else(|| axis_of(&standard_name, [&["projection_x_coordinate"], &["projection_y_coordinate"]]))
         .or_else(|| axis_of(&name, [&["x", "easting"], &["y", "northing"]]))
         .or_else(|| axis_of(&name, longitude_latitude))?;
-    Some(Role { axis, is_degrees: in_degrees.is_some() })
+    Some(AxisRole { axis, is_degrees: in_degrees.is_some() })
 }
 
-fn not_found(catalog: &Catalog, z: Option<&Variable>, all: &[Variable]) -> Error {
+fn not_found(catalog: &GroupCatalog, z: Option<&Variable>, all: &[Variable]) -> Error {
     let mut unreadable = catalog.groups.iter().flat_map(|group| &group.unreadable).map(|(_, error)| error);
     let error = match z {
         Some(z) => listing(&format!("no coordinates of `{}` were found. It has", z.path), all)

@@ -7,7 +7,7 @@ use swathe_crs::{Crs, Direction, Unit};
 
 use super::choose::role;
 use crate::hdf5::{
-    catalog::{Catalog, Variable, split},
+    catalog::{GroupCatalog, Variable, split},
     library::Attributes,
 };
 
@@ -47,7 +47,7 @@ const PARAMETERS: [(&str, &str); 7] = [
 const UNKNOWN_DATUM: &str = r#"GEOGCS["Longitude and latitude",DATUM["unknown",SPHEROID["WGS 84",6378137,298.257223563]],PRIMEM["Greenwich",0],UNIT["degree",0.0174532925199433]]"#;
 
 pub fn find(
-    catalog: &Catalog,
+    catalog: &GroupCatalog,
     x: &Variable,
     y: &Variable,
     z: &Variable,

@@ -8,20 +8,20 @@ use swathe_core::{File, NumberType, Result, fail};
 use swathe_crs::Unit;
 
 pub use self::arrangement::Arrangement;
-use self::choose::Role;
+use self::choose::AxisRole;
 use super::{
     Hdf5Args,
     args::column_name,
-    catalog::{Catalog, Variable},
+    catalog::{GroupCatalog, Variable},
     field::Field,
-    grid::{Grid, MAX_SIDE, Steps},
+    grid::{Grid, MAX_SIDE, RegularAxis},
     plan,
     slab::Along,
-    table::{self, Set},
+    table::{self, PointSet},
 };
 use crate::{
     Metadata, Reader,
-    raster::{self, RasterFile},
+    raster_points::{self, RasterFile},
 };
 
 /// How far a regular grid's coordinates may be from even steps, in cells, beyond their type's rounding.
@@ -31,7 +31,7 @@ const MAX_BANDS: u64 = 1 << 17;
 const MAX_NEIGHBOURS: usize = 64;
 
 pub async fn open(
-    catalog: &mut Catalog<'_>,
+    catalog: &mut GroupCatalog<'_>,
     args: &Hdf5Args,
     xy_unit: Option<Unit>,
 ) -> Result<Box<dyn Reader>> {
@@ -69,7 +69,7 @@ pub async fn open(
             let grid = Grid::new([x, y], bands(&arrangement, z)?, z.attributes().text("units"))?;
             let axes = Some([0, 1].map(|axis| fields[axis].1.rounding()));
             let file = RasterFile { format, declared, warnings, axes, ..RasterFile::default() };
-            return raster::reader(Box::new(grid), file, &args.raster);
+            return raster_points::reader(Box::new(grid), file, &args.raster);
         }
     }
 
@@ -88,13 +88,13 @@ pub async fn open(
         add_neighbours(catalog, [x, y, z], &arrangement, &mut fields, &mut warnings);
     }
     declared.heights.unit = declared.heights.unit.or_else(|| crs::unit(z));
-    let set = Set { shape: arrangement.shape, fields, beam: None, segments: None };
+    let set = PointSet { shape: arrangement.shape, fields, beam: None, segments: None };
     table::reader(Metadata { format, declared, warnings, ..Metadata::default() }, vec![set], None)
 }
 
 /// Adds, as columns, the datasets in z's group that have one number for each point.
 fn add_neighbours(
-    catalog: &Catalog,
+    catalog: &GroupCatalog,
     coordinates: [&Variable; 3],
     arrangement: &Arrangement,
     fields: &mut Vec<(String, Field)>,
@@ -130,11 +130,16 @@ fn bands(arrangement: &Arrangement, z: &Variable) -> Result<Vec<(Option<String>,
 }
 
 fn is_longitude(variable: &Variable) -> bool {
-    choose::role(variable) == Some(Role { axis: 0, is_degrees: true })
+    choose::role(variable) == Some(AxisRole { axis: 0, is_degrees: true })
 }
 
 /// The regular axis that the unpacked coordinates follow, if they are evenly spaced.
-async fn steps(file: &dyn File, field: &Field, count: u64, is_longitude: bool) -> Result<Option<Steps>> {
+async fn steps(
+    file: &dyn File,
+    field: &Field,
+    count: u64,
+    is_longitude: bool,
+) -> Result<Option<RegularAxis>> {
     if !(2..=MAX_SIDE).contains(&count) {
         return Ok(None);
     }
@@ -155,5 +160,5 @@ async fn steps(file: &dyn File, field: &Field, count: u64, is_longitude: bool) -
     let limit = (step.abs() * TOLERANCE + rounding).min(step.abs() / 2.0);
     let is_even =
         values.iter().zip(0..).all(|(value, index)| (first + f64::from(index) * step - value).abs() < limit);
-    Ok(is_even.then_some(Steps { first, step, count }))
+    Ok(is_even.then_some(RegularAxis { first, step, count }))
 }

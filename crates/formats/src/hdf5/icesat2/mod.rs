@@ -9,9 +9,9 @@ pub use self::segments::{Corrections, Segments};
 use super::{
     Hdf5Args,
     args::choice,
-    catalog::{Catalog, split},
+    catalog::{GroupCatalog, split},
     datasets::Arrangement,
-    table::{self, Set},
+    table::{self, PointSet},
 };
 use crate::{Metadata, Reader};
 
@@ -27,7 +27,7 @@ const DATUMS: [(&str, &[(f64, &str)]); 4] = [
     ("geoid-mean-tide", &[(1.0, "tide_earth_free2mean"), (-1.0, "geoid"), (-1.0, "geoid_free2mean")]),
 ];
 
-struct Product {
+struct GranuleProduct {
     name: &'static str,
     /// The group within each beam that holds the product's datasets.
     group: &'static str,
@@ -36,13 +36,13 @@ struct Product {
     others: &'static [&'static str],
 }
 
-const ATL03: Product = Product {
+const ATL03: GranuleProduct = GranuleProduct {
     name: "ATL03",
     group: "heights",
     coordinates: ["lon_ph", "lat_ph", "h_ph"],
     others: &["delta_time", "quality_ph"],
 };
-const ATL08: Product = Product {
+const ATL08: GranuleProduct = GranuleProduct {
     name: "ATL08",
     group: "land_segments",
     coordinates: ["longitude", "latitude", "terrain/h_te_best_fit"],
@@ -50,7 +50,7 @@ const ATL08: Product = Product {
 };
 
 /// Whether to read the file beam by beam: it has beam groups, and the user has not given full dataset paths.
-pub fn applies(catalog: &Catalog, args: &Hdf5Args) -> bool {
+pub fn applies(catalog: &GroupCatalog, args: &Hdf5Args) -> bool {
     let root = catalog.root();
     let is_whole = |path: &str| {
         let top = path.split('/').next().unwrap_or_default();
@@ -60,9 +60,9 @@ pub fn applies(catalog: &Catalog, args: &Hdf5Args) -> bool {
     has_beams && !args.coordinates().is_ok_and(|paths| paths.into_iter().flatten().any(is_whole))
 }
 
-pub async fn open(catalog: &mut Catalog<'_>, args: &Hdf5Args) -> Result<Box<dyn Reader>> {
+pub async fn open(catalog: &mut GroupCatalog<'_>, args: &Hdf5Args) -> Result<Box<dyn Reader>> {
     catalog.load(BEAMS.map(String::from).to_vec()).await?;
-    let has = |product: &&Product| {
+    let has = |product: &&GranuleProduct| {
         let mut members = catalog.groups.iter().flat_map(|group| &group.groups);
         members.any(|path| BEAMS.iter().any(|beam| split(path) == (beam, product.group)))
     };
@@ -143,7 +143,7 @@ pub async fn open(catalog: &mut Catalog<'_>, args: &Hdf5Args) -> Result<Box<dyn 
 }
 
 /// The paths of x, y and z within each beam.
-fn coordinates(product: Option<&Product>, args: &Hdf5Args) -> Result<[String; 3]> {
+fn coordinates(product: Option<&GranuleProduct>, args: &Hdf5Args) -> Result<[String; 3]> {
     let given = args.coordinates()?;
     let suffix = if given[2].is_some_and(|path| path.ends_with("_20m")) { "_20m" } else { "" };
     let usual = |axis: usize| {
@@ -163,7 +163,7 @@ fn coordinates(product: Option<&Product>, args: &Hdf5Args) -> Result<[String; 3]
     }
 }
 
-fn beams(catalog: &Catalog, args: &Hdf5Args) -> Result<Vec<&'static str>> {
+fn beams(catalog: &GroupCatalog, args: &Hdf5Args) -> Result<Vec<&'static str>> {
     let Some(listed) = &args.beams else { return Ok(BEAMS.to_vec()) };
     let names = [&BEAMS[..], &["strong", "weak", "all"]].concat();
     let listed = listed
@@ -200,11 +200,11 @@ fn confidence_levels(args: &Hdf5Args) -> Result<Option<Vec<i8>>> {
 }
 
 async fn set(
-    catalog: &mut Catalog<'_>,
+    catalog: &mut GroupCatalog<'_>,
     beam: &str,
     [x, y, z]: &[String; 3],
     columns: &[(String, String, bool)],
-) -> Result<Set> {
+) -> Result<PointSet> {
     let mut require = async |path: &str| catalog.require(&format!("{beam}/{path}")).await;
     let [x, y, z] = &[require(x).await?, require(y).await?, require(z).await?];
     if x.shape() != z.shape() || y.shape() != z.shape() {
@@ -223,5 +223,5 @@ async fn set(
         fields.extend(field.map(|field| (name.clone(), field)));
     }
     let beam = BEAMS.iter().zip(1..).find_map(|(&own, number)| (own == beam).then_some(number));
-    Ok(Set { shape: arrangement.shape, fields, beam, segments: None })
+    Ok(PointSet { shape: arrangement.shape, fields, beam, segments: None })
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use swathe_core::{File, Grouped, Result, fail};
 
 use crate::hdf5::{
-    catalog::{Catalog, Variable},
+    catalog::{GroupCatalog, Variable},
     field::Field,
     plan,
     slab::Along,
@@ -28,7 +28,11 @@ pub struct Segments {
 pub struct Corrections(Vec<(u64, f64)>);
 
 impl Segments {
-    pub async fn new(catalog: &mut Catalog<'_>, beam: &str, names: &[(f64, &str)]) -> Result<Option<Self>> {
+    pub async fn new(
+        catalog: &mut GroupCatalog<'_>,
+        beam: &str,
+        names: &[(f64, &str)],
+    ) -> Result<Option<Self>> {
         if names.is_empty() {
             return Ok(None);
         }

@@ -28,11 +28,11 @@ pub struct Pages {
     /// The offset in the file that addresses count from.
     base: u64,
     size: u64,
-    state: Mutex<State>,
+    state: Mutex<CacheState>,
 }
 
 #[derive(Default)]
-struct State {
+struct CacheState {
     /// The cached pages by number, each with whether the current attempt has used it.
     pages: HashMap<u64, (Vec<u8>, bool)>,
     missed: Vec<Range<u64>>,
@@ -89,7 +89,7 @@ impl<'a> Cache<'a> {
 }
 
 impl Pages {
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, CacheState> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -10,7 +10,7 @@ use hdf5_reader::{
 use serde::{Deserialize, Serialize};
 use swathe_core::{NumberType, Result, fail};
 
-use super::{Codec, explain, index::Index};
+use super::{Filters, explain, index::Index};
 
 const MAX_CHUNK_BYTES: u64 = 256 << 20;
 pub const MAX_ELEMENTS: u64 = 1 << 40;
@@ -46,13 +46,13 @@ pub struct Array {
     pub shape: Vec<u64>,
     /// The shape of a chunk, or of the whole dataset if it is not chunked.
     pub chunk: Vec<u64>,
-    pub codec: Codec,
+    pub codec: Filters,
     /// The element that stands for what was never written, if one is set.
     pub fill: Option<Vec<u8>>,
-    pub layout: Layout,
+    pub layout: StorageLayout,
 }
 
-pub enum Layout {
+pub enum StorageLayout {
     Unwritten,
     Compact(Vec<u8>),
     /// Stored in one run, from this offset in the file.
@@ -136,19 +136,19 @@ impl Array {
         let is_unset = |address: u64| Cursor::is_undefined_offset(address, superblock.offset_size);
         let length = product(&shape).saturating_mul(element as u64);
         let layout = match stored {
-            _ if shape.is_empty() || shape.contains(&0) => Layout::Unwritten,
+            _ if shape.is_empty() || shape.contains(&0) => StorageLayout::Unwritten,
             Some(DataLayout::Contiguous { address, .. } | DataLayout::Chunked { address, .. })
                 if is_unset(*address) =>
             {
-                Layout::Unwritten
+                StorageLayout::Unwritten
             }
             Some(DataLayout::Compact { data }) if data.len() as u64 >= length => {
-                Layout::Compact(data.clone())
+                StorageLayout::Compact(data.clone())
             }
             Some(DataLayout::Contiguous { address, .. })
                 if address.saturating_add(length) <= file.storage().len() =>
             {
-                Layout::Contiguous(superblock.base_address + address)
+                StorageLayout::Contiguous(superblock.base_address + address)
             }
             Some(DataLayout::Chunked { address, chunk_indexing, .. }) => {
                 chunk = dataset.chunks().unwrap_or_default().into_iter().map(u64::from).collect();
@@ -166,7 +166,7 @@ impl Array {
                 {
                     fail!(Damaged, "its shape, {shape:?}, passes its own maximum");
                 }
-                Layout::Chunked(Index::new(superblock, *address, chunk_indexing.clone(), limits))
+                StorageLayout::Chunked(Index::new(superblock, *address, chunk_indexing.clone(), limits))
             }
             _ => fail!(Damaged, "its storage is too short for its shape, {shape:?}"),
         };
@@ -176,10 +176,10 @@ impl Array {
         if length > size.saturating_mul(MAX_EXPANSION).max(SPARSE_BYTES) || chunks > size.max(SPARSE_CHUNKS) {
             fail!(TooLarge, "its shape, {shape:?}, is out of all proportion to the size of the file");
         }
-        let filters = if matches!(layout, Layout::Chunked(_)) { filters } else { &[] };
+        let filters = if matches!(layout, StorageLayout::Chunked(_)) { filters } else { &[] };
         let fill =
             dataset.fill_value().and_then(|fill| fill.value.clone()).filter(|fill| fill.len() == element);
-        Ok(Self { path: path.to_owned(), shape, chunk, codec: Codec::new(element, filters)?, fill, layout })
+        Ok(Self { path: path.to_owned(), shape, chunk, codec: Filters::new(element, filters)?, fill, layout })
     }
 }
 

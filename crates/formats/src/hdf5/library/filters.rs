@@ -41,7 +41,7 @@ const SLACK_BYTES: usize = 1024;
 
 /// How a dataset's elements become stored bytes.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Codec {
+pub struct Filters {
     /// The bytes in one element.
     pub element: usize,
     /// Each filter's id and parameters, in the order of writing.
@@ -50,9 +50,9 @@ pub struct Codec {
 
 /// Buffers that are reused from one chunk to the next.
 #[derive(Default)]
-pub struct Scratch([Vec<u8>; 2]);
+pub struct FilterBuffers([Vec<u8>; 2]);
 
-impl Codec {
+impl Filters {
     pub fn plain(element: usize) -> Self {
         Self { element, filters: Vec::new() }
     }
@@ -81,7 +81,7 @@ impl Codec {
         stored: &'a [u8],
         skipped: u32,
         length: usize,
-        Scratch([latest, spare]): &'a mut Scratch,
+        FilterBuffers([latest, spare]): &'a mut FilterBuffers,
     ) -> Result<&'a [u8]> {
         let (limit, mut unpacked) = (length + length / 8 + SLACK_BYTES, None);
         for (_, (id, parameters)) in
@@ -173,12 +173,16 @@ mod tests {
 
     #[test]
     fn a_zstandard_chunk_is_held_to_its_checksum() {
-        let (codec, bytes) = (Codec { element: 1, filters: vec![(FILTER_ZSTD, Vec::new())] }, [7; 100]);
+        let (codec, bytes) = (Filters { element: 1, filters: vec![(FILTER_ZSTD, Vec::new())] }, [7; 100]);
         let mut stored = compress_to_vec(&bytes[..], CompressionLevel::Uncompressed);
-        assert_eq!(codec.unpack(&stored, 0, 100, &mut Scratch::default()).unwrap(), bytes);
+        assert_eq!(codec.unpack(&stored, 0, 100, &mut FilterBuffers::default()).unwrap(), bytes);
         stored[50] ^= 1;
         assert!(
-            codec.unpack(&stored, 0, 100, &mut Scratch::default()).unwrap_err().message.contains("checksum")
+            codec
+                .unpack(&stored, 0, 100, &mut FilterBuffers::default())
+                .unwrap_err()
+                .message
+                .contains("checksum")
         );
     }
 

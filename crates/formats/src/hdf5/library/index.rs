@@ -15,7 +15,7 @@ use hdf5_reader::{
 };
 use swathe_core::{File, Result, fail};
 
-use super::{Array, Cache, Layout, Pages, explain};
+use super::{Array, Cache, Pages, StorageLayout, explain};
 
 /// Read-ahead is short, because index nodes lie among the chunks and little that follows one is useful.
 const AHEAD_BYTES: u64 = 1 << 10;
@@ -38,7 +38,7 @@ pub struct Index {
 
 /// Where a chunk is stored in the file.
 #[derive(Clone, Copy)]
-pub struct Stored {
+pub struct ChunkAddress {
     pub offset: u64,
     pub length: u64,
     /// A bit for each filter that was not applied.
@@ -47,15 +47,18 @@ pub struct Stored {
 
 /// Looks up the chunks of several arrays. Each list of chunk coordinates must be sorted. An unwritten chunk gives
 /// `None`.
-pub async fn locate(file: &dyn File, wanted: &[(&Array, Vec<Vec<u64>>)]) -> Result<Vec<Vec<Option<Stored>>>> {
+pub async fn locate(
+    file: &dyn File,
+    wanted: &[(&Array, Vec<Vec<u64>>)],
+) -> Result<Vec<Vec<Option<ChunkAddress>>>> {
     let base = wanted.iter().find_map(|(array, _)| match &array.layout {
-        Layout::Chunked(index) => Some(index.base),
+        StorageLayout::Chunked(index) => Some(index.base),
         _ => None,
     });
     let find = |pages: &Arc<Pages>| {
         let each = wanted.iter().map(|(array, chunks)| {
             let found = match &array.layout {
-                Layout::Chunked(index) if !chunks.is_empty() => index.find(&**pages, array, chunks),
+                StorageLayout::Chunked(index) if !chunks.is_empty() => index.find(&**pages, array, chunks),
                 _ => Ok(Vec::new()),
             };
             found.map_err(|error| error.within(format_args!("`{}`", array.path)))
@@ -77,7 +80,12 @@ impl Index {
         Self { address, kind, limits, base, offset_size, length_size }
     }
 
-    fn find(&self, storage: &dyn Storage, array: &Array, wanted: &[Vec<u64>]) -> Result<Vec<Option<Stored>>> {
+    fn find(
+        &self,
+        storage: &dyn Storage,
+        array: &Array,
+        wanted: &[Vec<u64>],
+    ) -> Result<Vec<Option<ChunkAddress>>> {
         let plain = array.chunk.iter().product::<u64>() * array.codec.element as u64;
         let mut found = vec![None; wanted.len()];
         for entry in self.entries(storage, array, wanted).map_err(explain)? {
@@ -89,7 +97,7 @@ impl Index {
                 fail!(Damaged, "the index entry of the chunk at {:?} is invalid", entry.offsets);
             }
             found[at] =
-                Some(Stored { offset: self.base + entry.address, length, skipped: entry.filter_mask });
+                Some(ChunkAddress { offset: self.base + entry.address, length, skipped: entry.filter_mask });
         }
         Ok(found)
     }

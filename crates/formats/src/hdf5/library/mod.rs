@@ -14,9 +14,9 @@ use hdf5_reader::{Hdf5File, error::Error as LibraryError};
 use swathe_core::{Error, ErrorCode, File, Grouped, Result, fail};
 
 use cache::{Cache, Pages};
-pub use dataset::{Array, Attributes, Dataset, Layout, MAX_ELEMENTS, MAX_LIST, Member};
-pub use filters::{Codec, Scratch};
-pub use index::{Stored, locate};
+pub use dataset::{Array, Attributes, Dataset, MAX_ELEMENTS, MAX_LIST, Member, StorageLayout};
+pub use filters::{FilterBuffers, Filters};
+pub use index::{ChunkAddress, locate};
 
 /// Object headers, their attributes and their groups' tables tend to lie together.
 const AHEAD_BYTES: u64 = 48 << 10;
@@ -24,7 +24,7 @@ const AHEAD_BYTES: u64 = 48 << 10;
 pub const MAX_OBJECTS: usize = 20_000;
 
 /// An HDF5 file whose metadata is being read.
-pub struct Container<'a>(Cache<'a>);
+pub struct MetadataReader<'a>(Cache<'a>);
 
 /// A group and its members, all named by their paths, which have no leading slash.
 pub struct Group {
@@ -37,7 +37,7 @@ pub struct Group {
     pub unreadable: Vec<(String, Error)>,
 }
 
-impl<'a> Container<'a> {
+impl<'a> MetadataReader<'a> {
     pub fn new(file: &'a dyn File) -> Self {
         Self(Cache::new(file, 0, AHEAD_BYTES))
     }

@@ -20,7 +20,7 @@ pub struct Decoder {
 
 /// The detail of one piece of a table.
 #[derive(Serialize, Deserialize)]
-pub struct Rows {
+pub struct TablePiece {
     pub slab: Slab,
     /// The column name and packing of each of the slab's views.
     pub packings: Vec<(String, Packing)>,
@@ -37,7 +37,7 @@ impl Decoder {
 
     /// Decodes one piece.
     pub fn decode(&self, detail: &Detail, bytes: &[u8]) -> Result<Decoded> {
-        let Rows { slab, packings, beam, corrections } = detail.get()?;
+        let TablePiece { slab, packings, beam, corrections } = detail.get()?;
         let length = cells(&slab.tile) as usize;
         let mut stored: Vec<_> = packings.into_iter().zip(slab.decode(bytes)?).collect();
         let (mut keep, mut warnings) = (vec![true; length], Vec::new());

@@ -9,17 +9,17 @@ use futures::{
 use swathe_core::{File, NumberType, Result, fail};
 
 pub use self::decode::Decoder;
-use self::decode::Rows;
+use self::decode::TablePiece;
 use super::{
     field::Field,
     icesat2::{Corrections, Segments},
-    plan::{self, Planned},
+    plan::{self, LocatedSlab},
     slab::{Tile, cells},
 };
 use crate::{Bytes, Count, Detail, Metadata, Piece, Query, Reader, Span, rounding::Rounding};
 
 /// Datasets that make one list of points. An ICESat-2 granule has one for each beam.
-pub struct Set {
+pub struct PointSet {
     /// The table's rows and columns.
     pub shape: [u64; 2],
     /// The datasets, each with its column's name, starting with x, y and z.
@@ -29,23 +29,23 @@ pub struct Set {
     pub segments: Option<Segments>,
 }
 
-struct Table {
+struct TableReader {
     metadata: Metadata,
-    sets: Vec<Set>,
+    sets: Vec<PointSet>,
     confidence_levels: Option<Vec<i8>>,
 }
 
 /// A reader of `sets`, of which there must be at least one. The count and columns of `metadata` are filled in here.
 pub fn reader(
     mut metadata: Metadata,
-    sets: Vec<Set>,
+    sets: Vec<PointSet>,
     confidence_levels: Option<Vec<i8>>,
 ) -> Result<Box<dyn Reader>> {
     for (name, first) in &sets[0].fields {
         if metadata.has(name) {
             fail!(InvalidArgument, "`{}` would be a second column named `{name}`", first.array.path);
         }
-        let type_in = |set: &Set| Some(set.fields.iter().find(|(own, _)| own == name)?.1.column_type());
+        let type_in = |set: &PointSet| Some(set.fields.iter().find(|(own, _)| own == name)?.1.column_type());
         let Some(types) = sets.iter().map(type_in).collect::<Option<Vec<_>>>() else { continue };
         let number = match name.as_str() {
             "x" | "y" | "z" | "w" | "u" => NumberType::F64,
@@ -57,11 +57,11 @@ pub fn reader(
     }
     metadata.columns.extend(sets[0].beam.map(|_| ("beam".to_owned(), NumberType::U8)));
     // The count is an estimate, since any row may turn out to hold a fill value.
-    metadata.count = Count::About(sets.iter().map(Set::cells).sum());
-    Ok(Box::new(Table { metadata, sets, confidence_levels }))
+    metadata.count = Count::About(sets.iter().map(PointSet::cells).sum());
+    Ok(Box::new(TableReader { metadata, sets, confidence_levels }))
 }
 
-impl Set {
+impl PointSet {
     fn cells(&self) -> u64 {
         self.shape[0] * self.shape[1]
     }
@@ -82,10 +82,10 @@ impl Set {
     }
 }
 
-impl Table {
+impl TableReader {
     async fn pieces_of<'a>(
         &'a self,
-        set: &'a Set,
+        set: &'a PointSet,
         first: u64,
         file: &'a dyn File,
         query: &'a Query,
@@ -102,17 +102,18 @@ impl Table {
         let needed: Vec<_> = set.fields.iter().filter(|(name, _)| is_needed(name)).collect();
         let fields: Vec<_> = needed.iter().map(|(_, field)| field).collect();
         let planned = plan::plan(file, &fields, tiles.clone().map(|(tile, _)| tile));
-        let piece = move |(planned, (tile, span)): (Result<Planned>, (Tile, Span))| {
-            let Planned { slab, ranges, memory } = planned?;
+        let piece = move |(planned, (tile, span)): (Result<LocatedSlab>, (Tile, Span))| {
+            let LocatedSlab { slab, ranges, memory } = planned?;
             let packings = needed.iter().map(|(name, field)| (name.clone(), field.packing.clone())).collect();
-            let rows = Rows { slab, packings, beam: set.beam, corrections: corrections.within(&tile[1]) };
+            let rows =
+                TablePiece { slab, packings, beam: set.beam, corrections: corrections.within(&tile[1]) };
             Ok(Piece { bytes: Bytes::Ranges(ranges), memory, span: Some(span), detail: Detail::new(&rows)? })
         };
         Ok(planned.zip(stream::iter(tiles)).map(piece).boxed_local())
     }
 }
 
-impl Reader for Table {
+impl Reader for TableReader {
     fn metadata(&self) -> &Metadata {
         &self.metadata
     }
@@ -120,7 +121,8 @@ impl Reader for Table {
     fn decoder(&self, columns: &[String]) -> Result<crate::Decoder> {
         let typed = |name: &String| self.metadata.columns.iter().find(|(own, _)| own == name).cloned();
         let columns = columns.iter().filter_map(typed).collect();
-        Ok(crate::Decoder::Hdf5(Decoder { columns, confidence_levels: self.confidence_levels.clone() }))
+        let decoder = Decoder { columns, confidence_levels: self.confidence_levels.clone() };
+        Ok(crate::Decoder::Hdf5 { settings: Detail::new(&decoder)?, columns: decoder.columns() })
     }
 
     fn pieces<'a>(&'a self, file: &'a dyn File, query: &'a Query) -> LocalBoxStream<'a, Result<Piece>> {

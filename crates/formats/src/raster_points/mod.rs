@@ -1,44 +1,24 @@
 //! The [`Reader`] that gives any raster's cells as points.
 
+mod decode;
+
 use futures::{StreamExt, TryStreamExt, stream::LocalBoxStream};
-use schemars::JsonSchema;
-use serde::Deserialize;
+
 use swathe_core::{File, NumberType, Remedy, Result, fail};
 use swathe_crs::{Declared, Direction, Unit};
 
-use super::{
-    PointDecoder, Purpose, Raster,
-    points::{AutoWeight, Roles},
+use self::decode::Roles;
+pub use self::decode::{AutoWeight, PointDecoder};
+use crate::{
+    Correction, Count, Decoder, Detail, Metadata, Piece, Query, Reader,
+    raster::{Band, Purpose, Raster, RasterArgs},
+    rounding::Rounding,
 };
-use crate::{Correction, Count, Decoder, Metadata, Piece, Query, Reader, rounding::Rounding};
 
 /// About how much memory a window's points take, beyond its cells.
 const POINT_BYTES: u64 = 8 << 20;
 /// The share of a cell by which a geotransform of rounded numbers may misplace a centre.
 const CENTRE_SLACK: f64 = 1e-6;
-
-// Each raster format includes these in its own arguments with `#[serde(flatten)]`.
-/// How a raster's cells become points.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(default)]
-pub struct RasterArgs {
-    /// The band that holds z, counted from 1. Default: 1.
-    pub band_no: Option<usize>,
-    /// The band that holds each point's weight, counted from 1.
-    pub w_band: Option<usize>,
-    /// The band that holds each point's uncertainty, counted from 1.
-    pub u_band: Option<usize>,
-    /// The band that holds x. Default: the cell's centre.
-    pub x_band: Option<usize>,
-    /// The band that holds y. Default: the cell's centre.
-    pub y_band: Option<usize>,
-    /// Lowers the weight of uncertain points, dividing it by 1 + uncertainty / `uncertainty_scale`.
-    pub auto_weight: Option<bool>,
-    /// The least weight that `auto_weight` gives. Default: 0.
-    pub min_weight: Option<f64>,
-    /// The uncertainty at which `auto_weight` halves a weight. Default: 1.
-    pub uncertainty_scale: Option<f64>,
-}
 
 /// What a format knows of a file, besides its layout.
 #[derive(Default)]
@@ -170,7 +150,8 @@ impl Reader for RasterReader {
             (geotransform, _) => geotransform.unwrap_or_default(),
         };
         let (cells, roles) = (self.raster.decoder(&self.bands)?, self.roles.clone());
-        Ok(Decoder::Raster(Box::new(PointDecoder { cells, geotransform, roles, columns: columns.to_vec() })))
+        Detail::new(&PointDecoder { cells, geotransform, roles, columns: columns.to_vec() })
+            .map(Decoder::Raster)
     }
 
     fn pieces<'a>(&'a self, file: &'a dyn File, query: &'a Query) -> LocalBoxStream<'a, Result<Piece>> {
@@ -209,7 +190,16 @@ impl Reader for RasterReader {
         let bands = self.raster.bands_mut().iter_mut().enumerate();
         bands
             .filter(|(index, _)| !others.contains(index))
-            .for_each(|(_, band)| correction.amend(band, nodata));
+            .for_each(|(_, band)| correct_band(correction, band, nodata));
         true
     }
+}
+
+/// Corrects a band. `nodata` is the correction's nodata value, rounded to the band's type.
+fn correct_band(correction: &Correction, band: &mut Band, nodata: Option<f64>) {
+    (band.scale, band.offset) = (band.scale * correction.scale, correction.of(band.offset));
+    let free = if band.nodata.is_none() { &mut band.nodata } else { &mut band.second_nodata };
+    *free = nodata.or(*free);
+    // After a change of sign, a name such as `depth` is no longer true.
+    band.name.take_if(|_| correction.scale < 0.0);
 }

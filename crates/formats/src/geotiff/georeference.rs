@@ -16,7 +16,7 @@ const KEY_ASCII: u16 = 34737;
 const PIXEL_IS_POINT: [u16; 4] = [1025, 0, 1, 2];
 const MAX_WORLD_FILE_BYTES: u64 = 64 << 10;
 
-pub struct Place {
+pub struct Georeference {
     pub geotransform: Option<[f64; 6]>,
     pub declared: Declared,
     /// The scale and offset of heights, where the tags give them along with those of x and y.
@@ -24,7 +24,7 @@ pub struct Place {
     pub warnings: Vec<String>,
 }
 
-pub async fn read(file: &dyn File, directory: &Directory<'_>) -> Result<Place> {
+pub async fn read(file: &dyn File, directory: &Directory<'_>) -> Result<Georeference> {
     let keys = GeoKeys {
         directory: directory.integers(KEY_DIRECTORY).await?.iter().map(|&short| short as u16).collect(),
         doubles: directory.doubles(KEY_DOUBLES).await?,
@@ -60,7 +60,7 @@ pub async fn read(file: &dyn File, directory: &Directory<'_>) -> Result<Place> {
         }
         _ => None,
     };
-    Ok(Place { geotransform, declared, heights, warnings })
+    Ok(Georeference { geotransform, declared, heights, warnings })
 }
 
 pub fn is_usable(&[x, a, b, y, c, d]: &[f64; 6]) -> bool {

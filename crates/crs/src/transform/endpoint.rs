@@ -1,10 +1,11 @@
 //! One end of a transform: between a CRS's coordinates and degrees from Greenwich on its own datum.
 
-use proj_core::{CrsDef, Datum, DatumToWgs84, GeographicCrsDef, LinearUnit, ProjectedCrsDef};
+use proj_core::{CrsDef, LinearUnit, ProjectedCrsDef};
 use swathe_core::{ErrorCode, Result, fail};
 
-use crate::definition::Kind;
-use crate::geodetic::{Ellipsoid, Geodetic};
+use crate::definition::CrsKind;
+use crate::geodetic::{Geodetic, wrapped};
+use crate::proj_adapter::{bare_datum, convert, geographic};
 use crate::projection::Method;
 use crate::{Crs, registry};
 
@@ -12,12 +13,12 @@ use crate::{Crs, registry};
 /// misses it by more than this many metres.
 const ROUND_TRIP_METRES: f64 = 1.0;
 
-pub struct Side {
+pub struct Endpoint {
     pub geodetic: Geodetic,
-    map: Option<Map>,
+    map: Option<Projector>,
 }
 
-struct Map {
+struct Projector {
     forward: proj_core::Transform,
     inverse: proj_core::Transform,
     metres: f64,
@@ -25,15 +26,15 @@ struct Map {
     repeats: bool,
 }
 
-impl Side {
+impl Endpoint {
     pub fn new(crs: &Crs) -> Result<Self> {
         let (geodetic, projection, unit) = match &crs.definition().kind {
-            Kind::Geographic(geodetic) => return Ok(Self { geodetic: geodetic.clone(), map: None }),
-            Kind::Projected(geodetic, projection, unit) => (geodetic, projection, unit),
-            Kind::Geocentric(_) => {
+            CrsKind::Geographic(geodetic) => return Ok(Self { geodetic: geodetic.clone(), map: None }),
+            CrsKind::Projected(geodetic, projection, unit) => (geodetic, projection, unit),
+            CrsKind::Geocentric(_) => {
                 fail!(Crs, "{crs} is geocentric, and only map coordinates can be reprojected")
             }
-            Kind::Opaque { .. } => {
+            CrsKind::Opaque { .. } => {
                 fail!(Crs, "{crs} cannot be reprojected: Swathe lacks its definition or method")
             }
         };
@@ -49,7 +50,7 @@ impl Side {
                 projection.method,
                 Method::WebMercator | Method::MercatorByScale | Method::MercatorByParallel
             );
-            Ok(Map { inverse: forward.inverse()?, forward, metres: unit.metres, repeats })
+            Ok(Projector { inverse: forward.inverse()?, forward, metres: unit.metres, repeats })
         };
         let map =
             build().map_err(|error: proj_core::Error| ErrorCode::Crs.error(format!("{crs}: {error}")))?;
@@ -84,30 +85,8 @@ impl Side {
     }
 }
 
-pub fn convert(transform: &proj_core::Transform, [x, y]: [f64; 2]) -> Option<[f64; 2]> {
-    transform.convert((x, y)).ok().map(Into::into)
-}
-
 /// A longitude and latitude with the longitude wrapped. None if the numbers are too large to be degrees.
 pub fn on_globe([longitude, latitude]: [f64; 2]) -> Option<[f64; 2]> {
     (longitude.abs() <= 720.0 && latitude.abs() <= 90.0 + 1e-9)
         .then(|| [wrapped(longitude), latitude.clamp(-90.0, 90.0)])
-}
-
-/// Wraps a longitude into -180 to 180. Values already in that range are returned exactly.
-pub fn wrapped(degrees: f64) -> f64 {
-    if degrees.abs() <= 180.0 { degrees } else { degrees - 360.0 * (degrees / 360.0).round() }
-}
-
-/// A datum with no shift, which `proj-core` treats as equal to any other on this ellipsoid.
-pub fn bare_datum(ellipsoid: Ellipsoid) -> proj_core::Result<Datum> {
-    let shape = match ellipsoid.inverse_flattening {
-        0.0 => proj_core::Ellipsoid::sphere(ellipsoid.semi_major),
-        inverse_flattening => proj_core::Ellipsoid::from_a_rf(ellipsoid.semi_major, inverse_flattening),
-    };
-    Datum::new(shape?, DatumToWgs84::Identity)
-}
-
-pub fn geographic(datum: Datum) -> CrsDef {
-    CrsDef::Geographic(GeographicCrsDef::new(0, datum, ""))
 }

@@ -5,8 +5,8 @@ use proj_core::{
     SelectionOptions,
 };
 
-use super::side::{bare_datum, convert, geographic, wrapped};
-use crate::geodetic::{ETRS89_DATUM, Ellipsoid, Geodetic, WGS84_DATUM};
+use crate::geodetic::{ETRS89_DATUM, Ellipsoid, Geodetic, WGS84_DATUM, wrapped};
+use crate::proj_adapter::{bare_datum, convert, geographic};
 
 /// Datums closer than this to WGS 84 are treated as equal when no shift between them is known.
 const BALLPARK_METRES: f64 = 5.0;

@@ -1,10 +1,12 @@
 //! A point at the centre of each valid cell.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Chunk, Result};
+use swathe_core::Chunk;
 
-use super::CellDecoder;
-use crate::{Decoded, Detail};
+use crate::{
+    Decoded,
+    raster::{CellDecoder, Cells},
+};
 
 /// Which band supplies each column, as an index among the decoded bands.
 #[derive(Clone, Serialize, Deserialize)]
@@ -35,16 +37,16 @@ impl AutoWeight {
 /// Turns a raster's pieces into points.
 #[derive(Serialize, Deserialize)]
 pub struct PointDecoder {
-    pub(super) cells: CellDecoder,
+    pub cells: CellDecoder,
     pub(super) geotransform: [f64; 6],
     pub(super) roles: Roles,
     pub(super) columns: Vec<String>,
 }
 
 impl PointDecoder {
-    /// Decodes one piece.
-    pub fn decode(&self, detail: &Detail, bytes: &[u8]) -> Result<Decoded> {
-        let (cells, roles) = (self.cells.decode(detail, bytes)?, &self.roles);
+    /// The points of a decoded window.
+    pub fn points(&self, cells: &Cells) -> Decoded {
+        let roles = &self.roles;
         let length = cells.window.cells() as usize;
         let mut keep = vec![true; length];
         let mut coordinate = |band: usize| {
@@ -82,6 +84,6 @@ impl PointDecoder {
             chunk.columns.push((name.clone(), values.into()));
         }
         chunk.retain(&keep);
-        Ok(chunk.into())
+        chunk.into()
     }
 }

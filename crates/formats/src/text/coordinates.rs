@@ -6,14 +6,14 @@ use swathe_crs::{Crs, Declared, Unit};
 use super::{
     args::{Scaling, TextArgs},
     degrees,
-    dialect::{AXES, Axis, Dialect, POLE},
+    dialect::{AXES, CoordinateColumn, Dialect, POLE},
     names, notes,
-    table::Table,
+    table::SampledTable,
     units::{self, Reversal},
 };
 
-pub struct Frame {
-    pub axes: Vec<Axis>,
+pub struct Coordinates {
+    pub axes: Vec<CoordinateColumn>,
     pub declared: Declared,
     /// Whether x and y are called longitude and latitude, by their names or by their hemispheres.
     pub is_called_degrees: bool,
@@ -21,24 +21,24 @@ pub struct Frame {
     pub converts: bool,
 }
 
-impl Frame {
+impl Coordinates {
     /// Interprets the coordinate columns at `positions`. x and y are converted to `crs_unit`, if the user's CRS or a
     /// `.prj` gives one. A scale in `args` overrides the header.
     pub fn find(
-        table: &Table,
+        table: &SampledTable,
         positions: &[usize],
         args: &TextArgs,
         crs_unit: Option<&Unit>,
     ) -> Result<Self> {
         let (stated, scalings) = (args.has_scales(), args.scalings()?);
-        let axis = |(&at, scaling): (&usize, Scaling)| Axis {
+        let axis = |(&at, scaling): (&usize, Scaling)| CoordinateColumn {
             at,
             scaling,
             is_reversed: false,
             letter_at: None,
             parts: 0,
         };
-        let mut axes: Vec<Axis> = positions.iter().zip(scalings).map(axis).collect();
+        let mut axes: Vec<CoordinateColumn> = positions.iter().zip(scalings).map(axis).collect();
         let are_named = [names::LONGITUDE, names::LATITUDE].into_iter().zip(positions);
         let are_named =
             are_named.filter(|&(known, &at)| names::is_one_of(table.name(at), known)).count() == 2;
@@ -66,7 +66,7 @@ impl Frame {
     /// Returns any warning.
     pub fn settle(
         &mut self,
-        table: &Table,
+        table: &SampledTable,
         dialect: &mut Dialect,
         sampled: &[[f64; 2]],
     ) -> Result<Option<String>> {
@@ -98,13 +98,13 @@ impl Frame {
 }
 
 /// The remedy that swaps the columns of x and y.
-pub fn swapping(axes: &[Axis]) -> Remedy {
+pub fn swapping(axes: &[CoordinateColumn]) -> Remedy {
     let [x, y, z] = [0, 1, 2].map(|axis| axes[axis].at);
     Remedy::reader("usecols", "swap latitudes and longitudes").value(format!("{y}/{x}/{z}"))
 }
 
 /// Whether the values of a column grow to the west or the south.
-fn is_reversed(table: &Table, position: usize, axis: usize) -> Result<bool> {
+fn is_reversed(table: &SampledTable, position: usize, axis: usize) -> Result<bool> {
     let name = table.full_name(position);
     let is_angle = names::is_one_of(table.name(position), [names::LONGITUDE, names::LATITUDE][axis]);
     // Beside `lat_north` or `lon_s`, the ending of `lat_south` or `lat_s` is no hemisphere.
@@ -116,9 +116,11 @@ fn is_reversed(table: &Table, position: usize, axis: usize) -> Result<bool> {
     let is_spelled_out = ["west", "south"].iter().any(|word| name.eq_ignore_ascii_case(word));
     let is_hemisphere = is_angle || is_spelled_out || name.contains(['°', '(', '[']) || name.contains("deg");
     let reversal = units::reversal(&name, axis).filter(|_| is_hemisphere);
-    let values = table.values(position);
-    let negative = values.iter().filter(|value| (-360.0..0.0).contains(*value)).count();
-    if reversal == Some(Reversal::Implied) && 2 * negative > values.len() {
+    let is_mostly_negative = || {
+        let values = table.values(position);
+        2 * values.iter().filter(|value| (-360.0..0.0).contains(*value)).count() > values.len()
+    };
+    if reversal == Some(Reversal::Implied) && is_mostly_negative() {
         let (scale, side) = (format!("{}_scale", AXES[axis]), ["west", "south"][axis]);
         fail!(
             InvalidArgument,
@@ -134,14 +136,20 @@ fn is_reversed(table: &Table, position: usize, axis: usize) -> Result<bool> {
 
 /// Converts x and y to the unit of their CRS. With no CRS they become metres, unless they are feet or z has the same
 /// unit.
-fn convert_units(table: &Table, axes: &mut [Axis], crs_unit: Option<&Unit>, are_angles: bool) -> Declared {
+fn convert_units(
+    table: &SampledTable,
+    axes: &mut [CoordinateColumn],
+    crs_unit: Option<&Unit>,
+    are_angles: bool,
+) -> Declared {
     let is_input = |at: usize| {
         let name = table.name(at).to_lowercase();
         let twin = name.strip_suffix("in").map(|stem| format!("{stem}out"));
         twin.is_some_and(|twin| names::position(&table.header.names, &twin).is_some())
     };
     // Beside `z_out`, `z_in` is not in inches.
-    let unit_of = |axis: &Axis| units::length(&table.full_name(axis.at)).filter(|_| !is_input(axis.at));
+    let unit_of =
+        |axis: &CoordinateColumn| units::length(&table.full_name(axis.at)).filter(|_| !is_input(axis.at));
     let is_feet = |unit: &Unit| Unit::parse("ft").is_ok_and(|foot| unit.is_about(&foot));
     let mut declared = Declared::default();
     declared.heights.unit = axes.get(2).and_then(|z| unit_of(z).or_else(|| notes::z_unit(&table.sample)));

@@ -1,0 +1,75 @@
+//! Opens a LAS, LAZ or COPC file, and is the [`Reader`] for the first two.
+
+use futures::{
+    StreamExt,
+    stream::{self, LocalBoxStream},
+};
+
+use swathe_core::{ErrorCode, File, Result, out_of_line};
+
+use crate::{
+    Decoder, Detail, Metadata, Piece, Query, Reader,
+    copc::{CopcInfo, CopcReader},
+    las::{LasArgs, LasFile, PieceQueue},
+    octree,
+};
+
+struct LasReader {
+    file: LasFile,
+    metadata: Metadata,
+}
+
+/// Reads the metadata and, unless the file is COPC, checks that it holds the points that it claims.
+pub async fn open(bytes: &dyn File, args: LasArgs) -> Result<Box<dyn Reader>> {
+    let file = LasFile::open(bytes, args.recover).await?;
+    let mut metadata = file.metadata();
+    // A tool that rewrites a COPC as plain LAZ may keep its info record, but not its chunks of varying size.
+    if file.has_variable_layered_chunks()
+        && let Some(info) = CopcInfo::read(bytes).await?
+    {
+        match CopcReader::open(bytes, file.clone(), &info, &args).await {
+            Ok(reader) => return Ok(Box::new(reader)),
+            Err(error) if args.recover && error.code == ErrorCode::Damaged => {
+                metadata.warnings.push(format!("{}; the file is read as plain LAZ", error.message));
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    if octree::resolution(args.resolution.as_ref())?.is_some() {
+        metadata.warnings.push("`resolution` needs an octree, so every point is read".to_owned());
+    }
+    // The pieces are found again when the file's turn comes, since keeping thousands of chunk tables would take too
+    // much memory.
+    let plan = file.plan(bytes).await?;
+    metadata.warnings.extend(plan.warning);
+    Ok(Box::new(LasReader { file, metadata }))
+}
+
+impl Reader for LasReader {
+    fn metadata(&self) -> &Metadata {
+        &self.metadata
+    }
+
+    fn decoder(&self, columns: &[String]) -> Result<Decoder> {
+        Detail::new(&self.file.decoder(columns)?).map(Decoder::Las)
+    }
+
+    fn pieces<'a>(&'a self, file: &'a dyn File, _: &'a Query) -> LocalBoxStream<'a, Result<Piece>> {
+        let next = async move |plan: Option<PieceQueue>| {
+            let mut plan = match plan {
+                Some(plan) => plan,
+                None => out_of_line(self.file.plan(file)).await?,
+            };
+            Ok(plan.next(file).await?.map(|piece| (piece, Some(plan))))
+        };
+        stream::try_unfold(None, move |plan| async move { next(plan).await }).boxed_local()
+    }
+
+    fn reads_everything(&self, _: &Query) -> bool {
+        true
+    }
+
+    fn las(&self) -> Option<&LasFile> {
+        Some(&self.file)
+    }
+}
