@@ -1,11 +1,11 @@
-//! The driver's loop for rasters that stay as cells.
+//! One pass over rasters that stay as cells.
 
 use std::sync::Arc;
 
 use futures::{StreamExt, TryStreamExt, stream};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use swathe_core::{Error, ErrorCode, Extent, File, Host, Result, Task, fail, ordered};
+use swathe_core::{Error, ErrorCode, Extent, File, Host, Result, Task, fail};
 use swathe_formats::{
     Piece,
     raster::{CellWindow, Layout, Purpose, Raster, place},
@@ -20,12 +20,12 @@ use swathe_sources::{
 };
 
 use crate::{
-    drive::{fetch, unit_limits},
+    cell_unit::{CellReport, CellSink, CellUnit, CellWork},
+    driver::{Driver, fetch, run_in_order, unit_limits},
     pipeline::Pipeline,
     read_report::check_unchanged,
     run::Run,
-    turns::{Turns, to_its_end},
-    work::{CellReport, CellSink, CellUnit, CellWork, Measured},
+    scan::Measured,
 };
 
 /// What the cells are read for.
@@ -64,19 +64,18 @@ pub async fn read_cells<H: Host, O: Observer<H::Chunk>>(
     };
     let plans: Vec<RasterReading> = sources.iter().map(plan).collect::<Result<_>>()?;
     let files: Vec<_> = sources.iter().map(|source| source.file(host)).collect();
-    let tasks = stream::iter(plans.iter().zip(&files)).flat_map(|(plan, file)| {
-        to_its_end(plan.pieces(file)).map(move |next| {
-            let run = async move |next: Result<(usize, Piece)>| {
-                let (sweep, Piece { bytes, detail, .. }) = next?;
-                let (bands, work) = &plan.sweeps[sweep];
-                let unit = CellUnit { work: work.clone(), detail };
-                Ok((&bands[..], host.run(unit, fetch(file, bytes).await?).await?))
-            };
-            let bytes = next.iter().flatten().map(|(_, piece)| piece.memory).sum();
-            Task { bytes, future: async move { Some(run(next?).await) } }
+    let tasks = plans.iter().zip(&files).map(|(plan, file)| {
+        plan.pieces(file).map_ok(move |(sweep, Piece { bytes, detail, memory, .. })| {
+            let (bands, work) = &plan.sweeps[sweep];
+            let unit = CellUnit { work: work.clone(), detail };
+            Task {
+                bytes: memory,
+                future: async move { Ok((&bands[..], host.run(unit, fetch(file, bytes).await?).await?)) },
+            }
         })
     });
-    let mut turns = Turns::new(ordered(tasks, unit_limits(host)), plans.iter().map(RasterReading::cells));
+    let mut driver =
+        Driver::new(run_in_order(tasks, unit_limits(host)), plans.iter().map(RasterReading::cells));
     let mut finished = Vec::new();
     for RasterReading { source, raster, .. } in &plans {
         let mut read = CellsRead { cells: 0, bands: vec![None; raster.layout().bands.len()] };
@@ -90,7 +89,7 @@ pub async fn read_cells<H: Host, O: Observer<H::Chunk>>(
             }
             Ok(report.window.cells())
         };
-        if turns.take(source, notes, observer, add).await? {
+        if driver.next_source(source.name(), notes, observer, add).await? {
             finished.extend(
                 notes.unless_skipped(check_unchanged(host, source).await.map(|()| read), source.name())?,
             );
@@ -139,7 +138,7 @@ impl<'a> RasterReading<'a> {
         self.wanted.iter().map(CellWindow::cells).sum::<u64>().saturating_mul(self.sweeps.len() as u64)
     }
 
-    /// Each with its sweep.
+    /// Each piece comes with the place of its sweep.
     fn pieces(&'a self, file: &'a dyn File) -> impl futures::Stream<Item = Result<(usize, Piece)>> + 'a {
         stream::iter(self.sweeps.iter().enumerate()).flat_map(move |(sweep, (bands, _))| {
             let windows = self.raster.windows(self.wanted.clone(), bands.len(), Purpose::Cells);

@@ -10,7 +10,7 @@ use swathe_sources::{region::Area, source::Source};
 
 use crate::{
     run::Run,
-    work::{Measured, Scan, Sink},
+    scan::{Measured, Scan, ScanColumns},
 };
 
 /// What two formats may round a value apart by.
@@ -173,7 +173,7 @@ impl Comparing<'_> {
         let region = region.and_then(|region| region.beside(self.source(place)).ok());
         let (sources, mut scan) = (Vec::from_iter(self.sources[place].take()), Scan::default());
         let mut run = Run { options: RunOptions::default(), sources, region, notes: Notes::new(false) };
-        let read = run.points(host, Sink::Scan, &mut scan, &mut ()).await;
+        let read = run.points(host, ScanColumns, &mut scan, &mut ()).await;
         self.sources[place] = run.sources.pop();
         self.scans.insert((place, scope), read.is_ok().then_some(scan));
     }

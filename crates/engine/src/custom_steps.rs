@@ -1,4 +1,4 @@
-//! A piece's way through custom stream hooks: from a worker to the driver for each, and back to a worker.
+//! A piece's way through custom stream hooks: from a worker to the driver for each hook, and back to a worker.
 
 use std::rc::Rc;
 
@@ -6,116 +6,223 @@ use futures::{
     StreamExt,
     stream::{self, LocalBoxStream},
 };
-use swathe_core::{Error, Extent, Host, Limits, Result, Task, fail, ordered};
-use swathe_formats::{Decoder, Span, custom::Packed};
+use serde::{Deserialize, Serialize};
+use swathe_core::{Chunk, Error, Extent, Host, Limits, Result, Task, fail, ordered, out_of_line};
+use swathe_formats::{Decoder, Detail, Span, custom::Packed};
 
 use crate::{
     custom::{Custom, Handover},
-    work::{Folded, PointUnit, SharedWork, Sink, Step, Tally, Work},
+    point_unit::{PieceWork, PointUnit, WorkerSteps},
+    portable::Shared,
+    sink::{Arrived, Destination, Sink},
+    tally::Tally,
+    work::{PieceResults, PlannedStep, Work},
 };
 
 /// One source's work, cut at each custom hook.
-pub struct Route {
-    pub first: SharedWork,
-    /// Each hook, and the work that follows it.
-    legs: Vec<(Box<Handover>, SharedWork)>,
+pub struct Segments<'a, S> {
+    /// One more than there are hooks. Each hook comes between two.
+    segments: Vec<Segment<'a>>,
+    hooks: Vec<Handover>,
+    sink: Shared<S>,
+}
+
+/// Steps that one unit applies.
+struct Segment<'a> {
+    steps: Shared<WorkerSteps>,
+    /// For each step, the results of its early pass.
+    results: Vec<Option<Rc<dyn PieceResults + 'a>>>,
 }
 
 /// A piece that has come back from a worker.
-pub struct Passage<H: Host> {
-    pub route: Rc<Route>,
-    pub key: u64,
+pub struct PieceResult<'a, H: Host, S: Sink> {
+    segments: Rc<Segments<'a, S>>,
+    key: u64,
     pub span: Option<Span>,
-    pub report: (Tally, Folded),
+    pub tally: Tally,
+    /// Its points, while they wait for a custom hook.
+    waiting: Option<Packed>,
+    pub partial: Option<S::Partial>,
+    /// For the caller.
     pub chunk: Option<H::Chunk>,
 }
 
 /// `None` marks a source's end.
-pub type Passages<'a, H> = LocalBoxStream<'a, Option<Result<Passage<H>>>>;
+pub type PieceResultStream<'a, H, S> = LocalBoxStream<'a, Option<Result<PieceResult<'a, H, S>>>>;
 
-impl Route {
-    pub fn new(Work { decoder, mut steps, mut sink }: Work) -> Self {
-        let mut legs = Vec::new();
-        while let Some(place) = steps.iter().rposition(Step::is_custom) {
-            let (after, sink) = (steps.split_off(place + 1), std::mem::replace(&mut sink, Sink::Hand));
-            if let Some(Step::Custom(handover)) = steps.pop() {
-                let work = Work { decoder: Decoder::Packed, steps: after, sink };
-                legs.insert(0, (handover, SharedWork::new(work)));
-            }
-        }
-        Self { first: SharedWork::new(Work { decoder, steps, sink }), legs }
+/// Hands a piece's points back to the driver, for a custom hook.
+#[derive(Serialize, Deserialize)]
+pub struct ToHook;
+
+/// A piece as the input of one segment.
+struct SegmentInput {
+    segment: usize,
+    detail: Detail,
+    bytes: Vec<u8>,
+}
+
+impl Sink for ToHook {
+    const KIND: &'static str = "hook";
+    type Partial = Packed;
+
+    fn destination(&self) -> Destination {
+        Destination::Hook
+    }
+
+    fn reduce(&self, piece: Arrived) -> Result<(Packed, Option<Chunk>)> {
+        Ok((Packed::new(&piece.chunk, piece.texts), None))
+    }
+}
+
+impl<'a, S: Sink> Segments<'a, S> {
+    pub fn new(work: Work<'a, S>) -> Self {
+        let (segments, hooks) = cut(work.decoder, &work.steps);
+        Self { segments, hooks, sink: Shared::new(work.sink) }
     }
 
     pub fn hooks(&self) -> usize {
-        self.legs.len()
+        self.hooks.len()
+    }
+
+    /// Takes a piece of the source through the first segment.
+    pub async fn begin<H: Host>(
+        self: Rc<Self>,
+        host: &H,
+        key: u64,
+        span: Option<Span>,
+        detail: Detail,
+        bytes: Vec<u8>,
+    ) -> Result<PieceResult<'a, H, S>> {
+        let tally = Tally::default();
+        let mut piece =
+            PieceResult { segments: self, key, span, tally, waiting: None, partial: None, chunk: None };
+        piece.tally = piece.run(host, SegmentInput { segment: 0, detail, bytes }).await?;
+        Ok(piece)
     }
 }
 
-/// Takes pieces through the hooks of their routes, of which there are at most `most`.
-///
-/// Hooks are counted from the end, where all routes have the same ones, so that each sees its chunks in input order.
-pub fn through_hooks<'a, H: Host>(
-    host: &'a H,
-    passages: Passages<'a, H>,
-    most: usize,
-    limits: Limits,
-) -> Passages<'a, H> {
-    (1..=most).rev().fold(passages, |passages, from_end| {
-        let tasks = stream::unfold((passages, None), move |(mut passages, mut failure)| async move {
-            let mut next = passages.next().await?;
-            let mut handed = None;
-            if let Some(Ok(passage)) = &mut next {
-                // The window reaches past a failure, but a hook that has failed is not called again.
-                let called: Result<_, Error> = match failure.take() {
-                    Some(error) => Err(error),
-                    None => call(host, passage, from_end).await,
-                };
-                match called {
-                    Ok(called) => handed = called,
-                    Err(error) => (failure, next) = (Some(error.clone()), Some(Err(error))),
-                }
-            }
-            let bytes = handed.as_ref().map_or(0, |(_, bytes)| 3 * bytes.len() as u64);
-            let future = async move {
-                match (next, handed) {
-                    (Some(Ok(passage)), Some(handed)) => Some(resume(host, passage, handed).await),
-                    (next, _) => next,
-                }
-            };
-            Some((Task { bytes, future }, (passages, failure)))
-        });
-        ordered(tasks, limits).boxed_local()
-    })
+fn cut<'a>(decoder: Decoder, steps: &[PlannedStep<'a>]) -> (Vec<Segment<'a>>, Vec<Handover>) {
+    let mut decoder = Some(decoder);
+    let segment = |steps: &[PlannedStep<'a>]| {
+        let results = |step: &PlannedStep<'a>| match step {
+            PlannedStep::Prepared { results, .. } => results.clone(),
+            _ => None,
+        };
+        Segment {
+            steps: Shared::new(WorkerSteps {
+                decoder: decoder.take().unwrap_or(Decoder::Packed),
+                steps: steps.iter().filter_map(PlannedStep::for_worker).cloned().collect(),
+            }),
+            results: steps.iter().map(results).collect(),
+        }
+    };
+    let hook =
+        |step: &PlannedStep| if let PlannedStep::Custom(hook) = step { Some((**hook).clone()) } else { None };
+    (
+        steps.split(|step| step.for_worker().is_none()).map(segment).collect(),
+        steps.iter().filter_map(hook).collect(),
+    )
 }
 
-/// Gives the unit that takes the hook's points onward, unless the piece has no such hook or no points.
-async fn call<H: Host>(
+impl Segment<'_> {
+    async fn work(&self, key: u64, detail: Detail) -> Result<PieceWork> {
+        let mut prepared = Vec::new();
+        for results in &self.results {
+            prepared.push(match results {
+                Some(results) => results.of_piece(key).await?.into(),
+                None => Default::default(),
+            });
+        }
+        Ok(PieceWork { steps: self.steps.clone(), key, detail, prepared })
+    }
+}
+
+impl<H: Host, S: Sink> PieceResult<'_, H, S> {
+    /// Runs one segment in a worker, and gives that segment's tally.
+    async fn run(&mut self, host: &H, input: SegmentInput) -> Result<Tally> {
+        let Segments { segments, hooks, sink } = &*self.segments;
+        let piece = segments[input.segment].work(self.key, input.detail).await?;
+        let tally;
+        if input.segment < hooks.len() {
+            ((tally, self.waiting), _) = out_of_line(run_to_hook(host, piece, input.bytes)).await?;
+        } else {
+            ((tally, self.partial), self.chunk) =
+                host.run(PointUnit { piece, sink: sink.clone() }, input.bytes).await?;
+        }
+        Ok(tally)
+    }
+
+    /// Calls a hook, counted from the last. Gives the next segment's input, unless there is no such hook or no point.
+    async fn call_hook(&mut self, host: &H, from_end: usize) -> Result<Option<SegmentInput>> {
+        let Some(place) = self.segments.hooks.len().checked_sub(from_end) else { return Ok(None) };
+        let Some(packed) = self.waiting.take() else { return Ok(None) };
+        let mapped = out_of_line(map(host, &self.segments.hooks[place], packed, &mut self.tally)).await?;
+        Ok(mapped.map(|(detail, bytes)| SegmentInput { segment: place + 1, detail, bytes }))
+    }
+
+    async fn resume(mut self, host: &H, input: SegmentInput) -> Result<Self> {
+        let tally = self.run(host, input).await?;
+        // What was read, and where, is the file's, whatever the hook made of it.
+        self.tally.add(&Tally { read: 0, source_extent: Extent::EMPTY, ..tally });
+        Ok(self)
+    }
+}
+
+async fn run_to_hook<H: Host>(
     host: &H,
-    Passage { route, key, report: (tally, folded), .. }: &mut Passage<H>,
-    from_end: usize,
-) -> Result<Option<(PointUnit, Vec<u8>)>> {
-    let Some(place) = route.legs.len().checked_sub(from_end) else { return Ok(None) };
-    let Folded::Points(mut packed) = std::mem::replace(folded, Folded::Nothing) else { return Ok(None) };
-    let (handover, work) = &route.legs[place];
+    piece: PieceWork,
+    bytes: Vec<u8>,
+) -> Result<((Tally, Option<Packed>), Option<H::Chunk>)> {
+    host.run(PointUnit { piece, sink: Shared::new(ToHook) }, bytes).await
+}
+
+/// Gives the points that a hook leaves as a piece for a worker, unless it leaves none.
+async fn map(
+    host: &impl Host,
+    handover: &Handover,
+    mut packed: Packed,
+    tally: &mut Tally,
+) -> Result<Option<(Detail, Vec<u8>)>> {
     let Some(hook) = Custom::find(host, &handover.hook) else { fail!(Internal, "a hook has gone") };
     let texts = std::mem::take(&mut packed.texts);
     let chunk = hook.map(packed.into_chunk(), handover).await?;
     tally.left_out.by_hooks += std::mem::take(&mut tally.used).saturating_sub(chunk.length as u64);
-    if chunk.length == 0 {
-        return Ok(None);
-    }
-    let (detail, bytes) = Packed::new(&chunk, texts).into_piece()?;
-    Ok(Some((PointUnit::new(work.clone(), *key, detail), bytes)))
+    (chunk.length > 0).then(|| Packed::new(&chunk, texts).into_piece()).transpose()
 }
 
-async fn resume<H: Host>(
-    host: &H,
-    mut passage: Passage<H>,
-    (unit, bytes): (PointUnit, Vec<u8>),
-) -> Result<Passage<H>> {
-    let ((tally, folded), chunk) = host.run(unit, bytes).await?;
-    // What was read, and where, is the file's, whatever the hook made of it.
-    passage.report.0.add(&Tally { read: 0, source_extent: Extent::EMPTY, ..tally });
-    (passage.report.1, passage.chunk) = (folded, chunk);
-    Ok(passage)
+/// Takes pieces through the custom hooks of their sources, of which none has more than `most`.
+///
+/// Hooks are counted from the end, where all sources have the same ones, so that each sees its chunks in input order.
+pub fn through_hooks<'a, H: Host, S: Sink>(
+    host: &'a H,
+    pieces: PieceResultStream<'a, H, S>,
+    most: usize,
+    limits: Limits,
+) -> PieceResultStream<'a, H, S> {
+    (1..=most).rev().fold(pieces, |pieces, from_end| {
+        let tasks = stream::unfold((pieces, None), move |(mut pieces, mut failure)| async move {
+            let mut next = pieces.next().await?;
+            let mut input = None;
+            if let Some(Ok(piece)) = &mut next {
+                // The window reaches past a failure, but a hook that has failed is not called again.
+                let called: Result<_, Error> = match failure.take() {
+                    Some(error) => Err(error),
+                    None => piece.call_hook(host, from_end).await,
+                };
+                match called {
+                    Ok(called) => input = called,
+                    Err(error) => (failure, next) = (Some(error.clone()), Some(Err(error))),
+                }
+            }
+            let bytes = input.as_ref().map_or(0, |input| 3 * input.bytes.len() as u64);
+            let future = async move {
+                match (next, input) {
+                    (Some(Ok(piece)), Some(input)) => Some(piece.resume(host, input).await),
+                    (next, _) => next,
+                }
+            };
+            Some((Task { bytes, future }, (pieces, failure)))
+        });
+        ordered(tasks, limits).boxed_local()
+    })
 }

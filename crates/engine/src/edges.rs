@@ -5,7 +5,7 @@ use swathe_sources::region::Area;
 
 use crate::{
     planner::Planner,
-    work::{Test, Verdict},
+    steps::{Verdict, Within},
 };
 
 impl Planner<'_> {
@@ -17,7 +17,7 @@ impl Planner<'_> {
             let mut line: Area = region.clone();
             line.extent = edges.into();
             for pipeline in &mut self.pipelines {
-                pipeline.filter(Test::Within(pipeline.placement_in(&line).into(), None), &verdict);
+                pipeline.filter(Within { placement: pipeline.placement_in(&line), clip: None }, &verdict);
             }
         }
     }

@@ -2,24 +2,58 @@
 #![allow(missing_docs, reason = "its items are public to the layers above, and `swathe-native` is the API")]
 #![allow(async_fn_in_trait, reason = "the driver runs on one thread, so no future needs `Send`")]
 
+pub mod cell_unit;
 pub mod cells;
-pub mod classes;
 pub mod copies;
 pub mod custom;
 pub mod custom_steps;
-pub mod drive;
+pub mod driver;
+pub mod early_passes;
 pub mod edges;
 pub mod files;
 pub mod limits;
 pub mod open;
 pub mod outcome;
+pub mod passes;
 pub mod pipeline;
+pub mod placement;
 pub mod planner;
+pub mod point_unit;
 pub mod polygon_file;
+pub mod polygons;
+pub mod portable;
+pub mod product;
 pub mod read_report;
+pub mod reading;
 pub mod run;
+pub mod scan;
+pub mod sink;
 pub mod spacing;
+pub mod step;
+pub mod steps;
 pub mod stream;
+pub mod tally;
 pub mod thinning;
-pub mod turns;
 pub mod work;
+
+use self::{
+    cell_unit::CellUnit,
+    custom_steps::ToHook,
+    point_unit::PointUnit,
+    portable::WorkerType,
+    scan::ScanColumns,
+    sink::PassOn,
+    step::Step,
+    steps::Filter,
+    thinning::{Nominate, Thinning},
+};
+
+/// What this crate sends to workers, beside [`steps::WORKER_TYPES`].
+pub const WORKER_TYPES: &[WorkerType] = &[
+    WorkerType::unit::<PointUnit<PassOn>>(),
+    WorkerType::unit::<PointUnit<ToHook>>(),
+    WorkerType::unit::<PointUnit<ScanColumns>>(),
+    WorkerType::unit::<PointUnit<Nominate>>(),
+    WorkerType::deferred_unit::<CellUnit>(),
+    worker_type!(Filter<Thinning> as dyn Step),
+];

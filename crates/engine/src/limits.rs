@@ -3,33 +3,23 @@
 use swathe_core::Extent;
 use swathe_crs::Crs;
 use swathe_formats::rounding::{ARITHMETIC, Rounding};
-use swathe_sources::{
-    region::Area,
-    source::{Source, is_same_crs},
-};
+use swathe_sources::{region::Area, source::Source};
 
 use crate::{
     pipeline::Pipeline,
-    work::{Placement, Step},
+    placement::keeps_numbers,
+    step::{Change, Effects},
 };
 
 impl Pipeline<'_> {
-    /// That of a column, after the steps so far.
+    /// How the values of a column are rounded, after the steps so far.
     pub fn rounding(&self, column: &str) -> Rounding {
-        let after = |rounding: Rounding, step: &Step| match (step, column) {
-            (Step::ScaleHeights(factor), "z" | "u") => rounding.rescaled(*factor, 0.0),
-            (Step::Correct(correction), "z") => {
-                rounding.rescaled(correction.scale, correction.offset * correction.scale)
-            }
-            (Step::Weigh { weight, .. }, "w") => rounding.rescaled(*weight, 0.0),
-            (Step::Move(Placement { reprojection: Some([from, to]), .. }), "x" | "y")
-                if !keeps_numbers(Some(from), Some(to)) =>
-            {
-                Rounding::NONE
-            }
-            _ => rounding,
+        let after = |rounding: Rounding, effects: Effects| match effects.change_of(column) {
+            Some(Change::Rescaled { factor, offset }) => rounding.rescaled(factor, offset),
+            Some(Change::Recomputed) => Rounding::NONE,
+            Some(Change::Flagged(_)) | None => rounding,
         };
-        self.steps.iter().fold(self.source.reader.rounding(column), after)
+        self.effects().fold(self.source.reader.rounding(column), after)
     }
 
     /// The extent of `area`, widened to hold the points that are on its edges.
@@ -80,9 +70,4 @@ pub fn footprint(source: &Source, area: &Area) -> Option<Vec<Extent>> {
         extent.widened(2.0 * x, 2.0 * y)
     };
     Some(footprint.into_iter().map(widened).collect())
-}
-
-/// Whether a point may have the same x and y in both. Between many datums, longitudes and latitudes do not move.
-fn keeps_numbers(from: Option<&Crs>, to: Option<&Crs>) -> bool {
-    is_same_crs(from, to) || [from, to].iter().all(|crs| crs.is_some_and(Crs::is_geographic))
 }

@@ -1,10 +1,13 @@
 //! What a pass over the points came to.
 
 use swathe_core::{Error, ErrorCode, Extent, Remedy, Result, counted};
-use swathe_job::{options::Classes, summary::SourceCount};
+use swathe_job::{
+    options::Classes,
+    summary::{SourceCount, Summary},
+};
 use swathe_sources::{region::Area, source::Source};
 
-use crate::work::Tally;
+use crate::tally::Tally;
 
 pub struct Outcome {
     pub files: u64,
@@ -43,6 +46,10 @@ impl Outcome {
     /// Of a run that had nothing new to read.
     pub fn of_nothing() -> Self {
         Self { files: 0, tally: Tally::default(), sources: Vec::new(), missed_the_area: false, no_data: None }
+    }
+
+    pub fn into_summary(self) -> Summary {
+        Summary { sources: self.sources, ..self.tally.into_summary(self.files) }
     }
 
     /// Fails if points `are_needed` and none came through.

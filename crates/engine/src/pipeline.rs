@@ -2,15 +2,19 @@
 
 use swathe_core::{ErrorCode, Extent, NumberType, Remedy, Result, fail, unknown_name};
 use swathe_crs::{Crs, Unit};
-use swathe_formats::{Correction, las::STORED, precision::Precision};
+use swathe_formats::{Correction, Decoder, las::STORED, precision::Precision};
 use swathe_sources::{
     region::Area,
     source::{Source, is_same_crs},
 };
 
 use crate::{
-    classes::ClassFilter,
-    work::{Filter, Placement, Sink, Step, Test, Verdict, Work},
+    placement::Placement,
+    sink::{Destination, Sink},
+    step::{Effects, Step},
+    steps::{AddClasses, ClassFilter, Constant, Correct, Filter, Move, ScaleHeights, Test, Verdict, Weigh},
+    thinning::Thinning,
+    work::{EarlyPass, PlannedStep, Work},
 };
 
 const METRES_PER_DEGREE: f64 = 111_320.0;
@@ -22,7 +26,11 @@ const FINEST_STEP_METRES: f64 = 1e-4;
 #[derive(Clone)]
 pub struct Pipeline<'a> {
     pub source: &'a Source,
-    pub steps: Vec<Step>,
+    pub steps: Vec<PlannedStep<'a>>,
+    /// How many of the first steps belong to reading the source, and so come ahead of every hook.
+    reader_steps: usize,
+    /// How many steps move the points into another CRS.
+    pub reprojections: usize,
     pub z_unit: Unit,
     /// Whether a hook has asked for depths.
     pub has_depths: bool,
@@ -43,7 +51,12 @@ impl<'a> Pipeline<'a> {
         let is_weighed = has("w") && weight != 1.0 || has("u") && uncertainty != 0.0;
         let mut pipeline = Self {
             source,
-            steps: is_weighed.then_some(Step::Weigh { weight, uncertainty }).into_iter().collect(),
+            steps: is_weighed
+                .then(|| PlannedStep::plain(Weigh { weight, uncertainty }))
+                .into_iter()
+                .collect(),
+            reader_steps: 0,
+            reprojections: 0,
             z_unit: source.z_unit(),
             has_depths: false,
             precision: [0, 1, 2].map(stored),
@@ -51,13 +64,39 @@ impl<'a> Pipeline<'a> {
             moved_to: None,
         };
         pipeline.correct(source.to_heights());
+        pipeline.reader_steps = pipeline.steps.len();
         pipeline
+    }
+
+    /// Appends a step that needs only its own piece.
+    pub fn push(&mut self, step: impl Step) {
+        self.steps.push(PlannedStep::plain(step));
+    }
+
+    /// Puts a step ahead of all others, so that it sees the points as they are decoded.
+    pub fn push_first(&mut self, step: impl Step) {
+        self.steps.insert(0, PlannedStep::plain(step));
+        self.reader_steps += 1;
+    }
+
+    pub fn move_by(&mut self, placement: Placement) {
+        self.reprojections += usize::from(placement.reprojection.is_some());
+        self.push(Move(placement));
+    }
+
+    pub fn effects(&self) -> impl Iterator<Item = Effects> {
+        self.steps.iter().map(PlannedStep::effects)
+    }
+
+    /// The first step that still waits for an early pass, with its place.
+    pub fn next_early_pass(&self) -> Option<(usize, &EarlyPass)> {
+        self.steps.iter().enumerate().find_map(|(place, step)| Some((place, step.pending_pass()?)))
     }
 
     fn correct(&mut self, correction: Correction) {
         if correction != Correction::NONE {
             self.precision[2] = correction.of_precision(self.precision[2]);
-            self.steps.push(Step::Correct(correction));
+            self.push(Correct(correction));
         }
     }
 
@@ -81,7 +120,7 @@ impl<'a> Pipeline<'a> {
     }
 
     pub fn has_custom_hook(&self) -> bool {
-        self.steps.iter().any(Step::is_custom)
+        self.steps.iter().any(|step| matches!(step, PlannedStep::Custom(_)))
     }
 
     pub fn column_names(&self) -> impl Iterator<Item = &str> {
@@ -115,29 +154,36 @@ impl<'a> Pipeline<'a> {
 
     /// Selects among the points as they are read, ahead of every hook.
     pub fn select_first(&mut self, filter: ClassFilter) {
-        let place = self
-            .steps
-            .iter()
-            .take_while(|step| {
-                matches!(step, Step::Weigh { .. } | Step::Correct(_) | Step::CheckLatitudes(_))
-            })
-            .count();
+        let place = self.reader_steps;
         self.steps.splice(place..place, selection(filter, |column| self.source.metadata().has(column)));
     }
 
     /// Whether choosing classes after its steps gives the same points as choosing them before.
     pub fn can_select_last(&self) -> bool {
-        !self.steps.iter().any(|step| step.thins() || step.flag().is_some() || step.is_custom())
+        !self
+            .effects()
+            .any(|effects| effects.needs_neighbours() || effects.change_of("classification").is_some())
     }
 
-    pub fn filter(&mut self, test: Test, verdict: &Verdict) {
+    pub fn filter(&mut self, test: impl Test, verdict: &Verdict) {
+        let verdict = self.fit(verdict);
+        self.push(Filter { test, verdict });
+    }
+
+    pub fn thin(&mut self, thinning: Thinning, verdict: &Verdict) {
+        let filter = Filter { test: thinning, verdict: self.fit(verdict) };
+        self.steps.push(PlannedStep::prepared(filter, EarlyPass::Thin(thinning)));
+    }
+
+    /// Makes a verdict fit the points' columns, adding classes if it flags and they have none.
+    fn fit(&mut self, verdict: &Verdict) -> Verdict {
         let mut verdict = verdict.clone();
         if verdict.flag.is_some() && !self.has("classification") {
             self.columns.push(("classification".into(), NumberType::U8));
-            self.steps.push(Step::AddClasses);
+            self.push(AddClasses);
         }
         verdict.exempt.retain(|_| self.has("classification"));
-        self.steps.push(Step::Filter(Filter { test, verdict }));
+        verdict
     }
 
     /// How the points are brought into `crs`.
@@ -171,7 +217,7 @@ impl<'a> Pipeline<'a> {
         let step =
             step.map_or(USUAL_STEP_METRES, |step| step * metres(from)).max(FINEST_STEP_METRES) / metres(to);
         self.precision[..2].fill(Precision::Computed { step });
-        self.steps.push(Step::Move(placement));
+        self.move_by(placement);
         self.moved_to = Some(to.clone());
     }
 
@@ -180,7 +226,7 @@ impl<'a> Pipeline<'a> {
             let factor = self.z_unit.metres / to.metres;
             let step = self.precision[2].step().map_or(FINEST_STEP_METRES / to.metres, |step| step * factor);
             self.precision[2] = Precision::Computed { step };
-            self.steps.push(Step::ScaleHeights(factor));
+            self.push(ScaleHeights(factor));
             self.z_unit = to.clone();
         }
     }
@@ -205,7 +251,7 @@ impl<'a> Pipeline<'a> {
         for name in ["w", "u"].into_iter().filter(|name| wanted.iter().any(|other| other == name)) {
             if let Some(value) = self.constant(name) {
                 self.columns.push((name.to_owned(), NumberType::F64));
-                self.steps.push(Step::Constant(name.to_owned(), value));
+                self.push(Constant { column: name.to_owned(), value });
             }
         }
     }
@@ -218,7 +264,17 @@ impl<'a> Pipeline<'a> {
 
     /// Work that takes the `wanted` columns through the first `steps` into `sink`. The reader decodes no others
     /// than those in use.
-    pub fn fuse(&self, steps: usize, wanted: &[String], sink: Sink) -> Result<Work> {
+    pub fn fuse<S: Sink>(&self, steps: usize, wanted: &[String], sink: S) -> Result<Work<'a, S>> {
+        let (decoder, steps) = self.decoder_and_steps(steps, wanted, &|| sink.destination())?;
+        Ok(Work { decoder, steps, sink })
+    }
+
+    fn decoder_and_steps(
+        &self,
+        steps: usize,
+        wanted: &[String],
+        destination: &dyn Fn() -> Destination,
+    ) -> Result<(Decoder, Vec<PlannedStep<'a>>)> {
         let (source, mut steps) = (self.source, self.steps[..steps].to_vec());
         if let Some(name) = wanted.iter().find(|name| !self.has(name.trim_end_matches(STORED))) {
             if source.reader.table().iter().any(|column| column.name == *name) {
@@ -231,31 +287,34 @@ impl<'a> Pipeline<'a> {
             return Err(unknown_name("column", name, self.column_names()).in_file(source.name()));
         }
         if self.has_custom_hook() {
-            tell_hooks(&mut steps, wanted, &sink).map_err(|error| error.in_file(source.name()))?;
+            tell_hooks(&mut steps, wanted, &destination()).map_err(|error| error.in_file(source.name()))?;
         }
         let mut seen = std::collections::HashSet::new();
-        let used = ["x", "y", "z"].into_iter().chain(steps.iter().flat_map(Step::columns));
-        let mut columns: Vec<String> = wanted.iter().cloned().chain(used.map(String::from)).collect();
+        let used = ["x", "y", "z"]
+            .map(String::from)
+            .into_iter()
+            .chain(steps.iter().flat_map(|step| step.effects().reads));
+        let mut columns: Vec<String> = wanted.iter().cloned().chain(used).collect();
         columns
             .retain(|name| source.metadata().has(name.trim_end_matches(STORED)) && seen.insert(name.clone()));
         let decoder = source.reader.decoder(&columns).map_err(|error| error.in_file(source.name()))?;
-        Ok(Work { decoder, steps, sink })
+        Ok((decoder, steps))
     }
 
-    /// The same, through every step.
-    pub fn finish(&self, wanted: &[String], sink: Sink) -> Result<Work> {
+    /// Work that takes the `wanted` columns through every step into `sink`.
+    pub fn finish<S: Sink>(&self, wanted: &[String], sink: S) -> Result<Work<'a, S>> {
         self.fuse(self.steps.len(), wanted, sink)
     }
 }
 
 /// None if the filter would keep every point that has these columns.
-fn selection(mut filter: ClassFilter, has: impl Fn(&str) -> bool) -> Option<Step> {
+fn selection<'a>(mut filter: ClassFilter, has: impl Fn(&str) -> bool) -> Option<PlannedStep<'a>> {
     filter.fit(has);
-    (!filter.columns().is_empty()).then_some(Step::Select(filter))
+    (!filter.columns().is_empty()).then(|| PlannedStep::plain(filter))
 }
 
 /// Tells each custom hook among `steps` what must be left in the chunks that it gives back.
-fn tell_hooks(steps: &mut [Step], wanted: &[String], sink: &Sink) -> Result<()> {
+fn tell_hooks(steps: &mut [PlannedStep], wanted: &[String], destination: &Destination) -> Result<()> {
     if let Some(name) = wanted.iter().find_map(|name| name.strip_suffix(STORED)) {
         fail!(
             Unsupported,
@@ -264,19 +323,18 @@ fn tell_hooks(steps: &mut [Step], wanted: &[String], sink: &Sink) -> Result<()> 
         );
     }
     // The caller takes whatever the hook leaves.
-    let mut is_open = matches!(sink, Sink::Deliver | Sink::Count);
+    let mut is_open = matches!(destination, Destination::Caller | Destination::Nowhere);
     let mut needed = ["x", "y", "z"].map(String::from).to_vec();
     needed.extend(wanted.iter().filter(|_| !is_open).cloned());
     for step in steps.iter_mut().rev() {
         match step {
-            Step::Custom(handover) => {
+            PlannedStep::Custom(handover) => {
                 handover.needed.clone_from(&needed);
-                handover.is_written = matches!(sink, Sink::Encode { .. });
+                handover.is_written = matches!(destination, Destination::File { .. });
                 handover.passes_only_needed = !std::mem::replace(&mut is_open, true);
                 needed.extend(handover.declared_reads().iter().cloned());
             }
-            Step::KeepColumns(chosen) => needed.extend(chosen.iter().cloned()),
-            step => needed.extend(step.columns().into_iter().map(String::from)),
+            step => needed.extend(step.effects().reads),
         }
     }
     Ok(())

@@ -1,14 +1,13 @@
-//! Taking every source through a job's hooks, and making the passes over them that the plan needs.
+//! Taking every source through a job's hooks, to find the steps that its points need.
 
-use std::{ops::Range, sync::Arc};
+use std::{iter::repeat_n, ops::Range, sync::Arc};
 
 use futures::future::LocalBoxFuture;
-use swathe_core::{Extent, Host, Remedy, Result, fail, out_of_line};
+use swathe_core::{Extent, Remedy, Result, fail};
 use swathe_crs::{Crs, Unit};
 use swathe_job::{
     job::HookCall,
     notes::Notes,
-    observer::Observer,
     options::{Classes, RunOptions},
 };
 use swathe_sources::{
@@ -16,17 +15,15 @@ use swathe_sources::{
     region::Area,
     source::{Source, check_all_or_none_have_a_crs, is_same_crs},
 };
-use swathe_spill::budget::Budget;
 
 use crate::{
-    classes::ClassFilter,
-    drive::{Fold, Reading},
     files::Files,
-    outcome::Outcome,
     pipeline::Pipeline,
+    placement::check_latitudes,
+    polygons::Polygons,
     run::Run,
-    thinning::BestPoints,
-    work::{Clip, Filter, Polygons, Sink, Step, Test, Thinning, Verdict, Work, check_latitudes},
+    steps::{CheckLatitudes, ClassFilter, Clip, DropWeightless, PolygonClip, Verdict, Within},
+    work::{EarlyPass, PlannedStep},
 };
 
 /// What a map hook works on.
@@ -47,8 +44,8 @@ pub struct Planner<'a> {
     /// The unit of heights at the first of the run's hooks whose arguments may be heights.
     pub hooks_unit: Option<Unit>,
     pub purpose: Purpose,
-    /// For each thinning step so far, the sources that it is over.
-    thinnings: Vec<Range<usize>>,
+    /// For each step so far that needs an early pass, the sources that the pass is over.
+    pub early_passes: Vec<Range<usize>>,
 }
 
 /// What is done with the points, which decides how far their coordinates must make sense.
@@ -73,7 +70,7 @@ impl<'a> Planner<'a> {
             drops_weightless: false,
             hooks_unit: None,
             purpose: Purpose::PassOn,
-            thinnings: Vec::new(),
+            early_passes: Vec::new(),
         }
     }
 
@@ -137,7 +134,7 @@ impl<'a> Planner<'a> {
             let is_its_own = source.format.name() != "text"
                 && is_same_crs(source.crs(), source.metadata().declared.crs.as_ref());
             if self.purpose == Purpose::Grid || self.purpose == Purpose::PassOn && !is_its_own {
-                pipeline.steps.insert(0, Step::CheckLatitudes(source.reader.swapping()));
+                pipeline.push_first(CheckLatitudes { swap: source.reader.swapping() });
             } else if let Some(Err(error)) =
                 source.likely_extent().map(|extent| check_latitudes(&extent, None))
             {
@@ -154,14 +151,16 @@ impl<'a> Planner<'a> {
         first: usize,
     ) -> Result<()> {
         for (name, map) in maps {
-            let before = thinning_steps(&self.pipelines[0]).count();
+            let before = pending_passes(&self.pipelines[0]);
             map.plan(self, files).await.map_err(|error| error.within(name))?;
-            if thinning_steps(&self.pipelines[0]).count() > before {
-                self.thinnings.push(first..first + self.pipelines.len());
-                for pipeline in
-                    self.pipelines.iter_mut().filter(|pipeline| self.drops_weightless && pipeline.has("w"))
-                {
-                    pipeline.steps.insert(pipeline.steps.len() - 1, Step::DropWeightless);
+            let added = pending_passes(&self.pipelines[0]) - before;
+            self.early_passes.extend(repeat_n(first..first + self.pipelines.len(), added));
+            for pipeline in
+                self.pipelines.iter_mut().filter(|pipeline| self.drops_weightless && pipeline.has("w"))
+            {
+                let last = pipeline.steps.last().and_then(PlannedStep::pending_pass);
+                if added > 0 && matches!(last, Some(EarlyPass::Thin(_))) {
+                    pipeline.steps.insert(pipeline.steps.len() - 1, PlannedStep::plain(DropWeightless));
                 }
             }
         }
@@ -174,8 +173,9 @@ impl<'a> Planner<'a> {
         let first = &self.pipelines[0];
         let area = area.beside_crs(first.crs()).map_err(|error| error.in_file(first.name()))?;
         for pipeline in &mut self.pipelines {
-            let clip = polygons.clone().map(|polygons| Clip { polygons, leeway: pipeline.leeway_in(&area) });
-            pipeline.filter(Test::Within(pipeline.placement_in(&area).into(), clip), verdict);
+            let clip =
+                polygons.clone().map(|polygons| PolygonClip { polygons, leeway: pipeline.leeway_in(&area) });
+            pipeline.filter(Within { placement: pipeline.placement_in(&area), clip }, verdict);
         }
         if verdict.is_plain() {
             self.bound(area);
@@ -185,9 +185,7 @@ impl<'a> Planner<'a> {
 
     /// Removes the points outside `area`.
     fn clip(&mut self, area: &Area) {
-        self.pipelines
-            .iter_mut()
-            .for_each(|pipeline| pipeline.steps.push(Step::Clip(pipeline.placement_in(area))));
+        self.pipelines.iter_mut().for_each(|pipeline| pipeline.push(Clip(pipeline.placement_in(area))));
         self.bound(area.clone());
     }
 
@@ -195,7 +193,7 @@ impl<'a> Planner<'a> {
     pub fn clip_ahead(&mut self, area: &Area) {
         if self.needs_every_point() {
             for pipeline in &mut self.pipelines {
-                pipeline.steps.insert(0, Step::Clip(Pipeline::new(pipeline.source).placement_in(area)));
+                pipeline.push_first(Clip(Pipeline::new(pipeline.source).placement_in(area)));
             }
         }
         self.narrow_bounds(area.clone());
@@ -221,11 +219,7 @@ impl<'a> Planner<'a> {
     }
 
     fn needs_every_point(&self) -> bool {
-        self.has_custom_hook || self.thins()
-    }
-
-    pub fn thins(&self) -> bool {
-        !self.thinnings.is_empty()
+        self.has_custom_hook || !self.early_passes.is_empty()
     }
 
     /// Converts all heights to the unit of the first source's.
@@ -238,7 +232,7 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// The same, for a hook whose arguments may be heights.
+    /// Converts all heights to one unit for a hook whose arguments may be heights, and remembers that unit.
     pub fn share_height_unit_with_hook(&mut self) {
         self.share_height_unit();
         self.hooks_unit.get_or_insert_with(|| self.pipelines[0].z_unit.clone());
@@ -265,115 +259,6 @@ impl<'a> Planner<'a> {
         }
         Ok(())
     }
-
-    /// The memory that a fold may hold. If a source may be dropped, it has a fold of its own beside the run's.
-    pub fn held_by_fold(&self, host: &impl Host) -> Result<u64> {
-        let held = Budget::of(host).beside_sources(self.sources.len())?.held();
-        Ok(held / (1 + u64::from(self.notes.ignore_failures)))
-    }
-
-    /// Makes a pass over the points for each thinning step, to learn which it keeps.
-    pub async fn thin<H: Host>(&mut self, host: &H, observer: &mut impl Observer<H::Chunk>) -> Result<()> {
-        if self.thins() && self.options.preview.is_some() {
-            fail!(InvalidArgument, "a hook that thins has to see every point, so it cannot follow `preview`");
-        }
-        for scope in self.thinnings.clone() {
-            let places: Vec<_> = self.pipelines[scope.clone()]
-                .iter()
-                .filter_map(|pipeline| thinning_steps(pipeline).next())
-                .collect();
-            let work = |(source, (pipeline, &(step, thinning))): (usize, (&Pipeline, &(usize, Thinning)))| {
-                pipeline.fuse(step, &self.survey_columns(pipeline), Sink::Nominate { thinning, source })
-            };
-            let works = self.pipelines[scope.clone()]
-                .iter()
-                .zip(&places)
-                .enumerate()
-                .map(work)
-                .collect::<Result<_>>()?;
-            let mut best = BestPoints::new(host, self.held_by_fold(host)?);
-            out_of_line(self.survey_of(&self.sources[scope.clone()], host, works, &mut best, observer))
-                .await?;
-            let chosen = out_of_line(best.finish(places[0].1, places.len())).await?;
-            for ((pipeline, (step, _)), chosen) in self.pipelines[scope].iter_mut().zip(places).zip(chosen) {
-                if let Step::Filter(Filter { test: Test::Thin { picks, .. }, .. }) = &mut pipeline.steps[step]
-                {
-                    *picks = Some(Arc::new(chosen));
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// What an early pass decodes beside x, y and z. A file that will be skipped must fail there too.
-    pub fn survey_columns(&self, pipeline: &Pipeline) -> Vec<String> {
-        pipeline.source.column_names().filter(|_| self.notes.ignore_failures).map(String::from).collect()
-    }
-
-    /// An early pass. It leaves the last to report warnings and skipped files.
-    pub async fn survey<H: Host>(
-        &self,
-        host: &H,
-        works: Vec<Work>,
-        fold: &mut impl Fold,
-        observer: &mut impl Observer<H::Chunk>,
-    ) -> Result<()> {
-        self.survey_of(self.sources, host, works, fold, observer).await
-    }
-
-    async fn survey_of<H: Host>(
-        &self,
-        sources: &[Source],
-        host: &H,
-        works: Vec<Work>,
-        fold: &mut impl Fold,
-        observer: &mut impl Observer<H::Chunk>,
-    ) -> Result<()> {
-        let reading =
-            Reading { sources, works, region: self.bounds.as_ref(), grid_epsg: None, preview: None };
-        let mut notes = Notes::new(self.notes.ignore_failures);
-        let mut read = reading.drive(host, fold, &mut notes, observer).await?.into_iter().peekable();
-        let failed =
-            sources.iter().filter(|source| read.next_if(|(own, _)| std::ptr::eq(*own, *source)).is_none());
-        for (source, skipped) in failed.zip(notes.skipped) {
-            source.failure.get_or_init(|| skipped.code.error(skipped.reason).in_file(&skipped.file));
-        }
-        Ok(())
-    }
-
-    /// The last pass. `epsg` is that of every chunk, if they are not in each source's own CRS.
-    pub async fn read<H: Host>(
-        &mut self,
-        host: &H,
-        works: (Vec<Work>, Option<Option<u32>>),
-        fold: &mut impl Fold,
-        observer: &mut impl Observer<H::Chunk>,
-    ) -> Result<Outcome> {
-        self.read_any(host, works, fold, observer).await?.ok_or_else(|| self.notes.nothing_read())
-    }
-
-    /// The same, but `None` if every source was skipped.
-    pub async fn read_any<H: Host>(
-        &mut self,
-        host: &H,
-        (works, epsg): (Vec<Work>, Option<Option<u32>>),
-        fold: &mut impl Fold,
-        observer: &mut impl Observer<H::Chunk>,
-    ) -> Result<Option<Outcome>> {
-        let preview = self.options.preview.filter(|_| matches!(works[0].sink, Sink::Deliver));
-        let reading =
-            Reading { sources: self.sources, works, region: self.bounds.as_ref(), grid_epsg: epsg, preview };
-        let read = reading.drive(host, fold, self.notes, observer).await?;
-        Ok((!read.is_empty()).then(|| Outcome::new(&read, self.bounds.as_ref())))
-    }
-}
-
-/// The thinning steps that have no picks yet, with their places.
-fn thinning_steps(pipeline: &Pipeline) -> impl Iterator<Item = (usize, Thinning)> {
-    pipeline.steps.iter().enumerate().filter_map(|(place, step)| match step {
-        Step::Filter(Filter { test: Test::Thin { thinning, picks: None }, .. }) => Some((place, *thinning)),
-        _ => None,
-    })
 }
 
 /// Fails if all the first points of a table in degrees are beyond a pole, and swapping x and y would mend that.
@@ -416,3 +301,7 @@ impl Maps {
 }
 
 pub type Planned<'a> = LocalBoxFuture<'a, Result<()>>;
+
+fn pending_passes(pipeline: &Pipeline) -> usize {
+    pipeline.steps.iter().filter_map(PlannedStep::pending_pass).count()
+}

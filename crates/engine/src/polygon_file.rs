@@ -7,7 +7,7 @@ use swathe_job::{notes::Notes, secrets::shown};
 use swathe_raster::zone::rings;
 use swathe_sources::region::{Area, is_geojson_text, unwrap_longitudes};
 
-use crate::{files::Files, work::Polygons};
+use crate::{files::Files, polygons::Polygons};
 
 /// Polygons that a hook's argument names or holds.
 pub struct PolygonFile {

@@ -8,7 +8,7 @@ use swathe_sources::{
     source::Source,
 };
 
-use crate::work::Tally;
+use crate::tally::Tally;
 
 #[derive(Default)]
 pub struct ReadReport {

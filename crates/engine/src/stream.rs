@@ -1,17 +1,19 @@
 //! A pass that hands the points on, or folds them, in their own coordinates.
 
 use swathe_core::{Host, Result};
-use swathe_formats::precision::Measure;
 use swathe_job::{notes::Notes, observer::Observer};
 use swathe_sources::heights::{check_directions, common_heights};
 
 use crate::{
-    drive::Fold,
     outcome::Outcome,
     pipeline::Pipeline,
     planner::{Maps, Planner, Purpose},
+    reading::ChunkCrs,
     run::Run,
-    work::{Folded, Scan, Sink, Step, Tally},
+    sink::{Destination, Fold, Sink},
+    steps::KeepColumns,
+    tally::Tally,
+    work::PlannedStep,
 };
 
 impl Run {
@@ -21,11 +23,11 @@ impl Run {
     }
 
     /// Passes the points to `sink` in their own coordinates. Returns the number of files read, and their tally.
-    pub async fn points<H: Host>(
+    pub async fn points<H: Host, F: Fold<Sink: Clone>>(
         &mut self,
         host: &H,
-        sink: Sink,
-        fold: &mut impl Fold,
+        sink: F::Sink,
+        fold: &mut F,
         observer: &mut impl Observer<H::Chunk>,
     ) -> Result<(u64, Tally)> {
         let mut planner = Planner::new(self);
@@ -35,17 +37,18 @@ impl Run {
     }
 }
 
-pub async fn stream<H: Host>(
-    host: &H,
-    mut planner: Planner<'_>,
-    sink: Sink,
-    fold: &mut impl Fold,
+/// Takes the points through the planner's steps into `sink`.
+pub async fn stream<'a, H: Host, F: Fold<Sink: Clone>>(
+    host: &'a H,
+    mut planner: Planner<'a>,
+    sink: F::Sink,
+    fold: &mut F,
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Outcome> {
     let first = &planner.pipelines[0];
     let epsg =
         planner.pipelines.iter().all(|pipeline| pipeline.has_same_crs(first)).then(|| first.crs()?.epsg());
-    if matches!(sink, Sink::Deliver) {
+    if sink.destination() == Destination::Caller {
         // A chunk names its own CRS, but nothing of its heights.
         planner.share_height_unit();
         match epsg {
@@ -54,15 +57,16 @@ pub async fn stream<H: Host>(
         }
         check_comparable(&planner.pipelines, planner.notes);
     }
-    planner.thin(host, observer).await?;
+    planner.run_early_passes(host, observer).await?;
     let chosen = planner.options.columns.as_deref();
-    let work = |pipeline: &mut Pipeline| {
+    let work = |pipeline: &mut Pipeline<'a>| {
         let wanted = pipeline.streamed_columns(chosen);
-        pipeline.steps.extend(chosen.is_some().then(|| Step::KeepColumns(wanted.clone())));
+        pipeline.steps.extend(chosen.is_some().then(|| PlannedStep::plain(KeepColumns(wanted.clone()))));
         pipeline.finish(&wanted, sink.clone())
     };
     let works = planner.pipelines.iter_mut().map(work).collect::<Result<_>>()?;
-    let outcome = planner.read(host, (works, epsg), fold, observer).await?;
+    let outcome =
+        planner.read(host, works, epsg.map_or(ChunkCrs::OfSource, ChunkCrs::Shared), fold, observer).await?;
     outcome.check_used(outcome.missed_the_area).map(|()| outcome)
 }
 
@@ -74,38 +78,4 @@ pub fn check_comparable(pipelines: &[Pipeline], notes: &mut Notes) -> bool {
         .iter()
         .filter(|pipeline| !pipeline.has_same_crs(first) || !pipeline.z_unit.same_as(&first.z_unit));
     others.inspect(|other| notes.warn(other.name(), &message)).count() == 0
-}
-
-impl Fold for Scan {
-    async fn add(&mut self, folded: Folded, _: &Tally) -> Result<()> {
-        if let Folded::Scan(scan) = folded {
-            self.merge(scan);
-        }
-        Ok(())
-    }
-
-    fn scratch(&self) -> Self {
-        Self::default()
-    }
-
-    async fn absorb(&mut self, scratch: Self) -> Result<()> {
-        self.merge(scratch);
-        Ok(())
-    }
-}
-
-impl Fold for [Measure; 3] {
-    async fn add(&mut self, folded: Folded, _: &Tally) -> Result<()> {
-        let Folded::Measures(more) = folded else { return Ok(()) };
-        self.absorb(more).await
-    }
-
-    fn scratch(&self) -> Self {
-        [Measure::EMPTY; 3]
-    }
-
-    async fn absorb(&mut self, more: Self) -> Result<()> {
-        *self = [0, 1, 2].map(|axis| self[axis].union(more[axis]));
-        Ok(())
-    }
 }

@@ -15,7 +15,7 @@ use crate::{
     custom_entries::apply_custom,
     entry_hook::Needs,
     entry_hooks::{Action, ENTRY_HOOKS},
-    registry::HOOKS,
+    points::HOOKS,
 };
 
 pub struct Call {

@@ -1,20 +1,28 @@
 //! What a list of stream hooks asks the planner for: maps of points in the user's order, then one end.
 
-use schemars::JsonSchema;
+use std::any::Any;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use swathe_core::{Arguments, Result, fail};
-use swathe_engine::planner::Map;
+use swathe_engine::{
+    planner::{Map, NamedMap},
+    portable::WorkerType,
+    product::End,
+};
 use swathe_job::{
     job::HookCall,
-    options::RunOptions,
+    options::{self, RunOptions},
     target::{PRINTED, Target},
 };
-use swathe_products::{gridding::Gridding, write::Writing};
 
 /// A hook is its options struct, whose doc comments are its reference.
 pub trait Hook: DeserializeOwned + JsonSchema {
     /// The name, then its aliases.
     const NAMES: &'static [&'static str];
+
+    /// The steps, sinks and units that its own file defines, for WebAssembly workers to find.
+    const WORKER_TYPES: &[WorkerType];
 
     /// Checks its arguments before any file is opened, and adds itself to the chain.
     fn plan(self, chain: &mut Chain) -> Result<()>;
@@ -25,55 +33,69 @@ pub trait Hook: DeserializeOwned + JsonSchema {
 pub struct Chain {
     /// Reader arguments for every input.
     pub reader_args: Arguments,
-    /// Each with the name of its hook.
-    pub maps: Vec<(&'static str, Box<dyn Map>)>,
+    pub maps: Vec<NamedMap>,
     /// The calls that gave the maps.
     pub map_calls: Vec<HookCall>,
-    pub end: End,
+    /// What takes the points that leave the last map. Without one they go to the caller.
+    pub end: Option<Box<dyn End>>,
 }
 
-/// What takes the points that leave the last map.
-#[derive(Default)]
-#[allow(clippy::large_enum_variant, reason = "a pass has only one")]
-pub enum End {
-    #[default]
-    Caller,
-    Grid(Gridding),
-    Write(Writing),
-}
-
-impl End {
-    /// The file that it writes.
+impl Chain {
+    /// The file that the end writes.
     pub fn target(&mut self) -> Option<&mut Target> {
-        match self {
-            Self::Caller => None,
-            Self::Grid(gridding) => gridding.output.as_mut(),
-            Self::Write(writing) => Some(&mut writing.target),
-        }
+        self.end.as_mut()?.target()
     }
 
-    /// Moves that file into the run's output folder.
-    pub fn place(&mut self, options: &RunOptions) -> Option<Target> {
+    /// Moves the end's file into the run's output folder, and gives it unless it is printed.
+    pub fn place_target(&mut self, options: &RunOptions) -> Option<Target> {
         let target = self.target().filter(|target| target.name != PRINTED)?;
         *target = target.placed(options);
         Some(target.clone())
     }
-}
 
-impl Chain {
+    /// Removes the end, if it is a `T`.
+    pub fn take_end<T: End>(&mut self) -> Option<T> {
+        let end: Box<dyn Any> = self.end.take_if(|end| (&**end as &dyn Any).is::<T>())?;
+        end.downcast().ok().map(|end| *end)
+    }
+
+    /// Makes `end` what takes the points, unless an earlier hook has left none.
+    pub fn end_with(&mut self, end: impl End) -> Result<()> {
+        self.check_points()?;
+        self.end = Some(Box::new(end));
+        Ok(())
+    }
+
     /// Fails unless the next hook would be given points.
     pub fn check_points(&self) -> Result<()> {
-        match self.end {
-            End::Caller | End::Write(_) => Ok(()),
-            End::Grid(_) => {
-                fail!(InvalidArgument, "it takes points, but the hook before it has turned them into cells")
-            }
+        if self.end.as_ref().is_some_and(|end| !end.keeps_points()) {
+            fail!(InvalidArgument, "it takes points, but the hook before it has turned them into cells");
         }
+        Ok(())
     }
 
     pub fn push<H: Hook>(&mut self, map: impl Map + 'static) -> Result<()> {
         self.check_points()?;
         self.maps.push((H::NAMES[0], Box::new(map)));
         Ok(())
+    }
+}
+
+/// A [`Hook`], as the list of hooks holds it.
+pub struct Registration {
+    pub names: &'static [&'static str],
+    pub schema: fn(&mut SchemaGenerator) -> Schema,
+    pub worker_types: &'static [WorkerType],
+    pub plan: fn(&Arguments, &mut Chain) -> Result<()>,
+}
+
+impl Registration {
+    pub const fn of<H: Hook>() -> Self {
+        Self {
+            names: H::NAMES,
+            schema: SchemaGenerator::subschema_for::<H>,
+            worker_types: H::WORKER_TYPES,
+            plan: |arguments, chain| options::parse::<H>("argument", arguments)?.plan(chain),
+        }
     }
 }

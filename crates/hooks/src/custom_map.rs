@@ -5,7 +5,8 @@ use swathe_engine::{
     custom::{Custom, Handover},
     files::Files,
     planner::{Map, Planned, Planner},
-    work::Step,
+    steps::Weigh,
+    work::PlannedStep,
 };
 use swathe_job::job::HookCall;
 
@@ -42,7 +43,7 @@ impl Map for CustomMap {
                         pipeline.columns.push((column.clone(), number));
                     }
                 }
-                pipeline.steps.push(Step::Custom(Box::new(Handover {
+                pipeline.steps.push(PlannedStep::Custom(Box::new(Handover {
                     hook: name.clone(),
                     args: args.as_object().cloned().unwrap_or_default(),
                     outdir: planner.options.outdir.clone().unwrap_or_else(|| ".".to_owned()),
@@ -54,7 +55,7 @@ impl Map for CustomMap {
                     ..Handover::default()
                 })));
                 if weight != 1.0 || uncertainty != 0.0 {
-                    pipeline.steps.push(Step::Weigh { weight, uncertainty });
+                    pipeline.push(Weigh { weight, uncertainty });
                 }
             }
             planner.has_custom_hook = true;

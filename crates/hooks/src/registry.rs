@@ -2,56 +2,11 @@
 
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Value, json};
-use swathe_core::{Arguments, HookStage, Result};
+use swathe_core::{HookStage, Result};
 use swathe_engine::planner::{Maps, NamedMap};
-use swathe_job::{job::HookCall, options};
+use swathe_job::job::HookCall;
 
-use crate::{
-    chain::{Chain, Hook},
-    custom_map::CustomMap,
-    entry_hooks::ENTRY_HOOKS,
-    points::{
-        BlockThinArgs, DecimateArgs, DropClassArgs, FilterFieldArgs, GridArgs, KeepClassArgs, LasWriteArgs,
-        MultiStackArgs, ParquetWriteArgs, PointsToPixelsArgs, RangeZArgs, SpatialCropArgs, StreamInitArgs,
-        StreamReprojectArgs, VectorCropArgs, WriteArgs, XyzWriteArgs,
-    },
-};
-
-pub const HOOKS: &[Registration] = &[
-    Registration::of::<StreamInitArgs>(),
-    Registration::of::<StreamReprojectArgs>(),
-    Registration::of::<SpatialCropArgs>(),
-    Registration::of::<VectorCropArgs>(),
-    Registration::of::<RangeZArgs>(),
-    Registration::of::<FilterFieldArgs>(),
-    Registration::of::<KeepClassArgs>(),
-    Registration::of::<DropClassArgs>(),
-    Registration::of::<BlockThinArgs>(),
-    Registration::of::<DecimateArgs>(),
-    Registration::of::<GridArgs>(),
-    Registration::of::<PointsToPixelsArgs>(),
-    Registration::of::<MultiStackArgs>(),
-    Registration::of::<WriteArgs>(),
-    Registration::of::<LasWriteArgs>(),
-    Registration::of::<XyzWriteArgs>(),
-    Registration::of::<ParquetWriteArgs>(),
-];
-
-pub struct Registration {
-    pub names: &'static [&'static str],
-    pub schema: fn(&mut SchemaGenerator) -> Schema,
-    plan: fn(&Arguments, &mut Chain) -> Result<()>,
-}
-
-impl Registration {
-    const fn of<H: Hook>() -> Self {
-        Self {
-            names: H::NAMES,
-            schema: SchemaGenerator::subschema_for::<H>,
-            plan: |arguments, chain| options::parse::<H>("argument", arguments)?.plan(chain),
-        }
-    }
-}
+use crate::{chain::Chain, custom_map::CustomMap, entry_hooks::ENTRY_HOOKS, points::HOOKS};
 
 type Described = (&'static [&'static str], fn(&mut SchemaGenerator) -> Schema, &'static [HookStage]);
 

@@ -33,7 +33,7 @@ pub use swathe_core::{
     Error, ErrorCode, Errors, File, Grouped, HookContext, HookFuture, HookStage, NumberType, Outline, Remedy,
     RemedyKind, Result, Settled, Values, Warning, batch, counted, unknown_name,
 };
-pub use swathe_engine::work::ColumnStats;
+pub use swathe_engine::scan::ColumnStats;
 pub use swathe_formats::table::csv as records_to_csv;
 pub use swathe_job::{
     band::{BandInfo, Nodata},

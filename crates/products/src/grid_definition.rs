@@ -4,8 +4,9 @@ use swathe_core::{ErrorCode, Extent, Lattice, Remedy, Result, Window, fail};
 use swathe_crs::{Crs, GeoKeys, Heights};
 use swathe_engine::{
     pipeline::{Pipeline, check_can_move},
+    placement::Placement,
     spacing::{Spacing, check_degrees_are_meant},
-    work::{Placement, Step},
+    steps::Wrap,
 };
 use swathe_job::notes::Notes;
 use swathe_sources::{
@@ -98,12 +99,13 @@ impl GridDefinition {
         };
         match self.map_wrap() {
             Some((middle, period)) => {
-                pipeline.steps.extend([Step::Move(placement.clone()), Step::Wrap { middle, period }]);
+                pipeline.move_by(placement.clone());
+                pipeline.push(Wrap { middle, period });
                 placement.reprojection = None;
             }
             None => placement.central_meridian = self.central_meridian,
         }
-        pipeline.steps.push(Step::Move(placement));
+        pipeline.move_by(placement);
     }
 
     /// The CRS as a GeoTIFF holds it, or an error if it cannot.

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use swathe_core::{Increment, Spelling};
-use swathe_engine::{classes::ClassFilter, polygon_file::PolygonFile};
+use swathe_engine::{polygon_file::PolygonFile, steps::ClassFilter};
 use swathe_job::{job::HookCall, options::Classes, target::Target};
 use swathe_raster::{Fill, Statistic};
 

@@ -3,10 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use swathe_core::{ErrorCode, Extent, Host, Result, Warning, fail, out_of_line};
-use swathe_engine::{
-    run::Run,
-    work::{Scan, Sink},
-};
+use swathe_engine::{run::Run, sink::PassOn};
 use swathe_formats::Query;
 use swathe_job::{job::Job, observer::Observer, options::Sidecars, summary::Skipped};
 use swathe_remote::Remote;
@@ -62,7 +59,7 @@ pub async fn index_on<H: Host>(
     }
     run.sources = lacking;
     if !run.sources.is_empty() {
-        match out_of_line(run.points(host, Sink::Count, &mut Scan::default(), observer)).await {
+        match out_of_line(run.points(host, PassOn::ToNobody, &mut PassOn::ToNobody, observer)).await {
             // The files that were indexed before still count.
             Err(_)
                 if sidecars.iter().any(Option::is_some)

@@ -19,3 +19,19 @@ pub mod sums;
 pub mod windows;
 pub mod write;
 pub mod write_raster;
+
+use swathe_engine::{point_unit::PointUnit, portable::WorkerType, step::Step, worker_type};
+
+/// What this crate sends to workers.
+pub const WORKER_TYPES: &[WorkerType] = &[
+    WorkerType::unit::<PointUnit<gridder::Bin>>(),
+    worker_type!(gridder::KeepCells as dyn Step),
+    WorkerType::unit::<PointUnit<write::Encode>>(),
+    WorkerType::unit::<PointUnit<write::MeasureAxes>>(),
+    WorkerType::unit::<write::CompressUnit>(),
+    WorkerType::deferred_unit::<write::SortUnit>(),
+    WorkerType::deferred_unit::<write::SubtreeUnit>(),
+    WorkerType::deferred_unit::<write::NodeUnit>(),
+    WorkerType::deferred_unit::<dem_units::HeightsUnit>(),
+    WorkerType::unit::<dem_units::PatchUnit>(),
+];

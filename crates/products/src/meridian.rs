@@ -4,10 +4,10 @@
 use swathe_core::{ErrorCode, Extent, Host, Result, out_of_line};
 use swathe_crs::Crs;
 use swathe_engine::{
-    drive::Fold,
     pipeline::Pipeline,
     planner::Planner,
-    work::{Folded, Sink, Tally},
+    sink::{Fold, PassOn},
+    tally::Tally,
 };
 use swathe_job::observer::Observer;
 use swathe_sources::{sidecar::Sidecar, source::Source};
@@ -33,9 +33,9 @@ pub fn is_open(definition: &GridDefinition, sources: &[Source]) -> bool {
 /// Gives `definition` the meridian that makes the points narrow, if they need one and there is one.
 ///
 /// An arc of under 180 degrees misses Greenwich or the antimeridian, and each trial ends once the points are wider.
-pub async fn settle<H: Host>(
+pub async fn settle<'a, H: Host>(
     host: &H,
-    planner: &Planner<'_>,
+    planner: &Planner<'a>,
     definition: &mut GridDefinition,
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<()> {
@@ -48,14 +48,14 @@ pub async fn settle<H: Host>(
     }
     for central_meridian in [None, Some(period / 2.0), Some(0.0)] {
         definition.central_meridian = central_meridian;
-        let work = |pipeline: &Pipeline| {
-            let mut pipeline = if pipeline.steps.iter().any(|step| step.thins() || step.is_custom()) {
+        let work = |pipeline: &Pipeline<'a>| {
+            let mut pipeline = if pipeline.effects().any(|effects| effects.needs_neighbours()) {
                 Pipeline::new(pipeline.source)
             } else {
                 pipeline.clone()
             };
             definition.place(&mut pipeline);
-            pipeline.finish(&planner.survey_columns(&pipeline), Sink::Count)
+            pipeline.finish(&planner.survey_columns(&pipeline), PassOn::ToNobody)
         };
         let works = planner.pipelines.iter().map(work).collect::<Result<_>>()?;
         match out_of_line(planner.survey(host, works, &mut Span { extent: Extent::EMPTY, period }, observer))
@@ -103,7 +103,10 @@ struct Span {
 }
 
 impl Fold for Span {
-    async fn add(&mut self, _: Folded, tally: &Tally) -> Result<()> {
+    type Sink = PassOn;
+    const WINDOW_BYTES: u64 = u64::MAX;
+
+    async fn add(&mut self, _: Option<()>, tally: &Tally) -> Result<()> {
         self.extent = self.extent.union(&tally.grid_extent);
         check_narrow(&self.extent, self.period)
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use swathe_core::{Result, fail};
 use swathe_crs::Crs;
-use swathe_engine::work::{Placement, Polygons, Tally};
+use swathe_engine::{placement::Placement, polygons::Polygons, tally::Tally};
 use swathe_formats::raster::CellWindow;
 use swathe_sources::region::Area;
 

@@ -5,3 +5,4 @@ pub mod catalog;
 pub mod recipe;
 pub mod schemas;
 pub mod stages;
+pub mod worker;

@@ -9,7 +9,7 @@ use std::{
 
 use futures::{StreamExt, future::LocalBoxFuture, stream};
 use swathe_core::{Error, ErrorCode, Host, Limits, Result, Task, ordered, out_of_line, yield_now};
-use swathe_engine::drive::unit_limits;
+use swathe_engine::driver::unit_limits;
 use swathe_job::{notes::Notes, secrets::shown};
 use swathe_raster::zone::Figure;
 use swathe_spill::budget::Budget;

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, iter::repeat_n, rc::Rc};
 
 use futures::{FutureExt, StreamExt, stream};
 use swathe_core::{Error, ErrorCode, Host, Limits, Result, Task, ordered};
-use swathe_engine::{drive::fetch, read_report::check_unchanged};
+use swathe_engine::{driver::fetch, read_report::check_unchanged};
 use swathe_formats::{
     Detail, Piece,
     raster::{CellWindow, Purpose},

@@ -2,11 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use swathe_core::{Error, ErrorCode, Extent, Host, Result, fail, out_of_line};
-use swathe_engine::{
-    outcome::Outcome,
-    planner::Planner,
-    work::{Step, Tally},
-};
+use swathe_engine::{outcome::Outcome, planner::Planner, reading::ChunkCrs, tally::Tally, work::PlannedStep};
 use swathe_job::{
     distinct::Distinct,
     notes::Notes,
@@ -15,7 +11,7 @@ use swathe_job::{
 };
 use swathe_products::{
     grid_parts::Finished,
-    gridder::{GridFold, write_grid},
+    gridder::{GridFold, GridWorks, KeepCells, write_grid},
     sums::Sums,
 };
 use swathe_recipes::recipe::Program;
@@ -23,7 +19,7 @@ use swathe_remote::{Entered, Remote};
 use swathe_sources::source::Source;
 use swathe_spill::{budget::Budget, checksummed::FrameWriter};
 
-use super::{GridPlan, digests, reach::Tiling, treated_otherwise};
+use super::{Arranged, GridPlan, reach::Tiling, treated_otherwise};
 use crate::{
     plan_file::{Task, Tile},
     results::{Results, frames_of},
@@ -55,12 +51,12 @@ impl GridPlan {
             (0..self.sources.len()).filter(|at| self.sources[*at].is_model || is_own(at)).collect();
         let (mut run, hooks) = out_of_line(self.open(host, &program.options, &places)).await?;
         let mut planner = Planner::new(&mut run);
-        let (definition, mut works) =
-            out_of_line(self.arrange(host, (&hooks, &mut planner), &places)).await?;
+        let Arranged { definition, works: GridWorks { mut works, placed }, digests } =
+            out_of_line(self.arrange(host, &hooks, &mut planner, &places)).await?;
         if results.is_done(task).await? {
             return Ok(None);
         }
-        let digests = digests(planner.sources, &works)?.into_iter().zip(&places);
+        let digests = digests.into_iter().zip(&places);
         let digests = digests.filter(|(_, place)| is_own(place)).map(|(digest, _)| digest).collect();
         // Planning has given the warnings so far.
         *planner.notes = Notes::new(planner.notes.ignore_failures);
@@ -78,17 +74,18 @@ impl GridPlan {
                 source.part.get_or_init(|| part);
             }
         }
-        planner.thin(host, observer).await?;
-        for (work, pipeline) in works.iter_mut().zip(&planner.pipelines) {
-            // With what thinning has picked.
+        planner.run_early_passes(host, observer).await?;
+        for ((work, pipeline), placed) in works.iter_mut().zip(&planner.pipelines).zip(placed) {
+            // The pipeline's steps now hold what the early passes found.
             work.steps.clone_from(&pipeline.steps);
-            let placed =
-                work.steps.iter().rposition(|step| matches!(step, Step::Move(_))).map_or(0, |at| at + 1);
-            work.steps.insert(placed, Step::Tile(definition.lattice, tile.cells));
+            work.steps.insert(
+                placed,
+                PlannedStep::plain(KeepCells { lattice: definition.lattice, cells: tile.cells }),
+            );
         }
         let sums = Sums::new(host, hooks.gridding.statistic, planner.held_by_fold(host)?);
         let mut fold = Some(GridFold { sums, growing: None });
-        let outcome = planner.read(host, (works, None), &mut fold, observer).await?;
+        let outcome = planner.read(host, works, ChunkCrs::OfSource, &mut fold, observer).await?;
         if let Some(skipped) = planner.notes.skipped.first() {
             let remedy =
                 "other tasks may have used it, so it cannot be skipped; leave it out, and plan again";
@@ -134,8 +131,9 @@ impl GridPlan {
         let places: Vec<_> = (0..self.sources.len()).collect();
         let (mut run, hooks) = out_of_line(self.open(host, &program.options, &places)).await?;
         let mut planner = Planner::new(&mut run);
-        let (definition, works) = out_of_line(self.arrange(host, (&hooks, &mut planner), &places)).await?;
-        let digests = digests(planner.sources, &works)?;
+        let Arranged { definition, digests, .. } =
+            out_of_line(self.arrange(host, &hooks, &mut planner, &places)).await?;
+
         if self.is_carried_over() {
             let tiles: Vec<_> = tasks.iter().filter_map(|(_, task)| task.tile_of(number)).collect();
             out_of_line(self.check_still_covered(host, &mut planner, &definition, &tiles)).await?;
@@ -201,6 +199,6 @@ impl GridPlan {
 fn strayed(claimed: Extent, seen: Extent) -> Error {
     ErrorCode::Damaged.error(format!(
         "its header says that its points span {claimed}, but they span {seen}, and the planner relied on the header; \
-         give it a sidecar with `swathe index`, and planner again"
+         give it a sidecar with `swathe index`, and plan again"
     ))
 }

@@ -8,7 +8,7 @@ mod fold;
 mod reach;
 mod survey;
 
-use std::{collections::HashMap, rc::Rc, sync::Arc};
+use std::{collections::HashMap, rc::Rc};
 
 use futures::{StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
@@ -19,15 +19,11 @@ use swathe_core::{
 use swathe_engine::{
     planner::{Maps, Planner},
     run::Run,
-    work::{Clip, Filter, Step, Test, Work},
+    work::Digests,
 };
 use swathe_entries::pass::Pass;
-use swathe_hooks::{
-    chain::{Chain, End},
-    registry::with_own_maps,
-};
+use swathe_hooks::{chain::Chain, registry::with_own_maps};
 use swathe_job::{
-    fingerprint::fingerprint,
     job::HookCall,
     notes::Notes,
     options::{RunOptions, Sidecars},
@@ -35,7 +31,7 @@ use swathe_job::{
 };
 use swathe_products::{
     grid_definition::GridDefinition,
-    gridder::{select_and_map, works},
+    gridder::{GridWorks, select_and_map, works},
     gridding::Gridding,
     meridian,
 };
@@ -47,7 +43,6 @@ use swathe_sources::{
     registry::Readers,
     source::Source,
 };
-use swathe_spill::checksummed::encoded;
 
 use crate::results::RELEASE;
 
@@ -100,18 +95,26 @@ struct Hooks {
     gridding: Gridding,
 }
 
+/// A grid's pass over some sources, planned and not yet run.
+struct Arranged<'a> {
+    definition: GridDefinition,
+    works: GridWorks<'a>,
+    /// For each source, a digest of its work.
+    digests: Vec<String>,
+}
+
 /// Refuses a pass whose result cannot be put together from tiles.
 pub fn check_divisible(pass: &Pass) -> Result<()> {
     let name = pass.writer();
-    match Chain::new(&pass.hooks)?.end {
-        End::Grid(Gridding { state: Some(_), .. }) => {
+    match Chain::new(&pass.hooks)?.take_end() {
+        Some(Gridding { state: Some(_), .. }) => {
             fail!(
                 InvalidArgument,
                 "a stack's `state` cannot be split; a plan keeps its own sums, so leave it out"
             )
         }
-        End::Grid(Gridding { output: Some(_), .. }) if pass.template().is_none() => Ok(()),
-        End::Grid(Gridding { output: Some(_), .. }) => {
+        Some(Gridding { output: Some(_), .. }) if pass.template().is_none() => Ok(()),
+        Some(Gridding { output: Some(_), .. }) => {
             fail!(
                 InvalidArgument,
                 "`{name}` writes a file for each source here; run the recipe on each source instead"
@@ -125,19 +128,20 @@ pub fn check_divisible(pass: &Pass) -> Result<()> {
 }
 
 impl Hooks {
-    fn new(Chain { maps, mut end, .. }: Chain, options: &RunOptions) -> Result<Self> {
-        end.place(options);
-        let End::Grid(gridding) = end else { fail!(Internal, "a plan's hooks make no grid") };
-        Ok(Self { maps: with_own_maps(maps), gridding })
+    fn new(mut chain: Chain, options: &RunOptions) -> Result<Self> {
+        chain.place_target(options);
+        let Some(gridding) = chain.take_end() else { fail!(Internal, "a plan's hooks make no grid") };
+        Ok(Self { maps: with_own_maps(chain.maps), gridding })
     }
 
-    /// The frame and each source's work, as a single run has them.
-    async fn arrange(
+    /// The grid and each source's work, as a single run has them.
+    async fn arrange<'a>(
         &self,
         host: &impl Host,
-        planner: &mut Planner<'_>,
-        (cells, ranks): (Option<Cells>, &[u32]),
-    ) -> Result<(GridDefinition, Vec<Work>)> {
+        planner: &mut Planner<'a>,
+        cells: Option<Cells>,
+        ranks: &[u32],
+    ) -> Result<Arranged<'a>> {
         out_of_line(select_and_map(host, planner, &self.maps, &self.gridding)).await?;
         let mut definition = GridDefinition::new(
             &self.gridding,
@@ -154,7 +158,13 @@ impl Hooks {
         if let Some((extent, _)) = definition.bounds {
             planner.clip_ahead(&Area { extent, crs: definition.crs.clone() });
         }
-        works(planner, &self.gridding, (&definition, ranks), false).map(|works| (definition, works))
+        let works = works(planner, &self.gridding, &definition, ranks, false)?;
+        let mut hasher = Digests::default();
+        let digest = |(source, work): (&Source, _)| {
+            hasher.of(work, &json!([source.own_args, source.format.revision()]).to_string())
+        };
+        let digests = planner.sources.iter().zip(&works.works).map(digest).collect::<Result<_>>()?;
+        Ok(Arranged { definition, works, digests })
     }
 }
 
@@ -199,55 +209,27 @@ impl GridPlan {
     }
 
     /// `planner` is over the sources at `places`. It fails unless their points would go the way that was planned.
-    async fn arrange(
+    async fn arrange<'a>(
         &self,
         host: &impl Host,
-        (hooks, planner): (&Hooks, &mut Planner<'_>),
+        hooks: &Hooks,
+        planner: &mut Planner<'a>,
         places: &[usize],
-    ) -> Result<(GridDefinition, Vec<Work>)> {
+    ) -> Result<Arranged<'a>> {
         let ranks: Vec<_> = places.iter().map(|&place| self.sources[place].rank).collect();
-        let (definition, works) = hooks.arrange(host, planner, (Some(self.cells), &ranks)).await?;
+        let arranged = hooks.arrange(host, planner, Some(self.cells), &ranks).await?;
         let planned = places.iter().map(|&place| &self.sources[place]);
         if !self.is_carried_over()
             && let Some((source, _)) =
-                planned.zip(digests(planner.sources, &works)?).find(|(source, now)| source.work != *now)
+                planned.zip(&arranged.digests).find(|(source, now)| source.work != **now)
         {
             return Err(treated_otherwise(&source.path));
         }
-        Ok((definition, works))
+        Ok(arranged)
     }
 }
 
 fn treated_otherwise(path: &str) -> Error {
     let message = "a crop, a profile or a file beside it has changed since the plan was made; plan again";
     Error { message: message.into(), ..changed(path) }
-}
-
-fn digests(sources: &[Source], works: &[Work]) -> Result<Vec<String>> {
-    // Polygons may take megabytes, and all sources share them.
-    let mut of_polygons = HashMap::new();
-    let digest = |(source, Work { decoder, steps, sink }): (&Source, &Work)| {
-        let mut bytes = [
-            decoder.identity()?,
-            encoded(&(sink, json!([source.own_args, source.format.revision()]).to_string()))?,
-        ]
-        .concat();
-        for step in steps {
-            bytes.extend(match step {
-                Step::Filter(Filter {
-                    test: Test::Within(placement, Some(Clip { polygons, .. })),
-                    verdict,
-                }) => {
-                    let of_them = || encoded(polygons).map(|bytes| fingerprint(&bytes));
-                    let own = of_polygons.entry(Arc::as_ptr(polygons)).or_insert_with(of_them).clone()?;
-                    encoded(&(placement, own, verdict))?
-                }
-                // A check changes no point.
-                Step::CheckLatitudes(_) => continue,
-                step => encoded(step)?,
-            });
-        }
-        Ok(fingerprint(&bytes))
-    };
-    sources.iter().zip(works).map(digest).collect()
 }

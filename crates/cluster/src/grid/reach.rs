@@ -4,11 +4,7 @@ use std::{collections::BTreeSet, ops::RangeInclusive};
 
 use swathe_core::{Extent, Result, Window, fail};
 use swathe_crs::Crs;
-use swathe_engine::{
-    limits::footprint,
-    pipeline::Pipeline,
-    work::{Filter, Step, Test, Thinning},
-};
+use swathe_engine::{limits::footprint, pipeline::Pipeline, step::Reach};
 use swathe_products::grid_definition::GridDefinition;
 use swathe_sources::{
     region::{Area, with_turns},
@@ -29,38 +25,19 @@ pub struct Tiling<'a> {
 }
 
 /// How far away a point can decide what becomes of another. It fails if that has no limit.
-pub fn halo_of(steps: &[Step]) -> Result<[f64; 2]> {
+pub fn halo_of(pipeline: &Pipeline) -> Result<[f64; 2]> {
     let mut halo = [0.0; 2];
-    for step in steps {
-        let placement = match step {
-            Step::Custom(handover) => fail!(
-                InvalidArgument,
-                "`{}` cannot be split by tile: a custom hook may move points, or remember earlier ones",
-                handover.hook
-            ),
-            Step::Filter(Filter { test: Test::Thin { thinning: Thinning::Every(_), .. }, .. }) => fail!(
-                InvalidArgument,
-                "`decimate` cannot be split by tile, since it counts the points of all sources in order; \
-                 `block_thin` can"
-            ),
-            Step::Filter(Filter {
-                test: Test::Thin { thinning: Thinning::Cells(lattice, _), .. }, ..
-            }) => {
-                let [_, width, .., height] = lattice.geotransform([0, 0]);
-                halo = [halo[0] + width, halo[1] - height];
-                continue;
-            }
-            Step::Move(placement) | Step::Clip(placement) => placement,
-            Step::Filter(Filter { test: Test::Within(placement, _), .. }) => placement,
-            _ => continue,
-        };
-        // A piece is reprojected as a whole, and a task thins only the part of it that is near its tile.
-        if halo != [0.0; 2] && placement.reprojection.is_some() {
-            fail!(
+    for effects in pipeline.effects() {
+        match effects.reach {
+            Reach::Halo([x, y]) => halo = [halo[0] + x, halo[1] + y],
+            // A piece is reprojected as a whole, and a task thins only the part of it that is near its tile.
+            Reach::Piece if halo != [0.0; 2] => fail!(
                 InvalidArgument,
                 "`block_thin` can be split only if nothing after it needs another CRS; put any crop before it, and \
                  `stream-reproject` to the grid's CRS"
-            );
+            ),
+            Reach::Point | Reach::Piece => {}
+            Reach::Unbounded(reason) => fail!(InvalidArgument, "{reason}"),
         }
     }
     Ok(halo)
@@ -130,7 +107,11 @@ impl Tiling<'_> {
     }
 
     /// In the grid's coordinates, with the halo. Longitudes that wrap make two rectangles.
-    fn on_grid(&self, Pipeline { source, steps, .. }: &Pipeline, extent: Extent) -> Result<Vec<Extent>> {
+    fn on_grid(
+        &self,
+        &Pipeline { source, reprojections: moves, .. }: &Pipeline,
+        extent: Extent,
+    ) -> Result<Vec<Extent>> {
         let GridDefinition { crs, bounds, central_meridian, period, .. } = self.definition;
         let area = Area { extent, crs: source.crs().cloned() };
         let Some(mut turns) = area.footprint(crs.as_ref()).or(bounds.map(|(region, _)| vec![region])) else {
@@ -140,9 +121,7 @@ impl Tiling<'_> {
             turns = self.round_the_map(turns[0]);
         }
         let half = period.unwrap_or(360.0) / 2.0;
-        let is_move =
-            |step: &&Step| matches!(step, Step::Move(placement) if placement.reprojection.is_some());
-        let moves = steps.iter().filter(is_move).count();
+
         // A round trip between two CRSs does not quite come back, and a raster's extent is rounded its own way.
         let slack = self
             .cell_size()

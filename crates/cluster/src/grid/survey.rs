@@ -6,14 +6,16 @@ use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::json;
 use swathe_core::{Error, ErrorCode, Extent, Host, Result, Task, is_url, ordered, out_of_line};
 use swathe_engine::{
-    drive::Reading, limits::footprint, pipeline::Pipeline, planner::Planner, run::Run, work::Sink,
+    limits::footprint,
+    pipeline::Pipeline,
+    planner::Planner,
+    reading::{ChunkCrs, Reading},
+    run::Run,
+    sink::PassOn,
 };
 use swathe_formats::Query;
 use swathe_job::{fingerprint::fingerprint, job::Job, observer::Observer, summary::Summary, target::Target};
-use swathe_products::{
-    grid_definition::GridDefinition,
-    gridder::{GridFold, check_output},
-};
+use swathe_products::{grid_definition::GridDefinition, gridder::check_output};
 use swathe_recipes::stages::chain_of;
 use swathe_sources::{
     identity::{anchored, identity},
@@ -24,7 +26,7 @@ use swathe_sources::{
 };
 
 use super::{
-    Cells, GridPlan, Hooks, OWNER, Planned, digests,
+    Arranged, Cells, GridPlan, Hooks, OWNER, Planned,
     reach::{Tiles, Tiling, halo_of},
 };
 use crate::{
@@ -76,14 +78,13 @@ impl GridPlan {
         let mut planner = Planner::new(&mut run);
         let ranks =
             hooks.gridding.strategy.ranks(&planner.sources.iter().map(Source::weight).collect::<Vec<_>>());
-        let (definition, works) = hooks.arrange(host, &mut planner, (None, &ranks)).await?;
+        let Arranged { definition, digests, .. } = hooks.arrange(host, &mut planner, None, &ranks).await?;
         definition.geo_keys()?;
         if let Some(output) = &hooks.gridding.output {
             let output = &Target { overwrite: true, ..output.clone() };
             check_output(host, output).await.map_err(|error| error.in_file(&output.name))?;
         }
-        let halos =
-            planner.pipelines.iter().map(|pipeline| halo_of(&pipeline.steps)).collect::<Result<Vec<_>>>()?;
+        let halos = planner.pipelines.iter().map(halo_of).collect::<Result<Vec<_>>>()?;
         let halo =
             halos.iter().fold([0.0; 2], |most: [f64; 2], own| [most[0].max(own[0]), most[1].max(own[1])]);
         let GridDefinition { lattice, bounds, central_meridian, .. } = definition;
@@ -96,12 +97,7 @@ impl GridPlan {
             sources: Vec::new(),
             skipped: Vec::new(),
         };
-        out_of_line(grid.list(
-            host,
-            planner.sources,
-            ranks.into_iter().zip(digests(planner.sources, &works)?).collect(),
-        ))
-        .await?;
+        out_of_line(grid.list(host, planner.sources, ranks.into_iter().zip(digests).collect())).await?;
 
         let (found, mut summary) = out_of_line(locate_all(host, &mut planner, observer)).await?;
         let (tiling, mut tiles) = (
@@ -139,8 +135,8 @@ impl GridPlan {
             (Share::Tile(Tile { grid: number, cells, sources }), fingerprint(key.as_bytes()))
         };
         let tasks = tiles.into_iter().map(task).collect();
-        summary.advice = run.notes.advice();
-        (summary.warnings, summary.skipped) = (run.notes.warnings(), run.notes.skipped);
+        summary.advice = planner.notes.advice();
+        (summary.warnings, summary.skipped) = (planner.notes.warnings(), planner.notes.skipped.clone());
         grid.skipped.clone_from(&summary.skipped);
         Ok((grid, tasks, summary))
     }
@@ -161,7 +157,7 @@ impl GridPlan {
             let has_source = |tile| {
                 planned.get(&tiling.cells(tile).first).is_some_and(|own| own.binary_search(&place).is_ok())
             };
-            let fits_halo = halo_of(&pipeline.steps)?.iter().zip(self.halo).all(|(own, most)| *own <= most);
+            let fits_halo = halo_of(pipeline)?.iter().zip(self.halo).all(|(own, most)| *own <= most);
             if !fits_halo || !found.tiles(&tiling, pipeline)?.into_iter().all(has_source) {
                 let message = "this release reads its points into other tiles than the plan has; plan again";
                 return Err(ErrorCode::Unsupported.error(message).in_file(pipeline.name()));
@@ -222,14 +218,17 @@ async fn locate_all<H: Host>(
     let works = planner
         .pipelines
         .iter()
-        .map(|pipeline| pipeline.fuse(0, &planner.survey_columns(pipeline), Sink::Count));
-    let reading =
-        Reading { sources, works: works.collect::<Result<_>>()?, region, grid_epsg: None, preview: None };
-    let mut read =
-        reading.drive(host, &mut None::<GridFold<H>>, planner.notes, observer).await?.into_iter().peekable();
-    for (source, found) in sources.iter().zip(&mut found) {
-        let tally = read.next_if(|(own, _)| std::ptr::eq(*own, source));
-        if let (Some((_, tally)), Whereabouts::Unknown) = (tally, &found) {
+        .map(|pipeline| pipeline.fuse(0, &planner.survey_columns(pipeline), PassOn::ToNobody));
+    let reading = Reading {
+        sources,
+        works: works.collect::<Result<_>>()?,
+        region,
+        chunk_crs: ChunkCrs::OfSource,
+        preview: None,
+    };
+    let tallies = reading.drive(host, &mut PassOn::ToNobody, planner.notes, observer).await?;
+    for ((source, found), tally) in sources.iter().zip(&mut found).zip(tallies) {
+        if let (Some(tally), Whereabouts::Unknown) = (tally, &found) {
             (summary.files, summary.points_read) = (summary.files + 1, summary.points_read + tally.read);
             let chunks = by_sidecar(host, source).await?.map(|(_, chunks)| chunks);
             *found = Whereabouts::Certain(tally.source_extent, chunks.unwrap_or_default());

@@ -6,8 +6,10 @@ use swathe_core::{Increment, Lattice, Result, Spelling};
 use swathe_engine::{
     files::Files,
     planner::{Map, Planned, Planner},
+    portable::WorkerType,
     spacing::Spacing,
-    work::{CellChoice, Test, Thinning, Verdict},
+    steps::Verdict,
+    thinning::{CellChoice, Thinning},
 };
 
 use super::filtering::FilterOptions;
@@ -39,6 +41,7 @@ struct BlockThin([Increment; 2], CellChoice, Verdict);
 
 impl Hook for BlockThinArgs {
     const NAMES: &'static [&'static str] = &["block_thin", "block-thin"];
+    const WORKER_TYPES: &[WorkerType] = &[];
 
     fn plan(self, chain: &mut Chain) -> Result<()> {
         let size = Increment::parse_pair(&self.res.unwrap_or(Spelling::Number(10.0)).to_string())?;
@@ -59,8 +62,8 @@ impl Map for BlockThin {
             planner.share_height_unit();
             let first = &planner.pipelines[0];
             let size = Spacing::new(*increments, first.crs(), first, planner.region)?.size;
-            let test = Test::Thin { thinning: Thinning::Cells(Lattice::snapped(size), *choice), picks: None };
-            planner.pipelines.iter_mut().for_each(|pipeline| pipeline.filter(test.clone(), verdict));
+            let thinning = Thinning::Cells(Lattice::snapped(size), *choice);
+            planner.pipelines.iter_mut().for_each(|pipeline| pipeline.thin(thinning, verdict));
             Ok(())
         })
     }

@@ -6,7 +6,9 @@ use swathe_core::{Result, fail};
 use swathe_engine::{
     files::Files,
     planner::{Map, Planned, Planner},
-    work::{Test, Thinning, Verdict},
+    portable::WorkerType,
+    steps::Verdict,
+    thinning::Thinning,
 };
 
 use super::filtering::FilterOptions;
@@ -27,6 +29,7 @@ struct Decimate(u32, Verdict);
 
 impl Hook for DecimateArgs {
     const NAMES: &'static [&'static str] = &["decimate"];
+    const WORKER_TYPES: &[WorkerType] = &[];
 
     fn plan(self, chain: &mut Chain) -> Result<()> {
         if self.step == 0 {
@@ -39,8 +42,8 @@ impl Hook for DecimateArgs {
 impl Map for Decimate {
     fn plan<'a>(&'a self, planner: &'a mut Planner<'_>, _: &'a dyn Files) -> Planned<'a> {
         Box::pin(async move {
-            let test = Test::Thin { thinning: Thinning::Every(self.0.into()), picks: None };
-            planner.pipelines.iter_mut().for_each(|pipeline| pipeline.filter(test.clone(), &self.1));
+            let thinning = Thinning::Every(self.0.into());
+            planner.pipelines.iter_mut().for_each(|pipeline| pipeline.thin(thinning, &self.1));
             Ok(())
         })
     }

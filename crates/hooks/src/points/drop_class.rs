@@ -4,9 +4,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use swathe_core::{Result, fail};
 use swathe_engine::{
-    classes::ClassFilter,
     files::Files,
     planner::{Map, Planned, Planner},
+    portable::WorkerType,
+    steps::ClassFilter,
 };
 use swathe_job::options::Classes;
 
@@ -24,6 +25,7 @@ pub struct DropClassArgs {
 
 impl Hook for DropClassArgs {
     const NAMES: &'static [&'static str] = &["drop-class", "drop_class"];
+    const WORKER_TYPES: &[WorkerType] = &[];
 
     fn plan(self, chain: &mut Chain) -> Result<()> {
         let listed = match self.classes {

@@ -6,7 +6,8 @@ use swathe_core::{Result, unknown_name};
 use swathe_engine::{
     files::Files,
     planner::{Map, Planned, Planner},
-    work::{Test, Verdict},
+    portable::WorkerType,
+    steps::{Always, InRange, Verdict},
 };
 
 use super::{
@@ -33,6 +34,7 @@ struct FilterField(String, [f64; 2], Verdict);
 
 impl Hook for FilterFieldArgs {
     const NAMES: &'static [&'static str] = &["filter_field", "filter-field"];
+    const WORKER_TYPES: &[WorkerType] = &[];
 
     fn plan(self, chain: &mut Chain) -> Result<()> {
         let (range, verdict) =
@@ -59,20 +61,19 @@ impl Map for FilterField {
                 return Err(unknown_name("column", field, planner.pipelines[0].column_names()));
             }
             for pipeline in &mut planner.pipelines {
-                let test = match pipeline.constant(field) {
-                    Some(value) => Test::always((range[0]..=range[1]).contains(&value)),
+                match pipeline.constant(field) {
+                    Some(value) => pipeline.filter(Always((range[0]..=range[1]).contains(&value)), verdict),
                     None if pipeline.has(field) => {
-                        Test::Field(field.clone(), pipeline.rounding(field).widened(*range))
+                        let range = pipeline.rounding(field).widened(*range);
+                        pipeline.filter(InRange { column: field.clone(), range }, verdict);
                     }
                     None => {
                         planner.notes.warn(
                             pipeline.name(),
                             &format!("it has no `{field}` to filter by, so all of its points are kept"),
                         );
-                        continue;
                     }
-                };
-                pipeline.filter(test, verdict);
+                }
             }
             Ok(())
         })

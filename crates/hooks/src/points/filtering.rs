@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use swathe_core::{Result, fail};
-use swathe_engine::work::Verdict;
+use swathe_engine::steps::Verdict;
 use swathe_job::options::Classes;
 
 const LOW_NOISE: u8 = 7;

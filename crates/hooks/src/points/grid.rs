@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use swathe_core::{Increment, Remedy, Result, Spelling, fail};
-use swathe_engine::classes::ClassFilter;
+use swathe_engine::{portable::WorkerType, steps::ClassFilter};
 use swathe_job::target::{GEOTIFF_ENDINGS, Target, check_ending};
 use swathe_products::{
     gridding::{GridOptions, Gridding},
@@ -12,7 +12,7 @@ use swathe_products::{
 use swathe_raster::Statistic;
 
 use crate::{
-    chain::{Chain, End, Hook},
+    chain::{Chain, Hook},
     rasters::{FillLimit, fill},
 };
 
@@ -60,6 +60,7 @@ enum Reach {
 
 impl Hook for GridArgs {
     const NAMES: &'static [&'static str] = &["grid"];
+    const WORKER_TYPES: &[WorkerType] = &[];
 
     fn plan(self, chain: &mut Chain) -> Result<()> {
         check_ending(&self.output, "a GeoTIFF", &GEOTIFF_ENDINGS)?;
@@ -81,7 +82,7 @@ impl Hook for GridArgs {
                 "`fill_within` is given, but no cells are filled"
             );
         }
-        chain.end = End::Grid(Gridding {
+        chain.end_with(Gridding {
             increments: Increment::parse_pair(&inc.to_string())?,
             statistic: match self.mode {
                 GridMode::Mean => Statistic::Mean,
@@ -98,7 +99,6 @@ impl Hook for GridArgs {
             fill,
             fill_within,
             state: None,
-        });
-        Ok(())
+        })
     }
 }

@@ -4,9 +4,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use swathe_core::{Result, fail};
 use swathe_engine::{
-    classes::ClassFilter,
     files::Files,
     planner::{Map, Planned, Planner},
+    portable::WorkerType,
+    steps::ClassFilter,
 };
 use swathe_job::options::Classes;
 
@@ -23,6 +24,7 @@ pub struct KeepClassArgs {
 
 impl Hook for KeepClassArgs {
     const NAMES: &'static [&'static str] = &["keep-class", "keep_class"];
+    const WORKER_TYPES: &[WorkerType] = &[];
 
     fn plan(self, chain: &mut Chain) -> Result<()> {
         if self.classes == Classes::Unstated {

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use swathe_core::{Result, Spelling, fail};
+use swathe_engine::portable::WorkerType;
 use swathe_formats::las::write::PointFormats;
 use swathe_products::write::{Format, LasKind, LasSettings};
 
@@ -70,6 +71,7 @@ fn axes(name: &str, given: Option<&Spelling>, allowed: std::ops::Range<f64>) -> 
 
 impl Hook for LasWriteArgs {
     const NAMES: &'static [&'static str] = &["las-write", "las_write"];
+    const WORKER_TYPES: &[WorkerType] = &[];
 
     fn plan(self, chain: &mut Chain) -> Result<()> {
         let format = self.las.format(&self.common.ending()?)?;

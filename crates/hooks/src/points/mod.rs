@@ -1,29 +1,60 @@
 //! Stream hooks, which work on points.
 
-mod block_thin;
-mod decimate;
-mod drop_class;
-mod filter_field;
 mod filtering;
-mod grid;
-mod keep_class;
-mod las_write;
-mod multi_stack;
-mod parquet_write;
-mod points2pixels;
-mod range_z;
-mod spatial_crop;
-mod stream_init;
-mod stream_reproject;
-mod vector_crop;
-mod write;
-mod xyz_write;
 
-pub use self::{
-    block_thin::BlockThinArgs, decimate::DecimateArgs, drop_class::DropClassArgs,
-    filter_field::FilterFieldArgs, grid::GridArgs, keep_class::KeepClassArgs, las_write::LasWriteArgs,
-    multi_stack::MultiStackArgs, parquet_write::ParquetWriteArgs, points2pixels::PointsToPixelsArgs,
-    range_z::RangeZArgs, spatial_crop::SpatialCropArgs, stream_init::StreamInitArgs,
-    stream_reproject::StreamReprojectArgs, vector_crop::VectorCropArgs, write::WriteArgs,
-    xyz_write::XyzWriteArgs,
+use std::any::Any;
+
+use swathe_core::{Host, Result, fail, out_of_line};
+use swathe_engine::{
+    planner::Maps,
+    product::{End, Product},
+    run::Run,
 };
+use swathe_job::{observer::Observer, summary::Summary};
+use swathe_products::{gridding::Gridding, write::Writing};
+
+use crate::chain::Registration;
+
+/// Each line is a hook's file and its arguments. After `=>` comes the [`Product`] that it ends a chain with, unless an
+/// earlier line has named that.
+macro_rules! stream_hooks {
+    ($($file:ident::$hook:ident $(=> $product:ty)?,)+) => {
+        $(pub mod $file; pub use self::$file::$hook;)+
+
+        pub const HOOKS: &[Registration] = &[$(Registration::of::<$hook>()),+];
+
+        /// Makes the product that `end` is.
+        pub async fn make<H: Host>(
+            end: &dyn End,
+            host: &H,
+            run: &mut Run,
+            maps: &Maps,
+            observer: &mut impl Observer<H::Chunk>,
+        ) -> Result<Summary> {
+            $($(if let Some(product) = (end as &dyn Any).downcast_ref::<$product>() {
+                return out_of_line(product.make(host, run, maps, observer)).await;
+            })?)+
+            fail!(Internal, "a hook's product is missing from the list of hooks")
+        }
+    };
+}
+
+stream_hooks! {
+    stream_init::StreamInitArgs,
+    stream_reproject::StreamReprojectArgs,
+    spatial_crop::SpatialCropArgs,
+    vector_crop::VectorCropArgs,
+    range_z::RangeZArgs,
+    filter_field::FilterFieldArgs,
+    keep_class::KeepClassArgs,
+    drop_class::DropClassArgs,
+    block_thin::BlockThinArgs,
+    decimate::DecimateArgs,
+    grid::GridArgs => Gridding,
+    points2pixels::PointsToPixelsArgs,
+    multi_stack::MultiStackArgs,
+    write::WriteArgs => Writing,
+    las_write::LasWriteArgs,
+    xyz_write::XyzWriteArgs,
+    parquet_write::ParquetWriteArgs,
+}

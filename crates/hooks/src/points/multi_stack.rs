@@ -3,18 +3,19 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use swathe_core::{Increment, Result, Spelling, fail};
+use swathe_engine::portable::WorkerType;
 use swathe_job::{
     options::Classes,
     target::{GEOTIFF_ENDINGS, Target, check_ending},
 };
 use swathe_products::{
-    gridding::{GridOptions, Keeping},
+    gridding::{GridOptions, Gridding, Keeping},
     strategy::Strategy,
 };
 use swathe_raster::NODATA;
 
 use super::points2pixels::stack_sums;
-use crate::chain::{Chain, End, Hook};
+use crate::chain::{Chain, Hook};
 
 const STATE_ENDINGS: [&str; 5] = ["state", "stack", "sums", "swathe", "bin"];
 
@@ -67,18 +68,19 @@ enum StrategyName {
 
 impl Hook for MultiStackArgs {
     const NAMES: &'static [&'static str] = &["multi_stack", "multi-stack"];
+    const WORKER_TYPES: &[WorkerType] = &[];
 
     fn plan(self, chain: &mut Chain) -> Result<()> {
-        if !matches!(&chain.end, End::Grid(sums) if sums.output.is_none()) {
-            chain.check_points()?;
-        }
+        // `points2pixels` leaves sums that have no file yet.
+        let sums = if chain.target().is_none() { chain.take_end::<Gridding>() } else { None };
+        chain.check_points()?;
         if self.nodata.is_some_and(|nodata| nodata != NODATA) {
             fail!(Unsupported, "`nodata` can only be {NODATA}");
         }
         let res = self.res.as_ref().map(|res| Increment::parse_pair(&res.to_string())).transpose()?;
         let strategy = self.strategy()?;
-        let mut gridding = match std::mem::take(&mut chain.end) {
-            End::Grid(mut sums) => {
+        let mut gridding = match sums {
+            Some(mut sums) => {
                 let (first, second) = (sums.common, self.common);
                 let stated = |classes| Some(classes).filter(|classes| *classes != Classes::Unstated);
                 agreed("res", Some(sums.increments), res)?;
@@ -91,7 +93,7 @@ impl Hook for MultiStackArgs {
                 };
                 sums
             }
-            _ => stack_sums(res.unwrap_or([Increment::Degrees(1.0 / 3600.0); 2]), self.common),
+            None => stack_sums(res.unwrap_or([Increment::Degrees(1.0 / 3600.0); 2]), self.common),
         };
         gridding.strategy = strategy;
         gridding.dropped_classes = match self.drop_classes {
@@ -108,8 +110,7 @@ impl Hook for MultiStackArgs {
         let resume = self.resume.unwrap_or(true);
         gridding.state = self.state.map(|path| Keeping { path, resume, maps: chain.map_calls.clone() });
         gridding.output = Some(Target { name, overwrite: self.overwrite });
-        chain.end = End::Grid(gridding);
-        Ok(())
+        chain.end_with(gridding)
     }
 }
 

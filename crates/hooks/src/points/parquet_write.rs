@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use swathe_core::{Result, fail};
+use swathe_engine::portable::WorkerType;
 use swathe_products::write::Format;
 
 use super::write::WriteOptions;
@@ -31,6 +32,7 @@ pub fn format() -> Result<Format> {
 
 impl Hook for ParquetWriteArgs {
     const NAMES: &'static [&'static str] = &["parquet-write", "parquet_write"];
+    const WORKER_TYPES: &[WorkerType] = &[];
 
     fn plan(self, chain: &mut Chain) -> Result<()> {
         if !matches!(self.common.ending()?.as_str(), "parquet" | "pq") {

@@ -3,14 +3,14 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use swathe_core::{Increment, Result, Spelling, fail};
-use swathe_engine::classes::ClassFilter;
+use swathe_engine::{portable::WorkerType, steps::ClassFilter};
 use swathe_products::{
     gridding::{GridOptions, Gridding},
     strategy::Strategy,
 };
 use swathe_raster::Statistic;
 
-use crate::chain::{Chain, End, Hook};
+use crate::chain::{Chain, Hook};
 
 /// Turns points into the seven sums of each cell that they touch. Takes classes 2, 29 and 40, not withheld.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -47,15 +47,15 @@ pub fn stack_sums(increments: [Increment; 2], common: GridOptions) -> Gridding {
 
 impl Hook for PointsToPixelsArgs {
     const NAMES: &'static [&'static str] = &["points2pixels", "point2pixel", "points_to_pixel"];
+    const WORKER_TYPES: &[WorkerType] = &[];
 
     fn plan(self, chain: &mut Chain) -> Result<()> {
         chain.check_points()?;
         let Some(x_inc) = &self.x_inc else { fail!(InvalidArgument, "it needs `x_inc`, the cell size") };
         let y_inc = self.y_inc.as_ref().unwrap_or(x_inc);
-        chain.end = End::Grid(stack_sums(
+        chain.end_with(stack_sums(
             [Increment::parse(&x_inc.to_string())?, Increment::parse(&y_inc.to_string())?],
             self.common,
-        ));
-        Ok(())
+        ))
     }
 }

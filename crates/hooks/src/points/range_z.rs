@@ -6,7 +6,8 @@ use swathe_core::Result;
 use swathe_engine::{
     files::Files,
     planner::{Map, Planned, Planner},
-    work::{Test, Verdict},
+    portable::WorkerType,
+    steps::{InRange, Verdict},
 };
 
 use super::filtering::{FilterOptions, range};
@@ -28,6 +29,7 @@ pub struct RangeZ(pub [f64; 2], pub Verdict);
 
 impl Hook for RangeZArgs {
     const NAMES: &'static [&'static str] = &["range-z", "range_z"];
+    const WORKER_TYPES: &[WorkerType] = &[];
 
     fn plan(self, chain: &mut Chain) -> Result<()> {
         let range = range(["min_z", "max_z"], [self.min_z, self.max_z])?;
@@ -41,7 +43,8 @@ impl Map for RangeZ {
             let Self(range, verdict) = self;
             planner.share_height_unit_with_hook();
             for pipeline in &mut planner.pipelines {
-                pipeline.filter(Test::Heights(pipeline.rounding("z").widened(*range)), verdict);
+                let range = pipeline.rounding("z").widened(*range);
+                pipeline.filter(InRange { column: "z".to_owned(), range }, verdict);
             }
             Ok(())
         })

@@ -6,7 +6,8 @@ use swathe_core::{Result, Spelling, fail};
 use swathe_engine::{
     files::Files,
     planner::{Map, Planned, Planner},
-    work::Verdict,
+    portable::WorkerType,
+    steps::Verdict,
 };
 use swathe_job::options::RunOptions;
 
@@ -30,6 +31,7 @@ struct SpatialCrop(RunOptions, Verdict);
 
 impl Hook for SpatialCropArgs {
     const NAMES: &'static [&'static str] = &["spatial-crop", "spatial_crop"];
+    const WORKER_TYPES: &[WorkerType] = &[];
 
     fn plan(self, chain: &mut Chain) -> Result<()> {
         let options =

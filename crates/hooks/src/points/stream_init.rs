@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use swathe_core::{Arguments, Result};
+use swathe_engine::portable::WorkerType;
 
 use crate::chain::{Chain, Hook};
 
@@ -19,6 +20,7 @@ pub struct StreamInitArgs {
 
 impl Hook for StreamInitArgs {
     const NAMES: &'static [&'static str] = &["stream-init", "stream_init", "stream_data"];
+    const WORKER_TYPES: &[WorkerType] = &[];
 
     fn plan(mut self, chain: &mut Chain) -> Result<()> {
         self.reader_args.retain(|name, _| !DETECTION.contains(&name.as_str()));

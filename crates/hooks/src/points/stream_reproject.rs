@@ -8,6 +8,7 @@ use swathe_engine::{
     files::Files,
     pipeline::check_can_move,
     planner::{Map, Planned, Planner},
+    portable::WorkerType,
 };
 use swathe_sources::heights::with_wanted;
 
@@ -42,6 +43,7 @@ struct Reproject {
 
 impl Hook for StreamReprojectArgs {
     const NAMES: &'static [&'static str] = &["stream-reproject", "stream_reproject"];
+    const WORKER_TYPES: &[WorkerType] = &[];
 
     fn plan(self, chain: &mut Chain) -> Result<()> {
         let Some(to) = self.dst_srs else {

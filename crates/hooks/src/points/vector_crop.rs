@@ -7,7 +7,8 @@ use swathe_engine::{
     files::Files,
     planner::{Map, Planned, Planner},
     polygon_file::PolygonFile,
-    work::Verdict,
+    portable::WorkerType,
+    steps::Verdict,
 };
 
 use super::filtering::FilterOptions;
@@ -35,6 +36,7 @@ struct VectorCrop {
 
 impl Hook for VectorCropArgs {
     const NAMES: &'static [&'static str] = &["vector_crop", "vector-crop"];
+    const WORKER_TYPES: &[WorkerType] = &[];
 
     fn plan(self, chain: &mut Chain) -> Result<()> {
         if self.vector.is_empty() {

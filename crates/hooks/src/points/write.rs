@@ -3,11 +3,12 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use swathe_core::{Result, Spelling, fail};
+use swathe_engine::portable::WorkerType;
 use swathe_job::target::{PRINTED, Target};
 use swathe_products::write::{Columns, Format, Writing};
 
 use super::{las_write::LasOptions, parquet_write::format, xyz_write::TextOptions};
-use crate::chain::{Chain, End, Hook};
+use crate::chain::{Chain, Hook};
 
 /// Writes the points in the format that the output's name ends in: `.las`, `.laz`, `.copc.laz`, `.csv`, `.xyz`, `.txt` or `.parquet`.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -66,21 +67,19 @@ impl WriteOptions {
     }
 
     pub fn plan(self, format: Format, chain: &mut Chain) -> Result<()> {
-        chain.check_points()?;
         let columns = match self.columns.as_ref().map(Spelling::items) {
             None => Columns::Usual,
             Some(names) if names == ["all"] => Columns::All,
             Some(names) => Columns::Only(names),
         };
         let target = Target { name: self.name()?.to_owned(), overwrite: self.overwrite };
-        chain.end =
-            End::Write(Writing { target, format, columns, allow_mixed_datums: self.allow_mixed_datums });
-        Ok(())
+        chain.end_with(Writing { target, format, columns, allow_mixed_datums: self.allow_mixed_datums })
     }
 }
 
 impl Hook for WriteArgs {
     const NAMES: &'static [&'static str] = &["write"];
+    const WORKER_TYPES: &[WorkerType] = &[];
 
     fn plan(self, chain: &mut Chain) -> Result<()> {
         let ending = self.common.ending()?;

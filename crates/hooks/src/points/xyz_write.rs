@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use swathe_core::{Result, fail};
+use swathe_engine::portable::WorkerType;
 use swathe_job::target::check_ending;
 use swathe_products::write::{Format, TextSettings};
 
@@ -65,6 +66,7 @@ impl TextOptions {
 
 impl Hook for XyzWriteArgs {
     const NAMES: &'static [&'static str] = &["xyz-write", "xyz_write", "write_xyz"];
+    const WORKER_TYPES: &[WorkerType] = &[];
 
     fn plan(self, chain: &mut Chain) -> Result<()> {
         let common = self.common.or_printed();

@@ -7,7 +7,7 @@ use swathe_core::{
     Host, Remedy, Result, fail,
 };
 use swathe_crs::{Crs, Heights, Stretch};
-use swathe_engine::work::check_latitudes;
+use swathe_engine::placement::check_latitudes;
 use swathe_entries::{context::Context, item::Item};
 use swathe_formats::{cog::Samples, raster::place};
 use swathe_products::dem::Operation;

@@ -7,7 +7,7 @@ use std::cell::Cell;
 
 use futures::{StreamExt, TryStreamExt, stream};
 use swathe_core::{File, Grouped, Host, Output, Result, Task, fail, ordered, out_of_line};
-use swathe_engine::drive::fetch;
+use swathe_engine::driver::fetch;
 use swathe_formats::{
     Piece,
     cog::{Description, TILE_SIDE},
@@ -21,14 +21,13 @@ use swathe_job::{
 use swathe_raster::{Fill, Hillshade, Known};
 use swathe_spill::{budget::Budget, scratch::BlockStore};
 
+pub use self::scout::Blocks;
 use self::{rows::Rows, scout::Scout};
 use crate::{
     dem_units::{Encoding, HeightsUnit, PatchUnit},
     outline::Outline,
     pyramid::{Part, Written, write_cog},
 };
-
-pub use self::scout::Blocks;
 
 /// Whole tiles.
 pub const PATCH_SIZE: [u32; 2] = [4 * TILE_SIDE as u32, TILE_SIDE as u32];

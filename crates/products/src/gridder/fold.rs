@@ -1,11 +1,10 @@
 //! The driver's side of gridding: adding up the sums of each piece.
 
 use swathe_core::{Extent, Host, Lattice, Result, out_of_line};
-use swathe_engine::{
-    drive::Fold,
-    work::{Folded, Tally},
-};
+use swathe_engine::{sink::Fold, tally::Tally};
+use swathe_raster::Partial;
 
+use super::bin::Bin;
 use crate::{meridian, sums::Sums};
 
 pub struct GridFold<'a, H: Host> {
@@ -18,12 +17,15 @@ pub struct GridFold<'a, H: Host> {
 pub struct Growing {
     pub lattice: Lattice,
     pub extent: Extent,
-    /// The frame's, if it is to be begun again should its points turn out to be torn.
+    /// The grid's period, if the grid is to be begun again should its points turn out to be torn.
     pub trial_period: Option<f64>,
 }
 
 impl<H: Host> Fold for GridFold<'_, H> {
-    async fn add(&mut self, folded: Folded, tally: &Tally) -> Result<()> {
+    type Sink = Bin;
+    const WINDOW_BYTES: u64 = u64::MAX;
+
+    async fn add(&mut self, partial: Option<Partial>, tally: &Tally) -> Result<()> {
         if let Some(Growing { lattice, extent, trial_period }) =
             self.growing.as_mut().filter(|_| !tally.grid_extent.is_empty())
         {
@@ -33,9 +35,9 @@ impl<H: Host> Fold for GridFold<'_, H> {
             }
             lattice.covering(extent)?;
         }
-        match folded {
-            Folded::Cells(partial) => self.sums.add(&partial).await,
-            _ => Ok(()),
+        match partial {
+            Some(partial) => self.sums.add(&partial).await,
+            None => Ok(()),
         }
     }
 

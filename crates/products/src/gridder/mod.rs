@@ -1,20 +1,25 @@
 //! Folding points into a grid, and writing it.
 
+mod bin;
 mod fold;
 
 use swathe_core::{ErrorCode, Extent, Host, Result, deferred, fail, out_of_line};
 use swathe_engine::{
-    classes::ClassFilter,
     outcome::Outcome,
     pipeline::Pipeline,
     planner::{Maps, Planner, Purpose},
-    work::{Sink, Step, Work},
+    product::End,
+    reading::ChunkCrs,
+    run::Run,
+    step::{Change, Effects},
+    steps::{ClassFilter, DropWeightless},
+    work::{PlannedStep, Work},
 };
 use swathe_formats::cog::{Description, Samples};
 use swathe_job::{
     notes::Notes,
     observer::{Observer, Progress},
-    summary::{GridSummary, SourceCount},
+    summary::{GridSummary, SourceCount, Summary},
     target::Target,
 };
 use swathe_raster::{NODATA, Statistic, Weighting};
@@ -22,6 +27,10 @@ use swathe_sources::{region::Area, source::Source};
 use swathe_spill::budget::Budget;
 
 use self::fold::Growing;
+pub use self::{
+    bin::{Bin, KeepCells},
+    fold::GridFold,
+};
 use crate::{
     dem::{Operation, PATCH_SIZE, Product},
     grid_definition::GridDefinition,
@@ -34,11 +43,41 @@ use crate::{
     sums::Sums,
 };
 
-pub use self::fold::GridFold;
+impl End for Gridding {
+    fn target(&mut self) -> Option<&mut Target> {
+        self.output.as_mut()
+    }
 
-pub async fn grid<H: Host>(
-    host: &H,
-    mut planner: Planner<'_>,
+    fn keeps_points(&self) -> bool {
+        false
+    }
+}
+
+impl swathe_engine::product::Product for Gridding {
+    async fn make<H: Host>(
+        &self,
+        host: &H,
+        run: &mut Run,
+        maps: &Maps,
+        observer: &mut impl Observer<H::Chunk>,
+    ) -> Result<Summary> {
+        let mut state = None;
+        if let Some(keeping) = &self.state {
+            state = Some(deferred(|| State::open(host, self, keeping, run)).await?);
+        }
+        let (outcome, grid) =
+            out_of_line(grid(host, Planner::new(run), maps, self, state.as_mut(), observer)).await?;
+        Ok(Summary {
+            grid,
+            outputs: state.map(|state| state.name).into_iter().collect(),
+            ..outcome.into_summary()
+        })
+    }
+}
+
+async fn grid<'a, H: Host>(
+    host: &'a H,
+    mut planner: Planner<'a>,
     maps: &Maps,
     gridding: &Gridding,
     mut state: Option<&mut State<'_>>,
@@ -90,7 +129,7 @@ pub async fn grid<H: Host>(
         .map_or((0..0, 0..planner.sources.len()), |state| (state.known.clone(), state.new.clone()));
     let (known, new) = (&planner.sources[known_places], &planner.sources[new_places.clone()]);
     if !new.is_empty() {
-        planner.thin(host, observer).await?;
+        planner.run_early_passes(host, observer).await?;
     }
     let ranks = match (&mut state, &mut fold) {
         (Some(state), Some(fold)) => deferred(|| state.restore(host, new, &mut fold.sums)).await?,
@@ -102,8 +141,11 @@ pub async fn grid<H: Host>(
         let epsg = definition.crs.as_ref().and_then(|crs| crs.epsg());
         let mut untried = is_on_trial.then(|| (planner.pipelines.clone(), planner.notes.clone()));
         let read = loop {
-            let works = works(&mut planner, gridding, (&definition, &ranks), observer.wants_chunks())?;
-            match (planner.read_any(host, (works, Some(epsg)), &mut fold, observer).await, untried.take()) {
+            let works = works(&mut planner, gridding, &definition, &ranks, observer.wants_chunks())?.works;
+            match (
+                planner.read_any(host, works, ChunkCrs::Shared(epsg), &mut fold, observer).await,
+                untried.take(),
+            ) {
                 (Err(error), Some(before)) if error.code == ErrorCode::TooLarge => {
                     (planner.pipelines, *planner.notes) = before
                 }
@@ -239,34 +281,48 @@ pub async fn check_output(host: &impl Host, output: &Target) -> Result<()> {
     output.create(host).await.map(drop)
 }
 
+/// The work of each source of a grid.
+pub struct GridWorks<'a> {
+    pub works: Vec<Work<'a, Bin>>,
+    /// For each work, how many of its steps it takes for the points to have the grid's coordinates.
+    pub placed: Vec<usize>,
+}
+
 /// Work for each source that folds its points into `definition`.
-pub fn works(
-    planner: &mut Planner,
+pub fn works<'a>(
+    planner: &mut Planner<'a>,
     gridding: &Gridding,
-    (definition, ranks): (&GridDefinition, &[u32]),
+    definition: &GridDefinition,
+    ranks: &[u32],
     show_cells: bool,
-) -> Result<Vec<Work>> {
-    let work = |(pipeline, &rank): (&mut Pipeline, &u32)| {
+) -> Result<GridWorks<'a>> {
+    let mut placed = Vec::new();
+    let work = |(pipeline, &rank): (&mut Pipeline<'a>, &u32)| {
         let source = pipeline.source;
         let filter = gridding.filter(&source.settings.args.classes);
         let (_, late) = early_and_late(pipeline, gridding, planner.region);
-        let unwanted: Vec<u8> =
-            pipeline.steps.iter().filter_map(Step::flag).filter(|&class| !filter.keeps(class)).collect();
+        let unwanted_flag = |effects: Effects| match effects.change_of("classification") {
+            Some(Change::Flagged(class)) if !filter.keeps(class) => Some(class),
+            _ => None,
+        };
+        let unwanted: Vec<u8> = pipeline.effects().filter_map(unwanted_flag).collect();
         // A custom hook may have given the points any class.
         let again = if pipeline.has_custom_hook() { filter } else { ClassFilter::everything() };
         pipeline.select(again.without(&unwanted));
         definition.place(pipeline);
+        placed.push(pipeline.steps.len());
         pipeline.select(late);
         let own = gridding.statistic.weighed_by().iter().filter(|name| pipeline.has(name));
         let own: Vec<String> = own.map(|&name| name.to_owned()).collect();
-        pipeline.steps.extend(own.iter().any(|name| name == "w").then_some(Step::DropWeightless));
+        pipeline.steps.extend(own.iter().any(|name| name == "w").then(|| PlannedStep::plain(DropWeightless)));
         definition.heights.unit.iter().for_each(|unit| pipeline.convert_heights(unit));
         pipeline.give_depths(definition.heights.are_depths());
         let weighting = Weighting { weight: source.weight(), uncertainty: pipeline.uncertainty(), rank };
         pipeline.finish(
             &own,
-            Sink::Bin { lattice: definition.lattice, statistic: gridding.statistic, weighting, show_cells },
+            Bin { lattice: definition.lattice, statistic: gridding.statistic, weighting, show_cells },
         )
     };
-    planner.pipelines.iter_mut().zip(ranks).map(work).collect()
+    let works = planner.pipelines.iter_mut().zip(ranks).map(work).collect::<Result<_>>()?;
+    Ok(GridWorks { works, placed })
 }

@@ -8,7 +8,7 @@ use swathe_core::{Host, Result};
 use swathe_engine::{
     pipeline::Pipeline,
     run::Run,
-    work::{ColumnStats, Scan, Sink},
+    scan::{ColumnStats, Scan, ScanColumns},
 };
 use swathe_formats::{Count, precision::Precision};
 use swathe_job::{observer::Observer, options::Classes};
@@ -66,7 +66,7 @@ pub async fn info<H: Host>(
             );
         }
         let mut found = Scan::default();
-        let (files, tally) = run.points(host, Sink::Scan, &mut found, observer).await?;
+        let (files, tally) = run.points(host, ScanColumns, &mut found, observer).await?;
         let mut columns: BTreeMap<_, _> =
             found.columns.into_iter().map(|(name, measured)| (name, measured.stats)).collect();
         info.bounds = match ["x", "y", "z"].map(|axis| columns.get(axis)) {

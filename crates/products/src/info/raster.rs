@@ -6,7 +6,7 @@ use swathe_core::{Extent, Host, NumberType, Result, fail};
 use swathe_engine::{
     cells::{CellPurpose, read_cells},
     run::Run,
-    work::Measured,
+    scan::Measured,
 };
 use swathe_formats::raster::Layout;
 use swathe_job::{

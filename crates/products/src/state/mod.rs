@@ -156,7 +156,10 @@ impl<'a> State<'a> {
         }
         definition.heights.datum = header.datum.clone().filter(|_| !header.has_mixed_datums);
         definition.central_meridian = header.central_meridian;
-        if planner.thins() && !self.is_empty() && !self.new.is_empty() {
+        if planner.pipelines.iter().any(|pipeline| pipeline.next_early_pass().is_some())
+            && !self.is_empty()
+            && !self.new.is_empty()
+        {
             planner
                 .notes
                 .warn(&self.name, "its points were thinned without regard to the sources that are added now");

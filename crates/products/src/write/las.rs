@@ -5,22 +5,16 @@ use std::collections::HashSet;
 use futures::StreamExt;
 use swathe_core::{File, Host, Output, Result, deferred};
 use swathe_crs::Crs;
-use swathe_engine::{
-    drive::Fold,
-    pipeline::Pipeline,
-    planner::Planner,
-    work::{CompressUnit, Encoder, Sink},
-};
-use swathe_formats::{
-    las::write::{Input, Layout, PointFormats, Request, Totals, chunk_table, laszip_record},
-    precision::{Measure, Precision},
-};
+use swathe_engine::planner::Planner;
+use swathe_formats::las::write::{Input, Layout, PointFormats, Request, Totals, chunk_table, laszip_record};
 use swathe_job::{observer::Observer, target::Appender};
 use swathe_laz::TableEntry;
 use swathe_sources::source::Source;
 
 use super::{
     Setting, Writer,
+    encode::{CompressUnit, Encoder},
+    measure::measure,
     relay::{Batches, compressed},
 };
 
@@ -104,37 +98,6 @@ pub(super) async fn writer<'a, H: Host>(
             Writer { format: "COPC", encoders, finished: Box::pin(deferred(|| output.copc(batches))) }
         }
     })
-}
-
-/// Where the points are. Headers can tell for LAS, and other sources take a pass over their points.
-async fn measure<H: Host>(
-    host: &H,
-    planner: &Planner<'_>,
-    observer: &mut impl Observer<H::Chunk>,
-) -> Result<[Measure; 3]> {
-    let mut measures = [Measure::EMPTY; 3];
-    let claimed =
-        |pipeline: &Pipeline| pipeline.claimed_ranges().filter(|_| pipeline.source.reader.las().is_some());
-    let occupied = planner
-        .pipelines
-        .iter()
-        .filter(|pipeline| pipeline.source.reader.las().is_none_or(|las| las.header.count > 0));
-    if let Some(claims) = occupied.map(claimed).collect::<Option<Vec<_>>>() {
-        for ranges in claims {
-            measures.absorb(ranges.map(|range| Measure { range, decimals: 0 })).await?;
-        }
-        return Ok(measures);
-    }
-    let work = |pipeline: &Pipeline| {
-        pipeline.finish(
-            &planner.survey_columns(pipeline),
-            Sink::Measure(pipeline.precision.map(|axis| axis == Precision::Unknown)),
-        )
-    };
-    planner
-        .survey(host, planner.pipelines.iter().map(work).collect::<Result<_>>()?, &mut measures, observer)
-        .await?;
-    Ok(measures)
 }
 
 impl<H: Host> LasOutput<'_, H> {

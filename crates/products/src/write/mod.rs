@@ -5,7 +5,9 @@
 
 mod columns;
 mod copc;
+mod encode;
 mod las;
+mod measure;
 mod octree;
 #[cfg(feature = "parquet")]
 mod parquet;
@@ -19,20 +21,27 @@ use swathe_crs::Heights;
 use swathe_engine::{
     outcome::Outcome,
     pipeline::Pipeline,
-    planner::Planner,
-    work::{Encoder, Sink, Step},
+    planner::{Maps, Planner},
+    product::{End, Product},
+    reading::ChunkCrs,
+    run::Run,
+    work::PlannedStep,
 };
 use swathe_job::{
     observer::Observer,
-    summary::PointsSummary,
+    summary::{PointsSummary, Summary},
     target::{Appender, PRINTED, Target},
 };
 use swathe_sources::heights::common_heights;
 
-use self::relay::{Batches, Relay};
-
+use self::{
+    encode::Encoder,
+    relay::{Batches, Relay},
+};
 pub use self::{
+    encode::{CompressUnit, Encode},
     las::{LasKind, LasSettings},
+    measure::MeasureAxes,
     octree::{NodeUnit, SortUnit, SubtreeUnit},
     text::TextSettings,
 };
@@ -78,7 +87,32 @@ struct Setting<'a, H: Host> {
     batches: Batches,
 }
 
-pub async fn write<'a, H: Host>(
+impl End for Writing {
+    fn target(&mut self) -> Option<&mut Target> {
+        Some(&mut self.target)
+    }
+
+    fn keeps_points(&self) -> bool {
+        true
+    }
+}
+
+impl Product for Writing {
+    async fn make<H: Host>(
+        &self,
+        host: &H,
+        run: &mut Run,
+        maps: &Maps,
+        observer: &mut impl Observer<H::Chunk>,
+    ) -> Result<Summary> {
+        let mut planner = Planner::new(run);
+        out_of_line(planner.select_and_map(host, maps)).await?;
+        let (outcome, written) = out_of_line(write(host, planner, self, observer)).await?;
+        Ok(Summary { points: Some(written), ..outcome.into_summary() })
+    }
+}
+
+async fn write<'a, H: Host>(
     host: &'a H,
     mut planner: Planner<'a>,
     writing: &Writing,
@@ -95,7 +129,7 @@ pub async fn write<'a, H: Host>(
     let datum = datum.map(|datum| datum.as_depth(planner.pipelines[0].has_depths));
     let heights = Heights { unit: Some(z_unit.clone()), datum };
     let columns = columns::choose(&mut planner.pipelines, writing, planner.notes)?;
-    planner.thin(host, observer).await?;
+    planner.run_early_passes(host, observer).await?;
 
     let (mut relay, batches) = Relay::new(host);
     let setting = Setting { host, columns, heights, file, batches };
@@ -105,15 +139,15 @@ pub async fn write<'a, H: Host>(
         #[cfg(feature = "parquet")]
         Format::Parquet => parquet::writer(setting, &planner.pipelines)?,
     };
-    let work = |(pipeline, encoder): (&mut Pipeline, Encoder)| {
+    let work = |(pipeline, encoder): (&mut Pipeline<'a>, Encoder)| {
         let deliver =
             observer.wants_chunks().then(|| pipeline.streamed_columns(planner.options.columns.as_deref()));
         let wanted = [deliver.clone().unwrap_or_default(), encoder.columns()].concat();
         let texts = encoder.texts();
-        let mut work = pipeline.finish(&wanted, Sink::Encode { encoder, deliver })?;
+        let mut work = pipeline.finish(&wanted, Encode { encoder, deliver })?;
         pipeline.source.reader.add_texts(&mut work.decoder, &texts)?;
         for step in work.steps.iter_mut().filter(|_| !texts.is_empty()) {
-            if let Step::Custom(handover) = step {
+            if let PlannedStep::Custom(handover) = step {
                 handover.carry_rows();
             }
         }
@@ -123,7 +157,7 @@ pub async fn write<'a, H: Host>(
     let epsg = crs.as_ref().and_then(|crs| crs.epsg());
     let watching = &mut *observer;
     let reading = async move {
-        let outcome = planner.read(host, (works, Some(epsg)), &mut relay, watching).await?;
+        let outcome = planner.read(host, works, ChunkCrs::Shared(epsg), &mut relay, watching).await?;
         // An empty file converts to an empty file, but a filter that leaves nothing is a mistake.
         outcome.check_used(outcome.tally.read > 0 || planner.bounds.is_some()).map(|()| outcome)
     };

@@ -2,16 +2,18 @@
 
 use futures::StreamExt;
 use swathe_core::{Host, NumberType, Result};
-use swathe_engine::{
-    pipeline::Pipeline,
-    work::{CompressUnit, Encoder},
-};
+use swathe_engine::pipeline::Pipeline;
 use swathe_formats::{
     parquet::{Column, Group, Joiner, Table},
     texts::Holds,
 };
 
-use super::{Setting, Writer, columns::spelled, relay::compressed};
+use super::{
+    Setting, Writer,
+    columns::spelled,
+    encode::{CompressUnit, Encoder},
+    relay::compressed,
+};
 
 /// Of a row group before it is compressed: about 180,000 LAS points.
 const GROUP_BYTES: usize = 8 << 20;

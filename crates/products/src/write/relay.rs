@@ -4,11 +4,10 @@ use std::ops::Range;
 
 use futures::{SinkExt, Stream, StreamExt, TryFutureExt, channel::mpsc, stream};
 use swathe_core::{ErrorCode, Host, Limits, Result, Task, ordered};
-use swathe_engine::{
-    drive::{Fold, unit_limits},
-    work::{Batch, CompressUnit, Folded, Tally},
-};
+use swathe_engine::{driver::unit_limits, sink::Fold, tally::Tally};
 use swathe_spill::scratch::Scratch;
+
+use super::encode::{Batch, CompressUnit, Encode};
 
 /// A piece leaves a grid a few sums, but leaves a writer all of its points.
 const WINDOW_BYTES: u64 = 64 << 20;
@@ -44,10 +43,11 @@ impl<'a, H: Host> Relay<'a, H> {
 }
 
 impl<H: Host> Fold for Relay<'_, H> {
+    type Sink = Encode;
     const WINDOW_BYTES: u64 = WINDOW_BYTES;
 
-    async fn add(&mut self, folded: Folded, _: &Tally) -> Result<()> {
-        let Folded::Batch(batch) = folded else { return Ok(()) };
+    async fn add(&mut self, partial: Option<Batch>, _: &Tally) -> Result<()> {
+        let Some(batch) = partial else { return Ok(()) };
         self.pass(batch).await
     }
 

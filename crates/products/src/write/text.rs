@@ -2,14 +2,14 @@
 
 use futures::StreamExt;
 use swathe_core::{Host, Output, Result};
-use swathe_engine::{pipeline::Pipeline, work::Encoder};
+use swathe_engine::pipeline::Pipeline;
 use swathe_formats::{
     delimited::{self, Cell},
     texts::Holds,
 };
 use swathe_job::target::Appender;
 
-use super::{Setting, Writer, columns::spelled};
+use super::{Setting, Writer, columns::spelled, encode::Encoder};
 
 /// LAS keeps scan angles in steps of 0.006 degrees.
 const SCAN_ANGLE_DECIMALS: u8 = 3;

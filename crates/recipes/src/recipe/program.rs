@@ -4,10 +4,7 @@ use std::rc::Rc;
 
 use swathe_core::{Arguments, HookStage, Host, Result, deferred, fail, is_url, paths};
 use swathe_entries::{context::Context, item::Item, pass::Pass};
-use swathe_hooks::{
-    call::Call,
-    chain::{Chain, End},
-};
+use swathe_hooks::{call::Call, chain::Chain};
 use swathe_job::{
     job::{HookCall, Input, Job},
     options::{self, RunOptions, text_of},
@@ -314,13 +311,13 @@ fn plan_passes(module: Option<usize>, calls: &[Call], passes: &mut Vec<Pass>) ->
     for call in calls {
         chain.add(&call)?;
         hooks.push(call.clone());
-        is_open = chain.end.target().is_none();
-        match chain.end.target().map(|target| target.name.clone()) {
+        is_open = chain.target().is_none();
+        match chain.target().map(|target| target.name.clone()) {
             output @ Some(_) => {
                 passes.push(Pass { module, hooks: std::mem::replace(&mut hooks, maps.clone()), output });
-                (chain.end, writer) = (End::Caller, Some(call.name));
+                (chain.end, writer) = (None, Some(call.name));
             }
-            None if matches!(chain.end, End::Caller) => maps.push(call),
+            None if chain.end.is_none() => maps.push(call),
             None => {}
         }
     }
@@ -330,7 +327,7 @@ fn plan_passes(module: Option<usize>, calls: &[Call], passes: &mut Vec<Pass>) ->
     }
     let last = hooks.last().map_or("", |hook| &hook.name);
     match (module, writer) {
-        (Some(_), _) if !matches!(chain.end, End::Caller) => {
+        (Some(_), _) if chain.end.is_some() => {
             fail!(InvalidArgument, "{last}: it must be in the same list as the hook that takes its cells")
         }
         (None, Some(writer)) if is_open => fail!(

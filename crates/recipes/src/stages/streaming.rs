@@ -35,7 +35,7 @@ use crate::recipe::Program;
 /// Fails now for an output that could not be put in place after the downloads.
 pub async fn check_outputs(host: &impl Host, program: &Program, options: &RunOptions) -> Result<()> {
     for pass in program.passes.iter().filter(|pass| pass.template().is_none()) {
-        if let Some(target) = Chain::new(&pass.hooks)?.end.place(options) {
+        if let Some(target) = Chain::new(&pass.hooks)?.place_target(options) {
             target.create(host).await?;
         }
     }

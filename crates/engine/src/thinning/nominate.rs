@@ -3,9 +3,19 @@
 use std::collections::HashMap;
 
 use bytemuck::{Pod, Zeroable};
+use futures::future::LocalBoxFuture;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use swathe_core::{Chunk, Lattice, Result, bulk, fail, floor};
+use swathe_job::summary::LeftOut;
+
+use crate::{
+    portable::{decode, encode},
+    sink::{Arrived, Destination, Sink},
+    step::{Effects, Reach, StepContext},
+    steps::Test,
+    work::PieceResults,
+};
 
 /// Cells are counted from the origin, as far as `floor` is exact.
 const MAX_CELL_NUMBER: f64 = 1e15;
@@ -58,11 +68,66 @@ pub struct Pick {
     stride: Option<[u64; 2]>,
 }
 
-/// A source's, by the key of each piece.
-pub type Picks = HashMap<u64, Pick>;
+/// A source's picks, by the key of each piece.
+#[derive(Clone, Default)]
+pub struct Picks(pub HashMap<u64, Pick>);
+
+/// The sink of the early pass, for the source at this place among those that are thinned together.
+#[derive(Serialize, Deserialize)]
+pub struct Nominate {
+    pub thinning: Thinning,
+    pub source: usize,
+}
+
+impl Sink for Nominate {
+    const KIND: &'static str = "nominate";
+    type Partial = Candidates;
+
+    fn destination(&self) -> Destination {
+        Destination::Fold
+    }
+
+    fn reduce(&self, mut piece: Arrived) -> Result<(Candidates, Option<Chunk>)> {
+        Ok((self.thinning.nominate(&mut piece.chunk, self.source, piece.key)?, None))
+    }
+}
+
+impl PieceResults for Picks {
+    fn of_piece(&self, key: u64) -> LocalBoxFuture<'_, Result<Vec<u8>>> {
+        Box::pin(std::future::ready(encode(&self.0.get(&key))))
+    }
+}
+
+impl Test for Thinning {
+    fn effects(&self) -> Effects {
+        let reach = match self {
+            Self::Every(_) => Reach::Unbounded(
+                "`decimate` cannot be split by tile, since it counts the points of all sources in order; \
+                 `block_thin` can"
+                    .to_owned(),
+            ),
+            Self::Cells(lattice, _) => {
+                let [_, width, .., height] = lattice.geotransform([0, 0]);
+                Reach::Halo([width, -height])
+            }
+        };
+        Effects { reach, ..Effects::per_point(&[], &[]) }
+    }
+
+    fn passes(&self, chunk: &mut Chunk, context: &mut StepContext) -> Result<Vec<bool>> {
+        match decode::<Option<Pick>>(context.prepared)?.filter(|pick| pick.of == chunk.length) {
+            Some(pick) => Ok(pick.marks()),
+            None => fail!(Io, "its points changed between the two passes that thinning takes"),
+        }
+    }
+
+    fn reason(left_out: &mut LeftOut) -> &mut u64 {
+        &mut left_out.thinned
+    }
+}
 
 impl Thinning {
-    pub fn nominate(self, chunk: &mut Chunk, source: usize, key: u64) -> Result<Candidates> {
+    fn nominate(self, chunk: &mut Chunk, source: usize, key: u64) -> Result<Candidates> {
         let mut candidates = Candidates { source, key, points: chunk.length, best: Vec::new() };
         let Self::Cells(lattice, choice) = self else { return Ok(candidates) };
         let sign = match choice {

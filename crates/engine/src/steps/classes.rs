@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 use swathe_core::{Chunk, Result};
-use swathe_job::{options::Classes, summary::LeftOut};
+use swathe_job::options::Classes;
+
+use crate::step::{Effects, Step, StepContext};
 
 /// Low and high noise, in the LAS specification.
 const NOISE: [u8; 2] = [7, 18];
@@ -72,8 +74,15 @@ impl ClassFilter {
     fn tests_classes(&self) -> bool {
         self.keep.contains(&false)
     }
+}
 
-    pub fn apply(&self, chunk: &mut Chunk, left_out: &mut LeftOut) -> Result<()> {
+impl Step for ClassFilter {
+    fn effects(&self) -> Effects {
+        Effects::per_point(&self.columns(), &[])
+    }
+
+    fn apply(&self, chunk: &mut Chunk, context: &mut StepContext) -> Result<()> {
+        let left_out = &mut context.tally.left_out;
         let classes = if self.tests_classes() { chunk.bytes("classification")? } else { &[] };
         let by_class = &self.keep[..256];
         let mut keep: Vec<bool> = classes.iter().map(|&class| by_class[usize::from(class)]).collect();

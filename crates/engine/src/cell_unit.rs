@@ -10,10 +10,10 @@ use swathe_formats::{
     with_numbers,
 };
 
-use super::{
-    Tally,
+use crate::{
     placement::Placement,
     scan::{ColumnStats, Measured},
+    tally::Tally,
 };
 
 /// So many cells stay in the nearest cache as `f64`, and their sum fits an `i32` if they have 16 bits.

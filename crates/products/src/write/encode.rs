@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 use swathe_core::{Chunk, Result, Unit};
+use swathe_engine::sink::{Arrived, Destination, Sink};
 use swathe_formats::{
     delimited,
     las::write::{Totals, compress},
@@ -62,11 +63,6 @@ impl Encoder {
         }
     }
 
-    /// Whether it writes the numbers of a column, though its format could hold the text.
-    pub fn would_lose(&self, column: &String) -> bool {
-        !matches!(self, Self::Las(..)) && self.columns().contains(column)
-    }
-
     pub fn encode(&self, chunk: &Chunk, texts: &Texts) -> Result<Batch> {
         let bytes = match self {
             Self::Las(packer, _) | Self::Rows(packer) => packer.pack(chunk)?,
@@ -93,5 +89,32 @@ impl Unit for CompressUnit {
             Self::Parquet(table) => table.encode(&records, &[])?,
         };
         Ok((compressed.into(), None))
+    }
+}
+
+/// Encodes each piece for a writer.
+#[derive(Serialize, Deserialize)]
+pub struct Encode {
+    pub encoder: Encoder,
+    /// The columns that also go on to the caller, if any do.
+    pub deliver: Option<Vec<String>>,
+}
+
+impl Sink for Encode {
+    const KIND: &'static str = "encode";
+    type Partial = Batch;
+
+    fn destination(&self) -> Destination {
+        let holds_text = !matches!(self.encoder, Encoder::Las(..));
+        Destination::File { numbers: if holds_text { self.encoder.columns() } else { Vec::new() } }
+    }
+
+    fn reduce(&self, Arrived { mut chunk, texts, .. }: Arrived) -> Result<(Batch, Option<Chunk>)> {
+        let batch = self.encoder.encode(&chunk, &texts)?;
+        let delivered = self.deliver.as_ref().map(|names| {
+            chunk.columns.retain(|(name, _)| names.contains(name));
+            chunk
+        });
+        Ok((batch, delivered))
     }
 }

@@ -7,10 +7,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use swathe_core::{Host, Result, out_of_line};
 use swathe_spill::scratch::Journal;
 
-use crate::{
-    drive::Fold,
-    work::{Candidate, Folded, Pick, Picks, Tally, Thinning},
-};
+use super::nominate::{Candidate, Candidates, Nominate, Pick, Picks, Thinning};
+use crate::{sink::Fold, tally::Tally};
 
 /// Cells are kept in squares of 4 by 4, which saves most of a hash table's cost and wastes little on sparse points.
 const SIDE_BITS: u32 = 2;
@@ -72,9 +70,9 @@ impl<'a, H: Host> BestPoints<'a, H> {
             let table = self.table(bucket).await?;
             table.into_winners().for_each(|(_, best)| picks[best.piece as usize].add(best.row as usize));
         }
-        let mut by_source = vec![Picks::new(); sources];
+        let mut by_source = vec![Picks::default(); sources];
         for (piece, pick) in self.pieces.iter().zip(picks) {
-            by_source[piece.source].insert(piece.key, pick);
+            by_source[piece.source].0.insert(piece.key, pick);
         }
         Ok(by_source)
     }
@@ -97,7 +95,7 @@ impl<'a, H: Host> BestPoints<'a, H> {
         Ok(())
     }
 
-    /// Ends the contest. Each cell is in the [`table`](Self::table) of just one of the buckets that this gives.
+    /// Ends the pass. Each cell is in the [`table`](Self::table) of just one of the buckets that this gives.
     async fn end(&mut self) -> Result<Vec<[i64; 2]>> {
         if self.earlier.buckets.keys().is_empty() {
             return Ok(vec![[0; 2]]);
@@ -146,8 +144,11 @@ fn square_of(cell: [i64; 2]) -> [i64; 2] {
 }
 
 impl<H: Host> Fold for BestPoints<'_, H> {
-    async fn add(&mut self, folded: Folded, _: &Tally) -> Result<()> {
-        let Folded::Candidates(candidates) = folded else { return Ok(()) };
+    type Sink = Nominate;
+    const WINDOW_BYTES: u64 = u64::MAX;
+
+    async fn add(&mut self, partial: Option<Candidates>, _: &Tally) -> Result<()> {
+        let Some(candidates) = partial else { return Ok(()) };
         let piece = self.pieces.len() as u32;
         self.pieces.push(Piece { source: candidates.source, key: candidates.key, points: candidates.points });
         for some in candidates.best.chunks(1 << 12) {

@@ -4,7 +4,12 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use swathe_core::{Chunk, min_max};
+use swathe_core::{Chunk, Result, min_max};
+
+use crate::{
+    sink::{Arrived, Destination, Fold, Sink},
+    tally::Tally,
+};
 
 /// The range and mean of a column's finite values.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -85,4 +90,40 @@ fn mean(values: &[f64], base: f64) -> f64 {
     let mut lanes = [0.0; 8];
     groups.iter().for_each(|group| (0..8).for_each(|lane| lanes[lane] += part(group[lane])));
     2.0 * (base / 2.0 + lanes.into_iter().chain(rest.iter().copied().map(part)).sum::<f64>())
+}
+
+/// Measures every column of each piece.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ScanColumns;
+
+impl Sink for ScanColumns {
+    const KIND: &'static str = "scan";
+    type Partial = Scan;
+
+    fn destination(&self) -> Destination {
+        Destination::Fold
+    }
+
+    fn reduce(&self, piece: Arrived) -> Result<(Scan, Option<Chunk>)> {
+        Ok((Scan::of(&piece.chunk), None))
+    }
+}
+
+impl Fold for Scan {
+    type Sink = ScanColumns;
+    const WINDOW_BYTES: u64 = u64::MAX;
+
+    async fn add(&mut self, partial: Option<Self>, _: &Tally) -> Result<()> {
+        partial.into_iter().for_each(|partial| self.merge(partial));
+        Ok(())
+    }
+
+    fn scratch(&self) -> Self {
+        Self::default()
+    }
+
+    async fn absorb(&mut self, scratch: Self) -> Result<()> {
+        self.merge(scratch);
+        Ok(())
+    }
 }

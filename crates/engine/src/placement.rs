@@ -1,12 +1,14 @@
 //! Bringing points into a region's or a grid's coordinates, and telling which are inside.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Extent, Lattice, Remedy, Result, Window, fail};
+use swathe_core::{Error, ErrorCode, Extent, Lattice, Remedy, Result, Window, fail};
 use swathe_crs::{Crs, Reprojection};
-use swathe_sources::region::Area;
+use swathe_sources::{region::Area, source::is_same_crs};
 
-use super::{Tally, step::check_latitudes};
+use crate::{step::Reach, tally::Tally};
 
+/// Degrees by which the rounded rows of a global grid may overshoot a pole.
+const POLE_SLACK: f64 = 0.01;
 /// How many points vote on where a piece is.
 const SAMPLE: usize = 15;
 
@@ -39,6 +41,11 @@ impl Placement {
             region: Some(area.extent),
             ..self
         }
+    }
+
+    /// The reach of a step that applies this placement.
+    pub fn reach(&self) -> Reach {
+        if self.reprojection.is_some() { Reach::Piece } else { Reach::Point }
     }
 
     /// Converts at least one point in place. Returns which to keep, unless that is all of them.
@@ -111,4 +118,28 @@ fn typical(values: &[f64]) -> f64 {
     let mut sample: [f64; SAMPLE] = std::array::from_fn(|index| values[index * values.len() / SAMPLE]);
     sample.sort_by(f64::total_cmp);
     sample[SAMPLE / 2]
+}
+
+/// Fails if longitudes and latitudes that span `extent` are not on the globe.
+pub fn check_latitudes(extent: &Extent, swap: Option<&Remedy>) -> Result<()> {
+    let latitude = if extent.north > -extent.south { extent.north } else { extent.south };
+    if extent.is_empty() || latitude.abs() <= 90.0 + POLE_SLACK {
+        return Ok(());
+    }
+    let Extent { west, east, south, north } = *extent;
+    let correct = Some(Remedy::reader("src_srs", "correct its CRS").choose("EPSG:n"));
+    let (cause, remedies) = match Extent::from([south, north, west, east]).fits_degrees() {
+        true => ("x and y seem to be swapped, and x must be the longitude", [swap.cloned(), correct]),
+        false => {
+            let crop = Remedy::region("leave out stray points");
+            ("its coordinates may not be degrees", [correct, Some(crop)])
+        }
+    };
+    let message = format!("it has a latitude of {latitude}, which is beyond the pole: {cause}");
+    Err(remedies.into_iter().flatten().fold(ErrorCode::Crs.error(message), Error::with))
+}
+
+/// Whether a point may have the same x and y in both. Between many datums, longitudes and latitudes do not move.
+pub fn keeps_numbers(from: Option<&Crs>, to: Option<&Crs>) -> bool {
+    is_same_crs(from, to) || [from, to].iter().all(|crs| crs.is_some_and(Crs::is_geographic))
 }

@@ -1,0 +1,90 @@
+//! The one loop that drives units: it hands out the pieces of many sources, and takes their results back in order.
+
+use futures::{Stream, StreamExt, future, stream};
+use swathe_core::{ErrorCode, File, Host, Limits, Result, Task, ordered};
+use swathe_formats::Bytes;
+use swathe_job::{
+    notes::Notes,
+    observer::{Observer, Progress, Stage},
+};
+use swathe_spill::budget::Budget;
+
+/// Of a file that is one piece, such as an EPT tile.
+const MAX_PIECE_FILE_BYTES: u64 = 512 << 20;
+
+/// The window of a job that has the whole budget to itself.
+pub fn unit_limits(host: &impl Host) -> Limits {
+    Budget::of(host).units(host)
+}
+
+/// Reads the bytes of a piece.
+pub async fn fetch(file: &dyn File, bytes: Bytes) -> Result<Vec<u8>> {
+    match bytes {
+        Bytes::Ranges(ranges) => file.gather(&ranges).await,
+        Bytes::Beside { name, may_be_missing } => {
+            let found = file.read_member(&name, MAX_PIECE_FILE_BYTES).await?;
+            let found = found.or(may_be_missing.then(Vec::new));
+            found.ok_or_else(|| ErrorCode::Damaged.error(format!("{name} is missing")))
+        }
+        Bytes::Ready(bytes) => Ok(bytes),
+    }
+}
+
+/// Runs each source's tasks, up to the first that cannot be made. A `None` among the results ends a source.
+pub fn run_in_order<T, F: Future<Output = Result<T>>>(
+    sources: impl IntoIterator<Item: Stream<Item = Result<Task<F>>>>,
+    limits: Limits,
+) -> impl Stream<Item = Option<Result<T>>> + Unpin {
+    let tasks = stream::iter(sources).flat_map(|tasks| {
+        let mut has_failed = false;
+        let tasks =
+            tasks.take_while(move |task| future::ready(!std::mem::replace(&mut has_failed, task.is_err())));
+        tasks.map(Some).chain(stream::iter([None])).map(|next| Task {
+            bytes: next.iter().flatten().map(|task| task.bytes).sum(),
+            future: async move {
+                Some(match next? {
+                    Ok(task) => task.future.await,
+                    Err(error) => Err(error),
+                })
+            },
+        })
+    });
+    ordered(tasks, limits)
+}
+
+/// Takes the results of [`run_in_order`] back, a source at a time.
+pub struct Driver<S> {
+    results: S,
+    done: u64,
+    total: u64,
+}
+
+impl<T, S: Stream<Item = Option<Result<T>>> + Unpin> Driver<S> {
+    /// `expected` is the points or cells of each source, for progress.
+    pub fn new(results: S, expected: impl IntoIterator<Item = u64>) -> Self {
+        Self { results, done: 0, total: expected.into_iter().fold(0, u64::saturating_add) }
+    }
+
+    /// Gives the next source's results to `take`, which tells how many points or cells each had read. Returns false
+    /// if the source failed and `notes` let it be skipped.
+    pub async fn next_source<Chunk, O: Observer<Chunk>>(
+        &mut self,
+        name: &str,
+        notes: &mut Notes,
+        observer: &mut O,
+        mut take: impl AsyncFnMut(T, &mut O) -> Result<u64>,
+    ) -> Result<bool> {
+        let mut is_whole = true;
+        while let Some(Some(result)) = self.results.next().await {
+            if is_whole {
+                match notes.unless_skipped(result, name)? {
+                    Some(result) => self.done += take(result, observer).await?,
+                    None => is_whole = false,
+                }
+            }
+            let (done, total) = (self.done, self.total.max(self.done));
+            observer.progress(Progress { stage: Stage::Reading, done, total })?;
+        }
+        Ok(is_whole)
+    }
+}

@@ -1,0 +1,80 @@
+//! The passes over the points that some steps need before the last one.
+
+use std::{ops::Range, rc::Rc};
+
+use swathe_core::{Host, Result, fail, out_of_line};
+use swathe_job::observer::Observer;
+
+use crate::{
+    pipeline::Pipeline,
+    planner::Planner,
+    sink::Sink,
+    thinning::{BestPoints, Nominate, Thinning},
+    work::{EarlyPass, PieceResults, PlannedStep, Work},
+};
+
+impl<'a> Planner<'a> {
+    /// Makes each step's early pass, in the order of the steps.
+    pub async fn run_early_passes<H: Host>(
+        &mut self,
+        host: &H,
+        observer: &mut impl Observer<H::Chunk>,
+    ) -> Result<()> {
+        if !self.early_passes.is_empty() && self.options.preview.is_some() {
+            fail!(InvalidArgument, "a hook that thins has to see every point, so it cannot follow `preview`");
+        }
+        for scope in self.early_passes.clone() {
+            let Some((_, pass)) = self.pipelines[scope.start].next_early_pass() else { continue };
+            let found = match pass.clone() {
+                EarlyPass::Thin(thinning) => {
+                    out_of_line(self.thin(host, scope.clone(), thinning, observer)).await?
+                }
+            };
+            for (pipeline, found) in self.pipelines[scope].iter_mut().zip(found) {
+                if let Some(PlannedStep::Prepared { results, .. }) =
+                    pipeline.steps.iter_mut().find(|step| step.pending_pass().is_some())
+                {
+                    *results = Some(found);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Work that takes the `wanted` columns as far as the next step that waits for an early pass, and then to `sink`.
+    pub fn work_ahead_of_pass<S: Sink>(
+        &self,
+        pipeline: &Pipeline<'a>,
+        wanted: &[String],
+        sink: S,
+    ) -> Result<Work<'a, S>> {
+        let Some((steps, _)) = pipeline.next_early_pass() else {
+            fail!(Internal, "no step waits for a pass")
+        };
+        pipeline.fuse(steps, &[wanted, &self.survey_columns(pipeline)].concat(), sink)
+    }
+
+    /// Finds which points of the sources in `scope` stay.
+    async fn thin<H: Host>(
+        &self,
+        host: &H,
+        scope: Range<usize>,
+        thinning: Thinning,
+        observer: &mut impl Observer<H::Chunk>,
+    ) -> Result<Vec<Rc<dyn PieceResults + 'a>>> {
+        let pipelines = self.pipelines[scope.clone()].iter().enumerate();
+        let works = pipelines
+            .map(|(source, pipeline)| self.work_ahead_of_pass(pipeline, &[], Nominate { thinning, source }));
+        let mut best = BestPoints::new(host, self.held_by_fold(host)?);
+        self.survey_of(
+            &self.sources[scope.clone()],
+            host,
+            works.collect::<Result<_>>()?,
+            &mut best,
+            observer,
+        )
+        .await?;
+        let picks = out_of_line(best.finish(thinning, scope.len())).await?;
+        Ok(picks.into_iter().map(|picks| Rc::new(picks) as _).collect())
+    }
+}

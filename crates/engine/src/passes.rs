@@ -1,0 +1,94 @@
+//! The passes over the points that a planner makes, once every source's steps are known.
+
+use swathe_core::{Host, Result};
+use swathe_job::{notes::Notes, observer::Observer};
+use swathe_sources::source::Source;
+use swathe_spill::budget::Budget;
+
+use crate::{
+    outcome::Outcome,
+    pipeline::Pipeline,
+    planner::Planner,
+    reading::{ChunkCrs, Reading},
+    sink::{Destination, Fold, Sink},
+    work::Work,
+};
+
+impl<'a> Planner<'a> {
+    /// The memory that a fold may hold. If a source may be dropped, it has a fold of its own beside the run's.
+    pub fn held_by_fold(&self, host: &impl Host) -> Result<u64> {
+        let held = Budget::of(host).beside_sources(self.sources.len())?.held();
+        Ok(held / (1 + u64::from(self.notes.ignore_failures)))
+    }
+
+    /// What an early pass decodes beside x, y and z. A file that will be skipped must fail there too.
+    pub fn survey_columns(&self, pipeline: &Pipeline) -> Vec<String> {
+        pipeline.source.column_names().filter(|_| self.notes.ignore_failures).map(String::from).collect()
+    }
+
+    /// An early pass over every source. It leaves the last pass to report warnings and skipped files.
+    pub async fn survey<H: Host, F: Fold>(
+        &self,
+        host: &H,
+        works: Vec<Work<'a, F::Sink>>,
+        fold: &mut F,
+        observer: &mut impl Observer<H::Chunk>,
+    ) -> Result<()> {
+        self.survey_of(self.sources, host, works, fold, observer).await
+    }
+
+    /// An early pass over some of the sources.
+    pub async fn survey_of<H: Host, F: Fold>(
+        &self,
+        sources: &'a [Source],
+        host: &H,
+        works: Vec<Work<'a, F::Sink>>,
+        fold: &mut F,
+        observer: &mut impl Observer<H::Chunk>,
+    ) -> Result<()> {
+        let reading = Reading {
+            sources,
+            works,
+            region: self.bounds.as_ref(),
+            chunk_crs: ChunkCrs::OfSource,
+            preview: None,
+        };
+        let mut notes = Notes::new(self.notes.ignore_failures);
+        let tallies = reading.drive(host, fold, &mut notes, observer).await?;
+        let failed = sources.iter().zip(tallies).filter(|(_, tally)| tally.is_none());
+        for ((source, _), skipped) in failed.zip(notes.skipped) {
+            source.failure.get_or_init(|| skipped.code.error(skipped.reason).in_file(&skipped.file));
+        }
+        Ok(())
+    }
+
+    /// The last pass.
+    pub async fn read<H: Host, F: Fold>(
+        &mut self,
+        host: &H,
+        works: Vec<Work<'a, F::Sink>>,
+        chunk_crs: ChunkCrs,
+        fold: &mut F,
+        observer: &mut impl Observer<H::Chunk>,
+    ) -> Result<Outcome> {
+        self.read_any(host, works, chunk_crs, fold, observer).await?.ok_or_else(|| self.notes.nothing_read())
+    }
+
+    /// The last pass, for a run that can do without it. `None` if every source was skipped.
+    pub async fn read_any<H: Host, F: Fold>(
+        &mut self,
+        host: &H,
+        works: Vec<Work<'a, F::Sink>>,
+        chunk_crs: ChunkCrs,
+        fold: &mut F,
+        observer: &mut impl Observer<H::Chunk>,
+    ) -> Result<Option<Outcome>> {
+        let preview = self.options.preview.filter(|_| works[0].sink.destination() == Destination::Caller);
+        let reading =
+            Reading { sources: self.sources, works, region: self.bounds.as_ref(), chunk_crs, preview };
+        let tallies = reading.drive(host, fold, self.notes, observer).await?;
+        let read: Vec<_> =
+            self.sources.iter().zip(tallies).filter_map(|(source, tally)| Some((source, tally?))).collect();
+        Ok((!read.is_empty()).then(|| Outcome::new(&read, self.bounds.as_ref())))
+    }
+}

@@ -1,0 +1,28 @@
+//! What takes the points that leave a pass's last map, such as a grid or a file of points.
+
+use std::any::Any;
+
+use swathe_core::{Host, Result};
+use swathe_job::{observer::Observer, summary::Summary, target::Target};
+
+use crate::{planner::Maps, run::Run};
+
+/// What a recipe must know of a product before any file is opened.
+pub trait End: Any {
+    /// The file that it writes. The recipe moves that into the run's output folder.
+    fn target(&mut self) -> Option<&mut Target>;
+    /// Whether a later hook can still have the points.
+    fn keeps_points(&self) -> bool;
+}
+
+/// An [`End`] that can be made. The two are apart since a generic method cannot be called on a trait object.
+pub trait Product: End {
+    /// Takes the sources of `run` through `maps`. The caller adds the warnings and the target to the summary.
+    async fn make<H: Host>(
+        &self,
+        host: &H,
+        run: &mut Run,
+        maps: &Maps,
+        observer: &mut impl Observer<H::Chunk>,
+    ) -> Result<Summary>;
+}

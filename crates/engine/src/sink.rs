@@ -1,0 +1,118 @@
+//! Where points end. A sink reduces each piece in a worker, and a fold merges the results on the driver.
+
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use swathe_core::{Chunk, Result};
+use swathe_formats::texts::Texts;
+
+use crate::tally::Tally;
+
+/// A worker's half of a mergeable fold.
+pub trait Sink: Serialize + DeserializeOwned + Send + Sync + 'static {
+    /// Names the units that end in this sink, for a worker to find.
+    const KIND: &'static str;
+    /// What one piece comes to.
+    type Partial: Serialize + DeserializeOwned + Send + 'static;
+
+    fn destination(&self) -> Destination;
+    /// Gives the piece's share of the fold, and any chunk for the caller.
+    fn reduce(&self, piece: Arrived) -> Result<(Self::Partial, Option<Chunk>)>;
+}
+
+/// A piece that has passed every step, with at least one point left.
+pub struct Arrived {
+    pub chunk: Chunk,
+    /// The columns that were asked for as text.
+    pub texts: Texts,
+    /// Tells the piece from the others of its source, in any pass.
+    pub key: u64,
+}
+
+/// Who sees the points' own values, which decides what may be lost on the way.
+#[derive(PartialEq)]
+pub enum Destination {
+    /// The points are only counted.
+    Nowhere,
+    /// The points are reduced to sums or choices.
+    Fold,
+    /// The caller gets the points.
+    Caller,
+    /// A custom hook gets the points.
+    Hook,
+    /// The points are written. The columns named go as numbers, into a format that could have held their text.
+    File { numbers: Vec<String> },
+}
+
+/// The driver's half of a mergeable fold.
+pub trait Fold: Sized {
+    type Sink: Sink;
+    /// The most memory for pieces that have been begun and not yet added, however large the budget.
+    const WINDOW_BYTES: u64;
+
+    /// Takes the pieces in input order. One that has no points left has no partial.
+    async fn add(&mut self, partial: Option<PartialOf<Self>>, tally: &Tally) -> Result<()>;
+    /// An empty fold for one source, so that all of the source can be dropped if it fails partway.
+    fn scratch(&self) -> Self;
+    async fn absorb(&mut self, scratch: Self) -> Result<()>;
+}
+
+pub type PartialOf<F> = <<F as Fold>::Sink as Sink>::Partial;
+
+/// Both halves of a pass that folds nothing.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum PassOn {
+    ToNobody,
+    ToCaller,
+}
+
+impl Sink for PassOn {
+    const KIND: &'static str = "points";
+    type Partial = ();
+
+    fn destination(&self) -> Destination {
+        match self {
+            Self::ToNobody => Destination::Nowhere,
+            Self::ToCaller => Destination::Caller,
+        }
+    }
+
+    fn reduce(&self, piece: Arrived) -> Result<((), Option<Chunk>)> {
+        Ok(((), matches!(self, Self::ToCaller).then_some(piece.chunk)))
+    }
+}
+
+impl Fold for PassOn {
+    type Sink = Self;
+    const WINDOW_BYTES: u64 = u64::MAX;
+
+    async fn add(&mut self, _: Option<()>, _: &Tally) -> Result<()> {
+        Ok(())
+    }
+
+    fn scratch(&self) -> Self {
+        *self
+    }
+
+    async fn absorb(&mut self, _: Self) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// `None` discards what the sink gives.
+impl<F: Fold> Fold for Option<F> {
+    type Sink = F::Sink;
+    const WINDOW_BYTES: u64 = F::WINDOW_BYTES;
+
+    async fn add(&mut self, partial: Option<PartialOf<F>>, tally: &Tally) -> Result<()> {
+        let Some(fold) = self else { return Ok(()) };
+        fold.add(partial, tally).await
+    }
+
+    fn scratch(&self) -> Self {
+        self.as_ref().map(F::scratch)
+    }
+
+    async fn absorb(&mut self, scratch: Self) -> Result<()> {
+        let (Some(fold), Some(scratch)) = (self, scratch) else { return Ok(()) };
+        fold.absorb(scratch).await
+    }
+}

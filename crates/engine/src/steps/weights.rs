@@ -1,0 +1,48 @@
+//! Steps on the points' weights and uncertainties.
+
+use serde::{Deserialize, Serialize};
+use swathe_core::{Chunk, Result, fail};
+
+use super::columns::map_column;
+use crate::step::{Change, Effects, Step, StepContext};
+
+/// Brings a source's weight and uncertainty into its points' own `w` and `u`, where those are read.
+#[derive(Serialize, Deserialize)]
+pub struct Weigh {
+    pub weight: f64,
+    pub uncertainty: f64,
+}
+
+/// Removes the points whose `w` is zero, and refuses a `w` that cannot be a weight.
+#[derive(Serialize, Deserialize)]
+pub struct DropWeightless;
+
+impl Step for Weigh {
+    fn effects(&self) -> Effects {
+        let writes =
+            [("w", Change::Rescaled { factor: self.weight, offset: 0.0 }), ("u", Change::Recomputed)];
+        Effects::per_point(&[], if self.uncertainty == 0.0 { &writes[..1] } else { &writes })
+    }
+
+    fn apply(&self, chunk: &mut Chunk, _: &mut StepContext) -> Result<()> {
+        map_column(chunk, "w", |w| w * self.weight);
+        map_column(chunk, "u", |u| if u.is_nan() { self.uncertainty } else { u.hypot(self.uncertainty) });
+        Ok(())
+    }
+}
+
+impl Step for DropWeightless {
+    fn effects(&self) -> Effects {
+        Effects::per_point(&["w"], &[])
+    }
+
+    fn apply(&self, chunk: &mut Chunk, context: &mut StepContext) -> Result<()> {
+        let [weights] = chunk.floats(["w"])?;
+        if let Some(weight) = weights.iter().find(|weight| !(weight.is_finite() && **weight >= 0.0)) {
+            fail!(Damaged, "a point has the weight {weight}, and a weight must be zero or more");
+        }
+        let keep: Vec<bool> = weights.iter().map(|&weight| weight > 0.0).collect();
+        context.tally.left_out.weightless += chunk.retain(&keep);
+        Ok(())
+    }
+}

@@ -1,0 +1,91 @@
+//! The counts and extents that follow points through their steps.
+
+use serde::{Deserialize, Serialize};
+use swathe_core::Extent;
+use swathe_job::summary::{LeftOut, PassedOver, Summary};
+
+const MAX_WARNINGS: usize = 10;
+
+/// What became of some points.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Tally {
+    pub read: u64,
+    pub used: u64,
+    pub left_out: LeftOut,
+    pub flagged: u64,
+    pub outside_header: u64,
+    pub skipped_lines: u64,
+    /// The first few that decoding gave.
+    pub warnings: Vec<String>,
+    /// Of all that were read, in the source's coordinates.
+    pub source_extent: Extent,
+    /// The least and greatest z of a piece, as they were read.
+    pub source_heights: [f64; 2],
+    /// Whether a region kept some points from being read.
+    pub was_pruned: bool,
+    pub passed_over: PassedOver,
+    /// Of those that were moved, in the grid's coordinates.
+    pub grid_extent: Extent,
+    /// The distinct operations that reprojected them.
+    pub transforms: Vec<String>,
+}
+
+impl Default for Tally {
+    fn default() -> Self {
+        Self {
+            read: 0,
+            used: 0,
+            left_out: LeftOut::default(),
+            flagged: 0,
+            outside_header: 0,
+            skipped_lines: 0,
+            warnings: Vec::new(),
+            source_extent: Extent::EMPTY,
+            source_heights: [0.0; 2],
+            was_pruned: false,
+            passed_over: PassedOver::default(),
+            grid_extent: Extent::EMPTY,
+            transforms: Vec::new(),
+        }
+    }
+}
+
+impl Tally {
+    /// The counts of a run that read `files`.
+    pub fn into_summary(self, files: u64) -> Summary {
+        Summary {
+            files,
+            passed_over: self.passed_over,
+            points_read: self.read,
+            points_used: self.used,
+            left_out: self.left_out,
+            flagged: self.flagged,
+            transforms: self.transforms,
+            ..Summary::default()
+        }
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.read += other.read;
+        self.used += other.used;
+        self.left_out.add(&other.left_out);
+        self.flagged += other.flagged;
+        self.was_pruned |= other.was_pruned;
+        self.passed_over.on_sidecar += other.passed_over.on_sidecar;
+        self.passed_over.on_header += other.passed_over.on_header;
+        self.outside_header += other.outside_header;
+        self.skipped_lines += other.skipped_lines;
+        for warning in &other.warnings {
+            if self.warnings.len() < MAX_WARNINGS && !self.warnings.contains(warning) {
+                self.warnings.push(warning.clone());
+            }
+        }
+        self.source_extent = self.source_extent.union(&other.source_extent);
+        self.grid_extent = self.grid_extent.union(&other.grid_extent);
+        for transform in &other.transforms {
+            if !self.transforms.contains(transform) {
+                self.transforms.push(transform.clone());
+            }
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! What the driver has planned for each piece of one source.
+
+use std::{any::Any, collections::HashMap, rc::Rc, sync::Arc};
+
+use futures::future::LocalBoxFuture;
+use swathe_core::Result;
+use swathe_formats::Decoder;
+use swathe_job::fingerprint::fingerprint;
+
+use crate::{
+    custom::Handover,
+    polygons::Polygons,
+    portable::{Portable, encode},
+    sink::Sink,
+    step::{Effects, Reach, Step},
+    steps::{Filter, Within},
+    thinning::Thinning,
+};
+
+/// Decode, map, then reduce.
+pub struct Work<'a, S> {
+    pub decoder: Decoder,
+    pub steps: Vec<PlannedStep<'a>>,
+    pub sink: S,
+}
+
+/// A step, with where it runs and what it waits for.
+#[derive(Clone)]
+pub enum PlannedStep<'a> {
+    /// It needs only its own piece.
+    Plain(Portable<dyn Step>),
+    /// It needs an early pass over all the points that reach it. `results` are set once that has run.
+    Prepared { step: Portable<dyn Step>, pass: EarlyPass, results: Option<Rc<dyn PieceResults + 'a>> },
+    /// The points leave the workers for a user's hook on the driver.
+    Custom(Box<Handover>),
+}
+
+/// A mechanism that sees every point before a step can be applied to any.
+#[derive(Clone)]
+pub enum EarlyPass {
+    Thin(Thinning),
+}
+
+/// What an early pass found for one source.
+pub trait PieceResults {
+    /// What the step is given as [`prepared`](crate::step::StepContext::prepared), for the piece with this key.
+    fn of_piece(&self, key: u64) -> LocalBoxFuture<'_, Result<Vec<u8>>>;
+}
+
+/// Takes digests of work, by which a plan notices that its sources would now be treated otherwise.
+#[derive(Default)]
+pub struct Digests {
+    /// Polygons may take megabytes, and all sources share them, so each set is hashed once.
+    of_polygons: HashMap<*const Polygons, String>,
+}
+
+impl<'a> PlannedStep<'a> {
+    pub fn plain(step: impl Step) -> Self {
+        Self::Plain(Portable::new(Arc::new(step)))
+    }
+
+    pub fn prepared(step: impl Step, pass: EarlyPass) -> Self {
+        Self::Prepared { step: Portable::new(Arc::new(step)), pass, results: None }
+    }
+
+    /// `None` for a custom hook.
+    pub fn for_worker(&self) -> Option<&Portable<dyn Step>> {
+        match self {
+            Self::Plain(step) | Self::Prepared { step, .. } => Some(step),
+            Self::Custom(_) => None,
+        }
+    }
+
+    pub fn effects(&self) -> Effects {
+        match self {
+            Self::Plain(step) | Self::Prepared { step, .. } => step.effects(),
+            Self::Custom(handover) => Effects {
+                reads: handover.reads.clone(),
+                writes: Vec::new(),
+                reach: Reach::Unbounded(format!(
+                    "`{}` cannot be split by tile: a custom hook may move points, or remember earlier ones",
+                    handover.hook
+                )),
+            },
+        }
+    }
+
+    /// The early pass that it still waits for.
+    pub fn pending_pass(&self) -> Option<&EarlyPass> {
+        match self {
+            Self::Prepared { pass, results: None, .. } => Some(pass),
+            _ => None,
+        }
+    }
+}
+
+impl Digests {
+    /// `context` is whatever else decides how the source is read.
+    pub fn of<S: Sink>(&mut self, work: &Work<S>, context: &str) -> Result<String> {
+        let mut bytes = [work.decoder.identity()?, encode(&(&work.sink, context))?].concat();
+        for step in work.steps.iter().filter_map(PlannedStep::for_worker) {
+            let any: &dyn Any = &**step;
+            bytes.extend(match any.downcast_ref() {
+                Some(Filter { test: Within { placement, clip: Some(clip) }, verdict }) => {
+                    let shared = Arc::as_ptr(&clip.polygons);
+                    if !self.of_polygons.contains_key(&shared) {
+                        self.of_polygons.insert(shared, fingerprint(&encode(&clip.polygons)?));
+                    }
+                    encode(&(placement, &self.of_polygons[&shared], verdict))?
+                }
+                _ => encode(step)?,
+            });
+        }
+        Ok(fingerprint(&bytes))
+    }
+}

@@ -1,0 +1,45 @@
+//! What a WebAssembly worker runs.
+
+use swathe_core::{Chunk, Result};
+use swathe_engine::portable::{self, WorkerType};
+use swathe_hooks::{
+    files::{HashUnit, UnpackUnit},
+    points::HOOKS,
+};
+use swathe_zonal::ZoneUnit;
+
+const OTHERS: &[WorkerType] = &[
+    WorkerType::deferred_unit::<HashUnit>(),
+    WorkerType::deferred_unit::<UnpackUnit>(),
+    WorkerType::deferred_unit::<ZoneUnit>(),
+];
+
+/// Runs an encoded unit. Gives the encoding of its `Result<Report>`, and any chunk for the user.
+pub fn run_unit(kind: &str, unit: &[u8], input: Vec<u8>) -> Result<(Vec<u8>, Option<Chunk>)> {
+    portable::run_unit(find, kind, unit, input)
+}
+
+fn find(name: &str) -> Option<&'static WorkerType> {
+    all().find(|known| (known.name)() == name)
+}
+
+fn all() -> impl Iterator<Item = &'static WorkerType> {
+    let of_crates = [
+        swathe_products::WORKER_TYPES,
+        swathe_engine::WORKER_TYPES,
+        swathe_engine::steps::WORKER_TYPES,
+        OTHERS,
+    ];
+    of_crates.into_iter().chain(HOOKS.iter().map(|hook| hook.worker_types)).flatten()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    #[test]
+    fn no_two_types_share_a_name() {
+        let mut seen = HashSet::new();
+        super::all().map(|known| (known.name)()).for_each(|name| assert!(seen.insert(name), "{name}"));
+    }
+}
