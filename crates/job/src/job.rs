@@ -76,13 +76,6 @@ pub struct HookCall {
     pub args: Value,
 }
 
-/// A hook's or a preset's name, or a hook string.
-impl From<&str> for HookCall {
-    fn from(name: &str) -> Self {
-        Self { name: name.to_owned(), args: Arguments::new().into() }
-    }
-}
-
 impl Job {
     /// A job that reads `paths`.
     pub fn read(paths: impl IntoIterator<Item: Into<String>>) -> Self {

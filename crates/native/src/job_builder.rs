@@ -3,17 +3,14 @@
 use futures::FutureExt;
 use serde_json::Value;
 use swathe_core::Result;
-use swathe_job::{
-    job::{HookCall, Job},
-    observer::Progress,
-    summary::Summary,
-};
+use swathe_job::{job::Job, observer::Progress, summary::Summary};
 use swathe_products::{index::Indexed, info::Info, windows::WindowSummary};
 use swathe_zonal::ZonalSummary;
 
 use crate::{
     callbacks::{Callbacks, PointChunk},
     engine::Swathe,
+    into_hook::IntoHook,
     run_iter::{Queue, RunIter},
     window::RasterWindow,
 };
@@ -57,8 +54,8 @@ impl<'a> JobBuilder<'a> {
     }
 
     /// Appends a hook, given as its struct from [`hooks`](crate::hooks) or as a string such as `"decimate:step=10"`.
-    pub fn pipe(mut self, hook: impl Into<HookCall>) -> Self {
-        self.job.hooks.push(hook.into());
+    pub fn pipe<Kind>(mut self, hook: impl IntoHook<Kind>) -> Self {
+        self.job.hooks.push(hook.into_hook());
         self
     }
 

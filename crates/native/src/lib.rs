@@ -1,15 +1,35 @@
 //! Swathe for Rust programs: the pipeline on this machine's files and threads.
 //!
-//! Read points, pipe them through hooks, and run:
+//! Read points, pipe them through [`hooks`], and run:
+//!
+//! ```
+//! use swathe_native::{Swathe, hooks::{GridArgs, KeepClassArgs}};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let output = folder.path().join("dem.tif").display().to_string();
+//! # std::env::set_current_dir("../..")?;
+//! let summary = Swathe::default()
+//!     .read(["examples/survey.laz"])
+//!     .pipe(KeepClassArgs { classes: [2].into() })
+//!     .pipe(GridArgs { inc: Some(2.into()), output, ..Default::default() })
+//!     .run()?;
+//! assert_eq!(summary.grid.unwrap().size, [100, 75]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Or take the points yourself, a chunk at a time:
 //!
 //! ```
 //! use swathe_native::Swathe;
 //!
-//! # let folder = tempfile::tempdir()?;
-//! # let dem = folder.path().join("dem.tif").display().to_string();
 //! # std::env::set_current_dir("../..")?;
-//! let summary = Swathe::default().read(["examples/survey.laz"]).pipe(&*format!("grid:inc=2,output={dem}")).run()?;
-//! assert_eq!(summary.grid.unwrap().size, [100, 75]);
+//! let mut count = 0;
+//! for chunk in Swathe::default().read(["examples/survey.laz"]).pipe("decimate:step=10").chunks() {
+//!     let mut chunk = chunk?;
+//!     let [z] = chunk.floats(["z"])?;
+//!     count += z.len();
+//! }
+//! assert_eq!(count, 6_000);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 #![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "this crate is the host")]
@@ -18,8 +38,10 @@ mod callbacks;
 mod cancel;
 mod engine;
 mod file;
+pub mod hooks;
 mod host;
 mod http;
+mod into_hook;
 mod io_error;
 mod job_builder;
 mod observer;
@@ -57,6 +79,7 @@ pub use crate::{
     callbacks::PointChunk,
     cancel::Canceller,
     engine::Swathe,
+    into_hook::IntoHook,
     job_builder::JobBuilder,
     run_iter::RunIter,
     window::{RasterWindow, WindowBand},

@@ -1,7 +1,7 @@
 //! What the gridding hooks share.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{Increment, Spelling};
 use swathe_engine::{polygon_file::PolygonFile, steps::ClassFilter};
 use swathe_job::{job::HookCall, options::Classes, target::Target};
@@ -24,7 +24,7 @@ pub struct Gridding {
     pub state: Option<Keeping>,
 }
 
-#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct GridOptions {
     /// The classes to use, or `all` for every point, withheld or not.

@@ -45,7 +45,7 @@ use self::{areas::Areas, schedule::Schedule, sources::Wanted, table::Table};
 pub use self::{
     item::default_asset,
     messages::{zonal_results, zonal_sources},
-    options::{Errors, Measuring, Origin, Rules, ZonalOptions},
+    options::{Errors, Measuring, Origin, PixelRule, Rules, ZonalOptions},
     schedule::Taker,
     sources::ZonalSource,
     stored::StoredJob,

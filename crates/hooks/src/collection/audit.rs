@@ -1,7 +1,7 @@
 //! The `audit` hook.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{HookStage, Host, Result, paths};
 use swathe_entries::{context::Context, item::Item};
 use swathe_formats::table;
@@ -10,22 +10,22 @@ use swathe_job::{secrets::shown, target::check_ending};
 use crate::entry_hook::EntryHook;
 
 /// Writes every entry's fields, with its history, point counts and any failure. It runs even if the run fails, and replaces its file.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct AuditArgs {
     /// The file to write. Default: `audit.json`.
-    output: Option<String>,
+    pub output: Option<String>,
     /// Another name for `output`.
     #[schemars(extend("x-role" = "redundant"))]
-    file: Option<String>,
+    pub file: Option<String>,
     /// Default: what the name ends in, else `json`.
-    out_format: Option<AuditFormat>,
+    pub out_format: Option<AuditFormat>,
 }
 
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[schemars(inline)]
-enum AuditFormat {
+pub enum AuditFormat {
     Json,
     Csv,
     #[serde(alias = "txt")]

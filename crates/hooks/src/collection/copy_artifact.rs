@@ -1,22 +1,22 @@
 //! The `copy-artifact` hook.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{HookStage, Host, Result, Spelling, fail, paths};
 use swathe_entries::{context::Context, item::Item};
 
 use crate::entry_hook::{AT_THE_END, EntryHook, Needs};
 
 /// Copies the files that hooks have made, or the entries' own, into one folder.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct CopyArtifactArgs {
     /// The folder. Default: `../_collate`, which the boxes of a region share.
-    target_dir: Option<String>,
+    pub target_dir: Option<String>,
     /// Copies the artifacts whose path holds any of these. Default: the entries' own files.
-    r#match: Option<Spelling>,
+    pub r#match: Option<Spelling>,
     /// Replaces files that exist.
-    overwrite: bool,
+    pub overwrite: bool,
 }
 
 impl EntryHook for CopyArtifactArgs {

@@ -1,7 +1,7 @@
 //! The `focus` hook.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{ErrorCode, HookStage, Host, Result, fail, paths, unknown_name};
 use swathe_entries::{
     context::Context,
@@ -11,12 +11,12 @@ use swathe_entries::{
 use crate::entry_hook::{AT_THE_END, EntryHook};
 
 /// Replaces the entries with the files that a hook made of them, so that later hooks work on those.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(extend("required" = ["target"]))]
 pub struct FocusArgs {
     /// The artifact's name, which is that of the hook that made it, such as `multi_stack`.
-    target: String,
+    pub target: String,
 }
 
 impl EntryHook for FocusArgs {

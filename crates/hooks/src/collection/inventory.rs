@@ -1,7 +1,7 @@
 //! The `inventory` hook.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use swathe_core::{Arguments, HookStage, Host, Result, fail, paths};
 use swathe_entries::{context::Context, item::Item};
@@ -11,19 +11,20 @@ use swathe_job::target::check_ending;
 use crate::entry_hook::EntryHook;
 
 /// Writes a table of the entries, with their footprints where a module gives them. It replaces its file.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct InventoryArgs {
     /// The file to write. Default: `inventory.json`.
-    output: Option<String>,
+    pub output: Option<String>,
     /// `json`, `csv` or `geojson`. Default: what the name ends in.
-    out_format: Option<String>,
+    pub out_format: Option<String>,
     /// Leaves out the entries that have no footprint.
-    geometry_required: bool,
+    pub geometry_required: bool,
     /// Accepted as in Fetchez, where it concerns GeoPackages.
     #[serde(rename = "layer")]
     #[schemars(extend("x-role" = "redundant"))]
-    _layer: Option<String>,
+    #[doc(hidden)]
+    pub _layer: Option<String>,
 }
 
 impl InventoryArgs {

@@ -7,6 +7,8 @@ mod inventory;
 mod pipe;
 mod zonal;
 
+/// The types within the hooks' arguments, which Rust programs name.
+pub use self::audit::AuditFormat;
 pub use self::{
     audit::AuditArgs, copy_artifact::CopyArtifactArgs, focus::FocusArgs, inventory::InventoryArgs,
     pipe::PipeArgs, zonal::ZonalArgs,

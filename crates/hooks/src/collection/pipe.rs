@@ -1,14 +1,14 @@
 //! The `pipe` hook.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{HookStage, Host, Result};
 use swathe_entries::{context::Context, item::Item};
 
 use crate::entry_hook::{AT_THE_END, EntryHook, Needs};
 
 /// Prints the absolute path of each entry that has not failed.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct PipeArgs {}
 

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{Arguments, HookStage, Host, Result, Spelling, fail, out_of_line};
 use swathe_entries::{context::Context, item::Item};
 use swathe_job::{job::Input, options::text_of, target::Target};
@@ -19,7 +19,7 @@ use crate::{
 };
 
 /// Writes statistics for each area, of the DEM that the run has made or else of each raster among the entries.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(extend("required" = ["aois"]))]
 pub struct ZonalArgs {
@@ -28,14 +28,14 @@ pub struct ZonalArgs {
     pub aois: String,
     /// Their CRS, in place of any that they declare.
     #[schemars(extend("x-role" = "crs"))]
-    aoi_srs: Option<Spelling>,
+    pub aoi_srs: Option<Spelling>,
     /// The table to write: `.csv`, `.jsonl`, `.geojson` or `.parquet`. Default: `zonal.csv`.
-    output: Option<String>,
+    pub output: Option<String>,
     /// Replaces the output if it exists.
     #[schemars(extend("x-role" = "overwrite"))]
     pub overwrite: bool,
     #[serde(flatten)]
-    measuring: Measuring,
+    pub measuring: Measuring,
 }
 
 impl EntryHook for ZonalArgs {

@@ -2,7 +2,7 @@
 
 use futures::future::try_join;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 use swathe_core::{ErrorCode, File, HookStage, Host, HostFile, Result};
 use swathe_entries::{context::Context, item::Item};
@@ -14,11 +14,11 @@ use crate::entry_hook::{EntryHook, Needs, ON_FILES};
 const BLOCK_BYTES: u64 = 2 << 20;
 
 /// Adds `<algo>_hash` and `local_size`, and `verification` if the module gave a `remote_size`.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ChecksumArgs {
     /// `md5`, `sha1`, `sha224`, `sha256`, `sha384`, `sha512`, `sha3_256` or `sha3_512`. Default: `md5`.
-    algo: Option<String>,
+    pub algo: Option<String>,
 }
 
 impl ChecksumArgs {

@@ -1,7 +1,7 @@
 //! The `enrich` hook.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{HookStage, Host, Result};
 use swathe_entries::{
     context::{Context, timestamp},
@@ -32,13 +32,13 @@ const MEDIA_TYPES: &[(&str, &str)] = &[
 ];
 
 /// Adds `created_at`, `modified_at` and `mime_type`.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct EnrichArgs {
     /// Also sets `data_type`, to the reader for the file's extension.
-    detect_data_type: bool,
+    pub detect_data_type: bool,
     /// Does so even if the entry has one.
-    overwrite_data_type: bool,
+    pub overwrite_data_type: bool,
 }
 
 impl EntryHook for EnrichArgs {

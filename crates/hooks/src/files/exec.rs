@@ -4,7 +4,7 @@ use std::{collections::HashMap, pin::pin, time::Duration};
 
 use futures::future::{Either, select};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{
     Arguments, ErrorCode, HookStage, Host, Limits, PathStyle, Remedy, Result, Spelling, fail, is_in_memory,
     paths,
@@ -23,37 +23,37 @@ use crate::entry_hook::{EntryHook, Needs, ON_FILES};
 const MAX_TIMEOUT_SECONDS: f64 = 2_000_000.0;
 
 /// Runs a program on each file, with no shell. If it fails, so does the run.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(extend("required" = ["cmd"]))]
 pub struct ExecArgs {
     /// A list of words, or text that is split as a shell would. Then `{file}`, `{dir}`, `{filename}`, `{stem}`, `{name}`, `{url}` and `{output}` are filled in.
-    cmd: Option<Spelling>,
+    pub cmd: Option<Spelling>,
     /// A mapping of `output_path`, `suffix`, `extension`, `artifact_id`, `update_entry` and `overwrite`, which may also be given beside it.
-    output: Option<Arguments>,
+    pub output: Option<Arguments>,
     #[serde(flatten)]
-    flat: OutputArgs,
+    pub flat: ExecOutput,
     /// Seconds after which the program is killed.
-    timeout: Option<f64>,
+    pub timeout: Option<f64>,
     /// How many programs run at once. Default: one for each worker if there is an output, else 1.
-    jobs: Option<u8>,
+    pub jobs: Option<u8>,
 }
 
-#[derive(Clone, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
-struct OutputArgs {
+pub struct ExecOutput {
     /// A folder, a file's name, or a template of `{stem}`, `{name}`, `{suffix}` and `{index}`. Default: beside the input.
-    output_path: Option<String>,
+    pub output_path: Option<String>,
     /// What follows the input's stem in the output's name. Default: `_processed`.
-    suffix: Option<Spelling>,
+    pub suffix: Option<Spelling>,
     /// The output's. Default: the input's.
-    extension: Option<String>,
+    pub extension: Option<String>,
     /// The output's name among the entry's artifacts. Default: `exec`.
-    artifact_id: Option<String>,
+    pub artifact_id: Option<String>,
     /// Whether later hooks take the output in place of the input. Default: true.
-    update_entry: Option<bool>,
+    pub update_entry: Option<bool>,
     /// Replaces an output that exists.
-    overwrite: bool,
+    pub overwrite: bool,
 }
 
 impl ExecArgs {
@@ -74,10 +74,10 @@ impl ExecArgs {
     }
 
     /// A command has one if it takes `{output}`.
-    fn output(&self, style: PathStyle) -> Result<Option<OutputArgs>> {
-        let nested: OutputArgs = options::parse("output key", &self.output.clone().unwrap_or_default())?;
+    fn output(&self, style: PathStyle) -> Result<Option<ExecOutput>> {
+        let nested: ExecOutput = options::parse("output key", &self.output.clone().unwrap_or_default())?;
         let flat = self.flat.clone();
-        let output = OutputArgs {
+        let output = ExecOutput {
             output_path: nested.output_path.or(flat.output_path),
             suffix: nested.suffix.or(flat.suffix),
             extension: nested.extension.or(flat.extension),
@@ -165,7 +165,7 @@ impl ExecArgs {
     }
 }
 
-impl OutputArgs {
+impl ExecOutput {
     async fn target<H: Host>(&self, cx: &Context<'_, H>, input: &str, index: usize) -> Result<Target> {
         let (folder, name) = paths::split(input);
         let (stem, own_extension) = stem_and_extension(name);

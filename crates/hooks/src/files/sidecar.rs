@@ -1,7 +1,7 @@
 //! The `sidecar` hook.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 use swathe_core::{HookStage, Host, Result, fail, is_in_memory};
 use swathe_entries::{context::Context, item::Item};
@@ -9,7 +9,7 @@ use swathe_entries::{context::Context, item::Item};
 use crate::entry_hook::{EntryHook, Needs, ON_FILES};
 
 /// Writes where each file came from to `<file>.meta.json`. It is not the `.inf` index, which needs no hook.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct SidecarArgs {}
 

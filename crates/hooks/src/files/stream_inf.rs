@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{HookStage, Host, Result, out_of_line};
 use swathe_entries::{context::Context, item::Item, readable::readable, recipe::input_of};
 use swathe_job::job::Job;
@@ -12,7 +12,7 @@ use swathe_products::index::index_on;
 use crate::entry_hook::EntryHook;
 
 /// Makes sure that each entry has a current `.inf` sidecar. It is of the whole file, whatever the region and the other hooks.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct StreamInfArgs {}
 

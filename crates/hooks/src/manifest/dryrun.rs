@@ -1,14 +1,14 @@
 //! The `dryrun` hook.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{HookStage, Host, Result};
 use swathe_entries::{context::Context, item::Item};
 
 use crate::entry_hook::EntryHook;
 
 /// Drops every entry, so that nothing is fetched or read.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct DryRunArgs {}
 

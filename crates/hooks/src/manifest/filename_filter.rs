@@ -1,7 +1,7 @@
 //! The `filename-filter` hook.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{HookStage, Host, Result, Spelling};
 use swathe_entries::{context::Context, item::Item};
 
@@ -9,15 +9,15 @@ use super::regex;
 use crate::entry_hook::EntryHook;
 
 /// Keeps or drops entries by their file's name. As in Fetchez it runs among the file hooks, where it sees the members of archives; `stage=manifest` saves the downloads.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct FilenameFilterArgs {
     /// Keeps the names that hold this.
-    r#match: Option<Spelling>,
+    pub r#match: Option<Spelling>,
     /// Drops the names that hold this.
-    exclude: Option<Spelling>,
+    pub exclude: Option<Spelling>,
     /// Takes both as regular expressions.
-    regex: bool,
+    pub regex: bool,
 }
 
 impl FilenameFilterArgs {

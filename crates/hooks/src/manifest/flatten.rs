@@ -1,24 +1,24 @@
 //! The `flatten` hook.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{HookStage, Host, Result, paths};
 use swathe_entries::{context::Context, item::Item};
 
 use crate::entry_hook::EntryHook;
 
 /// Saves files in one folder, without the subfolders that their module gives them. A local file is copied there.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct FlattenArgs {
     /// Which folder: the module's own, the one above that, or the working directory. Default: `module`.
-    mode: Mode,
+    pub mode: FlattenMode,
 }
 
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[schemars(inline)]
-enum Mode {
+pub enum FlattenMode {
     #[default]
     Module,
     Root,
@@ -34,9 +34,9 @@ impl EntryHook for FlattenArgs {
         for item in items {
             let own = &cx.recipe.modules[item.module].folder;
             let folder = match self.mode {
-                Mode::Module => own,
-                Mode::Root => paths::split(own).0,
-                Mode::Cwd => &here,
+                FlattenMode::Module => own,
+                FlattenMode::Root => paths::split(own).0,
+                FlattenMode::Cwd => &here,
             };
             item.retarget(paths::join(folder, item.name()));
         }

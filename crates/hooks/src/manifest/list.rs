@@ -1,7 +1,7 @@
 //! The `list` hook.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{HookStage, Host, Result};
 use swathe_entries::{context::Context, item::Item};
 use swathe_remote::without_login;
@@ -9,7 +9,7 @@ use swathe_remote::without_login;
 use crate::entry_hook::{ANY_STAGE, EntryHook};
 
 /// Prints each entry's URL.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ListArgs {}
 

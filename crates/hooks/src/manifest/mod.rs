@@ -17,6 +17,8 @@ pub use self::{
     dryrun::DryRunArgs, filename_filter::FilenameFilterArgs, flatten::FlattenArgs, list::ListArgs,
     rename::RenameArgs, set_datatype::SetDatatypeArgs, set_srs::SetSrsArgs, set_weight::SetWeightArgs,
 };
+/// The types within the hooks' arguments, which Rust programs name.
+pub use self::{flatten::FlattenMode, rules::RuleList, rules::Rules};
 
 fn regex(pattern: &str) -> Result<Regex> {
     Regex::new(pattern).map_err(|cause| {

@@ -1,7 +1,7 @@
 //! The `rename` hook.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{HookStage, Host, Result, Spelling, fail, paths};
 use swathe_entries::{context::Context, item::Item};
 
@@ -9,14 +9,14 @@ use super::regex;
 use crate::entry_hook::EntryHook;
 
 /// Changes the name that each file is saved under. A local file is copied to its new name.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(extend("required" = ["match"]))]
 pub struct RenameArgs {
     /// A regular expression.
-    r#match: Option<Spelling>,
+    pub r#match: Option<Spelling>,
     /// What takes the place of each match, with `\1` or `\g<name>` for a group. Default: nothing.
-    replace: Option<Spelling>,
+    pub replace: Option<Spelling>,
 }
 
 impl RenameArgs {

@@ -1,25 +1,25 @@
 //! Choosing a value for each entry by what its module, type or path holds.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use swathe_core::{Arguments, ErrorCode, Host, Result};
 use swathe_entries::{context::Context, item::Item};
 use swathe_job::options::text_of;
 
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Rules {
     /// A mapping, or `a=1/b=2`. An entry gets the value of the first key found, in any letter case, in its module's name, else its type, else its path.
-    rules: Option<Written>,
+    pub rules: Option<RuleList>,
     /// The one field to look in instead.
-    match_key: Option<String>,
+    pub match_key: Option<String>,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a mapping, or text such as a=1/b=2")]
 #[schemars(inline)]
-enum Written {
+pub enum RuleList {
     Mapping(Arguments),
     Text(String),
 }
@@ -36,8 +36,8 @@ impl Rules {
         };
         match &self.rules {
             None => Ok(Vec::new()),
-            Some(Written::Mapping(mapping)) => Ok(of_mapping(mapping)),
-            Some(Written::Text(text)) => serde_json::from_str(text)
+            Some(RuleList::Mapping(mapping)) => Ok(of_mapping(mapping)),
+            Some(RuleList::Text(text)) => serde_json::from_str(text)
                 .map_or_else(|_| text.split('/').map(pair).collect(), |mapping| Ok(of_mapping(&mapping))),
         }
     }

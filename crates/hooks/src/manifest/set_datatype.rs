@@ -1,7 +1,7 @@
 //! The `set-datatype` hook.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{HookStage, Host, Result};
 use swathe_entries::{context::Context, item::Item};
 
@@ -9,16 +9,16 @@ use super::rules::Rules;
 use crate::entry_hook::{ANY_STAGE, EntryHook};
 
 /// Gives entries a `data_type`: a profile, a reader or a kind of data.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct SetDatatypeArgs {
     /// For an entry that no rule matches.
-    data_type: Option<String>,
+    pub data_type: Option<String>,
     /// Another name for `data_type`.
     #[schemars(extend("x-role" = "redundant"))]
-    default: Option<String>,
+    pub default: Option<String>,
     #[serde(flatten)]
-    rules: Rules,
+    pub rules: Rules,
 }
 
 impl EntryHook for SetDatatypeArgs {

@@ -1,7 +1,7 @@
 //! The `set-srs` hook.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{HookStage, Host, Result, Spelling, fail};
 use swathe_crs::Crs;
 use swathe_entries::{context::Context, item::Item};
@@ -13,22 +13,22 @@ use crate::entry_hook::{ANY_STAGE, EntryHook};
 const AUTO_UTM: &str = "auto_utm";
 
 /// Gives entries a `src_srs`, in place of any CRS that their files declare.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct SetSrsArgs {
     /// For an entry that no rule matches. `auto_utm` is the WGS 84 UTM zone of the region's centre.
     #[schemars(extend("x-role" = "crs"))]
-    srs: Option<Spelling>,
+    pub srs: Option<Spelling>,
     /// Another name for `srs`.
     #[schemars(extend("x-role" = "redundant"))]
-    horz_srs: Option<Spelling>,
+    pub horz_srs: Option<Spelling>,
     /// Another name for `srs`.
     #[schemars(extend("x-role" = "redundant"))]
-    default: Option<Spelling>,
+    pub default: Option<Spelling>,
     /// The vertical CRS of every entry.
-    vert_srs: Option<Spelling>,
+    pub vert_srs: Option<Spelling>,
     #[serde(flatten)]
-    rules: Rules,
+    pub rules: Rules,
 }
 
 impl SetSrsArgs {

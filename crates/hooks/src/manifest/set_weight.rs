@@ -1,7 +1,7 @@
 //! The `set-weight` hook.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{ErrorCode, HookStage, Host, Result};
 use swathe_entries::{context::Context, item::Item};
 
@@ -9,13 +9,13 @@ use super::rules::Rules;
 use crate::entry_hook::{ANY_STAGE, EntryHook};
 
 /// Gives entries a `weight`, which multiplies their module's.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct SetWeightArgs {
     /// For an entry that no rule matches. Default: 1.
-    default: Option<f64>,
+    pub default: Option<f64>,
     #[serde(flatten)]
-    rules: Rules,
+    pub rules: Rules,
 }
 
 fn weight(text: &str) -> Result<f64> {

@@ -1,7 +1,7 @@
 //! The `block_thin` hook.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{Increment, Lattice, Result, Spelling};
 use swathe_engine::{
     files::Files,
@@ -16,21 +16,21 @@ use super::filtering::FilterOptions;
 use crate::chain::{Chain, Hook};
 
 /// Keeps one point in each cell, across all sources. Cell edges are multiples of `res`. It reads the sources twice.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct BlockThinArgs {
     /// The cell size, or an x/y pair: `1`, `0.5metre`, `1s`. Default: 10.
-    res: Option<Spelling>,
+    pub res: Option<Spelling>,
     /// The point that stays: the lowest, the highest or the first. Of equals, the first does. Default: `min`.
-    mode: ThinMode,
+    pub mode: ThinMode,
     #[serde(flatten)]
-    filter: FilterOptions,
+    pub filter: FilterOptions,
 }
 
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[schemars(inline)]
-enum ThinMode {
+pub enum ThinMode {
     #[default]
     Min,
     Max,

@@ -1,7 +1,7 @@
 //! The `decimate` hook.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{Result, fail};
 use swathe_engine::{
     files::Files,
@@ -15,14 +15,14 @@ use super::filtering::FilterOptions;
 use crate::chain::{Chain, Hook};
 
 /// Keeps the first point that reaches it and every nth after that, across all sources. It reads the sources twice.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(extend("required" = ["step"]))]
 pub struct DecimateArgs {
     /// One point in this many stays.
-    step: u32,
+    pub step: u32,
     #[serde(flatten)]
-    filter: FilterOptions,
+    pub filter: FilterOptions,
 }
 
 struct Decimate(u32, Verdict);

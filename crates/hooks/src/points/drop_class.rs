@@ -1,7 +1,7 @@
 //! The `drop-class` hook.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{Result, fail};
 use swathe_engine::{
     files::Files,
@@ -14,13 +14,13 @@ use swathe_job::options::Classes;
 use crate::chain::{Chain, Hook};
 
 /// Removes the points of some classes.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct DropClassArgs {
     /// The classes to remove. Default: 7 and 12.
-    classes: Classes,
+    pub classes: Classes,
     /// Keeps those classes, and removes the others.
-    invert: bool,
+    pub invert: bool,
 }
 
 impl Hook for DropClassArgs {

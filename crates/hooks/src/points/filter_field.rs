@@ -1,7 +1,7 @@
 //! The `filter_field` hook.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{Result, unknown_name};
 use swathe_engine::{
     files::Files,
@@ -17,17 +17,17 @@ use super::{
 use crate::chain::{Chain, Hook};
 
 /// Keeps the points whose value in a column is from one number to another, both included. A source that lacks the column passes whole.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct FilterFieldArgs {
     /// The column. Default: `confidence`.
-    field: Option<String>,
+    pub field: Option<String>,
     /// The least value.
-    min_val: Option<f64>,
+    pub min_val: Option<f64>,
     /// The greatest value.
-    max_val: Option<f64>,
+    pub max_val: Option<f64>,
     #[serde(flatten)]
-    filter: FilterOptions,
+    pub filter: FilterOptions,
 }
 
 struct FilterField(String, [f64; 2], Verdict);

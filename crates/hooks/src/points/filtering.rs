@@ -1,24 +1,24 @@
 //! What the filtering hooks share.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{Result, fail};
 use swathe_engine::steps::Verdict;
 use swathe_job::options::Classes;
 
 const LOW_NOISE: u8 = 7;
 
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct FilterOptions {
     /// Keeps the points that it would remove, and removes the others.
-    invert: bool,
+    pub invert: bool,
     /// Gives points the class `set_class` instead of removing them. Default: only if `set_class` is given.
-    soft: Option<bool>,
+    pub soft: Option<bool>,
     /// The class that `soft` gives. Default: 7.
-    set_class: Option<u8>,
+    pub set_class: Option<u8>,
     /// Classes that it leaves alone.
-    exclude_classes: Classes,
+    pub exclude_classes: Classes,
 }
 
 impl FilterOptions {

@@ -1,7 +1,7 @@
 //! The `grid` hook.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{Increment, Remedy, Result, Spelling, fail};
 use swathe_engine::{portable::WorkerType, steps::ClassFilter};
 use swathe_job::target::{GEOTIFF_ENDINGS, Target, check_ending};
@@ -17,31 +17,31 @@ use crate::{
 };
 
 /// Writes one statistic of the heights in each cell. Leaves out withheld points and noise (classes 7 and 18).
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(extend("required" = ["inc", "output"]))]
 pub struct GridArgs {
     /// The cell size, or an x/y pair: `1`, `0.5metre`, `1s`, `(1/9)s`.
-    inc: Option<Spelling>,
+    pub inc: Option<Spelling>,
     /// The Cloud Optimized GeoTIFF to write.
-    output: String,
+    pub output: String,
     /// What each cell holds. Default: `mean`.
-    mode: GridMode,
+    pub mode: GridMode,
     /// Fills empty cells as `raster_fill` does: `true`, or how far to look for valid cells, in cells.
-    fill: Option<Reach>,
+    pub fill: Option<FillReach>,
     #[serde(flatten)]
-    limit: FillLimit,
+    pub limit: FillLimit,
     /// Replaces the output if it exists.
     #[schemars(extend("x-role" = "overwrite"))]
-    overwrite: bool,
+    pub overwrite: bool,
     #[serde(flatten)]
-    common: GridOptions,
+    pub common: GridOptions,
 }
 
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[schemars(inline)]
-enum GridMode {
+pub enum GridMode {
     #[default]
     Mean,
     Min,
@@ -50,10 +50,10 @@ enum GridMode {
     Stddev,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "it is `true`, `false` or a number of cells")]
 #[schemars(inline)]
-enum Reach {
+pub enum FillReach {
     Usual(bool),
     Cells(f64),
 }
@@ -67,12 +67,12 @@ impl Hook for GridArgs {
         chain.check_points()?;
         let Some(inc) = self.inc else { fail!(InvalidArgument, "it needs `inc`, the cell size") };
         let fill = match self.fill {
-            None | Some(Reach::Usual(false)) => None,
+            None | Some(FillReach::Usual(false)) => None,
             Some(_) if matches!(self.mode, GridMode::Count) => {
                 fail!(InvalidArgument, "`fill` would make up counts for cells that have no points")
             }
-            Some(Reach::Usual(true)) => Some(fill("fill", None)?),
-            Some(Reach::Cells(cells)) => Some(fill("fill", Some(cells))?),
+            Some(FillReach::Usual(true)) => Some(fill("fill", None)?),
+            Some(FillReach::Cells(cells)) => Some(fill("fill", Some(cells))?),
         };
         let fill_within = self.limit.file()?;
         if fill.is_none() && fill_within.is_some() {

@@ -1,7 +1,7 @@
 //! The `keep-class` hook.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{Result, fail};
 use swathe_engine::{
     files::Files,
@@ -14,12 +14,12 @@ use swathe_job::options::Classes;
 use crate::chain::{Chain, Hook};
 
 /// Keeps the points of some classes. Beside sources that have classes, one that has none passes whole, with a warning.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(extend("required" = ["classes"]))]
 pub struct KeepClassArgs {
     /// The classes to keep, or `all`.
-    classes: Classes,
+    pub classes: Classes,
 }
 
 impl Hook for KeepClassArgs {

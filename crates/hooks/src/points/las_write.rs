@@ -1,7 +1,7 @@
 //! The `las-write` hook.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{Result, Spelling, fail};
 use swathe_engine::portable::WorkerType;
 use swathe_formats::las::write::PointFormats;
@@ -11,24 +11,24 @@ use super::write::WriteOptions;
 use crate::chain::{Chain, Hook};
 
 /// Writes LAS, LAZ or COPC, as the output's name ends in `.las`, `.laz` or `.copc.laz`, with every attribute.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct LasWriteArgs {
     #[serde(flatten)]
-    common: WriteOptions,
+    pub common: WriteOptions,
     #[serde(flatten)]
-    las: LasOptions,
+    pub las: LasOptions,
 }
 
-#[derive(Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct LasOptions {
     /// The step that coordinates are rounded to in LAS: one number, or x/y/z. Default: one that keeps the sources' precision.
-    scale: Option<Spelling>,
+    pub scale: Option<Spelling>,
     /// Where LAS counts those steps from, as x/y/z. Default: the sources', or one near the points.
-    offset: Option<Spelling>,
+    pub offset: Option<Spelling>,
     /// The LAS point format, from 0 to 10. Fields that it lacks become extra bytes. Default: the shortest that has them all.
-    point_format: Option<u8>,
+    pub point_format: Option<u8>,
 }
 
 impl LasOptions {

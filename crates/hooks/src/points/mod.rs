@@ -15,15 +15,23 @@ use swathe_products::{gridding::Gridding, write::Writing};
 
 use crate::chain::Registration;
 
+/// The types within the hooks' arguments, which Rust programs name.
+pub use self::{
+    block_thin::ThinMode, filtering::FilterOptions, grid::FillReach, grid::GridMode, las_write::LasOptions,
+    multi_stack::StrategyName, write::WriteOptions, xyz_write::TextOptions,
+};
+
 /// Each line is a hook's file and its arguments. After `=>` comes the [`Product`] that it ends a chain with, unless an
 /// earlier line has named that.
 macro_rules! stream_hooks {
     ($($file:ident::$hook:ident $(=> $product:ty)?,)+) => {
         $(pub mod $file; pub use self::$file::$hook;)+
 
+        #[doc(hidden)]
         pub const HOOKS: &[Registration] = &[$(Registration::of::<$hook>()),+];
 
         /// Makes the product that `end` is.
+        #[doc(hidden)]
         pub async fn make<H: Host>(
             end: &dyn End,
             host: &H,

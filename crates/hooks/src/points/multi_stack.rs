@@ -1,7 +1,7 @@
 //! The `multi_stack` hook.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{Increment, Result, Spelling, fail};
 use swathe_engine::portable::WorkerType;
 use swathe_job::{
@@ -21,44 +21,45 @@ const STATE_ENDINGS: [&str; 5] = ["state", "stack", "sums", "swathe", "bin"];
 
 /// Stacks sources into seven bands: z, count, weight, uncertainty, stddev, x and y. Takes the sums of
 /// `points2pixels`, or points, of which it uses classes 2, 29 and 40, not withheld.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct MultiStackArgs {
     /// The cell size, or an x/y pair. Default: that of `points2pixels`, else `1s`.
-    res: Option<Spelling>,
+    pub res: Option<Spelling>,
     /// The Cloud Optimized GeoTIFF to write. Default: `multi_stack_output.tif`.
-    output: Option<String>,
+    pub output: Option<String>,
     /// How sources that meet in a cell combine. Default: `mean`.
-    strategy: Option<StrategyName>,
+    pub strategy: Option<StrategyName>,
     /// Another name for `strategy`.
     #[schemars(extend("x-role" = "redundant"))]
-    mode: Option<StrategyName>,
+    pub mode: Option<StrategyName>,
     /// For `mixed`, the weights at which each tier begins. Default: 1.
-    weight_threshold: Option<Spelling>,
+    pub weight_threshold: Option<Spelling>,
     /// Classes to leave out.
-    drop_classes: Option<Classes>,
+    pub drop_classes: Option<Classes>,
     /// Replaces the output if it exists.
     #[schemars(extend("x-role" = "overwrite"))]
-    overwrite: bool,
+    pub overwrite: bool,
     /// The value of empty cells. As in Fetchez, it is always -9999.
     #[schemars(extend("x-role" = "redundant"))]
-    nodata: Option<f32>,
+    pub nodata: Option<f32>,
     /// A file that keeps the stack's sums, so that a later run can add sources to them.
-    state: Option<String>,
+    pub state: Option<String>,
     /// Adds to `state` if it exists, passing over the sources that it holds. Otherwise it is replaced. Default: true.
-    resume: Option<bool>,
+    pub resume: Option<bool>,
     /// Accepted as in Fetchez. A state stores only the cells that have points, and is not compressed.
     #[serde(rename = "compress_state")]
     #[schemars(extend("x-role" = "redundant"))]
-    _compress_state: bool,
+    #[doc(hidden)]
+    pub _compress_state: bool,
     #[serde(flatten)]
-    common: GridOptions,
+    pub common: GridOptions,
 }
 
-#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[schemars(inline)]
-enum StrategyName {
+pub enum StrategyName {
     Mean,
     WeightedMean,
     Supercede,

@@ -1,7 +1,7 @@
 //! The `parquet-write` hook.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{Result, fail};
 use swathe_engine::portable::WorkerType;
 use swathe_products::write::Format;
@@ -10,11 +10,11 @@ use super::write::WriteOptions;
 use crate::chain::{Chain, Hook};
 
 /// Writes Parquet, with each column in its own type and the CRS in the file's metadata. It is not in the npm package.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ParquetWriteArgs {
     #[serde(flatten)]
-    common: WriteOptions,
+    pub common: WriteOptions,
 }
 
 #[cfg(feature = "parquet")]

@@ -1,7 +1,7 @@
 //! The `points2pixels` hook.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{Increment, Result, Spelling, fail};
 use swathe_engine::{portable::WorkerType, steps::ClassFilter};
 use swathe_products::{
@@ -13,20 +13,21 @@ use swathe_raster::Statistic;
 use crate::chain::{Chain, Hook};
 
 /// Turns points into the seven sums of each cell that they touch. Takes classes 2, 29 and 40, not withheld.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(extend("required" = ["x_inc"]))]
 pub struct PointsToPixelsArgs {
     /// The cell's width: `1`, `0.5metre`, `1s`, `(1/9)s`.
-    x_inc: Option<Spelling>,
+    pub x_inc: Option<Spelling>,
     /// The cell's height. Default: `x_inc`.
-    y_inc: Option<Spelling>,
+    pub y_inc: Option<Spelling>,
     /// Accepted as in Fetchez. The hook always gives sums.
     #[serde(rename = "want_sums")]
     #[schemars(extend("x-role" = "redundant"))]
-    _want_sums: bool,
+    #[doc(hidden)]
+    pub _want_sums: bool,
     #[serde(flatten)]
-    common: GridOptions,
+    pub common: GridOptions,
 }
 
 /// The sums of Fetchez's bare-earth stack, with nowhere to go yet.

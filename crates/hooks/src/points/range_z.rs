@@ -1,7 +1,7 @@
 //! The `range-z` hook.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::Result;
 use swathe_engine::{
     files::Files,
@@ -14,15 +14,15 @@ use super::filtering::{FilterOptions, range};
 use crate::chain::{Chain, Hook};
 
 /// Keeps the points from one height to another, both included. Heights are in the first source's unit.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct RangeZArgs {
     /// The least height.
-    min_z: Option<f64>,
+    pub min_z: Option<f64>,
     /// The greatest height.
-    max_z: Option<f64>,
+    pub max_z: Option<f64>,
     #[serde(flatten)]
-    filter: FilterOptions,
+    pub filter: FilterOptions,
 }
 
 pub struct RangeZ(pub [f64; 2], pub Verdict);

@@ -1,7 +1,7 @@
 //! The `spatial-crop` hook.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{Result, Spelling, fail};
 use swathe_engine::{
     files::Files,
@@ -15,16 +15,16 @@ use super::filtering::FilterOptions;
 use crate::chain::{Chain, Hook};
 
 /// Keeps the points within a box, or on its edges.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct SpatialCropArgs {
     /// West/east/south/north, written as a run's region is. Default: the run's region.
-    region: Option<Spelling>,
+    pub region: Option<Spelling>,
     /// The box's CRS. Without it, numbers that fit longitude and latitude are EPSG:4326 and larger ones are the points' own.
     #[schemars(extend("x-role" = "crs"))]
-    region_srs: Option<Spelling>,
+    pub region_srs: Option<Spelling>,
     #[serde(flatten)]
-    filter: FilterOptions,
+    pub filter: FilterOptions,
 }
 
 struct SpatialCrop(RunOptions, Verdict);

@@ -1,7 +1,7 @@
 //! The `stream-init` hook.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{Arguments, Result};
 use swathe_engine::portable::WorkerType;
 
@@ -12,10 +12,10 @@ const DETECTION: [&str; 4] =
     ["detect_data_type", "overwrite_data_type", "replace_unknown_data_type", "stream_type"];
 
 /// Sets reader arguments, such as `profile`, `data_type` or `src_srs`, above those of modules and entries. Alone, it has every point read and counted.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct StreamInitArgs {
     #[serde(flatten)]
-    reader_args: Arguments,
+    pub reader_args: Arguments,
 }
 
 impl Hook for StreamInitArgs {

@@ -1,7 +1,7 @@
 //! The `stream-reproject` hook.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{Result, Spelling, fail};
 use swathe_crs::{Crs, Heights};
 use swathe_engine::{
@@ -15,25 +15,26 @@ use swathe_sources::heights::with_wanted;
 use crate::chain::{Chain, Hook};
 
 /// Moves x and y into another CRS. Heights keep their datum, and their unit unless the CRS has a vertical part.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(extend("required" = ["dst_srs"]))]
 pub struct StreamReprojectArgs {
     /// The CRS to move the points to.
     #[schemars(extend("x-role" = "crs"))]
-    dst_srs: Option<Spelling>,
+    pub dst_srs: Option<Spelling>,
     /// The sources' CRS, as the reader argument of that name gives it.
     #[schemars(extend("x-role" = "crs"))]
-    src_srs: Option<Spelling>,
+    pub src_srs: Option<Spelling>,
     /// Moves only points in a projected CRS, and leaves those in longitude and latitude or with no CRS.
-    projected_only: bool,
+    pub projected_only: bool,
     /// Fetchez's grid of vertical shifts. It is not supported, and giving one is an error.
     #[schemars(extend("x-role" = "redundant"))]
-    vert_grid: Option<String>,
+    pub vert_grid: Option<String>,
     /// Accepted as in Fetchez, where it concerns `vert_grid`.
     #[serde(rename = "cache_dir")]
     #[schemars(extend("x-role" = "redundant"))]
-    _cache_dir: Option<String>,
+    #[doc(hidden)]
+    pub _cache_dir: Option<String>,
 }
 
 struct Reproject {

@@ -1,7 +1,7 @@
 //! The `vector_crop` hook.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{Result, Spelling, fail};
 use swathe_engine::{
     files::Files,
@@ -15,18 +15,18 @@ use super::filtering::FilterOptions;
 use crate::chain::{Chain, Hook};
 
 /// Keeps the points within any polygon of a file, or on an edge. Those in a hole are outside.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(extend("required" = ["vector"]))]
 pub struct VectorCropArgs {
     /// A GeoJSON, KML or shapefile, or the text of a GeoJSON object.
     #[schemars(extend("x-role" = "file"))]
-    vector: String,
+    pub vector: String,
     /// Its CRS, in place of any that it declares. With neither, numbers that fit longitude and latitude are EPSG:4326 and larger ones are the points' own.
     #[schemars(extend("x-role" = "crs"))]
-    vector_srs: Option<Spelling>,
+    pub vector_srs: Option<Spelling>,
     #[serde(flatten)]
-    filter: FilterOptions,
+    pub filter: FilterOptions,
 }
 
 struct VectorCrop {

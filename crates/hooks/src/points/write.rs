@@ -1,7 +1,7 @@
 //! The `write` hook, and what all writers of points share.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{Result, Spelling, fail};
 use swathe_engine::portable::WorkerType;
 use swathe_job::target::{PRINTED, Target};
@@ -11,32 +11,32 @@ use super::{las_write::LasOptions, parquet_write::format, xyz_write::TextOptions
 use crate::chain::{Chain, Hook};
 
 /// Writes the points in the format that the output's name ends in: `.las`, `.laz`, `.copc.laz`, `.csv`, `.xyz`, `.txt` or `.parquet`.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct WriteArgs {
     #[serde(flatten)]
-    common: WriteOptions,
+    pub common: WriteOptions,
     #[serde(flatten)]
-    las: LasOptions,
+    pub las: LasOptions,
     #[serde(flatten)]
-    text: TextOptions,
+    pub text: TextOptions,
 }
 
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct WriteOptions {
     /// The file to write. With `{base}` in its name there is one for each source, and with `{name}` one for each module.
-    output: Option<String>,
+    pub output: Option<String>,
     /// Another name for `output`, as in Fetchez.
     #[schemars(extend("x-role" = "redundant"))]
-    output_path: Option<String>,
+    pub output_path: Option<String>,
     /// The columns to write, or `all`. Default: all, but x, y and z for XYZ.
-    columns: Option<Spelling>,
+    pub columns: Option<Spelling>,
     /// Replaces the output if it exists.
     #[schemars(extend("x-role" = "overwrite"))]
-    overwrite: bool,
+    pub overwrite: bool,
     /// Writes sources whose vertical datums differ, without shifting their heights.
-    allow_mixed_datums: bool,
+    pub allow_mixed_datums: bool,
 }
 
 impl WriteOptions {

@@ -1,7 +1,7 @@
 //! The `xyz-write` hook.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{Result, fail};
 use swathe_engine::portable::WorkerType;
 use swathe_job::target::check_ending;
@@ -14,24 +14,24 @@ const ENDINGS: [&str; 12] =
     ["xyz", "csv", "txt", "tsv", "text", "ascii", "llz", "xyzi", "xyzrgb", "xyzw", "xyzwu", "points"];
 
 /// Writes a line of text for each point: CSV if the output's name ends in `.csv`, and otherwise XYZ. With no output, it prints them.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct XyzWriteArgs {
     #[serde(flatten)]
-    common: WriteOptions,
+    pub common: WriteOptions,
     #[serde(flatten)]
-    text: TextOptions,
+    pub text: TextOptions,
 }
 
-#[derive(Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct TextOptions {
     /// What separates columns of text: `,`, `;`, `|`, `space` or `tab`. Default: a comma in CSV, a space in XYZ.
-    delimiter: Option<String>,
+    pub delimiter: Option<String>,
     /// Whether the first line of text names the columns. Default: only in CSV.
-    header: Option<bool>,
+    pub header: Option<bool>,
     /// The decimals of floating-point columns in text, such as `%.3f`. Default: those that keep the sources' precision.
-    fmt: Option<String>,
+    pub fmt: Option<String>,
 }
 
 impl TextOptions {

@@ -1,19 +1,19 @@
 //! The polygons that a fill is kept within.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{Result, Spelling};
 use swathe_engine::polygon_file::PolygonFile;
 
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct FillLimit {
     /// Fills only the cells whose centres are within these polygons: a GeoJSON, KML or shapefile, or the text of a GeoJSON object.
     #[schemars(extend("x-role" = "file"))]
-    fill_within: Option<String>,
+    pub fill_within: Option<String>,
     /// Their CRS, in place of any that they declare. With neither, numbers that fit longitude and latitude are EPSG:4326 and larger ones are the DEM's own.
     #[schemars(extend("x-role" = "crs"))]
-    fill_within_srs: Option<Spelling>,
+    pub fill_within_srs: Option<Spelling>,
 }
 
 impl FillLimit {

@@ -1,7 +1,7 @@
 //! A user's choice of point classes.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize, Serializer};
 use swathe_core::{Result, Spelling};
 
 /// A user's choice of classes.
@@ -14,6 +14,7 @@ pub enum Classes {
     Unstated,
     /// `all`, or null as in Fetchez.
     All,
+    /// These classes.
     Only(Vec<u8>),
 }
 
@@ -29,6 +30,23 @@ impl TryFrom<Option<Spelling>> for Classes {
                 list.items().iter().map(class).collect::<Result<_, _>>().map(Self::Only)
             }
             _ => Ok(Self::All),
+        }
+    }
+}
+
+impl<const N: usize> From<[u8; N]> for Classes {
+    fn from(classes: [u8; N]) -> Self {
+        Self::Only(classes.into())
+    }
+}
+
+/// `Unstated` has no spelling: it is written as null, which the writer must then leave out.
+impl Serialize for Classes {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Unstated => serializer.serialize_none(),
+            Self::All => serializer.serialize_str("all"),
+            Self::Only(classes) => classes.serialize(serializer),
         }
     }
 }

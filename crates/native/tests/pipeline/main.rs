@@ -3,6 +3,7 @@
 
 mod archives;
 mod boxes;
+mod builder;
 mod copc_output;
 mod corpus;
 mod counted;

@@ -8,7 +8,7 @@ use std::{cell::RefCell, collections::HashSet};
 use futures::{StreamExt, stream};
 use glob::Pattern;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use swathe_core::{
     Entry, File, HookStage, Host, HostFile, Limits, Result, Spelling, Task, counted, fail, is_in_memory,
     ordered, paths, yield_now,
@@ -39,17 +39,17 @@ const MAX_ROUNDS: usize = 5;
 const BLOCK_BYTES: u64 = 1 << 20;
 
 /// Unpacks zip, tar, tar.gz, tgz and gz files beside themselves. Their members take their place as entries, with `src_fn`.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct UnzipArgs {
     /// Takes only the members whose name holds one of these, or whose name or path matches one as a glob. In text, commas separate them.
-    members: Option<Spelling>,
+    pub members: Option<Spelling>,
     /// Deletes each archive once all of them are unpacked.
-    remove: bool,
+    pub remove: bool,
     /// Replaces files that exist. Without it, one that differs from its member is an error.
-    overwrite: bool,
+    pub overwrite: bool,
     /// The most that an archive may unpack to, such as `500G`. Default: 200 times its size, but at least `1G` and at most `256G`.
-    max_size: Option<Spelling>,
+    pub max_size: Option<Spelling>,
 }
 
 /// One use of the hook.
