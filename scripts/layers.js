@@ -31,11 +31,18 @@ function importsOf(files) {
       );
     }
   }
+  for (const [file, text] of files) {
+    for (const [, name] of text.matchAll(/#\[macro_export\]\nmacro_rules! (\w+)/g)) {
+      if (!isRoot(file)) owners.set(name, file.split(/[/.]/)[0]);
+    }
+  }
   const imports = new Map([ROOT, ...modules].map((name) => [name, new Set()]));
   for (const [file, text] of files) {
     if (isRoot(file)) continue;
     const parts = file.replace(/(\/mod)?\.rs$/, "").split("/");
-    const trees = code(text).matchAll(/\buse ((?:crate|super)::[^;]+);|\b((?:crate|super)(?:::\w+)+)/g);
+    const trees = code(text).matchAll(
+      /\buse ((?:crate|super)::[^;]+);|(?<![\w$])((?:crate|super)(?:::\w+)+)/g,
+    );
     for (const path of [...trees].flatMap(([, tree, inline]) => paths(tree ?? inline))) {
       const steps = path[0] === "crate" ? 1 : path.filter((part) => part === "super").length;
       const name = path[steps]?.split(" ")[0];

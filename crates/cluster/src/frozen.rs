@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use swathe_core::{Arguments, HookStage, Host, Result, fail};
 use swathe_entries::pass::Pass;
-use swathe_hooks::call::Call;
+use swathe_hooks::{call::Call, chain::Chain};
 use swathe_job::{job::HookCall, secrets::shown};
 use swathe_recipes::recipe::{ModuleCall, Program};
 
@@ -87,10 +87,14 @@ impl Frozen {
                 ..ModuleCall::default()
             });
         }
+        let mut passes = self.passes.clone();
+        for pass in &mut passes {
+            pass.makes_dem = Chain::new(&pass.hooks)?.makes_dem();
+        }
         Ok(Program {
             modules,
             hooks: calls(host, &self.hooks).await?,
-            passes: self.passes.clone(),
+            passes,
             streams: !self.passes.is_empty(),
             ..self.for_task(given)?
         })

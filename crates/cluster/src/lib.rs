@@ -4,6 +4,7 @@
 //! whole, from the GeoTIFF onward, is left to the merge, which does it with the code of a single run.
 #![allow(missing_docs, reason = "its items are public to the layers above, and `swathe-native` is the API")]
 
+mod division;
 mod frozen;
 mod grid;
 mod merge;
@@ -11,6 +12,7 @@ mod pairs;
 mod plan_file;
 mod planning;
 mod results;
+mod task;
 
 use serde::{Deserialize, Serialize};
 use swathe_core::{Host, Result, fail, is_url, out_of_line};
@@ -21,10 +23,9 @@ use swathe_job::{
 };
 use swathe_remote::Remote;
 
-use self::{
-    plan_file::{PlanFile, Share},
-    results::Results,
-};
+pub use self::division::Division;
+use self::{plan_file::PlanFile, results::Results};
+use crate::task::Share;
 
 /// One step of a split run. Each names the plan's file.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -38,17 +39,6 @@ pub enum Split {
     Task(String, usize),
     /// Makes the outputs from the results of all the tasks. Of the job, only the options matter.
     Merge(String),
-}
-
-/// How a run is divided.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub struct Division {
-    /// Cells along the side of a task's tile. Default: 4,096.
-    pub tile_size: Option<u32>,
-    /// The most pairs of an area and a raster in a task. Default: 10,000.
-    pub pairs: Option<u32>,
-    /// Whether to save remote files while planning, so that tasks read those.
-    pub download: bool,
 }
 
 /// What one step of a split run did.

@@ -20,8 +20,9 @@ use swathe_sources::{identity::identity, input::LOOKUPS};
 
 use crate::{
     pairs,
-    plan_file::{PlanFile, Run, Share, Task},
+    plan_file::{PlanFile, Run},
     results::{Results, Status},
+    task::{Share, Task},
 };
 
 const FILES_NAMED: usize = 5;

@@ -15,9 +15,8 @@ use swathe_spill::checksummed::{FrameReader, FrameWriter};
 use swathe_zonal::{Measured, Replay, StoredJob, Taker, tabulate};
 
 use crate::{
-    plan_file::{Block, Share, Task},
-    planning::check_task_count,
     results::{Results, frames_of},
+    task::{Block, Share, Task, check_task_count},
 };
 
 /// The merge holds a frame of each block in a row of blocks.

@@ -1,10 +1,8 @@
 //! The plan as it is stored.
 
-use std::ops::Range;
-
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use swathe_core::{Error, ErrorCode, Host, Output, Region, Remedy, Result, Window, fail, is_url};
+use swathe_core::{Error, ErrorCode, Host, Output, Region, Remedy, Result, fail, is_url};
 use swathe_entries::item::Item;
 use swathe_job::{
     fingerprint::fingerprint,
@@ -19,12 +17,15 @@ use swathe_sources::identity::anchored;
 use swathe_zonal::StoredJob;
 use url::Url;
 
-use crate::{frozen::Frozen, grid::GridPlan, results::Results};
+use crate::{
+    frozen::Frozen,
+    grid::GridPlan,
+    results::Results,
+    task::{Task, plan_too_large},
+};
 
 /// Of the format, which the key `swathe_plan` holds.
 const VERSION: u64 = 1;
-/// Every task reads the whole plan.
-pub const MAX_TASKS: usize = 100_000;
 const MAX_BYTES: u64 = 512 << 20;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -35,36 +36,6 @@ pub struct PlanFile {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Task {
-    pub run: usize,
-    #[serde(flatten)]
-    pub share: Share,
-    /// A digest of everything that its result depends on.
-    pub key: String,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Share {
-    Tile(Tile),
-    Pairs(Block),
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Tile {
-    pub grid: usize,
-    pub cells: Window,
-    /// The places of those that reach it or its halo.
-    pub sources: Vec<usize>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Block {
-    pub areas: Range<usize>,
-    pub rasters: Range<usize>,
-}
-
-#[derive(Serialize, Deserialize)]
 pub struct Run {
     pub recipe: Frozen,
     /// As the file hooks left them. A run of only paths and stream hooks has none.
@@ -72,28 +43,6 @@ pub struct Run {
     pub grids: Vec<GridPlan>,
     pub table: Option<StoredJob>,
     pub skipped: Vec<Skipped>,
-}
-
-impl Task {
-    /// Its tile, if that is of the grid with this number.
-    pub fn tile_of(&self, grid: usize) -> Option<&Tile> {
-        match &self.share {
-            Share::Tile(tile) if tile.grid == grid => Some(tile),
-            _ => None,
-        }
-    }
-
-    /// What it keeps from one plan to the next, even if its key changes.
-    pub fn place(&self) -> String {
-        match &self.share {
-            Share::Tile(Tile { grid, cells, .. }) => {
-                format!("{}_{grid}_{}_{}", self.run, cells.first[0], cells.first[1])
-            }
-            Share::Pairs(Block { areas, rasters }) => {
-                format!("{}_{}_{}", self.run, areas.start, rasters.start)
-            }
-        }
-    }
 }
 
 impl PlanFile {
@@ -202,15 +151,6 @@ fn check_public(text: &str) -> Result<()> {
         true => Err(private(text)),
         false => Ok(()),
     }
-}
-
-/// The error for a plan that is past one of its limits.
-pub fn plan_too_large(message: String) -> Error {
-    ErrorCode::TooLarge
-        .error(message)
-        .with(Remedy::option("tileSize", "give each task more of a grid").choose("N"))
-        .with(Remedy::option("pairs", "give each task more of a zonal table").choose("N"))
-        .with(Remedy::region("plan a smaller area"))
 }
 
 fn private(url: &str) -> Error {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use serde_json::json;
-use swathe_core::{Grouped, HookStage, Host, Result, fail, out_of_line};
+use swathe_core::{HookStage, Host, Result, fail, out_of_line};
 use swathe_entries::item::Item;
 use swathe_hooks::{call::Call, collection::ZonalArgs};
 use swathe_job::{
@@ -23,17 +23,13 @@ use swathe_sources::identity::anchored;
 use swathe_zonal::StoredJob;
 
 use crate::{
-    Division,
+    division::Division,
     frozen::Frozen,
     grid::{self, GridPlan},
     pairs,
-    plan_file::plan_too_large,
-    plan_file::{MAX_TASKS, PlanFile, Run, Share, Task},
+    plan_file::{PlanFile, Run},
+    task::{Share, Task, check_task_count},
 };
-
-const DEFAULT_TILE_SIZE: u32 = 4096;
-const MAX_TILE_SIZE: u32 = 1 << 24;
-const DEFAULT_PAIRS: u32 = 10_000;
 
 /// What the stages before the stream came to.
 #[derive(Default)]
@@ -42,17 +38,6 @@ struct Found {
     inputs: Vec<(usize, Input)>,
     table: Option<StoredJob>,
     summary: Summary,
-}
-
-impl Division {
-    /// The size of a tile, and the pairs in a block.
-    fn sizes(&self) -> Result<[u32; 2]> {
-        match [self.tile_size.unwrap_or(DEFAULT_TILE_SIZE), self.pairs.unwrap_or(DEFAULT_PAIRS)] {
-            [_, 0] => fail!(InvalidArgument, "a task needs at least one pair"),
-            sizes @ [1..=MAX_TILE_SIZE, _] => Ok(sizes),
-            _ => fail!(InvalidArgument, "a tile's size is from 1 to {} cells", Grouped(MAX_TILE_SIZE.into())),
-        }
-    }
 }
 
 impl PlanFile {
@@ -65,13 +50,6 @@ impl PlanFile {
         self.runs.push(run);
         check_task_count(self.tasks.len() as f64)
     }
-}
-
-pub fn check_task_count(count: f64) -> Result<()> {
-    if count > MAX_TASKS as f64 {
-        return Err(plan_too_large(format!("the plan would have over {} tasks", Grouped(MAX_TASKS as u64))));
-    }
-    Ok(())
 }
 
 pub async fn of_zonal_job(
@@ -130,8 +108,8 @@ async fn of_program<H: Host>(
     let replacing = RunOptions { overwrite: true, outdir: options.outdir.clone(), ..RunOptions::default() };
     out_of_line(streaming::check_outputs(host, program, &replacing)).await?;
     let Found { entries, inputs, table, mut summary } = match program.as_plain_inputs() {
-        Some(inputs) if zonal.is_none() => Found { inputs, ..Found::default() },
-        _ => out_of_line(find(host, (program, &options), zonal.as_ref(), observer)).await?,
+        Some(inputs) => Found { inputs, ..Found::default() },
+        None => out_of_line(find(host, (program, &options), zonal.as_ref(), observer)).await?,
     };
     summary.warnings.splice(..0, program.warnings.clone());
     let (skipped, mut grids) = (summary.skipped.clone(), Vec::new());

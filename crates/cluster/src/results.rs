@@ -10,7 +10,7 @@ use swathe_job::fingerprint::fingerprint;
 use swathe_remote::{Entered, Remote};
 use swathe_spill::checksummed::{FrameReader, FrameWriter};
 
-use crate::plan_file::Task;
+use crate::task::Task;
 
 const SIGNATURE: &[u8; 12] = b"SWATHE-SHARE";
 const VERSION: u32 = 2;

@@ -11,8 +11,18 @@ use crate::{planner::Maps, run::Run};
 pub trait End: Any {
     /// The file that it writes. The recipe moves that into the run's output folder.
     fn target(&mut self) -> Option<&mut Target>;
-    /// Whether a later hook can still have the points.
-    fn keeps_points(&self) -> bool;
+    /// The other files that it writes, by the names that the user gave.
+    fn other_files(&self) -> Vec<String>;
+    fn gives(&self) -> Gives;
+}
+
+/// What a product leaves for the hooks that follow it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Gives {
+    /// The points, unchanged.
+    Points,
+    /// Cells, which become the DEM that raster hooks take.
+    Dem,
 }
 
 /// An [`End`] that can be made. The two are apart since a generic method cannot be called on a trait object.

@@ -14,7 +14,7 @@ use crate::{
     sink::Sink,
     step::{Effects, Reach, Step},
     steps::{Filter, Within},
-    thinning::Thinning,
+    thinning::{Picks, Thinning},
 };
 
 /// Decode, map, then reduce.
@@ -112,5 +112,11 @@ impl Digests {
             });
         }
         Ok(fingerprint(&bytes))
+    }
+}
+
+impl PieceResults for Picks {
+    fn of_piece(&self, key: u64) -> LocalBoxFuture<'_, Result<Vec<u8>>> {
+        Box::pin(std::future::ready(encode(&self.0.get(&key))))
     }
 }

@@ -11,6 +11,9 @@ pub struct Pass {
     pub hooks: Vec<HookCall>,
     /// The file that its last hook writes.
     pub output: Option<String>,
+    /// Whether that file is a DEM. A plan does not store this, since its hooks tell it.
+    #[serde(skip)]
+    pub makes_dem: bool,
 }
 
 impl Pass {
@@ -27,10 +30,6 @@ impl Pass {
     /// The name of its last hook.
     pub fn writer(&self) -> &str {
         self.hooks.last().map_or("", |hook| &hook.name)
-    }
-
-    pub fn makes_dem(&self) -> bool {
-        GRIDDERS.contains(&self.writer())
     }
 }
 

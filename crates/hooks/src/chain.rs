@@ -8,7 +8,7 @@ use swathe_core::{Arguments, Result, fail};
 use swathe_engine::{
     planner::{Map, NamedMap},
     portable::WorkerType,
-    product::End,
+    product::{End, Gives},
 };
 use swathe_job::{
     job::HookCall,
@@ -53,6 +53,10 @@ impl Chain {
         Some(target.clone())
     }
 
+    pub fn makes_dem(&self) -> bool {
+        self.end.as_ref().is_some_and(|end| end.gives() == Gives::Dem)
+    }
+
     /// Removes the end, if it is a `T`.
     pub fn take_end<T: End>(&mut self) -> Option<T> {
         let end: Box<dyn Any> = self.end.take_if(|end| (&**end as &dyn Any).is::<T>())?;
@@ -68,7 +72,7 @@ impl Chain {
 
     /// Fails unless the next hook would be given points.
     pub fn check_points(&self) -> Result<()> {
-        if self.end.as_ref().is_some_and(|end| !end.keeps_points()) {
+        if self.end.as_ref().is_some_and(|end| end.gives() != Gives::Points) {
             fail!(InvalidArgument, "it takes points, but the hook before it has turned them into cells");
         }
         Ok(())

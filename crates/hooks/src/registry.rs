@@ -31,6 +31,11 @@ impl Chain {
         Ok(chain)
     }
 
+    /// Whether a call, like `stream-init`, does nothing to the points. Its place among the hooks then does not matter.
+    pub fn only_sets_reader_args(call: &HookCall) -> bool {
+        Self::new(std::slice::from_ref(call)).is_ok_and(|alone| alone.maps.is_empty() && alone.end.is_none())
+    }
+
     /// `call` is one that [`Call::for_stream`] gave.
     pub fn add(&mut self, call: &HookCall) -> Result<()> {
         let (Some(hook), Some(arguments)) =

@@ -21,8 +21,8 @@ use swathe_spill::{budget::Budget, checksummed::FrameWriter};
 
 use super::{Arranged, GridPlan, reach::Tiling, treated_otherwise};
 use crate::{
-    plan_file::{Task, Tile},
     results::{Results, frames_of},
+    task::{Task, Tile},
 };
 
 /// What a task stores ahead of its sums.

@@ -11,7 +11,7 @@ use swathe_sources::{
     source::Source,
 };
 
-use crate::planning::check_task_count;
+use crate::task::check_task_count;
 
 /// Rows and columns of tiles. Tile 0, 0 begins at the lattice's origin.
 pub type Tiles = BTreeSet<[i64; 2]>;

@@ -30,9 +30,8 @@ use super::{
     reach::{Tiles, Tiling, halo_of},
 };
 use crate::{
-    plan_file::{Share, Tile},
-    planning::check_task_count,
     results::RELEASE,
+    task::{Share, Tile, check_task_count},
 };
 
 /// A source that spans more tiles than this may be a thin strip across them, which its chunks would show.

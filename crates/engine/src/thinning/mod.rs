@@ -5,5 +5,5 @@ mod nominate;
 
 pub use self::{
     best::BestPoints,
-    nominate::{CellChoice, Nominate, Thinning},
+    nominate::{CellChoice, Nominate, Picks, Thinning},
 };

@@ -3,18 +3,16 @@
 use std::collections::HashMap;
 
 use bytemuck::{Pod, Zeroable};
-use futures::future::LocalBoxFuture;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use swathe_core::{Chunk, Lattice, Result, bulk, fail, floor};
 use swathe_job::summary::LeftOut;
 
 use crate::{
-    portable::{decode, encode},
+    portable::decode,
     sink::{Arrived, Destination, Sink},
     step::{Effects, Reach, StepContext},
     steps::Test,
-    work::PieceResults,
 };
 
 /// Cells are counted from the origin, as far as `floor` is exact.
@@ -89,12 +87,6 @@ impl Sink for Nominate {
 
     fn reduce(&self, mut piece: Arrived) -> Result<(Candidates, Option<Chunk>)> {
         Ok((self.thinning.nominate(&mut piece.chunk, self.source, piece.key)?, None))
-    }
-}
-
-impl PieceResults for Picks {
-    fn of_piece(&self, key: u64) -> LocalBoxFuture<'_, Result<Vec<u8>>> {
-        Box::pin(std::future::ready(encode(&self.0.get(&key))))
     }
 }
 

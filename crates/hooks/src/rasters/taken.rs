@@ -13,7 +13,7 @@ use swathe_sources::{input::check_singled, opening::Settled};
 /// The run's latest, or else the latest of each entry. Empty if no point reached them, and `None` if the entries
 /// were not to be gridded.
 pub fn made_dems<H: Host>(cx: &Context<'_, H>, items: &[Item]) -> Option<Vec<String>> {
-    let grids = || cx.recipe.passes.iter().filter(|pass| pass.makes_dem());
+    let grids = || cx.recipe.passes.iter().filter(|pass| pass.makes_dem);
     let is_shared = |pass: &Pass| cx.module.get().is_none() || pass.module.is_none();
     if !grids().any(|pass| is_shared(pass) || pass.module == cx.module.get())
         || items.iter().any(|item| item.fields.contains_key(FOCUSED))

@@ -8,7 +8,7 @@ use swathe_engine::{
     outcome::Outcome,
     pipeline::Pipeline,
     planner::{Maps, Planner, Purpose},
-    product::End,
+    product::{End, Gives},
     reading::ChunkCrs,
     run::Run,
     step::{Change, Effects},
@@ -48,8 +48,12 @@ impl End for Gridding {
         self.output.as_mut()
     }
 
-    fn keeps_points(&self) -> bool {
-        false
+    fn other_files(&self) -> Vec<String> {
+        self.state.iter().map(|state| state.path.clone()).collect()
+    }
+
+    fn gives(&self) -> Gives {
+        Gives::Dem
     }
 }
 

@@ -22,7 +22,7 @@ use swathe_engine::{
     outcome::Outcome,
     pipeline::Pipeline,
     planner::{Maps, Planner},
-    product::{End, Product},
+    product::{End, Gives, Product},
     reading::ChunkCrs,
     run::Run,
     work::PlannedStep,
@@ -92,8 +92,12 @@ impl End for Writing {
         Some(&mut self.target)
     }
 
-    fn keeps_points(&self) -> bool {
-        true
+    fn other_files(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn gives(&self) -> Gives {
+        Gives::Points
     }
 }
 

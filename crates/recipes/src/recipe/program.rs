@@ -171,9 +171,9 @@ impl Program {
     /// The files that its hooks are told to write, one for each hook.
     pub fn named_outputs(&self) -> Vec<String> {
         let passes = self.passes.iter().filter(|pass| pass.template().is_none());
-        let stacks = self.calls().filter(|call| call.name == "multi_stack");
-        let states = stacks.filter_map(|call| call.args.get("state")?.as_str());
-        let names = passes.filter_map(Pass::file).chain(states).map(String::from);
+        let ends = self.passes.iter().filter_map(|pass| Chain::new(&pass.hooks).ok()?.end);
+        let names =
+            passes.filter_map(Pass::file).map(String::from).chain(ends.flat_map(|end| end.other_files()));
         let (names, folder) =
             (names.chain(self.calls().filter_map(|call| call.output(&mut None))), self.folder());
         names.filter(|name| !name.is_empty()).map(|name| paths::join(&folder, &name)).collect()
@@ -194,9 +194,11 @@ impl Program {
         self.saves_files || !self.streams || self.calls().any(Call::needs_files)
     }
 
-    /// Its paths, each with its module's place, if it has no use for entries.
+    /// The one test for the plain path, on which paths go straight to the stream and no entries are made. Gives the
+    /// paths, each with its module's place.
     pub fn as_plain_inputs(&self) -> Option<Vec<(usize, Input)>> {
-        let is_plain = !self.saves_files
+        let is_plain = self.streams
+            && !self.saves_files
             && self.modules.iter().all(|module| module.finder.is_none())
             && self.calls().all(|call| call.stage == HookStage::Stream)
             && self.passes.iter().all(|pass| pass.template().is_none())
@@ -305,7 +307,7 @@ async fn calls(host: &impl Host, tile: &Tile, hooks: &[Member], is_fenced: bool)
 /// Adds a pass for each hook that writes a file, with the maps that come before it. Returns all the maps.
 fn plan_passes(module: Option<usize>, calls: &[Call], passes: &mut Vec<Pass>) -> Result<Vec<HookCall>> {
     let mut calls: Vec<_> = calls.iter().filter_map(Call::for_stream).collect();
-    swathe_core::sort::by_key(&mut calls, |call| call.name != "stream-init");
+    swathe_core::sort::by_key(&mut calls, |call| !Chain::only_sets_reader_args(call));
     let (mut chain, mut maps, mut hooks, mut writer) = (Chain::default(), Vec::new(), Vec::new(), None);
     let mut is_open = false;
     for call in calls {
@@ -314,7 +316,12 @@ fn plan_passes(module: Option<usize>, calls: &[Call], passes: &mut Vec<Pass>) ->
         is_open = chain.target().is_none();
         match chain.target().map(|target| target.name.clone()) {
             output @ Some(_) => {
-                passes.push(Pass { module, hooks: std::mem::replace(&mut hooks, maps.clone()), output });
+                passes.push(Pass {
+                    module,
+                    hooks: std::mem::replace(&mut hooks, maps.clone()),
+                    output,
+                    makes_dem: chain.makes_dem(),
+                });
                 (chain.end, writer) = (None, Some(call.name));
             }
             None if chain.end.is_none() => maps.push(call),
@@ -334,7 +341,7 @@ fn plan_passes(module: Option<usize>, calls: &[Call], passes: &mut Vec<Pass>) ->
             InvalidArgument,
             "{last}: it comes after `{writer}`, and no later hook writes what it gives"
         ),
-        (None, None) if is_open => passes.push(Pass { module, hooks, output: None }),
+        (None, None) if is_open => passes.push(Pass { module, hooks, output: None, makes_dem: false }),
         _ => {}
     }
     Ok(maps)

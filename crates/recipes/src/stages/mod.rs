@@ -117,7 +117,7 @@ async fn run_program<H: Host>(
     if let Some(folder) = &options.outdir {
         host.create_folder(folder).await.map_err(|error| error.in_file(folder))?;
     }
-    match program.as_plain_inputs().filter(|_| program.streams) {
+    match program.as_plain_inputs() {
         Some(inputs) => out_of_line(streaming::of_inputs(host, program, inputs, observer)).await,
         None => {
             let options = RunOptions { outputs: program.outputs(), ..options };

@@ -148,7 +148,7 @@ pub fn as_streamed(program: &Program, (module, input): &(usize, Input)) -> Resul
             .hooks
             .iter()
             .filter_map(Call::for_stream)
-            .filter(|call| call.name == "stream-init")
+            .filter(Chain::only_sets_reader_args)
             .collect(),
         ..Job::default()
     };
@@ -251,7 +251,7 @@ pub fn record<H: Host>(
         }
     }
     let is_one =
-        cx.program.passes.iter().rfind(|pass| pass.makes_dem()).is_some_and(|pass| pass.template().is_none());
+        cx.program.passes.iter().rfind(|pass| pass.makes_dem).is_some_and(|pass| pass.template().is_none());
     cx.latest_dem.replace(summary.grid.as_ref().filter(|_| is_one).map(|grid| grid.output.clone()));
     Ok(summary)
 }

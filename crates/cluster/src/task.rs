@@ -1,0 +1,77 @@
+//! One task of a plan, and the limit on how many there are.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+use swathe_core::{Error, ErrorCode, Grouped, Remedy, Result, Window};
+
+/// Every task reads the whole plan.
+pub const MAX_TASKS: usize = 100_000;
+
+#[derive(Serialize, Deserialize)]
+pub struct Task {
+    pub run: usize,
+    #[serde(flatten)]
+    pub share: Share,
+    /// A digest of everything that its result depends on.
+    pub key: String,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Share {
+    Tile(Tile),
+    Pairs(Block),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Tile {
+    pub grid: usize,
+    pub cells: Window,
+    /// The places of those that reach it or its halo.
+    pub sources: Vec<usize>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Block {
+    pub areas: Range<usize>,
+    pub rasters: Range<usize>,
+}
+
+impl Task {
+    /// Its tile, if that is of the grid with this number.
+    pub fn tile_of(&self, grid: usize) -> Option<&Tile> {
+        match &self.share {
+            Share::Tile(tile) if tile.grid == grid => Some(tile),
+            _ => None,
+        }
+    }
+
+    /// What it keeps from one plan to the next, even if its key changes.
+    pub fn place(&self) -> String {
+        match &self.share {
+            Share::Tile(Tile { grid, cells, .. }) => {
+                format!("{}_{grid}_{}_{}", self.run, cells.first[0], cells.first[1])
+            }
+            Share::Pairs(Block { areas, rasters }) => {
+                format!("{}_{}_{}", self.run, areas.start, rasters.start)
+            }
+        }
+    }
+}
+
+/// The error for a plan that is past one of its limits.
+pub fn plan_too_large(message: String) -> Error {
+    ErrorCode::TooLarge
+        .error(message)
+        .with(Remedy::option("tileSize", "give each task more of a grid").choose("N"))
+        .with(Remedy::option("pairs", "give each task more of a zonal table").choose("N"))
+        .with(Remedy::region("plan a smaller area"))
+}
+
+pub fn check_task_count(count: f64) -> Result<()> {
+    if count > MAX_TASKS as f64 {
+        return Err(plan_too_large(format!("the plan would have over {} tasks", Grouped(MAX_TASKS as u64))));
+    }
+    Ok(())
+}
