@@ -12,7 +12,7 @@ use swathe_job::{
 use swathe_raster::zone::Figure;
 use swathe_remote::{Entered, Remote};
 use swathe_spill::checksummed::{FrameReader, FrameWriter};
-use swathe_zonal::{Measured, Replay, StoredJob, Taker, tabulate};
+use swathe_zonal::{PairResult, Replay, ResultTaker, StoredJob, tabulate};
 
 use crate::{
     results::{Results, frames_of},
@@ -54,8 +54,8 @@ struct Keeper<'a, O> {
     check: &'a dyn Fn(u64, &Error) -> Result<()>,
 }
 
-impl<O: Output> Taker for Keeper<'_, O> {
-    fn take(&mut self, pair: u64, measured: Measured) -> LocalBoxFuture<'_, Result<()>> {
+impl<O: Output> ResultTaker for Keeper<'_, O> {
+    fn take(&mut self, pair: u64, measured: PairResult) -> LocalBoxFuture<'_, Result<()>> {
         Box::pin(async move {
             let raster = self.block.rasters.start + (pair % self.block.rasters.len() as u64) as usize;
             let measured = measured.map_err(|error| self.table.as_typed(raster, Rc::unwrap_or_clone(error)));
@@ -120,7 +120,7 @@ impl Cursor<'_> {
 }
 
 impl<H: Host> Blocks<'_, H> {
-    async fn feed(&self, taker: &mut dyn Taker) -> Result<Vec<String>> {
+    async fn feed(&self, taker: &mut dyn ResultTaker) -> Result<Vec<String>> {
         let (mut pair, mut warnings) = (0, Distinct::default());
         for row in self.tasks.chunk_by(|a, b| a.2.areas == b.2.areas) {
             let mut entries = Vec::new();
@@ -154,7 +154,7 @@ impl<H: Host> Blocks<'_, H> {
 }
 
 impl<H: Host> Replay for Blocks<'_, H> {
-    fn replay<'a>(&'a self, taker: &'a mut dyn Taker) -> LocalBoxFuture<'a, Result<Vec<String>>> {
+    fn replay<'a>(&'a self, taker: &'a mut dyn ResultTaker) -> LocalBoxFuture<'a, Result<Vec<String>>> {
         self.feed(taker).boxed_local()
     }
 }

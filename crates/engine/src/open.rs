@@ -3,7 +3,10 @@
 use swathe_core::{Host, Result, out_of_line};
 use swathe_job::{job::Job, notes::Notes, observer::Observer, options::RunOptions};
 use swathe_sources::{
-    input::check_singled, opening::open_all, region::Area, source::check_all_or_none_have_a_crs,
+    input::{ReadOptions, check_singled},
+    opening::open_all,
+    region::Area,
+    source::check_all_or_none_have_a_crs,
 };
 
 use crate::{copies::drop_copies, run::Run};
@@ -40,7 +43,8 @@ impl Run {
         options.outputs = outputs.to_vec();
         let region = Area::from_options(host, &options).await?;
         let mut notes = Notes::new(options.ignore_failures);
-        let sources = open_all(host, &job.inputs, (&options, &reader_args), &mut notes, observer).await?;
+        let reading = ReadOptions { options: &options, reader_args: &reader_args };
+        let sources = open_all(host, &job.inputs, reading, &mut notes, observer).await?;
         Ok(Self { options, sources, region, notes })
     }
 }

@@ -4,7 +4,7 @@ use swathe_core::{Extent, Grouped, Host, Result, counted, fail};
 use swathe_formats::{Count, Span};
 use swathe_job::notes::Notes;
 use swathe_sources::{
-    sidecar::{Contents, Evidence, Selection},
+    sidecar::{Evidence, FileContents, PieceSelection},
     source::Source,
 };
 
@@ -13,7 +13,7 @@ use crate::tally::Tally;
 #[derive(Default)]
 pub struct ReadReport {
     tally: Tally,
-    contents: Contents,
+    contents: FileContents,
 }
 
 impl ReadReport {
@@ -28,7 +28,7 @@ impl ReadReport {
         self,
         host: &impl Host,
         source: &Source,
-        selection: &Selection,
+        selection: &PieceSelection,
         notes: &mut Notes,
     ) -> Result<Tally> {
         let Self { mut tally, mut contents } = self;

@@ -9,7 +9,7 @@ use swathe_job::{
     notes::Notes,
     observer::{ChunkOrigin, Observer},
 };
-use swathe_sources::{input::LOOKUPS, preview, region::Area, sidecar::Selection, source::Source};
+use swathe_sources::{input::LOOKUPS, preview, region::Area, sidecar::PieceSelection, source::Source};
 use swathe_spill::budget::Budget;
 
 use crate::{
@@ -112,14 +112,14 @@ async fn select(
     region: Option<&Area>,
     preview: Option<u32>,
     columns: Vec<Option<Vec<String>>>,
-) -> Vec<Result<Selection>> {
+) -> Vec<Result<PieceSelection>> {
     let shares = preview::shares(preview, sources, region);
     let lookups = sources.iter().zip(columns).zip(shares).map(|((source, columns), share)| Task {
         bytes: 0,
         future: async move {
             source.failure.get().cloned().map_or(Ok(()), Err)?;
             let region = region.and_then(|region| footprint(source, region));
-            Selection::new(host, source, region, columns, share).await
+            PieceSelection::new(host, source, region, columns, share).await
         },
     });
     ordered(stream::iter(lookups), LOOKUPS).collect().await

@@ -1,4 +1,4 @@
-//! The vertical datums of providers whose files often declare none, where that depends on the place or the collection.
+//! Default vertical datums for providers whose files often declare none, chosen by place or by collection.
 
 use serde_json::Value;
 use swathe_core::Extent;
@@ -8,10 +8,10 @@ use crate::yaml::footprint;
 
 pub const FIELD: &str = "default_vert_srs";
 
-/// The value of [`FIELD`] for the USGS's heights, which are on NAVD88 but for the places below.
+/// A stand-in value of [`FIELD`] for USGS heights, which are on NAVD88 except in the places below.
 const USGS: &str = "usgs";
 
-/// West, east, south and north, and the datum there if it is known.
+/// The places where USGS heights are not on NAVD88: west, east, south and north, and the datum there if it is known.
 const BEYOND_NAVD88: [([f64; 4], Option<&str>); 8] = [
     // The islands of the Pacific and of the Caribbean each have their own mean sea level.
     ([130.0, 210.0, -20.0, 30.0], Some("MSL")),
@@ -25,7 +25,7 @@ const BEYOND_NAVD88: [([f64; 4], Option<&str>); 8] = [
     ([-119.0, -105.1, 24.9, 29.9], None),
 ];
 
-/// Of the STAC collections of heights at Earth Search and the Planetary Computer.
+/// The vertical datum of a STAC collection at Earth Search or the Planetary Computer.
 pub fn of_collection(id: &str) -> Option<&'static str> {
     match id {
         "cop-dem-glo-30" | "cop-dem-glo-90" => Some("EGM2008"),

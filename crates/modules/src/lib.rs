@@ -3,12 +3,13 @@
 
 mod datums;
 mod local;
+mod module;
 mod stac;
 mod url_fetcher;
 mod yaml;
 
-use schemars::{JsonSchema, SchemaGenerator};
-use serde::de::DeserializeOwned;
+use schemars::SchemaGenerator;
+
 use serde_json::{Value, json};
 use swathe_core::{Arguments, ErrorCode, Host, Result, out_of_line, unknown_name};
 use swathe_entries::{context::Context, item::Item};
@@ -19,7 +20,10 @@ use swathe_job::{
 };
 use swathe_sources::region::Area;
 
-use self::yaml::{Definition, Provider};
+use self::{
+    module::DataModule,
+    yaml::{ModuleDefinition, Provider},
+};
 
 pub use self::local::find_paths;
 
@@ -43,27 +47,6 @@ const MODULES: library::Kind = library::Kind {
         "planetary_computer"
     ),
 };
-
-/// A module in code is its options struct, whose doc comments are its reference.
-trait Module: DeserializeOwned + JsonSchema {
-    /// The name, then its aliases.
-    const NAMES: &'static [&'static str];
-    /// Whether a provider decides how many files there are.
-    const IS_SEARCH: bool = true;
-
-    /// Finds what is wrong with its arguments before any work.
-    fn check(&self) -> Result<()> {
-        Ok(())
-    }
-
-    /// The URLs among its arguments.
-    fn urls(&self) -> Vec<String> {
-        Vec::new()
-    }
-
-    /// Its entries. The path of one that is remote is relative to the module's folder.
-    async fn find<H: Host>(&self, cx: &Context<'_, H>) -> Result<Vec<Item>>;
-}
 
 macro_rules! modules {
     ($($variant:ident($module:ty)),+ $(,)?) => {
@@ -91,10 +74,11 @@ macro_rules! modules {
             }
         }
 
-        /// Apart from `BUILT_IN`, so that looking for a name does not bring in the modules' code.
+        /// Kept separate from `BUILT_IN`, so that looking up a name does not pull the modules' code into the main wasm
+        /// module.
         const CODED_NAMES: &[&[&str]] = &[$(<$module>::NAMES),+];
 
-        const BUILT_IN: &[Registration] = &[$(Registration {
+        const BUILT_IN: &[CodedRegistration] = &[$(CodedRegistration {
             names: <$module>::NAMES,
             schema: SchemaGenerator::subschema_for::<$module>,
             parse: |arguments| {
@@ -112,38 +96,39 @@ modules! {
     Stac(stac::StacArgs),
 }
 
-struct Registration {
+struct CodedRegistration {
     names: &'static [&'static str],
     schema: fn(&mut SchemaGenerator) -> schemars::Schema,
     parse: fn(&Arguments) -> Result<Coded>,
 }
 
-/// The modules of one run: those in code, then the user's files, then the files built in.
+/// The modules available to a run, in order of precedence: Rust modules, the user's YAML files, the built-in YAML
+/// files.
 #[derive(Default)]
 pub struct Modules(Library);
 
 /// A module with its arguments checked.
 pub struct Finder {
-    kind: Kind,
-    /// Those that the user typed, whose origins are sent the run's headers.
+    implementation: Implementation,
+    /// The URLs that the user typed, whose origins are sent the run's headers.
     urls: Vec<String>,
-    /// The keys of the YAML files that define it.
+    /// The contents of the YAML files that define the module.
     pub files: Vec<Arguments>,
 }
 
-enum Kind {
+enum Implementation {
     Code(Coded),
     Yaml(Box<Provider>),
 }
 
-/// A module's file and those that it extends, and the module in code that they end on, if any.
-type Lineage = (Vec<Definition>, Option<&'static Registration>);
+/// A module's YAML file and those that it extends, and the Rust module at the end of that chain, if any.
+type Lineage = (Vec<ModuleDefinition>, Option<&'static CodedRegistration>);
 
 impl Finder {
     pub async fn find<H: Host>(&self, cx: &Context<'_, H>) -> Result<Vec<Item>> {
-        let mut items = match &self.kind {
-            Kind::Code(module) => module.find(cx).await?,
-            Kind::Yaml(module) => out_of_line(module.find(cx)).await?,
+        let mut items = match &self.implementation {
+            Implementation::Code(module) => module.find(cx).await?,
+            Implementation::Yaml(module) => out_of_line(module.find(cx)).await?,
         };
         if self.is_search() {
             let region = cx.region.as_ref().map(Area::in_degrees).transpose()?;
@@ -153,7 +138,7 @@ impl Finder {
     }
 
     pub fn is_search(&self) -> bool {
-        !matches!(&self.kind, Kind::Code(module) if !module.is_search())
+        !matches!(&self.implementation, Implementation::Code(module) if !module.is_search())
     }
 
     pub fn urls(&self) -> Vec<String> {
@@ -174,7 +159,7 @@ impl Modules {
         CODED_NAMES.iter().map(|names| names[0]).chain(self.0.names())
     }
 
-    /// A faulty file counts, so that its fault is what is reported.
+    /// Whether a module has this name. A faulty YAML file counts, so that its fault is reported rather than "unknown".
     pub fn has(&self, name: &str) -> bool {
         CODED_NAMES.iter().any(|names| names.contains(&name)) || !matches!(self.document(name), Ok(None))
     }
@@ -192,7 +177,7 @@ impl Modules {
             if definitions.len() > self.0.documents.len() {
                 return Err(ErrorCode::InvalidArgument.error("it extends itself").in_file(&document.origin));
             }
-            let definition = Definition::new(document)?;
+            let definition = ModuleDefinition::new(document)?;
             let base = definition.base().map(String::from);
             definitions.push(definition);
             let Some(base) = base else { return Ok((definitions, None)) };
@@ -206,7 +191,7 @@ impl Modules {
         let (definitions, coded) = self.lineage(name)?;
         let schema = coded.and_then(|module| Listed::built_in(module.names, module.schema).arguments);
         let mut all = schema.and_then(|schema| schema["properties"].as_object().cloned()).unwrap_or_default();
-        all.extend(definitions.iter().rev().flat_map(Definition::properties));
+        all.extend(definitions.iter().rev().flat_map(ModuleDefinition::properties));
         Ok(all)
     }
 
@@ -215,7 +200,7 @@ impl Modules {
         Ok(self.properties(name)?.keys().cloned().collect())
     }
 
-    /// `given` are all its own. Gives its name, which is also its folder's.
+    /// Checks a module's own arguments, `given`. Returns its canonical name, which is also its folder's, and a finder.
     pub fn prepare(&self, name: &str, given: &Arguments) -> Result<(String, Finder)> {
         let (definitions, coded) = self.lineage(name)?;
         let name = match in_code(name) {
@@ -226,15 +211,15 @@ impl Modules {
         let files = definitions.iter().map(|definition| definition.keys.clone()).collect();
         for definition in definitions {
             let Some(base) = definition.base() else {
-                let kind = Kind::Yaml(Box::new(definition.with(name, &arguments)?));
-                return Ok((name.to_owned(), Finder { kind, urls: Vec::new(), files }));
+                let implementation = Implementation::Yaml(Box::new(definition.with(name, &arguments)?));
+                return Ok((name.to_owned(), Finder { implementation, urls: Vec::new(), files }));
             };
             arguments = definition.for_base(&arguments)?;
             options::check_names(&format!("argument of `{base}`,"), &arguments, &self.arguments(base)?)?;
         }
         let module = (coded.ok_or_else(|| unknown_name("module", name, self.names()))?.parse)(&arguments)?;
         let urls = module.urls().into_iter().filter(|url| given.values().any(|value| value == url)).collect();
-        Ok((name.to_owned(), Finder { kind: Kind::Code(module), urls, files }))
+        Ok((name.to_owned(), Finder { implementation: Implementation::Code(module), urls, files }))
     }
 
     pub fn list(&self) -> Listing {
@@ -253,7 +238,7 @@ impl Modules {
     }
 
     fn listed(&self, document: &Document) -> Result<Listed> {
-        let definition = Definition::new(document)?;
+        let definition = ModuleDefinition::new(document)?;
         let mut properties =
             definition.base().map(|base| self.properties(base)).transpose()?.unwrap_or_default();
         properties.extend(definition.properties());
@@ -270,7 +255,7 @@ impl Modules {
     }
 }
 
-fn in_code(name: &str) -> Option<&'static Registration> {
+fn in_code(name: &str) -> Option<&'static CodedRegistration> {
     BUILT_IN.iter().find(|module| module.names.contains(&name))
 }
 

@@ -7,15 +7,15 @@ use swathe_entries::{context::Context, item::Item, logs::is_log, names::item_at_
 use swathe_formats::archive::Kind;
 use swathe_job::secrets::shown;
 use swathe_sources::{
-    input::{Search, Settings, discover, without_sidecars},
+    input::{FileFilter, Settings, discover, without_sidecars},
     registry::{Choice, Readers},
 };
 
-use crate::Module;
+use crate::module::DataModule;
 
 const ARCHIVES: &str = "zip/tar/tgz/gz";
 
-/// Files on this machine, and those in directories, which are searched recursively and in order.
+/// Finds files on this machine. Directories are searched recursively, in sorted order.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct LocalFsArgs {
@@ -25,7 +25,7 @@ pub struct LocalFsArgs {
     ext: Option<Spelling>,
     /// Another name for the reader argument `data_type`.
     datatype: Option<String>,
-    /// Accepted as in Fetchez. Any full read writes a sidecar.
+    /// Ignored, since any full read writes a sidecar. It is accepted so that Fetchez recipes run.
     #[serde(rename = "want_inf")]
     _want_inf: bool,
 }
@@ -45,7 +45,7 @@ impl FileArgs {
         let mut paths = Vec::new();
         for given in [&self.path, &self.paths].into_iter().flatten() {
             let text = given.to_string();
-            // A name may have a comma of its own.
+            // A file's name may itself contain a comma.
             let is_one = matches!(given, Spelling::Text(_))
                 && text.contains(',')
                 && host.inspect(&text).await?.is_some();
@@ -58,7 +58,7 @@ impl FileArgs {
     }
 }
 
-impl Module for FileArgs {
+impl DataModule for FileArgs {
     const NAMES: &'static [&'static str] = &["file"];
     const IS_SEARCH: bool = false;
 
@@ -67,7 +67,7 @@ impl Module for FileArgs {
     }
 }
 
-impl Module for LocalFsArgs {
+impl DataModule for LocalFsArgs {
     const NAMES: &'static [&'static str] = &["local_fs", "path", "local_dataset"];
     const IS_SEARCH: bool = false;
 
@@ -84,8 +84,8 @@ impl Module for LocalFsArgs {
     }
 }
 
-/// From a directory it takes what the hooks have a use for: archives and the data beside them, data to stream, or
-/// else every file.
+/// Finds the files at `paths`. From a directory it takes what the run's hooks can use: archives and the data beside
+/// them, or data to stream, or else every file.
 pub async fn find_paths<H: Host>(cx: &Context<'_, H>, paths: &[String]) -> Result<Vec<Item>> {
     let unpacks = cx.options.ext.is_none() && cx.recipe.unpacks;
     let every = (!cx.recipe.streams).then(|| Spelling::Text("*".into()));
@@ -99,8 +99,8 @@ async fn named_format<H: Host>(cx: &Context<'_, H>, readers: &Readers) -> Result
     Ok(Settings::new(cx.host, readers, args).await?.format)
 }
 
-/// A directory is searched for archives if the run `unpacks`, and then for each of `choices` of extension in turn,
-/// until one finds something.
+/// Finds the files at `paths`. A directory is searched for archives if the run `unpacks`, and then with each of the
+/// `choices` of extension in turn, until one finds something.
 async fn search<H: Host>(
     cx: &Context<'_, H>,
     paths: &[String],
@@ -108,13 +108,13 @@ async fn search<H: Host>(
     choices: &[Option<Spelling>],
 ) -> Result<Vec<Item>> {
     let (readers, mut items) = (Readers::new(cx.host), Vec::new());
-    let search = |ext: Option<&Spelling>| Search::new(ext, &readers, &cx.options.outputs);
+    let search = |ext: Option<&Spelling>| FileFilter::new(ext, &readers, &cx.options.outputs);
     let archives = unpacks.then(|| search(Some(&Spelling::Text(ARCHIVES.into()))).with_data());
     let searches: Vec<_> =
         archives.into_iter().chain(choices.iter().map(|ext| search(ext.as_ref()))).collect();
     let (format, ledger, style) = (named_format(cx, &readers).await?, &cx.host.ledger, cx.host.path_style());
     let tables = &cx.recipe.tables;
-    // What an earlier run of the recipe left among its inputs.
+    // Logs and tables that an earlier run of the recipe left among its inputs are not inputs.
     let is_left = async |file: &Entry| {
         let is_table = tables.iter().any(|table| paths::split(table).1 == paths::split(&file.name).1);
         Ok::<_, Error>(ledger.is_reserved(style, file) && (is_table || is_log(cx.host.inner(), file).await?))

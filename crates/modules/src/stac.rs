@@ -15,7 +15,8 @@ use swathe_sources::{
 };
 
 use crate::{
-    Module, datums,
+    datums,
+    module::DataModule,
     yaml::{UNASKED_RECORDS, check_unasked},
 };
 
@@ -24,39 +25,41 @@ const DEFAULT_LIMIT: usize = 500;
 const MAX_LIMIT: usize = 200_000;
 const DEFAULT_ASSETS: [&str; 3] = ["visual", "data", "analytic"];
 
-/// Assets of the items that a STAC API finds. Lists have commas between their members.
+/// Searches a STAC API, and takes the assets of the items that it finds. Lists are separated by commas.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct StacArgs {
     /// The API's landing page, or its `/search`. Default: Earth Search.
     url: Option<String>,
-    /// The ids of collections.
+    /// The ids of the collections to search.
     collections: Option<Spelling>,
-    /// The ids of items.
+    /// The ids of the items to take.
     ids: Option<Spelling>,
     /// A year, month, day or instant, or two with `/` between them. `..` is an open end.
     date: Option<Spelling>,
-    /// The first year, in place of `date`.
+    /// The first year to take. Use it instead of `date`.
     min_year: Option<u16>,
-    /// The last year, in place of `date`.
+    /// The last year to take. Use it instead of `date`.
     max_year: Option<u16>,
-    /// Only items with less cloud than this, in per cent.
+    /// Takes only items with less cloud cover than this, in per cent.
     cloud_cover: Option<f64>,
-    /// Conditions of the Query extension, as a mapping or as JSON.
+    /// Conditions for STAC's Query extension, as a mapping or as JSON.
     query: Option<Value>,
     /// A CQL2 filter, as text, a mapping or JSON.
     filter: Option<Value>,
-    /// The filter's language. Default: `cql2-text` or `cql2-json`, by its form.
+    /// The filter's language. Default: `cql2-text` for text, and `cql2-json` otherwise.
     filter_lang: Option<String>,
-    /// The keys of assets, or `all`. Default: the first of `visual`, `data` and `analytic`, else all.
+    /// The keys of the assets to take, or `all`. Default: the first of `visual`, `data` and `analytic` that exists, or
+    /// else all.
     assets: Option<Spelling>,
-    /// Only assets with one of these roles.
+    /// Takes only assets with one of these roles.
     asset_roles: Option<Spelling>,
-    /// Only assets of these media types, such as `image/tiff`.
+    /// Takes only assets of these media types, such as `image/tiff`.
     asset_media_types: Option<Spelling>,
     /// The most items to take. Without it, a search that finds more than 500 is an error.
     limit: Option<usize>,
-    /// Whether to get tokens from Microsoft's Planetary Computer. `auto` does for its own API. Buckets must be public.
+    /// Whether to sign URLs with tokens from Microsoft's Planetary Computer. `auto` does so when searching its API. S3
+    /// requests are never signed, so buckets must be public.
     sign: Sign,
     /// Keeps the whole item in each entry's metadata.
     include_item: bool,
@@ -72,7 +75,7 @@ enum Sign {
     None,
 }
 
-impl Module for StacArgs {
+impl DataModule for StacArgs {
     const NAMES: &'static [&'static str] = &["stac"];
 
     fn check(&self) -> Result<()> {
@@ -95,7 +98,7 @@ impl Module for StacArgs {
         let mut count = 0;
         while let Some(item) = found.next().await? {
             count += 1;
-            // Any lower limit says how many are wanted.
+            // A lower limit already says how many items the user wants, so only the greatest needs confirming.
             if self.limit == Some(MAX_LIMIT) {
                 check_unasked(cx, count, UNASKED_RECORDS, "items")?;
             }
@@ -142,7 +145,7 @@ impl Module for StacArgs {
 }
 
 impl StacArgs {
-    /// With no region.
+    /// The search that the arguments describe, without a region.
     fn search(&self) -> Result<Search> {
         let url = self.url.as_deref().unwrap_or(EARTH_SEARCH);
         if !is_url(url) {
@@ -242,7 +245,7 @@ impl StacArgs {
     }
 }
 
-/// Text that begins with a brace is JSON.
+/// An argument that may be a mapping or JSON text. Text is parsed as JSON if it begins with a brace.
 fn structured(name: &str, given: &Option<Value>) -> Result<Option<Value>> {
     match given {
         Some(Value::String(text)) if text.trim_start().starts_with('{') => serde_json::from_str(text)
@@ -255,7 +258,7 @@ fn media_type(asset: &Value) -> &str {
     asset["type"].as_str().and_then(|kind| kind.split(';').next()).unwrap_or_default().trim()
 }
 
-/// A part of a file's name, as Fetchez makes it.
+/// Makes text safe as part of a file's name, in the way that Fetchez does.
 fn safe(text: &str) -> String {
     let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c));
     let joined = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_");

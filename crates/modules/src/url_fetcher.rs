@@ -5,7 +5,7 @@ use serde::Deserialize;
 use swathe_core::{Host, Result, fail, is_url};
 use swathe_entries::{context::Context, item::Item, names::item_at_url};
 
-use crate::Module;
+use crate::module::DataModule;
 
 /// One file at a URL. It is saved under the last part of the URL's path.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -16,7 +16,7 @@ pub struct UrlFetcherArgs {
     url: String,
 }
 
-impl Module for UrlFetcherArgs {
+impl DataModule for UrlFetcherArgs {
     const NAMES: &'static [&'static str] = &["url_fetcher"];
     const IS_SEARCH: bool = false;
 

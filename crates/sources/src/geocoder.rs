@@ -8,27 +8,27 @@ use swathe_job::options::text_of;
 use url::form_urlencoded::Serializer;
 
 const GEOCODER: &str = "https://nominatim.openstreetmap.org/search";
-/// Between requests, as its usage policy asks.
+/// The pause between requests that Nominatim's usage policy asks for.
 pub const PAUSE: Duration = Duration::from_secs(1);
 const HALF_WIDTH_DEGREES: f64 = 0.125;
 const MAX_BYTES: u64 = 1 << 20;
 
-pub struct Place {
+pub struct FoundPlace {
     pub region: Region,
     full_name: String,
 }
 
-/// What follows `loc:` or `place:`.
+/// The place name that follows `loc:` or `place:`.
 pub fn name_in(region: &str) -> Option<&str> {
     let (prefix, name) = region.split_once(':')?;
     matches!(prefix.to_lowercase().as_str(), "loc" | "place").then_some(name.trim())
 }
 
-pub async fn find(host: &impl Host, name: &str) -> Result<Place> {
+pub async fn find(host: &impl Host, name: &str) -> Result<FoundPlace> {
     deferred(|| ask(host, name)).await
 }
 
-async fn ask(host: &impl Host, name: &str) -> Result<Place> {
+async fn ask(host: &impl Host, name: &str) -> Result<FoundPlace> {
     if name.is_empty() {
         fail!(InvalidRegion, "a place needs a name, as in `loc:denver`");
     }
@@ -50,16 +50,17 @@ async fn ask(host: &impl Host, name: &str) -> Result<Place> {
     };
     let (x, y, half) = (degrees("lon", 180.0)?, degrees("lat", 90.0)?, HALF_WIDTH_DEGREES);
     let extent = [x - half, x + half, (y - half).max(-90.0), (y + half).min(90.0)].into();
-    Ok(Place {
+    Ok(FoundPlace {
         region: Region::new(extent, Some("EPSG:4326".to_owned()))?,
         full_name: place["display_name"].as_str().unwrap_or(name).to_owned(),
     })
 }
 
-/// Turns a run's place into numbers, so that it is looked up once. Gives a line that says what was found.
+/// Replaces a place name in the run's `region` with coordinates, so that it is looked up only once. Returns a line that
+/// says what was found.
 pub async fn settle(host: &impl Host, options: &mut Arguments) -> Result<Option<String>> {
     let Some(name) = options.get("region").and_then(Value::as_str).and_then(name_in) else { return Ok(None) };
-    let Place { region: Region { extent, .. }, full_name } = find(host, name).await?;
+    let FoundPlace { region: Region { extent, .. }, full_name } = find(host, name).await?;
     let line = format!("`{name}` is taken to be {full_name}, at {extent} (© OpenStreetMap contributors)");
     options["region"] = format!("{extent}@EPSG:4326").into();
     Ok(Some(line))

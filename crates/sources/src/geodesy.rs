@@ -1,4 +1,4 @@
-//! What programs ask of a CRS, apart from any data.
+//! Questions that programs can ask about a CRS, without any data.
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -8,15 +8,15 @@ use swathe_crs::{Crs, Ground};
 /// A coordinate reference system.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct CrsInfo {
-    /// The horizontal EPSG code, if it has one.
+    /// The horizontal EPSG code, if there is one.
     pub epsg: Option<u32>,
-    /// Such as `WGS 84 / UTM zone 10N`.
+    /// The name, such as `WGS 84 / UTM zone 10N`.
     pub name: String,
     /// The unit of x and y, such as `metre`, `US survey foot` or `degree`.
     pub xy_unit: Option<String>,
-    /// The metres in that unit, unless it is an angle.
+    /// The length of that unit in metres, unless it is an angle.
     pub xy_metres: Option<f64>,
-    /// How far along x the same places come again: 360 in degrees, and the equator's length on a Mercator map.
+    /// The distance in x after which the map repeats: 360 in degrees, and the equator's length on a Mercator map.
     pub period: Option<f64>,
 }
 
@@ -38,13 +38,13 @@ pub fn crs_info(crs: &str) -> Result<CrsInfo> {
     Ok(CrsInfo::of(&Crs::parse(crs)?))
 }
 
-/// The CRS that `text` spells, or else the first `limit` whose names hold each of its words, best first.
+/// The CRS that `text` defines, or else the first `limit` whose names contain all of its words, best first.
 pub fn search_crs(text: &str, limit: usize) -> Vec<CrsInfo> {
     swathe_crs::search(text).iter().take(limit).map(CrsInfo::of).collect()
 }
 
-/// The metres from each position to the next, along the geodesic on the CRS's ellipsoid. None where the CRS cannot
-/// hold an end.
+/// The metres from each position to the next, along the geodesic on the CRS's ellipsoid. A length is None if either end
+/// is outside the CRS's domain.
 pub fn ground_lengths(crs: &str, line: &[[f64; 2]]) -> Result<Vec<Option<f64>>> {
     let ground = Ground::new(&Crs::parse(crs)?)?;
     Ok(line.windows(2).map(|ends| ground.length(ends[0], ends[1])).collect())

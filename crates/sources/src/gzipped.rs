@@ -1,17 +1,18 @@
-//! Which gzip files are unpacked ahead of their reader. Text is not, since it is read in order.
+//! Unpacks gzipped binary formats before their reader sees them. Text is left packed, since it is read in order.
 
 use swathe_core::{Entry, File, Host, HostFile, Result};
 use swathe_formats::inflate::{Compression, GZIP_SIGNATURE, Inflater};
 
 use crate::{
-    readers::Format,
+    readers::BuiltInFormat,
     registry::{Choice, Readers},
 };
 
 /// Enough for a gzip header that names its file, and for the start of what follows.
 const HEAD_BYTES: u64 = 4 << 10;
 
-/// The file that a reader is given for `entry`. `named` is the reader that the user chose.
+/// The file to give the reader for `entry`: itself, or its unpacked contents. `named` is the reader that the user
+/// chose.
 pub async fn contents(
     host: &impl Host,
     entry: &Entry,
@@ -30,11 +31,11 @@ pub async fn contents(
     }
     let (mut inflater, mut head) = (Inflater::new(Compression::Gzip), Vec::new());
     inflater.feed(packed);
-    // Whatever goes on to read it reports any damage.
+    // Damage is ignored here, since the reader will report it.
     drop(inflater.inflate(&mut head, HEAD_BYTES as usize));
-    let is_binary = |format: &Format| format.names[0] != "text";
+    let is_binary = |format: &BuiltInFormat| format.names[0] != "text";
     let is_claimed = matches!(claimant(), Some(Choice::BuiltIn(format)) if is_binary(format));
-    if is_claimed || is_binary(Format::of(&head).await?) {
+    if is_claimed || is_binary(BuiltInFormat::of(&head).await?) {
         host.gunzipped(entry).await
     } else {
         Ok(entry.clone())

@@ -39,7 +39,7 @@ pub fn check_directions(sources: &[Source]) -> Result<()> {
     }
 }
 
-/// Fails if any source has depths of unknown sign, which would meet `others`.
+/// Fails if any source has depths of unknown sign. `others` describes what they would be mixed with.
 pub fn check_sign_is_known(sources: &[Source], others: &str) -> Result<()> {
     let Some(source) = sources.iter().find(|source| source.declared.direction() == Direction::Unclear) else {
         return Ok(());
@@ -60,8 +60,8 @@ pub fn check_sign_is_known(sources: &[Source], others: &str) -> Result<()> {
 pub fn common_heights(sources: &[Source], allow_mixed: bool, notes: &mut Notes) -> Result<Heights> {
     check_directions(sources)?;
     let mut heights = Heights { unit: sources.first().map(Source::z_unit), datum: None };
-    // Two datums that each fit a generic one may still differ from each other.
-    let declaring = sources.iter().map(Side::of).filter(|side| side.datum.is_some());
+    // Compare against a specific datum where possible: two that each fit a generic one may still differ.
+    let declaring = sources.iter().map(NamedDatum::of).filter(|side| side.datum.is_some());
     let Some(first) = declaring.min_by_key(|side| side.datum.as_ref().is_some_and(VerticalDatum::is_generic))
     else {
         return Ok(heights);
@@ -69,35 +69,39 @@ pub fn common_heights(sources: &[Source], allow_mixed: bool, notes: &mut Notes) 
     let mut is_shared = true;
     for source in sources {
         let is_allowed = allow_mixed || source.settings.args.allow_mixed_datums;
-        is_shared &= compare_datums([&first, &Side::of(source)], is_allowed, notes)?;
+        is_shared &= compare_datums([&first, &NamedDatum::of(source)], is_allowed, notes)?;
     }
     heights.datum = first.datum.filter(|_| is_shared).map(|datum| widened(datum, sources));
     Ok(heights)
 }
 
-/// The datum that is true of heights on `datum` and of `sources`, which agree with it.
+/// The datum to label the output with: `datum`, or a more generic one that some source declares.
 pub fn widened(datum: VerticalDatum, sources: &[Source]) -> VerticalDatum {
     let mut others =
         sources.iter().filter_map(|source| Some(source.vertical_datum()?.as_depth(datum.is_depth())));
     others.find(|other| other.includes(&datum)).unwrap_or(datum)
 }
 
-/// Some heights, and what to call them.
-pub struct Side<'a> {
+/// The vertical datum of some heights, with a name for messages.
+pub struct NamedDatum<'a> {
     pub name: &'a str,
     pub datum: Option<VerticalDatum>,
-    /// Whether they are a source's, and so can be given reader arguments.
+    /// Whether the heights come from a source, which can be given reader arguments.
     pub is_source: bool,
 }
 
-impl<'a> Side<'a> {
+impl<'a> NamedDatum<'a> {
     pub fn of(source: &'a Source) -> Self {
         Self { name: source.name(), datum: source.vertical_datum(), is_source: true }
     }
 }
 
-/// Whether the two have one datum. It fails if they are known to differ, or are likely to by tens of metres.
-pub fn compare_datums([first, second]: [&Side; 2], is_allowed: bool, notes: &mut Notes) -> Result<bool> {
+/// Whether the two have the same datum. Fails if they are known to differ, or are likely to by tens of metres.
+pub fn compare_datums(
+    [first, second]: [&NamedDatum; 2],
+    is_allowed: bool,
+    notes: &mut Notes,
+) -> Result<bool> {
     let allow = Remedy::option("allow_mixed_datums", "combine them unshifted");
     match (&first.datum, &second.datum) {
         (None, None) => return Ok(true),
@@ -128,7 +132,7 @@ pub fn compare_datums([first, second]: [&Side; 2], is_allowed: bool, notes: &mut
     Ok(false)
 }
 
-/// A compound `crs` can change the unit and the direction of z, but not its datum.
+/// Applies the vertical part of a compound `crs`, which can change the unit and direction of z but not its datum.
 pub fn with_wanted(heights: Heights, wanted: Heights, sources: &[Source]) -> Result<Heights> {
     match (&wanted.datum, &heights.datum) {
         (Some(to), Some(from)) if !to.same_as(&from.clone().as_depth(to.is_depth())) => {

@@ -3,28 +3,28 @@
 use std::{collections::HashMap, rc::Rc};
 
 use futures::{StreamExt, TryStreamExt, stream};
-use swathe_core::{Arguments, Host, Result, Task, fail, ordered, out_of_line};
+use swathe_core::{Host, Result, Task, fail, ordered, out_of_line};
 use swathe_job::{
     job::Input,
     notes::Notes,
     observer::{Observer, Progress, Stage},
-    options::{RunOptions, Sidecars},
+    options::Sidecars,
     secrets::shown,
 };
 use swathe_spill::budget::Budget;
 
 use crate::{
-    input::{LOOKUPS, Settings, Singled},
+    input::{LOOKUPS, PerFileArguments, ReadOptions, Settings},
     overrides::{self, is_override},
     registry::Readers,
     source::Source,
 };
 
-/// Opens every file of every input, in order. There is at least one in the result.
+/// Opens every file of every input, in order. The result has at least one source.
 pub async fn open_all<H: Host>(
     host: &H,
     inputs: &[Input],
-    reading: (&RunOptions, &Arguments),
+    reading: ReadOptions<'_>,
     notes: &mut Notes,
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Vec<Source>> {
@@ -39,23 +39,24 @@ pub async fn open_all<H: Host>(
     Ok(sources)
 }
 
-/// The settings of files that will be opened one at a time, as [`open_all`] would give them.
+/// The settings that [`open_all`] would give each file, for files that are opened one at a time.
 #[derive(Default)]
-pub struct Settled(HashMap<String, Rc<Settings>>);
+pub struct SettingsByFile(HashMap<String, Rc<Settings>>);
 
-impl Settled {
-    /// It opens them only if some argument may be for just some of them.
+impl SettingsByFile {
+    /// Works out the settings. The files are opened only if some argument may be meant for just some of them.
     pub async fn new(
         host: &impl Host,
         inputs: &[Input],
-        reading @ (options, reader_args): (&RunOptions, &Arguments),
+        reading: ReadOptions<'_>,
         notes: &mut Notes,
     ) -> Result<Self> {
+        let ReadOptions { options, reader_args } = reading;
         let mut shared = reader_args.keys().chain(inputs.iter().flat_map(|input| input.shared.keys()));
         if options.reader_args_for.is_empty() && (inputs.len() < 2 || !shared.any(|name| is_override(name))) {
             return Ok(Self::default());
         }
-        // What cannot be opened is reported when its turn comes.
+        // A file that cannot be opened is reported when its turn comes.
         let mut sources = open_each(host, inputs, reading, &mut Notes::new(true), &mut ()).await?;
         keep_arguments_apart(host, &mut sources, inputs, notes).await?;
         let named =
@@ -63,7 +64,7 @@ impl Settled {
         Ok(Self(sources.into_iter().flat_map(named).collect()))
     }
 
-    /// None if the file's own arguments stand.
+    /// A file's settings, or None if its own arguments need no change.
     pub fn of(&self, path: &str) -> Option<&Rc<Settings>> {
         self.0.get(path).or_else(|| self.0.get(&shown(path)))
     }
@@ -79,17 +80,19 @@ impl Settled {
 async fn open_each<H: Host>(
     host: &H,
     inputs: &[Input],
-    (options, reader_args): (&RunOptions, &Arguments),
+    reading: ReadOptions<'_>,
     notes: &mut Notes,
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Vec<Source>> {
-    let (readers, sidecars) = (Readers::new(host), Sidecars::choose(options.sidecars, host)?);
-    let singled = out_of_line(Singled::new(host, options, &readers)).await?;
-    let files = singled.expand(host, inputs, (options, reader_args, &readers), notes).await?;
+    let (readers, sidecars) = (Readers::new(host), Sidecars::choose(reading.options.sidecars, host)?);
+    let singled = out_of_line(PerFileArguments::new(host, reading.options, &readers)).await?;
+    let files = singled.expand(host, inputs, reading, &readers, notes).await?;
     Budget::of(host).beside_sources(files.len())?;
     let total = files.len() as u64;
-    let opening =
-        files.into_iter().map(|file| Task { bytes: 0, future: Source::open(host, file, &readers, sidecars) });
+    let opening = files.into_iter().map(|(entry, settings)| Task {
+        bytes: 0,
+        future: Source::open(host, entry, settings, &readers, sidecars),
+    });
     let mut opening = ordered(stream::iter(opening), LOOKUPS).zip(stream::iter(1..));
     let mut sources = Vec::new();
     while let Some((source, done)) = opening.next().await {
@@ -105,7 +108,7 @@ async fn open_each<H: Host>(
     Ok(sources)
 }
 
-/// Opens each source again that got an argument which was meant for others.
+/// Reopens each source that got an argument which was meant for other sources, without that argument.
 async fn keep_arguments_apart(
     host: &impl Host,
     sources: &mut [Source],
@@ -120,7 +123,7 @@ async fn keep_arguments_apart(
         if !made.contains_key(&key) {
             made.insert(key.clone(), Rc::new(settings.changed(host, readers, changes.clone()).await?));
         }
-        let future = Source::open(host, (entry.clone(), Rc::clone(&made[&key])), readers, *sidecars);
+        let future = Source::open(host, entry.clone(), Rc::clone(&made[&key]), readers, *sidecars);
         opening.push(Task { bytes: 0, future });
     }
     let opened: Vec<_> = ordered(stream::iter(opening), LOOKUPS).try_collect().await?;
@@ -128,12 +131,12 @@ async fn keep_arguments_apart(
     Ok(())
 }
 
-/// An argument that no file's reader takes would do nothing, which cannot be what was meant.
+/// Fails on a reader argument that applies to no file, since it would silently do nothing.
 fn check_arguments_were_taken(sources: &[Source]) -> Result<()> {
     let taken: std::collections::HashSet<_> =
         sources.iter().flat_map(|source| source.own_args.keys()).collect();
     for source in sources {
-        // A file that needs no recovery loses nothing by it.
+        // `recover` is harmless on a format that has no use for it.
         if let Some(name) =
             source.settings.format_args.keys().find(|name| *name != "recover" && !taken.contains(name))
         {

@@ -1,7 +1,7 @@
-//! Keeping an argument that was meant for some files from changing the others.
+//! Keeps an argument that was meant for some files from changing the others.
 //!
-//! An argument that reaches several files goes to those that declare the least of what it sets. If those differ among
-//! themselves, nothing tells which it was meant for.
+//! An argument such as `src_srs` that reaches several files applies only to those that declare the least about what it
+//! sets. If those files differ among themselves, the argument is ambiguous, and that is an error.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -12,7 +12,7 @@ use swathe_job::{job::Input, notes::Notes, options::Positive};
 
 use crate::{input::Settings, source::Source};
 
-/// The arguments that change what a file's numbers mean, and each thing that they set.
+/// The arguments that change what a file's numbers mean, and the aspects that each sets.
 const OVERRIDES: [(&str, &[Aspect]); 6] = [
     ("src_srs", &[Aspect::Crs, Aspect::Datum, Aspect::Unit]),
     ("vert_srs", &[Aspect::Datum]),
@@ -35,21 +35,21 @@ enum Aspect {
 }
 
 /// What a file or an argument says of one aspect.
-enum Claim {
+enum Statement {
     Nothing,
     Crs(Crs),
     Datum(VerticalDatum),
     Unit(Unit),
-    /// A description.
+    /// A description in words, such as "depths".
     Kind(String),
 }
 
-struct Member<'a> {
+struct Affected<'a> {
     place: usize,
     source: &'a Source,
-    /// The argument goes to the members in which this is least.
+    /// How firmly the file declares this aspect. The argument applies to the files where this is least.
     firmness: u8,
-    claim: Claim,
+    claim: Statement,
 }
 
 /// Whether an argument changes what a file's numbers mean.
@@ -57,7 +57,8 @@ pub fn is_override(name: &str) -> bool {
     OVERRIDES.iter().any(|(own, _)| *own == name)
 }
 
-/// By the places of the sources that some arguments were not meant for, those arguments, each as a null.
+/// Finds the sources that got an argument which was not meant for them. Returns, by each source's index, those
+/// arguments set to null.
 pub fn not_meant(
     sources: &[Source],
     inputs: &[Input],
@@ -76,8 +77,8 @@ pub fn not_meant(
                 let least = members.iter().map(|member| member.firmness).min();
                 let (meant, others): (Vec<_>, Vec<_>) =
                     members.iter().partition(|member| Some(member.firmness) == least);
-                check_alike(&meant, (name, &value), &given)?;
-                for Member { place, source, claim, .. } in
+                check_alike(&meant, name, &value, &given)?;
+                for Affected { place, source, claim, .. } in
                     others.into_iter().filter(|own| !own.claim.is(&given))
                 {
                     let meant = meant[0].source.name();
@@ -93,13 +94,13 @@ pub fn not_meant(
     Ok(spared)
 }
 
-/// The places of the sources that got the argument together, by the number of their group and its value.
+/// The indexes of the sources that got the argument together, keyed by their group's number and the argument's value.
 fn groups(name: &str, sources: &[Source], inputs: &[Input]) -> BTreeMap<(usize, String), Vec<usize>> {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     let mut by_path = None;
     for (place, source) in sources.iter().enumerate() {
         let settings = &source.settings;
-        // A profile's arguments reach as far as the profile does.
+        // An argument from a profile is shared by the same files as the profile is.
         let carrier = if settings.given.contains_key(name) { name } else { "profile" };
         let Some(value) = settings.value_of(name).filter(|_| settings.given.contains_key(carrier)) else {
             continue;
@@ -116,15 +117,15 @@ fn groups(name: &str, sources: &[Source], inputs: &[Input]) -> BTreeMap<(usize, 
     groups
 }
 
-fn check_alike(members: &[&Member], (name, value): (&str, &str), given: &Claim) -> Result<()> {
+fn check_alike(members: &[&Affected], name: &str, value: &str, given: &Statement) -> Result<()> {
     let Some(changed) = members.iter().find(|member| !member.claim.is(given)) else { return Ok(()) };
     let Some(other) = members.iter().find(|member| !member.claim.is(&changed.claim)) else { return Ok(()) };
-    let keep = |member: &Member| {
+    let keep = |member: &Affected| {
         let remedy = Remedy::reader(name, "keep what it has").for_file(member.source.name());
         match (&member.claim, name) {
-            (Claim::Crs(crs), _) if crs.epsg().is_some() => remedy.value(crs),
-            (Claim::Datum(datum), "vert_srs") => remedy.value(datum),
-            (Claim::Unit(unit), "z_unit") => remedy.value(unit),
+            (Statement::Crs(crs), _) if crs.epsg().is_some() => remedy.value(crs),
+            (Statement::Datum(datum), "vert_srs") => remedy.value(datum),
+            (Statement::Unit(unit), "z_unit") => remedy.value(unit),
             (_, "z_scale") => remedy.value(1),
             (_, "z_offset") => remedy.value(0),
             (_, "z_positive") => remedy.choose("up|down"),
@@ -132,8 +133,8 @@ fn check_alike(members: &[&Member], (name, value): (&str, &str), given: &Claim) 
         }
     };
     let confirm = Remedy::reader(name, "override it").value(value).for_file(changed.source.name());
-    // Sparing depths the scale that turns them would leave it to turn the heights.
-    let is_turned = |member: &Member| {
+    // Never advise exempting the depths from a negative scale, which would leave it to negate the heights.
+    let is_turned = |member: &Affected| {
         name == "z_scale"
             && member.source.settings.z_scale().is_some_and(|scale| scale < 0.0)
             && matches!(member.source.found.direction(), Direction::Down | Direction::Unclear)
@@ -156,28 +157,28 @@ fn check_alike(members: &[&Member], (name, value): (&str, &str), given: &Claim) 
 }
 
 impl Aspect {
-    /// None if the argument leaves it alone.
-    fn given(self, name: &str, settings: &Settings) -> Option<Claim> {
+    /// What the argument `name` says of this aspect, or None if it does not set it.
+    fn given(self, name: &str, settings: &Settings) -> Option<Statement> {
         let heights = || match name {
             "src_srs" => settings.crs.as_ref().map(Crs::heights).unwrap_or_default(),
             _ => settings.vertical.clone(),
         };
         match self {
-            Self::Crs => settings.crs.clone().map(Claim::Crs),
-            Self::Datum => heights().datum.map(Claim::Datum),
-            Self::Unit => heights().unit.filter(|_| settings.z_unit.is_none()).map(Claim::Unit),
-            Self::AnyUnit => settings.z_unit.clone().map(Claim::Unit),
+            Self::Crs => settings.crs.clone().map(Statement::Crs),
+            Self::Datum => heights().datum.map(Statement::Datum),
+            Self::Unit => heights().unit.filter(|_| settings.z_unit.is_none()).map(Statement::Unit),
+            Self::AnyUnit => settings.z_unit.clone().map(Statement::Unit),
             Self::Direction => settings.args.z_positive.map(|way| match way {
-                Positive::Up => Claim::Kind("heights".into()),
-                Positive::Down => Claim::Kind("depths".into()),
+                Positive::Up => Statement::Kind("heights".into()),
+                Positive::Down => Statement::Kind("depths".into()),
             }),
-            Self::Values => Some(Claim::Nothing),
+            Self::Values => Some(Statement::Nothing),
         }
     }
 
-    fn member<'a>(self, name: &str, place: usize, source: &'a Source) -> Member<'a> {
+    fn member<'a>(self, name: &str, place: usize, source: &'a Source) -> Affected<'a> {
         let (found, Heights { unit, datum }) = (&source.found, source.found.heights.clone());
-        let stated = |claim: Option<Claim>| claim.map_or((0, Claim::Nothing), |claim| (2, claim));
+        let stated = |claim: Option<Statement>| claim.map_or((0, Statement::Nothing), |claim| (2, claim));
         let direction = found.direction();
         let noun = match direction {
             Direction::Down => "depths",
@@ -186,38 +187,38 @@ impl Aspect {
         };
         let is_text = source.format.name() == "text";
         let (firmness, claim) = match self {
-            Self::Crs => stated(found.crs.clone().map(Claim::Crs)),
-            Self::Datum => stated(datum.map(Claim::Datum)),
+            Self::Crs => stated(found.crs.clone().map(Statement::Crs)),
+            Self::Datum => stated(datum.map(Statement::Datum)),
             Self::AnyUnit if unit.is_none() && found.horizontal_unit.is_some() => {
-                (1, Claim::Unit(found.z_unit()))
+                (1, Statement::Unit(found.z_unit()))
             }
-            Self::AnyUnit => stated(unit.map(Claim::Unit)),
-            Self::Unit => stated(found.crs.as_ref().and_then(|crs| crs.heights().unit).map(Claim::Unit)),
+            Self::AnyUnit => stated(unit.map(Statement::Unit)),
+            Self::Unit => stated(found.crs.as_ref().and_then(|crs| crs.heights().unit).map(Statement::Unit)),
             Self::Direction => {
                 let firmness = match direction {
                     Direction::Unclear => 0,
-                    // Nothing else would be changed by it.
+                    // `z_positive=up` changes only declared depths, so it must be meant for them.
                     Direction::Down if matches!(source.settings.args.z_positive, Some(Positive::Up)) => 1,
                     Direction::Unstated if datum.is_none() => 3 - u8::from(is_text),
                     _ => 4,
                 };
-                (firmness, Claim::Kind(noun.into()))
+                (firmness, Statement::Kind(noun.into()))
             }
-            // Other formats store a scale and an offset of their own, and text has no way to.
+            // Text is the likeliest target, since other formats can store a scale and an offset of their own.
             Self::Values => {
                 let is_turned =
                     name == "z_scale" && source.settings.z_scale().is_some_and(|scale| scale < 0.0);
                 let format = source.format.name();
                 let firmness = 2 * u8::from(!is_text) + u8::from(is_turned && direction == Direction::Up);
                 let datum = datum.map(|datum| format!(" on {datum}")).unwrap_or_default();
-                (firmness, Claim::Kind(format!("{noun} in {}{datum}, as {format}", found.z_unit())))
+                (firmness, Statement::Kind(format!("{noun} in {}{datum}, as {format}", found.z_unit())))
             }
         };
-        Member { place, source, firmness, claim }
+        Affected { place, source, firmness, claim }
     }
 }
 
-impl Claim {
+impl Statement {
     fn is(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Nothing, Self::Nothing) => true,
@@ -230,7 +231,7 @@ impl Claim {
     }
 }
 
-impl std::fmt::Display for Claim {
+impl std::fmt::Display for Statement {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Nothing => f.write_str("none"),

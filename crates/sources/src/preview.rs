@@ -11,7 +11,7 @@ use crate::{region::Area, source::Source};
 
 /// 2³² over the golden ratio. Its multiples spread evenly, and keep in step with no scan pattern.
 const GOLDEN_STEP: u32 = 0x9E37_79B9;
-/// The pieces that are shuffled together: those of 6 billion points.
+/// The most pieces that are shuffled together, which is enough for 6 billion points.
 const SCATTERED_PIECES: usize = 1 << 16;
 
 /// How many of the sample's points each source is to give.
@@ -26,24 +26,24 @@ pub fn shares(size: Option<u32>, sources: &[Source], region: Option<&Area>) -> V
     claims.iter().map(|claim| Some(f64::from(size) * claim / total)).collect()
 }
 
-/// The points in the region of `query`, if they fill the bounds that the source claims.
+/// About how many points are in the region of `query`, assuming that they fill the source's stated bounds evenly.
 pub fn claimed_within(source: &Source, query: &Query) -> f64 {
     source.metadata().count.get() as f64
         * source.claimed_extent().map_or(1.0, |extent| query.part_of(&extent))
 }
 
-/// Marks `part` of a piece's points. A larger part has all the points of a smaller.
+/// Selects the fraction `part` of a piece's points. A larger fraction includes all the points of a smaller one.
 pub fn sample(length: usize, part: f64) -> Vec<bool> {
     let below = (part * 2_f64.powi(32)) as u64;
     (1..=length as u32).map(|place| u64::from(place.wrapping_mul(GOLDEN_STEP)) < below).collect()
 }
 
-/// The same pieces, each in the middle of the widest gap that those before it have left.
+/// Reorders pieces so that each lies in the middle of the widest gap so far, which shows a file's extent early.
 pub fn scatter(pieces: LocalBoxStream<'_, Result<Piece>>) -> LocalBoxStream<'_, Result<Piece>> {
     let scattered = async move {
         let (mut rest, mut gathered) = (pieces.fuse(), Vec::new());
         while let Some(piece) = rest.next().await {
-            // Those of a file that is unpacked in order would fill the memory.
+            // Pieces that already hold their bytes cannot be gathered, since they would fill the memory.
             let is_last = !matches!(piece, Ok(Piece { bytes: Bytes::Ranges(_) | Bytes::Beside { .. }, .. }));
             gathered.push((gathered.len().reverse_bits(), piece));
             if is_last || gathered.len() == SCATTERED_PIECES {

@@ -6,7 +6,7 @@ use swathe_formats::features::decode_text;
 
 const MAX_BYTES: u64 = 64 << 10;
 
-/// What `declared` comes to with the `.prj` beside `file`. None if there is none that adds to it.
+/// `declared`, completed from the `.prj` beside `file`. None if there is no `.prj` that adds anything.
 pub async fn complete(
     file: &HostFile<'_, impl Host>,
     declared: &Declared,
@@ -15,19 +15,20 @@ pub async fn complete(
     let is_remote = is_url(file.location());
     for name in names(file.name(), is_remote) {
         let read = async {
-            // A later run can check that a URL is still missing only if it was inspected.
+            // Inspecting the URL records that it was missing, so that a later run can check that it still is.
             let is_missing = is_remote && file.0.inspect(&file.1.beside(&name)).await?.is_none();
             if is_missing { Ok(None) } else { file.read_beside(&name, MAX_BYTES).await }
         };
         let crs = match read.await {
             Ok(None) => continue,
-            // A signed URL grants one file, and a bucket that may not be listed answers so for a key that it lacks.
+            // "Denied" may only mean missing: a signed URL grants one file, and some buckets deny any key that they
+            // lack.
             Err(error) if error.code == ErrorCode::Denied => continue,
             Ok(Some(bytes)) => Crs::parse(&decode_text(&bytes)),
             Err(error) => Err(error),
         };
         match crs {
-            // Headers that say longitude and latitude leave only the datum open.
+            // Text headers that say longitude and latitude leave only the datum open, so a projected `.prj` is ignored.
             Ok(crs) if declared.crs.is_some() && !crs.is_geographic() => return None,
             Ok(crs) => {
                 let mut all = Declared { positive: declared.positive, ..crs.into() };
@@ -44,7 +45,8 @@ pub async fn complete(
     None
 }
 
-/// The file's own comes first, since `a.prj` may be that of `a.shp`. A server is asked in one letter case.
+/// The `.prj` names to try. `a.las.prj` comes first, since `a.prj` may belong to `a.shp`. A server is asked in only one
+/// letter case.
 fn names(name: &str, is_remote: bool) -> Vec<String> {
     let without_ending = |name: &str| name.rsplit_once('.').map(|(stem, _)| stem.to_owned());
     let stem = without_ending(name);
@@ -58,7 +60,7 @@ fn names(name: &str, is_remote: bool) -> Vec<String> {
     let stems = [Some(name.to_owned()), stem.clone(), inner].into_iter().flatten();
     let mut names =
         Vec::from_iter(stems.flat_map(|stem| endings.iter().map(move |ending| format!("{stem}.{ending}"))));
-    // Windows does not tell these from the first, so they come in folders that were copied from it.
+    // Windows ignores letter case, so folders copied from it may have the whole name in another case.
     if let Some(usual) = stem.filter(|_| !is_remote).map(|stem| format!("{stem}.prj")) {
         let others =
             [usual.to_lowercase(), usual.to_uppercase()].into_iter().filter(|name| !names.contains(name));

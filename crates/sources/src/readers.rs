@@ -13,8 +13,8 @@ const HEAD_BYTES: u64 = 16;
 
 type Opening<'a> = LocalBoxFuture<'a, Result<Box<dyn Reader>>>;
 
-/// A reader's arguments are one struct, whose doc comments are its reference.
-pub struct Format {
+/// A built-in format. Its arguments are one struct, whose doc comments become the reference.
+pub struct BuiltInFormat {
     /// The name, then its aliases.
     pub names: &'static [&'static str],
     /// Lower-case endings that give a file this format, unless its signature is another's.
@@ -27,7 +27,7 @@ pub struct Format {
 
 macro_rules! formats {
     ($($open:expr, $args:ty, $names:expr, $extensions:expr, $signatures:expr;)+) => {
-        &[$(Format {
+        &[$(BuiltInFormat {
             names: &$names,
             extensions: &$extensions,
             signatures: &$signatures,
@@ -40,8 +40,8 @@ macro_rules! formats {
     };
 }
 
-/// The last takes any file that nothing else claims.
-pub static FORMATS: &[Format] = formats! {
+/// The built-in formats. The last one takes any file that no other claims.
+pub static FORMATS: &[BuiltInFormat] = formats! {
     |file, args, _| ept::open(file, args), ept::EptArgs, ["ept"], ["ept.json"], [];
     |file, args, _| open_geotiff(file, args), geotiff::GeoTiffArgs,
         ["geotiff", "rasterio-point-reader"], [".tif", ".tiff"], [b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"];
@@ -66,8 +66,8 @@ async fn open_hdf5(
     deferred(|| hdf5::open(file, arguments, xy_unit)).await
 }
 
-impl Format {
-    /// By signature, else by extension.
+impl BuiltInFormat {
+    /// Detects a file's format, by its signature or else by its extension.
     pub async fn of(file: &dyn File) -> Result<&'static Self> {
         let (head, name) = (file.read(0..file.size().min(HEAD_BYTES)).await?, file.name().to_lowercase());
         let is_signed = |format: &&Self| format.signatures.iter().any(|mark| head.starts_with(mark));
@@ -85,7 +85,7 @@ impl Format {
         (self.open)(file, arguments, xy_unit)
     }
 
-    /// The names of its own arguments.
+    /// The names of the format's own arguments.
     pub fn arguments(&self) -> Vec<String> {
         (self.arguments)()
     }

@@ -10,7 +10,7 @@ use swathe_raster::zone::unwrap_polygon;
 
 use crate::{geocoder, source::Source};
 
-/// More than two shifts between the same datums differ by.
+/// A margin that exceeds the difference between any two shifts for the same pair of datums.
 const SHIFT_METRES: f64 = 30.0;
 const MAX_FILE_BYTES: u64 = 64 << 20;
 
@@ -50,12 +50,13 @@ impl Area {
         Ok(Some(Self { extent, crs }))
     }
 
-    /// Settles the CRS of a region that states none, and checks that `first` can be compared with one that does.
+    /// Gives a region that states no CRS its default one, given the `first` source. If it states one, checks that the
+    /// source has a CRS too.
     pub fn beside(&self, first: &Source) -> Result<Self> {
         self.beside_crs(first.crs()).map_err(|error| error.in_file(first.name()))
     }
 
-    /// The same, for points that are in `own`.
+    /// Like [`beside`](Self::beside), for points in the CRS `own`.
     pub fn beside_crs(&self, own: Option<&Crs>) -> Result<Self> {
         let crs = match (&self.crs, own) {
             (Some(crs), None) => {
@@ -67,12 +68,12 @@ impl Area {
         Ok(Self { extent: self.extent, crs })
     }
 
-    /// Rectangles in `target` that hold every point of it, unless it cannot be converted.
+    /// Rectangles in `target` that together contain the region. None if it cannot be converted.
     pub fn footprint(&self, target: Option<&Crs>) -> Option<Vec<Extent>> {
         let mut extent = self.envelope(target).ok()?;
         let is_geographic = target.is_some_and(Crs::is_geographic);
         if extent != self.extent {
-            // Points go the other way, perhaps by another datum shift.
+            // Points are later transformed in the other direction, perhaps by a different datum shift, so add a margin.
             let metres =
                 target?.linear_unit().filter(|_| !is_geographic).map_or(111_000.0, |unit| unit.metres);
             let dy = SHIFT_METRES / metres;
@@ -81,12 +82,12 @@ impl Area {
             let dx = dy / latitude.to_radians().cos();
             extent = extent.widened(dx, dy);
         }
-        // Data may run past a map's edge, and only a region in the map's own coordinates says which side is meant.
+        // Data may run past the map's edge, so look on both sides, unless the region is in the map's own coordinates.
         let period = target.filter(|_| is_geographic || extent != self.extent).and_then(Crs::period);
         Some(with_turns(extent, period))
     }
 
-    /// Shows both extents, for a region that meets no `data`.
+    /// A sentence that shows both extents, for a region that misses all the `data`.
     pub fn compared_with(&self, data: &Self) -> String {
         let converted = data.envelope(self.crs.as_ref()).ok().filter(|converted| *converted != data.extent);
         let converted =
@@ -94,7 +95,7 @@ impl Area {
         format!("The region is {self}, and the data spans {data}{}", converted.unwrap_or_default())
     }
 
-    /// In longitude and latitude, as a provider wants it.
+    /// The region in longitude and latitude, as providers want it.
     pub fn in_degrees(&self) -> Result<Extent> {
         if self.crs.is_none() && !self.extent.fits_degrees() {
             fail!(InvalidRegion, "region {} is not longitude and latitude, so it needs its CRS", self.extent);
@@ -102,7 +103,7 @@ impl Area {
         self.envelope(Some(&Crs::wgs84()))
     }
 
-    /// The least extent in `target` that holds it.
+    /// The region's bounding box in `target`.
     pub fn envelope(&self, target: Option<&Crs>) -> Result<Extent> {
         match self.transform(target)? {
             Some(transform) => Ok(transform.envelope(self.extent.edges())?.into()),
@@ -110,7 +111,8 @@ impl Area {
         }
     }
 
-    /// The same, or an error if it lies at both ends of that map, and the extent would be all that is between.
+    /// Like [`envelope`](Self::envelope), but fails if the region straddles the edge of the target's map, where its
+    /// bounding box would span the whole map.
     pub fn unbroken_envelope(&self, target: Option<&Crs>) -> Result<Extent> {
         let Some((transform, target)) = self.transform(target)?.zip(target) else { return Ok(self.extent) };
         let extent = transform.rounded(transform.envelope(self.extent.edges())?).into();
@@ -124,7 +126,7 @@ impl Area {
         Ok(extent)
     }
 
-    /// None if its coordinates hold in `target` as they are.
+    /// The transform to `target`, or None if the region's coordinates are valid there as they are.
     fn transform(&self, target: Option<&Crs>) -> Result<Option<Transform>> {
         let [x, y] = self.extent.centre();
         let differing = self.crs.as_ref().zip(target).filter(|(from, to)| !from.same_horizontal(to));
@@ -149,7 +151,7 @@ pub fn with_turns(extent: Extent, period: Option<f64>) -> Vec<Extent> {
 
 /// A box of longitude and latitude as one or two within -180 to 180, cut at the antimeridian.
 pub fn sides(extent: Extent) -> Vec<Extent> {
-    // A turn adds noise to the last digits, which would show in names.
+    // Adding 360 puts noise in the last digits, which would show in file names.
     let turned = |edge: f64, turn: f64| (((edge + turn) * 1e9).round() / 1e9).clamp(-180.0, 180.0);
     if extent.east - extent.west >= 360.0 {
         return vec![Extent { west: -180.0, east: 180.0, ..extent }];
@@ -158,7 +160,7 @@ pub fn sides(extent: Extent) -> Vec<Extent> {
     [360.0, 0.0, -360.0].map(side).into_iter().filter(|side| side.west < side.east).collect()
 }
 
-/// One for each item of a list, or feature of a file. There is at least one.
+/// The boxes of a region: one for each item of a list, or feature of a file. There is at least one.
 pub async fn boxes(host: &impl Host, spelling: &Spelling) -> Result<Vec<Region>> {
     let is_number = |item: &Spelling| item.to_string().trim().parse::<f64>().is_ok();
     if let Spelling::List(items) = spelling
@@ -182,7 +184,7 @@ pub async fn boxes(host: &impl Host, spelling: &Spelling) -> Result<Vec<Region>>
     if let Some(name) = geocoder::name_in(&text) {
         return Ok(vec![geocoder::find(host, name).await?.region]);
     }
-    // A path may hold an `@` of its own.
+    // Try the whole text first, since a path may itself contain an `@`.
     for (path, crs) in [(text.as_str(), None), Region::split_crs(&text)] {
         if let Some(mut file) = read_features(host, path).await? {
             let crs = crs.map(str::to_owned).or(file.crs);
@@ -243,7 +245,7 @@ pub fn unwrap_longitudes(features: &mut [Feature], crs: Option<&Crs>) -> Result<
             crosses |= unwrap_polygon(polygon)?;
         }
         if crosses {
-            // Its other parts go to the side that it runs on to.
+            // Move the feature's other polygons past the antimeridian too, so that it stays in one piece.
             let is_western = |polygon: &&mut Vec<Ring>| polygon[0].iter().all(|[x, _]| *x < 0.0);
             let western = feature.polygons.iter_mut().filter(is_western);
             western.flatten().flatten().for_each(|[x, _]| *x += 360.0);
@@ -254,7 +256,7 @@ pub fn unwrap_longitudes(features: &mut [Feature], crs: Option<&Crs>) -> Result<
     Ok(any_crosses)
 }
 
-/// Whether the features are written out in place of a path, which lets a recipe carry its own.
+/// Whether `path` is really GeoJSON text, which lets a recipe carry its own features.
 pub fn is_geojson_text(path: &str) -> bool {
     path.trim().strip_prefix('{').is_some_and(|rest| rest.ends_with('}'))
 }

@@ -7,19 +7,19 @@ use swathe_crs::Unit;
 use swathe_formats::{Reader, custom};
 use swathe_job::options::{self, ReaderArgs};
 
-use crate::readers::{FORMATS, Format};
+use crate::readers::{BuiltInFormat, FORMATS};
 
 pub struct Readers(Vec<Choice>);
 
-/// One reader.
+/// One reader, custom or built in.
 #[derive(Clone)]
 pub enum Choice {
     Custom(Arc<dyn CustomReader>),
-    BuiltIn(&'static Format),
+    BuiltIn(&'static BuiltInFormat),
 }
 
 impl Readers {
-    /// Of two custom readers that claim a name or an extension, the later wins.
+    /// Lists the readers. If two custom readers claim one name or extension, the later wins.
     pub fn new(host: &impl Host) -> Self {
         Self(
             host.readers()
@@ -72,11 +72,11 @@ impl Readers {
     pub async fn of(&self, file: &dyn File) -> Result<Choice> {
         match self.by_extension(&file.name().to_lowercase()) {
             Some(custom @ Choice::Custom(_)) => Ok(custom.clone()),
-            _ => Format::of(file).await.map(Choice::BuiltIn),
+            _ => BuiltInFormat::of(file).await.map(Choice::BuiltIn),
         }
     }
 
-    /// Fails on a name that no reader takes. `others` are offered as corrections too.
+    /// Fails on an argument that no reader takes. `others` are further names to suggest as corrections.
     pub fn check_names(
         &self,
         what: &str,
@@ -120,18 +120,18 @@ impl Choice {
         }
     }
 
-    /// Those of `arguments` that it takes, since one set serves a directory of several formats.
+    /// The `arguments` that this reader takes, since one set serves a directory of several formats.
     pub fn own(&self, arguments: &Arguments) -> Arguments {
         let names = if arguments.is_empty() { Vec::new() } else { self.arguments() };
         arguments.clone().into_iter().filter(|(name, _)| names.contains(name)).collect()
     }
 
-    /// Whether its files can give x and y in another unit than that of their CRS.
+    /// Whether this reader's files can hold x and y in a different unit from their CRS's.
     pub fn converts_units(&self) -> bool {
         matches!(self, Self::BuiltIn(format) if format.names[0] == "hdf5")
     }
 
-    /// `arguments` are all its own. If it converts units, x and y come in `xy_unit`.
+    /// Opens a file, with `arguments` that this reader takes. A reader that converts units gives x and y in `xy_unit`.
     pub async fn open(
         &self,
         file: &dyn File,

@@ -12,47 +12,48 @@ use swathe_job::options::Sidecars;
 
 use crate::{
     gzipped,
-    input::{Chosen, Settings},
+    input::Settings,
     prj,
     registry::{Choice, Readers},
 };
 
 /// Sidecars and stack states store a hash of this much of each end.
 const END_BYTES: u64 = 4 << 10;
-/// Columns are found by name, which for all of them takes time in the square of their number.
+/// The most columns in a source. They are found by name, so the time grows with the square of their number.
 const MAX_COLUMNS: usize = 4096;
 
 /// A file whose metadata has been read, with the user's overrides applied.
 pub struct Source {
     pub entry: Entry,
-    /// What its reader reads: the same, unless that had to be unpacked.
+    /// The file that the reader reads: `entry`, or its unpacked contents if it is gzipped.
     contents: Entry,
     pub format: Choice,
-    /// The arguments that its format was given.
+    /// The arguments that were passed to the format's reader.
     pub own_args: Arguments,
     pub reader: Box<dyn Reader>,
-    /// What it and the `.prj` beside it declare.
+    /// What the file and any `.prj` beside it declare.
     pub found: Declared,
-    /// The same, with the user's word in place of theirs.
+    /// `found`, with the user's arguments overriding it.
     pub declared: Declared,
-    /// The user's, unless its reader has applied it.
+    /// The user's correction to heights, unless the reader has already applied it.
     pub correction: Correction,
-    /// Oddities that do not stop it being read, beside those of its metadata.
+    /// Problems that do not prevent reading, besides those in the metadata.
     warnings: Vec<String>,
     pub settings: Rc<Settings>,
     pub sidecars: Sidecars,
     /// For one task of a split run, the rectangles that it needs, in the source's coordinates.
     pub part: OnceCell<Vec<Extent>>,
-    /// Why an early pass skipped it, as every later one then does.
+    /// The error for which an early pass skipped this source. Every later pass then skips it too.
     pub failure: OnceCell<Error>,
-    /// The inputs that hold its points in other formats, and so are not read.
+    /// Other inputs that hold the same points in other formats, and so are not read.
     pub copies: Vec<Source>,
 }
 
 impl Source {
     pub async fn open(
         host: &impl Host,
-        (entry, settings): Chosen,
+        entry: Entry,
+        settings: Rc<Settings>,
         readers: &Readers,
         sidecars: Sidecars,
     ) -> Result<Self> {
@@ -68,7 +69,8 @@ impl Source {
         own_args.extend(format.own(&settings.corrections));
         let mut reader = format.open(&file, &own_args, settings.xy_unit()).await.map_err(in_file)?;
         let (mut found, mut warnings) = (reader.metadata().declared.clone(), Vec::new());
-        // The headers of text can only guess at a datum. Asking a server costs requests, so it is a last resort.
+        // A text header can only guess at a datum, so a `.prj` improves on it. Asking a server costs requests, so that
+        // is a last resort.
         let wants_prj = match is_url(&entry.location) {
             true => found.crs.is_none() && settings.crs.is_none(),
             false => found.crs.is_none() || format.name() == "text",
@@ -129,12 +131,13 @@ impl Source {
         &self.entry.name
     }
 
-    /// What stored records know it by. A URL goes by its shown name, since a signed query differs each time.
+    /// The name by which stored records know this source. A URL goes without its query, since a signature differs each
+    /// time.
     pub fn place(&self) -> &str {
         if is_url(&self.entry.location) { &self.entry.name } else { &self.entry.location }
     }
 
-    /// Its first and last bytes, which show most edits that keep its size and time.
+    /// The file's first and last bytes, which reveal most edits that keep its size and time.
     pub async fn ends(&self, host: &impl Host) -> Result<Vec<u8>> {
         ends_of(host, &self.entry).await
     }
@@ -147,18 +150,18 @@ impl Source {
         self.metadata().warnings.iter().chain(&self.warnings)
     }
 
-    /// That of its points, whose z is always a height.
+    /// The vertical datum of the source's points, whose z is always a height.
     pub fn vertical_datum(&self) -> Option<VerticalDatum> {
         Some(self.declared.heights.datum.clone()?.as_depth(false))
     }
 
-    /// All that turns the z of its reader's points into heights.
+    /// The whole correction that turns the reader's z into heights, including any change of sign.
     pub fn to_heights(&self) -> Correction {
         let sign = if self.declared.direction() == Direction::Down { -1.0 } else { 1.0 };
         Correction { scale: self.correction.scale * sign, ..self.correction }
     }
 
-    /// Makes heights of its cells, if they are declared to be depths. Returns whether they were.
+    /// Turns a raster's cells into heights, if they are declared to be depths. Returns whether they were.
     pub fn turn_cells_up(&mut self) -> bool {
         let are_depths = self.declared.direction() == Direction::Down;
         if are_depths {
@@ -168,7 +171,7 @@ impl Source {
         are_depths
     }
 
-    /// The least and greatest x, y and height that its header claims.
+    /// The least and greatest x, y and height that the header claims.
     pub fn claimed_bounds(&self) -> Option<[f64; 6]> {
         let [west, east, south, north, low, high] = self.metadata().bounds?;
         let [low, high] = self.to_heights().of_range([low, high]);
@@ -192,7 +195,7 @@ impl Source {
         self.metadata().bounds.map(Extent::from)
     }
 
-    /// The same, or else where its first few points are.
+    /// The header's extent, or else that of the first few points.
     pub fn likely_extent(&self) -> Option<Extent> {
         self.claimed_extent().or_else(|| self.reader.sampled_extent())
     }
@@ -202,7 +205,7 @@ impl Source {
     }
 }
 
-/// Whether x and y in the two can be compared.
+/// Whether coordinates in the two CRSs can be compared directly.
 pub fn is_same_crs(ours: Option<&Crs>, theirs: Option<&Crs>) -> bool {
     match (ours, theirs) {
         (Some(ours), Some(theirs)) => ours.same_horizontal(theirs),

@@ -10,7 +10,7 @@ use swathe_spill::budget::Budget;
 
 use crate::{
     naming::{AUTO, is_name, naming_property},
-    options::Rules,
+    options::ZonalRules,
     zone::Zone,
 };
 
@@ -19,22 +19,23 @@ const MAX_FILE_BYTES: u64 = 1 << 30;
 pub struct Areas {
     pub features: Vec<Feature>,
     pub labels: Vec<Value>,
-    /// Where they were read from, for messages.
+    /// The name of the areas' file, for messages.
     pub name: String,
-    /// From the file or the user.
+    /// The CRS that the file or the user states.
     pub declared: Option<Crs>,
-    /// What undeclared coordinates are in if they fit it. None if most do not, since the rest then fit by chance.
+    /// The CRS assumed for undeclared coordinates that fit degrees. None if most areas do not fit, since the rest then
+    /// fit by chance.
     assumed: Option<Crs>,
 }
 
 impl Areas {
-    pub async fn read(host: &impl Host, path: &str, rules: &Rules) -> Result<Self> {
+    pub async fn read(host: &impl Host, path: &str, rules: &ZonalRules) -> Result<Self> {
         let Some(entry) = host.inspect(path).await?.filter(|entry| !entry.directory) else {
             return Err(ErrorCode::NotFound.error("no such file").in_file(&shown(path)));
         };
         let name = entry.name.trim_end_matches(".packed");
         let read = async {
-            // At its peak, parsing text takes four times its size, and twice what is held must fit.
+            // Parsing text peaks at four times its size, and the budget allows for twice what is held.
             let held = if entry.name.ends_with(".packed") || entry.name.ends_with(".shp") { 1 } else { 2 };
             Budget::of(host).check_held(held * entry.size.min(MAX_FILE_BYTES), "so large a file of areas")?;
             let file = Features::read(&HostFile(host, &entry), MAX_FILE_BYTES).await?;
@@ -43,7 +44,7 @@ impl Areas {
         read.await.map_err(|error: Error| error.in_file(name))
     }
 
-    fn new(Features { mut features, crs }: Features, name: String, rules: &Rules) -> Result<Self> {
+    fn new(Features { mut features, crs }: Features, name: String, rules: &ZonalRules) -> Result<Self> {
         let given = rules.given.measuring.label.as_ref();
         let is_auto = given.is_some_and(|name| name == AUTO)
             && !features.iter().any(|feature| feature.properties.contains_key(AUTO));
@@ -78,15 +79,15 @@ impl Areas {
         Ok(Self { features, labels, name, declared, assumed })
     }
 
-    /// None if the area is in each raster's own.
+    /// An area's CRS, or None if it is taken to be in each raster's CRS.
     pub fn crs_of(&self, index: usize) -> Option<&Crs> {
         self.declared
             .as_ref()
             .or(self.assumed.as_ref().filter(|_| self.features[index].extent.nearly_fits_degrees()))
     }
 
-    /// The longitudes and latitudes that hold the valid areas, unless a raster is needed to know them.
-    pub fn degrees(&self, rules: &Rules) -> Option<Extent> {
+    /// The longitude and latitude extent of the valid areas. None if that depends on a raster's CRS.
+    pub fn degrees(&self, rules: &ZonalRules) -> Option<Extent> {
         let mut all = Extent::EMPTY;
         for (index, feature) in self.features.iter().enumerate() {
             if feature.extent.is_empty() {

@@ -1,4 +1,4 @@
-//! Moving a zone into a raster's columns and rows.
+//! Converts a zone into a raster's columns and rows.
 
 use std::cell::OnceCell;
 
@@ -12,25 +12,25 @@ use swathe_raster::zone::{Outline, rings};
 
 use crate::zone::{Zone, with_short_edges};
 
-/// More than a datum shift can be out by.
+/// A margin that exceeds any error in a datum shift.
 const MARGIN_METRES: f64 = 1000.0;
-/// A short edge that comes out this long has gone off one side of the map and come in at the other.
+/// A short edge that comes out this long has left one side of the map and come back in at the other.
 const TORN_METRES: f64 = 1e6;
 
-/// Where a raster's cells are.
-pub struct Grid {
+/// A raster's georeferencing.
+pub struct RasterGrid {
     pub crs: Crs,
     pub geotransform: [f64; 6],
-    /// Less any columns that show the same places as the first ones.
+    /// Columns and rows, without any columns that wrap around and repeat the first ones.
     pub size: [u32; 2],
     extent: Extent,
-    /// How far along x the same places come again.
+    /// The distance in x after which the map repeats.
     period: Option<f64>,
-    /// The raster's surroundings in the areas' CRS, if that can hold them, and that CRS's period.
+    /// The raster's surroundings in the areas' CRS, if they can be expressed there, and that CRS's period.
     surroundings: OnceCell<(Option<Extent>, Option<f64>)>,
 }
 
-impl Grid {
+impl RasterGrid {
     pub fn new(layout: &Layout, crs: Option<&Crs>) -> Result<Self> {
         let Some((geotransform, extent)) = layout.geotransform.zip(layout.extent(0.0)) else {
             fail!(Crs, "the raster has no geotransform, so its cells have no place");
@@ -81,7 +81,7 @@ impl Grid {
         Ok(outline)
     }
 
-    /// Once for each time that the raster shows its place.
+    /// Adds a ring to the outline, once for each copy of its place that the raster covers.
     fn add_ring(&self, ring: &[[f64; 2]], outline: &mut Outline) {
         let own = Extent::around(ring);
         for turn in rings::turns(&own, &self.extent, self.period) {
@@ -102,8 +102,8 @@ impl Grid {
         })
     }
 
-    /// Far from a raster its CRS may hold nothing, so only the parts of a zone within these are reprojected. Each
-    /// comes with the shift of x that brings the zone there.
+    /// The extents near the raster, each with the shift in x that brings the zone there. Only those parts of a zone are
+    /// reprojected, since the raster's CRS may be invalid further away.
     fn surroundings(&self, zone: &Zone) -> Vec<(f64, Option<Extent>)> {
         let (near, period) = self.surroundings.get_or_init(|| (self.extent_in(&zone.crs), zone.crs.period()));
         let Some(mut near) = near.or(zone.crs.is_geographic().then_some(Extent::WORLD)) else {
@@ -117,7 +117,7 @@ impl Grid {
     }
 
     fn extent_in(&self, crs: &Crs) -> Option<Extent> {
-        // A raster of the whole world looks like nothing in a local projection.
+        // A geographic raster may cover the whole world, which a local projection cannot express.
         if self.crs.is_geographic() && !crs.is_geographic() {
             return None;
         }

@@ -1,7 +1,5 @@
 //! The raster of a STAC item.
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use swathe_core::{ErrorCode, Result, fail, is_url, paths, unknown_name};
 use swathe_job::options::text_of;
@@ -9,27 +7,9 @@ use swathe_remote::{PLANETARY_COMPUTER, wanting_token};
 use swathe_sources::stac::StacItem;
 use url::Url;
 
-use crate::sources::ZonalSource;
+use crate::source::{StatedBand, ZonalSource};
 
-/// What an item says of one band.
-#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
-pub struct StatedBand {
-    pub scale: Option<f64>,
-    pub offset: Option<f64>,
-    pub nodata: Option<f64>,
-    /// Whether the asset lists no bands, and says this of them all.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    all: bool,
-}
-
-impl ZonalSource {
-    /// For a band that is counted from 0.
-    pub(super) fn stated(&self, band: usize) -> StatedBand {
-        self.bands.get(band).or(self.bands.iter().find(|stated| stated.all)).copied().unwrap_or_default()
-    }
-}
-
-/// Of an item's `assets`, the key of the first with the role `data`, else of the first.
+/// The key of an item's first asset with the role `data`, or else of its first asset.
 pub fn default_asset(assets: &Value) -> Option<&str> {
     let assets = assets.as_object()?;
     let is_data =
@@ -37,7 +17,7 @@ pub fn default_asset(assets: &Value) -> Option<&str> {
     assets.iter().find(|(_, asset)| is_data(asset)).or(assets.iter().next()).map(|(key, _)| key.as_str())
 }
 
-/// `from` is where the item was read, unless the user gave it as it is.
+/// The raster of a STAC item. `from` is the path or URL that the item was read from, if any.
 pub fn source_from_item(item: Value, from: Option<&str>, asset: Option<&str>) -> Result<ZonalSource> {
     if !item.is_object() {
         fail!(InvalidArgument, "a source is a path, a URL or a STAC item");
@@ -115,7 +95,8 @@ fn on_this_machine(href: &str, [own, from]: [Option<&str>; 2]) -> Result<String>
     }
 }
 
-/// By version 1 or 2 of the raster extension. In version 2, the asset's own values are its bands' defaults.
+/// Reads the bands by version 1 or 2 of STAC's raster extension. In version 2, the asset's own values are its bands'
+/// defaults.
 fn stated_bands(asset: &Value) -> Vec<StatedBand> {
     let listed =
         asset["raster:bands"].as_array().or(asset["bands"].as_array()).filter(|listed| !listed.is_empty());

@@ -10,9 +10,11 @@ use swathe_job::{
 use swathe_raster::zone::Figure;
 use swathe_remote::Remote;
 
-use crate::{ZonalJob, options::Rules, schedule::Taker, sweep::Measured, table::figure_json};
+use crate::{
+    job::ZonalJob, options::ZonalRules, schedule::ResultTaker, table::figure_json, tallies::PairResult,
+};
 
-struct Lines<'a>(&'a Rules, &'a dyn Watcher);
+struct Lines<'a>(&'a ZonalRules, &'a dyn Watcher);
 
 /// Prepares a job, and returns its `sources` and `warnings`.
 pub async fn zonal_sources(host: &impl Host, job: &Job) -> Result<Value> {
@@ -34,9 +36,9 @@ pub async fn zonal_results<H: Host>(
     Ok(json!({ "warnings": warnings }))
 }
 
-impl Taker for Lines<'_> {
-    fn take(&mut self, _: u64, measured: Measured) -> LocalBoxFuture<'_, Result<()>> {
-        let Rules { bands, names, .. } = self.0;
+impl ResultTaker for Lines<'_> {
+    fn take(&mut self, _: u64, measured: PairResult) -> LocalBoxFuture<'_, Result<()>> {
+        let ZonalRules { bands, names, .. } = self.0;
         let of_band = |(band, figures): (&usize, &[Figure])| {
             let stats: Arguments = names.iter().cloned().zip(figures.iter().map(figure_json)).collect();
             (format!("band_{band}"), Value::from(stats))

@@ -1,4 +1,4 @@
-//! Which property a person would know areas by.
+//! Chooses the property that best names the areas.
 
 use std::collections::HashSet;
 
@@ -7,14 +7,15 @@ use swathe_formats::features::Feature;
 
 /// The `label` that asks for [`naming_property`].
 pub const AUTO: &str = "auto";
-/// The first features settle it.
+/// How many features are looked at.
 const SAMPLE: usize = 1000;
 
 pub fn is_name(value: &Value) -> bool {
     value.is_number() || value.as_str().is_some_and(|text| !text.trim().is_empty())
 }
 
-/// One that is called a name. Failing that, and if the features have no ids, one that tells them apart.
+/// A property called `name` or the like. Failing that, and if the features have no ids, one whose values are all
+/// different.
 pub fn naming_property(features: &[Feature]) -> Option<String> {
     let features = &features[..features.len().min(SAMPLE)];
     let has_ids = features.iter().any(|feature| !feature.id.is_null());

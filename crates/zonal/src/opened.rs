@@ -8,19 +8,25 @@ use swathe_job::options::{Positive, Sidecars};
 use swathe_raster::zone::{Measure, Tiling};
 use swathe_sources::{registry::Readers, source::Source};
 
-use crate::{ZonalJob, grid::Grid, options::Scaling, sources::ZonalSource, units::ZoneWork};
+use crate::{
+    grid::RasterGrid,
+    job::ZonalJob,
+    options::Scaling,
+    source::ZonalSource,
+    units::{RasterGeometry, ZoneWork},
+};
 
-pub struct Opened {
+pub struct OpenRaster {
     pub source: Source,
-    pub grid: Rc<Grid>,
+    pub grid: Rc<RasterGrid>,
     pub tiling: Tiling,
-    /// Counted from 0.
+    /// The bands to measure, counted from 0.
     pub bands: Vec<usize>,
     pub work: Arc<ZoneWork>,
     pub warnings: Vec<Warning>,
 }
 
-impl Opened {
+impl OpenRaster {
     pub async fn new(host: &impl Host, job: &ZonalJob, given: &ZonalSource) -> Result<Self> {
         let entry = match host.inspect(&given.url).await? {
             Some(entry) if entry.directory => fail!(InvalidArgument, "it is a directory; name each raster"),
@@ -28,9 +34,10 @@ impl Opened {
             None => fail!(NotFound, "no such file"),
         };
         let settings = given.settings.as_ref().unwrap_or(&job.settings).clone();
-        let mut source = Source::open(host, (entry, settings), &Readers::new(host), Sidecars::Off).await?;
+        let mut source = Source::open(host, entry, settings, &Readers::new(host), Sidecars::Off).await?;
         let mut correction = source.settings.correction(&source.own_args)?;
-        // A file's own word is on its z, and the bands that are measured may be anything.
+        // Only the user's `z_positive` flips the sign. A file's own direction describes z, and the measured bands may
+        // be anything.
         if matches!(source.settings.args.z_positive, Some(Positive::Down)) && source.turn_cells_up() {
             correction.scale = -correction.scale;
         }
@@ -76,12 +83,16 @@ impl Opened {
                 .or(stated.nodata.filter(|_| rules.given.scaling == Scaling::Stac));
             band.nodata = nodata.map_or(band.nodata, |nodata| raster.as_stored(nodata));
         }
-        let grid = Grid::new(layout, source.crs())?;
+        let grid = RasterGrid::new(layout, source.crs())?;
         let work = ZoneWork {
             decoder,
             pixels: rules.pixels,
             keeps: Measure::keeps(&rules.measures),
-            place: rules.wants(Measure::DataArea).then(|| (grid.crs.clone(), grid.geotransform, layout.size)),
+            place: rules.wants(Measure::DataArea).then(|| RasterGeometry {
+                crs: grid.crs.clone(),
+                geotransform: grid.geotransform,
+                size: layout.size,
+            }),
         };
         let tiling = Tiling { size: grid.size, step: layout.scattered_step(), origin };
         Ok(Self { source, grid: grid.into(), tiling, bands, work: work.into(), warnings })

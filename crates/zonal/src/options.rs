@@ -7,7 +7,7 @@ use swathe_crs::Crs;
 use swathe_raster::zone::{Measure, Pixels};
 
 const DEFAULT_STATS: [&str; 4] = ["min", "max", "mean", "count"];
-/// Short of a quarter of the way round the earth, so that a circle holds one pole at most.
+/// The largest radius is under a quarter of the way round the earth, so that a circle holds at most one pole.
 const MAX_RADIUS_METRES: f64 = 5e6;
 
 /// Options of zonal statistics.
@@ -22,27 +22,30 @@ pub struct ZonalOptions {
     pub asset: Option<String>,
     /// Where a band's scale and offset come from. With `stac`, its nodata does too. Default: `file`.
     pub scaling: Scaling,
-    /// The most reads that are under way at once. Default: 8, or two for each worker if that is more.
+    /// The most reads in flight at once. Default: 8, or two for each worker if that is more.
     pub max_workers: Option<usize>,
 }
 
-// The hook shares these.
+// The options that the `zonal` hook shares with a zonal job.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Measuring {
-    /// Any of min, max, mean, count, sum, std, median, percentile_N, majority, minority, unique, range, nodata, aoi_area, data_area and freq_hist. Default: min, max, mean and count.
+    /// The statistics: any of min, max, mean, count, sum, std, median, percentile_N, majority, minority, unique, range,
+    /// nodata, aoi_area, data_area and freq_hist. Default: min, max, mean and count.
     pub stats: Option<Spelling>,
     /// The bands to measure, counted from 1. Default: 1.
     pub bands: Option<Spelling>,
-    /// Which cells count: each by the share that is covered, or in full if its centre or any of it is. Default: `coverage`.
+    /// How cells are weighted. `coverage` (the default) weights each by the share that the area covers. `centre` counts
+    /// the cells whose centre is inside, and `touched` those with any part inside.
     pub pixels: PixelRule,
     /// Makes each point a circle of so many metres, or of a length such as `60ft`. Without it, a point takes the cell beneath it.
     pub radius: Option<Spelling>,
-    /// The property that labels each area, or `auto` for the one that best names them. Default: its id, else its position from 0.
+    /// The property that labels each area, or `auto` for the one that best names them. Default: the area's id, or else
+    /// its position from 0.
     pub label: Option<String>,
     /// The stored value of empty cells, in place of the raster's own.
     pub nodata: Option<f64>,
-    /// Whether a pair that fails ends the job, or takes its place among the results. Default: `raise`.
+    /// What a failed measurement does: `raise` (the default) ends the job, and `return` gives it a row with an `error`.
     pub errors: Errors,
 }
 
@@ -77,21 +80,21 @@ pub enum Scaling {
 }
 
 /// [`ZonalOptions`] that have been checked.
-pub struct Rules {
+pub struct ZonalRules {
     pub given: ZonalOptions,
-    /// As the user spelled them.
+    /// The statistics' names, as the user spelled them.
     pub names: Vec<String>,
     pub measures: Vec<Measure>,
-    /// Counted from 1.
+    /// The bands, counted from 1.
     pub bands: Vec<usize>,
     pub pixels: Pixels,
-    /// In metres.
+    /// The radius in metres.
     pub radius: Option<f64>,
     pub crs: Option<Crs>,
     pub origin: Origin,
 }
 
-/// Where a job's options were given, which is where its remedies must be.
+/// Whether a job's options were given to the command or to the hook, which decides how remedies are spelled.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub enum Origin {
     #[default]
@@ -117,7 +120,7 @@ impl Origin {
     }
 }
 
-impl Rules {
+impl ZonalRules {
     pub fn new(given: ZonalOptions, origin: Origin) -> Result<Self> {
         let Measuring { stats, bands, pixels, radius, .. } = &given.measuring;
         let names = list("stats", stats.as_ref(), &DEFAULT_STATS)?;
@@ -163,7 +166,7 @@ impl Rules {
     }
 }
 
-/// A radius is never an angle, so its `m` is the metre.
+/// Parses a radius. A radius is never an angle, so the suffix `m` means metres.
 pub fn radius_in_metres(text: &str) -> Result<f64> {
     let metres = match (text.parse(), Increment::parse(text)) {
         (Ok(metres), _)
@@ -178,7 +181,7 @@ pub fn radius_in_metres(text: &str) -> Result<f64> {
     Ok(metres)
 }
 
-/// Each item once.
+/// The items of a list option, without repeats.
 fn list(option: &str, given: Option<&Spelling>, default: &[&str]) -> Result<Vec<String>> {
     let mut items =
         given.map_or_else(|| default.iter().map(|&item| item.to_owned()).collect(), Spelling::items);

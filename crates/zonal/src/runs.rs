@@ -20,12 +20,12 @@ const LEAST_READ: u64 = 64;
 
 pub struct Runs<'a, H: Host> {
     file: Scratch<'a, H>,
-    /// For each zone that has any: for each band, the bytes of its runs in the order that they were made.
+    /// For each zone that has spilled, and each band: the byte ranges of its runs, in the order that they were written.
     places: HashMap<usize, Vec<Vec<Range<u64>>>>,
 }
 
 /// What is left of one run.
-struct Cursor {
+struct RunCursor {
     ready: std::vec::IntoIter<Weighted>,
     unread: Range<u64>,
 }
@@ -52,7 +52,8 @@ impl<'a, H: Host> Runs<'a, H> {
         Ok(())
     }
 
-    /// Gives `take` the distinct values of one band of a zone, in ascending stretches, holding about `memory` bytes.
+    /// Merges the runs of one band of a zone, using about `memory` bytes. `take` gets the distinct values in ascending
+    /// order, a block at a time.
     pub async fn merge(
         &mut self,
         [zone, band]: [usize; 2],
@@ -64,7 +65,7 @@ impl<'a, H: Host> Runs<'a, H> {
         let each =
             (memory / VALUE_BYTES / places.len().max(1) as u64).clamp(LEAST_READ, BLOCK as u64) * VALUE_BYTES;
         let mut cursors: Vec<_> =
-            places.into_iter().map(|unread| Cursor { ready: Vec::new().into_iter(), unread }).collect();
+            places.into_iter().map(|unread| RunCursor { ready: Vec::new().into_iter(), unread }).collect();
         // Equal values come from the earlier run first, as they would from a stable sort of them all.
         let mut heads = BinaryHeap::new();
         for (run, cursor) in cursors.iter_mut().enumerate() {
@@ -97,7 +98,7 @@ impl<'a, H: Host> Runs<'a, H> {
     }
 }
 
-impl Cursor {
+impl RunCursor {
     async fn refill(&mut self, file: &mut Scratch<'_, impl Host>, bytes: u64) -> Result<()> {
         let block = self.unread.start..self.unread.end.min(self.unread.start + bytes);
         self.unread.start = block.end;
@@ -107,7 +108,7 @@ impl Cursor {
         Ok(())
     }
 
-    /// A whole number that sorts as its next value does.
+    /// An integer that sorts in the same order as the run's next value.
     fn rank(&self) -> Option<i64> {
         let bits = self.ready.as_slice().first()?[0].to_bits().cast_signed();
         Some(if bits < 0 { bits ^ i64::MAX } else { bits })

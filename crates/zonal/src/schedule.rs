@@ -15,35 +15,36 @@ use swathe_raster::zone::Figure;
 use swathe_spill::budget::Budget;
 
 use crate::{
-    ZonalJob,
-    grid::Grid,
-    opened::Opened,
-    sweep::{Measured, Placed, Sweep},
+    grid::RasterGrid,
+    job::ZonalJob,
+    opened::OpenRaster,
+    sweep::Sweep,
+    tallies::{PairResult, PlacedZone, ZoneSet},
     zone::Zone,
 };
 
-/// What the areas of a batch and their waiting results may take.
+/// The memory for a batch's areas and their waiting results.
 const BATCH_BYTES: u64 = 64 << 20;
-/// A guess at a list of distinct values, whose length cannot be known ahead.
+/// The assumed size of a list of distinct values, whose length cannot be known in advance.
 const LIST_BYTES: usize = 4 << 10;
 const DEFAULT_READS: usize = 8;
-/// Each batch goes through the sources in order, so keeping the first is better than keeping the latest.
+/// How many sources stay open. Each batch visits them in order, so keeping the first ones beats keeping the latest.
 const KEPT_SOURCES: usize = 4096;
-/// A time series is on one grid, or on a few.
+/// How many grids keep their placed zones. A time series is on one grid, or on a few.
 const KEPT_GRIDS: usize = 4;
-/// After so many results the host gets a turn, to pass them on or to cancel.
+/// After this many results the host gets a turn, to pass them on or to cancel.
 const RESULTS_IN_A_TURN: u64 = 512;
 
-type Shared<T> = Result<T, Rc<Error>>;
-type Placement = Rc<[Shared<Placed>]>;
+type SharedResult<T> = Result<T, Rc<Error>>;
+type PlacedZones = Rc<[SharedResult<PlacedZone>]>;
 
 /// Takes a job's results in order.
-pub trait Taker {
-    fn take(&mut self, pair: u64, measured: Measured) -> LocalBoxFuture<'_, Result<()>>;
+pub trait ResultTaker {
+    fn take(&mut self, pair: u64, measured: PairResult) -> LocalBoxFuture<'_, Result<()>>;
 }
 
-impl<F: FnMut(u64, Measured) -> Result<()>> Taker for F {
-    fn take(&mut self, pair: u64, measured: Measured) -> LocalBoxFuture<'_, Result<()>> {
+impl<F: FnMut(u64, PairResult) -> Result<()>> ResultTaker for F {
+    fn take(&mut self, pair: u64, measured: PairResult) -> LocalBoxFuture<'_, Result<()>> {
         Box::pin(std::future::ready(self(pair, measured)))
     }
 }
@@ -51,25 +52,25 @@ impl<F: FnMut(u64, Measured) -> Result<()>> Taker for F {
 pub struct Schedule<'a, H> {
     host: &'a H,
     job: &'a ZonalJob,
-    opened: Vec<OnceCell<Shared<Rc<Opened>>>>,
+    opened: Vec<OnceCell<SharedResult<Rc<OpenRaster>>>>,
     notes: &'a RefCell<Notes>,
-    /// Told how many pairs have been computed.
+    /// Called with the number of pairs computed so far.
     on_progress: &'a dyn Fn(u64),
     done: Cell<u64>,
 }
 
-struct Batch {
+struct AreaBatch {
     areas: Range<usize>,
-    /// Those whose CRS is not the raster's own.
-    zones: Vec<Option<Shared<Zone>>>,
-    placements: RefCell<VecDeque<(Rc<Grid>, Placement)>>,
-    /// The bytes that the lists among its results may still take. None once they have taken more.
+    /// The batch's zones. None for an area that is in each raster's own CRS.
+    zones: Vec<Option<SharedResult<Zone>>>,
+    placements: RefCell<VecDeque<(Rc<RasterGrid>, PlacedZones)>>,
+    /// The bytes left for the lists in the batch's results. None once they have overflowed.
     room_for_lists: Cell<Option<u64>>,
 }
 
-impl Batch {
-    /// Fails if the batch must be begun again with fewer areas.
-    fn make_room(&self, measured: &Measured) -> Result<()> {
+impl AreaBatch {
+    /// Counts a result's lists against the batch's memory. Fails if the batch must start again with fewer areas.
+    fn make_room(&self, measured: &PairResult) -> Result<()> {
         let bytes = |figure: &Figure| match figure {
             Figure::Number(_) => 0,
             Figure::Values(values) => size_of_val(&**values),
@@ -95,7 +96,7 @@ impl<'a, H: Host> Schedule<'a, H> {
         Self { host, job, opened, notes, on_progress, done: Cell::new(0) }
     }
 
-    pub async fn run(&self, taker: &mut dyn Taker) -> Result<()> {
+    pub async fn run(&self, taker: &mut dyn ResultTaker) -> Result<()> {
         let (sources, mut start) = (self.job.sources.len(), 0);
         let reads = self.job.rules.given.max_workers.unwrap_or(DEFAULT_READS.max(2 * self.host.workers()));
         let side_by_side = reads.min(sources).max(1);
@@ -134,17 +135,17 @@ impl<'a, H: Host> Schedule<'a, H> {
         Ok(())
     }
 
-    fn batch(&self, start: usize, most_areas: usize) -> Batch {
+    fn batch(&self, start: usize, most_areas: usize) -> AreaBatch {
         let ZonalJob { areas, sources, rules, .. } = self.job;
         let figures =
             rules.columns().map(|(_, own)| size_of::<Figure>() + usize::from(own.is_list()) * LIST_BYTES);
-        let row = sources.len().saturating_mul(size_of::<Measured>() + figures.sum::<usize>());
+        let row = sources.len().saturating_mul(size_of::<PairResult>() + figures.sum::<usize>());
         let (mut zones, mut bytes) = (Vec::new(), 0_usize);
         for (index, feature) in areas.features.iter().enumerate().skip(start).take(most_areas) {
             let zone = areas.crs_of(index).map(|crs| Zone::new(feature, crs, rules).map_err(Rc::new));
             let polygons = zone.iter().flatten().next().map_or(&feature.polygons, |zone| &zone.polygons);
             let vertices: usize = polygons.iter().flatten().map(Vec::len).sum();
-            // The zone, and its outline on each grid.
+            // Count the zone itself, and its outline on each grid.
             let own =
                 (1 + sources.len().min(KEPT_GRIDS)) * (size_of::<Zone>() + vertices * size_of::<[f64; 2]>());
             bytes = bytes.saturating_add(row).saturating_add(own);
@@ -154,7 +155,7 @@ impl<'a, H: Host> Schedule<'a, H> {
             }
         }
         let room = if zones.len() > 1 { Budget::of(self.host).held() / 2 } else { u64::MAX };
-        Batch {
+        AreaBatch {
             areas: start..start + zones.len(),
             zones,
             placements: RefCell::default(),
@@ -162,8 +163,14 @@ impl<'a, H: Host> Schedule<'a, H> {
         }
     }
 
-    /// One result for each area of the batch.
-    async fn column(&self, batch: &Batch, source: usize, limits: Limits, allowance: u64) -> Vec<Measured> {
+    /// Measures every area of the batch on one source.
+    async fn column(
+        &self,
+        batch: &AreaBatch,
+        source: usize,
+        limits: Limits,
+        allowance: u64,
+    ) -> Vec<PairResult> {
         let own = Cell::new(0);
         let advance = |pairs: u64| {
             own.set(own.get() + pairs);
@@ -176,16 +183,17 @@ impl<'a, H: Host> Schedule<'a, H> {
                 self.notes.borrow_mut().advise(opened.source.name(), warning.clone());
             }
             let (zones, measures) = (&*self.place(batch, &opened.grid), &self.job.rules.measures[..]);
-            let sweep = Sweep {
+            let set = ZoneSet {
                 host: self.host,
-                opened,
                 measures,
                 zones,
-                limits,
                 allowance,
                 on_done: &|measured| batch.make_room(measured).map(|()| advance(1)),
             };
-            sweep.run().await.map_err(|error| Rc::new(error.in_file(opened.source.name())))
+            Sweep { set, opened, limits }
+                .run()
+                .await
+                .map_err(|error| Rc::new(error.in_file(opened.source.name())))
         };
         measure.await.unwrap_or_else(|error: Rc<Error>| {
             advance(batch.zones.len() as u64 - own.get());
@@ -193,29 +201,29 @@ impl<'a, H: Host> Schedule<'a, H> {
         })
     }
 
-    async fn open(&self, index: usize) -> Shared<Rc<Opened>> {
+    async fn open(&self, index: usize) -> SharedResult<Rc<OpenRaster>> {
         if let Some(opened) = self.opened.get(index).and_then(OnceCell::get) {
             return opened.clone();
         }
         let source = &self.job.sources[index];
-        let opened = Opened::new(self.host, self.job, source).await;
+        let opened = OpenRaster::new(self.host, self.job, source).await;
         let opened = opened.map(Rc::new).map_err(|error| Rc::new(error.in_file(&shown(&source.url))));
         let Some(kept) = self.opened.get(index) else { return opened };
 
         kept.get_or_init(|| opened).clone()
     }
 
-    fn place(&self, batch: &Batch, grid: &Rc<Grid>) -> Placement {
+    fn place(&self, batch: &AreaBatch, grid: &Rc<RasterGrid>) -> PlacedZones {
         let mut known = batch.placements.borrow_mut();
         if let Some((_, placement)) = known.iter().find(|(other, _)| other.is_same(grid)) {
             return placement.clone();
         }
-        let on_grid = |zone: &Zone| Ok(Placed { outline: grid.outline(zone)?, area: zone.area });
-        let place = |(index, zone): (usize, &Option<Shared<Zone>>)| match zone {
+        let on_grid = |zone: &Zone| Ok(PlacedZone { outline: grid.outline(zone)?, area: zone.area });
+        let place = |(index, zone): (usize, &Option<SharedResult<Zone>>)| match zone {
             Some(zone) => on_grid(zone.as_ref().map_err(Rc::clone)?),
             None => on_grid(&Zone::new(&self.job.areas.features[index], &grid.crs, &self.job.rules)?),
         };
-        let placement: Placement = batch.areas.clone().zip(&batch.zones).map(place).collect();
+        let placement: PlacedZones = batch.areas.clone().zip(&batch.zones).map(place).collect();
         known.truncate(KEPT_GRIDS - 1);
         known.push_front((grid.clone(), placement.clone()));
         placement

@@ -1,4 +1,4 @@
-//! A zonal job as a plan keeps it: its rasters found, and a digest of each input.
+//! A zonal job as a plan stores it, with its rasters resolved and a digest of each input.
 
 use std::{ops::Range, rc::Rc};
 
@@ -16,12 +16,13 @@ use swathe_sources::{
 use swathe_spill::checksummed::encoded;
 
 use crate::{
-    Request, ZonalJob,
     areas::Areas,
-    opened::Opened,
-    options::{Errors, Origin, Rules, ZonalOptions},
-    sources::ZonalSource,
-    table::Format,
+    job::ZonalJob,
+    opened::OpenRaster,
+    options::{Errors, Origin, ZonalOptions, ZonalRules},
+    request::ZonalRequest,
+    source::ZonalSource,
+    table::TableFormat,
     units::ZoneWork,
 };
 
@@ -30,48 +31,49 @@ pub struct StoredJob {
     options: ZonalOptions,
     #[serde(default)]
     origin: Origin,
-    areas: Known,
+    areas: KnownFile,
     area_count: usize,
-    rasters: Vec<Raster>,
-    /// Without one, the rows are printed.
+    rasters: Vec<StoredRaster>,
+    /// The output file. Without one, the rows are printed.
     pub output: Option<Target>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Raster {
-    /// As the rows name it.
+struct StoredRaster {
+    /// The source as the user gave it, which is how the rows name it.
     source: ZonalSource,
     reader_args: Arguments,
     #[serde(flatten)]
-    known: Known,
+    known: KnownFile,
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
-struct Known {
+struct KnownFile {
     path: String,
-    /// Its [`identity`], unless it cannot be opened.
+    /// The file's [`identity`], unless it cannot be opened.
     file: Option<String>,
-    /// A digest of how it is read, which the files beside it have a say in.
+    /// A digest of how the file is read, which companions such as an `.aux.xml` can change.
     reading: String,
 }
 
 impl StoredJob {
-    /// Also gives the run's options with the URLs that its headers are for, and the warnings.
+    /// Prepares a job for a plan. Also returns the run's options, with the URLs that its headers are for, and the
+    /// warnings.
     pub async fn of_request(
         host: &impl Host,
         job: &Job,
         ledger: &Rc<Ledger>,
     ) -> Result<(Self, Job, Vec<String>)> {
-        let mut request = Request::new(job)?;
+        let mut request = ZonalRequest::new(job)?;
         let (host, output) = (&Remote::new(host, &request.access)?.sharing(ledger), request.output.take());
         if let Some(target) = &output {
-            Format::of(&target.name)?;
+            TableFormat::of(&target.name)?;
             target.create(host).await?;
             host.reserve(std::slice::from_ref(&target.name)).await?;
         }
         let prepared = out_of_line(request.prepare(host, job)).await?;
         let (access, warnings) = (prepared.access.clone(), prepared.warnings.clone());
-        // The merge is told afresh whether to replace it.
+        // `overwrite` is not stored, since the merge takes its own.
         let output = output.map(|target| Target { overwrite: false, ..target });
         Ok((Self::new(host, prepared, &job.inputs[0].path, output).await?, access, warnings))
     }
@@ -89,9 +91,9 @@ impl StoredJob {
         for source in &mut job.sources {
             source.url = anchored(host, &source.url).await?;
         }
-        let raster = |(source, known): (ZonalSource, Known)| {
+        let raster = |(source, known): (ZonalSource, KnownFile)| {
             let reader_args = source.settings.as_ref().unwrap_or(&job.settings).given.clone();
-            Raster { source, reader_args, known }
+            StoredRaster { source, reader_args, known }
         };
         Ok(Self {
             rasters: typed.into_iter().zip(know_rasters(host, &job).await?).map(raster).collect(),
@@ -108,17 +110,17 @@ impl StoredJob {
         [self.area_count, self.rasters.len()]
     }
 
-    /// The path and identity of each input that has one.
+    /// The path and identity of each input that could be opened.
     pub fn files(&self) -> impl Iterator<Item = (&str, &str)> {
         self.inputs(0..self.rasters.len()).filter_map(|known| Some((&*known.path, known.file.as_deref()?)))
     }
 
-    /// Those of the areas and of some rasters.
+    /// The paths of the areas' file and of the given rasters.
     pub fn paths(&self, rasters: Range<usize>) -> impl Iterator<Item = &str> {
         self.inputs(rasters).map(|known| &*known.path)
     }
 
-    fn inputs(&self, rasters: Range<usize>) -> impl Iterator<Item = &Known> {
+    fn inputs(&self, rasters: Range<usize>) -> impl Iterator<Item = &KnownFile> {
         [&self.areas].into_iter().chain(self.rasters[rasters].iter().map(|raster| &raster.known))
     }
 
@@ -127,7 +129,7 @@ impl StoredJob {
         json!([self.options, self.areas, self.rasters[rasters]]).to_string()
     }
 
-    /// A job of some of the pairs. It fails if their inputs have changed.
+    /// Opens the job for some of the areas and rasters. Fails if those inputs have changed.
     pub async fn open(
         &self,
         host: &impl Host,
@@ -135,7 +137,7 @@ impl StoredJob {
         rasters: Range<usize>,
     ) -> Result<ZonalJob> {
         let (readers, mut sources) = (Readers::new(host), Vec::<ZonalSource>::new());
-        for Raster { source, reader_args, known } in &self.rasters[rasters.clone()] {
+        for StoredRaster { source, reader_args, known } in &self.rasters[rasters.clone()] {
             let same =
                 sources.last().and_then(|last| last.settings.clone()).filter(|own| own.given == *reader_args);
             let settings = match same {
@@ -144,9 +146,13 @@ impl StoredJob {
             };
             sources.push(ZonalSource { url: known.path.clone(), settings: Some(settings), ..source.clone() });
         }
-        let mut job =
-            ZonalJob::of(host, &self.areas.path, sources, Rules::new(self.options.clone(), self.origin)?)
-                .await?;
+        let mut job = ZonalJob::of(
+            host,
+            &self.areas.path,
+            sources,
+            ZonalRules::new(self.options.clone(), self.origin)?,
+        )
+        .await?;
         if know_areas(host, &self.areas.path, &job.areas).await? != self.areas {
             return Err(changed(&self.areas.path));
         }
@@ -156,7 +162,7 @@ impl StoredJob {
         Ok(job)
     }
 
-    /// `job` is one that was opened on these `rasters`.
+    /// Fails if any of these `rasters` has changed. `job` must have been opened on the same range.
     pub async fn check_rasters(&self, host: &impl Host, job: &ZonalJob, rasters: Range<usize>) -> Result<()> {
         let now = know_rasters(host, job).await?;
         match self.rasters[rasters].iter().zip(now).find(|(raster, now)| raster.known != *now) {
@@ -165,31 +171,31 @@ impl StoredJob {
         }
     }
 
-    /// Gives a job of every pair the names that its rows are to have.
+    /// Restores the sources' names as the user typed them, for the rows of a job of every pair.
     pub fn name_as_typed(&self, mut job: ZonalJob) -> ZonalJob {
         job.sources = self.rasters.iter().map(|raster| raster.source.clone()).collect();
         job
     }
 
-    /// The same for a failure on a raster.
+    /// Restores a raster's name, as the user typed it, in an error.
     pub fn as_typed(&self, raster: usize, mut error: Error) -> Error {
-        let Raster { source, known, .. } = &self.rasters[raster];
+        let StoredRaster { source, known, .. } = &self.rasters[raster];
         let files = error.remedies.iter_mut().map(|remedy| &mut remedy.file).chain([&mut error.file]);
         files.flatten().filter(|file| **file == known.path).for_each(|file| *file = shown(&source.url));
         error
     }
 }
 
-async fn know_areas(host: &impl Host, path: &str, areas: &Areas) -> Result<Known> {
+async fn know_areas(host: &impl Host, path: &str, areas: &Areas) -> Result<KnownFile> {
     let entry = host.inspect(path).await?.ok_or_else(|| changed(path))?;
     let reading = fingerprint(&encoded(&(&areas.declared, areas.features.len()))?);
-    Ok(Known { path: path.to_owned(), file: Some(identity(host, &entry).await?), reading })
+    Ok(KnownFile { path: path.to_owned(), file: Some(identity(host, &entry).await?), reading })
 }
 
-async fn know_rasters(host: &impl Host, job: &ZonalJob) -> Result<Vec<Known>> {
+async fn know_rasters(host: &impl Host, job: &ZonalJob) -> Result<Vec<KnownFile>> {
     let know = async |source: &ZonalSource| {
-        let (file, reading) = match out_of_line(Opened::new(host, job, source)).await {
-            Ok(Opened { source, grid, work, .. }) => {
+        let (file, reading) = match out_of_line(OpenRaster::new(host, job, source)).await {
+            Ok(OpenRaster { source, grid, work, .. }) => {
                 let ZoneWork { decoder, pixels, keeps, place } = &*work;
                 let reading = [
                     encoded(&(&grid.crs, grid.geotransform))?,
@@ -206,7 +212,7 @@ async fn know_rasters(host: &impl Host, job: &ZonalJob) -> Result<Vec<Known>> {
             }
             Err(error) => return Err(error.in_file(&shown(&source.url))),
         };
-        Ok(Known { path: source.url.clone(), file, reading: fingerprint(&reading) })
+        Ok(KnownFile { path: source.url.clone(), file, reading: fingerprint(&reading) })
     };
     let tasks = stream::iter(&job.sources).map(|source| Task { bytes: 0, future: know(source) });
     ordered(tasks, LOOKUPS).try_collect().await

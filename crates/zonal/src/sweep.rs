@@ -3,56 +3,41 @@
 use std::{collections::BTreeMap, iter::repeat_n, rc::Rc};
 
 use futures::{FutureExt, StreamExt, stream};
-use swathe_core::{Error, ErrorCode, Host, Limits, Result, Task, ordered};
+use swathe_core::{ErrorCode, Host, Limits, Result, Task, ordered};
 use swathe_engine::{driver::fetch, read_report::check_unchanged};
 use swathe_formats::{
     Detail, Piece,
     raster::{CellWindow, Purpose},
 };
-use swathe_raster::zone::{Figure, Measure, Outline, ZoneTally};
+use swathe_raster::zone::ZoneTally;
 
 use crate::{
-    opened::{Opened, raster_of},
-    tallies::Tallies,
+    opened::{OpenRaster, raster_of},
+    tallies::{PairResult, Tallies, ZoneSet},
     units::{ZonePart, ZoneUnit},
 };
 
-/// Zones with more parts than this between them are taken in several passes.
+/// The most zone parts in one pass. Zones with more between them are taken in several passes.
 const MAX_PARTS: usize = 1 << 20;
-/// What the distinct values of one unit may take, unless they are of one part. Overlapping zones each keep their own.
+/// The memory for one unit's distinct values, unless it has a single part. Overlapping zones each keep their own.
 const UNIT_VALUE_BYTES: u64 = 8 << 20;
 
-/// For each band, one figure for each statistic. A source's failure is shared by all of its pairs.
-pub type Measured = Result<Box<[Figure]>, Rc<Error>>;
-
-/// A zone on one grid.
-pub struct Placed {
-    pub outline: Outline,
-    /// In square metres.
-    pub area: f64,
-}
-
+/// Measures a set of zones on one raster.
 pub struct Sweep<'a, H> {
-    pub host: &'a H,
-    pub opened: &'a Opened,
-    pub measures: &'a [Measure],
-    pub zones: &'a [Result<Placed, Rc<Error>>],
+    pub set: ZoneSet<'a, H>,
+    pub opened: &'a OpenRaster,
     pub limits: Limits,
-    /// The memory for the distinct values of unfinished zones.
-    pub allowance: u64,
-    /// Told of each zone that is finished. An error ends the sweep.
-    pub on_done: &'a dyn Fn(&Measured) -> Result<()>,
 }
 
-/// The zones on some cells, each with its part of them.
-type Parts = Vec<(usize, CellWindow)>;
+/// The zones that overlap some cells, each with its own window of them.
+type ZoneWindows = Vec<(usize, CellWindow)>;
 
 impl<H: Host> Sweep<'_, H> {
-    /// One for each zone. An error is the whole source's.
-    pub async fn run(&self) -> Result<Vec<Measured>> {
-        let (mut tallies, tiling) = (Tallies::new(self), &self.opened.tiling);
-        let (mut tiles, mut count) = (BTreeMap::<[i64; 2], Parts>::new(), 0);
-        for (zone, placed) in self.zones.iter().enumerate() {
+    /// Measures every zone. An `Err` means that the whole source failed.
+    pub async fn run(&self) -> Result<Vec<PairResult>> {
+        let (mut tallies, tiling) = (Tallies::new(&self.set), &self.opened.tiling);
+        let (mut tiles, mut count) = (BTreeMap::<[i64; 2], ZoneWindows>::new(), 0);
+        for (zone, placed) in self.set.zones.iter().enumerate() {
             let parts =
                 placed.as_ref().map_err(Rc::clone).and_then(|placed| Ok(placed.outline.parts(tiling)?));
             match parts {
@@ -70,7 +55,7 @@ impl<H: Host> Sweep<'_, H> {
                         .await?;
                 }
             }
-            if count > MAX_PARTS || count > 0 && zone + 1 == self.zones.len() {
+            if count > MAX_PARTS || count > 0 && zone + 1 == self.set.zones.len() {
                 self.read(&self.windows(std::mem::take(&mut tiles))?, &mut tallies).await?;
                 count = 0;
             }
@@ -78,16 +63,16 @@ impl<H: Host> Sweep<'_, H> {
         tallies.finish()
     }
 
-    /// A very large block is read in several windows.
-    fn windows(&self, tiles: BTreeMap<[i64; 2], Parts>) -> Result<Vec<(CellWindow, Parts)>> {
-        let Opened { source, bands, work, .. } = self.opened;
+    /// The windows to read, each with its parts. A very large block is read in several windows.
+    fn windows(&self, tiles: BTreeMap<[i64; 2], ZoneWindows>) -> Result<Vec<(CellWindow, ZoneWindows)>> {
+        let OpenRaster { source, bands, work, .. } = self.opened;
         let (raster, mut windows) = (raster_of(source)?, Vec::new());
-        // Values that are kept take the room of points.
+        // Keeping every value takes as much memory as making points does.
         let purpose = if work.keeps.values { Purpose::Points } else { Purpose::Cells };
         for parts in tiles.into_values() {
             let wanted = parts.iter().map(|(_, cells)| *cells).reduce(|all, own| all.union(&own));
             for window in raster.windows(wanted.into_iter().collect(), bands.len(), purpose) {
-                let within: Parts =
+                let within: ZoneWindows =
                     parts.iter().filter_map(|(zone, cells)| Some((*zone, cells.overlap(&window)?))).collect();
                 windows.extend((!within.is_empty()).then_some((window, within)));
             }
@@ -95,10 +80,10 @@ impl<H: Host> Sweep<'_, H> {
         Ok(windows)
     }
 
-    async fn read(&self, windows: &[(CellWindow, Parts)], tallies: &mut Tallies<'_, H>) -> Result<()> {
+    async fn read(&self, windows: &[(CellWindow, ZoneWindows)], tallies: &mut Tallies<'_, H>) -> Result<()> {
         windows.iter().flat_map(|(_, parts)| parts).for_each(|(zone, _)| tallies.expect(*zone));
-        let Opened { source, bands, .. } = self.opened;
-        let (file, raster) = (&source.file(self.host), raster_of(source)?);
+        let OpenRaster { source, bands, .. } = self.opened;
+        let (file, raster) = (&source.file(self.set.host), raster_of(source)?);
         let pieces = raster.pieces(file, windows.iter().map(|(window, _)| *window), bands);
         let tasks = pieces.zip(stream::iter(windows)).flat_map(|(piece, (_, parts))| {
             let (memory, groups) = (piece.as_ref().map_or(0, |piece| piece.memory), self.groups(parts));
@@ -106,7 +91,7 @@ impl<H: Host> Sweep<'_, H> {
                 let Piece { bytes, detail, .. } = piece?;
                 Ok((detail, fetch(file, bytes).await?))
             };
-            // The units of a window share one reading of it.
+            // The units of a window share one read of its bytes.
             let copies = repeat_n(fetched.shared(), groups.len());
             stream::iter(groups.into_iter().zip(copies).enumerate()).map(move |(index, (parts, fetched))| {
                 Task {
@@ -119,8 +104,8 @@ impl<H: Host> Sweep<'_, H> {
         let mut results = ordered(tasks, self.limits);
         while let Some((report, parts, begins_window)) = results.next().await {
             let mut report = match report {
-                // Damage spoils only the zones on it, unless it shows after they are done. Any other failure would
-                // come again for every tile.
+                // Damage fails only the zones on it, unless it can show up after they are done. Any other failure would
+                // repeat for every tile, so it ends the sweep.
                 Err(error) if error.code != ErrorCode::Damaged || raster.finds_damage_late() => {
                     return Err(error);
                 }
@@ -136,13 +121,13 @@ impl<H: Host> Sweep<'_, H> {
         drop(results);
         match damage.filter(|_| windows_left > 0) {
             Some(damage) => Err(Rc::unwrap_or_clone(damage)),
-            None => check_unchanged(self.host, source).await,
+            None => check_unchanged(self.set.host, source).await,
         }
     }
 
-    /// The most that the distinct values of `cells` take, if they are kept.
+    /// The most memory that the distinct values of `cells` take, if they are kept.
     fn value_bytes(&self, cells: &CellWindow) -> u64 {
-        let Opened { work, bands, .. } = self.opened;
+        let OpenRaster { work, bands, .. } = self.opened;
         if work.keeps.values { cells.cells() * (bands.len() * size_of::<[f64; 2]>()) as u64 } else { 0 }
     }
 
@@ -170,11 +155,11 @@ impl<H: Host> Sweep<'_, H> {
             ZoneUnit { work: self.opened.work.clone(), detail, parts: Vec::new(), edges: Vec::new() };
         for (zone, window) in parts {
             let (cells, start) = ([window.range(0), window.range(1)], unit.edges.len());
-            if let Ok(placed) = &self.zones[*zone] {
+            if let Ok(placed) = &self.set.zones[*zone] {
                 placed.outline.edges_for(&cells, &mut unit.edges);
             }
             unit.parts.push(ZonePart { cells, edges: start..unit.edges.len() });
         }
-        Ok(self.host.run(unit, bytes).await?.0)
+        Ok(self.set.host.run(unit, bytes).await?.0)
     }
 }

@@ -7,14 +7,14 @@ use swathe_formats::{delimited::header, table::csv_line};
 use swathe_job::{observer::Watcher, secrets::shown, target::Appender};
 use swathe_raster::zone::Figure;
 
-use crate::{ZonalJob, options::Errors, schedule::Taker, sweep::Measured, zone::Zone};
+use crate::{job::ZonalJob, options::Errors, schedule::ResultTaker, tallies::PairResult, zone::Zone};
 
 const BLOCK_BYTES: usize = 256 << 10;
 #[cfg(feature = "parquet")]
 const GROUP_CELLS: usize = 1 << 18;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Format {
+pub enum TableFormat {
     Csv,
     Lines,
     GeoJson,
@@ -22,7 +22,7 @@ pub enum Format {
     Parquet,
 }
 
-impl Format {
+impl TableFormat {
     pub fn of(name: &str) -> Result<Self> {
         Ok(match name.rsplit('.').next().unwrap_or_default().to_lowercase().as_str() {
             "csv" => Self::Csv,
@@ -40,13 +40,13 @@ impl Format {
 }
 
 /// Writes a row for each pair.
-pub struct Table<'a, O> {
+pub struct ResultTable<'a, O> {
     job: &'a ZonalJob,
-    format: Format,
-    /// Each name, and whether it holds numbers.
+    format: TableFormat,
+    /// Each column's name, and whether it holds numbers.
     columns: Vec<(String, bool)>,
     has_items: bool,
-    /// As they are shown.
+    /// The sources' names, without secrets.
     sources: Vec<String>,
     /// With no file, lines are printed.
     file: Option<Appender<O>>,
@@ -58,12 +58,17 @@ pub struct Table<'a, O> {
     parquet: Option<(swathe_formats::records::Records, Vec<Vec<Value>>)>,
     pub failed: u64,
     pub first_failure: Option<Error>,
-    /// The pairs with no valid cell, where that can be told.
+    /// The number of pairs with no valid cell. It is 0 unless some statistic has no value for such a pair.
     pub empty: u64,
 }
 
-impl<'a, O: Output> Table<'a, O> {
-    pub fn new(job: &'a ZonalJob, format: Format, file: Option<O>, watcher: &'a dyn Watcher) -> Result<Self> {
+impl<'a, O: Output> ResultTable<'a, O> {
+    pub fn new(
+        job: &'a ZonalJob,
+        format: TableFormat,
+        file: Option<O>,
+        watcher: &'a dyn Watcher,
+    ) -> Result<Self> {
         let has_items = job.sources.iter().any(|source| source.stac.is_some());
         let text = |name: &str| (name.to_owned(), false);
         let mut columns = vec![text("label"), text("source")];
@@ -71,8 +76,8 @@ impl<'a, O: Output> Table<'a, O> {
         columns.extend(job.rules.columns().map(|(name, measure)| (name, !measure.is_list())));
         columns.extend((job.rules.given.measuring.errors == Errors::Return).then(|| text("error")));
         let text = match format {
-            Format::Csv => header(columns.iter().map(|(name, _)| name.as_str()), b','),
-            Format::GeoJson => {
+            TableFormat::Csv => header(columns.iter().map(|(name, _)| name.as_str()), b','),
+            TableFormat::GeoJson => {
                 let crs = job.areas.declared.as_ref().filter(|crs| crs.epsg() != Some(4326));
                 let name = crs.and_then(|crs| {
                     crs.epsg().map(|code| format!("urn:ogc:def:crs:EPSG::{code}")).or(crs.wkt())
@@ -87,7 +92,7 @@ impl<'a, O: Output> Table<'a, O> {
         Ok(Self {
             #[cfg(feature = "parquet")]
             parquet: match format {
-                Format::Parquet => Some((swathe_formats::records::Records::new(&columns)?, Vec::new())),
+                TableFormat::Parquet => Some((swathe_formats::records::Records::new(&columns)?, Vec::new())),
                 _ => None,
             },
             sources: job
@@ -121,9 +126,9 @@ impl<'a, O: Output> Table<'a, O> {
         file.append(text.as_bytes()).await
     }
 
-    /// Puts the file in place.
+    /// Writes the remaining rows and commits the file.
     pub async fn finish(&mut self) -> Result<()> {
-        if self.format == Format::GeoJson {
+        if self.format == TableFormat::GeoJson {
             self.text += "\n]}\n";
         }
         self.flush().await?;
@@ -158,14 +163,14 @@ impl<'a, O: Output> Table<'a, O> {
     }
 }
 
-impl<O: Output> Taker for Table<'_, O> {
-    fn take(&mut self, pair: u64, measured: Measured) -> LocalBoxFuture<'_, Result<()>> {
+impl<O: Output> ResultTaker for ResultTable<'_, O> {
+    fn take(&mut self, pair: u64, measured: PairResult) -> LocalBoxFuture<'_, Result<()>> {
         Box::pin(self.add(pair, measured))
     }
 }
 
-impl<O: Output> Table<'_, O> {
-    async fn add(&mut self, pair: u64, measured: Measured) -> Result<()> {
+impl<O: Output> ResultTable<'_, O> {
+    async fn add(&mut self, pair: u64, measured: PairResult) -> Result<()> {
         let task = self.job.task(pair);
         let mut row = vec![
             task.label.clone(),
@@ -190,9 +195,9 @@ impl<O: Output> Table<'_, O> {
         }
         row.resize(self.columns.len(), Value::Null);
         let line = match self.format {
-            Format::Csv => csv_line(row.iter()),
-            Format::Lines => format!("{}\n", self.record(row)),
-            Format::GeoJson => {
+            TableFormat::Csv => csv_line(row.iter()),
+            TableFormat::Lines => format!("{}\n", self.record(row)),
+            TableFormat::GeoJson => {
                 let known = self.geometry.take().filter(|(area, _)| *area == task.aoi);
                 let own = known.unwrap_or_else(|| (task.aoi, self.geometry(task.aoi).to_string()));
                 let (properties, (_, geometry)) = (self.record(row), self.geometry.insert(own));
@@ -202,7 +207,7 @@ impl<O: Output> Table<'_, O> {
                 )
             }
             #[cfg(feature = "parquet")]
-            Format::Parquet => {
+            TableFormat::Parquet => {
                 let Some((_, rows)) = &mut self.parquet else { return Ok(()) };
                 rows.push(row);
                 return if rows.len() * self.columns.len() < GROUP_CELLS {

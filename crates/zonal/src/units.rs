@@ -12,18 +12,27 @@ use swathe_formats::{
 };
 use swathe_raster::zone::{Coverage, Edge, Keeps, Pixels, ZoneTally, rings};
 
-/// Over this many metres, a cell's true area changes along a straight line to within one part in a million.
+/// Over this many metres, a cell's true area varies linearly to within one part in a million.
 const SMOOTH_METRES: f64 = 3000.0;
 const MOST_CELLS_BETWEEN_SAMPLES: f64 = 256.0;
 
-/// What happens to each window of one source.
+/// How to measure each window of one source.
 #[derive(Serialize, Deserialize)]
 pub struct ZoneWork {
     pub decoder: CellDecoder,
     pub pixels: Pixels,
     pub keeps: Keeps,
     /// The raster's CRS, geotransform and size, if the area of its data is wanted.
-    pub place: Option<(Crs, [f64; 6], [u32; 2])>,
+    pub place: Option<RasterGeometry>,
+}
+
+/// Where a raster's cells are on the ground.
+#[derive(Serialize, Deserialize)]
+pub struct RasterGeometry {
+    pub crs: Crs,
+    pub geotransform: [f64; 6],
+    /// Columns and rows.
+    pub size: [u32; 2],
 }
 
 /// One zone's share of a window.
@@ -46,14 +55,14 @@ pub struct ZoneUnit {
 
 impl Unit for ZoneUnit {
     const KIND: &'static str = "zones";
-    /// For each part, one for each band.
+    /// For each part, a tally for each band.
     type Report = Vec<Vec<ZoneTally>>;
 
     fn run(self, input: Vec<u8>) -> Result<(Self::Report, Option<Chunk>)> {
         let ZoneWork { decoder, pixels, keeps, place } = &*self.work;
         let cells = decoder.decode(&self.detail, &input)?;
         drop(input);
-        let ground = place.as_ref().map(|(crs, ..)| Ground::new(crs)).transpose()?;
+        let ground = place.as_ref().map(|raster| Ground::new(&raster.crs)).transpose()?;
         let (mut coverage, mut values) = (Coverage::default(), Vec::new());
         let ([left, top], width) = (cells.window.first, cells.window.size[0] as usize);
         let measure = |part: &ZonePart| {
@@ -96,7 +105,7 @@ fn valid_values(cells: &BandCells, band: &Band, run: Range<usize>, values: &mut 
     band.rescale(values);
 }
 
-/// The square metres of each cell of a part, between samples.
+/// The true area in square metres of each cell of a part, interpolated between samples.
 struct CellAreas {
     /// The columns and the rows that were sampled. All but the last are `step` apart.
     sampled: [Vec<u32>; 2],
@@ -105,7 +114,8 @@ struct CellAreas {
 }
 
 impl CellAreas {
-    fn new(ground: &Ground, (crs, geotransform, size): &(Crs, [f64; 6], [u32; 2]), part: &ZonePart) -> Self {
+    fn new(ground: &Ground, raster: &RasterGeometry, part: &ZonePart) -> Self {
+        let RasterGeometry { crs, geotransform, size } = raster;
         let ([_, a, b, _, c, d], metres) = (*geotransform, metres_per_unit(crs));
         let step = (SMOOTH_METRES / (a.hypot(c).max(b.hypot(d)) * metres))
             .clamp(1.0, MOST_CELLS_BETWEEN_SAMPLES) as u32;

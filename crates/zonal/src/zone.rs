@@ -6,26 +6,26 @@ use swathe_formats::features::{Feature, Ring};
 use swathe_job::options::text_of;
 use swathe_raster::zone::{Measure, rings, unwrap_polygon, unwrap_ring, valid_polygons};
 
-use crate::options::{Rules, radius_in_metres};
+use crate::options::{ZonalRules, radius_in_metres};
 
-/// An edge this long bends by millimetres from one CRS to another.
+/// The longest edge that counts as straight: it bends by only millimetres from one CRS to another.
 const STRAIGHT_METRES: f64 = 500.0;
 /// Enough for straight edges that go a dozen times around the world.
 const MAX_ADDED_VERTICES: usize = 1 << 20;
 
 pub struct Zone {
     pub crs: Crs,
-    /// Each is an anticlockwise outline, then its holes. Longitudes run on past the antimeridian.
+    /// The polygons, each an anticlockwise outline followed by its holes. Longitudes run on past the antimeridian.
     pub polygons: Vec<Vec<Ring>>,
-    /// In place of polygons: places whose cells count in full.
+    /// For a zone of points: positions whose cells count in full.
     pub points: Vec<[f64; 2]>,
     pub extent: Extent,
-    /// In square metres, if it was asked for.
+    /// The area in square metres, if it was asked for.
     pub area: f64,
 }
 
 impl Zone {
-    pub fn new(feature: &Feature, crs: &Crs, rules: &Rules) -> Result<Self> {
+    pub fn new(feature: &Feature, crs: &Crs, rules: &ZonalRules) -> Result<Self> {
         feature.check()?;
         if crs.is_geographic() && !feature.extent.nearly_fits_degrees() {
             let extent = feature.extent;

@@ -194,7 +194,7 @@ impl GridPlan {
         }
         let open = async |Planned { path, file, treatment, .. }: &Planned| match host.inspect(path).await? {
             Some(entry) if identity(host, &entry).await? == *file => {
-                out_of_line(Source::open(host, (entry, settings[treatment].clone()), readers, sidecars)).await
+                out_of_line(Source::open(host, entry, settings[treatment].clone(), readers, sidecars)).await
             }
             _ => Err(changed(path)),
         };

@@ -11,7 +11,9 @@ use swathe_sources::{
     input::{Settings, is_known_type},
     registry::Readers,
 };
-use swathe_zonal::{Errors, Format, Measuring, Origin, Rules, ZonalJob, ZonalOptions, ZonalSource, tabulate};
+use swathe_zonal::{
+    Errors, Measuring, Origin, TableFormat, ZonalJob, ZonalOptions, ZonalRules, ZonalSource, tabulate,
+};
 
 use crate::{
     entry_hook::EntryHook,
@@ -46,7 +48,7 @@ impl EntryHook for ZonalArgs {
         if self.aois.is_empty() {
             fail!(InvalidArgument, "it needs `aois`, a file of areas");
         }
-        Format::of(self.output()).and(self.rules(false).map(drop))
+        TableFormat::of(self.output()).and(self.rules(false).map(drop))
     }
 
     fn output_name(&self, _: &mut Option<String>) -> Option<String> {
@@ -112,9 +114,9 @@ impl ZonalArgs {
         if ignore_failures { Errors::Return } else { self.measuring.errors }
     }
 
-    fn rules(&self, ignore_failures: bool) -> Result<Rules> {
+    fn rules(&self, ignore_failures: bool) -> Result<ZonalRules> {
         let measuring = Measuring { errors: self.errors(ignore_failures), ..self.measuring.clone() };
-        Rules::new(
+        ZonalRules::new(
             ZonalOptions { measuring, aoi_srs: self.aoi_srs.clone(), ..ZonalOptions::default() },
             Origin::Hook,
         )

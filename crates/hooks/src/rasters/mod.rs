@@ -18,7 +18,7 @@ use swathe_formats::{
 };
 use swathe_job::{job::Input, notes::Notes, options::RunOptions, target::Target};
 use swathe_products::dem::{Operation, Product, block_rows, blocks_of_file};
-use swathe_sources::{heights::note_directions, opening::open_all, source::Source};
+use swathe_sources::{heights::note_directions, input::ReadOptions, opening::open_all, source::Source};
 use swathe_spill::budget::Budget;
 
 use self::taken::{dem_of, dems_of};
@@ -191,9 +191,14 @@ impl Derivation<'_> {
         target: &Target,
         budget: Budget,
     ) -> Result<()> {
-        let mut sources =
-            open_all(cx.host, &[input], (options, &Arguments::new()), &mut Notes::new(false), &mut ())
-                .await?;
+        let mut sources = open_all(
+            cx.host,
+            &[input],
+            ReadOptions { options, reader_args: &Arguments::new() },
+            &mut Notes::new(false),
+            &mut (),
+        )
+        .await?;
         note_directions(&sources, &mut cx.notes.borrow_mut());
         sources[0].turn_cells_up();
         let (source, Some(raster)) = (&sources[0], sources[0].reader.raster().filter(|_| sources.len() == 1))

@@ -8,7 +8,10 @@ use swathe_entries::{
     recipe::input_of,
 };
 use swathe_job::{distinct::Distinct, job::Input};
-use swathe_sources::{input::check_singled, opening::Settled};
+use swathe_sources::{
+    input::{ReadOptions, check_singled},
+    opening::SettingsByFile,
+};
 
 /// The run's latest, or else the latest of each entry. Empty if no point reached them, and `None` if the entries
 /// were not to be gridded.
@@ -53,13 +56,14 @@ pub fn raster_input<H: Host>(cx: &Context<'_, H>, item: &Item) -> Result<Input> 
 }
 
 /// The reader arguments that are meant for each of the rasters that a hook takes.
-pub async fn settle_rasters<H: Host>(cx: &Context<'_, H>, rasters: &[Input]) -> Result<Settled> {
+pub async fn settle_rasters<H: Host>(cx: &Context<'_, H>, rasters: &[Input]) -> Result<SettingsByFile> {
     // The stream stage checks for itself, and a module's hook sees only some of the files.
     if !cx.recipe.streams && cx.module.get().is_none() {
         check_singled(cx.host, rasters, &cx.recipe.options).await?;
     }
     let mut notes = cx.notes.borrow().clone();
-    let settled = Settled::new(cx.host, rasters, (cx.options, &Default::default()), &mut notes).await;
+    let reading = ReadOptions { options: cx.options, reader_args: &Default::default() };
+    let settled = SettingsByFile::new(cx.host, rasters, reading, &mut notes).await;
     cx.notes.replace(notes);
     settled
 }

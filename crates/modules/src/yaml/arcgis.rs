@@ -11,7 +11,7 @@ use super::{entries::Gatherer, footprint, paged::Paged, template::members};
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ArcGis {
-    /// The layer's.
+    /// The layer's URL.
     url: String,
     /// SQL conditions, all of which must hold. One whose argument was not given is left out.
     #[serde(rename = "where")]
@@ -19,7 +19,7 @@ pub struct ArcGis {
 }
 
 impl ArcGis {
-    /// A service that is sent `resultOffset` sorts by object id, so that its pages fit together.
+    /// Gathers the layer's features. A service that is sent `resultOffset` sorts by object id, so pages do not overlap.
     pub async fn gather<H: Host>(&self, cx: &Context<'_, H>, gatherer: &mut Gatherer<'_>) -> Result<()> {
         let conditions =
             self.conditions.iter().filter_map(|condition| gatherer.scope.text(condition).transpose());
@@ -55,7 +55,8 @@ impl ArcGis {
     }
 }
 
-/// Esri's outlines run clockwise, each followed by its holes. GeoJSON's run the other way.
+/// Converts Esri rings to GeoJSON. Esri's outlines run clockwise, each followed by its holes, and GeoJSON's run the
+/// other way.
 fn polygons(geometry: &Value) -> Value {
     let mut polygons = Vec::<Vec<Ring>>::new();
     for mut ring in members(&geometry["rings"]).iter().map(footprint::ring) {

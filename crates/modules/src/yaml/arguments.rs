@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use swathe_core::{Arguments, ErrorCode, Result, fail, unknown_name};
 
-use super::template::{Scope, is_same, members, plain};
+use super::template::{TemplateScope, is_same, members, plain};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -12,19 +12,19 @@ struct Argument {
     description: String,
     default: Value,
     required: bool,
-    /// It takes several values: a list, or text with `/` or `,` between them.
+    /// Whether the argument takes several values: a list, or text with `/` or `,` between them.
     list: bool,
-    /// A list of what it may be, or a mapping from those to what templates get.
+    /// A list of the allowed values, or a mapping from those to the values that templates get.
     choices: Value,
     /// Defaults of other arguments, for when this one is given.
     implies: Arguments,
-    /// Arguments that cannot be given with it.
+    /// Arguments that cannot be given together with this one.
     excludes: Vec<String>,
 }
 
-pub struct Declared(Vec<(String, Argument)>);
+pub struct DeclaredArguments(Vec<(String, Argument)>);
 
-impl Declared {
+impl DeclaredArguments {
     pub fn new(declared: &Arguments) -> Result<Self> {
         let parse = |(name, keys): (&String, &Value)| match Argument::deserialize(keys) {
             Ok(argument) => Ok((name.clone(), argument)),
@@ -37,7 +37,7 @@ impl Declared {
         self.0.iter().any(|(own, _)| own == name)
     }
 
-    /// The JSON Schema of each.
+    /// The JSON Schema of each argument.
     pub fn properties(&self) -> Arguments {
         let property = |(name, argument): &(String, Argument)| {
             let default = Some(&argument.default).filter(|default| !default.is_null());
@@ -52,10 +52,11 @@ impl Declared {
         self.0.iter().map(property).collect()
     }
 
-    /// Every argument's value, and `today`.
-    pub fn scope(&self, given: &Arguments, today: &str) -> Result<Scope> {
+    /// The names that templates can use: every argument, with its value, and `today`.
+    pub fn scope(&self, given: &Arguments, today: &str) -> Result<TemplateScope> {
         let given = |name: &String| given.get(name).filter(|value| !value.is_null());
-        let mut scope = Scope(self.0.iter().map(|(name, _)| (name.clone(), json!(given(name)))).collect());
+        let mut scope =
+            TemplateScope(self.0.iter().map(|(name, _)| (name.clone(), json!(given(name)))).collect());
         scope.set("today", today);
         let mut implied = Arguments::new();
         for (name, argument) in self.0.iter().filter(|(name, _)| given(name).is_some()) {

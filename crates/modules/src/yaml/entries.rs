@@ -1,4 +1,4 @@
-//! From a source's records to entries.
+//! Turns a source's records into entries.
 
 use std::collections::HashMap;
 
@@ -9,10 +9,10 @@ use swathe_core::{Arguments, ErrorCode, Extent, Grouped, Host, Result, fail};
 use swathe_entries::{context::Context, item::Item, names::name_of};
 
 use super::{
-    candidates::{Candidate, files_of},
+    candidates::{CandidateEntry, files_of},
     footprint,
-    source::{Source, smaller_region},
-    template::{Scope, plain},
+    source::{RecordSource, smaller_region},
+    template::{TemplateScope, plain},
 };
 
 pub const MAX_RECORDS: u64 = 200_000;
@@ -24,16 +24,16 @@ pub struct EntryTemplate {
     unless: Arguments,
     url: Option<String>,
     query: Arguments,
-    /// Default: the last part of the URL's path.
+    /// The file's name. Default: the last part of the URL's path.
     name: Option<String>,
     /// In place of `url`: an HTML page, each of whose links is an entry if its name fits one of `matching`.
     listing: Option<String>,
     matching: Vec<String>,
     /// Names that fit one of these are left out.
     except: Vec<String>,
-    /// Of the entries for which this is the same, only the newest is kept.
+    /// A key that editions of one file share. Only the newest entry with each key is kept.
     edition_of: Option<String>,
-    /// The same for entries that cover the same ground.
+    /// A key that entries covering the same ground share, for `fallback`.
     group: Option<String>,
     /// Names that fit one of these are taken only if their group has no other.
     fallback: Vec<String>,
@@ -47,19 +47,19 @@ impl EntryTemplate {
 }
 
 pub struct Gatherer<'a> {
-    pub scope: Scope,
+    pub scope: TemplateScope,
     pub without_url: u64,
     pub warnings: Vec<String>,
-    source: &'a Source,
+    source: &'a RecordSource,
     sides: &'a [Extent],
     years: Option<[f64; 2]>,
-    found: Vec<Candidate>,
-    /// The place in `found` of the newest edition of each.
+    found: Vec<CandidateEntry>,
+    /// For each `edition_of` key, the index in `found` of the newest edition.
     editions: HashMap<String, usize>,
 }
 
-/// The first and the last, if either is given.
-pub fn years(scope: &Scope) -> Result<Option<[f64; 2]>> {
+/// The range from `min_year` to `max_year`, if either is given.
+pub fn years(scope: &TemplateScope) -> Result<Option<[f64; 2]>> {
     let year = |name: &str| match scope.0.contains_key(name) {
         true => scope
             .evaluate(&format!("{name}|number"))
@@ -75,7 +75,7 @@ pub fn years(scope: &Scope) -> Result<Option<[f64; 2]>> {
 }
 
 impl<'a> Gatherer<'a> {
-    pub fn new(source: &'a Source, scope: &Scope, sides: &'a [Extent]) -> Result<Self> {
+    pub fn new(source: &'a RecordSource, scope: &TemplateScope, sides: &'a [Extent]) -> Result<Self> {
         let years = years(scope)?.filter(|_| source.is_dated());
         Ok(Self {
             scope: scope.clone(),
@@ -145,14 +145,14 @@ impl<'a> Gatherer<'a> {
         Ok(Some(entry))
     }
 
-    fn candidate(&self, template: &EntryTemplate, entry: Item) -> Result<Candidate> {
+    fn candidate(&self, template: &EntryTemplate, entry: Item) -> Result<CandidateEntry> {
         let pattern = |text: &String| {
             let text = self.scope.text(text)?.unwrap_or_default();
             Pattern::new(&text)
                 .map_err(|cause| ErrorCode::InvalidArgument.error(format!("`{text}`: {cause}")))
         };
         let all = |texts: &[String]| texts.iter().map(pattern).collect::<Result<_>>();
-        Ok(Candidate {
+        Ok(CandidateEntry {
             entry,
             matching: all(&template.matching)?,
             except: all(&template.except)?,

@@ -6,13 +6,13 @@ use swathe_formats::features::Ring;
 
 use super::template::members;
 
-/// A box whose west is beyond its east crosses the antimeridian.
+/// The footprint of a box. If its west is greater than its east, it crosses the antimeridian.
 pub fn of_box(&Extent { west, east, south, north }: &Extent) -> Value {
     let east = if west > east { east + 360.0 } else { east };
     of_polygons(vec![vec![vec![[west, south], [east, south], [east, north], [west, north], [west, south]]]])
 }
 
-/// Each is an outline, then its holes. Null if there are none.
+/// The footprint of some polygons, each an outline followed by its holes. Null if there are none.
 pub fn of_polygons(polygons: Vec<Vec<Ring>>) -> Value {
     match &polygons[..] {
         [] => Value::Null,
@@ -21,13 +21,13 @@ pub fn of_polygons(polygons: Vec<Vec<Ring>>) -> Value {
     }
 }
 
-/// With any heights left out.
+/// Reads a GeoJSON ring, leaving out any heights.
 pub fn ring(positions: &Value) -> Ring {
     let position = |position: &Value| Some([position[0].as_f64()?, position[1].as_f64()?]);
     members(positions).iter().filter_map(position).collect()
 }
 
-/// Touching counts, longitudes wrap, and what is not a polygon meets everything.
+/// Whether a footprint overlaps or touches any of `sides`. Longitudes wrap, and anything but a polygon always counts.
 pub fn meets(geometry: &Value, sides: &[Extent]) -> bool {
     let polygons = match geometry["type"].as_str() {
         Some("Polygon") => std::slice::from_ref(&geometry["coordinates"]),

@@ -15,7 +15,7 @@ use super::{entries::Gatherer, footprint, source::required};
 /// The unit of `transferSize`, as NOAA counts it.
 const MEGABYTE: f64 = 1024.0 * 1024.0;
 
-/// A record with no extent is left out: NOAA keeps withdrawn charts in that way.
+/// Gathers a catalogue's records. One with no extent is left out, since that is how NOAA marks withdrawn charts.
 pub async fn gather<H: Host>(cx: &Context<'_, H>, gatherer: &mut Gatherer<'_>, url: &str) -> Result<()> {
     let reply = cx.host.ask(&Query::get(required(gatherer.scope.url(url, &Arguments::new())?)?)).await?;
     let series =

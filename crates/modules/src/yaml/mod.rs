@@ -19,7 +19,7 @@ use swathe_entries::{context::Context, item::Item, names};
 use swathe_job::library::Document;
 use swathe_sources::region::Area;
 
-use self::{arguments::Declared, source::Source};
+use self::{arguments::DeclaredArguments, source::RecordSource};
 
 pub use self::{paged::UNASKED_RECORDS, source::check_unasked};
 
@@ -27,7 +27,7 @@ const YEARS: [(&str, &str); 2] = [
     ("min_year", "Only what is dated this year or later."),
     ("max_year", "Only what is dated this year or earlier."),
 ];
-/// Stands for the date while arguments are only being checked.
+/// A stand-in for today's date while arguments are only being checked.
 const ANY_DAY: &str = "2000-01-01";
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -38,32 +38,32 @@ struct ModuleFile {
     arguments: Arguments,
     needs_region: bool,
     #[schemars(with = "Value")]
-    sources: Vec<Source>,
-    /// Another module, which does the work.
+    sources: Vec<RecordSource>,
+    /// Another module, which this one builds on.
     extends: Option<String>,
-    /// That module's arguments, unless the user gives others.
+    /// Default arguments for the module that this one extends.
     args: Arguments,
 }
 
-/// A module's file, checked.
-pub struct Definition {
-    /// As they were written.
+/// A module's YAML file, validated.
+pub struct ModuleDefinition {
+    /// The file's contents, as written.
     pub keys: Arguments,
     file: ModuleFile,
-    declared: Declared,
+    declared: DeclaredArguments,
 }
 
-/// One with `sources`, and the arguments that it was given.
+/// A YAML module that has `sources`, with the arguments that it was given.
 pub struct Provider {
-    definition: Definition,
+    definition: ModuleDefinition,
     given: Arguments,
     name: String,
 }
 
-impl Definition {
+impl ModuleDefinition {
     pub fn new(document: &Document) -> Result<Self> {
         let mut file: ModuleFile = document.parse("module")?;
-        if file.sources.iter().any(Source::is_dated) {
+        if file.sources.iter().any(RecordSource::is_dated) {
             for (name, description) in YEARS {
                 file.arguments.entry(name).or_insert(json!({ "description": description }));
             }
@@ -72,8 +72,8 @@ impl Definition {
             if file.sources.is_empty() == file.extends.is_none() {
                 fail!(InvalidArgument, "a module needs either `sources` or `extends`");
             }
-            file.sources.iter().try_for_each(Source::check)?;
-            Declared::new(&file.arguments)
+            file.sources.iter().try_for_each(RecordSource::check)?;
+            DeclaredArguments::new(&file.arguments)
         };
         Ok(Self {
             declared: checked().map_err(|error| error.in_file(&document.origin))?,
@@ -86,12 +86,12 @@ impl Definition {
         self.file.extends.as_deref()
     }
 
-    /// The JSON Schema of each of its own arguments.
+    /// The JSON Schema of each of the module's own arguments.
     pub fn properties(&self) -> Arguments {
         self.declared.properties()
     }
 
-    /// The arguments for the module that it extends.
+    /// The arguments to pass to the module that this one extends.
     pub fn for_base(&self, given: &Arguments) -> Result<Arguments> {
         let mut arguments = self.declared.scope(given, ANY_DAY)?.fill_members(&self.file.args)?;
         arguments.extend(given.clone().into_iter().filter(|(name, _)| !self.declared.has(name)));
@@ -106,7 +106,7 @@ impl Definition {
 
 impl Provider {
     pub async fn find<H: Host>(&self, cx: &Context<'_, H>) -> Result<Vec<Item>> {
-        let Definition { file, declared, .. } = &self.definition;
+        let ModuleDefinition { file, declared, .. } = &self.definition;
         let region = cx.region.as_ref().map(Area::in_degrees).transpose()?;
         if file.needs_region && region.is_none() {
             fail!(InvalidRegion, [Remedy::region("give it one")], "it needs a region");

@@ -19,34 +19,34 @@ use super::{
 
 pub const UNASKED_RECORDS: u64 = 5_000;
 
-/// Places in a reply are dotted paths.
+/// The `json` protocol. Its keys locate values in a reply by dotted paths.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Paged {
     pub url: String,
     pub query: Arguments,
-    /// The place of the list of records. Default: the reply is the list.
+    /// The path of the list of records. Default: the reply is the list.
     pub items: String,
     /// The parameter that says how many records to skip.
     pub offset: Option<String>,
-    /// The place of the number of records in all.
+    /// The path of the total number of records.
     pub total: Option<String>,
-    /// The place of the number of records that the total counts, but that the page leaves out for want of a URL.
+    /// The path of the number of records that the total counts, but that the page leaves out because they have no URL.
     pub omitted: Option<String>,
-    /// The most records that a page covers, with those that it leaves out.
+    /// The most records that a page covers, including those that it leaves out.
     pub page_size: Option<u64>,
-    /// The place that is true while there are more.
+    /// The path of a flag that is true while more pages follow.
     pub more: Option<String>,
-    /// The place of the next page's URL, in place of `offset`.
+    /// The path of the next page's URL, as an alternative to `offset`.
     pub next: Option<String>,
-    /// Places that are empty unless the request failed.
+    /// Paths that are empty unless the request failed.
     pub errors: Vec<String>,
-    /// Whether pages that disagree are an error, not a warning. Default: they are.
+    /// Whether pages that disagree are an error, rather than a warning. Default: true.
     pub strict: Value,
 }
 
 impl Paged {
-    /// `split` gives a record's members and its footprint.
+    /// Gathers the records of every page. `split` divides a record into its fields and its footprint.
     pub async fn gather<H: Host>(
         &self,
         cx: &Context<'_, H>,
@@ -94,7 +94,7 @@ impl Paged {
             let hash =
                 |record: &Value| BuildHasherDefault::<DefaultHasher>::new().hash_one(record.to_string());
             let hashes: Vec<u64> = records.iter().map(hash).collect();
-            // A record that is twice in one page is twice in the catalogue, and takes no other's place.
+            // Only a repeat across pages suggests a shifted catalogue. Within one page, it is a real duplicate.
             has_repeats |= hashes.iter().any(|hash| seen.contains(hash));
             for (record, hash) in records.iter().zip(hashes) {
                 if seen.insert(hash) {
@@ -144,7 +144,7 @@ impl Paged {
     }
 }
 
-/// The National Map gives a count as 0, or else as a sentence that begins with it.
+/// Reads a count, which The National Map gives as 0, or else as a sentence that begins with the number.
 fn leading_number(value: &Value) -> u64 {
     plain(value).split_whitespace().next().and_then(|word| word.parse().ok()).unwrap_or(0)
 }

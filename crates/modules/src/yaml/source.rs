@@ -11,31 +11,31 @@ use super::{
     entries::{EntryTemplate, Gatherer},
     footprint, iso,
     paged::Paged,
-    template::{Scope, members},
-    tiles::Tiles,
+    template::{TemplateScope, members},
+    tiles::TileScheme,
 };
 
-/// With no protocol, the region itself is the record.
+/// One item of a module's `sources`. With no protocol, the region itself is the only record.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Source {
+pub struct RecordSource {
     when: Arguments,
     unless: Arguments,
     /// An argument that is a list. The source is asked once for each of its members.
     each: Option<String>,
     /// By how much to widen the region, in per cent of its mean side.
     buffer: f64,
-    tiles: Option<Tiles>,
+    tiles: Option<TileScheme>,
     json: Option<Paged>,
     arcgis: Option<ArcGis>,
-    /// A catalogue's URL.
+    /// The URL of an ISO 19115 catalogue.
     iso19115: Option<String>,
-    /// A record's date, which begins with its year.
+    /// The template of a record's date, which must begin with the year.
     pub date: Option<String>,
     pub entries: Vec<EntryTemplate>,
 }
 
-impl Source {
+impl RecordSource {
     pub fn is_dated(&self) -> bool {
         self.date.is_some()
     }
@@ -58,12 +58,12 @@ impl Source {
         Ok(())
     }
 
-    /// `module` is its name, for warnings.
+    /// Finds the entries. `module` is the module's name, for warnings.
     pub async fn find<H: Host>(
         &self,
         cx: &Context<'_, H>,
         module: &str,
-        scope: &Scope,
+        scope: &TemplateScope,
         region: Option<Extent>,
     ) -> Result<Vec<Item>> {
         if !scope.allows(&self.when, &self.unless)? {
@@ -123,7 +123,8 @@ impl Source {
     }
 }
 
-/// The question about a large fetch comes after the search, which may itself be too much to make unasked.
+/// Refuses a very large search that has no region, unless the user said `yes`. The usual prompt about a large download
+/// comes only after the search.
 pub fn check_unasked<H: Host>(cx: &Context<'_, H>, count: u64, most: u64, things: &str) -> Result<()> {
     if count > most && cx.region.is_none() && !cx.options.yes {
         fail!(

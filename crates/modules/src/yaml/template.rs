@@ -1,4 +1,4 @@
-//! Text with `{name.member|filter}` in it. What is filled in is never read as a template itself.
+//! Templates: text with placeholders such as `{name.member|filter}`. Values are never expanded as templates themselves.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
@@ -14,14 +14,15 @@ const FILTERS: [&str; 11] =
 
 /// The names that a template can use.
 #[derive(Clone)]
-pub struct Scope(pub Arguments);
+pub struct TemplateScope(pub Arguments);
 
-impl Scope {
+impl TemplateScope {
     pub fn set(&mut self, name: &str, value: impl Into<Value>) {
         self.0.insert(name.to_owned(), value.into());
     }
 
-    /// Text that is one placeholder keeps its value's type. Members that come to nothing are left out of a mapping.
+    /// Fills in a JSON template. Text that is a single placeholder keeps its value's type, and null members are left
+    /// out of a mapping.
     pub fn fill(&self, template: &Value) -> Result<Value> {
         match template {
             Value::String(text) => match lone_placeholder(template) {
@@ -39,12 +40,12 @@ impl Scope {
         filled.filter(|member| !matches!(member, Ok((_, Value::Null)))).collect()
     }
 
-    /// `None` if a placeholder has no value.
+    /// Fills in text. `None` if a placeholder has no value.
     pub fn text(&self, template: &str) -> Result<Option<String>> {
         self.substitute(template, false)
     }
 
-    /// Values are escaped, but for one at the very start, which is a URL itself.
+    /// Fills in a URL and its query. Values are escaped, except for one at the very start, which is a URL itself.
     pub fn url(&self, template: &str, query: &Arguments) -> Result<Option<String>> {
         let Some(url) = self.substitute(template, true)? else { return Ok(None) };
         self.fill_members(query)?
@@ -84,7 +85,7 @@ impl Scope {
         parts.try_fold(value, |value, name| if value.is_null() { Ok(value) } else { filter(name, &value) })
     }
 
-    /// Whether every condition of `when` holds, and none of `unless`. One that asks for nothing is no condition.
+    /// Whether every condition of `when` holds, and none of `unless`. A condition whose value is missing is ignored.
     pub fn allows(&self, when: &Arguments, unless: &Arguments) -> Result<bool> {
         for (conditions, must_hold) in [(when, true), (unless, false)] {
             for (expression, wanted) in self.fill_members(conditions)? {
@@ -107,7 +108,7 @@ pub fn lone_placeholder(template: &Value) -> Option<&str> {
     }
 }
 
-/// What lies before it, in it and after it. A brace that no letter follows is only a brace.
+/// The text before, inside and after the next placeholder. A brace that no letter follows is plain text.
 fn next_placeholder(text: &str) -> Option<(&str, &str, &str)> {
     let mut braces = text.match_indices('{').map(|(at, _)| at);
     let start = braces.find(|at| text[at + 1..].starts_with(|c: char| c.is_ascii_alphabetic()))?;
@@ -148,7 +149,7 @@ fn filter(name: &str, value: &Value) -> Result<Value> {
     })
 }
 
-/// What lies at a dotted path, or null.
+/// The value at a dotted path, or null.
 pub fn member<'a>(value: &'a Value, path: &str) -> &'a Value {
     let step = |value: &'a Value, key: &str| match (value, key.parse::<usize>()) {
         (Value::Array(_), Ok(place)) => &value[place],
@@ -157,7 +158,7 @@ pub fn member<'a>(value: &'a Value, path: &str) -> &'a Value {
     path.split_terminator('.').fold(value, step)
 }
 
-/// The items of a list. Any other value is a list of one, and null of none.
+/// The items of a list. Null gives no items, and any other value gives itself.
 pub fn members(value: &Value) -> &[Value] {
     match value {
         Value::Null => &[],
@@ -166,7 +167,7 @@ pub fn members(value: &Value) -> &[Value] {
     }
 }
 
-/// Whole numbers have no point, and lists have commas.
+/// A value as text. Whole numbers have no decimal point, and lists are joined with commas.
 pub fn plain(value: &Value) -> String {
     match value {
         Value::Array(items) => items.iter().map(plain).collect::<Vec<_>>().join(","),
@@ -199,7 +200,7 @@ mod tests {
         for _ in 0..500 {
             let pieces = ["{q}", "&", "=", "#", "?", "/", "%2F", "+", " ", "'", "é", "a", "\n", "\\", "@"];
             let text: String = (0..=random.usize(..8)).filter_map(|_| random.choice(pieces)).collect();
-            let scope = Scope(Arguments::from_iter([("q".to_owned(), json!(text))]));
+            let scope = TemplateScope(Arguments::from_iter([("q".to_owned(), json!(text))]));
             let query = Arguments::from_iter([("find".to_owned(), json!("{q}"))]);
             let url = Url::parse(&scope.url("http://localhost/{q}/x", &query).unwrap().unwrap()).unwrap();
             let decoded = |part| percent_encoding::percent_decode_str(part).decode_utf8().unwrap();

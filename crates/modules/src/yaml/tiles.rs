@@ -12,26 +12,26 @@ use super::{
     entries::{Gatherer, MAX_RECORDS},
     footprint,
     source::{required, smaller_region},
-    template::{Scope, members, plain},
+    template::{TemplateScope, members, plain},
 };
 
-/// The share of a tile that is rounding, not overlap.
+/// An overlap of less than this fraction of a tile is only rounding.
 const SLACK: f64 = 1e-9;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Tiles {
-    /// In degrees. They are counted from 180 west and 90 south.
+pub struct TileScheme {
+    /// A tile's side in degrees. Tiles are counted from 180° W and 90° S.
     size: f64,
     name: String,
-    /// The names of those that exist: a list, or the URL of a page that holds them.
+    /// The names of the tiles that exist: a list, or the URL of a page that holds them.
     only: Value,
-    /// The same for those to leave out.
+    /// The names of tiles to leave out, in the same forms as `only`.
     except: Value,
 }
 
-impl Tiles {
-    /// A tile that only touches the region is not taken.
+impl TileScheme {
+    /// Gathers the tiles that overlap the region. A tile that only touches it is not taken.
     pub async fn gather<H: Host>(
         &self,
         cx: &Context<'_, H>,
@@ -81,7 +81,7 @@ impl Tiles {
             }
         }
         if let (Some(only), Value::String(_)) = (&only, &self.only) {
-            // A page that is not the list, such as a proxy's, would pass for an empty sea.
+            // A wrong page, such as a proxy's error, would otherwise look like a region with no tiles.
             let start = self.name.split('{').next().unwrap_or_default();
             if !only.iter().any(|name| name.starts_with(start)) {
                 fail!(Io, "the list of tiles has no name that begins with `{start}`");
@@ -91,10 +91,11 @@ impl Tiles {
     }
 }
 
-/// A page's words, with and without their extensions, serve for a plain list and a directory's listing alike.
+/// The tile names in a list or on a page. Every word of a page counts, with and without its extension, which suits
+/// plain lists and directory listings alike.
 async fn names<H: Host>(
     cx: &Context<'_, H>,
-    scope: &Scope,
+    scope: &TemplateScope,
     given: &Value,
 ) -> Result<Option<HashSet<String>>> {
     let Value::String(url) = given else {

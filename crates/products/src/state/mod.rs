@@ -10,7 +10,7 @@ use swathe_crs::{Crs, Unit, VerticalDatum};
 use swathe_engine::{outcome::Outcome, planner::Planner, run::Run};
 use swathe_job::{job::HookCall, target::Target};
 use swathe_sources::{
-    heights::{Side, check_sign_is_known, compare_datums, widened},
+    heights::{NamedDatum, check_sign_is_known, compare_datums, widened},
     source::{Source, is_same_crs},
 };
 
@@ -133,12 +133,15 @@ impl<'a> State<'a> {
         if has_points && !new.is_empty() {
             let is_allowed = self.gridding.common.allow_mixed_datums
                 || new.iter().all(|source| source.settings.args.allow_mixed_datums);
-            let old = Side { name: &self.name, datum: header.datum.clone(), is_source: false };
+            let old = NamedDatum { name: &self.name, datum: header.datum.clone(), is_source: false };
             let mut is_shared = true;
             for source in new {
                 let datum = source.vertical_datum().map(|datum| datum.as_depth(has_depths));
-                is_shared &=
-                    compare_datums([&old, &Side { datum, ..Side::of(source) }], is_allowed, planner.notes)?;
+                is_shared &= compare_datums(
+                    [&old, &NamedDatum { datum, ..NamedDatum::of(source) }],
+                    is_allowed,
+                    planner.notes,
+                )?;
             }
             if has_depths && !is_shared {
                 fail!(

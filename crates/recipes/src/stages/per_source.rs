@@ -10,7 +10,7 @@ use swathe_job::{
     options::RunOptions,
     summary::Summary,
 };
-use swathe_sources::opening::Settled;
+use swathe_sources::{input::ReadOptions, opening::SettingsByFile};
 
 use super::pass::{chain_of, run_stream};
 
@@ -24,8 +24,13 @@ pub async fn run<H: Host>(
     let ((options, reader_args), mut whole) = (RunOptions::split(&job.options)?, job.clone());
     let mut notes = Notes::new(options.ignore_failures);
     chain_of(&mut whole)?;
-    let settled =
-        out_of_line(Settled::new(host, &whole.inputs, (&options, &reader_args), &mut notes)).await?;
+    let settled = out_of_line(SettingsByFile::new(
+        host,
+        &whole.inputs,
+        ReadOptions { options: &options, reader_args: &reader_args },
+        &mut notes,
+    ))
+    .await?;
     let (mut groups, mut places) = (Vec::<(String, Vec<Input>)>::new(), HashMap::new());
     for (input, output) in std::mem::take(&mut job.inputs).into_iter().zip(outputs) {
         let place = *places.entry(output.clone()).or_insert(groups.len());

@@ -20,7 +20,7 @@ use swathe_job::{
 };
 use swathe_remote::Remote;
 use swathe_sources::{
-    input::{check_singled, expand, is_list_name},
+    input::{ReadOptions, check_singled, expand, is_list_name},
     registry::Readers,
 };
 
@@ -121,7 +121,8 @@ async fn note_sources(host: &impl Host, program: &Program, inputs: &[(usize, Inp
     let options = RunOptions { outputs: program.outputs(), ..options };
     let inputs = inputs.iter().map(|input| as_streamed(program, input)).collect::<Result<Vec<_>>>()?;
     // What cannot be opened is for the passes to report.
-    expand(host, &inputs, (&options, &shared, &Readers::new(host)), &mut Notes::new(true)).await.map(drop)
+    let reading = ReadOptions { options: &options, reader_args: &shared };
+    expand(host, &inputs, reading, &Readers::new(host), &mut Notes::new(true)).await.map(drop)
 }
 
 /// Fails if `readerArgsFor` names a file that no pass reads.

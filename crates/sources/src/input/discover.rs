@@ -1,4 +1,4 @@
-//! From a path, a directory or a glob to a sorted list of files.
+//! Expands a path, a directory or a glob into a sorted list of files.
 
 use std::collections::HashSet;
 
@@ -13,7 +13,7 @@ use swathe_remote::is_incidental;
 
 use crate::registry::{Choice, Readers};
 
-/// For look-ups, which wait on storage and hold next to no memory.
+/// The limits for file look-ups, which wait on storage and hold almost no memory.
 pub const LOOKUPS: Limits = Limits { tasks: 16, bytes: u64::MAX };
 
 const GLOB: MatchOptions = MatchOptions {
@@ -24,24 +24,24 @@ const GLOB: MatchOptions = MatchOptions {
 
 const WILDCARDS: [char; 3] = ['*', '?', '['];
 
-/// It stands for the tiles below it.
+/// The file that stands for a whole EPT, in place of the tiles below it.
 const EPT: &str = "ept.json";
 
-/// What is read from a directory of several formats.
+/// The format that is read from a directory of several formats.
 pub const USUAL_KIND: &str = "las";
 
 /// Which of a directory's files are wanted.
-pub struct Search<'a> {
-    /// Those that the user chose: lower-case, each with its dot.
+pub struct FileFilter<'a> {
+    /// The extensions that the user chose, in lower case and each with its dot.
     endings: Option<Vec<String>>,
-    /// Whether, if any file has one of those, the files of every known format are wanted too.
+    /// Whether to also take files of every known format, provided that some file has a chosen extension.
     pub adds_data: bool,
     readers: &'a Readers,
-    /// The run's own, which an earlier run may have left.
+    /// The run's outputs, which an earlier run may have left in the directory.
     outputs: &'a [String],
 }
 
-impl<'a> Search<'a> {
+impl<'a> FileFilter<'a> {
     pub fn new(ext: Option<&Spelling>, readers: &'a Readers, outputs: &'a [String]) -> Self {
         let ending = |item: &String| match item.trim_start_matches(['*', '.']) {
             "" => String::new(),
@@ -59,7 +59,7 @@ impl<'a> Search<'a> {
         Self { adds_data: true, ..self }
     }
 
-    /// Those of `names` below `root` that the run writes.
+    /// Which of `names`, relative to `root`, are outputs of the run.
     async fn outputs_among(&self, host: &impl Host, root: &str, names: &[String]) -> Result<Vec<String>> {
         let location = async |path: &str| host.inspect(path).await.map(|file| file.map(|file| file.location));
         let mut found = Vec::new();
@@ -74,9 +74,10 @@ impl<'a> Search<'a> {
         Ok(found)
     }
 
-    /// Keeps the names that are wanted. Where that leaves out data, it says so.
+    /// Keeps the wanted names, and returns a warning if that leaves out data.
     ///
-    /// `outputs` have no say in the format. One that has it stays, so that a run cannot replace its own input.
+    /// `outputs` do not count when choosing the format. An output in the chosen format is kept as an input, so that the
+    /// run refuses to replace it.
     fn choose(
         &self,
         names: &mut Vec<String>,
@@ -134,11 +135,12 @@ impl<'a> Search<'a> {
     }
 }
 
-/// The files that `path` stands for, and any warning. One that was found but cannot be opened is an error in the list.
+/// The files that `path` stands for, and any warning. A file that was found but cannot be opened is an error in the
+/// list.
 pub async fn discover(
     host: &impl Host,
     path: &str,
-    search: &Search<'_>,
+    search: &FileFilter<'_>,
     format: Option<&Choice>,
 ) -> Result<(Vec<Result<Entry>>, Option<Warning>)> {
     let in_bucket = path.starts_with("s3://");
@@ -178,7 +180,7 @@ pub async fn discover(
         .as_ref()
         .and_then(|pattern| Some(Spelling::Text(literal_ending(pattern.as_str())?.to_owned())));
     let warning = match typed.filter(|_| search.endings.is_none()) {
-        Some(typed) => Search::new(Some(&typed), search.readers, &[]).choose(&mut names, format, &[])?,
+        Some(typed) => FileFilter::new(Some(&typed), search.readers, &[]).choose(&mut names, format, &[])?,
         None => {
             let outputs = search.outputs_among(host, &root, &names).await?;
             search.choose(&mut names, format, &outputs)?
@@ -193,7 +195,7 @@ pub async fn discover(
     Ok((files.collect().await, warning))
 }
 
-/// Where a glob begins. A folder that exists is meant as it is spelt, whatever brackets its name holds.
+/// The offset at which a glob begins. The name of an existing folder is taken literally, even if it has brackets.
 async fn first_wildcard(host: &impl Host, path: &str) -> Option<usize> {
     let mut start = 0;
     loop {
@@ -201,7 +203,7 @@ async fn first_wildcard(host: &impl Host, path: &str) -> Option<usize> {
         let Some(slash) = path[wildcard..].find('/') else { return Some(wildcard) };
         start = wildcard + slash + 1;
         let is_there = match host.inspect(&path[..start]).await {
-            // Every prefix of a bucket passes for a folder.
+            // In a bucket every prefix looks like a folder, so one counts only if it has files.
             Ok(Some(prefix)) if is_url(path) => {
                 !prefix.name.contains(['*', '?'])
                     && host.list(&prefix).await.is_ok_and(|names| !names.is_empty())
@@ -214,7 +216,7 @@ async fn first_wildcard(host: &impl Host, path: &str) -> Option<usize> {
     }
 }
 
-/// For a name that a folder lists, and that leads nowhere.
+/// The error for a name that a folder lists but that cannot be opened.
 fn unopenable(path: &str) -> Error {
     match path.contains(char::REPLACEMENT_CHARACTER) {
         true => ErrorCode::Unsupported.error("its name is not UTF-8; rename it").in_file(path),
@@ -228,17 +230,17 @@ pub fn kind_of(readers: &Readers, name: &str) -> Option<String> {
     Some(if kind == "ept" { USUAL_KIND.to_owned() } else { kind })
 }
 
-/// Beside data of any other kind, these are notes.
+/// Whether a file is a `.txt`, which is taken for notes if there is any other data beside it.
 pub fn is_note(name: &str) -> bool {
     file_name(name).ends_with(".txt")
 }
 
-/// In lower case.
+/// A path's file name, in lower case.
 fn file_name(path: &str) -> String {
     paths::split(path).1.to_lowercase()
 }
 
-/// The `pts` of `*.pts`.
+/// The extension that a glob ends in, such as `pts` in `*.pts`.
 fn literal_ending(pattern: &str) -> Option<&str> {
     pattern
         .rsplit_once('.')
@@ -246,8 +248,8 @@ fn literal_ending(pattern: &str) -> Option<&str> {
         .filter(|ending| ending.starts_with(char::is_alphabetic) && ending.chars().all(char::is_alphanumeric))
 }
 
-/// The sorted paths of the files below `root`, which is empty or ends in a slash. A directory that matches is taken whole.
-/// Directories that cannot be opened by their names go in `unspellable`.
+/// The sorted paths of the files below `root`, which is empty or ends in a slash. A directory that matches the pattern
+/// is taken whole. Directories whose names are not UTF-8 are reported in `unspellable`.
 async fn walk(
     host: &impl Host,
     root: &str,
@@ -281,7 +283,7 @@ async fn walk(
             unspellable.extend(may_hold_matches(&relative).then(|| unopenable(&format!("{root}{relative}"))));
         }
         let as_directory = async |relative: String| {
-            // A bucket's listing has already told.
+            // A bucket's listing already says which names are folders.
             let is_file = is_url(root) && !relative.ends_with('/');
             let entry =
                 if is_file { None } else { host.inspect(&format!("{root}{relative}")).await.ok().flatten() };

@@ -1,4 +1,4 @@
-//! From a job's inputs to files, each with its reader's settings.
+//! Expands a job's inputs into files, each with its reader's settings.
 
 mod discover;
 mod profiles;
@@ -28,19 +28,27 @@ use swathe_remote::identity;
 use crate::registry::Readers;
 
 pub use self::{
-    discover::{LOOKUPS, Search, USUAL_KIND, discover, is_note, kind_of},
+    discover::{FileFilter, LOOKUPS, USUAL_KIND, discover, is_note, kind_of},
     profiles::{PROFILES, is_known_type},
     reach::referred,
     settings::Settings,
-    singled::{SINGLED, Singled, check_singled},
+    singled::{PerFileArguments, SINGLED, check_singled},
 };
 
 const MAX_LIST_BYTES: u64 = 256 << 20;
 const MAX_LIST_DEPTH: usize = 32;
-/// In all the lists of a run. Lists that name each other many times would otherwise multiply without end.
+/// The most entries in all the datalists of a run. Lists that name each other could otherwise multiply without end.
 const MAX_LISTED: u64 = 1_000_000;
 
-/// A file to read.
+/// What a run says about reading, for all of its inputs.
+#[derive(Clone, Copy)]
+pub struct ReadOptions<'a> {
+    pub options: &'a RunOptions,
+    /// The reader arguments that every input gets, unless it has its own of the same name.
+    pub reader_args: &'a Arguments,
+}
+
+/// A file to read, with its reader's settings.
 pub type Chosen = (Entry, Rc<Settings>);
 
 /// A path that was given or listed.
@@ -62,7 +70,7 @@ struct Expansion {
 struct Expander<'a, H> {
     host: &'a H,
     readers: &'a Readers,
-    search: Search<'a>,
+    search: FileFilter<'a>,
     listed: Cell<u64>,
 }
 
@@ -70,7 +78,8 @@ struct Expander<'a, H> {
 pub async fn expand<H: Host>(
     host: &H,
     inputs: &[Input],
-    (options, shared, readers): (&RunOptions, &Arguments, &Readers),
+    ReadOptions { options, reader_args: shared }: ReadOptions<'_>,
+    readers: &Readers,
     notes: &mut Notes,
 ) -> Result<Vec<Chosen>> {
     readers.check_names("option", shared, options::names::<RunOptions>)?;
@@ -91,7 +100,7 @@ pub async fn expand<H: Host>(
     }
     let paths = without_sidecars(paths, |named| &named.path);
 
-    let search = Search::new(options.ext.as_ref(), readers, &options.outputs);
+    let search = FileFilter::new(options.ext.as_ref(), readers, &options.outputs);
     let expander = Expander { host, readers, search, listed: Cell::new(0) };
     let expansion = expander.all(paths, &[]).await?;
     expansion.warnings.iter().for_each(|(path, warning)| notes.advise(path, warning.clone()));
@@ -115,7 +124,7 @@ pub async fn expand<H: Host>(
 }
 
 impl<H: Host> Expander<'_, H> {
-    /// `within` holds the locations of the lists that led here.
+    /// Expands `paths`. `within` holds the locations of the datalists that led here.
     fn all<'a>(&'a self, paths: Vec<Named>, within: &'a [String]) -> LocalBoxFuture<'a, Result<Expansion>> {
         let expanding = async move {
             let tasks = paths.into_iter().map(|named| Task { bytes: 0, future: self.one(named, within) });
@@ -172,7 +181,7 @@ impl<H: Host> Expander<'_, H> {
         if lines.is_empty() && within.is_empty() {
             fail!(NotFound, "the list names no files");
         }
-        // A list that was downloaded, unpacked or copied reaches no further than it did where it came from.
+        // A list that was downloaded, unpacked or copied may refer only to what it could at its origin.
         let base = origin.map_or_else(
             || list.clone(),
             |origin| Entry {
@@ -193,7 +202,7 @@ impl<H: Host> Expander<'_, H> {
                     Rc::new(settings.map_err(at_line)?.with_maps(&outer.maps, outer.owner)),
                 );
             }
-            // Lists are written on Windows and read elsewhere. Only on other disks may a name hold a backslash.
+            // Lists from Windows use backslashes. Elsewhere a real name may hold one, so try that reading first.
             let mut path = referred(&base, &listed.path).map_err(at_line)?;
             if !is_url(&listed.path)
                 && listed.path.contains('\\')
@@ -214,7 +223,7 @@ impl Expansion {
     }
 }
 
-/// `tiles/*` in a shell takes in the sidecars of the last run.
+/// Drops the sidecars of other inputs, which a shell's `tiles/*` picks up after a first run.
 pub fn without_sidecars<T>(mut inputs: Vec<T>, path: impl Fn(&T) -> &String) -> Vec<T> {
     let given: HashSet<String> = inputs.iter().map(|input| path(input).clone()).collect();
     let follows =

@@ -13,7 +13,7 @@ use crate::registry::Readers;
 pub const PROFILES: Kind =
     Kind { noun: "profile", folder: "streams/profiles", built_in: include_str!("profiles.yaml") };
 
-/// Types that say less than a file's own signature does. So do the numeric codes of older lists.
+/// Data types that say less than a file's own signature does, and are ignored, as are the numeric codes of older lists.
 const LOOSE_TYPES: [&str; 8] = ["lidar", "points", "raster", "gdal", "rio", "auto", "https", "unknown"];
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -26,17 +26,17 @@ struct Profile {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-struct ReaderCall {
+struct ProfileReader {
     name: Option<String>,
     args: Option<Arguments>,
 }
 
-/// The arguments of the profile with that name or path, its reader's name among them.
+/// The arguments of the profile with that name or path, including the reader's name.
 pub async fn named(host: &impl Host, readers: &Readers, name: &str) -> Result<Arguments> {
     arguments(&Library::load(host, &PROFILES).await?.get(host, name).await?, readers)
 }
 
-/// The same for a lower-case data type. There are none for a type that leaves the choice to the file.
+/// The arguments of the profile for a lower-case data type. Empty if the type leaves the format to be detected.
 pub async fn of_type(host: &impl Host, readers: &Readers, data_type: &str) -> Result<Arguments> {
     let library = Library::load(host, &PROFILES).await?;
     let names: Vec<_> = readers.names().collect();
@@ -66,7 +66,7 @@ fn arguments(profile: &Document, readers: &Readers) -> Result<Arguments> {
         let reader = profile.parse::<Profile>(PROFILES.noun)?.reader;
         let reader =
             reader.ok_or_else(|| ErrorCode::InvalidArgument.error("a profile needs the key `reader`"))?;
-        let ReaderCall { name, args } = options::parse("reader key", &reader)?;
+        let ProfileReader { name, args } = options::parse("reader key", &reader)?;
         let mut arguments = args.unwrap_or_default();
         readers.check_names("reader argument", &arguments, Vec::new)?;
         ReaderArgs::split(arguments.clone())?;

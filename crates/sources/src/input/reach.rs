@@ -1,4 +1,4 @@
-//! What one file may refer to. Only a file on the user's own disk may name any other.
+//! Limits what a file may refer to. Only a file on the user's own disk may name any path or URL.
 
 use swathe_core::{Entry, Result, fail, is_in_memory, is_url, paths};
 use swathe_job::secrets::shown;
@@ -7,7 +7,7 @@ use swathe_job::secrets::shown;
 pub fn referred(from: &Entry, reference: &str) -> Result<String> {
     let is_absolute =
         paths::is_absolute(reference) || is_in_memory(reference) || reference.starts_with("file:");
-    // A browser also fetches these.
+    // A browser can fetch `blob:` and `data:` addresses too.
     let is_address = is_url(reference) || reference.starts_with("blob:") || reference.starts_with("data:");
     if (from.is_given || from.is_in_memory()) && (is_absolute || is_address) {
         fail!(

@@ -16,25 +16,25 @@ const LIST_NAMES: [&str; 3] = ["datalist", "datalist-point-reader", "-1"];
 const CORRECTIONS: [&str; 3] = ["z_offset", "z_scale", "nodata"];
 
 pub struct Settings {
-    /// As the user wrote them.
+    /// The reader arguments as the user wrote them.
     pub given: Arguments,
     pub args: ReaderArgs,
-    /// Those that belong to single formats.
+    /// The arguments that belong to particular formats.
     pub format_args: Arguments,
     /// The reader, if one is named.
     pub format: Option<Choice>,
     pub is_list: bool,
     /// Stream hooks for this input alone.
     pub maps: Vec<HookCall>,
-    /// The number of the module that has those, or 0 if there are none.
+    /// The number of the module that owns `maps`, or 0 if there are none.
     pub owner: usize,
-    /// The names of those that `readerArgsFor` gave.
+    /// The names of the arguments that `readerArgsFor` gave.
     pub singled_out: Vec<String>,
-    /// `z_offset`, `z_scale` and `nodata`, as far as they are set. A reader that lists one of them applies it itself.
+    /// `z_offset`, `z_scale` and `nodata`, where they are set. A reader that takes one of them applies it itself.
     pub corrections: Arguments,
-    /// That of `src_srs`.
+    /// The CRS that `src_srs` gives.
     pub crs: Option<Crs>,
-    /// Those of `vert_srs`.
+    /// The datum and unit that `vert_srs` gives.
     pub vertical: Heights,
     pub z_unit: Option<Unit>,
 }
@@ -93,7 +93,7 @@ impl Settings {
         settings.correction(&Arguments::new()).map(|_| settings)
     }
 
-    /// The same, but for `changes`. A null takes an argument away.
+    /// These settings with `changes` applied. A null removes an argument.
     pub async fn changed(&self, host: &impl Host, readers: &Readers, changes: Arguments) -> Result<Self> {
         let singled_out = self.singled_out.iter().chain(changes.keys()).cloned().collect();
         let settings =
@@ -105,7 +105,7 @@ impl Settings {
         Self { maps: maps.to_vec(), owner: if maps.is_empty() { 0 } else { owner }, ..self }
     }
 
-    /// Whether the sources of both go through their own maps together, as those of one module do.
+    /// Whether the sources of both settings share their stream hooks, as the sources of one module do.
     pub fn shares_maps(&self, other: &Self) -> bool {
         (self.owner, &self.maps) == (other.owner, &other.maps)
     }
@@ -115,14 +115,14 @@ impl Settings {
         self.crs.as_ref()?.linear_unit()
     }
 
-    /// What is left to do to the heights of a reader that has `taken` those arguments.
+    /// The correction that is left to apply to heights, after the reader has applied the `taken` arguments.
     pub fn correction(&self, taken: &Arguments) -> Result<Correction> {
         let number = |name: &str| {
             let Some(value) = self.corrections.get(name).filter(|_| !taken.contains_key(name)) else {
                 return Ok(None);
             };
             match number_in(value) {
-                // Whatever is not finite is empty already.
+                // NaN and infinities are treated as empty anyway.
                 Some(number) if name == "nodata" => Ok(Some(number).filter(|number| number.is_finite())),
                 Some(0.0) if name == "z_scale" => fail!(InvalidArgument, "`z_scale` may not be zero"),
                 Some(number) if number.is_finite() => Ok(Some(number)),
@@ -133,7 +133,7 @@ impl Settings {
         Ok(Correction { offset: offset?.unwrap_or(0.0), scale: scale?.unwrap_or(1.0), nodata: nodata? })
     }
 
-    /// One of the arguments that change what numbers mean, as it or the profile gives it.
+    /// The value of an argument that changes what numbers mean, whether the user or the profile gave it.
     pub fn value_of(&self, name: &str) -> Option<String> {
         match name {
             "src_srs" => self.args.src_srs.as_ref().map(ToString::to_string),
@@ -148,9 +148,9 @@ impl Settings {
         number_in(self.corrections.get("z_scale")?)
     }
 
-    /// What a file declares, with the user's word in place of its own. It describes z after `z_scale`.
+    /// What a file declares, with the user's arguments overriding it. The result describes z after `z_scale`.
     pub fn correct(&self, mut declared: Declared) -> Result<Declared> {
-        // A unit that is part of the file's CRS goes when that CRS is replaced by one with its own.
+        // A z unit that came from the file's CRS is dropped if `src_srs` replaces that CRS and has a z unit too.
         let unit_in = |crs: &Option<Crs>| crs.as_ref().and_then(|crs| crs.heights().unit);
         let is_replaced = unit_in(&self.crs).is_some() && unit_in(&declared.crs) == declared.heights.unit;
         let has_own_unit = declared.heights.unit.is_some() && !is_replaced;
@@ -193,7 +193,8 @@ impl Settings {
         Ok(declared)
     }
 
-    /// A warning, if the unit of a vertical code gave way to the file's own, which `corrected` has.
+    /// A warning if the file's own z unit, which `corrected` has, overrode the unit of a vertical code that the user
+    /// gave.
     pub fn unheeded_unit(&self, corrected: &Declared) -> Option<String> {
         let implied = self.vertical.unit.clone().or_else(|| self.crs.as_ref()?.heights().unit)?;
         let own =
@@ -203,7 +204,7 @@ impl Settings {
         ))
     }
 
-    /// The arguments of a line in a list that has these.
+    /// The reader arguments for one line of a datalist that has these settings.
     pub fn for_listed(&self, listed: &Listed) -> Arguments {
         let mut arguments = self.given.clone();
         if self.is_list {

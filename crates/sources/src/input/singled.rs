@@ -6,7 +6,7 @@ use glob::{MatchOptions, Pattern};
 use swathe_core::{Arguments, Entry, Host, Result, fail, is_url, paths};
 use swathe_job::{job::Input, notes::Notes, options::RunOptions, secrets::shown};
 
-use super::{Chosen, expand, settings::Settings};
+use super::{Chosen, ReadOptions, expand, settings::Settings};
 use crate::registry::Readers;
 
 /// The option's name.
@@ -17,21 +17,21 @@ const GLOB: MatchOptions = MatchOptions {
     require_literal_leading_dot: false,
 };
 
-/// The entries of the option, in order.
-pub struct Singled(Vec<Rule>);
+/// The rules of `readerArgsFor`, in order.
+pub struct PerFileArguments(Vec<Rule>);
 
 struct Rule {
     /// A path, a glob or a URL without its credentials.
     name: String,
-    /// Of the file or folder that it names, if it names one on this machine.
+    /// The location of the file or folder that the rule names, if that is on this machine.
     location: Option<String>,
     is_folder: bool,
-    /// Otherwise, as it was typed and from the root.
+    /// If there is no such file: the name as a glob, both as typed and made absolute.
     globs: Vec<Pattern>,
     args: Arguments,
 }
 
-impl Singled {
+impl PerFileArguments {
     pub async fn new(host: &impl Host, options: &RunOptions, readers: &Readers) -> Result<Self> {
         let mut rules = Vec::new();
         for (path, args) in &options.reader_args_for {
@@ -53,27 +53,29 @@ impl Singled {
         Ok(Self(rules))
     }
 
-    /// The files of `inputs`. A folder or a list that is named passes its arguments on to the files in it.
+    /// The files of `inputs`, with the rules applied. A named folder or list passes its arguments on to the files in
+    /// it.
     pub async fn expand(
         &self,
         host: &impl Host,
         inputs: &[Input],
-        reading @ (_, _, readers): (&RunOptions, &Arguments, &Readers),
+        reading: ReadOptions<'_>,
+        readers: &Readers,
         notes: &mut Notes,
     ) -> Result<Vec<Chosen>> {
         if self.0.is_empty() {
-            return expand(host, inputs, reading, notes).await;
+            return expand(host, inputs, reading, readers, notes).await;
         }
         let mut inputs = inputs.to_vec();
         for input in &mut inputs {
             input.args.extend(merged(self.0.iter().filter(|rule| rule.is_for_input(&input.path))));
         }
-        let mut files = expand(host, &inputs, reading, notes).await?;
+        let mut files = expand(host, &inputs, reading, readers, notes).await?;
         let is_passed_on =
             |rule: &Rule| rule.is_folder && inputs.iter().any(|input| rule.is_for_input(&input.path));
         let (apart, mut made) =
             (Vec::from_iter(self.0.iter().filter(|rule| !is_passed_on(rule))), HashMap::new());
-        // The old settings are kept to the end, since their addresses are keys.
+        // The cloned list keeps the old settings alive, since their addresses are the cache's keys.
         for (old, (entry, settings)) in files.clone().iter().map(|(_, old)| old).zip(&mut files) {
             let args = merged(apart.iter().copied().filter(|rule| rule.is_for(entry)));
             if args.is_empty() {
@@ -92,7 +94,7 @@ impl Singled {
         Ok(files)
     }
 
-    /// Fails on a rule that is for none of `files`, which are all those of `inputs`.
+    /// Fails if a rule matches none of `files`, which are all the files of `inputs`.
     pub fn check_used<'a>(
         &self,
         inputs: &[Input],
@@ -115,16 +117,17 @@ impl Singled {
     }
 }
 
-/// The same check for the inputs of a whole run, each of whose passes may see only some of them.
+/// Fails if a `readerArgsFor` rule matches no input of the whole run. A single pass may see only some of the inputs.
 pub async fn check_singled(host: &impl Host, inputs: &[Input], options: &Arguments) -> Result<()> {
     if !options.contains_key(SINGLED) {
         return Ok(());
     }
     let ((options, shared), readers) = (RunOptions::split(options)?, Readers::new(host));
-    let singled = Singled::new(host, &options, &readers).await?;
-    // What cannot be opened is for the passes to report.
+    let singled = PerFileArguments::new(host, &options, &readers).await?;
+    // Files that cannot be opened are reported by the passes that read them.
     let mut notes = Notes::new(true);
-    let files = singled.expand(host, inputs, (&options, &shared, &readers), &mut notes).await?;
+    let reading = ReadOptions { options: &options, reader_args: &shared };
+    let files = singled.expand(host, inputs, reading, &readers, &mut notes).await?;
     if notes.skipped.is_empty() {
         singled.check_used(inputs, files.iter().map(|(file, _)| file))
     } else {
@@ -149,7 +152,7 @@ impl Rule {
     }
 }
 
-/// Later rules outrank earlier ones.
+/// The arguments of some rules together. Later rules override earlier ones.
 fn merged<'a>(rules: impl Iterator<Item = &'a Rule>) -> Arguments {
     rules.flat_map(|rule| rule.args.clone()).collect()
 }

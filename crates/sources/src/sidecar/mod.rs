@@ -6,15 +6,15 @@ mod selection;
 use swathe_core::{File, Host, HostFile, Result, fail, is_url};
 use swathe_job::{fingerprint::fingerprint, options::Sidecars, secrets::shown};
 
-use self::record::{Found, Identity, Record};
+use self::record::{FoundSidecar, Identity, SidecarRecord};
 use crate::source::Source;
 
 pub use self::{
-    record::{Contents, widen},
-    selection::{Evidence, Selection, header_is_evidence},
+    record::{FileContents, widen},
+    selection::{Evidence, PieceSelection, header_is_evidence},
 };
 
-/// A hundred bytes for each chunk: a file of 60 billion points.
+/// The largest sidecar. At a hundred bytes a chunk, that is a file of 60 billion points.
 const MAX_BYTES: u64 = 64 << 20;
 
 /// The reader arguments under which a read may lose points.
@@ -28,14 +28,14 @@ pub struct Sidecar<'a, H> {
 }
 
 impl<'a, H: Host> Sidecar<'a, H> {
-    /// `None` if sidecars are off, or if nothing would show that the file had changed.
+    /// A source's sidecar. `None` if sidecars are off, or if a change to the file could not be detected.
     pub async fn of(host: &'a H, source: &'a Source) -> Result<Option<Self>> {
         let entry = &source.entry;
         if source.sidecars == Sidecars::Off || !(entry.stamp.is_known() || is_url(&entry.location)) {
             return Ok(None);
         }
         let mut reader_args = source.own_args.clone();
-        // The bounds are in this unit.
+        // The stored bounds are in this unit, so a different unit makes the sidecar stale.
         let xy_unit = source.settings.xy_unit().filter(|_| source.format.converts_units());
         reader_args.extend(xy_unit.map(|unit| ("xy_unit".to_owned(), unit.name.into())));
         reader_args.extend(source.reader.interpretation().map(|own| ("read_as".to_owned(), own.into())));
@@ -62,24 +62,24 @@ impl<'a, H: Host> Sidecar<'a, H> {
         Some(format!("{folder}/sidecars/{}.inf", fingerprint(self.source.place().as_bytes())))
     }
 
-    async fn look(&self, path: &str) -> Found {
+    async fn look(&self, path: &str) -> FoundSidecar {
         match self.host.read_whole(path, MAX_BYTES).await {
-            Ok(None) => Found::Vacancy,
-            Ok(Some(bytes)) => Found::parse(&bytes),
-            Err(_) => Found::Foreign,
+            Ok(None) => FoundSidecar::Vacancy,
+            Ok(Some(bytes)) => FoundSidecar::parse(&bytes),
+            Err(_) => FoundSidecar::Foreign,
         }
     }
 
-    /// What a full read of this very file found, and where that is kept. Looking beside a URL costs a request,
-    /// and is done only with `ask_server`.
-    pub async fn load(&self, ask_server: bool) -> Option<(Contents, String)> {
+    /// Loads a sidecar that matches the file, and says where it was found. Looking beside a URL costs a request, so
+    /// that is done only with `ask_server`.
+    pub async fn load(&self, ask_server: bool) -> Option<(FileContents, String)> {
         let paths = match is_url(&self.source.entry.location) {
             true => [self.cached(), ask_server.then(|| self.beside())],
             false => [Some(self.beside()), self.cached()],
         };
         for path in paths.into_iter().flatten() {
             match self.look(&path).await {
-                Found::Ours(record)
+                FoundSidecar::Ours(record)
                     if self.is_described_by(&record.file, is_url(&path))
                         && self.is_whole(&record, &path).await =>
                 {
@@ -100,13 +100,14 @@ impl<'a, H: Host> Sidecar<'a, H> {
             && if is_published { self.is_sealed() || is_same_time } else { own.stamp == stored.stamp }
     }
 
-    /// Whether the record at `path` hides neither a loss, nor an edit that kept the file's size and time.
-    async fn is_whole(&self, record: &Record, path: &str) -> bool {
+    /// Whether the record at `path` can be trusted: it hides no lost points, and no edit that kept the file's size and
+    /// time.
+    async fn is_whole(&self, record: &SidecarRecord, path: &str) -> bool {
         let may_lose = LENIENT.iter().any(|name| self.identity.reader_args.contains_key(*name));
         let is_unedited = match (self.identity.changed, record.file.changed) {
             (None, _) => true,
             (own, stored @ Some(_)) => own == stored,
-            // The sidecar is of an earlier release, or from a host that does not tell that time.
+            // The sidecar has no ctime, as it comes from an earlier release or a host that cannot read that.
             (own, None) => {
                 self.is_sealed()
                     || self
@@ -119,16 +120,17 @@ impl<'a, H: Host> Sidecar<'a, H> {
         is_unedited && (record.contents.losses.is_some() || !may_lose)
     }
 
-    /// A LAZ ends in the length of each chunk, which nearly any edit alters.
+    /// Whether the hash of the file's ends would reveal an edit. A LAZ ends in its chunk lengths, which nearly any edit
+    /// alters.
     fn is_sealed(&self) -> bool {
         self.source.reader.las().is_some_and(|las| las.ends_in_table())
     }
 
-    /// Writes it beside the file if that is allowed and possible, else in the cache. Returns its path.
-    pub async fn save(&self, contents: &Contents) -> Result<String> {
+    /// Writes the sidecar beside the file if that is allowed and possible, or else in the cache. Returns its path.
+    pub async fn save(&self, contents: &FileContents) -> Result<String> {
         let text = record::write(contents, &self.identity, self.source.crs());
         let write = async |path: String| {
-            if matches!(self.look(&path).await, Found::Foreign) {
+            if matches!(self.look(&path).await, FoundSidecar::Foreign) {
                 fail!(OutputExists, "{path} was not written by this release of Swathe");
             }
             self.host.write_whole(&path, text.as_bytes()).await.map(|()| path)

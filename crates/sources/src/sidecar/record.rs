@@ -6,16 +6,16 @@ use swathe_core::{Arguments, Extent, Stamp};
 use swathe_crs::Crs;
 use swathe_formats::{Query, Span};
 
-/// Of the format, which the key `swathe` holds.
+/// The version of the sidecar format, stored under the key `swathe`.
 const VERSION: u64 = 1;
 
 /// What a full read found.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Contents {
+pub struct FileContents {
     pub numpts: u64,
     /// The least and greatest x, y and z, in the file's own coordinates.
     pub bounds: Option<[f64; 6]>,
-    /// Those that hold points, with their west, east, south and north. Empty if the file can only be read whole.
+    /// The chunks that hold points, with their west, east, south and north. Empty if the file can only be read whole.
     pub chunks: Vec<(Span, [f64; 4])>,
     /// What the read reported as lost or skipped. The first sidecars did not record it.
     pub losses: Option<Vec<String>>,
@@ -30,32 +30,32 @@ pub struct Identity {
     /// See [`Entry::changed`](swathe_core::Entry::changed).
     #[serde(skip_serializing_if = "Option::is_none")]
     pub changed: Option<[u64; 2]>,
-    /// A hash of its first and last bytes.
+    /// A hash of the file's first and last bytes.
     pub ends: String,
     pub reader: String,
-    /// A hash of a custom reader's.
+    /// A hash of a custom reader's revision.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub revision: Option<String>,
     pub reader_args: Arguments,
 }
 
 #[derive(Deserialize)]
-pub struct Record {
+pub struct SidecarRecord {
     #[serde(flatten)]
-    pub contents: Contents,
+    pub contents: FileContents,
     pub file: Identity,
 }
 
-/// What lies at a sidecar's path.
-pub enum Found {
-    /// Nothing, or a sidecar of ours that is of no use.
+/// What is found at a sidecar's path.
+pub enum FoundSidecar {
+    /// Nothing, or an unusable sidecar of Swathe's own, which may be replaced.
     Vacancy,
-    Ours(Box<Record>),
-    /// Another program's, or a later release's.
+    Ours(Box<SidecarRecord>),
+    /// Another program's file, or a later release's sidecar.
     Foreign,
 }
 
-impl Contents {
+impl FileContents {
     pub fn add(&mut self, span: Option<Span>, points: u64, bounds: [f64; 6]) {
         if points > 0 {
             self.numpts += points;
@@ -80,14 +80,14 @@ pub fn widen(a: [f64; 6], b: [f64; 6]) -> [f64; 6] {
     std::array::from_fn(|at| if at % 2 == 0 { a[at].min(b[at]) } else { a[at].max(b[at]) })
 }
 
-impl Found {
+impl FoundSidecar {
     pub fn parse(bytes: &[u8]) -> Self {
         let document: Value = serde_json::from_slice(bytes).unwrap_or_default();
         match document["swathe"].as_u64() {
             Some(VERSION) => {
-                Record::deserialize(document).map_or(Self::Vacancy, |record| Self::Ours(record.into()))
+                SidecarRecord::deserialize(document).map_or(Self::Vacancy, |record| Self::Ours(record.into()))
             }
-            // Sidecars do not wait for the disk, so a power cut can leave one blank.
+            // Sidecars are not synced to the disk, so a power cut can leave one blank.
             _ if bytes.iter().all(|&byte| byte == 0) => Self::Vacancy,
             _ => Self::Foreign,
         }
@@ -95,7 +95,7 @@ impl Found {
 }
 
 /// The text of a sidecar: a line for each key, and for each chunk.
-pub fn write(contents: &Contents, file: &Identity, crs: Option<&Crs>) -> String {
+pub fn write(contents: &FileContents, file: &Identity, crs: Option<&Crs>) -> String {
     let named = crs.and_then(|crs| crs.epsg().map(|code| format!("EPSG:{code}")).or_else(|| crs.wkt()));
     let mut keys = vec![
         ("swathe", json!(VERSION)),
@@ -105,7 +105,7 @@ pub fn write(contents: &Contents, file: &Identity, crs: Option<&Crs>) -> String 
         ("file", json!(file)),
         ("losses", json!(contents.losses)),
     ];
-    // Fetchez compares these with a region in -180 to 180, and would hide any other file.
+    // Fetchez compares these keys with a region in -180 to 180, and would wrongly skip any other file.
     let suits_fetchez =
         |bounds: &[f64; 6]| crs.is_some_and(Crs::is_geographic) && bounds[0] >= -180.0 && bounds[1] <= 180.0;
     if let Some(bounds @ [west, east, south, north, ..]) = contents.bounds.filter(suits_fetchez) {

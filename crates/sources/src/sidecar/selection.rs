@@ -1,4 +1,4 @@
-//! Which parts of a source a region needs. Passing over any of it takes evidence.
+//! Chooses the parts of a source that a region needs. Nothing is skipped without evidence.
 
 use futures::{
     StreamExt,
@@ -11,7 +11,8 @@ use super::Sidecar;
 use super::record::Identity;
 use crate::{preview, source::Source};
 
-/// A smaller file is quickly read, and then has a sidecar.
+/// Only a file with more points than this is skipped on its header. A smaller one is quickly read, and then has a
+/// sidecar.
 const SKIPPED_ON_HEADER_ABOVE: u64 = 1_000_000;
 const REMOTE_SAMPLE: usize = 6;
 
@@ -22,30 +23,31 @@ pub enum Evidence {
     Header,
 }
 
-pub struct Selection {
+pub struct PieceSelection {
     query: Query,
     pub outside: Option<Evidence>,
     /// Where the points are, as far as is known without reading them.
     pub extent: Option<Extent>,
     /// The file's identity, if it has no sidecar and will be read in full.
     new_sidecar: Option<Box<Identity>>,
-    /// The points of the whole file, by its sidecar.
+    /// The number of points in the whole file, from its sidecar.
     pub known_count: Option<u64>,
-    /// What the read that made its sidecar reported as lost or skipped.
+    /// What was reported as lost or skipped when the sidecar was made.
     pub known_losses: Vec<String>,
-    /// The part of a sidecar's count that the needed chunks stand for.
+    /// About how many of the file's points are in the chunks or levels that are needed.
     share_of_known: Option<u64>,
-    /// The part of the points that a preview keeps.
+    /// The fraction of the points that a preview keeps.
     pub sampled: Option<f64>,
 }
 
-impl Selection {
+impl PieceSelection {
     /// The sidecar to save once `source` has been read, if this read makes one.
     pub fn new_sidecar<'a, H>(&self, host: &'a H, source: &'a Source) -> Option<Sidecar<'a, H>> {
         self.new_sidecar.as_deref().map(|identity| Sidecar { host, source, identity: identity.clone() })
     }
 
-    /// `region` is in the source's coordinates. `preview` is the number of points that a preview wants of this source.
+    /// Chooses what to read. `region` is in the source's coordinates, and `preview` is how many points a preview wants
+    /// from it.
     pub async fn new(
         host: &impl Host,
         source: &Source,
@@ -63,7 +65,7 @@ impl Selection {
         };
         query.depth = levels.map(|levels| levels.depth);
         let claimed = levels.map_or_else(|| preview::claimed_within(source, &query), |levels| levels.within);
-        // A file that finds its own way to a region has no use for a sidecar.
+        // A reader that can skip to a region by itself has no use for a sidecar.
         if is_idle || levels.is_some() || !source.reader.reads_everything(&query) {
             let share_of_known = levels.map(|levels| levels.points);
             return Ok(Self {
@@ -149,7 +151,7 @@ async fn header_rules_out(host: &impl Host, source: &Source, query: &Query) -> R
     Ok(is_outside && header_is_evidence(host, source).await?)
 }
 
-/// Whether the source is a large LAS or LAZ, and a sample of its points bears out its header's bounds.
+/// Whether the source is a large LAS or LAZ, and a sample of its points lies within its header's bounds.
 pub async fn header_is_evidence(host: &impl Host, source: &Source) -> Result<bool> {
     let Some(las) = source.reader.las().filter(|las| las.header.count > SKIPPED_ON_HEADER_ABOVE) else {
         return Ok(false);

@@ -6,7 +6,8 @@ use swathe_core::{ErrorCode, Result, fail};
 const TIME: &str =
     r"^(\d{4})(?:-(\d\d)(?:-(\d\d)(?:[Tt ](\d\d:\d\d:\d\d(?:\.\d+)?)([Zz]|[+-]\d\d:\d\d)?)?)?)?$";
 
-/// RFC 3339, from `A` or `A/B`. A year, month or day stands for all of it, and `..` or nothing for an open end.
+/// Converts a date `A` or a range `A/B` to RFC 3339. A year, month or day stands for all of it, and `..` or nothing for
+/// an open end.
 pub fn interval(text: &str) -> Result<String> {
     let pattern = Regex::new(TIME).map_err(|cause| ErrorCode::Internal.error(cause.to_string()))?;
     let (first, last) = text.split_once('/').unwrap_or((text, text));
@@ -24,7 +25,7 @@ pub fn interval(text: &str) -> Result<String> {
     }
 }
 
-/// Its first and last instants.
+/// The first and last instants of one date.
 fn span(pattern: &Regex, text: &str) -> Option<[String; 2]> {
     if matches!(text, "" | "..") {
         return Some(["..", ".."].map(String::from));

@@ -9,19 +9,19 @@ use url::Url;
 use super::links;
 
 pub struct StacItem {
-    /// As the server wrote it, with its keys in their order.
+    /// The item as the server wrote it, with its keys in order.
     pub json: Value,
-    /// The page that held it.
+    /// The URL of the page that held the item.
     pub from: Url,
 }
 
 impl StacItem {
-    /// Keys and assets.
+    /// The item's assets, with their keys.
     pub fn assets(&self) -> impl Iterator<Item = (&String, &Value)> {
         self.json["assets"].as_object().into_iter().flatten()
     }
 
-    /// Where one of its assets can be read: an `http`, `https` or `s3` URL.
+    /// The `http`, `https` or `s3` URL at which one of the item's assets can be read.
     pub fn href(&self, asset: &Value) -> Result<String> {
         let Some(href) = asset["href"].as_str() else { fail!(Damaged, "it has no `href`") };
         let own = links(&self.json, "self")
@@ -36,7 +36,8 @@ impl StacItem {
         }
     }
 
-    /// By version 1 or 2 of the storage extension. With no word from it, the run's S3 service has the bucket.
+    /// Locates an `s3://` asset by version 1 or 2 of STAC's storage extension. Without that, the run's S3 service is
+    /// assumed.
     fn in_bucket(&self, asset: &Value, href: &str) -> Result<String> {
         let properties = &self.json["properties"];
         let scheme = &properties["storage:schemes"][asset["storage:refs"][0].as_str().unwrap_or_default()];
@@ -56,7 +57,7 @@ impl StacItem {
         if !platform.starts_with("http") {
             return Ok(href.to_owned());
         }
-        // A service that takes the bucket ahead of its name also takes it in the path.
+        // A service that takes the bucket in its host name also accepts it in the path.
         let endpoint = platform.replace("{bucket}.", "").replace("/{bucket}", "");
         Ok(remote::resolve(href, Some(&endpoint.replace("{region}", region.unwrap_or_default())))?.into())
     }

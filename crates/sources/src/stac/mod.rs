@@ -15,21 +15,21 @@ use crate::region::sides;
 
 pub use self::{interval::interval, item::StacItem};
 
-/// Items in a page. Some servers fail on more, and any may send fewer.
+/// The items asked for in each page. Some servers fail on more, and any may send fewer.
 const PAGE_ITEMS: usize = 100;
 
-/// What is not set does not narrow it.
+/// A STAC item search. A field that is not set does not narrow it.
 #[derive(Default)]
 pub struct Search {
     /// The API's landing page, or its `/search`.
     pub url: String,
     pub collections: Vec<String>,
     pub ids: Vec<String>,
-    /// In longitude and latitude. It may cross the antimeridian.
+    /// The region in longitude and latitude, which may cross the antimeridian.
     pub region: Option<Extent>,
-    /// As [`interval`] gives it.
+    /// The dates, in the form that [`interval`] gives.
     pub datetime: Option<String>,
-    /// Of the Query extension.
+    /// Conditions for the Query extension.
     pub query: Arguments,
     /// CQL2, as text or as JSON.
     pub filter: Option<Value>,
@@ -38,7 +38,7 @@ pub struct Search {
     pub limit: usize,
 }
 
-/// Finds the endpoint. Pages are asked for as their items are taken.
+/// Starts a search. Pages are fetched only as their items are taken.
 pub async fn search<'a, H: Host>(remote: &'a Remote<'a, H>, search: &Search) -> Result<Items<'a, H>> {
     let (url, is_post) = search.endpoint(remote).await?;
     // Not every server takes a box whose west is beyond its east.
@@ -60,7 +60,7 @@ pub async fn search<'a, H: Host>(remote: &'a Remote<'a, H>, search: &Search) -> 
 }
 
 impl Search {
-    /// Its URL, and whether to POST to it.
+    /// The search endpoint's URL, and whether to POST to it.
     async fn endpoint<H: Host>(&self, remote: &Remote<'_, H>) -> Result<(Url, bool)> {
         let prefers_post = !self.query.is_empty() || self.filter.as_ref().is_some_and(Value::is_object);
         if let Some(url) =
@@ -70,7 +70,7 @@ impl Search {
         }
         let reply = remote.ask(&Query::get(&*self.url)).await?;
         let landing = reply.json()?;
-        // A server ignores what it does not know, and would find too much.
+        // A server ignores extensions that it lacks, and would then find too much.
         for (extension, is_used) in [("query", !self.query.is_empty()), ("filter", self.filter.is_some())] {
             let has_it = |class: &Value| text_of(class).contains(&format!("#{extension}"));
             if is_used && landing["conformsTo"].as_array().is_some_and(|classes| !classes.iter().any(has_it))
@@ -111,7 +111,7 @@ impl Search {
     }
 }
 
-/// Names with commas between them. Ids and media types may have slashes.
+/// Splits a list at commas only, since ids and media types may contain slashes.
 pub fn list(given: &Option<Spelling>) -> Vec<String> {
     given.as_ref().map(|names| names.parted_at(&[','])).unwrap_or_default()
 }

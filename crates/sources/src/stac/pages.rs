@@ -12,24 +12,24 @@ use swathe_remote::{Query, Remote, Reply};
 
 use super::{is_post, item::StacItem, links};
 
-/// A server that filters after paging sends empty pages, but not without end.
+/// The most pages in a row with no new item. A server that filters after paging sends some empty ones.
 const MAX_IDLE_PAGES: usize = 100;
-/// The connection's own, which no link may set.
+/// Headers that belong to the connection, and that a link may not set.
 const RESERVED_HEADERS: [&str; 4] = ["host", "content-length", "transfer-encoding", "connection"];
 
 /// The items of a search, each once, in the server's order.
 pub struct Items<'a, H: Host> {
     remote: &'a Remote<'a, H>,
-    /// For each box that is left: its first request, and the one that is due.
+    /// For each box that is left: its first request, and the next one to send.
     searches: VecDeque<(Query, Query)>,
     page: VecDeque<StacItem>,
-    /// Hashes of the requests for this box.
+    /// Hashes of the requests sent for the current box, to detect loops.
     asked: HashSet<u64>,
-    /// Collections and ids.
+    /// The collection and id of each item so far.
     seen: HashSet<[String; 2]>,
     limit: usize,
     given: usize,
-    /// Once they have ended: why there may be more. The caller must not pass over it in silence.
+    /// After the last item: why the search may be incomplete, if it may. The caller must report this.
     pub shortfall: Option<String>,
 }
 
@@ -66,7 +66,7 @@ impl<'a, H: Host> Items<'a, H> {
         Ok(self.page.pop_front().inspect(|_| self.given += 1))
     }
 
-    /// Whether it has given as many items as its limit.
+    /// Whether the search has given as many items as its limit.
     pub fn is_full(&self) -> bool {
         self.given == self.limit
     }
@@ -100,7 +100,8 @@ impl<'a, H: Host> Items<'a, H> {
     }
 }
 
-/// The first request has no headers of its own to merge: the client adds the run's, for their origins only.
+/// The request for a `next` link. Only the body is merged with the first request's, since the client adds the run's
+/// headers itself.
 fn follow(link: &Value, reply: &Reply, first: &Query) -> Result<Query> {
     let url = link["href"].as_str().and_then(|href| reply.url.join(href).ok());
     let url = url.ok_or_else(|| reply.is_not("a page whose `next` link has a URL"))?;

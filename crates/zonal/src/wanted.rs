@@ -1,51 +1,28 @@
-//! From paths, URLs, STAC items and searches to the rasters that they stand for.
-
-use std::rc::Rc;
+//! Resolves paths, URLs, STAC items and searches into rasters.
 
 use futures::{StreamExt, stream};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::Value;
 use swathe_core::{Arguments, ErrorCode, Extent, Host, Result, Spelling, Task, fail, is_url, ordered};
 use swathe_formats::features::decode_text;
 use swathe_job::{notes::Notes, options, secrets::shown};
 use swathe_remote::Remote;
 use swathe_sources::{
-    input::{LOOKUPS, Settings, referred},
-    opening::Settled,
+    input::{LOOKUPS, referred},
     registry::Readers,
     stac,
 };
 
-use crate::item::{StatedBand, source_from_item};
+use crate::{item::source_from_item, source::ZonalSource};
 
 const MAX_ITEM_BYTES: u64 = 256 << 20;
 const MAX_FOUND: usize = 100_000;
 
-/// A raster, and the STAC item that it came from.
-#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct ZonalSource {
-    /// Its URL or path.
-    pub url: String,
-    /// `item_id`, `collection`, `datetime`, `start_datetime`, `end_datetime` and `asset`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub stac: Option<Arguments>,
-    /// What the item says of each band.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(super) bands: Vec<StatedBand>,
-    /// Reader arguments in place of the job's.
-    #[serde(skip)]
-    pub settings: Option<Rc<Settings>>,
-    /// What a table calls it, if not by `url`.
-    #[serde(skip)]
-    pub name: Option<String>,
-}
-
-/// Exactly one is given.
+/// The options that say which rasters to measure. Exactly one must be given.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-pub struct Wanted {
+pub struct WantedRasters {
     url: Option<Value>,
     sources: Option<Vec<Value>>,
     search: Option<Arguments>,
@@ -53,7 +30,7 @@ pub struct Wanted {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-struct Search {
+struct SearchOptions {
     url: String,
     collections: Option<Spelling>,
     ids: Option<Spelling>,
@@ -65,14 +42,8 @@ struct Search {
     limit: Option<usize>,
 }
 
-impl ZonalSource {
-    pub fn at(url: String) -> Self {
-        Self { url, ..Self::default() }
-    }
-}
-
-impl Wanted {
-    /// The places that the user named, which may be sent the user's headers.
+impl WantedRasters {
+    /// The paths and URLs that the user named, which may be sent the user's headers.
     pub fn named(&self) -> impl Iterator<Item = &str> {
         let listed =
             self.url.iter().chain(self.sources.iter().flatten()).filter(|source| source["stac"].is_null());
@@ -100,15 +71,16 @@ impl Wanted {
         self.search.is_some()
     }
 
-    /// A search with no box of its own is confined to `around`.
+    /// Finds the rasters. A search with no box of its own is limited to `around`.
     pub async fn resolve<H: Host>(
         self,
         host: &Remote<'_, H>,
-        (asset, around): (Option<&str>, Option<Extent>),
+        asset: Option<&str>,
+        around: Option<Extent>,
         notes: &mut Notes,
     ) -> Result<Vec<ZonalSource>> {
         if let Some(search) = &self.search {
-            return options::parse::<Search>("search parameter", search)?
+            return options::parse::<SearchOptions>("search parameter", search)?
                 .drain(host, asset, around, notes)
                 .await;
         }
@@ -164,7 +136,7 @@ async fn resolve_one(
     read.await.map_err(|error| error.in_file(&shown(&path)))
 }
 
-impl Search {
+impl SearchOptions {
     async fn drain<H: Host>(
         self,
         host: &Remote<'_, H>,
@@ -205,12 +177,5 @@ impl Search {
             None => {}
         }
         Ok(sources)
-    }
-}
-
-impl ZonalSource {
-    /// Takes the reader arguments that are meant for it.
-    pub fn settle(&mut self, settled: &Settled) {
-        self.settings = settled.of(&self.url).cloned().or(self.settings.take());
     }
 }

@@ -1,0 +1,128 @@
+//! From a job's options to a zonal job that is ready to compute.
+
+use std::rc::Rc;
+
+use swathe_core::{Arguments, Host, Result, fail, out_of_line};
+use swathe_job::{
+    job::{Input, Job},
+    notes::Notes,
+    options::{RunOptions, names, parse, text_of},
+    target::Target,
+};
+use swathe_remote::Remote;
+use swathe_sources::{
+    input::{ReadOptions, Settings, check_singled},
+    opening::SettingsByFile,
+    registry::Readers,
+};
+
+use crate::{
+    areas::Areas,
+    job::ZonalJob,
+    options::{Errors, Origin, ZonalOptions, ZonalRules},
+    source::ZonalSource,
+    wanted::WantedRasters,
+};
+
+/// Options of other runs that are refused here, since they would have no effect.
+const NOT_FOR_ZONES: [&str; 4] = ["region", "regionSrs", "ext", "columns"];
+/// Reader arguments that only matter when cells become points. They are refused too.
+const FOR_POINTS: &str = "x_band y_band w_band u_band w u weight_var unc_var weight uncertainty auto_weight \
+                          min_weight uncertainty_scale classes classification class_var conf_var extra";
+
+/// A [`Job`]'s options, parsed and checked. The job's first input holds the areas.
+pub struct ZonalRequest {
+    pub rules: ZonalRules,
+    pub wanted: WantedRasters,
+    pub output: Option<Target>,
+    pub reader_args: Arguments,
+    pub access: Job,
+}
+
+impl ZonalRequest {
+    pub fn new(job: &Job) -> Result<Self> {
+        if let Some(name) = NOT_FOR_ZONES
+            .into_iter()
+            .chain(FOR_POINTS.split(' '))
+            .find(|name| job.options.contains_key(*name))
+        {
+            fail!(InvalidArgument, "`{name}` does not apply to zonal statistics");
+        }
+        if job.options.contains_key("skip_bad_lines") {
+            fail!(
+                InvalidArgument,
+                [Origin::Job.go_on()],
+                "`skip_bad_lines` does not apply to zonal statistics"
+            );
+        }
+        let mut rest = job.options.clone();
+        let mut take = |names: Vec<String>| -> Arguments {
+            names.iter().filter_map(|name| rest.shift_remove_entry(name)).collect()
+        };
+        let mut options: ZonalOptions = parse("option", &take(names::<ZonalOptions>()))?;
+        let wanted: WantedRasters = parse("option", &take(names::<WantedRasters>()))?;
+        let run_options = take(names::<RunOptions>());
+        let run: RunOptions = parse("option", &run_options)?;
+        if run.ignore_failures {
+            options.measuring.errors = Errors::Return;
+        }
+        let output = rest.shift_remove("output").map(|name| text_of(&name));
+        let rules = ZonalRules::new(options, Origin::Job)?;
+        wanted.check()?;
+        let named = job.inputs.iter().map(|input| input.path.as_str()).chain(wanted.named());
+        Ok(Self {
+            access: Job { options: run_options, ..Job::read(named) },
+            output: output.map(|name| Target { name, overwrite: false }.placed(&run)),
+            reader_args: rest,
+            rules,
+            wanted,
+        })
+    }
+
+    pub async fn settings(&self, host: &impl Host) -> Result<Rc<Settings>> {
+        let readers = Readers::new(host);
+        let known = || [names::<ZonalOptions>(), names::<WantedRasters>(), names::<RunOptions>()].concat();
+        readers.check_names("option", &self.reader_args, known)?;
+        Settings::new(host, &readers, self.reader_args.clone()).await.map(Rc::new)
+    }
+
+    pub async fn prepare<H: Host>(self, host: &Remote<'_, H>, job: &Job) -> Result<ZonalJob> {
+        let settings = self.settings(host).await?;
+        let Self { rules, wanted, access, reader_args, .. } = self;
+        let Some(Input { path, .. }) = job.inputs.first() else {
+            fail!(InvalidArgument, "no file of areas was given")
+        };
+        let (areas, mut notes) = (Areas::read(host, path, &rules).await?, Notes::new(false));
+        let around = wanted.is_search().then(|| areas.degrees(&rules)).flatten();
+        let mut sources = wanted.resolve(host, rules.given.asset.as_deref(), around, &mut notes).await?;
+        let inputs = Job::read(sources.iter().map(|source| &source.url)).inputs;
+        out_of_line(check_singled(host, &inputs, &access.options)).await?;
+        let reading =
+            ReadOptions { options: &RunOptions::split(&access.options)?.0, reader_args: &reader_args };
+        let settled = out_of_line(SettingsByFile::new(host, &inputs, reading, &mut notes)).await?;
+        sources.iter_mut().for_each(|source| source.settle(&settled));
+        Ok(ZonalJob { areas, sources, rules, settings, access, warnings: notes.warnings() })
+    }
+}
+
+impl ZonalJob {
+    /// Checks the options, reads the areas in the job's input, and finds the rasters that `url`, `sources` or `search`
+    /// stands for.
+    pub async fn prepare(host: &impl Host, job: &Job) -> Result<Self> {
+        let request = ZonalRequest::new(job)?;
+        let remote = Remote::new(host, &request.access)?;
+        out_of_line(request.prepare(&remote, job)).await
+    }
+
+    /// A job on rasters that a run has found or made.
+    pub async fn of(
+        host: &impl Host,
+        areas: &str,
+        sources: Vec<ZonalSource>,
+        rules: ZonalRules,
+    ) -> Result<Self> {
+        let settings = Settings::new(host, &Readers::new(host), Arguments::new()).await?.into();
+        let areas = Areas::read(host, areas, &rules).await?;
+        Ok(Self { areas, sources, rules, settings, access: Job::default(), warnings: Vec::new() })
+    }
+}
