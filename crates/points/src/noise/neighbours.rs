@@ -8,8 +8,10 @@ use std::array::from_fn;
 use swathe_core::vectorized;
 
 const LANES: usize = 8;
+/// The leaves that are tested together. One long test costs less than the mispredicted branches of several short ones.
+const BUNCH: usize = 8;
 /// The points that stand for a branch when its longest axis is chosen.
-const SAMPLE: usize = 16;
+const SAMPLE: usize = LANES;
 
 type Lanes = [f32; LANES];
 
@@ -28,20 +30,28 @@ pub struct Found {
     pub is_short: bool,
 }
 
-/// A branch. Its first child follows it in the list.
+/// A box around some points.
 #[derive(Clone, Copy)]
-struct Node {
+struct Bounds {
     low: [f32; 3],
     high: [f32; 3],
-    /// The place of its second child, or 0 if it is a leaf.
+}
+
+/// A branch. Its first child follows it in the list. One with no children is a bunch of up to [`BUNCH`] leaves.
+#[derive(Clone, Copy)]
+struct Node {
+    bounds: Bounds,
+    /// The place of its second child, or 0 if it is a bunch.
     second: u32,
     first_leaf: u32,
 }
 
+#[derive(Default)]
 pub struct Tree {
     nodes: Vec<Node>,
     /// x, y and z. Unused lanes are infinitely far away.
     leaves: Vec<[Lanes; 3]>,
+    leaf_bounds: Vec<Bounds>,
     /// Of each lane of each leaf.
     rows: Vec<u32>,
 }
@@ -58,43 +68,41 @@ fn greatest(a: f32, b: f32) -> f32 {
 
 impl Tree {
     pub fn new(mut items: Vec<Item>) -> Self {
-        let leaves = items.len().div_ceil(LANES);
-        let mut tree =
-            Self { nodes: Vec::with_capacity(2 * leaves), leaves: Vec::with_capacity(leaves), rows: vec![] };
-        if !items.is_empty() {
-            tree.build(&mut items);
-        }
+        let mut tree = Self::default();
+        tree.leaves.reserve_exact(items.len().div_ceil(LANES));
+        tree.leaf_bounds.reserve_exact(items.len().div_ceil(LANES));
+        tree.add_branch(&mut items);
         tree.rows = items.iter().map(|item| item.row).collect();
         tree
     }
 
-    fn build(&mut self, items: &mut [Item]) -> Node {
-        let (place, first_leaf) = (self.nodes.len(), self.leaves.len() as u32);
-        let mut node = Node { low: [f32::MAX; 3], high: [f32::MIN; 3], second: 0, first_leaf };
-        for item in items.iter().step_by((items.len() / SAMPLE).max(1)) {
-            node.include(item.position, item.position);
+    fn add_branch(&mut self, items: &mut [Item]) -> Bounds {
+        let place = self.nodes.len();
+        self.nodes.push(Node { bounds: Bounds::EMPTY, second: 0, first_leaf: self.leaves.len() as u32 });
+        self.nodes[place].bounds = if items.len() <= BUNCH * LANES {
+            self.add_leaves(items)
+        } else {
+            let (before, after) = halve(items, BUNCH * LANES);
+            let first = self.add_branch(before);
+            self.nodes[place].second = self.nodes.len() as u32;
+            first.union(self.add_branch(after))
+        };
+        self.nodes[place].bounds
+    }
+
+    fn add_leaves(&mut self, items: &mut [Item]) -> Bounds {
+        if items.len() > LANES {
+            let (before, after) = halve(items, LANES);
+            return self.add_leaves(before).union(self.add_leaves(after));
         }
-        self.nodes.push(node);
-        if items.len() <= LANES {
-            let lane =
-                |axis: usize, lane: usize| items.get(lane).map_or(f32::INFINITY, |item| item.position[axis]);
-            self.leaves.push(from_fn(|axis| from_fn(|index| lane(axis, index))));
-            return node;
+        let mut leaf = [[f32::INFINITY; LANES]; 3];
+        for (lane, item) in items.iter().enumerate() {
+            (0..3).for_each(|axis| leaf[axis][lane] = item.position[axis]);
         }
-        let [width, depth, height] = from_fn(|axis| node.high[axis] - node.low[axis]);
-        let middle = items.len().div_ceil(2 * LANES) * LANES;
-        match (height > width.max(depth), depth > width) {
-            (true, _) => divide::<2>(items, middle),
-            (_, true) => divide::<1>(items, middle),
-            _ => divide::<0>(items, middle),
-        }
-        let (before, after) = items.split_at_mut(middle);
-        node = Node { second: 0, ..self.build(before) };
-        node.second = self.nodes.len() as u32;
-        let other = self.build(after);
-        node.include(other.low, other.high);
-        self.nodes[place] = node;
-        node
+        let bounds = Bounds::around(items.iter());
+        self.leaves.push(leaf);
+        self.leaf_bounds.push(bounds);
+        bounds
     }
 
     /// For each of the first `wanted` rows, the mean distance to its `k` nearest neighbours among those within `reach`
@@ -145,54 +153,69 @@ impl Tree {
             place = if is_in_second { second } else { place + 1 };
         }
         pending.push(place);
-        let (own, home) = (self.leaves[leaf], self.nodes[place as usize]);
-        let mut limit = nearest[nearest.len() - 1];
+        let own = self.leaves[leaf];
+        let mut limit = self.take_leaf(&own, leaf, reach, nearest);
         while let Some(place) = pending.pop() {
             let node = &self.nodes[place as usize];
-            let gaps = from_fn(|axis| {
-                let outside = |at: f32| greatest(greatest(node.low[axis] - at, at - node.high[axis]), 0.0);
-                from_fn(|lane| outside(own[axis][lane]))
-            });
-            if !any_below(squared_lengths(gaps, reach), limit) {
+            if !node.bounds.is_within(&own, limit, reach) {
                 continue;
             }
             if node.second != 0 {
-                let is_second_nearer = home.offset(&self.nodes[node.second as usize])
-                    < home.offset(&self.nodes[place as usize + 1]);
-                pending.extend(if is_second_nearer {
-                    [place + 1, node.second]
-                } else {
-                    [node.second, place + 1]
-                });
+                let is_after = node.first_leaf > leaf as u32;
+                pending.extend(if is_after { [node.second, place + 1] } else { [place + 1, node.second] });
                 continue;
             }
-            let others = &self.leaves[node.first_leaf as usize];
-            let mut squares = [[0.0; LANES]; LANES];
-            for (other, squares) in squares.iter_mut().enumerate() {
-                *squares = squared_lengths(
-                    from_fn(|axis| from_fn(|lane| (own[axis][lane] - others[axis][other]).abs())),
-                    reach,
-                );
+            let first = node.first_leaf as usize;
+            let mut near = 0_u32;
+            for (other, bounds) in self.leaf_bounds.iter().enumerate().skip(first).take(BUNCH) {
+                near |= u32::from(bounds.is_within(&own, limit, reach) & (other != leaf)) << (other - first);
             }
-            // Each distance sinks to its place in the list, without a branch.
-            for held in nearest.iter_mut() {
-                limit = *held;
-                for squares in &mut squares {
-                    (limit, *squares) = (
-                        from_fn(|lane| least(squares[lane], limit[lane])),
-                        from_fn(|lane| greatest(squares[lane], limit[lane])),
-                    );
-                }
-                *held = limit;
+            while near != 0 {
+                limit = self.take_leaf(&own, first + near.trailing_zeros() as usize, reach, nearest);
+                near &= near - 1;
             }
         }
     }
+
+    /// Merges the distances from `own` to the points of a leaf into `nearest`, and returns the last of those.
+    #[inline(always)]
+    fn take_leaf(&self, own: &[Lanes; 3], leaf: usize, reach: f32, nearest: &mut [Lanes]) -> Lanes {
+        let (others, mut squares) = (&self.leaves[leaf], [[0.0; LANES]; LANES]);
+        for (other, squares) in squares.iter_mut().enumerate() {
+            let offsets = from_fn(|axis| from_fn(|lane| (own[axis][lane] - others[axis][other]).abs()));
+            *squares = squared_lengths(offsets, reach);
+        }
+        // Each distance sinks to its place in the list, without a branch.
+        let mut kept = [0.0; LANES];
+        for held in nearest {
+            kept = *held;
+            for squares in &mut squares {
+                (kept, *squares) = (
+                    from_fn(|lane| least(squares[lane], kept[lane])),
+                    from_fn(|lane| greatest(squares[lane], kept[lane])),
+                );
+            }
+            *held = kept;
+        }
+        kept
+    }
 }
 
-/// Puts the `middle` items that are least along an axis first.
-fn divide<const AXIS: usize>(items: &mut [Item], middle: usize) {
-    // As integers, negative numbers are in reverse order, which divides them just as well.
-    items.select_nth_unstable_by_key(middle, |item| item.position[AXIS].to_bits());
+/// Divides items across their longest axis, so that the first half is a multiple of `step`.
+fn halve(items: &mut [Item], step: usize) -> (&mut [Item], &mut [Item]) {
+    fn divide<const AXIS: usize>(items: &mut [Item], middle: usize) {
+        // As integers, negative numbers are in reverse order, which divides them just as well.
+        items.select_nth_unstable_by_key(middle, |item| item.position[AXIS].to_bits());
+    }
+    let Bounds { low, high } = Bounds::around(items.iter().step_by(items.len() / SAMPLE));
+    let [width, depth, height] = from_fn(|axis| high[axis] - low[axis]);
+    let middle = items.len().div_ceil(2 * step) * step;
+    match (height > width.max(depth), depth > width) {
+        (true, _) => divide::<2>(items, middle),
+        (_, true) => divide::<1>(items, middle),
+        _ => divide::<0>(items, middle),
+    }
+    items.split_at_mut(middle)
 }
 
 /// Of vectors that are given by their absolute x, y and z. It is infinite for one whose x or y is beyond `reach`.
@@ -204,24 +227,27 @@ fn squared_lengths([x, y, z]: [Lanes; 3], reach: f32) -> Lanes {
     })
 }
 
-#[inline(always)]
-fn any_below(values: Lanes, limits: Lanes) -> bool {
-    (0..LANES).fold(false, |any, lane| any | (values[lane] < limits[lane]))
-}
+impl Bounds {
+    const EMPTY: Self = Self { low: [f32::MAX; 3], high: [f32::MIN; 3] };
 
-impl Node {
-    #[inline(always)]
-    fn include(&mut self, low: [f32; 3], high: [f32; 3]) {
-        self.low = from_fn(|axis| least(self.low[axis], low[axis]));
-        self.high = from_fn(|axis| greatest(self.high[axis], high[axis]));
+    fn around<'a>(items: impl Iterator<Item = &'a Item>) -> Self {
+        items.fold(Self::EMPTY, |all, item| all.union(Self { low: item.position, high: item.position }))
     }
 
-    /// A rough measure of how far apart the middles of two boxes are.
     #[inline(always)]
-    fn offset(&self, other: &Self) -> f32 {
-        let along =
-            |axis: usize| ((self.low[axis] + self.high[axis]) - (other.low[axis] + other.high[axis])).abs();
-        along(0) + along(1) + along(2)
+    fn union(self, other: Self) -> Self {
+        Self {
+            low: from_fn(|axis| least(self.low[axis], other.low[axis])),
+            high: from_fn(|axis| greatest(self.high[axis], other.high[axis])),
+        }
+    }
+
+    /// Whether the squared distance to any of `points` is below that point's limit.
+    #[inline(always)]
+    fn is_within(&self, points: &[Lanes; 3], limits: Lanes, reach: f32) -> bool {
+        let gap = |axis: usize, at: f32| greatest(greatest(self.low[axis] - at, at - self.high[axis]), 0.0);
+        let squares = squared_lengths(from_fn(|axis| from_fn(|lane| gap(axis, points[axis][lane]))), reach);
+        (0..LANES).fold(false, |any, lane| any | (squares[lane] < limits[lane]))
     }
 }
 
