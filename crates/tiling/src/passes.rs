@@ -89,10 +89,10 @@ impl<'a, H: Host> Tiles<'a, H> {
             if is_counted || window.is_some() && !(tile.own.is_empty() && tile.halo.is_empty()) {
                 let window =
                     *windows.entry(square).or_insert(window.unwrap_or(Window { size: [0; 2], ..wanted }));
-                let GridStage { operation, selection, region, .. } = stage.clone();
+                let GridStage { operation, selection, .. } = stage.clone();
                 let grid = whole.filter(|_| stage.bins_points());
                 let work =
-                    Work::Grid { operation, selection, region, cells: Cells { lattice, window, grid } };
+                    Work::Grid { operation, selection, cells: Cells { lattice, window, grid } };
                 let mut order = self.order(square, self.extent_with_cells(square, &lattice), work);
                 order.bytes +=
                     8 * (stage.bands().len() as u64 + 1) * u64::from(window.size[0] * window.size[1]);

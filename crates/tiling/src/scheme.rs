@@ -33,10 +33,7 @@ pub struct GridStage {
     pub operation: Operation,
     /// The points to use, if they cannot be chosen before the sort.
     pub selection: Option<Selection>,
-    /// `None` if the size of the cells will be chosen from the survey's density.
-    pub lattice: Option<Lattice>,
-    /// The grid's region. Points outside it are only a halo, and are not counted.
-    pub region: Option<Extent>,
+    pub lattice: Lattice,
 }
 
 /// Consecutive operations.
@@ -107,6 +104,11 @@ impl Scheme {
         self.needs().map(|needs| needs.reach).sum()
     }
 
+    /// Whether an operation reads the survey's density, or the totals of the operation before it.
+    pub fn uses_whole_run(&self) -> bool {
+        self.needs().any(|needs| needs.uses_whole_run)
+    }
+
     pub fn is_conditional(&self) -> bool {
         self.stages.iter().any(|stage| stage.when != When::Always)
     }
@@ -126,7 +128,7 @@ impl Scheme {
 
     /// Whether each tile is made of whole cells and needs only the points inside them.
     pub(crate) fn is_cell_by_cell(&self) -> bool {
-        self.reach() == 0.0 && self.stages.is_empty() && self.grid.iter().any(|grid| grid.lattice.is_some())
+        self.reach() == 0.0 && self.stages.is_empty() && self.grid.is_some()
     }
 
     /// The columns that the input must supply: those that are read before an operation is sure to have written them.
@@ -157,22 +159,21 @@ impl Scheme {
         stored
     }
 
-    /// How workers sort the points. Only results inside `wanted` matter, if it is given.
-    pub fn sorter(&self, wanted: Option<Extent>) -> Sorter {
-        let grid_lattice = self.grid.as_ref().and_then(|grid| grid.lattice);
-        let lattice = grid_lattice.unwrap_or(Lattice::snapped([1.0; 2]));
+    /// How workers sort the points. They store none outside `within`.
+    pub fn sorter(&self, within: Option<Extent>) -> Sorter {
+        let lattice = self.grid.as_ref().map_or(Lattice::snapped([1.0; 2]), |grid| grid.lattice);
         let least_level = match self.is_cell_by_cell() {
             true => Square::CELL_LEVEL,
             false => Square::level_within(LEAST_SIDE_METRES / self.units.horizontal, &lattice),
         };
-        let chooses_cells = self.grid.is_some() && grid_lattice.is_none();
         Sorter {
             lattice,
             least_level,
             columns: self.input_columns(),
-            within: wanted.map(|wanted| wanted.widened(self.reach(), self.reach())),
+            within,
             numbers_points: self.grid.is_none(),
-            measures_density: chooses_cells || self.needs().any(|needs| needs.uses_whole_run),
+            measures_density: self.uses_whole_run(),
+            is_census_only: false,
         }
     }
 }

@@ -58,15 +58,15 @@ pub(crate) struct Order<'a, H: Host> {
 }
 
 impl<'a, H: Host> Tiles<'a, H> {
-    /// Groups the points into tiles. `grid` is the lattice of the cells, if the scheme ends in a grid.
+    /// Groups the points into tiles.
     pub async fn new(
         scheme: Scheme,
         mut sorted: SortedPoints<'a, H>,
-        grid: Option<Lattice>,
         progress: OnProgress<'_>,
     ) -> Result<Self> {
         let survey =
             scheme.statistics.as_ref().map_or_else(|| sorted.survey(), |statistics| statistics.survey);
+        let grid = scheme.grid.as_ref().map(|grid| grid.lattice);
         let limits = limits(&scheme, &sorted, grid);
         let layout = loop {
             let counts = sorted.squares.iter().map(|(&square, runs)| (square, count_points(runs)));

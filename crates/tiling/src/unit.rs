@@ -131,10 +131,10 @@ impl Work {
                 let values = columns.iter().map(|column| tile.points.column(&column.name));
                 report.records = JoinRecords::new(&tile.numbers, &values.collect::<Result<Vec<_>>>()?);
             }
-            Self::Grid { operation, selection, region, cells } => {
+            Self::Grid { operation, selection, cells } => {
                 tile.written = Vec::new();
                 if let Some(selection) = selection {
-                    report.rejected = selection.apply(&mut tile.points, region)?;
+                    report.rejected = selection.apply(&mut tile.points)?;
                 }
                 // A tile beyond the grid's edge only counts its points.
                 if !cells.window.size.contains(&0) {
@@ -230,7 +230,7 @@ impl Halos {
     fn fill(self, mut points: Points, context: &Context, report: &mut TileReport) -> Result<()> {
         if let Some(selection) = &self.selection {
             report.extent = Some(selection.extent(&points)?);
-            selection.apply(&mut points, None)?;
+            selection.apply(&mut points)?;
         }
         if !self.tiles.is_empty() && !points.is_empty() {
             points.narrow_to(&self.operation.needs().columns);

@@ -17,6 +17,8 @@ pub struct Selection {
     pub keeps_withheld: bool,
     /// It uses no point outside this.
     pub within: Option<Extent>,
+    /// Points outside this are only a halo, and count towards neither the extent nor the points left out.
+    pub counted: Option<Extent>,
 }
 
 /// Points that a [`Selection`] left out, each under the first reason that applied.
@@ -53,8 +55,8 @@ impl Selection {
         Ok(extent)
     }
 
-    /// Removes the points that the grid does not use. It counts those inside `counted`, or all if that is `None`.
-    pub fn apply(&self, points: &mut Points, counted: Option<Extent>) -> Result<Rejected> {
+    /// Removes the points that the grid does not use.
+    pub fn apply(&self, points: &mut Points) -> Result<Rejected> {
         const USED: u8 = 0;
         let by_class: [u8; 256] = std::array::from_fn(|class| match self.classes[class] {
             true => USED,
@@ -72,7 +74,7 @@ impl Selection {
         if let Some(within) = self.within {
             keep.iter_mut().zip(positions()).for_each(|(keep, (&x, &y))| *keep &= within.contains(x, y));
         }
-        if let Some(counted) = counted {
+        if let Some(counted) = self.counted {
             let pairs = reasons.iter_mut().zip(positions());
             pairs.for_each(|(reason, (&x, &y))| *reason *= u8::from(counted.contains(x, y)));
         }

@@ -32,6 +32,8 @@ pub struct Sorter {
     pub numbers_points: bool,
     /// Whether the census measures the area that the points cover.
     pub measures_density: bool,
+    /// Whether to take the census and store nothing.
+    pub is_census_only: bool,
 }
 
 /// Runs of points, one after another.
@@ -112,7 +114,7 @@ impl Sorter {
             numbers.truncate(kept);
         }
         let batch = Numbered { points, numbers };
-        let sorted = self.sort(&batch, Square::TOP_LEVEL)?;
+        let sorted = if self.is_census_only { Sorted::default() } else { self.sort(&batch, Square::TOP_LEVEL)? };
         Ok(SortedPiece {
             sorted,
             rows: length as u32,
