@@ -102,6 +102,10 @@ impl Report<'_> {
                 "Skipped {boxes} of {all} boxes, which an earlier run finished; --refresh runs them again"
             ));
         }
+        for remark in &summary.remarks {
+            let (first, rest) = remark.split_at_checked(1).unwrap_or(("", remark));
+            self.say(&format!("{}{rest}", first.to_uppercase()));
+        }
         if summary.points_used < summary.points_read {
             self.say(&format!("Left out {}", summary.left_out.describe()));
         }

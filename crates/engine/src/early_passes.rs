@@ -2,7 +2,7 @@
 
 use std::{ops::Range, rc::Rc};
 
-use swathe_core::{Host, Result, fail, out_of_line};
+use swathe_core::{Host, Result, deferred, fail, out_of_line};
 use swathe_job::observer::Observer;
 
 use crate::{
@@ -17,25 +17,42 @@ impl<'a> Planner<'a> {
     /// Makes each step's early pass, in the order of the steps.
     pub async fn run_early_passes<H: Host>(
         &mut self,
-        host: &H,
+        host: &'a H,
         observer: &mut impl Observer<H::Chunk>,
     ) -> Result<()> {
         if !self.early_passes.is_empty() && self.options.preview.is_some() {
-            fail!(InvalidArgument, "a hook that thins has to see every point, so it cannot follow `preview`");
+            fail!(
+                InvalidArgument,
+                "a hook that thins or classifies has to see every point, so it cannot follow `preview`"
+            );
         }
         for scope in self.early_passes.clone() {
-            let Some((_, pass)) = self.pipelines[scope.start].next_early_pass() else { continue };
-            let found = match pass.clone() {
-                EarlyPass::Thin(thinning) => {
-                    out_of_line(self.thin(host, scope.clone(), thinning, observer)).await?
-                }
-            };
-            for (pipeline, found) in self.pipelines[scope].iter_mut().zip(found) {
-                if let Some(PlannedStep::Prepared { results, .. }) =
-                    pipeline.steps.iter_mut().find(|step| step.pending_pass().is_some())
-                {
-                    *results = Some(found);
-                }
+            self.run_early_pass(host, scope, observer).await?;
+        }
+        Ok(())
+    }
+
+    /// Makes the next early pass of the sources in `scope`.
+    pub(crate) async fn run_early_pass<H: Host>(
+        &mut self,
+        host: &'a H,
+        scope: Range<usize>,
+        observer: &mut impl Observer<H::Chunk>,
+    ) -> Result<()> {
+        let Some((_, pass)) = self.pipelines[scope.start].next_early_pass() else { return Ok(()) };
+        let found = match pass.clone() {
+            EarlyPass::Thin(thinning) => {
+                out_of_line(self.thin(host, scope.clone(), thinning, observer)).await?
+            }
+            EarlyPass::Tiles(pass) => {
+                deferred(|| self.compute_tiles(host, scope.clone(), &pass, observer)).await?
+            }
+        };
+        for (pipeline, found) in self.pipelines[scope].iter_mut().zip(found) {
+            if let Some(PlannedStep::Prepared { results, .. }) =
+                pipeline.steps.iter_mut().find(|step| step.pending_pass().is_some())
+            {
+                *results = Some(found);
             }
         }
         Ok(())

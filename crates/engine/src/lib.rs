@@ -34,6 +34,9 @@ pub mod steps;
 pub mod stream;
 pub mod tally;
 pub mod thinning;
+pub mod tile_passes;
+pub mod tile_planning;
+pub mod tiles;
 pub mod work;
 
 use self::{
@@ -56,4 +59,7 @@ pub const WORKER_TYPES: &[WorkerType] = &[
     WorkerType::unit::<PointUnit<Nominate>>(),
     WorkerType::deferred_unit::<CellUnit>(),
     worker_type!(Filter<Thinning> as dyn Step),
+    WorkerType::deferred_unit::<PointUnit<tiles::SortPoints>>(),
+    WorkerType::deferred_unit::<swathe_tiling::TileUnit>(),
+    worker_type!(deferred tiles::Join as dyn Step),
 ];

@@ -2,7 +2,7 @@
 
 use swathe_core::{Host, Result};
 use swathe_job::{notes::Notes, observer::Observer};
-use swathe_sources::source::Source;
+use swathe_sources::{region::Area, source::Source};
 use swathe_spill::budget::Budget;
 
 use crate::{
@@ -17,8 +17,12 @@ use crate::{
 impl<'a> Planner<'a> {
     /// The memory that a fold may hold. If a source may be dropped, it has a fold of its own beside the run's.
     pub fn held_by_fold(&self, host: &impl Host) -> Result<u64> {
-        let held = Budget::of(host).beside_sources(self.sources.len())?.held();
-        Ok(held / (1 + u64::from(self.notes.ignore_failures)))
+        Ok(self.budget(host)?.held() / (1 + u64::from(self.notes.ignore_failures)))
+    }
+
+    /// What is left beside the open sources and the results of early passes.
+    pub fn budget(&self, host: &impl Host) -> Result<Budget> {
+        Ok(Budget::of(host).beside_sources(self.sources.len())?.beside(self.held_by_results))
     }
 
     /// What an early pass decodes beside x, y and z. A file that will be skipped must fail there too.
@@ -46,13 +50,20 @@ impl<'a> Planner<'a> {
         fold: &mut F,
         observer: &mut impl Observer<H::Chunk>,
     ) -> Result<()> {
-        let reading = Reading {
-            sources,
-            works,
-            region: self.bounds.as_ref(),
-            chunk_crs: ChunkCrs::OfSource,
-            preview: None,
-        };
+        self.survey_within(sources, self.reading_bounds().as_ref(), host, works, fold, observer).await
+    }
+
+    /// An early pass over some of the sources, which may skip what is outside `region`.
+    pub async fn survey_within<H: Host, F: Fold>(
+        &self,
+        sources: &'a [Source],
+        region: Option<&Area>,
+        host: &H,
+        works: Vec<Work<'a, F::Sink>>,
+        fold: &mut F,
+        observer: &mut impl Observer<H::Chunk>,
+    ) -> Result<()> {
+        let reading = Reading { sources, works, region, chunk_crs: ChunkCrs::OfSource, preview: None };
         let mut notes = Notes::new(self.notes.ignore_failures);
         let tallies = reading.drive(host, fold, &mut notes, observer).await?;
         let failed = sources.iter().zip(tallies).filter(|(_, tally)| tally.is_none());
@@ -84,8 +95,8 @@ impl<'a> Planner<'a> {
         observer: &mut impl Observer<H::Chunk>,
     ) -> Result<Option<Outcome>> {
         let preview = self.options.preview.filter(|_| works[0].sink.destination() == Destination::Caller);
-        let reading =
-            Reading { sources: self.sources, works, region: self.bounds.as_ref(), chunk_crs, preview };
+        let bounds = self.reading_bounds();
+        let reading = Reading { sources: self.sources, works, region: bounds.as_ref(), chunk_crs, preview };
         let tallies = reading.drive(host, fold, self.notes, observer).await?;
         let read: Vec<_> =
             self.sources.iter().zip(tallies).filter_map(|(source, tally)| Some((source, tally?))).collect();

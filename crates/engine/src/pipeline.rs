@@ -14,10 +14,11 @@ use crate::{
     step::{Effects, Step},
     steps::{AddClasses, ClassFilter, Constant, Correct, Filter, Move, ScaleHeights, Test, Verdict, Weigh},
     thinning::Thinning,
+    tiles::TilePass,
     work::{EarlyPass, PlannedStep, Work},
 };
 
-const METRES_PER_DEGREE: f64 = 111_320.0;
+pub const METRES_PER_DEGREE: f64 = 111_320.0;
 /// How finely a converted coordinate is kept: a millimetre if its source does not say, and never finer than
 /// reprojection is exact.
 const USUAL_STEP_METRES: f64 = 1e-3;
@@ -91,6 +92,16 @@ impl<'a> Pipeline<'a> {
     /// The first step that still waits for an early pass, with its place.
     pub fn next_early_pass(&self) -> Option<(usize, &EarlyPass)> {
         self.steps.iter().enumerate().find_map(|(place, step)| Some((place, step.pending_pass()?)))
+    }
+
+    /// The last step that is an operation on tiles, with its place.
+    pub fn last_tile_step(&self) -> Option<(usize, &TilePass)> {
+        self.steps.iter().enumerate().rev().find_map(|(place, step)| Some((place, &**step.tile_pass()?)))
+    }
+
+    /// The pipeline as it was when its points were in `crs`, for making a step that goes there.
+    pub fn in_crs(&self, crs: Option<Crs>) -> Self {
+        Self { moved_to: crs, ..self.clone() }
     }
 
     fn correct(&mut self, correction: Correction) {

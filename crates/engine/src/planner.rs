@@ -1,6 +1,6 @@
 //! Taking every source through a job's hooks, to find the steps that its points need.
 
-use std::{iter::repeat_n, ops::Range, sync::Arc};
+use std::{any::Any, iter::repeat_n, ops::Range, sync::Arc};
 
 use futures::future::LocalBoxFuture;
 use swathe_core::{Extent, Remedy, Result, fail};
@@ -15,6 +15,7 @@ use swathe_sources::{
     region::Area,
     source::{Source, check_all_or_none_have_a_crs, is_same_crs},
 };
+use swathe_tiling::Statistics;
 
 use crate::{
     files::Files,
@@ -34,7 +35,7 @@ pub struct Planner<'a> {
     pub options: &'a RunOptions,
     /// The run's own.
     pub region: Option<&'a Area>,
-    /// No point outside it matters, so readers may skip those.
+    /// No result outside it matters.
     pub bounds: Option<Area>,
     pub notes: &'a mut Notes,
     /// Whether any source's points have come to a custom hook so far.
@@ -46,6 +47,12 @@ pub struct Planner<'a> {
     pub purpose: Purpose,
     /// For each step so far that needs an early pass, the sources that the pass is over.
     pub early_passes: Vec<Range<usize>>,
+    /// The memory that the results of early passes take.
+    pub held_by_results: u64,
+    /// Of each pass over tiles so far.
+    pub tile_statistics: Vec<Statistics>,
+    /// Those of the whole run, for a task that reads only a part of it.
+    pub given_statistics: Vec<Statistics>,
 }
 
 /// What is done with the points, which decides how far their coordinates must make sense.
@@ -71,6 +78,9 @@ impl<'a> Planner<'a> {
             hooks_unit: None,
             purpose: Purpose::PassOn,
             early_passes: Vec::new(),
+            held_by_results: 0,
+            tile_statistics: Vec::new(),
+            given_statistics: Vec::new(),
         }
     }
 
@@ -81,7 +91,14 @@ impl<'a> Planner<'a> {
             pipeline.select(ClassFilter::everything().within(&pipeline.source.settings.args.classes));
         }
         self.region.into_iter().for_each(|region| self.clip(region));
-        self.map(files, maps).await
+        self.map(files, maps).await?;
+        if let Some(region) = self.region.filter(|_| !self.tile_passes().is_empty()) {
+            let is_clip =
+                |step: &PlannedStep| step.for_worker().is_some_and(|step| (&**step as &dyn Any).is::<Clip>());
+            self.pipelines.iter_mut().for_each(|pipeline| pipeline.steps.retain(|step| !is_clip(step)));
+            self.clip_around_tiles(region);
+        }
+        Ok(())
     }
 
     /// A source with no classes passes a choice of them whole. If no source has any, the choice is a mistake.
@@ -192,9 +209,7 @@ impl<'a> Planner<'a> {
     /// Tells that a later step removes every point outside `area`, and that thinning and custom hooks are not to see those.
     pub fn clip_ahead(&mut self, area: &Area) {
         if self.needs_every_point() {
-            for pipeline in &mut self.pipelines {
-                pipeline.push_first(Clip(Pipeline::new(pipeline.source).placement_in(area)));
-            }
+            self.clip_around_tiles(area);
         }
         self.narrow_bounds(area.clone());
     }
@@ -219,7 +234,13 @@ impl<'a> Planner<'a> {
     }
 
     fn needs_every_point(&self) -> bool {
-        self.has_custom_hook || !self.early_passes.is_empty()
+        let mut passes =
+            self.pipelines.iter().flat_map(|pipeline| &pipeline.steps).filter_map(PlannedStep::pending_pass);
+        self.has_custom_hook
+            || passes.any(|pass| match pass {
+                EarlyPass::Thin(_) => true,
+                EarlyPass::Tiles(pass) => pass.uses_whole_run,
+            })
     }
 
     /// Converts all heights to the unit of the first source's.

@@ -15,6 +15,7 @@ use crate::{
     step::{Effects, Reach, Step},
     steps::{Filter, Within},
     thinning::{Picks, Thinning},
+    tiles::TilePass,
 };
 
 /// Decode, map, then reduce.
@@ -39,6 +40,7 @@ pub enum PlannedStep<'a> {
 #[derive(Clone)]
 pub enum EarlyPass {
     Thin(Thinning),
+    Tiles(Rc<TilePass>),
 }
 
 /// What an early pass found for one source.
@@ -82,6 +84,14 @@ impl<'a> PlannedStep<'a> {
                     handover.hook
                 )),
             },
+        }
+    }
+
+    /// The operations on tiles whose values it gives the points.
+    pub fn tile_pass(&self) -> Option<&Rc<TilePass>> {
+        match self {
+            Self::Prepared { pass: EarlyPass::Tiles(pass), .. } => Some(pass),
+            _ => None,
         }
     }
 

@@ -11,6 +11,8 @@ use crate::summary::Skipped;
 pub struct Notes {
     pub ignore_failures: bool,
     pub skipped: Vec<Skipped>,
+    /// What operations have to say of their work.
+    pub remarks: Vec<String>,
     /// By text, so that a warning which many of a survey's tiles share is given once.
     warnings: HashMap<String, Repeated>,
 }
@@ -26,7 +28,7 @@ struct Repeated {
 
 impl Notes {
     pub fn new(ignore_failures: bool) -> Self {
-        Self { ignore_failures, skipped: Vec::new(), warnings: HashMap::new() }
+        Self { ignore_failures, skipped: Vec::new(), remarks: Vec::new(), warnings: HashMap::new() }
     }
 
     /// Adds a warning that names no setting.

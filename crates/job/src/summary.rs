@@ -32,6 +32,9 @@ pub struct Summary {
     pub points: Option<PointsSummary>,
     /// Files passed over under `ignoreFailures`.
     pub skipped: Vec<Skipped>,
+    /// What operations on neighbouring points did, such as how many points they labelled, and which ground they used.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub remarks: Vec<String>,
     /// Oddities that did not stop the run.
     pub warnings: Vec<String>,
     /// The warnings that name a setting, with their remedies as data.
@@ -77,6 +80,7 @@ impl Summary {
         let warnings = earlier.warnings.into_iter().chain(std::mem::take(&mut self.warnings));
         self.warnings = Distinct::from_iter(warnings).list;
         self.advice.extend(earlier.advice);
+        self.remarks = Distinct::from_iter(earlier.remarks.into_iter().chain(self.remarks.drain(..))).list;
         let again: HashSet<_> = self.skipped.iter().map(|skipped| &skipped.file).collect();
         earlier.skipped.retain(|skipped| !again.contains(&skipped.file));
         self.skipped.splice(..0, earlier.skipped);

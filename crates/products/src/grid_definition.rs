@@ -1,6 +1,6 @@
 //! Deciding a grid's CRS, cell size and extent.
 
-use swathe_core::{ErrorCode, Extent, Lattice, Remedy, Result, Window, fail};
+use swathe_core::{ErrorCode, Extent, Increment, Lattice, Remedy, Result, Window, fail};
 use swathe_crs::{Crs, GeoKeys, Heights};
 use swathe_engine::{
     pipeline::{Pipeline, check_can_move},
@@ -18,6 +18,7 @@ use swathe_sources::{
 use crate::{gridding::Gridding, longitudes::by_first_source};
 
 /// Where a grid's cells are.
+#[derive(Clone)]
 pub struct GridDefinition {
     pub crs: Option<Crs>,
     pub heights: Heights,
@@ -40,6 +41,21 @@ impl GridDefinition {
         region: Option<&Area>,
         notes: &mut Notes,
     ) -> Result<Self> {
+        match gridding.tiled.as_ref().is_some_and(|tiled| tiled.chooses_size) {
+            // Only its CRS and heights hold, until the size is chosen.
+            true => Self::with_increments(gridding, [Increment::Units(1.0); 2], sources, first, None, notes),
+            false => Self::with_increments(gridding, gridding.increments, sources, first, region, notes),
+        }
+    }
+
+    pub fn with_increments(
+        gridding: &Gridding,
+        increments: [Increment; 2],
+        sources: &[Source],
+        first: &Pipeline,
+        region: Option<&Area>,
+        notes: &mut Notes,
+    ) -> Result<Self> {
         let chosen = gridding.common.crs.as_ref().map(|crs| Crs::parse(&crs.to_string())).transpose()?;
         check_all_or_none_have_a_crs(sources)?;
         if first.crs().is_some_and(Crs::is_geocentric) {
@@ -48,7 +64,7 @@ impl GridDefinition {
             return Err(ErrorCode::Crs.error(cause).with(correct).in_file(first.name()));
         }
         chosen.iter().try_for_each(|chosen| check_can_move(first, chosen))?;
-        let is_angular = gridding.increments.iter().any(|increment| increment.is_angular());
+        let is_angular = increments.iter().any(|increment| increment.is_angular());
         let crs = match (&chosen, first.crs()) {
             (None, Some(own)) if is_angular && !own.is_geographic() => Some(Crs::wgs84()),
             (chosen, own) => chosen.as_ref().or(own).cloned(),
@@ -61,9 +77,9 @@ impl GridDefinition {
         }
 
         if let (None, Some(crs)) = (&gridding.common.crs, &crs) {
-            check_degrees_are_meant(gridding.increments, crs, sources, region)?;
+            check_degrees_are_meant(increments, crs, sources, region)?;
         }
-        let spacing = Spacing::new(gridding.increments, crs.as_ref(), first, region)?;
+        let spacing = Spacing::new(increments, crs.as_ref(), first, region)?;
         let (lattice, bounds) = match region {
             Some(region) => {
                 let extent = region
@@ -83,6 +99,12 @@ impl GridDefinition {
         });
         let period = crs.as_ref().and_then(Crs::period);
         Ok(Self { crs, heights, lattice, bounds, period, central_meridian, is_size_local: spacing.is_local })
+    }
+
+    /// The width and height of a cell.
+    pub fn cell_size(&self) -> [f64; 2] {
+        let [_, width, .., height] = self.lattice.geotransform([0, 0]);
+        [width, -height]
     }
 
     /// The middle and the period, if points are taken round the edge of a Mercator map.

@@ -3,7 +3,9 @@
 use futures::{StreamExt, TryStreamExt, stream};
 use swathe_core::{Host, Result, Window, out_of_line};
 use swathe_formats::{cog::TILE_SIDE, raster::CellWindow};
+use swathe_points::tile::Band;
 use swathe_raster::Statistic;
+use swathe_tiling::GridCells;
 
 use crate::{
     dem::{Blocks, PATCH_SIZE},
@@ -18,8 +20,37 @@ const REPLAYED_SIDE: u32 = 2 * TILE;
 
 /// The cells of `window`, which may be any part of the lattice.
 pub struct Finished<'a, H: Host> {
-    pub sums: Sums<'a, H>,
+    pub values: CellValues<'a, H>,
     pub window: Window,
+}
+
+/// Where a finished grid's cells come from.
+#[allow(clippy::large_enum_variant, reason = "a run has one for each grid")]
+pub enum CellValues<'a, H: Host> {
+    Sums(Sums<'a, H>),
+    Computed(GridCells<'a, H>),
+}
+
+impl<H: Host> CellValues<'_, H> {
+    pub fn bands(&self) -> Vec<Band> {
+        let band = |&name: &&str| Band {
+            name: name.to_owned(),
+            is_height: !matches!(name, "count" | "weight" | "x" | "y"),
+            empty: f32::NAN,
+        };
+        match self {
+            Self::Sums(sums) => sums.statistic.bands().iter().map(band).collect(),
+            Self::Computed(cells) => cells.bands.clone(),
+        }
+    }
+
+    /// Frees memory if `bytes` more would not fit in `room`. Returns what it still holds.
+    pub async fn make_room(&mut self, bytes: u64, room: u64) -> Result<u64> {
+        match self {
+            Self::Sums(sums) => sums.make_room(bytes, room).await,
+            Self::Computed(cells) => cells.make_room(bytes, room).await,
+        }
+    }
 }
 
 impl<'a, H: Host> Finished<'a, H> {
@@ -38,7 +69,7 @@ impl<'a, H: Host> Finished<'a, H> {
                 pending.extend(quarters.filter(|quarter| quarter.overlap(&whole).is_some()));
             }
         });
-        let count = self.sums.bands();
+        let count = self.values.bands().len();
         let parts = self.cut(Box::new(tiles), [REPLAYED_SIDE; 2]).map_ok(move |(core, mut bands)| {
             bands.resize(count, Vec::new());
             stream::iter(
@@ -83,13 +114,19 @@ impl<'a, H: Host> Finished<'a, H> {
                     left if left <= step[axis] => left + 1,
                     _ => step[axis],
                 });
-                let mut bands =
-                    grid.sums.around(placed(CellWindow { first, size })).await?.bands(whole, placed(part));
-                if grid.sums.statistic == Statistic::Count {
-                    bands.resize_with(1, || vec![0.0; part.cells() as usize]);
-                    // `max` passes over NaN.
-                    bands[0].iter_mut().for_each(|count| *count = count.max(0.0));
-                }
+                let bands = match &mut grid.values {
+                    CellValues::Computed(cells) => cells.read(placed(part)).await?,
+                    CellValues::Sums(sums) => {
+                        let mut bands =
+                            sums.around(placed(CellWindow { first, size })).await?.bands(whole, placed(part));
+                        if sums.statistic == Statistic::Count {
+                            bands.resize_with(1, || vec![0.0; part.cells() as usize]);
+                            // `max` passes over NaN.
+                            bands[0].iter_mut().for_each(|count| *count = count.max(0.0));
+                        }
+                        bands
+                    }
+                };
                 Ok(Some(((part, bands), (grid, parts))))
             })
         };

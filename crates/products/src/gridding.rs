@@ -2,9 +2,10 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use swathe_core::{Increment, Spelling};
-use swathe_engine::{polygon_file::PolygonFile, steps::ClassFilter};
+use swathe_core::{Increment, Result, Spelling};
+use swathe_engine::{pipeline::Pipeline, polygon_file::PolygonFile, steps::ClassFilter};
 use swathe_job::{job::HookCall, options::Classes, target::Target};
+use swathe_points::{Operation, tile::Units};
 use swathe_raster::{Fill, Statistic};
 
 use crate::strategy::Strategy;
@@ -22,6 +23,28 @@ pub struct Gridding {
     pub fill: Option<Fill>,
     pub fill_within: Option<PolygonFile>,
     pub state: Option<Keeping>,
+    /// With this, `statistic` and `strategy` are not used.
+    pub tiled: Option<Tiled>,
+}
+
+/// Cells that an operation on tiles computes.
+pub struct Tiled {
+    /// Makes the operation, once the sources are open and the cells are known.
+    pub operation: Box<MakeOperation>,
+    /// Whether the size of the cells comes from the survey's density, in place of `increments`.
+    pub chooses_size: bool,
+}
+
+pub type MakeOperation = dyn Fn(&CellSetting) -> Result<Operation>;
+
+/// What an operation that gives cells is made for.
+pub struct CellSetting<'s, 'a> {
+    /// The width and height of a cell.
+    pub size: [f64; 2],
+    /// Of the grid.
+    pub units: Units,
+    /// One for each source, as far as the last hook.
+    pub pipelines: &'s [Pipeline<'a>],
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]

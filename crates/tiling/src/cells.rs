@@ -22,6 +22,7 @@ pub struct CellBlock {
 
 pub struct GridCells<'a, H: Host> {
     pub window: Window,
+    pub bands: Vec<Band>,
     /// The value of an empty cell in each band.
     empty: Vec<f32>,
     journal: Journal<'a, H>,
@@ -31,11 +32,7 @@ impl<'a, H: Host> GridCells<'a, H> {
     /// It holds about `allowance` bytes in memory.
     pub fn new(host: &'a H, allowance: u64, window: Window, bands: &[Band]) -> Self {
         let empty = bands.iter().map(|band| band.empty).collect();
-        Self { window, empty, journal: Journal::in_memory_first(host, allowance) }
-    }
-
-    pub fn band_count(&self) -> usize {
-        self.empty.len()
+        Self { window, bands: bands.to_vec(), empty, journal: Journal::in_memory_first(host, allowance) }
     }
 
     /// Keeps the cells of a block that are in the grid. No two blocks may overlap.
@@ -58,7 +55,7 @@ impl<'a, H: Host> GridCells<'a, H> {
     }
 
     /// The cells of `part` in each band, row by row. There are no bands if every cell is NaN.
-    pub async fn bands(&mut self, part: Window) -> Result<Vec<Vec<f32>>> {
+    pub async fn read(&mut self, part: Window) -> Result<Vec<Vec<f32>>> {
         let (empty, mut bands) = (&self.empty, Vec::new());
         let blank = || empty.iter().map(|&empty| vec![empty; area(part)]).collect::<Vec<_>>();
         if !empty.iter().all(|empty| empty.is_nan()) {

@@ -54,6 +54,11 @@ impl<'a, H: Host> JoinedValues<'a, H> {
         journal.settle().await
     }
 
+    /// The bytes that it holds in memory.
+    pub fn memory(&self) -> u64 {
+        self.journal.try_lock().map_or(0, |journal| journal.buckets.bytes())
+    }
+
     /// `None` if no point of the piece reached the sort.
     pub async fn of_piece(&self, piece: PieceId) -> Result<Option<PieceValues>> {
         let Some(numbers) = self.pieces.get(&piece).cloned() else { return Ok(None) };

@@ -8,9 +8,10 @@ use swathe_points::{
 
 use crate::{
     CellBlock, Findings, GridCells, GridStage, JoinedValues, OnProgress, Stage, Tiles,
+    scheme::{output_columns, with_columns},
     store::count_points,
     tiles::{Order, POINT_BYTES, cell_side, run_all},
-    unit::{Halos, Input, Job, TileReport, Work, with_columns},
+    unit::{Halos, Input, Job, TileReport, Work},
 };
 
 /// The operation that a pass prepares halos for.
@@ -24,8 +25,7 @@ impl<'a, H: Host> Tiles<'a, H> {
     /// Runs a scheme that has no grid.
     pub async fn join(mut self, progress: OnProgress<'_>) -> Result<(JoinedValues<'a, H>, Findings)> {
         let stages = self.stages_to_run();
-        let kept = stages.iter().filter(|stage| !stage.is_intermediate);
-        let columns = kept.map(Stage::columns).fold(Vec::new(), with_columns);
+        let columns = output_columns(&stages);
         let (host, budget) = (self.sorted.store.host, self.sorted.budget);
         let pieces = std::mem::take(&mut self.sorted.pieces);
         let mut joined = JoinedValues::new(host, budget.held() / 2, columns.clone(), pieces);
@@ -91,8 +91,7 @@ impl<'a, H: Host> Tiles<'a, H> {
                     *windows.entry(square).or_insert(window.unwrap_or(Window { size: [0; 2], ..wanted }));
                 let GridStage { operation, selection, .. } = stage.clone();
                 let grid = whole.filter(|_| stage.bins_points());
-                let work =
-                    Work::Grid { operation, selection, cells: Cells { lattice, window, grid } };
+                let work = Work::Grid { operation, selection, cells: Cells { lattice, window, grid } };
                 let mut order = self.order(square, self.extent_with_cells(square, &lattice), work);
                 order.bytes +=
                     8 * (stage.bands().len() as u64 + 1) * u64::from(window.size[0] * window.size[1]);

@@ -121,6 +121,17 @@ impl Scheme {
         })
     }
 
+    /// The columns that its stages give the points.
+    pub fn output_columns(&self) -> Vec<Column> {
+        output_columns(&self.stages)
+    }
+
+    /// Whether a stage that has no condition changes classes.
+    pub fn always_relabels(&self) -> bool {
+        let stages = self.stages.iter().filter(|stage| stage.when == When::Always);
+        stages.flat_map(Stage::columns).any(|column| column.name == "classification")
+    }
+
     /// Whether it changes z, after which only a grid can join it.
     pub fn changes_heights(&self) -> bool {
         self.stages.iter().flat_map(Stage::columns).any(|column| column.name == "z")
@@ -176,4 +187,15 @@ impl Scheme {
             is_census_only: false,
         }
     }
+}
+
+pub(crate) fn output_columns(stages: &[Stage]) -> Vec<Column> {
+    stages.iter().filter(|stage| !stage.is_intermediate).map(Stage::columns).fold(Vec::new(), with_columns)
+}
+
+/// The columns that are written once `new` ones have been.
+pub(crate) fn with_columns(mut written: Vec<Column>, new: Vec<Column>) -> Vec<Column> {
+    written.retain(|old| new.iter().all(|column| column.name != old.name));
+    written.extend(new);
+    written
 }

@@ -47,7 +47,6 @@ pub(crate) enum Work {
     Grid {
         operation: Operation,
         selection: Option<Selection>,
-        region: Option<Extent>,
         cells: Cells,
     },
 }
@@ -185,7 +184,7 @@ impl Loaded {
         Ok(output)
     }
 
-    /// Adds an operation's columns to those written, in the order of [`with_columns`]. Returns its sums.
+    /// Adds an operation's columns to those written, after them and in place of any of the same name. Returns its sums.
     fn take_columns(&mut self, operation: &Operation, Output { values, sums }: Output) -> Result<Vec<i128>> {
         let Gives::Columns(columns) = operation.gives() else {
             fail!(Internal, "an operation gives no columns")
@@ -204,13 +203,6 @@ impl Loaded {
         self.written.extend(columns.into_iter().map(|column| column.name).zip(values));
         Ok(sums)
     }
-}
-
-/// The columns that are written once `new` ones have been.
-pub(crate) fn with_columns(mut written: Vec<Column>, new: Vec<Column>) -> Vec<Column> {
-    written.retain(|old| new.iter().all(|column| column.name != old.name));
-    written.extend(new);
-    written
 }
 
 fn bands_in_turn(values: Vec<Values>, cells: Cells) -> Result<Vec<f32>> {

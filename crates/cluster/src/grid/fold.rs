@@ -10,7 +10,7 @@ use swathe_job::{
     summary::{PassedOver, SourceCount, Summary},
 };
 use swathe_products::{
-    grid_parts::Finished,
+    grid_parts::{CellValues, Finished},
     gridder::{GridFold, GridWorks, KeepCells, write_grid},
     sums::Sums,
 };
@@ -172,7 +172,8 @@ impl GridPlan {
             .map_err(|error| Error { file: None, ..error })?;
 
         let window = definition.window(&tally.grid_extent)?;
-        let (raster, mut progress) = (Finished { sums, window }, |progress| observer.progress(progress));
+        let (raster, mut progress) =
+            (Finished { values: CellValues::Sums(sums), window }, |progress| observer.progress(progress));
         let written =
             out_of_line(write_grid(host, (gridding, output), definition, raster, budget, &mut progress))
                 .await;

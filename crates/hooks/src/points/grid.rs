@@ -99,6 +99,7 @@ impl Hook for GridArgs {
             fill,
             fill_within,
             state: None,
+            tiled: None,
         })
     }
 }

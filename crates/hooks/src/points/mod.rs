@@ -58,6 +58,7 @@ stream_hooks! {
     drop_class::DropClassArgs,
     block_thin::BlockThinArgs,
     decimate::DecimateArgs,
+    classify_noise::ClassifyNoiseArgs,
     grid::GridArgs => Gridding,
     points2pixels::PointsToPixelsArgs,
     multi_stack::MultiStackArgs,

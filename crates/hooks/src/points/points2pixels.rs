@@ -43,6 +43,7 @@ pub fn stack_sums(increments: [Increment; 2], common: GridOptions) -> Gridding {
         fill: None,
         fill_within: None,
         state: None,
+        tiled: None,
     }
 }
 

@@ -47,7 +47,10 @@ impl Selection {
         let labels = points.bytes("classification")?.iter().zip(points.bytes("withheld")?);
         let mut extent = Extent::EMPTY;
         for ((&x, &y), (&class, &withheld)) in points.x.iter().zip(&points.y).zip(labels) {
-            if !extent.contains(x, y) && counts[usize::from(class)] && (self.keeps_withheld || withheld == 0)
+            if !extent.contains(x, y)
+                && counts[usize::from(class)]
+                && self.counted.is_none_or(|counted| counted.contains(x, y))
+                && (self.keeps_withheld || withheld == 0)
             {
                 extent = extent.union(&[x, x, y, y].into());
             }

@@ -84,6 +84,19 @@ impl Sorted {
 }
 
 impl Sorter {
+    /// A sorter that only measures density.
+    pub fn for_density() -> Self {
+        Self {
+            lattice: Lattice::snapped([1.0; 2]),
+            least_level: 0,
+            columns: Vec::new(),
+            within: None,
+            numbers_points: false,
+            measures_density: true,
+            is_census_only: true,
+        }
+    }
+
     /// Sorts the points of a piece that has just been read.
     pub fn sort_piece(&self, Chunk { length, columns }: Chunk) -> Result<SortedPiece> {
         let mut points = Points::default();
@@ -114,7 +127,8 @@ impl Sorter {
             numbers.truncate(kept);
         }
         let batch = Numbered { points, numbers };
-        let sorted = if self.is_census_only { Sorted::default() } else { self.sort(&batch, Square::TOP_LEVEL)? };
+        let sorted =
+            if self.is_census_only { Sorted::default() } else { self.sort(&batch, Square::TOP_LEVEL)? };
         Ok(SortedPiece {
             sorted,
             rows: length as u32,

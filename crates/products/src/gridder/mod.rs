@@ -1,7 +1,9 @@
 //! Folding points into a grid, and writing it.
 
 mod bin;
+mod classes;
 mod fold;
+pub mod tiled;
 
 use swathe_core::{ErrorCode, Extent, Host, Result, deferred, fail, out_of_line};
 use swathe_engine::{
@@ -11,8 +13,7 @@ use swathe_engine::{
     product::{End, Gives},
     reading::ChunkCrs,
     run::Run,
-    step::{Change, Effects},
-    steps::{ClassFilter, DropWeightless},
+    steps::DropWeightless,
     work::{PlannedStep, Work},
 };
 use swathe_formats::cog::{Description, Samples};
@@ -26,15 +27,15 @@ use swathe_raster::{NODATA, Statistic, Weighting};
 use swathe_sources::{region::Area, source::Source};
 use swathe_spill::budget::Budget;
 
-use self::fold::Growing;
 pub use self::{
     bin::{Bin, KeepCells},
     fold::GridFold,
 };
+use self::{classes::Filters, fold::Growing};
 use crate::{
     dem::{Operation, PATCH_SIZE, Product},
     grid_definition::GridDefinition,
-    grid_parts::Finished,
+    grid_parts::{CellValues, Finished},
     gridding::Gridding,
     meridian,
     outline::Outline,
@@ -65,6 +66,9 @@ impl swathe_engine::product::Product for Gridding {
         maps: &Maps,
         observer: &mut impl Observer<H::Chunk>,
     ) -> Result<Summary> {
+        if let Some(tiled) = &self.tiled {
+            return deferred(|| tiled::make(host, Planner::new(run), maps, self, tiled, observer)).await;
+        }
         let mut state = None;
         if let Some(keeping) = &self.state {
             state = Some(deferred(|| State::open(host, self, keeping, run)).await?);
@@ -106,20 +110,11 @@ async fn grid<'a, H: Host>(
         is_on_trial = false;
     }
     state.iter_mut().try_for_each(|state| state.settle(&mut definition, &mut planner))?;
-    // A CRS that cannot be written is refused before any reading.
-    definition.geo_keys()?;
     let budget = Budget::of(host).beside_sources(planner.sources.len())?;
+    out_of_line(check_ahead(host, gridding, &definition, budget, planner.notes)).await?;
     let earlier = state.as_ref().map_or(Extent::EMPTY, |state| state.extent());
-    if let Some((fill, (_, window))) = gridding.fill.zip(definition.bounds) {
-        Operation::Fill(fill, None).claim_rows(window.size, PATCH_SIZE[1], budget)?;
-    }
-    // So that faulty polygons are refused before any reading.
-    if let Some(file) = &gridding.fill_within {
-        out_of_line(file.load(host, planner.notes)).await?.beside(definition.crs.is_some())?;
-    }
     let mut fold = None;
-    if let Some(output) = &gridding.output {
-        out_of_line(check_output(host, output)).await.map_err(|error| error.in_file(&output.name))?;
+    if gridding.output.is_some() {
         let sums = Sums::new(host, gridding.statistic, planner.held_by_fold(host)?);
         let growing = definition.bounds.is_none().then_some(Growing {
             lattice: definition.lattice,
@@ -173,7 +168,7 @@ async fn grid<'a, H: Host>(
         Some(state) => deferred(|| state.write(host, (new, &ranks), &outcome, &mut fold.sums)).await?,
         None => None,
     };
-    let grid = Finished { sums: fold.sums, window };
+    let grid = Finished { values: CellValues::Sums(fold.sums), window };
     let mut progress = |progress| observer.progress(progress);
     let summary =
         out_of_line(write_grid(host, (gridding, output), definition, grid, budget, &mut progress)).await;
@@ -192,6 +187,25 @@ async fn grid<'a, H: Host>(
     Ok((outcome, Some(summary)))
 }
 
+/// Refuses, before any reading, a grid that could not be written.
+async fn check_ahead(
+    host: &impl Host,
+    gridding: &Gridding,
+    definition: &GridDefinition,
+    budget: Budget,
+    notes: &mut Notes,
+) -> Result<()> {
+    definition.geo_keys()?;
+    if let Some((fill, (_, window))) = gridding.fill.zip(definition.bounds) {
+        Operation::Fill(fill, None).claim_rows(window.size, PATCH_SIZE[1], budget)?;
+    }
+    if let Some(file) = &gridding.fill_within {
+        out_of_line(file.load(host, notes)).await?.beside(definition.crs.is_some())?;
+    }
+    let Some(output) = &gridding.output else { return Ok(()) };
+    out_of_line(check_output(host, output)).await.map_err(|error| error.in_file(&output.name))
+}
+
 /// Plans the maps, and ahead of them the choice of classes, but for the part that [`works`] adds.
 pub async fn select_and_map(
     host: &impl Host,
@@ -204,24 +218,9 @@ pub async fn select_and_map(
     planner.drops_weightless = gridding.statistic.weighed_by().contains(&"w");
     out_of_line(planner.map(host, maps)).await?;
     for pipeline in &mut planner.pipelines {
-        pipeline.select_first(early_and_late(pipeline, gridding, planner.region).0);
+        pipeline.select_first(Filters::new(pipeline, gridding, planner.region).ahead_of_maps);
     }
     Ok(())
-}
-
-/// The parts of a source's filter that come ahead of the maps, and after its points' extent is measured.
-///
-/// The extent counts every real point where it can, so that a terrain and a surface model of one survey align.
-fn early_and_late(
-    pipeline: &Pipeline,
-    gridding: &Gridding,
-    region: Option<&Area>,
-) -> (ClassFilter, ClassFilter) {
-    let filter = gridding.filter(&pipeline.source.settings.args.classes);
-    match region.is_none() && pipeline.can_select_last() {
-        true => filter.split_off_noise(),
-        false => (filter, ClassFilter::everything()),
-    }
 }
 
 pub async fn write_grid<H: Host>(
@@ -234,11 +233,10 @@ pub async fn write_grid<H: Host>(
 ) -> Result<GridSummary> {
     let window = grid.window;
     let z_unit = definition.heights.unit.as_ref().map(|unit| unit.name.clone()).unwrap_or_default();
-    let (bands, geotransform) = (gridding.statistic.bands(), definition.lattice.geotransform(window.first));
-    let unit = |band: &str| (!matches!(band, "count" | "weight" | "x" | "y")).then(|| z_unit.clone());
+    let (bands, geotransform) = (grid.values.bands(), definition.lattice.geotransform(window.first));
     let description = Description {
         size: window.size,
-        bands: bands.iter().map(|&band| (band.to_owned(), unit(band))).collect(),
+        bands: bands.iter().map(|band| (band.name.clone(), band.is_height.then(|| z_unit.clone()))).collect(),
         geotransform: Some(geotransform),
         keys: definition.geo_keys()?,
         samples: Samples::Floats { nodata: NODATA },
@@ -257,12 +255,12 @@ pub async fn write_grid<H: Host>(
             }
             let operation = Operation::Fill(fill, outline);
             let rows = operation.claim_rows(window.size, PATCH_SIZE[1], budget)?;
-            let budget = budget.beside(grid.sums.make_room(rows, budget.held()).await?);
+            let budget = budget.beside(grid.values.make_room(rows, budget.held()).await?);
             let product = Product { operation, description, is_png: false };
             out_of_line(product.write(host, (grid.blocks(), PATCH_SIZE[1], budget), file, progress)).await?
         }
         None => {
-            grid.sums.make_room(0, budget.held()).await?;
+            grid.values.make_room(0, budget.held()).await?;
             out_of_line(write_cog(host, (description, grid.tiles()), budget, file, progress)).await?
         }
     };
@@ -272,7 +270,7 @@ pub async fn write_grid<H: Host>(
         geotransform,
         crs: definition.crs.map(|crs| crs.to_string()),
         z_unit,
-        bands: bands.iter().map(|&band| band.to_owned()).collect(),
+        bands: bands.into_iter().map(|band| band.name).collect(),
         filled_cells: valid,
         bytes,
     })
@@ -303,19 +301,7 @@ pub fn works<'a>(
     let mut placed = Vec::new();
     let work = |(pipeline, &rank): (&mut Pipeline<'a>, &u32)| {
         let source = pipeline.source;
-        let filter = gridding.filter(&source.settings.args.classes);
-        let (_, late) = early_and_late(pipeline, gridding, planner.region);
-        let unwanted_flag = |effects: Effects| match effects.change_of("classification") {
-            Some(Change::Flagged(class)) if !filter.keeps(class) => Some(class),
-            _ => None,
-        };
-        let unwanted: Vec<u8> = pipeline.effects().filter_map(unwanted_flag).collect();
-        // A custom hook may have given the points any class.
-        let again = if pipeline.has_custom_hook() { filter } else { ClassFilter::everything() };
-        pipeline.select(again.without(&unwanted));
-        definition.place(pipeline);
-        placed.push(pipeline.steps.len());
-        pipeline.select(late);
+        placed.push(Filters::new(pipeline, gridding, planner.region).place(pipeline, definition));
         let own = gridding.statistic.weighed_by().iter().filter(|name| pipeline.has(name));
         let own: Vec<String> = own.map(|&name| name.to_owned()).collect();
         pipeline.steps.extend(own.iter().any(|name| name == "w").then(|| PlannedStep::plain(DropWeightless)));

@@ -38,6 +38,7 @@ pub async fn run_stream<H: Host>(
         warnings: run.notes.warnings(),
         advice: run.notes.advice(),
         skipped: run.notes.skipped,
+        remarks: run.notes.remarks,
         ..summary
     })
 }

@@ -1,0 +1,122 @@
+//! The early pass of operations on tiles, and the statistics that the tasks of a plan need of it.
+
+use std::{ops::Range, rc::Rc};
+
+use futures::future::LocalBoxFuture;
+use swathe_core::{Host, Result};
+use swathe_job::observer::Observer;
+use swathe_tiling::{JoinedValues, PieceId, Scheme, Statistics, Tiles};
+
+use crate::{
+    pipeline::Pipeline,
+    planner::Planner,
+    portable::encode,
+    tiles::{SortPoints, Sorting, TilePass},
+    work::{EarlyPass, PieceResults, PlannedStep},
+};
+
+/// The values of one source's points.
+struct SourceValues<'a, H: Host> {
+    values: Rc<JoinedValues<'a, H>>,
+    source: usize,
+}
+
+impl<H: Host> PieceResults for SourceValues<'_, H> {
+    fn of_piece(&self, key: u64) -> LocalBoxFuture<'_, Result<Vec<u8>>> {
+        Box::pin(async move { encode(&self.values.of_piece(PieceId { source: self.source, key }).await?) })
+    }
+}
+
+impl<'a> Planner<'a> {
+    /// Computes the values of the points of the sources in `scope`.
+    pub(crate) async fn compute_tiles<H: Host>(
+        &mut self,
+        host: &'a H,
+        scope: Range<usize>,
+        pass: &TilePass,
+        observer: &mut impl Observer<H::Chunk>,
+    ) -> Result<Vec<Rc<dyn PieceResults + 'a>>> {
+        let sorting = self.sort_for(host, scope.clone(), self.sink_for(pass)?, observer).await?;
+        let progress = &mut |progress| observer.progress(progress);
+        let tiles = Tiles::new(self.with_statistics(&pass.scheme), sorting.points, progress).await?;
+        let (values, findings) = tiles.join(progress).await?;
+        self.notes.remarks.extend(findings.remarks);
+        self.tile_statistics.push(findings.statistics);
+        self.held_by_results += values.memory();
+        let values = Rc::new(values);
+        Ok((0..scope.len())
+            .map(|source| Rc::new(SourceValues { values: values.clone(), source }) as _)
+            .collect())
+    }
+
+    /// The next scheme to run, with the statistics of the whole run if those were given.
+    pub fn with_statistics(&self, scheme: &Scheme) -> Scheme {
+        Scheme {
+            statistics: self.given_statistics.get(self.tile_statistics.len()).cloned(),
+            ..scheme.clone()
+        }
+    }
+
+    /// Runs no more of the early passes than it takes to learn their [`tile_statistics`](Self::tile_statistics).
+    pub async fn measure_tile_passes<H: Host>(
+        &mut self,
+        host: &'a H,
+        observer: &mut impl Observer<H::Chunk>,
+    ) -> Result<()> {
+        let needs_statistics = |step: &PlannedStep| match step.pending_pass() {
+            Some(EarlyPass::Tiles(pass)) => pass.uses_whole_run || pass.scheme.is_conditional(),
+            _ => false,
+        };
+        for scope in self.early_passes.clone() {
+            let waiting = self
+                .pipelines
+                .iter()
+                .flat_map(|pipeline| &pipeline.steps)
+                .filter(|step| needs_statistics(step));
+            let (waiting, next) = (waiting.count(), self.pipelines[scope.start].next_early_pass());
+            match next.map(|(_, pass)| pass.clone()) {
+                _ if waiting == 0 => break,
+                Some(EarlyPass::Tiles(pass))
+                    if pass.scheme.is_conditional() && !pass.uses_whole_run && waiting == scope.len() =>
+                {
+                    let mut sink = self.sink_for(&pass)?;
+                    sink.sorter.is_census_only = true;
+                    let survey = self.sort_for(host, scope, sink, observer).await?.points.survey();
+                    self.notes.remarks.extend(pass.scheme.ground_remark(&survey));
+                    self.tile_statistics.push(Statistics { survey, totals: Vec::new() });
+                    break;
+                }
+                _ => self.run_early_pass(host, scope, observer).await?,
+            }
+        }
+        Ok(())
+    }
+
+    fn sink_for(&self, pass: &TilePass) -> Result<SortPoints> {
+        let within = self.reading_bounds().and_then(|bounds| bounds.envelope(pass.crs.as_ref()).ok());
+        SortPoints::new(&pass.scheme, within)
+    }
+
+    async fn sort_for<H: Host>(
+        &self,
+        host: &'a H,
+        scope: Range<usize>,
+        sink: SortPoints,
+        observer: &mut impl Observer<H::Chunk>,
+    ) -> Result<Sorting<'a, H>> {
+        let work = |(source, pipeline): (usize, &Pipeline<'a>)| {
+            let mut sink = sink.clone();
+            sink.source = source;
+            self.work_ahead_of_pass(pipeline, &stored_columns(&sink, pipeline), sink)
+        };
+        let works = self.pipelines[scope.clone()].iter().enumerate().map(work).collect::<Result<_>>()?;
+        let mut sorting = sink.fold(host, self.budget(host)?);
+        self.survey_of(&self.sources[scope], host, works, &mut sorting, observer).await?;
+        Ok(sorting)
+    }
+}
+
+/// The columns that `sink` stores, of those that the points have.
+pub fn stored_columns(sink: &SortPoints, pipeline: &Pipeline) -> Vec<String> {
+    sink.sorter.columns.iter().map(|column| column.name.clone()).filter(|name| pipeline.has(name)).collect()
+}

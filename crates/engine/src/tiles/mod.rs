@@ -1,0 +1,37 @@
+//! Where the tile engine meets the points of a source: the sink that sorts them, and the step that takes values back.
+
+mod join;
+mod sort;
+
+use swathe_core::Result;
+use swathe_crs::Crs;
+use swathe_job::fingerprint::fingerprint;
+use swathe_tiling::Scheme;
+
+pub use self::{
+    join::Join,
+    sort::{SortPoints, Sorting},
+};
+use crate::portable::encode;
+
+/// Consecutive operations on tiles, whose values one [`Join`] takes back.
+///
+/// It holds what the planner asks of its scheme, so that the main WebAssembly module needs no operation's code.
+pub struct TilePass {
+    pub scheme: Scheme,
+    /// Of the points that it sees.
+    pub crs: Option<Crs>,
+    pub reach: f64,
+    pub uses_whole_run: bool,
+}
+
+impl TilePass {
+    pub fn new(scheme: Scheme, crs: Option<Crs>) -> Self {
+        Self { reach: scheme.reach(), uses_whole_run: scheme.uses_whole_run(), scheme, crs }
+    }
+}
+
+/// By this, a plan notices that a source's points would now be treated otherwise.
+fn digest(scheme: &Scheme) -> Result<String> {
+    encode(scheme).map(|bytes| fingerprint(&bytes))
+}

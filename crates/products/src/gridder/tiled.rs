@@ -1,0 +1,294 @@
+//! A grid whose cells are computed by an operation on tiles, such as a TIN.
+
+use swathe_core::{Error, ErrorCode, Extent, Host, Increment, Remedy, Result, counted, fail, out_of_line};
+use swathe_crs::Crs;
+use swathe_engine::{
+    outcome::Outcome,
+    pipeline::Pipeline,
+    planner::{Maps, Planner},
+    reading::ChunkCrs,
+    steps::Clip,
+    tally::Tally,
+    tile_passes::stored_columns,
+    tile_planning::metres_in_unit,
+    tiles::SortPoints,
+    work::Work,
+};
+use swathe_job::{notes::Notes, observer::Observer, summary::Summary};
+use swathe_points::tile::{Selection, Sorter, Units};
+use swathe_sources::{region::Area, source::is_same_crs};
+use swathe_tiling::{Findings, GridStage, Scheme, Tiles};
+
+use super::{
+    check_ahead,
+    classes::{Filters, after_tiles},
+    select_and_map, write_grid,
+};
+use crate::{
+    grid_definition::GridDefinition,
+    grid_parts::{CellValues, Finished},
+    gridding::{CellSetting, Gridding, Tiled},
+    meridian,
+};
+
+/// A chosen cell is the least round size that holds about this many points.
+const POINTS_PER_CELL: f64 = 3.5;
+/// In the grid's unit. Larger round sizes are the last three of these, times a power of ten.
+const ROUND_SIZES: [f64; 7] = [0.05, 0.1, 0.25, 0.5, 1.0, 2.0, 5.0];
+
+/// A tiled grid whose sources' steps are planned.
+pub struct TiledGrid {
+    pub scheme: Scheme,
+    /// For each source, how many of its steps it takes for the points to be on the grid.
+    pub placed: Vec<usize>,
+    pub sink: SortPoints,
+}
+
+/// A run's points in tiles, with all operations done but the grid's own.
+pub struct Prepared<'a, H: Host> {
+    pub tiles: Tiles<'a, H>,
+    pub outcome: Outcome,
+}
+
+pub(super) async fn make<'a, H: Host>(
+    host: &'a H,
+    mut planner: Planner<'a>,
+    maps: &Maps,
+    gridding: &Gridding,
+    tiled: &Tiled,
+    observer: &mut impl Observer<H::Chunk>,
+) -> Result<Summary> {
+    let Some(output) = &gridding.output else { fail!(Internal, "a tiled grid has no output") };
+    select_and_map(host, &mut planner, maps, gridding).await?;
+    let mut definition =
+        GridDefinition::new(gridding, planner.sources, &planner.pipelines[0], planner.region, planner.notes)?;
+    out_of_line(check_ahead(host, gridding, &definition, planner.budget(host)?, planner.notes)).await?;
+    out_of_line(settle(host, &mut planner, gridding, &mut definition, observer)).await?;
+    let grid = TiledGrid::new(&mut planner, gridding, tiled, &definition)?;
+    planner.run_early_passes(host, observer).await?;
+    let Prepared { tiles, mut outcome } = out_of_line(grid.prepare(host, &mut planner, observer)).await?;
+    outcome.check_used(true)?;
+    let progress = &mut |progress| observer.progress(progress);
+    if outcome.tally.grid_extent.is_empty() && definition.bounds.is_none() {
+        fail!(NoData, "no point is left: all are noise or withheld");
+    }
+    let window = definition.window(&outcome.tally.grid_extent)?;
+    let (cells, findings) = out_of_line(tiles.grid(window, Some(window), progress)).await?;
+    note_findings(findings, &mut outcome.tally, planner.notes);
+    if cells.filled_windows().is_empty() {
+        return Err(nothing_filled(&outcome.tally, &planner.notes.remarks));
+    }
+    let (finished, budget) =
+        (Finished { values: CellValues::Computed(cells), window }, planner.budget(host)?);
+    let written =
+        out_of_line(write_grid(host, (gridding, output), definition, finished, budget, progress)).await;
+    Ok(Summary {
+        grid: Some(written.map_err(|error| error.in_file(&output.name))?),
+        ..outcome.into_summary()
+    })
+}
+
+/// Decides what only the points can: the size of the cells if that is open, and the meridian.
+pub async fn settle<'a, H: Host>(
+    host: &'a H,
+    planner: &mut Planner<'a>,
+    gridding: &Gridding,
+    definition: &mut GridDefinition,
+    observer: &mut impl Observer<H::Chunk>,
+) -> Result<()> {
+    if gridding.tiled.as_ref().is_some_and(|tiled| tiled.chooses_size) {
+        check_is_on_a_map(definition)?;
+        let increments =
+            [Increment::Units(round_size(density(host, planner, definition, observer).await?)); 2];
+        let (first, notes) = (&planner.pipelines[0], &mut Notes::new(false));
+        *definition = GridDefinition::with_increments(
+            gridding,
+            increments,
+            planner.sources,
+            first,
+            planner.region,
+            notes,
+        )?;
+        planner.notes.remarks.push(format!("chose cells of {} from the density", definition.cell_size()[0]));
+    }
+    if meridian::is_open(definition, planner.sources) {
+        out_of_line(meridian::settle(host, planner, definition, observer)).await?;
+    }
+    Ok(())
+}
+
+/// Of all the points in the region as they are read, so that every grid of one survey gets the same cells.
+async fn density<'a, H: Host>(
+    host: &'a H,
+    planner: &Planner<'a>,
+    definition: &GridDefinition,
+    observer: &mut impl Observer<H::Chunk>,
+) -> Result<f64> {
+    let sink = SortPoints::with_sorter(Sorter::for_density());
+    let work = |pipeline: &Pipeline<'a>| {
+        let mut plain = Pipeline::new(pipeline.source);
+        planner.region.iter().for_each(|region| plain.push(Clip(plain.placement_in(region))));
+        definition.place(&mut plain);
+        plain.finish(&planner.survey_columns(&plain), sink.clone())
+    };
+    let works = planner.pipelines.iter().map(work).collect::<Result<_>>()?;
+    let mut sorting = sink.fold(host, planner.budget(host)?);
+    planner.survey_within(planner.sources, planner.region, host, works, &mut sorting, observer).await?;
+    Ok(sorting.points.survey().density)
+}
+
+fn round_size(density: f64) -> f64 {
+    let larger =
+        (1..).flat_map(|power| ROUND_SIZES[4..].iter().map(move |size| size * 10_u64.pow(power) as f64));
+    // With no points, the run fails later and says why.
+    let holds_enough = |size: &f64| density == 0.0 || size * size * density >= POINTS_PER_CELL;
+    let skipped = if density == 0.0 { 4 } else { 0 };
+    ROUND_SIZES.into_iter().skip(skipped).chain(larger).find(holds_enough).unwrap_or(1.0)
+}
+
+fn check_is_on_a_map(definition: &GridDefinition) -> Result<()> {
+    if definition.crs.as_ref().is_some_and(Crs::is_geographic) {
+        fail!(
+            Crs,
+            [Remedy::hook("crs", "grid on a map").choose("EPSG:n")],
+            "this grid measures distances between points, which it cannot do in degrees"
+        );
+    }
+    Ok(())
+}
+
+impl TiledGrid {
+    /// Adds the last steps of each source, and takes over the operations on tiles that come just before the grid.
+    pub fn new(
+        planner: &mut Planner,
+        gridding: &Gridding,
+        tiled: &Tiled,
+        definition: &GridDefinition,
+    ) -> Result<Self> {
+        let first = &planner.pipelines[0];
+        let z_unit = definition.heights.unit.clone().unwrap_or_else(|| first.z_unit.clone());
+        let units =
+            Units { horizontal: metres_in_unit(definition.crs.as_ref(), first), vertical: z_unit.metres };
+        let operation = (tiled.operation)(&CellSetting {
+            size: definition.cell_size(),
+            units,
+            pipelines: &planner.pipelines,
+        })?;
+        let (needs, region) = (operation.needs(), definition.bounds.map(|(extent, _)| extent));
+        if needs.reach > 0.0 {
+            check_is_on_a_map(definition)?;
+        }
+        let mut stage = GridStage { operation, selection: None, lattice: definition.lattice };
+        let is_on_the_grid = is_same_crs(first.crs(), definition.crs.as_ref())
+            && definition.central_meridian.is_none()
+            && first.z_unit.same_as(&z_unit)
+            && first.has_depths == definition.heights.are_depths();
+        let filter = after_tiles(first, gridding);
+        let earlier = if is_on_the_grid { planner.take_last_scheme() } else { None };
+        if earlier.is_some() {
+            stage.selection = Some(Selection {
+                classes: (0..=u8::MAX).map(|class| filter.keeps(class)).collect(),
+                keeps_withheld: filter.keep_withheld,
+                within: region.filter(|_| stage.bins_points()),
+                counted: region,
+            });
+        }
+        let stages = earlier.map_or(Vec::new(), |scheme| scheme.stages);
+        let scheme = Scheme { stages, grid: Some(stage), units, statistics: None };
+
+        // A region's last cells may stand out of it.
+        let halo = if scheme.reach() > 0.0 {
+            scheme.reach() + definition.cell_size()[0].max(definition.cell_size()[1])
+        } else {
+            0.0
+        };
+        let within = region.map(|region| region.widened(halo, halo));
+        if let Some(extent) = within {
+            planner.clip_ahead(&Area { extent, crs: definition.crs.clone() });
+        }
+        let placing =
+            GridDefinition { bounds: definition.bounds.filter(|_| halo == 0.0), ..definition.clone() };
+        let mut sink = SortPoints::new(&scheme, within.filter(|_| halo > 0.0))?;
+        sink.counted = region.filter(|_| halo > 0.0);
+        let (mut placed, read): (_, Vec<_>) =
+            (Vec::new(), needs.columns.into_iter().map(|column| column.name).collect());
+        for pipeline in &mut planner.pipelines {
+            placed.push(match scheme.stages.is_empty() {
+                true => Filters::new(pipeline, gridding, planner.region).place(pipeline, &placing),
+                false => pipeline.steps.len(),
+            });
+            pipeline.convert_heights(&z_unit);
+            pipeline.give_depths(definition.heights.are_depths());
+            pipeline.provide(&read);
+        }
+        Ok(Self { scheme, placed, sink })
+    }
+
+    pub fn works<'a>(&self, planner: &Planner<'a>) -> Result<Vec<Work<'a, SortPoints>>> {
+        let work = |pipeline: &Pipeline<'a>| {
+            pipeline.finish(&stored_columns(&self.sink, pipeline), self.sink.clone())
+        };
+        planner.pipelines.iter().map(work).collect()
+    }
+
+    /// Makes the points outside `extent` only a halo.
+    pub fn count_only(&mut self, extent: Extent) {
+        let counted = Some(self.sink.counted.map_or(extent, |region| region.intersection(&extent)));
+        self.sink.counted = counted;
+        let selections = self.scheme.grid.iter_mut().flat_map(|grid| &mut grid.selection);
+        selections.for_each(|selection| selection.counted = counted);
+    }
+
+    /// Reads and sorts the points, and runs the operations ahead of the grid's. The early passes must have run.
+    pub async fn prepare<'a, H: Host>(
+        &self,
+        host: &'a H,
+        planner: &mut Planner<'a>,
+        observer: &mut impl Observer<H::Chunk>,
+    ) -> Result<Prepared<'a, H>> {
+        let (works, mut sorting) = (self.works(planner)?, self.sink.fold(host, planner.budget(host)?));
+        let mut outcome = planner.read(host, works, ChunkCrs::OfSource, &mut sorting, observer).await?;
+        outcome.tally.used -= sorting.uncounted;
+        outcome.tally.left_out.outside_region += sorting.uncounted;
+        let progress = &mut |progress| observer.progress(progress);
+        let mut tiles = Tiles::new(planner.with_statistics(&self.scheme), sorting.points, progress).await?;
+        if let Some(extent) = tiles.prepare_grid(progress).await? {
+            outcome.tally.grid_extent = extent;
+        }
+        Ok(Prepared { tiles, outcome })
+    }
+}
+
+/// Counts the points that the grid's selection left out, and keeps what its operations said.
+pub fn note_findings(Findings { remarks, rejected, .. }: Findings, tally: &mut Tally, notes: &mut Notes) {
+    notes.remarks.extend(remarks);
+    tally.left_out.noise += rejected.noise;
+    tally.left_out.other_classes += rejected.other_classes;
+    tally.left_out.withheld += rejected.withheld;
+    tally.left_out.nodata += rejected.no_height;
+    let total = rejected.noise + rejected.other_classes + rejected.withheld + rejected.no_height;
+    tally.used = tally.used.saturating_sub(total);
+}
+
+/// The error for a grid in which no cell has a value.
+pub fn nothing_filled(tally: &Tally, remarks: &[String]) -> Error {
+    let mut causes = vec![match tally.used {
+        0 => format!("no point is left of {}: {}", counted(tally.read, "point"), tally.left_out.describe()),
+        used => format!(
+            "no cell got a value from {}, which may be too few, too far apart or in a line",
+            counted(used, "point")
+        ),
+    }];
+    causes.extend_from_slice(remarks);
+    ErrorCode::NoData.error(causes.join("; "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_chosen_cell_is_round_and_holds_a_few_points() {
+        assert_eq!([9000.0, 15.0, 4.0, 1.0, 0.02, 1e-5].map(round_size), [0.05, 0.5, 1.0, 2.0, 20.0, 1000.0]);
+    }
+}
