@@ -110,7 +110,7 @@ fn cut<'a>(decoder: Decoder, steps: &[PlannedStep<'a>]) -> (Vec<Segment<'a>>, Ve
         };
         Segment {
             steps: Shared::new(WorkerSteps {
-                decoder: decoder.take().unwrap_or(Decoder::Packed),
+                decoder: decoder.take().unwrap_or_else(Packed::decoder),
                 steps: steps.iter().filter_map(PlannedStep::for_worker).cloned().collect(),
             }),
             results: steps.iter().map(results).collect(),

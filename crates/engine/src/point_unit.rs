@@ -7,6 +7,7 @@ use swathe_formats::{
     Decoder, Detail,
     texts::{Loss, Lost},
 };
+use swathe_sources::readers::decode;
 
 use crate::{
     portable::{Portable, Shared},
@@ -57,7 +58,7 @@ impl<S: Sink> Unit for PointUnit<S> {
 impl PieceWork {
     #[inline(never)]
     fn run(self, input: Vec<u8>, destination: &dyn Fn() -> Destination) -> Result<(Tally, Arrived)> {
-        let decoded = self.steps.decoder.decode(&self.detail, input)?;
+        let decoded = decode(&self.steps.decoder, &self.detail, input)?;
         let mut chunk = decoded.chunk;
         let mut tally = Tally {
             read: chunk.length as u64 + decoded.nodata,

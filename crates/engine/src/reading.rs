@@ -51,7 +51,7 @@ impl<S: Sink> Reading<'_, S> {
         notes: &mut Notes,
         observer: &mut O,
     ) -> Result<Vec<Option<Tally>>> {
-        let columns = self.works.iter().map(|work| work.decoder.columns()).collect();
+        let columns = self.works.iter().map(|work| work.decoder.columns.clone()).collect();
         let selections = out_of_line(select(host, self.sources, self.region, self.preview, columns)).await;
         for (work, selection) in self.works.iter_mut().zip(&selections) {
             let sampled = selection.iter().filter_map(|selection| selection.sampled);

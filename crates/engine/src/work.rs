@@ -107,7 +107,7 @@ impl<'a> PlannedStep<'a> {
 impl Digests {
     /// `context` is whatever else decides how the source is read.
     pub fn of<S: Sink>(&mut self, work: &Work<S>, context: &str) -> Result<String> {
-        let mut bytes = [work.decoder.identity()?, encode(&(&work.sink, context))?].concat();
+        let mut bytes = encode(&(&work.decoder, &work.sink, context))?;
         for step in work.steps.iter().filter_map(PlannedStep::for_worker) {
             let any: &dyn Any = &**step;
             bytes.extend(match any.downcast_ref() {

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use swathe_core::{Arguments, Chunk, CustomReader, Extent, File, NumberType, Result, Values, fail};
 use swathe_crs::{Crs, Declared};
 
-use crate::{Bytes, Decoded, Detail, Metadata, Piece, Query, Reader, texts::Texts};
+use crate::{Bytes, Decoded, Decoding, Detail, Metadata, Piece, Query, Reader, texts::Texts};
 
 const PIECE_POINTS: usize = 100_000;
 const PRODUCER: &str = "its reader";
@@ -69,7 +69,7 @@ impl Reader for Adapter {
 
     fn decoder(&self, columns: &[String]) -> Result<crate::Decoder> {
         let decoder = Decoder { stored: self.metadata.columns.clone(), wanted: columns.to_vec() };
-        Detail::new(&decoder).map(crate::Decoder::Custom)
+        crate::Decoder::new(DECODING.kind, &decoder)
     }
 
     fn pieces<'a>(&'a self, file: &'a dyn File, query: &'a Query) -> LocalBoxStream<'a, Result<Piece>> {
@@ -164,12 +164,17 @@ impl Packed {
         Self { shape: (chunk.length, columns_of(chunk)), bytes: columns.concat(), texts }
     }
 
-    /// The detail and bytes for [`Decoder::Packed`](crate::Decoder::Packed).
+    /// The decoder of the pieces that [`into_piece`](Self::into_piece) gives.
+    pub fn decoder() -> crate::Decoder {
+        crate::Decoder { kind: PACKED_DECODING.kind.to_owned(), settings: Detail::default(), columns: None }
+    }
+
+    /// The detail and bytes for [`PACKED_DECODING`].
     pub fn into_piece(self) -> Result<(Detail, Vec<u8>)> {
         Ok((Detail::new(&(self.shape, self.texts))?, self.bytes))
     }
 
-    pub(crate) fn decode(detail: &Detail, bytes: Vec<u8>) -> Result<Decoded> {
+    fn decode(detail: &Detail, bytes: Vec<u8>) -> Result<Decoded> {
         let (shape, texts) = detail.get()?;
         Ok(Decoded { texts, ..Self { shape, bytes, texts: Texts::default() }.into_chunk().into() })
     }
@@ -185,3 +190,13 @@ impl Packed {
         Chunk { length, columns: columns.into_iter().map(unpack).collect() }
     }
 }
+
+/// Takes the points that a user's reader has given.
+pub const DECODING: Decoding = Decoding {
+    kind: "custom",
+    decode: |settings, detail, bytes| Ok(settings.get::<Decoder>()?.decode(detail.get()?, &bytes)),
+};
+
+/// Takes the points that a user's hook has returned.
+pub const PACKED_DECODING: Decoding =
+    Decoding { kind: "packed", decode: |_, detail, bytes| Packed::decode(detail, bytes) };

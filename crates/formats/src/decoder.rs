@@ -1,36 +1,33 @@
 //! What a reader tells a worker about its file.
 
 use serde::{Deserialize, Serialize};
+use swathe_core::Result;
 
-use crate::Detail;
+use crate::{Decoded, Detail};
 
-/// All that a worker needs to know about a file: its format, and that format's own settings.
-///
-/// The settings stay serialised until a piece is decoded, so that this type depends on no format.
+/// One way of turning a piece's bytes into points. It runs in a worker.
+pub struct Decoding {
+    /// The name by which a worker finds it.
+    pub kind: &'static str,
+    /// Takes a [`Decoder`]'s settings, then the piece's detail and its bytes.
+    pub decode: fn(&Detail, &Detail, Vec<u8>) -> Result<Decoded>,
+}
+
+/// All that a worker needs to know about a file. The settings stay serialised until a piece is decoded, so that this
+/// type depends on no format.
 #[derive(Serialize, Deserialize)]
-#[allow(missing_docs, reason = "each variant is named for its format")]
-pub enum Decoder {
-    BagNodes(Detail),
-    Copc(Detail),
-    Custom(Detail),
-    Ept(Detail),
-    Hdf5 {
-        settings: Detail,
-        columns: Vec<String>,
-    },
-    Las(Detail),
-    /// Points that a custom hook has returned.
-    Packed,
-    Raster(Detail),
-    Text(Detail),
+pub struct Decoder {
+    /// That of its [`Decoding`].
+    pub kind: String,
+    /// The format's own settings for this file.
+    pub settings: Detail,
+    /// The value for [`Query::columns`](crate::Query::columns), in formats that store each column separately.
+    pub columns: Option<Vec<String>>,
 }
 
 impl Decoder {
-    /// The value for [`Query::columns`](crate::Query::columns), in formats that store each column separately.
-    pub fn columns(&self) -> Option<Vec<String>> {
-        match self {
-            Self::Hdf5 { columns, .. } => Some(columns.clone()),
-            _ => None,
-        }
+    /// `kind` is that of a [`Decoding`].
+    pub fn new(kind: &str, settings: &impl Serialize) -> Result<Self> {
+        Ok(Self { kind: kind.to_owned(), settings: Detail::new(settings)?, columns: None })
     }
 }

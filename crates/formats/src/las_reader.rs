@@ -4,11 +4,10 @@ use futures::{
     StreamExt,
     stream::{self, LocalBoxStream},
 };
-
 use swathe_core::{ErrorCode, File, Result, out_of_line};
 
 use crate::{
-    Decoder, Detail, Metadata, Piece, Query, Reader,
+    Decoder, Decoding, Metadata, Piece, Query, Reader,
     copc::{CopcInfo, CopcReader},
     las::{LasArgs, LasFile, PieceQueue},
     octree,
@@ -51,7 +50,7 @@ impl Reader for LasReader {
     }
 
     fn decoder(&self, columns: &[String]) -> Result<Decoder> {
-        Detail::new(&self.file.decoder(columns)?).map(Decoder::Las)
+        Decoder::new(DECODING.kind, &self.file.decoder(columns)?)
     }
 
     fn pieces<'a>(&'a self, file: &'a dyn File, _: &'a Query) -> LocalBoxStream<'a, Result<Piece>> {
@@ -73,3 +72,11 @@ impl Reader for LasReader {
         Some(&self.file)
     }
 }
+
+/// Decodes the chunks of a LAS or LAZ file.
+pub const DECODING: Decoding = Decoding {
+    kind: "las",
+    decode: |settings, detail, bytes| {
+        settings.get::<crate::las::Decoder>()?.decode(&detail.get::<Vec<_>>()?, &bytes)
+    },
+};

@@ -36,6 +36,7 @@ mod unicode;
 pub mod xml;
 
 pub use correction::Correction;
-pub use decoder::Decoder;
+pub use decode::RASTER_DECODING;
+pub use decoder::{Decoder, Decoding};
 pub use piece::{Bytes, Count, Decoded, Detail, Levels, Metadata, Piece, Query, Span};
 pub use reader::Reader;

@@ -5,7 +5,5 @@ mod info;
 mod reader;
 pub mod write;
 
-pub(crate) use self::{
-    info::CopcInfo,
-    reader::{CopcReader, decode},
-};
+pub use self::reader::DECODING;
+pub(crate) use self::{info::CopcInfo, reader::CopcReader};

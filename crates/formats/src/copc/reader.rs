@@ -13,7 +13,7 @@ use super::{
     info::ByteSpan,
 };
 use crate::{
-    Bytes, Count, Decoded, Decoder, Detail, Levels, Metadata, Piece, Query, Reader,
+    Bytes, Count, Decoded, Decoder, Decoding, Detail, Levels, Metadata, Piece, Query, Reader,
     las::{self, BYTES_PER_POINT, ChunkSpan, LasArgs, LasFile, PIECE_BYTES, PIECE_POINTS},
     octree::{self, Claim, Octree, Walk},
 };
@@ -99,7 +99,7 @@ impl Reader for CopcReader {
     }
 
     fn decoder(&self, columns: &[String]) -> Result<Decoder> {
-        Detail::new(&self.file.decoder(columns)?).map(Decoder::Copc)
+        Decoder::new(DECODING.kind, &self.file.decoder(columns)?)
     }
 
     fn reads_everything(&self, query: &Query) -> bool {
@@ -141,7 +141,7 @@ impl Reader for CopcReader {
 }
 
 /// Decodes a piece, and checks that each node's points are where the octree has them.
-pub fn decode(decoder: &las::Decoder, detail: &Detail, bytes: &[u8]) -> Result<Decoded> {
+fn decode(decoder: &las::Decoder, detail: &Detail, bytes: &[u8]) -> Result<Decoded> {
     let (chunks, claims): (Vec<ChunkSpan>, Vec<Claim>) = detail.get()?;
     let mut decoded = decoder.decode(&chunks, bytes)?;
     let listed: u64 = claims.iter().map(|claim| claim.points).sum();
@@ -159,3 +159,7 @@ pub fn decode(decoder: &las::Decoder, detail: &Detail, bytes: &[u8]) -> Result<D
     decoded.warnings.extend(warning);
     Ok(decoded)
 }
+
+/// Decodes the nodes of a COPC file.
+pub const DECODING: Decoding =
+    Decoding { kind: "copc", decode: |settings, detail, bytes| decode(&settings.get()?, detail, &bytes) };

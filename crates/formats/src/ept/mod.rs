@@ -4,7 +4,4 @@ mod reader;
 mod schema;
 mod tile;
 
-pub use self::{
-    reader::{EptArgs, open},
-    tile::Decoder,
-};
+pub use self::reader::{DECODING, EptArgs, open};

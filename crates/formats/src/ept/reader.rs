@@ -16,7 +16,7 @@ use super::{
     tile::{self, MAX_TILE_BYTES, TileEncoding},
 };
 use crate::{
-    Bytes, Count, Decoder, Detail, Levels, Metadata, Piece, Query, Reader,
+    Bytes, Count, Decoder, Decoding, Detail, Levels, Metadata, Piece, Query, Reader,
     features::decode_text,
     las::{BYTES_PER_POINT, LasFile},
     octree::{self, Entry, Key, Octree, Walk},
@@ -170,7 +170,7 @@ impl Reader for EptReader {
     fn decoder(&self, columns: &[String]) -> Result<Decoder> {
         let Self { encoding, recover, .. } = *self;
         let (schema, columns) = (self.schema.clone(), columns.to_vec());
-        Detail::new(&tile::Decoder { encoding, schema, columns, recover }).map(Decoder::Ept)
+        Decoder::new(DECODING.kind, &tile::Decoder { encoding, schema, columns, recover })
     }
 
     fn rounding(&self, name: &str) -> Rounding {
@@ -217,3 +217,9 @@ impl Reader for EptReader {
         stream::try_unfold(Walk::new(self.octree, query, ()), next).try_flatten().boxed_local()
     }
 }
+
+/// Decodes the tiles of an EPT.
+pub const DECODING: Decoding = Decoding {
+    kind: "ept",
+    decode: |settings, detail, bytes| settings.get::<tile::Decoder>()?.decode(detail, bytes),
+};

@@ -21,7 +21,7 @@ use swathe_core::{File, Result, fail};
 use swathe_crs::{Crs, Declared, Direction, Unit};
 
 use self::catalog::GroupCatalog;
-pub use self::{args::Hdf5Args, bag::NodeDecoder, grid::Unpacker, table::Decoder};
+pub use self::{args::Hdf5Args, bag::NODE_DECODING, grid::Unpacker, table::TABLE_DECODING};
 use crate::Reader;
 
 /// The signatures of HDF5, of the three classic NetCDF formats, and of HDF4, which gets an error that names it.

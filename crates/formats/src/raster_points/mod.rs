@@ -10,7 +10,7 @@ use swathe_crs::{Declared, Direction, Unit};
 use self::decode::Roles;
 pub use self::decode::{AutoWeight, PointDecoder};
 use crate::{
-    Correction, Count, Decoder, Detail, Metadata, Piece, Query, Reader,
+    Correction, Count, Decoder, Metadata, Piece, Query, Reader,
     raster::{Band, Purpose, Raster, RasterArgs},
     rounding::Rounding,
 };
@@ -150,8 +150,7 @@ impl Reader for RasterReader {
             (geotransform, _) => geotransform.unwrap_or_default(),
         };
         let (cells, roles) = (self.raster.decoder(&self.bands)?, self.roles.clone());
-        Detail::new(&PointDecoder { cells, geotransform, roles, columns: columns.to_vec() })
-            .map(Decoder::Raster)
+        Decoder::new(KIND, &PointDecoder { cells, geotransform, roles, columns: columns.to_vec() })
     }
 
     fn pieces<'a>(&'a self, file: &'a dyn File, query: &'a Query) -> LocalBoxStream<'a, Result<Piece>> {
@@ -203,3 +202,6 @@ fn correct_band(correction: &Correction, band: &mut Band, nodata: Option<f64>) {
     // After a change of sign, a name such as `depth` is no longer true.
     band.name.take_if(|_| correction.scale < 0.0);
 }
+
+/// The kind of decoder that makes points of a raster's cells.
+pub const KIND: &str = "raster";

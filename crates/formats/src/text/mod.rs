@@ -33,7 +33,7 @@ mod words;
 
 pub use args::TextArgs;
 pub use decode::Decoder;
-pub use reader::open;
+pub use reader::{DECODING, open};
 
 /// The endings of text files, in lower case.
 pub const EXTENSIONS: [&str; 14] = [

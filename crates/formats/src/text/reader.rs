@@ -24,7 +24,9 @@ use super::{
     spelled::NumberColumn,
     unpack::{Head, Packing},
 };
-use crate::{Count, Detail, Metadata, Piece, Query, Reader, rounding::Rounding, texts::TableColumn};
+use crate::{
+    Count, Decoding, Detail, Metadata, Piece, Query, Reader, rounding::Rounding, texts::TableColumn,
+};
 
 /// How many bytes are read to learn the layout. The second size is tried if comments or lines are long.
 const HEAD_BYTES: [usize; 2] = [16 << 10, MAX_LINE_BYTES];
@@ -124,7 +126,7 @@ impl Reader for TextReader {
             self.decoder.skips_bad_lines && FieldRole::of(&column.name) > FieldRole::Extra
         };
         let checked = all.iter().filter(is_checked).cloned().collect();
-        Detail::new(&Decoder { columns, checked, ..self.decoder.clone() }).map(crate::Decoder::Text)
+        crate::Decoder::new(DECODING.kind, &Decoder { columns, checked, ..self.decoder.clone() })
     }
 
     fn rounding(&self, column: &str) -> Rounding {
@@ -138,11 +140,8 @@ impl Reader for TextReader {
     }
 
     fn add_texts(&self, decoder: &mut crate::Decoder, names: &[String]) -> Result<()> {
-        if let crate::Decoder::Text(settings) = decoder {
-            let texts =
-                self.columns.spelled.iter().filter(|own| names.contains(&own.name)).cloned().collect();
-            *settings = Detail::new(&Decoder { texts, ..settings.get()? })?;
-        }
+        let texts = self.columns.spelled.iter().filter(|own| names.contains(&own.name)).cloned().collect();
+        decoder.settings = Detail::new(&Decoder { texts, ..decoder.settings.get()? })?;
         Ok(())
     }
 
@@ -175,3 +174,9 @@ impl Reader for TextReader {
         }
     }
 }
+
+/// Parses lines of text.
+pub const DECODING: Decoding = Decoding {
+    kind: "text",
+    decode: |settings, detail, bytes| settings.get::<Decoder>()?.decode(detail, &bytes),
+};

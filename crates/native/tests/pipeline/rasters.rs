@@ -143,7 +143,10 @@ fn a_hundredth_of_the_cells_takes_under_a_twentieth_of_the_file() {
     for piece in block_on(reader.pieces(file, &query).try_collect::<Vec<_>>()).unwrap() {
         let Bytes::Ranges(ranges) = piece.bytes else { panic!("the piece is not in the file") };
         points +=
-            decoder.decode(&piece.detail, block_on(file.gather(&ranges)).unwrap()).unwrap().chunk.length;
+            swathe_sources::readers::decode(&decoder, &piece.detail, block_on(file.gather(&ranges)).unwrap())
+                .unwrap()
+                .chunk
+                .length;
     }
     assert_eq!(points, 256 * 256);
     assert!(counted.bytes.get() < file.size() / 20, "{} of {}", counted.bytes.get(), file.size());

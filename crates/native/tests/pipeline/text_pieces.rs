@@ -84,7 +84,7 @@ fn spans_give_the_same_points_and_the_true_line() {
             Bytes::Ready(bytes) => bytes,
             Bytes::Beside { .. } => unreachable!(),
         };
-        decoder.decode(&piece.detail, bytes).map(|decoded| decoded.chunk)
+        swathe_sources::readers::decode(&decoder, &piece.detail, bytes).map(|decoded| decoded.chunk)
     };
     let all = pieces(Query::default());
     let spans: Vec<_> = all[1..].iter().map(|piece| piece.span.unwrap()).collect();

@@ -6,7 +6,7 @@ mod xml;
 use swathe_core::{NumberType, Result, fail};
 use swathe_crs::Unit;
 
-pub use self::nodes::NodeDecoder;
+pub use self::nodes::NODE_DECODING;
 use super::{
     Hdf5Args,
     args::choice,

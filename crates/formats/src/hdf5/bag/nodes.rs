@@ -7,11 +7,11 @@ use futures::{
     stream::{self, LocalBoxStream},
 };
 use serde::{Deserialize, Serialize};
-use swathe_core::{Chunk, Extent, File, NumberType, Result, fail};
+use swathe_core::{Chunk, Extent, File, NumberType, Result, deferred_in_unit, fail};
 
 use super::{ROOT, with_nodata};
 use crate::{
-    Bytes, Count, Decoded, Decoder, Detail, Metadata, Piece, Query, Reader,
+    Bytes, Count, Decoded, Decoder, Decoding, Detail, Metadata, Piece, Query, Reader,
     hdf5::{
         catalog::{GroupCatalog, Variable},
         field::{Field, Packing},
@@ -177,8 +177,8 @@ impl Reader for VariableResolutionReader {
 
     fn decoder(&self, columns: &[String]) -> Result<Decoder> {
         let packings = self.nodes.each_ref().map(|field| field.packing.clone());
-        Detail::new(&NodeDecoder { columns: columns.to_vec(), packings, weighting: self.weighting })
-            .map(Decoder::BagNodes)
+        let settings = NodeDecoder { columns: columns.to_vec(), packings, weighting: self.weighting };
+        Decoder::new(NODE_DECODING.kind, &settings)
     }
 
     fn rounding(&self, column: &str) -> Rounding {
@@ -251,3 +251,11 @@ impl NodeDecoder {
         Ok(Chunk { length, columns: self.columns.iter().filter_map(&mut take).collect() }.into())
     }
 }
+
+/// Decodes the refined nodes of a BAG.
+pub const NODE_DECODING: Decoding = Decoding {
+    kind: "bag nodes",
+    decode: |settings, detail, bytes| {
+        deferred_in_unit(|| settings.get::<NodeDecoder>()?.decode(detail, &bytes))
+    },
+};

@@ -6,7 +6,7 @@ use futures::{
     StreamExt, TryStreamExt,
     stream::{self, LocalBoxStream},
 };
-use swathe_core::{File, NumberType, Result, fail};
+use swathe_core::{File, NumberType, Result, deferred_in_unit, fail};
 
 pub use self::decode::Decoder;
 use self::decode::TablePiece;
@@ -16,7 +16,7 @@ use super::{
     plan::{self, LocatedSlab},
     slab::{Tile, cells},
 };
-use crate::{Bytes, Count, Detail, Metadata, Piece, Query, Reader, Span, rounding::Rounding};
+use crate::{Bytes, Count, Decoding, Detail, Metadata, Piece, Query, Reader, Span, rounding::Rounding};
 
 /// Datasets that make one list of points. An ICESat-2 granule has one for each beam.
 pub struct PointSet {
@@ -122,7 +122,10 @@ impl Reader for TableReader {
         let typed = |name: &String| self.metadata.columns.iter().find(|(own, _)| own == name).cloned();
         let columns = columns.iter().filter_map(typed).collect();
         let decoder = Decoder { columns, confidence_levels: self.confidence_levels.clone() };
-        Ok(crate::Decoder::Hdf5 { settings: Detail::new(&decoder)?, columns: decoder.columns() })
+        Ok(crate::Decoder {
+            columns: Some(decoder.columns()),
+            ..crate::Decoder::new(TABLE_DECODING.kind, &decoder)?
+        })
     }
 
     fn pieces<'a>(&'a self, file: &'a dyn File, query: &'a Query) -> LocalBoxStream<'a, Result<Piece>> {
@@ -143,3 +146,9 @@ impl Reader for TableReader {
         true
     }
 }
+
+/// Decodes points whose columns are HDF5 datasets.
+pub const TABLE_DECODING: Decoding = Decoding {
+    kind: "hdf5",
+    decode: |settings, detail, bytes| deferred_in_unit(|| settings.get::<Decoder>()?.decode(detail, &bytes)),
+};

@@ -3,10 +3,9 @@
 use futures::future::LocalBoxFuture;
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Value, json};
-use swathe_core::{Arguments, File, Result, deferred};
+use swathe_core::{Arguments, File, Result, fail};
 use swathe_crs::Unit;
-use swathe_formats::{Reader, ept, geotiff, hdf5, las, las_reader, text};
-use swathe_job::options;
+use swathe_formats::{Decoded, Decoder, Decoding, Detail, Reader, custom};
 
 /// Enough for any format's signature.
 const HEAD_BYTES: u64 = 16;
@@ -20,50 +19,43 @@ pub struct BuiltInFormat {
     /// Lower-case endings that give a file this format, unless its signature is another's.
     pub extensions: &'static [&'static str],
     signatures: &'static [&'static [u8]],
+    /// The ways in which workers decode its pieces.
+    decodings: &'static [Decoding],
+    /// The names of its own arguments.
     arguments: fn() -> Vec<String>,
     pub schema: fn(&mut SchemaGenerator) -> Schema,
+    /// Takes the file, its reader arguments, and the unit of x and y if the user has given one.
     open: for<'a> fn(&'a dyn File, &'a Arguments, Option<Unit>) -> Opening<'a>,
 }
 
+/// Each line is a reader's file, which has a `FORMAT`.
 macro_rules! formats {
-    ($($open:expr, $args:ty, $names:expr, $extensions:expr, $signatures:expr;)+) => {
-        &[$(BuiltInFormat {
-            names: &$names,
-            extensions: &$extensions,
-            signatures: &$signatures,
-            arguments: options::names::<$args>,
-            schema: SchemaGenerator::subschema_for::<$args>,
-            open: |file, arguments, xy_unit| Box::pin(async move {
-                $open(file, options::parse::<$args>("reader argument", arguments)?, xy_unit).await
-            }),
-        }),+]
+    ($($file:ident,)+) => {
+        $(mod $file;)+
+
+        /// The built-in formats. The last one takes any file that no other claims.
+        pub static FORMATS: &[BuiltInFormat] = &[$($file::FORMAT),+];
     };
 }
 
-/// The built-in formats. The last one takes any file that no other claims.
-pub static FORMATS: &[BuiltInFormat] = formats! {
-    |file, args, _| ept::open(file, args), ept::EptArgs, ["ept"], ["ept.json"], [];
-    |file, args, _| open_geotiff(file, args), geotiff::GeoTiffArgs,
-        ["geotiff", "rasterio-point-reader"], [".tif", ".tiff"], [b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"];
-    open_hdf5, hdf5::Hdf5Args,
-        ["hdf5", "netcdf", "bag", "netcdf_reader", "bag-point-reader", "atl03-point-reader"],
-        [".h5", ".hdf5", ".he5", ".bag", ".nc", ".nc4"], hdf5::SIGNATURES;
-    |file, args, _| las_reader::open(file, args), las::LasArgs,
-        ["las", "lidar-point-reader"], [".las", ".laz"], [b"LASF"];
-    text::open, text::TextArgs,
-        ["text", "xyz", "csv", "xyz-point-reader", "csvreader"], text::EXTENSIONS, [];
-};
-
-async fn open_geotiff(file: &dyn File, arguments: geotiff::GeoTiffArgs) -> Result<Box<dyn Reader>> {
-    deferred(|| geotiff::open(file, arguments)).await
+formats! {
+    ept,
+    geotiff,
+    hdf5,
+    las,
+    text,
 }
 
-async fn open_hdf5(
-    file: &dyn File,
-    arguments: hdf5::Hdf5Args,
-    xy_unit: Option<Unit>,
-) -> Result<Box<dyn Reader>> {
-    deferred(|| hdf5::open(file, arguments, xy_unit)).await
+/// Decodes one piece into points. It runs in a worker.
+pub fn decode(decoder: &Decoder, detail: &Detail, bytes: Vec<u8>) -> Result<Decoded> {
+    let mut known = FORMATS
+        .iter()
+        .flat_map(|format| format.decodings)
+        .chain([&custom::DECODING, &custom::PACKED_DECODING]);
+    let Some(decoding) = known.find(|decoding| decoding.kind == decoder.kind) else {
+        fail!(Internal, "no reader lists the decoding `{}`", decoder.kind)
+    };
+    (decoding.decode)(&decoder.settings, detail, bytes)
 }
 
 impl BuiltInFormat {

@@ -1,0 +1,14 @@
+//! The reader of GeoTIFF.
+
+use schemars::SchemaGenerator;
+use swathe_core::deferred;
+use swathe_formats::{RASTER_DECODING, geotiff};
+use swathe_job::options;
+
+use super::BuiltInFormat;
+
+pub const FORMAT: BuiltInFormat = BuiltInFormat { names: &["geotiff", "rasterio-point-reader"], extensions: &[".tif", ".tiff"], signatures: &[b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"], decodings: &[RASTER_DECODING],
+arguments: options::names::<geotiff::GeoTiffArgs>, schema: SchemaGenerator::subschema_for::<geotiff::GeoTiffArgs>,
+open: |file, arguments, _| Box::pin(async move {
+let arguments = options::parse("reader argument", arguments)?;
+deferred(|| geotiff::open(file, arguments)).await }) };
