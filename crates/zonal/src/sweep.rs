@@ -3,12 +3,16 @@
 use std::{collections::BTreeMap, iter::repeat_n, rc::Rc};
 
 use futures::{FutureExt, StreamExt, stream};
-use swathe_core::{ErrorCode, Host, Limits, Result, Task, ordered};
-use swathe_engine::{driver::fetch, read_report::check_unchanged};
+use swathe_core::{ErrorCode, Host, Limits, Result, Task};
+use swathe_engine::{
+    driver::{Driver, fetch, run_in_order},
+    read_report::check_unchanged,
+};
 use swathe_formats::{
     Detail, Piece,
     raster::{CellWindow, Purpose},
 };
+use swathe_job::notes::Notes;
 use swathe_raster::zone::ZoneTally;
 
 use crate::{
@@ -31,6 +35,14 @@ pub struct Sweep<'a, H> {
 
 /// The zones that overlap some cells, each with its own window of them.
 type ZoneWindows = Vec<(usize, CellWindow)>;
+
+/// What one unit measured. Its failure is kept here, since damage may fail only the zones on it.
+struct UnitResult<'a> {
+    /// For each of `parts`, a tally of each band.
+    tallies: Result<Vec<Vec<ZoneTally>>>,
+    parts: &'a [(usize, CellWindow)],
+    begins_window: bool,
+}
 
 impl<H: Host> Sweep<'_, H> {
     /// Measures every zone. An `Err` means that the whole source failed.
@@ -94,15 +106,19 @@ impl<H: Host> Sweep<'_, H> {
             // The units of a window share one read of its bytes.
             let copies = repeat_n(fetched.shared(), groups.len());
             stream::iter(groups.into_iter().zip(copies).enumerate()).map(move |(index, (parts, fetched))| {
-                Task {
-                    bytes: memory + parts.iter().map(|(_, cells)| self.value_bytes(cells)).sum::<u64>(),
-                    future: async move { (self.measure(fetched, parts).await, parts, index == 0) },
-                }
+                let bytes = memory + parts.iter().map(|(_, cells)| self.value_bytes(cells)).sum::<u64>();
+                let future = async move {
+                    Ok(UnitResult {
+                        tallies: self.measure(fetched, parts).await,
+                        parts,
+                        begins_window: index == 0,
+                    })
+                };
+                Ok(Task { bytes, future })
             })
         });
         let (mut windows_left, mut damage) = (windows.len(), None);
-        let mut results = ordered(tasks, self.limits);
-        while let Some((report, parts, begins_window)) = results.next().await {
+        let add = async |UnitResult { tallies: report, parts, begins_window }, _: &mut ()| {
             let mut report = match report {
                 // Damage fails only the zones on it, unless it can show up after they are done. Any other failure would
                 // repeat for every tile, so it ends the sweep.
@@ -112,13 +128,16 @@ impl<H: Host> Sweep<'_, H> {
                 report => report.map(Vec::into_iter).map_err(|error| Rc::new(error.in_file(source.name()))),
             };
             windows_left -= usize::from(begins_window);
-            damage = report.as_ref().err().cloned().or(damage);
+            damage = report.as_ref().err().cloned().or(damage.take());
             for (zone, _) in parts {
                 let part = report.as_mut().map(|report| report.next().unwrap_or_default());
                 tallies.add(*zone, part.map_err(|error| error.clone())).await?;
             }
-        }
-        drop(results);
+            Ok(0)
+        };
+        // A sweep counts its progress in zones, so nothing observes the driver's.
+        let mut driver = Driver::new(run_in_order([tasks], self.limits), []);
+        driver.next_source::<(), _>(source.name(), &mut Notes::new(false), &mut (), add).await?;
         match damage.filter(|_| windows_left > 0) {
             Some(damage) => Err(Rc::unwrap_or_clone(damage)),
             None => check_unchanged(self.set.host, source).await,

@@ -7,8 +7,17 @@ use swathe_job::options;
 
 use super::BuiltInFormat;
 
-pub const FORMAT: BuiltInFormat = BuiltInFormat { names: &["geotiff", "rasterio-point-reader"], extensions: &[".tif", ".tiff"], signatures: &[b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"], decodings: &[RASTER_DECODING],
-arguments: options::names::<geotiff::GeoTiffArgs>, schema: SchemaGenerator::subschema_for::<geotiff::GeoTiffArgs>,
-open: |file, arguments, _| Box::pin(async move {
-let arguments = options::parse("reader argument", arguments)?;
-deferred(|| geotiff::open(file, arguments)).await }) };
+pub const FORMAT: BuiltInFormat = BuiltInFormat {
+    names: &["geotiff", "rasterio-point-reader"],
+    extensions: &[".tif", ".tiff"],
+    signatures: &[b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"],
+    decodings: &[RASTER_DECODING],
+    arguments: options::names::<geotiff::GeoTiffArgs>,
+    schema: SchemaGenerator::subschema_for::<geotiff::GeoTiffArgs>,
+    open: |file, arguments, _| {
+        Box::pin(async move {
+            let arguments = options::parse("reader argument", arguments)?;
+            deferred(|| geotiff::open(file, arguments)).await
+        })
+    },
+};

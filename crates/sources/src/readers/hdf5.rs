@@ -7,8 +7,17 @@ use swathe_job::options;
 
 use super::BuiltInFormat;
 
-pub const FORMAT: BuiltInFormat = BuiltInFormat { names: &["hdf5", "netcdf", "bag", "netcdf_reader", "bag-point-reader", "atl03-point-reader"], extensions: &[".h5", ".hdf5", ".he5", ".bag", ".nc", ".nc4"], signatures: &hdf5::SIGNATURES, decodings: &[hdf5::TABLE_DECODING, hdf5::NODE_DECODING, RASTER_DECODING],
-arguments: options::names::<hdf5::Hdf5Args>, schema: SchemaGenerator::subschema_for::<hdf5::Hdf5Args>,
-open: |file, arguments, xy_unit| Box::pin(async move {
-let arguments = options::parse("reader argument", arguments)?;
-deferred(|| hdf5::open(file, arguments, xy_unit)).await }) };
+pub const FORMAT: BuiltInFormat = BuiltInFormat {
+    names: &["hdf5", "netcdf", "bag", "netcdf_reader", "bag-point-reader", "atl03-point-reader"],
+    extensions: &[".h5", ".hdf5", ".he5", ".bag", ".nc", ".nc4"],
+    signatures: &hdf5::SIGNATURES,
+    decodings: &[hdf5::TABLE_DECODING, hdf5::NODE_DECODING, RASTER_DECODING],
+    arguments: options::names::<hdf5::Hdf5Args>,
+    schema: SchemaGenerator::subschema_for::<hdf5::Hdf5Args>,
+    open: |file, arguments, xy_unit| {
+        Box::pin(async move {
+            let arguments = options::parse("reader argument", arguments)?;
+            deferred(|| hdf5::open(file, arguments, xy_unit)).await
+        })
+    },
+};

@@ -6,8 +6,17 @@ use swathe_job::options;
 
 use super::BuiltInFormat;
 
-pub const FORMAT: BuiltInFormat = BuiltInFormat { names: &["las", "lidar-point-reader"], extensions: &[".las", ".laz"], signatures: &[b"LASF"], decodings: &[las_reader::DECODING, copc::DECODING],
-arguments: options::names::<LasArgs>, schema: SchemaGenerator::subschema_for::<LasArgs>,
-open: |file, arguments, _| Box::pin(async move {
-let arguments = options::parse("reader argument", arguments)?;
-las_reader::open(file, arguments).await }) };
+pub const FORMAT: BuiltInFormat = BuiltInFormat {
+    names: &["las", "lidar-point-reader"],
+    extensions: &[".las", ".laz"],
+    signatures: &[b"LASF"],
+    decodings: &[las_reader::DECODING, copc::DECODING],
+    arguments: options::names::<LasArgs>,
+    schema: SchemaGenerator::subschema_for::<LasArgs>,
+    open: |file, arguments, _| {
+        Box::pin(async move {
+            let arguments = options::parse("reader argument", arguments)?;
+            las_reader::open(file, arguments).await
+        })
+    },
+};

@@ -6,8 +6,17 @@ use swathe_job::options;
 
 use super::BuiltInFormat;
 
-pub const FORMAT: BuiltInFormat = BuiltInFormat { names: &["text", "xyz", "csv", "xyz-point-reader", "csvreader"], extensions: &text::EXTENSIONS, signatures: &[], decodings: &[text::DECODING],
-arguments: options::names::<text::TextArgs>, schema: SchemaGenerator::subschema_for::<text::TextArgs>,
-open: |file, arguments, xy_unit| Box::pin(async move {
-let arguments = options::parse("reader argument", arguments)?;
-text::open(file, arguments, xy_unit).await }) };
+pub const FORMAT: BuiltInFormat = BuiltInFormat {
+    names: &["text", "xyz", "csv", "xyz-point-reader", "csvreader"],
+    extensions: &text::EXTENSIONS,
+    signatures: &[],
+    decodings: &[text::DECODING],
+    arguments: options::names::<text::TextArgs>,
+    schema: SchemaGenerator::subschema_for::<text::TextArgs>,
+    open: |file, arguments, xy_unit| {
+        Box::pin(async move {
+            let arguments = options::parse("reader argument", arguments)?;
+            text::open(file, arguments, xy_unit).await
+        })
+    },
+};
