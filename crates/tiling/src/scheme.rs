@@ -53,7 +53,23 @@ pub struct Scheme {
 pub struct Statistics {
     pub survey: Survey,
     /// The totals of each stage that has run.
+    #[serde(with = "as_text")]
     pub totals: Vec<Vec<i128>>,
+}
+
+/// Totals may be too large for the numbers of JSON, in which a plan stores them.
+mod as_text {
+    use serde::{Deserialize, Deserializer, Serializer, de::Error};
+
+    pub fn serialize<S: Serializer>(totals: &[Vec<i128>], serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(totals.iter().map(|own| own.iter().map(i128::to_string).collect::<Vec<_>>()))
+    }
+
+    pub fn deserialize<'a, D: Deserializer<'a>>(deserializer: D) -> Result<Vec<Vec<i128>>, D::Error> {
+        let parse =
+            |own: &Vec<String>| own.iter().map(|total| total.parse().map_err(Error::custom)).collect();
+        Vec::deserialize(deserializer)?.iter().map(parse).collect()
+    }
 }
 
 /// What a scheme's passes found.

@@ -1,4 +1,4 @@
-//! A task's sums, and the grid that all of them make.
+//! A task's sums or cells, and the grid that all of them make.
 
 use serde::{Deserialize, Serialize};
 use swathe_core::{Error, ErrorCode, Extent, Host, Result, fail, out_of_line};
@@ -11,21 +11,30 @@ use swathe_job::{
 };
 use swathe_products::{
     grid_parts::{CellValues, Finished},
-    gridder::{GridFold, GridWorks, KeepCells, write_grid},
+    gridder::{GridFold, GridWorks, KeepCells, tiled::nothing_filled, write_grid},
     sums::Sums,
 };
 use swathe_recipes::recipe::Program;
 use swathe_remote::{Entered, Remote};
 use swathe_sources::source::Source;
-use swathe_spill::{budget::Budget, checksummed::FrameWriter};
+use swathe_spill::{
+    budget::Budget,
+    checksummed::{FrameReader, FrameWriter},
+};
+use swathe_tiling::GridCells;
 
-use super::{Arranged, GridPlan, reach::Tiling, treated_otherwise};
+use super::{
+    Arranged, GridPlan, Method,
+    neighbours::{restore_cells, store_cells},
+    reach::Tiling,
+    treated_otherwise,
+};
 use crate::{
     results::{Results, frames_of},
     task::{Task, Tile},
 };
 
-/// What a task stores ahead of its sums.
+/// What a task stores ahead of its sums or cells.
 #[derive(Serialize, Deserialize)]
 struct Report {
     tally: Tally,
@@ -51,7 +60,7 @@ impl GridPlan {
             (0..self.sources.len()).filter(|at| self.sources[*at].is_model || is_own(at)).collect();
         let (mut run, hooks) = out_of_line(self.open(host, &program.options, &places)).await?;
         let mut planner = Planner::new(&mut run);
-        let Arranged { definition, works: GridWorks { mut works, placed }, digests } =
+        let Arranged { definition, method, digests } =
             out_of_line(self.arrange(host, &hooks, &mut planner, &places)).await?;
         if results.is_done(task).await? {
             return Ok(None);
@@ -60,7 +69,7 @@ impl GridPlan {
         let digests = digests.filter(|(_, place)| is_own(place)).map(|(digest, _)| digest).collect();
         // Planning has given the warnings so far.
         *planner.notes = Notes::new(planner.notes.ignore_failures);
-        let bounds = planner.bounds.clone();
+        let bounds = planner.reading_bounds();
         let tiling = Tiling {
             definition: &definition,
             bounds: bounds.as_ref(),
@@ -75,17 +84,29 @@ impl GridPlan {
             }
         }
         planner.run_early_passes(host, observer).await?;
-        for ((work, pipeline), placed) in works.iter_mut().zip(&planner.pipelines).zip(placed) {
-            // The pipeline's steps now hold what the early passes found.
-            work.steps.clone_from(&pipeline.steps);
-            work.steps.insert(
-                placed,
-                PlannedStep::plain(KeepCells { lattice: definition.lattice, cells: tile.cells }),
-            );
-        }
-        let sums = Sums::new(host, hooks.gridding.statistic, planner.held_by_fold(host)?);
-        let mut fold = Some(GridFold { sums, growing: None });
-        let outcome = planner.read(host, works, ChunkCrs::OfSource, &mut fold, observer).await?;
+        let (outcome, mut values) = match (method, &self.whole_run) {
+            (Method::Sums(GridWorks { mut works, placed }), _) => {
+                for ((work, pipeline), placed) in works.iter_mut().zip(&planner.pipelines).zip(placed) {
+                    // The pipeline's steps now hold what the early passes found.
+                    work.steps.clone_from(&pipeline.steps);
+                    let keep = KeepCells { lattice: definition.lattice, cells: tile.cells };
+                    work.steps.insert(placed, PlannedStep::plain(keep));
+                }
+                let sums = Sums::new(host, hooks.gridding.statistic, planner.held_by_fold(host)?);
+                let mut fold = Some(GridFold { sums, growing: None });
+                let outcome = planner.read(host, works, ChunkCrs::OfSource, &mut fold, observer).await?;
+                let Some(GridFold { sums, .. }) = fold else { fail!(Internal, "a task's sums have gone") };
+                (outcome, CellValues::Sums(sums))
+            }
+            (Method::Tiled(grid), Some(whole_run)) => {
+                let computing =
+                    whole_run.compute(host, &mut planner, grid, &definition, tile.cells, observer);
+                out_of_line(computing).await.map(|(outcome, cells)| (outcome, CellValues::Computed(cells)))?
+            }
+            (Method::Tiled(_), None) => {
+                fail!(Damaged, "the plan lacks the statistics of its run; plan again")
+            }
+        };
         if let Some(skipped) = planner.notes.skipped.first() {
             let remedy =
                 "other tasks may have used it, so it cannot be skipped; leave it out, and plan again";
@@ -98,20 +119,25 @@ impl GridPlan {
             }
             counts.push([seen.read, seen.used]);
             if let Some(claimed) = self.sources[*place].claimed {
-                let [planned, needed] =
-                    [claimed, seen.extent].map(|extent| tiling.reached(pipeline, &[extent]));
-                if !needed.is_ok_and(|needed| planned.is_ok_and(|planned| needed.is_subset(&planned))) {
+                let is_covered = |tiling: Tiling| {
+                    let [planned, needed] =
+                        [claimed, seen.extent].map(|extent| tiling.reached(pipeline, &[extent]));
+                    needed.is_ok_and(|needed| planned.is_ok_and(|planned| needed.is_subset(&planned)))
+                };
+                if !is_covered(tiling) || self.whole_run.is_some() && !is_covered(tiling.without_halo()) {
                     return Err(strayed(claimed, seen.extent).in_file(pipeline.name()));
                 }
             }
         }
-        let Some(GridFold { mut sums, .. }) = fold else { fail!(Internal, "a task's sums have gone") };
         // What one task passes over, another reads.
         let tally = Tally { passed_over: PassedOver::default(), ..outcome.tally };
         let report = Report { tally, counts, works: digests, warnings: planner.notes.warnings() };
         let store = async |file: &mut FrameWriter<Entered<H::Output>>| {
             file.value(&report).await?;
-            sums.store(file).await
+            match &mut values {
+                CellValues::Sums(sums) => sums.store(file).await,
+                CellValues::Computed(cells) => store_cells(cells, file).await,
+            }
         };
         results.store(task, store).await?;
         Ok(Some(Summary {
@@ -131,7 +157,7 @@ impl GridPlan {
         let places: Vec<_> = (0..self.sources.len()).collect();
         let (mut run, hooks) = out_of_line(self.open(host, &program.options, &places)).await?;
         let mut planner = Planner::new(&mut run);
-        let Arranged { definition, digests, .. } =
+        let Arranged { definition, method, digests } =
             out_of_line(self.arrange(host, &hooks, &mut planner, &places)).await?;
 
         if self.is_carried_over() {
@@ -145,17 +171,11 @@ impl GridPlan {
             (vec![[0; 2]; places.len()], Distinct::from_iter(planner.notes.warnings()));
         for (done, &(task_number, task)) in (1..).zip(tasks) {
             let Some(tile) = task.tile_of(number) else { continue };
-            let entry = results.find(task).await?;
-            let read = async {
-                let file = results.file(&entry);
-                let mut frames = frames_of(&file, task).await?;
-                let report: Report = frames.value().await?;
-                sums.restore(frames, &Some).await.map(|()| report)
+            let add_sums = async |frames: FrameReader<'_>| match method {
+                Method::Sums(_) => sums.restore(frames, &Some).await,
+                Method::Tiled(_) => Ok(()),
             };
-            let report = read.await.map_err(|error| match error.code {
-                ErrorCode::Damaged => error.within(format_args!("task {task_number}")).in_file(&entry.name),
-                _ => error,
-            })?;
+            let report = read_result(results, task_number, task, add_sums).await?;
             let mut done_to = tile.sources.iter().zip(&report.works);
             if let Some((&place, _)) = done_to.find(|&(&place, work)| *work != digests[place]) {
                 return Err(treated_otherwise(&self.sources[place].path));
@@ -167,13 +187,29 @@ impl GridPlan {
             warnings.extend(report.warnings);
             observer.progress(Progress { stage: Stage::Opening, done, total: tasks.len() as u64 })?;
         }
+        let remarks = self.whole_run.iter().flat_map(|whole| whole.remarks.clone()).collect::<Vec<_>>();
         Outcome::new(&[(&planner.sources[0], tally.clone())], None)
             .check_used(true)
             .map_err(|error| Error { file: None, ..error })?;
 
         let window = definition.window(&tally.grid_extent)?;
-        let (raster, mut progress) =
-            (Finished { values: CellValues::Sums(sums), window }, |progress| observer.progress(progress));
+        let mut values = CellValues::Sums(sums);
+        if let Method::Tiled(grid) = &method {
+            // Cells are kept by their place in the grid, which only now is known.
+            let bands: Vec<_> = grid.scheme.grid.iter().flat_map(|stage| stage.bands()).collect();
+            let mut cells = GridCells::new(host, budget.held(), window, &bands);
+            for &(task_number, task) in tasks.iter().filter(|(_, task)| task.tile_of(number).is_some()) {
+                read_result(results, task_number, task, async |frames| {
+                    restore_cells(&mut cells, frames).await
+                })
+                .await?;
+            }
+            if cells.filled_windows().is_empty() {
+                return Err(nothing_filled(&tally, &remarks));
+            }
+            values = CellValues::Computed(cells);
+        }
+        let (raster, mut progress) = (Finished { values, window }, |progress| observer.progress(progress));
         let written =
             out_of_line(write_grid(host, (gridding, output), definition, raster, budget, &mut progress))
                 .await;
@@ -192,14 +228,35 @@ impl GridPlan {
             skipped: self.skipped.clone(),
             sources,
             warnings: warnings.list,
+            remarks,
             ..tally.into_summary(files)
         })
     }
 }
 
+/// Gives a task's report, after `take` has had the frames that follow it.
+async fn read_result<H: Host>(
+    results: &Results<'_, H>,
+    task_number: usize,
+    task: &Task,
+    take: impl AsyncFnOnce(FrameReader<'_>) -> Result<()>,
+) -> Result<Report> {
+    let entry = results.find(task).await?;
+    let read = async {
+        let file = results.file(&entry);
+        let mut frames = frames_of(&file, task).await?;
+        let report: Report = frames.value().await?;
+        take(frames).await.map(|()| report)
+    };
+    read.await.map_err(|error| match error.code {
+        ErrorCode::Damaged => error.within(format_args!("task {task_number}")).in_file(&entry.name),
+        _ => error,
+    })
+}
+
 fn strayed(claimed: Extent, seen: Extent) -> Error {
     ErrorCode::Damaged.error(format!(
-        "its header says that its points span {claimed}, but they span {seen}, and the planner relied on the header; \
+        "its header says that its points span {claimed}, but they span {seen}, and the plan relied on the header; \
          give it a sidecar with `swathe index`, and plan again"
     ))
 }

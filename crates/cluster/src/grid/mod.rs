@@ -5,6 +5,7 @@
 //! no region the grid's edges are known only when every task is done.
 
 mod fold;
+mod neighbours;
 mod reach;
 mod survey;
 
@@ -19,7 +20,8 @@ use swathe_core::{
 use swathe_engine::{
     planner::{Maps, Planner},
     run::Run,
-    work::Digests,
+    sink::Sink,
+    work::{Digests, Work},
 };
 use swathe_entries::pass::Pass;
 use swathe_hooks::{chain::Chain, registry::with_own_maps};
@@ -31,9 +33,12 @@ use swathe_job::{
 };
 use swathe_products::{
     grid_definition::GridDefinition,
-    gridder::{GridWorks, select_and_map, works},
+    gridder::{
+        GridWorks, select_and_map,
+        tiled::{TiledGrid, settle},
+        works,
+    },
     gridding::Gridding,
-    meridian,
 };
 use swathe_recipes::recipe::Program;
 use swathe_sources::{
@@ -44,6 +49,7 @@ use swathe_sources::{
     source::Source,
 };
 
+use self::neighbours::WholeRun;
 use crate::results::RELEASE;
 
 /// Among a treatment's arguments, the number of the module that its hooks belong to.
@@ -57,6 +63,9 @@ pub struct GridPlan {
     cells: Cells,
     /// How far beyond its tile a task must see, along x and y.
     halo: [f64; 2],
+    /// Present if the grid or a hook before it works on neighbouring points.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    whole_run: Option<WholeRun>,
     /// Reader arguments and stream hooks, which many sources share.
     treatments: Vec<(Arguments, Vec<HookCall>)>,
     pub sources: Vec<Planned>,
@@ -98,9 +107,16 @@ struct Hooks {
 /// A grid's pass over some sources, planned and not yet run.
 struct Arranged<'a> {
     definition: GridDefinition,
-    works: GridWorks<'a>,
+    method: Method<'a>,
     /// For each source, a digest of its work.
     digests: Vec<String>,
+}
+
+/// How a grid's cells are made.
+#[allow(clippy::large_enum_variant, reason = "a run has one for each grid")]
+enum Method<'a> {
+    Sums(GridWorks<'a>),
+    Tiled(TiledGrid),
 }
 
 /// Refuses a pass whose result cannot be put together from tiles.
@@ -137,7 +153,7 @@ impl Hooks {
     /// The grid and each source's work, as a single run has them.
     async fn arrange<'a>(
         &self,
-        host: &impl Host,
+        host: &'a impl Host,
         planner: &mut Planner<'a>,
         cells: Option<Cells>,
         ranks: &[u32],
@@ -152,20 +168,29 @@ impl Hooks {
         )?;
         if let Some(Cells { lattice, bounds, central_meridian }) = cells {
             definition = GridDefinition { lattice, bounds, central_meridian, ..definition };
-        } else if meridian::is_open(&definition, planner.sources) {
-            out_of_line(meridian::settle(host, planner, &mut definition, &mut ())).await?;
+        } else {
+            out_of_line(settle(host, planner, &self.gridding, &mut definition, &mut ())).await?;
+        }
+        if let Some(tiled) = &self.gridding.tiled {
+            let grid = TiledGrid::new(planner, &self.gridding, tiled, &definition)?;
+            let digests = digests(planner.sources, &grid.works(planner)?)?;
+            return Ok(Arranged { definition, method: Method::Tiled(grid), digests });
         }
         if let Some((extent, _)) = definition.bounds {
             planner.clip_ahead(&Area { extent, crs: definition.crs.clone() });
         }
         let works = works(planner, &self.gridding, &definition, ranks, false)?;
-        let mut hasher = Digests::default();
-        let digest = |(source, work): (&Source, _)| {
-            hasher.of(work, &json!([source.own_args, source.format.revision()]).to_string())
-        };
-        let digests = planner.sources.iter().zip(&works.works).map(digest).collect::<Result<_>>()?;
-        Ok(Arranged { definition, works, digests })
+        let digests = digests(planner.sources, &works.works)?;
+        Ok(Arranged { definition, method: Method::Sums(works), digests })
     }
+}
+
+fn digests<S: Sink>(sources: &[Source], works: &[Work<S>]) -> Result<Vec<String>> {
+    let mut hasher = Digests::default();
+    let digest = |(source, work): (&Source, _)| {
+        hasher.of(work, &json!([source.own_args, source.format.revision()]).to_string())
+    };
+    sources.iter().zip(works).map(digest).collect()
 }
 
 impl GridPlan {
@@ -211,12 +236,13 @@ impl GridPlan {
     /// `planner` is over the sources at `places`. It fails unless their points would go the way that was planned.
     async fn arrange<'a>(
         &self,
-        host: &impl Host,
+        host: &'a impl Host,
         hooks: &Hooks,
         planner: &mut Planner<'a>,
         places: &[usize],
     ) -> Result<Arranged<'a>> {
         let ranks: Vec<_> = places.iter().map(|&place| self.sources[place].rank).collect();
+        planner.given_statistics = self.whole_run.iter().flat_map(|whole| whole.statistics.clone()).collect();
         let arranged = hooks.arrange(host, planner, Some(self.cells), &ranks).await?;
         let planned = places.iter().map(|&place| &self.sources[place]);
         if !self.is_carried_over()

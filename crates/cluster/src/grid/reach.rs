@@ -16,6 +16,7 @@ use crate::task::check_task_count;
 /// Rows and columns of tiles. Tile 0, 0 begins at the lattice's origin.
 pub type Tiles = BTreeSet<[i64; 2]>;
 
+#[derive(Clone, Copy)]
 pub struct Tiling<'a> {
     pub definition: &'a GridDefinition,
     /// No point outside it is used.
@@ -30,6 +31,11 @@ pub fn halo_of(pipeline: &Pipeline) -> Result<[f64; 2]> {
     for effects in pipeline.effects() {
         match effects.reach {
             Reach::Halo([x, y]) => halo = [halo[0] + x, halo[1] + y],
+            Reach::Piece if halo != [0.0; 2] && pipeline.last_tile_step().is_some() => fail!(
+                InvalidArgument,
+                "a hook that works on neighbouring points can be split only if nothing after it needs another CRS; \
+                 put `stream-reproject` to the grid's CRS before it, and give any crop in that CRS"
+            ),
             // A piece is reprojected as a whole, and a task thins only the part of it that is near its tile.
             Reach::Piece if halo != [0.0; 2] => fail!(
                 InvalidArgument,
@@ -48,15 +54,15 @@ impl Tiling<'_> {
         Window { first: [column, row].map(|tile| tile * i64::from(self.size)), size: [self.size; 2] }
     }
 
-    fn cell_size(&self) -> [f64; 2] {
-        let [_, width, .., height] = self.definition.lattice.geotransform([0, 0]);
-        [width, -height]
+    /// The tiling that gives a source only the tiles that its points are in.
+    pub fn without_halo(&self) -> Self {
+        Self { halo: [0.0; 2], ..*self }
     }
 
     /// Rectangles in the source's coordinates that hold every point which bears on `cells`, if it can be converted.
     pub fn part(&self, source: &Source, cells: &Window) -> Option<Vec<Extent>> {
         let ([west, _, _, north, ..], [width, height]) =
-            (self.definition.lattice.geotransform(cells.first), self.cell_size());
+            (self.definition.lattice.geotransform(cells.first), self.definition.cell_size());
         let side = f64::from(self.size);
         let mut extent = Extent { west, east: west + side * width, south: north - side * height, north };
         if let Some((region, _)) = &self.definition.bounds {
@@ -124,6 +130,7 @@ impl Tiling<'_> {
 
         // A round trip between two CRSs does not quite come back, and a raster's extent is rounded its own way.
         let slack = self
+            .definition
             .cell_size()
             .map(|size| if moves > 1 || source.reader.raster().is_some() { size } else { 0.0 });
         let middle = central_meridian.or((moves > 0).then_some(0.0)).filter(|_| turns.len() > 1);

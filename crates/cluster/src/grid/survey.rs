@@ -26,7 +26,8 @@ use swathe_sources::{
 };
 
 use super::{
-    Arranged, Cells, GridPlan, Hooks, OWNER, Planned,
+    Arranged, Cells, GridPlan, Hooks, Method, OWNER, Planned,
+    neighbours::{SPARE_CELLS, WholeRun},
     reach::{Tiles, Tiling, halo_of},
 };
 use crate::{
@@ -77,21 +78,33 @@ impl GridPlan {
         let mut planner = Planner::new(&mut run);
         let ranks =
             hooks.gridding.strategy.ranks(&planner.sources.iter().map(Source::weight).collect::<Vec<_>>());
-        let Arranged { definition, digests, .. } = hooks.arrange(host, &mut planner, None, &ranks).await?;
+        let Arranged { definition, mut method, digests } =
+            hooks.arrange(host, &mut planner, None, &ranks).await?;
         definition.geo_keys()?;
         if let Some(output) = &hooks.gridding.output {
             let output = &Target { overwrite: true, ..output.clone() };
             check_output(host, output).await.map_err(|error| error.in_file(&output.name))?;
         }
         let halos = planner.pipelines.iter().map(halo_of).collect::<Result<Vec<_>>>()?;
-        let halo =
+        let mut halo =
             halos.iter().fold([0.0; 2], |most: [f64; 2], own| [most[0].max(own[0]), most[1].max(own[1])]);
+        let tiled = if let Method::Tiled(grid) = &mut method { Some(grid) } else { None };
+        if let Some(grid) = &tiled {
+            halo = [0, 1]
+                .map(|axis| halo[axis] + grid.scheme.reach() + SPARE_CELLS * definition.cell_size()[axis]);
+        }
+        let mut whole_run = None;
+        if tiled.is_some() || !planner.tile_passes().is_empty() {
+            whole_run =
+                Some(out_of_line(WholeRun::measure(host, &mut planner, tiled, &definition, observer)).await?);
+        }
         let GridDefinition { lattice, bounds, central_meridian, .. } = definition;
         let mut grid = Self {
             release: Some(RELEASE.into()),
             hooks: job.hooks,
             cells: Cells { lattice, bounds, central_meridian },
             halo,
+            whole_run,
             treatments: Vec::new(),
             sources: Vec::new(),
             skipped: Vec::new(),
@@ -99,11 +112,12 @@ impl GridPlan {
         out_of_line(grid.list(host, planner.sources, ranks.into_iter().zip(digests).collect())).await?;
 
         let (found, mut summary) = out_of_line(locate_all(host, &mut planner, observer)).await?;
+        let reading_bounds = planner.reading_bounds();
         let (tiling, mut tiles) = (
-            Tiling { definition: &definition, bounds: planner.bounds.as_ref(), size, halo },
+            Tiling { definition: &definition, bounds: reading_bounds.as_ref(), size, halo },
             BTreeMap::new(),
         );
-        let mut data = Extent::EMPTY;
+        let (mut data, is_in_grid) = (Extent::EMPTY, grid.tiles_in_grid(&tiling, &planner, &found)?);
         for (place, ((source, pipeline), found)) in
             planner.sources.iter().zip(&planner.pipelines).zip(found).enumerate()
         {
@@ -112,7 +126,7 @@ impl GridPlan {
                 Whereabouts::Claimed(extent) => *grid.sources[place].claimed.insert(extent),
                 Whereabouts::Unknown => continue,
             };
-            for tile in found.tiles(&tiling, pipeline)? {
+            for tile in found.tiles(&tiling, pipeline)?.into_iter().filter(&is_in_grid) {
                 tiles.entry(tile).or_insert_with(Vec::new).push(place);
             }
             check_task_count(tiles.len() as f64)?;
@@ -131,13 +145,36 @@ impl GridPlan {
             let modules =
                 settings.chunk_by(|a, b| a.shares_maps(b)).filter(|module| !module[0].maps.is_empty());
             key.extend(modules.map(|module| format!(" {}", module.len())));
+            key.extend(
+                grid.whole_run.iter().map(|whole| json!([whole.statistics, whole.window]).to_string()),
+            );
             (Share::Tile(Tile { grid: number, cells, sources }), fingerprint(key.as_bytes()))
         };
         let tasks = tiles.into_iter().map(task).collect();
+        summary.remarks.clone_from(&planner.notes.remarks);
         summary.advice = planner.notes.advice();
         (summary.warnings, summary.skipped) = (planner.notes.warnings(), planner.notes.skipped.clone());
         grid.skipped.clone_from(&summary.skipped);
         Ok((grid, tasks, summary))
+    }
+
+    /// A test of whether a tile may have cells of the grid. With no region, a wide halo reaches many that cannot.
+    fn tiles_in_grid(
+        &self,
+        tiling: &Tiling,
+        planner: &Planner,
+        found: &[Whereabouts],
+    ) -> Result<impl Fn(&[i64; 2]) -> bool + use<>> {
+        let mut span = [[i64::MIN, i64::MAX]; 2];
+        if self.whole_run.is_some() && self.cells.bounds.is_none() {
+            span = [[i64::MAX, i64::MIN]; 2];
+            for (pipeline, found) in planner.pipelines.iter().zip(found) {
+                for tile in found.tiles(&tiling.without_halo(), pipeline)? {
+                    span = [0, 1].map(|axis| [span[axis][0].min(tile[axis]), span[axis][1].max(tile[axis])]);
+                }
+            }
+        }
+        Ok(move |tile: &[i64; 2]| (0..2).all(|axis| (span[axis][0]..=span[axis][1]).contains(&tile[axis])))
     }
 
     /// Fails unless `tiles` take in every point of every source, as this release reads them.
@@ -151,13 +188,16 @@ impl GridPlan {
         let Some(size) = tiles.first().map(|tile| tile.cells.size[0]) else { return Ok(()) };
         let planned: HashMap<_, _> = tiles.iter().map(|tile| (tile.cells.first, &tile.sources)).collect();
         let (found, _) = out_of_line(locate_all(host, planner, &mut ())).await?;
-        let tiling = Tiling { definition, bounds: planner.bounds.as_ref(), size, halo: self.halo };
+        let reading_bounds = planner.reading_bounds();
+        let tiling = Tiling { definition, bounds: reading_bounds.as_ref(), size, halo: self.halo };
+        let is_in_grid = self.tiles_in_grid(&tiling, planner, &found)?;
         for (place, (pipeline, found)) in planner.pipelines.iter().zip(found).enumerate() {
             let has_source = |tile| {
                 planned.get(&tiling.cells(tile).first).is_some_and(|own| own.binary_search(&place).is_ok())
             };
             let fits_halo = halo_of(pipeline)?.iter().zip(self.halo).all(|(own, most)| *own <= most);
-            if !fits_halo || !found.tiles(&tiling, pipeline)?.into_iter().all(has_source) {
+            if !fits_halo || !found.tiles(&tiling, pipeline)?.into_iter().filter(&is_in_grid).all(has_source)
+            {
                 let message = "this release reads its points into other tiles than the plan has; plan again";
                 return Err(ErrorCode::Unsupported.error(message).in_file(pipeline.name()));
             }
@@ -200,7 +240,8 @@ async fn locate_all<H: Host>(
     planner: &mut Planner<'_>,
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<(Vec<Whereabouts>, Summary)> {
-    let (sources, region) = (planner.sources, planner.bounds.as_ref());
+    let reading_bounds = planner.reading_bounds();
+    let (sources, region) = (planner.sources, reading_bounds.as_ref());
     let looking = stream::iter(sources)
         .map(|source| Task { bytes: 0, future: out_of_line(locate(host, source, region)) });
     // A file that is damaged fails again when it is read, where that is dealt with.
