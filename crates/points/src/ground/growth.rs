@@ -11,6 +11,8 @@ use super::{
 
 /// A low is judged by about this many of the nearest ground points.
 const NEIGHBOURS: usize = 8;
+/// Within [`RADIUS`], no more cells than this are at one distance.
+const LARGEST_RING: usize = 8;
 /// The damping of a plane through neighbours that may be on all sides.
 pub const DAMPING: f32 = 0.01;
 /// The damping of a plane through the neighbours on one side of a step, which has to be extrapolated.
@@ -67,7 +69,8 @@ pub const SEED_MARGIN: i32 = COARSE_STAGE.margin_at(0) + 4 * RADIUS;
 pub struct Level {
     pub grid: Grid,
     pub is_ground: Vec<bool>,
-    surroundings: Vec<Offset>,
+    /// The cells around a cell, grouped by distance, nearest first.
+    rings: Vec<Vec<Offset>>,
 }
 
 /// The levels that have been reached, from coarse to fine.
@@ -105,7 +108,9 @@ impl Ground {
                 None => std::mem::take(&mut seeds.is_ground),
                 Some(coarser) => coarser.ground_in(&grid),
             };
-            ground.levels.push(Level { surroundings: grid.disc(RADIUS * RADIUS), grid, is_ground });
+            let disc = grid.disc(RADIUS * RADIUS);
+            let rings = disc.chunk_by(|a, b| a.squared == b.squared).map(<[_]>::to_vec).collect();
+            ground.levels.push(Level { grid, is_ground, rings });
             let depth = ground.levels.len() - 1;
             for (number, &pass) in stage.passes.iter().enumerate() {
                 let (coarse, Level { grid, is_ground, .. }) = (&ground.levels[0].grid, &ground.levels[depth]);
@@ -142,21 +147,22 @@ impl Ground {
         found.clear();
         // The square of the distance that finer levels have searched.
         let mut searched = -1.0;
-        for Level { grid, is_ground, surroundings } in self.levels.iter().rev() {
-            let (centre, mut ring) = (grid.index(low.x, low.y), 0);
-            for offset in surroundings {
-                if offset.squared != ring && found.len() >= wanted {
+        for Level { grid, is_ground, rings } in self.levels.iter().rev() {
+            let centre = grid.index(low.x, low.y);
+            for ring in rings {
+                // Whether a cell is ground is too hard to predict for a branch on each.
+                let (mut hits, mut count) = ([0; LARGEST_RING], 0);
+                for offset in ring {
+                    hits[count % LARGEST_RING] = offset.from(centre);
+                    count += usize::from(is_ground[offset.from(centre)]);
+                }
+                let neighbours = hits[..count].iter().map(|&hit| Neighbour::new(grid.cells[hit].low, low));
+                found.extend(neighbours.filter(|neighbour| neighbour.squared > searched));
+                if found.len() >= wanted {
                     return;
                 }
-                ring = offset.squared;
-                if is_ground[offset.from(centre)] {
-                    let neighbour = Neighbour::new(grid.cells[offset.from(centre)].low, low);
-                    if neighbour.squared > searched {
-                        found.push(neighbour);
-                    }
-                }
             }
-            searched = ring as f32 * grid.side() * grid.side();
+            searched = (RADIUS * RADIUS) as f32 * grid.side() * grid.side();
         }
     }
 }
