@@ -1,5 +1,6 @@
 //! The verbs, one to a file. `grid.rs` is the model for a new one.
 
+mod classify;
 mod convert;
 mod grid;
 mod index;
@@ -19,6 +20,7 @@ pub fn all() -> Vec<Definition> {
     vec![
         define::<grid::Grid>("grid"),
         define::<convert::Convert>("convert"),
+        define::<classify::Classify>("classify"),
         define::<zonal::Zonal>("zonal"),
         define::<info::Info>("info"),
         define::<index::Index>("index"),

@@ -17,8 +17,9 @@ use crate::chain::Registration;
 
 /// The types within the hooks' arguments, which Rust programs name.
 pub use self::{
-    block_thin::ThinMode, filtering::FilterOptions, grid::FillReach, grid::GridMode, las_write::LasOptions,
-    multi_stack::StrategyName, write::WriteOptions, xyz_write::TextOptions,
+    block_thin::ThinMode, classify_ground::Terrain, filtering::FilterOptions, grid::FillReach,
+    grid::GridMode, las_write::LasOptions, multi_stack::StrategyName, write::WriteOptions,
+    xyz_write::TextOptions,
 };
 
 /// Each line is a hook's file and its arguments. After `=>` comes the [`Product`] that it ends a chain with, unless an
@@ -59,6 +60,7 @@ stream_hooks! {
     block_thin::BlockThinArgs,
     decimate::DecimateArgs,
     classify_noise::ClassifyNoiseArgs,
+    classify_ground::ClassifyGroundArgs,
     grid::GridArgs => Gridding,
     points2pixels::PointsToPixelsArgs,
     multi_stack::MultiStackArgs,
