@@ -16,6 +16,7 @@ use swathe_job::{
     observer::{Progress, Stage, Watcher},
     options::RunOptions,
     secrets::shown,
+    summary::Summary,
     target::{Appender, Target},
 };
 use swathe_remote::{Remote, is_same};
@@ -36,6 +37,8 @@ pub struct Context<'a, H: Host> {
     pub outputs: RefCell<Vec<String>>,
     /// The DEM that the run made last. Hooks for finished DEMs take it in place of the entries.
     pub latest_dem: RefCell<Option<String>>,
+    /// What hooks add to the run's summary, such as volumes.
+    pub reported: RefCell<Summary>,
     /// The path of each member that was unpacked, in lower case, with the archive and member that it holds.
     pub unpacked: RefCell<HashMap<String, (String, String)>>,
     /// The hook that is running.
@@ -62,6 +65,7 @@ impl<'a, H: Host> Context<'a, H> {
             notes: RefCell::new(Notes::new(options.ignore_failures)),
             outputs: RefCell::default(),
             latest_dem: RefCell::default(),
+            reported: RefCell::default(),
             unpacked: RefCell::default(),
             step: Cell::new((HookStage::Manifest, "")),
             module: Cell::new(None),

@@ -178,7 +178,8 @@ fn shortest(value: impl zmij::Float, text: &mut Vec<u8>) {
     text.extend_from_slice(digits.strip_suffix(b".0").unwrap_or(digits));
 }
 
-fn fixed(steps: i64, decimals: usize, text: &mut Vec<u8>) {
+/// Adds a number of `steps` of its last decimal.
+pub(crate) fn fixed(steps: i64, decimals: usize, text: &mut Vec<u8>) {
     let mut buffer = itoa::Buffer::new();
     let digits = buffer.format(steps.unsigned_abs()).as_bytes();
     let (whole, fraction) = digits.split_at(digits.len().saturating_sub(decimals));

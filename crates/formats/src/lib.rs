@@ -11,6 +11,7 @@ mod decoder;
 pub mod delimited;
 pub mod ept;
 pub mod features;
+pub mod geojson_lines;
 pub mod geotiff;
 pub mod hdf5;
 pub mod inflate;

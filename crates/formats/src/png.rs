@@ -1,4 +1,4 @@
-//! Writing greyscale PNG from bands of rows that are compressed apart, so that workers can share the job.
+//! Writing PNG from bands of rows that are compressed apart, so that workers can share the job.
 
 use serde::{Deserialize, Serialize};
 use swathe_core::{Result, fail};
@@ -24,12 +24,20 @@ pub struct Rows {
 }
 
 impl Rows {
-    /// Compresses grey levels, `width` to a row.
-    pub fn compress(levels: &[u8], width: usize) -> Result<Self> {
+    /// Compresses one band of grey levels or the four of colours, each with `width` levels to a row.
+    pub fn compress(mut bands: Vec<Vec<u8>>, width: usize) -> Result<Self> {
+        let count = bands.len();
+        let levels = match &bands[..] {
+            [red, green, blue, opacity] => {
+                (0..red.len()).flat_map(|at| [red[at], green[at], blue[at], opacity[at]]).collect()
+            }
+            _ => bands.swap_remove(0),
+        };
         let mut filtered = Vec::with_capacity(levels.len() + levels.len() / width);
-        for row in levels.chunks_exact(width) {
-            filtered.extend([SUB, row[0]]);
-            filtered.extend(row[1..].iter().zip(row).map(|(level, left)| level.wrapping_sub(*left)));
+        for row in levels.chunks_exact(width * count) {
+            filtered.push(SUB);
+            filtered.extend(&row[..count]);
+            filtered.extend(row[count..].iter().zip(row).map(|(level, left)| level.wrapping_sub(*left)));
         }
         let config = DeflateConfig { strategy: Strategy::Rle, window_bits: -15, ..DeflateConfig::default() };
         let (mut deflate, mut blocks) =
@@ -44,16 +52,18 @@ impl Rows {
     }
 }
 
-/// Produces the bytes of an 8-bit greyscale image in which level 0 is transparent.
+/// Produces the bytes of an 8-bit image: in colours with their opacity, or in greys of which 0 is transparent.
 pub struct PngWriter {
     adler: u32,
 }
 
 impl PngWriter {
     /// Returns a writer and the first bytes of the file.
-    pub fn new([width, height]: [u32; 2]) -> (Self, Vec<u8>) {
-        let header = [&width.to_be_bytes()[..], &height.to_be_bytes(), &[8, 0, 0, 0, 0]].concat();
-        let chunks = [chunk(b"IHDR", &header), chunk(b"tRNS", &[0, 0]), chunk(b"IDAT", &ZLIB_HEADER)];
+    pub fn new([width, height]: [u32; 2], is_in_color: bool) -> (Self, Vec<u8>) {
+        let (color_type, transparent) =
+            if is_in_color { (6, Vec::new()) } else { (0, chunk(b"tRNS", &[0, 0])) };
+        let header = [&width.to_be_bytes()[..], &height.to_be_bytes(), &[8, color_type, 0, 0, 0]].concat();
+        let chunks = [chunk(b"IHDR", &header), transparent, chunk(b"IDAT", &ZLIB_HEADER)];
         (Self { adler: 1 }, [&b"\x89PNG\r\n\x1a\n"[..], &chunks.concat()].concat())
     }
 

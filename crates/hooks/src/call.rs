@@ -14,7 +14,7 @@ use swathe_zonal::Errors;
 use crate::{
     custom_entries::apply_custom,
     entry_hook::Needs,
-    entry_hooks::{Action, ENTRY_HOOKS},
+    entry_hooks::{Action, entry_hooks},
     points::HOOKS,
 };
 
@@ -42,7 +42,7 @@ pub fn names<'a>() -> impl Iterator<Item = &'a str> {
 }
 
 fn all_names() -> impl Iterator<Item = &'static [&'static str]> {
-    HOOKS.iter().map(|hook| hook.names).chain(ENTRY_HOOKS.iter().map(|hook| hook.names))
+    HOOKS.iter().map(|hook| hook.names).chain(entry_hooks().map(|hook| hook.names))
 }
 
 impl Call {
@@ -58,7 +58,7 @@ impl Call {
             (built_in, _) => built_in.unwrap_or(name),
         };
         let checked = async {
-            let hook = ENTRY_HOOKS.iter().find(|hook| hook.names[0] == name);
+            let hook = entry_hooks().find(|hook| hook.names[0] == name);
             let stages = match &custom {
                 Some(custom) => custom.declared.stages(),
                 None => hook.map_or(&[HookStage::Stream][..], |hook| hook.stages).to_vec(),

@@ -1,6 +1,6 @@
 //! What a hook that works on entries provides.
 
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use swathe_core::{
     HookStage::{self, Collection, File, Finalize, Manifest},
@@ -42,6 +42,13 @@ pub trait EntryHook: DeserializeOwned + JsonSchema {
 
     /// `items` includes those that have failed.
     async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()>;
+}
+
+/// What is known of a hook before any arguments are read.
+pub struct Registration {
+    pub names: &'static [&'static str],
+    pub stages: &'static [HookStage],
+    pub schema: fn(&mut SchemaGenerator) -> Schema,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,36 +1,32 @@
 //! The hooks that work on entries rather than on points.
 
-use schemars::{Schema, SchemaGenerator};
-use swathe_core::{
-    Arguments,
-    HookStage::{self},
-    Host, Result, out_of_line,
-};
+use schemars::SchemaGenerator;
+use swathe_core::{Arguments, Host, Result, out_of_line};
 use swathe_entries::{context::Context, item::Item};
 use swathe_job::options;
 
 use crate::{
     collection::{AuditArgs, CopyArtifactArgs, FocusArgs, InventoryArgs, PipeArgs, ZonalArgs},
-    entry_hook::{EntryHook, Needs},
+    entry_hook::{EntryHook, Needs, Registration},
     files::{ChecksumArgs, EnrichArgs, ExecArgs, SidecarArgs, StreamInfArgs, UnzipArgs},
     manifest::{
         DryRunArgs, FilenameFilterArgs, FlattenArgs, ListArgs, RenameArgs, SetDatatypeArgs, SetSrsArgs,
         SetWeightArgs,
     },
-    rasters::{HillshadeArgs, RasterFillArgs},
+    rasters::{self, RASTER_HOOKS, hook::AnyRasterHook, run::RasterRun},
 };
 
-pub struct Registration {
-    pub names: &'static [&'static str],
-    pub stages: &'static [HookStage],
-    pub schema: fn(&mut SchemaGenerator) -> Schema,
+/// Every built-in hook that works on entries.
+pub fn entry_hooks() -> impl Iterator<Item = &'static Registration> {
+    RASTER_HOOKS.iter().chain(ENTRY_HOOKS)
 }
 
 macro_rules! entry_hooks {
     ($($variant:ident($hook:ty)),+ $(,)?) => {
         /// A hook with its arguments read.
         pub enum Action {
-            $($variant($hook)),+
+            $($variant($hook),)+
+            Raster(Box<dyn AnyRasterHook>),
         }
 
         impl Action {
@@ -40,36 +36,40 @@ macro_rules! entry_hooks {
                     let hook: $hook = options::parse("argument", arguments)?;
                     return hook.check(host).map(|()| Some(Self::$variant(hook)));
                 })+
-                Ok(None)
+                Ok(rasters::parse(name, arguments)?.map(Self::Raster))
             }
 
             pub fn log(&self) -> Option<&str> {
                 match self {
-                    $(Self::$variant(hook) => hook.log()),+
+                    $(Self::$variant(hook) => hook.log(),)+
+                    Self::Raster(_) => None,
                 }
             }
 
             pub fn output(&self, dem: &mut Option<String>) -> Option<String> {
                 match self {
-                    $(Self::$variant(hook) => hook.output_name(dem)),+
+                    $(Self::$variant(hook) => hook.output_name(dem),)+
+                    Self::Raster(hook) => hook.output_name(dem),
                 }
             }
 
             pub fn needs(&self) -> Needs {
                 match self {
-                    $(Self::$variant(_) => <$hook>::NEEDS),+
+                    $(Self::$variant(_) => <$hook>::NEEDS,)+
+                    Self::Raster(_) => Needs::Fields,
                 }
             }
 
             pub async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
                 let applying = match self {
-                    $(Self::$variant(hook) => out_of_line(hook.apply(cx, items))),+
+                    $(Self::$variant(hook) => out_of_line(hook.apply(cx, items)),)+
+                    Self::Raster(hook) => out_of_line(async { RasterRun { cx, hook: &**hook, stored: None }.apply(items).await }),
                 };
                 applying.await
             }
         }
 
-        pub const ENTRY_HOOKS: &[Registration] = &[$(Registration {
+        const ENTRY_HOOKS: &[Registration] = &[$(Registration {
             names: <$hook>::NAMES,
             stages: <$hook>::STAGES,
             schema: SchemaGenerator::subschema_for::<$hook>,
@@ -94,8 +94,6 @@ entry_hooks! {
     Exec(ExecArgs),
     StreamInf(StreamInfArgs),
 
-    RasterFill(RasterFillArgs),
-    Hillshade(HillshadeArgs),
     Pipe(PipeArgs),
     Audit(AuditArgs),
     Inventory(InventoryArgs),

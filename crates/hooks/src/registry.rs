@@ -6,7 +6,7 @@ use swathe_core::{HookStage, Result};
 use swathe_engine::planner::{Maps, NamedMap};
 use swathe_job::job::HookCall;
 
-use crate::{chain::Chain, custom_map::CustomMap, entry_hooks::ENTRY_HOOKS, points::HOOKS};
+use crate::{chain::Chain, custom_map::CustomMap, entry_hooks::entry_hooks, points::HOOKS};
 
 type Described = (&'static [&'static str], fn(&mut SchemaGenerator) -> Schema, &'static [HookStage]);
 
@@ -14,7 +14,7 @@ type Described = (&'static [&'static str], fn(&mut SchemaGenerator) -> Schema, &
 pub fn built_in() -> Vec<Described> {
     let stream = HOOKS.iter().map(|hook| (hook.names, hook.schema, &[HookStage::Stream][..]));
     let mut all: Vec<_> =
-        ENTRY_HOOKS.iter().map(|hook| (hook.names, hook.schema, hook.stages)).chain(stream).collect();
+        entry_hooks().map(|hook| (hook.names, hook.schema, hook.stages)).chain(stream).collect();
     all.sort_by_key(|(.., stages)| stages[0]);
     all
 }

@@ -13,3 +13,4 @@ pub mod options;
 pub mod secrets;
 pub mod summary;
 pub mod target;
+pub mod volumes;

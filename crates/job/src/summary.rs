@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use swathe_core::{Arguments, Error, ErrorCode, Extent, Grouped, Remedy, Warning};
 
-use crate::distinct::Distinct;
+use crate::{distinct::Distinct, volumes::Volumes};
 
 /// What a finished run did.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -30,6 +30,8 @@ pub struct Summary {
     pub grid: Option<GridSummary>,
     /// The file of points that was written.
     pub points: Option<PointsSummary>,
+    /// The cut and fill that `diff` measured.
+    pub volumes: Option<Volumes>,
     /// Files passed over under `ignoreFailures`.
     pub skipped: Vec<Skipped>,
     /// What operations on neighbouring points did, such as how many points they labelled, and which ground they used.
@@ -97,6 +99,13 @@ impl Summary {
         self.left_out.add(&own.left_out);
         self.skipped.extend(own.skipped.iter().cloned());
         self.outputs.extend(own.outputs.iter().cloned());
+    }
+
+    /// Takes in what a hook on entries has reported. Its volumes replace those of any earlier hook.
+    pub fn add_reported(&mut self, reported: Self) {
+        self.volumes = reported.volumes.or(self.volumes.take());
+        let transforms = std::mem::take(&mut self.transforms).into_iter().chain(reported.transforms);
+        self.transforms = Distinct::from_iter(transforms).list;
     }
 
     pub fn add_tile(&mut self, tile: Tile) {

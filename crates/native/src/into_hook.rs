@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::Value;
 use serde_yaml::Value as Yaml;
 use swathe_core::Arguments;
-use swathe_hooks::{chain::Hook, entry_hook::EntryHook};
+use swathe_hooks::{chain::Hook, entry_hook::EntryHook, rasters::hook::RasterHook};
 use swathe_job::job::HookCall;
 
 /// A built-in hook's struct from [`hooks`](crate::hooks), a hook string, or a [`HookCall`].
@@ -18,6 +18,7 @@ pub trait IntoHook<Kind> {
 pub enum ByName {}
 pub enum OnPoints {}
 pub enum OnEntries {}
+pub enum OnRasters {}
 
 impl IntoHook<ByName> for HookCall {
     fn into_hook(self) -> HookCall {
@@ -44,6 +45,12 @@ impl<H: Hook + Serialize + Default> IntoHook<OnPoints> for H {
 }
 
 impl<H: EntryHook + Serialize + Default> IntoHook<OnEntries> for H {
+    fn into_hook(self) -> HookCall {
+        call(H::NAMES[0], &self)
+    }
+}
+
+impl<H: RasterHook + Serialize + Default> IntoHook<OnRasters> for H {
     fn into_hook(self) -> HookCall {
         call(H::NAMES[0], &self)
     }

@@ -64,6 +64,7 @@ pub use swathe_job::{
     observer::{ChunkOrigin, Observer, Progress, Stage, WindowOrigin},
     options::parse_arguments,
     summary::{GridSummary, LeftOut, PassedOver, PointsSummary, Skipped, Summary, Tile},
+    volumes::{Volumes, ZoneVolumes},
 };
 pub use swathe_products::{
     index::Indexed,

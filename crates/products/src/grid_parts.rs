@@ -8,8 +8,8 @@ use swathe_raster::Statistic;
 use swathe_tiling::GridCells;
 
 use crate::{
-    dem::{Blocks, PATCH_SIZE},
-    dem_units::Block,
+    blocks::{Block, Blocks},
+    dem::PATCH_SIZE,
     pyramid::{Part, Parts},
     sums::Sums,
 };

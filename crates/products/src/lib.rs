@@ -1,8 +1,9 @@
 //! What a run makes: grids, stacks, point files and descriptions.
 #![allow(missing_docs, reason = "its items are public to the layers above, and `swathe-native` is the API")]
 
+pub mod blocks;
+pub mod compressed_tiles;
 pub mod dem;
-pub mod dem_units;
 pub mod grid_definition;
 pub mod grid_parts;
 pub mod gridder;
@@ -11,7 +12,6 @@ pub mod index;
 pub mod info;
 pub mod longitudes;
 pub mod meridian;
-pub mod outline;
 pub mod pyramid;
 pub mod state;
 pub mod strategy;
@@ -32,6 +32,8 @@ pub const WORKER_TYPES: &[WorkerType] = &[
     WorkerType::deferred_unit::<write::SortUnit>(),
     WorkerType::deferred_unit::<write::SubtreeUnit>(),
     WorkerType::deferred_unit::<write::NodeUnit>(),
-    WorkerType::deferred_unit::<dem_units::HeightsUnit>(),
-    WorkerType::unit::<dem_units::PatchUnit>(),
+    WorkerType::deferred_unit::<blocks::HeightsUnit>(),
+    WorkerType::unit::<compressed_tiles::CogTilesUnit>(),
+    WorkerType::unit::<dem::unit::PatchUnit>(),
+    worker_type!(dem::fill::FillGaps as dyn dem::operation::RasterOperation),
 ];

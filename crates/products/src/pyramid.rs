@@ -10,17 +10,17 @@ use futures::{
     stream::{self, LocalBoxStream},
 };
 use rustc_hash::FxHashMap;
-use swathe_core::{Host, Result, Task, Unit, ordered, out_of_line};
+use swathe_core::{Error, Host, Result, Task, fail, ordered, out_of_line};
 use swathe_formats::{
     cog::{CogWriter, Description, TILE_SIDE, TilePlace},
     raster::CellWindow,
 };
 use swathe_job::observer::{Progress, Stage};
-use swathe_raster::Patch;
+use swathe_raster::{Array2, cells_from_rows, cropped};
 use swathe_spill::{budget::Budget, scratch::BlockStore};
 
 use crate::{
-    dem_units::{Encoding, PatchUnit, Treatment},
+    compressed_tiles::{CogTilesUnit, CompressedTiles},
     write_raster::write_tiles,
 };
 
@@ -32,8 +32,15 @@ const TILES_BETWEEN_REPORTS: u64 = 64;
 pub struct Part {
     pub band: usize,
     pub core: CellWindow,
-    /// What a worker makes them from. `None` if they are empty.
-    pub work: Option<(Patch, Treatment)>,
+    pub content: Content,
+}
+
+pub enum Content {
+    Empty,
+    /// NaN marks an empty cell.
+    Cells(Array2<f32>),
+    /// The worker that made the cells has compressed them too.
+    Compressed(CompressedTiles),
 }
 
 /// Every cell of every band, once.
@@ -48,19 +55,38 @@ pub struct Written {
 struct Overviews {
     /// Of each level.
     sizes: Vec<[u32; 2]>,
-    /// For each tile that is begun, how many cells are still to come, and its cells unless all so far are empty.
-    begun: FxHashMap<TilePlace, (u64, Vec<f32>)>,
+    begun: FxHashMap<TilePlace, BegunTile>,
     /// Whole tiles, with their levels.
     ready: Vec<(usize, Part)>,
     tiles_done: u64,
 }
 
+struct BegunTile {
+    cells_to_come: u64,
+    /// `None` while all that have come are empty.
+    cells: Option<Array2<f32>>,
+}
+
+impl Content {
+    /// About how much memory it takes on its way to the file.
+    fn bytes(&self) -> u64 {
+        match self {
+            Self::Empty => 0,
+            Self::Cells(cells) => 3 * (cells.len() * size_of::<f32>()) as u64,
+            Self::Compressed(tiles) => tiles.bytes(),
+        }
+    }
+}
+
 impl Part {
     /// `cells` are row by row with NaN in empty ones, or none at all if every one is empty.
     pub fn of(band: usize, core: CellWindow, cells: Vec<f32>) -> Self {
-        let [width, height] = core.size.map(|cells| cells as usize);
-        let patch = Patch { top: core.first[1] as i32, width, core: [0..width, 0..height], cells };
-        Self { band, core, work: (!patch.cells.is_empty()).then_some((patch, Treatment::Keep)) }
+        let content = if cells.is_empty() {
+            Content::Empty
+        } else {
+            Content::Cells(cells_from_rows(cells, core.size[0] as usize))
+        };
+        Self { band, core, content }
     }
 }
 
@@ -72,7 +98,7 @@ pub async fn write_cog<H: Host>(
     file: (H::Output, &str),
     progress: &mut dyn FnMut(Progress) -> Result<()>,
 ) -> Result<Written> {
-    let (encoding, writer) = (Encoding::Tiles(description.samples), CogWriter::new(description));
+    let (samples, writer) = (description.samples, CogWriter::new(description));
     let (places, sizes) = (writer.tiles(), writer.levels().to_vec());
     let overviews =
         &RefCell::new(Overviews { sizes, begun: FxHashMap::default(), ready: Vec::new(), tiles_done: 0 });
@@ -85,30 +111,29 @@ pub async fn write_cog<H: Host>(
                     return Poll::Ready(Some(Ok(overview)));
                 }
                 match std::task::ready!(parts.poll_next_unpin(context)) {
-                    Some(Ok(Part { band, core, work: None })) => {
-                        overviews.borrow_mut().add(0, band, core, &[])
+                    Some(Ok(Part { band, core, content: Content::Empty })) => {
+                        overviews.borrow_mut().add(0, band, core, None)
                     }
                     part => return Poll::Ready(part.map(|part| Ok((0, part?)))),
                 }
             }
         });
         let tasks = next.map(|next: Result<(usize, Part)>| Task {
-            bytes: next
-                .iter()
-                .flat_map(|(_, part)| &part.work)
-                .map(|(patch, _)| PatchUnit::bytes(patch))
-                .sum(),
+            bytes: next.as_ref().map_or(0, |(_, part)| part.content.bytes()),
             future: async move {
-                let (level, Part { band, core, work }) = next?;
-                let (patch, treatment) = work.unwrap_or_else(blank);
-                let made = host.run(PatchUnit { patch, treatment, encoding }, Vec::new()).await;
-                made.map(|(made, _)| (level, band, core, made))
+                let (level, Part { band, core, content }) = next?;
+                let made = match content {
+                    Content::Cells(cells) => host.run(CogTilesUnit { cells, samples }, Vec::new()).await?.0,
+                    Content::Compressed(tiles) => tiles,
+                    Content::Empty => fail!(Internal, "an empty part was to be compressed"),
+                };
+                Ok::<_, Error>((level, band, core, made))
             },
         });
         let mut results = ordered(tasks, budget.shared(2).units(host));
         while let Some((level, band, core, made)) = results.next().await.transpose()? {
             valid += if (level, band) == (0, 0) { made.valid } else { 0 };
-            overviews.borrow_mut().add(level, band, core, &made.half);
+            overviews.borrow_mut().add(level, band, core, Some(&made.half));
             for (tile, cells) in made.tiles.into_iter().zip(core.cut(TILE)) {
                 tiles.insert(
                     TilePlace { level, band, corner: cells.first },
@@ -123,8 +148,7 @@ pub async fn write_cog<H: Host>(
     // Empty tiles are written out too, because many readers mishandle sparse files.
     let mut empty = Vec::new();
     if tiles.len() < places.len() {
-        let (patch, treatment) = blank();
-        empty = PatchUnit { patch, treatment, encoding }.run(Vec::new())?.0.tiles.swap_remove(0).into_vec();
+        empty = samples.compress_row(&[f32::NAN], 1)?.swap_remove(0);
     }
     let total = places.len() as u64;
     let in_order = places.into_iter().map(move |place| tiles.remove(&place));
@@ -145,13 +169,9 @@ pub async fn write_cog<H: Host>(
     Ok(Written { bytes, valid })
 }
 
-fn blank() -> (Patch, Treatment) {
-    (Patch { top: 0, width: 1, core: [0..1, 0..1], cells: vec![f32::NAN] }, Treatment::Keep)
-}
-
 impl Overviews {
-    /// Notes that `core` is done. `half` has its cells in the next level, or nothing if they are empty.
-    fn add(&mut self, level: usize, band: usize, core: CellWindow, half: &[f32]) {
+    /// Notes that `core` is done. `half` has its cells in the next level, unless they are empty.
+    fn add(&mut self, level: usize, band: usize, core: CellWindow, half: Option<&Array2<f32>>) {
         self.tiles_done += core.cut(TILE).count() as u64;
         let (level, Some(&size)) = (level + 1, self.sizes.get(level + 1)) else { return };
         let halved =
@@ -160,22 +180,26 @@ impl Overviews {
         let row_of_tiles = CellWindow::new(corner[0]..size[0], corner[1]..size[1].min(corner[1] + TILE[1]));
         for (tile, both) in row_of_tiles.cut(TILE).map_while(|tile| Some((tile, tile.overlap(&halved)?))) {
             let place = TilePlace { level, band, corner: tile.first };
-            let (due, cells) = self.begun.entry(place).or_insert((tile.cells(), Vec::new()));
-            if !half.is_empty() {
-                cells.resize(tile.cells() as usize, f32::NAN);
-                for row in both.range(1) {
-                    let [to, from] = [tile, halved].map(|window| {
-                        ((row - window.first[1]) * window.size[0] + both.first[0] - window.first[0]) as usize
-                    });
-                    let width = both.size[0] as usize;
-                    cells[to..to + width].copy_from_slice(&half[from..from + width]);
-                }
+            let begun =
+                self.begun.entry(place).or_insert(BegunTile { cells_to_come: tile.cells(), cells: None });
+            if let Some(half) = half {
+                let [to, from] = [tile, halved].map(|window| {
+                    [0, 1].map(|axis| {
+                        let start = (both.first[axis] - window.first[axis]) as usize;
+                        start..start + both.size[axis] as usize
+                    })
+                });
+                let shape = (tile.size[1] as usize, tile.size[0] as usize);
+                let cells = begun.cells.get_or_insert_with(|| Array2::from_elem(shape, f32::NAN));
+                cropped(cells.view_mut(), to).assign(&cropped(half.view(), from));
             }
-            *due -= both.cells();
-            if *due == 0 {
-                match self.begun.remove(&place).filter(|(_, cells)| !cells.is_empty()) {
-                    Some((_, cells)) => self.ready.push((level, Part::of(band, tile, cells))),
-                    None => self.add(level, band, tile, &[]),
+            begun.cells_to_come -= both.cells();
+            if begun.cells_to_come == 0 {
+                match self.begun.remove(&place).and_then(|begun| begun.cells) {
+                    Some(cells) => {
+                        self.ready.push((level, Part { band, core: tile, content: Content::Cells(cells) }))
+                    }
+                    None => self.add(level, band, tile, None),
                 }
             }
         }

@@ -1,24 +1,12 @@
 //! A worker's share of gridding: points in, sums of the cells that they touch out.
 
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 use swathe_core::{Extent, Lattice, Result, Window, floor, vectorized};
 
-use crate::{Partial, Statistic, statistic::specialised};
+use crate::{Partial, Statistic, Weighting, statistic::specialised};
 
 /// Up to this many cells a point, a bit for each in the points' whole window is cheaper than hashing.
 const DENSE_CELLS_PER_POINT: u64 = 64;
-
-/// How much one source's points count.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Weighting {
-    /// Above zero.
-    pub weight: f64,
-    /// In the unit of the heights.
-    pub uncertainty: f64,
-    /// In a stack, a cell keeps only the points of the highest rank that reached it.
-    pub rank: u32,
-}
 
 /// Bins at least one point, all of them finite. `own` has any weights, all above zero, and uncertainties that the
 /// points have in place of their source's.
@@ -112,7 +100,7 @@ fn number_dense(points: &mut [u32], area: u64) -> Vec<u32> {
     cells
 }
 
-/// The same in order of first visit, for points that are far apart.
+/// Like [`number_dense`], but lists cells in order of first visit, for points that are far apart.
 #[inline(never)]
 fn number_sparse(points: &mut [u32]) -> Vec<u32> {
     let (mut cells, mut places) = (Vec::new(), FxHashMap::default());

@@ -2,15 +2,16 @@
 //!
 //! An empty cell finds the nearest valid cell in eight directions: along its row and its column, and in the four
 //! quadrants between them. It takes the height of a plane through those, weighted by inverse squared distance.
-//! Only the cells' relative places enter into it, so the result is the same wherever a patch is cut.
+//! Only the cells' relative positions are used, so the result is the same wherever a patch is cut.
 
 use std::ops::Range;
 
+use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
-use crate::Patch;
+use crate::{Patch, ValidCell, flat};
 
-/// How strongly a plane is drawn to the level. It tames the slope where the cells found are all to one side.
+/// How strongly a plane is pulled towards level, which tames its slope where the cells found are all to one side.
 const DAMPING: f64 = 0.01;
 
 /// How to fill.
@@ -24,32 +25,18 @@ pub struct Fill {
     pub limits: [f32; 2],
 }
 
-/// The nearest valid cell up or down a column.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Known {
-    /// Its row in the DEM.
-    pub row: i32,
-    /// Its height.
-    pub z: f32,
-}
-
-impl Known {
-    /// For a column that has none above, and none below: further than any search goes.
-    pub const NONE: [Self; 2] = [Self { row: -(1 << 28), z: 0.0 }, Self { row: 1 << 28, z: 0.0 }];
-}
-
 impl Fill {
     /// Fills the core of `patch`. Around the core it needs `smoothing` more cells, and to either side of those as
-    /// many as it takes to meet a valid cell or to pass `max_dist`. `beyond` has, for each column, the nearest
-    /// valid cell above the patch and below it.
-    pub fn apply(&self, mut patch: Patch, beyond: [Vec<Known>; 2]) -> Vec<f32> {
-        let (width, height, margin) = (patch.width, patch.height(), self.smoothing as usize);
+    /// many as it takes to meet a valid cell or to pass `max_dist`. It also needs [`Patch::beyond`].
+    pub fn fill(&self, mut patch: Patch) -> Array2<f32> {
+        let ((height, width), top, margin) = (patch.cells.dim(), patch.first[1], self.smoothing as usize);
         let wanted = patch.core[0].start.saturating_sub(margin)..(patch.core[0].end + margin).min(width);
-        let [mut above, under_patch] = beyond;
-        let mut below = vec![Known::NONE[0]; width];
+        let [mut above, under_patch] = std::mem::take(&mut patch.beyond);
+        let mut below = vec![ValidCell::NONE[0]; width];
         let (mut places, mut heights, mut search) = (Vec::new(), Vec::new(), Search::default());
-        for y in 0..height {
-            let (cells, row) = (patch.row(y), patch.top + y as i32);
+        let all = flat(&patch.cells);
+        for (y, cells) in all.chunks_exact(width).enumerate() {
+            let row = top + y as i32;
             let is_valid = |cell: &f32| !cell.is_nan();
             let mut from = wanted.start;
             while let Some(skipped) = cells[from..wanted.end].iter().position(|cell| cell.is_nan()) {
@@ -63,8 +50,8 @@ impl Fill {
                 for (x, below) in
                     span.clone().zip(&mut below[span.clone()]).filter(|(_, below)| below.row <= row)
                 {
-                    let mut column = (y + 1..height)
-                        .map(|y| Known { row: patch.top + y as i32, z: patch.cells[y * width + x] });
+                    let mut column =
+                        (y + 1..height).map(|y| ValidCell { row: top + y as i32, z: all[y * width + x] });
                     *below = column.find(|cell| !cell.z.is_nan()).unwrap_or(under_patch[x]);
                 }
                 search.run([&above, &below], row, &span, &gap);
@@ -88,12 +75,13 @@ impl Fill {
                 from = gap.end;
             }
             for (above, &z) in above.iter_mut().zip(cells) {
-                *above = if z.is_nan() { *above } else { Known { row, z } };
+                *above = if z.is_nan() { *above } else { ValidCell { row, z } };
             }
         }
         for _ in 0..self.smoothing {
             put(&mut patch, &places, &heights);
-            heights.iter_mut().zip(&places).for_each(|(z, &place)| *z = mean_around(&patch, place));
+            let cells = flat(&patch.cells);
+            heights.iter_mut().zip(&places).for_each(|(z, &place)| *z = mean_around(cells, width, place));
         }
         heights.iter_mut().for_each(|z| *z = z.clamp(self.limits[0], self.limits[1]));
         put(&mut patch, &places, &heights);
@@ -102,18 +90,22 @@ impl Fill {
 }
 
 fn put(patch: &mut Patch, places: &[[u32; 2]], heights: &[f32]) {
+    // Indexing the array by row and column would cost the whole fill 4% more.
+    let width = patch.cells.ncols();
+    let cells = patch.cells.as_slice_mut().expect("cells are stored row by row");
     for (&[x, y], &z) in places.iter().zip(heights) {
-        patch.cells[y as usize * patch.width + x as usize] = z;
+        cells[y as usize * width + x as usize] = z;
     }
 }
 
+/// The mean of the valid cells in the 3 by 3 square around a column and row of `cells`, which are whole rows.
 #[inline]
-fn mean_around(patch: &Patch, [x, y]: [u32; 2]) -> f32 {
+fn mean_around(cells: &[f32], width: usize, [x, y]: [u32; 2]) -> f32 {
     let (x, y) = (x as usize, y as usize);
-    let three = |y: usize| patch.cells.get(y * patch.width + x - 1..)?.first_chunk::<3>();
+    let three = |y: usize| cells.get(y * width + x - 1..)?.first_chunk::<3>();
     if x > 0
         && y > 0
-        && x + 1 < patch.width
+        && x + 1 < width
         && let (Some(a), Some(b), Some(c)) = (three(y - 1), three(y), three(y + 1))
     {
         let column = |at: usize| f64::from(a[at]) + f64::from(b[at]) + f64::from(c[at]);
@@ -123,8 +115,8 @@ fn mean_around(patch: &Patch, [x, y]: [u32; 2]) -> f32 {
         }
     }
     let (mut sum, mut count) = (0.0, 0.0);
-    for y in y.saturating_sub(1)..(y + 2).min(patch.height()) {
-        for &z in patch.row(y)[x.saturating_sub(1)..(x + 2).min(patch.width)].iter().filter(|z| !z.is_nan()) {
+    for row in cells.chunks_exact(width).take(y + 2).skip(y.saturating_sub(1)) {
+        for &z in row[x.saturating_sub(1)..(x + 2).min(width)].iter().filter(|z| !z.is_nan()) {
             (sum, count) = (sum + f64::from(z), count + 1.0);
         }
     }
@@ -142,8 +134,8 @@ struct Search {
 }
 
 impl Search {
-    /// It looks no further to the sides than `span`, which ends at the valid cells that close the gap.
-    fn run(&mut self, known: [&[Known]; 2], row: i32, span: &Range<usize>, gap: &Range<usize>) {
+    /// The search goes no further to the sides than `span`, which ends at the valid cells that close the gap.
+    fn run(&mut self, known: [&[ValidCell]; 2], row: i32, span: &Range<usize>, gap: &Range<usize>) {
         for (known, [west, east]) in known.into_iter().zip(&mut self.nearest) {
             let rise = |column: usize| i64::from(known[column].row - row);
             sweep(
@@ -229,7 +221,7 @@ impl Plane {
         }
     }
 
-    /// Never beyond the heights that it was fitted to.
+    /// The plane's height at the cell, kept within the heights that it was fitted to.
     #[inline(always)]
     fn height(&self) -> Option<f32> {
         let ([w, wx, wy, wz, xx, xy, yy, xz, yz], [low, high]) = (self.sums, self.range);

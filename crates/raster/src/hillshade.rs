@@ -1,116 +1,36 @@
-//! Shaded relief, from Horn's slopes, on the scale of `gdaldem hillshade`.
+//! Shaded relief, on the scale of `gdaldem hillshade`.
 
+use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
-use crate::Patch;
-
-const WGS84_RADIUS: f64 = 6_378_137.0;
-const WGS84_ECCENTRICITY_SQUARED: f64 = 0.006_694_379_990_14;
+use crate::{Gradients, Patch};
 
 /// How to shade.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Hillshade {
     /// Where the light comes from, in degrees clockwise from north.
     pub azimuth: f64,
-    /// Its angle above the horizon, in degrees.
+    /// The light's angle above the horizon, in degrees.
     pub altitude: f64,
-    /// Turns heights into the unit of x and y, or into metres if those are degrees, and exaggerates them.
-    pub z_scale: f64,
-    /// GDAL's six numbers, from the middle of the DEM's top edge.
-    pub geotransform: [f64; 6],
-    /// Whether x and y are longitude and latitude.
-    pub is_geographic: bool,
-    /// On a map that is far from true to scale, what a unit of x and of y is on the ground, down the DEM.
-    pub ground: Option<GroundScale>,
-}
-
-/// The ground that units of x and y span, in those units, at even steps from a DEM's top edge to its bottom edge.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct GroundScale {
-    /// The DEM's height.
-    pub rows: u32,
-    /// Along x and along y.
-    pub lengths: [[f32; 2]; 24],
-}
-
-impl GroundScale {
-    fn at(&self, row: i32) -> [f64; 2] {
-        let steps = self.lengths.len() - 1;
-        let position = (f64::from(row) + 0.5) / f64::from(self.rows) * steps as f64;
-        let step = (position as usize).min(steps - 1);
-        let (above, below) = (self.lengths[step].map(f64::from), self.lengths[step + 1].map(f64::from));
-        [0, 1].map(|axis| above[axis] + (below[axis] - above[axis]) * (position - step as f64))
-    }
+    /// How the DEM's cells lie on the ground.
+    pub gradients: Gradients,
 }
 
 impl Hillshade {
-    /// Levels from 1 to 255 for the core of `patch`, which needs one more cell all round. Empty cells stay NaN.
-    pub fn apply(&self, patch: &Patch) -> Vec<f32> {
-        let ((sin_azimuth, cos_azimuth), (up, level)) =
-            (self.azimuth.to_radians().sin_cos(), self.altitude.to_radians().sin_cos());
+    /// Levels from 1 to 255 for the core of `patch`, which needs [`Gradients::HALO`]. Empty cells stay empty.
+    pub fn shade(&self, patch: &Patch) -> Array2<f32> {
+        let (sin_azimuth, cos_azimuth) = libm::sincos(self.azimuth.to_radians());
+        let (up, level) = libm::sincos(self.altitude.to_radians());
         let light = [sin_azimuth * level, cos_azimuth * level, up].map(|part| (254.0 * part) as f32);
-        let [columns, rows] = &patch.core;
-        let width = columns.len();
-        let mut levels = vec![0.0; width * rows.len()];
-        for (y, levels) in rows.clone().zip(levels.chunks_exact_mut(width)) {
-            let to_slopes = self.slopes_at(patch.top + y as i32);
-            let shade = |[a, b, c, d, _, f, g, h, i]: [f32; 9]| {
-                // Differences come first, so that a gentle slope at a great height survives rounding.
-                let (across, down) = ((c - a) + 2.0 * (f - d) + (i - g), (g - a) + 2.0 * (h - b) + (i - c));
-                let [east, north] = to_slopes.map(|by| by[0] * across + by[1] * down);
-                (light[2] - east * light[0] - north * light[1]) / (1.0 + east * east + north * north).sqrt()
-            };
-            let part =
-                |row: usize, shift: usize| &patch.row(y + row - 1)[columns.start + shift - 1..][..width];
-            let [a, b, c, d, e, f, g, h, i] = std::array::from_fn(|at| part(at / 3, at % 3));
-            let around = |x: usize| [a[x], b[x], c[x], d[x], e[x], f[x], g[x], h[x], i[x]];
-            for (x, level) in levels.iter_mut().enumerate() {
-                let lit = shade(around(x)) + e[x] * 0.0;
-                *level = 1.0 + if lit < 0.0 { 0.0 } else { lit };
-            }
-            for (x, level) in levels.iter_mut().enumerate() {
-                if level.is_nan() && !e[x].is_nan() {
-                    *level = 1.0 + shade(completed(around(x))).max(0.0);
-                }
-            }
-        }
-        levels
+        self.gradients.map(patch, |east, north| {
+            let lit =
+                (light[2] - east * light[0] - north * light[1]) / (1.0 + east * east + north * north).sqrt();
+            1.0 + if lit < 0.0 { 0.0 } else { lit }
+        })
     }
 
-    /// The matrix from Horn's sums along a row and down a column to the slopes towards east and north.
-    fn slopes_at(&self, row: i32) -> [[f32; 2]; 2] {
-        let [_, a, b, top, c, d] = self.geotransform;
-        let [east, north] = match &self.ground {
-            Some(ground) => ground.at(row),
-            None if self.is_geographic => metres_per_degree(top + (f64::from(row) + 0.5) * d),
-            None => [1.0; 2],
-        };
-        let scale = self.z_scale / (8.0 * (a * d - b * c));
-        [[d / east, -c / east], [-b / north, a / north]].map(|by| by.map(|by| (by * scale) as f32))
+    /// The level of flat ground.
+    pub fn flat_level(&self) -> f32 {
+        (1.0 + 254.0 * libm::sin(self.altitude.to_radians())) as f32
     }
-}
-
-/// Of longitude and of latitude.
-fn metres_per_degree(latitude: f64) -> [f64; 2] {
-    // A row may be centred on a pole, where it has no width.
-    let (sin, cos) = latitude.clamp(-89.999, 89.999).to_radians().sin_cos();
-    let squashed = 1.0 - WGS84_ECCENTRICITY_SQUARED * sin * sin;
-    let normal = WGS84_RADIUS / squashed.sqrt();
-    [normal * cos, normal * (1.0 - WGS84_ECCENTRICITY_SQUARED) / squashed].map(f64::to_radians)
-}
-
-/// Gives empty neighbours the heights of the slope continued through the centre, so that edges show no rim.
-fn completed(mut cells: [f32; 9]) -> [f32; 9] {
-    let centre = cells[4];
-    for (side, opposite) in [(1, 7), (7, 1), (3, 5), (5, 3)] {
-        if cells[side].is_nan() {
-            cells[side] = if cells[opposite].is_nan() { centre } else { centre + (centre - cells[opposite]) };
-        }
-    }
-    for (corner, first, second) in [(0, 1, 3), (2, 1, 5), (6, 7, 3), (8, 7, 5)] {
-        if cells[corner].is_nan() {
-            cells[corner] = cells[first] + (cells[second] - centre);
-        }
-    }
-    cells
 }

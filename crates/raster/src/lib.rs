@@ -1,23 +1,35 @@
 //! Points to cells: workers [`bin`] points into sparse [`Partial`] sums, the driver merges those
-//! into a [`SumGrid`], and the finished sums become bands. A finished DEM is [`Fill`]ed or given a
-//! [`Hillshade`] one [`Patch`] at a time.
+//! into a [`SumGrid`], and the finished sums become bands. The kernels of raster tools, such as
+//! [`Fill`] and [`Hillshade`], work on a finished DEM one [`Patch`] at a time.
 
 mod bin;
+mod change;
+pub mod contour;
 mod fill;
+mod gradient;
 mod hillshade;
 mod partial;
 mod patch;
 mod records;
+mod relief;
+mod resample;
 mod statistic;
 mod sum_grid;
 mod tiles;
 pub mod zone;
 
-pub use bin::{Weighting, bin};
-pub use fill::{Fill, Known, MAX_REACH};
-pub use hillshade::{GroundScale, Hillshade};
+pub use bin::bin;
+pub use change::{cut_fill_and_area, subtract};
+pub use fill::{Fill, MAX_REACH};
+pub use gradient::{Gradients, GroundScale};
+pub use hillshade::Hillshade;
+pub use ndarray::Array2;
 pub use partial::Partial;
-pub use patch::{Patch, count_filled, halve};
+pub use patch::{
+    Patch, ValidCell, bulk_cells, cells_from_rows, count_filled, cropped, flat, halve, value_range,
+};
 pub use records::{SQUARE_SIDE, square_of};
-pub use statistic::Statistic;
+pub use relief::{ColorStop, Relief};
+pub use resample::{Overlay, Positions, coarsen};
+pub use statistic::{Statistic, Weighting};
 pub use sum_grid::{NODATA, SumGrid};

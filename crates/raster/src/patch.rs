@@ -1,60 +1,151 @@
-//! A piece of a DEM with the cells around it.
+//! A piece of a DEM with the cells around it. Arrays are indexed by row and then column, and NaN marks an empty cell.
 
 use std::ops::Range;
 
+use ndarray::{Array2, ArrayBase, ArrayView2, Axis, Ix2, RawData};
 use serde::{Deserialize, Serialize};
 
-/// Cells row by row. NaN marks an empty one.
+/// The cells that a result is wanted for, which are its core, and the halo around them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Patch {
-    /// The row of the DEM that it starts at.
-    pub top: i32,
-    /// Cells in a row.
-    pub width: usize,
-    /// The columns and rows that a result is wanted for, counted within the patch.
+    /// The column and row of its first cell in the DEM. A halo may begin outside the DEM.
+    pub first: [i32; 2],
+    /// The columns and rows of the core, counted within the patch.
     pub core: [Range<usize>; 2],
-    /// Whole rows.
-    #[serde(with = "swathe_core::bulk")]
-    pub cells: Vec<f32>,
+    /// The core and the halo, stored row by row.
+    #[serde(with = "bulk_cells")]
+    pub cells: Array2<f32>,
+    /// For a search past the patch, the nearest valid cell above it in each column, and below it. Otherwise empty.
+    pub beyond: [Vec<ValidCell>; 2],
+}
+
+/// The nearest valid cell up or down a column.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct ValidCell {
+    /// Its row in the DEM.
+    pub row: i32,
+    /// Its height.
+    pub z: f32,
+}
+
+impl ValidCell {
+    /// Stand-ins for a column with none above, and with none below. They are further away than any search goes.
+    pub const NONE: [Self; 2] = [Self { row: -(1 << 28), z: 0.0 }, Self { row: 1 << 28, z: 0.0 }];
 }
 
 impl Patch {
-    pub(crate) fn height(&self) -> usize {
-        self.cells.len() / self.width
+    /// A patch whose core lies `halo` cells inside each edge of `cells`.
+    pub fn new(first: [i32; 2], cells: Array2<f32>, halo: usize) -> Self {
+        let core = [cells.ncols(), cells.nrows()].map(|length| halo..length - halo);
+        Self { first, core, cells, beyond: Default::default() }
     }
 
-    pub(crate) fn row(&self, row: usize) -> &[f32] {
-        &self.cells[row * self.width..][..self.width]
+    /// The column and row of the core's first cell in the DEM.
+    pub fn core_first(&self) -> [u32; 2] {
+        [0, 1].map(|axis| (self.first[axis] + self.core[axis].start as i32) as u32)
     }
 
-    /// The cells of the core alone.
-    pub fn into_core(self) -> Vec<f32> {
+    /// The core alone.
+    pub fn core_cells(&self) -> ArrayView2<'_, f32> {
+        cropped(self.cells.view(), self.core.clone())
+    }
+
+    /// The core alone, stored row by row.
+    pub fn into_core(self) -> Array2<f32> {
         let [columns, rows] = &self.core;
-        if columns.len() * rows.len() == self.cells.len() {
+        if (rows.len(), columns.len()) == self.cells.dim() {
             return self.cells;
         }
-        rows.clone().map(|row| &self.row(row)[columns.clone()]).collect::<Vec<_>>().concat()
+        let lines: Vec<_> = rows.clone().map(|row| &self.row(row)[columns.clone()]).collect();
+        cells_from_rows(lines.concat(), columns.len())
     }
+
+    /// A row as a slice, over which loops vectorise.
+    #[inline]
+    pub(crate) fn row(&self, row: usize) -> &[f32] {
+        let width = self.cells.ncols();
+        &flat(&self.cells)[row * width..][..width]
+    }
+}
+
+/// Whole rows of `width` cells as an array.
+pub fn cells_from_rows(cells: Vec<f32>, width: usize) -> Array2<f32> {
+    let height = cells.len().checked_div(width).unwrap_or(0);
+    Array2::from_shape_vec((height, width), cells).expect("the cells make whole rows")
+}
+
+/// Some columns and rows of a view. The `s!` macro cannot be used where `unsafe` is forbidden.
+pub fn cropped<S: RawData>(
+    mut cells: ArrayBase<S, Ix2>,
+    [columns, rows]: [Range<usize>; 2],
+) -> ArrayBase<S, Ix2> {
+    cells.slice_axis_inplace(Axis(0), rows.into());
+    cells.slice_axis_inplace(Axis(1), columns.into());
+    cells
+}
+
+/// The rows of `cells`, end to end.
+#[inline]
+pub fn flat(cells: &Array2<f32>) -> &[f32] {
+    cells.as_slice().expect("cells are stored row by row")
 }
 
 /// How many cells hold a value.
 #[inline(never)]
-pub fn count_filled(cells: &[f32]) -> u64 {
-    cells.iter().filter(|cell| !cell.is_nan()).count() as u64
+pub fn count_filled(cells: &Array2<f32>) -> u64 {
+    flat(cells).iter().filter(|cell| !cell.is_nan()).count() as u64
 }
 
-/// Half the size, rounding up: each cell is the mean of those among the four beneath it that are not empty.
-pub fn halve(cells: &[f32], width: usize) -> Vec<f32> {
+/// The least and greatest valid cell. With none, the least is above the greatest.
+pub fn value_range(cells: &[f32]) -> [f32; 2] {
+    cells.iter().fold([f32::INFINITY, f32::NEG_INFINITY], |[low, high], &z| [low.min(z), high.max(z)])
+}
+
+/// The next overview, of half the size rounded up. Each cell is the mean of the valid ones among the four beneath it.
+pub fn halve(cells: &Array2<f32>) -> Array2<f32> {
     let mean = |four: [f32; 4]| {
         let sum: f64 = four.iter().map(|&cell| if cell.is_nan() { 0.0 } else { f64::from(cell) }).sum();
         (sum / four.iter().map(|cell| f64::from(u8::from(!cell.is_nan()))).sum::<f64>()) as f32
     };
+    let width = cells.ncols();
     let mut half = Vec::with_capacity(cells.len() / 4 + width);
-    for rows in cells.chunks(2 * width) {
+    for rows in flat(cells).chunks(2 * width) {
         // A last row or column that is alone counts twice, which leaves its mean as it is.
         let ((upper, odd), lower) = (rows[..width].as_chunks::<2>(), &rows[rows.len() - width..]);
         half.extend(upper.iter().zip(lower.as_chunks().0).map(|(&[a, b], &[c, d])| mean([a, b, c, d])));
         half.extend(odd.iter().map(|&a| mean([a, a, lower[width - 1], lower[width - 1]])));
     }
-    half
+    cells_from_rows(half, width.div_ceil(2))
+}
+
+/// For `#[serde(with)]`: an array as its width and one block of bytes, which crosses to a worker in a single copy.
+pub mod bulk_cells {
+    use ndarray::Array2;
+    use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+    use swathe_core::bulk;
+
+    #[derive(Serialize)]
+    struct Borrowed<'a> {
+        shape: [usize; 2],
+        #[serde(serialize_with = "bulk::serialize")]
+        cells: &'a [f32],
+    }
+
+    #[derive(Deserialize)]
+    struct Owned {
+        shape: [usize; 2],
+        #[serde(with = "bulk")]
+        cells: Vec<f32>,
+    }
+
+    /// Writes the cells in this machine's byte order.
+    pub fn serialize<S: Serializer>(cells: &Array2<f32>, serializer: S) -> Result<S::Ok, S::Error> {
+        Borrowed { shape: [cells.nrows(), cells.ncols()], cells: super::flat(cells) }.serialize(serializer)
+    }
+
+    /// Reads what [`serialize`] wrote.
+    pub fn deserialize<'a, D: Deserializer<'a>>(deserializer: D) -> Result<Array2<f32>, D::Error> {
+        let Owned { shape, cells } = Owned::deserialize(deserializer)?;
+        Array2::from_shape_vec(shape, cells).map_err(D::Error::custom)
+    }
 }

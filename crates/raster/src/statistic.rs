@@ -2,7 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Weighting;
+/// How much one source's points count.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Weighting {
+    /// Above zero.
+    pub weight: f64,
+    /// In the unit of the heights.
+    pub uncertainty: f64,
+    /// In a stack, a cell keeps only the points of the highest rank that reached it.
+    pub rank: u32,
+}
 
 /// What is computed for each cell. An empty cell's sums are all zero, and a filled cell's first is not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -5,6 +5,7 @@ use swathe_engine::portable::{self, WorkerType};
 use swathe_hooks::{
     files::{HashUnit, UnpackUnit},
     points::HOOKS,
+    rasters,
 };
 use swathe_zonal::ZoneUnit;
 
@@ -20,7 +21,8 @@ pub fn run_unit(kind: &str, unit: &[u8], input: Vec<u8>) -> Result<(Vec<u8>, Opt
 }
 
 fn find(name: &str) -> Option<&'static WorkerType> {
-    all().find(|known| (known.name)() == name)
+    // The raster hooks come last, since a grid's `fill` needs their first operation in the main module.
+    all().chain(rasters::WORKER_TYPES).find(|known| (known.name)() == name)
 }
 
 fn all() -> impl Iterator<Item = &'static WorkerType> {

@@ -21,6 +21,7 @@ mod tallies;
 mod units;
 mod wanted;
 mod zone;
+mod zone_file;
 
 pub use self::{
     compute::{Replay, ZonalSummary, tabulate, zonal},
@@ -33,5 +34,6 @@ pub use self::{
     stored::StoredJob,
     table::TableFormat,
     tallies::PairResult,
-    units::ZoneUnit,
+    units::{CellAreas, RasterGeometry, ZoneUnit},
+    zone_file::{ZoneFile, Zones},
 };

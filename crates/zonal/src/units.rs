@@ -69,7 +69,7 @@ impl Unit for ZoneUnit {
             let areas = ground
                 .as_ref()
                 .zip(place.as_ref())
-                .map(|(ground, place)| CellAreas::new(ground, place, part));
+                .map(|(ground, place)| CellAreas::new(ground, place, &part.cells));
             let mut tallies = vec![ZoneTally::default(); cells.bands.len()];
             coverage.runs(&self.edges[part.edges.clone()], &part.cells, *pixels, |row, columns, weight| {
                 let start = (row - top) as usize * width + (columns.start - left) as usize;
@@ -106,7 +106,7 @@ fn valid_values(cells: &BandCells, band: &Band, run: Range<usize>, values: &mut 
 }
 
 /// The true area in square metres of each cell of a part, interpolated between samples.
-struct CellAreas {
+pub struct CellAreas {
     /// The columns and the rows that were sampled. All but the last are `step` apart.
     sampled: [Vec<u32>; 2],
     step: u32,
@@ -114,13 +114,14 @@ struct CellAreas {
 }
 
 impl CellAreas {
-    fn new(ground: &Ground, raster: &RasterGeometry, part: &ZonePart) -> Self {
+    /// For some columns and rows of `raster`.
+    pub fn new(ground: &Ground, raster: &RasterGeometry, cells: &[Range<u32>; 2]) -> Self {
         let RasterGeometry { crs, geotransform, size } = raster;
         let ([_, a, b, _, c, d], metres) = (*geotransform, metres_per_unit(crs));
         let step = (SMOOTH_METRES / (a.hypot(c).max(b.hypot(d)) * metres))
             .clamp(1.0, MOST_CELLS_BETWEEN_SAMPLES) as u32;
         let sampled = [0, 1].map(|axis| {
-            let steps = part.cells[axis].start / step..=(part.cells[axis].end - 1) / step + 1;
+            let steps = cells[axis].start / step..=(cells[axis].end - 1) / step + 1;
             steps.map(|count| count.saturating_mul(step).min(size[axis] - 1)).collect::<Vec<_>>()
         });
         let area = |column: u32, row: u32| {
@@ -134,7 +135,7 @@ impl CellAreas {
         Self { areas: areas.collect(), sampled, step }
     }
 
-    fn at(&self, cell: [u32; 2]) -> f64 {
+    pub fn at(&self, cell: [u32; 2]) -> f64 {
         let [(column, across), (row, down)] = [0, 1].map(|axis| {
             let sampled = &self.sampled[axis];
             let index = ((cell[axis] - sampled[0]) / self.step) as usize;

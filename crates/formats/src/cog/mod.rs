@@ -45,6 +45,8 @@ pub enum Samples {
     },
     /// `u8`, in tiles with the horizontal predictor. An empty cell is 0.
     Levels,
+    /// The same, in four bands: red, green, blue and opacity. An empty cell is transparent.
+    Colors,
 }
 
 /// One band of one tile.
@@ -79,7 +81,7 @@ impl CogWriter {
         let levels = std::iter::successors(Some(description.size), halve).collect();
         let mut writer = Self { description, levels, big: false, placed: Vec::new(), end: 0 };
         let tiles: usize = (0..writer.levels.len()).map(|level| writer.tile_count(level)).sum();
-        let cell_bytes = if matches!(writer.description.samples, Samples::Levels) { 1 } else { 4 };
+        let cell_bytes = if matches!(writer.description.samples, Samples::Floats { .. }) { 4 } else { 1 };
         writer.big = tiles as u64 * (TILE_SIDE * TILE_SIDE * cell_bytes) as u64 > 4_000_000_000;
         writer.end = writer.head().len() as u64;
         writer
@@ -148,7 +150,7 @@ impl CogWriter {
                 (32, 3, 3, format!("{:e}", f64::from(nodata)))
             }
             Samples::Floats { nodata } => (32, 3, 3, f64::from(nodata).to_string()),
-            Samples::Levels => (8, 1, 2, "0".to_owned()),
+            Samples::Levels | Samples::Colors => (8, 1, 2, "0".to_owned()),
         };
         let [cols, rows] = self.levels[level];
         let (side, count) = (TILE_SIDE as u16, bands.len());
@@ -172,6 +174,11 @@ impl CogWriter {
         ]);
         if count > 1 {
             tags.insert(338, Field::Shorts(vec![0; count - 1])); // ExtraSamples: unspecified
+        }
+        if matches!(samples, Samples::Colors) {
+            tags.insert(262, short(2)); // Photometric: RGB
+            tags.insert(338, short(2)); // ExtraSamples: unassociated alpha
+            tags.remove(&42113);
         }
         if level == 0 {
             match *geotransform {

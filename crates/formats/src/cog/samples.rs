@@ -10,7 +10,7 @@ impl Samples {
         let compress = |left: usize| {
             let rows = cells.chunks_exact(width).map(|row| &row[left..width.min(left + TILE_SIDE)]);
             match self {
-                Self::Levels => compress_levels(&tile(rows, level)),
+                Self::Levels | Self::Colors => compress_levels(&tile(rows, level)),
                 Self::Floats { nodata } => compress_tile(tile(rows, stored(nodata)).as_flattened()),
             }
         };

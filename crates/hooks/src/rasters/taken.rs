@@ -13,7 +13,7 @@ use swathe_sources::{
     opening::SettingsByFile,
 };
 
-/// The run's latest, or else the latest of each entry. Empty if no point reached them, and `None` if the entries
+/// The DEMs that the run has made: its latest, or else the latest of each entry. Empty if no point reached them, and `None` if the entries
 /// were not to be gridded.
 pub fn made_dems<H: Host>(cx: &Context<'_, H>, items: &[Item]) -> Option<Vec<String>> {
     let grids = || cx.recipe.passes.iter().filter(|pass| pass.makes_dem);
@@ -33,14 +33,15 @@ pub fn made_dems<H: Host>(cx: &Context<'_, H>, items: &[Item]) -> Option<Vec<Str
     Some(cx.latest_dem.borrow().clone().filter(applies).map_or(own, |latest| vec![latest]))
 }
 
-/// The last that was made of an entry's points.
+/// The last DEM that was made of an entry's points.
 pub fn dem_of(item: &Item) -> Option<&str> {
     dems_of(item).last().filter(|_| item.artifacts().any(|(hook, _)| GRIDDERS.contains(&hook)))
 }
 
+/// Every DEM that the run has made of an entry, in order.
 pub fn dems_of(item: &Item) -> impl Iterator<Item = &str> {
     item.artifacts()
-        .filter(|(hook, _)| GRIDDERS.contains(hook) || *hook == "raster_fill")
+        .filter(|(hook, _)| GRIDDERS.contains(hook) || super::makes_dem(hook))
         .map(|(_, path)| path)
 }
 
@@ -50,9 +51,15 @@ pub fn raster_input<H: Host>(cx: &Context<'_, H>, item: &Item) -> Result<Input> 
     let of_the_run =
         cx.reader_args(Default::default())?.into_iter().filter(|(name, _)| !input.args.contains_key(name));
     input.shared.extend(of_the_run.map(|(name, _)| (name, 0)));
-    // They describe the file that a DEM was made from. It has recorded them in its own.
+    // Reader arguments describe the file that a DEM was made from, and the DEM has recorded their effect.
     let args = if dems_of(item).next().is_some() { Default::default() } else { cx.reader_args(input.args)? };
     Ok(Input { args, ..input })
+}
+
+/// A hook's second raster, with the reader arguments of the whole run.
+pub fn second_input<H: Host>(cx: &Context<'_, H>, path: String) -> Result<Input> {
+    let args = cx.reader_args(Default::default())?;
+    Ok(Input { path, shared: args.keys().map(|name| (name.clone(), 0)).collect(), args, ..Input::default() })
 }
 
 /// The reader arguments that are meant for each of the rasters that a hook takes.

@@ -4,74 +4,74 @@ use std::{collections::VecDeque, ops::Range};
 
 use swathe_core::{Host, Result};
 use swathe_formats::raster::CellWindow;
-use swathe_raster::{Known, Patch};
+use swathe_raster::{Patch, ValidCell, cells_from_rows};
 
 use super::{
-    Operation, PATCH_SIZE,
-    scout::{Scout, settle},
+    PATCH_SIZE,
+    lookahead::{Lookahead, record_valid},
+    operation::Halo,
 };
-use crate::dem_units::Treatment;
 
 pub struct Rows<'a, H: Host> {
-    scout: Scout<'a, H>,
+    lookahead: Lookahead<'a, H>,
     size: [u32; 2],
+    halo: Halo,
     /// The first row that is held.
     top: u32,
     held: VecDeque<Vec<f32>>,
     /// The rows before this one are whole.
     whole: u32,
-    /// For filling: in each column, the nearest valid cell above the present patches, and below them.
-    beyond: [Vec<Known>; 2],
+    /// For a search: in each column, the nearest valid cell above the present patches, and below them.
+    beyond: [Vec<ValidCell>; 2],
 }
 
 impl<'a, H: Host> Rows<'a, H> {
-    pub fn new(scout: Scout<'a, H>, size: [u32; 2]) -> Self {
-        Self { scout, size, top: 0, held: VecDeque::new(), whole: 0, beyond: Default::default() }
+    /// The blocks of `lookahead` begin at the row `top` of a DEM of `size`.
+    pub fn new(lookahead: Lookahead<'a, H>, size: [u32; 2], top: u32, halo: Halo) -> Self {
+        Self { lookahead, size, halo, top, held: VecDeque::new(), whole: top, beyond: Default::default() }
     }
 
     /// Moves the band to `core`. Cores come a row at a time, from the north-west.
-    pub async fn advance(&mut self, core: CellWindow, operation: &Operation) -> Result<()> {
+    pub async fn advance(&mut self, core: CellWindow) -> Result<()> {
         if core.first[0] > 0 {
             return Ok(());
         }
-        let [_, rows] = self.around(core, operation.margin());
-        if operation.fill().is_some() {
+        let ([_, rows], reach) = (self.around(core, self.halo.margin()), self.halo.reach());
+        if reach.is_some() {
             self.look_above(rows.start);
         }
         self.held.drain(..(rows.start - self.top) as usize);
         self.top = rows.start;
-        self.scout.pass(rows.start.saturating_sub(reach(operation)));
+        self.lookahead.forget_above(rows.start.saturating_sub(reach.unwrap_or(0)));
         self.load(rows.end).await?;
-        if operation.fill().is_some() {
-            self.beyond[1] = self.scout.below(rows.end, reach(operation)).await?;
+        if let Some(reach) = reach {
+            self.beyond[1] = self.lookahead.below(rows.end, reach).await?;
         }
         Ok(())
     }
 
-    /// Whether no valid cell is near enough to put anything in `core`.
-    pub fn is_empty(&self, core: CellWindow, operation: &Operation) -> bool {
-        let [columns, rows] = self.around(core, operation.margin() + reach(operation));
-        self.scout.is_empty(CellWindow::new(columns, rows))
+    /// Whether no valid cell is near enough to matter to `core`.
+    pub fn is_empty(&self, core: CellWindow) -> bool {
+        let [columns, rows] = self.around(core, self.halo.margin() + self.halo.reach().unwrap_or(0));
+        self.lookahead.is_empty(CellWindow::new(columns, rows))
     }
 
-    /// What a worker needs to make `core`.
-    pub fn cut(&self, core: CellWindow, operation: &Operation) -> (Patch, Treatment) {
+    /// `core` with its halo.
+    pub fn cut(&self, core: CellWindow) -> Patch {
         let signed = |range: Range<u32>| range.start as i32..range.end as i32;
-        match operation {
-            Operation::Fill(fill, outline) => {
-                let [columns, rows] = self.around(core, fill.smoothing);
-                let columns = self.widened(columns, &rows, reach(operation));
+        match self.halo {
+            Halo::NearestValid { margin, reach } => {
+                let [columns, rows] = self.around(core, margin);
+                let columns = self.widened(columns, &rows, reach);
                 let beyond = self
                     .beyond
                     .each_ref()
-                    .map(|known| known[columns.start as usize..columns.end as usize].to_vec());
-                let limit = outline.as_deref().map(|outline| Box::new((outline.clone(), core)));
-                (self.patch(core, [columns, rows].map(signed)), Treatment::Fill(*fill, beyond, limit))
+                    .map(|nearest| nearest[columns.start as usize..columns.end as usize].to_vec());
+                Patch { beyond, ..self.patch(core, [columns, rows].map(signed)) }
             }
-            Operation::Shade(hillshade) => {
-                let padded =
-                    [0, 1].map(|axis| signed(core.range(axis))).map(|range| range.start - 1..range.end + 1);
-                (self.patch(core, padded), Treatment::Shade(*hillshade))
+            Halo::Cells(margin) => {
+                let padded = |range: Range<i32>| range.start - margin as i32..range.end + margin as i32;
+                self.patch(core, [0, 1].map(|axis| padded(signed(core.range(axis)))))
             }
         }
     }
@@ -91,7 +91,7 @@ impl<'a, H: Host> Rows<'a, H> {
     async fn load(&mut self, end: u32) -> Result<()> {
         let width = self.size[0] as usize;
         while self.whole < end {
-            let (window, cells) = self.scout.next().await?;
+            let (window, cells) = self.lookahead.next().await?;
             let count = (window.range(1).end - self.top) as usize;
             self.held.resize_with(count.max(self.held.len()), || vec![f32::NAN; width]);
             let rows = self.held.range_mut((window.first[1] - self.top) as usize..);
@@ -108,17 +108,17 @@ impl<'a, H: Host> Rows<'a, H> {
     /// Notes the last valid cells among the rows before `end`, which are about to go.
     fn look_above(&mut self, end: u32) {
         let mut above = std::mem::take(&mut self.beyond[0]);
-        above.resize(self.size[0] as usize, Known::NONE[0]);
+        above.resize(self.size[0] as usize, ValidCell::NONE[0]);
         let leaving = CellWindow::new(0..self.size[0], self.top..end).cut(PATCH_SIZE);
-        let occupied = leaving.filter(|part| !self.scout.is_empty(*part));
+        let occupied = leaving.filter(|part| !self.lookahead.is_empty(*part));
         for part in occupied {
             let mut open: Vec<_> = part.range(0).map(|column| column as usize).collect();
-            part.range(1).rev().for_each(|row| settle(row, self.row(row), &mut open, &mut above));
+            part.range(1).rev().for_each(|row| record_valid(row, self.row(row), &mut open, &mut above));
         }
         self.beyond[0] = above;
     }
 
-    /// Out to the valid cells that close every row's gaps, or to `reach`.
+    /// Widens `columns` out to the valid cells that close every row's gaps, or to `reach`.
     fn widened(&self, columns: Range<u32>, rows: &Range<u32>, reach: u32) -> Range<u32> {
         let (first, last, reach) = (columns.start as usize, columns.end as usize - 1, reach as usize);
         let (least, most) = (first.saturating_sub(reach), (last + reach).min(self.size[0] as usize - 1));
@@ -135,7 +135,7 @@ impl<'a, H: Host> Rows<'a, H> {
         west as u32..east as u32 + 1
     }
 
-    /// Cells outside the DEM are empty.
+    /// Copies `columns` and `rows`. Cells outside the DEM are empty.
     fn patch(&self, core: CellWindow, [columns, rows]: [Range<i32>; 2]) -> Patch {
         let (width, inside) = (columns.len(), columns.start.max(0)..columns.end.min(self.size[0] as i32));
         let mut cells = Vec::with_capacity(width * rows.len());
@@ -151,11 +151,11 @@ impl<'a, H: Host> Rows<'a, H> {
             let first = (core.first[axis] as i32 - start) as usize;
             first..first + core.size[axis] as usize
         };
-        Patch { top: rows.start, width, core: [within(0, columns.start), within(1, rows.start)], cells }
+        Patch {
+            first: [columns.start, rows.start],
+            core: [within(0, columns.start), within(1, rows.start)],
+            cells: cells_from_rows(cells, width),
+            beyond: Default::default(),
+        }
     }
-}
-
-/// How far past a patch's margin a valid cell can matter.
-fn reach(operation: &Operation) -> u32 {
-    operation.fill().map_or(0, |fill| fill.max_dist as u32)
 }

@@ -33,12 +33,14 @@ pub use self::{
 };
 use self::{classes::Filters, fold::Growing};
 use crate::{
-    dem::{Operation, PATCH_SIZE, Product},
+    dem::{
+        fill::{FillGaps, Outline},
+        output::Destination,
+    },
     grid_definition::GridDefinition,
     grid_parts::{CellValues, Finished},
     gridding::Gridding,
     meridian,
-    outline::Outline,
     pyramid::{Written, write_cog},
     state::State,
     sums::Sums,
@@ -197,7 +199,7 @@ async fn check_ahead(
 ) -> Result<()> {
     definition.geo_keys()?;
     if let Some((fill, (_, window))) = gridding.fill.zip(definition.bounds) {
-        Operation::Fill(fill, None).claim_rows(window.size, PATCH_SIZE[1], budget)?;
+        FillGaps { fill, within: None }.claim_rows(window.size, budget)?;
     }
     if let Some(file) = &gridding.fill_within {
         out_of_line(file.load(host, notes)).await?.beside(definition.crs.is_some())?;
@@ -245,19 +247,15 @@ pub async fn write_grid<H: Host>(
     let file = (host.create(&output.name, output.overwrite).await?, &*output.name);
     let Written { valid, bytes } = match gridding.fill {
         Some(fill) => {
-            let mut outline = None;
+            let mut filling = FillGaps { fill, within: None };
             if let Some(file) = &gridding.fill_within {
                 let shapes = out_of_line(file.load(host, &mut Notes::new(false))).await?;
-                let (area, polygons) = shapes.beside(definition.crs.is_some())?;
-                outline = Some(
-                    Outline::new(&area, polygons.into(), Some(geotransform), definition.crs.as_ref())?.into(),
-                );
+                filling.within = Some(Outline::new(shapes, Some(geotransform), definition.crs.as_ref())?);
             }
-            let operation = Operation::Fill(fill, outline);
-            let rows = operation.claim_rows(window.size, PATCH_SIZE[1], budget)?;
+            let rows = filling.claim_rows(window.size, budget)?;
             let budget = budget.beside(grid.values.make_room(rows, budget.held()).await?);
-            let product = Product { operation, description, is_png: false };
-            out_of_line(product.write(host, (grid.blocks(), PATCH_SIZE[1], budget), file, progress)).await?
+            let destination = Destination { host, file: file.0, name: file.1, budget, progress };
+            out_of_line(filling.write(description, grid.blocks(), destination)).await?
         }
         None => {
             grid.values.make_room(0, budget.held()).await?;

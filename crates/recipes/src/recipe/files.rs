@@ -9,7 +9,8 @@ use swathe_remote::{Remote, shared_by_boxes};
 use super::{document::Recipe, program::Program};
 
 /// The options and arguments that name a file which is read only once the run comes to need it.
-pub const READ_LATER: [&str; 5] = ["aois", "fill_within", "profile", "region", "vector"];
+pub const READ_LATER: [&str; 8] =
+    ["aois", "before", "colors", "fill_within", "profile", "region", "vector", "zones"];
 
 /// `programs` are the boxes of one run, which was `given` these options.
 pub async fn enter<H: Host>(host: &Remote<'_, H>, programs: &[Program], given: &Arguments) -> Result<()> {

@@ -62,8 +62,18 @@ impl<'a> Record<'a> {
             && recipe == self.recipe
             && !(may_replace && traces.has_gaps)
             && traces.are_unchanged(host, &self.boxes).await.ok()?;
-        let Summary { grid, points, warnings, outputs, entries, .. } = is_current.then_some(summary)?;
-        Some(Summary { finished_boxes: 1, grid, points, warnings, outputs, entries, ..Summary::default() })
+        let Summary { grid, points, volumes, warnings, outputs, entries, .. } =
+            is_current.then_some(summary)?;
+        Some(Summary {
+            finished_boxes: 1,
+            grid,
+            points,
+            volumes,
+            warnings,
+            outputs,
+            entries,
+            ..Summary::default()
+        })
     }
 
     /// A box that passed over a file is not finished.

@@ -204,6 +204,7 @@ pub async fn conclude<H: Host>(
     summary.advice.extend(notes.advice());
     summary.skipped.splice(..0, notes.skipped);
     summary.outputs.extend(cx.outputs.take());
+    summary.add_reported(cx.reported.take());
     summary.entries = Some(items.iter().map(Item::for_log).collect());
     Ok(summary)
 }

@@ -1,25 +1,22 @@
-//! Reading a DEM ahead of the rows that are being worked on, to learn what a fill will find below them.
+//! Reading a DEM ahead of the rows that are being worked on, to learn what a search for valid cells will find below them.
 
 use std::collections::{BTreeMap, VecDeque};
 
-use futures::{StreamExt, stream::LocalBoxStream};
+use futures::StreamExt;
 use swathe_core::{Host, Result, fail};
 use swathe_formats::raster::CellWindow;
-use swathe_raster::{Fill, Known};
+use swathe_raster::ValidCell;
 use swathe_spill::scratch::{BlockStore, StoredBlock};
 
-use super::PATCH_SIZE;
-use crate::dem_units::Block;
-
-/// Every cell once. Rows are whole when their easternmost block has come.
-pub type Blocks<'a> = LocalBoxStream<'a, Result<Block>>;
+use super::{PATCH_SIZE, operation::Halo};
+use crate::blocks::{Block, Blocks};
 
 const STRIP: u32 = PATCH_SIZE[1];
 
-pub struct Scout<'a, H: Host> {
+pub struct Lookahead<'a, H: Host> {
     blocks: Blocks<'a>,
     size: [u32; 2],
-    fill: Option<Fill>,
+    halo: Halo,
     store: BlockStore<'a, H>,
     /// Blocks that have been read and not yet taken.
     ahead: VecDeque<(CellWindow, StoredBlock<f32>)>,
@@ -28,13 +25,14 @@ pub struct Scout<'a, H: Host> {
     /// The blocks that are not empty, of those that a patch may still reach.
     occupied: VecDeque<CellWindow>,
     /// For each strip of rows that starts where a row of patches ends, by that row: each column's first valid cell.
-    firsts: BTreeMap<u32, Vec<Known>>,
+    firsts: BTreeMap<u32, Vec<ValidCell>>,
 }
 
-impl<'a, H: Host> Scout<'a, H> {
-    pub fn new(blocks: Blocks<'a>, size: [u32; 2], fill: Option<Fill>, store: BlockStore<'a, H>) -> Self {
+impl<'a, H: Host> Lookahead<'a, H> {
+    /// `blocks` begin at the row `top` of a DEM of `size`.
+    pub fn new(blocks: Blocks<'a>, size: [u32; 2], top: u32, halo: Halo, store: BlockStore<'a, H>) -> Self {
         let (ahead, occupied, firsts) = Default::default();
-        Self { blocks, size, fill, store, ahead, read: 0, occupied, firsts }
+        Self { blocks, size, halo, store, ahead, read: top, occupied, firsts }
     }
 
     /// The next block's window and cells.
@@ -50,16 +48,16 @@ impl<'a, H: Host> Scout<'a, H> {
         self.occupied.iter().all(|block| block.overlap(&window).is_none())
     }
 
-    /// Tells that nothing before `row` will be asked about again.
-    pub fn pass(&mut self, row: u32) {
+    /// Forgets the blocks above `row`, which no later patch can reach.
+    pub fn forget_above(&mut self, row: u32) {
         while self.occupied.pop_front_if(|block| block.range(1).end <= row).is_some() {}
     }
 
     /// Each column's first valid cell from `end`, where a row of patches ends, if that is within `reach`. This takes
     /// the place of so many rows of halo, and reads ahead only while some column is still empty.
-    pub async fn below(&mut self, end: u32, reach: u32) -> Result<Vec<Known>> {
+    pub async fn below(&mut self, end: u32, reach: u32) -> Result<Vec<ValidCell>> {
         let (width, limit) = (self.size[0] as usize, (end + reach).min(self.size[1]));
-        let (mut below, mut open): (_, Vec<_>) = (vec![Known::NONE[1]; width], (0..width).collect());
+        let (mut below, mut open): (_, Vec<_>) = (vec![ValidCell::NONE[1]; width], (0..width).collect());
         for start in (end..limit).step_by(STRIP as usize) {
             while !open.is_empty() && self.read < limit.min(start + STRIP) {
                 let (window, cells) = self.pull().await?;
@@ -87,8 +85,8 @@ impl<'a, H: Host> Scout<'a, H> {
             return Ok((window, Vec::new()));
         }
         self.occupied.push_back(window);
-        if let Some(fill) = self.fill {
-            self.note_firsts(window, &cells, fill.smoothing);
+        if let Halo::NearestValid { margin, .. } = self.halo {
+            self.note_firsts(window, &cells, margin);
         }
         Ok((window, cells))
     }
@@ -99,26 +97,26 @@ impl<'a, H: Host> Scout<'a, H> {
         for (row, cells) in rows.filter(|(row, _)| *row >= STRIP + margin) {
             let start = row - (row - margin) % STRIP;
             let firsts =
-                self.firsts.entry(start).or_insert_with(|| vec![Known::NONE[1]; self.size[0] as usize]);
+                self.firsts.entry(start).or_insert_with(|| vec![ValidCell::NONE[1]; self.size[0] as usize]);
             let firsts = &mut firsts[west..west + width];
             if row == start || row == window.first[1] {
                 open = (0..width).filter(|&column| is_unknown(firsts[column])).collect();
             }
-            settle(row, cells, &mut open, firsts);
+            record_valid(row, cells, &mut open, firsts);
         }
     }
 }
 
-fn is_unknown(known: Known) -> bool {
-    known.row == Known::NONE[1].row
+fn is_unknown(cell: ValidCell) -> bool {
+    cell.row == ValidCell::NONE[1].row
 }
 
-/// Records and closes the `open` columns that are valid among the `cells` of `row`.
-pub fn settle(row: u32, cells: &[f32], open: &mut Vec<usize>, known: &mut [Known]) {
+/// Moves the `open` columns that are valid among the `cells` of `row` to `nearest`.
+pub fn record_valid(row: u32, cells: &[f32], open: &mut Vec<usize>, nearest: &mut [ValidCell]) {
     open.retain(|&column| {
         let z = cells[column];
         if !z.is_nan() {
-            known[column] = Known { row: row as i32, z };
+            nearest[column] = ValidCell { row: row as i32, z };
         }
         z.is_nan()
     });

@@ -1,0 +1,151 @@
+//! What a raster hook provides.
+
+use std::{fmt::Display, ops::RangeInclusive, sync::Arc};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use swathe_core::{Arguments, Result, fail, paths};
+use swathe_engine::{polygon_file::PolygonFile, portable::Portable};
+use swathe_job::options;
+use swathe_products::dem::operation::RasterOperation;
+use swathe_zonal::ZoneFile;
+
+use super::dem::Dem;
+
+/// In an output's name, the name of the DEM without its extension.
+pub const STEM: &str = "{stem}";
+
+/// A hook is its struct of arguments, whose doc comments are its reference. No method has a default.
+pub trait RasterHook: DeserializeOwned + JsonSchema + 'static {
+    /// The name, then its aliases.
+    const NAMES: &'static [&'static str];
+    const OUTPUT: OutputKind;
+    /// What workers do to each patch of the DEM.
+    type Operation: RasterOperation + DeserializeOwned;
+
+    fn output(&self) -> &OutputOptions;
+
+    /// Checks the arguments before any work starts, and says what the hook reads beside the DEM.
+    fn inputs(&self) -> Result<Inputs>;
+
+    /// The operation for one DEM, once that and the other inputs are open.
+    fn plan(&self, dem: &Dem) -> Result<Self::Operation>;
+}
+
+/// What a hook's output may be called, and what it is to later hooks.
+#[derive(Clone, Copy)]
+pub struct OutputKind {
+    /// What is added to the DEM's name by default.
+    pub suffix: &'static str,
+    /// The first is the default. `png` suits shades and colours, `geojson` lines, and `csv` a table.
+    pub endings: &'static [&'static str],
+    /// Whether later hooks take the output in place of the DEM that it was made from.
+    pub is_dem: bool,
+}
+
+/// What a hook reads beside the DEM. Each comes back in the [`Dem`] that it plans for.
+#[derive(Default)]
+pub struct Inputs {
+    /// The path of a raster that is resampled to the DEM's cells.
+    pub second_raster: Option<String>,
+    /// Polygons that each get a row of the operation's table.
+    pub zones: Option<ZoneFile>,
+    pub polygons: Option<PolygonFile>,
+    /// The path of a small text file.
+    pub text_file: Option<String>,
+    /// Whether it needs the DEM's least and greatest height, which take a pass of their own.
+    pub height_range: bool,
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct OutputOptions {
+    /// The file to write. `{stem}` stands for the DEM's name without its extension, and is needed if there are several.
+    pub output: Option<String>,
+    /// Without `output`, what is added to the DEM's name. Default: the hook's own, such as `_filled` or `_hillshade`.
+    pub suffix: Option<String>,
+    /// Replaces the output if it exists.
+    #[schemars(extend("x-role" = "overwrite"))]
+    pub overwrite: bool,
+}
+
+/// Any [`RasterHook`], so that the code which runs them is compiled once.
+pub trait AnyRasterHook {
+    fn name(&self) -> &'static str;
+    fn kind(&self) -> OutputKind;
+    fn options(&self) -> &OutputOptions;
+    fn other_inputs(&self) -> Result<Inputs>;
+    fn operation(&self, dem: &Dem) -> Result<Portable<dyn RasterOperation>>;
+}
+
+impl<R: RasterHook> AnyRasterHook for R {
+    fn name(&self) -> &'static str {
+        R::NAMES[0]
+    }
+
+    fn kind(&self) -> OutputKind {
+        R::OUTPUT
+    }
+
+    fn options(&self) -> &OutputOptions {
+        self.output()
+    }
+
+    fn other_inputs(&self) -> Result<Inputs> {
+        self.inputs()
+    }
+
+    fn operation(&self, dem: &Dem) -> Result<Portable<dyn RasterOperation>> {
+        Ok(Portable::new(Arc::new(self.plan(dem)?)))
+    }
+}
+
+impl dyn AnyRasterHook {
+    /// The name of the output for `dem`, within the output folder.
+    pub fn output_for(&self, dem: &str) -> String {
+        let (stem, OutputOptions { output, suffix, .. }, kind) =
+            (paths::stem(dem), self.options(), self.kind());
+        match output {
+            Some(name) => name.replace(STEM, stem),
+            None => format!("{stem}{}.{}", suffix.as_deref().unwrap_or(kind.suffix), kind.endings[0]),
+        }
+    }
+
+    /// The name of the output for a DEM that the run made. By default it goes beside that DEM.
+    pub fn output_beside(&self, dem: &str) -> String {
+        let folder = if self.options().output.is_none() { paths::split(dem).0 } else { "" };
+        format!("{folder}{}", self.output_for(dem))
+    }
+
+    /// The file that it writes for the run's latest `dem`, which that file may then replace.
+    pub fn output_name(&self, dem: &mut Option<String>) -> Option<String> {
+        let name = self.output_beside(dem.as_ref()?);
+        if self.kind().is_dem {
+            *dem = Some(name.clone());
+        }
+        Some(name)
+    }
+}
+
+pub(super) fn parse<R: RasterHook>(arguments: &Arguments) -> Result<Box<dyn AnyRasterHook>> {
+    let (hook, endings) = (options::parse::<R>("argument", arguments)?, R::OUTPUT.endings);
+    hook.inputs()?;
+    if let Some(name) =
+        hook.output().output.as_ref().filter(|name| !endings.contains(&&*paths::extension(name)))
+    {
+        fail!(InvalidArgument, "the name `{name}` must end in .{}", endings.join(" or ."));
+    }
+    Ok(Box::new(hook))
+}
+
+/// Fails if the argument `name` was given a value outside `range`.
+pub fn check_within<T: PartialOrd + Display>(
+    name: &str,
+    given: Option<T>,
+    range: RangeInclusive<T>,
+) -> Result<()> {
+    if let Some(given) = given.filter(|given| !range.contains(given)) {
+        fail!(InvalidArgument, "`{name}` is {given}, but must be from {} to {}", range.start(), range.end());
+    }
+    Ok(())
+}

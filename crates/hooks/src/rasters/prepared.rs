@@ -1,0 +1,330 @@
+//! One DEM of a raster hook, opened and planned: where its patches come from, and how their results are written.
+
+use std::{cell::Cell, ops::Range, rc::Rc};
+
+use futures::FutureExt;
+use swathe_core::{Arguments, Error, ErrorCode, Host, Remedy, Result, fail, out_of_line, paths};
+use swathe_crs::{Crs, Heights};
+use swathe_engine::polygon_file::Shapes;
+use swathe_entries::context::Context;
+use swathe_formats::{
+    cog::{Description, Samples},
+    features::decode_text,
+    raster::Raster,
+};
+use swathe_job::{job::Input, notes::Notes, options::RunOptions, secrets::shown, target::Target};
+use swathe_products::{
+    blocks::BandReader,
+    dem::{
+        LinePrinter,
+        alignment::{Alignment, Placed},
+        operation::{Layer, OtherInputs, Table},
+        patches::{EncodedPatches, GatherInputs, PatchInputs, PatchWork},
+        second_raster::SecondRaster,
+        unit::Encoding,
+        zones::{Zone, ZoneIndex},
+    },
+};
+use swathe_raster::NODATA;
+use swathe_sources::{
+    heights::note_directions, input::ReadOptions, opening::open_all, region::Area, source::Source,
+};
+use swathe_spill::budget::Budget;
+use swathe_zonal::Zones;
+
+use super::{
+    dem::{Dem, geotransform_of},
+    hook::AnyRasterHook,
+};
+
+const MAX_TEXT_BYTES: u64 = 1 << 20;
+
+/// One DEM that a hook takes, and the file to make of it.
+pub struct RasterJob {
+    /// The DEM's path, as the run knows it.
+    pub dem: String,
+    pub input: Input,
+    /// Whether the run made the DEM. Its reader arguments then describe the files that the DEM was made from.
+    pub is_made: bool,
+    pub second: Option<Input>,
+    pub target: Target,
+}
+
+/// The files that a hook reads once for all of its DEMs.
+pub struct SharedFiles {
+    zones: Option<Zones>,
+    polygons: Option<Shapes>,
+    text: Option<String>,
+    needs_height_range: bool,
+}
+
+pub struct Prepared {
+    pub patches: PatchSource,
+    pub format: Format,
+    pub table: Option<Table>,
+    pub height_range: Option<[f32; 2]>,
+}
+
+pub struct PatchSource {
+    pub work: PatchWork,
+    /// The DEM, and then any second raster.
+    pub sources: Vec<Source>,
+    /// The band to read of each.
+    bands: Vec<usize>,
+    pub alignment: Option<Alignment>,
+    pub zones: Vec<Zone>,
+    /// Set once a patch has met a height that `f32` cannot hold.
+    pub is_rounded: Cell<bool>,
+}
+
+pub enum Format {
+    Cog(Description),
+    Png { is_in_color: bool },
+    GeoJson(LinePrinter),
+    Csv,
+}
+
+impl SharedFiles {
+    pub async fn load<H: Host>(cx: &Context<'_, H>, hook: &dyn AnyRasterHook) -> Result<Self> {
+        let inputs = hook.other_inputs()?;
+        let mut files =
+            Self { zones: None, polygons: None, text: None, needs_height_range: inputs.height_range };
+        if let Some(file) = inputs.polygons {
+            let mut notes = Notes::new(false);
+            files.polygons = Some(out_of_line(file.load(cx.host, &mut notes)).await?);
+            notes.warnings().iter().for_each(|warning| cx.warn(hook.name(), warning));
+        }
+        if let Some(file) = inputs.zones {
+            files.zones = Some(out_of_line(file.read(cx.host)).await?);
+        }
+        if let Some(path) = inputs.text_file {
+            let bytes = cx.host.read_whole(&path, MAX_TEXT_BYTES).await;
+            let bytes =
+                bytes.and_then(|bytes| bytes.ok_or_else(|| ErrorCode::NotFound.error("no such file")));
+            files.text = Some(decode_text(&bytes.map_err(|error| error.in_file(&shown(&path)))?));
+        }
+        Ok(files)
+    }
+}
+
+impl RasterJob {
+    /// Opens the rasters and plans the operation. A `known_range` of heights saves the pass that finds it.
+    pub async fn prepare<H: Host>(
+        &self,
+        cx: &Context<'_, H>,
+        hook: &dyn AnyRasterHook,
+        files: &SharedFiles,
+        known_range: Option<[f32; 2]>,
+    ) -> Result<Prepared> {
+        let plain = RunOptions::default();
+        let (mut sources, mut bands) = (Vec::new(), Vec::new());
+        let own = (&self.input, if self.is_made { &plain } else { cx.options });
+        for (input, options) in
+            [own].into_iter().chain(self.second.as_ref().map(|second| (second, cx.options)))
+        {
+            let opened = out_of_line(open_band(cx, input, options)).await;
+            let (source, band) = opened.map_err(|error| {
+                if sources.is_empty() { error } else { error.in_file(&shown(&input.path)) }
+            })?;
+            sources.push(source);
+            bands.push(band);
+        }
+        let (source, reader) = (&sources[0], reader_of(cx.host, &sources[0], bands[0])?);
+        let (layout, mut height_range) = (reader.raster.layout(), known_range);
+        if files.needs_height_range && height_range.is_none() {
+            height_range = out_of_line(reader.height_range(Budget::of(cx.host).shared(2))).await?;
+        }
+        let (polygons, text) = (files.polygons.as_ref(), files.text.as_deref());
+        let dem = Dem { source, layout, sources: &sources, polygons, text, height_range, notes: &cx.notes };
+        let alignment = sources.get(1).map(|second| align(source, second)).transpose()?;
+        let operation = hook.operation(&dem)?;
+        let products = operation.produces();
+        let format = Format::new(&dem, bands[0], products.layer, &self.target.name)?;
+        let mut zones = Vec::new();
+        if let Some(file) = &files.zones {
+            zones.extend(
+                file.outlines(layout, source.crs())?
+                    .into_iter()
+                    .map(|(label, outline)| Zone { label, outline }),
+            );
+        }
+        let work = PatchWork {
+            operation,
+            encoding: format.encoding(),
+            size: layout.size,
+            block_rows: reader.block_rows(),
+        };
+        let patches = PatchSource { work, sources, bands, alignment, zones, is_rounded: Cell::new(false) };
+        Ok(Prepared { patches, format, table: products.table, height_range })
+    }
+}
+
+impl PatchSource {
+    /// Gives `take` the results of the patches in `rows`, which are computed as it asks for them.
+    pub async fn compute<H: Host, T>(
+        &self,
+        host: &H,
+        rows: Range<u32>,
+        budget: Budget,
+        take: impl AsyncFnOnce(EncodedPatches<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let readers =
+            self.sources.iter().zip(&self.bands).map(|(source, &band)| reader_of(host, source, band));
+        let (readers, spare) = (readers.collect::<Result<Vec<_>>>()?, self.work.spare_budget(budget)?);
+        let second = readers.get(1).zip(self.alignment.as_ref());
+        let second = second.map(|(reader, alignment)| Rc::new(SecondRaster::new(reader, alignment, spare)));
+        let zones = ZoneIndex::new(&self.zones, self.work.size, self.work.step())?;
+        let others = (second.is_some() || !self.zones.is_empty()).then(|| -> GatherInputs {
+            Box::new(move |core| {
+                let (second, zones) = (second.clone(), zones.parts_in(core));
+                let gather = async move {
+                    let overlays = match second {
+                        Some(second) => second.overlays(core).await?,
+                        None => Vec::new(),
+                    };
+                    Ok(OtherInputs { overlays, zones })
+                };
+                gather.boxed_local()
+            })
+        });
+        let blocks = readers[0].blocks(self.work.window_for(&rows), budget);
+        let taken = take(self.work.run(host, PatchInputs { rows, blocks, others }, budget)?).await?;
+        self.is_rounded.set(readers[0].is_rounded.get());
+        Ok(taken)
+    }
+}
+
+impl Format {
+    /// For a `layer` that is made of one `band` of `dem`, and the ending of the output's `name`.
+    fn new(dem: &Dem, band: usize, layer: Option<Layer>, name: &str) -> Result<Self> {
+        let (source, band, no_heights) = (dem.source, &dem.layout.bands[band], Heights::default());
+        let cog = |bands: Vec<(&str, Option<String>)>, samples, heights: &Heights| {
+            Ok(Self::Cog(Description {
+                size: dem.layout.size,
+                bands: bands.into_iter().map(|(name, unit)| (name.to_owned(), unit)).collect(),
+                geotransform: dem.layout.geotransform,
+                keys: source.crs().map(|crs| crs.to_geo_keys(heights)).transpose()?,
+                samples,
+                metadata: Vec::new(),
+            }))
+        };
+        match (layer, &*paths::extension(name)) {
+            (None, _) | (_, "csv") => Ok(Self::Csv),
+            (Some(layer), "png") => Ok(Self::Png { is_in_color: matches!(layer, Layer::Colors) }),
+            (Some(Layer::Heights), _) => {
+                // A scaled band's nodata is not a height, and could be one that occurs.
+                let nodata = band.nodata.filter(|_| (band.scale, band.offset) == (1.0, 0.0));
+                let nodata = nodata
+                    .map(|nodata| nodata as f32)
+                    .filter(|nodata| nodata.is_finite())
+                    .unwrap_or(f32::NAN);
+                let heights = &source.declared.heights;
+                let unit = heights.unit.as_ref().map(|unit| unit.name.clone()).or(band.unit.clone());
+                cog(vec![(band.name.as_deref().unwrap_or("z"), unit)], Samples::Floats { nodata }, heights)
+            }
+            (Some(Layer::Values { name, unit }), _) => {
+                cog(vec![(name, unit)], Samples::Floats { nodata: NODATA }, &no_heights)
+            }
+            (Some(Layer::Shades { name }), _) => cog(vec![(name, None)], Samples::Levels, &no_heights),
+            (Some(Layer::Colors), _) => cog(
+                ["red", "green", "blue", "alpha"].map(|name| (name, None)).into(),
+                Samples::Colors,
+                &no_heights,
+            ),
+            (Some(Layer::Lines { property, crs, .. }), _) => {
+                match (source.crs(), &crs) {
+                    (None, Some(crs)) => fail!(
+                        Crs,
+                        [Remedy::source_crs()],
+                        "it has no CRS, so its lines cannot be moved to {crs}"
+                    ),
+                    (None, None) => {
+                        let warning = format!(
+                            "it has no CRS, so {name} has its x and y, and not longitude and latitude"
+                        );
+                        dem.notes.borrow_mut().warn(source.name(), &warning);
+                    }
+                    _ => {}
+                }
+                let reprojection = source.crs().map(|own| [own.clone(), crs.unwrap_or_else(Crs::wgs84)]);
+                LinePrinter::new(property, geotransform_of(dem.layout)?, dem.layout.size, reprojection)
+                    .map(Self::GeoJson)
+            }
+        }
+    }
+
+    fn encoding(&self) -> Encoding {
+        match self {
+            Self::Cog(description) => Encoding::Tiles(description.samples),
+            Self::Png { .. } => Encoding::Png,
+            Self::GeoJson(printer) => Encoding::Lines(printer.clone().into()),
+            Self::Csv => Encoding::Discard,
+        }
+    }
+}
+
+/// Opens a raster, with any depths turned into heights, and finds the band to read.
+async fn open_band<H: Host>(
+    cx: &Context<'_, H>,
+    input: &Input,
+    options: &RunOptions,
+) -> Result<(Source, usize)> {
+    let inputs = std::slice::from_ref(input);
+    let sources = open_all(
+        cx.host,
+        inputs,
+        ReadOptions { options, reader_args: &Arguments::new() },
+        &mut Notes::new(false),
+        &mut (),
+    )
+    .await?;
+    note_directions(&sources, &mut cx.notes.borrow_mut());
+    let [mut source] = <[Source; 1]>::try_from(sources).map_err(|_| not_a_raster())?;
+    source.turn_cells_up();
+    let number = source.own_args.get("band_no").and_then(|number| number.as_u64());
+    let band = raster_of(&source)?.layout().band_index("band_no", number.unwrap_or(1) as usize)?;
+    source.warnings().for_each(|warning| cx.warn(source.name(), warning));
+    Ok((source, band))
+}
+
+fn not_a_raster() -> Error {
+    ErrorCode::InvalidArgument
+        .error("it is not a raster; put `grid` or `multi_stack` first, to make a DEM of it")
+}
+
+fn raster_of(source: &Source) -> Result<&dyn Raster> {
+    source.reader.raster().ok_or_else(not_a_raster)
+}
+
+fn reader_of<'a, H: Host>(host: &'a H, source: &'a Source, band: usize) -> Result<BandReader<'a, H>> {
+    Ok(BandReader { raster: raster_of(source)?, file: source.file(host), band, is_rounded: Cell::new(false) })
+}
+
+/// Fails unless the two rasters can be placed on each other, and overlap.
+fn align(dem: &Source, second: &Source) -> Result<Alignment> {
+    fn placed(source: &Source) -> Result<Placed<'_>> {
+        let layout = raster_of(source)?.layout();
+        let geotransform = geotransform_of(layout).map_err(|error| error.in_file(source.name()))?;
+        let extent = layout.extent(0.0).unwrap_or(swathe_core::Extent::EMPTY);
+        Ok(Placed { geotransform, size: layout.size, extent, crs: source.crs() })
+    }
+    for [bare, other] in [[dem, second], [second, dem]] {
+        if let (None, Some(crs)) = (bare.crs(), other.crs()) {
+            let (bare, other) = (bare.name(), other.name());
+            fail!(Crs, [Remedy::source_crs().for_file(bare)], "{bare} has no CRS, but {other} is in {crs}");
+        }
+    }
+    let (ours, theirs) = (placed(dem)?, placed(second)?);
+    let alignment = Alignment::new(ours, theirs)?;
+    if !alignment.may_overlap(ours.size) {
+        let [ours, theirs] =
+            [ours, theirs].map(|placed| Area { extent: placed.extent, crs: placed.crs.cloned() });
+        fail!(
+            NoData,
+            "the rasters do not overlap: {} spans {ours}, and {} spans {theirs}",
+            dem.name(),
+            second.name()
+        );
+    }
+    Ok(alignment)
+}

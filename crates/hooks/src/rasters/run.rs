@@ -1,0 +1,250 @@
+//! Running a raster hook: which DEMs it takes, writing the output of each, and telling the run of them.
+
+use std::{
+    cell::{Cell, RefCell},
+    collections::{BTreeMap, HashMap},
+};
+
+use futures::{StreamExt, TryStreamExt};
+use serde_json::Value;
+use swathe_core::{Host, Limits, Result, fail, out_of_line, paths};
+use swathe_entries::{context::Context, item::Item};
+use swathe_formats::table::csv_line;
+use swathe_job::{job::Input, summary::Summary, target::Target};
+use swathe_products::dem::{
+    operation::{ReportSums, Table},
+    output::Destination,
+    patches::EncodedPatches,
+    zones::Sums,
+};
+use swathe_spill::budget::Budget;
+
+use super::{
+    hook::{AnyRasterHook, STEM},
+    prepared::{Format, Prepared, RasterJob, SharedFiles},
+    taken::{dem_of, dems_of, made_dems, raster_input, second_input, settle_rasters},
+};
+
+/// Among several entries, those with other names are taken for metadata or points.
+const RASTER_ENDINGS: [&str; 8] = ["tif", "tiff", "gtif", "cog", "bag", "nc", "nc4", "grd"];
+/// Two DEMs at a time keep the workers busy while one of them is opened or committed.
+const SIDE_BY_SIDE: usize = 2;
+
+/// The results that the tasks of a plan have stored, for its merge. Each DEM is known by the name of its output.
+pub trait StoredPatches {
+    /// The range of heights that the tasks were given.
+    fn height_range(&self, output: &str) -> Option<[f32; 2]>;
+    /// Every patch in order, or `None` if the DEM had no tasks. It sets `is_rounded` if a task met a height that `f32` cannot hold.
+    fn patches<'a>(&'a self, output: &'a str, is_rounded: &'a Cell<bool>) -> Option<EncodedPatches<'a>>;
+}
+
+/// The DEMs that a hook takes.
+pub struct RasterJobs {
+    pub jobs: Vec<RasterJob>,
+    /// Whether the DEMs are entries, and not made of their points.
+    are_entries: bool,
+}
+
+/// One use of a hook.
+pub struct RasterRun<'a, 'run, H: Host> {
+    pub cx: &'a Context<'run, H>,
+    pub hook: &'a (dyn AnyRasterHook + 'static),
+    /// In a plan's merge, the results that take the place of computing.
+    pub stored: Option<&'a dyn StoredPatches>,
+}
+
+/// The tables that wait to be reported, by the name of their output, since DEMs may finish in any order.
+type Reports = RefCell<BTreeMap<String, (ReportSums, Sums)>>;
+
+impl<H: Host> RasterRun<'_, '_, H> {
+    /// `items` includes those that have failed.
+    pub async fn apply(&self, items: &mut Vec<Item>) -> Result<()> {
+        let files = out_of_line(SharedFiles::load(self.cx, self.hook)).await?;
+        let (RasterJobs { jobs, are_entries }, reports) =
+            (out_of_line(self.jobs(items)).await?, Reports::default());
+        if are_entries {
+            out_of_line(self.apply_to_entries(items, &jobs, &files, &reports)).await?;
+        } else {
+            for job in &jobs {
+                let written = out_of_line(self.write(job, &files, Budget::of(self.cx.host), &reports)).await;
+                written.map_err(|error| error.in_file(&job.dem))?;
+                self.cx.outputs.borrow_mut().push(job.target.name.clone());
+            }
+            self.record_made(items, &jobs);
+        }
+        let mut summary = Summary::default();
+        reports.into_inner().into_values().try_for_each(|(report, sums)| report(sums, &mut summary))?;
+        self.cx.reported.borrow_mut().add_reported(summary);
+        Ok(())
+    }
+
+    /// Finds the DEMs, and checks that their outputs can be told apart.
+    pub async fn jobs(&self, items: &[Item]) -> Result<RasterJobs> {
+        let Self { cx, hook, .. } = *self;
+        if cx.options.discover_only || items.iter().all(Item::has_failed) {
+            return Ok(RasterJobs { jobs: Vec::new(), are_entries: false });
+        }
+        let (second, made) = (hook.other_inputs()?.second_raster, made_dems(cx, items));
+        let target_for = |dem: &str| cx.target(&hook.output_for(dem), hook.options().overwrite);
+        let (are_entries, mut jobs) = (made.is_none(), Vec::new());
+        for dem in made.into_iter().flatten() {
+            let target = match hook.options().output {
+                Some(_) => target_for(&dem),
+                None => Target { name: hook.output_beside(&dem), ..target_for(&dem) },
+            };
+            let [input, second] = [Some(dem.clone()), second.clone()]
+                .map(|path| Some(Input { path: path?, ..Input::default() }));
+            jobs.push(RasterJob { dem, input: input.unwrap_or_default(), is_made: true, second, target });
+        }
+        if are_entries {
+            let second = second.map(|path| second_input(cx, path)).transpose()?;
+            let is_dem =
+                |item: &&Item| items.len() == 1 || RASTER_ENDINGS.contains(&&*paths::extension(item.name()));
+            for item in items.iter().filter(is_dem).filter(|item| !item.has_failed()) {
+                let (dem, is_made) = (item.path().to_owned(), dems_of(item).next().is_some());
+                let (input, target) = (raster_input(cx, item)?, target_for(&dem));
+                jobs.push(RasterJob { dem, input, is_made, second: second.clone(), target });
+            }
+            if jobs.is_empty() {
+                fail!(NoData, "there is no DEM; put `grid` or `multi_stack` before it, or give it rasters");
+            }
+            check_targets(cx, &jobs).await?;
+            let found = jobs.iter().filter(|job| !job.is_made).map(|job| job.input.clone()).chain(second);
+            let settled = out_of_line(settle_rasters(cx, &Vec::from_iter(found))).await?;
+            for input in jobs.iter_mut().flat_map(|job| job.second.iter_mut().chain([&mut job.input])) {
+                *input = settled.input(std::mem::take(input));
+            }
+        } else {
+            check_targets(cx, &jobs).await?;
+        }
+        Ok(RasterJobs { jobs, are_entries })
+    }
+
+    async fn apply_to_entries(
+        &self,
+        items: &mut Vec<Item>,
+        jobs: &[RasterJob],
+        files: &SharedFiles,
+        reports: &Reports,
+    ) -> Result<()> {
+        let (cx, hook, side_by_side) = (self.cx, self.hook, jobs.len().min(SIDE_BY_SIDE));
+        let (budget, by_path) = (
+            Budget::of(cx.host).shared(side_by_side as u64),
+            HashMap::<_, _>::from_iter(jobs.iter().map(|job| (&*job.dem, job))),
+        );
+        let work = async |item: &mut Item| {
+            let Some(job) = by_path.get(item.path()) else { return Ok(None) };
+            out_of_line(self.write(job, files, budget, reports)).await?;
+            if hook.kind().is_dem {
+                *item = item.derive(&paths::absolute(cx.host, &job.target.name).await?);
+            }
+            item.set_within("artifacts", hook.name(), job.target.name.clone());
+            Ok(None)
+        };
+        cx.each_within(Limits { tasks: side_by_side, bytes: u64::MAX }, items, work).await?;
+        let made = items.iter().filter(|item| !item.has_failed()).flat_map(Item::artifacts);
+        cx.outputs
+            .borrow_mut()
+            .extend(made.filter(|(name, _)| *name == hook.name()).map(|(_, path)| path.to_owned()));
+        Ok(())
+    }
+
+    /// Tells the entries and the run of the outputs for the DEMs that the run made.
+    fn record_made(&self, items: &mut [Item], jobs: &[RasterJob]) {
+        let only = if let [only] = jobs { Some(only) } else { None };
+        let by_path = HashMap::<_, _>::from_iter(jobs.iter().map(|job| (&*job.dem, job)));
+        for item in items.iter_mut().filter(|item| !item.has_failed()) {
+            if let Some(job) = only.or_else(|| by_path.get(dem_of(item)?).copied()) {
+                item.set_within("artifacts", self.hook.name(), job.target.name.clone());
+            }
+        }
+        if let (Some(latest), Some(only), true) =
+            (&mut *self.cx.latest_dem.borrow_mut(), only, self.hook.kind().is_dem)
+        {
+            latest.clone_from(&only.target.name);
+        }
+    }
+
+    async fn write(
+        &self,
+        job: &RasterJob,
+        files: &SharedFiles,
+        budget: Budget,
+        reports: &Reports,
+    ) -> Result<()> {
+        let (cx, hook, name) = (self.cx, self.hook, &*job.target.name);
+        let known_range = self.stored.and_then(|stored| stored.height_range(name));
+        let Prepared { patches: source, format, table, .. } =
+            out_of_line(job.prepare(cx, hook, files, known_range)).await?;
+        let (work, sums) = (&source.work, RefCell::new(Sums::new(&source.zones)));
+        let (file, progress) =
+            (job.target.create(cx.host).await?, &mut |progress| cx.watcher.progress(progress));
+        let destination = Destination { host: cx.host, file, name, budget, progress };
+        let emptiness =
+            if matches!(format, Format::GeoJson(_)) { "no line crosses it" } else { "it has no valid cell" };
+        let write = async |patches: EncodedPatches<'_>| {
+            let patches = patches.inspect_ok(|patch| sums.borrow_mut().add(&patch.sums)).boxed_local();
+            match format {
+                Format::Cog(description) => out_of_line(destination.write_cog(description, patches)).await,
+                Format::Png { is_in_color } => {
+                    out_of_line(destination.write_png(work, is_in_color, patches)).await
+                }
+                Format::GeoJson(printer) => {
+                    out_of_line(destination.write_lines(work, &printer, patches)).await
+                }
+                Format::Csv => {
+                    let text = || table.iter().map(|table| csv(table, &sums.borrow())).collect();
+                    out_of_line(destination.write_table(work, patches, text)).await
+                }
+            }
+        };
+        let written = match self.stored.and_then(|stored| stored.patches(name, &source.is_rounded)) {
+            Some(patches) => write(patches).await?,
+            None => out_of_line(source.compute(cx.host, 0..work.size[1], budget, write)).await?,
+        };
+        let dem = source.sources[0].name();
+        match source.sources.get(1) {
+            _ if written.valid > 0 => {}
+            Some(second) => {
+                cx.warn(dem, &format!("it shares no valid cell with {}, so {name} is empty", second.name()))
+            }
+            None => cx.warn(dem, &format!("{emptiness}, so {name} is empty")),
+        }
+        if hook.kind().is_dem && source.is_rounded.get() {
+            cx.warn(dem, &format!("its heights are rounded to float32 in {name}"));
+        }
+        let transform = source.alignment.as_ref().and_then(|alignment| alignment.transform.as_ref());
+        let transforms = transform.iter().map(|transform| transform.description().to_owned()).collect();
+        cx.reported.borrow_mut().add_reported(Summary { transforms, ..Summary::default() });
+        if let Some(Table { finish_row, report, .. }) = table {
+            let mut sums = sums.into_inner();
+            sums.finish(finish_row);
+            reports.borrow_mut().insert(name.to_owned(), (report, sums));
+        }
+        Ok(())
+    }
+}
+
+/// A row for each zone, and then one for the whole DEM.
+fn csv(table: &Table, sums: &Sums) -> String {
+    let whole = Value::from("all");
+    let rows = sums.zones.iter().map(|zone| (&zone.label, &zone.sums)).chain([(&whole, &sums.whole)]);
+    let line = |(label, sums): (&Value, &Vec<f64>)| {
+        let figures = Vec::from_iter((table.finish_row)(sums).into_iter().map(Value::from));
+        csv_line([label].into_iter().chain(&figures))
+    };
+    [format!("label,{}\n", table.columns.join(","))].into_iter().chain(rows.map(line)).collect()
+}
+
+/// No output may be another's, or an input.
+async fn check_targets<H: Host>(cx: &Context<'_, H>, jobs: &[RasterJob]) -> Result<()> {
+    let names: Vec<_> = jobs.iter().map(|job| job.target.name.clone()).collect();
+    let Some([first, second]) = cx.host.reserve(&names).await? else { return Ok(()) };
+    fail!(
+        InvalidArgument,
+        "{} and {} would both be written to {}; each DEM needs its own name, and `output` needs {STEM}",
+        jobs[first].dem,
+        jobs[second].dem,
+        names[second]
+    )
+}

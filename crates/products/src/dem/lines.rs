@@ -1,0 +1,212 @@
+//! Lines as GeoJSON. Workers place and print them, and the driver joins those that cross patches.
+
+use serde::{Deserialize, Serialize};
+use swathe_core::{Host, Remedy, Result, fail};
+use swathe_crs::{Crs, Reprojection, metres_per_unit};
+use swathe_formats::{
+    geojson_lines::{COLLECTION_END, FEATURE_END, collection_start, feature_start, positions},
+    raster::place,
+};
+use swathe_job::target::Appender;
+use swathe_raster::contour::{Ends, Joiner, Line};
+use swathe_spill::{
+    budget::Budget,
+    scratch::{BlockStore, StoredBlock},
+};
+
+/// Positions are printed to this share of a cell, or better.
+const RESOLUTION: f64 = 1e-3;
+const MAX_DECIMALS: u8 = 12;
+/// Numbers above this cannot be counted exactly in steps of their last decimal.
+const MAX_STEPS: f64 = 1e15;
+const WRITE_BYTES: usize = 1 << 20;
+/// What the driver holds for each part of an unfinished line, beside its text.
+const PART_BYTES: u64 = 80;
+
+/// Turns a DEM's columns and rows into the text of positions.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct LinePrinter {
+    property: String,
+    geotransform: [f64; 6],
+    /// From the DEM's CRS and to the file's, which may be the same. `None` if the DEM has none.
+    reprojection: Option<[Crs; 2]>,
+    /// The middle of the DEM, in its own CRS. All of its lines take the datum shift that suits this place.
+    centre: [f64; 2],
+    decimals: u8,
+}
+
+/// The lines of one patch.
+#[derive(Default, Serialize, Deserialize)]
+pub struct PrintedLines {
+    /// The lines that lie wholly within the patch, as features with a comma before each.
+    #[serde(with = "serde_bytes")]
+    features: Vec<u8>,
+    count: u64,
+    parts: Vec<PrintedPart>,
+}
+
+/// A part of a line that goes on in another patch.
+#[derive(Serialize, Deserialize)]
+struct PrintedPart {
+    ends: Ends,
+    value: f64,
+    #[serde(with = "serde_bytes")]
+    positions: Vec<u8>,
+    /// The length of the first position, which the part before has too.
+    first_length: usize,
+}
+
+struct HeldPart {
+    value: f64,
+    positions: StoredBlock<u8>,
+    first_length: usize,
+    is_single_position: bool,
+}
+
+impl LinePrinter {
+    /// For a DEM with this geotransform and size.
+    pub fn new(
+        property: &str,
+        geotransform: [f64; 6],
+        size: [u32; 2],
+        reprojection: Option<[Crs; 2]>,
+    ) -> Result<Self> {
+        let centre = place(&geotransform, size.map(|cells| f64::from(cells) / 2.0));
+        let [_, a, b, _, c, d] = geotransform;
+        let (mut cell, mut largest) =
+            ((a * a + c * c).min(b * b + d * d).sqrt(), centre[0].abs().max(centre[1].abs()));
+        if let Some([from, to]) = &reprojection {
+            Reprojection::new(from, to)?.near(centre[0], centre[1])?;
+            cell *= metres_per_unit(from) / metres_per_unit(to);
+            largest = 4e7 / metres_per_unit(to);
+        }
+        let is_enough = |&decimals: &u8| {
+            let steps = 10_u64.pow(decimals.into()) as f64;
+            cell * RESOLUTION * steps >= 1.0 - 1e-9 || largest * steps * 10.0 > MAX_STEPS
+        };
+        let decimals = (0..MAX_DECIMALS).find(is_enough).unwrap_or(MAX_DECIMALS);
+        Ok(Self { property: property.to_owned(), geotransform, reprojection, centre, decimals })
+    }
+
+    pub(super) fn print(&self, mut lines: Vec<Line>) -> Result<PrintedLines> {
+        self.place(&mut lines)?;
+        let mut printed = PrintedLines::default();
+        for Line { value, vertices, ends } in lines {
+            let (text, first_length) = positions(&vertices, self.decimals);
+            if !ends.is_whole() {
+                printed.parts.push(PrintedPart { ends, value, positions: text, first_length });
+            } else if text.len() > first_length {
+                let start = feature_start(&self.property, value);
+                [&b","[..], start.as_bytes(), &text, FEATURE_END]
+                    .iter()
+                    .for_each(|bytes| printed.features.extend(*bytes));
+                printed.count += 1;
+            }
+        }
+        Ok(printed)
+    }
+
+    /// Moves vertices from columns and rows to the file's CRS.
+    fn place(&self, lines: &mut [Line]) -> Result<()> {
+        let vertices = lines.iter_mut().flat_map(|line| &mut line.vertices);
+        let Some([from, to]) = self.reprojection.as_ref().filter(|[from, to]| !from.same_horizontal(to))
+        else {
+            vertices.for_each(|vertex| *vertex = place(&self.geotransform, *vertex));
+            return Ok(());
+        };
+        let transform = Reprojection::new(from, to)?.near(self.centre[0], self.centre[1])?;
+        let meridian = transform.point(self.centre[0], self.centre[1]).filter(|_| to.is_geographic());
+        for vertex in vertices {
+            let [x, y] = place(&self.geotransform, *vertex);
+            let Some(moved) = transform.point(x, y) else {
+                let keep = Remedy::hook("crs", "keep the lines in the DEM's own CRS").choose("EPSG:n");
+                fail!(Crs, [keep], "the position {x}, {y} cannot be converted from {from} to {to}")
+            };
+            // Longitudes run on past 180, so that a line across the antimeridian does not jump round the world.
+            let turns = meridian.map_or(0.0, |[middle, _]| ((moved[0] - middle) / 360.0).round());
+            *vertex = [moved[0] - 360.0 * turns, moved[1]];
+        }
+        Ok(())
+    }
+}
+
+/// Writes each line once its last part has come. The parts before wait in memory, and then in a temporary file.
+pub(super) struct LineWriter<'a, H: Host> {
+    property: &'a str,
+    file: Appender<H::Output>,
+    unwritten: Vec<u8>,
+    joiner: Joiner<HeldPart>,
+    store: BlockStore<'a, H>,
+    budget: Budget,
+    held_parts: u64,
+    count: u64,
+}
+
+impl<'a, H: Host> LineWriter<'a, H> {
+    /// `budget` is what is left beside the DEM's rows.
+    pub fn new(host: &'a H, printer: &'a LinePrinter, file: H::Output, budget: Budget) -> Self {
+        let allowance = budget.held().min(budget.tiles());
+        Self {
+            property: &printer.property,
+            file: Appender::new(file),
+            unwritten: collection_start(printer.reprojection.as_ref().map(|[_, to]| to)).into_bytes(),
+            joiner: Joiner::default(),
+            store: BlockStore::new(host, allowance),
+            budget,
+            held_parts: 0,
+            count: 0,
+        }
+    }
+
+    pub async fn add(&mut self, lines: PrintedLines) -> Result<()> {
+        // The file's first feature has no comma before it.
+        self.write(lines.features.get(usize::from(self.count == 0)..).unwrap_or_default()).await?;
+        self.count += lines.count;
+        for PrintedPart { ends, value, positions, first_length } in lines.parts {
+            let is_single_position = positions.len() == first_length;
+            let positions = self.store.put(positions).await?;
+            self.held_parts += 1;
+            if let Some(parts) =
+                self.joiner.add(ends, HeldPart { value, positions, first_length, is_single_position })
+            {
+                self.held_parts -= parts.len() as u64;
+                self.write_line(parts.into_iter().collect()).await?;
+            }
+        }
+        self.budget.check_held(self.held_parts * PART_BYTES, "so many unfinished lines")
+    }
+
+    async fn write_line(&mut self, parts: Vec<HeldPart>) -> Result<()> {
+        // A summit that is exactly on a level gives a ring of one position, which is no line.
+        if parts.iter().all(|part| part.is_single_position) {
+            return Ok(());
+        }
+        self.unwritten.extend((self.count > 0).then_some(b','));
+        self.unwritten.extend(feature_start(self.property, parts[0].value).as_bytes());
+        for (index, part) in parts.into_iter().enumerate() {
+            let positions = self.store.take(part.positions).await?;
+            self.write(&positions[if index == 0 { 0 } else { part.first_length }..]).await?;
+        }
+        self.count += 1;
+        self.write(FEATURE_END).await
+    }
+
+    async fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        self.unwritten.extend_from_slice(bytes);
+        if self.unwritten.len() >= WRITE_BYTES {
+            self.file.append(&self.unwritten).await?;
+            self.unwritten.clear();
+        }
+        Ok(())
+    }
+
+    /// Gives the file, which is yet to be committed, and the number of lines.
+    pub async fn finish(mut self) -> Result<(Appender<H::Output>, u64)> {
+        if self.joiner.unfinished() > 0 {
+            fail!(Internal, "{} lines lack a part", self.joiner.unfinished());
+        }
+        self.unwritten.extend(COLLECTION_END);
+        self.file.append(&self.unwritten).await?;
+        Ok((self.file, self.count))
+    }
+}

@@ -1,0 +1,25 @@
+//! The change from one surface to another, and its volume.
+
+use ndarray::{Array2, ArrayView2, Zip};
+
+/// `after` less `before`, whose heights are first multiplied by `before_scale`. It is empty where either is.
+pub fn subtract(after: ArrayView2<f32>, before: ArrayView2<f32>, before_scale: f64) -> Array2<f32> {
+    let mut change = Array2::zeros(after.dim());
+    Zip::from(&mut change).and(after).and(before).for_each(|change, &after, &before| {
+        *change = (f64::from(after) - f64::from(before) * before_scale) as f32;
+    });
+    change
+}
+
+/// The volume that a run of cells has lost, the volume that it has gained, and the area of its valid cells.
+/// `areas` has one for each cell. A change that is smaller than `threshold` adds no volume.
+pub fn cut_fill_and_area(changes: &[f32], areas: &[f64], threshold: f32) -> [f64; 3] {
+    let (mut cut, mut fill, mut compared) = (0.0, 0.0, 0.0);
+    for (&change, &area) in changes.iter().zip(areas) {
+        let volume = if change.abs() >= threshold { f64::from(change) * area } else { 0.0 };
+        cut -= if volume < 0.0 { volume } else { 0.0 };
+        fill += if volume > 0.0 { volume } else { 0.0 };
+        compared += if change.is_nan() { 0.0 } else { area };
+    }
+    [cut, fill, compared]
+}
