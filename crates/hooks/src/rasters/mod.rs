@@ -58,4 +58,5 @@ macro_rules! raster_hooks {
 raster_hooks! {
     raster_fill::RasterFillArgs,
     hillshade::HillshadeArgs,
+    slope::SlopeArgs,
 }
