@@ -59,4 +59,5 @@ raster_hooks! {
     raster_fill::RasterFillArgs,
     hillshade::HillshadeArgs,
     slope::SlopeArgs,
+    aspect::AspectArgs,
 }
