@@ -60,4 +60,5 @@ raster_hooks! {
     hillshade::HillshadeArgs,
     slope::SlopeArgs,
     aspect::AspectArgs,
+    color_relief::ColorReliefArgs,
 }
