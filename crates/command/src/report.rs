@@ -6,7 +6,11 @@ use std::{
 };
 
 use swathe_core::{Error, ErrorCode, Grouped, Warning, counted};
-use swathe_job::summary::{Skipped, Summary};
+use swathe_job::{
+    options::text_of,
+    summary::{Skipped, Summary},
+    volumes::{Volumes, ZoneVolumes},
+};
 use unit_prefix::NumberPrefix;
 
 use crate::{
@@ -143,6 +147,23 @@ impl Report<'_> {
         others.iter().take(OUTPUTS_NAMED).for_each(|output| self.say(&format!("Wrote {output}")));
         if others.len() > OUTPUTS_NAMED {
             self.say(&format!("Wrote {}", counted((others.len() - OUTPUTS_NAMED) as u64, "more file")));
+        }
+        summary.volumes.iter().for_each(|volumes| self.volumes(volumes));
+    }
+
+    fn volumes(&mut self, Volumes { cut, fill, net, area, unit, zones }: &Volumes) {
+        self.say(&format!(
+            "Cut {cut:.2}, fill {fill:.2}, net {net:+.2} (cubic {unit}) over {area:.2} (square {unit})"
+        ));
+        for ZoneVolumes { label, cut, fill, net, area } in zones.iter().take(OUTPUTS_NAMED) {
+            self.say(&format!(
+                "  {}: cut {cut:.2}, fill {fill:.2}, net {net:+.2} over {area:.2}",
+                text_of(label)
+            ));
+        }
+        if zones.len() > OUTPUTS_NAMED {
+            let more = counted((zones.len() - OUTPUTS_NAMED) as u64, "more zone");
+            self.say(&format!("  and {more}, which --json or an output named .csv gives"));
         }
     }
 }

@@ -4,6 +4,7 @@ mod filters;
 mod given;
 mod inputs;
 mod reading;
+mod whole_raster;
 mod words;
 mod writing;
 
@@ -12,6 +13,7 @@ pub use self::{
     given::given,
     inputs::Inputs,
     reading::{Configuration, Reading},
+    whole_raster::{hide_region, refuse_region},
     words::{Words, separate_words},
     writing::{Export, Writing},
 };

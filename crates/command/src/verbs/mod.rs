@@ -1,7 +1,9 @@
 //! The verbs, one to a file. `grid.rs` is the model for a new one.
 
 mod classify;
+mod contours;
 mod convert;
+mod diff;
 mod grid;
 mod index;
 mod info;
@@ -21,6 +23,8 @@ pub fn all() -> Vec<Definition> {
         define::<grid::Grid>("grid"),
         define::<convert::Convert>("convert"),
         define::<classify::Classify>("classify"),
+        define::<contours::Contours>("contours"),
+        define::<diff::Diff>("diff"),
         define::<zonal::Zonal>("zonal"),
         define::<info::Info>("info"),
         define::<index::Index>("index"),

@@ -60,5 +60,7 @@ raster_hooks! {
     hillshade::HillshadeArgs,
     slope::SlopeArgs,
     aspect::AspectArgs,
+    contours::ContoursArgs,
+    diff::DiffArgs,
     color_relief::ColorReliefArgs,
 }

@@ -1,0 +1,60 @@
+//! `swathe contours`.
+
+use clap::Args;
+use serde_json::json;
+use swathe_core::Result;
+use swathe_job::job::Job;
+
+use crate::{
+    flags::{Inputs, Writing, given, hide_region, refuse_region},
+    verb::Shorthand,
+};
+
+const EXAMPLES: &str = "Examples:
+  swathe contours dem.tif --interval 1 -o lines.geojson
+  swathe contours dem.tif --interval 0.5 --crs EPSG:32610 -o lines.geojson";
+
+/// Draw the contour lines of a DEM as GeoJSON
+#[derive(Args)]
+#[command(after_help = EXAMPLES, mut_args = hide_region)]
+#[command(mut_arg("paths", |arg| arg.value_name("DEM").help("A raster. Several each get a file of their own")))]
+pub struct Contours {
+    /// The GeoJSON to write. {stem} stands for the DEM's name, and is needed if there are several
+    #[arg(short, long, value_name = "FILE")]
+    output: String,
+    /// The height from one contour to the next, in the DEM's height unit
+    #[arg(long, value_name = "HEIGHT", allow_negative_numbers = true)]
+    interval: f64,
+    /// The height of one contour, from which the others are counted [default: 0]
+    #[arg(long, value_name = "HEIGHT", allow_negative_numbers = true)]
+    base: Option<f64>,
+    /// The CRS of the lines [default: longitude and latitude]
+    #[arg(long)]
+    crs: Option<String>,
+    #[command(flatten)]
+    writing: Writing,
+    #[command(flatten)]
+    inputs: Inputs,
+}
+
+impl Shorthand for Contours {
+    fn inputs(&self) -> &Inputs {
+        &self.inputs
+    }
+
+    fn writing(&self) -> &Writing {
+        &self.writing
+    }
+
+    fn pipe(&self, job: Job) -> Result<Job> {
+        refuse_region(&job)?;
+        let arguments = given(json!({
+            "output": self.output,
+            "interval": self.interval,
+            "base": self.base,
+            "crs": self.crs,
+            "overwrite": self.writing.overwrite.then_some(true),
+        }));
+        Ok(job.pipe("contours", arguments.into()))
+    }
+}
