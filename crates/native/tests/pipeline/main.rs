@@ -26,6 +26,7 @@ mod outputs;
 #[cfg(unix)]
 mod own_files;
 mod preview;
+mod raster_tools;
 mod rasters;
 mod reading;
 mod recipes;
