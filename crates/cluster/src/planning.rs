@@ -157,7 +157,7 @@ fn take_zonal_hook(program: &mut Program) -> Result<Option<ZonalArgs>> {
     }
     let is_late = |call: &Call| call.stage > HookStage::Stream;
     let first = program.scoped_calls().filter(|(_, call)| is_late(call)).min_by_key(|(_, call)| call.stage);
-    let Some(place) = program.hooks.iter().position(|call| call.name == "zonal") else {
+    let Some(place) = program.hooks.iter().position(|call| call.as_zonal().is_some()) else {
         fail!(
             InvalidArgument,
             "only `grid`, `multi_stack` and a global `zonal` can be split, and the recipe has none"

@@ -47,6 +47,3 @@ pub fn fill_template(output: &str, location: &str, module: &str) -> String {
     let stem = paths::stem(&shown);
     output.replace(NAME, module).replace(BASE, stem.strip_suffix(".copc").unwrap_or(stem))
 }
-
-/// The hooks that make a DEM of points.
-pub const GRIDDERS: [&str; 2] = ["grid", "multi_stack"];

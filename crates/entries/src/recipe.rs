@@ -24,6 +24,13 @@ pub struct RecipeOutline {
     pub canonical_hook: fn(&str) -> Option<&'static str>,
 }
 
+impl RecipeOutline {
+    /// Whether the stream hook of this name grids points into a DEM in this recipe.
+    pub fn is_gridder(&self, hook: &str) -> bool {
+        self.passes.iter().any(|pass| pass.makes_dem && pass.writer() == hook)
+    }
+}
+
 pub struct ModuleOutline {
     pub name: String,
     /// Where its downloads go.

@@ -12,8 +12,9 @@ use swathe_job::{
 use swathe_zonal::Errors;
 
 use crate::{
+    collection::ZonalArgs,
     custom_entries::apply_custom,
-    entry_hook::Needs,
+    entry_hook::{Effect, Needs},
     entry_hooks::{Action, entry_hooks},
     points::HOOKS,
 };
@@ -30,6 +31,12 @@ pub struct Call {
 /// The name of the built-in hook that `name` stands for.
 pub fn canonical(name: &str) -> Option<&'static str> {
     all_names().find(|names| names.contains(&name)).map(|names| names[0])
+}
+
+/// The first name of a hook's argument, which `argument` may be a second name for.
+pub fn canonical_argument<'a>(hook: &str, argument: &'a str) -> &'a str {
+    let mut synonyms = entry_hooks().filter(|known| known.names[0] == hook).flat_map(|known| known.synonyms);
+    synonyms.find(|[second, _]| *second == argument).map_or(argument, |[_, first]| first)
 }
 
 /// Whether `name` is that of a built-in or a custom hook.
@@ -123,15 +130,23 @@ impl Call {
 
     /// Whether its only results are files, which the same inputs would give again.
     pub fn is_repeatable(&self, options: &RunOptions) -> bool {
-        match &self.action {
-            Some(Action::List(_) | Action::DryRun(_) | Action::Pipe(_) | Action::Exec(_)) => false,
-            Some(Action::Zonal(zonal)) => zonal.errors(options.ignore_failures) == Errors::Raise,
-            _ => self.custom.is_none(),
-        }
+        let keeps_failures = |zonal: &ZonalArgs| zonal.errors(options.ignore_failures) != Errors::Raise;
+        self.custom.is_none()
+            && !self.as_zonal().is_some_and(keeps_failures)
+            && self.effect().is_none_or(|effect| matches!(effect, Effect::Repeatable | Effect::Unpacks))
     }
 
     pub fn is_dry_run(&self) -> bool {
-        matches!(self.action, Some(Action::DryRun(_)))
+        self.effect() == Some(Effect::DropsEntries)
+    }
+
+    /// `None` for a stream hook or a custom one.
+    pub fn effect(&self) -> Option<Effect> {
+        self.action.as_ref().map(Action::effect)
+    }
+
+    pub fn as_zonal(&self) -> Option<&ZonalArgs> {
+        if let Some(Action::Zonal(zonal)) = &self.action { Some(zonal) } else { None }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::any::Any;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
-use serde::de::DeserializeOwned;
+use serde::{Serialize, de::DeserializeOwned};
 use swathe_core::{Arguments, Result, fail};
 use swathe_engine::{
     planner::{Map, NamedMap},
@@ -17,7 +17,7 @@ use swathe_job::{
 };
 
 /// A hook is its options struct, whose doc comments are its reference.
-pub trait Hook: DeserializeOwned + JsonSchema {
+pub trait Hook: Default + Serialize + DeserializeOwned + JsonSchema {
     /// The name, then its aliases.
     const NAMES: &'static [&'static str];
 

@@ -1,7 +1,7 @@
 //! What a hook that works on entries provides.
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
-use serde::de::DeserializeOwned;
+use serde::{Serialize, de::DeserializeOwned};
 use swathe_core::{
     HookStage::{self, Collection, File, Finalize, Manifest},
     Host, Result,
@@ -18,12 +18,15 @@ pub const ON_FILES: &[HookStage] = &[File, Collection, Finalize];
 pub const AT_THE_END: &[HookStage] = &[Collection, File, Finalize];
 
 /// A hook is its options struct, whose doc comments are its reference.
-pub trait EntryHook: DeserializeOwned + JsonSchema {
+pub trait EntryHook: Default + Serialize + DeserializeOwned + JsonSchema {
     /// The name, then its aliases.
     const NAMES: &'static [&'static str];
     /// Those at which it can work. The first is its default.
     const STAGES: &'static [HookStage];
-    const NEEDS: Needs = Needs::Fields;
+    const NEEDS: Needs;
+    const EFFECT: Effect;
+    /// Arguments that have two names: the second name, then the first. An override under either name wins.
+    const SYNONYMS: &[[&str; 2]] = &[];
 
     /// Refuses bad arguments, or a host that cannot serve it, before any work starts.
     fn check(&self, _: &impl Host) -> Result<()> {
@@ -48,15 +51,30 @@ pub trait EntryHook: DeserializeOwned + JsonSchema {
 pub struct Registration {
     pub names: &'static [&'static str],
     pub stages: &'static [HookStage],
+    pub synonyms: &'static [[&'static str; 2]],
     pub schema: fn(&mut SchemaGenerator) -> Schema,
 }
 
+/// What a hook needs of the entries' files.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Needs {
-    /// Remote files may stay where they are.
+    /// Only their fields, so remote files may stay where they are.
     Fields,
-    /// They have to be downloaded.
+    /// The files themselves, which must be downloaded.
     Files,
-    /// That, and it runs programs on them.
+    /// The files, and leave to run programs on them.
     Programs,
+}
+
+/// What the rest of a run must allow for when it has the hook.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    /// Its only results are fields and files, which the same inputs would give again. A finished box can be skipped.
+    Repeatable,
+    /// It prints or runs programs, so a finished box must run again.
+    Unrepeatable,
+    /// It leaves no entry for later stages.
+    DropsEntries,
+    /// It is repeatable, and wants the archives in a folder.
+    Unpacks,
 }

@@ -7,7 +7,7 @@ use swathe_job::options;
 
 use crate::{
     collection::{AuditArgs, CopyArtifactArgs, FocusArgs, InventoryArgs, PipeArgs, ZonalArgs},
-    entry_hook::{EntryHook, Needs, Registration},
+    entry_hook::{Effect, EntryHook, Needs, Registration},
     files::{ChecksumArgs, EnrichArgs, ExecArgs, SidecarArgs, StreamInfArgs, UnzipArgs},
     manifest::{
         DryRunArgs, FilenameFilterArgs, FlattenArgs, ListArgs, RenameArgs, SetDatatypeArgs, SetSrsArgs,
@@ -60,6 +60,13 @@ macro_rules! entry_hooks {
                 }
             }
 
+            pub fn effect(&self) -> Effect {
+                match self {
+                    $(Self::$variant(_) => <$hook>::EFFECT,)+
+                    Self::Raster(_) => Effect::Repeatable,
+                }
+            }
+
             pub async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
                 let applying = match self {
                     $(Self::$variant(hook) => out_of_line(hook.apply(cx, items)),)+
@@ -72,6 +79,7 @@ macro_rules! entry_hooks {
         const ENTRY_HOOKS: &[Registration] = &[$(Registration {
             names: <$hook>::NAMES,
             stages: <$hook>::STAGES,
+            synonyms: <$hook>::SYNONYMS,
             schema: SchemaGenerator::subschema_for::<$hook>,
         }),+];
     };

@@ -7,7 +7,7 @@ use swathe_entries::{context::Context, item::Item};
 use swathe_formats::table;
 use swathe_job::{secrets::shown, target::check_ending};
 
-use crate::entry_hook::EntryHook;
+use crate::entry_hook::{Effect, EntryHook, Needs};
 
 /// Writes every entry's fields, with its history, point counts and any failure. It runs even if the run fails, and replaces its file.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -43,6 +43,9 @@ impl EntryHook for AuditArgs {
     const NAMES: &'static [&'static str] = &["audit"];
     const STAGES: &'static [HookStage] =
         &[HookStage::Collection, HookStage::Manifest, HookStage::File, HookStage::Finalize];
+    const NEEDS: Needs = Needs::Fields;
+    const EFFECT: Effect = Effect::Repeatable;
+    const SYNONYMS: &[[&str; 2]] = &[["file", "output"], ["format", "out_format"]];
 
     fn log(&self) -> Option<&str> {
         self.output.as_deref().or(self.file.as_deref()).or(Some("audit.json"))

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use swathe_core::{HookStage, Host, Result, Spelling, fail, paths};
 use swathe_entries::{context::Context, item::Item};
 
-use crate::entry_hook::{AT_THE_END, EntryHook, Needs};
+use crate::entry_hook::{AT_THE_END, Effect, EntryHook, Needs};
 
 /// Copies the files that hooks have made, or the entries' own, into one folder.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -23,6 +23,7 @@ impl EntryHook for CopyArtifactArgs {
     const NAMES: &'static [&'static str] = &["copy-artifact", "copy_artifact"];
     const STAGES: &'static [HookStage] = AT_THE_END;
     const NEEDS: Needs = Needs::Files;
+    const EFFECT: Effect = Effect::Repeatable;
 
     async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
         let good = items.iter().filter(|item| item.held.is_some() && !item.has_failed());

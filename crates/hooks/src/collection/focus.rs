@@ -8,7 +8,7 @@ use swathe_entries::{
     item::{FOCUSED, Item},
 };
 
-use crate::entry_hook::{AT_THE_END, EntryHook};
+use crate::entry_hook::{AT_THE_END, Effect, EntryHook, Needs};
 
 /// Replaces the entries with the files that a hook made of them, so that later hooks work on those.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -22,6 +22,8 @@ pub struct FocusArgs {
 impl EntryHook for FocusArgs {
     const NAMES: &'static [&'static str] = &["focus", "focus-sink", "focus_sink"];
     const STAGES: &'static [HookStage] = AT_THE_END;
+    const NEEDS: Needs = Needs::Fields;
+    const EFFECT: Effect = Effect::Repeatable;
 
     fn check(&self, _: &impl Host) -> Result<()> {
         if self.target.is_empty() {

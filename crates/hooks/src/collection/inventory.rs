@@ -8,7 +8,7 @@ use swathe_entries::{context::Context, item::Item};
 use swathe_formats::table;
 use swathe_job::target::check_ending;
 
-use crate::entry_hook::EntryHook;
+use crate::entry_hook::{Effect, EntryHook, Needs};
 
 /// Writes a table of the entries, with their footprints where a module gives them. It replaces its file.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -42,6 +42,8 @@ impl EntryHook for InventoryArgs {
     const NAMES: &'static [&'static str] = &["inventory"];
     const STAGES: &'static [HookStage] =
         &[HookStage::Finalize, HookStage::Manifest, HookStage::File, HookStage::Collection];
+    const NEEDS: Needs = Needs::Fields;
+    const EFFECT: Effect = Effect::Repeatable;
 
     fn log(&self) -> Option<&str> {
         Some(self.name())

@@ -16,7 +16,7 @@ use swathe_zonal::{
 };
 
 use crate::{
-    entry_hook::EntryHook,
+    entry_hook::{Effect, EntryHook, Needs},
     rasters::{made_dems, raster_input, settle_rasters},
 };
 
@@ -43,6 +43,8 @@ pub struct ZonalArgs {
 impl EntryHook for ZonalArgs {
     const NAMES: &'static [&'static str] = &["zonal", "zonal_stats", "zonal-stats"];
     const STAGES: &'static [HookStage] = &[HookStage::Collection, HookStage::Finalize];
+    const NEEDS: Needs = Needs::Fields;
+    const EFFECT: Effect = Effect::Repeatable;
 
     fn check(&self, _: &impl Host) -> Result<()> {
         if self.aois.is_empty() {

@@ -9,7 +9,7 @@ use swathe_entries::{context::Context, item::Item};
 use swathe_job::{fingerprint::hex, options::text_of};
 
 use super::hash_unit::{Algorithm, HashUnit};
-use crate::entry_hook::{EntryHook, Needs, ON_FILES};
+use crate::entry_hook::{Effect, EntryHook, Needs, ON_FILES};
 
 const BLOCK_BYTES: u64 = 2 << 20;
 
@@ -36,6 +36,7 @@ impl EntryHook for ChecksumArgs {
     const NAMES: &'static [&'static str] = &["checksum"];
     const STAGES: &'static [HookStage] = ON_FILES;
     const NEEDS: Needs = Needs::Files;
+    const EFFECT: Effect = Effect::Repeatable;
 
     fn check(&self, _: &impl Host) -> Result<()> {
         self.algorithm().map(drop)

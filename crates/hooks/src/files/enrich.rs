@@ -9,7 +9,7 @@ use swathe_entries::{
 };
 use swathe_sources::registry::Readers;
 
-use crate::entry_hook::{EntryHook, Needs, ON_FILES};
+use crate::entry_hook::{Effect, EntryHook, Needs, ON_FILES};
 
 /// Those that IANA has registered for what passes through Swathe.
 const MEDIA_TYPES: &[(&str, &str)] = &[
@@ -45,6 +45,7 @@ impl EntryHook for EnrichArgs {
     const NAMES: &'static [&'static str] = &["enrich"];
     const STAGES: &'static [HookStage] = ON_FILES;
     const NEEDS: Needs = Needs::Files;
+    const EFFECT: Effect = Effect::Repeatable;
 
     async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
         let readers = Readers::new(cx.host);

@@ -17,7 +17,7 @@ use swathe_job::{
 use swathe_remote::without_login;
 
 use super::template::{fill, stem_and_extension};
-use crate::entry_hook::{EntryHook, Needs, ON_FILES};
+use crate::entry_hook::{Effect, EntryHook, Needs, ON_FILES};
 
 /// The longest wait that JavaScript's timers take.
 const MAX_TIMEOUT_SECONDS: f64 = 2_000_000.0;
@@ -239,6 +239,7 @@ impl EntryHook for ExecArgs {
     const NAMES: &'static [&'static str] = &["exec"];
     const STAGES: &'static [HookStage] = ON_FILES;
     const NEEDS: Needs = Needs::Programs;
+    const EFFECT: Effect = Effect::Unrepeatable;
 
     fn check(&self, host: &impl Host) -> Result<()> {
         if !host.runs_programs() {

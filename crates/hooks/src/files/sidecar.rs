@@ -6,7 +6,7 @@ use serde_json::json;
 use swathe_core::{HookStage, Host, Result, fail, is_in_memory};
 use swathe_entries::{context::Context, item::Item};
 
-use crate::entry_hook::{EntryHook, Needs, ON_FILES};
+use crate::entry_hook::{Effect, EntryHook, Needs, ON_FILES};
 
 /// Writes where each file came from to `<file>.meta.json`. It is not the `.inf` index, which needs no hook.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -17,6 +17,7 @@ impl EntryHook for SidecarArgs {
     const NAMES: &'static [&'static str] = &["sidecar"];
     const STAGES: &'static [HookStage] = ON_FILES;
     const NEEDS: Needs = Needs::Files;
+    const EFFECT: Effect = Effect::Repeatable;
 
     async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
         let write = async |item: &mut Item| {

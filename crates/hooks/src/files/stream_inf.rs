@@ -9,7 +9,7 @@ use swathe_entries::{context::Context, item::Item, readable::readable, recipe::i
 use swathe_job::job::Job;
 use swathe_products::index::index_on;
 
-use crate::entry_hook::EntryHook;
+use crate::entry_hook::{Effect, EntryHook, Needs};
 
 /// Makes sure that each entry has a current `.inf` sidecar. It is of the whole file, whatever the region and the other hooks.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -19,6 +19,8 @@ pub struct StreamInfArgs {}
 impl EntryHook for StreamInfArgs {
     const NAMES: &'static [&'static str] = &["stream-inf", "stream_inf"];
     const STAGES: &'static [HookStage] = &[HookStage::File, HookStage::Collection];
+    const NEEDS: Needs = Needs::Fields;
+    const EFFECT: Effect = Effect::Repeatable;
 
     async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
         if cx.options.discover_only {

@@ -6,7 +6,7 @@ use swathe_core::{HookStage, Host, Result, Spelling};
 use swathe_entries::{context::Context, item::Item};
 
 use super::regex;
-use crate::entry_hook::EntryHook;
+use crate::entry_hook::{Effect, EntryHook, Needs};
 
 /// Keeps or drops entries by their file's name. As in Fetchez it runs among the file hooks, where it sees the members of archives; `stage=manifest` saves the downloads.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -34,6 +34,8 @@ impl EntryHook for FilenameFilterArgs {
     const NAMES: &'static [&'static str] = &["filename-filter", "filename_filter", "fn_filter"];
     const STAGES: &'static [HookStage] =
         &[HookStage::File, HookStage::Manifest, HookStage::Collection, HookStage::Finalize];
+    const NEEDS: Needs = Needs::Fields;
+    const EFFECT: Effect = Effect::Repeatable;
 
     fn check(&self, _: &impl Host) -> Result<()> {
         self.patterns().map(drop)

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use swathe_core::{HookStage, Host, Result, paths};
 use swathe_entries::{context::Context, item::Item};
 
-use crate::entry_hook::EntryHook;
+use crate::entry_hook::{Effect, EntryHook, Needs};
 
 /// Saves files in one folder, without the subfolders that their module gives them. A local file is copied there.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -28,6 +28,8 @@ pub enum FlattenMode {
 impl EntryHook for FlattenArgs {
     const NAMES: &'static [&'static str] = &["flatten"];
     const STAGES: &'static [HookStage] = &[HookStage::Manifest];
+    const NEEDS: Needs = Needs::Fields;
+    const EFFECT: Effect = Effect::Repeatable;
 
     async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
         let here = paths::absolute(cx.host, cx.options.outdir.as_deref().unwrap_or(".")).await?;

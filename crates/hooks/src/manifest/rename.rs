@@ -6,7 +6,7 @@ use swathe_core::{HookStage, Host, Result, Spelling, fail, paths};
 use swathe_entries::{context::Context, item::Item};
 
 use super::regex;
-use crate::entry_hook::EntryHook;
+use crate::entry_hook::{Effect, EntryHook, Needs};
 
 /// Changes the name that each file is saved under. A local file is copied to its new name.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -29,6 +29,8 @@ impl RenameArgs {
 impl EntryHook for RenameArgs {
     const NAMES: &'static [&'static str] = &["rename"];
     const STAGES: &'static [HookStage] = &[HookStage::Manifest];
+    const NEEDS: Needs = Needs::Fields;
+    const EFFECT: Effect = Effect::Repeatable;
 
     fn check(&self, _: &impl Host) -> Result<()> {
         self.pattern().map(drop)

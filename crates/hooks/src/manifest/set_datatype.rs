@@ -6,7 +6,7 @@ use swathe_core::{HookStage, Host, Result};
 use swathe_entries::{context::Context, item::Item};
 
 use super::rules::Rules;
-use crate::entry_hook::{ANY_STAGE, EntryHook};
+use crate::entry_hook::{ANY_STAGE, Effect, EntryHook, Needs};
 
 /// Gives entries a `data_type`: a profile, a reader or a kind of data.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -24,6 +24,8 @@ pub struct SetDatatypeArgs {
 impl EntryHook for SetDatatypeArgs {
     const NAMES: &'static [&'static str] = &["set-datatype", "set_datatype"];
     const STAGES: &'static [HookStage] = ANY_STAGE;
+    const NEEDS: Needs = Needs::Fields;
+    const EFFECT: Effect = Effect::Repeatable;
 
     fn check(&self, _: &impl Host) -> Result<()> {
         self.rules.pairs().map(drop)

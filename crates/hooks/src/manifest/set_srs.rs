@@ -8,7 +8,7 @@ use swathe_entries::{context::Context, item::Item};
 use swathe_sources::region::Area;
 
 use super::rules::Rules;
-use crate::entry_hook::{ANY_STAGE, EntryHook};
+use crate::entry_hook::{ANY_STAGE, Effect, EntryHook, Needs};
 
 const AUTO_UTM: &str = "auto_utm";
 
@@ -47,6 +47,8 @@ fn utm_zone(region: Option<&Area>) -> Result<String> {
 impl EntryHook for SetSrsArgs {
     const NAMES: &'static [&'static str] = &["set-srs", "set_srs"];
     const STAGES: &'static [HookStage] = ANY_STAGE;
+    const NEEDS: Needs = Needs::Fields;
+    const EFFECT: Effect = Effect::Repeatable;
 
     fn check(&self, _: &impl Host) -> Result<()> {
         let given = self.rules.pairs()?.into_iter().map(|(_, value)| value).chain(self.fallback());

@@ -6,7 +6,7 @@ use swathe_core::{ErrorCode, HookStage, Host, Result};
 use swathe_entries::{context::Context, item::Item};
 
 use super::rules::Rules;
-use crate::entry_hook::{ANY_STAGE, EntryHook};
+use crate::entry_hook::{ANY_STAGE, Effect, EntryHook, Needs};
 
 /// Gives entries a `weight`, which multiplies their module's.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -28,6 +28,8 @@ fn weight(text: &str) -> Result<f64> {
 impl EntryHook for SetWeightArgs {
     const NAMES: &'static [&'static str] = &["set-weight", "set_weight"];
     const STAGES: &'static [HookStage] = ANY_STAGE;
+    const NEEDS: Needs = Needs::Fields;
+    const EFFECT: Effect = Effect::Repeatable;
 
     fn check(&self, _: &impl Host) -> Result<()> {
         let mut given = self

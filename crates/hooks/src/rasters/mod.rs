@@ -33,6 +33,7 @@ macro_rules! raster_hooks {
         pub const RASTER_HOOKS: &[Registration] = &[$(Registration {
             names: $hook::NAMES,
             stages: &[HookStage::Collection, HookStage::Finalize],
+            synonyms: &[],
             schema: SchemaGenerator::subschema_for::<$hook>,
         }),+];
 

@@ -101,7 +101,7 @@ impl<H: Host> RasterRun<'_, '_, H> {
             let is_dem =
                 |item: &&Item| items.len() == 1 || RASTER_ENDINGS.contains(&&*paths::extension(item.name()));
             for item in items.iter().filter(is_dem).filter(|item| !item.has_failed()) {
-                let (dem, is_made) = (item.path().to_owned(), dems_of(item).next().is_some());
+                let (dem, is_made) = (item.path().to_owned(), dems_of(&cx.recipe, item).next().is_some());
                 let (input, target) = (raster_input(cx, item)?, target_for(&dem));
                 jobs.push(RasterJob { dem, input, is_made, second: second.clone(), target });
             }
@@ -154,7 +154,7 @@ impl<H: Host> RasterRun<'_, '_, H> {
         let only = if let [only] = jobs { Some(only) } else { None };
         let by_path = HashMap::<_, _>::from_iter(jobs.iter().map(|job| (&*job.dem, job)));
         for item in items.iter_mut().filter(|item| !item.has_failed()) {
-            if let Some(job) = only.or_else(|| by_path.get(dem_of(item)?).copied()) {
+            if let Some(job) = only.or_else(|| by_path.get(dem_of(&self.cx.recipe, item)?).copied()) {
                 item.set_within("artifacts", self.hook.name(), job.target.name.clone());
             }
         }

@@ -4,8 +4,8 @@ use swathe_core::{Host, Result};
 use swathe_entries::{
     context::Context,
     item::{FOCUSED, Item},
-    pass::{GRIDDERS, Pass},
-    recipe::input_of,
+    pass::Pass,
+    recipe::{RecipeOutline, input_of},
 };
 use swathe_job::{distinct::Distinct, job::Input};
 use swathe_sources::{
@@ -24,24 +24,29 @@ pub fn made_dems<H: Host>(cx: &Context<'_, H>, items: &[Item]) -> Option<Vec<Str
         return None;
     }
     let own = Distinct::from_iter(
-        items.iter().filter(|item| !item.has_failed()).filter_map(dem_of).map(String::from),
+        items
+            .iter()
+            .filter(|item| !item.has_failed())
+            .filter_map(|item| dem_of(&cx.recipe, item))
+            .map(String::from),
     )
     .list;
     let applies = |latest: &String| {
-        items.iter().flat_map(dems_of).any(|dem| dem == latest) || own.is_empty() && grids().any(is_shared)
+        items.iter().flat_map(|item| dems_of(&cx.recipe, item)).any(|dem| dem == latest)
+            || own.is_empty() && grids().any(is_shared)
     };
     Some(cx.latest_dem.borrow().clone().filter(applies).map_or(own, |latest| vec![latest]))
 }
 
 /// The last DEM that was made of an entry's points.
-pub fn dem_of(item: &Item) -> Option<&str> {
-    dems_of(item).last().filter(|_| item.artifacts().any(|(hook, _)| GRIDDERS.contains(&hook)))
+pub fn dem_of<'a>(recipe: &RecipeOutline, item: &'a Item) -> Option<&'a str> {
+    dems_of(recipe, item).last().filter(|_| item.artifacts().any(|(hook, _)| recipe.is_gridder(hook)))
 }
 
 /// Every DEM that the run has made of an entry, in order.
-pub fn dems_of(item: &Item) -> impl Iterator<Item = &str> {
+pub fn dems_of<'a>(recipe: &RecipeOutline, item: &'a Item) -> impl Iterator<Item = &'a str> {
     item.artifacts()
-        .filter(|(hook, _)| GRIDDERS.contains(hook) || super::makes_dem(hook))
+        .filter(|(hook, _)| recipe.is_gridder(hook) || super::makes_dem(hook))
         .map(|(_, path)| path)
 }
 
@@ -52,7 +57,11 @@ pub fn raster_input<H: Host>(cx: &Context<'_, H>, item: &Item) -> Result<Input> 
         cx.reader_args(Default::default())?.into_iter().filter(|(name, _)| !input.args.contains_key(name));
     input.shared.extend(of_the_run.map(|(name, _)| (name, 0)));
     // Reader arguments describe the file that a DEM was made from, and the DEM has recorded their effect.
-    let args = if dems_of(item).next().is_some() { Default::default() } else { cx.reader_args(input.args)? };
+    let args = if dems_of(&cx.recipe, item).next().is_some() {
+        Default::default()
+    } else {
+        cx.reader_args(input.args)?
+    };
     Ok(Input { args, ..input })
 }
 

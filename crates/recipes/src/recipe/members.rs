@@ -2,14 +2,11 @@
 
 use serde_json::Value;
 use swathe_core::{Arguments, Result, fail};
-use swathe_hooks::call::canonical;
+use swathe_hooks::call::{canonical, canonical_argument};
 use swathe_job::{
     options::{DESCRIPTIVE, check_names, parse_arguments, text_of},
     secrets::shown,
 };
-
-/// Second names for arguments. They are merged under the first, so that an override wins under either.
-const SYNONYMS: [(&str, &str, &str); 2] = [("audit", "file", "output"), ("audit", "format", "out_format")];
 
 /// One item, in any of its spellings.
 #[derive(Clone, Default, PartialEq)]
@@ -88,11 +85,7 @@ impl Member {
             }
         }
         for (key, value) in changes {
-            let synonym = SYNONYMS.iter().find(|(hook, second, _)| *hook == self.name && second == key);
-            merge(
-                self.args.entry(synonym.map_or(key.as_str(), |(.., first)| first)).or_insert(Value::Null),
-                value,
-            );
+            merge(self.args.entry(canonical_argument(&self.name, key)).or_insert(Value::Null), value);
         }
     }
 

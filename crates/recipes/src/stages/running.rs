@@ -7,7 +7,7 @@ use swathe_entries::{
     context::Context,
     recipe::{ModuleOutline, RecipeOutline},
 };
-use swathe_hooks::call::canonical;
+use swathe_hooks::{call::canonical, entry_hook::Effect};
 use swathe_job::{job::Input, observer::Watcher, options::RunOptions};
 use swathe_remote::Remote;
 
@@ -50,14 +50,14 @@ fn outline(program: &Program) -> Result<RecipeOutline> {
             streamed_args: as_streamed(program, &(place, input))?.args,
         })
     };
-    let zonal = program.calls().filter(|call| call.name == "zonal" && !program.streams);
+    let zonal = program.calls().filter(|call| call.as_zonal().is_some() && !program.streams);
     Ok(RecipeOutline {
         tile: program.tile.clone(),
         options: program.options.clone(),
         modules: program.modules.iter().enumerate().map(module).collect::<Result<_>>()?,
         passes: program.passes.clone(),
         streams: program.streams,
-        unpacks: program.calls().any(|call| call.name == "unzip"),
+        unpacks: program.calls().any(|call| call.effect() == Some(Effect::Unpacks)),
         canonical_hook: canonical,
         tables: zonal.filter_map(|call| call.output(&mut None)).collect(),
     })

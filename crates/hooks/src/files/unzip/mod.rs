@@ -23,7 +23,7 @@ use self::{
     staging::Staging,
 };
 use super::unpack_unit::UnpackUnit;
-use crate::entry_hook::{EntryHook, Needs, ON_FILES};
+use crate::entry_hook::{Effect, EntryHook, Needs, ON_FILES};
 
 /// By default an archive may unpack to this many times its size, within these bounds.
 const MAX_RATIO: u64 = 200;
@@ -78,6 +78,7 @@ impl EntryHook for UnzipArgs {
     const NAMES: &'static [&'static str] = &["unzip", "extract"];
     const STAGES: &'static [HookStage] = ON_FILES;
     const NEEDS: Needs = Needs::Files;
+    const EFFECT: Effect = Effect::Unpacks;
 
     fn check(&self, _: &impl Host) -> Result<()> {
         self.max_size().map(drop)
