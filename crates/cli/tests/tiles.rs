@@ -150,11 +150,13 @@ fn no_division_of_the_work_changes_a_points_values() {
 #[test]
 fn no_division_of_the_work_changes_a_grid() {
     let mut random = Rng::with_seed(4);
-    let highest = "--hook grid:mode=max,inc=2,output=out.tif";
+    let counts = "--hook grid:mode=count,inc=2,output=out.tif";
+    // The tasks of a plan then see only a part of the survey.
+    let statistical = format!("{STATISTICAL},radius=6");
     for hooks in [
-        format!("{NOISE} {highest}"),
-        format!("{STATISTICAL} {highest}"),
-        format!("{STATISTICAL} {highest} {REGION}"),
+        format!("{NOISE} {counts}"),
+        format!("{statistical} {counts}"),
+        format!("{statistical} {counts} {REGION}"),
     ] {
         let (points, words) = (survey(&mut random), format!("in {hooks} --overwrite"));
         let home = whole(&points);
@@ -201,6 +203,15 @@ fn a_far_stray_and_a_heap_of_points_change_no_other_point() {
     let variant = Variant { home: whole(&points), tile_points: "500".into(), options: String::new() };
     variant.run(&format!("run in {NOISE} {WRITE}"));
     assert_eq!(classes(&variant.home), [&[7, 7, 18, 18][..], &[1; 8997]].concat());
+}
+
+#[test]
+fn an_output_for_each_file_warns_of_seams() {
+    let (home, points) = (Home::new(), survey(&mut Rng::with_seed(7)));
+    write(&home, "in/a.laz", &points[..2000]);
+    write(&home, "in/b.laz", &points[2000..]);
+    let [_, summary] = home.exits(0, &format!("run in {NOISE} --hook write:output={{base}}.csv"));
+    assert!(summary.contains("may not match them at its edges"), "{summary}");
 }
 
 #[test]

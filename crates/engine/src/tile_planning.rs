@@ -61,6 +61,7 @@ impl Planner<'_> {
 
     fn extend_scheme(&mut self, operations: Vec<Operation>, when: When) -> Result<()> {
         let units = self.tile_units()?;
+        self.notes.used_neighbours = true;
         let mut scheme = Scheme { stages: Vec::new(), grid: None, units, statistics: None };
         // The census counts the ground as it is read, so it cannot decide a condition once points have been relabelled.
         let can_fuse = |pass: &Rc<TilePass>| {

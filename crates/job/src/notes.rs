@@ -13,6 +13,8 @@ pub struct Notes {
     pub skipped: Vec<Skipped>,
     /// What operations have to say of their work.
     pub remarks: Vec<String>,
+    /// Whether an operation has looked at points' neighbours.
+    pub used_neighbours: bool,
     /// By text, so that a warning which many of a survey's tiles share is given once.
     warnings: HashMap<String, Repeated>,
 }
@@ -28,7 +30,7 @@ struct Repeated {
 
 impl Notes {
     pub fn new(ignore_failures: bool) -> Self {
-        Self { ignore_failures, skipped: Vec::new(), remarks: Vec::new(), warnings: HashMap::new() }
+        Self { ignore_failures, skipped: Vec::new(), remarks: Vec::new(), used_neighbours: false, warnings: HashMap::new() }
     }
 
     /// Adds a warning that names no setting.

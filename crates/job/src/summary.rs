@@ -53,6 +53,9 @@ pub struct Summary {
     #[doc(hidden)]
     #[serde(skip)]
     pub sources: Vec<SourceCount>,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub used_neighbours: bool,
 }
 
 /// One box of a region.

@@ -181,8 +181,11 @@ impl<'a, H: Host> Tiles<'a, H> {
         let keep = async |square, report: TileReport| {
             add_sums(&mut totals, &report.sums);
             extent = extent.union(&report.extent.unwrap_or(Extent::EMPTY));
-            if let Some(tile) = self.tiles.get_mut(&square).filter(|_| stage.is_some()) {
-                tile.written = Some(store.put(report.written).await?);
+            if let Some(tile) = self.tiles.get_mut(&square) {
+                tile.unused = report.unused;
+                if stage.is_some() {
+                    tile.written = Some(store.put(report.written).await?);
+                }
             }
             for (taker, run) in store.put_runs(report.runs).await? {
                 self.tiles.entry(taker).and_modify(|tile| tile.halo.push(run));
@@ -212,7 +215,9 @@ impl<'a, H: Host> Tiles<'a, H> {
             Work::Continue { operation, next } => operation.as_ref().unwrap_or(&next.operation),
             Work::Join { operation, .. } | Work::Grid { operation, .. } => operation,
         };
-        let bytes = (own_points + halo_points) * (POINT_BYTES + u64::from(operation.needs().bytes_per_point));
+        // Operations set aside most of a wide halo before they build anything on it.
+        let worked_on = own_points - tile.unused + halo_points / 4;
+        let bytes = (own_points + halo_points) * POINT_BYTES + worked_on * u64::from(operation.needs().bytes_per_point);
         let (own, halo) = (tile.own.iter().map(|run| &run.slice), tile.halo.iter().map(|run| &run.slice));
         let slices = own.chain(&tile.written).chain(halo).cloned().collect();
         Order { square, job: Job::Compute { input, context: self.context(), work }, input: slices, bytes }

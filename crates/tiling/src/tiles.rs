@@ -17,7 +17,7 @@ use crate::{
 
 /// A tile with more points is divided, if its quarters would be as wide as its operations like.
 const USUAL_POINTS: u64 = 300_000;
-/// A tile with more points is divided anyway. So is one with fewer, down to the usual number, if memory is short.
+/// A tile with more points is divided anyway. So is one with fewer, if memory is short.
 const MOST_POINTS: u64 = 1_200_000;
 /// Sets both limits, to check that no result depends on the tiles.
 const POINTS_VARIABLE: &str = "SWATHE_TILE_POINTS";
@@ -44,6 +44,8 @@ pub struct Tiles<'a, H: Host> {
 pub(crate) struct StoredTile<'a, H: Host> {
     pub own: Vec<StoredRun<'a, H>>,
     pub written: Option<Slice<'a, H>>,
+    /// How many of its own points the grid's selection has left out.
+    pub unused: u64,
     /// For the next operation.
     pub halo: Vec<StoredRun<'a, H>>,
 }
@@ -67,7 +69,8 @@ impl<'a, H: Host> Tiles<'a, H> {
         let survey =
             scheme.statistics.as_ref().map_or_else(|| sorted.survey(), |statistics| statistics.survey);
         let grid = scheme.grid.as_ref().map(|grid| grid.lattice);
-        let limits = limits(&scheme, &sorted, grid);
+        let running = scheme.stages.iter().filter(|stage| stage.runs_on(&survey)).cloned().collect();
+        let limits = limits(&Scheme { stages: running, ..scheme.clone() }, &sorted, grid);
         let layout = loop {
             let counts = sorted.squares.iter().map(|(&square, runs)| (square, count_points(runs)));
             let layout = Layout::new(counts.collect(), &limits);
@@ -78,7 +81,7 @@ impl<'a, H: Host> Tiles<'a, H> {
         };
         let mut tile = |squares: Vec<Square>| {
             let own = squares.iter().filter_map(|square| sorted.squares.remove(square)).flatten().collect();
-            StoredTile { own, written: None, halo: Vec::new() }
+            StoredTile { own, written: None, unused: 0, halo: Vec::new() }
         };
         let tiles = layout.tiles.into_iter().map(|(square, squares)| (square, tile(squares))).collect();
         let findings =
@@ -100,7 +103,7 @@ impl<'a, H: Host> Tiles<'a, H> {
             match square.level > greatest_level {
                 true => empty.extend(square.quarters()),
                 false => {
-                    drop(self.tiles.insert(square, StoredTile { own: vec![], written: None, halo: vec![] }))
+                    drop(self.tiles.insert(square, StoredTile { own: vec![], written: None, unused: 0, halo: vec![] }))
                 }
             }
         }
@@ -143,15 +146,17 @@ fn limits<H: Host>(scheme: &Scheme, sorted: &SortedPoints<H>, grid: Option<Latti
     let least_side = scheme.needs().map(|needs| needs.least_side).fold(0.0, f64::max);
     let point_bytes =
         POINT_BYTES + scheme.needs().map(|needs| u64::from(needs.bytes_per_point)).max().unwrap_or(0);
-    let two_at_once = sorted.budget.tile_units(host).bytes / 2 / point_bytes;
+    // Two tiles at once, or if that makes them too small, one in the room of all units.
+    let fitting = sorted.budget.tile_units(host).bytes / point_bytes;
+    let most_points = (fitting / 2).clamp(fitting.min(USUAL_POINTS), MOST_POINTS);
     let chosen = host.variable(POINTS_VARIABLE).and_then(|points| points.parse().ok());
     let cell_level = if scheme.is_cell_by_cell() { Square::CELL_LEVEL } else { 0 };
     Limits {
         least_level: sorted.sorter.least_level,
         preferred_level: level(least_side * std::f64::consts::SQRT_2),
         greatest_level: level(greatest_side).max(cell_level),
-        usual_points: chosen.unwrap_or(USUAL_POINTS),
-        most_points: chosen.unwrap_or(two_at_once.clamp(USUAL_POINTS, MOST_POINTS)),
+        usual_points: chosen.unwrap_or(USUAL_POINTS.min(most_points)),
+        most_points: chosen.unwrap_or(most_points),
     }
 }
 

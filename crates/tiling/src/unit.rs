@@ -79,6 +79,8 @@ pub struct TileReport {
     /// Of the points that count towards the grid's extent.
     pub(crate) extent: Option<Extent>,
     pub(crate) rejected: Rejected,
+    /// How many of the tile's points the grid will not use.
+    pub(crate) unused: u64,
 }
 
 /// A tile's own points, with the results of earlier operations.
@@ -222,7 +224,9 @@ impl Halos {
     fn fill(self, mut points: Points, context: &Context, report: &mut TileReport) -> Result<()> {
         if let Some(selection) = &self.selection {
             report.extent = Some(selection.extent(&points)?);
+            let before = points.len();
             selection.apply(&mut points)?;
+            report.unused = (before - points.len()) as u64;
         }
         if !self.tiles.is_empty() && !points.is_empty() {
             points.narrow_to(&self.operation.needs().columns);

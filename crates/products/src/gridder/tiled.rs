@@ -176,6 +176,7 @@ impl TiledGrid {
         })?;
         let (needs, region) = (operation.needs(), definition.bounds.map(|(extent, _)| extent));
         if needs.reach > 0.0 {
+            planner.notes.used_neighbours = true;
             check_is_on_a_map(definition)?;
         }
         let mut stage = GridStage { operation, selection: None, lattice: definition.lattice };

@@ -39,6 +39,7 @@ pub async fn run_stream<H: Host>(
         advice: run.notes.advice(),
         skipped: run.notes.skipped,
         remarks: run.notes.remarks,
+        used_neighbours: run.notes.used_neighbours,
         ..summary
     })
 }

@@ -14,6 +14,9 @@ use swathe_sources::{input::ReadOptions, opening::SettingsByFile};
 
 use super::pass::{chain_of, run_stream};
 
+const SEAMS: &str = "it was computed without the points of the other outputs, so it may not match them at its edges; \
+                     a single output has no seams";
+
 /// Runs `job` once for each distinct output. `outputs` has one for each of its inputs.
 pub async fn run<H: Host>(
     host: &H,
@@ -38,6 +41,7 @@ pub async fn run<H: Host>(
         groups[place].1.push(settled.input(input));
     }
     let (mut all, mut last_error) = (Summary::default(), None);
+    let has_several = groups.len() > 1;
     for (output, inputs) in groups {
         let mut job = Job { inputs, ..job.clone() };
         if let Some(args) = job.hooks.last_mut().and_then(|writer| writer.args.as_object_mut()) {
@@ -50,7 +54,11 @@ pub async fn run<H: Host>(
         }
         match out_of_line(run_stream(host, job, &[], observer)).await {
             Ok(summary) => {
+                if summary.used_neighbours && has_several {
+                    notes.warn(&output, SEAMS);
+                }
                 all.add_totals(&summary);
+                all.remarks.extend(summary.remarks.iter().map(|remark| format!("for {output}, {remark}")));
                 all.warnings.extend(summary.warnings);
                 all.advice.extend(summary.advice);
                 all.sources.extend(summary.sources);
