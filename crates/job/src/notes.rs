@@ -30,7 +30,13 @@ struct Repeated {
 
 impl Notes {
     pub fn new(ignore_failures: bool) -> Self {
-        Self { ignore_failures, skipped: Vec::new(), remarks: Vec::new(), used_neighbours: false, warnings: HashMap::new() }
+        Self {
+            ignore_failures,
+            skipped: Vec::new(),
+            remarks: Vec::new(),
+            used_neighbours: false,
+            warnings: HashMap::new(),
+        }
     }
 
     /// Adds a warning that names no setting.

@@ -217,7 +217,8 @@ impl<'a, H: Host> Tiles<'a, H> {
         };
         // Operations set aside most of a wide halo before they build anything on it.
         let worked_on = own_points - tile.unused + halo_points / 4;
-        let bytes = (own_points + halo_points) * POINT_BYTES + worked_on * u64::from(operation.needs().bytes_per_point);
+        let bytes = (own_points + halo_points) * POINT_BYTES
+            + worked_on * u64::from(operation.needs().bytes_per_point);
         let (own, halo) = (tile.own.iter().map(|run| &run.slice), tile.halo.iter().map(|run| &run.slice));
         let slices = own.chain(&tile.written).chain(halo).cloned().collect();
         Order { square, job: Job::Compute { input, context: self.context(), work }, input: slices, bytes }

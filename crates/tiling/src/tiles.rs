@@ -102,9 +102,10 @@ impl<'a, H: Host> Tiles<'a, H> {
             }
             match square.level > greatest_level {
                 true => empty.extend(square.quarters()),
-                false => {
-                    drop(self.tiles.insert(square, StoredTile { own: vec![], written: None, unused: 0, halo: vec![] }))
-                }
+                false => drop(
+                    self.tiles
+                        .insert(square, StoredTile { own: vec![], written: None, unused: 0, halo: vec![] }),
+                ),
             }
         }
     }

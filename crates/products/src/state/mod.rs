@@ -163,9 +163,9 @@ impl<'a> State<'a> {
             && !self.is_empty()
             && !self.new.is_empty()
         {
-            planner
-                .notes
-                .warn(&self.name, "its points were thinned without regard to the sources that are added now");
+            let done = if planner.tile_passes().is_empty() { "thinned" } else { "classified or normalised" };
+            let message = format!("its points were {done} without regard to the sources that are added now");
+            planner.notes.warn(&self.name, &message);
         }
         Ok(())
     }
