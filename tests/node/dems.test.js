@@ -1,6 +1,6 @@
 // Filling, shading and resuming, against the command.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
@@ -22,6 +22,23 @@ test("a filled grid and its hillshades equal the command's", async (t) => {
   const names = ["dem.tif", "dem_filled.tif", "dem_filled_hillshade.tif", "dem.png"];
   assert.equal(summary.outputs.length, names.length);
   for (const name of names) {
+    assert.ok(readFileSync(join(ours, name)).equals(readFileSync(join(theirs, name))), name);
+  }
+});
+
+test("slopes, relief, contours and volumes equal the command's", async (t) => {
+  const [ours, theirs] = [scratch(t), scratch(t)];
+  const before = join(scratch(t), "before.tif");
+  native("swathe", "grid", example, "-q", "--inc", "0.1s", "--classes", 2, "--fill", "-o", before);
+  const tools = ["slope", "aspect", "color_relief", "contours:interval=2", `diff:before=${before}`];
+  const hooks = ["grid:inc=0.5,fill=true,output=dem.tif", ...tools];
+  const stream = hooks.reduce((stream, hook) => stream.pipe(hook), read(example, { outdir: ours }));
+  const { summary } = await stream.run();
+  const words = hooks.flatMap((hook) => ["--hook", hook]);
+  const printed = native("swathe", "run", example, "-q", "--json", "--outdir", theirs, ...words);
+  assert.deepEqual(summary.volumes, JSON.parse(printed).volumes);
+  assert.equal(readdirSync(ours).length, hooks.length);
+  for (const name of readdirSync(ours)) {
     assert.ok(readFileSync(join(ours, name)).equals(readFileSync(join(theirs, name))), name);
   }
 });

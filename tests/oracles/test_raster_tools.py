@@ -57,7 +57,9 @@ def test_contours_have_gdals_vertices_however_the_dem_is_stored(swathe, tmp_path
     assert cKDTree(theirs_xyz).query(ours_xyz)[0].max() < 0.01
     # GDAL carries lines on for half a cell past the last centres.
     columns, rows = ~SQUARE @ theirs_xyz[:, :2].T
-    is_inside = (abs(columns - 550) < 549) & (abs(rows - 150) < 149) & ((abs(columns - 1020) > 22) | (abs(rows - 255) > 17))
+    is_inside = (
+        (abs(columns - 550) < 549) & (abs(rows - 150) < 149) & ((abs(columns - 1020) > 22) | (abs(rows - 255) > 17))
+    )
     assert cKDTree(ours_xyz).query(theirs_xyz[is_inside])[0].max() < 0.01
     # A line that is not a ring ends at the DEM's edge or at the hole, and never at the edge of a patch.
     columns, rows = ~SQUARE @ np.vstack([xy[[0, -1]] for _, xy in ours if (xy[0] != xy[-1]).any()]).T
@@ -100,7 +102,9 @@ def test_a_plane_that_rose_by_two_metres_on_any_cells(swathe, tmp_path, before):
     volumes = json.loads(swathe("diff", "after.tif", "before.tif", "-o", "change.tif", *words))["volumes"]
     np.testing.assert_allclose(load(tmp_path / "change.tif"), 2, atol=1e-3)
     area = 300 * 1100 * 4
-    np.testing.assert_allclose([volumes[key] for key in ("cut", "fill", "net", "area")], [0, 2 * area, 2 * area, area], 1e-4)
+    np.testing.assert_allclose(
+        [volumes[key] for key in ("cut", "fill", "net", "area")], [0, 2 * area, 2 * area, area], 1e-4
+    )
 
 
 def test_a_difference_equals_that_from_gdals_bilinear_warp(swathe, tmp_path, dem):
@@ -109,25 +113,34 @@ def test_a_difference_equals_that_from_gdals_bilinear_warp(swathe, tmp_path, dem
     gdal(tmp_path, *"gdalwarp -q -r bilinear -tr 2 2 -te 500000 4999400 502200 5000000 before.tif warped.tif".split())
     want = np.where(dem == -9999, 0, dem.astype(float) - load(tmp_path / "warped.tif"))
     np.testing.assert_allclose(load(tmp_path / "change.tif"), np.where(dem == -9999, -9999, want), atol=1e-3)
-    np.testing.assert_allclose([volumes["cut"], volumes["fill"]], [-4 * want[want < 0].sum(), 4 * want[want > 0].sum()], 1e-6)
+    np.testing.assert_allclose(
+        [volumes["cut"], volumes["fill"]], [-4 * want[want < 0].sum(), 4 * want[want > 0].sum()], 1e-6
+    )
 
 
 @pytest.mark.parametrize(
     ("crs", "transform"),
-    [("EPSG:4326", rasterio.Affine(0.01, 0, 10, 0, -0.01, 62)), ("EPSG:3857", rasterio.Affine(1e3, 0, 1e6, 0, -1e3, 8e6))],
+    [
+        ("EPSG:4326", rasterio.Affine(0.01, 0, 10, 0, -0.01, 62)),
+        ("EPSG:3857", rasterio.Affine(1e3, 0, 1e6, 0, -1e3, 8e6)),
+    ],
 )
 def test_volumes_are_of_true_areas(swathe, tmp_path, crs, transform):
     for name, z in [("after.tif", 3), ("before.tif", 5)]:
         save(tmp_path / name, np.full((300, 200), z, "float32"), crs=crs, transform=transform)
     volumes = json.loads(swathe("diff", "after.tif", "before.tif", "-o", "volumes.csv", "--json"))["volumes"]
     columns = np.r_[np.arange(201), np.arange(201)[::-1]]
-    outline = Transformer.from_crs(crs, 4326, always_xy=True).transform(*transform @ (columns, np.repeat([0, 300], 201)))
+    outline = Transformer.from_crs(crs, 4326, always_xy=True).transform(
+        *transform @ (columns, np.repeat([0, 300], 201))
+    )
     area = abs(Geod(ellps="WGS84").polygon_area_perimeter(*outline)[0])
     np.testing.assert_allclose([volumes["cut"], volumes["net"], volumes["area"]], [2 * area, -2 * area, area], 1e-5)
 
 
 def test_a_coloured_relief_equals_gdals(swathe, tmp_path, dem):
-    (tmp_path / "ramp.txt").write_text("# heights\n0% 0 0 0\n1100,250,240,10\n950 10 200 30 128\n100% white\nnv 0 0 0 0\n")
+    (tmp_path / "ramp.txt").write_text(
+        "# heights\n0% 0 0 0\n1100,250,240,10\n950 10 200 30 128\n100% white\nnv 0 0 0 0\n"
+    )
     hook = "color_relief:colors=ramp.txt,shade=0"
     swathe("run", "dem.tif", "--hook", hook, "--hook", hook + ",output=relief.png")
     gdal(tmp_path, *"gdaldem color-relief -q -alpha dem.tif ramp.txt gdal.tif".split())

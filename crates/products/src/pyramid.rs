@@ -17,11 +17,11 @@ use swathe_formats::{
 };
 use swathe_job::observer::{Progress, Stage};
 use swathe_raster::{Array2, cells_from_rows, cropped};
-use swathe_spill::{budget::Budget, scratch::BlockStore};
+use swathe_spill::scratch::BlockStore;
 
 use crate::{
     compressed_tiles::{CogTilesUnit, CompressedTiles},
-    write_raster::write_tiles,
+    write_raster::{Destination, write_tiles},
 };
 
 const TILE: [u32; 2] = [TILE_SIDE as u32; 2];
@@ -90,14 +90,13 @@ impl Part {
     }
 }
 
-/// Writes and commits `file`, which comes with its name.
+/// Writes and commits the file.
 pub async fn write_cog<H: Host>(
-    host: &H,
-    (description, parts): (Description, Parts<'_>),
-    budget: Budget,
-    file: (H::Output, &str),
-    progress: &mut dyn FnMut(Progress) -> Result<()>,
+    destination: Destination<'_, H>,
+    description: Description,
+    parts: Parts<'_>,
 ) -> Result<Written> {
+    let Destination { host, file, name, budget, progress } = destination;
     let (samples, writer) = (description.samples, CogWriter::new(description));
     let (places, sizes) = (writer.tiles(), writer.levels().to_vec());
     let overviews =
@@ -165,7 +164,7 @@ pub async fn write_cog<H: Host>(
         }
         tile
     });
-    let bytes = out_of_line(write_tiles(host, file, writer, in_order.boxed_local())).await?;
+    let bytes = out_of_line(write_tiles(host, file, name, writer, in_order.boxed_local())).await?;
     Ok(Written { bytes, valid })
 }
 

@@ -3,16 +3,28 @@
 use futures::{StreamExt, stream::LocalBoxStream};
 use swathe_core::{Entry, Host, Output, Result};
 use swathe_formats::cog::CogWriter;
+use swathe_job::observer::Progress;
+use swathe_spill::budget::Budget;
 
 /// Tiles are gathered into writes of about this size.
 const WRITE_BYTES: usize = 1 << 20;
 /// What GIS programs add to a raster's name for files that outrank its tags, its empty cells and its overviews.
 const COMPANIONS: [&str; 3] = ["aux.xml", "msk", "ovr"];
 
+/// A file that has been started, and what is needed to fill it.
+pub struct Destination<'a, H: Host> {
+    pub host: &'a H,
+    pub file: H::Output,
+    pub name: &'a str,
+    pub budget: Budget,
+    pub progress: &'a mut dyn FnMut(Progress) -> Result<()>,
+}
+
 /// Writes and commits a file of compressed tiles, which come in the order of [`CogWriter::tiles`].
 pub async fn write_tiles<H: Host>(
     host: &H,
-    (mut file, name): (H::Output, &str),
+    mut file: H::Output,
+    name: &str,
     mut writer: CogWriter,
     mut tiles: LocalBoxStream<'_, Result<Vec<u8>>>,
 ) -> Result<u64> {

@@ -99,6 +99,10 @@ def cells_nc(out):
             z.dims[axis].attach_scale(file[dimension])
 
 
+def ramp_txt(out):
+    Path(out).write_text("550 70 140 90\n700 220 210 150\n850 250 250 250\n")
+
+
 def zones_geojson(out):
     reaches = 2 * (SIDE / 25) ** random.random(ZONES) ** 1.5
     zones = [outline(CORNER + random.uniform(r, SIDE - r, 2), [r, r], random.integers(10, 150)) for r in reaches]

@@ -155,6 +155,36 @@ def jobs(bounds, server, is_large):
             "hillshade:output=out/shade.tif",
             peers={"GDAL": gdal("gdaldem hillshade -q -of COG -co COMPRESS=DEFLATE cells.tif out/shade.tif")},
         ),
+        "slope": hooks(
+            "cells.tif",
+            "slope:output=out/slope.tif",
+            peers={"GDAL": gdal(f"gdal raster slope -q {COG} cells.tif out/slope.tif")},
+        ),
+        "aspect": hooks(
+            "cells.tif",
+            "aspect:output=out/aspect.tif",
+            peers={"GDAL": gdal(f"gdal raster aspect -q {COG} cells.tif out/aspect.tif")},
+        ),
+        "relief": hooks(
+            "cells.tif",
+            "color_relief:colors=ramp.txt,shade=0,output=out/relief.tif",
+            also=["ramp.txt"],
+            peers={
+                "GDAL": gdal(
+                    "gdaldem color-relief -q -alpha -of COG -co COMPRESS=DEFLATE cells.tif ramp.txt out/relief.tif"
+                )
+            },
+        ),
+        "contours": hooks(
+            "cells.tif",
+            "contours:interval=25,crs=EPSG:32610,output=out/lines.geojson",
+            peers={"GDAL": gdal("gdal_contour -q -a z -i 25 -lco COORDINATE_PRECISION=3 cells.tif out/lines.geojson")},
+        ),
+        "diff": hooks(
+            "cells.tif",
+            "diff:before=cells.tif,output=out/change.tif",
+            peers={"GDAL": gdal(f"gdal raster calc -q -i A=cells.tif -i B=cells.tif --calc A-B {COG} -o out/d.tif")},
+        ),
         "zonal": Job(
             ["cells.tif", "zones.geojson"],
             "zonal zones.geojson --source cells.tif -o out/zones.csv".split(),

@@ -1,6 +1,6 @@
 //! `swathe diff`.
 
-use clap::Args;
+use clap::{ArgAction, Args};
 use serde_json::json;
 use swathe_core::{Result, fail};
 use swathe_job::job::Job;
@@ -19,7 +19,7 @@ const EXAMPLES: &str = "Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES, mut_args = hide_region)]
 #[command(mut_arg("paths", |arg| {
-    arg.num_args(2).value_names(["AFTER", "BEFORE"]).help("The later raster, whose cells the change has, and the earlier")
+    arg.action(ArgAction::Set).num_args(2).value_names(["AFTER", "BEFORE"]).help("The later raster, whose cells the change has, and the earlier")
 }))]
 pub struct Diff {
     /// The GeoTIFF of AFTER less BEFORE to write, or a .csv of the volumes alone

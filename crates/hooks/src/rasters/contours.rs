@@ -12,8 +12,8 @@ use super::{
     hook::{Inputs, OutputKind, OutputOptions, RasterHook, check_within},
 };
 
-/// In a patch of 256 by 256 cells, which is 16 lines between each cell and the next.
-const MAX_VERTICES: u32 = 1 << 20;
+/// In a patch of 256 by 256 cells, which is 128 lines between each cell and the next.
+const MAX_VERTICES: u32 = 1 << 23;
 
 /// Writes contour lines as GeoJSON, with the height of each in the property `z`, for the DEM that the run made last or else for each raster entry.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -81,8 +81,11 @@ impl RasterOperation for Trace {
 
     fn produces(&self) -> Products {
         let contours = self.contours;
-        let count_vertices =
-            Box::new(move |patch: &Patch| contours.estimate_vertices(patch).min(MAX_VERTICES.into()));
+        let count_vertices = Box::new(move |patch: &Patch| match contours.estimate_vertices(patch) {
+            // A worker refuses so many before it traces any, and says why.
+            vertices if vertices > 2 * u64::from(MAX_VERTICES) => 0,
+            vertices => vertices.min(MAX_VERTICES.into()),
+        });
         Layer::Lines { property: "z", crs: self.crs.clone(), count_vertices }.into()
     }
 

@@ -13,10 +13,10 @@ use swathe_formats::table::csv_line;
 use swathe_job::{job::Input, summary::Summary, target::Target};
 use swathe_products::dem::{
     operation::{ReportSums, Table},
-    output::Destination,
     patches::EncodedPatches,
     zones::Sums,
 };
+use swathe_products::write_raster::Destination;
 use swathe_spill::budget::Budget;
 
 use super::{

@@ -15,11 +15,10 @@ use swathe_spill::budget::Budget;
 use super::{
     PATCH_SIZE,
     operation::{Halo, Layer, OtherInputs, Products, RasterOperation, Results},
-    output::Destination,
     patches::{PatchInputs, PatchWork, claim_rows},
     unit::Encoding,
 };
-use crate::{blocks::Blocks, pyramid::Written};
+use crate::{blocks::Blocks, pyramid::Written, write_raster::Destination};
 
 #[derive(Serialize, Deserialize)]
 pub struct FillGaps {

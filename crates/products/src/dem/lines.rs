@@ -6,6 +6,7 @@ use swathe_crs::{Crs, Reprojection, metres_per_unit};
 use swathe_formats::{
     geojson_lines::{COLLECTION_END, FEATURE_END, collection_start, feature_start, positions},
     raster::place,
+    rows::nearest,
 };
 use swathe_job::target::Appender;
 use swathe_raster::contour::{Ends, Joiner, Line};
@@ -108,23 +109,39 @@ impl LinePrinter {
 
     /// Moves vertices from columns and rows to the file's CRS.
     fn place(&self, lines: &mut [Line]) -> Result<()> {
-        let vertices = lines.iter_mut().flat_map(|line| &mut line.vertices);
+        lines
+            .iter_mut()
+            .flat_map(|line| &mut line.vertices)
+            .for_each(|vertex| *vertex = place(&self.geotransform, *vertex));
         let Some([from, to]) = self.reprojection.as_ref().filter(|[from, to]| !from.same_horizontal(to))
         else {
-            vertices.for_each(|vertex| *vertex = place(&self.geotransform, *vertex));
             return Ok(());
         };
         let transform = Reprojection::new(from, to)?.near(self.centre[0], self.centre[1])?;
         let meridian = transform.point(self.centre[0], self.centre[1]).filter(|_| to.is_geographic());
-        for vertex in vertices {
-            let [x, y] = place(&self.geotransform, *vertex);
-            let Some(moved) = transform.point(x, y) else {
-                let keep = Remedy::hook("crs", "keep the lines in the DEM's own CRS").choose("EPSG:n");
-                fail!(Crs, [keep], "the position {x}, {y} cannot be converted from {from} to {to}")
-            };
-            // Longitudes run on past 180, so that a line across the antimeridian does not jump round the world.
-            let turns = meridian.map_or(0.0, |[middle, _]| ((moved[0] - middle) / 360.0).round());
-            *vertex = [moved[0] - 360.0 * turns, moved[1]];
+        let (mut x, mut y): (Vec<_>, Vec<_>) =
+            lines.iter().flat_map(|line| &line.vertices).map(|&[x, y]| (x, y)).unzip();
+        transform.columns(&mut x, &mut y, |_, _, _| false);
+        let mut interpolated = x.into_iter().zip(y).map(<[f64; 2]>::from);
+        for Line { vertices, ends, .. } in lines {
+            let last = vertices.len() - 1;
+            for ((index, vertex), near) in vertices.iter_mut().enumerate().zip(&mut interpolated) {
+                // A joint is converted exactly, so that the patches on both sides of it agree.
+                let is_joint = (index == 0 || index == last) && !ends.is_whole();
+                let moved = if is_joint { transform.point(vertex[0], vertex[1]) } else { Some(near) };
+                let Some([x, y]) = moved.filter(|[x, y]| (x + y).is_finite()) else {
+                    let ([x, y], keep) =
+                        (*vertex, Remedy::hook("crs", "keep the lines in the DEM's own CRS"));
+                    fail!(
+                        Crs,
+                        [keep.choose("EPSG:n")],
+                        "the position {x}, {y} cannot be converted from {from} to {to}"
+                    )
+                };
+                // Longitudes run on past 180, so that a line across the antimeridian does not jump round the world.
+                let turns = meridian.map_or(0.0, |[middle, _]| nearest((x - middle) / 360.0));
+                *vertex = [x - 360.0 * turns, y];
+            }
         }
         Ok(())
     }

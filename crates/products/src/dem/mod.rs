@@ -8,7 +8,7 @@ pub mod fill;
 mod lines;
 mod lookahead;
 pub mod operation;
-pub mod output;
+mod output;
 pub mod patches;
 mod rows;
 pub mod second_raster;

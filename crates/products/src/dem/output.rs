@@ -7,23 +7,16 @@ use swathe_job::{
     observer::{Progress, Stage},
     target::Appender,
 };
-use swathe_spill::budget::Budget;
 
 use super::{
     lines::{LinePrinter, LineWriter},
     patches::{EncodedPatches, PatchWork},
     unit::{EncodedLayer, EncodedPatch},
 };
-use crate::pyramid::{Content, Part, Written, write_cog};
-
-/// A file that has been started, and what is needed to fill it.
-pub struct Destination<'a, H: Host> {
-    pub host: &'a H,
-    pub file: H::Output,
-    pub name: &'a str,
-    pub budget: Budget,
-    pub progress: &'a mut dyn FnMut(Progress) -> Result<()>,
-}
+use crate::{
+    pyramid::{Content, Part, Written, write_cog},
+    write_raster::Destination,
+};
 
 /// Each method writes the whole file and commits it.
 impl<H: Host> Destination<'_, H> {
@@ -38,8 +31,7 @@ impl<H: Host> Destination<'_, H> {
                 contents.into_iter().enumerate().map(move |(band, content)| Ok(Part { band, core, content })),
             )
         });
-        let (parts, file) = (parts.try_flatten().boxed_local(), (self.file, self.name));
-        out_of_line(write_cog(self.host, (description, parts), self.budget, file, self.progress)).await
+        out_of_line(write_cog(self, description, parts.try_flatten().boxed_local())).await
     }
 
     pub async fn write_png(
@@ -56,7 +48,11 @@ impl<H: Host> Destination<'_, H> {
                 fail!(Internal, "rows of a PNG are missing")
             };
             (all_valid, done) = (all_valid + valid, done + 1);
-            (self.progress)(Progress { stage: Stage::Writing, done, total: work.count_patches() })?;
+            (self.progress)(Progress {
+                stage: Stage::Writing,
+                done,
+                total: work.count_patches(&(0..work.size[1])),
+            })?;
             file.append(&png.append(rows)).await?;
         }
         file.append(&png.finish()).await?;
@@ -77,26 +73,35 @@ impl<H: Host> Destination<'_, H> {
                 writer.add(lines).await?;
             }
             done += 1;
-            (self.progress)(Progress { stage: Stage::Writing, done, total: work.count_patches() })?;
+            (self.progress)(Progress {
+                stage: Stage::Writing,
+                done,
+                total: work.count_patches(&(0..work.size[1])),
+            })?;
         }
         let (file, count) = writer.finish().await?;
         file.file.commit().await.map(|()| Written { bytes: file.length, valid: count })
     }
 
-    /// Takes every patch, and then writes the `text` that their sums came to.
+    /// Takes every patch, and then writes the `text` that their sums came to. [`Written::valid`] counts the patches
+    /// that added anything.
     pub async fn write_table(
         mut self,
         work: &PatchWork,
         mut patches: EncodedPatches<'_>,
         text: impl FnOnce() -> String,
     ) -> Result<Written> {
-        let mut done = 0;
-        while patches.try_next().await?.is_some() {
-            done += 1;
-            (self.progress)(Progress { stage: Stage::Writing, done, total: work.count_patches() })?;
+        let (mut done, mut valid) = (0, 0);
+        while let Some(patch) = patches.try_next().await? {
+            (done, valid) = (done + 1, valid + u64::from(!patch.sums.is_zero()));
+            (self.progress)(Progress {
+                stage: Stage::Writing,
+                done,
+                total: work.count_patches(&(0..work.size[1])),
+            })?;
         }
         let text = text();
         self.file.write(0, text.as_bytes()).await?;
-        self.file.commit().await.map(|()| Written { bytes: text.len() as u64, valid: done })
+        self.file.commit().await.map(|()| Written { bytes: text.len() as u64, valid })
     }
 }

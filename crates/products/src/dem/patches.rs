@@ -81,8 +81,9 @@ impl PatchWork {
         }
     }
 
-    pub fn count_patches(&self) -> u64 {
-        [0, 1].map(|axis| u64::from(self.size[axis].div_ceil(self.step()[axis]))).iter().product()
+    pub fn count_patches(&self, rows: &Range<u32>) -> u64 {
+        let [columns, height] = self.step();
+        u64::from(self.size[0].div_ceil(columns)) * u64::from((rows.end - rows.start).div_ceil(height))
     }
 
     /// The cells that the patches of `rows` depend on.
@@ -141,6 +142,7 @@ impl PatchWork {
             })
         });
         let (layer, copies) = (self.operation.produces().layer, if others.is_some() { 8 } else { 3 });
+        let gives_lines = matches!(layer, Some(Layer::Lines { .. }));
         let memory = move |patch: &Patch| {
             let cells = (patch.cells.len() * size_of::<f32>()) as u64;
             match &layer {
@@ -154,8 +156,9 @@ impl PatchWork {
         let tasks = patches.boxed_local().map(move |next: Result<(CellWindow, Option<Patch>)>| {
             let wanted = next.as_ref().ok().and_then(|(core, patch)| Some((*core, patch.as_ref()?)));
             let gathering = wanted.zip(others.as_ref()).map(|((core, _), gather)| gather(core));
+            let bytes = wanted.map_or(0, |(_, patch)| memory(patch));
             Task {
-                bytes: wanted.map_or(0, |(_, patch)| memory(patch).min(budget.total())),
+                bytes,
                 future: async move {
                     let (core, patch) = next?;
                     let Some(patch) = patch else {
@@ -165,6 +168,9 @@ impl PatchWork {
                             sums: PatchSums::default(),
                         });
                     };
+                    if gives_lines {
+                        budget.check_held(bytes / 2, "lines so close together")?;
+                    }
                     let others = match gathering {
                         Some(gathering) => gathering.await?,
                         None => OtherInputs::default(),

@@ -78,6 +78,12 @@ impl<'a> ZoneIndex<'a> {
     }
 }
 
+impl PatchSums {
+    pub fn is_zero(&self) -> bool {
+        self.sums.iter().flatten().all(|&sum| sum == 0.0)
+    }
+}
+
 impl Sums {
     pub fn new(zones: &[Zone]) -> Self {
         let empty = |zone: &Zone| ZoneSums { label: zone.label.clone(), sums: Vec::new() };

@@ -33,10 +33,7 @@ pub use self::{
 };
 use self::{classes::Filters, fold::Growing};
 use crate::{
-    dem::{
-        fill::{FillGaps, Outline},
-        output::Destination,
-    },
+    dem::fill::{FillGaps, Outline},
     grid_definition::GridDefinition,
     grid_parts::{CellValues, Finished},
     gridding::Gridding,
@@ -44,6 +41,7 @@ use crate::{
     pyramid::{Written, write_cog},
     state::State,
     sums::Sums,
+    write_raster::Destination,
 };
 
 impl End for Gridding {
@@ -244,7 +242,8 @@ pub async fn write_grid<H: Host>(
         samples: Samples::Floats { nodata: NODATA },
         metadata: if gridding.statistic == Statistic::Stack { gridding.strategy.tags() } else { Vec::new() },
     };
-    let file = (host.create(&output.name, output.overwrite).await?, &*output.name);
+    let file = host.create(&output.name, output.overwrite).await?;
+    let destination = Destination { host, file, name: &output.name, budget, progress };
     let Written { valid, bytes } = match gridding.fill {
         Some(fill) => {
             let mut filling = FillGaps { fill, within: None };
@@ -254,12 +253,12 @@ pub async fn write_grid<H: Host>(
             }
             let rows = filling.claim_rows(window.size, budget)?;
             let budget = budget.beside(grid.values.make_room(rows, budget.held()).await?);
-            let destination = Destination { host, file: file.0, name: file.1, budget, progress };
-            out_of_line(filling.write(description, grid.blocks(), destination)).await?
+            out_of_line(filling.write(description, grid.blocks(), Destination { budget, ..destination }))
+                .await?
         }
         None => {
             grid.values.make_room(0, budget.held()).await?;
-            out_of_line(write_cog(host, (description, grid.tiles()), budget, file, progress)).await?
+            out_of_line(write_cog(destination, description, grid.tiles())).await?
         }
     };
     Ok(GridSummary {
