@@ -38,7 +38,10 @@ def run_plan(
     resources: dict[str, float] | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> subprocess.CompletedProcess[str]:
-    """Does every task of `plan` that is not yet done, then merges them, and gives what the merge printed.
+    """Does every task of `plan` that is not yet done, then merges them, and gives what the merges printed.
+
+    Each large raster tool, such as `raster_fill`, is a further round of tasks. The plan's file is replaced by that of
+    each round, so a run that has failed goes on from the round that it reached.
 
     Args:
         plan: The file that `swathe plan` wrote, at a path that is the same on every worker.
@@ -49,7 +52,7 @@ def run_plan(
         retries: How many more attempts a failing task gets. Losing a worker does not count as one.
         overwrite: Lets the merge replace outputs that exist.
         resources: The Dask resources that each task, and the merge, needs.
-        progress: Called with the number of tasks that have ended, and their total.
+        progress: Called with the number of the round's tasks that have ended, and their total.
 
     Raises:
         TasksFailed: After every other task has ended.
@@ -57,8 +60,33 @@ def run_plan(
     """
     if isinstance(command, str) or isinstance(options, str):
         raise TypeError("`command` and `options` are lists of arguments, not strings")
-    path = Path(plan).absolute()
-    total, swathe, name = count_tasks(path), caller(command, options), uuid.uuid4().hex
+    path, swathe = Path(plan).absolute(), caller(command, options)
+    merge = ["merge", str(path), "--next", *["--overwrite"] * overwrite]
+    total, printed = count_tasks(path), subprocess.CompletedProcess(merge, 0, "", "")
+    while total > 0:
+        run_tasks(path, total, client, swathe, threads=threads, retries=retries, resources=resources, progress=progress)
+        merged = client.submit(swathe, merge, key=f"swathe-merge-{uuid.uuid4().hex}", resources=resources).result()
+        # A hook such as `pipe` may print ahead of the number of tasks.
+        *lines, count = merged.stdout.splitlines(keepends=True)
+        total = int(count)
+        printed.stdout += "".join(lines)
+        printed.stderr += merged.stderr
+    return printed
+
+
+def run_tasks(
+    path: Path,
+    total: int,
+    client: Client,
+    swathe: Callable[[list[str]], subprocess.CompletedProcess[str]],
+    *,
+    threads: int,
+    retries: int,
+    resources: dict[str, float] | None,
+    progress: Callable[[int, int], None] | None,
+) -> None:
+    """Does one round of tasks."""
+    name = uuid.uuid4().hex
     steps = [["run", str(path), "--task", str(number), "--threads", str(threads)] for number in range(total)]
     keys = [f"swathe-task-{name}-{number}" for number in range(total)]
     numbers, failures = {key: number for number, key in enumerate(keys)}, {}
@@ -74,10 +102,6 @@ def run_plan(
         ending.clear()
     if failures:
         raise TasksFailed(failures)
-    merge = ["merge", str(path), *["--overwrite"] * overwrite]
-    merged: subprocess.CompletedProcess[str]
-    merged = client.submit(swathe, merge, key=f"swathe-merge-{name}", resources=resources).result()
-    return merged
 
 
 def count_tasks(path: Path) -> int:

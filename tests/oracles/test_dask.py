@@ -85,6 +85,16 @@ def test_the_command_equals_a_single_run(cluster, plan):
     assert_equals_the_single_run(plan.parent)
 
 
+def test_raster_tools_are_further_rounds(swathe, cluster, plan):
+    recipe, totals = plan.with_name("recipe.yaml"), []
+    recipe.write_text(RECIPE.replace("inc=1", "inc=0.5").replace("raster_fill", "raster_fill:max_dist=200"))
+    swathe("run", recipe, "-D", "single", "--overwrite")
+    swathe("plan", recipe, "--tile-size", 256, "-o", plan, "--overwrite")
+    merged = run_plan(plan, cluster[0], command=[str(BINARY)], progress=lambda ended, total: totals.append(total))
+    assert (merged.stdout, merged.stderr.count("Merged"), totals[-4:]) == ("", 3, [2] * 4)
+    assert_equals_the_single_run(plan.parent)
+
+
 def test_a_failing_task_is_tried_again_and_then_named(cluster, plan):
     log = plan.parent / "attempts"
     failing = wrapped(f'if [ "$5" = 7 ]; then echo >> "{log}"; echo no disk >&2; exit 1; fi; exec "$@"')

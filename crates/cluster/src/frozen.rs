@@ -12,7 +12,7 @@ use swathe_recipes::recipe::{ModuleCall, Program};
 const FREE_OPTIONS: [&str; 7] =
     ["headers", "retries", "s3Endpoint", "sidecars", "memory", "config", "overwrite"];
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Frozen {
     /// The box's name, if the region has several.
     pub name: Option<String>,
@@ -25,7 +25,7 @@ pub struct Frozen {
     is_fenced: bool,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Module {
     name: String,
     folder: String,
@@ -74,6 +74,13 @@ impl Frozen {
             is_fenced: self.is_fenced,
             ..Program::default()
         })
+    }
+
+    /// With the modules and passes that tell a raster hook its DEMs, but like [`Self::for_task`] with no hooks.
+    pub async fn for_raster_task(&self, host: &impl Host, given: &Arguments) -> Result<Program> {
+        let mut bare = Self { hooks: Vec::new(), ..self.clone() };
+        bare.modules.iter_mut().for_each(|module| module.hooks.clear());
+        bare.for_merge(host, given).await
     }
 
     pub async fn for_merge(&self, host: &impl Host, given: &Arguments) -> Result<Program> {

@@ -1,7 +1,8 @@
 //! One run as many tasks, for many machines: planning them, doing one, and merging what they stored.
 //!
-//! A grid is split by tiles of its cells, and a zonal job by blocks of areas and rasters. Everything that needs the
-//! whole, from the GeoTIFF onward, is left to the merge, which does it with the code of a single run.
+//! A grid is split by tiles of its cells, a zonal job by blocks of areas and rasters, and a raster hook by bands of
+//! rows. Everything that needs the whole, such as writing the GeoTIFF, is left to the merge, which does it with the
+//! code of a single run.
 #![allow(missing_docs, reason = "its items are public to the layers above, and `swathe-native` is the API")]
 
 mod division;
@@ -11,6 +12,7 @@ mod merge;
 mod pairs;
 mod plan_file;
 mod planning;
+mod rasters;
 mod results;
 mod task;
 
@@ -19,8 +21,10 @@ use swathe_core::{Host, Result, fail, is_url, out_of_line};
 use swathe_job::{
     job::Job,
     observer::{Observer, Shared},
+    options::RunOptions,
     summary::Summary,
 };
+use swathe_recipes::stages::Running;
 use swathe_remote::Remote;
 
 pub use self::division::Division;
@@ -39,6 +43,9 @@ pub enum Split {
     Task(String, usize),
     /// Makes the outputs from the results of all the tasks. Of the job, only the options matter.
     Merge(String),
+    /// Merges as far as the next raster hook that is worth sharing, and replaces the plan by one of that hook's tasks.
+    /// If there is none, it finishes the run and leaves the plan as it is.
+    Next(String),
 }
 
 /// What one step of a split run did.
@@ -46,6 +53,8 @@ pub enum Split {
 pub struct SplitSummary {
     /// How many tasks the plan has.
     pub tasks: usize,
+    /// After [`Split::Next`], how many tasks the plan now has to be done. With 0, the run is finished.
+    pub next_tasks: Option<usize>,
     /// Whether the task had been done already.
     pub was_done: bool,
     /// A merge's counts are the totals of the tasks, some of which decode the same points.
@@ -59,12 +68,17 @@ pub async fn split<H: Host>(
     job: &Job,
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<SplitSummary> {
-    let (Split::Recipe(path, _) | Split::Zonal(path, _) | Split::Task(path, _) | Split::Merge(path)) = step;
+    let (Split::Recipe(path, _)
+    | Split::Zonal(path, _)
+    | Split::Task(path, _)
+    | Split::Merge(path)
+    | Split::Next(path)) = step;
     if is_url(path) {
         fail!(InvalidArgument, "a plan is a file on a filesystem that its tasks share, not a URL");
     }
     // The user named the plan, so no recipe's fence keeps it out.
     let own = &Remote::new(host, &Job::default())?;
+    let mut next = matches!(step, Split::Next(_)).then(PlanFile::default);
     let (plan, summary) = match step {
         Split::Recipe(_, division) | Split::Zonal(_, division) => {
             let file = PlanFile::create(own, path, job).await?;
@@ -83,15 +97,21 @@ pub async fn split<H: Host>(
             let done = out_of_line(do_task(host, (&plan, &results), *number, job, observer)).await?;
             (plan, done)
         }
-        Split::Merge(_) => {
+        Split::Merge(_) | Split::Next(_) => {
             let (plan, results) = out_of_line(PlanFile::load(own, path)).await?;
             let summary =
-                out_of_line(merge::merge(host, (&plan, &results), job, &own.ledger, observer)).await?;
+                out_of_line(merge::merge(host, (&plan, &results), job, &own.ledger, next.as_mut(), observer))
+                    .await?;
             (plan, Some(summary))
         }
     };
+    let next_tasks = next.as_ref().map(|next| next.tasks.len());
+    if let Some(next) = next.filter(|next| !next.tasks.is_empty()) {
+        out_of_line(next.replace(own, path)).await.map_err(|error| error.in_file(path))?;
+    }
     Ok(SplitSummary {
         tasks: plan.tasks.len(),
+        next_tasks,
         was_done: summary.is_none(),
         summary: summary.unwrap_or_default(),
     })
@@ -113,7 +133,10 @@ async fn do_task<H: Host>(
         )
     };
     let run = &plan.runs[task.run];
-    let program = run.recipe.for_task(&job.options)?;
+    let program = match run.raster {
+        Some(_) => run.recipe.for_raster_task(host, &job.options).await?,
+        None => run.recipe.for_task(&job.options)?,
+    };
     let host = &program.host(host)?;
     match (&task.share, &run.table) {
         (Share::Tile(tile), _) => {
@@ -121,6 +144,14 @@ async fn do_task<H: Host>(
         }
         (Share::Pairs(block), Some(table)) => {
             out_of_line(pairs::do_task(host, table, (task, block), results, &Shared::new(observer))).await
+        }
+        (Share::Band(band), _) => {
+            let Some((raster, items)) = run.raster.as_ref().zip(run.entries.as_ref()) else {
+                fail!(Damaged, "task {number} belongs to no raster hook")
+            };
+            let (options, shared) = (RunOptions::split(&program.options)?.0, Shared::new(observer));
+            let cx = Running::new(host, &program, &options, &shared).await?;
+            out_of_line(raster.do_task(&cx, items, task, band, results)).await
         }
         (Share::Pairs(_), None) => fail!(Damaged, "task {number} belongs to no table"),
     }

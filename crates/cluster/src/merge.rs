@@ -13,25 +13,29 @@ use swathe_job::{
 };
 use swathe_recipes::{
     recipe::Program,
-    stages::{Boxes, Passes, Running, conclude, each_box, streaming},
+    stages::{Boxes, Passes, Running, each_box, streaming},
 };
 use swathe_remote::{Ledger, Remote};
 use swathe_sources::{identity::identity, input::LOOKUPS};
 
 use crate::{
+    division::Division,
     pairs,
     plan_file::{PlanFile, Run},
+    rasters::{DoneTasks, Round, Sharing, run_late_hooks},
     results::{Results, Status},
     task::{Share, Task},
 };
 
 const FILES_NAMED: usize = 5;
 
+/// With a `next` plan, each run stops at a raster hook that is worth sharing, and adds that hook's tasks to it.
 pub async fn merge<H: Host>(
     host: &H,
     (plan, results): (&PlanFile, &Results<'_, H>),
     job: &Job,
     ledger: &Rc<Ledger>,
+    mut next: Option<&mut PlanFile>,
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Summary> {
     let mut programs = Vec::new();
@@ -42,7 +46,16 @@ pub async fn merge<H: Host>(
     let merge_box = async |index: usize| {
         let tasks: Vec<_> = plan.tasks.iter().enumerate().filter(|(_, task)| task.run == index).collect();
         let (run, program) = (&plan.runs[index], &programs[index]);
-        out_of_line(merge_run(&program.host(host)?, (run, program), (&tasks, results), observer)).await
+        let [tile_size, _] = Division { tile_size: run.tile_size, ..Division::default() }.sizes()?;
+        let (host, sharing) =
+            (program.host(host)?, next.is_some().then_some(Sharing { tile_size, least_tasks: 2 }));
+        let (summary, round) =
+            out_of_line(merge_run(&host, (run, program), (&tasks, results), sharing, observer)).await?;
+        if let Some((next, round)) = next.as_mut().zip(round) {
+            let (run, shares) = Run::of_round(run.recipe.clone(), round, tile_size);
+            next.push(run, shares)?;
+        }
+        Ok(summary)
     };
     each_box(host, Boxes::of(&programs), ledger, merge_box).await
 }
@@ -68,7 +81,8 @@ async fn check_ready<H: Host>(
             };
             swathe_core::Task { bytes: 0, future }
         };
-        let files = of_grids.chain(run.table.iter().flat_map(|table| table.files()));
+        let of_rasters = run.raster.iter().flat_map(|raster| raster.files(None));
+        let files = of_grids.chain(run.table.iter().flat_map(|table| table.files())).chain(of_rasters);
         let found: Vec<_> = ordered(stream::iter(files).map(look), LOOKUPS).try_collect().await?;
         let before = changed.len();
         changed.extend(found.into_iter().flatten().zip(before..));
@@ -106,6 +120,9 @@ fn paths_of<'a>(run: &'a Run, task: &'a Task) -> Box<dyn Iterator<Item = &'a str
         Share::Tile(tile) => {
             Box::new(tile.sources.iter().map(|&place| &*run.grids[tile.grid].sources[place].path))
         }
+        Share::Band(band) => Box::new(
+            run.raster.iter().flat_map(|raster| raster.files(Some(band.output))).map(|(path, _)| path),
+        ),
         Share::Pairs(block) => {
             Box::new(run.table.iter().flat_map(|table| table.paths(block.rasters.clone())))
         }
@@ -125,11 +142,19 @@ async fn merge_run<H: Host>(
     host: &Remote<'_, H>,
     (run, program): (&Run, &Program),
     (tasks, results): (&[(usize, &Task)], &Results<'_, H>),
+    sharing: Option<Sharing>,
     observer: &mut impl Observer<H::Chunk>,
-) -> Result<Summary> {
+) -> Result<(Summary, Option<Round>)> {
     let (options, _) = RunOptions::split(&program.options)?;
     if let Some(folder) = &options.outdir {
         host.create_folder(folder).await.map_err(|error| error.in_file(folder))?;
+    }
+    if let Some(plan) = &run.raster {
+        let (shared, done) = (Shared::new(observer), DoneTasks { plan, tasks, results });
+        let (cx, items) =
+            (&Running::new(host, program, &options, &shared).await?, run.entries.clone().unwrap_or_default());
+        cx.note_inputs(items.iter())?;
+        return out_of_line(run_late_hooks(cx, items, Ok(Summary::default()), Some(done), sharing)).await;
     }
     out_of_line(streaming::check_outputs(host, program, &options)).await?;
     let merged = async {
@@ -150,7 +175,7 @@ async fn merge_run<H: Host>(
         all.finish()
     };
     let mut merged = merged.await;
-    let Some(mut items) = run.entries.clone() else { return merged };
+    let Some(mut items) = run.entries.clone() else { return Ok((merged?, None)) };
     let shared = Shared::new(observer);
     let cx = &Running::new(host, program, &options, &shared).await?;
     cx.notes.borrow_mut().skipped.clone_from(&run.skipped);
@@ -163,5 +188,5 @@ async fn merge_run<H: Host>(
         }
         cx.add_history(&mut items, "zonal", HookStage::Collection);
     }
-    out_of_line(conclude(cx, items, merged)).await
+    out_of_line(run_late_hooks(cx, items, merged, None, sharing)).await
 }

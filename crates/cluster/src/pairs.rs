@@ -167,7 +167,7 @@ pub async fn merge<'a, H: Host>(
 ) -> Result<Summary> {
     let with_block = |&(number, task): &(usize, &'a Task)| match &task.share {
         Share::Pairs(block) => Some((number, task, block)),
-        Share::Tile(_) => None,
+        Share::Tile(_) | Share::Band(_) => None,
     };
     let blocks = Blocks { tasks: tasks.iter().filter_map(with_block).collect(), results };
     let ([areas, rasters], output) =

@@ -20,8 +20,9 @@ use url::Url;
 use crate::{
     frozen::Frozen,
     grid::GridPlan,
+    rasters::{RasterPlan, Round},
     results::Results,
-    task::{Task, plan_too_large},
+    task::{Share, Task, check_task_count, plan_too_large},
 };
 
 /// Of the format, which the key `swathe_plan` holds.
@@ -43,9 +44,31 @@ pub struct Run {
     pub grids: Vec<GridPlan>,
     pub table: Option<StoredJob>,
     pub skipped: Vec<Skipped>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub raster: Option<RasterPlan>,
+    /// Later rounds give each task about its square in cells. Earlier releases stored none.
+    #[serde(default)]
+    pub tile_size: Option<u32>,
+}
+
+impl Run {
+    /// The run that goes on from a `round` of tasks, and the shares of those tasks.
+    pub fn of_round(recipe: Frozen, round: Round, tile_size: u32) -> (Self, Vec<(Share, String)>) {
+        let (entries, raster, tile_size) = (Some(round.entries), Some(round.plan), Some(tile_size));
+        (
+            Self { recipe, entries, grids: Vec::new(), table: None, skipped: Vec::new(), raster, tile_size },
+            round.shares,
+        )
+    }
 }
 
 impl PlanFile {
+    pub fn push(&mut self, run: Run, shares: Vec<(Share, String)>) -> Result<()> {
+        self.tasks.extend(shares.into_iter().map(|(share, key)| Task { run: self.runs.len(), share, key }));
+        self.runs.push(run);
+        check_task_count(self.tasks.len() as f64)
+    }
+
     /// Starts the file, so that a name which is taken is refused before any work.
     pub async fn create<H: Host>(host: &H, path: &str, job: &Job) -> Result<H::Output> {
         if !path.to_lowercase().ends_with(".json") {
@@ -84,6 +107,12 @@ impl PlanFile {
         }
         file.write(0, text.as_bytes()).await?;
         file.commit().await.map(|()| self)
+    }
+
+    /// Takes the place of the plan at `path`, which this run has read.
+    pub async fn replace<H: Host>(self, host: &H, path: &str) -> Result<()> {
+        host.inspect(path).await?.inspect(|old| host.note_updated(old));
+        self.save(host, host.create(path, true).await?).await.map(drop)
     }
 
     pub async fn load<'a, H: Host>(host: &'a Remote<'a, H>, path: &str) -> Result<(Self, Results<'a, H>)> {

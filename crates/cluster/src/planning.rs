@@ -28,7 +28,8 @@ use crate::{
     grid::{self, GridPlan},
     pairs,
     plan_file::{PlanFile, Run},
-    task::{Share, Task, check_task_count},
+    rasters::{Sharing, run_late_hooks},
+    task::Share,
 };
 
 /// What the stages before the stream came to.
@@ -46,9 +47,7 @@ impl PlanFile {
         if job.options.contains_key("overwrite") {
             run.recipe.options.shift_remove("overwrite");
         }
-        self.tasks.extend(shares.into_iter().map(|(share, key)| Task { run: self.runs.len(), share, key }));
-        self.runs.push(run);
-        check_task_count(self.tasks.len() as f64)
+        self.push(run, shares)
     }
 }
 
@@ -65,7 +64,19 @@ pub async fn of_zonal_job(
     anchor_folders(host, &mut program).await?;
     let shares = pairs::blocks(&table, pairs)?;
     let (recipe, table) = (Frozen::new(&program), Some(table));
-    plan.add(Run { recipe, entries: None, grids: Vec::new(), table, skipped: Vec::new() }, shares, job)?;
+    plan.add(
+        Run {
+            recipe,
+            entries: None,
+            grids: Vec::new(),
+            table,
+            skipped: Vec::new(),
+            raster: None,
+            tile_size: None,
+        },
+        shares,
+        job,
+    )?;
     Ok((plan, Summary { warnings, ..Summary::default() }))
 }
 
@@ -97,7 +108,9 @@ async fn of_program<H: Host>(
 ) -> Result<(Run, Vec<(Share, String)>, Summary)> {
     anchor_folders(host, program).await?;
     let options = RunOptions { outputs: program.outputs(), ..RunOptions::split(&program.options)?.0 };
-    let (zonal, program) = (take_zonal_hook(program)?, &*program);
+    let starts_with_raster_hook = starts_with_raster_hook(program);
+    let zonal = if starts_with_raster_hook { None } else { take_zonal_hook(program)? };
+    let program = &*program;
     program.passes.iter().try_for_each(grid::check_divisible)?;
     let host = &program.host(host)?;
     if options.discover_only || options.preview.is_some() || program.is_dry_run() {
@@ -107,6 +120,9 @@ async fn of_program<H: Host>(
     // Whether an output may be replaced is for the merge to ask, which loses no work by refusing.
     let replacing = RunOptions { overwrite: true, outdir: options.outdir.clone(), ..RunOptions::default() };
     out_of_line(streaming::check_outputs(host, program, &replacing)).await?;
+    if starts_with_raster_hook {
+        return out_of_line(of_raster_hook(host, program, &options, tile_size, observer)).await;
+    }
     let Found { entries, inputs, table, mut summary } = match program.as_plain_inputs() {
         Some(inputs) => Found { inputs, ..Found::default() },
         None => out_of_line(find(host, (program, &options), zonal.as_ref(), observer)).await?,
@@ -134,7 +150,45 @@ async fn of_program<H: Host>(
     if shares.is_empty() {
         fail!(NoData, "no entry is left for the stream hooks to read");
     }
-    Ok((Run { recipe: Frozen::new(program), entries, grids, table, skipped }, shares, summary))
+    Ok((
+        Run {
+            recipe: Frozen::new(program),
+            entries,
+            grids,
+            table,
+            skipped,
+            raster: None,
+            tile_size: Some(tile_size),
+        },
+        shares,
+        summary,
+    ))
+}
+
+/// Whether the recipe reads no points, and comes to a raster hook before any `zonal`.
+fn starts_with_raster_hook(program: &Program) -> bool {
+    let mut calls = program.late_calls().map(|(_, call)| call).take_while(|call| call.as_zonal().is_none());
+    !program.streams && calls.any(|call| call.raster_hook().is_some())
+}
+
+/// Runs the recipe as far as its first raster hook, which the tasks stand in for.
+async fn of_raster_hook<H: Host>(
+    host: &Remote<'_, H>,
+    program: &Program,
+    options: &RunOptions,
+    tile_size: u32,
+    observer: &mut impl Observer<H::Chunk>,
+) -> Result<(Run, Vec<(Share, String)>, Summary)> {
+    let shared = Shared::new(observer);
+    let (cx, mut items) = (&Running::new(host, program, options, &shared).await?, Vec::new());
+    let gathered = out_of_line(gather(cx, &mut items, &|question| shared.confirm(question))).await;
+    let (so_far, sharing) = (gathered.map(|()| Summary::default()), Sharing { tile_size, least_tasks: 1 });
+    let (summary, Some(round)) = out_of_line(run_late_hooks(cx, items, so_far, None, Some(sharing))).await?
+    else {
+        fail!(NoData, "no raster is left for the tasks to read")
+    };
+    let (run, shares) = Run::of_round(Frozen::new(program), round, tile_size);
+    Ok((run, shares, summary))
 }
 
 async fn anchor_folders(host: &impl Host, program: &mut Program) -> Result<()> {
@@ -160,7 +214,7 @@ fn take_zonal_hook(program: &mut Program) -> Result<Option<ZonalArgs>> {
     let Some(place) = program.hooks.iter().position(|call| call.as_zonal().is_some()) else {
         fail!(
             InvalidArgument,
-            "only `grid`, `multi_stack` and a global `zonal` can be split, and the recipe has none"
+            "only grids, raster tools and a global `zonal` can be split, and the recipe has none"
         )
     };
     if let Some((_, first)) = first.filter(|(_, first)| !std::ptr::eq(*first, &program.hooks[place])) {

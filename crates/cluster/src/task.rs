@@ -22,6 +22,7 @@ pub struct Task {
 pub enum Share {
     Tile(Tile),
     Pairs(Block),
+    Band(Band),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -38,6 +39,15 @@ pub struct Block {
     pub rasters: Range<usize>,
 }
 
+/// Some rows of one output of a raster hook.
+#[derive(Serialize, Deserialize)]
+pub struct Band {
+    /// The hook's position among those that follow the stream.
+    pub hook: usize,
+    pub output: usize,
+    pub rows: Range<u32>,
+}
+
 impl Task {
     /// Its tile, if that is of the grid with this number.
     pub fn tile_of(&self, grid: usize) -> Option<&Tile> {
@@ -52,6 +62,9 @@ impl Task {
         match &self.share {
             Share::Tile(Tile { grid, cells, .. }) => {
                 format!("{}_{grid}_{}_{}", self.run, cells.first[0], cells.first[1])
+            }
+            Share::Band(Band { hook, output, rows }) => {
+                format!("{}_rows_{hook}_{output}_{}", self.run, rows.start)
             }
             Share::Pairs(Block { areas, rasters }) => {
                 format!("{}_{}_{}", self.run, areas.start, rasters.start)

@@ -17,6 +17,7 @@ use crate::{
     entry_hook::{Effect, Needs},
     entry_hooks::{Action, entry_hooks},
     points::HOOKS,
+    rasters::hook::AnyRasterHook,
 };
 
 pub struct Call {
@@ -102,6 +103,11 @@ impl Call {
     pub fn for_stream(&self) -> Option<HookCall> {
         (self.stage == HookStage::Stream)
             .then(|| HookCall { name: self.name.clone(), args: Value::Object(self.args.clone()) })
+    }
+
+    /// The hook, if it is one that works on a DEM patch by patch.
+    pub fn raster_hook(&self) -> Option<&(dyn AnyRasterHook + 'static)> {
+        if let Some(Action::Raster(hook)) = &self.action { Some(&**hook) } else { None }
     }
 
     pub fn needs_files(&self) -> bool {

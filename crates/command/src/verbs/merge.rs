@@ -24,6 +24,10 @@ pub struct Merge {
     /// The file that `swathe plan` wrote
     #[arg(value_name = "PLAN")]
     plan: String,
+    /// Stop at the next raster tool, replace PLAN by a plan of that tool's tasks, and print how many there are: 0 once
+    /// the run is finished
+    #[arg(long)]
+    next: bool,
     /// Replace outputs that exist
     #[arg(long)]
     overwrite: bool,
@@ -39,7 +43,8 @@ impl Verb for Merge {
     fn tasks(&self) -> Result<Vec<Task>> {
         let mut options = self.reading.options_with_reader_args()?;
         options.extend(self.overwrite.then(|| ("overwrite".to_owned(), true.into())));
-        let action = Action::Split(Split::Merge(self.plan.clone()));
+        let step = if self.next { Split::Next } else { Split::Merge };
+        let action = Action::Split(step(self.plan.clone()));
         Ok(vec![Task { action, job: Job { options, ..Job::default() } }])
     }
 
@@ -51,6 +56,16 @@ impl Verb for Merge {
         let (tasks, seconds) = (counted(merged.tasks as u64, "task"), report.seconds());
         report.say(&format!("Merged {tasks} in {seconds:.2} s{}", read.unwrap_or_default()));
         report.files_written(&merged.summary);
+        if let Some(next) = merged.next_tasks {
+            report.print(&format!("{next}\n"));
+            if next > 0 {
+                report.say(&format!(
+                    "{} now has {} of a raster tool",
+                    self.plan,
+                    counted(next as u64, "task")
+                ));
+            }
+        }
         Ok(())
     }
 }

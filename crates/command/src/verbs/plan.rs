@@ -15,7 +15,9 @@ use crate::{
 pub const EXAMPLES: &str = "Examples:
   tasks=$(swathe plan recipe.yaml --tile-size 4096 -o plan.json)
   seq 0 $((tasks - 1)) | parallel swathe run plan.json --task
-  swathe merge plan.json";
+  swathe merge plan.json
+
+To share out raster tools too, repeat the tasks until `swathe merge plan.json --next` prints 0.";
 
 /// Split a recipe into tasks for many machines, and print how many there are
 #[derive(Args)]

@@ -123,6 +123,63 @@ fn the_merge_fills_shades_and_logs() {
     assert_eq!(used(folder.json("audit.json")), single);
 }
 
+impl Folder {
+    /// Runs `job` in rounds and then whole, and compares these outputs. Gives the number of tasks in each round.
+    #[track_caller]
+    fn assert_same_in_rounds(&self, job: &Job, outputs: &[&str]) -> Vec<usize> {
+        let read = || outputs.iter().map(|name| fs::read(self.path(name)).unwrap()).collect::<Vec<_>>();
+        let (mut rounds, mut volumes) = (vec![self.plan(job, 100).unwrap()], None);
+        while let Some(&count @ 1..) = rounds.last() {
+            self.tasks(count);
+            let merged = self.step(Split::Next, &Job::default()).unwrap();
+            volumes = merged.summary.volumes.or(volumes);
+            rounds.extend(merged.next_tasks);
+        }
+        let (ours, single) = (read(), run(&job.clone().option("overwrite", true)).unwrap());
+        for ((name, ours), single) in outputs.iter().zip(ours).zip(read()) {
+            assert!(ours == single, "{name} differs");
+        }
+        assert_eq!(json!(volumes), json!(single.volumes));
+        rounds
+    }
+}
+
+#[test]
+fn a_grid_is_filled_and_shaded_in_rounds_of_tasks() {
+    let folder = Folder::new();
+    let job = folder.scattered("grid:inc=0.16,output=dem.tif raster_fill:max_dist=30 hillshade audit");
+    let rounds =
+        folder.assert_same_in_rounds(&job, &["dem.tif", "dem_filled.tif", "dem_filled_hillshade.tif"]);
+    assert_eq!(rounds[1..], [3, 3, 0]);
+}
+
+#[test]
+fn every_raster_tool_has_the_bytes_of_a_single_run() {
+    let folder = Folder::new();
+    // The lake crosses from one band to the next, so the fill of one band rests on cells of others.
+    let ground = |x: u32, y: u32| match (x, y) {
+        (5..35, 300..700) => f32::NAN,
+        _ => (x as f32 / 7.0).sin() * 9.0 + (y as f32 / 31.0).cos() * 20.0,
+    };
+    folder.write("a.tif", Tiff::floats([40, 1100], [16, 48], ground).bytes());
+    folder.write("b.tif", Tiff::floats([30, 900], [16, 16], |x, y| (x + y) as f32 / 50.0).bytes());
+    folder.write("zone.json", cells([3.5, 20.0, 100.0, 800.0]).to_string());
+    let job = folder.words(
+        "@/a.tif --hook contours:interval=5 --hook diff:before=@/b.tif,zones=@/zone.json --hook raster_fill:max_dist=300 \
+         --hook color_relief --hook hillshade:output=a.png",
+    );
+    let outputs = ["a_contours.geojson", "a_diff.tif", "a_filled.tif", "a_filled_relief.tif", "a.png"];
+    assert_eq!(folder.assert_same_in_rounds(&job, &outputs), [5, 5, 3, 5, 0]);
+
+    fs::remove_dir_all(folder.path("plan.tasks")).unwrap();
+    assert_eq!(folder.plan(&folder.words("@/b.tif --hook slope"), 1), Ok(4));
+    assert_fails(folder.merge(), ErrorCode::NotFound, &["4 of 4 tasks are missing"]);
+    folder.tasks(4);
+    folder.write("b.tif", Tiff::floats([30, 900], [16, 16], |_, _| 0.0).bytes());
+    assert_fails(folder.task(0), ErrorCode::Io, &["b.tif", "changed since the plan"]);
+    assert_fails(folder.merge(), ErrorCode::NotFound, &["4 of 4 tasks are stale"]);
+}
+
 #[test]
 fn each_box_of_a_region_has_its_own_tasks() {
     let folder = Folder::new();

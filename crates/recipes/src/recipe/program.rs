@@ -147,6 +147,12 @@ impl Program {
         own.chain(self.hooks.iter().map(|call| (None, call)))
     }
 
+    /// The hooks that follow the stream, in the order that they run.
+    pub fn late_calls(&self) -> impl Iterator<Item = (Option<usize>, &Call)> {
+        let at = |stage| self.scoped_calls().filter(move |(_, call)| call.stage == stage);
+        at(HookStage::Collection).chain(at(HookStage::Finalize))
+    }
+
     pub fn calls(&self) -> impl Iterator<Item = &Call> {
         self.scoped_calls().map(|(_, call)| call)
     }

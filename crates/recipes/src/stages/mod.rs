@@ -181,13 +181,26 @@ pub async fn gather<H: Host>(
 /// The stages after the stream, or only their logs if the run has failed `so_far`.
 pub async fn conclude<H: Host>(
     cx: &Running<'_, H>,
+    items: Vec<Item>,
+    so_far: Result<Summary>,
+) -> Result<Summary> {
+    let hooks = async |items: &mut Vec<Item>| {
+        out_of_line(apply(cx, HookStage::Collection, items)).await?;
+        out_of_line(apply(cx, HookStage::Finalize, items)).await
+    };
+    conclude_with(cx, items, so_far, hooks).await
+}
+
+/// Like [`conclude`], for a caller that runs the `hooks` of those stages in its own way.
+pub async fn conclude_with<H: Host>(
+    cx: &Running<'_, H>,
     mut items: Vec<Item>,
     so_far: Result<Summary>,
+    hooks: impl AsyncFnOnce(&mut Vec<Item>) -> Result<()>,
 ) -> Result<Summary> {
     let stages = async {
         let summary = so_far?;
-        out_of_line(apply(cx, HookStage::Collection, &mut items)).await?;
-        out_of_line(apply(cx, HookStage::Finalize, &mut items)).await.map(|()| summary)
+        hooks(&mut items).await.map(|()| summary)
     };
     let mut summary = match stages.await {
         Ok(summary) => summary,
@@ -243,12 +256,23 @@ async fn apply_one<'a, H: Host>(
     call: &'a Call,
     items: &mut Vec<Item>,
 ) -> Result<()> {
+    apply_in_scope(cx, module, call, items, async |own| call.apply(cx, own).await).await
+}
+
+/// Gives `apply` the entries of `module`, or all of them, and records that they have passed `call`.
+pub async fn apply_in_scope<'a, H: Host>(
+    cx: &Running<'a, H>,
+    module: Option<usize>,
+    call: &'a Call,
+    items: &mut Vec<Item>,
+    apply: impl AsyncFnOnce(&mut Vec<Item>) -> Result<()>,
+) -> Result<()> {
     let is_own = |item: &mut Item| module.is_none_or(|module| item.module == module);
     let first = items.iter_mut().position(is_own).unwrap_or(items.len());
     let mut own: Vec<_> = items.extract_if(.., is_own).collect();
     cx.step.set((call.stage, &call.name));
     cx.module.set(module);
-    let result = call.apply(cx, &mut own).await;
+    let result = apply(&mut own).await;
     if result.is_ok() {
         cx.add_history(&mut own, &call.name, call.stage);
     }
