@@ -1,4 +1,5 @@
-//! A raster's piece, kept as cells: measured, or handed to the caller.
+//! The unit that decodes a piece of a raster as cells, and measures them or hands them to the
+//! caller.
 
 use std::sync::Arc;
 
@@ -16,7 +17,8 @@ use crate::{
     tally::Tally,
 };
 
-/// So many cells stay in the nearest cache as `f64`, and their sum fits an `i32` if they have 16 bits.
+/// The cells that are measured at a time. They fit the L1 cache as `f64`, and a sum of 16-bit cells
+/// fits an `i32`.
 const RUN: usize = 2048;
 
 /// What happens to each piece of some bands of one source.
@@ -28,9 +30,11 @@ pub struct CellWork {
 
 #[derive(Serialize, Deserialize)]
 pub enum CellSink {
-    /// As a chunk with two columns for each band: its values, then 1 for each that is valid.
+    /// Hands the cells to the caller, with two columns for each band: its values, and a mask that
+    /// is 1 where they are valid.
     Deliver,
-    /// With a geotransform and a region, only the cells whose centres are inside.
+    /// Measures the cells. Given a geotransform and a region, it measures only those whose centres
+    /// are inside.
     Measure(Option<Box<([f64; 6], Placement)>>),
 }
 
@@ -44,9 +48,9 @@ pub struct CellUnit {
 #[derive(Serialize, Deserialize)]
 pub struct CellReport {
     pub window: CellWindow,
-    /// How many of its cells are in the region.
+    /// How many of the window's cells are in the region.
     pub inside: u64,
-    /// For each band, if they were measured.
+    /// The statistics of each band, if the cells were measured.
     pub bands: Vec<Option<Measured>>,
 }
 
@@ -100,12 +104,12 @@ fn measure(BandCells { values, valid }: &mut BandCells) -> Option<Measured> {
     (0..).step_by(RUN).zip(valid.chunks(RUN)).filter_map(run).reduce(Measured::merged)
 }
 
-/// Summing in narrow lanes is several times faster than in a `usize`.
+/// Counts the true marks. Summing in 16-bit lanes is several times faster than in a `usize`.
 fn count(marks: &[bool]) -> usize {
     marks.chunks(RUN).map(|run| usize::from(run.iter().fold(0_u16, |sum, &mark| sum + u16::from(mark)))).sum()
 }
 
-/// Moves the valid ones among the first values to the front, and gives them.
+/// Moves the valid values among the first `valid.len()` to the front, and returns them.
 fn keep_valid<'a, T: Copy>(values: &'a mut [T], valid: &[bool]) -> &'a [T] {
     let kept = count(valid);
     if kept != 0 && kept != valid.len() {
@@ -115,7 +119,7 @@ fn keep_valid<'a, T: Copy>(values: &'a mut [T], valid: &[bool]) -> &'a [T] {
 }
 
 fn of_integers<T: Copy + Ord + Into<i32>>(values: &[T]) -> Option<Measured> {
-    // Each of these passes vectorises, and one that did all three would not.
+    // Three separate loops vectorise, and one combined loop would not.
     let (min, max) = (values.iter().copied().reduce(T::min)?, values.iter().copied().reduce(T::max)?);
     let sum: i32 = values.iter().map(|&value| value.into()).sum();
     let [min, max, sum] = [min.into(), max.into(), sum].map(f64::from);

@@ -1,4 +1,4 @@
-//! One pass over rasters that stay as cells.
+//! A pass that reads rasters as cells, without turning them into points.
 
 use std::sync::Arc;
 
@@ -35,11 +35,11 @@ pub enum CellPurpose<'a> {
     Deliver(&'a WindowOptions),
 }
 
-/// What came of one source.
+/// The result of reading one raster.
 pub struct CellsRead {
-    /// Those in the region, once for each sweep.
+    /// The cells in the region, counted once for each sweep.
     pub cells: u64,
-    /// For each of its bands, after a scan.
+    /// The statistics of each band, after a scan.
     pub bands: Vec<Option<Measured>>,
 }
 
@@ -48,11 +48,13 @@ struct RasterReading<'a> {
     source: &'a Source,
     raster: &'a dyn Raster,
     wanted: Vec<CellWindow>,
-    /// The bands of each sweep over the wanted cells, and what is done with them.
+    /// A sweep is one read of the wanted cells. Each has the bands that it reads, and the work that
+    /// is done on them.
     sweeps: Vec<(Vec<usize>, Arc<CellWork>)>,
 }
 
-/// Reads the sources of `run`. Returns what came of those that were read to their end, at least one.
+/// Reads the sources of `run` as cells. Returns a result for each that was read to its end, and
+/// fails if none was.
 pub async fn read_cells<H: Host, O: Observer<H::Chunk>>(
     host: &H,
     Run { sources, region, notes, .. }: &mut Run,
@@ -122,7 +124,8 @@ impl<'a> RasterReading<'a> {
                 }
                 vec![sweep(&options.bands(layout)?, CellSink::Deliver)?]
             }
-            // Bands that are stored apart are measured apart, so that a block is unpacked once however many there are.
+            // Bands that are stored separately get separate sweeps, so that each block is
+            // decompressed only once.
             CellPurpose::Scan => {
                 let clip =
                     layout.geotransform.zip(region.map(|region| Pipeline::new(source).placement_in(region)));
@@ -138,7 +141,7 @@ impl<'a> RasterReading<'a> {
         self.wanted.iter().map(CellWindow::cells).sum::<u64>().saturating_mul(self.sweeps.len() as u64)
     }
 
-    /// Each piece comes with the place of its sweep.
+    /// The pieces of every sweep, each with the index of its sweep.
     fn pieces(&'a self, file: &'a dyn File) -> impl futures::Stream<Item = Result<(usize, Piece)>> + 'a {
         stream::iter(self.sweeps.iter().enumerate()).flat_map(move |(sweep, (bands, _))| {
             let windows = self.raster.windows(self.wanted.clone(), bands.len(), Purpose::Cells);
@@ -188,7 +191,7 @@ pub struct WindowOptions {
 }
 
 impl WindowOptions {
-    /// Counted from 0.
+    /// The indices of the bands to read, counted from 0.
     pub fn bands(&self, layout: &Layout) -> Result<Vec<usize>> {
         match self.bands.as_deref() {
             None => Ok((0..layout.bands.len()).collect()),

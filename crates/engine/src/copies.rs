@@ -1,4 +1,5 @@
-//! Reading once the points that a delivery holds in several formats, such as `t.laz` and `t.copc.laz`.
+//! Detecting points that are delivered in several formats, such as `t.laz` and `t.copc.laz`, so
+//! that they are read once.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -13,12 +14,12 @@ use crate::{
     scan::{Measured, Scan, ScanColumns},
 };
 
-/// What two formats may round a value apart by.
+/// How far two formats' roundings of one value may differ.
 const ROUNDING: f64 = 0.0101;
 const ROUNDING_DEGREES: f64 = 1.01e-6;
-/// What the order of the points may change the mean of whole numbers by.
+/// How far the mean of an integer column may vary with the order of the points.
 const MEAN_NOISE: f64 = 1e-6;
-/// An edit alters these, and a change of format does not.
+/// The columns that an edit may alter, but a change of format does not.
 const EDITED: [&str; 7] = [
     "withheld",
     "key_point",
@@ -29,7 +30,8 @@ const EDITED: [&str; 7] = [
     "intensity",
 ];
 
-/// Moves each source that has the name and the points of another among the [`copies`](Source::copies) of that one.
+/// Finds sources with the same stem and points as another, and moves them to that source's
+/// [`copies`](Source::copies).
 pub async fn drop_copies(host: &impl Host, run: &mut Run) -> Result<()> {
     let mut namesakes: HashMap<String, Vec<(usize, String)>> = HashMap::new();
     for (place, (stem, name)) in run.sources.iter().map(name_of).enumerate() {
@@ -49,7 +51,8 @@ async fn drop_among(host: &impl Host, run: &mut Run, groups: Vec<Vec<(usize, Str
     let mut comparing = Comparing { sources, region: run.region.as_ref(), scans: HashMap::new() };
     for mut group in groups {
         group.sort_by_cached_key(|&(place, _)| remoteness(comparing.source(place)));
-        // Files of one format are never compared, though thousands of folders may each have one.
+        // Files with the same full name are never compared, since thousands of folders may each
+        // hold one.
         let mut kept: BTreeMap<String, Vec<usize>> = BTreeMap::new();
         'group: for (place, name) in group {
             for &original in kept.iter().filter(|(own, _)| **own != name).flat_map(|(_, places)| places) {
@@ -76,7 +79,8 @@ async fn drop_among(host: &impl Host, run: &mut Run, groups: Vec<Vec<(usize, Str
 struct Comparing<'a> {
     sources: Vec<Option<Source>>,
     region: Option<&'a Area>,
-    /// `None` for a file that cannot be read, which is for the run itself to report.
+    /// The statistics of each source and scope so far. An unreadable file has `None`, and the run
+    /// itself reports it.
     scans: HashMap<(usize, Scope), Option<Scan>>,
 }
 
@@ -93,7 +97,7 @@ impl Comparing<'_> {
 
     async fn is_copy(&mut self, host: &impl Host, places: [usize; 2]) -> Result<bool> {
         let [one, other] = places.map(|place| self.source(place));
-        // Whoever treats them differently means both.
+        // A user who gave the two files different settings means both to be read.
         let is_alike = one.weight() == other.weight()
             && one.uncertainty() == other.uncertainty()
             && one.settings.args.classes == other.settings.args.classes
@@ -117,7 +121,8 @@ impl Comparing<'_> {
                 (0..6).all(|at| (ours[at] - theirs[at]).abs() <= rounding[at / 2])
             });
         }
-        // A region may take a sliver of two huge files. Rounding at its edges can tell copies apart, but not join others.
+        // Comparing within the region is quicker for huge files. Rounding at its edges can make
+        // copies differ, so a mismatch falls back to the whole files.
         if headers_agree && self.region.is_some() && self.agree(host, places, Scope::Region, rounding).await?
         {
             return Ok(true);
@@ -125,7 +130,7 @@ impl Comparing<'_> {
         self.agree(host, places, Scope::Whole, rounding).await
     }
 
-    /// Whether the two hold the same points. Fails if they do, and one has been edited.
+    /// Whether two sources hold the same points. Fails if they do but one has been edited.
     async fn agree(
         &mut self,
         host: &impl Host,
@@ -185,20 +190,20 @@ fn is_within(ours: &Measured, theirs: &Measured, rounding: f64) -> bool {
     ours.count == theirs.count && gaps.iter().all(|gap| gap.abs() <= rounding)
 }
 
-/// In lower case, without and with the endings that tell its format. An EPT goes by its folder's name.
+/// A source's stem and full file name, in lower case. An EPT's stem is its folder's name.
 fn name_of(source: &Source) -> (String, String) {
     let path = source.name().to_lowercase();
     let (folder, name) = paths::split(&path);
     let stem = match name {
         "ept.json" => paths::split(folder.trim_end_matches(['/', '\\'])).1,
-        // A raster's only copy is its own gzip.
+        // A raster keeps its extension, since only its own gzip counts as a copy.
         _ if source.reader.raster().is_some() => name.trim_end_matches(".gz"),
         _ => paths::stem(name.trim_end_matches(".gz")).trim_end_matches(".copc"),
     };
     (stem.to_owned(), name.to_owned())
 }
 
-/// How much a format is likely to have lost of the original.
+/// A sort key that puts first the copy that has probably lost least of the original.
 fn remoteness(source: &Source) -> (u8, usize) {
     let kind = match &*source.format.name() {
         "text" => 3,

@@ -21,7 +21,7 @@ use crate::{
 
 /// One source's work, cut at each custom hook.
 pub struct Segments<'a, S> {
-    /// One more than there are hooks. Each hook comes between two.
+    /// There is one more segment than there are hooks, and each hook runs between two segments.
     segments: Vec<Segment<'a>>,
     hooks: Vec<Handover>,
     sink: Shared<S>,
@@ -40,14 +40,14 @@ pub struct PieceResult<'a, H: Host, S: Sink> {
     key: u64,
     pub span: Option<Span>,
     pub tally: Tally,
-    /// Its points, while they wait for a custom hook.
+    /// The piece's points, while they wait for a custom hook.
     waiting: Option<Packed>,
     pub partial: Option<S::Partial>,
-    /// For the caller.
+    /// The points that go to the caller.
     pub chunk: Option<H::Chunk>,
 }
 
-/// `None` marks a source's end.
+/// The results of all pieces in order. `None` marks the end of a source.
 pub type PieceResultStream<'a, H, S> = LocalBoxStream<'a, Option<Result<PieceResult<'a, H, S>>>>;
 
 /// Hands a piece's points back to the driver, for a custom hook.
@@ -152,7 +152,8 @@ impl<H: Host, S: Sink> PieceResult<'_, H, S> {
         Ok(tally)
     }
 
-    /// Calls a hook, counted from the last. Gives the next segment's input, unless there is no such hook or no point.
+    /// Calls the hook that is `from_end` places from the end. Returns the next segment's input, or
+    /// `None` if there is no such hook or no point is left.
     async fn call_hook(&mut self, host: &H, from_end: usize) -> Result<Option<SegmentInput>> {
         let Some(place) = self.segments.hooks.len().checked_sub(from_end) else { return Ok(None) };
         let Some(packed) = self.waiting.take() else { return Ok(None) };
@@ -162,7 +163,8 @@ impl<H: Host, S: Sink> PieceResult<'_, H, S> {
 
     async fn resume(mut self, host: &H, input: SegmentInput) -> Result<Self> {
         let tally = self.run(host, input).await?;
-        // What was read, and where, is the file's, whatever the hook made of it.
+        // The count and extent of the points read describe the file, so later segments do not add
+        // to them.
         self.tally.add(&Tally { read: 0, source_extent: Extent::EMPTY, ..tally });
         Ok(self)
     }
@@ -176,7 +178,8 @@ async fn run_to_hook<H: Host>(
     host.run(PointUnit { piece, sink: Shared::new(ToHook) }, bytes).await
 }
 
-/// Gives the points that a hook leaves as a piece for a worker, unless it leaves none.
+/// Runs a hook, and packs the points that it keeps as a piece for a worker. `None` if it keeps
+/// none.
 async fn map(
     host: &impl Host,
     handover: &Handover,
@@ -190,9 +193,9 @@ async fn map(
     (chunk.length > 0).then(|| Packed::new(&chunk, texts).into_piece()).transpose()
 }
 
-/// Takes pieces through the custom hooks of their sources, of which none has more than `most`.
-///
-/// Hooks are counted from the end, where all sources have the same ones, so that each sees its chunks in input order.
+/// Takes pieces through their sources' custom hooks. No source has more than `most` hooks. Hooks
+/// are counted from the end, where all sources have the same ones, so that each hook sees its
+/// chunks in input order.
 pub fn through_hooks<'a, H: Host, S: Sink>(
     host: &'a H,
     pieces: PieceResultStream<'a, H, S>,
@@ -204,7 +207,8 @@ pub fn through_hooks<'a, H: Host, S: Sink>(
             let mut next = pieces.next().await?;
             let mut input = None;
             if let Some(Ok(piece)) = &mut next {
-                // The window reaches past a failure, but a hook that has failed is not called again.
+                // The scheduler pulls tasks ahead of their results, so a hook that has failed must
+                // be kept from being called again.
                 let called: Result<_, Error> = match failure.take() {
                     Some(error) => Err(error),
                     None => piece.call_hook(host, from_end).await,

@@ -9,10 +9,10 @@ use swathe_job::{
 };
 use swathe_spill::budget::Budget;
 
-/// Of a file that is one piece, such as an EPT tile.
+/// The largest file that is read as a single piece, such as an EPT tile.
 const MAX_PIECE_FILE_BYTES: u64 = 512 << 20;
 
-/// The window of a job that has the whole budget to itself.
+/// The limits on units in flight, for a job that has the whole budget to itself.
 pub fn unit_limits(host: &impl Host) -> Limits {
     Budget::of(host).units(host)
 }
@@ -30,7 +30,8 @@ pub async fn fetch(file: &dyn File, bytes: Bytes) -> Result<Vec<u8>> {
     }
 }
 
-/// Runs each source's tasks, up to the first that cannot be made. A `None` among the results ends a source.
+/// Runs each source's tasks in order, up to the first that cannot be created. A `None` among the
+/// results ends a source.
 pub fn run_in_order<T, F: Future<Output = Result<T>>>(
     sources: impl IntoIterator<Item: Stream<Item = Result<Task<F>>>>,
     limits: Limits,
@@ -60,13 +61,13 @@ pub struct Driver<S> {
 }
 
 impl<T, S: Stream<Item = Option<Result<T>>> + Unpin> Driver<S> {
-    /// `expected` is the points or cells of each source, for progress.
+    /// `expected` is the number of points or cells in each source, for reporting progress.
     pub fn new(results: S, expected: impl IntoIterator<Item = u64>) -> Self {
         Self { results, done: 0, total: expected.into_iter().fold(0, u64::saturating_add) }
     }
 
-    /// Gives the next source's results to `take`, which tells how many points or cells each had read. Returns false
-    /// if the source failed and `notes` let it be skipped.
+    /// Passes the next source's results to `take`, which returns how many points or cells each one
+    /// read. Returns false if the source failed and `notes` allow it to be skipped.
     pub async fn next_source<Chunk, O: Observer<Chunk>>(
         &mut self,
         name: &str,

@@ -1,4 +1,4 @@
-//! The passes over the points that some steps need before the last one.
+//! Early passes: extra reads of the points that steps such as thinning need before the final pass.
 
 use std::{ops::Range, rc::Rc};
 
@@ -58,7 +58,8 @@ impl<'a> Planner<'a> {
         Ok(())
     }
 
-    /// Work that takes the `wanted` columns as far as the next step that waits for an early pass, and then to `sink`.
+    /// Plans the work of an early pass: the `wanted` columns go through the steps ahead of the one
+    /// that waits for it, and then to `sink`.
     pub fn work_ahead_of_pass<S: Sink>(
         &self,
         pipeline: &Pipeline<'a>,
@@ -71,7 +72,7 @@ impl<'a> Planner<'a> {
         pipeline.fuse(steps, &[wanted, &self.survey_columns(pipeline)].concat(), sink)
     }
 
-    /// Finds which points of the sources in `scope` stay.
+    /// Chooses the points that thinning keeps, among the sources in `scope`.
     async fn thin<H: Host>(
         &self,
         host: &H,

@@ -1,5 +1,5 @@
-//! The edges that the boxes of a region share. A point on one belongs to the box east or south of it, as it would to
-//! a grid's cell, and every other edge keeps its points.
+//! The edges that the boxes of a region share. A point on a shared edge belongs to the box east or
+//! south of it, as with a grid's cells. A box keeps the points on its other edges.
 
 use swathe_sources::region::Area;
 
@@ -9,7 +9,7 @@ use crate::{
 };
 
 impl Planner<'_> {
-    /// Removes the points that other boxes take.
+    /// Removes the points on edges that belong to neighbouring boxes.
     pub fn cede_edges(&mut self) {
         let Some(region) = self.region else { return };
         let verdict = Verdict { invert: true, ..Verdict::default() };

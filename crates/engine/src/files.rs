@@ -1,4 +1,4 @@
-//! What a hook may read while it plans.
+//! Access to files for hooks that are being planned, without naming the host's type.
 
 use futures::{FutureExt, future::LocalBoxFuture};
 use swathe_core::{Host, Result};

@@ -51,7 +51,7 @@ use self::{
     thinning::{Nominate, Thinning},
 };
 
-/// What this crate sends to workers, beside [`steps::WORKER_TYPES`].
+/// The units and steps that this crate sends to workers, other than [`steps::WORKER_TYPES`].
 pub const WORKER_TYPES: &[WorkerType] = &[
     WorkerType::unit::<PointUnit<PassOn>>(),
     WorkerType::unit::<PointUnit<ToHook>>(),

@@ -1,4 +1,5 @@
-//! A limit or an edge keeps the values that stand for it, however their file rounded them.
+//! Widening limits and edges by a file's rounding, so that a value which is meant to be on one is
+//! kept.
 
 use swathe_core::Extent;
 use swathe_crs::Crs;
@@ -30,7 +31,7 @@ impl Pipeline<'_> {
         if !area.crs.as_ref().is_some_and(Crs::is_geographic) {
             return own;
         }
-        // Longitudes that are stored a turn away were rounded there.
+        // A longitude that is stored 360 degrees away was rounded at that other magnitude.
         let turned =
             |turn: f64| x.widened([area.extent.west + turn, area.extent.east + turn]).map(|edge| edge - turn);
         let [west, east] = [(west, 0), (east, 1)].map(|(edge, side)| match edge {
@@ -41,7 +42,7 @@ impl Pipeline<'_> {
         own.union(&Extent { west, east, ..own }).widened(ARITHMETIC * 360.0, ARITHMETIC * 360.0)
     }
 
-    /// How far along x and y a point may be from a line within `area` that it is on.
+    /// How far along x and y rounding may have moved a point off a line within `area`.
     pub fn leeway_in(&self, area: &Area) -> [f64; 2] {
         let (roundings, edges) = (self.rounding_in(area), area.extent.edges().map(f64::abs));
         let turn = if area.crs.as_ref().is_some_and(Crs::is_geographic) { 360.0 } else { 0.0 };
@@ -57,7 +58,8 @@ impl Pipeline<'_> {
     }
 }
 
-/// Rectangles in its own coordinates that hold every point which `area` keeps, unless that cannot be converted.
+/// Rectangles in the source's coordinates that hold every point that `area` keeps. `None` if the
+/// area cannot be converted.
 pub fn footprint(source: &Source, area: &Area) -> Option<Vec<Extent>> {
     let footprint = area.footprint(source.crs())?;
     // A raster is read in whole cells, which reach well beyond their centres.

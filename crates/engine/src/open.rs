@@ -32,7 +32,8 @@ impl Run {
         Ok(run)
     }
 
-    /// Every input, even those that hold the points of another. The region is left as it was given.
+    /// Opens every input, including copies of another's points, and leaves the region as it was
+    /// given.
     pub async fn open_with_copies<H: Host>(
         host: &H,
         job: &Job,

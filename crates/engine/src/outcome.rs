@@ -1,4 +1,4 @@
-//! What a pass over the points came to.
+//! The outcome of a pass over the points.
 
 use swathe_core::{Error, ErrorCode, Extent, Remedy, Result, counted};
 use swathe_job::{
@@ -20,7 +20,8 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    /// Of the sources that were `read`, of which there is at least one. No point outside `area` was used.
+    /// Totals the sources that were `read`, which must not be empty. `area` is the region or crop
+    /// that bounded the pass.
     pub fn new(read: &[(&Source, Tally)], area: Option<&Area>) -> Self {
         let mut tally = Tally::default();
         read.iter().for_each(|(_, own)| tally.add(own));
@@ -43,7 +44,7 @@ impl Outcome {
         }
     }
 
-    /// Of a run that had nothing new to read.
+    /// The outcome of a run that had nothing new to read.
     pub fn of_nothing() -> Self {
         Self { files: 0, tally: Tally::default(), sources: Vec::new(), missed_the_area: false, no_data: None }
     }
@@ -73,7 +74,8 @@ fn no_data(read: &[(&Source, Tally)], tally: &Tally, region: Option<&Area>) -> E
     }
     let mut error = ErrorCode::NoData.error(message);
     if region.is_none() && tally.left_out.other_classes + tally.left_out.noise > 0 {
-        // A hook sees only the classes that the reader keeps.
+        // If the reader chose classes, the remedy must name the reader, since a hook sees only what
+        // that keeps.
         let by_reader =
             read.iter().any(|(source, _)| matches!(source.settings.args.classes, Classes::Only(_)));
         let remedy = if by_reader { Remedy::reader } else { Remedy::hook };

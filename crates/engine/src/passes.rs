@@ -15,22 +15,25 @@ use crate::{
 };
 
 impl<'a> Planner<'a> {
-    /// The memory that a fold may hold. If a source may be dropped, it has a fold of its own beside the run's.
+    /// The memory that a fold may hold. It is halved if failures are ignored, since each source
+    /// then has a scratch fold too.
     pub fn held_by_fold(&self, host: &impl Host) -> Result<u64> {
         Ok(self.budget(host)?.held() / (1 + u64::from(self.notes.ignore_failures)))
     }
 
-    /// What is left beside the open sources and the results of early passes.
+    /// The budget that is left after the open sources and the results of early passes.
     pub fn budget(&self, host: &impl Host) -> Result<Budget> {
         Ok(Budget::of(host).beside_sources(self.sources.len())?.beside(self.held_by_results))
     }
 
-    /// What an early pass decodes beside x, y and z. A file that will be skipped must fail there too.
+    /// The extra columns that an early pass decodes. If failures are ignored, that is all of them,
+    /// so that a file which fails in the final pass fails here too.
     pub fn survey_columns(&self, pipeline: &Pipeline) -> Vec<String> {
         pipeline.source.column_names().filter(|_| self.notes.ignore_failures).map(String::from).collect()
     }
 
-    /// An early pass over every source. It leaves the last pass to report warnings and skipped files.
+    /// Runs an early pass over every source. Warnings and skipped files are left for the final pass
+    /// to report.
     pub async fn survey<H: Host, F: Fold>(
         &self,
         host: &H,
@@ -73,7 +76,7 @@ impl<'a> Planner<'a> {
         Ok(())
     }
 
-    /// The last pass.
+    /// Runs the final pass. Fails if every source was skipped.
     pub async fn read<H: Host, F: Fold>(
         &mut self,
         host: &H,
@@ -85,7 +88,7 @@ impl<'a> Planner<'a> {
         self.read_any(host, works, chunk_crs, fold, observer).await?.ok_or_else(|| self.notes.nothing_read())
     }
 
-    /// The last pass, for a run that can do without it. `None` if every source was skipped.
+    /// Runs the final pass. Returns `None` if every source was skipped.
     pub async fn read_any<H: Host, F: Fold>(
         &mut self,
         host: &H,

@@ -1,4 +1,5 @@
-//! One source's points on their way through the hooks: the steps so far, and what they have made of them.
+//! One source's pipeline: the steps planned so far, and the columns, CRS and units that the points
+//! have after them.
 
 use swathe_core::{ErrorCode, Extent, NumberType, Remedy, Result, fail, unknown_name};
 use swathe_crs::{Crs, Unit};
@@ -19,8 +20,8 @@ use crate::{
 };
 
 pub const METRES_PER_DEGREE: f64 = 111_320.0;
-/// How finely a converted coordinate is kept: a millimetre if its source does not say, and never finer than
-/// reprojection is exact.
+/// The precision of a reprojected coordinate: a millimetre if the source states none, and never
+/// finer than reprojection is accurate.
 const USUAL_STEP_METRES: f64 = 1e-3;
 const FINEST_STEP_METRES: f64 = 1e-4;
 
@@ -89,17 +90,18 @@ impl<'a> Pipeline<'a> {
         self.steps.iter().map(PlannedStep::effects)
     }
 
-    /// The first step that still waits for an early pass, with its place.
+    /// The index and early pass of the first step that still waits for one.
     pub fn next_early_pass(&self) -> Option<(usize, &EarlyPass)> {
         self.steps.iter().enumerate().find_map(|(place, step)| Some((place, step.pending_pass()?)))
     }
 
-    /// The last step that is an operation on tiles, with its place.
+    /// The index and pass of the last step that is an operation on tiles.
     pub fn last_tile_step(&self) -> Option<(usize, &TilePass)> {
         self.steps.iter().enumerate().rev().find_map(|(place, step)| Some((place, &**step.tile_pass()?)))
     }
 
-    /// The pipeline as it was when its points were in `crs`, for making a step that goes there.
+    /// A copy of the pipeline with its points taken to be in `crs`, for planning a step that is
+    /// inserted where they still were.
     pub fn in_crs(&self, crs: Option<Crs>) -> Self {
         Self { moved_to: crs, ..self.clone() }
     }
@@ -138,7 +140,7 @@ impl<'a> Pipeline<'a> {
         self.columns.iter().map(|(name, _)| name.as_str())
     }
 
-    /// Whether its x and y can be compared with those of `other`.
+    /// Whether this pipeline's x and y can be compared with those of `other`.
     pub fn has_same_crs(&self, other: &Self) -> bool {
         is_same_crs(self.crs(), other.crs())
     }
@@ -163,13 +165,13 @@ impl<'a> Pipeline<'a> {
         self.steps.extend(selection(filter, |column| self.has(column)));
     }
 
-    /// Selects among the points as they are read, ahead of every hook.
+    /// Inserts a class filter straight after reading, ahead of every hook.
     pub fn select_first(&mut self, filter: ClassFilter) {
         let place = self.reader_steps;
         self.steps.splice(place..place, selection(filter, |column| self.source.metadata().has(column)));
     }
 
-    /// Whether choosing classes after its steps gives the same points as choosing them before.
+    /// Whether filtering by class after the steps keeps the same points as filtering before them.
     pub fn can_select_last(&self) -> bool {
         !self
             .effects()
@@ -186,7 +188,8 @@ impl<'a> Pipeline<'a> {
         self.steps.push(PlannedStep::prepared(filter, EarlyPass::Thin(thinning)));
     }
 
-    /// Makes a verdict fit the points' columns, adding classes if it flags and they have none.
+    /// Adapts a verdict to the points' columns. If it flags points that have no classes, a class
+    /// column is added.
     fn fit(&mut self, verdict: &Verdict) -> Verdict {
         let mut verdict = verdict.clone();
         if verdict.flag.is_some() && !self.has("classification") {
@@ -199,7 +202,8 @@ impl<'a> Pipeline<'a> {
 
     /// How the points are brought into `crs`.
     pub fn placement(&self, crs: Option<&Crs>) -> Placement {
-        // About 100 km, or 30 in feet.
+        // The widest extent that counts as a survey tile: about 100 km, or 30 km if the unit is the
+        // foot.
         let widest = if self.crs().is_some_and(Crs::is_geographic) { 1.0 } else { 100_000.0 };
         let is_tile = |tile: &Extent| tile.east - tile.west <= widest && tile.north - tile.south <= widest;
         Placement { tile: self.claimed_extent().filter(is_tile), ..Placement::between(self.crs(), crs) }
@@ -242,7 +246,7 @@ impl<'a> Pipeline<'a> {
         }
     }
 
-    /// That of the whole source, in the unit that its heights have now.
+    /// The source's uncertainty, in the present unit of its heights.
     pub fn uncertainty(&self) -> f64 {
         self.source.uncertainty() * (self.source.z_unit().metres / self.z_unit.metres)
     }
@@ -273,8 +277,8 @@ impl<'a> Pipeline<'a> {
         chosen.map_or_else(|| self.column_names().map(String::from).collect(), <[String]>::to_vec)
     }
 
-    /// Work that takes the `wanted` columns through the first `steps` into `sink`. The reader decodes no others
-    /// than those in use.
+    /// Plans the work that takes the `wanted` columns through the first `steps` steps into `sink`.
+    /// Only the columns in use are decoded.
     pub fn fuse<S: Sink>(&self, steps: usize, wanted: &[String], sink: S) -> Result<Work<'a, S>> {
         let (decoder, steps) = self.decoder_and_steps(steps, wanted, &|| sink.destination())?;
         Ok(Work { decoder, steps, sink })
@@ -318,7 +322,8 @@ impl<'a> Pipeline<'a> {
     }
 }
 
-/// None if the filter would keep every point that has these columns.
+/// The step for a class filter. `None` if it would keep every point, given the columns that the
+/// points have.
 fn selection<'a>(mut filter: ClassFilter, has: impl Fn(&str) -> bool) -> Option<PlannedStep<'a>> {
     filter.fit(has);
     (!filter.columns().is_empty()).then(|| PlannedStep::plain(filter))
@@ -333,7 +338,8 @@ fn tell_hooks(steps: &mut [PlannedStep], wanted: &[String], destination: &Destin
             "`{name}` cannot be written to LAS after a custom hook"
         );
     }
-    // The caller takes whatever the hook leaves.
+    // Whether something later may want any column at all, as the caller or another custom hook
+    // does.
     let mut is_open = matches!(destination, Destination::Caller | Destination::Nowhere);
     let mut needed = ["x", "y", "z"].map(String::from).to_vec();
     needed.extend(wanted.iter().filter(|_| !is_open).cloned());

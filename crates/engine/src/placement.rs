@@ -9,31 +9,33 @@ use crate::{step::Reach, tally::Tally};
 
 /// Degrees by which the rounded rows of a global grid may overshoot a pole.
 const POLE_SLACK: f64 = 0.01;
-/// How many points vote on where a piece is.
+/// How many points are sampled to find a piece's typical position.
 const SAMPLE: usize = 15;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Placement {
-    /// From and to.
+    /// The source and target CRS, if the points are reprojected.
     pub reprojection: Option<[Crs; 2]>,
     /// The source's extent by its header, if that is no larger than a survey tile.
     pub tile: Option<Extent>,
     /// Longitudes are brought to within 180 degrees of this one.
     pub central_meridian: Option<f64>,
     pub region: Option<Extent>,
-    /// The cells that the points are bound for, and those of them that exist.
+    /// The lattice of the grid that the points go to, and the grid's window if that is already
+    /// known.
     pub cells: Option<(Lattice, Option<Window>)>,
 }
 
 impl Placement {
-    /// It only reprojects, and only if both CRSs are known and they differ.
+    /// A placement that only reprojects. It does nothing unless both CRSs are known and they
+    /// differ.
     pub fn between(from: Option<&Crs>, to: Option<&Crs>) -> Self {
         let differing = from.zip(to).filter(|(from, to)| !from.same_horizontal(to));
         let reprojection = differing.map(|(from, to)| [from.clone(), to.clone()]);
         Self { reprojection, tile: None, central_meridian: None, region: None, cells: None }
     }
 
-    /// Keeps what lands in `area`, whose CRS must be the one that it brings points to.
+    /// Restricts the placement to `area`, which must be in its target CRS.
     pub fn within(self, area: &Area) -> Self {
         let is_geographic = area.crs.as_ref().is_some_and(Crs::is_geographic);
         Self {
@@ -48,17 +50,19 @@ impl Placement {
         if self.reprojection.is_some() { Reach::Piece } else { Reach::Point }
     }
 
-    /// Converts at least one point in place. Returns which to keep, unless that is all of them.
+    /// Converts the coordinates in place; there must be at least one point. Returns which points to
+    /// keep, or `None` for all.
     pub fn apply(&self, [x, y]: [&mut [f64]; 2], tally: &mut Tally) -> Result<Option<Vec<bool>>> {
         let mut has_lost_points = false;
         if let Some([from, to]) = &self.reprojection {
-            // Datum shifts depend on place. A tile gets one shift throughout, if its points bear out its header.
+            // Datum shifts depend on position. A survey tile gets one shift throughout, if its
+            // points lie where its header says.
             let [here_x, here_y] = [&*x, &*y].map(typical);
             let tile = self.tile.filter(|tile| tile.contains(here_x, here_y));
             let [near_x, near_y] = tile.map_or([here_x, here_y], |tile| tile.centre());
             let transform = Reprojection::new(from, to)?.near(near_x, near_y)?;
             tally.transforms.push(transform.description().to_owned());
-            // One loop for each case, with nothing left to decide for each point.
+            // A separate loop for each case keeps branches out of the work on each point.
             let wrap = self.wrapper();
             match (self.region, self.cells) {
                 (Some(region), Some((lattice, _))) => transform.columns(x, y, |x, y, margin| {
@@ -120,7 +124,8 @@ fn typical(values: &[f64]) -> f64 {
     sample[SAMPLE / 2]
 }
 
-/// Fails if longitudes and latitudes that span `extent` are not on the globe.
+/// Fails if `extent`, in degrees, reaches beyond a pole. `swap` is the remedy that would swap x and
+/// y.
 pub fn check_latitudes(extent: &Extent, swap: Option<&Remedy>) -> Result<()> {
     let latitude = if extent.north > -extent.south { extent.north } else { extent.south };
     if extent.is_empty() || latitude.abs() <= 90.0 + POLE_SLACK {
@@ -139,7 +144,8 @@ pub fn check_latitudes(extent: &Extent, swap: Option<&Remedy>) -> Result<()> {
     Err(remedies.into_iter().flatten().fold(ErrorCode::Crs.error(message), Error::with))
 }
 
-/// Whether a point may have the same x and y in both. Between many datums, longitudes and latitudes do not move.
+/// Whether a point may have the same x and y in both CRSs. Many pairs of datums have no shift
+/// between them.
 pub fn keeps_numbers(from: Option<&Crs>, to: Option<&Crs>) -> bool {
     is_same_crs(from, to) || [from, to].iter().all(|crs| crs.is_some_and(Crs::is_geographic))
 }

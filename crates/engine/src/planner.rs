@@ -27,20 +27,20 @@ use crate::{
     work::{EarlyPass, PlannedStep},
 };
 
-/// What a map hook works on.
+/// The pipelines of a run's sources, to which hooks add their steps.
 pub struct Planner<'a> {
     pub sources: &'a [Source],
-    /// One for each source.
+    /// The pipeline of each source.
     pub pipelines: Vec<Pipeline<'a>>,
     pub options: &'a RunOptions,
-    /// The run's own.
+    /// The run's region, as opposed to a hook's crop.
     pub region: Option<&'a Area>,
-    /// No result outside it matters.
+    /// The smallest area outside which every point is known to be removed.
     pub bounds: Option<Area>,
     pub notes: &'a mut Notes,
-    /// Whether any source's points have come to a custom hook so far.
+    /// Whether any pipeline has a custom hook so far.
     pub has_custom_hook: bool,
-    /// Whether points of weight zero are dropped in the end, so that thinning must not choose them.
+    /// Whether points of weight zero are dropped at the end. If so, thinning must not choose them.
     pub drops_weightless: bool,
     /// The unit of heights at the first of the run's hooks whose arguments may be heights.
     pub hooks_unit: Option<Unit>,
@@ -49,9 +49,9 @@ pub struct Planner<'a> {
     pub early_passes: Vec<Range<usize>>,
     /// The memory that the results of early passes take.
     pub held_by_results: u64,
-    /// Of each pass over tiles so far.
+    /// The statistics of each pass over tiles that has run.
     pub tile_statistics: Vec<Statistics>,
-    /// Those of the whole run, for a task that reads only a part of it.
+    /// The tile statistics of the whole run, for a task that reads only a part of it.
     pub given_statistics: Vec<Statistics>,
 }
 
@@ -101,7 +101,8 @@ impl<'a> Planner<'a> {
         Ok(())
     }
 
-    /// A source with no classes passes a choice of them whole. If no source has any, the choice is a mistake.
+    /// Checks a choice of classes. A source with no classes keeps all its points, with a warning.
+    /// It is an error if no source has classes.
     pub fn check_classes(&mut self, of_hook: &Classes) -> Result<()> {
         let is_chosen = |pipeline: &&Pipeline| {
             [of_hook, &pipeline.source.settings.args.classes]
@@ -127,7 +128,8 @@ impl<'a> Planner<'a> {
         note_directions(sources, self.notes);
         match self.region {
             None => self.check_latitudes(),
-            // A region leaves out what is beyond the poles, which is right only for strays.
+            // A region drops points beyond the poles without a word, which would hide swapped x and
+            // y.
             Some(_) => sources.iter().try_for_each(check_is_not_swapped)?,
         }
         let (mut waiting, mut planned) = (std::mem::take(&mut self.pipelines).into_iter(), Vec::new());
@@ -136,13 +138,14 @@ impl<'a> Planner<'a> {
             self.map_all(files, &(maps.of_source)(&group[0].settings.maps)?, planned.len()).await?;
             planned.append(&mut self.pipelines);
         }
-        // A crop of some sources says nothing of the others.
+        // The bounds are restored, since a crop of some sources does not bound the others.
         (self.sources, self.pipelines, self.bounds) = (sources, planned, bounds);
         self.hooks_unit = None;
         self.map_all(files, &maps.shared, 0).await
     }
 
-    /// Refuses latitudes beyond the poles, unless the points only leave with the CRS that their own file gave them.
+    /// Refuses latitudes beyond the poles. It only warns if the points are merely described, or
+    /// passed on in the CRS that their file declared.
     fn check_latitudes(&mut self) {
         for pipeline in
             self.pipelines.iter_mut().filter(|pipeline| pipeline.crs().is_some_and(Crs::is_geographic))
@@ -160,7 +163,8 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// `first` is the place of the present pipelines among all.
+    /// Plans `maps` on the present pipelines. `first` is the index of the first of those among all
+    /// the run's pipelines.
     async fn map_all(
         &mut self,
         files: &dyn Files,
@@ -206,7 +210,8 @@ impl<'a> Planner<'a> {
         self.bound(area.clone());
     }
 
-    /// Tells that a later step removes every point outside `area`, and that thinning and custom hooks are not to see those.
+    /// Records that a later step removes every point outside `area`. If thinning or a custom hook
+    /// would see those points, they are clipped first.
     pub fn clip_ahead(&mut self, area: &Area) {
         if self.needs_every_point() {
             self.clip_around_tiles(area);
@@ -214,9 +219,10 @@ impl<'a> Planner<'a> {
         self.narrow_bounds(area.clone());
     }
 
-    /// Tells that the latest step removes every point outside `area`.
+    /// Records that the latest step removes every point outside `area`.
     fn bound(&mut self, area: Area) {
-        // What thinning or a custom hook gives depends on points that a later step removes.
+        // Thinning and custom hooks depend on points that a later step removes, so those must still
+        // be read.
         if !self.needs_every_point() {
             self.narrow_bounds(area);
         }
@@ -282,7 +288,7 @@ impl<'a> Planner<'a> {
     }
 }
 
-/// Fails if all the first points of a table in degrees are beyond a pole, and swapping x and y would mend that.
+/// Fails if a source's sampled points are all beyond a pole, and swapping x and y would mend that.
 fn check_is_not_swapped(source: &Source) -> Result<()> {
     let is_swapped = |&Extent { west, east, south, north }: &Extent| {
         (south > 90.0 || north < -90.0)
@@ -301,13 +307,13 @@ fn check_is_not_swapped(source: &Source) -> Result<()> {
 
 /// A hook from points to points, with its arguments checked.
 pub trait Map {
-    /// Adds its steps to the pipeline of each source, once they are open.
+    /// Adds the hook's steps to each source's pipeline. It is called once the sources are open.
     fn plan<'a>(&'a self, planner: &'a mut Planner<'_>, files: &'a dyn Files) -> Planned<'a>;
 }
 
 /// The maps of a pass over the points.
 pub struct Maps {
-    /// Those for all sources.
+    /// The maps that apply to every source.
     pub shared: Vec<NamedMap>,
     /// Makes the maps of the hooks that only some sources have.
     pub of_source: fn(&[HookCall]) -> Result<Vec<NamedMap>>,
@@ -317,7 +323,7 @@ pub struct Maps {
 pub type NamedMap = (&'static str, Box<dyn Map>);
 
 impl Maps {
-    /// For a pass over the points as they are read.
+    /// No maps, for a pass that takes the points as they are read.
     pub const NONE: Self = Self { shared: Vec::new(), of_source: |_| Ok(Vec::new()) };
 }
 

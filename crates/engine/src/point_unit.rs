@@ -27,7 +27,7 @@ pub struct PointUnit<S: Sink> {
 #[derive(Serialize, Deserialize)]
 pub struct PieceWork {
     pub steps: Shared<WorkerSteps>,
-    /// Tells the piece from the others of its source, in any pass.
+    /// Identifies the piece within its source, and is the same in every pass.
     pub key: u64,
     pub detail: Detail,
     /// For each step, what its early pass found for this piece.

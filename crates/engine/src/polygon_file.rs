@@ -1,4 +1,4 @@
-//! Polygons that a hook's argument names or holds.
+//! Reading the polygons of a hook's argument, which is a path or GeoJSON text.
 
 use swathe_core::{Extent, Remedy, Result, Spelling, counted, fail};
 use swathe_crs::Crs;
@@ -17,7 +17,7 @@ pub struct PolygonFile {
 }
 
 impl PolygonFile {
-    /// `srs` is the argument whose name is that of `argument` and `_srs`.
+    /// `srs` is the value of the companion argument `{argument}_srs`.
     pub fn new(argument: &'static str, path: String, srs: Option<&Spelling>) -> Result<Self> {
         Ok(Self { argument, path, crs: srs.map(|crs| Crs::parse(&crs.to_string())).transpose()? })
     }
@@ -60,7 +60,7 @@ impl PolygonFile {
     }
 }
 
-/// A [`PolygonFile`]'s polygons, as they are written.
+/// The polygons of a [`PolygonFile`], in the file's own coordinates.
 #[derive(Clone)]
 pub struct Shapes {
     name: String,
@@ -69,7 +69,8 @@ pub struct Shapes {
 }
 
 impl Shapes {
-    /// What they mean beside some data. If that has no CRS, their numbers are never longitudes.
+    /// The polygons and their area, for use with data that may lack a CRS. If it does, the numbers
+    /// are never taken as longitudes.
     pub fn beside(self, has_crs: bool) -> Result<(Area, Polygons)> {
         let name = self.name.clone();
         self.arrange(has_crs).map_err(|error| error.in_file(&name))
@@ -93,7 +94,8 @@ impl Shapes {
     }
 }
 
-/// Points are compared within one turn of longitude. These are copies of the polygons that stick out of -180 to 180.
+/// Copies of the polygons that reach past -180 or 180, shifted by 360 degrees. Points are compared
+/// within that range only.
 pub fn turned_into_view(polygons: &[Vec<Ring>]) -> Vec<Vec<Ring>> {
     let mut copies = Vec::new();
     for polygon in polygons {

@@ -1,9 +1,8 @@
-//! Which points lie within any of some polygons.
-//!
-//! A point is inside a polygon if a ray to its east crosses an odd number of edges, or if it is on one.
-//! The points are halved again and again, and each half keeps only the edges that can matter to it. Edges
-//! to its west, north and south cannot. A run of edges to its east acts as one upright edge. Where no
-//! edge passes through a half, one of its points answers for all.
+//! Point-in-polygon tests for many points at once. A point is inside a polygon if it is on an edge,
+//! or if a ray to its east crosses an odd number of edges. The points are split in half
+//! recursively, and each half keeps only the edges that can affect it: edges to its west, north and
+//! south are dropped, and a chain of edges to its east becomes one vertical edge. Where no edge
+//! crosses a half, one test answers for all its points.
 
 use serde::{Deserialize, Serialize};
 use swathe_core::{Extent, bulk};
@@ -12,7 +11,7 @@ use swathe_formats::features::Ring;
 /// Below this many points, or edges, halving costs more than it saves.
 const FEW_POINTS: usize = 16;
 const FEW_EDGES: usize = 3;
-/// Points that coincide cannot be parted.
+/// The limit on recursion, since points that coincide can never be separated.
 const MAX_HALVINGS: u32 = 48;
 const FAR_EAST: f64 = f64::INFINITY;
 
@@ -142,14 +141,15 @@ impl Edge {
         if from < to { [from, to] } else { [to, from] }
     }
 
-    /// Positive if its line is east of the point, and zero if the point is on it. Two polygons
-    /// that share an edge get the same answer, whichever way each runs along it.
+    /// Positive if the edge's line is east of the point, and zero if the point is on it. The result
+    /// does not depend on the edge's direction, so polygons that share an edge agree.
     fn lead(&self, x: f64, y: f64) -> f64 {
         let (low, high) = if self.from[1] < self.to[1] { (self.from, self.to) } else { (self.to, self.from) };
         (high[0] - low[0]) * (y - low[1]) - (high[1] - low[1]) * (x - low[0])
     }
 
-    /// Adds to `kept` what this edge means to the points of `area`.
+    /// Adds this edge to `kept` if it can affect the points of `area`, simplified if it lies wholly
+    /// to their east.
     fn keep_for(self, area: &Extent, kept: &mut Vec<Edge>) {
         let ([west, east], [south, north]) = (self.range(0), self.range(1));
         if north < area.south || south > area.north || east < area.west {
@@ -170,7 +170,8 @@ impl Edge {
                 return kept.push(self);
             }
         }
-        // Only the heights at which it starts and ends matter now, and two ends at one height cancel.
+        // The edge is east of the area, so only the y of its ends matters. Two ends at the same y
+        // cancel, which merges chains.
         let beyond = |y: f64| {
             if y > area.north {
                 f64::MAX
@@ -202,7 +203,7 @@ impl Edge {
 mod tests {
     use super::*;
 
-    /// In whole numbers, so that there is no rounding.
+    /// A reference test in integers, which has no rounding.
     fn is_inside(polygon: &[Vec<[i64; 2]>], [x, y]: [i64; 2]) -> bool {
         let mut crossings = 0;
         for ring in polygon {

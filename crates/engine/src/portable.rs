@@ -42,8 +42,9 @@ impl<T: Serialize + Any + Send + Sync> Encode for T {
 /// A trait object that can be serialised, such as `Portable<dyn Step>`.
 pub struct Portable<T: ?Sized>(Arc<T>);
 
-/// A value that many units carry. It is encoded once, and a worker decodes it once. Besides the time, that keeps a
-/// WebAssembly engine from optimising the large encoder and decoder, which would cost more still.
+/// A value that many units carry. It is encoded once, and each worker decodes it once. That also
+/// spares a WebAssembly engine from optimising the large encoder and decoder, which would cost more
+/// than the calls.
 pub struct Shared<T>(Arc<(T, OnceLock<postcard::Result<Vec<u8>>>)>);
 
 /// A unit, or the type of a [`Portable`] object, that a worker can decode.

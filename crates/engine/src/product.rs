@@ -1,4 +1,5 @@
-//! What takes the points that leave a pass's last map, such as a grid or a file of points.
+//! Products: what a pass makes from the points that leave its last map, such as a grid or a file of
+//! points.
 
 use std::any::Any;
 
@@ -9,9 +10,9 @@ use crate::{planner::Maps, run::Run};
 
 /// What a recipe must know of a product before any file is opened.
 pub trait End: Any {
-    /// The file that it writes. The recipe moves that into the run's output folder.
+    /// The file that the product writes. The recipe moves it into the run's output folder.
     fn target(&mut self) -> Option<&mut Target>;
-    /// The other files that it writes, by the names that the user gave.
+    /// The other files that the product writes, by the names that the user gave.
     fn other_files(&self) -> Vec<String>;
     fn gives(&self) -> Gives;
 }
@@ -25,7 +26,8 @@ pub enum Gives {
     Dem,
 }
 
-/// An [`End`] that can be made. The two are apart since a generic method cannot be called on a trait object.
+/// An [`End`] that can be made. The traits are separate because a trait object cannot have a
+/// generic method.
 pub trait Product: End {
     /// Takes the sources of `run` through `maps`. The caller adds the warnings and the target to the summary.
     async fn make<H: Host>(

@@ -1,4 +1,4 @@
-//! What reading one source came to: checked, reported, and kept in its sidecar.
+//! Finishing the read of one source: checking it, warning of faults, and saving its sidecar.
 
 use swathe_core::{Extent, Grouped, Host, Result, counted, fail};
 use swathe_formats::{Count, Span};
@@ -23,7 +23,8 @@ impl ReadReport {
         self.tally.add(tally);
     }
 
-    /// Fails if what was read cannot be trusted.
+    /// Returns the source's tally, after warning of any faults. Fails if the file changed while it
+    /// was read.
     pub async fn finish(
         self,
         host: &impl Host,
@@ -32,7 +33,7 @@ impl ReadReport {
         notes: &mut Notes,
     ) -> Result<Tally> {
         let Self { mut tally, mut contents } = self;
-        // A preview reads them out of order.
+        // A preview reads the chunks out of order.
         swathe_core::sort::by_key(&mut contents.chunks, |(span, _)| *span);
         check_unchanged(host, source).await?;
         let losses = losses(&tally);
@@ -42,7 +43,7 @@ impl ReadReport {
             drop(sidecar.save(&contents).await);
         }
         let is_full = selection.is_full(source);
-        // A part of the file shows only a part of what is lost.
+        // A partial read sees only some of the losses, so the sidecar's full list is preferred.
         let losses =
             if is_full || selection.known_losses.is_empty() { &losses } else { &selection.known_losses };
         losses.iter().for_each(|loss| notes.warn(source.name(), loss));
@@ -66,7 +67,8 @@ fn losses(tally: &Tally) -> Vec<String> {
     tally.warnings.iter().cloned().chain(lines).collect()
 }
 
-/// `found` is what a read of the whole file gave, this one or that which made its sidecar.
+/// Warns of a wrong header. `found` is the file's true number of points, from this read or from its
+/// sidecar.
 fn warn(source: &Source, found: Option<u64>, tally: &Tally, notes: &mut Notes) {
     let mut warn = |message: &str| notes.warn(source.name(), message);
     if let Count::Stated(claimed) = source.metadata().count

@@ -27,7 +27,7 @@ use crate::{
 pub struct Reading<'a, S> {
     pub sources: &'a [Source],
     pub works: Vec<Work<'a, S>>,
-    /// No point outside it is used.
+    /// The area outside which no point is used, so that readers may skip the rest.
     pub region: Option<&'a Area>,
     pub chunk_crs: ChunkCrs,
     /// The size of the sample that is wanted, in place of every point.
@@ -38,7 +38,7 @@ pub struct Reading<'a, S> {
 #[derive(Clone, Copy)]
 pub enum ChunkCrs {
     OfSource,
-    /// All are in one CRS, which may have an EPSG code.
+    /// All chunks are in one CRS, which may have an EPSG code.
     Shared(Option<u32>),
 }
 

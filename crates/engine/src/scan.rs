@@ -64,7 +64,7 @@ impl Scan {
 }
 
 impl Measured {
-    /// `values` are finite.
+    /// The statistics of `values`, which must be finite. `None` if there are none.
     pub fn of(values: &[f64]) -> Option<Self> {
         let ([min, max], count) = (min_max(values), values.len() as u64);
         (count > 0).then(|| Self { count, stats: ColumnStats { min, max, mean: mean(values, min) } })
@@ -81,8 +81,9 @@ impl Measured {
     }
 }
 
-/// Summing from a nearby base keeps the digits that large coordinates would swamp, and halves and shares
-/// keep the sum from overflowing. Lanes let it vectorise.
+/// The mean of `values`. Summing offsets from a nearby `base` keeps the digits that large
+/// coordinates would swamp, scaling each term avoids overflow, and eight lanes let the loop
+/// vectorise.
 fn mean(values: &[f64], base: f64) -> f64 {
     let share = 1.0 / values.len() as f64;
     let part = |value: f64| (value / 2.0 - base / 2.0) * share;

@@ -10,7 +10,7 @@ use crate::tally::Tally;
 pub trait Sink: Serialize + DeserializeOwned + Send + Sync + 'static {
     /// Names the units that end in this sink, for a worker to find.
     const KIND: &'static str;
-    /// What one piece comes to.
+    /// The result for one piece.
     type Partial: Serialize + DeserializeOwned + Send + 'static;
 
     fn destination(&self) -> Destination;
@@ -23,11 +23,11 @@ pub struct Arrived {
     pub chunk: Chunk,
     /// The columns that were asked for as text.
     pub texts: Texts,
-    /// Tells the piece from the others of its source, in any pass.
+    /// Identifies the piece within its source, and is the same in every pass.
     pub key: u64,
 }
 
-/// Who sees the points' own values, which decides what may be lost on the way.
+/// Where the points' values end up. This decides whether a lossy decoding is an error or a warning.
 #[derive(PartialEq)]
 pub enum Destination {
     /// The points are only counted.
@@ -38,17 +38,19 @@ pub enum Destination {
     Caller,
     /// A custom hook gets the points.
     Hook,
-    /// The points are written. The columns named go as numbers, into a format that could have held their text.
+    /// The points are written to a file. `numbers` lists the columns that are written as numbers,
+    /// though the format could have held their text.
     File { numbers: Vec<String> },
 }
 
 /// The driver's half of a mergeable fold.
 pub trait Fold: Sized {
     type Sink: Sink;
-    /// The most memory for pieces that have been begun and not yet added, however large the budget.
+    /// A cap on the memory of pieces in flight, which holds however large the budget is.
     const WINDOW_BYTES: u64;
 
-    /// Takes the pieces in input order. One that has no points left has no partial.
+    /// Merges one piece. Pieces come in input order, and `partial` is `None` for one with no points
+    /// left.
     async fn add(&mut self, partial: Option<PartialOf<Self>>, tally: &Tally) -> Result<()>;
     /// An empty fold for one source, so that all of the source can be dropped if it fails partway.
     fn scratch(&self) -> Self;
@@ -57,7 +59,8 @@ pub trait Fold: Sized {
 
 pub type PartialOf<F> = <<F as Fold>::Sink as Sink>::Partial;
 
-/// Both halves of a pass that folds nothing.
+/// The sink and fold of a pass that reduces nothing: its points are only counted, or go to the
+/// caller.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum PassOn {
     ToNobody,
@@ -97,7 +100,7 @@ impl Fold for PassOn {
     }
 }
 
-/// `None` discards what the sink gives.
+/// An optional fold. `None` discards the sink's results.
 impl<F: Fold> Fold for Option<F> {
     type Sink = F::Sink;
     const WINDOW_BYTES: u64 = F::WINDOW_BYTES;

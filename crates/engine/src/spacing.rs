@@ -9,18 +9,20 @@ use swathe_sources::{
 
 use crate::pipeline::Pipeline;
 
-/// Two lattices are one if their edges stay within this share of a cell of each other.
+/// Two lattices count as the same if their edges stay within this fraction of a cell of each other.
 const DRIFT: f64 = 0.01;
 
 /// The width and height of a cell.
 pub struct Spacing {
     pub size: [f64; 2],
-    /// Whether it allows for the map's scale where the data is, so that another place would give another size.
+    /// Whether the size allows for the map's local scale, so that data elsewhere would get another
+    /// size.
     pub is_local: bool,
 }
 
 impl Spacing {
-    /// For cells in `crs`. Lengths are those on the ground, in the middle of the region or else of the first source.
+    /// The size of cells in `crs`. A length means a distance on the ground, at the middle of the
+    /// region or else of the first source.
     pub fn new(
         increments: [Increment; 2],
         crs: Option<&Crs>,
@@ -44,7 +46,8 @@ impl Spacing {
         spacing().map_err(|error: swathe_core::Error| error.in_file(first.name()))
     }
 
-    /// That of the first source, if it is a raster in `crs` whose cells fit these. Else edges are multiples of the size.
+    /// The grid's lattice. It is aligned with the first source if that is a raster in `crs` whose
+    /// cells nest in these. Otherwise its edges are multiples of the cell size.
     pub fn lattice(&self, crs: Option<&Crs>, first: &Source) -> Lattice {
         let is_in_place = first.claimed_extent().is_some() && is_same_crs(first.crs(), crs);
         let corner = layout(first).filter(|_| is_in_place).and_then(|layout| {
@@ -112,7 +115,7 @@ pub fn check_degrees_are_meant(
     )
 }
 
-/// None if the map is true enough there.
+/// The map's scale factors along x and y where the data is. `None` if they are close enough to 1.
 fn stretch(crs: &Crs, first: &Source, region: Option<&Area>) -> Result<Option<[f64; 2]>> {
     let Some(stretch) = Stretch::of(crs) else { return Ok(None) };
     let own = first.likely_extent().map(|extent| Area { extent, crs: first.crs().cloned() });
@@ -126,7 +129,8 @@ fn stretch(crs: &Crs, first: &Source, region: Option<&Area>) -> Result<Option<[f
     }
     let factors = middle.and_then(|middle| stretch.at(middle)).filter(|&factors| stretch.matters(factors));
     Ok(factors.map(|[x, y]| {
-        // Cells stay square on a map that keeps shapes, and the last digits differ between runtimes.
+        // Nearly equal factors are averaged to keep cells square, and rounded because their last
+        // digits differ between runtimes.
         let both = if (x / y - 1.0).abs() < 0.01 { [x.midpoint(y); 2] } else { [x, y] };
         both.map(|factor| (factor * 1e3).round() / 1e3)
     }))

@@ -7,23 +7,23 @@ use crate::{portable::Encode, tally::Tally};
 /// A map from points to points. No method has a default, since a wrong guess at one would give wrong results.
 pub trait Step: Encode {
     fn effects(&self) -> Effects;
-    /// `chunk` has at least one point.
+    /// Applies the step to `chunk`, which has at least one point.
     fn apply(&self, chunk: &mut Chunk, context: &mut StepContext) -> Result<()>;
 }
 
-/// What a step has to hand, beside the points.
+/// What a step is given other than the points.
 pub struct StepContext<'a> {
     /// Where the step counts the points that it removes.
     pub tally: &'a mut Tally,
-    /// What the step's early pass found for this piece. Empty if it has no such pass.
+    /// What the step's early pass found for this piece. Empty if the step has no early pass.
     pub prepared: &'a [u8],
 }
 
 /// What a step needs and changes.
 pub struct Effects {
-    /// The columns that it reads, beside x, y and z.
+    /// The columns that the step reads, other than x, y and z.
     pub reads: Vec<String>,
-    /// The columns that it adds or changes.
+    /// The columns that the step adds or changes.
     pub writes: Vec<(String, Change)>,
     pub reach: Reach,
 }
@@ -42,18 +42,19 @@ pub enum Change {
 /// Which other points decide what a step does to a point. It tells how a run can be split by tile.
 #[derive(Clone, PartialEq)]
 pub enum Reach {
-    /// None do.
+    /// The step looks at each point alone.
     Point,
-    /// Those of the same piece do, as reprojection chooses a datum shift for a whole piece.
+    /// The step depends on the other points of the piece, as when reprojection chooses one datum
+    /// shift for them.
     Piece,
-    /// Those within these distances along x and y do.
+    /// The step depends on the points within these distances along x and y.
     Halo([f64; 2]),
-    /// Any point may. The text says why the step cannot be split by tile.
+    /// The step may depend on any point. The text says why it cannot be split by tile.
     Unbounded(String),
 }
 
 impl Effects {
-    /// Of a step that looks at each point alone.
+    /// The effects of a step that looks at each point alone.
     pub fn per_point(reads: &[&str], writes: &[(&str, Change)]) -> Self {
         Self {
             reads: reads.iter().map(|&column| column.to_owned()).collect(),

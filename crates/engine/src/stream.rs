@@ -49,7 +49,8 @@ pub async fn stream<'a, H: Host, F: Fold<Sink: Clone>>(
     let epsg =
         planner.pipelines.iter().all(|pipeline| pipeline.has_same_crs(first)).then(|| first.crs()?.epsg());
     if sink.destination() == Destination::Caller {
-        // A chunk names its own CRS, but nothing of its heights.
+        // A chunk tells the caller its CRS but nothing of its heights, so all sources' heights must
+        // be made alike.
         planner.share_height_unit();
         match epsg {
             Some(_) => common_heights(planner.sources, false, planner.notes).map(drop)?,

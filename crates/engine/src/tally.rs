@@ -6,7 +6,7 @@ use swathe_job::summary::{LeftOut, PassedOver, Summary};
 
 const MAX_WARNINGS: usize = 10;
 
-/// What became of some points.
+/// The counts and extents of a piece, a source or a whole pass.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Tally {
     pub read: u64,
@@ -15,18 +15,18 @@ pub struct Tally {
     pub flagged: u64,
     pub outside_header: u64,
     pub skipped_lines: u64,
-    /// The first few that decoding gave.
+    /// The first few warnings from decoding.
     pub warnings: Vec<String>,
-    /// Of all that were read, in the source's coordinates.
+    /// The extent of all points read, in the source's coordinates.
     pub source_extent: Extent,
     /// The least and greatest z of a piece, as they were read.
     pub source_heights: [f64; 2],
     /// Whether a region kept some points from being read.
     pub was_pruned: bool,
     pub passed_over: PassedOver,
-    /// Of those that were moved, in the grid's coordinates.
+    /// The extent of the points that were placed on a grid, in the grid's coordinates.
     pub grid_extent: Extent,
-    /// The distinct operations that reprojected them.
+    /// Descriptions of the distinct coordinate operations that were used.
     pub transforms: Vec<String>,
 }
 
@@ -51,7 +51,7 @@ impl Default for Tally {
 }
 
 impl Tally {
-    /// The counts of a run that read `files`.
+    /// The summary of a run that read `files` files.
     pub fn into_summary(self, files: u64) -> Summary {
         Summary {
             files,

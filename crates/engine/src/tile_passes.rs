@@ -57,7 +57,8 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// Runs no more of the early passes than it takes to learn their [`tile_statistics`](Self::tile_statistics).
+    /// Runs only as many early passes as are needed to learn
+    /// [`tile_statistics`](Self::tile_statistics).
     pub async fn measure_tile_passes<H: Host>(
         &mut self,
         host: &'a H,

@@ -117,12 +117,13 @@ impl Planner<'_> {
         passes
     }
 
-    /// No point outside this bears on a result, so readers may skip those.
+    /// The area outside which no point affects a result: the bounds, widened by the halos.
     pub fn reading_bounds(&self) -> Option<Area> {
         self.with_halos(self.bounds.clone()?)
     }
 
-    /// `area`, and the points that bear on it. `None` if it cannot be put on the map that those are measured on.
+    /// `area`, widened by the halo of each pass over tiles. `None` if it cannot be converted to a
+    /// pass's CRS.
     fn with_halos(&self, area: Area) -> Option<Area> {
         self.tile_passes().into_iter().try_rfold(area, |area, pass| {
             let reach = pass.reach + HALO_SLACK;

@@ -18,7 +18,7 @@ use crate::{
     tiles::TilePass,
 };
 
-/// Decode, map, then reduce.
+/// The work on each piece of a source: decode it, apply the steps, and reduce it in the sink.
 pub struct Work<'a, S> {
     pub decoder: Decoder,
     pub steps: Vec<PlannedStep<'a>>,
@@ -28,15 +28,16 @@ pub struct Work<'a, S> {
 /// A step, with where it runs and what it waits for.
 #[derive(Clone)]
 pub enum PlannedStep<'a> {
-    /// It needs only its own piece.
+    /// A step that needs only its own piece.
     Plain(Portable<dyn Step>),
-    /// It needs an early pass over all the points that reach it. `results` are set once that has run.
+    /// A step that needs an early pass over all the points that reach it. `results` is set once
+    /// that pass has run.
     Prepared { step: Portable<dyn Step>, pass: EarlyPass, results: Option<Rc<dyn PieceResults + 'a>> },
     /// The points leave the workers for a user's hook on the driver.
     Custom(Box<Handover>),
 }
 
-/// A mechanism that sees every point before a step can be applied to any.
+/// A pass that must see every point before its step can be applied to any.
 #[derive(Clone)]
 pub enum EarlyPass {
     Thin(Thinning),
@@ -49,7 +50,8 @@ pub trait PieceResults {
     fn of_piece(&self, key: u64) -> LocalBoxFuture<'_, Result<Vec<u8>>>;
 }
 
-/// Takes digests of work, by which a plan notices that its sources would now be treated otherwise.
+/// Computes digests of work, by which a stored plan detects that its sources would now be processed
+/// differently.
 #[derive(Default)]
 pub struct Digests {
     /// Polygons may take megabytes, and all sources share them, so each set is hashed once.
@@ -65,7 +67,7 @@ impl<'a> PlannedStep<'a> {
         Self::Prepared { step: Portable::new(Arc::new(step)), pass, results: None }
     }
 
-    /// `None` for a custom hook.
+    /// The step that a worker runs. `None` for a custom hook.
     pub fn for_worker(&self) -> Option<&Portable<dyn Step>> {
         match self {
             Self::Plain(step) | Self::Prepared { step, .. } => Some(step),
@@ -87,7 +89,7 @@ impl<'a> PlannedStep<'a> {
         }
     }
 
-    /// The operations on tiles whose values it gives the points.
+    /// The pass over tiles whose values this step joins to the points, if it has one.
     pub fn tile_pass(&self) -> Option<&Rc<TilePass>> {
         match self {
             Self::Prepared { pass: EarlyPass::Tiles(pass), .. } => Some(pass),
@@ -95,7 +97,7 @@ impl<'a> PlannedStep<'a> {
         }
     }
 
-    /// The early pass that it still waits for.
+    /// The early pass that this step still waits for.
     pub fn pending_pass(&self) -> Option<&EarlyPass> {
         match self {
             Self::Prepared { pass, results: None, .. } => Some(pass),
@@ -105,7 +107,7 @@ impl<'a> PlannedStep<'a> {
 }
 
 impl Digests {
-    /// `context` is whatever else decides how the source is read.
+    /// The digest of `work`. `context` is whatever else decides how the source is read.
     pub fn of<S: Sink>(&mut self, work: &Work<S>, context: &str) -> Result<String> {
         let mut bytes = encode(&(&work.decoder, &work.sink, context))?;
         for step in work.steps.iter().filter_map(PlannedStep::for_worker) {

@@ -1,4 +1,4 @@
-//! What modules and hooks of entries work with.
+//! The context that data modules and entry hooks run in.
 
 use std::{
     cell::{Cell, RefCell},
@@ -30,22 +30,23 @@ pub struct Context<'a, H: Host> {
     pub host: &'a Remote<'a, H>,
     pub recipe: RecipeOutline,
     pub options: &'a RunOptions,
-    /// As the user gave it: numbers with no CRS are longitude and latitude if they fit.
+    /// The region as the user gave it. Numbers with no CRS are taken as longitude and latitude if
+    /// they fit.
     pub region: Option<Area>,
     pub notes: RefCell<Notes>,
     /// The files that hooks were asked to make.
     pub outputs: RefCell<Vec<String>>,
-    /// The DEM that the run made last. Hooks for finished DEMs take it in place of the entries.
+    /// The path of the last DEM that the run made. Raster hooks read it in place of the entries.
     pub latest_dem: RefCell<Option<String>>,
     /// What hooks add to the run's summary, such as volumes.
     pub reported: RefCell<Summary>,
-    /// The path of each member that was unpacked, in lower case, with the archive and member that it holds.
+    /// Maps each unpacked file's lower-case path to its archive and its name within that archive.
     pub unpacked: RefCell<HashMap<String, (String, String)>>,
-    /// The hook that is running.
+    /// The stage and name of the hook that is running.
     pub step: Cell<(HookStage, &'a str)>,
     /// The module that is searching, or whose hook is running.
     pub module: Cell<Option<usize>>,
-    /// Whether only the logs are left to write.
+    /// Whether the run has failed, so that only its logs are left to write.
     pub has_failed: Cell<bool>,
     pub watcher: &'a dyn Watcher,
 }
@@ -74,8 +75,9 @@ impl<'a, H: Host> Context<'a, H> {
         })
     }
 
-    /// Runs `work` on each entry that has not failed, several at a time. It changes the entry, or gives others to
-    /// take its place. An entry that it fails on is marked, and ends the run unless failures are ignored.
+    /// Runs `work` on each entry that has not failed, several at a time. `work` may edit the entry,
+    /// or return others to replace it. If it fails, the entry is marked, and the run ends unless
+    /// failures are ignored.
     pub async fn each(
         &self,
         items: &mut Vec<Item>,
@@ -115,7 +117,7 @@ impl<'a, H: Host> Context<'a, H> {
                 .as_ref()
                 .map(drop)
                 .or_else(|error| self.notes.borrow_mut().skip_or_fail(error.clone()));
-            // Downloads count bytes.
+            // Downloads report their own progress, in bytes.
             if hook != DOWNLOAD {
                 outcome = outcome.and_then(|()| self.watcher.progress(progress));
             }
@@ -136,12 +138,13 @@ impl<'a, H: Host> Context<'a, H> {
         found.ok_or_else(|| ErrorCode::NotFound.error("no such file"))
     }
 
-    /// A file that the user named, within the output folder.
+    /// The target for an output that the user named. A relative name is put in the output folder.
     pub fn target(&self, name: &str, overwrite: bool) -> Target {
         Target { name: name.to_owned(), overwrite }.placed(self.options)
     }
 
-    /// Keeps the run from replacing the files of entries, whatever becomes of those.
+    /// Records the entries' files as inputs, so that no output replaces them even if a hook drops
+    /// the entries.
     pub fn note_inputs<'i>(&self, items: impl Iterator<Item = &'i Item>) -> Result<()> {
         let mut files = items.filter_map(|item| item.held.clone());
         files.try_for_each(|location| {
@@ -149,8 +152,8 @@ impl<'a, H: Host> Context<'a, H> {
         })
     }
 
-    /// Copies a file on this machine, making the target's folder if need be. Boxes that share a source may each ask
-    /// for it, so it gives false if the run has made this very copy already.
+    /// Copies a local file, creating the target's folder if needed. Returns false if the run has
+    /// already made the same copy, as happens when several boxes of a region share a source.
     pub async fn copy(&self, from: &Entry, to: &Target) -> Result<bool> {
         if let Some(old) = self.host.inspect(&to.name).await?
             && self.host.ledger.is_written(self.host.path_style(), &old)
@@ -166,7 +169,7 @@ impl<'a, H: Host> Context<'a, H> {
         copy.file.commit().await.map(|()| true)
     }
 
-    /// The run's reader arguments, with `own` over them.
+    /// The run's reader arguments, overridden by `own`.
     pub fn reader_args(&self, own: Arguments) -> Result<Arguments> {
         Ok(RunOptions::split(&self.recipe.options)?.1.into_iter().chain(own).collect())
     }
@@ -196,6 +199,5 @@ pub fn timestamp(seconds: u64) -> String {
     humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(seconds.min(END_OF_9999))).to_string()
 }
 
-/// Its name in logs.
-/// The step that fetches files, as logs name it.
+/// The name that logs give to the step that fetches files.
 pub const DOWNLOAD: &str = "download";

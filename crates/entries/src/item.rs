@@ -7,16 +7,18 @@ use swathe_job::secrets::{redacted, shown};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Item {
-    /// The place of its module in the recipe.
+    /// The index of the entry's module in the recipe.
     pub module: usize,
-    /// As the audit shows them, and as Fetchez names them.
+    /// The fields that hooks read and set and the audit shows, under Fetchez's names.
     pub fields: Arguments,
-    /// Where its bytes are, once they are on this machine. For a link, that is its target.
+    /// The location of the entry's bytes, once they are on this machine. For a link, this is its
+    /// target.
     pub held: Option<String>,
-    /// Whether a search for a folder's archives came upon it, and so did not choose it for its format.
+    /// Whether the entry was found beside a folder's archives, before their format was known. It
+    /// may be a stray.
     #[serde(skip)]
     pub is_beside_archives: bool,
-    /// The location of the contents in memory that it is, or was made from.
+    /// The location of the in-memory input that the entry is, or was made from.
     #[serde(skip)]
     pub in_memory: Option<String>,
 }
@@ -35,7 +37,7 @@ impl Item {
         Self { held: Some(path.to_owned()), ..item }
     }
 
-    /// A file that the host has found. One in memory has a name, but no path.
+    /// An entry for a file that the host has found. An in-memory file has a name but no path.
     pub async fn found(host: &impl Host, entry: &Entry) -> Result<Self> {
         let in_memory = (entry.is_given || entry.is_in_memory()).then(|| entry.location.clone());
         Ok(Self {
@@ -45,7 +47,8 @@ impl Item {
         })
     }
 
-    /// A file that was made from this one. It keeps the fields that are not about the bytes themselves.
+    /// An entry for a file that was made from this one. It inherits every field but those that
+    /// describe the bytes, such as hashes.
     pub fn derive(&self, path: &str) -> Self {
         let mut item = Self { held: Some(path.to_owned()), ..self.clone() };
         let is_of_bytes = |key: &str| {
@@ -68,12 +71,12 @@ impl Item {
         self.fields.insert(key.to_owned(), value.into());
     }
 
-    /// It may hold credentials.
+    /// The entry's URL, which may hold credentials.
     pub fn url(&self) -> &str {
         self.text("url").unwrap_or_default()
     }
 
-    /// Where it is, or will be.
+    /// The entry's local path, where it is or will be fetched to.
     pub fn path(&self) -> &str {
         self.text("dst_fn").unwrap_or_default()
     }
@@ -82,10 +85,10 @@ impl Item {
         paths::split(self.path()).1
     }
 
-    /// Where to read it now: a path, or a URL.
+    /// The path or URL to read the entry from now.
     pub fn location(&self) -> &str {
         match &self.held {
-            // A link has its own name, and its own files beside it.
+            // A link is read by its own path, so that its name and the files beside it are used.
             Some(held) if paths::is_absolute(held) => self.path(),
             Some(held) => held,
             None if let Some(contents) = &self.in_memory => contents,
@@ -93,13 +96,13 @@ impl Item {
         }
     }
 
-    /// Where its bytes came from, if that was not this machine's disk.
+    /// The URL or in-memory location that the entry came from. `None` for a local file.
     pub fn origin(&self) -> Option<String> {
         let url = Some(self.url()).filter(|url| is_url(url) && !url.starts_with("file:"));
         url.map(String::from).or_else(|| self.in_memory.clone())
     }
 
-    /// Gives it another target, to which it will be fetched or copied.
+    /// Changes the path that the entry will be fetched or copied to.
     pub fn retarget(&mut self, path: String) {
         if path != self.path() {
             self.set("dst_fn", path);
@@ -136,13 +139,13 @@ impl Item {
         }
     }
 
-    /// The name and path of each file that hooks have made of it.
+    /// The name and path of each file that hooks have made from this entry.
     pub fn artifacts(&self) -> impl Iterator<Item = (&str, &str)> {
         let all = self.fields.get("artifacts").and_then(Value::as_object).into_iter().flatten();
         all.filter_map(|(name, path)| Some((name.as_str(), path.as_str()?)))
     }
 
-    /// Its fields, with no credentials in any URL.
+    /// The entry's fields, with credentials removed from every URL.
     pub fn for_log(&self) -> Arguments {
         let mut fields = self.fields.clone();
         fields.values_mut().for_each(redact);
@@ -160,5 +163,5 @@ pub fn redact(value: &mut Value) {
     }
 }
 
-/// The field that names the artifact which an entry was.
+/// The field in which `focus` records which artifact became the entry.
 pub const FOCUSED: &str = "artifact_name";

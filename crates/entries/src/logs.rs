@@ -1,17 +1,19 @@
-//! Records of a run, which take the place of the last run's without being told to.
+//! Writing a run's logs, which replace those of an earlier run without needing `overwrite`.
 
 use swathe_core::{Entry, Error, HookStage, Host, Output, Result, fail, paths};
 
 use crate::context::Context;
 
-/// An entry's footprint may come ahead of its fields.
+/// How much of a file is searched for signs that it is a log. A large footprint may come before the
+/// first entry's fields.
 const HEAD_BYTES: u64 = 1 << 20;
 
 impl<H: Host> Context<'_, H> {
     pub async fn write_log(&self, name: &str, text: &str) -> Result<()> {
         let (host, target) = (self.host, self.target(name, true));
         let write = async {
-            // Until the stream has ended, a list or a dataset may yet lead to any file.
+            // Until the stream has ended, the old file may still turn out to be an input, so only a
+            // log is replaced.
             let is_early = self.has_failed.get() || self.step.get().0 < HookStage::Stream;
             if is_early && let Some(old) = host.inspect(&target.name).await?.filter(|old| !old.directory) {
                 if !is_log(host.inner(), &old).await? {
@@ -35,7 +37,7 @@ impl<H: Host> Context<'_, H> {
     }
 }
 
-/// Whether a file is empty, or is as `audit` or `inventory` writes one.
+/// Whether a file is empty, or looks like the output of `audit` or `inventory`.
 pub async fn is_log(host: &impl Host, file: &Entry) -> Result<bool> {
     let head = host.read(file, 0..file.size.min(HEAD_BYTES)).await?;
     let head = String::from_utf8_lossy(&head);

@@ -23,12 +23,13 @@ pub fn undated(name: &str) -> String {
         + ending
 }
 
-/// Twelve digits of its SHA-256.
+/// The first twelve hexadecimal digits of the SHA-256 of `text`.
 pub fn short_hash(text: &str) -> String {
     fingerprint(text.as_bytes())[..12].to_owned()
 }
 
-/// An archive has none, since its members would inherit it.
+/// The `data_type` that a file's name suggests. An archive has none, since its members would
+/// inherit it.
 pub fn data_type_of(name: &str) -> Option<String> {
     let extension = name.rsplit_once('.')?.1.to_lowercase();
     match extension.as_str() {
@@ -40,7 +41,7 @@ pub fn data_type_of(name: &str) -> Option<String> {
     }
 }
 
-/// Leaves each URL once. Files that share a name get a folder each.
+/// Drops entries with a repeated URL, and gives entries that share a path a folder each.
 pub fn make_distinct(items: &mut Vec<Item>) {
     let (mut urls, mut uses) = (HashSet::new(), HashMap::<String, usize>::new());
     items.retain(|item| urls.insert(item.url().to_owned()));

@@ -6,28 +6,28 @@ use swathe_job::{job::HookCall, secrets::shown, target::PRINTED};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Pass {
-    /// The one whose points it is over.
+    /// The index of the module whose points the pass reads. `None` means every module.
     pub module: Option<usize>,
     pub hooks: Vec<HookCall>,
     /// The file that its last hook writes.
     pub output: Option<String>,
-    /// Whether that file is a DEM. A plan does not store this, since its hooks tell it.
+    /// Whether the output is a DEM. Plans do not store this, since it follows from the hooks.
     #[serde(skip)]
     pub makes_dem: bool,
 }
 
 impl Pass {
-    /// Its output, unless that is printed.
+    /// The file that the pass writes, unless its output is printed.
     pub fn file(&self) -> Option<&str> {
         self.output.as_deref().filter(|&output| output != PRINTED)
     }
 
-    /// Its output, if that names a file for each source.
+    /// The output, if it is a template that names a file for each source.
     pub fn template(&self) -> Option<&str> {
         self.output.as_deref().filter(|output| is_template(output))
     }
 
-    /// The name of its last hook.
+    /// The name of the pass's last hook.
     pub fn writer(&self) -> &str {
         self.hooks.last().map_or("", |hook| &hook.name)
     }
@@ -41,7 +41,8 @@ pub fn is_template(output: &str) -> bool {
     output.contains(BASE) || output.contains(NAME)
 }
 
-/// For the source at `location`, of the module called `module`.
+/// Fills in the template `output` for the source at `location`, which belongs to the module named
+/// `module`.
 pub fn fill_template(output: &str, location: &str, module: &str) -> String {
     let shown = shown(location);
     let stem = paths::stem(&shown);

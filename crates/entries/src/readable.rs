@@ -1,4 +1,4 @@
-//! Which entries hold data for the stream, where archives have brought other files with them.
+//! Choosing the entries that hold data, since archives bring metadata and other files with them.
 
 use std::collections::HashSet;
 
@@ -10,7 +10,7 @@ use swathe_sources::{
 
 use crate::{context::Context, item::Item};
 
-/// The places of the entries to read.
+/// The indices of the entries to read.
 pub fn readable<H: Host>(cx: &Context<'_, H>, items: &[Item]) -> Vec<usize> {
     let readers = Readers::new(cx.host);
     let kind = |item: &Item| (kind_of(&readers, item.name()), is_note(item.name()));
@@ -29,7 +29,7 @@ pub fn readable<H: Host>(cx: &Context<'_, H>, items: &[Item]) -> Vec<usize> {
         |item: &Item| !is_data(item) && item.text("src_fn").is_some_and(|from| with_data.contains(from));
     leave_out(&is_metadata, "member", "of archives not read as data");
 
-    // Only now is it known what format a folder of archives holds.
+    // Files found beside archives can only be filtered now that the archives' format is known.
     let members = items.iter().filter(|item| item.text("src_fn").is_some() && !item.is_beside_archives);
     let mut kinds: HashSet<_> = members.filter(|item| !is_metadata(item)).map(kind).collect();
     kinds.insert((Some(USUAL_KIND.to_owned()), false));
@@ -38,7 +38,7 @@ pub fn readable<H: Host>(cx: &Context<'_, H>, items: &[Item]) -> Vec<usize> {
     places
 }
 
-/// Those that `items` came out of, at any depth.
+/// The paths of the archives that `items` were unpacked from, at any depth.
 fn archives_around<'a, H: Host>(
     cx: &Context<'_, H>,
     items: impl Iterator<Item = &'a Item>,

@@ -12,13 +12,13 @@ pub struct RecipeOutline {
     pub tile: Option<String>,
     pub options: Arguments,
     pub modules: Vec<ModuleOutline>,
-    /// Over the points: the modules' own, then those over all.
+    /// The passes over the points: first each module's own, then those over all modules.
     pub passes: Vec<Pass>,
     /// Whether any point is read.
     pub streams: bool,
     /// Whether a hook unpacks archives.
     pub unpacks: bool,
-    /// The tables that hooks make of the entries themselves, which a later run must not take for inputs.
+    /// The tables that hooks write about the entries. A later run must not mistake them for inputs.
     pub tables: Vec<String>,
     /// Gives the name of the built-in hook that an alias stands for.
     pub canonical_hook: fn(&str) -> Option<&'static str>,
@@ -33,20 +33,21 @@ impl RecipeOutline {
 
 pub struct ModuleOutline {
     pub name: String,
-    /// Where its downloads go.
+    /// The folder that the module downloads into.
     pub folder: String,
-    /// How many paths it was given.
+    /// How many paths the module was given.
     pub paths: usize,
     pub reader_args: Arguments,
-    /// Its reader arguments, with those that stream hooks set.
+    /// `reader_args`, with the arguments that stream hooks set.
     pub streamed_args: Arguments,
 }
 
-/// An entry's fields that tell how to read it.
+/// The fields of an entry that become reader arguments.
 pub const READER_FIELDS: [&str; 6] =
     ["profile", "data_type", "src_srs", "vert_srs", "default_vert_srs", "z_unit"];
 
-/// An entry's fields outrank its module's reader arguments, but weights and uncertainties combine.
+/// The input that reads an entry. The entry's fields override its module's reader arguments, but
+/// weights and uncertainties combine.
 pub fn input_of(recipe: &RecipeOutline, item: &Item) -> Input {
     let given = &recipe.modules[item.module].reader_args;
     let own =
@@ -63,7 +64,8 @@ pub fn input_of(recipe: &RecipeOutline, item: &Item) -> Input {
             (None, _) => None,
         };
     }
-    // Several paths in one module were each given these.
+    // In a module with several paths, each path counts as having been given the arguments for
+    // itself.
     let is_shared = |name: &&String| recipe.modules[item.module].paths < 2 && given[*name] == args[*name];
     let shared = given.keys().filter(is_shared).map(|name| (name.clone(), item.module + 1)).collect();
     Input { path: item.location().to_owned(), args, shared, origin: item.origin(), ..Input::default() }

@@ -13,25 +13,26 @@ use swathe_formats::{
 use swathe_raster::value_range;
 use swathe_spill::budget::Budget;
 
-/// Some of a DEM's cells. NaN marks an empty one.
+/// A rectangle of a DEM's cells. NaN marks an empty cell.
 #[derive(Serialize, Deserialize)]
 pub struct Block {
     pub window: CellWindow,
-    /// Row by row. There may be none, if all are empty.
+    /// The cells, row by row. The vector may be empty if no cell is valid.
     #[serde(with = "swathe_core::bulk")]
     pub cells: Vec<f32>,
     /// Whether the file holds heights that `f32` cannot.
     pub is_rounded: bool,
 }
 
-/// Every cell of a window once, from the north-west. Rows are whole when their easternmost block has come.
+/// Blocks that cover a window once, from the north-west. A row is complete when its easternmost
+/// block has come.
 pub type Blocks<'a> = LocalBoxStream<'a, Result<Block>>;
 
 /// One band of an open file.
 pub struct BandReader<'a, H> {
     pub raster: &'a dyn Raster,
     pub file: HostFile<'a, H>,
-    /// Counted from 0.
+    /// The band's index, counted from 0.
     pub band: usize,
     /// Set on meeting a height that `f32` cannot hold.
     pub is_rounded: Cell<bool>,
@@ -54,7 +55,7 @@ impl<H: Host> BandReader<'_, H> {
         ordered(raster.pieces(file, windows, &[*band]).map(task), budget.shared(2).units(host)).boxed_local()
     }
 
-    /// How many rows [`blocks`](Self::blocks) begins before the first of them is whole.
+    /// How many rows [`blocks`](Self::blocks) starts before the first row is complete.
     pub fn block_rows(&self) -> u32 {
         let layout = self.raster.layout();
         // A very large tile comes in several windows, all ahead of the tile to its east.

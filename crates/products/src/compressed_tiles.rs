@@ -16,12 +16,12 @@ pub struct CogTilesUnit {
 
 #[derive(Serialize, Deserialize)]
 pub struct CompressedTiles {
-    /// From west to east.
+    /// The compressed tiles, from west to east.
     pub tiles: Vec<ByteBuf>,
-    /// The same ground in the next overview.
+    /// The same area at half the resolution, for the next overview.
     #[serde(with = "bulk_cells")]
     pub half: Array2<f32>,
-    /// Cells that hold a value.
+    /// How many cells hold a value.
     pub valid: u64,
 }
 

@@ -25,11 +25,11 @@ pub struct GridDefinition {
     pub lattice: Lattice,
     /// The region in the grid's CRS, and its cells. Without one, the points decide.
     pub bounds: Option<(Extent, Window)>,
-    /// How far along x the same places come again, in degrees or on a Mercator map.
+    /// The distance along x after which the world repeats, in degrees or on a Mercator map.
     pub period: Option<f64>,
     /// Points are brought to within half a period of this x.
     pub central_meridian: Option<f64>,
-    /// Whether the size of its cells depends on where the first source is.
+    /// Whether the cell size depends on where the first source is.
     pub is_size_local: bool,
 }
 
@@ -42,7 +42,7 @@ impl GridDefinition {
         notes: &mut Notes,
     ) -> Result<Self> {
         match gridding.tiled.as_ref().is_some_and(|tiled| tiled.chooses_size) {
-            // Only its CRS and heights hold, until the size is chosen.
+            // The cell size is chosen later, so only this definition's CRS and heights may be used.
             true => Self::with_increments(gridding, [Increment::Units(1.0); 2], sources, first, None, notes),
             false => Self::with_increments(gridding, gridding.increments, sources, first, region, notes),
         }
@@ -107,7 +107,7 @@ impl GridDefinition {
         [width, -height]
     }
 
-    /// The middle and the period, if points are taken round the edge of a Mercator map.
+    /// The central x and the period, if points are wrapped around the edge of a Mercator map.
     pub fn map_wrap(&self) -> Option<(f64, f64)> {
         self.central_meridian.zip(self.period).filter(|_| !self.crs.as_ref().is_some_and(Crs::is_geographic))
     }

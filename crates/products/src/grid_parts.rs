@@ -18,7 +18,7 @@ const TILE: u32 = TILE_SIDE as u32;
 /// Tiles straddle the journal's buckets, so taking four at once reads each bucket fewer times.
 const REPLAYED_SIDE: u32 = 2 * TILE;
 
-/// The cells of `window`, which may be any part of the lattice.
+/// A finished grid: the values of the cells in `window`, which may be any part of the lattice.
 pub struct Finished<'a, H: Host> {
     pub values: CellValues<'a, H>,
     pub window: Window,
@@ -44,7 +44,8 @@ impl<H: Host> CellValues<'_, H> {
         }
     }
 
-    /// Frees memory if `bytes` more would not fit in `room`. Returns what it still holds.
+    /// Spills to disk if `bytes` more would not fit in `room`. Returns the bytes that are still
+    /// held.
     pub async fn make_room(&mut self, bytes: u64, room: u64) -> Result<u64> {
         match self {
             Self::Sums(sums) => sums.make_room(bytes, room).await,
@@ -54,7 +55,8 @@ impl<H: Host> CellValues<'_, H> {
 }
 
 impl<'a, H: Host> Finished<'a, H> {
-    /// Every band of every tile. Those under one tile of an overview come together, so that few overviews wait.
+    /// Every band of every tile, in quadtree order, so that few tiles of the overviews wait half
+    /// done.
     pub fn tiles(self) -> Parts<'a> {
         let whole = self.whole();
         let side = whole.size[0].max(whole.size[1]).next_power_of_two().max(TILE);
@@ -94,7 +96,8 @@ impl<'a, H: Host> Finished<'a, H> {
         CellWindow { first: [0; 2], size: self.window.size }
     }
 
-    /// The bands of each of `parts`. Sums that are on disk come back in blocks of `step`, each of which holds whole parts.
+    /// Reads the bands of each of `parts`. Spilled sums are replayed in blocks of `step`, so no
+    /// part may straddle two blocks.
     fn cut(
         self,
         parts: Box<dyn Iterator<Item = CellWindow>>,
@@ -121,7 +124,7 @@ impl<'a, H: Host> Finished<'a, H> {
                             sums.around(placed(CellWindow { first, size })).await?.bands(whole, placed(part));
                         if sums.statistic == Statistic::Count {
                             bands.resize_with(1, || vec![0.0; part.cells() as usize]);
-                            // `max` passes over NaN.
+                            // `max` turns NaN into a count of 0.
                             bands[0].iter_mut().for_each(|count| *count = count.max(0.0));
                         }
                         bands

@@ -2,24 +2,26 @@
 
 use swathe_core::{Host, Limits, Remedy, Result, counted, fail};
 
-/// What a run takes whatever it does, and what each worker takes beside its unit, as measured. Both include what the
-/// allocator has yet to give back. A WebAssembly worker has an engine and a memory of its own, which never shrinks.
+/// The measured overheads of a run and of each worker, including memory that the allocator has yet
+/// to release. They are larger in WebAssembly, where each worker has its own engine and a memory
+/// that never shrinks.
 const OVERHEADS: [u64; 2] =
     if cfg!(target_family = "wasm") { [208 << 20, 32 << 20] } else { [48 << 20, 14 << 20] };
 const BASE_BYTES: u64 = OVERHEADS[0];
 const WORKER_BYTES: u64 = OVERHEADS[1];
 /// Enough for one piece of points, or one block of a stack's cells.
 const LEAST_USABLE: u64 = 48 << 20;
-/// A source's metadata, and the plan for it.
+/// The memory for one source's metadata and pipeline.
 const SOURCE_BYTES: u64 = 12 << 10;
 
-/// Half is for what the driver holds, a quarter for units in flight, and a quarter for the workers themselves.
+/// The memory that a run may use. After the fixed overhead, half is for what the driver holds, a
+/// quarter for units in flight, and a quarter for the workers themselves.
 #[derive(Clone, Copy)]
 pub struct Budget {
     total: u64,
-    /// Jobs that run side by side, each with such a budget.
+    /// How many jobs run side by side and divide `total` equally.
     sharers: u64,
-    /// Of the driver's half.
+    /// The bytes of the driver's half that are already in use.
     taken: u64,
 }
 
@@ -33,7 +35,7 @@ impl Budget {
         Self { total: host.memory(), sharers: 1, taken: 0 }
     }
 
-    /// For each of so many jobs.
+    /// The budget of one of `sharers` jobs that run side by side.
     pub fn shared(self, sharers: u64) -> Self {
         Self { sharers: self.sharers * sharers, ..self }
     }
@@ -43,7 +45,8 @@ impl Budget {
         Self { taken: self.taken + bytes, ..self }
     }
 
-    /// What is left while so many sources are open, or an error if that is too little.
+    /// The budget that is left while `count` sources are open. Fails if that is too little to work
+    /// in.
     pub fn beside_sources(self, count: usize) -> Result<Self> {
         let bytes = count as u64 * SOURCE_BYTES;
         let what = counted(count as u64, "file");
@@ -59,12 +62,14 @@ impl Budget {
         self.total.saturating_sub(BASE_BYTES).min(usize::MAX as u64 / 4 * 3) / self.sharers
     }
 
-    /// For a grid's sums, thinning's cells, a DEM's rows or a zonal job's areas.
+    /// The bytes that the driver may still hold, such as a grid's sums, thinning's cells or a DEM's
+    /// rows.
     pub fn held(self) -> u64 {
         (self.usable() / 2).saturating_sub(self.taken)
     }
 
-    /// For compressed tiles that wait to be written. Compressing leaves most of the share for units free.
+    /// The bytes for compressed tiles that wait to be written. They come out of the units' quarter,
+    /// since compression uses little of it.
     pub fn tiles(self) -> u64 {
         self.usable() / 8
     }
@@ -73,12 +78,14 @@ impl Budget {
         (self.usable() / 4 / WORKER_BYTES).clamp(1, u16::MAX.into()) as usize
     }
 
-    /// Wider than the pool, so that a worker never waits for the driver.
+    /// The limits on units in flight. More are allowed than there are workers, so that no worker
+    /// waits for the driver.
     pub fn units(self, host: &impl Host) -> Limits {
         Limits { tasks: 3 * host.workers() + 1, bytes: self.usable() / 4 }
     }
 
-    /// For units that hold a tile of points. They also take what the workers leave of their own quarter.
+    /// The limits on units that hold a tile of points. These are large, so they also get the unused
+    /// part of the workers' quarter.
     pub fn tile_units(self, host: &impl Host) -> Limits {
         let spare = (self.usable() / 4).saturating_sub(host.workers() as u64 * WORKER_BYTES);
         Limits { tasks: 2 * host.workers(), bytes: self.usable() / 4 + spare }
@@ -94,7 +101,7 @@ impl Budget {
         self.check_usable(bytes, "a part of it that can only be decoded whole")
     }
 
-    /// Fails unless `bytes` fit in all that the run may use. The error says that they are for `what`.
+    /// Fails unless `bytes` fit in the run's whole memory. `what` names their purpose in the error.
     pub fn check_usable(self, bytes: u64, what: &str) -> Result<()> {
         let least = bytes.saturating_mul(self.sharers).saturating_add(BASE_BYTES);
         if least > self.total {

@@ -1,8 +1,7 @@
-//! Files of our own in which any damage shows.
-//!
-//! A signature of 12 bytes and a little-endian `u32` version come first, then frames: a `u32` length, a `u32` CRC-32
-//! and so many bytes. A frame holds a value in postcard's encoding, or tiles of a grid's sums. An empty one ends
-//! the file.
+//! A checksummed container for Swathe's own files, such as stack states and the results of tasks. A
+//! file has a 12-byte signature and a little-endian `u32` version, then frames. Each frame is a
+//! `u32` length, a `u32` CRC-32 and a payload: a value in postcard's encoding, or tiles of a grid's
+//! sums. An empty frame ends the file.
 
 use serde::{Serialize, de::DeserializeOwned};
 use swathe_core::{ErrorCode, File, Output, Result, fail};
@@ -10,7 +9,7 @@ use swathe_job::target::Appender;
 use zlib_rs::crc32::crc32;
 
 const START_BYTES: u64 = 16;
-/// A list of about a million sources.
+/// The largest frame. It is enough for a list of about a million sources.
 const MAX_FRAME_BYTES: u32 = 256 << 20;
 
 pub struct FrameWriter<O>(Appender<O>);
@@ -18,7 +17,7 @@ pub struct FrameWriter<O>(Appender<O>);
 pub struct FrameReader<'a> {
     file: &'a dyn File,
     offset: u64,
-    /// What to call the file, and what to do if it is damaged.
+    /// The file's description and the remedy, for the error about damage.
     wording: [&'static str; 2],
 }
 
@@ -41,14 +40,14 @@ impl<O: Output> FrameWriter<O> {
         self.frame(&encoded(value)?).await
     }
 
-    /// Leaves the file for the caller to commit.
+    /// Writes the closing frame, and returns the file for the caller to commit.
     pub async fn finish(mut self) -> Result<O> {
         self.frame(&[]).await.map(|()| self.0.file)
     }
 }
 
 impl<'a> FrameReader<'a> {
-    /// The caller checks the signature and the version.
+    /// Starts at the first frame. The caller must check the signature and the version.
     pub fn new(file: &'a dyn File, name: &'static str, remedy: &'static str) -> Self {
         Self { file, offset: START_BYTES, wording: [name, remedy] }
     }

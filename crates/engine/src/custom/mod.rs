@@ -1,4 +1,4 @@
-//! Hooks that users write, as the pipeline sees them.
+//! The engine's view of hooks that users write.
 
 mod points;
 
@@ -15,7 +15,8 @@ pub struct Custom {
 }
 
 impl Custom {
-    /// The latest first, since of two with one name it is the one that is used.
+    /// The host's custom hooks, newest first, since the newest hook of a name is the one that is
+    /// used.
     pub fn all(host: &impl Host) -> Vec<Self> {
         host.hooks().into_iter().rev().map(|hook| Self { declared: hook.declaration(), hook }).collect()
     }
@@ -25,7 +26,7 @@ impl Custom {
     }
 }
 
-/// Whatever its code was, it is not an input's fault, and so not one that ignoring failures passes over.
+/// Marks an error as a hook's failure, so that ignoring failures does not skip it as a bad input.
 pub fn failure(error: Error) -> Error {
     let code = if error.code == ErrorCode::Cancelled { error.code } else { ErrorCode::HookFailed };
     Error { code, ..error }

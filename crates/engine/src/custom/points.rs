@@ -1,4 +1,4 @@
-//! A user's stream hook: its place among a source's steps, and the checks of what it gives back.
+//! Running a user's stream hook on a chunk, and checking the chunk that it returns.
 
 use swathe_core::{Arguments, Chunk, HookContext, HookStage, NumberType, Result, fail};
 use swathe_formats::{custom::checked, rows::convert, texts::ROW};
@@ -7,7 +7,8 @@ use super::{Custom, failure};
 
 /// A column that the hook adds to say which points stay.
 const KEEP: &str = "keep";
-/// Built-in steps are planned by whether the points have these.
+/// The columns whose presence decides which built-in steps are planned, so a hook must declare that
+/// it adds them.
 const PLANNED_FOR: [&str; 4] = ["classification", "withheld", "w", "u"];
 
 /// The step at which a source's points leave the workers for the hook. It never reaches a worker itself.
@@ -21,13 +22,13 @@ pub struct Handover {
     /// The columns that the hook must be given.
     pub reads: Vec<String>,
     pub is_declared: bool,
-    /// Those that the plan knows of after it.
+    /// The columns that the planner expects after the hook.
     pub known: Vec<(String, NumberType)>,
-    /// Those that later steps use.
+    /// The columns that later steps use.
     pub needed: Vec<String>,
     /// Whether the points go on to a file, whose columns are fixed before the first of them.
     pub is_written: bool,
-    /// Whether nothing later would see any others.
+    /// Whether columns outside `needed` can be dropped, since nothing later would see them.
     pub passes_only_needed: bool,
 }
 
@@ -48,24 +49,26 @@ impl Custom {
 }
 
 impl Handover {
-    /// The columns that the hook has said it cannot do without.
+    /// The columns that the hook declared that it reads. Empty if it declared nothing.
     pub fn declared_reads(&self) -> &[String] {
         if self.is_declared { &self.reads } else { &[] }
     }
 
-    /// Has the hook pass on the column by which a writer finds each point's text.
+    /// Makes the hook pass on the row numbers, by which a writer finds each point's text columns.
     pub fn carry_rows(&mut self) {
         self.known.push((ROW.into(), NumberType::U32));
         self.needed.push(ROW.into());
     }
 
-    /// Makes a hook's chunk what the later steps were planned for.
+    /// Checks the chunk that a hook returned, and converts its columns to the types that later
+    /// steps expect.
     fn fit(&self, mut chunk: Chunk, given: &[String]) -> Result<Chunk> {
         if chunk.length == 0 && chunk.columns.iter().all(|(_, values)| values.as_bytes().is_empty()) {
             return Ok(Chunk::default());
         }
         let is_given = |name: &str| given.iter().any(|other| other == name);
-        // A point may be given no height and dropped for it, so the marks come before the checks.
+        // `keep` is applied before the checks, since a hook may drop a point that it gave no valid
+        // height.
         if let Some(marks) = chunk.get(KEEP).filter(|_| !is_given(KEEP)) {
             let keep: Vec<bool> = marks.to_f64().iter().map(|mark| mark.abs() > 0.0).collect();
             chunk.check_lengths("it")?;

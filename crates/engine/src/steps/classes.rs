@@ -1,4 +1,4 @@
-//! Which classes of point take part.
+//! The filter by class and by the withheld flag.
 
 use serde::{Deserialize, Serialize};
 use swathe_core::{Chunk, Result};
@@ -12,7 +12,7 @@ const NOISE: [u8; 2] = [7, 18];
 /// Keeps points by class and by their withheld flag.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ClassFilter {
-    /// Indexed by class.
+    /// Whether each class is kept, indexed by class.
     keep: Vec<bool>,
     pub keep_withheld: bool,
 }
@@ -22,7 +22,7 @@ impl ClassFilter {
         Self { keep: vec![true; 256], keep_withheld: true }
     }
 
-    /// Every point that is a real surface.
+    /// Keeps every point but noise and withheld points.
     pub fn without_noise() -> Self {
         Self { keep_withheld: false, ..Self::everything().without(&NOISE) }
     }
@@ -44,7 +44,8 @@ impl ClassFilter {
         self
     }
 
-    /// The part of this filter that removes noise and withheld points, and the rest.
+    /// Splits the filter in two: one that removes noise and withheld points, and one that does the
+    /// rest.
     pub fn split_off_noise(self) -> (Self, Self) {
         let unwanted: Vec<u8> = NOISE.into_iter().filter(|&class| !self.keep[usize::from(class)]).collect();
         let noise = Self { keep_withheld: self.keep_withheld, ..Self::everything().without(&unwanted) };
@@ -65,7 +66,7 @@ impl ClassFilter {
         self.keep_withheld |= !has("withheld");
     }
 
-    /// The columns that it reads; none if it keeps everything.
+    /// The columns that the filter reads. It is empty if the filter keeps everything.
     pub fn columns(&self) -> Vec<&'static str> {
         let tests = [("classification", self.tests_classes()), ("withheld", !self.keep_withheld)];
         tests.into_iter().filter_map(|(column, is_tested)| is_tested.then_some(column)).collect()

@@ -16,7 +16,7 @@ pub struct Constant {
 #[derive(Serialize, Deserialize)]
 pub struct AddClasses;
 
-/// Removes every other column.
+/// Keeps the named columns and removes the rest.
 #[derive(Serialize, Deserialize)]
 pub struct KeepColumns(pub Vec<String>);
 

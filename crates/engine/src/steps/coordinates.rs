@@ -9,7 +9,7 @@ use crate::{
     step::{Change, Effects, Step, StepContext},
 };
 
-/// Gives the points other coordinates, and removes those outside the grid if there is one.
+/// Reprojects the points, and removes any that are outside the placement's region or grid.
 #[derive(Serialize, Deserialize)]
 pub struct Move(pub Placement);
 

@@ -13,7 +13,7 @@ pub struct Filter<T> {
     pub verdict: Verdict,
 }
 
-/// What is particular to one filter.
+/// The test that a [`Filter`] applies to each point.
 pub trait Test: Serialize + Send + Sync + 'static {
     /// The columns that the test reads, and its reach.
     fn effects(&self) -> Effects;
@@ -25,7 +25,7 @@ pub trait Test: Serialize + Send + Sync + 'static {
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Verdict {
-    /// Whether it is the points that pass which fail.
+    /// Whether the test is inverted, so that the points which pass it are removed or flagged.
     pub invert: bool,
     /// Classes that never fail.
     pub exempt: Vec<u8>,

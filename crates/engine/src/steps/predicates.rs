@@ -20,11 +20,11 @@ pub struct Within {
     pub clip: Option<PolygonClip>,
 }
 
-/// Polygons, as one source's points meet them.
+/// Polygons to clip by, with the tolerance for one source.
 #[derive(Serialize, Deserialize)]
 pub struct PolygonClip {
     pub polygons: Arc<Polygons>,
-    /// How far along x and y a point may be from an edge that it is on.
+    /// How far along x and y rounding may have moved a point off an edge.
     pub leeway: [f64; 2],
 }
 

@@ -6,7 +6,7 @@ use swathe_sources::preview;
 
 use crate::step::{Effects, Reach, Step, StepContext};
 
-/// Keeps this part of each piece's points.
+/// Keeps this fraction of each piece's points.
 #[derive(Serialize, Deserialize)]
 pub struct Sample(pub f64);
 

@@ -6,7 +6,7 @@ use swathe_core::{Chunk, Result, fail};
 use super::columns::map_column;
 use crate::step::{Change, Effects, Step, StepContext};
 
-/// Brings a source's weight and uncertainty into its points' own `w` and `u`, where those are read.
+/// Combines a source's weight and uncertainty with its points' own `w` and `u` columns.
 #[derive(Serialize, Deserialize)]
 pub struct Weigh {
     pub weight: f64,

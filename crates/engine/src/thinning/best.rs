@@ -13,10 +13,11 @@ use crate::{sink::Fold, tally::Tally};
 /// Cells are kept in squares of 4 by 4, which saves most of a hash table's cost and wastes little on sparse points.
 const SIDE_BITS: u32 = 2;
 type Square = [Best; 1 << (2 * SIDE_BITS)];
-/// With its entry in the table.
+/// The memory of one square, including its entry in the hash table.
 const SQUARE_BYTES: u64 = size_of::<Square>() as u64 + 48;
 
-/// Cells that do not fit in memory are dealt among so many buckets, each of which must.
+/// Cells that do not fit in memory are hashed into this many buckets. Each bucket must fit in
+/// memory.
 const BUCKETS: u64 = 4096;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -33,28 +34,28 @@ struct Piece {
     points: usize,
 }
 
-/// The best of each cell, among some candidates.
+/// The best candidate so far in each cell.
 #[derive(Default)]
 struct Table(FxHashMap<[i64; 2], Box<Square>>);
 
-/// The best so far.
+/// The fold of thinning's early pass, which keeps the best point of each cell.
 pub struct BestPoints<'a, H: Host> {
     host: &'a H,
     allowance: u64,
     pieces: Vec<Piece>,
     latest: Table,
-    /// The tables that filled the allowance before `latest`.
+    /// Earlier tables, which were spilled when they filled the allowance.
     earlier: Journal<'a, H>,
 }
 
 impl<'a, H: Host> BestPoints<'a, H> {
-    /// It holds about `allowance` bytes of cells in memory.
+    /// A fold that holds about `allowance` bytes of cells in memory.
     pub fn new(host: &'a H, allowance: u64) -> Self {
         let earlier = Journal::new(host, allowance / 4);
         Self { host, allowance, pieces: Vec::new(), latest: Table::default(), earlier }
     }
 
-    /// The picks of each of `sources`.
+    /// Ends the pass, and returns the points that stay for each of the `sources` sources.
     pub async fn finish(mut self, thinning: Thinning, sources: usize) -> Result<Vec<Picks>> {
         let mut before = 0;
         let blank = |piece: &Piece| match thinning {
@@ -78,14 +79,15 @@ impl<'a, H: Host> BestPoints<'a, H> {
     }
 
     async fn keep_within_allowance(&mut self) -> Result<()> {
-        // The journal fills before the allocator has given the table back.
+        // The table gets half the allowance, since the journal fills before the table's memory is
+        // released.
         let is_full = self.latest.0.len() as u64 * SQUARE_BYTES > self.allowance / 2;
         if is_full { out_of_line(self.spill()).await } else { Ok(()) }
     }
 
     async fn spill(&mut self) -> Result<()> {
         for (cell, best) in std::mem::take(&mut self.latest).into_winners() {
-            // Not the low bits, which a table goes by.
+            // The low bits are skipped because the hash table uses them.
             let hash = FxBuildHasher.hash_one(square_of(cell)) >> 20;
             for half in [bytemuck::bytes_of(&cell), bytemuck::bytes_of(&best)] {
                 self.earlier.buckets.push([(hash % BUCKETS) as i64, 0], half);
@@ -95,7 +97,8 @@ impl<'a, H: Host> BestPoints<'a, H> {
         Ok(())
     }
 
-    /// Ends the pass. Each cell is in the [`table`](Self::table) of just one of the buckets that this gives.
+    /// Returns the buckets to read. Each cell is in the [`table`](Self::table) of exactly one of
+    /// them.
     async fn end(&mut self) -> Result<Vec<[i64; 2]>> {
         if self.earlier.buckets.keys().is_empty() {
             return Ok(vec![[0; 2]]);
@@ -117,7 +120,7 @@ impl<'a, H: Host> BestPoints<'a, H> {
 }
 
 impl Table {
-    /// Of equals, the earlier stays.
+    /// Replaces the cell's best candidate if `later` is better. On a tie the earlier one stays.
     #[inline]
     fn challenge(&mut self, cell: [i64; 2], later: Best) {
         let vacant = || Box::new([Best { score: f64::INFINITY, piece: 0, row: 0 }; _]);

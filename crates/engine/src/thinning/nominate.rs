@@ -15,7 +15,7 @@ use crate::{
     steps::Test,
 };
 
-/// Cells are counted from the origin, as far as `floor` is exact.
+/// Cells are numbered from the origin, and `floor` is exact up to this number.
 const MAX_CELL_NUMBER: f64 = 1e15;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -26,7 +26,7 @@ pub enum Thinning {
     Cells(Lattice, CellChoice),
 }
 
-/// Which of a cell's points stays. Of equals, the first does.
+/// Which of a cell's points stays. On a tie the first one does.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum CellChoice {
     Lowest,
@@ -34,13 +34,13 @@ pub enum CellChoice {
     First,
 }
 
-/// What one piece puts forward.
+/// The candidates from one piece.
 #[derive(Serialize, Deserialize)]
 pub struct Candidates {
     pub source: usize,
     pub key: u64,
     pub points: usize,
-    /// Its best in each cell.
+    /// The piece's best point in each cell.
     #[serde(with = "bulk")]
     pub best: Vec<Candidate>,
 }
@@ -49,7 +49,7 @@ pub struct Candidates {
 #[repr(C)]
 pub struct Candidate {
     pub cell: [i64; 2],
-    /// The least wins.
+    /// The lowest score wins.
     pub score: f64,
     pub row: u64,
 }
@@ -57,12 +57,12 @@ pub struct Candidate {
 /// The points of one piece that stay.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Pick {
-    /// How many it has.
+    /// How many points the piece has.
     pub of: usize,
-    /// A bit for each of them.
+    /// A bit for each point, which is set if the point stays.
     #[serde(with = "serde_bytes")]
     bits: Vec<u8>,
-    /// Or else the first row, and the distance to each next one.
+    /// Used in place of `bits` for decimation: the first row that stays, and the step to the next.
     stride: Option<[u64; 2]>,
 }
 
@@ -70,7 +70,8 @@ pub struct Pick {
 #[derive(Clone, Default)]
 pub struct Picks(pub HashMap<u64, Pick>);
 
-/// The sink of the early pass, for the source at this place among those that are thinned together.
+/// The sink of thinning's early pass. `source` is the source's index among those that are thinned
+/// together.
 #[derive(Serialize, Deserialize)]
 pub struct Nominate {
     pub thinning: Thinning,
@@ -136,7 +137,7 @@ impl Thinning {
                 fail!(InvalidArgument, "the thinning cells are too small to number at {x}, {y}");
             }
             let candidate = Candidate { cell: position.map(floor), score: z * sign, row };
-            // Neighbours in a file are mostly neighbours on the ground.
+            // Consecutive points usually share a cell, which saves a lookup.
             if best.get(place).is_none_or(|latest: &Candidate| latest.cell != candidate.cell) {
                 place = *places.entry(candidate.cell).or_insert(best.len());
             }

@@ -19,7 +19,7 @@ use crate::portable::encode;
 /// It holds what the planner asks of its scheme, so that the main WebAssembly module needs no operation's code.
 pub struct TilePass {
     pub scheme: Scheme,
-    /// Of the points that it sees.
+    /// The CRS of the points at this step.
     pub crs: Option<Crs>,
     pub reach: f64,
     pub uses_whole_run: bool,
@@ -31,7 +31,7 @@ impl TilePass {
     }
 }
 
-/// By this, a plan notices that a source's points would now be treated otherwise.
+/// A digest of a scheme, by which a stored plan detects that the operations have changed.
 fn digest(scheme: &Scheme) -> Result<String> {
     encode(scheme).map(|bytes| fingerprint(&bytes))
 }

@@ -14,9 +14,9 @@ use crate::{
 #[derive(Clone, Serialize, Deserialize)]
 pub struct SortPoints {
     pub sorter: Sorter,
-    /// The source's place, for a scheme whose values are joined to it.
+    /// The source's index, by which the computed values are joined back to its points.
     pub source: usize,
-    /// Points outside this are only a halo.
+    /// Points outside this extent serve only as a halo, and are not counted as used.
     pub counted: Option<Extent>,
     scheme: String,
 }
@@ -35,7 +35,7 @@ pub struct Sorting<'a, H: Host> {
 }
 
 impl SortPoints {
-    /// It stores no point outside `within`.
+    /// A sink for `scheme` that stores no point outside `within`.
     pub fn new(scheme: &Scheme, within: Option<Extent>) -> Result<Self> {
         Ok(Self { scheme: super::digest(scheme)?, ..Self::with_sorter(scheme.sorter(within)) })
     }

@@ -26,7 +26,7 @@ pub struct Alignment {
     dem_geotransform: [f64; 6],
     /// From the DEM's CRS to the second raster's, if they differ.
     pub transform: Option<Transform>,
-    /// The DEM's cells from one exact position to the next.
+    /// Positions are transformed exactly every `step` cells of the DEM, and interpolated between.
     step: usize,
     /// The second raster's extent, and how far along x its CRS shows the same places again.
     extent: Extent,
@@ -36,13 +36,13 @@ pub struct Alignment {
     /// How far before the second raster's first column and row the first coarse cell starts. Where the grids nest,
     /// this makes coarse cells match the DEM's.
     pub(super) phase: [u32; 2],
-    /// Of the coarse cells.
+    /// The columns and rows of coarse cells.
     pub(super) size: [u32; 2],
     geotransform: [f64; 6],
 }
 
 impl Alignment {
-    /// Both rasters have a CRS, or neither has.
+    /// Either both rasters must have a CRS, or neither.
     pub fn new(dem: Placed, second: Placed) -> Result<Self> {
         let differing = dem.crs.zip(second.crs).filter(|(ours, theirs)| !ours.same_horizontal(theirs));
         // A place in the DEM that is near the second raster settles the datum shift and the ratio of the cells.
@@ -104,7 +104,8 @@ impl Alignment {
         places.iter().any(|at| at[0].is_nan()) || self.turns(&places).next().is_some()
     }
 
-    /// The coarse cells under the centres of the DEM's cells in `core`, once for each time that they show its place.
+    /// Where the centres of the DEM's cells in `core` fall among the coarse cells. There are
+    /// several sets if a global raster wraps under `core`.
     pub(super) fn positions(&self, core: CellWindow) -> Vec<Positions> {
         let [across, down] = core.size.map(|cells| (cells as usize - 1) / self.step + 2);
         let centre =
@@ -126,7 +127,8 @@ impl Alignment {
         turns.filter(move |&turn| self.extent.meets(&own.shifted(turn)))
     }
 
-    /// Columns and rows of the DEM, which come in rows of `across`, in the second raster's CRS, or else NaN.
+    /// Converts columns and rows of the DEM to the second raster's CRS, with NaN on failure.
+    /// `cells` come in rows of `across`.
     fn places(&self, cells: impl Iterator<Item = [f64; 2]>, across: usize) -> Vec<[f64; 2]> {
         let own = cells.map(|cell| place(&self.dem_geotransform, cell));
         let Some(transform) = &self.transform else { return own.collect() };

@@ -75,7 +75,7 @@ pub struct Outline {
 }
 
 impl Outline {
-    /// For a DEM with this geotransform and CRS.
+    /// Prepares `shapes` for a DEM with this geotransform and CRS.
     pub fn new(shapes: Shapes, geotransform: Option<[f64; 6]>, crs: Option<&Crs>) -> Result<Self> {
         let (area, polygons) = shapes.beside(crs.is_some())?;
         let Some(geotransform) = geotransform else {
@@ -86,7 +86,8 @@ impl Outline {
         Ok(Self { geotransform, placement, polygons: polygons.into() })
     }
 
-    /// Empties the `cells` that lie outside and were empty `before` the fill. `first` is their first column and row.
+    /// Empties the filled `cells` that lie outside the polygons. `before` holds them before the
+    /// fill, and `first` is their first column and row.
     fn trim(&self, first: [u32; 2], before: &Array2<f32>, cells: &mut Array2<f32>) -> Result<()> {
         let was_filled = |&(at, z): &((usize, usize), &f32)| before[at].is_nan() && !z.is_nan();
         let filled: Vec<_> = cells.indexed_iter().filter(was_filled).map(|(at, _)| at).collect();

@@ -15,7 +15,7 @@ use swathe_spill::{
     scratch::{BlockStore, StoredBlock},
 };
 
-/// Positions are printed to this share of a cell, or better.
+/// Positions are printed to this fraction of a cell, or better.
 const RESOLUTION: f64 = 1e-3;
 const MAX_DECIMALS: u8 = 12;
 /// Numbers above this cannot be counted exactly in steps of their last decimal.
@@ -29,7 +29,7 @@ const PART_BYTES: u64 = 80;
 pub struct LinePrinter {
     property: String,
     geotransform: [f64; 6],
-    /// From the DEM's CRS and to the file's, which may be the same. `None` if the DEM has none.
+    /// The DEM's CRS and the output's, which may be the same. `None` if the DEM has no CRS.
     reprojection: Option<[Crs; 2]>,
     /// The middle of the DEM, in its own CRS. All of its lines take the datum shift that suits this place.
     centre: [f64; 2],
@@ -53,7 +53,7 @@ struct PrintedPart {
     value: f64,
     #[serde(with = "serde_bytes")]
     positions: Vec<u8>,
-    /// The length of the first position, which the part before has too.
+    /// The length in bytes of the first position, which repeats the previous part's last.
     first_length: usize,
 }
 
@@ -65,7 +65,7 @@ struct HeldPart {
 }
 
 impl LinePrinter {
-    /// For a DEM with this geotransform and size.
+    /// A printer for a DEM with this geotransform and size.
     pub fn new(
         property: &str,
         geotransform: [f64; 6],

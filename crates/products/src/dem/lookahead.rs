@@ -1,4 +1,5 @@
-//! Reading a DEM ahead of the rows that are being worked on, to learn what a search for valid cells will find below them.
+//! Reading a DEM ahead of the rows in work, so that a fill can find the nearest valid cells below
+//! them.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -22,9 +23,10 @@ pub struct Lookahead<'a, H: Host> {
     ahead: VecDeque<(CellWindow, StoredBlock<f32>)>,
     /// The rows before this one have been read.
     read: u32,
-    /// The blocks that are not empty, of those that a patch may still reach.
+    /// The windows of the blocks that have valid cells and that a patch may still reach.
     occupied: VecDeque<CellWindow>,
-    /// For each strip of rows that starts where a row of patches ends, by that row: each column's first valid cell.
+    /// Each column's first valid cell in each strip of rows, keyed by the strip's first row. A
+    /// strip starts where a row of patches ends.
     firsts: BTreeMap<u32, Vec<ValidCell>>,
 }
 
@@ -53,8 +55,8 @@ impl<'a, H: Host> Lookahead<'a, H> {
         while self.occupied.pop_front_if(|block| block.range(1).end <= row).is_some() {}
     }
 
-    /// Each column's first valid cell from `end`, where a row of patches ends, if that is within `reach`. This takes
-    /// the place of so many rows of halo, and reads ahead only while some column is still empty.
+    /// Each column's first valid cell at or below row `end`, within `reach`. This stands in for
+    /// `reach` rows of halo, and reads ahead only while some column has none.
     pub async fn below(&mut self, end: u32, reach: u32) -> Result<Vec<ValidCell>> {
         let (width, limit) = (self.size[0] as usize, (end + reach).min(self.size[1]));
         let (mut below, mut open): (_, Vec<_>) = (vec![ValidCell::NONE[1]; width], (0..width).collect());
@@ -70,7 +72,8 @@ impl<'a, H: Host> Lookahead<'a, H> {
                 });
             }
         }
-        // With a short reach, a strip is still being read when it is passed, and is then noted again.
+        // With a short reach, a strip that was passed while half read is recorded again, so all
+        // passed strips are dropped.
         self.firsts.retain(|&start, _| start > end);
         Ok(below)
     }
@@ -111,7 +114,8 @@ fn is_unknown(cell: ValidCell) -> bool {
     cell.row == ValidCell::NONE[1].row
 }
 
-/// Moves the `open` columns that are valid among the `cells` of `row` to `nearest`.
+/// For each `open` column that is valid in `row`, records its cell in `nearest` and removes it from
+/// `open`.
 pub fn record_valid(row: u32, cells: &[f32], open: &mut Vec<usize>, nearest: &mut [ValidCell]) {
     open.retain(|&column| {
         let z = cells[column];

@@ -1,4 +1,4 @@
-//! What an operation on rasters must say of itself, and what it is given.
+//! The trait of raster operations, with their inputs and results.
 
 use std::ops::Range;
 
@@ -18,10 +18,10 @@ use super::zones::{Sums, ZonePart};
 /// Work that is done on each patch of a DEM, in a worker. No method has a default, since a wrong one would give
 /// wrong edges without any error.
 pub trait RasterOperation: Encode + Send + Sync {
-    /// The cells around a patch's core that its results depend on.
+    /// The cells around a patch's core that the results depend on.
     fn halo(&self) -> Halo;
 
-    /// What its results are, which decides how they are written.
+    /// The kind of results, which decides how they are written.
     fn produces(&self) -> Products;
 
     /// The results for the core of `patch`. It is not called if the core and the halo have no valid cell.
@@ -30,10 +30,11 @@ pub trait RasterOperation: Encode + Send + Sync {
 
 #[derive(Clone, Copy)]
 pub enum Halo {
-    /// So many cells all round. Those outside the DEM are empty.
+    /// This many cells on every side. Those outside the DEM are empty.
     Cells(u32),
-    /// `margin` cells all round, within the DEM, and from those out to the nearest valid cells within `reach`. A
-    /// patch is widened to hold those to its sides, and has those above and below it in [`Patch::beyond`].
+    /// `margin` cells on every side, and beyond those as far as the nearest valid cells within
+    /// `reach`. The patch is widened to hold the ones to its sides, and [`Patch::beyond`] has the
+    /// ones above and below.
     NearestValid { margin: u32, reach: u32 },
 }
 
@@ -69,7 +70,7 @@ pub type VertexEstimate = Box<dyn Fn(&Patch) -> u64>;
 pub struct Table {
     /// The names of the amounts, and of any figures that `finish_row` appends to them.
     pub columns: &'static [&'static str],
-    /// Turns the sums of a row, which are none if no patch reached it, into its figures.
+    /// Turns a row's sums into its figures. The sums are empty if no patch reached the row's zone.
     pub finish_row: fn(&[f64]) -> Vec<f64>,
     pub report: ReportSums,
 }
@@ -80,17 +81,18 @@ pub type ReportSums = Box<dyn FnOnce(Sums, &mut Summary) -> Result<()>>;
 /// What an operation made of one patch. It fills in the parts that it [produces](RasterOperation::produces).
 #[derive(Default)]
 pub struct Results {
-    /// Each has the size of the core.
+    /// The output bands, each the size of the patch's core.
     pub bands: Vec<Array2<f32>>,
     pub lines: Vec<Line>,
-    /// From [`OtherInputs::sum_by_zone`].
+    /// The table's sums, from [`OtherInputs::sum_by_zone`].
     pub sums: Vec<Vec<f64>>,
 }
 
 /// What the hook's other inputs hold for one patch.
 #[derive(Default, Serialize, Deserialize)]
 pub struct OtherInputs {
-    /// More than one only where a raster of the whole world meets itself.
+    /// The second raster's cells under the patch. There are several only where a global raster
+    /// wraps around.
     pub overlays: Vec<Overlay>,
     pub zones: Vec<ZonePart>,
 }
@@ -128,8 +130,9 @@ impl OtherInputs {
         heights
     }
 
-    /// Adds up the `amounts` of runs of cells, which it names by a row and columns within the core of `patch`. The
-    /// first sums are of the whole core. Those of each zone follow, in which a cell counts by its share that is inside.
+    /// Sums `amounts`, which is called with a row and a range of columns in the core of `patch`.
+    /// The first result is for the whole core. One for each zone follows, in which each cell is
+    /// weighted by its fraction inside the zone.
     pub fn sum_by_zone<const N: usize>(
         &self,
         patch: &Patch,

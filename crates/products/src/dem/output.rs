@@ -59,7 +59,7 @@ impl<H: Host> Destination<'_, H> {
         file.file.commit().await.map(|()| Written { bytes: file.length, valid: all_valid })
     }
 
-    /// [`Written::valid`] counts the lines.
+    /// Writes GeoJSON lines. [`Written::valid`] is their number.
     pub async fn write_lines(
         self,
         work: &PatchWork,

@@ -28,7 +28,7 @@ const MAX_SIDE: u32 = 1 << 24;
 /// A vertex as numbers and as text, in the worker and on its way to the driver.
 const VERTEX_BYTES: u64 = 80;
 
-/// A row of patches at a time, from the north-west.
+/// Encoded patches in row order, from the north-west.
 pub type EncodedPatches<'a> = LocalBoxStream<'a, Result<EncodedPatch>>;
 
 /// Gathers what other inputs hold for the core of a patch.
@@ -40,15 +40,16 @@ pub struct PatchWork {
     pub encoding: Encoding,
     /// The DEM's columns and rows.
     pub size: [u32; 2],
-    /// How many rows are begun before the first of them is whole, as the DEM's blocks come.
+    /// How many rows the DEM's blocks start before the first row is complete.
     pub block_rows: u32,
 }
 
 /// Where the cells of some rows of patches come from.
 pub struct PatchInputs<'a> {
-    /// They start and end at multiples of [`PatchWork::step`], or at the DEM's end.
+    /// The rows to work on. They start and end at multiples of [`PatchWork::step`], or at the DEM's
+    /// end.
     pub rows: Range<u32>,
-    /// Those of [`PatchWork::window_for`] the rows.
+    /// The blocks that cover [`PatchWork::window_for`] those rows.
     pub blocks: Blocks<'a>,
     pub others: Option<GatherInputs<'a>>,
 }
@@ -60,7 +61,7 @@ pub(super) fn claim_rows(
     block_rows: u32,
     budget: Budget,
 ) -> Result<u64> {
-    // The band of rows, and as much as a row of patches for the overviews.
+    // The band of rows, plus up to one row of patches for the overviews.
     let rows =
         height.min(block_rows.saturating_add(PATCH_SIZE[1] + 2 * halo.margin())) + height.min(PATCH_SIZE[1]);
     let searches = halo.reach().map_or(0, |reach| height.min(reach) / PATCH_SIZE[1] + 6);
@@ -96,7 +97,8 @@ impl PatchWork {
         )
     }
 
-    /// Where the band of rows starts to move, so that a search knows the valid cells above `rows`.
+    /// The row at which reading starts, early enough for a search to find the valid cells above
+    /// `rows`.
     fn lead_in(&self, rows: &Range<u32>) -> u32 {
         rows.start.saturating_sub(self.operation.halo().reach().unwrap_or(0)) / self.step()[1]
             * self.step()[1]

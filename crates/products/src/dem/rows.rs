@@ -19,7 +19,7 @@ pub struct Rows<'a, H: Host> {
     /// The first row that is held.
     top: u32,
     held: VecDeque<Vec<f32>>,
-    /// The rows before this one are whole.
+    /// The rows before this one are complete.
     whole: u32,
     /// For a search: in each column, the nearest valid cell above the present patches, and below them.
     beyond: [Vec<ValidCell>; 2],
@@ -56,7 +56,7 @@ impl<'a, H: Host> Rows<'a, H> {
         self.lookahead.is_empty(CellWindow::new(columns, rows))
     }
 
-    /// `core` with its halo.
+    /// The patch that has `core` and its halo.
     pub fn cut(&self, core: CellWindow) -> Patch {
         let signed = |range: Range<u32>| range.start as i32..range.end as i32;
         match self.halo {
@@ -105,7 +105,8 @@ impl<'a, H: Host> Rows<'a, H> {
         Ok(())
     }
 
-    /// Notes the last valid cells among the rows before `end`, which are about to go.
+    /// Records each column's last valid cell among the rows before `end`, which are about to be
+    /// dropped.
     fn look_above(&mut self, end: u32) {
         let mut above = std::mem::take(&mut self.beyond[0]);
         above.resize(self.size[0] as usize, ValidCell::NONE[0]);
@@ -118,7 +119,7 @@ impl<'a, H: Host> Rows<'a, H> {
         self.beyond[0] = above;
     }
 
-    /// Widens `columns` out to the valid cells that close every row's gaps, or to `reach`.
+    /// Widens `columns` until every row has a valid cell on each side, but by no more than `reach`.
     fn widened(&self, columns: Range<u32>, rows: &Range<u32>, reach: u32) -> Range<u32> {
         let (first, last, reach) = (columns.start as usize, columns.end as usize - 1, reach as usize);
         let (least, most) = (first.saturating_sub(reach), (last + reach).min(self.size[0] as usize - 1));

@@ -27,14 +27,14 @@ pub struct SecondRaster<'a, H> {
     alignment: &'a Alignment,
     /// The columns and rows of a tile, in coarse cells.
     tile: [u32; 2],
-    /// The most recently used is last.
+    /// The decoded tiles, with the most recently used last.
     cache: RefCell<VecDeque<CachedTile<'a>>>,
     budget: Budget,
 }
 
 struct CachedTile<'a> {
     first: [u32; 2],
-    /// The first row of the latest patch that needed it.
+    /// The first row of the latest patch that needed the tile.
     used_by_row: u32,
     cells: Loading<'a>,
 }
@@ -43,7 +43,8 @@ impl<'a, H: Host> SecondRaster<'a, H> {
     /// `budget` is what is left beside the DEM's rows.
     pub fn new(reader: &'a BandReader<'a, H>, alignment: &'a Alignment, budget: Budget) -> Self {
         let (stored, group) = (reader.raster.layout().scattered_step(), alignment.group);
-        // Whole blocks, a patch wide. Coarse cells straddle blocks, so their tiles are made higher too.
+        // A tile is made of whole blocks and is at least a patch wide. Coarse cells straddle
+        // blocks, so their tiles are made higher too.
         let least = [PATCH_SIZE[0], if group == [1; 2] { 1 } else { PATCH_SIZE[0] }];
         let [columns, rows] = [0, 1].map(|axis| least[axis].next_multiple_of(stored[axis]) / group[axis]);
         let most = (MAX_TILE_CELLS / (group[0] * group[1])).max(1);
@@ -87,7 +88,8 @@ impl<'a, H: Host> SecondRaster<'a, H> {
             let (wanted, step) = (window.range(axis), self.tile[axis]);
             wanted.start / step * step..wanted.end.next_multiple_of(step).min(self.alignment.size[axis])
         });
-        // One at a time, since the patches that are under way already keep the workers busy.
+        // Tiles are loaded one at a time, since the patches under way already keep the workers
+        // busy.
         for tile in CellWindow::new(columns, rows).cut(self.tile) {
             let (loaded, Some(both)) = (self.cached(tile, patch_row).await?, tile.overlap(&window)) else {
                 continue;

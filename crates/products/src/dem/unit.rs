@@ -28,9 +28,9 @@ pub struct PatchUnit {
 /// How a layer is stored.
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Encoding {
-    /// For a core that is no higher than a tile.
+    /// Compressed GeoTIFF tiles. The core must be no higher than a tile.
     Tiles(Samples),
-    /// For a core that is as wide as the DEM.
+    /// Rows of a PNG. The core must be as wide as the DEM.
     Png,
     Lines(Box<LinePrinter>),
     /// Only the table is wanted.
@@ -48,7 +48,7 @@ pub struct EncodedPatch {
 #[derive(Serialize, Deserialize)]
 pub enum EncodedLayer {
     Empty,
-    /// For each band.
+    /// The tiles of each band.
     Tiles(Vec<CompressedTiles>),
     Png {
         rows: png::Rows,

@@ -20,7 +20,7 @@ pub struct Zone {
 pub struct ZonePart {
     /// The zone's position in its file.
     pub zone: usize,
-    /// Columns and rows of the DEM.
+    /// The DEM's columns and rows that the part covers.
     pub cells: [Range<u32>; 2],
     #[serde(with = "bulk")]
     pub edges: Vec<Edge>,
@@ -29,14 +29,15 @@ pub struct ZonePart {
 /// Which zones each patch meets.
 pub struct ZoneIndex<'a> {
     zones: &'a [Zone],
-    /// By the first column and row of the patch's core. The parts have no edges yet.
+    /// The parts in each patch, keyed by its core's first column and row. Their edges are filled in
+    /// later.
     parts: FxHashMap<[u32; 2], Vec<ZonePart>>,
 }
 
 /// The rows of a table.
 pub struct Sums {
     pub whole: Vec<f64>,
-    /// In the order of the zones' file.
+    /// A row for each zone, in the order of the zones' file.
     pub zones: Vec<ZoneSums>,
 }
 
@@ -48,14 +49,14 @@ pub struct ZoneSums {
 /// What one patch adds to a table.
 #[derive(Default, Serialize, Deserialize)]
 pub struct PatchSums {
-    /// The positions of the zones that it meets.
+    /// The indices of the zones that the patch meets.
     pub zones: Vec<usize>,
-    /// Those of the whole patch, and then those of each zone.
+    /// The sums of the whole patch, and then those of each zone.
     pub sums: Vec<Vec<f64>>,
 }
 
 impl<'a> ZoneIndex<'a> {
-    /// For a DEM of `size` that is cut into patches of `step`.
+    /// Indexes `zones` for a DEM of `size` that is cut into patches of `step`.
     pub fn new(zones: &'a [Zone], size: [u32; 2], step: [u32; 2]) -> Result<Self> {
         let mut parts = FxHashMap::<_, Vec<_>>::default();
         for (zone, Zone { outline, .. }) in zones.iter().enumerate() {

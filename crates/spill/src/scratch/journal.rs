@@ -1,7 +1,7 @@
-//! Records in buckets, each of which comes back in the order that it was filled.
-//!
-//! A record is written once and never moved, so time is linear whatever order the buckets are visited in. On disk
-//! each run of a bucket's records ends with the place of the run before, so memory does not grow with their number.
+//! Records grouped into buckets that spill to disk. Each bucket is replayed in the order it was
+//! filled. A record is written once and never moved, so time is linear however buckets are visited.
+//! On disk each run of records ends with the position of its bucket's previous run, so memory does
+//! not grow with the number of runs.
 
 use std::ops::Range;
 
@@ -10,7 +10,7 @@ use swathe_core::{Host, Result};
 
 use super::Scratch;
 
-/// A bucket is written once it has this much, without waiting for the others.
+/// A bucket is written once it holds this many bytes, without waiting for the others.
 const RUN_BYTES: usize = 64 << 10;
 const LINK_BYTES: usize = size_of::<[u64; 2]>();
 
@@ -20,7 +20,8 @@ pub struct Journal<'a, H: Host> {
     scratch: Scratch<'a, H>,
     pub buckets: Buckets,
     allowance: u64,
-    /// Whether full buckets stay in memory, which they do until the allowance is first passed.
+    /// Whether full buckets still stay in memory. It turns false when the allowance is first
+    /// exceeded.
     is_memory_first: bool,
 }
 
@@ -29,7 +30,7 @@ pub struct Journal<'a, H: Host> {
 pub struct Buckets {
     index: FxHashMap<Key, usize>,
     all: Vec<Bucket>,
-    /// The bucket last added to, which is mostly the next.
+    /// The index of the bucket that was last added to. The next record usually goes there too.
     latest: usize,
     full: Vec<usize>,
     waiting_bytes: u64,
@@ -44,8 +45,8 @@ struct Bucket {
 }
 
 impl Buckets {
-    /// The most that so many bytes of records can take. A vector may hold twice its length, and leaves behind the
-    /// smaller ones that it has been.
+    /// The most memory that `records` bytes can take: a vector may reserve twice its length, and
+    /// the allocator keeps its earlier buffers.
     pub fn memory_for(records: u64) -> u64 {
         3 * records
     }
@@ -59,7 +60,8 @@ impl Buckets {
         self.all.iter().map(|bucket| bucket.key).collect()
     }
 
-    /// Adds bytes to a bucket, where they wait for [`Journal::settle`]. Only whole records may be waiting by then.
+    /// Adds bytes to a bucket. A record may be pushed in parts, but must be complete before
+    /// [`Journal::settle`] is called.
     #[inline(always)]
     pub fn push(&mut self, key: Key, bytes: &[u8]) {
         if self.all.get(self.latest).is_none_or(|bucket| bucket.key != key) {
@@ -83,7 +85,7 @@ impl Buckets {
 }
 
 impl<'a, H: Host> Journal<'a, H> {
-    /// It holds about `allowance` bytes in memory.
+    /// A journal that holds about `allowance` bytes in memory.
     pub fn new(host: &'a H, allowance: u64) -> Self {
         Self { scratch: Scratch::new(host), buckets: Buckets::default(), allowance, is_memory_first: false }
     }
@@ -93,7 +95,7 @@ impl<'a, H: Host> Journal<'a, H> {
         Self { is_memory_first: true, ..Self::new(host, allowance) }
     }
 
-    /// Writes enough to be within the allowance again.
+    /// Writes buckets to disk until the journal is within its allowance.
     pub async fn settle(&mut self) -> Result<()> {
         self.is_memory_first &= self.buckets.bytes() <= self.allowance;
         while !self.is_memory_first
@@ -132,7 +134,7 @@ impl<'a, H: Host> Journal<'a, H> {
         Ok(())
     }
 
-    /// Gives `take` all of a bucket's records, some whole ones at a time.
+    /// Passes all of a bucket's records to `take`, in order, in batches of whole records.
     pub async fn replay(&mut self, key: Key, take: &mut dyn FnMut(&[u8])) -> Result<()> {
         let Some(bucket) = self.buckets.index.get(&key).map(|&bucket| &self.buckets.all[bucket]) else {
             return Ok(());

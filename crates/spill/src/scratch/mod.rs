@@ -31,7 +31,7 @@ pub struct BlockStore<'a, H: Host> {
     allowance: u64,
 }
 
-/// What was put on a [`BlockStore`].
+/// A handle to values in a [`BlockStore`]: the values themselves, or their range in its file.
 pub enum StoredBlock<T> {
     Here(Vec<T>),
     Away(Range<u64>),
@@ -42,7 +42,7 @@ impl<'a, H: Host> Scratch<'a, H> {
         Self { host, file: ScratchFile::default() }
     }
 
-    /// Returns where the bytes are.
+    /// Appends `bytes` and returns their range in the file.
     pub async fn append(&mut self, bytes: &[u8]) -> Result<Range<u64>> {
         self.file.append_on(self.host, bytes).await
     }
@@ -74,7 +74,7 @@ impl<H: Host> ScratchFile<H> {
         self.written + self.unwritten.len() as u64
     }
 
-    /// Returns where the bytes are.
+    /// Appends `bytes` and returns their range. `host` creates the file when it is first needed.
     pub async fn append_on(&mut self, host: &H, bytes: &[u8]) -> Result<Range<u64>> {
         let start = self.length();
         let is_direct = self.unwritten.is_empty() && bytes.len() >= WRITE_BYTES;
