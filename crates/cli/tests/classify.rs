@@ -1,7 +1,6 @@
 //! `swathe classify`, on scenes whose ground is known by construction.
 #![allow(clippy::disallowed_methods, clippy::disallowed_types)]
 
-#[allow(dead_code, reason = "other tests use the rest")]
 mod home;
 
 use swathe_fixtures::{Las, Point, survey};
