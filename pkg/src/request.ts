@@ -66,7 +66,7 @@ interface Results {
   explain: string;
   catalog: Listing;
   zonalSources: { sources: ZonalSource[]; warnings: string[] };
-  zonalResults: { warnings: string[] };
+  zonalResults: { warnings: string[]; remarks: string[] };
   defaultAsset: string | null;
   export: unknown;
   recipeSchema: unknown;

@@ -52,8 +52,8 @@ export class ZonalResult {
 
   /** @internal */
   constructor(
-    /** By band, as in `stats.band_1.mean`. */
-    readonly stats: Record<`band_${number}`, BandStatistics>,
+    /** By band, as in `stats.band_1.mean`, or for points by column, as in `stats.z.p95`. */
+    readonly stats: Record<string, BandStatistics>,
     { aoi, label, source }: ZonalTask,
     name: string,
   ) {
@@ -88,6 +88,8 @@ export class ZonalJob<Default extends Policy = "raise"> {
   readonly sources: readonly ZonalSource[];
   /** Warnings from preparing the job, and from the last run that reached its end. */
   warnings: string[];
+  /** What the last run over points decided, such as which ground it used. */
+  remarks: string[] = [];
   readonly #engine: Engine;
   readonly #found: FoundSources;
   readonly #options: ZonalRunOptions;
@@ -174,5 +176,6 @@ export class ZonalJob<Default extends Policy = "raise"> {
       options,
     });
     this.warnings = [...warnings, ...result.warnings];
+    this.remarks = result.remarks;
   }
 }

@@ -18,13 +18,20 @@ export interface Provenance {
 export class ZonalSource {
   /** What the item says of each band's scale, offset and nodata. */
   declare readonly bands?: readonly object[];
+  /** The paths and URLs of a cloud of points, if it has several. `url` then only says how many. */
+  declare readonly files?: readonly string[];
   readonly url: string;
   readonly stac: Provenance | null;
 
-  constructor(url: string, stac: Provenance | null = null, bands?: readonly object[]) {
+  constructor(
+    url: string,
+    stac: Provenance | null = null,
+    bands?: readonly object[],
+    files?: readonly string[],
+  ) {
     this.url = url;
     this.stac = stac && Object.freeze({ ...stac });
-    Object.freeze(Object.assign(this, bands && { bands }));
+    Object.freeze(Object.assign(this, bands && { bands }, files && { files }));
   }
 }
 
@@ -50,7 +57,7 @@ export interface StacSearch {
 
 /** Exactly one of `url`, `sources` and `search` is needed. */
 export interface SourceOptions extends HostOptions {
-  /** A raster, or the URL or path of a STAC item. */
+  /** A raster, a file or folder of points, or the URL or path of a STAC item. */
   url?: SingleSource | StacItem;
   sources?: Iterable<SingleSource | StacItem | ZonalSource>;
   search?: string | URL | StacSearch;
@@ -112,7 +119,7 @@ export function toZonalSources({ sources, inputs }: FoundSources): ZonalSource[]
       ? ((inputs[Number(url.slice(1))] as Partial<File>).name ?? `source ${position + 1}`)
       : url;
   return sources.map(
-    ({ url, stac, bands }, position) =>
-      new ZonalSource(nameOf(url, position), stac as Provenance | undefined, bands),
+    ({ url, stac, bands, files }, position) =>
+      new ZonalSource(nameOf(url, position), stac as Provenance | undefined, bands, files?.map(nameOf)),
   );
 }

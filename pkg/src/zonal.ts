@@ -18,11 +18,11 @@ export type Aois = Iterable<Aoi> | { features: readonly Aoi[]; crs?: unknown };
 export interface ZonalStatsOptions<P extends Policy = Policy>
   extends
     SourceOptions,
-    Omit<ZonalOptions, "asset" | "bands" | "errors" | "label" | "maxWorkers" | "stats">,
+    Omit<ZonalOptions, "asset" | "bands" | "classes" | "errors" | "label" | "maxWorkers" | "stats">,
     ZonalRunOptions<P>,
-    Pick<RunOptions, "memory" | "readerArgsFor" | "retries" | "s3Endpoint">,
+    Pick<RunOptions, "ext" | "memory" | "readerArgsFor" | "retries" | "s3Endpoint">,
     Omit<ReaderArgs, "nodata"> {
-  /** Any of min, max, mean, count, sum, std, median, percentile_N, majority, minority, unique, range, nodata, aoi_area, data_area and freq_hist. Default: the first four. */
+  /** Any of min, max, mean, count, sum, std, median, percentile_N, majority, minority, unique, range, nodata, aoi_area, data_area and freq_hist. Of points: the first eight, range, density and cover. Default: the first four. */
   stats?: readonly string[];
   /** The bands to measure, counted from 1. Default: `[1]`. */
   bands?: readonly number[];
@@ -32,23 +32,19 @@ export interface ZonalStatsOptions<P extends Policy = Policy>
   labels?: Iterable<unknown>;
 }
 
+/** Each raster is a source of its own. Files of points are together one source. */
+export interface ZonalCalls {
+  /** One area on one source. */
+  stats: (aoi: Aoi, options: Omit<ZonalStatsOptions, "errors" | "labels">) => Promise<ZonalResult>;
+  /** Every area on every source, area by area. */
+  batch: <P extends Policy = "raise">(aois: Aois, options: ZonalStatsOptions<P>) => Promise<ZonalBatch<P>>;
+  /** Checks the options and finds the sources, but computes nothing. */
+  prepare: <P extends Policy = "raise">(aois: Aois, options: ZonalStatsOptions<P>) => Promise<ZonalJob<P>>;
+}
+
 export interface ZonalApi {
-  zonalStats: {
-    raster: {
-      /** One area on one raster. */
-      stats: (aoi: Aoi, options: Omit<ZonalStatsOptions, "errors" | "labels">) => Promise<ZonalResult>;
-      /** Every area on every raster, area by area. */
-      batch: <P extends Policy = "raise">(
-        aois: Aois,
-        options: ZonalStatsOptions<P>,
-      ) => Promise<ZonalBatch<P>>;
-      /** Checks the options and finds the rasters, but computes nothing. */
-      prepare: <P extends Policy = "raise">(
-        aois: Aois,
-        options: ZonalStatsOptions<P>,
-      ) => Promise<ZonalJob<P>>;
-    };
-  };
+  /** `raster` and `points` are the same calls: the sources decide what is measured. */
+  zonalStats: { raster: ZonalCalls; points: ZonalCalls };
   defaultAsset: (assets: StacItem["assets"]) => Promise<string | null>;
   sourceFromItem: (item: StacItem, options?: { asset?: string }) => Promise<ZonalSource>;
   resolveSources: (options: SourceOptions) => Promise<ZonalSource[]>;
@@ -101,10 +97,13 @@ export function createZonalApi(engine: Engine): ZonalApi {
 
   const resolveSources = async (options: SourceOptions) =>
     toZonalSources(await findSources(engine, NO_AREAS, options));
+  const calls: ZonalCalls = {
+    stats,
+    prepare,
+    batch: async (aois, options) => (await prepare(aois, options)).run(),
+  };
   return {
-    zonalStats: {
-      raster: { stats, prepare, batch: async (aois, options) => (await prepare(aois, options)).run() },
-    },
+    zonalStats: { raster: calls, points: calls },
     async defaultAsset(assets) {
       const options = { assets } as HostOptions;
       return (await engine.complete({ action: { type: "defaultAsset" }, options })).result;

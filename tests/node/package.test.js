@@ -49,7 +49,7 @@ test("the packed package", async (t) => {
       registerHook({ name: "b", stage: "stream", run: async (chunk) => ({ ...chunk, z: chunk.z.map((z) => -z) }) });
       for await (const { x } of read("a").pipe((chunk) => { chunk.keep = chunk.classification; })) x.at(0);
       // @ts-expect-error
-      read("a").pipe("grid", { inc: 1, output: "a", mode: "median" });
+      read("a").pipe("grid", { inc: 1, output: "a", mode: true });
       // @ts-expect-error
       for await (const { z } of read("a", { columns: ["x"] }));`,
     );

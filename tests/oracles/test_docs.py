@@ -76,7 +76,7 @@ def files(tmp_path_factory):
         "tree/ept.json": json.dumps({**ept, "dataType": "laszip", "hierarchyType": "json"}),
         "tree/ept-hierarchy/0-0-0-0.json": json.dumps({"0-0-0-0": len(las)}),
         "site.geojson": json.dumps({"type": "FeatureCollection", "features": [zone]}),
-        "sites.csv": "name,lon,lat\nhill,-123.074,44.046\n",
+        "sites.csv": "name,lon,lat\nhill,-123.074,44.0468\n",
         "soundings.csv": "lon,lat,depth\n" + rows("{},{},{}\n", x, y, z),
         "trees.csv": "lon,lat,z,species\n" + rows("{},{},{},oak\n", x, y, z),
         "soundings.xyz": rows("{} {} {}\n", x, y, z),

@@ -41,6 +41,14 @@ impl Report<'_> {
         }
     }
 
+    /// Says each as a sentence of its own.
+    pub fn remarks(&mut self, remarks: &[String]) {
+        for remark in remarks {
+            let (first, rest) = remark.split_at_checked(1).unwrap_or(("", remark));
+            self.say(&format!("{}{rest}", first.to_uppercase()));
+        }
+    }
+
     /// Adds data for standard output. Under `--json` the outcome is printed in its place.
     pub fn print(&mut self, text: &str) {
         self.printout.stdout += text;
@@ -106,10 +114,7 @@ impl Report<'_> {
                 "Skipped {boxes} of {all} boxes, which an earlier run finished; --refresh runs them again"
             ));
         }
-        for remark in &summary.remarks {
-            let (first, rest) = remark.split_at_checked(1).unwrap_or(("", remark));
-            self.say(&format!("{}{rest}", first.to_uppercase()));
-        }
+        self.remarks(&summary.remarks);
         if summary.points_used < summary.points_read {
             self.say(&format!("Left out {}", summary.left_out.describe()));
         }

@@ -38,4 +38,5 @@ operations! {
     Heights(crate::surface::Heights),
     Interpolation(crate::surface::Interpolation),
     Ground(crate::ground::GroundFilter),
+    Metrics(crate::metrics::CellMetrics),
 }

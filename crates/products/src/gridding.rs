@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use swathe_core::{Increment, Result, Spelling};
+use swathe_crs::Crs;
 use swathe_engine::{pipeline::Pipeline, polygon_file::PolygonFile, steps::ClassFilter};
 use swathe_job::{job::HookCall, options::Classes, target::Target};
 use swathe_points::{Operation, tile::Units};
@@ -43,6 +44,8 @@ pub struct CellSetting<'s, 'a> {
     pub size: [f64; 2],
     /// Of the grid.
     pub units: Units,
+    /// Of the grid.
+    pub crs: Option<&'s Crs>,
     /// One for each source, as far as the last hook.
     pub pipelines: &'s [Pipeline<'a>],
 }

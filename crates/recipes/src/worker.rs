@@ -7,12 +7,13 @@ use swathe_hooks::{
     points::HOOKS,
     rasters,
 };
-use swathe_zonal::ZoneUnit;
+use swathe_zonal::{PlotUnit, ZoneUnit};
 
 const OTHERS: &[WorkerType] = &[
     WorkerType::deferred_unit::<HashUnit>(),
     WorkerType::deferred_unit::<UnpackUnit>(),
     WorkerType::deferred_unit::<ZoneUnit>(),
+    WorkerType::deferred_unit::<PlotUnit>(),
 ];
 
 /// Runs an encoded unit. Gives the encoding of its `Result<Report>`, and any chunk for the user.

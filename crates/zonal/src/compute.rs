@@ -16,6 +16,7 @@ use swathe_remote::Remote;
 
 use crate::{
     job::{ZonalJob, ZonalOutcome, ZonalTask},
+    plots::measure_plots,
     request::ZonalRequest,
     schedule::{ResultTaker, Schedule},
     table::{ResultTable, TableFormat},
@@ -27,8 +28,14 @@ use crate::{
 pub struct ZonalSummary {
     /// The areas read.
     pub areas: u64,
-    /// The rasters that each area was measured on.
+    /// The rasters that each area was measured on, or 1 for a cloud of points.
     pub sources: u64,
+    /// For a cloud, the points in all the areas. One that is in two areas counts twice.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub points: Option<u64>,
+    /// What was decided or found on the way, such as which ground was used.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub remarks: Vec<String>,
     /// The pairs that failed, under `errors: return`.
     pub failed: u64,
     /// The file written.
@@ -95,6 +102,8 @@ pub async fn tabulate<H: Host>(
     Ok(ZonalSummary {
         areas,
         sources,
+        points: job.cloud.as_ref().map(|cloud| cloud.findings.borrow().points),
+        remarks: job.remarks(),
         failed: table.failed,
         output: output.map(|target| target.name),
         warnings: Warning::texts(&warnings),
@@ -123,6 +132,10 @@ impl ZonalJob {
         taker: &mut dyn ResultTaker,
         watcher: &dyn Watcher,
     ) -> Result<Vec<Warning>> {
+        let earlier = self.warnings.iter().cloned().map(Warning::from);
+        if let Some(cloud) = &self.cloud {
+            return Ok(earlier.chain(out_of_line(measure_plots(host, self, cloud, taker, watcher)).await?).collect());
+        }
         let (notes, total) = (RefCell::new(Notes::new(false)), self.request_count());
         let (stop, stopped) = oneshot::channel::<Error>();
         let stop = std::cell::Cell::new(Some(stop));
@@ -137,6 +150,6 @@ impl ZonalJob {
         let schedule = Schedule::new(host, self, &notes, &on_progress);
         let refused = stopped.map(|error| error.map_or(Ok(()), Err));
         futures::future::select(refused, out_of_line(schedule.run(taker))).await.factor_first().0?;
-        Ok(self.warnings.iter().cloned().map(Warning::from).chain(notes.borrow().all_warnings()).collect())
+        Ok(earlier.chain(notes.borrow().all_warnings()).collect())
     }
 }

@@ -10,6 +10,7 @@ use swathe_sources::input::Settings;
 
 use crate::{
     areas::Areas,
+    cloud::Cloud,
     options::{Errors, ZonalRules},
     source::ZonalSource,
 };
@@ -18,6 +19,8 @@ use crate::{
 pub struct ZonalJob {
     pub(crate) areas: Areas,
     pub(crate) sources: Vec<ZonalSource>,
+    /// With this, there is one source, which stands for the cloud.
+    pub(crate) cloud: Option<Cloud>,
     pub(crate) rules: ZonalRules,
     pub(crate) settings: Rc<Settings>,
     /// The run's options, and the URLs that its headers may be sent to.
@@ -32,7 +35,7 @@ pub struct ZonalTask<'a> {
     pub aoi: usize,
     /// The area's label.
     pub label: &'a Value,
-    /// The raster.
+    /// The raster, or the cloud of points.
     pub source: &'a ZonalSource,
 }
 
@@ -45,7 +48,7 @@ impl ZonalJob {
         self.areas.labels.len() as u64 * self.sources.len() as u64
     }
 
-    /// The rasters, in the order given.
+    /// The rasters in the order given, or one source for all the files of points.
     pub fn sources(&self) -> &[ZonalSource] {
         &self.sources
     }
@@ -53,6 +56,11 @@ impl ZonalJob {
     /// The name of each figure of a result, such as `band_1_mean`.
     pub fn columns(&self) -> Vec<String> {
         self.rules.columns().map(|(name, _)| name).collect()
+    }
+
+    /// What the latest run over points decided or found, such as which ground it used.
+    pub fn remarks(&self) -> Vec<String> {
+        self.cloud.iter().flat_map(|cloud| cloud.findings.borrow().remarks.clone()).collect()
     }
 
     /// Every pair: the first area with each source, then the second, and so on.

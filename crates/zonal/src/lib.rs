@@ -1,7 +1,8 @@
-//! Zonal statistics: every area against every raster, area by area.
+//! Zonal statistics: every area against every raster, area by area, or against one cloud of points.
 #![allow(missing_docs, reason = "its items are public to the layers above, and `swathe-native` is the API")]
 
 mod areas;
+mod cloud;
 mod compute;
 mod grid;
 mod item;
@@ -10,6 +11,7 @@ mod messages;
 mod naming;
 mod opened;
 mod options;
+mod plots;
 mod request;
 mod runs;
 mod schedule;
@@ -24,6 +26,8 @@ mod zone;
 mod zone_file;
 
 pub use self::{
+    cloud::{are_points, may_hold_cells},
+    plots::PlotUnit,
     compute::{Replay, ZonalSummary, tabulate, zonal},
     item::default_asset,
     job::{ZonalJob, ZonalOutcome, ZonalTask},

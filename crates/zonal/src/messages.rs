@@ -22,7 +22,7 @@ pub async fn zonal_sources(host: &impl Host, job: &Job) -> Result<Value> {
     Ok(json!({ "sources": job.sources, "warnings": job.warnings }))
 }
 
-/// Prints a line of JSON with each pair's `stats` or `error`, and returns the `warnings`.
+/// Prints a line of JSON with each pair's `stats` or `error`, and returns the `warnings` and `remarks`.
 pub async fn zonal_results<H: Host>(
     host: &H,
     job: &Job,
@@ -33,19 +33,19 @@ pub async fn zonal_results<H: Host>(
     let warnings = Warning::texts(
         &job.compute(&Remote::new(host, &job.access)?, &mut Lines(&job.rules, &watcher), &watcher).await?,
     );
-    Ok(json!({ "warnings": warnings }))
+    Ok(json!({ "warnings": warnings, "remarks": job.remarks() }))
 }
 
 impl ResultTaker for Lines<'_> {
     fn take(&mut self, _: u64, measured: PairResult) -> LocalBoxFuture<'_, Result<()>> {
-        let ZonalRules { bands, names, .. } = self.0;
-        let of_band = |(band, figures): (&usize, &[Figure])| {
+        let names = &self.0.names;
+        let of_subject = |(subject, figures): (String, &[Figure])| {
             let stats: Arguments = names.iter().cloned().zip(figures.iter().map(figure_json)).collect();
-            (format!("band_{band}"), Value::from(stats))
+            (subject, Value::from(stats))
         };
         let line = match measured {
             Ok(figures) => {
-                let stats: Value = bands.iter().zip(figures.chunks(names.len())).map(of_band).collect();
+                let stats: Value = self.0.subjects().into_iter().zip(figures.chunks(names.len())).map(of_subject).collect();
                 format!("{{\"stats\":{stats}}}")
             }
             Err(error) => json!({ "advice": error.advice(), "error": *error }).to_string(),

@@ -103,5 +103,5 @@ pub fn raster_of(source: &Source) -> Result<&dyn Raster> {
     source
         .reader
         .raster()
-        .ok_or_else(|| ErrorCode::Unsupported.error("it holds points, not cells; grid them first"))
+        .ok_or_else(|| ErrorCode::Unsupported.error("it holds points, not cells; measure points and rasters in separate runs"))
 }

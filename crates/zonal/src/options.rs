@@ -4,9 +4,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use swathe_core::{Increment, Remedy, Result, Spelling, fail};
 use swathe_crs::Crs;
+use swathe_job::options::Classes;
+use swathe_points::metrics::Metric;
 use swathe_raster::zone::{Measure, Pixels};
 
 const DEFAULT_STATS: [&str; 4] = ["min", "max", "mean", "count"];
+const ONLY_OF_POINTS: [&str; 2] = ["cover", "density"];
 /// The largest radius is under a quarter of the way round the earth, so that a circle holds at most one pole.
 const MAX_RADIUS_METRES: f64 = 5e6;
 
@@ -31,8 +34,18 @@ pub struct ZonalOptions {
 #[serde(default)]
 pub struct Measuring {
     /// The statistics: any of min, max, mean, count, sum, std, median, percentile_N, majority, minority, unique, range,
-    /// nodata, aoi_area, data_area and freq_hist. Default: min, max, mean and count.
+    /// nodata, aoi_area, data_area and freq_hist. Of points: the first eight, range, density and cover. Default: min,
+    /// max, mean and count.
     pub stats: Option<Spelling>,
+    /// For points: the column to measure. Default: `z`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub value: Option<String>,
+    /// For points: measures heights above the ground in place of z.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub normalize: bool,
+    /// For points: the classes to use, or `all`. Default: all but noise and withheld points.
+    #[serde(skip_serializing_if = "is_unstated")]
+    pub classes: Classes,
     /// The bands to measure, counted from 1. Default: 1.
     pub bands: Option<Spelling>,
     /// How cells are weighted. `coverage` (the default) weights each by the share that the area covers. `centre` counts
@@ -92,6 +105,17 @@ pub struct ZonalRules {
     pub radius: Option<f64>,
     pub crs: Option<Crs>,
     pub origin: Origin,
+    /// Set once the sources are known to be points. `measures`, `bands` and `pixels` are then not used.
+    pub points: Option<PointRules>,
+}
+
+/// What is measured of the points in each plot.
+pub struct PointRules {
+    /// One for each of [`ZonalRules::names`].
+    pub metrics: Vec<Metric>,
+    pub column: String,
+    /// Whether heights above ground take the place of the column's values.
+    pub are_values_heights: bool,
 }
 
 /// Whether a job's options were given to the command or to the hook, which decides how remedies are spelled.
@@ -137,8 +161,10 @@ impl ZonalRules {
             );
         }
         let crs = given.aoi_srs.as_ref().map(|crs| Crs::parse(&crs.to_string()));
+        let of_cells = names.iter().filter(|name| !ONLY_OF_POINTS.contains(&name.as_str()));
         Ok(Self {
-            measures: names.iter().map(|name| Measure::parse(name)).collect::<Result<_>>()?,
+            points: None,
+            measures: of_cells.map(|name| Measure::parse(name)).collect::<Result<_>>()?,
             bands: list("bands", bands.as_ref(), &["1"])?.iter().map(band).collect::<Result<_>>()?,
             pixels: match pixels {
                 PixelRule::Coverage => Pixels::Coverage,
@@ -155,15 +181,62 @@ impl ZonalRules {
         })
     }
 
-    /// For each figure of a result: its column's name, and its statistic.
-    pub fn columns(&self) -> impl Iterator<Item = (String, Measure)> {
-        let of_band = |band| self.names.iter().map(move |name| format!("band_{band}_{name}"));
-        self.bands.iter().flat_map(of_band).zip(self.measures.iter().copied().cycle())
+    /// Whether an option or a statistic has a meaning only for points.
+    pub fn needs_points(&self) -> bool {
+        let Measuring { value, normalize, .. } = &self.given.measuring;
+        value.is_some() || *normalize || self.names.iter().any(|name| ONLY_OF_POINTS.contains(&name.as_str()))
+    }
+
+    /// Fails on an option that only points can have, and that [`needs_points`](Self::needs_points) passes over.
+    pub fn check_for_rasters(&self) -> Result<()> {
+        if !is_unstated(&self.given.measuring.classes) {
+            fail!(InvalidArgument, "`classes` does not apply to zonal statistics of rasters");
+        }
+        Ok(())
+    }
+
+    /// Makes these the rules for a cloud of points. It fails on whatever has a meaning only for cells.
+    pub fn turn_to_points(&mut self) -> Result<()> {
+        let Measuring { value, normalize, bands, pixels, nodata, .. } = &self.given.measuring;
+        let of_cells = [
+            ("bands", bands.is_some()),
+            ("pixels", !matches!(pixels, PixelRule::Coverage)),
+            ("nodata", nodata.is_some()),
+            ("scaling", self.given.scaling != Scaling::File),
+        ];
+        if let Some((name, _)) = of_cells.into_iter().find(|&(_, is_given)| is_given) {
+            fail!(InvalidArgument, "`{name}` is for rasters, and the sources are points");
+        }
+        let metrics = self.names.iter().map(|name| Metric::parse("statistic of points", name, &[]));
+        let column = value.clone().unwrap_or_else(|| "z".to_owned());
+        let are_values_heights = *normalize && column == "z";
+        self.points = Some(PointRules { metrics: metrics.collect::<Result<_>>()?, column, are_values_heights });
+        Ok(())
+    }
+
+    /// What each set of figures in a result is of: `band_1` and so on, or a column of points.
+    pub fn subjects(&self) -> Vec<String> {
+        match &self.points {
+            Some(points) => vec![points.column.clone()],
+            None => self.bands.iter().map(|band| format!("band_{band}")).collect(),
+        }
+    }
+
+    /// For each figure of a result: its column's name, and whether it is a list.
+    pub fn columns(&self) -> impl Iterator<Item = (String, bool)> {
+        let is_list = |place: usize| self.points.is_none() && self.measures.get(place).is_some_and(|own| own.is_list());
+        self.subjects().into_iter().flat_map(move |subject| {
+            self.names.iter().enumerate().map(move |(place, name)| (format!("{subject}_{name}"), is_list(place)))
+        })
     }
 
     pub fn wants(&self, measure: Measure) -> bool {
         self.measures.contains(&measure)
     }
+}
+
+fn is_unstated(classes: &Classes) -> bool {
+    *classes == Classes::Unstated
 }
 
 /// Parses a radius. A radius is never an angle, so the suffix `m` means metres.

@@ -18,6 +18,7 @@ use swathe_sources::{
 
 use crate::{
     areas::Areas,
+    cloud::{Cloud, are_points},
     job::ZonalJob,
     options::{Errors, Origin, ZonalOptions, ZonalRules},
     source::ZonalSource,
@@ -25,10 +26,10 @@ use crate::{
 };
 
 /// Options of other runs that are refused here, since they would have no effect.
-const NOT_FOR_ZONES: [&str; 4] = ["region", "regionSrs", "ext", "columns"];
-/// Reader arguments that only matter when cells become points. They are refused too.
-const FOR_POINTS: &str = "x_band y_band w_band u_band w u weight_var unc_var weight uncertainty auto_weight \
-                          min_weight uncertainty_scale classes classification class_var conf_var extra";
+const NOT_FOR_ZONES: [&str; 3] = ["region", "regionSrs", "columns"];
+/// Options and reader arguments that only matter to points. They are refused for rasters.
+const FOR_POINTS: &str = "ext x_band y_band w_band u_band w u weight_var unc_var weight uncertainty auto_weight \
+                          min_weight uncertainty_scale classification class_var conf_var extra";
 
 /// A [`Job`]'s options, parsed and checked. The job's first input holds the areas.
 pub struct ZonalRequest {
@@ -41,19 +42,8 @@ pub struct ZonalRequest {
 
 impl ZonalRequest {
     pub fn new(job: &Job) -> Result<Self> {
-        if let Some(name) = NOT_FOR_ZONES
-            .into_iter()
-            .chain(FOR_POINTS.split(' '))
-            .find(|name| job.options.contains_key(*name))
-        {
+        if let Some(name) = NOT_FOR_ZONES.into_iter().find(|name| job.options.contains_key(*name)) {
             fail!(InvalidArgument, "`{name}` does not apply to zonal statistics");
-        }
-        if job.options.contains_key("skip_bad_lines") {
-            fail!(
-                InvalidArgument,
-                [Origin::Job.go_on()],
-                "`skip_bad_lines` does not apply to zonal statistics"
-            );
         }
         let mut rest = job.options.clone();
         let mut take = |names: Vec<String>| -> Arguments {
@@ -88,21 +78,40 @@ impl ZonalRequest {
 
     pub async fn prepare<H: Host>(self, host: &Remote<'_, H>, job: &Job) -> Result<ZonalJob> {
         let settings = self.settings(host).await?;
-        let Self { rules, wanted, access, reader_args, .. } = self;
+        let Self { mut rules, wanted, access, reader_args, .. } = self;
         let Some(Input { path, .. }) = job.inputs.first() else {
             fail!(InvalidArgument, "no file of areas was given")
         };
         let (areas, mut notes) = (Areas::read(host, path, &rules).await?, Notes::new(false));
         let around = wanted.is_search().then(|| areas.degrees(&rules)).flatten();
         let mut sources = wanted.resolve(host, rules.given.asset.as_deref(), around, &mut notes).await?;
+        let paths: Vec<_> = sources.iter().flat_map(ZonalSource::paths).cloned().collect();
+        if !paths.is_empty() && (rules.needs_points() || out_of_line(are_points(host, &paths)).await) {
+            rules.turn_to_points()?;
+            let options = access.options.clone().into_iter().chain(reader_args).collect();
+            let cloud = Cloud::new(Job { options, ..Job::read(paths) });
+            let (sources, warnings) = (vec![cloud.source()], notes.warnings());
+            return Ok(ZonalJob { areas, sources, cloud: Some(cloud), rules, settings, access, warnings });
+        }
+        check_for_rasters(job, &rules)?;
         let inputs = Job::read(sources.iter().map(|source| &source.url)).inputs;
         out_of_line(check_singled(host, &inputs, &access.options)).await?;
         let reading =
             ReadOptions { options: &RunOptions::split(&access.options)?.0, reader_args: &reader_args };
         let settled = out_of_line(SettingsByFile::new(host, &inputs, reading, &mut notes)).await?;
         sources.iter_mut().for_each(|source| source.settle(&settled));
-        Ok(ZonalJob { areas, sources, rules, settings, access, warnings: notes.warnings() })
+        Ok(ZonalJob { areas, sources, cloud: None, rules, settings, access, warnings: notes.warnings() })
     }
+}
+
+fn check_for_rasters(job: &Job, rules: &ZonalRules) -> Result<()> {
+    if let Some(name) = FOR_POINTS.split(' ').find(|name| job.options.contains_key(*name)) {
+        fail!(InvalidArgument, "`{name}` does not apply to zonal statistics of rasters");
+    }
+    if job.options.contains_key("skip_bad_lines") {
+        fail!(InvalidArgument, [Origin::Job.go_on()], "`skip_bad_lines` does not apply to zonal statistics of rasters");
+    }
+    rules.check_for_rasters()
 }
 
 impl ZonalJob {
@@ -123,6 +132,14 @@ impl ZonalJob {
     ) -> Result<Self> {
         let settings = Settings::new(host, &Readers::new(host), Arguments::new()).await?.into();
         let areas = Areas::read(host, areas, &rules).await?;
-        Ok(Self { areas, sources, rules, settings, access: Job::default(), warnings: Vec::new() })
+        Ok(Self { areas, sources, cloud: None, rules, settings, access: Job::default(), warnings: Vec::new() })
+    }
+
+    /// A job on the points that `points` reads.
+    pub async fn of_points(host: &impl Host, areas: &str, points: Job, mut rules: ZonalRules) -> Result<Self> {
+        rules.turn_to_points()?;
+        let cloud = Cloud::new(points);
+        let job = Self::of(host, areas, vec![cloud.source()], rules).await?;
+        Ok(Self { cloud: Some(cloud), ..job })
     }
 }

@@ -138,7 +138,7 @@ impl<'a, H: Host> Schedule<'a, H> {
     fn batch(&self, start: usize, most_areas: usize) -> AreaBatch {
         let ZonalJob { areas, sources, rules, .. } = self.job;
         let figures =
-            rules.columns().map(|(_, own)| size_of::<Figure>() + usize::from(own.is_list()) * LIST_BYTES);
+            rules.columns().map(|(_, is_list)| size_of::<Figure>() + usize::from(is_list) * LIST_BYTES);
         let row = sources.len().saturating_mul(size_of::<PairResult>() + figures.sum::<usize>());
         let (mut zones, mut bytes) = (Vec::new(), 0_usize);
         for (index, feature) in areas.features.iter().enumerate().skip(start).take(most_areas) {

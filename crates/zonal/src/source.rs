@@ -1,4 +1,4 @@
-//! One raster of a zonal job.
+//! One source of a zonal job.
 
 use std::rc::Rc;
 
@@ -7,15 +7,18 @@ use serde::{Deserialize, Serialize};
 use swathe_core::Arguments;
 use swathe_sources::{input::Settings, opening::SettingsByFile};
 
-/// A raster, and the STAC item that it came from.
+/// A raster and the STAC item that it came from, or a cloud of points.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ZonalSource {
-    /// The raster's URL or path.
+    /// Its URL or path.
     pub url: String,
     /// `item_id`, `collection`, `datetime`, `start_datetime`, `end_datetime` and `asset`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stac: Option<Arguments>,
+    /// The paths and URLs of a cloud of points, if it has several. `url` then only says how many.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
     /// What the item says of each band.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) bands: Vec<StatedBand>,
@@ -41,6 +44,11 @@ pub struct StatedBand {
 impl ZonalSource {
     pub fn at(url: String) -> Self {
         Self { url, ..Self::default() }
+    }
+
+    /// Its paths or URLs.
+    pub(crate) fn paths(&self) -> &[String] {
+        if self.files.is_empty() { std::slice::from_ref(&self.url) } else { &self.files }
     }
 
     /// Takes the reader arguments that are meant for this raster.

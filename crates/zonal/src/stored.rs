@@ -84,6 +84,10 @@ impl StoredJob {
         areas: &str,
         mut output: Option<Target>,
     ) -> Result<Self> {
+        if job.cloud.is_some() {
+            let cause = "zonal statistics of points cannot be split into tasks; run them on one machine";
+            return Err(ErrorCode::Unsupported.error(cause));
+        }
         if let Some(target) = &mut output {
             target.name = anchored(host, &target.name).await?;
         }

@@ -73,7 +73,7 @@ impl<'a, O: Output> ResultTable<'a, O> {
         let text = |name: &str| (name.to_owned(), false);
         let mut columns = vec![text("label"), text("source")];
         columns.extend(has_items.then(|| text("stac")));
-        columns.extend(job.rules.columns().map(|(name, measure)| (name, !measure.is_list())));
+        columns.extend(job.rules.columns().map(|(name, is_list)| (name, !is_list)));
         columns.extend((job.rules.given.measuring.errors == Errors::Return).then(|| text("error")));
         let text = match format {
             TableFormat::Csv => header(columns.iter().map(|(name, _)| name.as_str()), b','),

@@ -35,11 +35,9 @@ impl Zone {
                 "it spans {extent}, which is not longitude and latitude in {crs}"
             );
         }
-        let own = Some(&feature.radius).filter(|radius| !radius.is_null());
-        let radius = rules.radius.map(Ok).or_else(|| own.map(|own| radius_in_metres(&text_of(own))));
         let unheld = || ErrorCode::Crs.error(format!("it reaches beyond what {crs} can hold"));
         let (mut polygons, mut points) = (Vec::new(), Vec::new());
-        match (&feature.polygons[..], &feature.points[..], radius.transpose()?) {
+        match (&feature.polygons[..], &feature.points[..], radius_of(feature, rules)?) {
             _ if feature.has_lines => fail!(Unsupported, "an area is a point, a Polygon or a MultiPolygon"),
             ([], [], _) => {}
             ([], given, None | Some(0.0)) => points = given.to_vec(),
@@ -57,15 +55,7 @@ impl Zone {
             (_, [_, ..], None) => fail!(Unsupported, "it mixes points and polygons"),
             _ => fail!(InvalidArgument, "`radius` is only for single points"),
         }
-        if polygons.iter().flatten().any(|ring| ring.len() < 4 || ring.first() != ring.last()) {
-            fail!(Damaged, "a ring must have at least four positions, and end where it starts");
-        }
-        if crs.is_geographic() && !feature.polygons.is_empty() {
-            polygons.iter_mut().try_for_each(|polygon| unwrap_polygon(polygon).map(drop))?;
-        }
-        if !polygons.is_empty() {
-            polygons = valid_polygons(polygons)?;
-        }
+        let polygons = disjoint(polygons, crs.is_geographic() && !feature.polygons.is_empty())?;
         let outlines = polygons.iter().map(|polygon| Extent::around(&polygon[0]));
         let extent = outlines.fold(Extent::around(&points), |all, own| all.union(&own));
         let mut area = 0.0;
@@ -78,6 +68,23 @@ impl Zone {
         }
         Ok(Self { crs: crs.clone(), polygons, points, extent, area })
     }
+}
+
+/// The radius in metres that the job gives every point, or else the feature's own.
+pub fn radius_of(feature: &Feature, rules: &ZonalRules) -> Result<Option<f64>> {
+    let own = Some(&feature.radius).filter(|radius| !radius.is_null());
+    rules.radius.map(Ok).or_else(|| own.map(|own| radius_in_metres(&text_of(own)))).transpose()
+}
+
+/// Checks the rings, and joins polygons that overlap. With `may_wrap`, edges may cross the antimeridian.
+pub fn disjoint(mut polygons: Vec<Vec<Ring>>, may_wrap: bool) -> Result<Vec<Vec<Ring>>> {
+    if polygons.iter().flatten().any(|ring| ring.len() < 4 || ring.first() != ring.last()) {
+        fail!(Damaged, "a ring must have at least four positions, and end where it starts");
+    }
+    if may_wrap {
+        polygons.iter_mut().try_for_each(|polygon| unwrap_polygon(polygon).map(drop))?;
+    }
+    if polygons.is_empty() { Ok(polygons) } else { valid_polygons(polygons) }
 }
 
 /// The same ring, with edges that are as good as straight in any CRS.

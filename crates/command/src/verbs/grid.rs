@@ -13,6 +13,7 @@ use crate::{
 const EXAMPLES: &str = "Examples:
   swathe grid tile.laz -o surface.tif --inc 1 --mode max
   swathe grid tiles/ -o ground.tif --inc 0.5metre --classes 2
+  swathe grid tiles/ -o forest.tif --inc 20 --normalize --mode p50,p95,cover
   swathe grid tiles/ -o dem.tif --inc 1s -R -124.1/-123.9/44.58/44.64";
 
 /// Bin points into a Cloud Optimized GeoTIFF
@@ -25,9 +26,16 @@ pub struct Grid {
     /// Cell size: a number in the grid's units, a length (1metre, 3ft), an angle (1s, (1/9)s), or x/y
     #[arg(long, value_name = "SIZE", allow_negative_numbers = true)]
     inc: String,
-    /// What each cell holds
-    #[arg(long, default_value = "mean", value_parser = ["mean", "min", "max", "count", "stddev"])]
+    /// What each cell holds, with a band for each of a list: mean, min, max, count, stddev, median, a percentile such as
+    /// p95, sum, range, density, cover
+    #[arg(long, value_name = "LIST", default_value = "mean")]
     mode: String,
+    /// The column to summarise [default: z]
+    #[arg(long, value_name = "COLUMN")]
+    value: Option<String>,
+    /// Use heights above the ground in place of z
+    #[arg(long)]
+    normalize: bool,
     /// Fill empty cells from the valid ones within 1000 cells, or as many as --fill=CELLS says
     #[arg(long, value_name = "CELLS", require_equals = true)]
     fill: Option<Option<f64>>,
@@ -65,6 +73,8 @@ impl Shorthand for Grid {
             "output": self.output,
             "inc": self.inc,
             "mode": self.mode,
+            "value": self.value,
+            "normalize": self.normalize.then_some(true),
             "fill": self.fill.map(|cells| cells.map_or(json!(true), |cells| json!(cells))),
             "classes": self.classes,
             "withheld": self.withheld.then_some(true),

@@ -18,21 +18,22 @@ use crate::{
 const EXAMPLES: &str = "Examples:
   swathe zonal parcels.geojson --source dem.tif --stats mean,std,median -o heights.csv
   swathe zonal sites.csv --radius 500 --label name --source 2023.tif 2024.tif
+  swathe zonal plots.csv --radius 11.3 --source tiles/ --normalize --stats p95,cover
   swathe zonal reefs.shp --search https://example.org/stac --collections sst --datetime 2024";
 
-/// Compute statistics of rasters within areas
+/// Compute statistics of rasters or points within areas
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 #[command(group = ArgGroup::new("rasters").required(true))]
 #[command(mut_args = |arg| match arg.get_id().as_str() {
-    "region" | "region_srs" | "ext" | "sidecars" => arg.hide(true),
+    "region" | "region_srs" => arg.hide(true),
     _ => arg,
 })]
 pub struct Zonal {
     /// The areas: a GeoJSON, KML, shapefile or CSV of sites
     #[arg(value_name = "AOIS")]
     aois: String,
-    /// Rasters or STAC items, by path or URL
+    /// Rasters, STAC items, or files and folders of points, by path or URL
     #[arg(long, value_name = "URL", num_args = 1.., group = "rasters")]
     source: Vec<String>,
     /// A STAC API to search for items that meet the areas
@@ -51,9 +52,18 @@ pub struct Zonal {
     #[arg(long, value_name = "KEY")]
     asset: Option<String>,
     /// Any of min, max, mean, count, sum, std, median, percentile_N, majority, minority, unique, range, nodata,
-    /// aoi_area, data_area, freq_hist [default: min,max,mean,count]
+    /// aoi_area, data_area, freq_hist. Of points: the first eight, range, density, cover [default: min,max,mean,count]
     #[arg(long, value_name = "LIST")]
     stats: Option<String>,
+    /// For points: the column to measure [default: z]
+    #[arg(long, value_name = "COLUMN")]
+    value: Option<String>,
+    /// For points: measure heights above the ground in place of z
+    #[arg(long)]
+    normalize: bool,
+    /// For points: the classes to use, such as 3,4,5, or `all` [default: all but noise and withheld points]
+    #[arg(long, value_name = "LIST")]
+    classes: Option<String>,
     /// The bands to measure, counted from 1 [default: 1]
     #[arg(long, value_name = "LIST")]
     bands: Option<String>,
@@ -114,7 +124,10 @@ impl Verb for Zonal {
 
     fn report(&self, outcome: &Outcome, report: &mut Report) -> Result<()> {
         match outcome {
-            Outcome::Zonal(summary) => report.say(&summary_line(summary, report.seconds())),
+            Outcome::Zonal(summary) => {
+ report.remarks(&summary.remarks);
+ report.say(&summary_line(summary, report.seconds()));
+}
             Outcome::Split(planned) => report_plan(planned, report),
             _ => {}
         }
@@ -142,6 +155,9 @@ impl Zonal {
             "search": self.search.as_ref().map(search),
             "asset": self.asset,
             "stats": self.stats,
+            "value": self.value,
+            "normalize": self.normalize.then_some(true),
+            "classes": self.classes,
             "bands": self.bands,
             "pixels": self.pixels,
             "radius": self.radius.as_ref().map(number),
@@ -159,7 +175,8 @@ impl Zonal {
 }
 
 fn summary_line(summary: &ZonalSummary, seconds: f64) -> String {
-    let (areas, rasters) = (counted(summary.areas, "area"), counted(summary.sources, "raster"));
+    let areas = counted(summary.areas, "area");
+    let sources = summary.points.map_or_else(|| counted(summary.sources, "raster"), |points| counted(points, "point"));
     let output = summary.output.as_ref().map(|name| format!(", into {name}")).unwrap_or_default();
-    format!("Measured {areas} on {rasters} in {seconds:.2} s{output}")
+    format!("Measured {areas} on {sources} in {seconds:.2} s{output}")
 }

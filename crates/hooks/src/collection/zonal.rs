@@ -5,14 +5,14 @@ use std::rc::Rc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use swathe_core::{Arguments, HookStage, Host, Result, Spelling, fail, out_of_line};
-use swathe_entries::{context::Context, item::Item};
-use swathe_job::{job::Input, options::text_of, target::Target};
+use swathe_entries::{context::Context, item::Item, readable::readable, recipe::input_of};
+use swathe_job::{job::{Input, Job}, options::text_of, target::Target};
 use swathe_sources::{
     input::{Settings, is_known_type},
     registry::Readers,
 };
 use swathe_zonal::{
-    Errors, Measuring, Origin, TableFormat, ZonalJob, ZonalOptions, ZonalRules, ZonalSource, tabulate,
+    Errors, Measuring, Origin, TableFormat, ZonalJob, ZonalOptions, ZonalRules, ZonalSource, are_points, may_hold_cells, tabulate,
 };
 
 use crate::{
@@ -20,7 +20,8 @@ use crate::{
     rasters::{made_dems, raster_input, settle_rasters},
 };
 
-/// Writes statistics for each area, of the DEM that the run has made or else of each raster among the entries.
+/// Writes statistics for each area, of the DEM that the run has made, or else of each raster among the entries, or else
+/// of the entries' points.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(extend("required" = ["aois"]))]
@@ -66,6 +67,7 @@ impl EntryHook for ZonalArgs {
             tabulate(cx.host, Box::pin(self.job(cx, items, dems)), Some(target.clone()), None, cx.watcher)
                 .await?;
         Self::record(cx, items, &target.name, &summary.warnings);
+        cx.notes.borrow_mut().remarks.extend(summary.remarks);
         Ok(())
     }
 }
@@ -91,11 +93,19 @@ impl ZonalArgs {
             source.name = name;
             source
         };
+        let rules = self.rules(cx.options.ignore_failures)?;
         let sources = match dems {
+            Some(_) if rules.needs_points() => {
+                fail!(InvalidArgument, "it measures the DEM that the run has made, but its arguments are for points")
+            }
             Some(dems) => dems.into_iter().map(made).collect(),
-            None => rasters(cx, items).await?,
+            None => match points(cx, items, rules.needs_points()).await? {
+                Some(points) => return ZonalJob::of_points(cx.host, &self.aois, points, rules).await,
+                None => rasters(cx, items).await?,
+            },
         };
-        ZonalJob::of(cx.host, &self.aois, sources, self.rules(cx.options.ignore_failures)?).await
+        rules.check_for_rasters()?;
+        ZonalJob::of(cx.host, &self.aois, sources, rules).await
     }
 
     /// Tells the run and its entries of the table.
@@ -125,11 +135,31 @@ impl ZonalArgs {
     }
 }
 
+/// A job that reads the entries, if they are all points or `are_needed` as points.
+async fn points<H: Host>(cx: &Context<'_, H>, items: &[Item], are_needed: bool) -> Result<Option<Job>> {
+    let paths: Vec<_> = items.iter().filter(|item| !item.has_failed()).map(|item| item.location().to_owned()).collect();
+    let readers = Readers::new(cx.host);
+    let formats: Vec<_> = items.iter().filter_map(|item| readers.by_extension(&item.name().to_lowercase())).collect();
+    let has_only_points = !formats.is_empty() && !formats.into_iter().any(may_hold_cells);
+    if paths.is_empty() || !(are_needed || has_only_points || paths.len() == 1 && are_points(cx.host, &paths).await) {
+        return Ok(None);
+    }
+    if cx.recipe.passes.iter().any(|pass| !pass.hooks.is_empty()) {
+        fail!(
+            InvalidArgument,
+            "it measures points as their files hold them, so it would not see what the stream hooks do; \
+             use its own `normalize` and `classes`, or write the points and measure them in another run"
+        );
+    }
+    let inputs = readable(cx, items).into_iter().map(|place| input_of(&cx.recipe, &items[place])).collect();
+    Ok(Some(Job { inputs, options: cx.recipe.options.clone(), ..Job::default() }))
+}
+
 async fn rasters<H: Host>(cx: &Context<'_, H>, items: &[Item]) -> Result<Vec<ZonalSource>> {
     let (readers, mut sources) = (Readers::new(cx.host), Vec::<ZonalSource>::new());
     let is_raster = |item: &&Item| {
         let format = readers.by_extension(&item.name().to_lowercase());
-        items.len() == 1 || format.is_some_and(|format| matches!(&*format.name(), "geotiff" | "hdf5"))
+        items.len() == 1 || format.is_some_and(may_hold_cells)
     };
     let mut inputs = Vec::new();
     for item in items.iter().filter(|item| !item.has_failed()).filter(is_raster) {
@@ -149,7 +179,7 @@ async fn rasters<H: Host>(cx: &Context<'_, H>, items: &[Item]) -> Result<Vec<Zon
         sources.push(source);
     }
     if sources.is_empty() {
-        fail!(NoData, "there is no raster to measure; put `grid` before it to make one from points");
+        fail!(NoData, "there is no raster and there are no points to measure");
     }
     let settled = out_of_line(settle_rasters(cx, &inputs)).await?;
     sources.iter_mut().for_each(|source| source.settle(&settled));

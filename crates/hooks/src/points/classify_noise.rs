@@ -5,13 +5,13 @@ use serde::{Deserialize, Serialize};
 use swathe_core::{Result, fail};
 use swathe_engine::{
     files::Files,
-    pipeline::Pipeline,
+    heights::high_class,
     planner::{Map, Planned, Planner},
     portable::WorkerType,
 };
 use swathe_points::{
     Operation,
-    noise::{HIGH_NOISE, Isolated, LOW_NOISE, MeanDistances, Outliers, Relabel},
+    noise::{Isolated, MeanDistances, Outliers, Relabel},
     tile::Units,
 };
 use swathe_tiling::When;
@@ -98,9 +98,9 @@ impl ClassifyNoiseArgs {
         let relabel = if self.reset { Relabel::All } else { Relabel::UnclassifiedAndGround };
         match self.method {
             NoiseMethod::Isolated => {
-                let radius = self.radius.unwrap_or(10.0) / units.horizontal;
+                let radius = self.radius.unwrap_or(Isolated::RADIUS_METRES) / units.horizontal;
                 let [below, above] =
-                    [self.below.unwrap_or(3.0), self.above.unwrap_or(8.0)].map(|gap| gap / units.vertical);
+                    [self.below.unwrap_or(Isolated::BELOW_METRES), self.above.unwrap_or(Isolated::ABOVE_METRES)].map(|gap| gap / units.vertical);
                 vec![Isolated { radius, below, above, high_class, relabel }.into()]
             }
             NoiseMethod::Statistical => {
@@ -112,12 +112,4 @@ impl ClassifyNoiseArgs {
             }
         }
     }
-}
-
-/// The class of high noise for these sources. LAS point formats 0 to 5 have none of its own.
-pub fn high_class(pipelines: &[Pipeline]) -> u8 {
-    let is_old = |pipeline: &Pipeline| {
-        pipeline.source.reader.las().is_some_and(|las| !las.header.format.is_extended())
-    };
-    if pipelines.iter().all(is_old) { LOW_NOISE } else { HIGH_NOISE }
 }

@@ -11,12 +11,13 @@ use swathe_products::{
 };
 use swathe_raster::Statistic;
 
+use super::grid_modes::{HeightsAboveGround, Metrics};
 use crate::{
     chain::{Chain, Hook},
     rasters::{FillLimit, fill},
 };
 
-/// Writes one statistic of the heights in each cell. Leaves out withheld points and noise (classes 7 and 18).
+/// Writes statistics of the points in each cell. Leaves out withheld points and noise (classes 7 and 18).
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(extend("required" = ["inc", "output"]))]
@@ -25,8 +26,13 @@ pub struct GridArgs {
     pub inc: Option<Spelling>,
     /// The Cloud Optimized GeoTIFF to write.
     pub output: String,
-    /// What each cell holds. Default: `mean`.
-    pub mode: GridMode,
+    /// What each cell holds, with a band for each of a list: `mean`, `min`, `max`, `count`, `stddev`, `median`, a
+    /// percentile such as `p95`, `sum`, `range`, `density` or `cover`. Default: `mean`.
+    pub mode: Option<Spelling>,
+    /// The column to summarise. Default: `z`.
+    pub value: Option<String>,
+    /// Uses heights above the ground in place of z. The ground is found if no point is labelled so.
+    pub normalize: bool,
     /// Fills empty cells as `raster_fill` does: `true`, or how far to look for valid cells, in cells.
     pub fill: Option<FillReach>,
     #[serde(flatten)]
@@ -36,18 +42,6 @@ pub struct GridArgs {
     pub overwrite: bool,
     #[serde(flatten)]
     pub common: GridOptions,
-}
-
-#[derive(Default, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-#[schemars(inline)]
-pub enum GridMode {
-    #[default]
-    Mean,
-    Min,
-    Max,
-    Count,
-    Stddev,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -66,14 +60,16 @@ impl Hook for GridArgs {
         check_ending(&self.output, "a GeoTIFF", &GEOTIFF_ENDINGS)?;
         chain.check_points()?;
         let Some(inc) = self.inc else { fail!(InvalidArgument, "it needs `inc`, the cell size") };
+        let names = self.mode.map_or_else(|| vec!["mean".to_owned()], |mode| mode.items());
+        let metrics = Metrics::new(names, self.value, &[])?;
         let fill = match self.fill {
             None | Some(FillReach::Usual(false)) => None,
-            Some(_) if matches!(self.mode, GridMode::Count) => {
-                fail!(InvalidArgument, "`fill` would make up counts for cells that have no points")
-            }
             Some(FillReach::Usual(true)) => Some(fill("fill", None)?),
             Some(FillReach::Cells(cells)) => Some(fill("fill", Some(cells))?),
         };
+        if fill.is_some() {
+            metrics.check_can_fill()?;
+        }
         let fill_within = self.limit.file()?;
         if fill.is_none() && fill_within.is_some() {
             fail!(
@@ -82,15 +78,13 @@ impl Hook for GridArgs {
                 "`fill_within` is given, but no cells are filled"
             );
         }
+        if self.normalize || metrics.has_cover() {
+            chain.push::<Self>(HeightsAboveGround { replaces_z: self.normalize })?;
+        }
+        let statistic = metrics.as_statistic();
         chain.end_with(Gridding {
             increments: Increment::parse_pair(&inc.to_string())?,
-            statistic: match self.mode {
-                GridMode::Mean => Statistic::Mean,
-                GridMode::Min => Statistic::Min,
-                GridMode::Max => Statistic::Max,
-                GridMode::Count => Statistic::Count,
-                GridMode::Stddev => Statistic::StdDev,
-            },
+            statistic: statistic.unwrap_or(Statistic::Count),
             strategy: Strategy::Mean,
             common: self.common,
             default_filter: ClassFilter::without_noise(),
@@ -99,7 +93,7 @@ impl Hook for GridArgs {
             fill,
             fill_within,
             state: None,
-            tiled: None,
+            tiled: statistic.is_none().then(|| metrics.into_tiled()),
         })
     }
 }

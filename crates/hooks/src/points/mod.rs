@@ -1,6 +1,7 @@
 //! Stream hooks, which work on points.
 
 mod filtering;
+mod grid_modes;
 
 use std::any::Any;
 
@@ -18,7 +19,7 @@ use crate::chain::Registration;
 /// The types within the hooks' arguments, which Rust programs name.
 pub use self::{
     block_thin::ThinMode, classify_ground::Terrain, filtering::FilterOptions, grid::FillReach,
-    grid::GridMode, las_write::LasOptions, multi_stack::StrategyName, write::WriteOptions,
+    las_write::LasOptions, multi_stack::StrategyName, write::WriteOptions,
     xyz_write::TextOptions,
 };
 

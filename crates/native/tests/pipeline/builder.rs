@@ -4,7 +4,7 @@ use serde_json::json;
 use swathe_fixtures::survey;
 use swathe_native::{
     ErrorCode, IntoHook, Stage, Swathe,
-    hooks::{FilterOptions, GridArgs, GridMode, GridOptions, RangeZArgs, UnzipArgs, WriteArgs, WriteOptions},
+    hooks::{FilterOptions, GridArgs, GridOptions, RangeZArgs, UnzipArgs, WriteArgs, WriteOptions},
 };
 
 use crate::support::*;
@@ -13,7 +13,7 @@ use crate::support::*;
 fn a_typed_hook_gives_only_the_arguments_that_were_set() {
     let common = GridOptions { classes: [2, 9].into(), ..Default::default() };
     let call =
-        GridArgs { inc: Some("1s".into()), mode: GridMode::Max, common, ..Default::default() }.into_hook();
+        GridArgs { inc: Some("1s".into()), mode: Some("max".into()), common, ..Default::default() }.into_hook();
     assert_eq!((&*call.name, call.args), ("grid", json!({ "inc": "1s", "mode": "max", "classes": [2, 9] })));
     let call = UnzipArgs::default().into_hook();
     assert_eq!((&*call.name, call.args), ("unzip", json!({})));

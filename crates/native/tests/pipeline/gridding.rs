@@ -155,7 +155,7 @@ fn unknown_names_fail_before_any_input_is_opened() {
     invalid(job.clone().pipe("multistack", json!({})), &["did you mean `multi_stack`"]);
     invalid(job.clone().pipe("grid", json!({ "inc": 1, "ouput": "a" })), &["grid", "did you mean `output`"]);
     invalid(job.clone().pipe("grid", json!({ "inc": 1, "classes": "2,x" })), &["`classes`", "`x`"]);
-    invalid(job.clone().pipe("grid", json!({ "inc": 1, "mode": "median" })), &["`mode`", "stddev"]);
+    invalid(job.clone().pipe("grid", json!({ "inc": 1, "mode": "widest" })), &["mode `widest`", "stddev"]);
     invalid(
         job.clone().pipe("points2pixels:x_inc=1", json!(null)).pipe("grid:inc=1", json!(null)),
         &["takes points"],

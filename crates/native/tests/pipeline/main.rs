@@ -21,6 +21,7 @@ mod limits;
 mod lists;
 mod meaning;
 mod memory;
+mod metrics;
 mod octrees;
 mod outputs;
 #[cfg(unix)]

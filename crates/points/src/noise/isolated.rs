@@ -33,6 +33,15 @@ pub struct Isolated {
     pub relabel: Relabel,
 }
 
+impl Isolated {
+    /// The default `radius`.
+    pub const RADIUS_METRES: f64 = 10.0;
+    /// The default `below`.
+    pub const BELOW_METRES: f64 = 3.0;
+    /// The default `above`.
+    pub const ABOVE_METRES: f64 = 8.0;
+}
+
 /// A tile's rows, by square cell.
 struct CellIndex {
     size: [i64; 2],

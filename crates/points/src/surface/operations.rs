@@ -32,8 +32,9 @@ impl Heights {
         Ok(labels.map(move |(&class, &withheld)| by_class[usize::from(class)] & (withheld == 0)))
     }
 
-    fn replaces_z(&self) -> bool {
-        self.column == "z"
+    /// Whether the heights are kept as `f64`. A column for a file is `f32`.
+    fn is_exact(&self) -> bool {
+        self.column == "z" || self.column == crate::metrics::HEIGHT_COLUMN
     }
 }
 
@@ -50,7 +51,7 @@ impl TileOperation for Heights {
     }
 
     fn gives(&self) -> Gives {
-        let number_type = if self.replaces_z() { NumberType::F64 } else { NumberType::F32 };
+        let number_type = if self.is_exact() { NumberType::F64 } else { NumberType::F32 };
         Gives::Columns(vec![Column::new(&self.column, number_type)])
     }
 
@@ -68,7 +69,7 @@ impl TileOperation for Heights {
         let ground = select(x, y, z, self.is_ground(points)?);
         let heights = heights(&ground, &x[..*own], &y[..*own], &z[..*own], self.limits);
         let unknown = heights.iter().filter(|height| height.is_nan()).count();
-        let values = match self.replaces_z() {
+        let values = match self.is_exact() {
             true => Values::F64(heights),
             false => Values::F32(heights.into_iter().map(|height| height as f32).collect()),
         };
@@ -76,8 +77,8 @@ impl TileOperation for Heights {
     }
 
     fn report(&self, totals: &[i128]) -> Option<String> {
-        // Where z is replaced, the engine leaves those points out and counts them itself.
-        let unknown = totals.first().filter(|&&unknown| unknown > 0 && !self.replaces_z())?;
+        // Where z is replaced or a plot is measured, those points are counted as they are left out.
+        let unknown = totals.first().filter(|&&unknown| unknown > 0 && !self.is_exact())?;
         Some(format!("Points too far from the ground to have a height: {}", Grouped(*unknown as u64)))
     }
 }

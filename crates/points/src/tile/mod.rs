@@ -12,6 +12,7 @@ mod selection;
 mod sort;
 mod square;
 
+pub(crate) use self::records::snap;
 pub use self::{
     census::Census,
     columns::{converted, from_bytes},

@@ -51,7 +51,7 @@ fn nearest_step(value: f64, per_unit: f64) -> (f64, bool) {
 }
 
 /// Removes the rounding error from decimal coordinates. A LAS file's offset then has no effect on a point's last bits.
-pub(super) fn snap(values: &mut [f64]) {
+pub(crate) fn snap(values: &mut [f64]) {
     vectorized(
         #[inline(always)]
         || {

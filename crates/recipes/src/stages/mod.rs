@@ -215,6 +215,7 @@ pub async fn conclude_with<H: Host>(
     }
     summary.warnings = [cx.program.warnings.clone(), notes.warnings(), summary.warnings].concat();
     summary.advice.extend(notes.advice());
+    summary.remarks.extend(notes.remarks);
     summary.skipped.splice(..0, notes.skipped);
     summary.outputs.extend(cx.outputs.take());
     summary.add_reported(cx.reported.take());

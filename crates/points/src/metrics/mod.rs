@@ -1,0 +1,17 @@
+//! Statistics of the points in a cell or a plot. No result depends on the order of the points.
+
+mod cells;
+mod metric;
+mod moments;
+mod plots;
+mod ranks;
+mod sample;
+mod summary;
+
+pub use self::{
+    cells::{CellArea, CellMetrics},
+    metric::Metric,
+    plots::{Circle, PointIndex, PlotPoints},
+    sample::{Cover, HEIGHT_COLUMN, Sample, Sampling},
+    summary::Summariser,
+};
