@@ -1,6 +1,7 @@
-//! Planning heights above the ground, with the default settings.
+//! Planning heights above the ground.
 
 use swathe_core::Result;
+use swathe_formats::precision::Precision;
 use swathe_points::{
     ground::GroundFilter,
     noise::{HIGH_NOISE, Isolated, LOW_NOISE, Relabel},
@@ -10,9 +11,26 @@ use swathe_tiling::When;
 
 use crate::{pipeline::Pipeline, planner::Planner};
 
-const GROUND_CLASS: u8 = 2;
-const LONGEST_EDGE_METRES: f64 = 100.0;
-const MARGIN_METRES: f64 = 25.0;
+pub const GROUND_CLASS: u8 = 2;
+/// Ground and water, so that a lake with returns is no void.
+pub const TERRAIN_CLASSES: [u8; 2] = [GROUND_CLASS, 9];
+/// The usual longest edge in a TIN of the ground. It bridges all but the largest buildings.
+pub const MAX_EDGE_METRES: f64 = 100.0;
+/// How far the ground is carried past its last point, as a share of the longest edge.
+const MARGIN: f64 = 0.25;
+
+/// The surface that heights are measured from.
+pub struct Ground {
+    pub classes: Vec<u8>,
+    /// The longest edge in its TIN, in metres.
+    pub max_edge: f64,
+}
+
+impl Default for Ground {
+    fn default() -> Self {
+        Self { classes: TERRAIN_CLASSES.into(), max_edge: MAX_EDGE_METRES }
+    }
+}
 
 impl Planner<'_> {
     /// Labels noise and then ground, unless the survey has ground of its own.
@@ -32,11 +50,26 @@ impl Planner<'_> {
 
     /// Puts each point's height above the ground in `column`, which may be `z`.
     pub async fn add_heights(&mut self, column: &str) -> Result<()> {
-        self.find_ground_if_none().await?;
-        let metres = self.tile_units()?.horizontal;
-        let limits = TinLimits { max_edge: LONGEST_EDGE_METRES / metres, margin: MARGIN_METRES / metres };
-        let heights = Heights { ground: vec![GROUND_CLASS], limits, column: column.to_owned() };
-        self.add_tile_operation(heights.into(), When::Always).await
+        self.add_heights_above(&Ground::default(), column).await
+    }
+
+    /// Puts each point's height above `ground` in `column`, which may be `z`.
+    pub async fn add_heights_above(&mut self, ground: &Ground, column: &str) -> Result<()> {
+        if ground.classes.contains(&GROUND_CLASS) {
+            self.find_ground_if_none().await?;
+        }
+        let max_edge = ground.max_edge / self.tile_units()?.horizontal;
+        let limits = TinLimits { max_edge, margin: MARGIN * max_edge };
+        let heights = Heights { ground: ground.classes.clone(), limits, column: column.to_owned() };
+        self.add_tile_operation(heights.into(), When::Always).await?;
+        for pipeline in self.pipelines.iter_mut().filter(|_| column == "z") {
+            pipeline.is_above_ground = true;
+            // The source's offset might put 0 between two steps.
+            if let Some(step) = pipeline.precision[2].step() {
+                pipeline.precision[2] = Precision::Computed { step };
+            }
+        }
+        Ok(())
     }
 }
 

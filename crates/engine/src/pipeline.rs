@@ -36,6 +36,8 @@ pub struct Pipeline<'a> {
     pub z_unit: Unit,
     /// Whether a hook has asked for depths.
     pub has_depths: bool,
+    /// Whether z is a height above the ground, and so on no vertical datum.
+    pub is_above_ground: bool,
     pub precision: [Precision; 3],
     pub columns: Vec<(String, NumberType)>,
     /// The CRS that a hook has moved the points to.
@@ -61,6 +63,7 @@ impl<'a> Pipeline<'a> {
             reprojections: 0,
             z_unit: source.z_unit(),
             has_depths: false,
+            is_above_ground: false,
             precision: [0, 1, 2].map(stored),
             columns: source.metadata().columns.clone(),
             moved_to: None,
@@ -153,11 +156,13 @@ impl<'a> Pipeline<'a> {
             Area { extent: bounds.into(), crs: self.source.crs().cloned() }.envelope(self.crs()).ok()?;
         let is_torn = self.moved_to.as_ref().is_some_and(Crs::is_geographic) && extent.east > 180.0;
         let factor = self.source.z_unit().metres / self.z_unit.metres;
+        let relief = bounds[5] - bounds[4];
+        let z = if self.is_above_ground { [-relief, relief] } else { [bounds[4], bounds[5]] };
         Some([
             if is_torn { [-180.0, 180.0] } else { [extent.west, extent.east] },
             [extent.south, extent.north],
             Correction { scale: if self.has_depths { -factor } else { factor }, ..Correction::NONE }
-                .of_range([bounds[4], bounds[5]]),
+                .of_range(z),
         ])
     }
 

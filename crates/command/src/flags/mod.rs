@@ -5,6 +5,7 @@ mod given;
 mod inputs;
 mod reading;
 mod whole_raster;
+mod surface;
 mod words;
 mod writing;
 
@@ -14,6 +15,7 @@ pub use self::{
     inputs::Inputs,
     reading::{Configuration, Reading},
     whole_raster::{hide_region, refuse_region},
+    surface::SurfaceFlags,
     words::{Words, separate_words},
     writing::{Export, Writing},
 };

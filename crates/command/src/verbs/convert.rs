@@ -25,6 +25,9 @@ pub struct Convert {
     /// The classes to keep, such as 2,9 [default: all]
     #[arg(long, value_name = "LIST")]
     classes: Option<String>,
+    /// Replace z with the height above the ground, ahead of any filter
+    #[arg(long)]
+    normalize: bool,
     /// The CRS to move the points to [default: the inputs' own]
     #[arg(long)]
     crs: Option<String>,
@@ -61,6 +64,9 @@ impl Shorthand for Convert {
     }
 
     fn pipe(&self, mut job: Job) -> Result<Job> {
+        if self.normalize {
+            job = job.pipe("normalize", given(json!({ "crs": self.crs })).into());
+        }
         if let Some(classes) = &self.classes {
             job = job.pipe("keep-class", json!({ "classes": classes }));
         }

@@ -1,9 +1,12 @@
 //! The verbs, one to a file. `grid.rs` is the model for a new one.
 
+mod chm;
 mod classify;
 mod contours;
 mod convert;
 mod diff;
+mod dsm;
+mod dtm;
 mod grid;
 mod index;
 mod info;
@@ -20,6 +23,9 @@ use crate::verb::{Definition, define};
 /// Every verb, in the order that the help lists them.
 pub fn all() -> Vec<Definition> {
     vec![
+        define::<dtm::Dtm>("dtm"),
+        define::<dsm::Dsm>("dsm"),
+        define::<chm::Chm>("chm"),
         define::<grid::Grid>("grid"),
         define::<convert::Convert>("convert"),
         define::<classify::Classify>("classify"),

@@ -3,15 +3,15 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use swathe_core::{Increment, Remedy, Result, Spelling, fail};
-use swathe_engine::{portable::WorkerType, steps::ClassFilter};
+use swathe_engine::{polygon_file::PolygonFile, portable::WorkerType, steps::ClassFilter};
 use swathe_job::target::{GEOTIFF_ENDINGS, Target, check_ending};
 use swathe_products::{
     gridding::{GridOptions, Gridding},
     strategy::Strategy,
 };
-use swathe_raster::Statistic;
+use swathe_raster::{Fill, Statistic};
 
-use super::grid_modes::{HeightsAboveGround, Metrics};
+use super::{grid_modes::{HeightsAboveGround, Metrics}, interpolating::{self, InterpolationOptions}};
 use crate::{
     chain::{Chain, Hook},
     rasters::{FillLimit, fill},
@@ -27,12 +27,15 @@ pub struct GridArgs {
     /// The Cloud Optimized GeoTIFF to write.
     pub output: String,
     /// What each cell holds, with a band for each of a list: `mean`, `min`, `max`, `count`, `stddev`, `median`, a
-    /// percentile such as `p95`, `sum`, `range`, `density` or `cover`. Default: `mean`.
+    /// percentile such as `p95`, `sum`, `range`, `density` or `cover`. `tin` and `idw` interpolate, and
+    /// stand alone. Default: `mean`.
     pub mode: Option<Spelling>,
     /// The column to summarise. Default: `z`.
     pub value: Option<String>,
     /// Uses heights above the ground in place of z. The ground is found if no point is labelled so.
     pub normalize: bool,
+    #[serde(flatten)]
+    pub interpolation: InterpolationOptions,
     /// Fills empty cells as `raster_fill` does: `true`, or how far to look for valid cells, in cells.
     pub fill: Option<FillReach>,
     #[serde(flatten)]
@@ -61,27 +64,22 @@ impl Hook for GridArgs {
         chain.check_points()?;
         let Some(inc) = self.inc else { fail!(InvalidArgument, "it needs `inc`, the cell size") };
         let names = self.mode.map_or_else(|| vec!["mean".to_owned()], |mode| mode.items());
-        let metrics = Metrics::new(names, self.value, &[])?;
-        let fill = match self.fill {
-            None | Some(FillReach::Usual(false)) => None,
-            Some(FillReach::Usual(true)) => Some(fill("fill", None)?),
-            Some(FillReach::Cells(cells)) => Some(fill("fill", Some(cells))?),
+        let only_mode = names.first().filter(|_| names.len() == 1).map(String::as_str);
+        let (fill, fill_within) = filling(self.fill, &self.limit)?;
+        let (statistic, tiled, has_cover) = match self.interpolation.tiled(only_mode)? {
+            Some(tiled) if self.value.as_deref().is_none_or(|value| value == "z") => (None, Some(tiled), false),
+            _ => {
+                let metrics = Metrics::new(names, self.value, &interpolating::MODES)?;
+                if fill.is_some() {
+                    metrics.check_can_fill()?;
+                }
+                let (statistic, has_cover) = (metrics.as_statistic(), metrics.has_cover());
+                (statistic, statistic.is_none().then(|| metrics.into_tiled()), has_cover)
+            }
         };
-        if fill.is_some() {
-            metrics.check_can_fill()?;
-        }
-        let fill_within = self.limit.file()?;
-        if fill.is_none() && fill_within.is_some() {
-            fail!(
-                InvalidArgument,
-                [Remedy::hook("fill", "fill them")],
-                "`fill_within` is given, but no cells are filled"
-            );
-        }
-        if self.normalize || metrics.has_cover() {
+        if self.normalize || has_cover {
             chain.push::<Self>(HeightsAboveGround { replaces_z: self.normalize })?;
         }
-        let statistic = metrics.as_statistic();
         chain.end_with(Gridding {
             increments: Increment::parse_pair(&inc.to_string())?,
             statistic: statistic.unwrap_or(Statistic::Count),
@@ -93,7 +91,21 @@ impl Hook for GridArgs {
             fill,
             fill_within,
             state: None,
-            tiled: statistic.is_none().then(|| metrics.into_tiled()),
+            tiled,
         })
     }
+}
+
+/// What the arguments `fill` and `fill_within` ask for.
+pub(super) fn filling(reach: Option<FillReach>, limit: &FillLimit) -> Result<(Option<Fill>, Option<PolygonFile>)> {
+    let fill = match reach {
+        None | Some(FillReach::Usual(false)) => None,
+        Some(FillReach::Usual(true)) => Some(fill("fill", None)?),
+        Some(FillReach::Cells(cells)) => Some(fill("fill", Some(cells))?),
+    };
+    let within = limit.file()?;
+    if fill.is_none() && within.is_some() {
+        fail!(InvalidArgument, [Remedy::hook("fill", "fill them")], "`fill_within` is given, but no cells are filled");
+    }
+    Ok((fill, within))
 }

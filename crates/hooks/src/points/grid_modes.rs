@@ -92,11 +92,7 @@ impl Metrics {
 impl Map for HeightsAboveGround {
     fn plan<'a>(&'a self, planner: &'a mut Planner<'_>, _: &'a dyn Files) -> Planned<'a> {
         Box::pin(async move {
-            let is_normalized = |pipeline: &Pipeline| {
-                let mut tiled = pipeline.steps.iter().filter(|step| step.tile_pass().is_some());
-                tiled.any(|step| step.effects().change_of("z").is_some())
-            };
-            match planner.pipelines.iter().all(is_normalized) {
+            match planner.pipelines.iter().all(|pipeline| pipeline.is_above_ground) {
                 true => Ok(()),
                 false => planner.add_heights(if self.replaces_z { "z" } else { HEIGHT_COLUMN }).await,
             }

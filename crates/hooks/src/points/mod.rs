@@ -1,6 +1,8 @@
 //! Stream hooks, which work on points.
 
 mod filtering;
+mod interpolating;
+mod model;
 mod grid_modes;
 
 use std::any::Any;
@@ -19,7 +21,7 @@ use crate::chain::Registration;
 /// The types within the hooks' arguments, which Rust programs name.
 pub use self::{
     block_thin::ThinMode, classify_ground::Terrain, filtering::FilterOptions, grid::FillReach,
-    las_write::LasOptions, multi_stack::StrategyName, write::WriteOptions,
+    interpolating::InterpolationOptions, las_write::LasOptions, model::ModelOptions, multi_stack::StrategyName, write::WriteOptions,
     xyz_write::TextOptions,
 };
 
@@ -62,7 +64,11 @@ stream_hooks! {
     decimate::DecimateArgs,
     classify_noise::ClassifyNoiseArgs,
     classify_ground::ClassifyGroundArgs,
+    normalize::NormalizeArgs,
     grid::GridArgs => Gridding,
+    dtm::DtmArgs,
+    dsm::DsmArgs,
+    chm::ChmArgs,
     points2pixels::PointsToPixelsArgs,
     multi_stack::MultiStackArgs,
     write::WriteArgs => Writing,

@@ -42,6 +42,7 @@ mod stacking;
 mod stages;
 mod stream_hooks;
 mod support;
+mod terrain;
 mod text;
 mod text_columns;
 mod text_meaning;

@@ -130,6 +130,7 @@ async fn write<'a, H: Host>(
     planner.share_height_unit();
     let (crs, z_unit) = (planner.pipelines[0].crs().cloned(), planner.pipelines[0].z_unit.clone());
     let datum = common_heights(planner.sources, writing.allow_mixed_datums, planner.notes)?.datum;
+    let datum = datum.filter(|_| !planner.pipelines[0].is_above_ground);
     let datum = datum.map(|datum| datum.as_depth(planner.pipelines[0].has_depths));
     let heights = Heights { unit: Some(z_unit.clone()), datum };
     let columns = columns::choose(&mut planner.pipelines, writing, planner.notes)?;

@@ -1,0 +1,191 @@
+//! TINs, heights above ground and the terrain, surface and canopy models, on a slope with a block on it.
+
+use std::{fs, num::NonZero};
+
+use serde_json::json;
+use swathe_fixtures::{Las, Point, ground};
+use swathe_native::{ErrorCode, Job, Swathe};
+
+use crate::support::*;
+
+const UTM: u16 = 32610;
+/// Oregon Lambert, in feet.
+const FEET: u16 = 2992;
+
+fn slope(x: f64, y: f64) -> f64 {
+    100.0 + 0.1 * x + 0.05 * y
+}
+
+/// A square of `side`, with a block half as wide and 10 high in its middle. The ground has class `label`.
+fn hillside(side: f64, label: u8) -> Vec<Point> {
+    let mut random = fastrand::Rng::with_seed(1);
+    let point = |_| {
+        let [x, y] = [0; 2].map(|_| (random.f64() * side * 100.0).floor() / 100.0);
+        let is_roof = [x, y].iter().all(|along| (along - side / 2.0).abs() < side / 4.0);
+        let (class, height) = if is_roof { (1, 10.0) } else { (label, 0.0) };
+        Point { at: [x, y, slope(x, y) + height], class, flags: 0 }
+    };
+    (0..10_000).map(point).collect()
+}
+
+fn job(folder: &Folder, points: Vec<Point>) -> Job {
+    folder.job(Las::new(6, points).projected(UTM).bytes())
+}
+
+/// A cell's value, less the slope's height at its centre.
+fn above_slope(dem: &Dem, inc: f64, col: u32, row: u32) -> f64 {
+    let (x, y) = (dem.corner[0] + (f64::from(col) + 0.5) * inc, dem.corner[1] - (f64::from(row) + 0.5) * inc);
+    f64::from(dem.bands[0][(row * dem.size[0] + col) as usize]) - slope(x, y)
+}
+
+fn remarks(dem: &Dem) -> String {
+    dem.summary.remarks.join("; ")
+}
+
+#[test]
+fn a_terrain_model_passes_under_a_building_and_says_whose_ground_it_is() {
+    let folder = Folder::new();
+    for (label, phrase) in [(2, "own ground"), (1, "was found")] {
+        let dem = folder.raster(&job(&folder, hillside(50.0, label)), "dtm", json!({ "inc": 1 })).unwrap();
+        assert_eq!(dem.size, [50, 50]);
+        assert!((0..2500).all(|cell| above_slope(&dem, 1.0, cell % 50, cell / 50).abs() < 0.03));
+        assert!(remarks(&dem).contains(phrase), "{}", remarks(&dem));
+    }
+}
+
+#[test]
+fn the_three_models_choose_the_same_cells() {
+    let folder = Folder::new();
+    let job = job(&folder, hillside(50.0, 2));
+    let [dtm, dsm, chm] = ["dtm", "dsm", "chm"].map(|hook| folder.raster(&job, hook, json!({})).unwrap());
+    assert!([&dsm, &chm].iter().all(|dem| (dem.size, dem.corner) == (dtm.size, dtm.corner)));
+    let (side, inc) = (dtm.size[0], 50.0 / f64::from(dtm.size[0]));
+    for (at, height) in [(side / 2, 10.0), (side / 10, 0.0)] {
+        assert!((above_slope(&dsm, inc, at, at) - height).abs() < 0.02);
+        assert!((f64::from(chm.bands[0][(at * side + at) as usize]) - height).abs() < 0.02);
+    }
+}
+
+#[test]
+fn the_longest_edge_is_in_metres_whatever_the_unit() {
+    let folder = Folder::new();
+    // The block is 25 units wide: 25 m, or 7.6 m.
+    for (code, max_edge, is_bridged) in [(UTM, 40, true), (UTM, 12, false), (FEET, 12, true), (FEET, 5, false)] {
+        let job = folder.job(Las::new(6, hillside(50.0, 2)).projected(code).bytes());
+        let dem = folder.grid(&job, json!({ "inc": 1, "mode": "tin", "classes": 2, "max_edge": max_edge })).unwrap();
+        assert_eq!(above_slope(&dem, 1.0, 25, 25).abs() < 0.02, is_bridged);
+        assert_eq!(dem.bands[0][25 * 50 + 25] == NODATA, !is_bridged);
+    }
+}
+
+#[test]
+fn idw_weights_the_points_within_its_radius() {
+    let folder = Folder::new();
+    let job = job(&folder, ground(&[[0.5, 0.5, 10.0], [3.5, 0.5, 40.0], [19.5, 0.5, 0.0]]));
+    let dem = folder.grid(&job, json!({ "inc": 1, "mode": "idw", "radius": 4 })).unwrap();
+    // At distances of 1 and 2 the weights are 4 to 1.
+    assert_eq!(dem.bands[0][..4], [10.0, 16.0, 34.0, 40.0]);
+    assert_eq!(dem.bands[0][7..9], [40.0, NODATA]);
+}
+
+#[test]
+fn heights_replace_z_or_take_a_column_and_a_stray_point_has_none() {
+    let folder = Folder::new();
+    let mut points = hillside(50.0, 2);
+    let wanted: Vec<f64> = points.iter().map(|point| if point.class == 2 { 0.0 } else { 10.0 }).collect();
+    points.push(Point { at: [1e6, 0.0, 5.0], class: 1, flags: 0 });
+    let job = job(&folder, points.clone());
+    let is_right = |heights: &[f64]| heights.iter().zip(&wanted).all(|(got, want)| (got - want).abs() < 0.02);
+
+    let normalized = job.clone().pipe("normalize", json!({}));
+    let (written, summary) = folder.convert(&normalized, "heights.laz", json!({})).unwrap();
+    let z = &columns(&written).unwrap()["z"];
+    assert!(z.len() == wanted.len() && is_right(z));
+    assert_eq!(summary.left_out.nodata, 1);
+
+    let both = columns(&job.pipe("normalize", json!({ "column": "height" }))).unwrap();
+    assert!(is_right(&both["height"]) && both["height"][wanted.len()].is_nan());
+    assert!(both["z"].iter().zip(&points).all(|(z, point)| (z - point.at[2]).abs() < 0.0051));
+}
+
+#[test]
+fn a_grid_of_heights_uses_the_ground_that_it_leaves_out() {
+    let folder = Folder::new();
+    let job = job(&folder, hillside(50.0, 2)).pipe("normalize", json!({}));
+    let roof = folder.grid(&job, json!({ "inc": 5, "mode": "max", "classes": 1 })).unwrap().filled();
+    assert!(roof.len() == 36 && roof.iter().all(|height| (height - 10.0).abs() < 0.02), "{roof:?}");
+}
+
+#[test]
+fn models_do_not_depend_on_order_files_or_workers() {
+    let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(2));
+    // A lattice has ties and repeats. It lies across the origin, where four tiles always meet.
+    let mut point = |_| {
+        let [x, y] = [0; 2].map(|_| f64::from(random.i8(-60..60)) / 2.0);
+        let class = if x.hypot(y) > 9.0 && random.bool() { 2 } else { 1 };
+        Point { at: [x, y, f64::from(random.u8(..) / class.pow(4)) / 10.0], class, flags: 0 }
+    };
+    let mut points: Vec<Point> = (0..6000).map(&mut point).collect();
+    let whole = job(&folder, points.clone());
+    points.sort_by(|a, b| a.at[1].total_cmp(&b.at[1]));
+    let parts: Vec<Las> = points.chunks(2500).map(|part| Las::new(6, part.to_vec()).projected(UTM)).collect();
+    let parts = folder.tiles(&parts);
+    for hook in ["dtm", "dsm", "chm"] {
+        let arguments = json!({ "inc": 0.5, "output": folder.path("model.tif"), "overwrite": true });
+        let [one, other] = [(&whole, 1), (&parts, 3)].map(|(job, threads)| {
+            let swathe = Swathe::with_threads(NonZero::new(threads).unwrap());
+            swathe.run(&job.clone().pipe(hook, arguments.clone()), &mut ()).unwrap();
+            fs::read(folder.path("model.tif")).unwrap()
+        });
+        assert!(one == other, "{hook}");
+    }
+}
+
+#[test]
+fn a_region_gets_the_cells_of_the_whole() {
+    let folder = Folder::new();
+    let job = job(&folder, hillside(50.0, 2));
+    for hook in ["dtm", "chm"] {
+        let whole = folder.raster(&job, hook, json!({ "inc": 1 })).unwrap();
+        // The region is all roof, so its ground is outside it.
+        let roof = job.clone().option("region", json!([20, 30, 20, 30])).option("region_srs", "EPSG:32610");
+        let part = folder.raster(&roof, hook, json!({ "inc": 1 })).unwrap();
+        let wanted: Vec<f32> = (20..30).flat_map(|row| whole.bands[0][row * 50 + 20..][..10].to_vec()).collect();
+        assert_eq!(part.bands[0], wanted, "{hook}");
+    }
+}
+
+#[test]
+fn points_that_make_no_triangle_are_an_error() {
+    let folder = Folder::new();
+    let line: Vec<[f64; 3]> = (0..50).map(|step| [f64::from(step), f64::from(step), 1.0]).collect();
+    for points in [&line[..2], &line, &[[3.0, 4.0, 5.0]; 1000]] {
+        let result = folder.grid(&job(&folder, ground(points)), json!({ "inc": 1, "mode": "tin" }));
+        assert_fails(result, ErrorCode::NoData, &["in a line"]);
+    }
+}
+
+#[test]
+fn degrees_need_a_projected_crs() {
+    let folder = Folder::new();
+    let corners = [[-123.0, 44.0, 7.0], [-122.9995, 44.0, 7.0], [-123.0, 44.0005, 7.0]];
+    let job = folder.job(Las { scale: 1e-6, ..Las::new(6, ground(&corners)) }.keys(&[[1024, 2], [2048, 4326]]).bytes());
+    assert_fails(folder.raster(&job, "dtm", json!({})), ErrorCode::Crs, &["degrees"]);
+    let cells = folder.raster(&job, "dtm", json!({ "inc": 5, "crs": "EPSG:32610" })).unwrap().filled();
+    assert!(cells.len() > 30 && cells.iter().all(|&cell| cell == 7.0));
+}
+
+#[test]
+fn lengths_must_be_sensible_and_suit_the_mode() {
+    let folder = Folder::new();
+    let job = job(&folder, hillside(50.0, 2));
+    for (hook, arguments, name) in [
+        ("dtm", json!({ "max_edge": 0 }), "max_edge"),
+        ("chm", json!({ "pit": -1 }), "pit"),
+        ("grid", json!({ "inc": 1, "max_edge": 5 }), "max_edge"),
+        ("grid", json!({ "inc": 1, "mode": "tin", "radius": 5 }), "radius"),
+        ("grid", json!({ "inc": 1, "mode": "idw", "neighbours": 0 }), "neighbours"),
+    ] {
+        assert_fails(folder.raster(&job, hook, arguments), ErrorCode::InvalidArgument, &[name]);
+    }
+}
