@@ -11,7 +11,12 @@ use crate::pipeline::Pipeline;
 /// How to compute `metrics` of the column `value`, which every source must have. `metres_per_unit` is that of z.
 ///
 /// Cover reads [`HEIGHT_COLUMN`] if the points have it. Otherwise z must already be a height above ground.
-pub fn sampling(metrics: &[Metric], value: &str, metres_per_unit: f64, pipelines: &[Pipeline]) -> Result<Sampling> {
+pub fn sampling(
+    metrics: &[Metric],
+    value: &str,
+    metres_per_unit: f64,
+    pipelines: &[Pipeline],
+) -> Result<Sampling> {
     let type_in = |pipeline: &Pipeline| match pipeline.columns.iter().find(|(name, _)| name == value) {
         Some(&(_, number_type)) => Ok(number_type),
         None if pipeline.constant(value).is_some() => Ok(NumberType::F64),

@@ -71,7 +71,8 @@ impl GridDefinition {
         };
         let mut heights = common_heights(sources, gridding.common.allow_mixed_datums, notes)?;
         heights.unit = Some(first.z_unit.clone());
-        heights.datum = heights.datum.filter(|_| !first.is_above_ground).map(|datum| datum.as_depth(first.has_depths));
+        heights.datum =
+            heights.datum.filter(|_| !first.is_above_ground).map(|datum| datum.as_depth(first.has_depths));
         if let Some(wanted) = chosen.map(|crs| crs.heights()) {
             heights = with_wanted(heights, wanted, sources)?;
         }

@@ -63,7 +63,9 @@ async fn is_points(host: &impl Host, readers: &Readers, path: &str) -> bool {
         Ok(Some(entry)) if entry.directory => true,
         Ok(Some(entry)) => match readers.of(&HostFile(host, &entry)).await {
             // Any unknown file is taken for text, so only its name can show that it is.
-            Ok(format) if format.name() == "text" => readers.by_extension(&entry.name.to_lowercase()).is_some(),
+            Ok(format) if format.name() == "text" => {
+                readers.by_extension(&entry.name.to_lowercase()).is_some()
+            }
             format => format.is_ok_and(|format| !may_hold_cells(&format)),
         },
         _ => false,

@@ -134,7 +134,9 @@ impl ZonalJob {
     ) -> Result<Vec<Warning>> {
         let earlier = self.warnings.iter().cloned().map(Warning::from);
         if let Some(cloud) = &self.cloud {
-            return Ok(earlier.chain(out_of_line(measure_plots(host, self, cloud, taker, watcher)).await?).collect());
+            return Ok(earlier
+                .chain(out_of_line(measure_plots(host, self, cloud, taker, watcher)).await?)
+                .collect());
         }
         let (notes, total) = (RefCell::new(Notes::new(false)), self.request_count());
         let (stop, stopped) = oneshot::channel::<Error>();

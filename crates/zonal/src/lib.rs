@@ -27,12 +27,12 @@ mod zone_file;
 
 pub use self::{
     cloud::{are_points, may_hold_cells},
-    plots::PlotUnit,
     compute::{Replay, ZonalSummary, tabulate, zonal},
     item::default_asset,
     job::{ZonalJob, ZonalOutcome, ZonalTask},
     messages::{zonal_results, zonal_sources},
     options::{Errors, Measuring, Origin, PixelRule, ZonalOptions, ZonalRules},
+    plots::PlotUnit,
     schedule::ResultTaker,
     source::ZonalSource,
     stored::StoredJob,

@@ -45,7 +45,8 @@ impl ResultTaker for Lines<'_> {
         };
         let line = match measured {
             Ok(figures) => {
-                let stats: Value = self.0.subjects().into_iter().zip(figures.chunks(names.len())).map(of_subject).collect();
+                let stats: Value =
+                    self.0.subjects().into_iter().zip(figures.chunks(names.len())).map(of_subject).collect();
                 format!("{{\"stats\":{stats}}}")
             }
             Err(error) => json!({ "advice": error.advice(), "error": *error }).to_string(),

@@ -100,8 +100,8 @@ impl OpenRaster {
 }
 
 pub fn raster_of(source: &Source) -> Result<&dyn Raster> {
-    source
-        .reader
-        .raster()
-        .ok_or_else(|| ErrorCode::Unsupported.error("it holds points, not cells; measure points and rasters in separate runs"))
+    source.reader.raster().ok_or_else(|| {
+        ErrorCode::Unsupported
+            .error("it holds points, not cells; measure points and rasters in separate runs")
+    })
 }

@@ -210,7 +210,8 @@ impl ZonalRules {
         let metrics = self.names.iter().map(|name| Metric::parse("statistic of points", name, &[]));
         let column = value.clone().unwrap_or_else(|| "z".to_owned());
         let are_values_heights = *normalize && column == "z";
-        self.points = Some(PointRules { metrics: metrics.collect::<Result<_>>()?, column, are_values_heights });
+        self.points =
+            Some(PointRules { metrics: metrics.collect::<Result<_>>()?, column, are_values_heights });
         Ok(())
     }
 
@@ -224,9 +225,13 @@ impl ZonalRules {
 
     /// For each figure of a result: its column's name, and whether it is a list.
     pub fn columns(&self) -> impl Iterator<Item = (String, bool)> {
-        let is_list = |place: usize| self.points.is_none() && self.measures.get(place).is_some_and(|own| own.is_list());
+        let is_list =
+            |place: usize| self.points.is_none() && self.measures.get(place).is_some_and(|own| own.is_list());
         self.subjects().into_iter().flat_map(move |subject| {
-            self.names.iter().enumerate().map(move |(place, name)| (format!("{subject}_{name}"), is_list(place)))
+            self.names
+                .iter()
+                .enumerate()
+                .map(move |(place, name)| (format!("{subject}_{name}"), is_list(place)))
         })
     }
 

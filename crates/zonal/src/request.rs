@@ -109,7 +109,11 @@ fn check_for_rasters(job: &Job, rules: &ZonalRules) -> Result<()> {
         fail!(InvalidArgument, "`{name}` does not apply to zonal statistics of rasters");
     }
     if job.options.contains_key("skip_bad_lines") {
-        fail!(InvalidArgument, [Origin::Job.go_on()], "`skip_bad_lines` does not apply to zonal statistics of rasters");
+        fail!(
+            InvalidArgument,
+            [Origin::Job.go_on()],
+            "`skip_bad_lines` does not apply to zonal statistics of rasters"
+        );
     }
     rules.check_for_rasters()
 }
@@ -132,11 +136,24 @@ impl ZonalJob {
     ) -> Result<Self> {
         let settings = Settings::new(host, &Readers::new(host), Arguments::new()).await?.into();
         let areas = Areas::read(host, areas, &rules).await?;
-        Ok(Self { areas, sources, cloud: None, rules, settings, access: Job::default(), warnings: Vec::new() })
+        Ok(Self {
+            areas,
+            sources,
+            cloud: None,
+            rules,
+            settings,
+            access: Job::default(),
+            warnings: Vec::new(),
+        })
     }
 
     /// A job on the points that `points` reads.
-    pub async fn of_points(host: &impl Host, areas: &str, points: Job, mut rules: ZonalRules) -> Result<Self> {
+    pub async fn of_points(
+        host: &impl Host,
+        areas: &str,
+        points: Job,
+        mut rules: ZonalRules,
+    ) -> Result<Self> {
         rules.turn_to_points()?;
         let cloud = Cloud::new(points);
         let job = Self::of(host, areas, vec![cloud.source()], rules).await?;

@@ -4,8 +4,8 @@ mod filters;
 mod given;
 mod inputs;
 mod reading;
-mod whole_raster;
 mod surface;
+mod whole_raster;
 mod words;
 mod writing;
 
@@ -14,8 +14,8 @@ pub use self::{
     given::given,
     inputs::Inputs,
     reading::{Configuration, Reading},
-    whole_raster::{hide_region, refuse_region},
     surface::SurfaceFlags,
+    whole_raster::{hide_region, refuse_region},
     words::{Words, separate_words},
     writing::{Export, Writing},
 };

@@ -125,9 +125,9 @@ impl Verb for Zonal {
     fn report(&self, outcome: &Outcome, report: &mut Report) -> Result<()> {
         match outcome {
             Outcome::Zonal(summary) => {
- report.remarks(&summary.remarks);
- report.say(&summary_line(summary, report.seconds()));
-}
+                report.remarks(&summary.remarks);
+                report.say(&summary_line(summary, report.seconds()));
+            }
             Outcome::Split(planned) => report_plan(planned, report),
             _ => {}
         }
@@ -176,7 +176,8 @@ impl Zonal {
 
 fn summary_line(summary: &ZonalSummary, seconds: f64) -> String {
     let areas = counted(summary.areas, "area");
-    let sources = summary.points.map_or_else(|| counted(summary.sources, "raster"), |points| counted(points, "point"));
+    let sources =
+        summary.points.map_or_else(|| counted(summary.sources, "raster"), |points| counted(points, "point"));
     let output = summary.output.as_ref().map(|name| format!(", into {name}")).unwrap_or_default();
     format!("Measured {areas} on {sources} in {seconds:.2} s{output}")
 }

@@ -6,13 +6,18 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use swathe_core::{Arguments, HookStage, Host, Result, Spelling, fail, out_of_line};
 use swathe_entries::{context::Context, item::Item, readable::readable, recipe::input_of};
-use swathe_job::{job::{Input, Job}, options::text_of, target::Target};
+use swathe_job::{
+    job::{Input, Job},
+    options::text_of,
+    target::Target,
+};
 use swathe_sources::{
     input::{Settings, is_known_type},
     registry::Readers,
 };
 use swathe_zonal::{
-    Errors, Measuring, Origin, TableFormat, ZonalJob, ZonalOptions, ZonalRules, ZonalSource, are_points, may_hold_cells, tabulate,
+    Errors, Measuring, Origin, TableFormat, ZonalJob, ZonalOptions, ZonalRules, ZonalSource, are_points,
+    may_hold_cells, tabulate,
 };
 
 use crate::{
@@ -96,7 +101,10 @@ impl ZonalArgs {
         let rules = self.rules(cx.options.ignore_failures)?;
         let sources = match dems {
             Some(_) if rules.needs_points() => {
-                fail!(InvalidArgument, "it measures the DEM that the run has made, but its arguments are for points")
+                fail!(
+                    InvalidArgument,
+                    "it measures the DEM that the run has made, but its arguments are for points"
+                )
             }
             Some(dems) => dems.into_iter().map(made).collect(),
             None => match points(cx, items, rules.needs_points()).await? {
@@ -137,11 +145,15 @@ impl ZonalArgs {
 
 /// A job that reads the entries, if they are all points or `are_needed` as points.
 async fn points<H: Host>(cx: &Context<'_, H>, items: &[Item], are_needed: bool) -> Result<Option<Job>> {
-    let paths: Vec<_> = items.iter().filter(|item| !item.has_failed()).map(|item| item.location().to_owned()).collect();
+    let paths: Vec<_> =
+        items.iter().filter(|item| !item.has_failed()).map(|item| item.location().to_owned()).collect();
     let readers = Readers::new(cx.host);
-    let formats: Vec<_> = items.iter().filter_map(|item| readers.by_extension(&item.name().to_lowercase())).collect();
+    let formats: Vec<_> =
+        items.iter().filter_map(|item| readers.by_extension(&item.name().to_lowercase())).collect();
     let has_only_points = !formats.is_empty() && !formats.into_iter().any(may_hold_cells);
-    if paths.is_empty() || !(are_needed || has_only_points || paths.len() == 1 && are_points(cx.host, &paths).await) {
+    if paths.is_empty()
+        || !(are_needed || has_only_points || paths.len() == 1 && are_points(cx.host, &paths).await)
+    {
         return Ok(None);
     }
     if cx.recipe.passes.iter().any(|pass| !pass.hooks.is_empty()) {

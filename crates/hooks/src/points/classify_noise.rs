@@ -99,8 +99,11 @@ impl ClassifyNoiseArgs {
         match self.method {
             NoiseMethod::Isolated => {
                 let radius = self.radius.unwrap_or(Isolated::RADIUS_METRES) / units.horizontal;
-                let [below, above] =
-                    [self.below.unwrap_or(Isolated::BELOW_METRES), self.above.unwrap_or(Isolated::ABOVE_METRES)].map(|gap| gap / units.vertical);
+                let [below, above] = [
+                    self.below.unwrap_or(Isolated::BELOW_METRES),
+                    self.above.unwrap_or(Isolated::ABOVE_METRES),
+                ]
+                .map(|gap| gap / units.vertical);
                 vec![Isolated { radius, below, above, high_class, relabel }.into()]
             }
             NoiseMethod::Statistical => {

@@ -11,7 +11,10 @@ use swathe_products::{
 };
 use swathe_raster::{Fill, Statistic};
 
-use super::{grid_modes::{HeightsAboveGround, Metrics}, interpolating::{self, InterpolationOptions}};
+use super::{
+    grid_modes::{HeightsAboveGround, Metrics},
+    interpolating::{self, InterpolationOptions},
+};
 use crate::{
     chain::{Chain, Hook},
     rasters::{FillLimit, fill},
@@ -67,7 +70,9 @@ impl Hook for GridArgs {
         let only_mode = names.first().filter(|_| names.len() == 1).map(String::as_str);
         let (fill, fill_within) = filling(self.fill, &self.limit)?;
         let (statistic, tiled, has_cover) = match self.interpolation.tiled(only_mode)? {
-            Some(tiled) if self.value.as_deref().is_none_or(|value| value == "z") => (None, Some(tiled), false),
+            Some(tiled) if self.value.as_deref().is_none_or(|value| value == "z") => {
+                (None, Some(tiled), false)
+            }
             _ => {
                 let metrics = Metrics::new(names, self.value, &interpolating::MODES)?;
                 if fill.is_some() {
@@ -97,7 +102,10 @@ impl Hook for GridArgs {
 }
 
 /// What the arguments `fill` and `fill_within` ask for.
-pub(super) fn filling(reach: Option<FillReach>, limit: &FillLimit) -> Result<(Option<Fill>, Option<PolygonFile>)> {
+pub(super) fn filling(
+    reach: Option<FillReach>,
+    limit: &FillLimit,
+) -> Result<(Option<Fill>, Option<PolygonFile>)> {
     let fill = match reach {
         None | Some(FillReach::Usual(false)) => None,
         Some(FillReach::Usual(true)) => Some(fill("fill", None)?),
@@ -105,7 +113,11 @@ pub(super) fn filling(reach: Option<FillReach>, limit: &FillLimit) -> Result<(Op
     };
     let within = limit.file()?;
     if fill.is_none() && within.is_some() {
-        fail!(InvalidArgument, [Remedy::hook("fill", "fill them")], "`fill_within` is given, but no cells are filled");
+        fail!(
+            InvalidArgument,
+            [Remedy::hook("fill", "fill them")],
+            "`fill_within` is given, but no cells are filled"
+        );
     }
     Ok((fill, within))
 }

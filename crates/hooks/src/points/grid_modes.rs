@@ -35,7 +35,10 @@ impl Metrics {
         if let Some(other) = names.iter().find(|name| others.contains(&name.as_str())) {
             match names.len() {
                 1 => fail!(InvalidArgument, "`{other}` interpolates z, so it takes no `value`"),
-                _ => fail!(InvalidArgument, "`{other}` cannot be listed with other modes; give it a grid of its own"),
+                _ => fail!(
+                    InvalidArgument,
+                    "`{other}` cannot be listed with other modes; give it a grid of its own"
+                ),
             }
         }
         if names.len() > MAX_BANDS {
@@ -80,7 +83,8 @@ impl Metrics {
     fn operation(&self, &CellSetting { size, units, crs, pipelines }: &CellSetting) -> Result<Operation> {
         let mut sampling = sampling(&self.metrics, &self.column, units.vertical, pipelines)?;
         let has_weights = |pipeline: &Pipeline| pipeline.constant("w") != Some(1.0);
-        sampling.is_weighted = self.metrics.iter().any(|metric| metric.is_weighted()) && pipelines.iter().any(has_weights);
+        sampling.is_weighted =
+            self.metrics.iter().any(|metric| metric.is_weighted()) && pipelines.iter().any(has_weights);
         let area = match crs.filter(|crs| self.metrics.contains(&Metric::Density) && crs.period().is_some()) {
             Some(crs) => CellArea::ByRow(Box::new(crs.clone())),
             None => CellArea::Uniform(size[0] * size[1] * units.horizontal * units.horizontal),

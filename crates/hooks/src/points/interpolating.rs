@@ -96,7 +96,8 @@ impl Scale {
 /// Cells sampled from the surface that `surface` describes, once the cells and units are known.
 pub(super) fn interpolating(surface: impl Fn(&Scale) -> Surface + 'static) -> Tiled {
     let operation = move |&CellSetting { size, units, .. }: &CellSetting| {
-        let scale = Scale { cell: size[0].max(size[1]), metres_across: units.horizontal, metres_up: units.vertical };
+        let scale =
+            Scale { cell: size[0].max(size[1]), metres_across: units.horizontal, metres_up: units.vertical };
         Ok(Interpolation { surface: surface(&scale), cell: size }.into())
     };
     Tiled { operation: Box::new(operation), chooses_size: false }
@@ -104,7 +105,10 @@ pub(super) fn interpolating(surface: impl Fn(&Scale) -> Surface + 'static) -> Ti
 
 pub(super) fn check_length(name: &str, metres: Option<f64>) -> Result<()> {
     if let Some(metres) = metres.filter(|&metres| !(metres > 0.0 && metres <= LONGEST_METRES)) {
-        fail!(InvalidArgument, "`{name}` must be over 0 and at most {LONGEST_METRES} metres, and is {metres}");
+        fail!(
+            InvalidArgument,
+            "`{name}` must be over 0 and at most {LONGEST_METRES} metres, and is {metres}"
+        );
     }
     Ok(())
 }

@@ -1,9 +1,9 @@
 //! Stream hooks, which work on points.
 
 mod filtering;
+mod grid_modes;
 mod interpolating;
 mod model;
-mod grid_modes;
 
 use std::any::Any;
 
@@ -21,8 +21,8 @@ use crate::chain::Registration;
 /// The types within the hooks' arguments, which Rust programs name.
 pub use self::{
     block_thin::ThinMode, classify_ground::Terrain, filtering::FilterOptions, grid::FillReach,
-    interpolating::InterpolationOptions, las_write::LasOptions, model::ModelOptions, multi_stack::StrategyName, write::WriteOptions,
-    xyz_write::TextOptions,
+    interpolating::InterpolationOptions, las_write::LasOptions, model::ModelOptions,
+    multi_stack::StrategyName, write::WriteOptions, xyz_write::TextOptions,
 };
 
 /// Each line is a hook's file and its arguments. After `=>` comes the [`Product`] that it ends a chain with, unless an

@@ -85,7 +85,11 @@ impl Map for Preparation {
                 }
                 planner.pipelines.iter_mut().for_each(|pipeline| pipeline.reproject(&crs));
             }
-            if self.needs_heights { planner.add_heights("z").await } else { planner.find_ground_if_none().await }
+            if self.needs_heights {
+                planner.add_heights("z").await
+            } else {
+                planner.find_ground_if_none().await
+            }
         })
     }
 }

@@ -12,8 +12,8 @@ use crate::support::*;
 #[test]
 fn a_typed_hook_gives_only_the_arguments_that_were_set() {
     let common = GridOptions { classes: [2, 9].into(), ..Default::default() };
-    let call =
-        GridArgs { inc: Some("1s".into()), mode: Some("max".into()), common, ..Default::default() }.into_hook();
+    let call = GridArgs { inc: Some("1s".into()), mode: Some("max".into()), common, ..Default::default() }
+        .into_hook();
     assert_eq!((&*call.name, call.args), ("grid", json!({ "inc": "1s", "mode": "max", "classes": [2, 9] })));
     let call = UnzipArgs::default().into_hook();
     assert_eq!((&*call.name, call.args), ("unzip", json!({})));

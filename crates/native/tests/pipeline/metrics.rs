@@ -18,7 +18,8 @@ const UTM: u16 = 32610;
 fn stand() -> Vec<Point> {
     let positions = (0..400).map(|index| [index % 20, index / 20].map(|at| f64::from(at) + 0.5));
     let floor = positions.clone().map(|[x, y]| Point { at: [x, y, 100.0], class: 2, flags: 0 });
-    let trees = positions.filter(|&[x, _]| x < 10.0).map(|[x, y]| Point { at: [x, y, 99.5 + y], class: 5, flags: 0 });
+    let trees =
+        positions.filter(|&[x, _]| x < 10.0).map(|[x, y]| Point { at: [x, y, 99.5 + y], class: 5, flags: 0 });
     floor.chain(trees).collect()
 }
 
@@ -50,7 +51,10 @@ fn each_mode_is_a_band_and_cover_is_of_heights_even_beside_elevations() {
         assert_eq!(dem.summary.grid.unwrap().bands, ["p75", "max", "mean", "count", "density", "cover"]);
         let heights = [[14.25, 0.0, 4.25, 0.0], [19.0, 0.0, 9.0, 0.0], [7.25, 0.0, 2.25, 0.0]];
         assert_eq!(dem.bands[..3], heights.map(|band| band.map(|height| base + height)));
-        assert_eq!(dem.bands[3..], [[200.0, 100.0, 200.0, 100.0], [2.0, 1.0, 2.0, 1.0], [0.5, 0.0, 0.35, 0.0]]);
+        assert_eq!(
+            dem.bands[3..],
+            [[200.0, 100.0, 200.0, 100.0], [2.0, 1.0, 2.0, 1.0], [0.5, 0.0, 0.35, 0.0]]
+        );
     }
     let classes = folder.grid(&job, json!({ "inc": 10, "mode": "mean", "value": "classification" })).unwrap();
     assert_eq!(classes.bands, [[3.5, 2.0, 3.5, 2.0]]);
@@ -77,7 +81,8 @@ fn a_listed_mode_has_the_cells_that_it_has_alone() {
 #[test]
 fn order_files_and_workers_change_no_byte() {
     let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(2));
-    let mut points: Vec<_> = (0..3000).map(|_| [0; 3].map(|_| f64::from(random.u16(..5000)) / 100.0)).collect();
+    let mut points: Vec<_> =
+        (0..3000).map(|_| [0; 3].map(|_| f64::from(random.u16(..5000)) / 100.0)).collect();
     let results = [(3000, 1), (700, 3)].map(|(in_a_file, threads)| {
         random.shuffle(&mut points);
         let file = |some: &[[f64; 3]]| Las::new(6, ground(some)).projected(UTM).compressed(200);
@@ -85,7 +90,8 @@ fn order_files_and_workers_change_no_byte() {
         let (engine, stats) = (Swathe::with_threads(NonZero::new(threads).unwrap()), "mean,std,p33,density");
         let mut zonal = plots(&folder, json!([polygon([3.0, 41.5, 7.0, 30.0])]), "", stats);
         zonal.options.shift_remove("url");
-        let zonal = zonal.option("sources", job.inputs.iter().map(|input| input.path.clone()).collect::<Value>());
+        let zonal =
+            zonal.option("sources", job.inputs.iter().map(|input| input.path.clone()).collect::<Value>());
         let grid = json!({ "inc": 7, "mode": stats, "output": folder.path("a.tif"), "overwrite": true });
         engine.run(&job.pipe("grid", grid), &mut ()).unwrap();
         (fs::read(folder.path("a.tif")).unwrap(), outcomes(&engine, &zonal).unwrap())
@@ -118,11 +124,16 @@ fn plots_may_overlap_span_files_and_be_empty() {
         folder.write(name, Las::new(6, points.to_vec()).projected(UTM).bytes());
     }
     let areas = [[0.0, 10.0, 0.0, 10.0], [5.0, 15.0, 0.0, 20.0], [50.0, 60.0, 0.0, 9.0]].map(polygon);
-    let job = plots(&folder, json!(areas), &folder.path("tiles"), "count,density,max,p75,cover").option("normalize", true);
+    let job = plots(&folder, json!(areas), &folder.path("tiles"), "count,density,max,p75,cover")
+        .option("normalize", true);
     assert_eq!(Swathe::default().prepare_zonal(&job).unwrap().columns()[3..], ["z_p75", "z_cover"]);
     assert_eq!(
         measured(&job).unwrap(),
-        json!([[200.0, 2.0, 9.0, 4.25, 0.35], [300.0, 1.5, 19.0, 4.25, 85.0 / 300.0], [0.0, 0.0, null, null, null]])
+        json!([
+            [200.0, 2.0, 9.0, 4.25, 0.35],
+            [300.0, 1.5, 19.0, 4.25, 85.0 / 300.0],
+            [0.0, 0.0, null, null, null]
+        ])
     );
     // The ground is used, though it is not among the classes that are measured.
     assert_eq!(measured(&job.option("classes", 5)).unwrap()[0], json!([100.0, 1.0, 9.0, 7.0, 0.7]));
@@ -132,7 +143,8 @@ fn plots_may_overlap_span_files_and_be_empty() {
 fn a_circle_holds_its_edge_and_a_bare_point_is_no_plot() {
     let folder = Folder::new();
     let centre = json!([{ "type": "Point", "coordinates": [14.5, 10.5] }]);
-    let job = plots(&folder, centre, &stand_file(&folder, "a.las"), "count,sum").option("value", "classification");
+    let job =
+        plots(&folder, centre, &stand_file(&folder, "a.las"), "count,sum").option("value", "classification");
     assert_fails(measured(&job), ErrorCode::InvalidArgument, &["needs an area"]);
     // Of the 81 whole positions within 5 of the centre, the westernmost also has a tree.
     assert_eq!(measured(&job.option("radius", 5)).unwrap(), json!([[82.0, 167.0]]));
@@ -156,11 +168,15 @@ fn the_hook_measures_the_entries_points_but_not_what_stream_hooks_make_of_them()
     let folder = Folder::new();
     stand_file(&folder, "a.las");
     folder.write("plots.geojson", json!([polygon([0.0, 10.0, 0.0, 10.0])]).to_string());
-    let hook = "--hook zonal:aois=@/plots.geojson,aoi_srs=EPSG:32610,stats=max/cover,normalize=true,overwrite=true";
+    let hook =
+        "--hook zonal:aois=@/plots.geojson,aoi_srs=EPSG:32610,stats=max/cover,normalize=true,overwrite=true";
     let summary = run(&folder.words(&format!("@/a.las {hook}"))).unwrap();
     assert_warns(&summary.remarks, "own ground");
     let table = fs::read_to_string(folder.path("zonal.csv")).unwrap();
-    assert!(table.starts_with("label,source,z_max,z_cover\n") && table.ends_with("a.las,9,0.35\n"), "{table}");
+    assert!(
+        table.starts_with("label,source,z_max,z_cover\n") && table.ends_with("a.las,9,0.35\n"),
+        "{table}"
+    );
     let filtered = folder.words(&format!("@/a.las --hook range-z:max_z=101 {hook}"));
     assert_fails(run(&filtered), ErrorCode::InvalidArgument, &["stream hooks"]);
 }
@@ -168,7 +184,8 @@ fn the_hook_measures_the_entries_points_but_not_what_stream_hooks_make_of_them()
 #[test]
 fn options_of_cells_are_refused_for_points() {
     let folder = Folder::new();
-    let job = |stats| plots(&folder, json!([polygon([0.0, 9.0, 0.0, 9.0])]), &stand_file(&folder, "a.las"), stats);
+    let job =
+        |stats| plots(&folder, json!([polygon([0.0, 9.0, 0.0, 9.0])]), &stand_file(&folder, "a.las"), stats);
     assert_fails(measured(&job("majority")), ErrorCode::InvalidArgument, &["statistic of points"]);
     assert_fails(measured(&job("mean").option("bands", 2)), ErrorCode::InvalidArgument, &["for rasters"]);
 }

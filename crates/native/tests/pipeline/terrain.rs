@@ -70,9 +70,13 @@ fn the_three_models_choose_the_same_cells() {
 fn the_longest_edge_is_in_metres_whatever_the_unit() {
     let folder = Folder::new();
     // The block is 25 units wide: 25 m, or 7.6 m.
-    for (code, max_edge, is_bridged) in [(UTM, 40, true), (UTM, 12, false), (FEET, 12, true), (FEET, 5, false)] {
+    for (code, max_edge, is_bridged) in
+        [(UTM, 40, true), (UTM, 12, false), (FEET, 12, true), (FEET, 5, false)]
+    {
         let job = folder.job(Las::new(6, hillside(50.0, 2)).projected(code).bytes());
-        let dem = folder.grid(&job, json!({ "inc": 1, "mode": "tin", "classes": 2, "max_edge": max_edge })).unwrap();
+        let dem = folder
+            .grid(&job, json!({ "inc": 1, "mode": "tin", "classes": 2, "max_edge": max_edge }))
+            .unwrap();
         assert_eq!(above_slope(&dem, 1.0, 25, 25).abs() < 0.02, is_bridged);
         assert_eq!(dem.bands[0][25 * 50 + 25] == NODATA, !is_bridged);
     }
@@ -109,6 +113,18 @@ fn heights_replace_z_or_take_a_column_and_a_stray_point_has_none() {
 }
 
 #[test]
+fn heights_above_ground_are_on_no_vertical_datum() {
+    let folder = Folder::new();
+    let job =
+        folder.job(Las::new(1, hillside(50.0, 2)).keys(&[[1024, 1], [3072, UTM], [4096, 5703]]).bytes());
+    let names_datum = |job: &Job| {
+        let (written, _) = folder.convert(job, "out.las", json!({})).unwrap();
+        format!("{:?}", info(&written).unwrap()).contains("NAVD")
+    };
+    assert!(names_datum(&job) && !names_datum(&job.clone().pipe("normalize", json!({}))));
+}
+
+#[test]
 fn a_grid_of_heights_uses_the_ground_that_it_leaves_out() {
     let folder = Folder::new();
     let job = job(&folder, hillside(50.0, 2)).pipe("normalize", json!({}));
@@ -123,7 +139,11 @@ fn models_do_not_depend_on_order_files_or_workers() {
     let mut point = |_| {
         let [x, y] = [0; 2].map(|_| f64::from(random.i8(-60..60)) / 2.0);
         let class = if x.hypot(y) > 9.0 && random.bool() { 2 } else { 1 };
-        Point { at: [x, y, f64::from(random.u8(..) / class.pow(4)) / 10.0], class, flags: 0 }
+        Point {
+            at: [x, y, f64::from(random.u8(..) / if class == 2 { 16 } else { 1 }) / 10.0],
+            class,
+            flags: 0,
+        }
     };
     let mut points: Vec<Point> = (0..6000).map(&mut point).collect();
     let whole = job(&folder, points.clone());
@@ -150,7 +170,8 @@ fn a_region_gets_the_cells_of_the_whole() {
         // The region is all roof, so its ground is outside it.
         let roof = job.clone().option("region", json!([20, 30, 20, 30])).option("region_srs", "EPSG:32610");
         let part = folder.raster(&roof, hook, json!({ "inc": 1 })).unwrap();
-        let wanted: Vec<f32> = (20..30).flat_map(|row| whole.bands[0][row * 50 + 20..][..10].to_vec()).collect();
+        let wanted: Vec<f32> =
+            (20..30).flat_map(|row| whole.bands[0][row * 50 + 20..][..10].to_vec()).collect();
         assert_eq!(part.bands[0], wanted, "{hook}");
     }
 }
@@ -169,7 +190,8 @@ fn points_that_make_no_triangle_are_an_error() {
 fn degrees_need_a_projected_crs() {
     let folder = Folder::new();
     let corners = [[-123.0, 44.0, 7.0], [-122.9995, 44.0, 7.0], [-123.0, 44.0005, 7.0]];
-    let job = folder.job(Las { scale: 1e-6, ..Las::new(6, ground(&corners)) }.keys(&[[1024, 2], [2048, 4326]]).bytes());
+    let job = folder
+        .job(Las { scale: 1e-6, ..Las::new(6, ground(&corners)) }.keys(&[[1024, 2], [2048, 4326]]).bytes());
     assert_fails(folder.raster(&job, "dtm", json!({})), ErrorCode::Crs, &["degrees"]);
     let cells = folder.raster(&job, "dtm", json!({ "inc": 5, "crs": "EPSG:32610" })).unwrap().filled();
     assert!(cells.len() > 30 && cells.iter().all(|&cell| cell == 7.0));

@@ -60,7 +60,10 @@ impl TileOperation for CellMetrics {
             is_height: metric.reads_values() && self.sampling.value.name == "z",
             empty: empty_value(*metric),
         };
-        Gives::Cells { bands: self.names.iter().zip(&self.sampling.metrics).map(band).collect(), bins_points: true }
+        Gives::Cells {
+            bands: self.names.iter().zip(&self.sampling.metrics).map(band).collect(),
+            bins_points: true,
+        }
     }
 
     fn reach_of_each(&self, points: &Points, _: &Context) -> Result<Vec<f32>> {
@@ -76,13 +79,15 @@ impl TileOperation for CellMetrics {
         let Grouped { ends, mut values, weights } = Grouped::new(places, width * height, &sample);
 
         let (metrics, areas) = (&self.sampling.metrics, self.area.of_rows(&cells)?);
-        let mut bands: Vec<_> = metrics.iter().map(|&metric| vec![empty_value(metric); width * height]).collect();
+        let mut bands: Vec<_> =
+            metrics.iter().map(|&metric| vec![empty_value(metric); width * height]).collect();
         let (mut summariser, mut start) = (Summariser::new(metrics), 0);
         for (cell, &end) in ends[..width * height].iter().enumerate() {
             let rows = std::mem::replace(&mut start, end as usize)..end as usize;
             let cover = covers.get(cell).copied().unwrap_or_default();
             if !rows.is_empty() || cover.first_returns > 0 {
-                summariser.summarise(&mut values[rows.clone()], weights.as_ref().map(|weights| &weights[rows]));
+                summariser
+                    .summarise(&mut values[rows.clone()], weights.as_ref().map(|weights| &weights[rows]));
                 let figures = summariser.figures(cover, areas[cell / width]);
                 // Runtimes differ in the sign that they give a computed NaN.
                 let single = |figure: f64| if figure.is_nan() { f32::NAN } else { figure as f32 };
@@ -166,7 +171,13 @@ impl CellArea {
             let [_, width, _, north, _, height] = lattice.geotransform([0, row]);
             let (middle, south) = (north + height / 2.0, north + height);
             if crs.is_geographic() {
-                return ground.area(&[[0.0, north], [0.0, south], [width, south], [width, north], [0.0, north]]);
+                return ground.area(&[
+                    [0.0, north],
+                    [0.0, south],
+                    [width, south],
+                    [width, north],
+                    [0.0, north],
+                ]);
             }
             Some(ground.length([0.0, middle], [width, middle])? * ground.length([0.0, north], [0.0, south])?)
         };

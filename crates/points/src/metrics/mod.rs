@@ -11,7 +11,7 @@ mod summary;
 pub use self::{
     cells::{CellArea, CellMetrics},
     metric::Metric,
-    plots::{Circle, PointIndex, PlotPoints},
+    plots::{Circle, PlotPoints, PointIndex},
     sample::{Cover, HEIGHT_COLUMN, Sample, Sampling},
     summary::Summariser,
 };

@@ -37,7 +37,15 @@ struct FixedSum {
 impl Default for Moments {
     fn default() -> Self {
         let [weight, offsets, squares] = Default::default();
-        Self { passes: 0, min: f64::INFINITY, max: f64::NEG_INFINITY, heaviest: 0.0, weight, offsets, squares }
+        Self {
+            passes: 0,
+            min: f64::INFINITY,
+            max: f64::NEG_INFINITY,
+            heaviest: 0.0,
+            weight,
+            offsets,
+            squares,
+        }
     }
 }
 
@@ -56,7 +64,8 @@ impl Moments {
             0 => {
                 let [min, max] = min_max(values);
                 (self.min, self.max) = (self.min.min(min), self.max.max(max));
-                self.heaviest = weights.fold(self.heaviest, |most, next| if next > most { next } else { most });
+                self.heaviest =
+                    weights.fold(self.heaviest, |most, next| if next > most { next } else { most });
             }
             EXTREMES => {
                 let min = self.min;

@@ -72,11 +72,14 @@ impl<'a> PointIndex<'a> {
 
     /// The rows of the points within `extent`, in no fixed order.
     fn within(&self, extent: &Extent) -> Vec<u32> {
-        let ([west, south], [east, north]) = (self.bin(extent.west, extent.south), self.bin(extent.east, extent.north));
+        let ([west, south], [east, north]) =
+            (self.bin(extent.west, extent.south), self.bin(extent.east, extent.north));
         let mut rows = Vec::new();
         for line in (south..=north).filter(|_| extent.meets(&self.extent)).map(|line| line * self.side) {
             let near = &self.rows[self.starts[line + west] as usize..self.starts[line + east + 1] as usize];
-            rows.extend(near.iter().filter(|&&row| extent.contains(self.x[row as usize], self.y[row as usize])));
+            rows.extend(
+                near.iter().filter(|&&row| extent.contains(self.x[row as usize], self.y[row as usize])),
+            );
         }
         rows
     }
@@ -84,7 +87,8 @@ impl<'a> PointIndex<'a> {
     /// The rows of the points within `extent` whose marks `narrow` leaves set, given their x and y.
     pub fn chosen(&self, extent: &Extent, narrow: &Narrow) -> Vec<u32> {
         let mut rows = self.within(extent);
-        let [x, y] = [self.x, self.y].map(|axis| rows.iter().map(|&row| axis[row as usize]).collect::<Vec<_>>());
+        let [x, y] =
+            [self.x, self.y].map(|axis| rows.iter().map(|&row| axis[row as usize]).collect::<Vec<_>>());
         let mut marks = vec![true; rows.len()];
         narrow([&x, &y], &mut marks);
         let kept = compact(&mut rows, &marks);

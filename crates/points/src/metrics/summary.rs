@@ -157,11 +157,13 @@ mod tests {
 
     #[test]
     fn order_and_passes_change_no_bit() {
-        let (mut random, metrics) = (fastrand::Rng::with_seed(1), metrics("min sum mean std p1 p33 median p99.9"));
+        let (mut random, metrics) =
+            (fastrand::Rng::with_seed(1), metrics("min sum mean std p1 p33 median p99.9"));
         for round in 0..200 {
             let (base, step) = [(0.0, 1.0), (-3.0, 0.01), (1e9, 1e-4), (0.0, 1e-200)][round % 4];
             let count = random.usize(1..300);
-            let mut values: Vec<f64> = (0..count).map(|_| base + step * f64::from(random.i32(-500..500))).collect();
+            let mut values: Vec<f64> =
+                (0..count).map(|_| base + step * f64::from(random.i32(-500..500))).collect();
             let held = figures(&metrics, values.clone(), None);
             random.shuffle(&mut values);
             let mut summariser = Summariser::new(&metrics);

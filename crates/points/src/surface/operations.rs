@@ -1,7 +1,7 @@
 //! The surfaces as operations on tiles.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Extent, Grouped, NumberType, Result, Values};
+use swathe_core::{Extent, NumberType, Result, Values, counted};
 
 use super::{Canopy, Idw, Point, TinLimits, halo, heights, select, tin};
 use crate::tile::{Band, Column, Context, Gives, Needs, Output, Points, Tile, TileOperation};
@@ -77,9 +77,8 @@ impl TileOperation for Heights {
     }
 
     fn report(&self, totals: &[i128]) -> Option<String> {
-        // Where z is replaced or a plot is measured, those points are counted as they are left out.
-        let unknown = totals.first().filter(|&&unknown| unknown > 0 && !self.is_exact())?;
-        Some(format!("Points too far from the ground to have a height: {}", Grouped(*unknown as u64)))
+        let unknown = counted(*totals.first().filter(|&&unknown| unknown > 0)? as u64, "point");
+        Some(format!("found no height for {unknown}, too far from any ground"))
     }
 }
 

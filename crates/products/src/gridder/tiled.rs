@@ -171,7 +171,8 @@ impl TiledGrid {
             Units { horizontal: metres_in_unit(definition.crs.as_ref(), first), vertical: z_unit.metres };
         let operation = (tiled.operation)(&CellSetting {
             size: definition.cell_size(),
-            units, crs: definition.crs.as_ref(),
+            units,
+            crs: definition.crs.as_ref(),
             pipelines: &planner.pipelines,
         })?;
         let (needs, region) = (operation.needs(), definition.bounds.map(|(extent, _)| extent));

@@ -56,7 +56,8 @@ impl Sink for FindPlots {
         let points = self.sampling.points_of(chunk)?;
         let wanted = near.iter().fold(Extent::EMPTY, |all, own| all.union(&own.shape.extent()));
         let wanted = wanted.intersection(&Extent::of(&points.x, &points.y));
-        let (index, sample) = (PointIndex::new([&points.x, &points.y], wanted, near.len()), self.sampling.sample(&points)?);
+        let (index, sample) =
+            (PointIndex::new([&points.x, &points.y], wanted, near.len()), self.sampling.sample(&points)?);
         let part = |PlotShape { plot, shape }: &PlotShape| {
             let rows = shape.rows(&index);
             (!rows.is_empty()).then(|| PlotPart { plot: *plot, points: PlotPoints::new(&sample, &rows) })
@@ -101,8 +102,14 @@ impl<'a, H: Host> PlotValues<'a, H> {
     }
 
     /// Gives `summariser` a plot's values. It holds them all at once only if they fit in `allowance` bytes.
-    pub async fn summarise(&self, plot: usize, summariser: &mut Summariser<'_>, allowance: u64) -> Result<Counts> {
-        let (parts, mut total) = (self.counts.range([plot as i64, 0]..[plot as i64 + 1, 0]), Counts::default());
+    pub async fn summarise(
+        &self,
+        plot: usize,
+        summariser: &mut Summariser<'_>,
+        allowance: u64,
+    ) -> Result<Counts> {
+        let (parts, mut total) =
+            (self.counts.range([plot as i64, 0]..[plot as i64 + 1, 0]), Counts::default());
         parts.clone().for_each(|(_, counts)| total.add(*counts));
         let mut journal = self.journal.lock().await;
         let mut replay = async |take: &mut dyn FnMut(&[f64])| -> Result<()> {
@@ -146,7 +153,13 @@ impl<H: Host> Fold for PlotValues<'_, H> {
     fn scratch(&self) -> Self {
         self.latest_batch.set(self.latest_batch.get() + 1);
         let (journal, latest_batch) = (self.journal.clone(), self.latest_batch.clone());
-        Self { journal, keeps_values: self.keeps_values, batch: latest_batch.get(), latest_batch, counts: BTreeMap::new() }
+        Self {
+            journal,
+            keeps_values: self.keeps_values,
+            batch: latest_batch.get(),
+            latest_batch,
+            counts: BTreeMap::new(),
+        }
     }
 
     async fn absorb(&mut self, scratch: Self) -> Result<()> {

@@ -2,7 +2,9 @@
 
 use std::{rc::Rc, sync::Arc};
 
-use swathe_core::{Error, ErrorCode, Extent, Host, Result, Warning, counted, fail, out_of_line, sort, yield_now};
+use swathe_core::{
+    Error, ErrorCode, Extent, Host, Result, Warning, counted, fail, out_of_line, sort, yield_now,
+};
 use swathe_engine::{
     files::Files,
     metrics::sampling,
@@ -72,7 +74,11 @@ pub async fn measure_plots<H: Host>(
     };
     let (Gathered { values, plots, allowance }, mut notes) = match read.await {
         Ok(read) => read,
-        Err(error) if job.rules.given.measuring.errors == Errors::Return && error.code != ErrorCode::Cancelled && error.file.is_some() => {
+        Err(error)
+            if job.rules.given.measuring.errors == Errors::Return
+                && error.code != ErrorCode::Cancelled
+                && error.file.is_some() =>
+        {
             let error = Rc::new(error);
             for pair in 0..job.request_count() {
                 taker.take(pair, Err(error.clone())).await?;
@@ -97,7 +103,9 @@ pub async fn measure_plots<H: Host>(
     }
     cloud.findings.replace(CloudFindings { points, remarks: std::mem::take(&mut notes.remarks) });
     let mut warnings = notes.all_warnings();
-    warnings.extend(notes.skipped.iter().map(|skipped| format!("skipped {}: {}", skipped.file, skipped.reason).into()));
+    warnings.extend(
+        notes.skipped.iter().map(|skipped| format!("skipped {}: {}", skipped.file, skipped.reason).into()),
+    );
     if missing > 0 {
         let lack = match rules.are_values_heights {
             true => "too far from the ground to have a height".to_owned(),
@@ -121,13 +129,20 @@ async fn gather<'a, H: Host>(
     let classes = &job.rules.given.measuring.classes;
     planner.check_classes(classes)?;
     let align = Align { finds_heights: rules.are_values_heights || rules.metrics.contains(&Metric::Cover) };
-    out_of_line(planner.select_and_map(host, &Maps { shared: vec![("zonal", Box::new(align))], ..Maps::NONE })).await?;
+    out_of_line(
+        planner.select_and_map(host, &Maps { shared: vec![("zonal", Box::new(align))], ..Maps::NONE }),
+    )
+    .await?;
 
     let first = &planner.pipelines[0];
     let value = if rules.are_values_heights { HEIGHT_COLUMN } else { &rules.column };
     let sampling = sampling(&rules.metrics, value, first.z_unit.metres, &planner.pipelines)?;
     let crs = first.crs().cloned();
-    let frame = PointFrame { metres_per_unit: metres_in_unit(crs.as_ref(), first), period: crs.as_ref().and_then(|crs| crs.period()), crs };
+    let frame = PointFrame {
+        metres_per_unit: metres_in_unit(crs.as_ref(), first),
+        period: crs.as_ref().and_then(|crs| crs.period()),
+        crs,
+    };
     let (mut shapes, mut plots) = (Vec::new(), Vec::new());
     for index in 0..job.areas.features.len() {
         plots.push(Plot::new(job, index, &frame).map(|plot| {
@@ -140,7 +155,8 @@ async fn gather<'a, H: Host>(
         }
     }
 
-    let (keeps_values, columns) = (rules.metrics.iter().any(|metric| metric.reads_values()), sampling.columns());
+    let (keeps_values, columns) =
+        (rules.metrics.iter().any(|metric| metric.reads_values()), sampling.columns());
     let has_shapes = !shapes.is_empty();
     if has_shapes {
         read_only_near(&mut planner, shapes.iter().map(|own| own.shape.extent()).collect(), &frame);
@@ -166,8 +182,12 @@ async fn gather<'a, H: Host>(
 fn check_sources(run: &mut Run, rules: &PointRules) -> Result<()> {
     for source in &run.sources {
         let cause = match source.reader.raster() {
-            Some(_) => "it is a raster, but points are being measured; name each raster, and use only statistics of cells",
-            None if !source.settings.maps.is_empty() => "it has hooks of its own; convert it, and measure the result",
+            Some(_) => {
+                "it is a raster, but points are being measured; name each raster, and use only statistics of cells"
+            }
+            None if !source.settings.maps.is_empty() => {
+                "it has hooks of its own; convert it, and measure the result"
+            }
             None => continue,
         };
         return Err(ErrorCode::InvalidArgument.error(cause).in_file(source.name()));
@@ -207,7 +227,8 @@ impl Map for Align {
 fn read_only_near(planner: &mut Planner, mut plots: Vec<Extent>, frame: &PointFrame) {
     let mut groups = Vec::new();
     group(&mut plots, (MOST_RECTANGLES / planner.sources.len()).clamp(4, 4096), &mut groups);
-    let reach = planner.tile_passes().iter().map(|pass| pass.reach).sum::<f64>() + MARGIN_METRES / frame.metres_per_unit;
+    let reach = planner.tile_passes().iter().map(|pass| pass.reach).sum::<f64>()
+        + MARGIN_METRES / frame.metres_per_unit;
     let part: Vec<_> = groups.iter().map(|group| group.widened(reach, reach)).collect();
     for source in planner.sources.iter().filter(|source| is_same_crs(source.crs(), frame.crs.as_ref())) {
         source.part.get_or_init(|| part.clone());

@@ -44,13 +44,20 @@ impl Plot {
     pub fn new(job: &ZonalJob, index: usize, frame: &PointFrame) -> Result<Self> {
         let (feature, rules) = (&job.areas.features[index], &job.rules);
         let radius = radius_of(feature, rules)?;
-        if !feature.points.is_empty() && feature.polygons.is_empty() && radius.is_none_or(|metres| metres == 0.0) {
+        if !feature.points.is_empty()
+            && feature.polygons.is_empty()
+            && radius.is_none_or(|metres| metres == 0.0)
+        {
             let remedy = rules.origin.remedy("radius", "make each point a circle").choose("METRES");
             fail!(InvalidArgument, [remedy], "a plot needs an area, and this one is a point");
         }
         let Some(to) = &frame.crs else {
             if let Some(crs) = &job.areas.declared {
-                fail!(Crs, [Remedy::source_crs()], "the points have no CRS, so areas in {crs} cannot be placed");
+                fail!(
+                    Crs,
+                    [Remedy::source_crs()],
+                    "the points have no CRS, so areas in {crs} cannot be placed"
+                );
             }
             return Self::without_crs(feature, radius, frame);
         };
@@ -96,12 +103,15 @@ impl Plot {
         let extent = Extent::around(polygons.iter().flatten().flatten());
         let shape = |turn: f64| Shape::Polygons {
             polygons: Polygons::new(
-                polygons.iter().map(|polygon| polygon.iter().map(|ring| rings::shifted(ring, turn)).collect()),
+                polygons
+                    .iter()
+                    .map(|polygon| polygon.iter().map(|ring| rings::shifted(ring, turn)).collect()),
             ),
             extent: extent.shifted(turn),
         };
         // Longitudes may be stored from -180 to 180, or from 0 to 360.
-        let stored = frame.period.map_or(extent, |period| Extent { west: -period / 2.0, east: period, ..extent });
+        let stored =
+            frame.period.map_or(extent, |period| Extent { west: -period / 2.0, east: period, ..extent });
         let turns = rings::turns(&extent, &stored, frame.period).filter(|_| !extent.is_empty());
         Ok(Self { shapes: turns.map(shape).collect(), square_metres })
     }
@@ -130,7 +140,8 @@ impl PointFrame {
             return Ok(rings::signed_area(ring).abs() * self.metres_per_unit * self.metres_per_unit);
         };
         let area = Ground::new(crs)?.area(&with_short_edges(ring, crs)?);
-        area.map(f64::abs).ok_or_else(|| ErrorCode::Crs.error(format!("it reaches beyond what {crs} can hold")))
+        area.map(f64::abs)
+            .ok_or_else(|| ErrorCode::Crs.error(format!("it reaches beyond what {crs} can hold")))
     }
 }
 
