@@ -59,7 +59,7 @@ fn lines_are_the_same_for_any_patches_and_cross_each_side_once() {
         };
         let sides = dem.windows((1, 2)).into_iter().chain(dem.windows((2, 1)));
         let distinct = |(_, line): &(u64, Vec<Vertex>)| line.len() - usize::from(line.first() == line.last());
-        assert_eq!(whole.iter().map(distinct).sum::<usize>(), sides.map(crossings).sum());
+        assert_eq!(whole.iter().map(distinct).sum::<usize>(), sides.map(crossings).sum::<usize>());
     }
 }
 

@@ -1,6 +1,7 @@
 //! Hooks that work on finished DEMs. Each is one file that implements [`RasterHook`], and one line in the list below.
 
 pub mod dem;
+mod format;
 pub mod hook;
 mod limit;
 pub mod prepared;

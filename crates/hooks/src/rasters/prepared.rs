@@ -3,12 +3,10 @@
 use std::{cell::Cell, ops::Range, rc::Rc};
 
 use futures::FutureExt;
-use swathe_core::{Arguments, Error, ErrorCode, Host, Remedy, Result, fail, out_of_line, paths};
-use swathe_crs::{Crs, Heights};
+use swathe_core::{Arguments, Error, ErrorCode, Host, Remedy, Result, fail, out_of_line};
 use swathe_engine::polygon_file::Shapes;
 use swathe_entries::context::Context;
 use swathe_formats::{
-    cog::{Description, Samples},
     features::decode_text,
     raster::Raster,
 };
@@ -16,16 +14,13 @@ use swathe_job::{job::Input, notes::Notes, options::RunOptions, secrets::shown, 
 use swathe_products::{
     blocks::BandReader,
     dem::{
-        LinePrinter,
         alignment::{Alignment, Placed},
-        operation::{Layer, OtherInputs, Table},
+        operation::{OtherInputs, Table},
         patches::{EncodedPatches, GatherInputs, PatchInputs, PatchWork},
         second_raster::SecondRaster,
-        unit::Encoding,
         zones::{Zone, ZoneIndex},
     },
 };
-use swathe_raster::NODATA;
 use swathe_sources::{
     heights::note_directions, input::ReadOptions, opening::open_all, region::Area, source::Source,
 };
@@ -34,6 +29,7 @@ use swathe_zonal::Zones;
 
 use super::{
     dem::{Dem, geotransform_of},
+    format::Format,
     hook::AnyRasterHook,
 };
 
@@ -75,13 +71,6 @@ pub struct PatchSource {
     pub zones: Vec<Zone>,
     /// Set once a patch has met a height that `f32` cannot hold.
     pub is_rounded: Cell<bool>,
-}
-
-pub enum Format {
-    Cog(Description),
-    Png { is_in_color: bool },
-    GeoJson(LinePrinter),
-    Csv,
 }
 
 impl SharedFiles {
@@ -191,75 +180,6 @@ impl PatchSource {
         let taken = take(self.work.run(host, PatchInputs { rows, blocks, others }, budget)?).await?;
         self.is_rounded.set(readers[0].is_rounded.get());
         Ok(taken)
-    }
-}
-
-impl Format {
-    /// For a `layer` that is made of one `band` of `dem`, and the ending of the output's `name`.
-    fn new(dem: &Dem, band: usize, layer: Option<Layer>, name: &str) -> Result<Self> {
-        let (source, band, no_heights) = (dem.source, &dem.layout.bands[band], Heights::default());
-        let cog = |bands: Vec<(&str, Option<String>)>, samples, heights: &Heights| {
-            Ok(Self::Cog(Description {
-                size: dem.layout.size,
-                bands: bands.into_iter().map(|(name, unit)| (name.to_owned(), unit)).collect(),
-                geotransform: dem.layout.geotransform,
-                keys: source.crs().map(|crs| crs.to_geo_keys(heights)).transpose()?,
-                samples,
-                metadata: Vec::new(),
-            }))
-        };
-        match (layer, &*paths::extension(name)) {
-            (None, _) | (_, "csv") => Ok(Self::Csv),
-            (Some(layer), "png") => Ok(Self::Png { is_in_color: matches!(layer, Layer::Colors) }),
-            (Some(Layer::Heights), _) => {
-                // A scaled band's nodata is not a height, and could be one that occurs.
-                let nodata = band.nodata.filter(|_| (band.scale, band.offset) == (1.0, 0.0));
-                let nodata = nodata
-                    .map(|nodata| nodata as f32)
-                    .filter(|nodata| nodata.is_finite())
-                    .unwrap_or(f32::NAN);
-                let heights = &source.declared.heights;
-                let unit = heights.unit.as_ref().map(|unit| unit.name.clone()).or(band.unit.clone());
-                cog(vec![(band.name.as_deref().unwrap_or("z"), unit)], Samples::Floats { nodata }, heights)
-            }
-            (Some(Layer::Values { name, unit }), _) => {
-                cog(vec![(name, unit)], Samples::Floats { nodata: NODATA }, &no_heights)
-            }
-            (Some(Layer::Shades { name }), _) => cog(vec![(name, None)], Samples::Levels, &no_heights),
-            (Some(Layer::Colors), _) => cog(
-                ["red", "green", "blue", "alpha"].map(|name| (name, None)).into(),
-                Samples::Colors,
-                &no_heights,
-            ),
-            (Some(Layer::Lines { property, crs, .. }), _) => {
-                match (source.crs(), &crs) {
-                    (None, Some(crs)) => fail!(
-                        Crs,
-                        [Remedy::source_crs()],
-                        "it has no CRS, so its lines cannot be moved to {crs}"
-                    ),
-                    (None, None) => {
-                        let warning = format!(
-                            "it has no CRS, so {name} has its x and y, and not longitude and latitude"
-                        );
-                        dem.notes.borrow_mut().warn(source.name(), &warning);
-                    }
-                    _ => {}
-                }
-                let reprojection = source.crs().map(|own| [own.clone(), crs.unwrap_or_else(Crs::wgs84)]);
-                LinePrinter::new(property, geotransform_of(dem.layout)?, dem.layout.size, reprojection)
-                    .map(Self::GeoJson)
-            }
-        }
-    }
-
-    fn encoding(&self) -> Encoding {
-        match self {
-            Self::Cog(description) => Encoding::Tiles(description.samples),
-            Self::Png { .. } => Encoding::Png,
-            Self::GeoJson(printer) => Encoding::Lines(printer.clone().into()),
-            Self::Csv => Encoding::Discard,
-        }
     }
 }
 

@@ -21,7 +21,8 @@ use swathe_spill::budget::Budget;
 
 use super::{
     hook::{AnyRasterHook, STEM},
-    prepared::{Format, Prepared, RasterJob, SharedFiles},
+    format::Format,
+    prepared::{Prepared, RasterJob, SharedFiles},
     taken::{dem_of, dems_of, made_dems, raster_input, second_input, settle_rasters},
 };
 
