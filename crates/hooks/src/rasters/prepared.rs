@@ -6,10 +6,7 @@ use futures::FutureExt;
 use swathe_core::{Arguments, Error, ErrorCode, Host, Remedy, Result, fail, out_of_line};
 use swathe_engine::polygon_file::Shapes;
 use swathe_entries::context::Context;
-use swathe_formats::{
-    features::decode_text,
-    raster::Raster,
-};
+use swathe_formats::{features::decode_text, raster::Raster};
 use swathe_job::{job::Input, notes::Notes, options::RunOptions, secrets::shown, target::Target};
 use swathe_products::{
     blocks::BandReader,

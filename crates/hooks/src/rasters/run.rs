@@ -20,8 +20,8 @@ use swathe_products::write_raster::Destination;
 use swathe_spill::budget::Budget;
 
 use super::{
-    hook::{AnyRasterHook, STEM},
     format::Format,
+    hook::{AnyRasterHook, STEM},
     prepared::{Prepared, RasterJob, SharedFiles},
     taken::{dem_of, dems_of, made_dems, raster_input, second_input, settle_rasters},
 };

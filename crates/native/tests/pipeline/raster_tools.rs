@@ -56,6 +56,16 @@ fn the_rings_of_a_cone_are_joined_across_patches_and_a_summit_on_a_level_is_no_l
 }
 
 #[test]
+fn contours_of_a_dem_in_0_to_360_have_western_longitudes() {
+    let folder = Folder::new();
+    let ramp = Tiff::floats([2, 2], [16, 16], |x, _| x as f32 + 0.5);
+    folder.write("a.tif", placed(ramp, 4326, [235.0, 45.0, 1.0]).bytes());
+    folder.tool("contours:interval=1").unwrap();
+    let line = &folder.json("a_contours.geojson")["features"][0]["geometry"]["coordinates"];
+    assert_eq!([&line[0][0], &line[1][0]], [-124.0, -124.0]);
+}
+
+#[test]
 fn an_undeclared_nodata_is_refused_and_not_contoured() {
     let folder = Folder::new();
     folder.write("a.tif", Tiff::floats([9, 9], [16, 16], |x, _| if x == 4 { f32::MIN } else { 1.0 }).bytes());

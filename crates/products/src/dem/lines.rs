@@ -68,11 +68,17 @@ impl LinePrinter {
     /// A printer for a DEM with this geotransform and size.
     pub fn new(
         property: &str,
-        geotransform: [f64; 6],
+        mut geotransform: [f64; 6],
         size: [u32; 2],
         reprojection: Option<[Crs; 2]>,
     ) -> Result<Self> {
-        let centre = place(&geotransform, size.map(|cells| f64::from(cells) / 2.0));
+        let middle = size.map(|cells| f64::from(cells) / 2.0);
+        // A DEM that counts longitudes from 0 to 360 may lie wholly in the western hemisphere.
+        let is_geographic = reprojection.as_ref().is_some_and(|[from, _]| from.is_geographic());
+        if is_geographic && place(&geotransform, [0.5; 2])[0].min(place(&geotransform, middle)[0]) >= 180.0 {
+            geotransform[0] -= 360.0;
+        }
+        let centre = place(&geotransform, middle);
         let [_, a, b, _, c, d] = geotransform;
         let (mut cell, mut largest) =
             ((a * a + c * c).min(b * b + d * d).sqrt(), centre[0].abs().max(centre[1].abs()));
