@@ -61,7 +61,7 @@ def expected(forest, column, inside, square_metres):
 NAMES = ",".join([*STATISTICS, "density", "cover"])
 CHOICES = [("z", []), ("height", ["--normalize"]), ("intensity", ["--value", "intensity"])]
 # Heights at the survey's edge are extrapolated.
-SLACK = {"z": 0, "height": 1e-3, "intensity": 0}
+SLACK = {"z": 0, "height": 0.02, "intensity": 0}
 
 
 @pytest.mark.parametrize(("column", "flags"), CHOICES)

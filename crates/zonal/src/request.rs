@@ -59,6 +59,10 @@ impl ZonalRequest {
         let output = rest.shift_remove("output").map(|name| text_of(&name));
         let rules = ZonalRules::new(options, Origin::Job)?;
         wanted.check()?;
+        // A search is taken to be for rasters, so that a mistake is refused before any request.
+        if wanted.is_search() && !rules.needs_points() {
+            check_for_rasters(job, &rules)?;
+        }
         let named = job.inputs.iter().map(|input| input.path.as_str()).chain(wanted.named());
         Ok(Self {
             access: Job { options: run_options, ..Job::read(named) },
