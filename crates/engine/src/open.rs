@@ -40,10 +40,31 @@ impl Run {
         outputs: &[String],
         observer: &mut impl Observer<H::Chunk>,
     ) -> Result<Self> {
+        Self::open_noting(host, job, outputs, Notes::new, observer).await
+    }
+
+    /// Every input that can be opened, for a report on the files. There may be none.
+    pub async fn open_for_checking<H: Host>(
+        host: &H,
+        job: &Job,
+        outputs: &[String],
+        observer: &mut impl Observer<H::Chunk>,
+    ) -> Result<Self> {
+        Self::open_noting(host, job, outputs, |_| Notes::for_checking(), observer).await
+    }
+
+    /// `new_notes` is told whether the job ignores failures.
+    async fn open_noting<H: Host>(
+        host: &H,
+        job: &Job,
+        outputs: &[String],
+        new_notes: fn(bool) -> Notes,
+        observer: &mut impl Observer<H::Chunk>,
+    ) -> Result<Self> {
         let (mut options, reader_args) = RunOptions::split(&job.options)?;
         options.outputs = outputs.to_vec();
         let region = Area::from_options(host, &options).await?;
-        let mut notes = Notes::new(options.ignore_failures);
+        let mut notes = new_notes(options.ignore_failures);
         let reading = ReadOptions { options: &options, reader_args: &reader_args };
         let sources = open_all(host, &job.inputs, reading, &mut notes, observer).await?;
         Ok(Self { options, sources, region, notes })

@@ -22,6 +22,8 @@ pub trait End: Any {
 pub enum Gives {
     /// The points, unchanged.
     Points,
+    /// The points, unchanged. The target's name is a pattern, and the product lists the files that it wrote.
+    TilesOfPoints,
     /// Cells, which become the DEM that raster hooks take.
     Dem,
 }

@@ -38,6 +38,8 @@ pub struct Chain {
     pub map_calls: Vec<HookCall>,
     /// What takes the points that leave the last map. Without one they go to the caller.
     pub end: Option<Box<dyn End>>,
+    /// Whether the end reports on the files themselves, so that none is dropped as a copy and no fault ends the run.
+    pub checks_files: bool,
 }
 
 impl Chain {
@@ -46,11 +48,12 @@ impl Chain {
         self.end.as_mut()?.target()
     }
 
-    /// Moves the end's file into the run's output folder, and gives it unless it is printed.
+    /// Moves the end's file into the run's output folder, and gives it unless it is printed or is a pattern.
     pub fn place_target(&mut self, options: &RunOptions) -> Option<Target> {
+        let is_pattern = self.end.as_ref()?.gives() == Gives::TilesOfPoints;
         let target = self.target().filter(|target| target.name != PRINTED)?;
         *target = target.placed(options);
-        Some(target.clone())
+        (!is_pattern).then(|| target.clone())
     }
 
     pub fn makes_dem(&self) -> bool {
@@ -72,7 +75,7 @@ impl Chain {
 
     /// Fails unless the next hook would be given points.
     pub fn check_points(&self) -> Result<()> {
-        if self.end.as_ref().is_some_and(|end| end.gives() != Gives::Points) {
+        if self.makes_dem() {
             fail!(InvalidArgument, "it takes points, but the hook before it has turned them into cells");
         }
         Ok(())

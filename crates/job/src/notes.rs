@@ -11,6 +11,8 @@ use crate::summary::Skipped;
 pub struct Notes {
     pub ignore_failures: bool,
     pub skipped: Vec<Skipped>,
+    /// Only in a run that reports on its files: each warning of each file.
+    pub by_file: Option<HashMap<String, Vec<String>>>,
     /// What operations have to say of their work.
     pub remarks: Vec<String>,
     /// Whether an operation has looked at points' neighbours.
@@ -33,10 +35,20 @@ impl Notes {
         Self {
             ignore_failures,
             skipped: Vec::new(),
+            by_file: None,
             remarks: Vec::new(),
             used_neighbours: false,
             warnings: HashMap::new(),
         }
+    }
+
+    /// For a run that reports on its files. Any fault of a file skips it, and the run goes on even if none is left.
+    pub fn for_checking() -> Self {
+        Self { by_file: Some(HashMap::new()), ..Self::new(true) }
+    }
+
+    pub fn is_checking(&self) -> bool {
+        self.by_file.is_some()
     }
 
     /// Adds a warning that names no setting.
@@ -46,6 +58,9 @@ impl Notes {
 
     /// Adds a warning that may have remedies.
     pub fn advise(&mut self, file: &str, warning: Warning) {
+        if let Some(by_file) = &mut self.by_file {
+            by_file.entry(file.to_owned()).or_default().push(warning.text.clone());
+        }
         let order = self.warnings.len();
         match self.warnings.get_mut(&warning.text) {
             Some(repeated) => {
@@ -63,9 +78,14 @@ impl Notes {
 
     /// Records a file's own failure under `ignoreFailures`, and returns any other error.
     pub fn skip_or_fail(&mut self, error: Error) -> Result<()> {
-        use ErrorCode::{Damaged, Denied, Io, NotFound, Unsupported};
+        use ErrorCode::{Crs, Damaged, Denied, Io, NoData, NotFound, TooLarge, Unsupported};
+        let is_skipped = match error.code {
+            Damaged | Denied | Io | NotFound | Unsupported => self.ignore_failures,
+            Crs | NoData | TooLarge => self.is_checking(),
+            _ => false,
+        };
         match (error.code, &error.file) {
-            (code @ (Damaged | Denied | Io | NotFound | Unsupported), Some(file)) if self.ignore_failures => {
+            (code, Some(file)) if is_skipped => {
                 self.skipped.push(Skipped {
                     file: file.clone(),
                     code,

@@ -29,6 +29,7 @@ pub const WORKER_TYPES: &[WorkerType] = &[
     WorkerType::unit::<PointUnit<write::Encode>>(),
     WorkerType::unit::<PointUnit<write::MeasureAxes>>(),
     WorkerType::unit::<write::CompressUnit>(),
+    WorkerType::deferred_unit::<PointUnit<write::EncodeByTile>>(),
     WorkerType::deferred_unit::<write::SortUnit>(),
     WorkerType::deferred_unit::<write::SubtreeUnit>(),
     WorkerType::deferred_unit::<write::NodeUnit>(),

@@ -20,7 +20,7 @@ use crate::{
     source::Source,
 };
 
-/// Opens every file of every input, in order. The result has at least one source.
+/// Opens every file of every input, in order. The result has at least one source, unless the run is a check.
 pub async fn open_all<H: Host>(
     host: &H,
     inputs: &[Input],
@@ -30,7 +30,8 @@ pub async fn open_all<H: Host>(
 ) -> Result<Vec<Source>> {
     let mut sources = open_each(host, inputs, reading, notes, observer).await?;
     if sources.is_empty() {
-        return Err(notes.nothing_read());
+        let has_findings = notes.is_checking() && !notes.skipped.is_empty();
+        return if has_findings { Ok(sources) } else { Err(notes.nothing_read()) };
     }
     out_of_line(keep_arguments_apart(host, &mut sources, inputs, notes)).await?;
     if notes.skipped.is_empty() {

@@ -53,7 +53,7 @@ pub struct Reading {
     sidecars: Option<String>,
     /// Skip files that cannot be read, and report them
     #[arg(long)]
-    ignore_failures: bool,
+    pub ignore_failures: bool,
     /// Worker threads [default: one for each processor]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
     pub threads: Option<u16>,

@@ -12,6 +12,7 @@ use crate::{
 
 const EXAMPLES: &str = "Examples:
   swathe convert tiles/ -o site.laz --clip site.geojson
+  swathe convert strips/ --tile 1000 -o 'tiles/{x}_{y}.laz'
   swathe convert tile.laz -o ground.csv --classes 2 --columns x,y,z,intensity
   swathe convert soundings.xyz -o soundings.laz --reader-args src_srs=EPSG:4326 --crs EPSG:32610";
 
@@ -22,6 +23,9 @@ pub struct Convert {
     /// The file to write: .las, .laz, .copc.laz, .csv, .xyz or .parquet
     #[arg(short, long, value_name = "FILE")]
     output: String,
+    /// Write a file for each square of this size, with {x} and {y} in the name for its south-west corner
+    #[arg(long, value_name = "SIZE", allow_negative_numbers = true)]
+    tile: Option<f64>,
     /// The classes to keep, such as 2,9 [default: all]
     #[arg(long, value_name = "LIST")]
     classes: Option<String>,
@@ -72,6 +76,7 @@ impl Shorthand for Convert {
         }
         let arguments = given(json!({
             "output": self.output,
+            "tile": self.tile,
             "columns": self.columns,
             "scale": self.scale,
             "offset": self.offset,

@@ -1,5 +1,6 @@
 //! The verbs, one to a file. `grid.rs` is the model for a new one.
 
+mod check;
 mod chm;
 mod classify;
 mod contours;
@@ -33,6 +34,7 @@ pub fn all() -> Vec<Definition> {
         define::<diff::Diff>("diff"),
         define::<zonal::Zonal>("zonal"),
         define::<info::Info>("info"),
+        define::<check::Check>("check"),
         define::<index::Index>("index"),
         define::<run::Run>("run"),
         define::<plan::Plan>("plan"),

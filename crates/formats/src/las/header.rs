@@ -65,6 +65,14 @@ pub struct Header {
 }
 
 impl Header {
+    /// The number of points that the header claims for each return, from the first. Before LAS 1.4 there are five.
+    pub fn counts_by_return(&self) -> Vec<u64> {
+        match &self.raw.large_file {
+            Some(large) => large.number_of_points_by_return.to_vec(),
+            None => self.raw.number_of_points_by_return.map(u64::from).to_vec(),
+        }
+    }
+
     /// The x and y in the first eight bytes of a record.
     pub(crate) fn place_of(&self, record: &[u8]) -> [f64; 2] {
         [0, 1].map(|axis| {

@@ -7,6 +7,7 @@ mod model;
 
 use std::any::Any;
 
+use swathe_check::Checking;
 use swathe_core::{Host, Result, fail, out_of_line};
 use swathe_engine::{
     planner::Maps,
@@ -75,4 +76,5 @@ stream_hooks! {
     las_write::LasWriteArgs,
     xyz_write::XyzWriteArgs,
     parquet_write::ParquetWriteArgs,
+    check::CheckArgs => Checking,
 }

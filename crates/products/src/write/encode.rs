@@ -100,6 +100,15 @@ pub struct Encode {
     pub deliver: Option<Vec<String>>,
 }
 
+impl Encode {
+    /// The part of `chunk` that goes on to the caller.
+    pub fn delivered(&self, mut chunk: Chunk) -> Option<Chunk> {
+        let names = self.deliver.as_ref()?;
+        chunk.columns.retain(|(name, _)| names.contains(name));
+        Some(chunk)
+    }
+}
+
 impl Sink for Encode {
     const KIND: &'static str = "encode";
     type Partial = Batch;
@@ -109,12 +118,7 @@ impl Sink for Encode {
         Destination::File { numbers: if holds_text { self.encoder.columns() } else { Vec::new() } }
     }
 
-    fn reduce(&self, Arrived { mut chunk, texts, .. }: Arrived) -> Result<(Batch, Option<Chunk>)> {
-        let batch = self.encoder.encode(&chunk, &texts)?;
-        let delivered = self.deliver.as_ref().map(|names| {
-            chunk.columns.retain(|(name, _)| names.contains(name));
-            chunk
-        });
-        Ok((batch, delivered))
+    fn reduce(&self, Arrived { chunk, texts, .. }: Arrived) -> Result<(Batch, Option<Chunk>)> {
+        Ok((self.encoder.encode(&chunk, &texts)?, self.delivered(chunk)))
     }
 }

@@ -12,10 +12,11 @@ use swathe_laz::TableEntry;
 use swathe_sources::source::Source;
 
 use super::{
-    Setting, Writer,
+    FillFile, Setting, Writer,
     encode::{CompressUnit, Encoder},
     measure::measure,
     relay::{Batches, compressed},
+    split::StoredPlane,
 };
 
 /// LASzip's own choice, unless records are so long that a chunk would pass `CHUNK_BYTES`.
@@ -50,7 +51,7 @@ pub(super) async fn writer<'a, H: Host>(
     planner: &mut Planner<'a>,
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Writer<'a, H::Output>> {
-    let Setting { host, columns, heights, file, batches } = setting;
+    let Setting { host, columns, heights } = setting;
     let request = Request {
         formats: settings.formats,
         crs: planner.pipelines[0].crs().cloned(),
@@ -88,16 +89,22 @@ pub(super) async fn writer<'a, H: Host>(
     }
 
     let encoders = layout.packers.drain(..).map(|packer| Encoder::Las(packer, layout.format)).collect();
-    let output = LasOutput { host, sources: planner.sources, layout, file };
-    Ok(match settings.kind {
-        LasKind::Plain => Writer { format: "LAS", encoders, finished: Box::pin(output.plain(batches)) },
-        LasKind::Compressed => {
-            Writer { format: "LAZ", encoders, finished: Box::pin(output.compressed(batches)) }
+    let plane = Some(StoredPlane { scale: layout.scale, offset: layout.offset });
+    let (kind, sources) = (settings.kind, planner.sources);
+    let fill: FillFile<_> = Box::new(move |file, batches| {
+        let output = LasOutput { host, sources, layout: layout.clone(), file };
+        match kind {
+            LasKind::Plain => Box::pin(output.plain(batches)),
+            LasKind::Compressed => Box::pin(output.compressed(batches)),
+            LasKind::Copc => Box::pin(deferred(|| output.copc(batches))),
         }
-        LasKind::Copc => {
-            Writer { format: "COPC", encoders, finished: Box::pin(deferred(|| output.copc(batches))) }
-        }
-    })
+    });
+    let format = match kind {
+        LasKind::Plain => "LAS",
+        LasKind::Compressed => "LAZ",
+        LasKind::Copc => "COPC",
+    };
+    Ok(Writer { format, encoders, plane, fill })
 }
 
 impl<H: Host> LasOutput<'_, H> {

@@ -13,10 +13,13 @@ mod octree;
 mod parquet;
 mod relay;
 mod spill;
+mod split;
 mod text;
+mod tile_size;
+mod tiles;
 
 use futures::future::{LocalBoxFuture, try_join};
-use swathe_core::{Host, NumberType, Output, Result, out_of_line};
+use swathe_core::{Host, NumberType, Output, Result, deferred, out_of_line};
 use swathe_crs::Heights;
 use swathe_engine::{
     outcome::Outcome,
@@ -25,6 +28,7 @@ use swathe_engine::{
     product::{End, Gives, Product},
     reading::ChunkCrs,
     run::Run,
+    sink::{Fold, Sink},
     work::PlannedStep,
 };
 use swathe_job::{
@@ -37,13 +41,16 @@ use swathe_sources::heights::common_heights;
 use self::{
     encode::Encoder,
     relay::{Batches, Relay},
+    split::StoredPlane,
 };
 pub use self::{
     encode::{CompressUnit, Encode},
     las::{LasKind, LasSettings},
     measure::MeasureAxes,
     octree::{NodeUnit, SortUnit, SubtreeUnit},
+    split::EncodeByTile,
     text::TextSettings,
+    tile_size::{TileSize, check_tile_name},
 };
 
 /// What a writing hook asks for.
@@ -52,6 +59,8 @@ pub struct Writing {
     pub format: Format,
     pub columns: Columns,
     pub allow_mixed_datums: bool,
+    /// With this, the target's name is a pattern for the names of tiles.
+    pub tile: Option<TileSize>,
 }
 
 pub enum Format {
@@ -73,9 +82,13 @@ struct Writer<'a, O> {
     format: &'static str,
     /// One for each source.
     encoders: Vec<Encoder>,
-    /// Takes the batches to their end, and gives the file back finished but not committed.
-    finished: LocalBoxFuture<'a, Result<Appender<O>>>,
+    /// How x and y are rounded, if they are stored as integers.
+    plane: Option<StoredPlane>,
+    fill: FillFile<'a, O>,
 }
+
+/// Takes one file's batches to their end, and gives the file back finished but not committed.
+type FillFile<'a, O> = Box<dyn Fn(Appender<O>, Batches) -> LocalBoxFuture<'a, Result<Appender<O>>> + 'a>;
 
 /// What every format is given.
 struct Setting<'a, H: Host> {
@@ -83,8 +96,6 @@ struct Setting<'a, H: Host> {
     /// The columns to write, each of which at least one source has.
     columns: Vec<(String, NumberType)>,
     heights: Heights,
-    file: Appender<H::Output>,
-    batches: Batches,
 }
 
 impl End for Writing {
@@ -97,7 +108,7 @@ impl End for Writing {
     }
 
     fn gives(&self) -> Gives {
-        Gives::Points
+        if self.tile.is_some() { Gives::TilesOfPoints } else { Gives::Points }
     }
 }
 
@@ -111,8 +122,10 @@ impl Product for Writing {
     ) -> Result<Summary> {
         let mut planner = Planner::new(run);
         out_of_line(planner.select_and_map(host, maps)).await?;
-        let (outcome, written) = out_of_line(write(host, planner, self, observer)).await?;
-        Ok(Summary { points: Some(written), ..outcome.into_summary() })
+        match self.tile {
+            Some(size) => deferred(|| tiles::write(host, planner, self, size, observer)).await,
+            None => out_of_line(write(host, planner, self, observer)).await,
+        }
     }
 }
 
@@ -121,35 +134,67 @@ async fn write<'a, H: Host>(
     mut planner: Planner<'a>,
     writing: &Writing,
     observer: &mut impl Observer<H::Chunk>,
-) -> Result<(Outcome, PointsSummary)> {
+) -> Result<Summary> {
     let name = &writing.target.name;
     let is_printed = name == PRINTED && matches!(writing.format, Format::Text(_));
     let file = if is_printed { host.scratch().await } else { writing.target.create(host).await };
     let file = Appender::new(file?);
+    let Writer { format, encoders, fill, .. } =
+        out_of_line(plan(host, &mut planner, writing, observer)).await?;
+    let (mut relay, batches) = Relay::new(host);
+    let (planning, watching) = (&mut planner, &mut *observer);
+    let reading = async move { read(host, planning, encoders, |encode| encode, &mut relay, watching).await };
+    let finished = async { fill(file, batches).await.map_err(|error| error.in_file(name)) };
+    let (outcome, file) = try_join(out_of_line(reading), finished).await?;
+    let bytes = file.length;
+    match is_printed {
+        true => out_of_line(text::print(file, &mut |lines| observer.print_lines(lines))).await?,
+        false => file.file.commit().await.map_err(|error| error.in_file(name))?,
+    }
+    Ok(Summary { points: Some(describe(&planner, name, format, bytes)), ..outcome.into_summary() })
+}
+
+/// Settles the columns, the heights and the layout that every file of the run has.
+async fn plan<'a, H: Host>(
+    host: &'a H,
+    planner: &mut Planner<'a>,
+    writing: &Writing,
+    observer: &mut impl Observer<H::Chunk>,
+) -> Result<Writer<'a, H::Output>> {
     planner.check_one_crs()?;
     planner.share_height_unit();
-    let (crs, z_unit) = (planner.pipelines[0].crs().cloned(), planner.pipelines[0].z_unit.clone());
+    let z_unit = planner.pipelines[0].z_unit.clone();
     let datum = common_heights(planner.sources, writing.allow_mixed_datums, planner.notes)?.datum;
     let datum = datum.filter(|_| !planner.pipelines[0].is_above_ground);
     let datum = datum.map(|datum| datum.as_depth(planner.pipelines[0].has_depths));
-    let heights = Heights { unit: Some(z_unit.clone()), datum };
+    let heights = Heights { unit: Some(z_unit), datum };
     let columns = columns::choose(&mut planner.pipelines, writing, planner.notes)?;
     planner.run_early_passes(host, observer).await?;
 
-    let (mut relay, batches) = Relay::new(host);
-    let setting = Setting { host, columns, heights, file, batches };
-    let Writer { format, encoders, finished } = match &writing.format {
-        Format::Las(settings) => out_of_line(las::writer(setting, settings, &mut planner, observer)).await?,
-        Format::Text(settings) => text::writer(setting, settings, &planner.pipelines),
+    let setting = Setting { host, columns, heights };
+    match &writing.format {
+        Format::Las(settings) => out_of_line(las::writer(setting, settings, planner, observer)).await,
+        Format::Text(settings) => Ok(text::writer(setting, settings, &planner.pipelines)),
         #[cfg(feature = "parquet")]
-        Format::Parquet => parquet::writer(setting, &planner.pipelines)?,
-    };
+        Format::Parquet => Ok(parquet::writer(setting, &planner.pipelines)),
+    }
+}
+
+/// Encodes every source's points into `fold`, through the sink that `sink_of` makes of its encoder.
+async fn read<'a, H: Host, S: Sink>(
+    host: &'a H,
+    planner: &mut Planner<'a>,
+    encoders: Vec<Encoder>,
+    sink_of: impl Fn(Encode) -> S,
+    fold: &mut impl Fold<Sink = S>,
+    observer: &mut impl Observer<H::Chunk>,
+) -> Result<Outcome> {
     let work = |(pipeline, encoder): (&mut Pipeline<'a>, Encoder)| {
         let deliver =
             observer.wants_chunks().then(|| pipeline.streamed_columns(planner.options.columns.as_deref()));
         let wanted = [deliver.clone().unwrap_or_default(), encoder.columns()].concat();
         let texts = encoder.texts();
-        let mut work = pipeline.finish(&wanted, Encode { encoder, deliver })?;
+        let mut work = pipeline.finish(&wanted, sink_of(Encode { encoder, deliver }))?;
         pipeline.source.reader.add_texts(&mut work.decoder, &texts)?;
         for step in work.steps.iter_mut().filter(|_| !texts.is_empty()) {
             if let PlannedStep::Custom(handover) = step {
@@ -159,20 +204,14 @@ async fn write<'a, H: Host>(
         Ok(work)
     };
     let works = planner.pipelines.iter_mut().zip(encoders).map(work).collect::<Result<_>>()?;
-    let epsg = crs.as_ref().and_then(|crs| crs.epsg());
-    let watching = &mut *observer;
-    let reading = async move {
-        let outcome = planner.read(host, works, ChunkCrs::Shared(epsg), &mut relay, watching).await?;
-        // An empty file converts to an empty file, but a filter that leaves nothing is a mistake.
-        outcome.check_used(outcome.tally.read > 0 || planner.bounds.is_some()).map(|()| outcome)
-    };
-    let finished = async { finished.await.map_err(|error| error.in_file(name)) };
-    let (outcome, file) = try_join(out_of_line(reading), finished).await?;
-    let bytes = file.length;
-    match is_printed {
-        true => out_of_line(text::print(file, &mut |lines| observer.print_lines(lines))).await?,
-        false => file.file.commit().await.map_err(|error| error.in_file(name))?,
-    }
-    let (output, format, crs) = (name.clone(), format.to_owned(), crs.map(|crs| crs.to_string()));
-    Ok((outcome, PointsSummary { output, format, crs, z_unit: z_unit.name, bytes }))
+    let epsg = planner.pipelines[0].crs().and_then(|crs| crs.epsg());
+    let outcome = planner.read(host, works, ChunkCrs::Shared(epsg), fold, observer).await?;
+    // An empty file converts to an empty file, but a filter that leaves nothing is a mistake.
+    outcome.check_used(outcome.tally.read > 0 || planner.bounds.is_some()).map(|()| outcome)
+}
+
+fn describe(planner: &Planner, name: &str, format: &str, bytes: u64) -> PointsSummary {
+    let first = &planner.pipelines[0];
+    let (crs, z_unit) = (first.crs().map(|crs| crs.to_string()), first.z_unit.name.clone());
+    PointsSummary { output: name.to_owned(), format: format.to_owned(), crs, z_unit, bytes }
 }

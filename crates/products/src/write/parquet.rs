@@ -1,7 +1,7 @@
 //! Writing Parquet.
 
 use futures::StreamExt;
-use swathe_core::{Host, NumberType, Result};
+use swathe_core::{Host, NumberType};
 use swathe_engine::pipeline::Pipeline;
 use swathe_formats::{
     parquet::{Column, Group, Joiner, Table},
@@ -9,7 +9,7 @@ use swathe_formats::{
 };
 
 use super::{
-    Setting, Writer,
+    FillFile, Setting, Writer,
     columns::spelled,
     encode::{CompressUnit, Encoder},
     relay::compressed,
@@ -18,11 +18,8 @@ use super::{
 /// Of a row group before it is compressed: about 180,000 LAS points.
 const GROUP_BYTES: usize = 8 << 20;
 
-pub(super) fn writer<'a, H: Host>(
-    setting: Setting<'a, H>,
-    pipelines: &[Pipeline],
-) -> Result<Writer<'a, H::Output>> {
-    let Setting { host, columns, heights, mut file, batches } = setting;
+pub(super) fn writer<'a, H: Host>(setting: Setting<'a, H>, pipelines: &[Pipeline]) -> Writer<'a, H::Output> {
+    let Setting { host, columns, heights } = setting;
     let column = |(name, number): (String, NumberType)| {
         let is_text = pipelines.iter().any(|pipeline| spelled(pipeline, &name) == Some(Holds::Labels));
         let is_optional = is_text || !pipelines.iter().all(|pipeline| pipeline.has(&name));
@@ -47,21 +44,24 @@ pub(super) fn writer<'a, H: Host>(
         ("epsg", crs.and_then(|crs| Some(crs.epsg()?.to_string()))),
         ("z_unit", heights.unit.map(|unit| unit.name)),
     ];
-    let mut joiner =
-        Joiner::new(&table, metadata.into_iter().filter_map(|(key, value)| Some((key, value?))))?;
-    let finished = Box::pin(async move {
-        let bytes = batches.map(|batch| batch.bytes);
-        let mut groups = if has_text {
-            bytes.map(Ok).left_stream()
-        } else {
-            let group_bytes = GROUP_BYTES.next_multiple_of(table.row_length());
-            compressed(host, CompressUnit::Parquet(table), group_bytes, bytes).right_stream()
-        };
-        while let Some(group) = groups.next().await {
-            file.append(&joiner.join(group?)?).await?;
-        }
-        file.append(&joiner.finish()?).await?;
-        Ok(file)
+    let fill: FillFile<_> = Box::new(move |mut file, batches| {
+        let (table, metadata) = (table.clone(), metadata.clone());
+        Box::pin(async move {
+            let mut joiner =
+                Joiner::new(&table, metadata.into_iter().filter_map(|(key, value)| Some((key, value?))))?;
+            let bytes = batches.map(|batch| batch.bytes);
+            let mut groups = if has_text {
+                bytes.map(Ok).left_stream()
+            } else {
+                let group_bytes = GROUP_BYTES.next_multiple_of(table.row_length());
+                compressed(host, CompressUnit::Parquet(table), group_bytes, bytes).right_stream()
+            };
+            while let Some(group) = groups.next().await {
+                file.append(&joiner.join(group?)?).await?;
+            }
+            file.append(&joiner.finish()?).await?;
+            Ok(file)
+        })
     });
-    Ok(Writer { format: "Parquet", encoders, finished })
+    Writer { format: "Parquet", encoders, plane: None, fill }
 }

@@ -9,7 +9,7 @@ use swathe_formats::{
 };
 use swathe_job::target::Appender;
 
-use super::{Setting, Writer, columns::spelled, encode::Encoder};
+use super::{FillFile, Setting, Writer, columns::spelled, encode::Encoder};
 
 /// LAS keeps scan angles in steps of 0.006 degrees.
 const SCAN_ANGLE_DECIMALS: u8 = 3;
@@ -28,7 +28,7 @@ pub(super) fn writer<'a, H: Host>(
     settings: &TextSettings,
     pipelines: &[Pipeline],
 ) -> Writer<'a, H::Output> {
-    let Setting { columns, mut file, mut batches, .. } = setting;
+    let Setting { columns, .. } = setting;
     let encoder = |pipeline: &Pipeline| {
         let decimals = |name: &str| match name {
             "x" => pipeline.precision[0].decimals(),
@@ -53,17 +53,21 @@ pub(super) fn writer<'a, H: Host>(
     };
     let names = columns.iter().map(|(name, _)| name.as_str());
     let header = if settings.header { delimited::header(names, settings.delimiter) } else { String::new() };
-    let finished = Box::pin(async move {
-        file.append(header.as_bytes()).await?;
-        while let Some(batch) = batches.next().await {
-            file.append(&batch.bytes).await?;
-        }
-        Ok(file)
+    let fill: FillFile<_> = Box::new(move |mut file, mut batches| {
+        let header = header.clone();
+        Box::pin(async move {
+            file.append(header.as_bytes()).await?;
+            while let Some(batch) = batches.next().await {
+                file.append(&batch.bytes).await?;
+            }
+            Ok(file)
+        })
     });
     Writer {
         format: if settings.is_csv { "CSV" } else { "XYZ" },
         encoders: pipelines.iter().map(encoder).collect(),
-        finished,
+        plane: None,
+        fill,
     }
 }
 

@@ -15,7 +15,10 @@ pub async fn run_stream<H: Host>(
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Summary> {
     let mut chain = chain_of(&mut job)?;
-    let mut run = out_of_line(Run::open_for(host, &job, outputs, observer)).await?;
+    let mut run = match chain.checks_files {
+        true => out_of_line(Run::open_for_checking(host, &job, outputs, observer)).await?,
+        false => out_of_line(Run::open_for(host, &job, outputs, observer)).await?,
+    };
     if run.options.preview.is_some() && !(chain.end.is_none() && observer.wants_chunks()) {
         fail!(
             InvalidArgument,

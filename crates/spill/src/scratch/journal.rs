@@ -136,8 +136,19 @@ impl<'a, H: Host> Journal<'a, H> {
 
     /// Passes all of a bucket's records to `take`, in order, in batches of whole records.
     pub async fn replay(&mut self, key: Key, take: &mut dyn FnMut(&[u8])) -> Result<()> {
+        for run in self.written_runs(key).await? {
+            take(&self.read(run).await?);
+        }
+        if let Some(&bucket) = self.buckets.index.get(&key) {
+            take(&self.buckets.all[bucket].waiting);
+        }
+        Ok(())
+    }
+
+    /// Where a bucket's written records are, in order. After [`write_all`](Self::write_all) it has no others.
+    pub async fn written_runs(&mut self, key: Key) -> Result<Vec<Range<u64>>> {
         let Some(bucket) = self.buckets.index.get(&key).map(|&bucket| &self.buckets.all[bucket]) else {
-            return Ok(());
+            return Ok(Vec::new());
         };
         let (mut runs, mut run) = (Vec::new(), bucket.last_run.clone());
         for earlier in (0..bucket.runs).rev() {
@@ -149,10 +160,12 @@ impl<'a, H: Host> Journal<'a, H> {
                 run = start..end;
             }
         }
-        for run in runs.into_iter().rev() {
-            take(&self.scratch.read(run).await?);
-        }
-        take(&bucket.waiting);
-        Ok(())
+        runs.reverse();
+        Ok(runs)
+    }
+
+    /// The records of one of the [`written_runs`](Self::written_runs).
+    pub async fn read(&mut self, run: Range<u64>) -> Result<Vec<u8>> {
+        self.scratch.read(run).await
     }
 }

@@ -75,6 +75,7 @@ pub struct Request {
 }
 
 /// Everything about a file but its points.
+#[derive(Clone)]
 pub struct Layout {
     /// The layout of a point.
     pub format: RecordFormat,
