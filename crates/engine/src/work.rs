@@ -1,6 +1,11 @@
 //! What the driver has planned for each piece of one source.
 
-use std::{any::Any, collections::HashMap, rc::Rc, sync::Arc};
+use std::{
+    any::Any,
+    collections::{HashMap, hash_map::Entry},
+    rc::Rc,
+    sync::Arc,
+};
 
 use futures::future::LocalBoxFuture;
 use swathe_core::Result;
@@ -114,11 +119,11 @@ impl Digests {
             let any: &dyn Any = &**step;
             bytes.extend(match any.downcast_ref() {
                 Some(Filter { test: Within { placement, clip: Some(clip) }, verdict }) => {
-                    let shared = Arc::as_ptr(&clip.polygons);
-                    if !self.of_polygons.contains_key(&shared) {
-                        self.of_polygons.insert(shared, fingerprint(&encode(&clip.polygons)?));
-                    }
-                    encode(&(placement, &self.of_polygons[&shared], verdict))?
+                    let digest = match self.of_polygons.entry(Arc::as_ptr(&clip.polygons)) {
+                        Entry::Occupied(known) => known.into_mut(),
+                        Entry::Vacant(slot) => slot.insert(fingerprint(&encode(&clip.polygons)?)),
+                    };
+                    encode(&(placement, digest, verdict))?
                 }
                 _ => encode(step)?,
             });

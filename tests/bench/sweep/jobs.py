@@ -13,6 +13,12 @@ RASTER = {"type": "writers.gdal", "filename": "out/dem.tif", "resolution": 1, "o
 RASTER |= {"data_type": "float32", "gdalopts": "COMPRESS=DEFLATE"}
 LAZ = {"type": "writers.las", "filename": "out/points.laz", "forward": "all", "extra_dims": "all"}
 GRID = "grid:inc=1,output=out/dem.tif"
+GROUND = {"type": "filters.expression", "expression": "Classification == 2"}
+UNLABEL = {"type": "filters.assign", "value": "Classification = 1"}
+TIN = [{"type": "filters.delaunay"}, {"type": "filters.faceraster", "resolution": 1}]
+TIN += [{"type": "writers.raster", "filename": "out/dem.tif", "data_type": "float32"}]
+# Where `../shared/bench/terrain speed` installs R and lidR.
+R = Path(os.environ.get("SWATHE_PEERS", Path.home() / ".cache/swathe-peers")) / "r"
 
 
 @dataclass
@@ -54,6 +60,13 @@ def pdal(*stages):
 
 def gdal(words):
     return f"{words} {THREADS}".split()
+
+
+def lidr(job, output):
+    """lidR as a peer, if it is installed."""
+    script = HERE / "../../../../shared/bench/peers/lidr.R"
+    command = ["env", f"PROJ_DATA={R}/share/proj", R / "bin/Rscript", script, job, "points.laz", f"out/{output}"]
+    return {"lidR": command} if R.exists() else {}
 
 
 def site():
@@ -137,6 +150,40 @@ def jobs(bounds, server, is_large):
         ),
         "to-csv": write("xyz", peers={"polars": python("polars_write", "csv")}),
         "to-parquet": parquet,
+        "to-tiles": hooks(
+            "points.laz",
+            "write:tile=250,output=out/{x}_{y}.laz",
+            peers={"PDAL": "pdal tile points.laz out/#.laz --length 250 --writers.las.forward=all".split()},
+        ),
+        "check": hooks("points.laz", "check:output=out/report.json", peers={"laspy": python("laspy_scan")}),
+        "noise": write("laz", "classify-noise:method=statistical,k=8,multiplier=3", peers=lidr("noise", "a.laz")),
+        "ground": write(
+            "laz",
+            "classify-ground:reset=true",
+            peers={"PDAL": pdal("points.laz", UNLABEL, {"type": "filters.smrf"}, LAZ)},
+        ),
+        "tin": hooks("points.laz", f"{GRID},mode=tin,classes=2", peers={"PDAL": pdal("points.laz", GROUND, *TIN)}),
+        "idw": hooks(
+            "points.laz",
+            f"{GRID},mode=idw,classes=2,radius=3",
+            peers={"PDAL": pdal("points.laz", GROUND, RASTER | {"output_type": "idw", "binmode": False, "radius": 3})},
+        ),
+        "dtm": hooks(
+            "points.laz",
+            "classify-ground:reset=true",
+            "dtm:inc=1,output=out/dem.tif",
+            peers={"PDAL": pdal("points.laz", UNLABEL, {"type": "filters.smrf"}, GROUND, *TIN)},
+        ),
+        "normalize": write("laz", "normalize", peers=lidr("normalize", "a.laz")),
+        "chm": hooks("points.laz", "chm:inc=0.5,output=out/chm.tif", peers=lidr("chm", "chm.tif")),
+        "percentiles": hooks(
+            "points.laz",
+            "grid:inc=20,mode=p25/p50/p95,output=out/dem.tif",
+            peers={
+                "PDAL": "pdal translate points.laz out/dem.tif --nostream --writers.gdal.resolution=20 "
+                "--writers.gdal.binmode=true --writers.gdal.output_type=p25,p50,p95".split()
+            },
+        ),
         "scan-hdf5": scan("points.h5", {"h5py": python("h5py_scan", "points.h5", *"xyz")}),
         "scan-netcdf": scan("cells.nc", {"h5py": python("h5py_scan", "cells.nc", "z")}),
         "scan-cog": scan("cells.tif", {"GDAL": gdal("gdalinfo -stats cells.tif")}),
