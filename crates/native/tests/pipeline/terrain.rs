@@ -168,7 +168,7 @@ fn a_region_gets_the_cells_of_the_whole() {
     for hook in ["dtm", "chm"] {
         let whole = folder.raster(&job, hook, json!({ "inc": 1 })).unwrap();
         // The region is all roof, so its ground is outside it.
-        let roof = job.clone().option("region", json!([20, 30, 20, 30])).option("region_srs", "EPSG:32610");
+        let roof = job.clone().option("region", json!([20, 30, 20, 30])).option("regionSrs", "EPSG:32610");
         let part = folder.raster(&roof, hook, json!({ "inc": 1 })).unwrap();
         let wanted: Vec<f32> =
             (20..30).flat_map(|row| whole.bands[0][row * 50 + 20..][..10].to_vec()).collect();

@@ -77,7 +77,9 @@ impl TileOperation for Heights {
     }
 
     fn report(&self, totals: &[i128]) -> Option<String> {
-        let unknown = counted(*totals.first().filter(|&&unknown| unknown > 0)? as u64, "point");
+        // Where z is replaced or a plot is measured, those points are counted as they are left out.
+        let unknown = totals.first().filter(|&&unknown| unknown > 0 && !self.is_exact())?;
+        let unknown = counted(*unknown as u64, "point");
         Some(format!("found no height for {unknown}, too far from any ground"))
     }
 }
