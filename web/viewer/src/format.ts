@@ -2,9 +2,14 @@
 
 const number = (options: Intl.NumberFormatOptions) => new Intl.NumberFormat("en", options);
 const [WHOLE, COMPACT] = [number({}), number({ notation: "compact", maximumSignificantDigits: 3 })];
+const FOUR_DIGITS = number({ maximumSignificantDigits: 4 });
 
 export const whole = (count: number): string => WHOLE.format(count);
 export const compact = (count: number): string => COMPACT.format(count);
+
+/** An area or a volume: whole from 1,000 up, and with fewer decimals the larger it is. */
+export const quantity = (value: number): string =>
+  (Math.abs(value) >= 1000 ? WHOLE.format(Math.round(value)) : FOUR_DIGITS.format(value)).replace("-", "−");
 
 export function bytes(size: number): string {
   const power = Math.min(3, Math.floor(Math.log10(Math.max(size, 1)) / 3));

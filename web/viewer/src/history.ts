@@ -27,7 +27,8 @@ import {
   viewOf,
   workOf,
 } from "./link.js";
-import { PRODUCTS, type Product, attachments, isFromLink, untrusted } from "./process/chain.js";
+import { PRODUCTS, type Product } from "./process/products.js";
+import { attachments, isFromLink, untrusted } from "./process/steps.js";
 import { zones } from "./process/zones.js";
 import { onChange, watchSettled } from "./reactions.js";
 import { isEqual } from "./result.js";

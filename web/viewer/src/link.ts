@@ -4,15 +4,10 @@ import { batch } from "@preact/signals-core";
 import { hasColumn, members } from "./data/members.js";
 import { type Input, isRemote, urlInput } from "./data/source.js";
 import { sizeOf } from "./geometry.js";
-import {
-  PRODUCTS,
-  type Product,
-  type Step,
-  chosenProduct,
-  edited,
-  product,
-  untrusted,
-} from "./process/chain.js";
+import { chosenPaths, comparison } from "./process/comparison.js";
+import { PRODUCTS, type Product, binsTerrain } from "./process/products.js";
+import type { Step } from "./process/recipe.js";
+import { chosenProduct, edited, product, untrusted } from "./process/steps.js";
 import { RAMPS, type RampName } from "./scene/palette.js";
 import type { Rig } from "./scene/rig.js";
 import type { Args, Value } from "./schema.js";
@@ -26,11 +21,14 @@ import {
   measurement,
   profileLine,
   profileWidth,
+  sources,
   style,
 } from "./state.js";
 import { messageOf, tell } from "./tasks.js";
 
-const VERSION = "1";
+const VERSION = "2";
+/** In version 1, Bare earth bins the labelled ground. In version 2 it does so only with `binned`. */
+const READABLE_VERSIONS = ["1", VERSION];
 const MOST_STEPS = 100;
 export const SAMPLE = urlInput("valley.laz");
 
@@ -55,6 +53,8 @@ const hooksName = (made: Product, shown: string | null) => (made === shown ? "ho
 /** What the user has drawn and lined up. */
 export function workOf(): Pair[] {
   const given = area.value;
+  const compared = chosenPaths.value.earlier && comparison.value;
+  const places = compared && [compared.earlier, compared.later].map((each) => sources.value.indexOf(each));
   return [
     ...pair("box", given && "box" in given && given.box.join()),
     ...pair("polygon", given && "polygon" in given && given.polygon.join()),
@@ -63,6 +63,8 @@ export function workOf(): Pair[] {
     ...pair("width", profileLine.value && profileWidth.value),
     ...pair("budget", style.budget.value),
     ...pair("make", product.value),
+    ...pair("binned", binsTerrain.value && 1),
+    ...pair("compare", places && places.join()),
     ...PRODUCTS.flatMap((made) => pair(hooksName(made, product.value), JSON.stringify(edited.value[made]))),
   ];
 }
@@ -80,6 +82,7 @@ export function lookOf(rig: Rig): Pair[] {
     ...pair("camera", rig.isPlaced && camera.map(Number).join()),
     ...pair("top", rig.isTopDown.value && 1),
     ...pair("colour", style.colour.value),
+    ...pair("ground", style.groundHooks.value?.length === 0 && 1),
     ...pair("ramp", style.ramp.value),
     ...sliders.flatMap(([name]) => pair(name, style[name].value)),
     ...pair("hide", style.hiddenClasses.value.length > 0 && style.hiddenClasses.value.join()),
@@ -92,7 +95,7 @@ export function linkOf(rig: Rig, waiting?: View): string {
   const [urls, files] = [all.filter(isRemote), all.filter((member) => !isRemote(member))];
   const isSample = all.length === 1 && urls[0]?.path === SAMPLE.path;
   const data = [
-    ...pair("v", VERSION),
+    ...pair("v", waiting?.get("v") ?? VERSION),
     ...files.flatMap(({ name }) => pair("file", name)),
     ...pair(
       "order",
@@ -114,7 +117,7 @@ export function linkOf(rig: Rig, waiting?: View): string {
 }
 
 export const viewOf = (address: URL): View => new URLSearchParams(address.hash.slice(1));
-export const isReadable = (view: View): boolean => (view.get("v") ?? VERSION) === VERSION;
+export const isReadable = (view: View): boolean => READABLE_VERSIONS.includes(view.get("v") ?? VERSION);
 
 /** What an address names, in order, or else the sample. Its local files have only their names. */
 export function inputsOf(address: URL): Input[] {
@@ -175,6 +178,7 @@ export function restore(view: View, rig: Rig, trusted: readonly Product[]): void
   const made = PRODUCTS.find((each) => each === view.get("make")) ?? "surface";
   const brought = PRODUCTS.map((each) => [each, stepsOf(view, hooksName(each, made))] as const);
   batch(() => {
+    style.groundHooks.value = view.has("ground") ? [] : undefined;
     if (hasColumn(colour)) style.colour.value = colour;
     if (Object.hasOwn(RAMPS, ramp)) style.ramp.value = ramp as RampName;
     for (const [name, [least, most]] of sliders)
@@ -184,6 +188,9 @@ export function restore(view: View, rig: Rig, trusted: readonly Product[]): void
     [measurement.value, profileLine.value] = [lineOf(view, "measure"), lineOf(view, "profile")];
     profileWidth.value = numbers("width").find((width) => width > 0);
     chosenProduct.value = made;
+    binsTerrain.value = view.has("binned") || (view.get("v") === "1" && made === "terrain");
+    const [earlier, later] = numbers("compare").map((place) => sources.value[place]?.path);
+    chosenPaths.value = { earlier, later };
     edited.value = Object.fromEntries(brought);
     untrusted.value = brought.flatMap(([each, steps]) => (steps && !trusted.includes(each) ? each : []));
   });

@@ -1,6 +1,7 @@
 import { keepDetail } from "./data/detail.js";
 import { keepOverviews } from "./data/overview.js";
 import { keepHistory } from "./history.js";
+import { keepOutputsDrawn } from "./process/display.js";
 import { onChange } from "./reactions.js";
 import { keepAim, keepTargetOnData } from "./scene/aim.js";
 import { Painter } from "./scene/painter.js";
@@ -39,6 +40,7 @@ const drawing = new Drawing(canvas, rig, (pixel) => pick(rig, painter?.surface.m
 onChange(firstPoints, () => performance.mark("first-points"));
 keepOverviews();
 keepDetail(rig);
+keepOutputsDrawn();
 keepAim(rig, canvas);
 keepTargetOnData(rig, drawing.pick);
 listenToKeys(canvas, rig, drawing);

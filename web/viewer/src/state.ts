@@ -4,6 +4,7 @@ import { signal } from "@preact/signals-core";
 import type { Frame } from "./data/frame.js";
 import type { Layer } from "./data/layer.js";
 import type { Source } from "./data/source.js";
+import type { Step } from "./process/recipe.js";
 import type { Relief } from "./process/relief.js";
 import { Pulse } from "./reactions.js";
 import type { RampName } from "./scene/palette.js";
@@ -35,6 +36,8 @@ export const style = {
   ramp: signal<RampName>("terrain"),
   /** The percentage of points that lies beyond each end of the ramp. */
   stretch: signal(2),
+  /** If set, points are drawn with their ground found, after these hooks, and with their heights above it. */
+  groundHooks: signal<readonly Step[] | undefined>(undefined),
   hiddenClasses: signal<readonly number[]>([]),
   pointSize: signal(1),
   lighting: signal(1),

@@ -2,6 +2,7 @@ import type { Column, PointChunk } from "swathe";
 import { Box3, Vector3 } from "three";
 
 import type { Extent, Position, Position3 } from "../state.js";
+import { HEIGHT_ABOVE_GROUND } from "./ground.js";
 
 /** The column, beyond the usual ones, that points are coloured by. */
 export interface Extra {
@@ -10,13 +11,20 @@ export interface Extra {
   offset?: number;
 }
 
+/** Consecutive rows of a chunk, and the share of them to keep. */
+export interface Rows {
+  start: number;
+  count: number;
+  share: number;
+}
+
 /** A step near the golden section that visits every index once, so that any first few are an even sample. */
-function scatteredOrder(start: number, count: number): Uint32Array {
+function scatteredOrder({ start, count, share }: Rows): Uint32Array {
   const divisor = (a: number, b: number): number => (b === 0 ? a : divisor(b, a % b));
   let step = Math.ceil(count * 0.618034);
   while (divisor(step, count) !== 1) step++;
-  const order = new Uint32Array(count);
-  for (let at = 0, from = 0; at < count; at++, from = (from + step) % count) order[at] = start + from;
+  const order = new Uint32Array(Math.ceil(count * share));
+  for (let at = 0, from = 0; at < order.length; at++, from = (from + step) % count) order[at] = start + from;
   return order;
 }
 
@@ -44,8 +52,9 @@ export class Block {
   readonly extra: Float32Array | undefined;
   readonly classCounts = new Uint32Array(256);
 
-  constructor(chunk: PointChunk, start: number, count: number, heightFactor: number, extra?: Extra) {
-    const order = scatteredOrder(start, count);
+  constructor(chunk: PointChunk, rows: Rows, heightFactor: number, extra?: Extra) {
+    const order = scatteredOrder(rows);
+    const count = order.length;
     const { x, y, z, classification, intensity, red, green, blue } = chunk;
     // A median, since beside a stray point all the others would lose their last digits.
     const middle = (axis: Float64Array) =>
@@ -61,7 +70,8 @@ export class Block {
     this.classes = classification && gather(new Uint8Array(count), order, classification);
     this.intensity = intensity && gather(new Uint16Array(count), order, intensity);
     this.rgb = red && green && blue && gather(new Uint16Array(3 * count), order, red, green, blue);
-    this.extra = extra && extraOf(chunk[extra.name] as Column | undefined, order, extra);
+    const factor = extra?.name === HEIGHT_ABOVE_GROUND ? heightFactor : 1;
+    this.extra = extra && extraOf(chunk[extra.name] as Column | undefined, order, extra, factor);
     this.classes?.forEach((code) => this.classCounts[code]!++);
   }
 
@@ -100,10 +110,15 @@ export class Block {
   }
 }
 
-function extraOf(column: Column | undefined, order: Uint32Array, extra: Extra): Float32Array | undefined {
+function extraOf(
+  column: Column | undefined,
+  order: Uint32Array,
+  extra: Extra,
+  factor: number,
+): Float32Array | undefined {
   if (!column) return undefined;
   // Not if it is a huge stand-in for no value, beside which all others would be lost.
   const first = Number(column[order[0]!]);
   const offset = (extra.offset ??= Math.abs(first) < 1e15 ? Math.trunc(first / 1e4) * 1e4 : 0);
-  return Float32Array.from(order, (from) => Number(column[from]) - offset);
+  return Float32Array.from(order, (from) => Number(column[from]) * factor - offset);
 }

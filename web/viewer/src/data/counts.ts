@@ -6,6 +6,7 @@ import { watch } from "../reactions.js";
 import { steady } from "../result.js";
 import { layers, sources } from "../state.js";
 import { attempt } from "../tasks.js";
+import { columnsOf, groundHooksOf } from "./ground.js";
 import { sample } from "./sample.js";
 import { type Source, describe } from "./source.js";
 
@@ -26,7 +27,7 @@ export async function scan(source: Source): Promise<boolean> {
 
 function countsOf(source: Source): { source: Source; counts: Float64Array; isExact: boolean } {
   const [info, counts] = [scans.value.get(source) ?? source.info, new Float64Array(256)];
-  if (info.kind === "points" && info.classes) {
+  if (info.kind === "points" && info.classes && !groundHooksOf(source)) {
     for (const [code, count] of Object.entries(info.classes)) counts[Number(code)] = count ?? 0;
     return { source, counts, isExact: true };
   }
@@ -40,7 +41,7 @@ function countsOf(source: Source): { source: Source; counts: Float64Array; isExa
 }
 
 const parts = computed(() =>
-  sources.value.filter(({ columns }) => columns.includes("classification")).map(countsOf),
+  sources.value.filter((source) => columnsOf(source).includes("classification")).map(countsOf),
 );
 
 /** The sources whose classes are only estimated. The top of an octree has more than its share of trees and roofs. */

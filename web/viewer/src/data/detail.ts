@@ -35,7 +35,7 @@ export function keepDetail(rig: Rig): void {
 function refine(visible: Extent | undefined): void {
   if (!visible) return;
   const thinned = overviews().filter(
-    (layer) => layer.status === "loaded" && layer.count < layer.source.count,
+    (layer) => layer.status === "loaded" && !layer.plan.groundHooks && layer.count < layer.source.count,
   );
   const parts = thinned
     .map(({ source, frame, extent, plan }) => {

@@ -16,7 +16,7 @@ const SYMBOLS = new Map([
   ["fathom", "ftm"],
 ]);
 
-const symbolOf = (unit: string | null) => SYMBOLS.get(unit ?? "") ?? unit ?? "";
+export const symbolOf = (unit: string | null): string => SYMBOLS.get(unit ?? "") ?? unit ?? "";
 
 /** Nothing if a file tells no unit at all, since its heights could then be anything. */
 export const heightSymbolOf = ({ z_unit, xy_unit, assumed_z_unit }: Info): string =>

@@ -1,9 +1,11 @@
 import { centreOf, polygonText, sizeOf, spanOf, unionOf } from "../geometry.js";
+import type { Step } from "../process/recipe.js";
 import type { Extent, Position } from "../state.js";
 import type { Watching } from "../tasks.js";
 import { Block, type Extra } from "./block.js";
 import { type Bulk, bulkOf } from "./bulk.js";
 import type { Frame } from "./frame.js";
+import { HEIGHT_ABOVE_GROUND, columnsOf } from "./ground.js";
 import { type Source, isReprojected, pointsOf, shownSrs, unlessEmpty } from "./source.js";
 
 export const USUAL_COLUMNS = ["x", "y", "z", "classification", "intensity", "red", "green", "blue"];
@@ -17,6 +19,8 @@ export interface LayerPlan {
   /** The sample to ask for, if it is not the budget. */
   preview?: number;
   extra: Extra | undefined;
+  /** If set, the points pass through these hooks, and then get their heights above the ground. */
+  groundHooks?: readonly Step[] | undefined;
   /** Without one it is the source's overview. */
   region?: Extent;
   /** Keeps only the points within this. */
@@ -36,8 +40,12 @@ export class Layer {
   /** The level that is white. Some files keep colours of 8 bits in their 16. */
   white = 255;
   warnings: string[] = [];
+  /** What finding the ground reported. */
+  remarks: string[] = [];
   /** The share of the arriving points that there is room for. */
   #kept = 1;
+  /** Whether its blocks are another layer's, which are drawn until its own first points arrive. */
+  #isBorrowing = false;
 
   constructor(
     readonly source: Source,
@@ -49,6 +57,16 @@ export class Layer {
 
   get isOverview(): boolean {
     return !this.plan.region;
+  }
+
+  get columns(): readonly string[] {
+    return this.plan.groundHooks ? columnsOf(this.source, this.plan.groundHooks) : this.source.columns;
+  }
+
+  /** Finding the ground gives no points until it is done, so the scene would be blank meanwhile. */
+  borrowBlocks({ blocks, count, spacing, white }: Layer): void {
+    Object.assign(this, { blocks: [...blocks], count, spacing, white });
+    this.#isBorrowing = true;
   }
 
   /** In the scene's CRS. Until the points are in it is the header's, which may be wrong. */
@@ -63,9 +81,16 @@ export class Layer {
 
   async load(watching: Watching, onBlock: () => void | Promise<void>): Promise<void> {
     const { source, frame } = this;
-    const { budget, preview = budget, extra, region, ring } = this.plan;
-    const columns = source.columns.filter((name) => USUAL_COLUMNS.includes(name) || name === extra?.name);
-    const stream = pointsOf(source, frame, { columns, preview, ...(region && { region }), ...watching });
+    const { budget, preview = budget, extra, groundHooks, region, ring } = this.plan;
+    const columns = this.columns.filter((name) => USUAL_COLUMNS.includes(name) || name === extra?.name);
+    // Finding the ground takes every point, so they are sampled here instead of in a preview.
+    const request = { columns, ...(!groundHooks && { preview }), ...(region && { region }), ...watching };
+    const stream = pointsOf(source, frame, request);
+    if (groundHooks) {
+      for (const { name, args } of groundHooks) stream.pipe(name, args);
+      stream.pipe("normalize", { column: HEIGHT_ABOVE_GROUND });
+      if (!region) this.#kept = Math.min(1, budget / source.count);
+    }
     if (ring) stream.pipe("vector_crop", { vector: polygonText(ring), vector_srs: shownSrs(source, frame) });
     let restedAt = performance.now();
     try {
@@ -75,12 +100,13 @@ export class Layer {
           // Chunks that are waiting would otherwise all be taken in one task.
           if (performance.now() - restedAt > BUSY_MILLISECONDS) restedAt = await rest();
           watching.signal.throwIfAborted();
-          const count = Math.min(POINTS_PER_BLOCK, chunk.length - start);
-          this.#add(new Block(chunk, start, count, frame.heightFactor(source.info), extra));
+          const rows = { start, count: Math.min(POINTS_PER_BLOCK, chunk.length - start), share: this.#kept };
+          this.#add(new Block(chunk, rows, frame.heightFactor(source.info), extra));
           await onBlock();
         }
       }
       [this.status, this.warnings] = ["loaded", stream.summary?.warnings ?? []];
+      this.remarks = stream.summary?.remarks ?? [];
     } catch (error) {
       this.status = "partial";
       if (!region) throw error;
@@ -98,8 +124,8 @@ export class Layer {
     this.count -= this.blocks.pop()?.count ?? 0;
   }
 
-  #add(whole: Block): void {
-    const block = this.#kept < 1 ? whole.thinned(this.#kept) : whole;
+  #add(block: Block): void {
+    if (this.#isBorrowing) [this.blocks, this.count, this.#isBorrowing] = [[], 0, false];
     this.blocks.push(block);
     this.count += block.count;
     // Where the points are denser than their file's average, a preview gives more than was asked for.

@@ -7,6 +7,7 @@ import { isEqual } from "../result.js";
 import { RGB, area, frame, measurement, profileLine, sources, style } from "../state.js";
 import { forget } from "../tasks.js";
 import { Frame, srsOf } from "./frame.js";
+import { columnsOf } from "./ground.js";
 import type { Input, Source } from "./source.js";
 
 /** With no error it has not been tried, as when a link names a local file that has yet to be given. */
@@ -32,7 +33,15 @@ export const hasFailed = (member: Member): member is Unopened => "error" in memb
 export const unopened = computed(() => members.value.filter((member) => !isSource(member)) as Unopened[]);
 
 export const hasColumn = (name: string): boolean =>
-  sources.value.some((source) => source.columns.includes(name === RGB ? "red" : name));
+  sources.value.some((source) => columnsOf(source).includes(name === RGB ? "red" : name));
+
+/** Draws the points as their files hold them again. */
+export function hideGround(): void {
+  batch(() => {
+    style.groundHooks.value = undefined;
+    if (!hasColumn(style.colour.value)) style.colour.value = "z";
+  });
+}
 
 export const inputOf = ({ name, path, files, args }: Input): Input => ({ name, path, files, args });
 
@@ -68,6 +77,7 @@ function change(all: readonly Member[], before: Source | undefined): void {
   if (!first || !before) {
     style.hiddenClasses.value = [];
     style.exaggeration.value = 1;
+    style.groundHooks.value = undefined;
     style.colour.value = first && open.every((source) => source.columns.includes("red")) ? RGB : "z";
   }
   if (!hasColumn(style.colour.value)) style.colour.value = "z";

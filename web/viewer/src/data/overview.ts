@@ -1,10 +1,12 @@
 // Keeps one even sample of each whole source, within half of the point budget.
 import { onChange, watch } from "../reactions.js";
+import { isEqual } from "../result.js";
 import { RGB, firstPoints, frame, layers, sources, style } from "../state.js";
 import { forget, messageOf, tell, track } from "../tasks.js";
 import type { Extra } from "./block.js";
+import { HEIGHT_ABOVE_GROUND, columnsOf, groundHooksOf } from "./ground.js";
 import { Layer, USUAL_COLUMNS } from "./layer.js";
-import { fail } from "./members.js";
+import { fail, hideGround } from "./members.js";
 import { resample, sample } from "./sample.js";
 import type { Source } from "./source.js";
 
@@ -28,12 +30,14 @@ export const currentExtra = (): Extra | undefined => extra;
 
 export function keepOverviews(): void {
   watch(
-    () => [sources.value, style.colour.value, style.budget.value],
+    () => [sources.value, style.colour.value, style.budget.value, style.groundHooks.value],
     () => {
       const colour = style.colour.value;
       if (colour !== RGB && !USUAL_COLUMNS.includes(colour) && colour !== extra?.name)
         extra = { name: colour };
-      if (!sources.value.some((source) => source.columns.includes(extra?.name ?? ""))) extra = undefined;
+      if (!sources.value.some((source) => columnsOf(source).includes(extra?.name ?? ""))) extra = undefined;
+      // The heights come with the ground, so colouring by them later need not find it again.
+      if (sources.value.some(groundHooksOf)) extra ??= { name: HEIGHT_ABOVE_GROUND };
       plan();
       resample();
     },
@@ -50,15 +54,18 @@ export function reread(source: Source): void {
 
 function plan(again?: Source): void {
   const total = sources.value.reduce((sum, source) => sum + source.count, 0);
-  // What fits the whole budget needs no room for detail.
-  const allowed = total <= style.budget.value ? total : style.budget.value / 2;
+  // Data that fits the budget needs no room for detail, and none is read while the ground is shown.
+  const needsDetail = total > style.budget.value && !sources.value.some(groundHooksOf);
+  const allowed = needsDetail ? style.budget.value / 2 : Math.min(total, style.budget.value);
   const wanted = sources.value.map((source) => {
     const budget = Math.ceil((allowed * source.count) / total);
     const held = overviews().find((layer) => layer.source === source && layer.frame === frame.value);
     const suits = held && held.plan.extra === extra && Math.abs(held.plan.budget / budget - 1) < 0.1;
-    if (suits && source !== again) return held;
+    const groundHooks = groundHooksOf(source);
+    if (suits && isEqual(held.plan.groundHooks, groundHooks) && source !== again) return held;
     const preview = budget >= source.count && { preview: EVERY_POINT };
-    const layer = new Layer(source, frame.value!, { budget, extra, ...preview });
+    const layer = new Layer(source, frame.value!, { budget, extra, groundHooks, ...preview });
+    if (groundHooks && held) layer.borrowBlocks(held);
     const fallback = held?.status === "loaded" ? held : held && fallbacks.get(held);
     if (fallback) fallbacks.set(layer, fallback);
     return layer;
@@ -72,7 +79,9 @@ function plan(again?: Source): void {
 
 function loadNext(): void {
   const waiting = overviews().filter((layer) => layer.status === "loading" && !loads.has(layer));
-  for (const layer of waiting.slice(0, LOADS_AT_ONCE - running)) void load(layer);
+  // Finding the ground takes a run's whole memory.
+  const atOnce = waiting.some(({ plan }) => plan.groundHooks) ? 1 : LOADS_AT_ONCE;
+  for (const layer of waiting.slice(0, Math.max(0, atOnce - running))) void load(layer);
 }
 
 async function load(layer: Layer): Promise<void> {
@@ -90,13 +99,16 @@ async function load(layer: Layer): Promise<void> {
     if (isFirst)
       await new Promise<void>((resolve) => setTimeout((resume = resolve), FIRST_PICTURE_MILLISECONDS));
   };
-  const label = `Reading ${layer.source.name}`;
+  const label = `${layer.plan.groundHooks ? "Finding the ground of" : "Reading"} ${layer.source.name}`;
   forget(label);
   const ending = await track(label, (watching) => layer.load(watching, onBlock), controller.signal);
   loads.delete(layer);
   running--;
   if (!controller.signal.aborted) {
-    if (ending.status === "cancelled") {
+    if (ending.status !== "done" && layer.plan.groundHooks) {
+      hideGround();
+      if (ending.status === "failed") tell("error", messageOf(ending.error), { topic: label });
+    } else if (ending.status === "cancelled") {
       // The user's cancel is meant for the files that are waiting too.
       const waiting = overviews().filter((other) => other.status === "loading" && !loads.has(other));
       [layer, ...waiting].forEach(giveUp);

@@ -1,6 +1,7 @@
 // A small sample of the overviews, from which the ramp is stretched and the camera is aimed.
 import { signal } from "@preact/signals-core";
 
+import type { Tint } from "../process/relief.js";
 import { RGB, layers, style } from "../state.js";
 import type { Layer } from "./layer.js";
 
@@ -37,7 +38,16 @@ export function stretchOf(sorted: Float32Array): [low: number, high: number] {
   return low < high ? [low, high] : between(0);
 }
 
-/** The same for a shader, which divides by their difference. */
+/** The values at the two ends of a tint's ramp. A canopy's starts at 0, and a change's has 0 in its middle. */
+export function tintStretchOf({ kind, sorted }: Tint): [low: number, high: number] {
+  // Change often fills only a small part of a site, so less of it is cut off.
+  const percent = style.stretch.value / (kind === "change" ? 10 : 1);
+  const largest = (beyond: number) => Math.max(-percentile(sorted, beyond), percentile(sorted, 100 - beyond));
+  const high = largest(percent) || largest(0) || 1;
+  return [kind === "change" ? -high : 0, high];
+}
+
+/** As `stretchOf`, but the ends always differ, since a shader divides by their difference. */
 export function spreadOf(sorted: Float32Array): [low: number, high: number] {
   const [low, high] = stretchOf(sorted);
   return low < high ? [low, high] : [low - 1, low + 1];

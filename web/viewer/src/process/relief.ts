@@ -3,11 +3,22 @@ import { type RasterWindow, info, read, readRaster } from "swathe";
 
 import { type Frame, srsOf } from "../data/frame.js";
 import { rest } from "../data/layer.js";
+import { type Input, asSource } from "../data/source.js";
 import type { HeightGrid } from "../geometry.js";
 import { type Watching, tell } from "../tasks.js";
+import type { Contour } from "./contour-lines.js";
 
 const MOST_CELLS_ACROSS = 2048;
 const SAMPLE_SIZE = 30_000;
+
+/** Values that colour a relief in place of its heights, one for each of its cells. */
+export interface Tint {
+  kind: "canopy" | "change";
+  /** NaN where there is none. */
+  values: Float32Array;
+  /** A sample of the values. */
+  sorted: Float32Array;
+}
 
 export interface Relief extends HeightGrid {
   /** Whether its cells are coarser than the DEM's own. */
@@ -18,10 +29,17 @@ export interface Relief extends HeightGrid {
   shades: Uint8Array;
   /** A sample of the heights. */
   sorted: Float32Array;
+  tint?: Tint | undefined;
+  contours?: Contour[] | undefined;
 }
 
-export async function readRelief(dem: File, frame: Frame, watching: Watching): Promise<Relief | undefined> {
-  const found = await info(dem, watching);
+export async function readRelief(
+  input: Input,
+  frame: Frame,
+  watching: Watching,
+): Promise<Relief | undefined> {
+  const [dem, { files }] = [asSource(input), input];
+  const found = await info(dem, { files, ...watching });
   if (found.kind !== "raster" || !found.size || !found.extent) return undefined;
   if (
     found.epsg && frame.srs?.startsWith("EPSG:")
@@ -38,6 +56,7 @@ export async function readRelief(dem: File, frame: Frame, watching: Watching): P
   const [columns, rows] = [Math.ceil(width / thinning), Math.ceil(height / thinning)];
   // Of a large DEM only an overview is read and shaded.
   const options = {
+    files,
     ...watching,
     ...(thinning > 1 && { resolution: (thinning * (extent[1] - extent[0])) / width }),
   };
@@ -62,9 +81,28 @@ export async function readRelief(dem: File, frame: Frame, watching: Watching): P
       relief.shades[2 * at + 1] = 255;
     });
   }
-  const step = Math.ceil(heights.length / SAMPLE_SIZE);
-  const sample = Float32Array.from({ length: heights.length / step }, (_, at) => heights[at * step]!);
-  return { ...relief, sorted: sample.filter((value) => !Number.isNaN(value)).sort() };
+  return { ...relief, sorted: sortedSample(heights) };
+}
+
+export async function readTint(
+  kind: Tint["kind"],
+  raster: File,
+  relief: Relief,
+  watching: Watching,
+): Promise<Tint> {
+  const values = new Float32Array(relief.heights.length).fill(NaN);
+  const resolution = (relief.extent[1] - relief.extent[0]) / relief.columns;
+  const options = { ...watching, bands: [1], ...(relief.isThinned && { resolution }) };
+  for await (const window of readRaster(raster, options)) {
+    await eachCell(window, relief, (at, value) => (values[at] = value));
+  }
+  return { kind, values, sorted: sortedSample(values) };
+}
+
+function sortedSample(values: Float32Array): Float32Array {
+  const step = Math.ceil(values.length / SAMPLE_SIZE);
+  const sample = Float32Array.from({ length: values.length / step }, (_, at) => values[at * step]!);
+  return sample.filter((value) => !Number.isNaN(value)).sort();
 }
 
 /** Gives each cell of the relief whose centre is in the window the valid value under it. */

@@ -1,6 +1,6 @@
 // Statistics of the DEM, or of the open rasters, within the areas of a file.
 import { effect, signal } from "@preact/signals-core";
-import { read, run } from "swathe";
+import { run } from "swathe";
 
 import { replaced } from "../data/members.js";
 import { onChange } from "../reactions.js";
@@ -8,8 +8,12 @@ import { Result } from "../result.js";
 import { type Args, type Value, withValue } from "../schema.js";
 import { type Position, frame, sources, tab, zoneOutlines } from "../state.js";
 import { type Watching, forget, tell } from "../tasks.js";
-import { PRODUCT_NAMES, chosenProduct, isFromLink, modules, openFiles, product } from "./chain.js";
-import { dem, runJob } from "./run.js";
+import { openFiles } from "./job.js";
+import { PRODUCT_LABELS } from "./products.js";
+import { type Module, moduleOf } from "./recipe.js";
+import { reprojectLines } from "./reproject.js";
+import { finished, runJob } from "./run.js";
+import { chosenProduct, isFromLink, product } from "./steps.js";
 
 const USUAL_ARGS = { label: "auto", stats: "mean/min/max/std/median/count" };
 
@@ -42,7 +46,7 @@ export interface ZoneTable {
 /** What the zones are measured on. */
 interface Rasters {
   title: string;
-  modules: ReturnType<typeof modules>;
+  modules: Module[];
   files: File[];
 }
 
@@ -55,15 +59,16 @@ export function setZoneArgument(name: string, value: Value | undefined): void {
 }
 
 function rasters(): Rasters | undefined {
-  if (dem.value) {
-    const title = `${dem.value.name} (${PRODUCT_NAMES[product.value].toLowerCase()})`;
-    return { title, modules: [{ path: dem.value.name }], files: [dem.value] };
+  const raster = finished.value?.change ?? finished.value?.dem;
+  if (raster) {
+    const title = `${raster.name} (${PRODUCT_LABELS[product.value].name.toLowerCase()})`;
+    return { title, modules: [{ path: raster.name }], files: [raster] };
   }
   const [first, ...others] = sources.value;
   if (!first || !sources.value.every(({ info }) => info.kind === "raster")) return undefined;
   return {
     title: others.length > 0 ? "the open rasters" : first.name,
-    modules: modules(),
+    modules: sources.value.map(moduleOf),
     files: openFiles(),
   };
 }
@@ -114,10 +119,10 @@ export async function measureZones(files: Zones["files"]): Promise<void> {
 export async function makeDem(): Promise<void> {
   if (product.value === "points") chosenProduct.value = "surface";
   if (!isFromLink.value) await runJob();
-  if (!dem.value) tab.value = "process";
+  if (!finished.value?.dem) tab.value = "process";
 }
 
-/** In the scene's CRS. The package moves the vertices, as it would any points. */
+/** The rings of the zones, in the scene's CRS. */
 async function outlinesOf(
   { crs, features }: Collection,
   to: string | undefined,
@@ -129,16 +134,6 @@ async function outlinesOf(
   });
   const isAngular = rings.every((ring) => ring.every(([x, y]) => Math.abs(x) <= 360 && Math.abs(y) <= 90));
   const from = crs?.properties.name ?? (isAngular ? "EPSG:4326" : undefined);
-  if (!from || !to || rings.length === 0) return rings;
-  const lines = rings.flatMap((ring, at) => ring.map(([x, y]) => `${x},${y},0,${at}\n`));
-  const stream = read(new File(["x,y,z,ring\n", lines.join("")], "vertices.csv"), {
-    src_srs: from,
-    columns: ["x", "y", "ring"],
-    ...watching,
-  });
-  const moved = rings.map((): Position[] => []);
-  for await (const { x, y, ring } of stream.pipe("stream_reproject", { dst_srs: to })) {
-    x.forEach((east, at) => moved[Number(ring[at])]?.push([east, y[at]!]));
-  }
+  const moved = await reprojectLines(rings, { from, to }, watching);
   return moved.filter((ring) => ring.length > 2);
 }

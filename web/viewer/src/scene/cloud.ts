@@ -143,10 +143,10 @@ export class Cloud {
 
   #dress(layer: Layer): void {
     const { own } = this.#materials.get(layer)!;
-    const [{ source, frame }, colour] = [layer, style.colour.value];
+    const [{ columns, frame }, colour] = [layer, style.colour.value];
     const finer = finerThan(layer);
-    own.hasClasses.value = source.columns.includes("classification");
-    own.hasColour.value = source.columns.includes(colour === RGB ? "red" : colour);
+    own.hasClasses.value = columns.includes("classification");
+    own.hasColour.value = columns.includes(colour === RGB ? "red" : colour);
     own.white.value = layer.white;
     own.spacing.value = layer.spacing;
     own.finerSpacing.value = finer?.spacing ?? 0;

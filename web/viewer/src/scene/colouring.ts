@@ -7,13 +7,14 @@ import type { Layer } from "../data/layer.js";
 import { sample, spreadOf } from "../data/sample.js";
 import { Pulse } from "../reactions.js";
 import { RGB, style } from "../state.js";
-import { classTable, rampTable } from "./palette.js";
+import { RAMPS, classTable, rampTable } from "./palette.js";
 
 /** In the order of the shader's `mode`. Any other column comes after them. */
 const MODES = ["z", "intensity", "classification", RGB];
 const NO_VALUE = [115, 122, 133];
 
-function lookup(filter: typeof LinearFilter | typeof NearestFilter) {
+/** A texture of 256 colours. */
+export function lookup(filter: typeof LinearFilter | typeof NearestFilter) {
   const levels = new Uint8Array(4 * 256);
   const texture = Object.assign(new DataTexture(levels, 256, 1), { magFilter: filter, minFilter: filter });
   const set = (table: Uint8Array) => {
@@ -39,7 +40,7 @@ effect(() => {
   const mode = MODES.indexOf(style.colour.value);
   colourUniforms.mode.value = mode < 0 ? MODES.length : mode;
   colourUniforms.stretch.value.fromArray(sample.value ? spreadOf(sample.value.values) : [0, 1]);
-  ramp.set(rampTable(style.ramp.value));
+  ramp.set(rampTable(RAMPS[style.ramp.value]));
   palette.set(classTable(style.hiddenClasses.value));
   colours.fire();
 });

@@ -2,7 +2,7 @@
 import { effect } from "@preact/signals-core";
 import { Group, Scene, WebGLRenderer } from "three";
 
-import { spreadOf } from "../data/sample.js";
+import { spreadOf, tintStretchOf } from "../data/sample.js";
 import { onChange, watch } from "../reactions.js";
 import {
   area,
@@ -42,7 +42,7 @@ export class Painter {
   readonly #rig: Rig;
   readonly #cloud = new Cloud();
   readonly #lighting = new Lighting();
-  readonly #world = new Group().add(this.#cloud.group, this.surface.mesh);
+  readonly #world = new Group().add(this.#cloud.group, this.surface.mesh, this.surface.contours.lines);
   readonly #scene = new Scene().add(this.#world);
   #picture: "stale" | "sketch" | "building" | "full" = "stale";
   #isPresented = true;
@@ -183,8 +183,10 @@ export class Painter {
       this.#lighting.target.setSize(width, height);
     }
     if (frame.value) this.#world.scale.copy(frame.value.scale);
-    if (relief.value) this.surface.stretch.fromArray(spreadOf(relief.value.sorted));
+    const dem = relief.value;
+    if (dem) this.surface.stretch.fromArray(dem.tint ? tintStretchOf(dem.tint) : spreadOf(dem.sorted));
     this.surface.mesh.visible = showsRelief.value;
+    this.surface.contours.lines.visible = showsRelief.value && Boolean(dem?.contours?.length);
 
     this.#cloud.reset(this.#rig.frustum);
     renderer.setRenderTarget(this.#lighting.target);

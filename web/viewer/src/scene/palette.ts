@@ -7,6 +7,12 @@ export const RAMPS = {
   grey: ["#22252b", "#ffffff"],
 } as const;
 
+/** A canopy's heights from 0 up, and a change from cut in red through none to fill in blue. */
+export const TINT_RAMPS = {
+  canopy: ["#d8cba6", "#c5d879", "#74bd57", "#2f9655", "#116b52", "#0b4450"],
+  change: ["#a51c24", "#ee9270", "#f6f6f6", "#7bb3d6", "#1d549c"],
+} as const;
+
 export type RampName = keyof typeof RAMPS;
 
 /** The names are those of LAS 1.4 and its topo-bathymetric profile. */
@@ -43,14 +49,15 @@ const OTHER_CLASSES = ["#5fd4c4", "#f0a0d0", "#a8b8ff", "#e8c060", "#90d890", "#
 export const className = (code: number): string => CLASSES[code]?.[0] ?? `Class ${code}`;
 export const classColour = (code: number): string =>
   CLASSES[code]?.[1] ?? OTHER_CLASSES[code % OTHER_CLASSES.length]!;
-export const rampGradient = (name: RampName): string => `linear-gradient(90deg, ${RAMPS[name].join()})`;
+export const rampGradient = (colours: readonly string[]): string =>
+  `linear-gradient(90deg, ${colours.join()})`;
 
 const levelsOf = (colour: string) => [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
 const table = (entry: (index: number) => number[]) => new Uint8Array([...Array(256).keys()].flatMap(entry));
 
 /** 256 colours as RGBA. */
-export function rampTable(name: RampName): Uint8Array {
-  const stops = RAMPS[name].map(levelsOf);
+export function rampTable(colours: readonly string[]): Uint8Array {
+  const stops = colours.map(levelsOf);
   return table((index) => {
     const along = (index / 255) * (stops.length - 1);
     const [from, to] = [stops[Math.floor(along)]!, stops[Math.ceil(along)]!];

@@ -1,20 +1,24 @@
-// A DEM as a mesh, coloured by its heights and shaded by its hillshade.
+// A DEM as a mesh, coloured by its heights or its tint, and shaded by its hillshade.
 import {
   BufferAttribute,
   BufferGeometry,
   DataTexture,
   DoubleSide,
+  FloatType,
   LinearFilter,
   Mesh,
   RGFormat,
+  RedFormat,
   ShaderMaterial,
   Vector2,
 } from "three";
 
 import type { Frame } from "../data/frame.js";
 import type { Relief } from "../process/relief.js";
-import { colourUniforms } from "./colouring.js";
+import { colourUniforms, lookup } from "./colouring.js";
+import { ContourLines } from "./contours.js";
 import { MARKS_GLSL, markUniforms } from "./marks.js";
+import { TINT_RAMPS, rampTable } from "./palette.js";
 
 const MOST_VERTICES_ACROSS = 400;
 
@@ -30,7 +34,9 @@ const vertexShader = /* glsl */ `
 `;
 
 const fragmentShader = /* glsl */ `
-  uniform sampler2D ramp;
+  uniform sampler2D ramp, tintRamp;
+  uniform highp sampler2D tints;
+  uniform bool isTinted;
   uniform vec2 stretch;
   varying vec3 place;
   varying vec2 cell;
@@ -39,14 +45,21 @@ const fragmentShader = /* glsl */ `
   void main() {
     vec2 shade = texture2D(shades, cell).rg;
     if (shade.g < 0.5) discard;
-    vec3 tint = texture2D(ramp, vec2((place.z - stretch.x) / (stretch.y - stretch.x), 0.5)).rgb;
-    vec3 colour = mix(tint, vec3(0.92), 0.2) * (0.3 + 0.95 * shade.r / shade.g);
+    float value = isTinted ? texture2D(tints, cell).r : place.z;
+    vec2 along = vec2((value - stretch.x) / (stretch.y - stretch.x), 0.5);
+    float light = shade.r / shade.g;
+    vec3 colour = mix(textureLod(ramp, along, 0.0).rgb, vec3(0.92), 0.2) * (0.3 + 0.95 * light);
+    // A tint is read against its legend, so it is shaded less.
+    if (isTinted) colour = (isnan(value) ? vec3(0.4) : textureLod(tintRamp, along, 0.0).rgb) * (0.62 + 0.45 * light);
     gl_FragColor = vec4(marked(colour, place.xy), 1.0);
   }
 `;
 
 export class Surface {
   readonly stretch = new Vector2();
+  readonly contours = new ContourLines();
+  readonly #tintRamp = lookup(LinearFilter);
+  readonly #tint = { tints: { value: new DataTexture() }, isTinted: { value: false } };
   readonly mesh = new Mesh(
     new BufferGeometry(),
     new ShaderMaterial({
@@ -55,7 +68,9 @@ export class Surface {
       side: DoubleSide,
       uniforms: {
         ...markUniforms,
+        ...this.#tint,
         ramp: colourUniforms.ramp,
+        tintRamp: { value: this.#tintRamp.texture },
         stretch: { value: this.stretch },
       },
     }),
@@ -74,6 +89,18 @@ export class Surface {
       minFilter: LinearFilter,
       needsUpdate: true,
     });
+    const meshStep = (east - west) / Math.min(relief.columns, MOST_VERTICES_ACROSS);
+    this.contours.show(relief.contours ?? [], frame, meshStep);
+    this.#showTint(relief);
+  }
+
+  #showTint({ tint, columns, rows }: Relief): void {
+    this.#tint.tints.value.dispose();
+    this.#tint.isTinted.value = tint !== undefined;
+    if (!tint) return void (this.#tint.tints.value = new DataTexture());
+    this.#tintRamp.set(rampTable(TINT_RAMPS[tint.kind]));
+    this.#tint.tints.value = new DataTexture(tint.values, columns, rows, RedFormat, FloatType);
+    this.#tint.tints.value.needsUpdate = true;
   }
 }
 

@@ -2,6 +2,7 @@
 import { computed } from "@preact/signals-core";
 
 import type { Block } from "../data/block.js";
+import { groundHooksOf } from "../data/ground.js";
 import { Layer } from "../data/layer.js";
 import { currentExtra, overviews } from "../data/overview.js";
 import { roundStep } from "../format.js";
@@ -61,7 +62,8 @@ export const corridor = new Result({
     const region = extentOf(along.corridor(width));
     // The extent of a source that was not read to the end is not known.
     const met = overviews().filter(({ status, extent }) => status === "partial" || meets(extent, region));
-    return { along, width, met: met.map((layer) => layer.source), extra: currentExtra() };
+    const parts = met.map(({ source }) => ({ source, groundHooks: groundHooksOf(source) }));
+    return { along, width, met: parts, extra: currentExtra() };
   },
   async work({ along, width, met, extra }, watching) {
     const [ring, { worldPer, lengthPerWorld }] = [along.corridor(width), along.frame];
@@ -71,7 +73,8 @@ export const corridor = new Result({
     const budget = Math.ceil(MOST_POINTS / met.length);
     const preview = Math.ceil(Math.min(MOST_POINTS * around, MOST_POINTS_AROUND) / met.length);
     const layers = met.map(
-      (source) => new Layer(source, along.frame, { budget, preview, extra, region, ring }),
+      ({ source, groundHooks }) =>
+        new Layer(source, along.frame, { budget, preview, extra, groundHooks, region, ring }),
     );
     for (const layer of layers) await layer.load(watching, () => {});
     return layers;

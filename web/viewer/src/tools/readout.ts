@@ -2,15 +2,17 @@
 import type { Column, PointChunk } from "swathe";
 
 import { type Frame, heightSymbolOf } from "../data/frame.js";
+import { HEIGHT_ABOVE_GROUND } from "../data/ground.js";
 import { type Source, isReprojected, pointsOf } from "../data/source.js";
 import { exact } from "../format.js";
-import { grown } from "../geometry.js";
+import { grown, heightAt } from "../geometry.js";
 import { Result } from "../result.js";
 import { className } from "../scene/palette.js";
 import type { Hit } from "../scene/pick.js";
-import { type Position3, demName, frame, tool } from "../state.js";
+import { type Position3, demName, frame, relief, tool } from "../state.js";
 import { type Watching, messageOf } from "../tasks.js";
 import { type Child, facts, h, iconButton, live, prose } from "../ui/dom.js";
+import { TINT_NAMES } from "../ui/legend.js";
 import { picked } from "./drawing.js";
 import { measured } from "./measure.js";
 
@@ -39,7 +41,9 @@ export function readout(onClose: () => void): HTMLElement {
       const failure =
         outcome.status === "failed" &&
         h("p", { className: "warning" }, "This is the point as drawn. ", ...prose(messageOf(outcome.error)));
-      return card(hit.point ? "Point" : demName(), stored.value ?? drawnRows(scene, hit.position), failure);
+      const derived = hit.point ? groundRows(scene, hit.point) : tintRows(scene, hit.position);
+      const rows = (stored.value ?? drawnRows(scene, hit.position)).toSpliced(3, 0, ...derived);
+      return card(hit.point ? "Point" : demName(), rows, failure);
     }
     // The card would be in the way of another tool.
     if (!line || !["pick", "measure"].includes(tool.value)) return [];
@@ -59,6 +63,24 @@ function drawnRows(scene: Frame, [x, y, z]: Position3): Rows {
     ["y", scene.coordinate(y)],
     ["z", scene.height(z)],
   ];
+}
+
+/** What finding the ground gave a point. Its file does not hold these. */
+function groundRows(scene: Frame, { layer, block, index }: Required<Hit>["point"]): Rows {
+  if (!layer.plan.groundHooks || layer.status === "loading") return [];
+  const hasHeights = layer.plan.extra?.name === HEIGHT_ABOVE_GROUND;
+  const height = hasHeights ? block.value(HEIGHT_ABOVE_GROUND, index) : NaN;
+  return [
+    ["Above ground", Number.isNaN(height) ? undefined : scene.height(height)],
+    ["Drawn as", block.classes && className(block.classes[index]!)],
+  ];
+}
+
+function tintRows(scene: Frame, position: Position3): Rows {
+  const dem = relief.value;
+  if (!dem?.tint) return [];
+  const value = heightAt({ ...dem, heights: dem.tint.values }, position);
+  return [[TINT_NAMES[dem.tint.kind], value === undefined ? "None" : scene.height(value)]];
 }
 
 async function storedRows({ layer, block, index }: Required<Hit>["point"], watching: Watching) {

@@ -2,7 +2,7 @@
 import { batch } from "@preact/signals-core";
 
 import { opened } from "../data/members.js";
-import { areaFault } from "../process/chain.js";
+import { areaFault } from "../process/job.js";
 import { Pulse, watch } from "../reactions.js";
 import { type Area, type Extent, area, tool } from "../state.js";
 import { h, live, shownIf } from "./dom.js";

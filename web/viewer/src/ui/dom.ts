@@ -128,6 +128,9 @@ export function prose(text: string): Child[] {
     : parts.map((part, at) => (at % 2 === 1 ? h("code", {}, part) : part));
 }
 
+/** The package's remarks are lower case, and have no full stop. */
+export const sentence = (text: string): string => `${text.replace(/^./, (letter) => letter.toUpperCase())}.`;
+
 /** The address lasts a while after the click, which is all that a browser needs. */
 export function save(file: File): void {
   const href = URL.createObjectURL(new Blob([file], { type: "application/octet-stream" }));

@@ -83,14 +83,14 @@ function asRead(cure: Cure): Child[] {
 
 function previews(cure: Cure): HTMLElement {
   const pane = (title: string, content: HTMLElement) => h("div", {}, h("h3", {}, title), content);
-  const lines = live(h("pre", { className: "head", tabIndex: 0 }), () => [head.value?.join("\n")]);
+  const lines = live(h("pre", { className: "head code-box", tabIndex: 0 }), () => [head.value?.join("\n")]);
   return h(
     "div",
     { className: "previews" },
     shownIf(pane("Its first lines", lines), () => form.value?.name === "text"),
     pane(
       "Its first points, as read",
-      live(h("div", { className: "as-read" }), () => asRead(cure)),
+      live(h("div", { className: "code-box as-read" }), () => asRead(cure)),
     ),
   );
 }

@@ -1,11 +1,15 @@
 // What the colours mean, and how the values are spread.
 import { classShares } from "../data/counts.js";
-import { sample, stretchOf, usesRamp } from "../data/sample.js";
+import { HEIGHT_ABOVE_GROUND } from "../data/ground.js";
+import { sample, stretchOf, tintStretchOf, usesRamp } from "../data/sample.js";
 import { toStep } from "../format.js";
-import { classColour, className, rampGradient } from "../scene/palette.js";
+import type { Tint } from "../process/relief.js";
+import { RAMPS, TINT_RAMPS, classColour, className, rampGradient } from "../scene/palette.js";
 import { frame, relief, showsRelief, sources, style } from "../state.js";
+import { colourName } from "./colour-section.js";
 import { type Child, h, live, svg } from "./dom.js";
-import { colourName } from "./view-tab.js";
+
+export const TINT_NAMES = { canopy: "Canopy height", change: "Change" };
 
 const BINS = 48;
 /** With more in all, a ramp has no room for its middle label. */
@@ -51,7 +55,7 @@ export function histogram(
 }
 
 export function titleOf(column: string, name = colourName(column)): Node {
-  const symbol = column === "z" && frame.value?.heightSymbol;
+  const symbol = ["z", HEIGHT_ABOVE_GROUND].includes(column) && frame.value?.heightSymbol;
   // A raster may hold anything, so a unit that it does not declare is a guess.
   const info = sources.value[0]?.info;
   const isGuess = info?.kind === "raster" && info.assumed_z_unit;
@@ -59,8 +63,20 @@ export function titleOf(column: string, name = colourName(column)): Node {
   return h("span", {}, name, unit);
 }
 
+const stripOf = (colours: readonly string[]) =>
+  h("div", { className: "ramp", style: `background:${rampGradient(colours)}` });
+
+function tintLegend(tint: Tint): Child[] {
+  const ends = h("div", { className: "ticks" }, h("span", {}, "Cut"), h("span", {}, "Fill"));
+  return [
+    h("h2", {}, titleOf("z", TINT_NAMES[tint.kind])),
+    ...histogram(tint.sorted, tintStretchOf(tint), 0, stripOf(TINT_RAMPS[tint.kind])),
+    tint.kind === "change" && ends,
+  ];
+}
+
 function rampLegend(title: Node, values: Float32Array, offset: number): Child[] {
-  const strip = h("div", { className: "ramp", style: `background:${rampGradient(style.ramp.value)}` });
+  const strip = stripOf(RAMPS[style.ramp.value]);
   return values.length > 0
     ? [h("h2", {}, title), ...histogram(values, stretchOf(values), offset, strip)]
     : [];
@@ -68,6 +84,7 @@ function rampLegend(title: Node, values: Float32Array, offset: number): Child[] 
 
 export function legend(): HTMLElement {
   return live(h("section", { className: "card legend", ariaLabel: "Legend" }), () => {
+    if (showsRelief.value && relief.value?.tint) return tintLegend(relief.value.tint);
     if (showsRelief.value && relief.value) return rampLegend(titleOf("z", "DEM"), relief.value.sorted, 0);
     if (!sample.value) return [];
     if (usesRamp()) return rampLegend(titleOf(sample.value.column), sample.value.values, sample.value.offset);

@@ -1,29 +1,28 @@
 // The product, its hooks, the button that runs them, and what came of it.
-import { effect, signal } from "@preact/signals-core";
+import { computed, effect, signal } from "@preact/signals-core";
 import { explain } from "swathe";
 
 import { unopened } from "../data/members.js";
-import { bytes, whole } from "../format.js";
+import { type Job, job } from "../process/job.js";
+import { PRODUCTS, PRODUCT_LABELS, isOffered } from "../process/products.js";
+import { asYaml } from "../process/recipe-text.js";
+import { cancelRun, ending, isRunning, outdated, runJob } from "../process/run.js";
 import {
-  type Job,
-  PRODUCTS,
-  PRODUCT_NAMES,
+  canReset,
   chosenProduct,
-  edited,
   isFromLink,
-  isOffered,
-  job,
   product,
   resetSteps,
+  setSteps,
   steps,
-} from "../process/chain.js";
-import { type Made, cancelRun, ending, isRunning, outdated, runJob } from "../process/run.js";
-import { asYaml } from "../process/spell.js";
+} from "../process/steps.js";
 import { onChange, watchSettled } from "../reactions.js";
 import { Result } from "../result.js";
 import { tab } from "../state.js";
-import { type Child, button, h, icon, live, prose, save, section, segments, shownIf } from "./dom.js";
+import { changeForm } from "./change-form.js";
+import { type Child, button, h, live, section, segments, shownIf } from "./dom.js";
 import { advice, runCure } from "./remedies.js";
+import { runResults } from "./run-results.js";
 import { stepList } from "./steps.js";
 
 const TYPING_MILLISECONDS = 500;
@@ -45,8 +44,8 @@ const check = new Result({
 function runButton(): HTMLElement {
   const own = button(runJob, { id: "run", className: "large primary" });
   effect(() => {
-    const usual = product.value === "points" ? "Clip at full resolution" : "Make the DEM";
-    own.textContent = isRunning.value ? "Running…" : isFromLink.value ? "Run the link’s recipe" : usual;
+    const { action } = PRODUCT_LABELS[product.value];
+    own.textContent = isRunning.value ? "Running…" : isFromLink.value ? "Run the link’s recipe" : action;
     // Not `disabled`, which would lose the focus.
     own.ariaDisabled = String(isRunning.value);
     own.disabled = !job.value || steps.value.length === 0;
@@ -54,34 +53,29 @@ function runButton(): HTMLElement {
   return own;
 }
 
-function downloads({ files, summary, seconds }: Made): Child[] {
-  const cells = summary.grid && ` into ${summary.grid.size.map(whole).join(" × ")} cells`;
-  const download = (file: File) =>
-    button(
-      () => save(file),
-      { className: "download", ariaLabel: `Download ${file.name}` },
-      icon("download"),
-      h("span", {}, file.name),
-      h("small", {}, bytes(file.size)),
-    );
-  return [
-    ...files.map(download),
-    h(
-      "p",
-      { className: "muted" },
-      files.length > 0
-        ? `${whole(summary.pointsUsed)} points${cells ?? ""} in ${seconds.toFixed(1)} s`
-        : "The recipe wrote no file.",
-    ),
-    ...summary.warnings.map((warning) => h("p", { className: "warning" }, ...prose(warning))),
-  ];
+/** Contours and Change can be of the bare earth or of the highest points. */
+function surfaceChoice(): HTMLElement {
+  const isModel = (name: string) => name === "dtm" || name === "dsm";
+  const chosen = computed(() => steps.value.find(({ name }) => isModel(name))?.name);
+  const choose = (model = "dtm") =>
+    void setSteps(steps.value.map((step) => (isModel(step.name) ? { ...step, name: model } : step)));
+  const choices = segments(
+    "Surface to use",
+    chosen,
+    [
+      ["dtm", "Of the ground"],
+      ["dsm", "Of the top surface"],
+    ],
+    choose,
+  );
+  return shownIf(choices, () => chosen.value && ["contours", "change"].includes(product.value));
 }
 
 /** All of it is under the button, so that nothing moves the button between two clicks. */
 function outcome(): Child[] {
   if (isRunning.value) return [button(cancelRun, { id: "cancel" }, "Cancel")];
   const [ended, { outcome: checked }] = [ending.value, check];
-  if (ended?.status === "done") return downloads(ended.value);
+  if (ended?.status === "done") return runResults(ended.value);
   if (ended?.status === "failed")
     return [h("div", { className: "trouble", role: "alert" }, ...advice(ended.error, runCure))];
   const names = outdated.value?.files.map(({ name }) => name).join(", ");
@@ -95,12 +89,13 @@ export function makeSection(): HTMLElement {
   const products = segments(
     "What to make",
     product,
-    PRODUCTS.map((each) => [each, PRODUCT_NAMES[each]]),
+    PRODUCTS.map((each) => [each, PRODUCT_LABELS[each].name]),
     (each) => void (chosenProduct.value = each),
   );
   effect(() =>
     products.querySelectorAll("button").forEach((each, at) => (each.disabled = !isOffered(PRODUCTS[at]!))),
   );
+  products.classList.add("products");
   const caution = h(
     "p",
     { className: "warning" },
@@ -115,8 +110,10 @@ export function makeSection(): HTMLElement {
   onChange(isRunning, () => isRunning.value || results.scrollIntoView({ block: "nearest" }));
   return section(
     "Make",
-    shownIf(button(resetSteps, { className: "aside" }, "Reset"), () => edited.value[product.value]),
+    shownIf(button(resetSteps, { className: "aside" }, "Reset"), () => canReset.value),
     products,
+    shownIf(changeForm(), () => product.value === "change"),
+    surfaceChoice(),
     shownIf(caution, () => isFromLink.value),
     ...stepList(),
     missing,

@@ -2,9 +2,9 @@
 import { effect, signal } from "@preact/signals-core";
 
 import { asOne } from "../data/incoming.js";
-import { areaFault, job } from "../process/chain.js";
 import { formOf } from "../process/hooks.js";
-import { asCommand, asJavaScript, asYaml } from "../process/spell.js";
+import { areaFault, job } from "../process/job.js";
+import { asCommand, asJavaScript, asYaml } from "../process/recipe-text.js";
 import { measureZones, setZoneArgument, zones } from "../process/zones.js";
 import { area } from "../state.js";
 import { areaSize } from "./area-size.js";
@@ -50,7 +50,7 @@ function copySection(): HTMLElement {
       spelling,
       names.map((name) => [name, name]),
     ),
-    live(h("pre", { id: "recipe", tabIndex: 0 }), () => [text()]),
+    live(h("pre", { id: "recipe", className: "code-box", tabIndex: 0 }), () => [text()]),
     copier,
   );
 }

@@ -1,12 +1,15 @@
 // The chain of hooks, each as a form made from its schema.
 import { asOne } from "../data/incoming.js";
-import { type Step, attachments, setArgument, setSteps, steps } from "../process/chain.js";
 import { formOf, hookForms, hookListing, takes } from "../process/hooks.js";
+import type { Step } from "../process/recipe.js";
+import { attachments, product, setArgument, setSteps, steps } from "../process/steps.js";
 import { sources } from "../state.js";
 import { forget, messageOf, tell } from "../tasks.js";
 import { button, h, iconButton, live, prose, shownIf } from "./dom.js";
 import { fieldRows, liveForm } from "./fields.js";
 
+/** Arguments that are in view even while they are not set. */
+const PROMINENT = ["inc", "threshold"];
 const STAGES = { stream: "On the points", collection: "On the DEM, and reports", other: "On the files" };
 
 function attach(picked: File[]): string {
@@ -24,7 +27,9 @@ function attach(picked: File[]): string {
 function card({ name, args }: Step, at: number, all: readonly Step[]): HTMLElement {
   const others = () => steps.value.toSpliced(at, 1);
   const moveTo = (place: number) => () => setSteps(others().toSpliced(place, 0, steps.value[at]!));
-  const { description = "", fields = [] } = formOf(name) ?? {};
+  const { description = "", fields: known = [] } = formOf(name) ?? {};
+  // Change has its own control for the earlier surface.
+  const fields = known.filter((field) => product.value !== "change" || field.name !== "before");
   return h(
     "li",
     { className: "step" },
@@ -37,7 +42,13 @@ function card({ name, args }: Step, at: number, all: readonly Step[]): HTMLEleme
       iconButton("close", `Remove ${name}`, () => setSteps(others())),
     ),
     h("p", { className: "muted" }, ...prose(description.split(/(?<=\.)\s/)[0] ?? "")),
-    ...fieldRows({ fields, args, attach, set: (argument, value) => setArgument(at, argument, value) }),
+    ...fieldRows({
+      fields,
+      args,
+      attach,
+      isProminent: (field) => PROMINENT.includes(field.name),
+      set: (argument, value) => setArgument(at, argument, value),
+    }),
   );
 }
 

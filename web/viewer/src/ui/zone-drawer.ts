@@ -2,8 +2,9 @@
 import { computed } from "@preact/signals-core";
 
 import { figure, whole } from "../format.js";
-import { isFromLink, job } from "../process/chain.js";
+import { job } from "../process/job.js";
 import { isRunning } from "../process/run.js";
+import { isFromLink } from "../process/steps.js";
 import { type ZoneTable, makeDem, measured, zones } from "../process/zones.js";
 import { type Child, button, h, icon, save } from "./dom.js";
 import { advice, zoneCure } from "./remedies.js";

@@ -1,6 +1,6 @@
 // A recipe as YAML, as a command and as JavaScript. Whatever a name or a value holds, it stays text.
 import type { Args } from "../schema.js";
-import type { Recipe, Step } from "./chain.js";
+import type { Recipe, Step } from "./recipe.js";
 
 /** JSON, which both YAML and JavaScript read. What is invisible goes by its number, since a recipe takes `\n` for a Windows path. */
 function json(value: unknown): string {
@@ -23,15 +23,31 @@ function yaml(value: unknown): string {
 export function asYaml({ modules, global_hooks: hooks, ...settings }: Recipe): string {
   const pairs = (object: object, indent: string) =>
     Object.entries(object).map(([key, value]) => `${indent}${yaml(key)}: ${yaml(value)}`);
-  const item = (key: string, name: string, args: Args = {}) => {
-    const own = pairs(args, "      ");
-    return [`  - ${key}: ${yaml(name)}`, ...(own.length > 0 ? ["    args:", ...own] : [])];
+  const item = (key: string, name: string, args: Args, indent: string) => {
+    const lines = pairs(args, `${indent}    `);
+    return [`${indent}- ${key}: ${yaml(name)}`, ...(lines.length > 0 ? [`${indent}  args:`, ...lines] : [])];
   };
-  const paths = modules.flatMap(({ path, args }) => item("path", path, args));
-  const named = hooks.flatMap(({ name, args }) => item("name", name, args));
-  const list = hooks.length > 0 ? ["global_hooks:", ...named] : [];
-  return [...pairs(settings, ""), "modules:", ...paths, ...list, ""].join("\n");
+  const hookList = (key: string, steps: Step[], indent: string) => [
+    ...(steps.length > 0 ? [`${indent}${key}:`] : []),
+    ...steps.flatMap(({ name, args }) => item("name", name, args, `${indent}  `)),
+  ];
+  const sources = modules.flatMap(({ path, args = {}, hooks: own = [] }) => [
+    ...item("path", path, args, "  "),
+    ...hookList("hooks", own, "    "),
+  ]);
+  return [...pairs(settings, ""), "modules:", ...sources, ...hookList("global_hooks", hooks, ""), ""].join(
+    "\n",
+  );
 }
+
+/** The hooks of a recipe's only source may as well be global, which a command can spell. */
+function flattened(recipe: Recipe): Recipe {
+  if (recipe.modules.length !== 1) return recipe;
+  const { hooks = [], ...only } = recipe.modules[0]!;
+  return { ...recipe, modules: [only], global_hooks: [...hooks, ...recipe.global_hooks] };
+}
+
+const hasModuleHooks = ({ modules }: Recipe) => modules.some(({ hooks }) => hooks);
 
 const shellWord = (word: string) =>
   /^[\w./:=,@+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
@@ -54,11 +70,13 @@ function hookString({ name, args }: Step): string | undefined {
 }
 
 /** For a POSIX shell. What words cannot say, such as a polygon, goes through a recipe in a temporary folder. */
-export function asCommand(recipe: Recipe): string {
+export function asCommand(given: Recipe): string {
+  const recipe = flattened(given);
   const hooks = recipe.global_hooks.map(hookString);
   const paths = recipe.modules.map(({ path }) => path);
   const readerArgs = recipe.modules.map(({ args }) => pairsOf(args));
-  if ([...hooks, ...readerArgs].includes(undefined) || paths.some((path) => /\p{C}|\.ya?ml$/iu.test(path))) {
+  const hasOddPath = paths.some((path) => /\p{C}|\.ya?ml$/iu.test(path));
+  if ([...hooks, ...readerArgs].includes(undefined) || hasOddPath || hasModuleHooks(recipe)) {
     return `recipe="$(mktemp -d)/recipe.yaml"\ncat > "$recipe" <<'END'\n${asYaml(recipe)}END\nswathe run "$recipe"\n`;
   }
   // A bare word could be taken for a module or a flag.
@@ -74,12 +92,15 @@ export function asCommand(recipe: Recipe): string {
   return `${lines.filter(Boolean).join(" \\\n  ")}\n`;
 }
 
-export function asJavaScript({
-  modules,
-  global_hooks: hooks,
-  region,
-  region_srs: regionSrs,
-}: Recipe): string {
+export function asJavaScript(given: Recipe): string {
+  const recipe = flattened(given);
+  if (hasModuleHooks(recipe)) {
+    const lines = Object.entries(recipe).map(([key, value]) => `  ${key}: ${json(value)},`);
+    return ['import { run } from "swathe";', "", "const { outputs } = await run({", ...lines, "});", ""].join(
+      "\n",
+    );
+  }
+  const { modules, global_hooks: hooks, region, region_srs: regionSrs } = recipe;
   const object = (fields: object) => {
     const key = (name: string) => (/^[a-z]\w*$/i.test(name) ? name : `[${json(name)}]`);
     const pairs = Object.entries(fields).flatMap(([name, value]) =>
