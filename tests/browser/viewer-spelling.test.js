@@ -9,7 +9,7 @@ import { root, scratch } from "../node/support.js";
 import { shell } from "./viewer-support.js";
 
 const [bundle] = buildSync({
-  entryPoints: [join(root, "web/viewer/src/process/spell.ts")],
+  entryPoints: [join(root, "web/viewer/src/process/recipe-text.ts")],
   format: "esm",
   write: false,
 }).outputFiles;

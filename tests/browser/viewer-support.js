@@ -183,14 +183,20 @@ export async function runRecipe(t, recipe, files) {
 
 export const isDrawn = (colour) => colour.some((level) => level > 12);
 
+function shellOptions(folder) {
+  const PATH = `${dirname(nativePath("swathe"))}:${process.env.PATH}`;
+  return { cwd: folder, env: { ...process.env, TMPDIR: folder, PATH }, stdio: "pipe" };
+}
+
+/** As `shell`, for a command that reads URLs which this process serves. */
+export async function runCommand(folder, text, output) {
+  await promisify(execFile)("sh", ["-ec", text], shellOptions(folder));
+  return readFileSync(join(folder, output));
+}
+
 /** Runs shell text in `folder` with the native command on the path, and gives the output that it is to write. */
 export function shell(folder, text, output) {
   mkdirSync(folder, { recursive: true });
-  const env = {
-    ...process.env,
-    TMPDIR: folder,
-    PATH: `${dirname(nativePath("swathe"))}:${process.env.PATH}`,
-  };
-  execFileSync("sh", ["-ec", text], { cwd: folder, env, stdio: "pipe" });
+  execFileSync("sh", ["-ec", text], shellOptions(folder));
   return readFileSync(join(folder, output));
 }

@@ -16,7 +16,7 @@ export function bytes(size: number): string {
   return `${Number((size / 1000 ** power).toPrecision(3))} ${["B", "kB", "MB", "GB"][power]}`;
 }
 
-/** With as many decimals as tell apart values that are `step` apart. */
+/** Formats a value with enough decimals to tell apart values that are `step` apart. */
 export function toStep(value: number, step: number): string {
   const decimals = step > 0 ? Math.ceil(-Math.log10(step) - 1e-9) : 2;
   const power = Math.floor(Math.log10(Math.abs(value)));
@@ -26,7 +26,7 @@ export function toStep(value: number, step: number): string {
   return Number(text) === 0 && decimals > 6 ? "0" : text.replace(/^-(?=[0.]*$)/, "");
 }
 
-/** To `step`, but a value that this would all but erase keeps three digits. */
+/** Formats a value to `step`. A value too small for that step keeps three digits. */
 export function figure(value: number, step = 0.01): string {
   const size = Math.abs(value);
   return toStep(value, size > 0 && size < 10 * step ? size / 100 : step);

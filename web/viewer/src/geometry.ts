@@ -39,7 +39,7 @@ export function holds([west, east, south, north]: Extent, [x, y]: Position | Pos
   return x >= west && x <= east && y >= south && y <= north;
 }
 
-/** It is true of extents that only touch, as that of a straight track may. */
+/** Whether two extents overlap or touch. The extent of a straight track has no area, and can only touch. */
 export function meets(a: Extent, b: Extent): boolean {
   const [west, east, south, north] = overlapOf(a, b);
   return west <= east && south <= north;
@@ -58,7 +58,7 @@ export interface HeightGrid {
   heights: Float32Array;
 }
 
-/** That of the cell which holds the position. */
+/** The height of the cell that holds the position. */
 export function heightAt(
   { columns, rows, extent, heights }: HeightGrid,
   position: Position | Position3,
@@ -71,7 +71,7 @@ export function heightAt(
   return Number.isNaN(z) ? undefined : z;
 }
 
-/** Zero for an extent that is empty. */
+/** An extent's area, which is zero if it is empty. */
 export function sizeOf([west, east, south, north]: Extent): number {
   return Math.max(0, east - west) * Math.max(0, north - south);
 }

@@ -39,7 +39,7 @@ import { tell } from "./tasks.js";
 /** Browsers limit how often an address may change. */
 const LOOK_MILLISECONDS = 400;
 
-/** An entry's state. It outlasts a reload, and a link cannot bring one. */
+/** The state of a history entry. It survives a reload, and a link cannot supply one. */
 interface Entry {
   id: number;
   /** The products whose hooks are the user's own. */

@@ -47,7 +47,7 @@ type Pair = [name: string, value: string];
 
 const pair = (name: string, value: string | number | false | undefined): Pair[] =>
   value === undefined || value === false ? [] : [[name, String(value)]];
-/** The steps of the product on show have the plain name. */
+/** The parameter that holds a product's hooks: `hooks` for the chosen product, and `hooks-NAME` for another. */
 const hooksName = (made: Product, shown: string | null) => (made === shown ? "hooks" : `hooks-${made}`);
 
 /** What the user has drawn and lined up. */
@@ -89,7 +89,7 @@ export function lookOf(rig: Rig): Pair[] {
   ];
 }
 
-/** With `waiting`, that view stands in for the one on screen. */
+/** The link to the current view, or to `waiting`, a view that has yet to be restored. */
 export function linkOf(rig: Rig, waiting?: View): string {
   const all = members.value;
   const [urls, files] = [all.filter(isRemote), all.filter((member) => !isRemote(member))];
@@ -136,7 +136,7 @@ export function inputsOf(address: URL): Input[] {
     .filter(({ path }, at, all) => all.findIndex((other) => other.path === path) === at);
 }
 
-/** The user is told of an address that will not do. */
+/** The input for a URL. If the URL is not valid, the user is told and the list is empty. */
 export function inputOrNone(address: string, topic?: string): Input[] {
   try {
     return [urlInput(address)];
@@ -156,7 +156,7 @@ function lineOf(view: View, name: string): Line | undefined {
   return all.length === 6 ? ([all.slice(0, 3), all.slice(3)] as unknown as Line) : undefined;
 }
 
-/** It comes before any points are read. */
+/** Restores the point budget, which has to be set before any points are read. */
 export function restoreBudget(view: View): void {
   style.budget.value = BUDGETS.find((each) => each === Number(view.get("budget"))) ?? style.budget.value;
 }
@@ -167,7 +167,7 @@ export function restoreCamera(view: View, rig: Rig): void {
   if (distance > 0) rig.view = { target: [x, y, z], distance, heading, tilt };
 }
 
-/** The hooks of the `trusted` products are the user's own. Not within an effect, since the camera must come last. */
+/** Restores a view. The hooks of `trusted` products are the user's own. Call it outside any effect, so that the camera is set last. */
 export function restore(view: View, rig: Rig, trusted: readonly Product[]): void {
   if (!view.has("v")) return;
   const numbers = (name: string) => numbersOf(view, name);
@@ -202,7 +202,7 @@ function nameOf(name: unknown): string {
   throw new TypeError("not a name");
 }
 
-/** Only what the forms can show in full: plain names, with text, numbers or booleans. */
+/** Checks a link's arguments. They must be what the forms can show in full: text, numbers or booleans under plain names. */
 function argsOf(args: unknown): Args {
   const entries = Object.entries(args ?? {}).map(([name, value]) => [nameOf(name), value as Value] as const);
   if (entries.every(([, value]) => ["string", "number", "boolean"].includes(typeof value)))
@@ -217,7 +217,7 @@ function stepsOf(view: View, name: string): Step[] | undefined {
   });
 }
 
-/** A list in JSON. `take` throws at an item that will not do, and the user is then told. */
+/** Parses a parameter that holds a JSON list. If `take` throws at an item, the user is told that the link is damaged. */
 function listOf<T>(view: View, name: string, subject: string, take: (item: unknown, at: number) => T) {
   const text = view.get(name);
   try {

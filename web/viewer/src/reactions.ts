@@ -2,7 +2,7 @@
 import { type ReadonlySignal, effect, signal, untracked } from "@preact/signals-core";
 
 /** An event, or a change in place of something too large to copy. Its value counts them. */
-export class Pulse {
+export class Trigger {
   readonly #count = signal(0);
 
   get value(): number {

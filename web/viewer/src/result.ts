@@ -14,7 +14,7 @@ export interface Derivation<Inputs, Value> {
   work: (inputs: Inputs, watching: Watching) => Promise<Value>;
 }
 
-/** When its inputs change, its value is withdrawn at once and made again. A failure is for its owner to show. */
+/** Slow work that is redone whenever its inputs change. The old value is withdrawn at once, and the owner shows any failure. */
 export class Result<Inputs extends object, Value> {
   readonly inputs: ReadonlySignal<Inputs | undefined>;
   readonly #ended = signal<{ inputs: Inputs; ending: Ending<Value> } | undefined>(undefined);
@@ -23,7 +23,7 @@ export class Result<Inputs extends object, Value> {
 
   constructor(derivation: Derivation<Inputs, Value>) {
     this.#derivation = derivation;
-    this.inputs = steady(derivation.inputs);
+    this.inputs = stableComputed(derivation.inputs);
     watch(
       () => this.inputs.value,
       () => this.retry(),
@@ -36,7 +36,7 @@ export class Result<Inputs extends object, Value> {
     return ended?.inputs === inputs ? ended.ending : { status: "working" };
   }
 
-  /** Nothing unless it was made from the present inputs. */
+  /** The work's value, or undefined unless it was made from the current inputs. */
   get value(): Value | undefined {
     const { outcome } = this;
     return outcome.status === "done" ? outcome.value : undefined;
@@ -53,7 +53,7 @@ export class Result<Inputs extends object, Value> {
 }
 
 /** A computed value that keeps its identity for as long as it is equal. */
-export function steady<T>(compute: () => T): ReadonlySignal<T> {
+export function stableComputed<T>(compute: () => T): ReadonlySignal<T> {
   let last: T;
   return computed(() => {
     const next = compute();

@@ -49,7 +49,7 @@ export function fieldsOf(given: unknown): Field[] {
   });
 }
 
-/** Those that are of use in a page, where no output exists yet, and any that are set, even if they are unknown. */
+/** The fields that matter in a page, where no output exists yet, and any argument that is set, even an unknown one. */
 export function usefulFields(known: readonly Field[], args: Args): Field[] {
   const isUseful = ({ name, role }: Field) => name in args || (role !== "redundant" && role !== "overwrite");
   const unknown = Object.keys(args).filter((name) => !known.some((field) => field.name === name));
@@ -59,7 +59,7 @@ export function usefulFields(known: readonly Field[], args: Args): Field[] {
   ];
 }
 
-/** What was typed, as the narrowest of some types, or of any. The package says if it will not do. */
+/** Typed text as a boolean or a number if `types` allows that, and otherwise as text. The package validates it. */
 export function valueOf(typed: string, types: readonly string[] = []): Value | undefined {
   const text = typed.trim();
   const takes = (...kinds: string[]) => types.length === 0 || kinds.some((kind) => types.includes(kind));

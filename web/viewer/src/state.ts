@@ -6,7 +6,7 @@ import type { Layer } from "./data/layer.js";
 import type { Source } from "./data/source.js";
 import type { Step } from "./process/recipe.js";
 import type { Relief } from "./process/relief.js";
-import { Pulse } from "./reactions.js";
+import { Trigger } from "./reactions.js";
 import type { RampName } from "./scene/palette.js";
 
 /** x and y in the scene's CRS. */
@@ -23,10 +23,10 @@ export const BUDGETS = [250_000, 1_000_000, 2_000_000, 4_000_000, 8_000_000];
 
 export const sources = signal<readonly Source[]>([]);
 export const frame = signal<Frame | undefined>(undefined);
-/** It is set again whenever a layer gains or loses points. */
+/** The drawn layers. The signal is set again whenever one gains or loses points. */
 export const layers = signal<readonly Layer[]>([]);
-/** It fires when the first points of new sources are on screen. */
-export const firstPoints = new Pulse();
+/** Fires when the first points of new sources are on screen. */
+export const firstPoints = new Trigger();
 export const relief = signal<Relief | undefined>(undefined);
 export const showsRelief = signal(false);
 
@@ -48,7 +48,7 @@ export const style = {
 export const tool = signal<Tool>("pick");
 export const measurement = signal<Line | undefined>(undefined);
 export const profileLine = signal<Line | undefined>(undefined);
-/** Of the profile's corridor, in the scene's unit of length, if the user has set it. */
+/** The width of the profile's corridor in the scene's unit of length, if the user has set it. */
 export const profileWidth = signal<number | undefined>(undefined);
 export const area = signal<Area | undefined>(undefined);
 export const zoneOutlines = signal<readonly (readonly Position[])[]>([]);

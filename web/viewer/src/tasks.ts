@@ -11,7 +11,7 @@ export interface Task {
 export interface Notice {
   kind: "error" | "note";
   text: string;
-  /** The work that it is about. It goes when that is done again, or the scene is replaced. */
+  /** The work that the notice is about. The notice goes when that work is redone, or the scene is replaced. */
   topic?: string;
   retry?: () => unknown;
 }
@@ -75,12 +75,12 @@ export async function track<T>(
   } catch (error) {
     return stop.aborted ? { status: "cancelled" } : { status: "failed", error };
   } finally {
-    // After the caller has taken the ending, so that the page is never idle without it.
+    // The task is removed after the caller has handled the ending, so that the page never looks idle too soon.
     if (label) setTimeout(() => (tasks.value = tasks.peek().filter((other) => other !== task)));
   }
 }
 
-/** As `track`, but the user is told of a failure. Then, or if it is cancelled, it gives nothing. */
+/** Tracks some work, and tells the user if it fails. Returns undefined if it fails or is cancelled. */
 export async function attempt<T>(
   label: string,
   work: (watching: Watching) => Promise<T>,
@@ -92,11 +92,11 @@ export async function attempt<T>(
   return ending.status === "done" ? ending.value : undefined;
 }
 
-/** Work of which only the latest matters. */
+/** Cancels earlier work when new work starts. */
 export class Latest {
   #controller = new AbortController();
 
-  /** Cancels the last, and gives the signal for the next. */
+  /** Cancels the previous work, and returns the abort signal for the next. */
   renew(): AbortSignal {
     this.#controller.abort();
     return (this.#controller = new AbortController()).signal;

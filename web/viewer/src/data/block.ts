@@ -44,7 +44,7 @@ export class Block {
   readonly count: number;
   readonly origin: Position;
   readonly positions: Float32Array;
-  /** Of `positions`. */
+  /** The bounding box of `positions`. */
   readonly box: Box3;
   readonly classes: Uint8Array | undefined;
   readonly intensity: Uint16Array | undefined;
@@ -103,7 +103,7 @@ export class Block {
     ];
   }
 
-  /** What a ramp colours a point by; NaN if it has none. An extra column's lacks its offset. */
+  /** The value that a ramp colours a point by, or NaN. An extra column's value has its offset taken off. */
   value(column: string, index: number): number {
     if (column === "z") return this.positions[3 * index + 2]!;
     return (column === "intensity" ? this.intensity : this.extra)?.[index] ?? NaN;
@@ -117,7 +117,7 @@ function extraOf(
   factor: number,
 ): Float32Array | undefined {
   if (!column) return undefined;
-  // Not if it is a huge stand-in for no value, beside which all others would be lost.
+  // The offset comes from the first value, unless that is a huge nodata marker, which would swamp the others.
   const first = Number(column[order[0]!]);
   const offset = (extra.offset ??= Math.abs(first) < 1e15 ? Math.trunc(first / 1e4) * 1e4 : 0);
   return Float32Array.from(order, (from) => Number(column[from]) * factor - offset);

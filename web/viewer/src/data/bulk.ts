@@ -4,7 +4,7 @@ import type { Extent, Position, Position3 } from "../state.js";
 import type { Block } from "./block.js";
 
 const SAMPLE_SIZE = 8000;
-/** Once the bulk has this share of the points, it ends where the next is this many times as far from its middle. */
+/** Once the bulk holds `share` of the points, it ends at any gap where the next point is `factor` times as far from its middle. */
 const GAPS = [
   { share: 0.5, factor: 8 },
   { share: 0.05, factor: 100 },
@@ -14,7 +14,7 @@ export interface Bulk {
   extent: Extent;
   /** An even sample of its points. */
   positions: Position3[];
-  /** Its share of all the points. */
+  /** The bulk's share of all the points. */
   share: number;
 }
 

@@ -3,14 +3,14 @@ import { computed, signal } from "@preact/signals-core";
 import type { Info } from "swathe";
 
 import { watch } from "../reactions.js";
-import { steady } from "../result.js";
+import { stableComputed } from "../result.js";
 import { layers, sources } from "../state.js";
 import { attempt } from "../tasks.js";
 import { columnsOf, groundHooksOf } from "./ground.js";
 import { sample } from "./sample.js";
 import { type Source, describe } from "./source.js";
 
-/** What a reading of every point found. */
+/** The results of reading every point of a source. */
 export const scans = signal<ReadonlyMap<Source, Info>>(new Map());
 
 watch(
@@ -18,7 +18,7 @@ watch(
   (open) => (scans.value = new Map([...scans.value].filter(([source]) => open.includes(source)))),
 );
 
-/** Tells whether it got to the end. */
+/** Counts every point of a source. Returns whether it finished. */
 export async function scan(source: Source): Promise<boolean> {
   const found = await attempt(`Counting ${source.name}`, (watching) => describe(source, true, watching));
   if (found) scans.value = new Map([...scans.value, [source, found]]);
@@ -45,7 +45,7 @@ const parts = computed(() =>
 );
 
 /** The sources whose classes are only estimated. The top of an octree has more than its share of trees and roofs. */
-export const uncounted = steady(() =>
+export const uncounted = stableComputed(() =>
   parts.value.filter(({ isExact }) => !isExact).map(({ source }) => source),
 );
 

@@ -5,7 +5,7 @@ import { figure, toStep } from "../format.js";
 import { centreOf } from "../geometry.js";
 import { type Extent, type Position, type Position3, style } from "../state.js";
 
-/** Any other unit goes by its own name. */
+/** Symbols of units. Any other unit is shown by its name. */
 const SYMBOLS = new Map([
   ["metre", "m"],
   ["kilometre", "km"],
@@ -18,7 +18,7 @@ const SYMBOLS = new Map([
 
 export const symbolOf = (unit: string | null): string => SYMBOLS.get(unit ?? "") ?? unit ?? "";
 
-/** Nothing if a file tells no unit at all, since its heights could then be anything. */
+/** The symbol of a file's height unit. Empty if it declares no unit at all, since its heights could then be anything. */
 export const heightSymbolOf = ({ z_unit, xy_unit, assumed_z_unit }: Info): string =>
   symbolOf(z_unit ?? (xy_unit && assumed_z_unit));
 
@@ -26,7 +26,7 @@ export const heightSymbolOf = ({ z_unit, xy_unit, assumed_z_unit }: Info): strin
 export const srsOf = ({ epsg, crs }: Info): string | undefined =>
   epsg ? `EPSG:${epsg}` : (crs ?? undefined);
 
-/** From each position to the next. Nothing if the CRS does not tell where they all are on the earth. */
+/** The metres from each position to the next, or undefined if the CRS cannot place them all on the earth. */
 async function metresAlong(srs: string | undefined, line: readonly (Position | Position3)[]) {
   if (!srs) return undefined;
   try {
@@ -62,9 +62,9 @@ function originOf(info: Info, extent: Extent): Position {
 /** What a frame takes from the scene's first source. */
 export interface Basis {
   info: Info;
-  /** In its own CRS, as its header claims. */
+  /** The source's extent in its own CRS, as its header claims. */
   extent: Extent;
-  /** Its `groundScale`. */
+  /** The metres on the ground in one unit of x and of y. */
   metresPer: Position | undefined;
 }
 
@@ -86,7 +86,7 @@ export class Frame {
   readonly lengthPerWorld: number;
   readonly #lengthMetres: number;
   readonly #heightMetres: number;
-  /** Those that the first source stores, if its format fixes them. */
+  /** The decimals of x, y and z that the first source stores, if its format fixes them. */
   readonly #decimals: readonly number[] | undefined;
 
   constructor({ info, extent, metresPer }: Basis) {
@@ -103,13 +103,13 @@ export class Frame {
       metresPer && !this.isAngular ? Math.sqrt(metresPer[0] * metresPer[1]) / this.#lengthMetres : 1;
   }
 
-  /** What turns a source's heights into the scene's. */
+  /** The factor from a source's height unit to the scene's. */
   heightFactor(info: Info): number {
     return heightSymbolOf(info) ? (info.z_metres ?? 1) / this.#heightMetres : 1;
   }
 
-  /** What to add to a source's x. Of all the longitudes of a place, the scene uses the nearest to its origin. */
-  turnFor(info: Info, x: number): number {
+  /** The multiple of 360° that brings a source's longitude nearest to the scene's origin. */
+  longitudeShift(info: Info, x: number): number {
     const turns = (this.origin[0] - x) / 360;
     return this.isAngular && Math.abs(turns) > 0.5 && srsOf(info) ? 360 * Math.round(turns) : 0;
   }
@@ -134,12 +134,12 @@ export class Frame {
     return [low.x, low.y, high.x, high.y];
   }
 
-  /** Level, in the world. It is not for people to read: see `lengths`. */
+  /** The horizontal distance in world units. For a length to show, use `lengths`. */
   worldDistance(a: Position | Position3, b: Position | Position3): number {
     return Math.hypot((b[0] - a[0]) * this.worldPer[0], (b[1] - a[1]) * this.worldPer[1]);
   }
 
-  /** Level, from each position to the next: on the ground, or on the map if the CRS cannot tell that. */
+  /** The horizontal length from each position to the next: on the ground, or on the map if the CRS cannot tell that. */
   async lengths(line: readonly (Position | Position3)[]): Promise<number[]> {
     const metres = await metresAlong(this.srs, line);
     if (metres) return metres.map((length) => length / this.#lengthMetres);
@@ -150,7 +150,7 @@ export class Frame {
     return toStep(value, this.isAngular ? 1e-7 : Math.min(0.01, 0.01 / this.#lengthMetres));
   }
 
-  /** Without a `step` it is given as finely as the data is known. */
+  /** Formats a length. Without a `step` it has the precision of the data. */
   length(value: number, step?: number): string {
     if (this.lengthSymbol === "m" && value >= 10_000)
       return `${toStep(value / 1000, Math.max((step ?? 0) / 1000, 0.001))} km`;
@@ -163,7 +163,7 @@ export class Frame {
   }
 }
 
-/** By default to the centimetre, or finer if the file or a small value is. */
+/** Formats a number to the centimetre, or more finely if the file's precision or a small value calls for it. */
 function shown(
   value: number,
   step: number | undefined,

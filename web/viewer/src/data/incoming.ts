@@ -6,7 +6,7 @@ import { OPENING, open, reopenWith } from "./open.js";
 import type { Input } from "./source.js";
 
 const ZONES = /\.(geojson|json|kml|shp)$/i;
-/** They say more about the file whose name theirs begins as. */
+/** The endings of companion files, which describe the data file that has the same stem. */
 const BESIDE = /\.(dbf|prj|shx|cpg|tfw|tifw|wld|aux\.xml|msk|ovr)$/i;
 /** What a folder may hold that is worth opening. A file that is given by itself is always tried. */
 const DATA = /\.(las|laz|csv|xyz|txt|h5|hdf5|bag|nc|tif|tiff)(\.gz)?$/i;
@@ -17,7 +17,7 @@ function withCompanions(file: File, all: readonly File[]): [File, ...File[]] {
   return [file, ...all.filter(({ name }) => BESIDE.test(name) && stems.includes(name.replace(BESIDE, "")))];
 }
 
-/** Of files that were picked as one, such as a shapefile's parts, the one to name and then the others. */
+/** Orders files that were picked together, such as a shapefile's parts: the main file, then its companions. */
 export function asOne(files: readonly File[]): [File, ...File[]] {
   return withCompanions(files.find(({ name }) => !BESIDE.test(name)) ?? files[0]!, files);
 }

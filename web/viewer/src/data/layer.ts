@@ -21,7 +21,7 @@ export interface LayerPlan {
   extra: Extra | undefined;
   /** If set, the points pass through these hooks, and then get their heights above the ground. */
   groundHooks?: readonly Step[] | undefined;
-  /** Without one it is the source's overview. */
+  /** The region to read. A layer with no region is the source's overview. */
   region?: Extent;
   /** Keeps only the points within this. */
   ring?: readonly Position[];
@@ -33,9 +33,9 @@ export class Layer {
   count = 0;
   /** `partial` if it was cancelled or failed. */
   status: "loading" | "loaded" | "partial" = "loading";
-  /** Between neighbouring points, in the world. */
+  /** The distance between neighbouring points, in world units. */
   spacing: number;
-  /** Once it is loaded. */
+  /** Where most of the points are. It is set once the layer is loaded. */
   bulk: Pick<Bulk, "extent" | "share"> | undefined;
   /** The level that is white. Some files keep colours of 8 bits in their 16. */
   white = 255;
@@ -69,13 +69,13 @@ export class Layer {
     this.#isBorrowing = true;
   }
 
-  /** In the scene's CRS. Until the points are in it is the header's, which may be wrong. */
+  /** The extent in the scene's CRS. While the layer loads, it is the header's extent, which may be wrong. */
   get extent(): Extent {
     if (this.plan.region) return this.plan.region;
     const trustsHeader = this.status === "loading" && !isReprojected(this.source, this.frame);
     if (!trustsHeader) return unionOf(this.blocks.map((block) => block.extent));
     const { info, extent } = this.source;
-    const turn = this.frame.turnFor(info, centreOf(extent)[0]);
+    const turn = this.frame.longitudeShift(info, centreOf(extent)[0]);
     return [extent[0] + turn, extent[1] + turn, extent[2], extent[3]];
   }
 
@@ -92,13 +92,14 @@ export class Layer {
       if (!region) this.#kept = Math.min(1, budget / source.count);
     }
     if (ring) stream.pipe("vector_crop", { vector: polygonText(ring), vector_srs: shownSrs(source, frame) });
-    let restedAt = performance.now();
+    let yieldedAt = performance.now();
     try {
       for await (const chunk of stream) {
-        if (frame.isAngular) chunk.x.forEach((x, at, all) => (all[at] = x + frame.turnFor(source.info, x)));
+        if (frame.isAngular)
+          chunk.x.forEach((x, at, all) => (all[at] = x + frame.longitudeShift(source.info, x)));
         for (let start = 0; start < chunk.length; start += POINTS_PER_BLOCK) {
           // Chunks that are waiting would otherwise all be taken in one task.
-          if (performance.now() - restedAt > BUSY_MILLISECONDS) restedAt = await rest();
+          if (performance.now() - yieldedAt > BUSY_MILLISECONDS) yieldedAt = await yieldToPage();
           watching.signal.throwIfAborted();
           const rows = { start, count: Math.min(POINTS_PER_BLOCK, chunk.length - start), share: this.#kept };
           this.#add(new Block(chunk, rows, frame.heightFactor(source.info), extra));
@@ -119,7 +120,7 @@ export class Layer {
     this.spacing = this.#spacingOf(this.count * bulk.share, coveredShare(bulk), bulk.extent);
   }
 
-  /** Lets go of its last block. */
+  /** Drops the layer's last block. */
   shrink(): void {
     this.count -= this.blocks.pop()?.count ?? 0;
   }
@@ -165,7 +166,7 @@ function coveredShare({ extent: [west, east, south, north], positions }: Bulk): 
 }
 
 /** Lets the page draw and take input. A timer would be slowed to a crawl in a hidden tab. */
-export function rest(): Promise<number> {
+export function yieldToPage(): Promise<number> {
   const { port1, port2 } = new MessageChannel();
   return new Promise((resolve) => {
     port1.onmessage = () => {

@@ -1,8 +1,8 @@
-// What the scene is made of, open or not, and the frame that follows from it.
+// The scene's files, open or not, and the CRS and units that follow from them.
 import { batch, computed, signal } from "@preact/signals-core";
 
 import { overlapOf, sizeOf } from "../geometry.js";
-import { Pulse } from "../reactions.js";
+import { Trigger } from "../reactions.js";
 import { isEqual } from "../result.js";
 import { RGB, area, frame, measurement, profileLine, sources, style } from "../state.js";
 import { forget } from "../tasks.js";
@@ -10,23 +10,23 @@ import { Frame, srsOf } from "./frame.js";
 import { columnsOf } from "./ground.js";
 import type { Input, Source } from "./source.js";
 
-/** With no error it has not been tried, as when a link names a local file that has yet to be given. */
+/** A file that is not open. With no `error` it has not been tried, as when a link names a local file. */
 export interface Unopened extends Input {
   error?: unknown;
 }
 
 export type Member = Source | Unopened;
 
-/** In order. One that is not open keeps its place, in the link too. */
+/** The scene's files in order. One that is not open keeps its place, in the link too. */
 export const members = signal<readonly Member[]>([]);
-/** What was to replace the scene, and could not be opened. */
+/** Files that were meant to replace the scene, but could not be opened. */
 export const refused = signal<readonly Unopened[]>([]);
-/** It fires just before the scene is replaced by what the user has opened. */
-export const leaving = new Pulse();
-/** It fires as the scene is replaced. */
-export const replaced = new Pulse();
-/** It fires once the scene has a new frame. */
-export const opened = new Pulse();
+/** Fires just before the scene is replaced by files that the user has opened. */
+export const leaving = new Trigger();
+/** Fires as the scene is replaced. */
+export const replaced = new Trigger();
+/** Fires once the scene has a new CRS or new units. */
+export const opened = new Trigger();
 
 export const isSource = (member: Member): member is Source => "info" in member;
 export const hasFailed = (member: Member): member is Unopened => "error" in member;

@@ -73,7 +73,7 @@ async function reopenAs(some: readonly Member[], changed: (own: Member) => Input
   if (found) setMembers(members.value.map((own) => found[some.indexOf(own)] ?? own));
 }
 
-/** Nothing if it is cancelled. */
+/** Opens the inputs in turn. Returns undefined if the user cancels. */
 function openEach(inputs: readonly Input[], stop?: AbortSignal): Promise<Member[] | undefined> {
   const label = inputs.length === 1 ? `Opening ${inputs[0]?.name}` : `Opening ${inputs.length} files`;
   return attempt(

@@ -17,7 +17,7 @@ const EVERY_POINT = 2 ** 31;
 const FIRST_PICTURE_MILLISECONDS = 600;
 
 const loads = new Map<Layer, AbortController>();
-/** For a layer that is being read, the whole one that it took the place of, in case it cannot be. */
+/** For each layer that is loading, the loaded layer that it replaced, which comes back if the load fails. */
 const fallbacks = new WeakMap<Layer, Layer>();
 let running = 0;
 let resume: (() => void) | undefined;

@@ -1,8 +1,8 @@
-// What a file leaves unsaid, and would be drawn wrongly without.
+// Questions about files that would be drawn wrongly without an answer.
 import { signal } from "@preact/signals-core";
 
 import { onChange } from "../reactions.js";
-import { isEqual, steady } from "../result.js";
+import { isEqual, stableComputed } from "../result.js";
 import { sources } from "../state.js";
 import { replaced } from "./members.js";
 import { type Reading, readingsInDegrees } from "./readers.js";
@@ -11,7 +11,7 @@ import type { Source } from "./source.js";
 export interface Question {
   topic: "degrees" | "depths";
   readings: Reading[];
-  /** One answer does for all of them. */
+  /** The sources that one answer applies to. */
   about: [Source, ...Source[]];
 }
 
@@ -20,7 +20,7 @@ const DEPTH_READINGS: Reading[] = [
   { label: "Up: deeper is negative", args: { z_positive: "up" } },
 ];
 
-/** By path, since the answer to another question opens a source afresh. */
+/** The questions that the user has declined. They go by path, since answering another question reopens the source. */
 const declined = signal<readonly { topic: Question["topic"]; path: string }[]>([]);
 
 onChange(replaced, () => (declined.value = []));
@@ -40,7 +40,7 @@ function aboutDegrees(): Question | undefined {
   return { topic: "degrees", readings, about: [first, ...alike] };
 }
 
-/** Of the middle of its z. A raster's is not known, and as NaN it is like no other. */
+/** The sign of the middle of a source's z range. A raster's is NaN, so that it matches no other source. */
 const signOf = ({ info }: Source) =>
   info.kind === "points" && info.bounds ? Math.sign(info.bounds[4] + info.bounds[5]) : NaN;
 
@@ -51,5 +51,5 @@ function aboutDepths(): Question | undefined {
   return { topic: "depths", readings: DEPTH_READINGS, about: [first, ...alike] };
 }
 
-/** The next one to ask. */
-export const question = steady(() => aboutDegrees() ?? aboutDepths());
+/** The next question to ask. */
+export const question = stableComputed(() => aboutDegrees() ?? aboutDepths());

@@ -1,4 +1,4 @@
-// What can be said about how to read a file.
+// A reader's settings, a file's first lines, and the ways in which a file could be read.
 import { type SwatheError, catalog } from "swathe";
 
 import { type Args, type Field, fieldsOf } from "../schema.js";
@@ -10,7 +10,7 @@ const HEAD_LINES = 8;
 
 export interface ReaderForm {
   name: string;
-  /** Those that every reader takes come first. */
+  /** The reader's arguments. Those that every reader takes come first. */
   fields: Field[];
 }
 
@@ -61,7 +61,7 @@ export function readingsInDegrees({ info, extent, args, columns }: Source): Read
   const fits = (longitudes: number[], latitudes: number[]) =>
     longitudes.every((each) => each >= -180 && each <= 360) &&
     latitudes.every((each) => Math.abs(each) <= 90);
-  // With more columns, or chosen ones, the two need not be the first.
+  // x and y are surely the first two columns only if there are three, and the user has chosen none.
   const isChosen = ["x", "y", "xpos", "ypos", "usecols"].some((name) => name in args);
   const canSwap = info.reader === "text" && columns.length === 3 && !isChosen;
   const src_srs = "EPSG:4326";

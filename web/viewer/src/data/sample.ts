@@ -10,12 +10,12 @@ const SAMPLE_SIZE = 30_000;
 export interface Sample {
   /** How many points it was drawn from. */
   of: number;
-  /** Of every class, hidden or not. Sorted, as `values` is. */
+  /** Sorted heights, of points of every class, hidden or not. */
   heights: Float32Array;
   /** The column of `values`: the one that is coloured by a ramp, else z. */
   column: string;
   values: Float32Array;
-  /** To add to `values`. */
+  /** The offset to add to `values`. */
   offset: number;
 }
 

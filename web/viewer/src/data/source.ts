@@ -7,13 +7,13 @@ import { type Basis, type Frame, groundScale, srsOf } from "./frame.js";
 
 /** Something to open. */
 export interface Input {
-  /** For people. */
+  /** The name that the user sees. */
   name: string;
-  /** For recipes: a URL, or the name of one of `files`. */
+  /** The path in a recipe: a URL, or the name of one of `files`. */
   path: string;
-  /** None for a URL, and many for an EPT. Otherwise its own, and then any that belong beside it. */
+  /** The data file and then its companions, such as a `.prj`. A URL has no files, and an EPT has many. */
   files: File[];
-  /** For its reader. */
+  /** The reader's arguments. */
   args: Args;
 }
 
@@ -25,10 +25,10 @@ export interface Source extends Input, Basis {
 
 export const isRemote = ({ path }: Pick<Input, "path">): boolean => /^https?:\/\//i.test(path);
 
-/** As the package takes it. Beside `source`, an argument can only be a reader's. */
+/** An input as the package takes it: the path, with reader arguments beside it. */
 export const asSource = ({ path, args }: Input) => ({ ...args, source: path });
 
-/** Only a web address will do: any other text could name one of the package's modules. */
+/** The input for a URL. Only http and https are accepted, since other text could name one of the package's modules. */
 export function urlInput(address: string): Input {
   const url = URL.canParse(address, location.href) ? new URL(address, location.href) : undefined;
   if (url?.protocol !== "https:" && url?.protocol !== "http:") {
@@ -64,7 +64,7 @@ export function isReprojected(source: Source, frame: Frame): boolean {
   return own !== undefined && frame.srs !== undefined && own !== frame.srs;
 }
 
-/** The CRS that its points are shown in. Without one on both sides they stay as they are. */
+/** The CRS that a source's points are shown in. Points are reprojected only if both the source and the scene have one. */
 export function shownSrs(source: Source, frame: Frame): string | undefined {
   return isReprojected(source, frame) ? frame.srs : srsOf(source.info);
 }
@@ -74,7 +74,7 @@ export interface Request extends Pick<ReadOptions, "columns" | "preview" | "sign
   region?: Extent;
 }
 
-/** Its points, in the scene's CRS. */
+/** A source's points, in the scene's CRS. */
 export function pointsOf(source: Source, frame: Frame, request: Request): Stream<PointChunk> {
   const regionSrs = request.region && shownSrs(source, frame);
   const stream = read(asSource(source), { files: source.files, ...request, ...(regionSrs && { regionSrs }) });
@@ -83,7 +83,7 @@ export function pointsOf(source: Source, frame: Frame, request: Request): Stream
     : stream;
 }
 
-/** For `catch`: a region that misses the data is no failure to the viewer. */
+/** Rethrows an error, unless it only says that a region misses the data. */
 export function unlessEmpty(error: unknown): void {
   if (!(error instanceof SwatheError && ["no_data", "invalid_region"].includes(error.code))) throw error;
 }

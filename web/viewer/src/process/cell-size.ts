@@ -5,10 +5,10 @@ import type { Source } from "../data/source.js";
 import { roundStep } from "../format.js";
 import { sizeOf } from "../geometry.js";
 
-/** A header's extent that is this many times that of the bulk is taken to be stretched by strays. */
+/** A header's extent is taken to be stretched by stray points if it is this many times the area of the bulk. */
 const STRETCHED = 4;
 
-/** Each source's first, since another sample could change the recipe under the user. */
+/** The first bulk found for each source is kept, since another sample could change the recipe under the user. */
 const bulks = new WeakMap<Source, Layer["bulk"]>();
 
 /** A round size that holds about four points, or a raster's own. */

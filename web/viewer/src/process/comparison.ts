@@ -4,7 +4,7 @@ import { signal } from "@preact/signals-core";
 import { replaced } from "../data/members.js";
 import type { Source } from "../data/source.js";
 import { onChange } from "../reactions.js";
-import { steady } from "../result.js";
+import { stableComputed } from "../result.js";
 import { sources } from "../state.js";
 
 export interface Comparison {
@@ -18,7 +18,7 @@ export const chosenPaths = signal<Partial<Record<keyof Comparison, string>>>({})
 onChange(replaced, () => (chosenPaths.value = {}));
 
 /** The user's choice, or else the first two sources in order. Undefined if fewer than two are open. */
-export const comparison = steady((): Comparison | undefined => {
+export const comparison = stableComputed((): Comparison | undefined => {
   const open = sources.value;
   const chosen = (role: keyof Comparison) => open.find(({ path }) => path === chosenPaths.value[role]);
   const earlier = chosen("earlier") ?? open.find((source) => source !== chosen("later"));

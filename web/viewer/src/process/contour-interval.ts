@@ -43,6 +43,6 @@ export function contourInterval(): number {
     lowest.set(square, Math.min(z, lowest.get(square) ?? z));
   }
   const heights = Float32Array.from(lowest.values()).sort();
-  const range = percentile(heights, 98) - percentile(heights, 2);
+  const range = percentile(heights, 95) - percentile(heights, 5);
   return roundStep(Math.max(range / MOST_LEVELS, LEAST_INTERVAL));
 }

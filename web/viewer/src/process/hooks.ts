@@ -5,7 +5,7 @@ import { Result } from "../result.js";
 import { type Field, fieldsOf } from "../schema.js";
 import { tab } from "../state.js";
 
-/** They run programs, or serve a disk that a page does not have. */
+/** Hooks that run programs or need a disk, neither of which a page has. */
 const NOT_IN_A_PAGE = [
   "exec",
   "parquet-write",
@@ -42,7 +42,7 @@ export const hookListing = new Result({
       })),
 });
 
-/** None until the hooks are first shown. */
+/** The hooks' forms. The list is empty until the Process tab is first shown. */
 export const hookForms = (): HookForm[] => hookListing.value ?? [];
 export const formOf = (name: string): HookForm | undefined =>
   hookForms().find(({ names }) => names.includes(name));

@@ -3,7 +3,7 @@ import { signal } from "@preact/signals-core";
 
 import type { Source } from "../data/source.js";
 import { extentOf, polygonText, ringOf } from "../geometry.js";
-import { steady } from "../result.js";
+import { stableComputed } from "../result.js";
 import { area, frame, sources } from "../state.js";
 import { type Comparison, comparison } from "./comparison.js";
 import { type Product, gridStep, isPoints } from "./products.js";
@@ -23,7 +23,7 @@ export const areaFault = signal<string | undefined>(undefined);
 export const openFiles = (): File[] => [...new Set(sources.value.flatMap((source) => source.files))];
 
 /** The job that the Process tab shows. */
-export const job = steady((): Job | undefined => {
+export const job = stableComputed((): Job | undefined => {
   if (sources.value.length === 0 || areaFault.value) return undefined;
   const work =
     product.value === "change"

@@ -2,7 +2,7 @@
 import type { Args } from "../schema.js";
 import type { Recipe, Step } from "./recipe.js";
 
-/** JSON, which both YAML and JavaScript read. What is invisible goes by its number, since a recipe takes `\n` for a Windows path. */
+/** JSON that both YAML and JavaScript read. Control characters become `\u` escapes, since a recipe takes `\n` as part of a Windows path. */
 function json(value: unknown): string {
   const escape = (letter: string) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, "0")}`;
   return JSON.stringify(value)
@@ -52,7 +52,7 @@ const hasModuleHooks = ({ modules }: Recipe) => modules.some(({ hooks }) => hook
 const shellWord = (word: string) =>
   /^[\w./:=,@+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 
-/** As `k=v,k=v`. Nothing if that cannot hold them. */
+/** Arguments as `k=v,k=v`, or undefined if that syntax cannot hold them. */
 function pairsOf(args: Args = {}): string | undefined {
   const pairs = Object.entries(args).map(([key, value]) => {
     if (!/^\w+$/.test(key)) return undefined;
@@ -69,7 +69,7 @@ function hookString({ name, args }: Step): string | undefined {
   return pairs === "" ? name : pairs && `${name}:${pairs}`;
 }
 
-/** For a POSIX shell. What words cannot say, such as a polygon, goes through a recipe in a temporary folder. */
+/** A POSIX shell command. If flags cannot express the recipe, the command writes it to a temporary file and runs that. */
 export function asCommand(given: Recipe): string {
   const recipe = flattened(given);
   const hooks = recipe.global_hooks.map(hookString);

@@ -2,7 +2,7 @@
 import { type RasterWindow, info, read, readRaster } from "swathe";
 
 import { type Frame, srsOf } from "../data/frame.js";
-import { rest } from "../data/layer.js";
+import { yieldToPage } from "../data/layer.js";
 import { type Input, asSource } from "../data/source.js";
 import type { HeightGrid } from "../geometry.js";
 import { type Watching, tell } from "../tasks.js";
@@ -23,7 +23,7 @@ export interface Tint {
 export interface Relief extends HeightGrid {
   /** Whether its cells are coarser than the DEM's own. */
   isThinned: boolean;
-  /** Whether it leaves no point in view. */
+  /** Whether the DEM covers every point, so that none need be drawn. */
   coversAll?: boolean;
   /** Two bytes for each cell: its shade, and 255 if it has one. */
   shades: Uint8Array;
@@ -126,5 +126,5 @@ async function eachCell(
       if (band.valid[from]) take(row * relief.columns + column, Number(band.values[from]));
     }
   }
-  await rest();
+  await yieldToPage();
 }

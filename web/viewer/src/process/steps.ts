@@ -3,7 +3,7 @@ import { batch, computed, signal } from "@preact/signals-core";
 
 import { replaced } from "../data/members.js";
 import { onChange } from "../reactions.js";
-import { steady } from "../result.js";
+import { stableComputed } from "../result.js";
 import { type Value, withValue } from "../schema.js";
 import { type Product, binsTerrain, defaultSteps, isOffered } from "./products.js";
 import type { Step } from "./recipe.js";
@@ -21,7 +21,7 @@ onChange(replaced, () => {
 });
 
 export const product = computed(() => (isOffered(chosenProduct.value) ? chosenProduct.value : "surface"));
-export const steps = steady(() => edited.value[product.value] ?? defaultSteps(product.value));
+export const steps = stableComputed(() => edited.value[product.value] ?? defaultSteps(product.value));
 export const isFromLink = computed(() => untrusted.value.includes(product.value));
 export const canReset = computed(
   () => edited.value[product.value] !== undefined || (product.value === "terrain" && binsTerrain.value),

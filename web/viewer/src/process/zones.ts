@@ -32,7 +32,7 @@ interface Collection {
 export interface Zones {
   /** The file of areas, and then the other parts of a shapefile. */
   files: readonly [File, ...File[]];
-  /** Of the `zonal` hook. */
+  /** The arguments of the `zonal` hook. */
   args: Args;
 }
 
@@ -115,7 +115,7 @@ export async function measureZones(files: Zones["files"]): Promise<void> {
   if (!rasters()) await makeDem();
 }
 
-/** Never by a link's hooks. If none comes of it, the user is shown why. */
+/** Runs the recipe, unless it came from a link. If there is then no DEM, the Process tab shows why. */
 export async function makeDem(): Promise<void> {
   if (product.value === "points") chosenProduct.value = "surface";
   if (!isFromLink.value) await runJob();

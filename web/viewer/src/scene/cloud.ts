@@ -51,7 +51,7 @@ const fragmentShader = /* glsl */ `
 
 const sizeUniforms = { pixelsPerUnit: { value: 1 }, leastSize: { value: 1 }, greatestSize: { value: 1 } };
 
-/** All share one program, and none is disposed of, since compiling it again would stall the page. */
+/** A layer's material. All share one shader program and none is disposed of, since compiling it again would stall the page. */
 function layerMaterial() {
   const own = {
     hasClasses: { value: false },

@@ -5,11 +5,11 @@ import { DataTexture, LinearFilter, NearestFilter, Vector2 } from "three";
 import type { Block } from "../data/block.js";
 import type { Layer } from "../data/layer.js";
 import { sample, spreadOf } from "../data/sample.js";
-import { Pulse } from "../reactions.js";
+import { Trigger } from "../reactions.js";
 import { RGB, style } from "../state.js";
 import { RAMPS, classTable, rampTable } from "./palette.js";
 
-/** In the order of the shader's `mode`. Any other column comes after them. */
+/** The colour modes, in the order of the shader's `mode`. Any other column comes after them. */
 const MODES = ["z", "intensity", "classification", RGB];
 const NO_VALUE = [115, 122, 133];
 
@@ -33,8 +33,8 @@ export const colourUniforms = {
   palette: { value: palette.texture },
 };
 
-/** It fires when any point's colour may have. */
-export const colours = new Pulse();
+/** Fires when any point's colour may have changed. */
+export const colours = new Trigger();
 
 effect(() => {
   const mode = MODES.indexOf(style.colour.value);

@@ -12,12 +12,12 @@ import { finerThan, pointSizes } from "./sizes.js";
 
 /** In CSS pixels: no point further than this from the pointer is taken. */
 const REACH = 20;
-/** The lighting fills pinholes, and the eye somewhat larger gaps. */
+/** A point is hit this far beyond its edge, since the lighting fills small gaps between points. */
 const HALO = 1.7;
 
 export interface Hit {
   position: Position3;
-  /** Absent on a DEM. */
+  /** Absent if the hit is on a DEM. */
   point?: { layer: Layer; block: Block; index: number };
 }
 
@@ -25,9 +25,9 @@ export interface Hit {
 interface Candidate extends Required<Hit> {
   world: Vector3;
   depth: number;
-  /** In the world, between it and its neighbours. */
+  /** The distance to its neighbours, in world units. */
   spacing: number;
-  /** In CSS pixels: from the pointer, its radius as drawn, and that which would close the gaps to its neighbours. */
+  /** In CSS pixels: its distance from the pointer, its drawn radius, and the radius that would close the gaps around it. */
   gap: number;
   drawn: number;
   closing: number;

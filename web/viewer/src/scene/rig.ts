@@ -18,7 +18,7 @@ import {
 import { OrbitControls } from "three/addons/controls/OrbitControls.js";
 
 import { extentOf } from "../geometry.js";
-import { Pulse } from "../reactions.js";
+import { Trigger } from "../reactions.js";
 import { type Extent, type Position, type Position3, frame } from "../state.js";
 
 /** Where the camera is. Angles are in degrees: the heading from north, and the tilt from straight down. */
@@ -30,7 +30,7 @@ export interface View {
 }
 
 export const OPENING_ANGLES = { heading: 24, tilt: 57 };
-/** In CSS pixels, around data that is fitted. */
+/** The margin around fitted data, in CSS pixels. */
 const MARGIN = { x: 12, y: 62 };
 /** From above, what lies within this much of the target's height is always drawn. */
 const LEAST_FLAT_DEPTH = 2e4;
@@ -38,7 +38,7 @@ const FIELD_OF_VIEW = 36;
 const SLOPE = Math.tan(MathUtils.degToRad(FIELD_OF_VIEW / 2));
 
 export class Rig {
-  readonly moved = new Pulse();
+  readonly moved = new Trigger();
   readonly isTopDown = signal(false);
   /** Whether the user has moved it since it was last fitted to the data. */
   isPlaced = false;
@@ -195,7 +195,7 @@ export class Rig {
     return ray.at(down > 0 ? Math.min(down, limit) : limit, new Vector3());
   }
 
-  /** Nothing if it is behind the camera. */
+  /** A position's pixel, or undefined if it is behind the camera. */
   pixelOf(position: Position3): Position | undefined {
     const point = frame.value?.toWorld(position).project(this.camera);
     if (!point || (point.z > 1 && !this.isTopDown.value)) return undefined;

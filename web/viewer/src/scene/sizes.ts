@@ -9,7 +9,7 @@ export interface PointSizes {
   greatestSize: number;
 }
 
-/** In the device's pixels. `boost` closes the gaps of a picture that has only some points. */
+/** Point sizes in device pixels. `boost` closes the gaps in a picture that has only some of the points. */
 export function pointSizes(pixelsPerUnit: number, pixelRatio: number, boost = 1): PointSizes {
   const size = style.pointSize.value * boost;
   return {
@@ -19,7 +19,7 @@ export function pointSizes(pixelsPerUnit: number, pixelRatio: number, boost = 1)
   };
 }
 
-/** Within this layer of detail, a layer's points are drawn as small as its own. */
+/** The layer of detail that overlaps a layer. Inside it, the coarser layer's points are drawn as small as its own. */
 export function finerThan(layer: Layer): Layer | undefined {
   return layers.value.findLast(
     (other) => other.source === layer.source && other.status === "loaded" && other.spacing < layer.spacing,

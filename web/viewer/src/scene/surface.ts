@@ -104,7 +104,7 @@ export class Surface {
   }
 }
 
-/** From the north-west corner. A triangle that lacks a height is left out. */
+/** The DEM's mesh, with its origin at the north-west corner. A triangle that lacks a height is left out. */
 function geometryOf({ columns, rows, heights, extent: [west, east, south, north] }: Relief): BufferGeometry {
   const [across, down] = [columns, rows].map((cells) =>
     Math.max(2, Math.min(cells, MOST_VERTICES_ACROSS)),

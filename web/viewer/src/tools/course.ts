@@ -10,7 +10,7 @@ export class Course {
   private constructor(
     readonly frame: Frame,
     readonly line: Line,
-    /** From the start to the start of each leg, and to the end. */
+    /** The distance from the start of the line to the start of each leg, and to the end. */
     readonly stations: readonly number[],
   ) {}
 
@@ -25,7 +25,7 @@ export class Course {
     return this.stations[LEGS]!;
   }
 
-  /** To the place on the line that is abreast of this one. */
+  /** The distance along the line to the place beside this position. */
   distanceTo([x, y]: Position3): number {
     const [[from], [perX, perY], [east, north]] = [this.line, this.frame.worldPer, this.#direction];
     const share = ((x - from[0]) * perX * east + (y - from[1]) * perY * north) / (east ** 2 + north ** 2);
@@ -44,7 +44,7 @@ export class Course {
     return [beside(from, 1), beside(from, -1), beside(to, -1), beside(to, 1)];
   }
 
-  /** From the start to the end, in the world. */
+  /** The vector from the start to the end, in world units. */
   get #direction(): Position {
     const [[from, to], [perX, perY]] = [this.line, this.frame.worldPer];
     return [(to[0] - from[0]) * perX, (to[1] - from[1]) * perY];

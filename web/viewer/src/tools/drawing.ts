@@ -147,7 +147,7 @@ export class Drawing {
     placed.value = placed.value.slice(0, 1);
   }
 
-  /** To the round step nearest to a pixel, which keeps recipes readable. */
+  /** Rounds a position to about one pixel, which keeps recipes readable. */
   #snapped([x, y]: Position3): Position {
     const step = roundStep(this.rig.pixelLength / (frame.value?.worldPer[1] ?? 1));
     const snap = (value: number) => Number(toStep(Math.round(value / step) * step, step));

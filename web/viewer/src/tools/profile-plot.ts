@@ -19,7 +19,7 @@ export interface Axes {
   down: (z: number) => number;
 }
 
-/** Nothing if the canvas has no room. */
+/** Paints the profile and returns its axes, or undefined if the canvas has no room. */
 export function plot(canvas: HTMLCanvasElement, plotted: Plotted): Axes | undefined {
   const [{ clientWidth: width, clientHeight: height }, ratio] = [canvas, devicePixelRatio];
   const tall = height - MARGIN.top - MARGIN.bottom;

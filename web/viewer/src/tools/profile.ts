@@ -23,7 +23,7 @@ import { Course } from "./course.js";
 import { keepWhile } from "./lifetime.js";
 
 const MOST_POINTS = 150_000;
-/** The most that are taken from the line's bounding box, of which the corridor may be a sliver. */
+/** The most points to take from the line's bounding box, of which the corridor may be a sliver. */
 const MOST_POINTS_AROUND = 20_000_000;
 const MOST_DEM_SAMPLES = 4000;
 
@@ -31,7 +31,7 @@ const MOST_DEM_SAMPLES = 4000;
 export interface Station {
   position: Position3;
   distance: number;
-  /** Absent on a DEM. */
+  /** Absent if the height is a DEM's. */
   point?: { layer: Layer; block: Block; index: number };
 }
 
@@ -42,7 +42,7 @@ export const course = new Result({
   work: ({ scene, line }) => Course.of(scene, line),
 });
 
-/** The user's, or else enough to hold a few rows of the densest source. */
+/** The corridor's width: the user's, or else enough to hold a few rows of the densest source. */
 export const corridorWidth = computed(() => {
   if (!course.value) return undefined;
   const spacings = overviews()
@@ -81,7 +81,7 @@ export const corridor = new Result({
   },
 });
 
-/** Those that the scene does not hide. */
+/** The profile's points, without those that the scene hides. */
 export const profilePoints = computed((): Station[] => {
   void colours.value;
   const [along, stations] = [course.value, [] as Station[]];
@@ -97,7 +97,7 @@ export const profilePoints = computed((): Station[] => {
   return stations;
 });
 
-/** About once for each cell along the line, if a DEM is shown. It has gaps where the DEM does. */
+/** The shown DEM's heights, about once for each cell along the line. There are gaps where the DEM has none. */
 export const profileSurface = computed((): (Station | undefined)[] => {
   const [along, dem] = [course.value, showsRelief.value && relief.value];
   if (!along || !dem) return [];

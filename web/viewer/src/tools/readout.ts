@@ -91,7 +91,7 @@ async function storedRows({ layer, block, index }: Required<Hit>["point"], watch
   let [rows, least]: [Rows | undefined, number] = [undefined, Infinity];
   for await (const chunk of pointsOf(source, scene, { region, ...watching })) {
     for (let at = 0; at < chunk.length; at++) {
-      const east = chunk.x[at]! + scene.turnFor(source.info, chunk.x[at]!);
+      const east = chunk.x[at]! + scene.longitudeShift(source.info, chunk.x[at]!);
       const gap = scene.worldDistance([east, chunk.y[at]!], [x, y]) + Math.abs(chunk.z[at]! * factor - z);
       if (gap < least) [rows, least] = [pointRows(source, scene, chunk, at), gap];
     }
@@ -99,7 +99,7 @@ async function storedRows({ layer, block, index }: Required<Hit>["point"], watch
   return rows;
 }
 
-/** To the file's own precision, and with the height in the file's own unit. */
+/** A stored point's rows, to the file's precision and in its height unit. */
 function pointRows(source: Source, scene: Frame, chunk: PointChunk, at: number): Rows {
   const { info } = source;
   const decimals = (info.kind === "points" && info.decimals) || undefined;

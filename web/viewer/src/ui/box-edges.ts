@@ -3,14 +3,14 @@ import { batch } from "@preact/signals-core";
 
 import { opened } from "../data/members.js";
 import { areaFault } from "../process/job.js";
-import { Pulse, watch } from "../reactions.js";
+import { Trigger, watch } from "../reactions.js";
 import { type Area, type Extent, area, tool } from "../state.js";
 import { h, live, shownIf } from "./dom.js";
 
 const NAMES = ["West", "East", "South", "North"];
 
-/** It empties the fields even if they make no area yet. */
-const cleared = new Pulse();
+/** Clears the area, and empties the edge fields even if they make no area yet. */
+const cleared = new Trigger();
 
 export function clearArea(): void {
   area.value = undefined;

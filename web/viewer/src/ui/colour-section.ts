@@ -7,7 +7,7 @@ import { hasColumn, hideGround } from "../data/members.js";
 import { overviews } from "../data/overview.js";
 import { usesRamp } from "../data/sample.js";
 import { onChange } from "../reactions.js";
-import { steady } from "../result.js";
+import { stableComputed } from "../result.js";
 import { RAMPS, type RampName, rampGradient } from "../scene/palette.js";
 import { RGB, relief, showsRelief, sources, style } from "../state.js";
 import { h, live, section, segments, sentence, shownIf } from "./dom.js";
@@ -91,7 +91,7 @@ function rampChoice(): HTMLElement {
 }
 
 /** Which ground the drawn points have: their survey's own, or that which was found. */
-const groundRemarks = steady(() => [...new Set(overviews().flatMap(({ remarks }) => remarks.slice(0, 1)))]);
+const groundRemarks = stableComputed(() => [...new Set(overviews().flatMap(({ remarks }) => remarks))]);
 
 function groundChoice(): HTMLElement {
   const box = h("input", { type: "checkbox" });

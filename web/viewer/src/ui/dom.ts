@@ -35,7 +35,7 @@ export function svg(
   return element;
 }
 
-/** Fills an element afresh. The focus goes to what takes the place of what had it. */
+/** Replaces an element's children. If one had the focus, the new control in its position gets it. */
 export function fill(parent: Element, children: Child[]): void {
   const controls = () => [
     ...parent.querySelectorAll<HTMLElement>("button:enabled, input, select, summary, a"),
@@ -80,7 +80,7 @@ export function iconButton(
   );
 }
 
-/** One button for each choice, of which the signal's is pressed. */
+/** A row of buttons, one for each choice. The button for the value of `chosen` is pressed. */
 export function segments<T>(
   label: string,
   chosen: ReadonlySignal<T>,
@@ -131,7 +131,7 @@ export function prose(text: string): Child[] {
 /** The package's remarks are lower case, and have no full stop. */
 export const sentence = (text: string): string => `${text.replace(/^./, (letter) => letter.toUpperCase())}.`;
 
-/** The address lasts a while after the click, which is all that a browser needs. */
+/** Downloads a file. Its object URL is kept for a minute, which is long enough for a browser to start. */
 export function save(file: File): void {
   const href = URL.createObjectURL(new Blob([file], { type: "application/octet-stream" }));
   h("a", { href, download: file.name }).click();

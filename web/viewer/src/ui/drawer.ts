@@ -10,7 +10,7 @@ import { zoneDrawer } from "./zone-drawer.js";
 
 export function drawerStrip(): HTMLElement {
   const zoneFiles = computed(() => zones.value?.files);
-  // What is newer takes the strip. On a phone the sheet makes way for it.
+  // The newer of the profile and the zones takes the strip. On a phone the panel closes to make room.
   onChange(zoneFiles, () => zoneFiles.value && ([profileLine.value, isSheetOpen.value] = [undefined, false]));
   onChange(profileLine, () => profileLine.value && (isSheetOpen.value = false));
   const shut = () => {

@@ -19,17 +19,17 @@ export interface Form {
   attach?: (files: File[]) => string;
   /** Whether a field is in view even while it is not set. */
   isProminent?: (field: Field) => boolean;
-  /** What stands in some fields while they are not set. */
+  /** Placeholders for fields that are not set. */
   defaults?: Record<string, string | null | undefined>;
 }
 
 type Control = HTMLInputElement | HTMLSelectElement;
 
 let lastId = 0;
-/** The control whose edit is being taken in. */
+/** The control whose input event is being handled. */
 let editing: Control | undefined;
 
-/** As `live`, but an edit in the form itself does not make it afresh. */
+/** Like `live`, but an edit within the form does not rebuild it. */
 export function liveForm<Parent extends Element>(parent: Parent, content: () => Child[]): Parent {
   watch(content, (children) => (editing && parent.contains(editing)) || fill(parent, children));
   return parent;
@@ -120,7 +120,7 @@ function row(field: Field, form: Form): HTMLElement {
   );
 }
 
-/** Whatever is set is in plain view. */
+/** A form's rows. Fields that are set or required are in view, and the rest are folded away. */
 export function fieldRows(form: Form): Child[] {
   const fields = usefulFields(form.fields, form.args);
   const chosen = fields.filter(

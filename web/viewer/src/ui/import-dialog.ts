@@ -13,7 +13,7 @@ import { messageOf } from "../tasks.js";
 import { type Child, button, dialog, h, live, shownIf } from "./dom.js";
 import { fieldRows, liveForm, reveal } from "./fields.js";
 import { importing } from "./importing.js";
-import { type Cure, advice, setOrShow } from "./remedies.js";
+import { type RemedyHandler, advice, setOrShow } from "./remedies.js";
 
 const FIRST_POINTS = 5;
 const TYPING_MILLISECONDS = 300;
@@ -51,7 +51,7 @@ function set(name: string, value: Value | undefined): void {
   draft.value = withValue(draft.value, name, value);
 }
 
-/** What the file says of itself, for as long as no argument overrides it. */
+/** The settings that the file declares, shown until an argument overrides them. */
 function defaultsOf(own: Member) {
   const info = isSource(own) ? own.info : undefined;
   const unit = info?.z_unit ?? (info?.assumed_z_unit && `${info.assumed_z_unit} (guessed)`);
@@ -71,17 +71,17 @@ function rows(): Child[] {
   return fieldRows({ fields: form.value.fields, args: draft.value, set, isProminent, defaults });
 }
 
-function asRead(cure: Cure): Child[] {
+function asRead(handler: RemedyHandler): Child[] {
   const { outcome } = firstPoints;
   if (outcome.status === "failed")
-    return [h("div", { className: "trouble", role: "alert" }, ...advice(outcome.error, cure))];
+    return [h("div", { className: "trouble", role: "alert" }, ...advice(outcome.error, handler))];
   if (outcome.status !== "done") return [h("p", { className: "muted" }, "Reading…")];
   const row = (tag: "th" | "td", texts: string[]) => h("tr", {}, ...texts.map((text) => h(tag, {}, text)));
   const lines = outcome.value.map((point) => point.map((value) => String(Number(value.toPrecision(13)))));
   return [h("table", {}, row("th", ["x", "y", "z"]), ...lines.map((line) => row("td", line)))];
 }
 
-function previews(cure: Cure): HTMLElement {
+function previews(handler: RemedyHandler): HTMLElement {
   const pane = (title: string, content: HTMLElement) => h("div", {}, h("h3", {}, title), content);
   const lines = live(h("pre", { className: "head code-box", tabIndex: 0 }), () => [head.value?.join("\n")]);
   return h(
@@ -90,12 +90,12 @@ function previews(cure: Cure): HTMLElement {
     shownIf(pane("Its first lines", lines), () => form.value?.name === "text"),
     pane(
       "Its first points, as read",
-      live(h("div", { className: "code-box as-read" }), () => asRead(cure)),
+      live(h("div", { className: "code-box as-read" }), () => asRead(handler)),
     ),
   );
 }
 
-/** It gives the other files only what was changed, since their own arguments may differ. */
+/** Applies the settings. Other files get only those that changed, since their own arguments may differ. */
 function apply(own: Member, others: readonly Member[]): Promise<void> {
   const wanted = draft.value;
   const changed = Object.keys({ ...own.args, ...wanted }).filter((name) => own.args[name] !== wanted[name]);
@@ -106,7 +106,7 @@ function apply(own: Member, others: readonly Member[]): Promise<void> {
 
 export function importDialog(): HTMLDialogElement {
   const fields = liveForm(h("div", { className: "fields" }), rows);
-  const cure: Cure = (remedy) =>
+  const handler: RemedyHandler = (remedy) =>
     remedy.kind === "reader_argument" ? setOrShow(remedy, set, () => reveal(fields, remedy.name)) : undefined;
   const forAll = h("input", { type: "checkbox" });
   const count = live(h("span"), () => [
@@ -121,7 +121,7 @@ export function importDialog(): HTMLDialogElement {
     h(
       "form",
       { method: "dialog", className: "stack", noValidate: true, onsubmit },
-      previews(cure),
+      previews(handler),
       fields,
       h(
         "footer",

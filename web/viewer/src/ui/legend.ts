@@ -12,10 +12,10 @@ import { type Child, h, live, svg } from "./dom.js";
 export const TINT_NAMES = { canopy: "Canopy height", change: "Change" };
 
 const BINS = 48;
-/** With more in all, a ramp has no room for its middle label. */
+/** If a ramp's three labels have more letters than this, the middle one is left out. */
 const MOST_LABEL_LETTERS = 24;
 
-/** Of sorted values, between two ends. `offset` is added to the labels. */
+/** A histogram of sorted values between two ends. `offset` is added to the labels. */
 export function histogram(
   values: Float32Array,
   [low, high]: [number, number],

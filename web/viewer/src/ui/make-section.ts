@@ -21,7 +21,7 @@ import { Result } from "../result.js";
 import { tab } from "../state.js";
 import { changeForm } from "./change-form.js";
 import { type Child, button, h, live, section, segments, shownIf } from "./dom.js";
-import { advice, runCure } from "./remedies.js";
+import { advice, runRemedies } from "./remedies.js";
 import { runResults } from "./run-results.js";
 import { stepList } from "./steps.js";
 
@@ -34,7 +34,7 @@ watchSettled(
   (own) => (settledJob.value = own),
 );
 
-/** What the package finds wrong with the recipe. A link's is not even checked until the user has run it. */
+/** The package's check of the recipe. A recipe from a link is not checked until the user has run it. */
 const check = new Result({
   inputs: () =>
     tab.value === "process" && !isFromLink.value && settledJob.value === job.value ? job.value : undefined,
@@ -46,7 +46,7 @@ function runButton(): HTMLElement {
   effect(() => {
     const { action } = PRODUCT_LABELS[product.value];
     own.textContent = isRunning.value ? "Running…" : isFromLink.value ? "Run the link’s recipe" : action;
-    // Not `disabled`, which would lose the focus.
+    // A running button is not `disabled`, since it would lose the focus.
     own.ariaDisabled = String(isRunning.value);
     own.disabled = !job.value || steps.value.length === 0;
   });
@@ -71,16 +71,16 @@ function surfaceChoice(): HTMLElement {
   return shownIf(choices, () => chosen.value && ["contours", "change"].includes(product.value));
 }
 
-/** All of it is under the button, so that nothing moves the button between two clicks. */
+/** Results and errors go under the run button, so that nothing moves the button between two clicks. */
 function outcome(): Child[] {
   if (isRunning.value) return [button(cancelRun, { id: "cancel" }, "Cancel")];
   const [ended, { outcome: checked }] = [ending.value, check];
   if (ended?.status === "done") return runResults(ended.value);
   if (ended?.status === "failed")
-    return [h("div", { className: "trouble", role: "alert" }, ...advice(ended.error, runCure))];
+    return [h("div", { className: "trouble", role: "alert" }, ...advice(ended.error, runRemedies))];
   const names = outdated.value?.files.map(({ name }) => name).join(", ");
   return [
-    checked.status === "failed" && h("div", { className: "trouble" }, ...advice(checked.error, runCure)),
+    checked.status === "failed" && h("div", { className: "trouble" }, ...advice(checked.error, runRemedies)),
     names && h("p", { className: "outdated" }, h("s", {}, names), " Out of date: the recipe has changed."),
   ];
 }

@@ -1,4 +1,4 @@
-// From an area and a chain of hooks to files.
+// The Process tab: the area, the hooks, the recipe's text and the zones.
 import { effect, signal } from "@preact/signals-core";
 
 import { asOne } from "../data/incoming.js";
@@ -13,7 +13,7 @@ import { button, copy, h, icon, live, picker, section, segments, shownIf } from 
 import { fieldRows, liveForm } from "./fields.js";
 import { makeSection } from "./make-section.js";
 
-const SPELLINGS = { Recipe: asYaml, Command: asCommand, JavaScript: asJavaScript };
+const FORMATS = { Recipe: asYaml, Command: asCommand, JavaScript: asJavaScript };
 /** The page sets these arguments of `zonal` itself. */
 const NOT_FOR_ZONES = ["aois", "output", "errors"];
 
@@ -33,9 +33,9 @@ function areaSection(): HTMLElement {
 }
 
 function copySection(): HTMLElement {
-  const spelling = signal<keyof typeof SPELLINGS>("Recipe");
-  const text = () => (job.value ? SPELLINGS[spelling.value](job.value.recipe) : "");
-  const names = Object.keys(SPELLINGS) as (keyof typeof SPELLINGS)[];
+  const format = signal<keyof typeof FORMATS>("Recipe");
+  const text = () => (job.value ? FORMATS[format.value](job.value.recipe) : "");
+  const names = Object.keys(FORMATS) as (keyof typeof FORMATS)[];
   const copier = button(
     () => copy(text(), "Copied. Run it in the folder that holds the files."),
     { className: "aside" },
@@ -47,7 +47,7 @@ function copySection(): HTMLElement {
     "Run it elsewhere",
     segments(
       "Copy as",
-      spelling,
+      format,
       names.map((name) => [name, name]),
     ),
     live(h("pre", { id: "recipe", className: "code-box", tabIndex: 0 }), () => [text()]),

@@ -15,10 +15,10 @@ import { type Child, button, h, prose } from "./dom.js";
 import { reveal } from "./fields.js";
 import { showImport } from "./importing.js";
 
-/** Gives what follows a remedy, if anything in the page does. */
-export type Cure = (remedy: Remedy, error: SwatheError) => (() => unknown) | undefined;
+/** Returns the action that follows a remedy, or undefined if the page has none. */
+export type RemedyHandler = (remedy: Remedy, error: SwatheError) => (() => unknown) | undefined;
 
-/** A page's memory has a low ceiling, so this is its way past any limit of size. */
+/** A page cannot be given more memory, so every error of size also offers a smaller area. */
 const SMALLER_AREA: Remedy = {
   kind: "option",
   name: "region",
@@ -28,11 +28,11 @@ const SMALLER_AREA: Remedy = {
   purpose: "take a smaller area",
 };
 
-/** `more` are other buttons. If no remedy has a button, the message keeps the package's own advice. */
-export function advice(error: unknown, cure: Cure, ...more: Child[]): Child[] {
+/** An error's message and remedy buttons, then `more`. If no remedy has a button, the message keeps its own advice. */
+export function advice(error: unknown, handler: RemedyHandler, ...more: Child[]): Child[] {
   const own = error instanceof SwatheError ? error : undefined;
   const remedies = own ? [...own.remedies, ...(own.code === "too_large" ? [SMALLER_AREA] : [])] : [];
-  const buttons = remedies.map((remedy) => own && remedyButton(remedy, cure(remedy, own)));
+  const buttons = remedies.map((remedy) => own && remedyButton(remedy, handler(remedy, own)));
   const cause = own && buttons.some(Boolean) && [own.file, own.reason].filter(Boolean).join(": ");
   return [
     h("p", {}, ...prose(cause || messageOf(error))),
@@ -58,33 +58,33 @@ export function setOrShow(
   return value === null ? show : () => set(name, valueOf(value));
 }
 
-export const readerCure =
-  (member: Member | undefined): Cure =>
+export const readerRemedies =
+  (member: Member | undefined): RemedyHandler =>
   (remedy) => {
     if (!member || remedy.kind !== "reader_argument") return undefined;
     const set = (name: string, value?: Value) => reopen([member], ({ args }) => withValue(args, name, value));
     return setOrShow(remedy, set, () => showImport(member, remedy.name));
   };
 
-const namedReaderCure: Cure = (remedy, error) =>
-  readerCure(namedBy(error, remedy.file, members.value))(remedy, error);
+const namedReaderRemedies: RemedyHandler = (remedy, error) =>
+  readerRemedies(namedBy(error, remedy.file, members.value))(remedy, error);
 
 function showField(form: string, name: string): void {
   [tab.value, isSheetOpen.value] = ["process", true];
   reveal(document.querySelector(form), name);
 }
 
-/** What does the job of some options in a page. Of two files that clash, the user closes one. */
-const STAND_INS = new Map([
+/** The page's own actions for remedies that name a run's options. For files that clash, the user closes one. */
+const OPTION_ACTIONS = new Map([
   ["region", () => drawArea("box")],
   ["ext", () => void ([tab.value, isSheetOpen.value] = ["data", true])],
 ]);
 
-/** For a run. Any other option is followed where a hook has an argument of its name. */
-export const runCure: Cure = (remedy, error) => {
+/** Follows a remedy for a failed run. Most set an argument of the last hook that has one of that name. */
+export const runRemedies: RemedyHandler = (remedy, error) => {
   const { kind, name, value } = remedy;
-  if (kind === "reader_argument") return namedReaderCure(remedy, error);
-  if (kind === "option" && STAND_INS.has(name)) return STAND_INS.get(name);
+  if (kind === "reader_argument") return namedReaderRemedies(remedy, error);
+  if (kind === "option" && OPTION_ACTIONS.has(name)) return OPTION_ACTIONS.get(name);
   if (kind === "earlier_hook") {
     const [, key, text] = /^(\w+)=(.*)$/s.exec(value ?? "") ?? [];
     return () => setSteps([{ name, args: key ? withValue({}, key, valueOf(text!)) : {} }, ...steps.value]);
@@ -95,7 +95,7 @@ export const runCure: Cure = (remedy, error) => {
   return setOrShow(remedy, (argument, given) => setArgument(at, argument, given), show);
 };
 
-export const zoneCure: Cure = (remedy, error) =>
+export const zoneRemedies: RemedyHandler = (remedy, error) =>
   remedy.kind === "hook_argument"
     ? setOrShow(remedy, setZoneArgument, () => showField("#zone-form", remedy.name))
-    : namedReaderCure(remedy, error);
+    : namedReaderRemedies(remedy, error);

@@ -26,7 +26,9 @@ function volumeFacts({ cut, fill, net, area, unit, zones }: NonNullable<Summary[
     ["Fill", `${quantity(fill)} ${symbol}³`],
     ["Net", signed(net)],
     ["Area compared", `${quantity(area)} ${symbol}²`],
-    ...zones.map((zone) => [`Net in ${String(zone.label)}`, signed(zone.net)] as const),
+    ...zones.map(({ label, net: own }) => {
+      return [`Net in ${typeof label === "string" ? label : JSON.stringify(label)}`, signed(own)] as const;
+    }),
   ]);
   return Object.assign(list, { id: "volumes" });
 }

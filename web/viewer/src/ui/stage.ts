@@ -16,7 +16,7 @@ import { legend } from "./legend.js";
 import { scaleBar } from "./scale-bar.js";
 import { status } from "./status.js";
 
-/** In the order of their keys, from 1. */
+/** The tools, in the order of their keys from 1. */
 export const TOOLS: Record<Tool, [label: string, hint: string]> = {
   pick: ["Pick", ""],
   measure: ["Measure", "Click two points to measure between them"],

@@ -7,21 +7,21 @@ import { type Member, type Unopened, hasFailed, refused, unopened } from "../dat
 import { isAwaited, reopen } from "../data/open.js";
 import { type Question, decline, question } from "../data/questions.js";
 import { isRemote } from "../data/source.js";
-import { steady } from "../result.js";
+import { stableComputed } from "../result.js";
 import { type Child, button, h, iconButton, live, picker } from "./dom.js";
 import { showImport } from "./importing.js";
-import { advice, readerCure } from "./remedies.js";
+import { advice, readerRemedies } from "./remedies.js";
 
 const NAMED_AT_MOST = 3;
 
-/** Those that the user has heard enough of. The Data tab still tells of any that is not open. */
-const hushed = signal<readonly Member[]>([]);
+/** The files whose notices the user has dismissed. The Data tab still lists any that is not open. */
+const dismissed = signal<readonly Member[]>([]);
 
-const unhushed = <Own extends Member>(all: readonly Own[]) =>
-  all.filter((own) => !hushed.value.includes(own));
-const failed = steady(() => unhushed([...refused.value, ...unopened.value.filter(hasFailed)]));
-const awaited = steady(() => unhushed(unopened.value.filter(isAwaited)));
-const hush = (some: readonly Member[]) => (hushed.value = [...hushed.value, ...some]);
+const undismissed = <Own extends Member>(all: readonly Own[]) =>
+  all.filter((own) => !dismissed.value.includes(own));
+const failed = stableComputed(() => undismissed([...refused.value, ...unopened.value.filter(hasFailed)]));
+const awaited = stableComputed(() => undismissed(unopened.value.filter(isAwaited)));
+const dismissAll = (some: readonly Member[]) => (dismissed.value = [...dismissed.value, ...some]);
 
 function namesOf(some: readonly Member[]): string {
   const names = some.slice(0, NAMED_AT_MOST).map(({ name }) => name);
@@ -51,7 +51,7 @@ export function whyUnopened(member: Unopened): Child[] {
   const isOwn = !(error instanceof SwatheError) || error.file !== undefined;
   return [
     !isOwn && h("strong", {}, name),
-    ...advice(error, readerCure(member), (isRemote(member) || !isOwn) && again, settings),
+    ...advice(error, readerRemedies(member), (isRemote(member) || !isOwn) && again, settings),
   ];
 }
 
@@ -68,7 +68,7 @@ function failures(all: readonly Unopened[]): HTMLElement {
   const each = all.map((member) => h("div", { className: "stack" }, ...whyUnopened(member)));
   return card(
     "error",
-    () => hush(all),
+    () => dismissAll(all),
     all.length > 1 && h("strong", {}, `${all.length} files could not be opened`),
     ...each,
   );
@@ -103,12 +103,12 @@ function request(all: readonly Unopened[]): HTMLElement {
   const text = `This view is of ${namesOf(all)}, which a link cannot hold. Drop or choose ${all.length > 1 ? "them" : "it"} to see it again.`;
   return card(
     "note",
-    () => hush(all),
+    () => dismissAll(all),
     h("div", { className: "stack" }, h("p", {}, text), h("div", { className: "remedies" }, ...chooser())),
   );
 }
 
-/** One kind at a time, since a small scene has no room for more. */
+/** Shows one kind of notice at a time, since a small scene has no room for more. */
 export function troubles(): HTMLElement {
   return live(h("div", { className: "troubles" }), () => {
     if (failed.value.length > 0) return [failures(failed.value)];

@@ -7,7 +7,7 @@ import { isRunning } from "../process/run.js";
 import { isFromLink } from "../process/steps.js";
 import { type ZoneTable, makeDem, measured, zones } from "../process/zones.js";
 import { type Child, button, h, icon, save } from "./dom.js";
-import { advice, zoneCure } from "./remedies.js";
+import { advice, zoneRemedies } from "./remedies.js";
 
 const MOST_ROWS = 500;
 
@@ -49,7 +49,7 @@ function absence(): Child[] {
   const { outcome } = measured;
   const again = button(() => measured.retry(), {}, "Try again");
   if (outcome.status === "failed")
-    return [h("div", { className: "trouble", role: "alert" }, ...advice(outcome.error, zoneCure, again))];
+    return [h("div", { className: "trouble", role: "alert" }, ...advice(outcome.error, zoneRemedies, again))];
   if (outcome.status === "cancelled") return [h("p", {}, "The zones were not measured."), again];
   if (outcome.status === "working" || isRunning.value) return [h("p", {}, "Measuring…")];
   return [
