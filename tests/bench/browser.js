@@ -128,4 +128,33 @@ async function viewer(t) {
   show("Peak memory of the GPU process", await peakOf(context, "GPU"), "MiB");
 }
 
-for (const part of parts) await scope({ dem, viewer }[part]);
+/** The terrain tools, one after another in one tab. A file with no ground labelled is the harder case. */
+async function terrain(t) {
+  const [context, { url, folder }] = await Promise.all([launch(t), site(t)]);
+  symlinkSync(join(root, "web/viewer/dist"), join(folder, "viewer"));
+  const page = await context.newPage();
+  page.setDefaultTimeout(600_000);
+  const press = (name) => page.getByRole("button", { name, exact: true }).click();
+  const finish = async (label, selector) => {
+    const start = performance.now();
+    await page.waitForSelector(selector);
+    await page.waitForFunction(() => !document.querySelector(".task"), null, { polling: 200 });
+    show(label, performance.now() - start, "ms");
+    show("  Peak memory of the tab so far", await peakOf(context, "renderer"), "MiB");
+  };
+  await page.goto(`${url}/viewer/`);
+  await page.waitForSelector(".summary:has-text('valley.laz')");
+  await page.setInputFiles("#files", source);
+  await finish("Preview", ".summary:not(:has-text('valley.laz'))");
+  await press("Process");
+  for (const product of ["Contours", "Canopy"]) {
+    await press(product);
+    await page.click("#run");
+    await finish(product, ".download");
+  }
+  await press("View");
+  await press("Height above ground");
+  await finish("Height above ground", "#ground p:not(:empty)");
+}
+
+for (const part of parts) await scope({ dem, viewer, terrain }[part]);

@@ -28,7 +28,7 @@ export const job = stableComputed((): Job | undefined => {
   const work =
     product.value === "change"
       ? comparison.value && { modules: comparedModules(comparison.value), global_hooks: [] }
-      : { modules: sources.value.map(moduleOf), global_hooks: withinArea(steps.value) };
+      : { modules: sources.value.map(moduleOf), global_hooks: withinArea(withGridIfNeeded(steps.value)) };
   if (!work) return undefined;
   const named = steps.value.flatMap(({ args }) => Object.values(args));
   const attached = [...attachments.value].flatMap(([name, files]) => (named.includes(name) ? files : []));
@@ -38,6 +38,12 @@ export const job = stableComputed((): Job | undefined => {
     files: [...openFiles(), ...attached],
   };
 });
+
+/** `contours` by itself would trace the whole of each raster, whatever the area. */
+function withGridIfNeeded(hooks: readonly Step[]): readonly Step[] {
+  const isNeeded = hooks[0]?.name === "contours" && (area.value || sources.value.length > 1);
+  return isNeeded ? [gridStep(sources.value[0], "dem.tif"), ...hooks] : hooks;
+}
 
 /** A polygon has a region too, so that chunks beyond it are skipped. */
 function region(): Pick<Recipe, "region" | "region_srs"> {

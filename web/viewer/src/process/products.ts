@@ -3,7 +3,7 @@ import { signal } from "@preact/signals-core";
 
 import { hasColumn } from "../data/members.js";
 import type { Source } from "../data/source.js";
-import { area, frame, sources } from "../state.js";
+import { frame, sources } from "../state.js";
 import { cellSize } from "./cell-size.js";
 import { comparison } from "./comparison.js";
 import { contourInterval } from "./contour-interval.js";
@@ -62,11 +62,10 @@ function terrainStep(): Step {
   return { name: "dtm", args: { output: "dem.tif" } };
 }
 
-/** One whole raster is contoured as it is. Several, or a part of one, are gridded first. */
+/** Points are made into a terrain model first, or in degrees into a grid. */
 function contourSurface(): Step[] {
-  const open = sources.value;
-  if (open.some(isPoints)) return [frame.value?.isAngular ? gridStep(open[0], "dem.tif") : terrainStep()];
-  return open.length > 1 || area.value ? [gridStep(open[0], "dem.tif")] : [];
+  if (!sources.value.some(isPoints)) return [];
+  return [frame.value?.isAngular ? gridStep(sources.value[0], "dem.tif") : terrainStep()];
 }
 
 /** Both surveys get the same cell size, so that their cells line up. */
