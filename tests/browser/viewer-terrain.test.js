@@ -160,10 +160,9 @@ test("the viewer's terrain tools", async (t) => {
     assert.deepEqual(features.map(({ properties }) => properties.z).sort(), [102, 104, 106, 108]);
     await page.locator(".legend", { hasText: "DEM" }).waitFor();
     const { at } = await viewer.picture();
-    // The camera looks straight down on the middle, so a line that is 2 m above its target moves by about a pixel.
     const darkest = (east) => {
       const [x, y] = pixelOf(east, 20);
-      return Math.min(...[-3, -2, -1, 0, 1, 2, 3].map((aside) => Math.max(...at(x + aside, y))));
+      return Math.min(...[-1, 0, 1].map((aside) => Math.max(...at(x + aside, y))));
     };
     assert.ok(darkest(40) < 0.7 * darkest(35), `${darkest(40)} on the line, ${darkest(35)} beside it`);
   });

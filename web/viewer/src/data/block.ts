@@ -18,13 +18,20 @@ export interface Rows {
   share: number;
 }
 
-/** A step near the golden section that visits every index once, so that any first few are an even sample. */
+/** The rows to keep, in an order of which any first few are an even sample. */
 function scatteredOrder({ start, count, share }: Rows): Uint32Array {
-  const divisor = (a: number, b: number): number => (b === 0 ? a : divisor(b, a % b));
-  let step = Math.ceil(count * 0.618034);
-  while (divisor(step, count) !== 1) step++;
   const order = new Uint32Array(Math.ceil(count * share));
-  for (let at = 0, from = 0; at < order.length; at++, from = (from + step) % count) order[at] = start + from;
+  // A step near the golden section, with no factor in common with the length, visits every place once.
+  const divisor = (a: number, b: number): number => (b === 0 ? a : divisor(b, a % b));
+  let step = Math.ceil(order.length * 0.618034);
+  while (divisor(step, order.length) !== 1) step++;
+  const stride = count / order.length;
+  for (let at = 0, place = 0; at < order.length; at++, place = (place + step) % order.length) {
+    // Evenly spaced rows would make patterns with a survey's scan lines, so each is moved within its stride.
+    const jitter = (Math.imul(Math.imul(place, place) ^ place, 0x9e3779b1) >>> 0) / 2 ** 32;
+    const first = Math.floor(place * stride);
+    order[at] = start + first + Math.floor(jitter * (Math.floor((place + 1) * stride) - first));
+  }
   return order;
 }
 

@@ -5,6 +5,8 @@ import type { Source } from "./source.js";
 
 /** The column that takes each point's height above the ground. */
 export const HEIGHT_ABOVE_GROUND = "height_above_ground";
+/** The memory for a run that triangulates or finds the ground. It keeps the tab under 1 GB, and changes no result. */
+export const TERRAIN_MEMORY = "320M";
 /** Every point has to be read, however few are drawn. */
 const MOST_POINTS = 100_000_000;
 

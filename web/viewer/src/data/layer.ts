@@ -5,7 +5,7 @@ import type { Watching } from "../tasks.js";
 import { Block, type Extra } from "./block.js";
 import { type Bulk, bulkOf } from "./bulk.js";
 import type { Frame } from "./frame.js";
-import { HEIGHT_ABOVE_GROUND, columnsOf } from "./ground.js";
+import { HEIGHT_ABOVE_GROUND, TERRAIN_MEMORY, columnsOf } from "./ground.js";
 import { type Source, isReprojected, pointsOf, shownSrs, unlessEmpty } from "./source.js";
 
 export const USUAL_COLUMNS = ["x", "y", "z", "classification", "intensity", "red", "green", "blue"];
@@ -84,7 +84,12 @@ export class Layer {
     const { budget, preview = budget, extra, groundHooks, region, ring } = this.plan;
     const columns = this.columns.filter((name) => USUAL_COLUMNS.includes(name) || name === extra?.name);
     // Finding the ground takes every point, so they are sampled here instead of in a preview.
-    const request = { columns, ...(!groundHooks && { preview }), ...(region && { region }), ...watching };
+    const request = {
+      columns,
+      ...(groundHooks ? { memory: TERRAIN_MEMORY } : { preview }),
+      ...(region && { region }),
+      ...watching,
+    };
     const stream = pointsOf(source, frame, request);
     if (groundHooks) {
       for (const { name, args } of groundHooks) stream.pipe(name, args);

@@ -69,7 +69,10 @@ export function shownSrs(source: Source, frame: Frame): string | undefined {
   return isReprojected(source, frame) ? frame.srs : srsOf(source.info);
 }
 
-export interface Request extends Pick<ReadOptions, "columns" | "preview" | "signal" | "onProgress"> {
+export interface Request extends Pick<
+  ReadOptions,
+  "columns" | "preview" | "memory" | "signal" | "onProgress"
+> {
   /** In the scene's CRS. */
   region?: Extent;
 }

@@ -2,6 +2,7 @@
 import { run } from "swathe";
 
 import type { Frame } from "../data/frame.js";
+import { TERRAIN_MEMORY } from "../data/ground.js";
 import { overviews } from "../data/overview.js";
 import type { Input } from "../data/source.js";
 import { cornersOf, grown, holds, spanOf } from "../geometry.js";
@@ -28,8 +29,11 @@ async function surfaceOf({ job, dem, summary }: RunOutputs, watching: Watching):
 
 /** Heights above ground lie nowhere near the points, so they are drawn as colours on the highest points. */
 async function canopyTop({ recipe, files }: Job, inc: number, watching: Watching): Promise<Input> {
-  const top = { name: "dsm", args: { inc, output: "top.tif" } };
-  const { outputs } = await run(asYaml({ ...recipe, global_hooks: [top] }), { files, ...watching });
+  const crs = recipe.global_hooks.findLast(({ args }) => args.crs)?.args.crs;
+  const crops = recipe.global_hooks.filter(({ name }) => name === "vector_crop");
+  const top = { name: "dsm", args: { inc, output: "top.tif", ...(crs && { crs }) } };
+  const options = { files, memory: TERRAIN_MEMORY, ...watching };
+  const { outputs } = await run(asYaml({ ...recipe, global_hooks: [...crops, top] }), options);
   return inputOf(outputs["top.tif"]!);
 }
 

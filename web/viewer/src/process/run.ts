@@ -2,6 +2,7 @@
 import { batch, computed, signal } from "@preact/signals-core";
 import { type Summary, run } from "swathe";
 
+import { TERRAIN_MEMORY } from "../data/ground.js";
 import { replaced } from "../data/members.js";
 import { onChange } from "../reactions.js";
 import { isEqual } from "../result.js";
@@ -65,7 +66,8 @@ export function cancelRun(): void {
 /** The page runs the very text that the user can copy. */
 async function make(started: Job, watching: Watching): Promise<RunOutputs> {
   const [{ recipe, files }, startedAt] = [started, performance.now()];
-  const { outputs, summary } = await run(asYaml(recipe), { files, ...watching });
+  const limit = !["surface", "points"].includes(started.product) && { memory: TERRAIN_MEMORY };
+  const { outputs, summary } = await run(asYaml(recipe), { files, ...limit, ...watching });
   const hooks = [...(recipe.modules.at(-1)?.hooks ?? []), ...recipe.global_hooks];
   const outputOf = (hook: string, suffix: string) => {
     const args = hooks.findLast(({ name }) => name === hook)?.args;

@@ -15,9 +15,11 @@ const vertexShader = /* glsl */ `
   void main() {
     vec4 seen = modelViewMatrix * vec4(position, 1.0);
     // The mesh is coarser than the lines, so they move along the line of sight until they clear it.
-    seen.xyz *= 0.997 - min(0.2, lift / length(seen.xyz));
+    if (!isOrthographic) seen.xyz *= 0.997 - min(0.2, lift / length(seen.xyz));
     opacity = mix(0.5, 1.0, isIndex);
     gl_Position = projectionMatrix * seen;
+    // From straight above, nothing can hide a line.
+    if (isOrthographic) gl_Position.z = -0.999;
   }
 `;
 

@@ -59,7 +59,7 @@ export function runResults(outputs: RunOutputs): Child[] {
       { className: "muted" },
       files.length > 0 ? `${work} in ${seconds.toFixed(1)} s` : "The recipe wrote no file.",
     ),
-    ...(summary.remarks ?? []).map((remark) => h("p", { className: "muted" }, sentence(remark))),
+    h("p", { className: "muted" }, summary.remarks?.map(sentence).join(" ")),
     groundButton(outputs),
     ...summary.warnings.map((warning) => h("p", { className: "warning" }, ...prose(warning))),
   ];
