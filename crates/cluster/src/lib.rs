@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 use swathe_core::{Host, Result, fail, is_url, out_of_line};
 use swathe_job::{
     job::Job,
-    observer::{Observer, Shared},
+    observer::{Observer, SharedObserver},
     options::RunOptions,
     summary::Summary,
 };
@@ -143,13 +143,14 @@ async fn do_task<H: Host>(
             out_of_line(run.grids[tile.grid].do_task(host, &program, (task, tile), results, observer)).await
         }
         (Share::Pairs(block), Some(table)) => {
-            out_of_line(pairs::do_task(host, table, (task, block), results, &Shared::new(observer))).await
+            out_of_line(pairs::do_task(host, table, (task, block), results, &SharedObserver::new(observer)))
+                .await
         }
         (Share::Band(band), _) => {
             let Some((raster, items)) = run.raster.as_ref().zip(run.entries.as_ref()) else {
                 fail!(Damaged, "task {number} belongs to no raster hook")
             };
-            let (options, shared) = (RunOptions::split(&program.options)?.0, Shared::new(observer));
+            let (options, shared) = (RunOptions::split(&program.options)?.0, SharedObserver::new(observer));
             let cx = Running::new(host, &program, &options, &shared).await?;
             out_of_line(raster.do_task(&cx, items, task, band, results)).await
         }

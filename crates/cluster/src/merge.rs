@@ -7,7 +7,7 @@ use swathe_core::{ErrorCode, HookStage, Host, Result, counted, ordered, out_of_l
 use swathe_hooks::collection::ZonalArgs;
 use swathe_job::{
     job::Job,
-    observer::{Observer, Shared},
+    observer::{Observer, SharedObserver},
     options::RunOptions,
     summary::Summary,
 };
@@ -150,7 +150,7 @@ async fn merge_run<H: Host>(
         host.create_folder(folder).await.map_err(|error| error.in_file(folder))?;
     }
     if let Some(plan) = &run.raster {
-        let (shared, done) = (Shared::new(observer), DoneTasks { plan, tasks, results });
+        let (shared, done) = (SharedObserver::new(observer), DoneTasks { plan, tasks, results });
         let (cx, items) =
             (&Running::new(host, program, &options, &shared).await?, run.entries.clone().unwrap_or_default());
         cx.note_inputs(items.iter())?;
@@ -160,8 +160,13 @@ async fn merge_run<H: Host>(
     let merged = async {
         let table = match &run.table {
             Some(table) => {
-                out_of_line(pairs::merge(host, (table, &options), (tasks, results), &Shared::new(observer)))
-                    .await?
+                out_of_line(pairs::merge(
+                    host,
+                    (table, &options),
+                    (tasks, results),
+                    &SharedObserver::new(observer),
+                ))
+                .await?
             }
             None => Summary::default(),
         };
@@ -176,7 +181,7 @@ async fn merge_run<H: Host>(
     };
     let mut merged = merged.await;
     let Some(mut items) = run.entries.clone() else { return Ok((merged?, None)) };
-    let shared = Shared::new(observer);
+    let shared = SharedObserver::new(observer);
     let cx = &Running::new(host, program, &options, &shared).await?;
     cx.notes.borrow_mut().skipped.clone_from(&run.skipped);
     if run.table.is_none() {

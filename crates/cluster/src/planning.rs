@@ -9,7 +9,7 @@ use swathe_hooks::{call::Call, collection::ZonalArgs};
 use swathe_job::{
     job::{Input, Job},
     notes::Notes,
-    observer::{Observer, Shared},
+    observer::{Observer, SharedObserver},
     options::{self, RunOptions},
     summary::Summary,
     target::Target,
@@ -131,7 +131,7 @@ async fn of_program<H: Host>(
     let (skipped, mut grids) = (summary.skipped.clone(), Vec::new());
     let mut shares = table.as_ref().map_or(Ok(Vec::new()), |table| pairs::blocks(table, pairs))?;
     let mut all = Passes::new(program, summary);
-    out_of_line(streaming::check_singled_of(host, program, &inputs)).await?;
+    out_of_line(streaming::check_per_file_rules_of(host, program, &inputs)).await?;
     for pass in &program.passes {
         let job = streaming::job_of(program, pass, &inputs);
         if !job.inputs.is_empty() {
@@ -179,7 +179,7 @@ async fn of_raster_hook<H: Host>(
     tile_size: u32,
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<(Run, Vec<(Share, String)>, Summary)> {
-    let shared = Shared::new(observer);
+    let shared = SharedObserver::new(observer);
     let (cx, mut items) = (&Running::new(host, program, options, &shared).await?, Vec::new());
     let gathered = out_of_line(gather(cx, &mut items, &|question| shared.confirm(question))).await;
     let (so_far, sharing) = (gathered.map(|()| Summary::default()), Sharing { tile_size, least_tasks: 1 });
@@ -233,7 +233,7 @@ async fn find<H: Host>(
     zonal: Option<&ZonalArgs>,
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Found> {
-    let shared = Shared::new(observer);
+    let shared = SharedObserver::new(observer);
     let (cx, mut items) = (&Running::new(host, program, options, &shared).await?, Vec::new());
     let found = async {
         out_of_line(gather(cx, &mut items, &|question| shared.confirm(question))).await?;

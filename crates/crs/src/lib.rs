@@ -37,5 +37,5 @@ pub use declared::{Declared, Direction};
 pub use heights::{Heights, VerticalDatum};
 pub use keys::GeoKeys;
 pub use search::search;
-pub use transform::{Ground, Reprojection, Stretch, Transform, metres_per_unit};
+pub use transform::{Ground, MapScale, Reprojection, Transform, metres_per_unit};
 pub use unit::Unit;

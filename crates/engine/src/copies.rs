@@ -7,7 +7,7 @@ use swathe_core::{Host, Remedy, Result, deferred, fail, out_of_line, paths};
 use swathe_crs::Crs;
 use swathe_formats::Count;
 use swathe_job::{notes::Notes, options::RunOptions};
-use swathe_sources::{region::Area, source::Source};
+use swathe_sources::{readers::Storage, region::Area, source::Source};
 
 use crate::{
     run::Run,
@@ -50,7 +50,7 @@ async fn drop_among(host: &impl Host, run: &mut Run, groups: Vec<Vec<(usize, Str
     let sources = run.sources.drain(..).map(Some).collect();
     let mut comparing = Comparing { sources, region: run.region.as_ref(), scans: HashMap::new() };
     for mut group in groups {
-        group.sort_by_cached_key(|&(place, _)| remoteness(comparing.source(place)));
+        group.sort_by_cached_key(|&(place, _)| likely_loss(comparing.source(place)));
         // Files with the same full name are never compared, since thousands of folders may each
         // hold one.
         let mut kept: BTreeMap<String, Vec<usize>> = BTreeMap::new();
@@ -157,7 +157,7 @@ impl Comparing<'_> {
             return self.refuse(places, "hold the same points in different classes");
         }
         // Programs that export text rescale intensities.
-        let has_text = places.iter().any(|&place| self.source(place).format.name() == "text");
+        let has_text = places.iter().any(|&place| self.source(place).format.is_text());
         match EDITED.into_iter().find(|name| !has_text && agrees(name, MEAN_NOISE) == Some(false)) {
             Some(name) => self.refuse(places, &format!("hold the same points with different `{name}`")),
             None => Ok(true),
@@ -204,11 +204,11 @@ fn name_of(source: &Source) -> (String, String) {
 }
 
 /// A sort key that puts first the copy that has probably lost least of the original.
-fn remoteness(source: &Source) -> (u8, usize) {
-    let kind = match &*source.format.name() {
-        "text" => 3,
-        "ept" => 2,
-        _ => u8::from(name_of(source).1.contains(".copc.")),
+fn likely_loss(source: &Source) -> (u8, usize) {
+    let kind = match source.format.properties().storage {
+        Storage::Text => 3,
+        Storage::TileFolders => 2,
+        Storage::Binary => u8::from(name_of(source).1.contains(".copc.")),
     };
     (kind, usize::MAX - source.metadata().columns.len())
 }

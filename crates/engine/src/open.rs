@@ -3,7 +3,7 @@
 use swathe_core::{Host, Result, out_of_line};
 use swathe_job::{job::Job, notes::Notes, observer::Observer, options::RunOptions};
 use swathe_sources::{
-    input::{ReadOptions, check_singled},
+    input::{ReadOptions, check_per_file_rules},
     opening::open_all,
     region::Area,
     source::check_all_or_none_have_a_crs,
@@ -13,7 +13,7 @@ use crate::{copies::drop_copies, run::Run};
 
 impl Run {
     pub async fn open<H: Host>(host: &H, job: &Job, observer: &mut impl Observer<H::Chunk>) -> Result<Self> {
-        out_of_line(check_singled(host, &job.inputs, &job.options)).await?;
+        out_of_line(check_per_file_rules(host, &job.inputs, &job.options)).await?;
         Self::open_for(host, job, &[], observer).await
     }
 

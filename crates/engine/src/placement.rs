@@ -110,6 +110,16 @@ impl Placement {
         Ok(Some(x.iter().zip(&*y).map(|(&x, &y)| is_inside(x, y)).collect()))
     }
 
+    /// Like [`apply`](Self::apply), for copies of x and y that are converted only to test the points against an area.
+    pub fn test(&self, copies: [&mut [f64]; 2], tally: &mut Tally) -> Result<Option<Vec<bool>>> {
+        let earlier = tally.transforms.len();
+        let keep = self.apply(copies, tally)?;
+        for description in &mut tally.transforms[earlier..] {
+            description.push_str(" (only to test which points are inside; it does not move them)");
+        }
+        Ok(keep)
+    }
+
     fn wrapper(&self) -> impl Fn(f64) -> f64 + Copy + use<> {
         let [west, east] =
             self.central_meridian.map_or([f64::MIN, f64::MAX], |middle| [middle - 180.0, middle + 180.0]);

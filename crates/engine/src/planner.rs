@@ -116,7 +116,7 @@ impl<'a> Planner<'a> {
             if !has_classes {
                 fail!(InvalidArgument, "{} has no classes for `classes` to choose from", pipeline.name());
             }
-            self.notes.warn(pipeline.name(), "it has no classes to filter by, so all of its points are kept");
+            self.notes.warn(pipeline.name(), "there are no classes to filter by, so all points are kept");
         }
         Ok(())
     }
@@ -151,7 +151,7 @@ impl<'a> Planner<'a> {
             self.pipelines.iter_mut().filter(|pipeline| pipeline.crs().is_some_and(Crs::is_geographic))
         {
             let source = pipeline.source;
-            let is_its_own = source.format.name() != "text"
+            let is_its_own = !source.format.is_text()
                 && is_same_crs(source.crs(), source.metadata().declared.crs.as_ref());
             if self.purpose == Purpose::Grid || self.purpose == Purpose::PassOn && !is_its_own {
                 pipeline.push_first(CheckLatitudes { swap: source.reader.swapping() });

@@ -1,7 +1,7 @@
 //! From an increment to cells: their size in a CRS's own units, and where their edges are.
 
 use swathe_core::{Axis, Extent, Increment, Lattice, Remedy, Result, fail};
-use swathe_crs::{Crs, Stretch};
+use swathe_crs::{Crs, MapScale};
 use swathe_sources::{
     region::Area,
     source::{Source, is_same_crs, layout},
@@ -37,7 +37,7 @@ impl Spacing {
             let Some(crs) = crs.filter(|_| is_length.contains(&true)) else {
                 return Ok(Self { size, is_local: false });
             };
-            let factors = stretch(crs, first.source, region)?;
+            let factors = scale_factors(crs, first.source, region)?;
             for axis in [0, 1].into_iter().filter(|&axis| is_length[axis]) {
                 size[axis] *= factors.map_or(1.0, |factors| factors[axis]);
             }
@@ -116,18 +116,19 @@ pub fn check_degrees_are_meant(
 }
 
 /// The map's scale factors along x and y where the data is. `None` if they are close enough to 1.
-fn stretch(crs: &Crs, first: &Source, region: Option<&Area>) -> Result<Option<[f64; 2]>> {
-    let Some(stretch) = Stretch::of(crs) else { return Ok(None) };
+fn scale_factors(crs: &Crs, first: &Source, region: Option<&Area>) -> Result<Option<[f64; 2]>> {
+    let Some(map_scale) = MapScale::of(crs) else { return Ok(None) };
     let own = first.likely_extent().map(|extent| Area { extent, crs: first.crs().cloned() });
     let middle = region.or(own.as_ref()).and_then(|area| Some(area.envelope(Some(crs)).ok()?.centre()));
-    if middle.is_none() && stretch.is_mercator() {
+    if middle.is_none() && map_scale.is_mercator() {
         fail!(
             InvalidArgument,
             [Remedy::region("say where the data is")],
             "a length in {crs} depends on the latitude, and the file states no extent; a bare number is in the map's units"
         );
     }
-    let factors = middle.and_then(|middle| stretch.at(middle)).filter(|&factors| stretch.matters(factors));
+    let factors =
+        middle.and_then(|middle| map_scale.at(middle)).filter(|&factors| map_scale.matters(factors));
     Ok(factors.map(|[x, y]| {
         // Nearly equal factors are averaged to keep cells square, and rounded because their last
         // digits differ between runtimes.

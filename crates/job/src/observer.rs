@@ -114,9 +114,9 @@ impl<Chunk> Observer<Chunk> for &dyn Watcher {
     }
 }
 
-pub struct Shared<'a, O, Chunk>(pub RefCell<&'a mut O>, std::marker::PhantomData<Chunk>);
+pub struct SharedObserver<'a, O, Chunk>(pub RefCell<&'a mut O>, std::marker::PhantomData<Chunk>);
 
-impl<'a, Chunk, O: Observer<Chunk>> Shared<'a, O, Chunk> {
+impl<'a, Chunk, O: Observer<Chunk>> SharedObserver<'a, O, Chunk> {
     pub fn new(observer: &'a mut O) -> Self {
         Self(RefCell::new(observer), std::marker::PhantomData)
     }
@@ -126,7 +126,7 @@ impl<'a, Chunk, O: Observer<Chunk>> Shared<'a, O, Chunk> {
     }
 }
 
-impl<Chunk, O: Observer<Chunk>> Watcher for Shared<'_, O, Chunk> {
+impl<Chunk, O: Observer<Chunk>> Watcher for SharedObserver<'_, O, Chunk> {
     fn progress(&self, progress: Progress) -> Result<()> {
         self.0.borrow_mut().progress(progress)
     }

@@ -7,7 +7,7 @@ use swathe_engine::{run::Run, sink::PassOn};
 use swathe_formats::Query;
 use swathe_job::{job::Job, observer::Observer, options::Sidecars, summary::Skipped};
 use swathe_remote::Remote;
-use swathe_sources::{input::check_singled, sidecar::Sidecar, source::Source};
+use swathe_sources::{input::check_per_file_rules, sidecar::Sidecar, source::Source};
 
 /// What indexing did.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -45,7 +45,7 @@ pub async fn index_on<H: Host>(
     if Sidecars::choose(None, host)? == Sidecars::Off {
         job.options.entry("sidecars").or_insert("beside".into());
     }
-    out_of_line(check_singled(host, &job.inputs, &job.options)).await?;
+    out_of_line(check_per_file_rules(host, &job.inputs, &job.options)).await?;
     let mut run = out_of_line(Run::open_with_copies(host, &job, &[], observer)).await?;
     let (mut sidecars, mut lacking) = (Vec::new(), Vec::new());
     let nowhere = Query { region: Some(vec![Extent::EMPTY]), ..Query::default() };

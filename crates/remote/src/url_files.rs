@@ -28,7 +28,7 @@ const CACHED_BLOCKS: usize = 512;
 pub struct UrlFiles {
     files: RefCell<HashMap<String, Rc<Opened>>>,
     /// Recent small reads, the oldest first.
-    blocks: RefCell<VecDeque<Block>>,
+    blocks: RefCell<VecDeque<CachedRange>>,
 }
 
 pub struct Opened {
@@ -43,7 +43,7 @@ enum Access {
     Spooled(Spooled),
 }
 
-struct Block {
+struct CachedRange {
     file: Rc<Opened>,
     start: u64,
     bytes: Vec<u8>,
@@ -88,7 +88,7 @@ impl UrlFiles {
         };
         let (file, head) = client.transport.retry(&url, attempt).await?;
         let file = self.files.borrow_mut().entry(path.to_owned()).or_insert_with(|| Rc::new(file)).clone();
-        self.cache(Block { file: file.clone(), start: 0, bytes: head });
+        self.cache(CachedRange { file: file.clone(), start: 0, bytes: head });
         Ok(file)
     }
 
@@ -104,7 +104,7 @@ impl UrlFiles {
             Access::Ranged(ranged) => ranged,
             Access::Spooled(spooled) => return spool.read(spooled, range).await,
         };
-        let part = |block: &Block| {
+        let part = |block: &CachedRange| {
             let start = range.start.checked_sub(block.start).filter(|_| Rc::ptr_eq(&block.file, &file))?;
             let end = usize::try_from(range.end - block.start).ok()?;
             block.bytes.get(start as usize..end).map(<[u8]>::to_vec)
@@ -117,13 +117,13 @@ impl UrlFiles {
         }
         let end = file.entry.size.min(range.start + BLOCK_BYTES);
         let start = end.saturating_sub(BLOCK_BYTES);
-        let block = Block { file: file.clone(), start, bytes: ranged.read(client, start..end).await? };
+        let block = CachedRange { file: file.clone(), start, bytes: ranged.read(client, start..end).await? };
         let bytes = part(&block).unwrap_or_default();
         self.cache(block);
         Ok(bytes)
     }
 
-    fn cache(&self, block: Block) {
+    fn cache(&self, block: CachedRange) {
         let mut blocks = self.blocks.borrow_mut();
         if blocks.len() == CACHED_BLOCKS {
             blocks.pop_front();

@@ -86,8 +86,8 @@ async fn open_each<H: Host>(
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Vec<Source>> {
     let (readers, sidecars) = (Readers::new(host), Sidecars::choose(reading.options.sidecars, host)?);
-    let singled = out_of_line(PerFileArguments::new(host, reading.options, &readers)).await?;
-    let files = singled.expand(host, inputs, reading, &readers, notes).await?;
+    let per_file = out_of_line(PerFileArguments::new(host, reading.options, &readers)).await?;
+    let files = per_file.expand(host, inputs, reading, &readers, notes).await?;
     Budget::of(host).beside_sources(files.len())?;
     let total = files.len() as u64;
     let opening = files.into_iter().map(|(entry, settings)| Task {

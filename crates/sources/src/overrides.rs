@@ -108,7 +108,7 @@ fn groups(name: &str, sources: &[Source], inputs: &[Input]) -> BTreeMap<(usize, 
         let by_path: &HashMap<_, _> =
             by_path.get_or_insert_with(|| inputs.iter().map(|input| (&input.path, input)).collect());
         let group = match by_path.get(&source.entry.name).or_else(|| by_path.get(&source.entry.location)) {
-            _ if settings.singled_out.iter().any(|own| own == carrier) => None,
+            _ if settings.set_per_file.iter().any(|own| own == carrier) => None,
             Some(input) if input.args.contains_key(carrier) => input.shared.get(carrier).copied(),
             _ => Some(0),
         };
@@ -185,7 +185,7 @@ impl Aspect {
             Direction::Unclear => "depths of either sign",
             Direction::Up | Direction::Unstated => "heights",
         };
-        let is_text = source.format.name() == "text";
+        let is_text = source.format.is_text();
         let (firmness, claim) = match self {
             Self::Crs => stated(found.crs.clone().map(Statement::Crs)),
             Self::Datum => stated(datum.map(Statement::Datum)),

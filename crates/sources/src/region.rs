@@ -116,7 +116,7 @@ impl Area {
     pub fn unbroken_envelope(&self, target: Option<&Crs>) -> Result<Extent> {
         let Some((transform, target)) = self.transform(target)?.zip(target) else { return Ok(self.extent) };
         let extent = transform.rounded(transform.envelope(self.extent.edges())?).into();
-        if transform.tears(self.extent.edges()) {
+        if transform.straddles_map_edge(self.extent.edges()) {
             fail!(
                 InvalidRegion,
                 "it crosses the edge of the map in {target}; grid each side apart, or choose a CRS that is unbroken \

@@ -7,7 +7,7 @@ use swathe_crs::Unit;
 use swathe_formats::{Reader, custom};
 use swathe_job::options::{self, ReaderArgs};
 
-use crate::readers::{BuiltInFormat, FORMATS};
+use crate::readers::{BuiltInFormat, FORMATS, FormatProperties, Storage};
 
 pub struct Readers(Vec<Choice>);
 
@@ -126,9 +126,18 @@ impl Choice {
         arguments.clone().into_iter().filter(|(name, _)| names.contains(name)).collect()
     }
 
-    /// Whether this reader's files can hold x and y in a different unit from their CRS's.
-    pub fn converts_units(&self) -> bool {
-        matches!(self, Self::BuiltIn(format) if format.names[0] == "hdf5")
+    /// A custom reader's files count as binary files of points.
+    pub fn properties(&self) -> FormatProperties {
+        match self {
+            Self::BuiltIn(format) => format.properties,
+            Self::Custom(_) => {
+                FormatProperties { storage: Storage::Binary, may_hold_raster: false, converts_units: false }
+            }
+        }
+    }
+
+    pub fn is_text(&self) -> bool {
+        self.properties().storage == Storage::Text
     }
 
     /// Opens a file, with `arguments` that this reader takes. A reader that converts units gives x and y in `xy_unit`.

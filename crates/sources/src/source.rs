@@ -73,13 +73,12 @@ impl Source {
         // is a last resort.
         let wants_prj = match is_url(&entry.location) {
             true => found.crs.is_none() && settings.crs.is_none(),
-            false => found.crs.is_none() || format.name() == "text",
+            false => found.crs.is_none() || format.is_text(),
         };
         if wants_prj && let Some(all) = out_of_line(prj::complete(&file, &found, &mut warnings)).await {
             found = all;
-            let has_own_unit =
-                reader.metadata().declared.horizontal_unit.is_some() && format.name() == "text";
-            if (format.converts_units() || has_own_unit) && settings.crs.is_none() {
+            let has_own_unit = reader.metadata().declared.horizontal_unit.is_some() && format.is_text();
+            if (format.properties().converts_units || has_own_unit) && settings.crs.is_none() {
                 reader =
                     format.open(&file, &own_args, found.horizontal_unit.clone()).await.map_err(in_file)?;
                 found.heights.unit = reader.metadata().declared.heights.unit.clone().or(found.heights.unit);

@@ -25,11 +25,11 @@ pub struct BlobReader(RefCell<Cache>);
 #[derive(Default)]
 struct Cache {
     /// Whole small blobs, newest first.
-    small: VecDeque<Block>,
+    small: VecDeque<BlobPart>,
     /// The latest reads that followed on from each other.
     series: Option<Part>,
     /// What was last fetched ahead.
-    ahead: Option<Block>,
+    ahead: Option<BlobPart>,
 }
 
 #[derive(Clone)]
@@ -40,7 +40,7 @@ struct Part {
 
 /// A part of a blob that has been asked for. Its bytes stay outside wasm memory, which never shrinks.
 #[derive(Clone)]
-struct Block {
+struct BlobPart {
     part: Part,
     buffer: Promise,
 }
@@ -56,14 +56,14 @@ impl BlobReader {
 }
 
 impl Cache {
-    fn block_with(&mut self, wanted: Part) -> Result<Block> {
+    fn block_with(&mut self, wanted: Part) -> Result<BlobPart> {
         match wanted.blob.size() as u64 {
             size @ ..=SMALL_BYTES => self.whole(Part { range: 0..size, ..wanted }),
             _ => self.read_ahead(wanted),
         }
     }
 
-    fn whole(&mut self, wanted: Part) -> Result<Block> {
+    fn whole(&mut self, wanted: Part) -> Result<BlobPart> {
         if let Some(block) = self.small.iter().find(|block| block.part.contains(&wanted)) {
             return Ok(block.clone());
         }
@@ -73,7 +73,7 @@ impl Cache {
         Ok(block)
     }
 
-    fn read_ahead(&mut self, wanted: Part) -> Result<Block> {
+    fn read_ahead(&mut self, wanted: Part) -> Result<BlobPart> {
         let Range { start, end } = wanted.range;
         let series =
             self.series.take().filter(|series| series.range.end == start && series.blob == wanted.blob);
@@ -97,14 +97,14 @@ impl Part {
         self.range.start <= other.range.start && other.range.end <= self.range.end && self.blob == other.blob
     }
 
-    fn fetch(self) -> Result<Block> {
+    fn fetch(self) -> Result<BlobPart> {
         let (start, end) = (self.range.start as f64, self.range.end as f64);
         // Making a slice costs as much as reading it.
         let buffer = match start == 0.0 && end >= self.blob.size() {
             true => self.blob.array_buffer(),
             false => self.blob.slice_with_f64_and_f64(start, end).map_err(unreadable)?.array_buffer(),
         };
-        Ok(Block { part: self, buffer })
+        Ok(BlobPart { part: self, buffer })
     }
 }
 

@@ -9,7 +9,7 @@ use swathe_core::{Error, Grouped, Host, Result, Warning, counted, out_of_line};
 use swathe_job::{
     job::Job,
     notes::Notes,
-    observer::{Observer, Progress, Shared, Stage, Watcher},
+    observer::{Observer, Progress, SharedObserver, Stage, Watcher},
     target::Target,
 };
 use swathe_remote::Remote;
@@ -57,7 +57,7 @@ pub async fn zonal<H: Host>(
     let mut request = ZonalRequest::new(job)?;
     let (remote, output) = (&Remote::new(host, &request.access)?, request.output.take());
     let prepared = out_of_line(request.prepare(remote, job));
-    out_of_line(tabulate(remote, prepared, output, None, &Shared::new(observer))).await
+    out_of_line(tabulate(remote, prepared, output, None, &SharedObserver::new(observer))).await
 }
 
 /// Results that were computed elsewhere.
@@ -123,7 +123,7 @@ impl ZonalJob {
             take(self.task(pair), measured.map(Vec::from).map_err(Rc::unwrap_or_clone))
         };
         let remote = Remote::new(host, &self.access)?;
-        Ok(Warning::texts(&self.compute(&remote, &mut each, &Shared::<_, ()>::new(&mut ())).await?))
+        Ok(Warning::texts(&self.compute(&remote, &mut each, &SharedObserver::<_, ()>::new(&mut ())).await?))
     }
 
     pub async fn compute(

@@ -8,7 +8,7 @@ use swathe_formats::{
     features::Ring,
     raster::{Layout, position},
 };
-use swathe_raster::zone::{Outline, rings};
+use swathe_raster::zone::{ZoneOutline, rings};
 
 use crate::zone::{Zone, with_short_edges};
 
@@ -58,8 +58,8 @@ impl RasterGrid {
             && self.crs.same_horizontal(&other.crs)
     }
 
-    pub fn outline(&self, zone: &Zone) -> Result<Outline> {
-        let mut outline = Outline::default();
+    pub fn outline(&self, zone: &Zone) -> Result<ZoneOutline> {
+        let mut outline = ZoneOutline::default();
         let is_same = zone.crs.same_horizontal(&self.crs);
         for ring in zone.polygons.iter().flatten() {
             if is_same {
@@ -82,7 +82,7 @@ impl RasterGrid {
     }
 
     /// Adds a ring to the outline, once for each copy of its place that the raster covers.
-    fn add_ring(&self, ring: &[[f64; 2]], outline: &mut Outline) {
+    fn add_ring(&self, ring: &[[f64; 2]], outline: &mut ZoneOutline) {
         let own = Extent::around(ring);
         for turn in rings::turns(&own, &self.extent, self.period) {
             if self.extent.meets(&own.shifted(turn)) {

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use swathe_core::{Arguments, Host, Result, Warning};
 use swathe_job::{
     job::Job,
-    observer::{Observer, Shared, Watcher},
+    observer::{Observer, SharedObserver, Watcher},
 };
 use swathe_raster::zone::Figure;
 use swathe_remote::Remote;
@@ -29,7 +29,7 @@ pub async fn zonal_results<H: Host>(
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Value> {
     let job = ZonalJob::prepare(host, job).await?;
-    let watcher = Shared::new(observer);
+    let watcher = SharedObserver::new(observer);
     let warnings = Warning::texts(
         &job.compute(&Remote::new(host, &job.access)?, &mut Lines(&job.rules, &watcher), &watcher).await?,
     );

@@ -11,7 +11,7 @@ use swathe_job::{
 };
 use swathe_remote::Remote;
 use swathe_sources::{
-    input::{ReadOptions, Settings, check_singled},
+    input::{ReadOptions, Settings, check_per_file_rules},
     opening::SettingsByFile,
     registry::Readers,
 };
@@ -99,7 +99,7 @@ impl ZonalRequest {
         }
         check_for_rasters(job, &rules)?;
         let inputs = Job::read(sources.iter().map(|source| &source.url)).inputs;
-        out_of_line(check_singled(host, &inputs, &access.options)).await?;
+        out_of_line(check_per_file_rules(host, &inputs, &access.options)).await?;
         let reading =
             ReadOptions { options: &RunOptions::split(&access.options)?.0, reader_args: &reader_args };
         let settled = out_of_line(SettingsByFile::new(host, &inputs, reading, &mut notes)).await?;

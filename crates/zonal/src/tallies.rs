@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use swathe_core::{Error, ErrorCode, Grouped, Host, Result, out_of_line};
-use swathe_raster::zone::{Figure, Figuring, Measure, Outline, ZoneTally};
+use swathe_raster::zone::{Figure, Figuring, Measure, ZoneOutline, ZoneTally};
 use swathe_spill::budget::Budget;
 
 use crate::runs::Runs;
@@ -16,7 +16,7 @@ pub type PairResult = Result<Box<[Figure]>, Rc<Error>>;
 
 /// A zone on one grid.
 pub struct PlacedZone {
-    pub outline: Outline,
+    pub outline: ZoneOutline,
     /// The zone's area in square metres.
     pub area: f64,
 }

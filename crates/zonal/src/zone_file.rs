@@ -5,7 +5,7 @@ use swathe_core::{Host, Result, Spelling};
 use swathe_crs::Crs;
 use swathe_formats::raster::Layout;
 use swathe_job::options::text_of;
-use swathe_raster::zone::Outline;
+use swathe_raster::zone::ZoneOutline;
 
 use crate::{
     areas::Areas,
@@ -47,7 +47,7 @@ impl ZoneFile {
 
 impl Zones {
     /// Each zone's label, and its outline in the columns and rows of a raster.
-    pub fn outlines(&self, layout: &Layout, crs: Option<&Crs>) -> Result<Vec<(Value, Outline)>> {
+    pub fn outlines(&self, layout: &Layout, crs: Option<&Crs>) -> Result<Vec<(Value, ZoneOutline)>> {
         let grid = RasterGrid::new(layout, crs)?;
         let outline = |(index, label): (usize, &Value)| {
             let zone = Zone::new(

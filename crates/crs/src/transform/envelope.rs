@@ -35,7 +35,7 @@ impl Transform {
 
     /// Whether this box straddles the edge of the target projection's map, such as Mercator's antimeridian. Its halves
     /// then land far apart, and its envelope spans the gap between them.
-    pub fn tears(&self, bounds: [f64; 4]) -> bool {
+    pub fn straddles_map_edge(&self, bounds: [f64; 4]) -> bool {
         let outline = (0..4 * STEPS_PER_SIDE).map(|step| on_outline(bounds, step as f64));
         let mut eastings: Vec<f64> = outline.filter_map(|[x, y]| Some(self.point(x, y)?[0])).collect();
         eastings.sort_by(f64::total_cmp);

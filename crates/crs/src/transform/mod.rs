@@ -8,7 +8,7 @@ mod rounding;
 mod routes;
 
 mod endpoint;
-mod stretch;
+mod map_scale;
 
 use std::cell::RefCell;
 use std::fmt;
@@ -22,7 +22,7 @@ use rounding::OutputRounding;
 use routes::ShiftRoute;
 
 use endpoint::Endpoint;
-pub use stretch::Stretch;
+pub use map_scale::MapScale;
 
 /// How many pairs of CRSs each thread keeps prepared.
 const CACHED_PAIRS: usize = 32;

@@ -53,7 +53,7 @@ impl Step for Clip {
 
     fn apply(&self, chunk: &mut Chunk, context: &mut StepContext) -> Result<()> {
         let [mut x, mut y] = chunk.floats(["x", "y"])?.map(|column| column.to_vec());
-        let keep = self.0.apply([&mut x, &mut y], context.tally)?;
+        let keep = self.0.test([&mut x, &mut y], context.tally)?;
         context.tally.left_out.outside_region += keep.map_or(0, |keep| chunk.retain(&keep));
         Ok(())
     }

@@ -47,7 +47,7 @@ impl Test for Within {
     fn passes(&self, chunk: &mut Chunk, context: &mut StepContext) -> Result<Vec<bool>> {
         let [mut x, mut y] = chunk.floats(["x", "y"])?.map(|column| column.to_vec());
         let mut inside =
-            self.placement.apply([&mut x, &mut y], context.tally)?.unwrap_or_else(|| vec![true; x.len()]);
+            self.placement.test([&mut x, &mut y], context.tally)?.unwrap_or_else(|| vec![true; x.len()]);
         self.clip.iter().for_each(|clip| clip.polygons.narrow([&x, &y], clip.leeway, &mut inside));
         Ok(inside)
     }

@@ -7,7 +7,7 @@ use swathe_core::{File, Result, Values, fail};
 use super::{
     field::{Field, Packing},
     plan::{self, LocatedSlab},
-    slab::{Along, Numbers, Slab, Tile},
+    slab::{Along, Numbers, Slab, TableWindow},
 };
 use crate::{
     Bytes, Detail, Piece,
@@ -90,7 +90,7 @@ impl Grid {
 }
 
 /// The stored rows and columns that hold `window`. `flipped_height` is the raster's height, if its rows are flipped.
-pub fn stored_tile(window: CellWindow, flipped_height: Option<u32>) -> Tile {
+pub fn stored_tile(window: CellWindow, flipped_height: Option<u32>) -> TableWindow {
     let rows = window.range(1);
     let rows = flipped_height.map_or(rows.clone(), |height| height - rows.end..height - rows.start);
     [rows, window.range(0)].map(|side| side.start.into()..side.end.into())

@@ -11,7 +11,7 @@ use swathe_core::{File, Result, fail};
 use super::{
     field::Field,
     library::{Array, ChunkAddress, StorageLayout, locate},
-    slab::{Along, DatasetPart, Numbers, Slab, StoredBlock, Tile, View, cells, common},
+    slab::{Along, DatasetPart, Numbers, Slab, StoredBlock, TableWindow, View, cells, common},
 };
 
 /// The usual number of cells in a tile.
@@ -65,7 +65,7 @@ pub fn tile_size(shape: [u64; 2], fields: &[&Field]) -> [u64; 2] {
 }
 
 /// The tiles of `size` that overlap `window`, row by row, clipped to the window.
-pub fn tiles(window: Tile, size: [u64; 2]) -> impl Iterator<Item = Tile> + Clone {
+pub fn tiles(window: TableWindow, size: [u64; 2]) -> impl Iterator<Item = TableWindow> + Clone {
     let steps = |side: Range<u64>, step: u64| {
         let all = if side.is_empty() { 0..0 } else { side.start / step..side.end.div_ceil(step) };
         all.map(move |index| common(&(index * step..(index + 1) * step), &side))
@@ -79,7 +79,7 @@ pub fn tiles(window: Tile, size: [u64; 2]) -> impl Iterator<Item = Tile> + Clone
 pub fn plan<'a>(
     file: &'a dyn File,
     fields: &[&Field],
-    tiles: impl Iterator<Item = Tile> + 'a,
+    tiles: impl Iterator<Item = TableWindow> + 'a,
 ) -> LocalBoxStream<'a, Result<LocatedSlab>> {
     let mut uses: Vec<ArrayViews> = Vec::new();
     for (place, field) in fields.iter().enumerate() {
@@ -88,7 +88,7 @@ pub fn plan<'a>(
             None => uses.push(ArrayViews(field.array.clone(), vec![(place, field.view.clone())])),
         }
     }
-    let tiles: Box<dyn Iterator<Item = Tile>> = Box::new(tiles);
+    let tiles: Box<dyn Iterator<Item = TableWindow>> = Box::new(tiles);
     let batches = stream::try_unfold((uses, tiles), move |(uses, mut tiles)| async move {
         let batch = plan_batch(file, &uses, &mut tiles).await?;
         Ok((!batch.is_empty()).then(|| (stream::iter(batch).map(Ok), (uses, tiles))))
@@ -97,7 +97,7 @@ pub fn plan<'a>(
 }
 
 /// Reads a tile on the driver, for the small arrays that describe a file.
-pub async fn read(file: &dyn File, fields: &[&Field], tile: Tile) -> Result<Vec<Numbers>> {
+pub async fn read(file: &dyn File, fields: &[&Field], tile: TableWindow) -> Result<Vec<Numbers>> {
     let Some(LocatedSlab { slab, ranges, .. }) = plan(file, fields, [tile].into_iter()).try_next().await?
     else {
         fail!(Internal, "a tile has no plan");
@@ -108,7 +108,7 @@ pub async fn read(file: &dyn File, fields: &[&Field], tile: Tile) -> Result<Vec<
 async fn plan_batch(
     file: &dyn File,
     uses: &[ArrayViews],
-    tiles: &mut dyn Iterator<Item = Tile>,
+    tiles: &mut dyn Iterator<Item = TableWindow>,
 ) -> Result<Vec<LocatedSlab>> {
     let mut wanted: Vec<_> = uses.iter().map(|ArrayViews(array, _)| (&**array, Vec::new())).collect();
     let (mut batch, mut count) = (Vec::new(), 0);
@@ -129,7 +129,7 @@ async fn plan_batch(
         chunks.dedup();
     }
     let found = locate(file, &wanted).await?;
-    let plan_tile = |tile: Tile| {
+    let plan_tile = |tile: TableWindow| {
         let (mut ranges, mut parts, mut largest) = (Vec::new(), Vec::new(), 0);
         for ((own, (_, chunks)), found) in uses.iter().zip(&wanted).zip(&found) {
             let find = |chunk: &Vec<u64>| *found.get(chunks.binary_search(chunk).ok()?)?;
@@ -152,7 +152,7 @@ async fn plan_batch(
 
 impl ArrayViews {
     /// The box that each view takes from the array.
-    fn boxes(&self, tile: &Tile) -> impl Iterator<Item = Sides> {
+    fn boxes(&self, tile: &TableWindow) -> impl Iterator<Item = Sides> {
         let side = |along: &Along| match *along {
             Along::Rows => tile[0].clone(),
             Along::Columns => tile[1].clone(),
@@ -162,7 +162,7 @@ impl ArrayViews {
     }
 
     /// At most how many ranges the tile takes beyond one for each chunk.
-    fn separate_rows(&self, tile: &Tile) -> u64 {
+    fn separate_rows(&self, tile: &TableWindow) -> u64 {
         let Array { chunk, codec, .. } = &*self.0;
         match chunk.split_last() {
             Some((width, rest)) if !codec.is_filtered() && width * codec.element as u64 > SHORT_ROW_BYTES => {
@@ -173,7 +173,7 @@ impl ArrayViews {
     }
 
     /// The chunks that the tile touches, in order.
-    fn chunks(&self, tile: &Tile) -> Vec<Vec<u64>> {
+    fn chunks(&self, tile: &TableWindow) -> Vec<Vec<u64>> {
         let mut chunks = Vec::new();
         for sides in self.boxes(tile).filter(|sides| cells(sides) > 0) {
             let sides = sides.iter().zip(&self.0.chunk);
@@ -188,7 +188,7 @@ impl ArrayViews {
 
     fn part(
         &self,
-        tile: &Tile,
+        tile: &TableWindow,
         find: &dyn Fn(&Vec<u64>) -> Option<ChunkAddress>,
         ranges: &mut Vec<Range<u64>>,
     ) -> DatasetPart {
@@ -231,7 +231,7 @@ impl ArrayViews {
     /// The blocks that the tile needs from an unfiltered box of elements, which is stored from `offset`.
     fn cut(
         &self,
-        tile: &Tile,
+        tile: &TableWindow,
         stored: &[Range<u64>],
         offset: u64,
         ranges: &mut Vec<Range<u64>>,

@@ -8,7 +8,7 @@ use swathe_core::{Result, Values, fail};
 use super::library::{FilterBuffers, Filters, Member};
 
 /// A rectangle of a table, as its rows and its columns. A plain list of points is one long row.
-pub type Tile = [Range<u64>; 2];
+pub type TableWindow = [Range<u64>; 2];
 
 /// How one axis of a dataset maps onto a table.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,7 +29,7 @@ pub struct View {
 /// A tile of some views, and how their bytes are laid out.
 #[derive(Serialize, Deserialize)]
 pub struct Slab {
-    pub tile: Tile,
+    pub tile: TableWindow,
     pub parts: Vec<DatasetPart>,
 }
 

@@ -21,7 +21,7 @@ impl LasFile {
 
     /// Whether the header's bounds contain a sample: the first point of up to `most` chunks, spread through the file,
     /// and the whole last chunk, where a writer may have appended points without updating the header.
-    pub async fn bears_out_bounds(&self, file: &dyn File, most: usize) -> Result<bool> {
+    pub async fn sample_fits_bounds(&self, file: &dyn File, most: usize) -> Result<bool> {
         let mut plan = self.plan(file).await?;
         let starts = plan.starts();
         let chosen = starts.iter().step_by(starts.len().div_ceil(most).max(1));

@@ -70,7 +70,7 @@ impl Map for FilterField {
                     None => {
                         planner.notes.warn(
                             pipeline.name(),
-                            &format!("it has no `{field}` to filter by, so all of its points are kept"),
+                            &format!("there is no `{field}` to filter by, so all points are kept"),
                         );
                     }
                 }

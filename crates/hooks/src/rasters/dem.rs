@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use swathe_core::{Remedy, Result, fail};
-use swathe_crs::{Crs, Stretch};
+use swathe_crs::{Crs, MapScale};
 use swathe_engine::{placement::check_latitudes, polygon_file::Shapes};
 use swathe_formats::raster::{Layout, place};
 use swathe_job::notes::Notes;
@@ -91,14 +91,14 @@ impl Dem<'_> {
 
     /// The scale of its map down the middle column. `None` if the map is true enough all the way.
     pub fn ground_scale(&self) -> Option<GroundScale> {
-        let (stretch, geotransform) = (Stretch::of(self.source.crs()?)?, self.layout.geotransform?);
+        let (map_scale, geotransform) = (MapScale::of(self.source.crs()?)?, self.layout.geotransform?);
         let ([columns, rows], mut matters) = (self.layout.size, false);
         let mut scale = GroundScale { rows, lengths: Default::default() };
         let steps = scale.lengths.len() as f64 - 1.0;
         for (step, lengths) in (0..).map(f64::from).zip(&mut scale.lengths) {
-            let factors = stretch
+            let factors = map_scale
                 .at(place(&geotransform, [f64::from(columns) / 2.0, f64::from(rows) * step / steps]))?;
-            matters |= stretch.matters(factors);
+            matters |= map_scale.matters(factors);
             // The last digits differ between runtimes.
             *lengths = factors.map(|factor| ((1e5 / factor).round() / 1e5) as f32);
         }

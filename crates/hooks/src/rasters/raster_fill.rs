@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use swathe_core::{Grouped, Result, Spelling, fail};
-use swathe_products::dem::fill::{FillGaps, Outline};
+use swathe_products::dem::fill::{FillBoundary, FillGaps};
 use swathe_raster::{Fill, MAX_REACH};
 
 use super::{
@@ -92,7 +92,7 @@ impl RasterHook for RasterFillArgs {
     fn plan(&self, dem: &Dem) -> Result<FillGaps> {
         let within = dem
             .polygons
-            .map(|shapes| Outline::new(shapes.clone(), dem.layout.geotransform, dem.source.crs()));
+            .map(|shapes| FillBoundary::new(shapes.clone(), dem.layout.geotransform, dem.source.crs()));
         Ok(FillGaps { fill: self.fill()?, within: within.transpose()? })
     }
 }

@@ -9,7 +9,7 @@ use swathe_entries::{
 };
 use swathe_job::{distinct::Distinct, job::Input};
 use swathe_sources::{
-    input::{ReadOptions, check_singled},
+    input::{ReadOptions, check_per_file_rules},
     opening::SettingsByFile,
 };
 
@@ -75,7 +75,7 @@ pub fn second_input<H: Host>(cx: &Context<'_, H>, path: String) -> Result<Input>
 pub async fn settle_rasters<H: Host>(cx: &Context<'_, H>, rasters: &[Input]) -> Result<SettingsByFile> {
     // The stream stage checks for itself, and a module's hook sees only some of the files.
     if !cx.recipe.streams && cx.module.get().is_none() {
-        check_singled(cx.host, rasters, &cx.recipe.options).await?;
+        check_per_file_rules(cx.host, rasters, &cx.recipe.options).await?;
     }
     let mut notes = cx.notes.borrow().clone();
     let reading = ReadOptions { options: cx.options, reader_args: &Default::default() };

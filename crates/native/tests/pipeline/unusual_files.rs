@@ -71,7 +71,7 @@ fn nodata_may_be_a_number_of_any_type() {
         (10, &[-198, 2].map(i32::to_le_bytes).concat()),
     ];
     for (kind, bytes) in stored {
-        let file = folder.write("a.tif", tiff.clone().with(42113, (kind, 1, bytes.into())).bytes());
+        let file = folder.write("a.tif", tiff.clone().with(42113, kind, 1, bytes.into()).bytes());
         assert_eq!(columns(&Job::read([file])).unwrap()["z"], [5.0], "type {kind}");
     }
 }

@@ -28,7 +28,7 @@ pub struct Cloud<'a> {
 }
 
 /// A part of the land that is small enough to grid. Its areas and spots count from its own origin.
-pub struct Block {
+pub struct GroundBlock {
     /// In steps, on a corner of the coarse lattice.
     origin: [i64; 2],
     /// Around the points to label. No two blocks' areas overlap.
@@ -37,7 +37,7 @@ pub struct Block {
     pub occupied: Area,
 }
 
-impl Block {
+impl GroundBlock {
     /// Points that span no more than this many metres make one block.
     pub const SIDE: f64 = 600.0;
 }
@@ -72,7 +72,7 @@ impl<'a> Cloud<'a> {
     }
 
     /// The blocks that hold the first `own` points. A stray point gets a small block of its own.
-    pub fn blocks(&self, own: usize) -> Vec<Block> {
+    pub fn blocks(&self, own: usize) -> Vec<GroundBlock> {
         if own == 0 {
             return Vec::new();
         }
@@ -81,10 +81,14 @@ impl<'a> Cloud<'a> {
         let all = own_extent.union(&halo);
         let block_around = |extent: &Extent| {
             let origin = [extent.west, extent.south].map(|edge| self.steps(edge) >> COARSE << COARSE);
-            Block { origin, area: self.area_around(extent, origin), occupied: self.area_around(&all, origin) }
+            GroundBlock {
+                origin,
+                area: self.area_around(extent, origin),
+                occupied: self.area_around(&all, origin),
+            }
         };
         let span = (own_extent.east - own_extent.west).max(own_extent.north - own_extent.south);
-        if span * self.steps_per_unit <= Block::SIDE * f64::from(STEPS_PER_METRE) {
+        if span * self.steps_per_unit <= GroundBlock::SIDE * f64::from(STEPS_PER_METRE) {
             return vec![block_around(&own_extent)];
         }
         let mut extents = BTreeMap::new();
@@ -97,12 +101,17 @@ impl<'a> Cloud<'a> {
     }
 
     /// Those of the first `count` points that are in the block's own area, with their rows.
-    pub fn spots(&self, block: &Block, count: usize) -> impl Iterator<Item = (usize, Spot)> {
+    pub fn spots(&self, block: &GroundBlock, count: usize) -> impl Iterator<Item = (usize, Spot)> {
         self.spots_in(block.area, block, count)
     }
 
     /// Those of the first `count` points that are in `area`, with their rows. Ignored points are left out.
-    pub fn spots_in(&self, area: Area, block: &Block, count: usize) -> impl Iterator<Item = (usize, Spot)> {
+    pub fn spots_in(
+        &self,
+        area: Area,
+        block: &GroundBlock,
+        count: usize,
+    ) -> impl Iterator<Item = (usize, Spot)> {
         let (Points { x, y, z, .. }, origin) = (self.points, block.origin);
         let all = x.iter().zip(y).zip(z).zip(&self.flags[..count]).enumerate();
         all.filter_map(move |(row, (((&x, &y), &z), &flags))| {

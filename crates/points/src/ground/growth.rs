@@ -21,7 +21,7 @@ const DAMPING_AT_STEP: f32 = 0.05;
 const BENEFIT_OF_DOUBT: f32 = 1.5;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Pass {
+enum GrowthPass {
     /// Adds the lows that fit the ground around them.
     Add,
     /// Drops the ground points that do not fit.
@@ -29,10 +29,10 @@ enum Pass {
 }
 
 /// What is done with the cells of one size.
-struct Stage {
+struct GrowthStage {
     /// A cell's side in metres.
     side: i32,
-    passes: &'static [Pass],
+    passes: &'static [GrowthPass],
     /// The tolerance on smooth, level ground, in metres.
     bump: f32,
     /// How many neighbours it takes to show the upper side of a step.
@@ -42,19 +42,31 @@ struct Stage {
 }
 
 /// `surface` looks [`RADIUS`] cells around the block.
-const FINE_STAGE: Stage =
-    Stage { side: 1, passes: &[Pass::Add, Pass::Add], bump: 0.3, step_witnesses: 3, margin: RADIUS };
-const MEDIUM_STAGE: Stage = Stage {
+const FINE_STAGE: GrowthStage = GrowthStage {
+    side: 1,
+    passes: &[GrowthPass::Add, GrowthPass::Add],
+    bump: 0.3,
+    step_witnesses: 3,
+    margin: RADIUS,
+};
+const MEDIUM_STAGE: GrowthStage = GrowthStage {
     side: 2,
-    passes: &[Pass::Add, Pass::Add, Pass::Drop],
+    passes: &[GrowthPass::Add, GrowthPass::Add, GrowthPass::Drop],
     bump: 0.4,
     step_witnesses: 4,
     margin: FINE_STAGE.margin_at(0) + 2 * RADIUS,
 };
 /// A mistake at this stage spreads furthest, so its bump is the least.
-const COARSE_STAGE: Stage = Stage {
+const COARSE_STAGE: GrowthStage = GrowthStage {
     side: 4,
-    passes: &[Pass::Drop, Pass::Drop, Pass::Add, Pass::Add, Pass::Add, Pass::Drop],
+    passes: &[
+        GrowthPass::Drop,
+        GrowthPass::Drop,
+        GrowthPass::Add,
+        GrowthPass::Add,
+        GrowthPass::Add,
+        GrowthPass::Drop,
+    ],
     bump: 0.15,
     step_witnesses: 4,
     margin: MEDIUM_STAGE.margin_at(0) + 4 * RADIUS,
@@ -80,12 +92,12 @@ pub struct Ground {
 
 /// The tests of one pass at one place.
 struct Judge<'a> {
-    stage: &'a Stage,
+    stage: &'a GrowthStage,
     place: Place,
     ruggedness: f32,
 }
 
-impl Stage {
+impl GrowthStage {
     /// How far around the block a pass must be right, for the later passes to be right where they are needed.
     const fn margin_at(&self, pass: usize) -> i32 {
         self.margin + (self.passes.len() - 1 - pass) as i32 * RADIUS * self.side
@@ -123,19 +135,19 @@ impl Ground {
                     }
                     ground.nearest(low, NEIGHBOURS, &mut neighbours);
                     match pass {
-                        Pass::Add => {
+                        GrowthPass::Add => {
                             metres(low.z()) >= seeds.floor[coarse.index(low.x, low.y)]
                                 && judge.adds(&mut neighbours)
                         }
-                        Pass::Drop => judge.drops(&neighbours),
+                        GrowthPass::Drop => judge.drops(&neighbours),
                     }
                 };
                 let cells = grid.occupied_in(block.widened(stage.margin_at(number)));
-                let judged = cells.filter(|&index| is_ground[index] == (pass == Pass::Drop));
+                let judged = cells.filter(|&index| is_ground[index] == (pass == GrowthPass::Drop));
                 let changed: Vec<usize> = judged.filter(changes).collect();
                 changed
                     .into_iter()
-                    .for_each(|index| ground.levels[depth].is_ground[index] = pass == Pass::Add);
+                    .for_each(|index| ground.levels[depth].is_ground[index] = pass == GrowthPass::Add);
             }
         }
         ground

@@ -26,7 +26,7 @@ use serde::{Deserialize, Serialize};
 use swathe_core::{Result, counted};
 
 use self::{
-    cloud::{Block, Cloud},
+    cloud::{Cloud, GroundBlock},
     evidence::Evidence,
     grid::{COARSE, FINE, Grid, MEDIUM},
     growth::{FINE_MARGIN, Ground, SEED_MARGIN},
@@ -77,7 +77,7 @@ impl TileOperation for GroundFilter {
             columns: columns.map(Column::bytes).into(),
             reach: self.reach(self.coarse_margin()),
             least_side: 250.0 / self.units.horizontal,
-            greatest_side: Block::SIDE / self.units.horizontal,
+            greatest_side: GroundBlock::SIDE / self.units.horizontal,
             bytes_per_point: 16,
             uses_whole_run: false,
         }
@@ -138,7 +138,7 @@ impl GroundFilter {
     pub const WIDEST_BUILDING: f64 = 500.0;
 
     /// The ground's surface over one block.
-    fn surface(&self, cloud: &Cloud, block: &Block) -> Surface {
+    fn surface(&self, cloud: &Cloud, block: &GroundBlock) -> Surface {
         // Cells beyond the points are empty, and leaving them out saves time on small inputs.
         let area_with = |margin| block.area.widened(margin).intersection(block.occupied);
         let mut fine = Grid::new(FINE, area_with(FINE_MARGIN));

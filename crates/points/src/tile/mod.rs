@@ -22,6 +22,6 @@ pub use self::{
     points::Points,
     records::{Numbered, add_to_numbers, pack, unpack},
     selection::{Rejected, Selection},
-    sort::{Run, Sorted, SortedPiece, Sorter},
+    sort::{Sorted, SortedPiece, Sorter, SquareRun},
     square::Square,
 };

@@ -40,7 +40,7 @@ pub struct Sorter {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Sorted {
     /// In the order of `bytes`.
-    pub runs: Vec<Run>,
+    pub runs: Vec<SquareRun>,
     /// The packed points.
     #[serde(with = "serde_bytes")]
     pub bytes: Vec<u8>,
@@ -48,7 +48,7 @@ pub struct Sorted {
 
 /// Packed points of one square.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Run {
+pub struct SquareRun {
     /// The square that they are in, or whose halo they are in.
     pub square: Square,
     /// How many there are.
@@ -74,7 +74,7 @@ impl Sorted {
         if !rows.is_empty() {
             let start = self.bytes.len();
             pack(points, numbers, rows, &mut self.bytes);
-            self.runs.push(Run {
+            self.runs.push(SquareRun {
                 square,
                 points: rows.len() as u32,
                 bytes: (self.bytes.len() - start) as u32,

@@ -23,7 +23,7 @@ use crate::{blocks::Blocks, pyramid::Written, write_raster::Destination};
 #[derive(Serialize, Deserialize)]
 pub struct FillGaps {
     pub fill: Fill,
-    pub within: Option<Outline>,
+    pub within: Option<FillBoundary>,
 }
 
 impl FillGaps {
@@ -67,14 +67,14 @@ impl RasterOperation for FillGaps {
 
 /// The polygons that filled cells are kept within.
 #[derive(Serialize, Deserialize)]
-pub struct Outline {
+pub struct FillBoundary {
     geotransform: [f64; 6],
     /// From the DEM's coordinates to the polygons'.
     placement: Placement,
     polygons: Arc<Polygons>,
 }
 
-impl Outline {
+impl FillBoundary {
     /// Prepares `shapes` for a DEM with this geotransform and CRS.
     pub fn new(shapes: Shapes, geotransform: Option<[f64; 6]>, crs: Option<&Crs>) -> Result<Self> {
         let (area, polygons) = shapes.beside(crs.is_some())?;

@@ -7,12 +7,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use swathe_core::{Result, bulk};
 use swathe_formats::raster::CellWindow;
-use swathe_raster::zone::{Edge, Outline, Tiling};
+use swathe_raster::zone::{Edge, Tiling, ZoneOutline};
 
 /// A polygon in a DEM's columns and rows.
 pub struct Zone {
     pub label: Value,
-    pub outline: Outline,
+    pub outline: ZoneOutline,
 }
 
 /// One zone's share of a patch.

@@ -33,7 +33,7 @@ pub use self::{
 };
 use self::{classes::Filters, fold::Growing};
 use crate::{
-    dem::fill::{FillGaps, Outline},
+    dem::fill::{FillBoundary, FillGaps},
     grid_definition::GridDefinition,
     grid_parts::{CellValues, Finished},
     gridding::Gridding,
@@ -249,7 +249,8 @@ pub async fn write_grid<H: Host>(
             let mut filling = FillGaps { fill, within: None };
             if let Some(file) = &gridding.fill_within {
                 let shapes = out_of_line(file.load(host, &mut Notes::new(false))).await?;
-                filling.within = Some(Outline::new(shapes, Some(geotransform), definition.crs.as_ref())?);
+                filling.within =
+                    Some(FillBoundary::new(shapes, Some(geotransform), definition.crs.as_ref())?);
             }
             let rows = filling.claim_rows(window.size, budget)?;
             let budget = budget.beside(grid.values.make_room(rows, budget.held()).await?);

@@ -10,6 +10,7 @@ use swathe_crs::{Crs, Direction};
 use swathe_job::job::HookCall;
 use swathe_remote::is_incidental;
 use swathe_sources::{
+    readers::Storage,
     region::is_geojson_text,
     source::{Source, is_same_crs, layout},
 };
@@ -133,7 +134,7 @@ async fn stamp(host: &impl Host, source: &Source) -> Result<Option<[u8; 32]>> {
 /// The other files that hold a local EPT's points, in order. A server's cannot be listed.
 async fn parts(host: &impl Host, source: &Source) -> Result<Vec<Entry>> {
     let mut parts = Vec::new();
-    if source.format.name() != "ept" || is_url(&source.entry.location) {
+    if source.format.properties().storage != Storage::TileFolders || is_url(&source.entry.location) {
         return Ok(parts);
     }
     for folder in EPT_FOLDERS.map(|name| source.entry.beside(name)) {

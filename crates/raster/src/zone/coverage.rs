@@ -139,7 +139,7 @@ impl Coverage {
 #[cfg(test)]
 mod tests {
     use super::{
-        super::{Outline, Tiling, rings, valid_polygons},
+        super::{Tiling, ZoneOutline, rings, valid_polygons},
         *,
     };
 
@@ -165,7 +165,7 @@ mod tests {
                 assert_eq!(round % 3, 0);
                 continue;
             };
-            let (rings, mut outline) = (polygons.concat(), Outline::default());
+            let (rings, mut outline) = (polygons.concat(), ZoneOutline::default());
             rings.iter().for_each(|ring| outline.push(ring.clone()));
             let tiling =
                 Tiling { size: [30; 2], step: [random.u32(1..40), random.u32(1..40)], origin: [0, 30] };

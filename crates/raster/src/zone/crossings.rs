@@ -49,7 +49,7 @@ impl Edges {
     pub fn shared(&self) -> Result<Vec<usize>, [f64; 2]> {
         let mut is_shared = vec![false; self.edges.len()];
         let mut effort = BOX_PAIRS_FOR_A_LEAF * (self.levels[0].len() + 16);
-        self.compare_boxes((self.levels.len() - 1, [0, 0]), &mut effort, &mut is_shared)?;
+        self.compare_boxes(self.levels.len() - 1, [0, 0], &mut effort, &mut is_shared)?;
         if effort == 0 {
             near_pairs(&self.edges, |a, b| self.compare(a, b, &mut is_shared))?;
         }
@@ -144,7 +144,8 @@ impl Edges {
     /// Compares the edges of two boxes of a level, and gives up once no `effort` is left.
     fn compare_boxes(
         &self,
-        (level, [first, second]): (usize, [usize; 2]),
+        level: usize,
+        [first, second]: [usize; 2],
         effort: &mut usize,
         is_shared: &mut [bool],
     ) -> Result<(), [f64; 2]> {
@@ -156,7 +157,8 @@ impl Edges {
         if level > 0 {
             return (0..4).try_for_each(|pair| {
                 self.compare_boxes(
-                    (level - 1, [2 * first + pair / 2, 2 * second + pair % 2]),
+                    level - 1,
+                    [2 * first + pair / 2, 2 * second + pair % 2],
                     effort,
                     is_shared,
                 )

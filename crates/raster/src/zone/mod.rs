@@ -1,4 +1,4 @@
-//! Polygons to statistics: [`rings`] are checked and become an [`Outline`] in cells, [`Coverage`] turns its edges
+//! Polygons to statistics: [`rings`] are checked and become an [`ZoneOutline`] in cells, [`Coverage`] turns its edges
 //! into weighted runs of cells, and a [`ZoneTally`] of their values gives each [`Measure`].
 
 mod antimeridian;
@@ -16,7 +16,7 @@ pub use self::{
     antimeridian::{unwrap_polygon, unwrap_ring},
     coverage::{Coverage, Pixels},
     measure::{Figure, Figuring, Measure},
-    outline::{Edge, Outline, Tiling},
+    outline::{Edge, Tiling, ZoneOutline},
     tally::{Keeps, ZoneTally},
     validity::valid_polygons,
 };

@@ -16,7 +16,7 @@ const MAX_TILES: usize = 4 << 20;
 
 /// Rings that do not cross, with holes running against their outlines.
 #[derive(Default)]
-pub struct Outline {
+pub struct ZoneOutline {
     vertices: Vec<[f64; 2]>,
     /// Short runs of vertices and their extents, so that a tile need not look at every edge.
     chains: Vec<(Range<usize>, Extent)>,
@@ -56,7 +56,7 @@ impl Tiling {
     }
 }
 
-impl Outline {
+impl ZoneOutline {
     /// Adds a closed ring.
     pub fn push(&mut self, ring: Ring) {
         let snapped = |at: f64| {

@@ -9,7 +9,7 @@ use swathe_job::{
     library::Document,
     options,
 };
-use swathe_sources::input::SINGLED;
+use swathe_sources::input::PER_FILE_OPTION;
 
 use super::{Known, words};
 
@@ -134,7 +134,9 @@ impl Recipe {
             .map(|(name, value)| (name.to_owned(), value));
         let mut options: Arguments =
             self.options.clone().into_iter().chain(own).chain(given.clone()).collect();
-        if let [Some(own), Some(given)] = [&self.options, given].map(|all| all.get(SINGLED)?.as_object()) {
+        if let [Some(own), Some(given)] =
+            [&self.options, given].map(|all| all.get(PER_FILE_OPTION)?.as_object())
+        {
             let mut all = own.clone();
             for (file, args) in given {
                 let earlier = all.shift_remove(file);
@@ -142,7 +144,7 @@ impl Recipe {
                     earlier.iter().chain([args]).filter_map(Value::as_object).flat_map(Arguments::clone);
                 all.insert(file.clone(), both.collect::<Arguments>().into());
             }
-            options.insert(SINGLED.into(), all.into());
+            options.insert(PER_FILE_OPTION.into(), all.into());
         }
         Ok(options)
     }

@@ -18,7 +18,7 @@ use swathe_hooks::call::Call;
 use swathe_job::{
     job::Job,
     notes::Notes,
-    observer::{Observer, Shared},
+    observer::{Observer, SharedObserver},
     options::RunOptions,
     secrets::shown,
     summary::{Summary, Tile},
@@ -134,7 +134,7 @@ async fn run_entries<H: Host>(
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Summary> {
     out_of_line(streaming::check_outputs(host, program, &options)).await?;
-    let shared = Shared::new(observer);
+    let shared = SharedObserver::new(observer);
     let (cx, mut items) = (&Running::new(host, program, &options, &shared).await?, Vec::new());
     let streamed = async {
         out_of_line(gather(cx, &mut items, &|question| shared.confirm(question))).await?;

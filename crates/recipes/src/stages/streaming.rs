@@ -20,7 +20,7 @@ use swathe_job::{
 };
 use swathe_remote::Remote;
 use swathe_sources::{
-    input::{ReadOptions, check_singled, expand, is_list_name},
+    input::{ReadOptions, check_per_file_rules, expand, is_list_name},
     registry::Readers,
 };
 
@@ -50,7 +50,7 @@ pub async fn of_inputs<H: Host>(
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Summary> {
     out_of_line(enter_files(host, program, &inputs)).await?;
-    out_of_line(check_singled_of(host, program, &inputs)).await?;
+    out_of_line(check_per_file_rules_of(host, program, &inputs)).await?;
     let mut all = Passes::new(program, Summary { warnings: program.warnings.clone(), ..Summary::default() });
     let (caller, outputs) = (Pass::default(), program.outputs());
     let needs_caller =
@@ -126,8 +126,12 @@ async fn note_sources(host: &impl Host, program: &Program, inputs: &[(usize, Inp
 }
 
 /// Fails if `readerArgsFor` names a file that no pass reads.
-pub async fn check_singled_of(host: &impl Host, program: &Program, inputs: &[(usize, Input)]) -> Result<()> {
-    check_singled(host, &job_of(program, &Pass::default(), inputs).inputs, &program.options).await
+pub async fn check_per_file_rules_of(
+    host: &impl Host,
+    program: &Program,
+    inputs: &[(usize, Input)],
+) -> Result<()> {
+    check_per_file_rules(host, &job_of(program, &Pass::default(), inputs).inputs, &program.options).await
 }
 
 /// The file that a pass writes, or for a template that of each of its inputs.

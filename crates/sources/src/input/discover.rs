@@ -11,7 +11,10 @@ use swathe_core::{
 use swathe_job::{secrets::is_mistyped, target::LOST_BACKSLASH};
 use swathe_remote::is_incidental;
 
-use crate::registry::{Choice, Readers};
+use crate::{
+    readers::Storage,
+    registry::{Choice, Readers},
+};
 
 /// The limits for file look-ups, which wait on storage and hold almost no memory.
 pub const LOOKUPS: Limits = Limits { tasks: 16, bytes: u64::MAX };
@@ -226,8 +229,13 @@ fn unopenable(path: &str) -> Error {
 
 /// The format that a name suggests.
 pub fn kind_of(readers: &Readers, name: &str) -> Option<String> {
-    let kind = readers.by_extension(&file_name(name))?.name();
-    Some(if kind == "ept" { USUAL_KIND.to_owned() } else { kind })
+    let format = readers.by_extension(&file_name(name))?;
+    // A tiled dataset holds a survey's points, so it counts as LAS.
+    Some(if format.properties().storage == Storage::TileFolders {
+        USUAL_KIND.to_owned()
+    } else {
+        format.name()
+    })
 }
 
 /// Whether a file is a `.txt`, which is taken for notes if there is any other data beside it.

@@ -1,10 +1,10 @@
 //! Expands a job's inputs into files, each with its reader's settings.
 
 mod discover;
+mod per_file;
 mod profiles;
 mod reach;
 mod settings;
-mod singled;
 
 use std::{
     cell::Cell,
@@ -29,10 +29,10 @@ use crate::registry::Readers;
 
 pub use self::{
     discover::{FileFilter, LOOKUPS, USUAL_KIND, discover, is_note, kind_of},
+    per_file::{PER_FILE_OPTION, PerFileArguments, check_per_file_rules},
     profiles::{PROFILES, is_known_type},
     reach::referred,
     settings::Settings,
-    singled::{PerFileArguments, SINGLED, check_singled},
 };
 
 const MAX_LIST_BYTES: u64 = 256 << 20;

@@ -29,7 +29,7 @@ pub struct Settings {
     /// The number of the module that owns `maps`, or 0 if there are none.
     pub owner: usize,
     /// The names of the arguments that `readerArgsFor` gave.
-    pub singled_out: Vec<String>,
+    pub set_per_file: Vec<String>,
     /// `z_offset`, `z_scale` and `nodata`, where they are set. A reader that takes one of them applies it itself.
     pub corrections: Arguments,
     /// The CRS that `src_srs` gives.
@@ -75,7 +75,7 @@ impl Settings {
         let vertical = vertical.transpose().map_err(|error| error.within("vert_srs"))?.unwrap_or_default();
         let z_unit =
             args.z_unit.as_deref().map(Unit::parse).transpose().map_err(|error| error.within("z_unit"))?;
-        let (maps, owner, singled_out) = (Vec::new(), 0, Vec::new());
+        let (maps, owner, set_per_file) = (Vec::new(), 0, Vec::new());
         let settings = Self {
             given,
             args,
@@ -84,7 +84,7 @@ impl Settings {
             is_list,
             maps,
             owner,
-            singled_out,
+            set_per_file,
             corrections,
             crs,
             vertical,
@@ -95,10 +95,10 @@ impl Settings {
 
     /// These settings with `changes` applied. A null removes an argument.
     pub async fn changed(&self, host: &impl Host, readers: &Readers, changes: Arguments) -> Result<Self> {
-        let singled_out = self.singled_out.iter().chain(changes.keys()).cloned().collect();
+        let set_per_file = self.set_per_file.iter().chain(changes.keys()).cloned().collect();
         let settings =
             Self::new(host, readers, self.given.clone().into_iter().chain(changes).collect()).await?;
-        Ok(Self { singled_out, ..settings.with_maps(&self.maps, self.owner) })
+        Ok(Self { set_per_file, ..settings.with_maps(&self.maps, self.owner) })
     }
 
     pub fn with_maps(self, maps: &[HookCall], owner: usize) -> Self {

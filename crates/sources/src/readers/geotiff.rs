@@ -5,12 +5,13 @@ use swathe_core::deferred;
 use swathe_formats::{RASTER_DECODING, geotiff};
 use swathe_job::options;
 
-use super::BuiltInFormat;
+use super::{BuiltInFormat, FormatProperties, Storage};
 
 pub const FORMAT: BuiltInFormat = BuiltInFormat {
     names: &["geotiff", "rasterio-point-reader"],
     extensions: &[".tif", ".tiff"],
     signatures: &[b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"],
+    properties: FormatProperties { storage: Storage::Binary, may_hold_raster: true, converts_units: false },
     decodings: &[RASTER_DECODING],
     arguments: options::names::<geotiff::GeoTiffArgs>,
     schema: SchemaGenerator::subschema_for::<geotiff::GeoTiffArgs>,

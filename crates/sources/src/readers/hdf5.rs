@@ -5,12 +5,13 @@ use swathe_core::deferred;
 use swathe_formats::{RASTER_DECODING, hdf5};
 use swathe_job::options;
 
-use super::BuiltInFormat;
+use super::{BuiltInFormat, FormatProperties, Storage};
 
 pub const FORMAT: BuiltInFormat = BuiltInFormat {
     names: &["hdf5", "netcdf", "bag", "netcdf_reader", "bag-point-reader", "atl03-point-reader"],
     extensions: &[".h5", ".hdf5", ".he5", ".bag", ".nc", ".nc4"],
     signatures: &hdf5::SIGNATURES,
+    properties: FormatProperties { storage: Storage::Binary, may_hold_raster: true, converts_units: true },
     decodings: &[hdf5::TABLE_DECODING, hdf5::NODE_DECODING, RASTER_DECODING],
     arguments: options::names::<hdf5::Hdf5Args>,
     schema: SchemaGenerator::subschema_for::<hdf5::Hdf5Args>,

@@ -19,6 +19,7 @@ pub struct BuiltInFormat {
     /// Lower-case endings that give a file this format, unless its signature is another's.
     pub extensions: &'static [&'static str],
     signatures: &'static [&'static [u8]],
+    pub properties: FormatProperties,
     /// The ways in which workers decode its pieces.
     decodings: &'static [Decoding],
     /// The names of its own arguments.
@@ -26,6 +27,27 @@ pub struct BuiltInFormat {
     pub schema: fn(&mut SchemaGenerator) -> Schema,
     /// Takes the file, its reader arguments, and the unit of x and y if the user has given one.
     open: for<'a> fn(&'a dyn File, &'a Arguments, Option<Unit>) -> Opening<'a>,
+}
+
+/// What the code outside a reader must know of its format.
+#[derive(Clone, Copy)]
+pub struct FormatProperties {
+    pub storage: Storage,
+    /// Whether a file may hold a raster.
+    pub may_hold_raster: bool,
+    /// Whether a file can hold x and y in a different unit from its CRS's.
+    pub converts_units: bool,
+}
+
+/// How a format stores its data.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Storage {
+    /// One binary file, which declares what its values mean.
+    Binary,
+    /// A table of text. Its CRS and units are inferred from a header, and it can be read straight from a gzip stream.
+    Text,
+    /// An index file, with the points in folders of tiles beside it.
+    TileFolders,
 }
 
 /// Each line is a reader's file, which has a `FORMAT`.

@@ -4,12 +4,13 @@ use schemars::SchemaGenerator;
 use swathe_formats::text;
 use swathe_job::options;
 
-use super::BuiltInFormat;
+use super::{BuiltInFormat, FormatProperties, Storage};
 
 pub const FORMAT: BuiltInFormat = BuiltInFormat {
     names: &["text", "xyz", "csv", "xyz-point-reader", "csvreader"],
     extensions: &text::EXTENSIONS,
     signatures: &[],
+    properties: FormatProperties { storage: Storage::Text, may_hold_raster: false, converts_units: false },
     decodings: &[text::DECODING],
     arguments: options::names::<text::TextArgs>,
     schema: SchemaGenerator::subschema_for::<text::TextArgs>,

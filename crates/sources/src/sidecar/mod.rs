@@ -36,7 +36,7 @@ impl<'a, H: Host> Sidecar<'a, H> {
         }
         let mut reader_args = source.own_args.clone();
         // The stored bounds are in this unit, so a different unit makes the sidecar stale.
-        let xy_unit = source.settings.xy_unit().filter(|_| source.format.converts_units());
+        let xy_unit = source.settings.xy_unit().filter(|_| source.format.properties().converts_units);
         reader_args.extend(xy_unit.map(|unit| ("xy_unit".to_owned(), unit.name.into())));
         reader_args.extend(source.reader.interpretation().map(|own| ("read_as".to_owned(), own.into())));
         let identity = Identity {

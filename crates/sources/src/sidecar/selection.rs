@@ -157,5 +157,5 @@ pub async fn header_is_evidence(host: &impl Host, source: &Source) -> Result<boo
         return Ok(false);
     };
     let most = if is_url(&source.entry.location) { REMOTE_SAMPLE } else { usize::MAX };
-    las.bears_out_bounds(&source.file(host), most).await
+    las.sample_fits_bounds(&source.file(host), most).await
 }

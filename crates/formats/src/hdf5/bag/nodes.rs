@@ -17,7 +17,7 @@ use crate::{
         field::{Field, Packing},
         grid::{RegularAxis, stored_tile},
         plan::{self, LocatedSlab},
-        slab::{Along, Slab, Tile, common},
+        slab::{Along, Slab, TableWindow, common},
     },
     raster::Raster,
     raster_points::AutoWeight,
@@ -108,7 +108,7 @@ pub fn refine(
 
 impl VariableResolutionReader {
     /// The supergrids in one tile of the coarse grid that `query` may need, in the order of their nodes.
-    async fn supergrids(&self, file: &dyn File, tile: Tile, query: &Query) -> Result<Vec<Supergrid>> {
+    async fn supergrids(&self, file: &dyn File, tile: TableWindow, query: &Query) -> Result<Vec<Supergrid>> {
         let numbers = plan::read(file, &self.cells.iter().collect::<Vec<_>>(), tile.clone()).await?;
         let values: Vec<_> = numbers.iter().map(|numbers| numbers.values.to_f64()).collect();
         let places = tile[0].clone().flat_map(|row| tile[1].clone().map(move |column| [column, row]));

@@ -14,7 +14,7 @@ use super::{
     field::Field,
     icesat2::{Corrections, Segments},
     plan::{self, LocatedSlab},
-    slab::{Tile, cells},
+    slab::{TableWindow, cells},
 };
 use crate::{Bytes, Count, Decoding, Detail, Metadata, Piece, Query, Reader, Span, rounding::Rounding};
 
@@ -71,7 +71,7 @@ impl PointSet {
         &self,
         first: u64,
         query: &'a Query,
-    ) -> impl Iterator<Item = (Tile, Span)> + Clone + use<'a> {
+    ) -> impl Iterator<Item = (TableWindow, Span)> + Clone + use<'a> {
         let fields: Vec<_> = self.fields.iter().map(|(_, field)| field).collect();
         let all = plan::tiles(self.shape.map(|side| 0..side), plan::tile_size(self.shape, &fields));
         let spanned = all.scan(first, |end, tile| {
@@ -102,7 +102,7 @@ impl TableReader {
         let needed: Vec<_> = set.fields.iter().filter(|(name, _)| is_needed(name)).collect();
         let fields: Vec<_> = needed.iter().map(|(_, field)| field).collect();
         let planned = plan::plan(file, &fields, tiles.clone().map(|(tile, _)| tile));
-        let piece = move |(planned, (tile, span)): (Result<LocatedSlab>, (Tile, Span))| {
+        let piece = move |(planned, (tile, span)): (Result<LocatedSlab>, (TableWindow, Span))| {
             let LocatedSlab { slab, ranges, memory } = planned?;
             let packings = needed.iter().map(|(name, field)| (name.clone(), field.packing.clone())).collect();
             let rows =

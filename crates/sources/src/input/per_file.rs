@@ -10,7 +10,7 @@ use super::{Chosen, ReadOptions, expand, settings::Settings};
 use crate::registry::Readers;
 
 /// The option's name.
-pub const SINGLED: &str = "readerArgsFor";
+pub const PER_FILE_OPTION: &str = "readerArgsFor";
 const GLOB: MatchOptions = MatchOptions {
     case_sensitive: false,
     require_literal_separator: true,
@@ -118,18 +118,18 @@ impl PerFileArguments {
 }
 
 /// Fails if a `readerArgsFor` rule matches no input of the whole run. A single pass may see only some of the inputs.
-pub async fn check_singled(host: &impl Host, inputs: &[Input], options: &Arguments) -> Result<()> {
-    if !options.contains_key(SINGLED) {
+pub async fn check_per_file_rules(host: &impl Host, inputs: &[Input], options: &Arguments) -> Result<()> {
+    if !options.contains_key(PER_FILE_OPTION) {
         return Ok(());
     }
     let ((options, shared), readers) = (RunOptions::split(options)?, Readers::new(host));
-    let singled = PerFileArguments::new(host, &options, &readers).await?;
+    let per_file = PerFileArguments::new(host, &options, &readers).await?;
     // Files that cannot be opened are reported by the passes that read them.
     let mut notes = Notes::new(true);
     let reading = ReadOptions { options: &options, reader_args: &shared };
-    let files = singled.expand(host, inputs, reading, &readers, &mut notes).await?;
+    let files = per_file.expand(host, inputs, reading, &readers, &mut notes).await?;
     if notes.skipped.is_empty() {
-        singled.check_used(inputs, files.iter().map(|(file, _)| file))
+        per_file.check_used(inputs, files.iter().map(|(file, _)| file))
     } else {
         Ok(())
     }

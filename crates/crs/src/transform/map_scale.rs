@@ -12,12 +12,12 @@ const USUAL_ERROR: f64 = 0.05;
 const MERCATOR_ERROR: f64 = 0.01;
 
 /// The scale factors of a projected CRS.
-pub struct Stretch {
+pub struct MapScale {
     endpoint: Endpoint,
     step: f64,
 }
 
-impl Stretch {
+impl MapScale {
     /// None unless the CRS is a projection that Swathe can compute.
     pub fn of(crs: &Crs) -> Option<Self> {
         let CrsKind::Projected(.., unit) = &crs.definition().kind else { return None };
