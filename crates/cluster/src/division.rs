@@ -19,7 +19,7 @@ pub struct Division {
 }
 
 impl Division {
-    /// The size of a tile, and the pairs in a block.
+    /// The tile size, and the number of pairs in a block.
     pub(crate) fn sizes(&self) -> Result<[u32; 2]> {
         match [self.tile_size.unwrap_or(DEFAULT_TILE_SIZE), self.pairs.unwrap_or(DEFAULT_PAIRS)] {
             [_, 0] => fail!(InvalidArgument, "a task needs at least one pair"),

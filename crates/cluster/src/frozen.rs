@@ -1,4 +1,5 @@
-//! What is left of a recipe once its sources are found: no presets, placeholders, searches or credentials.
+//! A recipe as a plan stores it, once its sources are found: with no presets, placeholders,
+//! searches or credentials.
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -62,7 +63,8 @@ impl Frozen {
         }
     }
 
-    /// With no hooks, so that a task needs none of the plugins that the merge does.
+    /// The program for a task. It has no hooks, so that a task needs none of the plugins that the
+    /// merge does.
     pub fn for_task(&self, given: &Arguments) -> Result<Program> {
         if let Some(name) = given.keys().find(|name| !FREE_OPTIONS.contains(&name.as_str())) {
             fail!(InvalidArgument, "`{name}` is fixed by the plan; give it when planning");

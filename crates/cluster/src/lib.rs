@@ -117,7 +117,7 @@ pub async fn split<H: Host>(
     })
 }
 
-/// `None` if it was done already.
+/// Runs task `number` of a plan. Returns `None` if it was done already.
 async fn do_task<H: Host>(
     host: &H,
     (plan, results): (&PlanFile, &Results<'_, H>),

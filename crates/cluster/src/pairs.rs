@@ -19,12 +19,13 @@ use crate::{
     task::{Block, Share, Task, check_task_count},
 };
 
-/// The merge holds a frame of each block in a row of blocks.
+/// Frames are small because the merge holds one for each block in a row of blocks.
 const PAIRS_IN_A_FRAME: usize = 256;
 
 type Stored = Result<Box<[Figure]>>;
 
-/// A row of blocks has the same areas. Many areas on few rasters share the most reading.
+/// Cuts the table into blocks, with the key of each. They have many areas and few rasters, which
+/// shares the most reading.
 pub fn blocks(table: &StoredJob, pairs: u32) -> Result<Vec<(Share, String)>> {
     let [areas, rasters] = table.size();
     if areas == 0 || rasters == 0 {
@@ -72,7 +73,7 @@ impl<O: Output> Keeper<'_, O> {
     }
 }
 
-/// `None` if it was done already.
+/// Measures one block and stores its results. Returns `None` if it was done already.
 pub async fn do_task<H: Host>(
     host: &Remote<'_, H>,
     table: &StoredJob,
@@ -102,7 +103,7 @@ struct Blocks<'a, H: Host> {
     results: &'a Results<'a, H>,
 }
 
-/// One task's results, from the next on.
+/// Reads one task's results in order.
 struct Cursor<'a> {
     frames: FrameReader<'a>,
     ready: std::vec::IntoIter<Stored>,

@@ -25,21 +25,21 @@ use crate::{
     task::{Share, Task, check_task_count, plan_too_large},
 };
 
-/// Of the format, which the key `swathe_plan` holds.
+/// The version of the format, which is stored under the key `swathe_plan`.
 const VERSION: u64 = 1;
 const MAX_BYTES: u64 = 512 << 20;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct PlanFile {
     pub tasks: Vec<Task>,
-    /// One for each box of the region.
+    /// A run for each box of the region.
     pub runs: Vec<Run>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Run {
     pub recipe: Frozen,
-    /// As the file hooks left them. A run of only paths and stream hooks has none.
+    /// The entries as the file hooks left them. A run of only paths and stream hooks has none.
     pub entries: Option<Vec<Item>>,
     pub grids: Vec<GridPlan>,
     pub table: Option<StoredJob>,
@@ -142,7 +142,8 @@ impl PlanFile {
             }
             _ => fail!(Unsupported, "it is not a plan; `swathe plan` makes one from a recipe"),
         }
-        // Its parts refer to each other by place, and its keys stand for its contents.
+        // A plan must not be edited: its parts refer to each other by index, and its keys are
+        // digests of its contents.
         if document["checksum"] != checksum(&document) {
             fail!(Damaged, "it was edited or damaged after planning; change the recipe, and plan again");
         }

@@ -32,7 +32,7 @@ use crate::{
     task::Share,
 };
 
-/// What the stages before the stream came to.
+/// The results of the stages before the stream.
 #[derive(Default)]
 struct Found {
     entries: Option<Vec<Item>>,
@@ -43,7 +43,7 @@ struct Found {
 
 impl PlanFile {
     fn add(&mut self, mut run: Run, shares: Vec<(Share, String)>, job: &Job) -> Result<()> {
-        // It was given for the plan's own file, and the merge has its own.
+        // `overwrite` was given for the plan's own file, and the merge takes its own.
         if job.options.contains_key("overwrite") {
             run.recipe.options.shift_remove("overwrite");
         }
@@ -117,7 +117,7 @@ async fn of_program<H: Host>(
         fail!(InvalidArgument, "a dry run or a preview has nothing to split");
     }
     host.create_folder(options.outdir.as_deref().unwrap_or_default()).await?;
-    // Whether an output may be replaced is for the merge to ask, which loses no work by refusing.
+    // Existing outputs are not refused here. The merge checks that, and loses no work by refusing.
     let replacing = RunOptions { overwrite: true, outdir: options.outdir.clone(), ..RunOptions::default() };
     out_of_line(streaming::check_outputs(host, program, &replacing)).await?;
     if starts_with_raster_hook {

@@ -1,7 +1,6 @@
-//! The folder beside a plan, with a file of checked frames for each task that is done.
-//!
-//! A file's name stands for its task's key. So two workers that do one task write the same sums to the same name, and a
-//! result of other inputs can never be taken for it.
+//! The folder beside a plan, with a checksummed file for each task that is done. A file's name is
+//! derived from its task's key. So two workers that do one task write the same bytes to the same
+//! name, and a result for other inputs can never be mistaken for it.
 
 use std::collections::HashSet;
 
@@ -14,7 +13,8 @@ use crate::task::Task;
 
 const SIGNATURE: &[u8; 12] = b"SWATHE-SHARE";
 const VERSION: u32 = 2;
-/// Any release runs a plan. But another may cut pieces or round differently, so their results are never mixed.
+/// Part of each result's name. Any release can run a plan, but another may cut pieces or round
+/// differently, so their results are never mixed.
 pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
 pub struct Results<'a, H: Host> {
@@ -26,7 +26,7 @@ pub struct Results<'a, H: Host> {
 pub enum Status {
     Done,
     Missing,
-    /// It was done, but for another recipe or other inputs, or by another release.
+    /// The task was done for another recipe or other inputs, or by another release.
     Stale,
 }
 
@@ -43,7 +43,7 @@ impl<'a, H: Host> Results<'a, H> {
         paths::join(&self.folder, &Self::name(task))
     }
 
-    /// By the names of the files alone.
+    /// The status of each task, judged by file names alone.
     pub async fn statuses(&self, tasks: &[Task]) -> Result<Vec<Status>> {
         let names = match self.host.inspect(&self.folder).await? {
             Some(folder) => self.host.list(&folder).await?,
@@ -59,7 +59,7 @@ impl<'a, H: Host> Results<'a, H> {
         Ok(tasks.iter().map(status).collect())
     }
 
-    /// Whether its result is there and whole.
+    /// Whether the task's result exists and is undamaged.
     pub async fn is_done(&self, task: &Task) -> Result<bool> {
         let read = async {
             let entry = self.find(task).await?;
@@ -106,7 +106,8 @@ impl<'a, H: Host> Results<'a, H> {
     }
 }
 
-/// Those that follow the key.
+/// Checks that `file` is the result of `task`, and returns a reader of the frames that follow its
+/// key.
 pub async fn frames_of<'a>(file: &'a dyn File, task: &Task) -> Result<FrameReader<'a>> {
     let mut frames = FrameReader::new(file, "its result", "run it again");
     if file.read(0..16).await? != [&SIGNATURE[..], &VERSION.to_le_bytes()].concat()

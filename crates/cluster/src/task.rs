@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use swathe_core::{Error, ErrorCode, Grouped, Remedy, Result, Window};
 
-/// Every task reads the whole plan.
+/// The limit on tasks, since every task reads the whole plan.
 pub const MAX_TASKS: usize = 100_000;
 
 #[derive(Serialize, Deserialize)]
@@ -13,7 +13,7 @@ pub struct Task {
     pub run: usize,
     #[serde(flatten)]
     pub share: Share,
-    /// A digest of everything that its result depends on.
+    /// A digest of everything that the task's result depends on.
     pub key: String,
 }
 
@@ -29,7 +29,7 @@ pub enum Share {
 pub struct Tile {
     pub grid: usize,
     pub cells: Window,
-    /// The places of those that reach it or its halo.
+    /// The indices of the sources that reach the tile or its halo.
     pub sources: Vec<usize>,
 }
 
@@ -49,7 +49,7 @@ pub struct Band {
 }
 
 impl Task {
-    /// Its tile, if that is of the grid with this number.
+    /// The task's tile, if it belongs to the grid with this index.
     pub fn tile_of(&self, grid: usize) -> Option<&Tile> {
         match &self.share {
             Share::Tile(tile) if tile.grid == grid => Some(tile),
@@ -57,7 +57,8 @@ impl Task {
         }
     }
 
-    /// What it keeps from one plan to the next, even if its key changes.
+    /// The task's position as text, which stays the same from one plan to the next even if its key
+    /// changes.
     pub fn place(&self) -> String {
         match &self.share {
             Share::Tile(Tile { grid, cells, .. }) => {

@@ -24,7 +24,8 @@ pub struct Call {
     pub name: String,
     pub stage: HookStage,
     pub args: Arguments,
-    /// That of a built-in hook. A stream hook has none, since it is planned together with the others.
+    /// The parsed arguments of a built-in entry hook. A stream hook has none, since the planner
+    /// runs it with the others.
     action: Option<Action>,
     custom: Option<Custom>,
 }
@@ -34,7 +35,7 @@ pub fn canonical(name: &str) -> Option<&'static str> {
     all_names().find(|names| names.contains(&name)).map(|names| names[0])
 }
 
-/// The first name of a hook's argument, which `argument` may be a second name for.
+/// The canonical name of a hook's argument, which `argument` may be an alias of.
 pub fn canonical_argument<'a>(hook: &str, argument: &'a str) -> &'a str {
     let mut synonyms = entry_hooks().filter(|known| known.names[0] == hook).flat_map(|known| known.synonyms);
     synonyms.find(|[second, _]| *second == argument).map_or(argument, |[_, first]| first)
@@ -88,7 +89,7 @@ impl Call {
         checked.await.map_err(|error: swathe_core::Error| error.within(name))
     }
 
-    /// `items` are those of the context's module, or of all.
+    /// Runs the hook on `items`: the entries of the context's module, or of all modules.
     pub async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
         match (&self.action, &self.custom) {
             (Some(action), _) => action.apply(cx, items).await,
@@ -99,7 +100,7 @@ impl Call {
         }
     }
 
-    /// For the planner, if it is a stream hook.
+    /// The call for the planner, if this is a stream hook.
     pub fn for_stream(&self) -> Option<HookCall> {
         (self.stage == HookStage::Stream)
             .then(|| HookCall { name: self.name.clone(), args: Value::Object(self.args.clone()) })
@@ -119,22 +120,24 @@ impl Call {
         self.action.as_ref().is_some_and(|action| action.needs() == Needs::Programs)
     }
 
-    /// Whether it is a user's code, which no fence confines, and has not said that it needs none.
+    /// Whether this is a custom hook that has not declared itself safe. A user's code is not bound
+    /// by the run's limits on access.
     pub fn is_unconfined(&self) -> bool {
         self.custom.as_ref().is_some_and(|custom| !custom.declared.safe)
     }
 
-    /// The record of the run that it writes, even if the run fails.
+    /// The log file that the hook writes, even if the run fails.
     pub fn log(&self) -> Option<&str> {
         self.action.as_ref()?.log()
     }
 
-    /// The one file that it writes. `dem` is the run's latest, which it may replace.
+    /// The file that the hook writes. `dem` is the path of the run's latest DEM, which the hook may
+    /// update.
     pub fn output(&self, dem: &mut Option<String>) -> Option<String> {
         self.action.as_ref()?.output(dem)
     }
 
-    /// Whether its only results are files, which the same inputs would give again.
+    /// Whether the hook's only results are files, which the same inputs would give again.
     pub fn is_repeatable(&self, options: &RunOptions) -> bool {
         let keeps_failures = |zonal: &ZonalArgs| zonal.errors(options.ignore_failures) != Errors::Raise;
         self.custom.is_none()
@@ -146,7 +149,7 @@ impl Call {
         self.effect() == Some(Effect::DropsEntries)
     }
 
-    /// `None` for a stream hook or a custom one.
+    /// The hook's [`Effect`]. `None` for a stream hook or a custom one.
     pub fn effect(&self) -> Option<Effect> {
         self.action.as_ref().map(Action::effect)
     }
@@ -156,7 +159,8 @@ impl Call {
     }
 }
 
-/// The one of `stages` that the argument `stage` names, else the first.
+/// Removes the argument `stage` and checks that it is one of `stages`. The default is the first of
+/// those.
 fn take_stage(args: &mut Arguments, stages: &[HookStage]) -> Result<HookStage> {
     let stage = args.shift_remove("stage").filter(|stage| !stage.is_null()).map(HookStage::deserialize);
     let stage =

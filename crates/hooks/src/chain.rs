@@ -1,4 +1,5 @@
-//! What a list of stream hooks asks the planner for: maps of points in the user's order, then one end.
+//! What a list of stream hooks asks of the planner: maps of points in the user's order, and then
+//! one product.
 
 use std::any::Any;
 
@@ -16,15 +17,16 @@ use swathe_job::{
     target::{PRINTED, Target},
 };
 
-/// A hook is its options struct, whose doc comments are its reference.
+/// A stream hook. It is implemented on the struct of its arguments, whose doc comments become its
+/// reference.
 pub trait Hook: Default + Serialize + DeserializeOwned + JsonSchema {
     /// The name, then its aliases.
     const NAMES: &'static [&'static str];
 
-    /// The steps, sinks and units that its own file defines, for WebAssembly workers to find.
+    /// The steps, sinks and units that the hook's file defines, for WebAssembly workers to find.
     const WORKER_TYPES: &[WorkerType];
 
-    /// Checks its arguments before any file is opened, and adds itself to the chain.
+    /// Checks the arguments before any file is opened, and adds the hook to the chain.
     fn plan(self, chain: &mut Chain) -> Result<()>;
 }
 
@@ -36,19 +38,19 @@ pub struct Chain {
     pub maps: Vec<NamedMap>,
     /// The calls that gave the maps.
     pub map_calls: Vec<HookCall>,
-    /// What takes the points that leave the last map. Without one they go to the caller.
+    /// The product that takes the points from the last map. Without one they go to the caller.
     pub end: Option<Box<dyn End>>,
     /// Whether the end reports on the files themselves, so that none is dropped as a copy and no fault ends the run.
     pub checks_files: bool,
 }
 
 impl Chain {
-    /// The file that the end writes.
+    /// The file that the product writes.
     pub fn target(&mut self) -> Option<&mut Target> {
         self.end.as_mut()?.target()
     }
 
-    /// Moves the end's file into the run's output folder, and gives it unless it is printed or is a pattern.
+    /// Moves the product's file into the run's output folder, and returns it unless it is printed or is a pattern.
     pub fn place_target(&mut self, options: &RunOptions) -> Option<Target> {
         let is_pattern = self.end.as_ref()?.gives() == Gives::TilesOfPoints;
         let target = self.target().filter(|target| target.name != PRINTED)?;
@@ -60,13 +62,13 @@ impl Chain {
         self.end.as_ref().is_some_and(|end| end.gives() == Gives::Dem)
     }
 
-    /// Removes the end, if it is a `T`.
+    /// Removes and returns the product, if it is a `T`.
     pub fn take_end<T: End>(&mut self) -> Option<T> {
         let end: Box<dyn Any> = self.end.take_if(|end| (&**end as &dyn Any).is::<T>())?;
         end.downcast().ok().map(|end| *end)
     }
 
-    /// Makes `end` what takes the points, unless an earlier hook has left none.
+    /// Sets the chain's product. Fails if an earlier hook has turned the points into cells.
     pub fn end_with(&mut self, end: impl End) -> Result<()> {
         self.check_points()?;
         self.end = Some(Box::new(end));

@@ -1,13 +1,14 @@
-//! Lending entries to a user's hook as plain fields, and making entries of what comes back.
+//! Passing entries to a user's hook as plain fields, and rebuilding entries from what it returns.
 
 use swathe_core::{Arguments, ErrorCode, HookContext, HookStage, Host, Result, fail, is_url, paths};
 use swathe_engine::custom::{Custom, failure};
 use swathe_entries::{context::Context, item::Item, names::item_at_url};
 
-/// The field that tells which entry one was, through any change or copy.
+/// The field that holds an entry's original index, so that it is recognised after any change or
+/// copy.
 const PLACE: &str = "_place";
 
-/// Entries that have failed are kept from the hook. Those that it adds belong to `module`.
+/// Runs a custom hook on the entries that have not failed. Entries that it adds belong to `module`.
 pub async fn apply_custom<H: Host>(
     custom: &Custom,
     cx: &Context<'_, H>,
@@ -63,7 +64,7 @@ async fn locate<H: Host>(cx: &Context<'_, H>, item: &mut Item, old: Option<&Item
         item.set("dst_fn", paths::join(folder, &path));
         item.fields.shift_remove("status");
     } else if is_manifest && is_url(&url) && !url.starts_with("file:") {
-        // The old target holds, or will hold, another file.
+        // The old path belongs to the old URL's file, so the new URL needs its own.
         let is_unnamed = has_same_path || path.is_empty();
         let name = if is_unnamed { paths::contained(item_at_url(&url).path())? } else { path };
         item.set("dst_fn", paths::join(folder, &name));

@@ -20,7 +20,7 @@ impl Map for CustomMap {
             let Some(Custom { declared, .. }) = files.hook(name) else {
                 fail!(Internal, "`{name}` is not a stream hook")
             };
-            // Its arguments may be heights, as those of `range-z` are.
+            // The hook's arguments may be heights, as those of `range-z` are.
             planner.share_height_unit_with_hook();
             for pipeline in &mut planner.pipelines {
                 let reads = declared.columns.clone();

@@ -19,7 +19,7 @@ pub fn built_in() -> Vec<Described> {
     all
 }
 
-/// The same, for the reference.
+/// The names, stages and argument schema of each built-in hook, as JSON for the reference.
 pub fn describe(generator: &mut SchemaGenerator) -> Vec<Value> {
     built_in().into_iter().map(|(names, schema, stages)| json!({ "names": names, "stages": stages, "arguments": schema(generator) })).collect()
 }
@@ -31,12 +31,14 @@ impl Chain {
         Ok(chain)
     }
 
-    /// Whether a call, like `stream-init`, does nothing to the points. Its place among the hooks then does not matter.
+    /// Whether a call only sets reader arguments, as `stream-init` does. If so, its position among
+    /// the hooks does not matter.
     pub fn only_sets_reader_args(call: &HookCall) -> bool {
         Self::new(std::slice::from_ref(call)).is_ok_and(|alone| alone.maps.is_empty() && alone.end.is_none())
     }
 
-    /// `call` is one that [`Call::for_stream`] gave.
+    /// Adds a stream hook to the chain. `call` must have come from
+    /// [`Call::for_stream`](crate::call::Call::for_stream).
     pub fn add(&mut self, call: &HookCall) -> Result<()> {
         let (Some(hook), Some(arguments)) =
             (HOOKS.iter().find(|hook| hook.names[0] == call.name), call.args.as_object())
@@ -52,7 +54,7 @@ impl Chain {
     }
 }
 
-/// The `shared` maps, after any that a source's own hooks give.
+/// The maps of a pass: those of each source's own hooks, and then `shared`.
 pub fn with_own_maps(shared: Vec<NamedMap>) -> Maps {
     Maps { shared, of_source: |calls| Ok(Chain::new(calls)?.maps) }
 }

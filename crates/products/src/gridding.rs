@@ -24,7 +24,8 @@ pub struct Gridding {
     pub fill: Option<Fill>,
     pub fill_within: Option<PolygonFile>,
     pub state: Option<Keeping>,
-    /// With this, `statistic` and `strategy` are not used.
+    /// The operation on tiles that computes the cells. If there is one, `statistic` and `strategy`
+    /// are not used.
     pub tiled: Option<Tiled>,
 }
 
@@ -38,15 +39,15 @@ pub struct Tiled {
 
 pub type MakeOperation = dyn Fn(&CellSetting) -> Result<Operation>;
 
-/// What an operation that gives cells is made for.
+/// The grid that a cell operation is built for.
 pub struct CellSetting<'s, 'a> {
     /// The width and height of a cell.
     pub size: [f64; 2],
-    /// Of the grid.
+    /// The grid's horizontal and vertical units.
     pub units: Units,
-    /// Of the grid.
+    /// The grid's CRS.
     pub crs: Option<&'s Crs>,
-    /// One for each source, as far as the last hook.
+    /// The pipeline of each source, up to the last hook.
     pub pipelines: &'s [Pipeline<'a>],
 }
 
@@ -78,7 +79,7 @@ impl Gridding {
     }
 }
 
-/// What `multi_stack` was asked to keep.
+/// The settings of `multi_stack`'s state file.
 pub struct Keeping {
     pub path: String,
     pub resume: bool,

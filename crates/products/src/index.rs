@@ -1,4 +1,4 @@
-//! Making sidecars ahead of need.
+//! Building sidecars in advance, for `swathe index`.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -36,7 +36,7 @@ pub async fn index<H: Host>(host: &H, job: &Job, observer: &mut impl Observer<H:
     index_on(&Remote::new(host, job)?, job.clone(), observer).await
 }
 
-/// The same, on a host that already reads URLs.
+/// Like [`index`], on a host that already reads URLs.
 pub async fn index_on<H: Host>(
     host: &H,
     mut job: Job,
@@ -60,7 +60,8 @@ pub async fn index_on<H: Host>(
     run.sources = lacking;
     if !run.sources.is_empty() {
         match out_of_line(run.points(host, PassOn::ToNobody, &mut PassOn::ToNobody, observer)).await {
-            // The files that were indexed before still count.
+            // Every new file failed and was skipped, but the run succeeds because others already
+            // had sidecars.
             Err(_)
                 if sidecars.iter().any(Option::is_some)
                     && run.sources.iter().all(|source| run.notes.has_skipped(source.name())) => {}

@@ -4,18 +4,19 @@ use swathe_core::Extent;
 use swathe_crs::Crs;
 use swathe_sources::{region::Area, source::Source};
 
-/// Longitudes that span less than this are a survey, and any more may be the whole world.
+/// Data that spans fewer degrees of longitude than this is local. Anything wider may be the whole
+/// world.
 pub const NARROW: f64 = 180.0;
 
-/// With no region to go by, longitudes follow the first source, so that a survey near the antimeridian
-/// is not torn in two and sources in 0 to 360 meet the others.
+/// The central meridian of a grid that has no region: the middle of the first source. This keeps a
+/// survey near the antimeridian in one piece, and lets sources in 0 to 360 meet the others.
 pub fn by_first_source(sources: &[Source], crs: &Crs) -> Option<f64> {
     let span = |source: &Source| placed(source, source.likely_extent()?, crs);
     if sources[0].claimed_extent().is_some() {
         return span(&sources[0]).filter(is_narrow).map(|extent| extent.centre()[0]);
     }
 
-    // A sample may be one corner of the whole world, whose longitudes are best left as they are.
+    // A sampled extent may be one corner of a global dataset, whose longitudes are best left alone.
     let spans: Vec<_> = sources.iter().filter_map(|source| Some((source, span(source)?))).collect();
     let all = spans.iter().fold(Extent::EMPTY, |all, (_, extent)| all.union(extent));
     let is_torn = !is_narrow(&all) || spans.iter().any(|(source, extent)| is_cut(source, extent, crs));

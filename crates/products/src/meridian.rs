@@ -17,7 +17,7 @@ use crate::{
     longitudes::{is_cut, is_narrow, placed},
 };
 
-/// Whether only the points can tell if the grid needs a central meridian.
+/// Whether only a pass over the points can tell if the grid needs a central meridian.
 pub fn is_open(definition: &GridDefinition, sources: &[Source]) -> bool {
     let is_of_the_world = |source: &Source| {
         let extent = source.reader.raster().and(source.claimed_extent());
@@ -30,9 +30,9 @@ pub fn is_open(definition: &GridDefinition, sources: &[Source]) -> bool {
         && !sources.iter().any(is_of_the_world)
 }
 
-/// Gives `definition` the meridian that makes the points narrow, if they need one and there is one.
-///
-/// An arc of under 180 degrees misses Greenwich or the antimeridian, and each trial ends once the points are wider.
+/// Finds a central meridian at which the points span under 180 degrees, if they need one, and sets
+/// it in `definition`. Such an arc misses either Greenwich or the antimeridian, so both are tried.
+/// Each trial stops as soon as the points span more.
 pub async fn settle<'a, H: Host>(
     host: &H,
     planner: &Planner<'a>,
@@ -69,7 +69,7 @@ pub async fn settle<'a, H: Host>(
     Ok(())
 }
 
-/// Of all the points on the grid, if headers and sidecars tell it.
+/// The extent of all the points in the grid's CRS, if headers and sidecars give it.
 async fn known_extent(host: &impl Host, sources: &[Source], definition: &GridDefinition) -> Option<Extent> {
     let (crs, mut all) = (definition.crs.as_ref()?, Extent::EMPTY);
     for source in sources {
@@ -87,7 +87,7 @@ async fn known_extent(host: &impl Host, sources: &[Source], definition: &GridDef
     Some(all)
 }
 
-/// Ends a trial whose points have come to span `extent`, if that is half the world or more.
+/// Fails if `extent` spans half the world or more, which stops the trial of a meridian.
 pub fn check_narrow(extent: &Extent, period: f64) -> Result<()> {
     match extent.east - extent.west >= period / 2.0 {
         true => Err(ErrorCode::TooLarge.error(format!("the points span {extent}"))),

@@ -25,7 +25,7 @@ use crate::{
 };
 
 const TILE: [u32; 2] = [TILE_SIDE as u32; 2];
-/// Copying finished tiles may never wait, so only a report gives the user a chance to cancel.
+/// Copying finished tiles may never yield, so progress reports are the only chance to cancel.
 const TILES_BETWEEN_REPORTS: u64 = 64;
 
 /// Whole tiles of one band, side by side in a row.
@@ -39,36 +39,36 @@ pub enum Content {
     Empty,
     /// NaN marks an empty cell.
     Cells(Array2<f32>),
-    /// The worker that made the cells has compressed them too.
+    /// Tiles that a worker has already compressed.
     Compressed(CompressedTiles),
 }
 
-/// Every cell of every band, once.
+/// Parts that cover every cell of every band once.
 pub type Parts<'a> = LocalBoxStream<'a, Result<Part>>;
 
 pub struct Written {
     pub bytes: u64,
-    /// Cells of the first band that hold a value.
+    /// How many cells of the first band hold a value.
     pub valid: u64,
 }
 
 struct Overviews {
-    /// Of each level.
+    /// The columns and rows of each level.
     sizes: Vec<[u32; 2]>,
     begun: FxHashMap<TilePlace, BegunTile>,
-    /// Whole tiles, with their levels.
+    /// The overview tiles that are complete, with their levels.
     ready: Vec<(usize, Part)>,
     tiles_done: u64,
 }
 
 struct BegunTile {
     cells_to_come: u64,
-    /// `None` while all that have come are empty.
+    /// The tile's cells. `None` while all that have arrived are empty.
     cells: Option<Array2<f32>>,
 }
 
 impl Content {
-    /// About how much memory it takes on its way to the file.
+    /// About how much memory the content takes on its way to the file.
     fn bytes(&self) -> u64 {
         match self {
             Self::Empty => 0,
@@ -79,7 +79,8 @@ impl Content {
 }
 
 impl Part {
-    /// `cells` are row by row with NaN in empty ones, or none at all if every one is empty.
+    /// A part from `cells` in row order, with NaN in empty ones. An empty vector means that all are
+    /// empty.
     pub fn of(band: usize, core: CellWindow, cells: Vec<f32>) -> Self {
         let content = if cells.is_empty() {
             Content::Empty

@@ -2,16 +2,17 @@
 
 /// How sources that meet in a cell combine.
 pub enum Strategy {
-    /// All of them, by weight.
+    /// The weighted mean of all the sources.
     Mean,
-    /// The heaviest alone; of equals, the first.
+    /// Only the source with the greatest weight counts. On a tie, the first does.
     Supercede,
-    /// Those in the highest tier, by weight.
+    /// The weighted mean of the sources in the highest tier. The values are the weights at which
+    /// tiers begin.
     Mixed(Vec<f64>),
 }
 
 impl Strategy {
-    /// A rank for each source. Ranking whole sources is what frees the result from chunk sizes.
+    /// A rank for each source. Ranking whole sources makes the result independent of chunk sizes.
     pub fn ranks(&self, weights: &[f64]) -> Vec<u32> {
         match self {
             Self::Mean => vec![0; weights.len()],
@@ -43,7 +44,7 @@ impl Strategy {
     }
 }
 
-/// A state stores this, and compares it.
+/// A state file stores this text and compares it, so it must not change.
 impl std::fmt::Display for Strategy {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {

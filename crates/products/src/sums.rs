@@ -1,7 +1,7 @@
-//! A grid's sums: in tiles while they fit and fill them, and from then on in a journal.
-//!
-//! The journal takes each cell's sums so far, and then everything that would have been added to them. Replaying it
-//! makes the same additions in the same order, so the result has the same bits wherever the change came.
+//! A grid's sums. They are held in tiles until those outgrow memory or prove sparse, and from then
+//! on in a journal. The journal gets each cell's sums so far, and then every later addition.
+//! Replaying it makes the same additions in the same order, so the result has the same bits
+//! whenever the switch was made.
 
 use swathe_core::{Host, Output, Result, Window, out_of_line};
 use swathe_raster::{Partial, SQUARE_SIDE, Statistic, SumGrid, square_of};
@@ -10,14 +10,14 @@ use swathe_spill::{
     scratch::{Buckets, Journal},
 };
 
-/// Past this, tiles that are mostly empty take more time and memory than a journal does.
+/// Above this size, tiles that are mostly empty take more time and memory than a journal.
 const SPARSE_BYTES: u64 = 32 << 20;
 
 pub struct Sums<'a, H: Host> {
     host: &'a H,
     pub statistic: Statistic,
     allowance: u64,
-    /// Every cell or, once there is a journal, those of `replayed`.
+    /// The cells in memory: all of them, or only the window `replayed` once there is a journal.
     held: SumGrid,
     journal: Option<Journal<'a, H>>,
     replayed: Option<Window>,
@@ -26,7 +26,7 @@ pub struct Sums<'a, H: Host> {
 }
 
 impl<'a, H: Host> Sums<'a, H> {
-    /// It holds about `allowance` bytes in memory.
+    /// Empty sums that hold about `allowance` bytes in memory.
     pub fn new(host: &'a H, statistic: Statistic, allowance: u64) -> Self {
         Self {
             host,
@@ -62,7 +62,7 @@ impl<'a, H: Host> Sums<'a, H> {
         journal.settle().await
     }
 
-    /// Whether there are more than two cells in its tiles for each addition.
+    /// Whether the tiles are large and have more than two cells for each addition.
     fn is_sparse(&self) -> bool {
         let added_bytes = self.additions * (self.statistic.width() * size_of::<f64>()) as u64;
         self.held.bytes() > SPARSE_BYTES.max(2 * added_bytes)
@@ -75,7 +75,8 @@ impl<'a, H: Host> Sums<'a, H> {
         Ok(())
     }
 
-    /// Ends the adding, and frees memory if `bytes` more would not fit in `room`. Returns what it still holds.
+    /// Spills to disk if `bytes` more would not fit in `room`, and returns the bytes still held.
+    /// Nothing may be added afterwards.
     pub async fn make_room(&mut self, bytes: u64, room: u64) -> Result<u64> {
         if self.journal.is_none() && self.held.bytes() + bytes > room {
             out_of_line(self.spill(0)).await?;
@@ -87,7 +88,8 @@ impl<'a, H: Host> Sums<'a, H> {
         Ok(journal.buckets.bytes())
     }
 
-    /// The records stay in memory if they are sure to fit in `room` while the tiles are still held.
+    /// Moves the tiles into a journal. That stays in memory if it is sure to fit in `room` beside
+    /// the tiles.
     async fn spill(&mut self, room: u64) -> Result<()> {
         let mut journal = match Buckets::memory_for(self.held.bytes()) <= room {
             true => Journal::in_memory_first(self.host, self.allowance),
@@ -101,7 +103,8 @@ impl<'a, H: Host> Sums<'a, H> {
         Ok(())
     }
 
-    /// Squares that hold every filled cell between them. Their order does not depend on where the sums are.
+    /// Squares that together hold every filled cell, in the same order whether or not the sums have
+    /// spilled.
     pub fn squares(&self) -> Vec<Window> {
         let mut corners = match &self.journal {
             Some(journal) => journal.buckets.keys(),
@@ -129,7 +132,7 @@ impl<'a, H: Host> Sums<'a, H> {
     }
 }
 
-/// All but the first `skipped` cells.
+/// Adds the cells of `partial` to the journal's buckets, except the first `skipped`.
 fn record(buckets: &mut Buckets, partial: &Partial, skipped: usize) {
     partial.to_records(skipped, &mut |square, records| buckets.push(square, records));
 }

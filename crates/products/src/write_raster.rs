@@ -8,7 +8,7 @@ use swathe_spill::budget::Budget;
 
 /// Tiles are gathered into writes of about this size.
 const WRITE_BYTES: usize = 1 << 20;
-/// What GIS programs add to a raster's name for files that outrank its tags, its empty cells and its overviews.
+/// The suffixes of the files in which GIS programs override a raster's tags, mask and overviews.
 const COMPANIONS: [&str; 3] = ["aux.xml", "msk", "ovr"];
 
 /// A file that has been started, and what is needed to fill it.

@@ -1,4 +1,5 @@
-//! Everything that can be named, with where it comes from.
+//! Listings of hooks, readers, modules and everything else that has a name, with where each comes
+//! from.
 
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
@@ -32,7 +33,7 @@ pub enum Catalog {
     Recipes,
 }
 
-/// Lists the things of a kind. Of `options`, `config` matters.
+/// Lists the things of one kind. The only one of `options` that matters is `config`.
 pub async fn catalog(host: &impl Host, kind: Catalog, options: &Arguments) -> Result<Listing> {
     let host = &Remote::new(host, &Job { options: options.clone(), ..Job::default() })?;
     let of_code = |items| Ok(Listing { items, ..Listing::default() });

@@ -1,4 +1,4 @@
-//! A task's sums or cells, and the grid that all of them make.
+//! Running one task of a grid, and merging all tasks' sums or cells into the grid.
 
 use serde::{Deserialize, Serialize};
 use swathe_core::{Error, ErrorCode, Extent, Host, Result, fail, out_of_line};
@@ -38,15 +38,15 @@ use crate::{
 #[derive(Serialize, Deserialize)]
 struct Report {
     tally: Tally,
-    /// The points read and used, of each of its sources.
+    /// The points read and used from each of the task's sources.
     counts: Vec<[u64; 2]>,
-    /// The digest of what was done to each of them.
+    /// The digest of the work that was done on each source.
     works: Vec<String>,
     warnings: Vec<String>,
 }
 
 impl GridPlan {
-    /// `None` if it was done already.
+    /// Runs one task and stores its result. Returns `None` if it was done already.
     pub async fn do_task<H: Host>(
         &self,
         host: &Remote<'_, H>,
@@ -67,7 +67,7 @@ impl GridPlan {
         }
         let digests = digests.into_iter().zip(&places);
         let digests = digests.filter(|(_, place)| is_own(place)).map(|(digest, _)| digest).collect();
-        // Planning has given the warnings so far.
+        // The warnings so far were already given when planning.
         *planner.notes = Notes::new(planner.notes.ignore_failures);
         let bounds = planner.reading_bounds();
         let tiling = Tiling {
@@ -129,7 +129,7 @@ impl GridPlan {
                 }
             }
         }
-        // What one task passes over, another reads.
+        // A file that one task skips is read by another, so skips are not counted.
         let tally = Tally { passed_over: PassedOver::default(), ..outcome.tally };
         let report = Report { tally, counts, works: digests, warnings: planner.notes.warnings() };
         let store = async |file: &mut FrameWriter<Entered<H::Output>>| {
@@ -146,7 +146,8 @@ impl GridPlan {
         }))
     }
 
-    /// `number` is this grid's among those of its run, and each task comes with its own.
+    /// Merges the tasks and writes the grid. `number` is the grid's index in its run, and each task
+    /// comes with its number in the plan.
     pub async fn merge<H: Host>(
         &self,
         host: &Remote<'_, H>,
@@ -195,7 +196,7 @@ impl GridPlan {
         let window = definition.window(&tally.grid_extent)?;
         let mut values = CellValues::Sums(sums);
         if let Method::Tiled(grid) = &method {
-            // Cells are kept by their place in the grid, which only now is known.
+            // Cells are stored by their position in the grid, which is known only now.
             let bands: Vec<_> = grid.scheme.grid.iter().flat_map(|stage| stage.bands()).collect();
             let mut cells = GridCells::new(host, budget.held(), window, &bands);
             for &(task_number, task) in tasks.iter().filter(|(_, task)| task.tile_of(number).is_some()) {

@@ -52,12 +52,12 @@ use swathe_sources::{
 use self::neighbours::WholeRun;
 use crate::results::RELEASE;
 
-/// Among a treatment's arguments, the number of the module that its hooks belong to.
+/// The key, among a treatment's arguments, for the index of the module that its hooks belong to.
 const OWNER: &str = "hooks_of_module";
 
 #[derive(Serialize, Deserialize)]
 pub struct GridPlan {
-    /// The release that made it. The first stated none.
+    /// The release that made the plan. Plans of the first release have none.
     release: Option<String>,
     hooks: Vec<HookCall>,
     cells: Cells,
@@ -66,14 +66,15 @@ pub struct GridPlan {
     /// Present if the grid or a hook before it works on neighbouring points.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     whole_run: Option<WholeRun>,
-    /// Reader arguments and stream hooks, which many sources share.
+    /// The distinct sets of reader arguments and stream hooks, which many sources share.
     treatments: Vec<(Arguments, Vec<HookCall>)>,
     pub sources: Vec<Planned>,
     /// Files that could not be read, under `ignoreFailures`.
     skipped: Vec<Skipped>,
 }
 
-/// The part of a [`GridDefinition`] that comes of arithmetic, which another machine might round another way.
+/// The computed parts of a [`GridDefinition`]. They are stored because another machine might round
+/// them differently.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct Cells {
     lattice: Lattice,
@@ -84,16 +85,18 @@ struct Cells {
 #[derive(Serialize, Deserialize)]
 pub struct Planned {
     pub path: String,
-    /// Its [`identity`].
+    /// The file's [`identity`].
     pub file: String,
-    /// A digest of all that is done to its points, which crops, profiles and the files beside it have a say in.
+    /// A digest of all that is done to the source's points, including by crops, profiles and the
+    /// files beside it.
     work: String,
     treatment: usize,
     rank: u32,
-    /// Whether it is the first of its kind. Hooks settle their CRS and units by those, so every task opens them.
+    /// Whether this is the first source with its hooks and columns. Such sources decide the CRS and
+    /// units, so every task opens them.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     is_model: bool,
-    /// Where its points are said to be, if no full read has shown it.
+    /// The extent that the header claims, if no full read has confirmed it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     claimed: Option<Extent>,
 }
@@ -194,18 +197,18 @@ fn digests<S: Sink>(sources: &[Source], works: &[Work<S>]) -> Result<Vec<String>
 }
 
 impl GridPlan {
-    /// The module whose own grid it is.
+    /// The index of the module that this grid belongs to. `None` for a grid of all modules.
     pub fn module(&self, program: &Program) -> Option<usize> {
         program.passes.iter().find(|pass| pass.hooks == self.hooks)?.module
     }
 
-    /// Whether another release made it, whose digests this one cannot repeat. Its tasks then store their own, and the
-    /// merge checks those, and that the tiles still cover the sources.
+    /// Whether another release made the plan, so that this one cannot reproduce its digests. Tasks
+    /// then store their own, and the merge checks those and that the tiles still cover the sources.
     fn is_carried_over(&self) -> bool {
         self.release.as_deref() != Some(RELEASE)
     }
 
-    /// Opens the sources at `places`, and fails if any has changed.
+    /// Opens the sources whose indices are `places`, and fails if any has changed.
     async fn open(&self, host: &impl Host, options: &Arguments, places: &[usize]) -> Result<(Run, Hooks)> {
         let (options, _) = RunOptions::split(options)?;
         let (readers, sidecars) = (&Readers::new(host), Sidecars::choose(options.sidecars, host)?);
@@ -233,7 +236,8 @@ impl GridPlan {
         Ok((Run { options, sources, region, notes }, hooks))
     }
 
-    /// `planner` is over the sources at `places`. It fails unless their points would go the way that was planned.
+    /// Plans the work of `planner`, which has the sources at `places`. Fails if it differs from the
+    /// work in the plan.
     async fn arrange<'a>(
         &self,
         host: &'a impl Host,

@@ -16,13 +16,14 @@ use swathe_tiling::{CellBlock, GridCells, Statistics};
 
 /// A task sees this many cells beyond its operations' reach, for rounding and for points on the grid's edge.
 pub const SPARE_CELLS: f64 = 2.0;
-/// The share of a cell by which a task's extent is moved, so that a point on its edge is counted by one task only.
+/// The fraction of a cell by which a task's extent is shifted, so that a point on its edge is
+/// counted by one task only.
 const EDGE_SHIFT: f64 = 1e-6;
 
-/// What no task could learn from its own tile.
+/// Facts about the whole run, which no task could learn from its own tile.
 #[derive(Default, Serialize, Deserialize)]
 pub struct WholeRun {
-    /// Of each pass over tiles, as far as the last that needs them.
+    /// The statistics of each pass over tiles, up to the last that needs them.
     pub statistics: Vec<Statistics>,
     /// The grid's cells, if an operation must know them.
     pub window: Option<Window>,
@@ -30,7 +31,8 @@ pub struct WholeRun {
 }
 
 impl WholeRun {
-    /// Reads the points, if an operation needs anything of all of them.
+    /// Gathers the facts. The points are read only if an operation needs something from all of
+    /// them.
     pub async fn measure<'a, H: Host>(
         host: &'a H,
         planner: &mut Planner<'a>,
@@ -47,7 +49,7 @@ impl WholeRun {
                 planner.run_early_passes(host, observer).await?;
                 let extent_follows_labels = needs_window && !grid.scheme.stages.is_empty();
                 grid.sink.sorter.is_census_only = !extent_follows_labels && !grid.scheme.uses_whole_run();
-                // The tasks give the warnings of reading.
+                // Warnings from this read are dropped, since the tasks will give them.
                 let notes = planner.notes.clone();
                 let Prepared { tiles, outcome } = grid.prepare(host, planner, observer).await?;
                 *planner.notes = notes;

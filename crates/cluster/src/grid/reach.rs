@@ -19,13 +19,13 @@ pub type Tiles = BTreeSet<[i64; 2]>;
 #[derive(Clone, Copy)]
 pub struct Tiling<'a> {
     pub definition: &'a GridDefinition,
-    /// No point outside it is used.
+    /// The area outside which no point is used.
     pub bounds: Option<&'a Area>,
     pub size: u32,
     pub halo: [f64; 2],
 }
 
-/// How far away a point can decide what becomes of another. It fails if that has no limit.
+/// How far along x and y one point can affect another in `pipeline`. Fails if there is no limit.
 pub fn halo_of(pipeline: &Pipeline) -> Result<[f64; 2]> {
     let mut halo = [0.0; 2];
     for effects in pipeline.effects() {
@@ -59,7 +59,8 @@ impl Tiling<'_> {
         Self { halo: [0.0; 2], ..*self }
     }
 
-    /// Rectangles in the source's coordinates that hold every point which bears on `cells`, if it can be converted.
+    /// Rectangles in the source's coordinates that hold every point which affects `cells`. `None`
+    /// if they cannot be converted.
     pub fn part(&self, source: &Source, cells: &Window) -> Option<Vec<Extent>> {
         let ([west, _, _, north, ..], [width, height]) =
             (self.definition.lattice.geotransform(cells.first), self.definition.cell_size());
@@ -68,7 +69,7 @@ impl Tiling<'_> {
         if let Some((region, _)) = &self.definition.bounds {
             extent = extent.intersection(region);
         }
-        // A cell more allows for rounding.
+        // One extra cell allows for rounding.
         extent = extent.widened(self.halo[0] + width, self.halo[1] + height);
         if self.definition.crs.as_ref().is_some_and(|crs| {
             crs.is_geographic() && !source.crs().is_some_and(|own| own.same_horizontal(crs))
@@ -83,12 +84,13 @@ impl Tiling<'_> {
             .map(|all| all.concat())
     }
 
-    /// With its copies to either side, if points are taken round the edge of a Mercator map.
+    /// `extent`, with a copy to either side if points are wrapped around the edge of a Mercator
+    /// map.
     fn round_the_map(&self, extent: Extent) -> Vec<Extent> {
         with_turns(extent, self.definition.map_wrap().map(|(_, period)| period))
     }
 
-    /// Those that points within `extents`, in the source's coordinates, can bear on.
+    /// The tiles that points within `extents`, in the source's coordinates, can affect.
     pub fn reached(&self, pipeline: &Pipeline, extents: &[Extent]) -> Result<Tiles> {
         let wanted = self.bounds.and_then(|bounds| footprint(pipeline.source, bounds));
         let mut tiles = Tiles::new();
@@ -112,7 +114,8 @@ impl Tiling<'_> {
         Ok(tiles)
     }
 
-    /// In the grid's coordinates, with the halo. Longitudes that wrap make two rectangles.
+    /// A source's `extent` in the grid's coordinates, with the halo. Longitudes that wrap give two
+    /// rectangles.
     fn on_grid(
         &self,
         &Pipeline { source, reprojections: moves, .. }: &Pipeline,
@@ -128,7 +131,8 @@ impl Tiling<'_> {
         }
         let half = period.unwrap_or(360.0) / 2.0;
 
-        // A round trip between two CRSs does not quite come back, and a raster's extent is rounded its own way.
+        // A cell of slack allows for the error of a round trip between CRSs, and for the rounding
+        // of a raster's extent.
         let slack = self
             .definition
             .cell_size()
@@ -149,7 +153,7 @@ impl Tiling<'_> {
         Ok(turns.iter().map(|turn| turn.widened(self.halo[0] + slack[0], self.halo[1] + slack[1])).collect())
     }
 
-    /// Rows and columns, unless it is outside the grid.
+    /// The rows and columns of the tiles that `extent` meets. `None` if it is outside the grid.
     fn span(&self, extent: &Extent) -> Option<[RangeInclusive<i64>; 2]> {
         let along = |axis: usize, ends: [f64; 2]| {
             let [mut first, mut last] =

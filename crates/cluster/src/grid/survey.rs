@@ -40,9 +40,11 @@ const FEW_TILES: usize = 9;
 
 /// Where a source's points are, in its own coordinates.
 enum Whereabouts {
-    /// A full read has found them there, or they are a raster's cells. There may be an extent for each chunk too.
+    /// The extent is known from a full read or from a raster's geometry. There may be an extent for
+    /// each chunk too.
     Certain(Extent, Vec<Extent>),
-    /// By a header that a sample or an index bears out. The tasks check every point against it.
+    /// The header's extent, which a sample or an index supports. The tasks check every point
+    /// against it.
     Claimed(Extent),
     Unknown,
 }
@@ -65,7 +67,8 @@ impl Whereabouts {
 }
 
 impl GridPlan {
-    /// `number` is the grid's among those of its run. Also gives its tasks, each with its key.
+    /// Plans one grid, and returns its tasks with their keys. `number` is the grid's index in its
+    /// run, and `size` is the tile size.
     pub async fn new<H: Host>(
         host: &H,
         (mut job, outputs): (Job, &[String]),
@@ -138,7 +141,8 @@ impl GridPlan {
         let task = |(tile, sources): (_, Vec<usize>)| {
             let (cells, own) = (tiling.cells(tile), sources.iter().map(|&place| &grid.sources[place]));
             let own: Vec<_> = own.map(|source| [&source.file, &source.work]).collect();
-            // Ignoring failures sums each source apart, and so in another order.
+            // Ignoring failures sums each source separately, which changes the rounding, so it is
+            // part of the key.
             let mut key = json!([cells, own, planner.options.ignore_failures]).to_string();
             // A module's sources are thinned together.
             let settings: Vec<_> = sources.iter().map(|&place| &planner.sources[place].settings).collect();
@@ -177,7 +181,7 @@ impl GridPlan {
         Ok(move |tile: &[i64; 2]| (0..2).all(|axis| (span[axis][0]..=span[axis][1]).contains(&tile[axis])))
     }
 
-    /// Fails unless `tiles` take in every point of every source, as this release reads them.
+    /// Fails unless `tiles` cover every point of every source, as this release reads them.
     pub(super) async fn check_still_covered<H: Host>(
         &self,
         host: &H,
@@ -205,7 +209,7 @@ impl GridPlan {
         Ok(())
     }
 
-    /// Each source comes with its rank and the digest of its work.
+    /// Adds `sources` to the plan. `own` has the rank and work digest of each.
     async fn list(&mut self, host: &impl Host, sources: &[Source], own: Vec<(u32, String)>) -> Result<()> {
         let looking =
             stream::iter(sources).map(|source| Task { bytes: 0, future: identity(host, &source.entry) });
@@ -234,7 +238,8 @@ impl GridPlan {
     }
 }
 
-/// Reads the sources of which nothing is known. One stays unknown if it fails and failures are ignored.
+/// Finds where each source's points are, reading those of which nothing is known. A source stays
+/// unknown if it fails and failures are ignored.
 async fn locate_all<H: Host>(
     host: &H,
     planner: &mut Planner<'_>,
@@ -244,7 +249,7 @@ async fn locate_all<H: Host>(
     let (sources, region) = (planner.sources, reading_bounds.as_ref());
     let looking = stream::iter(sources)
         .map(|source| Task { bytes: 0, future: out_of_line(locate(host, source, region)) });
-    // A file that is damaged fails again when it is read, where that is dealt with.
+    // An error is ignored here: a damaged file fails again when it is read, and is reported then.
     let or_unknown = |found: Result<_>| found.unwrap_or(Whereabouts::Unknown);
     let mut found: Vec<_> = ordered(looking, LOOKUPS).map(or_unknown).collect().await;
     let mut summary = Summary::default();
@@ -289,7 +294,8 @@ async fn locate(host: &impl Host, source: &Source, region: Option<&Area>) -> Res
         return Ok(Whereabouts::Unknown);
     };
     if let Some(header) = source.reader.las().map(|las| &las.header) {
-        // Writers take the bounds before rounding. A whole step more would give aligned files to all their neighbours.
+        // Writers take the bounds before rounding, so they are rounded here. Widening by a whole
+        // step would put aligned files in all their neighbours' tiles.
         let stored = |(edge, axis): (f64, usize)| {
             ((edge - header.offset[axis]) / header.scale[axis]).round() * header.scale[axis]
                 + header.offset[axis]
@@ -302,7 +308,8 @@ async fn locate(host: &impl Host, source: &Source, region: Option<&Area>) -> Res
     let is_borne_out = if source.reader.reads_everything(&within) {
         header_is_evidence(host, source).await?
     } else {
-        // Then some task reads each piece.
+        // If the claimed extent selects as many pieces as the whole region, some task reads each
+        // piece.
         let file = source.file(host);
         let count =
             |query| source.reader.pieces(&file, query).try_fold(0_u64, async |count, _| Ok(count + 1));

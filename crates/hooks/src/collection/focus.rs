@@ -53,7 +53,8 @@ impl EntryHook for FocusArgs {
                 focused.push(made);
             }
         }
-        // In one box of several, a module's writer may have had no points.
+        // When a region has several boxes, a writer may have had no points in this one, so no
+        // artifact is not an error.
         let has_written = cx.step.get().0 > HookStage::Stream
             && cx.recipe.passes.iter().any(|pass| is_target(pass.writer()));
         let may_be_none = cx.options.discover_only || has_written && cx.recipe.tile.is_some();

@@ -82,7 +82,7 @@ impl ZonalArgs {
         cx.target(self.output(), self.overwrite)
     }
 
-    /// Over the `dems` that the run has made, or else the entries.
+    /// The zonal job over `dems`, if the run has made any, or else over the entries.
     pub async fn job<H: Host>(
         &self,
         cx: &Context<'_, H>,
@@ -92,7 +92,7 @@ impl ZonalArgs {
         let folder =
             cx.options.outdir.as_ref().map(|folder| folder.trim_end_matches(['/', '\\']).to_owned() + "/");
         let made = |dem: String| {
-            // By the name that the recipe gave, wherever the output folder is.
+            // A DEM is labelled with the name that the recipe gave it, without the output folder.
             let name = folder.as_ref().and_then(|folder| dem.strip_prefix(folder)).map(String::from);
             let mut source = ZonalSource::at(dem);
             source.name = name;
@@ -116,7 +116,8 @@ impl ZonalArgs {
         ZonalJob::of(cx.host, &self.aois, sources, rules).await
     }
 
-    /// Tells the run and its entries of the table.
+    /// Records the table as an output of the run and an artifact of each entry, and passes on its
+    /// warnings.
     pub fn record<H: Host>(cx: &Context<'_, H>, items: &mut [Item], table: &str, warnings: &[String]) {
         warnings.iter().for_each(|warning| cx.warn(table, warning));
         items
@@ -182,7 +183,7 @@ async fn rasters<H: Host>(cx: &Context<'_, H>, items: &[Item]) -> Result<Vec<Zon
             None => Rc::new(settings_of(cx.host, &readers, input.args.clone()).await?),
         };
         let mut source = ZonalSource::at(input.path.clone());
-        // A file that was handed to a page has only its name, under a root that is on no disk.
+        // A file that was given to a browser has a made-up root, so only its name is shown.
         if item.in_memory.as_ref() == Some(&input.path) {
             source.name = input.path.strip_prefix('/').map(String::from);
         }
@@ -198,7 +199,8 @@ async fn rasters<H: Host>(cx: &Context<'_, H>, items: &[Item]) -> Result<Vec<Zon
     Ok(sources)
 }
 
-/// A provider's word for a raster that holds no heights, such as `gebco_tid`, names no profile.
+/// A raster's reader settings. An unknown `data_type`, such as a provider's `gebco_tid`, is
+/// ignored.
 async fn settings_of(host: &impl Host, readers: &Readers, mut args: Arguments) -> Result<Settings> {
     if let Some(data_type) = args.get("data_type").map(|name| text_of(name).to_lowercase())
         && !is_known_type(host, readers, &data_type).await?

@@ -11,7 +11,7 @@ use swathe_sources::registry::Readers;
 
 use crate::entry_hook::{Effect, EntryHook, Needs, ON_FILES};
 
-/// Those that IANA has registered for what passes through Swathe.
+/// The media types that IANA has registered for the files that Swathe meets, by extension.
 const MEDIA_TYPES: &[(&str, &str)] = &[
     ("csv", "text/csv"),
     ("geojson", "application/geo+json"),

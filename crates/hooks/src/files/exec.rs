@@ -60,7 +60,7 @@ impl ExecArgs {
     fn words(&self, style: PathStyle) -> Result<Vec<String>> {
         let words = match &self.cmd {
             Some(Spelling::List(words)) => Some(words.iter().map(Spelling::to_string).collect()),
-            // There a backslash parts a path, and escapes nothing.
+            // On Windows a backslash separates a path, and escapes nothing.
             Some(text) if style == PathStyle::Windows => shlex::split(&text.to_string().replace('\\', "\0"))
                 .map(|words| words.iter().map(|word| word.replace('\0', "\\")).collect()),
             Some(text) => shlex::split(&text.to_string()),
@@ -73,7 +73,7 @@ impl ExecArgs {
         }
     }
 
-    /// A command has one if it takes `{output}`.
+    /// The output's settings. `None` unless the command uses `{output}`.
     fn output(&self, style: PathStyle) -> Result<Option<ExecOutput>> {
         let nested: ExecOutput = options::parse("output key", &self.output.clone().unwrap_or_default())?;
         let flat = self.flat.clone();
@@ -106,7 +106,7 @@ impl ExecArgs {
             ("url", url),
             ("output", output),
         ];
-        // Programs take such words for options, or for files of options.
+        // Programs take words that start like this for options, or for files of options.
         let is_option = |word: &str| word.starts_with(['-', '+', '@']);
         let word = |template: &String| {
             let word = fill(template, &fields)?;
@@ -130,19 +130,20 @@ impl ExecArgs {
             Either::Left((outcome, _)) => outcome,
             Either::Right((expired, _)) => Err(expired),
         };
-        // The other words may hold credentials.
+        // Only the program is named, since its arguments may hold credentials.
         outcome.map_err(|error| {
             error.within(format_args!("`{}`", self.words(host.path_style()).unwrap_or_default().remove(0)))
         })
     }
 
-    /// The command that makes `target` of `item`, and the entry's path.
+    /// A key for the making of `target` from `item`: the command's words, and then the entry's
+    /// path.
     fn making(&self, host: &impl Host, item: &Item, target: &Target) -> Result<Vec<String>> {
         let words = self.command(host.path_style(), item.path(), item.url(), &target.name)?;
         Ok([words, vec![item.path().to_owned()]].concat())
     }
 
-    /// The program writes a hidden file, which takes the output's name if all goes well.
+    /// Runs the program with a hidden file as its output, and renames that to `target` on success.
     async fn make(&self, host: &impl Host, item: &Item, target: &Target) -> Result<()> {
         let (folder, name) = paths::split(&target.name);
         host.create_folder(folder).await?;
@@ -198,7 +199,7 @@ impl ExecOutput {
         )
     }
 
-    /// Each input's, all checked before any program runs.
+    /// The output for each input's path. All are checked before any program runs.
     async fn targets<H: Host>(
         &self,
         cx: &Context<'_, H>,
@@ -208,7 +209,7 @@ impl ExecOutput {
         let (mut all, mut targets) = (HashMap::new(), Vec::new());
         for (index, item) in items.iter().filter(|item| !item.has_failed()).enumerate() {
             let target = self.target(cx, item.path(), index).await?;
-            // Boxes that share a source each ask for what is made of it.
+            // Boxes of a region that share a source ask for the same output, which is made once.
             if !cx.host.ledger.has_run(&exec.making(cx.host, item, &target)?) {
                 targets.push(target.clone());
             }
@@ -257,7 +258,8 @@ impl EntryHook for ExecArgs {
     async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
         let limits = |default| Limits { tasks: self.jobs.map_or(default, usize::from), bytes: u64::MAX };
         let Some(output) = self.output(cx.host.path_style())? else {
-            // Such programs may all be adding to one file.
+            // Programs with no output run one at a time by default, since they may all append to
+            // one file.
             let run = async |item: &mut Item| self.run(cx.host, item, "").await.map(|()| None);
             return cx.each_within(limits(1), items, run).await;
         };

@@ -25,7 +25,7 @@ pub enum Algorithm {
 #[derive(Serialize, Deserialize)]
 pub struct HashUnit {
     pub algorithm: Algorithm,
-    /// What the block before gave. It is empty for the first.
+    /// The hasher's state after the previous block. It is empty for the first.
     pub state: ByteBuf,
     pub is_last: bool,
 }

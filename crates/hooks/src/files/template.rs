@@ -2,7 +2,7 @@
 
 use swathe_core::{Result, fail, unknown_name};
 
-/// Doubled braces stand for themselves. What is filled in is not looked at again.
+/// Fills in the placeholders. A doubled brace stands for itself, and values are not expanded again.
 pub fn fill(template: &str, fields: &[(&str, &str)]) -> Result<String> {
     let (mut filled, mut rest) = (String::new(), template);
     while let Some(at) = rest.find(['{', '}']) {
@@ -27,7 +27,7 @@ pub fn fill(template: &str, fields: &[(&str, &str)]) -> Result<String> {
     Ok(filled + rest)
 }
 
-/// The extension has its dot.
+/// Splits a file name into its stem and its extension, which keeps the dot.
 pub fn stem_and_extension(name: &str) -> (&str, &str) {
     name.split_at(name.rfind('.').filter(|dot| *dot > 0).unwrap_or(name.len()))
 }

@@ -9,13 +9,13 @@ use swathe_formats::archive::{Event, Section, Unpacker};
 pub struct UnpackUnit(pub Section);
 
 impl UnpackUnit {
-    /// The most that one unpacks to.
+    /// The most bytes that one unit may unpack to.
     pub const MAX_BYTES: u64 = 16 << 20;
 }
 
 impl Unit for UnpackUnit {
     const KIND: &'static str = "unpack";
-    /// `None` if it proves too large.
+    /// The unpacked events, or `None` if the section proves too large.
     type Report = Option<Vec<Event>>;
 
     fn run(self, input: Vec<u8>) -> Result<(Self::Report, Option<Chunk>)> {

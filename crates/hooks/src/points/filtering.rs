@@ -37,7 +37,8 @@ impl FilterOptions {
     }
 }
 
-/// The range between the arguments of these names, of which one may be left out.
+/// The range between two limits, of which one may be left out. The names are those of their
+/// arguments.
 pub fn range([least, greatest]: [&str; 2], limits: [Option<f64>; 2]) -> Result<[f64; 2]> {
     match limits {
         [None, None] => fail!(InvalidArgument, "it needs `{least}` or `{greatest}`"),

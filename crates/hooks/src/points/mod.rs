@@ -26,8 +26,8 @@ pub use self::{
     multi_stack::StrategyName, write::WriteOptions, xyz_write::TextOptions,
 };
 
-/// Each line is a hook's file and its arguments. After `=>` comes the [`Product`] that it ends a chain with, unless an
-/// earlier line has named that.
+/// Each line names a hook's file and its struct of arguments. A hook that ends a chain names its
+/// [`Product`] after `=>`, unless an earlier line has.
 macro_rules! stream_hooks {
     ($($file:ident::$hook:ident $(=> $product:ty)?,)+) => {
         $(pub mod $file; pub use self::$file::$hook;)+
@@ -35,7 +35,7 @@ macro_rules! stream_hooks {
         #[doc(hidden)]
         pub const HOOKS: &[Registration] = &[$(Registration::of::<$hook>()),+];
 
-        /// Makes the product that `end` is.
+        /// Finds the concrete type of `end`, and makes that product.
         #[doc(hidden)]
         pub async fn make<H: Host>(
             end: &dyn End,

@@ -138,7 +138,8 @@ impl MultiStackArgs {
     }
 }
 
-/// The two hooks fuse into one fold, so what both set must be the same.
+/// The value of an argument that `points2pixels` and `multi_stack` both take. They become one fold,
+/// so their values must agree.
 fn agreed<T: PartialEq>(name: &str, first: Option<T>, second: Option<T>) -> Result<Option<T>> {
     match (first, second) {
         (Some(first), Some(second)) if first != second => {

@@ -30,7 +30,7 @@ pub struct PointsToPixelsArgs {
     pub common: GridOptions,
 }
 
-/// The sums of Fetchez's bare-earth stack, with nowhere to go yet.
+/// The gridding for Fetchez's bare-earth stack, with no output file yet.
 pub fn stack_sums(increments: [Increment; 2], common: GridOptions) -> Gridding {
     Gridding {
         increments,

@@ -7,7 +7,8 @@ use swathe_engine::portable::WorkerType;
 
 use crate::chain::{Chain, Hook};
 
-/// Fetchez's ways to choose a reader. A file's signature does that here.
+/// Fetchez's arguments for choosing a reader. They are ignored, since a file's signature chooses it
+/// here.
 const DETECTION: [&str; 4] =
     ["detect_data_type", "overwrite_data_type", "replace_unknown_data_type", "stream_type"];
 

@@ -61,7 +61,7 @@ impl WriteOptions {
         self
     }
 
-    /// What its ending says the output is: `las`, `laz`, `copc.laz` and so on.
+    /// The output's extension in lower case, such as `las`, `laz` or `copc.laz`.
     pub fn ending(&self) -> Result<String> {
         let name = self.name()?.to_lowercase();
         let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);

@@ -16,7 +16,7 @@ use super::{
 struct Ramp {
     name: &'static str,
     colors: &'static [u32],
-    /// Whether its middle stands for a height of 0.
+    /// Whether the middle colour stands for a height of 0.
     is_centred: bool,
 }
 
@@ -66,7 +66,7 @@ pub struct ColorReliefArgs {
 pub struct Paint(Relief);
 
 impl ColorReliefArgs {
-    /// `None` if `colors` is the name of a file.
+    /// The built-in ramp that `colors` names. `None` if it names a file.
     fn ramp(&self) -> Result<Option<&'static Ramp>> {
         let name = self.colors.as_deref().unwrap_or(RAMPS[0].name);
         match RAMPS.iter().find(|ramp| ramp.name == name) {
@@ -108,7 +108,7 @@ impl RasterHook for ColorReliefArgs {
         let low = self.min.unwrap_or(least.min(self.max.unwrap_or(least)));
         let height_at = |share: f64| low + share * (self.max.unwrap_or(most.max(low)) - low);
         let stops = match ramp {
-            // A level DEM takes the middle colour, which for a change is that of none.
+            // A flat DEM takes the middle colour, which in the `change` ramp means no change.
             Some(ramp) if height_at(1.0) == low => {
                 vec![ColorStop { z: low, color: opaque(ramp.colors[ramp.colors.len() / 2]) }]
             }

@@ -20,12 +20,13 @@ pub struct Dem<'a> {
     pub sources: &'a [Source],
     pub polygons: Option<&'a Shapes>,
     pub text: Option<&'a str>,
-    /// `None` if it was not asked for, or if no cell is valid.
+    /// The least and greatest height. `None` if the hook did not ask for them, or if no cell is
+    /// valid.
     pub height_range: Option<[f32; 2]>,
     pub notes: &'a RefCell<Notes>,
 }
 
-/// GDAL's six numbers, or an error if nothing places the raster.
+/// The raster's geotransform, or an error if it has none.
 pub fn geotransform_of(layout: &Layout) -> Result<[f64; 6]> {
     let Some(geotransform) = layout.geotransform else {
         fail!(Crs, "the raster has no geotransform, so the size of its cells is unknown; georeference it")
@@ -34,7 +35,8 @@ pub fn geotransform_of(layout: &Layout) -> Result<[f64; 6]> {
 }
 
 impl Dem<'_> {
-    /// What measures its slopes on the ground, with heights exaggerated by any `z_factor`.
+    /// The settings for measuring the DEM's slopes on the ground, with heights exaggerated by any
+    /// `z_factor`.
     pub fn gradients(&self, z_factor: Option<f64>) -> Result<Gradients> {
         let whole @ [_, a, b, _, c, d] = geotransform_of(self.layout)?;
         if z_factor.is_none() {
@@ -89,7 +91,7 @@ impl Dem<'_> {
         Ok(())
     }
 
-    /// The scale of its map down the middle column. `None` if the map is true enough all the way.
+    /// The map's scale down the DEM's middle column. `None` if it is close enough to 1 all the way.
     pub fn ground_scale(&self) -> Option<GroundScale> {
         let (map_scale, geotransform) = (MapScale::of(self.source.crs()?)?, self.layout.geotransform?);
         let ([columns, rows], mut matters) = (self.layout.size, false);
@@ -99,7 +101,7 @@ impl Dem<'_> {
             let factors = map_scale
                 .at(place(&geotransform, [f64::from(columns) / 2.0, f64::from(rows) * step / steps]))?;
             matters |= map_scale.matters(factors);
-            // The last digits differ between runtimes.
+            // Rounded, because the last digits differ between runtimes.
             *lengths = factors.map(|factor| ((1e5 / factor).round() / 1e5) as f32);
         }
         matters.then_some(scale)

@@ -147,7 +147,8 @@ impl RasterOperation for Difference {
 }
 
 impl CellArea {
-    /// The areas of the core's cells, and how far apart its rows are among them. Equal cells need only one row.
+    /// The areas of the core's cells, and the stride between their rows. Equal cells need one row,
+    /// with a stride of 0.
     fn of(&self, patch: &Patch) -> Result<(Vec<f64>, usize)> {
         let (first, width) = (patch.core_first(), patch.core[0].len());
         match self {
@@ -158,14 +159,15 @@ impl CellArea {
                 let sampled =
                     CellAreas::new(&Ground::new(&raster.crs)?, raster, &[columns.clone(), rows.clone()]);
                 let cells = rows.flat_map(|row| columns.clone().map(move |column| [column, row]));
-                // The last digits of an area differ between runtimes.
+                // Rounded to `f32`, because the last digits of an area differ between runtimes.
                 Ok((cells.map(|cell| f64::from(sampled.at(cell) as f32) * per_square_metre).collect(), width))
             }
         }
     }
 }
 
-/// The volumes of several DEMs, such as the tiles of one survey, add up.
+/// Adds one DEM's volumes to the summary. Those of several DEMs, such as the tiles of a survey, are
+/// summed.
 fn report(sums: Sums, unit: String, summary: &mut Summary) -> Result<()> {
     let zone = |ZoneSums { label, sums }| ZoneVolumes {
         label,

@@ -15,7 +15,8 @@ use super::dem::Dem;
 /// In an output's name, the name of the DEM without its extension.
 pub const STEM: &str = "{stem}";
 
-/// A hook is its struct of arguments, whose doc comments are its reference. No method has a default.
+/// A raster hook. It is implemented on the struct of its arguments, whose doc comments become its
+/// reference. No method has a default.
 pub trait RasterHook: DeserializeOwned + JsonSchema + 'static {
     /// The name, then its aliases.
     const NAMES: &'static [&'static str];
@@ -25,25 +26,28 @@ pub trait RasterHook: DeserializeOwned + JsonSchema + 'static {
 
     fn output(&self) -> &OutputOptions;
 
-    /// Checks the arguments before any work starts, and says what the hook reads beside the DEM.
+    /// Checks the arguments before any work starts, and says what the hook reads other than the
+    /// DEM.
     fn inputs(&self) -> Result<Inputs>;
 
     /// The operation for one DEM, once that and the other inputs are open.
     fn plan(&self, dem: &Dem) -> Result<Self::Operation>;
 }
 
-/// What a hook's output may be called, and what it is to later hooks.
+/// How a hook's output is named, and whether later hooks treat it as a DEM.
 #[derive(Clone, Copy)]
 pub struct OutputKind {
     /// What is added to the DEM's name by default.
     pub suffix: &'static str,
-    /// The first is the default. `png` suits shades and colours, `geojson` lines, and `csv` a table.
+    /// The allowed extensions, with the default first. `png` suits shades and colours, `geojson`
+    /// lines, and `csv` a table.
     pub endings: &'static [&'static str],
     /// Whether later hooks take the output in place of the DEM that it was made from.
     pub is_dem: bool,
 }
 
-/// What a hook reads beside the DEM. Each comes back in the [`Dem`] that it plans for.
+/// What a hook reads other than the DEM. Each input is loaded, and given to [`RasterHook::plan`] in
+/// the [`Dem`].
 #[derive(Default)]
 pub struct Inputs {
     /// The path of a raster that is resampled to the DEM's cells.
@@ -53,7 +57,7 @@ pub struct Inputs {
     pub polygons: Option<PolygonFile>,
     /// The path of a small text file.
     pub text_file: Option<String>,
-    /// Whether it needs the DEM's least and greatest height, which take a pass of their own.
+    /// Whether the hook needs the DEM's least and greatest height, which take a pass of their own.
     pub height_range: bool,
 }
 
@@ -117,7 +121,8 @@ impl dyn AnyRasterHook {
         format!("{folder}{}", self.output_for(dem))
     }
 
-    /// The file that it writes for the run's latest `dem`, which that file may then replace.
+    /// The file that the hook writes for `dem`, the run's latest DEM. If the output is a DEM too,
+    /// `dem` is updated to it.
     pub fn output_name(&self, dem: &mut Option<String>) -> Option<String> {
         let name = self.output_beside(dem.as_ref()?);
         if self.kind().is_dem {

@@ -37,7 +37,8 @@ pub struct RasterJob {
     /// The DEM's path, as the run knows it.
     pub dem: String,
     pub input: Input,
-    /// Whether the run made the DEM. Its reader arguments then describe the files that the DEM was made from.
+    /// Whether the run made the DEM. If so, the run's reader arguments were for its sources, and do
+    /// not apply to it.
     pub is_made: bool,
     pub second: Option<Input>,
     pub target: Target,
@@ -62,7 +63,7 @@ pub struct PatchSource {
     pub work: PatchWork,
     /// The DEM, and then any second raster.
     pub sources: Vec<Source>,
-    /// The band to read of each.
+    /// The band to read from each source.
     bands: Vec<usize>,
     pub alignment: Option<Alignment>,
     pub zones: Vec<Zone>,

@@ -1,4 +1,5 @@
-//! Running a raster hook: which DEMs it takes, writing the output of each, and telling the run of them.
+//! Running a raster hook: finding its DEMs, writing the output of each, and recording those in the
+//! run.
 
 use std::{
     cell::{Cell, RefCell},
@@ -26,7 +27,8 @@ use super::{
     taken::{dem_of, dems_of, made_dems, raster_input, second_input, settle_rasters},
 };
 
-/// Among several entries, those with other names are taken for metadata or points.
+/// The extensions of DEMs. Where there are several entries, the others are taken for metadata or
+/// points.
 const RASTER_ENDINGS: [&str; 8] = ["tif", "tiff", "gtif", "cog", "bag", "nc", "nc4", "grd"];
 /// Two DEMs at a time keep the workers busy while one of them is opened or committed.
 const SIDE_BY_SIDE: usize = 2;
@@ -35,14 +37,15 @@ const SIDE_BY_SIDE: usize = 2;
 pub trait StoredPatches {
     /// The range of heights that the tasks were given.
     fn height_range(&self, output: &str) -> Option<[f32; 2]>;
-    /// Every patch in order, or `None` if the DEM had no tasks. It sets `is_rounded` if a task met a height that `f32` cannot hold.
+    /// Every stored patch in order, or `None` if the DEM had no tasks. `is_rounded` is set if a
+    /// task met a height that `f32` cannot hold.
     fn patches<'a>(&'a self, output: &'a str, is_rounded: &'a Cell<bool>) -> Option<EncodedPatches<'a>>;
 }
 
 /// The DEMs that a hook takes.
 pub struct RasterJobs {
     pub jobs: Vec<RasterJob>,
-    /// Whether the DEMs are entries, and not made of their points.
+    /// Whether the DEMs are the entries themselves, as opposed to grids made from their points.
     are_entries: bool,
 }
 
@@ -50,7 +53,7 @@ pub struct RasterJobs {
 pub struct RasterRun<'a, 'run, H: Host> {
     pub cx: &'a Context<'run, H>,
     pub hook: &'a (dyn AnyRasterHook + 'static),
-    /// In a plan's merge, the results that take the place of computing.
+    /// In a plan's merge, the tasks' results, which are used instead of computing the patches.
     pub stored: Option<&'a dyn StoredPatches>,
 }
 
@@ -58,7 +61,7 @@ pub struct RasterRun<'a, 'run, H: Host> {
 type Reports = RefCell<BTreeMap<String, (ReportSums, Sums)>>;
 
 impl<H: Host> RasterRun<'_, '_, H> {
-    /// `items` includes those that have failed.
+    /// Runs the hook on each DEM. `items` includes the entries that have failed.
     pub async fn apply(&self, items: &mut Vec<Item>) -> Result<()> {
         let files = out_of_line(SharedFiles::load(self.cx, self.hook)).await?;
         let (RasterJobs { jobs, are_entries }, reports) =
@@ -150,7 +153,8 @@ impl<H: Host> RasterRun<'_, '_, H> {
         Ok(())
     }
 
-    /// Tells the entries and the run of the outputs for the DEMs that the run made.
+    /// Records the outputs as artifacts of the entries that were gridded, and updates the run's
+    /// latest DEM.
     fn record_made(&self, items: &mut [Item], jobs: &[RasterJob]) {
         let only = if let [only] = jobs { Some(only) } else { None };
         let by_path = HashMap::<_, _>::from_iter(jobs.iter().map(|job| (&*job.dem, job)));
@@ -232,7 +236,7 @@ impl<H: Host> RasterRun<'_, '_, H> {
     }
 }
 
-/// A row for each zone, and then one for the whole DEM.
+/// The table as CSV: a row for each zone, and then one for the whole DEM.
 fn csv(table: &Table, sums: &Sums) -> String {
     let whole = Value::from("all");
     let rows = sums.zones.iter().map(|zone| (&zone.label, &zone.sums)).chain([(&whole, &sums.whole)]);
@@ -243,7 +247,7 @@ fn csv(table: &Table, sums: &Sums) -> String {
     [format!("label,{}\n", table.columns.join(","))].into_iter().chain(rows.map(line)).collect()
 }
 
-/// No output may be another's, or an input.
+/// Fails if an output would replace another output or an input.
 async fn check_targets<H: Host>(cx: &Context<'_, H>, jobs: &[RasterJob]) -> Result<()> {
     let names: Vec<_> = jobs.iter().map(|job| job.target.name.clone()).collect();
     let Some([first, second]) = cx.host.reserve(&names).await? else { return Ok(()) };

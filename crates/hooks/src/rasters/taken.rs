@@ -1,4 +1,4 @@
-//! Which rasters a hook for finished DEMs takes: those that the run has made, or else its entries.
+//! Which rasters a raster hook takes: the DEMs that the run has made, or else its entries.
 
 use swathe_core::{Host, Result};
 use swathe_entries::{
@@ -50,13 +50,14 @@ pub fn dems_of<'a>(recipe: &RecipeOutline, item: &'a Item) -> impl Iterator<Item
         .map(|(_, path)| path)
 }
 
-/// An entry, with all the reader arguments that are for it.
+/// The input that reads an entry as a raster, with all the reader arguments that apply to it.
 pub fn raster_input<H: Host>(cx: &Context<'_, H>, item: &Item) -> Result<Input> {
     let mut input = input_of(&cx.recipe, item);
     let of_the_run =
         cx.reader_args(Default::default())?.into_iter().filter(|(name, _)| !input.args.contains_key(name));
     input.shared.extend(of_the_run.map(|(name, _)| (name, 0)));
-    // Reader arguments describe the file that a DEM was made from, and the DEM has recorded their effect.
+    // A DEM that the run made takes no reader arguments, since they were for its sources and have
+    // been applied.
     let args = if dems_of(&cx.recipe, item).next().is_some() {
         Default::default()
     } else {
@@ -73,7 +74,8 @@ pub fn second_input<H: Host>(cx: &Context<'_, H>, path: String) -> Result<Input>
 
 /// The reader arguments that are meant for each of the rasters that a hook takes.
 pub async fn settle_rasters<H: Host>(cx: &Context<'_, H>, rasters: &[Input]) -> Result<SettingsByFile> {
-    // The stream stage checks for itself, and a module's hook sees only some of the files.
+    // The stream stage makes this check itself, and a module's hook sees too few of the files to
+    // make it.
     if !cx.recipe.streams && cx.module.get().is_none() {
         check_per_file_rules(cx.host, rasters, &cx.recipe.options).await?;
     }

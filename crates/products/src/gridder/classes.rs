@@ -1,4 +1,4 @@
-//! Where among a source's steps a grid's choice of classes is made.
+//! Where a grid's filter by class goes among a source's steps.
 
 use swathe_engine::{
     pipeline::Pipeline,
@@ -10,13 +10,13 @@ use swathe_sources::region::Area;
 
 use crate::{grid_definition::GridDefinition, gridding::Gridding};
 
-/// The parts of a source's filter.
-///
-/// The grid's extent counts every real point where it can, so that a terrain and a surface model of one survey align.
+/// A source's class filter, in the parts that run at different stages. Where possible the grid's
+/// extent is measured before classes are chosen, so that a terrain model and a surface model of one
+/// survey align.
 pub struct Filters {
     pub ahead_of_maps: ClassFilter,
     after_maps: ClassFilter,
-    /// This comes after the points' extent is measured.
+    /// The part that runs after the points' extent is measured.
     last: ClassFilter,
 }
 
@@ -42,7 +42,8 @@ impl Filters {
         Self { ahead_of_maps, after_maps: again.without(&unwanted), last }
     }
 
-    /// Adds the steps that follow the maps. Returns how many steps it takes for the points to be on the grid.
+    /// Adds the steps that follow the maps. Returns the number of steps after which the points are
+    /// on the grid.
     pub fn place(self, pipeline: &mut Pipeline, definition: &GridDefinition) -> usize {
         pipeline.select(self.after_maps);
         definition.place(pipeline);
@@ -52,7 +53,8 @@ impl Filters {
     }
 }
 
-/// The grid's filter, for points that operations on tiles have seen. Those need the other classes, and may relabel them.
+/// The grid's filter for points that have been through operations on tiles. Those need every class
+/// and may relabel points, so the filter runs after them.
 pub fn after_tiles(pipeline: &Pipeline, gridding: &Gridding) -> ClassFilter {
     match &pipeline.source.settings.args.classes {
         Classes::Only(_) => gridding.filter(&Classes::Unstated),

@@ -9,7 +9,8 @@ use crate::{meridian, sums::Sums};
 
 pub struct GridFold<'a, H: Host> {
     pub sums: Sums<'a, H>,
-    /// With no region, the extent so far: a grid that outgrows the limit fails as soon as it does.
+    /// The extent so far, if there is no region. It lets a grid fail as soon as it outgrows the
+    /// size limit.
     pub growing: Option<Growing>,
 }
 
@@ -17,7 +18,8 @@ pub struct GridFold<'a, H: Host> {
 pub struct Growing {
     pub lattice: Lattice,
     pub extent: Extent,
-    /// The grid's period, if the grid is to be begun again should its points turn out to be torn.
+    /// The grid's period, if gridding should stop and restart when the points turn out to straddle
+    /// the antimeridian.
     pub trial_period: Option<f64>,
 }
 

@@ -99,7 +99,8 @@ async fn grid<'a, H: Host>(
     }
     let mut is_on_trial = meridian::is_open(&definition, planner.sources)
         && state.as_ref().is_none_or(|state| state.is_empty());
-    // Most surveys are whole as they are, so gridding is the first trial, unless something would see it begun twice.
+    // Most surveys do not straddle the antimeridian, so gridding starts on that assumption and
+    // restarts if it is wrong. Where a restart would be visible, the meridian is found first.
     if is_on_trial
         && (state.is_some()
             || gridding.output.is_none()
@@ -206,7 +207,8 @@ async fn check_ahead(
     out_of_line(check_output(host, output)).await.map_err(|error| error.in_file(&output.name))
 }
 
-/// Plans the maps, and ahead of them the choice of classes, but for the part that [`works`] adds.
+/// Plans the maps, and the part of the class filter that goes ahead of them. [`works`] adds the
+/// rest.
 pub async fn select_and_map(
     host: &impl Host,
     planner: &mut Planner<'_>,
@@ -284,7 +286,7 @@ pub async fn check_output(host: &impl Host, output: &Target) -> Result<()> {
 /// The work of each source of a grid.
 pub struct GridWorks<'a> {
     pub works: Vec<Work<'a, Bin>>,
-    /// For each work, how many of its steps it takes for the points to have the grid's coordinates.
+    /// For each source, the number of steps after which its points have the grid's coordinates.
     pub placed: Vec<usize>,
 }
 

@@ -31,15 +31,15 @@ use crate::{
     meridian,
 };
 
-/// A chosen cell is the least round size that holds about this many points.
+/// An automatic cell size is the smallest round size that holds about this many points.
 const POINTS_PER_CELL: f64 = 3.5;
-/// In the grid's unit. Larger round sizes are the last three of these, times a power of ten.
+/// The round cell sizes, in the grid's unit. Larger ones are the last three times a power of ten.
 const ROUND_SIZES: [f64; 7] = [0.05, 0.1, 0.25, 0.5, 1.0, 2.0, 5.0];
 
 /// A tiled grid whose sources' steps are planned.
 pub struct TiledGrid {
     pub scheme: Scheme,
-    /// For each source, how many of its steps it takes for the points to be on the grid.
+    /// For each source, the number of steps after which its points are on the grid.
     pub placed: Vec<usize>,
     pub sink: SortPoints,
 }
@@ -88,7 +88,7 @@ pub(super) async fn make<'a, H: Host>(
     })
 }
 
-/// Decides what only the points can: the size of the cells if that is open, and the meridian.
+/// Decides what depends on the points themselves: an automatic cell size, and the central meridian.
 pub async fn settle<'a, H: Host>(
     host: &'a H,
     planner: &mut Planner<'a>,
@@ -117,7 +117,8 @@ pub async fn settle<'a, H: Host>(
     Ok(())
 }
 
-/// Of all the points in the region as they are read, so that every grid of one survey gets the same cells.
+/// The density of all the points in the region before any filter, so that every grid of one survey
+/// gets the same cells.
 async fn density<'a, H: Host>(
     host: &'a H,
     planner: &Planner<'a>,
@@ -198,7 +199,7 @@ impl TiledGrid {
         let stages = earlier.map_or(Vec::new(), |scheme| scheme.stages);
         let scheme = Scheme { stages, grid: Some(stage), units, statistics: None };
 
-        // A region's last cells may stand out of it.
+        // The region's last cells may reach beyond it, so the halo is a cell wider.
         let halo = if scheme.reach() > 0.0 {
             scheme.reach() + definition.cell_size()[0].max(definition.cell_size()[1])
         } else {
@@ -233,7 +234,7 @@ impl TiledGrid {
         planner.pipelines.iter().map(work).collect()
     }
 
-    /// Makes the points outside `extent` only a halo.
+    /// Makes the points outside `extent` serve only as a halo.
     pub fn count_only(&mut self, extent: Extent) {
         let counted = Some(self.sink.counted.map_or(extent, |region| region.intersection(&extent)));
         self.sink.counted = counted;
@@ -261,7 +262,8 @@ impl TiledGrid {
     }
 }
 
-/// Counts the points that the grid's selection left out, and keeps what its operations said.
+/// Counts the points that the grid's selection left out, and adds the operations' remarks to
+/// `notes`.
 pub fn note_findings(Findings { remarks, rejected, .. }: Findings, tally: &mut Tally, notes: &mut Notes) {
     notes.remarks.extend(remarks);
     tally.left_out.noise += rejected.noise;

@@ -81,7 +81,7 @@ pub async fn info<H: Host>(
 }
 
 impl Info {
-    /// What both kinds have.
+    /// The properties that points and rasters both have.
     pub fn dataset(&self) -> &Dataset {
         let (Self::Points(PointInfo { dataset, .. }) | Self::Raster(RasterInfo { dataset, .. })) = self;
         dataset
@@ -145,7 +145,7 @@ impl Dataset {
     }
 }
 
-/// The property, if every source has the same.
+/// The value of `property`, if it is the same for every source.
 fn shared<T: PartialEq>(sources: &[Source], property: impl Fn(&Source) -> Option<T>) -> Option<T> {
     property(&sources[0])
         .filter(|first| sources[1..].iter().all(|other| property(other).as_ref() == Some(first)))

@@ -1,7 +1,5 @@
-//! The stored form of a stack's state.
-//!
-//! It is a file of checked frames: the [`Header`], and then the sums. A change to either needs a
-//! new version.
+//! The stored form of a stack's state. The file holds checksummed frames: the [`Header`], and then
+//! the sums. A change to either needs a new version.
 
 use serde::{Deserialize, Serialize};
 use swathe_core::{ErrorCode, File, Host, Remedy, Result, fail};
@@ -23,15 +21,15 @@ pub struct Header {
     /// West, east, south and north, in the grid's CRS.
     pub region: Option<[f64; 4]>,
     pub central_meridian: Option<f64>,
-    /// Its name, and its length in metres.
+    /// The name of the height unit, and its length in metres.
     pub z_unit: (String, f64),
-    /// The first that any source declared, which later ones are compared with.
+    /// The first vertical datum that any source declared. Later sources are compared with it.
     pub datum: Option<VerticalDatum>,
-    /// Whether some source is on another or on none, so that the stack claims no datum.
+    /// Whether some source has another datum or none, so that the stack claims no datum.
     pub has_mixed_datums: bool,
-    /// Of the points so far.
+    /// The extent of the points so far.
     pub extent: [f64; 4],
-    /// In the order that they were added.
+    /// The sources, in the order that they were added.
     pub sources: Vec<Stacked>,
 }
 
@@ -51,21 +49,21 @@ pub struct Stacked {
     /// An absolute path, or a URL without its credentials.
     pub place: String,
     pub size: u64,
-    /// A digest of its time or ETag, and of the bytes at its ends.
+    /// A digest of the file's time or ETag, and of the bytes at its ends.
     pub stamp: Option<[u8; 32]>,
-    /// A digest of its bytes.
+    /// A digest of the file's bytes.
     pub contents: [u8; 32],
-    /// A digest of the arguments and hooks that its points went through.
+    /// A digest of the arguments and hooks that the points went through.
     pub treatment: [u8; 32],
     pub weight: f64,
-    /// As its cells have it.
+    /// The source's rank, as it is stored in the cells' sums.
     pub rank: u32,
 }
 
 pub struct StateReader<'a>(FrameReader<'a>);
 
 impl<'a> StateReader<'a> {
-    /// Fails for any file but a state that this release could have written.
+    /// Fails unless the file is a state in the version that this release writes.
     pub async fn open(file: &'a dyn File) -> Result<Self> {
         let start = file.read(0..file.size().min(16)).await?;
         match start.strip_prefix(SIGNATURE).and_then(<[u8]>::first_chunk).copied().map(u32::from_le_bytes) {
@@ -96,7 +94,7 @@ impl<'a> StateReader<'a> {
         self.0.value().await
     }
 
-    /// Follows [`header`](Self::header).
+    /// Adds the stored sums to `sums`. Call it after [`header`](Self::header).
     pub async fn sums(
         self,
         sums: &mut Sums<'_, impl Host>,
@@ -106,7 +104,7 @@ impl<'a> StateReader<'a> {
     }
 }
 
-/// Leaves `file` for the caller to commit.
+/// Writes a state to `file`, and returns that for the caller to commit.
 pub async fn write<H: Host>(file: H::Output, header: &Header, sums: &mut Sums<'_, H>) -> Result<H::Output> {
     let mut file = FrameWriter::new(file, SIGNATURE, VERSION).await?;
     file.value(header).await.map_err(|error| match error.code {

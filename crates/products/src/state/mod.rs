@@ -22,24 +22,26 @@ use crate::{
     sums::Sums,
 };
 
-/// By this share a length on the ground may differ on the map between the sources of one stack.
+/// The fraction by which a cell size may differ between runs, where it depends on the map's scale
+/// at the first source.
 const LOCAL_SIZE_SLACK: f64 = 0.05;
 
 pub struct State<'a> {
     gridding: &'a Gridding,
     maps: &'a [HookCall],
     pub name: String,
-    /// The file as the run found it.
+    /// The state file as it was when the run began.
     found: Option<Entry>,
-    /// Of the state that is resumed.
+    /// The header of the state that is being resumed.
     header: Option<Header>,
-    /// The places of the run's sources that it already holds, and of the others.
+    /// The indices of the run's sources that the state already holds. `new` has the others.
     pub known: Range<usize>,
     pub new: Range<usize>,
 }
 
 impl<'a> State<'a> {
-    /// Reads what the state holds, and puts those of the run's sources apart from the others.
+    /// Reads the state's header, and reorders the run's sources to separate those that it holds
+    /// from the new ones.
     pub async fn open(
         host: &impl Host,
         gridding: &'a Gridding,
@@ -63,7 +65,9 @@ impl<'a> State<'a> {
         let is_known =
             sources::find_stacked(host, &run.sources, state.stacked(), (gridding, state.maps)).await;
         let is_known = is_known.map_err(|error| error.in_file(&state.name))?;
-        // The first source gives a run its unit and CRS. One that gave them to the state but no point is not in it.
+        // The first source sets the run's height unit and CRS, so the group that best matches the
+        // state goes first. That may be the new group, since a source that gave no points is not
+        // recorded.
         let first_known = is_known.iter().position(|&is_known| is_known).unwrap_or(0);
         let known_lead = state.likeness(&run.sources[first_known]) >= state.likeness(&run.sources[0]);
         let (ahead, behind): (Vec<_>, Vec<_>) =
@@ -74,7 +78,7 @@ impl<'a> State<'a> {
         Ok(state)
     }
 
-    /// Whether a source has the state's unit of heights, and whether its CRS.
+    /// Whether a source has the state's height unit, and whether it has the state's CRS.
     fn likeness(&self, source: &Source) -> Option<(bool, bool)> {
         let header = self.header.as_ref()?;
         Some((
@@ -87,22 +91,23 @@ impl<'a> State<'a> {
         self.header.as_ref().map_or(&[], |header| &header.sources)
     }
 
-    /// Whether any point is in it yet.
+    /// Whether the state holds no points yet.
     pub fn is_empty(&self) -> bool {
         self.stacked().is_empty()
     }
 
-    /// Of the points that are in it.
+    /// The extent of the points in the state.
     pub fn extent(&self) -> Extent {
         self.header.as_ref().map_or(Extent::EMPTY, |header| header.extent.into())
     }
 
-    /// Fails unless `definition` is that of the state. Then gives it what only the earlier sources could tell.
+    /// Checks that `definition` matches the state, and gives it the lattice, datum and meridian
+    /// that earlier runs chose.
     pub fn settle(&mut self, definition: &mut GridDefinition, planner: &mut Planner) -> Result<()> {
         if let Some(Header { lattice: [west, north, width, height], region: None, .. }) = self.header
             && definition.bounds.is_none()
         {
-            // The first source of all has placed the cells.
+            // The lattice was fixed by the first source that was ever stacked.
             let [_, own_width, .., own_height] = definition.lattice.geotransform([0, 0]);
             let slack = if definition.is_size_local { LOCAL_SIZE_SLACK } else { 0.0 };
             if [own_width / width, -own_height / height].iter().all(|ratio| (ratio - 1.0).abs() <= slack) {
@@ -113,7 +118,8 @@ impl<'a> State<'a> {
         let has_points = !self.is_empty();
         let header = self.header.get_or_insert_with(|| own.clone());
         check_same(header, &own, definition).map_err(|error| error.in_file(&self.name))?;
-        // Another run's first source may have another unit, and the state cannot tell which the hooks had.
+        // Hooks take heights in the first source's unit, which may differ between runs, and the
+        // state does not record it.
         if let Some(unit) =
             planner.hooks_unit.as_ref().filter(|unit| !self.new.is_empty() && !unit.same_as(&own.unit()))
         {
@@ -128,7 +134,7 @@ impl<'a> State<'a> {
         }
         let new = &planner.sources[self.new.clone()];
         check_sign_is_known(new, &format!("what {} holds now or later", self.name))?;
-        // The sums keep the direction that they were begun in.
+        // A state that began as depths or as heights stays that way.
         let has_depths = header.datum.as_ref().is_some_and(VerticalDatum::is_depth);
         if has_points && !new.is_empty() {
             let is_allowed = self.gridding.common.allow_mixed_datums
@@ -195,7 +201,8 @@ impl<'a> State<'a> {
         Ok(ranks.split_off(weights.len() - new.len()))
     }
 
-    /// Writes the new state, for [`commit`](Self::commit) to put in place. There is none if nothing was added.
+    /// Writes the new state, for [`commit`](Self::commit) to put in place. Returns `None` if
+    /// nothing was added.
     pub async fn write<H: Host>(
         &mut self,
         host: &H,

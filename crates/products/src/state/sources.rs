@@ -18,19 +18,22 @@ use swathe_sources::{
 use super::file::Stacked;
 use crate::gridding::Gridding;
 
-/// Reader arguments that change no point, or that count through what they come to.
+/// Reader arguments that are left out of a source's digest, because they change no point or their
+/// effect is hashed instead.
 const IDLE_ARGUMENTS: [&str; 7] =
     ["chunk_size", "in_memory", "allow_mixed_datums", "weight", "uncertainty", "classes", "default_vert_srs"];
 /// Arguments of hooks that may name a file of polygons.
 const FILE_ARGUMENTS: [&str; 2] = ["vector", "region"];
 const EPT_FOLDERS: [&str; 2] = ["ept-hierarchy", "ept-data"];
 
-/// The way past a state that does not fit the run, since sums cannot be taken back.
+/// The remedy for a state that does not fit the run. Sums cannot be subtracted, so it is to start
+/// again.
 pub fn afresh() -> Remedy {
     Remedy::hook("resume", "start afresh, and give all the sources").value(false)
 }
 
-/// Where a copy in another format is stacked, puts that in its source's place, so that the points are not added again.
+/// Replaces each source with its copy in another format if that copy is already stacked, so that
+/// the points are not added twice.
 pub fn prefer_stacked(sources: &mut [Source], stacked: &[Stacked]) {
     let places: HashSet<_> = stacked.iter().map(|stacked| stacked.place.as_str()).collect();
     for source in sources.iter_mut().filter(|source| !places.contains(source.place())) {
@@ -40,7 +43,8 @@ pub fn prefer_stacked(sources: &mut [Source], stacked: &[Stacked]) {
     }
 }
 
-/// For each source, whether its points are among those of `stacked`. Fails for one that is there in another form.
+/// Whether each source is already among `stacked`. Fails for one that has changed, or was stacked
+/// with other settings.
 pub async fn find_stacked(
     host: &impl Host,
     sources: &[Source],
@@ -52,7 +56,8 @@ pub async fn find_stacked(
         by_place.entry(&*old.place).or_default().push(index);
         by_size.entry(old.size).or_default().push(index);
     }
-    // The records with each source's bytes: first those at its own place, then those of copies.
+    // For each source, the records that have the same bytes: those at its own location, and then
+    // those of copies.
     let (mut alike, mut treatments) = (Vec::new(), Vec::new());
     for source in sources {
         let here = by_place.get(source.place()).map_or(&[][..], Vec::as_slice);
@@ -72,7 +77,8 @@ pub async fn find_stacked(
         alike.push([here.to_vec(), same_size.iter().copied().filter(is_same).collect()]);
         treatments.push(treatment(host, source, gridding, maps).await?);
     }
-    // A run may take one file twice, with two sets of arguments. So each record answers for one source.
+    // A run may read one file twice with different arguments, so each record is matched with only
+    // one source.
     let (mut is_claimed, mut is_known) = (vec![false; stacked.len()], vec![false; sources.len()]);
     for round in 0..2 {
         for ((own, alike), is_known) in treatments.iter().zip(&alike).zip(&mut is_known) {
@@ -123,7 +129,8 @@ async fn stamp(host: &impl Host, source: &Source) -> Result<Option<[u8; 32]>> {
     let mut digest =
         Sha256::new_with_prefix(json!([entry.size, entry.stamp.modified, entry.stamp.etag]).to_string());
     digest.update(source.ends(host).await?);
-    // A stamp that differs costs only a look at the contents.
+    // Including the change time is safe: a stamp that differs only causes the contents to be
+    // hashed.
     entry.changed.iter().for_each(|changed| digest.update(json!(changed).to_string()));
     for part in parts(host, source).await? {
         digest.update(json!([part.location, part.size, part.stamp, part.changed]).to_string());
@@ -131,7 +138,7 @@ async fn stamp(host: &impl Host, source: &Source) -> Result<Option<[u8; 32]>> {
     Ok(Some(digest.finalize().into()))
 }
 
-/// The other files that hold a local EPT's points, in order. A server's cannot be listed.
+/// The tile and hierarchy files of a local EPT, in order. A remote EPT's cannot be listed.
 async fn parts(host: &impl Host, source: &Source) -> Result<Vec<Entry>> {
     let mut parts = Vec::new();
     if source.format.properties().storage != Storage::TileFolders || is_url(&source.entry.location) {
@@ -148,7 +155,8 @@ async fn parts(host: &impl Host, source: &Source) -> Result<Vec<Entry>> {
     Ok(parts)
 }
 
-/// A URL is not downloaded for this if its server tells when it changes.
+/// A digest of the source's bytes. For a URL with a time or an ETag, the stamp is used instead, to
+/// save a download.
 async fn contents(host: &impl Host, source: &Source) -> Result<[u8; 32]> {
     if is_url(&source.entry.location)
         && let Some(stamp) = stamp(host, source).await?
@@ -181,7 +189,8 @@ async fn treatment(
     {
         arguments.insert("prj".into(), source.crs().and_then(Crs::wkt).into());
     }
-    // A state may hold such depths unturned, and only a datum would have recorded that.
+    // An older state may hold these depths without their having been negated, so they must not
+    // match it.
     if source.declared.direction() == Direction::Down && source.vertical_datum().is_none() {
         arguments.insert("z_positive".into(), "down".into());
     }

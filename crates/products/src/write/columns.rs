@@ -9,7 +9,8 @@ use swathe_job::notes::Notes;
 
 use super::{Columns, Format, Writing};
 
-/// In the order that they were asked for, or else first met. A column of text has the type of any number.
+/// The columns to write, in the order that they were asked for or else first met. A text column is
+/// given an arbitrary number type.
 pub fn choose(
     pipelines: &mut [Pipeline],
     writing: &Writing,
@@ -44,7 +45,7 @@ pub fn choose(
     named.iter().enumerate().map(find).collect()
 }
 
-/// A table's columns, and then any others.
+/// A source's columns: first those of its table in order, and then any others.
 fn in_order<'a>(pipeline: &'a Pipeline) -> impl Iterator<Item = (&'a str, NumberType)> {
     let numbers = pipeline.columns.iter().map(|(name, number)| (name.as_str(), *number));
     let types: HashMap<_, _> = numbers.clone().collect();
@@ -68,7 +69,8 @@ fn check_las_holds(pipeline: &Pipeline, named: Option<&[String]>, notes: &mut No
     Ok(())
 }
 
-/// What a source's table holds in a column that its reader can give as text.
+/// What a column holds, if it should be written from the source's own text. `None` if its numbers
+/// should be.
 pub fn spelled(pipeline: &Pipeline, name: &str) -> Option<Holds> {
     let holds = pipeline.source.reader.table().iter().find(|column| column.name == name)?.holds;
     // A custom hook may change numbers, and a filter may flag the points of a table whose classes are words.

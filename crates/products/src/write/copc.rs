@@ -58,7 +58,8 @@ impl<H: Host> LasOutput<'_, H> {
     }
 }
 
-/// For each subtree: its nodes and those above that it is the last to add to.
+/// Builds each subtree in a worker. Yields its nodes, and any of its ancestors that no later
+/// subtree adds to.
 fn build<H: Host>(
     host: &H,
     cube: Cube,
@@ -75,7 +76,7 @@ fn build<H: Host>(
             },
         });
 
-    // The records so far of each node above the latest subtree, from the top.
+    // The records so far of each ancestor of the latest subtree, from the root down.
     let mut above: Vec<Vec<u8>> = Vec::new();
     let finish = move |(index, mut built): (usize, Result<Built>)| {
         let (key, next) = (keys[index], keys.get(index + 1));

@@ -12,13 +12,13 @@ use swathe_formats::{
 };
 use swathe_laz::RecordFormat;
 
-/// Turns one source's points into what its writer takes.
+/// Turns one source's points into the bytes that its writer takes.
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Encoder {
     Las(Packer, RecordFormat),
     Rows(Packer),
     Text(delimited::Encoder),
-    /// Into a row group, since text has no records of one length.
+    /// Encodes a whole row group, since text columns rule out records of a fixed length.
     #[cfg(feature = "parquet")]
     Group(swathe_formats::parquet::Group),
 }
@@ -28,22 +28,22 @@ pub enum Encoder {
 pub struct Batch {
     #[serde(with = "serde_bytes")]
     pub bytes: Vec<u8>,
-    /// Of LAS records.
+    /// The totals for the header, if the bytes are LAS records.
     pub totals: Box<Totals>,
 }
 
 /// Compresses a block of records.
 #[derive(Clone, Serialize, Deserialize)]
 pub enum CompressUnit {
-    /// Into one chunk.
+    /// Makes one LAZ chunk.
     Laz(RecordFormat),
-    /// Into one row group.
+    /// Makes one row group.
     #[cfg(feature = "parquet")]
     Parquet(swathe_formats::parquet::Table),
 }
 
 impl Encoder {
-    /// The columns that it reads.
+    /// The columns that the encoder reads as numbers.
     pub fn columns(&self) -> Vec<String> {
         match self {
             Self::Las(packer, _) | Self::Rows(packer) => packer.columns(),
@@ -53,7 +53,7 @@ impl Encoder {
         }
     }
 
-    /// Those that it reads as text.
+    /// The columns that the encoder reads as text.
     pub fn texts(&self) -> Vec<String> {
         match self {
             Self::Las(..) | Self::Rows(_) => Vec::new(),

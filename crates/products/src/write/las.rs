@@ -19,7 +19,8 @@ use super::{
     split::StoredPlane,
 };
 
-/// LASzip's own choice, unless records are so long that a chunk would pass `CHUNK_BYTES`.
+/// The points in a LAZ chunk: LASzip's default, unless records are so long that a chunk would
+/// exceed `CHUNK_BYTES`.
 const CHUNK_POINTS: usize = 50_000;
 const CHUNK_BYTES: usize = 16 << 20;
 

@@ -20,7 +20,8 @@ pub struct MeasureAxes {
 
 struct Measures([Measure; 3]);
 
-/// Where the points are. Headers can tell for LAS, and other sources take a pass over their points.
+/// The range and decimals of x, y and z. LAS headers give them, and other sources need a pass over
+/// their points.
 pub async fn measure<'a, H: Host>(
     host: &H,
     planner: &Planner<'a>,

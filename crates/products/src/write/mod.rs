@@ -77,10 +77,10 @@ pub enum Columns {
     Only(Vec<String>),
 }
 
-/// A format's plan for a run.
+/// How one format writes a run's points.
 struct Writer<'a, O> {
     format: &'static str,
-    /// One for each source.
+    /// The encoder of each source.
     encoders: Vec<Encoder>,
     /// How x and y are rounded, if they are stored as integers.
     plane: Option<StoredPlane>,
@@ -90,7 +90,7 @@ struct Writer<'a, O> {
 /// Takes one file's batches to their end, and gives the file back finished but not committed.
 type FillFile<'a, O> = Box<dyn Fn(Appender<O>, Batches) -> LocalBoxFuture<'a, Result<Appender<O>>> + 'a>;
 
-/// What every format is given.
+/// The inputs of every format's writer.
 struct Setting<'a, H: Host> {
     host: &'a H,
     /// The columns to write, each of which at least one source has.

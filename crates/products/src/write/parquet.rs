@@ -15,7 +15,7 @@ use super::{
     relay::compressed,
 };
 
-/// Of a row group before it is compressed: about 180,000 LAS points.
+/// The size of a row group before compression: about 180,000 LAS points.
 const GROUP_BYTES: usize = 8 << 20;
 
 pub(super) fn writer<'a, H: Host>(setting: Setting<'a, H>, pipelines: &[Pipeline]) -> Writer<'a, H::Output> {

@@ -1,4 +1,4 @@
-//! From the driver's loop to a writer's, and on to the workers that compress.
+//! Passing batches from the driver's loop to a writer, and on to the workers that compress them.
 
 use std::ops::Range;
 
@@ -9,24 +9,26 @@ use swathe_spill::scratch::Scratch;
 
 use super::encode::{Batch, CompressUnit, Encode};
 
-/// A piece leaves a grid a few sums, but leaves a writer all of its points.
+/// The cap on memory in flight. A piece's result is all of its points here, where for a grid it is
+/// a few sums.
 const WINDOW_BYTES: u64 = 64 << 20;
 
 /// The batches of a run, in input order.
 pub type Batches = mpsc::Receiver<Batch>;
 
-/// Passes each batch to the writer, or holds those of one source on disk until it has been read to its end.
+/// Passes each batch to the writer. If a source may be skipped, its batches are held on disk until
+/// it has been read in full.
 pub struct Relay<'a, H: Host> {
     host: &'a H,
-    /// None while holding.
+    /// The channel to the writer. `None` in a relay that holds its batches.
     writer: Option<mpsc::Sender<Batch>>,
     spool: Scratch<'a, H>,
-    /// Each without its bytes, and where they are in the spool.
+    /// The held batches without their bytes, each with the range of those in `spool`.
     held: Vec<(Batch, Range<u64>)>,
 }
 
 impl<'a, H: Host> Relay<'a, H> {
-    /// The batches end when the relay is dropped.
+    /// A relay and the stream that it feeds, which ends when the relay is dropped.
     pub fn new(host: &'a H) -> (Self, Batches) {
         let (writer, batches) = mpsc::channel(1);
         (Self { host, writer: Some(writer), spool: Scratch::new(host), held: Vec::new() }, batches)
@@ -63,7 +65,7 @@ impl<H: Host> Fold for Relay<'_, H> {
     }
 }
 
-/// For units that take and give records.
+/// The limits on units that take and return records.
 pub fn writing_limits(host: &impl Host) -> Limits {
     unit_limits(host).within(WINDOW_BYTES)
 }

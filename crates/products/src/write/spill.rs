@@ -13,17 +13,17 @@ use swathe_spill::scratch::Scratch;
 use super::{octree::SortUnit, relay::writing_limits};
 
 const CELLS: usize = 1 << (3 * SORTED_LEVELS);
-/// Of points too close together for the tree to part them.
+/// The most bytes of points that may be too close together for the octree to separate.
 const MAX_HEAP_BYTES: u64 = 64 << 20;
 
-/// Every record of a file, in a temporary one.
+/// A temporary file that holds every record of the output.
 pub struct Spill<'a, H: Host> {
     host: &'a H,
     cube: Cube,
     file: Mutex<Scratch<'a, H>>,
 }
 
-/// Where some whole records are in the spill, in order.
+/// The ranges of the temporary file that hold some whole records, in order.
 #[derive(Default)]
 pub struct Places {
     ranges: VecDeque<Range<u64>>,
@@ -35,7 +35,8 @@ impl<'a, H: Host> Spill<'a, H> {
         Self { host, cube, file: Mutex::new(file) }
     }
 
-    /// Shares out the records. The subtrees under any node are together in the list.
+    /// Divides the records among subtrees. The subtrees under any one node are consecutive in the
+    /// result.
     pub async fn subtrees(&self) -> Result<Vec<(Key, Places)>> {
         let (mut all, mut finished) = (Places::default(), Vec::new());
         all.push(0..self.file.lock().await.length());
@@ -69,7 +70,8 @@ impl<'a, H: Host> Spill<'a, H> {
         self.cube.format.record_length() as u64
     }
 
-    /// Sorts a node's records block by block, which leaves those of each node below it as one run in each block.
+    /// Divides a node's records among its descendants. Each block is sorted, which leaves a
+    /// descendant's records as one run in it.
     async fn divide(&self, key: Key, mut places: Places) -> Result<Vec<(Key, Places)>> {
         let block_bytes = SUBTREE_BYTES / 2 / self.length() * self.length();
         let blocks = std::iter::from_fn(|| (places.bytes > 0).then(|| places.take(block_bytes)));
@@ -105,7 +107,7 @@ impl<'a, H: Host> Spill<'a, H> {
         Ok(parts)
     }
 
-    /// Writes the block back over itself, so that the file never grows.
+    /// Sorts a block and writes it back in place, so that the file never grows.
     async fn sort(&self, key: Key, block: Places) -> Result<(Places, Vec<(u16, u32)>)> {
         let unit = SortUnit { cube: self.cube, depth: key.depth() };
         let ((sorted, counts), _) = self.host.run(unit, self.read(&block).await?).await?;

@@ -19,7 +19,7 @@ pub struct TextSettings {
     pub is_csv: bool,
     pub delimiter: u8,
     pub header: bool,
-    /// The user's, for every floating-point column.
+    /// The decimals that the user chose for every floating-point column.
     pub decimals: Option<u8>,
 }
 

@@ -1,4 +1,5 @@
-//! Bundles: lists of modules under a name. Also what keeps any expansion finite.
+//! Bundles, which are named lists of modules, and the limits that keep bundles and presets from
+//! expanding without end.
 
 use futures::future::LocalBoxFuture;
 use serde_json::Value;
@@ -19,7 +20,7 @@ pub const BUNDLES: Kind = Kind { noun: "bundle", folder: "modules/bundles", buil
 pub const RECIPES: Kind = Kind { noun: "recipe", folder: "recipes", built_in: "" };
 
 const MAX_DEPTH: usize = 32;
-/// Lists that name each other many times would otherwise multiply without end.
+/// The limit on expansion, since lists that name each other many times grow exponentially.
 const MAX_NESTED_MEMBERS: u64 = 100_000;
 
 pub struct Expander<'a, H> {
@@ -28,7 +29,7 @@ pub struct Expander<'a, H> {
     pub warnings: Vec<String>,
     /// Whether any document came from a URL.
     pub is_foreign: bool,
-    /// The name and origin of each document that led here.
+    /// The name and origin of each document that is being expanded, from the outermost.
     within: Vec<(String, String)>,
     nested_members: u64,
 }
@@ -65,7 +66,8 @@ impl<'a, H: Host> Expander<'a, H> {
         Ok(())
     }
 
-    /// With each bundle replaced by its modules. What is left is of the kind `module` or `path`.
+    /// Expands a list of modules, replacing each bundle with its members. Every result is of the
+    /// kind `module` or `path`.
     pub fn modules<'s>(&'s mut self, list: &'s [Value]) -> LocalBoxFuture<'s, Result<Vec<Member>>> {
         Box::pin(async move {
             let mut modules = Vec::new();
@@ -92,7 +94,8 @@ impl<'a, H: Host> Expander<'a, H> {
         })
     }
 
-    /// A name is a module's before it is a path, since downloads go to a folder of that name. `path` turns that round.
+    /// Decides whether a member is a module, a bundle or a path. A module wins over a folder of the
+    /// same name, since its downloads create one, unless the key was `path`.
     async fn classify(&self, member: &mut Member) -> Result<()> {
         let Known { modules, bundles, .. } = self.known;
         let head = member.name.split(':').next().unwrap_or_default();

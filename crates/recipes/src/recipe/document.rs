@@ -15,7 +15,7 @@ use super::{Known, words};
 
 /// Options that only the person who starts a run may set.
 const USERS_OWN: [&str; 2] = ["trustRecipe", "config"];
-/// And these too, if the recipe is not theirs.
+/// Options that a recipe from a URL may not set either.
 const LOCAL_ONLY: [&str; 5] = ["outdir", "sharedCache", "s3Endpoint", "overwrite", "yes"];
 
 /// Modules that find files, and hooks that work on them.
@@ -51,10 +51,10 @@ pub struct Recipe {
     /// Accepted as in Fetchez, where it holds a version.
     #[serde(rename = "config", skip_serializing)]
     _config: Arguments,
-    /// Its file, if it has one.
+    /// The recipe's path or URL, if it has one.
     #[serde(skip)]
     pub origin: Option<String>,
-    /// Whether it came from a URL.
+    /// Whether the recipe came from a URL.
     #[serde(skip)]
     pub is_foreign: bool,
 }
@@ -67,7 +67,7 @@ struct Execution {
 }
 
 impl Recipe {
-    /// A job's recipe, with the job's own inputs and hooks after its own.
+    /// A job's recipe, with the job's inputs and hooks appended.
     pub async fn of(host: &impl Host, job: &Job, known: &Known) -> Result<Self> {
         let mut recipe = match &job.recipe {
             None => Self::default(),
@@ -113,11 +113,11 @@ impl Recipe {
         self.project.get("name").map_or_else(|| "swathe".to_owned(), options::text_of)
     }
 
-    /// Its own, under those that were `given` for this run.
+    /// The recipe's options, overridden by those that were `given` for this run.
     pub fn run_options(&self, given: &Arguments) -> Result<Arguments> {
         let Execution { threads, discover_only } = options::parse("key of `execution`", &self.execution)?;
         let region = given.get("region").or(self.region.as_ref());
-        // A recipe's CRS is that of its own region, if it has one.
+        // The recipe's `region_srs` does not apply to a region that replaces the recipe's own.
         let region_srs = self
             .region_srs
             .as_ref()

@@ -12,14 +12,15 @@ use super::{document::Recipe, program::Program};
 pub const READ_LATER: [&str; 8] =
     ["aois", "before", "colors", "fill_within", "profile", "region", "vector", "zones"];
 
-/// `programs` are the boxes of one run, which was `given` these options.
+/// Records the inputs and reserves the outputs of `programs`, the boxes of one run. `given` are the
+/// run's options.
 pub async fn enter<H: Host>(host: &Remote<'_, H>, programs: &[Program], given: &Arguments) -> Result<()> {
     let own = programs.iter().flat_map(Program::arguments);
     let mut inputs: Vec<_> = own.chain([given]).flat_map(files_in).collect();
     inputs.sort_unstable();
     inputs.dedup();
     for path in inputs {
-        // What cannot be opened is for its reader to report.
+        // A file that cannot be opened is left for its reader to report.
         if let Ok(Some(file)) = host.inspect(path).await
             && !file.directory
         {
@@ -38,7 +39,8 @@ pub async fn enter<H: Host>(host: &Remote<'_, H>, programs: &[Program], given: &
     }
 }
 
-/// Keeps what came from a URL to the files that its fence lets it read. `own` is all that the user wrote.
+/// Fails if a recipe from a URL names a local file outside its fence. Paths in `own`, which the
+/// user wrote, are allowed.
 pub async fn check_reach(host: &impl Host, programs: &[Program], own: &Value, recipe: &Recipe) -> Result<()> {
     let typed: HashSet<_> =
         texts(own).into_iter().flat_map(|text| text.split(['=', ',']).chain([text])).collect();
@@ -71,7 +73,8 @@ fn texts(value: &Value) -> Vec<&str> {
     }
 }
 
-/// The names that hooks derive from a DEM's are not certain enough to reserve, but two boxes derive them alike.
+/// Fails if two boxes would derive the same output name from a DEM's. Such names are too uncertain
+/// to reserve.
 fn check_derived_differ(host: &impl Host, programs: &[Program]) -> Result<()> {
     let mut writers = HashMap::new();
     for (place, program) in programs.iter().enumerate().filter(|_| programs.len() > 1) {
@@ -84,7 +87,7 @@ fn check_derived_differ(host: &impl Host, programs: &[Program]) -> Result<()> {
     Ok(())
 }
 
-/// What may be the paths of local files among `arguments`.
+/// The values among `arguments` that may be paths of local files.
 fn files_in(arguments: &Arguments) -> impl Iterator<Item = &str> {
     let values = READ_LATER.iter().filter_map(|name| arguments.get(*name)).flat_map(texts);
     // A region's file may be followed by its CRS.

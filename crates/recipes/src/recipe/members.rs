@@ -8,21 +8,23 @@ use swathe_job::{
     secrets::shown,
 };
 
-/// One item, in any of its spellings.
+/// One item in a list of hooks or modules, however it was written.
 #[derive(Clone, Default, PartialEq)]
 pub struct Member {
-    /// The key that named it, such as `name`, `preset` or `module`. Empty if it was plain text.
+    /// The key that gave the name, such as `name`, `preset` or `module`. Empty if the item was
+    /// plain text.
     pub kind: String,
     pub name: String,
     pub args: Arguments,
-    /// Its other keys.
+    /// The item's other keys.
     pub keys: Arguments,
     /// A module's own hooks, once they are expanded.
     pub hooks: Vec<Member>,
 }
 
 impl Member {
-    /// It is named by one of `kinds`, and may have `others` beside `args`.
+    /// Parses an item. One of the keys `kinds` must give its name, and it may have `args` and the
+    /// keys `others`.
     pub fn parse(noun: &str, value: &Value, kinds: &[&str], others: &[&str]) -> Result<Self> {
         let mut keys = match value {
             Value::String(name) => return Ok(Self { name: name.clone(), ..Self::default() }),
@@ -51,7 +53,8 @@ impl Member {
         })
     }
 
-    /// Moves the arguments of a name such as `checksum:algo=md5` under the others.
+    /// Splits a name such as `checksum:algo=md5` into the name and arguments. Arguments that were
+    /// given separately win.
     pub fn split_name(&mut self) -> Result<()> {
         if let Some((name, inline)) = self.name.split_once(':') {
             let inline = parse_arguments(inline).map_err(|error| error.within(name))?;
@@ -74,7 +77,8 @@ impl Member {
         self.name == name || canonical(name) == Some(&self.name)
     }
 
-    /// Mappings are merged key by key, and anything else is replaced.
+    /// Applies `changes` to the arguments. Mappings are merged key by key, and anything else is
+    /// replaced.
     pub fn merge(&mut self, changes: &Arguments) {
         fn merge(old: &mut Value, new: &Value) {
             match (old, new) {
@@ -89,7 +93,7 @@ impl Member {
         }
     }
 
-    /// A key of its own, an argument, or a dotted path.
+    /// The value at `path`, which is a key of the item, an argument, or a dotted path.
     fn field(&self, path: &str) -> Option<Value> {
         let mut whole = self.keys.clone();
         whole.extend([
@@ -100,7 +104,8 @@ impl Member {
         dotted.or_else(|| self.args.get(path).cloned())
     }
 
-    /// Keeps the `members` that its `select` asks for, and those that lack the field.
+    /// Keeps the `members` that match this reference's `select`, and those that lack the field it
+    /// tests.
     pub fn select(&self, members: &mut Vec<Self>) -> Result<()> {
         for (path, wanted) in self.keys.get("select").map(mapping).transpose()?.unwrap_or_default() {
             let texts = |value: &Value| {
@@ -120,7 +125,8 @@ impl Member {
         Ok(())
     }
 
-    /// Applies its `overrides` of the list `plural`. Each must match exactly one of `members`.
+    /// Applies this reference's `overrides` for the list named `plural`. Each must match exactly
+    /// one of `members`.
     pub fn override_in(&self, plural: &str, members: &mut [Self]) -> Result<()> {
         let overrides = Self {
             keys: self.keys.get("overrides").map(mapping).transpose()?.unwrap_or_default(),

@@ -31,7 +31,7 @@ pub use self::{
     program::{ModuleCall, Program},
 };
 
-/// What names can stand for.
+/// The presets, bundles, recipes and modules that a name may refer to.
 #[derive(Default)]
 pub struct Known {
     presets: Library,
@@ -41,7 +41,8 @@ pub struct Known {
 }
 
 impl Known {
-    /// A job of paths and built-in hooks starts sooner for not reading the configuration.
+    /// Loads the libraries only if the job needs them, so that one of paths and built-in hooks
+    /// starts sooner.
     async fn needed_by(host: &impl Host, job: &Job) -> Result<Self> {
         let hooks = job.inputs.iter().flat_map(|input| &input.hooks).chain(&job.hooks);
         let mut is_needed = job.recipe.is_some()
@@ -63,12 +64,13 @@ impl Known {
     }
 }
 
-/// Whether it could be a name, rather than only a path.
+/// Whether `text` could be a name, and not only a path.
 fn is_word(text: &str) -> bool {
     !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "-_".contains(c))
 }
 
-/// One program for each box of the region. `delivers` tells that the caller takes chunks.
+/// Resolves a job into one program for each box of its region. `delivers` says whether the caller
+/// takes chunks.
 pub async fn resolve(
     host: &impl Host,
     job: &Job,

@@ -30,7 +30,7 @@ struct Preset {
 }
 
 impl<H: Host> Expander<'_, H> {
-    /// With each preset replaced by its hooks.
+    /// Expands a list of hooks, replacing each preset with its members.
     pub fn hooks<'s>(&'s mut self, list: &'s [Value]) -> LocalBoxFuture<'s, Result<Vec<Member>>> {
         Box::pin(async move {
             let mut hooks = Vec::new();
@@ -83,7 +83,7 @@ impl<H: Host> Expander<'_, H> {
         Ok(hooks)
     }
 
-    /// `changes` has arguments under the names of hooks. Each goes to every hook of that name.
+    /// Applies `changes`, which maps hook names to arguments, to every hook of each name.
     pub fn change_hooks<'m>(
         &mut self,
         owner: &str,

@@ -23,7 +23,7 @@ pub struct Program {
     pub options: Arguments,
     pub modules: Vec<ModuleCall>,
     pub hooks: Vec<Call>,
-    /// Over the points: the modules' own, then those over all.
+    /// The passes over the points: first each module's own, then those over all modules.
     pub passes: Vec<Pass>,
     /// Whether any point is read.
     pub streams: bool,
@@ -31,25 +31,25 @@ pub struct Program {
     /// URLs whose origins are sent the run's headers.
     pub trusted: Vec<String>,
     pub is_fenced: bool,
-    /// Whether remote files are saved even if ranges of them would do.
+    /// Whether remote files are downloaded even if they could be read by ranges.
     pub saves_files: bool,
-    /// That of the whole run.
+    /// The record of files read and written, which all boxes of the run share.
     pub ledger: Rc<Ledger>,
 }
 
 #[derive(Default)]
 pub struct ModuleCall {
     pub name: String,
-    /// Without one, it is `paths`.
+    /// The module's search. `None` if the call is a list of `paths`.
     pub finder: Option<Finder>,
     pub paths: Vec<String>,
-    /// As they were given.
+    /// The arguments as they were given.
     pub args: Arguments,
-    /// Where its downloads go.
+    /// The folder that the module downloads into.
     pub folder: String,
     pub reader_args: Arguments,
     pub hooks: Vec<Call>,
-    /// Those of its stream hooks that its points go through on their way to the global ones.
+    /// The module's own stream hooks, which its points go through ahead of the global ones.
     pub maps: Vec<HookCall>,
 }
 
@@ -107,7 +107,8 @@ impl Program {
         Ok(program)
     }
 
-    /// They would otherwise be found wrong only after the downloads.
+    /// Checks the reader arguments now, since a mistake would otherwise show only after the
+    /// downloads.
     async fn check_reader_args(&self, host: &impl Host, readers: &Readers, shared: &Arguments) -> Result<()> {
         let mut sets: Vec<_> = self.modules.iter().map(|module| module.reader_args.clone()).collect();
         for hooks in
@@ -122,7 +123,7 @@ impl Program {
         Ok(())
     }
 
-    /// The host as this program may use it.
+    /// The host, with this program's options and limits on access.
     pub fn host<'a, H: Host>(&self, host: &'a H) -> Result<Remote<'a, H>> {
         let job = Job { options: self.options.clone(), ..Job::read(&self.trusted) };
         Ok(Remote::new(host, &job)?.within(self.fence()).sharing(&self.ledger))
@@ -137,7 +138,7 @@ impl Program {
         self.is_fenced.then_some(Fence { folders })
     }
 
-    /// Each module's hooks with its place, then the global ones.
+    /// Every hook call with the index of its module: each module's own, and then the global ones.
     pub fn scoped_calls(&self) -> impl Iterator<Item = (Option<usize>, &Call)> {
         let own = self
             .modules
@@ -163,18 +164,18 @@ impl Program {
         drops(&self.hooks) || self.modules.iter().all(|module| drops(&module.hooks))
     }
 
-    /// Where its outputs go. Empty for the working directory.
+    /// The output folder. Empty for the working directory.
     pub fn folder(&self) -> String {
         self.options.get("outdir").map(text_of).unwrap_or_default()
     }
 
-    /// Its options, and the arguments of its modules and hooks.
+    /// The program's options, and the arguments of its modules and hooks.
     pub fn arguments(&self) -> impl Iterator<Item = &Arguments> {
         let modules = self.modules.iter().map(|module| &module.args);
         modules.chain(self.calls().map(|call| &call.args)).chain([&self.options])
     }
 
-    /// The files that its hooks are told to write, one for each hook.
+    /// The files that the hooks were explicitly told to write.
     pub fn named_outputs(&self) -> Vec<String> {
         let passes = self.passes.iter().filter(|pass| pass.template().is_none());
         let ends = self.passes.iter().filter_map(|pass| Chain::new(&pass.hooks).ok()?.end);
@@ -185,7 +186,8 @@ impl Program {
         names.filter(|name| !name.is_empty()).map(|name| paths::join(&folder, &name)).collect()
     }
 
-    /// The files that it writes, as far as their names are known before any entry is.
+    /// The files that the program writes, as far as their names are known before any entry is
+    /// found.
     pub fn outputs(&self) -> Vec<String> {
         let folder = self.folder();
         let passes = self.passes.iter().filter(|pass| pass.template().is_none());
@@ -200,8 +202,8 @@ impl Program {
         self.saves_files || !self.streams || self.calls().any(Call::needs_files)
     }
 
-    /// The one test for the plain path, on which paths go straight to the stream and no entries are made. Gives the
-    /// paths, each with its module's place.
+    /// The inputs, each with its module's index, if the program can take the plain path: straight
+    /// to the stream, with no entries. This is the only test for that path.
     pub fn as_plain_inputs(&self) -> Option<Vec<(usize, Input)>> {
         let is_plain = self.streams
             && !self.saves_files
@@ -219,7 +221,7 @@ impl Program {
 }
 
 impl ModuleCall {
-    /// From one module, or from paths that have the same arguments and hooks.
+    /// A call from one module, or from a group of paths that have the same arguments and hooks.
     async fn new(known: &Known, readers: &Readers, tile: &Tile, group: &[Member]) -> Result<Self> {
         let (first, args) = (&group[0], tile.fill(&group[0].args)?);
         let mut reader_args = args.clone();
@@ -270,7 +272,7 @@ impl ModuleCall {
             }
             let data_type = self.reader_args.get("data_type").or(item.fields.get("data_type")).cloned();
             item.set("data_type", data_type);
-            // What the user says of a module outranks what it says of itself.
+            // The user's reader arguments override the fields that the module set.
             item.fields.retain(|key, _| !self.reader_args.contains_key(key) || key == "data_type");
             item.set_within("metadata", "name", &*self.name);
         }

@@ -1,4 +1,4 @@
-//! One run for each box of a region, each with its folder and its placeholders.
+//! The boxes of a region. A recipe runs once for each, with its own folder and placeholders.
 
 use std::collections::HashMap;
 
@@ -8,13 +8,14 @@ use swathe_job::options::{RunOptions, text_of};
 use swathe_sources::region::boxes;
 
 pub struct Tile {
-    /// Only if there are several.
+    /// The box's name, if the region has several.
     pub name: Option<String>,
-    /// With its own region and output folder.
+    /// The run's options, with this box's region and output folder.
     pub options: Arguments,
-    /// Where modules' folders go. It is absolute wherever there is a working directory.
+    /// The folder that holds each module's downloads. It is absolute wherever there is a working
+    /// directory.
     pub downloads: String,
-    /// None outside a recipe.
+    /// The value of each `%name%`. Empty unless the job is a recipe.
     placeholders: Vec<(&'static str, String)>,
 }
 
@@ -33,7 +34,7 @@ pub async fn tiles(host: &impl Host, options: Arguments, name: String, is_recipe
     let tile = |region: Option<&Region>| {
         let mut options = options.clone();
         let tag = region.as_ref().map_or_else(String::new, |region| tag(&region.extent));
-        // Boxes that are less than a hundredth apart have one tag.
+        // Boxes less than 0.01 apart would get the same tag, so repeats are numbered.
         let tag = match uses.entry(tag.clone()).and_modify(|uses| *uses += 1).or_insert(1) {
             1 => tag,
             number => format!("{tag}_{number}"),
@@ -81,7 +82,7 @@ fn tag(&Extent { west, north, .. }: &Extent) -> String {
 }
 
 impl Tile {
-    /// With each `%name%` replaced.
+    /// `text`, with each `%name%` placeholder filled in.
     pub fn fill_text(&self, text: &str) -> Result<String> {
         let (mut filled, mut rest) = (String::new(), text);
         while let Some((before, after)) = rest.split_once('%').filter(|_| !self.placeholders.is_empty()) {
@@ -118,7 +119,8 @@ impl Tile {
     }
 }
 
-/// The lines and corners of `own` whose points go to others of `boxes`, in the coordinates of those.
+/// The edges and corners of `own` whose points belong to neighbouring `boxes`, in those boxes'
+/// coordinates.
 pub fn ceded(own: &Region, boxes: &[Region]) -> Vec<[f64; 4]> {
     // Edges that were computed may differ in their last digits.
     let meet = |a: f64, b: f64| (a - b).abs() <= 1e-14 * a.abs().max(b.abs());
@@ -130,7 +132,7 @@ pub fn ceded(own: &Region, boxes: &[Region]) -> Vec<[f64; 4]> {
         let [south, north] = [ours.south.max(theirs.south), ours.north.min(theirs.north)];
         let [west, east] = [ours.west.max(theirs.west), ours.east.min(theirs.east)];
         if is_east_of(theirs, ours) && (south <= north || meet(south, north)) {
-            // Two boxes that circle the globe each cede one edge.
+            // Where two boxes circle the globe, each gives up one edge.
             let far = if meet(theirs.west, ours.east) { theirs.west.max(ours.east) } else { theirs.west };
             parts.push([theirs.west, far, south.min(north), north.max(south)]);
         } else if meet(theirs.north, ours.south) && west < east && !meet(west, east) {

@@ -113,7 +113,8 @@ pub async fn recipe(host: &impl Host, words: &[String], known: &Known) -> Result
     Ok(recipe)
 }
 
-/// A folder may have a hook's name, such as `grid`. Ahead of any other source, it is the folder that is meant.
+/// Whether `word` is the first source, and exists. A folder may have a hook's name, such as `grid`,
+/// and then it is the folder that is meant.
 async fn is_first_path(host: &impl Host, word: &str, groups: &[Group]) -> Result<bool> {
     Ok(groups.is_empty() && host.inspect(word).await?.is_some())
 }

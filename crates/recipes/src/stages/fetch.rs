@@ -16,7 +16,8 @@ const DEFAULT_DOWNLOADS: usize = 6;
 struct Meter(Cell<[u64; 2]>);
 
 impl Meter {
-    /// Replaces one download's `share` of what is done and of the total.
+    /// Replaces one download's `share` of the bytes done and the total, and returns the overall
+    /// progress.
     fn update(&self, share: &Cell<[u64; 2]>, new: [u64; 2]) -> Progress {
         let (sums, old) = (self.0.get(), share.replace(new));
         let [done, total] = [0, 1].map(|at| sums[at].saturating_sub(old[at]).saturating_add(new[at]));
@@ -25,11 +26,13 @@ impl Meter {
     }
 }
 
-/// Fetches each entry that is not here yet to its `dst_fn`. If the hooks can make do with ranges, it only looks in the cache.
+/// Fetches each remote entry to its `dst_fn`. If the hooks can read by ranges, nothing is
+/// downloaded, but cached copies are used.
 pub async fn fetch<H: Host>(cx: &Running<'_, H>, items: &mut Vec<Item>) -> Result<()> {
     let limits =
         Limits { tasks: cx.options.downloads.map_or(DEFAULT_DOWNLOADS, usize::from), bytes: u64::MAX };
-    // Entries of several modules may be one file. The first fetches it, and tells the others where it is.
+    // Entries of several modules may be the same file. The first fetches it, and the others reuse
+    // the result.
     let wanted = items.iter().filter(|item| item.held.is_none());
     let files: HashMap<_, (u64, Mutex<Option<Saved>>)> =
         wanted.map(|item| (item.path().to_owned(), (listed_size(item), Mutex::default()))).collect();
@@ -63,7 +66,8 @@ pub async fn fetch<H: Host>(cx: &Running<'_, H>, items: &mut Vec<Item>) -> Resul
     Ok(())
 }
 
-/// A module that works out its files' names cannot know which of them exist.
+/// Whether the entry may be missing without an error. A module that computes its files' names
+/// cannot know which exist.
 fn is_optional(item: &Item) -> bool {
     item.fields.get("optional").is_some_and(|optional| optional == true)
 }

@@ -1,4 +1,4 @@
-//! The record that a box of a region is finished, which lets a later run pass over it.
+//! The record that a box of a region is finished, which lets a later run skip it.
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -8,7 +8,7 @@ use swathe_remote::{AccessLog, Snapshot};
 
 use crate::recipe::Program;
 
-/// Hidden, so that a recipe from a URL cannot write one.
+/// The record's name. It is hidden, so that a recipe from a URL cannot write one.
 const NAME: &str = ".swathe-finished.json";
 const VERSION: u32 = 1;
 const MAX_BYTES: u64 = 256 << 20;
@@ -16,7 +16,7 @@ const MAX_BYTES: u64 = 256 << 20;
 const FREE_OPTIONS: [&str; 9] =
     ["headers", "retries", "downloads", "sidecars", "memory", "overwrite", "refresh", "yes", "trustRecipe"];
 
-/// Where a box's record goes, and what it must be of.
+/// The path of a box's record, and the digest of the recipe that it must match.
 pub struct Record<'a> {
     path: String,
     recipe: String,
@@ -33,7 +33,8 @@ struct Stored {
 }
 
 impl<'a> Record<'a> {
-    /// `program` is one box of `all`. None unless its only results are files.
+    /// The record for `program`, which is one box of `all`. `None` unless the box's only results
+    /// are files.
     pub fn of(host: &impl Host, program: &Program, options: &RunOptions, all: &'a [Program]) -> Option<Self> {
         let is_repeatable = !options.discover_only
             && program.calls().all(|call| call.is_repeatable(options))
@@ -53,8 +54,8 @@ impl<'a> Record<'a> {
         Some(Self { path: paths::join(folder, NAME), recipe, boxes })
     }
 
-    /// What the box came to, if neither the recipe nor any file that it met has changed since. A user who lets its
-    /// outputs be replaced gets no result that rests on an old search.
+    /// The box's stored summary, if neither the recipe nor any file that it used has changed. With
+    /// `may_replace`, a result that depends on an old search is not reused.
     pub async fn recall(&self, host: &impl Host, may_replace: bool) -> Option<Summary> {
         let bytes = host.read_whole(&self.path, MAX_BYTES).await.ok()??;
         let Stored { swathe, recipe, traces, summary } = serde_json::from_slice(&bytes).ok()?;
@@ -76,7 +77,7 @@ impl<'a> Record<'a> {
         })
     }
 
-    /// A box that passed over a file is not finished.
+    /// Saves the record, unless the box skipped a file and so is not finished.
     pub async fn keep(self, host: &impl Host, log: AccessLog, summary: &Summary) -> Result<()> {
         if !summary.skipped.is_empty() {
             return Ok(());

@@ -30,7 +30,8 @@ use crate::recipe::{self, Program};
 
 pub use self::{pass::chain_of, passes::Passes, running::Running};
 
-/// More than these of a module with no region is more likely a slip than a wish.
+/// A module with no region needs confirmation to fetch more files or bytes than this, since that is
+/// probably a mistake.
 const UNASKED_FILES: usize = 1_000;
 const UNASKED_BYTES: u64 = 10_000_000_000;
 
@@ -53,7 +54,8 @@ impl Boxes {
     }
 }
 
-/// Calls `run` with the place of each box of a region. Where there are several, one with no data is a warning.
+/// Calls `run` with the index of each box of a region. Where there are several, one with no data is
+/// only a warning.
 pub async fn each_box(
     host: &impl Host,
     Boxes(names, folders): Boxes,
@@ -82,7 +84,7 @@ pub async fn each_box(
     Ok(all)
 }
 
-/// Runs one of the `programs`, unless it is a box that an earlier run finished.
+/// Runs `program`, one of the `programs`, unless it is a box that an earlier run finished.
 async fn run_box<H: Host>(
     host: &H,
     (program, programs): (&Program, &[Program]),
@@ -101,7 +103,7 @@ async fn run_box<H: Host>(
     host.access_log.replace(record.is_some().then(AccessLog::default));
     let summary = out_of_line(run_program(&host, program, options, observer)).await?;
     if let Some((record, log)) = record.zip(host.access_log.take()) {
-        // The fence is for what the recipe writes, and would refuse a hidden name.
+        // The fence limits what the recipe writes, and would refuse the record's hidden name.
         let host = host.within(None);
         deferred(|| record.keep(&host, log, &summary)).await?;
     }
@@ -147,7 +149,7 @@ async fn run_entries<H: Host>(
     out_of_line(conclude(cx, items, streamed)).await
 }
 
-/// The stages before the stream.
+/// Runs the stages before the stream: discovery, manifest hooks, fetching and file hooks.
 pub async fn gather<H: Host>(
     cx: &Running<'_, H>,
     items: &mut Vec<Item>,
@@ -172,13 +174,14 @@ pub async fn gather<H: Host>(
     }
     cx.step.set((HookStage::File, DOWNLOAD));
     out_of_line(fetch::fetch(cx, items)).await?;
-    // `unzip` may replace what an earlier run unpacked.
+    // Files beside archives are protected only later, since `unzip` may replace what an earlier run
+    // unpacked.
     cx.note_inputs(items.iter().filter(|item| !item.is_beside_archives))?;
     out_of_line(apply(cx, HookStage::File, items)).await?;
     cx.note_inputs(items.iter().filter(|item| item.is_beside_archives))
 }
 
-/// The stages after the stream, or only their logs if the run has failed `so_far`.
+/// Runs the stages after the stream. If the run has failed `so_far`, it only writes the logs.
 pub async fn conclude<H: Host>(
     cx: &Running<'_, H>,
     items: Vec<Item>,
@@ -281,7 +284,7 @@ pub async fn apply_in_scope<'a, H: Host>(
     result.map_err(|error| error.within(&call.name))
 }
 
-/// The logs of a failed run say how far each entry came.
+/// Writes the logs of a failed run, which say how far each entry got.
 pub async fn log_failure<'a, H: Host>(cx: &Running<'a, H>, error: &swathe_core::Error, mut items: Vec<Item>) {
     if error.code == ErrorCode::Cancelled {
         return;
@@ -296,12 +299,12 @@ pub async fn log_failure<'a, H: Host>(cx: &Running<'a, H>, error: &swathe_core::
         item.set("status", "incomplete");
     }
     for (module, call) in cx.program.scoped_calls().filter(|(_, call)| call.log().is_some()) {
-        // The run's own error matters more.
+        // A log's own error is dropped, since the run's matters more.
         drop(apply_one(cx, module, call, &mut items).await);
     }
 }
 
-/// Two files with one target would pass for each other.
+/// Fails if two different files would be saved to one path.
 fn check_targets_differ(style: PathStyle, items: &[Item]) -> Result<()> {
     let mut urls = HashMap::new();
     for item in items.iter().filter(|item| item.in_memory.is_none() || item.held.is_none()) {
@@ -315,7 +318,8 @@ fn check_targets_differ(style: PathStyle, items: &[Item]) -> Result<()> {
     Ok(())
 }
 
-/// A file is one entry for each module that lists it. Modules that treat a download alike share one entry for it.
+/// Drops repeated entries. A file gets one entry for each module that lists it, but modules that
+/// treat a download alike share one.
 fn drop_repeats(program: &Program, items: &mut Vec<Item>) {
     let mut listers: HashMap<String, Vec<usize>> = HashMap::new();
     items.retain(|item| {

@@ -6,8 +6,8 @@ use swathe_engine::{planner::Planner, run::Run, sink::PassOn, stream::stream};
 use swathe_hooks::{chain::Chain, points::make, registry::with_own_maps};
 use swathe_job::{job::Job, observer::Observer, summary::Summary};
 
-/// The hooks of `job` and of its inputs are stream hooks, and only the job's last may write a file.
-/// `outputs` are those of the whole run.
+/// Runs one pass. All the job's hooks are stream hooks, and only the last may write a file.
+/// `outputs` are the files of the whole run.
 pub async fn run_stream<H: Host>(
     host: &H,
     mut job: Job,
@@ -47,14 +47,14 @@ pub async fn run_stream<H: Host>(
     })
 }
 
-/// Also gives the job's inputs the reader arguments that their hooks set.
+/// Builds the job's chain, and gives its inputs the reader arguments that the hooks set.
 pub fn chain_of(job: &mut Job) -> Result<Chain> {
     let chain = Chain::new(&job.hooks)?;
     for inputs in job.inputs.chunk_by_mut(|a, b| a.hooks == b.hooks) {
         let own = Chain::new(&inputs[0].hooks)?.reader_args;
         for input in inputs {
             for (args, group) in [(&own, input.owner + 1), (&chain.reader_args, 0)] {
-                // A null says that the argument has been found to be for other files.
+                // A null marks an argument that is meant for other files.
                 let is_for_it = |(name, _): &(String, Value)| input.args.get(name) != Some(&Value::Null);
                 input.args.extend(args.clone().into_iter().filter(is_for_it).collect::<Vec<_>>());
                 input.shared.extend(args.keys().map(|name| (name.clone(), group)));

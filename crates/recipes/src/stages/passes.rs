@@ -1,4 +1,4 @@
-//! What the passes over the points of one box come to together.
+//! Combining the summaries of one box's passes over the points.
 
 use swathe_core::{Error, ErrorCode, Result};
 use swathe_job::summary::Summary;
@@ -17,7 +17,8 @@ impl<'a> Passes<'a> {
         Self { program, all: before, has_points: false, first_empty: None }
     }
 
-    /// In one box of several, a `module` may have no points for its own pass while the others have some.
+    /// Adds a pass's result. When a region has several boxes, a `module` with no points for its own
+    /// pass is only a warning.
     pub fn add(&mut self, module: Option<usize>, pass: Result<Summary>) -> Result<()> {
         match (pass, module.filter(|_| self.program.tile.is_some())) {
             (Err(error), Some(module)) if error.code == ErrorCode::NoData => {

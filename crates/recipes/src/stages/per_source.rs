@@ -49,7 +49,8 @@ pub async fn run<H: Host>(
             args.insert("output".into(), output.clone().into());
         }
         if job.inputs.len() == 1 {
-            // Its own failure is wanted, and not word that nothing could be read.
+            // With one input, its own error is more useful than a report that nothing could be
+            // read.
             job.options.shift_remove("ignoreFailures");
         }
         match out_of_line(run_stream(host, job, &[], observer)).await {

@@ -42,7 +42,7 @@ pub async fn check_outputs(host: &impl Host, program: &Program, options: &RunOpt
     Ok(())
 }
 
-/// Each input comes with the place of its module.
+/// Runs every pass over `inputs`, each of which comes with its module's index.
 pub async fn of_inputs<H: Host>(
     host: &Remote<'_, H>,
     program: &Program,
@@ -78,7 +78,8 @@ pub async fn of_inputs<H: Host>(
     all.finish()
 }
 
-/// A pass opens only its own sources, so it could replace a file that another has yet to read.
+/// Reserves the outputs and records the inputs of all passes, so that one pass cannot replace a
+/// file that another has yet to read.
 async fn enter_files<H: Host>(
     host: &Remote<'_, H>,
     program: &Program,
@@ -105,7 +106,7 @@ async fn enter_files<H: Host>(
     Ok(())
 }
 
-/// Enters the files that entries list, ahead of the hooks that could replace them.
+/// Records as inputs the files that list entries name, before any hook could replace them.
 pub async fn note_listed<H: Host>(cx: &Running<'_, H>, items: &[Item]) -> Result<()> {
     let lists = items.iter().filter(|item| item.held.is_some() && is_list_name(item.name()));
     let inputs: Vec<_> = lists.map(|item| (item.module, input_of(&cx.recipe, item))).collect();
@@ -120,7 +121,7 @@ async fn note_sources(host: &impl Host, program: &Program, inputs: &[(usize, Inp
     let (options, shared) = RunOptions::split(&program.options)?;
     let options = RunOptions { outputs: program.outputs(), ..options };
     let inputs = inputs.iter().map(|input| as_streamed(program, input)).collect::<Result<Vec<_>>>()?;
-    // What cannot be opened is for the passes to report.
+    // A file that cannot be opened is left for the passes to report.
     let reading = ReadOptions { options: &options, reader_args: &shared };
     expand(host, &inputs, reading, &Readers::new(host), &mut Notes::new(true)).await.map(drop)
 }
@@ -134,7 +135,7 @@ pub async fn check_per_file_rules_of(
     check_per_file_rules(host, &job_of(program, &Pass::default(), inputs).inputs, &program.options).await
 }
 
-/// The file that a pass writes, or for a template that of each of its inputs.
+/// The file that a pass writes or, for a template, the file for each of its inputs.
 fn outputs_of(program: &Program, pass: &Pass, inputs: &[(usize, Input)]) -> Vec<String> {
     let Some(template) = pass.template() else {
         return pass.file().into_iter().map(String::from).collect();
@@ -145,7 +146,7 @@ fn outputs_of(program: &Program, pass: &Pass, inputs: &[(usize, Input)]) -> Vec<
     inputs_of(pass, inputs).map(fill).collect()
 }
 
-/// With the reader arguments that its module's stream hooks and the global ones set.
+/// `input`, with the reader arguments that its module's stream hooks and the global ones set.
 pub fn as_streamed(program: &Program, (module, input): &(usize, Input)) -> Result<Input> {
     let mut job = Job {
         inputs: vec![Input { hooks: program.modules[*module].maps.clone(), ..input.clone() }],
@@ -186,7 +187,7 @@ pub async fn of_items<H: Host>(
     record(cx, items, &places, of_inputs(cx.host, cx.program, inputs, observer).await)
 }
 
-/// For the name of each source, the entries that it is.
+/// Maps each source's name to the indices of its entries.
 type Places = HashMap<String, Vec<usize>>;
 
 pub fn inputs_among<H: Host>(cx: &Running<'_, H>, items: &[Item]) -> Result<(Vec<(usize, Input)>, Places)> {
@@ -205,7 +206,7 @@ pub fn inputs_among<H: Host>(cx: &Running<'_, H>, items: &[Item]) -> Result<(Vec
     Ok((inputs, places))
 }
 
-/// Tells the entries what the stream made of them.
+/// Records the stream's results in the entries: their counts, failures and artifacts.
 pub fn record<H: Host>(
     cx: &Running<'_, H>,
     items: &mut [Item],
@@ -242,7 +243,7 @@ pub fn record<H: Host>(
             }
         }
     }
-    // A list is an entry too, though no source has its name.
+    // Every entry gets its artifacts, including a list, whose name is not that of any source.
     for &place in places.values().flatten() {
         let item = &mut items[place];
         let module = item.module;
@@ -261,7 +262,7 @@ pub fn record<H: Host>(
     Ok(summary)
 }
 
-/// Only the last pass streams to the caller.
+/// An observer that streams chunks to the caller only in the last pass.
 struct Delivering<'a, O> {
     observer: &'a mut O,
     is_last: bool,

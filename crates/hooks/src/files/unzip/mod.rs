@@ -30,11 +30,13 @@ const MAX_RATIO: u64 = 200;
 const MAX_BYTES: [u64; 2] = [1 << 30, 256 << 30];
 /// An archive up to this size is read once, whole.
 const SMALL_BYTES: u64 = 128 << 10;
-/// Less than this unpacks in the time that it takes to reach a worker.
+/// A section smaller than this is unpacked on the driver, which is quicker than sending it to a
+/// worker.
 const WORKER_BYTES: u64 = 32 << 10;
-/// For a section that does not state its size.
+/// The compression ratio that is assumed for a section that does not state its size.
 const LIKELY_RATIO: u64 = 4;
-/// Another run may be unpacking the same archive. Its members are then compared, in another round.
+/// How often unpacking is tried. If another run unpacks the same archive meanwhile, the next round
+/// compares its files.
 const MAX_ROUNDS: usize = 5;
 const BLOCK_BYTES: u64 = 1 << 20;
 
@@ -52,14 +54,14 @@ pub struct UnzipArgs {
     pub max_size: Option<Spelling>,
 }
 
-/// One use of the hook.
+/// The settings of one use of the hook.
 struct Job<'a, H: Host> {
     host: &'a Remote<'a, H>,
     notes: &'a RefCell<Notes>,
     patterns: Vec<(String, Option<Pattern>)>,
     overwrite: bool,
     max_size: Option<u64>,
-    /// The paths of all of them.
+    /// The paths of all the archives to unpack.
     archives: HashSet<String>,
 }
 
@@ -94,7 +96,8 @@ impl EntryHook for UnzipArgs {
             max_size: self.max_size()?,
             archives: archives.map(|item| item.path().to_owned()).collect(),
         };
-        // A file on the disk that has the name of one of these is not that archive.
+        // An in-memory archive has no file to remove, and a file on disk with its name must be left
+        // alone.
         let in_memory: Vec<_> = items
             .iter()
             .filter(|item| is_in_memory(item.location()))
@@ -111,7 +114,8 @@ impl EntryHook for UnzipArgs {
         };
         cx.each_within(Limits { tasks: job.window(), bytes: u64::MAX }, items, unpack).await?;
 
-        // A search of the folder also finds what an earlier run unpacked.
+        // A search of the folder also finds members that an earlier run unpacked, and those
+        // duplicates are dropped.
         let is_member = |item: &Item| item.text("src_fn").is_some_and(|from| job.archives.contains(from));
         let members: HashSet<_> =
             items.iter().filter(|item| is_member(item)).map(|item| item.path().to_owned()).collect();
@@ -120,7 +124,8 @@ impl EntryHook for UnzipArgs {
         if !self.remove {
             return Ok(());
         }
-        // Members do not wait for the disk, as long as they can be unpacked again.
+        // Members are not synced when they are written, so they must be before their archive is
+        // deleted.
         for path in &members {
             make_durable(cx.host, path).await.map_err(|error| error.in_file(path))?;
         }
@@ -152,11 +157,12 @@ impl<H: Host> Job<'_, H> {
         let matches = |(text, glob): &(String, Option<Pattern>)| {
             name.contains(text) || glob.as_ref().is_some_and(|glob| glob.matches(name) || glob.matches(path))
         };
-        // macOS keeps a file's attributes under such a name, which ends as the file's does.
+        // macOS stores a file's attributes in `._NAME`, which has the same extension as the data.
         !name.starts_with("._") && (self.patterns.is_empty() || self.patterns.iter().any(matches))
     }
 
-    /// Gives the members' paths. None is put in place until the whole archive has proved sound.
+    /// Unpacks one archive and returns its members' paths. No member is put in place until the
+    /// whole archive has proved sound.
     async fn unpack(
         &self,
         item: &Item,
@@ -219,7 +225,8 @@ impl<H: Host> Job<'_, H> {
         Ok(())
     }
 
-    /// `None` for a section that is too small to be worth sending, or too large to hold.
+    /// Unpacks a section in a worker. `None` if it is too small to be worth sending, or too large
+    /// to hold.
     async fn in_worker(&self, file: &dyn File, section: &Section) -> Result<Option<Vec<Event>>> {
         let packed = section.range.end - section.range.start;
         let size = section.promised.map_or(packed.saturating_mul(LIKELY_RATIO), |(size, _)| size.max(packed));
@@ -230,7 +237,8 @@ impl<H: Host> Job<'_, H> {
     }
 }
 
-/// An inflater's state cannot be sent to a worker, so this runs on the driver.
+/// Unpacks a section block by block on the driver, since an inflater's state cannot be sent to a
+/// worker.
 async fn stream_section<H: Host>(
     file: &dyn File,
     section: &Section,
@@ -242,7 +250,7 @@ async fn stream_section<H: Host>(
         let mut needs_feeding = false;
         while !needs_feeding {
             needs_feeding = unpacker.step(&mut events)?;
-            // What no member holds, such as a tar's padding, takes time too.
+            // Bytes outside any member, such as a tar's padding, count towards the limit too.
             check_size(unpacker.size(), staging.limit)?;
             staging.take(std::mem::take(&mut events)).await?;
         }

@@ -20,7 +20,7 @@ pub struct Turn {
     own: Option<Sender<()>>,
 }
 
-/// Those of one archive.
+/// Chooses the paths of one archive's members.
 pub struct Names<'a> {
     /// See `Context::unpacked`.
     owners: &'a Owners,
@@ -28,7 +28,8 @@ pub struct Names<'a> {
     turn: Turn,
     /// From each member's name to its path within the archive's folder.
     chosen: HashMap<String, String>,
-    /// For an archive in memory, a number for a new folder, where its members meet no other's files.
+    /// For an in-memory archive, the random number of a new folder that keeps its members from
+    /// other files.
     pub apart: Option<u32>,
 }
 
@@ -78,7 +79,8 @@ impl<'a> Names<'a> {
         fail!(Unsupported, "too many members have the name `{name}`, letter case aside")
     }
 
-    /// A tar's names are claimed as they come, and those of other kinds beforehand.
+    /// The path of a member. A tar's names are claimed here as they come, and other archives claim
+    /// theirs beforehand.
     pub async fn path_of(&mut self, name: &str) -> Result<String> {
         match self.chosen.get(&paths::contained(name)?) {
             Some(path) if self.turn.own.is_none() => Ok(path.clone()),

@@ -13,7 +13,7 @@ pub struct Staging<'a, 'n, H: Host> {
     job: &'a Job<'a, H>,
     names: &'a mut Names<'n>,
     folder: &'a str,
-    /// The same, with links followed.
+    /// `folder`, with links followed.
     real_folder: String,
     /// The subfolder that was last made.
     made: String,
@@ -26,7 +26,8 @@ pub struct Staging<'a, 'n, H: Host> {
 
 enum Destination<O> {
     New(Appender<O>),
-    /// A file that may stand for the member if it is the same, and how much of it has proved so.
+    /// A file that is already at the member's path. It is kept if it is identical, and `checked`
+    /// bytes have matched so far.
     Old {
         file: Entry,
         checked: u64,
@@ -111,7 +112,8 @@ impl<'a, 'n, H: Host> Staging<'a, 'n, H> {
         })
     }
 
-    /// Writing through a link that is already in the folder could reach any file.
+    /// Finds a file in the folder, and refuses a link, since writing through one could reach any
+    /// file.
     async fn inspect(&self, relative: &str) -> Result<Option<Entry>> {
         let found = self.job.host.inspect(&format!("{}{relative}", self.folder)).await?;
         // Many disks ignore letter case, whatever the host.
@@ -153,7 +155,8 @@ impl<'a, 'n, H: Host> Staging<'a, 'n, H> {
         Ok(())
     }
 
-    /// Gives the members' paths, or `None` if a file has appeared at one of them meanwhile.
+    /// Puts the members in place and returns their paths. `None` if a file has appeared at one of
+    /// them meanwhile.
     pub async fn commit(mut self) -> Result<Option<Vec<String>>> {
         self.end_member().await?;
         self.names.end_turn().await;
