@@ -6,7 +6,7 @@ mod streams;
 
 use std::{num::NonZero, process::ExitCode, time::Instant};
 
-use swathe_command::{Action, Invocation, Outcome, Printout, Task};
+use swathe_command::{Action, CommandTask, Invocation, Outcome, Printout};
 use swathe_native::{ErrorCode, Result, Swathe, recipe_schema};
 
 use crate::{
@@ -60,7 +60,11 @@ fn engine(threads: Option<u16>) -> Swathe {
     engine
 }
 
-fn perform(engine: &Swathe, Task { action, job }: &Task, mut watcher: Watcher) -> Result<Outcome> {
+fn perform(
+    engine: &Swathe,
+    CommandTask { action, job }: &CommandTask,
+    mut watcher: Watcher,
+) -> Result<Outcome> {
     Ok(match action {
         Action::Run => Outcome::Summary(engine.run(job, &mut watcher)?.into()),
         Action::Split(step) => Outcome::Split(engine.split(step, job, &mut watcher)?.into()),

@@ -94,13 +94,13 @@ pub async fn split<H: Host>(
         }
         Split::Task(_, number) => {
             let (plan, results) = out_of_line(PlanFile::load(own, path)).await?;
-            let done = out_of_line(do_task(host, (&plan, &results), *number, job, observer)).await?;
+            let done = out_of_line(do_task(host, &plan, &results, *number, job, observer)).await?;
             (plan, done)
         }
         Split::Merge(_) | Split::Next(_) => {
             let (plan, results) = out_of_line(PlanFile::load(own, path)).await?;
             let summary =
-                out_of_line(merge::merge(host, (&plan, &results), job, &own.ledger, next.as_mut(), observer))
+                out_of_line(merge::merge(host, &plan, &results, job, &own.ledger, next.as_mut(), observer))
                     .await?;
             (plan, Some(summary))
         }
@@ -120,7 +120,8 @@ pub async fn split<H: Host>(
 /// Runs task `number` of a plan. Returns `None` if it was done already.
 async fn do_task<H: Host>(
     host: &H,
-    (plan, results): (&PlanFile, &Results<'_, H>),
+    plan: &PlanFile,
+    results: &Results<'_, H>,
     number: usize,
     job: &Job,
     observer: &mut impl Observer<H::Chunk>,
@@ -140,10 +141,10 @@ async fn do_task<H: Host>(
     let host = &program.host(host)?;
     match (&task.share, &run.table) {
         (Share::Tile(tile), _) => {
-            out_of_line(run.grids[tile.grid].do_task(host, &program, (task, tile), results, observer)).await
+            out_of_line(run.grids[tile.grid].do_task(host, &program, task, tile, results, observer)).await
         }
         (Share::Pairs(block), Some(table)) => {
-            out_of_line(pairs::do_task(host, table, (task, block), results, &SharedObserver::new(observer)))
+            out_of_line(pairs::do_task(host, table, task, block, results, &SharedObserver::new(observer)))
                 .await
         }
         (Share::Band(band), _) => {

@@ -21,10 +21,10 @@ use swathe_sources::{identity::identity, input::LOOKUPS};
 use crate::{
     division::Division,
     pairs,
-    plan_file::{PlanFile, Run},
+    plan_file::{PlanFile, PlannedRun},
     rasters::{DoneTasks, Round, Sharing, run_late_hooks},
     results::{Results, Status},
-    task::{Share, Task},
+    task::{PlanTask, Share},
 };
 
 const FILES_NAMED: usize = 5;
@@ -32,7 +32,8 @@ const FILES_NAMED: usize = 5;
 /// With a `next` plan, each run stops at a raster hook that is worth sharing, and adds that hook's tasks to it.
 pub async fn merge<H: Host>(
     host: &H,
-    (plan, results): (&PlanFile, &Results<'_, H>),
+    plan: &PlanFile,
+    results: &Results<'_, H>,
     job: &Job,
     ledger: &Rc<Ledger>,
     mut next: Option<&mut PlanFile>,
@@ -42,7 +43,7 @@ pub async fn merge<H: Host>(
     for run in &plan.runs {
         programs.push(Program { ledger: ledger.clone(), ..run.recipe.for_merge(host, &job.options).await? });
     }
-    out_of_line(check_ready(host, (plan, results), &programs)).await?;
+    out_of_line(check_ready(host, plan, results, &programs)).await?;
     let merge_box = async |index: usize| {
         let tasks: Vec<_> = plan.tasks.iter().enumerate().filter(|(_, task)| task.run == index).collect();
         let (run, program) = (&plan.runs[index], &programs[index]);
@@ -50,9 +51,9 @@ pub async fn merge<H: Host>(
         let (host, sharing) =
             (program.host(host)?, next.is_some().then_some(Sharing { tile_size, least_tasks: 2 }));
         let (summary, round) =
-            out_of_line(merge_run(&host, (run, program), (&tasks, results), sharing, observer)).await?;
+            out_of_line(merge_run(&host, run, program, &tasks, results, sharing, observer)).await?;
         if let Some((next, round)) = next.as_mut().zip(round) {
-            let (run, shares) = Run::of_round(run.recipe.clone(), round, tile_size);
+            let (run, shares) = PlannedRun::of_round(run.recipe.clone(), round, tile_size);
             next.push(run, shares)?;
         }
         Ok(summary)
@@ -62,7 +63,8 @@ pub async fn merge<H: Host>(
 
 async fn check_ready<H: Host>(
     host: &H,
-    (plan, results): (&PlanFile, &Results<'_, H>),
+    plan: &PlanFile,
+    results: &Results<'_, H>,
     programs: &[Program],
 ) -> Result<()> {
     let (mut statuses, mut changed) = (results.statuses(&plan.tasks).await?, HashMap::new());
@@ -115,7 +117,7 @@ async fn check_ready<H: Host>(
 }
 
 /// The files that a task reads.
-fn paths_of<'a>(run: &'a Run, task: &'a Task) -> Box<dyn Iterator<Item = &'a str> + 'a> {
+fn paths_of<'a>(run: &'a PlannedRun, task: &'a PlanTask) -> Box<dyn Iterator<Item = &'a str> + 'a> {
     match &task.share {
         Share::Tile(tile) => {
             Box::new(tile.sources.iter().map(|&place| &*run.grids[tile.grid].sources[place].path))
@@ -140,8 +142,10 @@ pub fn ranges(numbers: &[usize]) -> String {
 
 async fn merge_run<H: Host>(
     host: &Remote<'_, H>,
-    (run, program): (&Run, &Program),
-    (tasks, results): (&[(usize, &Task)], &Results<'_, H>),
+    run: &PlannedRun,
+    program: &Program,
+    tasks: &[(usize, &PlanTask)],
+    results: &Results<'_, H>,
     sharing: Option<Sharing>,
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<(Summary, Option<Round>)> {
@@ -162,8 +166,10 @@ async fn merge_run<H: Host>(
             Some(table) => {
                 out_of_line(pairs::merge(
                     host,
-                    (table, &options),
-                    (tasks, results),
+                    table,
+                    &options,
+                    tasks,
+                    results,
                     &SharedObserver::new(observer),
                 ))
                 .await?
@@ -174,7 +180,7 @@ async fn merge_run<H: Host>(
         for (index, grid) in run.grids.iter().enumerate() {
             all.add(
                 grid.module(program),
-                out_of_line(grid.merge(host, (program, index), (tasks, results), observer)).await,
+                out_of_line(grid.merge(host, program, index, tasks, results, observer)).await,
             )?;
         }
         all.finish()

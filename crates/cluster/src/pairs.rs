@@ -16,7 +16,7 @@ use swathe_zonal::{PairResult, Replay, ResultTaker, StoredJob, tabulate};
 
 use crate::{
     results::{Results, frames_of},
-    task::{Block, Share, Task, check_task_count},
+    task::{PairBlock, PlanTask, Share, check_task_count},
 };
 
 /// Frames are small because the merge holds one for each block in a row of blocks.
@@ -39,7 +39,7 @@ pub fn blocks(table: &StoredJob, pairs: u32) -> Result<Vec<(Share, String)>> {
     };
     let block = |(areas, rasters): (Range<usize>, Range<usize>)| {
         let key = fingerprint(format!("{areas:?} {}", table.describe(rasters.clone())).as_bytes());
-        (Share::Pairs(Block { areas, rasters }), key)
+        (Share::Pairs(PairBlock { areas, rasters }), key)
     };
     Ok(cuts(areas, height)
         .flat_map(|areas| cuts(rasters, width).map(move |rasters| (areas.clone(), rasters)))
@@ -47,15 +47,15 @@ pub fn blocks(table: &StoredJob, pairs: u32) -> Result<Vec<(Share, String)>> {
         .collect())
 }
 
-struct Keeper<'a, O> {
+struct ResultWriter<'a, O> {
     table: &'a StoredJob,
-    block: &'a Block,
+    block: &'a PairBlock,
     file: &'a mut FrameWriter<O>,
     waiting: Vec<Stored>,
     check: &'a dyn Fn(u64, &Error) -> Result<()>,
 }
 
-impl<O: Output> ResultTaker for Keeper<'_, O> {
+impl<O: Output> ResultTaker for ResultWriter<'_, O> {
     fn take(&mut self, pair: u64, measured: PairResult) -> LocalBoxFuture<'_, Result<()>> {
         Box::pin(async move {
             let raster = self.block.rasters.start + (pair % self.block.rasters.len() as u64) as usize;
@@ -67,7 +67,7 @@ impl<O: Output> ResultTaker for Keeper<'_, O> {
     }
 }
 
-impl<O: Output> Keeper<'_, O> {
+impl<O: Output> ResultWriter<'_, O> {
     async fn flush(&mut self) -> Result<()> {
         self.file.value(&std::mem::take(&mut self.waiting)).await
     }
@@ -77,7 +77,8 @@ impl<O: Output> Keeper<'_, O> {
 pub async fn do_task<H: Host>(
     host: &Remote<'_, H>,
     table: &StoredJob,
-    (task, block): (&Task, &Block),
+    task: &PlanTask,
+    block: &PairBlock,
     results: &Results<'_, H>,
     watcher: &dyn Watcher,
 ) -> Result<Option<Summary>> {
@@ -87,10 +88,10 @@ pub async fn do_task<H: Host>(
     }
     let measure = async |file: &mut FrameWriter<Entered<H::Output>>| {
         let check = &|pair, error: &Error| job.check_failure(pair, error).map(drop);
-        let mut keeper = Keeper { table, block, file, waiting: Vec::new(), check };
-        let warnings = Warning::texts(&job.compute(host, &mut keeper, watcher).await?);
-        if !keeper.waiting.is_empty() {
-            keeper.flush().await?;
+        let mut writer = ResultWriter { table, block, file, waiting: Vec::new(), check };
+        let warnings = Warning::texts(&job.compute(host, &mut writer, watcher).await?);
+        if !writer.waiting.is_empty() {
+            writer.flush().await?;
         }
         out_of_line(table.check_rasters(host, &job, block.rasters.clone())).await?;
         file.value(&warnings).await.map(|()| warnings)
@@ -99,7 +100,7 @@ pub async fn do_task<H: Host>(
 }
 
 struct Blocks<'a, H: Host> {
-    tasks: Vec<(usize, &'a Task, &'a Block)>,
+    tasks: Vec<(usize, &'a PlanTask, &'a PairBlock)>,
     results: &'a Results<'a, H>,
 }
 
@@ -162,11 +163,13 @@ impl<H: Host> Replay for Blocks<'_, H> {
 
 pub async fn merge<'a, H: Host>(
     host: &Remote<'_, H>,
-    (table, options): (&StoredJob, &RunOptions),
-    (tasks, results): (&[(usize, &'a Task)], &'a Results<'a, H>),
+    table: &StoredJob,
+    options: &RunOptions,
+    tasks: &[(usize, &'a PlanTask)],
+    results: &'a Results<'a, H>,
     watcher: &dyn Watcher,
 ) -> Result<Summary> {
-    let with_block = |&(number, task): &(usize, &'a Task)| match &task.share {
+    let with_block = |&(number, task): &(usize, &'a PlanTask)| match &task.share {
         Share::Pairs(block) => Some((number, task, block)),
         Share::Tile(_) | Share::Band(_) => None,
     };

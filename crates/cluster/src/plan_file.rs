@@ -22,7 +22,7 @@ use crate::{
     grid::GridPlan,
     rasters::{RasterPlan, Round},
     results::Results,
-    task::{Share, Task, check_task_count, plan_too_large},
+    task::{PlanTask, Share, check_task_count, plan_too_large},
 };
 
 /// The version of the format, which is stored under the key `swathe_plan`.
@@ -31,13 +31,13 @@ const MAX_BYTES: u64 = 512 << 20;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct PlanFile {
-    pub tasks: Vec<Task>,
+    pub tasks: Vec<PlanTask>,
     /// A run for each box of the region.
-    pub runs: Vec<Run>,
+    pub runs: Vec<PlannedRun>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Run {
+pub struct PlannedRun {
     pub recipe: Frozen,
     /// The entries as the file hooks left them. A run of only paths and stream hooks has none.
     pub entries: Option<Vec<Item>>,
@@ -51,7 +51,7 @@ pub struct Run {
     pub tile_size: Option<u32>,
 }
 
-impl Run {
+impl PlannedRun {
     /// The run that goes on from a `round` of tasks, and the shares of those tasks.
     pub fn of_round(recipe: Frozen, round: Round, tile_size: u32) -> (Self, Vec<(Share, String)>) {
         let (entries, raster, tile_size) = (Some(round.entries), Some(round.plan), Some(tile_size));
@@ -63,8 +63,12 @@ impl Run {
 }
 
 impl PlanFile {
-    pub fn push(&mut self, run: Run, shares: Vec<(Share, String)>) -> Result<()> {
-        self.tasks.extend(shares.into_iter().map(|(share, key)| Task { run: self.runs.len(), share, key }));
+    pub fn push(&mut self, run: PlannedRun, shares: Vec<(Share, String)>) -> Result<()> {
+        self.tasks.extend(shares.into_iter().map(|(share, key)| PlanTask {
+            run: self.runs.len(),
+            share,
+            key,
+        }));
         self.runs.push(run);
         check_task_count(self.tasks.len() as f64)
     }

@@ -27,7 +27,7 @@ use crate::{
     frozen::Frozen,
     grid::{self, GridPlan},
     pairs,
-    plan_file::{PlanFile, Run},
+    plan_file::{PlanFile, PlannedRun},
     rasters::{Sharing, run_late_hooks},
     task::Share,
 };
@@ -42,7 +42,7 @@ struct Found {
 }
 
 impl PlanFile {
-    fn add(&mut self, mut run: Run, shares: Vec<(Share, String)>, job: &Job) -> Result<()> {
+    fn add(&mut self, mut run: PlannedRun, shares: Vec<(Share, String)>, job: &Job) -> Result<()> {
         // `overwrite` was given for the plan's own file, and the merge takes its own.
         if job.options.contains_key("overwrite") {
             run.recipe.options.shift_remove("overwrite");
@@ -65,7 +65,7 @@ pub async fn of_zonal_job(
     let shares = pairs::blocks(&table, pairs)?;
     let (recipe, table) = (Frozen::new(&program), Some(table));
     plan.add(
-        Run {
+        PlannedRun {
             recipe,
             entries: None,
             grids: Vec::new(),
@@ -105,7 +105,7 @@ async fn of_program<H: Host>(
     program: &mut Program,
     [tile_size, pairs]: [u32; 2],
     observer: &mut impl Observer<H::Chunk>,
-) -> Result<(Run, Vec<(Share, String)>, Summary)> {
+) -> Result<(PlannedRun, Vec<(Share, String)>, Summary)> {
     anchor_folders(host, program).await?;
     let options = RunOptions { outputs: program.outputs(), ..RunOptions::split(&program.options)?.0 };
     let starts_with_raster_hook = starts_with_raster_hook(program);
@@ -125,7 +125,7 @@ async fn of_program<H: Host>(
     }
     let Found { entries, inputs, table, mut summary } = match program.as_plain_inputs() {
         Some(inputs) => Found { inputs, ..Found::default() },
-        None => out_of_line(find(host, (program, &options), zonal.as_ref(), observer)).await?,
+        None => out_of_line(find(host, program, &options, zonal.as_ref(), observer)).await?,
     };
     summary.warnings.splice(..0, program.warnings.clone());
     let (skipped, mut grids) = (summary.skipped.clone(), Vec::new());
@@ -136,7 +136,7 @@ async fn of_program<H: Host>(
         let job = streaming::job_of(program, pass, &inputs);
         if !job.inputs.is_empty() {
             let planned =
-                out_of_line(GridPlan::new(host, (job, &options.outputs), (grids.len(), tile_size), observer))
+                out_of_line(GridPlan::new(host, job, &options.outputs, grids.len(), tile_size, observer))
                     .await;
             let own = planned.map(|(grid, tiles, own)| {
                 grids.push(grid);
@@ -151,7 +151,7 @@ async fn of_program<H: Host>(
         fail!(NoData, "no entry is left for the stream hooks to read");
     }
     Ok((
-        Run {
+        PlannedRun {
             recipe: Frozen::new(program),
             entries,
             grids,
@@ -178,7 +178,7 @@ async fn of_raster_hook<H: Host>(
     options: &RunOptions,
     tile_size: u32,
     observer: &mut impl Observer<H::Chunk>,
-) -> Result<(Run, Vec<(Share, String)>, Summary)> {
+) -> Result<(PlannedRun, Vec<(Share, String)>, Summary)> {
     let shared = SharedObserver::new(observer);
     let (cx, mut items) = (&Running::new(host, program, options, &shared).await?, Vec::new());
     let gathered = out_of_line(gather(cx, &mut items, &|question| shared.confirm(question))).await;
@@ -187,7 +187,7 @@ async fn of_raster_hook<H: Host>(
     else {
         fail!(NoData, "no raster is left for the tasks to read")
     };
-    let (run, shares) = Run::of_round(Frozen::new(program), round, tile_size);
+    let (run, shares) = PlannedRun::of_round(Frozen::new(program), round, tile_size);
     Ok((run, shares, summary))
 }
 
@@ -229,7 +229,8 @@ fn take_zonal_hook(program: &mut Program) -> Result<Option<ZonalArgs>> {
 
 async fn find<H: Host>(
     host: &Remote<'_, H>,
-    (program, options): (&Program, &RunOptions),
+    program: &Program,
+    options: &RunOptions,
     zonal: Option<&ZonalArgs>,
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Found> {

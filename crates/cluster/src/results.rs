@@ -9,7 +9,7 @@ use swathe_job::fingerprint::fingerprint;
 use swathe_remote::{Entered, Remote};
 use swathe_spill::checksummed::{FrameReader, FrameWriter};
 
-use crate::task::Task;
+use crate::task::PlanTask;
 
 const SIGNATURE: &[u8; 12] = b"SWATHE-SHARE";
 const VERSION: u32 = 2;
@@ -35,23 +35,23 @@ impl<'a, H: Host> Results<'a, H> {
         Self { host, folder: format!("{}{}.tasks", paths::split(plan).0, paths::stem(plan)) }
     }
 
-    fn name(task: &Task) -> String {
+    fn name(task: &PlanTask) -> String {
         format!("{}.{}", task.place(), fingerprint(format!("{RELEASE} {}", task.key).as_bytes()))
     }
 
-    fn path(&self, task: &Task) -> String {
+    fn path(&self, task: &PlanTask) -> String {
         paths::join(&self.folder, &Self::name(task))
     }
 
     /// The status of each task, judged by file names alone.
-    pub async fn statuses(&self, tasks: &[Task]) -> Result<Vec<Status>> {
+    pub async fn statuses(&self, tasks: &[PlanTask]) -> Result<Vec<Status>> {
         let names = match self.host.inspect(&self.folder).await? {
             Some(folder) => self.host.list(&folder).await?,
             None => Vec::new(),
         };
         let places: HashSet<_> = names.iter().map(|name| paths::stem(name)).collect();
         let names: HashSet<_> = names.iter().collect();
-        let status = |task: &Task| match names.contains(&Self::name(task)) {
+        let status = |task: &PlanTask| match names.contains(&Self::name(task)) {
             true => Status::Done,
             false if places.contains(&*task.place()) => Status::Stale,
             false => Status::Missing,
@@ -60,7 +60,7 @@ impl<'a, H: Host> Results<'a, H> {
     }
 
     /// Whether the task's result exists and is undamaged.
-    pub async fn is_done(&self, task: &Task) -> Result<bool> {
+    pub async fn is_done(&self, task: &PlanTask) -> Result<bool> {
         let read = async {
             let entry = self.find(task).await?;
             let file = self.file(&entry);
@@ -74,7 +74,7 @@ impl<'a, H: Host> Results<'a, H> {
         }
     }
 
-    pub async fn find(&self, task: &Task) -> Result<Entry> {
+    pub async fn find(&self, task: &PlanTask) -> Result<Entry> {
         let path = self.path(task);
         self.host
             .inspect(&path)
@@ -90,7 +90,7 @@ impl<'a, H: Host> Results<'a, H> {
     /// Commits what `fill` writes, unless it fails.
     pub async fn store<T>(
         &self,
-        task: &Task,
+        task: &PlanTask,
         fill: impl AsyncFnOnce(&mut FrameWriter<Entered<H::Output>>) -> Result<T>,
     ) -> Result<T> {
         let path = self.path(task);
@@ -108,7 +108,7 @@ impl<'a, H: Host> Results<'a, H> {
 
 /// Checks that `file` is the result of `task`, and returns a reader of the frames that follow its
 /// key.
-pub async fn frames_of<'a>(file: &'a dyn File, task: &Task) -> Result<FrameReader<'a>> {
+pub async fn frames_of<'a>(file: &'a dyn File, task: &PlanTask) -> Result<FrameReader<'a>> {
     let mut frames = FrameReader::new(file, "its result", "run it again");
     if file.read(0..16).await? != [&SIGNATURE[..], &VERSION.to_le_bytes()].concat()
         || frames.frame().await? != task.key.as_bytes()

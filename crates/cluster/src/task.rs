@@ -9,7 +9,7 @@ use swathe_core::{Error, ErrorCode, Grouped, Remedy, Result, Window};
 pub const MAX_TASKS: usize = 100_000;
 
 #[derive(Serialize, Deserialize)]
-pub struct Task {
+pub struct PlanTask {
     pub run: usize,
     #[serde(flatten)]
     pub share: Share,
@@ -20,13 +20,13 @@ pub struct Task {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Share {
-    Tile(Tile),
-    Pairs(Block),
+    Tile(GridTile),
+    Pairs(PairBlock),
     Band(Band),
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Tile {
+pub struct GridTile {
     pub grid: usize,
     pub cells: Window,
     /// The indices of the sources that reach the tile or its halo.
@@ -34,7 +34,7 @@ pub struct Tile {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Block {
+pub struct PairBlock {
     pub areas: Range<usize>,
     pub rasters: Range<usize>,
 }
@@ -48,9 +48,9 @@ pub struct Band {
     pub rows: Range<u32>,
 }
 
-impl Task {
+impl PlanTask {
     /// The task's tile, if it belongs to the grid with this index.
-    pub fn tile_of(&self, grid: usize) -> Option<&Tile> {
+    pub fn tile_of(&self, grid: usize) -> Option<&GridTile> {
         match &self.share {
             Share::Tile(tile) if tile.grid == grid => Some(tile),
             _ => None,
@@ -61,13 +61,13 @@ impl Task {
     /// changes.
     pub fn place(&self) -> String {
         match &self.share {
-            Share::Tile(Tile { grid, cells, .. }) => {
+            Share::Tile(GridTile { grid, cells, .. }) => {
                 format!("{}_{grid}_{}_{}", self.run, cells.first[0], cells.first[1])
             }
             Share::Band(Band { hook, output, rows }) => {
                 format!("{}_rows_{hook}_{output}_{}", self.run, rows.start)
             }
-            Share::Pairs(Block { areas, rasters }) => {
+            Share::Pairs(PairBlock { areas, rasters }) => {
                 format!("{}_{}_{}", self.run, areas.start, rasters.start)
             }
         }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::Serialize;
 use serde_json::{Value, from_str, json};
 use serde_wasm_bindgen::{Serializer, from_value};
-use swathe_command::{Action, Invocation, Outcome, Printout, Task, stage_words};
+use swathe_command::{Action, CommandTask, Invocation, Outcome, Printout, stage_words};
 use swathe_core::{Error, ErrorCode, Grouped};
 use swathe_job::observer::Progress;
 use wasm_bindgen::prelude::*;
@@ -20,7 +20,7 @@ const BAD_USAGE: u8 = 2;
 #[wasm_bindgen]
 pub struct CommandLine {
     invocation: Invocation,
-    tasks: Vec<Task>,
+    tasks: Vec<CommandTask>,
 }
 
 #[wasm_bindgen]
@@ -49,7 +49,7 @@ impl CommandLine {
 
     /// What the command asks for: `Plan` in `node/src/command.ts`.
     pub fn plan(&self) -> JsValue {
-        let task = |Task { action, job }: &Task| json!({ "action": for_driver(action), "job": json!(job).to_string() });
+        let task = |CommandTask { action, job }: &CommandTask| json!({ "action": for_driver(action), "job": json!(job).to_string() });
         to_js(&json!({
             "plugins": self.invocation.plugins(),
             "threads": self.invocation.threads(),

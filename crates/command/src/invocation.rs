@@ -14,7 +14,7 @@ use crate::{
     advice::Dialect,
     flags::separate_words,
     report::Report,
-    task::{Outcome, Task},
+    task::{CommandTask, Outcome},
     terminal::Printout,
     verb::{Definition, Verb},
     verbs,
@@ -67,7 +67,7 @@ impl Invocation {
     }
 
     /// The calls of the engine, to be made in order until one fails.
-    pub fn tasks(&self) -> Result<Vec<Task>> {
+    pub fn tasks(&self) -> Result<Vec<CommandTask>> {
         self.verb.tasks()
     }
 

@@ -1,4 +1,4 @@
-//! The `swathe` command without its host. A front end parses an [`Invocation`], does its [`Task`]s with an engine
+//! The `swathe` command without its host. A front end parses an [`Invocation`], does its [`CommandTask`]s with an engine
 //! of its own, and writes each [`Printout`].
 //!
 //! To add a verb, write a file in `verbs/` and add it to the list in `verbs/mod.rs`.
@@ -14,6 +14,6 @@ mod verbs;
 
 pub use crate::{
     invocation::Invocation,
-    task::{Action, Outcome, Task},
+    task::{Action, CommandTask, Outcome},
     terminal::{Printout, printable, question, stage_words},
 };

@@ -8,7 +8,7 @@ use swathe_recipes::catalog::Catalog;
 use swathe_zonal::ZonalSummary;
 
 /// One call of the engine.
-pub struct Task {
+pub struct CommandTask {
     /// What to do with the job.
     pub action: Action,
     /// Of a listing, only the options matter.

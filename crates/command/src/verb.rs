@@ -7,7 +7,7 @@ use swathe_job::job::Job;
 use crate::{
     flags::{Configuration, Inputs, Reading, Writing},
     report::Report,
-    task::{Outcome, Task},
+    task::{CommandTask, Outcome},
 };
 
 /// A subcommand, with its arguments parsed.
@@ -16,7 +16,7 @@ pub trait Verb {
     fn shared_flags(&self) -> SharedFlags<'_>;
 
     /// The calls of the engine, which are made in order until one fails.
-    fn tasks(&self) -> Result<Vec<Task>>;
+    fn tasks(&self) -> Result<Vec<CommandTask>>;
 
     /// Tells what is particular to this verb. Warnings, a run's summary and `--json` are handled for every verb.
     fn report(&self, _outcome: &Outcome, _report: &mut Report) -> Result<()> {
@@ -42,7 +42,7 @@ impl<S: Shorthand> Verb for S {
         SharedFlags::of_inputs(self.inputs())
     }
 
-    fn tasks(&self) -> Result<Vec<Task>> {
+    fn tasks(&self) -> Result<Vec<CommandTask>> {
         let Writing { overwrite, export } = self.writing();
         let mut job = self.pipe(self.inputs().job()?)?;
         if job.hooks.iter().any(|hook| hook.args["output"] == "-") {
@@ -52,7 +52,7 @@ impl<S: Shorthand> Verb for S {
         if *overwrite && export.is_given() {
             job = job.option("overwrite", true);
         }
-        Ok(vec![Task { action: export.action(), job }])
+        Ok(vec![CommandTask { action: export.action(), job }])
     }
 }
 

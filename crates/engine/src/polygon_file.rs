@@ -87,7 +87,7 @@ impl Shapes {
             fail!(InvalidRegion, "it holds no polygon");
         }
         if crs.as_ref().is_some_and(Crs::is_geographic) && extent.east - extent.west > 360.0 {
-            polygons.extend(turned_into_view(&polygons));
+            polygons.extend(wrapped_copies(&polygons));
             extent = Extent { south: extent.south, north: extent.north, ..Extent::WORLD };
         }
         Ok((Area { extent, crs }, Polygons::new(polygons)))
@@ -96,7 +96,7 @@ impl Shapes {
 
 /// Copies of the polygons that reach past -180 or 180, shifted by 360 degrees. Points are compared
 /// within that range only.
-pub fn turned_into_view(polygons: &[Vec<Ring>]) -> Vec<Vec<Ring>> {
+pub fn wrapped_copies(polygons: &[Vec<Ring>]) -> Vec<Vec<Ring>> {
     let mut copies = Vec::new();
     for polygon in polygons {
         let turns = rings::turns(&Extent::around(&polygon[0]), &Extent::WORLD, Some(360.0));

@@ -94,7 +94,7 @@ impl Call {
         match (&self.action, &self.custom) {
             (Some(action), _) => action.apply(cx, items).await,
             (_, Some(custom)) => {
-                out_of_line(apply_custom(custom, cx, (cx.module.get(), &self.args), items)).await
+                out_of_line(apply_custom(custom, cx, cx.module.get(), &self.args, items)).await
             }
             _ => Ok(()),
         }

@@ -12,7 +12,8 @@ const PLACE: &str = "_place";
 pub async fn apply_custom<H: Host>(
     custom: &Custom,
     cx: &Context<'_, H>,
-    (module, args): (Option<usize>, &Arguments),
+    module: Option<usize>,
+    args: &Arguments,
     items: &mut Vec<Item>,
 ) -> Result<()> {
     let (stage, outdir) = (cx.step.get().0, cx.options.outdir.clone().unwrap_or_else(|| ".".to_owned()));

@@ -23,7 +23,7 @@ pub struct Gridding {
     pub output: Option<Target>,
     pub fill: Option<Fill>,
     pub fill_within: Option<PolygonFile>,
-    pub state: Option<Keeping>,
+    pub state: Option<StateSettings>,
     /// The operation on tiles that computes the cells. If there is one, `statistic` and `strategy`
     /// are not used.
     pub tiled: Option<Tiled>,
@@ -80,7 +80,7 @@ impl Gridding {
 }
 
 /// The settings of `multi_stack`'s state file.
-pub struct Keeping {
+pub struct StateSettings {
     pub path: String,
     pub resume: bool,
     /// The hooks that every source's points go through first.

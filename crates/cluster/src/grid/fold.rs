@@ -26,12 +26,12 @@ use swathe_tiling::GridCells;
 use super::{
     Arranged, GridPlan, Method,
     neighbours::{restore_cells, store_cells},
+    processing_changed,
     reach::Tiling,
-    treated_otherwise,
 };
 use crate::{
     results::{Results, frames_of},
-    task::{Task, Tile},
+    task::{GridTile, PlanTask},
 };
 
 /// What a task stores ahead of its sums or cells.
@@ -51,7 +51,8 @@ impl GridPlan {
         &self,
         host: &Remote<'_, H>,
         program: &Program,
-        (task, tile): (&Task, &Tile),
+        task: &PlanTask,
+        tile: &GridTile,
         results: &Results<'_, H>,
         observer: &mut impl Observer<H::Chunk>,
     ) -> Result<Option<Summary>> {
@@ -125,7 +126,7 @@ impl GridPlan {
                     needed.is_ok_and(|needed| planned.is_ok_and(|planned| needed.is_subset(&planned)))
                 };
                 if !is_covered(tiling) || self.whole_run.is_some() && !is_covered(tiling.without_halo()) {
-                    return Err(strayed(claimed, seen.extent).in_file(pipeline.name()));
+                    return Err(outside_claimed_extent(claimed, seen.extent).in_file(pipeline.name()));
                 }
             }
         }
@@ -151,8 +152,10 @@ impl GridPlan {
     pub async fn merge<H: Host>(
         &self,
         host: &Remote<'_, H>,
-        (program, number): (&Program, usize),
-        (tasks, results): (&[(usize, &Task)], &Results<'_, H>),
+        program: &Program,
+        number: usize,
+        tasks: &[(usize, &PlanTask)],
+        results: &Results<'_, H>,
         observer: &mut impl Observer<H::Chunk>,
     ) -> Result<Summary> {
         let places: Vec<_> = (0..self.sources.len()).collect();
@@ -161,7 +164,7 @@ impl GridPlan {
         let Arranged { definition, method, digests } =
             out_of_line(self.arrange(host, &hooks, &mut planner, &places)).await?;
 
-        if self.is_carried_over() {
+        if self.is_from_another_release() {
             let tiles: Vec<_> = tasks.iter().filter_map(|(_, task)| task.tile_of(number)).collect();
             out_of_line(self.check_still_covered(host, &mut planner, &definition, &tiles)).await?;
         }
@@ -179,7 +182,7 @@ impl GridPlan {
             let report = read_result(results, task_number, task, add_sums).await?;
             let mut done_to = tile.sources.iter().zip(&report.works);
             if let Some((&place, _)) = done_to.find(|&(&place, work)| *work != digests[place]) {
-                return Err(treated_otherwise(&self.sources[place].path));
+                return Err(processing_changed(&self.sources[place].path));
             }
             tally.add(&report.tally);
             for (&place, [read, used]) in tile.sources.iter().zip(report.counts) {
@@ -212,8 +215,7 @@ impl GridPlan {
         }
         let (raster, mut progress) = (Finished { values, window }, |progress| observer.progress(progress));
         let written =
-            out_of_line(write_grid(host, (gridding, output), definition, raster, budget, &mut progress))
-                .await;
+            out_of_line(write_grid(host, gridding, output, definition, raster, budget, &mut progress)).await;
         let count = |(source, [read, used]): (&Source, [u64; 2])| SourceCount {
             name: source.name().to_owned(),
             read,
@@ -239,7 +241,7 @@ impl GridPlan {
 async fn read_result<H: Host>(
     results: &Results<'_, H>,
     task_number: usize,
-    task: &Task,
+    task: &PlanTask,
     take: impl AsyncFnOnce(FrameReader<'_>) -> Result<()>,
 ) -> Result<Report> {
     let entry = results.find(task).await?;
@@ -255,7 +257,7 @@ async fn read_result<H: Host>(
     })
 }
 
-fn strayed(claimed: Extent, seen: Extent) -> Error {
+fn outside_claimed_extent(claimed: Extent, seen: Extent) -> Error {
     ErrorCode::Damaged.error(format!(
         "its header says that its points span {claimed}, but they span {seen}, and the plan relied on the header; \
          give it a sidecar with `swathe index`, and plan again"

@@ -204,7 +204,7 @@ impl GridPlan {
 
     /// Whether another release made the plan, so that this one cannot reproduce its digests. Tasks
     /// then store their own, and the merge checks those and that the tiles still cover the sources.
-    fn is_carried_over(&self) -> bool {
+    fn is_from_another_release(&self) -> bool {
         self.release.as_deref() != Some(RELEASE)
     }
 
@@ -249,17 +249,17 @@ impl GridPlan {
         planner.given_statistics = self.whole_run.iter().flat_map(|whole| whole.statistics.clone()).collect();
         let arranged = hooks.arrange(host, planner, Some(self.cells), &ranks).await?;
         let planned = places.iter().map(|&place| &self.sources[place]);
-        if !self.is_carried_over()
+        if !self.is_from_another_release()
             && let Some((source, _)) =
                 planned.zip(&arranged.digests).find(|(source, now)| source.work != **now)
         {
-            return Err(treated_otherwise(&source.path));
+            return Err(processing_changed(&source.path));
         }
         Ok(arranged)
     }
 }
 
-fn treated_otherwise(path: &str) -> Error {
+fn processing_changed(path: &str) -> Error {
     let message = "a crop, a profile or a file beside it has changed since the plan was made; plan again";
     Error { message: message.into(), ..changed(path) }
 }

@@ -77,7 +77,7 @@ impl Tiling<'_> {
             (extent.south, extent.north) = (extent.south.max(-90.0), extent.north.min(90.0));
         }
         let in_source = |extent| Area { extent, crs: self.definition.crs.clone() }.footprint(source.crs());
-        self.round_the_map(extent)
+        self.with_wrapped_copies(extent)
             .into_iter()
             .map(in_source)
             .collect::<Option<Vec<_>>>()
@@ -86,7 +86,7 @@ impl Tiling<'_> {
 
     /// `extent`, with a copy to either side if points are wrapped around the edge of a Mercator
     /// map.
-    fn round_the_map(&self, extent: Extent) -> Vec<Extent> {
+    fn with_wrapped_copies(&self, extent: Extent) -> Vec<Extent> {
         with_turns(extent, self.definition.map_wrap().map(|(_, period)| period))
     }
 
@@ -127,7 +127,7 @@ impl Tiling<'_> {
             return area.envelope(crs.as_ref()).map(|extent| vec![extent]);
         };
         if !crs.as_ref().is_some_and(Crs::is_geographic) {
-            turns = self.round_the_map(turns[0]);
+            turns = self.with_wrapped_copies(turns[0]);
         }
         let half = period.unwrap_or(360.0) / 2.0;
 

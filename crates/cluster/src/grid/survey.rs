@@ -32,14 +32,14 @@ use super::{
 };
 use crate::{
     results::RELEASE,
-    task::{Share, Tile, check_task_count},
+    task::{GridTile, Share, check_task_count},
 };
 
 /// A source that spans more tiles than this may be a thin strip across them, which its chunks would show.
 const FEW_TILES: usize = 9;
 
 /// Where a source's points are, in its own coordinates.
-enum Whereabouts {
+enum KnownExtent {
     /// The extent is known from a full read or from a raster's geometry. There may be an extent for
     /// each chunk too.
     Certain(Extent, Vec<Extent>),
@@ -49,7 +49,7 @@ enum Whereabouts {
     Unknown,
 }
 
-impl Whereabouts {
+impl KnownExtent {
     /// The tiles that need the source of `pipeline`.
     fn tiles(&self, tiling: &Tiling, pipeline: &Pipeline) -> Result<Tiles> {
         let (extent, chunks) = match self {
@@ -71,8 +71,10 @@ impl GridPlan {
     /// run, and `size` is the tile size.
     pub async fn new<H: Host>(
         host: &H,
-        (mut job, outputs): (Job, &[String]),
-        (number, size): (usize, u32),
+        mut job: Job,
+        outputs: &[String],
+        number: usize,
+        size: u32,
         observer: &mut impl Observer<H::Chunk>,
     ) -> Result<(Self, Vec<(Share, String)>, Summary)> {
         let chain = chain_of(&mut job)?;
@@ -125,9 +127,9 @@ impl GridPlan {
             planner.sources.iter().zip(&planner.pipelines).zip(found).enumerate()
         {
             let extent = match found {
-                Whereabouts::Certain(extent, _) => extent,
-                Whereabouts::Claimed(extent) => *grid.sources[place].claimed.insert(extent),
-                Whereabouts::Unknown => continue,
+                KnownExtent::Certain(extent, _) => extent,
+                KnownExtent::Claimed(extent) => *grid.sources[place].claimed.insert(extent),
+                KnownExtent::Unknown => continue,
             };
             for tile in found.tiles(&tiling, pipeline)?.into_iter().filter(&is_in_grid) {
                 tiles.entry(tile).or_insert_with(Vec::new).push(place);
@@ -152,7 +154,7 @@ impl GridPlan {
             key.extend(
                 grid.whole_run.iter().map(|whole| json!([whole.statistics, whole.window]).to_string()),
             );
-            (Share::Tile(Tile { grid: number, cells, sources }), fingerprint(key.as_bytes()))
+            (Share::Tile(GridTile { grid: number, cells, sources }), fingerprint(key.as_bytes()))
         };
         let tasks = tiles.into_iter().map(task).collect();
         summary.remarks.clone_from(&planner.notes.remarks);
@@ -167,7 +169,7 @@ impl GridPlan {
         &self,
         tiling: &Tiling,
         planner: &Planner,
-        found: &[Whereabouts],
+        found: &[KnownExtent],
     ) -> Result<impl Fn(&[i64; 2]) -> bool + use<>> {
         let mut span = [[i64::MIN, i64::MAX]; 2];
         if self.whole_run.is_some() && self.cells.bounds.is_none() {
@@ -187,7 +189,7 @@ impl GridPlan {
         host: &H,
         planner: &mut Planner<'_>,
         definition: &GridDefinition,
-        tiles: &[&Tile],
+        tiles: &[&GridTile],
     ) -> Result<()> {
         let Some(size) = tiles.first().map(|tile| tile.cells.size[0]) else { return Ok(()) };
         let planned: HashMap<_, _> = tiles.iter().map(|tile| (tile.cells.first, &tile.sources)).collect();
@@ -244,19 +246,19 @@ async fn locate_all<H: Host>(
     host: &H,
     planner: &mut Planner<'_>,
     observer: &mut impl Observer<H::Chunk>,
-) -> Result<(Vec<Whereabouts>, Summary)> {
+) -> Result<(Vec<KnownExtent>, Summary)> {
     let reading_bounds = planner.reading_bounds();
     let (sources, region) = (planner.sources, reading_bounds.as_ref());
     let looking = stream::iter(sources)
         .map(|source| Task { bytes: 0, future: out_of_line(locate(host, source, region)) });
     // An error is ignored here: a damaged file fails again when it is read, and is reported then.
-    let or_unknown = |found: Result<_>| found.unwrap_or(Whereabouts::Unknown);
+    let or_unknown = |found: Result<_>| found.unwrap_or(KnownExtent::Unknown);
     let mut found: Vec<_> = ordered(looking, LOOKUPS).map(or_unknown).collect().await;
     let mut summary = Summary::default();
-    if !found.iter().any(|found| matches!(found, Whereabouts::Unknown)) {
+    if !found.iter().any(|found| matches!(found, KnownExtent::Unknown)) {
         return Ok((found, summary));
     }
-    for (source, _) in sources.iter().zip(&found).filter(|(_, found)| !matches!(found, Whereabouts::Unknown))
+    for (source, _) in sources.iter().zip(&found).filter(|(_, found)| !matches!(found, KnownExtent::Unknown))
     {
         source.part.get_or_init(Vec::new);
     }
@@ -273,25 +275,25 @@ async fn locate_all<H: Host>(
     };
     let tallies = reading.drive(host, &mut PassOn::ToNobody, planner.notes, observer).await?;
     for ((source, found), tally) in sources.iter().zip(&mut found).zip(tallies) {
-        if let (Some(tally), Whereabouts::Unknown) = (tally, &found) {
+        if let (Some(tally), KnownExtent::Unknown) = (tally, &found) {
             (summary.files, summary.points_read) = (summary.files + 1, summary.points_read + tally.read);
             let chunks = by_sidecar(host, source).await?.map(|(_, chunks)| chunks);
-            *found = Whereabouts::Certain(tally.source_extent, chunks.unwrap_or_default());
+            *found = KnownExtent::Certain(tally.source_extent, chunks.unwrap_or_default());
         }
     }
     Ok((found, summary))
 }
 
-async fn locate(host: &impl Host, source: &Source, region: Option<&Area>) -> Result<Whereabouts> {
+async fn locate(host: &impl Host, source: &Source, region: Option<&Area>) -> Result<KnownExtent> {
     let claimed = source.claimed_extent().filter(|extent| extent.edges().iter().all(|edge| edge.is_finite()));
     if let (Some(extent), Some(_)) = (claimed, source.reader.raster()) {
-        return Ok(Whereabouts::Certain(extent, Vec::new()));
+        return Ok(KnownExtent::Certain(extent, Vec::new()));
     }
     if let Some((extent, chunks)) = by_sidecar(host, source).await? {
-        return Ok(Whereabouts::Certain(extent, chunks));
+        return Ok(KnownExtent::Certain(extent, chunks));
     }
     let Some(mut claimed) = claimed.filter(|_| !source.format.is_custom()) else {
-        return Ok(Whereabouts::Unknown);
+        return Ok(KnownExtent::Unknown);
     };
     if let Some(header) = source.reader.las().map(|las| &las.header) {
         // Writers take the bounds before rounding, so they are rounded here. Widening by a whole
@@ -305,7 +307,7 @@ async fn locate(host: &impl Host, source: &Source, region: Option<&Area>) -> Res
     }
     let whole = Query { region: region.and_then(|region| footprint(source, region)), ..Query::default() };
     let within = Query { part: Some(vec![claimed]), ..whole.clone() };
-    let is_borne_out = if source.reader.reads_everything(&within) {
+    let is_confirmed = if source.reader.reads_everything(&within) {
         header_is_evidence(host, source).await?
     } else {
         // If the claimed extent selects as many pieces as the whole region, some task reads each
@@ -315,7 +317,7 @@ async fn locate(host: &impl Host, source: &Source, region: Option<&Area>) -> Res
             |query| source.reader.pieces(&file, query).try_fold(0_u64, async |count, _| Ok(count + 1));
         count(&whole).await? == count(&within).await?
     };
-    Ok(if is_borne_out { Whereabouts::Claimed(claimed) } else { Whereabouts::Unknown })
+    Ok(if is_confirmed { KnownExtent::Claimed(claimed) } else { KnownExtent::Unknown })
 }
 
 async fn by_sidecar(host: &impl Host, source: &Source) -> Result<Option<(Extent, Vec<Extent>)>> {

@@ -43,7 +43,7 @@ pub use self::{
 };
 use crate::{
     results::Results,
-    task::{Band, Share, Task, check_task_count},
+    task::{Band, PlanTask, Share, check_task_count},
 };
 
 /// The raster hook that a run's tasks stand in for.
@@ -156,7 +156,7 @@ impl RasterPlan {
         &self,
         cx: &Context<'_, H>,
         items: &[Item],
-        task: &Task,
+        task: &PlanTask,
         band: &Band,
         results: &Results<'_, H>,
     ) -> Result<Option<Summary>> {

@@ -11,7 +11,7 @@ use swathe_products::dem::{patches::EncodedPatches, unit::EncodedPatch};
 use super::RasterPlan;
 use crate::{
     results::{Results, frames_of},
-    task::{Share, Task},
+    task::{PlanTask, Share},
 };
 
 /// A frame of a task's result.
@@ -24,7 +24,7 @@ pub enum Record {
 /// The finished tasks of one run, each with its number.
 pub struct DoneTasks<'a, 'host, H: Host> {
     pub plan: &'a RasterPlan,
-    pub tasks: &'a [(usize, &'a Task)],
+    pub tasks: &'a [(usize, &'a PlanTask)],
     pub results: &'a Results<'host, H>,
 }
 
@@ -56,7 +56,7 @@ impl<H: Host> StoredPatches for DoneTasks<'_, '_, H> {
 impl<H: Host> DoneTasks<'_, '_, H> {
     async fn read(
         &self,
-        task: &Task,
+        task: &PlanTask,
         patches: &mut mpsc::Sender<EncodedPatch>,
         is_rounded: &Cell<bool>,
     ) -> Result<()> {

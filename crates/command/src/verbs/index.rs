@@ -6,7 +6,7 @@ use swathe_core::{Grouped, Result, counted};
 use crate::{
     flags::Inputs,
     report::Report,
-    task::{Action, Outcome, Task},
+    task::{Action, CommandTask, Outcome},
     terminal::printable,
     verb::{SharedFlags, Verb},
 };
@@ -23,8 +23,8 @@ impl Verb for Index {
         SharedFlags::of_inputs(&self.inputs)
     }
 
-    fn tasks(&self) -> Result<Vec<Task>> {
-        Ok(vec![Task { action: Action::Index, job: self.inputs.job()? }])
+    fn tasks(&self) -> Result<Vec<CommandTask>> {
+        Ok(vec![CommandTask { action: Action::Index, job: self.inputs.job()? }])
     }
 
     fn report(&self, outcome: &Outcome, report: &mut Report) -> Result<()> {

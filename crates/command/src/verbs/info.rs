@@ -7,7 +7,7 @@ use super::info_text;
 use crate::{
     flags::Inputs,
     report::Report,
-    task::{Action, Outcome, Task},
+    task::{Action, CommandTask, Outcome},
     verb::{SharedFlags, Verb},
 };
 
@@ -31,8 +31,8 @@ impl Verb for Info {
         SharedFlags::of_inputs(&self.inputs)
     }
 
-    fn tasks(&self) -> Result<Vec<Task>> {
-        Ok(vec![Task { action: Action::Info { scan: self.scan }, job: self.inputs.job()? }])
+    fn tasks(&self) -> Result<Vec<CommandTask>> {
+        Ok(vec![CommandTask { action: Action::Info { scan: self.scan }, job: self.inputs.job()? }])
     }
 
     fn report(&self, outcome: &Outcome, report: &mut Report) -> Result<()> {

@@ -9,7 +9,7 @@ use swathe_recipes::catalog::Catalog;
 use crate::{
     flags::Configuration,
     report::Report,
-    task::{Action, Outcome, Task},
+    task::{Action, CommandTask, Outcome},
     terminal::printable,
     verb::{SharedFlags, Verb},
 };
@@ -31,9 +31,9 @@ macro_rules! listing_verb {
                 SharedFlags::of_configuration(&self.configuration)
             }
 
-            fn tasks(&self) -> Result<Vec<Task>> {
+            fn tasks(&self) -> Result<Vec<CommandTask>> {
                 let job = Job { options: self.configuration.options(), ..Job::default() };
-                Ok(vec![Task { action: Action::Catalog(Catalog::$catalog), job }])
+                Ok(vec![CommandTask { action: Action::Catalog(Catalog::$catalog), job }])
             }
 
             fn report(&self, outcome: &Outcome, report: &mut Report) -> Result<()> {

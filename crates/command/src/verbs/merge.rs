@@ -9,7 +9,7 @@ use super::plan::EXAMPLES;
 use crate::{
     flags::Reading,
     report::{Report, points_and_files},
-    task::{Action, Outcome, Task},
+    task::{Action, CommandTask, Outcome},
     verb::{SharedFlags, Verb},
 };
 
@@ -40,12 +40,12 @@ impl Verb for Merge {
         SharedFlags::of_reading(&self.reading)
     }
 
-    fn tasks(&self) -> Result<Vec<Task>> {
+    fn tasks(&self) -> Result<Vec<CommandTask>> {
         let mut options = self.reading.options_with_reader_args()?;
         options.extend(self.overwrite.then(|| ("overwrite".to_owned(), true.into())));
         let step = if self.next { Split::Next } else { Split::Merge };
         let action = Action::Split(step(self.plan.clone()));
-        Ok(vec![Task { action, job: Job { options, ..Job::default() } }])
+        Ok(vec![CommandTask { action, job: Job { options, ..Job::default() } }])
     }
 
     fn report(&self, outcome: &Outcome, report: &mut Report) -> Result<()> {

@@ -36,7 +36,7 @@ pub fn all() -> Vec<Definition> {
         define::<info::Info>("info"),
         define::<check::Check>("check"),
         define::<index::Index>("index"),
-        define::<run::Run>("run"),
+        define::<run::RunVerb>("run"),
         define::<plan::Plan>("plan"),
         define::<merge::Merge>("merge"),
         define::<listing::Hooks>("hooks"),

@@ -8,7 +8,7 @@ use swathe_job::job::Job;
 use crate::{
     flags::Words,
     report::{Report, points_and_files},
-    task::{Action, Outcome, Task},
+    task::{Action, CommandTask, Outcome},
     verb::{SharedFlags, Verb},
 };
 
@@ -44,12 +44,12 @@ impl Verb for Plan {
         SharedFlags::of_reading(&self.words.reading)
     }
 
-    fn tasks(&self) -> Result<Vec<Task>> {
+    fn tasks(&self) -> Result<Vec<CommandTask>> {
         let Ok([job]) = <[Job; 1]>::try_from(self.words.jobs()?) else {
             fail!(InvalidArgument, "a plan is of one recipe")
         };
         let division = Division { tile_size: self.tile_size, pairs: self.pairs, download: self.download };
-        Ok(vec![Task { action: Action::Split(Split::Recipe(self.output.clone(), division)), job }])
+        Ok(vec![CommandTask { action: Action::Split(Split::Recipe(self.output.clone(), division)), job }])
     }
 
     fn report(&self, outcome: &Outcome, report: &mut Report) -> Result<()> {

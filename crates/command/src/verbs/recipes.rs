@@ -9,7 +9,7 @@ use super::listing::Browse;
 use crate::{
     flags::Configuration,
     report::Report,
-    task::{Action, Outcome, Task},
+    task::{Action, CommandTask, Outcome},
     verb::{SharedFlags, Verb},
 };
 
@@ -41,8 +41,9 @@ impl Verb for Recipes {
         SharedFlags::of_configuration(&self.configuration)
     }
 
-    fn tasks(&self) -> Result<Vec<Task>> {
-        let task = |action, job| Task { action, job: Job { options: self.configuration.options(), ..job } };
+    fn tasks(&self) -> Result<Vec<CommandTask>> {
+        let task =
+            |action, job| CommandTask { action, job: Job { options: self.configuration.options(), ..job } };
         Ok(match &self.action {
             RecipeAction::Browse(_) => vec![task(Action::Catalog(Catalog::Recipes), Job::default())],
             RecipeAction::Schema => vec![task(Action::Schema, Job::default())],

@@ -7,7 +7,7 @@ use swathe_core::{Grouped, Result, fail};
 use crate::{
     flags::{Export, Words},
     report::{Report, points_and_files},
-    task::{Action, Outcome, Task},
+    task::{Action, CommandTask, Outcome},
     verb::{SharedFlags, Verb},
 };
 
@@ -23,7 +23,7 @@ See `swathe modules list`, `swathe hooks list` and `swathe presets list`.";
 /// Run a recipe, or take modules and files through hooks
 #[derive(Args)]
 #[command(alias = "build", after_help = EXAMPLES)]
-pub struct Run {
+pub struct RunVerb {
     /// Do one task, counted from 0, of the plan that SOURCE names
     #[arg(long, value_name = "K", conflicts_with_all = ["explain", "export"])]
     task: Option<usize>,
@@ -36,12 +36,12 @@ pub struct Run {
     words: Words,
 }
 
-impl Verb for Run {
+impl Verb for RunVerb {
     fn shared_flags(&self) -> SharedFlags<'_> {
         SharedFlags::of_reading(&self.words.reading)
     }
 
-    fn tasks(&self) -> Result<Vec<Task>> {
+    fn tasks(&self) -> Result<Vec<CommandTask>> {
         let jobs = self.words.jobs()?;
         if self.task.is_some() && self.words.words.len() != 1 {
             fail!(InvalidArgument, "--task takes a plan, and no other source or hook");
@@ -51,7 +51,7 @@ impl Verb for Run {
             None if self.explain => Action::Explain,
             None => self.export.action(),
         };
-        Ok(jobs.into_iter().map(|job| Task { action: action(), job }).collect())
+        Ok(jobs.into_iter().map(|job| CommandTask { action: action(), job }).collect())
     }
 
     fn report(&self, outcome: &Outcome, report: &mut Report) -> Result<()> {

@@ -11,7 +11,7 @@ use super::plan::report_plan;
 use crate::{
     flags::{Reading, given},
     report::Report,
-    task::{Action, Outcome, Task},
+    task::{Action, CommandTask, Outcome},
     verb::{SharedFlags, Verb},
 };
 
@@ -112,14 +112,14 @@ impl Verb for Zonal {
         SharedFlags { paths: &self.source, ..SharedFlags::of_reading(&self.reading) }
     }
 
-    fn tasks(&self) -> Result<Vec<Task>> {
+    fn tasks(&self) -> Result<Vec<CommandTask>> {
         let division = Division { pairs: self.pairs, ..Division::default() };
         let action =
             self.plan.clone().map_or(Action::Zonal, |plan| Action::Split(Split::Zonal(plan, division)));
         if self.plan.is_none() && self.output.as_deref().is_none_or(|output| output == "-") {
             self.reading.refuse_json("a table with no --output")?;
         }
-        Ok(vec![Task { action, job: self.job()? }])
+        Ok(vec![CommandTask { action, job: self.job()? }])
     }
 
     fn report(&self, outcome: &Outcome, report: &mut Report) -> Result<()> {

@@ -9,7 +9,7 @@ use swathe_job::{
     target::{GEOTIFF_ENDINGS, Target, check_ending},
 };
 use swathe_products::{
-    gridding::{GridOptions, Gridding, Keeping},
+    gridding::{GridOptions, Gridding, StateSettings},
     strategy::Strategy,
 };
 use swathe_raster::NODATA;
@@ -109,7 +109,7 @@ impl Hook for MultiStackArgs {
         check_ending(&name, "a GeoTIFF", &GEOTIFF_ENDINGS)?;
         self.state.iter().try_for_each(|state| check_ending(state, "a stack's state", &STATE_ENDINGS))?;
         let resume = self.resume.unwrap_or(true);
-        gridding.state = self.state.map(|path| Keeping { path, resume, maps: chain.map_calls.clone() });
+        gridding.state = self.state.map(|path| StateSettings { path, resume, maps: chain.map_calls.clone() });
         gridding.output = Some(Target { name, overwrite: self.overwrite });
         chain.end_with(gridding)
     }

@@ -70,8 +70,8 @@ impl swathe_engine::product::Product for Gridding {
             return deferred(|| tiled::make(host, Planner::new(run), maps, self, tiled, observer)).await;
         }
         let mut state = None;
-        if let Some(keeping) = &self.state {
-            state = Some(deferred(|| State::open(host, self, keeping, run)).await?);
+        if let Some(state_settings) = &self.state {
+            state = Some(deferred(|| State::open(host, self, state_settings, run)).await?);
         }
         let (outcome, grid) =
             out_of_line(grid(host, Planner::new(run), maps, self, state.as_mut(), observer)).await?;
@@ -166,13 +166,13 @@ async fn grid<'a, H: Host>(
 
     let window = definition.window(&earlier.union(&outcome.tally.grid_extent))?;
     let saved = match &mut state {
-        Some(state) => deferred(|| state.write(host, (new, &ranks), &outcome, &mut fold.sums)).await?,
+        Some(state) => deferred(|| state.write(host, new, &ranks, &outcome, &mut fold.sums)).await?,
         None => None,
     };
     let grid = Finished { values: CellValues::Sums(fold.sums), window };
     let mut progress = |progress| observer.progress(progress);
     let summary =
-        out_of_line(write_grid(host, (gridding, output), definition, grid, budget, &mut progress)).await;
+        out_of_line(write_grid(host, gridding, output, definition, grid, budget, &mut progress)).await;
     let summary = summary.map_err(|error| error.in_file(&output.name))?;
     if let Some((state, file)) = state.zip(saved) {
         deferred(|| state.commit(host, file)).await?;
@@ -227,7 +227,8 @@ pub async fn select_and_map(
 
 pub async fn write_grid<H: Host>(
     host: &H,
-    (gridding, output): (&Gridding, &Target),
+    gridding: &Gridding,
+    output: &Target,
     definition: GridDefinition,
     mut grid: Finished<'_, H>,
     budget: Budget,

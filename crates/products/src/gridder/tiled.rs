@@ -81,7 +81,7 @@ pub(super) async fn make<'a, H: Host>(
     let (finished, budget) =
         (Finished { values: CellValues::Computed(cells), window }, planner.budget(host)?);
     let written =
-        out_of_line(write_grid(host, (gridding, output), definition, finished, budget, progress)).await;
+        out_of_line(write_grid(host, gridding, output, definition, finished, budget, progress)).await;
     Ok(Summary {
         grid: Some(written.map_err(|error| error.in_file(&output.name))?),
         ..outcome.into_summary()

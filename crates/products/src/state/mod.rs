@@ -17,7 +17,7 @@ use swathe_sources::{
 use self::file::{Header, Stacked, StateReader};
 use crate::{
     grid_definition::GridDefinition,
-    gridding::{Gridding, Keeping},
+    gridding::{Gridding, StateSettings},
     strategy::Strategy,
     sums::Sums,
 };
@@ -45,10 +45,10 @@ impl<'a> State<'a> {
     pub async fn open(
         host: &impl Host,
         gridding: &'a Gridding,
-        keeping: &'a Keeping,
+        state_settings: &'a StateSettings,
         run: &mut Run,
     ) -> Result<Self> {
-        let target = Target { name: keeping.path.clone(), overwrite: true }.placed(&run.options);
+        let target = Target { name: state_settings.path.clone(), overwrite: true }.placed(&run.options);
         target.create(host).await?;
         let found = host.inspect(&target.name).await?;
         found.iter().for_each(|found| host.note_updated(found));
@@ -56,14 +56,20 @@ impl<'a> State<'a> {
             let Some(found) = &found else { return Ok(None) };
             let file = HostFile(host, found);
             let mut reader = StateReader::open(&file).await?;
-            if keeping.resume { reader.header().await.map(Some) } else { Ok(None) }
+            if state_settings.resume { reader.header().await.map(Some) } else { Ok(None) }
         };
         let header = read.await.map_err(|error| error.in_file(&target.name))?;
-        let mut state =
-            Self { gridding, maps: &keeping.maps, name: target.name, found, header, known: 0..0, new: 0..0 };
+        let mut state = Self {
+            gridding,
+            maps: &state_settings.maps,
+            name: target.name,
+            found,
+            header,
+            known: 0..0,
+            new: 0..0,
+        };
         sources::prefer_stacked(&mut run.sources, state.stacked());
-        let is_known =
-            sources::find_stacked(host, &run.sources, state.stacked(), (gridding, state.maps)).await;
+        let is_known = sources::find_stacked(host, &run.sources, state.stacked(), gridding, state.maps).await;
         let is_known = is_known.map_err(|error| error.in_file(&state.name))?;
         // The first source sets the run's height unit and CRS, so the group that best matches the
         // state goes first. That may be the new group, since a source that gave no points is not
@@ -206,7 +212,8 @@ impl<'a> State<'a> {
     pub async fn write<H: Host>(
         &mut self,
         host: &H,
-        new: (&[Source], &[u32]),
+        new: &[Source],
+        ranks: &[u32],
         outcome: &Outcome,
         sums: &mut Sums<'_, H>,
     ) -> Result<Option<H::Output>> {
@@ -216,11 +223,11 @@ impl<'a> State<'a> {
         header.extent = extent;
         // A source that failed or gave no point is not in the sums, so a later run may try it again.
         let mut counts = outcome.sources.iter().peekable();
-        for (source, &rank) in new.0.iter().zip(new.1) {
+        for (source, &rank) in new.iter().zip(ranks) {
             if counts.next_if(|count| count.name == source.name()).is_some_and(|count| count.used > 0) {
-                header.sources.push(
-                    out_of_line(sources::record(host, source, rank, (self.gridding, self.maps))).await?,
-                );
+                header
+                    .sources
+                    .push(out_of_line(sources::record(host, source, rank, self.gridding, self.maps)).await?);
             }
         }
         let written =

@@ -49,7 +49,8 @@ pub async fn find_stacked(
     host: &impl Host,
     sources: &[Source],
     stacked: &[Stacked],
-    (gridding, maps): (&Gridding, &[HookCall]),
+    gridding: &Gridding,
+    maps: &[HookCall],
 ) -> Result<Vec<bool>> {
     let (mut by_place, mut by_size) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
     for (index, old) in stacked.iter().enumerate() {
@@ -108,7 +109,8 @@ pub async fn record(
     host: &impl Host,
     source: &Source,
     rank: u32,
-    (gridding, maps): (&Gridding, &[HookCall]),
+    gridding: &Gridding,
+    maps: &[HookCall],
 ) -> Result<Stacked> {
     Ok(Stacked {
         place: source.place().to_owned(),

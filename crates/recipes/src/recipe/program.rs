@@ -14,7 +14,7 @@ use swathe_modules::{Finder, find_paths};
 use swathe_remote::{Fence, Ledger, Remote};
 use swathe_sources::{input::Settings, registry::Readers};
 
-use super::{Known, members::Member, tiles::Tile};
+use super::{Known, members::Member, tiles::RegionBox};
 
 #[derive(Default)]
 pub struct Program {
@@ -57,7 +57,7 @@ impl Program {
     pub async fn new<H: Host>(
         host: &Remote<'_, H>,
         known: &Known,
-        tile: Tile,
+        tile: RegionBox,
         members: &[Member],
         hooks: &[Member],
         is_fenced: bool,
@@ -222,7 +222,7 @@ impl Program {
 
 impl ModuleCall {
     /// A call from one module, or from a group of paths that have the same arguments and hooks.
-    async fn new(known: &Known, readers: &Readers, tile: &Tile, group: &[Member]) -> Result<Self> {
+    async fn new(known: &Known, readers: &Readers, tile: &RegionBox, group: &[Member]) -> Result<Self> {
         let (first, args) = (&group[0], tile.fill(&group[0].args)?);
         let mut reader_args = args.clone();
         // Searches are made afresh on every run.
@@ -297,7 +297,7 @@ impl ModuleCall {
     }
 }
 
-async fn calls(host: &impl Host, tile: &Tile, hooks: &[Member], is_fenced: bool) -> Result<Vec<Call>> {
+async fn calls(host: &impl Host, tile: &RegionBox, hooks: &[Member], is_fenced: bool) -> Result<Vec<Call>> {
     let mut calls = Vec::new();
     for hook in hooks {
         let call = Call::new(host, &hook.name, tile.fill(&hook.args)?).await?;

@@ -7,7 +7,7 @@ use swathe_core::{Arguments, Extent, Host, Region, Result, is_url, paths, unknow
 use swathe_job::options::{RunOptions, text_of};
 use swathe_sources::region::boxes;
 
-pub struct Tile {
+pub struct RegionBox {
     /// The box's name, if the region has several.
     pub name: Option<String>,
     /// The run's options, with this box's region and output folder.
@@ -19,7 +19,12 @@ pub struct Tile {
     placeholders: Vec<(&'static str, String)>,
 }
 
-pub async fn tiles(host: &impl Host, options: Arguments, name: String, is_recipe: bool) -> Result<Vec<Tile>> {
+pub async fn tiles(
+    host: &impl Host,
+    options: Arguments,
+    name: String,
+    is_recipe: bool,
+) -> Result<Vec<RegionBox>> {
     let (given, _) = RunOptions::split(&options)?;
     let outdir = paths::absolute(host, given.outdir.as_deref().unwrap_or(".")).await?;
     let cache = match &given.shared_cache {
@@ -63,7 +68,7 @@ pub async fn tiles(host: &impl Host, options: Arguments, name: String, is_recipe
                 options.get("regionSrs").map(text_of).or(crs).unwrap_or_else(|| "EPSG:4326".into()),
             ),
         ];
-        Tile {
+        RegionBox {
             name: is_tiled.then_some(tag),
             options,
             downloads,
@@ -81,7 +86,7 @@ fn tag(&Extent { west, north, .. }: &Extent) -> String {
     format!("{latitude}{north_whole:02}x{north_part:02}_{longitude}{west_whole:03}x{west_part:02}")
 }
 
-impl Tile {
+impl RegionBox {
     /// `text`, with each `%name%` placeholder filled in.
     pub fn fill_text(&self, text: &str) -> Result<String> {
         let (mut filled, mut rest) = (String::new(), text);

@@ -39,7 +39,7 @@ const UNASKED_BYTES: u64 = 10_000_000_000;
 pub async fn run<H: Host>(host: &H, job: &Job, observer: &mut impl Observer<H::Chunk>) -> Result<Summary> {
     let ledger = Rc::default();
     let programs = out_of_line(recipe::resolve(host, job, observer.wants_chunks(), &ledger)).await?;
-    let run = async |index: usize| out_of_line(run_box(host, (&programs[index], &programs), observer)).await;
+    let run = async |index: usize| out_of_line(run_box(host, &programs[index], &programs, observer)).await;
     each_box(host, Boxes::of(&programs), &ledger, run).await
 }
 
@@ -87,7 +87,8 @@ pub async fn each_box(
 /// Runs `program`, one of the `programs`, unless it is a box that an earlier run finished.
 async fn run_box<H: Host>(
     host: &H,
-    (program, programs): (&Program, &[Program]),
+    program: &Program,
+    programs: &[Program],
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Summary> {
     let (host, (options, _)) = (program.host(host)?, RunOptions::split(&program.options)?);

@@ -47,7 +47,7 @@ fn outline(program: &Program) -> Result<RecipeOutline> {
             folder: module.folder.clone(),
             paths: module.paths.len(),
             reader_args: module.reader_args.clone(),
-            streamed_args: as_streamed(program, &(place, input))?.args,
+            streamed_args: as_streamed(program, place, &input)?.args,
         })
     };
     let zonal = program.calls().filter(|call| call.as_zonal().is_some() && !program.streams);

@@ -120,7 +120,10 @@ pub async fn note_listed<H: Host>(cx: &Running<'_, H>, items: &[Item]) -> Result
 async fn note_sources(host: &impl Host, program: &Program, inputs: &[(usize, Input)]) -> Result<()> {
     let (options, shared) = RunOptions::split(&program.options)?;
     let options = RunOptions { outputs: program.outputs(), ..options };
-    let inputs = inputs.iter().map(|input| as_streamed(program, input)).collect::<Result<Vec<_>>>()?;
+    let inputs = inputs
+        .iter()
+        .map(|(module, input)| as_streamed(program, *module, input))
+        .collect::<Result<Vec<_>>>()?;
     // A file that cannot be opened is left for the passes to report.
     let reading = ReadOptions { options: &options, reader_args: &shared };
     expand(host, &inputs, reading, &Readers::new(host), &mut Notes::new(true)).await.map(drop)
@@ -147,9 +150,9 @@ fn outputs_of(program: &Program, pass: &Pass, inputs: &[(usize, Input)]) -> Vec<
 }
 
 /// `input`, with the reader arguments that its module's stream hooks and the global ones set.
-pub fn as_streamed(program: &Program, (module, input): &(usize, Input)) -> Result<Input> {
+pub fn as_streamed(program: &Program, module: usize, input: &Input) -> Result<Input> {
     let mut job = Job {
-        inputs: vec![Input { hooks: program.modules[*module].maps.clone(), ..input.clone() }],
+        inputs: vec![Input { hooks: program.modules[module].maps.clone(), ..input.clone() }],
         hooks: program
             .hooks
             .iter()

@@ -55,7 +55,7 @@ pub struct UnzipArgs {
 }
 
 /// The settings of one use of the hook.
-struct Job<'a, H: Host> {
+struct Unzipper<'a, H: Host> {
     host: &'a Remote<'a, H>,
     notes: &'a RefCell<Notes>,
     patterns: Vec<(String, Option<Pattern>)>,
@@ -88,7 +88,7 @@ impl EntryHook for UnzipArgs {
 
     async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
         let archives = items.iter().filter(|item| Kind::of(item.name()).is_some());
-        let job = Job {
+        let job = Unzipper {
             host: cx.host,
             notes: &cx.notes,
             patterns: self.patterns(),
@@ -107,7 +107,7 @@ impl EntryHook for UnzipArgs {
         let unpack = async |item: &mut Item| {
             let Some(kind) = Kind::of(item.name()) else { return Ok(None) };
             let mut names = Names::new(&cx.unpacked, item.path(), queue.join());
-            names.apart = is_in_memory(item.location()).then(|| cx.host.random());
+            names.folder_number = is_in_memory(item.location()).then(|| cx.host.random());
             let members = async { job.unpack(item, &cx.open(item).await?, kind, &mut names).await }.await;
             names.end_turn().await;
             Ok(Some(members?.iter().map(|path| member(item, path)).collect()))
@@ -146,7 +146,7 @@ fn member(archive: &Item, path: &str) -> Item {
     item
 }
 
-impl<H: Host> Job<'_, H> {
+impl<H: Host> Unzipper<'_, H> {
     /// How many sections are unpacked at once, in all the archives together.
     fn window(&self) -> usize {
         2 * self.host.workers() + 1

@@ -30,7 +30,7 @@ pub struct Names<'a> {
     chosen: HashMap<String, String>,
     /// For an in-memory archive, the random number of a new folder that keeps its members from
     /// other files.
-    pub apart: Option<u32>,
+    pub folder_number: Option<u32>,
 }
 
 impl Queue {
@@ -42,7 +42,7 @@ impl Queue {
 
 impl<'a> Names<'a> {
     pub fn new(owners: &'a Owners, archive: &'a str, turn: Turn) -> Self {
-        Self { owners, archive, turn, chosen: HashMap::new(), apart: None }
+        Self { owners, archive, turn, chosen: HashMap::new(), folder_number: None }
     }
 
     async fn await_turn(&mut self) {
@@ -63,7 +63,7 @@ impl<'a> Names<'a> {
             fail!(Damaged, "it has two members named `{name}`");
         }
         let owner = (self.archive.to_owned(), name.clone());
-        let places = match self.apart {
+        let places = match self.folder_number {
             Some(number) => vec![format!("{archive}.{number:08x}.d/{name}")],
             None => vec![name.clone(), format!("{archive}.d/{name}")],
         };

@@ -7,10 +7,10 @@ use swathe_formats::archive::Event;
 use swathe_job::target::Appender;
 use swathe_remote::Entered;
 
-use super::{Job, check_size, names::Names};
+use super::{Unzipper, check_size, names::Names};
 
 pub struct Staging<'a, 'n, H: Host> {
-    job: &'a Job<'a, H>,
+    job: &'a Unzipper<'a, H>,
     names: &'a mut Names<'n>,
     folder: &'a str,
     /// `folder`, with links followed.
@@ -37,7 +37,7 @@ enum Destination<O> {
 
 impl<'a, 'n, H: Host> Staging<'a, 'n, H> {
     pub async fn new(
-        job: &'a Job<'a, H>,
+        job: &'a Unzipper<'a, H>,
         archive: &'a str,
         entry: &Entry,
         names: &'a mut Names<'n>,
