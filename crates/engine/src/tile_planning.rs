@@ -6,7 +6,7 @@ use swathe_core::{NumberType, Remedy, Result, deferred, fail};
 use swathe_crs::Crs;
 use swathe_points::{Operation, tile::Units};
 use swathe_sources::region::Area;
-use swathe_tiling::{Scheme, Stage, When};
+use swathe_tiling::{PointStage, Scheme, When};
 
 use crate::{
     pipeline::{METRES_PER_DEGREE, Pipeline},
@@ -72,7 +72,7 @@ impl Planner<'_> {
             self.pipelines.iter_mut().for_each(|pipeline| drop(pipeline.steps.pop()));
         }
         let last = operations.len() - 1;
-        let stage = |(place, operation)| Stage { operation, when, is_intermediate: place < last };
+        let stage = |(place, operation)| PointStage { operation, when, is_intermediate: place < last };
         scheme.stages.extend(operations.into_iter().enumerate().map(stage));
         let join = Join::new(&scheme)?;
         let pass = Rc::new(TilePass::new(scheme, self.pipelines[0].crs().cloned()));

@@ -7,11 +7,11 @@ use swathe_points::{
 };
 
 use crate::{
-    CellBlock, Findings, GridCells, GridStage, JoinedValues, OnProgress, Stage, Tiles,
+    CellBlock, Findings, GridCells, GridStage, JoinedValues, OnProgress, PointStage, Tiles,
     scheme::{output_columns, with_columns},
     store::count_points,
     tiles::{Order, POINT_BYTES, cell_side, run_all},
-    unit::{Halos, Input, Job, TileReport, Work},
+    unit::{Halos, Input, TileJob, TileReport, Work},
 };
 
 /// The operation that a pass prepares halos for.
@@ -111,7 +111,7 @@ impl<'a, H: Host> Tiles<'a, H> {
     }
 
     /// Leaves out those that the survey does not need, and says which ground is used.
-    fn stages_to_run(&mut self) -> Vec<Stage> {
+    fn stages_to_run(&mut self) -> Vec<PointStage> {
         let survey = self.findings.statistics.survey;
         self.findings.remarks.extend(self.scheme.ground_remark(&survey));
         self.scheme.stages.iter().filter(|stage| stage.runs_on(&survey)).cloned().collect()
@@ -120,7 +120,7 @@ impl<'a, H: Host> Tiles<'a, H> {
     /// Runs `stages`, and leaves the halos that `last` needs. Returns the extent that its selection measures.
     async fn run_until(
         &mut self,
-        stages: &[Stage],
+        stages: &[PointStage],
         last: Next<'_>,
         progress: OnProgress<'_>,
     ) -> Result<Extent> {
@@ -136,7 +136,7 @@ impl<'a, H: Host> Tiles<'a, H> {
     /// Takes `squares` through any `stage`, and copies their points to the halos that `next` needs.
     async fn pass(
         &mut self,
-        stage: Option<&Stage>,
+        stage: Option<&PointStage>,
         next: Next<'_>,
         squares: Vec<Square>,
         progress: OnProgress<'_>,
@@ -221,7 +221,7 @@ impl<'a, H: Host> Tiles<'a, H> {
             + worked_on * u64::from(operation.needs().bytes_per_point);
         let (own, halo) = (tile.own.iter().map(|run| &run.slice), tile.halo.iter().map(|run| &run.slice));
         let slices = own.chain(&tile.written).chain(halo).cloned().collect();
-        Order { square, job: Job::Compute { input, context: self.context(), work }, input: slices, bytes }
+        Order { square, job: TileJob::Compute { input, context: self.context(), work }, input: slices, bytes }
     }
 
     /// For the next operation to run.

@@ -20,7 +20,7 @@ pub enum When {
 
 /// An operation that gives values for points.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Stage {
+pub struct PointStage {
     pub operation: Operation,
     pub when: When,
     /// Whether its columns are only for the next operation.
@@ -39,7 +39,7 @@ pub struct GridStage {
 /// Consecutive operations.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Scheme {
-    pub stages: Vec<Stage>,
+    pub stages: Vec<PointStage>,
     /// With none, the values of `stages` are joined to the input.
     pub grid: Option<GridStage>,
     pub units: Units,
@@ -82,7 +82,7 @@ pub struct Findings {
     pub rejected: Rejected,
 }
 
-impl Stage {
+impl PointStage {
     pub fn columns(&self) -> Vec<Column> {
         match self.operation.gives() {
             Gives::Columns(columns) => columns,
@@ -145,12 +145,12 @@ impl Scheme {
     /// Whether a stage that has no condition changes classes.
     pub fn always_relabels(&self) -> bool {
         let stages = self.stages.iter().filter(|stage| stage.when == When::Always);
-        stages.flat_map(Stage::columns).any(|column| column.name == "classification")
+        stages.flat_map(PointStage::columns).any(|column| column.name == "classification")
     }
 
     /// Whether it changes z, after which only a grid can join it.
     pub fn changes_heights(&self) -> bool {
-        self.stages.iter().flat_map(Stage::columns).any(|column| column.name == "z")
+        self.stages.iter().flat_map(PointStage::columns).any(|column| column.name == "z")
     }
 
     /// Whether each tile is made of whole cells and needs only the points inside them.
@@ -205,8 +205,12 @@ impl Scheme {
     }
 }
 
-pub(crate) fn output_columns(stages: &[Stage]) -> Vec<Column> {
-    stages.iter().filter(|stage| !stage.is_intermediate).map(Stage::columns).fold(Vec::new(), with_columns)
+pub(crate) fn output_columns(stages: &[PointStage]) -> Vec<Column> {
+    stages
+        .iter()
+        .filter(|stage| !stage.is_intermediate)
+        .map(PointStage::columns)
+        .fold(Vec::new(), with_columns)
 }
 
 /// The columns that are written once `new` ones have been.

@@ -12,7 +12,7 @@ use crate::{
     Findings, Scheme, SortedPoints, Statistics,
     layout::{Layout, Limits},
     store::{Slice, StoredRun, count_points, gather},
-    unit::{Job, TileReport, TileUnit},
+    unit::{TileJob, TileReport, TileUnit},
 };
 
 /// A tile with more points is divided, if its quarters would be as wide as its operations like.
@@ -53,7 +53,7 @@ pub(crate) struct StoredTile<'a, H: Host> {
 /// A unit and its input, which is read only when the unit's turn comes.
 pub(crate) struct Order<'a, H: Host> {
     pub square: Square,
-    pub job: Job,
+    pub job: TileJob,
     pub input: Vec<Slice<'a, H>>,
     /// The memory that a worker needs for it, beside its input.
     pub bytes: u64,
@@ -176,7 +176,7 @@ async fn sort_again<H: Host>(
                 points += u64::from(run.points);
                 input.push(run.slice);
             }
-            let job = Job::Sort {
+            let job = TileJob::Sort {
                 sorter: sorted.sorter.clone(),
                 points: points as usize,
                 greatest_level: square.level - 1,

@@ -6,17 +6,17 @@ use swathe_points::{
     Operation,
     tile::{
         Cells, Column, Context, Gives, JoinRecords, Numbered, Output, Points, Rejected, Selection, Sorted,
-        Sorter, Square, Tile, from_bytes, halo_rows, unpack,
+        Sorter, Square, TileInput, from_bytes, halo_rows, unpack,
     },
 };
 
 /// Sorts some points more finely, or takes one tile through one operation.
 #[derive(Serialize, Deserialize)]
-pub struct TileUnit(pub(crate) Job);
+pub struct TileUnit(pub(crate) TileJob);
 
 #[derive(Serialize, Deserialize)]
 #[allow(clippy::large_enum_variant, reason = "a unit is small beside its input")]
-pub(crate) enum Job {
+pub(crate) enum TileJob {
     Sort { sorter: Sorter, points: usize, greatest_level: u8 },
     Compute { input: Input, context: Context, work: Work },
 }
@@ -97,14 +97,14 @@ impl Unit for TileUnit {
 
     fn run(self, bytes: Vec<u8>) -> Result<(TileReport, Option<Chunk>)> {
         let report = match self.0 {
-            Job::Sort { sorter, points, greatest_level } => {
+            TileJob::Sort { sorter, points, greatest_level } => {
                 let mut batch = Numbered::default();
                 batch.points.narrow_to(&sorter.columns);
                 unpack(&bytes, points, &mut batch.points, Some(&mut batch.numbers));
                 drop(bytes);
                 TileReport { runs: sorter.sort(&batch, greatest_level)?, ..TileReport::default() }
             }
-            Job::Compute { input, context, work } => work.run(&input, bytes, &context)?,
+            TileJob::Compute { input, context, work } => work.run(&input, bytes, &context)?,
         };
         Ok((report, None))
     }
@@ -177,7 +177,7 @@ impl Loaded {
         let mut points = std::mem::take(&mut self.points);
         let (own, others) = (points.len(), points.narrow_to(&operation.needs().columns));
         unpack(&std::mem::take(&mut self.halo), input.halo_points, &mut points, None);
-        let tile = Tile { points, own, extent: input.extent, cells };
+        let tile = TileInput { points, own, extent: input.extent, cells };
         let output =
             if tile.points.is_empty() { Output::default() } else { operation.run(&tile, context)? };
         self.points = tile.points;

@@ -63,9 +63,7 @@ async fn is_points(host: &impl Host, readers: &Readers, path: &str) -> bool {
         Ok(Some(entry)) if entry.directory => true,
         Ok(Some(entry)) => match readers.of(&HostFile(host, &entry)).await {
             // Any unknown file is taken for text, so only its name can show that it is.
-            Ok(format) if format.name() == "text" => {
-                readers.by_extension(&entry.name.to_lowercase()).is_some()
-            }
+            Ok(format) if format.is_text() => readers.by_extension(&entry.name.to_lowercase()).is_some(),
             format => format.is_ok_and(|format| !may_hold_cells(&format)),
         },
         _ => false,
@@ -74,5 +72,5 @@ async fn is_points(host: &impl Host, readers: &Readers, path: &str) -> bool {
 
 /// Whether files of this format are rasters unless the options say otherwise.
 pub fn may_hold_cells(format: &Choice) -> bool {
-    matches!(&*format.name(), "geotiff" | "hdf5")
+    format.properties().may_hold_raster
 }

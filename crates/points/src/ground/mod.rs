@@ -35,7 +35,7 @@ use self::{
 };
 use crate::{
     noise::{HIGH_NOISE, LOW_NOISE, Relabel},
-    tile::{Column, Context, Gives, Needs, Output, Points, Tile, TileOperation, Units},
+    tile::{Column, Context, Gives, Needs, Output, Points, TileInput, TileOperation, Units},
 };
 
 const UNCLASSIFIED: u8 = 1;
@@ -106,7 +106,7 @@ impl TileOperation for GroundFilter {
         Ok(reaches)
     }
 
-    fn run(&self, Tile { points, own, .. }: &Tile, _: &Context) -> Result<Output> {
+    fn run(&self, TileInput { points, own, .. }: &TileInput, _: &Context) -> Result<Output> {
         let cloud = self.cloud(points)?;
         let relabelled = points.bytes("classification")?[..*own].iter().zip(points.bytes("withheld")?);
         let mut classes: Vec<u8> = relabelled

@@ -38,7 +38,7 @@ fn columns(scene: &[Point]) -> Points {
 
 /// The classes of the first `own` points.
 fn classes_of(filter: &GroundFilter, points: Points, own: usize) -> Vec<u8> {
-    let tile = Tile { extent: Extent::of(&points.x, &points.y), points, own, cells: None };
+    let tile = TileInput { extent: Extent::of(&points.x, &points.y), points, own, cells: None };
     let Output { values, sums } = filter.run(&tile, &Context::default()).unwrap();
     let [Values::U8(classes)] = &values[..] else { panic!("one column of bytes") };
     assert_eq!(sums, [classes.iter().filter(|&&class| class == GROUND).count() as i128]);

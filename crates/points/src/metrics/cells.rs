@@ -5,7 +5,7 @@ use swathe_core::{ErrorCode, Lattice, Result, Values, Window, floor, vectorized}
 use swathe_crs::{Crs, Ground};
 
 use super::{Cover, Metric, Sample, Sampling, Summariser};
-use crate::tile::{Band, Cells, Context, Gives, Needs, Output, Points, Tile, TileOperation};
+use crate::tile::{Band, Cells, Context, Gives, Needs, Output, Points, TileInput, TileOperation};
 
 /// A tile has at most about so many values in all its bands.
 const MOST_VALUES: f64 = (1 << 20) as f64;
@@ -70,7 +70,7 @@ impl TileOperation for CellMetrics {
         Ok(vec![0.0; points.len()])
     }
 
-    fn run(&self, tile: &Tile, _: &Context) -> Result<Output> {
+    fn run(&self, tile: &TileInput, _: &Context) -> Result<Output> {
         let (cells, sample) = (tile.cells()?, self.sampling.sample(&tile.points)?);
         let [width, height] = cells.window.size.map(|side| side as usize);
         let places = places(&tile.points, &cells);

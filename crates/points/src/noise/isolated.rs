@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use swathe_core::{Extent, Result, floor};
 
 use super::{LOW_NOISE, Relabel};
-use crate::tile::{Column, Context, Gives, Needs, Output, Points, Tile, TileOperation};
+use crate::tile::{Column, Context, Gives, Needs, Output, Points, TileInput, TileOperation};
 
 /// A point is not isolated if so many others are near its height.
 const COMPANY: usize = 3;
@@ -77,7 +77,7 @@ impl TileOperation for Isolated {
         Ok(vec![self.radius as f32; points.len()])
     }
 
-    fn run(&self, Tile { points, own, .. }: &Tile, _: &Context) -> Result<Output> {
+    fn run(&self, TileInput { points, own, .. }: &TileInput, _: &Context) -> Result<Output> {
         let index = CellIndex::new(points, self.radius / CELLS_PER_RADIUS as f64);
         let mut found = vec![0; *own];
         let mut layers = Vec::new();
@@ -207,7 +207,8 @@ mod tests {
     };
 
     fn classes(filter: &Isolated, points: &Points) -> Vec<u8> {
-        let tile = Tile { points: points.clone(), own: points.len(), extent: Extent::EMPTY, cells: None };
+        let tile =
+            TileInput { points: points.clone(), own: points.len(), extent: Extent::EMPTY, cells: None };
         let Values::U8(classes) = filter.run(&tile, &Context::default()).unwrap().values.remove(0) else {
             panic!()
         };

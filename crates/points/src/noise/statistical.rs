@@ -7,7 +7,7 @@ use super::{
     LOW_NOISE, Relabel,
     neighbours::{Item, Tree},
 };
-use crate::tile::{Column, Context, Gives, Needs, Output, Points, Tile, TileOperation};
+use crate::tile::{Column, Context, Gives, Needs, Output, Points, TileInput, TileOperation};
 
 /// The column between the two operations. Its unit is a step.
 const DISTANCE: &str = "mean_neighbour_distance";
@@ -67,7 +67,7 @@ impl TileOperation for MeanDistances {
         Ok(vec![self.reach(context) as f32; points.len()])
     }
 
-    fn run(&self, Tile { points, own, .. }: &Tile, context: &Context) -> Result<Output> {
+    fn run(&self, TileInput { points, own, .. }: &TileInput, context: &Context) -> Result<Output> {
         let per_unit = STEPS_PER_RADIUS / self.radius;
         let steps = |value: f64| floor(value * per_unit + 0.5);
         let [west, south] = [&points.x, &points.y].map(|axis| steps(min_max(axis)[0]));
@@ -121,7 +121,7 @@ impl TileOperation for Outliers {
         Ok(vec![-1.0; points.len()])
     }
 
-    fn run(&self, Tile { points, own, .. }: &Tile, context: &Context) -> Result<Output> {
+    fn run(&self, TileInput { points, own, .. }: &TileInput, context: &Context) -> Result<Output> {
         let [count, sum, squares] =
             [0, 1, 2].map(|place| context.totals.get(place).map_or(0.0, |&total| total as f64));
         let variance = ((squares - sum * sum / count) / (count - 1.0)).max(0.0);

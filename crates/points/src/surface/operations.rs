@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use swathe_core::{Extent, NumberType, Result, Values, counted};
 
 use super::{Canopy, Idw, Point, TinLimits, halo, heights, select, tin};
-use crate::tile::{Band, Column, Context, Gives, Needs, Output, Points, Tile, TileOperation};
+use crate::tile::{Band, Column, Context, Gives, Needs, Output, Points, TileInput, TileOperation};
 
 /// Keeps a point out of every halo.
 const NOWHERE: f32 = -1.0;
@@ -64,7 +64,7 @@ impl TileOperation for Heights {
             .collect())
     }
 
-    fn run(&self, Tile { points, own, .. }: &Tile, _: &Context) -> Result<Output> {
+    fn run(&self, TileInput { points, own, .. }: &TileInput, _: &Context) -> Result<Output> {
         let Points { x, y, z, .. } = points;
         let ground = select(x, y, z, self.is_ground(points)?);
         let heights = heights(&ground, &x[..*own], &y[..*own], &z[..*own], self.limits);
@@ -159,7 +159,7 @@ impl TileOperation for Interpolation {
         })
     }
 
-    fn run(&self, tile: &Tile, _: &Context) -> Result<Output> {
+    fn run(&self, tile: &TileInput, _: &Context) -> Result<Output> {
         let (cells, points) = (tile.cells()?, &tile.points);
         let first_returns = || Ok(select(&points.x, &points.y, &points.z, is_first(points)?));
         let values: Result<_> = match &self.surface {

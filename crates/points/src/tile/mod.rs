@@ -18,7 +18,9 @@ pub use self::{
     columns::{converted, from_bytes},
     halo::halo_rows,
     join::{JOIN_BLOCK_BITS, JoinRecords, join},
-    operation::{Band, Cells, Column, Context, Gives, Needs, Output, Survey, Tile, TileOperation, Units},
+    operation::{
+        Band, Cells, Column, Context, Gives, Needs, Output, Survey, TileInput, TileOperation, Units,
+    },
     points::Points,
     records::{Numbered, add_to_numbers, pack, unpack},
     selection::{Rejected, Selection},

@@ -23,7 +23,7 @@ pub trait TileOperation {
     fn reach_of_each(&self, points: &Points, context: &Context) -> Result<Vec<f32>>;
 
     /// Computes one tile.
-    fn run(&self, tile: &Tile, context: &Context) -> Result<Output>;
+    fn run(&self, tile: &TileInput, context: &Context) -> Result<Output>;
 
     /// A sentence for the run's summary, from the totals of [`Output::sums`]. Missing totals are zero.
     fn report(&self, totals: &[i128]) -> Option<String>;
@@ -83,7 +83,7 @@ pub struct Band {
 
 /// One tile's points.
 #[derive(Clone, Debug)]
-pub struct Tile {
+pub struct TileInput {
     /// The tile's own points, and then its halo, each in no fixed order.
     pub points: Points,
     /// How many of `points` are its own. An operation that gives cells also runs on tiles that have only a halo.
@@ -156,7 +156,7 @@ impl Column {
     }
 }
 
-impl Tile {
+impl TileInput {
     /// The cells to compute. It fails unless the operation gives cells.
     pub fn cells(&self) -> Result<Cells> {
         let Some(cells) = self.cells else { fail!(Internal, "the tile has no cells") };
