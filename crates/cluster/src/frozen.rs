@@ -78,7 +78,7 @@ impl Frozen {
         })
     }
 
-    /// With the modules and passes that tell a raster hook its DEMs, but like [`Self::for_task`] with no hooks.
+    /// The program for a raster hook's task. It has no hooks, but keeps the modules and passes that identify the DEMs.
     pub async fn for_raster_task(&self, host: &impl Host, given: &Arguments) -> Result<Program> {
         let mut bare = Self { hooks: Vec::new(), ..self.clone() };
         bare.modules.iter_mut().for_each(|module| module.hooks.clear());

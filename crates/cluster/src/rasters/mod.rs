@@ -50,7 +50,7 @@ use crate::{
 #[derive(Serialize, Deserialize)]
 pub struct RasterPlan {
     hook: HookCall,
-    /// The module whose own hook it is.
+    /// The index of the module that the hook belongs to. `None` for a global hook.
     module: Option<usize>,
     /// How many of the hooks after the stream come before it. Those have run already.
     position: usize,
@@ -204,14 +204,14 @@ fn raster_hook(call: &Call) -> Result<&(dyn AnyRasterHook + 'static)> {
     Ok(hook)
 }
 
-/// Whole rows of patches. A band is at least as high as a search reaches, so that most of what it reads is its own.
+/// The height of a band, in whole rows of patches. It is at least as high as a search reaches, so that most of what it reads is its own.
 fn band_height(source: &PatchSource, tile_size: u32) -> u32 {
     let ([width, height], reach) = (source.work.size, source.work.operation.halo().reach().unwrap_or(0));
     let rows = (u64::from(tile_size).pow(2) / u64::from(width)).min(height.into()) as u32;
     rows.max(reach).max(1).next_multiple_of(source.work.step()[1])
 }
 
-/// Stands for everything that the patches of one output depend on.
+/// A digest of everything that the patches of one output depend on.
 fn digest(hook: &HookCall, job: &RasterJob, output: &PlannedOutput, source: &PatchSource) -> Result<String> {
     let readers = job.second.iter().chain([&job.input]).map(|input| &input.args);
     let settings = source.sources.iter().map(|source| &source.settings.given);

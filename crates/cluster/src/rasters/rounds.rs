@@ -13,14 +13,14 @@ use crate::task::Share;
 #[derive(Clone, Copy)]
 pub struct Sharing {
     pub tile_size: u32,
-    /// A hook that would have fewer is run at once.
+    /// A hook that would have fewer tasks than this is run directly.
     pub least_tasks: usize,
 }
 
-/// The tasks of a raster hook, and what the run goes on from once they are done.
+/// The tasks of a raster hook, and the state that the run resumes from once they are done.
 pub struct Round {
     pub plan: RasterPlan,
-    /// Each with its key.
+    /// The share and key of each task.
     pub shares: Vec<(Share, String)>,
     pub entries: Vec<Item>,
 }

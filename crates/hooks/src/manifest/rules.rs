@@ -25,7 +25,7 @@ pub enum RuleList {
 }
 
 impl Rules {
-    /// Each lower-case key, and its value.
+    /// The rules as pairs of a lower-case key and a value.
     pub fn pairs(&self) -> Result<Vec<(String, String)>> {
         let of_mapping = |mapping: &Arguments| {
             mapping.iter().map(|(key, value)| (key.to_lowercase(), text_of(value))).collect()

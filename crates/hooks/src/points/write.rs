@@ -53,7 +53,7 @@ impl WriteOptions {
         }
     }
 
-    /// With no output, the text is printed.
+    /// These options, set to print the points if they name no output.
     pub fn or_printed(mut self) -> Self {
         if self.output.is_none() && self.output_path.is_none() {
             self.output = Some(PRINTED.to_owned());
