@@ -41,7 +41,7 @@ impl Severity {
     }
 }
 
-struct Findings(Vec<Finding>);
+struct FindingList(Vec<Finding>);
 
 /// From the most severe.
 pub fn find(
@@ -50,7 +50,7 @@ pub fn find(
     mosaic: Option<&Mosaic>,
     notes: &Notes,
 ) -> Vec<Finding> {
-    let mut found = Findings(Vec::new());
+    let mut found = FindingList(Vec::new());
     for skipped in &notes.skipped {
         found.add(
             Severity::Error,
@@ -75,7 +75,7 @@ pub fn find(
     found.0
 }
 
-impl Findings {
+impl FindingList {
     fn add(&mut self, severity: Severity, kind: &'static str, file: Option<&str>, message: String) {
         self.0.push(Finding { severity, kind, file: file.map(String::from), message });
     }

@@ -8,7 +8,7 @@ use swathe_job::job::Job;
 use crate::{
     flags::{Inputs, Writing, given, hide_region},
     report::Report,
-    task::{Outcome, Task},
+    task::{CommandTask, Outcome},
     verb::{SharedFlags, Shorthand, Verb},
 };
 
@@ -62,7 +62,7 @@ impl Verb for Check {
         self.hook.shared_flags()
     }
 
-    fn tasks(&self) -> Result<Vec<Task>> {
+    fn tasks(&self) -> Result<Vec<CommandTask>> {
         self.hook.tasks()
     }
 
