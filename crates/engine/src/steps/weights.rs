@@ -19,9 +19,9 @@ pub struct DropWeightless;
 
 impl Step for Weigh {
     fn effects(&self) -> Effects {
-        let writes =
-            [("w", Change::Rescaled { factor: self.weight, offset: 0.0 }), ("u", Change::Recomputed)];
-        Effects::per_point(&[], if self.uncertainty == 0.0 { &writes[..1] } else { &writes })
+        let scaled = |factor| Change::Rescaled { factor, offset: 0.0 };
+        // Adding in quadrature leaves the file's rounding error in `u`, so limits must still allow for it.
+        Effects::per_point(&[], &[("w", scaled(self.weight)), ("u", scaled(1.0))])
     }
 
     fn apply(&self, chunk: &mut Chunk, _: &mut StepContext) -> Result<()> {

@@ -91,6 +91,15 @@ fn heights_in_float16_are_on_their_limits() {
 }
 
 #[test]
+fn an_uncertainty_stays_on_its_limit_when_the_source_adds_its_own() {
+    let folder = Folder::new();
+    // As a float32, 0.3 is 0.30000001.
+    let file = folder.write("a.tif", Tiff::floats([4, 4], [16, 16], |_, _| 0.3).bytes());
+    let job = Job::read([file]).option("u_band", 1).option("uncertainty", 1e-12);
+    assert_eq!(count(&job.pipe("filter_field", json!({ "field": "u", "max_val": 0.3 }))), 16);
+}
+
+#[test]
 fn a_sidecar_does_not_skip_a_file_whose_only_point_in_the_region_is_on_its_edge() {
     let folder = Folder::new();
     for step in 0..30 {
