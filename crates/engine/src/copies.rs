@@ -10,6 +10,7 @@ use swathe_job::{notes::Notes, options::RunOptions};
 use swathe_sources::{readers::Storage, region::Area, source::Source};
 
 use crate::{
+    planner::Maps,
     run::Run,
     scan::{Measured, Scan, ScanColumns},
 };
@@ -178,7 +179,7 @@ impl Comparing<'_> {
         let region = region.and_then(|region| region.beside(self.source(place)).ok());
         let (sources, mut scan) = (Vec::from_iter(self.sources[place].take()), Scan::default());
         let mut run = Run { options: RunOptions::default(), sources, region, notes: Notes::new(false) };
-        let read = run.points(host, ScanColumns, &mut scan, &mut ()).await;
+        let read = run.points(host, &Maps::NONE, ScanColumns, &mut scan, &mut ()).await;
         self.sources[place] = run.sources.pop();
         self.scans.insert((place, scope), read.is_ok().then_some(scan));
     }

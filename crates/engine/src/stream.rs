@@ -22,17 +22,18 @@ impl Run {
         check_comparable(&self.sources.iter().map(Pipeline::new).collect::<Vec<_>>(), &mut self.notes)
     }
 
-    /// Passes the points to `sink` in their own coordinates. Returns the number of files read, and their tally.
+    /// Passes the points through `maps` to `sink`. Returns the number of files read, and their tally.
     pub async fn points<H: Host, F: Fold<Sink: Clone>>(
         &mut self,
         host: &H,
+        maps: &Maps,
         sink: F::Sink,
         fold: &mut F,
         observer: &mut impl Observer<H::Chunk>,
     ) -> Result<(u64, Tally)> {
         let mut planner = Planner::new(self);
         planner.purpose = Purpose::Describe;
-        planner.select_and_map(host, &Maps::NONE).await?;
+        planner.select_and_map(host, maps).await?;
         stream(host, planner, sink, fold, observer).await.map(|outcome| (outcome.files, outcome.tally))
     }
 }

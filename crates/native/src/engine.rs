@@ -5,6 +5,7 @@ use std::{num::NonZero, sync::Arc};
 use futures::{FutureExt, future::LocalBoxFuture};
 use swathe_cluster::{Split, SplitSummary};
 use swathe_core::{Arguments, Chunk, CustomHook, CustomReader, Result};
+use swathe_hooks::registry::with_own_maps;
 use swathe_job::{job::Job, listing::Listing, observer::Observer, summary::Summary};
 use swathe_products::{index::Indexed, info::Info, windows::WindowSummary};
 use swathe_recipes::catalog::Catalog;
@@ -137,7 +138,8 @@ impl Swathe {
     }
 
     fn info_job(&self, job: &Job, scan: bool, mut observer: Erased) -> Result<Info> {
-        self.host.canceller.block_on(swathe_products::info::info(&self.host, job, scan, &mut observer))
+        let maps = with_own_maps(Vec::new());
+        self.host.canceller.block_on(swathe_products::info::info(&self.host, job, &maps, scan, &mut observer))
     }
 
     fn zonal_job(&self, job: &Job, mut observer: Erased) -> Result<ZonalSummary> {

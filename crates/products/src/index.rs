@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use swathe_core::{ErrorCode, Extent, Host, Result, Warning, fail, out_of_line};
-use swathe_engine::{run::Run, sink::PassOn};
+use swathe_engine::{planner::Maps, run::Run, sink::PassOn};
 use swathe_formats::Query;
 use swathe_job::{job::Job, observer::Observer, options::Sidecars, summary::Skipped};
 use swathe_remote::Remote;
@@ -59,7 +59,9 @@ pub async fn index_on<H: Host>(
     }
     run.sources = lacking;
     if !run.sources.is_empty() {
-        match out_of_line(run.points(host, PassOn::ToNobody, &mut PassOn::ToNobody, observer)).await {
+        match out_of_line(run.points(host, &Maps::NONE, PassOn::ToNobody, &mut PassOn::ToNobody, observer))
+            .await
+        {
             // Every new file failed and was skipped, but the run succeeds because others already
             // had sidecars.
             Err(_)

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use swathe_cluster::{Split, split};
 use swathe_core::{Result, deferred, out_of_line};
+use swathe_hooks::registry::with_own_maps;
 use swathe_job::job::Job;
 use swathe_products::{index::index, info::info, windows::read_raster};
 use swathe_recipes::{
@@ -60,7 +61,11 @@ impl Action {
         let host = JsHost::new(session);
         match self {
             Self::Run { .. } => as_json(async move { run(&host, &job, &mut observer).await }),
-            Self::Info { scan } => as_json(async move { info(&host, &job, scan, &mut observer).await }),
+            Self::Info { scan } => {
+                as_json(
+                    async move { info(&host, &job, &with_own_maps(Vec::new()), scan, &mut observer).await },
+                )
+            }
             Self::Catalog { kind } => as_json(async move { catalog(&host, kind, &job.options).await }),
             Self::Index => in_rest(async move || index(&host, &job, &mut observer).await),
             Self::ReadRaster => in_rest(async move || read_raster(&host, &job, &mut observer).await),

@@ -72,3 +72,11 @@ fn an_error_is_the_last_item() {
     assert!(chunks.next().is_none());
     assert_fails(chunks.finish(), ErrorCode::NotFound, &["absent.laz"]);
 }
+
+#[test]
+fn a_scan_applies_the_hooks_of_an_input() {
+    let folder = Folder::new();
+    let mut job = swathe_native::Job::read([folder.write("a.xyz", "1 1 1\n2 1 5\n3 1 2\n")]);
+    job.inputs[0].hooks.push(RangeZArgs { max_z: Some(4.0), ..Default::default() }.into_hook());
+    assert_eq!(scan(&job).unwrap().count, 2);
+}

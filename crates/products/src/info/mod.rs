@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use swathe_core::{Host, Result, Warning, deferred, out_of_line};
 use swathe_crs::Direction;
-use swathe_engine::run::Run;
+use swathe_engine::{planner::Maps, run::Run};
 use swathe_job::{job::Job, notes::Notes, observer::Observer, summary::Skipped};
 use swathe_remote::Remote;
 use swathe_sources::source::Source;
@@ -65,9 +65,11 @@ pub struct Dataset {
 }
 
 /// Describes the inputs of `job`. It decodes them if `scan` is set, or if the job asks what metadata cannot tell.
+/// Points that are decoded go through `maps`, which apply the inputs' own hooks.
 pub async fn info<H: Host>(
     host: &H,
     job: &Job,
+    maps: &Maps,
     scan: bool,
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Info> {
@@ -76,7 +78,7 @@ pub async fn info<H: Host>(
     if run.sources.iter().all(|source| source.reader.raster().is_some()) {
         deferred(|| raster::info(host, run, scan, observer)).await.map(Info::Raster)
     } else {
-        out_of_line(points::info(host, run, scan, observer)).await.map(Info::Points)
+        out_of_line(points::info(host, run, maps, scan, observer)).await.map(Info::Points)
     }
 }
 

@@ -7,6 +7,7 @@ use serde::Serialize;
 use swathe_core::{Host, Result};
 use swathe_engine::{
     pipeline::Pipeline,
+    planner::Maps,
     run::Run,
     scan::{ColumnStats, Scan, ScanColumns},
 };
@@ -47,6 +48,7 @@ pub struct PointInfo {
 pub async fn info<H: Host>(
     host: &H,
     mut run: Run,
+    maps: &Maps,
     scan: bool,
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<PointInfo> {
@@ -66,7 +68,7 @@ pub async fn info<H: Host>(
             );
         }
         let mut found = Scan::default();
-        let (files, tally) = run.points(host, ScanColumns, &mut found, observer).await?;
+        let (files, tally) = run.points(host, maps, ScanColumns, &mut found, observer).await?;
         let mut columns: BTreeMap<_, _> =
             found.columns.into_iter().map(|(name, measured)| (name, measured.stats)).collect();
         info.bounds = match ["x", "y", "z"].map(|axis| columns.get(axis)) {
