@@ -137,10 +137,14 @@ async function terrain(t) {
   const press = (name) => page.getByRole("button", { name, exact: true }).click();
   const finish = async (label, selector) => {
     const start = performance.now();
-    await page.waitForSelector(selector);
-    await page.waitForFunction(() => !document.querySelector(".task"), null, { polling: 200 });
+    // A process's recorded peak can be reset during a long run, so it is read throughout.
+    let peak = 0;
+    do {
+      await page.waitForTimeout(300);
+      peak = Math.max(peak, await peakOf(context, "renderer"));
+    } while ((await page.locator(selector).count()) === 0 || (await page.locator(".task").count()) > 0);
     show(label, performance.now() - start, "ms");
-    show("  Peak memory of the tab so far", await peakOf(context, "renderer"), "MiB");
+    show("  Peak memory of the tab", peak, "MiB");
   };
   await page.goto(`${url}/viewer/`);
   await page.waitForSelector(".summary:has-text('valley.laz')");

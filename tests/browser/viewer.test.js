@@ -69,7 +69,7 @@ test("the viewer", async (t) => {
       assert.ok(Math.abs(at(...pixelOf(30, north))[0] - grey(north / 80)) < 6, `${north}`);
 
     await viewer.press("Class");
-    await viewer.page.getByLabel("Ground").uncheck();
+    await viewer.page.locator(".classes").getByLabel("Ground").uncheck();
     ({ at } = await viewer.picture());
     assert.deepEqual(
       [at(...pixelOf(20, 40)), at(...pixelOf(80, 40))],
