@@ -135,7 +135,7 @@ fn the_statistical_filter_is_the_textbooks() {
 fn no_division_of_the_work_changes_a_points_values() {
     let mut random = Rng::with_seed(3);
     let thinned = format!("{NOISE} --hook drop_class:classes=7/18 {STATISTICAL}");
-    for hooks in [NOISE, STATISTICAL, &thinned] {
+    for hooks in [NOISE, STATISTICAL, &thinned, "--hook normalize"] {
         let (points, words) = (survey(&mut random), format!("run in {hooks} {WRITE}"));
         let home = whole(&points);
         home.exits(0, &words);
@@ -157,6 +157,10 @@ fn no_division_of_the_work_changes_a_grid() {
         format!("{NOISE} {counts}"),
         format!("{statistical} {counts}"),
         format!("{statistical} {counts} {REGION}"),
+        "--hook dtm:output=out.tif".to_owned(),
+        format!("--hook chm:inc=2,output=out.tif {REGION}"),
+        "--hook grid:mode=tin,inc=3,max_edge=6,output=out.tif".to_owned(),
+        "--hook normalize --hook grid:mode=max,inc=3,output=out.tif".to_owned(),
     ] {
         let (points, words) = (survey(&mut random), format!("in {hooks} --overwrite"));
         let home = whole(&points);
@@ -193,6 +197,19 @@ fn a_region_or_a_later_crop_changes_no_point_inside_it() {
         home.exits(0, &format!("run in {NOISE} {limit} {WRITE} --overwrite"));
         assert!(rows(&home) == inside, "{limit}");
     }
+}
+
+#[test]
+fn a_region_changes_no_cell_inside_it() {
+    let home = whole(&survey(&mut Rng::with_seed(8)));
+    let cells = |region: &str| {
+        home.exits(0, &format!("dtm in --inc 2 -o out.tif --overwrite {region}"));
+        home.exits(0, &format!("convert out.tif -o out.csv --overwrite {REGION}"));
+        rows(&home)
+    };
+    let inside = cells(REGION);
+    assert_eq!(inside.len(), 20 * 15);
+    assert!(inside == cells(""));
 }
 
 #[test]
