@@ -84,11 +84,17 @@ impl Budget {
         Limits { tasks: 3 * host.workers() + 1, bytes: self.usable() / 4 }
     }
 
+    /// For points that are sorted into tiles, and as much again for their results. Spilling those is cheap, and the
+    /// rest of the driver's half is left for what a tile's operation takes beyond its estimate.
+    pub fn tile_store(self) -> u64 {
+        self.held() / 4
+    }
+
     /// The limits on units that hold a tile of points. These are large, so they also get the unused
     /// part of the workers' quarter.
     pub fn tile_units(self, host: &impl Host) -> Limits {
         let spare = (self.usable() / 4).saturating_sub(host.workers() as u64 * WORKER_BYTES);
-        Limits { tasks: 2 * host.workers(), bytes: self.usable() / 4 + spare }
+        Limits { tasks: host.workers() + host.workers().div_ceil(2), bytes: self.usable() / 4 + spare }
     }
 
     /// Fails unless the driver may hold `bytes` for `what`.

@@ -28,7 +28,7 @@ impl<'a, H: Host> Tiles<'a, H> {
         let columns = output_columns(&stages);
         let (host, budget) = (self.sorted.store.host, self.sorted.budget);
         let pieces = std::mem::take(&mut self.sorted.pieces);
-        let mut joined = JoinedValues::new(host, budget.held() / 2, columns.clone(), pieces);
+        let mut joined = JoinedValues::new(host, budget.tile_store(), columns.clone(), pieces);
         if let Some((last, earlier)) = stages.split_last() {
             self.run_until(earlier, Next::Points(&last.operation), progress).await?;
             let work = || Work::Join { operation: last.operation.clone(), columns: columns.clone() };
@@ -81,7 +81,7 @@ impl<'a, H: Host> Tiles<'a, H> {
         }
         let (host, budget) = (self.sorted.store.host, self.sorted.budget);
         let (mut cells, mut orders) =
-            (GridCells::new(host, budget.held() / 2, wanted, &stage.bands()), Vec::new());
+            (GridCells::new(host, budget.tile_store(), wanted, &stage.bands()), Vec::new());
         let mut windows = std::collections::BTreeMap::new();
         for (&square, tile) in &self.tiles {
             let window = self.cells(square, &lattice).overlap(&wanted);

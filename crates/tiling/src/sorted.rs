@@ -25,9 +25,8 @@ pub struct SortedPoints<'a, H: Host> {
 }
 
 impl<'a, H: Host> SortedPoints<'a, H> {
-    /// Packed points take up to half of what the driver may hold, and results the other half.
     pub fn new(host: &'a H, sorter: Sorter, budget: Budget) -> Self {
-        Self::in_store(Store::new(host, budget.held() / 2), sorter, budget, 0)
+        Self::in_store(Store::new(host, budget.tile_store()), sorter, budget, 0)
     }
 
     fn in_store(store: Store<'a, H>, sorter: Sorter, budget: Budget, next_number: u64) -> Self {

@@ -3,7 +3,7 @@
 //! A record is the low 32 bits of a point's number, and then its value in each column.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Chunk, NumberType, Values};
+use swathe_core::{Chunk, NumberType, Values, floor};
 
 use super::{
     Column,
@@ -33,10 +33,9 @@ impl JoinRecords {
             }
         }
         let length = record_bytes(columns.iter().map(|values| values.number_type()));
-        let numbers: Vec<i64> = numbers.iter().map(|&number| swathe_core::floor(number)).collect();
         let mut bytes = vec![0; length * numbers.len()];
-        for (record, &number) in bytes.chunks_exact_mut(length).zip(&numbers) {
-            record[..NUMBER_BYTES].copy_from_slice(&(number as u32).to_ne_bytes());
+        for (record, &number) in bytes.chunks_exact_mut(length).zip(numbers) {
+            record[..NUMBER_BYTES].copy_from_slice(&(floor(number) as u32).to_ne_bytes());
         }
         let mut at = NUMBER_BYTES;
         for values in columns {
@@ -44,8 +43,9 @@ impl JoinRecords {
             by_size!(size, spread(values.as_bytes(), &mut bytes, length, at));
             at += size;
         }
-        let stretches = numbers.chunk_by(|a, b| a >> JOIN_BLOCK_BITS == b >> JOIN_BLOCK_BITS);
-        let stretch = |same: &[i64]| ((same[0] >> JOIN_BLOCK_BITS) as u64, (same.len() * length) as u32);
+        let block = |number: f64| (floor(number) >> JOIN_BLOCK_BITS) as u64;
+        let stretches = numbers.chunk_by(|&a, &b| block(a) == block(b));
+        let stretch = |same: &[f64]| (block(same[0]), (same.len() * length) as u32);
         Self { stretches: stretches.map(stretch).collect(), bytes }
     }
 }
