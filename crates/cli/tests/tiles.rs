@@ -160,6 +160,7 @@ fn no_division_of_the_work_changes_a_grid() {
         "--hook dtm:output=out.tif".to_owned(),
         format!("--hook chm:inc=2,output=out.tif {REGION}"),
         "--hook grid:mode=tin,inc=3,max_edge=6,output=out.tif".to_owned(),
+        "--hook grid:mode=p50/p95,inc=5,output=out.tif".to_owned(),
         "--hook normalize --hook grid:mode=max,inc=3,output=out.tif".to_owned(),
     ] {
         let (points, words) = (survey(&mut random), format!("in {hooks} --overwrite"));

@@ -55,6 +55,7 @@ impl Verb for Merge {
             points_and_files(&merged.summary).map(|read| format!(". They read {read}, and used {used}"));
         let (tasks, seconds) = (counted(merged.tasks as u64, "task"), report.seconds());
         report.say(&format!("Merged {tasks} in {seconds:.2} s{}", read.unwrap_or_default()));
+        report.remarks(&merged.summary.remarks);
         report.files_written(&merged.summary);
         if let Some(next) = merged.next_tasks {
             report.print(&format!("{next}\n"));

@@ -66,5 +66,6 @@ pub fn report_plan(SplitSummary { tasks, summary, .. }: &SplitSummary, report: &
     let read = points_and_files(summary).map(|read| format!(", reading {read} to find where they are"));
     let (tasks, seconds) = (counted(*tasks as u64, "task"), report.seconds());
     report.say(&format!("Planned {tasks} in {seconds:.2} s{}", read.unwrap_or_default()));
+    report.remarks(&summary.remarks);
     report.files_written(summary);
 }

@@ -1,6 +1,7 @@
 //! Folding points into a grid, and writing it.
 
 mod bin;
+mod cell_size;
 mod classes;
 mod fold;
 pub mod tiled;

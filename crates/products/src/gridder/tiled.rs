@@ -7,7 +7,6 @@ use swathe_engine::{
     pipeline::Pipeline,
     planner::{Maps, Planner},
     reading::ChunkCrs,
-    steps::Clip,
     tally::Tally,
     tile_passes::stored_columns,
     tile_planning::metres_in_unit,
@@ -15,11 +14,12 @@ use swathe_engine::{
     work::Work,
 };
 use swathe_job::{notes::Notes, observer::Observer, summary::Summary};
-use swathe_points::tile::{Selection, Sorter, Units};
+use swathe_points::tile::{Selection, Units};
 use swathe_sources::{region::Area, source::is_same_crs};
 use swathe_tiling::{Findings, GridStage, Scheme, Tiles};
 
 use super::{
+    cell_size::{density, round_size},
     check_ahead,
     classes::{Filters, after_tiles},
     select_and_map, write_grid,
@@ -30,11 +30,6 @@ use crate::{
     gridding::{CellSetting, Gridding, Tiled},
     meridian,
 };
-
-/// An automatic cell size is the smallest round size that holds about this many points.
-const POINTS_PER_CELL: f64 = 3.5;
-/// The round cell sizes, in the grid's unit. Larger ones are the last three times a power of ten.
-const ROUND_SIZES: [f64; 7] = [0.05, 0.1, 0.25, 0.5, 1.0, 2.0, 5.0];
 
 /// A tiled grid whose sources' steps are planned.
 pub struct TiledGrid {
@@ -115,36 +110,6 @@ pub async fn settle<'a, H: Host>(
         out_of_line(meridian::settle(host, planner, definition, observer)).await?;
     }
     Ok(())
-}
-
-/// The density of all the points in the region before any filter, so that every grid of one survey
-/// gets the same cells.
-async fn density<'a, H: Host>(
-    host: &'a H,
-    planner: &Planner<'a>,
-    definition: &GridDefinition,
-    observer: &mut impl Observer<H::Chunk>,
-) -> Result<f64> {
-    let sink = SortPoints::with_sorter(Sorter::for_density());
-    let work = |pipeline: &Pipeline<'a>| {
-        let mut plain = Pipeline::new(pipeline.source);
-        planner.region.iter().for_each(|region| plain.push(Clip(plain.placement_in(region))));
-        definition.place(&mut plain);
-        plain.finish(&planner.survey_columns(&plain), sink.clone())
-    };
-    let works = planner.pipelines.iter().map(work).collect::<Result<_>>()?;
-    let mut sorting = sink.fold(host, planner.budget(host)?);
-    planner.survey_within(planner.sources, planner.region, host, works, &mut sorting, observer).await?;
-    Ok(sorting.points.survey().density)
-}
-
-fn round_size(density: f64) -> f64 {
-    let larger =
-        (1..).flat_map(|power| ROUND_SIZES[4..].iter().map(move |size| size * 10_u64.pow(power) as f64));
-    // With no points, the run fails later and says why.
-    let holds_enough = |size: &f64| density == 0.0 || size * size * density >= POINTS_PER_CELL;
-    let skipped = if density == 0.0 { 4 } else { 0 };
-    ROUND_SIZES.into_iter().skip(skipped).chain(larger).find(holds_enough).unwrap_or(1.0)
 }
 
 fn check_is_on_a_map(definition: &GridDefinition) -> Result<()> {
@@ -285,14 +250,4 @@ pub fn nothing_filled(tally: &Tally, remarks: &[String]) -> Error {
     }];
     causes.extend_from_slice(remarks);
     ErrorCode::NoData.error(causes.join("; "))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_chosen_cell_is_round_and_holds_a_few_points() {
-        assert_eq!([9000.0, 15.0, 4.0, 1.0, 0.02, 1e-5].map(round_size), [0.05, 0.5, 1.0, 2.0, 20.0, 1000.0]);
-    }
 }
