@@ -118,6 +118,19 @@ def test_a_difference_equals_that_from_gdals_bilinear_warp(swathe, tmp_path, dem
     )
 
 
+def test_a_difference_is_of_the_region(swathe, tmp_path):
+    for name, z in [("after.tif", 5), ("before.tif", 2)]:
+        save(tmp_path / name, np.full((300, 1100), z, "float32"), transform=SQUARE)
+    region = ["--region", "502000/502100/4999450/4999550"]
+    verb = ["diff", "after.tif", "before.tif", "-o", "change.tif"]
+    for command in [verb, ["run", "after.tif", "--hook", "diff:before=before.tif"]]:
+        volumes = json.loads(swathe(*command, *region, "--json"))["volumes"]
+        assert (volumes["fill"], volumes["area"]) == (30_000, 10_000)
+    want = np.full((300, 1100), -9999)
+    want[225:275, 1000:1050] = 3
+    assert np.array_equal(load(tmp_path / "change.tif"), want)
+
+
 @pytest.mark.parametrize(
     ("crs", "transform"),
     [

@@ -1,6 +1,7 @@
 //! The change from one surface to another, and its volume.
 
 use ndarray::{Array2, ArrayView2, Zip};
+use swathe_core::Extent;
 
 /// `after` less `before`, whose heights are first multiplied by `before_scale`. It is empty where either is.
 pub fn subtract(after: ArrayView2<f32>, before: ArrayView2<f32>, before_scale: f64) -> Array2<f32> {
@@ -9,6 +10,19 @@ pub fn subtract(after: ArrayView2<f32>, before: ArrayView2<f32>, before_scale: f
         *change = (f64::from(after) - f64::from(before) * before_scale) as f32;
     });
     change
+}
+
+/// Empties the cells whose centres are in none of `boxes`. `first` is the raster's column and row of the first cell.
+/// A centre on an edge is inside if that edge is the west or the north, so that adjoining boxes share no cell.
+pub fn empty_outside(cells: &mut Array2<f32>, first: [u32; 2], geotransform: &[f64; 6], boxes: &[Extent]) {
+    let [left, a, b, top, c, d] = *geotransform;
+    for ((row, column), cell) in cells.indexed_iter_mut() {
+        let (column, row) = (f64::from(first[0]) + column as f64 + 0.5, f64::from(first[1]) + row as f64 + 0.5);
+        let (x, y) = (left + a * column + b * row, top + c * column + d * row);
+        if !boxes.iter().any(|area| area.west <= x && x < area.east && area.south < y && y <= area.north) {
+            *cell = f32::NAN;
+        }
+    }
 }
 
 /// The volume that a run of cells has lost, the volume that it has gained, and the area of its valid cells.

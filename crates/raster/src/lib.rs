@@ -19,7 +19,7 @@ mod tiles;
 pub mod zone;
 
 pub use bin::bin;
-pub use change::{cut_fill_and_area, subtract};
+pub use change::{cut_fill_and_area, empty_outside, subtract};
 pub use fill::{Fill, MAX_REACH};
 pub use gradient::{Gradients, GroundScale};
 pub use hillshade::Hillshade;

@@ -6,7 +6,7 @@ use swathe_core::{Result, fail};
 use swathe_job::job::Job;
 
 use crate::{
-    flags::{Inputs, Writing, given, hide_region, refuse_region},
+    flags::{Inputs, Writing, given},
     verb::Shorthand,
 };
 
@@ -17,7 +17,7 @@ const EXAMPLES: &str = "Examples:
 
 /// Subtract one DEM from another, and add up the cut, fill and net volumes
 #[derive(Args)]
-#[command(after_help = EXAMPLES, mut_args = hide_region)]
+#[command(after_help = EXAMPLES)]
 #[command(mut_arg("paths", |arg| {
     arg.action(ArgAction::Set).num_args(2).value_names(["AFTER", "BEFORE"]).help("The later raster, whose cells the change has, and the earlier")
 }))]
@@ -56,7 +56,6 @@ impl Shorthand for Diff {
     }
 
     fn pipe(&self, mut job: Job) -> Result<Job> {
-        refuse_region(&job)?;
         let [after, before] = &self.inputs.paths[..] else {
             fail!(InvalidArgument, "it takes two rasters: the later, and then the earlier")
         };

@@ -2,13 +2,16 @@
 
 use std::cell::RefCell;
 
-use swathe_core::{Remedy, Result, fail};
 use swathe_crs::{Crs, MapScale};
+use swathe_core::{Extent, Remedy, Result, fail};
 use swathe_engine::{placement::check_latitudes, polygon_file::Shapes};
 use swathe_formats::raster::{Layout, place};
 use swathe_job::notes::Notes;
 use swathe_raster::{Gradients, GroundScale};
-use swathe_sources::source::Source;
+use swathe_sources::{
+    region::{Area, with_turns},
+    source::Source,
+};
 
 /// Cells smaller than this, on a raster that fits longitude and latitude, are more likely degrees than lengths.
 const SUSPECT_CELL: f64 = 0.05;
@@ -18,6 +21,8 @@ pub struct Dem<'a> {
     pub layout: &'a Layout,
     /// The DEM, and then the second raster if the hook has one.
     pub sources: &'a [Source],
+    /// The run's region, unless the run made the DEM over it.
+    pub region: Option<&'a Area>,
     pub polygons: Option<&'a Shapes>,
     pub text: Option<&'a str>,
     /// The least and greatest height. `None` if the hook did not ask for them, or if no cell is
@@ -49,6 +54,18 @@ impl Dem<'_> {
             is_geographic: self.is_geographic(),
             ground: self.ground_scale(),
         })
+    }
+
+    /// The region's bounding box in the DEM's CRS, with its copies if longitudes wrap. It fails if none meets the DEM.
+    pub fn region_boxes(&self) -> Result<Option<Vec<Extent>>> {
+        let Some(region) = self.region else { return Ok(None) };
+        let (region, crs) = (region.beside(self.source)?, self.source.crs());
+        let boxes = with_turns(region.unbroken_envelope(crs)?, crs.and_then(Crs::period));
+        let own = Area { extent: self.layout.extent(0.0).unwrap_or(Extent::EMPTY), crs: crs.cloned() };
+        if boxes.iter().all(|extent| extent.intersection(&own.extent).is_empty()) {
+            fail!(NoData, "it is outside the region. {}", region.compared_with(&own));
+        }
+        Ok(Some(boxes))
     }
 
     pub fn is_geographic(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use swathe_core::{Result, Spelling, fail};
+use swathe_core::{Extent, Result, Spelling, fail};
 use swathe_crs::Ground;
 use swathe_job::{
     summary::Summary,
@@ -12,7 +12,7 @@ use swathe_products::dem::{
     operation::{Halo, Layer, OtherInputs, Products, RasterOperation, Results, Table},
     zones::{Sums, ZoneSums},
 };
-use swathe_raster::{Patch, cut_fill_and_area, flat, subtract};
+use swathe_raster::{Patch, cut_fill_and_area, empty_outside, flat, subtract};
 use swathe_sources::heights::common_heights;
 use swathe_zonal::{CellAreas, RasterGeometry, ZoneFile};
 
@@ -53,6 +53,9 @@ pub struct Difference {
     /// The DEM's height unit. Areas are in its square, and volumes in its cube.
     unit: String,
     cell_area: CellArea,
+    geotransform: [f64; 6],
+    /// A cell is compared only if its centre is in one of these boxes.
+    region: Option<Vec<Extent>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -110,7 +113,7 @@ impl RasterHook for DiffArgs {
         };
         let (before_scale, threshold) =
             (dem.sources[1].z_unit().metres / unit.metres, self.threshold.unwrap_or(0.0));
-        Ok(Difference { before_scale, threshold, unit: unit.name, cell_area })
+        Ok(Difference { before_scale, threshold, unit: unit.name, cell_area, geotransform, region: dem.region_boxes()? })
     }
 }
 
@@ -136,7 +139,10 @@ impl RasterOperation for Difference {
     }
 
     fn apply(&self, patch: Patch, others: &OtherInputs) -> Result<Results> {
-        let change = subtract(patch.core_cells(), others.second_raster(&patch).view(), self.before_scale);
+        let mut change = subtract(patch.core_cells(), others.second_raster(&patch).view(), self.before_scale);
+        if let Some(boxes) = &self.region {
+            empty_outside(&mut change, patch.core_first(), &self.geotransform, boxes);
+        }
         let (width, (areas, row_stride)) = (change.ncols(), self.cell_area.of(&patch)?);
         let sums = others.sum_by_zone(&patch, |row, columns| {
             let changes = &flat(&change)[row * width..][columns.clone()];

@@ -222,12 +222,6 @@ impl<H: Host> RasterRun<'_, '_, H> {
         let transforms = transform.iter().map(|transform| transform.description().to_owned()).collect();
         cx.reported.borrow_mut().add_reported(Summary { transforms, ..Summary::default() });
         if let Some(Table { finish_row, report, .. }) = table {
-            if cx.region.is_some() && !job.is_made {
-                cx.warn(
-                    dem,
-                    "its totals are of the whole raster, and not of the region; use `zones` for a part",
-                );
-            }
             let mut sums = sums.into_inner();
             sums.finish(finish_row);
             reports.borrow_mut().insert(name.to_owned(), (report, sums));
