@@ -77,6 +77,14 @@ fn other_classes_change_only_with_reset() {
 }
 
 #[test]
+fn an_xyz_output_has_the_classes() {
+    let folder = Home::with("a.xyz", "10 10 5\n20 10 5\n10 20 5\n");
+    folder.exits(0, "classify a.xyz -o b.xyz");
+    let text = String::from_utf8(folder.read("b.xyz").unwrap()).unwrap();
+    assert_eq!(Vec::from_iter(text.lines().map(|line| line.split(' ').nth(3))), [Some("2"); 3]);
+}
+
+#[test]
 fn lengths_are_metres_in_a_survey_in_feet() {
     let (points, is_ground) = hillside([1, 1], 0.3048);
     let folder = Home::with("a.laz", Las::new(6, points).projected(2992).bytes());

@@ -2,7 +2,7 @@
 
 use clap::Args;
 use serde_json::json;
-use swathe_core::{Result, fail};
+use swathe_core::{Result, fail, paths};
 use swathe_job::job::Job;
 
 use crate::{
@@ -88,8 +88,11 @@ impl Shorthand for Classify {
                 "--max-building, --tolerance and --terrain apply to the ground; add --ground"
             );
         }
+        // These formats would otherwise hold only x, y and z.
+        let is_bare = ["xyz", "txt"].contains(&&*paths::extension(&self.output));
         let arguments = given(json!({
             "output": self.output,
+            "columns": is_bare.then_some("x,y,z,classification"),
             "allow_mixed_datums": self.allow_mixed_datums.then_some(true),
             "overwrite": self.writing.overwrite.then_some(true),
         }));
