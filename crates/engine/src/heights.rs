@@ -48,9 +48,18 @@ impl Planner<'_> {
         self.add_tile_operation(ground.into(), When::NoGroundIsLabelled).await
     }
 
-    /// Puts each point's height above the ground in `column`, which may be `z`.
+    /// Whether an earlier hook has put heights above the ground in z. They must not be measured again: a filter may
+    /// have removed the ground since, and the lowest branches would then be taken for it.
+    pub fn has_heights_in_z(&self) -> bool {
+        self.pipelines.iter().all(|pipeline| pipeline.is_above_ground)
+    }
+
+    /// Puts each point's height above the ground in `column`, which may be `z`, unless z already holds that height.
     pub async fn add_heights(&mut self, column: &str) -> Result<()> {
-        self.add_heights_above(&Ground::default(), column).await
+        match self.has_heights_in_z() {
+            true => Ok(()),
+            false => self.add_heights_above(&Ground::default(), column).await,
+        }
     }
 
     /// Puts each point's height above `ground` in `column`, which may be `z`.

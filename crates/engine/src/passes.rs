@@ -103,6 +103,8 @@ impl<'a> Planner<'a> {
         let tallies = reading.drive(host, fold, self.notes, observer).await?;
         let read: Vec<_> =
             self.sources.iter().zip(tallies).filter_map(|(source, tally)| Some((source, tally?))).collect();
-        Ok((!read.is_empty()).then(|| Outcome::new(&read, self.bounds.as_ref())))
+        // A grid of neighbouring points widens the bounds by its halo, which the user would not recognise.
+        let shown = self.region.filter(|_| self.notes.used_neighbours).or(self.bounds.as_ref());
+        Ok((!read.is_empty()).then(|| Outcome::new(&read, shown)))
     }
 }

@@ -39,6 +39,7 @@ impl<'a> Planner<'a> {
         let sorting = self.sort_for(host, scope.clone(), self.sink_for(pass)?, observer).await?;
         let progress = &mut |progress| observer.progress(progress);
         let tiles = Tiles::new(self.with_statistics(&pass.scheme), sorting.points, progress).await?;
+        self.warn_of_sources_without_ground(&tiles, scope.start);
         let (values, findings) = tiles.join(progress).await?;
         self.notes.remarks.extend(findings.remarks);
         self.tile_statistics.push(findings.statistics);
@@ -47,6 +48,18 @@ impl<'a> Planner<'a> {
         Ok((0..scope.len())
             .map(|source| Rc::new(SourceValues { values: values.clone(), source }) as _)
             .collect())
+    }
+
+    /// Names the unclassified sources of a run that uses the survey's own ground. `first` is the index of the first
+    /// source that `tiles` were read from.
+    pub fn warn_of_sources_without_ground<H: Host>(&mut self, tiles: &Tiles<H>, first: usize) {
+        for source in tiles.sources_without_ground() {
+            self.notes.warn(
+                self.sources[first + source].name(),
+                "none of its points is labelled as ground, and none was sought because other files have ground; \
+                 label all of them first, with `classify` or the hook `classify-ground`",
+            );
+        }
     }
 
     /// The next scheme to run, with the statistics of the whole run if those were given.
@@ -106,9 +119,7 @@ impl<'a> Planner<'a> {
         observer: &mut impl Observer<H::Chunk>,
     ) -> Result<Sorting<'a, H>> {
         let work = |(source, pipeline): (usize, &Pipeline<'a>)| {
-            let mut sink = sink.clone();
-            sink.source = source;
-            self.work_ahead_of_pass(pipeline, &stored_columns(&sink, pipeline), sink)
+            self.work_ahead_of_pass(pipeline, &stored_columns(&sink, pipeline), sink.for_source(source))
         };
         let works = self.pipelines[scope.clone()].iter().enumerate().map(work).collect::<Result<_>>()?;
         let mut sorting = sink.fold(host, self.budget(host)?);

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use swathe_core::{NumberType, Remedy, Result, deferred, fail};
+use swathe_core::{Extent, NumberType, Remedy, Result, deferred, fail};
 use swathe_crs::Crs;
 use swathe_points::{Operation, tile::Units};
 use swathe_sources::region::Area;
@@ -37,16 +37,18 @@ impl Planner<'_> {
         if first.has_depths {
             fail!(InvalidArgument, "it needs heights, but a hook before it has turned them into depths");
         }
-        let extent = first.source.likely_extent().filter(|extent| extent.fits_degrees());
-        if first.crs().is_none()
-            && extent.is_some_and(|all| all.east - all.west < 1.0 && all.north - all.south < 1.0)
-        {
-            self.notes.warn(
-                first.name(),
-                "it has no CRS, so x and y are taken as metres, though they look like degrees",
-            );
-        }
+        check_looks_like_lengths(first)?;
         Ok(Units { horizontal: metres_in_unit(first.crs(), first), vertical: first.z_unit.metres })
+    }
+
+    /// Moves the points to any `crs`, if they are in degrees or in several CRSs.
+    pub fn move_if_not_on_one_map(&mut self, crs: Option<&Crs>) {
+        let first = &self.pipelines[0];
+        let must_move = first.crs().is_some_and(Crs::is_geographic)
+            || self.pipelines.iter().any(|other| !other.has_same_crs(first));
+        if let Some(crs) = crs.filter(|_| must_move) {
+            self.pipelines.iter_mut().for_each(|pipeline| pipeline.reproject(crs));
+        }
     }
 
     /// Adds an operation that gives values for points.
@@ -149,6 +151,25 @@ impl Planner<'_> {
             }
         }
     }
+}
+
+/// Fails if nothing gives the unit of x and y, and they look like degrees. A survey under one unit wide is taken for
+/// lengths only if it is near the origin, as the scan of a small object is.
+pub fn check_looks_like_lengths(first: &Pipeline) -> Result<()> {
+    let has_unit = first.crs().is_some() || first.source.declared.horizontal_unit.is_some();
+    let looks_like_degrees = |all: &Extent| {
+        let width = (all.east - all.west).max(all.north - all.south);
+        all.fits_degrees() && width > 0.0 && width < 1.0 && !all.widened(2.0, 2.0).contains(0.0, 0.0)
+    };
+    if !has_unit && first.source.likely_extent().is_some_and(|all| looks_like_degrees(&all)) {
+        fail!(
+            Crs,
+            [Remedy::source_crs()],
+            "it measures distances, but {} has no CRS, and its x and y look like degrees",
+            first.name()
+        );
+    }
+    Ok(())
 }
 
 /// The metres in one unit of x in `crs`. With no CRS, that is the unit that `first` declares, or else the metre.

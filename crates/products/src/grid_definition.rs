@@ -56,7 +56,7 @@ impl GridDefinition {
         region: Option<&Area>,
         notes: &mut Notes,
     ) -> Result<Self> {
-        let chosen = gridding.common.crs.as_ref().map(|crs| Crs::parse(&crs.to_string())).transpose()?;
+        let chosen = gridding.common.chosen_crs()?;
         check_all_or_none_have_a_crs(sources)?;
         if first.crs().is_some_and(Crs::is_geocentric) {
             let cause = "its CRS is geocentric, so z is not a height and cannot be gridded";
@@ -71,11 +71,11 @@ impl GridDefinition {
         };
         let mut heights = common_heights(sources, gridding.common.allow_mixed_datums, notes)?;
         heights.unit = Some(first.z_unit.clone());
-        heights.datum =
-            heights.datum.filter(|_| !first.is_above_ground).map(|datum| datum.as_depth(first.has_depths));
+        heights.datum = heights.datum.map(|datum| datum.as_depth(first.has_depths));
         if let Some(wanted) = chosen.map(|crs| crs.heights()) {
             heights = with_wanted(heights, wanted, sources)?;
         }
+        heights.datum.take_if(|_| first.is_above_ground);
 
         if let (None, Some(crs)) = (&gridding.common.crs, &crs) {
             check_degrees_are_meant(increments, crs, sources, region)?;

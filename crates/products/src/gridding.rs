@@ -65,6 +65,13 @@ pub struct GridOptions {
     pub allow_mixed_datums: bool,
 }
 
+impl GridOptions {
+    /// The CRS that `crs` names, if it was given.
+    pub fn chosen_crs(&self) -> Result<Option<Crs>> {
+        self.crs.as_ref().map(|crs| Crs::parse(&crs.to_string())).transpose()
+    }
+}
+
 impl Gridding {
     /// The filter for a source whose reader was given `reader_classes`.
     pub fn filter(&self, reader_classes: &Classes) -> ClassFilter {

@@ -17,7 +17,8 @@ pub fn subtract(after: ArrayView2<f32>, before: ArrayView2<f32>, before_scale: f
 pub fn empty_outside(cells: &mut Array2<f32>, first: [u32; 2], geotransform: &[f64; 6], boxes: &[Extent]) {
     let [left, a, b, top, c, d] = *geotransform;
     for ((row, column), cell) in cells.indexed_iter_mut() {
-        let (column, row) = (f64::from(first[0]) + column as f64 + 0.5, f64::from(first[1]) + row as f64 + 0.5);
+        let (column, row) =
+            (f64::from(first[0]) + column as f64 + 0.5, f64::from(first[1]) + row as f64 + 0.5);
         let (x, y) = (left + a * column + b * row, top + c * column + d * row);
         if !boxes.iter().any(|area| area.west <= x && x < area.east && area.south < y && y <= area.north) {
             *cell = f32::NAN;

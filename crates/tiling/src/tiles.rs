@@ -39,6 +39,10 @@ pub struct Tiles<'a, H: Host> {
     /// The columns that operations have written so far.
     pub(crate) written: Vec<Column>,
     pub(crate) findings: Findings,
+    /// The squares that have no points, of any level.
+    empty: Vec<Square>,
+    /// The level of the largest tiles.
+    greatest_level: u8,
 }
 
 pub(crate) struct StoredTile<'a, H: Host> {
@@ -86,22 +90,35 @@ impl<'a, H: Host> Tiles<'a, H> {
         let tiles = layout.tiles.into_iter().map(|(square, squares)| (square, tile(squares))).collect();
         let findings =
             Findings { statistics: Statistics { survey, totals: Vec::new() }, ..Findings::default() };
-        let mut tiles = Self { scheme, sorted, grid, tiles, written: Vec::new(), findings };
-        tiles.add_empty_tiles(layout.empty, limits.greatest_level);
-        Ok(tiles)
+        let (empty, greatest_level) = (layout.empty, limits.greatest_level);
+        Ok(Self { scheme, sorted, grid, tiles, written: Vec::new(), findings, empty, greatest_level })
+    }
+
+    /// The sources that have no ground, where the scheme would have found it had no other source had any.
+    pub fn sources_without_ground(&self) -> impl Iterator<Item = usize> {
+        let is_not_sought = self.scheme.is_conditional() && self.findings.statistics.survey.ground > 0;
+        let counts = self.sorted.ground_by_source.iter();
+        counts.filter(move |&(_, &ground)| is_not_sought && ground == 0).map(|(&source, _)| source)
     }
 
     /// Cells may take values from points in other tiles, so a grid needs the empty tiles that are near points too.
-    fn add_empty_tiles(&mut self, mut empty: Vec<Square>, greatest_level: u8) {
+    /// Only those that meet `wanted`, by default the extent of the points, are added: a reach may be many tiles long.
+    pub fn add_empty_tiles(&mut self, wanted: Option<Extent>) {
         let (Some(stage), Some(grid)) = (&self.scheme.grid, self.grid) else { return };
         let reach = stage.operation.needs().reach + cell_side(&grid);
         let occupied = ExtentTree::new(self.tiles.keys().map(|&square| self.extent(square)));
-        while let Some(square) = empty.pop() {
-            if occupied.meeting(&self.extent(square).widened(reach, reach)).is_empty() {
+        let of_points = self.tiles.keys().fold(Extent::EMPTY, |all, &square| all.union(&self.extent(square)));
+        // The last cells may stand out of either extent.
+        let wanted = wanted.unwrap_or(of_points).widened(2.0 * cell_side(&grid), 2.0 * cell_side(&grid));
+        while let Some(square) = self.empty.pop() {
+            let extent = self.extent(square);
+            if extent.intersection(&wanted).is_empty()
+                || occupied.meeting(&extent.widened(reach, reach)).is_empty()
+            {
                 continue;
             }
-            match square.level > greatest_level {
-                true => empty.extend(square.quarters()),
+            match square.level > self.greatest_level {
+                true => self.empty.extend(square.quarters()),
                 false => drop(
                     self.tiles
                         .insert(square, StoredTile { own: vec![], written: None, unused: 0, halo: vec![] }),

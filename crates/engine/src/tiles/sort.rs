@@ -44,6 +44,10 @@ impl SortPoints {
         Self { sorter, source: 0, counted: None, scheme: String::new() }
     }
 
+    pub fn for_source(&self, source: usize) -> Self {
+        Self { source, ..self.clone() }
+    }
+
     pub fn fold<'a, H: Host>(&self, host: &'a H, budget: Budget) -> Sorting<'a, H> {
         Sorting { points: SortedPoints::new(host, self.sorter.clone(), budget), uncounted: 0 }
     }

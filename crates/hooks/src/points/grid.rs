@@ -83,7 +83,10 @@ impl Hook for GridArgs {
             }
         };
         if self.normalize || has_cover {
-            chain.push::<Self>(HeightsAboveGround { replaces_z: self.normalize })?;
+            chain.push::<Self>(HeightsAboveGround {
+                replaces_z: self.normalize,
+                crs: self.common.chosen_crs()?,
+            })?;
         }
         chain.end_with(Gridding {
             increments: Increment::parse_pair(&inc.to_string())?,

@@ -1,6 +1,7 @@
 //! The modes of the `grid` hook that summarise the points inside each cell.
 
 use swathe_core::{Result, fail};
+use swathe_crs::Crs;
 use swathe_engine::{
     files::Files,
     metrics::sampling,
@@ -27,6 +28,8 @@ pub struct Metrics {
 pub struct HeightsAboveGround {
     /// If not, only cover reads them.
     pub replaces_z: bool,
+    /// The grid's CRS, if one was chosen.
+    pub crs: Option<Crs>,
 }
 
 impl Metrics {
@@ -95,11 +98,7 @@ impl Metrics {
 
 impl Map for HeightsAboveGround {
     fn plan<'a>(&'a self, planner: &'a mut Planner<'_>, _: &'a dyn Files) -> Planned<'a> {
-        Box::pin(async move {
-            match planner.pipelines.iter().all(|pipeline| pipeline.is_above_ground) {
-                true => Ok(()),
-                false => planner.add_heights(if self.replaces_z { "z" } else { HEIGHT_COLUMN }).await,
-            }
-        })
+        planner.move_if_not_on_one_map(self.crs.as_ref());
+        Box::pin(planner.add_heights(if self.replaces_z { "z" } else { HEIGHT_COLUMN }))
     }
 }

@@ -47,8 +47,7 @@ pub(super) struct Preparation {
 impl ModelOptions {
     /// The step that finds the ground if none is labelled, and that puts heights above it in z if `needs_heights`.
     pub(super) fn preparation(&self, needs_heights: bool) -> Result<Preparation> {
-        let crs = self.common.crs.as_ref().map(|crs| Crs::parse(&crs.to_string())).transpose()?;
-        Ok(Preparation { crs, needs_heights })
+        Ok(Preparation { crs: self.common.chosen_crs()?, needs_heights })
     }
 
     /// Ends the chain with a grid of the points that pass `default_filter`, unless the user chose classes.

@@ -62,12 +62,13 @@ impl Hook for NormalizeArgs {
 impl Map for Normalize {
     fn plan<'a>(&'a self, planner: &'a mut Planner<'_>, _: &'a dyn Files) -> Planned<'a> {
         Box::pin(async move {
-            let first = &planner.pipelines[0];
-            let must_move = first.crs().is_some_and(Crs::is_geographic)
-                || planner.pipelines.iter().any(|other| !other.has_same_crs(first));
-            if let Some(crs) = self.crs.as_ref().filter(|_| must_move) {
-                planner.pipelines.iter_mut().for_each(|pipeline| pipeline.reproject(crs));
+            if planner.has_heights_in_z() {
+                fail!(
+                    InvalidArgument,
+                    "an earlier hook has already put heights above the ground in z; remove one of the two"
+                );
             }
+            planner.move_if_not_on_one_map(self.crs.as_ref());
             planner.add_heights_above(&self.ground, &self.column).await
         })
     }

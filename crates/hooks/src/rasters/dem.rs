@@ -2,8 +2,8 @@
 
 use std::cell::RefCell;
 
-use swathe_crs::{Crs, MapScale};
 use swathe_core::{Extent, Remedy, Result, fail};
+use swathe_crs::{Crs, MapScale};
 use swathe_engine::{placement::check_latitudes, polygon_file::Shapes};
 use swathe_formats::raster::{Layout, place};
 use swathe_job::notes::Notes;

@@ -113,7 +113,14 @@ impl RasterHook for DiffArgs {
         };
         let (before_scale, threshold) =
             (dem.sources[1].z_unit().metres / unit.metres, self.threshold.unwrap_or(0.0));
-        Ok(Difference { before_scale, threshold, unit: unit.name, cell_area, geotransform, region: dem.region_boxes()? })
+        Ok(Difference {
+            before_scale,
+            threshold,
+            unit: unit.name,
+            cell_area,
+            geotransform,
+            region: dem.region_boxes()?,
+        })
     }
 }
 

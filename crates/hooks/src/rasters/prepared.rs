@@ -123,7 +123,8 @@ impl RasterJob {
         }
         let (polygons, text) = (files.polygons.as_ref(), files.text.as_deref());
         let region = cx.region.as_ref().filter(|_| !self.is_made);
-        let dem = Dem { source, layout, sources: &sources, region, polygons, text, height_range, notes: &cx.notes };
+        let dem =
+            Dem { source, layout, sources: &sources, region, polygons, text, height_range, notes: &cx.notes };
         let alignment = sources.get(1).map(|second| align(source, second)).transpose()?;
         let operation = hook.operation(&dem)?;
         let products = operation.produces();

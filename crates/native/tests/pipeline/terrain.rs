@@ -4,7 +4,7 @@ use std::{fs, num::NonZero};
 
 use serde_json::json;
 use swathe_fixtures::{Las, Point, ground};
-use swathe_native::{ErrorCode, Job, Swathe};
+use swathe_native::{ErrorCode, Job, Summary, Swathe};
 
 use crate::support::*;
 
@@ -195,6 +195,23 @@ fn degrees_need_a_projected_crs() {
     assert_fails(folder.raster(&job, "dtm", json!({})), ErrorCode::Crs, &["degrees"]);
     let cells = folder.raster(&job, "dtm", json!({ "inc": 5, "crs": "EPSG:32610" })).unwrap().filled();
     assert!(cells.len() > 30 && cells.iter().all(|&cell| cell == 7.0));
+    let cover =
+        folder.grid(&job, json!({ "inc": 100, "mode": "cover", "crs": "EPSG:32610" })).unwrap().filled();
+    assert!(!cover.is_empty() && cover.iter().all(|&cell| cell == 0.0));
+}
+
+#[test]
+fn a_region_that_misses_the_survey_is_shown_without_its_halo() {
+    let folder = Folder::new();
+    let job = job(&folder, hillside(50.0, 2));
+    // This writes the sidecar by which the file is then skipped.
+    scan(&job).unwrap();
+    let job = job.option("region", json!([9000, 9100, 9000, 9100]));
+    assert_fails(
+        folder.raster(&job, "dtm", json!({ "inc": 1 })),
+        ErrorCode::NoData,
+        &["9000/9100/9000/9100"],
+    );
 }
 
 #[test]
@@ -210,4 +227,57 @@ fn lengths_must_be_sensible_and_suit_the_mode() {
     ] {
         assert_fails(folder.raster(&job, hook, arguments), ErrorCode::InvalidArgument, &[name]);
     }
+}
+
+#[test]
+fn heights_in_z_are_not_measured_again_once_the_ground_is_gone() {
+    let folder = Folder::new();
+    let roof =
+        job(&folder, hillside(50.0, 1)).pipe("normalize", json!({})).pipe("range-z", json!({ "min_z": 2 }));
+    let canopy = folder.raster(&roof, "chm", json!({ "inc": 5 })).unwrap().filled();
+    assert!(canopy.len() == 36 && canopy.iter().all(|height| (height - 10.0).abs() < 0.05), "{canopy:?}");
+    assert_fails(columns(&roof.pipe("normalize", json!({}))), ErrorCode::InvalidArgument, &["already"]);
+}
+
+#[test]
+fn a_canopy_model_may_name_the_surveys_own_vertical_crs() {
+    let folder = Folder::new();
+    let job =
+        folder.job(Las::new(1, hillside(50.0, 2)).keys(&[[1024, 1], [3072, UTM], [4096, 5703]]).bytes());
+    let canopy = folder.raster(&job, "chm", json!({ "inc": 1, "crs": "EPSG:32610+5703" })).unwrap();
+    assert!((canopy.bands[0][25 * 50 + 25] - 10.0).abs() < 0.02);
+}
+
+#[test]
+fn an_unclassified_file_among_classified_ones_is_named() {
+    let folder = Folder::new();
+    for (labels, is_named) in [([2, 1], true), ([2, 2], false), ([1, 1], false)] {
+        let job = folder.tiles(&labels.map(|label| Las::new(6, hillside(50.0, label)).projected(UTM)));
+        let model = folder.raster(&job, "dtm", json!({ "inc": 5 })).unwrap().summary;
+        let (_, heights) = folder.convert(&job.pipe("normalize", json!({})), "out.las", json!({})).unwrap();
+        for Summary { warnings, .. } in [model, heights] {
+            let names_it = |warning: &String| warning.contains("1.las") && warning.contains("as ground");
+            assert_eq!(warnings.iter().any(names_it), is_named, "{warnings:?}");
+        }
+    }
+}
+
+#[test]
+fn degrees_with_no_crs_are_refused() {
+    let folder = Folder::new();
+    let job = Job::read([folder.write("spots.xyz", "-123 44 7\n-122.999 44 7\n-123 44.001 7\n")]);
+    assert_fails(folder.raster(&job, "dtm", json!({})), ErrorCode::Crs, &["like degrees"]);
+    assert_fails(
+        folder.grid(&job, json!({ "inc": 0.0001, "mode": "tin" })),
+        ErrorCode::Crs,
+        &["like degrees"],
+    );
+}
+
+#[test]
+fn a_small_object_is_gridded_though_the_longest_edge_spans_a_million_cells() {
+    let folder = Folder::new();
+    let job = Job::read([folder.write("coin.xyz", "0 0 7\n0.01 0 7\n0 0.01 7\n0.01 0.01 7\n")]);
+    let cells = folder.grid(&job, json!({ "inc": 0.0001, "mode": "tin" })).unwrap().filled();
+    assert!(cells.len() == 10_000 && cells.iter().all(|&cell| cell == 7.0));
 }

@@ -46,6 +46,11 @@ impl Census {
         census
     }
 
+    /// How many of the points are ground, or `None` if there are no points.
+    pub fn ground(&self) -> Option<u64> {
+        (self.points > 0).then_some(self.ground)
+    }
+
     /// Takes in the census of other points.
     pub fn add(&mut self, mut other: Self) {
         (self.points, self.ground) = (self.points + other.points, self.ground + other.ground);

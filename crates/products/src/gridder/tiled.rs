@@ -9,7 +9,7 @@ use swathe_engine::{
     reading::ChunkCrs,
     tally::Tally,
     tile_passes::stored_columns,
-    tile_planning::metres_in_unit,
+    tile_planning::{check_looks_like_lengths, metres_in_unit},
     tiles::SortPoints,
     work::Work,
 };
@@ -145,6 +145,7 @@ impl TiledGrid {
         if needs.reach > 0.0 {
             planner.notes.used_neighbours = true;
             check_is_on_a_map(definition)?;
+            check_looks_like_lengths(first)?;
         }
         let mut stage = GridStage { operation, selection: None, lattice: definition.lattice };
         let is_on_the_grid = is_same_crs(first.crs(), definition.crs.as_ref())
@@ -193,10 +194,10 @@ impl TiledGrid {
     }
 
     pub fn works<'a>(&self, planner: &Planner<'a>) -> Result<Vec<Work<'a, SortPoints>>> {
-        let work = |pipeline: &Pipeline<'a>| {
-            pipeline.finish(&stored_columns(&self.sink, pipeline), self.sink.clone())
+        let work = |(source, pipeline): (usize, &Pipeline<'a>)| {
+            pipeline.finish(&stored_columns(&self.sink, pipeline), self.sink.for_source(source))
         };
-        planner.pipelines.iter().map(work).collect()
+        planner.pipelines.iter().enumerate().map(work).collect()
     }
 
     /// Makes the points outside `extent` serve only as a halo.
@@ -220,6 +221,8 @@ impl TiledGrid {
         outcome.tally.left_out.outside_region += sorting.uncounted;
         let progress = &mut |progress| observer.progress(progress);
         let mut tiles = Tiles::new(planner.with_statistics(&self.scheme), sorting.points, progress).await?;
+        planner.warn_of_sources_without_ground(&tiles, 0);
+        tiles.add_empty_tiles(self.sink.counted);
         if let Some(extent) = tiles.prepare_grid(progress).await? {
             outcome.tally.grid_extent = extent;
         }
