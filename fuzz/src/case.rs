@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use swathe_core::Arguments;
 use swathe_core::{Chunk, ErrorCode, Result};
+use swathe_engine::planner::Maps;
 use swathe_job::{
     job::Job,
     observer::{ChunkOrigin, Observer, Progress, Stage},
@@ -110,7 +111,7 @@ impl Call {
 }
 
 fn scan(host: &MemoryHost, job: &Job) -> Result<Info> {
-    block_on(swathe_products::info::info(host, job, true, &mut Checker { wants_chunks: false }))
+    block_on(swathe_products::info::info(host, job, &Maps::NONE, true, &mut Checker { wants_chunks: false }))
 }
 
 struct Checker {

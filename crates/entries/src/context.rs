@@ -86,11 +86,23 @@ impl<'a, H: Host> Context<'a, H> {
         self.each_within(Limits { tasks: 3 * self.host.workers() + 1, bytes: u64::MAX }, items, work).await
     }
 
+    /// [`each`](Self::each), with no more entries in hand at once than `limits` allow.
     pub async fn each_within(
         &self,
         limits: Limits,
         items: &mut Vec<Item>,
         work: impl AsyncFn(&mut Item) -> Result<Option<Vec<Item>>>,
+    ) -> Result<()> {
+        self.each_reporting(limits, items, work, &|progress| self.watcher.progress(progress)).await
+    }
+
+    /// [`each_within`](Self::each_within), telling `report` in place of the observer when an entry is done.
+    pub async fn each_reporting(
+        &self,
+        limits: Limits,
+        items: &mut Vec<Item>,
+        work: impl AsyncFn(&mut Item) -> Result<Option<Vec<Item>>>,
+        report: &dyn Fn(Progress) -> Result<()>,
     ) -> Result<()> {
         let ((stage, hook), total, work) = (self.step.get(), items.len() as u64, &work);
         let tasks = items.iter_mut().map(|item| {
@@ -117,10 +129,7 @@ impl<'a, H: Host> Context<'a, H> {
                 .as_ref()
                 .map(drop)
                 .or_else(|error| self.notes.borrow_mut().skip_or_fail(error.clone()));
-            // Downloads report their own progress, in bytes.
-            if hook != DOWNLOAD {
-                outcome = outcome.and_then(|()| self.watcher.progress(progress));
-            }
+            outcome = outcome.and_then(|()| report(progress));
             replacements.push(result.ok().flatten());
         }
         drop(results);
@@ -198,6 +207,3 @@ pub fn timestamp(seconds: u64) -> String {
     const END_OF_9999: u64 = 253_402_300_799;
     humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(seconds.min(END_OF_9999))).to_string()
 }
-
-/// The name that logs give to the step that fetches files.
-pub const DOWNLOAD: &str = "download";

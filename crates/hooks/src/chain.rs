@@ -38,6 +38,8 @@ pub struct Chain {
     pub maps: Vec<NamedMap>,
     /// The calls that gave the maps.
     pub map_calls: Vec<HookCall>,
+    /// Whether a map moves the points out of their sources' CRS.
+    pub has_reprojected: bool,
     /// The product that takes the points from the last map. Without one they go to the caller.
     pub end: Option<Box<dyn End>>,
     /// Whether the end reports on the files themselves, so that none is dropped as a copy and no fault ends the run.

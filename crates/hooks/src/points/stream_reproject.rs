@@ -54,7 +54,7 @@ impl Hook for StreamReprojectArgs {
             fail!(Unsupported, "`vert_grid` is not supported; heights are never shifted between datums");
         }
         if let Some(from) = self.src_srs {
-            if chain.maps.iter().any(|(name, _)| *name == Self::NAMES[0]) {
+            if chain.has_reprojected {
                 fail!(
                     InvalidArgument,
                     "`src_srs` is the sources' CRS, and an earlier hook has moved the points out of it"
@@ -62,6 +62,7 @@ impl Hook for StreamReprojectArgs {
             }
             chain.reader_args.insert("src_srs".into(), from.to_string().into());
         }
+        chain.has_reprojected = true;
         chain
             .push::<Self>(Reproject { to: Crs::parse(&to.to_string())?, projected_only: self.projected_only })
     }

@@ -4,12 +4,14 @@ use std::{cell::Cell, collections::HashMap};
 
 use futures::lock::Mutex;
 use swathe_core::{ErrorCode, Host, Limits, Result, is_url};
-use swathe_entries::{context::DOWNLOAD, item::Item};
+use swathe_entries::item::Item;
 use swathe_job::observer::{Progress, Stage};
 use swathe_remote::{Policy, Saved};
 
 use super::running::Running;
 
+/// The name that logs give to the step that fetches files.
+pub const DOWNLOAD: &str = "download";
 const DEFAULT_DOWNLOADS: usize = 6;
 
 /// The bytes of all the downloads together.
@@ -59,7 +61,8 @@ pub async fn fetch<H: Host>(cx: &Running<'_, H>, items: &mut Vec<Item>) -> Resul
             outcome => outcome.map(|()| None),
         }
     };
-    cx.each_within(limits, items, fetch).await?;
+    // Downloads report their own progress, in bytes.
+    cx.each_reporting(limits, items, fetch, &|_| Ok(())).await?;
     if had_any && items.is_empty() {
         cx.warn(DOWNLOAD, "the servers have none of the files");
     }

@@ -13,7 +13,7 @@ use std::{collections::HashMap, rc::Rc};
 use swathe_core::{
     ErrorCode, Grouped, HookStage, Host, PathStyle, Remedy, Result, counted, deferred, fail, out_of_line,
 };
-use swathe_entries::{context::DOWNLOAD, item::Item};
+use swathe_entries::item::Item;
 use swathe_hooks::call::Call;
 use swathe_job::{
     job::Job,
@@ -26,9 +26,8 @@ use swathe_job::{
 use swathe_remote::{AccessLog, Ledger, Remote};
 
 use self::finished::Record;
-use crate::recipe::{self, Program};
-
 pub use self::{pass::chain_of, passes::Passes, running::Running};
+use crate::recipe::{self, Program};
 
 /// A module with no region needs confirmation to fetch more files or bytes than this, since that is
 /// probably a mistake.
@@ -173,7 +172,7 @@ pub async fn gather<H: Host>(
             "{question}"
         );
     }
-    cx.step.set((HookStage::File, DOWNLOAD));
+    cx.step.set((HookStage::File, fetch::DOWNLOAD));
     out_of_line(fetch::fetch(cx, items)).await?;
     // Files beside archives are protected only later, since `unzip` may replace what an earlier run
     // unpacked.
