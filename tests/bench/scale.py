@@ -60,6 +60,14 @@ def points() -> None:
         assert filecmp.cmp("out.tif", "out-less.tif", shallow=False)
 
 
+def terrain() -> None:
+    """A terrain model of ten times the unclassified points takes ten times the time, in the same memory."""
+    for millions, copies in {15: (5, 2), 150: (10, 10)}.items():
+        source = make("survey", f"{millions}m-unclassified.laz", *copies, 1)
+        job(f"dtm of {millions} million points, cli", CLI, f"dtm {source} --inc 1 -o out.tif", 512)
+        call("check_terrain", "out.tif")
+
+
 def county() -> None:
     """A grid of 40,000 by 40,000, whose sums are six times what it may hold."""
     source = make("county", "county.las")
@@ -103,7 +111,7 @@ def threads() -> None:
     job("stack on 64 threads, node", NODE, f"{jobs['stack']} --threads 64", 512)
 
 
-CHECKS = {check.__name__: check for check in (points, county, fill, offsets, files, threads)}
+CHECKS = {check.__name__: check for check in (points, terrain, county, fill, offsets, files, threads)}
 if not set(sys.argv[3:]) <= CHECKS.keys():
     sys.exit(f"The checks are {', '.join(CHECKS)}")
 os.makedirs(sys.argv[2], exist_ok=True)

@@ -47,9 +47,10 @@ def plot() -> laspy.LasData:
     return points
 
 
-def make_survey(name: str, across: str, down: str) -> None:
+def make_survey(name: str, across: str, down: str, label: str = "2") -> None:
     """Copies of the plot side by side. A LAZ chunk stores its first point raw, so it moves without recoding."""
     points, packed = plot(), io.BytesIO()
+    points.classification[:] = int(label)
     points.write(packed, do_compress=True)
     packed.seek(0)
     header = laspy.LasHeader.read_from(packed)
@@ -68,6 +69,15 @@ def make_survey(name: str, across: str, down: str) -> None:
                 moved = np.frombuffer(chunk, "<i4", 2) + np.array(step) * PLOT_METRES * 100
                 file.write(moved.astype("<i4").tobytes() + chunk[8:])
         lazrs.write_chunk_table(file, table * copies, laszip)
+
+
+def check_terrain(name: str) -> None:
+    """The model follows the hills of `plot`, and not its trees."""
+    with rasterio.open(name) as file:
+        heights = file.read(1)
+    y, x = np.ogrid[len(heights) - 0.5 : 0 : -1, 0.5 : heights.shape[1]]
+    errors = heights - (120 + 9 * np.sin(x * np.pi / 100) * np.cos(y * np.pi / 200))
+    assert np.sqrt(np.mean(errors**2)) < 0.1
 
 
 def check_survey(name: str, across: str, down: str) -> None:
