@@ -6,8 +6,8 @@ use swathe_core::{Remedy, RemedyKind};
 
 /// Hooks' arguments whose flag has another name.
 const RENAMED: [(&str, &str); 2] = [("vector_srs", "clip-srs"), ("dst_srs", "crs")];
-/// Where several verbs have a flag, advice sends the user to this one.
-const GENERAL_VERB: &str = "run";
+/// Where several verbs have a flag, advice sends the user to one of these, whose jobs a plan can be made of.
+const GENERAL_VERBS: [&str; 2] = ["run", "zonal"];
 
 /// What decides how a setting is typed.
 pub struct Dialect {
@@ -65,8 +65,8 @@ impl Dialect {
     }
 
     fn flag_of_another_verb(&self, setting: &str) -> String {
-        let mut verbs =
-            self.command.find_subcommand(GENERAL_VERB).into_iter().chain(self.command.get_subcommands());
+        let general = GENERAL_VERBS.iter().filter_map(|verb| self.command.find_subcommand(verb));
+        let mut verbs = general.chain(self.command.get_subcommands());
         let found = verbs
             .find_map(|verb| Some(format!("{}, in `swathe {}`,", flag_in(verb, setting)?, verb.get_name())));
         found.unwrap_or_else(|| format!("`{setting}`"))

@@ -71,7 +71,13 @@ pub(super) async fn make<'a, H: Host>(
     let (cells, findings) = out_of_line(tiles.grid(window, Some(window), progress)).await?;
     note_findings(findings, &mut outcome.tally, planner.notes);
     if cells.filled_windows().is_empty() {
-        return Err(nothing_filled(&outcome.tally, &planner.notes.remarks));
+        // The points of a region's halo were read, so a region that misses the survey is only found out here.
+        let data = Area { extent: outcome.tally.source_extent, crs: planner.sources[0].crs().cloned() };
+        let missed =
+            planner.region.filter(|_| outcome.tally.used == 0).map(|region| region.compared_with(&data));
+        let mut error = nothing_filled(&outcome.tally, &planner.notes.remarks);
+        error.message.extend(missed.map(|extents| format!(". {extents}")));
+        return Err(error);
     }
     let (finished, budget) =
         (Finished { values: CellValues::Computed(cells), window }, planner.budget(host)?);
