@@ -14,7 +14,9 @@ RASTER |= {"data_type": "float32", "gdalopts": "COMPRESS=DEFLATE"}
 LAZ = {"type": "writers.las", "filename": "out/points.laz", "forward": "all", "extra_dims": "all"}
 GRID = "grid:inc=1,output=out/dem.tif"
 GROUND = {"type": "filters.expression", "expression": "Classification == 2"}
-UNLABEL = {"type": "filters.assign", "value": "Classification = 1"}
+# SMRF refuses a file in which only some points have return numbers.
+RETURNS = [f"{name} = 1 WHERE {name} < 1" for name in ("ReturnNumber", "NumberOfReturns")]
+UNLABEL = {"type": "filters.assign", "value": ["Classification = 1", *RETURNS]}
 TIN = [{"type": "filters.delaunay"}, {"type": "filters.faceraster", "resolution": 1}]
 TIN += [{"type": "writers.raster", "filename": "out/dem.tif", "data_type": "float32"}]
 # Where `../shared/bench/terrain speed` installs R and lidR.
