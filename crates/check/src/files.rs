@@ -1,8 +1,8 @@
 //! A file that was read, with what its header says beside what its points came to.
 
 use swathe_core::Extent;
-use swathe_crs::Crs;
-use swathe_engine::pipeline::{METRES_PER_DEGREE, Pipeline};
+use swathe_crs::{Crs, MapScale};
+use swathe_engine::{pipeline::Pipeline, tile_planning};
 
 use crate::{census::Measured, coverage::scaled};
 
@@ -11,15 +11,29 @@ pub struct CheckedFile<'a> {
     pub measured: Measured,
     /// Whether the points were counted as the file holds them, so that its header should agree.
     pub is_as_stored: bool,
+    /// From [`ground_scale`].
+    pub scale: [f64; 2],
 }
 
-/// The metres in a unit of x and y. With no CRS and no stated unit, the unit is taken for the metre.
+/// The metres in a unit of x and y, on the map.
 pub fn metres_in_unit(pipeline: &Pipeline) -> f64 {
-    if pipeline.crs().is_some_and(Crs::is_geographic) {
-        return METRES_PER_DEGREE;
+    tile_planning::metres_in_unit(pipeline.crs(), pipeline)
+}
+
+/// The metres on the ground in a metre of the cells, along x and y, at the middle of `extent`. Meridians converge, and
+/// a Mercator map stretches.
+pub fn ground_scale(crs: Option<&Crs>, extent: &Extent) -> [f64; 2] {
+    let middle @ [_, latitude] = extent.centre();
+    let of_map = |crs| {
+        let map_scale = MapScale::of(crs).filter(MapScale::is_mercator)?;
+        let factors = map_scale.at(middle).filter(|&factors| map_scale.matters(factors))?;
+        // Rounded, because the last digits differ between runtimes.
+        Some(factors.map(|factor| (1e5 / factor).round() / 1e5))
+    };
+    match crs.filter(|_| !extent.is_empty()) {
+        Some(crs) if crs.is_geographic() && latitude.abs() < 90.0 => [libm::cos(latitude.to_radians()), 1.0],
+        crs => crs.and_then(of_map).unwrap_or([1.0; 2]),
     }
-    let unit = pipeline.crs().and_then(Crs::linear_unit);
-    unit.or_else(|| pipeline.source.declared.horizontal_unit.clone()).map_or(1.0, |unit| unit.metres)
 }
 
 impl CheckedFile<'_> {
@@ -31,15 +45,14 @@ impl CheckedFile<'_> {
         self.pipeline.crs().is_some_and(Crs::is_geographic)
     }
 
-    /// The metres on the ground in a metre of the cells, from west to east. Meridians converge.
-    pub fn narrowing(&self) -> f64 {
-        let latitude = self.measured.counts.extent.centre()[1];
-        if self.is_geographic() && latitude.abs() < 90.0 { libm::cos(latitude.to_radians()) } else { 1.0 }
+    /// The square metres on the ground in a square metre of the cells.
+    pub fn area_scale(&self) -> f64 {
+        self.scale[0] * self.scale[1]
     }
 
     /// The covered area, in square metres.
     pub fn area(&self) -> f64 {
-        self.measured.area * self.narrowing()
+        self.measured.area * self.area_scale()
     }
 
     /// Points to the square metre, unless they cover no area.

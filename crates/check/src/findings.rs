@@ -87,7 +87,11 @@ impl FindingList {
     /// Finds the files whose CRS, height unit, vertical datum or point format is not the usual one.
     fn compare_references(&mut self, files: &[CheckedFile]) {
         for file in files.iter().filter(|file| file.pipeline.crs().is_none()) {
-            let assumed = if file.xy_unit().is_none() { ", so x and y are taken for metres" } else { "" };
+            let assumed = match (file.xy_unit(), file.pipeline.source.xy_unit().name) {
+                (Some(_), _) => String::new(),
+                (None, unit) if unit == "metre" => ", so x and y are taken for metres".to_owned(),
+                (None, unit) => format!(", so x and y are taken to have the unit of its heights, the {unit}"),
+            };
             self.warn("crs", file, format!("it states no CRS{assumed}"));
         }
         let located = || files.iter().filter(|file| file.pipeline.crs().is_some());
@@ -154,7 +158,7 @@ impl FindingList {
         }
         if let Some((largest, extent)) = measured.largest_voids.first() {
             let [all, largest] =
-                [measured.void_area, *largest].map(|area| wording::area(area * file.narrowing()));
+                [measured.void_area, *largest].map(|area| wording::area(area * file.area_scale()));
             let place = wording::centre(&file.unscaled(extent), file.is_geographic());
             let message = match measured.void_count as u64 {
                 1 => format!("a void of {all} around {place}"),

@@ -11,8 +11,8 @@ use crate::{
 
 const POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
 const METHOD: &str = "Every point was decoded. A file's covered area is that of the cells that hold its points, within \
-    their bounds, and density is counted over that area. A void is four or more empty cells that points surround; \
-    water is a common cause. Files overlap where both have points, and not where they only meet.";
+    their bounds, and density is counted over that area. A void is four or more empty cells that points surround, \
+    or a long strip between points; water is a common cause. Files overlap where both have points, and not where they only meet.";
 
 /// `maps` is HTML, and is absent if the points cover no area.
 pub fn page(report: &Report, maps: Option<String>) -> String {

@@ -10,6 +10,7 @@ use crate::{
     mosaic::Mosaic,
     overlaps::Overlap,
     report::Report,
+    voids::Void,
     wording::{self, escaped},
 };
 
@@ -32,6 +33,8 @@ struct Canvas<'m> {
     mosaic: &'m Mosaic<'m, 'm>,
     /// SVG's units in a metre of the cells, along x and y.
     scale: [f64; 2],
+    /// SVG's units in a metre on the ground.
+    per_metre: f64,
 }
 
 pub fn maps<'m>(
@@ -40,9 +43,9 @@ pub fn maps<'m>(
     overlaps: &[Overlap],
     report: &Report,
 ) -> Result<String> {
-    let (frame, narrowing) = (mosaic.frame, mosaic.files[0].narrowing());
-    let scale = SIZE / ((frame.east - frame.west) * narrowing).max(frame.north - frame.south);
-    let canvas = Canvas { mosaic, scale: [scale * narrowing, scale] };
+    let (frame, [across, up]) = (mosaic.frame, mosaic.files[0].scale);
+    let per_metre = SIZE / ((frame.east - frame.west) * across).max((frame.north - frame.south) * up);
+    let canvas = Canvas { mosaic, scale: [per_metre * across, per_metre * up], per_metre };
     let first = mosaic.files[0];
     let [west, east, south, north] =
         first.unscaled(&frame).edges().map(|edge| wording::coordinate(edge, first.is_geographic()));
@@ -56,7 +59,7 @@ pub fn maps<'m>(
         canvas.footprints(files, overlaps, report),
         canvas.density()?,
         canvas.voids()?,
-        side(mosaic.level),
+        (side(mosaic.level) * up * 10.0).round() / 10.0,
     ))
 }
 
@@ -103,9 +106,7 @@ impl<'m> Canvas<'m> {
         let mosaic = self.mosaic;
         let mut pixels: Vec<_> =
             mosaic.pixels.iter().map(|&pixel| mosaic.density(pixel).map_or([0; 4], |_| COVERED)).collect();
-        for gap in mosaic.voids.iter().flat_map(|void| &void.gaps) {
-            gap.columns.clone().for_each(|column| pixels[mosaic.place([gap.row, column])] = VOID);
-        }
+        mosaic.voids.iter().flat_map(Void::keys).for_each(|key| pixels[mosaic.place(key)] = VOID);
         let mut shapes = self.image(&pixels)?;
         // A void may be smaller than a pixel, so each file's largest is ringed.
         for (_, extent) in mosaic.files.iter().filter_map(|file| file.measured.largest_voids.first()) {
@@ -144,9 +145,9 @@ impl<'m> Canvas<'m> {
         let [.., width, height] = self.rectangle(&self.mosaic.frame);
         let rounds = std::iter::successors(Some(1.0), |length| Some(length * 10.0)).take(16);
         let lengths = rounds.flat_map(|length| [length, 2.0 * length, 5.0 * length]);
-        let metres = lengths.take_while(|metres| metres * self.scale[1] <= SIZE / 3.0).last().unwrap_or(1.0);
+        let metres = lengths.take_while(|metres| metres * self.per_metre <= SIZE / 3.0).last().unwrap_or(1.0);
         let label = if metres < 1000.0 { format!("{metres} m") } else { format!("{} km", metres / 1000.0) };
-        let (bar, base) = (metres * self.scale[1], height + 18.0);
+        let (bar, base) = (metres * self.per_metre, height + 18.0);
         format!(
             "<figure><h3>{title}</h3><svg role=\"img\" aria-label=\"{title}\" viewBox=\"-1 -1 {} {:.1}\">{shapes}\
              <rect class=\"frame\" width=\"{width:.1}\" height=\"{height:.1}\"/>\

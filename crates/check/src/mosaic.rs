@@ -87,12 +87,12 @@ impl<'f, 'a> Mosaic<'f, 'a> {
 
     /// A pixel's area, in square metres.
     pub fn pixel_area(&self) -> f64 {
-        side(self.level) * side(self.level) * self.files[0].narrowing()
+        side(self.level) * side(self.level) * self.files[0].area_scale()
     }
 
     /// Points to the square metre, where there are any. Files that overlap add up.
     pub fn density(&self, pixel: Pixel) -> Option<f64> {
-        let covered = (f64::from(pixel.covered) * self.files[0].narrowing()).min(self.pixel_area());
+        let covered = (f64::from(pixel.covered) * self.files[0].area_scale()).min(self.pixel_area());
         (pixel.points > 0.0).then(|| f64::from(pixel.points) / covered)
     }
 

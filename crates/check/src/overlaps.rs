@@ -33,7 +33,7 @@ pub fn find_overlaps(files: &[CheckedFile]) -> Vec<Overlap> {
         let [first, second] = pair.map(|file| &files[file]);
         let (area, extent) =
             first.shares_plane(second).then(|| shared(&first.measured, &second.measured))??;
-        Some(Overlap { files: pair, area: area * first.narrowing(), extent })
+        Some(Overlap { files: pair, area: area * first.area_scale(), extent })
     };
     pairs.filter_map(overlap).take(MAX_OVERLAPS).collect()
 }

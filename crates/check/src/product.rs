@@ -19,7 +19,7 @@ use swathe_job::{
 
 use crate::{
     census::{Census, CountPoints},
-    files::{CheckedFile, metres_in_unit},
+    files::{CheckedFile, ground_scale, metres_in_unit},
     findings, html,
     maps::maps,
     mosaic::Mosaic,
@@ -95,7 +95,8 @@ impl Checking {
             let pipeline = pipelines.find(|pipeline| pipeline.name() == read.name)?;
             let is_as_stored =
                 maps.shared.is_empty() && pipeline.source.settings.maps.is_empty() && read.read == read.used;
-            Some(CheckedFile { pipeline, measured, is_as_stored })
+            let scale = ground_scale(pipeline.crs(), &measured.counts.extent);
+            Some(CheckedFile { pipeline, measured, is_as_stored, scale })
         });
         let contents = self.render(&files.collect::<Vec<_>>(), planner.notes)?;
         match file {

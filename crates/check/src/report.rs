@@ -186,7 +186,7 @@ impl Contents {
         let ([west, east, south, north], [low, high]) =
             (measured.counts.extent.edges(), measured.counts.heights);
         let patch = |(area, extent): &(f64, _)| Patch {
-            area: area * file.narrowing(),
+            area: area * file.area_scale(),
             bounds: file.unscaled(extent).edges(),
         };
         Self {
@@ -202,7 +202,7 @@ impl Contents {
             figures: Figures::of(std::slice::from_ref(file)),
             cell_size: measured.cell,
             void_count: measured.void_count as u64,
-            void_area: measured.void_area * file.narrowing(),
+            void_area: measured.void_area * file.area_scale(),
             largest_voids: measured.largest_voids.iter().map(patch).collect(),
         }
     }

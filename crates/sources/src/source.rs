@@ -181,6 +181,13 @@ impl Source {
         self.declared.z_unit()
     }
 
+    /// The unit of x and y, unless they are degrees. Where none is declared, it is taken to be that of z.
+    pub fn xy_unit(&self) -> Unit {
+        let declared =
+            self.crs().and_then(Crs::linear_unit).or_else(|| self.declared.horizontal_unit.clone());
+        declared.unwrap_or_else(|| self.z_unit())
+    }
+
     pub fn weight(&self) -> f64 {
         self.settings.args.weight.unwrap_or(1.0)
     }
