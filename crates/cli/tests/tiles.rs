@@ -181,6 +181,28 @@ fn no_division_of_the_work_changes_a_grid() {
 }
 
 #[test]
+fn a_plan_finds_the_ground_in_the_same_files_at_the_same_scale() {
+    let home = whole(&survey(&mut Rng::with_seed(9)));
+    home.exits(0, "classify in -o classified.laz");
+    std::fs::create_dir(home.path().join("mixed")).unwrap();
+    home.exits(0, "convert classified.laz -o mixed/a.laz -R 499650/499700/4999130/4999210");
+    home.exits(0, "convert in -o mixed/b.laz -R 499700.1/499770/4999130/4999210");
+    let variant = Variant { home, tile_points: "500".into(), options: String::new() };
+    for hooks in ["--hook dtm:inc=2,crs=EPSG:3857,", "--hook normalize --hook grid:mode=max,inc=2,"] {
+        let words = format!("mixed {hooks}output=out.tif --overwrite");
+        variant.home.exits(0, &format!("run {words}"));
+        let wanted = variant.home.read("out.tif");
+        for task in
+            0..variant.run(&format!("plan {words} --tile-size 40 -o plan.json")).trim().parse().unwrap()
+        {
+            variant.run(&format!("run plan.json --task {task}"));
+        }
+        variant.run("merge plan.json --overwrite");
+        assert!(variant.home.read("out.tif") == wanted, "{hooks}");
+    }
+}
+
+#[test]
 fn a_region_or_a_later_crop_changes_no_point_inside_it() {
     let mut points = survey(&mut Rng::with_seed(5));
     // Inside the region this point is alone at its height, but it has company just outside.

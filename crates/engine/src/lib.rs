@@ -16,6 +16,7 @@ pub mod limits;
 pub mod metrics;
 pub mod open;
 pub mod outcome;
+pub mod own_ground;
 pub mod passes;
 pub mod pipeline;
 pub mod placement;

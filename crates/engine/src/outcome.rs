@@ -49,6 +49,13 @@ impl Outcome {
         Self { files: 0, tally: Tally::default(), sources: Vec::new(), missed_the_area: false, no_data: None }
     }
 
+    /// Adds any `remedy` to the error for a pass that no point came through.
+    #[must_use]
+    pub fn with_remedy(mut self, remedy: Option<Remedy>) -> Self {
+        self.no_data = self.no_data.map(|error| remedy.into_iter().fold(error, Error::with));
+        self
+    }
+
     pub fn into_summary(self) -> Summary {
         Summary { sources: self.sources, ..self.tally.into_summary(self.files) }
     }

@@ -105,6 +105,13 @@ impl<'a> Planner<'a> {
             self.sources.iter().zip(tallies).filter_map(|(source, tally)| Some((source, tally?))).collect();
         // A grid of neighbouring points widens the bounds by its halo, which the user would not recognise.
         let shown = self.region.filter(|_| self.notes.used_neighbours).or(self.bounds.as_ref());
-        Ok((!read.is_empty()).then(|| Outcome::new(&read, shown)))
+        if read.iter().any(|(_, tally)| tally.used > 0) {
+            for (source, _) in read.iter().filter(|(_, tally)| tally.is_all_in_other_classes()) {
+                self.notes
+                    .warn(source.name(), "none of its points is in the chosen classes, so it adds nothing");
+            }
+        }
+        let remedy = self.ground_remedy();
+        Ok((!read.is_empty()).then(|| Outcome::new(&read, shown).with_remedy(remedy)))
     }
 }

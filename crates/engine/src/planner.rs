@@ -1,6 +1,6 @@
 //! Taking every source through a job's hooks, to find the steps that its points need.
 
-use std::{any::Any, iter::repeat_n, ops::Range, sync::Arc};
+use std::{any::Any, collections::BTreeMap, iter::repeat_n, ops::Range, sync::Arc};
 
 use futures::future::LocalBoxFuture;
 use swathe_core::{Extent, Remedy, Result, fail};
@@ -53,6 +53,10 @@ pub struct Planner<'a> {
     pub tile_statistics: Vec<Statistics>,
     /// The tile statistics of the whole run, for a task that reads only a part of it.
     pub given_statistics: Vec<Statistics>,
+    /// The scale that is taken for each Mercator map, by the name of its CRS.
+    pub map_scales: BTreeMap<String, f64>,
+    /// Whether the ground was needed, and every point had a class that rules it out.
+    pub has_no_ground: bool,
 }
 
 /// What is done with the points, which decides how far their coordinates must make sense.
@@ -81,6 +85,8 @@ impl<'a> Planner<'a> {
             held_by_results: 0,
             tile_statistics: Vec::new(),
             given_statistics: Vec::new(),
+            map_scales: BTreeMap::new(),
+            has_no_ground: false,
         }
     }
 
@@ -104,15 +110,25 @@ impl<'a> Planner<'a> {
     /// Checks a choice of classes. A source with no classes keeps all its points, with a warning.
     /// It is an error if no source has classes.
     pub fn check_classes(&mut self, of_hook: &Classes) -> Result<()> {
+        self.check_have_classes(of_hook, |pipeline| pipeline.has("classification"))
+    }
+
+    /// Checks the classes that a grid or a plot chooses, once the maps are planned. Those may have classified the points.
+    pub fn check_classes_after_maps(&mut self, of_hook: &Classes) -> Result<()> {
+        self.check_have_classes(of_hook, |pipeline| match pipeline.last_tile_step() {
+            Some(_) if matches!(of_hook, Classes::Only(_)) => pipeline.has("classification"),
+            _ => pipeline.source.metadata().has("classification"),
+        })
+    }
+
+    fn check_have_classes(&mut self, of_hook: &Classes, has: impl Fn(&Pipeline) -> bool) -> Result<()> {
         let is_chosen = |pipeline: &&Pipeline| {
             [of_hook, &pipeline.source.settings.args.classes]
                 .iter()
                 .any(|classes| matches!(classes, Classes::Only(_)))
         };
-        let has_classes = self.pipelines.iter().any(|pipeline| pipeline.has("classification"));
-        for pipeline in
-            self.pipelines.iter().filter(is_chosen).filter(|pipeline| !pipeline.has("classification"))
-        {
+        let has_classes = self.pipelines.iter().any(&has);
+        for pipeline in self.pipelines.iter().filter(is_chosen).filter(|pipeline| !has(pipeline)) {
             if !has_classes {
                 fail!(InvalidArgument, "{} has no classes for `classes` to choose from", pipeline.name());
             }

@@ -65,6 +65,12 @@ impl Tally {
         }
     }
 
+    /// Whether the choice of classes left no point of a source, where no region or crop would have.
+    pub fn is_all_in_other_classes(&self) -> bool {
+        let LeftOut { other_classes, outside_region, cropped, .. } = self.left_out;
+        self.used == 0 && other_classes > 0 && outside_region + cropped == 0
+    }
+
     pub fn add(&mut self, other: &Self) {
         self.read += other.read;
         self.used += other.used;

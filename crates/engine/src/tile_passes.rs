@@ -5,7 +5,7 @@ use std::{ops::Range, rc::Rc};
 use futures::future::LocalBoxFuture;
 use swathe_core::{Host, Result};
 use swathe_job::observer::Observer;
-use swathe_tiling::{JoinedValues, PieceId, Scheme, Statistics, Tiles};
+use swathe_tiling::{GroundSought, JoinedValues, PieceId, Scheme, Statistics, Tiles};
 
 use crate::{
     pipeline::Pipeline,
@@ -36,13 +36,24 @@ impl<'a> Planner<'a> {
         pass: &TilePass,
         observer: &mut impl Observer<H::Chunk>,
     ) -> Result<Vec<Rc<dyn PieceResults + 'a>>> {
-        let sorting = self.sort_for(host, scope.clone(), self.sink_for(pass)?, observer).await?;
+        let sink = self.sink_for(pass)?;
+        let (sought, sorting) = match self.given_ground(&scope) {
+            Some(given) => (given, None),
+            None => {
+                let sorting = self.sort_for(host, scope.clone(), &sink, observer).await?;
+                (self.choose_ground(host, &pass.scheme, scope.clone(), &sorting).await?, Some(sorting))
+            }
+        };
+        let marking = sink.marking(&sought);
+        let sorting = match sorting.filter(|_| marking.is_none()) {
+            Some(sorting) => sorting,
+            None => self.sort_for(host, scope.clone(), marking.as_ref().unwrap_or(&sink), observer).await?,
+        };
         let progress = &mut |progress| observer.progress(progress);
-        let tiles = Tiles::new(self.with_statistics(&pass.scheme), sorting.points, progress).await?;
-        self.warn_of_sources_without_ground(&tiles, scope.start);
+        let tiles = Tiles::new(self.settle(&pass.scheme, &sink, sought), sorting.points, progress).await?;
         let (values, findings) = tiles.join(progress).await?;
         self.notes.remarks.extend(findings.remarks);
-        self.tile_statistics.push(findings.statistics);
+        self.keep_statistics(findings.statistics, &scope);
         self.held_by_results += values.memory();
         let values = Rc::new(values);
         Ok((0..scope.len())
@@ -50,24 +61,16 @@ impl<'a> Planner<'a> {
             .collect())
     }
 
-    /// Names the unclassified sources of a run that uses the survey's own ground. `first` is the index of the first
-    /// source that `tiles` were read from.
-    pub fn warn_of_sources_without_ground<H: Host>(&mut self, tiles: &Tiles<H>, first: usize) {
-        for source in tiles.sources_without_ground() {
-            self.notes.warn(
-                self.sources[first + source].name(),
-                "none of its points is labelled as ground, and none was sought because other files have ground; \
-                 label all of them first, with `classify` or the hook `classify-ground`",
-            );
-        }
+    /// The next scheme as it is to run, with the statistics of the whole run if those were given.
+    pub fn settle(&self, scheme: &Scheme, sink: &SortPoints, sought: GroundSought) -> Scheme {
+        let statistics = self.given_statistics.get(self.tile_statistics.len()).cloned();
+        Scheme { statistics, counted: sink.counted, ..scheme.settled(sought) }
     }
 
-    /// The next scheme to run, with the statistics of the whole run if those were given.
-    pub fn with_statistics(&self, scheme: &Scheme) -> Scheme {
-        Scheme {
-            statistics: self.given_statistics.get(self.tile_statistics.len()).cloned(),
-            ..scheme.clone()
-        }
+    /// Records the statistics of a pass over the sources in `scope`.
+    fn keep_statistics(&mut self, statistics: Statistics, scope: &Range<usize>) {
+        let sought = statistics.sought.renumbered(|place| Some(scope.start + place));
+        self.tile_statistics.push(Statistics { sought, ..statistics });
     }
 
     /// Runs only as many early passes as are needed to learn
@@ -95,9 +98,10 @@ impl<'a> Planner<'a> {
                 {
                     let mut sink = self.sink_for(&pass)?;
                     sink.sorter.is_census_only = true;
-                    let survey = self.sort_for(host, scope, sink, observer).await?.points.survey();
-                    self.notes.remarks.extend(pass.scheme.ground_remark(&survey));
-                    self.tile_statistics.push(Statistics { survey, totals: Vec::new() });
+                    let sorting = self.sort_for(host, scope.clone(), &sink, observer).await?;
+                    let sought = self.choose_ground(host, &pass.scheme, scope.clone(), &sorting).await?;
+                    let survey = sorting.points.survey();
+                    self.keep_statistics(Statistics { survey, sought, totals: Vec::new() }, &scope);
                     break;
                 }
                 _ => self.run_early_pass(host, scope, observer).await?,
@@ -108,18 +112,21 @@ impl<'a> Planner<'a> {
 
     fn sink_for(&self, pass: &TilePass) -> Result<SortPoints> {
         let within = self.reading_bounds().and_then(|bounds| bounds.envelope(pass.crs.as_ref()).ok());
-        SortPoints::new(&pass.scheme, within)
+        let mut sink = SortPoints::new(&pass.scheme, within)?;
+        sink.counted =
+            self.region.or(self.bounds.as_ref()).and_then(|area| area.envelope(pass.crs.as_ref()).ok());
+        Ok(sink)
     }
 
     async fn sort_for<H: Host>(
         &self,
         host: &'a H,
         scope: Range<usize>,
-        sink: SortPoints,
+        sink: &SortPoints,
         observer: &mut impl Observer<H::Chunk>,
     ) -> Result<Sorting<'a, H>> {
         let work = |(source, pipeline): (usize, &Pipeline<'a>)| {
-            self.work_ahead_of_pass(pipeline, &stored_columns(&sink, pipeline), sink.for_source(source))
+            self.work_ahead_of_pass(pipeline, &stored_columns(sink, pipeline), sink.for_source(source))
         };
         let works = self.pipelines[scope.clone()].iter().enumerate().map(work).collect::<Result<_>>()?;
         let mut sorting = sink.fold(host, self.budget(host)?);

@@ -3,9 +3,9 @@
 use std::rc::Rc;
 
 use swathe_core::{Extent, NumberType, Remedy, Result, deferred, fail};
-use swathe_crs::Crs;
+use swathe_crs::{Crs, MapScale};
 use swathe_points::{Operation, tile::Units};
-use swathe_sources::region::Area;
+use swathe_sources::{region::Area, source::Source};
 use swathe_tiling::{PointStage, Scheme, When};
 
 use crate::{
@@ -18,6 +18,8 @@ use crate::{
 
 /// A halo is read a little wider than it must be, since points on a region's edge may be rounded either way.
 const HALO_SLACK: f64 = 0.05;
+/// A region gets the map scale of its survey's middle, unless its own differs by more than this share.
+const SCALE_SLACK: f64 = 0.05;
 
 impl Planner<'_> {
     /// The units of the points, for an operation on tiles. It fails unless lengths can be measured in them.
@@ -38,7 +40,18 @@ impl Planner<'_> {
             fail!(InvalidArgument, "it needs heights, but a hook before it has turned them into depths");
         }
         check_looks_like_lengths(first)?;
-        Ok(Units { horizontal: metres_in_unit(first.crs(), first), vertical: first.z_unit.metres })
+        let (crs, vertical) = (first.crs().cloned(), first.z_unit.metres);
+        Ok(Units { horizontal: self.ground_metres(crs.as_ref()), vertical })
+    }
+
+    /// The metres on the ground in one unit of x in `crs`. On a Mercator map, that depends on where the survey is.
+    pub fn ground_metres(&mut self, crs: Option<&Crs>) -> f64 {
+        let on_the_map = metres_in_unit(crs, &self.pipelines[0]);
+        let Some(crs) = crs.filter(|crs| crs.period().is_some() && !crs.is_geographic()) else {
+            return on_the_map;
+        };
+        let scale = || mercator_scale(crs, self.sources, self.region).unwrap_or(1.0);
+        on_the_map / *self.map_scales.entry(crs.to_string()).or_insert_with(scale)
     }
 
     /// Moves the points to any `crs`, if they are in degrees or in several CRSs.
@@ -64,7 +77,7 @@ impl Planner<'_> {
     fn extend_scheme(&mut self, operations: Vec<Operation>, when: When) -> Result<()> {
         let units = self.tile_units()?;
         self.notes.used_neighbours = true;
-        let mut scheme = Scheme { stages: Vec::new(), grid: None, units, statistics: None };
+        let mut scheme = Scheme::new(Vec::new(), None, units);
         // The census counts the ground as it is read, so it cannot decide a condition once points have been relabelled.
         let can_fuse = |pass: &Rc<TilePass>| {
             !pass.scheme.changes_heights() && (when == When::Always || !pass.scheme.always_relabels())
@@ -172,11 +185,25 @@ pub fn check_looks_like_lengths(first: &Pipeline) -> Result<()> {
     Ok(())
 }
 
-/// The metres in one unit of x in `crs`. With no CRS, that is the unit that `first` declares, or else the metre.
+/// How much longer things are on a Mercator map than on the ground, at the middle of all the sources.
+fn mercator_scale(crs: &Crs, sources: &[Source], region: Option<&Area>) -> Option<f64> {
+    let map_scale = MapScale::of(crs)?;
+    let on_the_map = |area: &Area| area.envelope(Some(crs)).ok();
+    let of_source =
+        |source: &Source| on_the_map(&Area { extent: source.likely_extent()?, crs: source.crs().cloned() });
+    let survey = sources.iter().filter_map(of_source).reduce(|all, own| all.union(&own));
+    let [survey, region] =
+        [survey, region.and_then(on_the_map)].map(|extent| Some(map_scale.at(extent?.centre())?[0]));
+    let is_like_region = |scale: &f64| region.is_none_or(|own| (own / scale - 1.0).abs() <= SCALE_SLACK);
+    // Rounded, so that neither the runtime nor a header's last digits change a result.
+    Some((survey.filter(is_like_region).or(region)? * 50.0).round() / 50.0)
+}
+
+/// The metres in one unit of x on the map of `crs`. With no CRS, that is the unit that `first` has.
 pub fn metres_in_unit(crs: Option<&Crs>, first: &Pipeline) -> f64 {
     match crs {
         Some(crs) if crs.is_geographic() => METRES_PER_DEGREE,
         Some(crs) => crs.linear_unit().map_or(1.0, |unit| unit.metres),
-        None => first.source.declared.horizontal_unit.as_ref().map_or(1.0, |unit| unit.metres),
+        None => first.source.xy_unit().metres,
     }
 }

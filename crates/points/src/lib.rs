@@ -6,5 +6,7 @@ pub mod noise;
 mod operations;
 pub mod surface;
 pub mod tile;
+mod unclassified;
 
 pub use operations::Operation;
+pub use unclassified::UNCLASSIFIED_COLUMN;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::tile::TileOperation;
+use crate::{tile::TileOperation, unclassified::AmongUnclassified};
 
 macro_rules! operations {
     ($($variant:ident($type:ty),)+) => {
@@ -39,4 +39,19 @@ operations! {
     Interpolation(crate::surface::Interpolation),
     Ground(crate::ground::GroundFilter),
     Metrics(crate::metrics::CellMetrics),
+    IsolatedAmong(AmongUnclassified<crate::noise::Isolated>),
+    GroundAmong(AmongUnclassified<crate::ground::GroundFilter>),
+}
+
+impl Operation {
+    /// Limits a filter of noise or ground to the points of unclassified sources, in squares of this side that have no
+    /// other source's ground.
+    #[must_use]
+    pub fn among_unclassified(self, square: f64) -> Self {
+        match self {
+            Self::Isolated(filter) => AmongUnclassified { filter, square }.into(),
+            Self::Ground(filter) => AmongUnclassified { filter, square }.into(),
+            other => other,
+        }
+    }
 }

@@ -20,7 +20,7 @@ mod unit;
 pub use self::{
     cells::{CellBlock, GridCells},
     joined::{JoinedValues, PieceId, PieceValues},
-    scheme::{Findings, GridStage, PointStage, Scheme, Statistics, When},
+    scheme::{Findings, GridStage, GroundSought, PointStage, Scheme, Statistics, When},
     sorted::SortedPoints,
     tiles::{OnProgress, Tiles},
     unit::TileUnit,

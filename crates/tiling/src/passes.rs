@@ -24,7 +24,7 @@ enum Next<'s> {
 impl<'a, H: Host> Tiles<'a, H> {
     /// Runs a scheme that has no grid.
     pub async fn join(mut self, progress: OnProgress<'_>) -> Result<(JoinedValues<'a, H>, Findings)> {
-        let stages = self.stages_to_run();
+        let stages = self.scheme.stages.clone();
         let columns = output_columns(&stages);
         let (host, budget) = (self.sorted.store.host, self.sorted.budget);
         let pieces = std::mem::take(&mut self.sorted.pieces);
@@ -53,7 +53,7 @@ impl<'a, H: Host> Tiles<'a, H> {
         if self.scheme.is_cell_by_cell() {
             return Ok(None);
         }
-        let stages = self.stages_to_run();
+        let stages = self.scheme.stages.clone();
         let extent = self.run_until(&stages, Next::Grid(&grid), progress).await?;
         Ok(grid.selection.map(|_| extent))
     }
@@ -108,13 +108,6 @@ impl<'a, H: Host> Tiles<'a, H> {
         run_all(host, budget, orders, keep, progress).await?;
         self.note(&stage.operation, totals);
         Ok((cells, self.findings))
-    }
-
-    /// Leaves out those that the survey does not need, and says which ground is used.
-    fn stages_to_run(&mut self) -> Vec<PointStage> {
-        let survey = self.findings.statistics.survey;
-        self.findings.remarks.extend(self.scheme.ground_remark(&survey));
-        self.scheme.stages.iter().filter(|stage| stage.runs_on(&survey)).cloned().collect()
     }
 
     /// Runs `stages`, and leaves the halos that `last` needs. Returns the extent that its selection measures.
@@ -229,7 +222,11 @@ impl<'a, H: Host> Tiles<'a, H> {
         let own = &self.findings.statistics;
         let all = &self.scheme.statistics.as_ref().unwrap_or(own).totals;
         let totals = own.totals.len().checked_sub(1).and_then(|latest| all.get(latest));
-        Context { survey: own.survey, totals: totals.cloned().unwrap_or_default() }
+        Context {
+            survey: own.survey,
+            totals: totals.cloned().unwrap_or_default(),
+            counted: self.scheme.counted,
+        }
     }
 
     fn note(&mut self, operation: &Operation, totals: Vec<i128>) {

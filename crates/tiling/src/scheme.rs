@@ -1,7 +1,7 @@
 //! The operations that share one sort of the input, and what follows from them.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Extent, Lattice, NumberType, counted};
+use swathe_core::{Extent, Lattice, NumberType};
 use swathe_points::{
     Operation,
     tile::{Band, Column, Gives, Needs, Rejected, Selection, Sorter, Square, Survey, Units},
@@ -9,13 +9,35 @@ use swathe_points::{
 
 /// Dividing a tile below this side would only move its points into halos.
 const LEAST_SIDE_METRES: f64 = 8.0;
+/// No ground is sought in a square of this side that has a classified source's.
+const GIVEN_GROUND_METRES: f64 = 2.0;
 
 /// When an operation runs.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum When {
     Always,
-    /// Only if no point of the run is labelled as ground.
+    /// Only for the sources that have no ground of their own.
     NoGroundIsLabelled,
+}
+
+/// The sources whose ground is to be found.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum GroundSought {
+    #[default]
+    Nowhere,
+    Everywhere,
+    /// The indices of the unclassified sources among classified ones, in order.
+    In(Vec<usize>),
+}
+
+impl GroundSought {
+    /// With each source under the index that `new` gives it, if any.
+    pub fn renumbered(&self, new: impl Fn(usize) -> Option<usize>) -> Self {
+        match self {
+            Self::In(sources) => Self::In(sources.iter().filter_map(|&source| new(source)).collect()),
+            other => other.clone(),
+        }
+    }
 }
 
 /// An operation that gives values for points.
@@ -46,12 +68,20 @@ pub struct Scheme {
     /// Those of the whole run, if only a part of it is read.
     #[serde(skip)]
     pub statistics: Option<Statistics>,
+    /// Points outside this are only the halo of a region.
+    #[serde(skip)]
+    pub counted: Option<Extent>,
+    /// How its conditions were settled.
+    #[serde(skip)]
+    pub sought: GroundSought,
 }
 
 /// What operations may know of a whole run.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Statistics {
     pub survey: Survey,
+    #[serde(default)]
+    pub sought: GroundSought,
     /// The totals of each stage that has run.
     #[serde(with = "as_text")]
     pub totals: Vec<Vec<i128>>,
@@ -89,10 +119,6 @@ impl PointStage {
             Gives::Cells { .. } => Vec::new(),
         }
     }
-
-    pub fn runs_on(&self, survey: &Survey) -> bool {
-        self.when == When::Always || survey.ground == 0
-    }
 }
 
 impl GridStage {
@@ -109,6 +135,10 @@ impl GridStage {
 }
 
 impl Scheme {
+    pub fn new(stages: Vec<PointStage>, grid: Option<GridStage>, units: Units) -> Self {
+        Self { stages, grid, units, statistics: None, counted: None, sought: GroundSought::Nowhere }
+    }
+
     /// Of each operation, in order.
     pub fn needs(&self) -> impl Iterator<Item = Needs> {
         let operations = self.stages.iter().map(|stage| &stage.operation);
@@ -129,12 +159,15 @@ impl Scheme {
         self.stages.iter().any(|stage| stage.when != When::Always)
     }
 
-    /// Says which ground is used, if the scheme finds ground only for a survey that has none.
-    pub fn ground_remark(&self, survey: &Survey) -> Option<String> {
-        self.is_conditional().then(|| match survey.ground {
-            0 => "no point is labelled as ground, so the ground was found".to_owned(),
-            points => format!("used the survey's own ground, {}", counted(points, "point")),
-        })
+    /// The scheme with only the stages that run, once it is known where the ground is `sought`.
+    pub fn settled(&self, sought: GroundSought) -> Self {
+        let square = GIVEN_GROUND_METRES / self.units.horizontal;
+        let settle = |stage: PointStage| match (stage.when, &sought) {
+            (When::Always, _) | (_, GroundSought::Everywhere) => Some(stage),
+            (_, GroundSought::Nowhere) => None,
+            _ => Some(PointStage { operation: stage.operation.among_unclassified(square), ..stage }),
+        };
+        Self { stages: self.stages.iter().cloned().filter_map(settle).collect(), sought, ..self.clone() }
     }
 
     /// The columns that its stages give the points.

@@ -20,8 +20,6 @@ pub struct SortedPoints<'a, H: Host> {
     pub(crate) squares: BTreeMap<Square, Vec<StoredRun<'a, H>>>,
     /// The numbers of each piece's rows.
     pub(crate) pieces: FxHashMap<PieceId, Range<u64>>,
-    /// The ground points of each source that gave any point.
-    pub(crate) ground_by_source: BTreeMap<usize, u64>,
     next_number: u64,
     census: Census,
 }
@@ -32,8 +30,8 @@ impl<'a, H: Host> SortedPoints<'a, H> {
     }
 
     fn in_store(store: Store<'a, H>, sorter: Sorter, budget: Budget, next_number: u64) -> Self {
-        let (squares, pieces, ground_by_source, census) = Default::default();
-        Self { sorter, budget, store, squares, pieces, ground_by_source, next_number, census }
+        let (squares, pieces, census) = Default::default();
+        Self { sorter, budget, store, squares, pieces, next_number, census }
     }
 
     pub async fn add(
@@ -48,9 +46,6 @@ impl<'a, H: Host> SortedPoints<'a, H> {
         }
         self.next_number += u64::from(rows);
         self.pieces.insert(id, first..self.next_number);
-        if let Some(ground) = census.ground() {
-            *self.ground_by_source.entry(id.source).or_default() += ground;
-        }
         self.census.add(census);
         for (square, run) in self.store.put_runs(sorted).await? {
             self.squares.entry(square).or_default().push(run);
@@ -69,7 +64,6 @@ impl<'a, H: Host> SortedPoints<'a, H> {
             self.squares.entry(square).or_default().append(&mut runs);
         }
         self.pieces.extend(source.pieces);
-        self.ground_by_source.extend(source.ground_by_source);
         self.next_number = source.next_number;
         self.census.add(source.census);
     }

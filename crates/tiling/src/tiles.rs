@@ -64,7 +64,7 @@ pub(crate) struct Order<'a, H: Host> {
 }
 
 impl<'a, H: Host> Tiles<'a, H> {
-    /// Groups the points into tiles.
+    /// Groups the points into tiles. The scheme must have been [settled](Scheme::settled).
     pub async fn new(
         scheme: Scheme,
         mut sorted: SortedPoints<'a, H>,
@@ -73,8 +73,7 @@ impl<'a, H: Host> Tiles<'a, H> {
         let survey =
             scheme.statistics.as_ref().map_or_else(|| sorted.survey(), |statistics| statistics.survey);
         let grid = scheme.grid.as_ref().map(|grid| grid.lattice);
-        let running = scheme.stages.iter().filter(|stage| stage.runs_on(&survey)).cloned().collect();
-        let limits = limits(&Scheme { stages: running, ..scheme.clone() }, &sorted, grid);
+        let limits = limits(&scheme, &sorted, grid);
         let layout = loop {
             let counts = sorted.squares.iter().map(|(&square, runs)| (square, count_points(runs)));
             let layout = Layout::new(counts.collect(), &limits);
@@ -88,17 +87,12 @@ impl<'a, H: Host> Tiles<'a, H> {
             StoredTile { own, written: None, unused: 0, halo: Vec::new() }
         };
         let tiles = layout.tiles.into_iter().map(|(square, squares)| (square, tile(squares))).collect();
-        let findings =
-            Findings { statistics: Statistics { survey, totals: Vec::new() }, ..Findings::default() };
+        let findings = Findings {
+            statistics: Statistics { survey, sought: scheme.sought.clone(), totals: Vec::new() },
+            ..Findings::default()
+        };
         let (empty, greatest_level) = (layout.empty, limits.greatest_level);
         Ok(Self { scheme, sorted, grid, tiles, written: Vec::new(), findings, empty, greatest_level })
-    }
-
-    /// The sources that have no ground, where the scheme would have found it had no other source had any.
-    pub fn sources_without_ground(&self) -> impl Iterator<Item = usize> {
-        let is_not_sought = self.scheme.is_conditional() && self.findings.statistics.survey.ground > 0;
-        let counts = self.sorted.ground_by_source.iter();
-        counts.filter(move |&(_, &ground)| is_not_sought && ground == 0).map(|(&source, _)| source)
     }
 
     /// Cells may take values from points in other tiles, so a grid needs the empty tiles that are near points too.

@@ -246,7 +246,7 @@ impl GridPlan {
         places: &[usize],
     ) -> Result<Arranged<'a>> {
         let ranks: Vec<_> = places.iter().map(|&place| self.sources[place].rank).collect();
-        planner.given_statistics = self.whole_run.iter().flat_map(|whole| whole.statistics.clone()).collect();
+        self.whole_run.iter().for_each(|whole| whole.inform(planner, places));
         let arranged = hooks.arrange(host, planner, Some(self.cells), &ranks).await?;
         let planned = places.iter().map(|&place| &self.sources[place]);
         if !self.is_from_another_release()

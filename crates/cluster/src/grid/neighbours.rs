@@ -1,5 +1,7 @@
 //! What a plan adds for operations on neighbouring points: the statistics of the whole run, and a task's cells.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use swathe_core::{Extent, Host, Output, Result, Window};
 use swathe_engine::{outcome::Outcome, planner::Planner, portable::decode, work::PlannedStep};
@@ -28,6 +30,9 @@ pub struct WholeRun {
     /// The grid's cells, if an operation must know them.
     pub window: Option<Window>,
     pub remarks: Vec<String>,
+    /// The scale that is taken for each Mercator map.
+    #[serde(default)]
+    pub map_scales: BTreeMap<String, f64>,
 }
 
 impl WholeRun {
@@ -52,14 +57,12 @@ impl WholeRun {
                 // Warnings from this read are dropped, since the tasks will give them.
                 let notes = planner.notes.clone();
                 let Prepared { tiles, outcome } = grid.prepare(host, planner, observer).await?;
-                *planner.notes = notes;
+                planner.notes.remarks = std::mem::replace(planner.notes, notes).remarks;
                 if needs_window {
                     outcome.check_used(true)?;
                     window = Some(definition.window(&outcome.tally.grid_extent)?);
                 }
-                let statistics = tiles.findings().statistics.clone();
-                planner.notes.remarks.extend(grid.scheme.ground_remark(&statistics.survey));
-                planner.tile_statistics.push(statistics);
+                planner.tile_statistics.push(tiles.findings().statistics.clone());
             }
             None => planner.measure_tile_passes(host, observer).await?,
         }
@@ -67,7 +70,18 @@ impl WholeRun {
             statistics: planner.tile_statistics.clone(),
             window,
             remarks: planner.notes.remarks.clone(),
+            map_scales: planner.map_scales.clone(),
         })
+    }
+
+    /// Gives the facts to the planner of a task, which has the sources at `places`.
+    pub fn inform(&self, planner: &mut Planner, places: &[usize]) {
+        let for_task = |whole: &Statistics| Statistics {
+            sought: whole.sought.renumbered(|source| places.binary_search(&source).ok()),
+            ..whole.clone()
+        };
+        planner.given_statistics = self.statistics.iter().map(for_task).collect();
+        planner.map_scales.clone_from(&self.map_scales);
     }
 
     /// Computes one task's `cells`. The early passes must have run.

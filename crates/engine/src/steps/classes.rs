@@ -72,6 +72,20 @@ impl ClassFilter {
         tests.into_iter().filter_map(|(column, is_tested)| is_tested.then_some(column)).collect()
     }
 
+    /// Whether each of the chunk's points is kept.
+    pub fn marks(&self, chunk: &Chunk) -> Result<Vec<bool>> {
+        let mut keep = vec![true; chunk.length];
+        if self.tests_classes() {
+            keep.iter_mut()
+                .zip(chunk.bytes("classification")?)
+                .for_each(|(keep, &class)| *keep = self.keeps(class));
+        }
+        if !self.keep_withheld {
+            keep.iter_mut().zip(chunk.bytes("withheld")?).for_each(|(keep, &flag)| *keep &= flag == 0);
+        }
+        Ok(keep)
+    }
+
     fn tests_classes(&self) -> bool {
         self.keep.contains(&false)
     }

@@ -1,6 +1,7 @@
 //! Where the tile engine meets the points of a source: the sink that sorts them, and the step that takes values back.
 
 mod join;
+mod labels;
 mod sort;
 
 use swathe_core::Result;
@@ -10,7 +11,8 @@ use swathe_tiling::Scheme;
 
 pub use self::{
     join::Join,
-    sort::{SortPoints, Sorting},
+    labels::Labels,
+    sort::{SortPoints, SortedPart, Sorting},
 };
 use crate::portable::encode;
 

@@ -1,11 +1,17 @@
 //! The sink and the fold that sort a run's points into squares.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use swathe_core::{Chunk, Extent, Host, Result};
-use swathe_points::tile::{SortedPiece, Sorter};
+use swathe_points::{
+    UNCLASSIFIED_COLUMN,
+    tile::{Column, SortedPiece, Sorter},
+};
 use swathe_spill::budget::Budget;
-use swathe_tiling::{PieceId, Scheme, SortedPoints};
+use swathe_tiling::{GroundSought, PieceId, Scheme, SortedPoints};
 
+use super::labels::Labels;
 use crate::{
     sink::{Arrived, Destination, Fold, Sink},
     tally::Tally,
@@ -18,6 +24,9 @@ pub struct SortPoints {
     pub source: usize,
     /// Points outside this extent serve only as a halo, and are not counted as used.
     pub counted: Option<Extent>,
+    counts_labels: bool,
+    /// The sources whose points are marked as unclassified.
+    marked: Vec<usize>,
     scheme: String,
 }
 
@@ -26,30 +35,57 @@ pub struct SortedPart {
     id: PieceId,
     piece: SortedPiece,
     uncounted: u64,
+    pub labels: Labels,
 }
 
 pub struct Sorting<'a, H: Host> {
     pub points: SortedPoints<'a, H>,
     /// How many points were outside [`SortPoints::counted`].
     pub uncounted: u64,
+    /// Of each source, if the scheme depends on whether it has ground.
+    pub labels: BTreeMap<usize, Labels>,
 }
 
 impl SortPoints {
     /// A sink for `scheme` that stores no point outside `within`.
     pub fn new(scheme: &Scheme, within: Option<Extent>) -> Result<Self> {
-        Ok(Self { scheme: super::digest(scheme)?, ..Self::with_sorter(scheme.sorter(within)) })
+        Ok(Self {
+            scheme: super::digest(scheme)?,
+            counts_labels: scheme.is_conditional(),
+            ..Self::with_sorter(scheme.sorter(within))
+        })
     }
 
     pub fn with_sorter(sorter: Sorter) -> Self {
-        Self { sorter, source: 0, counted: None, scheme: String::new() }
+        Self {
+            sorter,
+            source: 0,
+            counted: None,
+            counts_labels: false,
+            marked: Vec::new(),
+            scheme: String::new(),
+        }
     }
 
     pub fn for_source(&self, source: usize) -> Self {
-        Self { source, ..self.clone() }
+        let marked = self.marked.binary_search(&source).map_or(Vec::new(), |_| vec![source]);
+        Self { source, marked, ..self.clone() }
+    }
+
+    /// The sink that also marks the points of unclassified sources, if those are among others.
+    pub fn marking(&self, sought: &GroundSought) -> Option<Self> {
+        let (GroundSought::In(marked), false) = (sought, self.sorter.is_census_only) else { return None };
+        let mut sink = Self { marked: marked.clone(), ..self.clone() };
+        sink.sorter.columns.push(Column::bytes(UNCLASSIFIED_COLUMN));
+        Some(sink)
     }
 
     pub fn fold<'a, H: Host>(&self, host: &'a H, budget: Budget) -> Sorting<'a, H> {
-        Sorting { points: SortedPoints::new(host, self.sorter.clone(), budget), uncounted: 0 }
+        Sorting {
+            points: SortedPoints::new(host, self.sorter.clone(), budget),
+            uncounted: 0,
+            labels: BTreeMap::new(),
+        }
     }
 }
 
@@ -65,7 +101,14 @@ impl Sink for SortPoints {
         let [x, y] = chunk.floats(["x", "y"])?;
         let outside = |counted: Extent| x.iter().zip(&*y).filter(|&(&x, &y)| !counted.contains(x, y)).count();
         let (id, uncounted) = (PieceId { source: self.source, key }, self.counted.map_or(0, outside) as u64);
-        Ok((SortedPart { id, piece: self.sorter.sort_piece(chunk)?, uncounted }, None))
+        let labels = match self.counts_labels {
+            true => Labels::of(&mut chunk, self.sorter.within, self.counted.or(self.sorter.within))?,
+            false => Labels::default(),
+        };
+        if self.marked.contains(&self.source) {
+            chunk.columns.push((UNCLASSIFIED_COLUMN.to_owned(), vec![1_u8; chunk.length].into()));
+        }
+        Ok((SortedPart { id, piece: self.sorter.sort_piece(chunk)?, uncounted, labels }, None))
     }
 }
 
@@ -74,17 +117,19 @@ impl<H: Host> Fold for Sorting<'_, H> {
     const WINDOW_BYTES: u64 = u64::MAX;
 
     async fn add(&mut self, part: Option<SortedPart>, _: &Tally) -> Result<()> {
-        let Some(SortedPart { id, piece, uncounted }) = part else { return Ok(()) };
+        let Some(SortedPart { id, piece, uncounted, labels }) = part else { return Ok(()) };
+        self.labels.entry(id.source).or_default().add(&labels);
         self.uncounted += uncounted;
         self.points.add(id, piece).await
     }
 
     fn scratch(&self) -> Self {
-        Self { points: self.points.for_next_source(), uncounted: 0 }
+        Self { points: self.points.for_next_source(), uncounted: 0, labels: BTreeMap::new() }
     }
 
     async fn absorb(&mut self, scratch: Self) -> Result<()> {
         self.uncounted += scratch.uncounted;
+        self.labels.extend(scratch.labels);
         self.points.absorb(scratch.points);
         Ok(())
     }

@@ -4,7 +4,7 @@ use std::{fs, num::NonZero};
 
 use serde_json::json;
 use swathe_fixtures::{Las, Point, ground};
-use swathe_native::{ErrorCode, Job, Summary, Swathe};
+use swathe_native::{ErrorCode, Job, Swathe};
 
 use crate::support::*;
 
@@ -181,8 +181,14 @@ fn points_that_make_no_triangle_are_an_error() {
     let folder = Folder::new();
     let line: Vec<[f64; 3]> = (0..50).map(|step| [f64::from(step), f64::from(step), 1.0]).collect();
     for points in [&line[..2], &line, &[[3.0, 4.0, 5.0]; 1000]] {
-        let result = folder.grid(&job(&folder, ground(points)), json!({ "inc": 1, "mode": "tin" }));
-        assert_fails(result, ErrorCode::NoData, &["in a line"]);
+        for (hook, arguments) in [
+            ("grid", json!({ "inc": 1, "mode": "tin" })),
+            ("dtm", json!({ "inc": 1 })),
+            ("dsm", json!({ "inc": 1 })),
+        ] {
+            let result = folder.raster(&job(&folder, ground(points)), hook, arguments);
+            assert_fails(result, ErrorCode::NoData, &["in a line"]);
+        }
     }
 }
 
@@ -248,17 +254,150 @@ fn a_canopy_model_may_name_the_surveys_own_vertical_crs() {
     assert!((canopy.bands[0][25 * 50 + 25] - 10.0).abs() < 0.02);
 }
 
+/// The hillside, moved `east` along its slope.
+fn next_hillside(east: f64, label: u8) -> Vec<Point> {
+    let moved =
+        |Point { at: [x, y, z], class, flags }| Point { at: [x + east, y, z + 0.1 * east], class, flags };
+    hillside(50.0, label).into_iter().map(moved).collect()
+}
+
+fn assert_is_the_slope(dem: &Dem, size: [u32; 2]) {
+    assert_eq!(dem.size, size);
+    let errors =
+        (0..size[0] * size[1]).map(|cell| above_slope(dem, 2.0, cell % size[0], cell / size[0]).abs());
+    assert!(errors.fold(0.0, f64::max) < 0.03, "{}", remarks(dem));
+}
+
 #[test]
-fn an_unclassified_file_among_classified_ones_is_named() {
+fn the_ground_is_found_in_an_unclassified_file_among_classified_ones() {
     let folder = Folder::new();
-    for (labels, is_named) in [([2, 1], true), ([2, 2], false), ([1, 1], false)] {
-        let job = folder.tiles(&labels.map(|label| Las::new(6, hillside(50.0, label)).projected(UTM)));
-        let model = folder.raster(&job, "dtm", json!({ "inc": 5 })).unwrap().summary;
+    let job = folder
+        .tiles(&[hillside(50.0, 2), next_hillside(50.0, 1)].map(|points| Las::new(6, points).projected(UTM)));
+    let model = folder.raster(&job, "dtm", json!({ "inc": 2 })).unwrap();
+    assert_is_the_slope(&model, [50, 25]);
+    assert!(remarks(&model).contains("1.las, which is unclassified") && model.summary.warnings.is_empty());
+
+    let heights = columns(&job.pipe("normalize", json!({}))).unwrap();
+    let wanted = hillside(50.0, 2);
+    assert_eq!(heights["z"].len(), 2 * wanted.len());
+    for ((z, class), point) in heights["z"].iter().zip(&heights["classification"]).zip(wanted.iter().cycle())
+    {
+        assert!(
+            (z - if point.class == 2 { 0.0 } else { 10.0 }).abs() < 0.03 && *class == f64::from(point.class)
+        );
+    }
+}
+
+#[test]
+fn a_terrain_model_takes_soundings_beside_a_classified_survey() {
+    let folder = Folder::new();
+    let line = |Point { at: [x, y, z], .. }: &Point| format!("{x:.2} {y:.2} {z:.3}\n");
+    let soundings = folder.write("b.xyz", next_hillside(50.0, 1).iter().map(line).collect::<String>());
+    let job = Job::read([folder.write("a.las", Las::new(6, hillside(50.0, 2)).bytes()), soundings.clone()]);
+    for arguments in [json!({ "inc": 2 }), json!({ "inc": 2, "classes": 2 })] {
+        let model = folder.raster(&job, "dtm", arguments.clone()).unwrap();
+        assert_is_the_slope(&model, [50, 25]);
+        assert_eq!(model.summary.warnings, [""; 0]);
+        assert_is_the_slope(&folder.raster(&Job::read([&*soundings]), "dtm", arguments).unwrap(), [25, 25]);
+    }
+}
+
+#[test]
+fn a_file_of_ground_and_a_file_of_the_rest_keep_their_classes() {
+    let folder = Folder::new();
+    let mut points = hillside(50.0, 2);
+    // The producer has thinned the ground, and left grass out of it.
+    for point in points.iter_mut().step_by(4).filter(|point| point.class == 2) {
+        (point.class, point.at[2]) = (1, point.at[2] + 0.05);
+    }
+    let whole = folder.raster(&job(&folder, points.clone()), "dtm", json!({ "inc": 1 })).unwrap();
+    let parts: [Vec<Point>; 2] = points.iter().partition(|point| point.class == 2).into();
+    let parts = folder.tiles(&parts.map(|points| Las::new(6, points).projected(UTM)));
+    let split = folder.raster(&parts, "dtm", json!({ "inc": 1 })).unwrap();
+    let differing = whole.bands[0].iter().zip(&split.bands[0]).filter(|(a, b)| a != b).count();
+    assert_eq!(differing, 0);
+}
+
+#[test]
+fn one_point_of_ground_does_not_stop_the_rest_being_found() {
+    let (folder, mut points) = (Folder::new(), hillside(50.0, 1));
+    points[0].class = 2;
+    assert_is_the_slope(&folder.raster(&job(&folder, points), "dtm", json!({ "inc": 2 })).unwrap(), [25, 25]);
+}
+
+#[test]
+fn a_survey_of_overlap_points_gets_a_remedy_that_works() {
+    let folder = Folder::new();
+    let job = job(&folder, hillside(50.0, 1).into_iter().map(|point| Point { class: 12, ..point }).collect());
+    let model = folder.raster(&job, "dtm", json!({ "inc": 2 })).unwrap_err();
+    let heights =
+        folder.convert(&job.clone().pipe("normalize", json!({})), "out.las", json!({})).unwrap_err();
+    for error in [model, heights] {
+        assert_eq!(error.remedies.last().unwrap().assignment(), "classify-ground:reset=true", "{error}");
+    }
+    let reset = job.pipe("classify-ground", json!({ "reset": true }));
+    assert_is_the_slope(&folder.raster(&reset, "dtm", json!({ "inc": 2 })).unwrap(), [25, 25]);
+}
+
+#[test]
+fn a_source_that_the_classes_leave_out_is_named() {
+    let folder = Folder::new();
+    let job = folder.tiles(&[2, 1].map(|label| Las::new(6, hillside(50.0, label)).projected(UTM)));
+    for (hook, arguments) in
+        [("grid", json!({ "inc": 5, "classes": 2 })), ("multi_stack", json!({ "res": 5 }))]
+    {
+        assert_warns(
+            &folder.raster(&job, hook, arguments).unwrap().summary.warnings,
+            "1.las: none of its points",
+        );
+    }
+}
+
+#[test]
+fn a_region_far_from_a_classified_surveys_ground_gets_none() {
+    let folder = Folder::new();
+    let job = job(&folder, [hillside(50.0, 2), next_hillside(1000.0, 1)].concat());
+    let far = job.option("region", json!([1000, 1050, 0, 50])).option("regionSrs", "EPSG:32610");
+    assert_fails(
+        folder.raster(&far, "dtm", json!({ "inc": 2 })),
+        ErrorCode::NoData,
+        &["own ground, 0 points"],
+    );
+}
+
+#[test]
+fn remarks_count_only_the_points_in_the_region() {
+    let folder = Folder::new();
+    let inside = hillside(50.0, 2).iter().filter(|point| point.class == 2 && point.at[0] < 2.005).count();
+    for label in [1, 2] {
+        let job = job(&folder, hillside(50.0, label)).option("regionSrs", "EPSG:32610");
+        let job = job.option("region", json!([-0.995, 2.005, -1, 51]));
+        let model = folder.raster(&job, "dtm", json!({ "inc": 1 })).unwrap().summary;
         let (_, heights) = folder.convert(&job.pipe("normalize", json!({})), "out.las", json!({})).unwrap();
-        for Summary { warnings, .. } in [model, heights] {
-            let names_it = |warning: &String| warning.contains("1.las") && warning.contains("as ground");
-            assert_eq!(warnings.iter().any(names_it), is_named, "{warnings:?}");
-        }
+        [model, heights]
+            .iter()
+            .for_each(|summary| assert_warns(&summary.remarks, &format!(" {inside} points")));
+    }
+}
+
+#[test]
+fn lengths_are_on_the_ground_in_web_mercator_and_with_no_crs() {
+    let folder = Folder::new();
+    // At 60° north the block is 12.5 m wide on the ground. In feet it is 7.6 m.
+    let north = |Point { at: [x, y, z], class, flags }| Point { at: [x, y + 8_400_000.0, z], class, flags };
+    let mercator = Las::new(6, hillside(50.0, 2).into_iter().map(north).collect()).projected(3857);
+    let mercator = Job::read([folder.write("mercator.las", mercator.bytes())]);
+    let feet = folder.job(Las::new(6, hillside(50.0, 2)).bytes()).option("z_unit", "ft");
+    for (job, max_edge, is_bridged) in
+        [(&mercator, 20, true), (&mercator, 8, false), (&feet, 12, true), (&feet, 5, false)]
+    {
+        let dem = folder.raster(job, "dtm", json!({ "inc": 1, "max_edge": max_edge })).unwrap();
+        assert_eq!(dem.bands[0][25 * 50 + 25] != NODATA, is_bridged, "{max_edge}");
+    }
+    for (job, square_metres) in [(mercator, 625.0), (feet, 232.26)] {
+        run(&job.pipe("check", json!({ "output": folder.path("report.json"), "overwrite": true }))).unwrap();
+        let area = folder.json("report.json")["summary"]["area"].as_f64().unwrap();
+        assert!((area / square_metres - 1.0).abs() < 0.01, "{area}");
     }
 }
 

@@ -106,7 +106,7 @@ impl TileOperation for GroundFilter {
         Ok(reaches)
     }
 
-    fn run(&self, TileInput { points, own, .. }: &TileInput, _: &Context) -> Result<Output> {
+    fn run(&self, TileInput { points, own, .. }: &TileInput, context: &Context) -> Result<Output> {
         let cloud = self.cloud(points)?;
         let relabelled = points.bytes("classification")?[..*own].iter().zip(points.bytes("withheld")?);
         let mut classes: Vec<u8> = relabelled
@@ -118,7 +118,7 @@ impl TileOperation for GroundFilter {
             for (row, spot) in cloud.spots(&block, *own) {
                 if surface.holds(spot) {
                     classes[row] = GROUND;
-                    found += 1;
+                    found += u32::from(context.counts(points, row));
                 }
             }
         }

@@ -77,7 +77,7 @@ impl TileOperation for Isolated {
         Ok(vec![self.radius as f32; points.len()])
     }
 
-    fn run(&self, TileInput { points, own, .. }: &TileInput, _: &Context) -> Result<Output> {
+    fn run(&self, TileInput { points, own, .. }: &TileInput, context: &Context) -> Result<Output> {
         let index = CellIndex::new(points, self.radius / CELLS_PER_RADIUS as f64);
         let mut found = vec![0; *own];
         let mut layers = Vec::new();
@@ -101,7 +101,7 @@ impl TileOperation for Isolated {
                 }
             }
         }
-        Ok(self.relabel.apply(points.bytes("classification")?, found))
+        self.relabel.apply(points, found, context)
     }
 
     fn report(&self, totals: &[i128]) -> Option<String> {

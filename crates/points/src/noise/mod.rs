@@ -5,13 +5,13 @@ mod neighbours;
 mod statistical;
 
 use serde::{Deserialize, Serialize};
-use swathe_core::counted;
+use swathe_core::{Result, counted};
 
 pub use self::{
     isolated::Isolated,
     statistical::{MeanDistances, Outliers},
 };
-use crate::tile::Output;
+use crate::tile::{Context, Output, Points};
 
 /// Low noise in the LAS specification, and all noise in point formats 0 to 5.
 pub const LOW_NOISE: u8 = 7;
@@ -31,16 +31,16 @@ pub enum Relabel {
 
 impl Relabel {
     /// The new classes, and a count of the points found. `found` has each point's noise class, or 0 if it is not noise.
-    fn apply(self, classes: &[u8], mut found: Vec<u8>) -> Output {
+    fn apply(self, points: &Points, mut found: Vec<u8>, context: &Context) -> Result<Output> {
         let (is_reset, mut count) = (self == Self::All, 0_u32);
-        for (found, &class) in found.iter_mut().zip(classes) {
+        for (row, (found, &class)) in found.iter_mut().zip(points.bytes("classification")?).enumerate() {
             let is_noise = (*found != 0) & (is_reset | (class <= GROUND));
             let is_cleared = is_reset & ((class == LOW_NOISE) | (class == HIGH_NOISE));
             let otherwise = if is_cleared { UNCLASSIFIED } else { class };
             *found = if is_noise { *found } else { otherwise };
-            count += u32::from(is_noise);
+            count += u32::from(is_noise && context.counts(points, row));
         }
-        Output { values: vec![found.into()], sums: vec![count.into()] }
+        Ok(Output { values: vec![found.into()], sums: vec![count.into()] })
     }
 }
 

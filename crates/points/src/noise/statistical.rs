@@ -80,10 +80,17 @@ impl TileOperation for MeanDistances {
         let tree = Tree::new((0..).zip(points.x.iter().zip(&points.y).zip(&points.z)).map(item).collect());
         // Two steps short of the halo's edge, since both ends of a distance are rounded.
         let found = tree.mean_distances(*own, self.k as usize, (steps(self.reach(context)) - 2) as f32);
-        let whole = || found.iter().map(|found| i128::from((found.mean_distance + 0.5) as i64));
-        let short = found.iter().filter(|found| found.is_short).count();
+        let counted =
+            || found.iter().enumerate().filter(|&(row, _)| context.counts(points, row)).map(|pair| pair.1);
+        let whole = || counted().map(|found| i128::from((found.mean_distance + 0.5) as i64));
+        let short = counted().filter(|found| found.is_short).count();
         Ok(Output {
-            sums: vec![*own as i128, whole().sum(), whole().map(|steps| steps * steps).sum(), short as i128],
+            sums: vec![
+                counted().count() as i128,
+                whole().sum(),
+                whole().map(|steps| steps * steps).sum(),
+                short as i128,
+            ],
             values: vec![found.iter().map(|found| found.mean_distance).collect::<Vec<_>>().into()],
         })
     }
@@ -130,7 +137,7 @@ impl TileOperation for Outliers {
         let found = points.singles(DISTANCE)?[..*own]
             .iter()
             .map(|&distance| LOW_NOISE * u8::from(distance > threshold));
-        Ok(self.relabel.apply(points.bytes("classification")?, found.collect()))
+        self.relabel.apply(points, found.collect(), context)
     }
 
     fn report(&self, totals: &[i128]) -> Option<String> {

@@ -64,11 +64,11 @@ impl TileOperation for Heights {
             .collect())
     }
 
-    fn run(&self, TileInput { points, own, .. }: &TileInput, _: &Context) -> Result<Output> {
+    fn run(&self, TileInput { points, own, .. }: &TileInput, context: &Context) -> Result<Output> {
         let Points { x, y, z, .. } = points;
         let ground = select(x, y, z, self.is_ground(points)?);
         let heights = heights(&ground, &x[..*own], &y[..*own], &z[..*own], self.limits);
-        let unknown = heights.iter().filter(|height| height.is_nan()).count();
+        let unknown = (0..*own).filter(|&row| heights[row].is_nan() && context.counts(points, row)).count();
         let values = match self.is_exact() {
             true => Values::F64(heights),
             false => Values::F32(heights.into_iter().map(|height| height as f32).collect()),
@@ -85,6 +85,8 @@ impl TileOperation for Heights {
 }
 
 /// A surface through the points, sampled at the centres of a grid's cells.
+///
+/// A triangulated one has one sum, which is 0 if no tile has three points that are out of line.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Interpolation {
     /// The kind of surface.
@@ -174,7 +176,9 @@ impl TileOperation for Interpolation {
                 values
             }),
         };
-        Ok(Output { values: vec![Values::F32(values?)], sums: Vec::new() })
+        let needs_triangle = !matches!(self.surface, Surface::Idw(_));
+        let sums = needs_triangle.then(|| spans_area(points).into()).into_iter().collect();
+        Ok(Output { values: vec![Values::F32(values?)], sums })
     }
 
     fn report(&self, _: &[i128]) -> Option<String> {
@@ -184,6 +188,13 @@ impl TileOperation for Interpolation {
 
 fn all(Points { x, y, z, .. }: &Points) -> Vec<Point> {
     x.iter().zip(y).zip(z).map(|((&x, &y), &z)| [x, y, z]).collect()
+}
+
+/// Whether any three of the points make a triangle, by more than the rounding of their coordinates.
+fn spans_area(Points { x, y, .. }: &Points) -> bool {
+    let mut offsets = x.iter().zip(y).map(|(east, north)| [east - x[0], north - y[0]]);
+    let Some([a, b]) = offsets.find(|&offset| offset != [0.0; 2]) else { return false };
+    offsets.any(|[c, d]| (a * d - b * c).abs() > 1e-6 * (a.abs() + b.abs()) * (c.abs() + d.abs()))
 }
 
 /// A return number of 0 means that the source has none.

@@ -6,8 +6,6 @@ use swathe_core::floor;
 
 use super::{Points, Survey};
 
-/// The class of ground points, in the LAS specification.
-const GROUND: u8 = 2;
 /// Cells are doubled until they fill no more blocks than this. That depends only on the set of points.
 const MAX_BLOCKS: usize = 1 << 14;
 /// Density is measured in cells that hold this many points on average, so that few inside a survey are empty.
@@ -19,7 +17,6 @@ const MAX_DOUBLINGS: u32 = 14;
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Census {
     points: u64,
-    ground: u64,
     /// A cell's side is 2 to this power.
     doublings: u32,
     /// Blocks of 8 by 8 cells, with a bit for each occupied cell.
@@ -27,18 +24,9 @@ pub struct Census {
 }
 
 impl Census {
-    /// Counts `points`. Ground is counted if they have classes.
+    /// Counts `points`.
     pub fn of(points: &Points, measures_density: bool) -> Self {
         let mut census = Self { points: points.len() as u64, ..Self::default() };
-        if let Ok(classes) = points.bytes("classification") {
-            let is_ground = classes.iter().map(|&class| class == GROUND);
-            census.ground = match points.bytes("withheld") {
-                Ok(flags) => {
-                    is_ground.zip(flags).map(|(ground, &flag)| u64::from(ground & (flag == 0))).sum()
-                }
-                Err(_) => is_ground.map(u64::from).sum(),
-            };
-        }
         if measures_density {
             census.mark(points.x.iter().zip(&points.y).map(|(&x, &y)| [floor(x), floor(y)]));
             census.keep_small();
@@ -46,14 +34,9 @@ impl Census {
         census
     }
 
-    /// How many of the points are ground, or `None` if there are no points.
-    pub fn ground(&self) -> Option<u64> {
-        (self.points > 0).then_some(self.ground)
-    }
-
     /// Takes in the census of other points.
     pub fn add(&mut self, mut other: Self) {
-        (self.points, self.ground) = (self.points + other.points, self.ground + other.ground);
+        self.points += other.points;
         let doublings = self.doublings.max(other.doublings);
         self.coarsen_to(doublings);
         other.coarsen_to(doublings);
@@ -72,7 +55,7 @@ impl Census {
         let side = (1_u64 << self.doublings) as f64;
         let area = self.cells() as f64 * side * side;
         let density = if area > 0.0 { self.points as f64 / area } else { 0.0 };
-        Survey { points: self.points, ground: self.ground, density }
+        Survey { points: self.points, density }
     }
 
     fn cells(&self) -> u64 {

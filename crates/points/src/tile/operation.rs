@@ -122,6 +122,8 @@ pub struct Context {
     pub survey: Survey,
     /// The totals of [`Output::sums`] of the operation just before this one. Missing totals are zero.
     pub totals: Vec<i128>,
+    /// Points outside this are only the halo of a region, and add to no sum.
+    pub counted: Option<Extent>,
 }
 
 /// Statistics of all the points, which depend on neither their order nor their division into files.
@@ -129,8 +131,6 @@ pub struct Context {
 pub struct Survey {
     /// How many points there are.
     pub points: u64,
-    /// How many of them are labelled as ground.
-    pub ground: u64,
     /// The points in a square unit of the area that they cover. It is measured only if something uses the whole run.
     pub density: f64,
 }
@@ -153,6 +153,14 @@ impl Column {
     /// A column of bytes, such as `classification`, `withheld` or `return_number`.
     pub fn bytes(name: &str) -> Self {
         Self::new(name, NumberType::U8)
+    }
+}
+
+impl Context {
+    /// Whether the point in this `row` adds to [`Output::sums`].
+    #[inline]
+    pub fn counts(&self, points: &Points, row: usize) -> bool {
+        self.counted.is_none_or(|counted| counted.contains(points.x[row], points.y[row]))
     }
 }
 

@@ -216,10 +216,10 @@ pub async fn select_and_map(
     maps: &Maps,
     gridding: &Gridding,
 ) -> Result<()> {
-    planner.check_classes(&gridding.common.classes)?;
     planner.purpose = Purpose::Grid;
     planner.drops_weightless = gridding.statistic.weighed_by().contains(&"w");
     out_of_line(planner.map(host, maps)).await?;
+    planner.check_classes_after_maps(&gridding.common.classes)?;
     for pipeline in &mut planner.pipelines {
         pipeline.select_first(Filters::new(pipeline, gridding, planner.region).ahead_of_maps);
     }

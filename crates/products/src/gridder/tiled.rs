@@ -9,8 +9,8 @@ use swathe_engine::{
     reading::ChunkCrs,
     tally::Tally,
     tile_passes::stored_columns,
-    tile_planning::{check_looks_like_lengths, metres_in_unit},
-    tiles::SortPoints,
+    tile_planning::check_looks_like_lengths,
+    tiles::{SortPoints, Sorting},
     work::Work,
 };
 use swathe_job::{notes::Notes, observer::Observer, summary::Summary};
@@ -69,15 +69,16 @@ pub(super) async fn make<'a, H: Host>(
     }
     let window = definition.window(&outcome.tally.grid_extent)?;
     let (cells, findings) = out_of_line(tiles.grid(window, Some(window), progress)).await?;
+    let lacks_triangle = findings.statistics.totals.last().is_some_and(|sums| sums[..] == [0]);
     note_findings(findings, &mut outcome.tally, planner.notes);
-    if cells.filled_windows().is_empty() {
+    if lacks_triangle || cells.filled_windows().is_empty() {
         // The points of a region's halo were read, so a region that misses the survey is only found out here.
         let data = Area { extent: outcome.tally.source_extent, crs: planner.sources[0].crs().cloned() };
         let missed =
             planner.region.filter(|_| outcome.tally.used == 0).map(|region| region.compared_with(&data));
         let mut error = nothing_filled(&outcome.tally, &planner.notes.remarks);
         error.message.extend(missed.map(|extents| format!(". {extents}")));
-        return Err(error);
+        return Err(planner.ground_remedy().into_iter().fold(error, Error::with));
     }
     let (finished, budget) =
         (Finished { values: CellValues::Computed(cells), window }, planner.budget(host)?);
@@ -137,10 +138,10 @@ impl TiledGrid {
         tiled: &Tiled,
         definition: &GridDefinition,
     ) -> Result<Self> {
+        let horizontal = planner.ground_metres(definition.crs.as_ref());
         let first = &planner.pipelines[0];
         let z_unit = definition.heights.unit.clone().unwrap_or_else(|| first.z_unit.clone());
-        let units =
-            Units { horizontal: metres_in_unit(definition.crs.as_ref(), first), vertical: z_unit.metres };
+        let units = Units { horizontal, vertical: z_unit.metres };
         let operation = (tiled.operation)(&CellSetting {
             size: definition.cell_size(),
             units,
@@ -169,7 +170,7 @@ impl TiledGrid {
             });
         }
         let stages = earlier.map_or(Vec::new(), |scheme| scheme.stages);
-        let scheme = Scheme { stages, grid: Some(stage), units, statistics: None };
+        let scheme = Scheme::new(stages, Some(stage), units);
 
         // The region's last cells may reach beyond it, so the halo is a cell wider.
         let halo = if scheme.reach() > 0.0 {
@@ -200,10 +201,7 @@ impl TiledGrid {
     }
 
     pub fn works<'a>(&self, planner: &Planner<'a>) -> Result<Vec<Work<'a, SortPoints>>> {
-        let work = |(source, pipeline): (usize, &Pipeline<'a>)| {
-            pipeline.finish(&stored_columns(&self.sink, pipeline), self.sink.for_source(source))
-        };
-        planner.pipelines.iter().enumerate().map(work).collect()
+        works_into(&self.sink, planner)
     }
 
     /// Makes the points outside `extent` serve only as a halo.
@@ -221,19 +219,56 @@ impl TiledGrid {
         planner: &mut Planner<'a>,
         observer: &mut impl Observer<H::Chunk>,
     ) -> Result<Prepared<'a, H>> {
-        let (works, mut sorting) = (self.works(planner)?, self.sink.fold(host, planner.budget(host)?));
-        let mut outcome = planner.read(host, works, ChunkCrs::OfSource, &mut sorting, observer).await?;
+        let (scope, notes) = (0..planner.sources.len(), planner.notes.clone());
+        let given = planner.given_ground(&scope);
+        let is_again = given.is_none();
+        let (sought, read) = match given {
+            Some(given) => (given, None),
+            None => {
+                let read = sort(host, planner, &self.sink, observer).await?;
+                (planner.choose_ground(host, &self.scheme, scope, &read.1).await?, Some(read))
+            }
+        };
+        let marking = self.sink.marking(&sought);
+        let (mut outcome, sorting) = match read.filter(|_| marking.is_none()) {
+            Some(read) => read,
+            None => {
+                // A second read must not repeat the warnings of the first.
+                let first = is_again.then(|| std::mem::replace(planner.notes, notes));
+                let read = sort(host, planner, marking.as_ref().unwrap_or(&self.sink), observer).await?;
+                first.into_iter().for_each(|first| *planner.notes = first);
+                read
+            }
+        };
         outcome.tally.used -= sorting.uncounted;
         outcome.tally.left_out.outside_region += sorting.uncounted;
         let progress = &mut |progress| observer.progress(progress);
-        let mut tiles = Tiles::new(planner.with_statistics(&self.scheme), sorting.points, progress).await?;
-        planner.warn_of_sources_without_ground(&tiles, 0);
+        let mut tiles =
+            Tiles::new(planner.settle(&self.scheme, &self.sink, sought), sorting.points, progress).await?;
         tiles.add_empty_tiles(self.sink.counted);
         if let Some(extent) = tiles.prepare_grid(progress).await? {
             outcome.tally.grid_extent = extent;
         }
         Ok(Prepared { tiles, outcome })
     }
+}
+
+fn works_into<'a>(sink: &SortPoints, planner: &Planner<'a>) -> Result<Vec<Work<'a, SortPoints>>> {
+    let work = |(source, pipeline): (usize, &Pipeline<'a>)| {
+        pipeline.finish(&stored_columns(sink, pipeline), sink.for_source(source))
+    };
+    planner.pipelines.iter().enumerate().map(work).collect()
+}
+
+/// Reads every source into `sink`.
+async fn sort<'a, H: Host>(
+    host: &'a H,
+    planner: &mut Planner<'a>,
+    sink: &SortPoints,
+    observer: &mut impl Observer<H::Chunk>,
+) -> Result<(Outcome, Sorting<'a, H>)> {
+    let (works, mut sorting) = (works_into(sink, planner)?, sink.fold(host, planner.budget(host)?));
+    Ok((planner.read(host, works, ChunkCrs::OfSource, &mut sorting, observer).await?, sorting))
 }
 
 /// Counts the points that the grid's selection left out, and adds the operations' remarks to
