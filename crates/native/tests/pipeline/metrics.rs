@@ -189,3 +189,26 @@ fn options_of_cells_are_refused_for_points() {
     assert_fails(measured(&job("majority")), ErrorCode::InvalidArgument, &["statistic of points"]);
     assert_fails(measured(&job("mean").option("bands", 2)), ErrorCode::InvalidArgument, &["for rasters"]);
 }
+
+#[test]
+fn a_plot_that_the_survey_covers_in_part_has_the_density_of_that_part() {
+    let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(1));
+    // Four points to the square metre, up to a diagonal edge. Those of class 5 are all in the south.
+    let places = (0..14_400).map(|_| [0; 2].map(|_| random.f64() * 60.0)).filter(|[x, y]| x + y < 60.0);
+    let points =
+        places.map(|[x, y]| Point { at: [x, y, 0.0], class: if y < 10.0 { 5 } else { 2 }, flags: 0 });
+    let source = folder.write("a.las", Las::new(6, points.collect()).projected(UTM).bytes());
+    let areas = [[0.0, 20.0, 0.0, 20.0], [20.0, 40.0, 20.0, 40.0], [-15.0, 5.0, 10.0, 30.0]].map(polygon);
+    let job = plots(&folder, json!(areas), &source, "count,density");
+    let area = |job: &Job, plot: usize| {
+        let figures = &measured(job).unwrap()[plot];
+        figures[0].as_f64().unwrap() / figures[1].as_f64().unwrap()
+    };
+    assert!(
+        (area(&job, 0) - 400.0).abs() < 1e-9
+            && (area(&job.clone().option("classes", 5), 0) - 400.0).abs() < 1e-9
+    );
+    for (plot, covered) in [(1, 200.0), (2, 100.0)] {
+        assert!((area(&job, plot) / covered - 1.0).abs() < 0.06, "{}", area(&job, plot));
+    }
+}

@@ -8,12 +8,13 @@ use swathe_core::{Chunk, Extent, Host, Result};
 use swathe_engine::{
     point_unit::PointUnit,
     sink::{Arrived, Destination, Fold, Sink},
+    steps::ClassFilter,
     tally::Tally,
 };
 use swathe_points::metrics::{Cover, PlotPoints, PointIndex, Sampling, Summariser};
 use swathe_spill::scratch::Journal;
 
-use super::shapes::Shape;
+use super::{hull::Hull, shapes::Shape};
 
 /// The unit that reads one piece of points for plots.
 pub type PlotUnit = PointUnit<FindPlots>;
@@ -22,6 +23,8 @@ pub type PlotUnit = PointUnit<FindPlots>;
 pub struct FindPlots {
     pub sampling: Sampling,
     pub shapes: Arc<Vec<PlotShape>>,
+    /// Set if each plot's hull is wanted. The hull is of every class, so the points are then filtered only here.
+    pub late_filter: Option<ClassFilter>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -36,6 +39,7 @@ pub struct PlotShape {
 pub struct PlotPart {
     plot: u32,
     points: PlotPoints,
+    hull: Option<Hull>,
 }
 
 impl Sink for FindPlots {
@@ -53,14 +57,21 @@ impl Sink for FindPlots {
         if near.is_empty() {
             return Ok((Vec::new(), None));
         }
+        let kept = self.late_filter.as_ref().map(|filter| filter.marks(&chunk)).transpose()?;
         let points = self.sampling.points_of(chunk)?;
         let wanted = near.iter().fold(Extent::EMPTY, |all, own| all.union(&own.shape.extent()));
         let wanted = wanted.intersection(&Extent::of(&points.x, &points.y));
         let (index, sample) =
             (PointIndex::new([&points.x, &points.y], wanted, near.len()), self.sampling.sample(&points)?);
         let part = |PlotShape { plot, shape }: &PlotShape| {
-            let rows = shape.rows(&index);
-            (!rows.is_empty()).then(|| PlotPart { plot: *plot, points: PlotPoints::new(&sample, &rows) })
+            let mut rows = Some(shape.rows(&index)).filter(|rows| !rows.is_empty())?;
+            let hull = kept.as_ref().map(|kept| {
+                let places =
+                    rows.iter().map(|&row| [points.x[row as usize], points.y[row as usize]]).collect();
+                rows.retain(|&row| kept[row as usize]);
+                Hull::of(places)
+            });
+            Some(PlotPart { plot: *plot, points: PlotPoints::new(&sample, &rows), hull })
         };
         Ok((near.into_iter().filter_map(part).collect(), None))
     }
@@ -76,6 +87,8 @@ pub struct PlotValues<'a, H: Host> {
     latest_batch: Rc<Cell<i64>>,
     /// By the journal's key, which is a plot and a batch.
     counts: BTreeMap<[i64; 2], Counts>,
+    /// By plot, if they are wanted.
+    pub hulls: BTreeMap<u32, Hull>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -98,7 +111,14 @@ impl<'a, H: Host> PlotValues<'a, H> {
     /// It holds about `allowance` bytes in memory.
     pub fn new(host: &'a H, allowance: u64, keeps_values: bool) -> Self {
         let journal = Rc::new(Mutex::new(Journal::in_memory_first(host, allowance)));
-        Self { journal, keeps_values, batch: 0, latest_batch: Rc::default(), counts: BTreeMap::new() }
+        Self {
+            journal,
+            keeps_values,
+            batch: 0,
+            latest_batch: Rc::default(),
+            counts: BTreeMap::new(),
+            hulls: BTreeMap::new(),
+        }
     }
 
     /// Gives `summariser` a plot's values. It holds them all at once only if they fit in `allowance` bytes.
@@ -139,7 +159,10 @@ impl<H: Host> Fold for PlotValues<'_, H> {
 
     async fn add(&mut self, parts: Option<Vec<PlotPart>>, _: &Tally) -> Result<()> {
         let mut journal = self.journal.lock().await;
-        for PlotPart { plot, points: PlotPoints { values, cover, missing } } in parts.unwrap_or_default() {
+        for PlotPart { plot, points: PlotPoints { values, cover, missing }, hull } in
+            parts.unwrap_or_default()
+        {
+            hull.into_iter().for_each(|hull| self.hulls.entry(plot).or_default().add(hull));
             let key = [plot.into(), self.batch];
             self.counts.entry(key).or_default().add(Counts { values: values.len() as u64, missing, cover });
             if self.keeps_values {
@@ -159,11 +182,13 @@ impl<H: Host> Fold for PlotValues<'_, H> {
             batch: latest_batch.get(),
             latest_batch,
             counts: BTreeMap::new(),
+            hulls: BTreeMap::new(),
         }
     }
 
     async fn absorb(&mut self, scratch: Self) -> Result<()> {
         self.counts.extend(scratch.counts);
+        scratch.hulls.into_iter().for_each(|(plot, hull)| self.hulls.entry(plot).or_default().add(hull));
         Ok(())
     }
 }

@@ -47,7 +47,7 @@ const RESULTS_IN_A_TURN: usize = 512;
 /// The points that are in plots.
 struct Gathered<'a, H: Host> {
     values: PlotValues<'a, H>,
-    /// Each plot's area in square metres, or why it is not a plot.
+    /// Each plot's area within the survey in square metres, or why it is not a plot.
     plots: Vec<Result<f64>>,
     /// The most bytes of one plot's values to hold at once.
     allowance: u64,
@@ -127,12 +127,12 @@ async fn gather<'a, H: Host>(
     let mut planner = Planner::new(run);
     planner.purpose = Purpose::Grid;
     let classes = &job.rules.given.measuring.classes;
-    planner.check_classes(classes)?;
     let align = Align { finds_heights: rules.are_values_heights || rules.metrics.contains(&Metric::Cover) };
     out_of_line(
         planner.select_and_map(host, &Maps { shared: vec![("zonal", Box::new(align))], ..Maps::NONE }),
     )
     .await?;
+    planner.check_classes_after_maps(classes)?;
 
     let first = &planner.pipelines[0];
     let value = if rules.are_values_heights { HEIGHT_COLUMN } else { &rules.column };
@@ -165,18 +165,53 @@ async fn gather<'a, H: Host>(
     let budget = planner.budget(host)?;
     let mut values = PlotValues::new(host, budget.held() / 2, keeps_values);
     if has_shapes {
-        let sink = FindPlots { sampling, shapes: Arc::new(shapes) };
+        let sink = FindPlots { sampling, shapes: Arc::new(shapes), late_filter: None };
         let works = planner.pipelines.iter_mut().map(|pipeline| {
-            pipeline.select(class_filter(classes, &pipeline.source.settings.args.classes));
+            let (mut filter, mut sink) =
+                (class_filter(classes, &pipeline.source.settings.args.classes), sink.clone());
             let mut wanted: Vec<_> = columns.iter().map(|column| column.name.clone()).collect();
+            if rules.metrics.contains(&Metric::Density) {
+                filter.fit(|column| pipeline.has(column));
+                wanted.extend(filter.columns().into_iter().map(String::from));
+                sink.late_filter = Some(filter);
+            } else {
+                pipeline.select(filter);
+            }
             pipeline.provide(&wanted);
             wanted.retain(|name| pipeline.has(name));
-            pipeline.finish(&wanted, sink.clone())
+            pipeline.finish(&wanted, sink)
         });
         let works = works.collect::<Result<_>>()?;
         planner.read(host, works, ChunkCrs::OfSource, &mut values, &mut watcher).await?;
+        let in_part = cut_to_survey(&mut plots, &sink.shapes, &values);
+        if in_part > 0 {
+            let remark = format!(
+                "the survey covers only part of {}, whose density is of that part",
+                counted(in_part, "plot")
+            );
+            planner.notes.remarks.push(remark);
+        }
     }
     Ok(Gathered { values, plots, allowance: budget.held() / 2 })
+}
+
+/// Reduces the area of each plot that the survey covers only in part. Returns how many there are.
+fn cut_to_survey<H: Host>(plots: &mut [Result<f64>], shapes: &[PlotShape], values: &PlotValues<H>) -> u64 {
+    let mut count = 0;
+    // On a map that repeats, a plot has a shape for each copy. Its hull is of use only if one copy has every point.
+    for own in shapes.chunk_by(|a, b| a.plot == b.plot) {
+        let (Some(hull), Ok(area)) = (values.hulls.get(&own[0].plot), &mut plots[own[0].plot as usize])
+        else {
+            continue;
+        };
+        let mut holding = own.iter().filter(|copy| copy.shape.extent().meets(&hull.extent()));
+        if let (Some(only), None) = (holding.next(), holding.next()) {
+            let share = hull.share_of(&only.shape);
+            *area *= share;
+            count += u64::from(share < 1.0);
+        }
+    }
+    count
 }
 
 fn check_sources(run: &mut Run, rules: &PointRules) -> Result<()> {
