@@ -47,6 +47,10 @@ fn a_failed_run_exits_with_1_and_bad_usage_with_2() {
         ("grid a.laz -o dem.tif --inc -1", 2, "positive"),
         ("grid a.laz -o dem.tif --inc 1 -R 2/1/0/1", 2, "reversed"),
         ("info a.laz --reader-args srcsrs=4326", 2, "did you mean `src_srs`"),
+        ("hillshade a.laz", 2, "swathe run INPUT --hook hillshade"),
+        ("dtm a.laz -o dem.tif --max-edge 30m", 2, "bare number"),
+        ("contours old.tif -o lines.geojson --interval 1yd2", 2, "0.5m or 2ft"),
+        ("diff a.laz a.laz -o change.tif", 2, "`dtm`"),
         ("index a.laz", 2, "beside"),
         ("info b.laz --json", 1, r#""code":"not_found""#),
     ] {
@@ -170,5 +174,21 @@ fn run_takes_bundled_short_flags() {
     for flags in ["-qR -2/2/0/2 -yD out", "-qyR-2/2/0/2 -Dout", "-qy -R -2/2/0/2 -D out"] {
         folder.exits(0, &format!("run {flags} a.laz --overwrite --hook write:output=a.xyz"));
         assert_eq!(folder.read("out/a.xyz").unwrap(), b"1.00 1.00 5.00\n", "{flags}");
+    }
+}
+
+#[test]
+fn a_tiles_size_may_have_a_unit() {
+    let points = ground(&[[10.0, 10.0, 0.0], [1500.0, 10.0, 0.0]]);
+    for (code, size, second) in [
+        (32610, "1km", "1000"),
+        (32610, "500m", "1500"),
+        (2992, "304.8metre", "1000"),
+        (2263, "1000ft", "1000"),
+    ] {
+        let folder = folder_with(&Las::new(6, points.clone()).projected(code));
+        let [stdout, _] = folder.exits(0, &format!("convert a.laz --tile {size} -o {{x}}_{{y}}.laz --json"));
+        let summary: Value = serde_json::from_str(&stdout).unwrap();
+        assert_eq!(summary["outputs"], json!(["0_0.laz", format!("{second}_0.laz")]));
     }
 }

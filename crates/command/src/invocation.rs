@@ -1,6 +1,6 @@
 //! A parsed command line: what a front end must do for it, and what it then prints.
 
-use std::{ffi::OsString, time::Duration};
+use std::{error::Error as _, ffi::OsString, num::ParseFloatError, time::Duration};
 
 use clap::{
     Command,
@@ -36,7 +36,8 @@ impl Invocation {
             verbs::all().into_iter().map(|Definition { command, parse }| (command, parse)).unzip();
         let mut command = width.into_iter().fold(top_command().subcommands(commands), Command::term_width);
         let arguments = separate_words(&command, arguments);
-        let matches = command.try_get_matches_from_mut(arguments).map_err(without_credentials)?;
+        let matches = command.try_get_matches_from_mut(arguments);
+        let matches = matches.map_err(|error| with_tip(without_credentials(error)))?;
         let chosen = matches.subcommand().and_then(|(name, matches)| {
             let index = command.get_subcommands().position(|verb| verb.get_name() == name)?;
             Some((name, parsers.get(index)?(matches)))
@@ -170,5 +171,21 @@ fn without_credentials(mut error: clap::Error) -> clap::Error {
             error.remove(ContextKind::Suggested);
         }
     }
+    error
+}
+
+/// Says what to write in place of a hook's name as a verb, or of a number with a unit.
+fn with_tip(mut error: clap::Error) -> clap::Error {
+    let is_name = |word: &str| word.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+    let tip = match error.get(ContextKind::InvalidSubcommand) {
+        Some(ContextValue::String(word)) if is_name(word) => format!(
+            "a hook is run as `swathe run INPUT --hook {word}`, and `swathe hooks list` names them all"
+        ),
+        _ if error.source().is_some_and(|cause| cause.is::<ParseFloatError>()) => {
+            "write a bare number, in the unit that --help gives".to_owned()
+        }
+        _ => return error,
+    };
+    error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
     error
 }

@@ -14,7 +14,7 @@ pub const RASTER_DECODING: Decoding = Decoding {
     decode: |settings, detail, bytes| {
         deferred_in_unit(|| {
             let decoder: PointDecoder = settings.get()?;
-            Ok(decoder.points(&decoder.cells.decode(detail, &bytes)?))
+            Ok(decoder.points(decoder.cells.decode(detail, &bytes)?))
         })
     },
 };

@@ -17,6 +17,7 @@ pub mod hdf5;
 pub mod inflate;
 pub mod las;
 pub mod las_reader;
+mod markers;
 pub mod octree;
 #[cfg(feature = "parquet")]
 pub mod parquet;

@@ -89,7 +89,8 @@ impl Unit for HeightsUnit {
 
     fn run(self, input: Vec<u8>) -> Result<(Block, Option<Chunk>)> {
         let mut decoded = self.decoder.decode(&self.detail, &input)?;
-        let (band, read) = (&self.decoder.bands[0], decoded.bands.swap_remove(0));
+        let (band, mut read) = (&self.decoder.bands[0], decoded.bands.swap_remove(0));
+        read.leave_out_markers(band);
         let is_scaled = (band.scale, band.offset) != (1.0, 0.0);
         let (mut cells, is_rounded) = match read.values {
             Values::F32(cells) if !is_scaled => (cells, false),

@@ -14,7 +14,7 @@ pub fn subtract(after: ArrayView2<f32>, before: ArrayView2<f32>, before_scale: f
 
 /// Empties the cells whose centres are in none of `boxes`. `first` is the raster's column and row of the first cell.
 /// A centre on an edge is inside if that edge is the west or the north, so that adjoining boxes share no cell.
-pub fn empty_outside(cells: &mut Array2<f32>, first: [u32; 2], geotransform: &[f64; 6], boxes: &[Extent]) {
+pub fn empty_outside(cells: &mut Array2<f32>, first: [i32; 2], geotransform: &[f64; 6], boxes: &[Extent]) {
     let [left, a, b, top, c, d] = *geotransform;
     for ((row, column), cell) in cells.indexed_iter_mut() {
         let (column, row) =

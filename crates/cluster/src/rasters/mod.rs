@@ -18,6 +18,7 @@ use swathe_entries::{context::Context, item::Item};
 use swathe_hooks::{
     call::Call,
     rasters::{
+        dem::is_outside_region,
         hook::AnyRasterHook,
         prepared::{PatchSource, Prepared, RasterJob, SharedFiles},
         run::RasterRun,
@@ -106,7 +107,11 @@ impl RasterPlan {
                 match out_of_line(job.prepare(cx, hook, &files, None)).await {
                     Ok(prepared) => prepared,
                     // The merge opens it again, and reports it as a single run would.
-                    Err(_) if cx.options.ignore_failures => continue,
+                    Err(error)
+                        if cx.options.ignore_failures || jobs.len() > 1 && is_outside_region(&error) =>
+                    {
+                        continue;
+                    }
                     Err(error) => return Err(error.in_file(&job.dem)),
                 };
             let dem = &patches.sources[0].entry;
@@ -216,7 +221,7 @@ fn digest(hook: &HookCall, job: &RasterJob, output: &PlannedOutput, source: &Pat
     let readers = job.second.iter().chain([&job.input]).map(|input| &input.args);
     let settings = source.sources.iter().map(|source| &source.settings.given);
     let given = json!([hook, output, Vec::from_iter(readers), Vec::from_iter(settings)]).to_string();
-    Ok(fingerprint(&encode(&(given, &source.work.operation, &source.work.encoding))?))
+    Ok(fingerprint(&encode(&(given, &source.work.operation, &source.work.encoding, &source.work.region))?))
 }
 
 async fn check_unchanged<H: Host>(host: &Remote<'_, H>, files: &[PlannedFile]) -> Result<()> {

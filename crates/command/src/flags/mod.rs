@@ -5,17 +5,17 @@ mod given;
 mod inputs;
 mod reading;
 mod surface;
-mod whole_raster;
+mod whole_files;
 mod words;
 mod writing;
 
 pub use self::{
     filters::Filters,
-    given::given,
+    given::{given, number_or_text},
     inputs::Inputs,
     reading::{Configuration, Reading},
     surface::SurfaceFlags,
-    whole_raster::{hide_region, refuse_region},
+    whole_files::hide_region,
     words::{Words, separate_words},
     writing::{Export, Writing},
 };

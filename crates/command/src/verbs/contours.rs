@@ -6,7 +6,7 @@ use swathe_core::Result;
 use swathe_job::job::Job;
 
 use crate::{
-    flags::{Inputs, Writing, given, hide_region, refuse_region},
+    flags::{Inputs, Writing, given, number_or_text},
     verb::Shorthand,
 };
 
@@ -16,15 +16,15 @@ const EXAMPLES: &str = "Examples:
 
 /// Draw the contour lines of a DEM as GeoJSON
 #[derive(Args)]
-#[command(after_help = EXAMPLES, mut_args = hide_region)]
+#[command(after_help = EXAMPLES)]
 #[command(mut_arg("paths", |arg| arg.value_name("DEM").help("A raster. Several each get a file of their own")))]
 pub struct Contours {
     /// The GeoJSON to write. {stem} stands for the DEM's name, and is needed if there are several
     #[arg(short, long, value_name = "FILE")]
     output: String,
-    /// The height from one contour to the next, in the DEM's height unit
+    /// The height from one contour to the next, in the DEM's height unit or with a unit, as in 2ft
     #[arg(long, value_name = "HEIGHT", allow_negative_numbers = true)]
-    interval: f64,
+    interval: String,
     /// The height of one contour, from which the others are counted [default: 0]
     #[arg(long, value_name = "HEIGHT", allow_negative_numbers = true)]
     base: Option<f64>,
@@ -47,10 +47,9 @@ impl Shorthand for Contours {
     }
 
     fn pipe(&self, job: Job) -> Result<Job> {
-        refuse_region(&job)?;
         let arguments = given(json!({
             "output": self.output,
-            "interval": self.interval,
+            "interval": number_or_text(&self.interval),
             "base": self.base,
             "crs": self.crs,
             "overwrite": self.writing.overwrite.then_some(true),

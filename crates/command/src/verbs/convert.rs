@@ -6,7 +6,7 @@ use swathe_core::Result;
 use swathe_job::job::Job;
 
 use crate::{
-    flags::{Filters, Inputs, Writing, given},
+    flags::{Filters, Inputs, Writing, given, number_or_text},
     verb::Shorthand,
 };
 
@@ -23,9 +23,9 @@ pub struct Convert {
     /// The file to write: .las, .laz, .copc.laz, .csv, .xyz or .parquet
     #[arg(short, long, value_name = "FILE")]
     output: String,
-    /// Write a file for each square of this size, with {x} and {y} in the name for its south-west corner
+    /// Write a file for each square of this size, such as 1000 or 1km, with {x} and {y} in the name for its south-west corner
     #[arg(long, value_name = "SIZE", allow_negative_numbers = true)]
-    tile: Option<f64>,
+    tile: Option<String>,
     /// The classes to keep, such as 2,9 [default: all]
     #[arg(long, value_name = "LIST")]
     classes: Option<String>,
@@ -76,7 +76,7 @@ impl Shorthand for Convert {
         }
         let arguments = given(json!({
             "output": self.output,
-            "tile": self.tile,
+            "tile": self.tile.as_deref().map(number_or_text),
             "columns": self.columns,
             "scale": self.scale,
             "offset": self.offset,

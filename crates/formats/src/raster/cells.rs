@@ -1,13 +1,20 @@
 //! Runs in a worker: turns an unpacked window into cells that are marked valid or empty.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Result, Values, fail};
+use swathe_core::{Result, Values, fail, min_max};
 
 use super::{Band, CellWindow};
-use crate::{Detail, correction::tolerance, with_numbers};
+use crate::{
+    Detail,
+    correction::tolerance,
+    markers::{HUGE, is_apart, is_usual},
+    with_numbers,
+};
 
 /// From this magnitude on, several integers round to each `f64`.
 const INEXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+/// No negative number that usually stands for nodata is above this.
+const HIGHEST_MARKER: f32 = -9999.0;
 
 /// What a worker needs to know of one format's file, and of the bands that were asked for.
 #[derive(Serialize, Deserialize)]
@@ -119,6 +126,30 @@ fn validity(values: &Values, nodata: Option<f64>) -> Vec<bool> {
 }
 
 impl BandCells {
+    /// In a band of heights, empties the cells whose value stands for nodata though `band` does not declare it.
+    ///
+    /// A value such as -3.4e38 always does. One such as -9999 does if the band declares no nodata, and no other cell
+    /// gets halfway to it.
+    pub fn leave_out_markers(&mut self, band: &Band) {
+        fn has_suspects<T: Copy>(values: &[T], valid: &[bool], as_single: fn(T) -> f32) -> bool {
+            let is_suspect = |value: f32| (value <= HIGHEST_MARKER) | (value >= HUGE as f32);
+            values
+                .iter()
+                .zip(valid)
+                .fold(false, |any, (&value, &valid)| any | (valid & is_suspect(as_single(value))))
+        }
+        #[allow(clippy::unnecessary_cast, reason = "it is needed for every type but one")]
+        if !with_numbers!(&self.values, values => has_suspects(values, &self.valid, |value| value as f32)) {
+            return;
+        }
+        let (values, is_declared) = (self.values.to_f64(), band.nodata.or(band.second_nodata).is_some());
+        let ordinary = values.iter().zip(&self.valid).filter(|&(&value, &valid)| valid && !is_usual(value));
+        let ends = min_max(&ordinary.map(|(&value, _)| value).collect::<Vec<_>>());
+        for (valid, value) in self.valid.iter_mut().zip(values) {
+            *valid &= value.abs() < HUGE && (is_declared || !is_usual(value) || !is_apart(value, ends));
+        }
+    }
+
     /// The values after the scale and offset of `band`.
     pub fn scaled(&self, band: &Band) -> Vec<f64> {
         let mut values = self.values.to_f64();

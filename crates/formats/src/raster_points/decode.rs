@@ -45,8 +45,9 @@ pub struct PointDecoder {
 
 impl PointDecoder {
     /// The points of a decoded window.
-    pub fn points(&self, cells: &Cells) -> Decoded {
+    pub fn points(&self, mut cells: Cells) -> Decoded {
         let roles = &self.roles;
+        cells.bands[roles.z].leave_out_markers(&self.cells.bands[roles.z]);
         let length = cells.window.cells() as usize;
         let mut keep = vec![true; length];
         let mut coordinate = |band: usize| {

@@ -7,7 +7,6 @@ use super::{
     angle::{Angle, Hemisphere},
     args::Scaling,
     fields::{Delimiter, Record},
-    markers,
     number::{Notation, is_absent, is_number, shown},
 };
 
@@ -191,7 +190,7 @@ impl Dialect {
     /// Fails if the stored y is a latitude beyond a pole.
     pub fn check_latitude(&self, stored: f64) -> Result<()> {
         let latitude = self.axes[1].scaling.apply(stored);
-        if self.is_in_degrees && latitude.abs() > POLE && !markers::is_usual(stored) {
+        if self.is_in_degrees && latitude.abs() > POLE && !crate::markers::is_usual(stored) {
             fail!(Damaged, [skip_bad_lines()], "its latitude is {latitude}, which is beyond the pole");
         }
         Ok(())

@@ -10,7 +10,6 @@ use super::{
     degrees,
     dialect::{Commented, Dialect},
     header::{MAX_COLUMNS, Preamble},
-    markers,
     number::{Notation, shown},
     pieces::LineStart,
     sample::{ColumnContent, Sample},
@@ -92,7 +91,8 @@ impl<'a> TableLayout<'a> {
     /// The x and y of the sample's rows.
     pub fn sampled(&self) -> Vec<[f64; 2]> {
         let along = |record, axis: usize| {
-            let stored = self.dialect.coordinate(record, axis).ok().filter(|&own| !markers::is_usual(own))?;
+            let stored =
+                self.dialect.coordinate(record, axis).ok().filter(|&own| !crate::markers::is_usual(own))?;
             Some(self.dialect.axes[axis].scaling.apply(stored))
         };
         let place = |record| Some([along(record, 0)?, along(record, 1)?]);

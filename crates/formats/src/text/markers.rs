@@ -1,17 +1,17 @@
-//! Numbers that stand for no data, such as -9999. Text seldom declares them.
+//! Finding the markers of no data in text, which seldom declares them.
 
 use serde::{Deserialize, Serialize};
 use swathe_core::{Chunk, Remedy, Result, fail, min_max};
 
 use super::unnamed::MAP_COORDINATES;
-use crate::{Correction, Decoded};
+use crate::{
+    Correction, Decoded,
+    markers::{REACH, is_apart, is_usual, kind},
+};
 
-/// No coordinate is this large. GDAL, NetCDF and Surfer each have a marker beyond it.
-const HUGE: f64 = 1e20;
 /// Between these, a marker is looked for only as the least or the greatest height.
 const COMMON_HEIGHTS: [f64; 2] = [-999.0, 9999.0];
-/// A value is "in reach" of a marker within this fraction of the marker's size, and "near" it within `NEAR`.
-const REACH: f64 = 0.5;
+/// A value is "near" a marker within this fraction of the marker's size.
 const NEAR: f64 = 0.01;
 /// A value looks like a marker if it is on more lines than this, and `OFTEN_TIMES` as many as any height near it.
 const OFTEN_LINES: usize = 7;
@@ -23,14 +23,6 @@ pub struct Markers {
     /// The z that the user or the file names.
     pub stated: Option<f64>,
     pub finds_others: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum MarkerKind {
-    /// Hardly ever a real height.
-    Usual,
-    /// A real height, unless the other heights suggest otherwise.
-    Doubtful,
 }
 
 impl Markers {
@@ -48,39 +40,8 @@ impl Markers {
     }
 }
 
-pub fn is_usual(value: f64) -> bool {
-    kind(value) == Some(MarkerKind::Usual)
-}
-
-fn kind(value: f64) -> Option<MarkerKind> {
-    // A marker may have passed through a 32-bit float.
-    let ends_in = |fractions: &[f64]| {
-        fractions.iter().any(|fraction| (value.trunc().abs() + fraction) as f32 == value.abs() as f32)
-    };
-    let nines = [0.0, 0.9, 0.99, 0.999, 0.9999];
-    let (kind, is_one) = match value as i64 {
-        -9999 | -99_999 | -999_999 | -9_999_999 | -99_999_999 | -999_999_999 => {
-            (MarkerKind::Usual, ends_in(&nines))
-        }
-        -32_767 | -32_768 | -2_147_483_647 | -2_147_483_648 => (MarkerKind::Usual, ends_in(&[0.0])),
-        -10_000_000_000 | 10_000_000_000 => (MarkerKind::Usual, true),
-        i64::MIN | i64::MAX => (MarkerKind::Usual, value.abs() >= HUGE),
-        -999 => (MarkerKind::Doubtful, ends_in(&nines) || ends_in(&[0.25])),
-        9999 | 99_999 | 999_999 => (MarkerKind::Doubtful, ends_in(&nines)),
-        -8888 | 32_767 | 65_535 => (MarkerKind::Doubtful, ends_in(&[0.0])),
-        -99 | 999 => (MarkerKind::Doubtful, ends_in(&[0.99])),
-        _ => return None,
-    };
-    is_one.then_some(kind)
-}
-
 fn ordinary(values: &[f64]) -> Vec<f64> {
     values.iter().copied().filter(|&value| kind(value).is_none()).collect()
-}
-
-/// Whether `marker` is far outside the range of ordinary values: none of them gets halfway from 0 to it.
-fn is_apart(marker: f64, [low, high]: [f64; 2]) -> bool {
-    marker.abs() >= HUGE || (if marker < 0.0 { -low } else { high }) < REACH * marker.abs()
 }
 
 fn leave_out_places(chunk: &mut Chunk, is_in_degrees: bool) -> Result<u64> {

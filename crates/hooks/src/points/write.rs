@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use swathe_core::{Result, Spelling, fail};
 use swathe_engine::portable::WorkerType;
 use swathe_job::target::{PRINTED, Target};
-use swathe_products::write::{Columns, Format, TileSize, Writing, check_tile_name};
+use swathe_products::write::{Columns, Format, Writing, check_tile_name, parse_tile};
 
 use super::{las_write::LasOptions, parquet_write::format, xyz_write::TextOptions};
 use crate::chain::{Chain, Hook};
@@ -32,8 +32,8 @@ pub struct WriteOptions {
     pub output_path: Option<String>,
     /// The columns to write, or `all`. Default: all, but x, y and z for XYZ.
     pub columns: Option<Spelling>,
-    /// Writes a file for each square of this size, in the unit of x and y. In `output`, `{x}` and `{y}` stand for its south-west corner.
-    pub tile: Option<f64>,
+    /// Writes a file for each square of this size, in the unit of x and y or as a length such as `1km`. In `output`, `{x}` and `{y}` stand for its south-west corner.
+    pub tile: Option<Spelling>,
     /// Replaces the output if it exists.
     #[schemars(extend("x-role" = "overwrite"))]
     pub overwrite: bool,
@@ -75,8 +75,8 @@ impl WriteOptions {
             Some(names) => Columns::Only(names),
         };
         let target = Target { name: self.name()?.to_owned(), overwrite: self.overwrite };
-        let tile = self.tile.map(TileSize::new).transpose()?;
-        check_tile_name(&target.name, tile)?;
+        let tile = self.tile.map(|size| parse_tile(&size.to_string())).transpose()?;
+        check_tile_name(&target.name, tile.is_some())?;
         chain.end_with(Writing { target, format, columns, allow_mixed_datums: self.allow_mixed_datums, tile })
     }
 }

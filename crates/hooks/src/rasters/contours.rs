@@ -2,8 +2,8 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use swathe_core::{Remedy, Result, Spelling, fail};
-use swathe_crs::Crs;
+use swathe_core::{ErrorCode, Remedy, Result, Spelling, fail};
+use swathe_crs::{Crs, Unit};
 use swathe_products::dem::operation::{Halo, Layer, OtherInputs, Products, RasterOperation, Results};
 use swathe_raster::{Patch, contour::Contours, flat, value_range};
 
@@ -20,8 +20,8 @@ const MAX_VERTICES: u32 = 1 << 23;
 #[serde(default)]
 #[schemars(extend("required" = ["interval"]))]
 pub struct ContoursArgs {
-    /// The height from one contour to the next, in the DEM's height unit.
-    pub interval: Option<f64>,
+    /// The height from one contour to the next, in the DEM's height unit or with a unit: `1`, `2ft`.
+    pub interval: Option<Spelling>,
     /// The height of one contour, from which the others are counted. Default: 0.
     pub base: Option<f64>,
     /// The CRS of the lines. Default: longitude and latitude, in EPSG:4326.
@@ -38,11 +38,13 @@ pub struct Trace {
 }
 
 impl ContoursArgs {
-    fn trace(&self) -> Result<Trace> {
-        let Some(interval) = self.interval else {
+    /// The operation for a DEM whose heights are in `unit`.
+    fn trace(&self, unit: &Unit) -> Result<Trace> {
+        let Some(interval) = &self.interval else {
             fail!(InvalidArgument, "it needs `interval`, the height from one contour to the next")
         };
-        check_within("interval", self.interval, 1e-9..=1e9)?;
+        let interval = height_in(unit, &interval.to_string())?;
+        check_within("interval", Some(interval), 1e-9..=1e9)?;
         check_within("base", self.base, -1e9..=1e9)?;
         let crs = self.crs.as_ref().map(|crs| Crs::parse(&crs.to_string())).transpose()?;
         if let Some(crs) = crs.as_ref().filter(|crs| crs.heights().datum.is_some()) {
@@ -53,6 +55,21 @@ impl ContoursArgs {
         }
         Ok(Trace { contours: Contours::new(interval, self.base.unwrap_or(0.0)), crs })
     }
+}
+
+/// Reads a height that is in `unit` or names its own.
+fn height_in(unit: &Unit, text: &str) -> Result<f64> {
+    let (number, name) = text.split_at(text.rfind(|c: char| c.is_ascii_digit()).map_or(0, |last| last + 1));
+    let Ok(number) = number.trim().parse::<f64>() else {
+        fail!(InvalidArgument, "`interval` is `{text}`, but must be a height such as 1, 0.5m or 2ft")
+    };
+    if matches!(name.trim(), "" | ".") {
+        return Ok(number);
+    }
+    let own = Unit::parse(name.trim())
+        .map_err(|error| ErrorCode::InvalidArgument.error(error.message).within("`interval`"))?;
+    // `ft` may stand for either foot, and levels in the DEM's own should stay round.
+    Ok(if own.is_about(unit) { number } else { number * own.metres / unit.metres })
 }
 
 impl RasterHook for ContoursArgs {
@@ -66,11 +83,11 @@ impl RasterHook for ContoursArgs {
     }
 
     fn inputs(&self) -> Result<Inputs> {
-        self.trace().map(|_| Inputs::default())
+        self.trace(&Unit::metre()).map(|_| Inputs::default())
     }
 
-    fn plan(&self, _: &Dem) -> Result<Trace> {
-        self.trace()
+    fn plan(&self, dem: &Dem) -> Result<Trace> {
+        self.trace(&dem.source.z_unit())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use swathe_core::{Extent, Remedy, Result, fail};
+use swathe_core::{Error, ErrorCode, Extent, Remedy, Result, fail};
 use swathe_crs::{Crs, MapScale};
 use swathe_engine::{placement::check_latitudes, polygon_file::Shapes};
 use swathe_formats::raster::{Layout, place};
@@ -15,6 +15,7 @@ use swathe_sources::{
 
 /// Cells smaller than this, on a raster that fits longitude and latitude, are more likely degrees than lengths.
 const SUSPECT_CELL: f64 = 0.05;
+const OUTSIDE: &str = "it is outside the region";
 
 pub struct Dem<'a> {
     pub source: &'a Source,
@@ -37,6 +38,11 @@ pub fn geotransform_of(layout: &Layout) -> Result<[f64; 6]> {
         fail!(Crs, "the raster has no geotransform, so the size of its cells is unknown; georeference it")
     };
     Ok(geotransform)
+}
+
+/// Whether a DEM failed only because it is outside the region. Among several, it is then passed over.
+pub fn is_outside_region(error: &Error) -> bool {
+    error.code == ErrorCode::NoData && error.message.starts_with(OUTSIDE)
 }
 
 impl Dem<'_> {
@@ -63,7 +69,7 @@ impl Dem<'_> {
         let boxes = with_turns(region.unbroken_envelope(crs)?, crs.and_then(Crs::period));
         let own = Area { extent: self.layout.extent(0.0).unwrap_or(Extent::EMPTY), crs: crs.cloned() };
         if boxes.iter().all(|extent| extent.intersection(&own.extent).is_empty()) {
-            fail!(NoData, "it is outside the region. {}", region.compared_with(&own));
+            fail!(NoData, "{OUTSIDE}. {}", region.compared_with(&own));
         }
         Ok(Some(boxes))
     }
@@ -81,9 +87,7 @@ impl Dem<'_> {
                 .map_or(Ok(()), |extent| check_latitudes(&extent, None))
                 .map(|()| 1.0);
         }
-        let unit =
-            self.source.crs().and_then(Crs::linear_unit).or(self.source.declared.horizontal_unit.clone());
-        Ok(unit.unwrap_or_else(|| self.source.z_unit()).metres)
+        Ok(self.source.xy_unit().metres)
     }
 
     /// Fails if nothing gives the unit of x and y, and the numbers look like degrees. `otherwise` is the hook's own

@@ -148,7 +148,7 @@ impl RasterOperation for Difference {
     fn apply(&self, patch: Patch, others: &OtherInputs) -> Result<Results> {
         let mut change = subtract(patch.core_cells(), others.second_raster(&patch).view(), self.before_scale);
         if let Some(boxes) = &self.region {
-            empty_outside(&mut change, patch.core_first(), &self.geotransform, boxes);
+            empty_outside(&mut change, patch.core_first().map(u32::cast_signed), &self.geotransform, boxes);
         }
         let (width, (areas, row_stride)) = (change.ncols(), self.cell_area.of(&patch)?);
         let sums = others.sum_by_zone(&patch, |row, columns| {

@@ -15,6 +15,7 @@ use swathe_products::{
         operation::{OtherInputs, Table},
         patches::{EncodedPatches, GatherInputs, PatchInputs, PatchWork},
         second_raster::SecondRaster,
+        unit::CellRegion,
         zones::{Zone, ZoneIndex},
     },
 };
@@ -142,6 +143,8 @@ impl RasterJob {
             encoding: format.encoding(),
             size: layout.size,
             block_rows: reader.block_rows(),
+            region: (dem.region_boxes()?.zip(layout.geotransform))
+                .map(|(boxes, geotransform)| CellRegion { geotransform, boxes }),
         };
         let patches = PatchSource { work, sources, bands, alignment, zones, is_rounded: Cell::new(false) };
         Ok(Prepared { patches, format, table: products.table, height_range })
@@ -208,8 +211,9 @@ async fn open_band<H: Host>(
 }
 
 fn not_a_raster() -> Error {
-    ErrorCode::InvalidArgument
-        .error("it is not a raster; put `grid` or `multi_stack` first, to make a DEM of it")
+    ErrorCode::InvalidArgument.error(
+        "it is not a raster; make a DEM of it first, with `dtm` for the ground or `dsm` for the top surface",
+    )
 }
 
 fn raster_of(source: &Source) -> Result<&dyn Raster> {

@@ -21,6 +21,7 @@ use swathe_products::write_raster::Destination;
 use swathe_spill::budget::Budget;
 
 use super::{
+    dem::is_outside_region,
     format::Format,
     hook::{AnyRasterHook, STEM},
     prepared::{Prepared, RasterJob, SharedFiles},
@@ -136,9 +137,18 @@ impl<H: Host> RasterRun<'_, '_, H> {
             Budget::of(cx.host).shared(side_by_side as u64),
             HashMap::<_, _>::from_iter(jobs.iter().map(|job| (&*job.dem, job))),
         );
+        let outside = Cell::new(0);
         let work = async |item: &mut Item| {
             let Some(job) = by_path.get(item.path()) else { return Ok(None) };
-            out_of_line(self.write(job, files, budget, reports)).await?;
+            match out_of_line(self.write(job, files, budget, reports)).await {
+                Err(error)
+                    if is_outside_region(&error) && outside.replace(outside.get() + 1) + 1 < jobs.len() =>
+                {
+                    cx.warn(&job.dem, "it is outside the region, so nothing is made of it");
+                    return Ok(None);
+                }
+                written => written?,
+            }
             if hook.kind().is_dem {
                 *item = item.derive(&paths::absolute(cx.host, &job.target.name).await?);
             }

@@ -66,9 +66,64 @@ fn contours_of_a_dem_in_0_to_360_have_western_longitudes() {
 }
 
 #[test]
-fn an_undeclared_nodata_is_refused_and_not_contoured() {
+fn an_undeclared_nodata_is_no_height() {
     let folder = Folder::new();
-    folder.write("a.tif", Tiff::floats([9, 9], [16, 16], |x, _| if x == 4 { f32::MIN } else { 1.0 }).bytes());
+    folder.write("b.tif", level([9, 9], 0.0).bytes());
+    for marker in [f32::MIN, f32::MAX, 9.969_21e36, -9999.0, -32768.0] {
+        folder
+            .write("a.tif", Tiff::floats([9, 9], [16, 16], |x, _| if x == 4 { marker } else { 1.5 }).bytes());
+        let volumes = folder.tool("diff:before=@/b.tif").unwrap().volumes.unwrap();
+        assert_eq!([volumes.cut, volumes.fill, volumes.area], [0.0, 108.0, 72.0]);
+        assert_warns(&folder.tool("contours:interval=1").unwrap().warnings, "no line");
+        folder.tool("raster_fill:output=filled.tif").unwrap();
+        assert_eq!(cells(&folder, "filled.tif", 0), [1.5; 81]);
+        let points = columns(&folder.words("@/a.tif")).unwrap();
+        assert_eq!(points["z"], [1.5; 72]);
+    }
+    // In a trench it is a depth like those around it.
+    folder.write("a.tif", Tiff::floats([9, 9], [16, 16], |x, _| x as f32 - 10_003.0).bytes());
+    assert_eq!(folder.tool("diff:before=@/b.tif").unwrap().volumes.unwrap().area, 81.0);
+}
+
+#[test]
+fn a_region_gets_the_cells_and_lines_of_the_whole() {
+    let folder = Folder::new();
+    let bowl = Tiff::floats([20, 20], [16, 16], |x, y| (x * x + y * y) as f32 / 10.0);
+    folder.write("a.tif", bowl.clone().bytes());
+    folder.write("far.tif", placed(bowl, 32610, [600_000.0, 5_000_000.0, 1.0]).bytes());
+    let within = |words: &str| run(&folder.words(words).option("region", "500005/500010/4999990/5000000"));
+    folder.tool("slope:output=whole.tif").unwrap();
+    let summary = within("@/a.tif @/far.tif --hook slope").unwrap();
+    assert_eq!(summary.outputs, [folder.path("a_slope.tif")]);
+    let masked = |(at, cell)| if (5..10).contains(&(at % 20)) && at < 200 { cell } else { NODATA };
+    let wanted: Vec<_> = cells(&folder, "whole.tif", 0).into_iter().enumerate().map(masked).collect();
+    assert_eq!(cells(&folder, "a_slope.tif", 0), wanted);
+    assert_fails(within("@/far.tif --hook slope"), ErrorCode::NoData, &["outside the region"]);
+
+    within("@/a.tif --hook contours:interval=5,crs=EPSG:32610").unwrap();
+    let lines = folder.json("a_contours.geojson")["features"].as_array().unwrap().clone();
+    let vertices = lines.iter().flat_map(|line| line["geometry"]["coordinates"].as_array().unwrap());
+    assert!(
+        lines.len() == 3
+            && vertices.map(|at| at[0].as_f64().unwrap()).all(|x| (500_005.0..500_010.0).contains(&x))
+    );
+}
+
+#[test]
+fn an_interval_may_have_a_unit() {
+    let folder = Folder::new();
+    folder.write("a.tif", Tiff::floats([2, 2], [16, 16], |x, _| x as f32 + 0.1).bytes());
+    for (interval, want) in [("1m", 1.0), ("60cm", 0.6), ("2ft", 0.6096)] {
+        folder.tool(&format!("contours:interval={interval}")).unwrap();
+        let z = folder.json("a_contours.geojson")["features"][0]["properties"]["z"].as_f64().unwrap();
+        assert!((z - want).abs() < 1e-9, "{z}");
+    }
+}
+
+#[test]
+fn too_many_contours_are_refused() {
+    let folder = Folder::new();
+    folder.write("a.tif", Tiff::floats([9, 9], [16, 16], |x, _| if x == 4 { -1e12 } else { 1.0 }).bytes());
     assert_fails(folder.tool("contours:interval=1"), ErrorCode::TooLarge, &["a.tif", "too many", "nodata"]);
     assert_eq!(folder.names(), ["a.tif"]);
 }

@@ -40,8 +40,13 @@ impl FillGaps {
         to: Destination<'_, H>,
     ) -> Result<Written> {
         let (size, encoding) = (description.size, Encoding::Tiles(description.samples));
-        let work =
-            PatchWork { operation: Portable::new(Arc::new(self)), encoding, size, block_rows: PATCH_SIZE[1] };
+        let work = PatchWork {
+            operation: Portable::new(Arc::new(self)),
+            encoding,
+            size,
+            block_rows: PATCH_SIZE[1],
+            region: None,
+        };
         let patches = work.run(to.host, PatchInputs { rows: 0..size[1], blocks, others: None }, to.budget)?;
         to.write_cog(description, patches).await
     }

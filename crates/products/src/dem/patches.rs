@@ -18,7 +18,7 @@ use super::{
     lookahead::Lookahead,
     operation::{Halo, Layer, OtherInputs, RasterOperation},
     rows::Rows,
-    unit::{EncodedLayer, EncodedPatch, Encoding, PatchUnit},
+    unit::{CellRegion, EncodedLayer, EncodedPatch, Encoding, PatchUnit},
     zones::PatchSums,
 };
 use crate::blocks::Blocks;
@@ -42,6 +42,7 @@ pub struct PatchWork {
     pub size: [u32; 2],
     /// How many rows the DEM's blocks start before the first row is complete.
     pub block_rows: u32,
+    pub region: Option<CellRegion>,
 }
 
 /// Where the cells of some rows of patches come from.
@@ -136,7 +137,8 @@ impl PatchWork {
                 while let Some(core) = cores.next() {
                     band.advance(core).await?;
                     if core.first[1] >= first_row {
-                        let patch = (needs_all || !band.is_empty(core)).then(|| band.cut(core));
+                        let is_wanted = self.region.as_ref().is_none_or(|region| region.meets(core));
+                        let patch = (needs_all || is_wanted && !band.is_empty(core)).then(|| band.cut(core));
                         return Ok(Some(((core, patch), (band, cores))));
                     }
                 }
@@ -178,7 +180,8 @@ impl PatchWork {
                         None => OtherInputs::default(),
                     };
                     let (operation, encoding) = (self.operation.clone(), self.encoding.clone());
-                    Ok(host.run(PatchUnit { operation, patch, others, encoding }, Vec::new()).await?.0)
+                    let unit = PatchUnit { operation, patch, others, encoding, region: self.region.clone() };
+                    Ok(host.run(unit, Vec::new()).await?.0)
                 },
             }
         });

@@ -1,14 +1,14 @@
 //! A worker's share of a raster tool: applying the operation to a patch, and encoding the results.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Chunk, Result, Unit, deferred_in_unit};
+use swathe_core::{Chunk, Extent, Result, Unit, deferred_in_unit};
 use swathe_engine::portable::Portable;
 use swathe_formats::{
     cog::{Samples, levels},
     png,
-    raster::CellWindow,
+    raster::{CellWindow, place},
 };
-use swathe_raster::{Patch, count_filled, flat};
+use swathe_raster::{Patch, count_filled, empty_outside, flat};
 
 use super::{
     lines::{LinePrinter, PrintedLines},
@@ -23,6 +23,25 @@ pub struct PatchUnit {
     pub(crate) patch: Patch,
     pub(crate) others: OtherInputs,
     pub(crate) encoding: Encoding,
+    pub(crate) region: Option<CellRegion>,
+}
+
+/// The part of a DEM that gets results: the cells whose centres are in one of `boxes`.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct CellRegion {
+    pub geotransform: [f64; 6],
+    pub boxes: Vec<Extent>,
+}
+
+impl CellRegion {
+    /// Whether any of the cells of `window` may be inside.
+    pub fn meets(&self, window: CellWindow) -> bool {
+        let ([left, right], [top, bottom]) =
+            [0, 1].map(|axis| [window.range(axis).start, window.range(axis).end].map(f64::from)).into();
+        let corners = [[left, top], [right, top], [left, bottom], [right, bottom]];
+        let extent = Extent::around(&corners.map(|corner| place(&self.geotransform, corner)));
+        self.boxes.iter().any(|own| own.meets(&extent))
+    }
 }
 
 /// How a layer is stored.
@@ -61,10 +80,20 @@ impl Unit for PatchUnit {
     const KIND: &'static str = "patch";
     type Report = EncodedPatch;
 
-    fn run(self, _: Vec<u8>) -> Result<(EncodedPatch, Option<Chunk>)> {
+    fn run(mut self, _: Vec<u8>) -> Result<(EncodedPatch, Option<Chunk>)> {
         let size = self.patch.core.each_ref().map(|range| range.len() as u32);
         let core = CellWindow { first: self.patch.core_first(), size };
-        let Results { bands, lines, sums } = self.operation.apply(self.patch, &self.others)?;
+        let limit = |cells: &mut _, first| {
+            self.region
+                .iter()
+                .for_each(|region| empty_outside(cells, first, &region.geotransform, &region.boxes));
+        };
+        // Cells are emptied afterwards, so that those along the region's edge still have their neighbours.
+        if matches!(self.encoding, Encoding::Lines(_)) {
+            limit(&mut self.patch.cells, self.patch.first);
+        }
+        let Results { mut bands, lines, sums } = self.operation.apply(self.patch, &self.others)?;
+        bands.iter_mut().for_each(|band| limit(band, core.first.map(u32::cast_signed)));
         let layer = match self.encoding {
             Encoding::Tiles(samples) => EncodedLayer::Tiles(
                 bands.iter().map(|band| CompressedTiles::new(band, samples)).collect::<Result<_>>()?,

@@ -19,7 +19,7 @@ mod tile_size;
 mod tiles;
 
 use futures::future::{LocalBoxFuture, try_join};
-use swathe_core::{Host, NumberType, Output, Result, deferred, out_of_line};
+use swathe_core::{Host, Increment, NumberType, Output, Result, deferred, out_of_line};
 use swathe_crs::Heights;
 use swathe_engine::{
     outcome::Outcome,
@@ -50,7 +50,7 @@ pub use self::{
     octree::{NodeUnit, SortUnit, SubtreeUnit},
     split::EncodeByTile,
     text::TextSettings,
-    tile_size::{TileSize, check_tile_name},
+    tile_size::{check_tile_name, parse_tile},
 };
 
 /// What a writing hook asks for.
@@ -60,7 +60,7 @@ pub struct Writing {
     pub columns: Columns,
     pub allow_mixed_datums: bool,
     /// With this, the target's name is a pattern for the names of tiles.
-    pub tile: Option<TileSize>,
+    pub tile: Option<Increment>,
 }
 
 pub enum Format {

@@ -1,7 +1,9 @@
 //! The lattice that a survey is cut along, and the names of its tiles.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Grouped, Result, fail, floor};
+use swathe_core::{Grouped, Increment, Remedy, Result, fail, floor};
+use swathe_crs::Crs;
+use swathe_engine::{planner::Planner, spacing::Spacing};
 
 const MAX_TILES: usize = 50_000;
 /// Beyond this many tiles from the origin, rounding errors would be a visible part of a tile.
@@ -14,12 +16,32 @@ pub type TileKey = [i64; 2];
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct TileSize(f64);
 
+/// Reads the side of a tile, which is spelled as a cell size is.
+pub fn parse_tile(text: &str) -> Result<Increment> {
+    let Ok(side) = Increment::parse(text) else {
+        fail!(InvalidArgument, "`tile` must be a length above zero, such as 1000, 1km or 5000ft, not {text}")
+    };
+    Ok(side)
+}
+
 impl TileSize {
-    pub fn new(size: f64) -> Result<Self> {
-        if !(size > 0.0 && size.is_finite()) {
-            fail!(InvalidArgument, "`tile` must be a length above zero, not {size}");
-        }
-        Ok(Self(size))
+    /// `side` in the unit of the points that `planner` gives.
+    pub fn new(side: Increment, planner: &Planner) -> Result<Self> {
+        let first = &planner.pipelines[0];
+        let side = match (side, first.crs().is_some_and(Crs::is_geographic)) {
+            (Increment::Units(size), _) => return Ok(Self(size)),
+            (Increment::Metres(_), true) => fail!(
+                InvalidArgument,
+                [Remedy::earlier_hook("stream-reproject", "bring them onto a map").choose("dst_srs=EPSG:n")],
+                "`tile` is a length, but the points are in degrees"
+            ),
+            // Tiles on a map are never angles.
+            (Increment::Minutes(metres), false) => Increment::Metres(metres),
+            _ => side,
+        };
+        let size = Spacing::new([side; 2], first.crs(), first, planner.region)?.size[0];
+        // Five digits keep the tiles' names short, and make `1000ft` 1000 of either foot.
+        Ok(Self(format!("{size:.4e}").parse().ok().filter(|_| !side.is_angular()).unwrap_or(size)))
     }
 
     /// The tile that holds a coordinate, which was computed by adding to `offset`. A tile owns its lower edge.
@@ -43,13 +65,13 @@ impl TileSize {
 }
 
 /// Fails unless the name has places for a corner exactly when tiles are written.
-pub fn check_tile_name(name: &str, tile: Option<TileSize>) -> Result<()> {
-    match (tile, name.contains("{x}") && name.contains("{y}")) {
-        (Some(_), false) => fail!(
+pub fn check_tile_name(name: &str, has_tiles: bool) -> Result<()> {
+    match (has_tiles, name.contains("{x}") && name.contains("{y}")) {
+        (true, false) => fail!(
             InvalidArgument,
             "with `tile`, the output's name needs {{x}} and {{y}}, as in tiles/{{x}}_{{y}}.laz; `{name}` would be one file"
         ),
-        (None, true) => fail!(InvalidArgument, "`{name}` names tiles, so it needs `tile`, their size"),
+        (false, true) => fail!(InvalidArgument, "`{name}` names tiles, so it needs `tile`, their size"),
         _ => Ok(()),
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use futures::{SinkExt, StreamExt, channel::mpsc, future::try_join, lock::Mutex, stream};
-use swathe_core::{Host, Output, Result, Task, counted, fail, ordered, paths};
+use swathe_core::{Host, Increment, Output, Result, Task, counted, fail, ordered, paths};
 use swathe_engine::{planner::Planner, sink::Fold, tally::Tally};
 use swathe_formats::las::write::Totals;
 use swathe_job::{
@@ -86,9 +86,10 @@ pub async fn write<'a, H: Host>(
     host: &'a H,
     mut planner: Planner<'a>,
     writing: &Writing,
-    size: TileSize,
+    side: Increment,
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Summary> {
+    let size = TileSize::new(side, &planner)?;
     let Writer { format, encoders, plane, fill } = plan(host, &mut planner, writing, observer).await?;
     let records = match encoders[0] {
         Encoder::Las(_, records) => Some(records),

@@ -1,0 +1,9 @@
+//! For a verb that takes the whole of each file.
+
+use clap::Arg;
+
+/// Leaves the flags of a region out of the help.
+pub fn hide_region(arg: Arg) -> Arg {
+    let is_of_region = matches!(arg.get_id().as_str(), "region" | "region_srs");
+    if is_of_region { arg.hide(true) } else { arg }
+}
