@@ -155,10 +155,21 @@ function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal | undefined):
   });
 }
 
+/** Each output under the name that its hook was given, without the run's `outdir`. */
 function outputsOf(result: unknown, folder: Folder): Record<string, Output> {
-  const { outputs: names = [] } = Object(result) as { outputs?: string[] };
-  const outputs = names.map((name) => [name, folder.handOver(name)] as const);
-  return Object.fromEntries(outputs.filter((pair): pair is [string, Output] => !!pair[1]));
+  const { outputs: paths = [], outdir } = Object(result) as { outputs?: string[]; outdir?: string };
+  const prefix = outdir?.replace(/[/\\]+$/, "");
+  const isInside = (path: string) => path.startsWith(`${prefix}/`) || path.startsWith(`${prefix}\\`);
+  const outputs: Record<string, Output> = {};
+  for (const path of paths) {
+    const value = folder.handOver(path);
+    if (!value) continue;
+    const name = prefix !== undefined && isInside(path) ? path.slice(prefix.length + 1) : path;
+    // The path that the summary lists finds it too, but is not listed a second time.
+    const property = { value, writable: true, configurable: true };
+    Object.defineProperties(outputs, { [path]: property, [name]: { ...property, enumerable: true } });
+  }
+  return outputs;
 }
 
 /** Calls into wasm, and turns what it throws into a `SwatheError`. Anything but a `CoreFailure` is a trap. */

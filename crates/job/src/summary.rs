@@ -44,6 +44,9 @@ pub struct Summary {
     pub advice: Vec<Warning>,
     /// Every file that a hook was asked to write.
     pub outputs: Vec<String>,
+    /// The folder that relative outputs were put in, if the run named one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outdir: Option<String>,
     /// The entries as the last hook left them. A run of only paths and stream hooks has none.
     pub entries: Option<Vec<Arguments>>,
     /// If the region has several boxes, what was done for each.

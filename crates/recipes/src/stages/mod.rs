@@ -39,7 +39,12 @@ pub async fn run<H: Host>(host: &H, job: &Job, observer: &mut impl Observer<H::C
     let ledger = Rc::default();
     let programs = out_of_line(recipe::resolve(host, job, observer.wants_chunks(), &ledger)).await?;
     let run = async |index: usize| out_of_line(run_box(host, &programs[index], &programs, observer)).await;
-    each_box(host, Boxes::of(&programs), &ledger, run).await
+    let summary = each_box(host, Boxes::of(&programs), &ledger, run).await?;
+    let outdir = programs.first().and_then(|program| {
+        let own = program.options.get("outdir")?.as_str()?;
+        Some(if program.tile.is_some() { swathe_core::paths::split(own).0 } else { own }.to_owned())
+    });
+    Ok(Summary { outdir: outdir.filter(|folder| !folder.is_empty()), ..summary })
 }
 
 /// The names and folders of a region's boxes, if it has several.
