@@ -43,10 +43,10 @@ const viaHttp: Network["fetch"] = async (url, { body, ...options }, proxy) => {
     // A failure after the head has come is reported by the body.
     request.on("error", () => {}).end(body ?? undefined);
     const [reply] = (await once(request, "response")) as [IncomingMessage];
-    const headers = Object.entries(reply.headers).map(([name, value]): [string, string] => [
-      name,
-      String(value),
-    ]);
+    // Only `set-cookie` comes as a list, since its values cannot be joined.
+    const headers = Object.entries(reply.headers).flatMap(([name, values]) =>
+      [values ?? []].flat().map((value): [string, string] => [name, value]),
+    );
     return { status: reply.statusCode ?? 0, headers, body: streamOf(reply) };
   } finally {
     clearTimeout(timer);

@@ -20,7 +20,7 @@ export interface ZonalStatsOptions<P extends Policy = Policy>
     SourceOptions,
     Omit<ZonalOptions, "asset" | "bands" | "classes" | "errors" | "label" | "maxWorkers" | "stats">,
     ZonalRunOptions<P>,
-    Pick<RunOptions, "ext" | "memory" | "readerArgsFor" | "retries" | "s3Endpoint">,
+    Pick<RunOptions, "ext" | "memory" | "readerArgsFor" | "requesterPays" | "retries" | "s3Endpoint" | "trustOrigins">,
     Omit<ReaderArgs, "nodata"> {
   /** Any of min, max, mean, count, sum, std, median, percentile_N, majority, minority, unique, range, nodata, aoi_area, data_area and freq_hist. Of points: the first eight, range, density and cover. Default: the first four. */
   stats?: readonly string[];

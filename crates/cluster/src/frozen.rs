@@ -10,8 +10,17 @@ use swathe_job::{job::HookCall, secrets::shown};
 use swathe_recipes::recipe::{ModuleCall, Program};
 
 /// Options that change no result, and so may be given to a task or a merge.
-const FREE_OPTIONS: [&str; 7] =
-    ["headers", "retries", "s3Endpoint", "sidecars", "memory", "config", "overwrite"];
+const FREE_OPTIONS: [&str; 9] = [
+    "headers",
+    "trustOrigins",
+    "requesterPays",
+    "retries",
+    "s3Endpoint",
+    "sidecars",
+    "memory",
+    "config",
+    "overwrite",
+];
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Frozen {
@@ -61,6 +70,12 @@ impl Frozen {
             trusted: program.trusted.iter().map(|url| shown(url)).collect(),
             is_fenced: program.is_fenced,
         }
+    }
+
+    /// Lets the tasks open `buckets` with the user's keys, as the planning did.
+    pub fn trusting(mut self, buckets: Vec<String>) -> Self {
+        self.trusted.extend(buckets);
+        self
     }
 
     /// The program for a task. It has no hooks, so that a task needs none of the plugins that the

@@ -152,7 +152,7 @@ async fn of_program<H: Host>(
     }
     Ok((
         PlannedRun {
-            recipe: Frozen::new(program),
+            recipe: Frozen::new(program).trusting(host.private_buckets()),
             entries,
             grids,
             table,

@@ -48,6 +48,12 @@ pub fn is_url(path: &str) -> bool {
     path.split_once("://").is_some_and(|(scheme, _)| is_scheme(scheme))
 }
 
+/// Whether `path` is the URL of something in an S3 or Google bucket, or an Azure container. Such a URL has no query,
+/// and may be a folder or a glob.
+pub fn is_in_bucket(path: &str) -> bool {
+    path.split_once("://").is_some_and(|(scheme, _)| matches!(scheme, "s3" | "gs" | "az" | "abfs" | "abfss"))
+}
+
 /// Whether `path` names contents held in memory. Such a path starts with NUL, so that it matches no file on disk. The
 /// part after the first slash names one of the files that were passed together.
 pub fn is_in_memory(path: &str) -> bool {
@@ -63,7 +69,7 @@ impl Entry {
     /// The path of the file `name`, relative to this file's folder. A URL keeps its query, which may grant access.
     pub fn beside(&self, name: &str) -> String {
         let own = if is_url(&self.location) || self.is_in_memory() { &self.location } else { &self.name };
-        let query = own.find(['?', '#']).filter(|_| is_url(own) && !own.starts_with("s3:"));
+        let query = own.find(['?', '#']).filter(|_| is_url(own) && !is_in_bucket(own));
         let (path, query) = own.split_at(query.unwrap_or(own.len()));
         format!("{}{name}{query}", path_text::split(path).0)
     }

@@ -28,6 +28,14 @@ pub struct Response {
     pub body: LocalBoxStream<'static, Result<Vec<u8>>>,
 }
 
+impl Request {
+    /// Sets the header of that lower-case name, in place of any that is there.
+    pub fn set_header(&mut self, name: &str, value: &str) {
+        self.headers.retain(|(other, _)| other != name);
+        self.headers.push((name.to_owned(), value.to_owned()));
+    }
+}
+
 impl Response {
     /// The header of that lower-case name.
     pub fn header(&self, name: &str) -> Option<&str> {

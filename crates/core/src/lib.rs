@@ -34,7 +34,7 @@ pub use chunk::{Chunk, NumberType, Values, compact};
 pub use custom::{CustomReader, Outline};
 pub use deferred::{deferred, deferred_in_unit, set_rest_absent, take_rest_missed};
 pub use disk::{Disk, DiskFile, OutputFile, write_whole};
-pub use entry::{Entry, Stamp, is_in_memory, is_url};
+pub use entry::{Entry, Stamp, is_in_bucket, is_in_memory, is_url};
 pub use error::{Error, ErrorCode, Result, unknown_name};
 pub use executor::{Limits, Task, ordered, out_of_line, yield_now};
 pub use extent::Extent;

@@ -3,7 +3,7 @@
 use base64::{Engine, engine::general_purpose::STANDARD};
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
-use swathe_core::{Error, is_url};
+use swathe_core::{Error, is_in_bucket, is_url};
 use url::{Host, Position, Url};
 
 /// Parts of the names of parameters that grant access.
@@ -24,11 +24,15 @@ pub fn shown(path: &str) -> String {
     }
     let Some((scheme, rest)) = path.split_once("://") else { return path.to_owned() };
     // A key may hold `?` and `@`, and a bucket's name has no colon.
-    if scheme == "s3" && !first_part(rest).contains(':') {
+    if is_in_bucket(path) && !first_part(rest).contains(':') {
         return path.to_owned();
     }
     match Url::parse(if is_url(path) { path.to_owned() } else { format!("http://{rest}") }.as_str()) {
-        Ok(url) if scheme != "s3" && !has_split_login(rest, &url) && (url.has_host() || scheme == "file") => {
+        Ok(url)
+            if !is_in_bucket(path)
+                && !has_split_login(rest, &url)
+                && (url.has_host() || scheme == "file") =>
+        {
             format!("{scheme}://{}", &url[Position::BeforeHost..Position::AfterPath])
         }
         _ => format!("{scheme}://{}", public_part(rest)),
@@ -148,7 +152,7 @@ fn mistyped(path: &str) -> Option<Mistyped<'_>> {
     let word = path[..path.len() - after_word.len()].trim_start().to_lowercase();
     let after_marks = after_word.trim_start_matches([':', ';', '/', '\\']);
     let marks = &after_word[..after_word.len() - after_marks.len()];
-    let is_web = matches!(&*word, "http" | "https" | "s3") && !matches!(marks, "" | "/" | "\\");
+    let is_web = matches!(&*word, "http" | "https" | "s3" | "gs") && !matches!(marks, "" | "/" | "\\");
     // One letter is a drive.
     let has_scheme = is_web || word.len() != 1 && (marks.contains(":/") || marks.contains("//"));
     let rest = if has_scheme || word.starts_with("http") && marks == "/" { after_marks } else { path };
@@ -233,6 +237,7 @@ mod tests {
     fn other_text_is_left_alone() {
         for text in [
             "s3://lidar/me@2020?.laz",
+            "abfss://lidar@account.dfs.core.windows.net/a.laz",
             "http://example.org:8080/tiles/a@2x.tif",
             "https://example.org/me@example.org/a.laz",
             "C:\\data\\me@example.org/a.laz",

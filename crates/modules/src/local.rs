@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use swathe_core::{Entry, Error, ErrorCode, Host, Result, Spelling, fail, is_url, paths};
+use swathe_core::{Entry, Error, ErrorCode, Host, Result, Spelling, fail, is_in_bucket, is_url, paths};
 use swathe_entries::{context::Context, item::Item, logs::is_log, names::item_at_url};
 use swathe_formats::archive::Kind;
 use swathe_job::secrets::shown;
@@ -138,10 +138,11 @@ async fn search<H: Host>(
             match entry {
                 Ok(entry) if entry.name != *path && is_left(&entry).await? => {}
                 Ok(entry) => {
-                    let item = match entry.location.strip_prefix("s3://") {
-                        Some(key) => Item::remote(&entry.location, key),
-                        None => Item::found(cx.host, &entry).await?,
-                    };
+                    let item =
+                        match entry.location.split_once("://").filter(|_| is_in_bucket(&entry.location)) {
+                            Some((_, key)) => Item::remote(&entry.location, key),
+                            None => Item::found(cx.host, &entry).await?,
+                        };
                     let is_beside_archives =
                         has_archives && entry.name != *path && Kind::of(&entry.name).is_none();
                     if !is_beside_archives {

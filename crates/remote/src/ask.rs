@@ -14,7 +14,7 @@ const MAX_BYTES: u64 = 256 << 20;
 
 impl<H: Host> Client<'_, H> {
     pub async fn ask(&self, query: &Query) -> Result<Reply> {
-        let start = self.transport.resolve(&query.url)?;
+        let start = self.resolve(&query.url)?;
         let extras = Extras { headers: &query.headers, body: query.body.as_deref(), ..Extras::default() };
         let attempt = async || {
             let ((response, url), mut bytes) = (self.send(&start, extras).await?, Vec::new());

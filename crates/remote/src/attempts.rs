@@ -46,6 +46,14 @@ impl Failure {
     pub fn transient(message: &str) -> Self {
         Self::Transient(ErrorCode::Io.error(message), None)
     }
+
+    /// Changes the error of a failure that is final.
+    pub fn amended(self, amend: impl FnOnce(Error) -> Error) -> Self {
+        match self {
+            Self::Permanent(error) => Self::Permanent(amend(error)),
+            other => other,
+        }
+    }
 }
 
 pub fn too_slow() -> Error {

@@ -1,10 +1,12 @@
-//! Requests for files, with an access token added where a URL needs one.
+//! Requests for files, signed or given an access token where a URL needs that.
 
 use swathe_core::{ErrorCode, Host, Response, Result, deferred};
+use swathe_job::options::RunOptions;
 use url::Url;
 
 use crate::{
     attempts::Failure,
+    buckets::Buckets,
     token_mark::is_marked,
     tokens::Tokens,
     transport::{Extras, Transport},
@@ -14,11 +16,34 @@ pub struct Client<'a, H> {
     pub host: &'a H,
     pub transport: Transport<'a, H>,
     pub tokens: Tokens,
+    pub buckets: Buckets,
 }
 
 impl<'a, H: Host> Client<'a, H> {
-    pub fn new(transport: Transport<'a, H>) -> Self {
-        Self { host: transport.host, transport, tokens: Tokens::default() }
+    /// `typed` are the URLs that the user gave as inputs.
+    pub fn new<'u>(
+        host: &'a H,
+        options: &'u RunOptions,
+        typed: impl Iterator<Item = &'u str>,
+    ) -> Result<Self> {
+        let trusted: Vec<_> = typed.chain(options.trust_origins.iter().map(String::as_str)).collect();
+        let buckets = Buckets::new(options.requester_pays);
+        trusted.iter().for_each(|url| buckets.trust(url));
+        let client = Self {
+            host,
+            transport: Transport::new(host, options, &trusted)?,
+            tokens: Tokens::default(),
+            buckets,
+        };
+        // A catalogue may give the files of a trusted bucket by their web addresses.
+        options.trust_origins.iter().try_for_each(|origin| client.resolve(origin).map(drop))?;
+        Ok(client)
+    }
+
+    /// The address to ask for `path` at.
+    pub fn resolve(&self, path: &str) -> Result<Url> {
+        self.buckets.note(path, &self.transport.endpoints)?;
+        self.transport.resolve(path)
     }
 
     /// One attempt at a GET. Returns the reply, which is a success or a 416, and the URL that gave it.
@@ -37,6 +62,11 @@ impl<'a, H: Host> Client<'a, H> {
 
     /// One attempt at any request. A URL that needs a token gets one first.
     pub async fn send(&self, start: &Url, extras: Extras<'_>) -> Result<(Response, Url), Failure> {
+        if let Some((bucket, rest)) = self.buckets.holding(start) {
+            let sent = deferred(|| self.buckets.send(&self.transport, &bucket, &rest, extras)).await;
+            // Later requests must be signed too, so they start from the same address.
+            return sent.map(|response| (response, start.clone()));
+        }
         if !is_marked(start) {
             return self.transport.follow(start, extras).await;
         }

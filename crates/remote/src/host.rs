@@ -8,7 +8,10 @@ use swathe_core::{
 };
 use swathe_job::secrets::shown;
 
-use crate::{access_log::AccessLog, address, bucket, fence::Fence, ledger::Entered, ranged, remote::Remote};
+use crate::{
+    access_log::AccessLog, bucket_url::BucketUrl, fence::Fence, ledger::Entered, listing, ranged,
+    remote::Remote,
+};
 
 /// Whether `path` is a sidecar or the record of a finished box. A run reads those and then replaces them.
 fn is_by_product(path: &str) -> bool {
@@ -31,12 +34,18 @@ impl<H: Host> Host for Remote<'_, H> {
         self.ledger.note_updated(self.path_style(), file);
     }
 
+    fn note_own_url(&self, url: &str) {
+        if self.fence.is_none() {
+            self.client.buckets.trust(url);
+        }
+    }
+
     async fn inspect(&self, path: &str) -> Result<Option<Entry>> {
         if !is_url(path) {
             let found = self.client.host.inspect(path).await;
             return found.inspect(|found| self.note(|log| log.inspected(path, found.as_ref())));
         }
-        if address::bucket_and_key(path).is_some_and(|(_, key)| key.is_empty() || key.ends_with('/')) {
+        if BucketUrl::parse(path).is_some_and(|url| url.is_folder()) {
             let (name, location) = (path.to_owned(), path.to_owned());
             return Ok(Some(Entry { name, location, directory: true, ..Entry::default() }));
         }
@@ -49,10 +58,10 @@ impl<H: Host> Host for Remote<'_, H> {
     }
 
     async fn list(&self, directory: &Entry) -> Result<Vec<String>> {
-        match address::bucket_and_key(&directory.location) {
-            Some((name, prefix)) => {
+        match BucketUrl::parse(&directory.location) {
+            Some(folder) => {
                 self.note(AccessLog::queried);
-                deferred(|| bucket::list(&self.client, name, prefix)).await
+                deferred(|| listing::list(&self.client, &folder)).await
             }
             None => {
                 let names = self
@@ -94,7 +103,7 @@ impl<H: Host> Host for Remote<'_, H> {
             }
             return HostFile(self.client.host, &file).whole(limit).await.map(Some);
         }
-        let url = self.client.transport.resolve(path)?;
+        let url = self.client.resolve(path)?;
         let attempt =
             async || ranged::whole(&self.client, &url, self.client.get_all(&url).await?, limit).await;
         match out_of_line(self.client.transport.retry(&url, attempt)).await {

@@ -5,13 +5,18 @@ mod access_log;
 mod address;
 mod ask;
 mod attempts;
-mod bucket;
+mod bucket_url;
+mod buckets;
 mod client;
+mod cookies;
+mod credentials;
 mod download;
+mod earthdata;
 mod fence;
 mod gunzip;
 mod host;
 mod ledger;
+mod listing;
 mod mirrors;
 mod netrc;
 mod proxy;
@@ -28,7 +33,8 @@ mod url_files;
 
 pub use self::{
     access_log::{AccessLog, Snapshot, is_incidental},
-    address::{in_region, resolve, without_login},
+    address::{resolve, without_login},
+    bucket_url::{Endpoints, in_region},
     download::{Policy, Saved, is_same},
     fence::Fence,
     ledger::{Entered, Ledger, identity, shared_by_boxes},

@@ -8,7 +8,10 @@ use swathe_core::{ErrorCode, Host, Result, fail};
 use swathe_job::{library::Document, secrets::shown};
 use url::Url;
 
-use crate::address::resolve;
+use crate::{
+    address::{below, resolve},
+    bucket_url::Endpoints,
+};
 
 const FILE: &str = "mirrors.yaml";
 const OFFLINE: &str = "SWATHE_OFFLINE";
@@ -44,15 +47,12 @@ impl Mirrors {
 
     /// Where a request for `url` is to go.
     pub fn place(&self, url: &Url) -> Result<Url> {
-        let after = |prefix: &str| {
-            url.as_str().strip_prefix(prefix).filter(|rest| rest.is_empty() || rest.starts_with(['/', '?']))
-        };
-        if self.pairs.iter().any(|[_, to]| after(to).is_some()) {
+        if self.pairs.iter().any(|[_, to]| below(url, to).is_some()) {
             return Ok(url.clone());
         }
-        let mirrored = self.pairs.iter().find_map(|[from, to]| Some(format!("{to}{}", after(from)?)));
+        let mirrored = self.pairs.iter().find_map(|[from, to]| Some(format!("{to}{}", below(url, from)?)));
         if let Some(mirrored) = mirrored {
-            return resolve(&mirrored, None);
+            return resolve(&mirrored, &Endpoints::default());
         }
         let is_loopback = match url.host() {
             Some(url::Host::Ipv4(address)) => address.is_loopback(),

@@ -38,15 +38,24 @@ impl Refusal {
         let stated = body.split_once(" location constraint is incompatible").and_then(|(before, _)| {
             before.rsplit(' ').next().filter(|region| region.contains('-')).map(String::from)
         });
-        let region = region.or(stated).filter(|_| matches!(status, 301 | 307 | 400));
+        // A signature for the wrong region is answered with the right one.
+        let expected = || Some(body.split_once("<Region>")?.1.split_once('<')?.0.to_owned());
+        let region = region.or(stated).or_else(expected).filter(|_| matches!(status, 301 | 307 | 400));
         Self { status, retry_after, region, body }
+    }
+
+    /// Whether credentials, or better ones, are wanted. S3 answers 400 to a session token that has expired.
+    pub fn is_denial(&self) -> bool {
+        matches!(self.status, 401 | 403)
+            || self.status == 400
+                && ["<Code>ExpiredToken", "<Code>InvalidToken"].iter().any(|code| self.body.contains(code))
     }
 
     /// `sent` are the request's credentials, which a server may repeat.
     pub fn failure(self, sent: &[String]) -> Failure {
         let (code, meaning) = match self.status {
             404 | 410 => (ErrorCode::NotFound, ", no such file"),
-            401 | 403 => (ErrorCode::Denied, ", access denied"),
+            _ if self.is_denial() => (ErrorCode::Denied, ", access denied"),
             407 => (ErrorCode::Denied, ", the proxy wants a login"),
             _ => (ErrorCode::Io, ""),
         };

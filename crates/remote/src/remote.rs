@@ -15,7 +15,6 @@ use crate::{
     query::{Query, Reply},
     spool::{Spool, Spooled},
     token_mark::is_marked,
-    transport::Transport,
     url_files::UrlFiles,
 };
 
@@ -46,7 +45,7 @@ pub struct Gunzipped {
 impl<'a, H: Host> Remote<'a, H> {
     pub fn new(host: &'a H, job: &Job) -> Result<Self> {
         let (options, _) = RunOptions::split(&job.options)?;
-        let client = Client::new(Transport::new(host, &options, job.typed_urls())?);
+        let client = Client::new(host, &options, job.typed_urls())?;
         let budget = Budget::new(options.memory_bytes()?)?;
         host.limit_workers(budget.workers());
         Ok(Self {
@@ -96,6 +95,11 @@ impl<'a, H: Host> Remote<'a, H> {
             }
             None => Ok(url.to_owned()),
         }
+    }
+
+    /// The buckets that have taken the user's credentials in this run.
+    pub fn private_buckets(&self) -> Vec<String> {
+        self.client.buckets.private()
     }
 
     pub(crate) fn note(&self, step: impl FnOnce(&mut AccessLog)) {

@@ -1,19 +1,18 @@
-//! Requests that follow redirects and are tried again, with credentials kept to their origin.
+//! Requests that follow redirects and are tried again.
 
-use std::{
-    cell::{Cell, OnceCell},
-    collections::HashMap,
-};
+use std::cell::{Cell, OnceCell};
 
 use swathe_core::{ErrorCode, Host, Request, Response, Result, fail};
 use swathe_job::{options::RunOptions, secrets};
-use url::{Origin, Url};
+use url::Url;
 
 use crate::{
     address,
     attempts::{Attempts, Failure},
+    bucket_url::{Endpoints, in_region},
+    credentials::Credentials,
+    earthdata,
     mirrors::Mirrors,
-    netrc::Netrc,
     proxy::proxy_for,
     refusal::Refusal,
     reply::Body,
@@ -25,18 +24,22 @@ const MAX_REDIRECTS: usize = 10;
 
 pub struct Transport<'a, H> {
     pub host: &'a H,
-    headers: Vec<(String, String)>,
-    /// The origins of the URLs that the user typed. No other origin is sent `headers`.
-    origins: Vec<Origin>,
-    /// The logins that the user typed in URLs. They also serve links and redirects to the same origin.
-    logins: HashMap<Origin, String>,
-    netrc: Netrc,
+    pub endpoints: Endpoints,
+    credentials: Credentials,
     retries: u32,
-    s3_endpoint: Option<String>,
     config: Vec<String>,
     mirrors: OnceCell<Mirrors>,
     /// The bytes received in all replies so far.
     received: Cell<u64>,
+}
+
+/// The reply to one request.
+pub struct Exchange {
+    pub response: Response,
+    /// Where the request went, which may be a mirror.
+    pub url: Url,
+    /// The request's credentials, to keep out of messages.
+    pub sent: Vec<String>,
 }
 
 /// What a request has beside its URL.
@@ -50,50 +53,55 @@ pub struct Extras<'a> {
     pub body: Option<&'a str>,
 }
 
-impl<'a, H: Host> Transport<'a, H> {
-    pub fn new<'u>(host: &'a H, options: &RunOptions, inputs: impl Iterator<Item = &'u str>) -> Result<Self> {
-        let is_token = |name: &str| {
-            !name.is_empty()
-                && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
-        };
-        let is_text = |value: &str| value.bytes().all(|byte| byte.is_ascii_graphic() || byte == b' ');
-        if !options.headers.iter().all(|(name, value)| is_token(name) && is_text(value)) {
-            fail!(
-                InvalidArgument,
-                "a header's name must be letters, digits and dashes, and its value printable ASCII"
-            );
+impl Exchange {
+    /// Whether the reply is about the file itself, and is no redirect or refusal.
+    pub fn is_served(&self) -> bool {
+        matches!(self.response.status, 200 | 206 | 416)
+    }
+
+    /// Where the reply redirects to, if it does.
+    pub fn redirect(&self) -> Result<Option<Url>> {
+        let status = self.response.status;
+        let location = self.response.header("location").filter(|_| matches!(status, 301..=303 | 307 | 308));
+        let next = location.and_then(|location| self.url.join(location).ok());
+        if next.as_ref().is_some_and(|next| next.scheme() != "https" && next.scheme() != self.url.scheme()) {
+            fail!(Io, "the server answered HTTP {status}, a redirect to a less secure scheme");
         }
+        Ok(next)
+    }
+}
+
+impl<'a, H: Host> Transport<'a, H> {
+    /// `trusted` are the URLs whose origins may have the user's headers.
+    pub fn new(host: &'a H, options: &RunOptions, trusted: &[&str]) -> Result<Self> {
         let retries = options.retries.unwrap_or(DEFAULT_RETRIES);
         if retries > MAX_RETRIES {
             fail!(InvalidArgument, "`retries` may be up to {MAX_RETRIES}");
         }
-        let s3_endpoint = options.s3_endpoint.clone().or_else(|| host.variable("SWATHE_S3_ENDPOINT"));
-        let urls = inputs.filter_map(|path| address::resolve(path, s3_endpoint.as_deref()).ok());
-        let (mut origins, mut logins) = (Vec::new(), HashMap::new());
-        for mut url in urls {
-            origins.push(url.origin());
-            logins.extend(address::take_login(&mut url).map(|login| (url.origin(), login)));
+        let endpoints = Endpoints::new(host, options.s3_endpoint.clone());
+        for origin in &options.trust_origins {
+            address::resolve(origin, &endpoints).map_err(|error| {
+                let hint = format!(
+                    "a trusted origin is like https://example.org or s3://bucket, not `{}`",
+                    secrets::shown(origin)
+                );
+                error.within(hint)
+            })?;
         }
-        origins.dedup();
-        let headers =
-            options.headers.iter().map(|(name, value)| (name.to_lowercase(), value.clone())).collect();
-        let config = [options.config.clone(), host.configuration()].concat();
+        let trusted = trusted.iter().filter_map(|path| address::resolve(path, &endpoints).ok());
         Ok(Self {
             host,
-            headers,
-            origins,
-            logins,
-            netrc: Netrc::default(),
+            credentials: Credentials::new(&options.headers, trusted)?,
+            endpoints,
             retries,
-            s3_endpoint,
-            config,
+            config: [options.config.clone(), host.configuration()].concat(),
             mirrors: OnceCell::new(),
             received: Cell::new(0),
         })
     }
 
     pub fn resolve(&self, path: &str) -> Result<Url> {
-        address::resolve(path, self.s3_endpoint.as_deref())
+        address::resolve(path, &self.endpoints)
     }
 
     /// The mirrors are loaded at the first request, so that a run on local files does not wait for them.
@@ -113,67 +121,71 @@ impl<'a, H: Host> Transport<'a, H> {
     /// One attempt at a request, through any redirects. Returns the reply and the URL that gave it.
     pub async fn follow(&self, start: &Url, mut extras: Extras<'_>) -> Result<(Response, Url), Failure> {
         let mirrors = self.mirrors().await?;
-        let (mut unmirrored, origin) = (start.clone(), mirrors.place(start)?.origin());
+        let (mut url, origin) = (start.clone(), mirrors.place(start)?.origin());
+        let mut has_offered = false;
         for _ in 0..=MAX_REDIRECTS {
-            let url = mirrors.place(&unmirrored)?;
-            let mut request = self.request(url.clone(), extras.wanted).await?;
-            let json = extras.body.map(|_| ("content-type".to_owned(), "application/json".to_owned()));
-            for header in
-                json.into_iter().chain(extras.headers.iter().filter(|_| url.origin() == origin).cloned())
-            {
-                request.headers.retain(|(name, _)| *name != header.0);
-                request.headers.push(header);
+            let headers = if mirrors.place(&url)?.origin() == origin { extras.headers } else { &[] };
+            let exchange = self.exchange(&url, Extras { headers, ..extras }, |_| Ok(())).await?;
+            let (status, next) = (exchange.response.status, exchange.redirect()?);
+            let is_sign_in = earthdata::is_login(&url) && !earthdata::is_login(start);
+            if is_sign_in && next.is_none() && matches!(status, 200 | 206 | 401 | 403) {
+                return Err(earthdata::refusal().into());
             }
-            request.body = extras.body.map(String::from);
-            let sent = secrets::sent(&request.url, &request.headers);
-            // A host gives the code `Io` to a connection that fails, and another to what would fail again.
-            let response = self.host.request(request).await.map_err(|error| match error.code {
-                ErrorCode::Io => Failure::Transient(error, None),
-                _ => Failure::Permanent(error),
-            })?;
-            let status = response.status;
+            if exchange.is_served() {
+                return Ok((exchange.response, exchange.url));
+            }
+            let wants_sign_in = next.as_ref().map_or(status == 401, earthdata::is_login);
+            if wants_sign_in && !has_offered && self.credentials.offer_token(self.host, &url, &exchange.url) {
+                has_offered = true;
+                continue;
+            }
             // After any other redirect, a search that lost its body would find everything.
             extras.body = extras.body.filter(|_| status != 303);
-            unmirrored =
-                match (status, response.header("location").and_then(|location| url.join(location).ok())) {
-                    (200 | 206 | 416, _) => return Ok((response, url)),
-                    (301..=303 | 307 | 308, Some(next)) => next,
-                    _ => {
-                        let refusal = Refusal::read(self.body(response)).await;
-                        let moved = refusal
-                            .region
-                            .as_ref()
-                            .and_then(|region| address::in_region(&unmirrored, region));
-                        moved.ok_or_else(|| refusal.failure(&sent))?
-                    }
-                };
-            if unmirrored.scheme() != "https" && unmirrored.scheme() != url.scheme() {
-                let message =
-                    format!("the server answered HTTP {status}, a redirect to a less secure scheme");
-                return Err(ErrorCode::Io.error(message).into());
-            }
-            self.netrc.note_redirect(&url, &unmirrored);
+            url = match next {
+                Some(next) => {
+                    self.credentials.note_redirect(self.host, &exchange.url, &exchange.response, &next);
+                    next
+                }
+                None => {
+                    let refusal = Refusal::read(self.body(exchange.response)).await;
+                    let moved = refusal.region.as_deref().and_then(|region| in_region(&url, Some(region)));
+                    moved.filter(|moved| *moved != url).ok_or_else(|| {
+                        refusal
+                            .failure(&exchange.sent)
+                            .amended(|error| self.credentials.advise(&exchange.url, error))
+                    })?
+                }
+            };
         }
         Err(ErrorCode::Io.error(format!("the server redirected more than {MAX_REDIRECTS} times")).into())
     }
 
-    async fn request(&self, mut url: Url, wanted: &[(&str, String)]) -> Result<Request> {
-        let is_typed = self.origins.contains(&url.origin());
-        let mut headers = if is_typed { self.headers.clone() } else { Vec::new() };
-        let mut login = address::take_login(&mut url);
-        if login.is_none() && headers.iter().all(|(name, _)| name != "authorization") {
-            login = match self.logins.get(&url.origin()) {
-                Some(typed) => Some(typed.clone()),
-                None => self.netrc.login(self.host, &url, is_typed).await?,
-            };
+    /// Makes one request, to `url` or its mirror. `sign` has the last word on it.
+    pub async fn exchange(
+        &self,
+        url: &Url,
+        extras: Extras<'_>,
+        sign: impl FnOnce(&mut Request) -> Result<()>,
+    ) -> Result<Exchange, Failure> {
+        let placed = self.mirrors().await?.place(url)?;
+        let mut bare = placed.clone();
+        let headers = self.credentials.headers(self.host, url, &mut bare).await?;
+        bare.set_fragment(None);
+        let proxy = proxy_for(&bare, |name| self.host.variable(name))?;
+        let mut request = Request { url: bare.into(), headers, body: extras.body.map(String::from), proxy };
+        extras.wanted.iter().for_each(|(name, value)| request.set_header(name, value));
+        if extras.body.is_some() {
+            request.set_header("content-type", "application/json");
         }
-        for (name, value) in login.map(|login| ("authorization", login)).iter().chain(wanted) {
-            headers.retain(|(other, _)| other != name);
-            headers.push((name.to_string(), value.clone()));
-        }
-        url.set_fragment(None);
-        let proxy = proxy_for(&url, |name| self.host.variable(name))?;
-        Ok(Request { url: url.into(), headers, body: None, proxy })
+        extras.headers.iter().for_each(|(name, value)| request.set_header(name, value));
+        sign(&mut request)?;
+        let sent = secrets::sent(&request.url, &request.headers);
+        // A host gives the code `Io` to a connection that fails, and another to what would fail again.
+        let response = self.host.request(request).await.map_err(|error| match error.code {
+            ErrorCode::Io => Failure::Transient(error, None),
+            _ => Failure::Permanent(error),
+        })?;
+        Ok(Exchange { response, url: placed, sent })
     }
 
     /// Waits before another attempt, or gives the error to end on.

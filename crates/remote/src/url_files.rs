@@ -60,7 +60,7 @@ impl UrlFiles {
         if let Some(file) = self.files.borrow().get(path) {
             return Ok(file.clone());
         }
-        let url = client.transport.resolve(path)?;
+        let url = client.resolve(path)?;
         let entry = |size, stamp| Entry {
             name: shown(path),
             location: path.to_owned(),

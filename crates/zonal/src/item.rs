@@ -1,7 +1,7 @@
 //! The raster of a STAC item.
 
 use serde_json::Value;
-use swathe_core::{ErrorCode, Result, fail, is_url, paths, unknown_name};
+use swathe_core::{ErrorCode, Result, fail, is_in_bucket, is_url, paths, unknown_name};
 use swathe_job::options::text_of;
 use swathe_remote::{PLANETARY_COMPUTER, wanting_token};
 use swathe_sources::stac::StacItem;
@@ -57,7 +57,7 @@ fn source(item: &StacItem, from: Option<&str>, key: Option<&str>) -> Result<Zona
     let url = match (item.href(asset), own.or(from)) {
         (Ok(url), _) => url,
         (Err(error), _) if is_url(href) && !href.starts_with("file:") => return Err(error),
-        (_, Some(base)) if base.starts_with("s3://") && !href.contains(':') => Url::parse(base)
+        (_, Some(base)) if is_in_bucket(base) && !href.contains(':') => Url::parse(base)
             .and_then(|base| base.join(href))
             .map_or_else(|_| href.to_owned(), |url| decoded(url.as_str())),
         (Err(error), _) if is_from_afar => return Err(error),

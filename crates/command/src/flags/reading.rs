@@ -42,6 +42,12 @@ pub struct Reading {
     /// An HTTP header for the inputs' own servers. Repeat it for more
     #[arg(short = 'H', long, value_name = "NAME: VALUE")]
     header: Vec<String>,
+    /// Other origins that may have the headers, and buckets that may be opened with your keys
+    #[arg(long, value_name = "URL,...", value_delimiter = ',')]
+    trust_origins: Vec<String>,
+    /// Agree to pay for reading S3 buckets whose requester pays
+    #[arg(long)]
+    requester_pays: bool,
     /// How many times in a row a failed request is tried again [default: 5]
     #[arg(long, value_name = "N")]
     retries: Option<u32>,
@@ -109,6 +115,8 @@ impl Reading {
         let mut options = self.configuration.options();
         options.extend(given(json!({
             "headers": (!headers.is_empty()).then_some(headers),
+            "trustOrigins": (!self.trust_origins.is_empty()).then_some(&self.trust_origins),
+            "requesterPays": self.requester_pays.then_some(true),
             "retries": self.retries,
             "s3Endpoint": self.s3_endpoint,
             "sidecars": self.sidecars,

@@ -44,11 +44,15 @@ pub struct RunOptions {
     pub ignore_failures: bool,
     /// The most memory for the run: bytes, or a size such as `512M`. It never changes a result. Default: `1G`.
     pub memory: Option<Spelling>,
-    /// HTTP headers, by name. They are sent only to the origins of the URLs that are given as inputs.
+    /// HTTP headers, by name. They are sent only to the origins of the URLs that are given as inputs, and to `trustOrigins`.
     pub headers: BTreeMap<String, String>,
+    /// Further origins that may have the headers, and buckets such as `s3://lidar` that may be opened with your keys, for the URLs in a datalist or a catalogue.
+    pub trust_origins: Vec<String>,
+    /// Agrees to pay for reading S3 buckets whose requester pays. Default: whether `AWS_REQUEST_PAYER` is `requester`.
+    pub requester_pays: bool,
     /// How many times in a row a failed request is tried again. Default: 5.
     pub retries: Option<u32>,
-    /// The address of an S3 service other than Amazon's. Default: `SWATHE_S3_ENDPOINT`.
+    /// The address of an S3 service other than Amazon's. Default: `SWATHE_S3_ENDPOINT`, else the AWS configuration's.
     pub s3_endpoint: Option<String>,
     /// Where `.inf` files go. Default: `SWATHE_SIDECARS`, else `beside`.
     pub sidecars: Option<Sidecars>,

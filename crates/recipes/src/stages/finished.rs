@@ -13,8 +13,19 @@ const NAME: &str = ".swathe-finished.json";
 const VERSION: u32 = 1;
 const MAX_BYTES: u64 = 256 << 20;
 /// Options that change no result.
-const FREE_OPTIONS: [&str; 9] =
-    ["headers", "retries", "downloads", "sidecars", "memory", "overwrite", "refresh", "yes", "trustRecipe"];
+const FREE_OPTIONS: [&str; 11] = [
+    "headers",
+    "trustOrigins",
+    "requesterPays",
+    "retries",
+    "downloads",
+    "sidecars",
+    "memory",
+    "overwrite",
+    "refresh",
+    "yes",
+    "trustRecipe",
+];
 
 /// The path of a box's record, and the digest of the recipe that it must match.
 pub struct Record<'a> {

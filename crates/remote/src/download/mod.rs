@@ -64,7 +64,7 @@ enum Occupant {
 
 impl<H: Host> Remote<'_, H> {
     fn download_of(&self, url: &str, path: &str) -> Result<Download<'_, H>> {
-        let url = self.client.transport.resolve(url)?;
+        let url = self.client.resolve(url)?;
         Ok(Download { client: &self.client, source: source(&url), url, path: path.to_owned() })
     }
 

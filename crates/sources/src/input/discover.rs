@@ -6,7 +6,7 @@ use futures::{StreamExt, stream};
 use glob::{MatchOptions, Pattern};
 use swathe_core::{
     Entry, Error, ErrorCode, Host, Limits, Remedy, Result, Spelling, Task, Warning, counted, fail,
-    is_in_memory, is_url, ordered, paths,
+    is_in_bucket, is_in_memory, is_url, ordered, paths,
 };
 use swathe_job::{secrets::is_mistyped, target::LOST_BACKSLASH};
 use swathe_remote::is_incidental;
@@ -146,7 +146,7 @@ pub async fn discover(
     search: &FileFilter<'_>,
     format: Option<&Choice>,
 ) -> Result<(Vec<Result<Entry>>, Option<Warning>)> {
-    let in_bucket = path.starts_with("s3://");
+    let in_bucket = is_in_bucket(path);
     let spelt = if is_url(path) { path.to_owned() } else { host.path_style().with_slashes(path) };
     let is_pattern = spelt.contains(WILDCARDS) && (in_bucket || !is_url(path));
     let found = match host.inspect(path).await {
@@ -157,7 +157,7 @@ pub async fn discover(
     let (root, pattern) = match (found, wildcard) {
         (Some(file), _) if !file.directory => return Ok((vec![Ok(file)], None)),
         (None, _) if is_mistyped(path) => {
-            fail!(NotFound, "no such file; a URL begins with http://, https:// or s3://")
+            fail!(NotFound, "no such file; a URL begins with http://, https://, s3://, gs:// or az://")
         }
         (None, Some(wildcard)) => {
             let (root, pattern) = spelt.split_at(spelt[..wildcard].rfind('/').map_or(0, |slash| slash + 1));

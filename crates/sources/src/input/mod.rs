@@ -210,6 +210,9 @@ impl<H: Host> Expander<'_, H> {
             {
                 path = referred(&base, &listed.path.replace('\\', "/")).map_err(at_line)?;
             }
+            if !base.is_given && !base.is_in_memory() && !is_url(&base.location) {
+                self.host.note_own_url(&path);
+            }
             paths.push(Named { path, settings: known[&key].clone(), origin: None });
         }
         Ok(paths)

@@ -1,9 +1,9 @@
 //! An item, and the URLs of its assets.
 
 use serde_json::Value;
-use swathe_core::{Result, fail};
+use swathe_core::{Result, fail, is_in_bucket};
 use swathe_job::secrets::shown;
-use swathe_remote as remote;
+use swathe_remote::{self as remote, Endpoints};
 use url::Url;
 
 use super::links;
@@ -21,7 +21,7 @@ impl StacItem {
         self.json["assets"].as_object().into_iter().flatten()
     }
 
-    /// The `http`, `https` or `s3` URL at which one of the item's assets can be read.
+    /// The web or bucket URL at which one of the item's assets can be read.
     pub fn href(&self, asset: &Value) -> Result<String> {
         let Some(href) = asset["href"].as_str() else { fail!(Damaged, "it has no `href`") };
         let own = links(&self.json, "self")
@@ -32,7 +32,8 @@ impl StacItem {
         match hrefs.find_map(on_web) {
             Some(url) => Ok(url.into()),
             None if href.starts_with("s3://") => self.in_bucket(asset, href),
-            None => fail!(Unsupported, "{} is not at an http, https or s3 URL", shown(href)),
+            None if is_in_bucket(href) => Ok(href.to_owned()),
+            None => fail!(Unsupported, "{} is neither on the web nor in a bucket", shown(href)),
         }
     }
 
@@ -45,13 +46,14 @@ impl StacItem {
             let prefixed = format!("storage:{name}");
             scheme.get(name).or(asset.get(&prefixed)).or(properties.get(&prefixed)).unwrap_or(&Value::Null)
         };
+        // Only an `s3://` URL is ever signed.
         if field("requester_pays") == true {
-            fail!(Denied, "{href} is in a bucket whose requester pays, and Swathe does not sign requests");
+            return Ok(href.to_owned());
         }
         let (platform, region) = (field("platform").as_str().unwrap_or("AWS"), field("region").as_str());
-        let at_amazon = remote::resolve(href, None)?;
+        let at_amazon = remote::resolve(href, &Endpoints::default())?;
         if platform.eq_ignore_ascii_case("AWS") || platform.ends_with(".amazonaws.com") {
-            let regional = region.and_then(|region| remote::in_region(&at_amazon, region));
+            let regional = region.and_then(|region| remote::in_region(&at_amazon, Some(region)));
             return Ok(regional.map_or_else(|| href.to_owned(), Into::into));
         }
         if !platform.starts_with("http") {
@@ -59,7 +61,8 @@ impl StacItem {
         }
         // A service that takes the bucket in its host name also accepts it in the path.
         let endpoint = platform.replace("{bucket}.", "").replace("/{bucket}", "");
-        Ok(remote::resolve(href, Some(&endpoint.replace("{region}", region.unwrap_or_default())))?.into())
+        let endpoint = endpoint.replace("{region}", region.unwrap_or_default());
+        Ok(remote::resolve(href, &Endpoints::of_s3(Some(&endpoint)))?.into())
     }
 }
 
@@ -105,7 +108,8 @@ mod tests {
             with(json!({ "storage:schemes": { "s": scheme } })).unwrap(),
             "https://north.store.invalid/b/k%201.tif"
         );
-        assert!(with(json!({ "storage:requester_pays": true })).is_err());
+        let paid = json!({ "storage:requester_pays": true, "storage:region": "us-west-2" });
+        assert_eq!(with(paid).unwrap(), "s3://b/k 1.tif");
         let asset = json!({ "href": "s3://b/k", "alternate": { "web": { "href": "https://c.invalid/k" } } });
         assert_eq!(href(json!({}), asset).unwrap(), "https://c.invalid/k");
     }
