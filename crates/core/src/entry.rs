@@ -29,6 +29,9 @@ pub struct Entry {
     /// Whether this entry stands for the unpacked contents of the gzip file at `location`.
     #[serde(skip)]
     pub is_gunzipped: bool,
+    /// Whether the run downloaded the file, or made it from one that it was given. It may refer to no other on the disk.
+    #[serde(skip)]
+    pub is_foreign: bool,
 }
 
 /// The metadata that changes when a file's contents do.
@@ -61,6 +64,11 @@ pub fn is_in_memory(path: &str) -> bool {
 }
 
 impl Entry {
+    /// Whether the user keeps the file on their own disk, so that it may refer to anything.
+    pub fn is_own(&self) -> bool {
+        !(self.is_given || self.is_foreign || self.is_in_memory() || is_url(&self.location))
+    }
+
     /// Whether the file's contents are held in memory.
     pub fn is_in_memory(&self) -> bool {
         is_in_memory(&self.location)

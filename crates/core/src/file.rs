@@ -8,7 +8,7 @@ use futures::{
     stream,
 };
 
-use crate::{Limits, Result, Task, fail, ordered};
+use crate::{Entry, Limits, Result, Task, fail, ordered};
 
 /// Ranges closer than this are read as one, since the gap costs less than another request.
 const GAP_BYTES: u64 = 32 << 10;
@@ -33,6 +33,14 @@ pub trait File {
     /// than a sign that the file is absent.
     fn read_member<'a>(&'a self, name: &'a str, limit: u64) -> LocalBoxFuture<'a, Result<Option<Vec<u8>>>> {
         self.read_beside(name, limit)
+    }
+    /// What the host knows of the file, which decides what it may refer to.
+    fn entry(&self) -> Option<&Entry> {
+        None
+    }
+    /// Opens a file that this one names, if it exists. The caller must have checked that it may name that path.
+    fn open_other<'a>(&'a self, _path: &'a str) -> LocalBoxFuture<'a, Result<Option<Box<dyn File + 'a>>>> {
+        future::ready(Ok(None)).boxed_local()
     }
 }
 

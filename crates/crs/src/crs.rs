@@ -11,6 +11,14 @@ use crate::geodetic::Geodetic;
 use crate::names::simplified;
 use crate::{GeoKeys, Heights, Unit, VerticalDatum, keys, proj_string, registry, wkt};
 
+/// The equal-area world maps that users know by ESRI's codes, since EPSG has none for them.
+const WORLD_MAPS: [(&str, &str, &str); 4] = [
+    ("esri:54008", "World_Sinusoidal", "+proj=sinu"),
+    ("esri:54009", "World_Mollweide", "+proj=moll"),
+    ("esri:54017", "World_Behrmann", "+proj=cea +lat_ts=30"),
+    ("esri:54034", "World_Cylindrical_Equal_Area", "+proj=cea"),
+];
+
 /// A coordinate reference system. It is cheap to clone, and deserialising it looks nothing up.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Crs(Arc<CrsParts>);
@@ -69,6 +77,10 @@ impl Crs {
         if lower.contains("proj=") {
             let (horizontal, heights) = proj_string::read(text)?;
             return Ok(Self::new(horizontal, heights, None));
+        }
+        if let Some((_, name, terms)) = WORLD_MAPS.iter().find(|(code, ..)| *code == lower) {
+            let (horizontal, heights) = proj_string::read(terms)?;
+            return Ok(Self::new(Definition { name: (*name).into(), ..horizontal }, heights, None));
         }
         match codes(&lower).as_deref() {
             Some(&[code]) => Self::from_epsg(code),

@@ -17,6 +17,7 @@
 mod crs;
 mod declared;
 mod definition;
+mod equal_area;
 mod geodetic;
 mod heights;
 mod identify;

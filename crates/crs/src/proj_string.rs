@@ -55,6 +55,11 @@ pub fn read(text: &str) -> Result<(Definition, Heights)> {
             terms.take("nadgrids");
             CrsKind::Projected(Geodetic::wgs84(), projection("webmerc", &mut terms)?, unit)
         }
+        // MODIS's grid is on a sphere whose longitudes and latitudes are those of WGS 84, with or without this term.
+        "sinu" if terms.0.contains(&("nadgrids", "@null")) => {
+            terms.take("nadgrids");
+            CrsKind::Projected(geodetic, projection(name, &mut terms)?, unit)
+        }
         _ => CrsKind::Projected(geodetic, projection(name, &mut terms)?, unit),
     };
     if let Some((key, value)) = terms.0.first() {
@@ -136,6 +141,14 @@ fn projection(name: &str, terms: &mut Terms) -> Result<Projection> {
         }
     }
     let method = match name {
+        "tmerc" | "etmerc" if terms.0.contains(&("axis", "wsu")) => {
+            terms.take("axis");
+            // PROJ turns the axes round after it has added the false origin, and EPSG before.
+            if [Easting, Northing].iter().any(|&parameter| given.get(parameter).unwrap_or(0.0) != 0.0) {
+                return Err(unsupported("axis", "wsu with +x_0 or +y_0"));
+            }
+            Method::TransverseMercatorSouth
+        }
         "tmerc" | "etmerc" => Method::TransverseMercator,
         "lcc" => {
             // With one parallel, PROJ puts the origin on it by default.
@@ -161,6 +174,12 @@ fn projection(name: &str, terms: &mut Terms) -> Result<Projection> {
         "laea" => Method::AzimuthalEqualArea,
         "aeqd" => Method::AzimuthalEquidistant,
         "poly" => Method::Polyconic,
+        "sinu" => Method::Sinusoidal,
+        "moll" => Method::Mollweide,
+        "cea" => {
+            given.set(Parallel1, 0.0)?;
+            Method::CylindricalEqualArea
+        }
         _ => return Err(unsupported("proj", name)),
     };
     Projection::new(method, given)

@@ -29,6 +29,11 @@ pub enum Method {
     Krovak,
     /// A rarer method, known only as that of the projected CRS with this EPSG code.
     OfCode(u32),
+    /// Transverse Mercator with x to the west and y to the south, as in South Africa's Lo grids.
+    TransverseMercatorSouth,
+    Sinusoidal,
+    Mollweide,
+    CylindricalEqualArea,
 }
 
 /// A projection parameter. Angles are in degrees and lengths in metres.
@@ -94,6 +99,12 @@ pub const METHOD_NAMES: &[MethodNames] = &[
     spelling(AzimuthalEquidistant, 12, &[Latitude], "Azimuthal_Equidistant"),
     spelling(Polyconic, 22, &[Latitude], "Polyconic|American Polyconic"),
     spelling(Krovak, 0, &[Latitude, Azimuth, Parallel1, Scale], "Krovak|Krovak (North Orientated)"),
+    spelling(TransverseMercatorSouth, 27, &[Latitude, Scale],
+        "Transverse_Mercator_South_Orientated|Transverse Mercator (South Orientated)"),
+    spelling(Sinusoidal, 24, &[], "Sinusoidal"),
+    spelling(Mollweide, 0, &[], "Mollweide"),
+    spelling(CylindricalEqualArea, 28, &[Parallel1],
+        "Cylindrical_Equal_Area|Lambert Cylindrical Equal Area|Lambert Cylindrical Equal Area (Spherical)|Behrmann"),
 ];
 
 impl MethodNames {
@@ -132,7 +143,7 @@ impl Method {
     pub fn is_regional(self) -> bool {
         let is_conic = matches!(self, LambertOneParallel | LambertTwoParallels | Albers | Polyconic | Krovak);
         let is_oblique = matches!(self, HotineFromOrigin | HotineFromCentre | ObliqueStereographic);
-        is_conic || is_oblique || matches!(self, TransverseMercator | Cassini)
+        is_conic || is_oblique || matches!(self, TransverseMercator | TransverseMercatorSouth | Cassini)
     }
 
     pub fn spelling(self) -> Option<&'static MethodNames> {
@@ -196,9 +207,14 @@ impl GivenParameters {
 
     /// Settles which variant of a method is meant, since dialects use one name for several.
     fn variant_of(&mut self, method: Method) -> Method {
-        let [latitude, _, parallel1, parallel2, _, _, _, azimuth, skew] = &mut self.0;
+        let [latitude, _, parallel1, parallel2, scale, _, _, azimuth, skew] = &mut self.0;
         let is_pole = |latitude: f64| (latitude.abs() - 90.0).abs() < 1e-9;
         match method {
+            // ESRI turns the axes round with a negative scale.
+            TransverseMercator if scale.is_some_and(f64::is_sign_negative) => {
+                *scale = scale.map(f64::abs);
+                TransverseMercatorSouth
+            }
             LambertOneParallel | LambertTwoParallels => {
                 let origin = latitude.unwrap_or(0.0);
                 if [*parallel1, *parallel2].into_iter().flatten().all(|value| Latitude.agrees(value, origin))

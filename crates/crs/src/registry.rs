@@ -18,6 +18,9 @@ pub fn codes(projected: bool) -> impl Iterator<Item = u32> {
 
 /// The CRS with this code, and its heights if it is compound or three-dimensional.
 pub fn crs(code: u32) -> Option<(Definition, Heights)> {
+    if let Some(definition) = supplement(code) {
+        return Some((definition, Heights::default()));
+    }
     let entry = proj_core::lookup_epsg(code)?;
     let definition = definition(&entry.horizontal_crs()?)?;
     let heights = entry.vertical_crs().map(|vertical| match vertical.vertical_datum_epsg() {
@@ -28,6 +31,28 @@ pub fn crs(code: u32) -> Option<(Definition, Heights)> {
         },
     });
     Some((definition, heights.unwrap_or_default()))
+}
+
+/// The entries that `proj-core` lacks: southern Africa's Lo grids and the global EASE-Grid.
+fn supplement(code: u32) -> Option<Definition> {
+    const GERMAN_LEGAL_METRE: f64 = 1.000_013_596_5;
+    let lo = |base, title: &str, longitude: u32, latitude, metres| {
+        let values = [latitude, longitude.into(), 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0];
+        (base, format!("{title}{longitude}"), Projection { method: Method::TransverseMercatorSouth, values }, metres)
+    };
+    let (base, name, projection, metres) = match code {
+        2046..=2055 => lo(4148, "Hartebeesthoek94 / Lo", 15 + 2 * (code - 2046), 0.0, 1.0),
+        22_275..=22_293 if code % 2 == 1 => lo(4222, "Cape / Lo", code - 22_260, 0.0, 1.0),
+        29_371..=29_385 if code % 2 == 1 => lo(4293, "Schwarzeck / Lo22/", code - 29_360, -22.0, GERMAN_LEGAL_METRE),
+        6933 => {
+            let values = [0.0, 0.0, 30.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0];
+            let projection = Projection { method: Method::CylindricalEqualArea, values };
+            (4326, "WGS 84 / NSIDC EASE-Grid 2.0 Global".to_owned(), projection, 1.0)
+        }
+        _ => return None,
+    };
+    let kind = CrsKind::Projected(geographic(base)?, projection, Unit::from_metres(metres).ok()?);
+    Some(Definition { name, epsg: Some(code), kind })
 }
 
 fn definition(entry: &CrsDef) -> Option<Definition> {
@@ -60,8 +85,14 @@ pub fn equivalents(kind: &CrsKind) -> Vec<Definition> {
         .filter_map(proj_core::lookup_epsg)
         .filter(|entry| !entry.is_compound())
         .filter_map(|entry| definition(&entry))
+        .chain(codes(true).filter(|_| is_supplemented(kind)).filter_map(supplement))
         .filter(|known| known.kind.same_as(kind))
         .collect()
+}
+
+fn is_supplemented(kind: &CrsKind) -> bool {
+    let methods = [Method::TransverseMercatorSouth, Method::CylindricalEqualArea];
+    matches!(kind, CrsKind::Projected(_, projection, _) if methods.contains(&projection.method))
 }
 
 /// For a projected CRS with an unidentified datum: the code of the only registry entry that matches in all else.
@@ -215,6 +246,10 @@ pub fn engine_method(projection: &Projection) -> Option<Theirs> {
             lon0, lat0, co_latitude_cone_axis: azimuth, lat_pseudo_standard_parallel: lat1, k0,
             false_easting, false_northing,
         },
+        // The endpoint turns the axes round.
+        Method::TransverseMercatorSouth =>
+            Theirs::TransverseMercator { lon0, lat0, k0, false_easting: -false_easting, false_northing: -false_northing },
+        Method::Sinusoidal | Method::Mollweide | Method::CylindricalEqualArea => return None,
         Method::OfCode(code) => proj_core::lookup_epsg(code)?.as_projected()?.method(),
     })
 }

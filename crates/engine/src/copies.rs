@@ -208,7 +208,7 @@ fn name_of(source: &Source) -> (String, String) {
 fn likely_loss(source: &Source) -> (u8, usize) {
     let kind = match source.format.properties().storage {
         Storage::Text => 3,
-        Storage::TileFolders => 2,
+        Storage::TileFolders | Storage::Mosaic => 2,
         Storage::Binary => u8::from(name_of(source).1.contains(".copc.")),
     };
     (kind, usize::MAX - source.metadata().columns.len())

@@ -1,33 +1,17 @@
 //! The one loop that drives units: it hands out the pieces of many sources, and takes their results back in order.
 
 use futures::{Stream, StreamExt, future, stream};
-use swathe_core::{ErrorCode, File, Host, Limits, Result, Task, ordered};
-use swathe_formats::Bytes;
+use swathe_core::{Host, Limits, Result, Task, ordered};
+pub use swathe_formats::fetch;
 use swathe_job::{
     notes::Notes,
     observer::{Observer, Progress, Stage},
 };
 use swathe_spill::budget::Budget;
 
-/// The largest file that is read as a single piece, such as an EPT tile.
-const MAX_PIECE_FILE_BYTES: u64 = 512 << 20;
-
 /// The limits on units in flight, for a job that has the whole budget to itself.
 pub fn unit_limits(host: &impl Host) -> Limits {
     Budget::of(host).units(host)
-}
-
-/// Reads the bytes of a piece.
-pub async fn fetch(file: &dyn File, bytes: Bytes) -> Result<Vec<u8>> {
-    match bytes {
-        Bytes::Ranges(ranges) => file.gather(&ranges).await,
-        Bytes::Beside { name, may_be_missing } => {
-            let found = file.read_member(&name, MAX_PIECE_FILE_BYTES).await?;
-            let found = found.or(may_be_missing.then(Vec::new));
-            found.ok_or_else(|| ErrorCode::Damaged.error(format!("{name} is missing")))
-        }
-        Bytes::Ready(bytes) => Ok(bytes),
-    }
 }
 
 /// Runs each source's tasks in order, up to the first that cannot be created. A `None` among the

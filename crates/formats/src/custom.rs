@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use swathe_core::{Arguments, Chunk, CustomReader, Extent, File, NumberType, Result, Values, fail};
 use swathe_crs::{Crs, Declared};
 
-use crate::{Bytes, Decoded, Decoding, Detail, Metadata, Piece, Query, Reader, texts::Texts};
+use crate::{Bytes, Decoded, Decoding, Detail, Metadata, Piece, Query, Reader, raster::validity, texts::Texts};
 
 const PIECE_POINTS: usize = 100_000;
 const PRODUCER: &str = "its reader";
@@ -103,11 +103,10 @@ pub fn checked(mut chunk: Chunk, producer: &str) -> Result<Chunk> {
     }
     chunk.check_lengths(producer)?;
     for (name, values) in &mut chunk.columns {
-        match (name.as_str(), values.number_type()) {
-            ("x" | "y" | "z" | "w" | "u", number) if number != NumberType::F64 => {
-                *values = values.to_f64().into()
-            }
-            ("classification" | "withheld", number) if number != NumberType::U8 => {
+        match usual_type(name, values.number_type()) {
+            number if number == values.number_type() => {}
+            NumberType::F64 => *values = values.to_f64().into(),
+            _ => {
                 let byte = |value: f64| Some(value as u8).filter(|&byte| f64::from(byte) == value);
                 match values.to_f64().into_iter().map(byte).collect::<Option<Vec<u8>>>() {
                     Some(bytes) => *values = bytes.into(),
@@ -116,13 +115,31 @@ pub fn checked(mut chunk: Chunk, producer: &str) -> Result<Chunk> {
                     }
                 }
             }
-            _ => {}
         }
     }
     if chunk.floats(["x", "y", "z"])?.iter().any(|axis| axis.iter().any(|value| !value.is_finite())) {
         fail!(Damaged, "{producer} gave a coordinate that is not a finite number");
     }
     Ok(chunk)
+}
+
+/// The type of the column `name`, which is the `stored` one unless it is a standard column.
+pub fn usual_type(name: &str, stored: NumberType) -> NumberType {
+    match name {
+        "x" | "y" | "z" | "w" | "u" => NumberType::F64,
+        "classification" | "withheld" => NumberType::U8,
+        _ => stored,
+    }
+}
+
+/// Like [`checked`], for a format in which a coordinate that is not finite marks a missing point.
+pub fn without_unplaced(mut chunk: Chunk, producer: &str) -> Result<Decoded> {
+    let mut is_placed = vec![true; chunk.length];
+    for axis in ["x", "y", "z"].iter().filter_map(|axis| chunk.get(axis)) {
+        is_placed.iter_mut().zip(validity(axis, None)).for_each(|(all, own)| *all &= own);
+    }
+    let nodata = chunk.retain(&is_placed);
+    Ok(Decoded { nodata, ..checked(chunk, producer)?.into() })
 }
 
 fn piece(chunk: &Chunk, start: usize) -> Result<Piece> {

@@ -6,6 +6,7 @@ use crate::{
     Decoding, Detail, geotiff, hdf5,
     raster::{CellDecoder, CellWindow, Cells, Unpacker},
     raster_points::{self, PointDecoder},
+    row_grid, vrt,
 };
 
 /// Makes points of the centres of a raster's cells, whatever its format.
@@ -28,6 +29,8 @@ impl CellDecoder {
                 settings.get::<geotiff::Unpacker>()?.unpack(window, &detail.get::<Vec<_>>()?, bytes)
             }
             Unpacker::Hdf5(settings) => settings.get::<hdf5::Unpacker>()?.unpack(window, &detail, bytes),
+            Unpacker::RowGrid(settings) => settings.get::<row_grid::Unpacker>()?.unpack(window, bytes),
+            Unpacker::Vrt(settings) => settings.get::<vrt::Unpacker>()?.unpack(window, &detail, bytes, Self::decode),
         };
         self.mark_valid(window, stored?)
     }
@@ -50,6 +53,8 @@ fn raster_identity(settings: &Detail) -> Result<Vec<u8>> {
     let unpacker = match unpacker {
         Unpacker::GeoTiff(settings) => tagged(0, &settings),
         Unpacker::Hdf5(settings) => tagged(1, &settings),
+        Unpacker::RowGrid(settings) => tagged(2, &settings),
+        Unpacker::Vrt(settings) => tagged(3, &settings),
     };
     Ok([&unpacker, rest].concat())
 }

@@ -9,6 +9,7 @@ pub mod datalist;
 mod decode;
 mod decoder;
 pub mod delimited;
+pub mod e57;
 pub mod ept;
 pub mod features;
 pub mod geojson_lines;
@@ -22,6 +23,7 @@ pub mod octree;
 #[cfg(feature = "parquet")]
 pub mod parquet;
 mod piece;
+pub mod ply;
 pub mod png;
 pub mod precision;
 pub mod raster;
@@ -30,15 +32,17 @@ mod reader;
 #[cfg(feature = "parquet")]
 pub mod records;
 pub mod rounding;
+pub mod row_grid;
 pub mod rows;
 pub mod table;
 pub mod text;
 pub mod texts;
 mod unicode;
+pub mod vrt;
 pub mod xml;
 
 pub use correction::Correction;
 pub use decode::RASTER_DECODING;
 pub use decoder::{Decoder, Decoding};
-pub use piece::{Bytes, Count, Decoded, Detail, Levels, Metadata, Piece, Query, Span};
+pub use piece::{Bytes, Count, Decoded, Detail, Levels, Metadata, Piece, Query, Span, fetch};
 pub use reader::Reader;

@@ -3,10 +3,13 @@
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use swathe_core::{Chunk, ErrorCode, Extent, NumberType, Result, Values, min_max};
+use swathe_core::{Chunk, ErrorCode, Extent, File, NumberType, Result, Values, min_max};
 use swathe_crs::Declared;
 
 use crate::texts::Texts;
+
+/// The largest file that is read as a single piece, such as an EPT tile.
+const MAX_PIECE_FILE_BYTES: u64 = 512 << 20;
 
 /// What is known of a file before its points are read.
 #[derive(Clone, Debug, Default)]
@@ -123,6 +126,19 @@ pub struct Decoded {
     pub losses: Vec<crate::texts::Loss>,
     /// Problems that did not prevent reading.
     pub warnings: Vec<String>,
+}
+
+/// Reads the bytes of a piece.
+pub async fn fetch(file: &dyn File, bytes: Bytes) -> Result<Vec<u8>> {
+    match bytes {
+        Bytes::Ranges(ranges) => file.gather(&ranges).await,
+        Bytes::Beside { name, may_be_missing } => {
+            let found = file.read_member(&name, MAX_PIECE_FILE_BYTES).await?;
+            let found = found.or(may_be_missing.then(Vec::new));
+            found.ok_or_else(|| ErrorCode::Damaged.error(format!("{name} is missing")))
+        }
+        Bytes::Ready(bytes) => Ok(bytes),
+    }
 }
 
 impl Metadata {

@@ -40,10 +40,16 @@ impl<H: Host> Host for Remote<'_, H> {
         }
     }
 
+    fn note_foreign(&self, path: &str) {
+        self.ledger.note_foreign(self.path_style(), path);
+    }
+
     async fn inspect(&self, path: &str) -> Result<Option<Entry>> {
         if !is_url(path) {
-            let found = self.client.host.inspect(path).await;
-            return found.inspect(|found| self.note(|log| log.inspected(path, found.as_ref())));
+            let found = self.client.host.inspect(path).await?;
+            self.note(|log| log.inspected(path, found.as_ref()));
+            let is_foreign = self.ledger.is_foreign(self.path_style(), path);
+            return Ok(found.map(|entry| Entry { is_foreign, ..entry }));
         }
         if BucketUrl::parse(path).is_some_and(|url| url.is_folder()) {
             let (name, location) = (path.to_owned(), path.to_owned());

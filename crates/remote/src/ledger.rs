@@ -25,6 +25,8 @@ pub struct Ledger {
     spellings: RefCell<HashMap<u64, String>>,
     /// Files and folders that no search finds.
     hidden: RefCell<HashSet<u64>>,
+    /// The paths of files that are not the user's own.
+    foreign: RefCell<HashSet<u64>>,
     /// The real location of each folder that is written in.
     folders: RefCell<HashMap<String, String>>,
     /// The commands that have made their outputs.
@@ -87,6 +89,15 @@ impl Ledger {
 
     pub fn note_updated(&self, style: PathStyle, file: &Entry) {
         self.updated.borrow_mut().insert(key_of(style, &file.location));
+    }
+
+    pub fn note_foreign(&self, style: PathStyle, path: &str) {
+        self.foreign.borrow_mut().insert(key_of(style, path));
+    }
+
+    pub fn is_foreign(&self, style: PathStyle, path: &str) -> bool {
+        let foreign = self.foreign.borrow();
+        !foreign.is_empty() && foreign.contains(&key_of(style, path))
     }
 
     pub fn is_input(&self, style: PathStyle, file: &Entry) -> bool {

@@ -11,6 +11,7 @@ pub mod opening;
 pub mod overrides;
 pub mod preview;
 pub mod prj;
+pub mod reach;
 pub mod readers;
 pub mod region;
 pub mod registry;

@@ -9,7 +9,8 @@ use swathe_formats::features::decode_text;
 use swathe_job::{notes::Notes, options, secrets::shown};
 use swathe_remote::Remote;
 use swathe_sources::{
-    input::{LOOKUPS, referred},
+    input::LOOKUPS,
+    reach::referred,
     registry::Readers,
     stac,
 };

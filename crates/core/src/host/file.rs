@@ -63,4 +63,43 @@ impl<H: Host> File for HostFile<'_, H> {
     fn read_member<'a>(&'a self, name: &'a str, limit: u64) -> LocalBoxFuture<'a, Result<Option<Vec<u8>>>> {
         Box::pin(async move { self.0.read_whole(&self.1.beside(name), limit).await })
     }
+
+    fn entry(&self) -> Option<&Entry> {
+        Some(self.1)
+    }
+
+    fn open_other<'a>(&'a self, path: &'a str) -> LocalBoxFuture<'a, Result<Option<Box<dyn File + 'a>>>> {
+        Box::pin(async move {
+            if self.1.is_own() {
+                self.0.note_own_url(path);
+            }
+            let found = self.0.inspect(path).await?.filter(|entry| !entry.directory);
+            Ok(found.map(|entry| Box::new(OtherFile(self.0, entry)) as _))
+        })
+    }
+}
+
+/// A file that another one names.
+struct OtherFile<'a, H>(&'a H, Entry);
+
+impl<H: Host> File for OtherFile<'_, H> {
+    fn name(&self) -> &str {
+        path_text::split(&self.1.name).1
+    }
+
+    fn location(&self) -> &str {
+        &self.1.location
+    }
+
+    fn size(&self) -> u64 {
+        self.1.size
+    }
+
+    fn read(&self, range: Range<u64>) -> LocalBoxFuture<'_, Result<Vec<u8>>> {
+        Box::pin(async move { HostFile(self.0, &self.1).read(range).await })
+    }
+
+    fn read_beside<'a>(&'a self, name: &'a str, limit: u64) -> LocalBoxFuture<'a, Result<Option<Vec<u8>>>> {
+        Box::pin(async move { HostFile(self.0, &self.1).read_beside(name, limit).await })
+    }
 }

@@ -9,7 +9,7 @@ use crate::definition::{CrsKind, Definition};
 use crate::geodetic::Geodetic;
 use crate::projection::{Method, Parameter, Projection};
 use crate::shift::states_listed_shift;
-use crate::{Heights, Unit, registry};
+use crate::{Heights, Unit, registry, wkt};
 
 #[derive(Default)]
 struct Builder {
@@ -58,6 +58,13 @@ fn write_as_it_is(definition: &Definition, heights: &Heights) -> Result<GeoKeys>
         }
         (None, CrsKind::Projected(geodetic, projection, unit)) if builder.projection(projection, unit) => {
             builder.geodetic(geodetic, storable(geodetic.crs).filter(|_| geodetic.meridian == 0.0));
+        }
+        // GDAL and ArcGIS look in the citation for a projection that has no GeoTIFF code.
+        (None, CrsKind::Projected(geodetic, projection, _))
+            if projection.method == Method::Mollweide && let Some(wkt) = wkt::write(definition, &Heights::default()) =>
+        {
+            builder.text(PROJECTED_CITATION, &format!("ESRI PE String = {wkt}"));
+            builder.geodetic(geodetic, storable(geodetic.crs));
         }
         _ => fail!(
             Crs,
@@ -141,6 +148,7 @@ impl Builder {
                     HotineFromOrigin | HotineFromCentre | AzimuthalEqualArea | AzimuthalEquidistant,
                     Latitude | Longitude,
                 ) => 2,
+                (Sinusoidal, Longitude) => 2,
                 (PolarByScale | PolarByParallel, Longitude) => 3,
                 _ => 0,
             };

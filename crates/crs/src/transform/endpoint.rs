@@ -4,6 +4,7 @@ use proj_core::{CrsDef, LinearUnit, ProjectedCrsDef};
 use swathe_core::{ErrorCode, Result, fail};
 
 use crate::definition::CrsKind;
+use crate::equal_area::EqualArea;
 use crate::geodetic::{Geodetic, wrapped};
 use crate::proj_adapter::{bare_datum, convert, geographic};
 use crate::projection::Method;
@@ -19,11 +20,32 @@ pub struct Endpoint {
 }
 
 struct Projector {
-    forward: proj_core::Transform,
-    inverse: proj_core::Transform,
+    formulas: Formulas,
     metres: f64,
     /// Whether x may run on past the antimeridian.
     repeats: bool,
+}
+
+enum Formulas {
+    /// `sign` is -1 if the axes point west and south.
+    Library { forward: Box<proj_core::Transform>, inverse: Box<proj_core::Transform>, sign: f64 },
+    EqualArea(EqualArea),
+}
+
+impl Projector {
+    fn forward(&self, degrees: [f64; 2]) -> Option<[f64; 2]> {
+        match &self.formulas {
+            Formulas::Library { forward, sign, .. } => Some(convert(forward, degrees)?.map(|value| value * sign)),
+            Formulas::EqualArea(map) => Some(map.forward(degrees)),
+        }
+    }
+
+    fn inverse(&self, position: [f64; 2]) -> Option<[f64; 2]> {
+        match &self.formulas {
+            Formulas::Library { inverse, sign, .. } => convert(inverse, position.map(|value| value * sign)),
+            Formulas::EqualArea(map) => Some(map.inverse(position)),
+        }
+    }
 }
 
 impl Endpoint {
@@ -38,22 +60,27 @@ impl Endpoint {
                 fail!(Crs, "{crs} cannot be reprojected: Swathe lacks its definition or method")
             }
         };
-        let Some(method) = registry::engine_method(projection) else {
-            fail!(Crs, "{crs} has no known projection")
-        };
-        let build = || {
+        let from_library = |method| {
             let datum = bare_datum(geodetic.ellipsoid)?;
             let linear = LinearUnit::from_meters_per_unit(unit.metres)?;
             let projected = CrsDef::Projected(ProjectedCrsDef::new(0, datum.clone(), method, linear, ""));
-            let forward = proj_core::Transform::from_crs_defs(&geographic(datum), &projected)?;
-            let repeats = matches!(
-                projection.method,
-                Method::WebMercator | Method::MercatorByScale | Method::MercatorByParallel
-            );
-            Ok(Projector { inverse: forward.inverse()?, forward, metres: unit.metres, repeats })
+            let forward = Box::new(proj_core::Transform::from_crs_defs(&geographic(datum), &projected)?);
+            let sign = if projection.method == Method::TransverseMercatorSouth { -1.0 } else { 1.0 };
+            Ok(Formulas::Library { inverse: Box::new(forward.inverse()?), forward, sign })
         };
-        let map =
-            build().map_err(|error: proj_core::Error| ErrorCode::Crs.error(format!("{crs}: {error}")))?;
+        let formulas = match registry::engine_method(projection) {
+            Some(method) => from_library(method)
+                .map_err(|error: proj_core::Error| ErrorCode::Crs.error(format!("{crs}: {error}")))?,
+            None => match EqualArea::new(projection, geodetic.ellipsoid, unit.metres) {
+                Some(map) => Formulas::EqualArea(map),
+                None => fail!(Crs, "{crs} has no known projection"),
+            },
+        };
+        let repeats = matches!(
+            projection.method,
+            Method::WebMercator | Method::MercatorByScale | Method::MercatorByParallel | Method::CylindricalEqualArea
+        );
+        let map = Projector { formulas, metres: unit.metres, repeats };
         Ok(Self { geodetic: geodetic.clone(), map: Some(map) })
     }
 
@@ -64,8 +91,8 @@ impl Endpoint {
 
     pub fn to_degrees(&self, position: [f64; 2]) -> Option<[f64; 2]> {
         let Some(map) = &self.map else { return on_globe(position) };
-        let [longitude, latitude] = convert(&map.inverse, position)?;
-        let back = convert(&map.forward, [longitude, latitude])?;
+        let [longitude, latitude] = map.inverse(position)?;
+        let back = map.forward([longitude, latitude])?;
         let is_close = |axis: usize| (back[axis] - position[axis]).abs() * map.metres < ROUND_TRIP_METRES;
         let has_run_on = map.repeats && position[0].abs() * map.metres < 7e7;
         ((is_close(0) || has_run_on) && is_close(1))
@@ -75,8 +102,8 @@ impl Endpoint {
     pub fn to_coordinates(&self, [longitude, latitude]: [f64; 2]) -> Option<[f64; 2]> {
         let degrees = on_globe([longitude - self.geodetic.meridian, latitude])?;
         let Some(map) = &self.map else { return Some(degrees) };
-        let position = convert(&map.forward, degrees)?;
-        let back = convert(&map.inverse, position)?;
+        let position = map.forward(degrees)?;
+        let back = map.inverse(position)?;
         let east = wrapped(back[0] - degrees[0]).abs() * latitude.to_radians().cos();
         let is_close = east.max((back[1] - latitude).abs()) * 111_000.0 < ROUND_TRIP_METRES;
         // A projection that sends a pole to infinity yields a huge number instead.

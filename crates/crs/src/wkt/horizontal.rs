@@ -85,7 +85,11 @@ fn kind(node: &WktNode, geographic: bool, binding: Option<&WktNode>) -> Result<C
         projection.get(Parameter::Latitude).abs() == 90.0 || projection.method == Method::PolarByParallel;
     // Krovak's own axes point south and west, and WKT1 leaves them unstated.
     let is_mirrored = is_mirrored || (projection.method == Method::Krovak && directions.is_empty());
-    if is_mirrored && !(is_polar && directions.first() == directions.last()) {
+    if projection.method == Method::TransverseMercatorSouth {
+        if directions.iter().any(|direction| direction == "east") && node.child(&["CS"]).is_some() {
+            fail!(Crs, "the axes of a south-orientated projection must point west and south");
+        }
+    } else if is_mirrored && !(is_polar && directions.first() == directions.last()) {
         fail!(Crs, "axes that point west or south are not supported");
     }
     Ok(CrsKind::Projected(geodetic(base, binding)?, projection, unit))
@@ -126,6 +130,9 @@ fn projection(crs: &WktNode, unit: &Unit, degrees_per_unit: f64) -> Result<Proje
         Err(_) if is_polar && method_node.name() == "Stereographic" => Method::PolarByScale,
         named => named?.under_title(crs.name()),
     };
+    if method_node.name() == "Behrmann" {
+        given.set(Parameter::Parallel1, 30.0)?;
+    }
     Projection::new(method, given)
 }
 

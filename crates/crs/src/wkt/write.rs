@@ -23,6 +23,7 @@ pub fn write(definition: &Definition, heights: &Heights) -> Option<String> {
             let tail = match projection.method {
                 Method::WebMercator if linear.metres != 1.0 => return None,
                 Method::WebMercator => format!(",EXTENSION[\"PROJ4\",\"{WEB_MERCATOR}\"]"),
+                Method::TransverseMercatorSouth => ",AXIS[\"Westing\",WEST],AXIS[\"Southing\",SOUTH]".into(),
                 // WKT1 cannot say which way the axes point around a pole.
                 Method::PolarByScale | Method::PolarByParallel => String::new(),
                 Method::AzimuthalEqualArea | Method::AzimuthalEquidistant
@@ -89,7 +90,7 @@ fn conversion(projection: &Projection, linear: &Unit) -> Option<String> {
     let spelling = projection.method.spelling()?;
     let has_centre = matches!(
         projection.method,
-        Albers | AzimuthalEqualArea | AzimuthalEquidistant | HotineFromOrigin | HotineFromCentre | Krovak
+        Albers | AzimuthalEqualArea | AzimuthalEquidistant | HotineFromOrigin | HotineFromCentre | Krovak | Sinusoidal
     );
     let mut text = format!("PROJECTION[\"{}\"]", spelling.wkt_name());
     let web_scale = (projection.method == WebMercator).then_some((Parameter::Scale, 1.0));

@@ -4,7 +4,7 @@ use swathe_core::{File, Result, fail};
 use swathe_crs::{Declared, GeoKeys};
 
 use super::directory::Directory;
-use crate::features::decode_text;
+use crate::{features::decode_text, raster::is_usable};
 
 const PIXEL_SCALE: u16 = 33550;
 const TIEPOINTS: u16 = 33922;
@@ -61,10 +61,6 @@ pub async fn read(file: &dyn File, directory: &Directory<'_>) -> Result<Georefer
         _ => None,
     };
     Ok(Georeference { geotransform, declared, heights, warnings })
-}
-
-pub fn is_usable(&[x, a, b, y, c, d]: &[f64; 6]) -> bool {
-    (a * d - b * c).is_normal() && (x + y).is_finite()
 }
 
 fn from_centre([x, a, b, y, c, d]: [f64; 6]) -> [f64; 6] {

@@ -10,6 +10,7 @@ mod catalog;
 mod classic;
 mod datasets;
 mod field;
+mod gmt;
 mod grid;
 mod icesat2;
 mod library;
@@ -40,6 +41,8 @@ pub async fn open(file: &dyn File, args: Hdf5Args, xy_unit: Option<Unit>) -> Res
         icesat2::open(&mut catalog, &args).await
     } else if bag::applies(&catalog, &args) {
         bag::open(&mut catalog, &args).await
+    } else if gmt::applies(&catalog, &args) {
+        gmt::open(&mut catalog, &args).await
     } else {
         datasets::open(&mut catalog, &args, xy_unit).await
     }

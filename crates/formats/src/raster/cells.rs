@@ -22,6 +22,8 @@ const HIGHEST_MARKER: f32 = -9999.0;
 pub enum Unpacker {
     GeoTiff(Detail),
     Hdf5(Detail),
+    RowGrid(Detail),
+    Vrt(Detail),
 }
 
 /// A window's cells as the file stores them, row by row.
@@ -95,7 +97,7 @@ fn are_not_zero<T: Default + PartialEq>(values: &[T]) -> Vec<bool> {
 
 /// Marks which values are valid. Nodata is compared in the band's own type, since files write it with too few digits or
 /// too many.
-fn validity(values: &Values, nodata: Option<f64>) -> Vec<bool> {
+pub(crate) fn validity(values: &Values, nodata: Option<f64>) -> Vec<bool> {
     let nodata = nodata.unwrap_or(f64::NAN);
     let tolerance = tolerance(nodata);
     let [low, high] = [nodata - tolerance, nodata + tolerance];

@@ -198,3 +198,9 @@ pub fn position(geotransform: &[f64; 6], [x, y]: [f64; 2]) -> [f64; 2] {
     let (x, y, area) = (x - x0, y - y0, a * d - b * c);
     [(x * d - y * b) / area, (y * a - x * c) / area]
 }
+
+/// Whether a geotransform gives the cells a place and an area.
+pub fn is_usable(&[x, a, b, y, c, d]: &[f64; 6]) -> bool {
+    (a * d - b * c).is_normal() && (x + y).is_finite()
+}
+

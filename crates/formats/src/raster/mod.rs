@@ -15,6 +15,7 @@ use futures::{
 };
 use swathe_core::{ErrorCode, File, Result};
 
+pub(crate) use self::{cells::validity, layout::is_usable};
 pub use self::{
     args::RasterArgs,
     cells::{BandCells, CellDecoder, Cells, Stored, Unpacker},

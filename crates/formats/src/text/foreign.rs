@@ -9,6 +9,9 @@ const CLOUD: &str = "convert it to LAZ, as with `pdal translate IN out.laz`";
 const VECTOR: &str = "save its points as CSV, as with `ogr2ogr out.csv IN -lco GEOMETRY=AS_XYZ`";
 const EITHER: &str = "run `ogr2ogr out.csv IN -lco GEOMETRY=AS_XYZ` for its points, \
                       or `gdal_translate IN out.tif` for its raster";
+const NOT_A_TABLE: &str = "give no `reader`, and Swathe will choose its own";
+const ASCII_GRID: &str = "set reader=ascii-grid";
+const MOSAIC: &str = "set reader=vrt";
 const EXPORT: &str = "export its points as LAZ or CSV from the program that made it";
 const SHEET: &str = "save the sheet as CSV";
 const UNPACK: &str = "unpack it first";
@@ -30,7 +33,7 @@ const ENDINGS: &[(&[&str], Foreign)] = &[
     (&["xlsx", "xlsm", "xls", "ods"], foreign("a spreadsheet's workbook", SHEET)),
     (&["docx", "doc", "odt", "pptx"], foreign("an office document", NO_POINTS)),
     (&["kmz"], foreign("a KMZ", VECTOR)),
-    (&["hgt"], foreign("an SRTM .hgt grid", RASTER)),
+    (&["hgt"], foreign("an SRTM .hgt grid", NOT_A_TABLE)),
     (&["img"], foreign("an Erdas Imagine or ENVI .img raster", RASTER)),
     (&["bil", "bip", "bsq", "flt", "gtx", "sdat", "rst"], foreign("a raw binary grid", RASTER)),
     (&["adf"], foreign("an ArcInfo binary grid", RASTER)),
@@ -69,7 +72,7 @@ const SIGNATURES: &[(&[&[u8]], Foreign)] = &[
     (&[b"fgb\x03"], foreign("a FlatGeobuf file", VECTOR)),
     (&[b"PAR1\x15", b"ARROW1\0"], foreign("a Parquet or Arrow table", "save it as CSV")),
     (&[b"\x93NUMPY"], foreign("a NumPy array", "save it as CSV, as with `numpy.savetxt`")),
-    (&[b"ASTM-E57"], foreign("an E57 scan", CLOUD)),
+    (&[b"ASTM-E57"], foreign("an E57 scan", NOT_A_TABLE)),
     (&[b"AutoCAD Binary DXF"], foreign("a DXF drawing", VECTOR)),
     (&[b"# vtk DataFile"], foreign("a VTK file", EXPORT)),
     (&[b"version https://git-lfs"], foreign("a Git LFS pointer", "fetch the file with `git lfs pull`")),
@@ -79,7 +82,7 @@ const SIGNATURES: &[(&[&[u8]], Foreign)] = &[
 const XML: &[(&str, Foreign)] = &[
     (
         "<vrtdataset",
-        foreign("a GDAL VRT", "give the rasters that it lists, or run `gdal_translate IN out.tif`"),
+        foreign("a GDAL VRT", MOSAIC),
     ),
     ("<ogrvrtdatasource", foreign("an OGR VRT", VECTOR)),
     ("<html", foreign("an HTML page", "give the address of the data, or download it again")),
@@ -107,7 +110,9 @@ pub fn check(name: &str, head: &Head, skips_rows: bool) -> Result<()> {
     let is_tar = bytes.get(257..).is_some_and(|rest| rest.starts_with(b"ustar"));
     let found = named.or(signed.map(|entry| entry.1)).or(is_tar.then_some(foreign("a tar archive", UNPACK)));
     if let Some(Foreign { what, advice }) = found.or_else(|| by_layout(bytes, ending, skips_rows)) {
-        fail!(Unsupported, "it is {what}, which Swathe does not read as points or cells; {advice}");
+        let is_read = [NOT_A_TABLE, ASCII_GRID, MOSAIC].contains(&advice);
+        let limit = if is_read { "is not a table" } else { "Swathe does not read as points or cells" };
+        fail!(Unsupported, "it is {what}, which {limit}; {advice}");
     }
     if head.is_whole && bytes.trim_ascii().is_empty() {
         fail!(Damaged, "the file is empty");
@@ -160,8 +165,8 @@ fn by_layout(bytes: &[u8], ending: &str, skips_rows: bool) -> Option<Foreign> {
         () if text.starts_with('<') && is_xml => XML.iter().find(|(tag, _)| text.contains(tag))?.1,
         () if is_json && text.contains("\"coordinates\"") => foreign("GeoJSON", VECTOR),
         () if is_json => foreign("JSON", "save its points as CSV"),
-        () if has(&["ncols", "nrows"]) && !has(&["begin_of_head"]) => foreign("an ESRI ASCII grid", RASTER),
-        () if has(&["north", "south", "rows", "cols"]) => foreign("a GRASS ASCII grid", RASTER),
+        () if has(&["ncols", "nrows"]) && !has(&["begin_of_head"]) => foreign("an ESRI ASCII grid", ASCII_GRID),
+        () if has(&["north", "south", "rows", "cols"]) => foreign("a GRASS ASCII grid", ASCII_GRID),
         () if has(&["begin_of_head"]) => foreign("an ISG geoid grid", RASTER),
         () if has(&["#points", "#rows"]) => foreign("a GXF grid", RASTER),
         () if lines.iter().any(|line| line[0].starts_with('@') && line.concat().contains(",grid,")) => {
@@ -178,7 +183,7 @@ fn by_layout(bytes: &[u8], ending: &str, skips_rows: bool) -> Option<Foreign> {
         () if has(&["v"]) && (has(&["f"]) || has(&["mtllib"])) => foreign("a Wavefront OBJ mesh", EXPORT),
         () if lines.first().is_some_and(|line| *line == ["off"]) => foreign("an OFF mesh", EXPORT),
         () if skips_rows && !is_binary(bytes) => return None,
-        () if begins("ply") && has(&["format"]) => foreign("a PLY cloud or mesh", CLOUD),
+        () if begins("ply") && has(&["format"]) => foreign("a PLY cloud or mesh", NOT_A_TABLE),
         () if has(&["fields", "size", "data"]) => foreign("a PCD cloud", CLOUD),
         () => return None,
     })

@@ -3,7 +3,6 @@
 mod discover;
 mod per_file;
 mod profiles;
-mod reach;
 mod settings;
 
 use std::{
@@ -25,13 +24,12 @@ use swathe_job::{
 };
 use swathe_remote::identity;
 
-use crate::registry::Readers;
+use crate::{reach::referred, registry::Readers};
 
 pub use self::{
     discover::{FileFilter, LOOKUPS, USUAL_KIND, discover, is_note, kind_of},
     per_file::{PER_FILE_OPTION, PerFileArguments, check_per_file_rules},
     profiles::{PROFILES, is_known_type},
-    reach::referred,
     settings::Settings,
 };
 
@@ -96,6 +94,9 @@ pub async fn expand<H: Host>(
                 Rc::new(Settings::new(host, readers, given).await?.with_maps(&input.hooks, input.owner))
             }
         };
+        if input.origin.is_some() {
+            host.note_foreign(&input.path);
+        }
         paths.push(Named { path: input.path.clone(), settings, origin: input.origin.clone() });
     }
     let paths = without_sidecars(paths, |named| &named.path);
@@ -210,7 +211,7 @@ impl<H: Host> Expander<'_, H> {
             {
                 path = referred(&base, &listed.path.replace('\\', "/")).map_err(at_line)?;
             }
-            if !base.is_given && !base.is_in_memory() && !is_url(&base.location) {
+            if base.is_own() {
                 self.host.note_own_url(&path);
             }
             paths.push(Named { path, settings: known[&key].clone(), origin: None });

@@ -7,8 +7,8 @@ use swathe_core::{Arguments, File, Result, fail};
 use swathe_crs::Unit;
 use swathe_formats::{Decoded, Decoder, Decoding, Detail, Reader, custom};
 
-/// Enough for any format's signature.
-const HEAD_BYTES: u64 = 16;
+/// Enough for any format's signature, and for a title above that of a text format.
+const HEAD_BYTES: u64 = 512;
 
 type Opening<'a> = LocalBoxFuture<'a, Result<Box<dyn Reader>>>;
 
@@ -18,6 +18,8 @@ pub struct BuiltInFormat {
     pub names: &'static [&'static str],
     /// Lower-case endings that give a file this format, unless its signature is another's.
     pub extensions: &'static [&'static str],
+    /// How a file may begin. For a text format, lower-case words that begin some of the first lines, in any order,
+    /// with a newline between the words.
     signatures: &'static [&'static [u8]],
     pub properties: FormatProperties,
     /// The ways in which workers decode its pieces.
@@ -48,6 +50,8 @@ pub enum Storage {
     Text,
     /// An index file, with the points in folders of tiles beside it.
     TileFolders,
+    /// A list of other rasters, any of which may change while the list does not.
+    Mosaic,
 }
 
 /// Each line is a reader's file, which has a `FORMAT`.
@@ -61,10 +65,15 @@ macro_rules! formats {
 }
 
 formats! {
+    ascii_grid,
+    e57,
     ept,
     geotiff,
     hdf5,
+    hgt,
     las,
+    ply,
+    vrt,
     text,
 }
 
@@ -86,7 +95,14 @@ impl BuiltInFormat {
         let (head, name) = (file.read(0..file.size().min(HEAD_BYTES)).await?, file.name().to_lowercase());
         let is_signed = |format: &&Self| format.signatures.iter().any(|mark| head.starts_with(mark));
         let is_named = |format: &&Self| format.extensions.iter().any(|ending| name.ends_with(ending));
-        let found = FORMATS.iter().find(is_signed).or_else(|| FORMATS.iter().find(is_named));
+        let text = String::from_utf8_lossy(&head).to_lowercase();
+        let lines = || text.split(['\n', '\r']).map(|line| line.trim_start_matches(['\u{feff}', ' ', '\t']));
+        let is_headed = |format: &&Self| {
+            let has = |key: &[u8]| lines().any(|line| line.as_bytes().starts_with(key));
+            format.signatures.iter().any(|mark| mark.split(|&byte| byte == b'\n').all(has))
+        };
+        let find = |test: &dyn Fn(&&Self) -> bool| FORMATS.iter().find(test);
+        let found = find(&is_signed).or_else(|| find(&is_headed)).or_else(|| find(&is_named));
         Ok(found.unwrap_or(&FORMATS[FORMATS.len() - 1]))
     }
 

@@ -7,6 +7,7 @@ use swathe_core::{File, Host, HostFile, Result, fail, is_url};
 use swathe_job::{fingerprint::fingerprint, options::Sidecars, secrets::shown};
 
 use self::record::{FoundSidecar, Identity, SidecarRecord};
+use crate::readers::Storage;
 use crate::source::Source;
 
 pub use self::{
@@ -31,7 +32,9 @@ impl<'a, H: Host> Sidecar<'a, H> {
     /// A source's sidecar. `None` if sidecars are off, or if a change to the file could not be detected.
     pub async fn of(host: &'a H, source: &'a Source) -> Result<Option<Self>> {
         let entry = &source.entry;
-        if source.sidecars == Sidecars::Off || !(entry.stamp.is_known() || is_url(&entry.location)) {
+        let shows_changes = (entry.stamp.is_known() || is_url(&entry.location))
+            && source.format.properties().storage != Storage::Mosaic;
+        if source.sidecars == Sidecars::Off || !shows_changes {
             return Ok(None);
         }
         let mut reader_args = source.own_args.clone();

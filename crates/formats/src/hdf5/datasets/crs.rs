@@ -24,7 +24,7 @@ const DEFINITIONS: [&str; 10] = [
     "proj4text",
     "proj4_params",
 ];
-const METHODS: [(&str, &str); 8] = [
+const METHODS: [(&str, &str); 10] = [
     ("latitude_longitude", "longlat"),
     ("transverse_mercator", "tmerc"),
     ("lambert_conformal_conic", "lcc"),
@@ -33,6 +33,8 @@ const METHODS: [(&str, &str); 8] = [
     ("lambert_azimuthal_equal_area", "laea"),
     ("azimuthal_equidistant", "aeqd"),
     ("mercator", "merc"),
+    ("sinusoidal", "sinu"),
+    ("lambert_cylindrical_equal_area", "cea"),
 ];
 const PARAMETERS: [(&str, &str); 7] = [
     ("latitude_of_projection_origin", "lat_0"),
@@ -44,7 +46,7 @@ const PARAMETERS: [(&str, &str); 7] = [
     ("longitude_of_prime_meridian", "pm"),
 ];
 /// CF names no datum for bare longitudes and latitudes, so a grid of them has no EPSG code.
-const UNKNOWN_DATUM: &str = r#"GEOGCS["Longitude and latitude",DATUM["unknown",SPHEROID["WGS 84",6378137,298.257223563]],PRIMEM["Greenwich",0],UNIT["degree",0.0174532925199433]]"#;
+pub const UNKNOWN_DATUM: &str = r#"GEOGCS["Longitude and latitude",DATUM["unknown",SPHEROID["WGS 84",6378137,298.257223563]],PRIMEM["Greenwich",0],UNIT["degree",0.0174532925199433]]"#;
 
 pub fn find(
     catalog: &GroupCatalog,

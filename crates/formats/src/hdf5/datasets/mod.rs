@@ -7,7 +7,7 @@ mod crs;
 use swathe_core::{File, NumberType, Result, fail};
 use swathe_crs::Unit;
 
-pub use self::arrangement::Arrangement;
+pub use self::{arrangement::Arrangement, crs::UNKNOWN_DATUM};
 use self::choose::AxisRole;
 use super::{
     Hdf5Args,

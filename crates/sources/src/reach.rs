@@ -19,5 +19,12 @@ pub fn referred(from: &Entry, reference: &str) -> Result<String> {
     if is_absolute && is_url(&from.location) {
         fail!(Denied, "a remote list may not name a file on this machine");
     }
+    if from.is_foreign {
+        fail!(
+            Denied,
+            "a file that the run downloaded or unpacked may name no other; give its own URL as the input or, if you \
+             trust it, its path"
+        );
+    }
     Ok(if is_absolute || is_url(reference) { reference.to_owned() } else { from.beside(reference) })
 }

@@ -1,0 +1,98 @@
+//! Runs in a worker: decodes the sources under a window, and lays them on it in order.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+use swathe_core::{NumberType, Result, Values};
+
+use super::placement::Placement;
+use crate::{
+    Detail,
+    raster::{CellDecoder, CellWindow, Cells, Stored, validity},
+    with_numbers,
+};
+
+/// Builds the cells of a mosaic.
+#[derive(Serialize, Deserialize)]
+pub struct Unpacker {
+    pub(super) number: NumberType,
+    /// For each band that was asked for, the value of a cell that no source fills.
+    pub(super) fills: Vec<f64>,
+}
+
+/// One piece of a source.
+#[derive(Serialize, Deserialize)]
+pub struct Part {
+    /// Its band's place among those that were asked for.
+    pub slot: usize,
+    pub name: String,
+    pub decoder: CellDecoder,
+    pub detail: Detail,
+    /// Its share of the window's bytes.
+    pub bytes: Range<usize>,
+    pub placement: Placement,
+    pub blend: Blend,
+}
+
+/// How a source's values go over those below.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Blend {
+    /// A value that lets lower sources show.
+    pub nodata: Option<f64>,
+    /// Whether the source's own empty cells do too.
+    pub uses_mask: bool,
+    pub scale: f64,
+    pub offset: f64,
+}
+
+/// Decodes a piece of any format.
+type Decode = fn(&CellDecoder, &Detail, &[u8]) -> Result<Cells>;
+
+impl Unpacker {
+    pub(crate) fn unpack(&self, window: CellWindow, detail: &Detail, bytes: &[u8], decode: Decode) -> Result<Stored> {
+        // NaN marks an empty cell until the end.
+        let mut canvases = vec![vec![f64::NAN; window.cells() as usize]; self.fills.len()];
+        for part in detail.get::<Vec<Part>>()? {
+            let cells = decode(&part.decoder, &part.detail, &bytes[part.bytes.clone()]);
+            let cells = cells.map_err(|error| error.within(format_args!("its source {}", part.name)))?;
+            part.paste(&cells, window, &mut canvases[part.slot]);
+        }
+        let band_masks = canvases.iter().map(|canvas| Some(canvas.iter().map(|value| !value.is_nan()).collect()));
+        let bands = canvases.iter().zip(&self.fills).map(|(canvas, &fill)| self.stored(canvas, fill));
+        Ok(Stored { bands: bands.collect(), mask: None, band_masks: band_masks.collect() })
+    }
+
+    fn stored(&self, canvas: &[f64], fill: f64) -> Values {
+        let (mut values, is_float) = (self.number.zeros(canvas.len()), self.number.is_float());
+        let settled = |value: f64| if value.is_nan() { fill } else if is_float { value } else { value.round() };
+        with_numbers!(&mut values, cells => {
+            cells.iter_mut().zip(canvas).for_each(|(cell, &value)| *cell = settled(value) as _);
+        });
+        values
+    }
+}
+
+impl Part {
+    fn paste(&self, cells: &Cells, window: CellWindow, canvas: &mut [f64]) {
+        // Pairs of a place in the window and the place under it in `cells`.
+        let [columns, rows] = [0, 1].map(|axis| {
+            let pair = |cell: u32| {
+                let under = self.placement.under(axis, cell) - f64::from(cells.window.first[axis]);
+                let is_held = (0.0..f64::from(cells.window.size[axis])).contains(&under);
+                is_held.then_some(((cell - window.first[axis]) as usize, under as usize))
+            };
+            self.placement.covered(axis, window).filter_map(pair).collect::<Vec<_>>()
+        });
+        let (band, Blend { nodata, uses_mask, scale, offset }) = (&cells.bands[0], self.blend);
+        let (values, opaque) = (band.values.to_f64(), nodata.map(|nodata| validity(&band.values, Some(nodata))));
+        for (row, own_row) in rows {
+            let (line, first) = (&mut canvas[row * window.size[0] as usize..], own_row * cells.window.size[0] as usize);
+            for &(column, own_column) in &columns {
+                let at = first + own_column;
+                if opaque.as_ref().is_none_or(|opaque| opaque[at]) && (band.valid[at] || !uses_mask) {
+                    line[column] = if band.valid[at] { values[at] * scale + offset } else { f64::NAN };
+                }
+            }
+        }
+    }
+}
