@@ -5,6 +5,7 @@
 mod case;
 mod damage;
 mod decoder;
+mod header_samples;
 mod host;
 mod samples;
 mod targets;

@@ -12,9 +12,27 @@ const USAGE: &str = "usage:
 SAMPLES is a folder of more TIFF and HDF5 files to damage.";
 
 /// The case's number picks one. Those with many samples come more than once.
-static TARGETS: [&Target; 16] = [
-    &LAS, &TIFF, &HDF5, &COPC, &EPT, &TEXT, &TIFF, &HDF5, &SIDECAR, &REGIONS, &ARCHIVE, &LAS, &TIFF, &HDF5,
-    &LAZ, &HOOK,
+static TARGETS: [&Target; 20] = [
+    &LAS,
+    &TIFF,
+    &HDF5,
+    &COPC,
+    &EPT,
+    &TEXT,
+    &TIFF,
+    &HDF5,
+    &SIDECAR,
+    &REGIONS,
+    &ARCHIVE,
+    &LAS,
+    &TIFF,
+    &HDF5,
+    &LAZ,
+    &HOOK,
+    &ASCII_GRID,
+    &VRT,
+    &PLY,
+    &E57,
 ];
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;

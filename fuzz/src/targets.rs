@@ -11,39 +11,50 @@ use crate::{
         Action::{self, *},
         Call,
     },
+    header_samples,
     samples::{self, REGION},
 };
 
 macro_rules! targets {
-    ($($(#[$doc:meta])+ $target:ident: $name:literal, $samples:ident, $case:expr;)+) => {
+    ($($(#[$doc:meta])+ $target:ident: $name:literal, $samples:path, $case:expr;)+) => {
         $($(#[$doc])+ pub static $target: Target =
-            Target { name: $name, samples: LazyLock::new(samples::$samples), case: $case };)+
+            Target { name: $name, samples: LazyLock::new($samples), case: $case };)+
     };
 }
 
 targets! {
     /// Chunks of LAZ.
-    LAZ: "laz", laz_chunks, |_, bytes, random| Case::Decode(bytes.to_vec(), random.u64(..));
+    LAZ: "laz", samples::laz_chunks, |_, bytes, random| Case::Decode(bytes.to_vec(), random.u64(..));
     /// Whole files of LAS and LAZ.
-    LAS: "las", las, las;
+    LAS: "las", samples::las, las;
     /// COPC.
-    COPC: "copc", copc, octree;
+    COPC: "copc", samples::copc, octree;
     /// Each file of an EPT.
-    EPT: "ept", ept, octree;
+    EPT: "ept", samples::ept, octree;
     /// CSV and XYZ, plain and gzipped.
-    TEXT: "text", text, text;
+    TEXT: "text", samples::text, text;
     /// Sidecars and stack states.
-    SIDECAR: "sidecar", sidecars, sidecar;
+    SIDECAR: "sidecar", samples::sidecars, sidecar;
     /// Regions as text and as files.
-    REGIONS: "region", regions, region;
+    REGIONS: "region", samples::regions, region;
     /// Hook strings and the other words of `swathe run`.
-    HOOK: "hook", hooks, hook;
+    HOOK: "hook", samples::hooks, hook;
     /// GeoTIFF.
-    TIFF: "tiff", tiff, raster;
+    TIFF: "tiff", samples::tiff, raster;
     /// HDF5, NetCDF and BAG.
-    HDF5: "hdf5", netcdf, raster;
+    HDF5: "hdf5", samples::netcdf, raster;
+    /// ESRI and GRASS ASCII grids.
+    ASCII_GRID: "ascii_grid", header_samples::ascii_grids, raster;
+    /// VRT.
+    VRT: "vrt", header_samples::vrt, raster;
+    /// PLY.
+    PLY: "ply", header_samples::ply, |sample, bytes, random| call(sample, bytes, &sample.name, any_end(random), json!({}));
+    /// E57.
+    E57: "e57", header_samples::e57, |sample, bytes, random| {
+        call(sample, &header_samples::e57_pages(bytes), &sample.name, any_end(random), json!({}))
+    };
     /// Zip, tar and gzip.
-    ARCHIVE: "archive", archives, |sample, bytes, _| call(sample, bytes, &sample.name, (Run, "unzip"), json!({}));
+    ARCHIVE: "archive", samples::archives, |sample, bytes, _| call(sample, bytes, &sample.name, (Run, "unzip"), json!({}));
 }
 
 /// What to do with a file, and through which hook, if any.
@@ -166,6 +177,6 @@ fn raster(sample: &Sample, bytes: &[u8], random: &mut Rng) -> Case {
         &[(Scan, ""), (Scan, ""), (Stream, ""), GRID, (Run, "raster_fill:max_dist=3"), (Run, "hillshade")],
         random,
     );
-    let path = if sample.beside.is_empty() { &sample.name } else { "a.tif" };
+    let path = if sample.beside.is_empty() || sample.name.ends_with(".vrt") { &sample.name } else { "a.tif" };
     call(sample, bytes, path, end, json!({ "region": sometimes(REGION, random) }))
 }

@@ -65,7 +65,7 @@ interface Results {
   readRaster: WindowSummary;
   explain: string;
   catalog: Listing;
-  zonalSources: { sources: ZonalSource[]; warnings: string[] };
+  zonalSources: { sources: ZonalSource[]; areas: object[]; warnings: string[] };
   zonalResults: { warnings: string[]; remarks: string[] };
   defaultAsset: string | null;
   export: unknown;

@@ -14,6 +14,7 @@ export type Aoi = object;
 export type BandStatistics = Record<string, number | null> & {
   unique?: number[];
   freq_hist?: Record<string, number>;
+  shares?: Record<string, number>;
 };
 
 export interface ZonalRunOptions<P extends Policy = Policy> extends Pick<
@@ -30,7 +31,7 @@ export type ZonalBatch<P extends Policy> = Batch<ZonalTask, Settled<ZonalTask, Z
 export type ZonalStream<P extends Policy> = BatchStream<ZonalTask, ZonalResult, P>;
 
 /** What the action `zonalResults` prints for each pair. */
-type Line = { stats: ZonalResult["stats"] } | CoreFailure;
+type Line = { stats: ZonalResult["stats"]; kept: Record<string, unknown> } | CoreFailure;
 
 /** One area against one source. It cannot be changed. */
 export class ZonalTask {
@@ -49,6 +50,8 @@ export class ZonalResult {
   /** The raster's path, or its URL without any login or query. */
   readonly source: string;
   readonly stac: Provenance | null;
+  readonly #kept: Record<string, unknown>;
+  readonly #times: ZonalSource["times"];
 
   /** @internal */
   constructor(
@@ -56,25 +59,35 @@ export class ZonalResult {
     readonly stats: Record<string, BandStatistics>,
     { aoi, label, source }: ZonalTask,
     name: string,
+    kept: Record<string, unknown>,
   ) {
+    [this.#kept, this.#times] = [kept, source.times];
     [this.aoi, this.label, this.source, this.stac] = [aoi, label, name, source.stac];
   }
 
-  /** One row: `label`, `source`, `stac` for an item, then `band_1_mean` and so on. */
+  /** One row: `label`, the kept properties, `source`, `stac` for an item, then `band_1_mean` and so on. */
   toRecord(): Record<string, unknown> {
     const figures = this.toLongRecords().map(({ band, stat, value }) => [`${band}_${stat}`, value] as const);
     const { label, source, stac } = this;
-    return { label, source, ...(stac && { stac }), ...Object.fromEntries(figures) };
+    return {
+      ...{ label, ...this.#kept },
+      label,
+      source,
+      ...(stac && { stac }),
+      ...Object.fromEntries(figures),
+    };
   }
 
-  /** A row for each band and statistic. */
+  /** A row for each band and statistic, with its `time` if the source has `times`. */
   toLongRecords() {
     const { label, source, stac } = this;
     return Object.entries(this.stats).flatMap(([band, stats]) =>
       Object.entries<unknown>(stats).map(([stat, value]) => ({
+        ...{ label, ...this.#kept },
         label,
         source,
         band,
+        ...(this.#times && { time: this.#times[Number(band.replace("band_", "")) - 1] }),
         stat,
         value,
         ...(stac && { stac }),
@@ -136,7 +149,7 @@ export class ZonalJob<Default extends Policy = "raise"> {
     const settle = (task: ZonalTask) => {
       const line = lines.get(task) as Line;
       lines.delete(task);
-      if ("stats" in line) return new ZonalResult(line.stats, task, displayName(task.source.url));
+      if ("stats" in line) return new ZonalResult(line.stats, task, displayName(task.source.url), line.kept);
       const { code, message: reason, file, remedies } = line.error;
       throw new SwatheError(code, `area ${String(task.label)}: ${line.advice}`, {
         reason,

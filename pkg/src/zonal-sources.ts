@@ -18,8 +18,10 @@ export interface Provenance {
 export class ZonalSource {
   /** What the item says of each band's scale, offset and nodata. */
   declare readonly bands?: readonly object[];
-  /** The paths and URLs of a cloud of points, if it has several. `url` then only says how many. */
+  /** The paths and URLs of a cloud of points or of tiles, if there are several. `url` then only says how many. */
   declare readonly files?: readonly string[];
+  /** The time of each band, from a NetCDF's time axis. It is read for `long`, and for `bands: "all"`. */
+  declare readonly times?: readonly (string | null)[];
   readonly url: string;
   readonly stac: Provenance | null;
 
@@ -28,10 +30,11 @@ export class ZonalSource {
     stac: Provenance | null = null,
     bands?: readonly object[],
     files?: readonly string[],
+    times?: readonly (string | null)[],
   ) {
     this.url = url;
     this.stac = stac && Object.freeze({ ...stac });
-    Object.freeze(Object.assign(this, bands && { bands }, files && { files }));
+    Object.freeze(Object.assign(this, bands && { bands }, files && { files }, times && { times }));
   }
 }
 
@@ -57,7 +60,7 @@ export interface StacSearch {
 
 /** Exactly one of `url`, `sources` and `search` is needed. */
 export interface SourceOptions extends HostOptions {
-  /** A raster, a file or folder of points, or the URL or path of a STAC item. */
+  /** A raster, a file of points, a folder or glob of either, or the URL or path of a STAC item. */
   url?: SingleSource | StacItem;
   sources?: Iterable<SingleSource | StacItem | ZonalSource>;
   search?: string | URL | StacSearch;
@@ -68,6 +71,8 @@ export interface SourceOptions extends HostOptions {
 /** Sources as the core takes them. */
 export interface FoundSources {
   sources: Resolved[];
+  /** The areas of a file, each with its label as `id`, and the `properties` that are kept. */
+  areas: object[];
   /** The core's inputs: the areas, then whatever is held in memory or may be sent the user's headers. */
   inputs: SingleSource[];
   warnings: string[];
@@ -119,7 +124,13 @@ export function toZonalSources({ sources, inputs }: FoundSources): ZonalSource[]
       ? ((inputs[Number(url.slice(1))] as Partial<File>).name ?? `source ${position + 1}`)
       : url;
   return sources.map(
-    ({ url, stac, bands, files }, position) =>
-      new ZonalSource(nameOf(url, position), stac as Provenance | undefined, bands, files?.map(nameOf)),
+    ({ url, stac, bands, files, times }, position) =>
+      new ZonalSource(
+        nameOf(url, position),
+        stac as Provenance | undefined,
+        bands,
+        files?.map(nameOf),
+        times,
+      ),
   );
 }

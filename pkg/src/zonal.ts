@@ -3,6 +3,7 @@ import type { Policy } from "./batch-run.js";
 import type { Engine } from "./engine.js";
 import type { HostOptions } from "./request.js";
 import { SwatheError } from "./error.js";
+import type { SingleSource } from "./sources.js";
 import { NO_AREAS, packAreas } from "./zonal-areas.js";
 import { type Aoi, type ZonalBatch, ZonalJob, type ZonalResult, type ZonalRunOptions } from "./zonal-job.js";
 import {
@@ -13,19 +14,26 @@ import {
   toZonalSources,
 } from "./zonal-sources.js";
 
-export type Aois = Iterable<Aoi> | { features: readonly Aoi[]; crs?: unknown };
+type AoiList = Iterable<Aoi> | { features: readonly Aoi[]; crs?: unknown };
+/** Areas as values, or the path, URL or contents of a file of them. */
+export type Aois = AoiList | string | URL | Blob;
 
 export interface ZonalStatsOptions<P extends Policy = Policy>
   extends
     SourceOptions,
-    Omit<ZonalOptions, "asset" | "bands" | "classes" | "errors" | "label" | "maxWorkers" | "stats">,
+    Omit<ZonalOptions, "asset" | "bands" | "classes" | "errors" | "keep" | "label" | "maxWorkers" | "stats">,
     ZonalRunOptions<P>,
-    Pick<RunOptions, "ext" | "memory" | "readerArgsFor" | "requesterPays" | "retries" | "s3Endpoint" | "trustOrigins">,
+    Pick<
+      RunOptions,
+      "ext" | "memory" | "readerArgsFor" | "requesterPays" | "retries" | "s3Endpoint" | "trustOrigins"
+    >,
     Omit<ReaderArgs, "nodata"> {
-  /** Any of min, max, mean, count, sum, std, median, percentile_N, majority, minority, unique, range, nodata, aoi_area, data_area and freq_hist. Of points: the first eight, range, density and cover. Default: the first four. */
+  /** Any of min, max, mean, count, sum, std, median, percentile_N, majority, minority, unique, range, nodata, aoi_area, data_area, freq_hist, shares and share_N. Of points: the first eight, range, density and cover. Default: the first four. */
   stats?: readonly string[];
-  /** The bands to measure, counted from 1. Default: `[1]`. */
-  bands?: readonly number[];
+  /** The bands to measure, counted from 1, or text such as `1-12` or `all`. Default: `[1]`. */
+  bands?: readonly number[] | string;
+  /** The areas' properties to copy into each record. */
+  keep?: readonly string[] | "all";
   /** The property that labels each area. Default: its `id`, else its position from 0. */
   label?: string;
   /** A label for each area. */
@@ -53,34 +61,19 @@ export interface ZonalApi {
 export function createZonalApi(engine: Engine): ZonalApi {
   async function prepare<P extends Policy>(given: Aois, { labels, ...options }: ZonalStatsOptions<P>) {
     const { url, sources, search, ...shared } = options;
-    const { features, crs } =
-      "features" in Object(given) ? (given as Exclude<Aois, Iterable<Aoi>>) : { features: given };
-    const aois = listOf(
-      features,
-      "the areas are a list or a FeatureCollection; `stats` takes a single one",
-    ) as Aoi[];
-    if (typeof aois[0] === "number")
-      throw new TypeError("the areas are a list of positions, not one position");
-    const own =
-      labels === undefined
-        ? aois.map((aoi, position) => labelOf(aoi, position, shared.label))
-        : listOf(labels, "`labels` is a list");
-    if (own.length !== aois.length) {
-      throw new SwatheError(
-        "invalid_argument",
-        `there are ${own.length} \`labels\` for ${aois.length} areas`,
-      );
-    }
-    const areas = packAreas(aois, crs);
+    const isFile = typeof given === "string" || given instanceof URL || given instanceof Blob;
+    const listed = isFile ? undefined : listAreas(given);
+    const areas = listed ? packAreas(listed.aois, listed.crs) : (given as SingleSource);
+    const ownLabels = labels === undefined ? undefined : listOf(labels, "`labels` is a list");
+    if (listed) checkLabels(ownLabels, listed.aois);
     const kept = { ...shared, stats: structuredClone(shared.stats), bands: structuredClone(shared.bands) };
-    // Only a search and a label's property need the areas to be read before the run.
-    const found = await findSources(engine, (search ?? shared.label) ? areas : NO_AREAS, {
-      ...kept,
-      url,
-      sources,
-      search,
-    });
+    // Areas that are given as values are read before the run only if something there depends on them.
+    const isNeeded = isFile || (search ?? shared.label ?? shared.keep);
+    const found = await findSources(engine, isNeeded ? areas : NO_AREAS, { ...kept, url, sources, search });
     found.inputs[0] = areas;
+    const aois = listed?.aois ?? found.areas;
+    checkLabels(ownLabels, aois);
+    const own = ownLabels ?? aois.map((aoi, position) => labelOf(aoi, position, listed && shared.label));
     return new ZonalJob<P>(engine, Object.freeze(aois), Object.freeze(own), found, kept);
   }
 
@@ -112,6 +105,26 @@ export function createZonalApi(engine: Engine): ZonalApi {
       (await resolveSources({ ...options, sources: [item] }))[0] as ZonalSource,
     resolveSources,
   };
+}
+
+function listAreas(given: AoiList): { aois: Aoi[]; crs?: unknown } {
+  const { features, crs } =
+    "features" in Object(given) ? (given as Exclude<AoiList, Iterable<Aoi>>) : { features: given };
+  const aois = listOf(
+    features,
+    "the areas are a list, a FeatureCollection or a file; `stats` takes a single one",
+  );
+  if (typeof aois[0] === "number") throw new TypeError("the areas are a list of positions, not one position");
+  return { aois: aois as Aoi[], crs };
+}
+
+function checkLabels(labels: unknown[] | undefined, aois: readonly Aoi[]): void {
+  if (labels && labels.length !== aois.length) {
+    throw new SwatheError(
+      "invalid_argument",
+      `there are ${labels.length} \`labels\` for ${aois.length} areas`,
+    );
+  }
 }
 
 function listOf(values: unknown, message: string): unknown[] {

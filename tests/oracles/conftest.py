@@ -29,10 +29,10 @@ def swathe(tmp_path):
 
 @pytest.fixture
 def node(tmp_path):
-    """Runs a module in the test's folder, with `read` imported and its keywords as constants."""
+    """Runs a module in the test's folder, with `swathe` and `read` imported and its keywords as constants."""
 
     def run(script, **constants):
-        head = f'import {{ read }} from "{(ROOT / "pkg/dist/node.js").as_uri()}";'
+        head = f'import * as swathe from "{(ROOT / "pkg/dist/node.js").as_uri()}"; const {{ read }} = swathe;'
         head += "".join(f"const {name} = {json.dumps(value, default=str)};" for name, value in constants.items())
         subprocess.check_call(["node", "--input-type=module", "-e", head + script], cwd=tmp_path)
 

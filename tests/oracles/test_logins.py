@@ -36,7 +36,9 @@ def earthdata(tmp_path):
         return part_of(request, b"0 0 5\n") if ".xyz?" in request.path else (404, [], b"")
 
     with serving(archive) as a, serving(login, "localhost") as b, serving(store) as c, serving(archive) as d:
-        mirror(tmp_path, {ARCHIVE: a.url, LOGIN: b.url, "https://store.invalid": c.url, "https://stranger.invalid": d.url})
+        mirror(
+            tmp_path, {ARCHIVE: a.url, LOGIN: b.url, "https://store.invalid": c.url, "https://stranger.invalid": d.url}
+        )
         yield SimpleNamespace(archive=a, login=b, store=c, stranger=d)
 
 

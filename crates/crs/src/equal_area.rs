@@ -25,7 +25,9 @@ impl EqualArea {
     /// None for a projection by another method.
     pub fn new(projection: &Projection, ellipsoid: Ellipsoid, metres: f64) -> Option<Self> {
         let e2 = match projection.method {
-            Method::Sinusoidal | Method::CylindricalEqualArea => ellipsoid.flattening() * (2.0 - ellipsoid.flattening()),
+            Method::Sinusoidal | Method::CylindricalEqualArea => {
+                ellipsoid.flattening() * (2.0 - ellipsoid.flattening())
+            }
             // PROJ and ESRI both use the sphere of the major axis.
             Method::Mollweide => 0.0,
             _ => return None,
@@ -34,26 +36,41 @@ impl EqualArea {
     }
 
     pub fn forward(&self, [longitude, latitude]: [f64; 2]) -> [f64; 2] {
-        let (east, north) = (wrapped(longitude - self.projection.get(Parameter::Longitude)).to_radians(), latitude.to_radians());
+        let (east, north) = (
+            wrapped(longitude - self.projection.get(Parameter::Longitude)).to_radians(),
+            latitude.to_radians(),
+        );
         let y = match self.projection.method {
             Method::Sinusoidal => self.meridian_arc(north),
-            Method::Mollweide => SQRT_2 * solve(|angle| [mollweide_sine(angle), 4.0 * angle.cos().powi(2) / PI], north.sin(), north).sin(),
+            Method::Mollweide => {
+                SQRT_2
+                    * solve(
+                        |angle| [mollweide_sine(angle), 4.0 * angle.cos().powi(2) / PI],
+                        north.sin(),
+                        north,
+                    )
+                    .sin()
+            }
             _ => self.area_from_equator(north) / self.parallel_radius(self.standard_parallel()),
         };
         let [easting, northing] = self.origin();
-        [east * self.width(north, y) * self.semi_major + easting, y * self.semi_major + northing].map(|value| value / self.metres)
+        [east * self.width(north, y) * self.semi_major + easting, y * self.semi_major + northing]
+            .map(|value| value / self.metres)
     }
 
     /// A position off the map gives a place that does not project back to it.
     pub fn inverse(&self, position: [f64; 2]) -> [f64; 2] {
-        let [x, y] = [0, 1].map(|axis| (position[axis] * self.metres - self.origin()[axis]) / self.semi_major);
+        let [x, y] =
+            [0, 1].map(|axis| (position[axis] * self.metres - self.origin()[axis]) / self.semi_major);
         let meridian_radius = |north: f64| (1.0 - self.e2) / (1.0 - self.e2 * north.sin().powi(2)).powf(1.5);
         let north = match self.projection.method {
             Method::Sinusoidal => solve(|north| [self.meridian_arc(north), meridian_radius(north)], y, y),
             Method::Mollweide => mollweide_sine((y / SQRT_2).clamp(-1.0, 1.0).asin()).clamp(-1.0, 1.0).asin(),
             _ => {
                 let area = y * self.parallel_radius(self.standard_parallel());
-                let with_slope = |north| [self.area_from_equator(north), meridian_radius(north) * self.parallel_radius(north)];
+                let with_slope = |north| {
+                    [self.area_from_equator(north), meridian_radius(north) * self.parallel_radius(north)]
+                };
                 solve(with_slope, area, area.clamp(-1.0, 1.0).asin())
             }
         };
@@ -86,15 +103,25 @@ impl EqualArea {
     fn meridian_arc(&self, north: f64) -> f64 {
         let minor = (1.0 - self.e2).sqrt();
         let n = (1.0 - minor) / (1.0 + minor);
-        let terms = [-1.5 * (n - n.powi(3) / 8.0), 0.9375 * (n * n - n.powi(4) / 4.0), -35.0 / 48.0 * n.powi(3), 315.0 / 512.0 * n.powi(4)];
-        let waves: f64 = terms.iter().zip([2.0, 4.0, 6.0, 8.0]).map(|(term, times)| term * (times * north).sin()).sum();
+        let terms = [
+            -1.5 * (n - n.powi(3) / 8.0),
+            0.9375 * (n * n - n.powi(4) / 4.0),
+            -35.0 / 48.0 * n.powi(3),
+            315.0 / 512.0 * n.powi(4),
+        ];
+        let waves: f64 =
+            terms.iter().zip([2.0, 4.0, 6.0, 8.0]).map(|(term, times)| term * (times * north).sin()).sum();
         ((1.0 + n * n / 4.0 + n.powi(4) / 64.0) * north + waves) / (1.0 + n)
     }
 
     /// The area between the equator and a latitude, for each radian of longitude.
     fn area_from_equator(&self, north: f64) -> f64 {
         let (sine, e) = (north.sin(), self.e2.sqrt());
-        if e == 0.0 { sine } else { (1.0 - self.e2) * (sine / (1.0 - self.e2 * sine * sine) + (e * sine).atanh() / e) / 2.0 }
+        if e == 0.0 {
+            sine
+        } else {
+            (1.0 - self.e2) * (sine / (1.0 - self.e2 * sine * sine) + (e * sine).atanh() / e) / 2.0
+        }
     }
 }
 

@@ -38,12 +38,19 @@ fn supplement(code: u32) -> Option<Definition> {
     const GERMAN_LEGAL_METRE: f64 = 1.000_013_596_5;
     let lo = |base, title: &str, longitude: u32, latitude, metres| {
         let values = [latitude, longitude.into(), 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0];
-        (base, format!("{title}{longitude}"), Projection { method: Method::TransverseMercatorSouth, values }, metres)
+        (
+            base,
+            format!("{title}{longitude}"),
+            Projection { method: Method::TransverseMercatorSouth, values },
+            metres,
+        )
     };
     let (base, name, projection, metres) = match code {
         2046..=2055 => lo(4148, "Hartebeesthoek94 / Lo", 15 + 2 * (code - 2046), 0.0, 1.0),
         22_275..=22_293 if code % 2 == 1 => lo(4222, "Cape / Lo", code - 22_260, 0.0, 1.0),
-        29_371..=29_385 if code % 2 == 1 => lo(4293, "Schwarzeck / Lo22/", code - 29_360, -22.0, GERMAN_LEGAL_METRE),
+        29_371..=29_385 if code % 2 == 1 => {
+            lo(4293, "Schwarzeck / Lo22/", code - 29_360, -22.0, GERMAN_LEGAL_METRE)
+        }
         6933 => {
             let values = [0.0, 0.0, 30.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0];
             let projection = Projection { method: Method::CylindricalEqualArea, values };

@@ -11,7 +11,9 @@ use serde::{Deserialize, Serialize};
 use swathe_core::{Arguments, Chunk, CustomReader, Extent, File, NumberType, Result, Values, fail};
 use swathe_crs::{Crs, Declared};
 
-use crate::{Bytes, Decoded, Decoding, Detail, Metadata, Piece, Query, Reader, raster::validity, texts::Texts};
+use crate::{
+    Bytes, Decoded, Decoding, Detail, Metadata, Piece, Query, Reader, raster::validity, texts::Texts,
+};
 
 const PIECE_POINTS: usize = 100_000;
 const PRODUCER: &str = "its reader";

@@ -30,7 +30,9 @@ impl CellDecoder {
             }
             Unpacker::Hdf5(settings) => settings.get::<hdf5::Unpacker>()?.unpack(window, &detail, bytes),
             Unpacker::RowGrid(settings) => settings.get::<row_grid::Unpacker>()?.unpack(window, bytes),
-            Unpacker::Vrt(settings) => settings.get::<vrt::Unpacker>()?.unpack(window, &detail, bytes, Self::decode),
+            Unpacker::Vrt(settings) => {
+                settings.get::<vrt::Unpacker>()?.unpack(window, &detail, bytes, Self::decode)
+            }
         };
         self.mark_valid(window, stored?)
     }

@@ -31,7 +31,8 @@ pub(crate) fn child_number(node: Node, name: &str, usual: f64) -> Result<f64> {
 pub(crate) fn geotransform(dataset: Node) -> Result<Option<[f64; 6]>> {
     let Some(text) = child_text(dataset, "GeoTransform") else { return Ok(None) };
     let numbers = text.split(',').map(number).collect::<Result<Vec<_>>>()?;
-    let fault = || ErrorCode::Damaged.error("its geotransform is not six numbers that give the cells an area");
+    let fault =
+        || ErrorCode::Damaged.error("its geotransform is not six numbers that give the cells an area");
     numbers.try_into().ok().filter(is_usable).map(Some).ok_or_else(fault)
 }
 

@@ -9,6 +9,7 @@ use swathe_sources::region::Area;
 use swathe_spill::budget::Budget;
 
 use crate::{
+    kept::KeptProperties,
     naming::{AUTO, is_name, naming_property},
     options::ZonalRules,
     zone::Zone,
@@ -19,8 +20,11 @@ const MAX_FILE_BYTES: u64 = 1 << 30;
 pub struct Areas {
     pub features: Vec<Feature>,
     pub labels: Vec<Value>,
+    pub kept: KeptProperties,
     /// The name of the areas' file, for messages.
     pub name: String,
+    /// Whether a JavaScript caller gave the areas as values, and not as a file.
+    pub is_packed: bool,
     /// The CRS that the file or the user states.
     pub declared: Option<Crs>,
     /// The CRS assumed for undeclared coordinates that fit degrees. None if most areas do not fit, since the rest then
@@ -39,12 +43,13 @@ impl Areas {
             let held = if entry.name.ends_with(".packed") || entry.name.ends_with(".shp") { 1 } else { 2 };
             Budget::of(host).check_held(held * entry.size.min(MAX_FILE_BYTES), "so large a file of areas")?;
             let file = Features::read(&HostFile(host, &entry), MAX_FILE_BYTES).await?;
-            Self::new(file, name.to_owned(), rules)
+            Ok(Self { is_packed: name != entry.name, ..Self::new(file, name.to_owned(), rules)? })
         };
         read.await.map_err(|error: Error| error.in_file(name))
     }
 
     fn new(Features { mut features, crs }: Features, name: String, rules: &ZonalRules) -> Result<Self> {
+        let kept = KeptProperties::new(&features, rules.given.measuring.keep.as_ref())?;
         let given = rules.given.measuring.label.as_ref();
         let is_auto = given.is_some_and(|name| name == AUTO)
             && !features.iter().any(|feature| feature.properties.contains_key(AUTO));
@@ -76,7 +81,7 @@ impl Areas {
         let beyond = features.iter().filter(|feature| !feature.extent.nearly_fits_degrees()).count();
         let placed = features.iter().filter(|feature| !feature.extent.is_empty()).count();
         let assumed = (2 * beyond <= placed).then(Crs::wgs84);
-        Ok(Self { features, labels, name, declared, assumed })
+        Ok(Self { features, labels, kept, name, is_packed: false, declared, assumed })
     }
 
     /// An area's CRS, or None if it is taken to be in each raster's CRS.

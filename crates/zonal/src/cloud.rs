@@ -2,9 +2,12 @@
 
 use std::cell::RefCell;
 
-use swathe_core::{Host, HostFile, counted, is_url};
-use swathe_job::{job::Job, secrets::shown};
-use swathe_sources::registry::{Choice, Readers};
+use swathe_core::{Host, HostFile, Result, counted, is_in_bucket, is_in_memory, is_url};
+use swathe_job::{job::Job, notes::Notes, options::RunOptions, secrets::shown};
+use swathe_sources::{
+    input::{FileFilter, discover},
+    registry::{Choice, Readers},
+};
 
 use crate::source::ZonalSource;
 
@@ -39,7 +42,7 @@ impl Cloud {
     }
 }
 
-/// Whether every one of `paths` is a folder, a pattern or a file in a format of points. No request is made for it.
+/// Whether every one of `paths` is a folder, a pattern or a file in a format of points.
 pub async fn are_points(host: &impl Host, paths: &[String]) -> bool {
     let readers = Readers::new(host);
     for path in paths {
@@ -50,12 +53,50 @@ pub async fn are_points(host: &impl Host, paths: &[String]) -> bool {
     !paths.is_empty()
 }
 
+/// Puts the rasters of each folder or pattern in its place. One of points is left as it is.
+pub async fn with_folders_of_rasters(
+    host: &impl Host,
+    sources: Vec<ZonalSource>,
+    options: &RunOptions,
+    notes: &mut Notes,
+) -> Result<Vec<ZonalSource>> {
+    let (readers, mut all) = (Readers::new(host), Vec::new());
+    let search = FileFilter::new(options.ext.as_ref(), &readers, &options.outputs);
+    for source in sources {
+        let path = &source.url;
+        let may_be_many =
+            path.contains(['*', '?', '[']) || readers.by_extension(&path.to_lowercase()).is_none();
+        let is_listed = !is_url(path) || is_in_bucket(path);
+        // Any fault is reported when the source is opened.
+        let found = match may_be_many && is_listed && source.stac.is_none() && source.files.is_empty() {
+            true => discover(host, path, &search, None).await.ok(),
+            false => None,
+        };
+        let Some((files, warning)) = found else {
+            all.push(source);
+            continue;
+        };
+        let names: Vec<_> =
+            files.into_iter().map(|file| file.map(|file| file.name)).collect::<Result<_>>()?;
+        match names.first() {
+            Some(first) if !is_in_memory(path) && !is_points(host, &readers, first).await => {
+                warning.into_iter().for_each(|warning| notes.advise(&shown(path), warning));
+                all.extend(names.into_iter().map(ZonalSource::at));
+            }
+            _ => all.push(source),
+        }
+    }
+    Ok(all)
+}
+
 async fn is_points(host: &impl Host, readers: &Readers, path: &str) -> bool {
     let name = shown(path).to_lowercase();
-    if let Some(format) = readers.by_extension(&name) {
+    // An `.asc` may be a table or a grid, which only its header tells.
+    let is_unclear = name.trim_end_matches(".gz").ends_with(".asc") && !name.contains('*');
+    if let Some(format) = readers.by_extension(&name).filter(|_| !is_unclear) {
         return !may_hold_cells(format);
     }
-    if is_url(path) || name.contains('*') {
+    if is_url(path) && !is_unclear || name.contains('*') {
         return name.ends_with('/') || name.contains('*');
     }
     // A file that cannot be read is reported when it is opened.

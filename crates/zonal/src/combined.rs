@@ -63,7 +63,8 @@ fn layout_beside(source: &Source, other: &Source) -> Result<Layout> {
     if !source.has_same_crs(other) {
         fail!(Crs, "its CRS is not that of {}; bring it to that grid with `raster_warp`", other.name());
     }
-    if source.format.properties().storage == Storage::Mosaic || source.name().to_lowercase().ends_with(".gz") {
+    if source.format.properties().storage == Storage::Mosaic || source.name().to_lowercase().ends_with(".gz")
+    {
         fail!(Unsupported, "a VRT or a gzipped raster cannot be laid on another; convert it to GeoTIFF");
     }
     Ok(raster_of(source)?.layout().clone())

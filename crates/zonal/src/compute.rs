@@ -18,6 +18,7 @@ use crate::{
     job::{ZonalJob, ZonalOutcome, ZonalTask},
     plots::measure_plots,
     request::ZonalRequest,
+    rows::Rows,
     schedule::{ResultTaker, Schedule},
     table::{ResultTable, TableFormat},
     tallies::PairResult,
@@ -81,7 +82,8 @@ pub async fn tabulate<H: Host>(
         host.reserve(std::slice::from_ref(&target.name)).await?;
     }
     let job = prepared.await?;
-    let mut table = ResultTable::new(&job, format, file, watcher)?;
+    let rows = Rows::new(&job);
+    let mut table = ResultTable::new(&job, &rows, format, file, watcher)?;
     let mut warnings = match known {
         Some(known) => known.replay(&mut table).await?.into_iter().map(Warning::from).collect(),
         None => job.compute(host, &mut table, watcher).await?,

@@ -23,6 +23,8 @@ pub struct RasterGrid {
     pub geotransform: [f64; 6],
     /// Columns and rows, without any columns that wrap around and repeat the first ones.
     pub size: [u32; 2],
+    /// Whether the raster has no CRS, so that `crs` is a made-up plane, and areas are in the raster's own coordinates.
+    pub is_site_grid: bool,
     extent: Extent,
     /// The distance in x after which the map repeats.
     period: Option<f64>,
@@ -47,10 +49,15 @@ impl RasterGrid {
             crs: crs.clone(),
             geotransform,
             size: [width, height],
+            is_site_grid: false,
             extent,
             period,
             surroundings: OnceCell::new(),
         })
+    }
+
+    pub fn into_site_grid(self) -> Self {
+        Self { is_site_grid: true, ..self }
     }
 
     pub fn is_same(&self, other: &Self) -> bool {

@@ -3,18 +3,22 @@
 
 mod areas;
 mod cloud;
+mod combined;
 mod compute;
 mod grid;
 mod item;
 mod job;
+mod kept;
 mod messages;
 mod naming;
 mod opened;
 mod options;
 mod plots;
 mod request;
+mod rows;
 mod runs;
 mod schedule;
+mod series;
 mod source;
 mod stored;
 mod sweep;

@@ -2,39 +2,52 @@
 
 use std::{rc::Rc, sync::Arc};
 
-use swathe_core::{ErrorCode, Host, Result, Warning, fail};
-use swathe_formats::raster::{Layout, Raster};
-use swathe_job::options::{Positive, Sidecars};
+use swathe_core::{Extent, Host, Result, Warning, fail, out_of_line};
+use swathe_crs::Crs;
+use swathe_formats::raster::{CellDecoder, Layout, Raster};
+use swathe_job::options::Positive;
 use swathe_raster::zone::{Measure, Tiling};
-use swathe_sources::{registry::Readers, source::Source};
+use swathe_sources::source::Source;
 
 use crate::{
+    combined::{Weights, joined, open_source},
     grid::RasterGrid,
     job::ZonalJob,
     options::Scaling,
-    source::ZonalSource,
+    source::{ZonalSource, raster_of},
     units::{RasterGeometry, ZoneWork},
 };
+
+/// About how many bytes of cells a unit decodes.
+const GROUP_BYTES: u64 = 4 << 20;
+/// Each zone has a tally for each band of a group.
+const MOST_BANDS_IN_A_GROUP: u64 = 64;
 
 pub struct OpenRaster {
     pub source: Source,
     pub grid: Rc<RasterGrid>,
     pub tiling: Tiling,
-    /// The bands to measure, counted from 0.
+    /// The decoder of all the bands to measure.
+    pub decoder: CellDecoder,
+    pub groups: Vec<BandGroup>,
+    pub weights: Option<Weights>,
+    pub warnings: Vec<Warning>,
+}
+
+/// Some of the bands to measure, which are read in one sweep.
+pub struct BandGroup {
+    /// Counted from 0.
     pub bands: Vec<usize>,
     pub work: Arc<ZoneWork>,
-    pub warnings: Vec<Warning>,
 }
 
 impl OpenRaster {
     pub async fn new(host: &impl Host, job: &ZonalJob, given: &ZonalSource) -> Result<Self> {
-        let entry = match host.inspect(&given.url).await? {
-            Some(entry) if entry.directory => fail!(InvalidArgument, "it is a directory; name each raster"),
-            Some(entry) => entry,
-            None => fail!(NotFound, "no such file"),
-        };
         let settings = given.settings.as_ref().unwrap_or(&job.settings).clone();
-        let mut source = Source::open(host, entry, settings, &Readers::new(host), Sidecars::Off).await?;
+        let mut source = open_source(host, &given.paths()[0], settings).await?;
+        if !given.files.is_empty() {
+            source.reader = out_of_line(joined(host, &source, &given.files)).await?;
+        }
         let mut correction = source.settings.correction(&source.own_args)?;
         // Only the user's `z_positive` flips the sign. A file's own direction describes z, and the measured bands may
         // be anything.
@@ -52,8 +65,12 @@ impl OpenRaster {
             );
         }
         let layout @ &Layout { block_origin: origin, .. } = raster.layout();
-        let bands: Vec<_> =
-            rules.bands.iter().map(|&band| layout.band_index("bands", band)).collect::<Result<_>>()?;
+        let bands: Vec<_> = match rules.wants_all_bands {
+            true => (0..layout.bands.len().min(rules.bands.len())).collect(),
+            false => {
+                rules.bands.iter().map(|&band| layout.band_index("bands", band)).collect::<Result<_>>()?
+            }
+        };
         let (mut decoder, mut warnings) =
             (raster.decoder(&bands)?, source.warnings().cloned().map(Warning::from).collect::<Vec<_>>());
         let corrected = |(scale, offset): (f64, f64)| (scale * correction.scale, correction.of(offset));
@@ -83,25 +100,62 @@ impl OpenRaster {
                 .or(stated.nodata.filter(|_| rules.given.scaling == Scaling::Stac));
             band.nodata = nodata.map_or(band.nodata, |nodata| raster.as_stored(nodata));
         }
-        let grid = RasterGrid::new(layout, source.crs())?;
-        let work = ZoneWork {
-            decoder,
-            pixels: rules.pixels,
-            keeps: Measure::keeps(&rules.measures),
-            place: rules.wants(Measure::DataArea).then(|| RasterGeometry {
-                crs: grid.crs.clone(),
-                geotransform: grid.geotransform,
-                size: layout.size,
-            }),
+        let grid = match source.crs() {
+            Some(crs) => RasterGrid::new(layout, Some(crs))?,
+            None => RasterGrid::new(layout, site_crs(job, layout)?.as_ref())?.into_site_grid(),
+        };
+        let weights = match &rules.given.measuring.weights {
+            Some(path) => Some(out_of_line(Weights::open(host, path, &source)).await?),
+            None => None,
         };
         let tiling = Tiling { size: grid.size, step: layout.scattered_step(), origin };
-        Ok(Self { source, grid: grid.into(), tiling, bands, work: work.into(), warnings })
+        let (size, mut described, mut groups) =
+            (group_size(raster), decoder.bands.iter().cloned(), Vec::new());
+        for bands in bands.chunk_by(|a, b| a / size == b / size) {
+            let mut decoder = raster.decoder(bands)?;
+            decoder.bands = described.by_ref().take(bands.len()).collect();
+            let work = ZoneWork {
+                decoder,
+                weights: weights.as_ref().map(|weights| weights.raster.decoder(&[0])).transpose()?,
+                pixels: rules.pixels,
+                keeps: Measure::keeps(&rules.measures),
+                place: rules.wants(Measure::DataArea).then(|| RasterGeometry {
+                    crs: grid.crs.clone(),
+                    geotransform: grid.geotransform,
+                    size: layout.size,
+                }),
+            };
+            groups.push(BandGroup { bands: bands.to_vec(), work: work.into() });
+        }
+        drop(described);
+        Ok(Self { source, grid: grid.into(), tiling, decoder, groups, weights, warnings })
     }
 }
 
-pub fn raster_of(source: &Source) -> Result<&dyn Raster> {
-    source.reader.raster().ok_or_else(|| {
-        ErrorCode::Unsupported
-            .error("it holds points, not cells; measure points and rasters in separate runs")
-    })
+/// How many consecutive bands are read together. Reading thousands at once would cut each block into slivers.
+fn group_size(raster: &dyn Raster) -> usize {
+    let [columns, rows] =
+        [0, 1].map(|axis| u64::from(raster.layout().scattered_step()[axis].min(raster.layout().size[axis])));
+    let fitting = GROUP_BYTES / (columns * rows * raster.layout().number.size() as u64);
+    let stored = raster.bands_in_a_block();
+    (fitting.min(MOST_BANDS_IN_A_GROUP) as usize / stored).max(1) * stored
+}
+
+/// For a raster with no CRS and areas with none: a plane in metres on which both lie. None unless some area is on the
+/// raster, since the areas are otherwise likely to be longitudes and latitudes.
+fn site_crs(job: &ZonalJob, layout: &Layout) -> Result<Option<Crs>> {
+    let ZonalJob { areas, rules, .. } = job;
+    let is_met = |extent: &Extent| {
+        areas.declared.is_none() && areas.features.iter().any(|own| own.extent.meets(extent))
+    };
+    let Some(extent) = layout.extent(0.0).filter(is_met) else { return Ok(None) };
+    let needs_metres = rules.radius.is_some()
+        || rules.wants(Measure::AoiArea)
+        || rules.wants(Measure::DataArea)
+        || areas.features.iter().any(|feature| !feature.radius.is_null());
+    if needs_metres && extent.nearly_fits_degrees() {
+        return Ok(None);
+    }
+    let [x, y] = extent.centre();
+    Crs::parse(&format!("+proj=laea +x_0={x} +y_0={y}")).map(Some)
 }

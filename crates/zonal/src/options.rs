@@ -12,6 +12,7 @@ const DEFAULT_STATS: [&str; 4] = ["min", "max", "mean", "count"];
 const ONLY_OF_POINTS: [&str; 2] = ["cover", "density"];
 /// The largest radius is under a quarter of the way round the earth, so that a circle holds at most one pole.
 const MAX_RADIUS_METRES: f64 = 5e6;
+const MAX_BANDS: usize = 1 << 17;
 
 /// Options of zonal statistics.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -34,7 +35,7 @@ pub struct ZonalOptions {
 #[serde(default)]
 pub struct Measuring {
     /// The statistics: any of min, max, mean, count, sum, std, median, percentile_N, majority, minority, unique, range,
-    /// nodata, aoi_area, data_area and freq_hist. Of points: the first eight, range, density and cover. Default: min,
+    /// nodata, aoi_area, data_area, freq_hist, shares and share_N. Of points: the first eight, range, density and cover. Default: min,
     /// max, mean and count.
     pub stats: Option<Spelling>,
     /// For points: the column to measure. Default: `z`.
@@ -46,8 +47,21 @@ pub struct Measuring {
     /// For points: the classes to use, or `all`. Default: all but noise and withheld points.
     #[serde(skip_serializing_if = "is_unstated")]
     pub classes: Classes,
-    /// The bands to measure, counted from 1. Default: 1.
+    /// The bands to measure, counted from 1: numbers, ranges such as `1-12`, or `all`. Default: 1.
     pub bands: Option<Spelling>,
+    /// Gives each band a row of its own, with its `time`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub long: bool,
+    /// The areas' properties to copy into each row, or `all`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub keep: Option<Spelling>,
+    /// Measures all the rasters as one, whose adjoining tiles they are.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub tiles: bool,
+    /// A raster whose values multiply the weight of each cell. It has the same CRS, and cells of the same size or larger.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(extend("x-role" = "file"))]
+    pub weights: Option<String>,
     /// How cells are weighted. `coverage` (the default) weights each by the share that the area covers. `centre` counts
     /// the cells whose centre is inside, and `touched` those with any part inside.
     pub pixels: PixelRule,
@@ -98,8 +112,9 @@ pub struct ZonalRules {
     /// The statistics' names, as the user spelled them.
     pub names: Vec<String>,
     pub measures: Vec<Measure>,
-    /// The bands, counted from 1.
+    /// The bands, counted from 1. For `all`, those of the raster that has the most.
     pub bands: Vec<usize>,
+    pub wants_all_bands: bool,
     pub pixels: Pixels,
     /// The radius in metres.
     pub radius: Option<f64>,
@@ -148,10 +163,8 @@ impl ZonalRules {
     pub fn new(given: ZonalOptions, origin: Origin) -> Result<Self> {
         let Measuring { stats, bands, pixels, radius, .. } = &given.measuring;
         let names = list("stats", stats.as_ref(), &DEFAULT_STATS)?;
-        let band = |text: &String| match text.parse() {
-            Ok(band @ 1..) => Ok(band),
-            _ => fail!(InvalidArgument, "`bands` are whole numbers from 1, not `{text}`"),
-        };
+        let bands = list("bands", bands.as_ref(), &["1"])?;
+        let wants_all_bands = matches!(&bands[..], [only] if only.eq_ignore_ascii_case("all"));
         let radius = radius.as_ref().map(|radius| radius_in_metres(&radius.to_string())).transpose()?;
         if given.max_workers == Some(0) {
             fail!(
@@ -165,7 +178,8 @@ impl ZonalRules {
         Ok(Self {
             points: None,
             measures: of_cells.map(|name| Measure::parse(name)).collect::<Result<_>>()?,
-            bands: list("bands", bands.as_ref(), &["1"])?.iter().map(band).collect::<Result<_>>()?,
+            bands: if wants_all_bands { vec![1] } else { band_numbers(&bands)? },
+            wants_all_bands,
             pixels: match pixels {
                 PixelRule::Coverage => Pixels::Coverage,
                 PixelRule::Centre => Pixels::Centre,
@@ -197,11 +211,12 @@ impl ZonalRules {
 
     /// Makes these the rules for a cloud of points. It fails on whatever has a meaning only for cells.
     pub fn turn_to_points(&mut self) -> Result<()> {
-        let Measuring { value, normalize, bands, pixels, nodata, .. } = &self.given.measuring;
+        let Measuring { value, normalize, bands, pixels, nodata, weights, .. } = &self.given.measuring;
         let of_cells = [
             ("bands", bands.is_some()),
             ("pixels", !matches!(pixels, PixelRule::Coverage)),
             ("nodata", nodata.is_some()),
+            ("weights", weights.is_some()),
             ("scaling", self.given.scaling != Scaling::File),
         ];
         if let Some((name, _)) = of_cells.into_iter().find(|&(_, is_given)| is_given) {
@@ -213,6 +228,11 @@ impl ZonalRules {
         self.points =
             Some(PointRules { metrics: metrics.collect::<Result<_>>()?, column, are_values_heights });
         Ok(())
+    }
+
+    /// Whether the sources are rasters.
+    pub fn measures_cells(&self) -> bool {
+        self.points.is_none()
     }
 
     /// What each set of figures in a result is of: `band_1` and so on, or a column of points.
@@ -242,6 +262,24 @@ impl ZonalRules {
 
 fn is_unstated(classes: &Classes) -> bool {
     *classes == Classes::Unstated
+}
+
+/// The bands that some numbers and ranges stand for, without repeats.
+fn band_numbers(items: &[String]) -> Result<Vec<usize>> {
+    let (mut bands, mut seen) = (Vec::new(), std::collections::HashSet::new());
+    for text in items {
+        let (first, last) = text.split_once(['-', ':']).unwrap_or((text, text));
+        match [first, last].map(|end| end.trim().parse::<usize>()) {
+            [Ok(first @ 1..), Ok(last)] if first == last || first < last && last <= MAX_BANDS => {
+                bands.extend((first..=last).filter(|&band| seen.insert(band)));
+            }
+            _ => fail!(
+                InvalidArgument,
+                "`bands` are whole numbers from 1, not `{text}`; a range is like 1-12, and `all` takes every band"
+            ),
+        }
+    }
+    Ok(bands)
 }
 
 /// Parses a radius. A radius is never an angle, so the suffix `m` means metres.

@@ -18,7 +18,7 @@ use swathe_sources::{
 
 use crate::{
     areas::Areas,
-    cloud::{Cloud, are_points},
+    cloud::{Cloud, are_points, with_folders_of_rasters},
     job::ZonalJob,
     options::{Errors, Origin, ZonalOptions, ZonalRules},
     source::ZonalSource,
@@ -28,7 +28,7 @@ use crate::{
 /// Options of other runs that are refused here, since they would have no effect.
 const NOT_FOR_ZONES: [&str; 3] = ["region", "regionSrs", "columns"];
 /// Options and reader arguments that only matter to points. They are refused for rasters.
-const FOR_POINTS: &str = "ext x_band y_band w_band u_band w u weight_var unc_var weight uncertainty auto_weight \
+const FOR_POINTS: &str = "x_band y_band w_band u_band w u weight_var unc_var weight uncertainty auto_weight \
                           min_weight uncertainty_scale classification class_var conf_var extra";
 
 /// A [`Job`]'s options, parsed and checked. The job's first input holds the areas.
@@ -63,7 +63,12 @@ impl ZonalRequest {
         if wanted.is_search() && !rules.needs_points() {
             check_for_rasters(job, &rules)?;
         }
-        let named = job.inputs.iter().map(|input| input.path.as_str()).chain(wanted.named());
+        let named = job
+            .inputs
+            .iter()
+            .map(|input| input.path.as_str())
+            .chain(wanted.named())
+            .chain(rules.given.measuring.weights.as_deref());
         Ok(Self {
             access: Job { options: run_options, ..Job::read(named) },
             output: output.map(|name| Target { name, overwrite: false }.placed(&run)),
@@ -89,6 +94,10 @@ impl ZonalRequest {
         let (areas, mut notes) = (Areas::read(host, path, &rules).await?, Notes::new(false));
         let around = wanted.is_search().then(|| areas.degrees(&rules)).flatten();
         let mut sources = wanted.resolve(host, rules.given.asset.as_deref(), around, &mut notes).await?;
+        let run_options = RunOptions::split(&access.options)?.0;
+        if !rules.needs_points() {
+            sources = out_of_line(with_folders_of_rasters(host, sources, &run_options, &mut notes)).await?;
+        }
         let paths: Vec<_> = sources.iter().flat_map(ZonalSource::paths).cloned().collect();
         if !paths.is_empty() && (rules.needs_points() || out_of_line(are_points(host, &paths)).await) {
             rules.turn_to_points()?;
@@ -98,13 +107,14 @@ impl ZonalRequest {
             return Ok(ZonalJob { areas, sources, cloud: Some(cloud), rules, settings, access, warnings });
         }
         check_for_rasters(job, &rules)?;
-        let inputs = Job::read(sources.iter().map(|source| &source.url)).inputs;
+        let inputs = Job::read(paths).inputs;
         out_of_line(check_per_file_rules(host, &inputs, &access.options)).await?;
-        let reading =
-            ReadOptions { options: &RunOptions::split(&access.options)?.0, reader_args: &reader_args };
+        let reading = ReadOptions { options: &run_options, reader_args: &reader_args };
         let settled = out_of_line(SettingsByFile::new(host, &inputs, reading, &mut notes)).await?;
         sources.iter_mut().for_each(|source| source.settle(&settled));
-        Ok(ZonalJob { areas, sources, cloud: None, rules, settings, access, warnings: notes.warnings() })
+        let job =
+            ZonalJob { areas, sources, cloud: None, rules, settings, access, warnings: notes.warnings() };
+        Ok(out_of_line(job.with_tiles_joined().find_series(host)).await)
     }
 }
 
@@ -140,7 +150,7 @@ impl ZonalJob {
     ) -> Result<Self> {
         let settings = Settings::new(host, &Readers::new(host), Arguments::new()).await?.into();
         let areas = Areas::read(host, areas, &rules).await?;
-        Ok(Self {
+        let job = Self {
             areas,
             sources,
             cloud: None,
@@ -148,7 +158,19 @@ impl ZonalJob {
             settings,
             access: Job::default(),
             warnings: Vec::new(),
+        };
+        Ok(if job.rules.measures_cells() {
+            out_of_line(job.with_tiles_joined().find_series(host)).await
+        } else {
+            job
         })
+    }
+
+    fn with_tiles_joined(mut self) -> Self {
+        if self.rules.given.measuring.tiles {
+            self.sources = ZonalSource::of_tiles(self.sources);
+        }
+        self
     }
 
     /// A job on the points that `points` reads.

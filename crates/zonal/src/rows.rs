@@ -37,7 +37,11 @@ impl<'a> Rows<'a> {
         columns.extend(has_items.then(|| text("stac")));
         let figures = rules.columns().map(|(name, is_list)| (name, !is_list));
         if is_long {
-            columns.extend(if are_bands { vec![("band".to_owned(), true), text("time")] } else { vec![text("column")] });
+            columns.extend(if are_bands {
+                vec![("band".to_owned(), true), text("time")]
+            } else {
+                vec![text("column")]
+            });
             columns.extend(rules.names.iter().cloned().zip(figures.map(|(_, is_number)| is_number)));
         } else {
             columns.extend(figures);
@@ -55,8 +59,16 @@ impl<'a> Rows<'a> {
             true => rules.bands.iter().map(|&band| band.into()).collect(),
             false => rules.subjects().into_iter().map(Value::from).collect(),
         };
-        let sources = job.sources.iter().map(|source| shown(source.name.as_ref().unwrap_or(&source.url))).collect();
-        Self { job, columns, has_items, sources, subjects: is_long.then_some(subjects), has_times: is_long && are_bands }
+        let sources =
+            job.sources.iter().map(|source| shown(source.name.as_ref().unwrap_or(&source.url))).collect();
+        Self {
+            job,
+            columns,
+            has_items,
+            sources,
+            subjects: is_long.then_some(subjects),
+            has_times: is_long && are_bands,
+        }
     }
 
     /// The fields that all the rows of a pair begin with.
@@ -83,7 +95,11 @@ impl<'a> Rows<'a> {
     pub fn values<'b>(&'b self, pair: u64, figures: &'b [Figure]) -> impl Iterator<Item = Vec<Value>> {
         let start = self.start(pair);
         self.of(pair, figures).map(move |Row { subject, time, figures }| {
-            let own = subject.cloned().into_iter().chain(time.map(Value::from)).chain(figures.iter().map(figure_json));
+            let own = subject
+                .cloned()
+                .into_iter()
+                .chain(time.map(Value::from))
+                .chain(figures.iter().map(figure_json));
             let mut row: Vec<_> = start.iter().cloned().chain(own).collect();
             row.resize(self.columns.len(), Value::Null);
             row
@@ -106,7 +122,9 @@ impl<'a> Rows<'a> {
             text.write_all(&line.as_bytes()[..line.len() - 1])?;
             subject.into_iter().try_for_each(|subject| write_field(subject, text))?;
             match time {
-                Some(Some(time)) if time.bytes().all(|byte| byte.is_ascii_digit() || b"-:.TZ".contains(&byte)) => {
+                Some(Some(time))
+                    if time.bytes().all(|byte| byte.is_ascii_digit() || b"-:.TZ".contains(&byte)) =>
+                {
                     text.push(b',');
                     text.write_all(time.as_bytes())?;
                 }

@@ -7,7 +7,7 @@ use std::{
     rc::Rc,
 };
 
-use futures::{StreamExt, future::LocalBoxFuture, stream};
+use futures::{Stream, StreamExt, TryStreamExt, future::LocalBoxFuture, stream};
 use swathe_core::{Error, ErrorCode, Host, Limits, Result, Task, ordered, out_of_line, yield_now};
 use swathe_engine::driver::unit_limits;
 use swathe_job::{notes::Notes, secrets::shown};
@@ -25,6 +25,7 @@ use crate::{
 
 /// The memory for a batch's areas and their waiting results.
 const BATCH_BYTES: u64 = 64 << 20;
+const FEW_BANDS: usize = 16;
 /// The assumed size of a list of distinct values, whose length cannot be known in advance.
 const LIST_BYTES: usize = 4 << 10;
 const DEFAULT_READS: usize = 8;
@@ -140,6 +141,9 @@ impl<'a, H: Host> Schedule<'a, H> {
         let figures =
             rules.columns().map(|(_, is_list)| size_of::<Figure>() + usize::from(is_list) * LIST_BYTES);
         let row = sources.len().saturating_mul(size_of::<PairResult>() + figures.sum::<usize>());
+        // Every batch reads the rasters again, so a long series takes all the memory that it may.
+        let usual = if rules.bands.len() > FEW_BANDS { u64::MAX } else { BATCH_BYTES };
+        let most_bytes = usual.min(Budget::of(self.host).held() / 2);
         let (mut zones, mut bytes) = (Vec::new(), 0_usize);
         for (index, feature) in areas.features.iter().enumerate().skip(start).take(most_areas) {
             let zone = areas.crs_of(index).map(|crs| Zone::new(feature, crs, rules).map_err(Rc::new));
@@ -150,7 +154,7 @@ impl<'a, H: Host> Schedule<'a, H> {
                 (1 + sources.len().min(KEPT_GRIDS)) * (size_of::<Zone>() + vertices * size_of::<[f64; 2]>());
             bytes = bytes.saturating_add(row).saturating_add(own);
             zones.push(zone);
-            if bytes as u64 >= BATCH_BYTES.min(Budget::of(self.host).held() / 2) {
+            if bytes as u64 >= most_bytes {
                 break;
             }
         }
@@ -175,7 +179,9 @@ impl<'a, H: Host> Schedule<'a, H> {
         let advance = |pairs: u64| {
             own.set(own.get() + pairs);
             self.done.set(self.done.get() + pairs);
-            (self.on_progress)(self.done.get());
+            if pairs > 0 {
+                (self.on_progress)(self.done.get());
+            }
         };
         let measure = async {
             let opened = &*out_of_line(self.open(source)).await?;
@@ -183,15 +189,29 @@ impl<'a, H: Host> Schedule<'a, H> {
                 self.notes.borrow_mut().advise(opened.source.name(), warning.clone());
             }
             let (zones, measures) = (&*self.place(batch, &opened.grid), &self.job.rules.measures[..]);
-            let set = ZoneSet {
-                host: self.host,
-                measures,
-                zones,
-                allowance,
-                on_done: &|measured| batch.make_room(measured).map(|()| advance(1)),
+            let (groups, parts_done) = (opened.groups.len(), Cell::new(0));
+            let on_done = |measured: &PairResult| {
+                parts_done.update(|done| done + 1);
+                batch.make_room(measured).map(|()| advance(u64::from(parts_done.get() % groups == 0)))
             };
-            Sweep { set, opened, limits }
-                .run()
+            // A small grid has one window, so only sweeps side by side keep the workers busy.
+            let side_by_side = groups.min(limits.tasks).max(1);
+            let limits =
+                Limits { tasks: limits.tasks / side_by_side, bytes: limits.bytes / side_by_side as u64 };
+            let sweep = async |group| {
+                let set = ZoneSet {
+                    host: self.host,
+                    measures,
+                    zones,
+                    allowance: allowance / side_by_side as u64,
+                    on_done: &on_done,
+                };
+                Sweep { set, opened, group, limits }.run().await
+            };
+            let sweeps = stream::iter(&opened.groups).map(|group| Task { bytes: 0, future: sweep(group) });
+            let swept = ordered(sweeps, Limits { tasks: side_by_side, bytes: 0 });
+            let figures = opened.decoder.bands.len() * measures.len();
+            joined_by_zone(swept, zones.len(), figures)
                 .await
                 .map_err(|error| Rc::new(error.in_file(opened.source.name())))
         };
@@ -220,12 +240,35 @@ impl<'a, H: Host> Schedule<'a, H> {
         }
         let on_grid = |zone: &Zone| Ok(PlacedZone { outline: grid.outline(zone)?, area: zone.area });
         let place = |(index, zone): (usize, &Option<SharedResult<Zone>>)| match zone {
-            Some(zone) => on_grid(zone.as_ref().map_err(Rc::clone)?),
-            None => on_grid(&Zone::new(&self.job.areas.features[index], &grid.crs, &self.job.rules)?),
+            Some(zone) if !grid.is_site_grid => on_grid(zone.as_ref().map_err(Rc::clone)?),
+            _ => on_grid(&Zone::new(&self.job.areas.features[index], &grid.crs, &self.job.rules)?),
         };
         let placement: PlacedZones = batch.areas.clone().zip(&batch.zones).map(place).collect();
         known.truncate(KEPT_GRIDS - 1);
         known.push_front((grid.clone(), placement.clone()));
         placement
     }
+}
+
+/// Joins each zone's figures from every group of bands, so many in all. A zone that failed in one group fails.
+async fn joined_by_zone(
+    mut groups: impl Stream<Item = Result<Vec<PairResult>>> + Unpin,
+    zones: usize,
+    figures: usize,
+) -> Result<Vec<PairResult>> {
+    let mut all: Vec<SharedResult<Vec<Figure>>> = vec![Ok(Vec::new()); zones];
+    while let Some(group) = groups.try_next().await? {
+        for (all, own) in all.iter_mut().zip(group) {
+            match (all.as_mut(), own) {
+                (Ok(all), Ok(own)) if own.len() == figures => *all = own.into(),
+                (Ok(all), Ok(own)) => {
+                    all.reserve_exact(figures - all.len());
+                    all.extend(own);
+                }
+                (Ok(_), Err(error)) => *all = Err(error),
+                (Err(_), _) => {}
+            }
+        }
+    }
+    Ok(all.into_iter().map(|all| all.map(Into::into)).collect())
 }

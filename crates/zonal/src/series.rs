@@ -32,7 +32,8 @@ impl ZonalJob {
         let tasks = stream::iter(&self.sources).map(|source| Task { bytes: 0, future: look(source) });
         let found: Vec<Option<(usize, Result<_>)>> = ordered(tasks, LOOKUPS).collect().await;
         if wants_all {
-            self.rules.bands = (1..=found.iter().flatten().map(|(bands, _)| *bands).max().unwrap_or(1)).collect();
+            self.rules.bands =
+                (1..=found.iter().flatten().map(|(bands, _)| *bands).max().unwrap_or(1)).collect();
         }
         for (source, found) in self.sources.iter_mut().zip(found) {
             match found {

@@ -4,8 +4,9 @@ use std::rc::Rc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use swathe_core::Arguments;
-use swathe_sources::{input::Settings, opening::SettingsByFile};
+use swathe_core::{Arguments, ErrorCode, Result, counted};
+use swathe_formats::raster::Raster;
+use swathe_sources::{input::Settings, opening::SettingsByFile, source::Source};
 
 /// A raster and the STAC item that it came from, or a cloud of points.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -16,12 +17,15 @@ pub struct ZonalSource {
     /// `item_id`, `collection`, `datetime`, `start_datetime`, `end_datetime` and `asset`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stac: Option<Arguments>,
-    /// The paths and URLs of a cloud of points, if it has several. `url` then only says how many.
+    /// The paths and URLs of a cloud of points or of tiles, if there are several. `url` then only says how many.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<String>,
     /// What the item says of each band.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) bands: Vec<StatedBand>,
+    /// The time of each band, from a NetCDF's time axis. It is read only for `long`, or for all bands.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub times: Vec<Option<String>>,
     /// Reader arguments that replace the job's.
     #[serde(skip)]
     pub settings: Option<Rc<Settings>>,
@@ -46,6 +50,30 @@ impl ZonalSource {
         Self { url, ..Self::default() }
     }
 
+    /// One source for all of `tiles`.
+    pub(crate) fn of_tiles(mut tiles: Vec<Self>) -> Vec<Self> {
+        if tiles.len() < 2 {
+            return tiles;
+        }
+        let files: Vec<_> = tiles.iter().map(|tile| tile.url.clone()).collect();
+        vec![Self {
+            url: counted(files.len() as u64, "tile"),
+            files,
+            stac: None,
+            name: None,
+            ..tiles.swap_remove(0)
+        }]
+    }
+
+    /// The time of a band, counted from 1, or else of the STAC item.
+    pub(crate) fn time(&self, band: usize) -> Option<&str> {
+        self.times.get(band - 1).and_then(Option::as_deref).or_else(|| self.item_time())
+    }
+
+    pub(crate) fn item_time(&self) -> Option<&str> {
+        ["datetime", "start_datetime"].iter().find_map(|name| self.stac.as_ref()?.get(*name)?.as_str())
+    }
+
     /// Its paths or URLs.
     pub(crate) fn paths(&self) -> &[String] {
         if self.files.is_empty() { std::slice::from_ref(&self.url) } else { &self.files }
@@ -53,11 +81,18 @@ impl ZonalSource {
 
     /// Takes the reader arguments that are meant for this raster.
     pub fn settle(&mut self, settled: &SettingsByFile) {
-        self.settings = settled.of(&self.url).cloned().or(self.settings.take());
+        self.settings = settled.of(&self.paths()[0]).cloned().or(self.settings.take());
     }
 
     /// What the item states for a band, counted from 0.
     pub(super) fn stated(&self, band: usize) -> StatedBand {
         self.bands.get(band).or(self.bands.iter().find(|stated| stated.all)).copied().unwrap_or_default()
     }
+}
+
+pub fn raster_of(source: &Source) -> Result<&dyn Raster> {
+    source.reader.raster().ok_or_else(|| {
+        ErrorCode::Unsupported
+            .error("it holds points, not cells; measure points and rasters in separate runs")
+    })
 }

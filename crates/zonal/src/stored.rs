@@ -88,6 +88,13 @@ impl StoredJob {
             let cause = "zonal statistics of points cannot be split into tasks; run them on one machine";
             return Err(ErrorCode::Unsupported.error(cause));
         }
+        if job.sources.iter().any(|source| !source.files.is_empty()) {
+            let cause = "tiles that are measured as one cannot be split into tasks; join them in a VRT with `gdalbuildvrt`";
+            return Err(ErrorCode::Unsupported.error(cause));
+        }
+        if let Some(weights) = &mut job.rules.given.measuring.weights {
+            *weights = anchored(host, weights).await?;
+        }
         if let Some(target) = &mut output {
             target.name = anchored(host, &target.name).await?;
         }
@@ -162,6 +169,7 @@ impl StoredJob {
         }
         self.check_rasters(host, &job, rasters).await?;
         job.areas.features = job.areas.features.drain(areas.clone()).collect();
+        job.areas.kept.rows = job.areas.kept.rows.drain(areas.clone()).collect();
         job.areas.labels = job.areas.labels.drain(areas).collect();
         Ok(job)
     }
@@ -199,12 +207,17 @@ async fn know_areas(host: &impl Host, path: &str, areas: &Areas) -> Result<Known
 async fn know_rasters(host: &impl Host, job: &ZonalJob) -> Result<Vec<KnownFile>> {
     let know = async |source: &ZonalSource| {
         let (file, reading) = match out_of_line(OpenRaster::new(host, job, source)).await {
-            Ok(OpenRaster { source, grid, work, .. }) => {
-                let ZoneWork { decoder, pixels, keeps, place } = &*work;
+            Ok(OpenRaster { source, grid, decoder, groups, weights, .. }) => {
+                let ZoneWork { pixels, keeps, place, .. } = &*groups[0].work;
+                let weights = match weights {
+                    Some(weights) => identity(host, &weights.entry).await?,
+                    None => String::new(),
+                };
                 let reading = [
                     encoded(&(&grid.crs, grid.geotransform))?,
                     decoder.identity()?,
                     encoded(&(pixels, keeps, place))?,
+                    weights.into_bytes(),
                 ];
                 (Some(identity(host, &source.entry).await?), reading.concat())
             }

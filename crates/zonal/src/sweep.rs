@@ -16,7 +16,8 @@ use swathe_job::notes::Notes;
 use swathe_raster::zone::ZoneTally;
 
 use crate::{
-    opened::{OpenRaster, raster_of},
+    opened::{BandGroup, OpenRaster},
+    source::raster_of,
     tallies::{PairResult, Tallies, ZoneSet},
     units::{ZonePart, ZoneUnit},
 };
@@ -30,11 +31,20 @@ const UNIT_VALUE_BYTES: u64 = 8 << 20;
 pub struct Sweep<'a, H> {
     pub set: ZoneSet<'a, H>,
     pub opened: &'a OpenRaster,
+    pub group: &'a BandGroup,
     pub limits: Limits,
 }
 
 /// The zones that overlap some cells, each with its own window of them.
 type ZoneWindows = Vec<(usize, CellWindow)>;
+
+/// The bytes of a window, followed by those of its weights.
+#[derive(Clone)]
+struct Fetched {
+    detail: Detail,
+    weights: Option<(Detail, usize)>,
+    bytes: Vec<u8>,
+}
 
 /// What one unit measured. Its failure is kept here, since damage may fail only the zones on it.
 struct UnitResult<'a> {
@@ -63,7 +73,7 @@ impl<H: Host> Sweep<'_, H> {
                 parts => {
                     tallies.expect(zone);
                     tallies
-                        .add(zone, parts.map(|_| vec![ZoneTally::default(); self.opened.bands.len()]))
+                        .add(zone, parts.map(|_| vec![ZoneTally::default(); self.group.bands.len()]))
                         .await?;
                 }
             }
@@ -77,7 +87,7 @@ impl<H: Host> Sweep<'_, H> {
 
     /// The windows to read, each with its parts. A very large block is read in several windows.
     fn windows(&self, tiles: BTreeMap<[i64; 2], ZoneWindows>) -> Result<Vec<(CellWindow, ZoneWindows)>> {
-        let OpenRaster { source, bands, work, .. } = self.opened;
+        let (source, BandGroup { bands, work }) = (&self.opened.source, self.group);
         let (raster, mut windows) = (raster_of(source)?, Vec::new());
         // Keeping every value takes as much memory as making points does.
         let purpose = if work.keeps.values { Purpose::Points } else { Purpose::Cells };
@@ -94,29 +104,48 @@ impl<H: Host> Sweep<'_, H> {
 
     async fn read(&self, windows: &[(CellWindow, ZoneWindows)], tallies: &mut Tallies<'_, H>) -> Result<()> {
         windows.iter().flat_map(|(_, parts)| parts).for_each(|(zone, _)| tallies.expect(*zone));
-        let OpenRaster { source, bands, .. } = self.opened;
+        let (OpenRaster { source, weights, .. }, bands) = (self.opened, &self.group.bands);
         let (file, raster) = (&source.file(self.set.host), raster_of(source)?);
         let pieces = raster.pieces(file, windows.iter().map(|(window, _)| *window), bands);
-        let tasks = pieces.zip(stream::iter(windows)).flat_map(|(piece, (_, parts))| {
-            let (memory, groups) = (piece.as_ref().map_or(0, |piece| piece.memory), self.groups(parts));
-            let fetched = async move {
-                let Piece { bytes, detail, .. } = piece?;
-                Ok((detail, fetch(file, bytes).await?))
-            };
-            // The units of a window share one read of its bytes.
-            let copies = repeat_n(fetched.shared(), groups.len());
-            stream::iter(groups.into_iter().zip(copies).enumerate()).map(move |(index, (parts, fetched))| {
-                let bytes = memory + parts.iter().map(|(_, cells)| self.value_bytes(cells)).sum::<u64>();
-                let future = async move {
-                    Ok(UnitResult {
-                        tallies: self.measure(fetched, parts).await,
-                        parts,
-                        begins_window: index == 0,
-                    })
+        let of_weights = match weights {
+            Some(weights) => weights
+                .raster
+                .pieces(file, windows.iter().map(|(window, _)| *window), &[0])
+                .map(Some)
+                .left_stream(),
+            None => stream::repeat_with(|| None).right_stream(),
+        };
+        let tasks =
+            pieces.zip(of_weights).zip(stream::iter(windows)).flat_map(|((piece, weights), (_, parts))| {
+                let memory: u64 =
+                    piece.iter().chain(weights.iter().flatten()).map(|piece| piece.memory).sum();
+                let groups = self.groups(parts);
+                let fetched = async move {
+                    let Piece { bytes, detail, .. } = piece?;
+                    let mut fetched = Fetched { detail, weights: None, bytes: fetch(file, bytes).await? };
+                    if let Some(Piece { bytes, detail, .. }) = weights.transpose()? {
+                        fetched.weights = Some((detail, fetched.bytes.len()));
+                        fetched.bytes.extend(fetch(file, bytes).await?);
+                    }
+                    Ok(fetched)
                 };
-                Ok(Task { bytes, future })
-            })
-        });
+                // The units of a window share one read of its bytes.
+                let copies = repeat_n(fetched.shared(), groups.len());
+                stream::iter(groups.into_iter().zip(copies).enumerate()).map(
+                    move |(index, (parts, fetched))| {
+                        let bytes =
+                            memory + parts.iter().map(|(_, cells)| self.value_bytes(cells)).sum::<u64>();
+                        let future = async move {
+                            Ok(UnitResult {
+                                tallies: self.measure(fetched, parts).await,
+                                parts,
+                                begins_window: index == 0,
+                            })
+                        };
+                        Ok(Task { bytes, future })
+                    },
+                )
+            });
         let (mut windows_left, mut damage) = (windows.len(), None);
         let add = async |UnitResult { tallies: report, parts, begins_window }, _: &mut ()| {
             let mut report = match report {
@@ -146,7 +175,7 @@ impl<H: Host> Sweep<'_, H> {
 
     /// The most memory that the distinct values of `cells` take, if they are kept.
     fn value_bytes(&self, cells: &CellWindow) -> u64 {
-        let OpenRaster { work, bands, .. } = self.opened;
+        let BandGroup { work, bands } = self.group;
         if work.keeps.values { cells.cells() * (bands.len() * size_of::<[f64; 2]>()) as u64 } else { 0 }
     }
 
@@ -166,12 +195,12 @@ impl<H: Host> Sweep<'_, H> {
 
     async fn measure(
         &self,
-        fetched: impl Future<Output = Result<(Detail, Vec<u8>)>>,
+        fetched: impl Future<Output = Result<Fetched>>,
         parts: &[(usize, CellWindow)],
     ) -> Result<Vec<Vec<ZoneTally>>> {
-        let (detail, bytes) = fetched.await?;
+        let Fetched { detail, weights, bytes } = fetched.await?;
         let mut unit =
-            ZoneUnit { work: self.opened.work.clone(), detail, parts: Vec::new(), edges: Vec::new() };
+            ZoneUnit { work: self.group.work.clone(), detail, weights, parts: Vec::new(), edges: Vec::new() };
         for (zone, window) in parts {
             let (cells, start) = ([window.range(0), window.range(1)], unit.edges.len());
             if let Ok(placed) = &self.set.zones[*zone] {

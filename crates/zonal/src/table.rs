@@ -2,12 +2,12 @@
 
 use futures::future::LocalBoxFuture;
 use serde_json::{Value, json};
-use swathe_core::{Arguments, Error, Output, RemedyKind, Result, fail};
+use swathe_core::{Arguments, Error, ErrorCode, Output, RemedyKind, Result, fail};
 use swathe_formats::{delimited::header, table::csv_line};
-use swathe_job::{observer::Watcher, secrets::shown, target::Appender};
+use swathe_job::{observer::Watcher, target::Appender};
 use swathe_raster::zone::Figure;
 
-use crate::{job::ZonalJob, options::Errors, schedule::ResultTaker, tallies::PairResult, zone::Zone};
+use crate::{job::ZonalJob, rows::Rows, schedule::ResultTaker, tallies::PairResult, zone::Zone};
 
 const BLOCK_BYTES: usize = 256 << 10;
 #[cfg(feature = "parquet")]
@@ -43,15 +43,12 @@ impl TableFormat {
 pub struct ResultTable<'a, O> {
     job: &'a ZonalJob,
     format: TableFormat,
-    /// Each column's name, and whether it holds numbers.
-    columns: Vec<(String, bool)>,
-    has_items: bool,
-    /// The sources' names, without secrets.
-    sources: Vec<String>,
+    rows: &'a Rows<'a>,
+    has_rows: bool,
     /// With no file, lines are printed.
     file: Option<Appender<O>>,
     watcher: &'a dyn Watcher,
-    text: String,
+    text: Vec<u8>,
     /// The latest area and its GeoJSON, which all of its rows have.
     geometry: Option<(usize, String)>,
     #[cfg(feature = "parquet")]
@@ -65,16 +62,12 @@ pub struct ResultTable<'a, O> {
 impl<'a, O: Output> ResultTable<'a, O> {
     pub fn new(
         job: &'a ZonalJob,
+        rows: &'a Rows<'a>,
         format: TableFormat,
         file: Option<O>,
         watcher: &'a dyn Watcher,
     ) -> Result<Self> {
-        let has_items = job.sources.iter().any(|source| source.stac.is_some());
-        let text = |name: &str| (name.to_owned(), false);
-        let mut columns = vec![text("label"), text("source")];
-        columns.extend(has_items.then(|| text("stac")));
-        columns.extend(job.rules.columns().map(|(name, is_list)| (name, !is_list)));
-        columns.extend((job.rules.given.measuring.errors == Errors::Return).then(|| text("error")));
+        let columns = &rows.columns;
         let text = match format {
             TableFormat::Csv => header(columns.iter().map(|(name, _)| name.as_str()), b','),
             TableFormat::GeoJson => {
@@ -92,14 +85,9 @@ impl<'a, O: Output> ResultTable<'a, O> {
         Ok(Self {
             #[cfg(feature = "parquet")]
             parquet: match format {
-                TableFormat::Parquet => Some((swathe_formats::records::Records::new(&columns)?, Vec::new())),
+                TableFormat::Parquet => Some((swathe_formats::records::Records::new(columns)?, Vec::new())),
                 _ => None,
             },
-            sources: job
-                .sources
-                .iter()
-                .map(|source| shown(source.name.as_ref().unwrap_or(&source.url)))
-                .collect(),
             file: file.map(Appender::new),
             geometry: None,
             failed: 0,
@@ -107,29 +95,29 @@ impl<'a, O: Output> ResultTable<'a, O> {
             empty: 0,
             job,
             format,
-            columns,
-            has_items,
+            rows,
+            has_rows: false,
             watcher,
-            text,
+            text: text.into_bytes(),
         })
     }
 
     async fn flush(&mut self) -> Result<()> {
         let text = std::mem::take(&mut self.text);
         let Some(file) = &mut self.file else {
-            return text.lines().try_for_each(|line| self.watcher.print(line));
+            return String::from_utf8_lossy(&text).lines().try_for_each(|line| self.watcher.print(line));
         };
         #[cfg(feature = "parquet")]
         if let Some((records, rows)) = self.parquet.as_mut().filter(|(_, rows)| !rows.is_empty()) {
             return file.append(&records.group(&std::mem::take(rows))?).await;
         }
-        file.append(text.as_bytes()).await
+        file.append(&text).await
     }
 
     /// Writes the remaining rows and commits the file.
     pub async fn finish(&mut self) -> Result<()> {
         if self.format == TableFormat::GeoJson {
-            self.text += "\n]}\n";
+            self.text.extend(b"\n]}\n");
         }
         self.flush().await?;
         #[cfg(feature = "parquet")]
@@ -141,7 +129,7 @@ impl<'a, O: Output> ResultTable<'a, O> {
     }
 
     fn record(&self, row: Vec<Value>) -> Value {
-        self.columns.iter().map(|(name, _)| name.clone()).zip(row).collect::<Arguments>().into()
+        self.rows.columns.iter().map(|(name, _)| name.clone()).zip(row).collect::<Arguments>().into()
     }
 
     fn geometry(&self, area: usize) -> Value {
@@ -171,37 +159,44 @@ impl<O: Output> ResultTaker for ResultTable<'_, O> {
 
 impl<O: Output> ResultTable<'_, O> {
     async fn add(&mut self, pair: u64, measured: PairResult) -> Result<()> {
-        let task = self.job.task(pair);
-        let mut row = vec![
-            task.label.clone(),
-            self.sources[(pair % self.sources.len() as u64) as usize].clone().into(),
-        ];
-        row.extend(self.has_items.then(|| json!(task.source.stac)));
+        let rows = self.rows;
         match measured {
             Ok(figures) => {
-                self.empty += u64::from(figures.contains(&Figure::Number(None)));
-                row.extend(figures.iter().map(figure_json));
+                let has_none = |figures: &[Figure]| figures.contains(&Figure::Number(None));
+                self.empty += u64::from(figures.chunks(self.job.rules.names.len()).all(has_none));
+                if self.format == TableFormat::Csv {
+                    rows.write_csv(pair, &figures, &mut self.text)
+                        .map_err(|cause| ErrorCode::Internal.error(cause.to_string()))?;
+                } else {
+                    for row in rows.values(pair, &figures) {
+                        self.add_row(pair, row).await?;
+                    }
+                }
             }
             Err(error) => {
                 let labelled = self.job.check_failure(pair, &error)?;
                 self.failed += 1;
                 self.first_failure.get_or_insert(labelled);
-                row.resize(self.columns.len() - 1, Value::Null);
                 // The table is the same from every front end, and only reader arguments are spelled alike in all.
                 let mut error = Error::clone(&error);
                 error.remedies.retain(|remedy| remedy.kind == RemedyKind::ReaderArgument);
-                row.push(error.to_string().into());
+                self.add_row(pair, rows.failure(pair, error.to_string())).await?;
             }
         }
-        row.resize(self.columns.len(), Value::Null);
+        let is_due = !self.text.is_empty() && (self.file.is_none() || self.text.len() >= BLOCK_BYTES);
+        if is_due { self.flush().await } else { Ok(()) }
+    }
+
+    async fn add_row(&mut self, pair: u64, row: Vec<Value>) -> Result<()> {
         let line = match self.format {
             TableFormat::Csv => csv_line(row.iter()),
             TableFormat::Lines => format!("{}\n", self.record(row)),
             TableFormat::GeoJson => {
-                let known = self.geometry.take().filter(|(area, _)| *area == task.aoi);
-                let own = known.unwrap_or_else(|| (task.aoi, self.geometry(task.aoi).to_string()));
+                let area = self.job.task(pair).aoi;
+                let known = self.geometry.take().filter(|(known, _)| *known == area);
+                let own = known.unwrap_or_else(|| (area, self.geometry(area).to_string()));
+                let comma = if std::mem::replace(&mut self.has_rows, true) { "," } else { "" };
                 let (properties, (_, geometry)) = (self.record(row), self.geometry.insert(own));
-                let comma = if pair == 0 { "" } else { "," };
                 format!(
                     "{comma}\n{{\"type\":\"Feature\",\"properties\":{properties},\"geometry\":{geometry}}}"
                 )
@@ -210,29 +205,14 @@ impl<O: Output> ResultTable<'_, O> {
             TableFormat::Parquet => {
                 let Some((_, rows)) = &mut self.parquet else { return Ok(()) };
                 rows.push(row);
-                return if rows.len() * self.columns.len() < GROUP_CELLS {
+                return if rows.len() * self.rows.columns.len() < GROUP_CELLS {
                     Ok(())
                 } else {
                     self.flush().await
                 };
             }
         };
-        self.text += &line;
-        if self.file.is_some() && self.text.len() < BLOCK_BYTES { Ok(()) } else { self.flush().await }
+        self.text.extend(line.as_bytes());
+        Ok(())
     }
-}
-
-pub fn figure_json(figure: &Figure) -> Value {
-    match figure {
-        Figure::Number(own) => own.map(number).into(),
-        Figure::Values(values) => values.iter().copied().map(number).collect(),
-        Figure::Frequencies(pairs) => {
-            pairs.iter().map(|&[value, weight]| (number(value).to_string(), number(weight))).collect()
-        }
-    }
-}
-
-/// Counts and classes are written with no fraction.
-fn number(value: f64) -> Value {
-    if value.abs() < 9e15 && value as i64 as f64 == value { (value as i64).into() } else { value.into() }
 }

@@ -3,7 +3,7 @@
 use std::{ops::Range, sync::Arc};
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Chunk, Result, Unit, bulk, compact};
+use swathe_core::{Chunk, Result, Unit, bulk, compact, fail};
 use swathe_crs::{Crs, Ground, metres_per_unit};
 use swathe_formats::{
     Detail,
@@ -20,6 +20,8 @@ const MOST_CELLS_BETWEEN_SAMPLES: f64 = 256.0;
 #[derive(Serialize, Deserialize)]
 pub struct ZoneWork {
     pub decoder: CellDecoder,
+    /// The decoder of the weighting raster, on the same cells.
+    pub weights: Option<CellDecoder>,
     pub pixels: Pixels,
     pub keeps: Keeps,
     /// The raster's CRS, geotransform and size, if the area of its data is wanted.
@@ -48,6 +50,8 @@ pub struct ZonePart {
 pub struct ZoneUnit {
     pub work: Arc<ZoneWork>,
     pub detail: Detail,
+    /// The piece of the weighting raster, and where its bytes start.
+    pub weights: Option<(Detail, usize)>,
     pub parts: Vec<ZonePart>,
     #[serde(with = "bulk")]
     pub edges: Vec<Edge>,
@@ -59,8 +63,13 @@ impl Unit for ZoneUnit {
     type Report = Vec<Vec<ZoneTally>>;
 
     fn run(self, input: Vec<u8>) -> Result<(Self::Report, Option<Chunk>)> {
-        let ZoneWork { decoder, pixels, keeps, place } = &*self.work;
-        let cells = decoder.decode(&self.detail, &input)?;
+        let ZoneWork { decoder, weights, pixels, keeps, place } = &*self.work;
+        let (own, of_weights) =
+            input.split_at(self.weights.as_ref().map_or(input.len(), |(_, start)| *start));
+        let cells = decoder.decode(&self.detail, own)?;
+        let weights = weights.as_ref().zip(self.weights.as_ref());
+        let weights =
+            weights.map(|(decoder, (detail, _))| cell_weights(decoder, detail, of_weights)).transpose()?;
         drop(input);
         let ground = place.as_ref().map(|raster| Ground::new(&raster.crs)).transpose()?;
         let (mut coverage, mut values) = (Coverage::default(), Vec::new());
@@ -76,7 +85,14 @@ impl Unit for ZoneUnit {
                 let run = start..start + columns.len();
                 for ((cells, band), tally) in cells.bands.iter().zip(&decoder.bands).zip(&mut tallies) {
                     valid_values(cells, band, run.clone(), &mut values);
-                    tally.add(&values, weight, *keeps);
+                    match &weights {
+                        None => tally.add(&values, weight, *keeps),
+                        Some(weights) => {
+                            let own = run.clone().filter(|&cell| cells.valid[cell]).map(|cell| weights[cell]);
+                            let weighted = values.iter().zip(own).filter(|(_, own)| *own > 0.0);
+                            weighted.for_each(|(&value, own)| tally.add(&[value], weight * own, *keeps));
+                        }
+                    }
                     tally.nodata += weight * (run.len() - values.len()) as f64;
                     if let Some(areas) = &areas {
                         let valid =
@@ -90,6 +106,20 @@ impl Unit for ZoneUnit {
         };
         Ok((self.parts.iter().map(measure).collect(), None))
     }
+}
+
+/// The weight of each cell of a window. An empty cell has none.
+fn cell_weights(decoder: &CellDecoder, detail: &Detail, bytes: &[u8]) -> Result<Vec<f64>> {
+    let cells = decoder.decode(detail, bytes)?.bands.remove(0);
+    let mut weights = cells.scaled(&decoder.bands[0]);
+    weights.iter_mut().zip(cells.valid).filter(|(_, valid)| !valid).for_each(|(weight, _)| *weight = 0.0);
+    if let Some(weight) = weights.iter().find(|weight| **weight < 0.0) {
+        fail!(
+            InvalidArgument,
+            "a cell of `weights` is {weight}, and none may be negative; if it marks empty cells, make it that file's nodata"
+        );
+    }
+    Ok(weights)
 }
 
 #[allow(clippy::unnecessary_cast, reason = "it is one cast for ten types")]

@@ -8,12 +8,7 @@ use swathe_core::{Arguments, ErrorCode, Extent, Host, Result, Spelling, Task, fa
 use swathe_formats::features::decode_text;
 use swathe_job::{notes::Notes, options, secrets::shown};
 use swathe_remote::Remote;
-use swathe_sources::{
-    input::LOOKUPS,
-    reach::referred,
-    registry::Readers,
-    stac,
-};
+use swathe_sources::{input::LOOKUPS, reach::referred, registry::Readers, stac};
 
 use crate::{item::source_from_item, source::ZonalSource};
 

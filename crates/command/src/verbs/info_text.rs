@@ -93,7 +93,19 @@ impl Page {
             self.row("Rotation", is_rotated.then(|| number(c.atan2(a).to_degrees()) + " degrees"));
         }
         self.bounds_and_crs(&info["extent"], info);
-        for band in items(&info["band_info"]) {
+        let times = info["times"].as_array().map_or(&[][..], Vec::as_slice);
+        self.row(
+            "Time",
+            match times {
+                [] => None,
+                [only] => only.as_str().map(String::from),
+                [first, .., last] => {
+                    Some([first, last].map(|time| time.as_str().unwrap_or("unknown")).join(" to "))
+                }
+            },
+        );
+        // The bands of a time series are all alike.
+        for band in items(&info["band_info"]).take(if times.is_empty() { usize::MAX } else { 1 }) {
             self.row(
                 &format!("Band {}", band["band"]),
                 Some(band_notes(band)).filter(|notes| !notes.is_empty()),

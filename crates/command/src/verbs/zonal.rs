@@ -18,6 +18,7 @@ use crate::{
 const EXAMPLES: &str = "Examples:
   swathe zonal parcels.geojson --source dem.tif --stats mean,std,median -o heights.csv
   swathe zonal sites.csv --radius 500 --label name --source 2023.tif 2024.tif
+  swathe zonal reefs.gpkg --source sst.nc --bands all --long --keep name
   swathe zonal plots.csv --radius 11.3 --source tiles/ --normalize --stats p95,cover
   swathe zonal reefs.shp --search https://example.org/stac --collections sst --datetime 2024";
 
@@ -33,7 +34,7 @@ pub struct Zonal {
     /// The areas: a GeoJSON, KML, shapefile or CSV of sites
     #[arg(value_name = "AOIS")]
     aois: String,
-    /// Rasters, STAC items, or files and folders of points, by path or URL
+    /// Rasters, STAC items or points: files, folders, globs or URLs
     #[arg(long, value_name = "URL", num_args = 1.., group = "rasters")]
     source: Vec<String>,
     /// A STAC API to search for items that meet the areas
@@ -52,7 +53,7 @@ pub struct Zonal {
     #[arg(long, value_name = "KEY")]
     asset: Option<String>,
     /// Any of min, max, mean, count, sum, std, median, percentile_N, majority, minority, unique, range, nodata,
-    /// aoi_area, data_area, freq_hist. Of points: the first eight, range, density, cover [default: min,max,mean,count]
+    /// aoi_area, data_area, freq_hist, shares, share_N. Of points: the first eight, range, density, cover [default: min,max,mean,count]
     #[arg(long, value_name = "LIST")]
     stats: Option<String>,
     /// For points: the column to measure [default: z]
@@ -64,9 +65,21 @@ pub struct Zonal {
     /// For points: the classes to use, such as 3,4,5, or `all` [default: all but noise and withheld points]
     #[arg(long, value_name = "LIST")]
     classes: Option<String>,
-    /// The bands to measure, counted from 1 [default: 1]
+    /// The bands to measure, counted from 1, such as 1,3 or 1-12 or all [default: 1]
     #[arg(long, value_name = "LIST")]
     bands: Option<String>,
+    /// Give each band a row of its own, with its time
+    #[arg(long)]
+    long: bool,
+    /// The areas' properties to copy into each row, or `all`
+    #[arg(long, value_name = "LIST")]
+    keep: Option<String>,
+    /// Measure all the rasters as one, whose adjoining tiles they are
+    #[arg(long)]
+    tiles: bool,
+    /// A raster whose values multiply the weight of each cell
+    #[arg(long, value_name = "RASTER")]
+    weights: Option<String>,
     /// Count each cell by the share covered, or in full if its centre or any of it is
     #[arg(long, default_value = "coverage", value_parser = ["coverage", "centre", "center", "touched"])]
     pixels: String,
@@ -159,6 +172,10 @@ impl Zonal {
             "normalize": self.normalize.then_some(true),
             "classes": self.classes,
             "bands": self.bands,
+            "long": self.long.then_some(true),
+            "keep": self.keep,
+            "tiles": self.tiles.then_some(true),
+            "weights": self.weights,
             "pixels": self.pixels,
             "radius": self.radius.as_ref().map(number),
             "label": self.label,

@@ -61,7 +61,8 @@ fn write_as_it_is(definition: &Definition, heights: &Heights) -> Result<GeoKeys>
         }
         // GDAL and ArcGIS look in the citation for a projection that has no GeoTIFF code.
         (None, CrsKind::Projected(geodetic, projection, _))
-            if projection.method == Method::Mollweide && let Some(wkt) = wkt::write(definition, &Heights::default()) =>
+            if projection.method == Method::Mollweide
+                && let Some(wkt) = wkt::write(definition, &Heights::default()) =>
         {
             builder.text(PROJECTED_CITATION, &format!("ESRI PE String = {wkt}"));
             builder.geodetic(geodetic, storable(geodetic.crs));

@@ -28,14 +28,20 @@ struct Projector {
 
 enum Formulas {
     /// `sign` is -1 if the axes point west and south.
-    Library { forward: Box<proj_core::Transform>, inverse: Box<proj_core::Transform>, sign: f64 },
+    Library {
+        forward: Box<proj_core::Transform>,
+        inverse: Box<proj_core::Transform>,
+        sign: f64,
+    },
     EqualArea(EqualArea),
 }
 
 impl Projector {
     fn forward(&self, degrees: [f64; 2]) -> Option<[f64; 2]> {
         match &self.formulas {
-            Formulas::Library { forward, sign, .. } => Some(convert(forward, degrees)?.map(|value| value * sign)),
+            Formulas::Library { forward, sign, .. } => {
+                Some(convert(forward, degrees)?.map(|value| value * sign))
+            }
             Formulas::EqualArea(map) => Some(map.forward(degrees)),
         }
     }
@@ -78,7 +84,10 @@ impl Endpoint {
         };
         let repeats = matches!(
             projection.method,
-            Method::WebMercator | Method::MercatorByScale | Method::MercatorByParallel | Method::CylindricalEqualArea
+            Method::WebMercator
+                | Method::MercatorByScale
+                | Method::MercatorByParallel
+                | Method::CylindricalEqualArea
         );
         let map = Projector { formulas, metres: unit.metres, repeats };
         Ok(Self { geodetic: geodetic.clone(), map: Some(map) })

@@ -90,7 +90,13 @@ fn conversion(projection: &Projection, linear: &Unit) -> Option<String> {
     let spelling = projection.method.spelling()?;
     let has_centre = matches!(
         projection.method,
-        Albers | AzimuthalEqualArea | AzimuthalEquidistant | HotineFromOrigin | HotineFromCentre | Krovak | Sinusoidal
+        Albers
+            | AzimuthalEqualArea
+            | AzimuthalEquidistant
+            | HotineFromOrigin
+            | HotineFromCentre
+            | Krovak
+            | Sinusoidal
     );
     let mut text = format!("PROJECTION[\"{}\"]", spelling.wkt_name());
     let web_scale = (projection.method == WebMercator).then_some((Parameter::Scale, 1.0));

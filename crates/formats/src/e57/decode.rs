@@ -46,7 +46,8 @@ pub const DECODING: Decoding = Decoding {
 /// The columns that any of the scans has.
 pub fn columns(scans: &[Scan]) -> Vec<(String, NumberType)> {
     let is_held = |name| scans.iter().flat_map(|scan| &scan.fields).any(|field| field.name == name);
-    let held = COLUMNS.iter().filter(|(field, ..)| is_held(*field)).map(|&(_, name, number, _)| (name, number));
+    let held =
+        COLUMNS.iter().filter(|(field, ..)| is_held(*field)).map(|&(_, name, number, _)| (name, number));
     let axes = ["x", "y", "z"].map(|axis| (axis, NumberType::F64));
     axes.into_iter().chain(held).map(|(name, number)| (name.to_owned(), number)).collect()
 }
@@ -63,7 +64,9 @@ impl Streams<'_> {
         let axes = ["x", "y", "z"].into_iter().zip(self.positions());
         let mut columns: Vec<_> = axes.map(|(axis, values)| (axis.to_owned(), values.into())).collect();
         for (name, number) in wanted {
-            let Some(&(field, .., conversion)) = COLUMNS.iter().find(|(_, own, ..)| *own == name) else { continue };
+            let Some(&(field, .., conversion)) = COLUMNS.iter().find(|(_, own, ..)| *own == name) else {
+                continue;
+            };
             // A scan that lacks a field of the other scans gets zeros.
             let mut values = number.zeros(self.count);
             if let Some((field, own)) = self.unpack(field) {
@@ -82,9 +85,13 @@ impl Streams<'_> {
 
     /// x, y and z in the file's frame. They are NaN where the scanner got no range.
     fn positions(&self) -> [Vec<f64>; 3] {
-        let is_cartesian = CARTESIAN.iter().all(|name| self.scan.fields.iter().any(|field| field.name == *name));
-        let (names, state) =
-            if is_cartesian { (CARTESIAN, "cartesianInvalidState") } else { (SPHERICAL, "sphericalInvalidState") };
+        let is_cartesian =
+            CARTESIAN.iter().all(|name| self.scan.fields.iter().any(|field| field.name == *name));
+        let (names, state) = if is_cartesian {
+            (CARTESIAN, "cartesianInvalidState")
+        } else {
+            (SPHERICAL, "sphericalInvalidState")
+        };
         let values = |name| self.unpack(name).map_or_else(|| vec![0.0; self.count], |(_, values)| values);
         let ([mut x, mut y, mut z], states) = (names.map(values), values(state));
         let rotation = matrix(self.scan.rotation);
@@ -92,7 +99,11 @@ impl Streams<'_> {
             let own = if is_cartesian { [*x, *y, *z] } else { from_spherical(*x, *y, *z) };
             [*x, *y, *z] = std::array::from_fn(|axis| {
                 let [a, b, c] = rotation[axis];
-                if state == 0.0 { a * own[0] + b * own[1] + c * own[2] + self.scan.translation[axis] } else { f64::NAN }
+                if state == 0.0 {
+                    a * own[0] + b * own[1] + c * own[2] + self.scan.translation[axis]
+                } else {
+                    f64::NAN
+                }
             });
         }
         [x, y, z]
@@ -110,7 +121,9 @@ impl Streams<'_> {
             let window = u128::from_le_bytes(std::array::from_fn(|byte| bytes[at + byte]));
             let bits = (window >> shift & ((1 << field.bits) - 1)) as u64;
             match field.integer {
-                Some(Integer { least, scale, offset }) => least.wrapping_add_unsigned(bits) as f64 * scale + offset,
+                Some(Integer { least, scale, offset }) => {
+                    least.wrapping_add_unsigned(bits) as f64 * scale + offset
+                }
                 None if field.bits == 32 => f32::from_bits(bits as u32).into(),
                 None => f64::from_bits(bits),
             }

@@ -71,18 +71,25 @@ impl Reader for E57 {
     }
 
     fn decoder(&self, columns: &[String]) -> Result<Decoder> {
-        let wanted: Vec<_> = self.metadata.columns.iter().filter(|(name, _)| columns.contains(name)).collect();
+        let wanted: Vec<_> =
+            self.metadata.columns.iter().filter(|(name, _)| columns.contains(name)).collect();
         Decoder::new(DECODING.kind, &wanted)
     }
 
     fn pieces<'a>(&'a self, file: &'a dyn File, _: &'a Query) -> LocalBoxStream<'a, Result<Piece>> {
         let of_scan = move |(index, scan): (usize, &'a Scan)| {
             let pieces = stream::once(Packets::open(file, scan)).map_ok(|packets| {
-                stream::try_unfold(packets, async |mut packets| Ok(packets.piece().await?.map(|piece| (piece, packets))))
+                stream::try_unfold(packets, async |mut packets| {
+                    Ok(packets.piece().await?.map(|piece| (piece, packets)))
+                })
             });
-            pieces.try_flatten().map_err(move |error: swathe_core::Error| error.within(format_args!("scan {}", index + 1)))
+            pieces
+                .try_flatten()
+                .map_err(move |error: swathe_core::Error| error.within(format_args!("scan {}", index + 1)))
         };
-        stream::iter(self.scans.iter().enumerate().filter(|(_, scan)| scan.count > 0)).flat_map(of_scan).boxed_local()
+        stream::iter(self.scans.iter().enumerate().filter(|(_, scan)| scan.count > 0))
+            .flat_map(of_scan)
+            .boxed_local()
     }
 
     fn reads_everything(&self, _: &Query) -> bool {

@@ -26,7 +26,8 @@ pub struct Packets<'a> {
 
 impl<'a> Packets<'a> {
     pub async fn open(file: &'a dyn File, scan: &'a Scan) -> Result<Self> {
-        let header = Pages::new(file, scan.start, SECTION_HEADER_BYTES as u64).take(SECTION_HEADER_BYTES).await?;
+        let header =
+            Pages::new(file, scan.start, SECTION_HEADER_BYTES as u64).take(SECTION_HEADER_BYTES).await?;
         if header[0] != POINTS_SECTION {
             fail!(Damaged, "its points are not where its XML says");
         }
@@ -45,7 +46,10 @@ impl<'a> Packets<'a> {
             self.read_packet().await?;
         }
         let mut bytes = Vec::with_capacity(lengths.iter().sum());
-        self.streams.iter_mut().zip(lengths).for_each(|(stream, length)| bytes.extend(stream.drain(..length)));
+        self.streams
+            .iter_mut()
+            .zip(lengths)
+            .for_each(|(stream, length)| bytes.extend(stream.drain(..length)));
         self.points_left -= points;
         let (memory, detail) = (bytes.len() as u64 + 128 * points, Detail::new(&(self.scan, points))?);
         Ok(Some(Piece { bytes: Bytes::Ready(bytes), memory, span: None, detail }))
@@ -58,11 +62,15 @@ impl<'a> Packets<'a> {
             return Ok(());
         }
         let table = body.split_at_checked(2 + 2 * self.streams.len());
-        let Some((table, mut rest)) = table.filter(|(table, _)| integer(&table[..2]) == self.streams.len() as u64) else {
+        let Some((table, mut rest)) =
+            table.filter(|(table, _)| integer(&table[..2]) == self.streams.len() as u64)
+        else {
             fail!(Damaged, "a packet does not have a stream for each field");
         };
         for (stream, length) in self.streams.iter_mut().zip(table[2..].chunks(2)) {
-            let Some(own) = rest.split_off(..integer(length) as usize) else { fail!(Damaged, "a packet passes its end") };
+            let Some(own) = rest.split_off(..integer(length) as usize) else {
+                fail!(Damaged, "a packet passes its end")
+            };
             stream.extend(own);
         }
         if self.streams.iter().map(Vec::len).sum::<usize>() > MAX_WAITING_BYTES {

@@ -21,19 +21,28 @@ impl<'a> Pages<'a> {
         let (first, passed) = (start - start % PAGE_BYTES, start % PAGE_BYTES);
         let pages = passed.saturating_add(length).div_ceil(CONTENT_BYTES);
         let end = first.saturating_add(pages.saturating_mul(PAGE_BYTES)).min(file.size());
-        Self { blocks: file.blocks(first..end).boxed_local(), next_page: first, contents: Vec::new(), passed: passed as usize }
+        Self {
+            blocks: file.blocks(first..end).boxed_local(),
+            next_page: first,
+            contents: Vec::new(),
+            passed: passed as usize,
+        }
     }
 
     /// The next `length` bytes.
     pub async fn take(&mut self, length: usize) -> Result<Vec<u8>> {
         while self.contents.len() < self.passed + length {
-            let Some(block) = self.blocks.try_next().await? else { fail!(Damaged, "cut short: a section passes its end") };
+            let Some(block) = self.blocks.try_next().await? else {
+                fail!(Damaged, "cut short: a section passes its end")
+            };
             let done = self.passed.min(self.contents.len());
             self.contents.drain(..done);
             self.passed -= done;
             for page in block.chunks(PAGE_BYTES as usize) {
                 match page.split_last_chunk() {
-                    Some((own, sum)) if crc32c::crc32c(own) == u32::from_be_bytes(*sum) => self.contents.extend(own),
+                    Some((own, sum)) if crc32c::crc32c(own) == u32::from_be_bytes(*sum) => {
+                        self.contents.extend(own)
+                    }
                     _ => fail!(Damaged, "the page at byte {} fails its checksum", self.next_page),
                 }
                 self.next_page += PAGE_BYTES;

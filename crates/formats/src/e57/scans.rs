@@ -49,10 +49,12 @@ impl Field {
 /// The scans, and the text of any CRS.
 pub fn parse(xml: &str, file_size: u64) -> Result<(Vec<Scan>, Option<String>)> {
     let document = Document::parse(xml.trim_end_matches('\0'));
-    let document = document.map_err(|cause| ErrorCode::Damaged.error(format!("its XML is not valid: {cause}")))?;
+    let document =
+        document.map_err(|cause| ErrorCode::Damaged.error(format!("its XML is not valid: {cause}")))?;
     let root = document.root_element();
     let nodes = child(root, "data3D").into_iter().flat_map(|list| list.children()).filter(Node::is_element);
-    let numbered = |(index, node)| scan(node).map_err(|error| error.within(format_args!("scan {}", index + 1)));
+    let numbered =
+        |(index, node)| scan(node).map_err(|error| error.within(format_args!("scan {}", index + 1)));
     let scans = nodes.enumerate().map(numbered).collect::<Result<Vec<_>>>()?;
     // A field that never changes takes no bits, but a point is allowed at least one.
     if scans.iter().fold(0, |all: u64, scan| all.saturating_add(scan.count)) / 8 > file_size {
@@ -66,7 +68,9 @@ fn child<'a, 'input>(node: Node<'a, 'input>, name: &str) -> Option<Node<'a, 'inp
 }
 
 fn attribute<T: std::str::FromStr>(node: Node, name: &str) -> Result<Option<T>> {
-    let parse = |text: &str| text.trim().parse().map_err(|_| ErrorCode::Damaged.error(format!("its {name} is not a number")));
+    let parse = |text: &str| {
+        text.trim().parse().map_err(|_| ErrorCode::Damaged.error(format!("its {name} is not a number")))
+    };
     node.attribute(name).map(parse).transpose()
 }
 
@@ -74,7 +78,10 @@ fn attribute<T: std::str::FromStr>(node: Node, name: &str) -> Result<Option<T>> 
 fn numbers<const N: usize>(node: Node, names: [&str; N]) -> Result<[f64; N]> {
     let mut values = [0.0; N];
     for (value, name) in values.iter_mut().zip(names) {
-        let scaling = |name_of, usual| child(node, name).map_or(Ok(usual), |own| attribute(own, name_of).map(|given| given.unwrap_or(usual)));
+        let scaling = |name_of, usual| {
+            child(node, name)
+                .map_or(Ok(usual), |own| attribute(own, name_of).map(|given| given.unwrap_or(usual)))
+        };
         *value = child_number(node, name, 0.0)? * scaling("scale", 1.0)? + scaling("offset", 0.0)?;
     }
     Ok(values)
@@ -82,10 +89,12 @@ fn numbers<const N: usize>(node: Node, names: [&str; N]) -> Result<[f64; N]> {
 
 fn scan(node: Node) -> Result<Scan> {
     let Some(points) = child(node, "points") else { fail!(Damaged, "it has no points") };
-    let (Some(start), Some(count)) = (attribute(points, "fileOffset")?, attribute(points, "recordCount")?) else {
+    let (Some(start), Some(count)) = (attribute(points, "fileOffset")?, attribute(points, "recordCount")?)
+    else {
         fail!(Damaged, "its points have no fileOffset or no recordCount");
     };
-    let mut codecs = child(points, "codecs").into_iter().flat_map(|codecs| codecs.children()).filter(Node::is_element);
+    let mut codecs =
+        child(points, "codecs").into_iter().flat_map(|codecs| codecs.children()).filter(Node::is_element);
     if codecs.any(|codec| child(codec, "bitPackCodec").is_none()) {
         fail!(Unsupported, "its points use a codec of an extension; export them as LAZ");
     }
@@ -100,7 +109,8 @@ fn scan(node: Node) -> Result<Scan> {
         fail!(Damaged, "its points have neither Cartesian nor spherical coordinates");
     }
     let part = |name| child(child(node, "pose")?, name);
-    let rotation = part("rotation").map_or(Ok([1.0, 0.0, 0.0, 0.0]), |part| numbers(part, ["w", "x", "y", "z"]))?;
+    let rotation =
+        part("rotation").map_or(Ok([1.0, 0.0, 0.0, 0.0]), |part| numbers(part, ["w", "x", "y", "z"]))?;
     let translation = part("translation").map_or(Ok([0.0; 3]), |part| numbers(part, ["x", "y", "z"]))?;
     let norm = rotation.iter().map(|part| part * part).sum::<f64>().sqrt();
     // Some writers leave a pose that they do not use as zeros.
@@ -118,15 +128,27 @@ fn field(node: Node, scan: Node) -> Result<Field> {
             (if node.attribute("precision") == Some("single") { 32 } else { 64 }, None, limits)
         }
         "Integer" | "ScaledInteger" => {
-            let (least, most) = (attribute(node, "minimum")?.unwrap_or(i64::MIN), attribute(node, "maximum")?.unwrap_or(i64::MAX));
-            let (scale, offset) = (attribute(node, "scale")?.unwrap_or(1.0), attribute(node, "offset")?.unwrap_or(0.0));
+            let (least, most) = (
+                attribute(node, "minimum")?.unwrap_or(i64::MIN),
+                attribute(node, "maximum")?.unwrap_or(i64::MAX),
+            );
+            let (scale, offset) =
+                (attribute(node, "scale")?.unwrap_or(1.0), attribute(node, "offset")?.unwrap_or(0.0));
             let bits = u64::BITS - most.abs_diff(least).leading_zeros();
-            (bits as usize, Some(Integer { least, scale, offset }), Some([least, most].map(|end| end as f64 * scale + offset)))
+            (
+                bits as usize,
+                Some(Integer { least, scale, offset }),
+                Some([least, most].map(|end| end as f64 * scale + offset)),
+            )
         }
-        other => fail!(Unsupported, "its field `{name}` is a {other:.20}, and not a number; export it as LAZ"),
+        other => {
+            fail!(Unsupported, "its field `{name}` is a {other:.20}, and not a number; export it as LAZ")
+        }
     };
     let stated = child(scan, if name == "intensity" { "intensityLimits" } else { "colorLimits" });
-    let stated = stated.map(|limits| numbers(limits, [&format!("{name}Minimum"), &format!("{name}Maximum")])).transpose()?;
+    let stated = stated
+        .map(|limits| numbers(limits, [&format!("{name}Minimum"), &format!("{name}Maximum")]))
+        .transpose()?;
     let limits = stated.into_iter().chain(own_limits).find(|[least, most]| least < most);
     Ok(Field { name, bits, integer, limits })
 }

@@ -4,13 +4,12 @@ use roxmltree::{Document, Node};
 use swathe_core::{File, Result, is_url};
 use swathe_crs::Declared;
 
-use super::{
-    bands,
-    codec::damaged,
-    georeference::Georeference,
-    image::Image,
+use super::{bands, codec::damaged, georeference::Georeference, image::Image};
+use crate::{
+    features::decode_text,
+    raster::Band,
+    xml::{child_number, child_text, geotransform},
 };
-use crate::{features::decode_text, raster::Band, xml::{child_number, child_text, geotransform}};
 
 const MAX_BYTES: u64 = 64 << 20;
 

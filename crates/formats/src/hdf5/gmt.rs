@@ -23,8 +23,10 @@ use crate::{
 const VARIABLES: [&str; 4] = ["x_range", "y_range", "dimension", "z"];
 
 pub fn applies(catalog: &GroupCatalog, args: &Hdf5Args) -> bool {
-    let is_flat = |name| catalog.variable(name).ok().flatten().is_some_and(|variable| variable.shape().len() == 1);
-    args.coordinates().is_ok_and(|given| matches!(given, [None, None, None | Some("z")])) && VARIABLES.into_iter().all(is_flat)
+    let is_flat =
+        |name| catalog.variable(name).ok().flatten().is_some_and(|variable| variable.shape().len() == 1);
+    args.coordinates().is_ok_and(|given| matches!(given, [None, None, None | Some("z")]))
+        && VARIABLES.into_iter().all(is_flat)
 }
 
 pub async fn open(catalog: &mut GroupCatalog<'_>, args: &Hdf5Args) -> Result<Box<dyn Reader>> {
@@ -39,7 +41,9 @@ pub async fn open(catalog: &mut GroupCatalog<'_>, args: &Hdf5Args) -> Result<Box
         RegularAxis { first: from + inset * step / 2.0, step, count }
     };
     let axes @ [x, y] = [axis(west, east, columns), axis(north, south, rows)];
-    if columns.checked_mul(rows) != Some(z.shape()[0]) || !(x.step > 0.0 && y.step < 0.0 && (x.step - y.step).is_finite()) {
+    if columns.checked_mul(rows) != Some(z.shape()[0])
+        || !(x.step > 0.0 && y.step < 0.0 && (x.step - y.step).is_finite())
+    {
         fail!(Damaged, "its `dimension` and ranges do not describe the {} cells of `z`", z.shape()[0]);
     }
     let unit = x_range.attributes().text("units").unwrap_or_default().to_lowercase();
@@ -55,7 +59,11 @@ async fn pair(catalog: &mut GroupCatalog<'_>, name: &str) -> Result<[f64; 2]> {
     if variable.shape() != [2] {
         fail!(Damaged, "its `{name}` is not two numbers");
     }
-    let values = plan::read(catalog.file, &[&variable.field([Along::Columns])], [0..1, 0..2]).await?.remove(0).values.to_f64();
+    let values = plan::read(catalog.file, &[&variable.field([Along::Columns])], [0..1, 0..2])
+        .await?
+        .remove(0)
+        .values
+        .to_f64();
     Ok([values[0], values[1]])
 }
 
@@ -64,7 +72,8 @@ fn in_rows(z: &Variable, shape: [u64; 2]) -> Result<Field> {
     let Array { path, codec, fill, layout: StorageLayout::Contiguous(start), .. } = &*z.dataset.array else {
         fail!(Unsupported, "its flat `z` is stored in chunks; convert it with `gmt grdconvert IN out.nc`");
     };
-    let (path, codec, fill, layout) = (path.clone(), codec.clone(), fill.clone(), StorageLayout::Contiguous(*start));
+    let (path, codec, fill, layout) =
+        (path.clone(), codec.clone(), fill.clone(), StorageLayout::Contiguous(*start));
     let array = Rc::new(Array { path, shape: shape.into(), chunk: shape.into(), codec, fill, layout });
     Ok(Field { array, ..z.field([Along::Rows, Along::Columns]) })
 }

@@ -1,6 +1,6 @@
 //! Datasets as the bands of a raster.
 
-use futures::{StreamExt, stream::LocalBoxStream};
+use futures::{StreamExt, future::LocalBoxFuture, stream::LocalBoxStream};
 use serde::{Deserialize, Serialize};
 use swathe_core::{File, Result, Values, fail};
 
@@ -8,6 +8,7 @@ use super::{
     field::{Field, Packing},
     plan::{self, LocatedSlab},
     slab::{Along, Numbers, Slab, TableWindow},
+    time::TimeAxis,
 };
 use crate::{
     Bytes, Detail, Piece,
@@ -23,6 +24,7 @@ pub struct Grid {
     fields: Vec<Field>,
     /// Whether the file's first row is the raster's last.
     is_flipped: bool,
+    pub time: Option<TimeAxis>,
 }
 
 /// Turns tiles of datasets into cells.
@@ -85,7 +87,12 @@ impl Grid {
             block,
             block_origin: [0, if is_flipped { y.count as u32 } else { 0 }],
         };
-        Ok(Self { layout, fields: bands.into_iter().map(|(_, field)| field).collect(), is_flipped })
+        Ok(Self {
+            layout,
+            fields: bands.into_iter().map(|(_, field)| field).collect(),
+            is_flipped,
+            time: None,
+        })
     }
 }
 
@@ -107,6 +114,13 @@ impl Raster for Grid {
 
     fn bands_in_a_block(&self) -> usize {
         self.fields[0].depth().min(self.fields.len() as u64) as usize
+    }
+
+    fn times<'a>(&'a self, file: &'a dyn File) -> LocalBoxFuture<'a, Result<Vec<Option<String>>>> {
+        Box::pin(async move {
+            let Some(axis) = &self.time else { return Ok(Vec::new()) };
+            axis.read(file, self.fields.len() as u64).await
+        })
     }
 
     fn unpacker(&self, bands: &[usize]) -> Result<raster::Unpacker> {

@@ -17,6 +17,7 @@ mod library;
 mod plan;
 mod slab;
 mod table;
+mod time;
 
 use swathe_core::{File, Result, fail};
 use swathe_crs::{Crs, Declared, Direction, Unit};

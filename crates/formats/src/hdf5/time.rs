@@ -66,10 +66,17 @@ impl TimeAxis {
     /// The time of each of so many bands, in ISO 8601.
     pub async fn read(&self, file: &dyn File, bands: u64) -> Result<Vec<Option<String>>> {
         let Some(epoch) = Epoch::parse(&self.units, &self.calendar) else {
-            let (units, calendar) = (&self.units, if self.calendar.is_empty() { "standard" } else { &self.calendar });
-            fail!(Unsupported, "its times are in `{units:.60}` of the calendar `{calendar:.30}`, which give no dates");
+            let (units, calendar) =
+                (&self.units, if self.calendar.is_empty() { "standard" } else { &self.calendar });
+            fail!(
+                Unsupported,
+                "its times are in `{units:.60}` of the calendar `{calendar:.30}`, which give no dates"
+            );
         };
-        let values = self.field.packing.unpack(plan::read(file, &[&self.field], [0..1, 0..self.count]).await?.remove(0));
+        let values = self
+            .field
+            .packing
+            .unpack(plan::read(file, &[&self.field], [0..1, 0..self.count]).await?.remove(0));
         Ok((0..bands).map(|band| epoch.time(values[(band / self.stride % self.count) as usize])).collect())
     }
 }
@@ -87,8 +94,10 @@ impl Epoch {
         };
         let (date, rest) = start.trim().split_once([' ', 't']).unwrap_or((start.trim(), ""));
         let (sign, date) = date.strip_prefix('-').map_or((1, date), |date| (-1, date));
-        let mut parts = date.trim_end_matches('z').split('-').map(|part| part.parse::<u16>().ok().map(i64::from));
-        let date = [sign * parts.next()??, parts.next().unwrap_or(Some(1))?, parts.next().unwrap_or(Some(1))?];
+        let mut parts =
+            date.trim_end_matches('z').split('-').map(|part| part.parse::<u16>().ok().map(i64::from));
+        let date =
+            [sign * parts.next()??, parts.next().unwrap_or(Some(1))?, parts.next().unwrap_or(Some(1))?];
         let day = calendar.day_of(date);
         let rest = rest.trim().trim_end_matches("utc").trim_end_matches("gmt").trim_end_matches('z').trim();
         let (clock, zone) = rest.split_at(rest.find(['+', '-', ' ']).unwrap_or(rest.len()));
@@ -102,9 +111,12 @@ impl Epoch {
             return None;
         }
         // A fraction of a day or an hour seldom comes to a whole second exactly.
-        let milliseconds = if self.unit_seconds > 1.0 { seconds.round() * 1e3 } else { (seconds * 1e3).round() } as i64;
-        let ([year, month, day], within) =
-            (self.calendar.date_of(self.day + milliseconds.div_euclid(86_400_000)), milliseconds.rem_euclid(86_400_000));
+        let milliseconds =
+            if self.unit_seconds > 1.0 { seconds.round() * 1e3 } else { (seconds * 1e3).round() } as i64;
+        let ([year, month, day], within) = (
+            self.calendar.date_of(self.day + milliseconds.div_euclid(86_400_000)),
+            milliseconds.rem_euclid(86_400_000),
+        );
         let [hour, minute, second] = [within / 3_600_000, within / 60_000 % 60, within / 1000 % 60];
         let fraction = if within % 1000 == 0 { String::new() } else { format!(".{:03}", within % 1000) };
         let (sign, year) = (if year < 0 { "-" } else { "" }, year.abs());
@@ -119,7 +131,8 @@ fn clock_seconds(clock: &str) -> Option<f64> {
 
 /// A zone is written like `-6`, `-06:00` or `+0530`.
 fn zone_seconds(zone: &str) -> Option<f64> {
-    let (sign, digits) = zone.strip_prefix('-').map_or((1.0, zone.trim_start_matches('+')), |digits| (-1.0, digits));
+    let (sign, digits) =
+        zone.strip_prefix('-').map_or((1.0, zone.trim_start_matches('+')), |digits| (-1.0, digits));
     let seconds = match digits.parse::<u16>() {
         Ok(packed) if digits.len() > 2 => f64::from(packed / 100) * 3600.0 + f64::from(packed % 100) * 60.0,
         _ => clock_seconds(digits)?,

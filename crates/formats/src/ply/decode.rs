@@ -41,13 +41,17 @@ fn from_text(vertex: &Vertex, wanted: &[String], text: &[u8], first: u64) -> Res
     for line in text.split_inclusive(|&byte| byte == b'\n') {
         length += 1;
         let mut words = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
-        let take = |column: &mut Vec<f64>| words.next().and_then(|word| fast_float2::parse(word).ok()).map(|value| column.push(value));
+        let take = |column: &mut Vec<f64>| {
+            words.next().and_then(|word| fast_float2::parse(word).ok()).map(|value| column.push(value))
+        };
         if numbers.iter_mut().try_for_each(take).is_none() || words.next().is_some() {
             fail!(Damaged, "vertex {} is not {} numbers", first + length as u64, numbers.len());
         }
     }
     let mut columns = Vec::new();
-    for ((name, number), numbers) in vertex.properties.iter().zip(numbers).filter(|((name, _), _)| wanted.contains(name)) {
+    for ((name, number), numbers) in
+        vertex.properties.iter().zip(numbers).filter(|((name, _), _)| wanted.contains(name))
+    {
         // A coordinate keeps all of its digits, though the header may call it a `float`.
         let mut values: Values = custom::usual_type(name, *number).zeros(length);
         with_numbers!(&mut values, cells => cells.iter_mut().zip(&numbers).for_each(|(cell, &value)| *cell = value as _));

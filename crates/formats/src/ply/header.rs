@@ -77,11 +77,17 @@ pub async fn read(file: &dyn File) -> Result<Header> {
         fail!(Damaged, "the PLY file has no element `vertex`");
     };
     let is_text = encoding == Encoding::Text;
-    if let Some(element) = elements[if is_text { at } else { 0 }..=at].iter().find(|element| element.has_list) {
+    if let Some(element) = elements[if is_text { at } else { 0 }..=at].iter().find(|element| element.has_list)
+    {
         let name = &element.name;
-        fail!(Unsupported, "its element `{name}` holds a list; convert it to LAZ, as with `pdal translate IN out.laz`");
+        fail!(
+            Unsupported,
+            "its element `{name}` holds a list; convert it to LAZ, as with `pdal translate IN out.laz`"
+        );
     }
-    let size = |element: &Element| element.count.saturating_mul(if is_text { 1 } else { record_length(&element.properties) as u64 });
+    let size = |element: &Element| {
+        element.count.saturating_mul(if is_text { 1 } else { record_length(&element.properties) as u64 })
+    };
     let (before, own) = (elements[..at].iter().map(size).fold(0, u64::saturating_add), size(&elements[at]));
     let Element { count, properties, .. } = elements.swap_remove(at);
     if before.saturating_add(own) > file.size() - length {
@@ -117,7 +123,11 @@ fn parse(head: &[u8]) -> Result<(Encoding, Vec<Element>, u64)> {
                 element.properties.push((name, *number));
             }
             (["end_header"], _) if let Some(encoding) = encoding => return Ok((encoding, elements, length)),
-            _ => fail!(Damaged, "`{:.60}` does not belong in a PLY header", line.trim().escape_debug().to_string()),
+            _ => fail!(
+                Damaged,
+                "`{:.60}` does not belong in a PLY header",
+                line.trim().escape_debug().to_string()
+            ),
         }
     }
     fail!(Damaged, "its PLY header does not end within {} KiB", MAX_BYTES >> 10)
@@ -125,12 +135,17 @@ fn parse(head: &[u8]) -> Result<(Encoding, Vec<Element>, u64)> {
 
 /// A name that none of the `earlier` columns has.
 fn column_name(property: &str, earlier: &[(String, NumberType)]) -> String {
-    let bare = ["scalar_", "diffuse_"].iter().find_map(|prefix| property.strip_prefix(prefix)).unwrap_or(property);
+    let bare =
+        ["scalar_", "diffuse_"].iter().find_map(|prefix| property.strip_prefix(prefix)).unwrap_or(property);
     let name = match LAS_NAMES.iter().find(|name| name.replace('_', "") == bare) {
         Some(name) => name,
         // In a mesh these place a texture, and are no uncertainty or weight.
         None if matches!(bare, "u" | "v" | "w") => &*format!("texture_{bare}"),
         None => bare,
     };
-    if earlier.iter().any(|(own, _)| own == name) { format!("{name}_{}", earlier.len()) } else { name.to_owned() }
+    if earlier.iter().any(|(own, _)| own == name) {
+        format!("{name}_{}", earlier.len())
+    } else {
+        name.to_owned()
+    }
 }

@@ -13,7 +13,9 @@ use swathe_core::{File, Result, fail};
 
 pub use self::decode::DECODING;
 use self::header::{Encoding, Header};
-use crate::{Bytes, Count, Decoder, Detail, Metadata, Piece, Query, Reader, Span, custom, rounding::Rounding};
+use crate::{
+    Bytes, Count, Decoder, Detail, Metadata, Piece, Query, Reader, Span, custom, rounding::Rounding,
+};
 
 const PIECE_POINTS: u64 = 100_000;
 const PIECE_BYTES: u64 = 8 << 20;
@@ -66,7 +68,11 @@ impl Ply {
                     return Ok(None);
                 }
                 let Some(block) = blocks.try_next().await? else {
-                    fail!(Damaged, "cut short: it has {} of its {count} vertices", line.saturating_sub(wanted.start));
+                    fail!(
+                        Damaged,
+                        "cut short: it has {} of its {count} vertices",
+                        line.saturating_sub(wanted.start)
+                    );
                 };
                 text.extend(block);
                 let (first, mut kept, mut at) = (line.max(wanted.start) - wanted.start, Vec::new(), 0);
@@ -82,7 +88,10 @@ impl Ply {
                     fail!(TooLarge, "a line has over {} MiB", PIECE_BYTES >> 20);
                 }
                 let (memory, detail) = (8 * kept.len() as u64, Detail::new(&first)?);
-                Ok(Some((Piece { bytes: Bytes::Ready(kept), memory, span: None, detail }, (blocks, text, line))))
+                Ok(Some((
+                    Piece { bytes: Bytes::Ready(kept), memory, span: None, detail },
+                    (blocks, text, line),
+                )))
             }
         });
         pieces.boxed_local()

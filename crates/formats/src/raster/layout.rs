@@ -203,4 +203,3 @@ pub fn position(geotransform: &[f64; 6], [x, y]: [f64; 2]) -> [f64; 2] {
 pub fn is_usable(&[x, a, b, y, c, d]: &[f64; 6]) -> bool {
     (a * d - b * c).is_normal() && (x + y).is_finite()
 }
-

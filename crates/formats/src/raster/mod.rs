@@ -11,17 +11,18 @@ mod windows;
 
 use futures::{
     StreamExt,
+    future::LocalBoxFuture,
     stream::{self, LocalBoxStream},
 };
 use swathe_core::{ErrorCode, File, Result};
 
-pub(crate) use self::{cells::validity, layout::is_usable};
 pub use self::{
     args::RasterArgs,
     cells::{BandCells, CellDecoder, Cells, Stored, Unpacker},
     layout::{Band, CellWindow, Layout, place, position},
     windows::Purpose,
 };
+pub(crate) use self::{cells::validity, layout::is_usable};
 
 use crate::{Detail, Piece};
 
@@ -50,6 +51,11 @@ pub trait Raster {
     /// How many consecutive bands share a block, so that reading one of them unpacks them all. Not 0.
     fn bands_in_a_block(&self) -> usize {
         1
+    }
+
+    /// The time of each band in ISO 8601, in the file's own calendar. Empty if the raster has no time axis.
+    fn times<'a>(&'a self, _: &'a dyn File) -> LocalBoxFuture<'a, Result<Vec<Option<String>>>> {
+        Box::pin(std::future::ready(Ok(Vec::new())))
     }
 
     /// Whether a block's checksum comes after some of its cells have been given, so that damage to one window casts

@@ -52,7 +52,12 @@ pub async fn read(file: &dyn File) -> Result<Header> {
     }
     // Each value takes a character and a gap, so a small file cannot claim a huge grid.
     if 2 * u64::from(size[0]) * u64::from(size[1]) > file.size() - length + 1 {
-        fail!(Damaged, "cut short: it cannot hold the {} by {} cells that its header gives", size[0], size[1]);
+        fail!(
+            Damaged,
+            "cut short: it cannot hold the {} by {} cells that its header gives",
+            size[0],
+            size[1]
+        );
     }
     let null = keys.text("nodata_value").or(keys.text("null")).unwrap_or("*").to_owned();
     let scale = keys.text("multiplier").map_or(Ok(1.0), |_| keys.number("multiplier"))?;
@@ -68,10 +73,15 @@ impl Keys {
 
     fn number(&self, key: &str) -> Result<f64> {
         let Some(text) = self.text(key) else {
-            fail!(Damaged, "it begins like an ASCII grid, but its header has no `{key}`; if it is a table of points, set reader=text");
+            fail!(
+                Damaged,
+                "it begins like an ASCII grid, but its header has no `{key}`; if it is a table of points, set reader=text"
+            );
         };
         let value = number(text.as_bytes()).or_else(|| degrees(text)).filter(|value| value.is_finite());
-        value.ok_or_else(|| ErrorCode::Damaged.error(format!("its `{key}` is `{text:.40}`, which is not a number")))
+        value.ok_or_else(|| {
+            ErrorCode::Damaged.error(format!("its `{key}` is `{text:.40}`, which is not a number"))
+        })
     }
 
     fn size(&self, keys: [&str; 2]) -> Result<[u32; 2]> {
@@ -85,7 +95,8 @@ impl Keys {
     fn esri_lattice(&self) -> Result<([u32; 2], [f64; 6])> {
         let size = self.size(["ncols", "nrows"])?;
         let axis = |name: char| -> Result<[f64; 2]> {
-            let [own_step, centre, corner] = [format!("d{name}"), format!("{name}llcenter"), format!("{name}llcorner")];
+            let [own_step, centre, corner] =
+                [format!("d{name}"), format!("{name}llcenter"), format!("{name}llcorner")];
             let step = self.number(if self.text(&own_step).is_some() { &own_step } else { "cellsize" })?;
             match self.text(&centre) {
                 Some(_) => Ok([self.number(&centre)? - step / 2.0, step]),

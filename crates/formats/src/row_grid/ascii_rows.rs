@@ -22,7 +22,8 @@ pub async fn find(file: &dyn File, start: u64, [columns, rows]: [u32; 2]) -> Res
     while let Some(block) = blocks.try_next().await? {
         for run in block.chunks(64) {
             // A bit for each byte that begins a value.
-            let filled = run.iter().zip(0..).fold(0_u64, |bits, (&byte, bit)| bits | u64::from(!is_gap(byte)) << bit);
+            let filled =
+                run.iter().zip(0..).fold(0_u64, |bits, (&byte, bit)| bits | u64::from(!is_gap(byte)) << bit);
             let begins = filled & !(filled << 1 | u64::from(!was_gap));
             let after = count + u64::from(begins.count_ones());
             while starts.len() as u64 * columns < after.min(cells) {
@@ -58,7 +59,11 @@ pub fn cells(rows: &[u8], width: u32, window: CellWindow, null: &str) -> Result<
             let is_null = || word == null.as_bytes() || word.eq_ignore_ascii_case(b"null");
             values.push(number(word).or_else(|| is_null().then_some(f64::NAN)).ok_or_else(|| {
                 let word = String::from_utf8_lossy(&word[..word.len().min(QUOTED_BYTES)]);
-                ErrorCode::Damaged.error(format!("`{word}` in row {}, column {} is not a number", row + 1, column + 1))
+                ErrorCode::Damaged.error(format!(
+                    "`{word}` in row {}, column {} is not a number",
+                    row + 1,
+                    column + 1
+                ))
             })?);
         }
     }
@@ -89,8 +94,10 @@ mod tests {
             let text = (0..columns * rows).map(word).collect::<String>().into_bytes();
             let starts = block_on(find(&text, 0, size)).unwrap();
             let window = CellWindow::new(random.u32(..columns)..columns, random.u32(..rows)..rows);
-            let got = cells(&text[starts[window.first[1] as usize] as usize..], columns, window, "*").unwrap();
-            let want = window.range(1).flat_map(|row| window.range(0).map(move |column| row * columns + column));
+            let got =
+                cells(&text[starts[window.first[1] as usize] as usize..], columns, window, "*").unwrap();
+            let want =
+                window.range(1).flat_map(|row| window.range(0).map(move |column| row * columns + column));
             assert_eq!(got, want.map(f64::from).collect::<Vec<_>>());
             for wrong in [[columns + 1, rows], [columns, rows - 1]] {
                 assert!(block_on(find(&text, 0, wrong)).is_err());

@@ -10,10 +10,16 @@ const SIZES: [[u32; 2]; 4] = [[1201, 1201], [3601, 3601], [7201, 7201], [1801, 3
 /// A tile's size and geotransform.
 pub fn lattice(name: &str, bytes: u64) -> Result<([u32; 2], [f64; 6])> {
     let Some([west, south]) = corner(&name.to_lowercase()) else {
-        fail!(Crs, "an .hgt tile's place is in its name, which must begin like N44W124; give it its first name back");
+        fail!(
+            Crs,
+            "an .hgt tile's place is in its name, which must begin like N44W124; give it its first name back"
+        );
     };
     let Some(size) = SIZES.into_iter().find(|[columns, rows]| 2 * u64::from(columns * rows) == bytes) else {
-        fail!(Damaged, "its {bytes} bytes are not those of an .hgt tile, such as 1201 or 3601 cells a side; fetch it again");
+        fail!(
+            Damaged,
+            "its {bytes} bytes are not those of an .hgt tile, such as 1201 or 3601 cells a side; fetch it again"
+        );
     };
     let [width, height] = size.map(|cells| 1.0 / f64::from(cells - 1));
     Ok((size, [west - width / 2.0, width, 0.0, south + 1.0 + height / 2.0, 0.0, -height]))
@@ -21,7 +27,10 @@ pub fn lattice(name: &str, bytes: u64) -> Result<([u32; 2], [f64; 6])> {
 
 fn corner(name: &str) -> Option<[f64; 2]> {
     let degrees = |part: &str, [positive, negative]: [char; 2], most: u8| {
-        let (sign, digits) = part.strip_prefix(positive).map(|rest| (1.0, rest)).or(part.strip_prefix(negative).map(|rest| (-1.0, rest)))?;
+        let (sign, digits) = part
+            .strip_prefix(positive)
+            .map(|rest| (1.0, rest))
+            .or(part.strip_prefix(negative).map(|rest| (-1.0, rest)))?;
         Some(sign * f64::from(digits.parse::<u8>().ok().filter(|degrees| *degrees <= most)?))
     };
     Some([degrees(name.get(3..7)?, ['e', 'w'], 180)?, degrees(name.get(..3)?, ['n', 's'], 90)?])

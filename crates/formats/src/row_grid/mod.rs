@@ -33,7 +33,10 @@ struct RowGrid {
 enum Encoding {
     BigEndianI16,
     /// Numbers from the byte `start` on. `null` is a word that stands for an empty cell.
-    Text { start: u64, null: String },
+    Text {
+        start: u64,
+        null: String,
+    },
 }
 
 /// Picks a window's cells out of the whole rows that hold them.
@@ -67,7 +70,12 @@ fn layout_of(size: [u32; 2], number: NumberType, band: Band, geotransform: [f64;
     Layout { size, number, bands, geotransform, block: [size[0], 1], block_origin: [0; 2] }
 }
 
-fn reader(layout: Layout, encoding: Encoding, about: RasterFile, args: &RasterArgs) -> Result<Box<dyn Reader>> {
+fn reader(
+    layout: Layout,
+    encoding: Encoding,
+    about: RasterFile,
+    args: &RasterArgs,
+) -> Result<Box<dyn Reader>> {
     raster_points::reader(Box::new(RowGrid { layout, encoding, row_starts: Mutex::default() }), about, args)
 }
 
@@ -95,7 +103,8 @@ impl Raster for RowGrid {
     }
 
     fn unpacker(&self, bands: &[usize]) -> Result<raster::Unpacker> {
-        let unpacker = Unpacker { encoding: self.encoding.clone(), width: self.layout.size[0], copies: bands.len() };
+        let unpacker =
+            Unpacker { encoding: self.encoding.clone(), width: self.layout.size[0], copies: bands.len() };
         Detail::new(&unpacker).map(raster::Unpacker::RowGrid)
     }
 
@@ -110,7 +119,8 @@ impl Raster for RowGrid {
             let Some(window) = windows.next() else { return Ok(None) };
             let range = self.bytes_of(file, window.range(1)).await?;
             let memory = range.end - range.start + 9 * window.cells();
-            let piece = Piece { bytes: Bytes::Ranges(vec![range]), memory, span: None, detail: Detail::default() };
+            let piece =
+                Piece { bytes: Bytes::Ranges(vec![range]), memory, span: None, detail: Detail::default() };
             Ok(Some((piece, windows)))
         });
         pieces.boxed_local()

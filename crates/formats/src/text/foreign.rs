@@ -80,10 +80,7 @@ const SIGNATURES: &[(&[&[u8]], Foreign)] = &[
 
 /// XML formats, recognised by the name of an element near the top.
 const XML: &[(&str, Foreign)] = &[
-    (
-        "<vrtdataset",
-        foreign("a GDAL VRT", MOSAIC),
-    ),
+    ("<vrtdataset", foreign("a GDAL VRT", MOSAIC)),
     ("<ogrvrtdatasource", foreign("an OGR VRT", VECTOR)),
     ("<html", foreign("an HTML page", "give the address of the data, or download it again")),
     ("<kml", foreign("KML", VECTOR)),
@@ -165,7 +162,9 @@ fn by_layout(bytes: &[u8], ending: &str, skips_rows: bool) -> Option<Foreign> {
         () if text.starts_with('<') && is_xml => XML.iter().find(|(tag, _)| text.contains(tag))?.1,
         () if is_json && text.contains("\"coordinates\"") => foreign("GeoJSON", VECTOR),
         () if is_json => foreign("JSON", "save its points as CSV"),
-        () if has(&["ncols", "nrows"]) && !has(&["begin_of_head"]) => foreign("an ESRI ASCII grid", ASCII_GRID),
+        () if has(&["ncols", "nrows"]) && !has(&["begin_of_head"]) => {
+            foreign("an ESRI ASCII grid", ASCII_GRID)
+        }
         () if has(&["north", "south", "rows", "cols"]) => foreign("a GRASS ASCII grid", ASCII_GRID),
         () if has(&["begin_of_head"]) => foreign("an ISG geoid grid", RASTER),
         () if has(&["#points", "#rows"]) => foreign("a GXF grid", RASTER),

@@ -4,7 +4,12 @@ use std::collections::HashSet;
 
 use swathe_core::{Result, fail};
 
-use super::{Mosaic, Opener, document::{Source, window_size}, paste::Blend, placement::Placement};
+use super::{
+    Mosaic, Opener,
+    document::{Source, window_size},
+    paste::Blend,
+    placement::Placement,
+};
 use crate::{
     Reader,
     raster::{Layout, Raster, RasterArgs},
@@ -27,9 +32,13 @@ pub fn of_tiles(tiles: &[(String, Layout)], opener: Opener) -> Result<Box<dyn Re
     for (path, layout) in tiles {
         let mut place = || {
             let placement = placement(layout, first)?;
-            let scaling = |of: &Layout| of.bands.iter().map(|band| [band.scale, band.offset]).collect::<Vec<_>>();
+            let scaling =
+                |of: &Layout| of.bands.iter().map(|band| [band.scale, band.offset]).collect::<Vec<_>>();
             if !placement.is_cell_for_cell() {
-                fail!(InvalidArgument, "its cells do not line up with the first tile's; join them with `swathe mosaic`");
+                fail!(
+                    InvalidArgument,
+                    "its cells do not line up with the first tile's; join them with `swathe mosaic`"
+                );
             }
             if layout.number != first.number || scaling(layout) != scaling(first) {
                 fail!(InvalidArgument, "its bands differ from the first tile's in number, type or scale");
@@ -43,7 +52,9 @@ pub fn of_tiles(tiles: &[(String, Layout)], opener: Opener) -> Result<Box<dyn Re
     }
     let [[left, right], [top, bottom]] = [0, 1].map(|axis| {
         let spans = placements.iter().map(|placement| placement.to[axis]);
-        spans.fold([0.0_f64; 2], |[low, high], [offset, length]| [low.min(offset), high.max(offset + length)]).map(f64::round)
+        spans
+            .fold([0.0_f64; 2], |[low, high], [offset, length]| [low.min(offset), high.max(offset + length)])
+            .map(f64::round)
     });
     if (right - left).max(bottom - top) > MAX_SIDE {
         fail!(TooLarge, "the tiles span over {MAX_SIDE} cells; measure them one by one");
@@ -52,7 +63,12 @@ pub fn of_tiles(tiles: &[(String, Layout)], opener: Opener) -> Result<Box<dyn Re
         [*column, *row] = [(*column - left).round(), (*row - top).round()];
     }
     let of_band = |band| {
-        let source = |((path, _), &placement): (&(String, _), _)| Source { path: path.clone(), band, placement, blend: OVERLAY };
+        let source = |((path, _), &placement): (&(String, _), _)| Source {
+            path: path.clone(),
+            band,
+            placement,
+            blend: OVERLAY,
+        };
         tiles.iter().zip(&placements).map(source).collect()
     };
     let layout = Layout {
@@ -62,7 +78,8 @@ pub fn of_tiles(tiles: &[(String, Layout)], opener: Opener) -> Result<Box<dyn Re
         block_origin: [0; 2],
         ..first.clone()
     };
-    let mosaic = Mosaic { sources: (1..=first.bands.len()).map(of_band).collect(), layout, alpha: None, opener };
+    let mosaic =
+        Mosaic { sources: (1..=first.bands.len()).map(of_band).collect(), layout, alpha: None, opener };
     raster_points::reader(Box::new(mosaic), RasterFile::default(), &RasterArgs::default())
 }
 
@@ -70,7 +87,10 @@ pub fn of_tiles(tiles: &[(String, Layout)], opener: Opener) -> Result<Box<dyn Re
 pub fn on_grid(path: &str, own: &Layout, grid: &Layout, opener: Opener) -> Result<Box<dyn Raster>> {
     let placement = placement(own, grid)?;
     if (0..2).any(|axis| placement.from[axis][1] > placement.to[axis][1] * (1.0 + 1e-6)) {
-        fail!(InvalidArgument, "its cells are finer than the raster's; bring it to that grid with `raster_warp`");
+        fail!(
+            InvalidArgument,
+            "its cells are finer than the raster's; bring it to that grid with `raster_warp`"
+        );
     }
     let layout = Layout { number: own.number, bands: own.bands[..1].to_vec(), ..grid.clone() };
     let sources = vec![vec![Source { path: path.to_owned(), band: 1, placement, blend: OVERLAY }]];

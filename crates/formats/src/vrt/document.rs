@@ -17,9 +17,11 @@ const BAND_PARTS: &str = "SimpleSource ComplexSource NoDataValue HideNoDataValue
 const SOURCE_PARTS: &str =
     "SourceFilename SourceBand SourceProperties SrcRect DstRect NODATA UseMaskBand ScaleOffset ScaleRatio";
 /// GDAL's names, in the order of [`NumberType::ALL`].
-const TYPES: [&str; 10] = ["Byte", "Int8", "UInt16", "Int16", "UInt32", "Int32", "UInt64", "Int64", "Float32", "Float64"];
+const TYPES: [&str; 10] =
+    ["Byte", "Int8", "UInt16", "Int16", "UInt32", "Int32", "UInt64", "Int64", "Float32", "Float64"];
 /// GDAL's prefixes for remote files, and ours.
-const PREFIXES: [(&str, &str); 4] = [("/vsicurl/", ""), ("/vsis3/", "s3://"), ("/vsigs/", "gs://"), ("/vsiaz/", "az://")];
+const PREFIXES: [(&str, &str); 4] =
+    [("/vsicurl/", ""), ("/vsis3/", "s3://"), ("/vsigs/", "gs://"), ("/vsiaz/", "az://")];
 const MAX_SIDE: u32 = 1 << 22;
 /// A window is large, so that few of its sources' blocks straddle its edges and are unpacked twice.
 const WINDOW_SIDE: u32 = 1024;
@@ -40,14 +42,15 @@ pub struct Source {
 }
 
 impl Source {
-    /// Its name for messages, with no query.
-    pub fn name(&self) -> &str {
-        paths::split(self.path.split('?').next().unwrap_or_default()).1
+    /// The name of the source at `path`, for messages. It has no query.
+    pub fn name_of(path: &str) -> &str {
+        paths::split(path.split('?').next().unwrap_or_default()).1
     }
 }
 
 pub fn parse(text: &str, resolve: &dyn Fn(&str) -> Result<String>) -> Result<Vrt> {
-    let document = Document::parse(text).map_err(|cause| ErrorCode::Damaged.error(format!("not valid XML: {cause}")))?;
+    let document =
+        Document::parse(text).map_err(|cause| ErrorCode::Damaged.error(format!("not valid XML: {cause}")))?;
     let root = document.root_element();
     if !root.has_tag_name("VRTDataset") {
         return Err(refusal(root.tag_name().name()));
@@ -71,7 +74,14 @@ pub fn parse(text: &str, resolve: &dyn Fn(&str) -> Result<String>) -> Result<Vrt
         sources.push(listed.map(|child| source(child, size, resolve)).collect::<Result<_>>()?);
     }
     let geotransform = geotransform(root)?;
-    let layout = Layout { size, number: number_type(&nodes)?, bands, geotransform, block: block(root), block_origin: [0; 2] };
+    let layout = Layout {
+        size,
+        number: number_type(&nodes)?,
+        bands,
+        geotransform,
+        block: block(root),
+        block_origin: [0; 2],
+    };
     let alpha = nodes.iter().position(|&node| child_text(node, "ColorInterp") == Some("Alpha"));
     let mut about = RasterFile { format: "VRT".into(), ..RasterFile::default() };
     match child_text(root, "SRS").map(Crs::parse) {
@@ -82,7 +92,10 @@ pub fn parse(text: &str, resolve: &dyn Fn(&str) -> Result<String>) -> Result<Vrt
     Ok(Vrt { layout, alpha, sources, about })
 }
 
-fn children<'a, 'input>(node: Node<'a, 'input>, name: &'static str) -> impl Iterator<Item = Node<'a, 'input>> {
+fn children<'a, 'input>(
+    node: Node<'a, 'input>,
+    name: &'static str,
+) -> impl Iterator<Item = Node<'a, 'input>> {
     node.children().filter(move |child| child.has_tag_name(name))
 }
 
@@ -103,7 +116,8 @@ fn check_parts(node: Node, known: &str) -> Result<()> {
 }
 
 fn number_type(bands: &[Node]) -> Result<NumberType> {
-    let mut names = bands.iter().map(|band| band.attribute("dataType").filter(|name| *name != "UInt8").unwrap_or("Byte"));
+    let mut names =
+        bands.iter().map(|band| band.attribute("dataType").filter(|name| *name != "UInt8").unwrap_or("Byte"));
     let Some(first) = names.next() else { fail!(Damaged, "the VRT has no bands") };
     if names.any(|name| name != first) {
         return Err(refusal("bands of different types"));
@@ -111,11 +125,14 @@ fn number_type(bands: &[Node]) -> Result<NumberType> {
     TYPES.iter().position(|name| *name == first).map(|at| NumberType::ALL[at]).ok_or_else(|| refusal(first))
 }
 
-/// Windows are as wide as the first source if that is stored in strips, and otherwise square.
 fn block(root: Node) -> [u32; 2] {
     let first = root.descendants().find(|node| node.has_tag_name("SourceProperties"));
     let width = |name| first?.attribute(name)?.parse::<u32>().ok();
-    let strip = width("BlockXSize").filter(|block| Some(*block) == width("RasterXSize"));
+    window_size(width("BlockXSize").filter(|block| Some(*block) == width("RasterXSize")))
+}
+
+/// Windows are as wide as the first source's `strip`, if it is stored in strips, and otherwise square.
+pub fn window_size(strip: Option<u32>) -> [u32; 2] {
     let columns = strip.unwrap_or(WINDOW_SIDE).clamp(WINDOW_SIDE, WINDOW_SIDE * WINDOW_SIDE / 2);
     [columns, WINDOW_SIDE * WINDOW_SIDE / columns]
 }
@@ -132,13 +149,17 @@ fn band(node: Node) -> Result<Band> {
 }
 
 fn nodata(node: Node, name: &str) -> Result<Option<f64>> {
-    let parse = |text: &str| text.parse().map_err(|_| ErrorCode::Damaged.error(format!("its {name} is not a number")));
+    let parse = |text: &str| {
+        text.parse().map_err(|_| ErrorCode::Damaged.error(format!("its {name} is not a number")))
+    };
     child_text(node, name).map(parse).transpose()
 }
 
 fn source(node: Node, size: [u32; 2], resolve: &dyn Fn(&str) -> Result<String>) -> Result<Source> {
     check_parts(node, SOURCE_PARTS)?;
-    let Some(name) = child_text(node, "SourceFilename") else { fail!(Damaged, "a source has no SourceFilename") };
+    let Some(name) = child_text(node, "SourceFilename") else {
+        fail!(Damaged, "a source has no SourceFilename")
+    };
     let band = child_text(node, "SourceBand").unwrap_or("1");
     let band = band.parse().map_err(|_| refusal(&format!("the SourceBand `{band}`")))?;
     let placement = match [rectangle(node, "SrcRect")?, rectangle(node, "DstRect")?] {
@@ -164,15 +185,20 @@ fn source(node: Node, size: [u32; 2], resolve: &dyn Fn(&str) -> Result<String>) 
 
 /// A source's name as Swathe spells it.
 fn without_prefix(name: &str) -> Result<String> {
-    let remote = PREFIXES.iter().find_map(|(gdals, ours)| Some(format!("{ours}{}", name.strip_prefix(gdals)?)));
+    let remote =
+        PREFIXES.iter().find_map(|(gdals, ours)| Some(format!("{ours}{}", name.strip_prefix(gdals)?)));
     // One letter ahead of a colon is a drive, and more are a driver, as in `NETCDF:"a.nc":z`.
     let has_driver = name.split_once(':').is_some_and(|(driver, rest)| {
         driver.len() > 1 && !driver.contains(['/', '\\', '.']) && !rest.starts_with("//")
     });
     match remote {
         Some(url) => Ok(url),
-        None if name.starts_with("/vsi") => Err(refusal(&format!("/{}/", name.split(['/', '?']).nth(1).unwrap_or_default()))),
-        None if has_driver => Err(refusal(&format!("a {} source", name.split(':').next().unwrap_or_default()))),
+        None if name.starts_with("/vsi") => {
+            Err(refusal(&format!("/{}/", name.split(['/', '?']).nth(1).unwrap_or_default())))
+        }
+        None if has_driver => {
+            Err(refusal(&format!("a {} source", name.split(':').next().unwrap_or_default())))
+        }
         None => Ok(name.replace('\\', "/")),
     }
 }

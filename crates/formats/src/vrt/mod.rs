@@ -1,5 +1,6 @@
 //! GDAL's VRT, as a mosaic of other rasters. A source is opened only when a window needs it.
 
+mod assembled;
 mod document;
 mod paste;
 mod placement;
@@ -13,11 +14,15 @@ use futures::{
 };
 use swathe_core::{ErrorCode, File, Result, fail};
 
-pub use self::paste::Unpacker;
+pub use self::{
+    assembled::{of_tiles, on_grid},
+    paste::Unpacker,
+};
 use self::{document::Source, paste::Part};
 use crate::{
     Bytes, Detail, Piece, Reader,
-    features::decode_text, fetch,
+    features::decode_text,
+    fetch,
     raster::{self, Band, CellWindow, Layout, Purpose, Raster, RasterArgs, Windows},
     raster_points,
 };
@@ -31,7 +36,7 @@ const MAX_PIECE_BYTES: usize = 512 << 20;
 const WINDOWS_AHEAD: usize = 3;
 
 /// Opens a source with the reader of its format.
-pub type Opener = for<'a> fn(&'a dyn File) -> LocalBoxFuture<'a, Result<Box<dyn Reader>>>;
+pub type Opener = Box<dyn for<'a> Fn(&'a dyn File) -> LocalBoxFuture<'a, Result<Box<dyn Reader>>>>;
 
 struct Mosaic {
     layout: Layout,
@@ -76,7 +81,9 @@ impl Mosaic {
             for source in self.sources[band].iter().filter(|source| source.placement.meets(window)) {
                 let add = async {
                     let opened = self.opened(file, open, &source.path).await?;
-                    let Some(raster) = opened.reader.raster() else { fail!(Unsupported, "it is not a raster") };
+                    let Some(raster) = opened.reader.raster() else {
+                        fail!(Unsupported, "it is not a raster")
+                    };
                     let own = [raster.layout().band_index("SourceBand", source.band)?];
                     let needed = source.placement.needed(window, raster.layout().size)?;
                     let windows = raster.windows(needed.into_iter().collect(), 1, Purpose::Cells);
@@ -85,7 +92,11 @@ impl Mosaic {
                         let start = bytes.len();
                         bytes.extend(fetch(&*opened.file, piece.bytes).await?);
                         if bytes.len() > MAX_PIECE_BYTES {
-                            fail!(TooLarge, "the sources under one window take over {} MiB", MAX_PIECE_BYTES >> 20);
+                            fail!(
+                                TooLarge,
+                                "the sources under one window take over {} MiB",
+                                MAX_PIECE_BYTES >> 20
+                            );
                         }
                         most_memory = most_memory.max(piece.memory);
                         parts.push(Part {
@@ -100,14 +111,21 @@ impl Mosaic {
                     }
                     Ok(())
                 };
-                add.await.map_err(|error: swathe_core::Error| error.within(format_args!("its source {}", source.name())))?;
+                add.await.map_err(|error: swathe_core::Error| {
+                    error.within(format_args!("its source {}", Source::name_of(&source.path)))
+                })?;
             }
         }
         let memory = bytes.len() as u64 + 2 * most_memory + 17 * window.cells() * bands.len() as u64;
         Ok(Piece { bytes: Bytes::Ready(bytes), memory, span: None, detail: Detail::new(&parts)? })
     }
 
-    async fn opened<'a>(&self, vrt: &'a dyn File, open: &OpenSources<'a>, path: &'a str) -> Result<Rc<OpenSource<'a>>> {
+    async fn opened<'a>(
+        &self,
+        vrt: &'a dyn File,
+        open: &OpenSources<'a>,
+        path: &'a str,
+    ) -> Result<Rc<OpenSource<'a>>> {
         if let Some(known) = open.borrow().get(path) {
             return Ok(known.clone());
         }

@@ -49,7 +49,13 @@ pub struct Blend {
 type Decode = fn(&CellDecoder, &Detail, &[u8]) -> Result<Cells>;
 
 impl Unpacker {
-    pub(crate) fn unpack(&self, window: CellWindow, detail: &Detail, bytes: &[u8], decode: Decode) -> Result<Stored> {
+    pub(crate) fn unpack(
+        &self,
+        window: CellWindow,
+        detail: &Detail,
+        bytes: &[u8],
+        decode: Decode,
+    ) -> Result<Stored> {
         // NaN marks an empty cell until the end.
         let mut canvases = vec![vec![f64::NAN; window.cells() as usize]; self.fills.len()];
         for part in detail.get::<Vec<Part>>()? {
@@ -57,14 +63,23 @@ impl Unpacker {
             let cells = cells.map_err(|error| error.within(format_args!("its source {}", part.name)))?;
             part.paste(&cells, window, &mut canvases[part.slot]);
         }
-        let band_masks = canvases.iter().map(|canvas| Some(canvas.iter().map(|value| !value.is_nan()).collect()));
+        let band_masks =
+            canvases.iter().map(|canvas| Some(canvas.iter().map(|value| !value.is_nan()).collect()));
         let bands = canvases.iter().zip(&self.fills).map(|(canvas, &fill)| self.stored(canvas, fill));
         Ok(Stored { bands: bands.collect(), mask: None, band_masks: band_masks.collect() })
     }
 
     fn stored(&self, canvas: &[f64], fill: f64) -> Values {
         let (mut values, is_float) = (self.number.zeros(canvas.len()), self.number.is_float());
-        let settled = |value: f64| if value.is_nan() { fill } else if is_float { value } else { value.round() };
+        let settled = |value: f64| {
+            if value.is_nan() {
+                fill
+            } else if is_float {
+                value
+            } else {
+                value.round()
+            }
+        };
         with_numbers!(&mut values, cells => {
             cells.iter_mut().zip(canvas).for_each(|(cell, &value)| *cell = settled(value) as _);
         });
@@ -84,9 +99,11 @@ impl Part {
             self.placement.covered(axis, window).filter_map(pair).collect::<Vec<_>>()
         });
         let (band, Blend { nodata, uses_mask, scale, offset }) = (&cells.bands[0], self.blend);
-        let (values, opaque) = (band.values.to_f64(), nodata.map(|nodata| validity(&band.values, Some(nodata))));
+        let (values, opaque) =
+            (band.values.to_f64(), nodata.map(|nodata| validity(&band.values, Some(nodata))));
         for (row, own_row) in rows {
-            let (line, first) = (&mut canvas[row * window.size[0] as usize..], own_row * cells.window.size[0] as usize);
+            let (line, first) =
+                (&mut canvas[row * window.size[0] as usize..], own_row * cells.window.size[0] as usize);
             for &(column, own_column) in &columns {
                 let at = first + own_column;
                 if opaque.as_ref().is_none_or(|opaque| opaque[at]) && (band.valid[at] || !uses_mask) {

@@ -297,13 +297,9 @@ fn other_formats_are_named() {
     let ply = "ply\r\nformat ascii 1.0\r\nelement vertex 20\r\nend_header\r\n";
     for (name, start, what) in [
         ("a.txt", "%PDF-1.4\n", "PDF"),
-        ("a.vrt", "<VRTDataset rasterXSize=\"1\">\n</VRTDataset>\n", "VRT"),
-        ("a.asc", "\u{feff}XLLCORNER 0\nNROWS 20\nNCOLS 3\n", "ESRI ASCII grid"),
-        ("a.txt", "north: 9\nsouth: 0\neast: 3\nwest: 0\nrows: 20\ncols: 3\n", "GRASS ASCII grid"),
         ("a.grd", "DSAA\n3 20\n", "Surfer"),
         ("a.dat", "! made today\n@a, GRID, 3\n", "ZMap"),
         ("a.txt", ptx, "PTX"),
-        ("a.xyz", ply, "PLY"),
         ("a.pcd", "# .PCD v0.7\nVERSION .7\nFIELDS x y z\nSIZE 4 4 4\nDATA ascii\n", "PCD"),
         ("a.obj", "v 1 2 3\n", "OBJ"),
         ("a.off", "OFF\n20 0 0\n", "OFF"),
@@ -316,8 +312,6 @@ fn other_formats_are_named() {
         ("a.gpkg", "SQLite format 3\0", "GeoPackage"),
         ("a.shp", "\0\0\x27\x0a", "shapefile"),
         ("a.parquet", "PAR1\x15", "Parquet"),
-        ("a.e57", "ASTM-E57", "E57"),
-        ("N44W124.hgt", "", "SRTM"),
         ("a.img", "", ".img"),
         ("a.bin", &(rows.repeat(8) + &"\x01\x02".repeat(200)), "binary"),
     ] {
@@ -332,7 +326,7 @@ fn other_formats_are_named() {
     {
         assert_eq!(read(format!("{title}\n{rows}"), json!({})).map(|all| all.len()), Ok(20), "{title}");
     }
-    assert_eq!(read(format!("{ply}{rows}"), json!({ "skiprows": 4 })).unwrap().len(), 20);
+    assert_eq!(read(format!("{ply}{rows}"), json!({ "skiprows": 4, "reader": "text" })).unwrap().len(), 20);
 }
 
 #[test]

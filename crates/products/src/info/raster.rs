@@ -44,6 +44,9 @@ pub struct RasterInfo {
     pub dataset: Dataset,
     /// What the file says of each band.
     pub band_info: Option<Vec<BandInfo>>,
+    /// The time of each band, if one file with a time axis was given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub times: Option<Vec<Option<String>>>,
     /// After a scan, the statistics of each band.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub band_stats: Option<Vec<BandStats>>,
@@ -72,6 +75,14 @@ pub async fn info<H: Host>(
     let is_comparable = run.check_comparable();
     let mut info = describe(&run.sources);
     info.extent = info.extent.filter(|_| is_comparable);
+    if let [source] = &run.sources[..]
+        && let Some(raster) = source.reader.raster()
+    {
+        match raster.times(&source.file(host)).await {
+            Ok(times) => info.times = Some(times).filter(|times| !times.is_empty()),
+            Err(error) => run.notes.warn(source.name(), &error.message),
+        }
+    }
     if scan || run.region.is_some() {
         if info.bands.is_none() {
             fail!(InvalidArgument, "the rasters have different numbers of bands; scan them one at a time");
@@ -112,6 +123,7 @@ fn describe(sources: &[Source]) -> RasterInfo {
         band_info: same(sources, |layout| {
             Some(layout.bands.iter().enumerate().map(|(index, band)| BandInfo::new(index, band)).collect())
         }),
+        times: None,
         band_stats: None,
     }
 }

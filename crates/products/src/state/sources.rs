@@ -126,7 +126,10 @@ pub async fn record(
 async fn stamp(host: &impl Host, source: &Source) -> Result<Option<[u8; 32]>> {
     let entry = &source.entry;
     if source.format.properties().storage == Storage::Mosaic {
-        fail!(Unsupported, "a stack state cannot tell when the rasters of a VRT change; give those rasters instead");
+        fail!(
+            Unsupported,
+            "a stack state cannot tell when the rasters of a VRT change; give those rasters instead"
+        );
     }
     if !entry.stamp.is_known() {
         return Ok(None);

@@ -27,9 +27,13 @@ pub enum Measure {
     AoiArea,
     DataArea,
     Frequencies,
+    /// Each value's share of the weight.
+    Shares,
+    /// The share of the weight that this value has.
+    Share(f64),
 }
 
-const NAMES: [(&str, Measure); 16] = [
+const NAMES: [(&str, Measure); 18] = [
     ("min", Measure::Min),
     ("max", Measure::Max),
     ("mean", Measure::Mean),
@@ -46,6 +50,8 @@ const NAMES: [(&str, Measure); 16] = [
     ("aoi_area", Measure::AoiArea),
     ("data_area", Measure::DataArea),
     ("freq_hist", Measure::Frequencies),
+    ("shares", Measure::Shares),
+    ("share_1", Measure::Share(1.0)),
 ];
 
 /// The value of a statistic.
@@ -60,8 +66,11 @@ pub enum Figure {
 }
 
 impl Measure {
-    /// A percentile is `percentile_N` or `pN`.
+    /// A percentile is `percentile_N` or `pN`, and the share of a class `share_N`.
     pub fn parse(name: &str) -> Result<Self> {
+        if let Some(class) = name.strip_prefix("share_").and_then(|class| class.parse::<i64>().ok()) {
+            return Ok(Self::Share(class as f64));
+        }
         let percent =
             name.strip_prefix("percentile_").or(name.strip_prefix('p')).and_then(|rest| rest.parse().ok());
         match (percent, NAMES.iter().find(|(own, _)| *own == name)) {
@@ -74,13 +83,15 @@ impl Measure {
 
     /// Whether its figure is a list rather than a number.
     pub fn is_list(self) -> bool {
-        matches!(self, Self::Unique | Self::Frequencies)
+        matches!(self, Self::Unique | Self::Frequencies | Self::Shares)
     }
 
     /// What a tally must hold to give all of `measures`.
     pub fn keeps(measures: &[Self]) -> Keeps {
-        let needs_values =
-            |own: &Self| own.is_list() || matches!(own, Self::Quantile(_) | Self::Majority | Self::Minority);
+        let needs_values = |own: &Self| {
+            own.is_list()
+                || matches!(own, Self::Quantile(_) | Self::Majority | Self::Minority | Self::Share(_))
+        };
         Keeps { spread: measures.contains(&Self::Std), values: measures.iter().any(needs_values) }
     }
 
@@ -117,7 +128,10 @@ impl<'a> Figuring<'a> {
             Measure::Quantile(share) => self.add_to_quantile(values, share),
             Measure::Majority => self.keep_first_heaviest(values, 1.0),
             Measure::Minority => self.keep_first_heaviest(values, -1.0),
-            Measure::Unique | Measure::Frequencies => self.listed.extend(values),
+            Measure::Unique | Measure::Frequencies | Measure::Shares => self.listed.extend(values),
+            Measure::Share(class) => {
+                self.chosen = self.chosen.or(values.iter().copied().find(|own| own[0] == class))
+            }
             _ => {}
         }
     }
@@ -128,11 +142,17 @@ impl<'a> Figuring<'a> {
         Figure::Number(Some(match self.measure {
             Measure::Unique => return Figure::Values(self.listed.iter().map(|&[value, _]| value).collect()),
             Measure::Frequencies => return Figure::Frequencies(self.listed.into()),
+            Measure::Shares => {
+                return Figure::Frequencies(
+                    self.listed.iter().map(|&[value, own]| [value, (own / weight).min(1.0)]).collect(),
+                );
+            }
             Measure::Count => weight,
             Measure::Nodata => nodata,
             Measure::AoiArea => aoi_area,
             Measure::DataArea => area,
             _ if weight == 0.0 => return Figure::Number(None),
+            Measure::Share(_) => self.chosen.map_or(0.0, |[_, own]| (own / weight).min(1.0)),
             Measure::Min => min,
             Measure::Max => max,
             Measure::Range => max - min,

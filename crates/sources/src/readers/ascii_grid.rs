@@ -17,6 +17,8 @@ pub const FORMAT: BuiltInFormat = BuiltInFormat {
     arguments: options::names::<RasterArgs>,
     schema: SchemaGenerator::subschema_for::<RasterArgs>,
     open: |file, arguments, _| {
-        Box::pin(deferred(async || row_grid::open_ascii(file, options::parse("reader argument", arguments)?).await))
+        Box::pin(deferred(async || {
+            row_grid::open_ascii(file, options::parse("reader argument", arguments)?).await
+        }))
     },
 };

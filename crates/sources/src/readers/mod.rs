@@ -5,7 +5,7 @@ use schemars::{Schema, SchemaGenerator};
 use serde_json::{Value, json};
 use swathe_core::{Arguments, File, Result, fail};
 use swathe_crs::Unit;
-use swathe_formats::{Decoded, Decoder, Decoding, Detail, Reader, custom};
+use swathe_formats::{Decoded, Decoder, Decoding, Detail, Reader, custom, vrt::Opener};
 
 /// Enough for any format's signature, and for a title above that of a text format.
 const HEAD_BYTES: u64 = 512;
@@ -87,6 +87,26 @@ pub fn decode(decoder: &Decoder, detail: &Detail, bytes: Vec<u8>) -> Result<Deco
         fail!(Internal, "no reader lists the decoding `{}`", decoder.kind)
     };
     (decoding.decode)(&decoder.settings, detail, bytes)
+}
+
+/// Opens the rasters of a mosaic, each with those of `arguments` that its format takes.
+pub fn member_opener(arguments: Arguments) -> Opener {
+    Box::new(move |file| {
+        let mut arguments = arguments.clone();
+        Box::pin(async move {
+            let format = BuiltInFormat::of(file).await?;
+            if format.properties.storage == Storage::Mosaic || !format.properties.may_hold_raster {
+                fail!(
+                    Unsupported,
+                    "a VRT's sources may be GeoTIFF, NetCDF, BAG, ASCII grids or .hgt, and no other VRT; run \
+                     `gdal_translate IN out.tif`"
+                );
+            }
+            let own = format.arguments();
+            arguments.retain(|name, _| own.contains(name));
+            format.open(file, &arguments, None).await
+        })
+    })
 }
 
 impl BuiltInFormat {

@@ -1,11 +1,11 @@
 //! The reader of GDAL's VRT mosaics.
 
 use schemars::SchemaGenerator;
-use swathe_core::{Arguments, Entry, File, Result, deferred, fail};
-use swathe_formats::{RASTER_DECODING, Reader, raster::RasterArgs, vrt};
+use swathe_core::{Arguments, Entry, deferred};
+use swathe_formats::{RASTER_DECODING, raster::RasterArgs, vrt};
 use swathe_job::options;
 
-use super::{BuiltInFormat, FormatProperties, Storage};
+use super::{BuiltInFormat, FormatProperties, Storage, member_opener};
 use crate::reach::referred;
 
 pub const FORMAT: BuiltInFormat = BuiltInFormat {
@@ -21,19 +21,7 @@ pub const FORMAT: BuiltInFormat = BuiltInFormat {
             let alone = Entry { is_given: true, ..Entry::default() };
             let resolve = |name: &str| referred(file.entry().unwrap_or(&alone), name);
             let arguments = options::parse("reader argument", arguments)?;
-            vrt::open(file, arguments, &resolve, |source| Box::pin(open_source(source))).await
+            vrt::open(file, arguments, &resolve, member_opener(Arguments::new())).await
         }))
     },
 };
-
-async fn open_source(file: &dyn File) -> Result<Box<dyn Reader>> {
-    let format = BuiltInFormat::of(file).await?;
-    if format.properties.storage == Storage::Mosaic || !format.properties.may_hold_raster {
-        fail!(
-            Unsupported,
-            "a VRT's sources may be GeoTIFF, NetCDF, BAG, ASCII grids or .hgt, and no other VRT; run \
-             `gdal_translate IN out.tif`"
-        );
-    }
-    format.open(file, &Arguments::new(), None).await
-}

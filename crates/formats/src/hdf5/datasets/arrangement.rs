@@ -54,8 +54,12 @@ impl Arrangement {
 
     /// How many values z has at each place.
     pub fn bands(&self) -> u64 {
-        let is_band = |axis: &usize| Some(*axis) != self.row_axis && *axis != self.column_axis;
-        (0..self.z_shape.len()).filter(is_band).map(|axis| self.z_shape[axis]).product()
+        self.band_axes().map(|axis| self.z_shape[axis]).product()
+    }
+
+    /// The axes of z that the bands run through.
+    pub fn band_axes(&self) -> impl Iterator<Item = usize> {
+        (0..self.z_shape.len()).filter(|axis| Some(*axis) != self.row_axis && *axis != self.column_axis)
     }
 
     /// The index of the band that the user numbered from 1.

@@ -7,8 +7,8 @@ mod crs;
 use swathe_core::{File, NumberType, Result, fail};
 use swathe_crs::Unit;
 
-pub use self::{arrangement::Arrangement, crs::UNKNOWN_DATUM};
 use self::choose::AxisRole;
+pub use self::{arrangement::Arrangement, crs::UNKNOWN_DATUM};
 use super::{
     Hdf5Args,
     args::column_name,
@@ -18,6 +18,7 @@ use super::{
     plan,
     slab::Along,
     table::{self, PointSet},
+    time::TimeAxis,
 };
 use crate::{
     Metadata, Reader,
@@ -66,7 +67,8 @@ pub async fn open(
             steps(catalog.file, &fields[1].1, rows, false).await?,
         ];
         if let [Some(x), Some(y)] = axes {
-            let grid = Grid::new([x, y], bands(&arrangement, z)?, z.attributes().text("units"))?;
+            let mut grid = Grid::new([x, y], bands(&arrangement, z)?, z.attributes().text("units"))?;
+            grid.time = time_axis(catalog, &arrangement, z);
             let axes = Some([0, 1].map(|axis| fields[axis].1.rounding()));
             let file = RasterFile { format, declared, warnings, axes, ..RasterFile::default() };
             return raster_points::reader(Box::new(grid), file, &args.raster);
@@ -127,6 +129,16 @@ fn bands(arrangement: &Arrangement, z: &Variable) -> Result<Vec<(Option<String>,
     Ok((0..count)
         .map(|band| ((count == 1).then(|| z.name.clone()), z.field(arrangement.axes(band))))
         .collect())
+}
+
+/// The first of the bands' axes whose coordinate counts from a date.
+fn time_axis(catalog: &GroupCatalog, arrangement: &Arrangement, z: &Variable) -> Option<TimeAxis> {
+    arrangement.band_axes().find_map(|axis| {
+        let (address, length) = (z.dataset.scales[axis]?, [z.shape()[axis]]);
+        let is_coordinate = |own: &Variable| own.dataset.address == address && own.shape() == length;
+        let later = arrangement.band_axes().filter(|other| *other > axis).map(|other| z.shape()[other]);
+        TimeAxis::new(&catalog.variables().into_iter().find(is_coordinate)?, later.product())
+    })
 }
 
 fn is_longitude(variable: &Variable) -> bool {
