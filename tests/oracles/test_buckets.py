@@ -56,7 +56,7 @@ def test_keys_in_the_environment_list_read_and_download(front_end, s3, tmp_path)
     env = {**KEYS, "AWS_ENDPOINT_URL": s3.url}
     assert heights(front_end, tmp_path, "s3://closed/my tiles", **env) == [1, 2]
     assert heights(front_end, tmp_path, "s3://closed/my*/a*.xyz", **env) == [1]
-    status, said = run(front_end, tmp_path, "run", "s3://closed/my tiles/deep/b.xyz", "--download", "--pipe", **env)
+    status, said = run(front_end, tmp_path, "run", "s3://closed/my tiles/deep/b.xyz", "--hook", "checksum", **env)
     assert status == 0, said
     assert [file.read_bytes() for file in tmp_path.rglob("b.xyz")] == [b"1 1 2\n"]
 

@@ -67,7 +67,7 @@ def test_a_long_table_of_two_years(swathe, tmp_path, storage):
             reef,
             f"years/{year}.nc",
             str(day + 1),
-            f"{np.datetime64(f'{year}-01-01') + day}T00:00:00Z",
+            f"{np.datetime64(f'{year}-01-01') + np.timedelta64(day, 'D')}T00:00:00Z",
             values[day][cells],
         )
         for reef, cells in [("'=Lagoa, north", np.s_[:1, :2]), ("Ilha", np.s_[2:, 1:])]
@@ -83,7 +83,7 @@ def test_a_long_table_of_two_years(swathe, tmp_path, storage):
 
     swathe(*words, "all", "--long", "--keep", "all", "-o", "planned.csv", "--plan", "plan.json", "--pairs", "1")
     for task in range(4):
-        swathe("task", "plan.json", task)
+        swathe("run", "plan.json", "--task", task)
     swathe("merge", "plan.json")
     assert rows((tmp_path / "planned.csv").read_bytes()) == table
 

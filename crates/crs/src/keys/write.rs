@@ -60,12 +60,12 @@ fn write_as_it_is(definition: &Definition, heights: &Heights) -> Result<GeoKeys>
             builder.geodetic(geodetic, storable(geodetic.crs).filter(|_| geodetic.meridian == 0.0));
         }
         // GDAL and ArcGIS look in the citation for a projection that has no GeoTIFF code.
-        (None, CrsKind::Projected(geodetic, projection, _))
+        (None, CrsKind::Projected(_, projection, _))
             if projection.method == Method::Mollweide
                 && let Some(wkt) = wkt::write(definition, &Heights::default()) =>
         {
             builder.text(PROJECTED_CITATION, &format!("ESRI PE String = {wkt}"));
-            builder.geodetic(geodetic, storable(geodetic.crs));
+            builder.short(MODEL_TYPE, USER_DEFINED);
         }
         _ => fail!(
             Crs,

@@ -13,6 +13,7 @@ use crate::{Crs, registry};
 /// Far from a projection's centre, its series return meaningless numbers. Such a point is detected because a round trip
 /// misses it by more than this many metres.
 const ROUND_TRIP_METRES: f64 = 1.0;
+const MODIS_RADIUS: f64 = 6_371_007.181;
 
 pub struct Endpoint {
     pub geodetic: Geodetic,
@@ -90,7 +91,12 @@ impl Endpoint {
                 | Method::CylindricalEqualArea
         );
         let map = Projector { formulas, metres: unit.metres, repeats };
-        Ok(Self { geodetic: geodetic.clone(), map: Some(map) })
+        // MODIS projects the longitudes and latitudes of WGS 84 with the formulas of a sphere.
+        let is_modis = projection.method == Method::Sinusoidal
+            && geodetic.ellipsoid.inverse_flattening == 0.0
+            && (geodetic.ellipsoid.semi_major - MODIS_RADIUS).abs() < 0.5
+            && geodetic.meridian == 0.0;
+        Ok(Self { geodetic: if is_modis { Geodetic::wgs84() } else { geodetic.clone() }, map: Some(map) })
     }
 
     /// Whether this is a projection whose x may run on past the antimeridian.
