@@ -7,6 +7,7 @@ import type { Folder, Runtime } from "../../pkg/src/runtime.js";
 import { inspect, list, pathOf, read, yieldIfBusy } from "./files.js";
 import { connect } from "./network.js";
 import { createNew, isReadOnly, openInPlace, remove, rename, scratch } from "./open-file.js";
+import { privateFolder } from "./private-folder.js";
 import { execute } from "./program.js";
 
 const disk: Folder = {
@@ -50,6 +51,7 @@ export const runtime: Runtime = {
   mayBlock: true,
   yieldIfBusy,
   openFolder: () => disk,
+  privateFolder,
   connect,
   execute,
   variable: (name) => process.env[name],

@@ -18,6 +18,7 @@ import { RasterStream } from "./raster.js";
 import { type ReaderDefinition, describeReader } from "./reader.js";
 import type { HostOptions, RecipeSource } from "./request.js";
 import type { Source } from "./sources.js";
+import { type ByteStream, type SpoolOptions, Spooled } from "./spool.js";
 import { type RunResult, Stream, toRunResult } from "./stream.js";
 import { type ZonalApi, createZonalApi } from "./zonal.js";
 
@@ -74,6 +75,12 @@ export const sourceFromItem: ZonalApi["sourceFromItem"] = zonal.sourceFromItem;
 
 /** The rasters that a URL, a list or a STAC search stands for. */
 export const resolveSources: ZonalApi["resolveSources"] = zonal.resolveSources;
+
+/** Copies a stream to a temporary file, which is a source for any number of runs. Close it after the last. */
+export async function spool(stream: ByteStream, options: SpoolOptions = {}): Promise<Spooled> {
+  checkOptions("spool()", options, ["name", "maxBytes", "signal"]);
+  return Spooled.of(runtime, stream, options);
+}
 
 /** Describes a source from its metadata, or with `scan` from every point or cell. */
 export async function info(source: Source, { scan = false, ...options }: InfoOptions = {}): Promise<Info> {

@@ -1,4 +1,5 @@
 /// <reference lib="esnext.disposable" preserve="true" />
+import { type ArrowTable, loadArrow } from "./arrow.js";
 import {
   BatchFailure,
   type BatchOptions,
@@ -8,14 +9,11 @@ import {
   type Policy,
   type Settled,
 } from "./batch-run.js";
-import { SwatheError } from "./error.js";
 import { checkOptions } from "./options.js";
 
 const RUN_OPTIONS = ["maxWorkers", "errors", "signal"];
 
 /* eslint-disable @typescript-eslint/ban-ts-comment -- Only a doc comment is copied to the declarations. */
-/** @ts-ignore `apache-arrow` is optional, and without it this type is `any`. */
-export type ArrowTable = import("apache-arrow").Table;
 /* eslint-enable @typescript-eslint/ban-ts-comment */
 
 type Row = Record<string, unknown>;
@@ -123,15 +121,6 @@ export class Batch<Item, Result> implements Iterable<Result> {
     return new arrow.Table(
       Object.fromEntries(Object.keys(rows[0] ?? {}).map((name) => [name, column(name)])),
     ) as Table;
-  }
-}
-
-/** Webpack builds without a missing package only if it is imported within `try`. */
-async function loadArrow() {
-  try {
-    return await import("apache-arrow");
-  } catch (cause) {
-    throw new SwatheError("unsupported", "toArrow() needs the package `apache-arrow`", { cause });
   }
 }
 

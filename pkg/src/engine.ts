@@ -8,13 +8,21 @@ import { MemoryFiles } from "./memory-files.js";
 import { Pool } from "./pool.js";
 import type { RegisteredReader } from "./reader.js";
 import { type CommandTask, type HostOptions, type Outcome, type Request, jobText } from "./request.js";
-import type { Folder, Output, Runtime } from "./runtime.js";
+import type { Folder, Output, PrivateFolder, Runtime } from "./runtime.js";
 import { type PluginDocument, Session } from "./session.js";
 import { WasmModules } from "./wasm-modules.js";
 
 /** Past this, each worker's memory buys little speed: one driver has to feed them all. */
 const DEFAULT_WORKERS_AT_MOST = 16;
 export const WORKERS_AT_MOST = 256;
+
+/** In a browser each run has a folder of its own already, and an output is a `File`. */
+const OF_BLOBS: PrivateFolder = {
+  outdir: undefined,
+  bytes: async (output) => new Uint8Array(await (output as Blob).arrayBuffer()),
+  stream: (output) => Promise.resolve((output as Blob).stream()),
+  remove: () => Promise.resolve(),
+};
 
 type Driver = InstanceType<Exports["Driver"]>;
 
@@ -48,6 +56,11 @@ export class Engine {
   /** The path or URL by which the core knows a source. */
   pathOf(source: string | URL, { files }: HostOptions): string {
     return this.#runtime.openFolder(files).pathOf(source);
+  }
+
+  /** Where the outputs of one run go, for a caller that wants their contents. */
+  async privateFolder(): Promise<PrivateFolder> {
+    return (await this.#runtime.privateFolder?.()) ?? OF_BLOBS;
   }
 
   /** Runs a request that streams nothing. */
@@ -95,6 +108,7 @@ export class Engine {
     const wake = () => session.wake();
     signal?.addEventListener("abort", wake);
     try {
+      await memoryFiles.receiveStreams(this.#runtime, signal);
       for (;;) {
         // A run whose last output is going into place has succeeded, and it is too late to cancel.
         if (signal?.aborted && !session.isCommitting) throw abortError(signal);

@@ -14,6 +14,7 @@ export {
   resolveSources,
   run,
   sourceFromItem,
+  spool,
   zonalStats,
 } from "./api.js";
 export { Batch, BatchStream, type BatchTableOptions, batch } from "./batch.js";
@@ -37,6 +38,7 @@ export { BaseReader, type ReaderBounds, type ReaderChunk, type ReaderFile } from
 export type { RasterStream, RasterWindow, WindowBand } from "./raster.js";
 export type { Output } from "./runtime.js";
 export type { Hook, ModuleSource, SingleSource, Source } from "./sources.js";
+export type { ByteStream, SpoolOptions, Spooled } from "./spool.js";
 export type { RunResult, Stream } from "./stream.js";
 export type { Aois, ZonalStatsOptions } from "./zonal.js";
 export {

@@ -1,7 +1,8 @@
-// Sources that a program gives as blobs or bytes. Their paths start with NUL, so none leads to a disk or the network.
+// Sources that a program gives as blobs, bytes or streams. Their paths start with NUL, so none leads to a disk or the network.
 import { type Contents, answerRead, identityOf, sizeOf } from "./contents.js";
 import { SwatheError } from "./error.js";
-import type { Entry } from "./runtime.js";
+import type { Entry, Runtime } from "./runtime.js";
+import { type ByteStream, Spooled } from "./spool.js";
 
 const PREFIX = "\0";
 
@@ -34,7 +35,10 @@ export function byLocation(files: Iterable<File>): Map<string, File> {
 
 /** A run's sources that have no path, and the `files` that those sources may refer to. */
 export class MemoryFiles {
-  readonly #sources = new Map<string, { entry: Entry; contents: Contents }>();
+  readonly #sources = new Map<string, { entry: Entry; contents: Contents | Spooled }>();
+  /** The sources that are streams, by their places among the inputs. */
+  readonly #streams = new Map<number, ByteStream>();
+  readonly #spooled: Spooled[] = [];
   readonly #files: Map<string, File>;
   /** The names in each folder that the files' paths imply. */
   readonly #folders = new Map([["/", new Set<string>()]]);
@@ -52,13 +56,34 @@ export class MemoryFiles {
   }
 
   /** Adds the source that is at `index` among the inputs, and returns its path. */
-  add(source: Contents | ArrayBuffer, index: number): string {
+  add(source: Contents | ArrayBuffer | Spooled, index: number): string {
     const contents = source instanceof ArrayBuffer ? new Uint8Array(source) : source;
     const { name = `source ${index + 1}`, webkitRelativePath } = contents as Partial<File>;
     const path = `${PREFIX}${index}`;
     const entry = this.#entry(name, path, webkitRelativePath || name, contents);
     this.#sources.set(path, { entry, contents }).set(entry.location, { entry, contents });
     return path;
+  }
+
+  /** Like `add`. The stream is there to read once `receiveStreams` is done. */
+  addStream(stream: ByteStream, index: number): string {
+    this.#streams.set(index, stream);
+    return `${PREFIX}${index}`;
+  }
+
+  async receiveStreams(runtime: Runtime, signal: AbortSignal | undefined): Promise<void> {
+    for (const [index, stream] of this.#streams) {
+      // A stream of a file has that file's `path`.
+      const { path } = stream as { path?: unknown };
+      const name = typeof path === "string" ? normalize(path).replace(/.*\//, "") : `source ${index + 1}`;
+      const spooled = await Spooled.of(runtime, stream, { name, signal });
+      this.#spooled.push(spooled);
+      this.add(spooled, index);
+    }
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#spooled.map((spooled) => spooled.close()));
   }
 
   inspect(path: string): Entry | undefined {
@@ -74,17 +99,18 @@ export class MemoryFiles {
     return [...(this.#folders.get(amongFiles(location)) ?? [])];
   }
 
-  read(location: string, start: number, end: number): Contents {
+  read(location: string, start: number, end: number): Contents | Promise<Contents> {
     const contents = this.#sources.get(location)?.contents ?? this.#files.get(amongFiles(location));
     if (!contents) throw new SwatheError("not_found", "no such file");
-    return answerRead(contents, start, end);
+    return contents instanceof Spooled ? contents.read(start, end) : answerRead(contents, start, end);
   }
 
-  #entry(name: string, root: string, path: string, contents: Contents): Entry {
+  #entry(name: string, root: string, path: string, contents: Contents | Spooled): Entry {
     // A blob never changes, so its sidecar holds for as long as the blob does.
     const etag = this.#isTransient && contents instanceof Blob ? identityOf(contents) : undefined;
     const location = root + (etag ?? "") + normalize(path);
-    return { name, location, directory: false, size: sizeOf(contents), stamp: { etag }, is_given: true };
+    const size = contents instanceof Spooled ? contents.size : sizeOf(contents);
+    return { name, location, directory: false, size, stamp: { etag }, is_given: true };
   }
 }
 

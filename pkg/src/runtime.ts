@@ -16,10 +16,20 @@ export interface Runtime {
   yieldIfBusy(): Promise<void>;
   /** The files of one run. `files` are the user's, for a runtime that has no file system. */
   openFolder(files: Iterable<File> | undefined): Folder;
+  /** Makes a folder for the outputs of one run. A runtime whose runs never share a folder has no need of it. */
+  privateFolder?(): Promise<PrivateFolder>;
   /** The network of one run, through the user's `fetch` if there is one. */
   connect(usersFetch: typeof fetch | undefined): Network;
   execute?(program: string, words: string[], signal: AbortSignal): Promise<void>;
   variable(name: string): string | undefined;
+}
+
+export interface PrivateFolder {
+  readonly outdir: string | undefined;
+  bytes(output: Output): Promise<Uint8Array>;
+  stream(output: Output): Promise<ReadableStream<Uint8Array>>;
+  /** Removes the folder. Streams that are open stay readable. */
+  remove(): Promise<void>;
 }
 
 export interface Network {

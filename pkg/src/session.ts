@@ -84,6 +84,7 @@ export class Session {
     this.#dispatcher.withdraw();
     this.controllers.forEach((controller) => controller.abort());
     await this.#openFiles.discardAll();
+    await this.#setup.memoryFiles.close();
     await this.#folder.close();
   }
 

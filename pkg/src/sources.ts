@@ -2,9 +2,15 @@ import type { HookArgs, ReaderArgs } from "../generated/types.js";
 import { SwatheError } from "./error.js";
 import type { MemoryFiles } from "./memory-files.js";
 import type { Folder } from "./runtime.js";
+import { type ByteStream, Spooled, isByteStream } from "./spool.js";
 
-/** A path, a directory, a glob, a URL, or a file's contents. */
-export type SingleSource = string | URL | Blob | Uint8Array | ArrayBuffer;
+/** A path, a directory, a glob, a URL, or a file's contents, whole or as a stream. */
+export type SingleSource = string | URL | Blob | Uint8Array | ArrayBuffer | Spooled | ByteStream;
+
+/** Whether a source is a file's contents, which can be read any number of times. */
+export function isContents(source: unknown): source is Blob | Uint8Array | ArrayBuffer | Spooled {
+  return [Blob, Uint8Array, ArrayBuffer, Spooled].some((kind) => source instanceof (kind as typeof Blob));
+}
 
 /** A hook or a preset: its name, a string such as `checksum:algo=md5`, or its name and arguments. */
 export type Hook =
@@ -29,7 +35,7 @@ export interface HookCall {
 export type Source =
   SingleSource | ({ source: SingleSource } & ReaderArgs) | ModuleSource | readonly Source[];
 
-/** The core's inputs for a `Source`. Blobs and bytes are added to `memoryFiles`. */
+/** The core's inputs for a `Source`. Blobs, bytes and streams are added to `memoryFiles`. */
 export function toInputs(sources: unknown, folder: Folder, memoryFiles: MemoryFiles) {
   const inputs: { path: string; args: object; module?: true; hooks?: HookCall[] }[] = [];
   const add = (source: unknown, args: object): void => {
@@ -37,8 +43,10 @@ export function toInputs(sources: unknown, folder: Folder, memoryFiles: MemoryFi
       for (const each of source) add(each, args);
     } else if (typeof source === "string" || source instanceof URL) {
       inputs.push({ path: folder.pathOf(source), args });
-    } else if (source instanceof Blob || source instanceof Uint8Array || source instanceof ArrayBuffer) {
+    } else if (isContents(source)) {
       inputs.push({ path: memoryFiles.add(source, inputs.length), args });
+    } else if (isByteStream(source)) {
+      inputs.push({ path: memoryFiles.addStream(source, inputs.length), args });
     } else if (source instanceof Object && "source" in source) {
       const { source: inner, ...own } = source;
       add(inner, { ...args, ...own });
@@ -56,7 +64,7 @@ export function toInputs(sources: unknown, folder: Folder, memoryFiles: MemoryFi
       });
     } else {
       const expected =
-        "a path, a URL, a File, a Blob, a Uint8Array, { source, ...readerArgs }, { module, args } or a list of those";
+        "a path, a URL, a File, a Blob, a Uint8Array, a stream, { source, ...readerArgs }, { module, args } or a list of those";
       throw new SwatheError("invalid_argument", `a source is ${expected}`);
     }
   };

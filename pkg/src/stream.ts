@@ -1,5 +1,6 @@
 import type { HookArgs, Summary } from "../generated/types.js";
-import type { GridChunk, SumsChunk } from "./chunks.js";
+import { type ArrowTable, tableOfChunks } from "./arrow.js";
+import type { ChunkBase, GridChunk, SumsChunk } from "./chunks.js";
 import type { Engine } from "./engine.js";
 import { SwatheError } from "./error.js";
 import { type StreamColumns, type StreamFunction, describeHook } from "./hook.js";
@@ -8,9 +9,9 @@ import type { Outcome, Request } from "./request.js";
 import type { Output } from "./runtime.js";
 
 /** What a finished run leaves. */
-export interface RunResult {
+export interface RunResult<Contents = Output> {
   /** Each file written, keyed by the name it was given: in Node its absolute path, in a browser a `File`. */
-  outputs: Record<string, Output>;
+  outputs: Record<string, Contents>;
   summary: Summary;
 }
 
@@ -22,6 +23,8 @@ type Yields<Name, Chunk> = Name extends "grid"
 
 type RunOutcome = Outcome<{ type: "run"; stream: boolean }>;
 type StreamRequest = Omit<Request, "action"> & Required<Pick<Request, "hooks">>;
+
+const RUN = { type: "run", stream: false } as const;
 
 export function toRunResult({ result, outputs }: RunOutcome): RunResult {
   return { outputs, summary: result };
@@ -66,12 +69,39 @@ export class Stream<Chunk> implements AsyncIterable<Chunk> {
     return this;
   }
 
-  /** Does the work without streaming any chunk. Its options are those that `read` was given. */
-  async run(options?: never): Promise<RunResult> {
-    checkOptions("a stream's run(), whose options go to read()", options, []);
-    return this.#record(
-      await this.#engine.complete({ ...this.#request, action: { type: "run", stream: false } }),
-    );
+  /** Does the work without streaming any chunk. Its other options are those that `read` was given. */
+  run(): Promise<RunResult>;
+  /** Gives the outputs' contents, and leaves no file. */
+  run(options: { as: "bytes" }): Promise<RunResult<Uint8Array>>;
+  run(options: { as: "stream" }): Promise<RunResult<ReadableStream<Uint8Array>>>;
+  async run(options?: { as?: unknown }): Promise<RunResult<unknown>> {
+    checkOptions("a stream's run(), whose options go to read()", options, options?.as ? ["as"] : []);
+    if (options?.as) return this.#runAs(options.as);
+    return this.#record(await this.#engine.complete({ ...this.#request, action: RUN }));
+  }
+
+  /** All that the stream yields, as a `Table` of the optional package `apache-arrow`. */
+  async toArrow<Table = ArrowTable>(): Promise<Table> {
+    return (await tableOfChunks(this as AsyncIterable<ChunkBase>)) as Table;
+  }
+
+  async #runAs(form: unknown): Promise<RunResult<unknown>> {
+    if (form !== "bytes" && form !== "stream")
+      throw new SwatheError("invalid_argument", "`as` is `bytes` or `stream`");
+    if ((this.#request.options as { outdir?: unknown }).outdir !== undefined)
+      throw new SwatheError("invalid_argument", "`as` leaves no file, so the run takes no `outdir`");
+    const folder = await this.#engine.privateFolder();
+    try {
+      const options = { ...this.#request.options, outdir: folder.outdir };
+      const { result, outputs } = await this.#engine.complete({ ...this.#request, options, action: RUN });
+      const contents = Object.entries(outputs).map(
+        async ([name, output]) => [name, await folder[form](output)] as const,
+      );
+      const summary = { ...result, outputs: Object.keys(outputs), outdir: undefined };
+      return { outputs: Object.fromEntries(await Promise.all(contents)), summary };
+    } finally {
+      await folder.remove();
+    }
   }
 
   /** Yields what leaves the last hook, in input order. Breaking out cancels the run and writes nothing. */

@@ -2,7 +2,8 @@ import type { ZonalSource as Resolved } from "../generated/types.js";
 import type { Engine } from "./engine.js";
 import { isInMemory } from "./memory-files.js";
 import type { HostOptions } from "./request.js";
-import type { SingleSource } from "./sources.js";
+import { type SingleSource, isContents } from "./sources.js";
+import { isByteStream } from "./spool.js";
 
 /** The STAC item that a raster came from. */
 export interface Provenance {
@@ -92,10 +93,12 @@ export async function findSources(
   }
   const inputs: SingleSource[] = [areas];
   const forCore = (source: unknown) => {
-    if (source instanceof Blob || source instanceof Uint8Array || source instanceof ArrayBuffer) {
+    if (isContents(source)) {
       // The path that `toInputs` gives an input in memory.
       return `\0${inputs.push(source) - 1}`;
     }
+    if (isByteStream(source))
+      throw new TypeError("a zonal job reads a source more than once; give `await spool(stream)`");
     if (!isLocation(source)) return source;
     inputs.push(source);
     return engine.pathOf(source, options);

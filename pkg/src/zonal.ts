@@ -3,7 +3,8 @@ import type { Policy } from "./batch-run.js";
 import type { Engine } from "./engine.js";
 import type { HostOptions } from "./request.js";
 import { SwatheError } from "./error.js";
-import type { SingleSource } from "./sources.js";
+import { type SingleSource, isContents } from "./sources.js";
+import type { Spooled } from "./spool.js";
 import { NO_AREAS, packAreas } from "./zonal-areas.js";
 import { type Aoi, type ZonalBatch, ZonalJob, type ZonalResult, type ZonalRunOptions } from "./zonal-job.js";
 import {
@@ -16,7 +17,7 @@ import {
 
 type AoiList = Iterable<Aoi> | { features: readonly Aoi[]; crs?: unknown };
 /** Areas as values, or the path, URL or contents of a file of them. */
-export type Aois = AoiList | string | URL | Blob;
+export type Aois = AoiList | string | URL | Blob | Spooled;
 
 export interface ZonalStatsOptions<P extends Policy = Policy>
   extends
@@ -61,7 +62,7 @@ export interface ZonalApi {
 export function createZonalApi(engine: Engine): ZonalApi {
   async function prepare<P extends Policy>(given: Aois, { labels, ...options }: ZonalStatsOptions<P>) {
     const { url, sources, search, ...shared } = options;
-    const isFile = typeof given === "string" || given instanceof URL || given instanceof Blob;
+    const isFile = typeof given === "string" || given instanceof URL || isContents(given);
     const listed = isFile ? undefined : listAreas(given);
     const areas = listed ? packAreas(listed.aois, listed.crs) : (given as SingleSource);
     const ownLabels = labels === undefined ? undefined : listOf(labels, "`labels` is a list");
