@@ -31,7 +31,7 @@ export async function tableOfChunks(chunks: AsyncIterable<ChunkBase>): Promise<u
       const cause = "its columns or CRS differ from the first source's; choose them with `columns` and `crs`";
       throw new SwatheError("invalid_argument", cause, { file: chunk.source });
     }
-    batches.push(...arrow.makeTable(Object.fromEntries(columns)).batches);
+    batches.push(...arrow.tableFromArrays(Object.fromEntries(columns)).batches);
   }
   return new arrow.Table(batches);
 }

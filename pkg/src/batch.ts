@@ -13,7 +13,6 @@ import { checkOptions } from "./options.js";
 
 const RUN_OPTIONS = ["maxWorkers", "errors", "signal"];
 
-/* eslint-disable @typescript-eslint/ban-ts-comment -- Only a doc comment is copied to the declarations. */
 /* eslint-enable @typescript-eslint/ban-ts-comment */
 
 type Row = Record<string, unknown>;

@@ -104,7 +104,9 @@ impl Builder {
 
     fn text(&mut self, key: u16, text: &str) {
         let start = self.keys.ascii.len();
-        let plain = text.chars().take(200).map(|c| if c.is_ascii_graphic() && c != '|' { c } else { ' ' });
+        // A name can be cut short, but the WKT in the projection's citation cannot.
+        let most = if key == PROJECTED_CITATION { 8000 } else { 200 };
+        let plain = text.chars().take(most).map(|c| if c.is_ascii_graphic() && c != '|' { c } else { ' ' });
         self.keys.ascii.extend(plain.chain(['|']));
         self.entries.insert(key, [ASCII_TAG, (self.keys.ascii.len() - start) as u16, start as u16]);
     }
