@@ -26,7 +26,15 @@ export interface ZonalStatsOptions<P extends Policy = Policy>
     ZonalRunOptions<P>,
     Pick<
       RunOptions,
-      "ext" | "memory" | "readerArgsFor" | "requesterPays" | "retries" | "s3Endpoint" | "trustOrigins"
+      | "ext"
+      | "fetchGrids"
+      | "grids"
+      | "memory"
+      | "readerArgsFor"
+      | "requesterPays"
+      | "retries"
+      | "s3Endpoint"
+      | "trustOrigins"
     >,
     Omit<ReaderArgs, "nodata"> {
   /** Any of min, max, mean, count, sum, std, median, percentile_N, majority, minority, unique, range, nodata, aoi_area, data_area, freq_hist, shares and share_N. Of points: the first eight, range, density and cover. Default: the first four. */

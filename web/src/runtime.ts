@@ -5,6 +5,8 @@ import { CACHE, RunFolder } from "./folder.js";
 const VARIABLES = new Map([
   ["XDG_CACHE_HOME", CACHE],
   ["SWATHE_SIDECARS", "cache"],
+  // A page tells no third party where its user's data lies, unless a run says that it may.
+  ["SWATHE_FETCH_GRIDS", "false"],
 ]);
 
 // Bundlers find the modules and the workers only by these very expressions.

@@ -3,6 +3,7 @@
 
 mod advice;
 mod home;
+mod shifts;
 
 use std::{fs, process::Command};
 

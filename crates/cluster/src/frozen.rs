@@ -10,7 +10,7 @@ use swathe_job::{job::HookCall, secrets::shown};
 use swathe_recipes::recipe::{ModuleCall, Program};
 
 /// Options that change no result, and so may be given to a task or a merge.
-const FREE_OPTIONS: [&str; 9] = [
+const FREE_OPTIONS: [&str; 10] = [
     "headers",
     "trustOrigins",
     "requesterPays",
@@ -20,6 +20,7 @@ const FREE_OPTIONS: [&str; 9] = [
     "memory",
     "config",
     "overwrite",
+    "fetchGrids",
 ];
 
 #[derive(Clone, Default, Serialize, Deserialize)]

@@ -192,11 +192,18 @@ async fn of_raster_hook<H: Host>(
 }
 
 async fn anchor_folders(host: &impl Host, program: &mut Program) -> Result<()> {
-    let (RunOptions { outdir, shared_cache, config, .. }, _) = RunOptions::split(&program.options)?;
+    let (RunOptions { outdir, shared_cache, config, grids, .. }, _) = RunOptions::split(&program.options)?;
     for (name, folder) in [("outdir", outdir.or(Some(".".to_owned()))), ("sharedCache", shared_cache)] {
         if let Some(folder) = folder {
             program.options.insert(name.to_owned(), anchored(host, &folder).await?.into());
         }
+    }
+    if let Some(grids) = grids {
+        let mut folders = Vec::new();
+        for folder in grids.parted_at(&[]) {
+            folders.push(anchored(host, &folder).await?);
+        }
+        program.options.insert("grids".to_owned(), json!(folders));
     }
     for (index, folder) in config.iter().enumerate() {
         program.options["config"][index] = json!(anchored(host, folder).await?);

@@ -122,7 +122,10 @@ impl Report<'_> {
     }
 
     pub fn files_written(&mut self, summary: &Summary) {
-        summary.transforms.iter().for_each(|transform| self.say(&format!("Reprojected {transform}")));
+        for transform in &summary.transforms {
+            let verb = if transform.starts_with("heights ") { "Shifted" } else { "Reprojected" };
+            self.say(&format!("{verb} {transform}"));
+        }
         if let Some(points) = summary.points.as_ref().filter(|points| points.output != "-") {
             let (size, crs) = (size_of_file(points.bytes), points.crs.as_deref().unwrap_or("no CRS"));
             self.say(&format!(

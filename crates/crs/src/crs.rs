@@ -82,6 +82,15 @@ impl Crs {
             let (horizontal, heights) = proj_string::read(terms)?;
             return Ok(Self::new(Definition { name: (*name).into(), ..horizontal }, heights, None));
         }
+        // Globato puts a datum's name after the `+`, or one of its own codes.
+        if let Some((horizontal, name)) = lower.rsplit_once('+')
+            && let Some(horizontal) =
+                code(horizontal.trim()).filter(|_| code(name.trim()).is_none() || tidal(name).is_some())
+        {
+            let horizontal = Self::from_epsg(horizontal)?;
+            return Ok(horizontal
+                .with_heights(&Heights::parse(&text[text.len() - name.len()..], Some(&horizontal))?));
+        }
         match codes(&lower).as_deref() {
             Some(&[code]) => Self::from_epsg(code),
             Some(&[horizontal, vertical]) => match registry::vertical(vertical) {
@@ -169,6 +178,9 @@ impl Heights {
     /// Reads a vertical CRS's EPSG code, which gives a unit too, or a datum's name, such as `NAVD88`, `MLLW` or
     /// `ellipsoid`. The last means the ellipsoid of `horizontal`, or of WGS 84 if that is not given.
     pub fn parse(text: &str, horizontal: Option<&Crs>) -> Result<Self> {
+        if let Some(datum) = tidal(text) {
+            return Ok(Self { unit: None, datum: Some(datum) });
+        }
         let by_code = |code| registry::vertical(code).or_else(|| Some(registry::crs(code)?.1));
         let found = match text.rsplit([':', '+', '/']).next().unwrap_or(text).trim().parse() {
             Ok(code) => by_code(code).unwrap_or_default(),
@@ -193,6 +205,20 @@ impl Heights {
         }
         Ok(found)
     }
+}
+
+/// A datum of the sea by the name that Globato gives it, such as `vdatum:mllw`, `global:mss` or `9003`.
+fn tidal(text: &str) -> Option<VerticalDatum> {
+    let name = match &*text.trim().to_lowercase() {
+        "global:lat" | "9001" => "global LAT".to_owned(),
+        "global:hat" | "9002" => "global HAT".to_owned(),
+        "global:mss" | "9003" => "global MSS".to_owned(),
+        text => match text.strip_prefix("vdatum:").unwrap_or(text) {
+            name @ ("mllw" | "mlw" | "mhw" | "mhhw" | "msl" | "mtl" | "dtl") => name.to_uppercase(),
+            _ => return None,
+        },
+    };
+    VerticalDatum::from_name(&name)
 }
 
 /// The EPSG codes in a lower-case identifier.

@@ -65,6 +65,11 @@ impl VerticalDatum {
             && other.code.is_some_and(|code| LOW_WATERS.contains(&code))
     }
 
+    /// Whether this is one of Globato's `global:` surfaces, which come from models of the sea and have no code.
+    pub fn is_global_model(&self) -> bool {
+        self.code.is_none() && self.name.starts_with("global ")
+    }
+
     /// Whether z grows downward.
     pub fn is_depth(&self) -> bool {
         self.sense == Sense::Depth
@@ -103,7 +108,7 @@ impl VerticalDatum {
     }
 
     /// The EPSG code, unless it is a geodetic datum's code that stands for ellipsoidal heights.
-    pub(crate) fn vertical_code(&self) -> Option<u32> {
+    pub fn vertical_code(&self) -> Option<u32> {
         self.code.filter(|_| self.sense != Sense::AboveEllipsoid)
     }
 

@@ -18,6 +18,7 @@ mod crs;
 mod declared;
 mod definition;
 mod equal_area;
+mod frame;
 mod geodetic;
 mod heights;
 mod identify;

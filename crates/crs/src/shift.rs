@@ -115,15 +115,10 @@ impl Shift {
     /// Builds the transform. None if the shift leaves longitude and latitude unchanged.
     pub fn compile(&self) -> proj_core::Result<Option<proj_core::Transform>> {
         let [from, to] = &self.ends;
-        let same_ellipsoid = self.ends.iter().all(|end| {
-            let shape = end.datum().ellipsoid();
-            Ellipsoid::from_axes(shape.semi_major_axis(), shape.b())
-                .is_ok_and(|shape| shape.matches(Ellipsoid::WGS84))
-        });
         let options = match (&self.operation.method, self.operation.id) {
             (OperationMethod::Identity, _) => return Ok(None),
             (OperationMethod::Helmert { params }, _)
-                if same_ellipsoid && *params == HelmertParams::identity() =>
+                if self.is_on_global_ellipsoids() && *params == HelmertParams::identity() =>
             {
                 return Ok(None);
             }
@@ -131,6 +126,36 @@ impl Shift {
             (_, None) => SelectionOptions::new().with_coordinate_operation(self.operation.clone()),
         };
         proj_core::Transform::from_crs_defs_with_selection_options(from, to, options).map(Some)
+    }
+
+    /// The metres by which the shift raises an ellipsoidal height at this longitude and latitude. None unless it is
+    /// a Helmert shift between datums on WGS 84's ellipsoid.
+    pub fn rise(&self, [longitude, latitude]: [f64; 2]) -> Option<f64> {
+        let by = match &self.operation.method {
+            OperationMethod::Identity => return Some(0.0),
+            OperationMethod::Helmert { params } if self.is_on_global_ellipsoids() => params,
+            _ => return None,
+        };
+        let ((sin_x, cos_x), (sin_y, cos_y)) =
+            (longitude.to_radians().sin_cos(), latitude.to_radians().sin_cos());
+        let eccentricity = Ellipsoid::WGS84.flattening() * (2.0 - Ellipsoid::WGS84.flattening());
+        let flatness = (1.0 - eccentricity * sin_y * sin_y).sqrt();
+        // These are the three terms of the displacement, along the ellipsoid's normal.
+        let moved = (by.dx() * cos_x + by.dy() * sin_x) * cos_y + by.dz() * sin_y;
+        let scaled = by.ds() * 1e-6 * flatness;
+        let turned =
+            ((by.ry() * cos_x - by.rx() * sin_x) / 3600.0).to_radians() * -eccentricity * sin_y * cos_y
+                / flatness;
+        let metres = moved + Ellipsoid::WGS84.semi_major * (scaled + turned);
+        Some(if self.reversed { -metres } else { metres })
+    }
+
+    fn is_on_global_ellipsoids(&self) -> bool {
+        self.ends.iter().all(|end| {
+            let shape = end.datum().ellipsoid();
+            Ellipsoid::from_axes(shape.semi_major_axis(), shape.b())
+                .is_ok_and(|shape| shape.matches(Ellipsoid::WGS84))
+        })
     }
 
     /// How far the shift moves a corner of its area of use, in metres.

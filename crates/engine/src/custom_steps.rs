@@ -16,7 +16,7 @@ use crate::{
     portable::Shared,
     sink::{Arrived, Destination, Sink},
     tally::Tally,
-    work::{PieceResults, PlannedStep, Work},
+    work::{PlannedStep, Work},
 };
 
 /// One source's work, cut at each custom hook.
@@ -30,8 +30,8 @@ pub struct Segments<'a, S> {
 /// Steps that one unit applies.
 struct Segment<'a> {
     steps: Shared<WorkerSteps>,
-    /// For each step, the results of its early pass.
-    results: Vec<Option<Rc<dyn PieceResults + 'a>>>,
+    /// The same steps, with what the driver gives each for a piece.
+    planned: Vec<PlannedStep<'a>>,
 }
 
 /// A piece that has come back from a worker.
@@ -103,18 +103,12 @@ impl<'a, S: Sink> Segments<'a, S> {
 
 fn cut<'a>(decoder: Decoder, steps: &[PlannedStep<'a>]) -> (Vec<Segment<'a>>, Vec<Handover>) {
     let mut decoder = Some(decoder);
-    let segment = |steps: &[PlannedStep<'a>]| {
-        let results = |step: &PlannedStep<'a>| match step {
-            PlannedStep::Prepared { results, .. } => results.clone(),
-            _ => None,
-        };
-        Segment {
-            steps: Shared::new(WorkerSteps {
-                decoder: decoder.take().unwrap_or_else(Packed::decoder),
-                steps: steps.iter().filter_map(PlannedStep::for_worker).cloned().collect(),
-            }),
-            results: steps.iter().map(results).collect(),
-        }
+    let segment = |steps: &[PlannedStep<'a>]| Segment {
+        steps: Shared::new(WorkerSteps {
+            decoder: decoder.take().unwrap_or_else(Packed::decoder),
+            steps: steps.iter().filter_map(PlannedStep::for_worker).cloned().collect(),
+        }),
+        planned: steps.to_vec(),
     };
     let hook =
         |step: &PlannedStep| if let PlannedStep::Custom(hook) = step { Some((**hook).clone()) } else { None };
@@ -127,10 +121,11 @@ fn cut<'a>(decoder: Decoder, steps: &[PlannedStep<'a>]) -> (Vec<Segment<'a>>, Ve
 impl Segment<'_> {
     async fn work(&self, key: u64, detail: Detail) -> Result<PieceWork> {
         let mut prepared = Vec::new();
-        for results in &self.results {
-            prepared.push(match results {
-                Some(results) => results.of_piece(key).await?.into(),
-                None => Default::default(),
+        for step in &self.planned {
+            prepared.push(match step {
+                PlannedStep::Prepared { results: Some(results), .. } => results.of_piece(key).await?.into(),
+                PlannedStep::Supplied { supply, .. } => supply.likely().await?.into(),
+                _ => Default::default(),
             });
         }
         Ok(PieceWork { steps: self.steps.clone(), key, detail, prepared })
@@ -141,15 +136,29 @@ impl<H: Host, S: Sink> PieceResult<'_, H, S> {
     /// Runs one segment in a worker, and gives that segment's tally.
     async fn run(&mut self, host: &H, input: SegmentInput) -> Result<Tally> {
         let Segments { segments, hooks, sink } = &*self.segments;
-        let piece = segments[input.segment].work(self.key, input.detail).await?;
-        let tally;
-        if input.segment < hooks.len() {
-            ((tally, self.waiting), _) = out_of_line(run_to_hook(host, piece, input.bytes)).await?;
-        } else {
-            ((tally, self.partial), self.chunk) =
-                host.run(PointUnit { piece, sink: sink.clone() }, input.bytes).await?;
+        let segment = &segments[input.segment];
+        let (mut piece, mut bytes) = (segment.work(self.key, input.detail).await?, input.bytes);
+        let uses_grids = segment.planned.iter().any(|step| matches!(step, PlannedStep::Supplied { .. }));
+        loop {
+            let again = uses_grids.then(|| (piece.clone(), bytes.clone()));
+            let tally: Tally;
+            if input.segment < hooks.len() {
+                ((tally, self.waiting), _) = out_of_line(run_to_hook(host, piece, bytes)).await?;
+            } else {
+                ((tally, self.partial), self.chunk) =
+                    host.run(PointUnit { piece, sink: sink.clone() }, bytes).await?;
+            }
+            let Some((unserved, again)) = tally.unserved.as_ref().zip(again) else { return Ok(tally) };
+            let PlannedStep::Supplied { supply, .. } = &segment.planned[unserved.step] else {
+                fail!(Internal, "a step with no grids wants one")
+            };
+            (piece, bytes) = again;
+            let patches = supply.covering(&unserved.positions).await?;
+            if *piece.prepared[unserved.step] == patches {
+                fail!(Internal, "a step wants more of a grid than its points need");
+            }
+            piece.prepared[unserved.step] = patches.into();
         }
-        Ok(tally)
     }
 
     /// Calls the hook that is `from_end` places from the end. Returns the next segment's input, or

@@ -34,6 +34,7 @@ impl Outcome {
             read: own.read,
             used: own.used,
             extent: own.source_extent,
+            transforms: own.transforms.clone(),
         };
         Self {
             files,

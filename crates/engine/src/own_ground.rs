@@ -93,6 +93,7 @@ impl Planner<'_> {
         let (plain, mut sink) = (Pipeline::new(source), SortPoints::new(scheme, None)?);
         sink.sorter.is_census_only = true;
         let reading = Reading {
+            options: self.options,
             sources: std::slice::from_ref(source),
             works: vec![plain.finish(&stored_columns(&sink, &plain), sink)?],
             region: None,

@@ -66,7 +66,14 @@ impl<'a> Planner<'a> {
         fold: &mut F,
         observer: &mut impl Observer<H::Chunk>,
     ) -> Result<()> {
-        let reading = Reading { sources, works, region, chunk_crs: ChunkCrs::OfSource, preview: None };
+        let reading = Reading {
+            options: self.options,
+            sources,
+            works,
+            region,
+            chunk_crs: ChunkCrs::OfSource,
+            preview: None,
+        };
         let mut notes = Notes::new(self.notes.ignore_failures);
         let tallies = reading.drive(host, fold, &mut notes, observer).await?;
         let failed = sources.iter().zip(tallies).filter(|(_, tally)| tally.is_none());
@@ -99,7 +106,14 @@ impl<'a> Planner<'a> {
     ) -> Result<Option<Outcome>> {
         let preview = self.options.preview.filter(|_| works[0].sink.destination() == Destination::Caller);
         let bounds = self.reading_bounds();
-        let reading = Reading { sources: self.sources, works, region: bounds.as_ref(), chunk_crs, preview };
+        let reading = Reading {
+            options: self.options,
+            sources: self.sources,
+            works,
+            region: bounds.as_ref(),
+            chunk_crs,
+            preview,
+        };
         let tallies = reading.drive(host, fold, self.notes, observer).await?;
         let read: Vec<_> =
             self.sources.iter().zip(tallies).filter_map(|(source, tally)| Some((source, tally?))).collect();

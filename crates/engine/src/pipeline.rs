@@ -1,8 +1,8 @@
 //! One source's pipeline: the steps planned so far, and the columns, CRS and units that the points
 //! have after them.
 
-use swathe_core::{ErrorCode, Extent, NumberType, Remedy, Result, fail, unknown_name};
-use swathe_crs::{Crs, Unit};
+use swathe_core::{ErrorCode, Extent, NumberType, Remedy, Result, Spelling, fail, unknown_name};
+use swathe_crs::{Crs, Unit, VerticalDatum};
 use swathe_formats::{Correction, Decoder, las::STORED, precision::Precision};
 use swathe_sources::{
     region::Area,
@@ -13,7 +13,10 @@ use crate::{
     placement::Placement,
     sink::{Destination, Sink},
     step::{Effects, Step},
-    steps::{AddClasses, ClassFilter, Constant, Correct, Filter, Move, ScaleHeights, Test, Verdict, Weigh},
+    steps::{
+        AddClasses, Amount, ClassFilter, Constant, Correct, Filter, Move, ScaleHeights, ShiftHeights, Test,
+        Verdict, Weigh,
+    },
     thinning::Thinning,
     tiles::TilePass,
     work::{EarlyPass, PlannedStep, Work},
@@ -24,6 +27,8 @@ pub const METRES_PER_DEGREE: f64 = 111_320.0;
 /// finer than reprojection is accurate.
 const USUAL_STEP_METRES: f64 = 1e-3;
 const FINEST_STEP_METRES: f64 = 1e-4;
+/// No geoid is further than this from the ellipsoid.
+const LARGEST_SHIFT_METRES: f64 = 110.0;
 
 #[derive(Clone)]
 pub struct Pipeline<'a> {
@@ -34,12 +39,18 @@ pub struct Pipeline<'a> {
     /// How many steps move the points into another CRS.
     pub reprojections: usize,
     pub z_unit: Unit,
+    /// The datum that z is on, as a height whichever way z grows.
+    pub datum: Option<VerticalDatum>,
+    /// Whether `vert_grid` has put z on the output's datum, whichever that is.
+    pub is_on_any_datum: bool,
     /// Whether a hook has asked for depths.
     pub has_depths: bool,
     /// Whether z is a height above the ground, and so on no vertical datum.
     pub is_above_ground: bool,
     pub precision: [Precision; 3],
     pub columns: Vec<(String, NumberType)>,
+    /// Whether a step has shifted heights.
+    is_shifted: bool,
     /// The CRS that a hook has moved the points to.
     moved_to: Option<Crs>,
 }
@@ -62,14 +73,20 @@ impl<'a> Pipeline<'a> {
             reader_steps: 0,
             reprojections: 0,
             z_unit: source.z_unit(),
+            datum: source.vertical_datum(),
+            is_on_any_datum: false,
             has_depths: false,
             is_above_ground: false,
             precision: [0, 1, 2].map(stored),
             columns: source.metadata().columns.clone(),
+            is_shifted: false,
             moved_to: None,
         };
         pipeline.correct(source.to_heights());
         pipeline.reader_steps = pipeline.steps.len();
+        if let Some(separation) = &source.settings.args.vert_grid {
+            pipeline.separate(separation, source.settings.separated_to.clone());
+        }
         pipeline
     }
 
@@ -123,6 +140,41 @@ impl<'a> Pipeline<'a> {
         }
     }
 
+    /// Shifts heights from their declared datum. `model` is the file whose datum `to` is, if the user named none.
+    pub fn shift_heights(&mut self, to: &VerticalDatum, model: Option<&str>) {
+        if let Some(from) = self.datum.replace(to.clone()) {
+            self.add_to_heights(Amount::Between([from, to.clone()]), model);
+        }
+    }
+
+    /// Adds a user's separation raster or constant, which puts heights on `to`, or else on the output's datum. A
+    /// constant of 0 stands for none.
+    pub fn separate(&mut self, separation: &Spelling, to: Option<VerticalDatum>) {
+        let text = separation.to_string();
+        match text.trim().parse::<f64>() {
+            Ok(0.0) => return,
+            Ok(metres) if metres.is_finite() => self.add_to_heights(Amount::Metres(metres), None),
+            _ => self.add_to_heights(Amount::Raster(text), None),
+        }
+        (self.is_on_any_datum, self.datum) = (to.is_none(), to);
+    }
+
+    fn add_to_heights(&mut self, amount: Amount, model: Option<&str>) {
+        let metres = self.z_unit.metres;
+        let step = self.precision[2]
+            .step()
+            .map_or(FINEST_STEP_METRES / metres, |step| step.min(USUAL_STEP_METRES / metres));
+        self.precision[2] = Precision::Computed { step };
+        self.is_shifted = true;
+        self.push(ShiftHeights {
+            crs: self.crs().cloned(),
+            amount,
+            per_metre: if self.has_depths { -1.0 } else { 1.0 } / metres,
+            drops: self.source.settings.args.drop_unshifted,
+            model: model.map(String::from),
+        });
+    }
+
     pub fn name(&self) -> &str {
         self.source.name()
     }
@@ -156,8 +208,9 @@ impl<'a> Pipeline<'a> {
             Area { extent: bounds.into(), crs: self.source.crs().cloned() }.envelope(self.crs()).ok()?;
         let is_torn = self.moved_to.as_ref().is_some_and(Crs::is_geographic) && extent.east > 180.0;
         let factor = self.source.z_unit().metres / self.z_unit.metres;
+        let shift = if self.is_shifted { LARGEST_SHIFT_METRES / self.source.z_unit().metres } else { 0.0 };
         let relief = bounds[5] - bounds[4];
-        let z = if self.is_above_ground { [-relief, relief] } else { [bounds[4], bounds[5]] };
+        let z = if self.is_above_ground { [-relief, relief] } else { [bounds[4] - shift, bounds[5] + shift] };
         Some([
             if is_torn { [-180.0, 180.0] } else { [extent.west, extent.east] },
             [extent.south, extent.north],

@@ -4,7 +4,7 @@ use std::{any::Any, collections::BTreeMap, iter::repeat_n, ops::Range, sync::Arc
 
 use futures::future::LocalBoxFuture;
 use swathe_core::{Extent, Remedy, Result, fail};
-use swathe_crs::{Crs, Unit};
+use swathe_crs::{Crs, Unit, VerticalDatum};
 use swathe_job::{
     job::HookCall,
     notes::Notes,
@@ -44,6 +44,10 @@ pub struct Planner<'a> {
     pub drops_weightless: bool,
     /// The unit of heights at the first of the run's hooks whose arguments may be heights.
     pub hooks_unit: Option<Unit>,
+    /// Whether the product allows heights on different datums to be mixed, so that none is shifted unasked.
+    pub mixes_datums: bool,
+    /// The datum of the heights that the sources will join, and the name of the file that holds those.
+    pub held_datum: Option<(VerticalDatum, String)>,
     pub purpose: Purpose,
     /// For each step so far that needs an early pass, the sources that the pass is over.
     pub early_passes: Vec<Range<usize>>,
@@ -80,6 +84,8 @@ impl<'a> Planner<'a> {
             has_custom_hook: false,
             drops_weightless: false,
             hooks_unit: None,
+            mixes_datums: false,
+            held_datum: None,
             purpose: Purpose::PassOn,
             early_passes: Vec::new(),
             held_by_results: 0,
@@ -275,8 +281,9 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// Converts all heights to one unit for a hook whose arguments may be heights, and remembers that unit.
+    /// Converts all heights to one datum and unit for a hook whose arguments may be heights, and remembers that unit.
     pub fn share_height_unit_with_hook(&mut self) {
+        self.share_datum();
         self.share_height_unit();
         self.hooks_unit.get_or_insert_with(|| self.pipelines[0].z_unit.clone());
     }

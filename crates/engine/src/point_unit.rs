@@ -24,7 +24,7 @@ pub struct PointUnit<S: Sink> {
 }
 
 /// All of a [`PointUnit`] but its sink, so that one copy of this code serves every sink.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct PieceWork {
     pub steps: Shared<WorkerSteps>,
     /// Identifies the piece within its source, and is the same in every pass.
@@ -80,9 +80,10 @@ impl PieceWork {
                 _ => tally.warnings.push(error.advice()),
             }
         }
-        for (step, prepared) in self.steps.steps.iter().zip(&self.prepared) {
+        for (place, (step, prepared)) in self.steps.steps.iter().zip(&self.prepared).enumerate() {
             if chunk.length > 0 {
                 step.apply(&mut chunk, &mut StepContext { tally: &mut tally, prepared })?;
+                tally.unserved.iter_mut().for_each(|unserved| unserved.step = place);
             }
         }
         tally.used = chunk.length as u64;

@@ -80,6 +80,7 @@ fn warn(source: &Source, found: Option<u64>, tally: &Tally, notes: &mut Notes) {
             Grouped(claimed)
         ));
     }
+    tally.cautions.iter().for_each(|caution| warn(caution));
     if tally.outside_header > 0 {
         let outside = counted(tally.outside_header, "point");
         warn(&format!("the header's bounds are wrong, with {outside} outside them; all were read"));

@@ -3,11 +3,12 @@
 use std::rc::Rc;
 
 use futures::{StreamExt, stream};
-use swathe_core::{File, Host, Result, Task, ordered, out_of_line};
+use swathe_core::{File, Host, Result, Task, deferred, ordered, out_of_line};
 use swathe_formats::Piece;
 use swathe_job::{
     notes::Notes,
     observer::{ChunkOrigin, Observer},
+    options::RunOptions,
 };
 use swathe_sources::{input::LOOKUPS, preview, region::Area, sidecar::PieceSelection, source::Source};
 use swathe_spill::budget::Budget;
@@ -19,12 +20,14 @@ use crate::{
     read_report::ReadReport,
     sink::{Fold, Sink},
     steps::Sample,
+    supplies::{Need, Supplier},
     tally::Tally,
     work::{PlannedStep, Work},
 };
 
 /// The sources of a pass, and what to do with each.
 pub struct Reading<'a, S> {
+    pub options: &'a RunOptions,
     pub sources: &'a [Source],
     pub works: Vec<Work<'a, S>>,
     /// The area outside which no point is used, so that readers may skip the rest.
@@ -57,8 +60,14 @@ impl<S: Sink> Reading<'_, S> {
             let sampled = selection.iter().filter_map(|selection| selection.sampled);
             work.steps.splice(..0, sampled.map(|part| PlannedStep::plain(Sample(part))));
         }
+        let mut works = self.works;
+        if works.iter().flat_map(|work| &work.steps).any(|step| Need::of(step).is_some()) {
+            let steps = works.iter_mut().map(|work| &mut work.steps).collect();
+            deferred(|| Supplier::new(host, self.options, self.region).attach(self.sources, steps, notes))
+                .await?;
+        }
         let files: Vec<_> = self.sources.iter().map(|source| source.file(host)).collect();
-        let segments: Vec<_> = self.works.into_iter().map(Segments::new).map(Rc::new).collect();
+        let segments: Vec<_> = works.into_iter().map(Segments::new).map(Rc::new).collect();
         let most_hooks = segments.iter().map(|segments| segments.hooks()).max().unwrap_or(0);
         let jobs = self.sources.iter().zip(&files).zip(&selections).zip(segments);
         let tasks = jobs.map(|(((source, file), selection), segments)| {

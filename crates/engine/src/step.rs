@@ -15,7 +15,7 @@ pub trait Step: Encode {
 pub struct StepContext<'a> {
     /// Where the step counts the points that it removes.
     pub tally: &'a mut Tally,
-    /// What the step's early pass found for this piece. Empty if the step has no early pass.
+    /// What the step's early pass found for this piece, or the patches of its grids. Empty if it has neither.
     pub prepared: &'a [u8],
 }
 

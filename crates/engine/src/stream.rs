@@ -2,9 +2,10 @@
 
 use swathe_core::{Host, Result};
 use swathe_job::{notes::Notes, observer::Observer};
-use swathe_sources::heights::{check_directions, common_heights};
+use swathe_sources::heights::check_directions;
 
 use crate::{
+    datums::common_heights,
     outcome::Outcome,
     pipeline::Pipeline,
     planner::{Maps, Planner, Purpose},
@@ -54,7 +55,10 @@ pub async fn stream<'a, H: Host, F: Fold<Sink: Clone>>(
         // be made alike.
         planner.share_height_unit();
         match epsg {
-            Some(_) => common_heights(planner.sources, false, planner.notes).map(drop)?,
+            Some(_) => {
+                planner.share_datum();
+                common_heights(planner.sources, &planner.pipelines, false, planner.notes)?;
+            }
             None => check_directions(planner.sources)?,
         }
         check_comparable(&planner.pipelines, planner.notes);

@@ -28,6 +28,19 @@ pub struct Tally {
     pub grid_extent: Extent,
     /// Descriptions of the distinct coordinate operations that were used.
     pub transforms: Vec<String>,
+    /// Warnings about those operations. Unlike `warnings`, they say nothing of the file, and stay out of its sidecar.
+    pub cautions: Vec<String>,
+    /// Set if the piece must be run again, with more patches of a grid.
+    pub unserved: Option<Unserved>,
+}
+
+/// The points for which a step lacked part of a grid.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Unserved {
+    /// The step's place in its unit.
+    pub step: usize,
+    /// The columns x and y.
+    pub positions: [Vec<f64>; 2],
 }
 
 impl Default for Tally {
@@ -46,6 +59,8 @@ impl Default for Tally {
             passed_over: PassedOver::default(),
             grid_extent: Extent::EMPTY,
             transforms: Vec::new(),
+            cautions: Vec::new(),
+            unserved: None,
         }
     }
 }
@@ -88,9 +103,13 @@ impl Tally {
         }
         self.source_extent = self.source_extent.union(&other.source_extent);
         self.grid_extent = self.grid_extent.union(&other.grid_extent);
-        for transform in &other.transforms {
-            if !self.transforms.contains(transform) {
-                self.transforms.push(transform.clone());
+        for (ours, theirs) in
+            [(&mut self.transforms, &other.transforms), (&mut self.cautions, &other.cautions)]
+        {
+            for text in theirs {
+                if !ours.contains(text) {
+                    ours.push(text.clone());
+                }
             }
         }
     }

@@ -38,6 +38,8 @@ pub enum PlannedStep<'a> {
     /// A step that needs an early pass over all the points that reach it. `results` is set once
     /// that pass has run.
     Prepared { step: Portable<dyn Step>, pass: EarlyPass, results: Option<Rc<dyn PieceResults + 'a>> },
+    /// A step that shifts by grids, during a pass.
+    Supplied { step: Portable<dyn Step>, supply: Rc<dyn Supply + 'a> },
     /// The points leave the workers for a user's hook on the driver.
     Custom(Box<Handover>),
 }
@@ -53,6 +55,14 @@ pub enum EarlyPass {
 pub trait PieceResults {
     /// What the step is given as [`prepared`](crate::step::StepContext::prepared), for the piece with this key.
     fn of_piece(&self, key: u64) -> LocalBoxFuture<'_, Result<Vec<u8>>>;
+}
+
+/// Gives a step the parts of grids that it needs, as [`prepared`](crate::step::StepContext::prepared).
+pub trait Supply {
+    /// The parts that the next piece is likely to need.
+    fn likely(&self) -> LocalBoxFuture<'_, Result<Vec<u8>>>;
+    /// The parts for these columns of x and y.
+    fn covering<'s>(&'s self, positions: &'s [Vec<f64>; 2]) -> LocalBoxFuture<'s, Result<Vec<u8>>>;
 }
 
 /// Computes digests of work, by which a stored plan detects that its sources would now be processed
@@ -75,14 +85,14 @@ impl<'a> PlannedStep<'a> {
     /// The step that a worker runs. `None` for a custom hook.
     pub fn for_worker(&self) -> Option<&Portable<dyn Step>> {
         match self {
-            Self::Plain(step) | Self::Prepared { step, .. } => Some(step),
+            Self::Plain(step) | Self::Prepared { step, .. } | Self::Supplied { step, .. } => Some(step),
             Self::Custom(_) => None,
         }
     }
 
     pub fn effects(&self) -> Effects {
         match self {
-            Self::Plain(step) | Self::Prepared { step, .. } => step.effects(),
+            Self::Plain(step) | Self::Prepared { step, .. } | Self::Supplied { step, .. } => step.effects(),
             Self::Custom(handover) => Effects {
                 reads: handover.reads.clone(),
                 writes: Vec::new(),

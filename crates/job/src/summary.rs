@@ -78,6 +78,8 @@ pub struct SourceCount {
     pub used: u64,
     /// The extent of the points that were seen.
     pub extent: Extent,
+    /// Each coordinate operation that was applied to them.
+    pub transforms: Vec<String>,
 }
 
 impl Summary {
@@ -160,6 +162,9 @@ pub struct LeftOut {
     /// With the z that `nodata` gives, or in text a marker such as -9999.
     #[serde(default)]
     pub nodata: u64,
+    /// Where no grid could shift their height, under `drop_unshifted`.
+    #[serde(default)]
+    pub unshifted: u64,
 }
 
 /// A file of points that was written.
@@ -234,6 +239,7 @@ impl LeftOut {
         self.weightless += other.weightless;
         self.by_hooks += other.by_hooks;
         self.nodata += other.nodata;
+        self.unshifted += other.unshifted;
     }
 
     /// Such as "12 noise, 3 withheld". Empty if nothing was left out.
@@ -249,6 +255,7 @@ impl LeftOut {
             (self.weightless, "of weight zero"),
             (self.by_hooks, "removed by custom hooks"),
             (self.nodata, "with no height"),
+            (self.unshifted, "where no grid shifts heights"),
         ];
         let given = reasons.iter().filter(|(count, _)| *count > 0);
         given.map(|(count, reason)| format!("{} {reason}", Grouped(*count))).collect::<Vec<_>>().join(", ")

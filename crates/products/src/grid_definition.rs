@@ -3,6 +3,7 @@
 use swathe_core::{ErrorCode, Extent, Increment, Lattice, Remedy, Result, Window, fail};
 use swathe_crs::{Crs, GeoKeys, Heights};
 use swathe_engine::{
+    datums::common_heights,
     pipeline::{Pipeline, check_can_move},
     placement::Placement,
     spacing::{Spacing, check_degrees_are_meant},
@@ -10,7 +11,7 @@ use swathe_engine::{
 };
 use swathe_job::notes::Notes;
 use swathe_sources::{
-    heights::{common_heights, with_wanted},
+    heights::with_wanted,
     region::Area,
     source::{Source, check_all_or_none_have_a_crs},
 };
@@ -37,14 +38,16 @@ impl GridDefinition {
     pub fn new(
         gridding: &Gridding,
         sources: &[Source],
-        first: &Pipeline,
+        pipelines: &[Pipeline],
         region: Option<&Area>,
         notes: &mut Notes,
     ) -> Result<Self> {
         match gridding.tiled.as_ref().is_some_and(|tiled| tiled.chooses_size) {
             // The cell size is chosen later, so only this definition's CRS and heights may be used.
-            true => Self::with_increments(gridding, [Increment::Units(1.0); 2], sources, first, None, notes),
-            false => Self::with_increments(gridding, gridding.increments, sources, first, region, notes),
+            true => {
+                Self::with_increments(gridding, [Increment::Units(1.0); 2], sources, pipelines, None, notes)
+            }
+            false => Self::with_increments(gridding, gridding.increments, sources, pipelines, region, notes),
         }
     }
 
@@ -52,11 +55,11 @@ impl GridDefinition {
         gridding: &Gridding,
         increments: [Increment; 2],
         sources: &[Source],
-        first: &Pipeline,
+        pipelines: &[Pipeline],
         region: Option<&Area>,
         notes: &mut Notes,
     ) -> Result<Self> {
-        let chosen = gridding.common.chosen_crs()?;
+        let (chosen, first) = (gridding.common.chosen_crs()?, &pipelines[0]);
         check_all_or_none_have_a_crs(sources)?;
         if first.crs().is_some_and(Crs::is_geocentric) {
             let cause = "its CRS is geocentric, so z is not a height and cannot be gridded";
@@ -69,11 +72,10 @@ impl GridDefinition {
             (None, Some(own)) if is_angular && !own.is_geographic() => Some(Crs::wgs84()),
             (chosen, own) => chosen.as_ref().or(own).cloned(),
         };
-        let mut heights = common_heights(sources, gridding.common.allow_mixed_datums, notes)?;
-        heights.unit = Some(first.z_unit.clone());
+        let mut heights = common_heights(sources, pipelines, gridding.common.allow_mixed_datums, notes)?;
         heights.datum = heights.datum.map(|datum| datum.as_depth(first.has_depths));
         if let Some(wanted) = chosen.map(|crs| crs.heights()) {
-            heights = with_wanted(heights, wanted, sources)?;
+            heights = with_wanted(heights, wanted)?;
         }
         heights.datum.take_if(|_| first.is_above_ground);
 

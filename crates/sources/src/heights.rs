@@ -56,29 +56,35 @@ pub fn check_sign_is_known(sources: &[Source], others: &str) -> Result<()> {
     )
 }
 
-/// The first source's unit, and the datum if every source declares the same.
+/// The first source's unit, and the datum if every source declares the same, for work that cannot shift heights.
 pub fn common_heights(sources: &[Source], allow_mixed: bool, notes: &mut Notes) -> Result<Heights> {
     check_directions(sources)?;
-    let mut heights = Heights { unit: sources.first().map(Source::z_unit), datum: None };
-    // Compare against a specific datum where possible: two that each fit a generic one may still differ.
-    let declaring = sources.iter().map(NamedDatum::of).filter(|side| side.datum.is_some());
-    let Some(first) = declaring.min_by_key(|side| side.datum.as_ref().is_some_and(VerticalDatum::is_generic))
-    else {
-        return Ok(heights);
-    };
-    let mut is_shared = true;
-    for source in sources {
-        let is_allowed = allow_mixed || source.settings.args.allow_mixed_datums;
-        is_shared &= compare_datums([&first, &NamedDatum::of(source)], is_allowed, notes)?;
-    }
-    heights.datum = first.datum.filter(|_| is_shared).map(|datum| widened(datum, sources));
-    Ok(heights)
+    let datum = common_datum(&sources.iter().map(NamedDatum::of).collect::<Vec<_>>(), allow_mixed, notes)?;
+    Ok(Heights { unit: sources.first().map(Source::z_unit), datum })
 }
 
-/// The datum to label the output with: `datum`, or a more generic one that some source declares.
-pub fn widened(datum: VerticalDatum, sources: &[Source]) -> VerticalDatum {
-    let mut others =
-        sources.iter().filter_map(|source| Some(source.vertical_datum()?.as_depth(datum.is_depth())));
+/// The datum, if all `sides` have the same.
+pub fn common_datum(
+    sides: &[NamedDatum],
+    allow_mixed: bool,
+    notes: &mut Notes,
+) -> Result<Option<VerticalDatum>> {
+    // Compare against a specific datum where possible: two that each fit a generic one may still differ.
+    let declaring = sides.iter().filter(|side| side.datum.is_some());
+    let Some(first) = declaring.min_by_key(|side| side.datum.as_ref().is_some_and(VerticalDatum::is_generic))
+    else {
+        return Ok(None);
+    };
+    let mut is_shared = true;
+    for side in sides {
+        is_shared &= compare_datums([first, side], allow_mixed || side.may_mix, notes)?;
+    }
+    Ok(first.datum.clone().filter(|_| is_shared).map(|datum| widened(datum, sides)))
+}
+
+/// The datum to label the output with: `datum`, or a more generic one that some side has.
+pub fn widened(datum: VerticalDatum, sides: &[NamedDatum]) -> VerticalDatum {
+    let mut others = sides.iter().filter_map(|side| Some(side.datum.clone()?.as_depth(datum.is_depth())));
     others.find(|other| other.includes(&datum)).unwrap_or(datum)
 }
 
@@ -88,11 +94,14 @@ pub struct NamedDatum<'a> {
     pub datum: Option<VerticalDatum>,
     /// Whether the heights come from a source, which can be given reader arguments.
     pub is_source: bool,
+    /// Whether its own `allow_mixed_datums` is set.
+    pub may_mix: bool,
 }
 
 impl<'a> NamedDatum<'a> {
     pub fn of(source: &'a Source) -> Self {
-        Self { name: source.name(), datum: source.vertical_datum(), is_source: true }
+        let may_mix = source.settings.args.allow_mixed_datums;
+        Self { name: source.name(), datum: source.vertical_datum(), is_source: true, may_mix }
     }
 }
 
@@ -132,27 +141,12 @@ pub fn compare_datums(
     Ok(false)
 }
 
-/// Applies the vertical part of a compound `crs`, which can change the unit and direction of z but not its datum.
-pub fn with_wanted(heights: Heights, wanted: Heights, sources: &[Source]) -> Result<Heights> {
-    match (&wanted.datum, &heights.datum) {
-        (Some(to), Some(from)) if !to.same_as(&from.clone().as_depth(to.is_depth())) => {
-            fail!(
-                Crs,
-                "heights cannot be shifted from {from} to {to}; give the CRS without its vertical part"
-            )
-        }
-        (Some(to), None) => match sources.iter().find(|source| source.vertical_datum().is_none()) {
-            Some(bare) => fail!(
-                Crs,
-                [Remedy::reader("vert_srs", "state its datum").choose("EPSG:n").for_file(bare.name())],
-                "the CRS asks for heights on {to}, but {} has no declared datum",
-                bare.name()
-            ),
-            None => fail!(
-                Crs,
-                "the sources are on several datums, so their heights are not all on {to}; give the CRS without its vertical part"
-            ),
-        },
-        _ => Ok(Heights { unit: wanted.unit.or(heights.unit), datum: wanted.datum.or(heights.datum) }),
+/// Applies the vertical part of a compound `crs`, whose datum the heights must have been shifted to.
+pub fn with_wanted(heights: Heights, wanted: Heights) -> Result<Heights> {
+    let is_on =
+        |to: &VerticalDatum| heights.datum.clone().is_some_and(|own| own.as_depth(to.is_depth()).same_as(to));
+    if let Some(to) = wanted.datum.as_ref().filter(|to| !is_on(to)) {
+        fail!(Internal, "heights were not shifted to {to}");
     }
+    Ok(Heights { unit: wanted.unit.or(heights.unit), datum: wanted.datum.or(heights.datum) })
 }

@@ -13,9 +13,10 @@ use swathe_job::{job::Input, notes::Notes, options::Positive};
 use crate::{input::Settings, source::Source};
 
 /// The arguments that change what a file's numbers mean, and the aspects that each sets.
-const OVERRIDES: [(&str, &[Aspect]); 6] = [
+const OVERRIDES: [(&str, &[Aspect]); 7] = [
     ("src_srs", &[Aspect::Crs, Aspect::Datum, Aspect::Unit]),
     ("vert_srs", &[Aspect::Datum]),
+    ("vert_grid", &[Aspect::Separation]),
     ("z_unit", &[Aspect::AnyUnit]),
     ("z_positive", &[Aspect::Direction]),
     ("z_scale", &[Aspect::Values]),
@@ -26,6 +27,8 @@ const OVERRIDES: [(&str, &[Aspect]); 6] = [
 enum Aspect {
     Crs,
     Datum,
+    /// The datum that a separation starts from.
+    Separation,
     /// The unit of z that is part of a CRS.
     Unit,
     /// The unit of z, or else that of x and y.
@@ -127,7 +130,7 @@ fn check_alike(members: &[&Affected], name: &str, value: &str, given: &Statement
             (Statement::Datum(datum), "vert_srs") => remedy.value(datum),
             (Statement::Unit(unit), "z_unit") => remedy.value(unit),
             (_, "z_scale") => remedy.value(1),
-            (_, "z_offset") => remedy.value(0),
+            (_, "z_offset" | "vert_grid") => remedy.value(0),
             (_, "z_positive") => remedy.choose("up|down"),
             _ => remedy.choose("EPSG:n"),
         }
@@ -172,6 +175,7 @@ impl Aspect {
                 Positive::Up => Statement::Kind("heights".into()),
                 Positive::Down => Statement::Kind("depths".into()),
             }),
+            Self::Separation => Some(Statement::Kind("a separation".into())),
             Self::Values => Some(Statement::Nothing),
         }
     }
@@ -189,6 +193,11 @@ impl Aspect {
         let (firmness, claim) = match self {
             Self::Crs => stated(found.crs.clone().map(Statement::Crs)),
             Self::Datum => stated(datum.map(Statement::Datum)),
+            Self::Separation => {
+                let datum =
+                    source.vertical_datum().map_or("no declared datum".into(), |datum| datum.to_string());
+                (0, Statement::Kind(format!("heights on {datum}")))
+            }
             Self::AnyUnit if unit.is_none() && found.horizontal_unit.is_some() => {
                 (1, Statement::Unit(found.z_unit()))
             }

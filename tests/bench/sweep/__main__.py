@@ -81,10 +81,10 @@ for size in arguments.sizes.split(","):
     folder.mkdir(parents=True, exist_ok=True)
     os.chdir(folder)
     make("points.laz", size)
-    bounds = json.loads(subprocess.check_output([SWATHE, "info", "points.laz", "--json"]))["bounds"]
+    info = json.loads(subprocess.check_output([SWATHE, "info", "points.laz", "--json"]))
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(["node", HERE / "chromium.js"], **pipes) as browser:
-        table = jobs(bounds, browser.stdout.readline().strip(), size == "large")
+        table = jobs(info["bounds"], info["epsg"], browser.stdout.readline().strip(), size == "large")
         print(f"\n| Job, {size} | Command | Node | Chromium | Peer | Lead |\n|---|---|---|---|---|---|")
         for name in arguments.jobs or table:
             for needed in table[name].inputs:

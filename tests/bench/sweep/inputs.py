@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -33,6 +34,10 @@ def points_laz(out):
 
 def points_las(out):
     laspy.read("points.laz").write(out)
+
+
+def us_nga_egm96_15_tif(out):
+    shutil.copyfile(Path(__file__).resolve().parents[4] / "shared/terrain/grids" / name, out)
 
 
 def points_csv(out):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -76,8 +77,15 @@ def site():
     return {"type": "filters.crop", "polygon": f"POLYGON(({','.join(f'{x} {y}' for x, y in ring)}))"}
 
 
-def jobs(bounds, server, is_large):
-    """`bounds` are those of points.laz, and `server` serves the working directory."""
+def geoid(epsg):
+    """PDAL's shift from the ellipsoid to EGM96."""
+    own = subprocess.check_output(["projinfo", "-q", "-o", "PROJ", f"EPSG:{epsg}"], text=True).strip()
+    grid = Path("us_nga_egm96_15.tif").resolve()
+    return {"type": "filters.reprojection", "in_srs": f"{own} +vunits=m", "out_srs": f"{own} +geoidgrids={grid}"}
+
+
+def jobs(bounds, epsg, server, is_large):
+    """`bounds` and `epsg` are those of points.laz, and `server` serves the working directory."""
     west, east, south, north = whole = [round(edge) for edge in bounds[:4]]
     w, e, s, n = (3 * west + east) // 4, (west + 3 * east) // 4, (3 * south + north) // 4, (south + 3 * north) // 4
     fetchez = Path(os.environ["FETCHEZ_BIN"])
@@ -107,6 +115,14 @@ def jobs(bounds, server, is_large):
         "grid-ept": quarter(f"{server}/ept/ept.json", "ept", also=["ept"]),
         "reproject": hooks(
             "points.laz", f"{GRID},crs=EPSG:32630", peers={"laspy": python("laspy_grid", "points.laz", "EPSG:32630")}
+        ),
+        # The survey's heights are taken as ellipsoidal, so that any survey serves. Compare its time with that of `grid`.
+        "geoid": Job(
+            ["points.laz", "us_nga_egm96_15.tif"],
+            f"run points.laz --grids . --reader-args vert_srs=EPSG:4979 --hook {GRID},crs={epsg}+5773".split(),
+            f'await swathe.read("points.laz", {{ files, grids: "{server}", vert_srs: 4979 }})'
+            f'.pipe("{GRID},crs={epsg}+5773").run()',
+            {"PDAL": pdal("points.laz", lambda: geoid(epsg), RASTER)},
         ),
         "stack": hooks(
             "points.laz",

@@ -217,6 +217,7 @@ impl GridPlan {
         let written =
             out_of_line(write_grid(host, gridding, output, definition, raster, budget, &mut progress)).await;
         let count = |(source, [read, used]): (&Source, [u64; 2])| SourceCount {
+            transforms: Vec::new(),
             name: source.name().to_owned(),
             read,
             used,

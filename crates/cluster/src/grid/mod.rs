@@ -92,8 +92,8 @@ pub struct Planned {
     work: String,
     treatment: usize,
     rank: u32,
-    /// Whether this is the first source with its hooks and columns. Such sources decide the CRS and
-    /// units, so every task opens them.
+    /// Whether this is the first source with its hooks, columns and datum. Such sources decide the CRS and
+    /// heights, so every task opens them.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     is_model: bool,
     /// The extent that the header claims, if no full read has confirmed it.
@@ -165,7 +165,7 @@ impl Hooks {
         let mut definition = GridDefinition::new(
             &self.gridding,
             planner.sources,
-            &planner.pipelines[0],
+            &planner.pipelines,
             planner.region,
             planner.notes,
         )?;

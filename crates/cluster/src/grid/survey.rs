@@ -229,7 +229,8 @@ impl GridPlan {
             if place > 0 && !sources[place - 1].settings.shares_maps(&source.settings) {
                 kinds.clear();
             }
-            let is_model = kinds.insert(source.column_names().collect::<Vec<_>>());
+            let datum = Pipeline::new(source).datum.map(|datum| datum.to_string());
+            let is_model = kinds.insert((source.column_names().collect::<Vec<_>>(), datum));
             // A link is not followed, since files beside it may matter.
             let entry = &source.entry;
             let path =
@@ -267,6 +268,7 @@ async fn locate_all<H: Host>(
         .iter()
         .map(|pipeline| pipeline.fuse(0, &planner.survey_columns(pipeline), PassOn::ToNobody));
     let reading = Reading {
+        options: planner.options,
         sources,
         works: works.collect::<Result<_>>()?,
         region,

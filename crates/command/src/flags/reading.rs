@@ -39,6 +39,12 @@ pub struct Reading {
     /// A reader profile, by name or by the path of its YAML file
     #[arg(long, value_name = "NAME")]
     profile: Option<String>,
+    /// A folder of PROJ's grids, to search ahead of $SWATHE_GRIDS and PROJ's own. Repeat it for more
+    #[arg(long, value_name = "DIR")]
+    grids: Vec<String>,
+    /// Whether a grid of heights that is in no folder is read from its publisher [default: true]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    fetch_grids: Option<bool>,
     /// An HTTP header for the inputs' own servers. Repeat it for more
     #[arg(short = 'H', long, value_name = "NAME: VALUE")]
     header: Vec<String>,
@@ -117,6 +123,8 @@ impl Reading {
             "headers": (!headers.is_empty()).then_some(headers),
             "trustOrigins": (!self.trust_origins.is_empty()).then_some(&self.trust_origins),
             "requesterPays": self.requester_pays.then_some(true),
+            "grids": (!self.grids.is_empty()).then_some(&self.grids),
+            "fetchGrids": self.fetch_grids,
             "retries": self.retries,
             "s3Endpoint": self.s3_endpoint,
             "sidecars": self.sidecars,

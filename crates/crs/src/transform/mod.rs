@@ -71,6 +71,7 @@ impl CrsPair {
             from: self.from.clone(),
             to: self.to.clone(),
             endpoints: self.endpoints.clone(),
+            route: route.clone(),
             shifts,
             rounding: (!is_copy).then(|| OutputRounding::of(&self.to)),
         })))
@@ -96,6 +97,11 @@ impl Reprojection {
             pairs.insert(0, pair.clone());
             Ok(Self(pair))
         })
+    }
+
+    /// The stated accuracy of the best datum shift, in metres, wherever that applies.
+    pub fn best_accuracy(&self) -> Option<f64> {
+        self.0.routes.first()?.0.accuracy()
     }
 
     /// The transform for data around this position in the source CRS. Only the position affects the choice.
@@ -128,6 +134,7 @@ struct TransformSteps {
     from: Crs,
     to: Crs,
     endpoints: Option<Arc<[Endpoint; 2]>>,
+    route: ShiftRoute,
     shifts: Vec<proj_core::Transform>,
     /// None between equal or merely renamed CRSs, where the output must equal the input to the last bit.
     rounding: Option<OutputRounding>,
@@ -137,6 +144,27 @@ impl Transform {
     /// The two CRSs, the datum shift and its accuracy.
     pub fn description(&self) -> &str {
         &self.0.description
+    }
+
+    /// The name of the datum shift alone.
+    pub fn shift_name(&self) -> String {
+        self.0.route.name()
+    }
+
+    /// The datum shift's stated accuracy, in metres.
+    pub fn accuracy(&self) -> Option<f64> {
+        self.0.route.accuracy()
+    }
+
+    /// Whether every point keeps its x and y.
+    pub fn is_copy(&self) -> bool {
+        self.0.rounding.is_none()
+    }
+
+    /// The metres by which the datum shift raises an ellipsoidal height at this longitude and latitude, if that can be
+    /// computed.
+    pub fn rise(&self, longitude: f64, latitude: f64) -> Option<f64> {
+        self.0.route.rise([longitude, latitude])
     }
 
     /// Transforms one point, to about a micrometre. None if it is outside either CRS's domain. Longitudes come out

@@ -141,17 +141,31 @@ impl ShiftRoute {
         self.shifts.iter().filter_map(|shift| compile(shift).transpose()).collect()
     }
 
-    pub fn description(&self) -> String {
+    /// The names of the shifts. Empty if there are none.
+    pub fn name(&self) -> String {
         let mut steps: Vec<String> = self.shifts.iter().map(Shift::name).collect();
         if self.is_ballpark {
             steps.push("a ballpark step (no shift; the datums are assumed to be within a few metres)".into());
         }
-        let accuracy = match self.shifts.iter().map(Shift::accuracy).sum::<Option<f64>>() {
-            _ if steps.is_empty() => return "same datum, no shift needed".into(),
-            Some(metres) if !self.is_ballpark => format!("accurate to {} m", (metres * 1e3).round() / 1e3),
-            _ => "accuracy unknown".into(),
+        steps.join(" + ")
+    }
+
+    pub fn accuracy(&self) -> Option<f64> {
+        self.shifts.iter().map(Shift::accuracy).sum::<Option<f64>>().filter(|_| !self.is_ballpark)
+    }
+
+    pub fn rise(&self, position: [f64; 2]) -> Option<f64> {
+        self.shifts.iter().map(|shift| shift.rise(position)).sum()
+    }
+
+    pub fn description(&self) -> String {
+        let name = self.name();
+        let accuracy = match self.accuracy() {
+            _ if name.is_empty() => return "same datum, no shift needed".into(),
+            Some(metres) => format!("accurate to {} m", (metres * 1e3).round() / 1e3),
+            None => "accuracy unknown".into(),
         };
         let outside = if self.margin > 0.0 { ", used just outside its area" } else { "" };
-        format!("{}, {accuracy}{outside}", steps.join(" + "))
+        format!("{name}, {accuracy}{outside}")
     }
 }

@@ -1,9 +1,9 @@
 //! Steps that move or check x and y.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Chunk, Remedy, Result};
+use swathe_core::{Chunk, Remedy, Result, deferred_in_unit};
 
-use super::columns::map_column;
+use super::{columns::map_column, shift::place_by_grids};
 use crate::{
     placement::{Placement, check_latitudes, keeps_numbers},
     step::{Change, Effects, Step, StepContext},
@@ -40,7 +40,10 @@ impl Step for Move {
     }
 
     fn apply(&self, chunk: &mut Chunk, context: &mut StepContext) -> Result<()> {
-        let keep = self.0.apply(chunk.floats(["x", "y"])?, context.tally)?;
+        let keep = match context.prepared {
+            [] => self.0.apply(chunk.floats(["x", "y"])?, context.tally)?,
+            _ => deferred_in_unit(|| place_by_grids(&self.0, chunk, context))?,
+        };
         context.tally.left_out.outside_region += keep.map_or(0, |keep| chunk.retain(&keep));
         Ok(())
     }

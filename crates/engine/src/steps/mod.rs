@@ -7,6 +7,7 @@ mod filter;
 mod heights;
 mod predicates;
 mod sample;
+mod shift;
 mod weights;
 
 pub use self::{
@@ -17,6 +18,7 @@ pub use self::{
     heights::{Correct, ScaleHeights},
     predicates::{Always, InRange, PolygonClip, Within},
     sample::Sample,
+    shift::{Amount, Carried, ShiftHeights, gap_error},
     weights::{DropWeightless, Weigh},
 };
 use crate::{portable::WorkerType, step::Step, worker_type};
@@ -36,6 +38,7 @@ pub const WORKER_TYPES: &[WorkerType] = &[
     worker_type!(Move as dyn Step),
     worker_type!(Sample as dyn Step),
     worker_type!(ScaleHeights as dyn Step),
+    worker_type!(ShiftHeights as dyn Step),
     worker_type!(Weigh as dyn Step),
     worker_type!(Wrap as dyn Step),
 ];

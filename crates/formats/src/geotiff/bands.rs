@@ -5,7 +5,7 @@ use swathe_core::{ErrorCode, NumberType, Result, fail};
 use super::{directory::Directory, image::Image};
 use crate::raster::Band;
 
-const GDAL_METADATA: u16 = 42112;
+pub const GDAL_METADATA: u16 = 42112;
 const GDAL_NODATA: u16 = 42113;
 
 /// Describes each band. `heights` is the scale and offset to use for a lone band if GDAL's tags give none.

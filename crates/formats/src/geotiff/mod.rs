@@ -8,6 +8,7 @@ mod directory;
 mod georeference;
 mod image;
 mod locate;
+mod pages;
 mod picture;
 mod row;
 mod table;
@@ -22,13 +23,16 @@ use serde::Deserialize;
 use swathe_core::{File, NumberType, Result, fail};
 use tiff_core::constants::TAG_NEW_SUBFILE_TYPE;
 
-pub use self::unpack::Unpacker;
 use self::{
     codec::Codec,
     companions::Companions,
     directory::{Directory, Tiff},
     image::Image,
     locate::Locator,
+};
+pub use self::{
+    pages::{TiffPage, pages},
+    unpack::Unpacker,
 };
 use crate::{
     Detail, Piece, Reader,

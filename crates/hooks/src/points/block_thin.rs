@@ -59,6 +59,7 @@ impl Map for BlockThin {
         Box::pin(async move {
             let Self(increments, choice, verdict) = self;
             planner.check_one_crs()?;
+            planner.share_datum();
             planner.share_height_unit();
             let first = &planner.pipelines[0];
             let size = Spacing::new(*increments, first.crs(), first, planner.region)?.size;

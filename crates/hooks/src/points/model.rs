@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use swathe_core::{Increment, Remedy, Result, Spelling, fail};
 use swathe_crs::Crs;
 use swathe_engine::{
+    datums,
     files::Files,
     planner::{Map, Planned, Planner},
     steps::ClassFilter,
@@ -81,6 +82,11 @@ impl Map for Preparation {
                         [Remedy::hook("crs", "grid on a map").choose("EPSG:n")],
                         "it measures distances between points, which it cannot do in degrees"
                     );
+                }
+                if let Some(datum) =
+                    self.crs.as_ref().and_then(|crs| crs.heights().datum).filter(|_| !self.needs_heights)
+                {
+                    datums::share(&mut planner.pipelines, Some(&datum), false)?;
                 }
                 planner.pipelines.iter_mut().for_each(|pipeline| pipeline.reproject(&crs));
             }

@@ -3,18 +3,18 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use swathe_core::{Result, Spelling, fail};
-use swathe_crs::{Crs, Heights};
+use swathe_crs::Crs;
 use swathe_engine::{
+    datums::shift_to,
     files::Files,
     pipeline::check_can_move,
     planner::{Map, Planned, Planner},
     portable::WorkerType,
 };
-use swathe_sources::heights::with_wanted;
 
 use crate::chain::{Chain, Hook};
 
-/// Moves x and y into another CRS. Heights keep their datum, and their unit unless the CRS has a vertical part.
+/// Moves x and y into another CRS. If the CRS has a vertical part, heights are shifted to its datum and unit.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(extend("required" = ["dst_srs"]))]
@@ -27,10 +27,10 @@ pub struct StreamReprojectArgs {
     pub src_srs: Option<Spelling>,
     /// Moves only points in a projected CRS, and leaves those in longitude and latitude or with no CRS.
     pub projected_only: bool,
-    /// Fetchez's grid of vertical shifts. It is not supported, and giving one is an error.
-    #[schemars(extend("x-role" = "redundant"))]
-    pub vert_grid: Option<String>,
-    /// Accepted as in Fetchez, where it concerns `vert_grid`.
+    /// What to add to heights, in place of the registry's shift: a GeoTIFF or GTX separation raster, or a number of metres.
+    #[schemars(extend("x-role" = "file"))]
+    pub vert_grid: Option<Spelling>,
+    /// Taken for Fetchez's sake. It changes nothing.
     #[serde(rename = "cache_dir")]
     #[schemars(extend("x-role" = "redundant"))]
     #[doc(hidden)]
@@ -40,6 +40,7 @@ pub struct StreamReprojectArgs {
 struct Reproject {
     to: Crs,
     projected_only: bool,
+    separation: Option<Spelling>,
 }
 
 impl Hook for StreamReprojectArgs {
@@ -50,9 +51,6 @@ impl Hook for StreamReprojectArgs {
         let Some(to) = self.dst_srs else {
             fail!(InvalidArgument, "it needs `dst_srs`, the CRS to move the points to")
         };
-        if self.vert_grid.is_some() {
-            fail!(Unsupported, "`vert_grid` is not supported; heights are never shifted between datums");
-        }
         if let Some(from) = self.src_srs {
             if chain.has_reprojected {
                 fail!(
@@ -63,27 +61,30 @@ impl Hook for StreamReprojectArgs {
             chain.reader_args.insert("src_srs".into(), from.to_string().into());
         }
         chain.has_reprojected = true;
-        chain
-            .push::<Self>(Reproject { to: Crs::parse(&to.to_string())?, projected_only: self.projected_only })
+        chain.push::<Self>(Reproject {
+            to: Crs::parse(&to.to_string())?,
+            projected_only: self.projected_only,
+            separation: self.vert_grid,
+        })
     }
 }
 
 impl Map for Reproject {
     fn plan<'a>(&'a self, planner: &'a mut Planner<'_>, _: &'a dyn Files) -> Planned<'a> {
         Box::pin(async move {
-            let Self { to, projected_only } = self;
+            let Self { to, projected_only, separation } = self;
             for pipeline in &mut planner.pipelines {
                 if *projected_only && pipeline.crs().is_none_or(Crs::is_geographic) {
                     continue;
                 }
                 check_can_move(pipeline, to)?;
-                let own = Heights { unit: None, datum: pipeline.source.vertical_datum() };
-                let heights = with_wanted(own, to.heights(), std::slice::from_ref(pipeline.source))
-                    .map_err(|error| error.in_file(pipeline.name()))?;
-                pipeline.reproject(to);
-                if to.heights().datum.is_some() {
-                    pipeline.give_depths(heights.are_depths());
+                let heights = to.heights();
+                separation.iter().for_each(|separation| pipeline.separate(separation, None));
+                if let Some(datum) = &heights.datum {
+                    shift_to(pipeline, datum).map_err(|error| error.in_file(pipeline.name()))?;
+                    pipeline.give_depths(datum.is_depth());
                 }
+                pipeline.reproject(to);
                 heights.unit.iter().for_each(|unit| pipeline.convert_heights(unit));
             }
             Ok(())

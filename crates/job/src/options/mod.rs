@@ -54,6 +54,10 @@ pub struct RunOptions {
     pub retries: Option<u32>,
     /// The address of an S3 service other than Amazon's. Default: `SWATHE_S3_ENDPOINT`, else the AWS configuration's.
     pub s3_endpoint: Option<String>,
+    /// Folders, or URLs of folders, that hold PROJ's grids and VDatum's packages. They come ahead of `SWATHE_GRIDS` and PROJ's own.
+    pub grids: Option<Spelling>,
+    /// Whether a grid of heights that is in no folder is read from its publisher's server. Default: `SWATHE_FETCH_GRIDS`, else yes, but no in a browser.
+    pub fetch_grids: Option<bool>,
     /// Where `.inf` files go. Default: `SWATHE_SIDECARS`, else `beside`.
     pub sidecars: Option<Sidecars>,
     /// The folder for outputs and downloads. Default: the working directory.
@@ -96,6 +100,13 @@ pub struct ReaderArgs {
     pub vert_srs: Option<Spelling>,
     /// The datum of its heights, by name, if nothing else states one. Data modules and profiles set it.
     pub default_vert_srs: Option<String>,
+    /// What to add to its heights to bring them onto the output's datum: a GeoTIFF or GTX separation raster, or a number of metres.
+    #[schemars(extend("x-role" = "file"))]
+    pub vert_grid: Option<Spelling>,
+    /// The datum that `vert_grid` brings its heights onto, if that is not the output's. They are then shifted on from there.
+    pub vert_grid_to: Option<Spelling>,
+    /// Leaves out, and counts, the points whose heights no grid can shift. Otherwise they are an error.
+    pub drop_unshifted: bool,
     /// The unit of its heights, in place of any that it declares: `metre`, `foot` or `us-ft`.
     #[schemars(extend("x-role" = "unit"))]
     pub z_unit: Option<String>,

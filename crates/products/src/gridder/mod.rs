@@ -8,6 +8,7 @@ pub mod tiled;
 
 use swathe_core::{ErrorCode, Extent, Host, Result, deferred, fail, out_of_line};
 use swathe_engine::{
+    datums,
     outcome::Outcome,
     pipeline::Pipeline,
     planner::{Maps, Planner, Purpose},
@@ -92,9 +93,10 @@ async fn grid<'a, H: Host>(
     mut state: Option<&mut State<'_>>,
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<(Outcome, Option<GridSummary>)> {
+    planner.held_datum = state.as_ref().and_then(|state| state.datum());
     select_and_map(host, &mut planner, maps, gridding).await?;
     let mut definition =
-        GridDefinition::new(gridding, planner.sources, &planner.pipelines[0], planner.region, planner.notes)?;
+        GridDefinition::new(gridding, planner.sources, &planner.pipelines, planner.region, planner.notes)?;
     if let Some((extent, _)) = definition.bounds {
         planner.clip_ahead(&Area { extent, crs: definition.crs.clone() });
     }
@@ -183,6 +185,7 @@ async fn grid<'a, H: Host>(
         read: 0,
         used: 0,
         extent: Extent::EMPTY,
+        transforms: Vec::new(),
     });
     outcome.sources.splice(..0, unread);
     outcome.tally.passed_over.in_state = known.len() as u64;
@@ -208,8 +211,8 @@ async fn check_ahead(
     out_of_line(check_output(host, output)).await.map_err(|error| error.in_file(&output.name))
 }
 
-/// Plans the maps, and the part of the class filter that goes ahead of them. [`works`] adds the
-/// rest.
+/// Plans the maps, the shifts of heights to the grid's datum, and the part of the class filter that goes ahead of
+/// them. [`works`] adds the rest.
 pub async fn select_and_map(
     host: &impl Host,
     planner: &mut Planner<'_>,
@@ -218,8 +221,13 @@ pub async fn select_and_map(
 ) -> Result<()> {
     planner.purpose = Purpose::Grid;
     planner.drops_weightless = gridding.statistic.weighed_by().contains(&"w");
+    planner.mixes_datums = gridding.common.allow_mixed_datums;
     out_of_line(planner.map(host, maps)).await?;
     planner.check_classes_after_maps(&gridding.common.classes)?;
+    match gridding.common.chosen_crs()?.and_then(|crs| crs.heights().datum) {
+        Some(wanted) => datums::share(&mut planner.pipelines, Some(&wanted), false)?,
+        None => planner.share_datum(),
+    }
     for pipeline in &mut planner.pipelines {
         pipeline.select_first(Filters::new(pipeline, gridding, planner.region).ahead_of_maps);
     }

@@ -56,7 +56,7 @@ pub(super) async fn make<'a, H: Host>(
     let Some(output) = &gridding.output else { fail!(Internal, "a tiled grid has no output") };
     select_and_map(host, &mut planner, maps, gridding).await?;
     let mut definition =
-        GridDefinition::new(gridding, planner.sources, &planner.pipelines[0], planner.region, planner.notes)?;
+        GridDefinition::new(gridding, planner.sources, &planner.pipelines, planner.region, planner.notes)?;
     out_of_line(check_ahead(host, gridding, &definition, planner.budget(host)?, planner.notes)).await?;
     out_of_line(settle(host, &mut planner, gridding, &mut definition, observer)).await?;
     let grid = TiledGrid::new(&mut planner, gridding, tiled, &definition)?;
@@ -102,12 +102,12 @@ pub async fn settle<'a, H: Host>(
         check_is_on_a_map(definition)?;
         let increments =
             [Increment::Units(round_size(density(host, planner, definition, observer).await?)); 2];
-        let (first, notes) = (&planner.pipelines[0], &mut Notes::new(false));
+        let notes = &mut Notes::new(false);
         *definition = GridDefinition::with_increments(
             gridding,
             increments,
             planner.sources,
-            first,
+            &planner.pipelines,
             planner.region,
             notes,
         )?;

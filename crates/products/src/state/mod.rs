@@ -7,7 +7,7 @@ use std::{collections::HashMap, ops::Range};
 
 use swathe_core::{Entry, Extent, Host, HostFile, Lattice, Output, Remedy, Result, fail, out_of_line};
 use swathe_crs::{Crs, Unit, VerticalDatum};
-use swathe_engine::{outcome::Outcome, planner::Planner, run::Run};
+use swathe_engine::{datums::named_datums, outcome::Outcome, planner::Planner, run::Run};
 use swathe_job::{job::HookCall, target::Target};
 use swathe_sources::{
     heights::{NamedDatum, check_sign_is_known, compare_datums, widened},
@@ -102,6 +102,12 @@ impl<'a> State<'a> {
         self.stacked().is_empty()
     }
 
+    /// The datum of the points in the state, and the state's name.
+    pub fn datum(&self) -> Option<(VerticalDatum, String)> {
+        let datum = self.header.as_ref().filter(|_| !self.is_empty())?.datum.clone()?;
+        Some((datum.as_depth(false), self.name.clone()))
+    }
+
     /// The extent of the points in the state.
     pub fn extent(&self) -> Extent {
         self.header.as_ref().map_or(Extent::EMPTY, |header| header.extent.into())
@@ -120,7 +126,7 @@ impl<'a> State<'a> {
                 definition.lattice = Lattice::anchored([west, north], [width, height]);
             }
         }
-        let own = describe(definition, &self.gridding.strategy, planner.sources);
+        let own = describe(definition, &self.gridding.strategy, planner);
         let has_points = !self.is_empty();
         let header = self.header.get_or_insert_with(|| own.clone());
         check_same(header, &own, definition).map_err(|error| error.in_file(&self.name))?;
@@ -145,15 +151,18 @@ impl<'a> State<'a> {
         if has_points && !new.is_empty() {
             let is_allowed = self.gridding.common.allow_mixed_datums
                 || new.iter().all(|source| source.settings.args.allow_mixed_datums);
-            let old = NamedDatum { name: &self.name, datum: header.datum.clone(), is_source: false };
+            let old = NamedDatum {
+                name: &self.name,
+                datum: header.datum.clone(),
+                is_source: false,
+                may_mix: false,
+            };
+            let sides = named_datums(&planner.pipelines[self.new.clone()]);
             let mut is_shared = true;
-            for source in new {
-                let datum = source.vertical_datum().map(|datum| datum.as_depth(has_depths));
-                is_shared &= compare_datums(
-                    [&old, &NamedDatum { datum, ..NamedDatum::of(source) }],
-                    is_allowed,
-                    planner.notes,
-                )?;
+            for side in &sides {
+                let datum = side.datum.clone().map(|datum| datum.as_depth(has_depths));
+                is_shared &=
+                    compare_datums([&old, &NamedDatum { datum, ..*side }], is_allowed, planner.notes)?;
             }
             if has_depths && !is_shared {
                 fail!(
@@ -165,8 +174,8 @@ impl<'a> State<'a> {
             }
             header.has_mixed_datums |= !is_shared;
             header.datum = match header.datum.take() {
-                Some(datum) if !header.has_mixed_datums => Some(widened(datum, new)),
-                held => held.or_else(|| new.iter().find_map(Source::vertical_datum)),
+                Some(datum) if !header.has_mixed_datums => Some(widened(datum, &sides)),
+                held => held.or_else(|| sides.iter().find_map(|side| side.datum.clone())),
             };
         }
         definition.heights.datum = header.datum.clone().filter(|_| !header.has_mixed_datums);
@@ -245,13 +254,13 @@ impl<'a> State<'a> {
 }
 
 /// An empty state for `definition`.
-fn describe(definition: &GridDefinition, strategy: &Strategy, sources: &[Source]) -> Header {
+fn describe(definition: &GridDefinition, strategy: &Strategy, planner: &Planner) -> Header {
     let [west, dx, _, north, _, dy] = definition.lattice.geotransform([0, 0]);
     let Unit { name, metres } = definition.heights.unit.clone().unwrap_or_else(Unit::metre);
     let spelled = |crs: &Crs| {
         crs.epsg().map(|code| format!("EPSG:{code}")).or_else(|| crs.wkt()).unwrap_or_else(|| crs.to_string())
     };
-    let declared = sources.iter().find_map(Source::vertical_datum);
+    let declared = planner.pipelines.iter().find_map(|pipeline| pipeline.datum.clone());
     Header {
         strategy: strategy.to_string(),
         crs: definition.crs.as_ref().map(spelled),

@@ -22,8 +22,8 @@ use crate::gridding::Gridding;
 /// effect is hashed instead.
 const IDLE_ARGUMENTS: [&str; 7] =
     ["chunk_size", "in_memory", "allow_mixed_datums", "weight", "uncertainty", "classes", "default_vert_srs"];
-/// Arguments of hooks that may name a file of polygons.
-const FILE_ARGUMENTS: [&str; 2] = ["vector", "region"];
+/// Arguments of hooks that may name a file.
+const FILE_ARGUMENTS: [&str; 3] = ["vector", "region", "vert_grid"];
 const EPT_FOLDERS: [&str; 2] = ["ept-hierarchy", "ept-data"];
 
 /// The remedy for a state that does not fit the run. Sums cannot be subtracted, so it is to start
@@ -204,6 +204,9 @@ async fn treatment(
     }
     arguments.retain(|name, value| !IDLE_ARGUMENTS.contains(&name.as_str()) && !value.is_null());
     let mut hooks = Vec::new();
+    if let Some(separation) = &settings.args.vert_grid {
+        hooks.extend(host.inspect(&separation.to_string()).await?.map(|file| json!([file.size, file.stamp])));
+    }
     for call in settings.maps.iter().chain(maps) {
         hooks.push(json!([call.name, call.args]));
         for path in FILE_ARGUMENTS

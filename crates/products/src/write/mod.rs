@@ -22,6 +22,7 @@ use futures::future::{LocalBoxFuture, try_join};
 use swathe_core::{Host, Increment, NumberType, Output, Result, deferred, out_of_line};
 use swathe_crs::Heights;
 use swathe_engine::{
+    datums::common_heights,
     outcome::Outcome,
     pipeline::Pipeline,
     planner::{Maps, Planner},
@@ -36,7 +37,6 @@ use swathe_job::{
     summary::{PointsSummary, Summary},
     target::{Appender, PRINTED, Target},
 };
-use swathe_sources::heights::common_heights;
 
 use self::{
     encode::Encoder,
@@ -121,6 +121,7 @@ impl Product for Writing {
         observer: &mut impl Observer<H::Chunk>,
     ) -> Result<Summary> {
         let mut planner = Planner::new(run);
+        planner.mixes_datums = self.allow_mixed_datums;
         out_of_line(planner.select_and_map(host, maps)).await?;
         match self.tile {
             Some(size) => deferred(|| tiles::write(host, planner, self, size, observer)).await,
@@ -162,9 +163,11 @@ async fn plan<'a, H: Host>(
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Writer<'a, H::Output>> {
     planner.check_one_crs()?;
+    planner.share_datum();
     planner.share_height_unit();
     let z_unit = planner.pipelines[0].z_unit.clone();
-    let datum = common_heights(planner.sources, writing.allow_mixed_datums, planner.notes)?.datum;
+    let datum =
+        common_heights(planner.sources, &planner.pipelines, writing.allow_mixed_datums, planner.notes)?.datum;
     let datum = datum.filter(|_| !planner.pipelines[0].is_above_ground);
     let datum = datum.map(|datum| datum.as_depth(planner.pipelines[0].has_depths));
     let heights = Heights { unit: Some(z_unit), datum };

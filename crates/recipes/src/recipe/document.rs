@@ -16,8 +16,17 @@ use super::{Known, words};
 /// Options that only the person who starts a run may set.
 const USERS_OWN: [&str; 2] = ["trustRecipe", "config"];
 /// Options that a recipe from a URL may not set either.
-const LOCAL_ONLY: [&str; 7] =
-    ["outdir", "sharedCache", "s3Endpoint", "trustOrigins", "requesterPays", "overwrite", "yes"];
+const LOCAL_ONLY: [&str; 9] = [
+    "grids",
+    "fetchGrids",
+    "outdir",
+    "sharedCache",
+    "s3Endpoint",
+    "trustOrigins",
+    "requesterPays",
+    "overwrite",
+    "yes",
+];
 
 /// Modules that find files, and hooks that work on them.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]

@@ -9,8 +9,18 @@ use swathe_remote::{Remote, shared_by_boxes};
 use super::{document::Recipe, program::Program};
 
 /// The options and arguments that name a file which is read only once the run comes to need it.
-pub const READ_LATER: [&str; 9] =
-    ["aois", "before", "colors", "fill_within", "profile", "region", "vector", "weights", "zones"];
+pub const READ_LATER: [&str; 10] = [
+    "aois",
+    "before",
+    "colors",
+    "fill_within",
+    "profile",
+    "region",
+    "vector",
+    "vert_grid",
+    "weights",
+    "zones",
+];
 
 /// Records the inputs and reserves the outputs of `programs`, the boxes of one run. `given` are the
 /// run's options.

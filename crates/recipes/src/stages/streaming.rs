@@ -235,6 +235,9 @@ pub fn record<H: Host>(
                 item.set(key, value);
             }
             item.set("stream_type", "point-stream");
+            if !source.transforms.is_empty() {
+                item.set("transforms", source.transforms.clone());
+            }
             let module = item.module;
             let is_own = |owner: Option<usize>| owner.is_none_or(|owner| owner == module);
             for (_, call) in cx

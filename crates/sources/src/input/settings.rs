@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use swathe_core::{Arguments, Host, Result, fail};
-use swathe_crs::{Crs, Declared, Direction, Heights, Unit};
+use swathe_crs::{Crs, Declared, Direction, Heights, Unit, VerticalDatum};
 use swathe_formats::{Correction, datalist::Listed};
 use swathe_job::{
     job::HookCall,
@@ -37,6 +37,8 @@ pub struct Settings {
     /// The datum and unit that `vert_srs` gives.
     pub vertical: Heights,
     pub z_unit: Option<Unit>,
+    /// The datum that `vert_grid_to` gives.
+    pub separated_to: Option<VerticalDatum>,
 }
 
 impl Settings {
@@ -75,6 +77,11 @@ impl Settings {
         let vertical = vertical.transpose().map_err(|error| error.within("vert_srs"))?.unwrap_or_default();
         let z_unit =
             args.z_unit.as_deref().map(Unit::parse).transpose().map_err(|error| error.within("z_unit"))?;
+        let separated_to = args.vert_grid_to.as_ref().map(|text| Heights::parse(&text.to_string(), None));
+        let separated_to = separated_to.transpose().map_err(|error| error.within("vert_grid_to"))?;
+        if separated_to.is_some() && args.vert_grid.is_none() {
+            fail!(InvalidArgument, "`vert_grid_to` describes `vert_grid`, which was not given");
+        }
         let (maps, owner, set_per_file) = (Vec::new(), 0, Vec::new());
         let settings = Self {
             given,
@@ -89,6 +96,7 @@ impl Settings {
             crs,
             vertical,
             z_unit,
+            separated_to: separated_to.and_then(|heights| Some(heights.datum?.as_depth(false))),
         };
         settings.correction(&Arguments::new()).map(|_| settings)
     }
@@ -138,6 +146,7 @@ impl Settings {
         match name {
             "src_srs" => self.args.src_srs.as_ref().map(ToString::to_string),
             "vert_srs" => self.args.vert_srs.as_ref().map(ToString::to_string),
+            "vert_grid" => self.args.vert_grid.as_ref().map(ToString::to_string),
             "z_unit" => self.args.z_unit.clone(),
             "z_positive" => self.args.z_positive.map(|way| format!("{way:?}").to_lowercase()),
             _ => self.corrections.get(name).map(text_of),

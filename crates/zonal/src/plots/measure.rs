@@ -6,6 +6,7 @@ use swathe_core::{
     Error, ErrorCode, Extent, Host, Result, Warning, counted, fail, out_of_line, sort, yield_now,
 };
 use swathe_engine::{
+    datums::common_heights,
     files::Files,
     metrics::sampling,
     planner::{Map, Maps, Planned, Planner, Purpose},
@@ -21,7 +22,6 @@ use swathe_job::{
 use swathe_points::metrics::{HEIGHT_COLUMN, Metric, Summariser};
 use swathe_raster::zone::Figure;
 use swathe_sources::{
-    heights::common_heights,
     region::Area,
     source::{check_all_or_none_have_a_crs, is_same_crs},
 };
@@ -123,7 +123,7 @@ async fn gather<'a, H: Host>(
     run: &mut Run,
     mut watcher: &dyn Watcher,
 ) -> Result<Gathered<'a, H>> {
-    check_sources(run, rules)?;
+    check_sources(run)?;
     let mut planner = Planner::new(run);
     planner.purpose = Purpose::Grid;
     let classes = &job.rules.given.measuring.classes;
@@ -133,6 +133,10 @@ async fn gather<'a, H: Host>(
     )
     .await?;
     planner.check_classes_after_maps(classes)?;
+    if rules.column == "z" {
+        planner.share_datum();
+        common_heights(planner.sources, &planner.pipelines, false, planner.notes)?;
+    }
 
     let first = &planner.pipelines[0];
     let value = if rules.are_values_heights { HEIGHT_COLUMN } else { &rules.column };
@@ -214,7 +218,7 @@ fn cut_to_survey<H: Host>(plots: &mut [Result<f64>], shapes: &[PlotShape], value
     count
 }
 
-fn check_sources(run: &mut Run, rules: &PointRules) -> Result<()> {
+fn check_sources(run: &Run) -> Result<()> {
     for source in &run.sources {
         let cause = match source.reader.raster() {
             Some(_) => {
@@ -227,11 +231,7 @@ fn check_sources(run: &mut Run, rules: &PointRules) -> Result<()> {
         };
         return Err(ErrorCode::InvalidArgument.error(cause).in_file(source.name()));
     }
-    check_all_or_none_have_a_crs(&run.sources)?;
-    if rules.column == "z" {
-        common_heights(&run.sources, false, &mut run.notes)?;
-    }
-    Ok(())
+    check_all_or_none_have_a_crs(&run.sources)
 }
 
 /// As for a grid, noise and withheld points are left out unless classes are chosen.

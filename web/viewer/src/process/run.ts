@@ -29,6 +29,9 @@ const lastRun = signal<{ job: Job; ending: Ending<RunOutputs> } | undefined>(und
 /** Whether the scene has been replaced since the last run, whose outputs are then not listed as out of date. */
 const isSceneReplaced = signal(false);
 
+/** Whether the user has let this page read grids from their publishers. It lasts until the page is closed. */
+let fetchGrids = false;
+
 export const isRunning = signal(false);
 
 /** How the current job ended, if it was the last to be run. */
@@ -59,6 +62,11 @@ export async function runJob(): Promise<void> {
   if (ended.status === "done") performance.mark("outputs-ready");
 }
 
+export function runFetchingGrids(): Promise<void> {
+  fetchGrids = true;
+  return runJob();
+}
+
 export function cancelRun(): void {
   latest.renew();
 }
@@ -67,7 +75,7 @@ export function cancelRun(): void {
 async function make(started: Job, watching: Watching): Promise<RunOutputs> {
   const [{ recipe, files }, startedAt] = [started, performance.now()];
   const limit = !["surface", "points"].includes(started.product) && { memory: TERRAIN_MEMORY };
-  const { outputs, summary } = await run(asYaml(recipe), { files, ...limit, ...watching });
+  const { outputs, summary } = await run(asYaml(recipe), { files, fetchGrids, ...limit, ...watching });
   const hooks = [...(recipe.modules.at(-1)?.hooks ?? []), ...recipe.global_hooks];
   const outputOf = (hook: string, suffix: string) => {
     const args = hooks.findLast(({ name }) => name === hook)?.args;

@@ -5,6 +5,7 @@ import { type Member, members } from "../data/members.js";
 import { reopen } from "../data/open.js";
 import { namedBy } from "../data/readers.js";
 import { takes } from "../process/hooks.js";
+import { runFetchingGrids } from "../process/run.js";
 import { setArgument, setSteps, steps } from "../process/steps.js";
 import { setZoneArgument } from "../process/zones.js";
 import { type Value, valueOf, withValue } from "../schema.js";
@@ -77,6 +78,7 @@ function showField(form: string, name: string): void {
 /** The page's own actions for remedies that name a run's options. For files that clash, the user closes one. */
 const OPTION_ACTIONS = new Map([
   ["region", () => drawArea("box")],
+  ["fetchGrids", () => void runFetchingGrids()],
   ["ext", () => void ([tab.value, isSheetOpen.value] = ["data", true])],
 ]);
 
