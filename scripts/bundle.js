@@ -1,5 +1,5 @@
 // Writes the TypeScript types of the Rust options, then the package's JavaScript and wasm.
-import { copyFile, writeFile } from "node:fs/promises";
+import { copyFile, cp, writeFile } from "node:fs/promises";
 
 import { build } from "esbuild";
 import { compile } from "json-schema-to-typescript";
@@ -74,5 +74,6 @@ await build({
   format: "esm",
 });
 await copyFile("pkg/generated/swathe_wasm_bg.wasm", "pkg/dist/swathe.wasm");
-await copyFile("pkg/generated/swathe_wasm_rest.wasm", "pkg/dist/swathe-rest.wasm");
+await cp("pkg/generated/parts", "pkg/dist/parts", { recursive: true });
+await copyFile("pkg/generated/swathe_batch_wasm_bg.wasm", "pkg/dist/swathe-batch.wasm");
 await copyFile("pkg/generated/swathe_command_wasm_bg.wasm", "pkg/dist/swathe-command.wasm");

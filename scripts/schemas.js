@@ -1,5 +1,5 @@
 // The JSON Schemas of every option and result, as the built wasm modules give them.
-import { readFile } from "node:fs/promises";
+import { readFile, readdir } from "node:fs/promises";
 import { fileURLToPath } from "node:url";
 
 import { build } from "esbuild";
@@ -12,6 +12,7 @@ const { outputFiles } = await build({ entryPoints, bundle: true, format: "esm", 
 const { Instance } = await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
 
 const instance = Instance.createSync(await compile("generated/swathe_wasm_bg.wasm"));
-instance.addRest(await compile("generated/swathe_wasm_rest.wasm"));
+for (const file of await readdir(inPackage("generated/parts")))
+  instance.addParts([[file.replace(".wasm", ""), await compile(`generated/parts/${file}`)]]);
 
 export const { hooks, modules, readers, definitions, action } = instance.exports.schemas();

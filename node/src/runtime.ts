@@ -29,13 +29,7 @@ const disk: Folder = {
 };
 
 export const runtime: Runtime = {
-  async compile(name) {
-    const url =
-      name === "main"
-        ? new URL("./swathe.wasm", import.meta.url)
-        : new URL("./swathe-rest.wasm", import.meta.url);
-    return WebAssembly.compile(await readFile(url));
-  },
+  compile: async (url) => WebAssembly.compile(await readFile(url)),
   processors: availableParallelism(),
   startWorker(onReply, onDeath) {
     // The parent's flags would load its hooks into every worker, and `--input-type` stops one starting.

@@ -39,7 +39,7 @@ export interface RasterOptions extends Omit<ReadOptions, "columns">, WindowOptio
 export type Recipe = string | URL | readonly string[] | Record<string, unknown>;
 
 export const engine = new Engine(runtime);
-runBatchesOn(engine);
+runBatchesOn(engine.modules);
 const zonal = createZonalApi(engine);
 
 /**

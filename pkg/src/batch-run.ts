@@ -1,6 +1,6 @@
-import type { Engine } from "./engine.js";
+import bindings from "../generated/swathe_batch_wasm.js";
 import { abortError } from "./error.js";
-import type { Exports } from "./instance.js";
+import type { WasmModules } from "./wasm-modules.js";
 
 const MOST_WORKERS = 2 ** 29;
 
@@ -39,6 +39,7 @@ export type Settled<Item, Value, P extends Policy> = P extends "return" ? Value 
 export type Inputs<Item> = Iterable<Item> | AsyncIterable<Item>;
 export type Compute<Item, Value> = (item: Item, position: number) => Value | PromiseLike<Value>;
 
+type Exports = ReturnType<typeof bindings>;
 type BatchWindow = InstanceType<Exports["BatchWindow"]>;
 type Step = ReturnType<BatchWindow["step"]>;
 
@@ -47,10 +48,22 @@ interface Slot<Item, Value> {
   result: Value | BatchFailure<Item> | undefined;
 }
 
-let engine: Engine;
+let modules: WasmModules;
+let instance: Exports | undefined;
 
-export function runBatchesOn(runtimesEngine: Engine): void {
-  engine = runtimesEngine;
+export function runBatchesOn(runtimesModules: WasmModules): void {
+  modules = runtimesModules;
+}
+
+/** The one instance of `crates/batch-wasm`, which all batches share. */
+async function batchExports(): Promise<Exports> {
+  const module = await modules.batch();
+  if (!instance) {
+    const exports = bindings();
+    exports.initSync({ module });
+    instance = exports;
+  }
+  return instance;
 }
 
 /** Carries out what the core's executor decides, and holds the values that it orders. */
@@ -67,7 +80,6 @@ export class BatchRun<Item, Value> {
   #isPulling = false;
   #isStopped = false;
   #pulled = 0;
-  #begun = 0;
   #ringSize = 2 ** 30;
   #onWake: (() => void) | undefined;
 
@@ -92,7 +104,7 @@ export class BatchRun<Item, Value> {
   /** An eager run yields nothing, and leaves everything in `slots`. */
   async *results(isEager: boolean): AsyncGenerator<Value | BatchFailure<Item>, void, void> {
     const { maxWorkers, errors, signal } = this.#options;
-    this.exports = await engine.exports();
+    this.exports = await batchExports();
     if (this.#isStopped) return;
     // One more slot is for an input that is supplied while the oldest result is on its way out.
     if (!isEager) this.#ringSize = Math.min(maxWorkers + 1, this.#ringSize);
@@ -102,14 +114,13 @@ export class BatchRun<Item, Value> {
       isEager,
     ));
     signal?.addEventListener("abort", this.#wake);
-    const { Wait, Deliver, End, Throw } = this.exports.BatchStep;
-    const advance = this.#advance.bind(this, window, this.exports.BatchStep);
+    const { Pull, Wait, Deliver, End, Throw } = this.exports.BatchStep;
     let step: Step = Wait;
     try {
-      for (let delivered = 0; (step = advance()) !== End;) {
+      for (let delivered = 0; (step = this.#advance(window, Pull)) !== End;) {
         if (step === Throw) throw (this.slots[window.thrown % this.#ringSize]?.result as BatchFailure).error;
         if (step === Wait) await this.#woken();
-        if (step !== Deliver) continue;
+        if (step !== Deliver || isEager) continue;
         const result = this.slots[delivered % this.#ringSize]?.result as Value;
         this.slots[delivered++ % this.#ringSize] = undefined;
         yield result;
@@ -118,7 +129,7 @@ export class BatchRun<Item, Value> {
       this.stop();
       // A consumer that left early still waits for the work in flight.
       while (!signal?.aborted && step !== End && step !== Throw) {
-        if ((step = advance()) === Wait) await this.#woken();
+        if ((step = this.#advance(window, Pull)) === Wait) await this.#woken();
       }
       signal?.removeEventListener("abort", this.#wake);
       this.#window = undefined;
@@ -131,13 +142,12 @@ export class BatchRun<Item, Value> {
   }
 
   /** Pulls inputs and begins tasks, until there is another kind of step. */
-  #advance(window: BatchWindow, { Begin, Pull }: Exports["BatchStep"]): Step {
+  #advance(window: BatchWindow, pull: Step): Step {
     for (;;) {
       if (this.#options.signal?.aborted) throw abortError(this.#options.signal);
       const step = window.step();
-      if (step === Begin) this.#begin(this.#begun++);
-      else if (step === Pull) this.#pull();
-      else return step;
+      if (step !== pull) return step;
+      this.#pull();
     }
   }
 
@@ -159,9 +169,8 @@ export class BatchRun<Item, Value> {
 
   readonly #supply = ({ done = false, value }: { done?: boolean | undefined; value: Item }): void => {
     if (done) this.#iterator = undefined;
-    else this.slots[this.#pulled % this.#ringSize] = { item: value, result: undefined };
     this.#isPulling = false;
-    this.#window?.supply(this.#pulled++, done, false);
+    if (this.#window?.supply(this.#pulled, done, false)) this.#begin(value, this.#pulled++);
     this.#wake();
   };
 
@@ -175,20 +184,25 @@ export class BatchRun<Item, Value> {
     this.#wake();
   };
 
-  #begin(position: number): void {
-    const slot = this.slots[position % this.#ringSize] as { item: Item; result?: unknown };
-    const settle = (result: unknown, hasThrown = false, isAbort = false) => {
-      slot.result = result;
-      this.#window?.settle(position, hasThrown, isAbort);
-      this.#wake();
+  #begin(item: Item, position: number): void {
+    const slot: Slot<Item, Value> = (this.slots[position % this.#ringSize] = { item, result: undefined });
+    const fail = (error: unknown) => {
+      slot.result = new BatchFailure(item, error);
+      this.#settle(position, true, (error as Error | undefined)?.name === "AbortError");
     };
-    const fail = (error: unknown) =>
-      settle(new BatchFailure(slot.item, error), true, (error as Error | undefined)?.name === "AbortError");
     try {
-      Promise.resolve(this.#compute(slot.item, position)).then(settle, fail);
+      Promise.resolve(this.#compute(item, position)).then((result) => {
+        slot.result = result;
+        this.#settle(position, false, false);
+      }, fail);
     } catch (error) {
       fail(error);
     }
+  }
+
+  #settle(position: number, hasThrown: boolean, isAbort: boolean): void {
+    this.#window?.settle(position, hasThrown, isAbort);
+    this.#wake();
   }
 
   readonly #wake = (): void => {

@@ -44,9 +44,9 @@ export class Dispatcher implements Client {
   }
 
   async run(request: UnitRequest): Promise<UnitResult> {
-    const outcome = await this.#send({ ...request, rest: this.#modules.loaded.rest });
+    const outcome = await this.#send(request);
     if ("result" in outcome) return outcome.result;
-    await this.#modules.load("rest");
+    await this.#modules.loadParts(outcome.lacks);
     return this.run(outcome.returned);
   }
 
@@ -54,8 +54,8 @@ export class Dispatcher implements Client {
     this.#runBytes += request.input.length;
     if (!this.#pool.isCold || this.#runBytes > this.#smallJobBytes) return this.#pool.run(this, request);
     // Awaiting also lets the caller, which is wasm, return before the unit runs.
-    const module = await this.#modules.load("main");
-    const reply = (this.#runHere ??= unitRunner(module))(request);
+    const module = await this.#modules.main();
+    const reply = (this.#runHere ??= unitRunner(module))({ ...request, parts: this.#modules.parts });
     if ("failure" in reply) throw workerFailed(reply.failure);
     return reply;
   }

@@ -31,15 +31,15 @@ export class Engine {
   readonly readers: RegisteredReader[] = [];
   readonly hooks: RegisteredHook[] = [];
   readonly documents: PluginDocument[] = [];
+  readonly modules: WasmModules;
   readonly #runtime: Runtime;
   readonly #pool: Pool;
-  readonly #modules: WasmModules;
   #instance: Instance | undefined;
 
   constructor(runtime: Runtime) {
     this.#runtime = runtime;
-    this.#modules = new WasmModules(runtime);
-    this.#pool = new Pool(runtime, () => this.#modules.load("main"));
+    this.modules = new WasmModules(runtime);
+    this.#pool = new Pool(runtime, this.modules);
   }
 
   /** The exports of the calling thread's instance. */
@@ -47,10 +47,19 @@ export class Engine {
     return (await this.#usableInstance()).exports;
   }
 
-  /** Calls an export that needs no host. */
+  /** Calls an export that needs no host and has no effects. It is called again if it has stopped at a seam. */
   async call<Answer>(ask: (exports: Exports) => unknown): Promise<Answer> {
-    const instance = await this.#usableInstance();
-    return callWasm(instance, () => ask(instance.exports)) as Answer;
+    for (;;) {
+      const instance = await this.#usableInstance();
+      try {
+        return callWasm(instance, () => ask(instance.exports)) as Answer;
+      } catch (error) {
+        const missed = !instance.trapped && instance.missedParts();
+        if (!missed) throw error;
+        const parts = await this.modules.loadParts(missed);
+        callWasm(instance, () => instance.addParts(parts));
+      }
+    }
   }
 
   /** The path or URL by which the core knows a source. */
@@ -113,7 +122,7 @@ export class Engine {
         // A run whose last output is going into place has succeeded, and it is too late to cancel.
         if (signal?.aborted && !session.isCommitting) throw abortError(signal);
         const isDone = callWasm(instance, () => driver.poll(), session.hookFailure);
-        const lacksRest = instance.exports.hasMissedRest();
+        const missed = instance.missedParts();
         session.polled();
         for (const event of session.events.splice(0)) {
           if ("progress" in event) onProgress?.(event.progress);
@@ -122,10 +131,8 @@ export class Engine {
           else onLine(event.line);
         }
         if (isDone) return callWasm(instance, () => finish(driver, folder));
-        if (lacksRest) {
-          const rest = await unlessAborted(this.#modules.load("rest"), signal);
-          if (rest) callWasm(instance, () => instance.addRest(rest));
-        }
+        const parts = missed && (await unlessAborted(this.modules.loadParts(missed), signal));
+        if (parts) callWasm(instance, () => instance.addParts(parts));
         if (!signal?.aborted || session.isCommitting) await session.woken();
         await this.#runtime.yieldIfBusy();
       }
@@ -145,14 +152,14 @@ export class Engine {
         `\`workers\` must be a whole number from 1 to ${WORKERS_AT_MOST}`,
       );
     }
-    return new Dispatcher(this.#pool, this.#modules, workers, {
+    return new Dispatcher(this.#pool, this.modules, workers, {
       decodes: action.type !== "info" || action.scan,
       mayDecodeHere: this.#runtime.mayBlock,
     });
   }
 
   async #usableInstance(): Promise<Instance> {
-    const module = await this.#modules.load("main");
+    const module = await this.modules.main();
     if (this.#instance?.isUsable) return this.#instance;
     this.#instance = this.#runtime.mayBlock ? Instance.createSync(module) : await Instance.create(module);
     return this.#instance;
@@ -186,7 +193,7 @@ function outputsOf(result: unknown, folder: Folder): Record<string, Output> {
   return outputs;
 }
 
-/** Calls into wasm, and turns what it throws into a `SwatheError`. Anything but a `CoreFailure` is a trap. */
+/** Calls into wasm, and turns what it throws into a `SwatheError`. Anything but an error of Swathe's is a trap. */
 function callWasm<T>(instance: Instance, enter: () => T, hookFailure?: { cause: unknown }): T {
   if (instance.trapped)
     throw new SwatheError("internal", "the WebAssembly instance failed during another run");
@@ -198,6 +205,7 @@ function callWasm<T>(instance: Instance, enter: () => T, hookFailure?: { cause: 
       const details = { file, reason, remedies, ...(code === "hook_failed" && hookFailure) };
       throw new SwatheError(code, cause.advice, details);
     }
+    if (cause instanceof SwatheError) throw cause;
     instance.trapped = true;
     throw new SwatheError("internal", `the run failed, perhaps for lack of memory (${String(cause)})`, {
       cause,

@@ -1,4 +1,7 @@
+import { seams } from "../generated/seams.js";
 import bindings from "../generated/swathe_wasm.js";
+import { SwatheError } from "./error.js";
+import type { Part } from "./runtime.js";
 
 export type Exports = ReturnType<typeof bindings>;
 type RawExports = WebAssembly.Exports & { memory: WebAssembly.Memory };
@@ -10,7 +13,8 @@ const BLOATED_BYTES = 256 << 20;
 export class Instance {
   readonly exports: Exports;
   readonly #raw: RawExports;
-  #hasRest = false;
+  readonly #parts = new Set<string>();
+  readonly #closedSeams = new Map(seams);
   /** After a trap the instance's state is unknown, and nothing may call it. */
   trapped = false;
 
@@ -33,14 +37,26 @@ export class Instance {
     return new Instance(exports, await exports({ module_or_path: module }));
   }
 
-  /** Adds the code and data that the main module lacks. See `crates/bindgen/src/divide.rs`. */
-  addRest(rest: WebAssembly.Module): void {
-    if (this.#hasRest) return;
-    const table = this.#raw.shared as WebAssembly.Table;
-    const shared = Array.from({ length: table.length }, (_, slot) => table.get(slot) as () => unknown);
-    new WebAssembly.Instance(rest, { main: this.#raw, shared: Object.fromEntries(shared.entries()) });
-    this.exports.useRest();
-    this.#hasRest = true;
+  /** If code has stopped at a seam since this was last asked, the parts that it lacks. */
+  missedParts(): string[] | undefined {
+    const missed = this.exports.takeMissedSeams();
+    const needed = missed && new Set([...missed].flatMap((seam) => seams.get(seam) ?? []));
+    return needed && [...needed].filter((name) => !this.#parts.has(name));
+  }
+
+  /** Adds code and data that the main module lacks. See `crates/bindgen/src/divide.rs`. */
+  addParts(parts: Part[]): void {
+    for (const [name, module] of parts.filter(([name]) => !this.#parts.has(name))) {
+      if (!WebAssembly.Module.imports(module).every((wanted) => wanted.name in this.#raw))
+        throw new SwatheError("internal", `parts/${name}.wasm and swathe.wasm are of different versions`);
+      new WebAssembly.Instance(module, { main: this.#raw });
+      this.#parts.add(name);
+    }
+    for (const [seam, needed] of this.#closedSeams) {
+      if (!needed.every((name) => this.#parts.has(name))) continue;
+      this.exports.openSeam(seam);
+      this.#closedSeams.delete(seam);
+    }
   }
 
   get isUsable(): boolean {

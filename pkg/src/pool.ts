@@ -1,5 +1,6 @@
 import { SwatheError } from "./error.js";
 import type { Runtime, UnitOutcome, UnitRequest, WorkerHandle, WorkerReply } from "./runtime.js";
+import type { WasmModules } from "./wasm-modules.js";
 
 /** One unit running and one waiting, so that a worker never idles while a message crosses. */
 const UNITS_PER_WORKER = 2;
@@ -22,19 +23,21 @@ interface Worker {
   handle: WorkerHandle;
   ready: boolean;
   sent: Pending[];
+  /** How many of the compiled parts it has been sent. */
+  parts: number;
 }
 
 /** Carries units to workers, which all runs share. The core's executor decides what is asked for, and when. */
 export class Pool {
   readonly #runtime: Runtime;
-  readonly #module: () => Promise<WebAssembly.Module>;
+  readonly #modules: WasmModules;
   #workers: Worker[] = [];
   #queue: Pending[] = [];
   #idleTimer: ReturnType<typeof setTimeout> | undefined;
 
-  constructor(runtime: Runtime, module: () => Promise<WebAssembly.Module>) {
+  constructor(runtime: Runtime, modules: WasmModules) {
     this.#runtime = runtime;
-    this.#module = module;
+    this.#modules = modules;
   }
 
   get isCold(): boolean {
@@ -66,16 +69,21 @@ export class Pool {
       for (const [place, worker] of this.#workers.entries()) {
         if (!worker.ready || worker.sent.length > load) continue;
         const next = this.#queue.findIndex((pending) => place < pending.client.workers);
-        for (const pending of next < 0 ? [] : this.#queue.splice(next, 1)) {
-          worker.sent.push(pending);
-          worker.handle.post(pending.request, [pending.request.unit.buffer, pending.request.input.buffer]);
-        }
+        for (const pending of next < 0 ? [] : this.#queue.splice(next, 1)) this.#send(worker, pending);
       }
     }
     const allowed = Math.max(0, ...this.#queue.map((pending) => pending.client.workers));
     const wanted = this.#workers.filter((worker) => worker.ready).length + this.#queue.length;
     while (this.#workers.length < Math.min(allowed, wanted)) this.#start();
     this.#keepAliveWhileBusy();
+  }
+
+  #send(worker: Worker, pending: Pending): void {
+    const { request } = pending;
+    const parts = this.#modules.parts.slice(worker.parts);
+    worker.parts += parts.length;
+    worker.sent.push(pending);
+    worker.handle.post({ ...request, parts }, [request.unit.buffer, request.input.buffer]);
   }
 
   #keepAliveWhileBusy(): void {
@@ -91,9 +99,9 @@ export class Pool {
   #start(): void {
     const onDeath = (cause: unknown) => this.#onDeath(worker, cause);
     const handle = this.#runtime.startWorker((reply) => this.#receive(worker, reply), onDeath);
-    const worker: Worker = { handle, ready: false, sent: [] };
+    const worker: Worker = { handle, ready: false, sent: [], parts: 0 };
     this.#workers.push(worker);
-    this.#module().then((module) => handle.post({ module }, []), onDeath);
+    this.#modules.main().then((module) => handle.post({ module }, []), onDeath);
   }
 
   #receive(worker: Worker, reply: WorkerReply): void {

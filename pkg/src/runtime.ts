@@ -2,12 +2,12 @@
 import type { RawChunk } from "./columns.js";
 import type { Contents } from "./contents.js";
 
-/** The main WebAssembly module, which every job needs, and the rest, which is loaded on demand. */
-export type ModuleName = "main" | "rest";
+/** Code and data that the main WebAssembly module lacks, which is loaded on demand. */
+export type Part = [name: string, module: WebAssembly.Module];
 
 /** Node's or a browser's WebAssembly modules, workers, files and network. */
 export interface Runtime {
-  compile(name: ModuleName): Promise<WebAssembly.Module>;
+  compile(url: URL): Promise<WebAssembly.Module>;
   readonly processors: number;
   startWorker(onReply: (reply: WorkerReply) => void, onDeath: (cause: unknown) => void): WorkerHandle;
   /** Whether the calling thread may be kept busy, as by a job that is too small to be worth starting a worker for. */
@@ -127,8 +127,8 @@ export interface UnitRequest {
   kind: string;
   unit: Uint8Array<ArrayBuffer>;
   input: Uint8Array<ArrayBuffer>;
-  /** The rest module, once any run has loaded it. */
-  rest?: WebAssembly.Module;
+  /** The compiled parts that the worker has not been sent yet. */
+  parts?: Part[];
 }
 
 export type UnitResult = [report: Uint8Array, chunk: RawChunk | undefined, input: Uint8Array<ArrayBuffer>];
@@ -137,5 +137,5 @@ export type UnitResult = [report: Uint8Array, chunk: RawChunk | undefined, input
 export type WorkerRequest = { module: WebAssembly.Module } | UnitRequest;
 export type WorkerReply = { ready: true } | UnitReply;
 export type UnitReply = UnitOutcome | { failure: string };
-/** A unit that needs the rest module, and was sent without it, is returned unchanged. */
-export type UnitOutcome = { result: UnitResult } | { returned: UnitRequest };
+/** A unit that needs parts which the worker has not been sent is returned unchanged. */
+export type UnitOutcome = { result: UnitResult } | { returned: UnitRequest; lacks: string[] };

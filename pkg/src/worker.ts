@@ -4,12 +4,18 @@ import type { UnitReply, UnitRequest, UnitResult, WorkerReply, WorkerRequest } f
 /** Makes a function that runs units in an instance of their own. A trap fails its own unit, and the next gets a fresh instance. */
 export function unitRunner(module: WebAssembly.Module): (request: UnitRequest) => UnitReply {
   let instance = Instance.createSync(module);
-  return ({ kind, unit, input, rest }) => {
+  const sent = new Map<string, WebAssembly.Module>();
+  return ({ kind, unit, input, parts = [] }) => {
+    for (const part of parts) sent.set(...part);
     if (!instance.isUsable) instance = Instance.createSync(module);
     try {
-      if (rest) instance.addRest(rest);
-      const ran = instance.exports.runUnit(kind, unit, input) as UnitResult | undefined;
-      return ran ? { result: [ran[0], ran[1], input] } : { returned: { kind, unit, input } };
+      for (;;) {
+        const ran = instance.exports.runUnit(kind, unit, input) as UnitResult | undefined;
+        if (ran) return { result: [ran[0], ran[1], input] };
+        const lacks = instance.missedParts() ?? [];
+        if (!lacks.every((name) => sent.has(name))) return { returned: { kind, unit, input }, lacks };
+        instance.addParts([...sent].filter(([name]) => lacks.includes(name)));
+      }
     } catch (cause) {
       instance.trapped = true;
       return { failure: String(cause) };

@@ -12,7 +12,7 @@ import { serve } from "../node/server.js";
 import { example, installPackage, native, root } from "../node/support.js";
 import { download, launch } from "./support.js";
 
-// The second output is large enough for the worker that writes to OPFS.
+// The first output needs parts, and is large enough for the worker that writes to OPFS.
 const program = (from) => `
   import { read } from "${from}";
   window.make = async () => {

@@ -59,7 +59,8 @@ test("the packed package", async (t) => {
     );
   });
 
-  await t.test("has a main wasm module of at most 2 MB gzipped", () => {
-    assert.ok(gzipSync(readFileSync(join(installed, "pkg/dist/swathe.wasm"))).length <= 2e6);
+  await t.test("has a main wasm module of at most 1.6 MB gzipped", () => {
+    const { length } = gzipSync(readFileSync(join(installed, "pkg/dist/swathe.wasm")));
+    assert.ok(length <= 1.6e6, `it has ${length} bytes, and \`npm run build\` lists them by crate`);
   });
 });

@@ -9,16 +9,11 @@ const VARIABLES = new Map([
   ["SWATHE_FETCH_GRIDS", "false"],
 ]);
 
-// Bundlers find the modules and the workers only by these very expressions.
 export const runtime: Runtime = {
-  compile: (name) =>
-    compile(
-      name === "main"
-        ? new URL("./swathe.wasm", import.meta.url)
-        : new URL("./swathe-rest.wasm", import.meta.url),
-    ),
+  compile,
   processors: globalThis.navigator?.hardwareConcurrency ?? 1,
   startWorker(onReply, onDeath) {
+    // Bundlers find the worker only by this very expression.
     const worker = new Worker(new URL("./web-worker.js", import.meta.url), { type: "module" });
     worker.onmessage = ({ data }: MessageEvent<WorkerReply>) => onReply(data);
     worker.onmessageerror = () => onDeath("its reply was lost");

@@ -1,30 +1,29 @@
-//! Writes a module as two: the main module, and the rest module, which is loaded on demand.
+//! Writes a module as several: the main module, and parts that are loaded on demand.
 //!
-//! The rest module has no state of its own. It imports the main module's memory, tables and globals, and the functions
-//! that it calls there. Instantiating it fills in the table slots and the bytes that the main module left out.
+//! A part has no state of its own. It imports the main module's memory, tables and globals, and instantiating it fills
+//! in the table slots and the bytes that the main module left out. It calls functions elsewhere through the table, so
+//! parts can be loaded in any order.
 
 use std::{
-    collections::{BTreeSet, HashMap},
+    collections::{BTreeMap, HashMap},
+    hash::{DefaultHasher, Hash, Hasher},
     ops::Range,
 };
 
 use rustc_demangle::demangle;
 use wasm_encoder::{
     CodeSection, ConstExpr, DataSection, ElementSection, Elements, Encode, EntityType, ExportKind,
-    ExportSection, FunctionSection, ImportSection, NameMap, NameSection, RefType, SectionId, TableSection,
-    TableType,
+    ExportSection, FunctionSection, ImportSection, Instruction, NameMap, NameSection, SectionId,
+    TableSection,
 };
 use wasmparser::Operator;
 
 use crate::{
     module::{Module, Result},
     order::by_similarity,
-    reach::Deferred,
+    parts::{Home, Parts},
 };
 
-/// The table from which `pkg/src/instance.ts` takes the functions that the rest imports. As exports they would slow
-/// the start of every instance.
-const SHARED: &str = "shared";
 /// Fewer bytes than this are not worth a segment of their own, and stay in the main module.
 const LEAST_MOVED_BYTES: usize = 8;
 
@@ -33,40 +32,62 @@ struct Function<'a> {
     index: u32,
     name: String,
     body: &'a [u8],
-    /// Where the body holds the index of a function, and that index.
+    /// Where the body has a call, and the function that it calls.
     calls: Vec<(Range<usize>, u32)>,
 }
 
-/// One of the two modules.
-struct Half<'a> {
+/// Runs of bytes that memory starts with, each after its address.
+type Data<'a> = Vec<(usize, &'a [u8])>;
+
+/// What all the modules have in common.
+struct Links<'a> {
     whole: &'a Module<'a>,
+    /// The filled slots of the function table, each with its function. Those after the whole's serve calls from parts.
+    slots: Vec<(u32, u32)>,
+    slot_of: HashMap<u32, u32>,
+    /// The tables, memory and globals, each with the name that the main module exports it by.
+    state: Vec<(String, ExportKind, u32, EntityType)>,
+}
+
+/// The main module or a part.
+struct Share<'a> {
+    links: &'a Links<'a>,
+    home: Home,
     functions: Vec<Function<'a>>,
     /// From a function's index in the whole to its index here.
     indices: HashMap<u32, u32>,
-    /// Runs of bytes that memory starts with, each after its address.
-    data: Vec<(usize, &'a [u8])>,
+    data: Data<'a>,
 }
 
-/// Returns the main module and the rest module. Function names take a tenth of the download, and serve only a profiler.
-pub fn divide(whole: &Module, deferred: &Deferred, keeps_names: bool) -> Result<[Vec<u8>; 2]> {
-    let is_deferred = |function: &Function| {
-        whole.names.get(&function.index).is_some_and(|name| deferred.functions.contains(name))
+/// Returns the main module and then each part. Function names take a tenth of the download, and serve only a profiler.
+pub fn divide(whole: &Module, parts: &Parts, keeps_names: bool) -> Result<Vec<Vec<u8>>> {
+    let home_of = |function: u32| {
+        let name = whole.names.get(&function).filter(|_| function >= whole.imported);
+        name.and_then(|name| parts.functions.get(name)).copied().unwrap_or(Home::Main)
     };
-    let (later, first): (Vec<_>, Vec<_>) = functions(whole)?.into_iter().partition(is_deferred);
-    let mut shared: BTreeSet<u32> =
-        later.iter().flat_map(|function| &function.calls).map(|call| call.1).collect();
-    for function in &later {
-        shared.remove(&function.index);
+    let mut functions = BTreeMap::<Home, Vec<Function>>::new();
+    let mut called_across = Vec::new();
+    for function in all_functions(whole)? {
+        let home = home_of(function.index);
+        if let Home::Part(_) = home {
+            called_across.extend(function.calls.iter().map(|call| call.1).filter(|&to| home_of(to) != home));
+        }
+        functions.entry(home).or_default().push(function);
     }
-    let [first_data, later_data] = data(whole, &deferred.bytes);
-    let main = Half::new(whole, 0..whole.imported, packed(first), first_data);
-    let rest = Half::new(whole, shared.iter().copied(), later, later_data);
-    let mut modules = [main.as_main(&shared)?, rest.as_rest(&shared)?];
-    if keeps_names {
-        modules[0].section(&main.names());
-        modules[1].section(&rest.names());
-    }
-    Ok(modules.map(wasm_encoder::Module::finish))
+    // Each module's new slots are then one run.
+    called_across.sort_by_key(|&function| (home_of(function), function));
+    let (links, mut data) = (Links::new(whole, &called_across)?, data(whole, &parts.bytes));
+
+    let write = |home: Home| {
+        let (functions, data) = (functions.remove(&home), data.remove(&home));
+        let share = Share::new(&links, home, functions.unwrap_or_default(), data.unwrap_or_default());
+        let mut module = if home == Home::Main { share.as_main()? } else { share.as_part()? };
+        if keeps_names {
+            module.section(&share.names());
+        }
+        Ok(module.finish())
+    };
+    std::iter::once(Home::Main).chain((0..parts.names.len()).map(Home::Part)).map(write).collect()
 }
 
 /// Reorders functions to compress 3% better than by name. That takes seconds, so only the main module gets it.
@@ -76,20 +97,20 @@ fn packed(functions: Vec<Function>) -> Vec<Function> {
 }
 
 /// The functions sorted by name, which compresses a tenth better than wasm-bindgen's order by size.
-fn functions<'a>(whole: &Module<'a>) -> Result<Vec<Function<'a>>> {
+fn all_functions<'a>(whole: &Module<'a>) -> Result<Vec<Function<'a>>> {
     let mut functions = Vec::new();
     for (index, body) in (whole.imported..).map_while(|index| Some((index, whole.body(index)?))) {
         let (mut operators, start, mut calls) =
             (body.get_operators_reader()?, body.range().start, Vec::new());
         while !operators.eof() {
-            if let (
-                Operator::Call { function_index }
-                | Operator::ReturnCall { function_index }
-                | Operator::RefFunc { function_index },
-                opcode,
-            ) = operators.read_with_offset()?
-            {
-                calls.push((opcode + 1 - start..operators.original_position() - start, function_index));
+            match operators.read_with_offset()? {
+                (Operator::Call { function_index }, opcode) => {
+                    calls.push((opcode - start..operators.original_position() - start, function_index));
+                }
+                (other @ (Operator::ReturnCall { .. } | Operator::RefFunc { .. }), _) => {
+                    return Err(format!("it names a function other than in a call: {other:?}").into());
+                }
+                _ => {}
             }
         }
         let name = format!("{:#}", demangle(whole.names.get(&index).unwrap_or(&"")));
@@ -99,105 +120,123 @@ fn functions<'a>(whole: &Module<'a>) -> Result<Vec<Function<'a>>> {
     Ok(functions)
 }
 
-fn data<'a>(whole: &Module<'a>, deferred: &[bool]) -> [Vec<(usize, &'a [u8])>; 2] {
-    let mut halves = [Vec::new(), Vec::new()];
+fn data<'a>(whole: &Module<'a>, homes: &[Option<Home>]) -> BTreeMap<Home, Data<'a>> {
+    let mut data = BTreeMap::<Home, Data>::new();
     for segment in &whole.segments {
-        let addresses = segment.address..segment.address + segment.bytes.len();
-        let mut moved: Vec<bool> = addresses.map(|address| deferred.get(address) == Some(&true)).collect();
-        moved
-            .chunk_by_mut(bool::eq)
-            .filter(|run| run.len() < LEAST_MOVED_BYTES)
-            .for_each(|run| run.fill(false));
+        let (mut placed, mut latest) = (Vec::new(), Home::Main);
+        for (address, &byte) in (segment.address..).zip(segment.bytes) {
+            // Padding goes with what it follows, to keep the runs long.
+            latest =
+                homes.get(address).copied().flatten().unwrap_or(if byte == 0 { latest } else { Home::Main });
+            placed.push(latest);
+        }
+        let short = placed.chunk_by_mut(Home::eq).filter(|run| run.len() < LEAST_MOVED_BYTES);
+        short.for_each(|run| run.fill(Home::Main));
         let mut start = 0;
-        for run in moved.chunk_by(bool::eq) {
-            halves[usize::from(run[0])].push((segment.address + start, &segment.bytes[start..][..run.len()]));
+        for run in placed.chunk_by(Home::eq) {
+            data.entry(run[0])
+                .or_default()
+                .push((segment.address + start, &segment.bytes[start..][..run.len()]));
             start += run.len();
         }
     }
-    halves
+    data
 }
 
-impl<'a> Half<'a> {
-    fn new(
-        whole: &'a Module<'a>,
-        imports: impl Iterator<Item = u32>,
-        functions: Vec<Function<'a>>,
-        data: Vec<(usize, &'a [u8])>,
-    ) -> Self {
-        let indices = imports.chain(functions.iter().map(|function| function.index)).zip(0..).collect();
-        Self { whole, functions, indices, data }
+impl<'a> Links<'a> {
+    fn new(whole: &'a Module<'a>, called_across: &[u32]) -> Result<Self> {
+        let mut slots = whole.slots.clone();
+        let mut slot_of: HashMap<_, _> = slots.iter().map(|&(slot, function)| (function, slot)).collect();
+        let mut tables = whole.tables.clone();
+        for &function in called_across {
+            slot_of.entry(function).or_insert_with(|| {
+                let slot = tables[0].initial as u32;
+                slots.push((slot, function));
+                tables[0].initial += 1;
+                tables[0].maximum = Some(tables[0].initial);
+                slot
+            });
+        }
+
+        // A part from another build, as a stale cache could give, then fails to link instead of running wrongly.
+        let mut build = DefaultHasher::new();
+        [SectionId::Code, SectionId::Data].map(|id| whole.section(id).data).hash(&mut build);
+        let (build, mut state) = (build.finish() as u32, Vec::new());
+        let mut add =
+            |kind, index, entity| state.push((format!("{kind:?}{index}-{build:x}"), kind, index, entity));
+        for (index, table) in (0..).zip(tables) {
+            add(ExportKind::Table, index, EntityType::Table(table.try_into()?));
+        }
+        for (index, &memory) in (0..).zip(&whole.memories) {
+            add(ExportKind::Memory, index, EntityType::Memory(memory.into()));
+        }
+        for (index, &global) in (0..).zip(&whole.globals) {
+            add(ExportKind::Global, index, EntityType::Global(global.try_into()?));
+        }
+        Ok(Self { whole, slots, slot_of, state })
+    }
+}
+
+impl<'a> Share<'a> {
+    fn new(links: &'a Links<'a>, home: Home, functions: Vec<Function<'a>>, data: Data<'a>) -> Self {
+        let (imported, functions) =
+            if home == Home::Main { (links.whole.imported, packed(functions)) } else { (0, functions) };
+        let indices = (0..imported).chain(functions.iter().map(|function| function.index)).zip(0..).collect();
+        Self { links, home, functions, indices, data }
     }
 
     fn index(&self, function: u32) -> Result<u32> {
-        let absent =
-            || format!("the main module needs {:?}, which was deferred", self.whole.names.get(&function));
-        Ok(*self.indices.get(&function).ok_or_else(absent)?)
+        let name = self.links.whole.names.get(&function);
+        Ok(*self
+            .indices
+            .get(&function)
+            .ok_or_else(|| format!("the main module needs {name:?}, which was deferred"))?)
     }
 
-    fn as_main(&self, shared: &BTreeSet<u32>) -> Result<wasm_encoder::Module> {
-        let (whole, mut tables, mut exports) = (self.whole, TableSection::new(), ExportSection::new());
+    fn as_main(&self) -> Result<wasm_encoder::Module> {
+        let (whole, mut tables, mut exports) = (self.links.whole, TableSection::new(), ExportSection::new());
         for export in &whole.exports {
             let kind = ExportKind::from(export.kind);
             let index = if kind == ExportKind::Func { self.index(export.index)? } else { export.index };
             exports.export(export.name, kind, index);
         }
-        for (name, kind, index, _) in state(whole)? {
-            exports.export(&name, kind, index);
+        for (name, kind, index, entity) in &self.links.state {
+            exports.export(name, *kind, *index);
+            if let EntityType::Table(table) = entity {
+                tables.table(*table);
+            }
         }
-        for &table in &whole.tables {
-            tables.table(table.try_into()?);
-        }
-        let (shared_table, minimum) = (tables.len(), shared.len() as u64);
-        tables.table(TableType {
-            element_type: RefType::FUNCREF,
-            table64: false,
-            minimum,
-            maximum: None,
-            shared: false,
-        });
-        exports.export(SHARED, ExportKind::Table, shared_table);
-        let shared = shared.iter().map(|&function| self.index(function)).collect::<Result<Vec<_>>>()?;
-        let mut elements = self.elements(0);
-        elements.active(Some(shared_table), &ConstExpr::i32_const(0), Elements::Functions(shared.into()));
-
         let mut module = wasm_encoder::Module::new();
         module.section(&whole.section(SectionId::Type)).section(&whole.section(SectionId::Import));
         module.section(&self.types()).section(&tables);
         module.section(&whole.section(SectionId::Memory)).section(&whole.section(SectionId::Global));
-        module.section(&exports).section(&elements).section(&self.code()?).section(&self.data());
+        module.section(&exports).section(&self.elements()).section(&self.code()?).section(&self.data());
         Ok(module)
     }
 
-    fn as_rest(&self, shared: &BTreeSet<u32>) -> Result<wasm_encoder::Module> {
+    fn as_part(&self) -> Result<wasm_encoder::Module> {
         let mut imports = ImportSection::new();
-        for (place, &function) in shared.iter().enumerate() {
-            imports.import(
-                SHARED,
-                &place.to_string(),
-                EntityType::Function(self.whole.types[function as usize]),
-            );
-        }
-        for (name, .., entity) in state(self.whole)? {
-            imports.import("main", &name, entity);
+        for (name, .., entity) in &self.links.state {
+            imports.import("main", name, *entity);
         }
         let mut module = wasm_encoder::Module::new();
-        module.section(&self.whole.section(SectionId::Type)).section(&imports).section(&self.types());
-        module.section(&self.elements(shared.len() as u32)).section(&self.code()?).section(&self.data());
+        module.section(&self.links.whole.section(SectionId::Type)).section(&imports).section(&self.types());
+        module.section(&self.elements()).section(&self.code()?).section(&self.data());
         Ok(module)
     }
 
     fn types(&self) -> FunctionSection {
         let mut types = FunctionSection::new();
         for function in &self.functions {
-            types.function(self.whole.types[function.index as usize]);
+            types.function(self.links.whole.types[function.index as usize]);
         }
         types
     }
 
-    /// The table slots of this module's functions, leaving out those whose index is below `first`.
-    fn elements(&self, first: u32) -> ElementSection {
+    /// The table slots of this module's functions.
+    fn elements(&self) -> ElementSection {
         let own = |&(slot, function): &(u32, u32)| Some((slot, *self.indices.get(&function)?));
-        let slots: Vec<_> = self.whole.slots.iter().filter_map(own).filter(|slot| slot.1 >= first).collect();
+        let slots: Vec<_> = self.links.slots.iter().filter_map(own).collect();
         let mut elements = ElementSection::new();
         for run in slots.chunk_by(|a, b| a.0 + 1 == b.0) {
             let functions = Elements::Functions(run.iter().map(|slot| slot.1).collect());
@@ -209,14 +248,20 @@ impl<'a> Half<'a> {
     fn code(&self) -> Result<CodeSection> {
         let mut code = CodeSection::new();
         for Function { body, calls, .. } in &self.functions {
-            let (mut renumbered, mut copied) = (Vec::new(), 0);
+            let (mut rewritten, mut copied) = (Vec::new(), 0);
             for (place, callee) in calls {
-                renumbered.extend(&body[copied..place.start]);
-                self.index(*callee)?.encode(&mut renumbered);
+                rewritten.extend(&body[copied..place.start]);
+                if self.home == Home::Main || self.indices.contains_key(callee) {
+                    Instruction::Call(self.index(*callee)?).encode(&mut rewritten);
+                } else {
+                    let type_index = self.links.whole.types[*callee as usize];
+                    Instruction::I32Const(self.links.slot_of[callee] as i32).encode(&mut rewritten);
+                    Instruction::CallIndirect { type_index, table_index: 0 }.encode(&mut rewritten);
+                }
                 copied = place.end;
             }
-            renumbered.extend(&body[copied..]);
-            code.raw(&renumbered);
+            rewritten.extend(&body[copied..]);
+            code.raw(&rewritten);
         }
         Ok(code)
     }
@@ -237,20 +282,4 @@ impl<'a> Half<'a> {
         section.functions(&names);
         section
     }
-}
-
-/// The tables, memory and globals that both modules work on, with a name for each.
-fn state(whole: &Module) -> Result<Vec<(String, ExportKind, u32, EntityType)>> {
-    let mut state = Vec::new();
-    let mut add = |kind, index, entity| state.push((format!("{kind:?}{index}"), kind, index, entity));
-    for (index, &table) in (0..).zip(&whole.tables) {
-        add(ExportKind::Table, index, EntityType::Table(table.try_into()?));
-    }
-    for (index, &memory) in (0..).zip(&whole.memories) {
-        add(ExportKind::Memory, index, EntityType::Memory(memory.into()));
-    }
-    for (index, &global) in (0..).zip(&whole.globals) {
-        add(ExportKind::Global, index, EntityType::Global(global.try_into()?));
-    }
-    Ok(state)
 }

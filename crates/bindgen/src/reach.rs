@@ -1,8 +1,8 @@
-//! Finds what the main module can do without, as a linker finds dead code: by following relocations from the
-//! exports, except those that lead to code behind `deferred` (`crates/core/src/deferred.rs`).
+//! Finds who needs each function and constant, as a linker finds dead code: by following relocations from the
+//! exports, and then from each seam (`crates/core/src/deferred.rs`), but never across a seam.
 //!
-//! Only pointers to functions are ever left unfollowed. So the main module has every byte of data that its code refers
-//! to, and a call of a function that is not loaded traps on an empty table slot.
+//! Only pointers to functions are ever left unfollowed. So code has every byte of data that it refers to, and a call of
+//! a function that is not loaded traps on an empty table slot.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -14,29 +14,34 @@ use wasmparser::{ExternalKind, KnownCustom, Linking, RelocationType, SymbolInfo}
 
 use crate::module::{Module, Result};
 
+/// Part of the name of the function behind each seam.
+const SEAM: &str = "swathe_core::deferred::beyond_the_seam";
 /// Parts of the names of the functions to which pointers are not followed.
 const CUT: [&str; 2] = [
-    "swathe_core::deferred::beyond_the_seam",
+    SEAM,
     // `proj-core` always registers its built-in datum grid (140 kB gzipped). `Shift::listed` takes no shift by a grid.
     "EmbeddedGridProvider as proj_core::grid::GridProvider>::",
 ];
 
-/// The code and data that the main module does not reach.
-#[derive(Default)]
-pub struct Deferred<'a> {
-    /// Functions are kept by name, since wasm-bindgen renumbers them.
-    pub functions: HashSet<&'a str>,
-    /// For each address of memory, whether its byte is deferred.
-    pub bytes: Vec<bool>,
+/// The linker's symbols, and who needs each.
+pub struct Reach<'a> {
+    pub symbols: Vec<Symbol<'a>>,
+    /// The name of the function behind each seam.
+    pub seams: Vec<&'a str>,
 }
 
 #[derive(Default)]
-struct Symbol<'a> {
-    name: &'a str,
+pub struct Symbol<'a> {
+    /// Functions are known by name, since wasm-bindgen renumbers them.
+    pub name: &'a str,
     /// Where its code or data lies in the file.
-    place: Range<usize>,
-    function: Option<u32>,
-    addresses: Range<usize>,
+    pub place: Range<usize>,
+    pub function: Option<u32>,
+    pub addresses: Range<usize>,
+    /// For a symbol of the main module, a symbol by which the exports lead to it. An export is its own.
+    pub referrer: Option<usize>,
+    /// For any other, the seams that lead to it, in order.
+    pub seams: Vec<usize>,
 }
 
 struct Reference {
@@ -46,20 +51,40 @@ struct Reference {
     is_call: bool,
 }
 
-/// `linked` is the linker's own output. If it has no relocations, nothing is deferred.
-pub fn deferred<'a>(linked: &Module<'a>) -> Result<Deferred<'a>> {
-    let symbols = symbols(linked)?;
-    let reached = reached(linked, &symbols, &references(linked)?, &cut(&symbols, &CUT)?);
-    let end = symbols.iter().map(|symbol| symbol.addresses.end).max().unwrap_or(0);
-    let mut deferred = Deferred { functions: HashSet::new(), bytes: vec![false; end] };
-    // Symbols may share bytes, so those that are reached come last and prevail.
-    for is_deferred in [true, false] {
-        for (symbol, _) in symbols.iter().zip(&reached).filter(|(_, reached)| **reached != is_deferred) {
-            deferred.bytes[symbol.addresses.clone()].fill(is_deferred);
-            deferred.functions.extend(symbol.function.filter(|_| is_deferred).map(|_| symbol.name));
+/// `linked` is the linker's own output. If it has no relocations, there are no symbols and no seams.
+pub fn reach<'a>(linked: &Module<'a>) -> Result<Reach<'a>> {
+    let mut symbols = symbols(linked)?;
+    let edges = edges(&symbols, &references(linked)?, &cut(&symbols, &CUT)?);
+    let exports = linked.exports.iter().filter(|export| export.kind == ExternalKind::Func);
+    let exported: HashSet<_> = exports.map(|export| Some(export.index)).collect();
+    let mut pending: Vec<_> =
+        (0..symbols.len()).filter(|&index| exported.contains(&symbols[index].function)).collect();
+    pending.iter().for_each(|&export| symbols[export].referrer = Some(export));
+    while let Some(from) = pending.pop() {
+        for &to in &edges[from] {
+            if symbols[to].referrer.is_none() {
+                symbols[to].referrer = Some(from);
+                pending.push(to);
+            }
         }
     }
-    Ok(deferred)
+
+    let mut seams = Vec::new();
+    for (root, _) in cut(&symbols, &[SEAM])?.into_iter().enumerate().filter(|(_, is_seam)| *is_seam) {
+        if seams.contains(&symbols[root].name) {
+            continue;
+        }
+        pending.push(root);
+        while let Some(index) = pending.pop() {
+            let symbol = &mut symbols[index];
+            if symbol.referrer.is_none() && symbol.seams.last() != Some(&seams.len()) {
+                symbol.seams.push(seams.len());
+                pending.extend(&edges[index]);
+            }
+        }
+        seams.push(symbols[root].name);
+    }
+    Ok(Reach { symbols, seams })
 }
 
 /// For each symbol, whether its name contains one of `patterns`. It is an error to cut data, which would read as zeros.
@@ -75,34 +100,35 @@ fn cut(symbols: &[Symbol], patterns: &[&str]) -> Result<Vec<bool>> {
     symbols.iter().map(is_cut).collect()
 }
 
-/// For each symbol, whether the exports lead to it.
-fn reached(linked: &Module, symbols: &[Symbol], references: &[Reference], cut: &[bool]) -> Vec<bool> {
-    let exported: HashSet<u32> = linked
-        .exports
-        .iter()
-        .filter(|export| export.kind == ExternalKind::Func)
-        .map(|export| export.index)
-        .collect();
-    let is_root =
-        |&index: &usize| symbols[index].function.is_some_and(|function| exported.contains(&function));
-    let mut pending: Vec<usize> = (0..symbols.len()).filter(is_root).collect();
+/// For each symbol, those that it cannot do without.
+fn edges(symbols: &[Symbol], references: &[Reference], cut: &[bool]) -> Vec<Vec<usize>> {
     // Functions are assigned to a module by name, so those that share a name stay together.
     let mut namesakes: HashMap<&str, Vec<usize>> = HashMap::new();
     for (index, symbol) in symbols.iter().enumerate().filter(|(_, symbol)| symbol.function.is_some()) {
         namesakes.entry(symbol.name).or_default().push(index);
     }
-    let mut reached = vec![false; symbols.len()];
-    while let Some(index) = pending.pop() {
-        if !std::mem::replace(&mut reached[index], true) {
-            let place = &symbols[index].place;
-            let [first, end] = [place.start, place.end]
-                .map(|edge| references.partition_point(|reference| reference.place < edge));
-            let followed = references[first..end].iter().filter(|to| to.is_call || !cut[to.symbol]);
-            pending.extend(followed.map(|reference| reference.symbol));
-            pending.extend(namesakes.remove(symbols[index].name).unwrap_or_default());
+    let of = |Symbol { name, place, .. }: &Symbol| {
+        let [first, end] = [place.start, place.end]
+            .map(|edge| references.partition_point(|reference| reference.place < edge));
+        let followed = references[first..end].iter().filter(|to| to.is_call || !cut[to.symbol]);
+        followed.map(|to| to.symbol).chain(namesakes.get(name).into_iter().flatten().copied()).collect()
+    };
+    symbols.iter().map(of).collect()
+}
+
+impl Symbol<'_> {
+    /// The crate and the top-level module that a function belongs to. Generic code belongs to the first of Swathe's
+    /// types that it is made for.
+    pub fn origin(&self) -> [String; 2] {
+        let name = format!("{:#}", demangle(self.name));
+        let path = name.find("swathe_").map_or(name.trim_start_matches(['<', '&']), |start| &name[start..]);
+        let mut words = path.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+        // The two colons of a path have an empty word between them.
+        match (words.next(), words.next(), words.next()) {
+            (Some(first), Some(""), Some(second)) => [first, second].map(str::to_lowercase),
+            _ => ["core", "other"].map(str::to_owned),
         }
     }
-    reached
 }
 
 fn symbols<'a>(linked: &Module<'a>) -> Result<Vec<Symbol<'a>>> {
@@ -124,7 +150,12 @@ fn symbol<'a>(linked: &Module<'a>, info: SymbolInfo<'a>) -> Option<Symbol<'a>> {
     match info {
         SymbolInfo::Func { index, .. } => {
             let place = linked.body(index)?.range();
-            Some(Symbol { name: linked.names.get(&index)?, place, function: Some(index), addresses: 0..0 })
+            Some(Symbol {
+                name: linked.names.get(&index)?,
+                place,
+                function: Some(index),
+                ..Symbol::default()
+            })
         }
         SymbolInfo::Data { name, symbol: Some(defined), .. } => {
             let segment = linked.segments.get(defined.index as usize)?;
@@ -134,8 +165,8 @@ fn symbol<'a>(linked: &Module<'a>, info: SymbolInfo<'a>) -> Option<Symbol<'a>> {
             Some(Symbol {
                 name,
                 place: from(segment.place),
-                function: None,
                 addresses: from(segment.address),
+                ..Symbol::default()
             })
         }
         _ => None,

@@ -1,7 +1,7 @@
 //! A check as the end of a chain of hooks: its pass over the points, and the writing of its report.
 
 use serde_json::json;
-use swathe_core::{Host, Output, Result, deferred, fail};
+use swathe_core::{Host, Output, Result, fail};
 use swathe_engine::{
     outcome::Outcome,
     pipeline::Pipeline,
@@ -68,18 +68,6 @@ impl Product for Checking {
         maps: &Maps,
         observer: &mut impl Observer<H::Chunk>,
     ) -> Result<Summary> {
-        deferred(|| self.check(host, run, maps, observer)).await
-    }
-}
-
-impl Checking {
-    async fn check<H: Host>(
-        &self,
-        host: &H,
-        run: &mut Run,
-        maps: &Maps,
-        observer: &mut impl Observer<H::Chunk>,
-    ) -> Result<Summary> {
         if run.region.is_some() {
             fail!(InvalidArgument, "a check is of whole files, and takes no region");
         }
@@ -108,7 +96,9 @@ impl Checking {
         }
         Ok(outcome.into_summary())
     }
+}
 
+impl Checking {
     fn render(&self, files: &[CheckedFile], notes: &mut Notes) -> Result<String> {
         let (overlaps, mosaic) = (find_overlaps(files), Mosaic::new(files));
         let findings = findings::find(files, &overlaps, mosaic.as_ref(), notes);

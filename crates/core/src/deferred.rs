@@ -1,70 +1,108 @@
-//! Lazy loading of the npm package's second WebAssembly module, called "the rest".
+//! Lazy loading of the parts of the npm package's WebAssembly.
 //!
-//! `crates/bindgen` moves all code that is reached only through `beyond_the_seam` out of the main module and into the
-//! rest. A native build is not divided, so there [`deferred`] and [`deferred_in_unit`] are plain calls.
+//! Each call of [`deferred`] or [`deferred_in_unit`] in the source is a seam. `crates/bindgen` moves all code that is
+//! reached only through `beyond_the_seam` out of the main module and into parts, and lists the parts that each seam
+//! needs. A native build is not divided, so there both are plain calls.
 
-use std::{
-    future::poll_fn,
-    hint::black_box,
-    sync::atomic::{AtomicBool, Ordering::Relaxed},
-    task::Poll,
-};
+use std::{future::poll_fn, hint::black_box, task::Poll};
 
 use crate::{Result, fail, out_of_line};
 
-static IS_ABSENT: AtomicBool = AtomicBool::new(false);
-static WAS_MISSED: AtomicBool = AtomicBool::new(false);
-
-/// Records whether the second module is still to be loaded.
-pub fn set_rest_absent(is_absent: bool) {
-    IS_ABSENT.store(is_absent, Relaxed);
-}
-
-/// Whether any code has needed the second module, and found it missing, since the last call.
-pub fn take_rest_missed() -> bool {
-    WAS_MISSED.swap(false, Relaxed)
-}
-
-/// Runs a future that few jobs need, and keeps its code out of the main module. Waits until the second module is
-/// loaded.
+/// Runs a future that few jobs need, and keeps its code out of the main module. Waits until that code is loaded.
 pub async fn deferred<F: Future>(begin: impl FnOnce() -> F) -> F::Output {
-    poll_fn(|context| {
-        if !is_missed() {
-            return Poll::Ready(());
+    let work = || out_of_line(begin());
+    let cross = seam_of(&work);
+    loaded(cross as usize).await;
+    cross(work).await
+}
+
+/// Like [`deferred`], for code that cannot wait. If the code is missing, the [`Unit`](crate::Unit) that wanted it is
+/// discarded, and runs again after loading. The driver cannot be rerun, so there the first call must be within
+/// [`when_loaded`].
+pub fn deferred_in_unit<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let cross = seam_of(&work);
+    check_loaded(cross as usize)?;
+    cross(work)
+}
+
+/// Calls `work`, which must have no effects, until the code that it calls through [`deferred_in_unit`] is all there.
+pub fn when_loaded<T>(work: impl Fn() -> T) -> impl Future<Output = T> {
+    poll_fn(move |context| {
+        let (outcome, was_cut_short) = seams::watch(&work);
+        if !was_cut_short {
+            return Poll::Ready(outcome);
         }
         context.waker().wake_by_ref();
         Poll::Pending
     })
-    .await;
-    cross(|| out_of_line(begin())).await
 }
 
-/// Like [`deferred`], for code that only a [`Unit`](crate::Unit) runs. A unit cannot wait, so if the second module is
-/// missing, the unit's result is discarded and it runs again after loading. The driver cannot be rerun, so it must use
-/// [`deferred`].
-pub fn deferred_in_unit<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    if is_missed() {
+fn loaded(seam: usize) -> impl Future<Output = ()> {
+    when_loaded(move || drop(check_loaded(seam)))
+}
+
+fn check_loaded(seam: usize) -> Result<()> {
+    if !seams::enter(seam) {
         fail!(Internal, "a part of Swathe was used before it was loaded");
     }
-    cross(work)
+    Ok(())
 }
 
-fn is_missed() -> bool {
-    let is_absent = IS_ABSENT.load(Relaxed);
-    if is_absent {
-        WAS_MISSED.store(true, Relaxed);
-    }
-    is_absent
-}
-
-/// Calls `work` through the function table, whose slots the second module fills in.
-fn cross<T, F: FnOnce() -> T>(work: F) -> T {
-    black_box(beyond_the_seam::<T, F> as fn(F) -> T)(work)
+/// In WebAssembly this pointer is a slot of the function table, which a part fills in. The slot names the seam.
+fn seam_of<T, F: FnOnce() -> T>(_: &F) -> fn(F) -> T {
+    black_box(beyond_the_seam::<T, F> as fn(F) -> T)
 }
 
 #[inline(never)]
 fn beyond_the_seam<T, F: FnOnce() -> T>(work: F) -> T {
     // Without this, the compiler could merge this function with an identical one in the main module.
-    black_box(&IS_ABSENT);
+    black_box(&seams::IS_DIVIDED);
     work()
+}
+
+/// Which seams this instance may cross. The host that loads the parts keeps the record.
+pub mod seams {
+    use std::{
+        cell::{Cell, RefCell},
+        sync::atomic::{AtomicBool, Ordering::Relaxed},
+    };
+
+    pub(super) static IS_DIVIDED: AtomicBool = AtomicBool::new(false);
+
+    thread_local! {
+        static OPEN: RefCell<Vec<usize>> = const { RefCell::new(Vec::new()) };
+        static MISSED: RefCell<Vec<usize>> = const { RefCell::new(Vec::new()) };
+        static WAS_CUT_SHORT: Cell<bool> = const { Cell::new(false) };
+    }
+
+    /// Records that the module is divided, and that no part is loaded yet.
+    pub fn close_all() {
+        IS_DIVIDED.store(true, Relaxed);
+    }
+
+    /// Records that everything beyond `seam` is loaded.
+    pub fn open(seam: usize) {
+        OPEN.with_borrow_mut(|open| open.push(seam));
+    }
+
+    /// Calls `work`, and says whether a closed seam cut it short. If so, what it returns must not be used.
+    pub fn watch<T>(work: impl FnOnce() -> T) -> (T, bool) {
+        let outer = WAS_CUT_SHORT.replace(false);
+        (work(), WAS_CUT_SHORT.replace(outer))
+    }
+
+    /// The closed seams that code has come to since the last call.
+    pub fn take_missed() -> Vec<usize> {
+        MISSED.take()
+    }
+
+    /// Whether `seam` is open. If not, it is recorded as missed.
+    pub(super) fn enter(seam: usize) -> bool {
+        let is_open = !IS_DIVIDED.load(Relaxed) || OPEN.with_borrow(|open| open.contains(&seam));
+        if !is_open {
+            WAS_CUT_SHORT.set(true);
+            MISSED.with_borrow_mut(|missed| missed.extend((!missed.contains(&seam)).then_some(seam)));
+        }
+        is_open
+    }
 }

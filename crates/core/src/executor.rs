@@ -61,50 +61,81 @@ pub fn ordered<F: Future>(
     tasks: impl Stream<Item = Task<F>>,
     limits: Limits,
 ) -> impl Stream<Item = F::Output> + Unpin {
-    window(tasks, limits, usize::MAX)
-}
-
-/// Like [`ordered`], but at most `most_running` tasks run at once. Finished tasks count only toward `limits`.
-pub(crate) fn window<F: Future>(
-    tasks: impl Stream<Item = Task<F>>,
-    limits: Limits,
-    most_running: usize,
-) -> impl Stream<Item = F::Output> + Unpin {
     let mut tasks = Box::pin(tasks.fuse());
     let mut waiting: Option<Task<F>> = None;
     let mut running = FuturesUnordered::new();
-    // Each undelivered task's bytes, and its result once it has one.
-    let mut slots = VecDeque::new();
-    let (mut held, mut delivered) = (0_u64, 0_u64);
+    let mut slots = Slots::new(limits);
     stream::poll_fn(move |context| {
         loop {
-            while slots.len() < limits.tasks.max(1) && running.len() < most_running {
+            while slots.has_room() {
                 let next =
                     waiting.take().map_or_else(|| tasks.poll_next_unpin(context), |task| Some(task).into());
                 let Poll::Ready(Some(task)) = next else { break };
-                if !slots.is_empty() && held.saturating_add(task.bytes) > limits.bytes {
+                if !slots.fits(task.bytes) {
                     waiting = Some(task);
                     break;
                 }
-                let place = delivered + slots.len() as u64;
-                held += task.bytes;
-                slots.push_back((task.bytes, None));
+                let place = slots.reserve(task.bytes);
                 running.push(task.future.map(move |result| (place, result)));
             }
             let finished = running.poll_next_unpin(context);
             let has_finished = matches!(finished, Poll::Ready(Some(_)));
             if let Poll::Ready(Some((place, result))) = finished {
-                slots[(place - delivered) as usize].1 = Some(result);
+                slots.fill(place, result);
             }
-            if let Some((bytes, result)) = slots.pop_front_if(|(_, result)| result.is_some()) {
-                (held, delivered) = (held - bytes, delivered + 1);
-                return Poll::Ready(result);
+            if let Some(result) = slots.take() {
+                return Poll::Ready(Some(result));
             }
             if !has_finished {
                 return if slots.is_empty() && tasks.is_done() { Poll::Ready(None) } else { Poll::Pending };
             }
         }
     })
+}
+
+/// The window itself: a place for the result of each task that has started and has not been delivered.
+pub(crate) struct Slots<T> {
+    limits: Limits,
+    /// Each task's bytes, and its result once it has one.
+    slots: VecDeque<(u64, Option<T>)>,
+    held: u64,
+    delivered: u64,
+}
+
+impl<T> Slots<T> {
+    pub fn new(limits: Limits) -> Self {
+        Self { limits, slots: VecDeque::new(), held: 0, delivered: 0 }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.slots.is_empty()
+    }
+
+    pub fn has_room(&self) -> bool {
+        self.slots.len() < self.limits.tasks.max(1)
+    }
+
+    fn fits(&self, bytes: u64) -> bool {
+        self.is_empty() || self.held.saturating_add(bytes) <= self.limits.bytes
+    }
+
+    /// Returns the task's position among all the tasks.
+    pub fn reserve(&mut self, bytes: u64) -> u64 {
+        self.held += bytes;
+        self.slots.push_back((bytes, None));
+        self.delivered + self.slots.len() as u64 - 1
+    }
+
+    pub fn fill(&mut self, position: u64, result: T) {
+        self.slots[(position - self.delivered) as usize].1 = Some(result);
+    }
+
+    /// The oldest task's result, if it has one.
+    pub fn take(&mut self) -> Option<T> {
+        let (bytes, result) = self.slots.pop_front_if(|(_, result)| result.is_some())?;
+        (self.held, self.delivered) = (self.held - bytes, self.delivered + 1);
+        result
+    }
 }
 
 #[cfg(test)]

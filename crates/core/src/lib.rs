@@ -2,6 +2,7 @@
 //! that lends bytes and workers, and the executor that schedules all work.
 
 mod batch;
+mod batch_schedule;
 pub mod bulk;
 mod chunk;
 mod custom;
@@ -29,10 +30,11 @@ mod spelling;
 mod vectorized;
 mod warning;
 
-pub use batch::{Batch, BatchFailure, BatchOptions, BatchStream, Errors, Settled, batch};
+pub use batch::{Batch, BatchFailure, BatchStream, Settled, batch};
+pub use batch_schedule::{BatchOptions, BatchSchedule, Errors};
 pub use chunk::{Chunk, NumberType, Values, compact};
 pub use custom::{CustomReader, Outline};
-pub use deferred::{deferred, deferred_in_unit, set_rest_absent, take_rest_missed};
+pub use deferred::{deferred, deferred_in_unit, seams, when_loaded};
 pub use disk::{Disk, DiskFile, OutputFile, write_whole};
 pub use entry::{Entry, Stamp, is_in_bucket, is_in_memory, is_url};
 pub use error::{Error, ErrorCode, Result, unknown_name};

@@ -7,7 +7,7 @@ use futures::{
     stream::{self, LocalBoxStream},
 };
 use serde::{Deserialize, Serialize};
-use swathe_core::{Chunk, Error, Extent, Host, Limits, Result, Task, fail, ordered, out_of_line};
+use swathe_core::{Chunk, Error, Extent, Host, Limits, Result, Task, deferred, fail, ordered};
 use swathe_formats::{Decoder, Detail, Span, custom::Packed};
 
 use crate::{
@@ -143,7 +143,7 @@ impl<H: Host, S: Sink> PieceResult<'_, H, S> {
             let again = uses_grids.then(|| (piece.clone(), bytes.clone()));
             let tally: Tally;
             if input.segment < hooks.len() {
-                ((tally, self.waiting), _) = out_of_line(run_to_hook(host, piece, bytes)).await?;
+                ((tally, self.waiting), _) = deferred(|| run_to_hook(host, piece, bytes)).await?;
             } else {
                 ((tally, self.partial), self.chunk) =
                     host.run(PointUnit { piece, sink: sink.clone() }, bytes).await?;
@@ -166,7 +166,7 @@ impl<H: Host, S: Sink> PieceResult<'_, H, S> {
     async fn call_hook(&mut self, host: &H, from_end: usize) -> Result<Option<SegmentInput>> {
         let Some(place) = self.segments.hooks.len().checked_sub(from_end) else { return Ok(None) };
         let Some(packed) = self.waiting.take() else { return Ok(None) };
-        let mapped = out_of_line(map(host, &self.segments.hooks[place], packed, &mut self.tally)).await?;
+        let mapped = deferred(|| map(host, &self.segments.hooks[place], packed, &mut self.tally)).await?;
         Ok(mapped.map(|(detail, bytes)| SegmentInput { segment: place + 1, detail, bytes }))
     }
 

@@ -42,7 +42,7 @@ impl<'a> Planner<'a> {
         let Some((_, pass)) = self.pipelines[scope.start].next_early_pass() else { return Ok(()) };
         let found = match pass.clone() {
             EarlyPass::Thin(thinning) => {
-                out_of_line(self.thin(host, scope.clone(), thinning, observer)).await?
+                deferred(|| self.thin(host, scope.clone(), thinning, observer)).await?
             }
             EarlyPass::Tiles(pass) => {
                 deferred(|| self.compute_tiles(host, scope.clone(), &pass, observer)).await?

@@ -58,13 +58,13 @@ use self::{
 
 /// The units and steps that this crate sends to workers, other than [`steps::WORKER_TYPES`].
 pub const WORKER_TYPES: &[WorkerType] = &[
-    WorkerType::unit::<PointUnit<PassOn>>(),
+    WorkerType::common_unit::<PointUnit<PassOn>>(),
     WorkerType::unit::<PointUnit<ToHook>>(),
     WorkerType::unit::<PointUnit<ScanColumns>>(),
     WorkerType::unit::<PointUnit<Nominate>>(),
-    WorkerType::deferred_unit::<CellUnit>(),
+    WorkerType::unit::<CellUnit>(),
     worker_type!(Filter<Thinning> as dyn Step),
-    WorkerType::deferred_unit::<PointUnit<tiles::SortPoints>>(),
-    WorkerType::deferred_unit::<swathe_tiling::TileUnit>(),
-    worker_type!(deferred tiles::Join as dyn Step),
+    WorkerType::unit::<PointUnit<tiles::SortPoints>>(),
+    WorkerType::unit::<swathe_tiling::TileUnit>(),
+    worker_type!(tiles::Join as dyn Step),
 ];

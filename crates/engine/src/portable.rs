@@ -56,18 +56,10 @@ pub struct WorkerType {
 /// A decoded unit. It takes its input, and gives its encoded result and any chunk for the user.
 type Runnable = Box<dyn FnOnce(Vec<u8>) -> Result<(Vec<u8>, Option<Chunk>)>>;
 
-/// The [`WorkerType`] of `Type as dyn Trait`. With `deferred` first, its code stays out of the main module.
+/// The [`WorkerType`] of `Type as dyn Trait`. Its code stays out of the main module, unless `common` comes first.
 #[macro_export]
 macro_rules! worker_type {
-    (deferred $type:ty as $object:ty) => {
-        $crate::portable::WorkerType {
-            name: ::std::any::type_name::<$type>,
-            load: |bytes| {
-                ::swathe_core::deferred_in_unit(|| ($crate::worker_type!($type as $object).load)(bytes))
-            },
-        }
-    };
-    ($type:ty as $object:ty) => {
+    (common $type:ty as $object:ty) => {
         $crate::portable::WorkerType {
             name: ::std::any::type_name::<$type>,
             load: |bytes| {
@@ -77,15 +69,24 @@ macro_rules! worker_type {
             },
         }
     };
+    ($type:ty as $object:ty) => {
+        $crate::portable::WorkerType {
+            name: ::std::any::type_name::<$type>,
+            load: |bytes| {
+                ::swathe_core::deferred_in_unit(|| ($crate::worker_type!(common $type as $object).load)(bytes))
+            },
+        }
+    };
 }
 
 impl WorkerType {
-    pub const fn unit<U: Unit>() -> Self {
+    /// A unit that a DEM from a LAS file needs, whose code is in the main module.
+    pub const fn common_unit<U: Unit>() -> Self {
         Self { name: || U::KIND, load: load_unit::<U> }
     }
 
     /// A unit whose code stays out of the main module.
-    pub const fn deferred_unit<U: Unit>() -> Self {
+    pub const fn unit<U: Unit>() -> Self {
         Self { name: || U::KIND, load: |bytes| deferred_in_unit(|| load_unit::<U>(bytes)) }
     }
 }

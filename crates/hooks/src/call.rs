@@ -18,6 +18,7 @@ use crate::{
     entry_hooks::{Action, entry_hooks},
     points::HOOKS,
     rasters::hook::AnyRasterHook,
+    registry::load,
 };
 
 pub struct Call {
@@ -80,6 +81,7 @@ impl Call {
                 }
                 check_names("argument", &args, &known)?;
             }
+            load(&|known| known == name).await;
             let action = match hook {
                 Some(_) => deferred(async || Action::new(host, name, &args)).await?,
                 None => None,

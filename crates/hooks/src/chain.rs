@@ -3,9 +3,9 @@
 
 use std::any::Any;
 
-use schemars::{JsonSchema, Schema, SchemaGenerator};
+use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
-use swathe_core::{Arguments, Result, fail};
+use swathe_core::{Arguments, Result, deferred_in_unit, fail};
 use swathe_engine::{
     planner::{Map, NamedMap},
     portable::WorkerType,
@@ -25,6 +25,9 @@ pub trait Hook: Default + Serialize + DeserializeOwned + JsonSchema {
 
     /// The steps, sinks and units that the hook's file defines, for WebAssembly workers to find.
     const WORKER_TYPES: &[WorkerType];
+
+    /// Whether so many jobs use the hook that its code belongs in the main WebAssembly module.
+    const IS_COMMON: bool = false;
 
     /// Checks the arguments before any file is opened, and adds the hook to the chain.
     fn plan(self, chain: &mut Chain) -> Result<()>;
@@ -92,21 +95,27 @@ impl Chain {
     }
 }
 
+/// Reads a hook's arguments, and adds it to a chain.
+type Plan = fn(&Arguments, &mut Chain) -> Result<()>;
+
 /// A [`Hook`], as the list of hooks holds it.
 pub struct Registration {
     pub names: &'static [&'static str],
-    pub schema: fn(&mut SchemaGenerator) -> Schema,
     pub worker_types: &'static [WorkerType],
-    pub plan: fn(&Arguments, &mut Chain) -> Result<()>,
+    /// It fails until [`load`](crate::registry::load) has been awaited for the hook.
+    pub plan: fn() -> Result<Plan>,
 }
 
 impl Registration {
     pub const fn of<H: Hook>() -> Self {
-        Self {
-            names: H::NAMES,
-            schema: SchemaGenerator::subschema_for::<H>,
-            worker_types: H::WORKER_TYPES,
-            plan: |arguments, chain| options::parse::<H>("argument", arguments)?.plan(chain),
-        }
+        let plan: fn() -> _ = match H::IS_COMMON {
+            true => || Ok(plan::<H> as Plan),
+            false => || deferred_in_unit(|| Ok(plan::<H> as Plan)),
+        };
+        Self { names: H::NAMES, worker_types: H::WORKER_TYPES, plan }
     }
+}
+
+fn plan<H: Hook>(arguments: &Arguments, chain: &mut Chain) -> Result<()> {
+    options::parse::<H>("argument", arguments)?.plan(chain)
 }

@@ -55,8 +55,11 @@ pub struct Registration {
     pub names: &'static [&'static str],
     pub stages: &'static [HookStage],
     pub synonyms: &'static [[&'static str; 2]],
-    pub schema: fn(&mut SchemaGenerator) -> Schema,
 }
+
+/// Gives the schema of a hook's arguments. These are listed apart from the registrations, which every run reads, so that
+/// their code stays out of the main WebAssembly module.
+pub type Describe = fn(&mut SchemaGenerator) -> Schema;
 
 /// What a hook needs of the entries' files.
 #[derive(Clone, Copy, PartialEq, Eq)]

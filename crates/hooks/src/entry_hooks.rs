@@ -7,7 +7,7 @@ use swathe_job::options;
 
 use crate::{
     collection::{AuditArgs, CopyArtifactArgs, FocusArgs, InventoryArgs, PipeArgs, ZonalArgs},
-    entry_hook::{Effect, EntryHook, Needs, Registration},
+    entry_hook::{Describe, Effect, EntryHook, Needs, Registration},
     files::{ChecksumArgs, EnrichArgs, ExecArgs, SidecarArgs, StreamInfArgs, UnzipArgs},
     manifest::{
         DryRunArgs, FilenameFilterArgs, FlattenArgs, ListArgs, RenameArgs, SetDatatypeArgs, SetSrsArgs,
@@ -19,6 +19,11 @@ use crate::{
 /// Every built-in hook that works on entries.
 pub fn entry_hooks() -> impl Iterator<Item = &'static Registration> {
     RASTER_HOOKS.iter().chain(ENTRY_HOOKS)
+}
+
+/// The schema of each of [`entry_hooks`].
+pub fn entry_schemas() -> impl Iterator<Item = &'static Describe> {
+    rasters::SCHEMAS.iter().chain(SCHEMAS)
 }
 
 macro_rules! entry_hooks {
@@ -80,8 +85,9 @@ macro_rules! entry_hooks {
             names: <$hook>::NAMES,
             stages: <$hook>::STAGES,
             synonyms: <$hook>::SYNONYMS,
-            schema: SchemaGenerator::subschema_for::<$hook>,
         }),+];
+
+        const SCHEMAS: &[Describe] = &[$(SchemaGenerator::subschema_for::<$hook>),+];
     };
 }
 

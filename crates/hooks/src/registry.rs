@@ -1,20 +1,28 @@
 //! The built-in stream hooks, by name.
 
-use schemars::{Schema, SchemaGenerator};
+use schemars::SchemaGenerator;
 use serde_json::{Value, json};
-use swathe_core::{HookStage, Result};
+use swathe_core::{HookStage, Result, when_loaded};
 use swathe_engine::planner::{Maps, NamedMap};
 use swathe_job::job::HookCall;
 
-use crate::{chain::Chain, custom_map::CustomMap, entry_hooks::entry_hooks, points::HOOKS};
+use crate::{
+    chain::Chain,
+    custom_map::CustomMap,
+    entry_hook::Describe,
+    entry_hooks::{entry_hooks, entry_schemas},
+    points::{HOOKS, SCHEMAS},
+};
 
-type Described = (&'static [&'static str], fn(&mut SchemaGenerator) -> Schema, &'static [HookStage]);
+type Described = (&'static [&'static str], Describe, &'static [HookStage]);
 
 /// Each built-in hook's names, arguments and stages, in the order of the stages.
 pub fn built_in() -> Vec<Described> {
-    let stream = HOOKS.iter().map(|hook| (hook.names, hook.schema, &[HookStage::Stream][..]));
-    let mut all: Vec<_> =
-        entry_hooks().map(|hook| (hook.names, hook.schema, hook.stages)).chain(stream).collect();
+    let stream =
+        HOOKS.iter().zip(SCHEMAS).map(|(hook, &schema)| (hook.names, schema, &[HookStage::Stream][..]));
+    let on_entries =
+        entry_hooks().zip(entry_schemas()).map(|(hook, &schema)| (hook.names, schema, hook.stages));
+    let mut all: Vec<_> = on_entries.chain(stream).collect();
     all.sort_by_key(|(.., stages)| stages[0]);
     all
 }
@@ -22,6 +30,12 @@ pub fn built_in() -> Vec<Described> {
 /// The names, stages and argument schema of each built-in hook, as JSON for the reference.
 pub fn describe(generator: &mut SchemaGenerator) -> Vec<Value> {
     built_in().into_iter().map(|(names, schema, stages)| json!({ "names": names, "stages": stages, "arguments": schema(generator) })).collect()
+}
+
+/// Waits for the code of the built-in stream hooks whose names are wanted. A [`Chain`] needs that of its own.
+pub async fn load(is_wanted: &dyn Fn(&str) -> bool) {
+    when_loaded(|| HOOKS.iter().filter(|hook| is_wanted(hook.names[0])).for_each(|hook| drop((hook.plan)())))
+        .await;
 }
 
 impl Chain {
@@ -48,7 +62,7 @@ impl Chain {
             self.map_calls.push(call.clone());
             return Ok(());
         };
-        (hook.plan)(arguments, self).map_err(|error| error.within(&call.name))?;
+        (hook.plan)()?(arguments, self).map_err(|error| error.within(&call.name))?;
         self.map_calls.resize(self.maps.len(), call.clone());
         Ok(())
     }

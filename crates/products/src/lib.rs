@@ -24,17 +24,16 @@ use swathe_engine::{point_unit::PointUnit, portable::WorkerType, step::Step, wor
 
 /// What this crate sends to workers.
 pub const WORKER_TYPES: &[WorkerType] = &[
-    WorkerType::unit::<PointUnit<gridder::Bin>>(),
-    worker_type!(gridder::KeepCells as dyn Step),
+    WorkerType::common_unit::<PointUnit<gridder::Bin>>(),
+    worker_type!(common gridder::KeepCells as dyn Step),
     WorkerType::unit::<PointUnit<write::Encode>>(),
     WorkerType::unit::<PointUnit<write::MeasureAxes>>(),
     WorkerType::unit::<write::CompressUnit>(),
-    WorkerType::deferred_unit::<PointUnit<write::EncodeByTile>>(),
-    WorkerType::deferred_unit::<write::SortUnit>(),
-    WorkerType::deferred_unit::<write::SubtreeUnit>(),
-    WorkerType::deferred_unit::<write::NodeUnit>(),
-    WorkerType::deferred_unit::<blocks::HeightsUnit>(),
-    WorkerType::unit::<compressed_tiles::CogTilesUnit>(),
+    WorkerType::unit::<PointUnit<write::EncodeByTile>>(),
+    WorkerType::unit::<write::SortUnit>(),
+    WorkerType::unit::<write::SubtreeUnit>(),
+    WorkerType::unit::<write::NodeUnit>(),
+    WorkerType::unit::<blocks::HeightsUnit>(),
+    WorkerType::common_unit::<compressed_tiles::CogTilesUnit>(),
     WorkerType::unit::<dem::unit::PatchUnit>(),
-    worker_type!(dem::fill::FillGaps as dyn dem::operation::RasterOperation),
 ];

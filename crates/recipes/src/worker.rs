@@ -10,10 +10,10 @@ use swathe_hooks::{
 use swathe_zonal::{PlotUnit, ZoneUnit};
 
 const OTHERS: &[WorkerType] = &[
-    WorkerType::deferred_unit::<HashUnit>(),
-    WorkerType::deferred_unit::<UnpackUnit>(),
-    WorkerType::deferred_unit::<ZoneUnit>(),
-    WorkerType::deferred_unit::<PlotUnit>(),
+    WorkerType::unit::<HashUnit>(),
+    WorkerType::unit::<UnpackUnit>(),
+    WorkerType::unit::<ZoneUnit>(),
+    WorkerType::unit::<PlotUnit>(),
 ];
 
 /// Runs an encoded unit. Gives the encoding of its `Result<Report>`, and any chunk for the user.
@@ -22,8 +22,7 @@ pub fn run_unit(kind: &str, unit: &[u8], input: Vec<u8>) -> Result<(Vec<u8>, Opt
 }
 
 fn find(name: &str) -> Option<&'static WorkerType> {
-    // The raster hooks come last, since a grid's `fill` needs their first operation in the main module.
-    all().chain(rasters::WORKER_TYPES).find(|known| (known.name)() == name)
+    all().find(|known| (known.name)() == name)
 }
 
 fn all() -> impl Iterator<Item = &'static WorkerType> {
@@ -31,6 +30,7 @@ fn all() -> impl Iterator<Item = &'static WorkerType> {
         swathe_products::WORKER_TYPES,
         swathe_engine::WORKER_TYPES,
         swathe_engine::steps::WORKER_TYPES,
+        rasters::WORKER_TYPES,
         OTHERS,
     ];
     of_crates.into_iter().chain(HOOKS.iter().map(|hook| hook.worker_types)).flatten()

@@ -55,7 +55,7 @@ impl<H: Host> Host for Remote<'_, H> {
             let (name, location) = (path.to_owned(), path.to_owned());
             return Ok(Some(Entry { name, location, directory: true, ..Entry::default() }));
         }
-        let found = match out_of_line(self.url_files.open(&self.client, &self.spool, path)).await {
+        let found = match deferred(|| self.url_files.open(&self.client, &self.spool, path)).await {
             Err(error) if error.code == ErrorCode::NotFound => None,
             file => Some(file.map_err(|error| error.in_file(&shown(path)))?.entry.clone()),
         };
@@ -83,8 +83,8 @@ impl<H: Host> Host for Remote<'_, H> {
 
     async fn read(&self, file: &Entry, range: Range<u64>) -> Result<Vec<u8>> {
         match is_url(&file.location) {
-            _ if file.is_gunzipped => out_of_line(self.read_gunzipped(file, range)).await,
-            true => out_of_line(self.url_files.read(&self.client, &self.spool, &file.location, range))
+            _ if file.is_gunzipped => deferred(|| self.read_gunzipped(file, range)).await,
+            true => deferred(|| self.url_files.read(&self.client, &self.spool, &file.location, range))
                 .await
                 .map_err(|error| error.in_file(&file.name)),
             false => {
@@ -95,7 +95,7 @@ impl<H: Host> Host for Remote<'_, H> {
     }
 
     async fn gunzipped(&self, file: &Entry) -> Result<Entry> {
-        out_of_line(self.gunzip(file)).await
+        deferred(|| self.gunzip(file)).await
     }
 
     async fn read_whole(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
@@ -109,10 +109,13 @@ impl<H: Host> Host for Remote<'_, H> {
             }
             return HostFile(self.client.host, &file).whole(limit).await.map(Some);
         }
-        let url = self.client.resolve(path)?;
-        let attempt =
-            async || ranged::whole(&self.client, &url, self.client.get_all(&url).await?, limit).await;
-        match out_of_line(self.client.transport.retry(&url, attempt)).await {
+        let whole = deferred(async || {
+            let url = self.client.resolve(path)?;
+            let attempt =
+                async || ranged::whole(&self.client, &url, self.client.get_all(&url).await?, limit).await;
+            self.client.transport.retry(&url, attempt).await
+        });
+        match whole.await {
             Err(error) if error.code == ErrorCode::NotFound => {
                 self.note(|log| log.inspected_url(path, None));
                 Ok(None)

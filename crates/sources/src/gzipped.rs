@@ -4,7 +4,7 @@ use swathe_core::{Entry, File, Host, HostFile, Result};
 use swathe_formats::inflate::{Compression, GZIP_SIGNATURE, Inflater};
 
 use crate::{
-    readers::{BuiltInFormat, Storage},
+    readers::{BuiltInFormat, Registration, Storage},
     registry::{Choice, Readers},
 };
 
@@ -33,7 +33,7 @@ pub async fn contents(
     inflater.feed(packed);
     // Damage is ignored here, since the reader will report it.
     drop(inflater.inflate(&mut head, HEAD_BYTES as usize));
-    let is_binary = |format: &BuiltInFormat| format.properties.storage != Storage::Text;
+    let is_binary = |format: &Registration| format.properties.storage != Storage::Text;
     let is_claimed = matches!(claimant(), Some(Choice::BuiltIn(format)) if is_binary(format));
     if is_claimed || is_binary(BuiltInFormat::of(&head).await?) {
         host.gunzipped(entry).await

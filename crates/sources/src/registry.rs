@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use swathe_core::{Arguments, CustomReader, File, Host, Result, unknown_name};
+use swathe_core::{Arguments, CustomReader, File, Host, Result, deferred, unknown_name};
 use swathe_crs::Unit;
 use swathe_formats::{Reader, custom};
 use swathe_job::options::{self, ReaderArgs};
 
-use crate::readers::{BuiltInFormat, FORMATS, FormatProperties, Storage};
+use crate::readers::{BuiltInFormat, FORMATS, FormatProperties, Registration, Storage};
 
 pub struct Readers(Vec<Choice>);
 
@@ -15,7 +15,7 @@ pub struct Readers(Vec<Choice>);
 #[derive(Clone)]
 pub enum Choice {
     Custom(Arc<dyn CustomReader>),
-    BuiltIn(&'static BuiltInFormat),
+    BuiltIn(&'static Registration),
 }
 
 impl Readers {
@@ -148,7 +148,7 @@ impl Choice {
         xy_unit: Option<Unit>,
     ) -> Result<Box<dyn Reader>> {
         match self {
-            Self::Custom(reader) => custom::open(reader.clone(), file, arguments.clone()).await,
+            Self::Custom(reader) => deferred(|| custom::open(reader.clone(), file, arguments.clone())).await,
             Self::BuiltIn(format) => format.open(file, arguments, xy_unit).await,
         }
     }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use swathe_cluster::{Split, split};
 use swathe_core::{Result, deferred, out_of_line};
-use swathe_hooks::registry::with_own_maps;
+use swathe_hooks::registry::{load, with_own_maps};
 use swathe_job::job::Job;
 use swathe_products::{index::index, info::info, windows::read_raster};
 use swathe_recipes::{
@@ -61,23 +61,27 @@ impl Action {
         let host = JsHost::new(session);
         match self {
             Self::Run { .. } => as_json(async move { run(&host, &job, &mut observer).await }),
-            Self::Info { scan } => {
-                as_json(
-                    async move { info(&host, &job, &with_own_maps(Vec::new()), scan, &mut observer).await },
-                )
-            }
-            Self::Catalog { kind } => as_json(async move { catalog(&host, kind, &job.options).await }),
-            Self::Index => in_rest(async move || index(&host, &job, &mut observer).await),
-            Self::ReadRaster => in_rest(async move || read_raster(&host, &job, &mut observer).await),
-            Self::Explain => in_rest(async move || explain(&host, &job).await),
-            Self::Export { path } => in_rest(async move || export(&host, &job, &path).await),
-            Self::RecipeSchema => in_rest(async || Ok(recipe_schema())),
-            Self::Split { step } => in_rest(async move || split(&host, &step, &job, &mut observer).await),
-            Self::Zonal => in_rest(async move || zonal(&host, &job, &mut observer).await),
-            Self::ZonalSources => in_rest(async move || zonal_sources(&host, &job).await),
-            Self::ZonalResults => in_rest(async move || zonal_results(&host, &job, &mut observer).await),
+            Self::Info { scan } => in_part(async move || {
+                load(&|name| job.inputs.iter().flat_map(|input| &input.hooks).any(|hook| hook.name == name))
+                    .await;
+                info(&host, &job, &with_own_maps(Vec::new()), scan, &mut observer).await
+            }),
+            Self::Catalog { kind } => in_part(async move || catalog(&host, kind, &job.options).await),
+            Self::Index => in_part(async move || index(&host, &job, &mut observer).await),
+            Self::ReadRaster => in_part(async move || read_raster(&host, &job, &mut observer).await),
+            Self::Explain => in_part(async move || explain(&host, &job).await),
+            Self::Export { path } => in_part(async move || export(&host, &job, &path).await),
+            Self::RecipeSchema => in_part(async || Ok(recipe_schema())),
+            Self::Split { step } => in_part(async move || {
+                // A plan's hooks are not known until it is read.
+                load(&|_| true).await;
+                split(&host, &step, &job, &mut observer).await
+            }),
+            Self::Zonal => in_part(async move || zonal(&host, &job, &mut observer).await),
+            Self::ZonalSources => in_part(async move || zonal_sources(&host, &job).await),
+            Self::ZonalResults => in_part(async move || zonal_results(&host, &job, &mut observer).await),
             Self::DefaultAsset => {
-                in_rest(async move || Ok(json!(job.options.get("assets").and_then(default_asset))))
+                in_part(async move || Ok(json!(job.options.get("assets").and_then(default_asset))))
             }
         }
     }
@@ -89,8 +93,8 @@ fn as_json<T: Serialize>(
     out_of_line(async move { Ok(json!(work.await?)) })
 }
 
-/// `as_json`, for work whose code is in the rest module.
-fn in_rest<T: Serialize>(
+/// `as_json`, for work whose code stays out of the main module.
+fn in_part<T: Serialize>(
     work: impl AsyncFnOnce() -> Result<T> + 'static,
 ) -> LocalBoxFuture<'static, Result<Value>> {
     out_of_line(deferred(async move || Ok(json!(work().await?))))

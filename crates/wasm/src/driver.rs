@@ -12,13 +12,13 @@ use std::{
 
 use futures::{FutureExt, future::LocalBoxFuture};
 use serde_json::Value;
-use swathe_core::{ErrorCode, Result};
+use swathe_core::{ErrorCode, Result, seams};
 use swathe_job::secrets::redacted_error;
 use wasm_bindgen::prelude::*;
 
 use crate::{
     action::Action,
-    convert::{from_js, json_to_js, thrown},
+    convert::{from_js, internal, json_to_js, thrown},
     memory::keep_headroom,
     session::Session,
 };
@@ -67,9 +67,13 @@ impl Driver {
     /// Does what can be done now, and returns whether the job is finished. Throws a `CoreFailure` if it fails.
     pub fn poll(&mut self) -> Result<bool, JsValue> {
         keep_headroom();
-        let Poll::Ready(result) = self.work.poll_unpin(&mut Context::from_waker(&self.waker)) else {
-            return Ok(false);
-        };
+        let (poll, was_cut_short) =
+            seams::watch(|| self.work.poll_unpin(&mut Context::from_waker(&self.waker)));
+        // The error at the seam may have been taken for another kind, such as that of a file to skip.
+        if was_cut_short {
+            return Err(thrown(internal("the driver used a part of Swathe without waiting for it")));
+        }
+        let Poll::Ready(result) = poll else { return Ok(false) };
         self.result = result.map_err(|error| thrown(redacted_error(error)))?;
         Ok(true)
     }

@@ -5,7 +5,6 @@
 
 mod abort;
 mod action;
-mod batch;
 mod blobs;
 mod columns;
 mod convert;
@@ -21,30 +20,29 @@ mod reader;
 mod session;
 mod worker;
 
-pub use batch::{BatchStep, BatchWindow};
 pub use driver::Driver;
-use swathe_core::{deferred_in_unit, set_rest_absent, take_rest_missed};
+use swathe_core::{deferred_in_unit, seams};
 use wasm_bindgen::prelude::*;
 pub use worker::run_unit;
 
 #[wasm_bindgen(start)]
 fn start() {
-    set_rest_absent(true);
+    seams::close_all();
 }
 
-/// Whether a poll has stopped for want of the rest module since this was last asked.
-#[wasm_bindgen(js_name = hasMissedRest)]
-pub fn has_missed_rest() -> bool {
-    take_rest_missed()
+/// The seams at which code has stopped for want of a part, since this was last asked.
+#[wasm_bindgen(js_name = takeMissedSeams)]
+pub fn take_missed_seams() -> Option<Vec<usize>> {
+    Some(seams::take_missed()).filter(|missed| !missed.is_empty())
 }
 
-/// To be called once the rest module has been instantiated on this instance.
-#[wasm_bindgen(js_name = useRest)]
-pub fn use_rest() {
-    set_rest_absent(false);
+/// To be called once this instance has every part that lies beyond the seam.
+#[wasm_bindgen(js_name = openSeam)]
+pub fn open_seam(seam: usize) {
+    seams::open(seam);
 }
 
-/// JSON Schemas of every option and result, and of the actions. The rest module must be loaded.
+/// JSON Schemas of every option and result, and of the actions. Every part must be loaded.
 #[wasm_bindgen]
 pub fn schemas() -> Result<JsValue, JsError> {
     Ok(deferred_in_unit(|| {
@@ -53,12 +51,6 @@ pub fn schemas() -> Result<JsValue, JsError> {
         schemas["action"] = generator.into_root_schema_for::<action::Action>().into();
         Ok(convert::to_js(&schemas))
     })?)
-}
-
-/// CSV text from a JSON array of records.
-#[wasm_bindgen(js_name = recordsToCsv)]
-pub fn records_to_csv(records: &str) -> Result<String, JsError> {
-    Ok(swathe_formats::table::csv(&serde_json::from_str::<Vec<_>>(records)?))
 }
 
 /// A URL without its login or query.

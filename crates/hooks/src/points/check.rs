@@ -22,7 +22,7 @@ pub struct CheckArgs {
 
 impl Hook for CheckArgs {
     const NAMES: &'static [&'static str] = &["check"];
-    const WORKER_TYPES: &[WorkerType] = &[WorkerType::deferred_unit::<PointUnit<CountPoints>>()];
+    const WORKER_TYPES: &[WorkerType] = &[WorkerType::unit::<PointUnit<CountPoints>>()];
 
     fn plan(self, chain: &mut Chain) -> Result<()> {
         let name = self.output.unwrap_or_else(|| PRINTED.to_owned());

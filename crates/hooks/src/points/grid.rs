@@ -60,6 +60,7 @@ pub enum FillReach {
 
 impl Hook for GridArgs {
     const NAMES: &'static [&'static str] = &["grid"];
+    const IS_COMMON: bool = true;
     const WORKER_TYPES: &[WorkerType] = &[];
 
     fn plan(self, chain: &mut Chain) -> Result<()> {

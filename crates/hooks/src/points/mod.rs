@@ -7,8 +7,9 @@ mod model;
 
 use std::any::Any;
 
+use schemars::SchemaGenerator;
 use swathe_check::Checking;
-use swathe_core::{Host, Result, fail, out_of_line};
+use swathe_core::{Host, Result, deferred, fail, out_of_line};
 use swathe_engine::{
     planner::Maps,
     product::{End, Product},
@@ -17,7 +18,10 @@ use swathe_engine::{
 use swathe_job::{observer::Observer, summary::Summary};
 use swathe_products::{gridding::Gridding, write::Writing};
 
-use crate::chain::Registration;
+use crate::{
+    chain::{Hook, Registration},
+    entry_hook::Describe,
+};
 
 /// The types within the hooks' arguments, which Rust programs name.
 pub use self::{
@@ -35,6 +39,8 @@ macro_rules! stream_hooks {
         #[doc(hidden)]
         pub const HOOKS: &[Registration] = &[$(Registration::of::<$hook>()),+];
 
+        pub(crate) const SCHEMAS: &[Describe] = &[$(SchemaGenerator::subschema_for::<$hook>),+];
+
         /// Finds the concrete type of `end`, and makes that product.
         #[doc(hidden)]
         pub async fn make<H: Host>(
@@ -45,7 +51,10 @@ macro_rules! stream_hooks {
             observer: &mut impl Observer<H::Chunk>,
         ) -> Result<Summary> {
             $($(if let Some(product) = (end as &dyn Any).downcast_ref::<$product>() {
-                return out_of_line(product.make(host, run, maps, observer)).await;
+                return match $hook::IS_COMMON {
+                    true => out_of_line(product.make(host, run, maps, observer)).await,
+                    false => deferred(|| product.make(host, run, maps, observer)).await,
+                };
             })?)+
             fail!(Internal, "a hook's product is missing from the list of hooks")
         }

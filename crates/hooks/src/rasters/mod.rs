@@ -14,7 +14,7 @@ use swathe_engine::{portable::WorkerType, worker_type};
 use swathe_products::dem::operation::RasterOperation;
 
 use self::hook::{AnyRasterHook, RasterHook};
-use crate::entry_hook::Registration;
+use crate::entry_hook::{Describe, Registration};
 
 pub use self::{
     limit::FillLimit,
@@ -35,12 +35,13 @@ macro_rules! raster_hooks {
             names: $hook::NAMES,
             stages: &[HookStage::Collection, HookStage::Finalize],
             synonyms: &[],
-            schema: SchemaGenerator::subschema_for::<$hook>,
         }),+];
+
+        pub(crate) const SCHEMAS: &[Describe] = &[$(SchemaGenerator::subschema_for::<$hook>),+];
 
         /// The hooks' operations, as a WebAssembly worker decodes them.
         pub const WORKER_TYPES: &[WorkerType] =
-            &[$(worker_type!(deferred <$hook as RasterHook>::Operation as dyn RasterOperation)),+];
+            &[$(worker_type!(<$hook as RasterHook>::Operation as dyn RasterOperation)),+];
 
         /// Reads and checks the arguments of the raster hook that is called `name`, if there is one.
         pub fn parse(name: &str, arguments: &Arguments) -> Result<Option<Box<dyn AnyRasterHook>>> {

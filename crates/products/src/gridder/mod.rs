@@ -110,7 +110,7 @@ async fn grid<'a, H: Host>(
             || observer.wants_chunks()
             || planner.has_custom_hook)
     {
-        out_of_line(meridian::settle(host, &planner, &mut definition, observer)).await?;
+        deferred(|| meridian::settle(host, &planner, &mut definition, observer)).await?;
         is_on_trial = false;
     }
     state.iter_mut().try_for_each(|state| state.settle(&mut definition, &mut planner))?;
@@ -156,7 +156,7 @@ async fn grid<'a, H: Host>(
             }
             let growing = Some(Growing { lattice: definition.lattice, extent: earlier, trial_period: None });
             fold = fold.map(|fold| GridFold { sums: fold.sums.blank(), growing });
-            out_of_line(meridian::settle(host, &planner, &mut definition, observer)).await?;
+            deferred(|| meridian::settle(host, &planner, &mut definition, observer)).await?;
         };
         match read {
             Some(read) => outcome = read,
@@ -205,7 +205,7 @@ async fn check_ahead(
         FillGaps { fill, within: None }.claim_rows(window.size, budget)?;
     }
     if let Some(file) = &gridding.fill_within {
-        out_of_line(file.load(host, notes)).await?.beside(definition.crs.is_some())?;
+        deferred(|| file.load(host, notes)).await?.beside(definition.crs.is_some())?;
     }
     let Some(output) = &gridding.output else { return Ok(()) };
     out_of_line(check_output(host, output)).await.map_err(|error| error.in_file(&output.name))
@@ -260,13 +260,13 @@ pub async fn write_grid<H: Host>(
         Some(fill) => {
             let mut filling = FillGaps { fill, within: None };
             if let Some(file) = &gridding.fill_within {
-                let shapes = out_of_line(file.load(host, &mut Notes::new(false))).await?;
+                let shapes = deferred(async || file.load(host, &mut Notes::new(false)).await).await?;
                 filling.within =
                     Some(FillBoundary::new(shapes, Some(geotransform), definition.crs.as_ref())?);
             }
             let rows = filling.claim_rows(window.size, budget)?;
             let budget = budget.beside(grid.values.make_room(rows, budget.held()).await?);
-            out_of_line(filling.write(description, grid.blocks(), Destination { budget, ..destination }))
+            deferred(|| filling.write(description, grid.blocks(), Destination { budget, ..destination }))
                 .await?
         }
         None => {

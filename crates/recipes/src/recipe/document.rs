@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use swathe_core::{Arguments, Host, Result, fail, is_url};
+use swathe_core::{Arguments, Host, Result, deferred, fail, is_url};
 use swathe_job::{
     job::{HookCall, Input, Job, RecipeSource},
     library::Document,
@@ -81,15 +81,19 @@ impl Recipe {
     pub async fn of(host: &impl Host, job: &Job, known: &Known) -> Result<Self> {
         let mut recipe = match &job.recipe {
             None => Self::default(),
-            Some(RecipeSource::Words(given)) => words::recipe(host, given, known).await?,
-            Some(RecipeSource::Text(text)) => Self::from_document(&Document::from_text(text, "the recipe")?)?,
-            Some(RecipeSource::Document(keys)) => {
-                Self::from_document(&Document::new(keys.clone(), "the recipe"))?
-            }
+            Some(source) => deferred(|| Self::from_source(host, source, known)).await?,
         };
         recipe.modules.extend(job.inputs.iter().map(member_of_input));
         recipe.global_hooks.extend(job.hooks.iter().map(member_of_hook));
         Ok(recipe)
+    }
+
+    async fn from_source(host: &impl Host, source: &RecipeSource, known: &Known) -> Result<Self> {
+        match source {
+            RecipeSource::Words(given) => words::recipe(host, given, known).await,
+            RecipeSource::Text(text) => Self::from_document(&Document::from_text(text, "the recipe")?),
+            RecipeSource::Document(keys) => Self::from_document(&Document::new(keys.clone(), "the recipe")),
+        }
     }
 
     pub fn from_document(document: &Document) -> Result<Self> {

@@ -55,12 +55,15 @@ impl Known {
         if !is_needed {
             return Ok(Self::default());
         }
-        Ok(Self {
-            presets: Library::load(host, &PRESETS).await?,
-            bundles: Library::load(host, &BUNDLES).await?,
-            recipes: Library::load(host, &RECIPES).await?,
-            modules: Modules::load(host).await?,
+        deferred(async || {
+            Ok(Self {
+                presets: Library::load(host, &PRESETS).await?,
+                bundles: Library::load(host, &BUNDLES).await?,
+                recipes: Library::load(host, &RECIPES).await?,
+                modules: Modules::load(host).await?,
+            })
         })
+        .await
     }
 }
 

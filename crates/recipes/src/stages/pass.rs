@@ -1,7 +1,7 @@
 //! One pass of stream hooks over the points of some inputs.
 
 use serde_json::Value;
-use swathe_core::{Host, Result, fail, out_of_line};
+use swathe_core::{Host, Result, deferred, fail, out_of_line};
 use swathe_engine::{planner::Planner, run::Run, sink::PassOn, stream::stream};
 use swathe_hooks::{chain::Chain, points::make, registry::with_own_maps};
 use swathe_job::{job::Job, observer::Observer, summary::Summary};
@@ -16,7 +16,7 @@ pub async fn run_stream<H: Host>(
 ) -> Result<Summary> {
     let mut chain = chain_of(&mut job)?;
     let mut run = match chain.checks_files {
-        true => out_of_line(Run::open_for_checking(host, &job, outputs, observer)).await?,
+        true => deferred(|| Run::open_for_checking(host, &job, outputs, observer)).await?,
         false => out_of_line(Run::open_for(host, &job, outputs, observer)).await?,
     };
     if run.options.preview.is_some() && !(chain.end.is_none() && observer.wants_chunks()) {

@@ -13,7 +13,8 @@ use std::{
 
 use futures::{FutureExt, StreamExt, future::LocalBoxFuture, stream};
 use swathe_core::{
-    Arguments, Entry, ErrorCode, Grouped, Host, HostFile, Result, Task, Warning, fail, is_url, ordered,
+    Arguments, Entry, ErrorCode, Grouped, Host, HostFile, Result, Task, Warning, deferred, fail, is_url,
+    ordered,
 };
 use swathe_formats::datalist;
 use swathe_job::{
@@ -147,7 +148,7 @@ impl<H: Host> Expander<'_, H> {
         for entry in entries {
             match entry {
                 Ok(list) if settings.is_list || is_list_name(&list.name) => {
-                    match self.lines(&list, origin.as_deref(), &settings, within).await {
+                    match deferred(|| self.lines(&list, origin.as_deref(), &settings, within)).await {
                         Ok(paths) => all.extend(self.all(paths, &[within, &[list.location]].concat()).await?),
                         Err(error) if error.code == ErrorCode::TooLarge => {
                             return Err(error.in_file(&list.name));

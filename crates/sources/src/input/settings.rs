@@ -1,7 +1,7 @@
 //! An input's reader arguments, checked, with its profile filled in.
 
 use serde_json::Value;
-use swathe_core::{Arguments, Host, Result, fail};
+use swathe_core::{Arguments, Host, Result, deferred, fail};
 use swathe_crs::{Crs, Declared, Direction, Heights, Unit, VerticalDatum};
 use swathe_formats::{Correction, datalist::Listed};
 use swathe_job::{
@@ -49,8 +49,8 @@ impl Settings {
         let is_list =
             [&data_type, &args.reader].into_iter().flatten().any(|name| LIST_NAMES.contains(&name.as_str()));
         let profile = match (&args.profile, &data_type) {
-            (Some(name), _) => profiles::named(host, readers, name).await?,
-            (None, Some(name)) if !is_list => profiles::of_type(host, readers, name).await?,
+            (Some(name), _) => deferred(|| profiles::named(host, readers, name)).await?,
+            (None, Some(name)) if !is_list => deferred(|| profiles::of_type(host, readers, name)).await?,
             _ => Arguments::new(),
         };
         let set =

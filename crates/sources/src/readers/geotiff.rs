@@ -1,7 +1,6 @@
 //! The reader of GeoTIFF.
 
 use schemars::SchemaGenerator;
-use swathe_core::deferred;
 use swathe_formats::{RASTER_DECODING, geotiff};
 use swathe_job::options;
 
@@ -18,7 +17,7 @@ pub const FORMAT: BuiltInFormat = BuiltInFormat {
     open: |file, arguments, _| {
         Box::pin(async move {
             let arguments = options::parse("reader argument", arguments)?;
-            deferred(|| geotiff::open(file, arguments)).await
+            geotiff::open(file, arguments).await
         })
     },
 };

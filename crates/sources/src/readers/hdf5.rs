@@ -1,7 +1,6 @@
 //! The reader of HDF5, which NetCDF, BAG and ICESat-2 files are stored in.
 
 use schemars::SchemaGenerator;
-use swathe_core::deferred;
 use swathe_formats::{RASTER_DECODING, hdf5};
 use swathe_job::options;
 
@@ -18,7 +17,7 @@ pub const FORMAT: BuiltInFormat = BuiltInFormat {
     open: |file, arguments, xy_unit| {
         Box::pin(async move {
             let arguments = options::parse("reader argument", arguments)?;
-            deferred(|| hdf5::open(file, arguments, xy_unit)).await
+            hdf5::open(file, arguments, xy_unit).await
         })
     },
 };

@@ -3,9 +3,9 @@
 use futures::future::LocalBoxFuture;
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Value, json};
-use swathe_core::{Arguments, File, Result, fail};
+use swathe_core::{Arguments, File, Result, deferred_in_unit, fail, when_loaded};
 use swathe_crs::Unit;
-use swathe_formats::{Decoded, Decoder, Decoding, Detail, Reader, custom, vrt::Opener};
+use swathe_formats::{Decoded, Decoder, Decoding, Detail, RASTER_DECODING, Reader, custom, vrt::Opener};
 
 /// Enough for any format's signature, and for a title above that of a text format.
 const HEAD_BYTES: u64 = 512;
@@ -31,6 +31,19 @@ pub struct BuiltInFormat {
     open: for<'a> fn(&'a dyn File, &'a Arguments, Option<Unit>) -> Opening<'a>,
 }
 
+/// A [`BuiltInFormat`], as the list of formats holds it: what a run must know before the format's code is loaded.
+pub struct Registration {
+    pub names: &'static [&'static str],
+    pub extensions: &'static [&'static str],
+    signatures: &'static [&'static [u8]],
+    pub properties: FormatProperties,
+    /// The kinds of its decodings.
+    kinds: &'static [&'static str],
+    arguments: fn() -> Vec<String>,
+    pub schema: fn(&mut SchemaGenerator) -> Schema,
+    load: fn() -> Result<&'static BuiltInFormat>,
+}
+
 /// What the code outside a reader must know of its format.
 #[derive(Clone, Copy)]
 pub struct FormatProperties {
@@ -54,13 +67,25 @@ pub enum Storage {
     Mosaic,
 }
 
-/// Each line is a reader's file, which has a `FORMAT`.
+/// Each line is a reader's file, which has a `FORMAT`. Its code stays out of the main WebAssembly module, unless it is
+/// marked `common`.
 macro_rules! formats {
-    ($($file:ident,)+) => {
+    (@load $file:ident common) => { || Ok(&$file::FORMAT) };
+    (@load $file:ident) => { || deferred_in_unit(|| Ok(&$file::FORMAT)) };
+    ($($file:ident $(: $common:ident)?,)+) => {
         $(mod $file;)+
 
         /// The built-in formats. The last one takes any file that no other claims.
-        pub static FORMATS: &[BuiltInFormat] = &[$($file::FORMAT),+];
+        pub static FORMATS: &[Registration] = &[$(Registration {
+            names: $file::FORMAT.names,
+            extensions: $file::FORMAT.extensions,
+            signatures: $file::FORMAT.signatures,
+            properties: $file::FORMAT.properties,
+            kinds: &kinds::<{ $file::FORMAT.decodings.len() }>($file::FORMAT.decodings),
+            arguments: $file::FORMAT.arguments,
+            schema: $file::FORMAT.schema,
+            load: formats!(@load $file $($common)?),
+        }),+];
     };
 }
 
@@ -71,18 +96,30 @@ formats! {
     geotiff,
     hdf5,
     hgt,
-    las,
+    las: common,
     ply,
     vrt,
     text,
 }
 
+const fn kinds<const N: usize>(decodings: &[Decoding]) -> [&'static str; N] {
+    let (mut kinds, mut index) = ([""; N], 0);
+    while index < N {
+        kinds[index] = decodings[index].kind;
+        index += 1;
+    }
+    kinds
+}
+
 /// Decodes one piece into points. It runs in a worker.
 pub fn decode(decoder: &Decoder, detail: &Detail, bytes: Vec<u8>) -> Result<Decoded> {
-    let mut known = FORMATS
-        .iter()
-        .flat_map(|format| format.decodings)
-        .chain([&custom::DECODING, &custom::PACKED_DECODING]);
+    // Many formats share the decoding of rasters, which is no reason to load the first of them.
+    let format = FORMATS.iter().find(|format| format.kinds.contains(&&*decoder.kind));
+    let own = match format.filter(|_| decoder.kind != RASTER_DECODING.kind) {
+        Some(format) => (format.load)()?.decodings,
+        None => &[RASTER_DECODING],
+    };
+    let mut known = own.iter().chain([&custom::DECODING, &custom::PACKED_DECODING]);
     let Some(decoding) = known.find(|decoding| decoding.kind == decoder.kind) else {
         fail!(Internal, "no reader lists the decoding `{}`", decoder.kind)
     };
@@ -111,28 +148,31 @@ pub fn member_opener(arguments: Arguments) -> Opener {
 
 impl BuiltInFormat {
     /// Detects a file's format, by its signature or else by its extension.
-    pub async fn of(file: &dyn File) -> Result<&'static Self> {
+    pub async fn of(file: &dyn File) -> Result<&'static Registration> {
         let (head, name) = (file.read(0..file.size().min(HEAD_BYTES)).await?, file.name().to_lowercase());
-        let is_signed = |format: &&Self| format.signatures.iter().any(|mark| head.starts_with(mark));
-        let is_named = |format: &&Self| format.extensions.iter().any(|ending| name.ends_with(ending));
+        let is_signed = |format: &&Registration| format.signatures.iter().any(|mark| head.starts_with(mark));
+        let is_named = |format: &&Registration| format.extensions.iter().any(|ending| name.ends_with(ending));
         let text = String::from_utf8_lossy(&head).to_lowercase();
         let lines = || text.split(['\n', '\r']).map(|line| line.trim_start_matches(['\u{feff}', ' ', '\t']));
-        let is_headed = |format: &&Self| {
+        let is_headed = |format: &&Registration| {
             let has = |key: &[u8]| lines().any(|line| line.as_bytes().starts_with(key));
             format.signatures.iter().any(|mark| mark.split(|&byte| byte == b'\n').all(has))
         };
-        let find = |test: &dyn Fn(&&Self) -> bool| FORMATS.iter().find(test);
+        let find = |test: &dyn Fn(&&Registration) -> bool| FORMATS.iter().find(test);
         let found = find(&is_signed).or_else(|| find(&is_headed)).or_else(|| find(&is_named));
         Ok(found.unwrap_or(&FORMATS[FORMATS.len() - 1]))
     }
+}
 
+impl Registration {
     pub fn open<'a>(
         &self,
         file: &'a dyn File,
         arguments: &'a Arguments,
         xy_unit: Option<Unit>,
     ) -> Opening<'a> {
-        (self.open)(file, arguments, xy_unit)
+        let load = self.load;
+        Box::pin(async move { (when_loaded(load).await?.open)(file, arguments, xy_unit).await })
     }
 
     /// The names of the format's own arguments.

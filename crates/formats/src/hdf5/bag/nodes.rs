@@ -7,7 +7,7 @@ use futures::{
     stream::{self, LocalBoxStream},
 };
 use serde::{Deserialize, Serialize};
-use swathe_core::{Chunk, Extent, File, NumberType, Result, deferred_in_unit, fail};
+use swathe_core::{Chunk, Extent, File, NumberType, Result, fail};
 
 use super::{ROOT, with_nodata};
 use crate::{
@@ -255,7 +255,5 @@ impl NodeDecoder {
 /// Decodes the refined nodes of a BAG.
 pub const NODE_DECODING: Decoding = Decoding {
     kind: "bag nodes",
-    decode: |settings, detail, bytes| {
-        deferred_in_unit(|| settings.get::<NodeDecoder>()?.decode(detail, &bytes))
-    },
+    decode: |settings, detail, bytes| settings.get::<NodeDecoder>()?.decode(detail, &bytes),
 };

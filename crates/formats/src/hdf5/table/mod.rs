@@ -6,7 +6,7 @@ use futures::{
     StreamExt, TryStreamExt,
     stream::{self, LocalBoxStream},
 };
-use swathe_core::{File, NumberType, Result, deferred_in_unit, fail};
+use swathe_core::{File, NumberType, Result, fail};
 
 pub use self::decode::Decoder;
 use self::decode::TablePiece;
@@ -150,5 +150,5 @@ impl Reader for TableReader {
 /// Decodes points whose columns are HDF5 datasets.
 pub const TABLE_DECODING: Decoding = Decoding {
     kind: "hdf5",
-    decode: |settings, detail, bytes| deferred_in_unit(|| settings.get::<Decoder>()?.decode(detail, &bytes)),
+    decode: |settings, detail, bytes| settings.get::<Decoder>()?.decode(detail, &bytes),
 };

@@ -1,4 +1,4 @@
-// A page fetches the rest of the wasm only for a job that needs it.
+// A page fetches a part of the wasm only for a job that needs it.
 /* global swathe, files */
 import assert from "node:assert/strict";
 import { test } from "node:test";
@@ -7,14 +7,14 @@ import { example } from "../node/support.js";
 import { browsers, open, site } from "./support.js";
 
 for (const [name, launch] of browsers)
-  test(`${name} fetches the rest once, and need not wait for it to cancel`, (t) => testRest(t, launch));
+  test(`${name} fetches each part once, and need not wait for it to cancel`, (t) => testParts(t, launch));
 
-async function testRest(t, launch) {
-  const isRest = (request) => request.url.endsWith("swathe-rest.wasm");
+async function testParts(t, launch) {
+  const isPart = (request) => request.url.includes("/parts/");
   let hold;
   const held = new Promise((resolve) => (hold = resolve));
   const own = await site(t, (request, response) => {
-    const isFirst = isRest(request) && own.requests.filter(isRest).length === 1;
+    const isFirst = isPart(request) && own.requests.filter(isPart).length === 1;
     if (isFirst) hold(response);
     return isFirst;
   });
@@ -27,7 +27,7 @@ async function testRest(t, launch) {
         (error) => `${error.code}: ${error.message}`,
       );
   });
-  assert.equal(own.requests.filter(isRest).length, 0);
+  assert.equal(own.requests.filter(isPart).length, 0);
 
   await page.evaluate(() => {
     window.abort = new AbortController();
@@ -38,10 +38,11 @@ async function testRest(t, launch) {
   response.writeHead(503).end();
   assert.match(
     await page.evaluate(() => window.waiting[1]),
-    /^internal.*swathe-rest\.wasm answered HTTP 503/,
+    /^internal.*parts\/[\w-]+\.wasm answered HTTP 503/,
   );
 
   const again = () => Promise.all([window.describe(), window.describe()]);
   assert.deepEqual(await page.evaluate(again), ["100,75", "100,75"]);
-  assert.equal(own.requests.filter(isRest).length, 2);
+  const fetched = own.requests.filter(isPart).map((request) => request.url);
+  assert.equal(fetched.length, new Set(fetched).size + 1);
 }
