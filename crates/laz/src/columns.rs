@@ -40,6 +40,8 @@ pub struct Columns {
     pub wave_packet: Vec<u8>,
     /// All of the first point's extra bytes, then the second's, and so on.
     pub extra_bytes: Vec<u8>,
+    /// The whole records, from [`decode_records`](crate::Compression::decode_records) only.
+    pub records: Vec<u8>,
     pub(crate) len: usize,
 }
 
@@ -47,7 +49,7 @@ pub struct Columns {
 macro_rules! for_each_column {
     (|$($name:ident),+| $body:expr, $($owner:ident),+) => {
         for_each_column!(@each ($($name $owner)+) $body; x y z intensity returns flags classification scan_angle
-            user_data point_source_id gps_time red green blue nir wave_packet extra_bytes)
+            user_data point_source_id gps_time red green blue nir wave_packet extra_bytes records)
     };
     (@each $bindings:tt $body:expr; $($column:ident)+) => {
         $(for_each_column!(@one $bindings $body; $column);)+

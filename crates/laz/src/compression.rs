@@ -118,6 +118,11 @@ impl Compression {
         Self { format, chunking, versions }
     }
 
+    /// Whether every item has the version that the encoder gives it.
+    pub(crate) fn has_written_versions(&self) -> bool {
+        self.versions == Self::for_writing(self.format, None).versions
+    }
+
     /// The inverse of [`Self::parse`].
     pub(crate) fn to_vlr(&self) -> Vec<u8> {
         let chunked = if self.is_layered() { LAYERED } else { POINTWISE };

@@ -17,7 +17,7 @@ const MAX_CHUNK_BYTES: usize = 1 << 30;
 thread_local! {
     // Models take megabytes, so they are allocated once for each thread.
     static POINTWISE: RefCell<Box<PointwiseEncoder>> = RefCell::default();
-    static LAYERED: RefCell<Box<LayeredEncoder>> = RefCell::default();
+    pub(crate) static LAYERED: RefCell<Box<LayeredEncoder>> = RefCell::default();
 }
 
 /// Makes the compressed parts of a LAZ file. Chunks are independent, so any thread may make any of them.

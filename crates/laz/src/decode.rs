@@ -43,15 +43,12 @@ impl Compression {
     ///
     /// After an error `out` holds an unspecified part of the points.
     pub fn decode(&self, chunks: &[ChunkBytes<'_>], fields: Fields, out: &mut Columns) -> Result<()> {
-        if let Some(chunk) = chunks.iter().find(|chunk| chunk.points > MAX_CHUNK_POINTS) {
-            fail!(TooLarge, "a chunk of {} points is above the limit of {MAX_CHUNK_POINTS}", chunk.points);
-        }
-        let request = Request { compression: self, fields: fields & self.format().fields() };
-        if self.is_layered() {
-            LAYERED.with_borrow_mut(|pair| request.run(pair, chunks, out))
-        } else {
-            POINTWISE.with_borrow_mut(|pair| request.run(pair, chunks, out))
-        }
+        Request { compression: self, fields, keeps_records: false }.decode(chunks, out)
+    }
+
+    /// Like [`decode`](Self::decode), but also appends the whole records. So it reads every layer, and finds damage in any.
+    pub fn decode_records(&self, chunks: &[ChunkBytes<'_>], fields: Fields, out: &mut Columns) -> Result<()> {
+        Request { compression: self, fields, keeps_records: true }.decode(chunks, out)
     }
 }
 
@@ -59,9 +56,21 @@ impl Compression {
 struct Request<'a> {
     compression: &'a Compression,
     fields: Fields,
+    keeps_records: bool,
 }
 
 impl Request<'_> {
+    fn decode(&self, chunks: &[ChunkBytes<'_>], out: &mut Columns) -> Result<()> {
+        if let Some(chunk) = chunks.iter().find(|chunk| chunk.points > MAX_CHUNK_POINTS) {
+            fail!(TooLarge, "a chunk of {} points is above the limit of {MAX_CHUNK_POINTS}", chunk.points);
+        }
+        if self.compression.is_layered() {
+            LAYERED.with_borrow_mut(|pair| self.run(pair, chunks, out))
+        } else {
+            POINTWISE.with_borrow_mut(|pair| self.run(pair, chunks, out))
+        }
+    }
+
     fn run<L: Lane>(&self, pair: &mut Pair<L>, chunks: &[ChunkBytes<'_>], out: &mut Columns) -> Result<()> {
         let Pair { leader, follower, waiting } = pair;
         (leader.points_left, follower.points_left) = (0, 0);
@@ -98,9 +107,12 @@ impl Request<'_> {
     }
 
     fn start<L: Lane>(&self, runner: &mut Runner<L>, chunk: ChunkBytes<'_>, out: &mut Columns) -> Result<()> {
-        let first = runner.lane.start(self.compression, chunk, self.fields)?;
-        self.compression.format().unpack(first, self.fields, out);
+        let decoded = if self.keeps_records { Fields::all() } else { self.fields };
+        let first =
+            runner.lane.start(self.compression, chunk, decoded & self.compression.format().fields())?;
+        self.append(first, out);
         runner.points_left = chunk.points as usize - 1;
+        runner.block = first.repeat(block_points(first.len()).min(runner.points_left));
         runner.lane.check(runner.points_left == 0)
     }
 
@@ -112,15 +124,20 @@ impl Request<'_> {
         let format = self.compression.format();
         let most = block_points(format.record_length());
         let points = runners.iter().fold(most, |points, runner| points.min(runner.points_left));
-        decode_blocks(runners.each_mut().map(|runner| {
-            runner.block.resize(points * format.record_length(), 0);
-            (&mut runner.lane, &mut runner.block[..])
-        }));
+        let bytes = points * format.record_length();
+        decode_blocks(runners.each_mut().map(|runner| (&mut runner.lane, &mut runner.block[..bytes])));
         for (runner, out) in runners.into_iter().zip(outs) {
             runner.points_left -= points;
             runner.lane.check(runner.points_left == 0)?;
-            format.unpack(&runner.block, self.fields, out);
+            self.append(&runner.block[..bytes], out);
         }
         Ok(())
+    }
+
+    fn append(&self, records: &[u8], out: &mut Columns) {
+        self.compression.format().unpack(records, self.fields, out);
+        if self.keeps_records {
+            out.records.extend_from_slice(records);
+        }
     }
 }

@@ -21,7 +21,8 @@ pub(crate) trait Lane: Default {
     ) -> Result<&'a [u8]>;
 
     /// Fills each lane's block with its next records. The blocks are equally long.
-    /// Bytes of fields that were not asked for are arbitrary.
+    /// Bytes of fields that were not asked for are arbitrary. In a layered chunk a field that never changes may be
+    /// left alone, so the block must start as copies of the first record.
     fn decode<S: Simd, const N: usize>(simd: S, lanes: [(&mut Self, &mut [u8]); N]);
 
     /// Checks that no stream has run out and, at the chunk's end, that none has bytes left.

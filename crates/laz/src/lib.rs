@@ -3,7 +3,8 @@
 //! [`Compression::parse`] reads the LASzip VLR, [`Compression::chunk_table`] finds the chunks and
 //! [`Compression::decode`] turns them into [`Columns`]. [`Sequential`] reads files that cannot be split,
 //! and [`RecordFormat::unpack`] gives the same columns from uncompressed LAS.
-//! [`Compressor`] writes the VLR, the chunks and their table. Nothing here does IO.
+//! [`Compressor`] writes the VLR, the chunks and their table, and [`Compression::revise`] spares it what did not
+//! change. Nothing here does IO.
 //!
 //! ```
 //! use swathe_laz::{Columns, Fields, RecordFormat};
@@ -31,6 +32,7 @@ mod lane;
 mod layered;
 mod pointwise;
 mod record;
+mod revise;
 mod sequential;
 mod simd;
 

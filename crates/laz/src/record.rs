@@ -175,6 +175,26 @@ pub(crate) fn block_points(record_length: usize) -> usize {
     BLOCK_BYTES.div_ceil(record_length)
 }
 
+/// A record in which a bit is set if any pair of records differs there. Each of `blocks` is two runs of records of
+/// `length` bytes, since one record is too short for a vector loop. Only the first [`block_points`] of a run count.
+#[inline(always)]
+pub(crate) fn differing_bits<'a>(
+    length: usize,
+    blocks: impl Iterator<Item = (&'a [u8], &'a [u8])>,
+) -> Vec<u8> {
+    let mut in_block = vec![0; block_points(length) * length];
+    for (block, other) in blocks {
+        for ((bits, byte), other) in in_block.iter_mut().zip(block).zip(other) {
+            *bits |= byte ^ other;
+        }
+    }
+    let mut differing = vec![0; length];
+    for record in in_block.chunks(length) {
+        differing.iter_mut().zip(record).for_each(|(bits, more)| *bits |= more);
+    }
+    differing
+}
+
 /// The `N` bytes from `at`, in a slice whose length the caller has checked.
 #[inline(always)]
 pub(crate) fn bytes_at<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {

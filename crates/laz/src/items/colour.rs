@@ -30,7 +30,7 @@ impl Rgb {
 
     /// Reads the next colour's corrections in one or two lanes.
     #[inline(always)]
-    pub fn read<const N: usize>(mut lanes: [(&mut Self, Decoder); N]) {
+    pub fn read<const N: usize>(mut lanes: [(&mut Self, &mut Decoder); N]) {
         take_turns!((rgb, coder) in lanes: rgb.read_changes(coder););
         take_turns!((rgb, coder) in lanes:
             rgb.read_correction(coder, 0);

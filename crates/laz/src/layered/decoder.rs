@@ -79,7 +79,7 @@ impl Lane for LayeredDecoder {
 
 impl LayeredDecoder {
     fn open_layers(&mut self, compression: &Compression, chunk: ChunkBytes<'_>) -> Result<()> {
-        let (points, lengths) = compression.layered_head(chunk.bytes)?;
+        let (points, streams) = compression.split_layers(chunk.bytes)?;
         if points != chunk.points {
             fail!(
                 Damaged,
@@ -89,13 +89,9 @@ impl LayeredDecoder {
         }
         self.layers.active = Fields::empty();
         self.tail.layers.clear();
-        let mut rest = &chunk.bytes[compression.layered_head_length()..];
         let tail = tail_layers(compression.format()).map(|(field, bytes)| (field, bytes.start));
         let layers = POINT_LAYERS.into_iter().zip(0..).chain(tail);
-        for ((field, at), length) in layers.zip(lengths) {
-            let Some(bytes) = rest.split_off(..length as usize) else {
-                fail!(Damaged, "the layers of a chunk are longer than its {} bytes", chunk.bytes.len());
-            };
+        for ((field, at), bytes) in layers.zip(streams) {
             let is_wanted = self.wanted.contains(field) || field == Fields::XY;
             // Every point but the first needs the first layer. An empty one is opened anyway, and fails as cut short.
             if !is_wanted || (bytes.is_empty() && (field != Fields::XY || points == 1)) {
@@ -163,13 +159,10 @@ fn decode_records<S: Simd, const N: usize>(simd: S, mut lanes: [(&mut LayeredDec
             decode_secondary(simd, turns.each_mut().map(|(lane, step, _)| (&mut **lane, *step)));
         }
         take_turns!((lane, _, block) in turns: block[at..][..channel::LENGTH].copy_from_slice(&lane.channels.current.record););
-        if wanted.intersects(TAIL) {
-            decode_tails(
-                simd,
-                turns.each_mut().map(|(lane, step, block)| (&mut **lane, *step, &mut block[at..at + length])),
-            );
-        }
         at += length;
+    }
+    if wanted.intersects(TAIL) {
+        Tail::decode(simd, length, lanes.map(|(lane, block)| (&mut lane.tail, block)));
     }
 }
 
@@ -188,21 +181,6 @@ fn decode_secondary<S: Simd, const N: usize>(simd: S, mut turns: [(&mut LayeredD
                 in_layer!(layers, SCAN_ANGLE, |coder| channel.scan_angle(coder, step));
                 in_layer!(layers, POINT_SOURCE_ID, |coder| channel.source(coder, step));
             );
-        },
-    );
-}
-
-#[inline(never)]
-fn decode_tails<S: Simd, const N: usize>(simd: S, mut turns: [(&mut LayeredDecoder, Step, &mut [u8]); N]) {
-    simd.vectorize(
-        #[inline(always)]
-        || {
-            // A tail's layers already overlap each other, so the lanes need not take turns.
-            for (lane, step, record) in &mut turns {
-                let (channel, switched) =
-                    (Channel::number_in(&lane.channels.current.record), step.changed & CHANNEL_CHANGED != 0);
-                lane.tail.decode(channel, switched, &mut record[channel::LENGTH..]);
-            }
         },
     );
 }

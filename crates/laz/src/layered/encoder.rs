@@ -6,9 +6,10 @@ use super::channel::{self, Channel, Step};
 use super::channels::Channels;
 use super::head::{self, POINT_LAYERS, TAIL, layer_of};
 use super::tail::{Layer, Tail};
+use crate::compression::Compression;
 use crate::entropy::Output;
 use crate::fields::Fields;
-use crate::record::{RecordFormat, block_points};
+use crate::record::{RecordFormat, block_points, differing_bits};
 use crate::simd::with_simd;
 
 /// The encoder of layered chunks.
@@ -36,23 +37,57 @@ impl LayeredEncoder {
     /// Compresses one or more whole records into a chunk.
     pub fn chunk(&mut self, format: RecordFormat, records: &[u8]) -> Vec<u8> {
         let length = format.record_length();
+        head::assemble(
+            &records[..length],
+            (records.len() / length) as u32,
+            &self.layers(format, records, Fields::all()),
+        )
+    }
+
+    /// A chunk of `records` that has new layers for the `changed` fields, which may be z and the class, and takes
+    /// the others from `chunk`. `None` if those would not fit the new ones.
+    pub fn revise(
+        &mut self,
+        compression: &Compression,
+        chunk: &[u8],
+        records: &[u8],
+        changed: Fields,
+    ) -> Option<Vec<u8>> {
+        let format = compression.format();
+        let (points, mut layers) = compression.split_layers(chunk).ok()?;
+        let mut encoded = Vec::new();
+        if changed.contains(Fields::Z) {
+            // Z takes its contexts from the coding of x and y. Another encoder may have coded those otherwise,
+            // as one does that takes a time of NaN for a change.
+            encoded = self.layers(format, records, changed | Fields::XY);
+            (encoded[0] == layers[0]).then_some(())?;
+        } else if !changed.is_empty() {
+            encoded = self.layers(format, records, changed);
+        }
+        changed.iter().map(layer_of).for_each(|layer| layers[layer] = &encoded[layer]);
+        Some(head::assemble(records.get(..format.record_length())?, points, &layers))
+    }
+
+    /// Every layer, in the order they are stored. Those of fields that are not `wanted` are left empty.
+    fn layers(&mut self, format: RecordFormat, records: &[u8], wanted: Fields) -> Vec<Vec<u8>> {
+        let length = format.record_length();
         let (first, rest) = records.split_at(length);
         let varying = with_simd!(simd => simd.vectorize(#[inline(always)] || varying_bits(first, rest)));
-        self.start(format, first, &varying);
+        self.start(format, first, &varying, wanted);
         for block in rest.chunks(block_points(length) * length) {
             with_simd!(simd => self.encode_block(simd, length, block));
         }
-        head::assemble(first, (records.len() / length) as u32, &self.finish(format))
+        self.finish(format)
     }
 
-    fn start(&mut self, format: RecordFormat, first: &[u8], varying: &[u8]) {
+    fn start(&mut self, format: RecordFormat, first: &[u8], varying: &[u8], wanted: Fields) {
         let (point, tail) = varying.split_at(channel::LENGTH);
         // LASzip writes these two layers even if they are constant.
-        self.active = Fields::XY | Fields::Z | channel::fields_with_bits(point);
+        self.active = (Fields::XY | Fields::Z | channel::fields_with_bits(point)) & wanted;
         self.outputs = Default::default();
         self.tail.layers.clear();
         for (field, bytes) in head::tail_layers(format) {
-            if tail[bytes.clone()].iter().any(|&bits| bits != 0) {
+            if wanted.contains(field) && tail[bytes.clone()].iter().any(|&bits| bits != 0) {
                 self.active |= field;
                 self.tail.layers.push(Layer { field, at: bytes.start, stream: Output::default() });
             }
@@ -78,18 +113,32 @@ impl LayeredEncoder {
         simd.vectorize(
             #[inline(always)]
             move || {
-                let channel = Channel::number_in(&self.channels.current.record);
-                for record in block.chunks_exact(length) {
-                    self.encode_point(
-                        simd,
-                        record.first_chunk().expect("a layered record has 30 bytes or more"),
-                    );
+                let points = block.chunks_exact(length).filter_map(<[u8]>::first_chunk);
+                if !self.active.contains(Fields::XY) {
+                    return self.encode_classes(points);
+                }
+                for point in points {
+                    self.encode_point(simd, point);
                 }
                 if self.active.intersects(TAIL) {
-                    self.tail.encode(channel, length, block);
+                    self.tail.encode(length, block);
                 }
             },
         );
+    }
+
+    /// Encodes the layer of classes alone. Its contexts are the returns and the scanner channel.
+    #[inline(never)]
+    fn encode_classes<'a>(&mut self, points: impl Iterator<Item = &'a [u8; channel::LENGTH]>) {
+        in_layer!(self.outputs, self.active, CLASSIFICATION, |coder| for point in points {
+            if Channel::number_in(point) != Channel::number_in(&self.channels.current.record) {
+                self.channels.switch_to(Channel::number_in(point), self.active);
+            }
+            let channel = &mut *self.channels.current;
+            channel.set_returns(&mut Step::default(), point[14]);
+            channel.encode_class(coder, point);
+            channel.record = *point;
+        });
     }
 
     /// Encodes the part of a record before its tail.
@@ -136,17 +185,6 @@ impl LayeredEncoder {
 /// A record in which a bit is set if any of `records` differs there from `first`.
 #[inline(always)]
 fn varying_bits(first: &[u8], records: &[u8]) -> Vec<u8> {
-    // Whole blocks are compared, since one record is too short for a vector loop.
     let repeated = first.repeat(block_points(first.len()).min(records.len() / first.len()).max(1));
-    let mut in_block = vec![0; repeated.len()];
-    for block in records.chunks(repeated.len()) {
-        for ((bits, byte), first_byte) in in_block.iter_mut().zip(block).zip(&repeated) {
-            *bits |= byte ^ first_byte;
-        }
-    }
-    let mut varying = vec![0; first.len()];
-    for record in in_block.chunks(first.len()) {
-        varying.iter_mut().zip(record).for_each(|(bits, more)| *bits |= more);
-    }
-    varying
+    differing_bits(first.len(), records.chunks(repeated.len()).map(|block| (block, &repeated[..])))
 }

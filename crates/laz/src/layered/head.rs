@@ -49,11 +49,12 @@ pub(super) fn tail_layers(format: RecordFormat) -> impl Iterator<Item = (Fields,
 }
 
 /// A whole chunk: its first record, its point count, the length of each layer, and the layers.
-pub(super) fn assemble(first: &[u8], points: u32, layers: &[Vec<u8>]) -> Vec<u8> {
-    let lengths = layers.iter().flat_map(|layer| (layer.len() as u32).to_le_bytes());
+pub(super) fn assemble(first: &[u8], points: u32, layers: &[impl AsRef<[u8]>]) -> Vec<u8> {
+    let layers = layers.iter().map(AsRef::as_ref);
+    let lengths = layers.clone().flat_map(|layer| (layer.len() as u32).to_le_bytes());
     let mut chunk: Vec<u8> = first.iter().copied().chain(points.to_le_bytes()).chain(lengths).collect();
-    chunk.reserve_exact(layers.iter().map(Vec::len).sum());
-    layers.iter().for_each(|layer| chunk.extend_from_slice(layer));
+    chunk.reserve_exact(layers.clone().map(<[u8]>::len).sum());
+    layers.for_each(|layer| chunk.extend_from_slice(layer));
     chunk
 }
 
@@ -72,8 +73,18 @@ impl Compression {
         Ok(TableEntry { points: points.into(), bytes })
     }
 
+    /// The point count of a layered chunk, and its layers.
+    pub(super) fn split_layers<'a>(&self, chunk: &'a [u8]) -> Result<(u32, Vec<&'a [u8]>)> {
+        let (points, lengths) = self.layered_head(chunk)?;
+        let mut rest = &chunk[self.layered_head_length()..];
+        let Some(layers) = lengths.map(|length| rest.split_off(..length as usize)).collect() else {
+            fail!(Damaged, "the layers of a chunk are longer than its {} bytes", chunk.len());
+        };
+        Ok((points, layers))
+    }
+
     /// The point count of a layered chunk, and the lengths of its layers.
-    pub(super) fn layered_head(&self, chunk: &[u8]) -> Result<(u32, impl Iterator<Item = u32>)> {
+    fn layered_head(&self, chunk: &[u8]) -> Result<(u32, impl Iterator<Item = u32>)> {
         let Some(words) = chunk.get(self.format().record_length()..self.layered_head_length()) else {
             fail!(Damaged, "a chunk of {} bytes is too short to list its layers", chunk.len());
         };

@@ -150,7 +150,9 @@ fn decode_tail<S: Simd, const N: usize>(simd: S, mut lanes: [(&mut PointwiseDeco
         || {
             let layout = lanes[0].0.layout;
             if layout.rgb == 2 {
-                Rgb::read(lanes.each_mut().map(|(lane, _)| (&mut lane.models.rgb, lane.stream.decoder())));
+                let mut turns = lanes.each_mut().map(|(lane, _)| (&mut lane.models.rgb, lane.stream.decoder()));
+                Rgb::read(turns.each_mut().map(|(rgb, coder)| (&mut **rgb, coder)));
+                drop(turns);
                 if layout.wants_rgb {
                     take_turns!((lane, _) in lanes: lane.models.rgb.apply(&mut lane.last[layout.rgb_at..]););
                 }

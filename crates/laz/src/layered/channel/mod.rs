@@ -169,7 +169,7 @@ impl Channel {
 
     /// Records the point's returns byte, which sets the contexts of the fields after it.
     #[inline(always)]
-    fn set_returns(&mut self, step: &mut Step, returns: u8) {
+    pub fn set_returns(&mut self, step: &mut Step, returns: u8) {
         step.position.context = TIMED_CONTEXTS[usize::from(step.time_changed())][usize::from(returns)];
         (self.record[14], self.place) = (returns, step.position.context.place);
     }

@@ -1,11 +1,15 @@
 //! The tail: the items after a layered record's first 30 bytes: colour, wave packet and extra bytes.
+//!
+//! This file has the contexts and the encoder.
+
+mod decode;
 
 use bytemuck::{Zeroable, zeroed_box};
 
 use super::channel::{self, Channel};
-use crate::entropy::{Model, Output, Stream};
+use crate::entropy::{Model, Output};
 use crate::fields::Fields;
-use crate::items::{Nir, Rgb, WavePacket, decode_byte, encode_byte};
+use crate::items::{Nir, Rgb, WavePacket, encode_byte};
 use crate::record::bytes_at;
 
 #[derive(Clone, Copy, Zeroable)]
@@ -32,7 +36,7 @@ struct Context {
     bytes: Vec<Model>,
 }
 
-/// The codec of a chunk's tails. It reads from a [`Stream`] or writes to an [`Output`] for each layer.
+/// The codec of a chunk's tails. It reads from a `Stream` or writes to an [`Output`] for each layer.
 #[derive(Default)]
 pub(super) struct Tail<S> {
     pub layers: Vec<Layer<S>>,
@@ -40,13 +44,15 @@ pub(super) struct Tail<S> {
     /// The last tail of each context.
     last: [Vec<u8>; 4],
     current: usize,
+    /// The scanner channel of the last point.
+    channel: usize,
     is_version3: bool,
 }
 
 impl<S> Tail<S> {
     /// Begins a chunk, once `layers` is set.
     pub fn start(&mut self, first: &[u8], channel: usize, is_version3: bool) {
-        (self.current, self.is_version3) = (channel, is_version3);
+        (self.current, self.channel, self.is_version3) = (channel, channel, is_version3);
         self.contexts.iter_mut().for_each(|context| context.in_use = false);
         first.clone_into(&mut self.last[channel]);
         self.open(channel);
@@ -66,10 +72,11 @@ impl<S> Tail<S> {
         models.wave_packet.reset();
     }
 
-    /// Moves to the context of the next point, and returns the index in `last` of the tail that predicts it.
-    /// `switched` says that the point's channel is not the last point's.
+    /// Moves to the context of the next record, and returns the index in `last` of the tail that predicts it.
     #[inline(always)]
-    fn select_context(&mut self, channel: usize, switched: bool) -> usize {
+    fn select_context(&mut self, record: &[u8]) -> usize {
+        let channel = Channel::number_in(record);
+        let switched = channel != std::mem::replace(&mut self.channel, channel);
         // Version 3 has two mistakes that its files depend on, and version 4 corrects them. Version 3 uses
         // context 0 except on a point that switches channel. On returning to a context, it predicts from the
         // values of the context that it left.
@@ -83,19 +90,25 @@ impl<S> Tail<S> {
         self.current = next;
         values
     }
+
+    /// How many of the next `records` need no [`select_context`](Self::select_context), because they stay in the
+    /// current context and are predicted from it.
+    #[inline(always)]
+    fn settled_records(&self, length: usize, records: &[u8]) -> usize {
+        if self.is_version3 && self.current != 0 {
+            return 0;
+        }
+        records.chunks_exact(length).take_while(|record| Channel::number_in(record) == self.channel).count()
+    }
 }
 
 impl Tail<Output> {
-    /// Encodes the tails of whole records. `channel` is the scanner channel of the record before them.
+    /// Encodes the tails of whole records.
     #[inline(always)]
-    pub fn encode(&mut self, mut channel: usize, length: usize, mut records: &[u8]) {
+    pub fn encode(&mut self, length: usize, mut records: &[u8]) {
         while !records.is_empty() {
-            let last_channel = std::mem::replace(&mut channel, Channel::number_in(records));
-            let values = self.select_context(channel, channel != last_channel);
-            // Until the channel switches, version 3 stays in context 0 once it predicts from there.
-            let is_settled = self.current == 0 && values == 0;
-            let in_channel = |record: &&[u8]| Channel::number_in(record) == channel;
-            let count = if is_settled { records.chunks(length).take_while(in_channel).count() } else { 1 };
+            let values = self.select_context(records);
+            let count = if values == self.current { self.settled_records(length, records).max(1) } else { 1 };
             let (run, rest) = records.split_at(count * length);
             self.encode_run(values, length, run);
             records = rest;
@@ -128,30 +141,5 @@ impl Tail<Output> {
             }
         }
         before.copy_from_slice(&run[run.len() - before.len()..]);
-    }
-}
-
-impl Tail<Stream> {
-    /// Decodes the next tail into `out`.
-    #[inline(always)]
-    pub fn decode(&mut self, channel: usize, switched: bool, out: &mut [u8]) {
-        let values = self.select_context(channel, switched);
-        let last = &mut self.last[values % 4][..];
-        let Context { models: Some(models), bytes, .. } = &mut self.contexts[self.current % 4] else {
-            return;
-        };
-        for (Layer { field, at, stream }, byte_model) in self.layers.iter_mut().zip(bytes) {
-            if *field == Fields::EXTRA_BYTES {
-                decode_byte(&mut stream.decoder(), byte_model, &mut last[*at]);
-            } else if *field == Fields::RGB {
-                Rgb::read([(&mut models.rgb, stream.decoder())]);
-                models.rgb.apply(last);
-            } else if *field == Fields::NIR {
-                models.nir.decode(&mut stream.decoder(), &mut last[*at..]);
-            } else {
-                models.wave_packet.decode(&mut stream.decoder(), &mut last[*at..]);
-            }
-        }
-        out.copy_from_slice(last);
     }
 }
