@@ -80,19 +80,41 @@ impl<'a> Planner<'a> {
         thinning: Thinning,
         observer: &mut impl Observer<H::Chunk>,
     ) -> Result<Vec<Rc<dyn PieceResults + 'a>>> {
-        let pipelines = self.pipelines[scope.clone()].iter().enumerate();
-        let works = pipelines
-            .map(|(source, pipeline)| self.work_ahead_of_pass(pipeline, &[], Nominate { thinning, source }));
         let mut best = BestPoints::new(host, self.held_by_fold(host)?);
-        self.survey_of(
-            &self.sources[scope.clone()],
-            host,
-            works.collect::<Result<_>>()?,
-            &mut best,
-            observer,
-        )
-        .await?;
+        if let Some(stated) = out_of_line(self.stated_counts(host, scope.clone(), thinning)).await? {
+            stated.into_iter().for_each(|(source, key, points)| best.add_count(source, key, points));
+        } else {
+            let pipelines = self.pipelines[scope.clone()].iter().enumerate();
+            let works = pipelines.map(|(source, pipeline)| {
+                self.work_ahead_of_pass(pipeline, &[], Nominate { thinning, source })
+            });
+            let works = works.collect::<Result<_>>()?;
+            self.survey_of(&self.sources[scope.clone()], host, works, &mut best, observer).await?;
+        }
         let picks = out_of_line(best.finish(thinning, scope.len())).await?;
         Ok(picks.into_iter().map(|picks| Rc::new(picks) as _).collect())
+    }
+
+    /// Each piece's source, key and number of points, if `thinning` needs no more and the files state them all.
+    async fn stated_counts(
+        &self,
+        host: &impl Host,
+        scope: Range<usize>,
+        thinning: Thinning,
+    ) -> Result<Option<Vec<(usize, u64, usize)>>> {
+        let pipelines = &self.pipelines[scope];
+        let is_first = |pipeline: &Pipeline| matches!(pipeline.next_early_pass(), Some((0, _)));
+        let takes_all =
+            pipelines.iter().all(is_first) && self.bounds.is_none() && !self.notes.ignore_failures;
+        if !(takes_all && matches!(thinning, Thinning::Every(_))) {
+            return Ok(None);
+        }
+        let mut all = Vec::new();
+        for (index, Pipeline { source, .. }) in pipelines.iter().enumerate() {
+            let counts = source.reader.piece_counts(&source.file(host)).await;
+            let Some(counts) = counts.map_err(|error| error.in_file(source.name()))? else { return Ok(None) };
+            all.extend(counts.into_iter().map(|(key, points)| (index, key, points)));
+        }
+        Ok(Some(all))
     }
 }

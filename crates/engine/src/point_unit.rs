@@ -87,6 +87,6 @@ impl PieceWork {
             }
         }
         tally.used = chunk.length as u64;
-        Ok((tally, Arrived { chunk, texts: decoded.texts, key: self.key }))
+        Ok((tally, Arrived { chunk, texts: decoded.texts, original: decoded.original, key: self.key }))
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use swathe_core::{Chunk, Result};
-use swathe_formats::texts::Texts;
+use swathe_formats::{original::Original, texts::Texts};
 
 use crate::tally::Tally;
 
@@ -23,6 +23,8 @@ pub struct Arrived {
     pub chunk: Chunk,
     /// The columns that were asked for as text.
     pub texts: Texts,
+    /// The LAS records that the columns came from, if those were asked for.
+    pub original: Original,
     /// Identifies the piece within its source, and is the same in every pass.
     pub key: u64,
 }

@@ -2,12 +2,13 @@
 
 use futures::{
     StreamExt,
+    future::LocalBoxFuture,
     stream::{self, LocalBoxStream},
 };
 use swathe_core::{ErrorCode, File, Result, out_of_line};
 
 use crate::{
-    Decoder, Decoding, Metadata, Piece, Query, Reader,
+    Decoder, Decoding, Metadata, Piece, PieceCounts, Query, Reader,
     copc::{CopcInfo, CopcReader},
     las::{LasArgs, LasFile, PieceQueue},
     octree,
@@ -66,6 +67,16 @@ impl Reader for LasReader {
 
     fn reads_everything(&self, _: &Query) -> bool {
         true
+    }
+
+    fn piece_counts<'a>(&'a self, file: &'a dyn File) -> LocalBoxFuture<'a, Result<Option<PieceCounts>>> {
+        Box::pin(async move {
+            // Recovery drops the points that turn out to be damaged.
+            if self.file.recover {
+                return Ok(None);
+            }
+            out_of_line(self.file.plan(file)).await?.counts(file).await
+        })
     }
 
     fn las(&self) -> Option<&LasFile> {

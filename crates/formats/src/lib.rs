@@ -20,6 +20,7 @@ pub mod las;
 pub mod las_reader;
 mod markers;
 pub mod octree;
+pub mod original;
 #[cfg(feature = "parquet")]
 pub mod parquet;
 mod piece;
@@ -44,5 +45,5 @@ pub mod xml;
 pub use correction::Correction;
 pub use decode::RASTER_DECODING;
 pub use decoder::{Decoder, Decoding};
-pub use piece::{Bytes, Count, Decoded, Detail, Levels, Metadata, Piece, Query, Span, fetch};
+pub use piece::{Bytes, Count, Decoded, Detail, Levels, Metadata, Piece, PieceCounts, Query, Span, fetch};
 pub use reader::Reader;

@@ -6,7 +6,10 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use swathe_core::{Chunk, ErrorCode, Extent, File, NumberType, Result, Values, min_max};
 use swathe_crs::Declared;
 
-use crate::texts::Texts;
+use crate::{original::Original, texts::Texts};
+
+/// For each piece of a file, the start of its span and its number of points.
+pub type PieceCounts = Vec<(u64, usize)>;
 
 /// The largest file that is read as a single piece, such as an EPT tile.
 const MAX_PIECE_FILE_BYTES: u64 = 512 << 20;
@@ -122,6 +125,8 @@ pub struct Decoded {
     pub nodata: u64,
     /// The columns that were asked for as text.
     pub texts: Texts,
+    /// The LAS records that the columns came from, if those were asked for.
+    pub original: Original,
     /// The columns that lost something when their text was read as numbers.
     pub losses: Vec<crate::texts::Loss>,
     /// Problems that did not prevent reading.

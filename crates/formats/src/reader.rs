@@ -7,7 +7,8 @@ use futures::{future::LocalBoxFuture, stream::LocalBoxStream};
 use swathe_core::{Extent, File, Result};
 
 use crate::{
-    Correction, Decoder, Levels, Metadata, Piece, Query, las::LasFile, rounding::Rounding, texts::TableColumn,
+    Correction, Decoder, Levels, Metadata, Piece, PieceCounts, Query, las::LasFile, rounding::Rounding,
+    texts::TableColumn,
 };
 
 /// An open file. Thousands may be open at once, so large tables wait for [`pieces`](Self::pieces).
@@ -34,6 +35,11 @@ pub trait Reader {
         _: &'a Query,
         _wanted: f64,
     ) -> LocalBoxFuture<'a, Result<Option<Levels>>> {
+        Box::pin(std::future::ready(Ok(None)))
+    }
+
+    /// The counts of the whole file's pieces, if the file states them and decoding fails where they are wrong.
+    fn piece_counts<'a>(&'a self, _: &'a dyn File) -> LocalBoxFuture<'a, Result<Option<PieceCounts>>> {
         Box::pin(std::future::ready(Ok(None)))
     }
 

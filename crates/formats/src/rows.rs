@@ -62,17 +62,26 @@ impl Packer {
             records.extend_from_slice(&blanks[..RECORDS_PER_PASS.min(chunk.length - first) * length]);
             let pass = &mut records[first * length..];
             for (at, values) in &columns {
-                let size = values.number_type().size();
-                let bytes = &values.as_bytes()[first * size..];
-                match size {
-                    1 => scatter::<1>(bytes, pass, length, *at),
-                    2 => scatter::<2>(bytes, pass, length, *at),
-                    4 => scatter::<4>(bytes, pass, length, *at),
-                    _ => scatter::<8>(bytes, pass, length, *at),
-                }
+                scatter_from(values, first, pass, length, *at);
             }
         }
         Ok(records)
+    }
+
+    /// Writes the fields into `records`, which has one for each row, and leaves their other bits alone.
+    pub fn overwrite(&self, chunk: &Chunk, records: &mut [u8]) -> Result<()> {
+        let length = self.blank.len();
+        for field in &self.fields {
+            let values = field.values(chunk)?;
+            let Form::Bits { shift, mask } = field.form else {
+                scatter_from(&values, 0, records, length, field.at);
+                continue;
+            };
+            for (record, bits) in records.chunks_exact_mut(length).zip(values.as_bytes()) {
+                record[field.at] = record[field.at] & !(mask << shift) | bits << shift;
+            }
+        }
+        Ok(())
     }
 
     /// Each offset in a record, with the values to store there. Bit fields that share a byte become one column.
@@ -93,6 +102,18 @@ impl Packer {
         }
         columns.extend(shared_bytes.into_iter().map(|(at, bytes)| (at, Cow::Owned(bytes.into()))));
         Ok(columns)
+    }
+}
+
+/// Copies `values`, from row `first` on, to offset `at` of records of `length` bytes.
+fn scatter_from(values: &Values, first: usize, records: &mut [u8], length: usize, at: usize) {
+    let size = values.number_type().size();
+    let bytes = &values.as_bytes()[first * size..];
+    match size {
+        1 => scatter::<1>(bytes, records, length, at),
+        2 => scatter::<2>(bytes, records, length, at),
+        4 => scatter::<4>(bytes, records, length, at),
+        _ => scatter::<8>(bytes, records, length, at),
     }
 }
 

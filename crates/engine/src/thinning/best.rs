@@ -55,6 +55,11 @@ impl<'a, H: Host> BestPoints<'a, H> {
         Self { host, allowance, pieces: Vec::new(), latest: Table::default(), earlier }
     }
 
+    /// Takes in a piece of which only the number of points matters, as for decimation.
+    pub fn add_count(&mut self, source: usize, key: u64, points: usize) {
+        self.pieces.push(Piece { source, key, points });
+    }
+
     /// Ends the pass, and returns the points that stay for each of the `sources` sources.
     pub async fn finish(mut self, thinning: Thinning, sources: usize) -> Result<Vec<Picks>> {
         let mut before = 0;

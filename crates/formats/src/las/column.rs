@@ -30,6 +30,7 @@ pub enum Origin {
     Nir,
     WavePacket { at: usize, number: NumberType },
     ExtraBytes { at: usize, number: NumberType, scale_and_offset: Option<[f64; 2]>, no_data: Option<f64> },
+    RecordNumber,
 }
 
 /// The columns that the specification gives a format.
@@ -91,7 +92,7 @@ impl Origin {
     pub fn field(self) -> Fields {
         match self {
             Self::Coordinate { axis: 2 } | Self::StoredCoordinate { axis: 2 } => Fields::Z,
-            Self::Coordinate { .. } | Self::StoredCoordinate { .. } => Fields::XY,
+            Self::Coordinate { .. } | Self::StoredCoordinate { .. } | Self::RecordNumber => Fields::XY,
             Self::Intensity => Fields::INTENSITY,
             Self::Returns { .. } => Fields::RETURNS,
             Self::Flags { .. } => Fields::FLAGS,
@@ -119,6 +120,7 @@ impl Origin {
             }
             Self::Intensity | Self::PointSourceId | Self::Colour { .. } | Self::Nir => NumberType::U16,
             Self::StoredCoordinate { .. } => NumberType::I32,
+            Self::RecordNumber => NumberType::U32,
             Self::ScanAngle { .. } => NumberType::F32,
             Self::WavePacket { number, .. } | Self::ExtraBytes { number, .. } => number,
         }
@@ -138,6 +140,7 @@ impl Origin {
                 each([&raw.x, &raw.y, &raw.z][axis], |stored| f64::from(stored) * scale + offset)
             }
             Self::StoredCoordinate { axis } => [&raw.x, &raw.y, &raw.z][axis].clone().into(),
+            Self::RecordNumber => (0..raw.len() as u32).collect::<Vec<_>>().into(),
             Self::Intensity => raw.intensity.clone().into(),
             Self::Returns { shift } => each(&raw.returns, |returns| returns >> shift & 15),
             Self::Flags { shift, mask } => each(&raw.flags, |flags| flags >> shift & mask),

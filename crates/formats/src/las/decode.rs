@@ -6,8 +6,13 @@ use serde::{Deserialize, Serialize};
 use swathe_core::{Chunk, ErrorCode, Remedy, Result, fail, vectorized};
 use swathe_laz::{ChunkBytes, Columns, Compression, Fields, RecordFormat};
 
-use super::{Header, blanks::blank_runs, column::Column, plan::ChunkSpan};
-use crate::Decoded;
+use super::{
+    Header,
+    blanks::blank_runs,
+    column::{Column, Origin},
+    plan::ChunkSpan,
+};
+use crate::{Decoded, original::Original};
 
 /// All that a worker needs to know about a file.
 #[derive(Clone, Serialize, Deserialize)]
@@ -34,18 +39,30 @@ impl Decoder {
     /// Decodes `bytes`, which hold `chunks` or, with none, plain records. Under `recover`, damaged chunks are left out.
     pub(crate) fn decode(&self, chunks: &[ChunkSpan], bytes: &[u8]) -> Result<Decoded> {
         let fields = self.columns.iter().fold(Fields::XY, |fields, column| fields | column.origin.field());
-        let mut raw = Columns::default();
+        let (mut raw, mut original) = (Columns::default(), Original::default());
         match (&self.compression, chunks.first()) {
             (Some(compression), Some(first)) => {
                 let chunks = chunks.iter().map(|span| ChunkBytes {
                     bytes: &bytes[(span.start - first.start) as usize..][..span.bytes as usize],
                     points: span.points as u32,
                 });
-                self.decompress(compression, chunks.collect(), fields, &mut raw).map_err(|error| {
+                let mut chunks = chunks.collect();
+                self.decompress(compression, &mut chunks, fields, &mut raw).map_err(|error| {
                     error.within(format_args!("in the {} bytes from byte {}", bytes.len(), first.start))
                 })?;
+                if self.keeps_original() {
+                    original.records = std::mem::take(&mut raw.records);
+                    original.chunks =
+                        chunks.iter().map(|chunk| (chunk.bytes.to_vec(), chunk.points as usize)).collect();
+                }
             }
-            _ => self.format.unpack(&self.without_blanks(bytes)?, fields, &mut raw),
+            _ => {
+                let records = self.without_blanks(bytes)?;
+                self.format.unpack(&records, fields, &mut raw);
+                if self.keeps_original() {
+                    original.records = records.into_owned();
+                }
+            }
         }
         let values = |column: &Column| column.origin.values(&raw, self.format, &self.scaling);
         let columns = self.columns.iter().map(|column| (column.name.clone(), values(column))).collect();
@@ -54,8 +71,13 @@ impl Decoder {
             chunk: Chunk { length: raw.len(), columns },
             bounds,
             outside_header,
+            original,
             ..Decoded::default()
         })
+    }
+
+    fn keeps_original(&self) -> bool {
+        self.columns.iter().any(|column| matches!(column.origin, Origin::RecordNumber))
     }
 
     fn without_blanks<'a>(&self, records: &'a [u8]) -> Result<Cow<'a, [u8]>> {
@@ -79,10 +101,11 @@ impl Decoder {
         Ok(whole.copied().collect())
     }
 
+    /// Under `recover`, this removes the damaged ones from `chunks`.
     fn decompress(
         &self,
         compression: &Compression,
-        mut chunks: Vec<ChunkBytes>,
+        chunks: &mut Vec<ChunkBytes>,
         fields: Fields,
         raw: &mut Columns,
     ) -> Result<()> {
@@ -94,7 +117,8 @@ impl Decoder {
             });
             raw.clear();
         }
-        compression.decode(&chunks, fields, raw).map_err(|mut error| {
+        let decode = if self.keeps_original() { Compression::decode_records } else { Compression::decode };
+        decode(compression, chunks, fields, raw).map_err(|mut error| {
             if error.code == ErrorCode::Damaged {
                 error = error.with(Remedy::recover("read the chunks that are whole"));
             }

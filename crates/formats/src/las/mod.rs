@@ -28,7 +28,7 @@ pub(crate) use self::{
     records::EVLR_HEAD,
     whole::decode_whole,
 };
-use crate::{Count, Metadata, rounding::Rounding};
+use crate::{Count, Metadata, original::RECORD, rounding::Rounding};
 
 /// A suffix on a column's name that asks for its stored numbers, before scale and offset. No real name can contain it.
 pub const STORED: char = '\0';
@@ -47,7 +47,7 @@ pub struct LasFile {
     /// Every variable-length record, and the extra-bytes descriptors in force, so that a writer can copy them.
     listed: Vec<Listed>,
     descriptors: Vec<u8>,
-    recover: bool,
+    pub(crate) recover: bool,
 }
 
 impl LasFile {
@@ -134,6 +134,7 @@ impl LasFile {
             .iter()
             .find(|column| column.name == name.trim_end_matches(STORED))
         {
+            _ if name == RECORD => Ok(Column { name: name.clone(), origin: Origin::RecordNumber }),
             Some(column) if name.ends_with(STORED) => {
                 Ok(Column { name: name.clone(), origin: column.origin.stored() })
             }

@@ -7,7 +7,7 @@ use swathe_core::{Error, ErrorCode, File, Grouped, Remedy, Result, counted};
 use swathe_laz::Sequential;
 
 use super::{Header, records::EVLR_HEAD};
-use crate::{Bytes, Detail, Piece, Span};
+use crate::{Bytes, Detail, Piece, PieceCounts, Span};
 
 /// Enough work to hide the cost of a message, and little enough to stay near the processor's cache.
 pub const PIECE_POINTS: u64 = 100_000;
@@ -98,6 +98,23 @@ impl PieceQueue {
 
     fn piece_points(&self) -> u64 {
         PIECE_POINTS.min(PIECE_BYTES / self.record_length)
+    }
+
+    /// Where each piece starts, and its points. `None` if only decoding can tell.
+    pub async fn counts(mut self, file: &dyn File) -> Result<Option<PieceCounts>> {
+        if matches!(self.layout, PointStorage::Sequential { .. }) {
+            return Ok(None);
+        }
+        let mut counts = Vec::new();
+        while let Some(Piece { span: Some(span), detail, .. }) = self.next(file).await? {
+            let in_chunks =
+                detail.get::<Vec<ChunkSpan>>()?.iter().map(|chunk| chunk.points).reduce(|a, b| a + b);
+            counts.push((
+                span.start,
+                in_chunks.unwrap_or((span.end - span.start) / self.record_length) as usize,
+            ));
+        }
+        Ok(Some(counts))
     }
 
     /// The next piece, in file order. Its detail lists its chunks, and is empty if its bytes are plain records.

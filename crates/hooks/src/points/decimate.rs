@@ -14,7 +14,8 @@ use swathe_engine::{
 use super::filtering::FilterOptions;
 use crate::chain::{Chain, Hook};
 
-/// Keeps the first point that reaches it and every nth after that, across all sources. It reads the sources twice.
+/// Keeps the first point that reaches it and every nth after that, across all sources. It reads the sources twice,
+/// unless they are LAS or LAZ and no other hook or region comes first.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(extend("required" = ["step"]))]

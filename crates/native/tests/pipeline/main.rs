@@ -5,6 +5,7 @@ mod archives;
 mod boxes;
 mod builder;
 mod copc_output;
+mod copying;
 mod corpus;
 mod counted;
 mod custom_hooks;

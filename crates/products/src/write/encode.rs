@@ -6,7 +6,8 @@ use swathe_core::{Chunk, Result, Unit};
 use swathe_engine::sink::{Arrived, Destination, Sink};
 use swathe_formats::{
     delimited,
-    las::write::{Totals, compress},
+    las::write::{ReadyChunk, RecordMaker, Totals, compress},
+    original::Original,
     rows::Packer,
     texts::Texts,
 };
@@ -15,7 +16,7 @@ use swathe_laz::RecordFormat;
 /// Turns one source's points into the bytes that its writer takes.
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Encoder {
-    Las(Packer, RecordFormat),
+    Las(RecordMaker),
     Rows(Packer),
     Text(delimited::Encoder),
     /// Encodes a whole row group, since text columns rule out records of a fixed length.
@@ -30,6 +31,15 @@ pub struct Batch {
     pub bytes: Vec<u8>,
     /// The totals for the header, if the bytes are LAS records.
     pub totals: Box<Totals>,
+    /// In order, the LAZ chunks that can take the place of some of the records.
+    pub ready: Vec<ReadyChunk>,
+}
+
+impl Batch {
+    /// Every large part of the batch.
+    pub fn buffers(&mut self) -> impl Iterator<Item = &mut Vec<u8>> {
+        self.ready.iter_mut().map(|chunk| &mut chunk.bytes).chain([&mut self.bytes])
+    }
 }
 
 /// Compresses a block of records.
@@ -46,7 +56,8 @@ impl Encoder {
     /// The columns that the encoder reads as numbers.
     pub fn columns(&self) -> Vec<String> {
         match self {
-            Self::Las(packer, _) | Self::Rows(packer) => packer.columns(),
+            Self::Las(maker) => maker.columns(),
+            Self::Rows(packer) => packer.columns(),
             Self::Text(encoder) => encoder.columns(false),
             #[cfg(feature = "parquet")]
             Self::Group(group) => group.columns(),
@@ -63,18 +74,18 @@ impl Encoder {
         }
     }
 
-    pub fn encode(&self, chunk: &Chunk, texts: &Texts) -> Result<Batch> {
+    pub fn encode(&self, chunk: &Chunk, texts: &Texts, original: Original) -> Result<Batch> {
         let bytes = match self {
-            Self::Las(packer, _) | Self::Rows(packer) => packer.pack(chunk)?,
+            Self::Las(maker) => {
+                let (bytes, ready) = maker.make(chunk, original)?;
+                return Ok(Batch { totals: Totals::of(&bytes, maker.format).into(), bytes, ready });
+            }
+            Self::Rows(packer) => packer.pack(chunk)?,
             Self::Text(encoder) => encoder.encode(chunk, texts)?,
             #[cfg(feature = "parquet")]
             Self::Group(group) => group.encode(chunk, texts)?,
         };
-        let totals = match self {
-            Self::Las(_, format) => Totals::of(&bytes, *format),
-            _ => Totals::default(),
-        };
-        Ok(Batch { bytes, totals: totals.into() })
+        Ok(Batch { bytes, ..Batch::default() })
     }
 }
 
@@ -118,7 +129,7 @@ impl Sink for Encode {
         Destination::File { numbers: if holds_text { self.encoder.columns() } else { Vec::new() } }
     }
 
-    fn reduce(&self, Arrived { chunk, texts, .. }: Arrived) -> Result<(Batch, Option<Chunk>)> {
-        Ok((self.encoder.encode(&chunk, &texts)?, self.delivered(chunk)))
+    fn reduce(&self, Arrived { chunk, texts, original, .. }: Arrived) -> Result<(Batch, Option<Chunk>)> {
+        Ok((self.encoder.encode(&chunk, &texts, original)?, self.delivered(chunk)))
     }
 }

@@ -6,23 +6,21 @@ use futures::StreamExt;
 use swathe_core::{File, Host, Output, Result, deferred};
 use swathe_crs::Crs;
 use swathe_engine::planner::Planner;
-use swathe_formats::las::write::{Input, Layout, PointFormats, Request, Totals, chunk_table, laszip_record};
+use swathe_formats::las::write::{
+    Input, Layout, PointFormats, RecordMaker, Request, Totals, chunk_points, chunk_table, laszip_record,
+};
 use swathe_job::{observer::Observer, target::Appender};
 use swathe_laz::TableEntry;
 use swathe_sources::source::Source;
 
 use super::{
     FillFile, Setting, Writer,
+    blocks::compressed,
     encode::{CompressUnit, Encoder},
     measure::measure,
-    relay::{Batches, compressed},
+    relay::Batches,
     split::StoredPlane,
 };
-
-/// The points in a LAZ chunk: LASzip's default, unless records are so long that a chunk would
-/// exceed `CHUNK_BYTES`.
-const CHUNK_POINTS: usize = 50_000;
-const CHUNK_BYTES: usize = 16 << 20;
 
 pub struct LasSettings {
     pub kind: LasKind,
@@ -49,6 +47,7 @@ pub struct LasOutput<'a, H: Host> {
 pub(super) async fn writer<'a, H: Host>(
     setting: Setting<'a, H>,
     settings: &LasSettings,
+    is_tiled: bool,
     planner: &mut Planner<'a>,
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Writer<'a, H::Output>> {
@@ -76,6 +75,7 @@ pub(super) async fn writer<'a, H: Host>(
             .collect(),
         precision: pipeline.precision,
         is_as_stored: !pipeline.has_custom_hook(),
+        changed: pipeline.effects().flat_map(|effects| effects.writes).map(|(name, _)| name).collect(),
         count: pipeline.source.metadata().count.get(),
     });
     let mut layout = Layout::new(&inputs.collect::<Vec<_>>(), &request).await?;
@@ -89,7 +89,9 @@ pub(super) async fn writer<'a, H: Host>(
         planner.notes.warn(planner.sources[0].name(), message);
     }
 
-    let encoders = layout.packers.drain(..).map(|packer| Encoder::Las(packer, layout.format)).collect();
+    let uses_chunks = settings.kind == LasKind::Compressed && !is_tiled;
+    let encoder = |maker: RecordMaker| Encoder::Las(if uses_chunks { maker } else { maker.without_chunks() });
+    let encoders = layout.makers.drain(..).map(encoder).collect();
     let plane = Some(StoredPlane { scale: layout.scale, offset: layout.offset });
     let (kind, sources) = (settings.kind, planner.sources);
     let fill: FillFile<_> = Box::new(move |file, batches| {
@@ -121,28 +123,30 @@ impl<H: Host> LasOutput<'_, H> {
         Ok(self.file)
     }
 
-    /// Every chunk but the last has the same number of points, which is the layout that all readers know.
+    /// Chunks are declared to vary only if copying some has made them do so.
     async fn compressed(mut self, batches: Batches) -> Result<Appender<H::Output>> {
         let format = self.layout.format;
-        let points = CHUNK_POINTS.min(CHUNK_BYTES / format.record_length());
-        self.layout.records.push(laszip_record(format, Some(points as u32))?);
+        let (points, length) = (chunk_points(format), format.record_length());
+        self.layout.records.push(laszip_record(format, None)?);
         self.file.length = self.layout.points_start() + size_of::<u64>() as u64;
 
         let (mut totals, mut table) = (Totals::default(), Vec::new());
-        let records = batches.map(|batch| {
-            totals.add(&batch.totals);
-            batch.bytes
-        });
-        let mut chunks =
-            compressed(self.host, CompressUnit::Laz(format), points * format.record_length(), records);
-        while let Some(chunk) = chunks.next().await.transpose()? {
-            table.push(TableEntry { points: points as u64, bytes: chunk.len() as u64 });
+        let batches = batches.inspect(|batch| totals.add(&batch.totals));
+        let mut chunks = compressed(self.host, CompressUnit::Laz(format), points * length, batches);
+        while let Some((record_bytes, chunk)) = chunks.next().await.transpose()? {
+            table.push(TableEntry { points: (record_bytes / length) as u64, bytes: chunk.len() as u64 });
             self.file.append(&chunk).await?;
         }
         drop(chunks);
 
+        let is_usual = |(from_end, entry): (usize, &TableEntry)| {
+            entry.points == points as u64 || from_end == 0 && entry.points < points as u64
+        };
+        let fixed = table.iter().rev().enumerate().all(is_usual).then_some(points as u32);
+        self.layout.records.pop();
+        self.layout.records.push(laszip_record(format, fixed)?);
         let table_start = self.file.length;
-        self.file.append(&chunk_table(format, Some(points as u32), &table)?).await?;
+        self.file.append(&chunk_table(format, fixed, &table)?).await?;
         let extended_start = self.copy_extended_records().await?;
         let mut head = self.layout.head(&totals, true, extended_start, 0)?;
         head.extend(table_start.to_le_bytes());

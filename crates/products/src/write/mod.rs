@@ -3,6 +3,7 @@
 //! Each format plans an [`Encoder`] for every source, which workers apply to each piece. Its writer is an
 //! async function that takes the resulting [`Batches`] in input order, while the driver's loop runs beside it.
 
+mod blocks;
 mod columns;
 mod copc;
 mod encode;
@@ -176,7 +177,9 @@ async fn plan<'a, H: Host>(
 
     let setting = Setting { host, columns, heights };
     match &writing.format {
-        Format::Las(settings) => out_of_line(las::writer(setting, settings, planner, observer)).await,
+        Format::Las(settings) => {
+            out_of_line(las::writer(setting, settings, writing.tile.is_some(), planner, observer)).await
+        }
         Format::Text(settings) => Ok(text::writer(setting, settings, &planner.pipelines)),
         #[cfg(feature = "parquet")]
         Format::Parquet => Ok(parquet::writer(setting, &planner.pipelines)),

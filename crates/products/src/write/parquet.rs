@@ -10,9 +10,9 @@ use swathe_formats::{
 
 use super::{
     FillFile, Setting, Writer,
+    blocks::compressed,
     columns::spelled,
     encode::{CompressUnit, Encoder},
-    relay::compressed,
 };
 
 /// The size of a row group before compression: about 180,000 LAS points.
@@ -49,12 +49,12 @@ pub(super) fn writer<'a, H: Host>(setting: Setting<'a, H>, pipelines: &[Pipeline
         Box::pin(async move {
             let mut joiner =
                 Joiner::new(&table, metadata.into_iter().filter_map(|(key, value)| Some((key, value?))))?;
-            let bytes = batches.map(|batch| batch.bytes);
             let mut groups = if has_text {
-                bytes.map(Ok).left_stream()
+                batches.map(|batch| Ok(batch.bytes)).left_stream()
             } else {
                 let group_bytes = GROUP_BYTES.next_multiple_of(table.row_length());
-                compressed(host, CompressUnit::Parquet(table), group_bytes, bytes).right_stream()
+                let groups = compressed(host, CompressUnit::Parquet(table), group_bytes, batches);
+                groups.map(|group| group.map(|(_, bytes)| bytes)).right_stream()
             };
             while let Some(group) = groups.next().await {
                 file.append(&joiner.join(group?)?).await?;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use swathe_core::{Chunk, Result};
 use swathe_engine::sink::{Arrived, Destination, Sink};
+use swathe_formats::original::Original;
 
 use super::{
     encode::{Encode, Encoder},
@@ -43,10 +44,19 @@ impl Sink for EncodeByTile {
         self.encode.destination()
     }
 
-    fn reduce(&self, Arrived { mut chunk, texts, .. }: Arrived) -> Result<(Vec<TilePart>, Option<Chunk>)> {
-        let parts = match &self.encode.encoder {
-            Encoder::Las(packer, _) | Encoder::Rows(packer) => {
-                let (records, length) = (packer.pack(&chunk)?, packer.blank.len());
+    fn reduce(
+        &self,
+        Arrived { mut chunk, texts, original, .. }: Arrived,
+    ) -> Result<(Vec<TilePart>, Option<Chunk>)> {
+        let encoder = &self.encode.encoder;
+        let records = match encoder {
+            Encoder::Las(maker) => Some(maker.make(&chunk, original)?.0),
+            Encoder::Rows(packer) => Some(packer.pack(&chunk)?),
+            _ => None,
+        };
+        let parts = match records {
+            Some(records) => {
+                let length = records.len() / chunk.length;
                 let tiles = match self.plane {
                     Some(plane) => self.group_records(&records, length, plane)?,
                     None => self.group_points(&mut chunk)?,
@@ -55,10 +65,13 @@ impl Sink for EncodeByTile {
                     |(key, rows): (_, Vec<_>)| TilePart { key, bytes: gather(&records, length, &rows) };
                 tiles.into_iter().map(part).collect()
             }
-            encoder => {
+            None => {
                 let tiles = self.group_points(&mut chunk)?;
                 let part = |(key, rows): (_, Vec<_>)| {
-                    Ok(TilePart { key, bytes: encoder.encode(&rows_of(&chunk, &rows), &texts)?.bytes })
+                    Ok(TilePart {
+                        key,
+                        bytes: encoder.encode(&rows_of(&chunk, &rows), &texts, Original::default())?.bytes,
+                    })
                 };
                 tiles.into_iter().map(part).collect::<Result<_>>()?
             }

@@ -91,8 +91,8 @@ pub async fn write<'a, H: Host>(
 ) -> Result<Summary> {
     let size = TileSize::new(side, &planner)?;
     let Writer { format, encoders, plane, fill } = plan(host, &mut planner, writing, observer).await?;
-    let records = match encoders[0] {
-        Encoder::Las(_, records) => Some(records),
+    let records = match &encoders[0] {
+        Encoder::Las(maker) => Some(maker.format),
         _ => None,
     };
     let mut tiles = Tiles::new(host, (planner.held_by_fold(host)? / 2).min(JOURNAL_BYTES));
@@ -180,7 +180,11 @@ impl<H: Host> TileFiles<'_, H> {
                 let part;
                 (part, rest) = after.split_at(u32::from_le_bytes(*length) as usize);
                 let totals = self.records.map(|format| Totals::of(part, format)).unwrap_or_default();
-                if writer.send(Batch { bytes: part.to_vec(), totals: totals.into() }).await.is_err() {
+                if writer
+                    .send(Batch { bytes: part.to_vec(), totals: totals.into(), ready: Vec::new() })
+                    .await
+                    .is_err()
+                {
                     fail!(Internal, "the writer ended early");
                 }
             }

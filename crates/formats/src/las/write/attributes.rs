@@ -81,20 +81,14 @@ impl Attributes {
     }
 
     /// Adds them, from offset `at`, to the packer of an input. Returns the names of those that it lacks.
-    pub fn extend(
-        &self,
-        input: usize,
-        is_as_stored: bool,
-        mut at: usize,
-        packer: &mut Packer,
-    ) -> Vec<String> {
+    pub fn extend(&self, index: usize, input: &Input, mut at: usize, packer: &mut Packer) -> Vec<String> {
         let mut lacking = Vec::new();
         for attribute in &self.0 {
             let size = attribute.number.size();
             for (element, name) in attribute.names.iter().enumerate() {
-                if attribute.owners.binary_search(&input).is_ok() {
+                if attribute.owners.binary_search(&index).is_ok() {
                     let number = attribute.number;
-
+                    let is_as_stored = input.is_as_stored && !input.changed.contains(name);
                     let no_data = attribute.no_data(element).filter(|_| !number.is_float());
                     let (column, form) = match attribute.scalings[element] {
                         _ if is_as_stored && attribute.no_data(element).is_some() => {

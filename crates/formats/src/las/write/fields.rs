@@ -101,6 +101,7 @@ fn place(origin: Origin, format: RecordFormat) -> (usize, Form) {
     let steps = |at, number, scale| (at, Form::Steps { number, scale, offset: 0.0 });
     match (origin, format.is_extended()) {
         (Origin::Coordinate { axis } | Origin::StoredCoordinate { axis }, _) => whole(4 * axis),
+        (Origin::RecordNumber, _) => unreachable!("no format has a field for it"),
         (Origin::Intensity, _) => whole(12),
         (Origin::Returns { shift }, true) => bits(RETURNS_AT, shift, 15),
         (Origin::Returns { shift }, false) => bits(RETURNS_AT, shift.min(3), 7),

@@ -1,12 +1,13 @@
 //! Writing LAS and LAZ.
 //!
 //! A [`Layout`] settles what a file of some [`Input`]s looks like. Workers fill its records with each input's
-//! [`Packer`] and [`compress`] them. The driver adds up their [`Totals`], and writes the head last.
+//! [`RecordMaker`] and [`compress`] them. The driver adds up their [`Totals`], and writes the head last.
 
 mod attributes;
 mod compress;
 mod fields;
 mod head;
+mod maker;
 mod records;
 mod scaling;
 mod totals;
@@ -19,15 +20,13 @@ use swathe_laz::{Fields, RecordFormat};
 
 use self::attributes::Attributes;
 pub use self::{
-    compress::{chunk_table, compress, laszip_record},
+    compress::{chunk_points, chunk_table, compress, laszip_record, may_vary_chunks},
+    maker::{ReadyChunk, RecordMaker},
     records::record,
     totals::{Totals, gps_time},
 };
 use super::{LasFile, header::Clock};
-use crate::{
-    precision::{Measure, Precision},
-    rows::Packer,
-};
+use crate::precision::{Measure, Precision};
 
 /// One source of a file's points.
 pub struct Input<'a> {
@@ -43,6 +42,8 @@ pub struct Input<'a> {
     pub precision: [Precision; 3],
     /// Whether its columns can be had as the file stores them, which they cannot after a custom hook.
     pub is_as_stored: bool,
+    /// The columns that a hook may change.
+    pub changed: Vec<String>,
     /// About how many points it has.
     pub count: u64,
 }
@@ -87,8 +88,8 @@ pub struct Layout {
     pub records: Vec<Vec<u8>>,
     /// Whole extended records, for the caller to copy after the points: an input's number, and a range of its file.
     pub extended_records: Vec<(usize, Range<u64>)>,
-    /// For each input, how its columns become records.
-    pub packers: Vec<Packer>,
+    /// For each input, how its points become records.
+    pub makers: Vec<RecordMaker>,
     /// What the user should know: an input's number, and the message.
     pub warnings: Vec<(usize, String)>,
     header: las::raw::Header,
@@ -118,26 +119,26 @@ impl Layout {
             [scale[axis], offset[axis]] = scaling::choose(inputs, request, axis, &mut warnings)?;
         }
         let all_fields = inputs.iter().map(fields::standard_fields).collect();
-        let packer = |(index, input)| {
+        let maker = |(index, input)| {
             let mut packer = fields::packer(input, format, scale, offset);
             let mut lacking = fields::lacking(input, all_fields);
-            lacking.extend(attributes.extend(index, input.is_as_stored, bare.record_length(), &mut packer));
+            lacking.extend(attributes.extend(index, input, bare.record_length(), &mut packer));
             if !lacking.is_empty() {
                 warnings.push((
                     index,
                     format!("its points have no {}, and are given blanks", lacking.join(", ")),
                 ));
             }
-            packer
+            RecordMaker::new(input, format, packer)
         };
-        let packers = inputs.iter().enumerate().map(packer).collect();
+        let makers = inputs.iter().enumerate().map(maker).collect();
         let mut layout = Self {
             format,
             scale,
             offset,
             records: Vec::new(),
             extended_records: Vec::new(),
-            packers,
+            makers,
             warnings,
             header: head::shared(inputs, format)?,
             waveforms: None,
