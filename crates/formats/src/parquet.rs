@@ -19,9 +19,12 @@ use serde::{Deserialize, Serialize};
 use swathe_core::{Chunk, Error, ErrorCode, NumberType, Result, Values};
 
 use crate::{
-    rows::{Field, Form, Packer},
+    rows::{Field, Form, Packer, unpack},
     texts::Texts,
 };
+
+/// How many values the library encodes between its checks of a page's size.
+const BATCH_VALUES: usize = 4096;
 
 /// The schema of a Parquet file. A packed row holds each number in turn, and after an optional one a byte that says if
 /// it has a value.
@@ -94,6 +97,9 @@ impl Table {
         let encode = || {
             let (mut file, length) = (self.writer()?, self.row_length());
             let (mut group, mut texts) = (file.next_row_group()?, texts.iter());
+            let fields: Vec<_> =
+                self.places().filter_map(|(column, at)| Some((column.number?, at))).collect();
+            let mut numbers = unpack(rows, length.max(1), &fields).into_iter();
             for (column, at) in self.places() {
                 let Some(mut writer) = group.next_column()? else { break };
                 let Some(number) = column.number else {
@@ -105,7 +111,7 @@ impl Table {
                     writer.close()?;
                     continue;
                 };
-                let (mut values, mut levels) = (number.gather(rows, length, at), None);
+                let (mut values, mut levels) = (numbers.next().unwrap_or_else(|| number.zeros(0)), None);
                 if column.is_optional {
                     let marks: Vec<bool> =
                         rows.chunks_exact(length).map(|row| row[at + number.size()] == 1).collect();
@@ -125,15 +131,21 @@ impl Table {
         let fields =
             self.columns.iter().map(|column| column.field().map(Arc::new)).collect::<Result<_, _>>()?;
         let schema = Type::group_type_builder("points").with_fields(fields).build()?;
-        // A dictionary suits the short columns, which have few values, and only slows the others.
         let mut properties = WriterProperties::builder()
             .set_created_by(concat!("Swathe version ", env!("CARGO_PKG_VERSION")).into())
             .set_compression(Compression::SNAPPY)
             .set_statistics_enabled(EnabledStatistics::Chunk)
-            .set_encoding(Encoding::PLAIN);
+            .set_write_batch_size(BATCH_VALUES);
         for column in &self.columns {
-            let is_short = column.number.is_none_or(|number| number.size() < 8);
-            properties = properties.set_column_dictionary_enabled(column.name.as_str().into(), is_short);
+            // Differences pack integers about as tightly as a dictionary does, without hashing each one.
+            let (has_dictionary, encoding) = match column.number {
+                None | Some(NumberType::F32) => (true, Encoding::PLAIN),
+                Some(NumberType::F64) => (false, Encoding::PLAIN),
+                Some(_) => (false, Encoding::DELTA_BINARY_PACKED),
+            };
+            properties = properties
+                .set_column_dictionary_enabled(column.name.as_str().into(), has_dictionary)
+                .set_column_encoding(column.name.as_str().into(), encoding);
         }
         SerializedFileWriter::new(Vec::new(), schema.into(), properties.build().into())
     }

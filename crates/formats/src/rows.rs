@@ -117,6 +117,28 @@ fn scatter_from(values: &Values, first: usize, records: &mut [u8], length: usize
     }
 }
 
+/// The columns of `records` of `length` bytes. Each of `fields` is a column's type and its offset in a record.
+pub fn unpack(records: &[u8], length: usize, fields: &[(NumberType, usize)]) -> Vec<Values> {
+    fn gather<const N: usize>(records: &[u8], length: usize, at: usize, bytes: &mut [u8]) {
+        for (number, record) in bytes.as_chunks_mut::<N>().0.iter_mut().zip(records.chunks_exact(length)) {
+            number.copy_from_slice(&record[at..at + N]);
+        }
+    }
+    let mut columns: Vec<_> = fields.iter().map(|(number, _)| number.zeros(records.len() / length)).collect();
+    for (first, pass) in (0..).step_by(RECORDS_PER_PASS).zip(records.chunks(RECORDS_PER_PASS * length)) {
+        for (&(number, at), values) in fields.iter().zip(&mut columns) {
+            let bytes = &mut values.as_bytes_mut()[first * number.size()..];
+            match number.size() {
+                1 => gather::<1>(pass, length, at, bytes),
+                2 => gather::<2>(pass, length, at, bytes),
+                4 => gather::<4>(pass, length, at, bytes),
+                _ => gather::<8>(pass, length, at, bytes),
+            }
+        }
+    }
+    columns
+}
+
 /// Copies numbers of `N` bytes to offset `at` of records of `length` bytes.
 fn scatter<const N: usize>(bytes: &[u8], records: &mut [u8], length: usize, at: usize) {
     const { assert!(cfg!(target_endian = "little")) };
