@@ -117,13 +117,25 @@ impl CellWindow {
 
     /// The x (axis 0) or y (axis 1) of each cell's centre, a row at a time.
     pub fn centres(&self, geotransform: &[f64; 6], axis: usize) -> Vec<f64> {
+        let rows: Vec<_> = (0..self.size[1] as usize).map(|row| (row, 0..self.size[0] as usize)).collect();
+        self.centres_of(&rows, geotransform, axis)
+    }
+
+    /// The same for some runs of cells, each a row and its columns, counted within the window.
+    pub fn centres_of(
+        &self,
+        runs: &[(usize, Range<usize>)],
+        geotransform: &[f64; 6],
+        axis: usize,
+    ) -> Vec<f64> {
         // Add in the same order as `place`, for equal bits, but compute each column's term only once.
         let [origin, by_column, by_row] = geotransform.as_chunks().0[axis];
         let across: Vec<f64> =
             self.range(0).map(|column| origin + (f64::from(column) + 0.5) * by_column).collect();
-        let mut centres = Vec::with_capacity(self.cells() as usize);
-        for down in self.range(1).map(|row| (f64::from(row) + 0.5) * by_row) {
-            centres.extend(across.iter().map(move |across| across + down));
+        let mut centres = Vec::with_capacity(runs.iter().map(|(_, columns)| columns.len()).sum());
+        for (row, columns) in runs {
+            let down = (f64::from(self.first[1] + *row as u32) + 0.5) * by_row;
+            centres.extend(across[columns.clone()].iter().map(move |across| across + down));
         }
         centres
     }
