@@ -119,12 +119,9 @@ impl<'a, H: Host> Sums<'a, H> {
     pub async fn around(&mut self, window: Window) -> Result<&SumGrid> {
         if let Some(journal) = self.journal.as_mut().filter(|_| self.replayed != Some(window)) {
             (self.held, self.replayed) = (SumGrid::new(self.statistic), Some(window));
-            let (held, statistic) = (&mut self.held, self.statistic);
             for corner in window.squares(SQUARE_SIDE) {
                 journal
-                    .replay(corner, &mut |records| {
-                        _ = held.merge(&Partial::from_records(records, statistic, corner, window), u64::MAX)
-                    })
+                    .replay(corner, &mut |records| self.held.merge_records(records, corner, window))
                     .await?;
             }
         }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use ndarray::{Array2, ArrayBase, ArrayView2, Axis, Ix2, RawData};
 use serde::{Deserialize, Serialize};
+use swathe_core::vectorized;
 
 /// The cells that a result is wanted for, which are its core, and the halo around them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -93,7 +94,9 @@ pub fn flat(cells: &Array2<f32>) -> &[f32] {
 /// How many cells hold a value.
 #[inline(never)]
 pub fn count_filled(cells: &Array2<f32>) -> u64 {
-    flat(cells).iter().filter(|cell| !cell.is_nan()).count() as u64
+    // Sums as narrow as the cells are taken several at a time.
+    let count = |cells: &[f32]| cells.iter().map(|cell| u32::from(!cell.is_nan())).sum::<u32>();
+    flat(cells).chunks(1 << 16).map(|cells| u64::from(count(cells))).sum()
 }
 
 /// The least and greatest valid cell. With none, the least is above the greatest.
@@ -103,19 +106,32 @@ pub fn value_range(cells: &[f32]) -> [f32; 2] {
 
 /// The next overview, of half the size rounded up. Each cell is the mean of the valid ones among the four beneath it.
 pub fn halve(cells: &Array2<f32>) -> Array2<f32> {
-    let mean = |four: [f32; 4]| {
-        let sum: f64 = four.iter().map(|&cell| if cell.is_nan() { 0.0 } else { f64::from(cell) }).sum();
-        (sum / four.iter().map(|cell| f64::from(u8::from(!cell.is_nan()))).sum::<f64>()) as f32
-    };
     let width = cells.ncols();
-    let mut half = Vec::with_capacity(cells.len() / 4 + width);
-    for rows in flat(cells).chunks(2 * width) {
-        // A last row or column that is alone counts twice, which leaves its mean as it is.
-        let ((upper, odd), lower) = (rows[..width].as_chunks::<2>(), &rows[rows.len() - width..]);
-        half.extend(upper.iter().zip(lower.as_chunks().0).map(|(&[a, b], &[c, d])| mean([a, b, c, d])));
-        half.extend(odd.iter().map(|&a| mean([a, a, lower[width - 1], lower[width - 1]])));
-    }
+    let mut half = vec![0.0; width.div_ceil(2) * cells.nrows().div_ceil(2)];
+    vectorized(
+        #[inline(always)]
+        || {
+            for (rows, means) in flat(cells).chunks(2 * width).zip(half.chunks_exact_mut(width.div_ceil(2))) {
+                // A last row or column that is alone counts twice, which leaves its mean as it is.
+                let ((upper, odd), lower) = (rows[..width].as_chunks::<2>(), &rows[rows.len() - width..]);
+                for ((mean, &[a, b]), &[c, d]) in means.iter_mut().zip(upper).zip(lower.as_chunks().0) {
+                    *mean = mean_of_valid([a, b, c, d]);
+                }
+                if let &[a] = odd {
+                    means[width / 2] = mean_of_valid([a, a, lower[width - 1], lower[width - 1]]);
+                }
+            }
+        },
+    );
     cells_from_rows(half, width.div_ceil(2))
+}
+
+#[inline(always)]
+fn mean_of_valid([a, b, c, d]: [f32; 4]) -> f32 {
+    let value = |cell: f32| f64::from(if cell.is_nan() { 0.0 } else { cell });
+    let count = |cell: f32| i32::from(!cell.is_nan());
+    ((value(a) + value(b) + value(c) + value(d)) / f64::from(count(a) + count(b) + count(c) + count(d)))
+        as f32
 }
 
 /// For `#[serde(with)]`: an array as its width and one block of bytes, which crosses to a worker in a single copy.

@@ -1,8 +1,9 @@
 //! A [`Partial`]'s cells as records of bytes, square by square, for a grid that does not stay in memory.
 
-use swathe_core::Window;
-
-use crate::{Partial, Statistic};
+use crate::{
+    Partial, Statistic,
+    statistic::{RANK, specialised},
+};
 
 /// Cells along the side of a square, so that a byte each tells a cell's column and row within it.
 pub const SQUARE_SIDE: usize = 1 << u8::BITS;
@@ -14,6 +15,7 @@ pub fn square_of([col, row]: [i64; 2]) -> [i64; 2] {
     [col & -(SQUARE_SIDE as i64), row & -(SQUARE_SIDE as i64)]
 }
 
+#[inline(always)]
 fn record_bytes(statistic: Statistic) -> usize {
     PLACE_BYTES + statistic.width() * size_of::<f64>()
 }
@@ -21,10 +23,16 @@ fn record_bytes(statistic: Statistic) -> usize {
 impl Partial {
     /// Gives `take` all but the first `skipped` cells, in order, as runs of records that share a square.
     pub fn to_records(&self, skipped: usize, take: &mut dyn FnMut([i64; 2], &[u8])) {
+        let statistic = self.statistic;
+        specialised!(statistic => self.write_records(statistic, skipped, take));
+    }
+
+    #[inline(always)]
+    fn write_records(&self, statistic: Statistic, skipped: usize, take: &mut dyn FnMut([i64; 2], &[u8])) {
         const RUN_RECORDS: usize = 256;
-        let length = record_bytes(self.statistic);
+        let length = record_bytes(statistic);
         let (mut run, mut filled, mut square) = (vec![0; RUN_RECORDS * length], 0, [0; 2]);
-        for (place, sums) in self.cells().skip(skipped) {
+        for (place, sums) in self.places().zip(self.sums.chunks_exact(statistic.width())).skip(skipped) {
             if filled == run.len() || filled > 0 && square_of(place) != square {
                 take(square, &run[..std::mem::take(&mut filled)]);
             }
@@ -37,17 +45,19 @@ impl Partial {
             take(square, &run[..filled]);
         }
     }
+}
 
-    /// The cells within `window`, of the records of the square that begins at `corner`.
-    pub fn from_records(records: &[u8], statistic: Statistic, corner: [i64; 2], window: Window) -> Self {
-        let (mut partial, columns, rows) = (Self::new(statistic, window), window.range(0), window.range(1));
-        for record in records.chunks_exact(record_bytes(statistic)) {
-            let place = [corner[0] + i64::from(record[0]), corner[1] + i64::from(record[1])];
-            if columns.contains(&place[0]) && rows.contains(&place[1]) {
-                partial
-                    .push(place, record[PLACE_BYTES..].as_chunks().0.iter().copied().map(f64::from_ne_bytes));
-            }
-        }
-        partial
-    }
+/// The place and the sums of each record of the square that begins at `corner`. Sums past the width are zero.
+#[inline(always)]
+pub(crate) fn read_records(
+    records: &[u8],
+    statistic: Statistic,
+    corner: [i64; 2],
+) -> impl Iterator<Item = ([i64; 2], [f64; RANK + 1])> {
+    records.chunks_exact(record_bytes(statistic)).map(move |record| {
+        let mut sums = [0.0; RANK + 1];
+        let stored = record[PLACE_BYTES..].as_chunks().0;
+        sums.iter_mut().zip(stored).for_each(|(sum, bytes)| *sum = f64::from_ne_bytes(*bytes));
+        ([corner[0] + i64::from(record[0]), corner[1] + i64::from(record[1])], sums)
+    })
 }

@@ -2,10 +2,11 @@
 
 use std::hint::select_unpredictable;
 
-use swathe_core::{Result, Window, fail};
+use swathe_core::{Result, Window, fail, vectorized};
 
 use crate::{
     Partial, Statistic,
+    records::read_records,
     statistic::{RANK, specialised},
     tiles::{SIDE, Tiles, number_of},
 };
@@ -50,6 +51,21 @@ impl SumGrid {
         partial.count()
     }
 
+    /// Takes the cells within `window`, of the [records](Partial::to_records) of the square that begins at `corner`.
+    pub fn merge_records(&mut self, records: &[u8], corner: [i64; 2], window: Window) {
+        let (statistic, columns, rows) = (self.statistic, window.range(0), window.range(1));
+        specialised!(statistic => {
+            let width = statistic.width();
+            for (place, sums) in read_records(records, statistic, corner) {
+                if columns.contains(&place[0]) & rows.contains(&place[1])
+                    && let Some(tile) = self.sums.tile_mut(place, u64::MAX)
+                {
+                    statistic.merge(&mut tile[number_of(place) * width..][..width], &sums[..width]);
+                }
+            }
+        });
+    }
+
     /// The north-west cell of each tile of 32 by 32 that holds any sums.
     pub fn corners(&self) -> impl Iterator<Item = [i64; 2]> {
         self.sums.corners()
@@ -59,12 +75,12 @@ impl SumGrid {
     pub fn cells(&self, window: Window) -> Partial {
         let mut partial = Partial::new(self.statistic, window);
         for (corner, values) in self.sums.meeting(window) {
-            let cells = values.chunks_exact(self.statistic.width()).enumerate();
-            for (cell, sums) in cells.filter(|(_, sums)| sums[0] != 0.0) {
-                partial.push(
-                    [corner[0] + (cell % SIDE) as i64, corner[1] + (cell / SIDE) as i64],
-                    sums.iter().copied(),
-                );
+            let width = self.statistic.width();
+            for (row, cells) in (corner[1]..).zip(values.chunks_exact(SIDE * width)) {
+                for col in set_bits(filled_in_row(cells, width)) {
+                    partial
+                        .push([corner[0] + col as i64, row], cells[col * width..][..width].iter().copied());
+                }
             }
         }
         partial
@@ -77,10 +93,12 @@ impl SumGrid {
             let mut bytes = corner.map(i64::to_le_bytes).concat();
             let marks = bytes.len();
             bytes.resize(marks + SIDE * SIDE / 8, 0);
-            for (cell, sums) in values.chunks_exact(self.statistic.width()).enumerate() {
-                if sums[0] != 0.0 {
-                    bytes[marks + cell / 8] |= 1 << (cell % 8);
-                    bytes.extend(sums.iter().flat_map(|sum| sum.to_le_bytes()));
+            let width = self.statistic.width();
+            for (row, cells) in values.chunks_exact(SIDE * width).enumerate() {
+                let filled = filled_in_row(cells, width);
+                bytes[marks..].as_chunks_mut().0[row] = filled.to_le_bytes();
+                for sum in set_bits(filled).flat_map(|col| &cells[col * width..][..width]) {
+                    bytes.extend_from_slice(&sum.to_le_bytes());
                 }
             }
             bytes
@@ -99,8 +117,10 @@ impl SumGrid {
             let corner = [0, 1].map(|axis| i64::from_le_bytes(words[axis]));
             let is_corner = corner.iter().all(|at| at % SIDE as i64 == 0 && at.unsigned_abs() < MAX_POSITION);
             let marks = bytes.split_off(..SIDE * SIDE / 8).filter(|_| is_corner)?;
-            let filled = (0..SIDE * SIDE).filter(|cell| marks[cell / 8] >> (cell % 8) & 1 == 1);
-            let cells: Vec<_> = filled.map(|cell| cell as u32).collect();
+            let mut cells = Vec::new();
+            for (row, filled) in marks.as_chunks().0.iter().enumerate() {
+                cells.extend(set_bits(u32::from_le_bytes(*filled)).map(|col| (row * SIDE + col) as u32));
+            }
             let words = bytes.split_off(..8 * statistic.width() * cells.len())?.as_chunks().0;
             let mut sums: Vec<_> = words.iter().copied().map(f64::from_le_bytes).collect();
             for rank in sums.chunks_exact_mut(statistic.width()).filter_map(|cell| cell.get_mut(RANK)) {
@@ -119,23 +139,30 @@ impl SumGrid {
     pub fn bands(&self, whole: Window, part: Window) -> Vec<Vec<f32>> {
         let (statistic, [width, height]) = (self.statistic, part.size.map(|cells| cells as usize));
         let mut bands = Vec::new();
-        let mut set = |[col, row]: [i64; 2], cells: &[f64]| {
-            if bands.is_empty() && cells.iter().step_by(statistic.width()).any(|&first| first != 0.0) {
+        let mut set = |[col, row]: [i64; 2], cells: &[f64], length: usize, count: usize| {
+            let rows = cells.chunks(SIDE * statistic.width()).take(count).map(|row| &row[..length]);
+            if bands.is_empty() {
+                if rows.clone().all(|row| filled_in_row(row, statistic.width()) == 0) {
+                    return;
+                }
                 bands.resize_with(statistic.bands().len(), || vec![f32::NAN; width * height]);
             }
-            let at = (row - part.first[1]) as usize * width + (col - part.first[0]) as usize;
-            if !bands.is_empty() {
-                specialised!(statistic => finish_row(statistic, cells, &mut bands, at));
-            }
+            let first = (row - part.first[1]) as usize * width + (col - part.first[0]) as usize;
+            vectorized(
+                #[inline(always)]
+                || {
+                    specialised!(statistic => for (row, cells) in rows.enumerate() {
+                        finish_row(statistic, cells, &mut bands, first + row * width);
+                    })
+                },
+            );
         };
         for (corner, values) in self.sums.meeting(part) {
             let [columns, rows] = [0, 1].map(|axis| {
                 corner[axis].max(part.first[axis])..(corner[axis] + SIDE as i64).min(part.range(axis).end)
             });
-            let length = (columns.end - columns.start) as usize * statistic.width();
-            for first in rows.map(|row| [columns.start, row]) {
-                set(first, &values[number_of(first) * statistic.width()..][..length]);
-            }
+            let (first, length) = ([columns.start, rows.start], columns.count() * statistic.width());
+            set(first, &values[number_of(first) * statistic.width()..], length, rows.count());
         }
         let last = [0, 1].map(|axis| whole.range(axis).end - 1);
         let edge = |axis: usize| part.range(1 - axis).filter(move |_| part.range(axis).contains(&last[axis]));
@@ -146,10 +173,29 @@ impl SumGrid {
             let cells =
                 rows.flat_map(|row| columns.clone().filter_map(move |col| self.sums.cell([col, row])));
             cells.filter(|sums| sums[0] != 0.0).for_each(|sums| statistic.merge(&mut joined, sums));
-            set(place, &joined);
+            set(place, &joined, joined.len(), 1);
         }
         bands
     }
+}
+
+/// A bit for each cell of a tile's row that is filled. In a sparse survey, a branch on each cell would be mispredicted.
+#[inline]
+fn filled_in_row(cells: &[f64], width: usize) -> u32 {
+    cells
+        .iter()
+        .step_by(width)
+        .enumerate()
+        .fold(0, |filled, (col, &first)| filled | u32::from(first != 0.0) << col)
+}
+
+#[inline]
+fn set_bits(mut bits: u32) -> impl Iterator<Item = usize> {
+    (0..bits.count_ones()).map(move |_| {
+        let lowest = bits.trailing_zeros() as usize;
+        bits &= bits - 1;
+        lowest
+    })
 }
 
 /// Writes some cells' values into each band from `at`.

@@ -5,6 +5,8 @@ use swathe_core::Window;
 
 /// Cells along a tile's side. Small, so that scattered points cost little.
 pub(crate) const SIDE: usize = 32;
+/// How many tiles across and down are found without hashing. A partial's rows cross the same tiles again and again.
+const RECENT: [usize; 2] = [128, 8];
 
 /// Square tiles of cells, each cell `width` values wide and zero until it is written.
 #[derive(Debug)]
@@ -12,13 +14,13 @@ pub(crate) struct Tiles {
     width: usize,
     index: FxHashMap<[i64; 2], usize>,
     tiles: Vec<([i64; 2], Box<[f64]>)>,
-    /// The tile last written, which is nearly always the next.
-    latest: usize,
+    /// For each place modulo [`RECENT`], the tile last written there.
+    recent: Vec<u32>,
 }
 
 impl Tiles {
     pub fn new(width: usize) -> Self {
-        Self { width, index: FxHashMap::default(), tiles: Vec::new(), latest: 0 }
+        Self { width, index: FxHashMap::default(), tiles: Vec::new(), recent: vec![0; RECENT[0] * RECENT[1]] }
     }
 
     #[inline]
@@ -34,20 +36,23 @@ impl Tiles {
     #[inline(always)]
     pub fn tile_mut(&mut self, place: [i64; 2], most_bytes: u64) -> Option<&mut [f64]> {
         let corner = corner_of(place);
-        if self.tiles.get(self.latest).is_none_or(|(other, _)| *other != corner) {
+        let along = |axis: usize| place[axis] as usize / SIDE % RECENT[axis];
+        let slot = along(1) * RECENT[0] + along(0);
+        if self.tiles.get(self.recent[slot] as usize).is_none_or(|(other, _)| *other != corner) {
             if self.bytes() > most_bytes {
                 return None;
             }
-            self.turn_to(corner);
+            self.recent[slot] = self.find_or_add(corner) as u32;
         }
-        Some(&mut self.tiles[self.latest].1)
+        Some(&mut self.tiles[self.recent[slot] as usize].1)
     }
 
-    fn turn_to(&mut self, corner: [i64; 2]) {
-        self.latest = *self.index.entry(corner).or_insert_with(|| {
+    #[inline(never)]
+    fn find_or_add(&mut self, corner: [i64; 2]) -> usize {
+        *self.index.entry(corner).or_insert_with(|| {
             self.tiles.push((corner, vec![0.0; SIDE * SIDE * self.width].into()));
             self.tiles.len() - 1
-        });
+        })
     }
 
     fn tile(&self, corner: [i64; 2]) -> Option<&[f64]> {
