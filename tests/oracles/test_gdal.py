@@ -8,6 +8,7 @@ import numpy as np
 import pyproj
 import pytest
 import rasterio
+import rasterio.shutil
 from conftest import ROOT
 
 EXAMPLE = ROOT / "examples/survey.laz"
@@ -30,6 +31,47 @@ def test_grids_and_stacks_are_valid_cogs(swathe, node, tmp_path, inc):
             structure = raster.tags(ns="IMAGE_STRUCTURE")
             assert (structure["LAYOUT"], structure["COMPRESSION"]) == ("COG", "DEFLATE")
             assert (raster.crs.to_epsg(), raster.nodata, raster.units[0]) == (26910, -9999, "metre")
+
+
+@pytest.mark.parametrize(
+    ("survey", "inc", "mode"),
+    [
+        ("autzen_trim.laz", 1, "mean"),
+        ("autzen_trim.laz", 3, "max"),
+        ("bcts_3.laz", 0.25, "mean"),
+        ("bcts_3.laz", 0.6, "mean"),
+        ("bcts_3.laz", 0.6, "max"),
+        ("bcts_3.laz", 0.6, "count"),
+        ("las_with_several_extra_byte_bloc.laz", 1, "mean"),
+        ("test_semis_2023_0292_6833_LA93_IGN69.laz", 1, "min"),
+    ],
+)
+def test_a_grid_is_within_a_tenth_of_the_smaller_of_gdals_cogs(swathe, points, tmp_path, survey, inc, mode):
+    swathe("grid", points / survey, "-o", "dem.tif", "--inc", inc, "--mode", mode)
+    for predictor in ("no", "yes"):
+        copy = tmp_path / f"{predictor}.tif"
+        rasterio.shutil.copy(tmp_path / "dem.tif", copy, driver="COG", compress="deflate", predictor=predictor)
+    ours, *theirs = ((tmp_path / f"{name}.tif").stat().st_size for name in ("dem", "no", "yes"))
+    assert ours <= 1.1 * min(theirs)
+
+
+@pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
+def test_each_level_has_the_predictor_that_suits_it(swathe, tmp_path):
+    """Most tiles have a point in every other cell, and the last column of tiles in all. Overviews have no gaps."""
+    rows, cols = np.indices((512, 1024))
+    heights = np.where(((rows + cols) % 2 == 0) | (cols >= 768), 300 + rows / 9.1 + cols / 70.3, -9999).astype("f4")
+    filled = heights != -9999
+    np.savetxt(tmp_path / "a.xyz", np.column_stack([cols[filled] + 0.5, 511.5 - rows[filled], heights[filled]]), "%.9g")
+    for threads in (1, 3):
+        swathe("grid", "a.xyz", "-o", f"{threads}.tif", "--inc", 1, "--threads", threads)
+    assert (tmp_path / "1.tif").read_bytes() == (tmp_path / "3.tif").read_bytes()
+    validate_cog(tmp_path / "1.tif")
+    with rasterio.open(tmp_path / "1.tif") as full, rasterio.open(tmp_path / "1.tif", overview_level=0) as half:
+        np.testing.assert_array_equal(full.read(1), heights)
+        want = np.ma.masked_equal(heights, -9999).reshape(256, 2, 512, 2).mean(axis=(1, 3))
+        np.testing.assert_allclose(half.read(1), want, rtol=1e-6)
+    levels = (rasterio.open(f"GTIFF_DIR:{number}:{tmp_path / '1.tif'}") for number in (1, 2))
+    assert [level.tags(ns="IMAGE_STRUCTURE").get("PREDICTOR", "1") for level in levels] == ["1", "3"]
 
 
 def test_a_grid_that_could_pass_4_gib_is_a_valid_bigtiff(swathe, tmp_path):

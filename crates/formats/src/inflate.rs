@@ -99,6 +99,14 @@ impl Inflater {
     }
 }
 
+/// Inflates a whole zlib stream, about twice as fast as [`Inflate`] does, and returns its length. `None` if the stream
+/// is damaged or does not fit in `output`.
+pub(crate) fn inflate_whole(input: &[u8], output: &mut [u8]) -> Option<usize> {
+    let progress =
+        sirocco::inflate::Decoder::new(sirocco::Format::Zlib).decompress(input, output, true).ok()?;
+    progress.done.then_some(progress.output.len())
+}
+
 /// Checks a Zstandard frame that has been read to its end against its checksum, if it has one.
 pub(crate) fn check_zstd(frame: &FrameDecoder) -> Result<()> {
     if frame.get_checksum_from_data().is_some_and(|stated| Some(stated) != frame.get_calculated_checksum()) {

@@ -27,6 +27,7 @@ mod piece;
 pub mod ply;
 pub mod png;
 pub mod precision;
+mod predictor;
 pub mod raster;
 mod raster_points;
 mod reader;

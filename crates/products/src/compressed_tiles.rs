@@ -1,23 +1,27 @@
 //! A worker's share of writing a COG: compressing a row of tiles, and halving it for the next overview.
 
 use serde::{Deserialize, Serialize};
-use serde_bytes::ByteBuf;
 use swathe_core::{Chunk, Result, Unit};
-use swathe_formats::cog::Samples;
+use swathe_formats::cog::{Samples, Tile};
 use swathe_raster::{Array2, bulk_cells, count_filled, flat, halve};
 
-/// Compresses cells of one band that are no higher than a tile.
 #[derive(Serialize, Deserialize)]
-pub struct CogTilesUnit {
-    #[serde(with = "bulk_cells")]
-    pub(crate) cells: Array2<f32>,
-    pub(crate) samples: Samples,
+pub enum CogTilesUnit {
+    /// Compresses cells of one band that are no higher than a tile. `saving` is that of their level so far.
+    Compress {
+        #[serde(with = "bulk_cells")]
+        cells: Array2<f32>,
+        samples: Samples,
+        saving: i64,
+    },
+    /// Gives the one tile that is the unit's input, with the other predictor.
+    SwitchPredictor { samples: Samples, was_predicted: bool },
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct CompressedTiles {
-    /// The compressed tiles, from west to east.
-    pub tiles: Vec<ByteBuf>,
+    /// The compressed tiles, from west to east. Those with no value are `None`.
+    pub tiles: Vec<Option<Tile>>,
     /// The same area at half the resolution, for the next overview.
     #[serde(with = "bulk_cells")]
     pub half: Array2<f32>,
@@ -26,17 +30,14 @@ pub struct CompressedTiles {
 }
 
 impl CompressedTiles {
-    pub fn new(cells: &Array2<f32>, samples: Samples) -> Result<Self> {
-        let tiles = samples.compress_row(flat(cells), cells.ncols())?;
-        Ok(Self {
-            tiles: tiles.into_iter().map(Into::into).collect(),
-            half: halve(cells),
-            valid: count_filled(cells),
-        })
+    pub fn new(cells: &Array2<f32>, samples: Samples, saving: i64) -> Result<Self> {
+        let tiles = samples.compress_row(flat(cells), cells.ncols(), saving)?;
+        Ok(Self { tiles, half: halve(cells), valid: count_filled(cells) })
     }
 
     pub fn bytes(&self) -> u64 {
-        (self.tiles.iter().map(|tile| tile.len()).sum::<usize>() + size_of_val(flat(&self.half))) as u64
+        (self.tiles.iter().flatten().map(|tile| tile.bytes.len()).sum::<usize>()
+            + size_of_val(flat(&self.half))) as u64
     }
 }
 
@@ -44,7 +45,14 @@ impl Unit for CogTilesUnit {
     const KIND: &'static str = "cog-tiles";
     type Report = CompressedTiles;
 
-    fn run(self, _: Vec<u8>) -> Result<(CompressedTiles, Option<Chunk>)> {
-        Ok((CompressedTiles::new(&self.cells, self.samples)?, None))
+    fn run(self, input: Vec<u8>) -> Result<(CompressedTiles, Option<Chunk>)> {
+        let tiles = match self {
+            Self::Compress { cells, samples, saving } => CompressedTiles::new(&cells, samples, saving)?,
+            Self::SwitchPredictor { samples, was_predicted } => CompressedTiles {
+                tiles: vec![Some(samples.switch_predictor(&input, was_predicted)?)],
+                ..CompressedTiles::default()
+            },
+        };
+        Ok((tiles, None))
     }
 }

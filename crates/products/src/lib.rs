@@ -16,6 +16,7 @@ pub mod pyramid;
 pub mod state;
 pub mod strategy;
 pub mod sums;
+mod waiting_tiles;
 pub mod windows;
 pub mod write;
 pub mod write_raster;

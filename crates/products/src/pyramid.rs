@@ -1,7 +1,7 @@
 //! Building a COG and its overviews from parts of full resolution, which may come in any order.
 //!
 //! A tile of an overview is held until the cells beneath it have come. The file has its coarsest level first, which
-//! is the last to be known, so compressed tiles wait too: in memory, and then in a temporary file.
+//! is the last to be known, so compressed tiles wait too.
 
 use std::{cell::RefCell, task::Poll};
 
@@ -17,10 +17,10 @@ use swathe_formats::{
 };
 use swathe_job::observer::{Progress, Stage};
 use swathe_raster::{Array2, cells_from_rows, cropped};
-use swathe_spill::scratch::BlockStore;
 
 use crate::{
     compressed_tiles::{CogTilesUnit, CompressedTiles},
+    waiting_tiles::WaitingTiles,
     write_raster::{Destination, write_tiles},
 };
 
@@ -98,11 +98,13 @@ pub async fn write_cog<H: Host>(
     parts: Parts<'_>,
 ) -> Result<Written> {
     let Destination { host, file, name, budget, progress } = destination;
-    let (samples, writer) = (description.samples, CogWriter::new(description));
-    let (places, sizes) = (writer.tiles(), writer.levels().to_vec());
+    let (samples, mut writer) = (description.samples, CogWriter::new(description));
+    let sizes = writer.levels().to_vec();
+    let total = (0..sizes.len()).map(|level| writer.tile_count(level) as u64).sum();
+    let savings = &RefCell::new(vec![0; sizes.len()]);
     let overviews =
         &RefCell::new(Overviews { sizes, begun: FxHashMap::default(), ready: Vec::new(), tiles_done: 0 });
-    let (mut store, mut tiles) = (BlockStore::new(host, budget.tiles()), FxHashMap::default());
+    let mut waiting = WaitingTiles::new(host, budget, &writer);
     let (mut parts, mut valid) = (parts.fuse(), 0);
     while !parts.is_done() || !overviews.borrow().ready.is_empty() {
         let next = stream::poll_fn(|context| {
@@ -123,7 +125,10 @@ pub async fn write_cog<H: Host>(
             future: async move {
                 let (level, Part { band, core, content }) = next?;
                 let made = match content {
-                    Content::Cells(cells) => host.run(CogTilesUnit { cells, samples }, Vec::new()).await?.0,
+                    Content::Cells(cells) => {
+                        let saving = savings.borrow()[level];
+                        host.run(CogTilesUnit::Compress { cells, samples, saving }, Vec::new()).await?.0
+                    }
                     Content::Compressed(tiles) => tiles,
                     Content::Empty => fail!(Internal, "an empty part was to be compressed"),
                 };
@@ -135,30 +140,16 @@ pub async fn write_cog<H: Host>(
             valid += if (level, band) == (0, 0) { made.valid } else { 0 };
             overviews.borrow_mut().add(level, band, core, Some(&made.half));
             for (tile, cells) in made.tiles.into_iter().zip(core.cut(TILE)) {
-                tiles.insert(
-                    TilePlace { level, band, corner: cells.first },
-                    store.put(tile.into_vec()).await?,
-                );
+                let Some(tile) = tile else { continue };
+                savings.borrow_mut()[level] += tile.saving;
+                waiting.put(TilePlace { level, band, corner: cells.first }, tile).await?;
             }
             let done = overviews.borrow().tiles_done;
-            progress(Progress { stage: Stage::Writing, done, total: places.len() as u64 })?;
+            progress(Progress { stage: Stage::Writing, done, total })?;
         }
     }
 
-    // Empty tiles are written out too, because many readers mishandle sparse files.
-    let mut empty = Vec::new();
-    if tiles.len() < places.len() {
-        empty = samples.compress_row(&[f32::NAN], 1)?.swap_remove(0);
-    }
-    let total = places.len() as u64;
-    let in_order = places.into_iter().map(move |place| tiles.remove(&place));
-    let in_order = stream::unfold((store, in_order), async |(mut store, mut in_order)| {
-        let tile = match in_order.next()? {
-            Some(tile) => store.take(tile).await,
-            None => Ok(empty.clone()),
-        };
-        Some((tile, (store, in_order)))
-    });
+    let in_order = waiting.in_order(&mut writer, samples, &savings.take());
     let in_order = in_order.zip(stream::iter(1..)).map(|(tile, place): (_, u64)| {
         if place.is_multiple_of(TILES_BETWEEN_REPORTS) {
             progress(Progress { stage: Stage::Writing, done: total, total })?;

@@ -3,6 +3,7 @@
 //! The directories come first in the file but are written last, once the tiles' sizes are known.
 //! Their length is known from the start, so no tile is ever held back or moved.
 
+mod deflate;
 mod directory;
 mod samples;
 mod tile;
@@ -12,7 +13,7 @@ use swathe_crs::GeoKeys;
 
 use self::directory::{Directory, Field};
 pub use self::samples::levels;
-pub use self::tile::{TILE_SIDE, compress_tile};
+pub use self::tile::{TILE_SIDE, Tile};
 
 /// Tells GDAL that it may rely on the layout. The size counts the lines after the first.
 const LAYOUT_NOTE: &str = "GDAL_STRUCTURAL_METADATA_SIZE=000140 bytes\nLAYOUT=IFDS_BEFORE_DATA\n\
@@ -38,7 +39,7 @@ pub struct Description {
 /// The type of a raster's cells.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Samples {
-    /// `f32`, in tiles from [`compress_tile`].
+    /// `f32`, with the floating-point predictor or none.
     Floats {
         /// The value of an empty cell.
         nodata: f32,
@@ -66,6 +67,8 @@ pub struct CogWriter {
     description: Description,
     /// The size of each level, from full resolution down to a single tile.
     levels: Vec<[u32; 2]>,
+    /// Whether the tiles of each level have the predictor.
+    is_predicted: Vec<bool>,
     big: bool,
     /// The offset and length of each tile so far.
     placed: Vec<[u64; 2]>,
@@ -78,8 +81,9 @@ impl CogWriter {
         let halve = |size: &[u32; 2]| {
             size.iter().any(|&cells| cells as usize > TILE_SIDE).then(|| size.map(|cells| cells.div_ceil(2)))
         };
-        let levels = std::iter::successors(Some(description.size), halve).collect();
-        let mut writer = Self { description, levels, big: false, placed: Vec::new(), end: 0 };
+        let levels: Vec<_> = std::iter::successors(Some(description.size), halve).collect();
+        let is_predicted = vec![true; levels.len()];
+        let mut writer = Self { description, levels, is_predicted, big: false, placed: Vec::new(), end: 0 };
         let tiles: usize = (0..writer.levels.len()).map(|level| writer.tile_count(level)).sum();
         let cell_bytes = if matches!(writer.description.samples, Samples::Floats { .. }) { 4 } else { 1 };
         writer.big = tiles as u64 * (TILE_SIDE * TILE_SIDE * cell_bytes) as u64 > 4_000_000_000;
@@ -92,7 +96,13 @@ impl CogWriter {
         &self.levels
     }
 
-    fn tile_count(&self, level: usize) -> usize {
+    /// States whether the tiles of `level` have the predictor.
+    pub fn set_predicted(&mut self, level: usize, is_predicted: bool) {
+        self.is_predicted[level] = is_predicted;
+    }
+
+    /// How many tiles `level` has, over all bands.
+    pub fn tile_count(&self, level: usize) -> usize {
         let [across, down] = self.levels[level].map(|cells| (cells as usize).div_ceil(TILE_SIDE));
         across * down * self.description.bands.len()
     }
@@ -164,7 +174,7 @@ impl CogWriter {
             (262, short(1)),                         // Photometric: black is zero
             (277, short(count as u16)),              // SamplesPerPixel
             (284, short(1 + u16::from(count > 1))),  // PlanarConfiguration: a band at a time
-            (317, short(predictor)),
+            (317, short(if self.is_predicted[level] { predictor } else { 1 })),
             (322, short(side)),
             (323, short(side)),
             (324, Field::Offsets(placed.iter().map(|tile| tile[0]).collect())),

@@ -10,7 +10,7 @@ use weezl::{BitOrder, decode::Configuration};
 use zlib_rs::{Inflate, InflateFlush, Status};
 
 use super::directory::Directory;
-use crate::inflate::check_zstd;
+use crate::inflate::{check_zstd, inflate_whole};
 
 /// With this much input, or else all of it, a [`Decompressor`] always makes progress.
 pub const STEP_BYTES: usize = 256 << 10;
@@ -121,6 +121,9 @@ impl Decompressor {
             }
             Self::Lzw(decoder) => decoder.reset(),
             Self::Deflate(inflate, has_ended) => {
+                if let Some(written) = inflate_whole(input, output) {
+                    return Ok(written);
+                }
                 inflate.reset(true);
                 *has_ended = false;
             }

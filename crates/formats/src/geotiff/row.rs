@@ -3,6 +3,7 @@
 use swathe_core::NumberType;
 
 use super::image::{BlockEncoding, Predictor};
+use crate::predictor;
 
 /// Decodes rows, reusing its buffers from one to the next.
 #[derive(Default)]
@@ -46,18 +47,7 @@ impl RowDecoder {
 /// Undoes the byte order and the predictor, for words of `N` bytes.
 fn restore<const N: usize>(encoding: &BlockEncoding, stored: &[u8], planes: &mut Vec<u8>, words: &mut [u8]) {
     if encoding.predictor == Predictor::BytePlanes {
-        // The most significant bytes come first, whatever the file's byte order.
-        planes.clear();
-        planes.extend_from_slice(stored);
-        accumulate::<1>(planes.as_chunks_mut().0, encoding.interleaved);
-        let words = words.as_chunks_mut::<N>().0;
-        let planes: [&[u8]; N] =
-            std::array::from_fn(|byte| &planes[(N - 1 - byte) * words.len()..][..words.len()]);
-        for (index, word) in words.iter_mut().enumerate() {
-            *word =
-                little::<N>((0..N).fold(0, |word, byte| word | u64::from(planes[byte][index]) << (8 * byte)));
-        }
-        return;
+        return predictor::restore::<N>(stored, encoding.interleaved, planes, words.as_chunks_mut().0);
     }
     words.copy_from_slice(stored);
     let words = words.as_chunks_mut::<N>().0;

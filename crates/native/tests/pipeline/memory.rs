@@ -8,7 +8,7 @@ use std::{
 
 use serde_json::json;
 use swathe_fixtures::{Las, Tiff, ground};
-use swathe_formats::cog::{CogWriter, Description, Samples, compress_tile};
+use swathe_formats::cog::{CogWriter, Description, Samples};
 use swathe_native::{ErrorCode, Job, Swathe};
 use tiff::decoder::{Decoder, DecodingResult};
 
@@ -193,8 +193,9 @@ fn the_largest_grid_is_a_bigtiff_whose_tiles_are_found_past_4_gib() {
     }
     let (start, want) = (writer.length(), (0..1 << 16).map(|cell| cell as f32).collect::<Vec<_>>());
     assert!(start > 1 << 32);
-    let cells: Vec<u8> = want.iter().flat_map(|cell| cell.to_le_bytes()).collect();
-    writer.append(&compress_tile(&cells).unwrap(), &mut bytes);
+    let tile = samples.compress_row(&want, 256, 0).unwrap().swap_remove(0).unwrap();
+    writer.set_predicted(0, tile.is_predicted);
+    writer.append(&tile.bytes, &mut bytes);
 
     let folder = Folder::new();
     let mut file = fs::File::create(folder.path("big.tif")).unwrap();

@@ -96,7 +96,7 @@ impl Unit for PatchUnit {
         bands.iter_mut().for_each(|band| limit(band, core.first.map(u32::cast_signed)));
         let layer = match self.encoding {
             Encoding::Tiles(samples) => EncodedLayer::Tiles(
-                bands.iter().map(|band| CompressedTiles::new(band, samples)).collect::<Result<_>>()?,
+                bands.iter().map(|band| CompressedTiles::new(band, samples, 0)).collect::<Result<_>>()?,
             ),
             Encoding::Png => deferred_in_unit(|| {
                 let rows = png::Rows::compress(
