@@ -3,7 +3,7 @@ import { CHUNK_FIELDS, type ChunkBase } from "./chunks.js";
 import type { Column } from "./columns.js";
 import { SwatheError } from "./error.js";
 
-// eslint-disable-next-line @typescript-eslint/ban-ts-comment
+// eslint-disable-next-line @typescript-eslint/ban-ts-comment -- Only a doc comment is copied to the declarations.
 /** @ts-ignore `apache-arrow` is optional, and without it this type is `any`. */
 export type ArrowTable = import("apache-arrow").Table;
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import h5py
 import laspy
+import netCDF4
 import numpy as np
 import rasterio
 
@@ -102,6 +103,26 @@ def cells_nc(out):
             file[dimension] = values + CORNER[1 - axis]
             file[dimension].make_scale(dimension)
             z.dims[axis].attach_scale(file[dimension])
+
+
+def series_nc(out):
+    """Ten years of days on 120 by 120 cells, with a chunk for each day, as providers store them."""
+    days, side = 3650 if size == "large" else 100, 120
+    with netCDF4.Dataset(out, "w") as file:
+        axes = [("time", np.arange(days), "days since 2010-01-01")]
+        axes += [(name, np.arange(side) / 4, f"degrees_{way}") for name, way in [("lat", "north"), ("lon", "east")]]
+        for name, values, unit in axes:
+            file.createDimension(name, len(values))
+            axis = file.createVariable(name, "f8", name)
+            axis[:], axis.units = values, unit
+        sst = file.createVariable("sst", "f4", ("time", "lat", "lon"), zlib=True, chunksizes=(1, side, side))
+        for day in range(days):
+            sst[day] = (26 + 2 * np.sin(day / 58) + random.random((side, side))).round(2)
+
+
+def sites_csv(out):
+    places = random.uniform(0, 29, (1000 if size == "large" else 20, 2))
+    np.savetxt(out, places, "%.5f", ",", header="lon,lat", comments="")
 
 
 def ramp_txt(out):

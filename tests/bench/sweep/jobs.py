@@ -262,6 +262,13 @@ def jobs(bounds, epsg, server, is_large):
                 )
             },
         ),
+        "time-series": Job(
+            ["series.nc", "sites.csv"],
+            "zonal sites.csv --source series.nc --bands all --long --stats mean -o out/series.csv".split(),
+            'await swathe.read("series.nc", { files })'
+            '.pipe("zonal:aois=sites.csv,bands=all,long=true,stats=mean,output=out/series.csv").run()',
+            {"xarray": python("xarray_series")},
+        ),
         "archives": Job(
             ["zips"],
             ["run", "archives.yaml"],

@@ -99,6 +99,16 @@ def h5py_scan(source, *names):
             values.min(), values.max(), values.sum()
 
 
+def xarray_series():
+    """Loading the whole array first is several times as fast as letting xarray pick from the file."""
+    import pandas as pd
+    import xarray as xr
+
+    sites, sst = pd.read_csv("sites.csv").to_xarray(), xr.open_dataset("series.nc").sst.load()
+    picked = sst.sel(lon=sites.lon, lat=sites.lat, method="nearest").reset_coords(drop=True)
+    picked.transpose("index", "time").to_dataframe().to_csv("out/series.csv")
+
+
 def fetchez_stack(region):
     import fetchez
     import laspy
