@@ -38,6 +38,8 @@ pub struct Context<'a, H: Host> {
     pub outputs: RefCell<Vec<String>>,
     /// The path of the last DEM that the run made. Raster hooks read it in place of the entries.
     pub latest_dem: RefCell<Option<String>>,
+    /// What `stash-entries` has remembered, by key.
+    pub stashes: RefCell<HashMap<String, Stash>>,
     /// What hooks add to the run's summary, such as volumes.
     pub reported: RefCell<Summary>,
     /// Maps each unpacked file's lower-case path to its archive and its name within that archive.
@@ -49,6 +51,12 @@ pub struct Context<'a, H: Host> {
     /// Whether the run has failed, so that only its logs are left to write.
     pub has_failed: Cell<bool>,
     pub watcher: &'a dyn Watcher,
+}
+
+/// The state that a branch of a recipe starts from.
+pub struct Stash {
+    pub items: Vec<Item>,
+    pub latest_dem: Option<String>,
 }
 
 impl<'a, H: Host> Context<'a, H> {
@@ -66,6 +74,7 @@ impl<'a, H: Host> Context<'a, H> {
             notes: RefCell::new(Notes::new(options.ignore_failures)),
             outputs: RefCell::default(),
             latest_dem: RefCell::default(),
+            stashes: RefCell::default(),
             reported: RefCell::default(),
             unpacked: RefCell::default(),
             step: Cell::new((HookStage::Manifest, "")),

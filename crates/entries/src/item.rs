@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use swathe_core::{Arguments, Entry, Error, HookStage, Host, Result, is_url, paths};
+use swathe_core::{Arguments, Entry, Error, HookStage, Host, Result, fail, is_url, paths};
 use swathe_job::secrets::{redacted, shown};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -69,6 +69,15 @@ impl Item {
 
     pub fn set(&mut self, key: &str, value: impl Into<Value>) {
         self.fields.insert(key.to_owned(), value.into());
+    }
+
+    /// Fails if `key` is a field that says where the entry's files are, or how it has fared. A recipe that could set those
+    /// could reach any file.
+    pub fn check_settable(key: &str) -> Result<()> {
+        if ["url", "dst_fn", "src_fn", "artifacts", "status", "history", FOCUSED].contains(&key) {
+            fail!(InvalidArgument, "the field `{key}` is the run's own; `rename` and `flatten` change paths");
+        }
+        Ok(())
     }
 
     /// The entry's URL, which may hold credentials.

@@ -8,6 +8,9 @@ use crate::context::Context;
 /// first entry's fields.
 const HEAD_BYTES: u64 = 1 << 20;
 
+/// The first line of a `transfer-log`.
+pub const TRANSFER_TITLE: &str = "DOWNLOAD TRANSFER REPORT";
+
 impl<H: Host> Context<'_, H> {
     pub async fn write_log(&self, name: &str, text: &str) -> Result<()> {
         let (host, target) = (self.host, self.target(name, true));
@@ -37,11 +40,11 @@ impl<H: Host> Context<'_, H> {
     }
 }
 
-/// Whether a file is empty, or looks like the output of `audit` or `inventory`.
+/// Whether a file is empty, or looks like the output of `audit`, `inventory` or `transfer-log`.
 pub async fn is_log(host: &impl Host, file: &Entry) -> Result<bool> {
     let head = host.read(file, 0..file.size.min(HEAD_BYTES)).await?;
     let head = String::from_utf8_lossy(&head);
     Ok(matches!(head.trim(), "" | "[]")
-        || ["[OK] ", "[FAIL] "].iter().any(|verdict| head.starts_with(verdict))
+        || ["[OK] ", "[FAIL] ", TRANSFER_TITLE].iter().any(|verdict| head.starts_with(verdict))
         || ["dst_fn", "\"features\": []"].iter().any(|mark| head.contains(mark)))
 }

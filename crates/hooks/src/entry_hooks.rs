@@ -6,12 +6,15 @@ use swathe_entries::{context::Context, item::Item};
 use swathe_job::options;
 
 use crate::{
-    collection::{AuditArgs, CopyArtifactArgs, FocusArgs, InventoryArgs, PipeArgs, ZonalArgs},
+    collection::{
+        AuditArgs, CopyArtifactArgs, FocusArgs, InventoryArgs, LocalizeCacheArgs, PipeArgs,
+        RestoreEntriesArgs, StashEntriesArgs, TransferLogArgs, ZonalArgs,
+    },
     entry_hook::{Describe, Effect, EntryHook, Needs, Registration},
     files::{ChecksumArgs, EnrichArgs, ExecArgs, SidecarArgs, StreamInfArgs, UnzipArgs},
     manifest::{
-        DryRunArgs, FilenameFilterArgs, FlattenArgs, ListArgs, RenameArgs, SetDatatypeArgs, SetSrsArgs,
-        SetWeightArgs,
+        DryRunArgs, FilenameFilterArgs, FlattenArgs, ListArgs, RemoteRasterFootprintArgs, RenameArgs,
+        SetDatatypeArgs, SetEntryArgs, SetSrsArgs, SetWeightArgs, SpatialClaimArgs, SpatialCullArgs,
     },
     rasters::{self, RASTER_HOOKS, hook::AnyRasterHook, run::RasterRun},
 };
@@ -100,6 +103,10 @@ entry_hooks! {
     SetWeight(SetWeightArgs),
     SetSrs(SetSrsArgs),
     SetDatatype(SetDatatypeArgs),
+    SetEntry(SetEntryArgs),
+    RemoteRasterFootprint(RemoteRasterFootprintArgs),
+    SpatialCull(SpatialCullArgs),
+    SpatialClaim(SpatialClaimArgs),
 
     Unzip(UnzipArgs),
     Checksum(ChecksumArgs),
@@ -114,4 +121,8 @@ entry_hooks! {
     CopyArtifact(CopyArtifactArgs),
     Zonal(ZonalArgs),
     Focus(FocusArgs),
+    StashEntries(StashEntriesArgs),
+    RestoreEntries(RestoreEntriesArgs),
+    LocalizeCache(LocalizeCacheArgs),
+    TransferLog(TransferLogArgs),
 }

@@ -38,6 +38,9 @@ pub enum RecipeSource {
     Text(String),
     /// A recipe's keys, already parsed.
     Document(Arguments),
+    /// The path, URL or name of a recipe, a bundle or a preset. Explaining it gives its faults, as a JSON list.
+    #[doc(hidden)]
+    Validated(String),
 }
 
 /// A file, a directory, a glob, a URL or a module.

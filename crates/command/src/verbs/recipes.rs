@@ -1,8 +1,8 @@
 //! `swathe recipes`.
 
 use clap::{Args, Subcommand};
-use swathe_core::{Result, counted};
-use swathe_job::job::Job;
+use swathe_core::{Error, ErrorCode, Result, counted};
+use swathe_job::job::{Job, RecipeSource};
 use swathe_recipes::catalog::Catalog;
 
 use super::listing::Browse;
@@ -26,7 +26,7 @@ pub struct Recipes {
 enum RecipeAction {
     #[command(flatten)]
     Browse(Browse),
-    /// Check recipes without running them
+    /// Check recipes, bundles or presets without running them, and list every fault
     Validate {
         /// Paths, URLs or names
         #[arg(required = true, value_name = "RECIPE")]
@@ -47,9 +47,15 @@ impl Verb for Recipes {
         Ok(match &self.action {
             RecipeAction::Browse(_) => vec![task(Action::Catalog(Catalog::Recipes), Job::default())],
             RecipeAction::Schema => vec![task(Action::Schema, Job::default())],
-            RecipeAction::Validate { recipes } => {
-                recipes.iter().map(|recipe| task(Action::Explain, Job::from_words([recipe]))).collect()
-            }
+            RecipeAction::Validate { recipes } => recipes
+                .iter()
+                .map(|recipe| {
+                    task(
+                        Action::Explain,
+                        Job { recipe: Some(RecipeSource::Validated(recipe.clone())), ..Job::default() },
+                    )
+                })
+                .collect(),
         })
     }
 
@@ -57,6 +63,7 @@ impl Verb for Recipes {
         match (&self.action, outcome) {
             (RecipeAction::Browse(browse), _) => browse.report(Catalog::Recipes, outcome, report)?,
             (_, Outcome::Schema(schema)) => report.print(&format!("{schema:#}\n")),
+            (_, Outcome::Plan(faults)) => report_faults(faults, report)?,
             _ => {}
         }
         Ok(())
@@ -66,4 +73,13 @@ impl Verb for Recipes {
         let RecipeAction::Validate { recipes } = &self.action else { return None };
         Some(format!("No fault found in {}", counted(recipes.len() as u64, "recipe")))
     }
+}
+
+/// Prints all but the last of a JSON list of faults, and fails with that one.
+fn report_faults(faults: &str, report: &mut Report) -> Result<()> {
+    let mut faults: Vec<Error> =
+        serde_json::from_str(faults).map_err(|cause| ErrorCode::Internal.error(cause.to_string()))?;
+    let last = faults.pop();
+    faults.iter().for_each(|fault| report.error(fault, false));
+    last.map_or(Ok(()), Err)
 }

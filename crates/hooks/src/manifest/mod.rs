@@ -4,21 +4,28 @@ mod dryrun;
 mod filename_filter;
 mod flatten;
 mod list;
+mod ranking;
+mod remote_raster_footprint;
 mod rename;
 mod rules;
 mod set_datatype;
+mod set_entry;
 mod set_srs;
 mod set_weight;
+mod spatial_claim;
+mod spatial_cull;
 
 use regex_lite::Regex;
 use swathe_core::{ErrorCode, Result};
 
 pub use self::{
     dryrun::DryRunArgs, filename_filter::FilenameFilterArgs, flatten::FlattenArgs, list::ListArgs,
-    rename::RenameArgs, set_datatype::SetDatatypeArgs, set_srs::SetSrsArgs, set_weight::SetWeightArgs,
+    remote_raster_footprint::RemoteRasterFootprintArgs, rename::RenameArgs, set_datatype::SetDatatypeArgs,
+    set_entry::SetEntryArgs, set_srs::SetSrsArgs, set_weight::SetWeightArgs, spatial_claim::SpatialClaimArgs,
+    spatial_cull::SpatialCullArgs,
 };
 /// The types within the hooks' arguments, which Rust programs name.
-pub use self::{flatten::FlattenMode, rules::RuleList, rules::Rules};
+pub use self::{flatten::FlattenMode, rules::RuleList, rules::Rules, set_entry::MatchMode};
 
 fn regex(pattern: &str) -> Result<Regex> {
     Regex::new(pattern).map_err(|cause| {

@@ -24,22 +24,24 @@ pub enum RuleList {
     Text(String),
 }
 
+impl RuleList {
+    pub fn mapping(&self) -> Result<Arguments> {
+        let pair = |rule: &str| match rule.split_once('=') {
+            Some((key, value)) => Ok((key.trim().to_owned(), value.trim().into())),
+            None => Err(ErrorCode::InvalidArgument.error(format!("the rule `{rule}` is not key=value"))),
+        };
+        match self {
+            Self::Mapping(mapping) => Ok(mapping.clone()),
+            Self::Text(text) => serde_json::from_str(text).or_else(|_| text.split('/').map(pair).collect()),
+        }
+    }
+}
+
 impl Rules {
     /// The rules as pairs of a lower-case key and a value.
     pub fn pairs(&self) -> Result<Vec<(String, String)>> {
-        let of_mapping = |mapping: &Arguments| {
-            mapping.iter().map(|(key, value)| (key.to_lowercase(), text_of(value))).collect()
-        };
-        let pair = |rule: &str| match rule.split_once('=') {
-            Some((key, value)) => Ok((key.trim().to_lowercase(), value.trim().to_owned())),
-            None => Err(ErrorCode::InvalidArgument.error(format!("the rule `{rule}` is not key=value"))),
-        };
-        match &self.rules {
-            None => Ok(Vec::new()),
-            Some(RuleList::Mapping(mapping)) => Ok(of_mapping(mapping)),
-            Some(RuleList::Text(text)) => serde_json::from_str(text)
-                .map_or_else(|_| text.split('/').map(pair).collect(), |mapping| Ok(of_mapping(&mapping))),
-        }
+        let mapping = self.rules.as_ref().map(RuleList::mapping).transpose()?.unwrap_or_default();
+        Ok(mapping.iter().map(|(key, value)| (key.to_lowercase(), text_of(value))).collect())
     }
 
     /// Calls `set` with each entry, and the value of any rule that it matches.

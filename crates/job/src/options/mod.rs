@@ -187,18 +187,19 @@ pub fn split<T: DeserializeOwned + JsonSchema>(what: &str, arguments: &Arguments
 pub fn parse<T: DeserializeOwned + JsonSchema>(what: &str, arguments: &Arguments) -> Result<T> {
     check_keys(what, arguments, T::json_schema)?;
     let refuses = |alone: &Arguments| T::deserialize(alone).is_err();
-    let arguments = &unpadded(arguments, refuses);
+    let arguments = &unquoted(arguments, refuses);
     T::deserialize(arguments).map_err(|cause| refusal(what, arguments, &cause, refuses))
 }
 
-/// `045` comes as text, since it may be a name. Where no text is taken, it is a number.
+/// `045` comes as text, since it may be a name, and recipes quote flags such as `'true'`. Where no text is taken, they
+/// are a number and a flag.
 #[inline(never)]
-fn unpadded(arguments: &Arguments, refuses: fn(&Arguments) -> bool) -> Arguments {
+fn unquoted(arguments: &Arguments, refuses: fn(&Arguments) -> bool) -> Arguments {
     let read = |(name, value): (&String, &Value)| {
         let padded =
             value.as_str().filter(|text| text.starts_with('0')).and_then(|text| text.parse::<u32>().ok());
-        let number = padded.filter(|_| refuses(&alone(name, value)));
-        (name.clone(), number.map_or_else(|| value.clone(), Value::from))
+        let meant = padded.map(Value::from).or_else(|| value.as_str().map(typed).filter(Value::is_boolean));
+        (name.clone(), meant.filter(|_| refuses(&alone(name, value))).unwrap_or_else(|| value.clone()))
     };
     arguments.iter().map(read).collect()
 }

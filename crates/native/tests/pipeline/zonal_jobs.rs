@@ -125,11 +125,12 @@ fn bad_options_fail_before_any_request() {
 }
 
 #[test]
-fn a_raster_needs_a_crs_and_damage_spoils_only_the_zones_on_it() {
+fn a_raster_needs_a_crs_if_the_areas_have_one_and_damage_spoils_only_the_zones_on_it() {
     let folder = Folder::new();
     let areas = json!([cells([0.0, 2.0, 0.0, 2.0]), cells([250.0, 260.0, 0.0, 2.0])]);
     let job = folder.zonal(areas.clone(), &flat(1.0).without(34735), "sum");
-    assert_fails(numbers(&job), ErrorCode::Crs, &["no CRS", "src_srs"]);
+    assert_eq!(numbers(&job).unwrap()[0], [4.0]);
+    assert_fails(numbers(&job.clone().option("aoiSrs", 32610)), ErrorCode::Crs, &["no CRS", "src_srs"]);
     assert_eq!(numbers(&job.option("src_srs", 32610)).unwrap()[0], [4.0]);
 
     let mut raster = Tiff::floats([512, 256], [256, 256], |_, _| 1.0);

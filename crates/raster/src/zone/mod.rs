@@ -7,6 +7,7 @@ mod crossings;
 mod enclosure;
 mod measure;
 mod outline;
+mod overlay;
 mod partition;
 pub mod rings;
 mod tally;
@@ -17,6 +18,7 @@ pub use self::{
     coverage::{Coverage, Pixels},
     measure::{Figure, Figuring, Measure},
     outline::{Edge, Tiling, ZoneOutline},
+    overlay::{Polygons, planar_area, split_by},
     tally::{Keeps, ZoneTally},
     validity::valid_polygons,
 };

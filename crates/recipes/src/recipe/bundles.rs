@@ -3,7 +3,7 @@
 
 use futures::future::LocalBoxFuture;
 use serde_json::Value;
-use swathe_core::{Grouped, Host, Result, fail, is_url, unknown_name};
+use swathe_core::{Error, ErrorCode, Grouped, Host, Result, fail, is_url};
 use swathe_job::{
     library::{Document, Kind, is_yaml},
     secrets::shown,
@@ -14,6 +14,7 @@ use super::{
     document::Recipe,
     is_word,
     members::{Member, mapping},
+    unsupported::unknown,
 };
 
 pub const BUNDLES: Kind = Kind { noun: "bundle", folder: "modules/bundles", built_in: "" };
@@ -29,6 +30,8 @@ pub struct Expander<'a, H> {
     pub warnings: Vec<String>,
     /// Whether any document came from a URL.
     pub is_foreign: bool,
+    /// If this is set, a faulty member is listed here and the expansion goes on.
+    pub faults: Option<Vec<Error>>,
     /// The name and origin of each document that is being expanded, from the outermost.
     within: Vec<(String, String)>,
     nested_members: u64,
@@ -36,7 +39,15 @@ pub struct Expander<'a, H> {
 
 impl<'a, H: Host> Expander<'a, H> {
     pub fn new(host: &'a H, known: &'a Known, is_foreign: bool) -> Self {
-        Self { host, known, warnings: Vec::new(), is_foreign, within: Vec::new(), nested_members: 0 }
+        Self {
+            host,
+            known,
+            warnings: Vec::new(),
+            is_foreign,
+            faults: None,
+            within: Vec::new(),
+            nested_members: 0,
+        }
     }
 
     pub fn enter(&mut self, noun: &str, document: &Document) -> Result<()> {
@@ -73,25 +84,45 @@ impl<'a, H: Host> Expander<'a, H> {
             let mut modules = Vec::new();
             for value in list {
                 self.count()?;
-                let kinds = ["module", "path", "bundle", "recipe"];
-                let mut member = Member::parse(
-                    "module",
-                    value,
-                    &kinds,
-                    &["hooks", "append_hooks", "select", "overrides"],
-                )?;
-                self.classify(&mut member).await?;
-                if kinds[2..].contains(&member.kind.as_str()) {
-                    modules.extend(self.bundle(&member).await?);
-                } else {
-                    member.hooks =
-                        self.hooks(&[member.list("hooks")?, member.list("append_hooks")?].concat()).await?;
-                    member.keys.retain(|key, _| !key.ends_with("hooks"));
-                    modules.push(member);
-                }
+                let depth = self.depth();
+                let expanded = self.module(value).await;
+                modules.extend(self.unless_listed(expanded, depth)?);
             }
             Ok(modules)
         })
+    }
+
+    async fn module(&mut self, value: &Value) -> Result<Vec<Member>> {
+        let kinds = ["module", "path", "bundle", "recipe"];
+        let mut member =
+            Member::parse("module", value, &kinds, &["hooks", "append_hooks", "select", "overrides"])?;
+        self.classify(&mut member).await?;
+        if kinds[2..].contains(&member.kind.as_str()) {
+            self.bundle(&member).await
+        } else {
+            member.check_is_no_reference()?;
+            member.hooks =
+                self.hooks(&[member.list("hooks")?, member.list("append_hooks")?].concat()).await?;
+            member.keys.retain(|key, _| !key.ends_with("hooks"));
+            Ok(vec![member])
+        }
+    }
+
+    /// Passes on what one member expanded to. If faults are being listed, a faulty member is left out instead.
+    pub fn unless_listed(&mut self, expanded: Result<Vec<Member>>, depth: usize) -> Result<Vec<Member>> {
+        match (expanded, &mut self.faults) {
+            (Err(error), Some(faults)) if error.code != ErrorCode::TooLarge => {
+                self.within.truncate(depth);
+                faults
+                    .push(self.within.last().iter().fold(error, |error, (_, origin)| error.in_file(origin)));
+                Ok(Vec::new())
+            }
+            (expanded, _) => expanded,
+        }
+    }
+
+    pub fn depth(&self) -> usize {
+        self.within.len()
     }
 
     /// Decides whether a member is a module, a bundle or a path. A module wins over a folder of the
@@ -111,7 +142,7 @@ impl<'a, H: Host> Expander<'a, H> {
                 fail!(InvalidArgument, "to take the modules of {0}, write `recipe: {0}`", shown(&member.name))
             }
             _ if is_word(&member.name) && !exists().await? => {
-                return Err(unknown_name("module or path", head, modules.names().chain(bundles.names())));
+                return Err(unknown("module or path", head, modules.names().chain(bundles.names())));
             }
             _ => "path",
         };
@@ -123,9 +154,11 @@ impl<'a, H: Host> Expander<'a, H> {
         let library = if reference.kind == "recipe" { &self.known.recipes } else { &self.known.bundles };
         let document = library.get(self.host, &reference.name).await?;
         let recipe = Recipe::from_document(&document)?;
-        if !recipe.global_hooks.is_empty() {
-            self.warnings
-                .push(format!("{}: only its modules are taken, and not its global hooks", document.origin));
+        if !recipe.global_hooks.is_empty() || !recipe.modifiers.is_empty() {
+            self.warnings.push(format!(
+                "{}: only its modules are taken, and not its global hooks or modifiers",
+                document.origin
+            ));
         }
         self.enter(&reference.kind, &document)?;
         let mut modules =

@@ -52,9 +52,9 @@ pub struct Recipe {
     /// Hooks and presets for the entries of every module.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub global_hooks: Vec<Value>,
-    /// Fetchez's modifiers. They are not supported, and giving one is an error.
-    #[serde(skip_serializing)]
-    modifiers: Vec<Value>,
+    /// Changes to the recipe, made once its bundles and presets are expanded.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub modifiers: Vec<Value>,
     /// Accepted as in Fetchez. A recipe is always checked.
     #[serde(rename = "schemas", skip_serializing)]
     _schemas: Vec<Value>,
@@ -91,6 +91,9 @@ impl Recipe {
     async fn from_source(host: &impl Host, source: &RecipeSource, known: &Known) -> Result<Self> {
         match source {
             RecipeSource::Words(given) => words::recipe(host, given, known).await,
+            RecipeSource::Validated(_) => {
+                fail!(InvalidArgument, "a recipe that is given to be validated cannot be run")
+            }
             RecipeSource::Text(text) => Self::from_document(&Document::from_text(text, "the recipe")?),
             RecipeSource::Document(keys) => Self::from_document(&Document::new(keys.clone(), "the recipe")),
         }
@@ -105,9 +108,6 @@ impl Recipe {
             .entry("name")
             .or_insert_with(|| document.text("name").unwrap_or(&document.name).into());
         let checked = || {
-            if !recipe.modifiers.is_empty() {
-                fail!(Unsupported, "`modifiers` are not supported; write their changes into the recipe");
-            }
             let is_barred = |name: &&String| {
                 USERS_OWN.contains(&name.as_str()) || recipe.is_foreign && LOCAL_ONLY.contains(&name.as_str())
             };

@@ -7,7 +7,7 @@ use swathe_core::{ErrorCode, HookStage, Host, Output, Result, is_url};
 use swathe_entries::item::redact;
 use swathe_hooks::call::Call;
 use swathe_job::{
-    job::Job,
+    job::{Job, RecipeSource},
     library::VERSION,
     options::{RunOptions, to_yaml},
     secrets::{first_secret_url, shown},
@@ -15,10 +15,13 @@ use swathe_job::{
 };
 use swathe_remote::Remote;
 
-use super::{Known, document::Recipe, program::Program, resolve};
+use super::{Known, document::Recipe, program::Program, resolve, validate::faults};
 
 /// Checks a job, and gives its plan as YAML: a document for each box of its region. No module is asked for files.
 pub async fn explain(host: &impl Host, job: &Job) -> Result<String> {
+    if let Some(RecipeSource::Validated(name)) = &job.recipe {
+        return Ok(json!(faults(host, job, name).await?).to_string());
+    }
     let plans = resolve(host, job, false, &Rc::default())
         .await?
         .iter()

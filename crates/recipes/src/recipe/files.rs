@@ -6,21 +6,7 @@ use serde_json::Value;
 use swathe_core::{Arguments, Host, Region, Result, fail, is_url, paths};
 use swathe_remote::{Remote, shared_by_boxes};
 
-use super::{document::Recipe, program::Program};
-
-/// The options and arguments that name a file which is read only once the run comes to need it.
-pub const READ_LATER: [&str; 10] = [
-    "aois",
-    "before",
-    "colors",
-    "fill_within",
-    "profile",
-    "region",
-    "vector",
-    "vert_grid",
-    "weights",
-    "zones",
-];
+use super::{document::Recipe, program::Program, read_later::READ_LATER};
 
 /// Records the inputs and reserves the outputs of `programs`, the boxes of one run. `given` are the
 /// run's options.

@@ -77,6 +77,24 @@ impl Member {
         self.name == name || canonical(name) == Some(&self.name)
     }
 
+    pub fn has_id(&self, id: &str) -> bool {
+        self.keys.get("id").is_some_and(|own| text_of(own) == id)
+    }
+
+    pub fn answers_to(&self, name_or_id: &str) -> bool {
+        self.is_called(name_or_id) || self.has_id(name_or_id)
+    }
+
+    /// Fails on the keys that only a reference to a bundle or a preset can have.
+    pub fn check_is_no_reference(&self) -> Result<()> {
+        match ["select", "overrides"].into_iter().find(|key| self.keys.contains_key(*key)) {
+            Some(key) => {
+                fail!(InvalidArgument, "{}: only a bundle or a preset takes `{key}`", shown(&self.name))
+            }
+            None => Ok(()),
+        }
+    }
+
     /// Applies `changes` to the arguments. Mappings are merged key by key, and anything else is
     /// replaced.
     pub fn merge(&mut self, changes: &Arguments) {
@@ -133,14 +151,21 @@ impl Member {
             ..self.clone()
         };
         check_names("key of `overrides`", &overrides.keys, &[plural.to_owned()])?;
-        for change in overrides.list(plural)? {
-            let change = Self::parse("override", change, &["id", "name", "module"], &[])?;
+        overrides.override_list(plural, members)
+    }
+
+    fn override_list(&self, plural: &str, members: &mut [Self]) -> Result<()> {
+        for change in self.list(plural)? {
+            let change = Self::parse("override", change, &["id", "name", "module"], &["hooks"])?;
             let is_meant = |member: &&mut Self| match change.kind.as_str() {
-                "id" => member.keys.get("id").is_some_and(|id| text_of(id) == change.name),
+                "id" => member.has_id(&change.name),
                 _ => member.is_called(&change.name),
             };
             match &mut members.iter_mut().filter(is_meant).collect::<Vec<_>>()[..] {
-                [only] => only.merge(&change.args),
+                [only] => {
+                    only.merge(&change.args);
+                    change.override_list("hooks", &mut only.hooks)?;
+                }
                 found => fail!(
                     InvalidArgument,
                     "the override of `{}` matches {} {plural}, not one",

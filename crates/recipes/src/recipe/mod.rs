@@ -5,9 +5,14 @@ mod document;
 mod explain;
 mod files;
 mod members;
+mod modifiers;
+mod overrides;
 mod presets;
 mod program;
+mod read_later;
 mod tiles;
+mod unsupported;
+mod validate;
 mod words;
 
 use std::rc::Rc;
@@ -20,15 +25,15 @@ use swathe_modules::Modules;
 use swathe_remote::{Ledger, Remote};
 use swathe_sources::geocoder::settle;
 
-use self::{bundles::Expander, tiles::tiles};
+use self::{bundles::Expander, modifiers::Expanded, tiles::tiles};
 
 pub use self::{
     bundles::{BUNDLES, RECIPES},
     document::Recipe,
     explain::{explain, export},
-    files::READ_LATER,
     presets::PRESETS,
     program::{ModuleCall, Program},
+    read_later::READ_LATER,
 };
 
 /// The presets, bundles, recipes and modules that a name may refer to.
@@ -87,11 +92,16 @@ pub async fn resolve(
         let mut expander = Expander::new(host, &known, recipe.is_foreign);
         let modules = expander.modules(&recipe.modules).await?;
         let hooks = expander.hooks(&recipe.global_hooks).await?;
+        let mut expanded = Expanded { modules, hooks, buffers: Vec::new() };
+        for modifier in &recipe.modifiers {
+            deferred(async || expanded.modify(modifier)).await?;
+        }
+        let Expanded { modules, hooks, buffers } = expanded;
         let mut options = recipe.run_options(&job.options)?;
         expander.warnings.extend(settle(host, &mut options).await?);
         let is_fenced = expander.is_foreign && !RunOptions::split(&job.options)?.0.trust_recipe;
         let mut programs = Vec::new();
-        for tile in tiles(host, options, recipe.name(), job.recipe.is_some()).await? {
+        for tile in tiles(host, options, recipe.name(), job.recipe.is_some(), &buffers).await? {
             let mut program = Program::new(host, &known, tile, &modules, &hooks, is_fenced).await?;
             program.streams |= delivers || job.recipe.is_none() && program.calls().next().is_none();
             program.warnings.clone_from(&expander.warnings);

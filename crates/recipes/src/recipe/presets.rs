@@ -4,7 +4,7 @@ use futures::future::LocalBoxFuture;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
-use swathe_core::{Arguments, Host, Result, is_url, unknown_name};
+use swathe_core::{Arguments, Host, Result, is_url};
 use swathe_engine::custom::Custom;
 use swathe_hooks::call::{canonical, is_hook, names};
 use swathe_job::{
@@ -15,6 +15,7 @@ use swathe_job::{
 use super::{
     bundles::Expander,
     members::{Member, mapping},
+    unsupported::unknown,
 };
 
 pub const PRESETS: Kind =
@@ -36,30 +37,36 @@ impl<H: Host> Expander<'_, H> {
             let mut hooks = Vec::new();
             for value in list {
                 self.count()?;
-                let mut member =
-                    Member::parse("hook", value, &["name", "preset"], &["stage", "select", "overrides"])?;
-                if !is_url(&member.name) && (!is_yaml(&member.name) || member.name.contains('=')) {
-                    member.split_name()?;
-                }
-                let custom = Custom::find(self.host, &member.name).map(|_| member.name.as_str());
-                match custom.or(canonical(&member.name)).filter(|_| member.kind != "preset") {
-                    Some(name) => {
-                        let mut hook = Member {
-                            kind: "name".into(),
-                            name: name.into(),
-                            args: Arguments::new(),
-                            ..member.clone()
-                        };
-                        hook.args
-                            .extend(hook.keys.shift_remove("stage").map(|stage| ("stage".to_owned(), stage)));
-                        hook.merge(&member.args);
-                        hooks.push(hook);
-                    }
-                    None => hooks.extend(self.preset(&member).await?),
-                }
+                let depth = self.depth();
+                let expanded = self.hook(value).await;
+                hooks.extend(self.unless_listed(expanded, depth)?);
             }
             Ok(hooks)
         })
+    }
+
+    async fn hook(&mut self, value: &Value) -> Result<Vec<Member>> {
+        let mut member =
+            Member::parse("hook", value, &["name", "preset"], &["stage", "select", "overrides"])?;
+        if !is_url(&member.name) && (!is_yaml(&member.name) || member.name.contains('=')) {
+            member.split_name()?;
+        }
+        let custom = Custom::find(self.host, &member.name).map(|_| member.name.as_str());
+        match custom.or(canonical(&member.name)).filter(|_| member.kind != "preset") {
+            Some(name) => {
+                member.check_is_no_reference()?;
+                let mut hook = Member {
+                    kind: "name".into(),
+                    name: name.into(),
+                    args: Arguments::new(),
+                    ..member.clone()
+                };
+                hook.args.extend(hook.keys.shift_remove("stage").map(|stage| ("stage".to_owned(), stage)));
+                hook.merge(&member.args);
+                Ok(vec![hook])
+            }
+            None => self.preset(&member).await,
+        }
     }
 
     async fn preset(&mut self, reference: &Member) -> Result<Vec<Member>> {
@@ -67,7 +74,7 @@ impl<H: Host> Expander<'_, H> {
         if reference.kind != "preset" && !is_yaml(name) && presets.find(name)?.is_none() {
             let custom = Custom::all(self.host);
             let custom = custom.iter().map(|custom| custom.declared.name.as_str());
-            return Err(unknown_name("hook", name, names().chain(custom).chain(presets.names())));
+            return Err(unknown("hook", name, names().chain(custom).chain(presets.names())));
         }
         let document = presets.get(self.host, &reference.name).await?;
         self.enter(PRESETS.noun, &document)?;
@@ -96,7 +103,7 @@ impl<H: Host> Expander<'_, H> {
             let changed =
                 hooks.iter_mut().filter(|hook| hook.is_called(name)).map(|hook| hook.merge(&args)).count();
             if !is_hook(self.host, name) {
-                return Err(unknown_name("hook", name, hooks.iter().map(|hook| hook.name.as_str())));
+                return Err(unknown("hook", name, hooks.iter().map(|hook| hook.name.as_str())));
             }
             if changed == 0 {
                 self.warnings.push(format!("{owner}: it has no hook `{name}` to take those arguments"));

@@ -14,7 +14,7 @@ use swathe_modules::{Finder, find_paths};
 use swathe_remote::{Fence, Ledger, Remote};
 use swathe_sources::{input::Settings, registry::Readers};
 
-use super::{Known, members::Member, tiles::RegionBox};
+use super::{Known, members::Member, read_later::READ_LATER, tiles::RegionBox};
 
 #[derive(Default)]
 pub struct Program {
@@ -307,9 +307,19 @@ async fn calls(host: &impl Host, tile: &RegionBox, hooks: &[Member], is_fenced: 
         if is_fenced && call.is_unconfined() {
             return Err(Fence::refusal("use a custom hook that is not declared `safe`").within(&call.name));
         }
+        // An entry's field can be a reader argument, and a file that one names is known only when the hook has run.
+        if is_fenced && call.args.get("key").is_some_and(|key| READ_LATER.contains(&text_of(key).as_str())) {
+            return Err(Fence::refusal("name a file through a field of the entries").within(&call.name));
+        }
         calls.push(call);
     }
     Ok(calls)
+}
+
+/// Checks a hook's arguments, apart from the hooks around it.
+pub async fn check_hook(host: &impl Host, tile: &RegionBox, hook: &Member) -> Result<()> {
+    let calls = calls(host, tile, std::slice::from_ref(hook), false).await?;
+    calls.iter().filter_map(Call::for_stream).try_for_each(|call| Chain::default().add(&call))
 }
 
 /// Adds a pass for each hook that writes a file, with the maps that come before it. Returns all the maps.

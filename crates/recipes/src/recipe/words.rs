@@ -5,7 +5,7 @@ use swathe_core::{Host, Result, fail, is_url, unknown_name};
 use swathe_hooks::call::is_hook;
 use swathe_job::{library::is_yaml, options::typed};
 
-use super::{Known, document::Recipe, is_word};
+use super::{Known, document::Recipe, is_word, overrides};
 
 /// A module, or paths that follow each other, and the hooks that come after.
 struct Group {
@@ -24,6 +24,7 @@ enum Latest {
 
 pub async fn recipe(host: &impl Host, words: &[String], known: &Known) -> Result<Recipe> {
     let (mut named, mut groups, mut global) = (None::<Recipe>, Vec::<Group>::new(), Vec::new());
+    let mut modifiers = Vec::new();
     let (mut words, mut latest) = (words.iter().map(String::as_str).peekable(), Latest::Nothing);
     while let Some(word) = words.next() {
         let flag = word
@@ -35,6 +36,13 @@ pub async fn recipe(host: &impl Host, words: &[String], known: &Known) -> Result
             Some((name @ ("hook" | "global-hook"), value)) => match value.or_else(|| words.next()) {
                 Some(hook) => (hook.trim_start_matches("--"), name != "hook"),
                 None => fail!(InvalidArgument, "--{name} needs a hook's name"),
+            },
+            Some(("modifier", value)) => match value.or_else(|| words.next()) {
+                Some(modifier) => {
+                    modifiers.push(json!(modifier));
+                    continue;
+                }
+                None => fail!(InvalidArgument, "--modifier needs a modifier's name"),
             },
             Some(("pipe", None)) => ("pipe", true),
             Some((name, None)) if known.presets.find(name)?.is_some() => (name, false),
@@ -49,11 +57,15 @@ pub async fn recipe(host: &impl Host, words: &[String], known: &Known) -> Result
                     return Err(unknown_name(
                         "option or preset",
                         name,
-                        ["hook", "global-hook", "pipe"].into_iter().chain(known.presets.names()),
+                        ["hook", "global-hook", "modifier", "pipe"].into_iter().chain(known.presets.names()),
                     ));
                 };
                 let value = value.or_else(|| words.next_if(|next| !next.starts_with("--")));
-                owner["args"][name.replace('-', "_")] = value.map_or(true.into(), typed);
+                match name {
+                    "select" => overrides::select(owner, value.unwrap_or_default())?,
+                    "set" => overrides::set(owner, value.unwrap_or_default())?,
+                    _ => owner["args"][name.replace('-', "_")] = value.map_or(true.into(), typed),
+                }
                 continue;
             }
             None if word.starts_with('-') => fail!(InvalidArgument, "unknown option `{word}`"),
@@ -110,6 +122,7 @@ pub async fn recipe(host: &impl Host, words: &[String], known: &Known) -> Result
         }));
     }
     recipe.global_hooks.extend(global);
+    recipe.modifiers.extend(modifiers);
     Ok(recipe)
 }
 

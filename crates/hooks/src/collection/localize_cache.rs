@@ -1,0 +1,51 @@
+//! The `localize-cache` hook.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use swathe_core::{HookStage, Host, Result, fail, paths};
+use swathe_entries::{context::Context, item::Item};
+
+use crate::entry_hook::{AT_THE_END, Effect, EntryHook, Needs};
+
+/// Copies each entry's file into one folder, where later hooks then find it.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct LocalizeCacheArgs {
+    /// The folder. Default: the output folder.
+    pub target_dir: Option<String>,
+    /// Must be false, since Swathe makes no links.
+    pub symlink: bool,
+    /// Replaces files that exist.
+    pub overwrite: bool,
+}
+
+impl EntryHook for LocalizeCacheArgs {
+    const NAMES: &'static [&'static str] = &["localize-cache", "localize_cache"];
+    const STAGES: &'static [HookStage] = AT_THE_END;
+    const NEEDS: Needs = Needs::Files;
+    const EFFECT: Effect = Effect::Repeatable;
+
+    fn check(&self, _: &impl Host) -> Result<()> {
+        if self.symlink {
+            fail!(Unsupported, "Swathe makes no links; leave `symlink` out to copy the files");
+        }
+        Ok(())
+    }
+
+    async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
+        for item in items.iter_mut().filter(|item| item.held.is_some() && !item.has_failed()) {
+            let name = paths::join(self.target_dir.as_deref().unwrap_or("."), item.name());
+            let (file, target) = (cx.open(item).await, cx.target(&name, self.overwrite));
+            let file = file.map_err(|error| error.in_file(item.path()))?;
+            let is_there =
+                cx.host.inspect(&target.name).await?.is_some_and(|old| old.location == file.location);
+            if !is_there && cx.copy(&file, &target).await? {
+                cx.outputs.borrow_mut().push(target.name.clone());
+            }
+            let path = paths::absolute(cx.host, &target.name).await?;
+            item.set("dst_fn", &*path);
+            item.held = Some(path);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,15 @@
+//! The names under which a recipe can ask for a file to be read.
+
+/// The options and arguments that name a file which is read only once the run comes to need it.
+pub const READ_LATER: [&str; 10] = [
+    "aois",
+    "before",
+    "colors",
+    "fill_within",
+    "profile",
+    "region",
+    "vector",
+    "vert_grid",
+    "weights",
+    "zones",
+];

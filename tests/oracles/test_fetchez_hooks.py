@@ -1,0 +1,184 @@
+"""Modifiers, overrides, validation and the hooks that choose among entries, beside Fetchez's own and GEOS."""
+
+import json
+import subprocess
+from pathlib import Path
+from types import SimpleNamespace
+
+import fetchez
+import globato
+import numpy as np
+import pytest
+import shapely
+import yaml
+from conftest import BINARY
+from fetchez.hooks.set_result_entry import SetEntryKey
+from fetchez.hooks.spatial_claim import SpatialClaimHook
+from fetchez.hooks.spatial_cull import SpatialCullHook
+from rasterio.warp import transform_bounds
+from test_more_formats import NORTH, WEST, refusal, tiff
+
+NAMES = [f"t{number:02}.xyz" for number in range(30)]
+
+
+@pytest.fixture
+def audited(swathe, tmp_path):
+    """The entries that are left after some hooks, by the names of their files."""
+    (tmp_path / "data").mkdir()
+    for name in NAMES:
+        (tmp_path / "data" / name).write_text("1 2 3\n")
+
+    def run(*hooks, source="data"):
+        (tmp_path / "r.yaml").write_text(json.dumps({"modules": [source], "global_hooks": [*hooks, "audit"]}))
+        swathe("run", "r.yaml", "--overwrite")
+        return {Path(entry["dst_fn"]).name: entry for entry in json.loads((tmp_path / "audit.json").read_text())}
+
+    return run
+
+
+def setting(key, values):
+    return {"name": "set-entry", "args": {"key": key, "rules": dict(zip(NAMES, values, strict=True))}}
+
+
+def through(hook, **fields):
+    entries = [
+        {"dst_fn": f"/d/{name}"} | {key: own[at] for key, own in fields.items()} for at, name in enumerate(NAMES)
+    ]
+    kept = hook.run([(SimpleNamespace(name="local_fs"), entry) for entry in entries])
+    return {Path(entry["dst_fn"]).name: entry for _, entry in kept}
+
+
+def discs(seed):
+    random = np.random.default_rng(seed)
+    return [shapely.Point(random.uniform(0, 4, 2)).buffer(random.uniform(0.2, 1.5), 3) for _ in NAMES]
+
+
+@pytest.mark.parametrize(
+    "args",
+    [
+        {"value": 3},
+        {"value": "a", "match": "T0?.*", "default": "b"},
+        {"rules": "1.x=one/t2=twenty", "match_mode": "substring"},
+        {"rules": {"local*": [1, 2]}, "match_key": "module"},
+    ],
+)
+def test_set_entry(audited, args):
+    ours, theirs = audited({"name": "set-entry", "args": args | {"key": "k"}}), through(SetEntryKey("k", **args))
+    assert [ours[name].get("k") for name in NAMES] == [theirs[name].get("k") for name in NAMES]
+
+
+@pytest.mark.parametrize("args", [{}, {"reverse": "false", "min_coverage": 0.6}, {"group_by": "kind"}])
+def test_spatial_cull(audited, args):
+    fields = {"year": [2000 + 7 * at % 30 for at in range(30)], "kind": ["a", "b"] * 15}
+    hooks = [setting(key, own) for key, own in fields.items()] + [
+        setting("geometry", map(shapely.geometry.mapping, discs(1)))
+    ]
+    ours, theirs = (
+        audited(*hooks, {"name": "spatial_cull", "args": args}),
+        through(SpatialCullHook(**args), geometry=discs(1), **fields),
+    )
+    assert sorted(ours) == sorted(theirs) and 3 < len(ours) < 30
+
+
+def test_spatial_claim(audited):
+    ranks = [at % 7 for at in range(30)]
+    ours = audited(
+        setting("claim_priority", ranks),
+        setting("claim_geometry", map(shapely.geometry.mapping, discs(2))),
+        "spatial-claim",
+    )
+    theirs = through(SpatialClaimHook(), claim_priority=ranks, claim_geometry=discs(2))
+    assert list(ours) == list(theirs) and len(ours) < 30
+    for name, key in [(name, key) for name in ours for key in ("accepted_geometry", "excluded_geometry")]:
+        own = shapely.geometry.shape(ours[name][key]) if key in ours[name] else shapely.Polygon()
+        assert (own ^ shapely.from_wkt(theirs[name].get(key, "POLYGON EMPTY"))).area < 1e-9
+
+
+def test_a_rasters_footprint(audited, tmp_path):
+    tiff(tmp_path / "a.tif", np.ones((3, 4), "u1"), WEST - 2e4, cell=1e4)
+    outline = shapely.geometry.shape(audited("remote_raster_footprint", source="a.tif")["a.tif"]["geometry"])
+    assert outline.bounds == pytest.approx(
+        transform_bounds(32610, 4326, WEST - 2e4, NORTH - 3e4, WEST + 2e4, NORTH), abs=1e-6
+    )
+
+
+def test_branches_copies_and_the_transfer_log(audited, tmp_path):
+    narrow = "filename_filter:match=t07,stage=collection"
+    hooks = ["stash-entries", narrow, "localize-cache:target_dir=near", "transfer_log"]
+    assert list(audited(*hooks, "restore-entries")) == NAMES
+    assert [file.name for file in (tmp_path / "near").iterdir()] == ["t07.xyz"]
+    assert "SUCCESSFUL DOWNLOADS (1):\n  [OK] t07.xyz" in (tmp_path / "download_report.txt").read_text()
+    assert audited(*hooks)["t07.xyz"]["dst_fn"] == str(tmp_path / "near/t07.xyz")
+    assert "no `stash-entries`" in refusal(tmp_path, "run", "data", "--hook", "restore-entries")
+    assert "the run's own" in refusal(tmp_path, "run", "data", "--hook", "set-entry:key=dst_fn,value=/etc/hosts")
+
+
+def test_modifiers_and_overrides(swathe, tmp_path):
+    bundle = {
+        "modules": [
+            {
+                "module": "etopo",
+                "id": "deep",
+                "args": {"weight": 1},
+                "hooks": [{"name": "checksum", "args": {"algo": "md5"}}],
+            },
+            {"module": "copernicus", "args": {"weight": 2}},
+            {"module": "gmrt", "args": {"weight": 3}},
+        ]
+    }
+    (tmp_path / "modules/bundles").mkdir(parents=True)
+    (tmp_path / "modules/bundles/three.yaml").write_text(json.dumps(bundle))
+
+    def plan(*words):
+        return yaml.safe_load(swathe("run", "--config", ".", "--explain", "-R", "10/12/85/89", *words))
+
+    def hooks(planned):
+        return [(step["hook"], step.get("args")) for step in planned["steps"] if "hook" in step]
+
+    chosen = plan("three", "--select", "weight=1/3", "--set", "modules[id=deep].hooks[name=checksum].args.algo=sha1")
+    assert [module["module"] for module in chosen["modules"]] == ["etopo", "gmrt"]
+    assert hooks(chosen) == [("checksum", {"algo": "sha1"})]
+
+    ensure = {"when": {"hook": "checksum"}, "ensure": {"name": "audit", "args": {"file": "a.json"}}}
+    modifiers = [
+        "exclude_module:modules=gmrt",
+        "region-buffer:buffer_pct=50",
+        *[{"name": "ensure-hook", "args": ensure}] * 2,
+    ]
+    (tmp_path / "r.yaml").write_text(json.dumps({"modules": ["three"], "modifiers": modifiers}))
+    changed = plan("r.yaml", "--modifier", "inject_args:match=copernicus,weight=9")
+    assert [module["args"]["weight"] for module in changed["modules"]] == [1, 9]
+    assert changed["options"]["region"] == "8.5/13.5/83.5/90"
+    assert hooks(changed) == [("checksum", {"algo": "md5"}), ("audit", {"file": "a.json"})]
+    assert "did you mean `gmrt`" in refusal(
+        tmp_path, "run", "--config", ".", "three", "--modifier", "exclude-module:modules=gmrtt"
+    )
+
+
+def test_validate_lists_every_fault(swathe, tmp_path):
+    hooks = ["audti", "grid:incc=1", "ms_blend", {"name": "unzip", "args": {"remove": "true"}}]
+    (tmp_path / "r.yaml").write_text(json.dumps({"modules": ["sun_moon", "etopo:colour=red"], "global_hooks": hooks}))
+    lines = refusal(tmp_path, "recipes", "validate", "r.yaml").splitlines()
+    phrases = [
+        "`sun_moon` is a module of Fetchez",
+        "did you mean `audit`",
+        "`ms_blend` is a hook of",
+        "`colour`",
+        "`incc`",
+    ]
+    assert len(lines) == len(phrases) and all(map(str.__contains__, lines, phrases)), lines
+    (tmp_path / "streams/profiles").mkdir(parents=True)
+    (tmp_path / "streams/profiles/odd.yaml").write_text("reader: {name: text, args: {colour: red}}")
+    (tmp_path / "p.yaml").write_text("hooks: ['set-datatype:data_type=odd']")
+    assert "colour" in refusal(tmp_path, "recipes", "validate", "--config", ".", "p.yaml")
+    swathe("recipes", "validate", "audit-full")
+
+
+def test_every_shipped_file_passes_or_has_its_faults_named():
+    folders = [Path(package.__file__).parent for package in (fetchez, globato)]
+    kinds = ("recipes", "modules/bundles", "hooks/presets")
+    files = [file for folder in folders for kind in kinds for file in (folder / kind).glob("*.yaml")]
+    configs = [word for folder in folders for word in ("--config", folder)]
+    done = [subprocess.run([BINARY, "recipes", "validate", *configs, file], capture_output=True) for file in files]
+    assert len(files) == 28 and sum(own.returncode == 0 for own in done) >= 3
+    assert all(own.returncode in (0, 1, 2) and own.stderr for own in done)
