@@ -102,6 +102,9 @@ pub async fn read(file: &dyn File) -> Result<Header> {
 
 /// The encoding, the elements and the header's length.
 fn parse(head: &[u8]) -> Result<(Encoding, Vec<Element>, u64)> {
+    if head.starts_with(b"ply\rformat") {
+        fail!(Unsupported, "its lines end in carriage returns alone; save it with line feeds");
+    }
     let (mut encoding, mut elements, mut length) = (None, Vec::<Element>::new(), 0);
     for bytes in head.split_inclusive(|&byte| byte == b'\n') {
         let line = String::from_utf8_lossy(bytes).to_lowercase();
@@ -130,7 +133,7 @@ fn parse(head: &[u8]) -> Result<(Encoding, Vec<Element>, u64)> {
             ),
         }
     }
-    fail!(Damaged, "its PLY header does not end within {} KiB", MAX_BYTES >> 10)
+    fail!(Damaged, "it is cut short, or its PLY header is longer than {} KiB", MAX_BYTES >> 10)
 }
 
 /// A name that none of the `earlier` columns has.
