@@ -220,6 +220,19 @@ test("the viewer's terrain tools", async (t) => {
     }
   });
 
+  await t.test("Change moves no cell of a DEM to fit an area, and converts its feet", async (t) => {
+    const inFeet = survey((x) => (slope(x) + 3) / 0.3048);
+    put("slope.tif", survey(slope), "grid", "--inc", 1, "--reader-args", "src_srs=EPSG:32610");
+    put("feet.tif", inFeet, "grid", "--inc", 1, "--reader-args", "src_srs=EPSG:32610,z_unit=ft");
+    const box = `box=${WEST + 40.4},${WEST + 60.4},${SOUTH + 30.3},${SOUTH + 50.3}`;
+    const [viewer, page] = await making(t, ["slope.tif", "feet.tif"], "Change", box);
+    await viewer.run();
+    const check = (x, y, change) => assertClose(change, 3 / 0.3048);
+    assert.equal(await eachCell(await agreed(t, viewer, "change.tif"), check), 20 * 20);
+    await page.locator(".legend", { hasText: "Change" }).waitFor();
+    assert.equal(await readoutAt(viewer, [50, 40], "Change"), "3.00 m");
+  });
+
   await t.test("Change asks for a second survey, by touch and by keyboard", async (t) => {
     const phone = await launch(t, { viewport: { width: 375, height: 667 }, hasTouch: true, isMobile: true });
     const viewer = await show(t, "level.tif", ABOVE, { within: phone });

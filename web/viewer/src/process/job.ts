@@ -1,10 +1,11 @@
 // The recipe that the sources, the area and the user's hooks make together.
 import { signal } from "@preact/signals-core";
 
-import type { Source } from "../data/source.js";
+import { type Source, isReprojected } from "../data/source.js";
 import { extentOf, polygonText, ringOf } from "../geometry.js";
 import { stableComputed } from "../result.js";
 import { area, frame, sources } from "../state.js";
+import { onCellsOf } from "./cell-size.js";
 import { type Comparison, comparison } from "./comparison.js";
 import { type Product, gridStep, isPoints } from "./products.js";
 import { type Module, type Recipe, type Step, isFill, moduleOf } from "./recipe.js";
@@ -39,7 +40,7 @@ export const job = stableComputed((): Job | undefined => {
   };
 });
 
-/** `contours` by itself would trace the whole of each raster, whatever the area. */
+/** `contours` by itself would trace each raster apart, and crop none to a polygon. */
 function withGridIfNeeded(hooks: readonly Step[]): readonly Step[] {
   const isNeeded = hooks[0]?.name === "contours" && (area.value || sources.value.length > 1);
   return isNeeded ? [gridStep(sources.value[0], "dem.tif"), ...hooks] : hooks;
@@ -47,10 +48,16 @@ function withGridIfNeeded(hooks: readonly Step[]): readonly Step[] {
 
 /** A polygon has a region too, so that chunks beyond it are skipped. */
 function region(): Pick<Recipe, "region" | "region_srs"> {
-  const srs = frame.value?.srs;
-  return area.value
-    ? { region: extentOf(ringOf(area.value)).join("/"), ...(srs && { region_srs: srs }) }
-    : {};
+  if (!area.value) return {};
+  const [scene, bounds, source] = [frame.value, extentOf(ringOf(area.value)), cutSource()];
+  const edges = source && scene && !isReprojected(source, scene) ? onCellsOf(source, bounds) : bounds;
+  return { region: edges.join("/"), ...(scene?.srs && { region_srs: scene.srs }) };
+}
+
+/** The source that Contours or Change grids to cut out the area. */
+function cutSource(): Source | undefined {
+  if (product.value === "change") return comparison.value?.later;
+  return product.value === "contours" ? sources.value[0] : undefined;
 }
 
 /** Crops the points to a polygon, and keeps any fill inside it. */
@@ -76,7 +83,7 @@ function comparedModules({ earlier, later }: Comparison): Module[] {
     const own = isPoints(source) ? steps.value.slice(0, diffAt) : [];
     return own.length === 0 && (mustGrid || isPoints(source)) ? [gridStep(source, output)] : own;
   };
-  // `diff` reads all of a raster, and gives the earlier one no reader arguments.
+  // `diff` keeps the size of the later raster, and gives the earlier one no reader arguments.
   const hasArea = area.value !== undefined;
   const before = surfaceOf(earlier, "before.tif", Object.keys(earlier.args).length > 0).map(
     ({ name, args }, at, all) => {

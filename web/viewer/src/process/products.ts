@@ -1,6 +1,7 @@
 // What the viewer can make, and the hooks that each product starts from.
 import { signal } from "@preact/signals-core";
 
+import { classShares } from "../data/counts.js";
 import { hasColumn } from "../data/members.js";
 import type { Source } from "../data/source.js";
 import { frame, sources } from "../state.js";
@@ -8,6 +9,8 @@ import { cellSize } from "./cell-size.js";
 import { comparison } from "./comparison.js";
 import { contourInterval } from "./contour-interval.js";
 import type { Step } from "./recipe.js";
+
+const GROUND = 2;
 
 /** By the name that a link gives each. `action` labels the button that makes it. */
 export const PRODUCT_LABELS = {
@@ -62,10 +65,11 @@ function terrainStep(): Step {
   return { name: "dtm", args: { output: "dem.tif" } };
 }
 
-/** Points are made into a terrain model first, or in degrees into a grid. */
+/** Points are made into a terrain model first. In degrees that takes labelled ground, or else all are gridded. */
 function contourSurface(): Step[] {
   if (!sources.value.some(isPoints)) return [];
-  return [frame.value?.isAngular ? gridStep(sources.value[0], "dem.tif") : terrainStep()];
+  const hasModel = !frame.value?.isAngular || classShares.value.has(GROUND);
+  return [hasModel ? terrainStep() : gridStep(sources.value[0], "dem.tif")];
 }
 
 /** Both surveys get the same cell size, so that their cells line up. */

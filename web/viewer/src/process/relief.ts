@@ -23,6 +23,8 @@ export interface Tint {
 export interface Relief extends HeightGrid {
   /** Whether its cells are coarser than the DEM's own. */
   isThinned: boolean;
+  /** The factor from the DEM's height unit to the scene's. They differ if Change compares feet with metres. */
+  heightFactor: number;
   /** Whether the DEM covers every point, so that none need be drawn. */
   coversAll?: boolean;
   /** Two bytes for each cell: its shade, and 255 if it has one. */
@@ -66,13 +68,14 @@ export async function readRelief(
     rows,
     extent,
     isThinned: thinning > 1,
+    heightFactor: found.z_unit ? frame.heightFactor(found) : 1,
     heights,
     shades: new Uint8Array(2 * columns * rows),
     sorted: heights,
   };
 
   for await (const window of readRaster(dem, { ...options, bands: [1] })) {
-    await eachCell(window, relief, (at, value) => (heights[at] = value));
+    await eachCell(window, relief, (at, value) => (heights[at] = value * relief.heightFactor));
   }
   const { outputs } = await read(dem, options).pipe("hillshade", { output: "shade.tif" }).run();
   for await (const window of readRaster(outputs["shade.tif"]!, watching)) {
@@ -94,7 +97,7 @@ export async function readTint(
   const resolution = (relief.extent[1] - relief.extent[0]) / relief.columns;
   const options = { ...watching, bands: [1], ...(relief.isThinned && { resolution }) };
   for await (const window of readRaster(raster, options)) {
-    await eachCell(window, relief, (at, value) => (values[at] = value));
+    await eachCell(window, relief, (at, value) => (values[at] = value * relief.heightFactor));
   }
   return { kind, values, sorted: sortedSample(values) };
 }
