@@ -96,12 +96,15 @@ impl<'f, 'a> Mosaic<'f, 'a> {
         (pixel.points > 0.0).then(|| f64::from(pixel.points) / covered)
     }
 
-    /// The voids that lie within no one file's bounds, such as a missing tile.
+    /// The voids that no file has found in itself, such as a missing tile, or a lake that the next tile closes.
     pub fn voids_between_files(&self) -> impl Iterator<Item = &Void> {
-        let is_within = |void: &Void, file: &CheckedFile| {
-            file.measured.extent.union(&void.extent) == file.measured.extent
+        let has_found = |void: &Void, CheckedFile { measured, .. }: &CheckedFile| {
+            let bounds = measured.extent.widened(side(self.level), side(self.level));
+            let mut listed = measured.largest_voids.iter();
+            bounds.union(&void.extent) == bounds
+                && (measured.void_count > listed.len() || listed.any(|(_, own)| own.meets(&void.extent)))
         };
-        self.voids.iter().filter(move |void| !self.files.iter().any(|file| is_within(void, file)))
+        self.voids.iter().filter(move |void| !self.files.iter().any(|file| has_found(void, file)))
     }
 
     pub fn shows(&self, overlap: &Overlap, files: &[CheckedFile<'a>]) -> bool {

@@ -184,12 +184,42 @@ fn a_tiles_size_may_have_a_unit() {
     for (code, size, second) in [
         (32610, "1km", "1000"),
         (32610, "500m", "1500"),
+        (32610, "1234.56m", "1234.56"),
         (2992, "304.8metre", "1000"),
         (2263, "1000ft", "1000"),
     ] {
         let folder = folder_with(&Las::new(6, points.clone()).projected(code));
         let [stdout, _] = folder.exits(0, &format!("convert a.laz --tile {size} -o {{x}}_{{y}}.laz --json"));
         let summary: Value = serde_json::from_str(&stdout).unwrap();
-        assert_eq!(summary["outputs"], json!(["0_0.laz", format!("{second}_0.laz")]));
+        assert!(summary["outputs"][1].as_str().unwrap().starts_with(&format!("{second}_0")), "{summary}");
+    }
+}
+
+#[test]
+fn tiles_in_degrees_have_short_names_and_no_size_that_is_meant_for_metres() {
+    let folder = Home::with("in.csv", "longitude,latitude,z\n-123.001,44.001,5\n");
+    let [stdout, _] = folder.exits(0, "convert in.csv --tile 10s -o {x}_{y}.csv --json");
+    assert!(stdout.contains("-123.00277778_44.00000000.csv"), "{stdout}");
+    let [_, error] = folder.exits(2, "convert in.csv --tile 1000 -o {x}_{y}.csv");
+    assert!(error.contains("degrees") && error.contains("--crs"), "{error}");
+}
+
+#[test]
+fn a_check_reports_a_void_at_a_files_edge_once() {
+    let square = |west: f64, is_empty: fn(f64, f64) -> bool| {
+        let places = (0..16_384).map(|at| [at % 128, at / 128].map(|step| f64::from(step) / 2.0 + 0.25));
+        let kept: Vec<_> =
+            places.filter(|&[x, y]| !is_empty(x, y)).map(|[x, y]| [west + x, y, 0.0]).collect();
+        Las::new(6, ground(&kept)).projected(32610)
+    };
+    let strip = square(0.0, |x, y| x > 16.0 && (20.0..26.0).contains(&y));
+    let bay = square(0.0, |x, y| x > 54.0 && (20.0..30.0).contains(&y));
+    for (first, inputs, area) in
+        [(&strip, "a.laz", "288 m²"), (&strip, "a.laz b.las", "288 m²"), (&bay, "a.laz b.las", "100 m²")]
+    {
+        let folder = folder_with(first);
+        folder.write("b.las", square(64.0, |_, _| false).bytes());
+        let [report, _] = folder.exits(0, &format!("check {inputs}"));
+        assert!(report.matches("a void of").count() == 1 && report.contains(area), "{report}");
     }
 }

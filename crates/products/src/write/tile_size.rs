@@ -8,6 +8,7 @@ use swathe_engine::{planner::Planner, spacing::Spacing};
 const MAX_TILES: usize = 50_000;
 /// Beyond this many tiles from the origin, rounding errors would be a visible part of a tile.
 const MAX_INDEX: f64 = 1e12;
+const MAX_DEGREES: f64 = 90.0;
 
 /// A tile's south-west corner, in tiles east and north of the origin.
 pub type TileKey = [i64; 2];
@@ -28,20 +29,26 @@ impl TileSize {
     /// `side` in the unit of the points that `planner` gives.
     pub fn new(side: Increment, planner: &Planner) -> Result<Self> {
         let first = &planner.pipelines[0];
+        let onto_a_map =
+            || Remedy::earlier_hook("stream-reproject", "bring them onto a map").choose("dst_srs=EPSG:n");
         let side = match (side, first.crs().is_some_and(Crs::is_geographic)) {
-            (Increment::Units(size), _) => return Ok(Self(size)),
-            (Increment::Metres(_), true) => fail!(
+            (Increment::Units(size), true) if size > MAX_DEGREES => fail!(
                 InvalidArgument,
-                [Remedy::earlier_hook("stream-reproject", "bring them onto a map").choose("dst_srs=EPSG:n")],
-                "`tile` is a length, but the points are in degrees"
+                [onto_a_map()],
+                "the points are in degrees, and a `tile` of {size} degrees is too large to have been meant"
             ),
+            (Increment::Units(size), _) => return Ok(Self(size)),
+            (Increment::Metres(_), true) => {
+                fail!(InvalidArgument, [onto_a_map()], "`tile` is a length, but the points are in degrees")
+            }
             // Tiles on a map are never angles.
             (Increment::Minutes(metres), false) => Increment::Metres(metres),
             _ => side,
         };
         let size = Spacing::new([side; 2], first.crs(), first, planner.region)?.size[0];
-        // Five digits keep the tiles' names short, and make `1000ft` 1000 of either foot.
-        Ok(Self(format!("{size:.4e}").parse().ok().filter(|_| !side.is_angular()).unwrap_or(size)))
+        // Five digits keep the names of converted tiles short, and make `1000ft` 1000 of either foot.
+        let digits = if matches!(side, Increment::Metres(metres) if metres == size) { 11 } else { 4 };
+        Ok(Self(format!("{size:.digits$e}").parse().ok().filter(|_| !side.is_angular()).unwrap_or(size)))
     }
 
     /// The tile that holds a coordinate, which was computed by adding to `offset`. A tile owns its lower edge.
@@ -56,9 +63,11 @@ impl TileSize {
         Ok(floor(position))
     }
 
-    /// Fills in a tile's corner, with as many decimals as the size has.
+    /// Fills in a tile's corner, with as many decimals as the size has, to five past its first digit.
     pub fn name(self, pattern: &str, key: TileKey) -> String {
-        let decimals = self.0.to_string().split_once('.').map_or(0, |(_, digits)| digits.len());
+        let leading_zeros = |digits: &str| digits.bytes().take_while(|&digit| digit == b'0').count();
+        let decimals = (self.0.to_string().split_once('.'))
+            .map_or(0, |(_, digits)| digits.len().min(leading_zeros(digits) + 6));
         let [x, y] = key.map(|index| format!("{:.decimals$}", index as f64 * self.0));
         pattern.replace("{x}", &x).replace("{y}", &y)
     }
