@@ -246,7 +246,45 @@ fn a_far_stray_and_a_heap_of_points_change_no_other_point() {
 }
 
 #[test]
-fn an_output_for_each_file_warns_of_seams() {
+fn an_output_for_each_tile_has_no_seams() {
+    let (home, mut points) = (Home::new(), survey(&mut Rng::with_seed(7)));
+    // The first is alone at its height in its own tile, but has company in the next.
+    for east in [39.0, 41.0, 41.5, 42.0] {
+        points.push(Point { at: [CORNER[0] + east, CORNER[1] + 45.0, 150.0], class: 1, flags: 0 });
+    }
+    let (west, east): (Vec<_>, Vec<_>) = points.iter().partition(|point| point.at[0] < CORNER[0] + 40.0);
+    write(&home, "in/a.laz", &west);
+    write(&home, "in/b.laz", &east);
+    let run = |hooks: &str| {
+        let [stdout, _] = home.exits(0, &format!("run in {hooks} --overwrite --json"));
+        let summary: serde_json::Value = serde_json::from_str(&stdout).unwrap();
+        assert_eq!(
+            (summary["pointsRead"].as_u64(), &summary["warnings"]),
+            (Some(points.len() as u64), &serde_json::json!([]))
+        );
+    };
+    let lines = |files: &str| {
+        home.exits(0, &format!("convert {files} -o out.xyz --overwrite"));
+        let text = String::from_utf8(home.read("out.xyz").unwrap()).unwrap();
+        text.lines().map(String::from).collect::<std::collections::BTreeSet<_>>()
+    };
+    for (hooks, ending) in [
+        ("--hook normalize --hook write:", "laz"),
+        ("--hook classify-noise --hook drop_class:classes=7/18 --hook write:", "laz"),
+        ("--hook dtm:inc=2,", "tif"),
+        ("--hook dsm:inc=2,", "tif"),
+        ("--hook grid:inc=5,normalize=true,mode=max,", "tif"),
+        ("--hook grid:inc=5,normalize=true,mode=p90,", "tif"),
+    ] {
+        run(&format!("{hooks}output=whole.{ending}"));
+        run(&format!("{hooks}output={{base}}.{ending}"));
+        let [a, b, whole] = ["a", "b", "whole"].map(|name| lines(&format!("{name}.{ending}")));
+        assert!(a.is_disjoint(&b) && &a | &b == whole, "{hooks}");
+    }
+}
+
+#[test]
+fn outputs_for_files_that_cover_the_same_ground_are_made_apart() {
     let (home, points) = (Home::new(), survey(&mut Rng::with_seed(7)));
     write(&home, "in/a.laz", &points[..2000]);
     write(&home, "in/b.laz", &points[2000..]);

@@ -178,7 +178,13 @@ impl Comparing<'_> {
         let region = self.region.filter(|_| scope == Scope::Region);
         let region = region.and_then(|region| region.beside(self.source(place)).ok());
         let (sources, mut scan) = (Vec::from_iter(self.sources[place].take()), Scan::default());
-        let mut run = Run { options: RunOptions::default(), sources, region, notes: Notes::new(false) };
+        let mut run = Run {
+            options: RunOptions::default(),
+            sources,
+            region,
+            notes: Notes::new(false),
+            neighbours: None,
+        };
         let read = run.points(host, &Maps::NONE, ScanColumns, &mut scan, &mut ()).await;
         self.sources[place] = run.sources.pop();
         self.scans.insert((place, scope), read.is_ok().then_some(scan));

@@ -15,6 +15,7 @@ pub mod files;
 pub mod heights;
 pub mod limits;
 pub mod metrics;
+pub mod neighbours;
 pub mod open;
 pub mod outcome;
 pub mod own_ground;

@@ -67,6 +67,6 @@ impl Run {
         let mut notes = new_notes(options.ignore_failures);
         let reading = ReadOptions { options: &options, reader_args: &reader_args };
         let sources = open_all(host, &job.inputs, reading, &mut notes, observer).await?;
-        Ok(Self { options, sources, region, notes })
+        Ok(Self { options, sources, region, notes, neighbours: None })
     }
 }

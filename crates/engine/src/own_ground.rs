@@ -86,7 +86,8 @@ impl Planner<'_> {
         let mut earlier = pipeline.steps.iter().filter(|step| step.pending_pass().is_none());
         let is_filtered =
             earlier.any(|step| step.effects().reads.iter().any(|name| name == "classification"));
-        let is_whole = self.bounds.is_none() || read.points == source.metadata().count.get();
+        let is_whole = self.bounds.is_none() && self.neighbours.is_none()
+            || read.points == source.metadata().count.get();
         if is_whole || is_filtered || !source.metadata().has("classification") {
             return Ok(false);
         }

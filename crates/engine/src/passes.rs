@@ -115,8 +115,11 @@ impl<'a> Planner<'a> {
             preview,
         };
         let tallies = reading.drive(host, fold, self.notes, observer).await?;
-        let read: Vec<_> =
-            self.sources.iter().zip(tallies).filter_map(|(source, tally)| Some((source, tally?))).collect();
+        let read: Vec<_> = self.sources[..self.own_sources()]
+            .iter()
+            .zip(tallies)
+            .filter_map(|(source, tally)| Some((source, tally?)))
+            .collect();
         // A grid of neighbouring points widens the bounds by its halo, which the user would not recognise.
         let shown = self.region.filter(|_| self.notes.used_neighbours).or(self.bounds.as_ref());
         if read.iter().any(|(_, tally)| tally.used > 0) {

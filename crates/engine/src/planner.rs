@@ -22,7 +22,7 @@ use crate::{
     pipeline::Pipeline,
     placement::check_latitudes,
     polygons::Polygons,
-    run::Run,
+    run::{Neighbours, Run},
     steps::{CheckLatitudes, ClassFilter, Clip, DropWeightless, PolygonClip, Verdict, Within},
     work::{EarlyPass, PlannedStep},
 };
@@ -61,6 +61,7 @@ pub struct Planner<'a> {
     pub map_scales: BTreeMap<String, f64>,
     /// Whether the ground was needed, and every point had a class that rules it out.
     pub has_no_ground: bool,
+    pub neighbours: Option<Neighbours>,
 }
 
 /// What is done with the points, which decides how far their coordinates must make sense.
@@ -73,7 +74,7 @@ pub enum Purpose {
 
 impl<'a> Planner<'a> {
     pub fn new(run: &'a mut Run) -> Self {
-        let Run { options, sources, region, notes } = run;
+        let Run { options, sources, region, notes, neighbours } = run;
         Self {
             pipelines: sources.iter().map(Pipeline::new).collect(),
             sources,
@@ -93,6 +94,7 @@ impl<'a> Planner<'a> {
             given_statistics: Vec::new(),
             map_scales: BTreeMap::new(),
             has_no_ground: false,
+            neighbours: neighbours.clone(),
         }
     }
 

@@ -115,6 +115,10 @@ impl<'a> Planner<'a> {
         let mut sink = SortPoints::new(&pass.scheme, within)?;
         sink.counted =
             self.region.or(self.bounds.as_ref()).and_then(|area| area.envelope(pass.crs.as_ref()).ok());
+        if let Some(neighbours) = &self.neighbours {
+            let own = neighbours.own.envelope(pass.crs.as_ref())?;
+            sink.counted = Some(sink.counted.map_or(own, |region| region.intersection(&own)));
+        }
         Ok(sink)
     }
 

@@ -139,7 +139,7 @@ impl Planner<'_> {
 
     /// `area`, widened by the halo of each pass over tiles. `None` if it cannot be converted to a
     /// pass's CRS.
-    fn with_halos(&self, area: Area) -> Option<Area> {
+    pub(crate) fn with_halos(&self, area: Area) -> Option<Area> {
         self.tile_passes().into_iter().try_rfold(area, |area, pass| {
             let reach = pass.reach + HALO_SLACK;
             Some(Area {

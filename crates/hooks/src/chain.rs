@@ -43,6 +43,8 @@ pub struct Chain {
     pub map_calls: Vec<HookCall>,
     /// Whether a map moves the points out of their sources' CRS.
     pub has_reprojected: bool,
+    /// Whether a result depends on the points around it, so that a tile needs a halo from the next.
+    pub needs_neighbours: bool,
     /// The product that takes the points from the last map. Without one they go to the caller.
     pub end: Option<Box<dyn End>>,
     /// Whether the end reports on the files themselves, so that none is dropped as a copy and no fault ends the run.

@@ -233,7 +233,7 @@ impl GridPlan {
             Area::from_options(host, &options).await?.map(|region| region.beside(&sources[0])).transpose()?;
         let (hooks, notes) =
             (Hooks::new(Chain::new(&self.hooks)?, &options)?, Notes::new(options.ignore_failures));
-        Ok((Run { options, sources, region, notes }, hooks))
+        Ok((Run { options, sources, region, notes, neighbours: None }, hooks))
     }
 
     /// Plans the work of `planner`, which has the sources at `places`. Fails if it differs from the

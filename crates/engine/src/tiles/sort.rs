@@ -24,6 +24,8 @@ pub struct SortPoints {
     pub source: usize,
     /// Points outside this extent serve only as a halo, and are not counted as used.
     pub counted: Option<Extent>,
+    /// If the later sources only lend a halo, how many do not.
+    pub own_sources: Option<usize>,
     counts_labels: bool,
     /// The sources whose points are marked as unclassified.
     marked: Vec<usize>,
@@ -35,13 +37,16 @@ pub struct SortedPart {
     id: PieceId,
     piece: SortedPiece,
     uncounted: u64,
+    borrowed: u64,
     pub labels: Labels,
 }
 
 pub struct Sorting<'a, H: Host> {
     pub points: SortedPoints<'a, H>,
-    /// How many points were outside [`SortPoints::counted`].
+    /// How many of the output's own points were outside [`SortPoints::counted`].
     pub uncounted: u64,
+    /// How many points of other outputs were inside it.
+    pub borrowed: u64,
     /// Of each source, if the scheme depends on whether it has ground.
     pub labels: BTreeMap<usize, Labels>,
 }
@@ -61,6 +66,7 @@ impl SortPoints {
             sorter,
             source: 0,
             counted: None,
+            own_sources: None,
             counts_labels: false,
             marked: Vec::new(),
             scheme: String::new(),
@@ -84,6 +90,7 @@ impl SortPoints {
         Sorting {
             points: SortedPoints::new(host, self.sorter.clone(), budget),
             uncounted: 0,
+            borrowed: 0,
             labels: BTreeMap::new(),
         }
     }
@@ -100,7 +107,9 @@ impl Sink for SortPoints {
     fn reduce(&self, Arrived { mut chunk, key, .. }: Arrived) -> Result<(SortedPart, Option<Chunk>)> {
         let [x, y] = chunk.floats(["x", "y"])?;
         let outside = |counted: Extent| x.iter().zip(&*y).filter(|&(&x, &y)| !counted.contains(x, y)).count();
-        let (id, uncounted) = (PieceId { source: self.source, key }, self.counted.map_or(0, outside) as u64);
+        let (id, outside) = (PieceId { source: self.source, key }, self.counted.map_or(0, outside) as u64);
+        let is_own = self.own_sources.is_none_or(|own| self.source < own);
+        let (uncounted, borrowed) = if is_own { (outside, 0) } else { (0, x.len() as u64 - outside) };
         let labels = match self.counts_labels {
             true => Labels::of(&mut chunk, self.sorter.within, self.counted.or(self.sorter.within))?,
             false => Labels::default(),
@@ -108,7 +117,7 @@ impl Sink for SortPoints {
         if self.marked.contains(&self.source) {
             chunk.columns.push((UNCLASSIFIED_COLUMN.to_owned(), vec![1_u8; chunk.length].into()));
         }
-        Ok((SortedPart { id, piece: self.sorter.sort_piece(chunk)?, uncounted, labels }, None))
+        Ok((SortedPart { id, piece: self.sorter.sort_piece(chunk)?, uncounted, borrowed, labels }, None))
     }
 }
 
@@ -117,18 +126,20 @@ impl<H: Host> Fold for Sorting<'_, H> {
     const WINDOW_BYTES: u64 = u64::MAX;
 
     async fn add(&mut self, part: Option<SortedPart>, _: &Tally) -> Result<()> {
-        let Some(SortedPart { id, piece, uncounted, labels }) = part else { return Ok(()) };
+        let Some(SortedPart { id, piece, uncounted, borrowed, labels }) = part else { return Ok(()) };
         self.labels.entry(id.source).or_default().add(&labels);
         self.uncounted += uncounted;
+        self.borrowed += borrowed;
         self.points.add(id, piece).await
     }
 
     fn scratch(&self) -> Self {
-        Self { points: self.points.for_next_source(), uncounted: 0, labels: BTreeMap::new() }
+        Self { points: self.points.for_next_source(), uncounted: 0, borrowed: 0, labels: BTreeMap::new() }
     }
 
     async fn absorb(&mut self, scratch: Self) -> Result<()> {
         self.uncounted += scratch.uncounted;
+        self.borrowed += scratch.borrowed;
         self.labels.extend(scratch.labels);
         self.points.absorb(scratch.points);
         Ok(())

@@ -54,6 +54,7 @@ impl Hook for ClassifyGroundArgs {
                 fail!(InvalidArgument, "`{name}` must be from {least} to {greatest} metres, and is {value}");
             }
         }
+        chain.needs_neighbours = true;
         chain.push::<Self>(self)
     }
 }

@@ -78,6 +78,7 @@ impl Hook for ClassifyNoiseArgs {
         if let Some(k) = self.k.filter(|k| !(1..=MAX_NEIGHBOURS).contains(k)) {
             fail!(InvalidArgument, "`k` must be from 1 to {MAX_NEIGHBOURS}, and is {k}");
         }
+        chain.needs_neighbours = true;
         chain.push::<Self>(self)
     }
 }

@@ -69,6 +69,7 @@ impl Hook for GridArgs {
         let Some(inc) = self.inc else { fail!(InvalidArgument, "it needs `inc`, the cell size") };
         let names = self.mode.map_or_else(|| vec!["mean".to_owned()], |mode| mode.items());
         let only_mode = names.first().filter(|_| names.len() == 1).map(String::as_str);
+        let interpolates = only_mode.is_some_and(|mode| interpolating::MODES.contains(&mode));
         let (fill, fill_within) = filling(self.fill, &self.limit)?;
         let (statistic, tiled, has_cover) = match self.interpolation.tiled(only_mode)? {
             Some(tiled) if self.value.as_deref().is_none_or(|value| value == "z") => {
@@ -83,6 +84,7 @@ impl Hook for GridArgs {
                 (statistic, statistic.is_none().then(|| metrics.into_tiled()), has_cover)
             }
         };
+        chain.needs_neighbours |= interpolates || self.normalize || has_cover;
         if self.normalize || has_cover {
             chain.push::<Self>(HeightsAboveGround {
                 replaces_z: self.normalize,

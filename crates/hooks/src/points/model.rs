@@ -56,6 +56,7 @@ impl ModelOptions {
         check_ending(&self.output, "a GeoTIFF", &GEOTIFF_ENDINGS)?;
         let increments = self.inc.map(|inc| Increment::parse_pair(&inc.to_string())).transpose()?;
         let (fill, fill_within) = filling(self.fill, &self.limit)?;
+        chain.needs_neighbours = true;
         chain.end_with(Gridding {
             increments: increments.unwrap_or([Increment::Units(1.0); 2]),
             statistic: Statistic::Count,

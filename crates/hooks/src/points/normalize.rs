@@ -55,6 +55,7 @@ impl Hook for NormalizeArgs {
         };
         let ground = Ground { classes, max_edge: self.max_edge.unwrap_or(usual.max_edge) };
         let crs = self.crs.map(|crs| Crs::parse(&crs.to_string())).transpose()?;
+        chain.needs_neighbours = true;
         chain.push::<Self>(Normalize { column, ground, crs })
     }
 }

@@ -27,9 +27,12 @@ pub async fn density<'a, H: Host>(
         definition.place(&mut plain);
         plain.finish(&planner.survey_columns(&plain), sink.clone())
     };
-    let works = planner.pipelines.iter().map(work).collect::<Result<_>>()?;
+    let own = planner.own_sources();
+    let works = planner.pipelines[..own].iter().map(work).collect::<Result<_>>()?;
     let mut sorting = sink.fold(host, planner.budget(host)?);
-    planner.survey_within(planner.sources, planner.region, host, works, &mut sorting, observer).await?;
+    planner
+        .survey_within(&planner.sources[..own], planner.region, host, works, &mut sorting, observer)
+        .await?;
     Ok(sorting.points.survey().density)
 }
 

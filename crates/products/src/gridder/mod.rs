@@ -100,6 +100,7 @@ async fn grid<'a, H: Host>(
     if let Some((extent, _)) = definition.bounds {
         planner.clip_ahead(&Area { extent, crs: definition.crs.clone() });
     }
+    out_of_line(planner.finish_with_neighbours(host, observer)).await?;
     let mut is_on_trial = meridian::is_open(&definition, planner.sources)
         && state.as_ref().is_none_or(|state| state.is_empty());
     // Most surveys do not straddle the antimeridian, so gridding starts on that assumption and

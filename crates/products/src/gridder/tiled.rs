@@ -1,12 +1,15 @@
 //! A grid whose cells are computed by an operation on tiles, such as a TIN.
 
-use swathe_core::{Error, ErrorCode, Extent, Host, Increment, Remedy, Result, counted, fail, out_of_line};
+use swathe_core::{
+    Error, ErrorCode, Extent, Host, Increment, Remedy, Result, Window, counted, fail, out_of_line,
+};
 use swathe_crs::Crs;
 use swathe_engine::{
     outcome::Outcome,
     pipeline::Pipeline,
     planner::{Maps, Planner},
     reading::ChunkCrs,
+    run::Neighbours,
     tally::Tally,
     tile_passes::stored_columns,
     tile_planning::check_looks_like_lengths,
@@ -67,8 +70,11 @@ pub(super) async fn make<'a, H: Host>(
     if outcome.tally.grid_extent.is_empty() && definition.bounds.is_none() {
         fail!(NoData, "no point is left: all are noise or withheld");
     }
-    let window = definition.window(&outcome.tally.grid_extent)?;
-    let (cells, findings) = out_of_line(tiles.grid(window, Some(window), progress)).await?;
+    let [window, whole] = match &planner.neighbours {
+        Some(neighbours) => windows_in_survey(neighbours, &definition, &outcome.tally)?,
+        None => [definition.window(&outcome.tally.grid_extent)?; 2],
+    };
+    let (cells, findings) = out_of_line(tiles.grid(window, Some(whole), progress)).await?;
     let lacks_triangle = findings.statistics.totals.last().is_some_and(|sums| sums[..] == [0]);
     note_findings(findings, &mut outcome.tally, planner.notes);
     if lacks_triangle || cells.filled_windows().is_empty() {
@@ -88,6 +94,24 @@ pub(super) async fn make<'a, H: Host>(
         grid: Some(written.map_err(|error| error.in_file(&output.name))?),
         ..outcome.into_summary()
     })
+}
+
+/// The cells of one tile of a survey, and those of the whole survey.
+fn windows_in_survey(
+    neighbours: &Neighbours,
+    definition: &GridDefinition,
+    tally: &Tally,
+) -> Result<[Window; 2]> {
+    let on_grid = |extent| Area { extent, crs: neighbours.own.crs.clone() }.envelope(definition.crs.as_ref());
+    // The points on the grid were counted only within the bounds that the headers state.
+    let own = if tally.outside_header > 0 { on_grid(tally.source_extent)? } else { tally.grid_extent };
+    if own.is_empty() {
+        fail!(NoData, "no point is in the region");
+    }
+    let (window, survey) = (definition.lattice.covering(&own)?, on_grid(neighbours.survey.extent)?);
+    let whole = definition.window(&survey.union(&own)).unwrap_or(window);
+    let Some(window) = window.overlap(&whole) else { fail!(NoData, "no point is in the region") };
+    Ok([window, whole])
 }
 
 /// Decides what depends on the points themselves: an automatic cell size, and the central meridian.
@@ -182,10 +206,17 @@ impl TiledGrid {
         if let Some(extent) = within {
             planner.clip_ahead(&Area { extent, crs: definition.crs.clone() });
         }
+        let own =
+            planner.neighbours.as_ref().map(|tile| tile.own.envelope(definition.crs.as_ref())).transpose()?;
+        if let Some(own) = own {
+            let [across, up] = definition.cell_size().map(|cell| halo + cell);
+            planner.limit_neighbours(Area { extent: own.widened(across, up), crs: definition.crs.clone() });
+        }
         let placing =
             GridDefinition { bounds: definition.bounds.filter(|_| halo == 0.0), ..definition.clone() };
         let mut sink = SortPoints::new(&scheme, within.filter(|_| halo > 0.0))?;
         sink.counted = region.filter(|_| halo > 0.0);
+        sink.own_sources = own.map(|_| planner.own_sources());
         let (mut placed, read): (_, Vec<_>) =
             (Vec::new(), needs.columns.into_iter().map(|column| column.name).collect());
         for pipeline in &mut planner.pipelines {
@@ -197,7 +228,9 @@ impl TiledGrid {
             pipeline.give_depths(definition.heights.are_depths());
             pipeline.provide(&read);
         }
-        Ok(Self { scheme, placed, sink })
+        let mut grid = Self { scheme, placed, sink };
+        own.into_iter().for_each(|own| grid.count_only(own));
+        Ok(grid)
     }
 
     pub fn works<'a>(&self, planner: &Planner<'a>) -> Result<Vec<Work<'a, SortPoints>>> {
@@ -240,7 +273,8 @@ impl TiledGrid {
                 read
             }
         };
-        outcome.tally.used -= sorting.uncounted;
+        outcome.tally.read += sorting.borrowed;
+        outcome.tally.used = outcome.tally.used + sorting.borrowed - sorting.uncounted;
         outcome.tally.left_out.outside_region += sorting.uncounted;
         let progress = &mut |progress| observer.progress(progress);
         let mut tiles =

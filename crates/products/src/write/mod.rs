@@ -124,6 +124,7 @@ impl Product for Writing {
         let mut planner = Planner::new(run);
         planner.mixes_datums = self.allow_mixed_datums;
         out_of_line(planner.select_and_map(host, maps)).await?;
+        out_of_line(planner.finish_with_neighbours(host, observer)).await?;
         match self.tile {
             Some(size) => deferred(|| tiles::write(host, planner, self, size, observer)).await,
             None => out_of_line(write(host, planner, self, observer)).await,

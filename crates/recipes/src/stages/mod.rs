@@ -7,6 +7,7 @@ mod passes;
 pub mod per_source;
 mod running;
 pub mod streaming;
+mod survey_tiles;
 
 use std::{collections::HashMap, rc::Rc};
 

@@ -14,11 +14,21 @@ pub async fn run_stream<H: Host>(
     outputs: &[String],
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Summary> {
-    let mut chain = chain_of(&mut job)?;
+    let chain = chain_of(&mut job)?;
     let mut run = match chain.checks_files {
         true => deferred(|| Run::open_for_checking(host, &job, outputs, observer)).await?,
         false => out_of_line(Run::open_for(host, &job, outputs, observer)).await?,
     };
+    run_opened(host, chain, &mut run, observer).await
+}
+
+/// Takes the sources of `run` through `chain`.
+pub async fn run_opened<H: Host>(
+    host: &H,
+    mut chain: Chain,
+    run: &mut Run,
+    observer: &mut impl Observer<H::Chunk>,
+) -> Result<Summary> {
     if run.options.preview.is_some() && !(chain.end.is_none() && observer.wants_chunks()) {
         fail!(
             InvalidArgument,
@@ -28,9 +38,9 @@ pub async fn run_stream<H: Host>(
     let output = chain.place_target(&run.options);
     let maps = with_own_maps(chain.maps);
     let mut summary = match &chain.end {
-        Some(end) => make(&**end, host, &mut run, &maps, observer).await?,
+        Some(end) => make(&**end, host, run, &maps, observer).await?,
         None => {
-            let mut planner = Planner::new(&mut run);
+            let mut planner = Planner::new(run);
             out_of_line(planner.select_and_map(host, &maps)).await?;
             let mut sink = if observer.wants_chunks() { PassOn::ToCaller } else { PassOn::ToNobody };
             out_of_line(stream(host, planner, sink, &mut sink, observer)).await?.into_summary()
@@ -40,8 +50,8 @@ pub async fn run_stream<H: Host>(
     Ok(Summary {
         warnings: run.notes.warnings(),
         advice: run.notes.advice(),
-        skipped: run.notes.skipped,
-        remarks: run.notes.remarks,
+        skipped: std::mem::take(&mut run.notes.skipped),
+        remarks: std::mem::take(&mut run.notes.remarks),
         used_neighbours: run.notes.used_neighbours,
         ..summary
     })
