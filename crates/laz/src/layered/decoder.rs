@@ -174,11 +174,12 @@ fn decode_secondary<S: Simd, const N: usize>(simd: S, mut turns: [(&mut LayeredD
             take_turns!((LayeredDecoder { layers, channels: Channels { current: channel, .. }, .. }, step) in turns:
                 in_layer!(layers, INTENSITY, |coder| channel.begin_intensity(coder, step));
                 in_layer!(layers, GPS_TIME, |coder| if step.time_changed() { channel.gps_time.begin::<true>(coder) });
+                in_layer!(layers, SCAN_ANGLE, |coder| channel.begin_scan_angle(coder, step));
                 in_layer!(layers, INTENSITY, |coder| channel.end_intensity(coder, step));
                 in_layer!(layers, GPS_TIME, |coder| if step.time_changed() { channel.gps_time.read_magnitude(coder) });
+                in_layer!(layers, SCAN_ANGLE, |coder| channel.end_scan_angle(coder, step));
                 in_layer!(layers, USER_DATA, |coder| channel.user_data(coder));
                 in_layer!(layers, GPS_TIME, |coder| if step.time_changed() { channel.end_gps_time(coder) });
-                in_layer!(layers, SCAN_ANGLE, |coder| channel.scan_angle(coder, step));
                 in_layer!(layers, POINT_SOURCE_ID, |coder| channel.source(coder, step));
             );
         },

@@ -54,6 +54,7 @@ static TIMED_CONTEXTS: [[ReturnContext; 256]; 2] = {
 pub(super) struct Step {
     pub changed: usize,
     intensity_magnitude: usize,
+    scan_angle_magnitude: usize,
     pub position: PositionStep,
 }
 
@@ -200,11 +201,17 @@ impl Channel {
     }
 
     #[inline(always)]
-    pub fn scan_angle(&mut self, coder: &mut Decoder, step: &Step) {
+    pub fn begin_scan_angle(&mut self, coder: &mut Decoder, step: &mut Step) {
         if step.changed & SCAN_ANGLE_CHANGED != 0 {
-            update_16(&mut self.record, 18, |last| {
-                self.scan_angle.decode(coder, step.time_changed().into(), last)
-            });
+            step.scan_angle_magnitude = self.scan_angle.magnitude(coder, step.time_changed().into());
+        }
+    }
+
+    #[inline(always)]
+    pub fn end_scan_angle(&mut self, coder: &mut Decoder, step: &Step) {
+        if step.changed & SCAN_ANGLE_CHANGED != 0 {
+            let difference = self.scan_angle.difference(coder, step.scan_angle_magnitude);
+            update_16(&mut self.record, 18, |last| last.wrapping_add(difference));
         }
     }
 
