@@ -68,7 +68,8 @@ pub fn packer(input: &Input, format: RecordFormat, scale: [f64; 3], offset: [f64
         let (column, (at, form)) = match origin {
             Origin::Coordinate { axis } => {
                 let (number, scale, offset) = (NumberType::I32, scale[axis], offset[axis]);
-                match input.is_as_stored && input.precision[axis] == (Precision::Stored { scale, offset }) {
+                let is_as_stored = input.is_as_stored && !input.changed.contains(name);
+                match is_as_stored && input.precision[axis] == (Precision::Stored { scale, offset }) {
                     true => (format!("{name}{STORED}"), (4 * axis, Form::Number(number))),
                     false => (name.clone(), (4 * axis, Form::Steps { number, scale, offset })),
                 }
