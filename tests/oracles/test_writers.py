@@ -92,9 +92,9 @@ def test_laspy_reads_every_attribute(points, swathe, tmp_path, name):
             assert ours.header.number_of_points_by_return[0] == np.sum(ours.return_number == 1)
 
 
-def random_cloud(point_format):
+def random_cloud(point_format, seed, count):
     """Seeded points whose bytes each change at a rate of their own, on all scanner channels, with extra bytes."""
-    rng, count = np.random.default_rng(point_format), 5000
+    rng = np.random.default_rng([point_format, seed])
     header = laspy.LasHeader(point_format=point_format, version="1.4")
     header.add_extra_dim(laspy.ExtraBytesParams("extra", "u2"))
     shape = (count, header.point_format.size)
@@ -108,15 +108,41 @@ def random_cloud(point_format):
     return laspy.LasData(header, laspy.PackedPointRecord(records, header.point_format))
 
 
+def assert_both_decoders_give(path, records):
+    """LASzip and laz-rs read the whole file, and LASzip finds its last point through the chunk table."""
+    for backend in (laspy.LazBackend.Laszip, laspy.LazBackend.Lazrs, laspy.LazBackend.LazrsParallel):
+        assert laspy.read(path, laz_backend=backend).points.array.tobytes() == records.tobytes(), backend
+    with laspy.open(path, laz_backend=laspy.LazBackend.Laszip) as reader:
+        reader.seek(len(records) - 1)
+        assert reader.read_points(1).array.tobytes() == records[-1:].tobytes()
+
+
 @pytest.mark.parametrize("point_format", range(11))
-def test_laszip_decodes_every_format_and_makes_it_no_smaller(swathe, tmp_path, point_format):
-    source = random_cloud(point_format)
+@pytest.mark.parametrize(("seed", "count"), [(0, 1), (1, 5000), (2, 50_300)])
+def test_laszip_decodes_every_format_and_makes_it_no_smaller(swathe, tmp_path, point_format, seed, count):
+    source = random_cloud(point_format, seed, count)
     source.write(tmp_path / "in.las")
     source.write(tmp_path / "laszip.laz", laz_backend=laspy.LazBackend.Laszip)
     swathe("convert", "in.las", "-o", "out.laz")
-    ours = laspy.read(tmp_path / "out.laz", laz_backend=laspy.LazBackend.Laszip)
-    assert ours.points.array.tobytes() == source.points.array.tobytes()
+    assert_both_decoders_give(tmp_path / "out.laz", source.points.array)
     assert (tmp_path / "out.laz").stat().st_size <= 1.01 * (tmp_path / "laszip.laz").stat().st_size
+
+
+@pytest.mark.parametrize("point_format", [1, 6, 8])
+def test_chunks_that_are_copied_from_laszip_are_read_by_every_decoder(swathe, tmp_path, point_format):
+    clouds = [random_cloud(point_format, seed, count) for seed, count in [(3, 50_700), (4, 80_000)]]
+    for name, cloud in zip("ab", clouds, strict=True):
+        cloud.write(tmp_path / f"{name}.laz", laz_backend=laspy.LazBackend.Laszip)
+    swathe("run", "a.laz", "b.laz", "--hook", "range-z:max_z=9000.005,soft=true", "--hook", "write:output=out.laz")
+    want = laspy.PackedPointRecord(np.concatenate([cloud.points.array for cloud in clouds]), clouds[0].point_format)
+    want.classification[want.Z > 900_000] = 7
+    assert_both_decoders_give(tmp_path / "out.laz", want.array)
+    pdal("translate", tmp_path / "out.laz", tmp_path / "pdal.las", "--writers.las.forward=all")
+    for name in ("X", "Z", "intensity", "gps_time"):
+        np.testing.assert_array_equal(laspy.read(tmp_path / "pdal.las")[name], want[name])
+    # Copying shows as a chunk size of -1, which means that it varies.
+    file = (tmp_path / "out.laz").read_bytes()
+    assert (file[file.index(b"laszip encoded") + 64 :][:4] == b"\xff" * 4) == (point_format > 5)
 
 
 @pytest.mark.parametrize("name", VARIETY)
