@@ -6,7 +6,7 @@ import { test } from "node:test";
 
 import { read } from "swathe";
 
-import { example, failsWith, native, scratch, survey } from "./support.js";
+import { example, native, scratch, survey } from "./support.js";
 
 test("each format has the command's bytes", async (t) => {
   const folder = scratch(t);
@@ -58,14 +58,12 @@ test("points are clipped, reprojected and thinned as the command does it", async
   assert.ok(count > 300);
 });
 
-test("leaving the loop, or asking for Parquet, writes nothing", async (t) => {
+test("leaving the loop writes nothing", async (t) => {
   const folder = scratch(t);
   for (const name of ["a.laz", "a.copc.laz"]) {
     for await (const { length } of read(example).pipe("las-write", { output: join(folder, name) })) {
       if (length > 0) break;
     }
   }
-  const parquet = read(example).pipe("write", { output: join(folder, "a.parquet") });
-  await failsWith(parquet.run(), "unsupported", /Parquet/);
   assert.deepEqual(readdirSync(folder), []);
 });

@@ -89,17 +89,17 @@ impl Product for Checking {
         let contents = self.render(&files.collect::<Vec<_>>(), planner.notes)?;
         match file {
             Some(mut file) => {
-                file.write(0, contents.as_bytes()).await.map_err(|error| error.in_file(name))?;
+                file.write(0, &contents).await.map_err(|error| error.in_file(name))?;
                 file.commit().await.map_err(|error| error.in_file(name))?;
             }
-            None => observer.print_lines(&contents)?,
+            None => observer.print_lines(&String::from_utf8_lossy(&contents))?,
         }
         Ok(outcome.into_summary())
     }
 }
 
 impl Checking {
-    fn render(&self, files: &[CheckedFile], notes: &mut Notes) -> Result<String> {
+    fn render(&self, files: &[CheckedFile], notes: &mut Notes) -> Result<Vec<u8>> {
         let (overlaps, mosaic) = (find_overlaps(files), Mosaic::new(files));
         let findings = findings::find(files, &overlaps, mosaic.as_ref(), notes);
         let report = Report::new(files, &notes.skipped, &overlaps, findings);
@@ -109,12 +109,13 @@ impl Checking {
         Ok(match self.format {
             ReportFormat::Text => text(&report),
             ReportFormat::Json => format!("{:#}\n", json!(report)),
-            ReportFormat::TileIndex => tile_index(&report, files, notes),
+            ReportFormat::TileIndex => return tile_index(&report, files, &self.target.name, notes),
             ReportFormat::Html => {
                 let maps = mosaic.as_ref().map(|mosaic| maps(mosaic, files, &overlaps, &report));
                 html::page(&report, maps.transpose()?)
             }
-        })
+        }
+        .into_bytes())
     }
 }
 

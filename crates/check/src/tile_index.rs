@@ -1,18 +1,23 @@
-//! The report as GeoJSON: each file's bounding box, with its figures as properties.
+//! The report as features: each file's bounding box, with its figures as properties.
 
 use std::collections::HashMap;
 
 use serde_json::{Value, json};
-use swathe_core::Extent;
+use swathe_core::{Arguments, Extent, Result, ring::Ring};
 use swathe_crs::{Crs, Reprojection};
 use swathe_job::notes::Notes;
+use swathe_vectors::{
+    fields_of,
+    write::{Format, Shape, Writer},
+};
 
 use crate::{
     files::CheckedFile,
     report::{FileReport, Report},
 };
 
-pub fn tile_index(report: &Report, files: &[CheckedFile], notes: &mut Notes) -> String {
+/// The file `name`, which is GeoJSON unless its extension is another format's.
+pub fn tile_index(report: &Report, files: &[CheckedFile], name: &str, notes: &mut Notes) -> Result<Vec<u8>> {
     let mut findings = HashMap::<_, Vec<_>>::new();
     for finding in &report.findings {
         findings.entry(finding.file.as_deref()).or_default().push(finding.message.as_str());
@@ -24,15 +29,30 @@ pub fn tile_index(report: &Report, files: &[CheckedFile], notes: &mut Notes) -> 
             if ring.is_none() {
                 notes.warn(file.name(), "it has no longitude and latitude, so the index gives it no outline");
             }
-            Some(json!({ "type": "Polygon", "coordinates": [ring?] }))
+            Some(vec![ring?])
         });
         let mut properties = json!(entry);
         properties["findings"] =
             findings.get(&Some(&entry.file)).map_or(Value::Null, |all| all.join("; ").into());
-        json!({ "type": "Feature", "properties": properties, "geometry": geometry }).to_string()
+        (geometry, properties.as_object().cloned().unwrap_or_default())
     };
     let features: Vec<_> = report.files.iter().enumerate().map(feature).collect();
-    format!("{{\"type\":\"FeatureCollection\",\"features\":[\n{}\n]}}\n", features.join(",\n"))
+    let Some(format) = Format::of(name) else { return Ok(geojson(&features).into_bytes()) };
+    let fields = fields_of(features.iter().map(|(_, properties)| properties));
+    let rows = features.iter().map(|(polygon, properties)| {
+        let values = fields.iter().map(|field| properties.get(&field.name).cloned().unwrap_or_default());
+        (Shape::Polygons(polygon.as_slice()), values.collect())
+    });
+    Writer::new(format, name, fields.clone(), has_crs.then(Crs::wgs84).as_ref())?.whole(rows)
+}
+
+fn geojson(features: &[(Option<Vec<Ring>>, Arguments)]) -> String {
+    let line = |(polygon, properties): &(Option<Vec<Ring>>, Arguments)| {
+        let geometry = polygon.as_ref().map(|rings| json!({ "type": "Polygon", "coordinates": rings }));
+        json!({ "type": "Feature", "properties": properties, "geometry": geometry }).to_string()
+    };
+    let lines: Vec<_> = features.iter().map(line).collect();
+    format!("{{\"type\":\"FeatureCollection\",\"features\":[\n{}\n]}}\n", lines.join(",\n"))
 }
 
 /// The corners, anticlockwise. They stay in the file's coordinates only if no file of the delivery has a CRS.

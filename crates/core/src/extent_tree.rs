@@ -29,9 +29,20 @@ impl ExtentTree {
     /// The numbers of the extents that share a point with `extent`, in ascending order.
     pub fn meeting(&self, extent: &Extent) -> Vec<usize> {
         let mut found = Vec::new();
-        search(&self.0, extent, &mut found);
-        found.sort_unstable();
+        self.list_meeting(extent, &mut found);
         found
+    }
+
+    /// Like [`meeting`](Self::meeting), into a list that is used again.
+    pub fn list_meeting(&self, extent: &Extent, found: &mut Vec<usize>) {
+        found.clear();
+        search(&self.0, extent, found);
+        found.sort_unstable();
+    }
+
+    /// Whether any of the extents shares a point with `extent`.
+    pub fn meets(&self, extent: &Extent) -> bool {
+        any_meets(&self.0, extent)
     }
 }
 
@@ -46,6 +57,12 @@ fn arrange(nodes: &mut [ExtentNode]) {
     root.branch = branch;
     arrange(before);
     arrange(after);
+}
+
+fn any_meets(nodes: &[ExtentNode], extent: &Extent) -> bool {
+    let (before, [root, after @ ..]) = nodes.split_at(nodes.len() / 2) else { return false };
+    root.branch.meets(extent)
+        && (root.own.meets(extent) || any_meets(before, extent) || any_meets(after, extent))
 }
 
 fn search(nodes: &[ExtentNode], extent: &Extent, found: &mut Vec<usize>) {

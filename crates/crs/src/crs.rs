@@ -125,6 +125,11 @@ impl Crs {
         self.0.wkt.clone().or_else(|| wkt::write(&self.0.horizontal, &self.0.heights))
     }
 
+    /// The horizontal part as PROJJSON. None for the rarer projections.
+    pub fn projjson(&self) -> Option<serde_json::Value> {
+        wkt::write_projjson(&self.0.horizontal)
+    }
+
     /// Whether x and y are longitude and latitude.
     pub fn is_geographic(&self) -> bool {
         self.0.horizontal.kind.is_geographic()

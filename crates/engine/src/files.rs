@@ -5,13 +5,18 @@ use swathe_core::{Host, Result};
 use swathe_formats::features::Features;
 use swathe_job::options::RunOptions;
 use swathe_sources::region::{Area, read_features};
+use swathe_vectors::Selection;
 
 use crate::custom::Custom;
 
 /// The files that a hook may read while it plans.
 pub trait Files {
     fn region<'a>(&'a self, options: &'a RunOptions) -> LocalBoxFuture<'a, Result<Option<Area>>>;
-    fn features<'a>(&'a self, path: &'a str) -> LocalBoxFuture<'a, Result<Option<Features>>>;
+    fn features<'a>(
+        &'a self,
+        path: &'a str,
+        selection: &'a Selection,
+    ) -> LocalBoxFuture<'a, Result<Option<Features>>>;
     fn hook(&self, name: &str) -> Option<Custom>;
 }
 
@@ -20,8 +25,12 @@ impl<H: Host> Files for H {
         Area::from_options(self, options).boxed_local()
     }
 
-    fn features<'a>(&'a self, path: &'a str) -> LocalBoxFuture<'a, Result<Option<Features>>> {
-        read_features(self, path).boxed_local()
+    fn features<'a>(
+        &'a self,
+        path: &'a str,
+        selection: &'a Selection,
+    ) -> LocalBoxFuture<'a, Result<Option<Features>>> {
+        read_features(self, path, selection).boxed_local()
     }
 
     fn hook(&self, name: &str) -> Option<Custom> {

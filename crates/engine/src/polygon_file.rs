@@ -6,6 +6,7 @@ use swathe_formats::features::{Feature, Features, Ring};
 use swathe_job::{notes::Notes, secrets::shown};
 use swathe_raster::zone::rings;
 use swathe_sources::region::{Area, is_geojson_text, unwrap_longitudes};
+use swathe_vectors::Selection;
 
 use crate::{files::Files, polygons::Polygons};
 
@@ -13,13 +14,21 @@ use crate::{files::Files, polygons::Polygons};
 pub struct PolygonFile {
     argument: &'static str,
     path: String,
+    selection: Selection,
     crs: Option<Crs>,
 }
 
 impl PolygonFile {
     /// `srs` is the value of the companion argument `{argument}_srs`.
     pub fn new(argument: &'static str, path: String, srs: Option<&Spelling>) -> Result<Self> {
-        Ok(Self { argument, path, crs: srs.map(|crs| Crs::parse(&crs.to_string())).transpose()? })
+        let selection = Selection::new(None, None, Remedy::hook(&format!("{argument}_layer"), ""));
+        Ok(Self { argument, path, selection, crs: srs.map(|crs| Crs::parse(&crs.to_string())).transpose()? })
+    }
+
+    /// Takes the values of the companion arguments `{argument}_layer` and `{argument}_where`.
+    pub fn choosing(mut self, layer: Option<Spelling>, filter: Option<String>) -> Self {
+        (self.selection.layer, self.selection.filter) = (layer.map(|name| name.to_string()), filter);
+        self
     }
 
     pub async fn load(&self, files: &dyn Files, notes: &mut Notes) -> Result<Shapes> {
@@ -35,8 +44,11 @@ impl PolygonFile {
     }
 
     async fn read(&self, files: &dyn Files, notes: &mut Notes) -> Result<Shapes> {
-        let Some(Features { mut features, crs }) = files.features(&self.path).await? else {
-            fail!(InvalidArgument, "polygons are read from .geojson, .json, .kml and .shp files");
+        let Some(Features { mut features, crs }) = files.features(&self.path, &self.selection).await? else {
+            fail!(
+                InvalidArgument,
+                "polygons are read from .geojson, .json, .gpkg, .fgb, .parquet, .kml, .kmz, .shp and .zip files"
+            );
         };
         let count = features.len();
         features.retain(|feature| !feature.polygons.is_empty());

@@ -82,7 +82,6 @@ fn spelled(field: &[u8], delimiter: u8, line: &mut Vec<u8>) {
 }
 
 /// Each of the first `count` values, in the fewest digits that give it back.
-#[cfg(feature = "parquet")]
 pub(crate) fn printed(values: &Values, count: usize) -> Vec<String> {
     let print = |row| {
         let mut text = Vec::new();

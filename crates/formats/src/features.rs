@@ -1,14 +1,8 @@
-//! The features of a GeoJSON, KML or shapefile: their boxes, for use as regions, their shapes and their properties.
-
-mod dbase;
-mod geojson;
-mod kml;
-mod parts;
-mod shapefile;
+//! Features in memory: their boxes, their shapes and their properties. `swathe-vectors` reads them from files.
 
 use serde_json::Value;
 pub use swathe_core::ring::Ring;
-use swathe_core::{Arguments, ErrorCode, Extent, File, Result, deferred, fail};
+use swathe_core::{Arguments, ErrorCode, Extent, Result, fail};
 
 pub use crate::unicode::decode_text;
 
@@ -29,6 +23,10 @@ pub struct Feature {
     pub polygons: Vec<Vec<Ring>>,
     /// The feature's points.
     pub points: Vec<[f64; 2]>,
+    /// The feature's lines.
+    pub lines: Vec<Ring>,
+    /// The vertices that have a z, with it. A ring's first vertex is not repeated.
+    pub raised: Vec<[f64; 3]>,
     /// Whether the feature has lines, or any other geometry besides points and polygons.
     pub has_lines: bool,
     /// The radius in metres around a point, as written, or null.
@@ -47,6 +45,8 @@ impl Default for Feature {
             extent: Extent::EMPTY,
             polygons: Vec::new(),
             points: Vec::new(),
+            lines: Vec::new(),
+            raised: Vec::new(),
             has_lines: false,
             radius: Value::Null,
             id: Value::Null,
@@ -57,14 +57,22 @@ impl Default for Feature {
 }
 
 impl Feature {
-    pub(crate) fn at(point: [f64; 2]) -> Self {
+    /// A single point.
+    pub fn at(point: [f64; 2]) -> Self {
         Self { extent: Extent::around([&point]), points: vec![point], ..Self::default() }
     }
 
     /// Adds a polygon without its empty rings. A polygon with no rings left is dropped.
-    pub(crate) fn add_polygon(&mut self, mut rings: Vec<Ring>) {
+    pub fn add_polygon(&mut self, mut rings: Vec<Ring>) {
         rings.retain(|ring| !ring.is_empty());
         self.polygons.extend(Some(rings).filter(|rings| !rings.is_empty()));
+    }
+
+    /// Adds the vertices of one point, line or ring to [`raised`](Self::raised).
+    pub fn raise(&mut self, mut vertices: Vec<[f64; 3]>) {
+        let first = vertices.first().copied().filter(|_| vertices.len() > 3);
+        vertices.pop_if(|last| Some(*last) == first);
+        self.raised.extend(vertices);
     }
 
     /// Fails if the feature's geometry could not be read.
@@ -87,33 +95,4 @@ impl Features {
         }
         Ok(self)
     }
-
-    /// Whether `name` has the extension of a vector format.
-    pub fn is_named(name: &str) -> bool {
-        matches!(&*ending(name), "json" | "geojson" | "kml" | "shp" | "gpkg" | "gdb")
-    }
-
-    /// Reads a file in the format that its extension indicates. An unknown extension is read as GeoJSON.
-    pub async fn read(file: &dyn File, limit: u64) -> Result<Self> {
-        let ending = ending(file.name());
-        if let "gpkg" | "gdb" = &*ending {
-            fail!(Unsupported, "features cannot be read from .{ending}; export them as GeoJSON");
-        }
-        if file.size() > limit {
-            fail!(TooLarge, "it has {} bytes, and the limit for such a file is {limit}", file.size());
-        }
-        let bytes = &file.read(0..file.size()).await?;
-        deferred(async || match &*ending {
-            "kml" => Self::from_kml(bytes),
-            "shp" => Self::read_shapefile(file, bytes).await,
-            "csv" | "tsv" | "txt" => Self::from_sites(bytes),
-            "packed" => Self::from_packed(bytes),
-            _ => Self::from_geojson(bytes),
-        })
-        .await
-    }
-}
-
-fn ending(name: &str) -> String {
-    name.rsplit_once('.').unwrap_or_default().1.to_lowercase()
 }

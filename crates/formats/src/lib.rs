@@ -21,7 +21,6 @@ pub mod las_reader;
 mod markers;
 pub mod octree;
 pub mod original;
-#[cfg(feature = "parquet")]
 pub mod parquet;
 mod piece;
 pub mod ply;
@@ -31,7 +30,6 @@ mod predictor;
 pub mod raster;
 mod raster_points;
 mod reader;
-#[cfg(feature = "parquet")]
 pub mod records;
 pub mod rounding;
 pub mod row_grid;

@@ -61,7 +61,8 @@ pub struct Group {
 /// Joins row groups into a file, and hands out its bytes as they come.
 pub struct Joiner(SerializedFileWriter<Vec<u8>>);
 
-pub(crate) fn failed(cause: ParquetError) -> Error {
+/// The error for a failure to encode.
+pub fn failed(cause: ParquetError) -> Error {
     ErrorCode::Internal.error(format!("cannot encode Parquet: {cause}"))
 }
 

@@ -74,7 +74,8 @@ impl Texts {
 }
 
 impl Strings {
-    pub(crate) fn push(&mut self, field: &[u8]) {
+    /// Adds the next row's field.
+    pub fn push(&mut self, field: &[u8]) {
         self.bytes.extend_from_slice(field);
         self.ends.push(self.bytes.len() as u32);
     }

@@ -1,12 +1,11 @@
 //! Finding out what the user's region is, and in which CRS.
 
-use swathe_core::{
-    ErrorCode, Extent, Host, HostFile, Region, Remedy, Result, Spelling, deferred, fail, is_url,
-};
+use swathe_core::{ErrorCode, Extent, Host, HostFile, Region, Remedy, Result, Spelling, fail, is_url};
 use swathe_crs::{Crs, Reprojection, Transform};
 use swathe_formats::features::{Feature, Features, Ring};
 use swathe_job::{options::RunOptions, secrets::shown};
 use swathe_raster::zone::unwrap_polygon;
+use swathe_vectors::{Selection, is_vector_file};
 
 use crate::{geocoder, source::Source};
 
@@ -25,9 +24,12 @@ impl Area {
     pub async fn from_options(host: &impl Host, options: &RunOptions) -> Result<Option<Self>> {
         let given = options.region_srs.as_ref().map(Spelling::to_string);
         let region = match &options.region {
+            None if options.region_layer.is_some() || options.region_where.is_some() => {
+                fail!(InvalidArgument, "the region's features are chosen, but no region is given")
+            }
             None if given.is_some() => fail!(InvalidArgument, "the region's CRS is given, but no region"),
             None => return Ok(None),
-            Some(spelling) => only(boxes(host, spelling).await?, spelling)?,
+            Some(spelling) => only(boxes(host, spelling, options).await?, spelling)?,
         };
         let parse = |crs: Option<String>| {
             crs.map(|crs| Crs::parse(&crs).map_err(|error| error.within("region"))).transpose()
@@ -161,7 +163,7 @@ pub fn sides(extent: Extent) -> Vec<Extent> {
 }
 
 /// The boxes of a region: one for each item of a list, or feature of a file. There is at least one.
-pub async fn boxes(host: &impl Host, spelling: &Spelling) -> Result<Vec<Region>> {
+pub async fn boxes(host: &impl Host, spelling: &Spelling, options: &RunOptions) -> Result<Vec<Region>> {
     let is_number = |item: &Spelling| item.to_string().trim().parse::<f64>().is_ok();
     if let Spelling::List(items) = spelling
         && !items.iter().any(is_number)
@@ -173,7 +175,7 @@ pub async fn boxes(host: &impl Host, spelling: &Spelling) -> Result<Vec<Region>>
             if geocoder::name_in(&item.to_string()).is_some() && std::mem::replace(&mut has_asked, true) {
                 host.sleep(geocoder::PAUSE).await;
             }
-            all.extend(Box::pin(boxes(host, item)).await?);
+            all.extend(Box::pin(boxes(host, item, options)).await?);
         }
         return Ok(all);
     }
@@ -184,9 +186,11 @@ pub async fn boxes(host: &impl Host, spelling: &Spelling) -> Result<Vec<Region>>
     if let Some(name) = geocoder::name_in(&text) {
         return Ok(vec![geocoder::find(host, name).await?.region]);
     }
+    let setting = Remedy::option("regionLayer", "");
+    let selection = Selection::new(options.region_layer.as_ref(), options.region_where.as_ref(), setting);
     // Try the whole text first, since a path may itself contain an `@`.
     for (path, crs) in [(text.as_str(), None), Region::split_crs(&text)] {
-        if let Some(mut file) = read_features(host, path).await? {
+        if let Some(mut file) = read_features(host, path, &selection).await? {
             let crs = crs.map(str::to_owned).or(file.crs);
             // A CRS that cannot be parsed is reported where the region is used.
             if let Ok(parsed) = crs.as_deref().map(Crs::parse).transpose() {
@@ -217,17 +221,18 @@ fn only(mut boxes: Vec<Region>, spelling: &Spelling) -> Result<Region> {
 }
 
 /// The features that have a geometry. `None` if `path` does not name a vector file.
-pub async fn read_features(host: &impl Host, path: &str) -> Result<Option<Features>> {
+pub async fn read_features(host: &impl Host, path: &str, selection: &Selection) -> Result<Option<Features>> {
     if is_geojson_text(path) {
-        return deferred(async || Features::from_geojson(path.as_bytes())?.checked().map(Some)).await;
+        let text = path.as_bytes().to_vec();
+        return swathe_vectors::read_features(&text, selection, MAX_FILE_BYTES).await?.checked().map(Some);
     }
     let name = shown(path);
-    if !Features::is_named(&name) {
+    if !is_vector_file(&name) {
         return Ok(None);
     }
     let read = async {
         let Some(entry) = host.inspect(path).await? else { fail!(NotFound, "no such file") };
-        Features::read(&HostFile(host, &entry), MAX_FILE_BYTES).await?.checked()
+        swathe_vectors::read_features(&HostFile(host, &entry), selection, MAX_FILE_BYTES).await?.checked()
     };
     read.await.map(Some).map_err(|error| error.in_file(&name))
 }

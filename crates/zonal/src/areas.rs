@@ -7,6 +7,7 @@ use swathe_formats::features::{Feature, Features};
 use swathe_job::secrets::shown;
 use swathe_sources::region::Area;
 use swathe_spill::budget::Budget;
+use swathe_vectors::{Selection, is_read_in_parts, is_zipped, read_features};
 
 use crate::{
     kept::KeptProperties,
@@ -39,10 +40,19 @@ impl Areas {
         };
         let name = entry.name.trim_end_matches(".packed");
         let read = async {
-            // Parsing text peaks at four times its size, and the budget allows for twice what is held.
-            let held = if entry.name.ends_with(".packed") || entry.name.ends_with(".shp") { 1 } else { 2 };
-            Budget::of(host).check_held(held * entry.size.min(MAX_FILE_BYTES), "so large a file of areas")?;
-            let file = Features::read(&HostFile(host, &entry), MAX_FILE_BYTES).await?;
+            let budget = Budget::of(host);
+            let limit = if is_read_in_parts(&entry.name) {
+                budget.held().min(MAX_FILE_BYTES)
+            } else {
+                // Parsing text peaks at four times its size, and the budget allows for twice what is held.
+                let held =
+                    if entry.name.ends_with(".packed") || entry.name.ends_with(".shp") { 1 } else { 2 };
+                budget.check_held(held * entry.size.min(MAX_FILE_BYTES), "so large a file of areas")?;
+                if is_zipped(&entry.name) { budget.held() / 2 } else { MAX_FILE_BYTES }
+            };
+            let (layer, filter) = (rules.given.aoi_layer.as_ref(), rules.given.aoi_where.as_ref());
+            let selection = Selection::new(layer, filter, rules.origin.aoi_layer());
+            let file = read_features(&HostFile(host, &entry), &selection, limit).await?;
             Ok(Self { is_packed: name != entry.name, ..Self::new(file, name.to_owned(), rules)? })
         };
         read.await.map_err(|error: Error| error.in_file(name))

@@ -22,6 +22,12 @@ pub struct ZonalOptions {
     pub measuring: Measuring,
     /// The areas' CRS, in place of any that they declare.
     pub aoi_srs: Option<Spelling>,
+    /// The areas' layer, in a file that has several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub aoi_layer: Option<Spelling>,
+    /// Takes only the areas that pass a condition in SQL, such as `country = 'Fiji'`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub aoi_where: Option<String>,
     /// The asset to take from each STAC item. Default: the first with the role `data`, else the first.
     pub asset: Option<String>,
     /// Where a band's scale and offset come from. With `stac`, its nodata does too. Default: `file`.
@@ -145,6 +151,10 @@ impl Origin {
     pub fn aoi_srs(self) -> Remedy {
         let name = if matches!(self, Self::Hook) { "aoi_srs" } else { "aoiSrs" };
         self.remedy(name, "state its CRS").choose("EPSG:n")
+    }
+
+    pub fn aoi_layer(self) -> Remedy {
+        self.remedy(if matches!(self, Self::Hook) { "aoi_layer" } else { "aoiLayer" }, "")
     }
 
     pub fn go_on(self) -> Remedy {

@@ -40,6 +40,12 @@ impl ZoneFile {
         })
     }
 
+    /// Takes the hook's `aoi_layer` and `aoi_where`.
+    pub fn choosing(mut self, layer: Option<Spelling>, filter: Option<String>) -> Self {
+        (self.rules.given.aoi_layer, self.rules.given.aoi_where) = (layer, filter);
+        self
+    }
+
     pub async fn read(self, host: &impl Host) -> Result<Zones> {
         Ok(Zones { areas: Areas::read(host, &self.path, &self.rules).await?, rules: self.rules })
     }

@@ -19,12 +19,18 @@ pub struct Filters {
     /// Remove points above this height
     #[arg(long, value_name = "Z", allow_negative_numbers = true, value_parser = height)]
     max_z: Option<f64>,
-    /// Keep the points within the polygons of a GeoJSON, KML or shapefile
+    /// Keep the points within the polygons of a vector file
     #[arg(long, value_name = "FILE")]
     clip: Option<String>,
     /// The polygons' CRS [default: the file's, else EPSG:4326 if the numbers fit it, else the data's]
     #[arg(long, value_name = "CRS", requires = "clip")]
     clip_srs: Option<String>,
+    /// The polygons' layer, in a file that has several
+    #[arg(long, value_name = "NAME", requires = "clip")]
+    clip_layer: Option<String>,
+    /// Use only the polygons that pass a condition, such as "name = 'Lagoa'"
+    #[arg(long, value_name = "SQL", requires = "clip")]
+    clip_where: Option<String>,
     /// Keep the points outside the polygons instead
     #[arg(long, requires = "clip")]
     invert_clip: bool,
@@ -65,10 +71,17 @@ impl Filters {
 
     fn pipe_with_reprojection(&self, job: Job, reprojection: Value) -> Job {
         let invert = self.invert_clip.then_some(true);
+        let clip = json!({
+            "vector": self.clip,
+            "vector_srs": self.clip_srs,
+            "vector_layer": self.clip_layer,
+            "vector_where": self.clip_where,
+            "invert": invert,
+        });
         let hooks = [
             ("drop-class", json!({ "classes": self.drop_classes })),
             ("range-z", json!({ "min_z": self.min_z, "max_z": self.max_z })),
-            ("vector_crop", json!({ "vector": self.clip, "vector_srs": self.clip_srs, "invert": invert })),
+            ("vector_crop", clip),
             ("stream-reproject", reprojection),
             ("block_thin", json!({ "res": self.thin, "mode": self.thin_mode })),
             ("decimate", json!({ "step": self.every })),

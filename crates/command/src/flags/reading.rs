@@ -21,12 +21,24 @@ pub struct Configuration {
 #[derive(Args)]
 #[command(next_help_heading = "Reading")]
 pub struct Reading {
-    /// West/east/south/north[@CRS], loc:PLACE, or a GeoJSON, KML or shapefile
+    /// West/east/south/north[@CRS], loc:PLACE, or a vector file
     #[arg(short = 'R', long, allow_hyphen_values = true)]
     region: Option<String>,
     /// The region's CRS [default: EPSG:4326 if the numbers fit it, else the data's]
     #[arg(long, value_name = "CRS")]
     region_srs: Option<String>,
+    /// The layer of the region's file, if it has several
+    #[arg(long, value_name = "NAME", requires = "region")]
+    region_layer: Option<String>,
+    /// Take the region from the features that pass a condition, such as "name = 'Lagoa'"
+    #[arg(long, value_name = "SQL", requires = "region")]
+    region_where: Option<String>,
+    /// The layer of a vector input that has several
+    #[arg(long, value_name = "NAME")]
+    layer: Option<String>,
+    /// Read only those features of a vector input that pass a condition, such as "depth < 30"
+    #[arg(long = "where", value_name = "SQL")]
+    filter: Option<String>,
     /// Extensions to look for in directories and globs [default: las,laz, else the one format found]
     #[arg(long, value_name = "LIST")]
     ext: Option<String>,
@@ -92,7 +104,9 @@ impl Reading {
     }
 
     pub fn reader_args(&self) -> Result<Arguments> {
-        parse_arguments(&self.reader_args.join(","))
+        let mut arguments = parse_arguments(&self.reader_args.join(","))?;
+        arguments.extend(given(json!({ "layer": self.layer, "where": self.filter })));
+        Ok(arguments)
     }
 
     /// The run's options, and the reader arguments as options for every input.
@@ -132,6 +146,8 @@ impl Reading {
             "region": self.region,
             "readerArgsFor": (!per_file.is_empty()).then_some(per_file),
             "regionSrs": self.region_srs,
+            "regionLayer": self.region_layer,
+            "regionWhere": self.region_where,
             "ext": self.ext,
             "ignoreFailures": self.ignore_failures.then_some(true),
             "memory": self.memory,

@@ -30,7 +30,7 @@ pub struct Check {
 
 #[derive(Args)]
 struct CheckFlags {
-    /// The report: .html, .json, .txt, or .geojson for a tile index [default: text, printed]
+    /// The report: .html, .json, .txt, or for a tile index .geojson, .gpkg, .fgb or .parquet [default: text, printed]
     #[arg(short, long, value_name = "FILE")]
     output: Option<String>,
     #[command(flatten)]

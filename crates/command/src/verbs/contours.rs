@@ -14,12 +14,12 @@ const EXAMPLES: &str = "Examples:
   swathe contours dem.tif --interval 1 -o lines.geojson
   swathe contours dem.tif --interval 0.5 --crs EPSG:32610 -o lines.geojson";
 
-/// Draw the contour lines of a DEM as GeoJSON
+/// Draw the contour lines of a DEM
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 #[command(mut_arg("paths", |arg| arg.value_name("DEM").help("A raster. Several each get a file of their own")))]
 pub struct Contours {
-    /// The GeoJSON to write. {stem} stands for the DEM's name, and is needed if there are several
+    /// The .geojson, .gpkg, .fgb or .parquet to write. {stem} stands for the DEM's name, and is needed if there are several
     #[arg(short, long, value_name = "FILE")]
     output: String,
     /// The height from one contour to the next, in the DEM's height unit or with a unit, as in 2ft

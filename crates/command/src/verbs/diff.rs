@@ -25,12 +25,18 @@ pub struct Diff {
     /// The GeoTIFF of AFTER less BEFORE to write, or a .csv of the volumes alone
     #[arg(short, long, value_name = "FILE")]
     output: String,
-    /// Polygons that each get volumes of their own: a GeoJSON, KML or shapefile
+    /// Polygons that each get volumes of their own: a vector file
     #[arg(long, value_name = "FILE")]
     zones: Option<String>,
     /// The zones' CRS, in place of any that they declare
     #[arg(long, value_name = "CRS", requires = "zones")]
     aoi_srs: Option<String>,
+    /// The zones' layer, in a file that has several
+    #[arg(long, value_name = "NAME", requires = "zones")]
+    aoi_layer: Option<String>,
+    /// Use only the zones that pass a condition, such as "phase = 2"
+    #[arg(long, value_name = "SQL", requires = "zones")]
+    aoi_where: Option<String>,
     /// The property that labels each zone [default: the one that best names them]
     #[arg(long, value_name = "PROPERTY", requires = "zones")]
     label: Option<String>,
@@ -67,6 +73,8 @@ impl Shorthand for Diff {
             "output": self.output,
             "zones": self.zones,
             "aoi_srs": self.aoi_srs,
+            "aoi_layer": self.aoi_layer,
+            "aoi_where": self.aoi_where,
             "label": self.label,
             "threshold": self.threshold,
             "allow_mixed_datums": self.allow_mixed_datums.then_some(true),

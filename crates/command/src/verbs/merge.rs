@@ -16,7 +16,8 @@ use crate::{
 /// Make a plan's outputs, once all its tasks are done
 #[derive(Args)]
 #[command(mut_args = |arg| match arg.get_id().as_str() {
-    "region" | "region_srs" | "ext" | "reader_args" | "reader_args_for" | "profile" | "ignore_failures" => arg.hide(true),
+    "region" | "region_srs" | "region_layer" | "region_where" | "layer" | "filter" => arg.hide(true),
+    "ext" | "reader_args" | "reader_args_for" | "profile" | "ignore_failures" => arg.hide(true),
     _ => arg,
 })]
 #[command(after_help = EXAMPLES)]

@@ -27,11 +27,11 @@ const EXAMPLES: &str = "Examples:
 #[command(after_help = EXAMPLES)]
 #[command(group = ArgGroup::new("rasters").required(true))]
 #[command(mut_args = |arg| match arg.get_id().as_str() {
-    "region" | "region_srs" => arg.hide(true),
+    "region" | "region_srs" | "region_layer" | "region_where" => arg.hide(true),
     _ => arg,
 })]
 pub struct Zonal {
-    /// The areas: a GeoJSON, KML, shapefile or CSV of sites
+    /// The areas: a vector file, or a CSV of sites
     #[arg(value_name = "AOIS")]
     aois: String,
     /// Rasters, STAC items or points: files, folders, globs or URLs
@@ -92,6 +92,12 @@ pub struct Zonal {
     /// The areas' CRS, in place of any that they declare
     #[arg(long, value_name = "CRS")]
     aoi_srs: Option<String>,
+    /// The areas' layer, in a file that has several
+    #[arg(long, value_name = "NAME")]
+    aoi_layer: Option<String>,
+    /// Measure only the areas that pass a condition, such as "country = 'Fiji'"
+    #[arg(long, value_name = "SQL")]
+    aoi_where: Option<String>,
     /// The stored value of empty cells, in place of the raster's own
     #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
     nodata: Option<String>,
@@ -180,6 +186,8 @@ impl Zonal {
             "radius": self.radius.as_ref().map(number),
             "label": self.label,
             "aoiSrs": self.aoi_srs,
+            "aoiLayer": self.aoi_layer,
+            "aoiWhere": self.aoi_where,
             "nodata": self.nodata.as_ref().map(number),
             "scaling": self.scaling,
             "errors": self.errors,

@@ -70,6 +70,28 @@ impl Ground {
         Some(polygon.compute(true).1)
     }
 
+    /// The map's scale at a position, measured `step` to each side: a short move of dx and dy has the square of its
+    /// metres in `a dx² + 2 b dx dy + c dy²`. None near the edge of the CRS's domain.
+    pub fn metric(&self, [x, y]: [f64; 2], step: f64) -> Option<[f64; 3]> {
+        let (radius, flattening) = (self.geodesic.equatorial_radius(), self.geodesic.flattening());
+        let squashed = (1.0 - flattening) * (1.0 - flattening);
+        let in_space = |position: [f64; 2]| {
+            let [longitude, latitude] = self.endpoint.to_degrees(position)?.map(f64::to_radians);
+            let (sine, cosine) = latitude.sin_cos();
+            let normal = radius / (cosine * cosine + squashed * sine * sine).sqrt();
+            Some(
+                [cosine * longitude.cos(), cosine * longitude.sin(), squashed * sine].map(|own| normal * own),
+            )
+        };
+        let along = |dx: f64, dy: f64| {
+            let (from, to) = (in_space([x - dx, y - dy])?, in_space([x + dx, y + dy])?);
+            Some([0, 1, 2].map(|axis| (to[axis] - from[axis]) / (2.0 * step)))
+        };
+        let (east, north) = (along(step, 0.0)?, along(0.0, step)?);
+        let dot = |a: [f64; 3], b: [f64; 3]| a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+        Some([dot(east, east), dot(east, north), dot(north, north)])
+    }
+
     /// The area between the equator and `latitude`, for each radian of longitude.
     fn area_from_equator(&self, latitude: f64) -> f64 {
         let (radius, flattening) = (self.geodesic.equatorial_radius(), self.geodesic.flattening());

@@ -4,6 +4,7 @@ mod horizontal;
 mod projjson;
 mod tree;
 mod write;
+mod write_projjson;
 
 use swathe_core::Result;
 
@@ -12,6 +13,7 @@ use crate::heights::Sense;
 use crate::{Heights, VerticalDatum, registry};
 use tree::WktNode;
 pub use write::write;
+pub use write_projjson::write_projjson;
 
 /// A LAS record holds at most this many bytes, and real definitions a twentieth of it.
 pub const MAX_LENGTH: usize = 65_535;

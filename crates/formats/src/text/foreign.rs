@@ -7,8 +7,6 @@ use super::{number::is_number, unpack::Head};
 const RASTER: &str = "convert it to GeoTIFF, as with `gdal_translate IN out.tif`";
 const CLOUD: &str = "convert it to LAZ, as with `pdal translate IN out.laz`";
 const VECTOR: &str = "save its points as CSV, as with `ogr2ogr out.csv IN -lco GEOMETRY=AS_XYZ`";
-const EITHER: &str = "run `ogr2ogr out.csv IN -lco GEOMETRY=AS_XYZ` for its points, \
-                      or `gdal_translate IN out.tif` for its raster";
 const NOT_A_TABLE: &str = "give no `reader`, and Swathe will choose its own";
 const ASCII_GRID: &str = "set reader=ascii-grid";
 const MOSAIC: &str = "set reader=vrt";
@@ -32,7 +30,6 @@ const fn foreign(what: &'static str, advice: &'static str) -> Foreign {
 const ENDINGS: &[(&[&str], Foreign)] = &[
     (&["xlsx", "xlsm", "xls", "ods"], foreign("a spreadsheet's workbook", SHEET)),
     (&["docx", "doc", "odt", "pptx"], foreign("an office document", NO_POINTS)),
-    (&["kmz"], foreign("a KMZ", VECTOR)),
     (&["hgt"], foreign("an SRTM .hgt grid", NOT_A_TABLE)),
     (&["img"], foreign("an Erdas Imagine or ENVI .img raster", RASTER)),
     (&["bil", "bip", "bsq", "flt", "gtx", "sdat", "rst"], foreign("a raw binary grid", RASTER)),
@@ -67,10 +64,8 @@ const SIGNATURES: &[(&[&[u8]], Foreign)] = &[
     (&[b"GRIB\0", b"GRIB\xff"], foreign("a GRIB grid", RASTER)),
     (&[b"\x0e\x03\x13\x01"], foreign("an HDF4 file", RASTER)),
     (&[b"ENVI\n", b"ENVI\r"], foreign("the header of an ENVI grid", "convert the grid beside it to GeoTIFF")),
-    (&[b"SQLite format 3"], foreign("a GeoPackage or another SQLite database", EITHER)),
-    (&[b"\0\0\x27\x0a"], foreign("a shapefile", VECTOR)),
-    (&[b"fgb\x03"], foreign("a FlatGeobuf file", VECTOR)),
-    (&[b"PAR1\x15", b"ARROW1\0"], foreign("a Parquet or Arrow table", "save it as CSV")),
+    (&[b"\0\0\x27\x0a"], foreign("a shapefile under another name", "give the file that ends in .shp")),
+    (&[b"ARROW1\0"], foreign("an Arrow table", "save it as Parquet or CSV")),
     (&[b"\x93NUMPY"], foreign("a NumPy array", "save it as CSV, as with `numpy.savetxt`")),
     (&[b"ASTM-E57"], foreign("an E57 scan", NOT_A_TABLE)),
     (&[b"AutoCAD Binary DXF"], foreign("a DXF drawing", VECTOR)),
@@ -83,7 +78,7 @@ const XML: &[(&str, Foreign)] = &[
     ("<vrtdataset", foreign("a GDAL VRT", MOSAIC)),
     ("<ogrvrtdatasource", foreign("an OGR VRT", VECTOR)),
     ("<html", foreign("an HTML page", "give the address of the data, or download it again")),
-    ("<kml", foreign("KML", VECTOR)),
+    ("<kml", foreign("KML under another name", "end its name in .kml")),
     (
         "<gpx",
         foreign(
@@ -160,7 +155,9 @@ fn by_layout(bytes: &[u8], ending: &str, skips_rows: bool) -> Option<Foreign> {
     let is_dxf = lines.windows(2).take(8).any(|pair| pair[0] == ["0"] && pair[1] == ["section"]);
     Some(match () {
         () if text.starts_with('<') && is_xml => XML.iter().find(|(tag, _)| text.contains(tag))?.1,
-        () if is_json && text.contains("\"coordinates\"") => foreign("GeoJSON", VECTOR),
+        () if is_json && text.contains("\"coordinates\"") => {
+            foreign("GeoJSON under another name", "end its name in .geojson")
+        }
         () if is_json => foreign("JSON", "save its points as CSV"),
         () if has(&["ncols", "nrows"]) && !has(&["begin_of_head"]) => {
             foreign("an ESRI ASCII grid", ASCII_GRID)

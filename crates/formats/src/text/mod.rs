@@ -16,7 +16,8 @@ mod header;
 mod layout;
 mod markers;
 mod misfit;
-mod names;
+#[allow(missing_docs, reason = "only Parquet's reader shares it")]
+pub mod names;
 mod notes;
 mod number;
 mod pieces;
@@ -34,6 +35,7 @@ mod words;
 pub use args::TextArgs;
 pub use decode::Decoder;
 pub use reader::{DECODING, open};
+pub use sites::typed;
 
 /// The endings of text files, in lower case.
 pub const EXTENSIONS: [&str; 14] = [

@@ -94,7 +94,7 @@ const LABELS: &[&str] = &[
 ];
 
 /// Splits a header into names. With blanks as the delimiter, `Height (m)` is still one name.
-pub fn of(record: &Record, delimiter: Delimiter) -> Vec<String> {
+pub(super) fn of(record: &Record, delimiter: Delimiter) -> Vec<String> {
     let mut names: Vec<String> = Vec::new();
     for field in &record.fields[..record.filled()] {
         let name = String::from_utf8_lossy(field).replace(char::is_control, " ");

@@ -102,7 +102,7 @@ fn place(dialect: &Dialect, record: &Record, names: usize) -> Result<Option<[f64
 }
 
 /// A cell as JSON. It is a number only if it would be written back unchanged, so that `007` stays text.
-fn typed(cell: &str) -> Value {
+pub fn typed(cell: &str) -> Value {
     match cell.parse::<Number>() {
         Ok(number) if number.to_string() == cell => number.into(),
         _ => Some(cell).filter(|cell| !cell.is_empty()).into(),

@@ -31,12 +31,18 @@ use crate::{
 #[serde(default)]
 #[schemars(extend("required" = ["aois"]))]
 pub struct ZonalArgs {
-    /// The areas: a GeoJSON, KML, shapefile or CSV of sites.
+    /// The areas: a vector file, or a CSV of sites.
     #[schemars(extend("x-role" = "file"))]
     pub aois: String,
     /// Their CRS, in place of any that they declare.
     #[schemars(extend("x-role" = "crs"))]
     pub aoi_srs: Option<Spelling>,
+    /// The areas' layer, in a file that has several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub aoi_layer: Option<Spelling>,
+    /// Takes only the areas that pass a condition in SQL, such as `country = 'Fiji'`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub aoi_where: Option<String>,
     /// The table to write: `.csv`, `.jsonl`, `.geojson` or `.parquet`. Default: `zonal.csv`.
     pub output: Option<String>,
     /// Replaces the output if it exists.
@@ -138,7 +144,13 @@ impl ZonalArgs {
     fn rules(&self, ignore_failures: bool) -> Result<ZonalRules> {
         let measuring = Measuring { errors: self.errors(ignore_failures), ..self.measuring.clone() };
         ZonalRules::new(
-            ZonalOptions { measuring, aoi_srs: self.aoi_srs.clone(), ..ZonalOptions::default() },
+            ZonalOptions {
+                measuring,
+                aoi_srs: self.aoi_srs.clone(),
+                aoi_layer: self.aoi_layer.clone(),
+                aoi_where: self.aoi_where.clone(),
+                ..ZonalOptions::default()
+            },
             Origin::Hook,
         )
     }

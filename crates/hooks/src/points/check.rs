@@ -13,7 +13,7 @@ use crate::chain::{Chain, Hook};
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct CheckArgs {
-    /// The report: `.html`, `.json`, `.txt`, or `.geojson` for a tile index. Default: text, printed.
+    /// The report: `.html`, `.json`, `.txt`, or for a tile index `.geojson`, `.gpkg`, `.fgb` or `.parquet`. Default: text, printed.
     pub output: Option<String>,
     /// Replaces the output if it exists.
     #[schemars(extend("x-role" = "overwrite"))]
@@ -29,11 +29,11 @@ impl Hook for CheckArgs {
         let format = match &*paths::extension(&name) {
             "html" | "htm" => ReportFormat::Html,
             "json" => ReportFormat::Json,
-            "geojson" => ReportFormat::TileIndex,
+            "geojson" | "gpkg" | "fgb" | "parquet" | "geoparquet" => ReportFormat::TileIndex,
             ending if ending == "txt" || name == PRINTED => ReportFormat::Text,
             _ => fail!(
                 InvalidArgument,
-                "the name `{name}` gives no format; end it in .html, .json, .geojson or .txt"
+                "the name `{name}` gives no format; end it in .html, .json, .txt, .geojson, .gpkg, .fgb or .parquet"
             ),
         };
         chain.checks_files = true;

@@ -23,6 +23,10 @@ pub struct SpatialCropArgs {
     /// The box's CRS. Without it, numbers that fit longitude and latitude are EPSG:4326 and larger ones are the points' own.
     #[schemars(extend("x-role" = "crs"))]
     pub region_srs: Option<Spelling>,
+    /// The layer of the region's file, if it has several.
+    pub region_layer: Option<Spelling>,
+    /// Takes only those features of the region's file that pass a condition in SQL.
+    pub region_where: Option<String>,
     #[serde(flatten)]
     pub filter: FilterOptions,
 }
@@ -34,8 +38,8 @@ impl Hook for SpatialCropArgs {
     const WORKER_TYPES: &[WorkerType] = &[];
 
     fn plan(self, chain: &mut Chain) -> Result<()> {
-        let options =
-            RunOptions { region: self.region, region_srs: self.region_srs, ..RunOptions::default() };
+        let Self { region, region_srs, region_layer, region_where, .. } = self;
+        let options = RunOptions { region, region_srs, region_layer, region_where, ..RunOptions::default() };
         chain.push::<Self>(SpatialCrop(options, self.filter.verdict()?))
     }
 }

@@ -19,12 +19,16 @@ use crate::chain::{Chain, Hook};
 #[serde(default)]
 #[schemars(extend("required" = ["vector"]))]
 pub struct VectorCropArgs {
-    /// A GeoJSON, KML or shapefile, or the text of a GeoJSON object.
+    /// A vector file, or the text of a GeoJSON object.
     #[schemars(extend("x-role" = "file"))]
     pub vector: String,
     /// Its CRS, in place of any that it declares. With neither, numbers that fit longitude and latitude are EPSG:4326 and larger ones are the points' own.
     #[schemars(extend("x-role" = "crs"))]
     pub vector_srs: Option<Spelling>,
+    /// Its layer, if it has several.
+    pub vector_layer: Option<Spelling>,
+    /// Takes only those of its features that pass a condition in SQL, such as `name = 'Lagoa'`.
+    pub vector_where: Option<String>,
     #[serde(flatten)]
     pub filter: FilterOptions,
 }
@@ -42,7 +46,8 @@ impl Hook for VectorCropArgs {
         if self.vector.is_empty() {
             fail!(InvalidArgument, "it needs `vector`, a file of polygons");
         }
-        let file = PolygonFile::new("vector", self.vector, self.vector_srs.as_ref())?;
+        let file = PolygonFile::new("vector", self.vector, self.vector_srs.as_ref())?
+            .choosing(self.vector_layer, self.vector_where);
         chain.push::<Self>(VectorCrop { file, verdict: self.filter.verdict()? })
     }
 }

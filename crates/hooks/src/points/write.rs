@@ -7,7 +7,7 @@ use swathe_engine::portable::WorkerType;
 use swathe_job::target::{PRINTED, Target};
 use swathe_products::write::{Columns, Format, Writing, check_tile_name, parse_tile};
 
-use super::{las_write::LasOptions, parquet_write::format, xyz_write::TextOptions};
+use super::{las_write::LasOptions, xyz_write::TextOptions};
 use crate::chain::{Chain, Hook};
 
 /// Writes the points in the format that the output's name ends in: `.las`, `.laz`, `.copc.laz`, `.csv`, `.xyz`, `.txt` or `.parquet`.
@@ -92,7 +92,7 @@ impl Hook for WriteArgs {
         let format = match ending.as_str() {
             _ if is_las => self.las.format(&ending)?,
             _ if is_text => self.text.format(&ending)?,
-            "parquet" => format()?,
+            "parquet" => Format::Parquet,
             "tif" | "tiff" => fail!(
                 InvalidArgument,
                 "`{}` names a raster, and only points are written here; `grid` makes a DEM, or clips or reprojects one",

@@ -15,7 +15,7 @@ use super::{
 /// In a patch of 256 by 256 cells, which is 128 lines between each cell and the next.
 const MAX_VERTICES: u32 = 1 << 23;
 
-/// Writes contour lines as GeoJSON, with the height of each in the property `z`, for the DEM that the run made last or else for each raster entry.
+/// Writes contour lines as GeoJSON, GeoPackage, FlatGeobuf or GeoParquet, with the height of each in the property `z`, for the DEM that the run made last or else for each raster entry.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(extend("required" = ["interval"]))]
@@ -74,8 +74,11 @@ fn height_in(unit: &Unit, text: &str) -> Result<f64> {
 
 impl RasterHook for ContoursArgs {
     const NAMES: &'static [&'static str] = &["contours", "contour"];
-    const OUTPUT: OutputKind =
-        OutputKind { suffix: "_contours", endings: &["geojson", "json"], is_dem: false };
+    const OUTPUT: OutputKind = OutputKind {
+        suffix: "_contours",
+        endings: &["geojson", "json", "gpkg", "fgb", "parquet", "geoparquet"],
+        is_dem: false,
+    };
     type Operation = Trace;
 
     fn output(&self) -> &OutputOptions {

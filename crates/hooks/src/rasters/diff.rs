@@ -29,12 +29,18 @@ pub struct DiffArgs {
     /// The raster to subtract. It may have other cells, another CRS and another height unit.
     #[schemars(extend("x-role" = "file"))]
     pub before: String,
-    /// Polygons that each get volumes of their own: a GeoJSON, KML or shapefile.
+    /// Polygons that each get volumes of their own: a vector file.
     #[schemars(extend("x-role" = "file"))]
     pub zones: Option<String>,
     /// The zones' CRS, in place of any that they declare.
     #[schemars(extend("x-role" = "crs"))]
     pub aoi_srs: Option<Spelling>,
+    /// The zones' layer, in a file that has several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub aoi_layer: Option<Spelling>,
+    /// Takes only the zones that pass a condition in SQL, such as `phase = 2`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub aoi_where: Option<String>,
     /// The property that labels each zone. Default: the one that best names them, else its id, else its position from 0.
     pub label: Option<String>,
     /// Changes smaller than this add no volume, which keeps the surveys' noise out. In the DEM's height unit. Default: 0.
@@ -86,8 +92,10 @@ impl RasterHook for DiffArgs {
             fail!(InvalidArgument, "`label` and `aoi_srs` describe `zones`, which was not given");
         }
         check_within("threshold", self.threshold, 0.0..=1e9)?;
-        let zones =
-            self.zones.clone().map(|path| ZoneFile::new(path, self.aoi_srs.clone(), self.label.clone()));
+        let zones = self.zones.clone().map(|path| {
+            let file = ZoneFile::new(path, self.aoi_srs.clone(), self.label.clone())?;
+            Ok(file.choosing(self.aoi_layer.clone(), self.aoi_where.clone()))
+        });
         Ok(Inputs {
             second_raster: Some(self.before.clone()),
             zones: zones.transpose()?,

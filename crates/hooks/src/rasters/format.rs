@@ -11,7 +11,7 @@ use super::dem::{Dem, geotransform_of};
 pub enum Format {
     Cog(Description),
     Png { is_in_color: bool },
-    GeoJson(LinePrinter),
+    Lines(LinePrinter),
     Csv,
 }
 
@@ -68,8 +68,8 @@ impl Format {
                     _ => {}
                 }
                 let reprojection = source.crs().map(|own| [own.clone(), crs.unwrap_or_else(Crs::wgs84)]);
-                LinePrinter::new(property, geotransform_of(dem.layout)?, dem.layout.size, reprojection)
-                    .map(Self::GeoJson)
+                LinePrinter::new(name, property, geotransform_of(dem.layout)?, dem.layout.size, reprojection)
+                    .map(Self::Lines)
             }
         }
     }
@@ -78,7 +78,7 @@ impl Format {
         match self {
             Self::Cog(description) => Encoding::Tiles(description.samples),
             Self::Png { .. } => Encoding::Png,
-            Self::GeoJson(printer) => Encoding::Lines(printer.clone().into()),
+            Self::Lines(printer) => Encoding::Lines(printer.clone().into()),
             Self::Csv => Encoding::Discard,
         }
     }

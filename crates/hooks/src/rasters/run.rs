@@ -196,7 +196,7 @@ impl<H: Host> RasterRun<'_, '_, H> {
             (job.target.create(cx.host).await?, &mut |progress| cx.watcher.progress(progress));
         let destination = Destination { host: cx.host, file, name, budget, progress };
         let emptiness =
-            if matches!(format, Format::GeoJson(_)) { "no line crosses it" } else { "it has no valid cell" };
+            if matches!(format, Format::Lines(_)) { "no line crosses it" } else { "it has no valid cell" };
         let write = async |patches: EncodedPatches<'_>| {
             let patches = patches.inspect_ok(|patch| sums.borrow_mut().add(&patch.sums)).boxed_local();
             match format {
@@ -204,9 +204,7 @@ impl<H: Host> RasterRun<'_, '_, H> {
                 Format::Png { is_in_color } => {
                     out_of_line(destination.write_png(work, is_in_color, patches)).await
                 }
-                Format::GeoJson(printer) => {
-                    out_of_line(destination.write_lines(work, &printer, patches)).await
-                }
+                Format::Lines(printer) => out_of_line(destination.write_lines(work, &printer, patches)).await,
                 Format::Csv => {
                     let text = || table.iter().map(|table| csv(table, &sums.borrow())).collect();
                     out_of_line(destination.write_table(work, patches, text)).await

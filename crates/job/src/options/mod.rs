@@ -25,10 +25,14 @@ const DEFAULT_MEMORY: u64 = 1 << 30;
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct RunOptions {
-    /// Keeps only points within west/east/south/north, or within the one feature of a GeoJSON, KML or shapefile.
+    /// Keeps only points within west/east/south/north, or within the one feature of a vector file.
     pub region: Option<Spelling>,
     /// The region's CRS. Without it, numbers that fit longitude and latitude are EPSG:4326 and larger ones are the data's own.
     pub region_srs: Option<Spelling>,
+    /// The layer of the region's file, if it has several.
+    pub region_layer: Option<Spelling>,
+    /// Takes only those features of the region's file that pass a condition in SQL, such as `name = 'Lagoa'`.
+    pub region_where: Option<String>,
     /// Set for one box of several: the parts of its edges whose points go to its neighbours.
     #[schemars(skip)]
     pub region_cedes: Vec<[f64; 4]>,

@@ -309,9 +309,8 @@ fn other_formats_are_named() {
         ("a.txt", "{ \"coordinates\": [\n", "GeoJSON"),
         ("a.txt", "[[\n", "JSON"),
         ("a.XLSX", "PK\x03\x04", "workbook"),
-        ("a.gpkg", "SQLite format 3\0", "GeoPackage"),
-        ("a.shp", "\0\0\x27\x0a", "shapefile"),
-        ("a.parquet", "PAR1\x15", "Parquet"),
+        ("a.shx", "\0\0\x27\x0a", "shapefile"),
+        ("a.arrow", "ARROW1\0", "Arrow"),
         ("a.img", "", ".img"),
         ("a.bin", &(rows.repeat(8) + &"\x01\x02".repeat(200)), "binary"),
     ] {

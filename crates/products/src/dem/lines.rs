@@ -1,7 +1,7 @@
-//! Lines as GeoJSON. Workers place and print them, and the driver joins those that cross patches.
+//! Lines as GeoJSON, or in a binary format. Workers place and print them, and the driver joins those that cross patches.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Host, Remedy, Result, fail};
+use swathe_core::{Host, NumberType, Remedy, Result, fail};
 use swathe_crs::{Crs, Reprojection, metres_per_unit};
 use swathe_formats::{
     geojson_lines::{COLLECTION_END, FEATURE_END, collection_start, feature_start, positions},
@@ -13,6 +13,10 @@ use swathe_raster::contour::{Ends, Joiner, Line};
 use swathe_spill::{
     budget::Budget,
     scratch::{BlockStore, StoredBlock},
+};
+use swathe_vectors::{
+    Field, Kind,
+    write::{Format, Shape, Writer},
 };
 
 /// Positions are printed to this fraction of a cell, or better.
@@ -34,6 +38,8 @@ pub struct LinePrinter {
     /// The middle of the DEM, in its own CRS. All of its lines take the datum shift that suits this place.
     centre: [f64; 2],
     decimals: u8,
+    /// The format and the file's name, unless it is GeoJSON. Positions are then pairs of `f64`, not text.
+    binary: Option<(Format, String)>,
 }
 
 /// The lines of one patch.
@@ -43,6 +49,7 @@ pub struct PrintedLines {
     #[serde(with = "serde_bytes")]
     features: Vec<u8>,
     count: u64,
+    /// In a binary format, whole lines are among these too.
     parts: Vec<PrintedPart>,
 }
 
@@ -65,8 +72,9 @@ struct HeldPart {
 }
 
 impl LinePrinter {
-    /// A printer for a DEM with this geotransform and size.
+    /// A printer to the file `name`, for a DEM with this geotransform and size.
     pub fn new(
+        name: &str,
         property: &str,
         mut geotransform: [f64; 6],
         size: [u32; 2],
@@ -92,15 +100,21 @@ impl LinePrinter {
             cell * RESOLUTION * steps >= 1.0 - 1e-9 || largest * steps * 10.0 > MAX_STEPS
         };
         let decimals = (0..MAX_DECIMALS).find(is_enough).unwrap_or(MAX_DECIMALS);
-        Ok(Self { property: property.to_owned(), geotransform, reprojection, centre, decimals })
+        let binary = Format::of(name).map(|format| (format, name.to_owned()));
+        Ok(Self { property: property.to_owned(), geotransform, reprojection, centre, decimals, binary })
     }
 
     pub(super) fn print(&self, mut lines: Vec<Line>) -> Result<PrintedLines> {
         self.place(&mut lines)?;
         let mut printed = PrintedLines::default();
-        for Line { value, vertices, ends } in lines {
-            let (text, first_length) = positions(&vertices, self.decimals);
-            if !ends.is_whole() {
+        for Line { value, mut vertices, ends } in lines {
+            let (text, first_length) = if self.binary.is_some() {
+                vertices.dedup();
+                (bytemuck::cast_slice(&vertices).to_vec(), size_of::<[f64; 2]>())
+            } else {
+                positions(&vertices, self.decimals)
+            };
+            if !ends.is_whole() || self.binary.is_some() {
                 printed.parts.push(PrintedPart { ends, value, positions: text, first_length });
             } else if text.len() > first_length {
                 let start = feature_start(&self.property, value);
@@ -158,6 +172,7 @@ pub(super) struct LineWriter<'a, H: Host> {
     property: &'a str,
     file: Appender<H::Output>,
     unwritten: Vec<u8>,
+    binary: Option<Writer>,
     joiner: Joiner<HeldPart>,
     store: BlockStore<'a, H>,
     budget: Budget,
@@ -167,18 +182,22 @@ pub(super) struct LineWriter<'a, H: Host> {
 
 impl<'a, H: Host> LineWriter<'a, H> {
     /// `budget` is what is left beside the DEM's rows.
-    pub fn new(host: &'a H, printer: &'a LinePrinter, file: H::Output, budget: Budget) -> Self {
+    pub fn new(host: &'a H, printer: &'a LinePrinter, file: H::Output, budget: Budget) -> Result<Self> {
         let allowance = budget.held().min(budget.tiles());
-        Self {
+        let crs = printer.reprojection.as_ref().map(|[_, to]| to);
+        let fields = vec![Field::new(&printer.property, Kind::Number(NumberType::F64))];
+        let binary = printer.binary.as_ref().map(|(format, name)| Writer::new(*format, name, fields, crs));
+        Ok(Self {
+            binary: binary.transpose()?,
             property: &printer.property,
             file: Appender::new(file),
-            unwritten: collection_start(printer.reprojection.as_ref().map(|[_, to]| to)).into_bytes(),
+            unwritten: collection_start(crs).into_bytes(),
             joiner: Joiner::default(),
             store: BlockStore::new(host, allowance),
             budget,
             held_parts: 0,
             count: 0,
-        }
+        })
     }
 
     pub async fn add(&mut self, lines: PrintedLines) -> Result<()> {
@@ -189,11 +208,15 @@ impl<'a, H: Host> LineWriter<'a, H> {
             let is_single_position = positions.len() == first_length;
             let positions = self.store.put(positions).await?;
             self.held_parts += 1;
-            if let Some(parts) =
-                self.joiner.add(ends, HeldPart { value, positions, first_length, is_single_position })
-            {
+            let part = HeldPart { value, positions, first_length, is_single_position };
+            let whole = if ends.is_whole() {
+                Some(vec![part])
+            } else {
+                self.joiner.add(ends, part).map(Vec::from_iter)
+            };
+            if let Some(parts) = whole {
                 self.held_parts -= parts.len() as u64;
-                self.write_line(parts.into_iter().collect()).await?;
+                self.write_line(parts).await?;
             }
         }
         self.budget.check_held(self.held_parts * PART_BYTES, "so many unfinished lines")
@@ -203,6 +226,19 @@ impl<'a, H: Host> LineWriter<'a, H> {
         // A summit that is exactly on a level gives a ring of one position, which is no line.
         if parts.iter().all(|part| part.is_single_position) {
             return Ok(());
+        }
+        if let Some(writer) = &mut self.binary {
+            let (value, mut line) = (parts[0].value, Vec::new());
+            for part in parts {
+                let vertices: Vec<[f64; 2]> =
+                    bytemuck::pod_collect_to_vec(&self.store.take(part.positions).await?);
+                line.extend(&vertices[usize::from(!line.is_empty())..]);
+                // The line is held as vertices, and twice more as it is encoded.
+                self.budget
+                    .check_held(3 * size_of_val(&line[..]) as u64, "so long a line in a binary format")?;
+            }
+            self.count += 1;
+            return writer.add(&mut self.file.file, Shape::Line(&line), &[value.into()]).await;
         }
         self.unwritten.extend((self.count > 0).then_some(b','));
         self.unwritten.extend(feature_start(self.property, parts[0].value).as_bytes());
@@ -228,8 +264,12 @@ impl<'a, H: Host> LineWriter<'a, H> {
         if self.joiner.unfinished() > 0 {
             fail!(Internal, "{} lines lack a part", self.joiner.unfinished());
         }
-        self.unwritten.extend(COLLECTION_END);
-        self.file.append(&self.unwritten).await?;
+        if let Some(writer) = self.binary {
+            self.file.length = writer.finish(&mut self.file.file).await?;
+        } else {
+            self.unwritten.extend(COLLECTION_END);
+            self.file.append(&self.unwritten).await?;
+        }
         Ok((self.file, self.count))
     }
 }

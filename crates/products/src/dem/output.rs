@@ -59,7 +59,7 @@ impl<H: Host> Destination<'_, H> {
         file.file.commit().await.map(|()| Written { bytes: file.length, valid: all_valid })
     }
 
-    /// Writes GeoJSON lines. [`Written::valid`] is their number.
+    /// Writes lines. [`Written::valid`] is their number.
     pub async fn write_lines(
         self,
         work: &PatchWork,
@@ -67,7 +67,7 @@ impl<H: Host> Destination<'_, H> {
         mut patches: EncodedPatches<'_>,
     ) -> Result<Written> {
         let (mut writer, mut done) =
-            (LineWriter::new(self.host, printer, self.file, work.spare_budget(self.budget)?), 0);
+            (LineWriter::new(self.host, printer, self.file, work.spare_budget(self.budget)?)?, 0);
         while let Some(patch) = patches.try_next().await? {
             if let EncodedLayer::Lines(lines) = patch.layer {
                 writer.add(lines).await?;

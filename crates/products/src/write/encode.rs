@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
-use swathe_core::{Chunk, Result, Unit};
+use swathe_core::{Chunk, Result, Unit, deferred_in_unit};
 use swathe_engine::sink::{Arrived, Destination, Sink};
 use swathe_formats::{
     delimited,
@@ -20,7 +20,6 @@ pub enum Encoder {
     Rows(Packer),
     Text(delimited::Encoder),
     /// Encodes a whole row group, since text columns rule out records of a fixed length.
-    #[cfg(feature = "parquet")]
     Group(swathe_formats::parquet::Group),
 }
 
@@ -48,7 +47,6 @@ pub enum CompressUnit {
     /// Makes one LAZ chunk.
     Laz(RecordFormat),
     /// Makes one row group.
-    #[cfg(feature = "parquet")]
     Parquet(swathe_formats::parquet::Table),
 }
 
@@ -59,7 +57,6 @@ impl Encoder {
             Self::Las(maker) => maker.columns(),
             Self::Rows(packer) => packer.columns(),
             Self::Text(encoder) => encoder.columns(false),
-            #[cfg(feature = "parquet")]
             Self::Group(group) => group.columns(),
         }
     }
@@ -69,7 +66,6 @@ impl Encoder {
         match self {
             Self::Las(..) | Self::Rows(_) => Vec::new(),
             Self::Text(encoder) => encoder.columns(true),
-            #[cfg(feature = "parquet")]
             Self::Group(group) => group.spelled.clone(),
         }
     }
@@ -82,8 +78,7 @@ impl Encoder {
             }
             Self::Rows(packer) => packer.pack(chunk)?,
             Self::Text(encoder) => encoder.encode(chunk, texts)?,
-            #[cfg(feature = "parquet")]
-            Self::Group(group) => group.encode(chunk, texts)?,
+            Self::Group(group) => deferred_in_unit(|| group.encode(chunk, texts))?,
         };
         Ok(Batch { bytes, ..Batch::default() })
     }
@@ -96,8 +91,7 @@ impl Unit for CompressUnit {
     fn run(self, records: Vec<u8>) -> Result<(ByteBuf, Option<Chunk>)> {
         let compressed = match self {
             Self::Laz(format) => compress(format, &records)?,
-            #[cfg(feature = "parquet")]
-            Self::Parquet(table) => table.encode(&records, &[])?,
+            Self::Parquet(table) => deferred_in_unit(|| table.encode(&records, &[]))?,
         };
         Ok((compressed.into(), None))
     }

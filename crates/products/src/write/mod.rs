@@ -10,7 +10,6 @@ mod encode;
 mod las;
 mod measure;
 mod octree;
-#[cfg(feature = "parquet")]
 mod parquet;
 mod relay;
 mod spill;
@@ -67,7 +66,6 @@ pub struct Writing {
 pub enum Format {
     Las(LasSettings),
     Text(TextSettings),
-    #[cfg(feature = "parquet")]
     Parquet,
 }
 
@@ -182,8 +180,9 @@ async fn plan<'a, H: Host>(
             out_of_line(las::writer(setting, settings, writing.tile.is_some(), planner, observer)).await
         }
         Format::Text(settings) => Ok(text::writer(setting, settings, &planner.pipelines)),
-        #[cfg(feature = "parquet")]
-        Format::Parquet => Ok(parquet::writer(setting, &planner.pipelines)),
+        Format::Parquet => {
+            Ok(swathe_core::deferred(async || parquet::writer(setting, &planner.pipelines)).await)
+        }
     }
 }
 

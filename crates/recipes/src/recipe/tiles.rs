@@ -36,7 +36,7 @@ pub async fn tiles(
         None => None,
     };
     let regions = match given.region.as_ref().filter(|_| is_recipe) {
-        Some(region) => boxes(host, region).await?,
+        Some(region) => boxes(host, region, &given).await?,
         None => Vec::new(),
     };
     if regions.is_empty() && !buffers.is_empty() {

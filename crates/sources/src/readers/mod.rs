@@ -98,6 +98,7 @@ formats! {
     hgt,
     las: common,
     ply,
+    vector,
     vrt,
     text,
 }
@@ -160,6 +161,7 @@ impl BuiltInFormat {
         };
         let find = |test: &dyn Fn(&&Registration) -> bool| FORMATS.iter().find(test);
         let found = find(&is_signed).or_else(|| find(&is_headed)).or_else(|| find(&is_named));
+        let found = found.or(swathe_vectors::is_layer_file(&name).then_some(&vector::FORMAT));
         Ok(found.unwrap_or(&FORMATS[FORMATS.len() - 1]))
     }
 }

@@ -8,7 +8,6 @@ import { tab } from "../state.js";
 /** Hooks that run programs or need a disk, neither of which a page has. */
 const NOT_IN_A_PAGE = [
   "exec",
-  "parquet-write",
   "copy-artifact",
   "pipe",
   "list",

@@ -1,41 +1,38 @@
 //! A shapefile, and the files beside it.
 
 use swathe_core::{Extent, File, Result, fail};
+use swathe_formats::features::{Feature, Features, decode_text};
 
-use super::{Feature, Features, decode_text, parts};
+use super::{dbase::add_dbase, parts};
 
 const MAX_COMPANION_BYTES: u64 = 1 << 30;
 const HEADER_BYTES: usize = 100;
 const RECORD_HEAD_BYTES: usize = 8;
 
-impl Features {
-    /// Reads a shapefile, with its CRS and attributes if the `.prj` and `.dbf` exist.
-    pub(super) async fn read_shapefile(file: &dyn File, bytes: &[u8]) -> Result<Self> {
-        let (stem, own) = file.name().rsplit_once('.').unwrap_or_default();
-        let beside = async |ending: &str| {
-            let mut endings = [ending.to_owned(), ending.to_uppercase()];
-            endings.rotate_left(usize::from(own == "SHP"));
-            for ending in endings {
-                if let Some(bytes) =
-                    file.read_beside(&format!("{stem}.{ending}"), MAX_COMPANION_BYTES).await?
-                {
-                    return Ok(Some(bytes));
-                }
+/// Reads a shapefile, with its CRS and attributes if the `.prj` and `.dbf` exist.
+pub async fn read_shapefile(file: &dyn File, bytes: &[u8]) -> Result<Features> {
+    let (stem, own) = file.name().rsplit_once('.').unwrap_or_default();
+    let beside = async |ending: &str| {
+        let mut endings = [ending.to_owned(), ending.to_uppercase()];
+        endings.rotate_left(usize::from(own == "SHP"));
+        for ending in endings {
+            if let Some(bytes) = file.read_beside(&format!("{stem}.{ending}"), MAX_COMPANION_BYTES).await? {
+                return Ok(Some(bytes));
             }
-            Result::Ok(None)
-        };
-        let text = |bytes: Vec<u8>| decode_text(&bytes);
-        let records = after_header(bytes)?;
-        let features = match beside("shx").await? {
-            Some(index) => indexed_shapes(bytes, &index).map_err(|error| error.within("its .shx"))?,
-            None => consecutive_shapes(records)?,
-        };
-        let mut features = Self { features, crs: beside("prj").await?.map(text) };
-        if let Some(table) = beside("dbf").await? {
-            features.add_dbase(&table, beside("cpg").await?.map(text).as_deref())?;
         }
-        Ok(features)
+        Result::Ok(None)
+    };
+    let text = |bytes: Vec<u8>| decode_text(&bytes);
+    let records = after_header(bytes)?;
+    let mut features = match beside("shx").await? {
+        Some(index) => indexed_shapes(bytes, &index).map_err(|error| error.within("its .shx"))?,
+        None => consecutive_shapes(records)?,
+    };
+    let crs = beside("prj").await?.map(text);
+    if let Some(table) = beside("dbf").await? {
+        add_dbase(&mut features, &table, beside("cpg").await?.map(text).as_deref())?;
     }
+    Ok(Features { features, crs })
 }
 
 /// Checks the header that a `.shp` and a `.shx` share, and returns the bytes after it.
@@ -98,29 +95,40 @@ fn shape(record: &[u8]) -> Option<Feature> {
         |bytes: &[u8]| -> Vec<f64> { bytes.as_chunks().0.iter().copied().map(f64::from_le_bytes).collect() };
     let extent = match (kind, &doubles(&shape[..shape.len().min(32)])[..]) {
         (0, _) => return Some(Feature::default()),
+        (11, &[x, y, z, ..]) => return Some(Feature { raised: vec![[x, y, z]], ..Feature::at([x, y]) }),
         (1 | 11 | 21, &[x, y, ..]) => return Some(Feature::at([x, y])),
         (_, &[west, south, east, north]) => Extent { west, east, south, north },
         _ => return None,
     };
-    let words = shape[32..].as_chunks::<4>().0;
     let count = |word: &[u8; 4]| u32::from_le_bytes(*word) as usize;
-    let vertices = |points: &[u8; 4], words: &[[u8; 4]]| {
-        Some(doubles(words.get(..count(points).checked_mul(4)?)?.as_flattened()).as_chunks::<2>().0.to_vec())
+    // The last digit of the type is the kind of shape, and the tens say whether it has z.
+    let (starts, points, words) = match (kind % 10, shape[32..].as_chunks::<4>().0) {
+        // The box of a shape with no vertices is zeros.
+        (_, [[0, 0, 0, 0], ..]) => return Some(Feature::default()),
+        (8, [points, words @ ..]) => (&[[0; 4]][..], points, words),
+        (3 | 5, [paths, points, words @ ..]) => {
+            let (starts, words) = words.split_at_checked(count(paths))?;
+            (starts, points, words)
+        }
+        (3 | 5 | 8, _) => return None,
+        _ => return Some(Feature { extent, has_lines: true, ..Feature::default() }),
     };
-    // The box of a shape with no vertices is zeros.
-    match (kind, words) {
-        (_, [[0, 0, 0, 0], ..]) => Some(Feature::default()),
-        (8 | 18 | 28, [points, words @ ..]) => {
-            Some(Feature { extent, points: vertices(points, words)?, ..Feature::default() })
-        }
-        (5 | 15 | 25, [rings, points, words @ ..]) => {
-            let (starts, words) = words.split_at_checked(count(rings))?;
-            let (vertices, ends) = (vertices(points, words)?, starts.iter().skip(1).chain([points]));
-            let ring = |(start, end)| Some(vertices.get(count(start)..count(end))?.to_vec());
-            let rings = starts.iter().zip(ends).map(ring).collect::<Option<_>>()?;
-            Some(Feature { extent, polygons: parts::polygons(rings), ..Feature::default() })
-        }
-        (5 | 15 | 25, _) => None,
-        _ => Some(Feature { extent, has_lines: true, ..Feature::default() }),
+    let (xy, rest) = words.split_at_checked(count(points).checked_mul(4)?)?;
+    let xy = doubles(xy.as_flattened());
+    // The heights follow their range.
+    let z =
+        rest.get(4..).filter(|_| kind / 10 == 1).map_or(Vec::new(), |words| doubles(words.as_flattened()));
+    let (mut feature, mut paths) = (Feature { extent, ..Feature::default() }, Vec::new());
+    for (start, end) in starts.iter().zip(starts.iter().skip(1).chain([points])) {
+        let path = xy.as_chunks::<2>().0.get(count(start)..count(end))?;
+        let heights = z.get(count(start)..count(end)).unwrap_or_default();
+        feature.raise(path.iter().zip(heights).map(|(&[x, y], &z)| [x, y, z]).collect());
+        paths.push(path.to_vec());
     }
+    match kind % 10 {
+        8 => feature.points = paths.concat(),
+        5 => feature.polygons = parts::polygons(paths),
+        _ => (feature.lines, feature.has_lines) = (paths, true),
+    }
+    Some(feature)
 }

@@ -3,42 +3,39 @@
 use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
 use swathe_core::{ErrorCode, Extent, Result, fail};
-
-use super::{Feature, Features, decode_text};
+use swathe_formats::features::{Feature, Features, decode_text};
 
 const NO_GEOMETRY: &str = "it is not a GeoJSON geometry, a feature or a position";
 
 type PackedVertices = [[[u8; 8]; 2]];
 
-impl Features {
-    /// Parses a collection, a feature, a bare geometry, or a list of features, geometries and positions.
-    pub fn from_geojson(bytes: &[u8]) -> Result<Self> {
-        Self::with_vertices(bytes, &[])
-    }
+/// Parses a collection, a feature, a bare geometry, or a list of features, geometries and positions.
+pub fn from_geojson(bytes: &[u8]) -> Result<Features> {
+    with_vertices(bytes, &[])
+}
 
-    /// Parses the packed form that the npm package sends, because printing and parsing coordinates takes longer than
-    /// measuring zones. It is GeoJSON whose rings are `{ "vertices": [start, end] }`, a zero byte, and then every
-    /// vertex as two `f64`.
-    pub fn from_packed(bytes: &[u8]) -> Result<Self> {
-        let (text, rest) = bytes.split_at(memchr::memchr(0, bytes).unwrap_or(bytes.len()));
-        let numbers = rest.get(1..).unwrap_or_default().as_chunks().0;
-        Self::with_vertices(text, numbers.as_chunks().0)
-    }
+/// Parses the packed form that the npm package sends, because printing and parsing coordinates takes longer than
+/// measuring zones. It is GeoJSON whose rings are `{ "vertices": [start, end] }`, a zero byte, and then every
+/// vertex as two `f64`.
+pub fn from_packed(bytes: &[u8]) -> Result<Features> {
+    let (text, rest) = bytes.split_at(memchr::memchr(0, bytes).unwrap_or(bytes.len()));
+    let numbers = rest.get(1..).unwrap_or_default().as_chunks().0;
+    with_vertices(text, numbers.as_chunks().0)
+}
 
-    fn with_vertices(bytes: &[u8], vertices: &PackedVertices) -> Result<Self> {
-        let root: Json = serde_json::from_str(&decode_text(bytes))
-            .map_err(|cause| ErrorCode::Damaged.error(format!("not GeoJSON: {cause}")))?;
-        let (mut crs, mut members) = (None, root);
-        if let Json::Object(root) = &mut members {
-            crs = root.crs["properties"]["name"].as_str().map(str::to_owned);
-            members = match std::mem::take(&mut root.features) {
-                Json::Absent | Json::Null => Json::List(vec![members]),
-                features => features,
-            };
-        }
-        let Json::List(members) = members else { fail!(Damaged, "not GeoJSON: it has no list of features") };
-        Ok(Self { features: members.into_iter().map(|member| member.into_feature(vertices)).collect(), crs })
+fn with_vertices(bytes: &[u8], vertices: &PackedVertices) -> Result<Features> {
+    let root: Json = serde_json::from_str(&decode_text(bytes))
+        .map_err(|cause| ErrorCode::Damaged.error(format!("not GeoJSON: {cause}")))?;
+    let (mut crs, mut members) = (None, root);
+    if let Json::Object(root) = &mut members {
+        crs = root.crs["properties"]["name"].as_str().map(str::to_owned);
+        members = match std::mem::take(&mut root.features) {
+            Json::Absent | Json::Null => Json::List(vec![members]),
+            features => features,
+        };
     }
+    let Json::List(members) = members else { fail!(Damaged, "not GeoJSON: it has no list of features") };
+    Ok(Features { features: members.into_iter().map(|member| member.into_feature(vertices)).collect(), crs })
 }
 
 /// Any JSON value, in a third of the memory that a `Value` would take.
@@ -50,6 +47,7 @@ enum Json {
     Null,
     Number(f64),
     Position([f64; 2]),
+    Raised(Box<[f64; 3]>),
     List(Vec<Json>),
     Object(Box<Object>),
     Other,
@@ -141,6 +139,7 @@ impl Json {
 
     fn add_as(self, kind: &str, feature: &mut Feature) -> Option<()> {
         feature.extent = feature.extent.union(&self.extent());
+        self.raise(feature);
         let ring = |ring: Self| ring.map(Self::position);
         let polygon = |polygon: Self| polygon.map(ring);
         match kind {
@@ -149,21 +148,40 @@ impl Json {
             "MultiPolygon" => self.map(polygon)?.into_iter().for_each(|rings| feature.add_polygon(rings)),
             "Point" => feature.points.push(self.position()?),
             "MultiPoint" => feature.points.extend(ring(self)?),
+            "LineString" => feature.lines.push(ring(self)?),
+            "MultiLineString" => feature.lines.extend(polygon(self)?),
             _ => feature.has_lines = true,
         }
+        feature.has_lines |= !feature.lines.is_empty();
         Some(())
+    }
+
+    fn raise(&self, feature: &mut Feature) {
+        let raised = |item: &Self| if let Self::Raised(position) = item { Some(**position) } else { None };
+        match self {
+            Self::List(items) if matches!(items.first(), Some(Self::List(_))) => {
+                items.iter().for_each(|item| item.raise(feature));
+            }
+            Self::List(items) => feature.raise(items.iter().filter_map(raised).collect()),
+            point => feature.raised.extend(raised(point)),
+        }
     }
 
     fn extent(&self) -> Extent {
         match self {
             Self::Position(position) => Extent::around([position]),
+            Self::Raised(position) => Extent::around([&[position[0], position[1]]]),
             Self::List(items) => items.iter().fold(Extent::EMPTY, |all, item| all.union(&item.extent())),
             _ => Extent::EMPTY,
         }
     }
 
     fn position(self) -> Option<[f64; 2]> {
-        if let Self::Position(position) = self { Some(position) } else { None }
+        match self {
+            Self::Position(position) => Some(position),
+            Self::Raised(position) => Some([position[0], position[1]]),
+            _ => None,
+        }
     }
 
     fn map<T>(self, each: impl Fn(Self) -> Option<T>) -> Option<Vec<T>> {
@@ -217,9 +235,13 @@ impl<'a> de::Visitor<'a> for JsonVisitor {
     fn visit_seq<A: de::SeqAccess<'a>>(self, mut list: A) -> Result<Json, A::Error> {
         let mut items = std::iter::from_fn(|| list.next_element().transpose()).fuse();
         match [items.next().transpose()?, items.next().transpose()?] {
-            // Any further number in a position is a height or a measure, and is ignored.
+            // A fourth number in a position is a measure, and is ignored.
             [Some(Json::Number(x)), Some(Json::Number(y))] => {
-                items.try_for_each(|item| item.map(drop)).map(|()| Json::Position([x, y]))
+                let position = match items.next().transpose()? {
+                    Some(Json::Number(z)) => Json::Raised([x, y, z].into()),
+                    _ => Json::Position([x, y]),
+                };
+                items.try_for_each(|item| item.map(drop)).map(|()| position)
             }
             first => {
                 first.into_iter().flatten().map(Ok).chain(items).collect::<Result<_, _>>().map(Json::List)

@@ -1,0 +1,25 @@
+//! The reader of vector formats and of Parquet.
+
+use schemars::SchemaGenerator;
+use swathe_job::options;
+use swathe_vectors::points::{self, VectorArgs};
+
+use super::{BuiltInFormat, FormatProperties, Storage};
+
+/// A delivery's folder often has outlines and indexes beside its data, so only Parquet's extensions are listed. Other
+/// vector files are read when they are named.
+pub const FORMAT: BuiltInFormat = BuiltInFormat {
+    names: &["vector", "parquet"],
+    extensions: &[".parquet", ".pq", ".geoparquet"],
+    signatures: &swathe_vectors::SIGNATURES,
+    properties: FormatProperties { storage: Storage::Binary, may_hold_raster: false, converts_units: false },
+    decodings: &[points::DECODING],
+    arguments: options::names::<VectorArgs>,
+    schema: SchemaGenerator::subschema_for::<VectorArgs>,
+    open: |file, arguments, _| {
+        Box::pin(async move {
+            let arguments = options::parse("reader argument", arguments)?;
+            swathe_core::deferred(|| points::open(file, arguments)).await
+        })
+    },
+};

@@ -1,0 +1,126 @@
+//! The vector files in a zip or a KMZ.
+
+use std::{collections::BTreeMap, ops::Range};
+
+use futures::{FutureExt, TryStreamExt, future::LocalBoxFuture};
+use swathe_core::{File, Result, fail, paths};
+use swathe_formats::archive::{Event, Kind, Section, Unpacker};
+
+use crate::schema::Selection;
+
+/// In order of preference, since a delivery often has one dataset in several formats.
+const ENDINGS: [&str; 5] = ["shp", "gpkg", "fgb", "geojson", "kml"];
+const COMPANIONS: [&str; 4] = ["shx", "dbf", "prj", "cpg"];
+
+/// A member, unpacked, and its companions by their lower-case extensions.
+pub struct Member {
+    name: String,
+    bytes: Vec<u8>,
+    companions: BTreeMap<String, Vec<u8>>,
+}
+
+pub enum Unzipped {
+    /// A KMZ's main document may only link to the others, so all are read.
+    Kml(Vec<Vec<u8>>),
+    /// A file, and whether the layer's name was used to choose it.
+    File(Member, bool),
+}
+
+/// Unpacks the chosen file, which with its companions may have `limit` bytes.
+pub async fn unzip(file: &dyn File, selection: &Selection, limit: u64) -> Result<Unzipped> {
+    let is_wanted = |name: &str| {
+        // macOS adds a twin of each file, which holds its metadata.
+        let ending = paths::extension(name);
+        !paths::split(name).1.starts_with("._")
+            && (ENDINGS.contains(&&*ending) || COMPANIONS.contains(&&*ending))
+    };
+    let sections = Kind::Zip.contents(file, file.name(), false, &is_wanted).await?.sections;
+    let ending_of = |section: &Section| paths::extension(name_of(section));
+    let Some(ending) =
+        ENDINGS.into_iter().find(|&ending| sections.iter().any(|own| ending_of(own) == ending))
+    else {
+        fail!(
+            Unsupported,
+            "it is a zip archive with no shapefile, GeoPackage, FlatGeobuf, GeoJSON or KML; unpack it"
+        );
+    };
+    let mut wanted: Vec<_> = sections.iter().filter(|section| ending_of(section) == ending).collect();
+    let is_chosen_by_name = wanted.len() > 1;
+    if ending != "kml" {
+        // A folder is part of a layer's name only where the file's own name is not enough.
+        let stems: Vec<_> = wanted.iter().map(|section| stem_of(section)).collect();
+        let mut names: Vec<_> = stems.iter().map(|stem| paths::split(stem).1).collect();
+        if names.iter().collect::<std::collections::HashSet<_>>().len() < names.len() {
+            names.clone_from(&stems);
+        }
+        let chosen = if is_chosen_by_name { selection.choose(&names)? } else { 0 };
+        let is_companion = |own: &&Section| {
+            ending == "shp"
+                && stem_of(own).eq_ignore_ascii_case(stems[chosen])
+                && COMPANIONS.contains(&&*ending_of(own))
+        };
+        wanted = [wanted[chosen]].into_iter().chain(sections.iter().filter(is_companion)).collect();
+    }
+    let size =
+        wanted.iter().filter_map(|section| section.promised).fold(0, |all, (own, _)| own.saturating_add(all));
+    if size > limit {
+        fail!(
+            TooLarge,
+            "it unpacks to {size} bytes, and the limit for such a file is {limit}; unpack it first"
+        );
+    }
+    let mut contents = Vec::new();
+    for section in &wanted {
+        contents.push(unpack(file, section).await?);
+    }
+    if ending == "kml" {
+        return Ok(Unzipped::Kml(contents));
+    }
+    let (name, bytes) = (paths::split(name_of(wanted[0])).1.to_owned(), contents.remove(0));
+    let companions = wanted[1..].iter().map(|section| ending_of(section)).zip(contents).collect();
+    Ok(Unzipped::File(Member { name, bytes, companions }, is_chosen_by_name))
+}
+
+fn name_of(section: &Section) -> &str {
+    section.name.as_deref().unwrap_or_default()
+}
+
+fn stem_of(section: &Section) -> &str {
+    name_of(section).rsplit_once('.').unwrap_or_default().0
+}
+
+async fn unpack(file: &dyn File, section: &Section) -> Result<Vec<u8>> {
+    let (mut unpacker, mut blocks) = (Unpacker::new(section.clone()), file.blocks(section.range.clone()));
+    let (mut bytes, mut events) = (Vec::new(), Vec::new());
+    while let Some(block) = blocks.try_next().await? {
+        unpacker.feed(block);
+        let mut is_hungry = false;
+        while !is_hungry {
+            is_hungry = unpacker.step(&mut events)?;
+            for event in events.drain(..) {
+                if let Event::Bytes(more) = event {
+                    bytes.extend_from_slice(&more);
+                }
+            }
+        }
+    }
+    unpacker.finish(&mut events).map(|()| bytes)
+}
+
+impl File for Member {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn size(&self) -> u64 {
+        self.bytes.size()
+    }
+
+    fn read(&self, range: Range<u64>) -> LocalBoxFuture<'_, Result<Vec<u8>>> {
+        self.bytes.read(range)
+    }
+
+    fn read_beside<'a>(&'a self, name: &'a str, _: u64) -> LocalBoxFuture<'a, Result<Option<Vec<u8>>>> {
+        std::future::ready(Ok(self.companions.get(&paths::extension(name)).cloned())).boxed_local()
+    }
+}
