@@ -9,6 +9,7 @@ mod header_samples;
 mod host;
 mod samples;
 mod targets;
+mod vector_samples;
 
 use std::{env, fs, sync::LazyLock};
 

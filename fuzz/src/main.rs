@@ -9,10 +9,10 @@ use swathe_fuzz::*;
 const USAGE: &str = "usage:
   swathe-damage run FIRST END [SAMPLES]     runs those cases, and prints a line as each begins
   swathe-damage print FIRST END [SAMPLES]   prints them as lines of JSON, for another runtime
-SAMPLES is a folder of more TIFF and HDF5 files to damage.";
+SAMPLES is a folder of more TIFF, HDF5, GeoPackage, FlatGeobuf and Parquet files to damage.";
 
 /// The case's number picks one. Those with many samples come more than once.
-static TARGETS: [&Target; 20] = [
+static TARGETS: [&Target; 24] = [
     &LAS,
     &TIFF,
     &HDF5,
@@ -33,6 +33,10 @@ static TARGETS: [&Target; 20] = [
     &VRT,
     &PLY,
     &E57,
+    &GEOPACKAGE,
+    &FLATGEOBUF,
+    &PARQUET,
+    &FEATURES,
 ];
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -58,11 +62,20 @@ type Named = (&'static str, String, Case);
 
 fn case(number: u64, more: &[Sample]) -> Named {
     let (target, random) = (TARGETS[number as usize % TARGETS.len()], &mut Rng::with_seed(number));
-    let kind = |sample: &Sample| if sample.name.ends_with(".tif") { TIFF.name } else { HDF5.name };
+    let kind = |sample: &Sample| match sample.name.rsplit_once('.').unwrap_or_default().1 {
+        "tif" => TIFF.name,
+        "gpkg" => GEOPACKAGE.name,
+        "fgb" => FLATGEOBUF.name,
+        "parquet" => PARQUET.name,
+        _ => HDF5.name,
+    };
     let samples: Vec<_> =
         target.samples.iter().chain(more.iter().filter(|sample| kind(sample) == target.name)).collect();
-    let sample = samples[random.usize(..samples.len())];
-    (target.name, sample.name.clone(), (target.case)(sample, &damage(&sample.bytes, random), random))
+    let mut sample = samples[random.usize(..samples.len())].clone();
+    if [GEOPACKAGE.name, FLATGEOBUF.name, PARQUET.name].contains(&target.name) {
+        sample.beside.clone_from(&target.samples[0].beside);
+    }
+    (target.name, sample.name.clone(), (target.case)(&sample, &damage(&sample.bytes, random), random))
 }
 
 fn run(cases: impl Iterator<Item = (u64, Named)>) -> Result<()> {

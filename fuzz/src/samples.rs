@@ -10,9 +10,9 @@ use crate::{
 };
 
 pub const REGION: &str = "494002/494012/4877002/4877006";
-const RING: [[f64; 2]; 4] =
+pub const RING: [[f64; 2]; 4] =
     [[494_002.0, 4_877_002.0], [494_012.0, 4_877_003.0], [494_005.0, 4_877_008.0], [494_002.0, 4_877_002.0]];
-const WKT: &str = r#"PROJCS["UTM",GEOGCS["NAD83",DATUM["North_American_Datum_1983",SPHEROID["GRS 1980",6378137,298.257222101]],PRIMEM["Greenwich",0],UNIT["degree",0.0174532925199433]],PROJECTION["Transverse_Mercator"],PARAMETER["central_meridian",-123],PARAMETER["scale_factor",0.9996],PARAMETER["false_easting",500000],UNIT["metre",1]]"#;
+pub const WKT: &str = r#"PROJCS["UTM",GEOGCS["NAD83",DATUM["North_American_Datum_1983",SPHEROID["GRS 1980",6378137,298.257222101]],PRIMEM["Greenwich",0],UNIT["degree",0.0174532925199433]],PROJECTION["Transverse_Mercator"],PARAMETER["central_meridian",-123],PARAMETER["scale_factor",0.9996],PARAMETER["false_easting",500000],UNIT["metre",1]]"#;
 
 /// A file, and those that go with it.
 #[derive(Clone)]
@@ -31,7 +31,7 @@ impl Sample {
         Self { name: name.to_owned(), bytes: bytes.into(), beside: Files::new() }
     }
 
-    fn beside(self, files: &Files) -> Self {
+    pub(crate) fn beside(self, files: &Files) -> Self {
         Self { beside: files.clone(), ..self }
     }
 }

@@ -13,6 +13,7 @@ use crate::{
     },
     header_samples,
     samples::{self, REGION},
+    vector_samples,
 };
 
 macro_rules! targets {
@@ -53,6 +54,14 @@ targets! {
     E57: "e57", header_samples::e57, |sample, bytes, random| {
         call(sample, &header_samples::e57_pages(bytes), &sample.name, any_end(random), json!({}))
     };
+    /// GeoPackage.
+    GEOPACKAGE: "gpkg", vector_samples::geopackages, layer;
+    /// FlatGeobuf.
+    FLATGEOBUF: "fgb", vector_samples::flatgeobufs, layer;
+    /// Parquet and GeoParquet.
+    PARQUET: "parquet", vector_samples::parquets, layer;
+    /// KMZ, zipped shapefiles, and filters on attributes.
+    FEATURES: "features", vector_samples::zips_and_filters, layer;
     /// Zip, tar and gzip.
     ARCHIVE: "archive", samples::archives, |sample, bytes, _| call(sample, bytes, &sample.name, (Run, "unzip"), json!({}));
 }
@@ -158,6 +167,22 @@ fn region(sample: &Sample, bytes: &[u8], random: &mut Rng) -> Case {
             with_hook("a.tif", format!("zonal:aois={file},output=o.geojson,stats=mean/aoi_area"))
         }
         _ => call(sample, bytes, "a.laz", pick(&READS, random), json!({ "region": region })),
+    }
+}
+
+fn layer(sample: &Sample, bytes: &[u8], random: &mut Rng) -> Case {
+    let file = &sample.name;
+    if file.is_empty() {
+        return call(sample, bytes, "b.fgb", (Scan, ""), json!({ "where": String::from_utf8_lossy(bytes) }));
+    }
+    let with_hook = |source, hook: String| call(sample, bytes, source, (Run, &hook), json!({}));
+    match random.u8(..6) {
+        0 => with_hook("a.laz", format!("vector_crop:vector={file},vector_where=id>0")),
+        1 => with_hook("a.tif", format!("zonal:aois={file},keep=all,output=o.gpkg")),
+        2 | 3 => {
+            with_hook(file, "zonal:aois=zones.geojson,columns=id,stats=mean/median,weighting=ratio".into())
+        }
+        _ => call(sample, bytes, file, any_end(random), json!({ "region": sometimes(REGION, random) })),
     }
 }
 

@@ -22,7 +22,10 @@ export type Aois = AoiList | string | URL | Blob | Spooled;
 export interface ZonalStatsOptions<P extends Policy = Policy>
   extends
     SourceOptions,
-    Omit<ZonalOptions, "asset" | "bands" | "classes" | "errors" | "keep" | "label" | "maxWorkers" | "stats">,
+    Omit<
+      ZonalOptions,
+      "asset" | "bands" | "classes" | "columns" | "errors" | "keep" | "label" | "maxWorkers" | "stats"
+    >,
     ZonalRunOptions<P>,
     Pick<
       RunOptions,
@@ -41,6 +44,14 @@ export interface ZonalStatsOptions<P extends Policy = Policy>
   stats?: readonly string[];
   /** The bands to measure, counted from 1, or text such as `1-12` or `all`. Default: `[1]`. */
   bands?: readonly number[] | string;
+  /** For vector layers: the attributes to measure. With none, the features are counted. */
+  columns?: readonly string[];
+  /** For vector layers: the layer, in a file that has several. */
+  layer?: string;
+  /** For vector layers: a condition in SQL that features must pass, such as `depth < 30`. */
+  where?: string;
+  /** For GeoParquet: the column of geometries. Default: the primary one. */
+  geometry_column?: string;
   /** The areas' properties to copy into each record. */
   keep?: readonly string[] | "all";
   /** The property that labels each area. Default: its `id`, else its position from 0. */
@@ -49,7 +60,7 @@ export interface ZonalStatsOptions<P extends Policy = Policy>
   labels?: Iterable<unknown>;
 }
 
-/** Each raster is a source of its own. Files of points are together one source. */
+/** Each raster or layer is a source of its own. Files of points are together one source. */
 export interface ZonalCalls {
   /** One area on one source. */
   stats: (aoi: Aoi, options: Omit<ZonalStatsOptions, "errors" | "labels">) => Promise<ZonalResult>;
@@ -60,8 +71,8 @@ export interface ZonalCalls {
 }
 
 export interface ZonalApi {
-  /** `raster` and `points` are the same calls: the sources decide what is measured. */
-  zonalStats: { raster: ZonalCalls; points: ZonalCalls };
+  /** `raster` and `points` are the same calls: the sources decide what is measured. `vector` takes them all for layers. */
+  zonalStats: { raster: ZonalCalls; points: ZonalCalls; vector: ZonalCalls };
   defaultAsset: (assets: StacItem["assets"]) => Promise<string | null>;
   sourceFromItem: (item: StacItem, options?: { asset?: string }) => Promise<ZonalSource>;
   resolveSources: (options: SourceOptions) => Promise<ZonalSource[]>;
@@ -75,7 +86,8 @@ export function createZonalApi(engine: Engine): ZonalApi {
     const areas = listed ? packAreas(listed.aois, listed.crs) : (given as SingleSource);
     const ownLabels = labels === undefined ? undefined : listOf(labels, "`labels` is a list");
     if (listed) checkLabels(ownLabels, listed.aois);
-    const kept = { ...shared, stats: structuredClone(shared.stats), bands: structuredClone(shared.bands) };
+    const lists = structuredClone({ stats: shared.stats, bands: shared.bands, columns: shared.columns });
+    const kept = { ...shared, ...lists };
     // Areas that are given as values are read before the run only if something there depends on them.
     const isNeeded = isFile || (search ?? shared.label ?? shared.keep);
     const found = await findSources(engine, isNeeded ? areas : NO_AREAS, { ...kept, url, sources, search });
@@ -91,7 +103,7 @@ export function createZonalApi(engine: Engine): ZonalApi {
     if (job.requestCount !== 1) {
       throw new SwatheError(
         "invalid_argument",
-        `\`stats\` takes one raster, and \`batch\` ${job.requestCount}`,
+        `\`stats\` takes one source, and \`batch\` ${job.requestCount}`,
       );
     }
     return (await job.run({ errors: "raise" })).at(0) as ZonalResult;
@@ -104,8 +116,17 @@ export function createZonalApi(engine: Engine): ZonalApi {
     prepare,
     batch: async (aois, options) => (await prepare(aois, options)).run(),
   };
+  const ofLayers = <T extends ZonalStatsOptions>(options: T) => ({
+    ...options,
+    columns: options.columns ?? [],
+  });
+  const vector: ZonalCalls = {
+    stats: async (aoi, options) => stats(aoi, ofLayers(options)),
+    prepare: async (aois, options) => prepare(aois, ofLayers(options)),
+    batch: async (aois, options) => calls.batch(aois, ofLayers(options)),
+  };
   return {
-    zonalStats: { raster: calls, points: calls },
+    zonalStats: { raster: calls, points: calls, vector },
     async defaultAsset(assets) {
       const options = { assets } as HostOptions;
       return (await engine.complete({ action: { type: "defaultAsset" }, options })).result;

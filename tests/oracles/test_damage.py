@@ -13,12 +13,14 @@ import h5py
 import numpy as np
 import pytest
 import scipy.io
+import shapely
 from conftest import BINARY, ROOT
 from rasterio.transform import Affine
 from test_geotiff import terrain, write
 from test_hdf5_grids import SYSTEM, bag, netcdf
 from test_hdf5_points import GZIP, cloud
 from test_hdf5_points import write as write_datasets
+from vector_support import STORES, layer
 
 DAMAGE = BINARY.with_name("swathe-damage")
 # A case takes milliseconds. One that is silent for this long has hung.
@@ -80,6 +82,18 @@ def samples(tmp_path_factory):
             file.createVariable(name, "d", [name])[:] = values
         heights = file.createVariable("z", "h", list(axes))
         heights[:], heights.missing_value = cells, -1
+
+    x, y = np.random.default_rng(1).uniform([494_000, 4_877_000], [494_020, 4_877_010], (60, 2)).T
+    shapes = shapely.buffer(shapely.points(x, y), 1, quad_segs=1)
+    # This one overflows its page of SQLite.
+    shapes[9] = shapely.segmentize(shapes[9], 0.02)
+    features = layer(np.random.default_rng(1), shapes).assign(z=1.5, id=range(60)).set_crs(26910, allow_override=True)
+    for name in ["indexed.gpkg", "indexed.fgb", "plain.parquet", "boxes.parquet", "geoarrow.parquet"]:
+        STORES[name](features, folder / name)
+    encodings = {"z": "BYTE_STREAM_SPLIT", "id": "DELTA_BINARY_PACKED", "name": "DELTA_BYTE_ARRAY"}
+    plain = {"use_dictionary": False, "column_encoding": encodings | {"geometry": "DELTA_LENGTH_BYTE_ARRAY"}}
+    features.to_parquet(folder / "delta.parquet", compression=None, **plain)
+    features.to_parquet(folder / "dictionary.parquet", compression=None)
     return folder
 
 

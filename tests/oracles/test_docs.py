@@ -14,6 +14,7 @@ import shutil
 import subprocess
 import threading
 
+import geopandas
 import h5py
 import laspy
 import numpy as np
@@ -84,6 +85,7 @@ def files(tmp_path_factory):
     }.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
+    geopandas.read_file(folder / "site.geojson").assign(cover=40.5).to_file(folder / "plots.gpkg")
     (folder / "survey.txt.gz").write_bytes(gzip.compress(rows("7 {} {} {}\n", las.y[:99], las.x[:99], z).encode()))
 
     photons = {"lon_ph": x, "lat_ph": y, "h_ph": z, "signal_conf_ph": np.full((99, 5), 4, "i1")}

@@ -19,7 +19,9 @@ def stars(random, count, radius, corners=9):
     angles = np.linspace(0, 2 * np.pi, corners, endpoint=False)
     rays = np.column_stack([np.cos(angles), np.sin(angles)])
     shapes = shapely.polygons(centres + radius * random.uniform(0.4, 1, (count, corners, 1)) * rays)
-    shapes[::3] = shapely.difference(shapes[::3], shapely.buffer(shapely.points(centres[::3, 0]), radius / 5, quad_segs=2))
+    shapes[::3] = shapely.difference(
+        shapes[::3], shapely.buffer(shapely.points(centres[::3, 0]), radius / 5, quad_segs=2)
+    )
     beside = shapely.transform(shapes[::7], lambda vertices: vertices + [2.5 * radius, 0])
     shapes[::7] = shapely.union(shapes[::7], beside)
     return shapes

@@ -1,6 +1,6 @@
 //! Finishing the read of one source: checking it, warning of faults, and saving its sidecar.
 
-use swathe_core::{Extent, Grouped, Host, Result, counted, fail};
+use swathe_core::{Entry, Extent, Grouped, Host, Result, counted, fail};
 use swathe_formats::{Count, Span};
 use swathe_job::notes::Notes;
 use swathe_sources::{
@@ -88,8 +88,12 @@ fn warn(source: &Source, found: Option<u64>, tally: &Tally, notes: &mut Notes) {
 }
 
 pub async fn check_unchanged(host: &impl Host, source: &Source) -> Result<()> {
-    let now = host.inspect(&source.entry.location).await?;
-    if now.is_none_or(|now| (now.size, &now.stamp) != (source.entry.size, &source.entry.stamp)) {
+    check_entry_unchanged(host, &source.entry).await
+}
+
+pub async fn check_entry_unchanged(host: &impl Host, entry: &Entry) -> Result<()> {
+    let now = host.inspect(&entry.location).await?;
+    if now.is_none_or(|now| (now.size, &now.stamp) != (entry.size, &entry.stamp)) {
         fail!(Io, "the file changed while it was being read");
     }
     Ok(())

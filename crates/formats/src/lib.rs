@@ -30,7 +30,6 @@ mod predictor;
 pub mod raster;
 mod raster_points;
 mod reader;
-pub mod records;
 pub mod rounding;
 pub mod row_grid;
 pub mod rows;

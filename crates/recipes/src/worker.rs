@@ -7,13 +7,14 @@ use swathe_hooks::{
     points::HOOKS,
     rasters,
 };
-use swathe_zonal::{PlotUnit, ZoneUnit};
+use swathe_zonal::{LayerUnit, PlotUnit, ZoneUnit};
 
 const OTHERS: &[WorkerType] = &[
     WorkerType::unit::<HashUnit>(),
     WorkerType::unit::<UnpackUnit>(),
     WorkerType::unit::<ZoneUnit>(),
     WorkerType::unit::<PlotUnit>(),
+    WorkerType::unit::<LayerUnit>(),
 ];
 
 /// Runs an encoded unit. Gives the encoding of its `Result<Report>`, and any chunk for the user.

@@ -1,4 +1,4 @@
-//! Telling sources of points from rasters.
+//! Telling sources of points from rasters and layers.
 
 use std::cell::RefCell;
 
@@ -8,8 +8,9 @@ use swathe_sources::{
     input::{FileFilter, discover},
     registry::{Choice, Readers},
 };
+use swathe_vectors::is_layer_file;
 
-use crate::source::ZonalSource;
+use crate::{options::ZonalRules, source::ZonalSource};
 
 /// Files of points that are measured as one source.
 pub struct Cloud {
@@ -53,10 +54,16 @@ pub async fn are_points(host: &impl Host, paths: &[String]) -> bool {
     !paths.is_empty()
 }
 
-/// Puts the rasters of each folder or pattern in its place. One of points is left as it is.
-pub async fn with_folders_of_rasters(
+/// Whether every one of `paths` is in a format that holds only features.
+pub fn are_layers(paths: &[String]) -> bool {
+    !paths.is_empty() && paths.iter().all(|path| is_layer_file(&shown(path)))
+}
+
+/// Puts the rasters or layers of each folder or pattern in its place. One of points is left as it is.
+pub async fn with_folders_listed(
     host: &impl Host,
     sources: Vec<ZonalSource>,
+    rules: &ZonalRules,
     options: &RunOptions,
     notes: &mut Notes,
 ) -> Result<Vec<ZonalSource>> {
@@ -78,8 +85,12 @@ pub async fn with_folders_of_rasters(
         };
         let names: Vec<_> =
             files.into_iter().map(|file| file.map(|file| file.name)).collect::<Result<_>>()?;
+        let are_layers = rules.layers.is_some() || are_layers(&names);
         match names.first() {
-            Some(first) if !is_in_memory(path) && !is_points(host, &readers, first).await => {
+            Some(first)
+                if !is_in_memory(path)
+                    && (are_layers || !rules.needs_points() && !is_points(host, &readers, first).await) =>
+            {
                 warning.into_iter().for_each(|warning| notes.advise(&shown(path), warning));
                 all.extend(names.into_iter().map(ZonalSource::at));
             }

@@ -34,6 +34,9 @@ pub struct ZonalSummary {
     /// For a cloud, the points in all the areas. One that is in two areas counts twice.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub points: Option<u64>,
+    /// Whether the sources are vector layers.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub layers: bool,
     /// What was decided or found on the way, such as which ground was used.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub remarks: Vec<String>,
@@ -83,7 +86,8 @@ pub async fn tabulate<H: Host>(
     }
     let job = prepared.await?;
     let rows = Rows::new(&job);
-    let mut table = ResultTable::new(&job, &rows, format, file, watcher)?;
+    let name = output.as_ref().map_or("", |target| &target.name);
+    let mut table = ResultTable::new(&job, &rows, format, name, file, watcher)?;
     let mut warnings = match known {
         Some(known) => known.replay(&mut table).await?.into_iter().map(Warning::from).collect(),
         None => job.compute(host, &mut table, watcher).await?,
@@ -105,6 +109,7 @@ pub async fn tabulate<H: Host>(
         areas,
         sources,
         points: job.cloud.as_ref().map(|cloud| cloud.findings.borrow().points),
+        layers: job.rules.layers.is_some(),
         remarks: job.remarks(),
         failed: table.failed,
         output: output.map(|target| target.name),

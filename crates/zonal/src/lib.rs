@@ -1,4 +1,4 @@
-//! Zonal statistics: every area against every raster, area by area, or against one cloud of points.
+//! Zonal statistics: every area against every raster or vector layer, area by area, or against one cloud of points.
 #![allow(missing_docs, reason = "its items are public to the layers above, and `swathe-native` is the API")]
 
 mod areas;
@@ -9,6 +9,8 @@ mod grid;
 mod item;
 mod job;
 mod kept;
+mod layer_rules;
+mod layers;
 mod messages;
 mod naming;
 mod opened;
@@ -30,10 +32,11 @@ mod zone;
 mod zone_file;
 
 pub use self::{
-    cloud::{are_points, may_hold_cells},
+    cloud::{are_layers, are_points, may_hold_cells},
     compute::{Replay, ZonalSummary, tabulate, zonal},
     item::default_asset,
     job::{ZonalJob, ZonalOutcome, ZonalTask},
+    layers::LayerUnit,
     messages::{zonal_results, zonal_sources},
     options::{Errors, Measuring, Origin, PixelRule, ZonalOptions, ZonalRules},
     plots::PlotUnit,

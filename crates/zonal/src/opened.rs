@@ -102,7 +102,7 @@ impl OpenRaster {
         }
         let grid = match source.crs() {
             Some(crs) => RasterGrid::new(layout, Some(crs))?,
-            None => RasterGrid::new(layout, site_crs(job, layout)?.as_ref())?.into_site_grid(),
+            None => RasterGrid::new(layout, site_crs(job, layout.extent(0.0))?.as_ref())?.into_site_grid(),
         };
         let weights = match &rules.given.measuring.weights {
             Some(path) => Some(out_of_line(Weights::open(host, path, &source)).await?),
@@ -141,17 +141,18 @@ fn group_size(raster: &dyn Raster) -> usize {
     (fitting.min(MOST_BANDS_IN_A_GROUP) as usize / stored).max(1) * stored
 }
 
-/// For a raster with no CRS and areas with none: a plane in metres on which both lie. None unless some area is on the
-/// raster, since the areas are otherwise likely to be longitudes and latitudes.
-fn site_crs(job: &ZonalJob, layout: &Layout) -> Result<Option<Crs>> {
+/// For a source with no CRS and areas with none: a plane in metres on which both lie. None unless some area is in its
+/// `extent`, since the areas are otherwise likely to be longitudes and latitudes.
+pub fn site_crs(job: &ZonalJob, extent: Option<Extent>) -> Result<Option<Crs>> {
     let ZonalJob { areas, rules, .. } = job;
     let is_met = |extent: &Extent| {
         areas.declared.is_none() && areas.features.iter().any(|own| own.extent.meets(extent))
     };
-    let Some(extent) = layout.extent(0.0).filter(is_met) else { return Ok(None) };
+    let Some(extent) = extent.filter(is_met) else { return Ok(None) };
     let needs_metres = rules.radius.is_some()
         || rules.wants(Measure::AoiArea)
         || rules.wants(Measure::DataArea)
+        || rules.layers.is_some() && rules.wants(Measure::Sum)
         || areas.features.iter().any(|feature| !feature.radius.is_null());
     if needs_metres && extent.nearly_fits_degrees() {
         return Ok(None);

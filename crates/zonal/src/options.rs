@@ -8,6 +8,8 @@ use swathe_job::options::Classes;
 use swathe_points::metrics::Metric;
 use swathe_raster::zone::{Measure, Pixels};
 
+use crate::layer_rules::{LayerRules, Weighting, listed_columns};
+
 const DEFAULT_STATS: [&str; 4] = ["min", "max", "mean", "count"];
 const ONLY_OF_POINTS: [&str; 2] = ["cover", "density"];
 /// The largest radius is under a quarter of the way round the earth, so that a circle holds at most one pole.
@@ -44,6 +46,13 @@ pub struct Measuring {
     /// nodata, aoi_area, data_area, freq_hist, shares and share_N. Of points: the first eight, range, density and cover. Default: min,
     /// max, mean and count.
     pub stats: Option<Spelling>,
+    /// For vector layers: the attributes to measure. With none, the features are counted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub columns: Option<Spelling>,
+    /// For vector layers: a feature's weight is its size within the area (`area`, the default), or the share of it that
+    /// is there (`ratio`).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub weighting: Option<Weighting>,
     /// For points: the column to measure. Default: `z`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub value: Option<String>,
@@ -128,6 +137,8 @@ pub struct ZonalRules {
     pub origin: Origin,
     /// Set once the sources are known to be points. `measures`, `bands` and `pixels` are then not used.
     pub points: Option<PointRules>,
+    /// Set once the sources are known to be vector layers. `bands` and `pixels` are then not used.
+    pub layers: Option<LayerRules>,
 }
 
 /// What is measured of the points in each plot.
@@ -185,8 +196,9 @@ impl ZonalRules {
         }
         let crs = given.aoi_srs.as_ref().map(|crs| Crs::parse(&crs.to_string()));
         let of_cells = names.iter().filter(|name| !ONLY_OF_POINTS.contains(&name.as_str()));
-        Ok(Self {
+        let mut rules = Self {
             points: None,
+            layers: None,
             measures: of_cells.map(|name| Measure::parse(name)).collect::<Result<_>>()?,
             bands: if wants_all_bands { vec![1] } else { band_numbers(&bands)? },
             wants_all_bands,
@@ -202,13 +214,49 @@ impl ZonalRules {
             origin,
             names,
             given,
-        })
+        };
+        if rules.given.measuring.columns.is_some() {
+            rules.turn_to_layers()?;
+        }
+        Ok(rules)
+    }
+
+    /// Whether vector layers among the sources would be measured as features, and not as their vertices.
+    pub fn suits_layers(&self) -> bool {
+        let Measuring { value, normalize, classes, .. } = &self.given.measuring;
+        value.is_none()
+            && !normalize
+            && is_unstated(classes)
+            && !self.names.iter().any(|name| name == "cover")
+    }
+
+    /// Makes these the rules for vector layers. It fails on whatever has a meaning only for cells or points.
+    pub fn turn_to_layers(&mut self) -> Result<()> {
+        let Measuring { value, normalize, classes, .. } = &self.given.measuring;
+        let of_points =
+            [("value", value.is_some()), ("normalize", *normalize), ("classes", !is_unstated(classes))];
+        if let Some((name, _)) = of_points.into_iter().find(|&(_, is_given)| is_given) {
+            fail!(InvalidArgument, "`{name}` is for points, and `columns` for the features of a layer");
+        }
+        self.refuse_options_of_cells("features")?;
+        // A plan stores the options, and its tasks know by this one what the sources are.
+        let columns = listed_columns(self.given.measuring.columns.get_or_insert(Spelling::List(Vec::new())));
+        if columns.is_empty() && self.given.measuring.stats.is_none() {
+            self.names = vec!["count".to_owned()];
+        }
+        let remedy = self.origin.remedy("columns", "name it").choose("LIST");
+        let layers = LayerRules::new(columns, &self.names, remedy)?;
+        self.measures =
+            layers.measures.iter().copied().chain(layers.needs_area().then_some(Measure::AoiArea)).collect();
+        self.layers = Some(layers);
+        Ok(())
     }
 
     /// Whether an option or a statistic has a meaning only for points.
     pub fn needs_points(&self) -> bool {
         let Measuring { value, normalize, .. } = &self.given.measuring;
-        value.is_some() || *normalize || self.names.iter().any(|name| ONLY_OF_POINTS.contains(&name.as_str()))
+        let has_statistic = self.names.iter().any(|name| ONLY_OF_POINTS.contains(&name.as_str()));
+        self.layers.is_none() && (value.is_some() || *normalize || has_statistic)
     }
 
     /// Fails on an option that only points can have, and that [`needs_points`](Self::needs_points) passes over.
@@ -216,12 +264,19 @@ impl ZonalRules {
         if !is_unstated(&self.given.measuring.classes) {
             fail!(InvalidArgument, "`classes` does not apply to zonal statistics of rasters");
         }
+        self.refuse_weighting()
+    }
+
+    fn refuse_weighting(&self) -> Result<()> {
+        if self.layers.is_none() && self.given.measuring.weighting.is_some() {
+            let remedy = self.origin.remedy("columns", "measure a layer's attributes").choose("LIST");
+            fail!(InvalidArgument, [remedy], "`weighting` is for the features of a vector layer");
+        }
         Ok(())
     }
 
-    /// Makes these the rules for a cloud of points. It fails on whatever has a meaning only for cells.
-    pub fn turn_to_points(&mut self) -> Result<()> {
-        let Measuring { value, normalize, bands, pixels, nodata, weights, .. } = &self.given.measuring;
+    fn refuse_options_of_cells(&self, sources: &str) -> Result<()> {
+        let Measuring { bands, pixels, nodata, weights, .. } = &self.given.measuring;
         let of_cells = [
             ("bands", bands.is_some()),
             ("pixels", !matches!(pixels, PixelRule::Coverage)),
@@ -230,8 +285,15 @@ impl ZonalRules {
             ("scaling", self.given.scaling != Scaling::File),
         ];
         if let Some((name, _)) = of_cells.into_iter().find(|&(_, is_given)| is_given) {
-            fail!(InvalidArgument, "`{name}` is for rasters, and the sources are points");
+            fail!(InvalidArgument, "`{name}` is for rasters, and the sources are {sources}");
         }
+        Ok(())
+    }
+
+    /// Makes these the rules for a cloud of points. It fails on whatever has a meaning only for cells.
+    pub fn turn_to_points(&mut self) -> Result<()> {
+        self.refuse_options_of_cells("points").and(self.refuse_weighting())?;
+        let Measuring { value, normalize, .. } = &self.given.measuring;
         let metrics = self.names.iter().map(|name| Metric::parse("statistic of points", name, &[]));
         let column = value.clone().unwrap_or_else(|| "z".to_owned());
         let are_values_heights = *normalize && column == "z";
@@ -242,14 +304,15 @@ impl ZonalRules {
 
     /// Whether the sources are rasters.
     pub fn measures_cells(&self) -> bool {
-        self.points.is_none()
+        self.points.is_none() && self.layers.is_none()
     }
 
-    /// What each set of figures in a result is of: `band_1` and so on, or a column of points.
+    /// What each set of figures in a result is of: `band_1` and so on, or a column of points or features.
     pub fn subjects(&self) -> Vec<String> {
-        match &self.points {
-            Some(points) => vec![points.column.clone()],
-            None => self.bands.iter().map(|band| format!("band_{band}")).collect(),
+        match (&self.points, &self.layers) {
+            (Some(points), _) => vec![points.column.clone()],
+            (_, Some(layers)) => layers.subjects(),
+            _ => self.bands.iter().map(|band| format!("band_{band}")).collect(),
         }
     }
 

@@ -18,7 +18,7 @@ use swathe_sources::{
 
 use crate::{
     areas::Areas,
-    cloud::{Cloud, are_points, with_folders_of_rasters},
+    cloud::{Cloud, are_layers, are_points, with_folders_listed},
     job::ZonalJob,
     options::{Errors, Origin, ZonalOptions, ZonalRules},
     source::ZonalSource,
@@ -26,7 +26,7 @@ use crate::{
 };
 
 /// Options of other runs that are refused here, since they would have no effect.
-const NOT_FOR_ZONES: [&str; 3] = ["region", "regionSrs", "columns"];
+const NOT_FOR_ZONES: [&str; 4] = ["region", "regionSrs", "regionLayer", "regionWhere"];
 /// Options and reader arguments that only matter to points. They are refused for rasters.
 const FOR_POINTS: &str = "x_band y_band w_band u_band w u weight_var unc_var weight uncertainty auto_weight \
                           min_weight uncertainty_scale classification class_var conf_var extra";
@@ -95,11 +95,18 @@ impl ZonalRequest {
         let around = wanted.is_search().then(|| areas.degrees(&rules)).flatten();
         let mut sources = wanted.resolve(host, rules.given.asset.as_deref(), around, &mut notes).await?;
         let run_options = RunOptions::split(&access.options)?.0;
-        if !rules.needs_points() {
-            sources = out_of_line(with_folders_of_rasters(host, sources, &run_options, &mut notes)).await?;
+        if !rules.needs_points() || rules.suits_layers() {
+            sources =
+                out_of_line(with_folders_listed(host, sources, &rules, &run_options, &mut notes)).await?;
         }
         let paths: Vec<_> = sources.iter().flat_map(ZonalSource::paths).cloned().collect();
-        if !paths.is_empty() && (rules.needs_points() || out_of_line(are_points(host, &paths)).await) {
+        if rules.suits_layers() && are_layers(&paths) {
+            rules.turn_to_layers()?;
+        }
+        if !paths.is_empty()
+            && rules.layers.is_none()
+            && (rules.needs_points() || out_of_line(are_points(host, &paths)).await)
+        {
             rules.turn_to_points()?;
             let options = access.options.clone().into_iter().chain(reader_args).collect();
             let cloud = Cloud::new(Job { options, ..Job::read(paths) });
@@ -159,7 +166,7 @@ impl ZonalJob {
             access: Job::default(),
             warnings: Vec::new(),
         };
-        Ok(if job.rules.measures_cells() {
+        Ok(if job.rules.points.is_none() {
             out_of_line(job.with_tiles_joined().find_series(host)).await
         } else {
             job

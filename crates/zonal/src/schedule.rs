@@ -8,7 +8,7 @@ use std::{
 };
 
 use futures::{Stream, StreamExt, TryStreamExt, future::LocalBoxFuture, stream};
-use swathe_core::{Error, ErrorCode, Host, Limits, Result, Task, ordered, out_of_line, yield_now};
+use swathe_core::{Error, ErrorCode, Host, Limits, Result, Task, deferred, ordered, out_of_line, yield_now};
 use swathe_engine::driver::unit_limits;
 use swathe_job::{notes::Notes, secrets::shown};
 use swathe_raster::zone::Figure;
@@ -17,6 +17,7 @@ use swathe_spill::budget::Budget;
 use crate::{
     grid::RasterGrid,
     job::ZonalJob,
+    layers::LayerSweep,
     opened::OpenRaster,
     sweep::Sweep,
     tallies::{PairResult, PlacedZone, ZoneSet},
@@ -100,7 +101,8 @@ impl<'a, H: Host> Schedule<'a, H> {
     pub async fn run(&self, taker: &mut dyn ResultTaker) -> Result<()> {
         let (sources, mut start) = (self.job.sources.len(), 0);
         let reads = self.job.rules.given.max_workers.unwrap_or(DEFAULT_READS.max(2 * self.host.workers()));
-        let side_by_side = reads.min(sources).max(1);
+        // A layer may be held whole, and one keeps every worker busy.
+        let side_by_side = if self.job.rules.layers.is_some() { 1 } else { reads.min(sources).max(1) };
         let each =
             Limits { tasks: reads / side_by_side, bytes: unit_limits(self.host).bytes / side_by_side as u64 };
         let allowance = Budget::of(self.host).held() / 2 / side_by_side as u64;
@@ -184,6 +186,22 @@ impl<'a, H: Host> Schedule<'a, H> {
             }
         };
         let measure = async {
+            if let Some(rules) = &self.job.rules.layers {
+                let (source, on_done) = (&self.job.sources[source], &|measured: &_| {
+                    batch.make_room(measured).map(|()| advance(1))
+                });
+                let sweep = LayerSweep {
+                    host: self.host,
+                    job: self.job,
+                    rules,
+                    source,
+                    notes: self.notes,
+                    limits,
+                    allowance,
+                };
+                let measured = deferred(|| sweep.run(batch.areas.start, &batch.zones, on_done)).await;
+                return measured.map_err(|error| Rc::new(error.in_file(&shown(&source.url))));
+            }
             let opened = &*out_of_line(self.open(source)).await?;
             for warning in opened.warnings.iter().filter(|_| batch.areas.start == 0) {
                 self.notes.borrow_mut().advise(opened.source.name(), warning.clone());

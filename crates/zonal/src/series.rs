@@ -16,7 +16,7 @@ impl ZonalJob {
     /// over, since measuring it reports that.
     pub(crate) async fn find_series(mut self, host: &impl Host) -> Self {
         let (wants_all, is_long) = (self.rules.wants_all_bands, self.rules.given.measuring.long);
-        if !(wants_all || is_long) {
+        if !(wants_all || is_long) || !self.rules.measures_cells() {
             return self;
         }
         let look = async |given: &ZonalSource| {

@@ -5,7 +5,7 @@ use std::{ops::Range, rc::Rc};
 use futures::{StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use swathe_core::{Arguments, Error, ErrorCode, Host, Result, Task, ordered, out_of_line};
+use swathe_core::{Arguments, Error, ErrorCode, Host, Result, Task, deferred, ordered, out_of_line};
 use swathe_job::{fingerprint::fingerprint, job::Job, secrets::shown, target::Target};
 use swathe_remote::{Ledger, Remote};
 use swathe_sources::{
@@ -18,6 +18,7 @@ use swathe_spill::checksummed::encoded;
 use crate::{
     areas::Areas,
     job::ZonalJob,
+    layers::OpenLayer,
     opened::OpenRaster,
     options::{Errors, Origin, ZonalOptions, ZonalRules},
     request::ZonalRequest,
@@ -205,22 +206,29 @@ async fn know_areas(host: &impl Host, path: &str, areas: &Areas) -> Result<Known
 }
 
 async fn know_rasters(host: &impl Host, job: &ZonalJob) -> Result<Vec<KnownFile>> {
+    let open = async |source: &ZonalSource| {
+        if let Some(rules) = &job.rules.layers {
+            let opened = deferred(|| OpenLayer::new(host, job, rules, source, &source.url)).await?;
+            return Ok((Some(identity(host, &opened.entry).await?), encoded(&(opened.crs, opened.columns))?));
+        }
+        let OpenRaster { source, grid, decoder, groups, weights, .. } =
+            out_of_line(OpenRaster::new(host, job, source)).await?;
+        let ZoneWork { pixels, keeps, place, .. } = &*groups[0].work;
+        let weights = match weights {
+            Some(weights) => identity(host, &weights.entry).await?,
+            None => String::new(),
+        };
+        let reading = [
+            encoded(&(&grid.crs, grid.geotransform))?,
+            decoder.identity()?,
+            encoded(&(pixels, keeps, place))?,
+            weights.into_bytes(),
+        ];
+        Ok::<_, Error>((Some(identity(host, &source.entry).await?), reading.concat()))
+    };
     let know = async |source: &ZonalSource| {
-        let (file, reading) = match out_of_line(OpenRaster::new(host, job, source)).await {
-            Ok(OpenRaster { source, grid, decoder, groups, weights, .. }) => {
-                let ZoneWork { pixels, keeps, place, .. } = &*groups[0].work;
-                let weights = match weights {
-                    Some(weights) => identity(host, &weights.entry).await?,
-                    None => String::new(),
-                };
-                let reading = [
-                    encoded(&(&grid.crs, grid.geotransform))?,
-                    decoder.identity()?,
-                    encoded(&(pixels, keeps, place))?,
-                    weights.into_bytes(),
-                ];
-                (Some(identity(host, &source.entry).await?), reading.concat())
-            }
+        let (file, reading) = match open(source).await {
+            Ok(known) => known,
             Err(error)
                 if job.rules.given.measuring.errors == Errors::Return
                     && error.code != ErrorCode::Cancelled =>

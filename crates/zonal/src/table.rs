@@ -1,25 +1,28 @@
 //! Results as the rows of a file, or as lines to print.
 
+use std::cell::OnceCell;
+
 use futures::future::LocalBoxFuture;
 use serde_json::{Value, json};
-use swathe_core::{Arguments, Error, ErrorCode, Output, RemedyKind, Result, fail};
+use swathe_core::{Arguments, Error, ErrorCode, NumberType, Output, RemedyKind, Result, fail, ring::Ring};
 use swathe_formats::{delimited::header, table::csv_line};
 use swathe_job::{observer::Watcher, target::Appender};
 use swathe_raster::zone::Figure;
+use swathe_vectors::{
+    Field, Kind,
+    write::{Format, Shape, Writer},
+};
 
 use crate::{job::ZonalJob, rows::Rows, schedule::ResultTaker, tallies::PairResult, zone::Zone};
 
 const BLOCK_BYTES: usize = 256 << 10;
-#[cfg(feature = "parquet")]
-const GROUP_CELLS: usize = 1 << 18;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum TableFormat {
     Csv,
     Lines,
     GeoJson,
-    #[cfg(feature = "parquet")]
-    Parquet,
+    Binary(Format),
 }
 
 impl TableFormat {
@@ -28,13 +31,14 @@ impl TableFormat {
             "csv" => Self::Csv,
             "jsonl" | "ndjson" => Self::Lines,
             "geojson" => Self::GeoJson,
-            #[cfg(feature = "parquet")]
-            "parquet" => Self::Parquet,
-            #[cfg(not(feature = "parquet"))]
-            "parquet" => {
-                fail!(Unsupported, "this build cannot write Parquet; the native `swathe` command can")
-            }
-            _ => fail!(InvalidArgument, "the output's name must end in .csv, .jsonl, .geojson or .parquet"),
+            "parquet" => Self::Binary(Format::Parquet),
+            _ => match Format::of(name) {
+                Some(format) => Self::Binary(format),
+                None => fail!(
+                    InvalidArgument,
+                    "the output's name must end in .csv, .jsonl, .geojson or .parquet, or in .gpkg, .fgb or .geoparquet"
+                ),
+            },
         })
     }
 }
@@ -49,10 +53,9 @@ pub struct ResultTable<'a, O> {
     file: Option<Appender<O>>,
     watcher: &'a dyn Watcher,
     text: Vec<u8>,
-    /// The latest area and its GeoJSON, which all of its rows have.
-    geometry: Option<(usize, String)>,
-    #[cfg(feature = "parquet")]
-    parquet: Option<(swathe_formats::records::Records, Vec<Vec<Value>>)>,
+    /// The latest area and its outline, which all of its rows have.
+    outline: Option<AreaOutline>,
+    binary: Option<Writer>,
     pub failed: u64,
     pub first_failure: Option<Error>,
     /// The number of pairs with no valid cell. It is 0 unless some statistic has no value for such a pair.
@@ -64,6 +67,7 @@ impl<'a, O: Output> ResultTable<'a, O> {
         job: &'a ZonalJob,
         rows: &'a Rows<'a>,
         format: TableFormat,
+        name: &str,
         file: Option<O>,
         watcher: &'a dyn Watcher,
     ) -> Result<Self> {
@@ -83,13 +87,12 @@ impl<'a, O: Output> ResultTable<'a, O> {
             _ => String::new(),
         };
         Ok(Self {
-            #[cfg(feature = "parquet")]
-            parquet: match format {
-                TableFormat::Parquet => Some((swathe_formats::records::Records::new(columns)?, Vec::new())),
+            binary: match format {
+                TableFormat::Binary(format) => Some(binary_writer(job, rows, format, name)?),
                 _ => None,
             },
             file: file.map(Appender::new),
-            geometry: None,
+            outline: None,
             failed: 0,
             first_failure: None,
             empty: 0,
@@ -107,10 +110,6 @@ impl<'a, O: Output> ResultTable<'a, O> {
         let Some(file) = &mut self.file else {
             return String::from_utf8_lossy(&text).lines().try_for_each(|line| self.watcher.print(line));
         };
-        #[cfg(feature = "parquet")]
-        if let Some((records, rows)) = self.parquet.as_mut().filter(|(_, rows)| !rows.is_empty()) {
-            return file.append(&records.group(&std::mem::take(rows))?).await;
-        }
         file.append(&text).await
     }
 
@@ -119,10 +118,9 @@ impl<'a, O: Output> ResultTable<'a, O> {
         if self.format == TableFormat::GeoJson {
             self.text.extend(b"\n]}\n");
         }
-        self.flush().await?;
-        #[cfg(feature = "parquet")]
-        if let (Some((records, _)), Some(file)) = (self.parquet.take(), &mut self.file) {
-            file.append(&records.finish()?).await?;
+        match self.binary.take().zip(self.file.as_mut()) {
+            Some((writer, appender)) => writer.finish(&mut appender.file).await.map(drop)?,
+            None => self.flush().await?,
         }
         let Some(appender) = self.file.take() else { return Ok(()) };
         appender.file.commit().await
@@ -131,24 +129,66 @@ impl<'a, O: Output> ResultTable<'a, O> {
     fn record(&self, row: Vec<Value>) -> Value {
         self.rows.columns.iter().map(|(name, _)| name.clone()).zip(row).collect::<Arguments>().into()
     }
+}
 
-    fn geometry(&self, area: usize) -> Value {
-        let ZonalJob { areas, rules, .. } = self.job;
-        let feature = &areas.features[area];
-        let zone = areas.crs_of(area).and_then(|crs| Zone::new(feature, crs, rules).ok());
-        let polygons = match zone {
-            Some(zone) => zone.polygons,
-            None => swathe_raster::zone::valid_polygons(feature.polygons.clone()).unwrap_or_default(),
-        };
-        let (kind, coordinates) = match (&feature.points[..], &polygons[..]) {
-            ([], []) => return Value::Null,
-            ([], [polygon]) => ("Polygon", json!(polygon)),
-            ([], polygons) => ("MultiPolygon", json!(polygons)),
-            ([point], _) => ("Point", json!(point)),
-            (points, _) => ("MultiPoint", json!(points)),
-        };
-        json!({ "type": kind, "coordinates": coordinates })
+/// An area's points or polygons, as they were measured.
+struct AreaOutline {
+    area: usize,
+    points: Vec<[f64; 2]>,
+    polygons: Vec<Vec<Ring>>,
+    geojson: OnceCell<String>,
+}
+
+impl AreaOutline {
+    /// That of `area`, which is made only if `latest` is another's.
+    fn of<'a>(job: &ZonalJob, area: usize, latest: &'a mut Option<Self>) -> &'a Self {
+        latest.take_if(|latest| latest.area != area);
+        latest.get_or_insert_with(|| {
+            let ZonalJob { areas, rules, .. } = job;
+            let feature = &areas.features[area];
+            let polygons = match areas.crs_of(area).and_then(|crs| Zone::new(feature, crs, rules).ok()) {
+                Some(zone) => zone.polygons,
+                None => swathe_raster::zone::valid_polygons(feature.polygons.clone()).unwrap_or_default(),
+            };
+            Self { area, points: feature.points.clone(), polygons, geojson: OnceCell::new() }
+        })
     }
+
+    fn shape(&self) -> Shape<'_> {
+        if self.points.is_empty() { Shape::Polygons(&self.polygons) } else { Shape::Points(&self.points) }
+    }
+
+    fn geojson(&self) -> &str {
+        self.geojson.get_or_init(|| {
+            let (kind, coordinates) = match (&self.points[..], &self.polygons[..]) {
+                ([], []) => return Value::Null.to_string(),
+                ([], [polygon]) => ("Polygon", json!(polygon)),
+                ([], polygons) => ("MultiPolygon", json!(polygons)),
+                ([point], _) => ("Point", json!(point)),
+                (points, _) => ("MultiPoint", json!(points)),
+            };
+            json!({ "type": kind, "coordinates": coordinates }).to_string()
+        })
+    }
+}
+
+/// Labels and kept properties have the types of their values, except that a plain table's labels are always text.
+fn binary_writer(job: &ZonalJob, rows: &Rows, format: Format, name: &str) -> Result<Writer> {
+    let areas = &job.areas;
+    let field = |(place, (name, is_number)): (usize, &(String, bool))| {
+        let kind = match place {
+            0 if format != Format::Parquet => Kind::of_values(areas.labels.iter()),
+            1.. if place <= areas.kept.names.len() => {
+                Kind::of_values(areas.kept.rows.iter().map(|row| &row[place - 1]))
+            }
+            _ if *is_number => Kind::Number(if name == "band" { NumberType::I64 } else { NumberType::F64 }),
+            _ => Kind::Text,
+        };
+        Field::new(name, kind)
+    };
+    let placed = (0..areas.features.len()).filter(|&area| !areas.features[area].extent.is_empty());
+    let crs = placed.map(|area| areas.crs_of(area)).reduce(Option::and).flatten().or(areas.declared.as_ref());
+    Writer::new(format, name, rows.columns.iter().enumerate().map(field).collect(), crs)
 }
 
 impl<O: Output> ResultTaker for ResultTable<'_, O> {
@@ -192,24 +232,23 @@ impl<O: Output> ResultTable<'_, O> {
             TableFormat::Csv => csv_line(row.iter()),
             TableFormat::Lines => format!("{}\n", self.record(row)),
             TableFormat::GeoJson => {
-                let area = self.job.task(pair).aoi;
-                let known = self.geometry.take().filter(|(known, _)| *known == area);
-                let own = known.unwrap_or_else(|| (area, self.geometry(area).to_string()));
                 let comma = if std::mem::replace(&mut self.has_rows, true) { "," } else { "" };
-                let (properties, (_, geometry)) = (self.record(row), self.geometry.insert(own));
+                let properties = self.record(row);
+                let geometry =
+                    AreaOutline::of(self.job, self.job.task(pair).aoi, &mut self.outline).geojson();
                 format!(
                     "{comma}\n{{\"type\":\"Feature\",\"properties\":{properties},\"geometry\":{geometry}}}"
                 )
             }
-            #[cfg(feature = "parquet")]
-            TableFormat::Parquet => {
-                let Some((_, rows)) = &mut self.parquet else { return Ok(()) };
-                rows.push(row);
-                return if rows.len() * self.rows.columns.len() < GROUP_CELLS {
-                    Ok(())
-                } else {
-                    self.flush().await
+            TableFormat::Binary(format) => {
+                let Some((writer, appender)) = self.binary.as_mut().zip(self.file.as_mut()) else {
+                    return Ok(());
                 };
+                let shape = match format {
+                    Format::Parquet => Shape::Points(&[]),
+                    _ => AreaOutline::of(self.job, self.job.task(pair).aoi, &mut self.outline).shape(),
+                };
+                return writer.add(&mut appender.file, shape, &row).await;
             }
         };
         self.text.extend(line.as_bytes());

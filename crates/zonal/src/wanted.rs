@@ -107,14 +107,23 @@ async fn resolve_one(
     };
     let name = shown(&path).to_lowercase();
     let is_in_api = is_url(&path) && (asset.is_some() || name.contains("/items/"));
-    if !(name.ends_with("json") || is_in_api && readers.by_extension(&name).is_none()) {
+    let is_known = readers.by_extension(&name).is_some() || swathe_vectors::is_layer_file(&name);
+    if !(name.ends_with("json") || is_in_api && !is_known) {
         return Ok(vec![ZonalSource::at(path)]);
     }
     let read = async {
         let Some(bytes) = host.read_whole(&path, MAX_ITEM_BYTES).await? else {
             fail!(NotFound, "no such file")
         };
-        let mut document: Value = serde_json::from_str(&decode_text(&bytes))
+        let text = decode_text(&bytes);
+        // Plain GeoJSON is a layer to measure.
+        if text.contains("\"coordinates\"")
+            && !text.contains("\"assets\"")
+            && !text.contains("\"stac_version\"")
+        {
+            return Ok(vec![ZonalSource::at(path.clone())]);
+        }
+        let mut document: Value = serde_json::from_str(&text)
             .map_err(|cause| ErrorCode::Damaged.error(format!("not a STAC item: {cause}")))?;
         let items = match document.get_mut("features").map(Value::take) {
             Some(Value::Array(items)) => items,

@@ -1,7 +1,7 @@
 //! One area, checked, in the CRS that it was given in.
 
 use swathe_core::{ErrorCode, Extent, Result, fail};
-use swathe_crs::{Crs, Ground, metres_per_unit};
+use swathe_crs::{Crs, Ground, Reprojection, metres_per_unit};
 use swathe_formats::features::{Feature, Ring};
 use swathe_job::options::text_of;
 use swathe_raster::zone::{Measure, rings, unwrap_polygon, unwrap_ring, valid_polygons};
@@ -95,4 +95,21 @@ pub fn with_short_edges(ring: &[[f64; 2]], crs: &Crs) -> Result<Ring> {
         fail!(TooLarge, "its outline is too long to be in {crs}");
     }
     Ok(ring)
+}
+
+/// Every ring of a zone takes the same datum shift, so that none comes to cross another.
+pub fn reproject(polygons: &mut [Vec<Ring>], zone: &Zone, to: &Crs, period: Option<f64>) -> Result<()> {
+    let [x, y] = zone.extent.centre();
+    let transform = Reprojection::new(&zone.crs, to)?.near(x, y)?;
+    for ring in polygons.iter_mut().flatten() {
+        let short = if ring.len() > 1 { with_short_edges(ring, &zone.crs)? } else { ring.clone() };
+        let moved: Option<Ring> = short.into_iter().map(|[x, y]| transform.point(x, y)).collect();
+        *ring = moved.ok_or_else(|| ErrorCode::Crs.error(format!("it reaches beyond what {to} can hold")))?;
+        if to.is_geographic() {
+            unwrap_ring(ring);
+        } else if let Some(period) = period {
+            rings::unwrap(ring, period, |from, to| (to - from).abs() > period / 2.0);
+        }
+    }
+    Ok(())
 }

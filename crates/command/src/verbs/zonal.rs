@@ -20,9 +20,10 @@ const EXAMPLES: &str = "Examples:
   swathe zonal sites.csv --radius 500 --label name --source 2023.tif 2024.tif
   swathe zonal reefs.gpkg --source sst.nc --bands all --long --keep name
   swathe zonal plots.csv --radius 11.3 --source tiles/ --normalize --stats p95,cover
+  swathe zonal sites.csv --radius 500 --source habitat.gpkg --columns cover --stats mean,count
   swathe zonal reefs.shp --search https://example.org/stac --collections sst --datetime 2024";
 
-/// Compute statistics of rasters or points within areas
+/// Compute statistics of rasters, points or features within areas
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 #[command(group = ArgGroup::new("rasters").required(true))]
@@ -34,7 +35,7 @@ pub struct Zonal {
     /// The areas: a vector file, or a CSV of sites
     #[arg(value_name = "AOIS")]
     aois: String,
-    /// Rasters, STAC items or points: files, folders, globs or URLs
+    /// Rasters, vector layers, STAC items or points: files, folders, globs or URLs
     #[arg(long, value_name = "URL", num_args = 1.., group = "rasters")]
     source: Vec<String>,
     /// A STAC API to search for items that meet the areas
@@ -56,6 +57,12 @@ pub struct Zonal {
     /// aoi_area, data_area, freq_hist, shares, share_N. Of points: the first eight, range, density, cover [default: min,max,mean,count]
     #[arg(long, value_name = "LIST")]
     stats: Option<String>,
+    /// For vector layers: the attributes to measure [default: none, and the features are counted]
+    #[arg(long, value_name = "LIST")]
+    columns: Option<String>,
+    /// For vector layers: weigh a feature by its size within the area, or by the share of it that is there [default: area]
+    #[arg(long, value_parser = ["area", "ratio"])]
+    weighting: Option<String>,
     /// For points: the column to measure [default: z]
     #[arg(long, value_name = "COLUMN")]
     value: Option<String>,
@@ -110,7 +117,7 @@ pub struct Zonal {
     /// The most reads at once [default: 8, or two for each thread if that is more]
     #[arg(long, value_name = "N")]
     max_workers: Option<usize>,
-    /// The file to write: .csv, .jsonl, .geojson or .parquet [default: CSV on standard output]
+    /// The file to write: .csv, .jsonl, .parquet, or with the areas .geojson, .gpkg, .fgb or .geoparquet [default: CSV on standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<String>,
     /// Replace the output if it exists
@@ -174,6 +181,8 @@ impl Zonal {
             "search": self.search.as_ref().map(search),
             "asset": self.asset,
             "stats": self.stats,
+            "columns": self.columns,
+            "weighting": self.weighting,
             "value": self.value,
             "normalize": self.normalize.then_some(true),
             "classes": self.classes,
@@ -201,8 +210,10 @@ impl Zonal {
 
 fn summary_line(summary: &ZonalSummary, seconds: f64) -> String {
     let areas = counted(summary.areas, "area");
-    let sources =
-        summary.points.map_or_else(|| counted(summary.sources, "raster"), |points| counted(points, "point"));
+    let sources = summary.points.map_or_else(
+        || counted(summary.sources, if summary.layers { "layer" } else { "raster" }),
+        |points| counted(points, "point"),
+    );
     let output = summary.output.as_ref().map(|name| format!(", into {name}")).unwrap_or_default();
     format!("Measured {areas} on {sources} in {seconds:.2} s{output}")
 }

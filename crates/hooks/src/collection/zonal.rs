@@ -15,9 +15,10 @@ use swathe_sources::{
     input::{Settings, is_known_type},
     registry::Readers,
 };
+use swathe_vectors::{is_layer_file, is_parquet};
 use swathe_zonal::{
-    Errors, Measuring, Origin, TableFormat, ZonalJob, ZonalOptions, ZonalRules, ZonalSource, are_points,
-    may_hold_cells, tabulate,
+    Errors, Measuring, Origin, TableFormat, ZonalJob, ZonalOptions, ZonalRules, ZonalSource, are_layers,
+    are_points, may_hold_cells, tabulate,
 };
 
 use crate::{
@@ -26,7 +27,7 @@ use crate::{
 };
 
 /// Writes statistics for each area, of the DEM that the run has made, or else of each raster among the entries, or else
-/// of the entries' points.
+/// of the entries' points or vector layers.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(extend("required" = ["aois"]))]
@@ -43,7 +44,7 @@ pub struct ZonalArgs {
     /// Takes only the areas that pass a condition in SQL, such as `country = 'Fiji'`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub aoi_where: Option<String>,
-    /// The table to write: `.csv`, `.jsonl`, `.geojson` or `.parquet`. Default: `zonal.csv`.
+    /// The table to write: `.csv`, `.jsonl`, `.parquet`, or with the areas `.geojson`, `.gpkg`, `.fgb` or `.geoparquet`. Default: `zonal.csv`.
     pub output: Option<String>,
     /// Replaces the output if it exists.
     #[schemars(extend("x-role" = "overwrite"))]
@@ -104,8 +105,20 @@ impl ZonalArgs {
             source.name = name;
             source
         };
-        let rules = self.rules(cx.options.ignore_failures)?;
+        let mut rules = self.rules(cx.options.ignore_failures)?;
+        let paths: Vec<_> =
+            items.iter().filter(|item| !item.has_failed()).map(|item| item.location().to_owned()).collect();
+        if dems.is_none() && rules.suits_layers() && are_layers(&paths) {
+            rules.turn_to_layers()?;
+        }
         let sources = match dems {
+            Some(_) if rules.layers.is_some() => {
+                fail!(
+                    InvalidArgument,
+                    "it measures the DEM that the run has made, but `columns` is for vector layers"
+                )
+            }
+            None if rules.layers.is_some() => files(cx, items, true).await?,
             Some(_) if rules.needs_points() => {
                 fail!(
                     InvalidArgument,
@@ -115,7 +128,7 @@ impl ZonalArgs {
             Some(dems) => dems.into_iter().map(made).collect(),
             None => match points(cx, items, rules.needs_points()).await? {
                 Some(points) => return ZonalJob::of_points(cx.host, &self.aois, points, rules).await,
-                None => rasters(cx, items).await?,
+                None => files(cx, items, false).await?,
             },
         };
         rules.check_for_rasters()?;
@@ -180,14 +193,16 @@ async fn points<H: Host>(cx: &Context<'_, H>, items: &[Item], are_needed: bool) 
     Ok(Some(Job { inputs, options: cx.recipe.options.clone(), ..Job::default() }))
 }
 
-async fn rasters<H: Host>(cx: &Context<'_, H>, items: &[Item]) -> Result<Vec<ZonalSource>> {
+/// A source for each entry that is a raster, or with `are_layers` a vector file.
+async fn files<H: Host>(cx: &Context<'_, H>, items: &[Item], are_layers: bool) -> Result<Vec<ZonalSource>> {
     let (readers, mut sources) = (Readers::new(cx.host), Vec::<ZonalSource>::new());
-    let is_raster = |item: &&Item| {
+    let is_wanted = |item: &&Item| {
         let format = readers.by_extension(&item.name().to_lowercase());
-        items.len() == 1 || format.is_some_and(may_hold_cells)
+        let is_layer = is_layer_file(item.name()) || is_parquet(item.name());
+        items.len() == 1 || if are_layers { is_layer } else { format.is_some_and(may_hold_cells) }
     };
     let mut inputs = Vec::new();
-    for item in items.iter().filter(|item| !item.has_failed()).filter(is_raster) {
+    for item in items.iter().filter(|item| !item.has_failed()).filter(is_wanted) {
         let input = raster_input(cx, item)?;
         let last = sources.last().and_then(|last| last.settings.clone());
         let settings = match last.filter(|last| last.given == input.args) {

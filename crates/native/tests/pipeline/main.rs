@@ -18,6 +18,7 @@ mod frames;
 mod gridding;
 mod hdf5;
 mod inputs;
+mod layers;
 mod limits;
 mod lists;
 mod meaning;

@@ -161,7 +161,8 @@ impl BuiltInFormat {
         };
         let find = |test: &dyn Fn(&&Registration) -> bool| FORMATS.iter().find(test);
         let found = find(&is_signed).or_else(|| find(&is_headed)).or_else(|| find(&is_named));
-        let found = found.or(swathe_vectors::is_layer_file(&name).then_some(&vector::FORMAT));
+        let is_vector = |format: &&Registration| format.names[0] == vector::NAME;
+        let found = found.or_else(|| find(&is_vector).filter(|_| swathe_vectors::is_layer_file(&name)));
         Ok(found.unwrap_or(&FORMATS[FORMATS.len() - 1]))
     }
 }

@@ -6,10 +6,12 @@ use swathe_vectors::points::{self, VectorArgs};
 
 use super::{BuiltInFormat, FormatProperties, Storage};
 
+pub const NAME: &str = "vector";
+
 /// A delivery's folder often has outlines and indexes beside its data, so only Parquet's extensions are listed. Other
 /// vector files are read when they are named.
 pub const FORMAT: BuiltInFormat = BuiltInFormat {
-    names: &["vector", "parquet"],
+    names: &[NAME, "parquet"],
     extensions: &[".parquet", ".pq", ".geoparquet"],
     signatures: &swathe_vectors::SIGNATURES,
     properties: FormatProperties { storage: Storage::Binary, may_hold_raster: false, converts_units: false },
@@ -19,7 +21,7 @@ pub const FORMAT: BuiltInFormat = BuiltInFormat {
     open: |file, arguments, _| {
         Box::pin(async move {
             let arguments = options::parse("reader argument", arguments)?;
-            swathe_core::deferred(|| points::open(file, arguments)).await
+            points::open(file, arguments).await
         })
     },
 };

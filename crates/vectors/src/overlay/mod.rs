@@ -3,7 +3,7 @@
 mod cutter;
 mod ruler;
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 use swathe_core::{Extent, ExtentTree, Result, ring::Ring};
@@ -41,7 +41,7 @@ pub struct Overlay {
     /// The layer's CRS.
     pub crs: Crs,
     /// The zones.
-    pub zones: Zones,
+    pub zones: Arc<Zones>,
     /// Whether a feature's weight is the share of it that is in the zone, rather than the size of that share.
     pub weighs_by_ratio: bool,
     /// What the statistics need.

@@ -2,15 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 use swathe_core::{ErrorCode, Extent, Remedy, Result, fail};
-use swathe_crs::{Crs, Ground, Reprojection};
+use swathe_crs::{Crs, Ground};
 use swathe_engine::polygons::Polygons;
 use swathe_formats::features::{Feature, Ring};
 use swathe_points::metrics::{Circle, PointIndex};
-use swathe_raster::zone::{rings, unwrap_ring};
+use swathe_raster::zone::rings;
 
 use crate::{
     job::ZonalJob,
-    zone::{Zone, disjoint, radius_of, with_short_edges},
+    zone::{Zone, disjoint, radius_of, reproject, with_short_edges},
 };
 
 /// A point that misses an edge by this share of its coordinates does so only through rounding.
@@ -115,23 +115,6 @@ impl Plot {
         let turns = rings::turns(&extent, &stored, frame.period).filter(|_| !extent.is_empty());
         Ok(Self { shapes: turns.map(shape).collect(), square_metres })
     }
-}
-
-/// Every ring of a zone takes the same datum shift, so that none comes to cross another.
-fn reproject(polygons: &mut [Vec<Ring>], zone: &Zone, to: &Crs, period: Option<f64>) -> Result<()> {
-    let [x, y] = zone.extent.centre();
-    let transform = Reprojection::new(&zone.crs, to)?.near(x, y)?;
-    for ring in polygons.iter_mut().flatten() {
-        let short = if ring.len() > 1 { with_short_edges(ring, &zone.crs)? } else { ring.clone() };
-        let moved: Option<Ring> = short.into_iter().map(|[x, y]| transform.point(x, y)).collect();
-        *ring = moved.ok_or_else(|| ErrorCode::Crs.error(format!("it reaches beyond what {to} can hold")))?;
-        if to.is_geographic() {
-            unwrap_ring(ring);
-        } else if let Some(period) = period {
-            rings::unwrap(ring, period, |from, to| (to - from).abs() > period / 2.0);
-        }
-    }
-    Ok(())
 }
 
 impl PointFrame {

@@ -5,7 +5,7 @@ import { type Member, members, refused } from "./members.js";
 import { OPENING, open, reopenWith } from "./open.js";
 import type { Input } from "./source.js";
 
-const ZONES = /\.(geojson|json|kml|shp)$/i;
+const ZONES = /\.(geojson|json|kml|kmz|shp|gpkg|fgb)$/i;
 /** The endings of companion files, which describe the data file that has the same stem. */
 const BESIDE = /\.(dbf|prj|shx|cpg|tfw|tifw|wld|aux\.xml|msk|ovr)$/i;
 /** What a folder may hold that is worth opening. A file that is given by itself is always tried. */

@@ -69,7 +69,7 @@ function zonesSection(): HTMLElement {
     h(
       "p",
       { className: "muted" },
-      "Drop a GeoJSON, KML or shapefile for the DEM’s statistics in each of its areas.",
+      "Drop a GeoJSON, GeoPackage, KML or shapefile for the DEM’s statistics in each of its areas.",
     ),
     ...picker("zone-files", (files) => measureZones(asOne(files)), {}, icon("zones"), "Choose zones"),
     form,
