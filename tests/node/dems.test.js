@@ -17,10 +17,14 @@ test("a filled grid and its hillshades equal the command's", async (t) => {
     "hillshade:output=dem.png",
   ];
   const stream = hooks.reduce((stream, hook) => stream.pipe(hook), read(example, { outdir: ours }));
-  const { summary } = await stream.run();
+  const { outputs, summary } = await stream.run();
   native("swathe", "run", example, "-q", "--outdir", theirs, ...hooks.flatMap((hook) => ["--hook", hook]));
   const names = ["dem.tif", "dem_filled.tif", "dem_filled_hillshade.tif", "dem.png"];
-  assert.equal(summary.outputs.length, names.length);
+  assert.deepEqual(Object.keys(outputs).sort(), names.toSorted());
+  assert.deepEqual(
+    summary.outputs.map((path) => outputs[path]).sort(),
+    names.map((name) => join(ours, name)).sort(),
+  );
   for (const name of names) {
     assert.ok(readFileSync(join(ours, name)).equals(readFileSync(join(theirs, name))), name);
   }

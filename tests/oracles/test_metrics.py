@@ -78,24 +78,31 @@ def test_cells(swathe, tmp_path, forest, column, flags):
 
 @pytest.mark.parametrize(("column", "flags"), CHOICES)
 def test_plots(swathe, tmp_path, forest, column, flags):
-    def check(areas, masks, square_metres, tolerance):
+    survey = shapely.box(WEST, SOUTH, WEST + SIDE, SOUTH + SIDE)
+
+    def check(areas, masks, shapes, tolerance):
         table = swathe("zonal", *areas, "--source", "tiles", "--stats", NAMES, *flags).decode()
         prefix = "z" if column == "height" else column
-        for row, inside, area in zip(csv.DictReader(io.StringIO(table)), masks, square_metres, strict=True):
+        for row, inside, (shape, area) in zip(csv.DictReader(io.StringIO(table)), masks, shapes, strict=True):
             got = [float(row[f"{prefix}_{name}"]) for name in NAMES.split(",")]
-            assert got == pytest.approx(expected(forest, column, inside, area), rel=tolerance, abs=SLACK[column])
+            want = expected(forest, column, inside, area * (shape & survey).area / shape.area)
+            if not survey.contains(shape):
+                # The part that the survey covers is estimated from the points.
+                assert got.pop(-2) == pytest.approx(want.pop(-2), rel=0.05)
+            assert got == pytest.approx(want, rel=tolerance, abs=SLACK[column])
 
     centres = [(WEST + 60, SOUTH + 70), (WEST + 90, SOUTH + 80), (WEST + 195, SOUTH + 3)]
     to_degrees = pyproj.Transformer.from_crs(2992, 4269, always_xy=True).transform
     (tmp_path / "plots.csv").write_text("lon,lat\n" + "".join("{},{}\n".format(*to_degrees(*at)) for at in centres))
     masks = [np.hypot(forest["x"] - x, forest["y"] - y) * FOOT <= 11.3 for x, y in centres]
-    check(["plots.csv", "--radius", 11.3, "--aoi-srs", "EPSG:4269"], masks, [np.pi * 11.3**2] * 3, 1e-9)
+    circles = [(shapely.Point(at).buffer(11.3 / FOOT), np.pi * 11.3**2) for at in centres]
+    check(["plots.csv", "--radius", 11.3, "--aoi-srs", "EPSG:4269"], masks, circles, 1e-9)
 
     rings = [shapely.Point(at).buffer(50, 5) - shapely.Point(at).buffer(17, 2) for at in centres]
     in_degrees = [shapely.transform(ring, to_degrees, interleaved=False).__geo_interface__ for ring in rings]
     (tmp_path / "plots.json").write_text(json.dumps(in_degrees))
     masks = [shapely.contains_xy(ring, forest["x"], forest["y"]) for ring in rings]
-    check(["plots.json", "--aoi-srs", "EPSG:4269"], masks, [ring.area * FOOT**2 for ring in rings], 1e-7)
+    check(["plots.json", "--aoi-srs", "EPSG:4269"], masks, [(ring, ring.area * FOOT**2) for ring in rings], 1e-7)
 
 
 @pytest.mark.parametrize(("crs", "inc"), [(4269, 0.0002), (3857, 20)])

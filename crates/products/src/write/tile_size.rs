@@ -19,6 +19,9 @@ pub struct TileSize(f64);
 
 /// Reads the side of a tile, which is spelled as a cell size is.
 pub fn parse_tile(text: &str) -> Result<Increment> {
+    if let Some(size) = text.parse().ok().filter(|&size: &f64| size > 0.0 && size.is_finite()) {
+        return Ok(Increment::Units(size));
+    }
     let Ok(side) = Increment::parse(text) else {
         fail!(InvalidArgument, "`tile` must be a length above zero, such as 1000, 1km or 5000ft, not {text}")
     };
