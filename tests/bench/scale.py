@@ -83,6 +83,16 @@ def fill() -> None:
     call("check_county", "out_filled.tif", "filled")
 
 
+def mosaic() -> None:
+    """100 million cells, from lidar, ship tracks and a biased background that leaves a strip to fill."""
+    lidar, sea = make("survey", "15m.laz", 5, 2), make("sea", "sea")
+    words = f"mosaic {lidar} {sea}/soundings.laz {sea}/background.tif --inc 1 -R 480000/490000/4870000/4880000"
+    for name, front_end in FRONT_ENDS.items():
+        job(f"mosaic of 10,000 by 10,000, {name}", front_end, f"{words} -o out-{name}.tif", 512)
+    call("check_mosaic", "out-cli.tif")
+    assert filecmp.cmp("out-cli.tif", "out-node.tif", shallow=False)
+
+
 def offsets() -> None:
     make("sparse", "sparse.las")
     Path("out.mjs").write_text(READ_ALL)
@@ -111,7 +121,7 @@ def threads() -> None:
     job("stack on 64 threads, node", NODE, f"{jobs['stack']} --threads 64", 512)
 
 
-CHECKS = {check.__name__: check for check in (points, terrain, county, fill, offsets, files, threads)}
+CHECKS = {check.__name__: check for check in (points, terrain, county, fill, mosaic, offsets, files, threads)}
 if not set(sys.argv[3:]) <= CHECKS.keys():
     sys.exit(f"The checks are {', '.join(CHECKS)}")
 os.makedirs(sys.argv[2], exist_ok=True)

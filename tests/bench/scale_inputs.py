@@ -125,6 +125,35 @@ def check_county(name: str, filled: str = "") -> None:
                 assert (cells[~has_point] == NODATA).all()
 
 
+def seabed(east: np.ndarray, north: np.ndarray) -> np.ndarray:
+    return 120 + 5 * np.sin(east / 400) * np.cos(north / 500)
+
+
+def make_sea(name: str) -> None:
+    """Tracks 40 m apart over 6 km by 6 km, and cells of 50 m that are 3 m too high and stop 500 m short."""
+    Path(name).mkdir()
+    east, north = (axis.ravel() for axis in np.meshgrid(np.arange(3000.3, 9000, 3), np.arange(3000.3, 9000, 40)))
+    points = cloud(*(np.round(values * 100).astype("i4") for values in (east, north, seabed(east, north))))
+    points.write(f"{name}/soundings.laz")
+    north, east = np.ogrid[9975:0:-50, 25:9500:50]
+    place = rasterio.Affine(50, 0, WEST, 0, -50, SOUTH + 10_000)
+    with rasterio.open(f"{name}/background.tif", "w", "GTiff", 190, 200, 1, "EPSG:26910", place, "float32") as file:
+        file.write(seabed(east, north) + 3, 1)
+
+
+def check_mosaic(name: str) -> None:
+    """Down one strip, which crosses the soundings and misses the lidar."""
+    with rasterio.open(name) as dem:
+        assert dem.shape == (10_000, 10_000)
+        z, source, _ = dem.read(window=Window(5000, 0, 600, 10_000))
+        assert (dem.read(2, window=Window(9600, 0, 400, 10_000)) == 0).all()
+    north, east = np.ogrid[9999.5:0:-1, 5000.5:5600]
+    errors = z - seabed(east, north)
+    assert (source[1100:6950] == 2).all() and abs(errors[1100:6950]).max() < 0.1
+    assert (source[7400:] == 3).all() and abs(errors[7400:] - 3).max() < 0.05
+    assert abs(np.diff(errors, axis=0)).max() < 0.1
+
+
 def make_sparse(name: str) -> None:
     """Records of zeros, which the file system does not store, and a few others on both sides of 4 GiB."""
     places = np.arange(len(KNOWN))

@@ -105,6 +105,15 @@ test("the viewer's terrain tools", async (t) => {
     await page.locator(".classes", { hasText: "100.0%" }).waitFor();
   });
 
+  await t.test("Mosaic lays the first source over the second", async (t) => {
+    const [viewer] = await making(t, ["dug.laz", "level.tif"], "Mosaic");
+    await viewer.page.getByLabel("inc", { exact: true }).fill("1");
+    await viewer.run();
+    assert.match(await viewer.page.innerText("#results"), /dug\.laz, made 8,000 cells/);
+    const dem = await agreed(t, viewer, "dem.tif");
+    await eachCell(dem, (x, y, z) => isNear(x, y, [70, 40], 10) && assertClose(z, 103));
+  });
+
   await t.test("Bare earth uses labelled ground, and a link of version 1 still bins it", async (t) => {
     const viewer = await show(t, "town.laz", `${ABOVE}&make=terrain`);
     const binned = /name: grid[^]*classes: "2\/9\/11"\s+fill: 15/;

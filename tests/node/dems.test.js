@@ -47,6 +47,21 @@ test("slopes, relief, contours and volumes equal the command's", async (t) => {
   }
 });
 
+test("a warp and a mosaic equal the command's", async (t) => {
+  const [ours, theirs] = [scratch(t), scratch(t)];
+  const coarse = join(scratch(t), "coarse.tif");
+  native("swathe", "grid", example, "-q", "--inc", "1s", "-o", coarse);
+  const hooks = ["mosaic:inc=0.5,output=dem.tif", "raster_warp:dst_crs=EPSG:3857,resampling=cubic"];
+  const stream = hooks.reduce((stream, hook) => stream.pipe(hook), read([example, coarse], { outdir: ours }));
+  const { summary } = await stream.run();
+  assert.match(summary.remarks.join(), /source 2, coarse\.tif, made [1-9]/);
+  const words = hooks.flatMap((hook) => ["--hook", hook]);
+  native("swathe", "run", example, coarse, "-q", "--outdir", theirs, ...words);
+  for (const name of ["dem.tif", "dem_warped.tif"]) {
+    assert.ok(readFileSync(join(ours, name)).equals(readFileSync(join(theirs, name))), name);
+  }
+});
+
 test("a stack that the command began is resumed", async (t) => {
   const outdir = scratch(t);
   const inputs = [example, survey(outdir, 300, 20)];

@@ -38,6 +38,7 @@ pub mod step;
 pub mod steps;
 pub mod stream;
 pub mod supplies;
+pub mod surface;
 pub mod tally;
 pub mod thinning;
 pub mod tile_passes;
@@ -64,6 +65,7 @@ pub const WORKER_TYPES: &[WorkerType] = &[
     WorkerType::unit::<PointUnit<ScanColumns>>(),
     WorkerType::unit::<PointUnit<Nominate>>(),
     WorkerType::unit::<CellUnit>(),
+    WorkerType::unit::<surface::PatchesUnit>(),
     worker_type!(Filter<Thinning> as dyn Step),
     WorkerType::unit::<PointUnit<tiles::SortPoints>>(),
     WorkerType::unit::<swathe_tiling::TileUnit>(),

@@ -370,8 +370,11 @@ impl<'a> Pipeline<'a> {
         let mut columns: Vec<String> = wanted.iter().cloned().chain(used).collect();
         columns
             .retain(|name| source.metadata().has(name.trim_end_matches(STORED)) && seen.insert(name.clone()));
-        let decoder = source.reader.decoder(&columns).map_err(|error| error.in_file(source.name()))?;
-        Ok((decoder, steps))
+        let decoder = match source.surface.get() {
+            Some(surface) => surface.decoder(&columns),
+            None => source.reader.decoder(&columns),
+        };
+        Ok((decoder.map_err(|error| error.in_file(source.name()))?, steps))
     }
 
     /// Work that takes the `wanted` columns through every step into `sink`.

@@ -21,6 +21,7 @@ use crate::{
     sink::{Fold, Sink},
     steps::Sample,
     supplies::{Need, Supplier},
+    surface,
     tally::Tally,
     work::{PlannedStep, Work},
 };
@@ -72,7 +73,10 @@ impl<S: Sink> Reading<'_, S> {
         let jobs = self.sources.iter().zip(&files).zip(&selections).zip(segments);
         let tasks = jobs.map(|(((source, file), selection), segments)| {
             let pieces = match selection {
-                Ok(selection) => selection.pieces(source, file),
+                Ok(selection) => match source.surface.get().filter(|_| selection.outside.is_none()) {
+                    Some(surface) => surface::pieces(host, self.sources, source, surface, &selection.query),
+                    None => selection.pieces(source, file),
+                },
                 Err(error) => stream::iter([Err(error.clone())]).boxed_local(),
             };
             pieces.enumerate().map(move |(number, piece)| task(host, file, segments.clone(), number, piece?))

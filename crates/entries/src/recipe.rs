@@ -3,6 +3,7 @@
 use serde_json::Value;
 use swathe_core::Arguments;
 use swathe_job::job::Input;
+use swathe_sources::overrides::is_override;
 
 use crate::{item::Item, pass::Pass};
 
@@ -46,6 +47,11 @@ pub struct ModuleOutline {
 pub const READER_FIELDS: [&str; 6] =
     ["profile", "data_type", "src_srs", "vert_srs", "default_vert_srs", "z_unit"];
 
+/// The field of an entry whose raster a hook has written anew. The reader arguments that described the old file have
+/// been applied, so they must not apply again.
+pub const REWRITTEN: &str = "rewritten";
+const ABOUT_THE_FILE: [&str; 6] = ["profile", "data_type", "reader", "nodata", "band_no", "variable"];
+
 /// The input that reads an entry. The entry's fields override its module's reader arguments, but
 /// weights and uncertainties combine.
 pub fn input_of(recipe: &RecipeOutline, item: &Item) -> Input {
@@ -53,6 +59,12 @@ pub fn input_of(recipe: &RecipeOutline, item: &Item) -> Input {
     let own =
         item.fields.iter().filter(|(key, value)| READER_FIELDS.contains(&key.as_str()) && !value.is_null());
     let mut args = given.clone();
+    if item.fields.contains_key(REWRITTEN) {
+        let of_the_run =
+            recipe.options.keys().filter(|name| is_override(name) || ABOUT_THE_FILE.contains(&name.as_str()));
+        args.retain(|name, _| matches!(name.as_str(), "weight" | "uncertainty"));
+        args.extend(of_the_run.map(|name| (name.clone(), Value::Null)));
+    }
     args.extend(own.map(|(key, value)| (key.clone(), value.clone())));
     for (key, combine) in [("weight", (|a, b| a * b) as fn(f64, f64) -> f64), ("uncertainty", f64::hypot)] {
         let outer = given.get(key).or(recipe.options.get(key)).and_then(Value::as_f64);
@@ -66,7 +78,8 @@ pub fn input_of(recipe: &RecipeOutline, item: &Item) -> Input {
     }
     // In a module with several paths, each path counts as having been given the arguments for
     // itself.
-    let is_shared = |name: &&String| recipe.modules[item.module].paths < 2 && given[*name] == args[*name];
+    let is_shared =
+        |name: &&String| recipe.modules[item.module].paths < 2 && given.get(*name) == args.get(*name);
     let shared = given.keys().filter(is_shared).map(|name| (name.clone(), item.module + 1)).collect();
     Input { path: item.location().to_owned(), args, shared, origin: item.origin(), ..Input::default() }
 }

@@ -1,6 +1,6 @@
 //! Cutting a finished grid into the parts that are filled or compressed.
 
-use futures::{StreamExt, TryStreamExt, stream};
+use futures::{StreamExt, TryStreamExt, future::LocalBoxFuture, stream};
 use swathe_core::{Host, Result, Window, out_of_line};
 use swathe_formats::{cog::TILE_SIDE, raster::CellWindow};
 use swathe_points::tile::Band;
@@ -29,6 +29,17 @@ pub struct Finished<'a, H: Host> {
 pub enum CellValues<'a, H: Host> {
     Sums(Sums<'a, H>),
     Computed(GridCells<'a, H>),
+    /// As a trait object, their code stays out of the main WebAssembly module.
+    Other(Box<dyn CellReader + 'a>),
+}
+
+/// Finished cells that keep within the memory which they were given.
+pub trait CellReader {
+    fn bands(&self) -> Vec<Band>;
+    /// Names and values for the raster's metadata.
+    fn tags(&self) -> Vec<(String, String)>;
+    /// The cells of `part` in each band, row by row. There may be no bands if every cell is empty.
+    fn read(&self, part: Window) -> LocalBoxFuture<'_, Result<Vec<Vec<f32>>>>;
 }
 
 impl<H: Host> CellValues<'_, H> {
@@ -41,6 +52,7 @@ impl<H: Host> CellValues<'_, H> {
         match self {
             Self::Sums(sums) => sums.statistic.bands().iter().map(band).collect(),
             Self::Computed(cells) => cells.bands.clone(),
+            Self::Other(cells) => cells.bands(),
         }
     }
 
@@ -50,6 +62,7 @@ impl<H: Host> CellValues<'_, H> {
         match self {
             Self::Sums(sums) => sums.make_room(bytes, room).await,
             Self::Computed(cells) => cells.make_room(bytes, room).await,
+            Self::Other(_) => Ok(0),
         }
     }
 }
@@ -119,6 +132,7 @@ impl<'a, H: Host> Finished<'a, H> {
                 });
                 let bands = match &mut grid.values {
                     CellValues::Computed(cells) => cells.read(placed(part)).await?,
+                    CellValues::Other(cells) => cells.read(placed(part)).await?,
                     CellValues::Sums(sums) => {
                         let mut bands =
                             sums.around(placed(CellWindow { first, size })).await?.bands(whole, placed(part));

@@ -7,7 +7,7 @@ use swathe_crs::Crs;
 use swathe_engine::{pipeline::Pipeline, polygon_file::PolygonFile, steps::ClassFilter};
 use swathe_job::{job::HookCall, options::Classes, target::Target};
 use swathe_points::{Operation, tile::Units};
-use swathe_raster::{Fill, Statistic};
+use swathe_raster::{Fill, Statistic, surface::Interpolant};
 
 use crate::strategy::Strategy;
 
@@ -24,9 +24,21 @@ pub struct Gridding {
     pub fill: Option<Fill>,
     pub fill_within: Option<PolygonFile>,
     pub state: Option<StateSettings>,
+    /// How a raster that is coarser than the cells is interpolated. With `None`, its cells are points like any others.
+    pub resampling: Option<Interpolant>,
     /// The operation on tiles that computes the cells. If there is one, `statistic` and `strategy`
     /// are not used.
     pub tiled: Option<Tiled>,
+    /// Present if each source is interpolated, and a better one hides a worse. `strategy` is then not used.
+    pub mosaic: Option<MosaicSettings>,
+}
+
+/// The arguments that are particular to `mosaic`.
+pub struct MosaicSettings {
+    pub margin: Option<Increment>,
+    pub max_gap: Option<Increment>,
+    pub fills: bool,
+    pub only_heights: bool,
 }
 
 /// Cells that an operation on tiles computes.

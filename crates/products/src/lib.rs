@@ -12,10 +12,12 @@ pub mod index;
 pub mod info;
 pub mod longitudes;
 pub mod meridian;
+pub mod mosaic;
 pub mod pyramid;
 pub mod state;
 pub mod strategy;
 pub mod sums;
+pub mod surfaces;
 mod waiting_tiles;
 pub mod windows;
 pub mod write;
@@ -35,6 +37,7 @@ pub const WORKER_TYPES: &[WorkerType] = &[
     WorkerType::unit::<write::SubtreeUnit>(),
     WorkerType::unit::<write::NodeUnit>(),
     WorkerType::unit::<blocks::HeightsUnit>(),
+    WorkerType::unit::<dem::warp::WarpUnit>(),
     WorkerType::common_unit::<compressed_tiles::CogTilesUnit>(),
     WorkerType::unit::<dem::unit::PatchUnit>(),
 ];

@@ -8,6 +8,7 @@ pub mod contour;
 mod fill;
 mod gradient;
 mod hillshade;
+pub mod mosaic;
 mod partial;
 mod patch;
 mod records;
@@ -15,7 +16,9 @@ mod relief;
 mod resample;
 mod statistic;
 mod sum_grid;
+pub mod surface;
 mod tiles;
+pub mod warp;
 pub mod zone;
 
 pub use bin::bin;

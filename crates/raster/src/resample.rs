@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Patch, gradient::completed};
 
 /// A position this near to a cell's centre is meant to be on it, and rounding has moved it.
-const SNAP_CELLS: f64 = 1e-6;
+pub(crate) const SNAP_CELLS: f64 = 1e-6;
 
 /// Some cells of a source raster, and where the cells of a target lie among them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -45,16 +45,19 @@ impl Overlay {
             for sample in 0..across - 1 {
                 let [left, right] = [sample, sample + 1].map(|at| between(above[at], below[at], y % step));
                 for (x, cell) in cells.by_ref().take(*step).enumerate().filter(|(_, cell)| cell.is_nan()) {
-                    *cell = self.height_at(between(left, right, x));
+                    *cell = self.source.bilinear_at(between(left, right, x));
                 }
             }
         }
     }
+}
 
+impl Patch {
+    /// The height at a column and row of the raster, with their fractions.
     #[inline]
-    fn height_at(&self, position: [f64; 2]) -> f32 {
-        let cells = &self.source.cells;
-        let [x, y] = [0, 1].map(|axis| position[axis] - f64::from(self.source.first[axis]));
+    pub(crate) fn bilinear_at(&self, position: [f64; 2]) -> f32 {
+        let cells = &self.cells;
+        let [x, y] = [0, 1].map(|axis| position[axis] - f64::from(self.first[axis]));
         if !(x >= 1.0 && y >= 1.0 && x < cells.ncols() as f64 - 1.0 && y < cells.nrows() as f64 - 1.0) {
             return f32::NAN;
         }

@@ -7,6 +7,7 @@ use swathe_job::{options::RunOptions, secrets::shown};
 use swathe_raster::zone::unwrap_polygon;
 use swathe_vectors::{Selection, is_vector_file};
 
+pub use crate::turns::with_turns;
 use crate::{geocoder, source::Source};
 
 /// A margin that exceeds the difference between any two shifts for the same pair of datums.
@@ -143,12 +144,6 @@ impl std::fmt::Display for Area {
             None => self.extent.fmt(f),
         }
     }
-}
-
-/// `extent`, and then its copies to either side if x has a period.
-pub fn with_turns(extent: Extent, period: Option<f64>) -> Vec<Extent> {
-    let turns = period.into_iter().flat_map(|period| [-period, period]);
-    [extent].into_iter().chain(turns.map(|turn| extent.shifted(turn))).collect()
 }
 
 /// A box of longitude and latitude as one or two within -180 to 180, cut at the antimeridian.

@@ -15,6 +15,7 @@ use crate::{
     input::Settings,
     prj,
     registry::{Choice, Readers},
+    surface::Resampling,
 };
 
 /// Sidecars and stack states store a hash of this much of each end.
@@ -43,6 +44,8 @@ pub struct Source {
     pub sidecars: Sidecars,
     /// For one task of a split run, the rectangles that it needs, in the source's coordinates.
     pub part: OnceCell<Vec<Extent>>,
+    /// Where the raster is sampled, if a grid reads it as a surface.
+    pub surface: OnceCell<Box<Resampling>>,
     /// The error for which an early pass skipped this source. Every later pass then skips it too.
     pub failure: OnceCell<Error>,
     /// Other inputs that hold the same points in other formats, and so are not read.
@@ -109,6 +112,7 @@ impl Source {
             settings,
             sidecars,
             part: OnceCell::new(),
+            surface: OnceCell::new(),
             failure: OnceCell::new(),
             copies: Vec::new(),
         })

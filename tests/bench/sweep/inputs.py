@@ -95,6 +95,15 @@ def cells_tif(out):
         file.write(heights.round(2), 1)
 
 
+def coarse_tif(out):
+    """The same hills, 3 m higher, in cells of 20 m that reach a tenth further on each side."""
+    cells, rim = SIDE * 6 // 100, SIDE / 10
+    along = (np.arange(cells, dtype="f4") + 0.5) * 20 - rim
+    place = rasterio.Affine(20, 0, CORNER[0] - rim, 0, -20, CORNER[1] + SIDE + rim)
+    with rasterio.open(out, "w", "COG", cells, cells, 1, "EPSG:32610", place, "float32") as file:
+        file.write(np.cos(along / 170)[:, None] * np.sin(along / 230) * 150 + 703, 1)
+
+
 def cells_nc(out):
     with rasterio.open("cells.tif") as cells, h5py.File(out, "w") as file:
         z = file.create_dataset("z", data=cells.read(1), chunks=(256, 256), compression=4, shuffle=True)

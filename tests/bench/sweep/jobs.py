@@ -104,6 +104,23 @@ def jobs(bounds, epsg, server, is_large):
     def write(name, *before, peers, **more):
         return hooks("points.laz", *before, f"write:output=out/points.{name}", peers=peers, **more)
 
+    def warp(kernel, res):
+        """With `-et 0` the cells would be the same, and GDAL slower."""
+        words = f"gdalwarp -q -multi -wo NUM_THREADS=ALL_CPUS -ovr NONE -t_srs EPSG:32611 -tr {res} {res} -r {kernel}"
+        return hooks(
+            "cells.tif",
+            f"raster_warp:dst_crs=EPSG:32611,res={res},resampling={kernel},output=out/dem.tif",
+            peers={"GDAL": gdal(f"{words} -of COG -co COMPRESS=DEFLATE -co PREDICTOR=YES cells.tif out/dem.tif")},
+        )
+
+    def mosaic():
+        """GDAL has no such blend. Its nearest is to lay one raster over another, which leaves a step."""
+        sources, hook = ["cells.tif", "coarse.tif"], "mosaic:inc=1,only_heights=true,output=out/dem.tif"
+        script = f'await swathe.read({json.dumps(sources)}, {{ files }}).pipe("{hook}").run()'
+        words = "gdalwarp -q -multi -wo NUM_THREADS=ALL_CPUS -ovr NONE -tr 1 1 -r cubic -of COG -co COMPRESS=DEFLATE"
+        peer = gdal(f"{words} -co PREDICTOR=YES coarse.tif cells.tif out/dem.tif")
+        return Job(sources, ["run", *sources, "--hook", hook], script, {"GDAL": peer})
+
     parquet = write("parquet", peers={"polars": python("polars_write", "parquet")})
     parquet.script = None
     return {
@@ -210,6 +227,21 @@ def jobs(bounds, epsg, server, is_large):
             "grid:inc=4,output=out/dem.tif",
             peers={"GDAL": gdal("gdalwarp -q -multi -ovr NONE -tr 4 4 -r average -of COG cells.tif out/dem.tif")},
         ),
+        "refine": hooks(
+            "coarse.tif",
+            "grid:inc=2,output=out/dem.tif",
+            peers={
+                "GDAL": gdal(
+                    "gdalwarp -q -multi -wo NUM_THREADS=ALL_CPUS -tr 2 2 -r bilinear -of COG -co COMPRESS=DEFLATE "
+                    "-co PREDICTOR=YES coarse.tif out/dem.tif"
+                )
+            },
+        ),
+        "warp-nearest": warp("near", 1),
+        "warp-bilinear": warp("bilinear", 1),
+        "warp-cubic": warp("cubic", 1),
+        "warp-average": warp("average", 4),
+        "mosaic": mosaic(),
         "fill": hooks(
             "cells.tif",
             "raster_fill:max_dist=20,output=out/dem.tif",

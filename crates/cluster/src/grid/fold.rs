@@ -1,8 +1,14 @@
 //! Running one task of a grid, and merging all tasks' sums or cells into the grid.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Error, ErrorCode, Extent, Host, Result, fail, out_of_line};
-use swathe_engine::{outcome::Outcome, planner::Planner, reading::ChunkCrs, tally::Tally, work::PlannedStep};
+use swathe_core::{Error, ErrorCode, Extent, Host, Lattice, Result, Window, fail, out_of_line};
+use swathe_engine::{
+    outcome::Outcome,
+    planner::Planner,
+    reading::ChunkCrs,
+    tally::Tally,
+    work::{PlannedStep, Work},
+};
 use swathe_job::{
     distinct::Distinct,
     notes::Notes,
@@ -11,7 +17,8 @@ use swathe_job::{
 };
 use swathe_products::{
     grid_parts::{CellValues, Finished},
-    gridder::{GridFold, GridWorks, KeepCells, tiled::nothing_filled, write_grid},
+    gridder::{GridFold, GridWorks, KeepCells, mosaic, tiled::nothing_filled, write_grid},
+    mosaic::Gathered,
     sums::Sums,
 };
 use swathe_recipes::recipe::Program;
@@ -43,6 +50,14 @@ struct Report {
     /// The digest of the work that was done on each source.
     works: Vec<String>,
     warnings: Vec<String>,
+}
+
+/// What a task stores after its [`Report`].
+#[allow(clippy::large_enum_variant, reason = "a task has one")]
+enum Computed<'a, H: Host> {
+    Sums(Sums<'a, H>),
+    Cells(GridCells<'a, H>),
+    Samples(Gathered<'a, H>),
 }
 
 impl GridPlan {
@@ -86,23 +101,24 @@ impl GridPlan {
         }
         planner.run_early_passes(host, observer).await?;
         let (outcome, mut values) = match (method, &self.whole_run) {
-            (Method::Sums(GridWorks { mut works, placed }), _) => {
-                for ((work, pipeline), placed) in works.iter_mut().zip(&planner.pipelines).zip(placed) {
-                    // The pipeline's steps now hold what the early passes found.
-                    work.steps.clone_from(&pipeline.steps);
-                    let keep = KeepCells { lattice: definition.lattice, cells: tile.cells };
-                    work.steps.insert(placed, PlannedStep::plain(keep));
-                }
+            (Method::Mosaic(works), _) => {
+                let works = within(works, &planner, definition.lattice, tile.cells);
+                let mut gathered = Gathered::new(host, planner.held_by_fold(host)?);
+                let outcome = planner.read(host, works, ChunkCrs::OfSource, &mut gathered, observer).await?;
+                (outcome, Computed::Samples(gathered))
+            }
+            (Method::Sums(works), _) => {
+                let works = within(works, &planner, definition.lattice, tile.cells);
                 let sums = Sums::new(host, hooks.gridding.statistic, planner.held_by_fold(host)?);
                 let mut fold = Some(GridFold { sums, growing: None });
                 let outcome = planner.read(host, works, ChunkCrs::OfSource, &mut fold, observer).await?;
                 let Some(GridFold { sums, .. }) = fold else { fail!(Internal, "a task's sums have gone") };
-                (outcome, CellValues::Sums(sums))
+                (outcome, Computed::Sums(sums))
             }
             (Method::Tiled(grid), Some(whole_run)) => {
                 let computing =
                     whole_run.compute(host, &mut planner, grid, &definition, tile.cells, observer);
-                out_of_line(computing).await.map(|(outcome, cells)| (outcome, CellValues::Computed(cells)))?
+                out_of_line(computing).await.map(|(outcome, cells)| (outcome, Computed::Cells(cells)))?
             }
             (Method::Tiled(_), None) => {
                 fail!(Damaged, "the plan lacks the statistics of its run; plan again")
@@ -136,8 +152,9 @@ impl GridPlan {
         let store = async |file: &mut FrameWriter<Entered<H::Output>>| {
             file.value(&report).await?;
             match &mut values {
-                CellValues::Sums(sums) => sums.store(file).await,
-                CellValues::Computed(cells) => store_cells(cells, file).await,
+                Computed::Sums(sums) => sums.store(file).await,
+                Computed::Cells(cells) => store_cells(cells, file).await,
+                Computed::Samples(gathered) => gathered.store(file).await,
             }
         };
         results.store(task, store).await?;
@@ -173,10 +190,12 @@ impl GridPlan {
         let (mut sums, mut tally) = (Sums::new(host, gridding.statistic, budget.held()), Tally::default());
         let (mut counts, mut warnings) =
             (vec![[0; 2]; places.len()], Distinct::from_iter(planner.notes.warnings()));
+        let mut gathered = Gathered::new(host, budget.held() / 2);
         for (done, &(task_number, task)) in (1..).zip(tasks) {
             let Some(tile) = task.tile_of(number) else { continue };
             let add_sums = async |frames: FrameReader<'_>| match method {
                 Method::Sums(_) => sums.restore(frames, &Some).await,
+                Method::Mosaic(_) => gathered.restore(frames).await,
                 Method::Tiled(_) => Ok(()),
             };
             let report = read_result(results, task_number, task, add_sums).await?;
@@ -191,7 +210,7 @@ impl GridPlan {
             warnings.extend(report.warnings);
             observer.progress(Progress { stage: Stage::Opening, done, total: tasks.len() as u64 })?;
         }
-        let remarks = self.whole_run.iter().flat_map(|whole| whole.remarks.clone()).collect::<Vec<_>>();
+        let mut remarks = self.whole_run.iter().flat_map(|whole| whole.remarks.clone()).collect::<Vec<_>>();
         Outcome::new(&[(&planner.sources[0], tally.clone())], None)
             .check_used(true)
             .map_err(|error| Error { file: None, ..error })?;
@@ -213,9 +232,18 @@ impl GridPlan {
             }
             values = CellValues::Computed(cells);
         }
-        let (raster, mut progress) = (Finished { values, window }, |progress| observer.progress(progress));
-        let written =
-            out_of_line(write_grid(host, gridding, output, definition, raster, budget, &mut progress)).await;
+        let (raster, progress) = (Finished { values, window }, &mut |progress| observer.progress(progress));
+        let written = if let Method::Mosaic(_) = method {
+            let ranks = self.sources.iter().map(|source| source.rank).collect();
+            let read = mosaic::Read { gathered, ranks, tally: &mut tally };
+            let (written, own) =
+                out_of_line(mosaic::finish(host, &planner, gridding, definition, read, progress)).await?;
+            remarks.extend(own);
+            written
+        } else {
+            let writing = write_grid(host, gridding, output, definition, raster, budget, progress);
+            out_of_line(writing).await.map_err(|error| error.in_file(&output.name))?
+        };
         let count = |(source, [read, used]): (&Source, [u64; 2])| SourceCount {
             transforms: Vec::new(),
             name: source.name().to_owned(),
@@ -227,7 +255,7 @@ impl GridPlan {
         sources.retain(|source| self.skipped.iter().all(|skipped| skipped.file != source.name));
         let files = sources.iter().filter(|source| source.read > 0).count() as u64;
         Ok(Summary {
-            grid: Some(written.map_err(|error| error.in_file(&output.name))?),
+            grid: Some(written),
             outputs: vec![output.name.clone()],
             skipped: self.skipped.clone(),
             sources,
@@ -236,6 +264,22 @@ impl GridPlan {
             ..tally.into_summary(files)
         })
     }
+}
+
+/// The work of a whole grid, for only the points in a task's `cells`.
+fn within<'a, S>(
+    whole: GridWorks<'a, S>,
+    planner: &Planner<'a>,
+    lattice: Lattice,
+    cells: Window,
+) -> Vec<Work<'a, S>> {
+    let GridWorks { mut works, placed } = whole;
+    for ((work, pipeline), placed) in works.iter_mut().zip(&planner.pipelines).zip(placed) {
+        // The pipeline's steps now hold what the early passes found.
+        work.steps.clone_from(&pipeline.steps);
+        work.steps.insert(placed, PlannedStep::plain(KeepCells { lattice, cells }));
+    }
+    works
 }
 
 /// Gives a task's report, after `take` has had the frames that follow it.

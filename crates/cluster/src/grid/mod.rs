@@ -34,11 +34,13 @@ use swathe_job::{
 use swathe_products::{
     grid_definition::GridDefinition,
     gridder::{
-        GridWorks, select_and_map,
+        GridWorks, mosaic, select_and_map,
         tiled::{TiledGrid, settle},
         works,
     },
     gridding::Gridding,
+    mosaic::Gather,
+    surfaces::sample_coarse_rasters,
 };
 use swathe_recipes::recipe::Program;
 use swathe_sources::{
@@ -120,6 +122,8 @@ struct Arranged<'a> {
 enum Method<'a> {
     Sums(GridWorks<'a>),
     Tiled(TiledGrid),
+    /// Tasks make the samples, and the merge interpolates them.
+    Mosaic(GridWorks<'a, Gather>),
 }
 
 /// Refuses a pass whose result cannot be put together from tiles.
@@ -174,6 +178,8 @@ impl Hooks {
         } else {
             out_of_line(settle(host, planner, &self.gridding, &mut definition, &mut ())).await?;
         }
+        let groups = self.gridding.mosaic.is_some().then_some(ranks);
+        sample_coarse_rasters(planner.sources, &self.gridding, &definition, groups).await?;
         if let Some(tiled) = &self.gridding.tiled {
             let grid = TiledGrid::new(planner, &self.gridding, tiled, &definition)?;
             let digests = digests(planner.sources, &grid.works(planner)?)?;
@@ -181,6 +187,11 @@ impl Hooks {
         }
         if let Some((extent, _)) = definition.bounds {
             planner.clip_ahead(&Area { extent, crs: definition.crs.clone() });
+        }
+        if self.gridding.mosaic.is_some() {
+            let works = mosaic::works(planner, &self.gridding, &definition, ranks)?;
+            let digests = digests(planner.sources, &works.works)?;
+            return Ok(Arranged { definition, method: Method::Mosaic(works), digests });
         }
         let works = works(planner, &self.gridding, &definition, ranks, false)?;
         let digests = digests(planner.sources, &works.works)?;

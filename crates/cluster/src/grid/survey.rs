@@ -15,7 +15,7 @@ use swathe_engine::{
 };
 use swathe_formats::Query;
 use swathe_job::{fingerprint::fingerprint, job::Job, observer::Observer, summary::Summary, target::Target};
-use swathe_products::{grid_definition::GridDefinition, gridder::check_output};
+use swathe_products::{grid_definition::GridDefinition, gridder::check_output, mosaic};
 use swathe_recipes::stages::chain_of;
 use swathe_sources::{
     identity::{anchored, identity},
@@ -81,8 +81,12 @@ impl GridPlan {
         let mut run = out_of_line(Run::open_for(host, &job, outputs, observer)).await?;
         let hooks = Hooks::new(chain, &run.options)?;
         let mut planner = Planner::new(&mut run);
-        let ranks =
-            hooks.gridding.strategy.ranks(&planner.sources.iter().map(Source::weight).collect::<Vec<_>>());
+        let ranks = match hooks.gridding.mosaic {
+            Some(_) => mosaic::ranks(planner.sources),
+            None => {
+                hooks.gridding.strategy.ranks(&Vec::from_iter(planner.sources.iter().map(Source::weight)))
+            }
+        };
         let Arranged { definition, mut method, digests } =
             hooks.arrange(host, &mut planner, None, &ranks).await?;
         definition.geo_keys()?;
@@ -289,6 +293,7 @@ async fn locate_all<H: Host>(
 async fn locate(host: &impl Host, source: &Source, region: Option<&Area>) -> Result<KnownExtent> {
     let claimed = source.claimed_extent().filter(|extent| extent.edges().iter().all(|edge| edge.is_finite()));
     if let (Some(extent), Some(_)) = (claimed, source.reader.raster()) {
+        let extent = source.surface.get().map_or(extent, |surface| surface.reach());
         return Ok(KnownExtent::Certain(extent, Vec::new()));
     }
     if let Some((extent, chunks)) = by_sidecar(host, source).await? {

@@ -14,6 +14,7 @@ mod info;
 mod info_text;
 mod listing;
 mod merge;
+mod mosaic;
 mod plan;
 mod recipes;
 mod run;
@@ -28,6 +29,7 @@ pub fn all() -> Vec<Definition> {
         define::<dsm::Dsm>("dsm"),
         define::<chm::Chm>("chm"),
         define::<grid::Grid>("grid"),
+        define::<mosaic::Mosaic>("mosaic"),
         define::<convert::Convert>("convert"),
         define::<classify::Classify>("classify"),
         define::<contours::Contours>("contours"),

@@ -9,7 +9,7 @@ use swathe_products::{
     gridding::{GridOptions, Gridding},
     strategy::Strategy,
 };
-use swathe_raster::{Fill, Statistic};
+use swathe_raster::{Fill, Statistic, surface::Interpolant};
 
 use super::{
     grid_modes::{HeightsAboveGround, Metrics},
@@ -71,6 +71,7 @@ impl Hook for GridArgs {
         let only_mode = names.first().filter(|_| names.len() == 1).map(String::as_str);
         let interpolates = only_mode.is_some_and(|mode| interpolating::MODES.contains(&mode));
         let (fill, fill_within) = filling(self.fill, &self.limit)?;
+        let mut gives_heights = true;
         let (statistic, tiled, has_cover) = match self.interpolation.tiled(only_mode)? {
             Some(tiled) if self.value.as_deref().is_none_or(|value| value == "z") => {
                 (None, Some(tiled), false)
@@ -80,6 +81,7 @@ impl Hook for GridArgs {
                 if fill.is_some() {
                     metrics.check_can_fill()?;
                 }
+                gives_heights = metrics.pick_values();
                 let (statistic, has_cover) = (metrics.as_statistic(), metrics.has_cover());
                 (statistic, statistic.is_none().then(|| metrics.into_tiled()), has_cover)
             }
@@ -102,7 +104,9 @@ impl Hook for GridArgs {
             fill,
             fill_within,
             state: None,
+            resampling: gives_heights.then_some(Interpolant::Bilinear),
             tiled,
+            mosaic: None,
         })
     }
 }

@@ -55,6 +55,15 @@ impl Metrics {
         self.metrics.contains(&Metric::Cover)
     }
 
+    /// Whether each band is a typical or extreme value, as opposed to a count, total or spread. Samples of a
+    /// raster's surface would falsify those.
+    pub fn pick_values(&self) -> bool {
+        let picks = |metric: &Metric| {
+            matches!(metric, Metric::Mean | Metric::Min | Metric::Max | Metric::Quantile(_))
+        };
+        self.metrics.iter().all(picks)
+    }
+
     /// Fails if `fill` would have no meaning.
     pub fn check_can_fill(&self) -> Result<()> {
         if self.metrics.iter().any(|metric| metric.is_zero_if_empty()) {

@@ -79,6 +79,7 @@ stream_hooks! {
     dtm::DtmArgs,
     dsm::DsmArgs,
     chm::ChmArgs,
+    mosaic::MosaicArgs,
     points2pixels::PointsToPixelsArgs,
     multi_stack::MultiStackArgs,
     write::WriteArgs => Writing,

@@ -15,7 +15,7 @@ use swathe_products::{
     gridding::{GridOptions, Gridding, Tiled},
     strategy::Strategy,
 };
-use swathe_raster::Statistic;
+use swathe_raster::{Statistic, surface::Interpolant};
 
 use super::grid::{FillReach, filling};
 use crate::{chain::Chain, rasters::FillLimit};
@@ -68,7 +68,9 @@ impl ModelOptions {
             fill,
             fill_within,
             state: None,
+            resampling: Some(Interpolant::Bilinear),
             tiled: Some(Tiled { chooses_size: increments.is_none(), ..tiled }),
+            mosaic: None,
         })
     }
 }

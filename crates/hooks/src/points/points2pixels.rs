@@ -43,7 +43,9 @@ pub fn stack_sums(increments: [Increment; 2], common: GridOptions) -> Gridding {
         fill: None,
         fill_within: None,
         state: None,
+        resampling: None,
         tiled: None,
+        mosaic: None,
     }
 }
 

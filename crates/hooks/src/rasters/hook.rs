@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use swathe_core::{Arguments, Result, fail, paths};
 use swathe_engine::{polygon_file::PolygonFile, portable::Portable};
 use swathe_job::options;
-use swathe_products::dem::operation::RasterOperation;
+use swathe_products::dem::{operation::RasterOperation, warp::WarpSettings};
 use swathe_zonal::ZoneFile;
 
 use super::dem::Dem;
@@ -59,6 +59,8 @@ pub struct Inputs {
     pub text_file: Option<String>,
     /// Whether the hook needs the DEM's least and greatest height, which take a pass of their own.
     pub height_range: bool,
+    /// New cells for the DEM, which it is brought to before the operation.
+    pub warp: Option<WarpSettings>,
 }
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]

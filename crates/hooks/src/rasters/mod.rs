@@ -28,12 +28,15 @@ macro_rules! raster_hooks {
 
         /// The structs that a Rust program passes as these hooks.
         pub mod arguments {
-            pub use super::{$($hook,)+ FillLimit, hillshade::Light, hook::OutputOptions};
+            pub use super::{$($hook,)+ FillLimit, hillshade::Light, hook::OutputOptions, raster_warp::Resampling};
         }
 
         pub const RASTER_HOOKS: &[Registration] = &[$(Registration {
             names: $hook::NAMES,
-            stages: &[HookStage::Collection, HookStage::Finalize],
+            stages: match $hook::OUTPUT.is_dem {
+                true => &[HookStage::Collection, HookStage::File, HookStage::Finalize],
+                false => &[HookStage::Collection, HookStage::Finalize],
+            },
             synonyms: &[],
         }),+];
 
@@ -60,6 +63,7 @@ macro_rules! raster_hooks {
 
 raster_hooks! {
     raster_fill::RasterFillArgs,
+    raster_warp::RasterWarpArgs,
     hillshade::HillshadeArgs,
     slope::SlopeArgs,
     aspect::AspectArgs,

@@ -16,6 +16,7 @@ use swathe_products::{
         patches::{EncodedPatches, GatherInputs, PatchInputs, PatchWork},
         second_raster::SecondRaster,
         unit::CellRegion,
+        warp::Warp,
         zones::{Zone, ZoneIndex},
     },
 };
@@ -67,6 +68,7 @@ pub struct PatchSource {
     /// The band to read from each source.
     bands: Vec<usize>,
     pub alignment: Option<Alignment>,
+    pub warp: Option<Warp>,
     pub zones: Vec<Zone>,
     /// Set once a patch has met a height that `f32` cannot hold.
     pub is_rounded: Cell<bool>,
@@ -127,9 +129,16 @@ impl RasterJob {
         let dem =
             Dem { source, layout, sources: &sources, region, polygons, text, height_range, notes: &cx.notes };
         let alignment = sources.get(1).map(|second| align(source, second)).transpose()?;
-        let operation = hook.operation(&dem)?;
+        let (operation, boxes) = (hook.operation(&dem)?, dem.region_boxes()?);
         let products = operation.produces();
-        let format = Format::new(&dem, bands[0], products.layer, &self.target.name)?;
+        let mut format = Format::new(&dem, bands[0], products.layer, &self.target.name)?;
+        let warp =
+            hook.other_inputs()?.warp.map(|wanted| Warp::new(source, layout, wanted, region)).transpose()?;
+        if let (Some(warp), Format::Cog(description)) = (&warp, &mut format) {
+            (description.size, description.geotransform) = (warp.size, Some(warp.sampling.grid));
+            description.keys =
+                warp.crs.as_ref().map(|crs| crs.to_geo_keys(&source.declared.heights)).transpose()?;
+        }
         let mut zones = Vec::new();
         if let Some(file) = &files.zones {
             zones.extend(
@@ -141,12 +150,14 @@ impl RasterJob {
         let work = PatchWork {
             operation,
             encoding: format.encoding(),
-            size: layout.size,
-            block_rows: reader.block_rows(),
-            region: (dem.region_boxes()?.zip(layout.geotransform))
+            size: warp.as_ref().map_or(layout.size, |warp| warp.size),
+            block_rows: warp.as_ref().map_or_else(|| reader.block_rows(), |warp| warp.block_size()[1]),
+            // A warp's cells are already those of the region.
+            region: (boxes.zip(layout.geotransform).filter(|_| warp.is_none()))
                 .map(|(boxes, geotransform)| CellRegion { geotransform, boxes }),
         };
-        let patches = PatchSource { work, sources, bands, alignment, zones, is_rounded: Cell::new(false) };
+        let patches =
+            PatchSource { work, sources, bands, alignment, warp, zones, is_rounded: Cell::new(false) };
         Ok(Prepared { patches, format, table: products.table, height_range })
     }
 }
@@ -163,6 +174,8 @@ impl PatchSource {
         let readers =
             self.sources.iter().zip(&self.bands).map(|(source, &band)| reader_of(host, source, band));
         let (readers, spare) = (readers.collect::<Result<Vec<_>>>()?, self.work.spare_budget(budget)?);
+        let own = self.warp.as_ref().map(|_| align(&self.sources[0], &self.sources[0])).transpose()?;
+        let unwarped = own.as_ref().map(|alignment| SecondRaster::new(&readers[0], alignment, spare));
         let second = readers.get(1).zip(self.alignment.as_ref());
         let second = second.map(|(reader, alignment)| Rc::new(SecondRaster::new(reader, alignment, spare)));
         let zones = ZoneIndex::new(&self.zones, self.work.size, self.work.step())?;
@@ -179,7 +192,10 @@ impl PatchSource {
                 gather.boxed_local()
             })
         });
-        let blocks = readers[0].blocks(self.work.window_for(&rows), budget);
+        let blocks = match self.warp.as_ref().zip(unwarped.as_ref()) {
+            Some((warp, unwarped)) => warp.blocks(host, unwarped, self.work.window_for(&rows), budget),
+            None => readers[0].blocks(self.work.window_for(&rows), budget),
+        };
         let taken = take(self.work.run(host, PatchInputs { rows, blocks, others }, budget)?).await?;
         self.is_rounded.set(readers[0].is_rounded.get());
         Ok(taken)

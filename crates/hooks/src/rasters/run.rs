@@ -8,8 +8,12 @@ use std::{
 
 use futures::{StreamExt, TryStreamExt};
 use serde_json::Value;
-use swathe_core::{Host, Limits, Result, fail, out_of_line, paths};
-use swathe_entries::{context::Context, item::Item};
+use swathe_core::{HookStage, Host, Limits, Result, fail, out_of_line, paths};
+use swathe_entries::{
+    context::Context,
+    item::Item,
+    recipe::{READER_FIELDS, REWRITTEN},
+};
 use swathe_formats::table::csv_line;
 use swathe_job::{job::Input, summary::Summary, target::Target};
 use swathe_products::dem::{
@@ -89,7 +93,9 @@ impl<H: Host> RasterRun<'_, '_, H> {
         if cx.options.discover_only || items.iter().all(Item::has_failed) {
             return Ok(RasterJobs { jobs: Vec::new(), are_entries: false });
         }
-        let (second, made) = (hook.other_inputs()?.second_raster, made_dems(cx, items));
+        // Ahead of the stream nothing is gridded yet, and the entries that are not rasters go on as they are.
+        let is_early = cx.step.get().0 == HookStage::File;
+        let (second, made) = (hook.other_inputs()?.second_raster, made_dems(cx, items).filter(|_| !is_early));
         let target_for = |dem: &str| cx.target(&hook.output_for(dem), hook.options().overwrite);
         let (are_entries, mut jobs) = (made.is_none(), Vec::new());
         for dem in made.into_iter().flatten() {
@@ -103,14 +109,15 @@ impl<H: Host> RasterRun<'_, '_, H> {
         }
         if are_entries {
             let second = second.map(|path| second_input(cx, path)).transpose()?;
-            let is_dem =
-                |item: &&Item| items.len() == 1 || RASTER_ENDINGS.contains(&&*paths::extension(item.name()));
+            let is_dem = |item: &&Item| {
+                items.len() == 1 && !is_early || RASTER_ENDINGS.contains(&&*paths::extension(item.name()))
+            };
             for item in items.iter().filter(is_dem).filter(|item| !item.has_failed()) {
                 let (dem, is_made) = (item.path().to_owned(), dems_of(&cx.recipe, item).next().is_some());
                 let (input, target) = (raster_input(cx, item)?, target_for(&dem));
                 jobs.push(RasterJob { dem, input, is_made, second: second.clone(), target });
             }
-            if jobs.is_empty() {
+            if jobs.is_empty() && !is_early {
                 fail!(NoData, "there is no DEM; put `grid` or `multi_stack` before it, or give it rasters");
             }
             check_targets(cx, &jobs).await?;
@@ -132,7 +139,7 @@ impl<H: Host> RasterRun<'_, '_, H> {
         files: &SharedFiles,
         reports: &Reports,
     ) -> Result<()> {
-        let (cx, hook, side_by_side) = (self.cx, self.hook, jobs.len().min(SIDE_BY_SIDE));
+        let (cx, hook, side_by_side) = (self.cx, self.hook, jobs.len().clamp(1, SIDE_BY_SIDE));
         let (budget, by_path) = (
             Budget::of(cx.host).shared(side_by_side as u64),
             HashMap::<_, _>::from_iter(jobs.iter().map(|job| (&*job.dem, job))),
@@ -151,6 +158,8 @@ impl<H: Host> RasterRun<'_, '_, H> {
             }
             if hook.kind().is_dem {
                 *item = item.derive(&paths::absolute(cx.host, &job.target.name).await?);
+                item.fields.retain(|key, _| !READER_FIELDS.contains(&key.as_str()));
+                item.set(REWRITTEN, true);
             }
             item.set_within("artifacts", hook.name(), job.target.name.clone());
             Ok(None)
@@ -227,7 +236,12 @@ impl<H: Host> RasterRun<'_, '_, H> {
             cx.warn(dem, &format!("its heights are rounded to float32 in {name}"));
         }
         let transform = source.alignment.as_ref().and_then(|alignment| alignment.transform.as_ref());
-        let transforms = transform.iter().map(|transform| transform.description().to_owned()).collect();
+        let warping = source.warp.as_ref().map(|warp| warp.sampling.transform()).transpose()?.flatten();
+        let transforms = transform
+            .or(warping.as_ref())
+            .iter()
+            .map(|transform| transform.description().to_owned())
+            .collect();
         cx.reported.borrow_mut().add_reported(Summary { transforms, ..Summary::default() });
         if let Some(Table { finish_row, report, .. }) = table {
             let mut sums = sums.into_inner();

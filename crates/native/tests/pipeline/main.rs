@@ -24,6 +24,7 @@ mod lists;
 mod meaning;
 mod memory;
 mod metrics;
+mod mosaic;
 mod octrees;
 mod outputs;
 #[cfg(unix)]
@@ -44,6 +45,7 @@ mod stacking;
 mod stages;
 mod stream_hooks;
 mod support;
+mod surfaces;
 mod terrain;
 mod text;
 mod text_columns;

@@ -219,3 +219,10 @@ fn a_grid_of_the_most_cells_has_its_corners_in_place() {
         assert_eq!(tile[usize::from(at)], want);
     }
 }
+
+#[test]
+fn a_mosaic_is_the_same_when_its_levels_spill() {
+    let folder = Folder::new();
+    let job = surveys(&folder).pipe("mosaic:inc=2,output=dem.tif", json!({}));
+    assert_same_in_any_memory(&folder, &job.option("ignoreFailures", true), &["dem.tif"]);
+}

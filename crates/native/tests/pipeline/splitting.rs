@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 use swathe_fixtures::{Las, Octree, Point, Server, Tiff, ground, patch};
 use swathe_native::{Division, ErrorCode, Job, Result, Split, SplitSummary, Swathe};
 
-use crate::{support::*, zonal::cells};
+use crate::{support::*, surfaces::raster, zonal::cells};
 
 const CORNER: [f64; 2] = [500_000.0, 4_999_900.0];
 
@@ -509,4 +509,22 @@ global_hooks: ['grid:inc=0.5,output=dem.tif']"
         ));
         folder.assert_same(&job.option("overwrite", true), 8, &["n51x00_e011x00/dem.tif"]);
     }
+}
+
+#[test]
+fn surfaces_and_mosaics_have_the_bytes_of_a_single_run() {
+    let folder = Folder::new();
+    folder.scatter(&mut fastrand::Rng::with_seed(3));
+    let hills = |east: f64, south: f64| (east / 30.0).sin() * (south / 20.0).cos() * 20.0;
+    for left in [0.0, 40.0] {
+        folder.write(&format!("coarse/{left}.tif"), raster([5, 13], 8.0, [left, 0.0], hills));
+    }
+    let job = |hook| {
+        folder.words(&format!("@/tiles/b.laz @/tiles/a.laz @/coarse --hook {hook}:inc=1,output=dem.tif"))
+    };
+    for job in [job("grid"), job("mosaic"), job("mosaic").option("region", "500010/500090/4999910/4999990")] {
+        assert!(folder.assert_same(&job, 40, &["dem.tif"]).tasks > 1);
+    }
+    let warp = folder.words("@/coarse/0.tif --hook raster_warp:dst_crs=EPSG:3857,res=0.2,output=warped.tif");
+    assert!(folder.assert_same(&warp, 256, &["warped.tif"]).tasks > 1);
 }

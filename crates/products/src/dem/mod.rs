@@ -13,6 +13,7 @@ pub mod patches;
 mod rows;
 pub mod second_raster;
 pub mod unit;
+pub mod warp;
 pub mod zones;
 
 use swathe_formats::cog::TILE_SIDE;

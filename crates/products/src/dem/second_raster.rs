@@ -62,7 +62,7 @@ impl<'a, H: Host> SecondRaster<'a, H> {
         let mut overlays = Vec::new();
         for positions in self.alignment.positions(core) {
             if let Some(window) = self.window_around(&positions) {
-                overlays.push(Overlay { source: self.patch(window, core.first[1]).await?, positions });
+                overlays.push(Overlay { source: self.patch(window, 1, core.first[1]).await?, positions });
             }
         }
         Ok(overlays)
@@ -78,12 +78,10 @@ impl<'a, H: Host> SecondRaster<'a, H> {
         Some(CellWindow::new(columns, rows)).filter(|window| window.cells() > 0)
     }
 
-    /// The cells of `window`, with a rim of empty ones.
-    async fn patch(&self, window: CellWindow, patch_row: u32) -> Result<Patch> {
+    /// The cells of `window`, with a `rim` of empty ones, for the DEM's patch that starts at `patch_row`.
+    pub(super) async fn patch(&self, window: CellWindow, rim: usize, patch_row: u32) -> Result<Patch> {
         self.budget.check_unit(4 * window.cells() * size_of::<f32>() as u64)?;
-        let first = window.first.map(|at| at as i32 - 1);
-        let mut cells =
-            Array2::from_elem((window.size[1] as usize + 2, window.size[0] as usize + 2), f32::NAN);
+        let Patch { first, mut cells, .. } = Patch::empty(window.first, window.size, rim);
         let [columns, rows] = [0, 1].map(|axis| {
             let (wanted, step) = (window.range(axis), self.tile[axis]);
             wanted.start / step * step..wanted.end.next_multiple_of(step).min(self.alignment.size[axis])
@@ -97,7 +95,7 @@ impl<'a, H: Host> SecondRaster<'a, H> {
             let from = cropped(loaded.view(), offset(both, tile.first.map(i64::from)));
             cropped(cells.view_mut(), offset(both, first.map(i64::from))).assign(&from);
         }
-        Ok(Patch::new(first, cells, 1))
+        Ok(Patch::new(first, cells, rim))
     }
 
     fn cached(&self, tile: CellWindow, patch_row: u32) -> Loading<'a> {

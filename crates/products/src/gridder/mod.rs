@@ -4,6 +4,7 @@ mod bin;
 mod cell_size;
 mod classes;
 mod fold;
+pub mod mosaic;
 pub mod tiled;
 
 use swathe_core::{ErrorCode, Extent, Host, Result, deferred, fail, out_of_line};
@@ -43,6 +44,7 @@ use crate::{
     pyramid::{Written, write_cog},
     state::State,
     sums::Sums,
+    surfaces::sample_coarse_rasters,
     write_raster::Destination,
 };
 
@@ -70,6 +72,9 @@ impl swathe_engine::product::Product for Gridding {
     ) -> Result<Summary> {
         if let Some(tiled) = &self.tiled {
             return deferred(|| tiled::make(host, Planner::new(run), maps, self, tiled, observer)).await;
+        }
+        if self.mosaic.is_some() {
+            return deferred(|| mosaic::make(host, Planner::new(run), maps, self, observer)).await;
         }
         let mut state = None;
         if let Some(state_settings) = &self.state {
@@ -100,6 +105,7 @@ async fn grid<'a, H: Host>(
     if let Some((extent, _)) = definition.bounds {
         planner.clip_ahead(&Area { extent, crs: definition.crs.clone() });
     }
+    sample_coarse_rasters(planner.sources, gridding, &definition, None).await?;
     out_of_line(planner.finish_with_neighbours(host, observer)).await?;
     let mut is_on_trial = meridian::is_open(&definition, planner.sources)
         && state.as_ref().is_none_or(|state| state.is_empty());
@@ -253,7 +259,11 @@ pub async fn write_grid<H: Host>(
         geotransform: Some(geotransform),
         keys: definition.geo_keys()?,
         samples: Samples::Floats { nodata: NODATA },
-        metadata: if gridding.statistic == Statistic::Stack { gridding.strategy.tags() } else { Vec::new() },
+        metadata: match &grid.values {
+            CellValues::Other(cells) => cells.tags(),
+            _ if gridding.statistic == Statistic::Stack => gridding.strategy.tags(),
+            _ => Vec::new(),
+        },
     };
     let file = host.create(&output.name, output.overwrite).await?;
     let destination = Destination { host, file, name: &output.name, budget, progress };
@@ -295,8 +305,8 @@ pub async fn check_output(host: &impl Host, output: &Target) -> Result<()> {
 }
 
 /// The work of each source of a grid.
-pub struct GridWorks<'a> {
-    pub works: Vec<Work<'a, Bin>>,
+pub struct GridWorks<'a, S = Bin> {
+    pub works: Vec<Work<'a, S>>,
     /// For each source, the number of steps after which its points have the grid's coordinates.
     pub placed: Vec<usize>,
 }

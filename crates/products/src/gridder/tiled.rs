@@ -32,6 +32,7 @@ use crate::{
     grid_parts::{CellValues, Finished},
     gridding::{CellSetting, Gridding, Tiled},
     meridian,
+    surfaces::sample_coarse_rasters,
 };
 
 /// A tiled grid whose sources' steps are planned.
@@ -62,6 +63,7 @@ pub(super) async fn make<'a, H: Host>(
         GridDefinition::new(gridding, planner.sources, &planner.pipelines, planner.region, planner.notes)?;
     out_of_line(check_ahead(host, gridding, &definition, planner.budget(host)?, planner.notes)).await?;
     out_of_line(settle(host, &mut planner, gridding, &mut definition, observer)).await?;
+    sample_coarse_rasters(planner.sources, gridding, &definition, None).await?;
     let grid = TiledGrid::new(&mut planner, gridding, tiled, &definition)?;
     planner.run_early_passes(host, observer).await?;
     let Prepared { tiles, mut outcome } = out_of_line(grid.prepare(host, &mut planner, observer)).await?;

@@ -66,8 +66,10 @@ impl Program {
         let (_, shared) = RunOptions::split(&tile.options)?;
         readers.check_names("option", &shared, options::names::<RunOptions>)?;
         let (mut modules, mut passes) = (Vec::new(), Vec::new());
+        // A mosaic ranks its modules, so there each path is one.
+        let joins_paths = !hooks.iter().any(|hook| hook.name == "mosaic");
         let is_more_paths = |a: &Member, b: &Member| {
-            a.kind == "path" && b.kind == "path" && (&a.args, &a.hooks) == (&b.args, &b.hooks)
+            joins_paths && a.kind == "path" && b.kind == "path" && (&a.args, &a.hooks) == (&b.args, &b.hooks)
         };
         let groups: Vec<_> = members.chunk_by(is_more_paths).collect();
         for (index, group) in groups.iter().enumerate() {
@@ -101,6 +103,8 @@ impl Program {
         };
         let streams = program.calls().any(|call| call.stage == HookStage::Stream);
         program.streams = streams;
+        let lists = program.modules.iter_mut().map(|module| &mut module.hooks).chain([&mut program.hooks]);
+        lists.filter(|_| streams).for_each(|calls| warp_ahead_of_stream(calls));
         if program.as_plain_inputs().is_none() {
             program.check_reader_args(host, &readers, &shared).await?;
         }
@@ -320,6 +324,16 @@ async fn calls(host: &impl Host, tile: &RegionBox, hooks: &[Member], is_fenced: 
 pub async fn check_hook(host: &impl Host, tile: &RegionBox, hook: &Member) -> Result<()> {
     let calls = calls(host, tile, std::slice::from_ref(hook), false).await?;
     calls.iter().filter_map(Call::for_stream).try_for_each(|call| Chain::default().add(&call))
+}
+
+/// Moves a `raster_warp` that is listed before any stream hook to the file stage, where Fetchez runs it.
+fn warp_ahead_of_stream(calls: &mut [Call]) {
+    let makes_points =
+        |call: &Call| call.for_stream().is_some_and(|call| !Chain::only_sets_reader_args(&call));
+    let early = calls.iter_mut().take_while(|call| !makes_points(call));
+    for call in early.filter(|call| call.name == "raster_warp" && call.stage == HookStage::Collection) {
+        call.stage = HookStage::File;
+    }
 }
 
 /// Adds a pass for each hook that writes a file, with the maps that come before it. Returns all the maps.

@@ -201,7 +201,7 @@ impl<H: Host> Expander<'_, H> {
                 let settings = Settings::new(self.host, self.readers, outer.for_listed(&listed)).await;
                 known.insert(
                     key.clone(),
-                    Rc::new(settings.map_err(at_line)?.with_maps(&outer.maps, outer.owner)),
+                    Rc::new(settings.map_err(at_line)?.with_maps(&outer.maps, outer.input)),
                 );
             }
             // Lists from Windows use backslashes. Elsewhere a real name may hold one, so try that reading first.

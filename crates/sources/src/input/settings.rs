@@ -28,6 +28,8 @@ pub struct Settings {
     pub maps: Vec<HookCall>,
     /// The number of the module that owns `maps`, or 0 if there are none.
     pub owner: usize,
+    /// The number of the module that the file came from.
+    pub input: usize,
     /// The names of the arguments that `readerArgsFor` gave.
     pub set_per_file: Vec<String>,
     /// `z_offset`, `z_scale` and `nodata`, where they are set. A reader that takes one of them applies it itself.
@@ -91,6 +93,7 @@ impl Settings {
             is_list,
             maps,
             owner,
+            input: 0,
             set_per_file,
             corrections,
             crs,
@@ -106,11 +109,11 @@ impl Settings {
         let set_per_file = self.set_per_file.iter().chain(changes.keys()).cloned().collect();
         let settings =
             Self::new(host, readers, self.given.clone().into_iter().chain(changes).collect()).await?;
-        Ok(Self { set_per_file, ..settings.with_maps(&self.maps, self.owner) })
+        Ok(Self { set_per_file, ..settings.with_maps(&self.maps, self.input) })
     }
 
-    pub fn with_maps(self, maps: &[HookCall], owner: usize) -> Self {
-        Self { maps: maps.to_vec(), owner: if maps.is_empty() { 0 } else { owner }, ..self }
+    pub fn with_maps(self, maps: &[HookCall], input: usize) -> Self {
+        Self { maps: maps.to_vec(), owner: if maps.is_empty() { 0 } else { input }, input, ..self }
     }
 
     /// Whether the sources of both settings share their stream hooks, as the sources of one module do.

@@ -120,7 +120,8 @@ pub fn decode(decoder: &Decoder, detail: &Detail, bytes: Vec<u8>) -> Result<Deco
         Some(format) => (format.load)()?.decodings,
         None => &[RASTER_DECODING],
     };
-    let mut known = own.iter().chain([&custom::DECODING, &custom::PACKED_DECODING]);
+    let mut known =
+        own.iter().chain([&custom::DECODING, &custom::PACKED_DECODING, &crate::surface::DECODING]);
     let Some(decoding) = known.find(|decoding| decoding.kind == decoder.kind) else {
         fail!(Internal, "no reader lists the decoding `{}`", decoder.kind)
     };

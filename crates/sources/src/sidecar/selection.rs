@@ -24,7 +24,7 @@ pub enum Evidence {
 }
 
 pub struct PieceSelection {
-    query: Query,
+    pub query: Query,
     pub outside: Option<Evidence>,
     /// Where the points are, as far as is known without reading them.
     pub extent: Option<Extent>,
@@ -66,8 +66,9 @@ impl PieceSelection {
         query.depth = levels.map(|levels| levels.depth);
         let claimed = levels.map_or_else(|| preview::claimed_within(source, &query), |levels| levels.within);
         // A reader that can skip to a region by itself has no use for a sidecar.
-        if is_idle || levels.is_some() || !source.reader.reads_everything(&query) {
-            let share_of_known = levels.map(|levels| levels.points);
+        let samples = source.surface.get().map(|surface| surface.cells());
+        if is_idle || levels.is_some() || samples.is_some() || !source.reader.reads_everything(&query) {
+            let share_of_known = levels.map(|levels| levels.points).or(samples);
             return Ok(Self {
                 query,
                 outside,

@@ -136,6 +136,22 @@ impl<'a, H: Host> BlockStore<'a, H> {
         Ok(StoredBlock::Here(values))
     }
 
+    /// Appends a copy of the stored bytes to `bytes`.
+    pub async fn copy_to(&mut self, stored: &StoredBlock<u8>, bytes: &mut Vec<u8>) -> Result<()> {
+        match stored {
+            StoredBlock::Here(own) => bytes.extend_from_slice(own),
+            StoredBlock::Away(range) => bytes.extend(self.scratch.read(range.clone()).await?),
+        }
+        Ok(())
+    }
+
+    /// Gives back the allowance that `stored` took.
+    pub fn discard<T>(&mut self, stored: StoredBlock<T>) {
+        if let StoredBlock::Here(values) = stored {
+            self.allowance += size_of_val(&values[..]) as u64;
+        }
+    }
+
     pub async fn take<T: Pod>(&mut self, stored: StoredBlock<T>) -> Result<Vec<T>> {
         match stored {
             StoredBlock::Here(values) => {

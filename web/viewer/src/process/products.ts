@@ -19,6 +19,7 @@ export const PRODUCT_LABELS = {
   canopy: { name: "Canopy", action: "Make the canopy model" },
   contours: { name: "Contours", action: "Draw the contours" },
   change: { name: "Change", action: "Measure the change" },
+  mosaic: { name: "Mosaic", action: "Make the DEM" },
   points: { name: "Points", action: "Clip at full resolution" },
 };
 export type Product = keyof typeof PRODUCT_LABELS;
@@ -48,6 +49,8 @@ export function defaultSteps(product: Product): Step[] {
       ];
     case "change":
       return [...comparedSurface(), { name: "diff", args: { output: "change.tif" } }];
+    case "mosaic":
+      return [{ ...gridStep(first, "dem.tif"), name: "mosaic" }];
     case "points":
       return [{ name: "write", args: { output: "clip.laz" } }];
   }

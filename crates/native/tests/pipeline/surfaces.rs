@@ -1,0 +1,106 @@
+//! Rasters as surfaces, in a grid and in `raster_warp`. `tests/oracles/test_warp.py` compares the latter with GDAL.
+
+use serde_json::json;
+use swathe_fixtures::Tiff;
+use swathe_native::{ErrorCode, Job};
+
+use crate::{support::*, zonal::placed};
+
+pub const CORNER: [f64; 2] = [500_000.0, 5_000_000.0];
+
+/// A height at so many metres east and south of the corner.
+pub fn plane(east: f64, south: f64) -> f64 {
+    100.0 + 0.25 * east - 0.125 * south
+}
+
+/// Cells of `side` metres from `offset` east and south of the corner, with `height` at their centres.
+pub fn raster(size: [u32; 2], side: f64, offset: [f64; 2], height: impl Fn(f64, f64) -> f64) -> Vec<u8> {
+    let centre = |axis: usize, at: u32| offset[axis] + (f64::from(at) + 0.5) * side;
+    let tiff = Tiff::floats(size, [16, 16], |x, y| height(centre(0, x), centre(1, y)) as f32);
+    placed(tiff, 32610, [CORNER[0] + offset[0], CORNER[1] - offset[1], side]).bytes()
+}
+
+/// Checks rows of `width` cells, each of `side` metres. Where `want` is NaN, any value will do.
+#[track_caller]
+pub fn assert_surface(
+    cells: &[f32],
+    width: usize,
+    side: f64,
+    tolerance: f64,
+    want: impl Fn(f64, f64) -> f64,
+) {
+    for (at, &got) in cells.iter().enumerate() {
+        let [east, south] = [at % width, at / width].map(|cells| (cells as f64 + 0.5) * side);
+        let want = want(east, south);
+        assert!(
+            want.is_nan() || (f64::from(got) - want).abs() <= tolerance,
+            "{got}, not {want}, at {east} {south}"
+        );
+    }
+}
+
+#[test]
+fn a_coarse_raster_fills_every_cell_that_it_covers_and_no_other() {
+    let folder = Folder::new();
+    let is_hole = |east, south| (180.0..270.0).contains(&east) && (180.0..270.0).contains(&south);
+    let holed = |empty| move |east, south| if is_hole(east, south) { empty } else { plane(east, south) };
+    let job = Job::read([folder.write("coarse.tif", raster([6, 5], 90.0, [0.0; 2], holed(f64::NAN)))]);
+    let region = job.option("region", "500000/500540/4999550/5000000");
+    for mode in ["mean", "max", "median"] {
+        let dem = folder.grid(&region, json!({ "inc": 10, "mode": mode })).unwrap();
+        assert_surface(&dem.bands[0], 54, 10.0, 1e-3, holed(NODATA.into()));
+    }
+    let counts = folder.grid(&region, json!({ "inc": 10, "mode": "count" })).unwrap();
+    assert_eq!(counts.bands[0].iter().sum::<f32>(), 29.0, "a count is of the raster's own cells");
+    assert_eq!(folder.raster(&region, "multi_stack", json!({ "res": 10 })).unwrap().filled().len(), 29);
+}
+
+#[test]
+fn the_tiles_of_a_coarse_raster_grid_as_the_whole_does() {
+    let folder = Folder::new();
+    let hills = |east: f64, south: f64| (east / 70.0).sin() * (south / 50.0).cos() * 20.0;
+    let whole = folder.write("whole.tif", raster([40, 20], 30.0, [0.0; 2], hills));
+    for left in [0.0, 600.0] {
+        folder.write(&format!("tiles/{left}.tif"), raster([20, 20], 30.0, [left, 0.0], hills));
+    }
+    for hook in ["grid", "mosaic"] {
+        let [whole, tiled] = [&whole, &folder.path("tiles")]
+            .map(|path| folder.raster(&Job::read([path]), hook, json!({ "inc": 10 })).unwrap());
+        assert_eq!(whole.filled().len(), 120 * 60);
+        assert!(whole.bands[0].iter().zip(&tiled.bands[0]).all(|(a, b)| (a - b).abs() < 1e-5), "{hook}");
+    }
+}
+
+#[test]
+fn a_warp_keeps_a_plane_or_repeats_its_cells() {
+    let folder = Folder::new();
+    folder.write("a.tif", raster([60, 40], 4.0, [0.0; 2], plane));
+    let warped = |res: f64, kernel: &str| {
+        let hook = format!("raster_warp:res={res},resampling={kernel},overwrite=true");
+        run(&folder.words(&format!("@/a.tif --hook {hook}"))).unwrap();
+        cells(&folder, "a_warped.tif", 0)
+    };
+    let is_inner = |east, south| (20.0..220.0).contains(&east) && (20.0..140.0).contains(&south);
+    for (res, kernel) in
+        [(0.5, "bilinear"), (2.0, "cubic"), (8.0, "bilinear"), (8.0, "cubic"), (8.0, "average")]
+    {
+        let want = |east, south| if is_inner(east, south) { plane(east, south) } else { f64::NAN };
+        assert_surface(&warped(res, kernel), (240.0 / res) as usize, res, 1e-4, want);
+    }
+    let centre = |at: f64| (at / 4.0).floor() * 4.0 + 2.0;
+    assert_surface(&warped(1.0, "nearest"), 240, 1.0, 0.0, |east, south| plane(centre(east), centre(south)));
+    assert_fails(
+        run(&folder.words("@/a.tif --hook raster_warp")),
+        ErrorCode::InvalidArgument,
+        &["dst_crs", "res"],
+    );
+}
+
+#[test]
+fn a_warp_ahead_of_a_stack_gives_it_the_new_cells() {
+    let folder = Folder::new();
+    folder.write("a.tif", raster([6, 5], 90.0, [0.0; 2], |_, _| 7.0));
+    let hooks = "--hook raster_warp:res=10 --hook grid:inc=10,mode=count,output=count.tif";
+    run(&folder.words(&format!("@/a.tif {hooks}"))).unwrap();
+    assert_eq!(cells(&folder, "count.tif", 0), [1.0; 54 * 45]);
+}
