@@ -50,7 +50,8 @@ pub const READER_FIELDS: [&str; 6] =
 /// The field of an entry whose raster a hook has written anew. The reader arguments that described the old file have
 /// been applied, so they must not apply again.
 pub const REWRITTEN: &str = "rewritten";
-const ABOUT_THE_FILE: [&str; 6] = ["profile", "data_type", "reader", "nodata", "band_no", "variable"];
+const ABOUT_THE_FILE: [&str; 7] =
+    ["profile", "data_type", "reader", "nodata", "band_no", "variable", "vert_grid_to"];
 
 /// The input that reads an entry. The entry's fields override its module's reader arguments, but
 /// weights and uncertainties combine.
@@ -62,7 +63,9 @@ pub fn input_of(recipe: &RecipeOutline, item: &Item) -> Input {
     if item.fields.contains_key(REWRITTEN) {
         let of_the_run =
             recipe.options.keys().filter(|name| is_override(name) || ABOUT_THE_FILE.contains(&name.as_str()));
-        args.retain(|name, _| matches!(name.as_str(), "weight" | "uncertainty"));
+        args.retain(|name, _| {
+            matches!(name.as_str(), "weight" | "uncertainty" | "allow_mixed_datums" | "drop_unshifted")
+        });
         args.extend(of_the_run.map(|name| (name.clone(), Value::Null)));
     }
     args.extend(own.map(|(key, value)| (key.clone(), value.clone())));

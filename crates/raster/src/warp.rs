@@ -188,3 +188,24 @@ fn weighted_mean(source: &Patch, first: [usize; 2], [across, down]: &[Vec<f64>; 
     }
     if total > 0.0 { sum / total } else { f64::NAN }
 }
+
+/// A value for each of `size` columns and rows, from `nodes` at every `step`th, which go one past the last.
+pub fn between_nodes(nodes: &[f64], step: u32, size: [u32; 2]) -> Vec<f64> {
+    let (step, [width, height]) = (step as usize, size.map(|cells| cells as usize));
+    let (across, mut values) = ((width - 1) / step + 2, Vec::with_capacity(width * height));
+    let shares = Vec::from_iter((0..step).map(|at| at as f64 / step as f64));
+    for row in 0..height {
+        let (above, below) = nodes[row / step * across..].split_at(across);
+        let line = Vec::from_iter(above.iter().zip(below).map(|(a, b)| a + (b - a) * shares[row % step]));
+        for ends in line.windows(2) {
+            values.extend(shares.iter().map(|share| ends[0] + (ends[1] - ends[0]) * share));
+        }
+        values.truncate((row + 1) * width);
+    }
+    values
+}
+
+/// Makes each cell the sum of itself and its rise, each times its factor.
+pub fn raise(cells: &mut [f32], rises: &[f64], [of_cell, of_rise]: [f64; 2]) {
+    cells.iter_mut().zip(rises).for_each(|(z, rise)| *z = (f64::from(*z) * of_cell + rise * of_rise) as f32);
+}

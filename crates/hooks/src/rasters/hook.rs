@@ -21,6 +21,8 @@ pub trait RasterHook: DeserializeOwned + JsonSchema + 'static {
     /// The name, then its aliases.
     const NAMES: &'static [&'static str];
     const OUTPUT: OutputKind;
+    /// Whether it may run at the file stage, to give the stream hooks new rasters to read.
+    const MAY_PRECEDE_STREAM: bool = false;
     /// What workers do to each patch of the DEM.
     type Operation: RasterOperation + DeserializeOwned;
 

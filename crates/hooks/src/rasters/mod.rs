@@ -33,7 +33,7 @@ macro_rules! raster_hooks {
 
         pub const RASTER_HOOKS: &[Registration] = &[$(Registration {
             names: $hook::NAMES,
-            stages: match $hook::OUTPUT.is_dem {
+            stages: match $hook::MAY_PRECEDE_STREAM {
                 true => &[HookStage::Collection, HookStage::File, HookStage::Finalize],
                 false => &[HookStage::Collection, HookStage::Finalize],
             },

@@ -4,6 +4,7 @@ use std::{cell::Cell, ops::Range, rc::Rc};
 
 use futures::FutureExt;
 use swathe_core::{Arguments, Error, ErrorCode, Host, Remedy, Result, fail, out_of_line};
+use swathe_crs::Crs;
 use swathe_engine::polygon_file::Shapes;
 use swathe_entries::context::Context;
 use swathe_formats::{features::decode_text, raster::Raster};
@@ -17,6 +18,7 @@ use swathe_products::{
         second_raster::SecondRaster,
         unit::CellRegion,
         warp::Warp,
+        warp_heights::HeightChange,
         zones::{Zone, ZoneIndex},
     },
 };
@@ -69,6 +71,7 @@ pub struct PatchSource {
     bands: Vec<usize>,
     pub alignment: Option<Alignment>,
     pub warp: Option<Warp>,
+    pub height_change: Option<HeightChange>,
     pub zones: Vec<Zone>,
     /// Set once a patch has met a height that `f32` cannot hold.
     pub is_rounded: Cell<bool>,
@@ -132,12 +135,16 @@ impl RasterJob {
         let (operation, boxes) = (hook.operation(&dem)?, dem.region_boxes()?);
         let products = operation.produces();
         let mut format = Format::new(&dem, bands[0], products.layer, &self.target.name)?;
-        let warp =
-            hook.other_inputs()?.warp.map(|wanted| Warp::new(source, layout, wanted, region)).transpose()?;
-        if let (Some(warp), Format::Cog(description)) = (&warp, &mut format) {
-            (description.size, description.geotransform) = (warp.size, Some(warp.sampling.grid));
-            description.keys =
-                warp.crs.as_ref().map(|crs| crs.to_geo_keys(&source.declared.heights)).transpose()?;
+        let (mut warp, mut height_change) = (None, None);
+        if let (Some(wanted), Format::Cog(description)) = (hook.other_inputs()?.warp, &mut format) {
+            let heights = wanted.crs.as_ref().map(Crs::heights).unwrap_or_default();
+            let warp = warp.insert(Warp::new(source, layout, wanted, region)?);
+            height_change =
+                out_of_line(HeightChange::new(cx.host, cx.options, source, heights, &warp.sampling)).await?;
+            warp.describe(
+                description,
+                height_change.as_ref().map_or(&source.declared.heights, |new| &new.heights),
+            )?;
         }
         let mut zones = Vec::new();
         if let Some(file) = &files.zones {
@@ -156,8 +163,16 @@ impl RasterJob {
             region: (boxes.zip(layout.geotransform).filter(|_| warp.is_none()))
                 .map(|(boxes, geotransform)| CellRegion { geotransform, boxes }),
         };
-        let patches =
-            PatchSource { work, sources, bands, alignment, warp, zones, is_rounded: Cell::new(false) };
+        let patches = PatchSource {
+            work,
+            sources,
+            bands,
+            alignment,
+            warp,
+            height_change,
+            zones,
+            is_rounded: Cell::new(false),
+        };
         Ok(Prepared { patches, format, table: products.table, height_range })
     }
 }
@@ -193,7 +208,9 @@ impl PatchSource {
             })
         });
         let blocks = match self.warp.as_ref().zip(unwarped.as_ref()) {
-            Some((warp, unwarped)) => warp.blocks(host, unwarped, self.work.window_for(&rows), budget),
+            Some((warp, unwarped)) => {
+                warp.blocks(host, unwarped, self.height_change.as_ref(), self.work.window_for(&rows), budget)
+            }
             None => readers[0].blocks(self.work.window_for(&rows), budget),
         };
         let taken = take(self.work.run(host, PatchInputs { rows, blocks, others }, budget)?).await?;

@@ -15,11 +15,13 @@ use super::{
     hook::{Inputs, OutputKind, OutputOptions, RasterHook},
 };
 
-/// Reprojects or resamples the DEM that the run made last, or else each raster entry, and cuts it to the region. Ahead of the stream hooks, it gives them the new rasters to read.
+/// Reprojects or resamples the DEM that the run made last, or else each raster entry, and cuts it to the region.
+/// Ahead of the stream hooks, it gives them the new rasters to read.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct RasterWarpArgs {
-    /// The new CRS. Heights keep their datum and unit. Default: EPSG:4326 for an angular `res` on a projected raster, else the raster's.
+    /// The new CRS. A vertical part moves the heights too. Default: EPSG:4326 for an angular `res` on a projected
+    /// raster, else the raster's.
     #[schemars(extend("x-role" = "crs"))]
     pub dst_crs: Option<Spelling>,
     /// Another name for `dst_crs`.
@@ -52,6 +54,7 @@ pub struct KeepHeights;
 impl RasterHook for RasterWarpArgs {
     const NAMES: &'static [&'static str] = &["raster_warp", "raster-warp"];
     const OUTPUT: OutputKind = OutputKind { suffix: "_warped", endings: &["tif", "tiff"], is_dem: true };
+    const MAY_PRECEDE_STREAM: bool = true;
     type Operation = KeepHeights;
 
     fn output(&self) -> &OutputOptions {
@@ -77,17 +80,7 @@ impl RasterHook for RasterWarpArgs {
         Ok(Inputs { warp: Some(warp), ..Inputs::default() })
     }
 
-    fn plan(&self, dem: &Dem) -> Result<KeepHeights> {
-        let Some(crs) = self.inputs()?.warp.and_then(|warp| warp.crs) else { return Ok(KeepHeights) };
-        let (wanted, own) = (crs.heights(), &dem.source.declared.heights);
-        let is_other_unit = wanted.unit.as_ref().is_some_and(|unit| !unit.same_as(&dem.source.z_unit()));
-        if wanted.datum.is_some() && (wanted.datum != own.datum || is_other_unit) {
-            fail!(
-                Crs,
-                "{crs} would move the heights, and this hook moves only the cells; leave out its vertical part, \
-                 or use `grid` with `crs`, which moves both"
-            );
-        }
+    fn plan(&self, _: &Dem) -> Result<KeepHeights> {
         Ok(KeepHeights)
     }
 }

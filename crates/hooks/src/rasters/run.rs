@@ -158,6 +158,8 @@ impl<H: Host> RasterRun<'_, '_, H> {
             }
             if hook.kind().is_dem {
                 *item = item.derive(&paths::absolute(cx.host, &job.target.name).await?);
+            }
+            if hook.other_inputs()?.warp.is_some() {
                 item.fields.retain(|key, _| !READER_FIELDS.contains(&key.as_str()));
                 item.set(REWRITTEN, true);
             }
@@ -237,11 +239,12 @@ impl<H: Host> RasterRun<'_, '_, H> {
         }
         let transform = source.alignment.as_ref().and_then(|alignment| alignment.transform.as_ref());
         let warping = source.warp.as_ref().map(|warp| warp.sampling.transform()).transpose()?.flatten();
-        let transforms = transform
-            .or(warping.as_ref())
-            .iter()
-            .map(|transform| transform.description().to_owned())
-            .collect();
+        let mut transforms =
+            Vec::from_iter(transform.or(warping.as_ref()).map(|own| own.description().to_owned()));
+        if let Some(shift) = source.height_change.as_ref().and_then(|change| change.shift.as_ref()) {
+            transforms.extend(shift.descriptions());
+            shift.warnings().iter().for_each(|warning| cx.warn(dem, warning));
+        }
         cx.reported.borrow_mut().add_reported(Summary { transforms, ..Summary::default() });
         if let Some(Table { finish_row, report, .. }) = table {
             let mut sums = sums.into_inner();

@@ -103,4 +103,8 @@ fn a_warp_ahead_of_a_stack_gives_it_the_new_cells() {
     let hooks = "--hook raster_warp:res=10 --hook grid:inc=10,mode=count,output=count.tif";
     run(&folder.words(&format!("@/a.tif {hooks}"))).unwrap();
     assert_eq!(cells(&folder, "count.tif", 0), [1.0; 54 * 45]);
+
+    let hooks = "--hook raster_warp:res=10,overwrite=true --hook grid:inc=10,output=mean.tif";
+    run(&folder.words(&format!("@/a.tif {hooks}")).option("z_scale", 2).option("vert_grid", 0.5)).unwrap();
+    assert_eq!(cells(&folder, "mean.tif", 0), [14.5; 54 * 45], "corrections apply once");
 }

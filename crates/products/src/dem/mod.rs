@@ -14,6 +14,7 @@ mod rows;
 pub mod second_raster;
 pub mod unit;
 pub mod warp;
+pub mod warp_heights;
 pub mod zones;
 
 use swathe_formats::cog::TILE_SIDE;

@@ -5,13 +5,16 @@ use serde::{Deserialize, Serialize};
 use swathe_core::{
     Chunk, Extent, Host, Increment, Lattice, Remedy, Result, Task, Unit, Window, fail, ordered,
 };
-use swathe_crs::{Crs, Reprojection};
+use swathe_crs::{Crs, Heights, Reprojection};
 use swathe_engine::{
     pipeline::{Pipeline, check_can_move},
     placement::Placement,
     spacing::Spacing,
 };
-use swathe_formats::raster::{CellWindow, Layout, place};
+use swathe_formats::{
+    cog::Description,
+    raster::{CellWindow, Layout, place},
+};
 use swathe_raster::{
     Patch,
     surface::to_positions,
@@ -24,7 +27,7 @@ use swathe_sources::{
 };
 use swathe_spill::budget::Budget;
 
-use super::{PATCH_SIZE, second_raster::SecondRaster};
+use super::{PATCH_SIZE, second_raster::SecondRaster, warp_heights::HeightChange};
 use crate::blocks::{Block, Blocks};
 
 /// A block is halved until about this many of the source's cells are under it.
@@ -94,6 +97,16 @@ impl Warp {
         Ok(Self { sampling, resampler, crs, size: window.size })
     }
 
+    /// Turns the description of the old raster into that of the new, whose values are `heights`.
+    pub fn describe(&self, raster: &mut Description, heights: &Heights) -> Result<()> {
+        (raster.size, raster.geotransform) = (self.size, Some(self.sampling.grid));
+        raster.keys = self.crs.as_ref().map(|crs| crs.to_geo_keys(heights)).transpose()?;
+        if let Some(unit) = &heights.unit {
+            raster.bands[0].1 = Some(unit.name.clone());
+        }
+        Ok(())
+    }
+
     /// The columns and rows of a block. They divide a patch's, so a plan's bands cut no block.
     pub fn block_size(&self) -> [u32; 2] {
         let ([across, down], mut size) = (self.resampler.span, PATCH_SIZE);
@@ -108,6 +121,7 @@ impl Warp {
         &'a self,
         host: &'a H,
         source: &'a SecondRaster<'_, H>,
+        change: Option<&'a HeightChange>,
         window: CellWindow,
         budget: Budget,
     ) -> Blocks<'a> {
@@ -122,7 +136,12 @@ impl Warp {
                 if sources.is_empty() {
                     return Ok(Block { window, cells: Vec::new(), is_rounded: false });
                 }
-                Ok(host.run(WarpUnit { warp: self.clone(), window, sources }, Vec::new()).await?.0)
+                let mut block =
+                    host.run(WarpUnit { warp: self.clone(), window, sources }, Vec::new()).await?.0;
+                if let Some(change) = change {
+                    change.apply(host, &self.sampling, on_lattice(window), &mut block.cells).await?;
+                }
+                Ok(block)
             },
         };
         ordered(stream::iter(window.cut(self.block_size())).map(task), budget.shared(2).units(host))

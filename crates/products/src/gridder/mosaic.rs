@@ -39,6 +39,7 @@ pub(super) async fn make<'a, H: Host>(
     if let Some((extent, _)) = definition.bounds {
         planner.clip_ahead(&Area { extent, crs: definition.crs.clone() });
     }
+    out_of_line(planner.finish_with_neighbours(host, observer)).await?;
     let ranks = ranks(planner.sources);
     sample_coarse_rasters(planner.sources, gridding, &definition, Some(&ranks)).await?;
     planner.run_early_passes(host, observer).await?;
