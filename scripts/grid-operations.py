@@ -131,7 +131,9 @@ def write(name: str, columns: str, rows: list[list[object]]) -> None:
     (TABLES / name).write_text("\n".join([head, *lines, ""]), encoding="utf-8")
 
 
-write("vertical.tsv", "kind, two datums, the grid's CRS, grid, its sign or else metres, accuracy, area, name", vertical())
+write(
+    "vertical.tsv", "kind, two datums, the grid's CRS, grid, its sign or else metres, accuracy, area, name", vertical()
+)
 shifts = horizontal()
 write("horizontal.tsv", "two datums, grids, accuracy, area, name", shifts)
 pairs = sorted({(min(row[:2]), max(row[:2])) for row in shifts})

@@ -72,8 +72,10 @@ def test_within_a_millimetre(swathe, node, tmp_path, grids, name, step, runtime)
     assert metres.max() < 1e-3
 
 
-def test_from_one_geoid_to_another(swathe, tmp_path, grids):
-    points = np.random.default_rng(2).uniform([3.3, 50.8, 0], [7.2, 53.6, 100], (1000, 3))
+@pytest.mark.parametrize("side", [2.5, 0.015, 0.002])
+def test_from_one_geoid_to_another(swathe, tmp_path, grids, side):
+    """The smallest box is within one cell of each grid, where the shift is interpolated."""
+    points = np.random.default_rng(2).uniform([4.305, 51.001, 0], [4.305 + side, 51.001 + side, 100], (1000, 3))
     np.savetxt(tmp_path / "in.xyz", points, "%.9f %.9f %.4f")
     source, target = "EPSG:4258+5709", "EPSG:4326+5773"
     swathe("convert", "in.xyz", f"--reader-args=src_srs={source}", "--crs", target, "--grids", grids, "-o", "out.xyz")

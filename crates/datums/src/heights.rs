@@ -2,13 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 use swathe_core::{Extent, Result, fail};
-use swathe_crs::Crs;
+use swathe_crs::{Crs, metres_per_unit};
 
 use crate::{
     grid_id::{GridId, listed},
     points::{AreaOfUse, Assignment, Points, Shifted, accuracy_text},
     registry::Operation,
     routes::{Leg, Route},
+    smooth,
     window::{Stop, Windows},
 };
 
@@ -17,6 +18,11 @@ use crate::{
 const MARGINS: [f64; 3] = [0.0, 1.0, 5.0];
 /// A link between two ellipsoids that moves nothing, and is rated no better than this many metres, gets a warning.
 const LOOSE_LINK: f64 = 2.0;
+
+/// The widest box over which a shift is interpolated, in metres. No hole in one of PROJ's grids fits between its probes.
+const SMOOTH_METRES: f64 = 2000.0;
+/// Fewer points are not worth a fit.
+const MIN_SMOOTH_POINTS: usize = 500;
 
 /// A shift by the registry's operations.
 #[derive(Clone, Serialize, Deserialize)]
@@ -49,7 +55,32 @@ struct Log {
 type Used = (String, Option<f64>);
 
 impl HeightShift {
+    /// Whether the grids that a point needs can be told from its position alone. Otherwise several may be tried.
+    pub fn is_predictable(&self) -> bool {
+        !self.routes.iter().flat_map(Route::choices).flatten().any(Operation::is_patchwork)
+    }
+
     pub fn apply(&self, points: &Points, windows: &Windows) -> Result<Shifted, Stop> {
+        let Points { x, y, extent } = points;
+        let metres =
+            (extent.east - extent.west).max(extent.north - extent.south) * metres_per_unit(&self.crs[0]);
+        if x.len() >= MIN_SMOOTH_POINTS && metres <= SMOOTH_METRES && self.is_predictable() {
+            let [probe_x, probe_y] = smooth::probes(extent);
+            match self.at_each(&Points::new(probe_x, probe_y), windows) {
+                Ok(probed) => {
+                    if let Some(metres) = smooth::interpolate(extent, &probed.metres, x, y) {
+                        return Ok(Shifted { metres, ..probed });
+                    }
+                }
+                Err(Stop::Failed(_)) => {}
+                // Going on without the patches would make the last digits depend on which were at hand.
+                Err(wants) => return Err(wants),
+            }
+        }
+        self.at_each(points, windows)
+    }
+
+    fn at_each(&self, points: &Points, windows: &Windows) -> Result<Shifted, Stop> {
         let degrees = points.moved(&self.crs[0], &self.crs[1])?;
         let (mut all, mut log) = (Assignment::new(&degrees), Log::default());
         for (route, margin) in

@@ -14,6 +14,7 @@ mod positions;
 mod registry;
 mod routes;
 mod shift;
+mod smooth;
 mod store;
 mod window;
 
@@ -21,6 +22,7 @@ pub use self::{
     points::Shifted,
     registry::may_have_position_grids,
     shift::Shift,
+    smooth::probes,
     store::{GridHost, Grids},
     window::{Stop, Windows},
 };

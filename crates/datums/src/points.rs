@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Extent, Result};
+use swathe_core::{Extent, Result, vectorized};
 use swathe_crs::{Crs, Reprojection, Transform};
 
 use crate::window::Stop;
@@ -78,10 +78,17 @@ impl<'a> Points<'a> {
 impl Shifted {
     /// Adds the metres, times `factor`, to `heights`. Returns whether every point had a value.
     pub fn add_to(&self, heights: &mut [f64], factor: f64) -> bool {
-        heights.iter_mut().zip(&self.metres).fold(true, |is_whole, (height, metres)| {
-            *height += metres * factor;
-            is_whole & !metres.is_nan()
-        })
+        vectorized(
+            #[inline(always)]
+            || {
+                let mut gaps = 0_u64;
+                for (height, metres) in heights.iter_mut().zip(&self.metres) {
+                    *height += metres * factor;
+                    gaps += u64::from(metres.is_nan());
+                }
+                gaps == 0
+            },
+        )
     }
 }
 

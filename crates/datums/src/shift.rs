@@ -129,12 +129,6 @@ impl Shift {
         Ok(((!shift.operations.is_empty()).then_some(Self(Kind::Positions(shift))), better))
     }
 
-    /// Whether the grids that a point needs can be told from its position alone. Otherwise several may be tried.
-    fn is_predictable(&self) -> bool {
-        let Kind::Heights(shift) = &self.0 else { return true };
-        !shift.routes.iter().flat_map(|route| route.choices()).flatten().any(Operation::is_patchwork)
-    }
-
     /// Computes the shift at one or more points, from the patches at hand.
     pub fn apply(&self, x: &[f64], y: &[f64], windows: &Windows) -> Result<Shifted, Stop> {
         let points = Points::new(x, y);
@@ -158,7 +152,7 @@ impl Shift {
         [x, y]: [&[f64]; 2],
         windows: &mut Windows,
     ) -> Result<()> {
-        while self.is_predictable()
+        while !matches!(&self.0, Kind::Heights(shift) if !shift.is_predictable())
             && let Err(Stop::Wants(grid, patches)) = self.apply(x, y, windows)
         {
             grids.read(host, grid, patches, windows).await?;

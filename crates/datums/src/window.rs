@@ -8,7 +8,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 use swathe_core::Error;
 
-use crate::grid_id::GridId;
+use crate::{grid_id::GridId, smooth};
 
 /// The cells along a side of a patch. It is small so that even scattered points need little of a grid.
 pub const PATCH_CELLS: u32 = 8;
@@ -199,9 +199,8 @@ impl Window {
     }
 }
 
-/// The parabola through values at -1, 0 and 1.
-fn parabola([before, middle, after]: [f64; 3], at: f64) -> f64 {
-    middle + at * ((after - before) / 2.0 + at * ((after + before) / 2.0 - middle))
+fn parabola(values: [f64; 3], at: f64) -> f64 {
+    smooth::along(smooth::parabola(values), at)
 }
 
 /// Interpolates among the corners that have a value, as PROJ does. A raster's empty cell has no value anywhere in it.

@@ -13,7 +13,7 @@ use std::{
 use futures::{future::LocalBoxFuture, lock::Mutex};
 use swathe_core::{Error, Extent, Remedy, Result};
 use swathe_crs::Crs;
-use swathe_datums::{GridHost, Grids, Shift, Windows, may_have_position_grids};
+use swathe_datums::{GridHost, Grids, Shift, Windows, may_have_position_grids, probes};
 use swathe_job::{notes::Notes, options::RunOptions};
 use swathe_sources::{heights::check_sign_is_known, region::Area, source::Source};
 
@@ -26,8 +26,6 @@ use crate::{
 
 /// The most patches that are sent with a piece on the chance that it needs them.
 const KEPT_PATCHES: usize = 128;
-/// The positions along each side of a survey tile whose patches are read ahead.
-const PROBES: usize = 5;
 
 /// What a step needs grids for.
 pub enum Need<'s> {
@@ -217,12 +215,7 @@ impl Supply for SourceSupply<'_> {
         Box::pin(async {
             let Supplier { host, grids, turn, .. } = &*self.supplier;
             let _turn = if self.takes_turns { Some(turn.lock().await) } else { None };
-            if let Some(Extent { west, east, south, north }) = self.tile.take() {
-                let part = |place: usize| place as f64 / (PROBES - 1) as f64;
-                let probe = |at| {
-                    (west + (east - west) * part(at % PROBES), south + (north - south) * part(at / PROBES))
-                };
-                let (x, y): (Vec<_>, Vec<_>) = (0..PROBES * PROBES).map(probe).unzip();
+            if let Some([x, y]) = self.tile.take().as_ref().map(probes) {
                 let mut carried = self.feed.begin();
                 // The points may not need the grid that failed. If they do, it fails again.
                 drop(carried.shift.read_ahead(*host, grids, [&x, &y], &mut carried.windows).await);

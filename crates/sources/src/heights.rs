@@ -59,6 +59,7 @@ pub fn check_sign_is_known(sources: &[Source], others: &str) -> Result<()> {
 /// The first source's unit, and the datum if every source declares the same, for work that cannot shift heights.
 pub fn common_heights(sources: &[Source], allow_mixed: bool, notes: &mut Notes) -> Result<Heights> {
     check_directions(sources)?;
+    sources.iter().try_for_each(Source::refuse_separation)?;
     let datum = common_datum(&sources.iter().map(NamedDatum::of).collect::<Vec<_>>(), allow_mixed, notes)?;
     Ok(Heights { unit: sources.first().map(Source::z_unit), datum })
 }

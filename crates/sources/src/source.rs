@@ -158,6 +158,15 @@ impl Source {
         Some(self.declared.heights.datum.clone()?.as_depth(false))
     }
 
+    /// Fails if the source has a `vert_grid`, for work that would not add it.
+    pub fn refuse_separation(&self) -> Result<()> {
+        if self.settings.args.vert_grid.is_some() {
+            let message = "`vert_grid` is not added to a raster that is used as it is; grid or warp it first";
+            return Err(ErrorCode::Unsupported.error(message).in_file(self.name()));
+        }
+        Ok(())
+    }
+
     /// The whole correction that turns the reader's z into heights, including any change of sign.
     pub fn to_heights(&self) -> Correction {
         let sign = if self.declared.direction() == Direction::Down { -1.0 } else { 1.0 };

@@ -91,6 +91,7 @@ impl ZonalSource {
 }
 
 pub fn raster_of(source: &Source) -> Result<&dyn Raster> {
+    source.refuse_separation()?;
     source.reader.raster().ok_or_else(|| {
         ErrorCode::Unsupported
             .error("it holds points, not cells; measure points and rasters in separate runs")

@@ -133,7 +133,7 @@ def jobs(bounds, epsg, server, is_large):
         "reproject": hooks(
             "points.laz", f"{GRID},crs=EPSG:32630", peers={"laspy": python("laspy_grid", "points.laz", "EPSG:32630")}
         ),
-        # The survey's heights are taken as ellipsoidal, so that any survey serves. Compare its time with that of `grid`.
+        # The heights are taken as ellipsoidal, so that any survey serves. Compare the time with that of `grid`.
         "geoid": Job(
             ["points.laz", "us_nga_egm96_15.tif"],
             f"run points.laz --grids . --reader-args vert_srs=EPSG:4979 --hook {GRID},crs={epsg}+5773".split(),

@@ -70,7 +70,9 @@ fn each_advised_flag_gets_past_its_error() {
     ] {
         let (status, _, stderr) = home.swathe(words);
         assert_ne!(status, 0, "{words}");
-        let advice = advised(&stderr);
+        // No folder here has a geoid, so the next remedy is taken.
+        let advice =
+            advised(&stderr.replace("--grids DIR to name a folder that you have saved it in, or set ", ""));
         let (status, _, again) = outcome(home.command(words).args(&advice));
         assert_eq!(status, 0, "{words} {advice:?}: {again}");
     }

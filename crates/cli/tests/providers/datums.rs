@@ -70,7 +70,7 @@ fn land_and_soundings_are_not_mixed_unasked() {
         ))
     };
     let refused = grid("ned nos_hydro");
-    assert!(refused.code == 1 && refused.stderr.contains("NAVD88 but"), "{}", refused.stderr);
+    assert!(refused.code == 1 && refused.stderr.contains("on Low Water, but"), "{}", refused.stderr);
     for (words, datum) in [
         ("ned", "NAVD88"),
         ("nos_hydro", "Low Water"),
@@ -84,7 +84,7 @@ fn land_and_soundings_are_not_mixed_unasked() {
     }
     stand_in.home.write("b.xyz", "-123.75 44.25 -3\n");
     let named = grid("nos_hydro ned:vert_srs=MLLW file:path=b.xyz,src_srs=EPSG:4326,vert_srs=MLW");
-    assert!(named.code == 1 && named.stderr.contains("MLLW but"), "{}", named.stderr);
+    assert!(named.code == 1 && named.stderr.contains("on MLW, but"), "{}", named.stderr);
     assert_eq!(grid("ned nos_hydro --allow-mixed-datums").code, 0);
 }
 

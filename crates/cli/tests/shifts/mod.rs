@@ -81,6 +81,20 @@ fn scattered_points_each_get_their_own_shift() {
 }
 
 #[test]
+fn close_points_follow_a_crease_in_the_grid() {
+    let creased = |x: f64, y: f64| (x - 8.0).abs() * 16.0 + (x - 8.0) * (y - 48.0) * 64.0;
+    let (home, mut random) =
+        (Home::with(EGM96, gtx([7.0, 47.0], 0.125, [17, 17], creased)), fastrand::Rng::with_seed(3));
+    for west in [7.98, 7.9901, 7.995, 7.9993, 8.0] {
+        let mut step = || f64::from(random.u32(..=10_000)) / 1e6;
+        let places: Vec<_> = (0..600).map(|_| [west + step(), 48.05 + step()]).collect();
+        home.write("p.xyz", places.iter().map(|[x, y]| format!("{x:.6} {y:.6} 0\n")).collect::<String>());
+        let want: Vec<_> = places.iter().map(|&[x, y]| -creased(x, y)).collect();
+        assert_heights(&home, &format!("p.xyz {FROM_ELLIPSOID}"), &want);
+    }
+}
+
+#[test]
 fn a_shift_follows_the_unit_and_direction_of_z() {
     let home = home();
     home.write("p.xyz", "8 48 100\n");
@@ -247,6 +261,13 @@ fn a_separation_of_the_user_s_own_takes_the_registry_s_place() {
         &["can hardly be meant"],
     );
     says(&home, 2, &format!("convert {both} vert_grid=none.tif -o o.xyz"), &["none.tif"]);
+
+    says(
+        &home,
+        1,
+        "contours sep.tif --interval 1 --reader-args vert_grid=1 -o lines.geojson",
+        &["vert_grid"],
+    );
 
     let hook = "stream-reproject:dst_srs=EPSG:32610+5703,vert_grid=sep.tif";
     says(&home, 0, &format!("run sea.las --hook {hook} --hook write:output=hook.las"), &[]);

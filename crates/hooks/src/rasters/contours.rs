@@ -90,6 +90,7 @@ impl RasterHook for ContoursArgs {
     }
 
     fn plan(&self, dem: &Dem) -> Result<Trace> {
+        dem.source.refuse_separation()?;
         self.trace(&dem.source.z_unit())
     }
 }

@@ -110,7 +110,7 @@ fn whatever_differs_from_the_state_is_an_error() {
     assert_fails(
         stack(&folder, &second.option("vert_srs", "EPSG:5773"), json!({})),
         ErrorCode::Crs,
-        &["heights on"],
+        &["EGM96", "NAVD88"],
     );
     assert_eq!(fs::read(folder.path("sums")).unwrap(), before);
 }
