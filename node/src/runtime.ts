@@ -1,4 +1,5 @@
-import { mkdir, readFile } from "node:fs/promises";
+import { readFileSync } from "node:fs";
+import { mkdir } from "node:fs/promises";
 import { availableParallelism } from "node:os";
 import { resolve } from "node:path";
 import { Worker } from "node:worker_threads";
@@ -29,7 +30,8 @@ const disk: Folder = {
 };
 
 export const runtime: Runtime = {
-  compile: async (url) => WebAssembly.compile(await readFile(url)),
+  // Reading a module takes less time than the trips through the thread pool would.
+  compile: (url) => WebAssembly.compile(readFileSync(url)),
   processors: availableParallelism(),
   startWorker(onReply, onDeath) {
     // The parent's flags would load its hooks into every worker, and `--input-type` stops one starting.

@@ -7,8 +7,12 @@ import { SwatheError } from "./error.js";
 /** @ts-ignore `apache-arrow` is optional, and without it this type is `any`. */
 export type ArrowTable = import("apache-arrow").Table;
 
+// eslint-disable-next-line @typescript-eslint/ban-ts-comment -- As above.
+/** @ts-ignore `apache-arrow` is optional, and without it this type is `any`. */
+type Arrow = typeof import("apache-arrow");
+
 /** Webpack builds without a missing package only if it is imported within `try`. */
-export async function loadArrow() {
+export async function loadArrow(): Promise<Arrow> {
   try {
     return await import("apache-arrow");
   } catch (cause) {

@@ -1,10 +1,8 @@
-import type { WasmModules } from "./wasm-modules.js";
+import type { CallingThread } from "./calling-thread.js";
 import { type Client, type Pool, workerFailed } from "./pool.js";
-import type { UnitOutcome, UnitRequest, UnitResult } from "./runtime.js";
+import type { Entry, UnitOutcome, UnitRequest, UnitResult } from "./runtime.js";
+import type { WasmModules } from "./wasm-modules.js";
 import { unitRunner } from "./worker.js";
-
-/** This much input is decoded in about the time that a worker takes to start. */
-const SMALL_JOB_BYTES = 1 << 20;
 
 /** Sends one run's units to the pool or, for a job too small to be worth a worker, runs them on this thread. */
 export class Dispatcher implements Client {
@@ -13,55 +11,69 @@ export class Dispatcher implements Client {
   readonly #workers: number;
   readonly #pool: Pool;
   readonly #modules: WasmModules;
+  readonly #thread: CallingThread;
   readonly #decodes: boolean;
-  readonly #smallJobBytes: number;
+  readonly #sizes = new Map<string, number>();
+  readonly #load = { fileBytes: 0, unitBytes: 0, isTiled: false };
   #runHere: ReturnType<typeof unitRunner> | undefined;
-  #expectedBytes = 0;
-  #runBytes = 0;
+  #isWithdrawn = false;
 
   constructor(
     pool: Pool,
     modules: WasmModules,
-    workers: number,
-    { decodes, mayDecodeHere }: { decodes: boolean; mayDecodeHere: boolean },
+    thread: CallingThread,
+    { workers, decodes }: { workers: number; decodes: boolean },
   ) {
     this.#workers = workers;
     this.#pool = pool;
     this.#modules = modules;
+    this.#thread = thread;
     this.#decodes = decodes;
-    this.#smallJobBytes = mayDecodeHere ? SMALL_JOB_BYTES : -1;
   }
 
   get workers(): number {
     return Math.min(this.#workers, this.mostWorkers);
   }
 
-  /** Notes the size of an input, so that workers can be started before the first unit. */
-  expect(bytes: number): void {
-    this.#expectedBytes += bytes;
-    if (this.#decodes && this.#expectedBytes > this.#smallJobBytes && this.#pool.isCold)
-      this.#pool.warm(this);
+  /** Notes an input, so that workers can be started before the first unit. */
+  expect({ location, size }: Entry): void {
+    if (!this.#decodes || this.#isWithdrawn || !this.#pool.isCold) return;
+    this.#load.fileBytes += size - (this.#sizes.get(location) ?? 0);
+    this.#sizes.set(location, size);
+    if (!this.#thread.takes(this.#load)) this.#pool.warm(this);
   }
 
   async run(request: UnitRequest): Promise<UnitResult> {
-    const outcome = await this.#send(request);
-    if ("result" in outcome) return outcome.result;
-    await this.#modules.loadParts(outcome.lacks);
-    return this.run(outcome.returned);
+    this.#load.unitBytes += request.input.length;
+    this.#load.isTiled ||= request.kind === "sort-into-tiles";
+    for (;;) {
+      const outcome = await this.#send(request);
+      if ("result" in outcome) return outcome.result;
+      await this.#modules.loadParts(outcome.lacks);
+      request = outcome.returned;
+    }
   }
 
   async #send(request: UnitRequest): Promise<UnitOutcome> {
-    this.#runBytes += request.input.length;
-    if (!this.#pool.isCold || this.#runBytes > this.#smallJobBytes) return this.#pool.run(this, request);
+    if (!this.#isForHere) return this.#pool.run(this, request);
     // Awaiting also lets the caller, which is wasm, return before the unit runs.
     const module = await this.#modules.main();
-    const reply = (this.#runHere ??= unitRunner(module))({ ...request, parts: this.#modules.parts });
-    if ("failure" in reply) throw workerFailed(reply.failure);
-    return reply;
+    return this.#thread.inTurn(() => {
+      if (this.#isWithdrawn) return new Promise<never>(() => {});
+      if (!this.#isForHere) return this.#pool.run(this, request);
+      const reply = (this.#runHere ??= unitRunner(module))({ ...request, parts: this.#modules.parts });
+      if ("failure" in reply) throw workerFailed(reply.failure);
+      return reply;
+    });
   }
 
-  /** Drops the units that no worker has yet. */
+  get #isForHere(): boolean {
+    return this.#pool.isCold && this.#thread.takes(this.#load);
+  }
+
+  /** Drops the units that have not begun. */
   withdraw(): void {
+    this.#isWithdrawn = true;
     this.#pool.withdraw(this);
   }
 }

@@ -1,4 +1,5 @@
 import type { Action } from "../generated/action.js";
+import { CallingThread } from "./calling-thread.js";
 import { toChunk } from "./chunks.js";
 import { Dispatcher } from "./dispatcher.js";
 import { SwatheError, abortError, isCoreFailure } from "./error.js";
@@ -15,6 +16,7 @@ import { WasmModules } from "./wasm-modules.js";
 /** Past this, each worker's memory buys little speed: one driver has to feed them all. */
 const DEFAULT_WORKERS_AT_MOST = 16;
 export const WORKERS_AT_MOST = 256;
+const FORESEEN_INPUTS = 16;
 
 /** In a browser each run has a folder of its own already, and an output is a `File`. */
 const OF_BLOBS: PrivateFolder = {
@@ -26,6 +28,13 @@ const OF_BLOBS: PrivateFolder = {
 
 type Driver = InstanceType<Exports["Driver"]>;
 
+/** A few fields of the core's `Job`. */
+interface JobOutline {
+  inputs?: { path: string }[];
+  recipe?: { words?: string[] } | null;
+  options?: { memory?: unknown };
+}
+
 /** Runs requests on one runtime. */
 export class Engine {
   readonly readers: RegisteredReader[] = [];
@@ -34,12 +43,14 @@ export class Engine {
   readonly modules: WasmModules;
   readonly #runtime: Runtime;
   readonly #pool: Pool;
+  readonly #thread: CallingThread;
   #instance: Instance | undefined;
 
   constructor(runtime: Runtime) {
     this.#runtime = runtime;
     this.modules = new WasmModules(runtime);
     this.#pool = new Pool(runtime, this.modules);
+    this.#thread = new CallingThread(runtime);
   }
 
   /** The exports of the calling thread's instance. */
@@ -103,7 +114,6 @@ export class Engine {
     const isTask = "job" in request;
     const job = isTask ? request.job : jobText(request, folder, memoryFiles);
 
-    const instance = await this.#usableInstance();
     const session = new Session(this.#runtime, dispatcher, {
       folder,
       memoryFiles,
@@ -113,6 +123,7 @@ export class Engine {
       confirm: isTask ? request.confirm : undefined,
       network: this.#runtime.connect(options.fetch),
     });
+    const [instance] = await Promise.all([this.#usableInstance(), this.#foresee(session, action, job)]);
     const driver = callWasm(instance, () => new instance.exports.Driver(session, action, job));
     const wake = () => session.wake();
     signal?.addEventListener("abort", wake);
@@ -144,6 +155,17 @@ export class Engine {
     }
   }
 
+  /** Looks at the first inputs before the core does, so that any workers start while the module compiles. */
+  async #foresee(session: Session, action: Action, job: string): Promise<void> {
+    if (this.#instance || !["run", "info", "index"].includes(action.type)) return;
+    const { inputs = [], recipe, options } = JSON.parse(job) as JobOutline;
+    // Only the core knows how many workers fit in a given memory.
+    if (options?.memory !== undefined) return;
+    const paths = [...inputs.map(({ path }) => path), ...(recipe?.words ?? [])].slice(0, FORESEEN_INPUTS);
+    // The core reports whatever is wrong with an input.
+    await Promise.allSettled(paths.map((path) => session.inspect(path)));
+  }
+
   #dispatcherFor(action: Action, options: HostOptions): Dispatcher {
     const { workers = Math.min(this.#runtime.processors, DEFAULT_WORKERS_AT_MOST) } = options;
     if (!Number.isInteger(workers) || workers < 1 || workers > WORKERS_AT_MOST) {
@@ -152,10 +174,8 @@ export class Engine {
         `\`workers\` must be a whole number from 1 to ${WORKERS_AT_MOST}`,
       );
     }
-    return new Dispatcher(this.#pool, this.modules, workers, {
-      decodes: action.type !== "info" || action.scan,
-      mayDecodeHere: this.#runtime.mayBlock,
-    });
+    const decodes = action.type !== "info" || action.scan;
+    return new Dispatcher(this.#pool, this.modules, this.#thread, { workers, decodes });
   }
 
   async #usableInstance(): Promise<Instance> {

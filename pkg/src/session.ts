@@ -101,7 +101,7 @@ export class Session {
 
   async inspect(path: string): Promise<Entry | undefined> {
     const entry = isInMemory(path) ? this.#setup.memoryFiles.inspect(path) : await this.#folder.inspect(path);
-    if (entry && !entry.directory) this.#dispatcher.expect(entry.size);
+    if (entry && !entry.directory) this.#dispatcher.expect(entry);
     return entry;
   }
 
