@@ -59,8 +59,8 @@ test("the packed package", async (t) => {
     );
   });
 
-  await t.test("has a main wasm module of at most 1.6 MB gzipped", () => {
+  await t.test("has a main wasm module of at most 1.3 MB gzipped", () => {
     const { length } = gzipSync(readFileSync(join(installed, "pkg/dist/swathe.wasm")));
-    assert.ok(length <= 1.6e6, `it has ${length} bytes, and \`npm run build\` lists them by crate`);
+    assert.ok(length <= 1.3e6, `it has ${length} bytes, and \`npm run build\` lists them by crate`);
   });
 });

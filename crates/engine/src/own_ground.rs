@@ -130,7 +130,7 @@ impl Fold for Sample {
     async fn add(&mut self, part: Option<SortedPart>, tally: &Tally) -> Result<()> {
         part.iter().for_each(|part| self.labels.add(&part.labels));
         self.read += tally.read;
-        if self.read > SAMPLE_POINTS.into() {
+        if self.read > u64::from(SAMPLE_POINTS) {
             fail!(Cancelled, "the sample is full");
         }
         Ok(())

@@ -21,14 +21,17 @@ pub const RASTER_DECODING: Decoding = Decoding {
 };
 
 impl CellDecoder {
-    /// Decodes one piece into cells.
+    /// Decodes one piece into cells. The driver calls this only within `when_loaded`, since rare codecs are loaded on
+    /// demand.
     pub fn decode(&self, detail: &Detail, bytes: &[u8]) -> Result<Cells> {
         let (window, detail) = detail.get::<(CellWindow, Detail)>()?;
         let stored = match &self.unpacker {
             Unpacker::GeoTiff(settings) => {
                 settings.get::<geotiff::Unpacker>()?.unpack(window, &detail.get::<Vec<_>>()?, bytes)
             }
-            Unpacker::Hdf5(settings) => settings.get::<hdf5::Unpacker>()?.unpack(window, &detail, bytes),
+            Unpacker::Hdf5(settings) => {
+                deferred_in_unit(|| settings.get::<hdf5::Unpacker>()?.unpack(window, &detail, bytes))
+            }
             Unpacker::RowGrid(settings) => settings.get::<row_grid::Unpacker>()?.unpack(window, bytes),
             Unpacker::Vrt(settings) => {
                 settings.get::<vrt::Unpacker>()?.unpack(window, &detail, bytes, Self::decode)

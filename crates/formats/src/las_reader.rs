@@ -5,7 +5,7 @@ use futures::{
     future::LocalBoxFuture,
     stream::{self, LocalBoxStream},
 };
-use swathe_core::{ErrorCode, File, Result, out_of_line};
+use swathe_core::{ErrorCode, File, Result, deferred, out_of_line};
 
 use crate::{
     Decoder, Decoding, Metadata, Piece, PieceCounts, Query, Reader,
@@ -27,8 +27,12 @@ pub async fn open(bytes: &dyn File, args: LasArgs) -> Result<Box<dyn Reader>> {
     if file.has_variable_layered_chunks()
         && let Some(info) = CopcInfo::read(bytes).await?
     {
-        match CopcReader::open(bytes, file.clone(), &info, &args).await {
-            Ok(reader) => return Ok(Box::new(reader)),
+        let as_copc = async || {
+            let reader = CopcReader::open(bytes, file.clone(), &info, &args).await;
+            reader.map(|reader| Box::new(reader) as Box<dyn Reader>)
+        };
+        match deferred(as_copc).await {
+            Ok(reader) => return Ok(reader),
             Err(error) if args.recover && error.code == ErrorCode::Damaged => {
                 metadata.warnings.push(format!("{}; the file is read as plain LAZ", error.message));
             }

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::Value;
-use swathe_core::{Arguments, ErrorCode, HookStage, Host, Result, deferred, fail, out_of_line, unknown_name};
+use swathe_core::{Arguments, ErrorCode, HookStage, Host, Result, fail, out_of_line, unknown_name};
 use swathe_engine::custom::Custom;
 use swathe_entries::{context::Context, item::Item};
 use swathe_job::{
@@ -83,7 +83,7 @@ impl Call {
             }
             load(&|known| known == name).await;
             let action = match hook {
-                Some(_) => deferred(async || Action::new(host, name, &args)).await?,
+                Some(_) => Action::new(host, name, &args).await?,
                 None => None,
             };
             Ok(Self { name: name.to_owned(), stage, args, action, custom })

@@ -1,7 +1,7 @@
 //! The hooks that work on entries rather than on points.
 
 use schemars::SchemaGenerator;
-use swathe_core::{Arguments, Host, Result, out_of_line};
+use swathe_core::{Arguments, Host, Result, deferred, out_of_line};
 use swathe_entries::{context::Context, item::Item};
 use swathe_job::options;
 
@@ -39,12 +39,19 @@ macro_rules! entry_hooks {
 
         impl Action {
             /// Reads and checks the arguments of the hook that is called `name`, if there is one.
-            pub fn new(host: &impl Host, name: &str, arguments: &Arguments) -> Result<Option<Self>> {
+            pub async fn new(host: &impl Host, name: &str, arguments: &Arguments) -> Result<Option<Self>> {
+                match RASTER_HOOKS.iter().any(|hook| hook.names[0] == name) {
+                    true => deferred(async || Ok(rasters::parse(name, arguments)?.map(Self::Raster))).await,
+                    false => deferred(async || Self::on_entries(host, name, arguments)).await,
+                }
+            }
+
+            fn on_entries(host: &impl Host, name: &str, arguments: &Arguments) -> Result<Option<Self>> {
                 $(if name == <$hook>::NAMES[0] {
                     let hook: $hook = options::parse("argument", arguments)?;
                     return hook.check(host).map(|()| Some(Self::$variant(hook)));
                 })+
-                Ok(rasters::parse(name, arguments)?.map(Self::Raster))
+                Ok(None)
             }
 
             pub fn log(&self) -> Option<&str> {
@@ -77,8 +84,8 @@ macro_rules! entry_hooks {
 
             pub async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
                 let applying = match self {
-                    $(Self::$variant(hook) => out_of_line(hook.apply(cx, items)),)+
-                    Self::Raster(hook) => out_of_line(async { RasterRun { cx, hook: &**hook, stored: None }.apply(items).await }),
+                    $(Self::$variant(hook) => out_of_line(deferred(|| hook.apply(cx, items))),)+
+                    Self::Raster(hook) => out_of_line(deferred(async || RasterRun { cx, hook: &**hook, stored: None }.apply(items).await)),
                 };
                 applying.await
             }

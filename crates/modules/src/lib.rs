@@ -11,7 +11,7 @@ mod yaml;
 use schemars::SchemaGenerator;
 
 use serde_json::{Value, json};
-use swathe_core::{Arguments, ErrorCode, Host, Result, out_of_line, unknown_name};
+use swathe_core::{Arguments, ErrorCode, Host, Result, deferred, unknown_name};
 use swathe_entries::{context::Context, item::Item};
 use swathe_job::{
     library::{self, Document, Library},
@@ -57,7 +57,7 @@ macro_rules! modules {
         impl Coded {
             async fn find<H: Host>(&self, cx: &Context<'_, H>) -> Result<Vec<Item>> {
                 match self {
-                    $(Self::$variant(module) => out_of_line(module.find(cx)).await),+
+                    $(Self::$variant(module) => deferred(|| module.find(cx)).await),+
                 }
             }
 
@@ -128,7 +128,7 @@ impl Finder {
     pub async fn find<H: Host>(&self, cx: &Context<'_, H>) -> Result<Vec<Item>> {
         let mut items = match &self.implementation {
             Implementation::Code(module) => module.find(cx).await?,
-            Implementation::Yaml(module) => out_of_line(module.find(cx)).await?,
+            Implementation::Yaml(module) => deferred(|| module.find(cx)).await?,
         };
         if self.is_search() {
             let region = cx.region.as_ref().map(Area::in_degrees).transpose()?;

@@ -1,7 +1,7 @@
 //! A worker's share of writing a COG: compressing a row of tiles, and halving it for the next overview.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Chunk, Result, Unit};
+use swathe_core::{Chunk, Result, Unit, deferred_in_unit};
 use swathe_formats::cog::{Samples, Tile};
 use swathe_raster::{Array2, bulk_cells, count_filled, flat, halve};
 
@@ -49,7 +49,7 @@ impl Unit for CogTilesUnit {
         let tiles = match self {
             Self::Compress { cells, samples, saving } => CompressedTiles::new(&cells, samples, saving)?,
             Self::SwitchPredictor { samples, was_predicted } => CompressedTiles {
-                tiles: vec![Some(samples.switch_predictor(&input, was_predicted)?)],
+                tiles: vec![Some(deferred_in_unit(|| samples.switch_predictor(&input, was_predicted))?)],
                 ..CompressedTiles::default()
             },
         };

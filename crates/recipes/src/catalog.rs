@@ -15,7 +15,10 @@ use swathe_job::{
 };
 use swathe_modules::Modules;
 use swathe_remote::Remote;
-use swathe_sources::{input::PROFILES, readers::FORMATS};
+use swathe_sources::{
+    input::PROFILES,
+    readers::{ARGUMENTS, FORMATS},
+};
 
 use crate::recipe::{BUNDLES, PRESETS, RECIPES, Recipe};
 
@@ -105,9 +108,9 @@ fn readers(host: &impl Host) -> Vec<Listed> {
         extensions: reader.extensions(),
         ..Listed::default()
     });
-    let built_in = FORMATS.iter().map(|format| Listed {
+    let built_in = FORMATS.iter().zip(ARGUMENTS).map(|(format, arguments)| Listed {
         extensions: format.extensions.iter().map(|&ending| ending.to_owned()).collect(),
-        ..Listed::built_in(format.names, format.schema)
+        ..Listed::built_in(format.names, arguments.schema)
     });
     custom.chain(built_in).collect()
 }

@@ -19,7 +19,7 @@ use crate::catalog::Catalog;
 pub fn schemas() -> serde_json::Value {
     let mut options = schemars::generate::SchemaSettings::draft07().into_generator();
     let (hooks, modules) = (registry::describe(&mut options), modules::describe(&mut options));
-    let readers: Vec<_> = readers::FORMATS.iter().map(|format| format.describe(&mut options)).collect();
+    let readers = readers::describe(&mut options);
     options.subschema_for::<options::RunOptions>();
     options.subschema_for::<options::ReaderArgs>();
     options.subschema_for::<WindowOptions>();

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, rc::Rc};
 
 use futures::{StreamExt, TryStreamExt, stream};
-use swathe_core::{Host, Result, Task, fail, ordered, out_of_line};
+use swathe_core::{Host, Result, Task, deferred, fail, ordered, out_of_line};
 use swathe_job::{
     job::Input,
     notes::Notes,
@@ -33,7 +33,11 @@ pub async fn open_all<H: Host>(
         let has_findings = notes.is_checking() && !notes.skipped.is_empty();
         return if has_findings { Ok(sources) } else { Err(notes.nothing_read()) };
     }
-    out_of_line(keep_arguments_apart(host, &mut sources, inputs, notes)).await?;
+    let is_overridden =
+        |source: &Source| source.settings.given.keys().any(|name| is_override(name) || name == "profile");
+    if sources.len() > 1 && sources.iter().any(is_overridden) {
+        deferred(|| keep_arguments_apart(host, &mut sources, inputs, notes)).await?;
+    }
     if notes.skipped.is_empty() {
         check_arguments_were_taken(&sources)?;
     }
@@ -59,7 +63,7 @@ impl SettingsByFile {
         }
         // A file that cannot be opened is reported when its turn comes.
         let mut sources = open_each(host, inputs, reading, &mut Notes::new(true), &mut ()).await?;
-        keep_arguments_apart(host, &mut sources, inputs, notes).await?;
+        deferred(|| keep_arguments_apart(host, &mut sources, inputs, notes)).await?;
         let named =
             |Source { entry, settings, .. }| [(entry.name, settings.clone()), (entry.location, settings)];
         Ok(Self(sources.into_iter().flat_map(named).collect()))

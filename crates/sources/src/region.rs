@@ -1,6 +1,6 @@
 //! Finding out what the user's region is, and in which CRS.
 
-use swathe_core::{ErrorCode, Extent, Host, HostFile, Region, Remedy, Result, Spelling, fail, is_url};
+use swathe_core::{Extent, Host, HostFile, Region, Remedy, Result, Spelling, deferred, fail, is_url};
 use swathe_crs::{Crs, Reprojection, Transform};
 use swathe_formats::features::{Feature, Features, Ring};
 use swathe_job::{options::RunOptions, secrets::shown};
@@ -185,21 +185,24 @@ pub async fn boxes(host: &impl Host, spelling: &Spelling, options: &RunOptions) 
     let selection = Selection::new(options.region_layer.as_ref(), options.region_where.as_ref(), setting);
     // Try the whole text first, since a path may itself contain an `@`.
     for (path, crs) in [(text.as_str(), None), Region::split_crs(&text)] {
-        if let Some(mut file) = read_features(host, path, &selection).await? {
-            let crs = crs.map(str::to_owned).or(file.crs);
-            // A CRS that cannot be parsed is reported where the region is used.
-            if let Ok(parsed) = crs.as_deref().map(Crs::parse).transpose() {
-                unwrap_longitudes(&mut file.features, parsed.as_ref())
-                    .map_err(|error| error.in_file(&shown(path)))?;
-            }
-            let regions: Result<_> = match &file.features[..] {
-                [] => Err(ErrorCode::InvalidRegion.error("it holds no feature with a geometry")),
-                features => features.iter().map(|feature| Region::new(feature.extent, crs.clone())).collect(),
-            };
+        if let Some(file) = read_features(host, path, &selection).await? {
+            let regions = deferred(async || boxes_around(file, crs)).await;
             return regions.map_err(|error| error.in_file(&shown(path)));
         }
     }
     Ok(vec![Region::parse(&if is_url(&text) { shown(&text) } else { text })?])
+}
+
+fn boxes_around(mut file: Features, crs: Option<&str>) -> Result<Vec<Region>> {
+    let crs = crs.map(str::to_owned).or(file.crs);
+    // A CRS that cannot be parsed is reported where the region is used.
+    if let Ok(parsed) = crs.as_deref().map(Crs::parse).transpose() {
+        unwrap_longitudes(&mut file.features, parsed.as_ref())?;
+    }
+    match &file.features[..] {
+        [] => fail!(InvalidRegion, "it holds no feature with a geometry"),
+        features => features.iter().map(|feature| Region::new(feature.extent, crs.clone())).collect(),
+    }
 }
 
 fn only(mut boxes: Vec<Region>, spelling: &Spelling) -> Result<Region> {

@@ -7,7 +7,7 @@ use swathe_crs::Unit;
 use swathe_formats::{Reader, custom};
 use swathe_job::options::{self, ReaderArgs};
 
-use crate::readers::{BuiltInFormat, FORMATS, FormatProperties, Registration, Storage};
+use crate::readers::{ARGUMENTS, BuiltInFormat, FORMATS, FormatProperties, Registration, Storage};
 
 pub struct Readers(Vec<Choice>);
 
@@ -83,15 +83,36 @@ impl Readers {
         arguments: &Arguments,
         others: impl FnOnce() -> Vec<String>,
     ) -> Result<()> {
-        if arguments.is_empty() {
+        if are_shared(arguments) {
             return Ok(());
         }
         let mut known = options::names::<ReaderArgs>();
-        if arguments.keys().any(|name| !known.contains(name)) {
-            known.extend(self.0.iter().flat_map(Choice::arguments).chain(others()));
+        for choice in &self.0 {
+            if let Choice::Custom(reader) = choice {
+                known.extend(reader.arguments());
+            }
         }
+        known.extend(ARGUMENTS.iter().flat_map(|arguments| (arguments.names)()).chain(others()));
         options::check_names(what, arguments, &known)
     }
+
+    /// [`check_names`](Self::check_names) for code that every run reaches. The formats' names are loaded on demand.
+    pub async fn check_given(
+        &self,
+        what: &str,
+        arguments: &Arguments,
+        others: impl FnOnce() -> Vec<String>,
+    ) -> Result<()> {
+        if are_shared(arguments) {
+            return Ok(());
+        }
+        deferred(async || self.check_names(what, arguments, others)).await
+    }
+}
+
+/// Whether every reader takes all of `arguments`.
+fn are_shared(arguments: &Arguments) -> bool {
+    arguments.keys().all(|name| options::names::<ReaderArgs>().contains(name))
 }
 
 impl Choice {
@@ -113,17 +134,14 @@ impl Choice {
         }
     }
 
-    fn arguments(&self) -> Vec<String> {
-        match self {
-            Self::Custom(reader) => reader.arguments(),
-            Self::BuiltIn(format) => format.arguments(),
-        }
-    }
-
     /// The `arguments` that this reader takes, since one set serves a directory of several formats.
-    pub fn own(&self, arguments: &Arguments) -> Arguments {
-        let names = if arguments.is_empty() { Vec::new() } else { self.arguments() };
-        arguments.clone().into_iter().filter(|(name, _)| names.contains(name)).collect()
+    pub async fn own(&self, arguments: &Arguments) -> Result<Arguments> {
+        let names = match self {
+            _ if arguments.is_empty() => Vec::new(),
+            Self::Custom(reader) => reader.arguments(),
+            Self::BuiltIn(format) => format.arguments().await?,
+        };
+        Ok(arguments.clone().into_iter().filter(|(name, _)| names.contains(name)).collect())
     }
 
     /// A custom reader's files count as binary files of points.

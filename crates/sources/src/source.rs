@@ -68,8 +68,8 @@ impl Source {
             Some(format) => format.clone(),
             None => readers.of(&file).await.map_err(in_file)?,
         };
-        let mut own_args = format.own(&settings.format_args);
-        own_args.extend(format.own(&settings.corrections));
+        let mut own_args = format.own(&settings.format_args).await?;
+        own_args.extend(format.own(&settings.corrections).await?);
         let mut reader = format.open(&file, &own_args, settings.xy_unit()).await.map_err(in_file)?;
         let (mut found, mut warnings) = (reader.metadata().declared.clone(), Vec::new());
         // A text header can only guess at a datum, so a `.prj` improves on it. Asking a server costs requests, so that

@@ -16,7 +16,7 @@ use swathe_recipes::{
 };
 use swathe_zonal::{default_asset, zonal, zonal_results, zonal_sources};
 
-use crate::{host::JsHost, observer::JsObserver, session::Session};
+use crate::{convert::internal, host::JsHost, observer::JsObserver, session::Session};
 
 /// What to do with a job.
 #[derive(Deserialize, JsonSchema)]
@@ -39,10 +39,7 @@ pub enum Action {
     /// Returns the JSON Schema of recipes.
     RecipeSchema,
     /// Does one step of a run that is divided into tasks.
-    Split {
-        #[schemars(with = "Value")]
-        step: Split,
-    },
+    Split { step: Value },
     /// Writes the tables of its zonal statistics.
     Zonal,
     /// Returns the rasters that its zonal statistics would read.
@@ -75,6 +72,7 @@ impl Action {
             Self::Split { step } => in_part(async move || {
                 // A plan's hooks are not known until it is read.
                 load(&|_| true).await;
+                let step = Split::deserialize(step).map_err(internal)?;
                 split(&host, &step, &job, &mut observer).await
             }),
             Self::Zonal => in_part(async move || zonal(&host, &job, &mut observer).await),

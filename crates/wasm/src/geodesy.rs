@@ -1,5 +1,6 @@
 //! Questions about a CRS, which need no host.
 
+use swathe_core::deferred_in_unit;
 use swathe_sources::geodesy;
 use wasm_bindgen::prelude::*;
 
@@ -11,12 +12,12 @@ pub fn crs_info(crs: &str) -> Result<JsValue, JsValue> {
 }
 
 #[wasm_bindgen(js_name = searchCrs)]
-pub fn search_crs(text: &str, limit: usize) -> JsValue {
-    to_js(&geodesy::search_crs(text, limit))
+pub fn search_crs(text: &str, limit: usize) -> Result<JsValue, JsValue> {
+    deferred_in_unit(|| Ok(to_js(&geodesy::search_crs(text, limit)))).map_err(thrown)
 }
 
 /// `line` is x, y, x, y and so on.
 #[wasm_bindgen(js_name = groundLengths)]
 pub fn ground_lengths(crs: &str, line: &[f64]) -> Result<JsValue, JsValue> {
-    geodesy::ground_lengths(crs, line.as_chunks().0).map(|lengths| to_js(&lengths)).map_err(thrown)
+    deferred_in_unit(|| Ok(to_js(&geodesy::ground_lengths(crs, line.as_chunks().0)?))).map_err(thrown)
 }

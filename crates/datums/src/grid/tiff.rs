@@ -1,6 +1,6 @@
 //! Grids in PROJ's profile of GeoTIFF, and users' separation rasters.
 
-use swathe_core::{File, Result, fail};
+use swathe_core::{File, Result, fail, when_loaded};
 use swathe_crs::{Crs, Unit};
 use swathe_formats::{
     Bytes,
@@ -91,7 +91,7 @@ impl Nodes {
             Bytes::Beside { .. } => fail!(Internal, "a GeoTIFF's block is in another file"),
         };
         let decoder = self.raster.decoder(&self.bands)?;
-        let cells = decoder.decode(&piece.detail, &bytes)?;
+        let cells = when_loaded(|| decoder.decode(&piece.detail, &bytes)).await?;
         let bands =
             cells.bands.iter().zip(&decoder.bands).zip(&self.factors).map(|((cells, band), factor)| {
                 let values = cells.scaled(band).into_iter().zip(&cells.valid);

@@ -1,7 +1,7 @@
 //! Applying shifts by grids in a worker, from the patches that the driver sends with each piece.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{Chunk, Error, ErrorCode, Remedy, Result};
+use swathe_core::{Chunk, Error, ErrorCode, Remedy, Result, deferred_in_unit};
 use swathe_crs::{Crs, VerticalDatum};
 use swathe_datums::{Shift, Shifted, Stop, Windows};
 
@@ -68,6 +68,12 @@ impl Step for ShiftHeights {
     }
 
     fn apply(&self, chunk: &mut Chunk, context: &mut StepContext) -> Result<()> {
+        deferred_in_unit(|| self.shift(chunk, context))
+    }
+}
+
+impl ShiftHeights {
+    fn shift(&self, chunk: &mut Chunk, context: &mut StepContext) -> Result<()> {
         let carried: Carried = decode(context.prepared)?;
         let Some(shifted) = carried.apply(chunk, context)? else { return Ok(()) };
         context.tally.transforms.extend_from_slice(&shifted.descriptions);

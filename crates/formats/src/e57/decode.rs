@@ -1,6 +1,6 @@
 //! Runs in a worker: unpacks a piece of a scan, and moves its points by the scan's pose.
 
-use swathe_core::{Chunk, NumberType, Result, deferred_in_unit};
+use swathe_core::{Chunk, NumberType, Result};
 
 use super::scans::{CARTESIAN, Field, Integer, SPHERICAL, Scan};
 use crate::{Decoded, Decoding, custom, with_numbers};
@@ -36,10 +36,8 @@ const COLUMNS: [(&str, &str, NumberType, Conversion); 13] = [
 pub const DECODING: Decoding = Decoding {
     kind: "e57",
     decode: |settings, detail, bytes| {
-        deferred_in_unit(|| {
-            let (scan, count): (Scan, u64) = detail.get()?;
-            Streams { scan: &scan, bytes: &bytes, count: count as usize }.decode(settings.get()?)
-        })
+        let (scan, count): (Scan, u64) = detail.get()?;
+        Streams { scan: &scan, bytes: &bytes, count: count as usize }.decode(settings.get()?)
     },
 };
 

@@ -1,7 +1,7 @@
 //! Runs in a worker: unpacks the blocks under a window into its bands.
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{NumberType, Result, Values, fail};
+use swathe_core::{NumberType, Result, Values, deferred_in_unit, fail};
 
 use super::{
     codec::{Codec, Decompressor},
@@ -143,9 +143,13 @@ impl<'a> BlockDecoder<'a> {
             self.block.truncate(length);
         } else {
             self.block = match &self.encoding.codec {
-                Codec::Jpeg { tables, is_ycbcr } => picture::jpeg(stored, tables, *is_ycbcr, shape)?,
-                Codec::Lerc(wrapper) => picture::lerc(stored, wrapper, self.encoding.number, shape)?,
-                _ => picture::webp(stored, shape)?,
+                Codec::Jpeg { tables, is_ycbcr } => {
+                    deferred_in_unit(|| picture::jpeg(stored, tables, *is_ycbcr, shape))?
+                }
+                Codec::Lerc(wrapper) => {
+                    deferred_in_unit(|| picture::lerc(stored, wrapper, self.encoding.number, shape))?
+                }
+                _ => deferred_in_unit(|| picture::webp(stored, shape))?,
             };
         }
         if self.block.len() < row_bytes * height {

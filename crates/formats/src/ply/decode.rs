@@ -1,6 +1,6 @@
 //! Runs in a worker: turns a PLY file's vertices into columns.
 
-use swathe_core::{Chunk, Result, Values, deferred_in_unit, fail};
+use swathe_core::{Chunk, Result, Values, fail};
 
 use super::header::{Encoding, Vertex};
 use crate::{Decoding, custom, with_numbers};
@@ -9,14 +9,12 @@ use crate::{Decoding, custom, with_numbers};
 pub const DECODING: Decoding = Decoding {
     kind: "ply",
     decode: |settings, detail, bytes| {
-        deferred_in_unit(|| {
-            let (vertex, wanted): (Vertex, Vec<String>) = settings.get()?;
-            let chunk = match vertex.encoding {
-                Encoding::Text => from_text(&vertex, &wanted, &bytes, detail.get()?)?,
-                _ => from_records(&vertex, &wanted, &bytes),
-            };
-            custom::without_unplaced(chunk, "the PLY file")
-        })
+        let (vertex, wanted): (Vertex, Vec<String>) = settings.get()?;
+        let chunk = match vertex.encoding {
+            Encoding::Text => from_text(&vertex, &wanted, &bytes, detail.get()?)?,
+            _ => from_records(&vertex, &wanted, &bytes),
+        };
+        custom::without_unplaced(chunk, "the PLY file")
     },
 };
 

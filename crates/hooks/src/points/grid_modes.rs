@@ -1,6 +1,6 @@
 //! The modes of the `grid` hook that summarise the points inside each cell.
 
-use swathe_core::{Result, fail};
+use swathe_core::{Result, deferred, fail};
 use swathe_crs::Crs;
 use swathe_engine::{
     files::Files,
@@ -108,6 +108,6 @@ impl Metrics {
 impl Map for HeightsAboveGround {
     fn plan<'a>(&'a self, planner: &'a mut Planner<'_>, _: &'a dyn Files) -> Planned<'a> {
         planner.move_if_not_on_one_map(self.crs.as_ref());
-        Box::pin(planner.add_heights(if self.replaces_z { "z" } else { HEIGHT_COLUMN }))
+        Box::pin(deferred(|| planner.add_heights(if self.replaces_z { "z" } else { HEIGHT_COLUMN })))
     }
 }

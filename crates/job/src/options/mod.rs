@@ -5,7 +5,7 @@ mod classes;
 mod sidecars;
 mod yaml;
 
-use std::collections::BTreeMap;
+use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, de::DeserializeOwned};
@@ -218,10 +218,32 @@ fn check_keys(what: &str, arguments: &Arguments, describe: fn(&mut SchemaGenerat
     if arguments.is_empty() {
         return Ok(());
     }
-    let schema = describe(&mut SchemaGenerator::default());
-    match schema.get("additionalProperties") {
-        Some(_) => Ok(()),
-        None => check_names(what, arguments, &properties(&schema)),
+    let keys = Keys::of(describe);
+    if keys.takes_others { Ok(()) } else { check_names(what, arguments, &keys.names) }
+}
+
+/// The keys that an options struct takes.
+struct Keys {
+    names: Vec<String>,
+    takes_others: bool,
+}
+
+impl Keys {
+    /// Builds each struct's schema only once, since that costs more than parsing the struct.
+    fn of(describe: fn(&mut SchemaGenerator) -> Schema) -> Rc<Self> {
+        thread_local! {
+            static KNOWN: RefCell<Vec<(usize, Rc<Keys>)>> = const { RefCell::new(Vec::new()) };
+        }
+        KNOWN.with_borrow_mut(|known| {
+            if let Some((_, keys)) = known.iter().find(|(address, _)| *address == describe as usize) {
+                return keys.clone();
+            }
+            let schema = describe(&mut SchemaGenerator::default());
+            let takes_others = schema.get("additionalProperties").is_some();
+            let keys = Rc::new(Self { names: properties(&schema), takes_others });
+            known.push((describe as usize, keys.clone()));
+            keys
+        })
     }
 }
 
@@ -244,7 +266,7 @@ pub fn text_of(value: &Value) -> String {
 }
 
 pub fn names<T: JsonSchema>() -> Vec<String> {
-    properties(&T::json_schema(&mut SchemaGenerator::default()))
+    Keys::of(T::json_schema).names.clone()
 }
 
 fn properties(schema: &Schema) -> Vec<String> {

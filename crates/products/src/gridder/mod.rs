@@ -120,7 +120,9 @@ async fn grid<'a, H: Host>(
         deferred(|| meridian::settle(host, &planner, &mut definition, observer)).await?;
         is_on_trial = false;
     }
-    state.iter_mut().try_for_each(|state| state.settle(&mut definition, &mut planner))?;
+    if let Some(state) = &mut state {
+        deferred(async || state.settle(&mut definition, &mut planner)).await?;
+    }
     let budget = Budget::of(host).beside_sources(planner.sources.len())?;
     out_of_line(check_ahead(host, gridding, &definition, budget, planner.notes)).await?;
     let earlier = state.as_ref().map_or(Extent::EMPTY, |state| state.extent());
@@ -212,7 +214,7 @@ async fn check_ahead(
         FillGaps { fill, within: None }.claim_rows(window.size, budget)?;
     }
     if let Some(file) = &gridding.fill_within {
-        deferred(|| file.load(host, notes)).await?.beside(definition.crs.is_some())?;
+        deferred(async || file.load(host, notes).await?.beside(definition.crs.is_some())).await?;
     }
     let Some(output) = &gridding.output else { return Ok(()) };
     out_of_line(check_output(host, output)).await.map_err(|error| error.in_file(&output.name))

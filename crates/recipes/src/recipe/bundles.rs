@@ -3,7 +3,7 @@
 
 use futures::future::LocalBoxFuture;
 use serde_json::Value;
-use swathe_core::{Error, ErrorCode, Grouped, Host, Result, fail, is_url};
+use swathe_core::{Error, ErrorCode, Grouped, Host, Result, deferred, fail, is_url};
 use swathe_job::{
     library::{Document, Kind, is_yaml},
     secrets::shown,
@@ -98,7 +98,7 @@ impl<'a, H: Host> Expander<'a, H> {
             Member::parse("module", value, &kinds, &["hooks", "append_hooks", "select", "overrides"])?;
         self.classify(&mut member).await?;
         if kinds[2..].contains(&member.kind.as_str()) {
-            self.bundle(&member).await
+            deferred(|| self.bundle(&member)).await
         } else {
             member.check_is_no_reference()?;
             member.hooks =

@@ -4,7 +4,7 @@ use futures::future::LocalBoxFuture;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
-use swathe_core::{Arguments, Host, Result, is_url};
+use swathe_core::{Arguments, Host, Result, deferred, is_url};
 use swathe_engine::custom::Custom;
 use swathe_hooks::call::{canonical, is_hook, names};
 use swathe_job::{
@@ -65,7 +65,7 @@ impl<H: Host> Expander<'_, H> {
                 hook.merge(&member.args);
                 Ok(vec![hook])
             }
-            None => self.preset(&member).await,
+            None => deferred(|| self.preset(&member)).await,
         }
     }
 

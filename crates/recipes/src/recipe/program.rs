@@ -64,7 +64,7 @@ impl Program {
     ) -> Result<Self> {
         let readers = Readers::new(host);
         let (_, shared) = RunOptions::split(&tile.options)?;
-        readers.check_names("option", &shared, options::names::<RunOptions>)?;
+        readers.check_given("option", &shared, options::names::<RunOptions>).await?;
         let (mut modules, mut passes) = (Vec::new(), Vec::new());
         // A mosaic ranks its modules, so there each path is one.
         let joins_paths = !hooks.iter().any(|hook| hook.name == "mosaic");
@@ -236,7 +236,7 @@ impl ModuleCall {
             .filter(|folder| !folder.is_null())
             .map(|folder| text_of(&folder));
         let (name, finder, paths) = if first.kind == "path" {
-            readers.check_names("reader argument", &reader_args, Vec::new)?;
+            readers.check_given("reader argument", &reader_args, Vec::new).await?;
             let name = if is_url(&first.name) { "url_fetcher" } else { "local_fs" };
             (
                 name.to_owned(),

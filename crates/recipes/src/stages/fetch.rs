@@ -3,7 +3,7 @@
 use std::{cell::Cell, collections::HashMap};
 
 use futures::lock::Mutex;
-use swathe_core::{ErrorCode, Host, Limits, Result, is_url};
+use swathe_core::{ErrorCode, Host, Limits, Result, deferred, is_url};
 use swathe_entries::item::Item;
 use swathe_job::observer::{Progress, Stage};
 use swathe_remote::{Policy, Saved};
@@ -49,7 +49,7 @@ pub async fn fetch<H: Host>(cx: &Running<'_, H>, items: &mut Vec<Item>) -> Resul
         let outcome = match (saved.take(), is_url(item.location()), downloads) {
             (earlier @ Some(_), ..) | (earlier, false, false) => Ok(earlier),
             (None, false, true) => copy(cx, item).await.map(Some),
-            (None, true, true) => download(cx, item, &meter).await.map(Some),
+            (None, true, true) => deferred(|| download(cx, item, &meter)).await.map(Some),
             (None, true, false) => look_up(cx, item).await,
         };
         let outcome = outcome.map(|found| {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use futures::{StreamExt, stream};
 use glob::{MatchOptions, Pattern};
 use swathe_core::{
-    Entry, Error, ErrorCode, Host, Limits, Remedy, Result, Spelling, Task, Warning, counted, fail,
+    Entry, Error, ErrorCode, Host, Limits, Remedy, Result, Spelling, Task, Warning, counted, deferred, fail,
     is_in_bucket, is_in_memory, is_url, ordered, paths,
 };
 use swathe_job::{secrets::is_mistyped, target::LOST_BACKSLASH};
@@ -174,8 +174,19 @@ pub async fn discover(
         (None, None) if !in_bucket => fail!(NotFound, "no such file or directory"),
         _ => (format!("{}/", spelt.strip_suffix('/').unwrap_or(&spelt)), None),
     };
+    deferred(|| search_under(host, &root, pattern, search, format)).await
+}
+
+/// The files under the folder `root`, or those of them that match `pattern`.
+async fn search_under(
+    host: &impl Host,
+    root: &str,
+    pattern: Option<Pattern>,
+    search: &FileFilter<'_>,
+    format: Option<&Choice>,
+) -> Result<(Vec<Result<Entry>>, Option<Warning>)> {
     let mut unspellable = Vec::new();
-    let mut names = walk(host, &root, pattern.as_ref(), &mut unspellable).await?;
+    let mut names = walk(host, root, pattern.as_ref(), &mut unspellable).await?;
     if !unspellable.is_empty() && !names.iter().any(|name| kind_of(search.readers, name).is_some()) {
         return Ok((unspellable.into_iter().map(Err).collect(), None));
     }
@@ -185,7 +196,7 @@ pub async fn discover(
     let warning = match typed.filter(|_| search.endings.is_none()) {
         Some(typed) => FileFilter::new(Some(&typed), search.readers, &[]).choose(&mut names, format, &[])?,
         None => {
-            let outputs = search.outputs_among(host, &root, &names).await?;
+            let outputs = search.outputs_among(host, root, &names).await?;
             search.choose(&mut names, format, &outputs)?
         }
     };

@@ -81,7 +81,7 @@ pub async fn expand<H: Host>(
     readers: &Readers,
     notes: &mut Notes,
 ) -> Result<Vec<Chosen>> {
-    readers.check_names("option", shared, options::names::<RunOptions>)?;
+    readers.check_given("option", shared, options::names::<RunOptions>).await?;
     let mut paths: Vec<Named> = Vec::new();
     for (index, input) in inputs.iter().enumerate() {
         // A shell's glob gives thousands of inputs with the same arguments.

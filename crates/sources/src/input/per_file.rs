@@ -39,7 +39,7 @@ impl PerFileArguments {
             let Some(args) = args.as_object().cloned() else {
                 fail!(InvalidArgument, "`readerArgsFor` needs a mapping of reader arguments for {name}");
             };
-            readers.check_names("reader argument", &args, Vec::new)?;
+            readers.check_given("reader argument", &args, Vec::new).await?;
             let (mut found, mut globs) = (None, vec![name.clone()]);
             if !is_url(path) {
                 found = host.inspect(path).await.ok().flatten();

@@ -45,7 +45,7 @@ pub struct Settings {
 
 impl Settings {
     pub async fn new(host: &impl Host, readers: &Readers, given: Arguments) -> Result<Self> {
-        readers.check_names("reader argument", &given, Vec::new)?;
+        readers.check_given("reader argument", &given, Vec::new).await?;
         let (mut args, mut format_args) = ReaderArgs::split(given.clone())?;
         let data_type = args.data_type.as_ref().map(|name| name.to_string().to_lowercase());
         let is_list =

@@ -1,7 +1,6 @@
 //! The reader of ESRI and GRASS ASCII grids.
 
 use schemars::SchemaGenerator;
-use swathe_core::deferred;
 use swathe_formats::{RASTER_DECODING, raster::RasterArgs, row_grid};
 use swathe_job::options;
 
@@ -17,8 +16,8 @@ pub const FORMAT: BuiltInFormat = BuiltInFormat {
     arguments: options::names::<RasterArgs>,
     schema: SchemaGenerator::subschema_for::<RasterArgs>,
     open: |file, arguments, _| {
-        Box::pin(deferred(async || {
-            row_grid::open_ascii(file, options::parse("reader argument", arguments)?).await
-        }))
+        Box::pin(
+            async move { row_grid::open_ascii(file, options::parse("reader argument", arguments)?).await },
+        )
     },
 };

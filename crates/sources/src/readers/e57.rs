@@ -1,7 +1,6 @@
 //! The reader of E57.
 
 use schemars::SchemaGenerator;
-use swathe_core::deferred;
 use swathe_formats::e57;
 
 use super::{BuiltInFormat, FormatProperties, Storage};
@@ -14,5 +13,5 @@ pub const FORMAT: BuiltInFormat = BuiltInFormat {
     decodings: &[e57::DECODING],
     arguments: Vec::new,
     schema: SchemaGenerator::subschema_for::<e57::E57Args>,
-    open: |file, _, _| Box::pin(deferred(|| e57::open(file))),
+    open: |file, _, _| Box::pin(e57::open(file)),
 };

@@ -1,7 +1,6 @@
 //! The reader of SRTM's `.hgt` tiles.
 
 use schemars::SchemaGenerator;
-use swathe_core::deferred;
 use swathe_formats::{RASTER_DECODING, raster::RasterArgs, row_grid};
 use swathe_job::options;
 
@@ -16,6 +15,6 @@ pub const FORMAT: BuiltInFormat = BuiltInFormat {
     arguments: options::names::<RasterArgs>,
     schema: SchemaGenerator::subschema_for::<RasterArgs>,
     open: |file, arguments, _| {
-        Box::pin(deferred(async || row_grid::open_hgt(file, &options::parse("reader argument", arguments)?)))
+        Box::pin(async move { row_grid::open_hgt(file, &options::parse("reader argument", arguments)?) })
     },
 };

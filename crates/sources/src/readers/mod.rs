@@ -26,7 +26,7 @@ pub struct BuiltInFormat {
     decodings: &'static [Decoding],
     /// The names of its own arguments.
     arguments: fn() -> Vec<String>,
-    pub schema: fn(&mut SchemaGenerator) -> Schema,
+    schema: fn(&mut SchemaGenerator) -> Schema,
     /// Takes the file, its reader arguments, and the unit of x and y if the user has given one.
     open: for<'a> fn(&'a dyn File, &'a Arguments, Option<Unit>) -> Opening<'a>,
 }
@@ -39,9 +39,13 @@ pub struct Registration {
     pub properties: FormatProperties,
     /// The kinds of its decodings.
     kinds: &'static [&'static str],
-    arguments: fn() -> Vec<String>,
-    pub schema: fn(&mut SchemaGenerator) -> Schema,
     load: fn() -> Result<&'static BuiltInFormat>,
+}
+
+/// The arguments that only one format takes.
+pub struct FormatArguments {
+    pub names: fn() -> Vec<String>,
+    pub schema: fn(&mut SchemaGenerator) -> Schema,
 }
 
 /// What the code outside a reader must know of its format.
@@ -82,10 +86,12 @@ macro_rules! formats {
             signatures: $file::FORMAT.signatures,
             properties: $file::FORMAT.properties,
             kinds: &kinds::<{ $file::FORMAT.decodings.len() }>($file::FORMAT.decodings),
-            arguments: $file::FORMAT.arguments,
-            schema: $file::FORMAT.schema,
             load: formats!(@load $file $($common)?),
         }),+];
+
+        /// The arguments of each of [`FORMATS`]. A plain run needs none but its own format's.
+        pub static ARGUMENTS: &[FormatArguments] =
+            &[$(FormatArguments { names: $file::FORMAT.arguments, schema: $file::FORMAT.schema }),+];
     };
 }
 
@@ -141,7 +147,7 @@ pub fn member_opener(arguments: Arguments) -> Opener {
                      `gdal_translate IN out.tif`"
                 );
             }
-            let own = format.arguments();
+            let own = format.arguments().await?;
             arguments.retain(|name, _| own.contains(name));
             format.open(file, &arguments, None).await
         })
@@ -180,11 +186,13 @@ impl Registration {
     }
 
     /// The names of the format's own arguments.
-    pub fn arguments(&self) -> Vec<String> {
-        (self.arguments)()
+    pub async fn arguments(&self) -> Result<Vec<String>> {
+        Ok((when_loaded(self.load).await?.arguments)())
     }
+}
 
-    pub fn describe(&self, generator: &mut SchemaGenerator) -> Value {
-        json!({ "names": self.names, "extensions": self.extensions, "arguments": (self.schema)(generator) })
-    }
+/// The names, extensions and argument schema of each format, as JSON for the reference.
+pub fn describe(generator: &mut SchemaGenerator) -> Vec<Value> {
+    let describe = |(format, arguments): (&Registration, &FormatArguments)| json!({ "names": format.names, "extensions": format.extensions, "arguments": (arguments.schema)(generator) });
+    FORMATS.iter().zip(ARGUMENTS).map(describe).collect()
 }

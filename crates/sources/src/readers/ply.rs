@@ -1,7 +1,6 @@
 //! The reader of PLY.
 
 use schemars::SchemaGenerator;
-use swathe_core::deferred;
 use swathe_formats::ply;
 
 use super::{BuiltInFormat, FormatProperties, Storage};
@@ -14,5 +13,5 @@ pub const FORMAT: BuiltInFormat = BuiltInFormat {
     decodings: &[ply::DECODING],
     arguments: Vec::new,
     schema: SchemaGenerator::subschema_for::<ply::PlyArgs>,
-    open: |file, _, _| Box::pin(deferred(|| ply::open(file))),
+    open: |file, _, _| Box::pin(ply::open(file)),
 };

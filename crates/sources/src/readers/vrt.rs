@@ -1,7 +1,7 @@
 //! The reader of GDAL's VRT mosaics.
 
 use schemars::SchemaGenerator;
-use swathe_core::{Arguments, Entry, deferred};
+use swathe_core::{Arguments, Entry};
 use swathe_formats::{RASTER_DECODING, raster::RasterArgs, vrt};
 use swathe_job::options;
 
@@ -17,11 +17,11 @@ pub const FORMAT: BuiltInFormat = BuiltInFormat {
     arguments: options::names::<RasterArgs>,
     schema: SchemaGenerator::subschema_for::<RasterArgs>,
     open: |file, arguments, _| {
-        Box::pin(deferred(async || {
+        Box::pin(async move {
             let alone = Entry { is_given: true, ..Entry::default() };
             let resolve = |name: &str| referred(file.entry().unwrap_or(&alone), name);
             let arguments = options::parse("reader argument", arguments)?;
             vrt::open(file, arguments, &resolve, member_opener(Arguments::new())).await
-        }))
+        })
     },
 };

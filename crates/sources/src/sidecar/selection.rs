@@ -4,7 +4,7 @@ use futures::{
     StreamExt,
     stream::{self, LocalBoxStream},
 };
-use swathe_core::{Extent, File, Host, Result, is_url, out_of_line};
+use swathe_core::{Extent, File, Host, Result, deferred, is_url, out_of_line};
 use swathe_formats::{Piece, Query};
 
 use super::Sidecar;
@@ -158,5 +158,5 @@ pub async fn header_is_evidence(host: &impl Host, source: &Source) -> Result<boo
         return Ok(false);
     };
     let most = if is_url(&source.entry.location) { REMOTE_SAMPLE } else { usize::MAX };
-    las.sample_fits_bounds(&source.file(host), most).await
+    deferred(async || las.sample_fits_bounds(&source.file(host), most).await).await
 }
