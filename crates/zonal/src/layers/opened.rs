@@ -55,7 +55,7 @@ impl OpenLayer {
             None => fail!(NotFound, "no such file"),
         };
         let settings = given.settings.as_ref().unwrap_or(&job.settings);
-        let own = Readers::new(host).named("vector")?.own(&settings.format_args);
+        let own = Readers::new(host).named("vector")?.own(&settings.format_args).await?;
         let selection = options::parse::<VectorArgs>("reader argument", &own)?.selection();
         // Parsing text peaks at four times its size.
         let limit = Budget::of(host).held() / 4;
