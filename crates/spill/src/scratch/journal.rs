@@ -39,6 +39,8 @@ pub struct Buckets {
 #[derive(Default)]
 struct Bucket {
     key: Key,
+    /// Earlier runs that stay in memory. One growing vector would be copied again and again, into new pages.
+    kept: Vec<Vec<u8>>,
     waiting: Vec<u8>,
     runs: usize,
     last_run: Range<u64>,
@@ -98,10 +100,13 @@ impl<'a, H: Host> Journal<'a, H> {
     /// Writes buckets to disk until the journal is within its allowance.
     pub async fn settle(&mut self) -> Result<()> {
         self.is_memory_first &= self.buckets.bytes() <= self.allowance;
-        while !self.is_memory_first
-            && let Some(bucket) = self.buckets.full.pop()
-        {
-            self.write(bucket).await?;
+        while let Some(bucket) = self.buckets.full.pop() {
+            if self.is_memory_first {
+                let Bucket { kept, waiting, .. } = &mut self.buckets.all[bucket];
+                kept.push(std::mem::take(waiting));
+            } else {
+                self.write(bucket).await?;
+            }
         }
         if self.buckets.bytes() > self.allowance {
             self.write_all().await?;
@@ -122,15 +127,14 @@ impl<'a, H: Host> Journal<'a, H> {
     }
 
     async fn write(&mut self, bucket: usize) -> Result<()> {
-        let Some(bucket) = self.buckets.all.get_mut(bucket).filter(|bucket| !bucket.waiting.is_empty())
-        else {
-            return Ok(());
-        };
-        let mut run = std::mem::take(&mut bucket.waiting);
-        self.buckets.waiting_bytes -= run.len() as u64;
-        run.extend_from_slice(bytemuck::bytes_of(&[bucket.last_run.start, bucket.last_run.end]));
-        bucket.last_run = self.scratch.append(&run).await?;
-        bucket.runs += 1;
+        let Some(bucket) = self.buckets.all.get_mut(bucket) else { return Ok(()) };
+        let runs = std::mem::take(&mut bucket.kept).into_iter().chain([std::mem::take(&mut bucket.waiting)]);
+        for mut run in runs.filter(|run| !run.is_empty()) {
+            self.buckets.waiting_bytes -= run.len() as u64;
+            run.extend_from_slice(bytemuck::bytes_of(&[bucket.last_run.start, bucket.last_run.end]));
+            bucket.last_run = self.scratch.append(&run).await?;
+            bucket.runs += 1;
+        }
         Ok(())
     }
 
@@ -140,7 +144,8 @@ impl<'a, H: Host> Journal<'a, H> {
             take(&self.read(run).await?);
         }
         if let Some(&bucket) = self.buckets.index.get(&key) {
-            take(&self.buckets.all[bucket].waiting);
+            let Bucket { kept, waiting, .. } = &self.buckets.all[bucket];
+            kept.iter().chain([waiting]).for_each(|run| take(run));
         }
         Ok(())
     }
