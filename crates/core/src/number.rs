@@ -4,9 +4,40 @@ use std::fmt;
 
 use wide::f64x2;
 
+use crate::vectorized;
+
 /// The least and greatest of `values`, ignoring NaN. With no values, the result is `[+inf, -inf]`.
 pub fn min_max(values: &[f64]) -> [f64; 2] {
-    // The compiler does not vectorise this for WebAssembly, where it then takes ten times as long.
+    if cfg!(target_arch = "x86_64") { min_max_in_lanes(values) } else { min_max_in_pairs(values) }
+}
+
+/// Plain comparisons, which the compiler widens to AVX2.
+fn min_max_in_lanes(values: &[f64]) -> [f64; 2] {
+    const LANES: usize = 16;
+    let least = |value: f64, low: f64| if value < low { value } else { low };
+    let greatest = |value: f64, high: f64| if value > high { value } else { high };
+    let (groups, rest) = values.as_chunks::<LANES>();
+    let [low, high] = vectorized(
+        #[inline(always)]
+        || {
+            let (mut low, mut high) = ([f64::INFINITY; LANES], [f64::NEG_INFINITY; LANES]);
+            for group in groups {
+                for lane in 0..LANES {
+                    (low[lane], high[lane]) =
+                        (least(group[lane], low[lane]), greatest(group[lane], high[lane]));
+                }
+            }
+            [low, high]
+        },
+    );
+    [
+        low.iter().chain(rest).fold(f64::INFINITY, |low, &value| least(value, low)),
+        high.iter().chain(rest).fold(f64::NEG_INFINITY, |high, &value| greatest(value, high)),
+    ]
+}
+
+/// The compiler does not vectorise plain comparisons for WebAssembly, where they then take ten times as long.
+fn min_max_in_pairs(values: &[f64]) -> [f64; 2] {
     let (mut low, mut high) = ([f64x2::splat(f64::INFINITY); 4], [f64x2::splat(f64::NEG_INFINITY); 4]);
     let ((groups, rest), mut total) = (values.as_chunks::<8>(), f64x2::ZERO);
     for group in groups {
@@ -52,7 +83,9 @@ mod tests {
         for length in 3..40 {
             let mut values: Vec<f64> = (0..length).map(f64::from).collect();
             values[0] = f64::NAN;
-            assert_eq!(min_max(&values), [1.0, f64::from(length - 1)]);
+            for min_max in [min_max_in_lanes, min_max_in_pairs] {
+                assert_eq!(min_max(&values), [1.0, f64::from(length - 1)]);
+            }
         }
     }
 
