@@ -142,7 +142,7 @@ impl<H: Host> Sums<'_, H> {
     pub async fn store(&mut self, file: &mut FrameWriter<impl Output>) -> Result<()> {
         let (mut bytes, mut squares) = (Vec::new(), self.squares().into_iter());
         while let Some(square) = squares.next() {
-            self.around(square).await?.stored(square).for_each(|tile| bytes.extend(tile));
+            self.around(square).await?.store(square, &mut bytes);
             if bytes.len() >= FRAME_BYTES || squares.len() == 0 {
                 file.frame(&bytes).await?;
                 bytes.clear();

@@ -86,26 +86,27 @@ impl SumGrid {
         partial
     }
 
-    /// Each tile that meets `window` as it is stored, little-endian: the column and row of its corner as `i64`, a bit
+    /// Appends each tile that meets `window`, little-endian: the column and row of its corner as `i64`, a bit
     /// for each cell, and the sums of the cells whose bit is set.
-    pub fn stored(&self, window: Window) -> impl Iterator<Item = Vec<u8>> {
-        self.sums.meeting(window).map(|(corner, values)| {
-            let mut bytes = corner.map(i64::to_le_bytes).concat();
-            let marks = bytes.len();
-            bytes.resize(marks + SIDE * SIDE / 8, 0);
-            let width = self.statistic.width();
-            for (row, cells) in values.chunks_exact(SIDE * width).enumerate() {
-                let filled = filled_in_row(cells, width);
-                bytes[marks..].as_chunks_mut().0[row] = filled.to_le_bytes();
-                for sum in set_bits(filled).flat_map(|col| &cells[col * width..][..width]) {
-                    bytes.extend_from_slice(&sum.to_le_bytes());
+    pub fn store(&self, window: Window, bytes: &mut Vec<u8>) {
+        let statistic = self.statistic;
+        for (corner, values) in self.sums.meeting(window) {
+            bytes.extend(corner.map(i64::to_le_bytes).as_flattened());
+            specialised!(statistic => {
+                let width = statistic.width();
+                let row = |row: usize| &values[row * SIDE * width..][..SIDE * width];
+                let filled: [u32; SIDE] = std::array::from_fn(|at| filled_in_row(row(at), width));
+                bytes.extend(filled.map(u32::to_le_bytes).as_flattened());
+                for (at, filled) in filled.into_iter().enumerate() {
+                    for col in set_bits(filled) {
+                        row(at)[col * width..][..width].iter().for_each(|sum| bytes.extend(sum.to_le_bytes()));
+                    }
                 }
-            }
-            bytes
-        })
+            });
+        }
     }
 
-    /// Takes a tile that was [`stored`](Self::stored) off the front of `bytes`, giving each cell of a stack its new
+    /// Takes a tile that was [stored](Self::store) off the front of `bytes`, giving each cell of a stack its new
     /// rank.
     pub fn restored(
         bytes: &mut &[u8],
@@ -180,13 +181,13 @@ impl SumGrid {
 }
 
 /// A bit for each cell of a tile's row that is filled. In a sparse survey, a branch on each cell would be mispredicted.
-#[inline]
+#[inline(always)]
 fn filled_in_row(cells: &[f64], width: usize) -> u32 {
-    cells
-        .iter()
-        .step_by(width)
-        .enumerate()
-        .fold(0, |filled, (col, &first)| filled | u32::from(first != 0.0) << col)
+    let mut filled = 0;
+    for (col, sums) in cells.chunks_exact(width).enumerate() {
+        filled |= u32::from(sums[0] != 0.0) << col;
+    }
+    filled
 }
 
 #[inline]
