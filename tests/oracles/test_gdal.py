@@ -37,6 +37,7 @@ def test_grids_and_stacks_are_valid_cogs(swathe, node, tmp_path, inc):
     ("survey", "inc", "mode"),
     [
         ("autzen_trim.laz", 1, "mean"),
+        ("autzen_trim.laz", 1, "count"),
         ("autzen_trim.laz", 3, "max"),
         ("bcts_3.laz", 0.25, "mean"),
         ("bcts_3.laz", 0.6, "mean"),

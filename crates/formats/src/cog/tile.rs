@@ -14,8 +14,8 @@ use crate::{inflate::inflate_whole, predictor};
 pub const TILE_SIDE: usize = 256;
 /// How many of a tile's rows are compressed both ways, for the estimate.
 const SAMPLE_ROWS: usize = 16;
-/// The level for cells that repeat themselves, such as counts, where a deep search pays.
-pub const THOROUGH: u8 = 7;
+/// The level for cells that repeat themselves, such as sparse counts, where the deepest search pays.
+pub const THOROUGH: u8 = 9;
 
 /// A little-endian `f32`.
 pub type Word = [u8; 4];
@@ -114,14 +114,17 @@ impl Estimate {
         let sampled: usize = sampled.iter().sum();
         let [plain, predicted] =
             [false, true].map(|is_predicted| encode(&sample, is_predicted, 1).len() * filled / sampled);
-        // A whole tile has more earlier values to repeat than its sample has.
-        Self { filled, bytes: [plain - plain / 16, predicted] }
+        // Under three bytes a cell, values repeat, and a whole tile has more earlier values to match than its sample.
+        let repeats = ((3 * filled).saturating_sub(plain) / 2).min(plain / 10);
+        Self { filled, bytes: [plain - repeats, predicted] }
     }
 
     /// The fastest level that comes near the size of the slow ones. Noise has no matches for a search to find.
     fn level(&self, is_predicted: bool) -> u8 {
-        match 4 * self.bytes[usize::from(is_predicted)] / self.filled.max(1) {
-            ..4 => THOROUGH,
+        let quarter_bytes_per_cell = 4 * self.bytes[usize::from(is_predicted)] / self.filled.max(1);
+        match quarter_bytes_per_cell {
+            0 => THOROUGH,
+            1..4 => 7,
             4..7 => 4,
             _ if is_predicted => 1,
             _ if self.filled < TILE_SIDE * TILE_SIDE / 5 => 4,
