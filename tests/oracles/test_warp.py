@@ -33,7 +33,8 @@ def test_a_warp_has_gdals_cells(swathe, tmp_path, kernel, crs, res):
 def test_a_warp_shifts_heights_as_proj_does(swathe, tmp_path, grids, target, res):  # noqa: F811
     """The chart datum gives depths, and has no values on land."""
     side = 0.0002 if res == "0.1s" else 0.02
-    place = rasterio.Affine(side, 0, 4, 0, -side, 52.6)
+    # No centre is on a node of the datum's grid, where rounding would decide whether it has a value.
+    place = rasterio.Affine(side, 0, 4.0003, 0, -side, 52.6003)
     save(tmp_path / "dem.tif", np.full((40, 60), 30, "float32"), crs="EPSG:4258", transform=place)
     words = ["--reader-args", "src_srs=EPSG:4937,drop_unshifted=true", "--grids", grids, "--json"]
     summary = swathe("run", "dem.tif", *words, "--hook", f"raster_warp:dst_crs={target},res={res}")
