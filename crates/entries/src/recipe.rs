@@ -3,7 +3,7 @@
 use serde_json::Value;
 use swathe_core::Arguments;
 use swathe_job::job::Input;
-use swathe_sources::overrides::is_override;
+use swathe_sources::{input::outlasts_rewriting, overrides::is_override};
 
 use crate::{item::Item, pass::Pass};
 
@@ -47,8 +47,8 @@ pub struct ModuleOutline {
 pub const READER_FIELDS: [&str; 6] =
     ["profile", "data_type", "src_srs", "vert_srs", "default_vert_srs", "z_unit"];
 
-/// The field of an entry whose raster a hook has written anew. The reader arguments that described the old file have
-/// been applied, so they must not apply again.
+/// The field that names the old file of an entry whose raster a hook has written anew. The reader arguments that
+/// described that file have been applied, so they must not apply again.
 pub const REWRITTEN: &str = "rewritten";
 const ABOUT_THE_FILE: [&str; 7] =
     ["profile", "data_type", "reader", "nodata", "band_no", "variable", "vert_grid_to"];
@@ -63,9 +63,7 @@ pub fn input_of(recipe: &RecipeOutline, item: &Item) -> Input {
     if item.fields.contains_key(REWRITTEN) {
         let of_the_run =
             recipe.options.keys().filter(|name| is_override(name) || ABOUT_THE_FILE.contains(&name.as_str()));
-        args.retain(|name, _| {
-            matches!(name.as_str(), "weight" | "uncertainty" | "allow_mixed_datums" | "drop_unshifted")
-        });
+        args.retain(|name, _| outlasts_rewriting(name));
         args.extend(of_the_run.map(|name| (name.clone(), Value::Null)));
     }
     args.extend(own.map(|(key, value)| (key.clone(), value.clone())));
@@ -84,5 +82,13 @@ pub fn input_of(recipe: &RecipeOutline, item: &Item) -> Input {
     let is_shared =
         |name: &&String| recipe.modules[item.module].paths < 2 && given.get(*name) == args.get(*name);
     let shared = given.keys().filter(is_shared).map(|name| (name.clone(), item.module + 1)).collect();
-    Input { path: item.location().to_owned(), args, shared, origin: item.origin(), ..Input::default() }
+    let rewritten_from = item.fields.get(REWRITTEN).and_then(Value::as_str).map(String::from);
+    Input {
+        path: item.location().to_owned(),
+        args,
+        shared,
+        origin: item.origin(),
+        rewritten_from,
+        ..Input::default()
+    }
 }

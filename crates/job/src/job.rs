@@ -67,6 +67,10 @@ pub struct Input {
     #[doc(hidden)]
     #[serde(skip)]
     pub origin: Option<String>,
+    /// Set by the run: the raster that a hook wrote anew as the file at `path`, with its corrections applied.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub rewritten_from: Option<String>,
 }
 
 /// One use of a hook.

@@ -12,6 +12,9 @@ const NUDGE: f64 = 1e-10;
 /// A kernel is stretched once an output cell spans this many source cells, so that all of them count.
 const STRETCHED_FROM: f64 = 2.0 - 1e-6;
 
+/// The empty cells around a source's core that an unstretched kernel may read.
+pub const RIM: usize = 3;
+
 /// How an output cell is made from the source's cells.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Kernel {
@@ -49,7 +52,8 @@ impl Resampler {
     }
 
     /// Fills each empty one of `cells`, which are rows of `width`, whose place is in the core of `source`. The
-    /// places are the source's columns and rows, and `source` has a halo of [`reach`](Self::reach).
+    /// places are the source's columns and rows, and `source` has every cell within [`reach`](Self::reach) of them,
+    /// and an empty [`RIM`].
     pub fn resample(&self, source: &Patch, places: [&[f64]; 2], cells: &mut [f32], width: usize) {
         let (all, stride) = (flat(&source.cells), source.cells.ncols());
         match (self.kernel, self.stretch()) {
@@ -82,7 +86,8 @@ impl Resampler {
     fn stretched(&self, source: &Patch, at: [f64; 2], stretch: [f64; 2], weights: &mut [Vec<f64>; 2]) -> f64 {
         let first = [0, 1].map(|axis| {
             let (reach, shrink) = (self.radius() * stretch[axis], stretch[axis].recip());
-            let cells = (at[axis] + 0.5 - reach) as usize..(at[axis] + 0.5 + reach) as usize;
+            let (core, ends) = (&source.core[axis], [-reach, reach].map(|by| (at[axis] + 0.5 + by) as usize));
+            let cells = ends[0].max(core.start)..ends[1].min(core.end);
             let weight = |cell: usize| match ((cell as f64 + 0.5 - at[axis]).abs() * shrink, self.kernel) {
                 (d, Kernel::Bilinear) => 1.0 - d,
                 (d, _) if d < 1.0 => 1.0 + d * d * (1.5 * d - 2.5),

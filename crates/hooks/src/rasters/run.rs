@@ -15,7 +15,7 @@ use swathe_entries::{
     recipe::{READER_FIELDS, REWRITTEN},
 };
 use swathe_formats::table::csv_line;
-use swathe_job::{job::Input, summary::Summary, target::Target};
+use swathe_job::{job::Input, secrets::shown, summary::Summary, target::Target};
 use swathe_products::dem::{
     operation::{ReportSums, Table},
     patches::EncodedPatches,
@@ -156,12 +156,13 @@ impl<H: Host> RasterRun<'_, '_, H> {
                 }
                 written => written?,
             }
+            let old = shown(item.location());
             if hook.kind().is_dem {
                 *item = item.derive(&paths::absolute(cx.host, &job.target.name).await?);
             }
             if hook.other_inputs()?.warp.is_some() {
                 item.fields.retain(|key, _| !READER_FIELDS.contains(&key.as_str()));
-                item.set(REWRITTEN, true);
+                item.set(REWRITTEN, old);
             }
             item.set_within("artifacts", hook.name(), job.target.name.clone());
             Ok(None)

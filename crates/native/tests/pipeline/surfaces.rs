@@ -107,4 +107,24 @@ fn a_warp_ahead_of_a_stack_gives_it_the_new_cells() {
     let hooks = "--hook raster_warp:res=10,overwrite=true --hook grid:inc=10,output=mean.tif";
     run(&folder.words(&format!("@/a.tif {hooks}")).option("z_scale", 2).option("vert_grid", 0.5)).unwrap();
     assert_eq!(cells(&folder, "mean.tif", 0), [14.5; 54 * 45], "corrections apply once");
+    for name in [folder.path("a.tif"), "a*.tif".into()] {
+        let job = folder.words(&format!("@/a.tif {hooks}")).option("overwrite", true);
+        run(&job.option("readerArgsFor", json!({ name: { "z_offset": 1 } }))).unwrap();
+        assert_eq!(cells(&folder, "mean.tif", 0), [8.0; 54 * 45]);
+    }
+}
+
+#[test]
+fn a_warp_takes_a_global_raster_to_a_pole_and_to_one_cell() {
+    let folder = Folder::new();
+    folder.write(
+        "a.tif",
+        placed(Tiff::floats([72, 37], [16, 16], |_, _| 7.0), 4326, [-182.5, 92.5, 5.0]).bytes(),
+    );
+    let polar = folder.words("@/a.tif --hook raster_warp:dst_crs=EPSG:3413,res=200000,output=polar.tif");
+    run(&polar.option("region", "-180/180/60/90")).unwrap();
+    let polar = cells(&folder, "polar.tif", 0);
+    assert!(polar.len() > 30 * 30 && polar.iter().all(|&z| z == 7.0));
+    run(&folder.words("@/a.tif --hook raster_warp:res=360,resampling=cubic,output=one.tif")).unwrap();
+    assert_eq!(cells(&folder, "one.tif", 0), [7.0]);
 }

@@ -18,12 +18,12 @@ use swathe_formats::{
 use swathe_raster::{
     Patch,
     surface::to_positions,
-    warp::{Kernel, Resampler},
+    warp::{Kernel, RIM, Resampler},
 };
 use swathe_sources::{
     region::{Area, with_turns},
     sampling::Sampling,
-    source::Source,
+    source::{Source, is_same_crs},
 };
 use swathe_spill::budget::Budget;
 
@@ -63,7 +63,7 @@ impl Warp {
         region: Option<&Area>,
     ) -> Result<Self> {
         let (WarpSettings { crs, increments, kernel }, pipeline) = (settings, Pipeline::new(source));
-        let Some((raster, whole)) = layout.geotransform.zip(layout.extent(0.0)) else {
+        let Some((raster, mut whole)) = layout.geotransform.zip(layout.extent(0.0)) else {
             fail!(Crs, "the raster has no geotransform, so its cells have no place; georeference it")
         };
         crs.iter().try_for_each(|crs| check_can_move(&pipeline, crs))?;
@@ -71,6 +71,10 @@ impl Warp {
         let crs = crs.or(source
             .crs()
             .map(|own| if is_angular && !own.is_geographic() { Crs::wgs84() } else { own.clone() }));
+        if source.crs().is_some_and(Crs::is_geographic) && !is_same_crs(source.crs(), crs.as_ref()) {
+            // The first and last rows of a global raster may reach past the poles.
+            (whole.south, whole.north) = (whole.south.max(-90.0), whole.north.min(90.0));
+        }
         let own = Area { extent: whole, crs: source.crs().cloned() };
         let region = region.map(|region| region.beside(source)).transpose()?;
         let (part, extent) = wanted(&own, crs.as_ref(), region.as_ref())?;
@@ -131,7 +135,7 @@ impl Warp {
             future: async move {
                 let mut sources = Vec::new();
                 for part in self.sampling.cells_under(on_lattice(window), reach as u32)? {
-                    sources.push(source.patch(part, reach, window.first[1]).await?);
+                    sources.push(source.patch(part, RIM, window.first[1]).await?);
                 }
                 if sources.is_empty() {
                     return Ok(Block { window, cells: Vec::new(), is_rounded: false });

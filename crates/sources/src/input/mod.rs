@@ -29,7 +29,7 @@ use crate::{reach::referred, registry::Readers};
 
 pub use self::{
     discover::{FileFilter, LOOKUPS, USUAL_KIND, discover, is_note, kind_of},
-    per_file::{PER_FILE_OPTION, PerFileArguments, check_per_file_rules},
+    per_file::{PER_FILE_OPTION, PerFileArguments, check_per_file_rules, outlasts_rewriting},
     profiles::{PROFILES, is_known_type},
     settings::Settings,
 };

@@ -75,9 +75,13 @@ impl PerFileArguments {
             |rule: &Rule| rule.is_folder && inputs.iter().any(|input| rule.is_for_input(&input.path));
         let (apart, mut made) =
             (Vec::from_iter(self.0.iter().filter(|rule| !is_passed_on(rule))), HashMap::new());
+        let originals = originals(&inputs);
         // The cloned list keeps the old settings alive, since their addresses are the cache's keys.
         for (old, (entry, settings)) in files.clone().iter().map(|(_, old)| old).zip(&mut files) {
-            let args = merged(apart.iter().copied().filter(|rule| rule.is_for(entry)));
+            let original = originals.get(&*entry.name);
+            let mut args =
+                merged(apart.iter().copied().filter(|rule| rule.is_for(original.unwrap_or(entry))));
+            args.retain(|name, _| original.is_none() || outlasts_rewriting(name));
             if args.is_empty() {
                 continue;
             }
@@ -100,9 +104,10 @@ impl PerFileArguments {
         inputs: &[Input],
         files: impl Iterator<Item = &'a Entry> + Clone,
     ) -> Result<()> {
+        let originals = originals(inputs);
         let is_used = |rule: &&Rule| {
             inputs.iter().any(|input| rule.is_for_input(&input.path))
-                || files.clone().any(|file| rule.is_for(file))
+                || files.clone().any(|file| rule.is_for(originals.get(&*file.name).unwrap_or(file)))
         };
         let Some((rule, example)) = self.0.iter().find(|rule| !is_used(rule)).zip(files.clone().next())
         else {
@@ -150,6 +155,17 @@ impl Rule {
             || self.location.as_ref().is_some_and(is_within)
             || self.globs.iter().any(|glob| spellings.iter().any(|text| glob.matches_with(text, GLOB)))
     }
+}
+
+/// Whether a reader argument still applies to a raster after a hook has read it and written it anew.
+pub fn outlasts_rewriting(name: &str) -> bool {
+    matches!(name, "weight" | "uncertainty" | "allow_mixed_datums" | "drop_unshifted")
+}
+
+/// For each input that a hook has written anew, the old file, which is the one that rules name.
+fn originals(inputs: &[Input]) -> HashMap<&str, Entry> {
+    let entry = |old: &String| Entry { name: old.clone(), location: old.clone(), ..Entry::default() };
+    inputs.iter().filter_map(|input| Some((&*input.path, entry(input.rewritten_from.as_ref()?)))).collect()
 }
 
 /// The arguments of some rules together. Later rules override earlier ones.
