@@ -11,6 +11,7 @@ import threading
 
 import h5py
 import numpy as np
+import pyarrow.parquet
 import pytest
 import scipy.io
 import shapely
@@ -92,8 +93,13 @@ def samples(tmp_path_factory):
         STORES[name](features, folder / name)
     encodings = {"z": "BYTE_STREAM_SPLIT", "id": "DELTA_BINARY_PACKED", "name": "DELTA_BYTE_ARRAY"}
     plain = {"use_dictionary": False, "column_encoding": encodings | {"geometry": "DELTA_LENGTH_BYTE_ARRAY"}}
-    features.to_parquet(folder / "delta.parquet", compression=None, **plain)
-    features.to_parquet(folder / "dictionary.parquet", compression=None)
+    # With no metadata, most of the damage falls on pages.
+    table = pyarrow.table({name: list(values) for name, values in features[10:30].to_wkb().items()})
+    bare = {"compression": None, "store_schema": False, "write_statistics": False}
+    for version in ["1.0", "2.0"]:
+        for name, layout in [("delta", plain), ("dictionary", {})]:
+            path = folder / f"{name}{version}.parquet"
+            pyarrow.parquet.write_table(table, path, data_page_version=version, **bare, **layout)
     return folder
 
 

@@ -1,6 +1,7 @@
 //! From a part's pages to geometries and attributes.
 
 use ::parquet::{
+    basic::Type as Physical,
     column::reader::{ColumnReader, ColumnReaderImpl, get_column_reader},
     data_type::{AsBytes, DataType},
 };
@@ -72,8 +73,21 @@ impl Pages<'_> {
         mut reader: ColumnReaderImpl<T>,
         mut take: impl FnMut(i16, Option<&[u8]>) -> Result<()>,
     ) -> Result<()> {
-        reader.skip_records(self.stretch.skip).map_err(damaged)?;
         let (mut definitions, mut repetitions, mut values) = (Vec::new(), Vec::new(), Vec::new());
+        let mut skip = self.stretch.skip;
+        // The crate checks the lengths of arrays that it reads, but not of those that it skips.
+        while skip > 0 && T::get_physical_type() == Physical::BYTE_ARRAY {
+            match reader
+                .read_records(skip.min(STEP_ROWS), Some(&mut definitions), None, &mut values)
+                .map_err(damaged)?
+            {
+                (0, ..) => return Ok(()),
+                (rows, ..) => skip -= rows,
+            }
+            definitions.clear();
+            values.clear();
+        }
+        reader.skip_records(skip).map_err(damaged)?;
         let (mut left, mut bytes) = (self.rows, 0_u64);
         while left > 0 {
             let (rows, _, levels) = reader

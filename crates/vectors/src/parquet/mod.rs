@@ -3,6 +3,7 @@
 mod cut;
 mod decode;
 mod geo;
+mod guard;
 mod leaf;
 mod page;
 

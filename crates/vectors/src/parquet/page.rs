@@ -27,6 +27,7 @@ use serde::{Deserialize, Serialize};
 use swathe_core::{Error, ErrorCode, Result, fail};
 use swathe_formats::inflate::{Compression, Inflater};
 
+use super::guard::guard;
 use crate::schema::{MAX_RECORD_BYTES, check_record};
 
 const MAX_PAGE_VALUES: u32 = 1 << 24;
@@ -56,6 +57,7 @@ struct HeaderBytes {
 /// Whole pages, which are decompressed as they are needed.
 pub struct StoredPages {
     codec: Codec,
+    column: ColumnDescPtr,
     pages: VecDeque<(Page, Bytes)>,
 }
 
@@ -156,7 +158,7 @@ impl StoredPages {
             }
             pages.push_back((page, bytes.split_to(body.end).slice(body.start..)));
         }
-        Ok(Self { codec, pages })
+        Ok(Self { codec, column: column.clone(), pages })
     }
 
     fn filled(&self, mut page: Page, stored: Bytes) -> Option<Page> {
@@ -169,18 +171,15 @@ impl StoredPages {
             }
             _ => 0,
         };
-        let contents: Bytes = match stored.split_at_checked(plain)? {
-            (_, []) => stored.clone(),
-            ([], values) => self.codec.decompress(values)?.into(),
-            (levels, values) => [levels, &self.codec.decompress(values)?].concat().into(),
+        let mut contents = match stored.split_at_checked(plain)? {
+            (_, []) => stored.to_vec(),
+            ([], values) => self.codec.decompress(values)?,
+            (levels, values) => [levels, &self.codec.decompress(values)?].concat(),
         };
-        // The crate makes room for a dictionary's values before it reads them.
-        if page.is_dictionary_page() && page.num_values() as usize > contents.len() {
-            return None;
-        }
+        guard(&mut page, &mut contents, &self.column)?;
         let (Page::DataPage { buf, .. } | Page::DataPageV2 { buf, .. } | Page::DictionaryPage { buf, .. }) =
             &mut page;
-        *buf = contents;
+        *buf = contents.into();
         Some(page)
     }
 }
