@@ -1,6 +1,7 @@
 //! How much of each feature is in one zone.
 //!
-//! Most features are wholly in or out, which their boxes show. Only those that an edge passes near go to `i_overlay`.
+//! Most features are wholly in or out, which their boxes show. Of the rest, small polygons are measured by
+//! trapezoids, and large ones and lines are cut by `i_overlay`.
 
 use i_overlay::{
     core::{fill_rule::FillRule, overlay_rule::OverlayRule, solver::Solver},
@@ -17,7 +18,7 @@ use swathe_core::{
 use swathe_crs::Crs;
 use swathe_raster::zone::rings::clipped;
 
-use super::ruler::Ruler;
+use super::{ruler::Ruler, trapezoids::shared_area};
 use crate::geometry::{Geometries, Role};
 
 /// A position that misses an edge by this share of its coordinates does so only through rounding.
@@ -25,6 +26,8 @@ const ROUNDING: f64 = 8.0 * f64::EPSILON;
 /// With no more features or vertices than these, dividing a zone costs more than it saves.
 const FEW_FEATURES: usize = 8;
 const FEW_VERTICES: usize = 48;
+/// The time that trapezoids take grows with the product of both polygons' vertices.
+const MOST_VERTICES_FOR_TRAPEZOIDS: usize = 512;
 
 type Path<'a> = &'a [[f64; 2]];
 
@@ -172,7 +175,12 @@ impl<'a> Cutter<'a> {
             1 => {
                 self.length_within(paths.collect(), &near(rings.iter().copied(), &extent), leeway(&extent))?
             }
-            _ => self.area_within(paths.collect(), &near(rings.iter().copied(), &extent), leeway(&extent))?,
+            _ => match self.small_area_within(row, &extent, rings) {
+                Some(area) => area,
+                None => {
+                    self.area_within(paths.collect(), &near(rings.iter().copied(), &extent), leeway(&extent))?
+                }
+            },
         };
         if size <= 0.0 {
             return Ok(None);
@@ -202,6 +210,18 @@ impl<'a> Cutter<'a> {
         let rule = ClipRule { invert: false, boundary_included: true };
         let pieces = lines.clip_by_as::<i64>(&zone, FillRule::EvenOdd, rule);
         pieces.iter().filter(|piece| span(piece) > 4.0 * leeway).map(|piece| self.ruler.length(piece)).sum()
+    }
+
+    /// None if the polygon is too large to be measured this way.
+    fn small_area_within(&mut self, row: u32, extent: &Extent, zone: &[Path]) -> Option<f64> {
+        let (_, rings) = self.features.main_paths(row as usize);
+        let vertices: usize = rings.clone().map(|(_, ring)| ring.len()).sum();
+        if vertices > MOST_VERTICES_FOR_TRAPEZOIDS || !self.ruler.is_small(extent) {
+            return None;
+        }
+        let (area, centroid) = shared_area(rings, extent, zone);
+        let sliver = 2.0 * leeway(extent) * (extent.east - extent.west + extent.north - extent.south);
+        if area > sliver { Some(area * self.ruler.areal_scale(extent, centroid)?) } else { Some(0.0) }
     }
 
     fn area_within(&mut self, rings: Vec<Path>, zone: &[Ring], leeway: f64) -> Result<f64> {

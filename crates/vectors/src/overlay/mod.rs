@@ -2,6 +2,7 @@
 
 mod cutter;
 mod ruler;
+mod trapezoids;
 
 use std::sync::{Arc, OnceLock};
 

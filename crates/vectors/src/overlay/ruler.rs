@@ -42,14 +42,25 @@ impl<'a> Ruler<'a> {
     /// The square metres within a closed ring.
     pub fn area(&mut self, ring: &[[f64; 2]]) -> Result<f64> {
         let extent = Extent::around(ring);
-        if (extent.east - extent.west).max(extent.north - extent.south) <= self.step {
-            let (area, centre) = area_and_centroid(ring, &extent);
-            if let Some([.., scale]) = self.scale(centre) {
-                return Ok(area.abs() * scale);
-            }
+        let (area, centre) = area_and_centroid(ring);
+        if let Some(scale) = self.areal_scale(&extent, centre) {
+            return Ok(area.abs() * scale);
         }
         let short = divided(ring, self.step * STRAIGHT_METRES / SMOOTH_METRES);
         self.ground.area(&short).map(f64::abs).ok_or_else(|| unheld(self.crs, ring[0]))
+    }
+
+    /// Whether one scale serves for a shape within `extent`.
+    pub fn is_small(&self, extent: &Extent) -> bool {
+        (extent.east - extent.west).max(extent.north - extent.south) <= self.step
+    }
+
+    /// The square metres in a square unit of a shape with this `centroid`. None if no one scale serves.
+    pub fn areal_scale(&mut self, extent: &Extent, centroid: [f64; 2]) -> Option<f64> {
+        // With almost no area, rounding can put the centroid anywhere.
+        let [x, y] = centroid;
+        let within = [x.max(extent.west).min(extent.east), y.max(extent.south).min(extent.north)];
+        if self.is_small(extent) { self.scale(within).map(|[.., scale]| scale) } else { None }
     }
 
     /// The metres along a line.
@@ -89,8 +100,7 @@ impl<'a> Ruler<'a> {
     }
 }
 
-/// The centroid is kept within the ring's `extent`, which rounding could move it from if there is almost no area.
-fn area_and_centroid(ring: &[[f64; 2]], extent: &Extent) -> (f64, [f64; 2]) {
+fn area_and_centroid(ring: &[[f64; 2]]) -> (f64, [f64; 2]) {
     let (origin @ [x, y], mut twice, mut moments) = (ring[0], 0.0, [0.0; 2]);
     for edge in ring.windows(2) {
         let own = turn(origin, edge[0], edge[1]);
@@ -98,11 +108,7 @@ fn area_and_centroid(ring: &[[f64; 2]], extent: &Extent) -> (f64, [f64; 2]) {
         moments[0] += own * (edge[0][0] - x + edge[1][0] - x);
         moments[1] += own * (edge[0][1] - y + edge[1][1] - y);
     }
-    let [east, north] = moments.map(|moment| moment / (3.0 * twice));
-    (
-        twice / 2.0,
-        [(x + east).max(extent.west).min(extent.east), (y + north).max(extent.south).min(extent.north)],
-    )
+    (twice / 2.0, [x + moments[0] / (3.0 * twice), y + moments[1] / (3.0 * twice)])
 }
 
 fn divided(path: &[[f64; 2]], step: f64) -> Ring {
