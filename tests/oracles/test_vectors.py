@@ -70,6 +70,7 @@ def test_points_in_a_region(swathe, tmp_path, name, height):
     got = points_of(swathe, tmp_path, name, *words).sort_values("name")
     want = sites.assign(x=xyz[:, 0], y=xyz[:, 1], z=xyz[:, 2]).query("rank != 2")
     want = want.cx[WEST + 100 : WEST + 500, SOUTH + 900 : SOUTH + 1500].sort_values("name")
+    assert set(got) - {"fid"} == {"x", "y", "z", "name", "cover", "rank"}
     assert len(got) > 100 and list(got.name) == list(want.name)
     for column in ["x", "y", "z", "cover", "rank"]:
         np.testing.assert_array_equal(got[column], want[column])

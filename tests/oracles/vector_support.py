@@ -46,7 +46,9 @@ def zipped(frame, path):
 
 
 def geoarrow(frame, path):
-    frame.to_parquet(path, geometry_encoding="geoarrow", row_group_size=150, data_page_size=900)
+    frame.to_parquet(
+        path, geometry_encoding="geoarrow", write_covering_bbox=True, row_group_size=150, data_page_size=900
+    )
 
 
 def without_metadata(frame, path):

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use swathe_core::{Arguments, Host, Result, fail, out_of_line};
+use swathe_core::{Arguments, Host, Remedy, Result, fail, out_of_line};
 use swathe_job::{
     job::{Input, Job},
     notes::Notes,
@@ -128,6 +128,16 @@ impl ZonalRequest {
 fn check_for_rasters(job: &Job, rules: &ZonalRules) -> Result<()> {
     if let Some(name) = FOR_POINTS.split(' ').find(|name| job.options.contains_key(*name)) {
         fail!(InvalidArgument, "`{name}` does not apply to zonal statistics of rasters");
+    }
+    for (name, of_areas, value) in [("layer", "aoiLayer", "NAME"), ("where", "aoiWhere", "SQL")] {
+        if job.options.contains_key(name) && rules.measures_cells() {
+            let remedy = Remedy::option(of_areas, "choose among the areas").choose(value);
+            fail!(
+                InvalidArgument,
+                [remedy],
+                "`{name}` chooses among a source's features, and the sources are rasters"
+            );
+        }
     }
     if job.options.contains_key("skip_bad_lines") {
         fail!(

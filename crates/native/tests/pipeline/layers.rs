@@ -27,7 +27,7 @@ fn shape(kind: &str, vertices: &[[f64; 2]]) -> Value {
     let path: Vec<_> = vertices.iter().map(|&[x, y]| at(x, y)).collect();
     let coordinates = match kind {
         "Point" => json!(path[0]),
-        "Polygon" => json!([[&path[..], &path[..1]].concat()]),
+        "Polygon" => json!(vec![[&path[..], &path[..1]].concat()]),
         _ => json!(path),
     };
     json!({ "type": kind, "coordinates": coordinates })
@@ -130,6 +130,8 @@ fn what_has_no_meaning_for_features_is_refused() {
     ] {
         assert_fails(figures(&job.clone().option(option, value)), ErrorCode::InvalidArgument, &[phrase]);
     }
+    let on_raster = Job::read([folder.path("areas.geojson")]).option("url", "a.tif").option("where", "v > 1");
+    assert_fails(figures(&on_raster), ErrorCode::InvalidArgument, &["the sources are rasters"]);
 }
 
 /// Enough rectangles for a tree of SQLite with two levels above its leaves.

@@ -68,14 +68,13 @@ pub fn find(
     let types = own["geometry_types"].as_array().filter(|types| !types.is_empty());
     schema.has_heights =
         types.map(|types| types.iter().filter_map(Value::as_str).any(|name| name.contains(" Z")));
+    let covering = ["xmin", "xmax", "ymin", "ymax"].map(|edge| {
+        let path: Vec<_> =
+            own["covering"]["bbox"][edge].as_array()?.iter().filter_map(Value::as_str).collect();
+        place(&path.join("."))
+    });
+    let bounds = if let [Some(a), Some(b), Some(c), Some(d)] = covering { Some([a, b, c, d]) } else { None };
     if let Some(leaf) = wkb {
-        let covering = ["xmin", "xmax", "ymin", "ymax"].map(|edge| {
-            let path: Vec<_> =
-                own["covering"]["bbox"][edge].as_array()?.iter().filter_map(Value::as_str).collect();
-            place(&path.join("."))
-        });
-        let bounds =
-            if let [Some(a), Some(b), Some(c), Some(d)] = covering { Some([a, b, c, d]) } else { None };
         return Ok(GeometryColumns { encoding: Encoding::Wkb, leaves: vec![leaf], bounds });
     }
 
@@ -86,7 +85,10 @@ pub fn find(
         Some("multilinestring") => (Role::Line, 2),
         Some("polygon") => (Role::Outline, 2),
         Some("multipolygon") => (Role::Outline, 3),
-        Some(other) => fail!(Unsupported, "its column `{name}` cannot be read as the encoding `{other}`"),
+        Some(other) => fail!(
+            Unsupported,
+            "its column `{name}` cannot be read as the encoding `{other}`; write it with WKB geometries"
+        ),
         None => {
             return Err(unknown_name(
                 "geometry column",
@@ -104,7 +106,11 @@ pub fn find(
     };
     let leaves: Vec<_> = [x, y].into_iter().chain(z).collect();
     schema.has_heights = Some(z.is_some());
-    Ok(GeometryColumns { encoding: Encoding::Coordinates(role), leaves, bounds: Some([x, x, y, y]) })
+    Ok(GeometryColumns {
+        encoding: Encoding::Coordinates(role),
+        leaves,
+        bounds: bounds.or(Some([x, x, y, y])),
+    })
 }
 
 /// A plain table has a point in each row.
