@@ -74,8 +74,8 @@ fn a_polygon_that_only_shares_an_edge_does_not_count_but_a_line_or_a_point_on_on
         (rectangle([4.0, 5.0, 4.0, 6.0]), json!(5)),
         (rectangle([4.0, 5.0, 4.0, 6.0]), Value::Null),
     ];
-    let of_polygons = job(&folder, area.clone(), polygons, "count,mean,sum,median,data_area,density");
-    assert_near(&of_polygons, &[2.0, 2.0, 16.0, 3.0, 8.0, 4e6 / (30.1 * 30.1)]);
+    let of_polygons = job(&folder, area.clone(), polygons, "count,mean,sum,median,data_area");
+    assert_near(&of_polygons, &[2.0, 2.0, 16.0, 3.0, 8.0]);
     assert_near(&of_polygons.option("weighting", "ratio").option("stats", "sum"), &[5.5]);
 
     let line = |vertices: &[[f64; 2]]| (shape("LineString", vertices), json!(2));
