@@ -11,6 +11,9 @@ import { createNew, isReadOnly, openInPlace, remove, rename, scratch } from "./o
 import { privateFolder } from "./private-folder.js";
 import { execute } from "./program.js";
 
+/** A smaller module is compiled at once, in a millisecond or two. */
+const DIRECT_MODULE_BYTES = 2 << 20;
+
 const disk: Folder = {
   isTransient: false,
   isWindows: process.platform === "win32",
@@ -30,8 +33,13 @@ const disk: Folder = {
 };
 
 export const runtime: Runtime = {
-  // Reading a module takes less time than the trips through the thread pool would.
-  compile: (url) => WebAssembly.compile(readFileSync(url)),
+  compile(url) {
+    const bytes = readFileSync(url);
+    // Node ends a compilation in the background only once the optimiser, which shares those threads, has no work left.
+    return bytes.length < DIRECT_MODULE_BYTES
+      ? Promise.resolve(new WebAssembly.Module(bytes))
+      : WebAssembly.compile(bytes);
+  },
   processors: availableParallelism(),
   startWorker(onReply, onDeath) {
     // The parent's flags would load its hooks into every worker, and `--input-type` stops one starting.

@@ -5,18 +5,18 @@
 //! parts can be loaded in any order.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap},
     hash::{DefaultHasher, Hash, Hasher},
     ops::Range,
 };
 
 use rustc_demangle::demangle;
 use wasm_encoder::{
-    CodeSection, ConstExpr, DataSection, ElementSection, Elements, Encode, EntityType, ExportKind,
+    BlockType, CodeSection, ConstExpr, DataSection, ElementSection, Elements, Encode, EntityType, ExportKind,
     ExportSection, FunctionSection, ImportSection, Instruction, NameMap, NameSection, SectionId,
-    TableSection,
+    TableSection, TypeSection,
 };
-use wasmparser::Operator;
+use wasmparser::{BlockType::FuncType as Typed, Operator};
 
 use crate::{
     module::{Module, Result},
@@ -32,8 +32,27 @@ struct Function<'a> {
     index: u32,
     name: String,
     body: &'a [u8],
-    /// Where the body has a call, and the function that it calls.
-    calls: Vec<(Range<usize>, u32)>,
+    /// The instructions that name a function or a type, each after its place in the body.
+    uses: Vec<(Range<usize>, Use)>,
+}
+
+#[derive(Clone, Copy)]
+enum Use {
+    Call(u32),
+    CallIndirect {
+        type_index: u32,
+        table_index: u32,
+    },
+    /// The start of a block with a type, which the function makes again from a new index.
+    Block(fn(BlockType) -> Instruction<'static>, u32),
+}
+
+impl Function<'_> {
+    fn callees(&self) -> impl Iterator<Item = u32> {
+        self.uses
+            .iter()
+            .filter_map(|(_, used)| if let Use::Call(callee) = used { Some(*callee) } else { None })
+    }
 }
 
 /// Runs of bytes that memory starts with, each after its address.
@@ -56,6 +75,8 @@ struct Share<'a> {
     functions: Vec<Function<'a>>,
     /// From a function's index in the whole to its index here.
     indices: HashMap<u32, u32>,
+    /// The types that it has, by their indices in the whole, in order. An engine spends time on each of a module's.
+    types: Vec<u32>,
     data: Data<'a>,
 }
 
@@ -70,7 +91,7 @@ pub fn divide(whole: &Module, parts: &Parts, keeps_names: bool) -> Result<Vec<Ve
     for function in all_functions(whole)? {
         let home = home_of(function.index);
         if let Home::Part(_) = home {
-            called_across.extend(function.calls.iter().map(|call| call.1).filter(|&to| home_of(to) != home));
+            called_across.extend(function.callees().filter(|&to| home_of(to) != home));
         }
         functions.entry(home).or_default().push(function);
     }
@@ -100,21 +121,28 @@ fn packed(functions: Vec<Function>) -> Vec<Function> {
 fn all_functions<'a>(whole: &Module<'a>) -> Result<Vec<Function<'a>>> {
     let mut functions = Vec::new();
     for (index, body) in (whole.imported..).map_while(|index| Some((index, whole.body(index)?))) {
-        let (mut operators, start, mut calls) =
-            (body.get_operators_reader()?, body.range().start, Vec::new());
+        let (mut operators, start, mut uses) = (body.get_operators_reader()?, body.range().start, Vec::new());
         while !operators.eof() {
-            match operators.read_with_offset()? {
-                (Operator::Call { function_index }, opcode) => {
-                    calls.push((opcode - start..operators.original_position() - start, function_index));
+            let (operator, opcode) = operators.read_with_offset()?;
+            let used = match operator {
+                Operator::Call { function_index } => Use::Call(function_index),
+                Operator::CallIndirect { type_index, table_index } => {
+                    Use::CallIndirect { type_index, table_index }
                 }
-                (other @ (Operator::ReturnCall { .. } | Operator::RefFunc { .. }), _) => {
-                    return Err(format!("it names a function other than in a call: {other:?}").into());
+                Operator::Block { blockty: Typed(index) } => Use::Block(Instruction::Block, index),
+                Operator::Loop { blockty: Typed(index) } => Use::Block(Instruction::Loop, index),
+                Operator::If { blockty: Typed(index) } => Use::Block(Instruction::If, index),
+                Operator::ReturnCall { .. }
+                | Operator::ReturnCallIndirect { .. }
+                | Operator::RefFunc { .. } => {
+                    return Err(format!("it has an instruction that cannot be moved: {operator:?}").into());
                 }
-                _ => {}
-            }
+                _ => continue,
+            };
+            uses.push((opcode - start..operators.original_position() - start, used));
         }
         let name = format!("{:#}", demangle(whole.names.get(&index).unwrap_or(&"")));
-        functions.push(Function { index, name, body: body.as_bytes(), calls });
+        functions.push(Function { index, name, body: body.as_bytes(), uses });
     }
     functions.sort_by(|a, b| (&a.name, a.body).cmp(&(&b.name, b.body)));
     Ok(functions)
@@ -182,7 +210,24 @@ impl<'a> Share<'a> {
         let (imported, functions) =
             if home == Home::Main { (links.whole.imported, packed(functions)) } else { (0, functions) };
         let indices = (0..imported).chain(functions.iter().map(|function| function.index)).zip(0..).collect();
-        Self { links, home, functions, indices, data }
+        let mut types: Vec<u32> = (0..links.whole.signatures.len() as u32).collect();
+        if home != Home::Main {
+            let used = functions.iter().flat_map(|function| &function.uses).map(|(_, used)| match *used {
+                Use::Call(callee) => links.whole.types[callee as usize],
+                Use::CallIndirect { type_index, .. } | Use::Block(_, type_index) => type_index,
+            });
+            let own = functions.iter().map(|function| links.whole.types[function.index as usize]);
+            types = Vec::from_iter(own.chain(used).collect::<BTreeSet<_>>());
+        }
+        Self { links, home, functions, indices, types, data }
+    }
+
+    fn type_index(&self, in_whole: u32) -> u32 {
+        self.types.partition_point(|&index| index < in_whole) as u32
+    }
+
+    fn type_of(&self, function: u32) -> u32 {
+        self.type_index(self.links.whole.types[function as usize])
     }
 
     fn index(&self, function: u32) -> Result<u32> {
@@ -220,7 +265,11 @@ impl<'a> Share<'a> {
             imports.import("main", name, *entity);
         }
         let mut module = wasm_encoder::Module::new();
-        module.section(&self.links.whole.section(SectionId::Type)).section(&imports).section(&self.types());
+        let mut signatures = TypeSection::new();
+        for &index in &self.types {
+            signatures.ty().func_type(&self.links.whole.signatures[index as usize].clone().try_into()?);
+        }
+        module.section(&signatures).section(&imports).section(&self.types());
         module.section(&self.elements()).section(&self.code()?).section(&self.data());
         Ok(module)
     }
@@ -228,7 +277,7 @@ impl<'a> Share<'a> {
     fn types(&self) -> FunctionSection {
         let mut types = FunctionSection::new();
         for function in &self.functions {
-            types.function(self.links.whole.types[function.index as usize]);
+            types.function(self.type_of(function.index));
         }
         types
     }
@@ -247,17 +296,24 @@ impl<'a> Share<'a> {
 
     fn code(&self) -> Result<CodeSection> {
         let mut code = CodeSection::new();
-        for Function { body, calls, .. } in &self.functions {
+        for Function { body, uses, .. } in &self.functions {
             let (mut rewritten, mut copied) = (Vec::new(), 0);
-            for (place, callee) in calls {
+            for (place, used) in uses {
                 rewritten.extend(&body[copied..place.start]);
-                if self.home == Home::Main || self.indices.contains_key(callee) {
-                    Instruction::Call(self.index(*callee)?).encode(&mut rewritten);
-                } else {
-                    let type_index = self.links.whole.types[*callee as usize];
-                    Instruction::I32Const(self.links.slot_of[callee] as i32).encode(&mut rewritten);
-                    Instruction::CallIndirect { type_index, table_index: 0 }.encode(&mut rewritten);
-                }
+                let instruction = match *used {
+                    Use::Call(callee) if self.home == Home::Main || self.indices.contains_key(&callee) => {
+                        Instruction::Call(self.index(callee)?)
+                    }
+                    Use::Call(callee) => {
+                        Instruction::I32Const(self.links.slot_of[&callee] as i32).encode(&mut rewritten);
+                        Instruction::CallIndirect { type_index: self.type_of(callee), table_index: 0 }
+                    }
+                    Use::CallIndirect { type_index, table_index } => {
+                        Instruction::CallIndirect { type_index: self.type_index(type_index), table_index }
+                    }
+                    Use::Block(start, index) => start(BlockType::FunctionType(self.type_index(index))),
+                };
+                instruction.encode(&mut rewritten);
                 copied = place.end;
             }
             rewritten.extend(&body[copied..]);

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use wasm_encoder::{RawSection, SectionId};
 use wasmparser::{
-    ConstExpr, CustomSectionReader, DataKind, ElementItems, ElementKind, Export, FunctionBody, GlobalType,
-    KnownCustom, MemoryType, Name, Operator, Parser, Payload, TableType, TypeRef,
+    ConstExpr, CustomSectionReader, DataKind, ElementItems, ElementKind, Export, FuncType, FunctionBody,
+    GlobalType, KnownCustom, MemoryType, Name, Operator, Parser, Payload, TableType, TypeRef,
 };
 
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -18,6 +18,8 @@ pub struct Module<'a> {
     pub imported: u32,
     /// The type of each function.
     pub types: Vec<u32>,
+    /// The types themselves.
+    pub signatures: Vec<FuncType>,
     pub names: HashMap<u32, &'a str>,
     bodies: Vec<FunctionBody<'a>>,
     pub tables: Vec<TableType>,
@@ -72,6 +74,9 @@ impl<'a> Module<'a> {
                     self.imported += 1;
                 }
             }
+            Payload::TypeSection(types) => {
+                self.signatures = types.into_iter_err_on_gc_types().collect::<std::result::Result<_, _>>()?;
+            }
             Payload::FunctionSection(types) => self.types.extend(all(types)?),
             Payload::TableSection(tables) => {
                 self.tables = all(tables)?.iter().map(|table| table.ty).collect()
@@ -115,10 +120,7 @@ impl<'a> Module<'a> {
                 }
                 self.customs.push(custom);
             }
-            Payload::Version { .. }
-            | Payload::TypeSection(_)
-            | Payload::DataCountSection { .. }
-            | Payload::End(_) => {}
+            Payload::Version { .. } | Payload::DataCountSection { .. } | Payload::End(_) => {}
             other => return Err(format!("it has a section that would be lost: {other:?}").into()),
         }
         Ok(())

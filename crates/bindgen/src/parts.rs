@@ -7,8 +7,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use crate::reach::{Reach, Symbol};
 
-/// A smaller part is not worth a request of its own.
-const LEAST_PART_BYTES: usize = 48 << 10;
+/// A smaller part costs more to fetch and instantiate than its bytes would in another.
+const LEAST_PART_BYTES: usize = 128 << 10;
 
 /// Where a function or a byte of data goes. A later variant outranks an earlier one.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -112,7 +112,7 @@ fn name(group: &Group, symbols: &[Symbol], taken: &[String]) -> String {
     {
         *sizes.entry(symbol.origin()).or_default() += symbol.place.len();
     }
-    let is_general = |origin: &[String; 2]| ["core", "alloc", "std", "swathe_core"].contains(&&*origin[0]);
+    let is_general = |[name, _]: &[String; 2]| !name.starts_with("swathe_") || name == "swathe_core";
     let most = sizes.into_iter().max_by_key(|(origin, size)| (!is_general(origin), *size));
     let stem = most.map_or("data".to_owned(), |(origin, _)| origin.join("-"));
     let stem = stem.trim_start_matches("swathe_").replace('_', "-");

@@ -219,7 +219,7 @@ fn tidal(text: &str) -> Option<VerticalDatum> {
         "global:hat" | "9002" => "global HAT".to_owned(),
         "global:mss" | "9003" => "global MSS".to_owned(),
         text => match text.strip_prefix("vdatum:").unwrap_or(text) {
-            name @ ("mllw" | "mlw" | "mhw" | "mhhw" | "msl" | "mtl" | "dtl") => name.to_uppercase(),
+            name @ ("mllw" | "mlw" | "mhw" | "mhhw" | "msl" | "mtl" | "dtl") => name.to_ascii_uppercase(),
             _ => return None,
         },
     };

@@ -273,9 +273,11 @@ pub async fn write_grid<H: Host>(
         Some(fill) => {
             let mut filling = FillGaps { fill, within: None };
             if let Some(file) = &gridding.fill_within {
-                let shapes = deferred(async || file.load(host, &mut Notes::new(false)).await).await?;
-                filling.within =
-                    Some(FillBoundary::new(shapes, Some(geotransform), definition.crs.as_ref())?);
+                let boundary = deferred(async || {
+                    let shapes = file.load(host, &mut Notes::new(false)).await?;
+                    FillBoundary::new(shapes, Some(geotransform), definition.crs.as_ref())
+                });
+                filling.within = Some(boundary.await?);
             }
             let rows = filling.claim_rows(window.size, budget)?;
             let budget = budget.beside(grid.values.make_room(rows, budget.held()).await?);
