@@ -299,3 +299,50 @@ fn degrees_are_refused_with_a_remedy() {
     assert!(error.contains("degrees") && error.contains("stream-reproject"), "{error}");
     home.exits(0, &format!("run in.csv --hook stream-reproject:dst_srs=EPSG:32610 {NOISE} {WRITE}"));
 }
+
+#[test]
+fn records_that_are_kept_between_reads_change_no_byte() {
+    let mut random = Rng::with_seed(9);
+    let point = |index: u32| {
+        let (x, y) = (f64::from(index % 300), f64::from(index / 300));
+        let error = if index % 9973 == 9000 { 90.0 } else { 0.0 };
+        Point {
+            at: [CORNER[0] + x, CORNER[1] + y, f64::from(random.u8(..50)) / 100.0 + error],
+            class: 1,
+            flags: 0,
+        }
+    };
+    let home = Home::new();
+    home.write(
+        "in.laz",
+        Las::new(1, (0..70_000).map(point).collect()).projected(32610).compressed(5000).bytes(),
+    );
+    let written = |options: &str, temporary: Option<&str>| {
+        let words = format!("run in.laz {NOISE} --hook write:output=out.laz --overwrite {options}");
+        let mut command = home.command(&words);
+        let (status, _, stderr) = outcome(command.envs(temporary.map(|folder| ("TMPDIR", folder))));
+        assert!(status == 0 && stderr.contains("7 points as noise"), "{options}: {stderr}");
+        home.read("out.laz").unwrap()
+    };
+    // Five workers keep no records. The others keep them in memory, in a file, and in a file that cannot be made.
+    let wanted = written("--threads 5", None);
+    for (options, temporary) in
+        [("--threads 2", None), ("--memory 96M", None), ("--memory 96M", Some("missing"))]
+    {
+        assert!(written(options, temporary) == wanted, "{options} {temporary:?}");
+    }
+    home.exits(0, "convert out.laz -o out.csv --columns x,y,z,classification");
+    let noise = (0..).zip(classes(&home)).filter(|&(_, class)| class == 7).map(|(row, _)| row % 9973);
+    assert_eq!(noise.collect::<Vec<_>>(), [9000; 7]);
+}
+
+#[test]
+fn a_model_that_chooses_its_cells_equals_one_that_is_given_them() {
+    let home = whole(&survey(&mut Rng::with_seed(10)));
+    for verb in ["dtm", "chm"] {
+        let [_, summary] = home.exits(0, &format!("{verb} in -o chosen.tif --overwrite"));
+        assert!(summary.contains("Chose cells of 5 "), "{summary}");
+        home.exits(0, &format!("{verb} in -o given.tif --inc 5 --overwrite"));
+        assert!(home.read("chosen.tif") == home.read("given.tif"), "{verb}");
+    }
+}

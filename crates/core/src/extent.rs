@@ -99,6 +99,7 @@ impl Extent {
 
     /// This extent with each side moved outward, by `x` or `y`.
     #[must_use]
+    #[inline]
     pub fn widened(&self, x: f64, y: f64) -> Self {
         Self { west: self.west - x, east: self.east + x, south: self.south - y, north: self.north + y }
     }

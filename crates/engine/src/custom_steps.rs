@@ -91,8 +91,14 @@ impl<'a, S: Sink> Segments<'a, S> {
         key: u64,
         span: Option<Span>,
         detail: Detail,
-        bytes: Vec<u8>,
+        mut bytes: Vec<u8>,
     ) -> Result<PieceResult<'a, H, S>> {
+        // Only a source's first pass over tiles keeps records.
+        for step in &self.segments[0].planned {
+            if let PlannedStep::Prepared { results: Some(results), .. } = step {
+                bytes.append(&mut results.records(key).await?);
+            }
+        }
         let tally = Tally::default();
         let mut piece =
             PieceResult { segments: self, key, span, tally, waiting: None, partial: None, chunk: None };

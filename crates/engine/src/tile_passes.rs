@@ -4,8 +4,9 @@ use std::{ops::Range, rc::Rc};
 
 use futures::future::LocalBoxFuture;
 use swathe_core::{Host, Result};
+use swathe_formats::original::RECORD;
 use swathe_job::observer::Observer;
-use swathe_tiling::{GroundSought, JoinedValues, PieceId, Scheme, Statistics, Tiles};
+use swathe_tiling::{GroundSought, JoinedValues, KeptRecords, PieceId, Scheme, Statistics, Tiles};
 
 use crate::{
     pipeline::Pipeline,
@@ -18,12 +19,20 @@ use crate::{
 /// The values of one source's points.
 struct SourceValues<'a, H: Host> {
     values: Rc<JoinedValues<'a, H>>,
+    kept: Option<Rc<KeptRecords<'a, H>>>,
     source: usize,
 }
 
 impl<H: Host> PieceResults for SourceValues<'_, H> {
     fn of_piece(&self, key: u64) -> LocalBoxFuture<'_, Result<Vec<u8>>> {
         Box::pin(async move { encode(&self.values.of_piece(PieceId { source: self.source, key }).await?) })
+    }
+
+    fn records(&self, key: u64) -> LocalBoxFuture<'_, Result<Vec<u8>>> {
+        Box::pin(async move {
+            let Some(kept) = &self.kept else { return Ok(Vec::new()) };
+            kept.of_piece(PieceId { source: self.source, key }).await
+        })
     }
 }
 
@@ -54,10 +63,12 @@ impl<'a> Planner<'a> {
         let (values, findings) = tiles.join(progress).await?;
         self.notes.remarks.extend(findings.remarks);
         self.keep_statistics(findings.statistics, &scope);
-        self.held_by_results += values.memory();
+        self.held_by_results += values.memory() + sorting.kept.as_ref().map_or(0, |kept| kept.memory);
         let values = Rc::new(values);
         Ok((0..scope.len())
-            .map(|source| Rc::new(SourceValues { values: values.clone(), source }) as _)
+            .map(|source| {
+                Rc::new(SourceValues { values: values.clone(), kept: sorting.kept.clone(), source }) as _
+            })
             .collect())
     }
 
@@ -129,14 +140,29 @@ impl<'a> Planner<'a> {
         sink: &SortPoints,
         observer: &mut impl Observer<H::Chunk>,
     ) -> Result<Sorting<'a, H>> {
+        let mut sorting = sink.fold(host, self.budget(host)?);
+        let read_again = self.pipelines[scope.clone()].iter().take(self.own_sources());
+        let lengths: Vec<u64> = read_again.map(reusable_record_bytes).collect();
+        let kept =
+            KeptRecords::new(host, self.budget(host)?, &lengths).filter(|_| !sink.sorter.is_census_only);
+        let kept_sources = kept.as_ref().map_or(0, |(_, sources)| *sources);
+        sorting.kept = kept.map(|(kept, _)| Rc::new(kept));
         let work = |(source, pipeline): (usize, &Pipeline<'a>)| {
-            self.work_ahead_of_pass(pipeline, &stored_columns(sink, pipeline), sink.for_source(source))
+            let mut columns = stored_columns(sink, pipeline);
+            columns.extend((source < kept_sources && lengths[source] > 0).then(|| RECORD.to_owned()));
+            self.work_ahead_of_pass(pipeline, &columns, sink.for_source(source))
         };
         let works = self.pipelines[scope.clone()].iter().enumerate().map(work).collect::<Result<_>>()?;
-        let mut sorting = sink.fold(host, self.budget(host)?);
         self.survey_of(&self.sources[scope], host, works, &mut sorting, observer).await?;
         Ok(sorting)
     }
+}
+
+/// The length of a source's records, if its first pass over tiles is next and a later read could reuse them. Else 0.
+fn reusable_record_bytes(pipeline: &Pipeline) -> u64 {
+    let has_run = |step: &PlannedStep| step.tile_pass().is_some() && step.pending_pass().is_none();
+    let is_direct = !pipeline.has_custom_hook() && !pipeline.steps.iter().any(has_run);
+    pipeline.source.reader.reusable_record_bytes().filter(|_| is_direct).unwrap_or(0)
 }
 
 /// The columns that `sink` stores, of those that the points have.

@@ -55,6 +55,8 @@ pub enum EarlyPass {
 pub trait PieceResults {
     /// What the step is given as [`prepared`](crate::step::StepContext::prepared), for the piece with this key.
     fn of_piece(&self, key: u64) -> LocalBoxFuture<'_, Result<Vec<u8>>>;
+    /// The piece's records as that pass decoded them, for the decoder to reuse. Empty if they were not kept.
+    fn records(&self, key: u64) -> LocalBoxFuture<'_, Result<Vec<u8>>>;
 }
 
 /// Gives a step the parts of grids that it needs, as [`prepared`](crate::step::StepContext::prepared).
@@ -145,5 +147,9 @@ impl Digests {
 impl PieceResults for Picks {
     fn of_piece(&self, key: u64) -> LocalBoxFuture<'_, Result<Vec<u8>>> {
         Box::pin(std::future::ready(encode(&self.0.get(&key))))
+    }
+
+    fn records(&self, _: u64) -> LocalBoxFuture<'_, Result<Vec<u8>>> {
+        Box::pin(std::future::ready(Ok(Vec::new())))
     }
 }

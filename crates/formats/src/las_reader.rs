@@ -83,6 +83,13 @@ impl Reader for LasReader {
         })
     }
 
+    fn reusable_record_bytes(&self) -> Option<u64> {
+        let header = &self.file.header;
+        self.file
+            .has_whole_pointwise_chunks()
+            .then(|| header.count.saturating_mul(header.format.record_length() as u64))
+    }
+
     fn las(&self) -> Option<&LasFile> {
         Some(&self.file)
     }
@@ -92,6 +99,6 @@ impl Reader for LasReader {
 pub const DECODING: Decoding = Decoding {
     kind: "las",
     decode: |settings, detail, bytes| {
-        settings.get::<crate::las::Decoder>()?.decode(&detail.get::<Vec<_>>()?, &bytes)
+        settings.get::<crate::las::Decoder>()?.decode_or_reuse(&detail.get::<Vec<_>>()?, &bytes)
     },
 };

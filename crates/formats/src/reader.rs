@@ -43,6 +43,12 @@ pub trait Reader {
         Box::pin(std::future::ready(Ok(None)))
     }
 
+    /// The length of all the file's records, if any column takes as long to decode as all do, and a decoder takes a
+    /// piece's [`Original`](crate::original::Original) records after its bytes in place of decoding those.
+    fn reusable_record_bytes(&self) -> Option<u64> {
+        None
+    }
+
     /// For a text table: all of its columns. The metadata lists only the numeric ones.
     fn table(&self) -> &[TableColumn] {
         &[]

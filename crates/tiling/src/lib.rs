@@ -9,6 +9,7 @@
 
 mod cells;
 mod joined;
+mod kept;
 mod layout;
 mod passes;
 mod scheme;
@@ -20,6 +21,7 @@ mod unit;
 pub use self::{
     cells::{CellBlock, GridCells},
     joined::{JoinedValues, PieceId, PieceValues},
+    kept::KeptRecords,
     scheme::{Findings, GridStage, GroundSought, PointStage, Scheme, Statistics, When},
     sorted::SortedPoints,
     tiles::{OnProgress, Tiles},

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, ops::Range};
 
 use rustc_hash::FxHashMap;
 use swathe_core::{Host, Result};
-use swathe_points::tile::{Census, SortedPiece, Sorter, Square, Survey, add_to_numbers};
+use swathe_points::tile::{Census, JOIN_BLOCK_BITS, SortedPiece, Sorter, Square, Survey, add_to_numbers};
 use swathe_spill::budget::Budget;
 
 use crate::{
@@ -44,8 +44,8 @@ impl<'a, H: Host> SortedPoints<'a, H> {
             add_to_numbers(&mut sorted.bytes[start..], first);
             start += run.bytes as usize;
         }
-        self.next_number += u64::from(rows);
-        self.pieces.insert(id, first..self.next_number);
+        self.next_number += u64::from(rows).next_multiple_of(1 << JOIN_BLOCK_BITS);
+        self.pieces.insert(id, first..first + u64::from(rows));
         self.census.add(census);
         for (square, run) in self.store.put_runs(sorted).await? {
             self.squares.entry(square).or_default().push(run);

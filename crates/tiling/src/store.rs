@@ -107,6 +107,9 @@ impl<H: Host> Clone for Slice<'_, H> {
 
 /// The bytes of `slices`, one after another.
 pub async fn gather<H: Host>(slices: Vec<Slice<'_, H>>) -> Result<Vec<u8>> {
+    if let [Slice { place: Place::File(file), range }] = &slices[..] {
+        return file.lock().await.read(range.clone()).await;
+    }
     let mut all = Vec::with_capacity(slices.iter().map(Slice::bytes).sum::<u64>() as usize);
     for Slice { place, range } in slices {
         match place {

@@ -17,6 +17,10 @@ use crate::{
 
 /// A tile with more points is divided, if its quarters would be as wide as its operations like.
 const USUAL_POINTS: u64 = 300_000;
+/// A small run is divided into about so many tiles for each worker, so that none waits long for another.
+const TILES_PER_WORKER: u64 = 3;
+/// No tile with fewer points is divided for that.
+const FEW_POINTS: u64 = 20_000;
 /// A tile with more points is divided anyway. So is one with fewer, if memory is short.
 const MOST_POINTS: u64 = 1_200_000;
 /// Sets both limits, to check that no result depends on the tiles.
@@ -161,13 +165,18 @@ fn limits<H: Host>(scheme: &Scheme, sorted: &SortedPoints<H>, grid: Option<Latti
     // Two tiles at once, or if that makes them too small, one in the room of all units.
     let fitting = sorted.budget.tile_units(host).bytes / point_bytes;
     let most_points = (fitting / 2).clamp(fitting.min(USUAL_POINTS), MOST_POINTS);
+    let all_points: u64 = sorted.squares.values().map(|runs| count_points(runs)).sum();
+    let shared = match host.workers() as u64 {
+        0 | 1 => u64::MAX,
+        workers => (all_points / (TILES_PER_WORKER * workers)).max(FEW_POINTS),
+    };
     let chosen = host.variable(POINTS_VARIABLE).and_then(|points| points.parse().ok());
     let cell_level = if scheme.is_cell_by_cell() { Square::CELL_LEVEL } else { 0 };
     Limits {
         least_level: sorted.sorter.least_level,
         preferred_level: level(least_side * std::f64::consts::SQRT_2),
         greatest_level: level(greatest_side).max(cell_level),
-        usual_points: chosen.unwrap_or(USUAL_POINTS.min(most_points)),
+        usual_points: chosen.unwrap_or(USUAL_POINTS.min(most_points).min(shared)),
         most_points: chosen.unwrap_or(most_points),
     }
 }

@@ -6,7 +6,7 @@ use swathe_points::{
     Operation,
     tile::{
         Cells, Column, Context, Gives, JoinRecords, Numbered, Output, Points, Rejected, Selection, Sorted,
-        Sorter, Square, TileInput, from_bytes, halo_rows, unpack,
+        Sorter, Square, TakeNumbers, TileInput, from_bytes, halo_rows, unpack,
     },
 };
 
@@ -86,7 +86,6 @@ pub struct TileReport {
 /// A tile's own points, with the results of earlier operations.
 struct Loaded {
     points: Points,
-    numbers: Vec<f64>,
     written: Vec<(String, Values)>,
     halo: Vec<u8>,
 }
@@ -100,7 +99,12 @@ impl Unit for TileUnit {
             TileJob::Sort { sorter, points, greatest_level } => {
                 let mut batch = Numbered::default();
                 batch.points.narrow_to(&sorter.columns);
-                unpack(&bytes, points, &mut batch.points, Some(&mut batch.numbers));
+                unpack(
+                    &bytes,
+                    points,
+                    &mut batch.points,
+                    Some(&mut |some| batch.numbers.extend_from_slice(some)),
+                );
                 drop(bytes);
                 TileReport { runs: sorter.sort(&batch, greatest_level)?, ..TileReport::default() }
             }
@@ -112,8 +116,14 @@ impl Unit for TileUnit {
 
 impl Work {
     fn run(self, input: &Input, bytes: Vec<u8>, context: &Context) -> Result<TileReport> {
-        let mut tile = Loaded::new(input, bytes, matches!(self, Self::Join { .. }));
         let mut report = TileReport::default();
+        let mut tile = match &self {
+            Self::Join { columns, .. } => {
+                report.records = JoinRecords::with_capacity(input.own_points, columns);
+                Loaded::new(input, bytes, Some(&mut |numbers| report.records.push(numbers, columns)))
+            }
+            _ => Loaded::new(input, bytes, None),
+        };
         match self {
             Self::Continue { operation, next } => {
                 if let Some(operation) = operation {
@@ -128,9 +138,7 @@ impl Work {
             Self::Join { operation, columns } => {
                 let output = tile.compute(&operation, input, None, context)?;
                 report.sums = tile.take_columns(&operation, output)?;
-                tile.points = Points { columns: tile.written, ..Points::default() };
-                let values = columns.iter().map(|column| tile.points.column(&column.name));
-                report.records = JoinRecords::new(&tile.numbers, &values.collect::<Result<Vec<_>>>()?);
+                report.records.fill(&Points { columns: tile.written, ..Points::default() }, &columns)?;
             }
             Self::Grid { operation, selection, cells } => {
                 tile.written = Vec::new();
@@ -149,12 +157,12 @@ impl Work {
 }
 
 impl Loaded {
-    fn new(input: &Input, bytes: Vec<u8>, wants_numbers: bool) -> Self {
+    fn new(input: &Input, bytes: Vec<u8>, take_numbers: Option<TakeNumbers>) -> Self {
         let [x, y, z] = [(); 3].map(|()| Vec::with_capacity(input.own_points + input.halo_points));
-        let (mut points, mut numbers) = (Points { x, y, z, columns: Vec::new() }, Vec::new());
+        let mut points = Points { x, y, z, columns: Vec::new() };
         points.narrow_to(&input.stored);
         let (own, mut rest) = bytes.split_at(input.own_bytes);
-        unpack(own, input.own_points, &mut points, wants_numbers.then_some(&mut numbers));
+        unpack(own, input.own_points, &mut points, take_numbers);
         let mut written = Vec::new();
         for Column { name, number_type } in &input.written {
             let (column, after) = rest.split_at(input.own_points * number_type.size());
@@ -163,7 +171,7 @@ impl Loaded {
             written.push((name.clone(), values));
             rest = after;
         }
-        Self { points, numbers, written, halo: rest.to_vec() }
+        Self { points, written, halo: rest.to_vec() }
     }
 
     /// Runs an operation on the tile's points and its halo.

@@ -35,16 +35,16 @@ impl Step for Join {
 
     fn apply(&self, chunk: &mut Chunk, context: &mut StepContext) -> Result<()> {
         let values: Option<PieceValues> = decode(context.prepared)?;
-        let Some(PieceValues { columns, numbers, records }) =
-            values.filter(|values| values.numbers.end - values.numbers.start == chunk.length as u64)
+        let Some(PieceValues { columns, blocks, .. }) =
+            values.filter(|values| values.rows == chunk.length as u64)
         else {
             fail!(
                 Io,
                 "its points changed between the two passes that an operation on neighbouring points takes"
             );
         };
-        join(chunk, numbers.start, &columns, &records);
-        join(chunk, numbers.start, &self.columns, &[]);
+        join(chunk, &columns, &blocks);
+        join(chunk, &self.columns, &[]);
         if self.columns.iter().any(|column| column.name == "z") {
             for (_, z) in chunk.columns.iter_mut().filter(|(name, _)| name == "z") {
                 *z = converted(std::mem::replace(z, Values::U8(Vec::new())), NumberType::F64);

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use swathe_core::{Chunk, Extent, Result, Values};
+use swathe_points::tile::count_in_ranges;
 
 /// Less ground than one point in so many is a slip of the producer's. Even under rainforest there is more.
 const LEAST_GROUND: u64 = 1000;
@@ -34,10 +35,7 @@ impl Labels {
                 let places = flags.iter_mut().zip(x.iter().zip(&*y));
                 places.for_each(|(flag, (&x, &y))| *flag |= u8::from(!extent.contains(x, y)));
             }
-            [[0, 1], [2, 2], [9, 9], [0, 255]].map(|[low, high]: [u8; 2]| {
-                let is_in = |(&class, &flag): (&u8, &u8)| (class >= low) & (class <= high) & (flag == 0);
-                u64::from(classes.iter().zip(&flags).map(is_in).map(u32::from).sum::<u32>())
-            })
+            count_in_ranges(&classes, &flags, [[0, 1], [2, 2], [9, 9], [0, 255]])
         };
         let all @ [unlabelled, ground, water, points] = count(within);
         let own = if counted == within { all } else { count(counted) };

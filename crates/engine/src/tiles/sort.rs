@@ -1,6 +1,6 @@
 //! The sink and the fold that sort a run's points into squares.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, rc::Rc};
 
 use serde::{Deserialize, Serialize};
 use swathe_core::{Chunk, Extent, Host, Result};
@@ -9,7 +9,7 @@ use swathe_points::{
     tile::{Column, SortedPiece, Sorter},
 };
 use swathe_spill::budget::Budget;
-use swathe_tiling::{GroundSought, PieceId, Scheme, SortedPoints};
+use swathe_tiling::{GroundSought, KeptRecords, PieceId, Scheme, SortedPoints};
 
 use super::labels::Labels;
 use crate::{
@@ -39,6 +39,9 @@ pub struct SortedPart {
     uncounted: u64,
     borrowed: u64,
     pub labels: Labels,
+    /// The piece's LAS records, if they were decompressed and asked for.
+    #[serde(with = "serde_bytes")]
+    records: Vec<u8>,
 }
 
 pub struct Sorting<'a, H: Host> {
@@ -49,6 +52,7 @@ pub struct Sorting<'a, H: Host> {
     pub borrowed: u64,
     /// Of each source, if the scheme depends on whether it has ground.
     pub labels: BTreeMap<usize, Labels>,
+    pub kept: Option<Rc<KeptRecords<'a, H>>>,
 }
 
 impl SortPoints {
@@ -92,6 +96,7 @@ impl SortPoints {
             uncounted: 0,
             borrowed: 0,
             labels: BTreeMap::new(),
+            kept: None,
         }
     }
 }
@@ -104,7 +109,10 @@ impl Sink for SortPoints {
         Destination::Fold
     }
 
-    fn reduce(&self, Arrived { mut chunk, key, .. }: Arrived) -> Result<(SortedPart, Option<Chunk>)> {
+    fn reduce(
+        &self,
+        Arrived { mut chunk, key, original, .. }: Arrived,
+    ) -> Result<(SortedPart, Option<Chunk>)> {
         let [x, y] = chunk.floats(["x", "y"])?;
         let outside = |counted: Extent| x.iter().zip(&*y).filter(|&(&x, &y)| !counted.contains(x, y)).count();
         let (id, outside) = (PieceId { source: self.source, key }, self.counted.map_or(0, outside) as u64);
@@ -117,7 +125,11 @@ impl Sink for SortPoints {
         if self.marked.contains(&self.source) {
             chunk.columns.push((UNCLASSIFIED_COLUMN.to_owned(), vec![1_u8; chunk.length].into()));
         }
-        Ok((SortedPart { id, piece: self.sorter.sort_piece(chunk)?, uncounted, borrowed, labels }, None))
+        let records = if original.chunks.is_empty() { Vec::new() } else { original.records };
+        Ok((
+            SortedPart { id, piece: self.sorter.sort_piece(chunk)?, uncounted, borrowed, labels, records },
+            None,
+        ))
     }
 }
 
@@ -126,7 +138,12 @@ impl<H: Host> Fold for Sorting<'_, H> {
     const WINDOW_BYTES: u64 = u64::MAX;
 
     async fn add(&mut self, part: Option<SortedPart>, _: &Tally) -> Result<()> {
-        let Some(SortedPart { id, piece, uncounted, borrowed, labels }) = part else { return Ok(()) };
+        let Some(SortedPart { id, piece, uncounted, borrowed, labels, records }) = part else {
+            return Ok(());
+        };
+        if let Some(kept) = self.kept.as_ref().filter(|_| !records.is_empty()) {
+            kept.add(id, records).await;
+        }
         self.labels.entry(id.source).or_default().add(&labels);
         self.uncounted += uncounted;
         self.borrowed += borrowed;
@@ -134,7 +151,13 @@ impl<H: Host> Fold for Sorting<'_, H> {
     }
 
     fn scratch(&self) -> Self {
-        Self { points: self.points.for_next_source(), uncounted: 0, borrowed: 0, labels: BTreeMap::new() }
+        Self {
+            points: self.points.for_next_source(),
+            uncounted: 0,
+            borrowed: 0,
+            labels: BTreeMap::new(),
+            kept: self.kept.clone(),
+        }
     }
 
     async fn absorb(&mut self, scratch: Self) -> Result<()> {

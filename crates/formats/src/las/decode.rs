@@ -38,6 +38,19 @@ impl Decoder {
 
     /// Decodes `bytes`, which hold `chunks` or, with none, plain records. Under `recover`, damaged chunks are left out.
     pub(crate) fn decode(&self, chunks: &[ChunkSpan], bytes: &[u8]) -> Result<Decoded> {
+        self.decode_with(chunks, bytes, None)
+    }
+
+    /// Like [`decode`](Self::decode), but the chunks may be followed by the records that they were decoded to before.
+    pub(crate) fn decode_or_reuse(&self, chunks: &[ChunkSpan], bytes: &[u8]) -> Result<Decoded> {
+        let ends = chunks.first().zip(chunks.last());
+        let rest =
+            ends.and_then(|(first, last)| bytes.get((last.start + last.bytes - first.start) as usize..));
+        let length = chunks.iter().map(|span| span.points).sum::<u64>() * self.format.record_length() as u64;
+        self.decode_with(chunks, bytes, rest.filter(|rest| length > 0 && rest.len() as u64 == length))
+    }
+
+    fn decode_with(&self, chunks: &[ChunkSpan], bytes: &[u8], records: Option<&[u8]>) -> Result<Decoded> {
         let fields = self.columns.iter().fold(Fields::XY, |fields, column| fields | column.origin.field());
         let (mut raw, mut original) = (Columns::default(), Original::default());
         match (&self.compression, chunks.first()) {
@@ -47,11 +60,15 @@ impl Decoder {
                     points: span.points as u32,
                 });
                 let mut chunks = chunks.collect();
-                self.decompress(compression, &mut chunks, fields, &mut raw).map_err(|error| {
-                    error.within(format_args!("in the {} bytes from byte {}", bytes.len(), first.start))
-                })?;
+                match records {
+                    Some(records) => self.format.unpack(records, fields, &mut raw),
+                    None => self.decompress(compression, &mut chunks, fields, &mut raw).map_err(|error| {
+                        error.within(format_args!("in the {} bytes from byte {}", bytes.len(), first.start))
+                    })?,
+                }
                 if self.keeps_original() {
-                    original.records = std::mem::take(&mut raw.records);
+                    original.records =
+                        records.map_or_else(|| std::mem::take(&mut raw.records), <[u8]>::to_vec);
                     original.chunks =
                         chunks.iter().map(|chunk| (chunk.bytes.to_vec(), chunk.points as usize)).collect();
                 }

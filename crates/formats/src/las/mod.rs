@@ -127,6 +127,11 @@ impl LasFile {
         self.compression.as_ref().is_some_and(is_so)
     }
 
+    /// Whether the points are in chunks that have no layers, and none of which will be passed over.
+    pub(crate) fn has_whole_pointwise_chunks(&self) -> bool {
+        !self.recover && self.compression.as_ref().is_some_and(|compression| !compression.is_layered())
+    }
+
     /// A decoder of the named columns. A name that ends in [`STORED`] gives a column before its scale and offset.
     pub fn decoder(&self, names: &[String]) -> Result<Decoder> {
         let find = |name: &String| match self

@@ -1,8 +1,8 @@
 //! The points as the filter sees them: in whole steps of about a millimetre, one block at a time.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::Range};
 
-use swathe_core::{Extent, Result, floor};
+use swathe_core::{Extent, Result, floor, vectorized};
 
 use super::grid::{Area, COARSE, STEPS_PER_METRE, Spot};
 use crate::tile::{Points, Units};
@@ -13,6 +13,8 @@ const HIGHEST: f64 = (1 << 28) as f64;
 const FARTHEST: f64 = (1_u64 << 50) as f64;
 /// No reach is as long as this many steps, about 1,000 km.
 const BEYOND_REACH: i64 = 1 << 30;
+/// So many points are turned into steps at once.
+const BATCH: usize = 256;
 
 const IGNORED: u8 = 1;
 const MAY_BE_GROUND: u8 = 2;
@@ -100,49 +102,76 @@ impl<'a> Cloud<'a> {
         extents.values().map(block_around).collect()
     }
 
-    /// Those of the first `count` points that are in the block's own area, with their rows.
-    pub fn spots(&self, block: &GroundBlock, count: usize) -> impl Iterator<Item = (usize, Spot)> {
-        self.spots_in(block.area, block, count)
-    }
-
-    /// Those of the first `count` points that are in `area`, with their rows. Ignored points are left out.
-    pub fn spots_in(
+    /// Visits those of the first `count` points that are in `area`, with their rows. Ignored points are left out.
+    #[inline(always)]
+    pub fn each_spot(
         &self,
         area: Area,
         block: &GroundBlock,
         count: usize,
-    ) -> impl Iterator<Item = (usize, Spot)> {
-        let (Points { x, y, z, .. }, origin) = (self.points, block.origin);
-        let all = x.iter().zip(y).zip(z).zip(&self.flags[..count]).enumerate();
-        all.filter_map(move |(row, (((&x, &y), &z), &flags))| {
-            let spot = Spot {
-                x: self.steps_from(origin[0], x),
-                y: self.steps_from(origin[1], y),
-                z: floor((z * self.steps_per_unit_of_z + 0.5).clamp(-HIGHEST, HIGHEST)) as i32,
-                may_be_ground: flags & MAY_BE_GROUND != 0,
-                has_earlier_return: flags & HAS_EARLIER_RETURN != 0,
-                has_later_return: flags & HAS_LATER_RETURN != 0,
-            };
-            (flags & IGNORED == 0 && area.holds(spot)).then_some((row, spot))
-        })
+        mut visit: impl FnMut(usize, Spot),
+    ) {
+        let mut steps = [[0; BATCH]; 3];
+        for (first, flags) in (0..).step_by(BATCH).zip(self.flags[..count].chunks(BATCH)) {
+            self.convert(first..first + flags.len(), block.origin, &mut steps);
+            for (place, &flags) in (0..BATCH).zip(flags) {
+                let spot = Spot {
+                    x: steps[0][place],
+                    y: steps[1][place],
+                    z: steps[2][place],
+                    may_be_ground: flags & MAY_BE_GROUND != 0,
+                    has_earlier_return: flags & HAS_EARLIER_RETURN != 0,
+                    has_later_return: flags & HAS_LATER_RETURN != 0,
+                };
+                if (flags & IGNORED == 0) & area.holds(spot) {
+                    visit(first + place, spot);
+                }
+            }
+        }
+    }
+
+    /// Puts x, y and z of some rows in `steps`.
+    fn convert(&self, rows: Range<usize>, origin: [i64; 2], steps: &mut [[i32; BATCH]; 3]) {
+        let (Points { x, y, z, .. }, [to_x, to_y, to_z]) = (self.points, steps);
+        let (per_unit, per_unit_of_z) = (self.steps_per_unit, self.steps_per_unit_of_z);
+        vectorized(
+            #[inline(always)]
+            || {
+                for (to, from, origin) in [(to_x, x, origin[0]), (to_y, y, origin[1])] {
+                    for (to, &value) in to.iter_mut().zip(&from[rows.clone()]) {
+                        *to = steps_from(origin, value * per_unit);
+                    }
+                }
+                for (to, &value) in to_z.iter_mut().zip(&z[rows]) {
+                    *to = floor((value * per_unit_of_z + 0.5).clamp(-HIGHEST, HIGHEST)) as i32;
+                }
+            },
+        );
     }
 
     /// The whole coarse cells around `extent`.
     fn area_around(&self, extent: &Extent, origin: [i64; 2]) -> Area {
-        let least = [self.steps_from(origin[0], extent.west), self.steps_from(origin[1], extent.south)];
-        let greatest = [self.steps_from(origin[0], extent.east), self.steps_from(origin[1], extent.north)];
+        let place =
+            |at: [f64; 2]| [0, 1].map(|axis| steps_from(origin[axis], at[axis] * self.steps_per_unit));
+        let (least, greatest) = (place([extent.west, extent.south]), place([extent.east, extent.north]));
         Area {
             start: least.map(|steps| steps >> COARSE << COARSE),
             end: greatest.map(|steps| ((steps >> COARSE) + 1) << COARSE),
         }
     }
 
-    /// Rounds to the nearest step. No whole number of millimetres is halfway between two steps.
     fn steps(&self, coordinate: f64) -> i64 {
-        floor((coordinate * self.steps_per_unit + 0.5).clamp(-FARTHEST, FARTHEST))
+        rounded(coordinate * self.steps_per_unit)
     }
+}
 
-    fn steps_from(&self, origin: i64, coordinate: f64) -> i32 {
-        (self.steps(coordinate) - origin).clamp(-BEYOND_REACH, BEYOND_REACH) as i32
-    }
+/// The nearest whole step. No whole number of millimetres is halfway between two.
+#[inline(always)]
+fn rounded(steps: f64) -> i64 {
+    floor((steps + 0.5).clamp(-FARTHEST, FARTHEST))
+}
+
+#[inline(always)]
+fn steps_from(origin: i64, steps: f64) -> i32 {
+    (rounded(steps) - origin).clamp(-BEYOND_REACH, BEYOND_REACH) as i32
 }

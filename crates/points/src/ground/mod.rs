@@ -92,16 +92,16 @@ impl TileOperation for GroundFilter {
         let mut reaches = vec![-1.0; points.len()];
         for block in cloud.blocks(points.len()) {
             let mut fine = Grid::new(FINE, block.area);
-            cloud.spots(&block, points.len()).for_each(|(_, spot)| fine.add(spot));
+            cloud.each_spot(block.area, &block, points.len(), |_, spot| fine.add(spot));
             let mut coarse = Grid::new(COARSE, block.area);
             coarse.add_cells_of(&fine);
             let [near, far] = [FINE_MARGIN, self.coarse_margin()].map(|margin| self.reach(margin) as f32);
-            for (row, spot) in cloud.spots(&block, points.len()) {
+            cloud.each_spot(block.area, &block, points.len(), |row, spot| {
                 // Taking each extreme once keeps repeated points out of the halos.
                 if fine.take_extreme(spot) {
                     reaches[row] = if coarse.take_extreme(spot) { far } else { near };
                 }
-            }
+            });
         }
         Ok(reaches)
     }
@@ -115,12 +115,12 @@ impl TileOperation for GroundFilter {
         let mut found = 0_u32;
         for block in cloud.blocks(*own) {
             let surface = self.surface(&cloud, &block);
-            for (row, spot) in cloud.spots(&block, *own) {
+            cloud.each_spot(block.area, &block, *own, |row, spot| {
                 if surface.holds(spot) {
                     classes[row] = GROUND;
                     found += u32::from(context.counts(points, row));
                 }
-            }
+            });
         }
         Ok(Output { values: vec![classes.into()], sums: vec![found.into()] })
     }
@@ -144,9 +144,9 @@ impl GroundFilter {
         let mut fine = Grid::new(FINE, area_with(FINE_MARGIN));
         let mut medium = Grid::new(MEDIUM, fine.area);
         let mut coarse = Grid::new(COARSE, area_with(self.coarse_margin()));
-        for (_, spot) in cloud.spots_in(coarse.area, block, cloud.len()) {
+        cloud.each_spot(coarse.area, block, cloud.len(), |_, spot| {
             if fine.area.holds(spot) { fine.add(spot) } else { coarse.add(spot) }
-        }
+        });
         medium.add_cells_of(&fine);
         coarse.add_cells_of(&medium);
 

@@ -97,6 +97,11 @@ impl Canvas {
         dx * dx + dy * dy
     }
 
+    /// The x of each column's centre, and the y of each row's.
+    pub fn centres(&self) -> [&[f64]; 2] {
+        [&self.cols.centres, &self.rows.centres]
+    }
+
     /// Raises each cell whose centre is in the triangle to the triangle's height there.
     /// Keeping the highest makes the order of triangles immaterial where they share an edge.
     #[inline]

@@ -57,7 +57,7 @@ impl Delaunay {
     pub fn is_tied(&self, face: Face<'_>, corners: &[Point; 3]) -> bool {
         // Fetching all three before testing any lets their cache misses overlap.
         let across = face.adjacent_edges().map(|edge| self.across(edge));
-        across.iter().flatten().any(|point| is_on_circle(corners, point))
+        across.iter().flatten().any(|point| in_circle(corners, *point) == 0.0)
     }
 
     /// The far corner of the face on the other side of an edge.
@@ -98,7 +98,7 @@ impl Delaunay {
         let [first, second, third] = face.adjacent_edges();
         let mut pending = vec![third, second, first];
         while let Some(edge) = pending.pop() {
-            if self.across(edge).is_some_and(|point| is_on_circle(&corners, &point)) {
+            if self.across(edge).is_some_and(|point| in_circle(&corners, point) == 0.0) {
                 pending.extend([edge.rev().prev(), edge.rev().next()]);
             } else {
                 polygon.push(self.vertices[edge.from().index()]);
@@ -110,10 +110,11 @@ impl Delaunay {
     }
 }
 
+/// Positive if a place is inside the circle through three anticlockwise corners, and zero if on it. The sign is exact.
 #[inline]
-fn is_on_circle(corners: &[Point; 3], &[x, y]: &[f64; 2]) -> bool {
+pub(super) fn in_circle(corners: &[Point; 3], [x, y]: [f64; 2]) -> f64 {
     let [a, b, c] = corners.map(|[x, y, _]| Coord { x, y });
-    incircle(a, b, c, Coord { x, y }) == 0.0
+    incircle(a, b, c, Coord { x, y })
 }
 
 /// Indices in rounds of growing size, each along a Hilbert curve. The curve keeps each search short.

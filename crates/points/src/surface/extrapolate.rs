@@ -36,7 +36,7 @@ impl Extrapolator {
             return None;
         }
         let points = points.iter().filter(|[x, y, _]| near.contains(&square(*x, *y))).copied().collect();
-        Some(Self { tree: Tree::new(points, |spot| spot[0][2]), margin, found: Vec::new() })
+        Some(Self { tree: Tree::new(points), margin, found: Vec::new() })
     }
 
     /// The height at one of the places, or NaN if no point is within the margin.

@@ -32,8 +32,10 @@ pub(super) fn reaches(points: &[Point], limits: TinLimits) -> Vec<f64> {
 /// The square of the distance from a point to a rectangle.
 #[inline]
 pub(super) fn squared_distance(extent: &Extent, &[x, y, _]: &Point) -> f64 {
-    let dx = (extent.west - x).max(x - extent.east).max(0.0);
-    let dy = (extent.south - y).max(y - extent.north).max(0.0);
+    // `f64::max` looks for NaN, which takes longer than all the rest.
+    let greater = |a: f64, b: f64| if a > b { a } else { b };
+    let dx = greater(greater(extent.west - x, x - extent.east), 0.0);
+    let dy = greater(greater(extent.south - y, y - extent.north), 0.0);
     dx * dx + dy * dy
 }
 

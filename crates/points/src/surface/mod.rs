@@ -5,9 +5,11 @@
 //!
 //! Lengths are in the data's units. NaN stands for a height that is not known.
 
+mod buckets;
 mod canopy;
 mod canvas;
 mod delaunay;
+mod enclosing;
 mod extrapolate;
 mod halo;
 mod heights;
@@ -32,7 +34,7 @@ pub use triangle::TinLimits;
 pub type Point = [f64; 3];
 
 /// The rows of three columns for which `keep` is true.
-fn select(x: &[f64], y: &[f64], z: &[f64], keep: impl IntoIterator<Item = bool>) -> Vec<Point> {
-    let rows = x.iter().zip(y).zip(z).zip(keep);
-    rows.filter(|row| row.1).map(|(((&x, &y), &z), _)| [x, y, z]).collect()
+fn select(x: &[f64], y: &[f64], z: &[f64], keep: impl ExactSizeIterator<Item = bool>) -> Vec<Point> {
+    let rows = crate::tile::marked_rows(keep).into_iter().map(|row| row as usize);
+    rows.map(|row| [x[row], y[row], z[row]]).collect()
 }

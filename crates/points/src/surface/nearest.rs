@@ -26,16 +26,9 @@ pub(super) struct Tree {
 }
 
 impl Tree {
-    /// Points that share x and y become one, whose height `merge` takes from them, lowest first.
-    pub fn new(mut points: Vec<Point>, merge: fn(&[Point]) -> f64) -> Self {
-        points.retain(|point| point.iter().all(|value| value.is_finite()));
-        // Adding zero turns -0 into 0, which `total_cmp` would tell apart.
-        points.iter_mut().flatten().for_each(|value| *value += 0.0);
-        points.sort_unstable_by(|a, b| {
-            a[0].total_cmp(&b[0]).then_with(|| a[1].total_cmp(&b[1])).then_with(|| a[2].total_cmp(&b[2]))
-        });
-        let spots = points.chunk_by(|a, b| a[..2] == b[..2]);
-        let mut points: Vec<Point> = spots.map(|spot| [spot[0][0], spot[0][1], merge(spot)]).collect();
+    /// Of points that share x and y, the lowest counts.
+    pub fn new(points: Vec<Point>) -> Self {
+        let mut points = distinct(points, |spot| spot[0][2]);
         let mut axes = vec![0; points.len()];
         divide(&mut points, &mut axes);
         Self { points, axes }
@@ -46,6 +39,18 @@ impl Tree {
         found.clear();
         Search { at, count, limit: radius * radius, found }.descend(&self.points, &self.axes, [0.0; 2]);
     }
+}
+
+/// The finite points in order of x and y. Those that share both become one, whose height `merge` takes from them,
+/// lowest first.
+pub(super) fn distinct(mut points: Vec<Point>, merge: fn(&[Point]) -> f64) -> Vec<Point> {
+    points.retain(|point| point.iter().all(|value| value.is_finite()));
+    // Adding zero turns -0 into 0, which `total_cmp` would tell apart.
+    points.iter_mut().flatten().for_each(|value| *value += 0.0);
+    points.sort_unstable_by(|a, b| {
+        a[0].total_cmp(&b[0]).then_with(|| a[1].total_cmp(&b[1])).then_with(|| a[2].total_cmp(&b[2]))
+    });
+    points.chunk_by(|a, b| a[..2] == b[..2]).map(|spot| [spot[0][0], spot[0][1], merge(spot)]).collect()
 }
 
 fn divide(points: &mut [Point], axes: &mut [u8]) {

@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 use swathe_core::{Extent, NumberType, Result, Values, counted};
 
 use super::{Canopy, Idw, Point, TinLimits, halo, heights, select, tin};
-use crate::tile::{Band, Column, Context, Gives, Needs, Output, Points, TileInput, TileOperation};
+use crate::tile::{
+    Band, Column, Context, Gives, Needs, Output, Points, TileInput, TileOperation, marked_rows,
+};
 
 /// Keeps a point out of every halo.
 const NOWHERE: f32 = -1.0;
@@ -26,7 +28,7 @@ pub struct Heights {
 }
 
 impl Heights {
-    fn is_ground<'a>(&self, points: &'a Points) -> Result<impl Iterator<Item = bool> + Clone + 'a> {
+    fn is_ground<'a>(&self, points: &'a Points) -> Result<impl ExactSizeIterator<Item = bool> + 'a> {
         let by_class: [bool; 256] = std::array::from_fn(|class| self.ground.contains(&(class as u8)));
         let labels = points.bytes("classification")?.iter().zip(points.bytes("withheld")?);
         Ok(labels.map(move |(&class, &withheld)| by_class[usize::from(class)] & (withheld == 0)))
@@ -56,12 +58,12 @@ impl TileOperation for Heights {
     }
 
     fn reach_of_each(&self, points: &Points, _: &Context) -> Result<Vec<f32>> {
-        let is_ground = self.is_ground(points)?;
-        let ground = select(&points.x, &points.y, &points.z, is_ground.clone());
-        let mut reaches = tin_reaches(&ground, self.limits).into_iter();
-        Ok(is_ground
-            .map(|is_ground| is_ground.then(|| reaches.next()).flatten().unwrap_or(NOWHERE))
-            .collect())
+        let rows = marked_rows(self.is_ground(points)?);
+        let rows = || rows.iter().map(|&row| row as usize);
+        let ground: Vec<Point> = rows().map(|row| [points.x[row], points.y[row], points.z[row]]).collect();
+        let mut reaches = vec![NOWHERE; points.len()];
+        rows().zip(tin_reaches(&ground, self.limits)).for_each(|(row, reach)| reaches[row] = reach);
+        Ok(reaches)
     }
 
     fn run(&self, TileInput { points, own, .. }: &TileInput, context: &Context) -> Result<Output> {
@@ -198,7 +200,7 @@ fn spans_area(Points { x, y, .. }: &Points) -> bool {
 }
 
 /// A return number of 0 means that the source has none.
-fn is_first(points: &Points) -> Result<impl Iterator<Item = bool>> {
+fn is_first(points: &Points) -> Result<impl ExactSizeIterator<Item = bool>> {
     Ok(points.bytes("return_number")?.iter().map(|&number| number <= 1))
 }
 

@@ -1,13 +1,18 @@
 //! Finding the height of a TIN at many places.
 
+use std::hint::select_unpredictable;
+
 use spade::Triangulation;
 use spade::handles::{FixedFaceHandle, InnerTag};
 use swathe_core::Extent;
 
 use super::delaunay::{Delaunay, Face};
-use super::triangle::{Triangle, first_corner, on_plane, side};
+use super::triangle::{DOUBT, Triangle, first_corner, on_plane, side};
+use crate::tile::set_bits;
 
 const NO_FACE: u32 = u32::MAX;
+/// How many places are sought together.
+const WALKS: usize = u64::BITS as usize;
 
 /// A face, with all that a walk through it needs in one place.
 struct Facet {
@@ -19,6 +24,25 @@ struct Facet {
     gradient: [f64; 2],
     is_tied: bool,
     face: FixedFaceHandle<InnerTag>,
+}
+
+/// The search for the facet under one place.
+#[derive(Clone, Copy)]
+struct Walk {
+    at: [f64; 2],
+    row: u32,
+    /// Among the hints.
+    cell: u32,
+    facet: u32,
+}
+
+/// What a walk found in one facet.
+struct Step {
+    /// Right only if the walk has not moved.
+    height: f64,
+    has_moved: bool,
+    /// Whether it takes exact arithmetic to go on.
+    is_doubtful: bool,
 }
 
 /// A TIN that finds the triangle under a place by walking from one nearby.
@@ -50,15 +74,64 @@ impl Terrain {
                 face: face.fix(),
             });
         }
-        hints.spread();
+        spread(&mut hints.facets, hints.cols);
         Self { delaunay, facets, hints, max_edge }
     }
 
-    /// NaN at a place in no usable triangle.
-    #[inline]
-    pub fn height(&mut self, at: [f64; 2]) -> f64 {
-        let cell = self.hints.cell(at);
-        let mut current = self.hints.facets[cell];
+    /// Puts the height under some rows of the columns in those rows of `heights`. It is NaN in no usable triangle.
+    ///
+    /// Many walks take each step together, so that the processor has no branch to guess at the end of each.
+    #[inline(never)]
+    pub fn heights(&mut self, [x, y]: [&[f64]; 2], rows: &[u32], heights: &mut [f64]) {
+        let mut walks = Vec::with_capacity(WALKS);
+        for rows in rows.chunks(WALKS) {
+            walks.extend(rows.iter().map(|&row| {
+                let at = [x[row as usize], y[row as usize]];
+                let cell = self.hints.cell(at);
+                Walk { at, row, cell: cell as u32, facet: self.hints.facets[cell] }
+            }));
+            while !walks.is_empty() {
+                let (mut moved, mut doubtful) = (0_u64, 0_u64);
+                for (place, walk) in walks.iter_mut().enumerate() {
+                    let Step { height, has_moved, is_doubtful } = self.step(walk);
+                    heights[walk.row as usize] = height;
+                    moved |= u64::from(has_moved) << place;
+                    doubtful |= u64::from(is_doubtful) << place;
+                }
+                for walk in set_bits(doubtful).map(|place| &walks[place]) {
+                    heights[walk.row as usize] =
+                        self.exact_height(walk.at, self.hints.facets[walk.cell as usize]);
+                }
+                set_bits(moved & !doubtful).enumerate().for_each(|(to, from)| walks[to] = walks[from]);
+                walks.truncate((moved & !doubtful).count_ones() as usize);
+            }
+        }
+    }
+
+    /// Tests the walk's facet, and names the next one.
+    #[inline(always)]
+    fn step(&mut self, walk: &mut Walk) -> Step {
+        let Some(facet) = self.facets.get(walk.facet as usize) else {
+            return Step { height: f64::NAN, has_moved: false, is_doubtful: false };
+        };
+        self.hints.facets[walk.cell as usize] = walk.facet;
+        let ([x, y], corner) =
+            (walk.at, |index: usize| &self.delaunay.vertices[facet.corners[index] as usize]);
+        let (a, b, c) = (corner(0), corner(1), corner(2));
+        let [ax, ay, bx, by, cx, cy] = [a[0] - x, a[1] - y, b[0] - x, b[1] - y, c[0] - x, c[1] - y];
+        let sides = [ax * by - ay * bx, bx * cy - by * cx, cx * ay - cy * ax];
+        let doubt = DOUBT * (ax.abs() + bx.abs() + cx.abs()) * (ay.abs() + by.abs() + cy.abs());
+        let lesser = if sides[1] < sides[0] { sides[1] } else { sides[0] };
+        let least = if sides[2] < lesser { sides[2] } else { lesser };
+        walk.facet =
+            facet.neighbours[usize::from(sides[1] < sides[0]).max(2 * usize::from(sides[2] < lesser))];
+        let is_sure = (least.abs() > doubt) & !facet.is_tied;
+        Step { height: on_plane(a, facet.gradient, walk.at), has_moved: least < 0.0, is_doubtful: !is_sure }
+    }
+
+    /// Finishes a walk from the facet `current`, in exact arithmetic.
+    #[inline(never)]
+    fn exact_height(&self, at: [f64; 2], mut current: u32) -> f64 {
         // Crossing any edge that has the place beyond it always arrives, in a Delaunay triangulation.
         while let Some(facet) = self.facets.get(current as usize) {
             let [a, b, c] = facet.corners.map(|corner| &self.delaunay.vertices[corner as usize]);
@@ -69,7 +142,6 @@ impl Terrain {
                     facet.neighbours[usize::from(sides[1] == least).max(2 * usize::from(sides[2] == least))];
                 continue;
             }
-            self.hints.facets[cell] = current;
             if least > 0.0 && !facet.is_tied {
                 return on_plane(a, facet.gradient, at);
             }
@@ -130,14 +202,24 @@ impl Hints {
             self.facets[cell] = facet;
         }
     }
+}
 
-    /// Gives each cell that has no facet the one before it in its row, or else the one below it.
-    fn spread(&mut self) {
-        for cell in 0..self.facets.len() {
-            if self.facets[cell] == NO_FACE {
-                let back = if cell % self.cols == 0 { self.cols } else { 1 };
-                self.facets[cell] = cell.checked_sub(back).map_or(0, |before| self.facets[before]);
-            }
+/// Fills the empty cells of a grid from a copy whose cells are twice as wide, and which is filled likewise.
+fn spread(facets: &mut [u32], cols: usize) {
+    if let [only] = facets {
+        *only = if *only == NO_FACE { 0 } else { *only };
+        return;
+    }
+    let coarse_cols = cols.div_ceil(2);
+    let mut coarse = vec![NO_FACE; coarse_cols * (facets.len() / cols).div_ceil(2)];
+    for (row, fine) in facets.chunks(cols).enumerate() {
+        let coarse = &mut coarse[row / 2 * coarse_cols..];
+        fine.iter().enumerate().for_each(|(col, &facet)| coarse[col / 2] = coarse[col / 2].min(facet));
+    }
+    spread(&mut coarse, coarse_cols);
+    for (row, fine) in facets.chunks_mut(cols).enumerate() {
+        for (col, facet) in fine.iter_mut().enumerate() {
+            *facet = select_unpredictable(*facet == NO_FACE, coarse[row / 2 * coarse_cols + col / 2], *facet);
         }
     }
 }

@@ -110,6 +110,31 @@ fn heights_in_a_tile_have_the_bits_of_the_whole() {
 }
 
 #[test]
+fn a_search_from_each_place_has_the_bits_of_a_triangulation() {
+    for (seed, step) in [1e-6, 0.01, 0.05, 0.1, 0.25, 0.5, 1.0].into_iter().enumerate() {
+        let mut random = Rng::with_seed(seed as u64);
+        let (ground, cells) = (survey(&mut random, step), block(-3, -3, 54));
+        let limits = TinLimits { max_edge: 1.5 + 10.0 * random.f64(), ..LIMITS };
+        let grid = |dense| tin::sampled(&ground, &cells, limits, dense).into_iter().map(f32::to_bits);
+        assert!(grid(1).eq(grid(usize::MAX)), "seed {seed}");
+        let points = [&hillside(&mut random, 2000, 52.0, step / 2.0), &ground[..200]].concat();
+        let [x, y, z] = [0, 1, 2].map(|axis| points.iter().map(|point| point[axis]).collect::<Vec<_>>());
+        let heights =
+            |dense| heights::above(&ground, [&x, &y, &z], limits, dense).into_iter().map(f64::to_bits);
+        assert!(heights(1).eq(heights(usize::MAX)), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_search_answers_for_nearly_every_place_among_scattered_points() {
+    let (points, cells) = (hillside(&mut Rng::with_seed(1), 9000, 48.0, 0.01), block(2, 2, 44));
+    let core = Extent::around(&centres(&cells).collect::<Vec<_>>());
+    let mut enclosing = enclosing::Enclosing::new(&points, &core, 12.0, 1).unwrap();
+    let errors = centres(&cells).filter_map(|[x, y]| Some(enclosing.height([x, y])? - slope(x, y)));
+    assert!(errors.inspect(|error| assert!(error.abs() < 1e-6)).count() > 44 * 44 - 5);
+}
+
+#[test]
 fn points_need_travel_only_their_own_reach() {
     let limits = TinLimits { max_edge: 20.0, margin: 8.0 };
     let mut random = Rng::with_seed(3);
@@ -195,6 +220,15 @@ fn idw_agrees_with_brute_force() {
         let wanted =
             near().map(|(d, z)| z / d.powi(3)).sum::<f64>() / near().map(|(d, _)| d.powi(-3)).sum::<f64>();
         assert!((f64::from(value) - wanted).abs() < 1e-4 || value.is_nan() && wanted.is_nan());
+    }
+}
+
+#[test]
+fn idw_takes_the_westernmost_of_equally_near_points() {
+    let corners = [[1.0, 0.0, 8.0], [0.0, 0.0, 4.0], [1.0, -1.0, 2.0], [0.0, -1.0, 1.0]];
+    let points = corners.map(|[x, y, z]| [EAST + x, NORTH + y, z]);
+    for (neighbours, wanted) in [(1, 1.0), (2, 2.5), (3, 7.0 / 3.0), (4, 3.75)] {
+        assert_eq!(Idw { neighbours, ..IDW }.grid(&points, &block(0, 0, 9))[0], wanted);
     }
 }
 

@@ -1,5 +1,7 @@
 //! One triangle of a TIN: whether it is small enough to use, and the heights on it.
 
+use std::hint::select_unpredictable;
+
 use robust::{Coord, orient2d};
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +11,8 @@ use super::Point;
 const DIAMETER: f64 = 1.25;
 /// The widest circumcircle again, with room for rounding.
 const REACH: f64 = 1.26;
+/// Three times the greatest error in a cross product of rounded differences, as a share of its two terms.
+pub(super) const DOUBT: f64 = 1e-15;
 
 /// How far a TIN may stretch from its points.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,14 +34,22 @@ impl TinLimits {
 /// Positive if `at` is left of the line from `from` to `to`, and zero if on it. The sign is exact.
 #[inline]
 pub(super) fn side(from: &Point, to: &Point, at: [f64; 2]) -> f64 {
+    // `orient2d` has the same shortcut, but reaches it by branches that cannot be predicted.
+    let [left, right] = [(from[0] - at[0]) * (to[1] - at[1]), (from[1] - at[1]) * (to[0] - at[0])];
+    if (left - right).abs() > DOUBT * (left.abs() + right.abs()) {
+        return left - right;
+    }
     orient2d(Coord { x: from[0], y: from[1] }, Coord { x: to[0], y: to[1] }, Coord { x: at[0], y: at[1] })
 }
 
 /// The position of the westernmost corner, or of the southernmost of those.
 #[inline]
 pub(super) fn first_corner(corners: &[Point]) -> usize {
-    let key = |index: usize| (corners[index][0], corners[index][1]);
-    (1..corners.len()).fold(0, |least, index| if key(index) < key(least) { index } else { least })
+    let precedes = |a: &Point, b: &Point| (a[0] < b[0]) | (a[0] == b[0]) & (a[1] < b[1]);
+    let first = |least: usize, index: usize| {
+        select_unpredictable(precedes(&corners[index], &corners[least]), index, least)
+    };
+    (1..corners.len()).fold(0, first)
 }
 
 /// The height at `at` of the plane through `anchor` that rises by `gradient`.
@@ -83,7 +95,7 @@ impl Triangle {
         if (sides[0] < 0.0) | (sides[1] < 0.0) | (sides[2] < 0.0) {
             return None;
         }
-        let corner = self.corners.iter().find(|corner| corner[..2] == at);
+        let corner = self.corners.iter().find(|corner| (corner[0] == at[0]) & (corner[1] == at[1]));
         Some(corner.map_or_else(|| on_plane(a, self.gradient, at), |corner| corner[2]))
     }
 

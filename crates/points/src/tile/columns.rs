@@ -1,6 +1,9 @@
 //! Copying columns of any number type.
 
-use swathe_core::{NumberType, Values};
+use swathe_core::{NumberType, Values, vectorized};
+
+/// The marks of so many rows are taken as the bits of one number.
+const GROUP: usize = u64::BITS as usize;
 
 /// Calls `$function::<SIZE>` with the size of a number.
 macro_rules! by_size {
@@ -60,13 +63,62 @@ pub(super) fn append_rows(values: &Values, rows: &[u32], out: &mut Vec<u8>) {
     by_size!(size, copy(values.as_bytes(), rows, &mut out[start..]));
 }
 
+/// How many of `values` are in each range, from its first number to its second, of those whose flag is 0.
+pub fn count_in_ranges(values: &[u8], flags: &[u8], ranges: [[u8; 2]; 4]) -> [u64; 4] {
+    ranges.map(|[low, high]| {
+        let is_in = |(&value, &flag): (&u8, &u8)| (value >= low) & (value <= high) & (flag == 0);
+        u64::from(values.iter().zip(flags).map(is_in).map(u32::from).sum::<u32>())
+    })
+}
+
 /// The rows that are marked, in order. It does not branch on each mark.
 pub(crate) fn marked_rows(marks: impl ExactSizeIterator<Item = bool>) -> Vec<u32> {
-    let (mut rows, mut count) = (vec![0; marks.len()], 0);
-    for (row, mark) in (0..).zip(marks) {
-        rows[count] = row;
-        count += usize::from(mark);
+    let mut all = vec![0; marks.len().next_multiple_of(GROUP)];
+    vectorized(
+        #[inline(always)]
+        || all.iter_mut().zip(marks).for_each(|(to, mark)| *to = u8::from(mark)),
+    );
+    rows_of(&all)
+}
+
+/// `marks` are 0 or 1, in whole groups.
+fn rows_of(marks: &[u8]) -> Vec<u32> {
+    // The product gathers the low bits of eight bytes in its top byte.
+    let as_bits = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+    let group =
+        |group: &[u8; GROUP]| group.as_chunks().0.iter().rfold(0, |bits, eight| bits << 8 | as_bits(eight));
+    let groups: Vec<u64> = marks.as_chunks().0.iter().map(group).collect();
+    let mut rows = Vec::with_capacity(groups.iter().map(|bits| bits.count_ones() as usize).sum());
+    for (first, bits) in (0..).step_by(GROUP).zip(groups) {
+        match bits {
+            u64::MAX => rows.extend(first..first + GROUP as u32),
+            _ => rows.extend(set_bits(bits).map(|place| first + place as u32)),
+        }
     }
-    rows.truncate(count);
     rows
+}
+
+/// The places of the bits that are set, from the lowest.
+#[inline(always)]
+pub(crate) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+    (0..bits.count_ones()).map(move |_| {
+        let place = bits.trailing_zeros();
+        bits &= bits - 1;
+        place as usize
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn marked_rows_are_those_that_a_filter_keeps() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for share in [0.0, 0.02, 0.5, 0.99, 1.0] {
+            let marks: Vec<bool> = (0..random.usize(..500)).map(|_| random.f64() < share).collect();
+            let wanted: Vec<u32> = (0..).zip(&marks).filter(|pair| *pair.1).map(|pair| pair.0).collect();
+            assert_eq!(marked_rows(marks.into_iter()), wanted);
+        }
+    }
 }

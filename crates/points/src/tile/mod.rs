@@ -12,18 +12,21 @@ mod selection;
 mod sort;
 mod square;
 
-pub(crate) use self::records::snap;
 pub use self::{
     census::Census,
-    columns::{converted, from_bytes},
+    columns::{converted, count_in_ranges, from_bytes},
     halo::halo_rows,
     join::{JOIN_BLOCK_BITS, JoinRecords, join},
     operation::{
         Band, Cells, Column, Context, Gives, Needs, Output, Survey, TileInput, TileOperation, Units,
     },
     points::Points,
-    records::{Numbered, add_to_numbers, pack, unpack},
+    records::{Numbered, TakeNumbers, add_to_numbers, pack, unpack},
     selection::{Rejected, Selection},
     sort::{Sorted, SortedPiece, Sorter, SquareRun},
     square::Square,
+};
+pub(crate) use self::{
+    columns::{marked_rows, set_bits},
+    records::snap,
 };

@@ -1,8 +1,8 @@
 //! Runs of points, packed compactly and without loss.
 //!
 //! A run is a header, then x, y, z, the points' numbers if it has them, and the other columns, each whole. A coordinate
-//! takes 4 bytes if every value of it in the run has at most five decimals, and otherwise 8. Runs are never stored
-//! beyond one process, so they use the machine's byte order.
+//! takes 2 bytes if the run spans few centimetres or millimetres of it, 4 if every value has at most five decimals, and
+//! otherwise 8. Runs are never stored beyond one process, so they use the machine's byte order.
 
 use bytemuck::{Pod, Zeroable};
 use swathe_core::{min_max, vectorized};
@@ -12,8 +12,11 @@ use super::{
     columns::{append_rows, resize},
 };
 
-/// The steps in one unit of x, y, z and a point's number.
-const STEPS: [f64; 4] = [1e5, 1e5, 1e5, 1.0];
+/// The finest steps in one unit of a coordinate.
+const FINEST: f64 = 1e5;
+/// The ways to hold a coordinate, in the order that they are tried: the bytes in a value, and the steps in one unit.
+const COORDINATE_FORMS: &[(u8, f64)] = &[(2, 1e2), (2, 1e3), (4, FINEST)];
+const NUMBER_FORMS: &[(u8, f64)] = &[(2, 1.0), (4, 1.0)];
 /// Adding this leaves the nearest integer in the low bits of the sum.
 const ROUNDER: f64 = (3_u64 << 51) as f64;
 /// Beyond so many steps, rounding error is not small beside a step.
@@ -31,12 +34,17 @@ pub struct Numbered {
     pub numbers: Vec<f64>,
 }
 
+/// Is given the numbers of each run that is unpacked.
+pub type TakeNumbers<'a> = &'a mut dyn FnMut(&[f64]);
+
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Header {
     /// The least value of each of x, y, z and the number, in steps.
     bases: [f64; 4],
-    /// The bytes in each of their values: 4 for steps from the base, 8 for an `f64`, or 0 if there are none.
+    /// The steps in one unit of each.
+    per_unit: [f64; 4],
+    /// The bytes in each of their values: 2 or 4 for steps from the base, 8 for an `f64`, or 0 if there are none.
     widths: [u8; 4],
     count: u32,
 }
@@ -56,8 +64,8 @@ pub(crate) fn snap(values: &mut [f64]) {
         #[inline(always)]
         || {
             for value in values {
-                let (nearest, is_near) = nearest_step(*value, STEPS[0]);
-                *value = if is_near { nearest / STEPS[0] } else { *value };
+                let (nearest, is_near) = nearest_step(*value, FINEST);
+                *value = if is_near { nearest / FINEST } else { *value };
             }
         },
     );
@@ -75,35 +83,46 @@ pub fn pack(points: &Points, numbers: &[f64], rows: &[u32], out: &mut Vec<u8>) {
         }
         values.clear();
         values.extend(rows.iter().map(|&row| all[row as usize]));
-        (header.bases[axis], header.widths[axis]) = pack_axis(&values, STEPS[axis], out);
+        let forms = if axis < 3 { COORDINATE_FORMS } else { NUMBER_FORMS };
+        (header.bases[axis], (header.widths[axis], header.per_unit[axis])) = pack_axis(&values, forms, out);
     }
     points.columns.iter().for_each(|(_, values)| append_rows(values, rows, out));
     out[start..][..HEADER_BYTES].copy_from_slice(bytemuck::bytes_of(&header));
 }
 
-/// Returns the base and the width.
-fn pack_axis(values: &[f64], per_unit: f64, out: &mut Vec<u8>) -> (f64, u8) {
-    let [base, top] = min_max(values).map(|end| nearest_step(end, per_unit).0);
-    let start = out.len();
-    out.resize(start + 4 * values.len(), 0);
-    let are_whole = vectorized(
-        #[inline(always)]
-        || {
-            let mut misses = 0_u64;
-            for (to, &value) in out[start..].as_chunks_mut::<4>().0.iter_mut().zip(values) {
-                let (nearest, is_near) = nearest_step(value, per_unit);
-                misses |= u64::from(!is_near);
-                *to = (((nearest - base) + ROUNDER).to_bits() as u32).to_ne_bytes();
+/// Returns the base, and the first of `forms` that loses nothing.
+fn pack_axis(values: &[f64], forms: &[(u8, f64)], out: &mut Vec<u8>) -> (f64, (u8, f64)) {
+    let (ends, start) = (min_max(values), out.len());
+    for &(width, per_unit) in forms {
+        let [(base, is_base_whole), (top, is_top_whole)] = ends.map(|end| nearest_step(end, per_unit));
+        let most = if width == 2 { f64::from(u16::MAX) } else { f64::from(i32::MAX) };
+        if is_base_whole && is_top_whole && top - base <= most {
+            out.resize(start + usize::from(width) * values.len(), 0);
+            let pack = if width == 2 { pack_steps::<2> } else { pack_steps::<4> };
+            if pack(values, base, per_unit, &mut out[start..]) {
+                return (base, (width, per_unit));
             }
-            misses == 0
-        },
-    );
-    if are_whole && top - base <= f64::from(i32::MAX) {
-        return (base, 4);
+        }
     }
     out.truncate(start);
     out.extend_from_slice(bytemuck::cast_slice(values));
-    (0.0, 8)
+    (0.0, (8, 1.0))
+}
+
+/// Returns whether every value will come back as it is.
+fn pack_steps<const WIDTH: usize>(values: &[f64], base: f64, per_unit: f64, out: &mut [u8]) -> bool {
+    vectorized(
+        #[inline(always)]
+        || {
+            let mut misses = 0_u64;
+            for (to, &value) in out.as_chunks_mut::<WIDTH>().0.iter_mut().zip(values) {
+                let nearest = nearest_step(value, per_unit).0;
+                misses |= u64::from(nearest / per_unit != value);
+                to.copy_from_slice(&((nearest - base) + ROUNDER).to_bits().to_le_bytes()[..WIDTH]);
+            }
+            misses == 0
+        },
+    )
 }
 
 /// Adds `first` to the numbers of a run whose numbers are rows of one piece.
@@ -114,26 +133,31 @@ pub fn add_to_numbers(run: &mut [u8], first: u64) {
     place.copy_from_slice(bytemuck::bytes_of(&header));
 }
 
-/// Appends the `count` points of consecutive runs to `points`, whose columns are those that were packed. It appends
-/// their numbers to `numbers`, if that is given.
-pub fn unpack(mut runs: &[u8], count: usize, points: &mut Points, mut numbers: Option<&mut Vec<f64>>) {
-    let mut row = points.len();
+/// Appends the `count` points of consecutive runs to `points`, whose columns are those that were packed. It gives each
+/// run's numbers to `take_numbers`.
+pub fn unpack(mut runs: &[u8], count: usize, points: &mut Points, mut take_numbers: Option<TakeNumbers>) {
+    let (mut row, mut numbers) = (points.len(), Vec::new());
     points.columns.iter_mut().for_each(|(_, values)| resize(values, row + count));
     [&mut points.x, &mut points.y, &mut points.z].into_iter().for_each(|axis| axis.reserve_exact(count));
-    numbers.iter_mut().for_each(|numbers| numbers.reserve_exact(count));
     while let Some(header) = runs.split_off(..HEADER_BYTES) {
-        let Header { bases, widths, count } = bytemuck::pod_read_unaligned(header);
+        let Header { bases, per_unit, widths, count } = bytemuck::pod_read_unaligned(header);
         let mut next = |width: usize| runs.split_off(..width * count as usize).unwrap_or_default();
-        let axes = [Some(&mut points.x), Some(&mut points.y), Some(&mut points.z), numbers.as_deref_mut()];
+        numbers.clear();
+        let wanted = take_numbers.is_some().then_some(&mut numbers);
+        let axes = [Some(&mut points.x), Some(&mut points.y), Some(&mut points.z), wanted];
         for (axis, values) in axes.into_iter().enumerate() {
             let bytes = next(widths[axis].into());
             match (values, widths[axis]) {
-                (Some(values), 4) => unpack_steps(bytes, bases[axis], STEPS[axis], values),
+                (Some(values), 2) => unpack_steps::<2>(bytes, bases[axis], per_unit[axis], values),
+                (Some(values), 4) => unpack_steps::<4>(bytes, bases[axis], per_unit[axis], values),
                 (Some(values), _) => {
                     values.extend(bytes.as_chunks().0.iter().copied().map(f64::from_ne_bytes))
                 }
                 (None, _) => {}
             }
+        }
+        if let Some(take) = &mut take_numbers {
+            take(&numbers);
         }
         for (_, values) in &mut points.columns {
             let size = values.number_type().size();
@@ -144,14 +168,16 @@ pub fn unpack(mut runs: &[u8], count: usize, points: &mut Points, mut numbers: O
     }
 }
 
-fn unpack_steps(bytes: &[u8], base: f64, per_unit: f64, values: &mut Vec<f64>) {
+fn unpack_steps<const WIDTH: usize>(bytes: &[u8], base: f64, per_unit: f64, values: &mut Vec<f64>) {
     let start = values.len();
-    values.resize(start + bytes.len() / 4, 0.0);
+    values.resize(start + bytes.len() / WIDTH, 0.0);
     vectorized(
         #[inline(always)]
         || {
-            for (value, steps) in values[start..].iter_mut().zip(bytes.as_chunks().0) {
-                *value = (base + f64::from(i32::from_ne_bytes(*steps))) / per_unit;
+            for (value, bytes) in values[start..].iter_mut().zip(bytes.as_chunks::<WIDTH>().0) {
+                let mut steps = [0; 4];
+                steps[..WIDTH].copy_from_slice(bytes);
+                *value = (base + f64::from(i32::from_le_bytes(steps))) / per_unit;
             }
         },
     );
@@ -166,10 +192,12 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..200 {
             let mut axis = || {
-                let (kind, origin) = (random.u8(..3), f64::from(random.i32(-9_000_000..9_000_000)));
+                let (kind, origin) = (random.u8(..5), f64::from(random.i32(-9_000_000..9_000_000)));
                 let mut value = || match kind {
                     0 => f64::from(random.i32(..)) * 0.01,
                     1 => f64::from(random.u16(..)) * 0.001 + origin,
+                    2 => f64::from(random.u32(..70_000)) * 0.01 + origin,
+                    3 => f64::from(random.u8(..)) * 0.01 + if random.u8(..20) == 0 { 1e-10 } else { 0.0 },
                     _ => random.f64() + origin,
                 };
                 let mut values: Vec<f64> = (0..20).map(|_| value()).collect();
@@ -184,7 +212,7 @@ mod tests {
             rows.chunks(7).for_each(|rows| pack(&points, &numbers, rows, &mut bytes));
             let (mut back, mut numbers_back) =
                 (Points { columns: column(vec![]), ..Points::default() }, vec![]);
-            unpack(&bytes, 20, &mut back, Some(&mut numbers_back));
+            unpack(&bytes, 20, &mut back, Some(&mut |some| numbers_back.extend_from_slice(some)));
             assert_eq!((back, numbers_back), (points, numbers));
         }
     }

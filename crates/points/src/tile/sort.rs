@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use swathe_core::{Chunk, Extent, Lattice, Result, Values, fail, floor};
+use swathe_core::{Chunk, Extent, Lattice, Result, Values, fail, floor, vectorized};
 
 use super::{
     Census, Column, Numbered, Points, Square,
@@ -144,8 +144,13 @@ impl Sorter {
         self.check_range(Extent::of(&points.x, &points.y))?;
         let level = self.level_for(points, greatest_level);
         let [columns, rows] = [0, 1].map(|axis| {
-            let place = |&value: &f64| self.place(axis, value) >> level;
-            [&points.x, &points.y][axis].iter().map(place).collect::<Vec<i64>>()
+            let (mut places, lattice) = (vec![0; points.len()], self.lattice);
+            let pairs = places.iter_mut().zip([&points.x, &points.y][axis]);
+            vectorized(
+                #[inline(always)]
+                move || pairs.for_each(|(to, &value)| *to = place(&lattice, axis, value) >> level),
+            );
+            places
         });
         let mut squares: Vec<(Square, Vec<u32>)> = Vec::new();
         let (mut slots, mut start) = (FxHashMap::default(), 0);
@@ -170,12 +175,6 @@ impl Sorter {
         Ok(sorted)
     }
 
-    /// The column or row of a coordinate among the squares of level 0.
-    #[inline(always)]
-    fn place(&self, axis: usize, coordinate: f64) -> i64 {
-        floor(self.lattice.position(axis, coordinate) * Square::PER_CELL)
-    }
-
     fn check_range(&self, extent: Extent) -> Result<()> {
         let limit = (1_u64 << (Square::TOP_LEVEL - Square::CELL_LEVEL)) as f64;
         let mut edges = extent.edges().into_iter().zip([0, 0, 1, 1]);
@@ -189,8 +188,9 @@ impl Sorter {
     fn level_for(&self, points: &Points, greatest_level: u8) -> u8 {
         let count = SAMPLE.min(points.len());
         let rows = (0..count as u64).map(|index| (index * points.len() as u64 / count as u64) as usize);
-        let sample: Vec<[i64; 2]> =
-            rows.map(|row| [self.place(0, points.x[row]), self.place(1, points.y[row])]).collect();
+        let sample: Vec<[i64; 2]> = rows
+            .map(|row| [place(&self.lattice, 0, points.x[row]), place(&self.lattice, 1, points.y[row])])
+            .collect();
         let is_too_fine = |level: &u8| {
             let mut places: Vec<_> = sample.iter().map(|place| place.map(|place| place >> level)).collect();
             places.sort_unstable();
@@ -200,4 +200,10 @@ impl Sorter {
         let levels: Vec<u8> = (self.least_level..greatest_level).collect();
         levels.get(levels.partition_point(is_too_fine)).copied().unwrap_or(greatest_level)
     }
+}
+
+/// The column or row of a coordinate among the squares of level 0.
+#[inline(always)]
+fn place(lattice: &Lattice, axis: usize, coordinate: f64) -> i64 {
+    floor(lattice.position(axis, coordinate) * Square::PER_CELL)
 }

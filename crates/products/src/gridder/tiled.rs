@@ -17,9 +17,12 @@ use swathe_engine::{
     work::Work,
 };
 use swathe_job::{notes::Notes, observer::Observer, summary::Summary};
-use swathe_points::tile::{Selection, Units};
+use swathe_points::{
+    Operation,
+    tile::{Selection, Units},
+};
 use swathe_sources::{region::Area, source::is_same_crs};
-use swathe_tiling::{Findings, GridStage, Scheme, Tiles};
+use swathe_tiling::{Findings, GridStage, GroundSought, Scheme, Tiles};
 
 use super::{
     cell_size::{density, round_size},
@@ -49,6 +52,13 @@ pub struct Prepared<'a, H: Host> {
     pub outcome: Outcome,
 }
 
+/// A run's points in squares.
+struct ReadPoints<'a, H: Host> {
+    outcome: Outcome,
+    sorting: Sorting<'a, H>,
+    sought: GroundSought,
+}
+
 pub(super) async fn make<'a, H: Host>(
     host: &'a H,
     mut planner: Planner<'a>,
@@ -62,11 +72,24 @@ pub(super) async fn make<'a, H: Host>(
     let mut definition =
         GridDefinition::new(gridding, planner.sources, &planner.pipelines, planner.region, planner.notes)?;
     out_of_line(check_ahead(host, gridding, &definition, planner.budget(host)?, planner.notes)).await?;
-    out_of_line(settle(host, &mut planner, gridding, &mut definition, observer)).await?;
+    // Where the sort sees just the points whose density chooses the cells, that saves a read.
+    let is_sized_by_sort = tiled.chooses_size && sorts_every_point(&planner, &definition);
+    if !is_sized_by_sort {
+        out_of_line(settle(host, &mut planner, gridding, &mut definition, observer)).await?;
+    }
     sample_coarse_rasters(planner.sources, gridding, &definition, None).await?;
-    let grid = TiledGrid::new(&mut planner, gridding, tiled, &definition)?;
+    let mut grid = TiledGrid::new(&mut planner, gridding, tiled, &definition)?;
+    grid.sink.sorter.measures_density |= is_sized_by_sort;
     planner.run_early_passes(host, observer).await?;
-    let Prepared { tiles, mut outcome } = out_of_line(grid.prepare(host, &mut planner, observer)).await?;
+    let earlier_remarks = planner.notes.remarks.len();
+    let read = out_of_line(grid.read(host, &mut planner, observer)).await?;
+    if let Some(stage) = grid.scheme.grid.as_mut().filter(|_| is_sized_by_sort) {
+        let remark = choose_size(read.sorting.points.survey().density, &planner, gridding, &mut definition)?;
+        planner.notes.remarks.insert(earlier_remarks, remark);
+        stage.operation = cell_operation(tiled, &definition, grid.scheme.units, &planner)?;
+        stage.lattice = definition.lattice;
+    }
+    let Prepared { tiles, mut outcome } = out_of_line(grid.make_tiles(read, &planner, observer)).await?;
     outcome.check_used(true)?;
     let progress = &mut |progress| observer.progress(progress);
     if outcome.tally.grid_extent.is_empty() && definition.bounds.is_none() {
@@ -126,23 +149,71 @@ pub async fn settle<'a, H: Host>(
 ) -> Result<()> {
     if gridding.tiled.as_ref().is_some_and(|tiled| tiled.chooses_size) {
         check_is_on_a_map(definition)?;
-        let increments =
-            [Increment::Units(round_size(density(host, planner, definition, observer).await?)); 2];
-        let notes = &mut Notes::new(false);
-        *definition = GridDefinition::with_increments(
-            gridding,
-            increments,
-            planner.sources,
-            &planner.pipelines,
-            planner.region,
-            notes,
-        )?;
-        planner.notes.remarks.push(format!("chose cells of {} from the density", definition.cell_size()[0]));
+        let density = density(host, planner, definition, observer).await?;
+        let remark = choose_size(density, planner, gridding, definition)?;
+        planner.notes.remarks.push(remark);
     }
     if meridian::is_open(definition, planner.sources) {
         out_of_line(meridian::settle(host, planner, definition, observer)).await?;
     }
     Ok(())
+}
+
+/// Gives `definition` cells that suit `density`, and returns a remark that says so.
+fn choose_size(
+    density: f64,
+    planner: &Planner,
+    gridding: &Gridding,
+    definition: &mut GridDefinition,
+) -> Result<String> {
+    let increments = [Increment::Units(round_size(density)); 2];
+    let (pipelines, notes) = (&planner.pipelines, &mut Notes::new(false));
+    *definition = GridDefinition::with_increments(
+        gridding,
+        increments,
+        planner.sources,
+        pipelines,
+        planner.region,
+        notes,
+    )?;
+    Ok(format!("chose cells of {} from the density", definition.cell_size()[0]))
+}
+
+/// Whether the points go from their readers straight into tiles, whatever the grid's cells are.
+fn sorts_every_point(planner: &Planner, definition: &GridDefinition) -> bool {
+    let is_direct = |pipeline: &Pipeline| {
+        let read = Pipeline::new(pipeline.source).steps.len();
+        // How finely a raster is sampled depends on the cells.
+        pipeline.source.reader.raster().is_none()
+            && pipeline.steps.len() == read + 1
+            && pipeline.steps[read].tile_pass().is_some()
+    };
+    let is_whole = planner.region.is_none() && planner.bounds.is_none() && definition.period.is_none();
+    is_whole
+        && planner.neighbours.is_none()
+        && planner.tile_passes().len() == 1
+        && planner
+            .pipelines
+            .iter()
+            .all(|pipeline| is_direct(pipeline) && is_on_the_grid(pipeline, definition))
+}
+
+/// Whether the points are in the grid's CRS and have its heights.
+fn is_on_the_grid(pipeline: &Pipeline, definition: &GridDefinition) -> bool {
+    is_same_crs(pipeline.crs(), definition.crs.as_ref())
+        && definition.central_meridian.is_none()
+        && definition.heights.unit.as_ref().is_none_or(|unit| pipeline.z_unit.same_as(unit))
+        && pipeline.has_depths == definition.heights.are_depths()
+}
+
+fn cell_operation(
+    tiled: &Tiled,
+    definition: &GridDefinition,
+    units: Units,
+    planner: &Planner,
+) -> Result<Operation> {
+    let (size, crs) = (definition.cell_size(), definition.crs.as_ref());
+    (tiled.operation)(&CellSetting { size, units, crs, pipelines: &planner.pipelines })
 }
 
 fn check_is_on_a_map(definition: &GridDefinition) -> Result<()> {
@@ -168,12 +239,7 @@ impl TiledGrid {
         let first = &planner.pipelines[0];
         let z_unit = definition.heights.unit.clone().unwrap_or_else(|| first.z_unit.clone());
         let units = Units { horizontal, vertical: z_unit.metres };
-        let operation = (tiled.operation)(&CellSetting {
-            size: definition.cell_size(),
-            units,
-            crs: definition.crs.as_ref(),
-            pipelines: &planner.pipelines,
-        })?;
+        let operation = cell_operation(tiled, definition, units, planner)?;
         let (needs, region) = (operation.needs(), definition.bounds.map(|(extent, _)| extent));
         if needs.reach > 0.0 {
             planner.notes.used_neighbours = true;
@@ -181,12 +247,8 @@ impl TiledGrid {
             check_looks_like_lengths(first)?;
         }
         let mut stage = GridStage { operation, selection: None, lattice: definition.lattice };
-        let is_on_the_grid = is_same_crs(first.crs(), definition.crs.as_ref())
-            && definition.central_meridian.is_none()
-            && first.z_unit.same_as(&z_unit)
-            && first.has_depths == definition.heights.are_depths();
         let filter = after_tiles(first, gridding);
-        let earlier = if is_on_the_grid { planner.take_last_scheme() } else { None };
+        let earlier = if is_on_the_grid(first, definition) { planner.take_last_scheme() } else { None };
         if earlier.is_some() {
             stage.selection = Some(Selection {
                 classes: (0..=u8::MAX).map(|class| filter.keeps(class)).collect(),
@@ -254,6 +316,16 @@ impl TiledGrid {
         planner: &mut Planner<'a>,
         observer: &mut impl Observer<H::Chunk>,
     ) -> Result<Prepared<'a, H>> {
+        let read = self.read(host, planner, observer).await?;
+        self.make_tiles(read, planner, observer).await
+    }
+
+    async fn read<'a, H: Host>(
+        &self,
+        host: &'a H,
+        planner: &mut Planner<'a>,
+        observer: &mut impl Observer<H::Chunk>,
+    ) -> Result<ReadPoints<'a, H>> {
         let (scope, notes) = (0..planner.sources.len(), planner.notes.clone());
         let given = planner.given_ground(&scope);
         let is_again = given.is_none();
@@ -278,6 +350,15 @@ impl TiledGrid {
         outcome.tally.read += sorting.borrowed;
         outcome.tally.used = outcome.tally.used + sorting.borrowed - sorting.uncounted;
         outcome.tally.left_out.outside_region += sorting.uncounted;
+        Ok(ReadPoints { outcome, sorting, sought })
+    }
+
+    async fn make_tiles<'a, H: Host>(
+        &self,
+        ReadPoints { mut outcome, sorting, sought }: ReadPoints<'a, H>,
+        planner: &Planner<'a>,
+        observer: &mut impl Observer<H::Chunk>,
+    ) -> Result<Prepared<'a, H>> {
         let progress = &mut |progress| observer.progress(progress);
         let mut tiles =
             Tiles::new(planner.settle(&self.scheme, &self.sink, sought), sorting.points, progress).await?;
