@@ -239,7 +239,7 @@ impl<H: Host> RasterRun<'_, '_, H> {
             cx.warn(dem, &format!("its heights are rounded to float32 in {name}"));
         }
         let transform = source.alignment.as_ref().and_then(|alignment| alignment.transform.as_ref());
-        let warping = source.warp.as_ref().map(|warp| warp.sampling.transform()).transpose()?.flatten();
+        let warping = source.warp.as_ref().map(|warp| warp.transform()).transpose()?.flatten();
         let mut transforms =
             Vec::from_iter(transform.or(warping.as_ref()).map(|own| own.description().to_owned()));
         if let Some(shift) = source.height_change.as_ref().and_then(|change| change.shift.as_ref()) {

@@ -122,7 +122,8 @@ fn a_warp_takes_a_global_raster_to_a_pole_and_to_one_cell() {
         placed(Tiff::floats([72, 37], [16, 16], |_, _| 7.0), 4326, [-182.5, 92.5, 5.0]).bytes(),
     );
     let polar = folder.words("@/a.tif --hook raster_warp:dst_crs=EPSG:3413,res=200000,output=polar.tif");
-    run(&polar.option("region", "-180/180/60/90")).unwrap();
+    let summary = run(&polar.option("region", "-180/180/60/90")).unwrap();
+    assert_warns(&summary.transforms, "EPSG:4326 to EPSG:3413");
     let polar = cells(&folder, "polar.tif", 0);
     assert!(polar.len() > 30 * 30 && polar.iter().all(|&z| z == 7.0));
     run(&folder.words("@/a.tif --hook raster_warp:res=360,resampling=cubic,output=one.tif")).unwrap();

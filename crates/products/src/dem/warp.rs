@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use swathe_core::{
     Chunk, Extent, Host, Increment, Lattice, Remedy, Result, Task, Unit, Window, fail, ordered,
 };
-use swathe_crs::{Crs, Heights, Reprojection};
+use swathe_crs::{Crs, Heights, Reprojection, Transform};
 use swathe_engine::{
     pipeline::{Pipeline, check_can_move},
     placement::Placement,
@@ -99,6 +99,13 @@ impl Warp {
         let turn = sampling.period.map(|period| period / raster[1].abs());
         let resampler = Resampler { kernel, span: span(&sampling.steps(window)?), turn };
         Ok(Self { sampling, resampler, crs, size: window.size })
+    }
+
+    /// The operation from the old CRS to the new, for the summary. The cells are found by its inverse.
+    pub fn transform(&self) -> Result<Option<Transform>> {
+        let Sampling { reprojection: Some([new, old]), near, .. } = &self.sampling else { return Ok(None) };
+        let near = self.sampling.transform()?.and_then(|back| back.point(near[0], near[1]));
+        near.map(|[x, y]| Reprojection::new(old, new)?.near(x, y)).transpose()
     }
 
     /// Turns the description of the old raster into that of the new, whose values are `heights`.
