@@ -136,8 +136,11 @@ pub fn unknown_name<'a>(what: &str, name: &str, known: impl IntoIterator<Item = 
     let known: Vec<&str> = known.into_iter().collect();
     let likeness = |other: &str| strsim::jaro_winkler(&name.to_lowercase(), &other.to_lowercase());
     let nearest = known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    let with_that_word: Vec<_> =
+        known.iter().filter(|other| other.split(['_', '-']).any(|word| word == name)).collect();
     let hint = match nearest {
         Some(nearest) if likeness(nearest) > 0.75 => format!("did you mean `{nearest}`?"),
+        _ if let [only] = with_that_word[..] => format!("did you mean `{only}`?"),
         _ => format!("the choices are {}", known.join(", ")),
     };
     ErrorCode::InvalidArgument.error(format!("unknown {what} `{name}`; {hint}"))

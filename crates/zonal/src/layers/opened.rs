@@ -80,7 +80,11 @@ impl OpenLayer {
             columns.push(place);
         }
         if !columns.is_empty() && columns.iter().all(Option::is_none) {
-            fail!(InvalidArgument, "none of the columns holds numbers: {}", rules.columns.join(", "));
+            let names = rules.columns.join(", ");
+            fail!(
+                InvalidArgument,
+                "none of the columns holds numbers: {names}; to measure one class, filter by it with `where`"
+            );
         }
         Ok(Self { entry, layer, crs, is_on_site_grid, columns, warnings })
     }

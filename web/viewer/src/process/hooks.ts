@@ -6,15 +6,7 @@ import { type Field, fieldsOf } from "../schema.js";
 import { tab } from "../state.js";
 
 /** Hooks that run programs or need a disk, neither of which a page has. */
-const NOT_IN_A_PAGE = [
-  "exec",
-  "copy-artifact",
-  "pipe",
-  "list",
-  "dryrun",
-  "stream-inf",
-  "sidecar",
-];
+const NOT_IN_A_PAGE = ["exec", "copy-artifact", "pipe", "list", "dryrun", "stream-inf", "sidecar"];
 
 export interface HookForm {
   names: string[];
