@@ -2,17 +2,20 @@
 
 use std::rc::Rc;
 
-use futures::stream::LocalBoxStream;
+use futures::{TryStreamExt, stream::LocalBoxStream};
 use serde::{Deserialize, Serialize};
-use swathe_core::{ExtentTree, File, Result, fail, paths};
+use swathe_core::{Extent, ExtentTree, File, Result, fail, paths};
 use swathe_formats::Detail;
 
 use crate::{
     batch::{Batch, Cell},
     documents::{Document, from_kml},
     filter::Filter,
-    flatgeobuf, geopackage, parquet,
+    flatgeobuf,
+    geometry::Geometries,
+    geopackage, parquet,
     schema::{Field, Part, Schema, Selection},
+    spherical,
     zipped::{Member, Unzipped, unzip},
 };
 
@@ -72,6 +75,7 @@ pub struct Scan {
     pub(crate) fields: Vec<Field>,
     filter: Option<Filter>,
     keeps_heights: bool,
+    has_spherical_edges: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -134,7 +138,30 @@ impl Layer {
             }
             _ => return Document::read(file, selection, limit).await.map(Self::of),
         };
-        Ok(Self { schema, storage, filter: None, member: None })
+        let mut layer = Self { schema, storage, filter: None, member: None };
+        if layer.schema.is_crs_assumed && !layer.known_extent(file, limit).await?.nearly_fits_degrees() {
+            layer.schema.crs = None;
+        }
+        Ok(layer)
+    }
+
+    /// The extent that the file states, or else that of its first features.
+    async fn known_extent(&self, file: &dyn File, limit: u64) -> Result<Extent> {
+        if let Some(extent) = self.schema.extent {
+            return Ok(extent);
+        }
+        let first = self.first_geometries(file, limit).await?;
+        Ok((0..first.count()).fold(Extent::EMPTY, |all, row| all.union(&first.extent(row))))
+    }
+
+    /// The geometries of the first part, for what the file does not state. Empty if they take over `limit` bytes.
+    pub(crate) async fn first_geometries(&self, file: &dyn File, limit: u64) -> Result<Geometries> {
+        let scan = self.scan(Vec::new(), true);
+        let first = self.parts(file, &scan, None).try_next().await?;
+        match first.filter(|part| part.memory / 4 <= limit) {
+            Some(part) => Ok(scan.decode(&part.detail, part.bytes)?.geometries),
+            None => Ok(Geometries::default()),
+        }
     }
 
     fn of(document: Document) -> Self {
@@ -164,7 +191,8 @@ impl Layer {
             Storage::Parquet(table) => Decoder::Parquet(table.decoder(&places)),
         };
         let fields = places.iter().map(|&place| self.schema.fields[place].clone()).collect();
-        Scan { decoder, places, fields, filter: self.filter.clone(), keeps_heights }
+        let has_spherical_edges = self.schema.has_spherical_edges;
+        Scan { decoder, places, fields, filter: self.filter.clone(), keeps_heights, has_spherical_edges }
     }
 
     /// Parts that hold every feature whose box meets any of `near`, and perhaps others, in the file's order.
@@ -185,6 +213,15 @@ impl Layer {
 }
 
 impl Scan {
+    /// Like [`decode`](Self::decode), for a caller that joins the vertices by straight edges.
+    pub(crate) fn decode_shapes(&self, detail: &Detail, bytes: Vec<u8>) -> Result<Batch> {
+        let batch = self.decode(detail, bytes)?;
+        if self.has_spherical_edges {
+            spherical::check_edges(&batch)?;
+        }
+        Ok(batch)
+    }
+
     /// Decodes a part, and applies the filter.
     pub fn decode(&self, detail: &Detail, bytes: Vec<u8>) -> Result<Batch> {
         let mut batch = Batch::new(self.fields.iter(), self.keeps_heights);

@@ -16,6 +16,7 @@ pub mod overlay;
 mod parquet;
 pub mod points;
 mod schema;
+mod spherical;
 mod sql;
 mod whole;
 mod wkb;

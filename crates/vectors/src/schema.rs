@@ -23,6 +23,10 @@ pub struct Schema {
     pub format: &'static str,
     /// The coordinate reference system, if the file or its format states one.
     pub crs: Option<String>,
+    /// Whether `crs` is only the format's default, which writers that know no CRS leave in force.
+    pub is_crs_assumed: bool,
+    /// Whether the file says that its edges are arcs of great circles.
+    pub has_spherical_edges: bool,
     /// The unit of heights, if the file states it apart from the CRS.
     pub z_unit: Option<String>,
     /// The attributes.

@@ -66,7 +66,7 @@ async fn collect(layer: &Layer, file: &dyn File, limit: u64) -> Result<Features>
     };
     while let Some(part) = parts.try_next().await? {
         check(part.memory / 4)?;
-        let batch = scan.decode(&part.detail, part.bytes)?;
+        let batch = scan.decode_shapes(&part.detail, part.bytes)?;
         for row in batch.rows() {
             let position = layer.filter.as_ref().map(|_| first + row as i64);
             let values = batch.columns.iter().map(|column| column.json(row));

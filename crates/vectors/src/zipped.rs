@@ -10,7 +10,9 @@ use crate::schema::Selection;
 
 /// In order of preference, since a delivery often has one dataset in several formats.
 const ENDINGS: [&str; 5] = ["shp", "gpkg", "fgb", "geojson", "kml"];
-const COMPANIONS: [&str; 4] = ["shx", "dbf", "prj", "cpg"];
+/// The ending of a file, and that of another which belongs with it.
+const COMPANIONS: [(&str, &str); 5] =
+    [("shp", "shx"), ("shp", "dbf"), ("shp", "prj"), ("shp", "cpg"), ("gpkg", "gpkg-wal")];
 
 /// A member, unpacked, and its companions by their lower-case extensions.
 pub struct Member {
@@ -32,7 +34,7 @@ pub async fn unzip(file: &dyn File, selection: &Selection, limit: u64) -> Result
         // macOS adds a twin of each file, which holds its metadata.
         let ending = paths::extension(name);
         !paths::split(name).1.starts_with("._")
-            && (ENDINGS.contains(&&*ending) || COMPANIONS.contains(&&*ending))
+            && (ENDINGS.contains(&&*ending) || COMPANIONS.iter().any(|&(_, own)| own == ending))
     };
     let sections = Kind::Zip.contents(file, file.name(), false, &is_wanted).await?.sections;
     let ending_of = |section: &Section| paths::extension(name_of(section));
@@ -55,9 +57,8 @@ pub async fn unzip(file: &dyn File, selection: &Selection, limit: u64) -> Result
         }
         let chosen = if is_chosen_by_name { selection.choose(&names)? } else { 0 };
         let is_companion = |own: &&Section| {
-            ending == "shp"
-                && stem_of(own).eq_ignore_ascii_case(stems[chosen])
-                && COMPANIONS.contains(&&*ending_of(own))
+            stem_of(own).eq_ignore_ascii_case(stems[chosen])
+                && COMPANIONS.iter().any(|&(main, other)| main == ending && other == ending_of(own))
         };
         wanted = [wanted[chosen]].into_iter().chain(sections.iter().filter(is_companion)).collect();
     }

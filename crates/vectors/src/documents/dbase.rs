@@ -34,6 +34,14 @@ pub fn add_dbase(features: &mut Vec<Feature>, bytes: &[u8], cpg: Option<&str>) -
                 b'N' | b'F' => {
                     cell.parse::<i64>().map_or_else(|_| cell.parse::<f64>().ok().into(), Value::from)
                 }
+                b'D' => date(&cell).into(),
+                b'L' => match cell.as_bytes() {
+                    [b'T' | b't' | b'Y' | b'y'] => true.into(),
+                    [b'F' | b'f' | b'N' | b'n'] => false.into(),
+                    _ => Value::Null,
+                },
+                // The format has no other way to write a null.
+                _ if cell.is_empty() => Value::Null,
                 _ => cell.into(),
             };
             feature.properties.insert(text(&field[..11]), value);
@@ -41,6 +49,17 @@ pub fn add_dbase(features: &mut Vec<Feature>, bytes: &[u8], cpg: Option<&str>) -
         mark != DELETED
     });
     Ok(())
+}
+
+/// ISO 8601 for a date's eight digits. Blanks and zeros are no date.
+fn date(cell: &str) -> Option<String> {
+    match cell.len() {
+        _ if cell.bytes().all(|byte| byte == b'0') => None,
+        8 if cell.bytes().all(|byte| byte.is_ascii_digit()) => {
+            Some(format!("{}-{}-{}", &cell[..4], &cell[4..6], &cell[6..]))
+        }
+        _ => Some(cell.to_owned()),
+    }
 }
 
 /// A `.cpg` holds an encoding's name, or the number of a Windows code page or of a part of ISO 8859.

@@ -68,7 +68,7 @@ impl Document {
             extent: Some(extent).filter(|extent| !extent.is_empty()),
             // Most writers of KML give every vertex a z of 0.
             has_heights: Some(features.iter().flat_map(|feature| &feature.raised).any(|&[_, _, z]| z != 0.0)),
-            z_unit: None,
+            ..Schema::default()
         })
     }
 

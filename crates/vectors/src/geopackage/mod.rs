@@ -1,5 +1,6 @@
 //! The feature tables of a GeoPackage, and their R-trees.
 
+mod logs;
 mod record;
 mod sqlite;
 
@@ -115,7 +116,10 @@ pub async fn open(file: &dyn File, selection: &Selection) -> Result<(Schema, Tab
         Some((root, sql)) => (root, definitions(sql)?),
         None => fail!(Damaged, "it lists the layer `{name}`, but has no such table"),
     };
-    let index = catalogue.find(&format!("rtree_{name}_{geometry}_node")).map(|(root, _)| root);
+    // The index lists primary keys, and rows are found by rowid.
+    let is_keyed_by_rowid = columns.iter().any(|column| column.is_rowid);
+    let index = catalogue.find(&format!("rtree_{name}_{geometry}_node")).filter(|_| is_keyed_by_rowid);
+    let index = index.map(|(root, _)| root);
     let Ok(geometry) = find_name("column", geometry, columns.iter().map(|column| &*column.name)) else {
         fail!(Damaged, "the layer `{name}` lacks its column `{geometry}`");
     };
@@ -129,11 +133,13 @@ pub async fn open(file: &dyn File, selection: &Selection) -> Result<(Schema, Tab
         catalogue.select("gpkg_contents", ["table_name", "min_x", "min_y", "max_x", "max_y"]).await?;
     let corners = contents.iter().filter(|[own, ..]| own == name).flat_map(|row| &row[1..]);
     let counts = catalogue.select("gpkg_ogr_contents", ["table_name", "feature_count"]).await?;
+    let count = counts.iter().find(|[own, _]| own == name).and_then(|[_, count]| count.parse().ok());
     let schema = Schema {
         format: "GeoPackage",
         crs: catalogue.crs(srs).await?,
         fields,
-        count: counts.iter().find(|[own, _]| own == name).and_then(|[_, count]| count.parse().ok()),
+        // Only GDAL keeps the count up to date, and a layer that is said to be empty is not read.
+        count: count.filter(|&count| count > 0),
         extent: extent_of(&corners.filter_map(|corner| corner.parse().ok()).collect::<Vec<_>>()),
         has_heights: (z != "2").then(|| z == "1"),
         ..Schema::default()

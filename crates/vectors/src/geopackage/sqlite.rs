@@ -10,7 +10,7 @@ use std::{
 use futures::TryStreamExt;
 use swathe_core::{Error, ErrorCode, File, Result, fail};
 
-use super::record::varint;
+use super::{logs, record::varint};
 use crate::{
     cursor::{Cursor, cut_short},
     schema::{PART_BYTES, check_record},
@@ -97,23 +97,11 @@ impl Database {
         if word(56) > 1 {
             fail!(Unsupported, "its text is UTF-16; copy it with `ogr2ogr out.gpkg IN`");
         }
+        logs::check(file, header[18] == 2).await?;
         // The header's count of pages is current only if these two counters agree.
         let claimed = u64::from(word(28)) * page_bytes as u64;
         if word(24) == word(92) && claimed > file.size() {
             fail!(Damaged, "cut short: it should have {claimed} bytes, but has {}", file.size());
-        }
-        // In this mode the latest changes are in a log beside the file, until the last program closes it.
-        if header[18] == 2
-            && let Err(error) = file.read_beside(&format!("{}-wal", file.name()), 32).await
-        {
-            if error.code != ErrorCode::TooLarge {
-                return Err(error);
-            }
-            fail!(
-                Unsupported,
-                "its latest changes may be in the -wal file beside it; close the program that has it open, or copy it \
-                 with `ogr2ogr out.gpkg IN`"
-            );
         }
         Ok(Self { page_bytes, usable, pages: file.size() / page_bytes as u64 })
     }

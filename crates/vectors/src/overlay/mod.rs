@@ -83,7 +83,7 @@ impl Zones {
 impl Overlay {
     /// The shares of the zones that meet a part's features. A zone may have several.
     pub fn measure(&self, detail: &Detail, bytes: Vec<u8>) -> Result<Vec<ZoneShare>> {
-        let batch = self.scan.decode(detail, bytes)?;
+        let batch = self.scan.decode_shapes(detail, bytes)?;
         let index = self.zones.index.get_or_init(|| self.zones.boxes());
         let mut cutter = Cutter::new(&batch.geometries, &self.crs, self.weighs_by_ratio)?;
         let (mut rows, mut shares) = (batch.rows().peekable(), Vec::new());

@@ -60,8 +60,13 @@ pub fn find(
             Some(("projjson", key)) => text(key),
             _ => Some(crs.clone()),
         },
-        _ => Some(WGS84.into()),
+        _ => {
+            schema.is_crs_assumed = true;
+            Some(WGS84.into())
+        }
     };
+    schema.has_spherical_edges = own["edges"].as_str().is_some_and(|edges| edges != "planar")
+        || wkb.is_some_and(|at| leaves[at].is_geography);
     schema.extent = own["bbox"]
         .as_array()
         .and_then(|all| extent_of(&all.iter().filter_map(Value::as_f64).collect::<Vec<_>>()));

@@ -37,6 +37,8 @@ pub struct Leaf {
     /// The bytes of a value, if they are an array of a fixed length.
     length: i32,
     pub meaning: Meaning,
+    /// Whether it has Parquet's type for geometries whose edges follow the globe.
+    pub is_geography: bool,
     /// The definition level of a value that is not null.
     pub definition: i16,
     /// How many lists it is within.
@@ -116,6 +118,7 @@ impl Leaf {
             physical: PHYSICAL_TYPES.iter().position(|&own| own == column.physical_type()).unwrap_or(0),
             length: column.type_length(),
             meaning: meaning(column),
+            is_geography: matches!(column.logical_type_ref(), Some(LogicalType::Geography(_))),
             definition: column.max_def_level(),
             repetition: column.max_rep_level(),
         })

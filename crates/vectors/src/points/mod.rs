@@ -64,7 +64,12 @@ impl VectorArgs {
 
 /// Opens a layer as points.
 pub async fn open(file: &dyn File, args: VectorArgs) -> Result<Box<dyn Reader>> {
-    let layer = Layer::open(file, &args.selection(), MAX_DOCUMENT_BYTES).await?;
+    let mut layer = Layer::open(file, &args.selection(), MAX_DOCUMENT_BYTES).await?;
+    if layer.schema.has_heights.is_none() && args.z.is_none() {
+        let first = layer.first_geometries(file, MAX_DOCUMENT_BYTES).await?;
+        let mut vertices = (0..first.count()).flat_map(|row| first.positions(row));
+        layer.schema.has_heights = vertices.any(|[_, _, z]| z.is_finite()).then_some(true);
+    }
     let (schema, mut warnings) = (&layer.schema, Vec::new());
     let z = height_field(schema, args.z.as_ref(), &mut warnings)?;
     let mut declared = Declared::default();
