@@ -22,7 +22,7 @@ async function answer(request, response) {
       .pipe("grid", { inc, mode: "max", output: "dsm.tif" })
       .run({ as: "stream" });
     response.writeHead(200, { "content-type": "image/tiff" });
-    await pipeline(outputs["dsm.tif"], response);
+    await pipeline(outputs["dsm.tif"], response, { signal });
   } finally {
     await upload.close();
   }

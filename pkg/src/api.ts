@@ -18,7 +18,7 @@ import { RasterStream } from "./raster.js";
 import { type ReaderDefinition, describeReader } from "./reader.js";
 import type { HostOptions, RecipeSource } from "./request.js";
 import type { Source } from "./sources.js";
-import { type ByteStream, type SpoolOptions, Spooled } from "./spool.js";
+import { type ByteStream, type SpoolOptions, Spooled, deferErrors } from "./spool.js";
 import { type RunResult, Stream, toRunResult } from "./stream.js";
 import { type ZonalApi, createZonalApi } from "./zonal.js";
 
@@ -50,6 +50,7 @@ export function read<const C extends string = string>(
   source: Source,
   options?: ReadOptions<C>,
 ): Stream<PointChunk<C>> {
+  deferErrors(source);
   return new Stream(engine, { source, options: { ...options }, hooks: [] });
 }
 
@@ -58,6 +59,7 @@ export function read<const C extends string = string>(
  * @example for await (const { first, size, bands } of readRaster("dem.tif")) use(bands[0].values);
  */
 export function readRaster(source: Source, options?: RasterOptions): RasterStream {
+  deferErrors(source);
   return new RasterStream(engine, source, { ...options });
 }
 

@@ -13,8 +13,6 @@ import { checkOptions } from "./options.js";
 
 const RUN_OPTIONS = ["maxWorkers", "errors", "signal"];
 
-/* eslint-enable @typescript-eslint/ban-ts-comment */
-
 type Row = Record<string, unknown>;
 
 /** How a batch's inputs show in its table. */

@@ -2,7 +2,7 @@
 import { type Contents, answerRead, identityOf, sizeOf } from "./contents.js";
 import { SwatheError } from "./error.js";
 import type { Entry, Runtime } from "./runtime.js";
-import { type ByteStream, Spooled } from "./spool.js";
+import { type ByteStream, Spooled, deferErrors } from "./spool.js";
 
 const PREFIX = "\0";
 
@@ -67,6 +67,7 @@ export class MemoryFiles {
 
   /** Like `add`. The stream is there to read once `receiveStreams` is done. */
   addStream(stream: ByteStream, index: number): string {
+    deferErrors(stream);
     this.#streams.set(index, stream);
     return `${PREFIX}${index}`;
   }

@@ -22,6 +22,14 @@ export function isByteStream(source: unknown): source is ByteStream {
   return source instanceof ReadableStream || Symbol.asyncIterator in Object(source);
 }
 
+/** A Node stream that fails before it is read would end the process. With a listener, reading it throws the error. */
+export function deferErrors(source: unknown): void {
+  if (Array.isArray(source)) source.forEach(deferErrors);
+  else if (isByteStream(source))
+    (source as { on?(event: string, listener: () => void): unknown }).on?.("error", () => {});
+  else if (source instanceof Object && "source" in source) deferErrors(source.source);
+}
+
 /** The bytes of a stream, which any number of runs can read until it is closed. */
 export class Spooled {
   readonly #file: OpenFile;
@@ -45,6 +53,7 @@ export class Spooled {
       throw new SwatheError("invalid_argument", `a stream can be read only once; ${remedy}`, { file: name });
     }
     consumed.add(stream);
+    deferErrors(stream);
     const folder = runtime.openFolder(undefined);
     const spooled = new Spooled(name, folder, await folder.scratch());
     try {

@@ -56,6 +56,17 @@ test("a stream that is too long, breaks, stalls or names a file fails clearly", 
   await failsWith(info(streamOf(vrt)), "denied", /may refer only/);
 });
 
+test("a Node stream that fails before its turn fails the run, and not the process", async (t) => {
+  const folder = scratch(t);
+  const missing = () => createReadStream(join(folder, "missing.xyz"));
+  await failsWith(read([createReadStream(example), missing()]).toArrow(), "io", /ENOENT/);
+  const source = missing();
+  const early = read({ source });
+  await new Promise((resolve) => source.on("close", resolve));
+  await failsWith(early.run({ as: "bytes" }), "io", /ENOENT/);
+  await failsWith(info([createReadStream(example), missing()]), "io", /ENOENT/);
+});
+
 test("points become an Arrow table", async () => {
   const table = await read([bytesOf("1 2 3\n"), bytesOf("4 5 6.5\n")], { columns: ["x", "z"] }).toArrow();
   assert.deepEqual(JSON.parse(JSON.stringify(table.toArray())), [

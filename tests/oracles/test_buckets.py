@@ -13,6 +13,7 @@ import boto3
 import pytest
 from azure.storage.blob._shared.authentication import SharedKeyCredentialPolicy
 from botocore.config import Config
+from conftest import BINARY
 from stand_ins import FRONT_ENDS, heights, mirror, part_of, run, serving
 
 ID, SECRET = "surveyor", "very/SECRET+key"
@@ -181,3 +182,14 @@ def test_azure_takes_a_key_or_a_signature_for_its_own_account(front_end, tmp_pat
         assert heights(front_end, tmp_path, "abfss://closed@mine.dfs.core.windows.net/my tiles/", **env) == [1, 2]
         status, said = run(front_end, tmp_path, "info", "abfss://closed@theirs.dfs.core.windows.net/", **env)
         assert (status, "SECRET" in said) == (1, False), said
+
+
+def test_a_connection_string_with_a_signature_is_for_the_account_of_its_endpoint(tmp_path):
+    string = "BlobEndpoint=https://mine.blob.core.windows.net/;SharedAccessSignature=sv=1&sig=SECRET%3D"
+    env = {"AZURE_STORAGE_CONNECTION_STRING": string}
+    with serving(azure) as server:
+        mirror(tmp_path, {f"https://{account}.blob.core.windows.net": server.url for account in ["mine", "theirs"]})
+        for url in ["az://closed/", "abfss://closed@mine.dfs.core.windows.net/"]:
+            assert heights([BINARY], tmp_path, url, **env) == [1, 2]
+        # The stand-in would answer, if it were sent the signature.
+        assert run([BINARY], tmp_path, "info", "abfss://closed@theirs.dfs.core.windows.net/", **env)[0] == 1

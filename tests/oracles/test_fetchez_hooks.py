@@ -15,6 +15,7 @@ from conftest import BINARY
 from fetchez.hooks.set_result_entry import SetEntryKey
 from fetchez.hooks.spatial_claim import SpatialClaimHook
 from fetchez.hooks.spatial_cull import SpatialCullHook
+from rasterio.crs import CRS
 from rasterio.warp import transform_bounds
 from test_more_formats import NORTH, WEST, refusal, tiff
 
@@ -78,6 +79,20 @@ def test_spatial_cull(audited, args):
         through(SpatialCullHook(**args), geometry=discs(1), **fields),
     )
     assert sorted(ours) == sorted(theirs) and 3 < len(ours) < 30
+
+
+def test_spatial_cull_ranks_by_date_and_keeps_the_files_of_a_survey_together(audited):
+    squares = [shapely.geometry.mapping(shapely.box(0, 0, side, side)) for side in (1, 2, 3)]
+    dates, footprints = ["2001", "2019-05-01", "1999"] * 10, squares * 10
+    kept = audited(setting("date", dates), setting("geometry", footprints), "spatial_cull")
+    assert list(kept) == [name for at, name in enumerate(NAMES) if at % 3]
+
+
+def test_a_localized_file_keeps_its_crs(swathe, tmp_path):
+    (tmp_path / "a.xyz").write_text("1 2 3\n")
+    (tmp_path / "a.prj").write_text(CRS.from_epsg(32610).to_wkt())
+    swathe("run", "a.xyz", "--hook", "localize-cache:target_dir=near")
+    assert b"32610" in swathe("info", "near/a.xyz")
 
 
 def test_spatial_claim(audited):

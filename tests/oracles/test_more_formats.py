@@ -15,6 +15,7 @@ import pye57
 import pyproj
 import pytest
 import rasterio
+import rasterio.shutil
 import scipy.io
 from conftest import BINARY
 from scipy.spatial.transform import Rotation
@@ -124,6 +125,23 @@ def test_a_vrt_of_overlapping_tiles(tool, read, tmp_path, options):
     assert_same_cells(read("a.vrt"), tmp_path / "a.vrt")
 
 
+def test_a_vrt_in_another_folder_names_sources_from_the_working_directory(tool, read, tmp_path):
+    (tmp_path / "out").mkdir()
+    tiff(tmp_path / "a.tif", heights(1, (4, 4)), nodata=-9999)
+    tiff(tmp_path / "out/a.tif", heights(2, (4, 4)), nodata=-9999)
+    tool("gdalbuildvrt out/a.vrt a.tif")
+    assert 'relativeToVRT="0">a.tif' in (tmp_path / "out/a.vrt").read_text()
+    assert_same_cells(read("out/a.vrt"), tmp_path / "a.tif")
+
+
+def test_a_vrt_of_a_bag_keeps_the_seabed_below_the_datum(read, tmp_path):
+    tiff(tmp_path / "a.tif", np.full((3, 4), -7, "f4"))
+    rasterio.shutil.copy(tmp_path / "a.tif", tmp_path / "a.bag", driver="BAG")
+    rasterio.shutil.copy(tmp_path / "a.bag", tmp_path / "a.vrt", driver="VRT")
+    assert "DOWN" in (tmp_path / "a.vrt").read_text()
+    assert set(read("a.vrt")["z"]) == set(read("a.bag")["z"]) == {-7}
+
+
 def test_a_vrt_is_never_half_read(tool, tmp_path):
     tiff(tmp_path / "a.tif", heights(6, (4, 4)))
     tool("gdalwarp -of VRT -t_srs EPSG:4326 a.tif warped.vrt")
@@ -152,6 +170,9 @@ def test_a_vrt_from_a_server_names_no_local_file(tool, read, tmp_path):
         for hook in ("grid:inc=2,output=o.tif", "hillshade"):
             error = refusal(tmp_path, "run", f"{url}/local.vrt", "--hook", "checksum", "--hook", hook, "--overwrite")
             assert "may name no other" in error or "may not name a file" in error, error
+        hooks = ["--hook", "checksum", "--hook", "filename_filter:match=a.tif,stage=collection", "--hook"]
+        before = "diff:before=./url_fetcher/local.vrt,output=change.tif"
+        assert "may name no other" in refusal(tmp_path, "run", f"{url}/local.vrt", f"{url}/a.tif", *hooks, before)
         server.shutdown()
 
 

@@ -8,6 +8,7 @@ import cftime
 import netCDF4
 import numpy as np
 import pytest
+import rasterio
 from test_more_formats import NORTH, WEST, refusal, tiff
 
 
@@ -114,6 +115,34 @@ def test_adjoining_tiles_are_one_raster(swathe, tmp_path):
     assert "lies on another tile" in refusal(tmp_path, *words, "*.tif", "--tiles")
     tiff(tmp_path / "t9.tif", values, WEST + 81, nodata=0)
     assert "t9.tif: its cells do not line up" in refusal(tmp_path, *words, "t*.tif", "--tiles")
+
+
+def test_each_tile_keeps_its_own_meaning(swathe, tmp_path):
+    tiff(tmp_path / "a.tif", np.array([[0, 6]], "u1"), nodata=0)
+    tiff(tmp_path / "b.tif", np.array([[0, 255]], "u1"), WEST + 4, nodata=255)
+    boxes(tmp_path / "z.geojson", (WEST, NORTH - 2, WEST + 8, NORTH))
+    words = ["zonal", "z.geojson", "--stats", "count,mean", "--tiles", "--source", "a.tif", "b.tif"]
+    [row] = rows(swathe(*words))
+    assert (row["band_1_count"], row["band_1_mean"]) == ("2", "3")
+    assert "reader arguments differ" in refusal(tmp_path, *words, "--reader-args-for", "b.tif", "z_scale=2")
+    for name, unit in [("a.tif", "m"), ("b.tif", "ft")]:
+        with rasterio.open(tmp_path / name, "r+") as file:
+            file.units = [unit]
+    assert "its values are in foot" in refusal(tmp_path, *words)
+
+
+@pytest.mark.parametrize(("west", "other"), [(0, -180), (-180, 0)])
+def test_weights_whose_longitudes_start_elsewhere(swathe, tmp_path, west, other):
+    tiff(tmp_path / "a.tif", np.ones((1, 36), "f4"), west, 10, 10, "EPSG:4326")
+    tiff(tmp_path / "w.tif", np.arange(other, other + 360, 10, "f4")[None] % 360, other, 10, 10, "EPSG:4326")
+    boxes(tmp_path / "z.geojson", (-20, 0, 20, 10), crs=None)
+    [row] = rows(swathe("zonal", "z.geojson", "--source", "a.tif", "--weights", "w.tif", "--stats", "count"))
+    assert float(row["band_1_count"]) == pytest.approx(340 + 350 + 0 + 10)
+
+
+def test_an_epoch_with_no_clock_gives_no_dates(swathe, tmp_path):
+    series(tmp_path / "a.nc", [0], "days since 2020-01-01 120000")
+    assert not json.loads(swathe("info", "a.nc", "--json")).get("times")
 
 
 def test_weights_and_class_shares(swathe, tmp_path):

@@ -79,7 +79,16 @@ impl Entry {
         let own = if is_url(&self.location) || self.is_in_memory() { &self.location } else { &self.name };
         let query = own.find(['?', '#']).filter(|_| is_url(own) && !is_in_bucket(own));
         let (path, query) = own.split_at(query.unwrap_or(own.len()));
-        format!("{}{name}{query}", path_text::split(path).0)
+        match path_text::split(path).0 {
+            // With no path, the name would take the host's place, and another origin would get the query.
+            scheme
+                if is_url(path)
+                    && path.split_once("://").is_some_and(|(own, _)| own.len() + 3 == scheme.len()) =>
+            {
+                format!("{path}/{name}{query}")
+            }
+            folder => format!("{folder}{name}{query}"),
+        }
     }
 }
 
@@ -94,6 +103,22 @@ impl Stamp {
         match (&self.etag, &other.etag) {
             (Some(ours), Some(theirs)) => ours != theirs,
             _ => self.modified.zip(other.modified).is_some_and(|(ours, theirs)| ours != theirs),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_beside_a_url_stays_at_its_origin() {
+        for (location, beside) in [
+            ("https://a.invalid?key=1", "https://a.invalid/b.invalid/c?key=1"),
+            ("https://a.invalid/?key=1", "https://a.invalid/b.invalid/c?key=1"),
+            ("https://a.invalid/x/list?key=/1", "https://a.invalid/x/b.invalid/c?key=/1"),
+        ] {
+            assert_eq!(Entry { location: location.into(), ..Entry::default() }.beside("b.invalid/c"), beside);
         }
     }
 }

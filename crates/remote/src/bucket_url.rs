@@ -35,7 +35,13 @@ pub struct Endpoints {
 impl Endpoints {
     pub fn new(host: &impl Host, s3: Option<String>) -> Self {
         let first = |names: &[&str]| names.iter().find_map(|name| host.variable(name));
+        // A connection string with a shared access signature names its account only in the endpoint.
+        let of_endpoint = || {
+            let endpoint = Url::parse(&connection_setting(host, "BlobEndpoint")?).ok()?;
+            Some(endpoint.domain()?.split_once(".blob.")?.0.split('.').next()?.to_owned())
+        };
         let azure_account = connection_setting(host, "AccountName")
+            .or_else(of_endpoint)
             .or_else(|| first(&["AZURE_STORAGE_ACCOUNT", "AZURE_STORAGE_ACCOUNT_NAME"]));
         let in_other_cloud = || {
             let suffix = connection_setting(host, "EndpointSuffix")?;

@@ -48,7 +48,9 @@ impl<H: Host> Host for Remote<'_, H> {
         if !is_url(path) {
             let found = self.client.host.inspect(path).await?;
             self.note(|log| log.inspected(path, found.as_ref()));
-            let is_foreign = self.ledger.is_foreign(self.path_style(), path);
+            // A recipe can spell the path of a download in many ways, which all have one location.
+            let is_noted = |path: &str| self.ledger.is_foreign(self.path_style(), path);
+            let is_foreign = is_noted(path) || found.as_ref().is_some_and(|entry| is_noted(&entry.location));
             return Ok(found.map(|entry| Entry { is_foreign, ..entry }));
         }
         if BucketUrl::parse(path).is_some_and(|url| url.is_folder()) {

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use futures::{StreamExt, TryStreamExt, stream};
 use swathe_core::{Entry, Error, Host, Result, Task, fail, ordered};
+use swathe_crs::Crs;
 use swathe_formats::{
     Reader,
     raster::{Layout, Raster},
@@ -37,7 +38,21 @@ pub async fn open_source(host: &impl Host, path: &str, settings: Rc<Settings>) -
 /// The reader of all the tiles at `paths`, of which `first` is the first.
 pub async fn joined(host: &impl Host, first: &Source, paths: &[String]) -> Result<Box<dyn Reader>> {
     let tile = async |path: &String| {
-        let layout = async { layout_beside(&open_source(host, path, first.settings.clone()).await?, first) };
+        let layout = async {
+            let tile = open_source(host, path, first.settings.clone()).await?;
+            let units = [&tile, first].map(|source| source.reader.metadata().declared.heights.unit.as_ref());
+            if let [Some(own), Some(usual)] = units
+                && !own.same_as(usual)
+            {
+                fail!(
+                    InvalidArgument,
+                    "its values are in {}, and the first tile's in {}; join them with `swathe mosaic`",
+                    own.name,
+                    usual.name
+                );
+            }
+            layout_beside(&tile, first)
+        };
         layout.await.map(|layout| (path.clone(), layout)).map_err(|error| error.in_file(&shown(path)))
     };
     let tasks = stream::iter(paths).map(|path| Task { bytes: 0, future: tile(path) });
@@ -51,7 +66,8 @@ impl Weights {
             let settings = Settings::new(host, &Readers::new(host), Default::default()).await?;
             let source = open_source(host, path, settings.into()).await?;
             let (own, grid) = (layout_beside(&source, values)?, raster_of(values)?.layout());
-            let raster = vrt::on_grid(path, &own, grid, member_opener(Default::default()))?;
+            let period = values.crs().and_then(Crs::period);
+            let raster = vrt::on_grid(path, &own, grid, period, member_opener(Default::default()))?;
             Ok(Self { entry: source.entry, raster })
         };
         open.await.map_err(|error: Error| error.within("the weights").in_file(&shown(path)))

@@ -2,11 +2,12 @@
 
 use std::rc::Rc;
 
-use swathe_core::{Arguments, Host, Remedy, Result, fail, out_of_line};
+use swathe_core::{Arguments, ErrorCode, Host, Remedy, Result, fail, out_of_line};
 use swathe_job::{
     job::{Input, Job},
     notes::Notes,
     options::{RunOptions, names, parse, text_of},
+    secrets::shown,
     target::Target,
 };
 use swathe_remote::Remote;
@@ -121,7 +122,7 @@ impl ZonalRequest {
         sources.iter_mut().for_each(|source| source.settle(&settled));
         let job =
             ZonalJob { areas, sources, cloud: None, rules, settings, access, warnings: notes.warnings() };
-        Ok(out_of_line(job.with_tiles_joined().find_series(host)).await)
+        Ok(out_of_line(job.with_tiles_joined()?.find_series(host)).await)
     }
 }
 
@@ -177,17 +178,27 @@ impl ZonalJob {
             warnings: Vec::new(),
         };
         Ok(if job.rules.points.is_none() {
-            out_of_line(job.with_tiles_joined().find_series(host)).await
+            out_of_line(job.with_tiles_joined()?.find_series(host)).await
         } else {
             job
         })
     }
 
-    fn with_tiles_joined(mut self) -> Self {
-        if self.rules.given.measuring.tiles {
-            self.sources = ZonalSource::of_tiles(self.sources);
+    fn with_tiles_joined(mut self) -> Result<Self> {
+        if !self.rules.given.measuring.tiles {
+            return Ok(self);
         }
-        self
+        let arguments = |tile: &ZonalSource| {
+            let mut given = tile.settings.as_ref().unwrap_or(&self.settings).given.clone();
+            given.retain(|name, _| name != "data_type" && !FOR_POINTS.split(' ').any(|own| own == name));
+            given
+        };
+        if let Some([_, other]) = self.sources.array_windows().find(|[a, b]| arguments(a) != arguments(b)) {
+            let cause = "its reader arguments differ from the other tiles'; join them with `swathe mosaic`";
+            return Err(ErrorCode::InvalidArgument.error(cause).in_file(&shown(&other.url)));
+        }
+        self.sources = ZonalSource::of_tiles(self.sources);
+        Ok(self)
     }
 
     /// A job on the points that `points` reads.

@@ -126,7 +126,9 @@ impl Epoch {
 
 fn clock_seconds(clock: &str) -> Option<f64> {
     let parts = clock.splitn(3, ':').filter(|part| !part.is_empty()).zip([3600.0, 60.0, 1.0]);
-    parts.map(|(part, seconds)| Some(part.parse::<f64>().ok()? * seconds)).sum()
+    let all = parts.map(|(part, seconds)| Some(part.parse::<f64>().ok()? * seconds)).sum::<Option<f64>>();
+    // `120000` is no count of hours.
+    all.filter(|seconds| *seconds <= DAY_SECONDS)
 }
 
 /// A zone is written like `-6`, `-06:00` or `+0530`.

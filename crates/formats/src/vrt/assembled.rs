@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     Reader,
-    raster::{Layout, Raster, RasterArgs},
+    raster::{Band, Layout, Raster, RasterArgs},
     raster_points::{self, RasterFile},
 };
 
@@ -76,6 +76,12 @@ pub fn of_tiles(tiles: &[(String, Layout)], opener: Opener) -> Result<Box<dyn Re
         geotransform: first.geotransform.map(|[x, a, b, y, c, d]| [x + left * a, a, b, y + top * d, c, d]),
         block: window_size(Some(first.size[0]).filter(|&width| first.block[0] >= width)),
         block_origin: [0; 2],
+        // Each tile marks its own empty cells, and one's nodata may be a value in another.
+        bands: first
+            .bands
+            .iter()
+            .map(|band| Band { nodata: None, second_nodata: None, ..band.clone() })
+            .collect(),
         ..first.clone()
     };
     let mosaic =
@@ -83,8 +89,15 @@ pub fn of_tiles(tiles: &[(String, Layout)], opener: Opener) -> Result<Box<dyn Re
     raster_points::reader(Box::new(mosaic), RasterFile::default(), &RasterArgs::default())
 }
 
-/// The first band of the raster at `path`, on the cells of `grid`. Each takes the value under its centre.
-pub fn on_grid(path: &str, own: &Layout, grid: &Layout, opener: Opener) -> Result<Box<dyn Raster>> {
+/// The first band of the raster at `path`, on the cells of `grid`. Each takes the value under its centre. `period`
+/// is the distance in x after which the map repeats.
+pub fn on_grid(
+    path: &str,
+    own: &Layout,
+    grid: &Layout,
+    period: Option<f64>,
+    opener: Opener,
+) -> Result<Box<dyn Raster>> {
     let placement = placement(own, grid)?;
     if (0..2).any(|axis| placement.from[axis][1] > placement.to[axis][1] * (1.0 + 1e-6)) {
         fail!(
@@ -93,7 +106,14 @@ pub fn on_grid(path: &str, own: &Layout, grid: &Layout, opener: Opener) -> Resul
         );
     }
     let layout = Layout { number: own.number, bands: own.bands[..1].to_vec(), ..grid.clone() };
-    let sources = vec![vec![Source { path: path.to_owned(), band: 1, placement, blend: OVERLAY }]];
+    // One raster's longitudes may run from 0 to 360, and the other's from -180 to 180.
+    let turn = period.zip(grid.geotransform).map(|(period, [_, width, ..])| period / width);
+    let moved = |columns: f64| {
+        let mut placement = placement;
+        placement.to[0][0] += columns;
+        Source { path: path.to_owned(), band: 1, placement, blend: OVERLAY }
+    };
+    let sources = vec![turn.into_iter().flat_map(|turn| [-turn, turn]).chain([0.0]).map(moved).collect()];
     Ok(Box::new(Mosaic { layout, alpha: None, sources, opener }))
 }
 

@@ -4,7 +4,7 @@ use roxmltree::{Document, Node};
 use swathe_core::{Error, ErrorCode, NumberType, Result, fail, paths};
 use swathe_crs::{Crs, Declared};
 
-use super::{paste::Blend, placement::Placement};
+use super::{Resolver, paste::Blend, placement::Placement};
 use crate::{
     raster::{Band, Layout},
     raster_points::RasterFile,
@@ -48,7 +48,7 @@ impl Source {
     }
 }
 
-pub fn parse(text: &str, resolve: &dyn Fn(&str) -> Result<String>) -> Result<Vrt> {
+pub fn parse(text: &str, resolve: Resolver) -> Result<Vrt> {
     let document =
         Document::parse(text).map_err(|cause| ErrorCode::Damaged.error(format!("not valid XML: {cause}")))?;
     let root = document.root_element();
@@ -66,7 +66,7 @@ pub fn parse(text: &str, resolve: &dyn Fn(&str) -> Result<String>) -> Result<Vrt
         fail!(Damaged, "its rasterXSize and rasterYSize must be from 1 to {MAX_SIDE}");
     };
     let nodes: Vec<_> = children(root, "VRTRasterBand").collect();
-    let (mut bands, mut sources) = (Vec::new(), Vec::new());
+    let (mut bands, mut sources) = (Vec::new(), Vec::<Vec<_>>::new());
     for &node in &nodes {
         check_parts(node, BAND_PARTS)?;
         bands.push(band(node)?);
@@ -88,6 +88,11 @@ pub fn parse(text: &str, resolve: &dyn Fn(&str) -> Result<String>) -> Result<Vrt
         Some(Ok(crs)) => about.declared = Declared::from(crs),
         Some(Err(error)) => about.warnings.push(format!("its CRS cannot be used: {error}")),
         None => {}
+    }
+    // GDAL gives a BAG's CRS an axis of depth, though its values grow upward.
+    let is_bag = |source: &Source| paths::extension(Source::name_of(&source.path)) == "bag";
+    if sources.iter().flatten().any(is_bag) {
+        about.declared.point_up();
     }
     Ok(Vrt { layout, alpha, sources, about })
 }
@@ -155,7 +160,7 @@ fn nodata(node: Node, name: &str) -> Result<Option<f64>> {
     child_text(node, name).map(parse).transpose()
 }
 
-fn source(node: Node, size: [u32; 2], resolve: &dyn Fn(&str) -> Result<String>) -> Result<Source> {
+fn source(node: Node, size: [u32; 2], resolve: Resolver) -> Result<Source> {
     check_parts(node, SOURCE_PARTS)?;
     let Some(name) = child_text(node, "SourceFilename") else {
         fail!(Damaged, "a source has no SourceFilename")
@@ -180,7 +185,10 @@ fn source(node: Node, size: [u32; 2], resolve: &dyn Fn(&str) -> Result<String>) 
         scale: child_number(node, "ScaleRatio", 1.0)?,
         offset: child_number(node, "ScaleOffset", 0.0)?,
     };
-    Ok(Source { path: resolve(&without_prefix(name)?)?, band, placement, blend })
+    let is_beside = children(node, "SourceFilename")
+        .flat_map(|name| name.attributes())
+        .any(|own| own.name().eq_ignore_ascii_case("relativeToVRT") && own.value().trim() != "0");
+    Ok(Source { path: resolve(&without_prefix(name)?, is_beside)?, band, placement, blend })
 }
 
 /// A source's name as Swathe spells it.

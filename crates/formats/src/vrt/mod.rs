@@ -38,6 +38,9 @@ const WINDOWS_AHEAD: usize = 3;
 /// Opens a source with the reader of its format.
 pub type Opener = Box<dyn for<'a> Fn(&'a dyn File) -> LocalBoxFuture<'a, Result<Box<dyn Reader>>>>;
 
+/// Gives the path or URL for a name in a VRT and its `relativeToVRT`, or fails if the VRT may not refer to that.
+pub type Resolver<'a> = &'a dyn Fn(&str, bool) -> Result<String>;
+
 struct Mosaic {
     layout: Layout,
     alpha: Option<usize>,
@@ -53,11 +56,11 @@ struct OpenSource<'a> {
 
 type OpenSources<'a> = RefCell<HashMap<&'a str, Rc<OpenSource<'a>>>>;
 
-/// `resolve` gives the path or URL for a name in the file, or fails if the file may not refer to that.
+/// Reads the XML.
 pub async fn open(
     file: &dyn File,
     args: RasterArgs,
-    resolve: &dyn Fn(&str) -> Result<String>,
+    resolve: Resolver<'_>,
     opener: Opener,
 ) -> Result<Box<dyn Reader>> {
     if file.size() > MAX_BYTES {

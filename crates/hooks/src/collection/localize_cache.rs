@@ -7,7 +7,10 @@ use swathe_entries::{context::Context, item::Item};
 
 use crate::entry_hook::{AT_THE_END, Effect, EntryHook, Needs};
 
-/// Copies each entry's file into one folder, where later hooks then find it.
+/// The files that say where a file's data lies, or hold the rest of it. Each ending follows its stem or its whole name.
+const COMPANIONS: [&str; 10] = ["prj", "tfw", "tifw", "tiffw", "wld", "aux.xml", "msk", "shx", "dbf", "cpg"];
+
+/// Copies each entry's file, with its `.prj` and the like, into one folder, where later hooks then find it.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct LocalizeCacheArgs {
@@ -42,9 +45,35 @@ impl EntryHook for LocalizeCacheArgs {
             if !is_there && cx.copy(&file, &target).await? {
                 cx.outputs.borrow_mut().push(target.name.clone());
             }
+            if !is_there && item.origin().is_none() {
+                self.copy_companions(cx, item.path(), &name).await?;
+            }
             let path = paths::absolute(cx.host, &target.name).await?;
             item.set("dst_fn", &*path);
             item.held = Some(path);
+        }
+        Ok(())
+    }
+}
+
+impl LocalizeCacheArgs {
+    /// Copies the companions of the file at `path` to beside its `copy`.
+    async fn copy_companions<H: Host>(&self, cx: &Context<'_, H>, path: &str, copy: &str) -> Result<()> {
+        let ((from, name), to) = (paths::split(path), paths::split(copy).0);
+        for start in [paths::stem(name), name] {
+            for ending in COMPANIONS {
+                for name in
+                    [ending.to_owned(), ending.to_uppercase()].map(|ending| format!("{start}.{ending}"))
+                {
+                    let Some(file) = cx.host.inspect(&format!("{from}{name}")).await? else { continue };
+                    let target = cx.target(&format!("{to}{name}"), self.overwrite);
+                    if !file.directory && cx.copy(&file, &target).await? {
+                        cx.outputs.borrow_mut().push(target.name);
+                    }
+                    // A disk that ignores case has the file under both spellings.
+                    break;
+                }
+            }
         }
         Ok(())
     }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use swathe_core::{HookStage, Host, Result, Spelling, fail};
 use swathe_entries::{context::Context, item::Item};
 use swathe_job::options::text_of;
@@ -12,11 +13,13 @@ use swathe_raster::zone::planar_area;
 use super::ranking::{Taken, compare, field, polygons};
 use crate::entry_hook::{ANY_STAGE, Effect, EntryHook, Needs};
 
+const YEAR: &str = "year";
+
 /// Drops each entry whose footprint is covered by those of newer or better entries.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct SpatialCullArgs {
-    /// The field that ranks the entries. Default: `year`.
+    /// The field that ranks the entries. Default: `year`, or else the year of `date`.
     pub sort_by: Option<String>,
     /// Only entries that agree in these fields cover each other.
     pub group_by: Option<Spelling>,
@@ -39,17 +42,23 @@ impl EntryHook for SpatialCullArgs {
         Ok(())
     }
 
-    async fn apply<H: Host>(&self, _: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
+    async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
         let (key, groups) =
-            (self.sort_by.as_deref().unwrap_or("year"), self.group_by.as_ref().map(Spelling::items));
-        let has_footprint =
-            |place: &usize| !items[*place].has_failed() && field(&items[*place], "geometry").is_some();
-        let mut ranked: Vec<usize> = (0..items.len()).filter(has_footprint).collect();
-        if ranked.len() > 1 && ranked.iter().all(|&place| field(&items[place], key).is_none()) {
+            (self.sort_by.as_deref().unwrap_or(YEAR), self.group_by.as_ref().map(Spelling::items));
+        let mut ranked: Vec<_> = items
+            .iter()
+            .enumerate()
+            .filter(|(_, item)| !item.has_failed())
+            .filter_map(|(place, item)| Some((place, field(item, "geometry")?, rank(item, key))))
+            .collect();
+        if ranked.is_empty() && items.len() > 1 {
+            cx.warn(Self::NAMES[0], "no entry has a footprint; `remote_raster_footprint` gives rasters one");
+        }
+        if ranked.len() > 1 && ranked.iter().all(|(.., rank)| rank.is_none()) {
             fail!(InvalidArgument, "no entry has the field `{key}`; name another with `sort_by`");
         }
-        ranked.sort_by(|&a, &b| {
-            let [a, b] = [a, b].map(|place| field(&items[place], key));
+        ranked.sort_by(|(.., a), (.., b)| {
+            let [a, b] = [a, b].map(Option::as_ref);
             // An entry with no rank comes last either way.
             b.is_some().cmp(&a.is_some()).then(if self.reverse == Some(false) {
                 compare(a, b)
@@ -58,23 +67,32 @@ impl EntryHook for SpatialCullArgs {
             })
         });
         let (mut taken, mut is_kept) = (HashMap::<Vec<_>, Taken>::new(), vec![true; items.len()]);
-        for (place, item) in ranked.into_iter().map(|place| (place, &items[place])) {
+        let mut verdicts = HashMap::new();
+        for (place, footprint, rank) in ranked {
             // An entry whose footprint is unsound is kept, and covers no other.
-            let Some(own) = field(item, "geometry").and_then(|geometry| polygons(geometry).ok()) else {
-                continue;
-            };
-            let taken = taken
-                .entry(groups.iter().flatten().map(|key| field(item, key).map(text_of)).collect())
-                .or_default();
-            let [free, _] = taken.split(&own, Vec::new());
-            is_kept[place] = own.is_empty()
-                || 1.0 - planar_area(&free) / planar_area(&own) < self.min_coverage.unwrap_or(0.99);
-            if is_kept[place] {
-                taken.add(own);
-            }
+            let Ok(own) = polygons(footprint) else { continue };
+            let group: Vec<_> =
+                groups.iter().flatten().map(|key| field(&items[place], key).map(text_of)).collect();
+            // The files of one survey all have its footprint and its rank, so they stay or go together.
+            is_kept[place] = *verdicts.entry((group.clone(), footprint, rank)).or_insert_with(|| {
+                let taken = taken.entry(group).or_default();
+                let [free, _] = taken.split(&own, Vec::new());
+                let stays = own.is_empty()
+                    || 1.0 - planar_area(&free) / planar_area(&own) < self.min_coverage.unwrap_or(0.99);
+                if stays {
+                    taken.add(own);
+                }
+                stays
+            });
         }
         let mut is_kept = is_kept.into_iter();
         items.retain(|_| is_kept.next() == Some(true));
         Ok(())
     }
+}
+
+/// The field `key`. Modules give their entries a `date`, which serves for a missing year.
+fn rank(item: &Item, key: &str) -> Option<Value> {
+    let year = || Some(text_of(field(item, "date").filter(|_| key == YEAR)?).get(..4)?.into());
+    field(item, key).cloned().or_else(year)
 }

@@ -280,7 +280,10 @@ pub async fn apply_in_scope<'a, H: Host>(
     let is_own = |item: &mut Item| module.is_none_or(|module| item.module == module);
     let first = items.iter_mut().position(is_own).unwrap_or(items.len());
     let mut own: Vec<_> = items.extract_if(.., is_own).collect();
-    own.iter().filter(|item| item.origin().is_some()).for_each(|item| cx.host.note_foreign(item.location()));
+    // A hook's arguments can name the file of an entry that is not in its scope.
+    for item in own.iter().chain(&*items).filter(|item| item.origin().is_some()) {
+        item.held.as_deref().into_iter().chain([item.location()]).for_each(|path| cx.host.note_foreign(path));
+    }
     cx.step.set((call.stage, &call.name));
     cx.module.set(module);
     let result = apply(&mut own).await;

@@ -19,7 +19,12 @@ pub const FORMAT: BuiltInFormat = BuiltInFormat {
     open: |file, arguments, _| {
         Box::pin(async move {
             let alone = Entry { is_given: true, ..Entry::default() };
-            let resolve = |name: &str| referred(file.entry().unwrap_or(&alone), name);
+            let entry = file.entry().unwrap_or(&alone);
+            // GDAL looks for other names from the working directory, which only the user's own VRT may reach.
+            let resolve = |name: &str, is_beside: bool| match is_beside || !entry.is_own() {
+                true => referred(entry, name),
+                false => Ok(name.to_owned()),
+            };
             let arguments = options::parse("reader argument", arguments)?;
             vrt::open(file, arguments, &resolve, member_opener(Arguments::new())).await
         })
