@@ -56,6 +56,16 @@ impl Folder {
 }
 
 #[test]
+fn lone_points_on_the_east_and_south_edges_count() {
+    let folder = Folder::new();
+    folder.write("corners.las", las(points(square(0.0, 40.0, 2), 0, plane)));
+    let job = Job::read([folder.path("corners.las")]);
+    let dem = folder.raster(&job, "mosaic", json!({ "inc": 2, "max_gap": 2 })).unwrap();
+    assert_eq!([0, 19, 380, 399].map(|corner| dem.bands[1][corner]), [1.0; 4]);
+    assert_surface(&dem.bands[0], 20, 2.0, 0.05, plane);
+}
+
+#[test]
 fn a_background_is_hidden_between_soundings_and_bent_to_meet_them() {
     let folder = Folder::with_a_biased_background();
     let dem = folder.mosaic(&["soundings.las", "background.tif"], 1000.0, json!({ "inc": 4 }));

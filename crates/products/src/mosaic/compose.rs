@@ -138,7 +138,7 @@ impl<H: Host> Composer<'_, '_, H> {
         let fit = Step::Fit(
             Start::Parent,
             Some(closing).filter(|closing| closing.level == 0),
-            Finish::Surface(number),
+            Finish::Surface(number, window),
         );
         let cores = paired(Step::Copy(number), whole).chain(paired(fit, partial)).collect();
         let made =

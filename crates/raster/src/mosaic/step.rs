@@ -51,8 +51,8 @@ pub enum Finish {
     /// It is fitted like this, and kept for the level below.
     Spline(Fitting),
     /// The source with this number gets the cells of its footprint that are not finished. Where they are, the
-    /// differences become samples.
-    Surface(u32),
+    /// differences become samples. The window is that of the whole grid.
+    Surface(u32, Window),
     /// It is added to the finished cells.
     Bend,
     /// It gives the cells that have no sample a height, within these limits.
@@ -131,14 +131,33 @@ impl Step {
         fitting.fit(&mut spline, &samples);
         match finish {
             Finish::Spline(_) => only(spline, core),
-            Finish::Surface(source) => surface(&spline, &samples, core, source, &inputs.finished),
+            Finish::Surface(source, grid) => {
+                surface(&spline, &samples, [core, grid], source, &inputs.finished)
+            }
             Finish::Bend => only(bent(&spline, Planes::unpack(&inputs.finished, core, FINISHED_BANDS)), core),
             Finish::Fill(limits) => only(filled(&spline, &samples, core, limits), core),
         }
     }
 }
 
-fn surface(spline: &Planes, samples: &Planes, core: Window, source: u32, finished: &[u8]) -> Made {
+/// Whether a cell of the last column or row of `grid` has a point on its outer edge, which is a sample just outside.
+fn has_sample_on_edge(samples: &Planes, place: [i64; 2], grid: Window) -> bool {
+    let [east, south] = [0, 1].map(|axis| i64::from(place[axis] + 1 == grid.range(axis).end));
+    let has = |by: [i64; 2]| {
+        let other = [place[0] + by[0], place[1] + by[1]];
+        (0..2).all(|axis| samples.window.range(axis).contains(&other[axis]))
+            && samples.has(samples.index(other))
+    };
+    east + south > 0 && [[east, 0], [0, south], [east, south]].into_iter().any(has)
+}
+
+fn surface(
+    spline: &Planes,
+    samples: &Planes,
+    [core, grid]: [Window; 2],
+    source: u32,
+    finished: &[u8],
+) -> Made {
     let is_inside = |index: usize| samples.has(index) || spline.bands[DEPTH][index] > 0.0;
     let touches = |place| {
         let (around, mut any) = (widened(Window { first: place, size: [1; 2] }, TOUCH), false);
@@ -150,7 +169,7 @@ fn surface(spline: &Planes, samples: &Planes, core: Window, source: u32, finishe
     let (mut own, better, mut at) = (Planes::empty(core, WEIGHT), Planes::unpack(finished, core, 1), 0);
     each_cell(core, |place| {
         let index = spline.index(place);
-        if is_inside(index) || better.has(at) && touches(place) {
+        if is_inside(index) || has_sample_on_edge(samples, place, grid) || better.has(at) && touches(place) {
             let mut z = height(spline, index, [0.0; 2]);
             if samples.has(index) {
                 // The cell keeps its points' mean, moved along the slope from their middle to its centre.
