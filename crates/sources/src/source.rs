@@ -158,9 +158,15 @@ impl Source {
         Some(self.declared.heights.datum.clone()?.as_depth(false))
     }
 
-    /// Fails if the source has a `vert_grid`, for work that would not add it.
+    /// Fails if the source has a `vert_grid`, for work that would not add it. A constant of 0 stands for none.
     pub fn refuse_separation(&self) -> Result<()> {
-        if self.settings.args.vert_grid.is_some() {
+        if self
+            .settings
+            .args
+            .vert_grid
+            .as_ref()
+            .is_some_and(|given| given.to_string().trim().parse() != Ok(0.0_f64))
+        {
             let message = "`vert_grid` is not added to a raster that is used as it is; grid or warp it first";
             return Err(ErrorCode::Unsupported.error(message).in_file(self.name()));
         }

@@ -90,7 +90,6 @@ impl RasterHook for ContoursArgs {
     }
 
     fn plan(&self, dem: &Dem) -> Result<Trace> {
-        dem.source.refuse_separation()?;
         self.trace(&dem.source.z_unit())
     }
 }

@@ -123,6 +123,9 @@ impl RasterJob {
             bands.push(band);
         }
         let (source, reader) = (&sources[0], reader_of(cx.host, &sources[0], bands[0])?);
+        if hook.other_inputs()?.warp.is_none() {
+            source.refuse_separation()?;
+        }
         let (layout, mut height_range) = (reader.raster.layout(), known_range);
         if files.needs_height_range && height_range.is_none() {
             height_range = out_of_line(reader.height_range(Budget::of(cx.host).shared(2))).await?;
@@ -143,6 +146,7 @@ impl RasterJob {
                 out_of_line(HeightChange::new(cx.host, cx.options, source, heights, &warp.sampling)).await?;
             warp.describe(
                 description,
+                source,
                 height_change.as_ref().map_or(&source.declared.heights, |new| &new.heights),
             )?;
         }

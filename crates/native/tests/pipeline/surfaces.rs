@@ -97,6 +97,39 @@ fn a_warp_keeps_a_plane_or_repeats_its_cells() {
 }
 
 #[test]
+fn a_warp_keeps_the_unit_that_the_old_crs_implied() {
+    let folder = Folder::new();
+    let flat = |crs, corner| placed(Tiff::floats([8, 8], [16, 16], |_, _| 100.0), crs, corner).bytes();
+    folder.write("feet.tif", flat(2227, [6_000_000.0, 2_100_000.0, 30.0]));
+    folder.write("metres.tif", flat(26910, [550_000.0, 4_180_000.0, 10.0]));
+    let feet = 100.0 * 1200.0 / 3937.0;
+    for (name, crs, metres) in [("feet", 26910, feet), ("feet", 4269, feet), ("metres", 2227, 100.0)] {
+        let hook = format!("raster_warp:dst_crs=EPSG:{crs},output={crs}.tif");
+        let summary = run(&folder.words(&format!("@/{name}.tif --hook {hook}"))).unwrap();
+        assert!(summary.transforms[0].contains(&format!(" to EPSG:{crs}")), "{:?}", summary.transforms);
+        let job = Job::read([folder.path(&format!("{crs}.tif"))]).option("vert_srs", "NAVD88");
+        let dem = folder.grid(&job, json!({ "inc": 500, "crs": "EPSG:26910+5703", "mode": "min" })).unwrap();
+        let lowest = dem.bands[0].iter().find(|&&z| z != NODATA).unwrap();
+        assert!((f64::from(*lowest) - metres).abs() < 1e-3, "{name} to {crs}: {lowest}");
+    }
+}
+
+#[test]
+fn a_raster_tool_refuses_a_separation_that_it_would_not_add() {
+    let folder = Folder::new();
+    folder.write("a.tif", raster([6, 5], 90.0, [0.0; 2], |_, _| 7.0));
+    let with = |hooks: &str, metres: f64| {
+        run(&folder.words(&format!("@/a.tif {hooks}")).option("vert_grid", metres))
+    };
+    for hook in ["--hook raster_fill", "--hook color_relief", "--hook slope"] {
+        assert_fails(with(hook, 0.5), ErrorCode::Unsupported, &["vert_grid"]);
+        with(hook, 0.0).unwrap();
+    }
+    with("--hook raster_warp:res=90 --hook raster_fill:output=filled.tif", 0.5).unwrap();
+    assert_eq!(cells(&folder, "filled.tif", 0), [7.5; 30]);
+}
+
+#[test]
 fn a_warp_ahead_of_a_stack_gives_it_the_new_cells() {
     let folder = Folder::new();
     folder.write("a.tif", raster([6, 5], 90.0, [0.0; 2], |_, _| 7.0));

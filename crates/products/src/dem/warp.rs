@@ -108,8 +108,14 @@ impl Warp {
         near.map(|[x, y]| Reprojection::new(old, new)?.near(x, y)).transpose()
     }
 
-    /// Turns the description of the old raster into that of the new, whose values are `heights`.
-    pub fn describe(&self, raster: &mut Description, heights: &Heights) -> Result<()> {
+    /// Turns the description of the old raster, `source`, into that of the new, whose values are `heights`.
+    pub fn describe(&self, raster: &mut Description, source: &Source, heights: &Heights) -> Result<()> {
+        // Heights with no unit are read in that of x and y, so the old one must be stated if that changes.
+        let (old, new) = (source.z_unit(), self.crs.as_ref().and_then(Crs::linear_unit));
+        let is_implied =
+            self.sampling.reprojection.is_none() || new.map_or(old.metres == 1.0, |new| new.same_as(&old));
+        let heights =
+            &Heights { unit: heights.unit.clone().or((!is_implied).then_some(old)), ..heights.clone() };
         (raster.size, raster.geotransform) = (self.size, Some(self.sampling.grid));
         raster.keys = self.crs.as_ref().map(|crs| crs.to_geo_keys(heights)).transpose()?;
         if let Some(unit) = &heights.unit {
