@@ -39,6 +39,8 @@ impl<E: 'static> Default for BatchOptions<E> {
 
 /// An input, and what its task came to.
 pub(crate) type Finished<I, T, E> = (I, Result<T, E>);
+/// A finished task, or the error that ends the batch.
+type Delivery<I, T, E> = Result<Finished<I, T, E>, E>;
 
 /// The state of one batch or stream, whose inputs are `I` and whose tasks give `Result<T, E>`.
 pub struct BatchSchedule<I, T, E> {
@@ -136,7 +138,7 @@ impl<I, T, E> BatchSchedule<I, T, E> {
 
     /// The next item for the consumer, as in a `Stream`. An `Err` is the last. While this is pending, supply any input
     /// that is wanted, or else wait for a task.
-    pub fn poll(&mut self) -> Poll<Option<Result<Finished<I, T, E>, E>>> {
+    pub fn poll(&mut self) -> Poll<Option<Delivery<I, T, E>>> {
         while let Some(finished) = self.slots.take() {
             match finished.filter(|_| !self.is_closed()) {
                 Some((_, Err(error))) if self.options.errors == Errors::Raise => match self.is_eager {

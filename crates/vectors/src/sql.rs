@@ -45,7 +45,7 @@ pub fn tokens(text: &str) -> Option<Vec<Token>> {
         } else {
             let is_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | ':' | '$');
             let mut previous = ' ';
-            let (token, goes_on): (fn(String) -> Token, &dyn Fn(char, char) -> bool) = match first {
+            let (token, goes_on): (fn(_) -> _, &dyn Fn(char, char) -> bool) = match first {
                 _ if is_number => (Token::Number, &|before, c| {
                     is_word(c) || c == '.' || matches!((before, c), ('e' | 'E', '-' | '+'))
                 }),

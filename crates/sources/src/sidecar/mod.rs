@@ -3,7 +3,7 @@
 mod record;
 mod selection;
 
-use swathe_core::{File, Host, HostFile, Result, fail, is_url};
+use swathe_core::{File, Host, HostFile, Result, deferred, fail, is_url};
 use swathe_job::{fingerprint::fingerprint, options::Sidecars, secrets::shown};
 
 use self::record::{FoundSidecar, Identity, SidecarRecord};
@@ -68,7 +68,9 @@ impl<'a, H: Host> Sidecar<'a, H> {
     async fn look(&self, path: &str) -> FoundSidecar {
         match self.host.read_whole(path, MAX_BYTES).await {
             Ok(None) => FoundSidecar::Vacancy,
-            Ok(Some(bytes)) => FoundSidecar::parse(&bytes),
+            Ok(Some(bytes)) => {
+                deferred(async || Ok(FoundSidecar::parse(&bytes))).await.unwrap_or(FoundSidecar::Foreign)
+            }
             Err(_) => FoundSidecar::Foreign,
         }
     }
