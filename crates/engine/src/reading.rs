@@ -82,7 +82,10 @@ impl<S: Sink> Reading<'_, S> {
             pieces.enumerate().map(move |(number, piece)| task(host, file, segments.clone(), number, piece?))
         });
         let limits = unit_limits(host).within(F::WINDOW_BYTES);
-        let results = through_hooks(host, run_in_order(tasks, limits).boxed_local(), most_hooks, limits);
+        let mut results = run_in_order(tasks, limits).boxed_local();
+        if most_hooks > 0 {
+            results = deferred(async move || through_hooks(host, results, most_hooks, limits)).await;
+        }
         let sources = self.sources.iter().zip(&selections);
         let expected =
             sources.clone().filter_map(|(source, selection)| Some(selection.as_ref().ok()?.expected(source)));

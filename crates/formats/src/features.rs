@@ -7,6 +7,7 @@ use swathe_core::{Arguments, ErrorCode, Extent, Result, fail};
 pub use crate::unicode::decode_text;
 
 /// A file's features.
+#[derive(Default)]
 pub struct Features {
     /// The features, in the file's order.
     pub features: Vec<Feature>,

@@ -185,9 +185,12 @@ pub async fn boxes(host: &impl Host, spelling: &Spelling, options: &RunOptions) 
     let selection = Selection::new(options.region_layer.as_ref(), options.region_where.as_ref(), setting);
     // Try the whole text first, since a path may itself contain an `@`.
     for (path, crs) in [(text.as_str(), None), Region::split_crs(&text)] {
-        if let Some(file) = read_features(host, path, &selection).await? {
-            let regions = deferred(async || boxes_around(file, crs)).await;
-            return regions.map_err(|error| error.in_file(&shown(path)));
+        if is_geojson_text(path) || is_vector_file(&shown(path)) {
+            let of_file = async || {
+                let file = read_features(host, path, &selection).await?.unwrap_or_default();
+                boxes_around(file, crs).map_err(|error| error.in_file(&shown(path)))
+            };
+            return deferred(of_file).await;
         }
     }
     Ok(vec![Region::parse(&if is_url(&text) { shown(&text) } else { text })?])

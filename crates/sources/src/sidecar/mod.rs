@@ -68,9 +68,7 @@ impl<'a, H: Host> Sidecar<'a, H> {
     async fn look(&self, path: &str) -> FoundSidecar {
         match self.host.read_whole(path, MAX_BYTES).await {
             Ok(None) => FoundSidecar::Vacancy,
-            Ok(Some(bytes)) => {
-                deferred(async || Ok(FoundSidecar::parse(&bytes))).await.unwrap_or(FoundSidecar::Foreign)
-            }
+            Ok(Some(bytes)) => deferred(async || FoundSidecar::parse(&bytes)).await,
             Err(_) => FoundSidecar::Foreign,
         }
     }
