@@ -48,6 +48,11 @@ const viaHttp: Network["fetch"] = async (url, { body, ...options }, proxy) => {
       [values ?? []].flat().map((value): [string, string] => [name, value]),
     );
     return { status: reply.statusCode ?? 0, headers, body: streamOf(reply) };
+  } catch (cause) {
+    // A server may close a connection that it had offered to keep, as MinIO does after a refusal.
+    const wasStale = request.reusedSocket && (cause as { code?: unknown }).code === "ECONNRESET";
+    if (wasStale) return viaHttp(url, { body, ...options }, proxy);
+    throw cause;
   } finally {
     clearTimeout(timer);
   }

@@ -50,7 +50,11 @@ test("a stream that is too long, breaks, stalls or names a file fails clearly", 
   }
   await failsWith(info(broken()), "io", /reset/);
   const stop = new AbortController();
-  await failsWith(info(new ReadableStream({ pull: () => stop.abort() }), stop), "cancelled", /./);
+  await failsWith(
+    info(new ReadableStream({ pull: () => stop.abort() }), { signal: stop.signal }),
+    "cancelled",
+    /./,
+  );
   const source = `<SimpleSource><SourceFilename>${example}</SourceFilename></SimpleSource>`;
   const vrt = `<VRTDataset rasterXSize="1" rasterYSize="1"><VRTRasterBand>${source}</VRTRasterBand></VRTDataset>`;
   await failsWith(info(streamOf(vrt)), "denied", /may refer only/);

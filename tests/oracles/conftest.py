@@ -7,6 +7,8 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "debug/swathe"
+# Importing netCDF4 would otherwise give h5py its filters too.
+os.environ["HDF5_PLUGIN_PATH"] = os.devnull
 os.environ["PROJ_NETWORK"] = "OFF"
 os.environ["SWATHE_OFFLINE"] = "1"
 os.environ["SWATHE_SIDECARS"] = "off"

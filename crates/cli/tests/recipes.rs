@@ -147,7 +147,7 @@ fn recipes_and_presets_may_be_signed_urls() {
 fn the_failures_that_a_task_stored_keep_their_remedies() {
     let home = Home::with("a.tif", Tiff::floats([2, 2], [16, 16], |_, _| 1.0).without(34735).bytes());
     home.write("sites.geojson", "[[500000.5, 4999999.5]]");
-    let plan = "zonal sites.geojson --source a.tif --stats count --errors return --plan p.json --overwrite";
+    let plan = "zonal sites.geojson --aoi-srs 32610 --source a.tif --stats count --errors return --plan p.json --overwrite";
     for (more, row) in [("", "set `src_srs`"), ("--reader-args src_srs=EPSG:32610", "0,a.tif,1,")] {
         home.exits(0, &format!("{plan} {more}"));
         home.exits(0, "run p.json --task 0");

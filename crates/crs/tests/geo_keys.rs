@@ -87,7 +87,7 @@ fn incomplete_projections_are_not_guessed() {
 
 #[test]
 fn a_code_without_a_definition_can_be_written_but_not_transformed() {
-    for (key, code) in [(3072, 2053), (2048, 4978)] {
+    for (key, code) in [(3072, 27200), (2048, 4978)] {
         let crs = read(&[(key, code)], &[]).crs.unwrap();
         let written = crs.to_geo_keys(&Heights::default()).unwrap();
         assert!(written.directory.chunks(4).any(|entry| entry == [key, 0, 1, code]));

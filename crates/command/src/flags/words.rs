@@ -9,8 +9,9 @@ use swathe_job::{job::Job, library::is_yaml};
 
 use super::{given::given, reading::Reading};
 
-/// Flags whose place among the words matters. They are declared to clap only so that the help shows them.
-const AMONG_WORDS: [&str; 3] = ["hook", "global-hook", "pipe"];
+/// Flags whose place among the words matters. They are declared to clap only so that the help shows them. Some
+/// modules have a `layer` or a `where` of their own.
+const AMONG_WORDS: [&str; 5] = ["hook", "global-hook", "pipe", "layer", "where"];
 
 #[derive(Args)]
 pub struct Words {

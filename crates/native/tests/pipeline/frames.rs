@@ -174,8 +174,10 @@ fn a_region_can_be_the_feature_of_a_vector_file() {
     let line =
         json!({ "type": "Feature", "geometry": { "coordinates": [[-123.5, 44.0], [-122.5, 44.5, 7.0]] } });
     let kml = "<kml xmlns='k'><Placemark><a><coordinates> -123.5,44,0\n-122.5,44.5 </coordinates></a></Placemark></kml>";
-    let mut shape = [&[0, 0, 0x27, 0x0a][..], &[0; 96], &[0, 0, 0, 1, 0, 0, 0, 18, 3, 0, 0, 0]].concat();
-    shape.extend([-123.5_f64, 44.0, -122.5, 44.5].map(f64::to_le_bytes).as_flattened());
+    let mut shape = [&[0, 0, 0x27, 0x0a][..], &[0; 96], &[0, 0, 0, 1, 0, 0, 0, 40, 3, 0, 0, 0]].concat();
+    // A line's box, its one part of two vertices, and those vertices.
+    let ends = [-123.5_f64, 44.0, -122.5, 44.5].map(f64::to_le_bytes).concat();
+    shape.extend([&ends[..], [1_u32, 2, 0].map(u32::to_le_bytes).as_flattened(), &ends].concat());
     for path in [
         folder.write("a@b.GeoJSON", format!("\u{feff}{line}")),
         folder.write("a.kml", kml),

@@ -46,6 +46,16 @@ pub async fn recipe(host: &impl Host, words: &[String], known: &Known) -> Result
             },
             Some(("pipe", None)) => ("pipe", true),
             Some((name, None)) if known.presets.find(name)?.is_some() => (name, false),
+            Some((name @ ("layer" | "where"), value))
+                if matches!(latest, Latest::Nothing)
+                    && let Some(paths) = groups.last_mut() =>
+            {
+                let Some(value) = value.or_else(|| words.next()) else {
+                    fail!(InvalidArgument, "--{name} needs a value")
+                };
+                paths.sources.iter_mut().for_each(|source| source["args"][name] = value.into());
+                continue;
+            }
             Some((name, value)) => {
                 let owner = match (&latest, groups.last_mut()) {
                     (Latest::GlobalHook, _) => global.last_mut(),
