@@ -87,7 +87,10 @@ def compare(*peers):
 
     ours = pandas.read_csv("swathe.csv").query("cover_count > 0")[[f"cover_{name}" for name in STATS]]
     for peer in peers:
-        np.testing.assert_allclose(ours, pandas.read_csv(f"{peer}.csv")[STATS], 1e-5, err_msg=peer)
+        theirs = pandas.read_csv(f"{peer}.csv")[STATS]
+        # Swathe takes an overlap of a few square millimetres for a touch, so a few counts are one less.
+        for name in STATS:
+            np.testing.assert_allclose(ours[f"cover_{name}"], theirs[name], 1e-5, int(name == "count"), err_msg=peer)
 
 
 def main(swathe, folder, count="1000000"):
