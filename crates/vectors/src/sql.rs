@@ -28,6 +28,9 @@ impl Token {
     }
 }
 
+/// Whether a token goes on from one character to the next.
+type GoesOn<'a> = &'a dyn Fn(char, char) -> bool;
+
 /// None if a quote is never closed.
 pub fn tokens(text: &str) -> Option<Vec<Token>> {
     let (mut tokens, mut rest) = (Vec::new(), text.trim_start());
@@ -45,7 +48,7 @@ pub fn tokens(text: &str) -> Option<Vec<Token>> {
         } else {
             let is_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | ':' | '$');
             let mut previous = ' ';
-            let (token, goes_on): (fn(_) -> _, &dyn Fn(char, char) -> bool) = match first {
+            let (token, goes_on): (fn(_) -> _, GoesOn) = match first {
                 _ if is_number => (Token::Number, &|before, c| {
                     is_word(c) || c == '.' || matches!((before, c), ('e' | 'E', '-' | '+'))
                 }),
