@@ -8,3 +8,4 @@ pub mod names;
 pub mod pass;
 pub mod readable;
 pub mod recipe;
+pub mod registration;

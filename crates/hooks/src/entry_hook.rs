@@ -1,11 +1,12 @@
 //! What a hook that works on entries provides.
 
-use schemars::{JsonSchema, Schema, SchemaGenerator};
+use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
 use swathe_core::{
     HookStage::{self, Collection, File, Finalize, Manifest},
     Host, Result,
 };
+pub use swathe_entries::registration::{Describe, Registration};
 use swathe_entries::{context::Context, item::Item};
 
 /// The stages of a hook that only reads or changes fields. The manifest is the default.
@@ -49,17 +50,6 @@ pub trait EntryHook: Default + Serialize + DeserializeOwned + JsonSchema {
     /// Runs the hook. `items` includes the entries that have failed.
     async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()>;
 }
-
-/// What is known of a hook before any arguments are read.
-pub struct Registration {
-    pub names: &'static [&'static str],
-    pub stages: &'static [HookStage],
-    pub synonyms: &'static [[&'static str; 2]],
-}
-
-/// Gives the schema of a hook's arguments. These are listed apart from the registrations, which every run reads, so that
-/// their code stays out of the main WebAssembly module.
-pub type Describe = fn(&mut SchemaGenerator) -> Schema;
 
 /// What a hook needs of the entries' files.
 #[derive(Clone, Copy, PartialEq, Eq)]

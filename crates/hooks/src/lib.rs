@@ -12,5 +12,6 @@ pub mod entry_hooks;
 pub mod files;
 pub mod manifest;
 pub mod points;
-pub mod rasters;
 pub mod registry;
+
+pub use swathe_raster_hooks as rasters;

@@ -1,4 +1,6 @@
 //! Hooks that work on finished DEMs. Each is one file that implements [`RasterHook`], and one line in the list below.
+#![allow(missing_docs, reason = "its items are public to the layers above, and `swathe-native` is the API")]
+#![allow(async_fn_in_trait, reason = "the driver runs on one thread, so no future needs `Send`")]
 
 pub mod dem;
 mod format;
@@ -11,10 +13,10 @@ mod taken;
 use schemars::SchemaGenerator;
 use swathe_core::{Arguments, HookStage, Result};
 use swathe_engine::{portable::WorkerType, worker_type};
+use swathe_entries::registration::{Describe, Registration};
 use swathe_products::dem::operation::RasterOperation;
 
 use self::hook::{AnyRasterHook, RasterHook};
-use crate::entry_hook::{Describe, Registration};
 
 pub use self::{
     limit::FillLimit,
@@ -40,7 +42,7 @@ macro_rules! raster_hooks {
             synonyms: &[],
         }),+];
 
-        pub(crate) const SCHEMAS: &[Describe] = &[$(SchemaGenerator::subschema_for::<$hook>),+];
+        pub const SCHEMAS: &[Describe] = &[$(SchemaGenerator::subschema_for::<$hook>),+];
 
         /// The hooks' operations, as a WebAssembly worker decodes them.
         pub const WORKER_TYPES: &[WorkerType] =
