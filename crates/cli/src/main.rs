@@ -74,6 +74,7 @@ fn perform(
         Action::Index => Outcome::Indexed(engine.index(job, &mut watcher)?),
         Action::Zonal => Outcome::Zonal(engine.zonal(job, &mut watcher)?),
         Action::Catalog(kind) => Outcome::Listing(engine.catalog(*kind, &job.options)?),
+        Action::CheckModules => Outcome::ModuleChecks(engine.check_modules(job)?),
         Action::Schema => Outcome::Schema(recipe_schema()),
     })
 }

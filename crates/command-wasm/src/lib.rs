@@ -69,6 +69,7 @@ impl CommandLine {
             Action::Index => from_str(result).map(Outcome::Indexed),
             Action::Zonal => from_str(result).map(Outcome::Zonal),
             Action::Catalog(_) => from_str(result).map(Outcome::Listing),
+            Action::CheckModules => from_str(result).map(Outcome::ModuleChecks),
             Action::Schema => from_str(result).map(Outcome::Schema),
         };
         printout(self.invocation.report(outcome.map_err(internal), Duration::from_secs_f64(seconds)))
@@ -118,6 +119,7 @@ fn for_driver(action: &Action) -> Value {
         Action::Index => json!({ "type": "index" }),
         Action::Zonal => json!({ "type": "zonal" }),
         Action::Catalog(kind) => json!({ "type": "catalog", "kind": kind }),
+        Action::CheckModules => json!({ "type": "checkModules" }),
         Action::Schema => json!({ "type": "recipeSchema" }),
     }
 }

@@ -135,7 +135,7 @@ fn report_warnings(outcome: &Outcome, report: &mut Report) -> Result<()> {
                 &list_in(info, "advice")?,
             );
         }
-        Outcome::Plan(_) | Outcome::Exported | Outcome::Schema(_) => {}
+        Outcome::Plan(_) | Outcome::Exported | Outcome::ModuleChecks(_) | Outcome::Schema(_) => {}
     }
     Ok(())
 }
@@ -154,6 +154,7 @@ fn to_json(outcome: &Outcome) -> Value {
         Outcome::Indexed(indexed) => json!(indexed),
         Outcome::Zonal(summary) => json!(summary),
         Outcome::Listing(listing) => json!(listing),
+        Outcome::ModuleChecks(checks) => json!(checks),
         Outcome::Info(object) | Outcome::Schema(object) => object.clone(),
         Outcome::Plan(plan) => json!({ "plan": plan }),
         Outcome::Exported => json!({}),

@@ -4,7 +4,7 @@ use serde_json::Value;
 use swathe_cluster::{Split, SplitSummary};
 use swathe_job::{job::Job, listing::Listing, summary::Summary};
 use swathe_products::index::Indexed;
-use swathe_recipes::catalog::Catalog;
+use swathe_recipes::catalog::{Catalog, ModuleCheck};
 use swathe_zonal::ZonalSummary;
 
 /// One call of the engine.
@@ -26,6 +26,7 @@ pub enum Action {
     Index,
     Zonal,
     Catalog(Catalog),
+    CheckModules,
     Schema,
 }
 
@@ -41,5 +42,6 @@ pub enum Outcome {
     Indexed(Indexed),
     Zonal(ZonalSummary),
     Listing(Listing),
+    ModuleChecks(Vec<ModuleCheck>),
     Schema(Value),
 }

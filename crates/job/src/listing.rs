@@ -25,6 +25,19 @@ pub struct Listed {
     pub arguments: Option<Value>,
     /// Its YAML, if it is a document.
     pub text: Option<String>,
+    /// What a data module says of its provider.
+    pub provider: Option<ProviderFacts>,
+}
+
+/// What a data module says of its provider, in words.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct ProviderFacts {
+    /// The CRS of its files.
+    pub crs: Option<String>,
+    /// The datum of their heights.
+    pub vertical_datum: Option<String>,
+    /// The evidence that its requests, and its reading of the replies, rest on.
+    pub checked_against: Option<String>,
 }
 
 /// The things of one kind, and files among them that cannot be read.

@@ -1,7 +1,10 @@
 //! Data modules, which find the files that a recipe works on.
 #![allow(missing_docs, reason = "its items are public to the layers above, and `swathe-native` is the API")]
 
+mod built_in;
+mod check;
 mod datums;
+mod facts;
 mod local;
 mod module;
 mod stac;
@@ -21,32 +24,19 @@ use swathe_job::{
 use swathe_sources::region::Area;
 
 use self::{
+    built_in::IndexedModule,
+    facts::Facts,
     module::DataModule,
     yaml::{ModuleDefinition, Provider},
 };
 
-pub use self::local::find_paths;
-
-macro_rules! providers {
-    ($($name:literal),+) => {
-        concat!($(include_str!(concat!("providers/", $name, ".yaml")), "---\n"),+)
-    };
-}
-
-const MODULES: library::Kind = library::Kind {
-    noun: "module",
-    folder: "modules",
-    built_in: providers!(
-        "copernicus",
-        "etopo",
-        "gebco",
-        "gmrt",
-        "tnm",
-        "nos_hydro",
-        "charts",
-        "planetary_computer"
-    ),
+pub use self::{
+    check::{ModuleCheck, check_modules},
+    local::find_paths,
 };
+
+/// The user's modules. The built-in ones have an index of their own.
+const MODULES: library::Kind = library::Kind { noun: "module", folder: "modules", built_in: "" };
 
 macro_rules! modules {
     ($($variant:ident($module:ty)),+ $(,)?) => {
@@ -80,6 +70,7 @@ macro_rules! modules {
 
         const BUILT_IN: &[CodedRegistration] = &[$(CodedRegistration {
             names: <$module>::NAMES,
+            facts: <$module>::FACTS,
             schema: SchemaGenerator::subschema_for::<$module>,
             parse: |arguments| {
                 let module: $module = options::parse("argument", arguments)?;
@@ -98,6 +89,7 @@ modules! {
 
 struct CodedRegistration {
     names: &'static [&'static str],
+    facts: &'static str,
     schema: fn(&mut SchemaGenerator) -> schemars::Schema,
     parse: fn(&Arguments) -> Result<Coded>,
 }
@@ -105,7 +97,10 @@ struct CodedRegistration {
 /// The modules available to a run, in order of precedence: Rust modules, the user's YAML files, the built-in YAML
 /// files.
 #[derive(Default)]
-pub struct Modules(Library);
+pub struct Modules {
+    own: Library,
+    built_in: Vec<IndexedModule>,
+}
 
 /// A module with its arguments checked.
 pub struct Finder {
@@ -119,6 +114,20 @@ pub struct Finder {
 enum Implementation {
     Code(Coded),
     Yaml(Box<Provider>),
+}
+
+enum Located<'a> {
+    Own(&'a Document),
+    BuiltIn(&'a IndexedModule),
+}
+
+impl<'a> Located<'a> {
+    fn name(self) -> &'a str {
+        match self {
+            Self::Own(document) => &document.name,
+            Self::BuiltIn(module) => module.name,
+        }
+    }
 }
 
 /// A module's YAML file and those that it extends, and the Rust module at the end of that chain, if any.
@@ -148,33 +157,42 @@ impl Finder {
 
 impl Modules {
     pub async fn load(host: &impl Host) -> Result<Self> {
-        Library::load(host, &MODULES).await.map(Self)
+        Ok(Self { own: Library::load(host, &MODULES).await?, ..Self::built_in() })
     }
 
     pub fn built_in() -> Self {
-        Self(Library::built_in(&MODULES))
+        Self { own: Library::default(), built_in: built_in::index() }
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        CODED_NAMES.iter().map(|names| names[0]).chain(self.0.names())
+        let built_in = self.built_in.iter().map(|module| module.name);
+        CODED_NAMES.iter().map(|names| names[0]).chain(self.own.names()).chain(built_in)
     }
 
     /// Whether a module has this name. A faulty YAML file counts, so that its fault is reported rather than "unknown".
     pub fn has(&self, name: &str) -> bool {
-        CODED_NAMES.iter().any(|names| names.contains(&name)) || !matches!(self.document(name), Ok(None))
+        CODED_NAMES.iter().any(|names| names.contains(&name)) || !matches!(self.locate(name), Ok(None))
     }
 
-    fn document(&self, name: &str) -> Result<Option<&Document>> {
-        let is_alias = |document: &&Document| aliases(document).any(|alias| alias.eq_ignore_ascii_case(name));
-        Ok(self.0.find(name)?.or_else(|| self.0.documents.iter().find(is_alias)))
+    /// Finds a module's YAML without parsing any. Names outrank aliases, and then the user's files those built in.
+    fn locate(&self, name: &str) -> Result<Option<Located<'_>>> {
+        let is_it = |own: &str| own.eq_ignore_ascii_case(name);
+        let own_by_alias = self.own.documents.iter().find(|document| aliases(document).any(is_it));
+        let by_name = self.built_in.iter().find(|module| is_it(module.name));
+        let by_alias = self.built_in.iter().find(|module| module.aliases.iter().copied().any(is_it));
+        let named = self.own.find(name)?.map(Located::Own).or(by_name.map(Located::BuiltIn));
+        Ok(named.or(own_by_alias.map(Located::Own)).or(by_alias.map(Located::BuiltIn)))
     }
 
     fn lineage(&self, name: &str) -> Result<Lineage> {
         let (mut definitions, mut name) = (Vec::new(), name.to_owned());
         while in_code(&name).is_none() {
-            let document =
-                self.document(&name)?.ok_or_else(|| unknown_name("module", &name, self.names()))?;
-            if definitions.len() > self.0.documents.len() {
+            let document = match self.locate(&name)? {
+                Some(Located::Own(document)) => document,
+                Some(Located::BuiltIn(module)) => &module.parse()?,
+                None => return Err(unknown_name("module", &name, self.names())),
+            };
+            if definitions.len() > self.own.documents.len() + self.built_in.len() {
                 return Err(ErrorCode::InvalidArgument.error("it extends itself").in_file(&document.origin));
             }
             let definition = ModuleDefinition::new(document)?;
@@ -195,6 +213,14 @@ impl Modules {
         Ok(all)
     }
 
+    fn facts(&self, name: &str) -> Result<Facts> {
+        let (definitions, coded) = self.lineage(name)?;
+        let coded = coded.filter(|module| !module.facts.is_empty());
+        let coded = coded.map(|module| options::parse("module key", &options::from_yaml(module.facts)?));
+        let all = definitions.iter().map(ModuleDefinition::facts).chain(coded.transpose()?);
+        Ok(all.reduce(Facts::over).unwrap_or_default())
+    }
+
     /// The names of a module's own arguments.
     pub fn arguments(&self, name: &str) -> Result<Vec<String>> {
         Ok(self.properties(name)?.keys().cloned().collect())
@@ -205,7 +231,7 @@ impl Modules {
         let (definitions, coded) = self.lineage(name)?;
         let name = match in_code(name) {
             Some(module) => module.names[0],
-            None => self.document(name)?.map_or(name, |document| &document.name),
+            None => self.locate(name)?.map_or(name, Located::name),
         };
         let mut arguments = given.clone();
         let files = definitions.iter().map(|definition| definition.keys.clone()).collect();
@@ -223,15 +249,20 @@ impl Modules {
     }
 
     pub fn list(&self) -> Listing {
-        let mut listing = Listing {
-            items: BUILT_IN.iter().map(|module| Listed::built_in(module.names, module.schema)).collect(),
-            shared_arguments: None,
-            warnings: self.0.problems().map(ToString::to_string).collect(),
+        let coded = |module: &CodedRegistration| Listed {
+            provider: self.facts(module.names[0]).ok().map(|facts| facts.stated),
+            ..Listed::built_in(module.names, module.schema)
         };
-        for document in &self.0.documents {
-            match self.listed(document) {
+        let mut listing = Listing {
+            items: BUILT_IN.iter().map(coded).collect(),
+            shared_arguments: None,
+            warnings: self.own.problems().map(ToString::to_string).collect(),
+        };
+        let own = self.own.documents.iter().cloned().map(Ok);
+        for document in own.chain(self.built_in.iter().map(IndexedModule::parse)) {
+            match document.and_then(|file| self.listed(&file).map_err(|error| error.in_file(&file.origin))) {
                 Ok(listed) => listing.items.push(listed),
-                Err(error) => listing.warnings.push(error.in_file(&document.origin).to_string()),
+                Err(error) => listing.warnings.push(error.to_string()),
             }
         }
         listing
@@ -242,11 +273,13 @@ impl Modules {
         let mut properties =
             definition.base().map(|base| self.properties(base)).transpose()?.unwrap_or_default();
         properties.extend(definition.properties());
+        let inherited = definition.base().map(|base| self.facts(base)).transpose()?.unwrap_or_default();
         let description = document.text("description").unwrap_or_default().trim();
         Ok(Listed {
             names: [&*document.name].into_iter().chain(aliases(document)).map(String::from).collect(),
             description: description.to_owned(),
             origin: document.origin.clone(),
+            provider: Some(definition.facts().over(inherited).stated),
             arguments: Some(
                 json!({ "description": description, "type": "object", "properties": properties }),
             ),

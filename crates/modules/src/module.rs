@@ -11,6 +11,8 @@ pub trait DataModule: DeserializeOwned + JsonSchema {
     const NAMES: &'static [&'static str];
     /// Whether the module searches a provider, so that the number of files is not known in advance.
     const IS_SEARCH: bool = true;
+    /// YAML with the keys `crs`, `vertical_datum`, `checked_against` and `probe`, as in a module's file.
+    const FACTS: &'static str = "";
 
     /// Validates the arguments before any work starts.
     fn check(&self) -> Result<()> {

@@ -77,6 +77,12 @@ enum Sign {
 
 impl DataModule for StacArgs {
     const NAMES: &'static [&'static str] = &["stac"];
+    const FACTS: &'static str = "
+crs: Each file states its own
+vertical_datum: Known for the collections cop-dem-glo-*, nasadem, alos-dem and 3dep-*
+checked_against: The STAC API's specification. No recorded reply is among the tests
+probe: { region: -124.06/-124.05/44.62/44.63, args: { collections: cop-dem-glo-90 } }
+";
 
     fn check(&self) -> Result<()> {
         self.search().map(drop)

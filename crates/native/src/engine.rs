@@ -8,7 +8,7 @@ use swathe_core::{Arguments, Chunk, CustomHook, CustomReader, Result};
 use swathe_hooks::registry::with_own_maps;
 use swathe_job::{job::Job, listing::Listing, observer::Observer, summary::Summary};
 use swathe_products::{index::Indexed, info::Info, windows::WindowSummary};
-use swathe_recipes::catalog::Catalog;
+use swathe_recipes::catalog::{Catalog, ModuleCheck};
 use swathe_zonal::{ZonalJob, ZonalOutcome, ZonalSummary, ZonalTask};
 
 use crate::{
@@ -72,6 +72,11 @@ impl Swathe {
     /// Lists the hooks, presets, readers or other things that can be named. Of `options`, `config` matters.
     pub fn catalog(&self, kind: Catalog, options: &Arguments) -> Result<Listing> {
         self.host.canceller.block_on(swathe_recipes::catalog::catalog(&self.host, kind, options))
+    }
+
+    /// Makes a small search with each data module that the job's inputs name, or with all of them if it has none.
+    pub fn check_modules(&self, job: &Job) -> Result<Vec<ModuleCheck>> {
+        self.host.canceller.block_on(swathe_recipes::catalog::check_modules(&self.host, job))
     }
 
     /// Runs a job to its end, with an observer that can answer questions and stop it.

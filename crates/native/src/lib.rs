@@ -60,7 +60,7 @@ pub use swathe_formats::table::csv as records_to_csv;
 pub use swathe_job::{
     band::{BandInfo, Nodata},
     job::{HookCall, Input, Job, RecipeSource},
-    listing::{Listed, Listing},
+    listing::{Listed, Listing, ProviderFacts},
     observer::{ChunkOrigin, Observer, Progress, Stage, WindowOrigin},
     options::parse_arguments,
     summary::{GridSummary, LeftOut, PassedOver, PointsSummary, Skipped, Summary, Tile},
@@ -72,7 +72,7 @@ pub use swathe_products::{
     windows::WindowSummary,
 };
 pub use swathe_raster::zone::Figure;
-pub use swathe_recipes::catalog::{Catalog, recipe_schema};
+pub use swathe_recipes::catalog::{Catalog, ModuleCheck, recipe_schema};
 pub use swathe_sources::geodesy::{CrsInfo, crs_info, ground_lengths, search_crs};
 pub use swathe_zonal::{ZonalJob, ZonalOutcome, ZonalSource, ZonalSummary, ZonalTask, default_asset};
 

@@ -22,6 +22,8 @@ use swathe_sources::{
 
 use crate::recipe::{BUNDLES, PRESETS, RECIPES, Recipe};
 
+pub use swathe_modules::{ModuleCheck, check_modules};
+
 /// A kind of thing that can be named.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]

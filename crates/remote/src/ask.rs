@@ -11,6 +11,7 @@ use crate::{
 
 /// NOAA's catalogue of charts is about a fifth of this.
 const MAX_BYTES: u64 = 256 << 20;
+const START_BYTES: u64 = 1 << 10;
 
 impl<H: Host> Client<'_, H> {
     pub async fn ask(&self, query: &Query) -> Result<Reply> {
@@ -25,6 +26,15 @@ impl<H: Host> Client<'_, H> {
                 self.transport.body(response).append_to(&mut bytes, MAX_BYTES).await?;
             }
             Ok(Reply::new(url, &bytes))
+        };
+        self.transport.retry(&start, attempt).await
+    }
+
+    pub async fn start_of(&self, url: &str) -> Result<Reply> {
+        let start = self.resolve(url)?;
+        let attempt = async || {
+            let (response, url) = self.get(&start, Some([0, START_BYTES])).await?;
+            Ok(Reply::new(url, &self.transport.body(response).next().await?.unwrap_or_default()))
         };
         self.transport.retry(&start, attempt).await
     }

@@ -87,6 +87,11 @@ impl<'a, H: Host> Remote<'a, H> {
         out_of_line(self.client.ask(query)).await.map_err(|error| error.in_file(&shown(&query.url)))
     }
 
+    /// The first bytes of a file. The rest is not read, even from a server that ignores `Range`.
+    pub async fn start_of(&self, url: &str) -> Result<Reply> {
+        out_of_line(self.client.start_of(url)).await.map_err(|error| error.in_file(&shown(url)))
+    }
+
     /// `url` with a current token if it is marked as wanting one, for programs that are handed it.
     pub async fn signed(&self, url: &str) -> Result<String> {
         match Url::parse(url).ok().filter(is_marked) {

@@ -10,7 +10,7 @@ use swathe_hooks::registry::{load, with_own_maps};
 use swathe_job::job::Job;
 use swathe_products::{index::index, info::info, windows::read_raster};
 use swathe_recipes::{
-    catalog::{Catalog, catalog, recipe_schema},
+    catalog::{Catalog, catalog, check_modules, recipe_schema},
     recipe::{explain, export},
     stages::run,
 };
@@ -36,6 +36,8 @@ pub enum Action {
     Export { path: String },
     /// Lists the hooks, presets or the like that its options make available.
     Catalog { kind: Catalog },
+    /// Makes a small search with each data module that its inputs name.
+    CheckModules,
     /// Returns the JSON Schema of recipes.
     RecipeSchema,
     /// Does one step of a run that is divided into tasks.
@@ -64,6 +66,7 @@ impl Action {
                 info(&host, &job, &with_own_maps(Vec::new()), scan, &mut observer).await
             }),
             Self::Catalog { kind } => in_part(async move || catalog(&host, kind, &job.options).await),
+            Self::CheckModules => in_part(async move || check_modules(&host, &job).await),
             Self::Index => in_part(async move || index(&host, &job, &mut observer).await),
             Self::ReadRaster => in_part(async move || read_raster(&host, &job, &mut observer).await),
             Self::Explain => in_part(async move || explain(&host, &job).await),

@@ -1,9 +1,12 @@
-//! `swathe hooks`, `swathe modules` and the like, which list what can be named and describe its arguments.
+//! `swathe hooks`, `swathe readers` and the like, which list what can be named and describe its arguments.
 
 use clap::{Args, Subcommand};
 use serde_json::Value;
 use swathe_core::{Result, unknown_name};
-use swathe_job::{job::Job, listing::Listed};
+use swathe_job::{
+    job::Job,
+    listing::{Listed, ProviderFacts},
+};
 use swathe_recipes::catalog::Catalog;
 
 use crate::{
@@ -45,7 +48,6 @@ macro_rules! listing_verb {
 
 listing_verb!(Hooks, "List or describe the hooks");
 listing_verb!(Presets, "List or describe the presets, which are lists of hooks");
-listing_verb!(Modules, "List or describe the data modules");
 listing_verb!(Bundles, "List or describe the bundles, which are lists of modules");
 listing_verb!(Readers, "List or describe the readers");
 listing_verb!(Profiles, "List or describe the reader profiles");
@@ -128,6 +130,12 @@ fn details(item: &Listed) -> String {
         ("Extensions", &item.extensions),
     ] {
         lines.extend((!words.is_empty()).then(|| format!("{label}: {}", words.join(", "))));
+    }
+    let ProviderFacts { crs, vertical_datum, checked_against } = item.provider.clone().unwrap_or_default();
+    for (label, fact) in
+        [("CRS", crs), ("Vertical datum", vertical_datum), ("Checked against", checked_against)]
+    {
+        lines.extend(fact.map(|fact| format!("{label}: {}", fact.trim())));
     }
     let schema = item.arguments.clone().unwrap_or_default();
     for (name, argument) in schema["properties"].as_object().into_iter().flatten() {

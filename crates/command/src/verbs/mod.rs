@@ -14,6 +14,7 @@ mod info;
 mod info_text;
 mod listing;
 mod merge;
+mod modules;
 mod mosaic;
 mod plan;
 mod recipes;
@@ -43,7 +44,7 @@ pub fn all() -> Vec<Definition> {
         define::<merge::Merge>("merge"),
         define::<listing::Hooks>("hooks"),
         define::<listing::Presets>("presets"),
-        define::<listing::Modules>("modules"),
+        define::<modules::Modules>("modules"),
         define::<listing::Bundles>("bundles"),
         define::<listing::Readers>("readers"),
         define::<listing::Profiles>("profiles"),

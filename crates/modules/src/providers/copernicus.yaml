@@ -1,5 +1,9 @@
 name: copernicus
 description: The Copernicus surface model of all land, in tiles of one degree. Heights are above the EGM2008 geoid.
+crs: EPSG:4326
+vertical_datum: EGM2008
+checked_against: The source of Fetchez 0.13.5. No recorded reply is among the tests
+probe: { region: -124.06/-124.05/44.62/44.63 }
 arguments:
   datatype:
     description: "`30` or `1` for the 30 m set, `90` for the 90 m set, `3` for Eurostat's zipped tiles of ten degrees."

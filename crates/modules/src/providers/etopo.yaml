@@ -1,5 +1,9 @@
 name: etopo
 description: NOAA's ETOPO 2022 relief of land and sea floor, in tiles of 15 degrees or as one coarser file.
+crs: EPSG:4326
+vertical_datum: EGM2008
+checked_against: The source of Fetchez 0.13.5. No recorded reply is among the tests
+probe: { region: -124.06/-124.05/44.62/44.63 }
 arguments:
   resolution:
     description: "`15s` for tiles, or `30s` or `60s` for the whole world."

@@ -1,5 +1,9 @@
 name: gebco
 description: GEBCO's grid of land and sea floor at 15 arc-seconds, cut to the region.
+crs: EPSG:4326
+vertical_datum: Mean sea level
+checked_against: The source of Fetchez 0.13.5. No recorded reply is among the tests
+probe: { region: -124.2/-124.1/44.6/44.7 }
 needs_region: true
 arguments:
   layer:

@@ -1,5 +1,9 @@
 name: gmrt
 description: The Global Multi-Resolution Topography synthesis, cut to the region with a small margin.
+crs: EPSG:4326
+vertical_datum: Mean sea level
+checked_against: The source of Fetchez 0.13.5. No recorded reply is among the tests
+probe: { region: -124.2/-124.1/44.6/44.7 }
 needs_region: true
 arguments:
   res:

@@ -1,5 +1,9 @@
 name: nos_hydro
 description: NOAA's hydrographic surveys, as BAG grids and soundings.
+crs: Each BAG states its own; soundings are in longitude and latitude
+vertical_datum: Chart datum, mostly MLLW
+checked_against: The source of Fetchez 0.13.5. No recorded reply is among the tests
+probe: { region: -124.06/-124.05/44.62/44.63 }
 arguments:
   datatype:
     description: >

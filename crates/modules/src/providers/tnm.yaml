@@ -1,5 +1,9 @@
 name: tnm
 description: Products of the USGS's National Map, such as elevation models and point clouds.
+crs: Each file states its own
+vertical_datum: NAVD88, except mean sea level on Pacific and Caribbean islands
+checked_against: The source of Fetchez 0.13.5. No recorded reply is among the tests
+probe: { region: -124.06/-124.05/44.62/44.63 }
 arguments:
   products:
     description: In place of `datasets`, those that have a short name. It gives each file a folder.
@@ -156,12 +160,14 @@ sources:
 name: 3dep
 aliases: [3dep_lidar]
 description: The USGS's 3DEP point clouds, as LAZ, from the National Map.
+probe: { region: -124.06/-124.05/44.62/44.63 }
 extends: tnm
 args: { datasets: 11, formats: LAZ }
 ---
 name: ned
 aliases: [3dep_dem]
 description: The USGS's seamless elevation models, from the National Map.
+probe: { region: -124.06/-124.05/44.62/44.63 }
 arguments:
   res:
     description: "`1` or `1/3` arc-second, `finest` for the finer of those that each tile has, `13` for both, `1m`, or `all`."

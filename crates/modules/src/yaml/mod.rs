@@ -20,6 +20,7 @@ use swathe_job::library::Document;
 use swathe_sources::region::Area;
 
 use self::{arguments::DeclaredArguments, source::RecordSource};
+use crate::facts::Facts;
 
 pub use self::{paged::UNASKED_RECORDS, source::check_unasked};
 
@@ -43,6 +44,8 @@ struct ModuleFile {
     extends: Option<String>,
     /// Default arguments for the module that this one extends.
     args: Arguments,
+    #[serde(flatten)]
+    facts: Facts,
 }
 
 /// A module's YAML file, validated.
@@ -80,6 +83,10 @@ impl ModuleDefinition {
             file,
             keys: document.keys.clone(),
         })
+    }
+
+    pub fn facts(&self) -> Facts {
+        self.file.facts.clone()
     }
 
     pub fn base(&self) -> Option<&str> {
