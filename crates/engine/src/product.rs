@@ -4,7 +4,7 @@
 use std::any::Any;
 
 use swathe_core::{Host, Result};
-use swathe_job::{observer::Observer, summary::Summary, target::Target};
+use swathe_job::{job::Input, observer::Observer, summary::Summary, target::Target};
 
 use crate::{planner::Maps, run::Run};
 
@@ -15,6 +15,14 @@ pub trait End: Any {
     /// The other files that the product writes, by the names that the user gave.
     fn other_files(&self) -> Vec<String>;
     fn gives(&self) -> Gives;
+
+    /// Those of the other files that record the provenance of cells.
+    fn records(&self) -> Vec<Target> {
+        Vec::new()
+    }
+
+    /// Tells the product what the recipe knows of its inputs.
+    fn learn_of(&mut self, _: &[Input]) {}
 }
 
 /// What a product leaves for the hooks that follow it.

@@ -91,6 +91,7 @@ impl<S: Sink> Reading<'_, S> {
             sources.clone().filter_map(|(source, selection)| Some(selection.as_ref().ok()?.expected(source)));
         let (mut driver, mut tallies) = (Driver::new(results, expected), Vec::new());
         for (source, selection) in sources {
+            fold.turn_to(tallies.len());
             let mut scratch = notes.ignore_failures.then(|| fold.scratch());
             let (mut report, own) = (ReadReport::default(), scratch.as_mut().unwrap_or(fold));
             let add = async |piece: PieceResult<H, S>, observer: &mut O| {

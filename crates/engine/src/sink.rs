@@ -54,6 +54,8 @@ pub trait Fold: Sized {
     /// Merges one piece. Pieces come in input order, and `partial` is `None` for one with no points
     /// left.
     async fn add(&mut self, partial: Option<PartialOf<Self>>, tally: &Tally) -> Result<()>;
+    /// Says that the next pieces are of the source at this position.
+    fn turn_to(&mut self, _source: usize) {}
     /// An empty fold for one source, so that all of the source can be dropped if it fails partway.
     fn scratch(&self) -> Self;
     async fn absorb(&mut self, scratch: Self) -> Result<()>;

@@ -49,12 +49,19 @@ pub struct Chain {
     pub end: Option<Box<dyn End>>,
     /// Whether the end reports on the files themselves, so that none is dropped as a copy and no fault ends the run.
     pub checks_files: bool,
+    /// Whether one hook's arguments are being checked, apart from the hooks around it.
+    pub is_only_checked: bool,
 }
 
 impl Chain {
     /// The file that the product writes.
     pub fn target(&mut self) -> Option<&mut Target> {
         self.end.as_mut()?.target()
+    }
+
+    /// The records of provenance that the product writes.
+    pub fn records(&self) -> Vec<Target> {
+        self.end.as_ref().map(|end| end.records()).unwrap_or_default()
     }
 
     /// Moves the product's file into the run's output folder, and returns it unless it is printed or is a pattern.

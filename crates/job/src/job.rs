@@ -71,6 +71,14 @@ pub struct Input {
     #[doc(hidden)]
     #[serde(skip)]
     pub rewritten_from: Option<String>,
+    /// Set by the run: the name of the module that found it.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub module_name: String,
+    /// Set by the run: its entry's URL, data type and metadata, without credentials.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub about: Arguments,
 }
 
 /// One use of a hook.

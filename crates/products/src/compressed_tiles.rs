@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use swathe_core::{Chunk, Result, Unit, deferred_in_unit};
 use swathe_formats::cog::{Samples, Tile};
-use swathe_raster::{Array2, bulk_cells, count_filled, flat, halve};
+use swathe_raster::{Array2, bulk_cells, count_filled, flat, halve, halve_flags};
 
 #[derive(Serialize, Deserialize)]
 pub enum CogTilesUnit {
@@ -32,7 +32,11 @@ pub struct CompressedTiles {
 impl CompressedTiles {
     pub fn new(cells: &Array2<f32>, samples: Samples, saving: i64) -> Result<Self> {
         let tiles = samples.compress_row(flat(cells), cells.ncols(), saving)?;
-        Ok(Self { tiles, half: halve(cells), valid: count_filled(cells) })
+        let half = match samples {
+            Samples::Flags => deferred_in_unit(|| Ok(halve_flags(cells)))?,
+            _ => halve(cells),
+        };
+        Ok(Self { tiles, half, valid: count_filled(cells) })
     }
 
     pub fn bytes(&self) -> u64 {

@@ -29,7 +29,8 @@ pub use hillshade::Hillshade;
 pub use ndarray::Array2;
 pub use partial::Partial;
 pub use patch::{
-    Patch, ValidCell, bulk_cells, cells_from_rows, count_filled, cropped, flat, halve, value_range,
+    Patch, ValidCell, bulk_cells, cells_from_rows, count_filled, cropped, flat, halve, halve_flags,
+    value_range,
 };
 pub use records::{SQUARE_SIDE, square_of};
 pub use relief::{ColorStop, Relief};

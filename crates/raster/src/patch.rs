@@ -126,6 +126,21 @@ pub fn halve(cells: &Array2<f32>) -> Array2<f32> {
     cells_from_rows(half, width.div_ceil(2))
 }
 
+/// Like [`halve`], for cells whose bits are flags. Each cell has every flag of the four beneath it.
+pub fn halve_flags(cells: &Array2<f32>) -> Array2<f32> {
+    let width = cells.ncols().div_ceil(2);
+    let mut half = vec![0_u32; width * cells.nrows().div_ceil(2)];
+    for (number, row) in flat(cells).chunks_exact(cells.ncols()).enumerate() {
+        for (flags, pair) in half[number / 2 * width..].iter_mut().zip(row.chunks(2)) {
+            *flags = pair.iter().fold(*flags, |flags, &cell| flags | cell as u32);
+        }
+    }
+    cells_from_rows(
+        half.into_iter().map(|flags| if flags == 0 { f32::NAN } else { flags as f32 }).collect(),
+        width,
+    )
+}
+
 #[inline(always)]
 fn mean_of_valid([a, b, c, d]: [f32; 4]) -> f32 {
     let value = |cell: f32| f64::from(if cell.is_nan() { 0.0 } else { cell });

@@ -129,6 +129,12 @@ enum Method<'a> {
 /// Refuses a pass whose result cannot be put together from tiles.
 pub fn check_divisible(pass: &Pass) -> Result<()> {
     let name = pass.writer();
+    if let Some((hook, _)) = pass.records.first() {
+        fail!(
+            InvalidArgument,
+            "`{hook}` cannot be split by tile; leave it out, or give the recipe several boxes"
+        );
+    }
     match Chain::new(&pass.hooks)?.take_end() {
         Some(Gridding { state: Some(_), .. }) => {
             fail!(

@@ -1,4 +1,4 @@
-//! Writing Cloud Optimized GeoTIFF: `f32` or `u8` bands, DEFLATE, a tile at a time.
+//! Writing Cloud Optimized GeoTIFF: `f32`, `u8` or `u32` bands, DEFLATE, a tile at a time.
 //!
 //! The directories come first in the file but are written last, once the tiles' sizes are known.
 //! Their length is known from the start, so no tile is ever held back or moved.
@@ -48,6 +48,8 @@ pub enum Samples {
     Levels,
     /// The same, in four bands: red, green, blue and opacity. An empty cell is transparent.
     Colors,
+    /// `u32`, in which each bit is a flag. An empty cell is 0.
+    Flags,
 }
 
 /// One band of one tile.
@@ -85,7 +87,8 @@ impl CogWriter {
         let is_predicted = vec![true; levels.len()];
         let mut writer = Self { description, levels, is_predicted, big: false, placed: Vec::new(), end: 0 };
         let tiles: usize = (0..writer.levels.len()).map(|level| writer.tile_count(level)).sum();
-        let cell_bytes = if matches!(writer.description.samples, Samples::Floats { .. }) { 4 } else { 1 };
+        let cell_bytes =
+            if matches!(writer.description.samples, Samples::Levels | Samples::Colors) { 1 } else { 4 };
         writer.big = tiles as u64 * (TILE_SIDE * TILE_SIDE * cell_bytes) as u64 > 4_000_000_000;
         writer.end = writer.head().len() as u64;
         writer
@@ -161,6 +164,7 @@ impl CogWriter {
             }
             Samples::Floats { nodata } => (32, 3, 3, f64::from(nodata).to_string()),
             Samples::Levels | Samples::Colors => (8, 1, 2, "0".to_owned()),
+            Samples::Flags => (32, 1, 1, "0".to_owned()),
         };
         let [cols, rows] = self.levels[level];
         let (side, count) = (TILE_SIDE as u16, bands.len());

@@ -8,7 +8,13 @@ use super::{
     tile::{THOROUGH, Word, compress_floats, compress_levels, decompress_floats, encode},
 };
 
+/// Flags come in runs, which a shallow search finds.
+const FLAGS_LEVEL: u8 = 2;
+
 impl Samples {
+    /// Cells travel as `f32`, which holds whole numbers of this many bits.
+    pub const MAX_FLAGS: usize = f32::MANTISSA_DIGITS as usize;
+
     /// Compresses one row of tiles from west to east, in a unit. `cells` is `width` wide and at most one tile high. A
     /// tile whose cells are all empty is `None`.
     ///
@@ -21,6 +27,10 @@ impl Samples {
             }
             Ok(Some(match self {
                 Self::Levels | Self::Colors => deferred_in_unit(|| compress_levels(&tile(rows, level)))?,
+                Self::Flags => deferred_in_unit(|| {
+                    let bytes = encode(&tile(rows, |flags| (flags as u32).to_le_bytes()), false, FLAGS_LEVEL);
+                    Ok(Tile { bytes, is_predicted: false, saving: 0 })
+                })?,
                 Self::Floats { nodata } => {
                     compress_floats(&tile(rows, stored(nodata)), nodata.to_le_bytes(), &|own| {
                         saving + own > 0
@@ -33,7 +43,7 @@ impl Samples {
 
     /// Whether a level has the predictor, if that saves `saving` bytes over all its tiles.
     pub fn predicts(self, saving: i64) -> bool {
-        saving > 0 || !matches!(self, Self::Floats { .. })
+        saving > 0 || matches!(self, Self::Levels | Self::Colors)
     }
 
     /// Compresses a tile again where the guess was wrong, giving the bytes that the right guess would have given.
@@ -48,6 +58,7 @@ impl Samples {
     pub fn empty_tile(self, is_predicted: bool) -> Vec<u8> {
         match self {
             Self::Levels | Self::Colors => deflate(&vec![0; TILE_SIDE * TILE_SIDE], THOROUGH),
+            Self::Flags => deflate(&vec![0; TILE_SIDE * TILE_SIDE * size_of::<u32>()], THOROUGH),
             Self::Floats { nodata } => {
                 encode(&vec![[nodata.to_le_bytes(); TILE_SIDE]; TILE_SIDE], is_predicted, THOROUGH)
             }

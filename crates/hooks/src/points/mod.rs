@@ -4,6 +4,7 @@ mod filtering;
 mod grid_modes;
 mod interpolating;
 mod model;
+mod recording;
 
 use std::any::Any;
 
@@ -17,6 +18,7 @@ use swathe_engine::{
 };
 use swathe_job::{observer::Observer, summary::Summary};
 use swathe_products::{gridding::Gridding, write::Writing};
+use swathe_provenance::traced::Traced;
 
 use crate::{
     chain::{Hook, Registration},
@@ -27,7 +29,7 @@ use crate::{
 pub use self::{
     block_thin::ThinMode, classify_ground::Terrain, filtering::FilterOptions, grid::FillReach,
     interpolating::InterpolationOptions, las_write::LasOptions, model::ModelOptions,
-    multi_stack::StrategyName, write::WriteOptions, xyz_write::TextOptions,
+    multi_stack::StrategyName, recording::MaskOptions, write::WriteOptions, xyz_write::TextOptions,
 };
 
 /// Each line names a hook's file and its struct of arguments. A hook that ends a chain names its
@@ -82,6 +84,9 @@ stream_hooks! {
     mosaic::MosaicArgs,
     points2pixels::PointsToPixelsArgs,
     multi_stack::MultiStackArgs,
+    provenance::ProvenanceArgs => Traced,
+    source_masks::SourceMasksArgs,
+    stack_provenance::StackProvenanceArgs,
     write::WriteArgs => Writing,
     las_write::LasWriteArgs,
     xyz_write::XyzWriteArgs,

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use swathe_core::{Increment, Result, Spelling, fail};
 use swathe_engine::portable::WorkerType;
+use swathe_entries::pass::is_template;
 use swathe_job::{
     options::Classes,
     target::{GEOTIFF_ENDINGS, Target, check_ending},
@@ -12,9 +13,10 @@ use swathe_products::{
     gridding::{GridOptions, Gridding, StateSettings},
     strategy::Strategy,
 };
+use swathe_provenance::traced::Traced;
 use swathe_raster::NODATA;
 
-use super::points2pixels::stack_sums;
+use super::points2pixels::{ARC_SECOND, stack_sums};
 use crate::chain::{Chain, Hook};
 
 const STATE_ENDINGS: [&str; 5] = ["state", "stack", "sums", "swathe", "bin"];
@@ -94,7 +96,7 @@ impl Hook for MultiStackArgs {
                 };
                 sums
             }
-            None => stack_sums(res.unwrap_or([Increment::Degrees(1.0 / 3600.0); 2]), self.common),
+            None => stack_sums(res.unwrap_or(ARC_SECOND), self.common),
         };
         gridding.strategy = strategy;
         gridding.dropped_classes = match self.drop_classes {
@@ -110,8 +112,17 @@ impl Hook for MultiStackArgs {
         self.state.iter().try_for_each(|state| check_ending(state, "a stack's state", &STATE_ENDINGS))?;
         let resume = self.resume.unwrap_or(true);
         gridding.state = self.state.map(|path| StateSettings { path, resume, maps: chain.map_calls.clone() });
+        // Records of provenance that come just before the stack share its pass, if they would see the same points.
+        let sees_the_same =
+            gridding.state.is_none() && gridding.dropped_classes.is_empty() && !is_template(&name);
         gridding.output = Some(Target { name, overwrite: self.overwrite });
-        chain.end_with(gridding)
+        match chain.take_end::<Traced>() {
+            Some(mut traced) if sees_the_same && traced.gridding.increments == gridding.increments => {
+                traced.gridding = gridding;
+                chain.end_with(traced)
+            }
+            _ => chain.end_with(gridding),
+        }
     }
 }
 

@@ -12,6 +12,9 @@ use swathe_raster::Statistic;
 
 use crate::chain::{Chain, Hook};
 
+/// The cells of a stack whose hook names none.
+pub const ARC_SECOND: [Increment; 2] = [Increment::Degrees(1.0 / 3600.0); 2];
+
 /// Turns points into the seven sums of each cell that they touch. Takes classes 2, 29 and 40, not withheld.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]

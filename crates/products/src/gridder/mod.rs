@@ -32,9 +32,12 @@ use swathe_spill::budget::Budget;
 
 pub use self::{
     bin::{Bin, KeepCells},
-    fold::GridFold,
+    fold::{CellWatcher, GridFold},
 };
-use self::{classes::Filters, fold::Growing};
+use self::{
+    classes::Filters,
+    fold::{Growing, Watched},
+};
 use crate::{
     dem::fill::{FillBoundary, FillGaps},
     grid_definition::GridDefinition,
@@ -81,7 +84,7 @@ impl swathe_engine::product::Product for Gridding {
             state = Some(deferred(|| State::open(host, self, state_settings, run)).await?);
         }
         let (outcome, grid) =
-            out_of_line(grid(host, Planner::new(run), maps, self, state.as_mut(), observer)).await?;
+            out_of_line(grid(host, Planner::new(run), maps, self, state.as_mut(), None, observer)).await?;
         Ok(Summary {
             grid,
             outputs: state.map(|state| state.name).into_iter().collect(),
@@ -90,12 +93,14 @@ impl swathe_engine::product::Product for Gridding {
     }
 }
 
-async fn grid<'a, H: Host>(
+/// Folds the planner's sources into cells, and writes those if the gridding has an output.
+pub async fn grid<'a, H: Host>(
     host: &'a H,
     mut planner: Planner<'a>,
     maps: &Maps,
     gridding: &Gridding,
     mut state: Option<&mut State<'_>>,
+    watcher: Option<&dyn CellWatcher>,
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<(Outcome, Option<GridSummary>)> {
     planner.held_datum = state.as_ref().and_then(|state| state.datum());
@@ -114,6 +119,7 @@ async fn grid<'a, H: Host>(
     if is_on_trial
         && (state.is_some()
             || gridding.output.is_none()
+            || watcher.is_some()
             || observer.wants_chunks()
             || planner.has_custom_hook)
     {
@@ -147,7 +153,7 @@ async fn grid<'a, H: Host>(
         (Some(state), Some(fold)) => deferred(|| state.restore(host, new, &mut fold.sums)).await?,
         _ => gridding.strategy.ranks(&new.iter().map(Source::weight).collect::<Vec<_>>()),
     };
-    let mut outcome = Outcome::of_nothing();
+    let (mut outcome, mut watched) = (Outcome::of_nothing(), Watched { fold, watcher });
     if !new.is_empty() {
         (planner.sources, planner.pipelines) = (new, planner.pipelines.drain(new_places).collect());
         let epsg = definition.crs.as_ref().and_then(|crs| crs.epsg());
@@ -155,7 +161,7 @@ async fn grid<'a, H: Host>(
         let read = loop {
             let works = works(&mut planner, gridding, &definition, &ranks, observer.wants_chunks())?.works;
             match (
-                planner.read_any(host, works, ChunkCrs::Shared(epsg), &mut fold, observer).await,
+                planner.read_any(host, works, ChunkCrs::Shared(epsg), &mut watched, observer).await,
                 untried.take(),
             ) {
                 (Err(error), Some(before)) if error.code == ErrorCode::TooLarge => {
@@ -164,7 +170,7 @@ async fn grid<'a, H: Host>(
                 (read, _) => break read?,
             }
             let growing = Some(Growing { lattice: definition.lattice, extent: earlier, trial_period: None });
-            fold = fold.map(|fold| GridFold { sums: fold.sums.blank(), growing });
+            watched.fold = watched.fold.map(|fold| GridFold { sums: fold.sums.blank(), growing });
             deferred(|| meridian::settle(host, &planner, &mut definition, observer)).await?;
         };
         match read {
@@ -174,9 +180,13 @@ async fn grid<'a, H: Host>(
         }
         outcome.check_used(state.as_ref().is_none_or(|state| state.is_empty()))?;
     }
-    let (Some(output), Some(mut fold)) = (&gridding.output, fold) else { return Ok((outcome, None)) };
+    let window = definition.window(&earlier.union(&outcome.tally.grid_extent));
+    if let Some(watcher) = watcher {
+        watcher.finish(&definition, window.clone()?);
+    }
+    let (Some(output), Some(mut fold)) = (&gridding.output, watched.fold) else { return Ok((outcome, None)) };
 
-    let window = definition.window(&earlier.union(&outcome.tally.grid_extent))?;
+    let window = window?;
     let saved = match &mut state {
         Some(state) => deferred(|| state.write(host, new, &ranks, &outcome, &mut fold.sums)).await?,
         None => None,

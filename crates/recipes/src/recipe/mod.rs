@@ -7,6 +7,7 @@ mod files;
 mod members;
 mod modifiers;
 mod overrides;
+mod passes;
 mod presets;
 mod program;
 mod read_later;

@@ -8,13 +8,12 @@ use swathe_hooks::{call::Call, chain::Chain};
 use swathe_job::{
     job::{HookCall, Input, Job},
     options::{self, RunOptions, text_of},
-    target::PRINTED,
 };
 use swathe_modules::{Finder, find_paths};
 use swathe_remote::{Fence, Ledger, Remote};
 use swathe_sources::{input::Settings, registry::Readers};
 
-use super::{Known, members::Member, read_later::READ_LATER, tiles::RegionBox};
+use super::{Known, members::Member, passes::plan_passes, read_later::READ_LATER, tiles::RegionBox};
 
 #[derive(Default)]
 pub struct Program {
@@ -197,6 +196,7 @@ impl Program {
         let passes = self.passes.iter().filter(|pass| pass.template().is_none());
         let mut names: Vec<_> = passes.filter_map(Pass::file).map(String::from).collect();
         let mut dem = names.last().cloned();
+        names.extend(self.passes.iter().flat_map(|pass| &pass.records).map(|(_, file)| file.clone()));
         names.extend(self.calls().filter_map(|call| call.output(&mut dem)));
         names.iter().map(|name| paths::join(&folder, name)).collect()
     }
@@ -323,7 +323,10 @@ async fn calls(host: &impl Host, tile: &RegionBox, hooks: &[Member], is_fenced: 
 /// Checks a hook's arguments, apart from the hooks around it.
 pub async fn check_hook(host: &impl Host, tile: &RegionBox, hook: &Member) -> Result<()> {
     let calls = calls(host, tile, std::slice::from_ref(hook), false).await?;
-    calls.iter().filter_map(Call::for_stream).try_for_each(|call| Chain::default().add(&call))
+    calls
+        .iter()
+        .filter_map(Call::for_stream)
+        .try_for_each(|call| Chain { is_only_checked: true, ..Chain::default() }.add(&call))
 }
 
 /// Moves a `raster_warp` that is listed before any stream hook to the file stage, where Fetchez runs it.
@@ -334,47 +337,4 @@ fn warp_ahead_of_stream(calls: &mut [Call]) {
     for call in early.filter(|call| call.name == "raster_warp" && call.stage == HookStage::Collection) {
         call.stage = HookStage::File;
     }
-}
-
-/// Adds a pass for each hook that writes a file, with the maps that come before it. Returns all the maps.
-fn plan_passes(module: Option<usize>, calls: &[Call], passes: &mut Vec<Pass>) -> Result<Vec<HookCall>> {
-    let mut calls: Vec<_> = calls.iter().filter_map(Call::for_stream).collect();
-    swathe_core::sort::by_key(&mut calls, |call| !Chain::only_sets_reader_args(call));
-    let (mut chain, mut maps, mut hooks, mut writer) = (Chain::default(), Vec::new(), Vec::new(), None);
-    let mut is_open = false;
-    for call in calls {
-        chain.add(&call)?;
-        hooks.push(call.clone());
-        is_open = chain.target().is_none();
-        match chain.target().map(|target| target.name.clone()) {
-            output @ Some(_) => {
-                passes.push(Pass {
-                    module,
-                    hooks: std::mem::replace(&mut hooks, maps.clone()),
-                    output,
-                    makes_dem: chain.makes_dem(),
-                });
-                (chain.end, writer) = (None, Some(call.name));
-            }
-            None if chain.end.is_none() => maps.push(call),
-            None => {}
-        }
-    }
-    let printers = passes.iter().filter(|pass| pass.output.as_deref() == Some(PRINTED));
-    if printers.count() > 1 {
-        fail!(InvalidArgument, "two hooks would print their points");
-    }
-    let last = hooks.last().map_or("", |hook| &hook.name);
-    match (module, writer) {
-        (Some(_), _) if chain.end.is_some() => {
-            fail!(InvalidArgument, "{last}: it must be in the same list as the hook that takes its cells")
-        }
-        (None, Some(writer)) if is_open => fail!(
-            InvalidArgument,
-            "{last}: it comes after `{writer}`, and no later hook writes what it gives"
-        ),
-        (None, None) if is_open => passes.push(Pass { module, hooks, output: None, makes_dem: false }),
-        _ => {}
-    }
-    Ok(maps)
 }

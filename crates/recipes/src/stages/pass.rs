@@ -59,7 +59,8 @@ pub async fn run_opened<H: Host>(
 
 /// Builds the job's chain, and gives its inputs the reader arguments that the hooks set.
 pub fn chain_of(job: &mut Job) -> Result<Chain> {
-    let chain = Chain::new(&job.hooks)?;
+    let mut chain = Chain::new(&job.hooks)?;
+    chain.end.iter_mut().for_each(|end| end.learn_of(&job.inputs));
     for inputs in job.inputs.chunk_by_mut(|a, b| a.hooks == b.hooks) {
         let own = Chain::new(&inputs[0].hooks)?.reader_args;
         for input in inputs {

@@ -35,7 +35,9 @@ use crate::recipe::Program;
 /// Fails now for an output that could not be put in place after the downloads.
 pub async fn check_outputs(host: &impl Host, program: &Program, options: &RunOptions) -> Result<()> {
     for pass in program.passes.iter().filter(|pass| pass.template().is_none()) {
-        if let Some(target) = Chain::new(&pass.hooks)?.place_target(options) {
+        let mut chain = Chain::new(&pass.hooks)?;
+        let records = chain.records().into_iter().map(|record| record.placed(options));
+        for target in records.chain(chain.place_target(options)) {
             target.create(host).await?;
         }
     }
@@ -85,9 +87,9 @@ async fn enter_files<H: Host>(
     program: &Program,
     inputs: &[(usize, Input)],
 ) -> Result<()> {
-    if program.passes.len() <= 1
-        && program.passes.iter().all(|pass| pass.module.is_none() && pass.template().is_none())
-    {
+    let is_plain =
+        |pass: &Pass| pass.module.is_none() && pass.template().is_none() && pass.records.is_empty();
+    if program.passes.len() <= 1 && program.passes.iter().all(is_plain) {
         return Ok(());
     }
     let (folder, mut names) = (program.folder(), Vec::new());
@@ -141,7 +143,7 @@ pub async fn check_per_file_rules_of(
 /// The file that a pass writes or, for a template, the file for each of its inputs.
 fn outputs_of(program: &Program, pass: &Pass, inputs: &[(usize, Input)]) -> Vec<String> {
     let Some(template) = pass.template() else {
-        return pass.file().into_iter().map(String::from).collect();
+        return pass.files().map(|(_, file)| file.to_owned()).collect();
     };
     let fill = |(module, input): &(usize, Input)| {
         fill_template(template, &input.path, &program.modules[*module].name)
@@ -171,7 +173,12 @@ fn inputs_of<'a>(pass: &Pass, inputs: &'a [(usize, Input)]) -> impl Iterator<Ite
 pub fn job_of(program: &Program, pass: &Pass, inputs: &[(usize, Input)]) -> Job {
     let with_maps = |(module, input): &(usize, Input)| {
         let hooks: &[HookCall] = if pass.module.is_none() { &program.modules[*module].maps } else { &[] };
-        Input { hooks: hooks.to_vec(), owner: *module, ..input.clone() }
+        Input {
+            hooks: hooks.to_vec(),
+            owner: *module,
+            module_name: program.modules[*module].name.clone(),
+            ..input.clone()
+        }
     };
     Job {
         inputs: inputs_of(pass, inputs).map(with_maps).collect(),
@@ -254,11 +261,12 @@ pub fn record<H: Host>(
         let item = &mut items[place];
         let module = item.module;
         for pass in cx.program.passes.iter().filter(|pass| pass.module.is_none_or(|only| only == module)) {
-            let Some(output) = pass.file() else { continue };
-            let name = fill_template(output, item.location(), &cx.program.modules[module].name);
-            let path = cx.target(&name, false).name;
-            if written.contains(&path) && !item.has_failed() {
-                item.set_within("artifacts", pass.writer(), path);
+            for (artifact, output) in pass.files() {
+                let name = fill_template(output, item.location(), &cx.program.modules[module].name);
+                let path = cx.target(&name, false).name;
+                if written.contains(&path) && !item.has_failed() {
+                    item.set_within("artifacts", artifact, path);
+                }
             }
         }
     }
