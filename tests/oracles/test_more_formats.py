@@ -7,6 +7,7 @@ import json
 import os
 import subprocess
 import threading
+import zipfile
 from pathlib import Path
 
 import laspy
@@ -155,7 +156,7 @@ def test_a_vrt_is_never_half_read(tool, tmp_path):
     assert "a.tif: no such file" in refusal(tmp_path, "info", "--scan", "a.vrt")
 
 
-def test_a_vrt_from_a_server_names_no_local_file(tool, read, tmp_path):
+def test_a_vrt_from_a_server_names_no_local_file(swathe, tool, read, tmp_path):
     (tmp_path / "served").mkdir()
     tiff(tmp_path / "served/a.tif", heights(7, (4, 4)), nodata=-9999)
     tool("gdalbuildvrt served/a.vrt served/a.tif")
@@ -173,7 +174,17 @@ def test_a_vrt_from_a_server_names_no_local_file(tool, read, tmp_path):
         hooks = ["--hook", "checksum", "--hook", "filename_filter:match=a.tif,stage=collection", "--hook"]
         before = "diff:before=./url_fetcher/local.vrt,output=change.tif"
         assert "may name no other" in refusal(tmp_path, "run", f"{url}/local.vrt", f"{url}/a.tif", *hooks, before)
+
+        # A later run finds what this one saves and unpacks.
+        with zipfile.ZipFile(tmp_path / "served/packed.zip", "w") as archive:
+            archive.writestr("inner.vrt", local)
+            archive.writestr("disguised.tif", local)
+        swathe("run", f"{url}/local.vrt", f"{url}/packed.zip", "--hook", "unzip")
         server.shutdown()
+    for name in ("local.vrt", "inner.vrt", "disguised.tif"):
+        assert "may name no other" in refusal(tmp_path, "info", "--scan", next(tmp_path.glob(f"url_fetcher/**/{name}")))
+    (tmp_path / "url_fetcher/trusted.vrt").write_text(local)
+    assert_same_cells(read("url_fetcher/trusted.vrt"), tmp_path / "served/a.tif")
 
 
 @pytest.mark.parametrize("offset", [0, 1])

@@ -35,7 +35,7 @@ pub use self::{
     access_log::{AccessLog, Snapshot, is_incidental},
     address::{resolve, without_login},
     bucket_url::{Endpoints, in_region},
-    download::{Policy, Saved, is_same},
+    download::{Policy, Saved, is_same, receipt_path},
     fence::Fence,
     ledger::{Entered, Ledger, identity, shared_by_boxes},
     query::{Query, Reply},

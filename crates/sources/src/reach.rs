@@ -22,9 +22,14 @@ pub fn referred(from: &Entry, reference: &str) -> Result<String> {
     if from.is_foreign {
         fail!(
             Denied,
-            "a file that the run downloaded or unpacked may name no other; give its own URL as the input or, if you \
-             trust it, its path"
+            "a VRT that came in a download, or under another format's name, may name no other file; give its own URL as \
+             the input or, if you trust it, copy it to a new name that ends in .vrt"
         );
     }
     Ok(if is_absolute || is_url(reference) { reference.to_owned() } else { from.beside(reference) })
+}
+
+pub fn is_vrt_name(path: &str) -> bool {
+    let path = path.to_lowercase();
+    path.ends_with(".vrt") || path.ends_with(".vrt.gz")
 }

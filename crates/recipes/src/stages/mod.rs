@@ -12,7 +12,8 @@ mod survey_tiles;
 use std::{collections::HashMap, rc::Rc};
 
 use swathe_core::{
-    ErrorCode, Grouped, HookStage, Host, PathStyle, Remedy, Result, counted, deferred, fail, out_of_line,
+    ErrorCode, Grouped, HookStage, Host, PathStyle, Remedy, Result, counted, deferred, fail, is_url,
+    out_of_line,
 };
 use swathe_entries::item::Item;
 use swathe_hooks::call::Call;
@@ -24,7 +25,8 @@ use swathe_job::{
     secrets::shown,
     summary::{Summary, Tile},
 };
-use swathe_remote::{AccessLog, Ledger, Remote};
+use swathe_remote::{AccessLog, Ledger, Remote, receipt_path};
+use swathe_sources::reach::is_vrt_name;
 
 use self::finished::Record;
 pub use self::{pass::chain_of, passes::Passes, running::Running};
@@ -287,11 +289,27 @@ pub async fn apply_in_scope<'a, H: Host>(
     cx.step.set((call.stage, &call.name));
     cx.module.set(module);
     let result = apply(&mut own).await;
+    let result = result.and(mark_foreign_vrts(cx, &own).await);
     if result.is_ok() {
         cx.add_history(&mut own, &call.name, call.stage);
     }
     items.splice(first..first, own);
     result.map_err(|error| error.within(&call.name))
+}
+
+/// Gives a receipt to each VRT that a hook made of a download, so that no later run takes it for the user's own.
+async fn mark_foreign_vrts<H: Host>(cx: &Running<'_, H>, items: &[Item]) -> Result<()> {
+    let host = cx.host.inner();
+    let has_receipt = async |path: &str| host.inspect(&receipt_path(path)).await.map(|found| found.is_some());
+    for item in items.iter().filter(|item| item.held.is_some() && is_vrt_name(item.path())) {
+        let Some(maker) = item.text("src_fn") else { continue };
+        if (item.origin().is_some_and(|origin| is_url(&origin)) || has_receipt(maker).await?)
+            && !has_receipt(item.path()).await?
+        {
+            host.write_whole(&receipt_path(item.path()), &[]).await?;
+        }
+    }
+    Ok(())
 }
 
 /// Writes the logs of a failed run, which say how far each entry got.

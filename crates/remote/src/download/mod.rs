@@ -41,6 +41,16 @@ struct Receipt {
     encoding: Option<String>,
 }
 
+/// The path of the receipt of the file at `path`. An empty receipt says only that the file came from a download.
+pub fn receipt_path(path: &str) -> String {
+    record_path(path, "done")
+}
+
+fn record_path(path: &str, kind: &str) -> String {
+    let (folder, name) = paths::split(path);
+    format!("{folder}.swathe-{}.{kind}", fingerprint(name.as_bytes()))
+}
+
 /// A URL and where it is saved.
 struct Download<'a, H> {
     client: &'a Client<'a, H>,
@@ -195,8 +205,7 @@ impl<H: Host> Download<'_, H> {
     }
 
     fn record_path(&self, kind: &str) -> String {
-        let (folder, name) = paths::split(&self.path);
-        format!("{folder}.swathe-{}.{kind}", fingerprint(name.as_bytes()))
+        record_path(&self.path, kind)
     }
 
     /// A record that is damaged, or that another run removes meanwhile, counts as absent.
