@@ -38,7 +38,7 @@ fn execute(invocation: &Invocation) -> Result<Printout> {
         let outcome = perform(&engine, &task, Watcher::new(invocation.is_quiet()));
         let printout = invocation.report(outcome, start.elapsed());
         if printout.status != 0 {
-            return Ok(printout);
+            return print(&printout.stdout).map(|()| printout);
         }
         say(&printout);
         print(&printout.stdout)?;

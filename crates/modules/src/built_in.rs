@@ -11,6 +11,18 @@ macro_rules! providers {
 
 #[rustfmt::skip]
 const FILES: &[&str] = providers!(
+    "ausseabed",
+    "chs",
+    "dnc",
+    "earthdata",
+    "emodnet",
+    "hrdem",
+    "http_index",
+    "nasadem",
+    "polar_charts",
+    "srtm_plus",
+    "thredds",
+    "usgs_california",
     "copernicus",
     "etopo",
     "gebco",

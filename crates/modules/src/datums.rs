@@ -25,10 +25,11 @@ const BEYOND_NAVD88: [([f64; 4], Option<&str>); 8] = [
     ([-119.0, -105.1, 24.9, 29.9], None),
 ];
 
-/// The vertical datum of a STAC collection at Earth Search or the Planetary Computer.
+/// The vertical datum of a STAC collection at Earth Search, the Planetary Computer or Natural Resources Canada.
 pub fn of_collection(id: &str) -> Option<&'static str> {
     match id {
         "cop-dem-glo-30" | "cop-dem-glo-90" => Some("EGM2008"),
+        "hrdem-mosaic-1m" | "hrdem-mosaic-2m" => Some("EPSG:6647"),
         "nasadem" | "alos-dem" => Some("EGM96"),
         "3dep-seamless"
         | "3dep-lidar-copc"

@@ -238,7 +238,8 @@ impl Modules {
         for definition in definitions {
             let Some(base) = definition.base() else {
                 let implementation = Implementation::Yaml(Box::new(definition.with(name, &arguments)?));
-                return Ok((name.to_owned(), Finder { implementation, urls: Vec::new(), files }));
+                let urls = given.get("url").and_then(Value::as_str).map(String::from).into_iter().collect();
+                return Ok((name.to_owned(), Finder { implementation, urls, files }));
             };
             arguments = definition.for_base(&arguments)?;
             options::check_names(&format!("argument of `{base}`,"), &arguments, &self.arguments(base)?)?;

@@ -25,7 +25,9 @@ impl<H: Host> Client<'_, H> {
             } else {
                 self.transport.body(response).append_to(&mut bytes, MAX_BYTES).await?;
             }
-            Ok(Reply::new(url, &bytes))
+            // Links are relative to the provider's page. From a mirror's, those that begin with `/` would lose its path.
+            let is_direct = self.transport.mirrors().await?.place(&start).is_ok_and(|placed| placed == url);
+            Ok(Reply::new(if is_direct { start.clone() } else { url }, &bytes))
         };
         self.transport.retry(&start, attempt).await
     }

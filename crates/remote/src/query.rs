@@ -18,7 +18,7 @@ pub struct Query {
 }
 
 pub struct Reply {
-    /// Where the reply came from, after any redirects.
+    /// The address that was asked for, or the last one that it redirected to.
     pub url: Url,
     pub text: String,
 }

@@ -79,7 +79,7 @@ pub fn quoted(text: &str, sent: &[String]) -> String {
     secrets::redacted(&line).chars().take(QUOTED_CHARACTERS).collect()
 }
 
-fn reason(body: &str) -> String {
+pub fn reason(body: &str) -> String {
     if let Ok(json) = serde_json::from_str::<Value>(body) {
         let stated = REASONS.iter().find_map(|place| json.pointer(place).filter(|value| !value.is_null()));
         return text_of(stated.unwrap_or(&json));

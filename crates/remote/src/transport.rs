@@ -105,7 +105,7 @@ impl<'a, H: Host> Transport<'a, H> {
     }
 
     /// The mirrors are loaded at the first request, so that a run on local files does not wait for them.
-    async fn mirrors(&self) -> Result<&Mirrors> {
+    pub async fn mirrors(&self) -> Result<&Mirrors> {
         if let Some(mirrors) = self.mirrors.get() {
             return Ok(mirrors);
         }

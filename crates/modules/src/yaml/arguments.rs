@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 use swathe_core::{Arguments, ErrorCode, Result, fail, unknown_name};
+use swathe_job::options::from_yaml;
 
 use super::template::{TemplateScope, is_same, members, plain};
 
@@ -14,8 +15,20 @@ struct Argument {
     required: bool,
     /// Whether the argument takes several values: a list, or text with `/` or `,` between them.
     list: bool,
+    /// The characters that may be between the values of a list, in place of `/` and `,`.
+    separators: Option<String>,
+    /// Whether the argument is a mapping, which may be given as YAML or JSON text.
+    mapping: bool,
+    /// Makes the argument a number, no less than this.
+    least: Option<f64>,
+    /// Whether the argument cannot change a result, and is taken only so that others' recipes run.
+    redundant: bool,
+    /// The reason for refusing the argument, unless it is false.
+    unsupported: Option<String>,
     /// A list of the allowed values, or a mapping from those to the values that templates get.
     choices: Value,
+    /// Values that stand for others.
+    synonyms: Arguments,
     /// Defaults of other arguments, for when this one is given.
     implies: Arguments,
     /// Arguments that cannot be given together with this one.
@@ -43,11 +56,22 @@ impl DeclaredArguments {
             let default = Some(&argument.default).filter(|default| !default.is_null());
             let default =
                 default.map(|default| format!(" Default: `{}`.", plain(default))).unwrap_or_default();
-            let types = ["string", "number", if argument.list { "array" } else { "boolean" }];
-            (
-                name.clone(),
-                json!({ "description": argument.description.trim().to_owned() + &default, "type": types }),
-            )
+            let other = if argument.list {
+                "array"
+            } else if argument.mapping {
+                "object"
+            } else {
+                "boolean"
+            };
+            let description = match &argument.unsupported {
+                Some(reason) => format!("Not supported: {reason}."),
+                None => argument.description.trim().to_owned() + &default,
+            };
+            let mut schema = json!({ "description": description, "type": ["string", "number", other] });
+            if argument.redundant {
+                schema["x-role"] = "redundant".into();
+            }
+            (name.clone(), schema)
         };
         self.0.iter().map(property).collect()
     }
@@ -60,7 +84,9 @@ impl DeclaredArguments {
         scope.set("today", today);
         let mut implied = Arguments::new();
         for (name, argument) in self.0.iter().filter(|(name, _)| given(name).is_some()) {
-            if let Some(other) = argument.excludes.iter().find(|other| given(other).is_some()) {
+            if let Some(other) =
+                argument.excludes.iter().find(|other| given(other).is_some_and(|value| value != false))
+            {
                 fail!(InvalidArgument, "give `{name}` or `{other}`, not both");
             }
             implied.extend(scope.fill_members(&argument.implies)?);
@@ -78,12 +104,27 @@ impl DeclaredArguments {
 
 impl Argument {
     fn value(&self, name: &str, given: &Value) -> Result<Value> {
+        if let Some(reason) = self.unsupported.as_ref().filter(|_| !is_same(given, &false.into())) {
+            fail!(Unsupported, "`{name}` is not supported: {reason}");
+        }
+        let number = || plain(given).parse::<f64>().ok().filter(|number| number.is_finite());
+        if let Some(least) = self.least.filter(|&least| !number().is_some_and(|number| number >= least)) {
+            fail!(InvalidArgument, "`{name}` must be a number, and at least {least}");
+        }
         match given {
+            Value::Object(_) if self.mapping => Ok(given.clone()),
+            _ if self.mapping => match given.as_str().map(from_yaml) {
+                Some(Ok(members)) => Ok(members.into()),
+                _ => fail!(InvalidArgument, "`{name}` must be a mapping, such as `{{key: value}}`"),
+            },
             Value::Object(_) => fail!(InvalidArgument, "`{name}` cannot be a mapping"),
             Value::Array(_) if !self.list => fail!(InvalidArgument, "`{name}` takes one value"),
             _ if !self.list => self.choose(name, given),
             Value::String(text) => {
-                text.split(['/', ',']).map(|item| self.choose(name, &item.trim().into())).collect()
+                let separators = self.separators.as_deref().unwrap_or("/,");
+                text.split(|c| separators.contains(c))
+                    .map(|item| self.choose(name, &item.trim().into()))
+                    .collect()
             }
             Value::Array(items) if items.is_empty() => fail!(InvalidArgument, "`{name}` is an empty list"),
             _ => members(given).iter().map(|item| self.choose(name, item)).collect(),
@@ -91,6 +132,8 @@ impl Argument {
     }
 
     fn choose(&self, name: &str, given: &Value) -> Result<Value> {
+        let synonym = self.synonyms.iter().find(|(word, _)| word.eq_ignore_ascii_case(&plain(given)));
+        let given = synonym.map_or(given, |(_, meaning)| meaning);
         let choices: Vec<(Value, &Value)> = match &self.choices {
             Value::Null => return Ok(given.clone()),
             Value::Object(meanings) => meanings.iter().map(|(key, meaning)| (json!(key), meaning)).collect(),

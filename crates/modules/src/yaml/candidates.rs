@@ -2,19 +2,18 @@
 
 use std::collections::HashSet;
 
-use futures::{TryStreamExt, stream};
-use glob::{MatchOptions, Pattern};
-use regex_lite::Regex;
-use swathe_core::{ErrorCode, Host, Limits, Result, Task, ordered};
+use glob::Pattern;
+use swathe_core::{Host, Result};
 use swathe_entries::{context::Context, item::Item, names::name_of};
-use swathe_remote::Query;
 use url::Url;
 
-use super::source::check_unasked;
+use super::{
+    crawl::{LinkFinder, a_few_at_once, page_if_any},
+    globs::fits,
+    source::check_unasked,
+};
 
 const UNASKED_LISTINGS: u64 = 1_000;
-const LISTINGS_AT_ONCE: usize = 4;
-const LINK: &str = r#"(?i)<a\s[^>]*?href\s*=\s*["']([^"']+)["']"#;
 
 /// An entry, with the other keys of its template filled in.
 pub struct CandidateEntry {
@@ -60,10 +59,9 @@ pub async fn files_of<H: Host>(cx: &Context<'_, H>, candidates: &[CandidateEntry
     let runs: Vec<_> = candidates.chunk_by(share_a_listing).collect();
     let listings = runs.iter().filter(|run| run[0].is_listing()).count();
     check_unasked(cx, listings as u64, UNASKED_LISTINGS, "folders")?;
-    let link = &Regex::new(LINK).map_err(|cause| ErrorCode::Internal.error(cause.to_string()))?;
-    let tasks = runs.into_iter().map(|run| Task { bytes: 0, future: files_of_run(cx, run, link) });
-    let limits = Limits { tasks: LISTINGS_AT_ONCE, bytes: u64::MAX };
-    let files: Vec<CandidateFile> = ordered(stream::iter(tasks), limits).try_concat().await?;
+    let finder = &LinkFinder::new()?;
+    let files = a_few_at_once(runs.into_iter().map(|run| files_of_run(cx, run, finder))).await?;
+    let files: Vec<CandidateFile> = files.into_iter().flatten().collect();
     let served: HashSet<&String> =
         files.iter().filter_map(|file| file.from.group.as_ref().filter(|_| !file.is_fallback())).collect();
     let is_spare = |file: &CandidateFile| {
@@ -76,26 +74,14 @@ pub async fn files_of<H: Host>(cx: &Context<'_, H>, candidates: &[CandidateEntry
 async fn files_of_run<'a, H: Host>(
     cx: &Context<'_, H>,
     run: &'a [CandidateEntry],
-    link: &Regex,
+    finder: &LinkFinder,
 ) -> Result<Vec<CandidateFile<'a>>> {
     let first = &run[0];
     if !first.is_listing() {
         return Ok(vec![CandidateFile { entry: first.entry.clone(), from: first }]);
     }
-    let page = match cx.host.ask(&Query::get(first.entry.url())).await {
-        Ok(page) => page,
-        Err(error) if error.code == ErrorCode::NotFound => return Ok(Vec::new()),
-        Err(error) => return cx.notes.borrow_mut().skip_or_fail(error).map(|()| Vec::new()),
-    };
-    let links: Vec<Url> = link
-        .captures_iter(&page.text)
-        .filter_map(|link| page.url.join(&link[1].replace("&amp;", "&")).ok())
-        .filter(|url| !url.path().ends_with('/'))
-        .collect();
+    let Some(page) = page_if_any(cx, first.entry.url()).await? else { return Ok(Vec::new()) };
+    let mut links = finder.links(&page);
+    links.retain(|url| !url.path().ends_with('/'));
     Ok(run.iter().flat_map(|candidate| links.iter().filter_map(|link| candidate.file_at(link))).collect())
-}
-
-fn fits(patterns: &[Pattern], name: &str) -> bool {
-    let any_case = MatchOptions { case_sensitive: false, ..MatchOptions::new() };
-    patterns.iter().any(|pattern| pattern.matches_with(name, any_case))
 }

@@ -2,15 +2,14 @@
 
 use std::collections::HashMap;
 
-use glob::Pattern;
 use serde::Deserialize;
 use serde_json::Value;
-use swathe_core::{Arguments, ErrorCode, Extent, Grouped, Host, Result, fail};
+use swathe_core::{Arguments, Extent, Grouped, Host, Result, fail};
 use swathe_entries::{context::Context, item::Item, names::name_of};
 
 use super::{
     candidates::{CandidateEntry, files_of},
-    footprint,
+    footprint, globs,
     source::{RecordSource, smaller_region},
     template::{TemplateScope, plain},
 };
@@ -22,6 +21,8 @@ pub const MAX_RECORDS: u64 = 200_000;
 pub struct EntryTemplate {
     when: Arguments,
     unless: Arguments,
+    like: Arguments,
+    unlike: Arguments,
     url: Option<String>,
     query: Arguments,
     /// The file's name. Default: the last part of the URL's path.
@@ -50,6 +51,10 @@ pub struct Gatherer<'a> {
     pub scope: TemplateScope,
     pub without_url: u64,
     pub warnings: Vec<String>,
+    /// Whether a record has been left out for the source's `limit`, so that the search can stop.
+    pub is_cut_short: bool,
+    /// How many more records may give entries.
+    room: u64,
     source: &'a RecordSource,
     sides: &'a [Extent],
     years: Option<[f64; 2]>,
@@ -81,6 +86,8 @@ impl<'a> Gatherer<'a> {
             scope: scope.clone(),
             without_url: 0,
             warnings: Vec::new(),
+            is_cut_short: false,
+            room: scope.count(&source.limit)?.unwrap_or(u64::MAX),
             source,
             sides,
             years,
@@ -92,14 +99,19 @@ impl<'a> Gatherer<'a> {
     /// Takes a record, which templates know as `item`, and its footprint in GeoJSON or null.
     pub fn add(&mut self, item: Value, geometry: Value) -> Result<()> {
         self.scope.set("item", item);
+        if !globs::allow(&self.scope, &self.source.like, &self.source.unlike)? {
+            return Ok(());
+        }
         let date = self.filled(self.source.date.as_deref())?;
         let year = date.as_ref().and_then(|date| date.get(..4)?.parse::<f64>().ok());
         if self.years.is_some_and(|[first, last]| !year.is_some_and(|year| (first..=last).contains(&year))) {
             return Ok(());
         }
-        let mut lacks_url = false;
+        let (mut lacks_url, before) = (false, self.found.len());
         for template in &self.source.entries {
-            if !self.scope.allows(&template.when, &template.unless)? {
+            if !self.scope.allows(&template.when, &template.unless)?
+                || !globs::allow(&self.scope, &template.like, &template.unlike)?
+            {
                 continue;
             }
             let Some(mut entry) = self.entry(template, &geometry)? else {
@@ -108,6 +120,10 @@ impl<'a> Gatherer<'a> {
             };
             date.iter().for_each(|date| entry.set("date", &**date));
             if entry.fields.get("geometry").is_none_or(|geometry| footprint::meets(geometry, self.sides)) {
+                if self.room == 0 {
+                    self.is_cut_short = true;
+                    return Ok(());
+                }
                 let (work, end) = (self.filled(template.edition_of.as_deref())?, self.found.len());
                 let place = work.map_or(end, |work| *self.editions.entry(work).or_insert(end));
                 let candidate = self.candidate(template, entry)?;
@@ -119,6 +135,7 @@ impl<'a> Gatherer<'a> {
             }
         }
         self.without_url += u64::from(lacks_url);
+        self.room -= u64::from(self.found.len() > before);
         if self.found.len() as u64 > MAX_RECORDS {
             fail!(TooLarge, [smaller_region()], "it finds more than {} files", Grouped(MAX_RECORDS));
         }
@@ -146,11 +163,7 @@ impl<'a> Gatherer<'a> {
     }
 
     fn candidate(&self, template: &EntryTemplate, entry: Item) -> Result<CandidateEntry> {
-        let pattern = |text: &String| {
-            let text = self.scope.text(text)?.unwrap_or_default();
-            Pattern::new(&text)
-                .map_err(|cause| ErrorCode::InvalidArgument.error(format!("`{text}`: {cause}")))
-        };
+        let pattern = |text: &String| globs::pattern(&self.scope.text(text)?.unwrap_or_default());
         let all = |texts: &[String]| texts.iter().map(pattern).collect::<Result<_>>();
         Ok(CandidateEntry {
             entry,

@@ -41,7 +41,7 @@ pub async fn gather<H: Host>(cx: &Context<'_, H>, gatherer: &mut Gatherer<'_>, u
     Ok(())
 }
 
-fn extent(record: Node) -> Value {
+pub fn extent(record: Node) -> Value {
     let ring = |ring: Node| -> Ring {
         let lists = ring.descendants().filter(|node| matches!(node.tag_name().name(), "pos" | "posList"));
         let numbers: Vec<f64> = lists

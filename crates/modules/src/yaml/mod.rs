@@ -3,13 +3,22 @@
 mod arcgis;
 mod arguments;
 mod candidates;
+mod cmr;
+mod crawl;
 mod entries;
 pub mod footprint;
+mod globs;
 mod iso;
+mod link_bounds;
 mod paged;
 mod source;
 mod template;
+mod thredds;
+mod thredds_catalog;
 mod tiles;
+mod wcs;
+mod web_folder;
+mod wfs;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -106,7 +115,9 @@ impl ModuleDefinition {
     }
 
     pub fn with(self, name: &str, given: &Arguments) -> Result<Provider> {
-        entries::years(&self.declared.scope(given, ANY_DAY)?)?;
+        let scope = self.declared.scope(given, ANY_DAY)?;
+        entries::years(&scope)?;
+        self.file.sources.iter().try_for_each(|source| source.check_arguments(&scope))?;
         Ok(Provider { definition: self, given: given.clone(), name: name.to_owned() })
     }
 }

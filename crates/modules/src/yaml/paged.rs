@@ -43,6 +43,9 @@ pub struct Paged {
     pub errors: Vec<String>,
     /// Whether pages that disagree are an error, rather than a warning. Default: true.
     pub strict: Value,
+    /// Whether a reply may give no number for its `total`, so that only an empty page ends the search.
+    #[serde(skip)]
+    pub may_lack_total: bool,
 }
 
 impl Paged {
@@ -52,6 +55,16 @@ impl Paged {
         cx: &Context<'_, H>,
         gatherer: &mut Gatherer<'_>,
         split: fn(Value) -> (Value, Value),
+    ) -> Result<()> {
+        self.gather_many(cx, gatherer, &|record| vec![split(record)]).await
+    }
+
+    /// Like [`gather`](Self::gather), for a record that stands for several.
+    pub async fn gather_many<H: Host>(
+        &self,
+        cx: &Context<'_, H>,
+        gatherer: &mut Gatherer<'_>,
+        split: &dyn Fn(Value) -> Vec<(Value, Value)>,
     ) -> Result<()> {
         let mut url = required(gatherer.scope.url(&self.url, &self.query)?)?;
         let (mut seen, mut totals, mut count) = (HashSet::new(), HashSet::new(), 0_u64);
@@ -74,6 +87,7 @@ impl Paged {
             let records =
                 member(&page, &self.items).as_array().ok_or_else(|| reply.is_not("a list of records"))?;
             let total = at(&self.total)
+                .filter(|total| total.is_u64() || !self.may_lack_total)
                 .map(|total| plain(total).parse::<u64>().map_err(|_| reply.is_not("a page with a total")));
             let (total, known) = (total.transpose()?, seen.len());
             totals.extend(total);
@@ -98,8 +112,9 @@ impl Paged {
             has_repeats |= hashes.iter().any(|hash| seen.contains(hash));
             for (record, hash) in records.iter().zip(hashes) {
                 if seen.insert(hash) {
-                    let (item, geometry) = split(record.clone());
-                    gatherer.add(item, geometry)?;
+                    for (item, geometry) in split(record.clone()) {
+                        gatherer.add(item, geometry)?;
+                    }
                 }
             }
             let next = at(&self.next).and_then(Value::as_str).filter(|next| !next.is_empty());
@@ -116,7 +131,7 @@ impl Paged {
                 );
             }
             match next.and_then(|next| reply.url.join(next).ok()) {
-                _ if !has_more => break,
+                _ if !has_more || gatherer.is_cut_short => break,
                 _ if self.offset.is_some() => {}
                 Some(next) => url = next.into(),
                 None => fail!(Io, "the service has more than {}, but no next page", counted(count, "record")),

@@ -2,17 +2,22 @@
 
 use serde::Deserialize;
 use serde_json::Value;
-use swathe_core::{Arguments, Extent, Grouped, Host, Remedy, Result, counted, fail};
+use swathe_core::{Arguments, Extent, Grouped, Host, Remedy, Result, counted, deferred, fail};
 use swathe_entries::{context::Context, item::Item};
 use swathe_sources::region::sides;
 
 use super::{
     arcgis::ArcGis,
+    cmr::Cmr,
     entries::{EntryTemplate, Gatherer},
     footprint, iso,
     paged::Paged,
     template::{TemplateScope, members},
+    thredds::Thredds,
     tiles::TileScheme,
+    wcs::Wcs,
+    web_folder::WebFolder,
+    wfs::Wfs,
 };
 
 /// One item of a module's `sources`. With no protocol, the region itself is the only record.
@@ -21,10 +26,24 @@ use super::{
 pub struct RecordSource {
     when: Arguments,
     unless: Arguments,
+    /// Patterns that a record must fit, and must not.
+    pub like: Arguments,
+    pub unlike: Arguments,
     /// An argument that is a list. The source is asked once for each of its members.
     each: Option<String>,
     /// By how much to widen the region, in per cent of its mean side.
     buffer: f64,
+    /// The west, east, south and north of all that the provider has. The region is cut to it.
+    covers: Option<[f64; 4]>,
+    /// The template of the most records to make entries of.
+    pub limit: Value,
+    /// The records themselves, for a publication that does not change.
+    records: Option<Vec<Value>>,
+    wfs: Option<Wfs>,
+    wcs: Option<Wcs>,
+    thredds: Option<Thredds>,
+    cmr: Option<Cmr>,
+    crawl: Option<WebFolder>,
     tiles: Option<TileScheme>,
     json: Option<Paged>,
     arcgis: Option<ArcGis>,
@@ -41,10 +60,21 @@ impl RecordSource {
     }
 
     pub fn check(&self) -> Result<()> {
-        let protocols =
-            [self.tiles.is_some(), self.json.is_some(), self.arcgis.is_some(), self.iso19115.is_some()];
-        if protocols.into_iter().filter(|is_used| *is_used).count() > 1 {
-            fail!(InvalidArgument, "a source may have one of `tiles`, `json`, `arcgis` and `iso19115`");
+        let protocols = [
+            ("records", self.records.is_some()),
+            ("wfs", self.wfs.is_some()),
+            ("wcs", self.wcs.is_some()),
+            ("thredds", self.thredds.is_some()),
+            ("cmr", self.cmr.is_some()),
+            ("crawl", self.crawl.is_some()),
+            ("tiles", self.tiles.is_some()),
+            ("json", self.json.is_some()),
+            ("arcgis", self.arcgis.is_some()),
+            ("iso19115", self.iso19115.is_some()),
+        ];
+        let mut used = protocols.into_iter().filter(|(_, is_used)| *is_used);
+        if let (Some((first, _)), Some((second, _))) = (used.next(), used.next()) {
+            fail!(InvalidArgument, "a source may have one protocol, and this has `{first}` and `{second}`");
         }
         if self.entries.is_empty() || !self.entries.iter().all(EntryTemplate::has_address) {
             fail!(
@@ -54,6 +84,18 @@ impl RecordSource {
         }
         if !(0.0..=100.0).contains(&self.buffer) {
             fail!(InvalidArgument, "`buffer` must be from 0 to 100");
+        }
+        Ok(())
+    }
+
+    /// Finds the faults in the user's arguments that only a protocol can tell, before any request.
+    pub fn check_arguments(&self, scope: &TemplateScope) -> Result<()> {
+        if self.thredds.is_none() && self.crawl.is_none() || self.each.is_some() {
+            return Ok(());
+        }
+        if scope.allows(&self.when, &self.unless)? {
+            self.thredds.iter().try_for_each(|thredds| thredds.check(scope))?;
+            self.crawl.iter().try_for_each(|folder| folder.check(scope))?;
         }
         Ok(())
     }
@@ -70,6 +112,9 @@ impl RecordSource {
             return Ok(Vec::new());
         }
         let sides = self.sides(region.unwrap_or(Extent::WORLD));
+        if sides.is_empty() {
+            return Ok(Vec::new());
+        }
         let mut gatherer = Gatherer::new(self, scope, &sides)?;
         match &self.each {
             None => self.gather(cx, &mut gatherer, &sides).await?,
@@ -83,6 +128,9 @@ impl RecordSource {
         if gatherer.without_url > 0 {
             cx.warn(module, &format!("{} gave no URL", counted(gatherer.without_url, "record")));
         }
+        if gatherer.is_cut_short {
+            cx.warn(module, "it stopped at the limit that was given, and there are more files");
+        }
         gatherer.warnings.iter().for_each(|warning| cx.warn(module, warning));
         gatherer.finish(cx).await
     }
@@ -94,7 +142,12 @@ impl RecordSource {
                 side.widened(margin, margin).edges().map(|edge| (edge * 1e7).round() / 1e7);
             [west.max(-180.0), east.min(180.0), south.max(-90.0), north.min(90.0)].into()
         };
-        sides(region).into_iter().map(widened).collect()
+        let covered = |side: Extent| match self.covers {
+            Some(edges) => Some(side.intersection(&edges.into()))
+                .filter(|part| part.west < part.east && part.south < part.north),
+            None => Some(side),
+        };
+        sides(region).into_iter().map(widened).filter_map(covered).collect()
     }
 
     async fn gather<H: Host>(
@@ -103,6 +156,15 @@ impl RecordSource {
         gatherer: &mut Gatherer<'_>,
         sides: &[Extent],
     ) -> Result<()> {
+        if let Some(records) = &self.records {
+            return records.iter().try_for_each(|record| gatherer.add(record.clone(), Value::Null));
+        }
+        if let Some(thredds) = &self.thredds {
+            return deferred(|| thredds.gather(cx, gatherer, sides)).await;
+        }
+        if let Some(folder) = &self.crawl {
+            return deferred(|| folder.gather(cx, gatherer)).await;
+        }
         if let Some(tiles) = &self.tiles {
             return tiles.gather(cx, gatherer, sides).await;
         }
@@ -113,9 +175,14 @@ impl RecordSource {
             for (name, edge) in ["west", "east", "south", "north"].into_iter().zip(side.edges()) {
                 gatherer.scope.set(name, edge);
             }
-            match (&self.json, &self.arcgis) {
-                (Some(json), _) => json.gather(cx, gatherer, |item| (item, Value::Null)).await?,
-                (_, Some(layer)) => layer.gather(cx, gatherer).await?,
+            match self {
+                Self { wfs: Some(layer), .. } => layer.gather(cx, gatherer).await?,
+                Self { wcs: Some(coverage), .. } => coverage.gather(gatherer, side)?,
+                Self { cmr: Some(search), .. } => search.gather(cx, gatherer).await?,
+                Self { json: Some(json), .. } => {
+                    json.gather(cx, gatherer, |item| (item, Value::Null)).await?
+                }
+                Self { arcgis: Some(layer), .. } => layer.gather(cx, gatherer).await?,
                 _ => gatherer.add(Value::Null, footprint::of_box(side))?,
             }
         }

@@ -2,15 +2,18 @@
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
-use swathe_core::{Arguments, ErrorCode, Result, fail, unknown_name};
+use swathe_core::{Arguments, ErrorCode, Result, fail, paths, unknown_name};
 use swathe_entries::names;
 use swathe_job::{options::text_of, secrets::shown};
 use url::Url;
 
 const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 const PATH: &AsciiSet = &SEGMENT.remove(b'/');
-const FILTERS: [&str; 11] =
-    ["name", "undated", "ending", "folder", "type", "hash", "number", "sql", "path", "NS2", "EW3"];
+const FILTERS: &str =
+    "name stem extension undated ending folder year datum given type hash number sql glob path NS2 EW3";
+
+/// The vertical datums that files are named for.
+const DATUMS: [&str; 6] = ["NAVD88", "MHHW", "MHW", "MLLW", "MLW", "MSL"];
 
 /// The names that a template can use.
 #[derive(Clone)]
@@ -38,6 +41,18 @@ impl TemplateScope {
     pub fn fill_members(&self, members: &Arguments) -> Result<Arguments> {
         let filled = members.iter().map(|(name, value)| Ok((name.clone(), self.fill(value)?)));
         filled.filter(|member| !matches!(member, Ok((_, Value::Null)))).collect()
+    }
+
+    /// Fills in a number. `None` if it has no value.
+    pub fn number(&self, template: &Value) -> Result<Option<f64>> {
+        match self.fill(template)? {
+            Value::Null => Ok(None),
+            value => filter("number", &value).map(|number| number.as_f64()),
+        }
+    }
+
+    pub fn count(&self, template: &Value) -> Result<Option<u64>> {
+        Ok(self.number(template)?.map(|number| number as u64))
     }
 
     /// Fills in text. `None` if a placeholder has no value.
@@ -82,7 +97,11 @@ impl TemplateScope {
         let (name, path) = path.split_once('.').unwrap_or((path, ""));
         let unknown = || unknown_name("placeholder", name, self.0.keys().map(String::as_str));
         let value = member(self.0.get(name).ok_or_else(unknown)?, path).clone();
-        parts.try_fold(value, |value, name| if value.is_null() { Ok(value) } else { filter(name, &value) })
+        parts.try_fold(value, |value, name| match name {
+            "given" => Ok((!value.is_null()).into()),
+            _ if value.is_null() => Ok(value),
+            _ => filter(name, &value),
+        })
     }
 
     /// Whether every condition of `when` holds, and none of `unless`. A condition whose value is missing is ignored.
@@ -122,9 +141,17 @@ fn filter(name: &str, value: &Value) -> Result<Value> {
         let number = text.parse::<f64>().ok().filter(|number| number.is_finite());
         number.ok_or_else(|| ErrorCode::InvalidArgument.error(format!("`{text}` is not a number")))
     };
+    let words = || text.split(|c: char| !c.is_alphanumeric());
     let quoted = |item: &Value| format!("'{}'", plain(item).replace('\'', "''"));
     Ok(match name {
         "name" => names::name_of(&text).into(),
+        "stem" => paths::stem(&text).into(),
+        "extension" => text.rsplit_once('.').map(|(_, extension)| extension).into(),
+        "year" => words().find(|word| is_year(word)).into(),
+        "datum" => {
+            words().find_map(|word| DATUMS.into_iter().find(|name| name.eq_ignore_ascii_case(word))).into()
+        }
+        "glob" => members(value).iter().map(as_glob).collect(),
         "undated" => names::undated(&text).into(),
         "ending" => text.rsplit('_').next().into(),
         "folder" => text.split('?').next().and_then(|path| path.rsplit('/').nth(1)).into(),
@@ -136,7 +163,7 @@ fn filter(name: &str, value: &Value) -> Result<Value> {
         _ => {
             let &[positive @ b'A'..=b'z', negative @ b'A'..=b'z', digits @ b'1'..=b'9'] = name.as_bytes()
             else {
-                return Err(unknown_name("filter", name, FILTERS));
+                return Err(unknown_name("filter", name, FILTERS.split(' ')));
             };
             let (degrees, width) = (number()?, usize::from(digits - b'0'));
             format!(
@@ -147,6 +174,16 @@ fn filter(name: &str, value: &Value) -> Result<Value> {
             .into()
         }
     })
+}
+
+fn is_year(word: &str) -> bool {
+    word.len() == 4 && word.parse().is_ok_and(|year: u16| (1900..2100).contains(&year))
+}
+
+/// A pattern as it is, or a pattern for whatever holds a text that has no wildcard.
+fn as_glob(value: &Value) -> String {
+    let text = plain(value);
+    if text.contains(['*', '?', '[']) { text } else { format!("*{text}*") }
 }
 
 /// The value at a dotted path, or null.

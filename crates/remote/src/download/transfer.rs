@@ -1,6 +1,8 @@
 //! Filling a part from a server: one request if all goes well, and otherwise one for what is left.
 
 use swathe_core::{ErrorCode, Host, Response, Result};
+use swathe_job::secrets;
+use url::Url;
 
 use super::{
     Download,
@@ -8,6 +10,7 @@ use super::{
 };
 use crate::{
     attempts::{Attempts, Failure},
+    refusal::{quoted, reason},
     reply,
     transport::Extras,
 };
@@ -83,6 +86,11 @@ impl<H: Host> Download<'_, H> {
         loop {
             progress(part.length, part.version.size)?;
             match body.next().await {
+                Ok(Some(block)) if part.length == 0 && is_exception(&self.url, &block) => {
+                    let sent = secrets::sent(self.url.as_str(), &[]);
+                    let words = quoted(&reason(&String::from_utf8_lossy(&block)), &sent);
+                    return Err(ErrorCode::Io.error(format!("the service answered: {words}")).into());
+                }
                 Ok(Some(block)) => part.append(&block).await?,
                 Ok(None) if part.version.size.is_some_and(|size| part.length < size) => {
                     return Ok(Step::More);
@@ -118,6 +126,13 @@ impl<H: Host> Download<'_, H> {
         let Some(part) = slot.take() else { return Ok(()) };
         part.discard(self).await
     }
+}
+
+/// OGC services report a fault under status 200. Saved as the file, the report would be reused by every later run.
+fn is_exception(url: &Url, start: &[u8]) -> bool {
+    url.query_pairs().any(|(name, _)| name.eq_ignore_ascii_case("request"))
+        && start.trim_ascii_start().starts_with(b"<")
+        && String::from_utf8_lossy(&start[..start.len().min(512)]).contains("ExceptionReport")
 }
 
 fn version(response: &Response) -> Version {

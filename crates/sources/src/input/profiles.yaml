@@ -44,6 +44,12 @@ reader:
       default_vert_srs: Low Water,
     }
 ---
+name: srtm-xyz
+description: SRTM15+ relief, whose longitudes may run to 360
+reader:
+  name: xyz
+  args: { x_offset: REM, src_srs: "EPSG:4326" }
+---
 name: nos-grid
 description: NOS gridded depths, in the survey's own coordinates
 reader:
