@@ -397,6 +397,7 @@ def test_hrdem_takes_one_model_on_its_datum(tmp_path):
         ("thredds", {"url": "http://localhost/a.xml", "max_depth": "deep"}, "must be a number"),
         ("thredds", {"url": "http://localhost/a.xml", "parameters": {"var": "z"}}, "NCSS or WCS"),
         ("http_index", {"url": "http://localhost/", "footprint": {"method": "filename", "regex": "a"}}, "groups"),
+        ("http_index", {"url": "http://localhost/", "metadata": "{a:1}"}, "must be a mapping"),
         ("http_index", {"url": "http://localhost/", "pattern": "[a"}, "[a"),
         ("emodnet", {"want_erddap": True, "resolution": 1}, "not both"),
     ],
@@ -406,6 +407,15 @@ def test_validation_refuses_what_would_not_run(tmp_path, module, args, words):
     status, said = swathe(tmp_path, "recipes", "validate", "recipe.yaml")
     assert status != 0
     assert words in said
+
+
+def test_a_flag_takes_a_mapping_as_json(tmp_path):
+    with providing(tmp_path, FOLDERS) as server:
+        words = ["http_index", "--url", f"{server.url}/data/", "--pattern", "*.tif", "--footprint", json.dumps(CORNER)]
+        assert swathe(tmp_path, "run", "-R", "20.2/20.8/50.2/50.8", *words, "--list-only", "--quiet") == (
+            0,
+            f"{server.url}/data/x20_y50.TIF\n",
+        )
 
 
 def test_every_provider_states_its_facts(tmp_path):

@@ -98,3 +98,20 @@ async fn search<H: Host>(host: &Remote<'_, H>, modules: &Modules, name: &str) ->
     }
     Ok(format!("found {found}, such as {}", shown(first.url())))
 }
+
+#[cfg(test)]
+mod tests {
+    use swathe_core::Region;
+
+    use super::*;
+
+    #[test]
+    fn every_built_in_probe_has_arguments_that_its_module_takes() {
+        let modules = Modules::built_in();
+        for name in modules.names() {
+            let Some(probe) = modules.facts(name).unwrap().probe else { continue };
+            assert!(probe.region.is_none_or(|region| Region::parse(&region).is_ok()), "{name}");
+            assert_eq!(modules.prepare(name, &probe.args).err().map(|error| error.message), None, "{name}");
+        }
+    }
+}

@@ -11,8 +11,9 @@ mod stac;
 mod url_fetcher;
 mod yaml;
 
-use schemars::SchemaGenerator;
+use std::any::Any;
 
+use schemars::SchemaGenerator;
 use serde_json::{Value, json};
 use swathe_core::{Arguments, ErrorCode, Host, Result, deferred, unknown_name};
 use swathe_entries::{context::Context, item::Item};
@@ -113,7 +114,8 @@ pub struct Finder {
 
 enum Implementation {
     Code(Coded),
-    Yaml(Box<Provider>),
+    /// A [`Provider`]. Its type is erased so that the code that drops every protocol stays out of the main wasm module.
+    Yaml(Box<dyn Any>),
 }
 
 enum Located<'a> {
@@ -137,7 +139,13 @@ impl Finder {
     pub async fn find<H: Host>(&self, cx: &Context<'_, H>) -> Result<Vec<Item>> {
         let mut items = match &self.implementation {
             Implementation::Code(module) => module.find(cx).await?,
-            Implementation::Yaml(module) => deferred(|| module.find(cx)).await?,
+            Implementation::Yaml(module) => {
+                deferred(async || match module.downcast_ref::<Provider>() {
+                    Some(module) => module.find(cx).await,
+                    None => Err(ErrorCode::Internal.error("a YAML module is not a provider")),
+                })
+                .await?
+            }
         };
         if self.is_search() {
             let region = cx.region.as_ref().map(Area::in_degrees).transpose()?;

@@ -114,7 +114,8 @@ impl Argument {
         match given {
             Value::Object(_) if self.mapping => Ok(given.clone()),
             _ if self.mapping => match given.as_str().map(from_yaml) {
-                Some(Ok(members)) => Ok(members.into()),
+                // YAML reads `{a:1}`, with no space, as a key that has no value.
+                Some(Ok(members)) if !members.keys().any(|key| key.contains(':')) => Ok(members.into()),
                 _ => fail!(InvalidArgument, "`{name}` must be a mapping, such as `{{key: value}}`"),
             },
             Value::Object(_) => fail!(InvalidArgument, "`{name}` cannot be a mapping"),

@@ -121,7 +121,7 @@ pub async fn page_if_any<H: Host>(cx: &Context<'_, H>, url: &str) -> Result<Opti
     }
 }
 
-fn is_web(url: &Url) -> bool {
+pub fn is_web(url: &Url) -> bool {
     matches!(url.scheme(), "http" | "https")
 }
 

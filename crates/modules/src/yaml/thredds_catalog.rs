@@ -6,7 +6,7 @@ use swathe_formats::xml::{all, text};
 use swathe_remote::Reply;
 use url::Url;
 
-use super::link_bounds::in_degrees;
+use super::{crawl::is_web, link_bounds::in_degrees};
 
 #[derive(Default)]
 pub struct Dataset {
@@ -66,7 +66,7 @@ fn dataset(node: Node, services: &[Node], catalog: &Url) -> Option<Dataset> {
             let key = |name: &str| service.attribute(name).unwrap_or_default();
             let path = if key("base").ends_with('/') { path.trim_start_matches('/') } else { path };
             let url = catalog.join(&[key("base"), path, key("suffix")].concat());
-            access.extend(url.ok().map(|url| (key("serviceType").to_ascii_uppercase(), url)));
+            access.extend(url.ok().filter(is_web).map(|url| (key("serviceType").to_ascii_uppercase(), url)));
         }
     }
     let key = |name: &str| node.attribute(name).unwrap_or_default().to_owned();

@@ -74,7 +74,7 @@ pub async fn recipe(host: &impl Host, words: &[String], known: &Known) -> Result
                 match name {
                     "select" => overrides::select(owner, value.unwrap_or_default())?,
                     "set" => overrides::set(owner, value.unwrap_or_default())?,
-                    _ => owner["args"][name.replace('-', "_")] = value.map_or(true.into(), typed),
+                    _ => owner["args"][name.replace('-', "_")] = value.map_or(true.into(), flag_value),
                 }
                 continue;
             }
@@ -134,6 +134,11 @@ pub async fn recipe(host: &impl Host, words: &[String], known: &Known) -> Result
     recipe.global_hooks.extend(global);
     recipe.modifiers.extend(modifiers);
     Ok(recipe)
+}
+
+/// A JSON object is read first, since [`typed`] would drop its quotes.
+fn flag_value(text: &str) -> serde_json::Value {
+    serde_json::from_str(text).map_or_else(|_| typed(text), serde_json::Value::Object)
 }
 
 /// Whether `word` is the first source, and exists. A folder may have a hook's name, such as `grid`,
