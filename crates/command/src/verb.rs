@@ -31,22 +31,21 @@ pub trait Verb {
 
 /// A verb that stands for a few hooks, such as `grid`. It gets `--export` and a run's summary.
 pub trait Shorthand {
-    fn inputs(&self) -> &Inputs;
-    fn writing(&self) -> &Writing;
+    fn flags(&self) -> (&Inputs, &Writing);
     /// Appends the verb's hooks to `job`, which reads its inputs.
     fn pipe(&self, job: Job) -> Result<Job>;
 }
 
 impl<S: Shorthand> Verb for S {
     fn shared_flags(&self) -> SharedFlags<'_> {
-        SharedFlags::of_inputs(self.inputs())
+        SharedFlags::of_inputs(self.flags().0)
     }
 
     fn tasks(&self) -> Result<Vec<CommandTask>> {
-        let Writing { overwrite, export } = self.writing();
-        let mut job = self.pipe(self.inputs().job()?)?;
+        let (inputs, Writing { overwrite, export }) = self.flags();
+        let mut job = self.pipe(inputs.job()?)?;
         if job.hooks.iter().any(|hook| hook.args["output"] == "-") {
-            self.inputs().reading.refuse_json("`-o -`")?;
+            inputs.reading.refuse_json("`-o -`")?;
         }
         // `--overwrite` is an argument of the verb's last hook, and must let the recipe be replaced too.
         if *overwrite && export.is_given() {

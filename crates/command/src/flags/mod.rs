@@ -1,5 +1,6 @@
 //! Groups of flags that several verbs share.
 
+mod combining;
 mod filters;
 mod given;
 mod inputs;
@@ -10,7 +11,7 @@ mod words;
 mod writing;
 
 pub use self::{
-    filters::Filters,
+    combining::Combining,
     given::{given, number_or_text},
     inputs::Inputs,
     reading::{Configuration, Reading},

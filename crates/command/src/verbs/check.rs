@@ -40,12 +40,8 @@ struct CheckFlags {
 }
 
 impl Shorthand for CheckFlags {
-    fn inputs(&self) -> &Inputs {
-        &self.inputs
-    }
-
-    fn writing(&self) -> &Writing {
-        &self.writing
+    fn flags(&self) -> (&Inputs, &Writing) {
+        (&self.inputs, &self.writing)
     }
 
     fn pipe(&self, job: Job) -> Result<Job> {

@@ -36,12 +36,8 @@ pub struct Chm {
 }
 
 impl Shorthand for Chm {
-    fn inputs(&self) -> &Inputs {
-        &self.inputs
-    }
-
-    fn writing(&self) -> &Writing {
-        &self.writing
+    fn flags(&self) -> (&Inputs, &Writing) {
+        (&self.inputs, &self.writing)
     }
 
     fn pipe(&self, job: Job) -> Result<Job> {

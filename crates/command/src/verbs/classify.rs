@@ -6,7 +6,7 @@ use swathe_core::{Result, fail, paths};
 use swathe_job::job::Job;
 
 use crate::{
-    flags::{Filters, Inputs, Writing, given},
+    flags::{Combining, Inputs, Writing, given},
     verb::Shorthand,
 };
 
@@ -43,15 +43,8 @@ pub struct Classify {
     /// The CRS to move the points to first. Data in degrees needs a projected one [default: the inputs' own]
     #[arg(long)]
     crs: Option<String>,
-    /// Merge inputs whose vertical datums differ, without shifting their heights
-    #[arg(long)]
-    allow_mixed_datums: bool,
     #[command(flatten)]
-    writing: Writing,
-    #[command(flatten)]
-    filters: Filters,
-    #[command(flatten)]
-    inputs: Inputs,
+    combining: Combining,
 }
 
 /// Refuses NaN and infinity, which JSON would turn into the default.
@@ -60,16 +53,12 @@ fn metres(text: &str) -> Result<f64, &'static str> {
 }
 
 impl Shorthand for Classify {
-    fn inputs(&self) -> &Inputs {
-        &self.inputs
-    }
-
-    fn writing(&self) -> &Writing {
-        &self.writing
+    fn flags(&self) -> (&Inputs, &Writing) {
+        self.combining.flags()
     }
 
     fn pipe(&self, job: Job) -> Result<Job> {
-        let mut job = self.filters.pipe(job, self.crs.as_ref());
+        let mut job = self.combining.filters.pipe(job, self.crs.as_ref());
         let reset = given(json!({ "reset": self.reset.then_some(true) }));
         let mut settings = given(json!({
             "max_building": self.max_building,
@@ -90,12 +79,10 @@ impl Shorthand for Classify {
         }
         // These formats would otherwise hold only x, y and z.
         let is_bare = ["xyz", "txt"].contains(&&*paths::extension(&self.output));
-        let arguments = given(json!({
+        let arguments = self.combining.arguments(json!({
             "output": self.output,
             "columns": is_bare.then_some("x,y,z,classification"),
-            "allow_mixed_datums": self.allow_mixed_datums.then_some(true),
-            "overwrite": self.writing.overwrite.then_some(true),
         }));
-        Ok(job.pipe("write", arguments.into()))
+        Ok(job.pipe("write", arguments))
     }
 }

@@ -38,12 +38,8 @@ pub struct Contours {
 }
 
 impl Shorthand for Contours {
-    fn inputs(&self) -> &Inputs {
-        &self.inputs
-    }
-
-    fn writing(&self) -> &Writing {
-        &self.writing
+    fn flags(&self) -> (&Inputs, &Writing) {
+        (&self.inputs, &self.writing)
     }
 
     fn pipe(&self, job: Job) -> Result<Job> {

@@ -6,7 +6,7 @@ use swathe_core::Result;
 use swathe_job::job::Job;
 
 use crate::{
-    flags::{Filters, Inputs, Writing, given, number_or_text},
+    flags::{Combining, Inputs, Writing, given, number_or_text},
     verb::Shorthand,
 };
 
@@ -47,24 +47,13 @@ pub struct Convert {
     /// The LAS point format [default: the shortest that has every field]
     #[arg(long, value_name = "0-10")]
     point_format: Option<u8>,
-    /// Merge inputs whose vertical datums differ, without shifting their heights
-    #[arg(long)]
-    allow_mixed_datums: bool,
     #[command(flatten)]
-    writing: Writing,
-    #[command(flatten)]
-    filters: Filters,
-    #[command(flatten)]
-    inputs: Inputs,
+    combining: Combining,
 }
 
 impl Shorthand for Convert {
-    fn inputs(&self) -> &Inputs {
-        &self.inputs
-    }
-
-    fn writing(&self) -> &Writing {
-        &self.writing
+    fn flags(&self) -> (&Inputs, &Writing) {
+        self.combining.flags()
     }
 
     fn pipe(&self, mut job: Job) -> Result<Job> {
@@ -74,16 +63,14 @@ impl Shorthand for Convert {
         if let Some(classes) = &self.classes {
             job = job.pipe("keep-class", json!({ "classes": classes }));
         }
-        let arguments = given(json!({
+        let arguments = self.combining.arguments(json!({
             "output": self.output,
             "tile": self.tile.as_deref().map(number_or_text),
             "columns": self.columns,
             "scale": self.scale,
             "offset": self.offset,
             "point_format": self.point_format,
-            "allow_mixed_datums": self.allow_mixed_datums.then_some(true),
-            "overwrite": self.writing.overwrite.then_some(true),
         }));
-        Ok(self.filters.pipe(job, self.crs.as_ref()).pipe("write", arguments.into()))
+        Ok(self.combining.filters.pipe(job, self.crs.as_ref()).pipe("write", arguments))
     }
 }

@@ -53,12 +53,8 @@ pub struct Diff {
 }
 
 impl Shorthand for Diff {
-    fn inputs(&self) -> &Inputs {
-        &self.inputs
-    }
-
-    fn writing(&self) -> &Writing {
-        &self.writing
+    fn flags(&self) -> (&Inputs, &Writing) {
+        (&self.inputs, &self.writing)
     }
 
     fn pipe(&self, mut job: Job) -> Result<Job> {

@@ -33,12 +33,8 @@ pub struct Dsm {
 }
 
 impl Shorthand for Dsm {
-    fn inputs(&self) -> &Inputs {
-        &self.inputs
-    }
-
-    fn writing(&self) -> &Writing {
-        &self.writing
+    fn flags(&self) -> (&Inputs, &Writing) {
+        (&self.inputs, &self.writing)
     }
 
     fn pipe(&self, job: Job) -> Result<Job> {

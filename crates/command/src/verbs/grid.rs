@@ -6,7 +6,7 @@ use swathe_core::Result;
 use swathe_job::job::Job;
 
 use crate::{
-    flags::{Filters, Inputs, Writing, given},
+    flags::{Combining, Inputs, Writing, given},
     verb::Shorthand,
 };
 
@@ -60,24 +60,13 @@ pub struct Grid {
     /// The grid's CRS [default: EPSG:4326 for an angular --inc, else the first input's]
     #[arg(long)]
     crs: Option<String>,
-    /// Grid inputs whose vertical datums differ, without shifting their heights
-    #[arg(long)]
-    allow_mixed_datums: bool,
     #[command(flatten)]
-    writing: Writing,
-    #[command(flatten)]
-    filters: Filters,
-    #[command(flatten)]
-    inputs: Inputs,
+    combining: Combining,
 }
 
 impl Shorthand for Grid {
-    fn inputs(&self) -> &Inputs {
-        &self.inputs
-    }
-
-    fn writing(&self) -> &Writing {
-        &self.writing
+    fn flags(&self) -> (&Inputs, &Writing) {
+        self.combining.flags()
     }
 
     fn pipe(&self, mut job: Job) -> Result<Job> {
@@ -85,7 +74,7 @@ impl Shorthand for Grid {
         if self.normalize {
             job = job.pipe("normalize", given(json!({ "crs": self.crs })).into());
         }
-        let arguments = given(json!({
+        let arguments = self.combining.arguments(json!({
             "output": self.output,
             "inc": self.inc,
             "mode": self.mode,
@@ -98,10 +87,8 @@ impl Shorthand for Grid {
             "classes": self.classes,
             "withheld": self.withheld.then_some(true),
             "crs": self.crs,
-            "allow_mixed_datums": self.allow_mixed_datums.then_some(true),
-            "overwrite": self.writing.overwrite.then_some(true),
         }));
-        let filtered = self.filters.pipe_for_grid(job, self.crs.as_ref(), &self.inc);
-        Ok(filtered.pipe("grid", arguments.into()))
+        let filtered = self.combining.filters.pipe_for_grid(job, self.crs.as_ref(), &self.inc);
+        Ok(filtered.pipe("grid", arguments))
     }
 }

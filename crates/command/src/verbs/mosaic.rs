@@ -6,7 +6,7 @@ use swathe_core::Result;
 use swathe_job::job::Job;
 
 use crate::{
-    flags::{Filters, Inputs, Writing, given},
+    flags::{Combining, Inputs, Writing},
     verb::Shorthand,
 };
 
@@ -46,28 +46,17 @@ pub struct Mosaic {
     /// The grid's CRS [default: EPSG:4326 for an angular --inc, else the first input's]
     #[arg(long)]
     crs: Option<String>,
-    /// Take inputs whose vertical datums differ, without shifting their heights
-    #[arg(long)]
-    allow_mixed_datums: bool,
     #[command(flatten)]
-    writing: Writing,
-    #[command(flatten)]
-    filters: Filters,
-    #[command(flatten)]
-    inputs: Inputs,
+    combining: Combining,
 }
 
 impl Shorthand for Mosaic {
-    fn inputs(&self) -> &Inputs {
-        &self.inputs
-    }
-
-    fn writing(&self) -> &Writing {
-        &self.writing
+    fn flags(&self) -> (&Inputs, &Writing) {
+        self.combining.flags()
     }
 
     fn pipe(&self, job: Job) -> Result<Job> {
-        let arguments = given(json!({
+        let arguments = self.combining.arguments(json!({
             "output": self.output,
             "inc": self.inc,
             "margin": self.margin,
@@ -76,10 +65,8 @@ impl Shorthand for Mosaic {
             "only_heights": self.only_heights.then_some(true),
             "classes": self.classes,
             "crs": self.crs,
-            "allow_mixed_datums": self.allow_mixed_datums.then_some(true),
-            "overwrite": self.writing.overwrite.then_some(true),
         }));
-        let filtered = self.filters.pipe_for_grid(job, self.crs.as_ref(), &self.inc);
-        Ok(filtered.pipe("mosaic", arguments.into()))
+        let filtered = self.combining.filters.pipe_for_grid(job, self.crs.as_ref(), &self.inc);
+        Ok(filtered.pipe("mosaic", arguments))
     }
 }
