@@ -43,6 +43,7 @@ mod spacing;
 mod splitting;
 mod stacking;
 mod stages;
+mod stale_plans;
 mod stream_hooks;
 mod support;
 mod surfaces;
