@@ -53,6 +53,8 @@ pub struct Planner<'a> {
     pub early_passes: Vec<Range<usize>>,
     /// The memory that the results of early passes take.
     pub held_by_results: u64,
+    /// The bytes of decompressed records that passes over tiles have kept.
+    pub kept_records: u64,
     /// The statistics of each pass over tiles that has run.
     pub tile_statistics: Vec<Statistics>,
     /// The tile statistics of the whole run, for a task that reads only a part of it.
@@ -90,6 +92,7 @@ impl<'a> Planner<'a> {
             purpose: Purpose::PassOn,
             early_passes: Vec::new(),
             held_by_results: 0,
+            kept_records: 0,
             tile_statistics: Vec::new(),
             given_statistics: Vec::new(),
             map_scales: BTreeMap::new(),

@@ -64,6 +64,7 @@ impl<'a> Planner<'a> {
         self.notes.remarks.extend(findings.remarks);
         self.keep_statistics(findings.statistics, &scope);
         self.held_by_results += values.memory() + sorting.kept.as_ref().map_or(0, |kept| kept.memory);
+        self.kept_records += sorting.kept.as_ref().map_or(0, |kept| kept.length);
         let values = Rc::new(values);
         Ok((0..scope.len())
             .map(|source| {
@@ -143,8 +144,8 @@ impl<'a> Planner<'a> {
         let mut sorting = sink.fold(host, self.budget(host)?);
         let read_again = self.pipelines[scope.clone()].iter().take(self.own_sources());
         let lengths: Vec<u64> = read_again.map(reusable_record_bytes).collect();
-        let kept =
-            KeptRecords::new(host, self.budget(host)?, &lengths).filter(|_| !sink.sorter.is_census_only);
+        let kept = KeptRecords::new(host, self.budget(host)?, &lengths, self.kept_records)
+            .filter(|_| !sink.sorter.is_census_only);
         let kept_sources = kept.as_ref().map_or(0, |(_, sources)| *sources);
         sorting.kept = kept.map(|(kept, _)| Rc::new(kept));
         let work = |(source, pipeline): (usize, &Pipeline<'a>)| {

@@ -20,22 +20,25 @@ pub struct KeptRecords<'a, H: Host> {
     pieces: RefCell<FxHashMap<PieceId, Slice<'a, H>>>,
     /// About how many bytes it holds in memory.
     pub memory: u64,
+    /// The bytes of all its records, in memory or on the disk.
+    pub length: u64,
 }
 
 impl<'a, H: Host> KeptRecords<'a, H> {
     /// Room for the records of as many of the first sources as fit, given the `lengths` of those in turn. Returns it
-    /// with how many fit, or `None` if keeping them would save no time.
-    pub fn new(host: &'a H, budget: Budget, lengths: &[u64]) -> Option<(Self, usize)> {
+    /// with how many fit, or `None` if keeping them would save no time. The run's earlier passes have `taken` some of
+    /// the room.
+    pub fn new(host: &'a H, budget: Budget, lengths: &[u64], taken: u64) -> Option<(Self, usize)> {
         let in_memory = budget.tile_store() / 4;
         // Up to the run's memory, a temporary file is likely to stay in the system's cache. A browser's is slow.
-        let room = if host.runs_programs() { budget.total() } else { in_memory };
+        let room = if host.runs_programs() { budget.total().saturating_sub(taken) } else { in_memory };
         let (mut sources, mut total) = (0, 0);
         while let Some(length) = lengths.get(sources).filter(|&&length| length <= room - total) {
             (sources, total) = (sources + 1, total + length);
         }
         let allowance = if total <= in_memory { in_memory } else { 0 };
         let store = RefCell::new(Some(Store::new(host, allowance)));
-        let kept = Self { store, pieces: RefCell::default(), memory: allowance.min(total) };
+        let kept = Self { store, pieces: RefCell::default(), memory: allowance.min(total), length: total };
         (total > 0 && host.workers() <= MOST_WORKERS).then_some((kept, sources))
     }
 
