@@ -70,6 +70,7 @@ interface Results {
   defaultAsset: string | null;
   export: unknown;
   recipeSchema: unknown;
+  regions: unknown;
   split: unknown;
   zonal: unknown;
 }

@@ -1,6 +1,8 @@
 """Modifiers, overrides, validation and the hooks that choose among entries, beside Fetchez's own and GEOS."""
 
 import json
+import os
+import shutil
 import subprocess
 from pathlib import Path
 from types import SimpleNamespace
@@ -9,12 +11,14 @@ import fetchez
 import globato
 import numpy as np
 import pytest
+import rasterio
 import shapely
 import yaml
 from conftest import BINARY
 from fetchez.hooks.set_result_entry import SetEntryKey
 from fetchez.hooks.spatial_claim import SpatialClaimHook
 from fetchez.hooks.spatial_cull import SpatialCullHook
+from fetchez.spatial import Region
 from rasterio.crs import CRS
 from rasterio.warp import transform_bounds
 from test_more_formats import NORTH, WEST, refusal, tiff
@@ -197,3 +201,54 @@ def test_every_shipped_file_passes_or_has_its_faults_named():
     done = [subprocess.run([BINARY, "recipes", "validate", *configs, file], capture_output=True) for file in files]
     assert len(files) == 28 and sum(own.returncode == 0 for own in done) >= 3
     assert all(own.returncode in (0, 1, 2) and own.stderr for own in done)
+
+
+def test_a_child_recipe_takes_the_entries_and_publishes_its_grid(swathe, tmp_path):
+    (tmp_path / "a.xyz").write_text("0.5 0.5 3\n1.5 0.5 5\n")
+    child = {"project": {"name": "coarse one"}, "global_hooks": ["grid:inc=2,output=%name%.tif"]}
+    hook = {"name": "pipeline", "args": {"recipe": child, "inputs": True, "publish": {"small": "grid"}}}
+    source = {"path": "a.xyz", "args": {"z_scale": 2}}
+
+    def recipe(*hooks):
+        (tmp_path / "r.yaml").write_text(json.dumps({"modules": [source], "global_hooks": hooks}))
+        return "r.yaml"
+
+    swathe("run", recipe(hook, "focus:target=small", "copy-artifact:target_dir=done"), "-D", "out")
+    for folder in ("coarse_one", "done"):
+        with rasterio.open(tmp_path / "out" / folder / "coarse one.tif") as grid:
+            assert grid.read().tolist() == [[[8]]]
+    child["global_hooks"] = ["grid:incc=2"]
+    assert "`incc`" in refusal(tmp_path, "recipes", "validate", recipe(hook))
+    (tmp_path / "hooks/presets").mkdir(parents=True)
+    child["global_hooks"] = ["again"]
+    (tmp_path / "hooks/presets/again.yaml").write_text(json.dumps({"hooks": [hook]}))
+    assert "64 child recipes" in refusal(tmp_path, "run", recipe(hook), "--config", ".")
+
+
+@pytest.mark.skipif(not shutil.which("rclone") and not os.environ.get("CI"), reason="there is no rclone")
+def test_cloud_push_replaces_nothing_unasked(swathe, tmp_path):
+    (tmp_path / "a[1].xyz").write_text("1 2 3\n")
+    words = ["run", "a[1].xyz", "--hook", "cloud_push:remote_dir=-far"]
+    swathe(*words)
+    swathe(*words)
+    (tmp_path / "a[1].xyz").write_text("1 2 4\n")
+    assert "rclone" in refusal(tmp_path, *words)
+    assert (tmp_path / "-far/a[1].xyz").read_text() == "1 2 3\n"
+    swathe(*words, "--overwrite")
+    assert (tmp_path / "-far/a[1].xyz").read_text() == "1 2 4\n"
+
+
+def test_regions(swathe, tmp_path):
+    def printed(*words):
+        return swathe("regions", *words, "-R", "-120/-119.3/34/34.25").decode().strip()
+
+    theirs = Region(-120, -119.3, 34, 34.25)
+    assert printed("echo", "-F", "fn") == theirs.format("fn")
+    assert shapely.from_wkt(printed("echo", "-F", "wkt")).equals(shapely.from_wkt(theirs.format("wkt")))
+    assert printed("buffer", "--pct", 10) == theirs.buffer(10).format("gmt")
+    moved = [float(edge) for edge in printed("transform", "--t-srs", "EPSG:32611", "-F", "bbox").split(",")]
+    assert moved == pytest.approx(transform_bounds(4326, 32611, -120, 34, -119.3, 34.25), abs=0.01)
+    printed("split", "--size", 0.1, "-O", "tiles.geojson")
+    tiles = shapely.from_geojson((tmp_path / "tiles.geojson").read_text()).geoms
+    assert len(tiles) == 21 and shapely.union_all(tiles).equals(shapely.box(-120, 34, -119.3, 34.25))
+    assert len(swathe("regions", "echo", "-R", "tiles.geojson").splitlines()) == 21

@@ -105,7 +105,7 @@ def test_records_share_the_stacks_pass_unless_they_see_other_points(swathe, tmp_
         summary = json.loads(
             swathe("run", recipe(tmp_path, hooks), "--reader-args=src_srs=EPSG:4326", "--overwrite", "--json")
         )
-        return summary["summary"]["pointsRead"]
+        return summary["pointsRead"]
 
     assert read(HOOKS) == 18_000
     kept = masks(tmp_path / "kept.vrt")

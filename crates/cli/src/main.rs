@@ -75,6 +75,7 @@ fn perform(
         Action::Zonal => Outcome::Zonal(engine.zonal(job, &mut watcher)?),
         Action::Catalog(kind) => Outcome::Listing(engine.catalog(*kind, &job.options)?),
         Action::CheckModules => Outcome::ModuleChecks(engine.check_modules(job)?),
+        Action::Regions(task) => Outcome::Plan(engine.regions(job, task)?),
         Action::Schema => Outcome::Schema(recipe_schema()),
     })
 }

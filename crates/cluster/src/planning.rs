@@ -112,6 +112,9 @@ async fn of_program<H: Host>(
     let zonal = if starts_with_raster_hook { None } else { take_zonal_hook(program)? };
     let program = &*program;
     program.passes.iter().try_for_each(grid::check_divisible)?;
+    if program.calls().any(|call| call.as_pipeline().is_some()) {
+        fail!(InvalidArgument, "`pipeline` cannot be split; plan the child recipe on its own");
+    }
     let host = &program.host(host)?;
     if options.discover_only || options.preview.is_some() || program.is_dry_run() {
         fail!(InvalidArgument, "a dry run or a preview has nothing to split");

@@ -63,7 +63,7 @@ impl CommandLine {
         let outcome = match self.tasks[index].action {
             Action::Run => from_str(result).map(Outcome::Summary),
             Action::Split(_) => from_str(result).map(Outcome::Split),
-            Action::Explain => from_str(result).map(Outcome::Plan),
+            Action::Explain | Action::Regions(_) => from_str(result).map(Outcome::Plan),
             Action::Export(_) => Ok(Outcome::Exported),
             Action::Info { .. } => from_str(result).map(Outcome::Info),
             Action::Index => from_str(result).map(Outcome::Indexed),
@@ -120,6 +120,7 @@ fn for_driver(action: &Action) -> Value {
         Action::Zonal => json!({ "type": "zonal" }),
         Action::Catalog(kind) => json!({ "type": "catalog", "kind": kind }),
         Action::CheckModules => json!({ "type": "checkModules" }),
+        Action::Regions(task) => json!({ "type": "regions", "step": task }),
         Action::Schema => json!({ "type": "recipeSchema" }),
     }
 }

@@ -4,7 +4,10 @@ use serde_json::Value;
 use swathe_cluster::{Split, SplitSummary};
 use swathe_job::{job::Job, listing::Listing, summary::Summary};
 use swathe_products::index::Indexed;
-use swathe_recipes::catalog::{Catalog, ModuleCheck};
+use swathe_recipes::{
+    catalog::{Catalog, ModuleCheck},
+    regions::RegionTask,
+};
 use swathe_zonal::ZonalSummary;
 
 /// One call of the engine.
@@ -28,6 +31,7 @@ pub enum Action {
     Catalog(Catalog),
     CheckModules,
     Schema,
+    Regions(RegionTask),
 }
 
 /// What an [`Action`] gave.

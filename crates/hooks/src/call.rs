@@ -12,7 +12,7 @@ use swathe_job::{
 use swathe_zonal::Errors;
 
 use crate::{
-    collection::ZonalArgs,
+    collection::{PipelineArgs, ZonalArgs},
     custom_entries::apply_custom,
     entry_hook::{Effect, Needs},
     entry_hooks::{Action, entry_hooks},
@@ -154,6 +154,10 @@ impl Call {
     /// The hook's [`Effect`]. `None` for a stream hook or a custom one.
     pub fn effect(&self) -> Option<Effect> {
         self.action.as_ref().map(Action::effect)
+    }
+
+    pub fn as_pipeline(&self) -> Option<&PipelineArgs> {
+        if let Some(Action::Pipeline(pipeline)) = &self.action { Some(pipeline) } else { None }
     }
 
     pub fn as_zonal(&self) -> Option<&ZonalArgs> {

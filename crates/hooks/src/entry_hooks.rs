@@ -7,8 +7,8 @@ use swathe_job::options;
 
 use crate::{
     collection::{
-        AuditArgs, CopyArtifactArgs, FocusArgs, InventoryArgs, LocalizeCacheArgs, PipeArgs,
-        RestoreEntriesArgs, StashEntriesArgs, TransferLogArgs, ZonalArgs,
+        AuditArgs, CloudPushArgs, CopyArtifactArgs, FocusArgs, InventoryArgs, LocalizeCacheArgs, PipeArgs,
+        PipelineArgs, RestoreEntriesArgs, StashEntriesArgs, TransferLogArgs, ZonalArgs,
     },
     entry_hook::{Describe, Effect, EntryHook, Needs, Registration},
     files::{ChecksumArgs, EnrichArgs, ExecArgs, SidecarArgs, StreamInfArgs, UnzipArgs},
@@ -126,6 +126,8 @@ entry_hooks! {
     Audit(AuditArgs),
     Inventory(InventoryArgs),
     CopyArtifact(CopyArtifactArgs),
+    CloudPush(CloudPushArgs),
+    Pipeline(PipelineArgs),
     Zonal(ZonalArgs),
     Focus(FocusArgs),
     StashEntries(StashEntriesArgs),

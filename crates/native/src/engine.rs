@@ -69,6 +69,12 @@ impl Swathe {
         self.host.canceller.block_on(swathe_recipes::recipe::export(&self.host, job, path))
     }
 
+    /// Prints, widens, tiles or reprojects the boxes of a job's region, as `swathe regions` does.
+    #[doc(hidden)]
+    pub fn regions(&self, job: &Job, task: &swathe_recipes::regions::RegionTask) -> Result<String> {
+        self.host.canceller.block_on(swathe_recipes::regions::regions(&self.host, job, task))
+    }
+
     /// Lists the hooks, presets, readers or other things that can be named. Of `options`, `config` matters.
     pub fn catalog(&self, kind: Catalog, options: &Arguments) -> Result<Listing> {
         self.host.canceller.block_on(swathe_recipes::catalog::catalog(&self.host, kind, options))

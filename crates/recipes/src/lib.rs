@@ -3,6 +3,7 @@
 
 pub mod catalog;
 pub mod recipe;
+pub mod regions;
 pub mod schemas;
 pub mod stages;
 pub mod worker;

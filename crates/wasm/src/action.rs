@@ -12,6 +12,7 @@ use swathe_products::{index::index, info::info, windows::read_raster};
 use swathe_recipes::{
     catalog::{Catalog, catalog, check_modules, recipe_schema},
     recipe::{explain, export},
+    regions::regions,
     stages::run,
 };
 use swathe_zonal::{default_asset, zonal, zonal_results, zonal_sources};
@@ -42,6 +43,8 @@ pub enum Action {
     RecipeSchema,
     /// Does one step of a run that is divided into tasks.
     Split { step: Value },
+    /// Returns what `swathe regions` prints of its region.
+    Regions { step: Value },
     /// Writes the tables of its zonal statistics.
     Zonal,
     /// Returns the rasters that its zonal statistics would read.
@@ -77,6 +80,9 @@ impl Action {
                 load(&|_| true).await;
                 let step = Split::deserialize(step).map_err(internal)?;
                 split(&host, &step, &job, &mut observer).await
+            }),
+            Self::Regions { step } => in_part(async move || {
+                regions(&host, &job, &Deserialize::deserialize(step).map_err(internal)?).await
             }),
             Self::Zonal => in_part(async move || zonal(&host, &job, &mut observer).await),
             Self::ZonalSources => in_part(async move || zonal_sources(&host, &job).await),

@@ -18,6 +18,7 @@ mod modules;
 mod mosaic;
 mod plan;
 mod recipes;
+mod regions;
 mod run;
 mod zonal;
 
@@ -40,6 +41,7 @@ pub fn all() -> Vec<Definition> {
         define::<check::Check>("check"),
         define::<index::Index>("index"),
         define::<run::RunVerb>("run"),
+        define::<regions::Regions>("regions"),
         define::<plan::Plan>("plan"),
         define::<merge::Merge>("merge"),
         define::<listing::Hooks>("hooks"),

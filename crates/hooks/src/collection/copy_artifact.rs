@@ -2,9 +2,10 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use swathe_core::{HookStage, Host, Result, Spelling, fail, paths};
+use swathe_core::{HookStage, Host, Result, Spelling, paths};
 use swathe_entries::{context::Context, item::Item};
 
+use super::deliverables::deliverables;
 use crate::entry_hook::{AT_THE_END, Effect, EntryHook, Needs};
 
 /// Copies the files that hooks have made, or the entries' own, into one folder.
@@ -26,24 +27,7 @@ impl EntryHook for CopyArtifactArgs {
     const EFFECT: Effect = Effect::Repeatable;
 
     async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
-        let good = items.iter().filter(|item| item.held.is_some() && !item.has_failed());
-        let mut sources: Vec<&str> = match self.r#match.as_ref().map(Spelling::items) {
-            None => good.map(Item::path).collect(),
-            Some(wanted) => {
-                let artifacts = good.flat_map(Item::artifacts).map(|(_, path)| path);
-                artifacts.filter(|path| wanted.iter().any(|part| path.contains(part))).collect()
-            }
-        };
-        sources.sort_by_key(|path| (paths::split(path).1, *path));
-        sources.dedup();
-        if let Some(pair) = sources.windows(2).find(|pair| paths::split(pair[0]).1 == paths::split(pair[1]).1)
-        {
-            fail!(InvalidArgument, "{} and {} have the same name", pair[0], pair[1]);
-        }
-        if sources.is_empty() && !items.is_empty() {
-            cx.warn(Self::NAMES[0], "no artifact matches, so nothing was copied");
-        }
-        for source in sources {
+        for source in deliverables(cx, items, self.r#match.as_ref())? {
             let name =
                 paths::join(self.target_dir.as_deref().unwrap_or("../_collate"), paths::split(source).1);
             let held = items.iter().find(|item| item.in_memory.is_some() && item.path() == source).cloned();

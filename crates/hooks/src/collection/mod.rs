@@ -1,11 +1,14 @@
 //! Hooks that work on all the entries, once they are done.
 
 mod audit;
+mod cloud_push;
 mod copy_artifact;
+mod deliverables;
 mod focus;
 mod inventory;
 mod localize_cache;
 mod pipe;
+mod pipeline;
 mod restore_entries;
 mod stash_entries;
 mod transfer_log;
@@ -13,8 +16,11 @@ mod zonal;
 
 /// The types within the hooks' arguments, which Rust programs name.
 pub use self::audit::AuditFormat;
+#[doc(hidden)]
+pub use self::pipeline::ChildContext;
 pub use self::{
-    audit::AuditArgs, copy_artifact::CopyArtifactArgs, focus::FocusArgs, inventory::InventoryArgs,
-    localize_cache::LocalizeCacheArgs, pipe::PipeArgs, restore_entries::RestoreEntriesArgs,
-    stash_entries::StashEntriesArgs, transfer_log::TransferLogArgs, zonal::ZonalArgs,
+    audit::AuditArgs, cloud_push::CloudPushArgs, copy_artifact::CopyArtifactArgs, focus::FocusArgs,
+    inventory::InventoryArgs, localize_cache::LocalizeCacheArgs, pipe::PipeArgs, pipeline::PipelineArgs,
+    restore_entries::RestoreEntriesArgs, stash_entries::StashEntriesArgs, transfer_log::TransferLogArgs,
+    zonal::ZonalArgs,
 };

@@ -65,7 +65,8 @@ impl TextOptions {
 }
 
 impl Hook for XyzWriteArgs {
-    const NAMES: &'static [&'static str] = &["xyz-write", "xyz_write", "write_xyz"];
+    const NAMES: &'static [&'static str] =
+        &["xyz-write", "xyz_write", "write_xyz", "stream-dump", "stream_dump", "stream-dump-xyz"];
     const WORKER_TYPES: &[WorkerType] = &[];
 
     fn plan(self, chain: &mut Chain) -> Result<()> {

@@ -17,7 +17,8 @@ use super::{
     unsupported::unknown,
 };
 
-pub const BUNDLES: Kind = Kind { noun: "bundle", folder: "modules/bundles", built_in: "" };
+pub const BUNDLES: Kind =
+    Kind { noun: "bundle", folder: "modules/bundles", built_in: include_str!("bundles.yaml") };
 pub const RECIPES: Kind = Kind { noun: "recipe", folder: "recipes", built_in: "" };
 
 const MAX_DEPTH: usize = 32;

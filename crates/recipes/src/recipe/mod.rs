@@ -1,6 +1,7 @@
 //! From what the user wrote to [`Program`]s: every name resolved and every argument checked, before any work.
 
 mod bundles;
+pub mod child;
 mod document;
 mod explain;
 mod files;
@@ -19,23 +20,27 @@ mod words;
 use std::rc::Rc;
 
 use serde_json::json;
-use swathe_core::{Host, Result, deferred, out_of_line};
-use swathe_hooks::call::canonical;
+use swathe_core::{Host, Result, deferred, fail, out_of_line};
+use swathe_hooks::call::{Call, canonical};
 use swathe_job::{job::Job, library::Library, options::RunOptions};
 use swathe_modules::Modules;
 use swathe_remote::{Ledger, Remote};
 use swathe_sources::geocoder::settle;
 
-use self::{bundles::Expander, modifiers::Expanded, tiles::tiles};
+use self::{bundles::Expander, modifiers::Expanded};
 
 pub use self::{
     bundles::{BUNDLES, RECIPES},
     document::Recipe,
     explain::{explain, export},
+    modifiers::RegionBuffer,
     presets::PRESETS,
     program::{ModuleCall, Program},
     read_later::READ_LATER,
+    tiles::{tag, tiles},
 };
+
+const MAX_CHILDREN: usize = 64;
 
 /// The presets, bundles, recipes and modules that a name may refer to.
 #[derive(Default)]
@@ -81,6 +86,39 @@ fn is_word(text: &str) -> bool {
 /// Resolves a job into one program for each box of its region. `delivers` says whether the caller
 /// takes chunks.
 pub async fn resolve(
+    host: &impl Host,
+    job: &Job,
+    delivers: bool,
+    ledger: &Rc<Ledger>,
+) -> Result<Vec<Program>> {
+    let programs = out_of_line(resolve_alone(host, job, delivers, ledger)).await?;
+    if programs[0].calls().any(|call| call.as_pipeline().is_some()) {
+        deferred(|| check_children(host, &programs[0])).await?;
+    }
+    Ok(programs)
+}
+
+/// Resolves the child recipes of `parent`, and theirs in turn, so that a fault in one is found before any work.
+async fn check_children(host: &impl Host, parent: &Program) -> Result<()> {
+    // A stand-in takes the place of the entries, which are not yet known.
+    let jobs_of = |parent: &Program| -> Result<Vec<Job>> {
+        let hooks = parent.calls().filter_map(Call::as_pipeline);
+        hooks
+            .map(|hook| child::job(parent, hook, Job::read(hook.inputs.then_some("entries/")).inputs))
+            .collect()
+    };
+    let checked = async {
+        let mut waiting = jobs_of(parent)?;
+        for _ in 0..=MAX_CHILDREN {
+            let Some(job) = waiting.pop() else { return Ok(()) };
+            waiting.extend(jobs_of(&resolve_alone(host, &job, false, &Rc::default()).await?[0])?);
+        }
+        fail!(TooLarge, "a recipe may run {MAX_CHILDREN} child recipes in all; does a preset run itself?")
+    };
+    checked.await.map_err(|error: swathe_core::Error| error.within("pipeline"))
+}
+
+async fn resolve_alone(
     host: &impl Host,
     job: &Job,
     delivers: bool,

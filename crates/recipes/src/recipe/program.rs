@@ -304,7 +304,13 @@ impl ModuleCall {
 async fn calls(host: &impl Host, tile: &RegionBox, hooks: &[Member], is_fenced: bool) -> Result<Vec<Call>> {
     let mut calls = Vec::new();
     for hook in hooks {
-        let call = Call::new(host, &hook.name, tile.fill(&hook.args)?).await?;
+        // The placeholders in a child recipe are the child's.
+        let mut args = hook.args.clone();
+        let child = (hook.name == "pipeline").then(|| args.shift_remove_entry("recipe")).flatten();
+        let call = Call::new(host, &hook.name, tile.fill(&args)?.into_iter().chain(child).collect()).await?;
+        if is_fenced && call.as_pipeline().is_some() {
+            return Err(Fence::refusal("run another recipe").within(&call.name));
+        }
         if is_fenced && call.runs_programs() {
             return Err(Fence::refusal("run programs").within(&call.name));
         }

@@ -95,7 +95,7 @@ pub async fn tiles(
 }
 
 /// Fetchez's name for a box, from its north and west edges.
-fn tag(&Extent { west, north, .. }: &Extent) -> String {
+pub fn tag(&Extent { west, north, .. }: &Extent) -> String {
     let parts = |edge: f64| (edge.abs() as u64, (edge.abs() * 100.0) as u64 % 100);
     let ((north_whole, north_part), (west_whole, west_part)) = (parts(north), parts(west));
     let (latitude, longitude) = (if north < 0.0 { 's' } else { 'n' }, if west > 0.0 { 'e' } else { 'w' });

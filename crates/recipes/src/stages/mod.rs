@@ -1,5 +1,6 @@
 //! A recipe from start to finish: modules, manifest hooks, fetching, then file, stream and collection hooks.
 
+mod child;
 mod fetch;
 mod finished;
 mod pass;
@@ -11,6 +12,7 @@ mod survey_tiles;
 
 use std::{collections::HashMap, rc::Rc};
 
+use futures::FutureExt;
 use swathe_core::{
     ErrorCode, Grouped, HookStage, Host, PathStyle, Remedy, Result, counted, deferred, fail, is_url,
     out_of_line,
@@ -41,8 +43,17 @@ const UNASKED_BYTES: u64 = 10_000_000_000;
 pub async fn run<H: Host>(host: &H, job: &Job, observer: &mut impl Observer<H::Chunk>) -> Result<Summary> {
     let ledger = Rc::default();
     let programs = out_of_line(recipe::resolve(host, job, observer.wants_chunks(), &ledger)).await?;
-    let run = async |index: usize| out_of_line(run_box(host, &programs[index], &programs, observer)).await;
-    let summary = each_box(host, Boxes::of(&programs), &ledger, run).await?;
+    run_programs(host, &programs, &ledger, observer).await
+}
+
+async fn run_programs<H: Host>(
+    host: &H,
+    programs: &[Program],
+    ledger: &Ledger,
+    observer: &mut impl Observer<H::Chunk>,
+) -> Result<Summary> {
+    let run = async |index: usize| out_of_line(run_box(host, &programs[index], programs, observer)).await;
+    let summary = each_box(host, Boxes::of(programs), ledger, run).await?;
     let outdir = programs.first().and_then(|program| {
         let own = program.options.get("outdir")?.as_str()?;
         Some(if program.tile.is_some() { swathe_core::paths::split(own).0 } else { own }.to_owned())
@@ -144,8 +155,14 @@ async fn run_entries<H: Host>(
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Summary> {
     out_of_line(streaming::check_outputs(host, program, &options)).await?;
-    let shared = SharedObserver::new(observer);
-    let (cx, mut items) = (&Running::new(host, program, &options, &shared).await?, Vec::new());
+    let (delivers, shared) = (observer.wants_chunks(), &SharedObserver::new(observer));
+    let run_child = |programs: Vec<Program>, ledger: Rc<Ledger>| {
+        async move { run_programs(host.inner(), &programs, &ledger, *shared.0.borrow_mut()).await }
+            .boxed_local()
+    };
+    let mut running = Running::new(host, program, &options, shared).await?;
+    running.run_programs = (!delivers).then_some(&run_child as _);
+    let (cx, mut items) = (&running, Vec::new());
     let streamed = async {
         out_of_line(gather(cx, &mut items, &|question| shared.confirm(question))).await?;
         if options.discover_only || !program.streams || program.is_dry_run() {
@@ -268,7 +285,11 @@ async fn apply_one<'a, H: Host>(
     call: &'a Call,
     items: &mut Vec<Item>,
 ) -> Result<()> {
-    apply_in_scope(cx, module, call, items, async |own| call.apply(cx, own).await).await
+    let apply = async |own: &mut Vec<Item>| match call.as_pipeline().zip(cx.run_programs) {
+        Some((hook, run)) => out_of_line(deferred(|| child::run(cx, run, hook, own))).await,
+        None => call.apply(cx, own).await,
+    };
+    apply_in_scope(cx, module, call, items, apply).await
 }
 
 /// Gives `apply` the entries of `module`, or all of them, and records that they have passed `call`.

@@ -1,15 +1,16 @@
 //! A recipe on its way through the stages.
 
-use std::ops::Deref;
+use std::{ops::Deref, rc::Rc};
 
+use futures::future::LocalBoxFuture;
 use swathe_core::{Host, Result};
 use swathe_entries::{
     context::Context,
     recipe::{ModuleOutline, RecipeOutline},
 };
 use swathe_hooks::{call::canonical, entry_hook::Effect};
-use swathe_job::{job::Input, observer::Watcher, options::RunOptions};
-use swathe_remote::Remote;
+use swathe_job::{job::Input, observer::Watcher, options::RunOptions, summary::Summary};
+use swathe_remote::{Ledger, Remote};
 
 use super::streaming::as_streamed;
 use crate::recipe::{ModuleCall, Program};
@@ -18,7 +19,12 @@ use crate::recipe::{ModuleCall, Program};
 pub struct Running<'a, H: Host> {
     context: Context<'a, H>,
     pub program: &'a Program,
+    /// How a child recipe is run, where one can be.
+    pub run_programs: Option<&'a RunPrograms<'a>>,
 }
+
+/// Runs the programs of a job, with the parent's observer.
+pub type RunPrograms<'a> = dyn Fn(Vec<Program>, Rc<Ledger>) -> LocalBoxFuture<'a, Result<Summary>> + 'a;
 
 impl<'a, H: Host> Running<'a, H> {
     pub async fn new(
@@ -27,7 +33,11 @@ impl<'a, H: Host> Running<'a, H> {
         options: &'a RunOptions,
         watcher: &'a dyn Watcher,
     ) -> Result<Self> {
-        Ok(Self { context: Context::new(host, outline(program)?, options, watcher).await?, program })
+        Ok(Self {
+            context: Context::new(host, outline(program)?, options, watcher).await?,
+            program,
+            run_programs: None,
+        })
     }
 }
 

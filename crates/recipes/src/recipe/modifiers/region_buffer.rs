@@ -17,11 +17,15 @@ pub struct RegionBuffer {
 }
 
 impl RegionBuffer {
+    pub fn of_percent(percent: f64) -> Result<Self> {
+        Self { buffer_pct: Some(percent), ..Self::default() }.checked()
+    }
+
     pub fn checked(self) -> Result<Self> {
         match (self.buffer_val, self.buffer_pct) {
             (Some(_), Some(_)) => fail!(InvalidArgument, "give `buffer_val` or `buffer_pct`, not both"),
-            (Some(amount), _) | (_, Some(amount)) if amount < 0.0 => {
-                fail!(InvalidArgument, "a buffer cannot be negative")
+            (Some(amount), _) | (_, Some(amount)) if !(0.0..f64::INFINITY).contains(&amount) => {
+                fail!(InvalidArgument, "a buffer must be a number, and cannot be negative")
             }
             _ => Ok(self),
         }
