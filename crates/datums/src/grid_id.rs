@@ -11,6 +11,8 @@ pub enum GridId {
     Published { names: Vec<String>, is_horizontal: bool },
     /// A surface, such as `mllw`, in one of NOAA's VDatum packages.
     Tidal { package: String, surface: String },
+    /// DTU's mean sea surface, in metres above the ellipsoid of WGS 84.
+    SeaSurface,
     /// The path or URL of a user's separation raster.
     Own(String),
 }
@@ -26,6 +28,7 @@ impl fmt::Display for GridId {
         match self {
             Self::Published { names, .. } => f.write_str(&names[0]),
             Self::Tidal { package, surface } => write!(f, "{package}/{surface}.gtx"),
+            Self::SeaSurface => f.write_str("DTU25MSS.nc"),
             Self::Own(path) => f.write_str(&shown(path)),
         }
     }

@@ -14,10 +14,13 @@ const MAX_ROUTES: usize = 12;
 /// The metres that an operation of unknown accuracy is ranked by.
 const UNKNOWN: f64 = 100.0;
 const NAD83_CRS: u32 = 4269;
+const WGS84: u32 = 6326;
+const WGS84_3D_CRS: u32 = 4979;
 const NAVD88: u32 = 5103;
 const MEAN_SEA_LEVEL: u32 = 5100;
-/// EPSG has no datums for the mean and diurnal tide levels, so these stand for them.
-const UNLISTED: [(&str, u32); 2] = [("MTL", 1), ("DTL", 2)];
+const GLOBAL_SEA_SURFACE: u32 = 3;
+/// EPSG has no datums for the mean and diurnal tide levels, nor for DTU's sea surface, so these stand for them.
+const UNLISTED: [(&str, u32); 3] = [("MTL", 1), ("DTL", 2), ("global MSS", GLOBAL_SEA_SURFACE)];
 /// The datums that a VDatum package links, each with the grid of its height above mean sea level.
 #[rustfmt::skip]
 const TIDAL: [(u32, &str, &str); 8] = [
@@ -76,7 +79,8 @@ pub fn between(ends: [&VerticalDatum; 2], crs: &Crs, packages: &[(String, AreaOf
     let frames =
         ends.map(|end| end.is_ellipsoid().then(|| end.frame().or_else(|| crs.geographic())).flatten());
     let horizontal = frames.iter().flatten().next().unwrap_or(crs).datum_code();
-    let search = Search { listed: registry::vertical().collect(), packages, horizontal };
+    let search =
+        Search { listed: registry::vertical().chain([sea_surface()]).collect(), packages, horizontal };
     let mut found = Vec::new();
     if let [Some(from), Some(to)] = ends.map(code_of) {
         for (middle, first) in search.around(from, false).into_iter().filter(|(middle, _)| *middle != to) {
@@ -102,6 +106,18 @@ pub fn between(ends: [&VerticalDatum; 2], crs: &Crs, packages: &[(String, AreaOf
     let mut found: Vec<_> = found.into_iter().filter_map(ranked).collect();
     sort::by_key(&mut found, |(rank, _)| *rank);
     found.into_iter().take(MAX_ROUTES).map(|(_, route)| route).collect()
+}
+
+/// The mean sea surface is a height above the ellipsoid, as a geoid is.
+fn sea_surface() -> Vertical {
+    let operation = Operation {
+        name: "WGS 84 to DTU25 mean sea surface".into(),
+        accuracy: None,
+        area: AreaOfUse(Extent::WORLD),
+        grids: vec![(GridId::SeaSurface, -1.0)],
+        constant: 0.0,
+    };
+    Vertical { kind: Kind::Geoid, datums: [WGS84, GLOBAL_SEA_SURFACE], crs: Some(WGS84_3D_CRS), operation }
 }
 
 impl Search<'_> {

@@ -180,7 +180,7 @@ impl Shift {
 
 fn no_route(ends @ [from, _]: [&VerticalDatum; 2]) -> swathe_core::Error {
     let reason = if ends.iter().any(|end| end.is_global_model()) {
-        ", since that needs the DTU and FES models of the sea, which Swathe does not read"
+        ", since that needs the FES model of the tides, which Swathe does not read"
     } else if ends.iter().any(|end| end.is_generic()) {
         ", since `Low Water` does not say which is meant"
     } else {

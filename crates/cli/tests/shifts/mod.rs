@@ -234,7 +234,7 @@ fn a_tidal_datum_comes_from_a_vdatum_package() {
         assert_heights(&home, &format!("{words} EPSG:4269+5703"), &[-10.5]);
         assert_heights(&home, &format!("{words} EPSG:4326+vdatum:mhw"), &[-12.25]);
         assert_heights(&home, &format!("{words} EPSG:4326+5715"), &[11.25]);
-        says(&home, 1, &format!("convert {words} EPSG:4326+global:mss -o o.xyz"), &["DTU", "vert_grid"]);
+        says(&home, 1, &format!("convert {words} EPSG:4326+global:lat -o o.xyz"), &["FES", "vert_grid"]);
     }
 }
 

@@ -49,6 +49,7 @@ impl Grid {
         let head = file.read(0..file.size().min(8)).await?;
         let (mut pages, crs) = match &head[..] {
             _ if paths::extension(name) == "gtx" && !id.is_horizontal() => (raw::gtx(file).await?, None),
+            _ if *id == GridId::SeaSurface => (vec![tiff::open_netcdf(file, "mss").await?], None),
             [b'I', b'I', ..] | [b'M', b'M', ..] => tiff::open(file, id).await?,
             b"NUM_OREC" if id.is_horizontal() => (raw::ntv2(file).await?, None),
             _ if id.is_horizontal() => fail!(Damaged, "it is not a GeoTIFF or NTv2 grid of positions"),
@@ -95,7 +96,7 @@ impl Grid {
         }
         let (nodes, size) = (&self.nodes[page as usize], self.pages[page as usize].size);
         let [width, height] = match nodes {
-            Nodes::Tiff(nodes) => nodes.block(),
+            Nodes::Tiff(nodes) => nodes.block()?,
             Nodes::Raw(_) => [1024, 1],
         };
         let block = [width, TILE_ROWS.next_multiple_of(height)];

@@ -1,10 +1,11 @@
-//! Grids in PROJ's profile of GeoTIFF, and users' separation rasters.
+//! Grids in PROJ's profile of GeoTIFF, users' separation rasters, and NetCDF grids.
 
-use swathe_core::{File, Result, fail, when_loaded};
+use swathe_core::{ErrorCode, File, Result, deferred, fail, when_loaded};
 use swathe_crs::{Crs, Unit};
 use swathe_formats::{
-    Bytes,
+    Bytes, Reader,
     geotiff::{self, TiffPage},
+    hdf5::{self, Hdf5Args},
     raster::{CellWindow, Raster, place},
 };
 
@@ -12,10 +13,23 @@ use super::angular_page;
 use crate::{grid_id::GridId, window::Page};
 
 pub struct Nodes {
-    raster: Box<dyn Raster>,
+    cells: Cells,
     bands: Vec<usize>,
     /// What turns each band into metres, or into degrees to the east and north.
     factors: Vec<f64>,
+}
+
+enum Cells {
+    Page(Box<dyn Raster>),
+    Variable(Box<dyn Reader>),
+}
+
+/// A variable of heights in metres, on longitudes and latitudes.
+pub async fn open_netcdf(file: &dyn File, variable: &str) -> Result<(Page, super::Nodes)> {
+    let arguments = Hdf5Args { variable: Some(variable.into()), ..Hdf5Args::default() };
+    let reader = deferred(|| hdf5::open(file, arguments, None)).await?;
+    let nodes = Nodes { cells: Cells::Variable(reader), bands: vec![0], factors: vec![1.0] };
+    Ok((nodes.page()?, super::Nodes::Tiff(nodes)))
 }
 
 pub async fn open(file: &dyn File, id: &GridId) -> Result<(Vec<(Page, super::Nodes)>, Option<Crs>)> {
@@ -29,16 +43,8 @@ pub async fn open(file: &dyn File, id: &GridId) -> Result<(Vec<(Page, super::Nod
     let crs = first.declared.crs.clone();
     let is_angular = crs.as_ref().map_or(!is_own, Crs::is_geographic);
     let page = |TiffPage { raster, .. }| {
-        let layout = raster.layout();
-        let Some(geotransform @ [_, width, 0.0, _, 0.0, height]) = layout.geotransform else {
-            fail!(Unsupported, "it is rotated or has no georeferencing; warp it to a plain grid")
-        };
-        if bands.iter().any(|&band| band >= layout.bands.len()) {
-            fail!(Damaged, "it has too few bands");
-        }
-        let page = angular_page(place(&geotransform, [0.5; 2]), [width, height], layout.size);
-        let nodes = Nodes { raster, bands: bands.clone(), factors: factors.clone() };
-        Ok((Page { is_angular, is_biquadratic, ..page }, super::Nodes::Tiff(nodes)))
+        let nodes = Nodes { cells: Cells::Page(raster), bands: bands.clone(), factors: factors.clone() };
+        Ok((Page { is_angular, is_biquadratic, ..nodes.page()? }, super::Nodes::Tiff(nodes)))
     };
     Ok((all.into_iter().map(page).collect::<Result<_>>()?, crs))
 }
@@ -79,18 +85,38 @@ fn offsets(page: &TiffPage) -> Result<(Vec<usize>, Vec<f64>)> {
 }
 
 impl Nodes {
-    pub fn block(&self) -> [u32; 2] {
-        self.raster.layout().block
+    fn raster(&self) -> Result<&dyn Raster> {
+        match &self.cells {
+            Cells::Page(raster) => Ok(&**raster),
+            Cells::Variable(reader) => {
+                reader.raster().ok_or_else(|| ErrorCode::Damaged.error("it is not a regular grid"))
+            }
+        }
+    }
+
+    fn page(&self) -> Result<Page> {
+        let layout = self.raster()?.layout();
+        let Some(geotransform @ [_, width, 0.0, _, 0.0, height]) = layout.geotransform else {
+            fail!(Unsupported, "it is rotated or has no georeferencing; warp it to a plain grid")
+        };
+        if self.bands.iter().any(|&band| band >= layout.bands.len()) {
+            fail!(Damaged, "it has too few bands");
+        }
+        Ok(angular_page(place(&geotransform, [0.5; 2]), [width, height], layout.size))
+    }
+
+    pub fn block(&self) -> Result<[u32; 2]> {
+        Ok(self.raster()?.layout().block)
     }
 
     pub async fn read(&self, file: &dyn File, window: CellWindow) -> Result<Vec<Vec<f32>>> {
-        let piece = self.raster.piece(file, window, &self.bands).await?;
+        let piece = self.raster()?.piece(file, window, &self.bands).await?;
         let bytes = match piece.bytes {
             Bytes::Ranges(ranges) => file.gather(&ranges).await?,
             Bytes::Ready(bytes) => bytes,
-            Bytes::Beside { .. } => fail!(Internal, "a GeoTIFF's block is in another file"),
+            Bytes::Beside { .. } => fail!(Internal, "a grid's block is in another file"),
         };
-        let decoder = self.raster.decoder(&self.bands)?;
+        let decoder = self.raster()?.decoder(&self.bands)?;
         let cells = when_loaded(|| decoder.decode(&piece.detail, &bytes)).await?;
         let bands =
             cells.bands.iter().zip(&decoder.bands).zip(&self.factors).map(|((cells, band), factor)| {

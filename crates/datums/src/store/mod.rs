@@ -27,6 +27,7 @@ use crate::{
 };
 
 const CDN: &str = "https://cdn.proj.org";
+const SEA_SURFACE: &str = "https://api.figshare.com/v2/file/download/55747802";
 const SYSTEM_FOLDERS: [&str; 3] = ["/usr/local/share/proj", "/usr/share/proj", "/opt/homebrew/share/proj"];
 
 /// The grids that a run has opened, and where it looks for more.
@@ -116,6 +117,7 @@ impl Grids {
                 let names = [package.clone(), format!("vdatum/{package}"), format!("{package}.zip")];
                 self.find_named(host, &names).await
             }
+            GridId::SeaSurface => self.find_named(host, &[id.to_string()]).await,
             GridId::Own(path) => host.inspect(path).await,
         }
     }
@@ -166,8 +168,8 @@ impl Grids {
             (_, GridId::Own(path)) => {
                 fail!(InvalidArgument, "the separation raster {} does not exist", shown(path))
             }
-            (_, GridId::Published { names, .. }) => {
-                let url = format!("{CDN}/{}", names[0]);
+            (_, GridId::Published { .. } | GridId::SeaSurface) => {
+                let url = if *id == GridId::SeaSurface { SEA_SURFACE.into() } else { format!("{CDN}/{id}") };
                 let fetched = self.fetch(host, &url).await?;
                 fetched.ok_or_else(|| missing(&url, "the server does not have it; its maker may"))?
             }
@@ -252,7 +254,7 @@ impl Grids {
 }
 
 fn missing(url: &str, reason: &str) -> Error {
-    let name = paths::split(url).1;
+    let name = if url == SEA_SURFACE { GridId::SeaSurface.to_string() } else { paths::split(url).1.into() };
     ErrorCode::Crs
         .error(format!("the grid {name} is in no folder of grids, and cannot be read from {url} ({reason})"))
         .with(Remedy::option("grids", "name a folder that you have saved it in").choose("DIR"))
