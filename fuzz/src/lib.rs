@@ -8,6 +8,7 @@ mod decoder;
 mod header_samples;
 mod host;
 mod samples;
+mod survey_samples;
 mod targets;
 mod vector_samples;
 

@@ -9,10 +9,10 @@ use swathe_fuzz::*;
 const USAGE: &str = "usage:
   swathe-damage run FIRST END [SAMPLES]     runs those cases, and prints a line as each begins
   swathe-damage print FIRST END [SAMPLES]   prints them as lines of JSON, for another runtime
-SAMPLES is a folder of more TIFF, HDF5, GeoPackage, FlatGeobuf and Parquet files to damage.";
+SAMPLES is a folder of more TIFF, Erdas Imagine, HDF5, GeoPackage, FlatGeobuf and Parquet files to damage.";
 
 /// The case's number picks one. Those with many samples come more than once.
-static TARGETS: [&Target; 24] = [
+static TARGETS: [&Target; 28] = [
     &LAS,
     &TIFF,
     &HDF5,
@@ -37,6 +37,10 @@ static TARGETS: [&Target; 24] = [
     &FLATGEOBUF,
     &PARQUET,
     &FEATURES,
+    &S57,
+    &FBT,
+    &GEODATABASE,
+    &ERDAS,
 ];
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -64,6 +68,7 @@ fn case(number: u64, more: &[Sample]) -> Named {
     let (target, random) = (TARGETS[number as usize % TARGETS.len()], &mut Rng::with_seed(number));
     let kind = |sample: &Sample| match sample.name.rsplit_once('.').unwrap_or_default().1 {
         "tif" => TIFF.name,
+        "img" => ERDAS.name,
         "gpkg" => GEOPACKAGE.name,
         "fgb" => FLATGEOBUF.name,
         "parquet" => PARQUET.name,

@@ -13,7 +13,7 @@ use crate::{
     },
     header_samples,
     samples::{self, REGION},
-    vector_samples,
+    survey_samples, vector_samples,
 };
 
 macro_rules! targets {
@@ -62,6 +62,18 @@ targets! {
     PARQUET: "parquet", vector_samples::parquets, layer;
     /// KMZ, zipped shapefiles, and filters on attributes.
     FEATURES: "features", vector_samples::zips_and_filters, layer;
+    /// S-57 cells and their updates.
+    S57: "s57", survey_samples::charts, |sample, bytes, random| call(sample, bytes, "a.000", any_end(random), json!({}));
+    /// MB-System's format 71.
+    FBT: "fbt", survey_samples::pings, |sample, bytes, random| {
+        call(sample, bytes, &sample.name, any_end(random), json!({ "want_flagged": random.bool() }))
+    };
+    /// Each file of a file geodatabase.
+    GEODATABASE: "gdb", survey_samples::geodatabases, |sample, bytes, random| {
+        call(sample, bytes, swathe_vectors::CATALOG, any_end(random), json!({}))
+    };
+    /// Erdas Imagine.
+    ERDAS: "hfa", survey_samples::erdas, raster;
     /// Zip, tar and gzip.
     ARCHIVE: "archive", samples::archives, |sample, bytes, _| call(sample, bytes, &sample.name, (Run, "unzip"), json!({}));
 }

@@ -17,6 +17,7 @@ import scipy.io
 import shapely
 from conftest import BINARY, ROOT
 from rasterio.transform import Affine
+from survey_files import write_atl24, write_img
 from test_geotiff import terrain, write
 from test_hdf5_grids import SYSTEM, bag, netcdf
 from test_hdf5_points import GZIP, cloud
@@ -61,6 +62,12 @@ def samples(tmp_path_factory):
     for name, (dtype, count, options) in TIFFS.items():
         cells = terrain(dtype, count, top=4095 if name == "bits" else None)[:, :20, :24]
         write(folder / f"{name}.tif", cells, transform=place, **options)
+    steps = np.repeat(terrain("float32")[0, :20, :6], 4, axis=1)
+    write_img(folder / "runs.img", steps, place, "EPSG:26910", compressed="YES", blocksize=32)
+    write_img(
+        folder / "turned.img", steps, place * Affine.rotation(3), "EPSG:5070", disablepestring="YES", blocksize=32
+    )
+    write_atl24(folder / "atl24.h5", *np.linspace([-123, 44, -9], [-122.999, 44.001, 0], 30).T)
     for name, storage in STORAGE.items():
         write_datasets(folder / f"{name}.h5", cloud(100), storage, libver="earliest")
     # Its structures have checksums, which stop most damage early.

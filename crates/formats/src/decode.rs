@@ -3,7 +3,7 @@
 use swathe_core::{ErrorCode, Result, deferred_in_unit};
 
 use crate::{
-    Decoding, Detail, geotiff, hdf5,
+    Decoding, Detail, geotiff, hdf5, hfa,
     raster::{CellDecoder, CellWindow, Cells, Unpacker},
     raster_points::{self, PointDecoder},
     row_grid, vrt,
@@ -36,6 +36,9 @@ impl CellDecoder {
             Unpacker::Vrt(settings) => {
                 settings.get::<vrt::Unpacker>()?.unpack(window, &detail, bytes, Self::decode)
             }
+            Unpacker::Hfa(settings) => deferred_in_unit(|| {
+                settings.get::<hfa::Unpacker>()?.unpack(window, &detail.get::<Vec<_>>()?, bytes)
+            }),
         };
         self.mark_valid(window, stored?)
     }
@@ -60,6 +63,7 @@ fn raster_identity(settings: &Detail) -> Result<Vec<u8>> {
         Unpacker::Hdf5(settings) => tagged(1, &settings),
         Unpacker::RowGrid(settings) => tagged(2, &settings),
         Unpacker::Vrt(settings) => tagged(3, &settings),
+        Unpacker::Hfa(settings) => tagged(4, &settings),
     };
     Ok([&unpacker, rest].concat())
 }

@@ -1,6 +1,7 @@
 //! One module for each file format. Readers ask for ranges and writers hand back bytes; neither does IO.
 
 pub mod archive;
+mod auxiliary;
 pub mod cog;
 pub mod copc;
 mod correction;
@@ -11,10 +12,12 @@ mod decoder;
 pub mod delimited;
 pub mod e57;
 pub mod ept;
+pub mod fbt;
 pub mod features;
 pub mod geojson_lines;
 pub mod geotiff;
 pub mod hdf5;
+pub mod hfa;
 pub mod inflate;
 pub mod las;
 pub mod las_reader;

@@ -95,6 +95,9 @@ pub trait Reader {
     /// Tells the reader the user's nodata value, which it might otherwise have to guess.
     fn expect_nodata(&mut self, _: f64) {}
 
+    /// Tells the reader that the user chooses the classes, so that it must not choose some by default.
+    fn give_every_class(&mut self) {}
+
     /// Applies a correction to the raster's cells, if the file has any. Returns whether the points are thereby
     /// corrected too.
     fn correct_cells(&mut self, _: &Correction) -> bool {

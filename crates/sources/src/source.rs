@@ -8,7 +8,7 @@ use swathe_core::{
 };
 use swathe_crs::{Crs, Declared, Direction, Unit, VerticalDatum};
 use swathe_formats::{Correction, Metadata, Reader, raster::Layout};
-use swathe_job::options::Sidecars;
+use swathe_job::options::{Classes, Sidecars};
 
 use crate::{
     gzipped,
@@ -65,6 +65,10 @@ impl Source {
             gzipped::contents(host, &entry, settings.format.as_ref(), readers).await.map_err(in_file)?;
         let file = HostFile(host, &contents);
         let format = match &settings.format {
+            Some(format) if settings.takes_any_raster() => {
+                let own = readers.of(&file).await.map_err(in_file)?;
+                if own.properties().may_hold_raster { own } else { format.clone() }
+            }
             Some(format) => format.clone(),
             None => readers.of(&file).await.map_err(in_file)?,
         };
@@ -89,6 +93,9 @@ impl Source {
         }
         let mut correction = settings.correction(&own_args)?;
         correction.nodata.into_iter().for_each(|nodata| reader.expect_nodata(nodata));
+        if !matches!(settings.args.classes, Classes::Unstated) {
+            reader.give_every_class();
+        }
         if correction != Correction::NONE && reader.correct_cells(&correction) {
             correction = Correction::NONE;
         }

@@ -12,8 +12,9 @@ use crate::{
     documents::{Document, from_kml},
     filter::Filter,
     flatgeobuf,
+    geodatabase::{self, CATALOG, Folder, Geodatabase},
     geometry::Geometries,
-    geopackage, parquet,
+    geopackage, parquet, s57,
     schema::{Field, Part, Schema, Selection},
     spherical,
     zipped::{Member, Unzipped, unzip},
@@ -29,8 +30,19 @@ pub fn is_vector_file(name: &str) -> bool {
 
 /// Whether a name can only be that of a file of features.
 pub fn is_layer_file(name: &str) -> bool {
-    let endings =
-        [".geojson", ".kml", ".kmz", ".shp", ".shz", ".shp.zip", ".gpkg", ".fgb", ".geoparquet", ".gdb"];
+    let endings = [
+        ".geojson",
+        ".kml",
+        ".kmz",
+        ".shp",
+        ".shz",
+        ".shp.zip",
+        ".gpkg",
+        ".fgb",
+        ".geoparquet",
+        ".gdb",
+        ".gdbtable",
+    ];
     endings.iter().any(|ending| name.to_lowercase().ends_with(ending))
 }
 
@@ -41,7 +53,7 @@ pub fn is_parquet(name: &str) -> bool {
 
 /// Whether a name is that of a format whose size does not matter, since it is never held whole.
 pub fn is_read_in_parts(name: &str) -> bool {
-    is_parquet(name) || matches!(&*paths::extension(name), "gpkg" | "fgb" | "geoparquet")
+    is_parquet(name) || matches!(&*paths::extension(name), "gpkg" | "fgb" | "geoparquet" | "gdbtable")
 }
 
 /// Whether a name is that of a zip archive.
@@ -64,6 +76,8 @@ pub(crate) enum Storage {
     GeoPackage(geopackage::Table),
     FlatGeobuf(flatgeobuf::Table),
     Parquet(parquet::Table),
+    Geodatabase(geodatabase::Table),
+    Chart,
 }
 
 /// All that a worker needs to decode a layer's parts.
@@ -84,6 +98,7 @@ enum Decoder {
     GeoPackage(geopackage::Decoder),
     FlatGeobuf(flatgeobuf::Decoder),
     Parquet(parquet::Decoder),
+    Geodatabase(geodatabase::Decoder),
 }
 
 impl Layer {
@@ -106,6 +121,7 @@ impl Layer {
             Unzipped::Kml(files) => {
                 Ok(Self::of(Document { format: "KML", features: from_kml(&files, selection)? }))
             }
+            Unzipped::Geodatabase(all) => Self::of_geodatabase(&all, file, selection).await,
             Unzipped::File(member, is_chosen_by_name) => {
                 let mut selection = selection.clone();
                 selection.layer.take_if(|_| is_chosen_by_name);
@@ -133,8 +149,16 @@ impl Layer {
             "pq" | "parquet" | "geoparquet" => {
                 parquet::open(file, selection).await.map(|(own, table)| (own, Storage::Parquet(table)))?
             }
-            "gdb" => {
-                fail!(Unsupported, "a file geodatabase cannot be read; convert it with `ogr2ogr out.gpkg IN`")
+            "000" => (s57::open(file, selection).await?, Storage::Chart),
+            "gdb" | "gdbtable" => {
+                let Some(entry) = file.entry().filter(|_| file.name().eq_ignore_ascii_case(CATALOG)) else {
+                    fail!(
+                        Unsupported,
+                        "a file geodatabase is read as a whole; give its zip, or its {CATALOG}"
+                    )
+                };
+                let all = Geodatabase::open(file, Folder::Around(entry.clone())).await?;
+                return Self::of_geodatabase(&all, file, selection).await;
             }
             _ => return Document::read(file, selection, limit).await.map(Self::of),
         };
@@ -164,6 +188,11 @@ impl Layer {
         }
     }
 
+    async fn of_geodatabase(all: &Geodatabase, file: &dyn File, selection: &Selection) -> Result<Self> {
+        let (schema, table) = all.layer(file, selection).await?;
+        Ok(Self { schema, storage: Storage::Geodatabase(table), filter: None, member: None })
+    }
+
     fn of(document: Document) -> Self {
         Self { schema: Schema::default(), storage: Storage::Document(document), filter: None, member: None }
     }
@@ -185,7 +214,8 @@ impl Layer {
     pub fn scan(&self, mut places: Vec<usize>, keeps_heights: bool) -> Scan {
         self.filter.iter().for_each(|filter| filter.add_columns(&mut places));
         let decoder = match &self.storage {
-            Storage::Document(_) => Decoder::Document,
+            Storage::Document(_) | Storage::Chart => Decoder::Document,
+            Storage::Geodatabase(table) => Decoder::Geodatabase(table.decoder.clone()),
             Storage::GeoPackage(table) => Decoder::GeoPackage(table.decoder.clone()),
             Storage::FlatGeobuf(table) => Decoder::FlatGeobuf(table.decoder.clone()),
             Storage::Parquet(table) => Decoder::Parquet(table.decoder(&places)),
@@ -208,6 +238,8 @@ impl Layer {
             Storage::GeoPackage(table) => table.parts(file, near),
             Storage::FlatGeobuf(table) => table.parts(file, near),
             Storage::Parquet(table) => table.parts(file, &scan.places, near),
+            Storage::Geodatabase(table) => table.parts(file),
+            Storage::Chart => s57::parts(file, scan.fields.clone(), scan.keeps_heights),
         }
     }
 }
@@ -229,6 +261,7 @@ impl Scan {
             Decoder::Document => batch = detail.get()?,
             Decoder::GeoPackage(decoder) => decoder.decode(&bytes, &self.places, &mut batch)?,
             Decoder::FlatGeobuf(decoder) => decoder.decode(&bytes, &self.places, &mut batch)?,
+            Decoder::Geodatabase(decoder) => decoder.decode(&bytes, &self.places, &mut batch)?,
             Decoder::Parquet(decoder) => decoder.decode(detail, bytes, &mut batch)?,
         }
         batch.geometries.check()?;

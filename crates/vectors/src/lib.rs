@@ -9,12 +9,15 @@ mod cursor;
 mod documents;
 mod filter;
 mod flatgeobuf;
+mod geodatabase;
 mod geometry;
 mod geopackage;
+mod inflating;
 mod layer;
 pub mod overlay;
 mod parquet;
 pub mod points;
+mod s57;
 mod schema;
 mod spherical;
 mod sql;
@@ -25,6 +28,7 @@ mod zipped;
 
 pub use self::{
     batch::Batch,
+    geodatabase::CATALOG,
     layer::{
         Layer, SIGNATURES, Scan, is_layer_file, is_parquet, is_read_in_parts, is_vector_file, is_zipped,
     },

@@ -29,6 +29,8 @@ pub struct Schema {
     pub has_spherical_edges: bool,
     /// The unit of heights, if the file states it apart from the CRS.
     pub z_unit: Option<String>,
+    /// The name of the datum, if the geometries' z is a depth below it.
+    pub depths_below: Option<String>,
     /// The attributes.
     pub fields: Vec<Field>,
     /// The number of features, if the file states it.
@@ -37,6 +39,10 @@ pub struct Schema {
     pub extent: Option<Extent>,
     /// Whether the geometries have z. None if the file does not say.
     pub has_heights: Option<bool>,
+    /// Words that change when the layer does, for a layer whose features are not all in the file that was opened.
+    pub revision: Option<String>,
+    /// Problems that do not prevent reading.
+    pub warnings: Vec<String>,
 }
 
 /// One attribute.
@@ -82,6 +88,8 @@ pub struct Selection {
     pub geometry_column: Option<String>,
     /// The columns of x and y in a plain Parquet table, if their names do not show them.
     pub axes: [Option<String>; 2],
+    /// Whether a survey's layer of soundings is taken when no layer is named.
+    pub(crate) wants_soundings: bool,
     /// The setting that names the layer.
     layer_setting: Remedy,
 }
@@ -163,6 +171,7 @@ impl Selection {
             filter: filter.cloned(),
             geometry_column: None,
             axes: [None, None],
+            wants_soundings: false,
             layer_setting: Remedy { purpose: "choose one".into(), ..layer_setting }.choose("NAME"),
         }
     }

@@ -6,10 +6,13 @@ use futures::{FutureExt, TryStreamExt, future::LocalBoxFuture};
 use swathe_core::{File, Result, fail, paths};
 use swathe_formats::archive::{Event, Kind, Section, Unpacker};
 
-use crate::schema::Selection;
+use crate::{
+    geodatabase::{CATALOG, Folder, Geodatabase},
+    schema::Selection,
+};
 
 /// In order of preference, since a delivery often has one dataset in several formats.
-const ENDINGS: [&str; 5] = ["shp", "gpkg", "fgb", "geojson", "kml"];
+const ENDINGS: [&str; 6] = ["shp", "gpkg", "fgb", "geojson", "kml", "000"];
 /// The ending of a file, and that of another which belongs with it.
 const COMPANIONS: [(&str, &str); 5] =
     [("shp", "shx"), ("shp", "dbf"), ("shp", "prj"), ("shp", "cpg"), ("gpkg", "gpkg-wal")];
@@ -24,6 +27,8 @@ pub struct Member {
 pub enum Unzipped {
     /// A KMZ's main document may only link to the others, so all are read.
     Kml(Vec<Vec<u8>>),
+    /// Its tables stay in the zip until they are read.
+    Geodatabase(Geodatabase),
     /// A file, and whether the layer's name was used to choose it.
     File(Member, bool),
 }
@@ -34,16 +39,27 @@ pub async fn unzip(file: &dyn File, selection: &Selection, limit: u64) -> Result
         // macOS adds a twin of each file, which holds its metadata.
         let ending = paths::extension(name);
         !paths::split(name).1.starts_with("._")
-            && (ENDINGS.contains(&&*ending) || COMPANIONS.iter().any(|&(_, own)| own == ending))
+            && (ENDINGS.iter().any(|&main| main == ending || accompanies(main, &ending))
+                || ending.starts_with("gdbtabl"))
     };
     let sections = Kind::Zip.contents(file, file.name(), false, &is_wanted).await?.sections;
     let ending_of = |section: &Section| paths::extension(name_of(section));
-    let Some(ending) =
-        ENDINGS.into_iter().find(|&ending| sections.iter().any(|own| ending_of(own) == ending))
-    else {
+    let ending = ENDINGS.into_iter().find(|&ending| sections.iter().any(|own| ending_of(own) == ending));
+    let catalogs = sections.iter().filter(|own| paths::split(name_of(own)).1.eq_ignore_ascii_case(CATALOG));
+    match (catalogs.count(), ending) {
+        (2.., None) => fail!(Unsupported, "it is a zip archive of several geodatabases; unpack it"),
+        (1, _) if ending.is_none() || selection.wants_soundings => {
+            let all = Geodatabase::open(file, Folder::Zipped(sections.clone())).await?;
+            if ending.is_none() || all.is_survey() {
+                return Ok(Unzipped::Geodatabase(all));
+            }
+        }
+        _ => {}
+    }
+    let Some(ending) = ending else {
         fail!(
             Unsupported,
-            "it is a zip archive with no shapefile, GeoPackage, FlatGeobuf, GeoJSON or KML; unpack it"
+            "it is a zip archive with no shapefile, GeoPackage, FlatGeobuf, GeoJSON, KML, geodatabase or chart; unpack it"
         );
     };
     let mut wanted: Vec<_> = sections.iter().filter(|section| ending_of(section) == ending).collect();
@@ -57,8 +73,7 @@ pub async fn unzip(file: &dyn File, selection: &Selection, limit: u64) -> Result
         }
         let chosen = if is_chosen_by_name { selection.choose(&names)? } else { 0 };
         let is_companion = |own: &&Section| {
-            stem_of(own).eq_ignore_ascii_case(stems[chosen])
-                && COMPANIONS.iter().any(|&(main, other)| main == ending && other == ending_of(own))
+            stem_of(own).eq_ignore_ascii_case(stems[chosen]) && accompanies(ending, &ending_of(own))
         };
         wanted = [wanted[chosen]].into_iter().chain(sections.iter().filter(is_companion)).collect();
     }
@@ -80,6 +95,12 @@ pub async fn unzip(file: &dyn File, selection: &Selection, limit: u64) -> Result
     let (name, bytes) = (paths::split(name_of(wanted[0])).1.to_owned(), contents.remove(0));
     let companions = wanted[1..].iter().map(|section| ending_of(section)).zip(contents).collect();
     Ok(Unzipped::File(Member { name, bytes, companions }, is_chosen_by_name))
+}
+
+/// Whether a file with the ending `other` belongs with one that has the ending `main`.
+fn accompanies(main: &str, other: &str) -> bool {
+    let is_update = other.len() == 3 && other.parse::<u16>().is_ok_and(|number| number > 0);
+    COMPANIONS.contains(&(main, other)) || main == "000" && is_update
 }
 
 fn name_of(section: &Section) -> &str {

@@ -56,6 +56,10 @@ pub struct Hdf5Args {
     /// ATL03: what heights are measured from: `ellipsoid` (the default), `geoid`, `ellipsoid-mean-tide` or
     /// `geoid-mean-tide`.
     pub vertical_datum: Option<String>,
+    /// ATL24: which heights to read: `ortho` (the default, on EGM2008), `ellipse`, or `surface` for the sea's.
+    pub water_surface: Option<String>,
+    /// ATL24: keeps only photons of at least this confidence, from 0 to 1.
+    pub min_confidence: Option<f64>,
     /// BAG: `LOW_RES_GRID` reads the coarse cells of a variable-resolution file. Default: the fine nodes.
     pub mode: Option<String>,
     /// The arguments that apply when the file holds a regular grid.

@@ -24,6 +24,7 @@ pub enum Unpacker {
     Hdf5(Detail),
     RowGrid(Detail),
     Vrt(Detail),
+    Hfa(Detail),
 }
 
 /// A window's cells as the file stores them, row by row.

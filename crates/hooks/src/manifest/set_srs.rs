@@ -16,7 +16,7 @@ const AUTO_UTM: &str = "auto_utm";
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct SetSrsArgs {
-    /// For an entry that no rule matches. `auto_utm` is the WGS 84 UTM zone of the region's centre.
+    /// For an entry that no rule matches. `auto_utm` or `auto-utm` is the WGS 84 UTM zone of the region's centre.
     #[schemars(extend("x-role" = "crs"))]
     pub srs: Option<Spelling>,
     /// Another name for `srs`.
@@ -25,6 +25,9 @@ pub struct SetSrsArgs {
     /// Another name for `srs`.
     #[schemars(extend("x-role" = "redundant"))]
     pub default: Option<Spelling>,
+    /// Another name for `srs`.
+    #[schemars(extend("x-role" = "redundant"))]
+    pub src_srs: Option<Spelling>,
     /// The vertical CRS of every entry.
     pub vert_srs: Option<Spelling>,
     #[serde(flatten)]
@@ -33,8 +36,16 @@ pub struct SetSrsArgs {
 
 impl SetSrsArgs {
     fn fallback(&self) -> Option<String> {
-        self.default.as_ref().or(self.horz_srs.as_ref()).or(self.srs.as_ref()).map(Spelling::to_string)
+        [&self.default, &self.horz_srs, &self.srs, &self.src_srs]
+            .into_iter()
+            .flatten()
+            .next()
+            .map(Spelling::to_string)
     }
+}
+
+fn is_auto_utm(srs: &str) -> bool {
+    srs.replace('-', "_").eq_ignore_ascii_case(AUTO_UTM)
 }
 
 fn utm_zone(region: Option<&Area>) -> Result<String> {
@@ -52,16 +63,14 @@ impl EntryHook for SetSrsArgs {
 
     fn check(&self, _: &impl Host) -> Result<()> {
         let given = self.rules.pairs()?.into_iter().map(|(_, value)| value).chain(self.fallback());
-        given.filter(|srs| !srs.eq_ignore_ascii_case(AUTO_UTM)).try_for_each(|srs| Crs::parse(&srs).map(drop))
+        given.filter(|srs| !is_auto_utm(srs)).try_for_each(|srs| Crs::parse(&srs).map(drop))
     }
 
     async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
         let fallback = self.fallback();
         self.rules.apply(cx, items, |item, value| {
             match value.or(fallback.as_deref()) {
-                Some(srs) if srs.eq_ignore_ascii_case(AUTO_UTM) => {
-                    item.set("src_srs", utm_zone(cx.region.as_ref())?)
-                }
+                Some(srs) if is_auto_utm(srs) => item.set("src_srs", utm_zone(cx.region.as_ref())?),
                 Some(srs) => item.set("src_srs", srs),
                 None => {}
             }

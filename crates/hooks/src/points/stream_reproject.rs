@@ -17,9 +17,8 @@ use crate::chain::{Chain, Hook};
 /// Moves x and y into another CRS. If the CRS has a vertical part, heights are shifted to its datum and unit.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
-#[schemars(extend("required" = ["dst_srs"]))]
 pub struct StreamReprojectArgs {
-    /// The CRS to move the points to.
+    /// The CRS to move the points to. Without it they stay as they are, with a warning, as bundles leave it for recipes to give.
     #[schemars(extend("x-role" = "crs"))]
     pub dst_srs: Option<Spelling>,
     /// The sources' CRS, as the reader argument of that name gives it.
@@ -43,14 +42,14 @@ struct Reproject {
     separation: Option<Spelling>,
 }
 
+/// The hook with no `dst_srs`.
+struct Stay;
+
 impl Hook for StreamReprojectArgs {
     const NAMES: &'static [&'static str] = &["stream-reproject", "stream_reproject"];
     const WORKER_TYPES: &[WorkerType] = &[];
 
     fn plan(self, chain: &mut Chain) -> Result<()> {
-        let Some(to) = self.dst_srs else {
-            fail!(InvalidArgument, "it needs `dst_srs`, the CRS to move the points to")
-        };
         if let Some(from) = self.src_srs {
             if chain.has_reprojected {
                 fail!(
@@ -60,12 +59,26 @@ impl Hook for StreamReprojectArgs {
             }
             chain.reader_args.insert("src_srs".into(), from.to_string().into());
         }
+        let to = match self.dst_srs {
+            Some(to) => to,
+            None if self.vert_grid.is_none() && !self.projected_only => return chain.push::<Self>(Stay),
+            None => fail!(InvalidArgument, "it needs `dst_srs`, the CRS to move the points to"),
+        };
         chain.has_reprojected = true;
         chain.push::<Self>(Reproject {
             to: Crs::parse(&to.to_string())?,
             projected_only: self.projected_only,
             separation: self.vert_grid,
         })
+    }
+}
+
+impl Map for Stay {
+    fn plan<'a>(&'a self, planner: &'a mut Planner<'_>, _: &'a dyn Files) -> Planned<'a> {
+        for pipeline in &planner.pipelines {
+            planner.notes.warn(pipeline.name(), "`stream-reproject` has no `dst_srs`, so it moves no point");
+        }
+        Box::pin(async { Ok(()) })
     }
 }
 

@@ -1,5 +1,5 @@
 name: charts
-description: NOAA's electronic navigational charts, as zipped S-57 cells. Swathe fetches them, but cannot read them.
+description: NOAA's electronic navigational charts, as zipped S-57 cells.
 crs: EPSG:4326
 vertical_datum: Chart datum, mostly MLLW
 checked_against: The source of Fetchez 0.13.5. No recorded reply is among the tests

@@ -22,6 +22,8 @@ struct Profile {
     #[serde(rename = "data_type")]
     _data_type: String,
     reader: Option<Arguments>,
+    #[serde(rename = "supersedes")]
+    _supersedes: Option<Arguments>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -33,7 +35,8 @@ struct ProfileReader {
 
 /// The arguments of the profile with that name or path, including the reader's name.
 pub async fn named(host: &impl Host, readers: &Readers, name: &str) -> Result<Arguments> {
-    arguments(&Library::load(host, &PROFILES).await?.get(host, name).await?, readers)
+    let library = Library::load(host, &PROFILES).await?;
+    arguments(in_force(&library, &library.get(host, name).await?), readers)
 }
 
 /// The arguments of the profile for a lower-case data type. Empty if the type leaves the format to be detected.
@@ -51,14 +54,24 @@ pub async fn is_known_type(host: &impl Host, readers: &Readers, data_type: &str)
 }
 
 fn on_shelf(library: &Library, readers: &Readers, data_type: &str) -> Result<Option<Arguments>> {
-    let claims = |profile: &&Document| {
-        profile.text("data_type").is_some_and(|own| own.eq_ignore_ascii_case(data_type))
-    };
+    // Recipes write both `nos-xyz` and `nos_xyz`.
+    let is_it = |name: &str| name.replace('_', "-").eq_ignore_ascii_case(&data_type.replace('_', "-"));
+    let claims = |profile: &&Document| is_it(&profile.name) || profile.text("data_type").is_some_and(is_it);
     if let Some(profile) = library.find(data_type)?.or_else(|| library.documents.iter().find(claims)) {
-        return arguments(profile, readers).map(Some);
+        return arguments(in_force(library, profile), readers).map(Some);
     }
     let is_loose = LOOSE_TYPES.contains(&data_type) || data_type.parse::<i32>().is_ok();
     Ok((is_loose || readers.knows(data_type.trim_start_matches('.'))).then(Arguments::new))
+}
+
+/// `profile`, unless a later one of its name lists exactly its arguments under `supersedes`. That lets a built-in
+/// profile stand in for a faulty one of Globato's, and still yield to one that the user has edited.
+fn in_force<'a>(library: &'a Library, profile: &'a Document) -> &'a Document {
+    let own = profile.keys.get("reader").and_then(|reader| reader.get("args"));
+    let supersedes = |other: &&Document| {
+        other.name == profile.name && own.is_some() && other.keys.get("supersedes") == own
+    };
+    library.documents.iter().find(supersedes).unwrap_or(profile)
 }
 
 fn arguments(profile: &Document, readers: &Readers) -> Result<Arguments> {

@@ -121,6 +121,15 @@ impl Settings {
         (self.owner, &self.maps) == (other.owner, &other.maps)
     }
 
+    /// Whether the reader is named as Fetchez's and Globato's are that read whatever GDAL does.
+    pub fn takes_any_raster(&self) -> bool {
+        self.args
+            .reader
+            .as_ref()
+            .is_some_and(|name| name.starts_with("rasterio") || name.starts_with("gdal-"))
+            && self.format.as_ref().is_some_and(|format| !format.is_custom())
+    }
+
     /// The linear unit of `src_srs`.
     pub fn xy_unit(&self) -> Option<Unit> {
         self.crs.as_ref()?.linear_unit()

@@ -7,7 +7,7 @@ use swathe_job::options;
 use super::{BuiltInFormat, FormatProperties, Storage};
 
 pub const FORMAT: BuiltInFormat = BuiltInFormat {
-    names: &["geotiff", "rasterio-point-reader"],
+    names: &["geotiff", "rasterio-point-reader", "rasterio", "gdal-point-reader"],
     extensions: &[".tif", ".tiff"],
     signatures: &[b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"],
     properties: FormatProperties { storage: Storage::Binary, may_hold_raster: true, converts_units: false },

@@ -7,7 +7,16 @@ use swathe_job::options;
 use super::{BuiltInFormat, FormatProperties, Storage};
 
 pub const FORMAT: BuiltInFormat = BuiltInFormat {
-    names: &["hdf5", "netcdf", "bag", "netcdf_reader", "bag-point-reader", "atl03-point-reader"],
+    names: &[
+        "hdf5",
+        "netcdf",
+        "bag",
+        "netcdf_reader",
+        "bag-point-reader",
+        "atl03-point-reader",
+        "atl24-point-reader",
+        "icesat-atl24",
+    ],
     extensions: &[".h5", ".hdf5", ".he5", ".bag", ".nc", ".nc4"],
     signatures: &hdf5::SIGNATURES,
     properties: FormatProperties { storage: Storage::Binary, may_hold_raster: true, converts_units: true },

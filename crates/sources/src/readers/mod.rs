@@ -99,8 +99,10 @@ formats! {
     ascii_grid,
     e57,
     ept,
+    fbt,
     geotiff,
     hdf5,
+    hfa,
     hgt,
     las: common,
     ply,
@@ -143,7 +145,7 @@ pub fn member_opener(arguments: Arguments) -> Opener {
             if format.properties.storage == Storage::Mosaic || !format.properties.may_hold_raster {
                 fail!(
                     Unsupported,
-                    "a VRT's sources may be GeoTIFF, NetCDF, BAG, ASCII grids or .hgt, and no other VRT; run \
+                    "a VRT's sources may be GeoTIFF, NetCDF, BAG, Erdas Imagine, ASCII grids or .hgt, and no other VRT; run \
                      `gdal_translate IN out.tif`"
                 );
             }

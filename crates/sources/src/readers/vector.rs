@@ -8,11 +8,11 @@ use super::{BuiltInFormat, FormatProperties, Storage};
 
 pub const NAME: &str = "vector";
 
-/// A delivery's folder often has outlines and indexes beside its data, so only Parquet's extensions are listed. Other
-/// vector files are read when they are named.
+/// A delivery's folder often has outlines and indexes beside its data, so only Parquet, charts and
+/// geodatabases are listed. Other vector files are read when they are named.
 pub const FORMAT: BuiltInFormat = BuiltInFormat {
-    names: &[NAME, "parquet"],
-    extensions: &[".parquet", ".pq", ".geoparquet"],
+    names: &[NAME, "parquet", "pyogrio-point-reader"],
+    extensions: &[".parquet", ".pq", ".geoparquet", ".000", swathe_vectors::CATALOG],
     signatures: &swathe_vectors::SIGNATURES,
     properties: FormatProperties { storage: Storage::Binary, may_hold_raster: false, converts_units: false },
     decodings: &[points::DECODING],

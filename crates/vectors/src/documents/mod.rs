@@ -20,7 +20,7 @@ use swathe_formats::{
 };
 
 use self::geojson::from_geojson;
-pub use self::kml::from_kml;
+pub use self::{kml::from_kml, parts::polygons};
 use crate::{
     batch::{Batch, Cell},
     schema::{Field, Part, Schema, Selection, check_fields, fields_of},

@@ -38,6 +38,8 @@ pub struct PointDecoder {
     pub columns: Vec<String>,
     pub numbers: Vec<Attribute>,
     pub texts: Vec<Attribute>,
+    /// The scan's fields that say what heights mean, each with the one value that it may have.
+    pub constants: Vec<(usize, String)>,
 }
 
 impl PointDecoder {
@@ -45,6 +47,14 @@ impl PointDecoder {
         let batch = self.scan.decode(detail, bytes)?;
         let (mut axes, mut rows, mut nodata) = ([const { Vec::new() }; 3], Vec::new(), 0);
         for row in batch.rows() {
+            for (place, first) in &self.constants {
+                let own = batch.columns[*place].get(row).into_text().unwrap_or_default();
+                if own != *first {
+                    let name = &self.scan.fields[*place].name;
+                    let remedy = Remedy::reader("where", "read one kind at a time").choose("CONDITION");
+                    fail!(Crs, [remedy], "its soundings differ in `{name}`: `{first:.40}` and `{own:.40}`");
+                }
+            }
             let height = self.has_height_field.then(|| batch.columns[0].number(row));
             for [x, y, z] in batch.geometries.positions(row) {
                 let z = height.unwrap_or(z);

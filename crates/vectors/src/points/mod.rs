@@ -1,12 +1,13 @@
 //! A layer as a source of points. Each vertex is a point, and has its feature's attributes.
 
 mod decode;
+mod ehydro;
 
 use futures::{StreamExt, TryStreamExt, stream::LocalBoxStream};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use swathe_core::{ExtentTree, File, NumberType, Remedy, Result, Spelling, fail, unknown_name};
-use swathe_crs::{Crs, Declared, Unit};
+use swathe_crs::{Crs, Declared, Direction, Unit, VerticalDatum};
 use swathe_formats::{
     Bytes, Count, Decoder, Metadata, Piece, Query, Reader,
     text::names,
@@ -23,7 +24,7 @@ use crate::{
 /// The limit on a format that is parsed whole.
 const MAX_DOCUMENT_BYTES: u64 = 256 << 20;
 
-/// Reads GeoPackage, FlatGeobuf, Parquet, GeoParquet, shapefiles, GeoJSON, KML and KMZ, and zips of them. Each vertex is a point, with its feature's attributes.
+/// Reads GeoPackage, FlatGeobuf, Parquet, GeoParquet, shapefiles, GeoJSON, KML, KMZ, file geodatabases and the soundings of S-57 charts, and zips of them. Each vertex is a point, with its feature's attributes.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct VectorArgs {
@@ -34,6 +35,13 @@ pub struct VectorArgs {
     pub filter: Option<String>,
     /// The attribute that holds heights. Default: the geometry's own z, else an attribute named as a height.
     pub z: Option<Spelling>,
+    /// Another name for `z`.
+    #[schemars(extend("x-role" = "redundant"))]
+    pub z_field: Option<Spelling>,
+    /// The attribute that holds weights. Default: one named `w`.
+    pub weight_field: Option<Spelling>,
+    /// The attribute that holds uncertainties. Default: one named `u`.
+    pub unc_field: Option<Spelling>,
     /// In a plain Parquet table, the column of x. Default: the one named as x, easting or longitude.
     pub x: Option<Spelling>,
     /// In a plain Parquet table, the column of y. Default: the one named as y, northing or latitude.
@@ -49,6 +57,8 @@ struct VectorReader {
     z: Option<usize>,
     attributes: Vec<Attribute>,
     table: Vec<TableColumn>,
+    /// The fields that every row must agree in, each with its value.
+    constants: Vec<(usize, String)>,
 }
 
 impl VectorArgs {
@@ -64,18 +74,34 @@ impl VectorArgs {
 
 /// Opens a layer as points.
 pub async fn open(file: &dyn File, args: VectorArgs) -> Result<Box<dyn Reader>> {
-    let mut layer = Layer::open(file, &args.selection(), MAX_DOCUMENT_BYTES).await?;
-    if layer.schema.has_heights.is_none() && args.z.is_none() {
+    let (mut selection, given) = (args.selection(), args.z.as_ref().or(args.z_field.as_ref()));
+    selection.wants_soundings = true;
+    let mut layer = Layer::open(file, &selection, MAX_DOCUMENT_BYTES).await?;
+    if layer.schema.has_heights.is_none() && given.is_none() {
         let first = layer.first_geometries(file, MAX_DOCUMENT_BYTES).await?;
         let mut vertices = (0..first.count()).flat_map(|row| first.positions(row));
         layer.schema.has_heights = vertices.any(|[_, _, z]| z.is_finite()).then_some(true);
     }
-    let (schema, mut warnings) = (&layer.schema, Vec::new());
-    let z = height_field(schema, args.z.as_ref(), &mut warnings)?;
+    let (schema, mut warnings) = (&layer.schema, layer.schema.warnings.clone());
+    // A search that found nothing gives a document with no features, and so with no attributes to name.
+    let is_bare = schema.count == Some(0) && schema.fields.is_empty();
+    let named = |argument: &str, name: Option<&Spelling>| {
+        name.filter(|_| !is_bare).map(|name| number_field(schema, argument, name)).transpose()
+    };
+    let roles = [
+        ("w", named("weight_field", args.weight_field.as_ref())?),
+        ("u", named("unc_field", args.unc_field.as_ref())?),
+    ];
+    let z = named("z", given)?;
+    let survey = ehydro::recognise(&layer, file, &selection, z, MAX_DOCUMENT_BYTES).await?;
+    let z = match survey.as_ref().map(|survey| survey.z).or(z) {
+        None if given.is_none() => height_field(schema, &mut warnings)?,
+        z => z,
+    };
     let mut declared = Declared::default();
     match schema.crs.as_deref().map(Crs::parse).transpose() {
         Ok(crs) => declared.crs = crs,
-        Err(error) => declared.warnings.push(format!("its CRS cannot be read: {}", error.message)),
+        Err(error) => warnings.push(format!("its CRS cannot be read: {}", error.message)),
     }
     declared.heights = declared.crs.as_ref().map(Crs::heights).unwrap_or_default();
     declared.horizontal_unit = declared.crs.as_ref().and_then(Crs::linear_unit);
@@ -83,6 +109,14 @@ pub async fn open(file: &dyn File, args: VectorArgs) -> Result<Box<dyn Reader>> 
         schema.z_unit.as_ref().and_then(|unit| Unit::parse(unit).ok()).or(declared.heights.unit);
     if let Some(Field { name, .. }) = z.map(|z| &schema.fields[z]) {
         declared.positive = names::direction(name, name);
+    } else if let Some(datum) = &schema.depths_below {
+        (declared.positive, declared.heights.datum) = (Direction::Down, VerticalDatum::from_name(datum));
+    }
+    let mut constants = Vec::new();
+    if let Some(survey) = survey {
+        (declared.positive, constants) = (survey.direction, survey.constants);
+        declared.heights.unit = survey.heights.unit.or(declared.heights.unit);
+        declared.heights.datum = survey.heights.datum.or(declared.heights.datum);
     }
 
     let axes = ["x", "y", "z"].map(|name| (name.to_owned(), NumberType::F64));
@@ -91,9 +125,11 @@ pub async fn open(file: &dyn File, args: VectorArgs) -> Result<Box<dyn Reader>> 
     let mut attributes = Vec::new();
     for (place, field) in schema.fields.iter().enumerate().filter(|&(place, _)| Some(place) != z) {
         let standard = names::standard(&field.name).filter(|_| field.kind != Kind::Text);
-        let mut name = standard.unwrap_or(&field.name).to_owned();
-        let is_reserved =
-            field.kind == Kind::Text && matches!(&*name, "w" | "u" | "classification" | "withheld");
+        let role = roles.iter().find(|(_, own)| *own == Some(place)).map(|&(name, _)| name);
+        let mut name = role.or(standard).unwrap_or(&field.name).to_owned();
+        let is_reserved = field.kind == Kind::Text
+            && matches!(&*name, "w" | "u" | "classification" | "withheld")
+            || role.is_none() && roles.iter().any(|&(role, own)| role == name && own.is_some());
         if is_reserved || table.iter().any(|column| column.name == name) {
             name = format!("{}_{}", field.name, place + 1);
         }
@@ -110,22 +146,24 @@ pub async fn open(file: &dyn File, args: VectorArgs) -> Result<Box<dyn Reader>> 
         columns: axes.into_iter().chain(numbers).collect(),
         warnings,
     };
-    Ok(Box::new(VectorReader { layer, metadata, z, attributes, table }))
+    Ok(Box::new(VectorReader { layer, metadata, z, attributes, table, constants }))
 }
 
-fn height_field(
-    schema: &Schema,
-    given: Option<&Spelling>,
-    warnings: &mut Vec<String>,
-) -> Result<Option<usize>> {
-    let is_number = |field: &Field| matches!(field.kind, Kind::Number(_));
-    if let Some(name) = given {
-        let place = schema.find(&name.to_string())?;
-        if !is_number(&schema.fields[place]) {
-            fail!(InvalidArgument, "`z` names `{name}`, which does not hold numbers");
-        }
-        return Ok(Some(place));
+fn is_number(field: &Field) -> bool {
+    matches!(field.kind, Kind::Number(_))
+}
+
+/// The field that a reader argument names.
+fn number_field(schema: &Schema, argument: &str, name: &Spelling) -> Result<usize> {
+    let place = schema.find(&name.to_string())?;
+    if !is_number(&schema.fields[place]) {
+        fail!(InvalidArgument, "`{argument}` names `{name}`, which does not hold numbers");
     }
+    Ok(place)
+}
+
+/// The field of heights, where no argument names one.
+fn height_field(schema: &Schema, warnings: &mut Vec<String>) -> Result<Option<usize>> {
     let numeric: Vec<_> = schema
         .fields
         .iter()
@@ -175,6 +213,9 @@ fn type_of(name: &str, field: &Field) -> (Option<NumberType>, Holds) {
 impl VectorReader {
     fn decoder_of(&self, columns: &[String], texts: &[String]) -> Result<Decoder> {
         let mut places = Vec::from_iter(self.z);
+        let constants = self.constants.iter().map(|(_, value)| value.clone());
+        let constants = (places.len()..).zip(constants).collect();
+        places.extend(self.constants.iter().map(|&(place, _)| place));
         let mut chosen = |names: &[String]| -> Vec<Attribute> {
             let own = self.attributes.iter().filter(|own| names.contains(&own.name));
             let at_column = |own: &Attribute| {
@@ -190,7 +231,8 @@ impl VectorReader {
         // `pieces` must make the same scan, so it is told the fields in order, by their positions.
         let read = Some(places.iter().map(usize::to_string).collect());
         let (scan, columns) = (self.layer.scan(places, self.z.is_none()), columns.to_vec());
-        let settings = PointDecoder { scan, has_height_field: self.z.is_some(), columns, numbers, texts };
+        let settings =
+            PointDecoder { scan, has_height_field: self.z.is_some(), columns, numbers, texts, constants };
         Ok(Decoder { columns: read, ..Decoder::new(DECODING.kind, &settings)? })
     }
 }
@@ -207,6 +249,10 @@ impl Reader for VectorReader {
             }
             None => self.decoder_of(columns, &[]),
         }
+    }
+
+    fn interpretation(&self) -> Option<String> {
+        self.layer.schema.revision.clone()
     }
 
     fn table(&self) -> &[TableColumn] {

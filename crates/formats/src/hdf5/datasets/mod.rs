@@ -91,7 +91,11 @@ pub async fn open(
     }
     declared.heights.unit = declared.heights.unit.or_else(|| crs::unit(z));
     let set = PointSet { shape: arrangement.shape, fields, beam: None, segments: None };
-    table::reader(Metadata { format, declared, warnings, ..Metadata::default() }, vec![set], None)
+    table::reader(
+        Metadata { format, declared, warnings, ..Metadata::default() },
+        vec![set],
+        table::Kept::default(),
+    )
 }
 
 /// Adds, as columns, the datasets in z's group that have one number for each point.

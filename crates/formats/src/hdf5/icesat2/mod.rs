@@ -11,7 +11,7 @@ use super::{
     args::choice,
     catalog::{GroupCatalog, split},
     datasets::Arrangement,
-    table::{self, PointSet},
+    table::{self, Kept, PointSet},
 };
 use crate::{Metadata, Reader};
 
@@ -49,6 +49,25 @@ const ATL08: GranuleProduct = GranuleProduct {
     others: &["delta_time", "terrain/h_te_uncertainty", "canopy/h_canopy"],
 };
 
+/// Its datasets are in each beam's own group.
+const ATL24: GranuleProduct = GranuleProduct {
+    name: "ATL24",
+    group: "",
+    coordinates: ["lon_ph", "lat_ph", "ortho_h"],
+    others: &["delta_time", "sigma_thu", "sigma_tvu"],
+};
+/// The choices of `water_surface`, each of which has a dataset of its name and `_h`.
+const WATER_SURFACES: [&str; 3] = ["ortho", "ellipse", "surface"];
+/// ATL24's class for the sea floor. Its other photons are the sea's surface, or noise.
+const BATHYMETRY: u8 = 40;
+
+impl GranuleProduct {
+    /// The path of one of its datasets within a beam.
+    fn path(&self, dataset: &str) -> String {
+        if self.group.is_empty() { dataset.to_owned() } else { format!("{}/{dataset}", self.group) }
+    }
+}
+
 /// Whether to read the file beam by beam: it has beam groups, and the user has not given full dataset paths.
 pub fn applies(catalog: &GroupCatalog, args: &Hdf5Args) -> bool {
     let root = catalog.root();
@@ -66,8 +85,20 @@ pub async fn open(catalog: &mut GroupCatalog<'_>, args: &Hdf5Args) -> Result<Box
         let mut members = catalog.groups.iter().flat_map(|group| &group.groups);
         members.any(|path| BEAMS.iter().any(|beam| split(path) == (beam, product.group)))
     };
-    let product = [&ATL03, &ATL08].into_iter().find(has);
-    let coordinates = coordinates(product, args)?;
+    let is_bathymetry =
+        BEAMS.iter().any(|beam| matches!(catalog.dataset(&format!("{beam}/class_ph")), Ok(Some(_))));
+    let product = [&ATL03, &ATL08].into_iter().find(has).or(is_bathymetry.then_some(&ATL24));
+    let mut coordinates = coordinates(product, args)?;
+    if let Some(given) = &args.water_surface {
+        if !is_bathymetry || args.coordinates()?[2].is_some() {
+            fail!(InvalidArgument, "`water_surface` is only for ATL24, in place of `z`");
+        }
+        coordinates[2] =
+            format!("{}_h", WATER_SURFACES[choice("water surface", Some(given), &WATER_SURFACES)?]);
+    }
+    if args.min_confidence.is_some() && !is_bathymetry {
+        fail!(InvalidArgument, "`min_confidence` is only for ATL24; ATL03 takes `confidence_levels`");
+    }
     let is_photons =
         product.is_some_and(|product| product.name == ATL03.name) && split(&coordinates[2]).0 == ATL03.group;
     let levels = confidence_levels(args)?;
@@ -82,12 +113,13 @@ pub async fn open(catalog: &mut GroupCatalog<'_>, args: &Hdf5Args) -> Result<Box
     let mut columns: Vec<_> = args.columns().into_iter().map(|(name, path)| (name, path, true)).collect();
     let confidence = ("confidence".to_owned(), format!("heights/signal_conf_ph/{surface}"), levels.is_some());
     let others = product.iter().flat_map(|product| {
-        product
-            .others
-            .iter()
-            .map(|path| (split(path).1.to_owned(), format!("{}/{path}", product.group), false))
+        product.others.iter().map(|path| (split(path).1.to_owned(), product.path(path), false))
     });
-    for column in is_photons.then_some(confidence).into_iter().chain(others) {
+    let classes =
+        [("classification", "class_ph", true), ("confidence", "confidence", args.min_confidence.is_some())];
+    let classes = classes.map(|(name, path, is_required)| (name.to_owned(), path.to_owned(), is_required));
+    let classes = classes.into_iter().filter(|_| is_bathymetry);
+    for column in is_photons.then_some(confidence).into_iter().chain(classes).chain(others) {
         if columns.iter().all(|(name, ..)| *name != column.0) {
             columns.push(column);
         }
@@ -128,27 +160,28 @@ pub async fn open(catalog: &mut GroupCatalog<'_>, args: &Hdf5Args) -> Result<Box
 
     let mut declared = super::declare(Some(Ok(Crs::wgs84())), &mut warnings);
     // Other datasets, such as a canopy's height, may be measured from anything.
-    if args.coordinates()?[2].is_none_or(|path| split(path).1.starts_with("h_te_")) {
-        declared.heights = match datum.starts_with("geoid") {
+    let z = split(&coordinates[2]).1;
+    let is_known = z.starts_with("h_te_") || matches!(z, "ortho_h" | "ellipse_h" | "surface_h");
+    if args.coordinates()?[2].is_none() || is_known {
+        declared.heights = match datum.starts_with("geoid") || matches!(z, "ortho_h" | "surface_h") {
             true => Heights { unit: Some(Unit::metre()), datum: VerticalDatum::from_name("EGM2008") },
             false => Crs::from_epsg(4979)?.heights(),
         };
     }
     let format = product.map_or("ICESat-2".to_owned(), |product| format!("ICESat-2 {}", product.name));
-    table::reader(
-        Metadata { format, declared, warnings, ..Metadata::default() },
-        sets,
-        levels.filter(|_| is_photons),
-    )
+    let kept = Kept {
+        confidence_levels: levels.filter(|_| is_photons),
+        least_confidence: args.min_confidence.map(|least| least as f32),
+        class: is_bathymetry.then_some(BATHYMETRY),
+    };
+    table::reader(Metadata { format, declared, warnings, ..Metadata::default() }, sets, kept)
 }
 
 /// The paths of x, y and z within each beam.
 fn coordinates(product: Option<&GranuleProduct>, args: &Hdf5Args) -> Result<[String; 3]> {
     let given = args.coordinates()?;
     let suffix = if given[2].is_some_and(|path| path.ends_with("_20m")) { "_20m" } else { "" };
-    let usual = |axis: usize| {
-        product.map(|product| format!("{}/{}{suffix}", product.group, product.coordinates[axis]))
-    };
+    let usual = |axis: usize| product.map(|product| product.path(product.coordinates[axis]) + suffix);
     match [0, 1, 2].map(|axis| given[axis].map(String::from).or_else(|| usual(axis))) {
         [Some(x), Some(y), Some(z)] => Ok([x, y, z]),
         _ => fail!(
@@ -158,7 +191,7 @@ fn coordinates(product: Option<&GranuleProduct>, args: &Hdf5Args) -> Result<[Str
                 "name a dataset within a beam, such as `land_ice_segments/h_li`, with `x` and `y` likewise"
             )
             .choose("PATH")],
-            "its beams hold no ATL03 photons or ATL08 segments"
+            "its beams hold no ATL03 photons, ATL08 segments or ATL24 bathymetry"
         ),
     }
 }

@@ -15,7 +15,34 @@ use crate::{
 #[derive(Serialize, Deserialize)]
 pub struct Decoder {
     pub(super) columns: Vec<(String, NumberType)>,
-    pub(super) confidence_levels: Option<Vec<i8>>,
+    pub(super) kept: Kept,
+}
+
+/// Which photons of an ICESat-2 granule are read.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Kept {
+    pub confidence_levels: Option<Vec<i8>>,
+    pub least_confidence: Option<f32>,
+    pub class: Option<u8>,
+}
+
+impl Kept {
+    /// Whether the choice depends on this column.
+    pub fn tests(&self, column: &str) -> bool {
+        match column {
+            "confidence" => self.confidence_levels.is_some() || self.least_confidence.is_some(),
+            "classification" => self.class.is_some(),
+            _ => false,
+        }
+    }
+
+    fn passes(&self, is_class: bool, value: f64) -> bool {
+        if is_class {
+            return self.class.is_none_or(|class| f64::from(class) == value);
+        }
+        self.confidence_levels.iter().all(|levels| levels.iter().any(|&level| f64::from(level) == value))
+            && self.least_confidence.is_none_or(|least| value as f32 >= least)
+    }
 }
 
 /// The detail of one piece of a table.
@@ -41,11 +68,9 @@ impl Decoder {
         let length = cells(&slab.tile) as usize;
         let mut stored: Vec<_> = packings.into_iter().zip(slab.decode(bytes)?).collect();
         let (mut keep, mut warnings) = (vec![true; length], Vec::new());
-        if let Some(levels) = &self.confidence_levels
-            && let Some((_, numbers)) = stored.iter().find(|((name, _), _)| name == "confidence")
-        {
-            let is_listed = |value: f64| levels.iter().any(|&level| f64::from(level) == value);
-            keep = numbers.values.to_f64().into_iter().map(is_listed).collect();
+        for ((name, _), numbers) in stored.iter().filter(|((name, _), _)| self.kept.tests(name)) {
+            let (is_class, values) = (name == "classification", numbers.values.to_f64());
+            keep.iter_mut().zip(values).for_each(|(keep, value)| *keep &= self.kept.passes(is_class, value));
         }
         let mut chunk = Chunk { length, columns: Vec::new() };
         for (name, number) in &self.columns {

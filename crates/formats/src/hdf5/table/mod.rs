@@ -8,8 +8,8 @@ use futures::{
 };
 use swathe_core::{File, NumberType, Result, fail};
 
-pub use self::decode::Decoder;
 use self::decode::TablePiece;
+pub use self::decode::{Decoder, Kept};
 use super::{
     field::Field,
     icesat2::{Corrections, Segments},
@@ -32,15 +32,11 @@ pub struct PointSet {
 struct TableReader {
     metadata: Metadata,
     sets: Vec<PointSet>,
-    confidence_levels: Option<Vec<i8>>,
+    kept: Kept,
 }
 
 /// A reader of `sets`, of which there must be at least one. The count and columns of `metadata` are filled in here.
-pub fn reader(
-    mut metadata: Metadata,
-    sets: Vec<PointSet>,
-    confidence_levels: Option<Vec<i8>>,
-) -> Result<Box<dyn Reader>> {
+pub fn reader(mut metadata: Metadata, sets: Vec<PointSet>, kept: Kept) -> Result<Box<dyn Reader>> {
     for (name, first) in &sets[0].fields {
         if metadata.has(name) {
             fail!(InvalidArgument, "`{}` would be a second column named `{name}`", first.array.path);
@@ -58,7 +54,7 @@ pub fn reader(
     metadata.columns.extend(sets[0].beam.map(|_| ("beam".to_owned(), NumberType::U8)));
     // The count is an estimate, since any row may turn out to hold a fill value.
     metadata.count = Count::About(sets.iter().map(PointSet::cells).sum());
-    Ok(Box::new(TableReader { metadata, sets, confidence_levels }))
+    Ok(Box::new(TableReader { metadata, sets, kept }))
 }
 
 impl PointSet {
@@ -96,8 +92,7 @@ impl TableReader {
             _ => Corrections::default(),
         };
         let is_needed = |name: &String| {
-            query.columns.as_ref().is_none_or(|columns| columns.contains(name))
-                || name == "confidence" && self.confidence_levels.is_some()
+            query.columns.as_ref().is_none_or(|columns| columns.contains(name)) || self.kept.tests(name)
         };
         let needed: Vec<_> = set.fields.iter().filter(|(name, _)| is_needed(name)).collect();
         let fields: Vec<_> = needed.iter().map(|(_, field)| field).collect();
@@ -121,7 +116,7 @@ impl Reader for TableReader {
     fn decoder(&self, columns: &[String]) -> Result<crate::Decoder> {
         let typed = |name: &String| self.metadata.columns.iter().find(|(own, _)| own == name).cloned();
         let columns = columns.iter().filter_map(typed).collect();
-        let decoder = Decoder { columns, confidence_levels: self.confidence_levels.clone() };
+        let decoder = Decoder { columns, kept: self.kept.clone() };
         Ok(crate::Decoder {
             columns: Some(decoder.columns()),
             ..crate::Decoder::new(TABLE_DECODING.kind, &decoder)?
@@ -135,6 +130,14 @@ impl Reader for TableReader {
             .then(|(set, first)| self.pieces_of(set, first, file, query))
             .try_flatten()
             .boxed_local()
+    }
+
+    fn give_every_class(&mut self) {
+        self.kept.class = None;
+    }
+
+    fn interpretation(&self) -> Option<String> {
+        self.kept.class.map(|class| format!("class {class}"))
     }
 
     fn rounding(&self, column: &str) -> Rounding {
