@@ -48,7 +48,7 @@ impl Frozen {
     pub fn new(program: &Program) -> Self {
         let later = |calls: &[Call]| {
             let with_stage = |call: &Call| {
-                let mut args = json!(call.args);
+                let mut args = json!(call.settled().args);
                 args["stage"] = json!(call.stage);
                 HookCall { name: call.name.clone(), args }
             };

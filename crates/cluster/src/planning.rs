@@ -119,6 +119,13 @@ async fn of_program<H: Host>(
     if options.discover_only || options.preview.is_some() || program.is_dry_run() {
         fail!(InvalidArgument, "a dry run or a preview has nothing to split");
     }
+    if let Some(call) = program.calls().find(|call| call.needs_whole_run()) {
+        fail!(
+            InvalidArgument,
+            "`{}` cannot be split by tile; divide the region into boxes instead",
+            call.name
+        );
+    }
     host.create_folder(options.outdir.as_deref().unwrap_or_default()).await?;
     // Existing outputs are not refused here. The merge checks that, and loses no work by refusing.
     let replacing = RunOptions { overwrite: true, outdir: options.outdir.clone(), ..RunOptions::default() };

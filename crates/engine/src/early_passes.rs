@@ -47,6 +47,7 @@ impl<'a> Planner<'a> {
             EarlyPass::Tiles(pass) => {
                 deferred(|| self.compute_tiles(host, scope.clone(), &pass, observer)).await?
             }
+            EarlyPass::Survey(_) => deferred(|| self.survey_each(host, scope.clone(), observer)).await?,
         };
         for (pipeline, found) in self.pipelines[scope].iter_mut().zip(found) {
             if let Some(PlannedStep::Prepared { results, .. }) =

@@ -12,6 +12,7 @@ pub mod driver;
 pub mod early_passes;
 pub mod edges;
 pub mod files;
+pub mod handed;
 pub mod heights;
 pub mod limits;
 pub mod metrics;
@@ -39,6 +40,8 @@ pub mod steps;
 pub mod stream;
 pub mod supplies;
 pub mod surface;
+pub mod survey;
+pub mod survey_pass;
 pub mod tally;
 pub mod thinning;
 pub mod tile_passes;
@@ -64,6 +67,7 @@ pub const WORKER_TYPES: &[WorkerType] = &[
     WorkerType::unit::<PointUnit<ToHook>>(),
     WorkerType::unit::<PointUnit<ScanColumns>>(),
     WorkerType::unit::<PointUnit<Nominate>>(),
+    WorkerType::unit::<PointUnit<survey::Measure>>(),
     WorkerType::unit::<CellUnit>(),
     WorkerType::unit::<surface::PatchesUnit>(),
     worker_type!(Filter<Thinning> as dyn Step),

@@ -11,12 +11,14 @@ use swathe_sources::{
 
 use crate::{
     placement::Placement,
+    portable::Portable,
     sink::{Destination, Sink},
     step::{Effects, Step},
     steps::{
         AddClasses, Amount, ClassFilter, Constant, Correct, Filter, Move, ScaleHeights, ShiftHeights, Test,
         Verdict, Weigh,
     },
+    survey::Survey,
     thinning::Thinning,
     tiles::TilePass,
     work::{EarlyPass, PlannedStep, Work},
@@ -244,6 +246,12 @@ impl<'a> Pipeline<'a> {
     pub fn thin(&mut self, thinning: Thinning, verdict: &Verdict) {
         let filter = Filter { test: thinning, verdict: self.fit(verdict) };
         self.steps.push(PlannedStep::prepared(filter, EarlyPass::Thin(thinning)));
+    }
+
+    /// Adds a filter whose `test` is given what `survey` finds. If one source has such a step, all must.
+    pub fn filter_after(&mut self, survey: Option<Portable<dyn Survey>>, test: impl Test, verdict: &Verdict) {
+        let filter = Filter { test, verdict: self.fit(verdict) };
+        self.steps.push(PlannedStep::prepared(filter, EarlyPass::Survey(survey)));
     }
 
     /// Adapts a verdict to the points' columns. If it flags points that have no classes, a class

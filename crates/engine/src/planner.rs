@@ -273,6 +273,8 @@ impl<'a> Planner<'a> {
             || passes.any(|pass| match pass {
                 EarlyPass::Thin(_) => true,
                 EarlyPass::Tiles(pass) => pass.uses_whole_run,
+                // A survey makes its own choice of what to read.
+                EarlyPass::Survey(_) => false,
             })
     }
 

@@ -88,12 +88,17 @@ impl Shapes {
         self.arrange(has_crs).map_err(|error| error.in_file(&name))
     }
 
-    fn arrange(self, has_crs: bool) -> Result<(Area, Polygons)> {
+    /// The polygons, of which there may be none, and their CRS, for use with data that may lack one.
+    pub fn into_polygons(self, has_crs: bool) -> Result<(Vec<Vec<Ring>>, Option<Crs>)> {
         let Self { mut features, mut crs, .. } = self;
         if has_crs && unwrap_longitudes(&mut features, crs.as_ref())? {
             crs.get_or_insert_with(Crs::wgs84);
         }
-        let mut polygons: Vec<_> = features.into_iter().flat_map(|feature| feature.polygons).collect();
+        Ok((features.into_iter().flat_map(|feature| feature.polygons).collect(), crs))
+    }
+
+    fn arrange(self, has_crs: bool) -> Result<(Area, Polygons)> {
+        let (mut polygons, crs) = self.into_polygons(has_crs)?;
         let mut extent = Extent::around(polygons.iter().flatten().filter(|ring| ring.len() > 3).flatten());
         if extent.is_empty() {
             fail!(InvalidRegion, "it holds no polygon");

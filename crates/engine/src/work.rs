@@ -19,6 +19,7 @@ use crate::{
     sink::Sink,
     step::{Effects, Reach, Step},
     steps::{Filter, Within},
+    survey::Survey,
     thinning::{Picks, Thinning},
     tiles::TilePass,
 };
@@ -49,6 +50,8 @@ pub enum PlannedStep<'a> {
 pub enum EarlyPass {
     Thin(Thinning),
     Tiles(Rc<TilePass>),
+    /// A pass over each source alone. `None` for a source whose step needs nothing from it.
+    Survey(Option<Portable<dyn Survey>>),
 }
 
 /// What an early pass found for one source.

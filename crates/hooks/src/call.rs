@@ -1,10 +1,13 @@
 //! One use of a hook in a recipe, checked, and the stage that it runs at.
 
+use std::cell::OnceCell;
+
 use serde::Deserialize;
 use serde_json::Value;
 use swathe_core::{Arguments, ErrorCode, HookStage, Host, Result, fail, out_of_line, unknown_name};
 use swathe_engine::custom::Custom;
 use swathe_entries::{context::Context, item::Item};
+use swathe_filters::fields::is_true;
 use swathe_job::{
     job::HookCall,
     options::{RunOptions, check_names},
@@ -29,6 +32,8 @@ pub struct Call {
     /// runs it with the others.
     action: Option<Action>,
     custom: Option<Custom>,
+    /// The call again, once an argument that names a module has been given the path of that module's file.
+    settled: OnceCell<Box<Call>>,
 }
 
 /// The name of the built-in hook that `name` stands for.
@@ -65,6 +70,7 @@ impl Call {
                 declared.origin
             ),
             (None, None) => return Err(unknown_name("hook", name, names())),
+            (Some("dynamic-weight"), _) if args.get("on_entry").is_some_and(is_true) => "entry-weight",
             (built_in, _) => built_in.unwrap_or(name),
         };
         let checked = async {
@@ -86,14 +92,32 @@ impl Call {
                 Some(_) => Action::new(host, name, &args).await?,
                 None => None,
             };
-            Ok(Self { name: name.to_owned(), stage, args, action, custom })
+            Ok(Self { name: name.to_owned(), stage, args, action, custom, settled: OnceCell::new() })
         };
         checked.await.map_err(|error: swathe_core::Error| error.within(name))
     }
 
+    /// Gives `argument` the `path` of what was fetched for it.
+    pub async fn settle(&self, host: &impl Host, argument: &str, path: &str) -> Result<()> {
+        let mut args = self.args.clone();
+        args.insert(argument.to_owned(), path.into());
+        let call = Self::new(host, &self.name, args).await?;
+        self.settled.get_or_init(|| Box::new(Self { stage: self.stage, ..call }));
+        Ok(())
+    }
+
+    /// The call with the paths of what has been fetched for it.
+    pub fn settled(&self) -> &Self {
+        self.settled.get().map_or(self, |call| call)
+    }
+
+    pub fn is_custom(&self) -> bool {
+        self.custom.is_some()
+    }
+
     /// Runs the hook on `items`: the entries of the context's module, or of all modules.
     pub async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
-        match (&self.action, &self.custom) {
+        match (&self.settled().action, &self.custom) {
             (Some(action), _) => action.apply(cx, items).await,
             (_, Some(custom)) => {
                 out_of_line(apply_custom(custom, cx, cx.module.get(), &self.args, items)).await
@@ -110,7 +134,7 @@ impl Call {
 
     /// The hook, if it is one that works on a DEM patch by patch.
     pub fn raster_hook(&self) -> Option<&(dyn AnyRasterHook + 'static)> {
-        if let Some(Action::Raster(hook)) = &self.action { Some(&**hook) } else { None }
+        if let Some(Action::Raster(hook)) = &self.settled().action { Some(&**hook) } else { None }
     }
 
     pub fn needs_files(&self) -> bool {

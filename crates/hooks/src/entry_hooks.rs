@@ -13,8 +13,9 @@ use crate::{
     entry_hook::{Describe, Effect, EntryHook, Needs, Registration},
     files::{ChecksumArgs, EnrichArgs, ExecArgs, SidecarArgs, StreamInfArgs, UnzipArgs},
     manifest::{
-        DryRunArgs, FilenameFilterArgs, FlattenArgs, ListArgs, RemoteRasterFootprintArgs, RenameArgs,
-        SetDatatypeArgs, SetEntryArgs, SetSrsArgs, SetWeightArgs, SpatialClaimArgs, SpatialCullArgs,
+        DryRunArgs, EntryWeightArgs, FilenameFilterArgs, FlattenArgs, ListArgs, RemoteRasterFootprintArgs,
+        RenameArgs, SetDatatypeArgs, SetEntryArgs, SetSrsArgs, SetWeightArgs, SpatialClaimArgs,
+        SpatialCullArgs,
     },
     rasters::{self, RASTER_HOOKS, hook::AnyRasterHook, run::RasterRun},
 };
@@ -108,6 +109,7 @@ entry_hooks! {
     Rename(RenameArgs),
     Flatten(FlattenArgs),
     SetWeight(SetWeightArgs),
+    EntryWeight(EntryWeightArgs),
     SetSrs(SetSrsArgs),
     SetDatatype(SetDatatypeArgs),
     SetEntry(SetEntryArgs),

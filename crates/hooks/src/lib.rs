@@ -12,6 +12,7 @@ pub mod entry_hooks;
 pub mod files;
 pub mod manifest;
 pub mod points;
+pub mod references;
 pub mod registry;
 
 pub use swathe_raster_hooks as rasters;

@@ -1,6 +1,6 @@
 //! What a front end asks for.
 
-use std::collections::BTreeMap;
+use std::{any::Any, collections::BTreeMap, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -79,6 +79,10 @@ pub struct Input {
     #[doc(hidden)]
     #[serde(skip)]
     pub about: Arguments,
+    /// Set by the run: what a recipe's stages hand to the stream hooks of this input.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub handed: Option<Arc<dyn Any + Send + Sync>>,
 }
 
 /// One use of a hook.

@@ -8,6 +8,7 @@ pub mod contour;
 mod fill;
 mod gradient;
 mod hillshade;
+pub mod mask;
 pub mod mosaic;
 mod partial;
 mod patch;

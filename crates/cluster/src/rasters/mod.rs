@@ -86,7 +86,7 @@ impl RasterPlan {
     ) -> Result<(Self, Vec<(Share, String)>)> {
         let hook = raster_hook(call)?;
         let mut plan = Self {
-            hook: HookCall { name: call.name.clone(), args: json!(call.args) },
+            hook: HookCall { name: call.name.clone(), args: json!(call.settled().args) },
             module: cx.module.get(),
             position,
             latest_dem: cx.latest_dem.borrow().clone(),
@@ -94,7 +94,7 @@ impl RasterPlan {
         };
         let (files, mut shares, mut named) = (SharedFiles::load(cx, hook).await?, Vec::new(), Vec::new());
         let jobs = plan.jobs(cx, hook, items).await?;
-        for path in READ_LATER.iter().filter_map(|name| call.args.get(*name)?.as_str()) {
+        for path in READ_LATER.iter().filter_map(|name| call.settled().args.get(*name)?.as_str()) {
             // The argument may be the text of a GeoJSON object, or the name of a colour ramp.
             if let Ok(Some(entry)) =
                 cx.host.inspect(path).await.map(|found| found.filter(|entry| !entry.directory))

@@ -1,6 +1,7 @@
 //! Hooks that need only the list of entries.
 
 mod dryrun;
+mod entry_weight;
 mod filename_filter;
 mod flatten;
 mod list;
@@ -18,6 +19,7 @@ mod spatial_cull;
 use regex_lite::Regex;
 use swathe_core::{ErrorCode, Result};
 
+pub use self::entry_weight::EntryWeightArgs;
 pub use self::{
     dryrun::DryRunArgs, filename_filter::FilenameFilterArgs, flatten::FlattenArgs, list::ListArgs,
     remote_raster_footprint::RemoteRasterFootprintArgs, rename::RenameArgs, set_datatype::SetDatatypeArgs,

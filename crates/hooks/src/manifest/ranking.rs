@@ -3,15 +3,16 @@
 use std::cmp::Ordering;
 
 use serde_json::{Value, json};
-use swathe_core::{Extent, Result, fail};
+use swathe_core::Extent;
 use swathe_entries::item::Item;
+use swathe_filters::fields::field_in;
+pub use swathe_filters::fields::polygons;
 use swathe_job::options::text_of;
-use swathe_raster::zone::{Polygons, split_by, valid_polygons};
+use swathe_raster::zone::{Polygons, split_by};
 
 /// An entry's field, or else that key of its `metadata`.
 pub fn field<'a>(item: &'a Item, key: &str) -> Option<&'a Value> {
-    let own = item.fields.get(key).filter(|value| !value.is_null());
-    own.or_else(|| item.fields.get("metadata")?.get(key)).filter(|value| !value.is_null())
+    field_in(&item.fields, key)
 }
 
 /// Numbers, also as text, compare by value. They rank above other text, and that ranks above nothing.
@@ -23,25 +24,6 @@ pub fn compare(ours: Option<&Value>, theirs: Option<&Value>) -> Ordering {
         (None, None) => ours.map(text_of).cmp(&theirs.map(text_of)),
         (ours, theirs) => ours.is_some().cmp(&theirs.is_some()),
     }
-}
-
-/// The polygons of a GeoJSON geometry.
-pub fn polygons(geometry: &Value) -> Result<Polygons> {
-    let coordinates = match geometry["type"].as_str() {
-        Some("Polygon") => json!([geometry["coordinates"]]),
-        Some("MultiPolygon") => geometry["coordinates"].clone(),
-        _ => Value::Null,
-    };
-    let Ok(given) = serde_json::from_value::<Vec<Vec<Vec<Vec<f64>>>>>(coordinates) else {
-        fail!(InvalidArgument, "its footprint is not a GeoJSON Polygon or MultiPolygon");
-    };
-    let ring = |ring: Vec<Vec<f64>>| {
-        let mut ring: Vec<[f64; 2]> =
-            ring.iter().filter_map(|position| position.first_chunk().copied()).collect();
-        ring.extend(ring.first().copied().filter(|first| ring.last() != Some(first)));
-        Some(ring).filter(|ring| ring.len() >= 4)
-    };
-    valid_polygons(given.into_iter().map(|rings| rings.into_iter().filter_map(ring).collect()).collect())
 }
 
 pub fn geometry(polygons: &Polygons) -> Value {

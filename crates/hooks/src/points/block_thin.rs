@@ -40,7 +40,7 @@ pub enum ThinMode {
 struct BlockThin([Increment; 2], CellChoice, Verdict);
 
 impl Hook for BlockThinArgs {
-    const NAMES: &'static [&'static str] = &["block_thin", "block-thin"];
+    const NAMES: &'static [&'static str] = &["block_thin", "block-thin", "block_minmax"];
     const WORKER_TYPES: &[WorkerType] = &[];
 
     fn plan(self, chain: &mut Chain) -> Result<()> {

@@ -27,7 +27,8 @@ use crate::{
 
 /// The types within the hooks' arguments, which Rust programs name.
 pub use self::{
-    block_thin::ThinMode, classify_ground::Terrain, filtering::FilterOptions, grid::FillReach,
+    block_thin::ThinMode, classify_ground::Terrain, dynamic_weight::WeightMethod,
+    dynamic_weight::WeightOptions, filtering::FilterOptions, grid::FillReach,
     interpolating::InterpolationOptions, las_write::LasOptions, model::ModelOptions,
     multi_stack::StrategyName, recording::MaskOptions, write::WriteOptions, xyz_write::TextOptions,
 };
@@ -72,6 +73,15 @@ stream_hooks! {
     filter_field::FilterFieldArgs,
     keep_class::KeepClassArgs,
     drop_class::DropClassArgs,
+    point_raster_mask::PointRasterMaskArgs,
+    vector_mask::VectorMaskArgs,
+    water_surface_filter::WaterSurfaceFilterArgs,
+    outlierz::OutlierZArgs,
+    rq::RqArgs,
+    diffz::DiffZFilterArgs,
+    diff_z::DiffZArgs,
+    claim_grid_filter::ClaimGridFilterArgs,
+    dynamic_weight::DynamicWeightArgs,
     block_thin::BlockThinArgs,
     decimate::DecimateArgs,
     classify_noise::ClassifyNoiseArgs,

@@ -23,7 +23,8 @@ use crate::gridding::Gridding;
 const IDLE_ARGUMENTS: [&str; 7] =
     ["chunk_size", "in_memory", "allow_mixed_datums", "weight", "uncertainty", "classes", "default_vert_srs"];
 /// Arguments of hooks that may name a file.
-const FILE_ARGUMENTS: [&str; 3] = ["vector", "region", "vert_grid"];
+const FILE_ARGUMENTS: [&str; 7] =
+    ["vector", "region", "vert_grid", "barrier", "mask_fn", "raster", "reference"];
 const EPT_FOLDERS: [&str; 2] = ["ept-hierarchy", "ept-data"];
 
 /// The remedy for a state that does not fit the run. Sums cannot be subtracted, so it is to start

@@ -212,7 +212,7 @@ impl Program {
         let is_plain = self.streams
             && !self.saves_files
             && self.modules.iter().all(|module| module.finder.is_none())
-            && self.calls().all(|call| call.stage == HookStage::Stream)
+            && self.calls().all(|call| call.stage == HookStage::Stream && !call.needs_entries())
             && self.passes.iter().all(|pass| pass.template().is_none())
             && self.options.get("discoverOnly").is_none_or(|only| only == false);
         let inputs = self.modules.iter().enumerate().flat_map(|(index, module)| {

@@ -6,6 +6,7 @@ mod finished;
 mod pass;
 mod passes;
 pub mod per_source;
+mod references;
 mod running;
 pub mod streaming;
 mod survey_tiles;
@@ -18,7 +19,7 @@ use swathe_core::{
     out_of_line,
 };
 use swathe_entries::item::Item;
-use swathe_hooks::call::Call;
+use swathe_hooks::{call::Call, references::BARRIER};
 use swathe_job::{
     job::Job,
     notes::Notes,
@@ -198,6 +199,9 @@ pub async fn gather<H: Host>(
         );
     }
     cx.step.set((HookStage::File, fetch::DOWNLOAD));
+    if cx.program.calls().any(|call| call.needs_entries() || call.args.contains_key(BARRIER)) {
+        deferred(|| references::provide(cx, items)).await?;
+    }
     out_of_line(fetch::fetch(cx, items)).await?;
     // Files beside archives are protected only later, since `unzip` may replace what an earlier run
     // unpacked.

@@ -1,9 +1,10 @@
 //! A recipe on its way through the stages.
 
-use std::{ops::Deref, rc::Rc};
+use std::{ops::Deref, rc::Rc, sync::Arc};
 
 use futures::future::LocalBoxFuture;
 use swathe_core::{Host, Result};
+use swathe_engine::handed::Store;
 use swathe_entries::{
     context::Context,
     recipe::{ModuleOutline, RecipeOutline},
@@ -21,6 +22,8 @@ pub struct Running<'a, H: Host> {
     pub program: &'a Program,
     /// How a child recipe is run, where one can be.
     pub run_programs: Option<&'a RunPrograms<'a>>,
+    /// What has been fetched or computed for the stream hooks.
+    pub store: Arc<Store>,
 }
 
 /// Runs the programs of a job, with the parent's observer.
@@ -37,6 +40,7 @@ impl<'a, H: Host> Running<'a, H> {
             context: Context::new(host, outline(program)?, options, watcher).await?,
             program,
             run_programs: None,
+            store: Arc::default(),
         })
     }
 }

@@ -1,8 +1,12 @@
 //! The stream stage: entries become inputs, and each hook that writes a file gets a pass over their points.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::{
+    collections::{BTreeSet, HashMap, HashSet},
+    sync::Arc,
+};
 
 use swathe_core::{HookStage, Host, Result, deferred, fail, out_of_line, paths};
+use swathe_engine::handed::Handed;
 use swathe_entries::{
     item::Item,
     pass::{Pass, fill_template},
@@ -203,12 +207,14 @@ type Places = HashMap<String, Vec<usize>>;
 pub fn inputs_among<H: Host>(cx: &Running<'_, H>, items: &[Item]) -> Result<(Vec<(usize, Input)>, Places)> {
     cx.step.set((HookStage::Stream, "stream"));
     let (mut inputs, mut places) = (Vec::new(), Places::new());
+    let is_wanted = cx.program.calls().any(Call::needs_entries);
     for place in readable(cx, items) {
         let item = &items[place];
         for name in [shown(item.location()), item.path().to_owned()] {
             places.entry(name).or_default().push(place);
         }
-        inputs.push((item.module, input_of(&cx.recipe, item)));
+        let handed = || Arc::new(Handed { fields: item.fields.clone(), store: cx.store.clone() }) as _;
+        inputs.push((item.module, Input { handed: is_wanted.then(handed), ..input_of(&cx.recipe, item) }));
     }
     if inputs.is_empty() {
         fail!(NoData, "no entry is left for the stream hooks to read");

@@ -88,11 +88,13 @@ pub async fn expand<H: Host>(
         let is_alike = |other: &Input| {
             (&other.args, &other.hooks, other.owner) == (&input.args, &input.hooks, input.owner)
         };
-        let settings = match paths.last().filter(|_| is_alike(&inputs[index - 1])) {
+        let settings = match paths.last().filter(|_| input.handed.is_none() && is_alike(&inputs[index - 1])) {
             Some(previous) => previous.settings.clone(),
             None => {
                 let given = shared.clone().into_iter().chain(input.args.clone()).collect();
-                Rc::new(Settings::new(host, readers, given).await?.with_maps(&input.hooks, input.owner))
+                let settings =
+                    Settings::new(host, readers, given).await?.with_maps(&input.hooks, input.owner);
+                Rc::new(Settings { handed: input.handed.clone(), ..settings })
             }
         };
         if input.origin.is_some() {
@@ -199,10 +201,7 @@ impl<H: Host> Expander<'_, H> {
             let key = (listed.data_type.clone(), listed.weight.to_bits(), listed.uncertainty.to_bits());
             if !known.contains_key(&key) {
                 let settings = Settings::new(self.host, self.readers, outer.for_listed(&listed)).await;
-                known.insert(
-                    key.clone(),
-                    Rc::new(settings.map_err(at_line)?.with_maps(&outer.maps, outer.input)),
-                );
+                known.insert(key.clone(), Rc::new(settings.map_err(at_line)?.with_maps_of(outer)));
             }
             // Lists from Windows use backslashes. Elsewhere a real name may hold one, so try that reading first.
             let mut path = referred(&base, &listed.path).map_err(at_line)?;

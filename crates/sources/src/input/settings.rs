@@ -1,5 +1,7 @@
 //! An input's reader arguments, checked, with its profile filled in.
 
+use std::{any::Any, sync::Arc};
+
 use serde_json::Value;
 use swathe_core::{Arguments, Host, Result, deferred, fail};
 use swathe_crs::{Crs, Declared, Direction, Heights, Unit, VerticalDatum};
@@ -30,6 +32,8 @@ pub struct Settings {
     pub owner: usize,
     /// The number of the module that the file came from.
     pub input: usize,
+    /// What a recipe's stages hand to the stream hooks.
+    pub handed: Option<Arc<dyn Any + Send + Sync>>,
     /// The names of the arguments that `readerArgsFor` gave.
     pub set_per_file: Vec<String>,
     /// `z_offset`, `z_scale` and `nodata`, where they are set. A reader that takes one of them applies it itself.
@@ -94,6 +98,7 @@ impl Settings {
             maps,
             owner,
             input: 0,
+            handed: None,
             set_per_file,
             corrections,
             crs,
@@ -109,11 +114,15 @@ impl Settings {
         let set_per_file = self.set_per_file.iter().chain(changes.keys()).cloned().collect();
         let settings =
             Self::new(host, readers, self.given.clone().into_iter().chain(changes).collect()).await?;
-        Ok(Self { set_per_file, ..settings.with_maps(&self.maps, self.input) })
+        Ok(Self { set_per_file, ..settings.with_maps_of(self) })
     }
 
     pub fn with_maps(self, maps: &[HookCall], input: usize) -> Self {
         Self { maps: maps.to_vec(), owner: if maps.is_empty() { 0 } else { input }, input, ..self }
+    }
+
+    pub fn with_maps_of(self, other: &Self) -> Self {
+        Self { handed: other.handed.clone(), ..self.with_maps(&other.maps, other.input) }
     }
 
     /// Whether the sources of both settings share their stream hooks, as the sources of one module do.

@@ -1,6 +1,7 @@
 //! Modifiers change a recipe once its bundles and presets are expanded.
 
 mod ensure_hook;
+mod ensure_spatial_claim;
 mod exclude_module;
 mod inject_args;
 mod region_buffer;
@@ -20,7 +21,8 @@ pub struct Expanded {
     pub buffers: Vec<RegionBuffer>,
 }
 
-const NAMES: [&str; 4] = ["ensure-hook", "exclude-module", "inject-args", "region-buffer"];
+const NAMES: [&str; 5] =
+    ["ensure-hook", "ensure-spatial-claim", "exclude-module", "inject-args", "region-buffer"];
 
 impl Expanded {
     /// Applies one item of a recipe's `modifiers`.
@@ -30,6 +32,9 @@ impl Expanded {
         let Member { name, args, .. } = &modifier;
         let applied = match name.replace('_', "-").as_str() {
             "ensure-hook" => parse("argument", args).and_then(|own: ensure_hook::EnsureHook| own.apply(self)),
+            "ensure-spatial-claim" => {
+                parse("argument", args).map(|own: ensure_spatial_claim::EnsureSpatialClaim| own.apply(self))
+            }
             "exclude-module" => {
                 parse("argument", args).and_then(|own: exclude_module::ExcludeModule| own.apply(self))
             }
