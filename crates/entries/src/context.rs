@@ -2,7 +2,7 @@
 
 use std::{
     cell::{Cell, RefCell},
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     time::{Duration, UNIX_EPOCH},
 };
 
@@ -36,6 +36,8 @@ pub struct Context<'a, H: Host> {
     pub notes: RefCell<Notes>,
     /// The files that hooks were asked to make.
     pub outputs: RefCell<Vec<String>>,
+    /// The outputs that a hook has since deleted.
+    pub removed: RefCell<HashSet<String>>,
     /// The path of the last DEM that the run made. Raster hooks read it in place of the entries.
     pub latest_dem: RefCell<Option<String>>,
     /// What `stash-entries` has remembered, by key.
@@ -73,6 +75,7 @@ impl<'a, H: Host> Context<'a, H> {
             region: out_of_line(Area::from_options(host, options)).await?,
             notes: RefCell::new(Notes::new(options.ignore_failures)),
             outputs: RefCell::default(),
+            removed: RefCell::default(),
             latest_dem: RefCell::default(),
             stashes: RefCell::default(),
             reported: RefCell::default(),

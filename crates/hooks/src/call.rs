@@ -20,7 +20,7 @@ use crate::{
     entry_hook::{Effect, Needs},
     entry_hooks::{Action, entry_hooks},
     points::HOOKS,
-    rasters::hook::AnyRasterHook,
+    rasters::hook::{AnyRasterHook, Replaces},
     registry::load,
 };
 
@@ -134,7 +134,10 @@ impl Call {
 
     /// The hook, if it is one that works on a DEM patch by patch.
     pub fn raster_hook(&self) -> Option<&(dyn AnyRasterHook + 'static)> {
-        if let Some(Action::Raster(hook)) = &self.settled().action { Some(&**hook) } else { None }
+        match &self.settled().action {
+            Some(Action::Raster(hook)) if hook.replaces() != Replaces::ItsDem => Some(&**hook),
+            _ => None,
+        }
     }
 
     pub fn needs_files(&self) -> bool {

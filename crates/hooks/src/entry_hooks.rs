@@ -7,8 +7,9 @@ use swathe_job::options;
 
 use crate::{
     collection::{
-        AuditArgs, CloudPushArgs, CopyArtifactArgs, FocusArgs, InventoryArgs, LocalizeCacheArgs, PipeArgs,
-        PipelineArgs, RestoreEntriesArgs, StashEntriesArgs, TransferLogArgs, ZonalArgs,
+        AuditArgs, CleanupTmpArgs, CloudPushArgs, CopyArtifactArgs, FocusArgs, InventoryArgs,
+        LocalizeCacheArgs, PipeArgs, PipelineArgs, RestoreEntriesArgs, StashEntriesArgs, TransferLogArgs,
+        ZonalArgs,
     },
     entry_hook::{Describe, Effect, EntryHook, Needs, Registration},
     files::{ChecksumArgs, EnrichArgs, ExecArgs, SidecarArgs, StreamInfArgs, UnzipArgs},
@@ -130,6 +131,7 @@ entry_hooks! {
     CopyArtifact(CopyArtifactArgs),
     CloudPush(CloudPushArgs),
     Pipeline(PipelineArgs),
+    CleanupTmp(CleanupTmpArgs),
     Zonal(ZonalArgs),
     Focus(FocusArgs),
     StashEntries(StashEntriesArgs),

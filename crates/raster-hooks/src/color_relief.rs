@@ -13,14 +13,14 @@ use super::{
 };
 
 /// Colours as 0xRRGGBB, evenly spaced from the least height to the greatest.
-struct Ramp {
-    name: &'static str,
-    colors: &'static [u32],
+pub(super) struct Ramp {
+    pub name: &'static str,
+    pub colors: &'static [u32],
     /// Whether the middle colour stands for a height of 0.
     is_centred: bool,
 }
 
-const RAMPS: [Ramp; 4] = [
+pub(super) const RAMPS: [Ramp; 4] = [
     Ramp {
         name: "terrain",
         colors: &[0x4a8a58, 0x8fb469, 0xddd592, 0xc49c62, 0x96705a, 0xb9aaa3, 0xfafafa],
@@ -141,12 +141,12 @@ impl RasterOperation for Paint {
     }
 }
 
-fn opaque(color: u32) -> [f32; 4] {
+pub(super) fn opaque(color: u32) -> [f32; 4] {
     (color << 8 | 0xff).to_be_bytes().map(f32::from)
 }
 
 /// The stops of a colour file, in order of height. `height_at` places those that are given as percentages.
-fn read_stops(text: &str, height_at: &dyn Fn(f64) -> f64) -> Result<Vec<ColorStop>> {
+pub(super) fn read_stops(text: &str, height_at: &dyn Fn(f64) -> f64) -> Result<Vec<ColorStop>> {
     let mut stops = Vec::new();
     for (number, line) in (1..).zip(text.lines()) {
         let words = line.split('#').next().unwrap_or_default().split([' ', '\t', ',', ':']);

@@ -52,6 +52,9 @@ impl Format {
                 Samples::Colors,
                 &no_heights,
             ),
+            (Some(Layer::OpaqueColors), _) => {
+                cog(["red", "green", "blue"].map(|name| (name, None)).into(), Samples::Colors, &no_heights)
+            }
             (Some(Layer::Lines { property, crs, .. }), _) => {
                 match (source.crs(), &crs) {
                     (None, Some(crs)) => fail!(

@@ -4,16 +4,19 @@ use std::{fmt::Display, ops::RangeInclusive, sync::Arc};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use swathe_core::{Arguments, Result, fail, paths};
+use swathe_core::{Arguments, Result, Spelling, fail, paths};
 use swathe_engine::{polygon_file::PolygonFile, portable::Portable};
+use swathe_formats::geotiff::Labels;
 use swathe_job::options;
 use swathe_products::dem::{operation::RasterOperation, warp::WarpSettings};
 use swathe_zonal::ZoneFile;
 
-use super::dem::Dem;
+use super::{cut::Cut, dem::Dem};
 
 /// In an output's name, the name of the DEM without its extension.
 pub const STEM: &str = "{stem}";
+/// The most cells along the side of a filter's square. Its time grows with that side.
+pub const MAX_KERNEL: u32 = 255;
 
 /// A raster hook. It is implemented on the struct of its arguments, whose doc comments become its
 /// reference. No method has a default.
@@ -23,6 +26,7 @@ pub trait RasterHook: DeserializeOwned + JsonSchema + 'static {
     const OUTPUT: OutputKind;
     /// Whether it may run at the file stage, to give the stream hooks new rasters to read.
     const MAY_PRECEDE_STREAM: bool = false;
+    const REPLACES: Replaces = Replaces::Nothing;
     /// What workers do to each patch of the DEM.
     type Operation: RasterOperation + DeserializeOwned;
 
@@ -48,6 +52,16 @@ pub struct OutputKind {
     pub is_dem: bool,
 }
 
+/// Which of the files that the run has made a hook's output may take the place of.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Replaces {
+    Nothing,
+    /// The one that its `output` names.
+    WhatItNames,
+    /// That one, or by default its DEM.
+    ItsDem,
+}
+
 /// What a hook reads other than the DEM. Each input is loaded, and given to [`RasterHook::plan`] in
 /// the [`Dem`].
 #[derive(Default)]
@@ -61,6 +75,11 @@ pub struct Inputs {
     pub text_file: Option<String>,
     /// Whether the hook needs the DEM's least and greatest height, which take a pass of their own.
     pub height_range: bool,
+    pub cut: Option<Cut>,
+    /// What the output is to say of itself, for a hook that changes nothing else.
+    pub labels: Option<Labels>,
+    /// Whether the output stands for the whole file, so that losing its other bands is an error.
+    pub keeps_bands: bool,
     /// New cells for the DEM, which it is brought to before the operation.
     pub warp: Option<WarpSettings>,
 }
@@ -77,10 +96,34 @@ pub struct OutputOptions {
     pub overwrite: bool,
 }
 
+/// The arguments with which Fetchez divides a raster.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Chunking {
+    /// Accepted as in Fetchez. No result depends on how the work is divided.
+    #[schemars(extend("x-role" = "redundant"))]
+    buffer: Option<Spelling>,
+    /// Accepted as in Fetchez. No result depends on how the work is divided.
+    #[schemars(extend("x-role" = "redundant"))]
+    chunk_size: Option<Spelling>,
+}
+
+/// [`Chunking`], for a hook that gives one band whatever it is given.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Windowing {
+    /// Accepted as in Fetchez. The output always has one band.
+    #[schemars(extend("x-role" = "redundant"))]
+    strip_bands: bool,
+    #[serde(flatten)]
+    chunking: Chunking,
+}
+
 /// Any [`RasterHook`], so that the code which runs them is compiled once.
 pub trait AnyRasterHook {
     fn name(&self) -> &'static str;
     fn kind(&self) -> OutputKind;
+    fn replaces(&self) -> Replaces;
     fn options(&self) -> &OutputOptions;
     fn other_inputs(&self) -> Result<Inputs>;
     fn operation(&self, dem: &Dem) -> Result<Portable<dyn RasterOperation>>;
@@ -93,6 +136,10 @@ impl<R: RasterHook> AnyRasterHook for R {
 
     fn kind(&self) -> OutputKind {
         R::OUTPUT
+    }
+
+    fn replaces(&self) -> Replaces {
+        R::REPLACES
     }
 
     fn options(&self) -> &OutputOptions {
@@ -109,6 +156,13 @@ impl<R: RasterHook> AnyRasterHook for R {
 }
 
 impl dyn AnyRasterHook {
+    /// Whether the output takes the place of a DEM that the run made.
+    pub fn works_in_place(&self) -> bool {
+        self.replaces() == Replaces::ItsDem
+            && self.options().output.is_none()
+            && self.options().suffix.is_none()
+    }
+
     /// The name of the output for `dem`, within the output folder.
     pub fn output_for(&self, dem: &str) -> String {
         let (stem, OutputOptions { output, suffix, .. }, kind) =
@@ -121,6 +175,9 @@ impl dyn AnyRasterHook {
 
     /// The name of the output for a DEM that the run made. By default it goes beside that DEM.
     pub fn output_beside(&self, dem: &str) -> String {
+        if self.works_in_place() {
+            return dem.to_owned();
+        }
         let folder = if self.options().output.is_none() { paths::split(dem).0 } else { "" };
         format!("{folder}{}", self.output_for(dem))
     }
@@ -145,6 +202,18 @@ pub(super) fn parse<R: RasterHook>(arguments: &Arguments) -> Result<Box<dyn AnyR
         fail!(InvalidArgument, "the name `{name}` must end in .{}", endings.join(" or ."));
     }
     Ok(Box::new(hook))
+}
+
+/// The least and the greatest value that two arguments allow. Fails if they are the wrong way round.
+pub fn limits(
+    (low_name, low): (&str, Option<f32>),
+    (high_name, high): (&str, Option<f32>),
+) -> Result<[f32; 2]> {
+    let [low, high] = [low.unwrap_or(f32::NEG_INFINITY), high.unwrap_or(f32::INFINITY)];
+    if low > high {
+        fail!(InvalidArgument, "`{low_name}` {low} is above `{high_name}` {high}");
+    }
+    Ok([low, high])
 }
 
 /// Fails if the argument `name` was given a value outside `range`.

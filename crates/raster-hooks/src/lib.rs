@@ -2,13 +2,16 @@
 #![allow(missing_docs, reason = "its items are public to the layers above, and `swathe-native` is the API")]
 #![allow(async_fn_in_trait, reason = "the driver runs on one thread, so no future needs `Send`")]
 
+pub mod cut;
 pub mod dem;
 mod format;
 pub mod hook;
+mod labels;
 mod limit;
 pub mod prepared;
 pub mod run;
 mod taken;
+mod targets;
 
 use schemars::SchemaGenerator;
 use swathe_core::{Arguments, HookStage, Result};
@@ -31,6 +34,7 @@ macro_rules! raster_hooks {
         /// The structs that a Rust program passes as these hooks.
         pub mod arguments {
             pub use super::{$($hook,)+ FillLimit, hillshade::Light, hook::OutputOptions, raster_warp::Resampling};
+            pub use super::{raster_diff::DiffMode, raster_morphology::MorphologyOp, viz_geoshade::BlendMode};
         }
 
         pub const RASTER_HOOKS: &[Registration] = &[$(Registration {
@@ -66,6 +70,19 @@ macro_rules! raster_hooks {
 raster_hooks! {
     raster_fill::RasterFillArgs,
     raster_warp::RasterWarpArgs,
+    raster_flats::RasterFlatsArgs,
+    raster_clip::RasterClipArgs,
+    raster_cut::RasterCutArgs,
+    raster_crop::RasterCropArgs,
+    raster_limits::RasterLimitsArgs,
+    raster_sieve::RasterSieveArgs,
+    raster_morphology::RasterMorphologyArgs,
+    raster_zscore::RasterZscoreArgs,
+    raster_slope::RasterSlopeArgs,
+    raster_diff::RasterDiffArgs,
+    raster_metadata::RasterMetadataArgs,
+    format_cog::FormatCogArgs,
+    viz_geoshade::VizGeoshadeArgs,
     hillshade::HillshadeArgs,
     slope::SlopeArgs,
     aspect::AspectArgs,

@@ -3,7 +3,7 @@
 use std::{cell::Cell, ops::Range, rc::Rc};
 
 use futures::FutureExt;
-use swathe_core::{Arguments, Error, ErrorCode, Host, Remedy, Result, fail, out_of_line};
+use swathe_core::{Arguments, Error, ErrorCode, HookStage, Host, Remedy, Result, counted, fail, out_of_line};
 use swathe_crs::Crs;
 use swathe_engine::polygon_file::Shapes;
 use swathe_entries::context::Context;
@@ -13,7 +13,7 @@ use swathe_products::{
     blocks::BandReader,
     dem::{
         alignment::{Alignment, Placed},
-        operation::{OtherInputs, Table},
+        operation::{Layer, OtherInputs, Table},
         patches::{EncodedPatches, GatherInputs, PatchInputs, PatchWork},
         second_raster::SecondRaster,
         unit::CellRegion,
@@ -29,9 +29,11 @@ use swathe_spill::budget::Budget;
 use swathe_zonal::Zones;
 
 use super::{
+    cut::{self, Cut},
     dem::{Dem, geotransform_of},
     format::Format,
-    hook::AnyRasterHook,
+    hook::{AnyRasterHook, Inputs},
+    labels,
 };
 
 const MAX_TEXT_BYTES: u64 = 1 << 20;
@@ -69,6 +71,8 @@ pub struct PatchSource {
     pub sources: Vec<Source>,
     /// The band to read from each source.
     bands: Vec<usize>,
+    /// The file's cell at which the patches' columns and rows begin.
+    origin: [u32; 2],
     pub alignment: Option<Alignment>,
     pub warp: Option<Warp>,
     pub height_change: Option<HeightChange>,
@@ -123,23 +127,61 @@ impl RasterJob {
             bands.push(band);
         }
         let (source, reader) = (&sources[0], reader_of(cx.host, &sources[0], bands[0])?);
-        if hook.other_inputs()?.warp.is_none() {
+        let Inputs { warp: wanted, cut, labels, keeps_bands, .. } = hook.other_inputs()?;
+        if wanted.is_none() {
             source.refuse_separation()?;
+        }
+        let count = reader.raster.layout().bands.len();
+        if keeps_bands && count > 1 && !source.own_args.contains_key("band_no") {
+            let remedy = Remedy::hook("strip_bands", "keep only the first");
+            fail!(
+                Unsupported,
+                [remedy],
+                "it has {}, and only one would be written",
+                counted(count as u64, "band")
+            );
         }
         let (layout, mut height_range) = (reader.raster.layout(), known_range);
         if files.needs_height_range && height_range.is_none() {
             height_range = out_of_line(reader.height_range(Budget::of(cx.host).shared(2))).await?;
         }
         let (polygons, text) = (files.polygons.as_ref(), files.text.as_deref());
-        let region = cx.region.as_ref().filter(|_| !self.is_made);
-        let dem =
+        let is_early = cx.step.get().0 == HookStage::File;
+        let region = match &cut {
+            Some(Cut::Empty(Some(own)) | Cut::Crop(Some(own))) => Some(own),
+            Some(Cut::Empty(None)) => cx.region.as_ref(),
+            _ => cx.region.as_ref().filter(|_| is_early || !self.is_made),
+        };
+        let whole =
             Dem { source, layout, sources: &sources, region, polygons, text, height_range, notes: &cx.notes };
         let alignment = sources.get(1).map(|second| align(source, second)).transpose()?;
-        let (operation, boxes) = (hook.operation(&dem)?, dem.region_boxes()?);
+        let (mut operation, mut boxes) = (hook.operation(&whole)?, whole.region_boxes()?);
+        let window = match &cut {
+            Some(Cut::Crop(_)) => Some(
+                out_of_line(cut::valid_window(&reader, boxes.as_deref(), Budget::of(cx.host).shared(2)))
+                    .await?,
+            ),
+            // The stream reads only the region, but needs the cells around it to be as they were.
+            None if is_early && cx.recipe.streams && wanted.is_none() => {
+                boxes.take().and_then(|boxes| cut::around(layout, &boxes, operation.halo().margin()))
+            }
+            _ => None,
+        };
+        let layout = &cut::layout_of(layout, window.unwrap_or(layout.whole()));
+        let dem = Dem { layout, ..whole };
+        if window.is_some() {
+            operation = hook.operation(&dem)?;
+        }
         let products = operation.produces();
+        let is_same_raster = matches!(products.layer, Some(Layer::Heights)) && wanted.is_none();
         let mut format = Format::new(&dem, bands[0], products.layer, &self.target.name)?;
+        if let (true, Format::Cog(description)) = (is_same_raster || labels.is_some(), &mut format) {
+            let old = source.file(cx.host);
+            out_of_line(labels::carry((count == 1).then_some(&old), labels.unwrap_or_default(), description))
+                .await?;
+        }
         let (mut warp, mut height_change) = (None, None);
-        if let (Some(wanted), Format::Cog(description)) = (hook.other_inputs()?.warp, &mut format) {
+        if let (Some(wanted), Format::Cog(description)) = (wanted, &mut format) {
             let heights = wanted.crs.as_ref().map(Crs::heights).unwrap_or_default();
             let warp = warp.insert(Warp::new(source, layout, wanted, region)?);
             height_change =
@@ -171,6 +213,7 @@ impl RasterJob {
             work,
             sources,
             bands,
+            origin: window.map_or([0; 2], |window| window.first),
             alignment,
             warp,
             height_change,
@@ -215,7 +258,7 @@ impl PatchSource {
             Some((warp, unwarped)) => {
                 warp.blocks(host, unwarped, self.height_change.as_ref(), self.work.window_for(&rows), budget)
             }
-            None => readers[0].blocks(self.work.window_for(&rows), budget),
+            None => cut::blocks_from(&readers[0], self.origin, self.work.window_for(&rows), budget),
         };
         let taken = take(self.work.run(host, PatchInputs { rows, blocks, others }, budget)?).await?;
         self.is_rounded.set(readers[0].is_rounded.get());

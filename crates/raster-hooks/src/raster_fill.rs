@@ -2,13 +2,13 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use swathe_core::{Grouped, Result, Spelling, fail};
+use swathe_core::{Grouped, Result, fail};
 use swathe_products::dem::fill::{FillBoundary, FillGaps};
 use swathe_raster::{Fill, MAX_REACH};
 
 use super::{
     dem::Dem,
-    hook::{Inputs, OutputKind, OutputOptions, RasterHook, check_within},
+    hook::{Inputs, OutputKind, OutputOptions, RasterHook, Windowing, check_within, limits},
     limit::FillLimit,
 };
 
@@ -30,21 +30,9 @@ pub struct RasterFillArgs {
     pub limit: FillLimit,
     #[serde(flatten)]
     pub output: OutputOptions,
-    /// Accepted as in Fetchez. The output always has one band.
-    #[serde(rename = "strip_bands")]
-    #[schemars(extend("x-role" = "redundant"))]
+    #[serde(flatten)]
     #[doc(hidden)]
-    pub _strip_bands: bool,
-    /// Accepted as in Fetchez. No result depends on how the work is divided.
-    #[serde(rename = "buffer")]
-    #[schemars(extend("x-role" = "redundant"))]
-    #[doc(hidden)]
-    pub _buffer: Option<Spelling>,
-    /// Accepted as in Fetchez. No result depends on how the work is divided.
-    #[serde(rename = "chunk_size")]
-    #[schemars(extend("x-role" = "redundant"))]
-    #[doc(hidden)]
-    pub _chunk_size: Option<Spelling>,
+    pub _windowing: Windowing,
 }
 
 /// The hook's default fill, with the `max_dist` that the argument `name` gave.
@@ -63,15 +51,9 @@ pub fn fill(name: &str, max_dist: Option<f64>) -> Result<Fill> {
 impl RasterFillArgs {
     fn fill(&self) -> Result<Fill> {
         let usual = fill("max_dist", self.max_dist)?;
-        let (smoothing, [lower, upper]) = (
-            self.smoothing.unwrap_or(usual.smoothing),
-            [self.lower.unwrap_or(usual.limits[0]), self.upper.unwrap_or(usual.limits[1])],
-        );
         check_within("smoothing", self.smoothing, 0..=MAX_SMOOTHING)?;
-        if lower > upper {
-            fail!(InvalidArgument, "`lower` {lower} is above `upper` {upper}");
-        }
-        Ok(Fill { smoothing, limits: [lower, upper], ..usual })
+        let limits = limits(("lower", self.lower), ("upper", self.upper))?;
+        Ok(Fill { smoothing: self.smoothing.unwrap_or(usual.smoothing), limits, ..usual })
     }
 }
 

@@ -28,13 +28,17 @@ use super::{
     dem::is_outside_region,
     format::Format,
     hook::{AnyRasterHook, STEM},
+    labels::relabel_made,
     prepared::{Prepared, RasterJob, SharedFiles},
     taken::{dem_of, dems_of, made_dems, raster_input, second_input, settle_rasters},
+    targets::settle_targets,
 };
 
 /// The extensions of DEMs. Where there are several entries, the others are taken for metadata or
 /// points.
 const RASTER_ENDINGS: [&str; 8] = ["tif", "tiff", "gtif", "cog", "bag", "nc", "nc4", "grd"];
+/// Ahead of the stream these are rasters too, since the stream would read them.
+const STREAMED_ENDINGS: [&str; 4] = ["img", "vrt", "hgt", "asc"];
 /// Two DEMs at a time keep the workers busy while one of them is opened or committed.
 const SIDE_BY_SIDE: usize = 2;
 
@@ -110,7 +114,9 @@ impl<H: Host> RasterRun<'_, '_, H> {
         if are_entries {
             let second = second.map(|path| second_input(cx, path)).transpose()?;
             let is_dem = |item: &&Item| {
-                items.len() == 1 && !is_early || RASTER_ENDINGS.contains(&&*paths::extension(item.name()))
+                let ending = paths::extension(item.name());
+                RASTER_ENDINGS.contains(&&*ending)
+                    || if is_early { STREAMED_ENDINGS.contains(&&*ending) } else { items.len() == 1 }
             };
             for item in items.iter().filter(is_dem).filter(|item| !item.has_failed()) {
                 let (dem, is_made) = (item.path().to_owned(), dems_of(&cx.recipe, item).next().is_some());
@@ -120,6 +126,7 @@ impl<H: Host> RasterRun<'_, '_, H> {
             if jobs.is_empty() && !is_early {
                 fail!(NoData, "there is no DEM; put `grid` or `multi_stack` before it, or give it rasters");
             }
+            out_of_line(settle_targets(cx, hook, items, &mut jobs)).await?;
             check_targets(cx, &jobs).await?;
             let found = jobs.iter().filter(|job| !job.is_made).map(|job| job.input.clone()).chain(second);
             let settled = out_of_line(settle_rasters(cx, &Vec::from_iter(found))).await?;
@@ -127,6 +134,7 @@ impl<H: Host> RasterRun<'_, '_, H> {
                 *input = settled.input(std::mem::take(input));
             }
         } else {
+            out_of_line(settle_targets(cx, hook, items, &mut jobs)).await?;
             check_targets(cx, &jobs).await?;
         }
         Ok(RasterJobs { jobs, are_entries })
@@ -144,10 +152,12 @@ impl<H: Host> RasterRun<'_, '_, H> {
             Budget::of(cx.host).shared(side_by_side as u64),
             HashMap::<_, _>::from_iter(jobs.iter().map(|job| (&*job.dem, job))),
         );
-        let outside = Cell::new(0);
+        let (outside, is_early) = (Cell::new(0), cx.step.get().0 == HookStage::File && cx.recipe.streams);
         let work = async |item: &mut Item| {
             let Some(job) = by_path.get(item.path()) else { return Ok(None) };
             match out_of_line(self.write(job, files, budget, reports)).await {
+                // The stream passes over it, and says so if nothing else is inside.
+                Err(error) if is_early && is_outside_region(&error) => return Ok(None),
                 Err(error)
                     if is_outside_region(&error) && outside.replace(outside.get() + 1) + 1 < jobs.len() =>
                 {
@@ -160,9 +170,10 @@ impl<H: Host> RasterRun<'_, '_, H> {
             if hook.kind().is_dem {
                 *item = item.derive(&paths::absolute(cx.host, &job.target.name).await?);
             }
-            if hook.other_inputs()?.warp.is_some() {
+            if is_early || hook.other_inputs()?.warp.is_some() {
                 item.fields.retain(|key, _| !READER_FIELDS.contains(&key.as_str()));
-                item.set(REWRITTEN, old);
+                // Rules name the file that the entry was at first.
+                item.fields.entry(REWRITTEN).or_insert(old.into());
             }
             item.set_within("artifacts", hook.name(), job.target.name.clone());
             Ok(None)
@@ -200,6 +211,11 @@ impl<H: Host> RasterRun<'_, '_, H> {
         reports: &Reports,
     ) -> Result<()> {
         let (cx, hook, name) = (self.cx, self.hook, &*job.target.name);
+        if let Some(labels) = hook.other_inputs()?.labels.filter(|_| job.is_made)
+            && out_of_line(relabel_made(cx, &job.input.path, &job.target, &labels)).await?
+        {
+            return Ok(());
+        }
         let known_range = self.stored.and_then(|stored| stored.height_range(name));
         let Prepared { patches: source, format, table, .. } =
             out_of_line(job.prepare(cx, hook, files, known_range)).await?;

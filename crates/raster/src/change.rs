@@ -1,4 +1,6 @@
-//! The change from one surface to another, and its volume.
+//! The change from one surface to another and its volume, and emptying cells by their place or value.
+
+use std::ops::Range;
 
 use ndarray::{Array2, ArrayView2, Zip};
 use swathe_core::Extent;
@@ -24,6 +26,32 @@ pub fn empty_outside(cells: &mut Array2<f32>, first: [i32; 2], geotransform: &[f
             *cell = f32::NAN;
         }
     }
+}
+
+/// `cells`, but empty where `measures` is outside the limits. A cell with no measure is kept.
+pub fn empty_beyond(
+    cells: ArrayView2<f32>,
+    measures: ArrayView2<f32>,
+    [least, most]: [f32; 2],
+) -> Array2<f32> {
+    let mut kept = Array2::zeros(cells.dim());
+    Zip::from(&mut kept).and(cells).and(measures).for_each(|kept, &z, &measure| {
+        *kept = if measure < least || measure > most { f32::NAN } else { z };
+    });
+    kept
+}
+
+/// The columns and rows that the valid cells span, if there are any.
+pub fn valid_span(cells: &Array2<f32>) -> Option<[Range<u32>; 2]> {
+    let (mut span, is_valid) = (None::<[Range<u32>; 2]>, |z: &f32| !z.is_nan());
+    for (row, cells) in (0..).zip(crate::flat(cells).chunks_exact(cells.ncols())) {
+        if let Some((first, last)) = cells.iter().position(is_valid).zip(cells.iter().rposition(is_valid)) {
+            let [columns, rows] = span.get_or_insert([first as u32..last as u32, row..row]);
+            (*columns, rows.end) =
+                (columns.start.min(first as u32)..columns.end.max(last as u32 + 1), row + 1);
+        }
+    }
+    span
 }
 
 /// The volume that a run of cells has lost, the volume that it has gained, and the area of its valid cells.

@@ -4,8 +4,11 @@
 
 mod bin;
 mod change;
+mod connected;
 pub mod contour;
 mod fill;
+mod focal;
+mod geoshade;
 mod gradient;
 mod hillshade;
 pub mod mask;
@@ -23,8 +26,11 @@ pub mod warp;
 pub mod zone;
 
 pub use bin::bin;
-pub use change::{cut_fill_and_area, empty_outside, subtract};
+pub use change::{cut_fill_and_area, empty_beyond, empty_outside, subtract, valid_span};
+pub use connected::{Flats, Sieve};
 pub use fill::{Fill, MAX_REACH};
+pub use focal::{Extreme, Morphology, Spikes};
+pub use geoshade::{Blend, Geoshade};
 pub use gradient::{Gradients, GroundScale};
 pub use hillshade::Hillshade;
 pub use ndarray::Array2;

@@ -12,7 +12,7 @@ use swathe_job::{
 use swathe_remote::Remote;
 use swathe_sources::region::Area;
 
-use crate::recipe::{RegionBuffer, tag, tiles};
+use crate::recipe::{Buffer, RegionBuffer, tag, tiles};
 
 const MAX_TILES: f64 = 100_000.0;
 
@@ -50,7 +50,7 @@ pub struct Tiling {
 /// Does `task`, and returns what is to be printed.
 pub async fn regions(host: &impl Host, job: &Job, task: &RegionTask) -> Result<String> {
     let host = &Remote::new(host, job)?;
-    let buffers = task.buffer.map(RegionBuffer::of_percent).transpose()?;
+    let buffers = task.buffer.map(RegionBuffer::of_percent).transpose()?.map(Buffer::Kept);
     let mut areas = Vec::new();
     for part in tiles(host, job.options.clone(), String::new(), true, buffers.as_slice()).await? {
         let Some(area) = Area::from_options(host, &RunOptions::split(&part.options)?.0).await? else {

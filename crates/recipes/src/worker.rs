@@ -42,8 +42,10 @@ mod tests {
     use std::collections::HashSet;
 
     #[test]
-    fn no_two_types_share_a_name() {
+    fn no_two_units_share_a_name() {
         let mut seen = HashSet::new();
-        super::all().map(|known| (known.name)()).for_each(|name| assert!(seen.insert(name), "{name}"));
+        // An operation is named by its type, which several hooks may share.
+        let kinds = super::all().map(|known| (known.name)()).filter(|name| !name.contains("::"));
+        kinds.for_each(|name| assert!(seen.insert(name), "{name}"));
     }
 }

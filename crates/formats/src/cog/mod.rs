@@ -4,7 +4,7 @@
 //! Their length is known from the start, so no tile is ever held back or moved.
 
 mod deflate;
-mod directory;
+pub(crate) mod directory;
 mod samples;
 mod tile;
 
@@ -16,7 +16,7 @@ pub use self::samples::levels;
 pub use self::tile::{TILE_SIDE, Tile};
 
 /// Tells GDAL that it may rely on the layout. The size counts the lines after the first.
-const LAYOUT_NOTE: &str = "GDAL_STRUCTURAL_METADATA_SIZE=000140 bytes\nLAYOUT=IFDS_BEFORE_DATA\n\
+pub(crate) const LAYOUT_NOTE: &str = "GDAL_STRUCTURAL_METADATA_SIZE=000140 bytes\nLAYOUT=IFDS_BEFORE_DATA\n\
     BLOCK_ORDER=ROW_MAJOR\nBLOCK_LEADER=SIZE_AS_UINT4\nBLOCK_TRAILER=LAST_4_BYTES_REPEATED\n\
     KNOWN_INCOMPATIBLE_EDITION=NO\n ";
 
@@ -46,7 +46,7 @@ pub enum Samples {
     },
     /// `u8`, in tiles with the horizontal predictor. An empty cell is 0.
     Levels,
-    /// The same, in four bands: red, green, blue and opacity. An empty cell is transparent.
+    /// The same, in red, green and blue. With a fourth band, of opacity, an empty cell is transparent instead.
     Colors,
     /// `u32`, in which each bit is a flag. An empty cell is 0.
     Flags,
@@ -191,8 +191,10 @@ impl CogWriter {
         }
         if matches!(samples, Samples::Colors) {
             tags.insert(262, short(2)); // Photometric: RGB
-            tags.insert(338, short(2)); // ExtraSamples: unassociated alpha
-            tags.remove(&42113);
+            if count == 4 {
+                tags.insert(338, short(2)); // ExtraSamples: unassociated alpha
+            }
+            tags.remove(if count == 4 { &42113 } else { &338 });
         }
         if level == 0 {
             match *geotransform {
@@ -219,14 +221,8 @@ impl CogWriter {
     }
 
     fn gdal_metadata(&self) -> String {
-        // GDAL unescapes a value twice. Units and datum names come from users' files.
-        let escape = |text: &str| {
-            let plain = text.replace(char::is_control, " ");
-            plain.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('&', "&amp;")
-        };
         let mut xml = String::from("<GDALMetadata>");
-        let mut item =
-            |attributes: String, value: &str| xml += &format!("<Item {attributes}>{}</Item>", escape(value));
+        let mut item = |attributes: String, value: &str| xml += &metadata_item(&attributes, value);
         for (name, value) in &self.description.metadata {
             item(format!(r#"name="{name}""#), value);
         }
@@ -238,4 +234,11 @@ impl CogWriter {
         }
         xml + "</GDALMetadata>"
     }
+}
+
+/// One item of GDAL's metadata. GDAL unescapes a value twice, and values come from users' files.
+pub(crate) fn metadata_item(attributes: &str, value: &str) -> String {
+    let plain = value.replace(char::is_control, " ");
+    let escaped = plain.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('&', "&amp;");
+    format!("<Item {attributes}>{escaped}</Item>")
 }

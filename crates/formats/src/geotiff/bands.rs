@@ -38,8 +38,7 @@ fn apply(item: &str, bands: &mut [Band]) -> Result<()> {
     let band = item.attribute("sample").and_then(|sample| bands.get_mut(sample.parse::<usize>().ok()?));
     let (Some(band), Some(text)) = (band, item.text().map(str::trim)) else { return Ok(()) };
     // GDAL escapes text twice.
-    let escapes = [("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&amp;", "&")];
-    let plain = || escapes.iter().fold(text.to_owned(), |text, (escape, plain)| text.replace(escape, plain));
+    let plain = || unescaped(text);
     match item.attribute("role") {
         Some("scale") => band.scale = text.parse().unwrap_or(f64::NAN),
         Some("offset") => band.offset = text.parse().unwrap_or(f64::NAN),
@@ -48,6 +47,11 @@ fn apply(item: &str, bands: &mut [Band]) -> Result<()> {
         _ => {}
     }
     Ok(())
+}
+
+pub fn unescaped(text: &str) -> String {
+    let escapes = [("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&amp;", "&")];
+    escapes.iter().fold(text.to_owned(), |text, (escape, plain)| text.replace(escape, plain))
 }
 
 pub fn nodata(text: &str, image: &Image) -> Result<Option<f64>> {

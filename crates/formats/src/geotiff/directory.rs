@@ -133,6 +133,10 @@ impl Directory<'_> {
         self.fields.get(&tag)
     }
 
+    pub fn types(&self) -> impl Iterator<Item = (u16, TagType)> {
+        self.fields.iter().map(|(&tag, field)| (tag, field.kind))
+    }
+
     pub async fn bytes(&self, tag: u16) -> Result<Vec<u8>> {
         let Some(field) = self.field(tag) else { return Ok(Vec::new()) };
         let range = field.bytes(0..field.count);

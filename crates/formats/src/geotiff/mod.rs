@@ -7,6 +7,7 @@ mod cursor;
 mod directory;
 mod georeference;
 mod image;
+mod labels;
 mod locate;
 mod pages;
 mod picture;
@@ -31,6 +32,7 @@ use self::{
     locate::Locator,
 };
 pub use self::{
+    labels::{Labels, Relabelled, is_plain_name, relabel, tags},
     pages::{TiffPage, pages},
     unpack::Unpacker,
 };

@@ -1,6 +1,7 @@
 //! Hooks that work on all the entries, once they are done.
 
 mod audit;
+mod cleanup_tmp;
 mod cloud_push;
 mod copy_artifact;
 mod deliverables;
@@ -19,8 +20,9 @@ pub use self::audit::AuditFormat;
 #[doc(hidden)]
 pub use self::pipeline::ChildContext;
 pub use self::{
-    audit::AuditArgs, cloud_push::CloudPushArgs, copy_artifact::CopyArtifactArgs, focus::FocusArgs,
-    inventory::InventoryArgs, localize_cache::LocalizeCacheArgs, pipe::PipeArgs, pipeline::PipelineArgs,
+    audit::AuditArgs, cleanup_tmp::CleanupTmpArgs, cloud_push::CloudPushArgs,
+    copy_artifact::CopyArtifactArgs, focus::FocusArgs, inventory::InventoryArgs,
+    localize_cache::LocalizeCacheArgs, pipe::PipeArgs, pipeline::PipelineArgs,
     restore_entries::RestoreEntriesArgs, stash_entries::StashEntriesArgs, transfer_log::TransferLogArgs,
     zonal::ZonalArgs,
 };

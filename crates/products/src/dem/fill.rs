@@ -65,12 +65,12 @@ impl RasterOperation for FillGaps {
         let Some(outline) = &self.within else { return Ok(self.fill.fill(patch).into()) };
         let (first, before) = (patch.core_first(), patch.clone().into_core());
         let mut cells = self.fill.fill(patch);
-        outline.trim(first, &before, &mut cells)?;
+        outline.keep_side(true, first, &|at| before[at].is_nan(), &mut cells)?;
         Ok(cells.into())
     }
 }
 
-/// The polygons that filled cells are kept within.
+/// The polygons that filled cells are kept within, or that a DEM is clipped by.
 #[derive(Serialize, Deserialize)]
 pub struct FillBoundary {
     geotransform: [f64; 6],
@@ -84,33 +84,39 @@ impl FillBoundary {
     pub fn new(shapes: Shapes, geotransform: Option<[f64; 6]>, crs: Option<&Crs>) -> Result<Self> {
         let (area, polygons) = shapes.beside(crs.is_some())?;
         let Some(geotransform) = geotransform else {
-            fail!(InvalidArgument, "it does not say where its cells are, so `fill_within` cannot be applied")
+            fail!(InvalidArgument, "it does not say where its cells are, so polygons cannot be applied")
         };
         let area = area.beside_crs(crs)?;
         let placement = Placement::between(crs, area.crs.as_ref()).within(&area);
         Ok(Self { geotransform, placement, polygons: polygons.into() })
     }
 
-    /// Empties the filled `cells` that lie outside the polygons. `before` holds them before the
-    /// fill, and `first` is their first column and row.
-    fn trim(&self, first: [u32; 2], before: &Array2<f32>, cells: &mut Array2<f32>) -> Result<()> {
-        let was_filled = |&(at, z): &((usize, usize), &f32)| before[at].is_nan() && !z.is_nan();
-        let filled: Vec<_> = cells.indexed_iter().filter(was_filled).map(|(at, _)| at).collect();
-        if filled.is_empty() {
+    /// Empties the valid `cells` that are on the wrong side of the boundary, among those that `may_go` by their row
+    /// and column. `first` is their first column and row in the DEM.
+    pub fn keep_side(
+        &self,
+        inside: bool,
+        first: [u32; 2],
+        may_go: &dyn Fn((usize, usize)) -> bool,
+        cells: &mut Array2<f32>,
+    ) -> Result<()> {
+        let is_tested = |&(at, z): &((usize, usize), &f32)| !z.is_nan() && may_go(at);
+        let tested: Vec<_> = cells.indexed_iter().filter(is_tested).map(|(at, _)| at).collect();
+        if tested.is_empty() {
             return Ok(());
         }
         let centre = |&(row, column): &(usize, usize)| {
             let centre = [f64::from(first[0]) + column as f64 + 0.5, f64::from(first[1]) + row as f64 + 0.5];
             <(f64, f64)>::from(place(&self.geotransform, centre))
         };
-        let (mut x, mut y): (Vec<f64>, Vec<f64>) = filled.iter().map(centre).unzip();
-        let inside = self.placement.apply([&mut x, &mut y], &mut Tally::default())?;
-        let mut inside = inside.unwrap_or_else(|| vec![true; filled.len()]);
-        self.polygons.narrow([&x, &y], [0.0; 2], &mut inside);
-        filled
+        let (mut x, mut y): (Vec<f64>, Vec<f64>) = tested.iter().map(centre).unzip();
+        let sides = self.placement.apply([&mut x, &mut y], &mut Tally::default())?;
+        let mut sides = sides.unwrap_or_else(|| vec![true; tested.len()]);
+        self.polygons.narrow([&x, &y], [0.0; 2], &mut sides);
+        tested
             .iter()
-            .zip(inside)
-            .filter(|(_, is_inside)| !is_inside)
+            .zip(sides)
+            .filter(|(_, side)| *side != inside)
             .for_each(|(&at, _)| cells[at] = f32::NAN);
         Ok(())
     }

@@ -53,6 +53,8 @@ pub enum Layer {
     Shades { name: &'static str },
     /// Four bands from 0 to 255: red, green, blue and opacity.
     Colors,
+    /// Three bands from 1 to 255: red, green and blue.
+    OpaqueColors,
     /// Lines that are joined from patch to patch.
     Lines {
         /// What each line's value is called.

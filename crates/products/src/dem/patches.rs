@@ -153,7 +153,7 @@ impl PatchWork {
                 Some(Layer::Lines { count_vertices, .. }) => {
                     count_vertices(patch).saturating_mul(VERTEX_BYTES).saturating_add(copies * cells)
                 }
-                Some(Layer::Colors) => 3 * copies * cells,
+                Some(Layer::Colors | Layer::OpaqueColors) => 3 * copies * cells,
                 _ => copies * cells,
             }
         };

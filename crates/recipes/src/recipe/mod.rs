@@ -33,7 +33,7 @@ pub use self::{
     bundles::{BUNDLES, RECIPES},
     document::Recipe,
     explain::{explain, export},
-    modifiers::RegionBuffer,
+    modifiers::{Buffer, RegionBuffer},
     presets::PRESETS,
     program::{ModuleCall, Program},
     read_later::READ_LATER,

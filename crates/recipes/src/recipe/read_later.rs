@@ -3,8 +3,10 @@
 /// The options and arguments that name a file which is read only once the run comes to need it.
 pub const READ_LATER: &[&str] = &[
     "aois",
+    "aux_path",
     "barrier",
     "before",
+    "cmap",
     "colors",
     "fill_within",
     "mask_fn",

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use serde_json::{Value, json};
-use swathe_core::{Arguments, Extent, Host, Region, Result, fail, is_url, paths, unknown_name};
+use swathe_core::{Arguments, Extent, Host, Region, Result, is_url, paths, unknown_name};
 use swathe_crs::Crs;
 use swathe_job::options::{RunOptions, text_of};
 use swathe_sources::region::boxes;
 
-use super::modifiers::RegionBuffer;
+use super::modifiers::Buffer;
 
 pub struct RegionBox {
     /// The box's name, if the region has several.
@@ -27,7 +27,7 @@ pub async fn tiles(
     options: Arguments,
     name: String,
     is_recipe: bool,
-    buffers: &[RegionBuffer],
+    buffers: &[Buffer],
 ) -> Result<Vec<RegionBox>> {
     let (given, _) = RunOptions::split(&options)?;
     let outdir = paths::absolute(host, given.outdir.as_deref().unwrap_or(".")).await?;
@@ -39,9 +39,7 @@ pub async fn tiles(
         Some(region) => boxes(host, region, &given).await?,
         None => Vec::new(),
     };
-    if regions.is_empty() && !buffers.is_empty() {
-        fail!(InvalidArgument, "`region-buffer` has no region to widen");
-    }
+    buffers.iter().try_for_each(|buffer| buffer.check(&regions))?;
     let (is_tiled, mut uses) = (regions.len() > 1, HashMap::new());
     let tile = |region: Option<&Region>| {
         let mut options = options.clone();
@@ -52,20 +50,25 @@ pub async fn tiles(
             number => format!("{tag}_{number}"),
         };
         let crs = region.as_ref().and_then(|region| region.crs.clone());
+        let mut delivered = String::new();
         if let Some(region) = &region {
             // Widened boxes overlap, so none gives up its edge.
             let ceded = if buffers.is_empty() { ceded(region, &regions) } else { Vec::new() };
             options.extend((!ceded.is_empty()).then(|| ("regionCedes".to_owned(), json!(ceded))));
-            let mut extent = buffers.iter().fold(region.extent, |extent, buffer| buffer.around(extent));
             let own_crs = crs.clone().or_else(|| options.get("regionSrs").map(text_of));
-            if region.extent.fits_degrees()
+            let has_poles = region.extent.fits_degrees()
                 && !buffers.is_empty()
-                && own_crs.is_none_or(|crs| Crs::parse(&crs).is_ok_and(|crs| crs.is_geographic()))
-            {
-                [extent.south, extent.north] = [extent.south.max(-90.0), extent.north.min(90.0)];
-            }
-            let edges = extent.edges().map(|edge| edge.to_string()).join("/");
-            options["region"] = crs.iter().fold(edges, |edges, crs| format!("{edges}@{crs}")).into();
+                && own_crs.as_ref().is_none_or(|crs| Crs::parse(crs).is_ok_and(|crs| crs.is_geographic()));
+            let spelt = |widen: fn(&Buffer, Extent) -> Extent, crs: &Option<String>| {
+                let mut extent = buffers.iter().fold(region.extent, |extent, buffer| widen(buffer, extent));
+                if has_poles {
+                    [extent.south, extent.north] = [extent.south.max(-90.0), extent.north.min(90.0)];
+                }
+                let edges = extent.edges().map(|edge| edge.to_string()).join("/");
+                crs.iter().fold(edges, |edges, crs| format!("{edges}@{crs}"))
+            };
+            options["region"] = spelt(Buffer::around, &crs).into();
+            delivered = spelt(Buffer::delivered, &own_crs);
         }
         let folder = if is_tiled { paths::join(&outdir, &tag) } else { outdir.clone() };
         if is_tiled || given.outdir.is_some() {
@@ -75,6 +78,7 @@ pub async fn tiles(
         let placeholders = [
             ("name", name.clone()),
             ("batch_name", tag.clone()),
+            ("delivery_region", delivered),
             ("tile_dir", folder),
             ("outdir", outdir.clone()),
             ("shared_cache", downloads.clone()),

@@ -250,6 +250,9 @@ pub async fn conclude_with<H: Host>(
     summary.remarks.extend(notes.remarks);
     summary.skipped.splice(..0, notes.skipped);
     summary.outputs.extend(cx.outputs.take());
+    // A file that a later hook replaced is listed once, and one that it deleted not at all.
+    let mut unlisted = cx.removed.take();
+    summary.outputs.retain(|name| unlisted.insert(name.clone()));
     summary.add_reported(cx.reported.take());
     summary.entries = Some(items.iter().map(Item::for_log).collect());
     Ok(summary)
