@@ -178,7 +178,7 @@ async fn of_program<H: Host>(
 /// Whether the recipe reads no points, and comes to a raster hook before any `zonal`.
 fn starts_with_raster_hook(program: &Program) -> bool {
     let mut calls = program.late_calls().map(|(_, call)| call).take_while(|call| call.as_zonal().is_none());
-    !program.streams && calls.any(|call| call.raster_hook().is_some())
+    !program.streams && calls.any(|call| call.has_patches())
 }
 
 /// Runs the recipe as far as its first raster hook, which the tasks stand in for.

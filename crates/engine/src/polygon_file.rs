@@ -111,6 +111,35 @@ impl Shapes {
     }
 }
 
+impl Shapes {
+    pub fn is_empty(&self) -> bool {
+        self.features.is_empty()
+    }
+
+    /// Like [`beside`](Self::beside), with the polygons divided by the text of a `property`, in lower case. The classes
+    /// are in the order of their first features, and that of the features with no such text is empty.
+    pub fn classes_beside(&self, has_crs: bool, property: &str) -> Result<(Area, Vec<(String, Polygons)>)> {
+        let (area, _) = self.clone().beside(has_crs)?;
+        let (mut features, mut classes) = (self.features.clone(), Vec::<(String, Vec<_>)>::new());
+        if has_crs {
+            unwrap_longitudes(&mut features, self.crs.as_ref())?;
+        }
+        let wraps =
+            area.crs.as_ref().is_some_and(Crs::is_geographic) && area.extent.east - area.extent.west >= 360.0;
+        for Feature { properties, mut polygons, .. } in features {
+            let name = properties.get(property).and_then(|name| name.as_str()).unwrap_or("").to_lowercase();
+            if wraps {
+                polygons.extend(wrapped_copies(&polygons));
+            }
+            match classes.iter_mut().find(|(known, _)| *known == name) {
+                Some((_, all)) => all.extend(polygons),
+                None => classes.push((name, polygons)),
+            }
+        }
+        Ok((area, classes.into_iter().map(|(name, polygons)| (name, Polygons::new(polygons))).collect()))
+    }
+}
+
 /// Copies of the polygons that reach past -180 or 180, shifted by 360 degrees. Points are compared
 /// within that range only.
 pub fn wrapped_copies(polygons: &[Vec<Ring>]) -> Vec<Vec<Ring>> {

@@ -132,12 +132,17 @@ impl Call {
             .then(|| HookCall { name: self.name.clone(), args: Value::Object(self.args.clone()) })
     }
 
-    /// The hook, if it is one that works on a DEM patch by patch.
+    /// The hook, if it is one that works on a DEM.
     pub fn raster_hook(&self) -> Option<&(dyn AnyRasterHook + 'static)> {
         match &self.settled().action {
             Some(Action::Raster(hook)) if hook.replaces() != Replaces::ItsDem => Some(&**hook),
             _ => None,
         }
+    }
+
+    /// Whether this is a raster hook whose patches a plan can share out.
+    pub fn has_patches(&self) -> bool {
+        self.raster_hook().is_some_and(|hook| hook.has_patches())
     }
 
     pub fn needs_files(&self) -> bool {

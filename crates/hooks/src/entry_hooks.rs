@@ -8,8 +8,8 @@ use swathe_job::options;
 use crate::{
     collection::{
         AuditArgs, CleanupTmpArgs, CloudPushArgs, CopyArtifactArgs, FocusArgs, InventoryArgs,
-        LocalizeCacheArgs, PipeArgs, PipelineArgs, RestoreEntriesArgs, StashEntriesArgs, TransferLogArgs,
-        ZonalArgs,
+        LocalizeCacheArgs, PipeArgs, PipelineArgs, RasterStreamArgs, RestoreEntriesArgs, StashEntriesArgs,
+        TransferLogArgs, ZonalArgs,
     },
     entry_hook::{Describe, Effect, EntryHook, Needs, Registration},
     files::{ChecksumArgs, EnrichArgs, ExecArgs, SidecarArgs, StreamInfArgs, UnzipArgs},
@@ -134,6 +134,7 @@ entry_hooks! {
     CleanupTmp(CleanupTmpArgs),
     Zonal(ZonalArgs),
     Focus(FocusArgs),
+    RasterStream(RasterStreamArgs),
     StashEntries(StashEntriesArgs),
     RestoreEntries(RestoreEntriesArgs),
     LocalizeCache(LocalizeCacheArgs),

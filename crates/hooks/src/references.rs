@@ -65,7 +65,7 @@ impl Call {
         let waters = ["include_rivers", "include_estuaries", "include_wetlands", "include_breakwaters"];
         let mut arguments = Arguments::from_iter(waters.map(|name| (name.to_owned(), true.into())));
         match self.name.as_str() {
-            "ms_binary_cudem" => arguments.insert("output_mode".into(), "topology".into()),
+            "ms_binary_cudem" | "ms_cudem" => arguments.insert("output_mode".into(), "topology".into()),
             _ => arguments.insert("include_lakes".into(), (self.stage == HookStage::Stream).into()),
         };
         arguments

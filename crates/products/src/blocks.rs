@@ -8,7 +8,7 @@ use swathe_core::{Chunk, Host, HostFile, Result, Task, Unit, Values, ordered};
 use swathe_engine::driver::fetch;
 use swathe_formats::{
     Detail, Piece,
-    raster::{CellDecoder, CellWindow, Purpose, Raster},
+    raster::{Band, BandCells, CellDecoder, CellWindow, Purpose, Raster},
 };
 use swathe_raster::value_range;
 use swathe_spill::budget::Budget;
@@ -76,6 +76,23 @@ impl<H: Host> BandReader<'_, H> {
     }
 }
 
+/// The cells that were `read` of `band`, with NaN in the empty ones, and whether any had to be rounded.
+pub fn floats(band: &Band, mut read: BandCells) -> (Vec<f32>, bool) {
+    read.leave_out_markers(band);
+    let is_scaled = (band.scale, band.offset) != (1.0, 0.0);
+    let (mut cells, is_rounded) = match read.values {
+        Values::F32(cells) if !is_scaled => (cells, false),
+        _ => {
+            let exact = read.scaled(band);
+            let is_lost = |(&z, &valid): (&f64, &bool)| valid && f64::from(z as f32) != z;
+            let is_rounded = !is_scaled && exact.iter().zip(&read.valid).any(is_lost);
+            (exact.iter().map(|&z| (z as f32).clamp(f32::MIN, f32::MAX)).collect(), is_rounded)
+        }
+    };
+    cells.iter_mut().zip(&read.valid).for_each(|(z, &valid)| *z = if valid { *z } else { f32::NAN });
+    (cells, is_rounded)
+}
+
 /// Decodes one piece of one band.
 #[derive(Serialize, Deserialize)]
 pub struct HeightsUnit {
@@ -89,19 +106,7 @@ impl Unit for HeightsUnit {
 
     fn run(self, input: Vec<u8>) -> Result<(Block, Option<Chunk>)> {
         let mut decoded = self.decoder.decode(&self.detail, &input)?;
-        let (band, mut read) = (&self.decoder.bands[0], decoded.bands.swap_remove(0));
-        read.leave_out_markers(band);
-        let is_scaled = (band.scale, band.offset) != (1.0, 0.0);
-        let (mut cells, is_rounded) = match read.values {
-            Values::F32(cells) if !is_scaled => (cells, false),
-            _ => {
-                let exact = read.scaled(band);
-                let is_lost = |(&z, &valid): (&f64, &bool)| valid && f64::from(z as f32) != z;
-                let is_rounded = !is_scaled && exact.iter().zip(&read.valid).any(is_lost);
-                (exact.iter().map(|&z| (z as f32).clamp(f32::MIN, f32::MAX)).collect(), is_rounded)
-            }
-        };
-        cells.iter_mut().zip(&read.valid).for_each(|(z, &valid)| *z = if valid { *z } else { f32::NAN });
+        let (cells, is_rounded) = floats(&self.decoder.bands[0], decoded.bands.swap_remove(0));
         Ok((Block { window: decoded.window, cells, is_rounded }, None))
     }
 }

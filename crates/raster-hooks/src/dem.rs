@@ -7,7 +7,7 @@ use swathe_crs::{Crs, MapScale};
 use swathe_engine::{placement::check_latitudes, polygon_file::Shapes};
 use swathe_formats::raster::{Layout, place};
 use swathe_job::notes::Notes;
-use swathe_raster::{Gradients, GroundScale};
+use swathe_raster::{Gradients, GroundScale, Statistic};
 use swathe_sources::{
     region::{Area, with_turns},
     source::Source,
@@ -72,6 +72,16 @@ impl Dem<'_> {
             fail!(NoData, "{OUTSIDE}. {}", region.compared_with(&own));
         }
         Ok(Some(boxes))
+    }
+
+    /// The index of the band of weights, if the raster is a stack whose heights are read.
+    pub fn weight_band(&self) -> Option<usize> {
+        let is_first = self.source.own_args.get("band_no").is_none_or(|number| number == 1);
+        let bands = Statistic::Stack.bands();
+        bands
+            .iter()
+            .position(|&name| name == "weight")
+            .filter(|_| is_first && self.layout.bands.len() >= bands.len())
     }
 
     pub fn is_geographic(&self) -> bool {

@@ -6,12 +6,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use swathe_core::{Arguments, Result, Spelling, fail, paths};
 use swathe_engine::{polygon_file::PolygonFile, portable::Portable};
+use swathe_entries::item::Item;
 use swathe_formats::geotiff::Labels;
 use swathe_job::options;
 use swathe_products::dem::{operation::RasterOperation, warp::WarpSettings};
+use swathe_raster::mosaic::Feather;
 use swathe_zonal::ZoneFile;
 
-use super::{cut::Cut, dem::Dem};
+use super::{cut::Cut, dem::Dem, step_down::StepDown};
 
 /// In an output's name, the name of the DEM without its extension.
 pub const STEM: &str = "{stem}";
@@ -23,6 +25,8 @@ pub const MAX_KERNEL: u32 = 255;
 pub trait RasterHook: DeserializeOwned + JsonSchema + 'static {
     /// The name, then its aliases.
     const NAMES: &'static [&'static str];
+    /// Pairs of an alias and the argument that it stands for.
+    const SYNONYMS: &[[&str; 2]] = &[];
     const OUTPUT: OutputKind;
     /// Whether it may run at the file stage, to give the stream hooks new rasters to read.
     const MAY_PRECEDE_STREAM: bool = false;
@@ -62,10 +66,25 @@ pub enum Replaces {
     ItsDem,
 }
 
+/// Work that cannot be done on one band patch by patch, so a plan does not share it out.
+pub enum WholeWork {
+    StepDown(StepDown),
+    Blend {
+        feather: Feather,
+        tension: f64,
+    },
+    /// Saves every band. The output is also recorded under the name `artifact`.
+    Copy {
+        artifact: Option<String>,
+    },
+}
+
 /// What a hook reads other than the DEM. Each input is loaded, and given to [`RasterHook::plan`] in
 /// the [`Dem`].
 #[derive(Default)]
 pub struct Inputs {
+    /// Work that takes the whole raster. The operation is then only for the bands that it leaves alone.
+    pub whole: Option<WholeWork>,
     /// The path of a raster that is resampled to the DEM's cells.
     pub second_raster: Option<String>,
     /// Polygons that each get a row of the operation's table.
@@ -163,6 +182,21 @@ impl dyn AnyRasterHook {
             && self.options().suffix.is_none()
     }
 
+    /// Whether its work is divided into patches.
+    pub fn has_patches(&self) -> bool {
+        self.other_inputs().is_ok_and(|inputs| inputs.whole.is_none())
+    }
+
+    /// Records the file `name` as the hook's artifact of `item`.
+    pub fn record(&self, item: &mut Item, name: &str) {
+        item.set_within("artifacts", self.name(), name);
+        if let Ok(Inputs { whole: Some(WholeWork::Copy { artifact: Some(artifact) }), .. }) =
+            self.other_inputs()
+        {
+            item.set_within("artifacts", &artifact, name);
+        }
+    }
+
     /// The name of the output for `dem`, within the output folder.
     pub fn output_for(&self, dem: &str) -> String {
         let (stem, OutputOptions { output, suffix, .. }, kind) =
@@ -194,7 +228,8 @@ impl dyn AnyRasterHook {
 }
 
 pub(super) fn parse<R: RasterHook>(arguments: &Arguments) -> Result<Box<dyn AnyRasterHook>> {
-    let (hook, endings) = (options::parse::<R>("argument", arguments)?, R::OUTPUT.endings);
+    let (hook, endings) =
+        (options::parse::<R>("argument", &renamed(arguments, R::SYNONYMS)?)?, R::OUTPUT.endings);
     hook.inputs()?;
     if let Some(name) =
         hook.output().output.as_ref().filter(|name| !endings.contains(&&*paths::extension(name)))
@@ -214,6 +249,19 @@ pub fn limits(
         fail!(InvalidArgument, "`{low_name}` {low} is above `{high_name}` {high}");
     }
     Ok([low, high])
+}
+
+/// `arguments`, with each alias replaced by the name that it stands for.
+fn renamed(arguments: &Arguments, synonyms: &[[&str; 2]]) -> Result<Arguments> {
+    let mut arguments = arguments.clone();
+    for &[alias, name] in synonyms {
+        if let Some(value) = arguments.shift_remove(alias)
+            && arguments.insert(name.to_owned(), value).is_some()
+        {
+            fail!(InvalidArgument, "`{alias}` and `{name}` are one argument; give it once");
+        }
+    }
+    Ok(arguments)
 }
 
 /// Fails if the argument `name` was given a value outside `range`.

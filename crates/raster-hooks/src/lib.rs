@@ -10,8 +10,10 @@ mod labels;
 mod limit;
 pub mod prepared;
 pub mod run;
+mod step_down;
 mod taken;
 mod targets;
+mod whole;
 
 use schemars::SchemaGenerator;
 use swathe_core::{Arguments, HookStage, Result};
@@ -25,6 +27,7 @@ pub use self::{
     limit::FillLimit,
     raster_fill::fill,
     taken::{made_dems, raster_input, settle_rasters},
+    whole::UNITS,
 };
 
 macro_rules! raster_hooks {
@@ -35,6 +38,7 @@ macro_rules! raster_hooks {
         pub mod arguments {
             pub use super::{$($hook,)+ FillLimit, hillshade::Light, hook::OutputOptions, raster_warp::Resampling};
             pub use super::{raster_diff::DiffMode, raster_morphology::MorphologyOp, viz_geoshade::BlendMode};
+            pub use super::{ms_blend::SeamShape, step_down::SurfaceLimits};
         }
 
         pub const RASTER_HOOKS: &[Registration] = &[$(Registration {
@@ -43,7 +47,7 @@ macro_rules! raster_hooks {
                 true => &[HookStage::Collection, HookStage::File, HookStage::Finalize],
                 false => &[HookStage::Collection, HookStage::Finalize],
             },
-            synonyms: &[],
+            synonyms: $hook::SYNONYMS,
         }),+];
 
         pub const SCHEMAS: &[Describe] = &[$(SchemaGenerator::subschema_for::<$hook>),+];
@@ -68,6 +72,10 @@ macro_rules! raster_hooks {
 }
 
 raster_hooks! {
+    ms_binary_cudem::MsBinaryCudemArgs,
+    ms_cudem::MsCudemArgs,
+    ms_blend::MsBlendArgs,
+    raster_write::RasterWriteArgs,
     raster_fill::RasterFillArgs,
     raster_warp::RasterWarpArgs,
     raster_flats::RasterFlatsArgs,

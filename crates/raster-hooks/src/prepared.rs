@@ -53,7 +53,7 @@ pub struct RasterJob {
 /// The files that a hook reads once for all of its DEMs.
 pub struct SharedFiles {
     zones: Option<Zones>,
-    polygons: Option<Shapes>,
+    pub(crate) polygons: Option<Shapes>,
     text: Option<String>,
     needs_height_range: bool,
 }
@@ -267,7 +267,7 @@ impl PatchSource {
 }
 
 /// Opens a raster, with any depths turned into heights, and finds the band to read.
-async fn open_band<H: Host>(
+pub(crate) async fn open_band<H: Host>(
     cx: &Context<'_, H>,
     input: &Input,
     options: &RunOptions,
@@ -300,7 +300,11 @@ fn raster_of(source: &Source) -> Result<&dyn Raster> {
     source.reader.raster().ok_or_else(not_a_raster)
 }
 
-fn reader_of<'a, H: Host>(host: &'a H, source: &'a Source, band: usize) -> Result<BandReader<'a, H>> {
+pub(crate) fn reader_of<'a, H: Host>(
+    host: &'a H,
+    source: &'a Source,
+    band: usize,
+) -> Result<BandReader<'a, H>> {
     Ok(BandReader { raster: raster_of(source)?, file: source.file(host), band, is_rounded: Cell::new(false) })
 }
 

@@ -8,7 +8,7 @@ use std::{
 
 use futures::{StreamExt, TryStreamExt};
 use serde_json::Value;
-use swathe_core::{HookStage, Host, Limits, Result, fail, out_of_line, paths};
+use swathe_core::{HookStage, Host, Limits, Result, deferred, fail, out_of_line, paths};
 use swathe_entries::{
     context::Context,
     item::Item,
@@ -32,6 +32,7 @@ use super::{
     prepared::{Prepared, RasterJob, SharedFiles},
     taken::{dem_of, dems_of, made_dems, raster_input, second_input, settle_rasters},
     targets::settle_targets,
+    whole::WholeRun,
 };
 
 /// The extensions of DEMs. Where there are several entries, the others are taken for metadata or
@@ -175,7 +176,7 @@ impl<H: Host> RasterRun<'_, '_, H> {
                 // Rules name the file that the entry was at first.
                 item.fields.entry(REWRITTEN).or_insert(old.into());
             }
-            item.set_within("artifacts", hook.name(), job.target.name.clone());
+            hook.record(item, &job.target.name);
             Ok(None)
         };
         cx.each_within(Limits { tasks: side_by_side, bytes: u64::MAX }, items, work).await?;
@@ -193,7 +194,7 @@ impl<H: Host> RasterRun<'_, '_, H> {
         let by_path = HashMap::<_, _>::from_iter(jobs.iter().map(|job| (&*job.dem, job)));
         for item in items.iter_mut().filter(|item| !item.has_failed()) {
             if let Some(job) = only.or_else(|| by_path.get(dem_of(&self.cx.recipe, item)?).copied()) {
-                item.set_within("artifacts", self.hook.name(), job.target.name.clone());
+                self.hook.record(item, &job.target.name);
             }
         }
         if let (Some(latest), Some(only), true) =
@@ -215,6 +216,10 @@ impl<H: Host> RasterRun<'_, '_, H> {
             && out_of_line(relabel_made(cx, &job.input.path, &job.target, &labels)).await?
         {
             return Ok(());
+        }
+        if let Some(work) = hook.other_inputs()?.whole {
+            let run = WholeRun { cx, hook, job, polygons: files.polygons.as_ref(), budget };
+            return deferred(|| run.write(work)).await;
         }
         let known_range = self.stored.and_then(|stored| stored.height_range(name));
         let Prepared { patches: source, format, table, .. } =

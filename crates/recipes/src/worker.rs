@@ -32,6 +32,7 @@ fn all() -> impl Iterator<Item = &'static WorkerType> {
         swathe_engine::WORKER_TYPES,
         swathe_engine::steps::WORKER_TYPES,
         rasters::WORKER_TYPES,
+        rasters::UNITS,
         OTHERS,
     ];
     of_crates.into_iter().chain(HOOKS.iter().map(|hook| hook.worker_types)).flatten()

@@ -44,7 +44,7 @@ pub async fn run_late_hooks<H: Host>(
                     .await?;
                 continue;
             }
-            if let Some(sharing) = sharing.filter(|_| call.raster_hook().is_some()) {
+            if let Some(sharing) = sharing.filter(|_| call.has_patches()) {
                 cx.step.set((call.stage, &call.name));
                 cx.module.set(module);
                 // The hook gives its warnings when it writes its outputs.

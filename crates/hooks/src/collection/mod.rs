@@ -10,6 +10,7 @@ mod inventory;
 mod localize_cache;
 mod pipe;
 mod pipeline;
+mod raster_stream;
 mod restore_entries;
 mod stash_entries;
 mod transfer_log;
@@ -23,6 +24,6 @@ pub use self::{
     audit::AuditArgs, cleanup_tmp::CleanupTmpArgs, cloud_push::CloudPushArgs,
     copy_artifact::CopyArtifactArgs, focus::FocusArgs, inventory::InventoryArgs,
     localize_cache::LocalizeCacheArgs, pipe::PipeArgs, pipeline::PipelineArgs,
-    restore_entries::RestoreEntriesArgs, stash_entries::StashEntriesArgs, transfer_log::TransferLogArgs,
-    zonal::ZonalArgs,
+    raster_stream::RasterStreamArgs, restore_entries::RestoreEntriesArgs, stash_entries::StashEntriesArgs,
+    transfer_log::TransferLogArgs, zonal::ZonalArgs,
 };

@@ -14,6 +14,8 @@ mod steps;
 pub use self::{
     compose::{Blending, compose},
     gather::{Gather, Gathered},
+    pyramid::{Origin, Pyramid, cores_meeting},
     ranking::ranks,
-    steps::StepUnit,
+    sheet::{Sheet, Store},
+    steps::{Reads, Sheets, StepUnit, Steps, TILE_BYTES},
 };

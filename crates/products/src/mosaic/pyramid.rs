@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use swathe_core::{Host, Result, Window};
 use swathe_raster::mosaic::{
-    Closing, Finish, Fitting, HALO, Margin, SIDE, Start, Step, Trend, halved, parents, tile_at, widened,
+    Closing, Finish, Fitting, HALO, Margin, SIDE, Start, Step, Tier, TierFit, Trend, halved, parents,
+    tile_at, widened,
 };
 
 use super::{
@@ -26,11 +27,13 @@ pub struct Pyramid<'s> {
 
 /// How a spline begins.
 #[derive(Clone, Copy)]
-pub enum Origin {
+pub enum Origin<'t> {
     /// As the samples' trend. It finds their footprint on the way down, if there is a closing.
     Trend(Option<Closing>),
     /// As the samples, spread across a margin.
     Spread(Margin),
+    /// As the trend of a stack's samples, whose tiers drop out on the way down.
+    Tiers(&'t [Tier]),
 }
 
 impl<'s> Pyramid<'s> {
@@ -41,7 +44,7 @@ impl<'s> Pyramid<'s> {
     /// The number of samples on each level, up to one that has only a few.
     pub async fn counts<H: Host>(&mut self, steps: &mut Steps<'_, '_, H>) -> Result<Vec<u64>> {
         let top = self.base.samples.window().map_or(0, |window| level_within(window, TOP_SIDE));
-        self.raise(steps, top).await?;
+        self.raise(steps, Step::Halve, top).await?;
         Ok((0..=top).map(|level| self.on(level).samples.cells()).collect())
     }
 
@@ -50,7 +53,7 @@ impl<'s> Pyramid<'s> {
     pub async fn spline<H: Host>(
         mut self,
         steps: &mut Steps<'_, '_, H>,
-        origin: Origin,
+        origin: Origin<'_>,
         extent: Window,
         cores: &[Window],
     ) -> Result<Sheet> {
@@ -59,8 +62,13 @@ impl<'s> Pyramid<'s> {
                 (level_within(extent, TOP_SIDE).max(closing.map_or(0, |closing| closing.level)), closing)
             }
             Origin::Spread(margin) => (margin.level, None),
+            Origin::Tiers(tiers) => {
+                let coarsest = tiers.last().map_or(0, Tier::level);
+                self.raise(steps, Step::HalveBest, coarsest).await?;
+                (level_within(extent, TOP_SIDE).max(coarsest), None)
+            }
         };
-        self.raise(steps, top).await?;
+        self.raise(steps, Step::Halve, top).await?;
         let mut levels = vec![(widened(extent, 1), cores.to_vec())];
         for level in 0..top as usize {
             let (domain, cores) = &levels[level];
@@ -74,6 +82,10 @@ impl<'s> Pyramid<'s> {
             let step = match (origin, level == top) {
                 (Origin::Trend(_), true) => fit(Start::Trend(self.trend(steps, top).await?)),
                 (Origin::Trend(_), false) => fit(Start::Parent),
+                (Origin::Tiers(tiers), true) => {
+                    Step::FitTiers(Start::Trend(self.trend(steps, top).await?), TierFit::on(level, tiers))
+                }
+                (Origin::Tiers(tiers), false) => Step::FitTiers(Start::Parent, TierFit::on(level, tiers)),
                 (Origin::Spread(margin), true) => Step::Spread(margin),
                 (Origin::Spread(_), false) => {
                     Step::Fit(Start::Parent, None, Finish::Spline(Fitting::CORRECTION))
@@ -92,11 +104,11 @@ impl<'s> Pyramid<'s> {
         level.checked_sub(1).map_or(self.base, |place| Reads::of(&self.coarser[place as usize]))
     }
 
-    async fn raise<H: Host>(&mut self, steps: &mut Steps<'_, '_, H>, top: u32) -> Result<()> {
+    async fn raise<H: Host>(&mut self, steps: &mut Steps<'_, '_, H>, step: Step, top: u32) -> Result<()> {
         for level in self.coarser.len() as u32..top {
             let reads = self.on(level);
             let Some(window) = reads.samples.window() else { break };
-            let cores = reads.samples.cores().into_iter().map(|core| (Step::Halve, core)).collect();
+            let cores = reads.samples.cores().into_iter().map(|core| (step, core)).collect();
             let half = steps.run(cores, window, reads).await?.cells;
             self.coarser.push(half);
         }

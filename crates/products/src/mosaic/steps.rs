@@ -4,7 +4,7 @@ use futures::{StreamExt, future::LocalBoxFuture, lock::Mutex, stream};
 use serde::{Deserialize, Serialize};
 use swathe_core::{Chunk, Error, Host, Limits, Result, Task, Unit, Window, ordered};
 use swathe_job::observer::{Progress, Stage};
-use swathe_raster::mosaic::{Inputs, Made, Start, Step, corner_of, parents, tile_at, widened};
+use swathe_raster::mosaic::{Inputs, Made, Step, corner_of, parents, tile_at, widened};
 
 use super::{
     gather::Gathered,
@@ -12,7 +12,7 @@ use super::{
 };
 
 /// About the most memory that a tile takes while it waits and is worked on.
-const TILE_BYTES: u64 = 8 << 20;
+pub const TILE_BYTES: u64 = 8 << 20;
 
 /// One step on one tile.
 #[derive(Serialize, Deserialize)]
@@ -101,7 +101,7 @@ impl<H: Host> Steps<'_, '_, H> {
                 let around = widened(core, step.halo());
                 let samples = store.read(reads.samples, around).await?;
                 let mut inputs = Inputs { samples, are_finished: reads.are_finished, ..Inputs::default() };
-                if let (Step::Fit(Start::Parent, ..), Some(parent)) = (step, reads.parent) {
+                if let Some(parent) = reads.parent.filter(|_| step.has_parent()) {
                     inputs.parent = store.read(parent, parents(around)).await?;
                 }
                 if let Some(finished) = reads.finished {

@@ -13,11 +13,9 @@ use super::{
 const LEAST_SUPPORT: f32 = 0.4;
 /// The weight of a plate's bending energy, where a sample's squared error has a weight of 1.
 const STIFFNESS: f32 = 0.002;
-/// The greatest eigenvalue of the gradient of the bending energy.
+/// The greatest eigenvalues of the gradients of the energies of bending and of slope.
 const SHARPEST: f32 = 64.0;
-/// A plate moves by this multiple of the safe step, plus this share of its last move.
-const OVERSTEP: f32 = 1.5;
-const MOMENTUM: f32 = 0.7;
+const STEEPEST: f32 = 8.0;
 
 /// How a spline is fitted, in some number of rounds. Each round reaches two cells further.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -46,55 +44,112 @@ impl Fitting {
 
     /// Moves `spline` towards the `samples` of the same window, and gives it their variances.
     pub(super) fn fit(self, spline: &mut Planes, samples: &Planes) {
-        let (width, mut stencils) = (spline.width(), Vec::new());
-        for row in 1..spline.window.size[1] as usize - 1 {
-            for index in (row * width + 1..(row + 1) * width - 1).filter(|&index| samples.has(index)) {
-                let offsets = OFFSETS.map(|band| samples.bands[band][index]);
-                stencils.push((Stencil::new(index, width, offsets), samples.bands[Z][index]));
-                spline.bands[VARIANCE][index] = samples.bands[VARIANCE][index];
-            }
+        let (width, stencils) = (spline.width(), stencils(samples));
+        for (stencil, _) in &stencils {
+            let index = stencil.middle(width);
+            spline.bands[VARIANCE][index] = samples.bands[VARIANCE][index];
         }
-        let (rounds, is_plate) = match self {
+        let (pace, tension) = match self {
             Self::Loose(_) if stencils.is_empty() => return,
-            Self::Loose(rounds) => (rounds, false),
-            Self::Plate(rounds) => (rounds, true),
+            Self::Loose(rounds) => (Pace { rounds, overstep: 1.0, momentum: 0.0 }, None),
+            Self::Plate(rounds) => (Pace { rounds, ..Pace::SPANNING }, Some(0.0)),
         };
         let heights = &mut spline.bands[Z];
-        let [mut gains, mut pulls, mut moves] = [(); 3].map(|()| vec![0.0; heights.len()]);
+        let mut gains = vec![0.0; heights.len()];
         stencils.iter().for_each(|(stencil, _)| stencil.spread(1.0, &mut gains, width));
-        let (least, added, overstep, momentum) = match is_plate {
-            true => (0.0, STIFFNESS * SHARPEST, OVERSTEP, MOMENTUM),
-            false => (LEAST_SUPPORT, 0.0, 1.0, 0.0),
-        };
+        let loose = |support: f32| 1.0 / if support > LEAST_SUPPORT { support } else { LEAST_SUPPORT };
         gains
             .iter_mut()
-            .for_each(|gain| *gain = overstep / (added + if *gain > least { *gain } else { least }));
-        for _ in 0..rounds {
-            for (stencil, z) in &stencils {
-                stencil.spread(z - stencil.value(heights, width), &mut pulls, width);
-            }
-            if is_plate {
-                straighten(heights, width, &mut pulls);
-            }
-            for (((height, pull), gain), moved) in
-                heights.iter_mut().zip(&mut pulls).zip(&gains).zip(&mut moves)
-            {
-                *moved = std::mem::take(pull) * gain + *moved * momentum;
-                *height += *moved;
-            }
+            .for_each(|gain| *gain = if tension.is_some() { pace.gain(*gain) } else { loose(*gain) });
+        relax(heights, width, &stencils, &gains, pace, tension);
+    }
+}
+
+/// How a spline moves in a fit.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct Pace {
+    rounds: u8,
+    /// It moves by this multiple of the safe step, plus this share of its last move.
+    overstep: f32,
+    momentum: f32,
+}
+
+impl Pace {
+    /// Carries slopes far into gaps, and leaves a ripple for the next level to smooth.
+    pub const SPANNING: Self = Self { rounds: 16, overstep: 1.5, momentum: 0.7 };
+
+    /// Reaches less far, and leaves no ripple.
+    pub fn settling(level: u32) -> Self {
+        Self { rounds: if level > 1 { 16 } else { Fitting::LOCAL_ROUNDS }, overstep: 2.4, momentum: 0.4 }
+    }
+
+    /// How far a unit of force moves a plate's coefficient that has this weight of samples upon it.
+    #[inline(always)]
+    pub fn gain(&self, support: f32) -> f32 {
+        self.overstep / (STIFFNESS * SHARPEST + support)
+    }
+}
+
+/// The stencil and height of each sample that is not on the rim.
+pub(super) fn stencils(samples: &Planes) -> Vec<(Stencil, f32)> {
+    let (width, mut stencils) = (samples.width(), Vec::new());
+    for row in 1..samples.window.size[1] as usize - 1 {
+        for index in (row * width + 1..(row + 1) * width - 1).filter(|&index| samples.has(index)) {
+            let offsets = OFFSETS.map(|band| samples.bands[band][index]);
+            stencils.push((Stencil::new(index, width, offsets), samples.bands[Z][index]));
+        }
+    }
+    stencils
+}
+
+/// Moves the coefficients in `heights` towards the samples. With a `tension` they are a plate, of whose stiffness that
+/// share resists slope and the rest bending.
+pub(super) fn relax(
+    heights: &mut [f32],
+    width: usize,
+    stencils: &[(Stencil, f32)],
+    gains: &[f32],
+    Pace { rounds, momentum, .. }: Pace,
+    tension: Option<f32>,
+) {
+    let [mut pulls, mut moves] = [(); 2].map(|()| vec![0.0; heights.len()]);
+    for _ in 0..rounds {
+        for (stencil, z) in stencils {
+            stencil.spread(z - stencil.value(heights, width), &mut pulls, width);
+        }
+        if let Some(tension) = tension {
+            straighten(heights, width, STIFFNESS * (1.0 - tension), &mut pulls);
+        }
+        if let Some(tension) = tension.filter(|&tension| tension > 0.0) {
+            level(heights, width, STIFFNESS * tension * SHARPEST / STEEPEST, &mut pulls);
+        }
+        for (((height, pull), gain), moved) in heights.iter_mut().zip(&mut pulls).zip(gains).zip(&mut moves) {
+            *moved = std::mem::take(pull) * gain + *moved * momentum;
+            *height += *moved;
+        }
+    }
+}
+
+/// Adds to `pulls` the force that lessens the slopes of `heights`.
+fn level(heights: &[f32], width: usize, stiffness: f32, pulls: &mut [f32]) {
+    for (length, stride) in [(heights.len(), width), (width, 1)] {
+        for (line, pulls) in heights.chunks(length).zip(pulls.chunks_mut(length)) {
+            let rises = || line.iter().zip(&line[stride..]).map(|(near, far)| (far - near) * stiffness);
+            pulls.iter_mut().zip(rises()).for_each(|(pull, rise)| *pull += rise);
+            pulls[stride..].iter_mut().zip(rises()).for_each(|(pull, rise)| *pull -= rise);
         }
     }
 }
 
 /// Adds to `pulls` the force that lessens the bending energy of `heights`, which are at least 3 by 3. The edges are
 /// free, so no force acts on a plane.
-fn straighten(heights: &[f32], width: usize, pulls: &mut [f32]) {
+fn straighten(heights: &[f32], width: usize, stiffness: f32, pulls: &mut [f32]) {
     let mut bends = Vec::with_capacity(heights.len());
     for (a, b, columns, weight) in [(1, 1, 2, 1.0), (width, width, 0, 1.0), (1, width, 1, 2.0)] {
         let rises =
             |from: usize| heights[from..].iter().zip(&heights[from + a..]).map(|(near, far)| far - near);
         bends.clear();
-        bends.extend(rises(0).zip(rises(b)).map(|(near, far)| (far - near) * (weight * STIFFNESS)));
+        bends.extend(rises(0).zip(rises(b)).map(|(near, far)| (far - near) * (weight * stiffness)));
         // These would span the end of one row and the start of the next.
         bends.chunks_exact_mut(width).for_each(|row| row[width - columns..].fill(0.0));
         for (offset, sign) in [(0, -1.0), (a, 1.0), (b, 1.0), (a + b, -1.0)] {

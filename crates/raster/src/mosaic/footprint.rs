@@ -68,7 +68,7 @@ impl Closing {
 }
 
 /// The square of each cell's distance to the nearest that is marked, up to that of [`MOST_DEPTH`].
-fn squared_distances(marks: impl Iterator<Item = bool>, width: usize) -> Vec<u8> {
+pub(super) fn squared_distances(marks: impl Iterator<Item = bool>, width: usize) -> Vec<u8> {
     let mut squares =
         Vec::from_iter(marks.map(|is_marked| if is_marked { 0 } else { (MOST_DEPTH * MOST_DEPTH) as u8 }));
     for (length, stride) in [(squares.len(), width), (width, 1)] {

@@ -5,6 +5,7 @@
 //! a gap of any width is spanned at a level where it is narrow, and no [`Step`] looks further than [`HALO`] cells.
 
 mod bend;
+mod feather;
 mod fit;
 mod footprint;
 mod pack;
@@ -12,8 +13,10 @@ mod planes;
 mod samples;
 mod spline;
 mod step;
+mod tiers;
 
 pub use bend::Margin;
+pub use feather::{Feather, feathered};
 pub use fit::Fitting;
 pub use footprint::{Closing, filling_level};
 pub use pack::{HALO, Pack, SIDE, corner_of, tile_at};
@@ -21,3 +24,4 @@ pub use planes::{area, halved, joined, parents, widened};
 pub use samples::{Points, gather, merge};
 pub use spline::Trend;
 pub use step::{Finish, Inputs, Made, Start, Step, finished_bands};
+pub use tiers::{Spanned, Tier, TierFit, stack_samples};

@@ -109,6 +109,11 @@ impl Stencil {
         Self { first: index - width - 1, weights }
     }
 
+    /// The index of the sample's own cell.
+    pub fn middle(&self, width: usize) -> usize {
+        self.first + width + 1
+    }
+
     /// Differences from the middle coefficient are summed, so that a level surface stays exact at any height.
     #[inline(always)]
     pub fn value(&self, cells: &[f32], width: usize) -> f32 {

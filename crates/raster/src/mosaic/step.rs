@@ -5,12 +5,14 @@ use swathe_core::Window;
 
 use super::{
     bend::Margin,
+    feather::Feather,
     fit::Fitting,
     footprint::Closing,
     pack::{HALO, Pack},
     planes::{Planes, VARIANCE, Z, each_cell, halved, parents, widened},
     samples::{self, OFFSETS, WEIGHT, at_centres, halve, merged},
     spline::{Trend, height, refine},
+    tiers::{TierFit, halve_best},
 };
 
 /// The third band of a spline: how far inside its source's footprint a cell is.
@@ -34,6 +36,12 @@ pub enum Step {
     Fit(Start, Option<Closing>, Finish),
     /// Like a `Fit` that finishes with [`Finish::Surface`], for a tile with a sample at the centre of every cell.
     Copy(u32),
+    /// Like `Halve`, for a stack's samples, of which a better tier hides a worse.
+    HalveBest,
+    /// Fits a spline to a stack's samples, on a level above 0.
+    FitTiers(Start, TierFit),
+    /// Takes the seam out of a stack's samples.
+    Divide(Feather),
 }
 
 /// What a spline is before it is fitted.
@@ -80,7 +88,7 @@ pub struct Inputs {
 pub struct Made {
     /// Samples, a spline or finished cells, as the step has it.
     pub cells: Vec<Pack>,
-    /// Samples of how far a better source is above this one.
+    /// Samples of how far a better source is above this one, or the seam that was taken out.
     pub differences: Vec<Pack>,
     /// After a merge, whether any sample is away from the centre of its cell.
     pub is_off_centre: bool,
@@ -89,7 +97,16 @@ pub struct Made {
 impl Step {
     /// The cells around its tile whose samples the step needs.
     pub fn halo(&self) -> u32 {
-        if matches!(self, Self::Spread(_) | Self::Fit(..)) { HALO } else { 0 }
+        match self {
+            Self::Spread(_) | Self::Fit(..) | Self::FitTiers(..) => HALO,
+            Self::Divide(feather) => feather.halo(),
+            Self::Merge | Self::Halve | Self::Copy(_) | Self::HalveBest => 0,
+        }
+    }
+
+    /// Whether it needs the spline of the level above.
+    pub fn has_parent(&self) -> bool {
+        matches!(self, Self::Fit(Start::Parent, ..) | Self::FitTiers(Start::Parent, _))
     }
 
     /// Works on `core`, the part of a tile within `domain`. A spline's domain has a rim of one cell that holds no
@@ -100,6 +117,11 @@ impl Step {
             false => Planes::unpack(&inputs.samples, window, samples::BANDS),
         };
         let only = |planes: Planes, core| Made { cells: planes.pack(core), ..Made::default() };
+        let window = widened(core, HALO).overlap(&domain).unwrap_or(core);
+        let begin = |start, bands| match start {
+            Start::Trend(trend) => trend.spline(window),
+            Start::Parent => refine(&Planes::unpack(&inputs.parent, parents(window), bands), window),
+        };
         let (start, closing, finish) = match *self {
             Self::Merge => {
                 let mut all = merged(&inputs.samples, core);
@@ -113,14 +135,20 @@ impl Step {
             Self::Copy(source) => {
                 return claim(Planes::unpack(&inputs.samples, core, WEIGHT), source, &inputs.finished);
             }
+            Self::HalveBest => return only(halve_best(samples(core)), halved(core)),
+            Self::FitTiers(start, fit) => {
+                let mut spline = begin(start, 1);
+                spline.bands.truncate(1);
+                fit.fit(&mut spline, samples(window));
+                return only(spline, core);
+            }
+            Self::Divide(feather) => {
+                let [cells, differences] = feather.divide(core, &inputs.samples);
+                return Made { cells, differences, is_off_centre: false };
+            }
             Self::Fit(start, closing, finish) => (start, closing, finish),
         };
-        let around = samples(widened(core, HALO));
-        let window = around.window.overlap(&domain).unwrap_or(core);
-        let mut spline = match start {
-            Start::Trend(trend) => trend.spline(window),
-            Start::Parent => refine(&Planes::unpack(&inputs.parent, parents(window), DEPTH + 1), window),
-        };
+        let (around, mut spline) = (samples(widened(core, HALO)), begin(start, DEPTH + 1));
         if let Some(closing) = closing {
             let depths = Planes { window: around.window, bands: vec![closing.depths(&around)] };
             spline.bands.truncate(DEPTH);
