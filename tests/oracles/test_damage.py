@@ -65,7 +65,7 @@ def samples(tmp_path_factory):
     steps = np.repeat(terrain("float32")[0, :20, :6], 4, axis=1)
     write_img(folder / "runs.img", steps, place, "EPSG:26910", compressed="YES", blocksize=32)
     write_img(
-        folder / "turned.img", steps, place * Affine.rotation(3), "EPSG:5070", disablepestring="YES", blocksize=32
+        folder / "turned.img", steps, place @ Affine.rotation(3), "EPSG:5070", disablepestring="YES", blocksize=32
     )
     write_atl24(folder / "atl24.h5", *np.linspace([-123, 44, -9], [-122.999, 44.001, 0], 30).T)
     for name, storage in STORAGE.items():

@@ -229,7 +229,7 @@ def test_a_geodatabases_geometries_and_fields(swathe, tmp_path):
     files.zip_folder(tmp_path / "b.zip", tmp_path / "b.gdb")
     files.write_img(tmp_path / "a.img", np.ones((60, 60), "f4"), Affine(50, 0, 499_500, 0, -50, 4_872_500), areas.crs)
     table = rows(swathe("zonal", "b.zip", "--source", "a.img", "--stats", "aoi_area"))
-    np.testing.assert_allclose([float(row["aoi_area"]) for row in table], areas.area, rtol=2e-3)
+    np.testing.assert_allclose([float(row["band_1_aoi_area"]) for row in table], areas.area, rtol=2e-3)
 
 
 EDIT = """
@@ -414,3 +414,13 @@ def test_the_shipped_hooks_and_profiles_read_their_files(swathe, tmp_path, words
         file.createVariable("z", "f", ["lat", "lon"])[:] = [[-1, -2], [-3, -4]]
     ours = run(swathe, tmp_path, "sysu.nc", typed("sysu-xyz"), *words)
     assert_same_points(ours, 1e-9, x=[-122.5, -122.4], y=[[37.7], [37.8]], z=[[-1, -2], [-3, -4]])
+
+
+def test_a_sidecar_does_not_hide_a_charts_new_update(tmp_path, monkeypatch):
+    monkeypatch.setenv("SWATHE_SIDECARS", "beside")
+    files.write_chart(tmp_path / "a.000", *soundings(9))
+    info(tmp_path / "a.000")
+    assert (tmp_path / "a.000.inf").exists()
+    files.write_cell(tmp_path / "a.001", [node(7, [10], [20], [-3]), feature(7, [7])], update=1)
+    assert json.loads(command("info", tmp_path / "a.000", "--json").stdout)["count"] != 9
+    assert points(tmp_path / "a.000", "--region", "9/11/19/21")["z"].tolist() == [-3]
