@@ -59,6 +59,9 @@ def serving(answer, host="127.0.0.1"):
             self.end_headers()
             self.wfile.write(body)
 
+        def do_POST(self):
+            self.do_GET()
+
         def log_message(self, *_):
             pass
 

@@ -115,6 +115,9 @@ entry_hooks! {
     SetDatatype(SetDatatypeArgs),
     SetEntry(SetEntryArgs),
     RemoteRasterFootprint(RemoteRasterFootprintArgs),
+    RemoteArchiveFootprint(crate::manifest::RemoteArchiveFootprintArgs),
+    TnmWesmCoverage(crate::manifest::TnmWesmCoverageArgs),
+    TnmPolicy(crate::manifest::TnmPolicyArgs),
     SpatialCull(SpatialCullArgs),
     SpatialClaim(SpatialClaimArgs),
 

@@ -31,6 +31,15 @@ const FILES: &[&str] = providers!(
     "nos_hydro",
     "charts",
     "planetary_computer",
+    "arcticdem",
+    "bluetopo",
+    "csb",
+    "digital_coast",
+    "ehydro",
+    "fabdem",
+    "gravity",
+    "multibeam",
+    "usgs_ept",
 );
 
 /// A built-in module's YAML, not yet parsed.

@@ -9,7 +9,7 @@ use crate::yaml::footprint;
 pub const FIELD: &str = "default_vert_srs";
 
 /// A stand-in value of [`FIELD`] for USGS heights, which are on NAVD88 except in the places below.
-const USGS: &str = "usgs";
+pub const USGS: &str = "usgs";
 
 /// The places where USGS heights are not on NAVD88: west, east, south and north, and the datum there if it is known.
 const BEYOND_NAVD88: [([f64; 4], Option<&str>); 8] = [

@@ -4,9 +4,12 @@
 mod built_in;
 mod check;
 mod datums;
+mod dav;
 mod facts;
+mod landmask;
 mod local;
 mod module;
+mod osm_landmask;
 mod stac;
 mod url_fetcher;
 mod yaml;
@@ -34,6 +37,7 @@ use self::{
 pub use self::{
     check::{ModuleCheck, check_modules},
     local::find_paths,
+    module::{MADE_TEXT, save_made},
 };
 
 /// The user's modules. The built-in ones have an index of their own.
@@ -86,6 +90,8 @@ modules! {
     File(local::FileArgs),
     UrlFetcher(url_fetcher::UrlFetcherArgs),
     Stac(stac::StacArgs),
+    Dav(dav::DavArgs),
+    OsmLandmask(osm_landmask::OsmLandmaskArgs),
 }
 
 struct CodedRegistration {

@@ -20,4 +20,5 @@ pub mod sidecar;
 pub mod source;
 pub mod stac;
 pub mod surface;
+pub mod tile_index;
 mod turns;

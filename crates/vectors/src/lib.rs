@@ -33,5 +33,5 @@ pub use self::{
         Layer, SIGNATURES, Scan, is_layer_file, is_parquet, is_read_in_parts, is_vector_file, is_zipped,
     },
     schema::{Field, Kind, Part, Schema, Selection, fields_of},
-    whole::read_features,
+    whole::{collect, read_features},
 };

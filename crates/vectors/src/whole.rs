@@ -1,8 +1,10 @@
 //! A layer's features in memory, for use as zones, clips and regions.
 
+use std::rc::Rc;
+
 use futures::TryStreamExt;
 use serde_json::Value;
-use swathe_core::{File, Result, deferred, fail};
+use swathe_core::{ExtentTree, File, Result, deferred, fail};
 use swathe_formats::features::{Feature, Features};
 
 use crate::{
@@ -34,7 +36,7 @@ async fn read(file: &dyn File, selection: &Selection, limit: u64) -> Result<Feat
         layer.list_fields(selection)?;
     }
     let Layer { schema, storage: Storage::Document(document), filter, .. } = layer else {
-        return collect(&layer, file, limit).await;
+        return collect(&layer, file, None, limit).await;
     };
     let (mut all, mut position) = (document.features, 0);
     all.features.retain_mut(|feature| {
@@ -54,9 +56,15 @@ async fn read(file: &dyn File, selection: &Selection, limit: u64) -> Result<Feat
     Ok(all)
 }
 
-async fn collect(layer: &Layer, file: &dyn File, limit: u64) -> Result<Features> {
+/// Reads the features of an open layer whose boxes meet any of `near`, and perhaps others. They may take `limit` bytes.
+pub async fn collect(
+    layer: &Layer,
+    file: &dyn File,
+    near: Option<Rc<ExtentTree>>,
+    limit: u64,
+) -> Result<Features> {
     let scan = layer.scan((0..layer.schema.fields.len()).collect(), false);
-    let (mut parts, mut features) = (layer.parts(file, &scan, None), Vec::new());
+    let (mut parts, mut features) = (layer.parts(file, &scan, near), Vec::new());
     let (mut first, mut held) = (0, 0);
     let check = |bytes: u64| {
         if bytes > limit {

@@ -6,6 +6,7 @@ mod filename_filter;
 mod flatten;
 mod list;
 mod ranking;
+mod remote_archive_footprint;
 mod remote_raster_footprint;
 mod rename;
 mod rules;
@@ -15,6 +16,8 @@ mod set_srs;
 mod set_weight;
 mod spatial_claim;
 mod spatial_cull;
+mod tnm_policy;
+mod tnm_wesm_coverage;
 
 use regex_lite::Regex;
 use swathe_core::{ErrorCode, Result};
@@ -28,6 +31,10 @@ pub use self::{
 };
 /// The types within the hooks' arguments, which Rust programs name.
 pub use self::{flatten::FlattenMode, rules::RuleList, rules::Rules, set_entry::MatchMode};
+pub use self::{
+    remote_archive_footprint::RemoteArchiveFootprintArgs, tnm_policy::TnmPolicyArgs,
+    tnm_wesm_coverage::TnmWesmCoverageArgs,
+};
 
 fn regex(pattern: &str) -> Result<Regex> {
     Regex::new(pattern).map_err(|cause| {

@@ -25,6 +25,8 @@ pub struct EntryTemplate {
     unlike: Arguments,
     url: Option<String>,
     query: Arguments,
+    /// Where the file may be instead. Both places are then tried during the search.
+    else_url: Option<String>,
     /// The file's name. Default: the last part of the URL's path.
     name: Option<String>,
     /// In place of `url`: an HTML page, each of whose links is an entry if its name fits one of `matching`.
@@ -165,8 +167,10 @@ impl<'a> Gatherer<'a> {
     fn candidate(&self, template: &EntryTemplate, entry: Item) -> Result<CandidateEntry> {
         let pattern = |text: &String| globs::pattern(&self.scope.text(text)?.unwrap_or_default());
         let all = |texts: &[String]| texts.iter().map(pattern).collect::<Result<_>>();
+        let else_url = template.else_url.as_ref().map(|url| self.scope.url(url, &template.query));
         Ok(CandidateEntry {
             entry,
+            else_url: else_url.transpose()?.flatten(),
             matching: all(&template.matching)?,
             except: all(&template.except)?,
             group: self.filled(template.group.as_deref())?,
@@ -178,8 +182,8 @@ impl<'a> Gatherer<'a> {
         template.map_or(Ok(None), |template| self.scope.text(template))
     }
 
-    pub async fn finish<H: Host>(self, cx: &Context<'_, H>) -> Result<Vec<Item>> {
-        files_of(cx, &self.found).await
+    pub async fn finish<H: Host>(self, cx: &Context<'_, H>, module: &str) -> Result<Vec<Item>> {
+        files_of(cx, module, &self.found).await
     }
 }
 

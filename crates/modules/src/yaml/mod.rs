@@ -8,6 +8,7 @@ mod crawl;
 mod entries;
 pub mod footprint;
 mod globs;
+mod index;
 mod iso;
 mod link_bounds;
 mod paged;
@@ -31,7 +32,12 @@ use swathe_sources::region::Area;
 use self::{arguments::DeclaredArguments, source::RecordSource};
 use crate::facts::Facts;
 
-pub use self::{paged::UNASKED_RECORDS, source::check_unasked};
+pub use self::{
+    crawl::{LinkFinder, a_few_at_once, is_web},
+    paged::UNASKED_RECORDS,
+    source::check_unasked,
+    template::latest_year,
+};
 
 const YEARS: [(&str, &str); 2] = [
     ("min_year", "Only what is dated this year or later."),

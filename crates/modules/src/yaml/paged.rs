@@ -29,6 +29,8 @@ pub struct Paged {
     pub items: String,
     /// The parameter that says how many records to skip.
     pub offset: Option<String>,
+    /// As an alternative to `offset`, the parameter that gives the page's number, from 1.
+    pub page: Option<String>,
     /// The path of the total number of records.
     pub total: Option<String>,
     /// The path of the number of records that the total counts, but that the page leaves out because they have no URL.
@@ -69,10 +71,12 @@ impl Paged {
         let mut url = required(gatherer.scope.url(&self.url, &self.query)?)?;
         let (mut seen, mut totals, mut count) = (HashSet::new(), HashSet::new(), 0_u64);
         let mut has_repeats = false;
-        loop {
-            let page_url = match &self.offset {
-                Some(name) => with_parameter(&url, name, &count.to_string())?,
-                None => url.clone(),
+        let is_numbered = self.offset.is_some() || self.page.is_some();
+        for number in 1_u64.. {
+            let page_url = match (&self.offset, &self.page) {
+                (Some(name), _) => with_parameter(&url, name, &count.to_string())?,
+                (_, Some(name)) => with_parameter(&url, name, &number.to_string())?,
+                _ => url.clone(),
             };
             let reply = cx.host.ask(&Query::get(page_url)).await?;
             let page = reply.json()?;
@@ -121,7 +125,7 @@ impl Paged {
             let has_more = match (total, at(&self.more)) {
                 (Some(total), _) => count < total,
                 (_, Some(more)) => more == true,
-                _ => next.is_some() || self.offset.is_some() && (!records.is_empty() || omitted > 0),
+                _ => next.is_some() || is_numbered && (!records.is_empty() || omitted > 0),
             };
             if seen.len() == known && (has_more && omitted == 0 || !records.is_empty()) {
                 fail!(
@@ -132,13 +136,13 @@ impl Paged {
             }
             match next.and_then(|next| reply.url.join(next).ok()) {
                 _ if !has_more || gatherer.is_cut_short => break,
-                _ if self.offset.is_some() => {}
+                _ if is_numbered => {}
                 Some(next) => url = next.into(),
                 None => fail!(Io, "the service has more than {}, but no next page", counted(count, "record")),
             }
         }
         // Pages that only link to the next may overlap and lose nothing.
-        let is_counted = self.offset.is_some() || self.total.is_some();
+        let is_counted = is_numbered || self.total.is_some();
         if totals.len() > 1 || has_repeats && is_counted {
             return self.report_doubt(gatherer);
         }

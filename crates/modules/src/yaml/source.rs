@@ -10,7 +10,9 @@ use super::{
     arcgis::ArcGis,
     cmr::Cmr,
     entries::{EntryTemplate, Gatherer},
-    footprint, iso,
+    footprint,
+    index::VectorIndex,
+    iso,
     paged::Paged,
     template::{TemplateScope, members},
     thredds::Thredds,
@@ -49,6 +51,7 @@ pub struct RecordSource {
     arcgis: Option<ArcGis>,
     /// The URL of an ISO 19115 catalogue.
     iso19115: Option<String>,
+    index: Option<VectorIndex>,
     /// The template of a record's date, which must begin with the year.
     pub date: Option<String>,
     pub entries: Vec<EntryTemplate>,
@@ -71,6 +74,7 @@ impl RecordSource {
             ("json", self.json.is_some()),
             ("arcgis", self.arcgis.is_some()),
             ("iso19115", self.iso19115.is_some()),
+            ("index", self.index.is_some()),
         ];
         let mut used = protocols.into_iter().filter(|(_, is_used)| *is_used);
         if let (Some((first, _)), Some((second, _))) = (used.next(), used.next()) {
@@ -132,7 +136,7 @@ impl RecordSource {
             cx.warn(module, "it stopped at the limit that was given, and there are more files");
         }
         gatherer.warnings.iter().for_each(|warning| cx.warn(module, warning));
-        gatherer.finish(cx).await
+        gatherer.finish(cx, module).await
     }
 
     fn sides(&self, region: Extent) -> Vec<Extent> {
@@ -167,6 +171,9 @@ impl RecordSource {
         }
         if let Some(tiles) = &self.tiles {
             return tiles.gather(cx, gatherer, sides).await;
+        }
+        if let Some(index) = &self.index {
+            return deferred(|| index.gather(cx, gatherer, sides)).await;
         }
         if let Some(url) = &self.iso19115 {
             return iso::gather(cx, gatherer, url).await;

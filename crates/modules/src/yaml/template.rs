@@ -3,14 +3,13 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 use swathe_core::{Arguments, ErrorCode, Result, fail, paths, unknown_name};
-use swathe_entries::names;
+use swathe_entries::{context::timestamp, names};
 use swathe_job::{options::text_of, secrets::shown};
 use url::Url;
 
 const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 const PATH: &AsciiSet = &SEGMENT.remove(b'/');
-const FILTERS: &str =
-    "name stem extension undated ending folder year datum given type hash number sql glob path NS2 EW3";
+const FILTERS: &str = "name stem extension undated ending folder year day datum given type hash number sql glob path parts:A:B replace:A:B NS2 EW3";
 
 /// The vertical datums that files are named for.
 const DATUMS: [&str; 6] = ["NAVD88", "MHHW", "MHW", "MLLW", "MLW", "MSL"];
@@ -92,6 +91,9 @@ impl TemplateScope {
             let value = self.evaluate(first)?;
             return if value.is_null() { self.evaluate(second) } else { Ok(value) };
         }
+        if let Some((first, second)) = expression.split_once(" and ") {
+            return if self.evaluate(first)?.is_null() { Ok(Value::Null) } else { self.evaluate(second) };
+        }
         let mut parts = expression.split('|');
         let path = parts.next().unwrap_or_default();
         let (name, path) = path.split_once('.').unwrap_or((path, ""));
@@ -143,7 +145,13 @@ fn filter(name: &str, value: &Value) -> Result<Value> {
     };
     let words = || text.split(|c: char| !c.is_alphanumeric());
     let quoted = |item: &Value| format!("'{}'", plain(item).replace('\'', "''"));
+    match name.splitn(3, ':').collect::<Vec<_>>()[..] {
+        ["replace", old, new] => return Ok(text.replace(old, new).into()),
+        ["parts", first, end] => return parts(&text, [first, end]).map(Into::into),
+        _ => {}
+    }
     Ok(match name {
+        "day" => day(number()?).into(),
         "name" => names::name_of(&text).into(),
         "stem" => paths::stem(&text).into(),
         "extension" => text.rsplit_once('.').map(|(_, extension)| extension).into(),
@@ -174,6 +182,32 @@ fn filter(name: &str, value: &Value) -> Result<Value> {
             .into()
         }
     })
+}
+
+/// The parts of a path from the first bound up to the second. A negative bound counts from the end.
+fn parts(path: &str, bounds: [&str; 2]) -> Result<Option<String>> {
+    let all: Vec<_> = path.split('/').collect();
+    let place = |bound: &str, default| match bound.parse::<isize>() {
+        _ if bound.is_empty() => Ok(default),
+        Ok(place @ ..0) => Ok(all.len().saturating_add_signed(place)),
+        Ok(place) => Ok(place.unsigned_abs()),
+        Err(_) => Err(ErrorCode::InvalidArgument.error(format!("`{bound}` is not a whole number"))),
+    };
+    Ok(all.get(place(bounds[0], 0)?..place(bounds[1], all.len())?).map(|parts| parts.join("/")))
+}
+
+/// The date of a time since 1970. It is in seconds, unless that would put it before 1900 or after 2100.
+fn day(time: f64) -> Option<String> {
+    // The calendar repeats every 400 years, which brings earlier times within the range of `timestamp`.
+    const CYCLE_SECONDS: f64 = 146_097.0 * 86_400.0;
+    let seconds = if (-2.2e9..4.1e9).contains(&time) { time } else { time / 1000.0 };
+    let later = timestamp((seconds + CYCLE_SECONDS) as u64);
+    Some(format!("{}{}", later[..4].parse::<u16>().ok()? - 400, &later[4..10]))
+}
+
+/// The latest year that is a word of the text.
+pub fn latest_year(text: &str) -> Option<u16> {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|word| is_year(word)).max()?.parse().ok()
 }
 
 fn is_year(word: &str) -> bool {

@@ -9,7 +9,7 @@ use swathe_job::{
     job::{HookCall, Input, Job},
     options::{self, RunOptions, text_of},
 };
-use swathe_modules::{Finder, find_paths};
+use swathe_modules::{Finder, MADE_TEXT, find_paths, save_made};
 use swathe_remote::{Fence, Ledger, Remote};
 use swathe_sources::{input::Settings, registry::Readers};
 
@@ -273,6 +273,9 @@ impl ModuleCall {
                     fail!(Denied, "it gave `{}` as a URL", item.url());
                 }
                 item.set("dst_fn", paths::join(&self.folder, &paths::contained(item.path())?));
+                if item.fields.contains_key(MADE_TEXT) {
+                    deferred(|| save_made(cx, item)).await?;
+                }
             }
             let data_type = self.reader_args.get("data_type").or(item.fields.get("data_type")).cloned();
             item.set("data_type", data_type);

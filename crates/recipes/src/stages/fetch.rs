@@ -42,7 +42,8 @@ pub async fn fetch<H: Host>(cx: &Running<'_, H>, items: &mut Vec<Item>) -> Resul
     let (meter, downloads, had_any) =
         (Meter(Cell::new([0, listed])), cx.program.downloads(), !items.is_empty());
     let fetch = async |item: &mut Item| {
-        if item.held.is_some() {
+        // An EPT tree is read where it is, since a copy of its root has none of its points.
+        if item.held.is_some() || cx.recipe.streams && item.url().ends_with("/ept.json") {
             return Ok(None);
         }
         let mut saved = files[item.path()].1.lock().await;
