@@ -145,6 +145,8 @@ def test_a_clip(ours, tmp_path, dem, invert):
     hook = RasterClipHook(invert, barrier="ring.geojson")
     hook.barrier_geoms = [ring]
     assert np.array_equal(ours("raster_clip", barrier="ring.geojson", invert=invert), theirs(hook, dem))
+    (tmp_path / "sea.geojson").write_text('{"type": "FeatureCollection", "features": []}')
+    assert np.array_equal(ours("raster_clip", barrier="sea.geojson", invert=invert), np.where(invert, dem, EMPTY))
 
 
 @pytest.mark.parametrize("box", [[500100.7, 502090.2, 4999190.1, 4999700.9], [502001.3, 503000, 4999000, 5000100]])
@@ -299,6 +301,15 @@ def test_a_cleanup_spares_inputs_even_in_its_own_folder(swathe, tmp_path, dem):
     swathe("run", "dem.tif", "--hook=slope", "--hook=cleanup_tmp:target_dir=.,keep=true")
     swathe("run", "dem.tif", "--hook=aspect", "--hook=cleanup_tmp:target_dir=.")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["dem.tif", "dem_slope.tif"]
+
+
+def test_a_cleanup_takes_a_sidecar_with_its_raster(swathe, tmp_path, dem, monkeypatch):
+    monkeypatch.delenv("SWATHE_SIDECARS")
+    words = ["run", "dem.tif", "--overwrite", "--hook=raster_flats:stage=file", "--hook=grid:inc=6,output=grid.tif"]
+    swathe(*words)
+    assert sorted(path.name for path in (tmp_path / "tmp").iterdir()) == ["dem_deflat.tif", "dem_deflat.tif.inf"]
+    swathe(*words, "--hook=cleanup_tmp")
+    assert not any((tmp_path / "tmp").iterdir())
 
 
 def test_a_plan_crops_and_tags_as_one_run_does(swathe, tmp_path):

@@ -20,7 +20,7 @@ use super::{
 #[serde(default)]
 #[schemars(extend("required" = ["barrier"]))]
 pub struct RasterClipArgs {
-    /// The polygons: a vector file, or the text of a GeoJSON object.
+    /// The polygons: a vector file, the text of a GeoJSON object, or `coastline` for OpenStreetMap's land.
     #[schemars(extend("x-role" = "file"))]
     pub barrier: String,
     /// Their CRS, in place of any that they declare.
@@ -41,7 +41,8 @@ pub struct RasterClipArgs {
 
 #[derive(Serialize, Deserialize)]
 pub struct Clip {
-    boundary: FillBoundary,
+    /// `None` if there is no polygon, as in the land mask of a region at sea.
+    boundary: Option<FillBoundary>,
     keeps_inside: bool,
 }
 
@@ -66,7 +67,9 @@ impl RasterHook for RasterClipArgs {
 
     fn plan(&self, dem: &Dem) -> Result<Clip> {
         let Some(shapes) = dem.polygons else { fail!(Internal, "its polygons were not read") };
-        let boundary = FillBoundary::new(shapes.clone(), dem.layout.geotransform, dem.source.crs())?;
+        let has_polygons = !shapes.clone().into_polygons(false)?.0.is_empty();
+        let place = || FillBoundary::new(shapes.clone(), dem.layout.geotransform, dem.source.crs());
+        let boundary = has_polygons.then(place).transpose()?;
         Ok(Clip { boundary, keeps_inside: !self.invert })
     }
 }
@@ -82,7 +85,11 @@ impl RasterOperation for Clip {
 
     fn apply(&self, patch: Patch, _: &OtherInputs) -> Result<Results> {
         let (first, mut cells) = (patch.core_first(), patch.into_core());
-        self.boundary.keep_side(self.keeps_inside, first, &|_| true, &mut cells)?;
+        match &self.boundary {
+            Some(boundary) => boundary.keep_side(self.keeps_inside, first, &|_| true, &mut cells)?,
+            None if self.keeps_inside => cells.fill(f32::NAN),
+            None => {}
+        }
         Ok(cells.into())
     }
 }
