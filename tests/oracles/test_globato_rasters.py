@@ -22,7 +22,7 @@ from globato.hooks.rasters.zscore import RasterZScore
 from globato.hooks.viz.geohillshade import GeoHillshade
 from globato.recipes.modifiers.buffer_and_cut import RegionBufferModifier
 from scipy import ndimage
-from test_dems import UTM, load, save, terrain
+from test_dems import UTM, gdal, load, save, terrain
 from test_more_formats import refusal
 
 EMPTY = np.float32(-9999)
@@ -285,6 +285,24 @@ def test_the_dem_is_buffered_cut_tagged_and_delivered(swathe, tmp_path, modifier
             and (stacked == EMPTY).any()
             and np.array_equal(z[stacked != EMPTY], stacked[stacked != EMPTY])
         )
+
+
+def test_the_whole_preset_delivers_the_box_from_an_erdas_tile(swathe, tmp_path):
+    recipe = coastal_recipe(tmp_path, [-124, -123.9, 44, 44.1], pct=10)
+    gdal(tmp_path, "gdal_translate", "-q", "dem.tif", "dem.img")
+    (tmp_path / "land.geojson").write_text(shapely.to_geojson(shapely.box(-125, 43, -123, 45)))
+    overrides = [
+        {"name": "ms_binary_cudem", "args": {"barrier": "land.geojson"}},
+        {"name": "multi_stack", "args": {"crs": "EPSG:4269"}},
+    ]
+    recipe["modules"][0]["path"], recipe["global_hooks"] = "dem.img", [{"preset": "mr-globato", "args": overrides}]
+    (tmp_path / "r.yaml").write_text(json.dumps(recipe))
+    swathe("run", "r.yaml", "-D", "out", "--config", Path(globato.__file__).parent)
+    with rasterio.open(tmp_path / "out/delivery/coast_n44x10_w124x00.tif") as file:
+        assert np.allclose(file.bounds, [-124, 44, -123.9, 44.1], rtol=0, atol=1e-9) and file.read_masks().all()
+        assert file.tags()["Author"] == "NCEI" and file.descriptions == ("Elevation (meters)",)
+    assert load(tmp_path / "out/delivery/hs/coast_n44x10_w124x00_hs.tif").shape == (120, 120)
+    assert not any((tmp_path / "out/tmp").iterdir())
 
 
 def test_each_box_is_cut_to_itself_and_is_skipped_once_finished(swathe, tmp_path):
