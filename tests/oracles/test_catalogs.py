@@ -442,3 +442,13 @@ def test_check_tells_which_providers_have_changed(tmp_path, front_end):
     lines = ["earthdata +FAILED .*nothing", "emodnet +ok", "srtm_plus +FAILED .*have moved", "ibcso +FAILED .*404"]
     assert re.match(".*\n".join([*lines, "error: 3 of 4 modules failed"]), said), said
     assert [path.name for path in tmp_path.iterdir()] == [".swathe"]
+
+
+def test_dnc_soundings_become_heights(tmp_path):
+    point = {"type": "Point", "coordinates": [10.5, 50.5]}
+    soundings = {
+        "type": "FeatureCollection",
+        "features": [{"type": "Feature", "geometry": point, "properties": {"hdp": 12.5}}],
+    }
+    with providing(tmp_path, {"*": json.dumps(soundings)}, ["geoint.nrlssc.navy.mil"]):
+        assert points(tmp_path, "dnc", NEAR).tolist() == [[10.5, 50.5, -12.5]]
