@@ -2,7 +2,7 @@ name: http_index
 description: The files in any web folder, or that any web page links to.
 crs: Each file states its own
 vertical_datum: None is assumed
-checked_against: Real Fetchez 0.13.5 on the same folders, as listed by Python's server and in Apache's form
+checked_against: Real Fetchez 0.13.5, on the same stand-in for Apache's listings
 arguments:
   url: { description: The folder or the page., required: true }
   pattern:
