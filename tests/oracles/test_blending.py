@@ -349,3 +349,16 @@ def test_raster_write_keeps_every_band_of_an_input(ours, tmp_path):
 def test_refusals(tmp_path, hook, words):
     write_stack(tmp_path / STACK, np.ones((4, 4)), 1)
     assert words in refusal(tmp_path, "run", STACK, "--hook", hook)
+
+
+def test_a_plan_gives_the_bytes_of_one_run(swathe, tmp_path):
+    random = np.random.default_rng(7)
+    np.savetxt(tmp_path / "a.xyz", random.uniform(0, 300, (3000, 3)))
+    hooks = ["multi_stack:res=1,output=stack.tif", "ms_blend", "ms_binary_cudem:output=dem.tif"]
+    (tmp_path / "r.yaml").write_text(json.dumps({"modules": ["a.xyz"], "global_hooks": hooks}))
+    swathe("run", "r.yaml", "-D", "whole")
+    swathe("plan", "r.yaml", "-D", "shared", "-o", "plan.json")
+    for task in range(len(json.loads((tmp_path / "plan.json").read_text())["tasks"])):
+        swathe("run", "plan.json", "--task", task)
+    swathe("merge", "plan.json")
+    assert (tmp_path / "shared/dem.tif").read_bytes() == (tmp_path / "whole/dem.tif").read_bytes()

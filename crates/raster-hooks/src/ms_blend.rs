@@ -2,12 +2,12 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use swathe_core::{Result, Spelling, fail};
+use swathe_core::{Result, fail};
 use swathe_raster::mosaic::Feather;
 
 use super::{
     dem::Dem,
-    hook::{Inputs, OutputKind, OutputOptions, RasterHook, WholeWork, check_within},
+    hook::{Chunking, Inputs, OutputKind, OutputOptions, RasterHook, WholeWork, check_within},
     raster_warp::KeepHeights,
 };
 
@@ -34,11 +34,9 @@ pub struct MsBlendArgs {
     pub algo: Option<SeamShape>,
     #[serde(flatten)]
     pub output: OutputOptions,
-    /// Accepted as in Fetchez. The work is always divided in the same way.
-    #[serde(rename = "chunk_size")]
-    #[schemars(extend("x-role" = "redundant"))]
+    #[serde(flatten)]
     #[doc(hidden)]
-    pub _chunk_size: Option<Spelling>,
+    pub _chunking: Chunking,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
