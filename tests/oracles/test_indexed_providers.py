@@ -6,6 +6,7 @@ import zipfile
 from pathlib import Path
 from types import SimpleNamespace
 
+import globato
 import numpy as np
 import providers as stand_in
 import pyproj
@@ -16,6 +17,8 @@ from fetchez.spatial import Region
 from globato.hooks.filters.tnm_policy import TNMPolicy
 from globato.hooks.filters.tnm_wesm import WESM
 from providers import box, standing_in, vector_file, zipped
+from rasterio.io import MemoryFile
+from rasterio.transform import from_bounds
 from shapely.geometry import shape
 from stand_ins import run
 
@@ -255,3 +258,40 @@ def test_editions_of_an_archive_are_outlined_and_ranked_as_in_globato(providers)
     assert_as_globato(ours, TNMPolicy().run([(SimpleNamespace(wgs_region=Region(*REGION)), own) for own in entries]))
     status, said = attempt(providers, "tnm", {"products": "1_9as"}, ["tnm-policy"])
     assert status != 0 and "put `remote_archive_footprint` before" in said
+
+
+def slope(region, cells, base):
+    """A GeoTIFF that rises a little to the east from `base`, since flat ground would be taken for water."""
+    west, east, south, north = region
+    place = {"crs": "EPSG:4269", "transform": from_bounds(west, south, east, north, cells, cells)}
+    with MemoryFile() as file:
+        with file.open("GTiff", cells, cells, 1, dtype="float32", **place) as raster:
+            raster.write((base + np.arange(cells * cells).reshape(1, cells, cells) / cells**2).astype("float32"))
+        return file.read()
+
+
+def test_globatos_bundle_gives_each_place_to_the_best_product(providers):
+    kinds = {
+        "Seamless 1-m DEM (S1M)": ("S1M/a.tif", (-124.1, -124.08, 44.6, 44.7), 300),
+        "Digital Elevation Model (DEM) 1 meter": ("1m/Projects/OR_Coast_2020/TIFF/b.tif", REGION, 200),
+        "National Elevation Dataset (NED) 1/3 arc-second": ("13/USGS_13_n45w125.tif", REGION, 100),
+    }
+    products = [
+        {"dataset": dataset, "path": path, "region": region, "content": slope(region, 20, base)}
+        for dataset, (path, region, base) in kinds.items()
+    ]
+    stand_in.add_tnm(providers, products)
+    unit = {"workunit": "OR_Coast_1_2020", "project": "OR_Coast_2020", "collect_end": "2020-06-01"}
+    stand_in.add_wesm(providers, [unit | {"shape": box((-124.2, -124.05, 44.5, 44.8))}])
+    recipe = {
+        "modifiers": [{"name": "ensure-spatial-claim", "args": {"res": "1s"}}],
+        "modules": [{"bundle": "glob-tnm"}],
+        "global_hooks": [{"name": "xyz_write", "args": {"output": "z.xyz"}}],
+    }
+    (providers.home / "r.yaml").write_text(json.dumps(recipe))
+    words = ["-R", "/".join(map(str, REGION)), "--config", Path(globato.__file__).parent]
+    status, said = run([BINARY], providers.home, "run", "r.yaml", *words)
+    assert status == 0, said
+    x, _, z = np.loadtxt(providers.home / "z.xyz")[:, :3].T
+    assert np.array_equal(z // 100, np.select([x < -124.08, x < -124.05], [3, 2], 1))
+    assert np.bincount((z // 100).astype(int)).tolist() == [0, 200, 120, 400]

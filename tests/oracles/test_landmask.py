@@ -157,3 +157,18 @@ def test_a_bay_leaves_its_islands_dry_and_a_lake_may_hold_the_whole_box(provider
     assert_same(mask(providers, REGION), {"land": SHORE & box(REGION)}, 1e-7)
     within = (11.2, 11.3, 50.4, 50.5)
     assert_same(mask(providers, within, "--output-mode", "topology"), {"lake": box(within)})
+
+
+@pytest.mark.parametrize("land", [SHORE, box((0, 20, 40, 60))], ids=["a shore", "far inland"])
+def test_the_coastline_is_a_barrier(providers, tmp_path, land):
+    add_overpass(providers, coastline(land))
+    (tmp_path / "p.xyz").write_text("10.1 50.5 1\n10.2 50.5 2\n10.8 50.5 3\n")
+    hooks = [{"name": "point_raster_mask", "args": {"barrier": "coastline", "res": "3s"}}]
+    recipe = {
+        "modules": [{"path": "p.xyz", "args": {"src_srs": "EPSG:4326"}, "hooks": hooks}],
+        "global_hooks": [{"name": "xyz_write", "args": {"output": "z.xyz"}}],
+    }
+    (tmp_path / "r.yaml").write_text(json.dumps(recipe))
+    status, said = run([BINARY], tmp_path, "run", "r.yaml", "-R", "10/11/50/51")
+    assert status == 0, said
+    assert np.loadtxt(tmp_path / "z.xyz")[:, 2].tolist() == ([1, 3] if land == SHORE else [1, 2, 3])
