@@ -16,6 +16,7 @@ from globato.hooks.filters.reference import Diff_Z, DiffZ, RasterMask
 from globato.hooks.filters.rq import ReferenceQuality
 from globato.hooks.filters.water_surface_filter import WaterSurfaceFilter
 from globato.hooks.transforms.dynamic_weights import DynamicWeight
+from providers import add_overpass, coastline, standing_in
 from pyproj import Transformer
 from shapely.geometry import mapping
 from stand_ins import mirror, part_of, run, serving
@@ -323,6 +324,34 @@ def test_a_reference_is_fetched_once_for_all_hooks_and_passes(ours, tmp_path):
             assert status == 0, said
     assert asked == ["gmrt", "gebco"]
     assert_same(written(tmp_path), want, points)
+
+
+def test_the_coastline_is_fetched_once_and_reaches_points_and_rasters(ours, tmp_path):
+    points, land = lidar(), shapely.box(-123.9962, 43, -123, 45) | ISLE
+
+    def hooks(barrier):
+        gridding = hook("grid", inc="1s", output="dem.tif")
+        clipping = hook("raster_clip", barrier=barrier, output="land.tif")
+        masking = hook("point_raster_mask", barrier=barrier, res="3s")
+        return [hook("water_surface_filter", barrier=barrier), masking, gridding, clipping]
+
+    def cells(name):
+        with rasterio.open(tmp_path / name) as file:
+            return file.read(1, masked=True)
+
+    want, clipped = ours(points, *hooks(polygons(tmp_path / "land.geojson", land))), cells("land.tif")
+    assert 0 < clipped.count() < cells("dem.tif").count()
+    with standing_in(tmp_path) as providers:
+        add_overpass(providers, coastline(land))
+        counts = []
+        for own in (hooks("osm")[:1], hooks("osm")[:3], hooks("coastline")):
+            recipe(tmp_path, *own)
+            status, said = run([BINARY], tmp_path, "run", "r.yaml", "--overwrite")
+            assert status == 0, said
+            counts.append(len(providers.asked) - sum(counts))
+    assert counts[0] == counts[1] > 0
+    assert_same(written(tmp_path), want, points)
+    assert cells("land.tif").tolist() == clipped.tolist()
 
 
 @pytest.mark.parametrize(
