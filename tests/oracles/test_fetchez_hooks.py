@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import subprocess
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -14,7 +13,7 @@ import pytest
 import rasterio
 import shapely
 import yaml
-from conftest import BINARY
+from conftest import ROOT
 from fetchez.hooks.set_result_entry import SetEntryKey
 from fetchez.hooks.spatial_claim import SpatialClaimHook
 from fetchez.hooks.spatial_cull import SpatialCullHook
@@ -175,13 +174,13 @@ def test_modifiers_and_overrides(swathe, tmp_path):
 
 
 def test_validate_lists_every_fault(swathe, tmp_path):
-    hooks = ["audti", "grid:incc=1", "ms_blend", {"name": "unzip", "args": {"remove": "true"}}]
+    hooks = ["audti", "grid:incc=1", "interp_krige", {"name": "unzip", "args": {"remove": "true"}}]
     (tmp_path / "r.yaml").write_text(json.dumps({"modules": ["sun_moon", "etopo:colour=red"], "global_hooks": hooks}))
     lines = refusal(tmp_path, "recipes", "validate", "r.yaml").splitlines()
     phrases = [
         "`sun_moon` is a module of Fetchez",
         "did you mean `audit`",
-        "`ms_blend` is a hook of",
+        "`interp_krige` is a hook of",
         "`colour`",
         "`incc`",
     ]
@@ -193,14 +192,20 @@ def test_validate_lists_every_fault(swathe, tmp_path):
     swathe("recipes", "validate", "audit-full")
 
 
-def test_every_shipped_file_passes_or_has_its_faults_named():
+def test_every_shipped_file_passes(swathe):
     folders = [Path(package.__file__).parent for package in (fetchez, globato)]
     kinds = ("recipes", "modules/bundles", "hooks/presets")
     files = [file for folder in folders for kind in kinds for file in (folder / kind).glob("*.yaml")]
-    configs = [word for folder in folders for word in ("--config", folder)]
-    done = [subprocess.run([BINARY, "recipes", "validate", *configs, file], capture_output=True) for file in files]
-    assert len(files) == 28 and sum(own.returncode == 0 for own in done) >= 3
-    assert all(own.returncode in (0, 1, 2) and own.stderr for own in done)
+    assert len(files) == 28
+    swathe("recipes", "validate", *(word for folder in folders for word in ("--config", folder)), *files)
+
+
+@pytest.mark.parametrize("kind", ["hook", "module"])
+def test_no_name_that_swathe_has_is_listed_as_unsupported(swathe, kind):
+    lines = (ROOT / "crates/recipes/src/recipe/unsupported.txt").read_text().splitlines()
+    listed = {name for line in lines if line.startswith(kind) for name in line.split()[1:]}
+    items = json.loads(swathe(f"{kind}s", "list", "--json"))
+    assert listed and not listed & {name.replace("_", "-") for item in items for name in item["names"]}
 
 
 def test_a_child_recipe_takes_the_entries_and_publishes_its_grid(swathe, tmp_path):

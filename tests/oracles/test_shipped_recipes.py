@@ -30,7 +30,7 @@ WEST, SOUTH, SIDE = -75.3, 39.1, 0.008
 REGION = [WEST, WEST + SIDE, SOUTH, SOUTH + SIDE]
 AROUND = [WEST - 0.05, WEST + 0.05, SOUTH - 0.05, SOUTH + 0.05]
 SHORE = WEST + SIDE / 2
-# Metres above the ellipsoid.
+# Metres above the ellipsoid of WGS 84.
 DATUMS = {"NAVD88": -32.0, "EGM2008": -33.0, "MSS": -31.0, "MSL": -31.25, "MLLW": -32.5}
 NOS = "https://data.ngdc.noaa.gov/platforms/ocean/nos/coast/H12001-H14000/H12345/"
 
@@ -53,7 +53,9 @@ def soundings(box, datum, count=400):
 
 def cells(box, step, datum):
     lon, lat = (np.arange(low + step / 2, high, step) for low, high in (box[:2], box[2:]))
-    return np.tile(height(lon, datum), (len(lat), 1)).astype("f4"), rasterio.Affine(step, 0, box[0], 0, -step, box[3])
+    # Equal neighbours would be taken for flattened water.
+    tilted = height(lon, datum) + np.arange(len(lat))[:, None] % 2 / 1000
+    return tilted.astype("f4"), rasterio.Affine(step, 0, box[0], 0, -step, box[3])
 
 
 def geotiff(values, place, crs="EPSG:4326"):
@@ -82,8 +84,11 @@ def written(folder, name, write, *arguments, **options):
 
 
 def add_datums(providers):
-    for name, datum in {"us_nga_egm08_25": "EGM2008", "us_noaa_geoid03_conus": "NAVD88"}.items():
-        providers.file(f"https://cdn.proj.org/{name}.tif", level(DATUMS[datum]))
+    # NAVD88's geoid is measured from the ellipsoid of NAD83, which PROJ puts about 1.3 m lower here.
+    shifts = pyproj.transformer.TransformerGroup(4979, 4957, always_xy=True).transformers
+    *_, rise = next(shift for shift in shifts if "(3)" in shift.description).transform(WEST, SOUTH, 0)
+    for name, metres in {"us_nga_egm08_25": DATUMS["EGM2008"], "us_noaa_g1999u08": DATUMS["NAVD88"] + rise}.items():
+        providers.file(f"https://cdn.proj.org/{name}.tif", level(metres))
     sea = netcdf("mss", np.arange(361), np.arange(-90, 91), np.full((181, 361), DATUMS["MSS"]))
     providers.file("https://api.figshare.com/v2/file/download/55747802", sea)
     surfaces = {
@@ -140,7 +145,7 @@ def add_soundings(providers, folder):
 def add_hydrography(providers, folder):
     survey = {"SURVEY_ID": "H12345", "SURVEY_YEAR": 2012, "BAGS_EXIST": "Y", "DOWNLOAD_URL": NOS[:-1] + ".html"}
     service = "https://services2.arcgis.com/C8EMgrsFcRFL6LrL/arcgis/rest/services/NOS_Hydro_Surveys/FeatureServer"
-    served.add_layer(providers, f"{service}/1", [survey | {"shape": served.box(REGION)}])
+    served.add_layer(providers, f"{service}/0", [survey | {"shape": served.box(REGION)}])
     rows = [f"H12345,{y},{x},{-z},1,1" for x, y, z in zip(*soundings(strip(4), "MLLW"), strict=True)]
     text = "\n".join(["survey_id,lat,long,depth,quality_code,active", *rows])
 
@@ -213,6 +218,7 @@ def shipped(front_end, home, name, region):
     configs = [word for folder in PACKAGES for word in ("--config", folder)]
     status, said = run(front_end, home, "run", name, "-R", "/".join(map(str, region)), "-D", "out", *configs)
     assert status == 0, said
+    assert len(set(lines := said.splitlines())) == len(lines)
     (path,), (shade,) = (home / "out/delivery").glob("*.tif"), (home / "out/delivery/hs").glob("*.tif")
     with rasterio.open(path) as dem, rasterio.open(shade) as picture:
         west, south, east, north = dem.bounds
@@ -231,7 +237,7 @@ def stack_errors(home):
 
 @FRONT_ENDS
 def test_the_cudem_recipe(front_end, home):
-    errors, kept = shipped(front_end, home, "cudem_standard", REGION)
+    errors, kept = shipped(front_end, home, "cudem-standard", REGION)
     assert errors.shape == (259, 259) and np.abs(errors).mean() < 0.2
     assert np.percentile(np.abs(stack_errors(home)), 99) < 0.15
     modules = {"copernicus", "csb", "mbdb", "ehydro", "charts", "nos_hydro", "tnm", "dav", "sysu"}
@@ -243,7 +249,7 @@ def test_the_cudem_recipe(front_end, home):
 
 @FRONT_ENDS
 def test_the_quick_recipe(front_end, home):
-    errors, kept = shipped(front_end, home, "quick_coastal", [WEST - 0.025, WEST + 0.025, SOUTH - 0.025, SOUTH + 0.025])
+    errors, kept = shipped(front_end, home, "quick-coastal", [WEST - 0.025, WEST + 0.025, SOUTH - 0.025, SOUTH + 0.025])
     assert errors.shape == (60, 60) and np.median(np.abs(errors)) < 1
     assert set(kept.MODULE) == {"copernicus", "etopo"}
 

@@ -108,7 +108,7 @@ pub async fn relabel(file: &dyn File, labels: &Labels) -> Result<Option<Relabell
         return Ok(None);
     };
     let length = |big| directory::serialise(&directories, LAYOUT_NOTE, big).len() as u64;
-    let big = tiff.is_big_tiff || length(false) + tiles.end - tiles.start > u32::MAX.into();
+    let big = tiff.is_big_tiff || length(false) + tiles.end - tiles.start > u64::from(u32::MAX);
     let length = length(big);
     tile_offsets(&mut directories)
         .for_each(|offset| *offset = (*offset - tiles.start).saturating_add(length));

@@ -15,7 +15,7 @@ use swathe_job::{
 use super::{
     bundles::Expander,
     members::{Member, mapping},
-    unsupported::unknown,
+    unsupported::{listed_as, unknown},
 };
 
 pub const PRESETS: Kind =
@@ -102,7 +102,8 @@ impl<H: Host> Expander<'_, H> {
             let args = mapping(args).map_err(|error| error.within(name))?;
             let changed =
                 hooks.iter_mut().filter(|hook| hook.is_called(name)).map(|hook| hook.merge(&args)).count();
-            if !is_hook(self.host, name) {
+            // Globato's presets give arguments to hooks that they no longer have.
+            if !is_hook(self.host, name) && listed_as("hook", name).is_none() {
                 return Err(unknown("hook", name, hooks.iter().map(|hook| hook.name.as_str())));
             }
             if changed == 0 {

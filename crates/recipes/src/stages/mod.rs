@@ -245,6 +245,7 @@ pub async fn conclude_with<H: Host>(
     if !items.is_empty() && items.iter().all(Item::has_failed) {
         return Err(notes.nothing_read());
     }
+    summary.warnings.retain(|warning| !cx.program.warnings.contains(warning));
     summary.warnings = [cx.program.warnings.clone(), notes.warnings(), summary.warnings].concat();
     summary.advice.extend(notes.advice());
     summary.remarks.extend(notes.remarks);
