@@ -81,6 +81,61 @@ def test_flats_are_connected_areas_of_one_height(ours, tmp_path, dem, most):
     assert (theirs(RasterFlats(most), dem)[got == EMPTY] == EMPTY).all()
 
 
+def test_flats_of_rounded_heights(ours, tmp_path):
+    random = np.random.default_rng(1)
+    hills, bumps = (ndimage.gaussian_filter(random.normal(size=(512, 512)), width) for width in [40, 2])
+    z = 6 * hills / hills.std() + bumps / 2 + 30
+    z[50:150, 50:200] = z.min()
+    z = z.round(2).astype("float32")
+    save(tmp_path / "dem.tif", z, nodata=EMPTY)
+    usual, raised = (ours("raster_flats", **args) == EMPTY for args in [{}, {"size_threshold": 100}])
+    assert (theirs(RasterFlats(), z)[usual] == EMPTY).all() and usual.mean() < 0.3
+    assert raised[50:150, 50:200].all() and raised.sum() == 100 * 150
+
+
+@pytest.mark.parametrize(
+    ("height", "hook", "cause"),
+    [
+        (1, "raster_flats", "`raster_flats` leaves none of its cells, so"),
+        (1, "raster_diff:aux_path=aux.tif,mode=filter,threshold=1", "`raster_diff` leaves none of its cells, so"),
+        (EMPTY, "raster_flats", "it has no valid cell, so"),
+        (EMPTY, "raster_diff:aux_path=aux.tif", "it shares no valid cell with"),
+    ],
+)
+def test_an_empty_output_is_put_down_to_its_cause(swathe, tmp_path, height, hook, cause):
+    save(tmp_path / "dem.tif", np.full((4, 4), height, "float32"), nodata=EMPTY)
+    save(tmp_path / "aux.tif", np.full((4, 4), 9, "float32"), nodata=EMPTY)
+    assert cause in str(json.loads(swathe("run", "dem.tif", "--hook", hook, "--json"))["warnings"])
+
+
+@pytest.mark.parametrize(
+    ("band", "lost", "hook"),
+    [
+        ("w_band", "weights", {"name": "raster_flats", "args": {"stage": "file"}}),
+        ("x_band", "positions", {"name": "raster_limits", "args": {"stage": "file"}}),
+        ("u_band", "uncertainties", {"name": "raster_warp", "args": {"res": 4}}),
+    ],
+)
+def test_the_stream_does_not_lose_a_band_to_a_raster_hook(tmp_path, band, lost, hook):
+    save(tmp_path / "dem.tif", terrain((8, 8)))
+    recipe = {
+        "modules": [{"path": "dem.tif", "args": {band: 1}, "hooks": [hook]}],
+        "global_hooks": [{"name": "multi_stack", "args": {"res": 4, "output": "stack.tif"}}],
+    }
+    (tmp_path / "r.yaml").write_text(json.dumps(recipe))
+    assert f"its cells have {lost}" in refusal(tmp_path, "run", "r.yaml")
+
+
+@pytest.mark.parametrize("hook", ["format_cog", "raster_write"])
+def test_a_copy_is_not_described_by_the_file_that_it_replaces(swathe, tmp_path, hook):
+    for name in ["dem.tif", "old.tif"]:
+        save(tmp_path / name, terrain((8, 8)))
+    (tmp_path / "old.tif.aux.xml").write_text("<PAMDataset><GeoTransform>0,1,0,0,0,-1</GeoTransform></PAMDataset>")
+    swathe("run", "dem.tif", "--overwrite", "--hook=raster_fill", f"--hook={hook}:output=old.tif")
+    with rasterio.open(tmp_path / "old.tif") as file:
+        assert file.transform == UTM["transform"]
+
+
 @pytest.mark.parametrize(("op", "kernel"), [("erosion", 3), ("dilation", 4), ("opening", 6), ("closing", 5)])
 def test_morphology(ours, dem, op, kernel):
     assert np.array_equal(ours("raster_morphology", op=op, kernel=kernel), theirs(RasterMorphology(op, kernel), dem))

@@ -47,7 +47,7 @@ pub async fn write_tiles<H: Host>(
 }
 
 /// Removes the files that described the replaced raster. If `name` is a link, they may be beside either end of it.
-async fn remove_companions(host: &impl Host, name: &str, replaced: &Entry) -> Result<()> {
+pub async fn remove_companions(host: &impl Host, name: &str, replaced: &Entry) -> Result<()> {
     for raster in [name, &replaced.location] {
         for path in COMPANIONS.map(|ending| format!("{raster}.{ending}")) {
             if matches!(host.inspect(&path).await, Ok(Some(found)) if !found.directory) {

@@ -7,6 +7,7 @@ use swathe_formats::{
     geotiff::{Labels, Relabelled, relabel, tags},
 };
 use swathe_job::target::{Appender, Target};
+use swathe_products::write_raster::remove_companions;
 
 const COPY_BYTES: u64 = 4 << 20;
 
@@ -34,7 +35,8 @@ pub async fn relabel_made<H: Host>(
     let Some(entry) = cx.host.inspect(dem).await? else { return Ok(false) };
     let old = HostFile(cx.host, &entry);
     let Some(Relabelled { head, tiles }) = relabel(&old, labels).await? else { return Ok(false) };
-    let is_in_place = cx.host.inspect(&target.name).await?.is_some_and(|new| new.location == entry.location);
+    let replaced = cx.host.inspect(&target.name).await?;
+    let is_in_place = replaced.as_ref().is_some_and(|file| file.location == entry.location);
     if is_in_place && labels.tags.is_empty() && labels.band_names.is_empty() {
         return cx.host.ledger.note_made(cx.host, std::slice::from_ref(&target.name)).await.map(|()| true);
     }
@@ -43,5 +45,9 @@ pub async fn relabel_made<H: Host>(
     for start in tiles.clone().step_by(COPY_BYTES as usize) {
         new.append(&old.read(start..tiles.end.min(start + COPY_BYTES)).await?).await?;
     }
-    new.file.commit().await.map(|()| true)
+    new.file.commit().await?;
+    if let Some(replaced) = replaced.filter(|_| !is_in_place) {
+        remove_companions(cx.host, &target.name, &replaced).await?;
+    }
+    Ok(true)
 }

@@ -141,12 +141,15 @@ impl RasterJob {
                 counted(count as u64, "band")
             );
         }
+        let is_early = cx.step.get().0 == HookStage::File;
+        if is_early && cx.recipe.streams {
+            refuse_other_columns(source)?;
+        }
         let (layout, mut height_range) = (reader.raster.layout(), known_range);
         if files.needs_height_range && height_range.is_none() {
             height_range = out_of_line(reader.height_range(Budget::of(cx.host).shared(2))).await?;
         }
         let (polygons, text) = (files.polygons.as_ref(), files.text.as_deref());
-        let is_early = cx.step.get().0 == HookStage::File;
         let region = match &cut {
             Some(Cut::Empty(Some(own)) | Cut::Crop(Some(own))) => Some(own),
             Some(Cut::Empty(None)) => cx.region.as_ref(),
@@ -288,6 +291,23 @@ pub(crate) async fn open_band<H: Host>(
     let band = raster_of(&source)?.layout().band_index("band_no", number.unwrap_or(1) as usize)?;
     source.warnings().for_each(|warning| cx.warn(source.name(), warning));
     Ok((source, band))
+}
+
+/// Fails if the stream would take more than heights from `source`, since it is given a raster of heights alone.
+fn refuse_other_columns(source: &Source) -> Result<()> {
+    let has = |column: &str| source.column_names().any(|own| own == column);
+    let is_placed = ["x_band", "y_band"].iter().any(|&name| source.own_args.contains_key(name));
+    let others = [(has("w"), "weights"), (has("u"), "uncertainties"), (is_placed, "positions")];
+    let lost = Vec::from_iter(others.into_iter().filter_map(|(is_read, name)| is_read.then_some(name)));
+    if !lost.is_empty() {
+        fail!(
+            Unsupported,
+            "its cells have {}, which the stream would lose; grid it without this hook, or run the hook by itself \
+             first to keep only the heights",
+            lost.join(" and ")
+        );
+    }
+    Ok(())
 }
 
 fn not_a_raster() -> Error {

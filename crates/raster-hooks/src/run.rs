@@ -17,8 +17,9 @@ use swathe_entries::{
 use swathe_formats::table::csv_line;
 use swathe_job::{job::Input, secrets::shown, summary::Summary, target::Target};
 use swathe_products::dem::{
-    operation::{ReportSums, Table},
+    operation::{Layer, ReportSums, Table},
     patches::EncodedPatches,
+    unit::EncodedLayer,
     zones::Sums,
 };
 use swathe_products::write_raster::Destination;
@@ -228,10 +229,14 @@ impl<H: Host> RasterRun<'_, '_, H> {
         let (file, progress) =
             (job.target.create(cx.host).await?, &mut |progress| cx.watcher.progress(progress));
         let destination = Destination { host: cx.host, file, name, budget, progress };
-        let emptiness =
-            if matches!(format, Format::Lines(_)) { "no line crosses it" } else { "it has no valid cell" };
+        let (gives_lines, had_cells) = (matches!(format, Format::Lines(_)), Cell::new(false));
         let write = async |patches: EncodedPatches<'_>| {
-            let patches = patches.inspect_ok(|patch| sums.borrow_mut().add(&patch.sums)).boxed_local();
+            let patches = patches.inspect_ok(|patch| {
+                sums.borrow_mut().add(&patch.sums);
+                // A patch with no valid cell is passed over, and so has no tiles.
+                had_cells.set(had_cells.get() || matches!(patch.layer, EncodedLayer::Tiles(_)));
+            });
+            let patches = patches.boxed_local();
             match format {
                 Format::Cog(description) => out_of_line(destination.write_cog(description, patches)).await,
                 Format::Png { is_in_color } => {
@@ -249,12 +254,16 @@ impl<H: Host> RasterRun<'_, '_, H> {
             None => out_of_line(source.compute(cx.host, 0..work.size[1], budget, write)).await?,
         };
         let dem = source.sources[0].name();
-        match source.sources.get(1) {
-            _ if written.valid > 0 => {}
-            Some(second) => {
-                cx.warn(dem, &format!("it shares no valid cell with {}, so {name} is empty", second.name()))
-            }
-            None => cx.warn(dem, &format!("{emptiness}, so {name} is empty")),
+        if written.valid == 0 {
+            let keeps_heights = matches!(work.operation.produces().layer, Some(Layer::Heights));
+            let cause = match source.sources.get(1).filter(|_| !keeps_heights) {
+                Some(second) => format!("it shares no valid cell with {}", second.name()),
+                None if gives_lines => "no line crosses it".to_owned(),
+                None if had_cells.get() => format!("`{}` leaves none of its cells", hook.name()),
+                None => "it has no valid cell".to_owned(),
+            };
+            let place = if work.region.is_some() || cx.region.is_some() { " in the region" } else { "" };
+            cx.warn(dem, &format!("{cause}{place}, so {name} is empty"));
         }
         if hook.kind().is_dem && source.is_rounded.get() {
             cx.warn(dem, &format!("its heights are rounded to float32 in {name}"));

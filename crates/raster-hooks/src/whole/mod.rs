@@ -20,7 +20,7 @@ use swathe_products::{
         unit::{CellRegion, Encoding},
     },
     pyramid::write_cog,
-    write_raster::Destination,
+    write_raster::{Destination, remove_companions},
 };
 use swathe_raster::mosaic::Tier;
 use swathe_spill::budget::Budget;
@@ -59,7 +59,11 @@ impl<H: Host> WholeRun<'_, '_, H> {
         let (source, band) = out_of_line(open_band(cx, &job.input, options)).await?;
         let is_tiff = source.format.name() == "geotiff";
         if matches!(work, WholeWork::Copy { .. }) && job.is_made && is_tiff {
-            return cx.copy(&source.entry, &job.target).await.map(drop);
+            let replaced = host.inspect(name).await?;
+            if let (true, Some(replaced)) = (cx.copy(&source.entry, &job.target).await?, replaced) {
+                remove_companions(host, name, &replaced).await?;
+            }
+            return Ok(());
         }
         source.refuse_separation()?;
         let reader = reader_of(host, &source, band)?;
@@ -125,7 +129,8 @@ impl<H: Host> WholeRun<'_, '_, H> {
         let destination = Destination { host, file, name, budget, progress };
         let parts = stream::iter(parts).flatten().boxed_local();
         if out_of_line(write_cog(destination, description, parts)).await?.valid == 0 {
-            cx.warn(source.name(), &format!("it has no valid cell, so {name} is empty"));
+            let place = if ending.region.is_some() { " in the region" } else { "" };
+            cx.warn(source.name(), &format!("it has no valid cell{place}, so {name} is empty"));
         }
         if readers.iter().chain([&reader]).any(|reader| reader.is_rounded.get()) {
             cx.warn(source.name(), &format!("its values are rounded to float32 in {name}"));
