@@ -255,6 +255,26 @@ def test_e57_scans_are_placed_by_their_poses(read, tmp_path):
     assert "checksum" in refusal(tmp_path, "info", "--scan", "a.e57")
 
 
+def test_e57_values_that_are_flagged_as_invalid_are_zero(read, tmp_path):
+    fields = {f"cartesian{axis}": [1, 2, 3] for axis in "XYZ"} | {"intensity": [3] * 3, "colorRed": [3] * 3}
+    fields |= {"isIntensityInvalid": [0, 1, 0], "isColorInvalid": [0, 0, 1]}
+    arrays, e57 = {name: np.array(values, "f8") for name, values in fields.items()}, pye57.libe57
+    with pye57.E57(str(tmp_path / "a.e57"), mode="w") as file:
+        image, buffers = file.image_file, e57.VectorSourceDestBuffer()
+        prototype, scan = e57.StructureNode(image), e57.StructureNode(image)
+        for name, values in arrays.items():
+            prototype.set(name, e57.IntegerNode(image, 0, 0, 3))
+            buffers.append(e57.SourceDestBuffer(image, name, values, 3, True, True))
+        records = e57.CompressedVectorNode(image, prototype, e57.VectorNode(image, True))
+        scan.set("points", records)
+        file.data3d.append(scan)
+        writer = records.writer(buffers)
+        writer.write(3)
+        writer.close()
+    points = read("a.e57", "--columns", "x,y,z,intensity,red")
+    assert points[["intensity", "red"]].tolist() == [(65535, 65535), (0, 65535), (65535, 0)]
+
+
 @pytest.mark.parametrize(
     ("crs", "degrees", "box"),
     [

@@ -65,7 +65,7 @@ impl Streams<'_> {
             let Some(&(field, .., conversion)) = COLUMNS.iter().find(|(_, own, ..)| *own == name) else {
                 continue;
             };
-            // A scan that lacks a field of the other scans gets zeros.
+            // A scan that lacks a field of the other scans gets zeros, as does a value that is flagged as invalid.
             let mut values = number.zeros(self.count);
             if let Some((field, own)) = self.unpack(field) {
                 let [least, most] = field.limits.unwrap_or([0.0, 1.0]);
@@ -74,7 +74,14 @@ impl Streams<'_> {
                     Conversion::Stretched => ((value - least) / (most - least) * f64::from(u16::MAX)).round(),
                     Conversion::PlusOne => value + 1.0,
                 };
-                with_numbers!(&mut values, cells => cells.iter_mut().zip(own).for_each(|(cell, value)| *cell = convert(value) as _));
+                let mut own: Vec<_> = own.into_iter().map(convert).collect();
+                if let Some((_, flags)) = invalid_flag(&field.name).and_then(|flag| self.unpack(flag)) {
+                    own.iter_mut()
+                        .zip(flags)
+                        .filter(|(_, flag)| *flag != 0.0)
+                        .for_each(|(value, _)| *value = 0.0);
+                }
+                with_numbers!(&mut values, cells => cells.iter_mut().zip(own).for_each(|(cell, value)| *cell = value as _));
             }
             columns.push((name, values));
         }
@@ -127,6 +134,16 @@ impl Streams<'_> {
             }
         };
         Some((field, (0..self.count).map(value).collect()))
+    }
+}
+
+/// The field that marks the values of `field` as meaningless.
+fn invalid_flag(field: &str) -> Option<&'static str> {
+    match field {
+        "intensity" => Some("isIntensityInvalid"),
+        "colorRed" | "colorGreen" | "colorBlue" => Some("isColorInvalid"),
+        "timeStamp" => Some("isTimeStampInvalid"),
+        _ => None,
     }
 }
 
