@@ -452,3 +452,18 @@ def test_dnc_soundings_become_heights(tmp_path):
     }
     with providing(tmp_path, {"*": json.dumps(soundings)}, ["geoint.nrlssc.navy.mil"]):
         assert points(tmp_path, "dnc", NEAR).tolist() == [[10.5, 50.5, -12.5]]
+
+
+@pytest.mark.parametrize(
+    ("counts", "is_short"),
+    [
+        ({"numberMatched": 7, "totalFeatures": 7}, True),
+        ({"totalFeatures": 7}, True),
+        ({"numberMatched": 1, "totalFeatures": "unknown"}, False),
+    ],
+)
+def test_a_reply_that_its_service_cut_short_is_noticed(tmp_path, counts, is_short):
+    sounding = {"type": "Feature", "geometry": {"type": "Point", "coordinates": [10, 50]}, "properties": {"hdp": 2}}
+    (tmp_path / "a.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": [sounding]} | counts))
+    status, said = swathe(tmp_path, "convert", "a.geojson", "--profile", "dnc-xyz", "-o", "a.csv")
+    assert (status, "only 1 of the 7 features" in said) == (0, is_short), said

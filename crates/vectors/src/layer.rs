@@ -118,9 +118,11 @@ impl Layer {
             return Self::open_plain(file, &head, selection, limit).await;
         }
         match unzip(file, selection, limit).await? {
-            Unzipped::Kml(files) => {
-                Ok(Self::of(Document { format: "KML", features: from_kml(&files, selection)? }))
-            }
+            Unzipped::Kml(files) => Ok(Self::of(Document {
+                format: "KML",
+                features: from_kml(&files, selection)?,
+                matched: None,
+            })),
             Unzipped::Geodatabase(all) => Self::of_geodatabase(&all, file, selection).await,
             Unzipped::File(member, is_chosen_by_name) => {
                 let mut selection = selection.clone();

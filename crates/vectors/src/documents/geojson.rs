@@ -9,8 +9,9 @@ const NO_GEOMETRY: &str = "it is not a GeoJSON geometry, a feature or a position
 
 type PackedVertices = [[[u8; 8]; 2]];
 
-/// Parses a collection, a feature, a bare geometry, or a list of features, geometries and positions.
-pub fn from_geojson(bytes: &[u8]) -> Result<Features> {
+/// Parses a collection, a feature, a bare geometry, or a list of features, geometries and positions. The number
+/// is that of the features which a service says that its search matched.
+pub fn from_geojson(bytes: &[u8]) -> Result<(Features, Option<u64>)> {
     with_vertices(bytes, &[])
 }
 
@@ -20,22 +21,26 @@ pub fn from_geojson(bytes: &[u8]) -> Result<Features> {
 pub fn from_packed(bytes: &[u8]) -> Result<Features> {
     let (text, rest) = bytes.split_at(memchr::memchr(0, bytes).unwrap_or(bytes.len()));
     let numbers = rest.get(1..).unwrap_or_default().as_chunks().0;
-    with_vertices(text, numbers.as_chunks().0)
+    with_vertices(text, numbers.as_chunks().0).map(|(features, _)| features)
 }
 
-fn with_vertices(bytes: &[u8], vertices: &PackedVertices) -> Result<Features> {
+fn with_vertices(bytes: &[u8], vertices: &PackedVertices) -> Result<(Features, Option<u64>)> {
     let root: Json = serde_json::from_str(&decode_text(bytes))
         .map_err(|cause| ErrorCode::Damaged.error(format!("not GeoJSON: {cause}")))?;
-    let (mut crs, mut members) = (None, root);
+    let (mut crs, mut matched, mut members) = (None, None, root);
     if let Json::Object(root) = &mut members {
         crs = root.crs["properties"]["name"].as_str().map(str::to_owned);
+        if let [Json::Number(count), _] | [_, Json::Number(count)] = [&root.matched, &root.total] {
+            matched = Some(*count as u64);
+        }
         members = match std::mem::take(&mut root.features) {
             Json::Absent | Json::Null => Json::List(vec![members]),
             features => features,
         };
     }
     let Json::List(members) = members else { fail!(Damaged, "not GeoJSON: it has no list of features") };
-    Ok(Features { features: members.into_iter().map(|member| member.into_feature(vertices)).collect(), crs })
+    let features = members.into_iter().map(|member| member.into_feature(vertices)).collect();
+    Ok((Features { features, crs }, matched))
 }
 
 /// Any JSON value, in a third of the memory that a `Value` would take.
@@ -63,6 +68,11 @@ struct Object {
     properties: Value,
     radius: Value,
     features: Json,
+    #[serde(rename = "numberMatched")]
+    matched: Json,
+    /// GeoServer's older name for `matched`.
+    #[serde(rename = "totalFeatures")]
+    total: Json,
     geometry: Json,
     /// Where a monitoring site keeps its geometry.
     location: Json,

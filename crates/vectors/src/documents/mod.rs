@@ -32,6 +32,8 @@ const PART_FEATURES: usize = 8192;
 pub struct Document {
     pub format: &'static str,
     pub features: Features,
+    /// How many features the service that wrote the file had found, of which it may have sent only some.
+    pub matched: Option<u64>,
 }
 
 impl Document {
@@ -42,16 +44,16 @@ impl Document {
         }
         let (bytes, ending) = (file.read(0..file.size()).await?, paths::extension(file.name()));
         if ending == "kml" {
-            return Ok(Self { format: "KML", features: from_kml(&[bytes], selection)? });
+            return Ok(Self { format: "KML", features: from_kml(&[bytes], selection)?, matched: None });
         }
         selection.check_only_layer(file.name(), "")?;
-        let (format, features) = match &*ending {
-            "shp" => ("Shapefile", shapefile::read_shapefile(file, &bytes).await?),
-            "csv" | "tsv" | "txt" => ("CSV", Features::from_sites(&bytes)?),
-            "packed" => ("GeoJSON", geojson::from_packed(&bytes)?),
+        let (format, (features, matched)) = match &*ending {
+            "shp" => ("Shapefile", (shapefile::read_shapefile(file, &bytes).await?, None)),
+            "csv" | "tsv" | "txt" => ("CSV", (Features::from_sites(&bytes)?, None)),
+            "packed" => ("GeoJSON", (geojson::from_packed(&bytes)?, None)),
             _ => ("GeoJSON", from_geojson(&bytes)?),
         };
-        Ok(Self { format, features })
+        Ok(Self { format, features, matched })
     }
 
     pub fn schema(&self) -> Result<Schema> {
@@ -60,6 +62,10 @@ impl Document {
         check_fields(fields.len())?;
         let extent = features.iter().fold(Extent::EMPTY, |all, feature| all.union(&feature.extent));
         let is_in_degrees = self.format == "GeoJSON" && extent.nearly_fits_degrees();
+        let shortfall = self.matched.filter(|&matched| matched > features.len() as u64).map(|matched| {
+            let sent = features.len();
+            format!("its service sent only {sent} of the {matched} features that it found; ask for a smaller region")
+        });
         Ok(Schema {
             format: self.format,
             crs: crs.clone().or(is_in_degrees.then(|| "EPSG:4326".into())),
@@ -68,6 +74,7 @@ impl Document {
             extent: Some(extent).filter(|extent| !extent.is_empty()),
             // Most writers of KML give every vertex a z of 0.
             has_heights: Some(features.iter().flat_map(|feature| &feature.raised).any(|&[_, _, z]| z != 0.0)),
+            warnings: shortfall.into_iter().collect(),
             ..Schema::default()
         })
     }
