@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import zipfile
 from pathlib import Path
@@ -200,6 +201,17 @@ def test_ehydro_beside_globato_and_where_it_is_unclear(tmp_path):
     assert done.returncode and "z_positive" in done.stderr
 
 
+def test_ehydros_sign_is_that_of_the_whole_survey(tmp_path):
+    lon, lat, z = soundings(1500)
+    z[:600] = 1
+    # The filler makes the bank fill the table's first part.
+    survey = files.survey_points(lon, lat, z).assign(filler="f" * 8000, Z_label=np.nan)
+    files.write_layers(tmp_path / "a.gdb", {"SurveyPoint": survey})
+    np.testing.assert_allclose(points(tmp_path / "a.gdb", "--columns", "x,y,z")["z"], z / US_FOOT)
+    bank = points(tmp_path / "a.gdb", "--columns", "x,y,z", where="Z_use < 0")
+    np.testing.assert_allclose(bank["z"], z[:600] / US_FOOT)
+
+
 def test_a_geodatabases_geometries_and_fields(swathe, tmp_path):
     random = np.random.default_rng(1)
     areas = layer(random, stars(random, 40, 90)).assign(z=random.normal(size=40))
@@ -344,6 +356,7 @@ def test_atl24(tmp_path):
     ]:
         assert_same_points(points(path, **arguments), 1e-5, x=lon[kept], y=lat[kept], z=heights[kept])
         assert datum in json.dumps(info(path, **arguments))
+    assert "from 0 to 1" in refusal(path, min_confidence=80)
 
 
 def shipped_hooks(file, module):
@@ -424,3 +437,37 @@ def test_a_sidecar_does_not_hide_a_charts_new_update(tmp_path, monkeypatch):
     files.write_cell(tmp_path / "a.001", [node(7, [10], [20], [-3]), feature(7, [7])], update=1)
     assert json.loads(command("info", tmp_path / "a.000", "--json").stdout)["count"] != 9
     assert points(tmp_path / "a.000", "--region", "9/11/19/21")["z"].tolist() == [-3]
+
+
+def write_spots(path, lon):
+    """Every such geodatabase has the same list of tables, and a table of the same size."""
+    frame = geopandas.GeoDataFrame({"z": [-1.0]}, geometry=shapely.points([lon], [37.75]), crs=4326)
+    files.write_layers(path, {"spots": frame})
+
+
+def stacking(folder, state=True):
+    stack = f"multi_stack:res=0.01,output={folder / 'dem.tif'}" + f",state={folder / 'dem.state'}" * state
+    return ["-R", "-122.5/-122.4/37.7/37.8", "--hook", stack]
+
+
+def test_a_state_tells_geodatabases_apart(tmp_path):
+    for name, lon in [("a.gdb", -122.475), ("b.gdb", -122.425)]:
+        write_spots(tmp_path / name, lon)
+        done = command("run", tmp_path / name, *stacking(tmp_path), "--overwrite")
+        assert done.returncode == 0, done.stderr
+    assert points(tmp_path / "dem.tif")["x"].round(3).tolist() == [-122.475, -122.425]
+
+
+@pytest.mark.parametrize("name", ["a.000", "a.gdb"])
+def test_states_and_plans_notice_a_change_beside_the_file(tmp_path, name):
+    files.write_chart(tmp_path / "a.000", *soundings(9))
+    write_spots(tmp_path / "a.gdb", -122.475)
+    write_spots(tmp_path / "b.gdb", -122.425)
+    stack, plan = ["run", tmp_path / name, *stacking(tmp_path), "--overwrite"], tmp_path / "plan.json"
+    for words in (["plan", tmp_path / name, *stacking(tmp_path, state=False), "-o", plan], stack, stack):
+        done = command(*words)
+        assert done.returncode == 0, done.stderr
+    files.write_cell(tmp_path / "a.001", [node(7, [-122.45], [37.75], [-3]), feature(7, [7])], update=1)
+    shutil.copyfile(tmp_path / "b.gdb/a00000009.gdbtable", tmp_path / "a.gdb/a00000009.gdbtable")
+    assert "has changed since it was stacked" in command(*stack).stderr
+    assert "has changed since the plan was made" in command("run", plan, "--task", 0).stderr

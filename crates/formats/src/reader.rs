@@ -65,6 +65,11 @@ pub trait Reader {
         None
     }
 
+    /// The names of the files beside this one that are part of its data, whichever layer is read.
+    fn companions(&self) -> &[String] {
+        &[]
+    }
+
     /// The extent of the first few points, for a file that states no bounds but was sampled on opening.
     fn sampled_extent(&self) -> Option<Extent> {
         None

@@ -41,6 +41,8 @@ pub struct Schema {
     pub has_heights: Option<bool>,
     /// Words that change when the layer does, for a layer whose features are not all in the file that was opened.
     pub revision: Option<String>,
+    /// The names of the files beside it that hold features, of this layer or of others.
+    pub companions: Vec<String>,
     /// Problems that do not prevent reading.
     pub warnings: Vec<String>,
 }

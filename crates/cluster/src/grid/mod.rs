@@ -208,7 +208,8 @@ impl Hooks {
 fn digests<S: Sink>(sources: &[Source], works: &[Work<S>]) -> Result<Vec<String>> {
     let mut hasher = Digests::default();
     let digest = |(source, work): (&Source, _)| {
-        hasher.of(work, &json!([source.own_args, source.format.revision()]).to_string())
+        let reading = json!([source.own_args, source.format.revision(), source.reader.interpretation()]);
+        hasher.of(work, &reading.to_string())
     };
     sources.iter().zip(works).map(digest).collect()
 }

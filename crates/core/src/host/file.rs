@@ -102,4 +102,8 @@ impl<H: Host> File for OtherFile<'_, H> {
     fn read_beside<'a>(&'a self, name: &'a str, limit: u64) -> LocalBoxFuture<'a, Result<Option<Vec<u8>>>> {
         Box::pin(async move { HostFile(self.0, &self.1).read_beside(name, limit).await })
     }
+
+    fn entry(&self) -> Option<&Entry> {
+        Some(&self.1)
+    }
 }

@@ -147,9 +147,13 @@ async fn stamp(host: &impl Host, source: &Source) -> Result<Option<[u8; 32]>> {
     Ok(Some(digest.finalize().into()))
 }
 
-/// The tile and hierarchy files of a local EPT, in order. A remote EPT's cannot be listed.
+/// The other files that hold a source's points, in order: the reader's companions, and the tile and
+/// hierarchy files of a local EPT. A remote EPT's cannot be listed.
 async fn parts(host: &impl Host, source: &Source) -> Result<Vec<Entry>> {
     let mut parts = Vec::new();
+    for name in source.reader.companions() {
+        parts.extend(host.inspect(&source.entry.beside(name)).await?);
+    }
     if source.format.properties().storage != Storage::TileFolders || is_url(&source.entry.location) {
         return Ok(parts);
     }

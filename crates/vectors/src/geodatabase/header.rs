@@ -58,11 +58,12 @@ pub async fn read(file: &dyn File) -> Result<(Schema, Vec<Column>)> {
     let mut cursor = Cursor::at(&bytes, 4)?;
     let (flags, fields) = (cursor.length()? as u32, u16::from_le_bytes(cursor.array()?));
     check_fields(fields.into())?;
+    let stamp = file.entry().map(|entry| &entry.stamp);
     let mut schema = Schema {
         format: "File geodatabase",
         count: Some(count),
         has_heights: Some(flags & HAS_Z != 0),
-        revision: Some(format!("{count} rows in {} bytes", file.size())),
+        revision: Some(format!("{count} rows in {} bytes, {stamp:?}", file.size())),
         ..Schema::default()
     };
     let columns = (0..fields).map(|_| column(&mut cursor, flags, &mut schema)).collect::<Result<_>>()?;

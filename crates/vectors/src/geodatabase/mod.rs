@@ -71,9 +71,12 @@ impl Geodatabase {
     pub async fn layer(&self, file: &dyn File, selection: &Selection) -> Result<(Schema, Table)> {
         let open = async |(name, number): &(String, i64)| {
             let opened = Table::open(file, &self.folder, *number).await;
-            let (schema, table) = opened.map_err(|error| error.within(format_args!("layer `{name}`")))?;
+            let (mut schema, table) = opened.map_err(|error| error.within(format_args!("layer `{name}`")))?;
             if !table.decoder.0.iter().any(|column| matches!(column.stored, Stored::Geometry(_))) {
                 fail!(Unsupported, "`{name}` is a table with no geometries");
+            }
+            if matches!(self.folder, Folder::Around(_)) {
+                schema.companions = self.tables.iter().flat_map(|&(_, number)| file_names(number)).collect();
             }
             Ok((schema, table))
         };
@@ -91,10 +94,14 @@ impl Geodatabase {
     }
 }
 
+/// The files of a table's rows and of their index.
+fn file_names(number: i64) -> [String; 2] {
+    ["gdbtable", "gdbtablx"].map(|ending| format!("a{number:08x}.{ending}"))
+}
+
 impl Table {
     async fn open(file: &dyn File, folder: &Folder, number: i64) -> Result<(Schema, Self)> {
-        let [rows, index] =
-            ["gdbtable", "gdbtablx"].map(|ending| folder.locate(format!("a{number:08x}.{ending}")));
+        let [rows, index] = file_names(number).map(|name| folder.locate(name));
         let (schema, columns) = header::read(&*rows.open(file).await?).await?;
         let count = schema.count.unwrap_or(0);
         Ok((schema, Self { rows, index, count, decoder: Decoder(columns) }))

@@ -255,6 +255,10 @@ impl Reader for VectorReader {
         self.layer.schema.revision.clone()
     }
 
+    fn companions(&self) -> &[String] {
+        &self.layer.schema.companions
+    }
+
     fn table(&self) -> &[TableColumn] {
         &self.table
     }

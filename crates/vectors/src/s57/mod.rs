@@ -66,7 +66,7 @@ pub async fn open(file: &dyn File, selection: &Selection) -> Result<Schema> {
             "only a chart's soundings, {LAYER}, are read; convert `{layer}` with `ogr2ogr out.gpkg IN {layer}`"
         );
     }
-    let cell = read(file).await?;
+    let (cell, updates) = read(file).await?;
     let parameters = &cell.parameters;
     let unit = match parameters.depth_unit {
         1 => "metre",
@@ -96,6 +96,8 @@ pub async fn open(file: &dyn File, selection: &Selection) -> Result<Schema> {
         extent: Some(extent).filter(|extent| !extent.is_empty()),
         has_heights: Some(true),
         revision: Some(format!("update {}", cell.update)),
+        // A member of a zip has no entry, and its updates are in the zip.
+        companions: if file.entry().is_some() { updates } else { Vec::new() },
         warnings,
         ..Schema::default()
     })
@@ -104,20 +106,21 @@ pub async fn open(file: &dyn File, selection: &Selection) -> Result<Schema> {
 /// One part, whose detail is its whole [`Batch`].
 pub fn parts(file: &dyn File, fields: Vec<Field>, keeps_heights: bool) -> LocalBoxStream<'_, Result<Part>> {
     let part = async move {
-        let batch = soundings(&read(file).await?, &fields, keeps_heights)?;
+        let batch = soundings(&read(file).await?.0, &fields, keeps_heights)?;
         let vertices: usize = batch.rows().map(|row| batch.geometries.positions(row).count() + 4).sum();
         Ok(Part { bytes: Vec::new(), detail: Detail::new(&batch)?, memory: 64 * vertices as u64 })
     };
     stream::once(part).boxed_local()
 }
 
-/// The cell, with every update beside it applied.
-async fn read(file: &dyn File) -> Result<Cell> {
+/// The cell, with every update beside it applied, and the names of those.
+async fn read(file: &dyn File) -> Result<(Cell, Vec<String>)> {
     if file.size() > MAX_BYTES {
         fail!(TooLarge, "it has {} bytes, and the limit for a chart is {MAX_BYTES}", file.size());
     }
     let (mut cell, mut room) = (Cell::new(&file.read(0..file.size()).await?)?, MAX_BYTES);
     let name = |update: usize| format!("{}.{update:03}", paths::stem(file.name()));
+    let mut applied = Vec::new();
     // A base file that was reissued includes the earlier updates.
     while cell.update < 999 {
         let next = name(cell.update + 1);
@@ -129,8 +132,9 @@ async fn read(file: &dyn File) -> Result<Cell> {
         };
         room = room.saturating_sub(bytes.len() as u64);
         cell.apply(&bytes).map_err(|error| error.within(format_args!("its update {next}")))?;
+        applied.push(next);
     }
-    Ok(cell)
+    Ok((cell, applied))
 }
 
 /// The name of the soundings' datum. Where parts of the cell have others, it is a name that no shift will know.

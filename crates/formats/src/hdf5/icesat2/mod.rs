@@ -99,6 +99,9 @@ pub async fn open(catalog: &mut GroupCatalog<'_>, args: &Hdf5Args) -> Result<Box
     if args.min_confidence.is_some() && !is_bathymetry {
         fail!(InvalidArgument, "`min_confidence` is only for ATL24; ATL03 takes `confidence_levels`");
     }
+    if args.min_confidence.is_some_and(|least| !(0.0..=1.0).contains(&least)) {
+        fail!(InvalidArgument, "`min_confidence` must be from 0 to 1");
+    }
     let is_photons =
         product.is_some_and(|product| product.name == ATL03.name) && split(&coordinates[2]).0 == ATL03.group;
     let levels = confidence_levels(args)?;
