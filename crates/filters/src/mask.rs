@@ -32,8 +32,10 @@ pub struct InMask {
 pub struct Placed {
     /// Their x and y in the mask's CRS.
     pub positions: [Vec<f64>; 2],
-    /// Those that are in the mask's area, and whose cells are as was asked.
+    /// Those that are in the mask's cells.
     pub marks: Vec<bool>,
+    /// Those that are in the mask's area. Empty if all are.
+    pub within: Vec<bool>,
 }
 
 impl Mask {
@@ -43,14 +45,12 @@ impl Mask {
 }
 
 impl InMask {
-    /// Marks the points in the mask's cells if `is_set`, and otherwise those in the other cells of its area.
-    pub fn place(&self, chunk: &mut Chunk, is_set: bool, tally: &mut Tally) -> Result<Placed> {
+    pub fn place(&self, chunk: &mut Chunk, tally: &mut Tally) -> Result<Placed> {
         let [mut x, mut y] = chunk.floats(["x", "y"])?.map(|column| column.to_vec());
-        let within = self.placement.test([&mut x, &mut y], tally)?;
+        let within = self.placement.test([&mut x, &mut y], tally)?.unwrap_or_default();
         let mut marks = self.cells.holds([&x, &y]);
-        marks.iter_mut().for_each(|mark| *mark = *mark == is_set);
-        marks.iter_mut().zip(within.unwrap_or_default()).for_each(|(mark, within)| *mark &= within);
-        Ok(Placed { positions: [x, y], marks })
+        marks.iter_mut().zip(&within).for_each(|(mark, within)| *mark &= within);
+        Ok(Placed { positions: [x, y], marks, within })
     }
 }
 
@@ -60,7 +60,7 @@ impl Test for InMask {
     }
 
     fn passes(&self, chunk: &mut Chunk, context: &mut StepContext) -> Result<Vec<bool>> {
-        Ok(self.place(chunk, true, context.tally)?.marks)
+        Ok(self.place(chunk, context.tally)?.marks)
     }
 
     fn reason(left_out: &mut LeftOut) -> &mut u64 {

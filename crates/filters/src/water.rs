@@ -38,6 +38,8 @@ pub struct RemoveWater {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Dry {
     land: InMask,
+    /// Whether the mask's area holds all the land, so that all beyond it is water.
+    has_all_land: bool,
     /// `None` if every point off the land is water.
     rules: Option<WaterRules>,
     has_depths: bool,
@@ -54,6 +56,7 @@ impl Map for RemoveWater {
         Box::pin(async move {
             planner.share_height_unit_with_hook();
             let masks = self.barrier.masks(self.increments, planner, files).await?;
+            let has_all_land = planner.region.is_none() && matches!(self.barrier, Barrier::Polygons(_));
             for (pipeline, mask) in planner.pipelines.iter_mut().zip(masks) {
                 let source = pipeline.source;
                 if is_marked(source, self.skip_entry.as_deref()) {
@@ -66,7 +69,12 @@ impl Map for RemoveWater {
                 let weight = field(source, "weight").and_then(number).unwrap_or(source.weight());
                 let is_clipped = self.hard_clip_below.is_some_and(|least| weight < least);
                 let rules = (!is_clipped).then_some(WaterRules { size, ..self.rules });
-                let dry = Dry { land: mask.test_for(pipeline), rules, has_depths: pipeline.has_depths };
+                let dry = Dry {
+                    land: mask.test_for(pipeline),
+                    has_all_land,
+                    rules,
+                    has_depths: pipeline.has_depths,
+                };
                 let survey =
                     rules.map(|rules| Portable::<dyn Survey>::new(Arc::new(FindSeeds(dry.clone(), rules))));
                 pipeline.filter_after(survey, dry, &self.verdict);
@@ -77,6 +85,16 @@ impl Map for RemoveWater {
 }
 
 impl Dry {
+    /// The points' positions on the mask, and which of them are known to be off the land.
+    fn off_land(&self, chunk: &mut Chunk, tally: &mut Tally) -> Result<([Vec<f64>; 2], Vec<bool>)> {
+        let Placed { positions: [x, y], mut marks, within } = self.land.place(chunk, tally)?;
+        marks.iter_mut().for_each(|mark| *mark = !*mark);
+        for (at, is_within) in within.into_iter().enumerate() {
+            marks[at] &= is_within || self.has_all_land && (x[at] + y[at]).is_finite();
+        }
+        Ok(([x, y], marks))
+    }
+
     fn heights(&self, chunk: &mut Chunk) -> Result<Vec<f64>> {
         let up = if self.has_depths { -1.0 } else { 1.0 };
         Ok(chunk.floats(["z"])?[0].iter().map(|z| up * z).collect())
@@ -86,7 +104,7 @@ impl Dry {
 impl Survey for FindSeeds {
     fn measure(&self, chunk: &mut Chunk) -> Result<Vec<u8>> {
         let Self(dry, rules) = self;
-        let Placed { positions: [x, y], marks } = dry.land.place(chunk, false, &mut Tally::default())?;
+        let ([x, y], marks) = dry.off_land(chunk, &mut Tally::default())?;
         encode(&rules.gather([&x, &y, &dry.heights(chunk)?], &marks))
     }
 
@@ -113,7 +131,7 @@ impl Test for Dry {
     }
 
     fn passes(&self, chunk: &mut Chunk, context: &mut StepContext) -> Result<Vec<bool>> {
-        let Placed { positions: [x, y], mut marks } = self.land.place(chunk, false, context.tally)?;
+        let ([x, y], mut marks) = self.off_land(chunk, context.tally)?;
         if let Some(rules) = self.rules.filter(|_| marks.contains(&true)) {
             rules.narrow(&decode(context.prepared)?, [&x, &y, &self.heights(chunk)?], &mut marks);
         }
