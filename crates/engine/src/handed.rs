@@ -7,6 +7,7 @@ use std::{
 };
 
 use swathe_core::Arguments;
+use swathe_job::job::HookCall;
 use swathe_sources::source::Source;
 
 /// What comes with the input of one entry.
@@ -19,6 +20,22 @@ pub struct Handed {
 /// What is fetched or computed once, for every pass over the points of one box.
 #[derive(Default)]
 pub struct Store(Mutex<HashMap<String, Arc<dyn Any + Send + Sync>>>);
+
+/// What decides the work of a stream hook besides its arguments. The store has it only if a stack keeps a state.
+pub struct Basis {
+    /// The fields that the hook reads of each entry.
+    pub fields: Vec<String>,
+    /// Whether one entry's fields depend on the other entries, as claims do.
+    pub is_mutual: bool,
+    /// Of the raster or the land mask that was read for the hook.
+    pub digest: Option<String>,
+}
+
+impl Basis {
+    pub fn key(call: &HookCall) -> String {
+        format!("basis {} {}", call.name, call.args)
+    }
+}
 
 impl Handed {
     pub fn of(source: &Source) -> Option<&Self> {

@@ -123,6 +123,12 @@ fn raster_key(path: &str) -> String {
     format!("mask {path}")
 }
 
+/// A digest of the raster barrier that was read into `store`.
+pub fn raster_digest(path: &str, store: &Store) -> Result<Option<String>> {
+    let digest = |found: Arc<RasterMask>| Ok(fingerprint(&encode(&(&found.0.cells, &found.0.area.crs))?));
+    store.get(&raster_key(path)).map(digest).transpose()
+}
+
 /// Reads the part of a raster barrier that `region` needs into `store`, unless it is there.
 pub async fn read_raster(
     host: &impl Host,

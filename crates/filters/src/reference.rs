@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 use swathe_core::{Axis, Chunk, ErrorCode, Extent, Host, Increment, Result, Spelling, fail, out_of_line};
 use swathe_crs::{Crs, VerticalDatum, metres_per_unit};
 use swathe_engine::{
-    handed::Store, pipeline::Pipeline, placement::Placement, planner::Planner, step::Reach, tally::Tally,
+    handed::Store, pipeline::Pipeline, placement::Placement, planner::Planner, portable::encode, step::Reach,
+    tally::Tally,
 };
 use swathe_formats::raster::CellWindow;
-use swathe_job::{job::Input, notes::Notes};
+use swathe_job::{fingerprint::fingerprint, job::Input, notes::Notes};
 use swathe_products::{
     blocks::Blocks,
     dem::{
@@ -120,6 +121,11 @@ impl Request {
 
     pub fn is_in(&self, store: &Store) -> bool {
         store.get::<Reference>(&self.key()).is_some()
+    }
+
+    /// A digest of the heights that were read into `store`.
+    pub fn digest(&self, store: &Store) -> Result<Option<String>> {
+        store.get::<Reference>(&self.key()).map(|found| Ok(fingerprint(&encode(&found.layers)?))).transpose()
     }
 
     /// Reads the `inputs` that the origins stand for into `store`. Returns the bytes that they take there.

@@ -2,12 +2,13 @@
 
 use serde_json::Value;
 use swathe_core::{Arguments, HookStage, Result};
+use swathe_engine::handed::Basis;
 use swathe_filters::{barrier::Barrier, reference::Request};
 use swathe_job::options::{parse, text_of};
 
 use crate::{
     call::Call,
-    points::{PointRasterMaskArgs, RqArgs, WaterSurfaceFilterArgs},
+    points::{ClaimGridFilterArgs, PointRasterMaskArgs, RqArgs, WaterSurfaceFilterArgs},
 };
 
 /// The argument that names the land.
@@ -50,6 +51,18 @@ impl Call {
             Some(Barrier::Raster(path)) if self.stage == HookStage::Stream => Some(Wanted::Mask(path)),
             _ => None,
         })
+    }
+
+    /// The basis of a hook that [needs entries](Self::needs_entries). `digest` is of what it [wanted](Self::wanted).
+    pub fn basis(&self, digest: Option<String>) -> Result<Basis> {
+        let is_mutual = self.name == "claim-grid-filter";
+        let mut fields =
+            Vec::from_iter(self.args.get("skip_entry").filter(|key| !key.is_null()).map(text_of));
+        if is_mutual {
+            let own: ClaimGridFilterArgs = parse("argument", &self.args)?;
+            fields.extend([own.accepted_key, own.excluded_key]);
+        }
+        Ok(Basis { fields, is_mutual, digest })
     }
 
     /// Whether a plan's tasks could not run the hook, since they are handed nothing.

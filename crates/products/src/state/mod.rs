@@ -7,7 +7,7 @@ use std::{collections::HashMap, ops::Range};
 
 use swathe_core::{Entry, Extent, Host, HostFile, Lattice, Output, Remedy, Result, fail, out_of_line};
 use swathe_crs::{Crs, Unit, VerticalDatum};
-use swathe_engine::{datums::named_datums, outcome::Outcome, planner::Planner, run::Run};
+use swathe_engine::{datums::named_datums, outcome::Outcome, planner::Planner, run::Run, work::EarlyPass};
 use swathe_job::{job::HookCall, target::Target};
 use swathe_sources::{
     heights::{NamedDatum, check_sign_is_known, compare_datums, widened},
@@ -180,7 +180,9 @@ impl<'a> State<'a> {
         }
         definition.heights.datum = header.datum.clone().filter(|_| !header.has_mixed_datums);
         definition.central_meridian = header.central_meridian;
-        if planner.pipelines.iter().any(|pipeline| pipeline.next_early_pass().is_some())
+        // A survey is of one source, so other sources do not change it.
+        let steps = planner.pipelines.iter().flat_map(|pipeline| &pipeline.steps);
+        if steps.filter_map(|step| step.pending_pass()).any(|pass| !matches!(pass, EarlyPass::Survey(_)))
             && !self.is_empty()
             && !self.new.is_empty()
         {

@@ -1,12 +1,16 @@
 //! Telling which sources a state already holds.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use futures::StreamExt;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use swathe_core::{Entry, File, Host, HostFile, Remedy, Result, fail, is_url};
 use swathe_crs::{Crs, Direction};
+use swathe_engine::handed::{Basis, Handed};
 use swathe_job::job::HookCall;
 use swathe_remote::is_incidental;
 use swathe_sources::{
@@ -22,9 +26,8 @@ use crate::gridding::Gridding;
 /// effect is hashed instead.
 const IDLE_ARGUMENTS: [&str; 7] =
     ["chunk_size", "in_memory", "allow_mixed_datums", "weight", "uncertainty", "classes", "default_vert_srs"];
-/// Arguments of hooks that may name a file.
-const FILE_ARGUMENTS: [&str; 7] =
-    ["vector", "region", "vert_grid", "barrier", "mask_fn", "raster", "reference"];
+/// Arguments of hooks that may name a file which no [`Basis`] covers.
+const FILE_ARGUMENTS: [&str; 5] = ["vector", "region", "vert_grid", "barrier", "mask_fn"];
 const EPT_FOLDERS: [&str; 2] = ["ept-hierarchy", "ept-data"];
 
 /// The remedy for a state that does not fit the run. Sums cannot be subtracted, so it is to start
@@ -103,7 +106,34 @@ pub async fn find_stacked(
             );
         }
     }
+    // A claim is settled among the entries of one run, and drops an entry that loses all its ground.
+    let has_claim = |source: &Source| {
+        let mut bases = source.settings.maps.iter().chain(maps).filter_map(|call| basis_of(source, call));
+        bases.any(|(basis, fields)| basis.is_mutual && fields.iter().any(Option::is_some))
+    };
+    if let Some(absent) = is_claimed.iter().position(|is_claimed| !is_claimed)
+        && let Some((source, _)) =
+            sources.iter().zip(&is_known).find(|(source, is_known)| !**is_known && has_claim(source))
+    {
+        fail!(
+            InvalidArgument,
+            [afresh()],
+            "{} claims ground, so it can be added only with all that the state holds; {} is not given, or has lost \
+             all its ground",
+            source.name(),
+            stacked[absent].place
+        );
+    }
     Ok(is_known)
+}
+
+/// The basis of `call`, with the values that its fields have in the source's entry and in that entry's `metadata`.
+fn basis_of<'s>(source: &'s Source, call: &HookCall) -> Option<(Arc<Basis>, Vec<Option<&'s Value>>)> {
+    let Handed { fields, store } = Handed::of(source)?;
+    let basis: Arc<Basis> = store.get(&Basis::key(call))?;
+    let values = |key: &String| [fields.get(key), fields.get("metadata").and_then(|all| all.get(key))];
+    let values = basis.fields.iter().flat_map(values).collect();
+    Some((basis, values))
 }
 
 pub async fn record(
@@ -214,6 +244,7 @@ async fn treatment(
     }
     for call in settings.maps.iter().chain(maps) {
         hooks.push(json!([call.name, call.args]));
+        hooks.extend(basis_of(source, call).map(|(basis, fields)| json!([basis.digest, fields])));
         for path in FILE_ARGUMENTS
             .iter()
             .filter_map(|name| call.args[name].as_str().filter(|path| !is_geojson_text(path)))

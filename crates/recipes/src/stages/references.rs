@@ -5,16 +5,17 @@ use std::collections::HashMap;
 use serde_json::json;
 use swathe_core::{Arguments, Extent, HookStage, Host, Remedy, Result, fail, out_of_line, paths};
 use swathe_crs::Crs;
+use swathe_engine::handed::Basis;
 use swathe_entries::{item::Item, readable::readable, recipe::input_of};
 use swathe_filters::{
-    barrier::{LANDMASK, read_raster},
+    barrier::{LANDMASK, raster_digest, read_raster},
     reference::{Origin, Request, with_margin},
 };
 use swathe_hooks::{
     call::Call,
     references::{BARRIER, Wanted},
 };
-use swathe_job::{job::Input, notes::Notes, options::RunOptions};
+use swathe_job::{fingerprint::fingerprint, job::Input, notes::Notes, options::RunOptions};
 use swathe_modules::Modules;
 use swathe_sources::region::Area;
 use swathe_spill::budget::Budget;
@@ -34,14 +35,37 @@ struct References<'r, 'a, H: Host> {
 /// Fetches and reads what each hook names, unless none of `items` will reach that hook.
 pub async fn provide<H: Host>(cx: &Running<'_, H>, items: &[Item]) -> Result<()> {
     let mut references = References { cx, fetched: HashMap::new(), held: 0 };
+    let keeps_state =
+        cx.program.calls().any(|call| call.args.get("state").is_some_and(|path| !path.is_null()));
     for (module, call) in cx.program.scoped_calls() {
         let is_own = |item: &&Item| !item.has_failed() && module.is_none_or(|module| item.module == module);
         if let Some(first) = items.iter().find(is_own) {
             let folder = paths::split(&cx.program.modules[first.module].folder).0;
             let provided = out_of_line(references.provide(call, folder)).await;
             provided.map_err(|error| error.within(&call.name))?;
+            if keeps_state && call.needs_entries() {
+                out_of_line(keep_basis(cx, call)).await?;
+            }
         }
     }
+    Ok(())
+}
+
+/// Stores the [`Basis`] of a hook that has been provided for, by which a stack's state tells that it has changed.
+async fn keep_basis<H: Host>(cx: &Running<'_, H>, call: &Call) -> Result<()> {
+    let Some(key) = call.for_stream().as_ref().map(Basis::key) else { return Ok(()) };
+    if cx.store.get::<Basis>(&key).is_some() {
+        return Ok(());
+    }
+    let digest = match (call.wanted()?, cx.store.get::<String>(LANDMASK)) {
+        (Some(Wanted::Heights(request)), _) => request.digest(&cx.store)?,
+        (Some(Wanted::Mask(path)), _) => raster_digest(&path, &cx.store)?,
+        (Some(Wanted::Landmask(_)), Some(path)) => {
+            cx.host.read_whole(&path, Budget::of(cx.host).total()).await?.as_deref().map(fingerprint)
+        }
+        _ => None,
+    };
+    cx.store.keep(key, call.basis(digest)?);
     Ok(())
 }
 
