@@ -13,13 +13,14 @@ import pytest
 import rasterio
 import shapely
 import yaml
-from conftest import ROOT
+from conftest import BINARY, ROOT
 from fetchez.hooks.set_result_entry import SetEntryKey
 from fetchez.hooks.spatial_claim import SpatialClaimHook
 from fetchez.hooks.spatial_cull import SpatialCullHook
 from fetchez.spatial import Region
 from rasterio.crs import CRS
 from rasterio.warp import transform_bounds
+from stand_ins import part_of, run, serving
 from test_more_formats import NORTH, WEST, refusal, tiff
 
 NAMES = [f"t{number:02}.xyz" for number in range(30)]
@@ -228,6 +229,23 @@ def test_a_child_recipe_takes_the_entries_and_publishes_its_grid(swathe, tmp_pat
     child["global_hooks"] = ["again"]
     (tmp_path / "hooks/presets/again.yaml").write_text(json.dumps({"hooks": [hook]}))
     assert "64 child recipes" in refusal(tmp_path, "run", recipe(hook), "--config", ".")
+
+
+def test_the_child_of_a_recipe_from_a_url_sends_no_headers_to_its_servers(tmp_path):
+    (tmp_path / "a.xyz").write_text("1 2 3\n")
+    child = {}
+    parent = {"modules": ["a.xyz"], "global_hooks": [{"name": "pipeline", "args": {"recipe": child}}]}
+    with (
+        serving(lambda request: part_of(request, json.dumps(parent).encode())) as own,
+        serving(lambda request: part_of(request, b"1 2 3\n")) as other,
+    ):
+        words = ["run", f"{own.url}/r.yaml", "--trust-recipe", "-H", "X-Key: secret"]
+        child["modules"] = [f"{other.url}/b.xyz"]
+        status, said = run([BINARY], tmp_path, *words)
+        assert status == 0, said
+        child["options"] = {"trustOrigins": [other.url]}
+        assert "may not set the option" in run([BINARY], tmp_path, *words)[1]
+    assert {headers["x-key"] for headers in other.log} == {None}
 
 
 @pytest.mark.skipif(not shutil.which("rclone") and not os.environ.get("CI"), reason="there is no rclone")

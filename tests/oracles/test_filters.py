@@ -354,6 +354,80 @@ def test_the_coastline_is_fetched_once_and_reaches_points_and_rasters(ours, tmp_
     assert cells("land.tif").tolist() == clipped.tolist()
 
 
+def test_all_beyond_the_land_is_water_in_a_run_with_no_region(ours, tmp_path):
+    points, land = lidar(), polygons(tmp_path / "land.geojson", ISLE)
+    points["z"] = 0
+    got = ours(points, hook("water_surface_filter", barrier=land), region=None)
+    assert len(got) > 100 and shapely.contains_xy(ISLE.buffer(SECOND), got["x"], got["y"]).all()
+
+
+def stacking(folder, paths, *hooks):
+    """The exit status and the words of a run that adds to a state."""
+    modules = [{"path": path, "args": {"src_srs": 4326}} for path in paths]
+    hooks = [*hooks, hook("multi_stack", res="3s", output="stack.tif", state="stack.state")]
+    (folder / "r.yaml").write_text(json.dumps({"region": BOX, "modules": modules, "global_hooks": hooks}))
+    return run([BINARY], folder, "run", "r.yaml", "--overwrite")
+
+
+@pytest.mark.parametrize(
+    "filtering",
+    [hook("rq", reference=["in/a.tif"]), hook("diff-z", raster="in"), hook("point_raster_mask", barrier="in/*.tif")],
+)
+def test_a_state_notices_that_a_filters_raster_has_changed(tmp_path, filtering):
+    (tmp_path / "in").mkdir()
+    surface(tmp_path / "in/a.tif", 0.001)
+    for seed, name in enumerate(["p.csv", "q.csv"]):
+        save(tmp_path / name, scatter(50, seed))
+    for paths in (["p.csv"], ["p.csv", "q.csv"]):
+        status, said = stacking(tmp_path, paths, filtering, hook("outlierz"))
+        assert status == 0 and "thinned" not in said, said
+    surface(tmp_path / "in/a.tif", 0.001, west=-123.996)
+    status, said = stacking(tmp_path, paths, filtering, hook("outlierz"))
+    assert status != 0 and "was stacked" in said, said
+
+
+def test_a_state_takes_no_source_that_claims_the_ground_of_one_that_it_holds(tmp_path):
+    west, east = shapely.box(-124, 44, -123.996, 44.01), shapely.box(-123.994, 44, -123.99, 44.01)
+    grounds = {"old.csv": west, "apart.csv": east, "part.csv": ISLE, "all.csv": west.buffer(0.001)}
+    hooks = []
+    for rank, (name, ground) in enumerate(grounds.items()):
+        save(tmp_path / name, scatter(200, rank))
+        fields = {"claim_priority": rank, "claim_geometry": mapping(ground)}
+        hooks += [hook("set-entry", key=key, value=value, match=name) for key, value in fields.items()]
+    hooks += [hook("spatial-claim"), hook("claim-grid-filter", res="3s")]
+    for paths in (["old.csv"], ["old.csv", "apart.csv"]):
+        status, said = stacking(tmp_path, paths, *hooks)
+        assert status == 0, said
+    for more in ([*paths, "part.csv"], [*paths, "all.csv"], ["part.csv"]):
+        status, said = stacking(tmp_path, more, *hooks)
+        assert status != 0 and "old.csv" in said and "afresh" in said, said
+
+
+def test_a_recipe_from_a_url_reads_no_raster_outside_its_folders(tmp_path):
+    home, private = tmp_path / "home", tmp_path / "private"
+    for folder in (home, private, home / ".hidden", home / "open"):
+        folder.mkdir()
+        surface(folder / "dem.tif", 0.001)
+    (home / "link").symlink_to(private)
+    save(home / "p.csv", scatter(9))
+    served = {"/a.datalist": f"{private}/dem.tif\n".encode()}
+    with serving(lambda request: part_of(request, served[request.path])) as server:
+
+        def through(filtering):
+            recipe(home, filtering)
+            served["/r.yaml"] = (home / "r.yaml").read_bytes()
+            return run([BINARY], home, "run", f"{server.url}/r.yaml", "--overwrite")
+
+        assert through(hook("diff-z", raster="open"))[0] == 0
+        for path in (str(private), f"{private}/d*", "../private", "later/../../private", ".hidden", "link"):
+            assert "may not read" in through(hook("diff-z", raster=path))[1], path
+        assert "may not read" in through(hook("rq", reference=["open/dem.tif", str(private)]))[1]
+        assert "may not read" in through(hook("point_raster_mask", barrier=str(private)))[1]
+        served["/list.yaml"] = json.dumps({"modules": [f"{server.url}/a.datalist"]}).encode()
+        assert run([BINARY], home, "run", f"{server.url}/list.yaml")[0] == 0
+        assert "came in a download" in through(hook("diff-z", raster="url_fetcher/a.datalist"))[1]
+
+
 @pytest.mark.parametrize(
     "wrong, said",
     [

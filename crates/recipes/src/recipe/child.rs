@@ -8,7 +8,7 @@ use swathe_job::{
     options::{self, RunOptions, text_of},
 };
 
-use super::program::Program;
+use super::{document::check_options, program::Program};
 
 const REGION_OPTIONS: [&str; 5] = ["region", "regionSrs", "regionCedes", "regionLayer", "regionWhere"];
 
@@ -16,6 +16,9 @@ const REGION_OPTIONS: [&str; 5] = ["region", "regionSrs", "regionCedes", "region
 pub fn job(parent: &Program, hook: &PipelineArgs, inputs: Vec<Input>) -> Result<Job> {
     let context: ChildContext = options::parse("key of `context`", &hook.context)?;
     let mut recipe = hook.recipe.clone();
+    if let Some(own) = recipe.get("options").and_then(|own| own.as_object()) {
+        check_options(own, parent.is_foreign)?;
+    }
     let own_name = recipe.get("project").and_then(|project| project.get("name")).map(text_of);
     let name = context.name.or(own_name).unwrap_or_else(|| "child_pipeline".to_owned());
     recipe.insert("project".into(), json!({ "name": name }));

@@ -107,19 +107,7 @@ impl Recipe {
             .project
             .entry("name")
             .or_insert_with(|| document.text("name").unwrap_or(&document.name).into());
-        let checked = || {
-            let is_barred = |name: &&String| {
-                USERS_OWN.contains(&name.as_str()) || recipe.is_foreign && LOCAL_ONLY.contains(&name.as_str())
-            };
-            if let Some(name) = recipe.options.keys().find(is_barred) {
-                fail!(
-                    InvalidArgument,
-                    "this recipe may not set the option `{name}`; give it when running the recipe"
-                );
-            }
-            Ok(())
-        };
-        checked().map_err(|error| error.in_file(&document.origin))?;
+        check_options(&recipe.options, recipe.is_foreign).map_err(|error| error.in_file(&document.origin))?;
         Ok(recipe)
     }
 
@@ -162,6 +150,20 @@ impl Recipe {
         }
         Ok(options)
     }
+}
+
+/// Fails if a recipe may not set one of its `options`.
+pub fn check_options(options: &Arguments, is_foreign: bool) -> Result<()> {
+    let is_barred = |name: &&String| {
+        USERS_OWN.contains(&name.as_str()) || is_foreign && LOCAL_ONLY.contains(&name.as_str())
+    };
+    if let Some(name) = options.keys().find(is_barred) {
+        fail!(
+            InvalidArgument,
+            "this recipe may not set the option `{name}`; give it when running the recipe"
+        );
+    }
+    Ok(())
 }
 
 fn member_of_input(input: &Input) -> Value {

@@ -43,7 +43,14 @@ pub async fn check_reach(host: &impl Host, programs: &[Program], own: &Value, re
     let region = Arguments::from_iter(recipe.region.clone().map(|region| ("region".to_owned(), region)));
     for program in programs {
         let Some(fence) = program.fence() else { continue };
-        let mut named: Vec<_> = program.arguments().chain([&region]).flat_map(files_in).collect();
+        let mut named = Vec::new();
+        for text in program.arguments().chain([&region]).flat_map(values_in).filter(|text| !is_url(text)) {
+            // A folder, a glob or a raster needs no extension.
+            let is_path = has_extension(text)
+                || may_lead_out(text.trim())
+                || matches!(host.inspect(text).await, Ok(Some(_)));
+            named.extend(is_path.then_some(text));
+        }
         for module in &program.modules {
             let given = ["path", "paths"].iter().filter_map(|name| module.args.get(*name)).flat_map(texts);
             named.extend(
@@ -83,10 +90,26 @@ fn check_derived_differ(host: &impl Host, programs: &[Program]) -> Result<()> {
     Ok(())
 }
 
-/// The values among `arguments` that may be paths of local files.
+/// The values among `arguments` that look like paths of local files.
 fn files_in(arguments: &Arguments) -> impl Iterator<Item = &str> {
+    values_in(arguments).filter(|text| !is_url(text) && has_extension(text))
+}
+
+/// The values of the `arguments` that may name a file. Some are numbers or names instead.
+fn values_in(arguments: &Arguments) -> impl Iterator<Item = &str> {
     let values = READ_LATER.iter().filter_map(|name| arguments.get(*name)).flat_map(texts);
     // A region's file may be followed by its CRS.
-    let texts = values.flat_map(|text| [text, Region::split_crs(text).0]);
-    texts.filter(|text| !is_url(text) && paths::extension(text).starts_with(char::is_alphabetic))
+    values.flat_map(|text| [text, Region::split_crs(text).0])
+}
+
+fn has_extension(text: &str) -> bool {
+    paths::extension(text).starts_with(char::is_alphabetic)
+}
+
+/// Whether `text`, as a path, is absolute, is a glob, or has `..` or a hidden name. A number such as `.5` is no name.
+fn may_lead_out(text: &str) -> bool {
+    let is_dotted = |part: &str| {
+        part.strip_prefix('.').is_some_and(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()))
+    };
+    paths::is_absolute(text) || text.contains('*') || text.split(['/', '\\']).any(is_dotted)
 }

@@ -145,6 +145,7 @@ async fn resolve_alone(
             program.streams |= delivers || job.recipe.is_none() && program.calls().next().is_none();
             program.warnings.clone_from(&expander.warnings);
             program.trusted = job.typed_urls().map(String::from).collect();
+            program.is_foreign = expander.is_foreign;
             if !expander.is_foreign {
                 program
                     .trusted

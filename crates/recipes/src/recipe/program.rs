@@ -29,6 +29,8 @@ pub struct Program {
     pub warnings: Vec<String>,
     /// URLs whose origins are sent the run's headers.
     pub trusted: Vec<String>,
+    /// Whether any of the recipe came from a URL. It is then fenced, unless the user trusts it.
+    pub is_foreign: bool,
     pub is_fenced: bool,
     /// Whether remote files are downloaded even if they could be read by ranges.
     pub saves_files: bool,
@@ -96,6 +98,7 @@ impl Program {
             streams: false,
             warnings: Vec::new(),
             trusted: Vec::new(),
+            is_foreign: false,
             is_fenced,
             saves_files: false,
             ledger: host.ledger.clone(),

@@ -32,8 +32,14 @@ pub async fn run<H: Host>(
     }
     let mut programs =
         resolve(cx.host.inner(), &child::job(cx.program, hook, inputs)?, false, &ledger).await?;
-    // Only a run that has entries records its artifacts.
-    programs.iter_mut().for_each(|program| program.saves_files |= !hook.publish.is_empty());
+    for program in &mut programs {
+        // Only a run that has entries records its artifacts.
+        program.saves_files |= !hook.publish.is_empty();
+        // The user did not write the URLs in the child of a recipe from a URL, so they get no headers.
+        if cx.program.is_foreign {
+            (program.is_foreign, program.trusted) = (true, cx.program.trusted.clone());
+        }
+    }
     let summary = run_programs(programs, ledger).await?;
 
     summary.warnings.iter().for_each(|warning| cx.warn("pipeline", warning));

@@ -29,7 +29,7 @@ use swathe_job::{
     summary::{Summary, Tile},
 };
 use swathe_remote::{AccessLog, Ledger, Remote, receipt_path};
-use swathe_sources::reach::is_vrt_name;
+use swathe_sources::{input::is_list_name, reach::is_vrt_name};
 
 use self::finished::Record;
 pub use self::{pass::chain_of, passes::Passes, running::Running};
@@ -318,7 +318,7 @@ pub async fn apply_in_scope<'a, H: Host>(
     cx.step.set((call.stage, &call.name));
     cx.module.set(module);
     let result = apply(&mut own).await;
-    let result = result.and(mark_foreign_vrts(cx, &own).await);
+    let result = result.and(mark_foreign_lists(cx, &own).await);
     if result.is_ok() {
         cx.add_history(&mut own, &call.name, call.stage);
     }
@@ -326,11 +326,13 @@ pub async fn apply_in_scope<'a, H: Host>(
     result.map_err(|error| error.within(&call.name))
 }
 
-/// Gives a receipt to each VRT that a hook made of a download, so that no later run takes it for the user's own.
-async fn mark_foreign_vrts<H: Host>(cx: &Running<'_, H>, items: &[Item]) -> Result<()> {
+/// Gives a receipt to each VRT or datalist that a hook made of a download, so that no later run takes it for the user's
+/// own.
+async fn mark_foreign_lists<H: Host>(cx: &Running<'_, H>, items: &[Item]) -> Result<()> {
     let host = cx.host.inner();
     let has_receipt = async |path: &str| host.inspect(&receipt_path(path)).await.map(|found| found.is_some());
-    for item in items.iter().filter(|item| item.held.is_some() && is_vrt_name(item.path())) {
+    let names_files = |path: &str| is_vrt_name(path) || is_list_name(path);
+    for item in items.iter().filter(|item| item.held.is_some() && names_files(item.path())) {
         let Some(maker) = item.text("src_fn") else { continue };
         if (item.origin().is_some_and(|origin| is_url(&origin)) || has_receipt(maker).await?)
             && !has_receipt(item.path()).await?

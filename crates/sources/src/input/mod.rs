@@ -14,7 +14,7 @@ use std::{
 use futures::{FutureExt, StreamExt, future::LocalBoxFuture, stream};
 use swathe_core::{
     Arguments, Entry, ErrorCode, Grouped, Host, HostFile, Result, Task, Warning, deferred, fail, is_url,
-    ordered,
+    ordered, paths,
 };
 use swathe_formats::datalist;
 use swathe_job::{
@@ -23,7 +23,7 @@ use swathe_job::{
     options::{self, RunOptions},
     secrets::shown,
 };
-use swathe_remote::identity;
+use swathe_remote::{identity, receipt_path};
 
 use crate::{reach::referred, registry::Readers};
 
@@ -195,6 +195,8 @@ impl<H: Host> Expander<'_, H> {
                 ..Entry::default()
             },
         );
+        // Only its receipt shows that an earlier run downloaded a list.
+        let has_receipt = base.is_own() && self.host.inspect(&receipt_path(&list.location)).await?.is_some();
         let (mut paths, mut known) = (Vec::new(), HashMap::new());
         for listed in lines {
             let at_line = |error: swathe_core::Error| error.within(format_args!("line {}", listed.line));
@@ -202,6 +204,12 @@ impl<H: Host> Expander<'_, H> {
             if !known.contains_key(&key) {
                 let settings = Settings::new(self.host, self.readers, outer.for_listed(&listed)).await;
                 known.insert(key.clone(), Rc::new(settings.map_err(at_line)?.with_maps_of(outer)));
+            }
+            if has_receipt && !is_url(&listed.path) && paths::contained(&listed.path).is_err() {
+                return Err(at_line(ErrorCode::Denied.error(
+                    "a list that came in a download may name no file outside its folder; if you trust it, copy it to \
+                     a new name",
+                )));
             }
             // Lists from Windows use backslashes. Elsewhere a real name may hold one, so try that reading first.
             let mut path = referred(&base, &listed.path).map_err(at_line)?;
@@ -211,7 +219,7 @@ impl<H: Host> Expander<'_, H> {
             {
                 path = referred(&base, &listed.path.replace('\\', "/")).map_err(at_line)?;
             }
-            if base.is_own() {
+            if base.is_own() && !has_receipt {
                 self.host.note_own_url(&path);
             }
             paths.push(Named { path, settings: known[&key].clone(), origin: None });
