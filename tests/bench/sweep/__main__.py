@@ -11,13 +11,16 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 sys.path.append(str(HERE.parent))
+from coastal_jobs import coastal_jobs  # noqa: E402
 from jobs import jobs, node  # noqa: E402
 from timing import measure  # noqa: E402
 
 ROOT = HERE.parents[2]
 SWATHE = os.environ.get("SWATHE", ROOT / "target/release/swathe")
 SURVEY = ROOT / "../shared/corpus/points/test_semis_2023_0292_6833_LA93_IGN69.laz"
-MADE_FROM = {"cells.nc": "cells.tif"}
+MADE_FROM = {f"cells.{ending}": "cells.tif" for ending in ("nc", "img", "asc")}
+# The tests' environment writes these, since it has GeoPandas and pye57.
+OF_SURVEYS = "points.e57 points.parquet soundings.gpkg soundings.gdb chart.000 swath.fbt".split()
 IN_NODE = f"""import * as swathe from "{(ROOT / "pkg/dist/node.js").as_uri()}";
 import {{ readFile }} from "fs/promises";
 const files = undefined, text = (name) => readFile(name, "utf8");"""
@@ -40,7 +43,8 @@ def make(name, size):
     if name in MADE_FROM:
         make(MADE_FROM[name], size)
     if not Path(name).exists():
-        subprocess.check_call([sys.executable, HERE / "inputs.py", name, survey, size])
+        python = Path(os.environ["FETCHEZ_BIN"], "python") if name in OF_SURVEYS else sys.executable
+        subprocess.check_call([python, HERE / "inputs.py", name, survey, size])
 
 
 def in_process(command):
@@ -84,7 +88,7 @@ for size in arguments.sizes.split(","):
     info = json.loads(subprocess.check_output([SWATHE, "info", "points.laz", "--json"]))
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(["node", HERE / "chromium.js"], **pipes) as browser:
-        table = jobs(info["bounds"], info["epsg"], browser.stdout.readline().strip(), size == "large")
+        table = jobs(info["bounds"], info["epsg"], browser.stdout.readline().strip(), size == "large") | coastal_jobs()
         print(f"\n| Job, {size} | Command | Node | Chromium | Peer | Lead |\n|---|---|---|---|---|---|")
         for name in arguments.jobs or table:
             for needed in table[name].inputs:

@@ -1,5 +1,6 @@
 """Makes one of the sweep's inputs in the working directory: `inputs.py NAME SURVEY.laz small|large`."""
 
+import importlib
 import json
 import math
 import os
@@ -17,6 +18,7 @@ import rasterio
 
 name, survey, size = sys.argv[1:]
 POINTS, SIDE, ZONES, ZIPS = {"small": (0, 700, 20, 20), "large": (7e6, 6000, 3000, 3000)}[size]
+SOUNDINGS = 4_000_000 if size == "large" else 100_000
 CORNER = np.array([500_000, 5_000_000])
 random = np.random.default_rng(7)
 
@@ -153,6 +155,88 @@ def zips(out):
         lines = (f"{x - 124:.6f} {y + 44:.6f} {z * -90:.2f}\n" for x, y, z in random.random((500, 3)))
         with zipfile.ZipFile(f"{out}/{index:05}.zip", "w", zipfile.ZIP_DEFLATED) as archive:
             archive.writestr(f"{index:05}.xyz", "".join(lines))
+
+
+def cells_img(out):
+    subprocess.check_call(["gdal_translate", "-q", "-of", "HFA", "cells.tif", out])
+
+
+def cells_asc(out):
+    subprocess.check_call(["gdal_translate", "-q", "-of", "AAIGrid", "-co", "DECIMAL_PRECISION=2", "cells.tif", out])
+
+
+def points_ply(out):
+    subprocess.check_call(["pdal", "translate", "points.laz", out, "--writers.ply.storage_mode=little endian"])
+
+
+def points_e57(out):
+    import pye57
+
+    xyz = laspy.read("points.laz").xyz
+    with pye57.E57(out, "w") as file:
+        file.write_scan_raw({f"cartesian{axis}": own.copy() for axis, own in zip("XYZ", (xyz - xyz[0]).T, strict=True)})
+
+
+def points_parquet(out):
+    import pandas
+
+    pandas.DataFrame(laspy.read("points.laz").xyz, columns=[*"xyz"]).to_parquet(out)
+
+
+def soundings(count=SOUNDINGS):
+    """Tracks from south to north over a quarter of a degree, whose land is in the east."""
+    along = np.arange(count) / (count / 100)
+    u, v = (along.astype(int) + random.random(count) / 2) / 100, along % 1
+    return u / 4 - 70, v / 4 + 43, (u - 0.7) * 100 + random.normal(0, 0.2, count)
+
+
+def soundings_xyz(out):
+    np.savetxt(out, np.transpose(soundings()), "%.7f %.7f %.2f")
+
+
+def soundings_gpkg(out, driver="GPKG"):
+    import geopandas
+
+    geopandas.GeoDataFrame(geometry=geopandas.points_from_xy(*soundings(SOUNDINGS // 4), crs=4326)).to_file(out, driver)
+
+
+def soundings_gdb(out):
+    soundings_gpkg(out, "OpenFileGDB")
+
+
+def chart_000(out):
+    survey_files().write_chart(out, *soundings(SOUNDINGS // 20))
+
+
+def swath_fbt(out):
+    across = np.linspace(-200, 200, 400)
+    pings = (
+        survey_files().ping(-70, 43 + at / 1e5, 100 + random.random(400), across) for at in range(SOUNDINGS // 400)
+    )
+    Path(out).write_bytes(b"".join(pings))
+
+
+def survey_files():
+    sys.path.append(str(Path(__file__).parents[2] / "oracles"))
+    return importlib.import_module("survey_files")
+
+
+def reference_tif(out):
+    place = rasterio.Affine(1 / 400, 0, -70, 0, -1 / 400, 43.25)
+    with rasterio.open(out, "w", "GTiff", 100, 100, 1, "EPSG:4326", place, "float32") as file:
+        file.write(np.tile(np.arange(100) - 69.5, (100, 1)), 1)
+
+
+def shore_geojson(out):
+    feature = {"type": "Feature", "properties": {}, "geometry": outline([-69_800, 43_125], [120, 200], 2000)}
+    feature["geometry"]["coordinates"] = (np.array(feature["geometry"]["coordinates"]) / 1000).tolist()
+    Path(out).write_text(json.dumps({"type": "FeatureCollection", "features": [feature]}))
+
+
+def zone_geojson(out):
+    crs = {"type": "name", "properties": {"name": "urn:ogc:def:crs:EPSG::32610"}}
+    feature = {"type": "Feature", "properties": {}, "geometry": outline(CORNER + SIDE / 2, [SIDE / 2] * 2, 2000)}
+    Path(out).write_text(json.dumps({"type": "FeatureCollection", "crs": crs, "features": [feature]}))
 
 
 def outline(centre, reach, vertices):

@@ -121,8 +121,6 @@ def jobs(bounds, epsg, server, is_large):
         peer = gdal(f"{words} -co PREDICTOR=YES coarse.tif cells.tif out/dem.tif")
         return Job(sources, ["run", *sources, "--hook", hook], script, {"GDAL": peer})
 
-    parquet = write("parquet", peers={"polars": python("polars_write", "parquet")})
-    parquet.script = None
     return {
         "grid": hooks("points.laz", GRID, peers={"laspy": python("laspy_grid", "points.laz")}),
         "grid-las": hooks("points.las", GRID, peers={"laspy": python("laspy_grid", "points.las")}),
@@ -184,7 +182,7 @@ def jobs(bounds, epsg, server, is_large):
             "copc.laz", peers={"PDAL": pdal("points.laz", LAZ | {"type": "writers.copc", "filename": "out/a.copc.laz"})}
         ),
         "to-csv": write("xyz", peers={"polars": python("polars_write", "csv")}),
-        "to-parquet": parquet,
+        "to-parquet": write("parquet", peers={"polars": python("polars_write", "parquet")}),
         "to-tiles": hooks(
             "points.laz",
             "write:tile=250,output=out/{x}_{y}.laz",

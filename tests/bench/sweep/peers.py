@@ -99,6 +99,33 @@ def h5py_scan(source, *names):
             values.min(), values.max(), values.sum()
 
 
+def pye57_scan(source):
+    import pye57
+
+    for values in pye57.E57(source).read_scan_raw(0).values():
+        values.min(), values.max()
+
+
+def pyarrow_scan(source):
+    from pyarrow import compute, parquet
+
+    for column in parquet.read_table(source).columns:
+        compute.min_max(column)
+
+
+def pyogrio_scan(source):
+    """It leaves the points as well-known binary."""
+    from pyogrio import raw
+
+    raw.read_arrow(source, layer="SOUNDG" if source.endswith(".000") else None)
+
+
+def globato_scan(source):
+    from globato.streams.readers.multibeam import MBSReader
+
+    assert sum(len(chunk) for chunk in MBSReader(source).yield_chunks())
+
+
 def xarray_series():
     """Loading the whole array first is several times as fast as letting xarray pick from the file."""
     import pandas as pd
