@@ -111,6 +111,33 @@ pub fn divide(whole: &Module, parts: &Parts, keeps_names: bool) -> Result<Vec<Ve
     std::iter::once(Home::Main).chain((0..parts.names.len()).map(Home::Part)).map(write).collect()
 }
 
+/// Maps each function that does just what an earlier one does to that one. Every crate has its own copy of the generic
+/// code that it uses, and once the callees are one, so are their callers. Table slots stay distinct.
+fn twins(whole: &Module, functions: &[Function]) -> HashMap<u32, u32> {
+    let mut twins = HashMap::new();
+    loop {
+        let (mut first_with, mut found) = (HashMap::new(), HashMap::new());
+        for function in functions {
+            let (mut code, mut copied) = (Vec::new(), 0);
+            for (place, used) in &function.uses {
+                if let Use::Call(callee) = used {
+                    code.extend(&function.body[copied..place.start]);
+                    Instruction::Call(*twins.get(callee).unwrap_or(callee)).encode(&mut code);
+                    copied = place.end;
+                }
+            }
+            code.extend(&function.body[copied..]);
+            let first =
+                *first_with.entry((whole.types[function.index as usize], code)).or_insert(function.index);
+            found.extend((first != function.index).then_some((function.index, first)));
+        }
+        if found.len() == twins.len() {
+            return found;
+        }
+        twins = found;
+    }
+}
+
 /// Reorders functions to compress 3% better than by name. That takes seconds, so only the main module gets it.
 fn packed(functions: Vec<Function>) -> Vec<Function> {
     let bodies: Vec<&[u8]> = functions.iter().map(|function| function.body).collect();
@@ -206,10 +233,16 @@ impl<'a> Links<'a> {
 }
 
 impl<'a> Share<'a> {
-    fn new(links: &'a Links<'a>, home: Home, functions: Vec<Function<'a>>, data: Data<'a>) -> Self {
+    fn new(links: &'a Links<'a>, home: Home, mut functions: Vec<Function<'a>>, data: Data<'a>) -> Self {
+        let twins = twins(links.whole, &functions);
+        functions.retain(|function| !twins.contains_key(&function.index));
         let (imported, functions) =
             if home == Home::Main { (links.whole.imported, packed(functions)) } else { (0, functions) };
-        let indices = (0..imported).chain(functions.iter().map(|function| function.index)).zip(0..).collect();
+        let own = (0..imported).chain(functions.iter().map(|function| function.index));
+        let mut indices: HashMap<_, _> = own.zip(0..).collect();
+        for (twin, kept) in twins {
+            indices.insert(twin, indices[&kept]);
+        }
         let mut types: Vec<u32> = (0..links.whole.signatures.len() as u32).collect();
         if home != Home::Main {
             let used = functions.iter().flat_map(|function| &function.uses).map(|(_, used)| match *used {
