@@ -68,6 +68,7 @@ interface Results {
   zonalSources: { sources: ZonalSource[]; areas: object[]; warnings: string[] };
   zonalResults: { warnings: string[]; remarks: string[] };
   defaultAsset: string | null;
+  checkModules: unknown;
   export: unknown;
   recipeSchema: unknown;
   regions: unknown;

@@ -223,6 +223,10 @@ def test_a_child_recipe_takes_the_entries_and_publishes_its_grid(swathe, tmp_pat
     for folder in ("coarse_one", "done"):
         with rasterio.open(tmp_path / "out" / folder / "coarse one.tif") as grid:
             assert grid.read().tolist() == [[[8]]]
+    child["global_hooks"], hook["args"]["context"] = ["grid:inc=2,output=own.tif"], {"outdir": "."}
+    assert "own.tif" in refusal(tmp_path, "run", recipe("grid:inc=1,output=own.tif", hook), "--overwrite")
+    with rasterio.open(tmp_path / "own.tif") as grid:
+        assert grid.res == (1, 1)
     child["global_hooks"] = ["grid:incc=2"]
     assert "`incc`" in refusal(tmp_path, "recipes", "validate", recipe(hook))
     (tmp_path / "hooks/presets").mkdir(parents=True)

@@ -413,3 +413,32 @@ def test_a_plan_crops_and_tags_as_one_run_does(swathe, tmp_path):
 )
 def test_what_is_not_followed_is_refused(tmp_path, dem, hook, message):
     assert message in refusal(tmp_path, "run", "dem.tif", "--hook", hook)
+
+
+def test_the_margin_is_whole_cells_of_the_grid_and_a_modules_filter_takes_its_files(swathe, tmp_path):
+    recipe = coastal_recipe(tmp_path, [-124, -123.9, 44, 44.1], pct=7)
+    recipe["modules"][0]["hooks"] = ["raster_flats"]
+    (tmp_path / "r.yaml").write_text(json.dumps(recipe))
+    swathe("run", "r.yaml", "-D", "out")
+    with rasterio.open(tmp_path / "out/delivery/coast_n44x10_w124x00.tif") as file:
+        assert np.allclose(file.bounds, [-124, 44, -123.9, 44.1], rtol=0, atol=1e-9)
+    with rasterio.open(tmp_path / "out/coast_n44x10_w124x00_stack.tif") as stack:
+        assert next(stack.sample([(-123.98, 44.09)]))[0] == EMPTY
+
+
+def test_every_format_of_raster_among_the_entries_is_taken(swathe, tmp_path):
+    save(tmp_path / "a.tif", terrain((20, 20)))
+    gdal(tmp_path, "gdal_translate", "-q", "a.tif", "b.asc")
+    swathe("run", "a.tif", "b.asc", "--hook", "slope")
+    assert np.allclose(load(tmp_path / "a_slope.tif"), load(tmp_path / "b_slope.tif"), atol=1e-3)
+
+
+@pytest.mark.parametrize("hook", ["raster_clip:barrier=line.geojson", "point_raster_mask:barrier=line.geojson,res=2"])
+def test_a_coastline_of_lines_is_not_taken_for_open_sea(tmp_path, dem, hook):
+    (tmp_path / "line.geojson").write_text(shapely.to_geojson(shapely.LineString([(-123, 45), (-123, 46)])))
+    said = refusal(tmp_path, "run", "dem.tif", "-R", "-124/-122/45/46", "--hook", hook)
+    assert "only lines or points" in said
+
+
+def test_a_score_that_no_cell_can_reach_is_refused(tmp_path, dem):
+    assert "raise `kernel_size`" in refusal(tmp_path, "run", "dem.tif", "--hook", "raster_zscore:kernel_size=3")

@@ -52,6 +52,13 @@ impl PolygonFile {
         };
         let count = features.len();
         features.retain(|feature| !feature.polygons.is_empty());
+        // A file with no feature can say that all is sea, but a coastline drawn as lines does not.
+        if features.is_empty() && count > 0 {
+            fail!(
+                InvalidRegion,
+                "it holds no polygon, only lines or points; close its outlines into polygons"
+            );
+        }
         if features.len() < count {
             let others = counted((count - features.len()) as u64, "feature");
             notes.warn(&self.name(), &format!("ignored {others} with no polygon"));

@@ -20,7 +20,10 @@ use crate::{
     entry_hook::{Effect, Needs},
     entry_hooks::{Action, entry_hooks},
     points::HOOKS,
-    rasters::hook::{AnyRasterHook, Replaces},
+    rasters::{
+        RASTER_HOOKS,
+        hook::{AnyRasterHook, Replaces},
+    },
     registry::load,
 };
 
@@ -143,6 +146,11 @@ impl Call {
     /// Whether this is a raster hook whose patches a plan can share out.
     pub fn has_patches(&self) -> bool {
         self.raster_hook().is_some_and(|hook| hook.has_patches())
+    }
+
+    /// Whether this is a raster hook that can give the stream new rasters to read.
+    pub fn may_precede_stream(&self) -> bool {
+        RASTER_HOOKS.iter().any(|hook| hook.names[0] == self.name && hook.stages.contains(&HookStage::File))
     }
 
     pub fn needs_files(&self) -> bool {

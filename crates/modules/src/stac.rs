@@ -58,8 +58,7 @@ pub struct StacArgs {
     asset_media_types: Option<Spelling>,
     /// The most items to take. Without it, a search that finds more than 500 is an error.
     limit: Option<usize>,
-    /// Whether to sign URLs with tokens from Microsoft's Planetary Computer. `auto` does so when searching its API. S3
-    /// requests are never signed, so buckets must be public.
+    /// Whether to sign URLs with tokens from Microsoft's Planetary Computer. `auto` does so when searching its API.
     sign: Sign,
     /// Keeps the whole item in each entry's metadata.
     include_item: bool,

@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use swathe_core::Result;
+use swathe_core::{Result, fail};
 use swathe_products::dem::operation::{Halo, Layer, OtherInputs, Products, RasterOperation, Results};
 use swathe_raster::{Patch, Spikes};
 
@@ -29,6 +29,12 @@ pub struct RasterZscoreArgs {
 #[derive(Serialize, Deserialize)]
 pub struct RemoveSpikes(Spikes);
 
+impl RasterZscoreArgs {
+    fn spikes(&self) -> Spikes {
+        Spikes { threshold: self.threshold.unwrap_or(3.0), side: self.kernel_size.unwrap_or(5) }
+    }
+}
+
 impl RasterHook for RasterZscoreArgs {
     const NAMES: &'static [&'static str] = &["raster_zscore", "raster-zscore"];
     const OUTPUT: OutputKind = OutputKind { suffix: "_zscore", endings: &["tif", "tiff"], is_dem: true };
@@ -41,14 +47,19 @@ impl RasterHook for RasterZscoreArgs {
 
     fn inputs(&self) -> Result<Inputs> {
         check_within("threshold", self.threshold, 0.0..=1e6)?;
-        check_within("kernel_size", self.kernel_size, 2..=MAX_KERNEL).map(|()| Inputs::default())
+        check_within("kernel_size", self.kernel_size, 2..=MAX_KERNEL)?;
+        let Spikes { threshold, side } = self.spikes();
+        if threshold * threshold >= f64::from(side * side - 1) {
+            fail!(
+                InvalidArgument,
+                "no cell of a square of {side} can score over {threshold}; raise `kernel_size` or lower `threshold`"
+            );
+        }
+        Ok(Inputs::default())
     }
 
     fn plan(&self, _: &Dem) -> Result<RemoveSpikes> {
-        Ok(RemoveSpikes(Spikes {
-            threshold: self.threshold.unwrap_or(3.0),
-            side: self.kernel_size.unwrap_or(5),
-        }))
+        Ok(RemoveSpikes(self.spikes()))
     }
 }
 

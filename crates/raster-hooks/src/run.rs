@@ -38,9 +38,8 @@ use super::{
 
 /// The extensions of DEMs. Where there are several entries, the others are taken for metadata or
 /// points.
-const RASTER_ENDINGS: [&str; 8] = ["tif", "tiff", "gtif", "cog", "bag", "nc", "nc4", "grd"];
-/// Ahead of the stream these are rasters too, since the stream would read them.
-const STREAMED_ENDINGS: [&str; 4] = ["img", "vrt", "hgt", "asc"];
+const RASTER_ENDINGS: [&str; 12] =
+    ["tif", "tiff", "gtif", "cog", "bag", "nc", "nc4", "grd", "img", "vrt", "hgt", "asc"];
 /// Two DEMs at a time keep the workers busy while one of them is opened or committed.
 const SIDE_BY_SIDE: usize = 2;
 
@@ -117,8 +116,7 @@ impl<H: Host> RasterRun<'_, '_, H> {
             let second = second.map(|path| second_input(cx, path)).transpose()?;
             let is_dem = |item: &&Item| {
                 let ending = paths::extension(item.name());
-                RASTER_ENDINGS.contains(&&*ending)
-                    || if is_early { STREAMED_ENDINGS.contains(&&*ending) } else { items.len() == 1 }
+                RASTER_ENDINGS.contains(&&*ending) || !is_early && items.len() == 1
             };
             for item in items.iter().filter(is_dem).filter(|item| !item.has_failed()) {
                 let (dem, is_made) = (item.path().to_owned(), dems_of(&cx.recipe, item).next().is_some());

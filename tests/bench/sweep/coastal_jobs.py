@@ -29,9 +29,9 @@ def coastal_jobs():
         chain = [hook("set_srs", srs="EPSG:4326"), *chain, stack, *after]
         return beside_globato(source, *chain, also=also, region=[-70, -69.75, 43, 43.25])
 
-    def from_stack(name, **args):
+    def from_stack(name, also, **args):
         stream = hook("raster_stream", stream_type="raster", stage="collection")
-        return filtered(after=[hook("focus_sink", target="multi_stack"), stream, hook(name, **args)])
+        return filtered(after=[hook("focus_sink", target="multi_stack"), stream, hook(name, **args)], also=also)
 
     def beside_gdal(words, peer, **more):
         command = gdal(f"gdal raster {peer} -q {COG} -o out/dem.tif")
@@ -62,7 +62,15 @@ def coastal_jobs():
             hook("provenance", res="1s", output="out/bits.tif"),
             after=[hook("stack_provenance", output="out/kept.vrt", vector_output="out/kept.gpkg")],
         ),
-        "tiers": from_stack("ms_binary_cudem", steps=1, resolutions="1s/3s", weights=[0.5], output="out/dem.tif"),
+        "tiers": from_stack(
+            "ms_binary_cudem",
+            ["shore.geojson"],
+            barrier="shore.geojson",
+            steps=1,
+            resolutions="1s/3s",
+            weights=[0.5],
+            output="out/dem.tif",
+        ),
         "raster-clip": beside_gdal(
             "raster_clip:barrier=zone.geojson", "clip -i cells.tif --like zone.geojson", also=["zone.geojson"]
         ),

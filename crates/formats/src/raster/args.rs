@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 // Each raster format includes these in its own arguments with `#[serde(flatten)]`.
-/// How a raster's cells become points.
+/// A raster, whose cells are points at their centres.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct RasterArgs {

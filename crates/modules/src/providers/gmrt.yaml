@@ -10,7 +10,7 @@ arguments:
     description: "`default`, `med`, `high` or `max`, or a number of metres."
     default: default
   fmt:
-    description: "`geotiff`, `coards` or `netcdf` (the same), or `esriascii`, which stream hooks cannot read."
+    description: "`geotiff`, `coards` or `netcdf` (the same), or `esriascii`."
     default: geotiff
     choices:
       geotiff: { name: geotiff, ending: tif, type: raster }

@@ -102,8 +102,11 @@ impl<H: Host> Expander<'_, H> {
             let args = mapping(args).map_err(|error| error.within(name))?;
             let changed =
                 hooks.iter_mut().filter(|hook| hook.is_called(name)).map(|hook| hook.merge(&args)).count();
-            // Globato's presets give arguments to hooks that they no longer have.
-            if !is_hook(self.host, name) && listed_as("hook", name).is_none() {
+            if !is_hook(self.host, name) {
+                // Globato's presets give arguments to hooks that they no longer have.
+                if listed_as("hook", name).is_some() {
+                    continue;
+                }
                 return Err(unknown("hook", name, hooks.iter().map(|hook| hook.name.as_str())));
             }
             if changed == 0 {

@@ -106,7 +106,7 @@ impl Program {
         let streams = program.calls().any(|call| call.stage == HookStage::Stream);
         program.streams = streams;
         let lists = program.modules.iter_mut().map(|module| &mut module.hooks).chain([&mut program.hooks]);
-        lists.filter(|_| streams).for_each(|calls| warp_ahead_of_stream(calls));
+        lists.filter(|_| streams).for_each(|calls| move_ahead_of_stream(calls));
         if program.as_plain_inputs().is_none() {
             program.check_reader_args(host, &readers, &shared).await?;
         }
@@ -341,12 +341,13 @@ pub async fn check_hook(host: &impl Host, tile: &RegionBox, hook: &Member) -> Re
         .try_for_each(|call| Chain { is_only_checked: true, ..Chain::default() }.add(&call))
 }
 
-/// Moves a `raster_warp` that is listed before any stream hook to the file stage, where Fetchez runs it.
-fn warp_ahead_of_stream(calls: &mut [Call]) {
+/// Moves each raster filter or warp that is listed before any stream hook to the file stage, so that it works on the
+/// sources.
+fn move_ahead_of_stream(calls: &mut [Call]) {
     let makes_points =
         |call: &Call| call.for_stream().is_some_and(|call| !Chain::only_sets_reader_args(&call));
     let early = calls.iter_mut().take_while(|call| !makes_points(call));
-    for call in early.filter(|call| call.name == "raster_warp" && call.stage == HookStage::Collection) {
+    for call in early.filter(|call| call.may_precede_stream() && call.stage == HookStage::Collection) {
         call.stage = HookStage::File;
     }
 }

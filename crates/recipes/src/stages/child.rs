@@ -30,6 +30,15 @@ pub async fn run<H: Host>(
             if item.fields.contains_key(FOCUSED) { Default::default() } else { cx.reader_args(input.args)? };
         inputs.extend(hook.inputs.then_some(Input { path: input.path, args, ..Input::default() }));
     }
+    // The child may replace no file that the parent has read or made.
+    let made = items.iter().flat_map(Item::artifacts).map(|(_, path)| path);
+    for path in items.iter().filter_map(|item| item.held.as_deref()).chain(BTreeSet::from_iter(made)) {
+        cx.host
+            .inspect(path)
+            .await?
+            .iter()
+            .try_for_each(|file| ledger.note_input(cx.host.path_style(), file))?;
+    }
     let mut programs =
         resolve(cx.host.inner(), &child::job(cx.program, hook, inputs)?, false, &ledger).await?;
     for program in &mut programs {

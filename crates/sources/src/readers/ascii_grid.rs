@@ -7,7 +7,7 @@ use swathe_job::options;
 use super::{BuiltInFormat, FormatProperties, Storage};
 
 pub const FORMAT: BuiltInFormat = BuiltInFormat {
-    names: &["ascii-grid"],
+    names: &["ascii-grid", "esriascii"],
     // An `.asc` is as often a table of points, so only its header tells.
     extensions: &[],
     signatures: &row_grid::ASCII_SIGNATURES,

@@ -9,7 +9,7 @@ const ZONES = /\.(geojson|json|kml|kmz|shp|gpkg|fgb)$/i;
 /** The endings of companion files, which describe the data file that has the same stem. */
 const BESIDE = /\.(dbf|prj|shx|cpg|tfw|tifw|wld|aux\.xml|msk|ovr)$/i;
 /** What a folder may hold that is worth opening. A file that is given by itself is always tried. */
-const DATA = /\.(las|laz|csv|xyz|txt|h5|hdf5|bag|nc|tif|tiff)(\.gz)?$/i;
+const DATA = /\.(las|laz|csv|xyz|txt|h5|hdf5|bag|nc|tif|tiff|e57|ply|img|hgt|fbt)(\.gz)?$/i;
 
 /** A file, and those among `all` that belong beside it. */
 function withCompanions(file: File, all: readonly File[]): [File, ...File[]] {

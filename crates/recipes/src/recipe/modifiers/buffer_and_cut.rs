@@ -5,10 +5,13 @@ use serde::Deserialize;
 use serde_json::Value;
 use swathe_core::{Arguments, Extent, Increment, Result, Spelling, fail};
 use swathe_hooks::call::canonical;
+use swathe_job::options::text_of;
 
 use crate::recipe::members::Member;
 
 const DEFAULT_PERCENT: f64 = 5.0;
+/// A margin that is short of whole cells by this share of one has only been rounded.
+const ROUNDING: f64 = 1e-6;
 /// The hooks that give a DEM of the widened region.
 const MAKERS: [&str; 8] =
     ["ms_binary_cudem", "ms_cudem", "ms_blend", "raster_fill", "grid", "dtm", "dsm", "chm"];
@@ -36,7 +39,7 @@ pub struct BufferAndCut {
     pct: Option<f64>,
     /// The margin that the DEM keeps, in cells of `inc`.
     cells: Option<f64>,
-    /// The cell size. A margin of at least one cell is rounded down to whole ones.
+    /// The cell size. A margin of at least one cell is rounded down to whole ones. Default: that of the grid.
     inc: Option<Spelling>,
     /// Another name for `inc`.
     increment: Option<Spelling>,
@@ -59,9 +62,9 @@ pub struct Margins {
 impl BufferAndCut {
     /// Adds the crop to the global `hooks`.
     pub fn apply(self, hooks: &mut Vec<Member>) -> Result<Margins> {
-        let margins = self.margins()?;
         let name_of = |hook: &Member| canonical(&hook.name).unwrap_or(&hook.name).replace('-', "_");
         let names: Vec<_> = hooks.iter().map(name_of).collect();
+        let margins = self.margins(hooks.iter().rev().find_map(cell_size))?;
         let Some(maker) = names.iter().rposition(|name| MAKERS.contains(&name.as_str())) else {
             fail!(InvalidArgument, "no global hook makes a DEM to cut; it needs one of {}", MAKERS.join(", "))
         };
@@ -85,7 +88,8 @@ impl BufferAndCut {
         Ok(margins)
     }
 
-    fn margins(&self) -> Result<Margins> {
+    /// `gridded` is the size of the recipe's cells, if that is known.
+    fn margins(&self, gridded: Option<f64>) -> Result<Margins> {
         let percent = self.pct.unwrap_or(if self.cells.is_some() { 0.0 } else { DEFAULT_PERCENT });
         let (kept_cells, given) = (self.cells.unwrap_or(0.0), self.increment.as_ref().or(self.inc.as_ref()));
         if percent < 0.0 || kept_cells < 0.0 {
@@ -93,7 +97,7 @@ impl BufferAndCut {
         }
         let (cell, is_angular) = match given.map(|size| Increment::parse(&size.to_string())).transpose()? {
             None if kept_cells > 0.0 => fail!(InvalidArgument, "`cells` needs `inc`, their size"),
-            None => (1.0, false),
+            None => (gridded.unwrap_or(1.0), false),
             Some(Increment::Units(size)) => (size, false),
             Some(Increment::Degrees(degrees)) => (degrees, true),
             Some(Increment::Minutes(minutes)) => (minutes / 60.0, true),
@@ -102,6 +106,20 @@ impl BufferAndCut {
             }
         };
         Ok(Margins { percent, cell, is_angular, kept_cells })
+    }
+}
+
+/// The size of the cells that a hook grids into, unless it is a length.
+fn cell_size(hook: &Member) -> Option<f64> {
+    let argument = match canonical(&hook.name)? {
+        "multi_stack" => "res",
+        "grid" | "dtm" | "dsm" | "chm" => "inc",
+        _ => return None,
+    };
+    match Increment::parse(&text_of(hook.args.get(argument)?)).ok()? {
+        Increment::Units(size) | Increment::Degrees(size) => Some(size),
+        Increment::Minutes(minutes) => Some(minutes / 60.0),
+        Increment::Metres(_) => None,
     }
 }
 
@@ -120,7 +138,7 @@ impl Margins {
     pub fn around(&self, extent: Extent) -> Extent {
         let share = self.percent / 100.0;
         let margin = ((extent.east - extent.west) * share).midpoint((extent.north - extent.south) * share);
-        let whole_cells = (margin / self.cell).trunc() * self.cell;
+        let whole_cells = (margin / self.cell + ROUNDING).trunc() * self.cell;
         let margin = if whole_cells > 0.0 { whole_cells } else { margin }.max(self.kept_cells * self.cell);
         extent.widened(margin, margin)
     }
