@@ -7,7 +7,11 @@ probe: { region: -124.51/-124.5/44.6/44.61 }
 arguments:
   survey_id: { description: "Only these surveys, such as `KM1009`.", list: true }
   exclude_survey_id: { description: Not these surveys., list: true }
-  ship_id: { description: "Only these ships, as the archive's folders spell them, such as `kilo_moana`.", list: true }
+  ship_id:
+    {
+      description: "Only these ships, as the archive's folders spell them, such as `kilo_moana`.",
+      list: true,
+    }
   exclude_ship_id: { description: Not these ships., list: true }
   processed:
     description: Leaves out a survey's raw files if it has processed ones in the region.
