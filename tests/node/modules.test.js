@@ -34,7 +34,8 @@ test("a STAC search of a place is paged by POST, and its assets are fetched", as
   });
   const outdir = scratch(t);
   const mirrors = {
-    "https://earth-search.aws.element84.com": `${server.url}/stac`,
+    "https://earth-search.aws.element84.com/v1": `${server.url}/stac/v1`,
+    "https://earth-search.aws.element84.com/survey.laz": `${server.url}/survey.laz`,
     "https://nominatim.openstreetmap.org": `${server.url}/geocoder`,
   };
   writeFileSync(join(outdir, "mirrors.yaml"), JSON.stringify({ swathe: 1, mirrors }));
