@@ -97,8 +97,11 @@ def recipe(count):
         return {"module": "local_fs", "args": args, "hooks": [hook("set_srs", srs=CRS), *hooks]}
 
     on_land = hook("point_raster_mask", barrier=barrier, invert=False, res=res)
-    checked = hook("rq", reference=str(here / "reference.tif"), threshold=50, mode="percent", builder="grid")
+    # Globato takes each part of a path for the name of a module, so the reference is in the working directory.
+    checked = hook("rq", reference="reference.tif", threshold=50, mode="percent", builder="grid")
     tiers = {"resolutions": f"{res}/9s/15s", "weights": [1, 0.25], "blend_dists": "8/4/2", "barrier": barrier}
+    # Otherwise Globato downloads a raster of distances to the coast.
+    tiers["inland_decay_dist"] = 0
     changes = [hook(name, res=res) for name in ("provenance", "source_masks", "multi_stack")]
     return {
         "project": {"name": "coast"},
@@ -144,6 +147,7 @@ def main(swathe, folder, count="20000000"):
     for name in os.environ.get("ONLY", ",".join(tools)).split(","):
         shutil.rmtree("out", ignore_errors=True)
         Path("out").mkdir()
+        shutil.copy("reference.tif", "out")
         seconds, processor, memory = measure(tools[name], cwd="out")
         print(f"{name:8} {seconds:6.2f} s {processor:6.2f} s of processor {memory:6.0f} MiB", flush=True)
         subprocess.check_call([*step, "score"])

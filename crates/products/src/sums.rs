@@ -13,6 +13,9 @@ use swathe_spill::{
 /// Above this size, tiles that are mostly empty take more time and memory than a journal.
 const SPARSE_BYTES: u64 = 32 << 20;
 
+/// A stack has eight sums for each cell. Above this size, a journal on disk is as fast as tiles in fresh memory.
+const STACK_BYTES: u64 = 128 << 20;
+
 pub struct Sums<'a, H: Host> {
     host: &'a H,
     pub statistic: Statistic,
@@ -28,6 +31,9 @@ pub struct Sums<'a, H: Host> {
 impl<'a, H: Host> Sums<'a, H> {
     /// Empty sums that hold about `allowance` bytes in memory.
     pub fn new(host: &'a H, statistic: Statistic, allowance: u64) -> Self {
+        // A browser's temporary files are slow.
+        let spills_early = statistic == Statistic::Stack && host.runs_programs();
+        let allowance = if spills_early { allowance.min(STACK_BYTES) } else { allowance };
         Self {
             host,
             statistic,

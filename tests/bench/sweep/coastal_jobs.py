@@ -66,6 +66,7 @@ def coastal_jobs():
             "ms_binary_cudem",
             ["shore.geojson"],
             barrier="shore.geojson",
+            inland_decay_dist=0,
             steps=1,
             resolutions="1s/3s",
             weights=[0.5],
