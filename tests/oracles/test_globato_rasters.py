@@ -442,3 +442,9 @@ def test_a_coastline_of_lines_is_not_taken_for_open_sea(tmp_path, dem, hook):
 
 def test_a_score_that_no_cell_can_reach_is_refused(tmp_path, dem):
     assert "raise `kernel_size`" in refusal(tmp_path, "run", "dem.tif", "--hook", "raster_zscore:kernel_size=3")
+
+
+def test_a_global_filter_takes_the_grid_that_a_module_made(swathe, tmp_path):
+    (tmp_path / "a.xyz").write_text("0.5 0.5 3\n1.5 0.5 9\n")
+    swathe("run", "a.xyz", "--hook", "grid:inc=1,output=a.tif", "--global-hook", "raster_limits:max_z=5,output=b.tif")
+    assert load(tmp_path / "b.tif").tolist() == [[3, EMPTY]]

@@ -105,7 +105,9 @@ impl Program {
         };
         let streams = program.calls().any(|call| call.stage == HookStage::Stream);
         program.streams = streams;
-        let lists = program.modules.iter_mut().map(|module| &mut module.hooks).chain([&mut program.hooks]);
+        // Global hooks come after the modules' own, so with no stream hook among them they follow the stream.
+        let global = program.hooks.iter().any(takes_points).then_some(&mut program.hooks);
+        let lists = program.modules.iter_mut().map(|module| &mut module.hooks).chain(global);
         lists.filter(|_| streams).for_each(|calls| move_ahead_of_stream(calls));
         if program.as_plain_inputs().is_none() {
             program.check_reader_args(host, &readers, &shared).await?;
@@ -344,10 +346,12 @@ pub async fn check_hook(host: &impl Host, tile: &RegionBox, hook: &Member) -> Re
 /// Moves each raster filter or warp that is listed before any stream hook to the file stage, so that it works on the
 /// sources.
 fn move_ahead_of_stream(calls: &mut [Call]) {
-    let makes_points =
-        |call: &Call| call.for_stream().is_some_and(|call| !Chain::only_sets_reader_args(&call));
-    let early = calls.iter_mut().take_while(|call| !makes_points(call));
+    let early = calls.iter_mut().take_while(|call| !takes_points(call));
     for call in early.filter(|call| call.may_precede_stream() && call.stage == HookStage::Collection) {
         call.stage = HookStage::File;
     }
+}
+
+fn takes_points(call: &Call) -> bool {
+    call.for_stream().is_some_and(|call| !Chain::only_sets_reader_args(&call))
 }
