@@ -125,6 +125,16 @@ def test_a_plain_table_of_points_in_several_parts(swathe, tmp_path, layout):
     pandas.testing.assert_frame_equal(got[list(columns)], table.to_pandas(), check_dtype=False, check_exact=True)
 
 
+@pytest.mark.parametrize("axis", "xyz")
+def test_a_row_with_a_null_axis_is_left_out_of_a_table_whose_dictionaries_fill(swathe, tmp_path, axis):
+    random, count = np.random.default_rng(6), 300_000
+    table = pandas.DataFrame(random.uniform(0, 9, (count, 3)), columns=[*"xyz"]).assign(row=np.arange(count))
+    table.loc[[140_000, 140_007], axis] = None
+    table.to_parquet(tmp_path / "in.parquet", dictionary_pagesize_limit=50_000)
+    got = points_of(swathe, tmp_path, "in.parquet")
+    np.testing.assert_array_equal(got[table.columns], table.dropna())
+
+
 def test_parquets_other_types(swathe, tmp_path):
     times = np.array(["1969-07-20T20:17:40.5", "2024-02-29T00:00:00"], "datetime64[ms]")
     columns = {

@@ -83,6 +83,11 @@ impl Column {
         }
     }
 
+    /// The values, if they are kept as floats, with NaN for a null.
+    pub(crate) fn floats_mut(&mut self) -> Option<&mut Vec<f64>> {
+        if let Values::Floats(values) = &mut self.values { Some(values) } else { None }
+    }
+
     /// Adds a value. SQLite lets any column hold any type, so one that does not fit is an error.
     #[inline]
     pub(crate) fn push(&mut self, cell: Cell) -> Result<()> {

@@ -99,6 +99,28 @@ impl Geometries {
         self.ends.push(self.paths.len() as u32);
     }
 
+    /// Adds a feature of one point for each x and y. Heights that `z` lacks are unknown.
+    pub(crate) fn add_lone_points(&mut self, x: &[f64], y: &[f64], z: &[f64]) {
+        let (vertices, paths, count) = (self.vertices.len() as u32, self.paths.len() as u32, x.len() as u32);
+        self.vertices.extend(x.iter().zip(y).map(|(&x, &y)| [x, y]));
+        if self.keeps_heights {
+            self.heights.extend_from_slice(z);
+            self.heights.resize(self.vertices.len(), f64::NAN);
+        }
+        self.paths.extend((vertices..vertices + count).map(|start| (Role::Points, start + 1)));
+        self.ends.extend(paths + 1..paths + 1 + count);
+    }
+
+    /// The vertices and their heights, if every feature is one point.
+    pub(crate) fn lone_points(&self) -> Option<(&[[f64; 2]], &[f64])> {
+        let is_lone =
+            |(&(role, _), &end): (&(Role, u32), &u32), count| (role == Role::Points) & (end == count);
+        let features = self.paths.iter().zip(&self.ends).zip(1..);
+        ([self.vertices.len(), self.paths.len()] == [self.count(); 2]
+            && features.fold(true, |all, (feature, count)| all & is_lone(feature, count)))
+        .then_some((&self.vertices, &self.heights))
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         if !self.vertices.as_flattened().iter().fold(true, |all, number| all & (number.abs() < 1e100)) {
             fail!(Damaged, "a vertex is not a finite number");

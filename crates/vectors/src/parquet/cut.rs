@@ -2,7 +2,7 @@
 
 use std::{collections::VecDeque, ops::Range};
 
-use ::parquet::schema::types::ColumnDescPtr;
+use ::parquet::{basic::Encoding, schema::types::ColumnDescPtr};
 use bytes::Bytes;
 use futures::future::try_join_all;
 use serde::{Deserialize, Serialize};
@@ -46,6 +46,8 @@ pub struct PartDetail {
 struct Page {
     /// The number of values, nulls included.
     count: u64,
+    /// Writers go on without their dictionary once it is full.
+    needs_dictionary: bool,
     /// The header's bytes, and the page's.
     bytes: Bytes,
 }
@@ -122,13 +124,14 @@ impl<'a> Cutter<'a> {
             wanted = Some(end);
         }
         try_join_all(self.queues.iter_mut().map(|queue| queue.fill(file, wanted))).await?;
-        let (mut bytes, mut stretches, mut memory) = (Vec::new(), Vec::new(), 0);
+        let size = self.queues.iter().flat_map(PageQueue::needed).map(|page| page.bytes.len()).sum();
+        let (mut bytes, mut stretches, mut memory) = (Vec::with_capacity(size), Vec::new(), 0);
         for queue in &mut self.queues {
             if queue.values.end < end {
                 fail!(Damaged, "a column has fewer values than its group has rows");
             }
             let before = bytes.len();
-            for page in queue.dictionary.iter().chain(&queue.pages) {
+            for page in queue.needed() {
                 bytes.extend_from_slice(&page.bytes);
                 memory += (page.bytes.len() as f64 * (1.0 + 2.0 * queue.growth.min(1e4))) as u64;
             }
@@ -147,13 +150,26 @@ impl<'a> Cutter<'a> {
 }
 
 impl PageQueue {
+    /// The pages that are held, after the dictionary if they use it.
+    fn needed(&self) -> impl Iterator<Item = &Page> {
+        let is_used = self.pages.iter().any(|page| page.needs_dictionary);
+        self.dictionary.iter().filter(move |_| is_used).chain(&self.pages)
+    }
+
     /// Reads pages until they hold the values before `end`, or with None until there are no more.
     async fn fill(&mut self, file: &dyn File, end: Option<u64>) -> Result<()> {
         while end.map_or(!self.buffer.is_empty() || !self.unread.is_empty(), |end| self.values.end < end) {
             let rest = self.buffer.len();
             let lacking = match PageHeader::read(&self.buffer, &self.column) {
                 Ok(PageHeader { page, body }) if body.end <= rest => {
-                    let own = Page { count: page.num_values().into(), bytes: self.buffer.split_to(body.end) };
+                    let own = Page {
+                        count: page.num_values().into(),
+                        needs_dictionary: matches!(
+                            page.encoding(),
+                            Encoding::PLAIN_DICTIONARY | Encoding::RLE_DICTIONARY
+                        ),
+                        bytes: self.buffer.split_to(body.end),
+                    };
                     if page.is_dictionary_page() {
                         self.dictionary = Some(own);
                     } else {

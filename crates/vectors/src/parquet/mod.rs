@@ -6,6 +6,7 @@ mod geo;
 mod guard;
 mod leaf;
 mod page;
+mod values;
 
 use std::rc::Rc;
 

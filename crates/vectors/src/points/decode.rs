@@ -9,7 +9,7 @@ use swathe_formats::{
 };
 
 use crate::{
-    batch::{Cell, Column},
+    batch::{Batch, Cell, Column},
     layer::Scan,
 };
 
@@ -42,9 +42,55 @@ pub struct PointDecoder {
     pub constants: Vec<(usize, String)>,
 }
 
+struct Points {
+    axes: [Vec<f64>; 3],
+    /// The row that each point is from.
+    rows: Vec<usize>,
+    /// How many vertices have no height.
+    nodata: u64,
+}
+
 impl PointDecoder {
     fn decode(&self, detail: &Detail, bytes: Vec<u8>) -> Result<Decoded> {
-        let batch = self.scan.decode(detail, bytes)?;
+        let mut batch = self.scan.decode(detail, bytes)?;
+        let Points { axes, rows, nodata } = match self.every_row(&mut batch) {
+            Some(points) => points,
+            None => self.vertices(&batch)?,
+        };
+        let mut found: Vec<_> =
+            ["x", "y", "z"].map(String::from).into_iter().zip(axes.map(Values::from)).collect();
+        for own in &self.numbers {
+            found.push((own.name.clone(), own.values(&batch.columns[own.place], &rows)?));
+        }
+        swathe_core::sort::by_key(&mut found, |(name, _)| self.columns.iter().position(|own| own == name));
+        let spelled = |own: &Attribute| {
+            let mut strings = Strings::default();
+            for &row in &rows {
+                strings.push(batch.columns[own.place].get(row).into_text().unwrap_or_default().as_bytes());
+            }
+            (own.name.clone(), strings)
+        };
+        if !self.texts.is_empty() {
+            found.push((ROW.into(), Vec::from_iter(1..=rows.len() as u32).into()));
+        }
+        let texts = Texts(self.texts.iter().map(spelled).collect());
+        Ok(Decoded { nodata, texts, ..Chunk { length: rows.len(), columns: found }.into() })
+    }
+
+    /// The points of a batch in which each row is one point with a height, and none is left out.
+    fn every_row(&self, batch: &mut Batch) -> Option<Points> {
+        let is_whole = batch.passes.is_empty() && self.constants.is_empty();
+        let (vertices, own) = batch.geometries.lone_points().filter(|_| is_whole)?;
+        let z = if self.has_height_field { batch.columns[0].floats_mut()? } else { own };
+        let axis = |axis: usize| vertices.iter().map(|vertex| vertex[axis]).collect();
+        (z.len() == vertices.len() && z.iter().fold(true, |all, z| all & z.is_finite())).then(|| Points {
+            axes: [axis(0), axis(1), z.to_vec()],
+            rows: (0..z.len()).collect(),
+            nodata: 0,
+        })
+    }
+
+    fn vertices(&self, batch: &Batch) -> Result<Points> {
         let (mut axes, mut rows, mut nodata) = ([const { Vec::new() }; 3], Vec::new(), 0);
         for row in batch.rows() {
             for (place, first) in &self.constants {
@@ -70,24 +116,7 @@ impl PointDecoder {
             let remedy = Remedy::reader("z", "name the attribute that holds heights").choose("NAME");
             fail!(NoData, [remedy], "its features have no z");
         }
-        let mut found: Vec<_> =
-            ["x", "y", "z"].map(String::from).into_iter().zip(axes.map(Values::from)).collect();
-        for own in &self.numbers {
-            found.push((own.name.clone(), own.values(&batch.columns[own.place], &rows)?));
-        }
-        swathe_core::sort::by_key(&mut found, |(name, _)| self.columns.iter().position(|own| own == name));
-        let spelled = |own: &Attribute| {
-            let mut strings = Strings::default();
-            for &row in &rows {
-                strings.push(batch.columns[own.place].get(row).into_text().unwrap_or_default().as_bytes());
-            }
-            (own.name.clone(), strings)
-        };
-        if !self.texts.is_empty() {
-            found.push((ROW.into(), Vec::from_iter(1..=rows.len() as u32).into()));
-        }
-        let texts = Texts(self.texts.iter().map(spelled).collect());
-        Ok(Decoded { nodata, texts, ..Chunk { length: rows.len(), columns: found }.into() })
+        Ok(Points { axes, rows, nodata })
     }
 }
 
