@@ -157,6 +157,24 @@ def test_a_sieve_of_a_mask(ours, tmp_path, connectivity):
     assert np.array_equal(got, want) and (got != mask).sum() > 1000
 
 
+@pytest.mark.parametrize("connectivity", [4, 8])
+def test_a_sieve_of_noise_follows_its_rule(ours, tmp_path, connectivity):
+    random, shape = np.random.default_rng(connectivity), (270, 290)
+    z = np.round(ndimage.gaussian_filter(random.normal(size=shape), 1.2) * 6).astype("float32")
+    z[random.random(shape) < 0.05] = EMPTY
+    save(tmp_path / "dem.tif", z, nodata=EMPTY)
+    touch, numbers = ndimage.generate_binary_structure(2, connectivity // 4), np.unique(z)[1:]
+    areas = np.zeros(shape, int)
+    for number in numbers:
+        areas += np.where(z == number, ndimage.label(z == number, touch)[0] + areas.max(), 0)
+    is_large = np.bincount(areas.ravel())[areas] >= 9
+    beside = [ndimage.convolve(((z == number) & is_large) * 1, touch * 1, mode="constant") for number in numbers]
+    borders = np.array([np.bincount(areas.ravel(), counts.ravel()) for counts in beside])
+    is_merged = ~is_large & (areas > 0) & borders.any(axis=0)[areas]
+    want = np.where(is_merged, numbers[borders.argmax(axis=0)][areas], z)
+    assert np.array_equal(ours("raster_sieve", size=9, connectivity=connectivity), want) and is_merged.sum() > 2000
+
+
 def test_a_sieve_keeps_the_fractions_of_large_areas(ours, tmp_path):
     z = np.linspace(5, 5.9, 400, dtype="float32").reshape(20, 20)
     z[:, 15:], z[5:8, 13:15], z[10, 10] = 2.5, 40.2, EMPTY

@@ -91,6 +91,12 @@ pub fn flat(cells: &Array2<f32>) -> &[f32] {
     cells.as_slice().expect("cells are stored row by row")
 }
 
+/// Like [`flat`], to change the cells.
+#[inline]
+pub(crate) fn flat_mut(cells: &mut Array2<f32>) -> &mut [f32] {
+    cells.as_slice_mut().expect("cells are stored row by row")
+}
+
 /// How many cells hold a value.
 #[inline(never)]
 pub fn count_filled(cells: &Array2<f32>) -> u64 {
