@@ -1,5 +1,6 @@
 """From a stack to a DEM, beside Globato. Interpolators are compared by their error on cells that were withheld."""
 
+import itertools
 import json
 import shutil
 import subprocess
@@ -266,14 +267,20 @@ def test_thin_and_empty_stacks(ours, tmp_path, hook, shape):
     np.testing.assert_array_equal(ours(hook), z if hook == "ms_blend" else 7)
 
 
-@pytest.mark.parametrize("args", [{"blend_dist": 20, "random_scale": 0}, {"core_dist": 2, "algo": "cubic"}, {}])
-def test_a_blend_follows_globato(ours, theirs, tmp_path, args):
-    truth = coast(4, [1] * 4).truth[100:220, :330]
+def seam_scene(tmp_path, seed, gap=190, offset=3):
+    """A disc of exact cells with holes, in a blurred survey that is `offset` too high and has no cell west of `gap`."""
+    truth = coast(seed, [1] * 4).truth[100:220, :330]
     rows, columns = np.indices(truth.shape)
-    better = (np.hypot(rows - 60, columns - 250) < 30) & (np.random.default_rng(4).random(truth.shape) < 0.95)
-    z = np.where(better, truth, ndimage.gaussian_filter(truth, 2) + 3)
-    z[:, :190] = np.nan
+    better = (np.hypot(rows - 60, columns - 250) < 30) & (np.random.default_rng(seed).random(truth.shape) < 0.95)
+    z = np.where(better, truth, ndimage.gaussian_filter(truth, 2) + offset)
+    z[:, :gap] = np.nan
     write_stack(tmp_path / STACK, z, np.where(better, 1, 0.25), GLOBATO_WEIGHT_TIERS="[1.0]")
+    return truth, z
+
+
+@pytest.mark.parametrize("args", [{"blend_dist": 20}, {"core_dist": 2, "algo": "cubic"}, {}])
+def test_a_blend_follows_globato(ours, theirs, tmp_path, args):
+    (_, z), args = seam_scene(tmp_path, 4), args | {"random_scale": 0}
     made = [ours("ms_blend", **args), theirs(MultiStackBlend, **args, chunk_size="full")]
 
     for band in range(2, 8):
@@ -283,17 +290,29 @@ def test_a_blend_follows_globato(ours, theirs, tmp_path, args):
     assert (np.isnan(made[0]) == np.isnan(z)).all()
     moved, seam = [abs(dem - z) > 1e-4 for dem in made]
     assert (moved ^ seam).sum() < 0.05 * seam.sum()
-    apart, errors = rms((made[0] - made[1])[seam]), [rms((dem - truth)[seam]) for dem in made]
-    print(f"ms_blend: {errors[0]:.2f} / {errors[1]:.2f}, {apart:.2f} apart")
-    assert apart < rms((z - made[1])[seam]) / 3 and errors[0] < 1.05 * errors[1]
+    assert rms((made[0] - made[1])[seam]) < rms((z - made[1])[seam]) / 3
 
 
-def test_random_scale_spares_that_share_of_the_seam(ours, tmp_path):
-    columns = np.indices((200, 100))[1]
+@pytest.mark.parametrize("args", [{}, hook_in("recipes/western_ak.yaml", "ms_blend")])
+def test_a_blend_is_on_average_nearer_the_ground_than_globatos(ours, theirs, tmp_path, args):
+    ratios = []
+    for seed, (gap, offset) in enumerate(itertools.product([190, 235], [0.3, 1, 3]), 20):
+        truth, z = seam_scene(tmp_path, seed, gap, offset)
+        made = [ours("ms_blend", **args), theirs(MultiStackBlend, **args, chunk_size="full")]
+        seam = (abs(made[0] - z) > 1e-4) | (abs(made[1] - z) > 1e-4)
+        ratios.append(rms((made[0] - truth)[seam]) / rms((made[1] - truth)[seam]))
+        (tmp_path / "theirs.tif").unlink()
+    print(f"ms_blend {args}: {np.round(ratios, 2)}")
+    assert np.mean(ratios) < 1 and max(ratios) < 1.1
+
+
+def test_random_scale_spares_more_of_the_seam_further_out(ours, tmp_path):
+    columns = np.indices((1000, 100))[1]
     z = np.where(columns < 40, 0, 5.0 + columns)
     write_stack(tmp_path / STACK, z, np.where(columns < 40, 1, 0.5))
-    spared = ours("ms_blend", blend_dist=20, random_scale=0.25, slope_scale=0) == z
-    assert 0.2 < spared[:, 40:50].mean() < 0.3
+    spared = ours("ms_blend", blend_dist=21, random_scale=0.5, slope_scale=0) == z
+    assert not spared[:, 40].any()
+    np.testing.assert_allclose(spared[:, 40:58].mean(axis=0), 0.5 * np.arange(18) / 20, atol=0.05)
 
 
 def test_the_shipped_hooks_take_points_to_a_dem(swathe, tmp_path):

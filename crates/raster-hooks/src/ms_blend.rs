@@ -26,7 +26,8 @@ pub struct MsBlendArgs {
     pub blend_dist: Option<u16>,
     /// Poorer cells in gaps of up to twice this width between better ones are replaced. Default: 1.
     pub core_dist: Option<u16>,
-    /// The share of the seam's steep cells that stay as they are. Their position chooses them. Default: 0.025.
+    /// The share of the steep cells that stay as they are, at the seam's far edge. It falls to none beside the better
+    /// cells. Default: 0.025.
     pub random_scale: Option<f32>,
     /// A cell is steep from this share of the steepest slope in the seam nearby. Default: 0.5.
     pub slope_scale: Option<f32>,
@@ -49,7 +50,7 @@ pub enum SeamShape {
 
 impl RasterHook for MsBlendArgs {
     const NAMES: &'static [&'static str] = &["ms_blend", "ms-blend"];
-    const OUTPUT: OutputKind = OutputKind { suffix: "_blended", endings: &["tif", "tiff"], is_dem: true };
+    const OUTPUT: OutputKind = OutputKind::dem("_blended");
     type Operation = KeepHeights;
 
     fn output(&self) -> &OutputOptions {

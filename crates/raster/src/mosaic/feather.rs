@@ -22,7 +22,7 @@ pub struct Feather {
     pub width: u16,
     /// Gaps between better cells that are up to twice this wide count as enclosed.
     pub closing: u16,
-    /// The share of the seam's steep cells that stay as they are.
+    /// The share of the steep cells that stay as they are, at the seam's far edge. Beside the better cells none do.
     pub spared: f32,
     /// A cell is steep from this share of the steepest slope in its tile's seam.
     pub steep: f32,
@@ -61,11 +61,11 @@ impl Feather {
         each_cell(core, |place| {
             let (index, at) = (all.index(place), anchors.index(place));
             let (z, weight, steps) = (heights[index], all.bands[WEIGHT][index], to_closed[index]);
-            if !is_in_seam(index) || steps > 0 && lot(place) < self.spared && is_steep(index) {
+            let kept = f32::from(steps.saturating_sub(1)) / f32::from(self.width.max(2) - 1);
+            if !is_in_seam(index) || lot(place) < self.spared * kept && is_steep(index) {
                 (anchors.bands[Z][at], anchors.bands[WEIGHT][at]) = (z, weight);
             } else {
-                (seam.bands[Z][at], seam.bands[KEPT][at]) =
-                    (z, f32::from(steps) / f32::from(self.width.max(1)));
+                (seam.bands[Z][at], seam.bands[KEPT][at]) = (z, kept);
                 seam.bands[WEIGHT][at] = if steps == 0 { self.least_weight } else { weight };
             }
         });
