@@ -33,7 +33,11 @@ impl<'a, H: Host> Sums<'a, H> {
     pub fn new(host: &'a H, statistic: Statistic, allowance: u64) -> Self {
         // A browser's temporary files are slow.
         let spills_early = statistic == Statistic::Stack && host.runs_programs();
-        let allowance = if spills_early { allowance.min(STACK_BYTES) } else { allowance };
+        // The other half is for the sums of pieces in flight, which can take three times what their points do.
+        Self::within(host, statistic, if spills_early { STACK_BYTES.min(allowance / 2) } else { allowance })
+    }
+
+    fn within(host: &'a H, statistic: Statistic, allowance: u64) -> Self {
         Self {
             host,
             statistic,
@@ -47,7 +51,7 @@ impl<'a, H: Host> Sums<'a, H> {
 
     /// An empty grid with the same allowance.
     pub fn blank(&self) -> Self {
-        Self::new(self.host, self.statistic, self.allowance)
+        Self::within(self.host, self.statistic, self.allowance)
     }
 
     pub fn bands(&self) -> usize {
