@@ -32,7 +32,7 @@ pub struct FormatCogArgs {
 
 impl RasterHook for FormatCogArgs {
     const NAMES: &'static [&'static str] = &["format_cog", "format-cog"];
-    const OUTPUT: OutputKind = OutputKind { suffix: "_cog", endings: &["tif", "tiff"], is_dem: true };
+    const OUTPUT: OutputKind = OutputKind::dem("_cog");
     const REPLACES: Replaces = Replaces::ItsDem;
     type Operation = KeepHeights;
 

@@ -56,6 +56,13 @@ pub struct OutputKind {
     pub is_dem: bool,
 }
 
+impl OutputKind {
+    /// A GeoTIFF that later hooks take as the DEM.
+    pub const fn dem(suffix: &'static str) -> Self {
+        Self { suffix, endings: &["tif", "tiff"], is_dem: true }
+    }
+}
+
 /// Which of the files that the run has made a hook's output may take the place of.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Replaces {

@@ -93,8 +93,7 @@ impl MsBinaryCudemArgs {
 
 impl RasterHook for MsBinaryCudemArgs {
     const NAMES: &'static [&'static str] = &["ms_binary_cudem", "ms-binary-cudem"];
-    const OUTPUT: OutputKind =
-        OutputKind { suffix: "_binary_cudem", endings: &["tif", "tiff"], is_dem: true };
+    const OUTPUT: OutputKind = OutputKind::dem("_binary_cudem");
     type Operation = KeepHeights;
 
     fn output(&self) -> &OutputOptions {

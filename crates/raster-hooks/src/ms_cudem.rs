@@ -35,7 +35,7 @@ pub struct MsCudemArgs {
 
 impl RasterHook for MsCudemArgs {
     const NAMES: &'static [&'static str] = &["ms_cudem", "ms-cudem"];
-    const OUTPUT: OutputKind = OutputKind { suffix: "_cudem", endings: &["tif", "tiff"], is_dem: true };
+    const OUTPUT: OutputKind = OutputKind::dem("_cudem");
     type Operation = KeepHeights;
 
     fn output(&self) -> &OutputOptions {

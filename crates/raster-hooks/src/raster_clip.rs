@@ -48,7 +48,7 @@ pub struct Clip {
 
 impl RasterHook for RasterClipArgs {
     const NAMES: &'static [&'static str] = &["raster_clip", "raster-clip"];
-    const OUTPUT: OutputKind = OutputKind { suffix: "_clipped", endings: &["tif", "tiff"], is_dem: true };
+    const OUTPUT: OutputKind = OutputKind::dem("_clipped");
     const MAY_PRECEDE_STREAM: bool = true;
     type Operation = Clip;
 

@@ -28,7 +28,7 @@ pub struct RasterCropArgs {
 
 impl RasterHook for RasterCropArgs {
     const NAMES: &'static [&'static str] = &["raster_crop", "raster-crop"];
-    const OUTPUT: OutputKind = OutputKind { suffix: "_cropped", endings: &["tif", "tiff"], is_dem: true };
+    const OUTPUT: OutputKind = OutputKind::dem("_cropped");
     const MAY_PRECEDE_STREAM: bool = true;
     const REPLACES: Replaces = Replaces::WhatItNames;
     type Operation = KeepHeights;

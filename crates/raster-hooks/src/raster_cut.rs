@@ -26,7 +26,7 @@ pub struct RasterCutArgs {
 
 impl RasterHook for RasterCutArgs {
     const NAMES: &'static [&'static str] = &["raster_cut", "raster-cut"];
-    const OUTPUT: OutputKind = OutputKind { suffix: "_cut", endings: &["tif", "tiff"], is_dem: true };
+    const OUTPUT: OutputKind = OutputKind::dem("_cut");
     const MAY_PRECEDE_STREAM: bool = true;
     type Operation = KeepHeights;
 

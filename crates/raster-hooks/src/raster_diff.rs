@@ -55,7 +55,7 @@ pub struct Compare {
 
 impl RasterHook for RasterDiffArgs {
     const NAMES: &'static [&'static str] = &["raster_diff", "raster-diff"];
-    const OUTPUT: OutputKind = OutputKind { suffix: "_diff", endings: &["tif", "tiff"], is_dem: true };
+    const OUTPUT: OutputKind = OutputKind::dem("_diff");
     type Operation = Compare;
 
     fn output(&self) -> &OutputOptions {

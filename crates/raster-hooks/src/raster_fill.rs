@@ -59,7 +59,7 @@ impl RasterFillArgs {
 
 impl RasterHook for RasterFillArgs {
     const NAMES: &'static [&'static str] = &["raster_fill", "raster-fill"];
-    const OUTPUT: OutputKind = OutputKind { suffix: "_filled", endings: &["tif", "tiff"], is_dem: true };
+    const OUTPUT: OutputKind = OutputKind::dem("_filled");
     type Operation = FillGaps;
 
     fn output(&self) -> &OutputOptions {

@@ -32,7 +32,7 @@ pub struct RemoveFlats(Flats);
 
 impl RasterHook for RasterFlatsArgs {
     const NAMES: &'static [&'static str] = &["raster_flats", "raster-flats"];
-    const OUTPUT: OutputKind = OutputKind { suffix: "_deflat", endings: &["tif", "tiff"], is_dem: true };
+    const OUTPUT: OutputKind = OutputKind::dem("_deflat");
     const MAY_PRECEDE_STREAM: bool = true;
     type Operation = RemoveFlats;
 

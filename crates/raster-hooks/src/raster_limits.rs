@@ -37,7 +37,7 @@ impl RasterLimitsArgs {
 
 impl RasterHook for RasterLimitsArgs {
     const NAMES: &'static [&'static str] = &["raster_limits", "raster-limits"];
-    const OUTPUT: OutputKind = OutputKind { suffix: "_processed", endings: &["tif", "tiff"], is_dem: true };
+    const OUTPUT: OutputKind = OutputKind::dem("_processed");
     const MAY_PRECEDE_STREAM: bool = true;
     type Operation = KeepBetween;
 

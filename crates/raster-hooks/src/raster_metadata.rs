@@ -49,7 +49,7 @@ fn parse_tags(text: &str) -> Result<Vec<(String, String)>> {
 
 impl RasterHook for RasterMetadataArgs {
     const NAMES: &'static [&'static str] = &["raster_metadata", "raster-metadata"];
-    const OUTPUT: OutputKind = OutputKind { suffix: "_tagged", endings: &["tif", "tiff"], is_dem: true };
+    const OUTPUT: OutputKind = OutputKind::dem("_tagged");
     const REPLACES: Replaces = Replaces::ItsDem;
     type Operation = KeepHeights;
 

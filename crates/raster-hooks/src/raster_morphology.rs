@@ -45,7 +45,7 @@ pub struct Morph(Morphology);
 
 impl RasterHook for RasterMorphologyArgs {
     const NAMES: &'static [&'static str] = &["raster_morphology", "raster-morphology"];
-    const OUTPUT: OutputKind = OutputKind { suffix: "_morph", endings: &["tif", "tiff"], is_dem: true };
+    const OUTPUT: OutputKind = OutputKind::dem("_morph");
     const MAY_PRECEDE_STREAM: bool = true;
     type Operation = Morph;
 

@@ -34,7 +34,7 @@ pub struct MergeSmall(Sieve);
 
 impl RasterHook for RasterSieveArgs {
     const NAMES: &'static [&'static str] = &["raster_sieve", "raster-sieve"];
-    const OUTPUT: OutputKind = OutputKind { suffix: "_sieve", endings: &["tif", "tiff"], is_dem: true };
+    const OUTPUT: OutputKind = OutputKind::dem("_sieve");
     const MAY_PRECEDE_STREAM: bool = true;
     type Operation = MergeSmall;
 

@@ -40,8 +40,7 @@ impl RasterSlopeArgs {
 
 impl RasterHook for RasterSlopeArgs {
     const NAMES: &'static [&'static str] = &["raster_slope", "raster-slope"];
-    const OUTPUT: OutputKind =
-        OutputKind { suffix: "_slope_filtered", endings: &["tif", "tiff"], is_dem: true };
+    const OUTPUT: OutputKind = OutputKind::dem("_slope_filtered");
     const MAY_PRECEDE_STREAM: bool = true;
     type Operation = KeepSlopes;
 

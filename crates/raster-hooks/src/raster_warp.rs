@@ -53,7 +53,7 @@ pub struct KeepHeights;
 
 impl RasterHook for RasterWarpArgs {
     const NAMES: &'static [&'static str] = &["raster_warp", "raster-warp"];
-    const OUTPUT: OutputKind = OutputKind { suffix: "_warped", endings: &["tif", "tiff"], is_dem: true };
+    const OUTPUT: OutputKind = OutputKind::dem("_warped");
     const MAY_PRECEDE_STREAM: bool = true;
     type Operation = KeepHeights;
 

@@ -27,7 +27,7 @@ pub struct RasterWriteArgs {
 
 impl RasterHook for RasterWriteArgs {
     const NAMES: &'static [&'static str] = &["raster_write", "raster-write", "raster-stream-write-raster"];
-    const OUTPUT: OutputKind = OutputKind { suffix: "_final", endings: &["tif", "tiff"], is_dem: true };
+    const OUTPUT: OutputKind = OutputKind::dem("_final");
     const SYNONYMS: &[[&str; 2]] = &[["output_path", "output"]];
     type Operation = KeepHeights;
 

@@ -37,7 +37,7 @@ impl RasterZscoreArgs {
 
 impl RasterHook for RasterZscoreArgs {
     const NAMES: &'static [&'static str] = &["raster_zscore", "raster-zscore"];
-    const OUTPUT: OutputKind = OutputKind { suffix: "_zscore", endings: &["tif", "tiff"], is_dem: true };
+    const OUTPUT: OutputKind = OutputKind::dem("_zscore");
     const MAY_PRECEDE_STREAM: bool = true;
     type Operation = RemoveSpikes;
 
