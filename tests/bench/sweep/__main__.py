@@ -12,15 +12,22 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 sys.path.append(str(HERE.parent))
 from coastal_jobs import coastal_jobs  # noqa: E402
-from jobs import jobs, node  # noqa: E402
+from entry_jobs import entry_jobs  # noqa: E402
+from format_jobs import format_jobs  # noqa: E402
+from gaps import gaps  # noqa: E402
+from jobs import TOOLS, jobs, node  # noqa: E402
 from timing import measure  # noqa: E402
+from vector_jobs import vector_jobs  # noqa: E402
 
 ROOT = HERE.parents[2]
 SWATHE = os.environ.get("SWATHE", ROOT / "target/release/swathe")
 SURVEY = ROOT / "../shared/corpus/points/test_semis_2023_0292_6833_LA93_IGN69.laz"
-MADE_FROM = {f"cells.{ending}": "cells.tif" for ending in ("nc", "img", "asc")}
-# The tests' environment writes these, since it has GeoPandas and pye57.
-OF_SURVEYS = "points.e57 points.parquet soundings.gpkg soundings.gdb chart.000 swath.fbt".split()
+MADE_FROM = {f"cells.{ending}": ["cells.tif"] for ending in ("nc", "img", "asc", "bag")}
+MADE_FROM |= {"cells.vrt": ["cells.tif", "coarse.tif"], "nodes.bag": ["coarse.tif"]}
+MADE_FROM |= {f"soundings.{ending}": ["soundings.xyz"] for ending in ("xyz.gz", "tgz")}
+# The tests' environment writes these, since it has GeoPandas, pye57 and a driver for BAG.
+OF_SURVEYS = ("points.e57", "points.parquet", "soundings", "ehydro", "chart", "swath", "atl24", "tiles", "parcels")
+OF_SURVEYS += ("cells.bag", "nodes.bag")
 IN_NODE = f"""import * as swathe from "{(ROOT / "pkg/dist/node.js").as_uri()}";
 import {{ readFile }} from "fs/promises";
 const files = undefined, text = (name) => readFile(name, "utf8");"""
@@ -40,23 +47,30 @@ os.environ |= {"SWATHE_SIDECARS": "off", "PROJ_NETWORK": "OFF"}
 
 def make(name, size):
     """In a process of its own, since a child's peak memory starts from its parent's."""
-    if name in MADE_FROM:
-        make(MADE_FROM[name], size)
+    for source in MADE_FROM.get(name, []):
+        make(source, size)
     if not Path(name).exists():
-        python = Path(os.environ["FETCHEZ_BIN"], "python") if name in OF_SURVEYS else sys.executable
+        python = TOOLS / "python" if name.startswith(OF_SURVEYS) else sys.executable
         subprocess.check_call([python, HERE / "inputs.py", name, survey, size])
 
 
-def in_process(command):
+def clean():
+    """Removes what a run made, so that the next does the same work."""
     shutil.rmtree("out", ignore_errors=True)
     os.mkdir("out")
-    for left in [*Path().glob("zips/*.xyz"), *Path().glob("audit*.json")]:
-        left.unlink()
+    for pattern in ("zips/*.xyz", "zips/*.json", "audit*.json", "*.inf"):
+        for left in Path().glob(pattern):
+            left.unlink()
+
+
+def in_process(command):
+    clean()
     wall, cpu, memory = measure(command() if callable(command) else command, stderr=subprocess.DEVNULL)
     return cpu if arguments.cpu else wall, memory
 
 
 def in_page(browser, job):
+    clean()
     print(json.dumps({"inputs": job.inputs, "script": job.script}), file=browser.stdin, flush=True)
     return float(browser.stdout.readline()), 0
 
@@ -66,7 +80,7 @@ def row(job, browser):
     ways = {
         "CLI": job.words and (lambda: in_process(command)),
         "Node": job.script and (lambda: in_process(node(IN_NODE + job.script))),
-        "Chromium": job.script and (lambda: in_page(browser, job)),
+        "Chromium": job.script and job.in_browser and (lambda: in_page(browser, job)),
         **{name: lambda peer=peer: in_process(peer) for name, peer in job.peers.items()},
     }
     chosen = {name: way for name, way in ways.items() if way and name in (arguments.only or name)}
@@ -88,9 +102,14 @@ for size in arguments.sizes.split(","):
     info = json.loads(subprocess.check_output([SWATHE, "info", "points.laz", "--json"]))
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(["node", HERE / "chromium.js"], **pipes) as browser:
-        table = jobs(info["bounds"], info["epsg"], browser.stdout.readline().strip(), size == "large") | coastal_jobs()
+        server, is_large = browser.stdout.readline().strip(), size == "large"
+        table = jobs(info["bounds"], info["epsg"], server, is_large) | format_jobs() | coastal_jobs(is_large)
+        table |= vector_jobs() | entry_jobs(server, is_large)
         print(f"\n| Job, {size} | Command | Node | Chromium | Peer | Lead |\n|---|---|---|---|---|---|")
         for name in arguments.jobs or table:
             for needed in table[name].inputs:
                 make(needed, size)
             print("|", " | ".join([name, *row(table[name], browser)]), "|", flush=True)
+
+if missing := gaps(SWATHE, table.values()):
+    sys.exit(f"No job uses {', '.join(missing)}. Add one, or see tests/bench/sweep/gaps.py")

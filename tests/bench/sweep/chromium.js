@@ -27,7 +27,7 @@ await scope(async (t) => {
     const isFolder = inputs.some((input) => statSync(input).isDirectory());
     await page.setInputFiles(isFolder ? "#folder" : "#files", inputs);
     const seconds = await page.evaluate(`(async () => {
-      const files = [...document.querySelectorAll("input")].flatMap((input) => [...input.files]).filter((file) => !file.name.endsWith(".xyz"));
+      const files = [...document.querySelectorAll("input")].flatMap((input) => [...input.files]);
       const text = (name) => files.find((file) => file.name === name).text();
       const start = performance.now(), swathe = await import("/dist/web.js");
       ${script};

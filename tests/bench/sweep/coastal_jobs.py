@@ -1,33 +1,30 @@
-"""The sweep's jobs for the formats of surveys, and for the hooks that Globato has."""
+"""The sweep's jobs for the hooks that Globato has."""
 
-import json
-import os
-from pathlib import Path
+import math
 
-from jobs import COG, Job, gdal, hooks, python, scan
-
-TOOLS = Path(os.environ["FETCHEZ_BIN"])
+from jobs import COG, gdal, hook, hooks, recipe
 
 
-def hook(name, **args):
-    return {"name": name, "args": args}
+def beside_globato(sources, *chain, also=(), **keys):
+    modules = [{"module": "file", "args": {"paths": source}} for source in sources]
+    return recipe("Globato", [*sources, *also], modules, chain, **keys)
 
 
-def beside_globato(source, *chain, also=(), **keys):
-    """One recipe, which Globato runs too."""
-    name = f"{'-'.join(own['name'] for own in chain)}.yaml"
-    recipe = {"project": {"name": "sweep"}, "global_hooks": chain} | keys
-    Path(name).write_text(json.dumps(recipe | {"modules": [{"module": "file", "args": {"paths": source}}]}))
-    script = f"await swathe.run({json.dumps(recipe | {'modules': [source]})}, {{ files }})"
-    return Job([source, *also], ["run", name], script, {"Globato": [TOOLS / "fetchez", "--quiet", "run", name]})
+def disc(radius):
+    """A polygon about the middle of the soundings."""
+    ring = [
+        [radius * math.cos(at * math.tau / 200) - 69.875, radius * math.sin(at * math.tau / 200) + 43.125]
+        for at in range(200)
+    ]
+    return {"type": "Polygon", "coordinates": [ring + ring[:1]]}
 
 
-def coastal_jobs():
-    def filtered(*chain, source="soundings.xyz", after=(), also=()):
+def coastal_jobs(is_large):
+    def filtered(*chain, sources=("soundings.xyz",), after=(), also=()):
         # Globato's interpolation fails unless the region's tag is in the name of its stack.
         stack = hook("multi_stack", res="1s", crs="EPSG:4326", output="out/%batch_name%_stack.tif")
         chain = [hook("set_srs", srs="EPSG:4326"), *chain, stack, *after]
-        return beside_globato(source, *chain, also=also, region=[-70, -69.75, 43, 43.25])
+        return beside_globato(sources, *chain, also=also, region=[-70, -69.75, 43, 43.25])
 
     def from_stack(name, also, **args):
         stream = hook("raster_stream", stream_type="raster", stage="collection")
@@ -37,27 +34,36 @@ def coastal_jobs():
         command = gdal(f"gdal raster {peer} -q {COG} -o out/dem.tif")
         return hooks("cells.tif", f"{words},output=out/dem.tif", peers={"GDAL": command}, **more)
 
-    def on_cells(name, **args):
-        return beside_globato("cells.tif", hook(name, output="out/dem.tif", stage="collection", **args))
+    def copy(source, words, peer=None):
+        """`peer` is what GDAL reads, with any options."""
+        command = gdal(f"gdal_translate -q -of COG -co COMPRESS=DEFLATE -co PREDICTOR=YES {peer or source} out/dem.tif")
+        return hooks(source, f"{words}output=out/dem.tif", peers={"GDAL": command})
 
-    def read_by(tool, name):
-        return scan(name, {tool: python(f"{tool}_scan", name, interpreter=TOOLS / "python")})
+    def on_cells(name, source="cells.tif", also=(), **args):
+        return beside_globato([source], hook(name, output="out/dem.tif", stage="collection", **args), also=also)
 
+    # The extent of cells.tif, and a box that leaves out a tenth on each side.
+    side = 6000 if is_large else 700
+    west, east, south, north = (corner + side * share // 10 for corner in (500_000, 5_000_000) for share in (1, 9))
+    box, window = f"{west}/{east}/{south}/{north}", f"vrt://cells.tif?projwin={west},{north},{east},{south}"
+    whole = f"500000 {5_000_000 + side} {500_000 + side} 5000000"
     shore = {"barrier": "shore.geojson", "res": "1s"}
     return {
-        "scan-erdas": scan("cells.img", {"GDAL": gdal("gdalinfo -stats cells.img")}),
-        "scan-ascii": scan("cells.asc", {"GDAL": gdal("gdalinfo -stats cells.asc")}),
-        "scan-ply": scan("points.ply", {"PDAL": "pdal info --stats points.ply".split()}),
-        "scan-e57": read_by("pye57", "points.e57"),
-        "scan-parquet": read_by("pyarrow", "points.parquet"),
-        "scan-gpkg": read_by("pyogrio", "soundings.gpkg"),
-        "scan-gdb": read_by("pyogrio", "soundings.gdb"),
-        "scan-chart": read_by("pyogrio", "chart.000"),
-        "scan-fbt": read_by("globato", "swath.fbt"),
         "outliers": filtered(hook("outlierz")),
         "land-mask": filtered(hook("point_raster_mask", **shore), also=["shore.geojson"]),
         "water": filtered(hook("water_surface_filter", **shore), also=["shore.geojson"]),
         "reference": filtered(hook("rq", reference="reference.tif", builder="grid"), also=["reference.tif"]),
+        "weights": filtered(hook("dynamic-weight", source_field="z", method="inverse_squared", offset=1)),
+        "claims": filtered(
+            hook("set-entry", key="claim_priority", rules={"*.tif": 2, "*.xyz": 1}),
+            hook("set-entry", key="claim_geometry", rules={"*.tif": disc(0.05), "*.xyz": disc(0.15)}),
+            hook("spatial-claim"),
+            hook("claim-grid-filter", res="1s"),
+            sources=["reference.tif", "soundings.xyz"],
+        ),
+        "source-masks": filtered(
+            hook("source-masks", res="1s", output="out/masks.vrt", vector_output="out/masks.gpkg")
+        ),
         "provenance": filtered(
             hook("provenance", res="1s", output="out/bits.tif"),
             after=[hook("stack_provenance", output="out/kept.vrt", vector_output="out/kept.gpkg")],
@@ -72,6 +78,13 @@ def coastal_jobs():
             weights=[0.5],
             output="out/dem.tif",
         ),
+        "step-down": on_cells("ms_cudem", "stack.tif", resolutions="1s/3s", weights=[1, 0.25]),
+        "blend": on_cells("ms_blend", "patch.tif"),
+        "save-stack": copy("stack.tif", "raster_write:"),
+        "to-cog": copy("cells.img", "format_cog:"),
+        "tags": copy("cells.tif", "raster_metadata:tags=Project=Sweep,", "-mo Project=Sweep cells.tif"),
+        "crop": copy("cells.tif", f"raster_crop:region={box},", window),
+        "cut": copy("cells.tif", f"raster_cut:region={box},", f"-projwin {whole} {window}"),
         "raster-clip": beside_gdal(
             "raster_clip:barrier=zone.geojson", "clip -i cells.tif --like zone.geojson", also=["zone.geojson"]
         ),
@@ -81,6 +94,10 @@ def coastal_jobs():
         ),
         "sieve": beside_gdal("raster_sieve:size=10", "sieve -i cells.tif -s 10 -c"),
         "flats": on_cells("raster_flats"),
+        "steeps": on_cells("raster_slope", max_val=0.8),
+        "disagreement": on_cells(
+            "raster_diff", also=["coarse.tif"], aux_path="coarse.tif", mode="filter", threshold=2.5
+        ),
         "spikes": on_cells("raster_zscore"),
         "geoshade": on_cells("viz_geoshade", cmap="coastal_relief", z_min=500, z_max=900),
     }

@@ -1,12 +1,15 @@
 """Makes one of the sweep's inputs in the working directory: `inputs.py NAME SURVEY.laz small|large`."""
 
+import gzip
 import importlib
+import itertools
 import json
 import math
 import os
 import shutil
 import subprocess
 import sys
+import tarfile
 import zipfile
 from pathlib import Path
 
@@ -15,6 +18,7 @@ import laspy
 import netCDF4
 import numpy as np
 import rasterio
+import rasterio.shutil
 
 name, survey, size = sys.argv[1:]
 POINTS, SIDE, ZONES, ZIPS = {"small": (0, 700, 20, 20), "large": (7e6, 6000, 3000, 3000)}[size]
@@ -45,6 +49,22 @@ def us_nga_egm96_15_tif(out):
 
 def points_csv(out):
     np.savetxt(out, laspy.read("points.laz").xyz, "%.2f", ",", header="x,y,z", comments="")
+
+
+def floor_tif(out):
+    """A level surface beneath the points, at their median height, in cells of 5 m."""
+    las = laspy.read("points.laz")
+    low, high = las.header.mins - 5, las.header.maxs + 5
+    cols, rows = ((high - low)[:2] / 5 + 1).astype(int)
+    place = rasterio.Affine(5, 0, low[0], 0, -5, high[1])
+    with rasterio.open(out, "w", "COG", cols, rows, 1, las.header.parse_crs(), place, "float32") as file:
+        file.write(np.full((rows, cols), np.median(las.z)), 1)
+
+
+def plots_csv(out):
+    with laspy.open("points.laz") as reader:
+        places = random.uniform(reader.header.mins[:2], reader.header.maxs[:2], (ZONES, 2))
+    np.savetxt(out, places, "%.2f", ",", header="easting,northing", comments="")
 
 
 def points_copc_laz(out):
@@ -165,6 +185,71 @@ def cells_asc(out):
     subprocess.check_call(["gdal_translate", "-q", "-of", "AAIGrid", "-co", "DECIMAL_PRECISION=2", "cells.tif", out])
 
 
+def cells_vrt(out):
+    subprocess.check_call(["gdalbuildvrt", "-q", "-resolution", "highest", out, "coarse.tif", "cells.tif"])
+
+
+def cells_bag(out, source="cells.tif"):
+    rasterio.shutil.copy(f"vrt://{source}?bands=1,1", out, driver="BAG")
+
+
+def nodes_bag(out):
+    """Variable resolution: five by five nodes in each cell of coarse.tif."""
+    cells_bag(out, "coarse.tif")
+    with h5py.File(out, "a") as file:
+        coarse = file["BAG_root/elevation"][:]
+        first = np.arange(coarse.size, dtype="u4").reshape(coarse.shape) * 25
+        fields = np.broadcast_arrays(first, *np.uint32([5, 5]), *np.float32([4, 4, 2, 2]))
+        names = "index,dimensions_x,dimensions_y,resolution_x,resolution_y,sw_corner_x,sw_corner_y"
+        file["BAG_root/varres_metadata"] = np.rec.fromarrays(fields, names=names)
+        noise = random.random((2, coarse.size * 25), "f4").round(2)
+        nodes = np.rec.fromarrays([coarse.repeat(25) + noise[0], noise[1]], names="depth,depth_uncrt")
+        file.create_dataset("BAG_root/varres_refinements", data=nodes[None], compression=6)
+
+
+def n44w124_hgt(out):
+    random.integers(3000, size=(3601 if size == "large" else 1201) ** 2).astype(">i2").tofile(out)
+
+
+def stack_tif(out, side=SIDE // 3):
+    """A poor survey with gaps, and islands of a better one that is 3 m lower."""
+    rows, cols = np.indices((side, side))
+    better = np.sin(rows / 40) * np.sin(cols / 55) > 0.5
+    z = np.cos(rows / 170) * np.sin(cols / 230) * 150 + random.random((side, side)) - 3 * better
+    bands = np.broadcast_arrays(
+        z, 1, np.where(better, 1, 0.25), 0.25, 0.5, (cols + 0.5) / 3600 - 70, 44 - (rows + 0.5) / 3600
+    )
+    place, layout = rasterio.Affine(1 / 3600, 0, -70, 0, -1 / 3600, 44), {"compress": "deflate", "tiled": True}
+    with rasterio.open(out, "w", "GTiff", side, side, 7, "EPSG:4326", place, "float32", -9999, **layout) as file:
+        file.write(np.where(np.sin(rows / 5) * np.sin(cols / 7) > 0.7, -9999, bands))
+        file.update_tags(GLOBATO_DATATYPE="MULTI_STACK")
+
+
+def patch_tif(out):
+    """A smaller stack, since Globato takes minutes to blend the other."""
+    stack_tif(out, SIDE // 10)
+
+
+def tiles(out):
+    """Small rasters that overlap, each with a zipped shapefile of its outline."""
+    import geopandas
+    import shapely
+
+    os.mkdir(out)
+    for index, (x, y) in enumerate(CORNER + random.uniform(0, 2000, (ZIPS // 10, 2))):
+        place = rasterio.Affine(1, 0, x, 0, -1, y)
+        rasterio.open(f"{out}/{index}.tif", "w", "GTiff", 256, 256, 1, "EPSG:32610", place, "uint8").close()
+        shape = shapely.geometry.shape(outline([x, y], [128, 128], 500))
+        geopandas.GeoDataFrame(geometry=[shape], crs=32610).to_file(f"{out}/{index}.shp.zip", "ESRI Shapefile")
+
+
+def parcels(out):
+    os.mkdir(out)
+    subprocess.check_call(
+        [sys.executable, Path(__file__).parents[1] / "overlay.py", "make", str(SOUNDINGS // 10)], cwd=out
+    )
+
+
 def points_ply(out):
     subprocess.check_call(["pdal", "translate", "points.laz", out, "--writers.ply.storage_mode=little endian"])
 
@@ -194,14 +279,62 @@ def soundings_xyz(out):
     np.savetxt(out, np.transpose(soundings()), "%.7f %.7f %.2f")
 
 
-def soundings_gpkg(out, driver="GPKG"):
+def soundings_xyz_gz(out):
+    Path(out).write_bytes(gzip.compress(Path("soundings.xyz").read_bytes(), 6))
+
+
+def soundings_tgz(out):
+    with tarfile.open(out, "w:gz", compresslevel=6) as archive:
+        archive.add("soundings.xyz", "out/soundings.xyz")
+
+
+def soundings_gpkg(out, driver="GPKG", count=SOUNDINGS // 4):
     import geopandas
 
-    geopandas.GeoDataFrame(geometry=geopandas.points_from_xy(*soundings(SOUNDINGS // 4), crs=4326)).to_file(out, driver)
+    geopandas.GeoDataFrame(geometry=geopandas.points_from_xy(*soundings(count), crs=4326)).to_file(out, driver)
 
 
 def soundings_gdb(out):
     soundings_gpkg(out, "OpenFileGDB")
+
+
+def soundings_fgb(out):
+    soundings_gpkg(out, "FlatGeobuf")
+
+
+def soundings_shz(out):
+    soundings_gpkg(out, "ESRI Shapefile")
+
+
+def soundings_geojson(out):
+    soundings_gpkg(out, "GeoJSON", SOUNDINGS // 20)
+
+
+def soundings_kml(out):
+    soundings_gpkg(out, "KML", SOUNDINGS // 20)
+
+
+def ehydro_gdb(out):
+    x, y, z = soundings(SOUNDINGS // 4)
+    survey_files().write_layers(out, {"SurveyPoint": survey_files().survey_points(x, y, z - 40, "EPSG:26919")})
+
+
+def atl03_h5(out):
+    x, y, z = soundings(SOUNDINGS // 2)
+    photons = {
+        "lon_ph": x,
+        "lat_ph": y,
+        "h_ph": z.astype("f4"),
+        "signal_conf_ph": random.integers(5, size=(len(z), 5), dtype="i1"),
+    }
+    with h5py.File(out, "w") as file:
+        for beam, name in itertools.product(["gt1l", "gt3r"], photons):
+            chunks = (10_000, *photons[name].shape[1:])
+            file.create_dataset(f"{beam}/heights/{name}", data=photons[name], chunks=chunks, compression=6)
+
+
+def atl24_h5(out):
+    survey_files().write_atl24(out, *soundings(), random.choice([40, 41], SOUNDINGS), random.random(SOUNDINGS))
 
 
 def chart_000(out):
@@ -246,5 +379,5 @@ def outline(centre, reach, vertices):
     return {"type": "Polygon", "coordinates": [np.vstack([ring, ring[0]]).round(3).tolist()]}
 
 
-globals()[name.replace(".", "_")](f"part-{name}")
+globals()[name.lower().replace(".", "_")](f"part-{name}")
 os.rename(f"part-{name}", name)

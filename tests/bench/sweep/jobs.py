@@ -6,8 +6,11 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from zlib import crc32
 
 HERE = Path(__file__).parent
+# The tests' environment, which has Fetchez, Globato, GeoPandas and pye57.
+TOOLS = Path(os.environ["FETCHEZ_BIN"])
 THREADS = "--config GDAL_NUM_THREADS ALL_CPUS --config GDAL_PAM_ENABLED NO"
 COG = "--of COG --co COMPRESS=DEFLATE --co PREDICTOR=YES"
 RASTER = {"type": "writers.gdal", "filename": "out/dem.tif", "resolution": 1, "output_type": "mean", "binmode": True}
@@ -18,6 +21,8 @@ GROUND = {"type": "filters.expression", "expression": "Classification == 2"}
 # SMRF refuses a file in which only some points have return numbers.
 RETURNS = [f"{name} = 1 WHERE {name} < 1" for name in ("ReturnNumber", "NumberOfReturns")]
 UNLABEL = {"type": "filters.assign", "value": ["Classification = 1", *RETURNS]}
+TOPS = [{"type": "filters.gridDecimation", "resolution": 1, "value": "UserData = 255", "where": "ReturnNumber < 2"}]
+TOPS += [{"type": "filters.expression", "expression": "UserData == 255"}]
 TIN = [{"type": "filters.delaunay"}, {"type": "filters.faceraster", "resolution": 1}]
 TIN += [{"type": "writers.raster", "filename": "out/dem.tif", "data_type": "float32"}]
 # Where `../shared/bench/terrain speed` installs R and lidR.
@@ -32,6 +37,7 @@ class Job:
     script: str | None
     # Each peer's command, or a function that gives it once the inputs are there.
     peers: dict
+    in_browser: bool = True
 
 
 def hooks(source, *chain, peers, region=None, also=()):
@@ -41,8 +47,22 @@ def hooks(source, *chain, peers, region=None, also=()):
     return Job([*([] if "://" in source else [source]), *also], words, script, peers)
 
 
-def scan(source, peers):
-    return Job([source], ["info", source, "--scan"], f'await swathe.info("{source}", {{ files, scan: true }})', peers)
+def hook(name, **args):
+    return {"name": name, "args": args}
+
+
+def recipe(peer, inputs, modules, chain, **keys):
+    """One recipe, which Fetchez or Globato runs too."""
+    text = json.dumps({"project": {"name": "sweep"}, "modules": modules, "global_hooks": chain} | keys)
+    name = f"recipe-{crc32(text.encode()):x}.yaml"
+    Path(name).write_text(text)
+    command = [TOOLS / "fetchez", "--quiet", "run", name]
+    return Job(inputs, ["run", name], f"await swathe.run({text}, {{ files }})", {peer: command})
+
+
+def scan(source, peers, also=()):
+    script = f'await swathe.info("{source}", {{ files, scan: true }})'
+    return Job([source, *also], ["info", source, "--scan"], script, peers)
 
 
 def python(*words, interpreter=sys.executable):
@@ -88,14 +108,7 @@ def jobs(bounds, epsg, server, is_large):
     """`bounds` and `epsg` are those of points.laz, and `server` serves the working directory."""
     west, east, south, north = whole = [round(edge) for edge in bounds[:4]]
     w, e, s, n = (3 * west + east) // 4, (west + 3 * east) // 4, (3 * south + north) // 4, (south + 3 * north) // 4
-    fetchez = Path(os.environ["FETCHEZ_BIN"])
     tasks = f"Array({10**6 if is_large else 1000}).keys(), async (item) => item + 1"
-    recipe = {
-        "project": {"name": "archives"},
-        "modules": [{"module": "local_fs", "args": {"path": ["zips"], "ext": ".zip"}}],
-        "global_hooks": [{"name": "unzip"}, {"name": "checksum", "args": {"algo": "sha256"}}, {"name": "audit"}],
-    }
-    Path("archives.yaml").write_text(json.dumps(recipe))
 
     def quarter(source, kind="copc", **more):
         reader = {"type": f"readers.{kind}", "filename": source, "bounds": f"([{w},{e}],[{s},{n}])"}
@@ -143,7 +156,7 @@ def jobs(bounds, epsg, server, is_large):
             "points.laz",
             "points2pixels:x_inc=1,y_inc=1,classes=all",
             "multi_stack:output=out/stack.tif",
-            peers={"Fetchez": python("fetchez_stack", str(whole), interpreter=fetchez / "python")},
+            peers={"Fetchez": python("fetchez_stack", str(whole), interpreter=TOOLS / "python")},
         ),
         "scan": scan("points.laz", {"laspy": python("laspy_scan")}),
         "stream": Job(
@@ -167,6 +180,24 @@ def jobs(bounds, epsg, server, is_large):
         ),
         "filter": write("laz", "keep_class:classes=2", peers={"laspy": python("laspy_filter", "ground")}),
         "decimate": write("laz", "decimate:step=10", peers={"laspy": python("laspy_filter", "tenth")}),
+        "ranges": write(
+            "laz",
+            f"spatial-crop:region={w}/{e}/{south}/{north}",
+            "range-z:min_z=1",
+            "filter_field:field=intensity,min_val=100",
+            "drop-class:classes=1",
+            peers={"laspy": python("laspy_ranges", str([w, e]))},
+        ),
+        "near-dem": write(
+            "laz",
+            "diffz:raster=floor.tif,min_diff=-2,max_diff=2",
+            also=["floor.tif"],
+            peers={"laspy": python("laspy_floor", "near")},
+        ),
+        "above-dem": write(
+            "laz", "diff-z:raster=floor.tif", also=["floor.tif"], peers={"laspy": python("laspy_floor", "above")}
+        ),
+        "to-utm": write("laz", "stream-reproject:dst_srs=EPSG:32630", peers={"laspy": python("laspy_reproject")}),
         "thin": write(
             "laz",
             "block_thin:res=2,mode=first",
@@ -188,6 +219,14 @@ def jobs(bounds, epsg, server, is_large):
             "write:tile=250,output=out/{x}_{y}.laz",
             peers={"PDAL": "pdal tile points.laz out/#.laz --length 250 --writers.las.forward=all".split()},
         ),
+        # A LAZ's header has all that its sidecar needs, but text must be read.
+        "index": Job(
+            ["soundings.xyz"],
+            "run soundings.xyz --hook stream-inf --sidecars beside".split(),
+            'await swathe.read("soundings.xyz", { sidecars: "beside" }).pipe("stream-inf").run()',
+            {"polars": python("polars_scan", "soundings.xyz")},
+            in_browser=False,
+        ),
         "check": hooks("points.laz", "check:output=out/report.json", peers={"laspy": python("laspy_scan")}),
         "noise": write("laz", "classify-noise:method=statistical,k=8,multiplier=3", peers=lidr("noise", "a.laz")),
         "ground": write(
@@ -207,6 +246,7 @@ def jobs(bounds, epsg, server, is_large):
             "dtm:inc=1,output=out/dem.tif",
             peers={"PDAL": pdal("points.laz", UNLABEL, {"type": "filters.smrf"}, GROUND, *TIN)},
         ),
+        "dsm": hooks("points.laz", "dsm:inc=1,output=out/dem.tif", peers={"PDAL": pdal("points.laz", *TOPS, *TIN)}),
         "normalize": write("laz", "normalize", peers=lidr("normalize", "a.laz")),
         "chm": hooks("points.laz", "chm:inc=0.5,output=out/chm.tif", peers=lidr("chm", "chm.tif")),
         "percentiles": hooks(
@@ -298,12 +338,6 @@ def jobs(bounds, epsg, server, is_large):
             'await swathe.read("series.nc", { files })'
             '.pipe("zonal:aois=sites.csv,bands=all,long=true,stats=mean,output=out/series.csv").run()',
             {"xarray": python("xarray_series")},
-        ),
-        "archives": Job(
-            ["zips"],
-            ["run", "archives.yaml"],
-            f"await swathe.run({json.dumps(recipe)}, {{ files }})",
-            {"Fetchez": [fetchez / "fetchez", "run", "archives.yaml"]},
         ),
         "batch": Job(
             [],

@@ -59,12 +59,66 @@ def laspy_stream():
             np.asarray(points.x), np.asarray(points.y), np.asarray(points.z)
 
 
-def laspy_filter(rule):
+def rewrite(change):
     import laspy
 
     with laspy.open("points.laz") as reader, laspy.open("out/points.laz", "w", header=reader.header) as writer:
         for points in chunks(reader):
-            writer.write_points(points[points.classification == 2] if rule == "ground" else points[::10].copy())
+            writer.write_points(change(points))
+
+
+def laspy_filter(rule):
+    rewrite(lambda points: points[points.classification == 2] if rule == "ground" else points[::10].copy())
+
+
+def laspy_ranges(edges):
+    west, east = json.loads(edges)
+    rewrite(lambda p: p[(p.x >= west) & (p.x <= east) & (p.z >= 1) & (p.intensity >= 100) & (p.classification != 1)])
+
+
+def laspy_floor(rule):
+    import numpy as np
+    import rasterio
+
+    with rasterio.open("floor.tif") as file:
+        cells, place = file.read(1), ~file.transform
+
+    def change(points):
+        cols, rows = place * (np.asarray(points.x), np.asarray(points.y))
+        above = np.asarray(points.z) - cells[rows.astype(int), cols.astype(int)]
+        if rule == "near":
+            return points[abs(above) <= 2]
+        points.z = above
+        return points
+
+    rewrite(change)
+
+
+def laspy_reproject():
+    """It leaves the header's CRS as it was."""
+    import laspy
+    import pyproj
+
+    with laspy.open("points.laz") as reader:
+        moved = pyproj.Transformer.from_crs(reader.header.parse_crs(), "EPSG:32630", always_xy=True)
+
+    def change(points):
+        points.x, points.y = moved.transform(points.x.copy(), points.y.copy())
+        return points
+
+    rewrite(change)
+
+
+def laspy_plots():
+    import laspy
+    import numpy as np
+    from scipy.spatial import KDTree
+
+    las, plots = laspy.read("points.laz"), np.loadtxt("plots.csv", delimiter=",", skiprows=1)
+    xyz = las.xyz[~np.isin(las.classification, [7, 18])]
+    tree = KDTree(xyz[:, :2], 64, compact_nodes=False, balanced_tree=False)
+    heights = (xyz[found, 2] for found in tree.query_ball_point(plots, 11.3, workers=-1) if found)
+    np.savetxt("out/plots.csv", [[len(z), z.mean(), np.percentile(z, 95)] for z in heights])
 
 
 def polars_write(kind):
@@ -99,6 +153,30 @@ def h5py_scan(source, *names):
             values.min(), values.max(), values.sum()
 
 
+def h5py_beams(source, *names):
+    import h5py
+
+    h5py_scan(source, *(f"{beam}/{name}" for beam in h5py.File(source) for name in names))
+
+
+def h5py_nodes(source):
+    """The mean of each coarse cell's nodes, for which it needs no positions. It writes no file."""
+    import h5py
+    import numpy as np
+
+    root = h5py.File(source)["BAG_root"]
+    cells = root["varres_metadata"][:].ravel()
+    sums = np.add.reduceat(root["varres_refinements"][0]["depth"], cells["index"])
+    return sums / (cells["dimensions_x"] * cells["dimensions_y"])
+
+
+def polars_scan(source):
+    import polars as pl
+
+    table = pl.read_csv(source, separator=" ", has_header=False)
+    table.min(), table.max()
+
+
 def pye57_scan(source):
     import pye57
 
@@ -113,11 +191,11 @@ def pyarrow_scan(source):
         compute.min_max(column)
 
 
-def pyogrio_scan(source):
+def pyogrio_scan(source, layer=None):
     """It leaves the points as well-known binary."""
     from pyogrio import raw
 
-    raw.read_arrow(source, layer="SOUNDG" if source.endswith(".000") else None)
+    raw.read_arrow(source, layer=layer)
 
 
 def globato_scan(source):
