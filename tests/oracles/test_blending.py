@@ -381,3 +381,27 @@ def test_a_plan_gives_the_bytes_of_one_run(swathe, tmp_path):
         swathe("run", "plan.json", "--task", task)
     swathe("merge", "plan.json")
     assert (tmp_path / "shared/dem.tif").read_bytes() == (tmp_path / "whole/dem.tif").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("hooks", "words"),
+    [
+        (["ms_blend", "ms_cudem:barrier=absent.geojson"], "absent.geojson: ms_cudem: no such file"),
+        (["ms_cudem:barrier=absent.shp", "raster_clip:barrier=absent.shp"], "absent.shp: ms_cudem: no such file"),
+        (["diff:before=absent.tif"], "absent.tif: diff: no such file"),
+        (["focus:target=multi_stack", "ms_blend", "ms_binary_cudem:resolutions=1s/3s"], "0.333 times the stack's"),
+        (["raster_warp:res=1s", "ms_cudem:resolutions=1s/3s"], None),
+        (["raster_fill", "diff:before=stack_filled.tif"], None),
+    ],
+)
+def test_a_late_hooks_fault_is_found_before_the_stack_is_made(swathe, tmp_path, hooks, words):
+    (tmp_path / "p.xyz").write_text("".join(f"{10 + n % 5 * 0.001} {50 + n // 5 * 0.001} {n}\n" for n in range(25)))
+    modules = [{"path": "p.xyz", "args": {"src_srs": 4326}}]
+    recipe = {"modules": modules, "global_hooks": ["multi_stack:res=3s,output=stack.tif", *hooks]}
+    (tmp_path / "r.yaml").write_text(json.dumps(recipe))
+    for command in (["recipes", "validate"], ["run"]):
+        if words:
+            assert words in refusal(tmp_path, *command, "r.yaml")
+        else:
+            swathe(*command, "r.yaml")
+    assert (tmp_path / "stack.tif").exists() == (words is None)

@@ -467,3 +467,37 @@ def test_a_reply_that_its_service_cut_short_is_noticed(tmp_path, counts, is_shor
     (tmp_path / "a.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": [sounding]} | counts))
     status, said = swathe(tmp_path, "convert", "a.geojson", "--profile", "dnc-xyz", "-o", "a.csv")
     assert (status, "only 1 of the 7 features" in said) == (0, is_short), said
+
+
+@pytest.mark.parametrize(
+    ("probe", "records", "url", "words"),
+    [
+        ({}, [{"href": "a"}], "{item.hreff}", "1 record gave no URL, for want of `{item.hreff}`"),
+        ({}, [], "{itme.href}", "did you mean `item`"),
+        (None, [], "{item.href or item.link|nmae}", "did you mean `name`"),
+    ],
+)
+def test_a_mistyped_template_is_named(tmp_path, probe, records, url, words):
+    (tmp_path / ".swathe/modules").mkdir(parents=True)
+    module = {"probe": probe, "sources": [{"records": records, "entries": [{"url": url}]}]}
+    (tmp_path / ".swathe/modules/mine.yaml").write_text(json.dumps(module))
+    status, said = swathe(tmp_path, "modules", "check", "mine")
+    assert status == 1 and words in said, said
+    cause = f"; mine: {words}" if records else ""
+    assert swathe(tmp_path, "run", "mine")[1] == f"error: no module found a file{cause}\n"
+
+
+def test_a_module_that_extends_another_shows_its_own_defaults(tmp_path):
+    for module, own, inherited in [
+        ("3dep", "Default: `11`.", "Default: `1`."),
+        ("ned", "Default: set by `res`.", "Default: `1`."),
+        ("stac_3dep", "Default: `https://planetarycomputer", "Earth Search"),
+    ]:
+        said = swathe(tmp_path, "modules", "info", module)[1]
+        assert own in said and inherited not in said, said
+
+
+@pytest.mark.parametrize("words", ["recipes list", "modules check mine", "run a.xyz", "info a.xyz", "index a.xyz"])
+def test_a_missing_configuration_folder_is_an_error(tmp_path, words):
+    (tmp_path / "a.xyz").write_text("1 2 3\n")
+    assert swathe(tmp_path, *words.split(), "--config", "typo") == (1, "error: there is no configuration folder typo\n")

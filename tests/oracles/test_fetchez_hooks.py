@@ -279,3 +279,46 @@ def test_regions(swathe, tmp_path):
     tiles = shapely.from_geojson((tmp_path / "tiles.geojson").read_text()).geoms
     assert len(tiles) == 21 and shapely.union_all(tiles).equals(shapely.box(-120, 34, -119.3, 34.25))
     assert len(swathe("regions", "echo", "-R", "tiles.geojson").splitlines()) == 21
+
+
+def test_a_list_that_a_hook_makes_of_a_download_names_no_local_file(tmp_path):
+    home, private = tmp_path / "home", tmp_path / "private.xyz"
+    home.mkdir()
+    private.write_text("1 2 3\n")
+    served = {name: f"{private}\n".encode() for name in ("/a.datalist", "/b.txt")}
+    write, as_list = "xyz-write:output=out.csv", "set-datatype:data_type=datalist"
+    with serving(lambda request: part_of(request, served[request.path])) as server:
+
+        def through(path, *hooks, is_remote=True):
+            served["/r.yaml"] = json.dumps({"modules": [path], "global_hooks": hooks}).encode()
+            (home / "r.yaml").write_bytes(served["/r.yaml"])
+            return run([BINARY], home, "run", f"{server.url}/r.yaml" if is_remote else "r.yaml", "--overwrite")
+
+        for name in ("a.datalist", "b.txt"):
+            copying = ["copy-artifact:target_dir=copied", "localize-cache:target_dir=kept"]
+            assert through(f"{server.url}/{name}", *copying)[0] == 0
+        making = "exec:cmd=cp {file} {output},output_path=made.datalist,update_entry=false"
+        assert through(f"{server.url}/b.txt", making, is_remote=False)[0] == 0
+        (home / "copied/outer.datalist").write_text("b.txt datalist\n")
+        for refused in [
+            *(through(f"{name}.datalist", write, is_remote=False) for name in ("copied/a", "kept/a", "made")),
+            through("copied/b.txt", as_list, write),
+            through("copied/outer.datalist", write),
+            through("copied/b.txt", "rename:match=b.txt,replace=b.datalist", "checksum", write),
+        ]:
+            assert refused[0] != 0 and "came in a download" in refused[1], refused
+        (home / "own.datalist").write_text(f"{private}\n")
+        assert through("own.datalist", "copy-artifact:target_dir=mine")[0] == 0
+        assert through("mine/own.datalist", write)[0] == 0
+
+
+@pytest.mark.parametrize("hook", ["copy-artifact", "localize-cache"])
+def test_a_copy_loses_the_companions_of_the_file_that_it_replaces(swathe, tmp_path, hook):
+    (tmp_path / "out").mkdir()
+    for name in ("a.xyz", "b.xyz"):
+        (tmp_path / name).write_text("1 2 3\n")
+    others = {"a.xyz", "b.xyz", "b.shp", "b.prj"}
+    for name in [*others, "a.prj", "a.xyz.aux.xml", "b.xyz.msk", "b.xyz.ovr"]:
+        (tmp_path / "out" / name).write_text("old")
+    swathe("run", "a.xyz", "b.xyz", "--hook", f"{hook}:target_dir=out,overwrite")
+    assert {path.name for path in (tmp_path / "out").iterdir()} == others | ({"a.prj"} if "copy" in hook else set())

@@ -461,3 +461,24 @@ def test_a_plan_takes_a_mask_of_polygons_and_refuses_what_needs_whole_files(swat
     swathe("merge", "plan.json")
     assert (tmp_path / "dem.tif").read_bytes() == want
     assert "`outlierz` cannot be split" in refusal(tmp_path, "plan", *words, "outlierz", *gridding, "-o", "other.json")
+
+
+def test_rq_names_a_file_whose_points_it_all_rejects(tmp_path):
+    surface(tmp_path / "ref.tif", 0.001)
+    for name, factor in [("heights", 1), ("depths", -1), ("feet", 1 / 0.3048)]:
+        points = scatter(50)
+        points["z"] = floor(points["x"], points["y"]) * factor
+        save(tmp_path / f"{name}.csv", points)
+
+    def said(*names, end="xyz-write:output=out.csv", reading="z_scale=1", **args):
+        words = [f"{name}.csv" for name in names] + ["--reader-args", f"src_srs=4326,{reading}", "--overwrite"]
+        rq = "rq:reference=ref.tif" + "".join(f",{name}={value}" for name, value in args.items())
+        return run([BINARY], tmp_path, "run", *words, "--hook", rq, "--hook", end)[1]
+
+    for end in ("xyz-write:output=out.csv", "multi_stack:res=3s", "grid:inc=100,crs=32610,mode=idw,output=o.tif"):
+        depths, feet = [line for line in said("heights", "depths", "feet", end=end).splitlines() if "rejects" in line]
+        assert "depths.csv" in depths and "z_positive=down" in depths
+        assert "feet.csv" in feet and "unit" in feet and "z_positive" not in feet
+    assert "z_positive=down" in said("depths", end="multi_stack:res=3s")
+    assert "z_positive=up" in said("heights", "depths", reading="z_positive=down")
+    assert "rejects" not in said("heights", "depths", invert="true")

@@ -471,3 +471,62 @@ def test_states_and_plans_notice_a_change_beside_the_file(tmp_path, name):
     shutil.copyfile(tmp_path / "b.gdb/a00000009.gdbtable", tmp_path / "a.gdb/a00000009.gdbtable")
     assert "has changed since it was stacked" in command(*stack).stderr
     assert "has changed since the plan was made" in command("run", plan, "--task", 0).stderr
+
+
+def write_with_companion(path, version):
+    """The versions differ only in the files beside `path`."""
+    cells, transform = np.ones((4, 4), "f4"), Affine(0.01, 0, -122.48, 0, -0.01, 37.78)
+    if path.suffix == ".shp":
+        frame = geopandas.GeoDataFrame({"z": [-1.0 - version]}, geometry=shapely.points([-122.45], [37.75]), crs=4326)
+        frame.to_file(path)
+    elif path.suffix == ".img":
+        files.write_img(path, cells + version, transform, "EPSG:4326", use_spill="YES")
+    else:
+        place = {"transform": transform, "crs": "EPSG:4326", "width": 4, "height": 4, "count": 1, "dtype": "float32"}
+        with rasterio.Env(GDAL_TIFF_INTERNAL_MASK=False), rasterio.open(path, "w", **place) as raster:
+            raster.write(cells, 1)
+            raster.write_mask(np.arange(16).reshape(4, 4) > version)
+
+
+@pytest.mark.parametrize(("name", "companion"), [("a.shp", "a.dbf"), ("a.img", "a.ige"), ("a.tif", "a.tif.msk")])
+def test_states_and_plans_notice_a_changed_companion(tmp_path, name, companion):
+    (tmp_path / "new").mkdir()
+    write_with_companion(tmp_path / name, 0)
+    write_with_companion(tmp_path / "new" / name, 1)
+    stack, plan = ["run", tmp_path / name, *stacking(tmp_path), "--overwrite"], tmp_path / "plan.json"
+    for words in (["plan", tmp_path / name, *stacking(tmp_path, state=False), "-o", plan], stack, stack):
+        done = command(*words)
+        assert done.returncode == 0, done.stderr
+    shutil.copyfile(tmp_path / "new" / companion, tmp_path / companion)
+    assert "has changed since it was stacked" in command(*stack).stderr
+    assert "has changed since the plan was made" in command("run", plan, "--task", 0).stderr
+
+
+def test_a_zip_of_several_charts_is_read_by_cell_or_unpacked(tmp_path):
+    (tmp_path / "cells").mkdir()
+    for seed, name in enumerate(["US1", "US2"]):
+        files.write_chart(tmp_path / f"cells/{name}.000", *soundings(5 + seed, seed))
+    files.zip_folder(tmp_path / "a.zip", tmp_path / "cells")
+    assert "2 chart cells" in refusal(tmp_path / "a.zip", reader="vector", layer="SOUNDG")
+    assert len(points(tmp_path / "a.zip", reader="vector", layer="US2")["z"]) == 6
+
+
+def test_a_commands_classes_choose_among_all_of_atl24s(swathe, tmp_path):
+    files.write_atl24(tmp_path / "a.h5", *soundings(60), np.resize([40, 41, 41, 0, 0, 0], 60), np.ones(60))
+    grid = ["--inc", "0.01", "-o", "o.tif"]
+
+    def used(*words):
+        return json.loads(swathe(*words, "--overwrite", "--json"))["pointsUsed"]
+
+    for classes, count in [("41", 20), ("40,41", 30), ("all", 60)]:
+        for verb, words in [("convert", ["-o", "o.csv"]), ("grid", grid)]:
+            assert used(verb, "a.h5", "--classes", classes, *words) == count
+    assert used("grid", "a.h5", "--drop-classes", "41", *grid) == 10
+    assert used("grid", "a.h5", "--classes", "all", "--reader-args", "classes=41", *grid) == 20
+    swathe("plan", "a.h5", "--hook", "grid:inc=0.01,classes=41,output=planned.tif", "-o", "plan.json")
+    swathe("run", "plan.json", "--task", "0")
+    swathe("merge", "plan.json")
+    assert (tmp_path / "planned.tif").read_bytes() == (tmp_path / "o.tif").read_bytes()
+    (tmp_path / "all.geojson").write_text(shapely.to_geojson(shapely.box(-122.51, 37.69, -122.39, 37.81)))
+    table = swathe("zonal", "all.geojson", "--source", "a.h5", "--stats", "count,density", "--classes", "41").decode()
+    assert "20" in table.splitlines()[1].split(",")

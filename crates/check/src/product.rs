@@ -6,7 +6,7 @@ use swathe_engine::{
     outcome::Outcome,
     pipeline::Pipeline,
     planner::{Maps, Planner, Purpose},
-    product::{End, Gives, Product},
+    product::{End, Gives, OtherFile, Product},
     reading::ChunkCrs,
     run::Run,
 };
@@ -51,7 +51,7 @@ impl End for Checking {
         Some(&mut self.target)
     }
 
-    fn other_files(&self) -> Vec<String> {
+    fn other_files(&self) -> Vec<OtherFile> {
         Vec::new()
     }
 

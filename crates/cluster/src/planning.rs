@@ -193,10 +193,12 @@ async fn of_raster_hook<H: Host>(
     let (cx, mut items) = (&Running::new(host, program, options, &shared).await?, Vec::new());
     let gathered = out_of_line(gather(cx, &mut items, &|question| shared.confirm(question))).await;
     let (so_far, sharing) = (gathered.map(|()| Summary::default()), Sharing { tile_size, least_tasks: 1 });
-    let (summary, Some(round)) = out_of_line(run_late_hooks(cx, items, so_far, None, Some(sharing))).await?
+    let (mut summary, Some(round)) =
+        out_of_line(run_late_hooks(cx, items, so_far, None, Some(sharing))).await?
     else {
         fail!(NoData, "no raster is left for the tasks to read")
     };
+    summary.warnings.splice(..0, program.warnings.clone());
     let (run, shares) = PlannedRun::of_round(Frozen::new(program), round, tile_size);
     Ok((run, shares, summary))
 }

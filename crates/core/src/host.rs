@@ -55,6 +55,10 @@ pub trait Host: Sized {
     fn note_own_url(&self, _url: &str) {}
     /// Says that the file at `path` is not the user's own. From then on its entry [is foreign](Entry::is_foreign).
     fn note_foreign(&self, _path: &str) {}
+    /// Whether the run follows a recipe from a URL that the user has not trusted.
+    fn is_fenced(&self) -> bool {
+        false
+    }
     /// Looks up a path, following links. `None` if nothing is there.
     async fn inspect(&self, path: &str) -> Result<Option<Entry>>;
     /// The names directly inside a directory, in any order. A name that is not UTF-8 comes with U+FFFD in it,

@@ -11,7 +11,12 @@ use swathe_job::job::HookCall;
 use swathe_sources::source::Source;
 
 /// What comes with the input of one entry.
+#[derive(Default)]
 pub struct Handed {
+    /// The name of the module that found the entry.
+    pub module: String,
+    /// The input's path. If that is a list, the files that it names are handed the same.
+    pub path: String,
     /// The entry's fields.
     pub fields: Arguments,
     pub store: Arc<Store>,

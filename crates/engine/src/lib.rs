@@ -2,6 +2,8 @@
 #![allow(missing_docs, reason = "its items are public to the layers above, and `swathe-native` is the API")]
 #![allow(async_fn_in_trait, reason = "the driver runs on one thread, so no future needs `Send`")]
 
+mod agreement;
+pub mod bulky;
 pub mod cell_unit;
 pub mod cells;
 pub mod copies;

@@ -6,6 +6,7 @@ use swathe_sources::{region::Area, source::Source};
 use swathe_spill::budget::Budget;
 
 use crate::{
+    agreement::warn_of_rejected,
     outcome::Outcome,
     pipeline::Pipeline,
     planner::Planner,
@@ -128,7 +129,7 @@ impl<'a> Planner<'a> {
                     .warn(source.name(), "none of its points is in the chosen classes, so it adds nothing");
             }
         }
-        let remedy = self.ground_remedy();
+        let remedy = self.ground_remedy().or(warn_of_rejected(&read, self.notes).await);
         Ok((!read.is_empty()).then(|| Outcome::new(&read, shown).with_remedy(remedy)))
     }
 }

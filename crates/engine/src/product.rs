@@ -4,7 +4,7 @@
 use std::any::Any;
 
 use swathe_core::{Host, Result};
-use swathe_job::{job::Input, observer::Observer, summary::Summary, target::Target};
+use swathe_job::{observer::Observer, summary::Summary, target::Target};
 
 use crate::{planner::Maps, run::Run};
 
@@ -13,16 +13,15 @@ pub trait End: Any {
     /// The file that the product writes. The recipe moves it into the run's output folder.
     fn target(&mut self) -> Option<&mut Target>;
     /// The other files that the product writes, by the names that the user gave.
-    fn other_files(&self) -> Vec<String>;
+    fn other_files(&self) -> Vec<OtherFile>;
     fn gives(&self) -> Gives;
+}
 
-    /// Those of the other files that record the provenance of cells.
-    fn records(&self) -> Vec<Target> {
-        Vec::new()
-    }
-
-    /// Tells the product what the recipe knows of its inputs.
-    fn learn_of(&mut self, _: &[Input]) {}
+/// A file that a product writes besides its target.
+pub struct OtherFile {
+    /// Its name among the entries' artifacts, if it records the provenance of cells. A stack's state has none.
+    pub artifact: Option<String>,
+    pub target: Target,
 }
 
 /// What a product leaves for the hooks that follow it.

@@ -13,6 +13,7 @@ pub struct Tally {
     pub used: u64,
     pub left_out: LeftOut,
     pub flagged: u64,
+    pub agreement: Agreement,
     pub outside_header: u64,
     pub skipped_lines: u64,
     /// The first few warnings from decoding.
@@ -34,6 +35,16 @@ pub struct Tally {
     pub unserved: Option<Unserved>,
 }
 
+/// How some points compare with the reference of `rq`. The greatest of a source's pieces stands for them all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Agreement {
+    Untested,
+    NoPoint,
+    /// No point agrees, but most would with the other sign.
+    OnlyIfNegated,
+    SomePoint,
+}
+
 /// The points for which a step lacked part of a grid.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Unserved {
@@ -50,6 +61,7 @@ impl Default for Tally {
             used: 0,
             left_out: LeftOut::default(),
             flagged: 0,
+            agreement: Agreement::Untested,
             outside_header: 0,
             skipped_lines: 0,
             warnings: Vec::new(),
@@ -91,6 +103,7 @@ impl Tally {
         self.used += other.used;
         self.left_out.add(&other.left_out);
         self.flagged += other.flagged;
+        self.agreement = self.agreement.max(other.agreement);
         self.was_pruned |= other.was_pruned;
         self.passed_over.on_sidecar += other.passed_over.on_sidecar;
         self.passed_over.on_header += other.passed_over.on_header;

@@ -13,6 +13,7 @@ use swathe_formats::Decoder;
 use swathe_job::fingerprint::fingerprint;
 
 use crate::{
+    bulky::{Known, by_digest},
     custom::Handover,
     polygons::Polygons,
     portable::{Portable, encode},
@@ -76,6 +77,7 @@ pub trait Supply {
 pub struct Digests {
     /// Polygons may take megabytes, and all sources share them, so each set is hashed once.
     of_polygons: HashMap<*const Polygons, String>,
+    of_bulky: Known,
 }
 
 impl<'a> PlannedStep<'a> {
@@ -129,7 +131,7 @@ impl<'a> PlannedStep<'a> {
 impl Digests {
     /// The digest of `work`. `context` is whatever else decides how the source is read.
     pub fn of<S: Sink>(&mut self, work: &Work<S>, context: &str) -> Result<String> {
-        let mut bytes = encode(&(&work.decoder, &work.sink, context))?;
+        let mut bytes = by_digest(&mut self.of_bulky, || encode(&(&work.decoder, &work.sink, context)))?;
         for step in work.steps.iter().filter_map(PlannedStep::for_worker) {
             let any: &dyn Any = &**step;
             bytes.extend(match any.downcast_ref() {
@@ -140,7 +142,7 @@ impl Digests {
                     };
                     encode(&(placement, digest, verdict))?
                 }
-                _ => encode(step)?,
+                _ => by_digest(&mut self.of_bulky, || encode(step))?,
             });
         }
         Ok(fingerprint(&bytes))

@@ -7,24 +7,19 @@ use std::{
 };
 
 use futures::{StreamExt, stream};
-use swathe_core::{
-    Arguments, Entry, ErrorCode, File, HookStage, Host, HostFile, Limits, Output, Result, Task, ordered,
-    out_of_line, paths,
-};
+use swathe_core::{Arguments, Entry, ErrorCode, HookStage, Host, Limits, Result, Task, ordered, out_of_line};
 use swathe_job::{
     notes::Notes,
     observer::{Progress, Stage, Watcher},
     options::RunOptions,
     secrets::shown,
     summary::Summary,
-    target::{Appender, Target},
+    target::Target,
 };
-use swathe_remote::{Remote, is_same};
+use swathe_remote::Remote;
 use swathe_sources::region::Area;
 
 use crate::{item::Item, recipe::RecipeOutline};
-
-const COPY_BYTES: u64 = 4 << 20;
 
 pub struct Context<'a, H: Host> {
     pub host: &'a Remote<'a, H>,
@@ -171,23 +166,6 @@ impl<'a, H: Host> Context<'a, H> {
         files.try_for_each(|location| {
             self.host.note_input(&Entry { name: location.clone(), location, ..Entry::default() })
         })
-    }
-
-    /// Copies a local file, creating the target's folder if needed. Returns false if the run has
-    /// already made the same copy, as happens when several boxes of a region share a source.
-    pub async fn copy(&self, from: &Entry, to: &Target) -> Result<bool> {
-        if let Some(old) = self.host.inspect(&to.name).await?
-            && self.host.ledger.is_written(self.host.path_style(), &old)
-            && is_same(self.host.inner(), &old, from).await?
-        {
-            return Ok(false);
-        }
-        self.host.create_folder(paths::split(&to.name).0).await?;
-        let (source, mut copy) = (HostFile(self.host, from), Appender::new(to.create(self.host).await?));
-        while copy.length < from.size {
-            copy.append(&source.read(copy.length..from.size.min(copy.length + COPY_BYTES)).await?).await?;
-        }
-        copy.file.commit().await.map(|()| true)
     }
 
     /// The run's reader arguments, overridden by `own`.

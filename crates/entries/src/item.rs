@@ -111,6 +111,11 @@ impl Item {
         url.map(String::from).or_else(|| self.in_memory.clone())
     }
 
+    /// Whether the entry is a download, or was made from one.
+    pub fn is_from_url(&self) -> bool {
+        self.origin().is_some_and(|origin| is_url(&origin))
+    }
+
     /// Changes the path that the entry will be fetched or copied to.
     pub fn retarget(&mut self, path: String) {
         if path != self.path() {

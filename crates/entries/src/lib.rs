@@ -2,6 +2,7 @@
 #![allow(missing_docs, reason = "its items are public to the layers above, and `swathe-native` is the API")]
 
 pub mod context;
+mod copies;
 pub mod item;
 pub mod logs;
 pub mod names;

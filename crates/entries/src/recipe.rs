@@ -5,10 +5,7 @@ use swathe_core::Arguments;
 use swathe_job::job::Input;
 use swathe_sources::{input::outlasts_rewriting, overrides::is_override};
 
-use crate::{
-    item::{Item, redact},
-    pass::Pass,
-};
+use crate::{item::Item, pass::Pass};
 
 /// A recipe for one box of its region, without its hooks and searches.
 pub struct RecipeOutline {
@@ -86,14 +83,7 @@ pub fn input_of(recipe: &RecipeOutline, item: &Item) -> Input {
         |name: &&String| recipe.modules[item.module].paths < 2 && given.get(*name) == args.get(*name);
     let shared = given.keys().filter(is_shared).map(|name| (name.clone(), item.module + 1)).collect();
     let rewritten_from = item.fields.get(REWRITTEN).and_then(Value::as_str).map(String::from);
-    let mut about = item.fields.get("metadata").and_then(Value::as_object).cloned().unwrap_or_default();
-    about.shift_remove("name");
-    for (name, field) in [("url", "url"), ("datatype", "data_type")] {
-        about.extend(item.fields.get(field).map(|value| (name.to_owned(), value.clone())));
-    }
-    about.values_mut().for_each(redact);
     Input {
-        about,
         path: item.location().to_owned(),
         args,
         shared,

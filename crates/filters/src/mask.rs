@@ -25,6 +25,7 @@ pub struct Mask {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct InMask {
     placement: Placement,
+    #[serde(serialize_with = "swathe_engine::bulky::serialize")]
     cells: Arc<CellMask>,
 }
 

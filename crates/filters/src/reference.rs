@@ -72,6 +72,7 @@ struct Layer {
 /// Samples a reference at the points of one source.
 #[derive(Serialize, Deserialize)]
 pub struct Sampler {
+    #[serde(serialize_with = "swathe_engine::bulky::serialize")]
     layers: Arc<Vec<Layer>>,
     placements: Vec<Placement>,
     kernel: Kernel,

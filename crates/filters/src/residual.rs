@@ -7,6 +7,7 @@ use swathe_engine::{
     planner::{Map, Planned, Planner},
     step::{Change, Effects, Step, StepContext},
     steps::{Test, Verdict},
+    tally::Agreement,
 };
 use swathe_formats::precision::Precision;
 use swathe_job::summary::LeftOut;
@@ -41,7 +42,12 @@ pub struct CompareWithReference {
 
 /// Passes the points that agree with a reference.
 #[derive(Serialize, Deserialize)]
-pub struct Agrees(Sampler, Tolerance);
+pub struct Agrees {
+    sampler: Sampler,
+    tolerance: Tolerance,
+    /// Whether the user is told of a source that has no such point.
+    is_expected: bool,
+}
 
 pub struct SubtractReference(pub Request);
 
@@ -64,7 +70,8 @@ impl Map for CompareWithReference {
                     }
                     other => other,
                 };
-                pipeline.filter(Agrees(sampler, tolerance), &self.verdict);
+                let is_expected = !self.verdict.invert && !matches!(tolerance, Tolerance::Range(_));
+                pipeline.filter(Agrees { sampler, tolerance, is_expected }, &self.verdict);
             }
             Ok(())
         })
@@ -73,14 +80,14 @@ impl Map for CompareWithReference {
 
 impl Test for Agrees {
     fn effects(&self) -> Effects {
-        Effects { reach: self.0.reach(), ..Effects::per_point(&[], &[]) }
+        Effects { reach: self.sampler.reach(), ..Effects::per_point(&[], &[]) }
     }
 
     fn passes(&self, chunk: &mut Chunk, context: &mut StepContext) -> Result<Vec<bool>> {
-        let reference = self.0.sample(chunk, context.tally)?;
+        let reference = self.sampler.sample(chunk, context.tally)?;
         let agrees = |(z, &theirs): (&f64, &f64)| {
             let gap = z - theirs;
-            match self.1 {
+            match self.tolerance {
                 Tolerance::Range([low, high]) => (low..=high).contains(&gap),
                 _ if theirs.is_nan() => true,
                 Tolerance::Distance(most) => gap.abs() <= most,
@@ -90,7 +97,17 @@ impl Test for Agrees {
                 }
             }
         };
-        Ok(chunk.floats(["z"])?[0].iter().zip(&reference).map(agrees).collect())
+        let [heights] = chunk.floats(["z"])?;
+        let covered = || heights.iter().zip(&reference).filter(|(_, theirs)| !theirs.is_nan());
+        if self.is_expected && covered().next().is_some() {
+            let negated = || covered().filter(|&(z, theirs)| agrees((&-z, theirs))).count();
+            context.tally.agreement = match covered().any(agrees) {
+                true => Agreement::SomePoint,
+                false if 2 * negated() > covered().count() => Agreement::OnlyIfNegated,
+                false => Agreement::NoPoint,
+            };
+        }
+        Ok(heights.iter().zip(&reference).map(agrees).collect())
     }
 
     fn reason(left_out: &mut LeftOut) -> &mut u64 {

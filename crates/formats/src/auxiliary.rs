@@ -10,6 +10,8 @@ use crate::{
     xml::{child_number, child_text, geotransform},
 };
 
+/// The suffixes of the files in which GIS programs override a raster's tags, mask and overviews.
+pub const OVERRIDING: [&str; 3] = ["aux.xml", "msk", "ovr"];
 /// The limit on a file beside a raster.
 pub const MAX_BYTES: u64 = 64 << 20;
 

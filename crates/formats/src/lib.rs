@@ -1,7 +1,7 @@
 //! One module for each file format. Readers ask for ranges and writers hand back bytes; neither does IO.
 
 pub mod archive;
-mod auxiliary;
+pub mod auxiliary;
 pub mod cog;
 pub mod copc;
 mod correction;

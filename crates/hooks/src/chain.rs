@@ -59,9 +59,10 @@ impl Chain {
         self.end.as_mut()?.target()
     }
 
-    /// The records of provenance that the product writes.
-    pub fn records(&self) -> Vec<Target> {
-        self.end.as_ref().map(|end| end.records()).unwrap_or_default()
+    /// The records of provenance that the product writes, each after its name as an artifact.
+    pub fn records(&self) -> Vec<(String, Target)> {
+        let files = self.end.as_ref().map(|end| end.other_files()).unwrap_or_default();
+        files.into_iter().filter_map(|file| Some((file.artifact?, file.target))).collect()
     }
 
     /// Moves the product's file into the run's output folder, and returns it unless it is printed or is a pattern.

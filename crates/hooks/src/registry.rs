@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use swathe_core::{HookStage, Result, when_loaded};
 use swathe_engine::planner::{Maps, NamedMap};
 use swathe_job::job::HookCall;
+use swathe_sources::source::Source;
 
 use crate::{
     chain::Chain,
@@ -65,6 +66,18 @@ impl Chain {
         (hook.plan)()?(arguments, self).map_err(|error| error.within(&call.name))?;
         self.map_calls.resize(self.maps.len(), call.clone());
         Ok(())
+    }
+}
+
+/// Stops readers from choosing classes by default, as ATL24's does, where the pass's `hooks` or a source's own choose.
+pub fn leave_classes_to(hooks: &[HookCall], sources: &mut [Source]) {
+    let chooses = |call: &HookCall| {
+        call.args.get("classes").is_some_and(|classes| !classes.is_null())
+            && call.name != "drop-class"
+            && HOOKS.iter().any(|hook| hook.names[0] == call.name)
+    };
+    for source in sources.iter_mut().filter(|source| hooks.iter().chain(&source.settings.maps).any(chooses)) {
+        source.reader.give_every_class();
     }
 }
 

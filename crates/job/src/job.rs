@@ -71,14 +71,6 @@ pub struct Input {
     #[doc(hidden)]
     #[serde(skip)]
     pub rewritten_from: Option<String>,
-    /// Set by the run: the name of the module that found it.
-    #[doc(hidden)]
-    #[serde(skip)]
-    pub module_name: String,
-    /// Set by the run: its entry's URL, data type and metadata, without credentials.
-    #[doc(hidden)]
-    #[serde(skip)]
-    pub about: Arguments,
     /// Set by the run: what a recipe's stages hand to the stream hooks of this input.
     #[doc(hidden)]
     #[serde(skip)]

@@ -43,16 +43,18 @@ impl Watcher for Unwatched {
 /// Makes the `probe` of each module that the job's inputs name, or with no inputs, of every module that has one.
 pub async fn check_modules<H: Host>(host: &H, job: &Job) -> Result<Vec<ModuleCheck>> {
     let host = &Remote::new(host, &Job { options: job.options.clone(), ..Job::default() })?;
+    host.check_config().await?;
     let modules = &Modules::load(host).await?;
     let mut names: Vec<&str> = job.inputs.iter().map(|input| &*input.path).collect();
     for name in &names {
-        if modules.facts(name)?.probe.is_none() {
+        if modules.facts(name)?.probe.is_none() && modules.check_templates(name).is_ok() {
             fail!(InvalidArgument, "`{name}` has no `probe`, so there is no search to check it with");
         }
     }
     if names.is_empty() {
         for name in modules.names() {
-            if !names.contains(&name) && !modules.facts(name).is_ok_and(|facts| facts.probe.is_none()) {
+            let has_no_probe = modules.facts(name).is_ok_and(|facts| facts.probe.is_none());
+            if !names.contains(&name) && (!has_no_probe || modules.check_templates(name).is_err()) {
                 names.push(name);
             }
         }
@@ -69,6 +71,7 @@ pub async fn check_modules<H: Host>(host: &H, job: &Job) -> Result<Vec<ModuleChe
 }
 
 async fn search<H: Host>(host: &Remote<'_, H>, modules: &Modules, name: &str) -> Result<String> {
+    modules.check_templates(name)?;
     let Probe { region, args, login } = modules.facts(name)?.probe.unwrap_or_default();
     let options = region.into_iter().map(|region| ("region".to_owned(), region.into())).collect();
     let run_options = RunOptions::split(&options)?.0;
@@ -84,7 +87,10 @@ async fn search<H: Host>(host: &Remote<'_, H>, modules: &Modules, name: &str) ->
     };
     let cx = Context::new(host, recipe, &run_options, &Unwatched).await?;
     let items = modules.prepare(name, &args)?.1.find(&cx).await?;
-    let Some(first) = items.first() else { fail!(NotFound, "the search found nothing") };
+    let Some(first) = items.first() else {
+        let causes = cx.notes.borrow().warnings();
+        fail!(NotFound, "{}", [vec!["the search found nothing".to_owned()], causes].concat().join("; "))
+    };
     let found = counted(items.len() as u64, "file");
     if login || first.held.is_some() {
         return Ok(format!("found {found}, and fetched none"));
@@ -106,9 +112,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_built_in_probe_has_arguments_that_its_module_takes() {
+    fn every_built_in_module_has_sound_templates_and_takes_the_arguments_of_its_probe() {
         let modules = Modules::built_in();
         for name in modules.names() {
+            assert_eq!(modules.check_templates(name).err().map(|error| error.message), None, "{name}");
             let Some(probe) = modules.facts(name).unwrap().probe else { continue };
             assert!(probe.region.is_none_or(|region| Region::parse(&region).is_ok()), "{name}");
             assert_eq!(modules.prepare(name, &probe.args).err().map(|error| error.message), None, "{name}");

@@ -223,7 +223,7 @@ impl Modules {
         let (definitions, coded) = self.lineage(name)?;
         let schema = coded.and_then(|module| Listed::built_in(module.names, module.schema).arguments);
         let mut all = schema.and_then(|schema| schema["properties"].as_object().cloned()).unwrap_or_default();
-        all.extend(definitions.iter().rev().flat_map(ModuleDefinition::properties));
+        definitions.iter().rev().for_each(|definition| definition.add_properties(&mut all));
         Ok(all)
     }
 
@@ -233,6 +233,11 @@ impl Modules {
         let coded = coded.map(|module| options::parse("module key", &options::from_yaml(module.facts)?));
         let all = definitions.iter().map(ModuleDefinition::facts).chain(coded.transpose()?);
         Ok(all.reduce(Facts::over).unwrap_or_default())
+    }
+
+    /// Fails for a template that has an unknown name or filter. A search finds only those that it comes to fill in.
+    fn check_templates(&self, name: &str) -> Result<()> {
+        self.lineage(name)?.0.iter().try_for_each(ModuleDefinition::check_templates)
     }
 
     /// The names of a module's own arguments.
@@ -287,7 +292,7 @@ impl Modules {
         let definition = ModuleDefinition::new(document)?;
         let mut properties =
             definition.base().map(|base| self.properties(base)).transpose()?.unwrap_or_default();
-        properties.extend(definition.properties());
+        definition.add_properties(&mut properties);
         let inherited = definition.base().map(|base| self.facts(base)).transpose()?.unwrap_or_default();
         let description = document.text("description").unwrap_or_default().trim();
         Ok(Listed {

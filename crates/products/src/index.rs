@@ -33,7 +33,9 @@ pub async fn index<H: Host>(host: &H, job: &Job, observer: &mut impl Observer<H:
     if job.options.get("sidecars").is_some_and(|place| place == "off") {
         fail!(InvalidArgument, "an index is made of sidecars, so `sidecars` must be `beside` or `cache`");
     }
-    index_on(&Remote::new(host, job)?, job.clone(), observer).await
+    let host = &Remote::new(host, job)?;
+    host.check_config().await?;
+    index_on(host, job.clone(), observer).await
 }
 
 /// Like [`index`], on a host that already reads URLs.

@@ -2,14 +2,12 @@
 
 use futures::{StreamExt, stream::LocalBoxStream};
 use swathe_core::{Entry, Host, Output, Result};
-use swathe_formats::cog::CogWriter;
+use swathe_formats::{auxiliary::OVERRIDING, cog::CogWriter};
 use swathe_job::observer::Progress;
 use swathe_spill::budget::Budget;
 
 /// Tiles are gathered into writes of about this size.
 const WRITE_BYTES: usize = 1 << 20;
-/// The suffixes of the files in which GIS programs override a raster's tags, mask and overviews.
-const COMPANIONS: [&str; 3] = ["aux.xml", "msk", "ovr"];
 
 /// A file that has been started, and what is needed to fill it.
 pub struct Destination<'a, H: Host> {
@@ -49,7 +47,7 @@ pub async fn write_tiles<H: Host>(
 /// Removes the files that described the replaced raster. If `name` is a link, they may be beside either end of it.
 pub async fn remove_companions(host: &impl Host, name: &str, replaced: &Entry) -> Result<()> {
     for raster in [name, &replaced.location] {
-        for path in COMPANIONS.map(|ending| format!("{raster}.{ending}")) {
+        for path in OVERRIDING.map(|ending| format!("{raster}.{ending}")) {
             if matches!(host.inspect(&path).await, Ok(Some(found)) if !found.directory) {
                 host.remove(&path).await?;
             }

@@ -1,9 +1,11 @@
 //! Where a source came from, as the tags of its mask.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use swathe_core::{Arguments, paths};
-use swathe_job::{job::Input, options::text_of};
+use swathe_engine::handed::Handed;
+use swathe_entries::item::redact;
+use swathe_job::options::text_of;
 use swathe_sources::source::Source;
 
 pub const MODULE: &str = "MODULE";
@@ -18,34 +20,28 @@ pub struct Origin {
     pub tags: BTreeMap<String, String>,
 }
 
-/// What the recipe knows of each module's inputs.
-#[derive(Default)]
-pub struct Known {
-    modules: HashMap<usize, String>,
-    inputs: HashMap<(usize, String), Arguments>,
-}
-
-impl Known {
-    pub fn new(inputs: &[Input]) -> Self {
-        let about = |input: &Input| ((input.owner, input.path.clone()), input.about.clone());
-        Self {
-            modules: inputs.iter().map(|input| (input.owner, input.module_name.clone())).collect(),
-            inputs: inputs.iter().map(about).collect(),
-        }
-    }
-
-    pub fn origin(&self, position: u32, source: &Source) -> Origin {
-        let module = source.settings.input;
-        let about = [source.name(), &source.entry.location]
-            .into_iter()
-            .find_map(|path| self.inputs.get(&(module, path.to_owned())));
-        let stated = about.into_iter().flatten().filter(|(_, value)| !value.is_null());
-        let mut tags: BTreeMap<_, _> =
-            stated.map(|(name, value)| (name.to_uppercase(), text_of(value))).collect();
-        tags.insert(MODULE.into(), self.modules.get(&module).cloned().unwrap_or_default());
+impl Origin {
+    pub fn of(position: u32, source: &Source) -> Self {
+        let handed = Handed::of(source);
+        // The facts of a list's entry are not those of the files that it names.
+        let is_own = |handed: &&Handed| handed.path == source.name() || handed.path == source.entry.location;
+        let mut tags = handed.filter(is_own).map(|handed| tags_of(&handed.fields)).unwrap_or_default();
+        tags.insert(MODULE.into(), handed.map(|handed| handed.module.clone()).unwrap_or_default());
         tags.insert(SOURCE_ID.into(), source.name().into());
         tags.insert("WEIGHT".into(), format!("{:?}", source.weight()));
         tags.entry("DATATYPE".into()).or_insert_with(|| source.format.name());
-        Origin { source: position, name: paths::stem(source.name()).to_owned(), tags }
+        Self { source: position, name: paths::stem(source.name()).to_owned(), tags }
     }
+}
+
+/// An entry's metadata, URL and data type, without credentials.
+fn tags_of(fields: &Arguments) -> BTreeMap<String, String> {
+    let mut about = fields.get("metadata").and_then(|all| all.as_object()).cloned().unwrap_or_default();
+    about.shift_remove("name");
+    for (name, field) in [("url", "url"), ("datatype", "data_type")] {
+        about.extend(fields.get(field).map(|value| (name.to_owned(), value.clone())));
+    }
+    about.values_mut().for_each(redact);
+    let stated = about.iter().filter(|(_, value)| !value.is_null());
+    stated.map(|(name, value)| (name.to_uppercase(), text_of(value))).collect()
 }

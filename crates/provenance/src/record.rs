@@ -29,12 +29,12 @@ pub struct Footprints {
 }
 
 impl Record {
-    pub fn targets(&self) -> Vec<&Target> {
-        match self {
-            Self::Modules(target) => vec![target],
-            Self::Masks(Masks { index, footprints, .. }) => {
-                [index].into_iter().chain(footprints.as_ref().map(|footprints| &footprints.file)).collect()
-            }
-        }
+    /// Each file, after what its artifact's name adds to that of the hook.
+    pub fn targets(&self) -> impl Iterator<Item = (&'static str, &Target)> {
+        let (main, footprints) = match self {
+            Self::Modules(target) => (target, None),
+            Self::Masks(Masks { index, footprints, .. }) => (index, footprints.as_ref()),
+        };
+        [("", main)].into_iter().chain(footprints.map(|footprints| ("_vector", &footprints.file)))
     }
 }

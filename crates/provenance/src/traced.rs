@@ -7,10 +7,10 @@ use rustc_hash::FxHashMap;
 use swathe_core::{Host, Result, Window, out_of_line};
 use swathe_engine::{
     planner::{Maps, Planner},
-    product::{End, Gives, Product},
+    product::{End, Gives, OtherFile, Product},
     run::Run,
 };
-use swathe_job::{job::Input, observer::Observer, options::RunOptions, summary::Summary, target::Target};
+use swathe_job::{observer::Observer, options::RunOptions, summary::Summary, target::Target};
 use swathe_products::{
     grid_definition::GridDefinition,
     gridder::{CellWatcher, grid},
@@ -22,7 +22,7 @@ use swathe_spill::budget::Budget;
 
 use crate::{
     footprints, masks, modules,
-    origin::{Known, Origin},
+    origin::Origin,
     record::{Footprints, Record},
     site::Site,
     touched::Touched,
@@ -34,8 +34,8 @@ const SHARE: u64 = 16;
 pub struct Traced {
     /// The cells, and the stack if it has an output.
     pub gridding: Gridding,
-    pub records: Vec<Record>,
-    known: Known,
+    /// Each with the name of its hook.
+    pub records: Vec<(&'static str, Record)>,
 }
 
 struct Watcher<'a, H: Host> {
@@ -60,7 +60,7 @@ impl<H: Host> CellWatcher for Watcher<'_, H> {
 
 impl Traced {
     pub fn new(gridding: Gridding) -> Self {
-        Self { gridding, records: Vec::new(), known: Known::default() }
+        Self { gridding, records: Vec::new() }
     }
 
     /// Writes a record, and returns the files that it made.
@@ -73,7 +73,7 @@ impl Traced {
         run: &Run,
     ) -> Result<Vec<String>> {
         let placed = |target: &Target| target.placed(&run.options);
-        let mut files = Vec::from_iter(record.targets().into_iter().map(|target| placed(target).name));
+        let mut files = Vec::from_iter(record.targets().map(|(_, target)| placed(target).name));
         let wanted = match record {
             Record::Modules(target) => {
                 return modules::write(site, &placed(target), touched, origins).await.map(|()| files);
@@ -107,20 +107,18 @@ impl End for Traced {
         self.gridding.output.as_mut()
     }
 
-    fn other_files(&self) -> Vec<String> {
-        self.records.iter().flat_map(Record::targets).map(|target| target.name.clone()).collect()
+    fn other_files(&self) -> Vec<OtherFile> {
+        let mut files = Vec::new();
+        for (hook, record) in &self.records {
+            for (ending, target) in record.targets() {
+                files.push(OtherFile { artifact: Some(format!("{hook}{ending}")), target: target.clone() });
+            }
+        }
+        files
     }
 
     fn gives(&self) -> Gives {
         if self.gridding.output.is_some() { Gives::Dem } else { Gives::Points }
-    }
-
-    fn records(&self) -> Vec<Target> {
-        self.records.iter().flat_map(Record::targets).cloned().collect()
-    }
-
-    fn learn_of(&mut self, inputs: &[Input]) {
-        self.known = Known::new(inputs);
     }
 }
 
@@ -132,12 +130,11 @@ impl Product for Traced {
         maps: &Maps,
         observer: &mut impl Observer<H::Chunk>,
     ) -> Result<Summary> {
-        for target in self.records() {
+        for OtherFile { target, .. } in self.other_files() {
             target.placed(&run.options).create(host).await?;
         }
-        let mut origins =
-            Vec::from_iter((0..).zip(&run.sources).map(|(at, source)| self.known.origin(at, source)));
-        if self.records.iter().any(|record| matches!(record, Record::Modules(_))) {
+        let mut origins = Vec::from_iter((0..).zip(&run.sources).map(|(at, source)| Origin::of(at, source)));
+        if self.records.iter().any(|(_, record)| matches!(record, Record::Modules(_))) {
             modules::names(&origins)?;
         }
         let budget = Budget::of(host).beside_sources(run.sources.len())?;
@@ -155,7 +152,7 @@ impl Product for Traced {
         let (progress, budget) = (&mut |progress| observer.progress(progress), budget.beside(2 * allowance));
         let mut site = Site { host, definition: &definition, grid, budget, progress };
         let touched = watcher.touched.into_inner();
-        for record in &self.records {
+        for (_, record) in &self.records {
             summary
                 .outputs
                 .extend(out_of_line(self.write(record, &mut site, &touched, &origins, run)).await?);

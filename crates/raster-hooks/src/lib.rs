@@ -10,7 +10,7 @@ mod labels;
 mod limit;
 pub mod prepared;
 pub mod run;
-mod step_down;
+pub mod step_down;
 mod taken;
 mod targets;
 mod whole;

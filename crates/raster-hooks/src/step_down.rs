@@ -191,7 +191,12 @@ impl StepDown {
         }
         let Some(&finest) = sizes.first() else { return Ok(vec![1.0]) };
         let [_, a, _, _, c, _] = geotransform_of(stack.layout)?;
-        let own = a.hypot(c);
+        Self::check_finest(finest, a.hypot(c))?;
+        Ok(sizes.iter().map(|size| size / finest).collect())
+    }
+
+    /// Fails unless the `finest` resolution is the stack's `own`, in the same unit.
+    pub fn check_finest(finest: f64, own: f64) -> Result<()> {
         if (finest / own - 1.0).abs() > SLACK {
             fail!(
                 InvalidArgument,
@@ -200,6 +205,6 @@ impl StepDown {
                 finest / own
             );
         }
-        Ok(sizes.iter().map(|size| size / finest).collect())
+        Ok(())
     }
 }

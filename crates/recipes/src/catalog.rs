@@ -41,6 +41,7 @@ pub enum Catalog {
 /// Lists the things of one kind. The only one of `options` that matters is `config`.
 pub async fn catalog(host: &impl Host, kind: Catalog, options: &Arguments) -> Result<Listing> {
     let host = &Remote::new(host, &Job { options: options.clone(), ..Job::default() })?;
+    host.check_config().await?;
     let of_code = |items| Ok(Listing { items, ..Listing::default() });
     let kind = match kind {
         Catalog::Hooks => {

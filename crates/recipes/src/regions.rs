@@ -50,6 +50,7 @@ pub struct Tiling {
 /// Does `task`, and returns what is to be printed.
 pub async fn regions(host: &impl Host, job: &Job, task: &RegionTask) -> Result<String> {
     let host = &Remote::new(host, job)?;
+    host.check_config().await?;
     let buffers = task.buffer.map(RegionBuffer::of_percent).transpose()?.map(Buffer::Kept);
     let mut areas = Vec::new();
     for part in tiles(host, job.options.clone(), String::new(), true, buffers.as_slice()).await? {

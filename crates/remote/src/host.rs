@@ -44,6 +44,10 @@ impl<H: Host> Host for Remote<'_, H> {
         self.ledger.note_foreign(self.path_style(), path);
     }
 
+    fn is_fenced(&self) -> bool {
+        self.fence.is_some()
+    }
+
     async fn inspect(&self, path: &str) -> Result<Option<Entry>> {
         if !is_url(path) {
             let found = self.client.host.inspect(path).await?;

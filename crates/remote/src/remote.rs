@@ -61,6 +61,22 @@ impl<'a, H: Host> Remote<'a, H> {
         })
     }
 
+    /// Fails unless each configuration folder that the options name exists. The usual ones need not.
+    pub async fn check_config(&self) -> Result<()> {
+        if self.config.is_empty() {
+            return Ok(());
+        }
+        let check = async || {
+            for folder in self.config.iter().filter(|folder| !is_url(folder)) {
+                if !self.inner().inspect(folder).await?.is_some_and(|found| found.directory) {
+                    fail!(NotFound, "there is no configuration folder {folder}");
+                }
+            }
+            Ok(())
+        };
+        deferred(check).await
+    }
+
     /// Limits the run to what a recipe from a URL may do.
     pub fn within(self, fence: Option<Fence>) -> Self {
         Self { fence, ..self }

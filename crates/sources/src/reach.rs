@@ -22,8 +22,8 @@ pub fn referred(from: &Entry, reference: &str) -> Result<String> {
     if from.is_foreign {
         fail!(
             Denied,
-            "a VRT that came in a download, or under another format's name, may name no other file; give its own URL as \
-             the input or, if you trust it, copy it to a new name that ends in .vrt"
+            "a list or a VRT that came in a download, or under another format's name, may name no other file; give its \
+             own URL as the input or, if you trust it, copy it to a new name that ends in .datalist or .vrt"
         );
     }
     Ok(if is_absolute || is_url(reference) { reference.to_owned() } else { from.beside(reference) })

@@ -122,6 +122,7 @@ impl Layer {
                 format: "KML",
                 features: from_kml(&files, selection)?,
                 matched: None,
+                companions: Vec::new(),
             })),
             Unzipped::Geodatabase(all) => Self::of_geodatabase(&all, file, selection).await,
             Unzipped::File(member, is_chosen_by_name) => {

@@ -93,7 +93,7 @@ pub struct Selection {
     /// Whether a survey's layer of soundings is taken when no layer is named.
     pub(crate) wants_soundings: bool,
     /// The setting that names the layer.
-    layer_setting: Remedy,
+    pub(crate) layer_setting: Remedy,
 }
 
 impl Kind {

@@ -8,6 +8,7 @@ use swathe_formats::archive::{Event, Kind, Section, Unpacker};
 
 use crate::{
     geodatabase::{CATALOG, Folder, Geodatabase},
+    s57,
     schema::Selection,
 };
 
@@ -70,6 +71,18 @@ pub async fn unzip(file: &dyn File, selection: &Selection, limit: u64) -> Result
         let mut names: Vec<_> = stems.iter().map(|stem| paths::split(stem).1).collect();
         if names.iter().collect::<std::collections::HashSet<_>>().len() < names.len() {
             names.clone_from(&stems);
+        }
+        // A chart's layers are its classes of objects, so to name one of those chooses no cell.
+        let names_no_cell =
+            selection.layer.as_ref().is_none_or(|layer| layer.eq_ignore_ascii_case(s57::LAYER));
+        if ending == "000" && is_chosen_by_name && names_no_cell {
+            fail!(
+                Unsupported,
+                [selection.layer_setting.clone()],
+                "it holds {} chart cells, such as {}, and a zip is read as one; unpack it, as the hook `unzip` does",
+                names.len(),
+                names[0]
+            );
         }
         let chosen = if is_chosen_by_name { selection.choose(&names)? } else { 0 };
         let is_companion = |own: &&Section| {

@@ -60,6 +60,7 @@ pub async fn zonal<H: Host>(
 ) -> Result<ZonalSummary> {
     let mut request = ZonalRequest::new(job)?;
     let (remote, output) = (&Remote::new(host, &request.access)?, request.output.take());
+    remote.check_config().await?;
     let prepared = out_of_line(request.prepare(remote, job));
     out_of_line(tabulate(remote, prepared, output, None, &SharedObserver::new(observer))).await
 }

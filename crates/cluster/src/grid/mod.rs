@@ -24,7 +24,10 @@ use swathe_engine::{
     work::{Digests, Work},
 };
 use swathe_entries::pass::Pass;
-use swathe_hooks::{chain::Chain, registry::with_own_maps};
+use swathe_hooks::{
+    chain::Chain,
+    registry::{leave_classes_to, with_own_maps},
+};
 use swathe_job::{
     job::HookCall,
     notes::Notes,
@@ -246,7 +249,8 @@ impl GridPlan {
         };
         let opening =
             stream::iter(places).map(|&place| Task { bytes: 0, future: open(&self.sources[place]) });
-        let sources: Vec<_> = ordered(opening, LOOKUPS).try_collect().await?;
+        let mut sources: Vec<_> = ordered(opening, LOOKUPS).try_collect().await?;
+        leave_classes_to(&self.hooks, &mut sources);
         let region =
             Area::from_options(host, &options).await?.map(|region| region.beside(&sources[0])).transpose()?;
         let (hooks, notes) =

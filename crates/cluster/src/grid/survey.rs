@@ -14,6 +14,7 @@ use swathe_engine::{
     sink::PassOn,
 };
 use swathe_formats::Query;
+use swathe_hooks::registry::leave_classes_to;
 use swathe_job::{fingerprint::fingerprint, job::Job, observer::Observer, summary::Summary, target::Target};
 use swathe_products::{grid_definition::GridDefinition, gridder::check_output, mosaic};
 use swathe_recipes::stages::chain_of;
@@ -79,6 +80,7 @@ impl GridPlan {
     ) -> Result<(Self, Vec<(Share, String)>, Summary)> {
         let chain = chain_of(&mut job)?;
         let mut run = out_of_line(Run::open_for(host, &job, outputs, observer)).await?;
+        leave_classes_to(&job.hooks, &mut run.sources);
         let hooks = Hooks::new(chain, &run.options)?;
         let mut planner = Planner::new(&mut run);
         let ranks = match hooks.gridding.mosaic {

@@ -109,7 +109,11 @@ pub async fn open(file: &dyn File, args: GeoTiffArgs) -> Result<Box<dyn Reader>>
     let container = if tiff.is_big_tiff { "BigTIFF" } else { "GeoTIFF" };
     let format = format!("{container}, {}", image.encoding.codec.name());
     let warnings = [&georeference.declared.warnings[..], &georeference.warnings].concat();
-    let about = RasterFile { format, declared: georeference.declared, warnings, ..RasterFile::default() };
+    let companion = mask_file
+        .as_ref()
+        .map(|bytes| (format!("{}.msk", file.name()), format!("mask {:x}", crc32c::crc32c(bytes))));
+    let about =
+        RasterFile { format, declared: georeference.declared, warnings, companion, ..RasterFile::default() };
     raster_points::reader(Box::new(GeoTiff { layout, image, mask, mask_file }), about, &args.raster)
 }
 

@@ -100,9 +100,12 @@ pub async fn open(file: &dyn File, args: RasterArgs) -> Result<Box<dyn Reader>> 
         block_origin: [0; 2],
     };
     let raster = Hfa { layout, unpacker, storage, spill: (spilled > 0).then_some((name, path)) };
-    raster.open_spill(file).await?;
+    let companion = raster.open_spill(file).await?.zip(raster.spill.as_ref()).map(|(spill, (name, _))| {
+        (name.clone(), format!("{} bytes, {:?}", spill.size(), spill.entry().map(|entry| &entry.stamp)))
+    });
     let warnings = std::mem::take(&mut declared.warnings);
-    let about = RasterFile { format: "Erdas Imagine".into(), declared, warnings, ..RasterFile::default() };
+    let about =
+        RasterFile { format: "Erdas Imagine".into(), declared, warnings, companion, ..RasterFile::default() };
     raster_points::reader(Box::new(raster), about, &args)
 }
 

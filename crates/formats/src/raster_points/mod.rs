@@ -35,6 +35,8 @@ pub struct RasterFile {
     pub weight: Option<f64>,
     /// The rounding of the stored x and y that the geotransform was fitted to.
     pub axes: Option<[Rounding; 2]>,
+    /// The name of a file beside it that holds its cells or its mask, and a text that changes when that file does.
+    pub companion: Option<(String, String)>,
 }
 
 struct RasterReader {
@@ -46,11 +48,12 @@ struct RasterReader {
     axes: Option<[Rounding; 2]>,
     /// The scale and offset of each decoded band, before any correction.
     stated: Vec<[f64; 2]>,
+    companion: Option<(String, String)>,
 }
 
 /// Reads `raster` as points.
 pub fn reader(raster: Box<dyn Raster>, file: RasterFile, args: &RasterArgs) -> Result<Box<dyn Reader>> {
-    let RasterFile { format, mut declared, warnings, defaults, weight, axes } = file;
+    let RasterFile { format, mut declared, warnings, defaults, weight, axes, companion } = file;
     let layout = raster.layout();
     if layout.extent(0.0).is_some_and(|extent| !extent.edges().iter().all(|edge| edge.is_finite())) {
         fail!(Damaged, "its geotransform puts cells infinitely far away");
@@ -98,7 +101,7 @@ pub fn reader(raster: Box<dyn Raster>, file: RasterFile, args: &RasterArgs) -> R
         warnings,
     };
     let stated = bands.iter().map(|&band| [layout.bands[band].scale, layout.bands[band].offset]).collect();
-    Ok(Box::new(RasterReader { raster, metadata, bands, roles, axes, stated }))
+    Ok(Box::new(RasterReader { raster, metadata, bands, roles, axes, stated, companion }))
 }
 
 pub fn auto_weight(args: &RasterArgs, defaults: &RasterArgs) -> Result<Option<AutoWeight>> {
@@ -175,6 +178,14 @@ impl Reader for RasterReader {
             "z" => self.rounding_of_band(z),
             _ => of_band(if column == "u" { u } else { w }).unwrap_or(Rounding::NONE),
         }
+    }
+
+    fn interpretation(&self) -> Option<String> {
+        self.companion.as_ref().map(|(_, revision)| revision.clone())
+    }
+
+    fn companions(&self) -> &[String] {
+        self.companion.as_ref().map_or(&[], |(name, _)| std::slice::from_ref(name))
     }
 
     fn raster(&self) -> Option<&dyn Raster> {

@@ -268,9 +268,14 @@ impl EntryHook for ExecArgs {
             let target = &targets[item.path()];
             let making = self.making(cx.host, item, target)?;
             if !cx.host.ledger.has_run(&making) {
+                let is_replaced = cx.host.inspect(&target.name).await?.is_some();
                 self.make(cx.host, item, target).await?;
+                if is_replaced {
+                    cx.remove_overriding(&target.name).await?;
+                }
                 cx.host.ledger.note_command(&making);
             }
+            cx.mark_if_foreign(&target.name, item.path(), item.is_from_url()).await?;
             cx.outputs.borrow_mut().push(target.name.clone());
             item.set_within(
                 "artifacts",

@@ -30,6 +30,10 @@ impl Hook for ProvenanceArgs {
     fn plan(self, chain: &mut Chain) -> Result<()> {
         let name = self.output.unwrap_or_else(|| "provenance.tif".to_owned());
         check_ending(&name, "a GeoTIFF", &GEOTIFF_ENDINGS)?;
-        record_ahead(chain, self.res.as_ref(), Record::Modules(Target { name, overwrite: self.overwrite }))
+        record_ahead::<Self>(
+            chain,
+            self.res.as_ref(),
+            Record::Modules(Target { name, overwrite: self.overwrite }),
+        )
     }
 }

@@ -13,7 +13,10 @@ use swathe_provenance::{
 use swathe_vectors::write::Format;
 
 use super::points2pixels::{ARC_SECOND, stack_sums};
-use crate::{chain::Chain, rasters::hook::check_within};
+use crate::{
+    chain::{Chain, Hook},
+    rasters::hook::check_within,
+};
 
 /// Outlining takes six bytes for each cell.
 const MAX_OUTLINED_SIDE: u32 = 4096;
@@ -66,9 +69,9 @@ impl MaskOptions {
 }
 
 /// Ends the chain with a record of the points at this place, in the pass of the last record if that has the same cells.
-pub(super) fn record_ahead(chain: &mut Chain, res: Option<&Spelling>, record: Record) -> Result<()> {
+pub(super) fn record_ahead<H: Hook>(chain: &mut Chain, res: Option<&Spelling>, record: Record) -> Result<()> {
     chain.check_points()?;
-    if let Some(target) = record.targets().into_iter().find(|target| is_template(&target.name)) {
+    if let Some((_, target)) = record.targets().find(|(_, target)| is_template(&target.name)) {
         fail!(
             InvalidArgument,
             "`{}` names a file for each source, but the hook writes one for all",
@@ -78,6 +81,6 @@ pub(super) fn record_ahead(chain: &mut Chain, res: Option<&Spelling>, record: Re
     let increments = res.map_or(Ok(ARC_SECOND), |res| Increment::parse_pair(&res.to_string()))?;
     let earlier = chain.take_end::<Traced>().filter(|traced| traced.gridding.increments == increments);
     let mut traced = earlier.unwrap_or_else(|| Traced::new(stack_sums(increments, GridOptions::default())));
-    traced.records.push(record);
+    traced.records.push((H::NAMES[0], record));
     chain.end_with(traced)
 }

@@ -23,6 +23,6 @@ impl Hook for SourceMasksArgs {
     const WORKER_TYPES: &[WorkerType] = &[];
 
     fn plan(self, chain: &mut Chain) -> Result<()> {
-        record_ahead(chain, self.res.as_ref(), self.masks.record("source_masks.vrt", false)?)
+        record_ahead::<Self>(chain, self.res.as_ref(), self.masks.record("source_masks.vrt", false)?)
     }
 }

@@ -51,7 +51,7 @@ impl Hook for StackProvenanceArgs {
                 "it needs one stack of every source, with no `state` and no `{{base}}` or `{{name}}`"
             );
         }
-        traced.records.push(record);
+        traced.records.push((Self::NAMES[0], record));
         chain.end_with(traced)
     }
 }

@@ -44,6 +44,10 @@ pub struct EntryTemplate {
 }
 
 impl EntryTemplate {
+    fn address(&self) -> &str {
+        self.url.as_deref().or(self.listing.as_deref()).unwrap_or_default()
+    }
+
     pub fn has_address(&self) -> bool {
         self.url.is_some() != self.listing.is_some() && self.listing.is_some() != self.matching.is_empty()
     }
@@ -52,6 +56,8 @@ impl EntryTemplate {
 pub struct Gatherer<'a> {
     pub scope: TemplateScope,
     pub without_url: u64,
+    /// The placeholder that had no value, in the first record that gave no URL.
+    pub first_empty: Option<&'a str>,
     pub warnings: Vec<String>,
     /// Whether a record has been left out for the source's `limit`, so that the search can stop.
     pub is_cut_short: bool,
@@ -87,6 +93,7 @@ impl<'a> Gatherer<'a> {
         Ok(Self {
             scope: scope.clone(),
             without_url: 0,
+            first_empty: None,
             warnings: Vec::new(),
             is_cut_short: false,
             room: scope.count(&source.limit)?.unwrap_or(u64::MAX),
@@ -118,6 +125,7 @@ impl<'a> Gatherer<'a> {
             }
             let Some(mut entry) = self.entry(template, &geometry)? else {
                 lacks_url = true;
+                self.first_empty = self.first_empty.or_else(|| self.scope.first_empty(template.address()));
                 continue;
             };
             date.iter().for_each(|date| entry.set("date", &**date));
@@ -145,8 +153,7 @@ impl<'a> Gatherer<'a> {
     }
 
     fn entry(&self, template: &EntryTemplate, geometry: &Value) -> Result<Option<Item>> {
-        let address = template.url.as_deref().or(template.listing.as_deref()).unwrap_or_default();
-        let url = self.scope.url(address, &template.query)?;
+        let url = self.scope.url(template.address(), &template.query)?;
         let Some(url) = url.filter(|url| !url.is_empty()) else { return Ok(None) };
         let name = self.filled(template.name.as_deref())?;
         let mut entry = Item::remote(&url, &name.unwrap_or_else(|| name_of(&url)));

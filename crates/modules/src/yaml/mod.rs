@@ -29,7 +29,7 @@ use swathe_entries::{context::Context, item::Item, names};
 use swathe_job::library::Document;
 use swathe_sources::region::Area;
 
-use self::{arguments::DeclaredArguments, source::RecordSource};
+use self::{arguments::DeclaredArguments, source::RecordSource, template::TemplateScope};
 use crate::facts::Facts;
 
 pub use self::{
@@ -43,6 +43,9 @@ const YEARS: [(&str, &str); 2] = [
     ("min_year", "Only what is dated this year or later."),
     ("max_year", "Only what is dated this year or earlier."),
 ];
+/// The names that templates can use besides the module's arguments.
+const SET_BY_SEARCHES: [&str; 8] =
+    ["today", "item", "west", "east", "south", "north", "all_conditions", "whole_search"];
 /// A stand-in for today's date while arguments are only being checked.
 const ANY_DAY: &str = "2000-01-01";
 
@@ -108,9 +111,32 @@ impl ModuleDefinition {
         self.file.extends.as_deref()
     }
 
-    /// The JSON Schema of each of the module's own arguments.
-    pub fn properties(&self) -> Arguments {
-        self.declared.properties()
+    /// Adds the JSON Schema of each of the module's own arguments to those that it `inherited`, and gives those the
+    /// defaults that it sets.
+    pub fn add_properties(&self, inherited: &mut Arguments) {
+        for (name, value) in &self.file.args {
+            let description = inherited.get_mut(name).and_then(|schema| schema.get_mut("description"));
+            let Some(Value::String(text)) = description else { continue };
+            let default = match template::first_name(value) {
+                Some(argument) => format!("set by `{argument}`"),
+                None => format!("`{}`", template::plain(value)),
+            };
+            *text = format!(
+                "{} Default: {default}.",
+                text.split("Default:").next().unwrap_or_default().trim_end()
+            );
+        }
+        inherited.extend(self.declared.properties());
+    }
+
+    pub fn check_templates(&self) -> Result<()> {
+        let names = self.file.arguments.keys().map(String::as_str).chain(SET_BY_SEARCHES);
+        let scope = TemplateScope(names.map(|name| (name.to_owned(), Value::Null)).collect());
+        let sources = self.keys.get("sources").map(template::members).unwrap_or_default();
+        let keys = sources.iter().filter_map(Value::as_object).flatten().filter(|(key, _)| *key != "records");
+        let mut implied = self.file.arguments.values().filter_map(|argument| argument.get("implies"));
+        keys.chain(&self.file.args).try_for_each(|(key, template)| scope.check_member(key, template))?;
+        implied.try_for_each(|template| scope.check(template))
     }
 
     /// The arguments to pass to the module that this one extends.

@@ -130,7 +130,9 @@ impl RecordSource {
             }
         }
         if gatherer.without_url > 0 {
-            cx.warn(module, &format!("{} gave no URL", counted(gatherer.without_url, "record")));
+            let cause =
+                gatherer.first_empty.map(|name| format!(", for want of `{{{name}}}`")).unwrap_or_default();
+            cx.warn(module, &format!("{} gave no URL{cause}", counted(gatherer.without_url, "record")));
         }
         if gatherer.is_cut_short {
             cx.warn(module, "it stopped at the limit that was given, and there are more files");

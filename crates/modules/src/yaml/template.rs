@@ -106,6 +106,47 @@ impl TemplateScope {
         })
     }
 
+    /// Fails if a JSON template has an unknown name or filter, whatever values the names have.
+    pub fn check(&self, template: &Value) -> Result<()> {
+        match template {
+            Value::String(text) => {
+                placeholders(text).try_for_each(|expression| self.check_expression(expression))
+            }
+            Value::Array(items) => items.iter().try_for_each(|item| self.check(item)),
+            Value::Object(members) => {
+                members.iter().try_for_each(|(key, value)| self.check_member(key, value))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// [`check`](Self::check), for the value of `key`. The keys of conditions are expressions too.
+    pub fn check_member(&self, key: &str, template: &Value) -> Result<()> {
+        let conditions =
+            template.as_object().filter(|_| matches!(key, "when" | "unless" | "like" | "unlike"));
+        for expressions in conditions.into_iter().flat_map(Arguments::keys) {
+            let mut each = expressions.split(|c| c == ',' && key.ends_with("like"));
+            each.try_for_each(|expression| self.check_expression(expression.trim()))?;
+        }
+        self.check(template)
+    }
+
+    fn check_expression(&self, expression: &str) -> Result<()> {
+        for term in expression.split(" or ").flat_map(|side| side.split(" and ")) {
+            let mut parts = term.split('|');
+            self.evaluate(parts.next().unwrap_or_default())?;
+            parts
+                .filter(|name| *name != "given")
+                .try_for_each(|name| filter(name, &Value::from(1)).map(drop))?;
+        }
+        Ok(())
+    }
+
+    /// The first placeholder of `template` that has no value.
+    pub fn first_empty<'t>(&self, template: &'t str) -> Option<&'t str> {
+        placeholders(template).find(|expression| self.evaluate(expression).is_ok_and(|value| value.is_null()))
+    }
+
     /// Whether every condition of `when` holds, and none of `unless`. A condition whose value is missing is ignored.
     pub fn allows(&self, when: &Arguments, unless: &Arguments) -> Result<bool> {
         for (conditions, must_hold) in [(when, true), (unless, false)] {
@@ -127,6 +168,16 @@ pub fn lone_placeholder(template: &Value) -> Option<&str> {
         ("", expression, "") => Some(expression),
         _ => None,
     }
+}
+
+/// The name in a template's first placeholder, without its members and filters.
+pub fn first_name(template: &Value) -> Option<&str> {
+    placeholders(template.as_str()?).next()?.split(['.', '|', ' ']).next()
+}
+
+fn placeholders(text: &str) -> impl Iterator<Item = &str> {
+    let all = std::iter::successors(next_placeholder(text), |(.., after)| next_placeholder(after));
+    all.map(|(_, expression, _)| expression)
 }
 
 /// The text before, inside and after the next placeholder. A brace that no letter follows is plain text.

@@ -13,7 +13,7 @@ use swathe_engine::{
     outcome::Outcome,
     pipeline::Pipeline,
     planner::{Maps, Planner, Purpose},
-    product::{End, Gives},
+    product::{End, Gives, OtherFile},
     reading::ChunkCrs,
     run::Run,
     steps::DropWeightless,
@@ -56,8 +56,9 @@ impl End for Gridding {
         self.output.as_mut()
     }
 
-    fn other_files(&self) -> Vec<String> {
-        self.state.iter().map(|state| state.path.clone()).collect()
+    fn other_files(&self) -> Vec<OtherFile> {
+        let targets = self.state.iter().map(|state| Target { name: state.path.clone(), overwrite: true });
+        targets.map(|target| OtherFile { artifact: None, target }).collect()
     }
 
     fn gives(&self) -> Gives {

@@ -74,6 +74,7 @@ pub async fn info<H: Host>(
     observer: &mut impl Observer<H::Chunk>,
 ) -> Result<Info> {
     let host = &Remote::new(host, job)?;
+    host.check_config().await?;
     let run = out_of_line(Run::open(host, job, observer)).await?;
     if run.sources.iter().all(|source| source.reader.raster().is_some()) {
         deferred(|| raster::info(host, run, scan, observer)).await.map(Info::Raster)

@@ -129,7 +129,7 @@ pub async fn find_stacked(
 
 /// The basis of `call`, with the values that its fields have in the source's entry and in that entry's `metadata`.
 fn basis_of<'s>(source: &'s Source, call: &HookCall) -> Option<(Arc<Basis>, Vec<Option<&'s Value>>)> {
-    let Handed { fields, store } = Handed::of(source)?;
+    let Handed { fields, store, .. } = Handed::of(source)?;
     let basis: Arc<Basis> = store.get(&Basis::key(call))?;
     let values = |key: &String| [fields.get(key), fields.get("metadata").and_then(|all| all.get(key))];
     let values = basis.fields.iter().flat_map(values).collect();

@@ -26,7 +26,7 @@ use swathe_engine::{
     outcome::Outcome,
     pipeline::Pipeline,
     planner::{Maps, Planner},
-    product::{End, Gives, Product},
+    product::{End, Gives, OtherFile, Product},
     reading::ChunkCrs,
     run::Run,
     sink::{Fold, Sink},
@@ -102,7 +102,7 @@ impl End for Writing {
         Some(&mut self.target)
     }
 
-    fn other_files(&self) -> Vec<String> {
+    fn other_files(&self) -> Vec<OtherFile> {
         Vec::new()
     }
 

@@ -102,7 +102,7 @@ fn values_in(arguments: &Arguments) -> impl Iterator<Item = &str> {
     values.flat_map(|text| [text, Region::split_crs(text).0])
 }
 
-fn has_extension(text: &str) -> bool {
+pub fn has_extension(text: &str) -> bool {
     paths::extension(text).starts_with(char::is_alphabetic)
 }
 

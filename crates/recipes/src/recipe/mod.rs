@@ -5,6 +5,7 @@ pub mod child;
 mod document;
 mod explain;
 mod files;
+pub mod foresight;
 mod members;
 mod modifiers;
 mod overrides;
@@ -125,6 +126,7 @@ async fn resolve_alone(
     ledger: &Rc<Ledger>,
 ) -> Result<Vec<Program>> {
     let host = &Remote::new(host, job)?.sharing(ledger);
+    host.check_config().await?;
     let known = out_of_line(Known::needed_by(host, job)).await?;
     let recipe = out_of_line(Recipe::of(host, job, &known)).await?;
     let checked = async {

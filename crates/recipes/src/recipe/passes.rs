@@ -10,20 +10,18 @@ pub fn plan_passes(module: Option<usize>, calls: &[Call], passes: &mut Vec<Pass>
     let mut calls: Vec<_> = calls.iter().filter_map(Call::for_stream).collect();
     swathe_core::sort::by_key(&mut calls, |call| !Chain::only_sets_reader_args(call));
     let (mut chain, mut maps, mut hooks, mut writer) = (Chain::default(), Vec::new(), Vec::new(), None);
-    let (mut is_open, mut records, mut calls) = (false, Vec::new(), calls.into_iter().peekable());
+    let (mut is_open, mut calls) = (false, calls.into_iter().peekable());
     while let Some(call) = calls.next() {
         chain.add(&call)?;
         hooks.push(call.clone());
-        for (record, ending) in chain.records().into_iter().skip(records.len()).zip(["", "_vector"]) {
-            records.push((format!("{}{ending}", call.name), record.name));
-        }
+        let records =
+            Vec::from_iter(chain.records().into_iter().map(|(artifact, file)| (artifact, file.name)));
         let output = chain.target().map(|target| target.name.clone());
         is_open = output.is_none() && records.is_empty();
         if is_open {
             maps.extend(chain.end.is_none().then_some(call));
         } else if !calls.peek().is_some_and(|next| shares_pass(&mut chain, &hooks, next)) {
-            let (hooks, records) =
-                (std::mem::replace(&mut hooks, maps.clone()), std::mem::take(&mut records));
+            let hooks = std::mem::replace(&mut hooks, maps.clone());
             passes.push(Pass { module, hooks, output, makes_dem: chain.makes_dem(), records });
             (chain.end, writer) = (None, Some(call.name));
         }
@@ -51,7 +49,7 @@ pub fn plan_passes(module: Option<usize>, calls: &[Call], passes: &mut Vec<Pass>
 /// provenance. If so, one pass serves both.
 fn shares_pass(chain: &mut Chain, hooks: &[HookCall], next: &HookCall) -> bool {
     let files = |chain: &mut Chain| {
-        let records = chain.records().into_iter().map(|record| record.name);
+        let records = chain.records().into_iter().map(|(_, record)| record.name);
         Vec::from_iter(records.chain(chain.target().map(|target| target.name.clone())))
     };
     let Ok(mut both) = Chain::new(&[hooks, std::slice::from_ref(next)].concat()) else { return false };

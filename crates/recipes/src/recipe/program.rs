@@ -172,6 +172,11 @@ impl Program {
         drops(&self.hooks) || self.modules.iter().all(|module| drops(&module.hooks))
     }
 
+    /// Whether a pass writes a record of provenance.
+    pub fn records_sources(&self) -> bool {
+        self.passes.iter().any(|pass| !pass.records.is_empty())
+    }
+
     /// The output folder. Empty for the working directory.
     pub fn folder(&self) -> String {
         self.options.get("outdir").map(text_of).unwrap_or_default()
@@ -187,8 +192,8 @@ impl Program {
     pub fn named_outputs(&self) -> Vec<String> {
         let passes = self.passes.iter().filter(|pass| pass.template().is_none());
         let ends = self.passes.iter().filter_map(|pass| Chain::new(&pass.hooks).ok()?.end);
-        let names =
-            passes.filter_map(Pass::file).map(String::from).chain(ends.flat_map(|end| end.other_files()));
+        let others = ends.flat_map(|end| end.other_files()).map(|file| file.target.name);
+        let names = passes.filter_map(Pass::file).map(String::from).chain(others);
         let (names, folder) =
             (names.chain(self.calls().filter_map(|call| call.output(&mut None))), self.folder());
         names.filter(|name| !name.is_empty()).map(|name| paths::join(&folder, &name)).collect()

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use serde_json::{Value, json};
-use swathe_core::{Arguments, Error, Host, Result};
+use swathe_core::{Arguments, Error, HookStage, Host, Result};
 use swathe_job::{
     job::{Job, RecipeSource},
     library::{Document, is_yaml},
@@ -19,6 +19,7 @@ use super::{
     Known,
     bundles::Expander,
     document::Recipe,
+    foresight::{check_resolutions, missing_files},
     members::Member,
     modifiers::Expanded,
     program::{Program, check_hook},
@@ -29,6 +30,7 @@ use super::{
 /// Every fault of the file that `name` stands for.
 pub async fn faults(host: &impl Host, job: &Job, name: &str) -> Result<Vec<Error>> {
     let remote = &Remote::new(host, job)?;
+    remote.check_config().await?;
     let known = Known::needed_by(remote, job).await?;
     let document = find(remote, &known, name).await?;
     let is_preset = document.keys.contains_key("hooks") && !document.keys.contains_key("modules");
@@ -42,11 +44,27 @@ pub async fn faults(host: &impl Host, job: &Job, name: &str) -> Result<Vec<Error
     let mut faults = of_each_member(remote, &known, &recipe, &job.options).await?;
     // The order of the hooks can be judged only once each is sound.
     if faults.is_empty() {
-        faults.extend(resolve(host, &whole, false, &Rc::default()).await.err());
+        match resolve(host, &whole, false, &Rc::default()).await {
+            Ok(programs) => faults.extend(foreseen(remote, &programs).await),
+            Err(error) => faults.push(error),
+        }
     }
     let mut seen = std::collections::HashSet::new();
     faults.retain(|fault| seen.insert(fault.to_string()));
     Ok(faults.into_iter().map(|fault| fault.in_file(&document.origin)).collect())
+}
+
+/// The faults that a run would meet later. A file may be missing for one box of several, which may have no data.
+async fn foreseen(host: &impl Host, programs: &[Program]) -> Vec<Error> {
+    let missing =
+        async |program: &Program| missing_files(host, program, HookStage::Manifest, &|_| false).await;
+    let mut faults = missing(&programs[0]).await;
+    if let [_, .., last] = programs {
+        let of_last = missing(last).await;
+        faults.retain(|fault| of_last.iter().any(|other| other.file == fault.file));
+    }
+    faults.extend(check_resolutions(&programs[0]).err());
+    faults
 }
 
 async fn find(host: &impl Host, known: &Known, name: &str) -> Result<Document> {

@@ -11,16 +11,19 @@ mod running;
 pub mod streaming;
 mod survey_tiles;
 
-use std::{collections::HashMap, rc::Rc};
+use std::{
+    collections::{HashMap, HashSet},
+    rc::Rc,
+};
 
 use futures::FutureExt;
 use swathe_core::{
-    ErrorCode, Grouped, HookStage, Host, PathStyle, Remedy, Result, counted, deferred, fail, is_url,
-    out_of_line,
+    ErrorCode, Grouped, HookStage, Host, PathStyle, Remedy, Result, counted, deferred, fail, out_of_line,
 };
 use swathe_entries::item::Item;
 use swathe_hooks::{call::Call, references::BARRIER};
 use swathe_job::{
+    distinct::Distinct,
     job::Job,
     notes::Notes,
     observer::{Observer, SharedObserver},
@@ -28,17 +31,17 @@ use swathe_job::{
     secrets::shown,
     summary::{Summary, Tile},
 };
-use swathe_remote::{AccessLog, Ledger, Remote, receipt_path};
-use swathe_sources::{input::is_list_name, reach::is_vrt_name};
+use swathe_remote::{AccessLog, Ledger, Remote};
 
 use self::finished::Record;
 pub use self::{pass::chain_of, passes::Passes, running::Running};
-use crate::recipe::{self, Program};
+use crate::recipe::{self, Program, foresight};
 
 /// A module with no region needs confirmation to fetch more files or bytes than this, since that is
 /// probably a mistake.
 const UNASKED_FILES: usize = 1_000;
 const UNASKED_BYTES: u64 = 10_000_000_000;
+const FOUND_NOTHING: &str = "it found nothing";
 
 /// Runs a job. Dropping the future cancels it, and leaves no partial output behind.
 pub async fn run<H: Host>(host: &H, job: &Job, observer: &mut impl Observer<H::Chunk>) -> Result<Summary> {
@@ -139,13 +142,20 @@ async fn run_program<H: Host>(
     if let Some(folder) = &options.outdir {
         host.create_folder(folder).await.map_err(|error| error.in_file(folder))?;
     }
-    match program.as_plain_inputs() {
-        Some(inputs) => out_of_line(streaming::of_inputs(host, program, inputs, observer)).await,
+    let mut summary = match program.as_plain_inputs() {
+        Some(mut inputs) => {
+            if program.records_sources() {
+                deferred(async || streaming::hand_modules(program, &mut inputs)).await;
+            }
+            out_of_line(streaming::of_inputs(host, program, inputs, observer)).await?
+        }
         None => {
             let options = RunOptions { outputs: program.outputs(), ..options };
-            deferred(|| run_entries(host, program, options, observer)).await
+            deferred(|| run_entries(host, program, options, observer)).await?
         }
-    }
+    };
+    summary.warnings.splice(..0, Distinct::from_iter(program.warnings.clone()).list);
+    Ok(summary)
 }
 
 #[allow(clippy::await_holding_refcell_ref, reason = "nothing else runs while the observer is lent")]
@@ -181,6 +191,9 @@ pub async fn gather<H: Host>(
     items: &mut Vec<Item>,
     confirm: &dyn Fn(&str) -> bool,
 ) -> Result<()> {
+    if cx.program.streams {
+        deferred(async || foresight::check_resolutions(cx.program)).await?;
+    }
     out_of_line(discover(cx, items)).await?;
     out_of_line(streaming::note_listed(cx, items)).await?;
     out_of_line(apply(cx, HookStage::Manifest, items)).await?;
@@ -198,6 +211,7 @@ pub async fn gather<H: Host>(
             "{question}"
         );
     }
+    out_of_line(check_named_files(cx, items, HookStage::File)).await?;
     cx.step.set((HookStage::File, fetch::DOWNLOAD));
     if cx.program.calls().any(|call| call.needs_entries() || call.args.contains_key(BARRIER)) {
         deferred(|| references::provide(cx, items)).await?;
@@ -207,7 +221,18 @@ pub async fn gather<H: Host>(
     // unpacked.
     cx.note_inputs(items.iter().filter(|item| !item.is_beside_archives))?;
     out_of_line(apply(cx, HookStage::File, items)).await?;
-    cx.note_inputs(items.iter().filter(|item| item.is_beside_archives))
+    cx.note_inputs(items.iter().filter(|item| item.is_beside_archives))?;
+    out_of_line(check_named_files(cx, items, HookStage::Stream)).await
+}
+
+/// Fails if a hook that `items` will reach, at the stage `next` or later, names a file that will not be there.
+async fn check_named_files<H: Host>(cx: &Running<'_, H>, items: &[Item], next: HookStage) -> Result<()> {
+    let busy: HashSet<_> = items.iter().filter(|item| !item.has_failed()).map(|item| item.module).collect();
+    if busy.is_empty() {
+        return Ok(());
+    }
+    let faults = foresight::missing_files(cx.host, cx.program, next, &|module| !busy.contains(&module)).await;
+    faults.into_iter().next().map_or(Ok(()), Err)
 }
 
 /// Runs the stages after the stream. If the run has failed `so_far`, it only writes the logs.
@@ -245,8 +270,7 @@ pub async fn conclude_with<H: Host>(
     if !items.is_empty() && items.iter().all(Item::has_failed) {
         return Err(notes.nothing_read());
     }
-    summary.warnings.retain(|warning| !cx.program.warnings.contains(warning));
-    summary.warnings = [cx.program.warnings.clone(), notes.warnings(), summary.warnings].concat();
+    summary.warnings.splice(..0, notes.warnings());
     summary.advice.extend(notes.advice());
     summary.remarks.extend(notes.remarks);
     summary.skipped.splice(..0, notes.skipped);
@@ -264,17 +288,23 @@ async fn discover<'a, H: Host>(cx: &Running<'a, H>, items: &mut Vec<Item>) -> Re
         cx.step.set((HookStage::Manifest, &module.name));
         cx.module.set(Some(index));
         match module.find(cx).await {
-            Ok(found) if found.is_empty() => cx.warn(&module.name, "it found nothing"),
+            Ok(found) if found.is_empty() => cx.warn(&module.name, FOUND_NOTHING),
             Ok(found) => items.extend(found.into_iter().map(|item| Item { module: index, ..item })),
             Err(error) => cx.notes.borrow_mut().skip_or_fail(error.in_file(&module.name))?,
         }
     }
-    match &cx.region {
-        _ if !items.is_empty() => Ok(()),
-        _ if !cx.notes.borrow().skipped.is_empty() => Err(cx.notes.borrow().nothing_read()),
-        Some(region) => fail!(NoData, "no module found a file for the region {region}"),
-        None => fail!(NoData, "no module found a file"),
+    let notes = cx.notes.borrow();
+    if !items.is_empty() {
+        return Ok(());
     }
+    if !notes.skipped.is_empty() {
+        return Err(notes.nothing_read());
+    }
+    // A run that fails has no summary, so the warnings that may say why go into its error.
+    let place = cx.region.as_ref().map(|region| format!(" for the region {region}")).unwrap_or_default();
+    let warnings = cx.program.warnings.iter().cloned().chain(notes.warnings());
+    let causes = Vec::from_iter(warnings.filter(|warning| !warning.ends_with(FOUND_NOTHING)));
+    fail!(NoData, "{}", [vec![format!("no module found a file{place}")], causes].concat().join("; "))
 }
 
 /// Runs the hooks of a stage: each module's on its own entries, then the global ones on all.
@@ -326,18 +356,11 @@ pub async fn apply_in_scope<'a, H: Host>(
     result.map_err(|error| error.within(&call.name))
 }
 
-/// Gives a receipt to each VRT or datalist that a hook made of a download, so that no later run takes it for the user's
-/// own.
+/// Marks the entries that a hook has made from others, such as an archive's members, if those were downloads.
 async fn mark_foreign_lists<H: Host>(cx: &Running<'_, H>, items: &[Item]) -> Result<()> {
-    let host = cx.host.inner();
-    let has_receipt = async |path: &str| host.inspect(&receipt_path(path)).await.map(|found| found.is_some());
-    let names_files = |path: &str| is_vrt_name(path) || is_list_name(path);
-    for item in items.iter().filter(|item| item.held.is_some() && names_files(item.path())) {
-        let Some(maker) = item.text("src_fn") else { continue };
-        if (item.origin().is_some_and(|origin| is_url(&origin)) || has_receipt(maker).await?)
-            && !has_receipt(item.path()).await?
-        {
-            host.write_whole(&receipt_path(item.path()), &[]).await?;
+    for item in items.iter().filter(|item| item.held.is_some()) {
+        if let Some(source) = item.text("src_fn") {
+            cx.mark_if_foreign(item.path(), source, item.is_from_url()).await?;
         }
     }
     Ok(())

@@ -3,7 +3,11 @@
 use serde_json::Value;
 use swathe_core::{Host, Result, deferred, fail, out_of_line};
 use swathe_engine::{planner::Planner, run::Run, sink::PassOn, stream::stream};
-use swathe_hooks::{chain::Chain, points::make, registry::with_own_maps};
+use swathe_hooks::{
+    chain::Chain,
+    points::make,
+    registry::{leave_classes_to, with_own_maps},
+};
 use swathe_job::{job::Job, observer::Observer, summary::Summary};
 
 /// Runs one pass. All the job's hooks are stream hooks, and only the last may write a file.
@@ -19,6 +23,7 @@ pub async fn run_stream<H: Host>(
         true => deferred(|| Run::open_for_checking(host, &job, outputs, observer)).await?,
         false => out_of_line(Run::open_for(host, &job, outputs, observer)).await?,
     };
+    leave_classes_to(&job.hooks, &mut run.sources);
     run_opened(host, chain, &mut run, observer).await
 }
 
@@ -59,8 +64,7 @@ pub async fn run_opened<H: Host>(
 
 /// Builds the job's chain, and gives its inputs the reader arguments that the hooks set.
 pub fn chain_of(job: &mut Job) -> Result<Chain> {
-    let mut chain = Chain::new(&job.hooks)?;
-    chain.end.iter_mut().for_each(|end| end.learn_of(&job.inputs));
+    let chain = Chain::new(&job.hooks)?;
     for inputs in job.inputs.chunk_by_mut(|a, b| a.hooks == b.hooks) {
         let own = Chain::new(&inputs[0].hooks)?.reader_args;
         for input in inputs {

@@ -40,7 +40,7 @@ use crate::recipe::Program;
 pub async fn check_outputs(host: &impl Host, program: &Program, options: &RunOptions) -> Result<()> {
     for pass in program.passes.iter().filter(|pass| pass.template().is_none()) {
         let mut chain = Chain::new(&pass.hooks)?;
-        let records = chain.records().into_iter().map(|record| record.placed(options));
+        let records = chain.records().into_iter().map(|(_, record)| record.placed(options));
         for target in records.chain(chain.place_target(options)) {
             target.create(host).await?;
         }
@@ -57,7 +57,7 @@ pub async fn of_inputs<H: Host>(
 ) -> Result<Summary> {
     out_of_line(enter_files(host, program, &inputs)).await?;
     out_of_line(check_per_file_rules_of(host, program, &inputs)).await?;
-    let mut all = Passes::new(program, Summary { warnings: program.warnings.clone(), ..Summary::default() });
+    let mut all = Passes::new(program, Summary::default());
     let (caller, outputs) = (Pass::default(), program.outputs());
     let needs_caller =
         program.passes.last().is_none_or(|last| last.module.is_some() && observer.wants_chunks());
@@ -177,18 +177,21 @@ fn inputs_of<'a>(pass: &Pass, inputs: &'a [(usize, Input)]) -> impl Iterator<Ite
 pub fn job_of(program: &Program, pass: &Pass, inputs: &[(usize, Input)]) -> Job {
     let with_maps = |(module, input): &(usize, Input)| {
         let hooks: &[HookCall] = if pass.module.is_none() { &program.modules[*module].maps } else { &[] };
-        Input {
-            hooks: hooks.to_vec(),
-            owner: *module,
-            module_name: program.modules[*module].name.clone(),
-            ..input.clone()
-        }
+        Input { hooks: hooks.to_vec(), owner: *module, ..input.clone() }
     };
     Job {
         inputs: inputs_of(pass, inputs).map(with_maps).collect(),
         options: program.options.clone(),
         hooks: pass.hooks.clone(),
         recipe: None,
+    }
+}
+
+/// Hands each of the plain path's `inputs` the name of its module, which is all that is known of a file with no entry.
+pub fn hand_modules(program: &Program, inputs: &mut [(usize, Input)]) {
+    for (module, input) in inputs {
+        input.handed =
+            Some(Arc::new(Handed { module: program.modules[*module].name.clone(), ..Handed::default() }));
     }
 }
 
@@ -207,13 +210,16 @@ type Places = HashMap<String, Vec<usize>>;
 pub fn inputs_among<H: Host>(cx: &Running<'_, H>, items: &[Item]) -> Result<(Vec<(usize, Input)>, Places)> {
     cx.step.set((HookStage::Stream, "stream"));
     let (mut inputs, mut places) = (Vec::new(), Places::new());
-    let is_wanted = cx.program.calls().any(Call::needs_entries);
+    let is_wanted = cx.program.calls().any(Call::needs_entries) || cx.program.records_sources();
     for place in readable(cx, items) {
         let item = &items[place];
         for name in [shown(item.location()), item.path().to_owned()] {
             places.entry(name).or_default().push(place);
         }
-        let handed = || Arc::new(Handed { fields: item.fields.clone(), store: cx.store.clone() }) as _;
+        let handed = || {
+            let (module, path) = (cx.program.modules[item.module].name.clone(), item.location().to_owned());
+            Arc::new(Handed { module, path, fields: item.fields.clone(), store: cx.store.clone() }) as _
+        };
         inputs.push((item.module, Input { handed: is_wanted.then(handed), ..input_of(&cx.recipe, item) }));
     }
     if inputs.is_empty() {

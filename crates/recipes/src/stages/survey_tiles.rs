@@ -2,6 +2,7 @@
 
 use swathe_core::{ErrorCode, Extent, ExtentTree, Host, Result, out_of_line};
 use swathe_engine::run::{Neighbours, Run};
+use swathe_hooks::registry::leave_classes_to;
 use swathe_job::{job::Job, observer::Observer, summary::Summary};
 use swathe_sources::{region::Area, source::Source};
 
@@ -61,6 +62,7 @@ impl SurveyTiles {
             lenders.push((lender, first));
         }
 
+        leave_classes_to(&job.hooks, &mut run.sources);
         let result = out_of_line(run_opened(host, chain, run, observer)).await;
 
         let lent: Vec<_> = run.sources[own_sources..].iter().map(|source| source.name().to_owned()).collect();

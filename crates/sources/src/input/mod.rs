@@ -195,8 +195,7 @@ impl<H: Host> Expander<'_, H> {
                 ..Entry::default()
             },
         );
-        // Only its receipt shows that an earlier run downloaded a list.
-        let has_receipt = base.is_own() && self.host.inspect(&receipt_path(&list.location)).await?.is_some();
+        let is_confined = base.is_own() && self.may_be_foreign(list, within).await?;
         let (mut paths, mut known) = (Vec::new(), HashMap::new());
         for listed in lines {
             let at_line = |error: swathe_core::Error| error.within(format_args!("line {}", listed.line));
@@ -205,10 +204,10 @@ impl<H: Host> Expander<'_, H> {
                 let settings = Settings::new(self.host, self.readers, outer.for_listed(&listed)).await;
                 known.insert(key.clone(), Rc::new(settings.map_err(at_line)?.with_maps_of(outer)));
             }
-            if has_receipt && !is_url(&listed.path) && paths::contained(&listed.path).is_err() {
+            if is_confined && !is_url(&listed.path) && paths::contained(&listed.path).is_err() {
                 return Err(at_line(ErrorCode::Denied.error(
-                    "a list that came in a download may name no file outside its folder; if you trust it, copy it to \
-                     a new name",
+                    "a list that came in a download, or that a recipe from a URL could have made, may name no file \
+                     outside its folder; if you trust it, copy it to a new name that ends in .datalist",
                 )));
             }
             // Lists from Windows use backslashes. Elsewhere a real name may hold one, so try that reading first.
@@ -219,12 +218,27 @@ impl<H: Host> Expander<'_, H> {
             {
                 path = referred(&base, &listed.path.replace('\\', "/")).map_err(at_line)?;
             }
-            if base.is_own() && !has_receipt {
+            if base.is_own() && !is_confined {
                 self.host.note_own_url(&path);
             }
             paths.push(Named { path, settings: known[&key].clone(), origin: None });
         }
         Ok(paths)
+    }
+
+    /// Whether an earlier run may have downloaded or made a list on the disk. Only a receipt shows that, and a file that
+    /// is not named as a list gets none, so such a file is trusted only if the user said to read it as one.
+    async fn may_be_foreign(&self, list: &Entry, within: &[String]) -> Result<bool> {
+        let is_disguised = !is_list_name(&list.name);
+        if is_disguised && self.host.is_fenced() {
+            return Ok(true);
+        }
+        for location in within.iter().filter(|_| is_disguised).chain([&list.location]) {
+            if !is_url(location) && self.host.inspect(&receipt_path(location)).await?.is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 }
 

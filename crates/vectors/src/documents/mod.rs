@@ -34,6 +34,8 @@ pub struct Document {
     pub features: Features,
     /// How many features the service that wrote the file had found, of which it may have sent only some.
     pub matched: Option<u64>,
+    /// The name and checksum of each file beside it that was read too.
+    pub companions: Vec<(String, u32)>,
 }
 
 impl Document {
@@ -43,17 +45,23 @@ impl Document {
             fail!(TooLarge, "it has {} bytes, and the limit for such a file is {limit}", file.size());
         }
         let (bytes, ending) = (file.read(0..file.size()).await?, paths::extension(file.name()));
+        let mut companions = Vec::new();
         if ending == "kml" {
-            return Ok(Self { format: "KML", features: from_kml(&[bytes], selection)?, matched: None });
+            return Ok(Self {
+                format: "KML",
+                features: from_kml(&[bytes], selection)?,
+                matched: None,
+                companions,
+            });
         }
         selection.check_only_layer(file.name(), "")?;
         let (format, (features, matched)) = match &*ending {
-            "shp" => ("Shapefile", (shapefile::read_shapefile(file, &bytes).await?, None)),
+            "shp" => ("Shapefile", (shapefile::read_shapefile(file, &bytes, &mut companions).await?, None)),
             "csv" | "tsv" | "txt" => ("CSV", (Features::from_sites(&bytes)?, None)),
             "packed" => ("GeoJSON", (geojson::from_packed(&bytes)?, None)),
             _ => ("GeoJSON", from_geojson(&bytes)?),
         };
-        Ok(Self { format, features, matched })
+        Ok(Self { format, features, matched, companions })
     }
 
     pub fn schema(&self) -> Result<Schema> {
@@ -74,6 +82,8 @@ impl Document {
             extent: Some(extent).filter(|extent| !extent.is_empty()),
             // Most writers of KML give every vertex a z of 0.
             has_heights: Some(features.iter().flat_map(|feature| &feature.raised).any(|&[_, _, z]| z != 0.0)),
+            revision: (!self.companions.is_empty()).then(|| format!("{:x?}", self.companions)),
+            companions: self.companions.iter().map(|(name, _)| name.clone()).collect(),
             warnings: shortfall.into_iter().collect(),
             ..Schema::default()
         })

@@ -9,14 +9,21 @@ const MAX_COMPANION_BYTES: u64 = 1 << 30;
 const HEADER_BYTES: usize = 100;
 const RECORD_HEAD_BYTES: usize = 8;
 
-/// Reads a shapefile, with its CRS and attributes if the `.prj` and `.dbf` exist.
-pub async fn read_shapefile(file: &dyn File, bytes: &[u8]) -> Result<Features> {
+/// Reads a shapefile, with its CRS and attributes if the `.prj` and `.dbf` exist. The name and checksum of each
+/// file that is read beside it are added to `companions`.
+pub async fn read_shapefile(
+    file: &dyn File,
+    bytes: &[u8],
+    companions: &mut Vec<(String, u32)>,
+) -> Result<Features> {
     let (stem, own) = file.name().rsplit_once('.').unwrap_or_default();
-    let beside = async |ending: &str| {
+    let mut beside = async |ending: &str| {
         let mut endings = [ending.to_owned(), ending.to_uppercase()];
         endings.rotate_left(usize::from(own == "SHP"));
-        for ending in endings {
-            if let Some(bytes) = file.read_beside(&format!("{stem}.{ending}"), MAX_COMPANION_BYTES).await? {
+        for name in endings.map(|ending| format!("{stem}.{ending}")) {
+            if let Some(bytes) = file.read_beside(&name, MAX_COMPANION_BYTES).await? {
+                // A member of a zip has no entry, and its companions are in the zip.
+                companions.extend(file.entry().map(|_| (name, crc32c::crc32c(&bytes))));
                 return Ok(Some(bytes));
             }
         }

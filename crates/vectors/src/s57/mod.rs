@@ -17,7 +17,7 @@ use crate::{
     schema::{Field, Kind, Part, Schema, Selection},
 };
 
-const LAYER: &str = "SOUNDG";
+pub const LAYER: &str = "SOUNDG";
 /// The standard allows a cell 5 MB.
 const MAX_BYTES: u64 = 64 << 20;
 const MAX_SOUNDINGS: usize = 2_000_000;

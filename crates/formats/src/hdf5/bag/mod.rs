@@ -74,7 +74,7 @@ pub async fn open(catalog: &mut GroupCatalog<'_>, args: &Hdf5Args) -> Result<Box
     let bands = layers.into_iter().map(|(name, field)| (Some(name), field)).collect();
     let grid = Grid::new(axes, bands, Some(&Unit::metre().name))?;
     let weight = Some(weighting.unit_step / axes[0].step);
-    let file = RasterFile { format, declared, warnings, defaults, weight, axes: None };
+    let file = RasterFile { format, declared, warnings, defaults, weight, ..RasterFile::default() };
     let coarse = raster_points::reader(Box::new(grid), file, &args.raster)?;
     if wants_nodes && is_elevation { nodes::refine(catalog, coarse, axes, weighting) } else { Ok(coarse) }
 }
