@@ -11,10 +11,9 @@ use ruzstd::decoding::FrameDecoder;
 use serde::{Deserialize, Serialize};
 use swathe_core::{ErrorCode, Result, fail};
 use wide::u8x16;
-use zlib_rs::{InflateConfig, ReturnCode};
 
 use super::{explain, lzf};
-use crate::inflate::check_zstd;
+use crate::inflate::{check_zstd, inflate_whole};
 
 const FILTER_LZF: u16 = 32000;
 const FILTER_ZSTD: u16 = 32015;
@@ -93,12 +92,8 @@ impl Filters {
                 spare.len()
             };
             unpacked = Some(match *id {
-                FILTER_DEFLATE => {
-                    match zlib_rs::decompress_slice(room(spare, limit), input, InflateConfig::default()) {
-                        (output, ReturnCode::Ok) => output.len(),
-                        _ => fail!(Damaged, "a chunk cannot be inflated"),
-                    }
-                }
+                FILTER_DEFLATE => inflate_whole(input, room(spare, limit))
+                    .ok_or_else(|| ErrorCode::Damaged.error("a chunk cannot be inflated"))?,
                 FILTER_SHUFFLE => match parameters.first().map_or(self.element, |&size| size as usize) {
                     2 => unshuffle::<2>(input, room(spare, input.len())),
                     4 => unshuffle::<4>(input, room(spare, input.len())),
