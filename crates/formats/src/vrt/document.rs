@@ -1,5 +1,7 @@
 //! A VRT's XML. An element that is not known to be harmless is refused by name, so that no VRT is half read.
 
+use std::cmp::Reverse;
+
 use roxmltree::{Document, Node};
 use swathe_core::{Error, ErrorCode, NumberType, Result, fail, paths};
 use swathe_crs::{Crs, Declared};
@@ -73,14 +75,14 @@ pub fn parse(text: &str, resolve: Resolver) -> Result<Vrt> {
         let listed = node.children().filter(|child| child.tag_name().name().ends_with("Source"));
         sources.push(listed.map(|child| source(child, size, resolve)).collect::<Result<_>>()?);
     }
-    let geotransform = geotransform(root)?;
+    let (geotransform, block) = (geotransform(root)?, block(root));
     let layout = Layout {
         size,
         number: number_type(&nodes)?,
         bands,
         geotransform,
-        block: block(root),
-        block_origin: [0; 2],
+        block,
+        block_origin: block_origin(sources.iter().flatten(), block),
     };
     let alpha = nodes.iter().position(|&node| child_text(node, "ColorInterp") == Some("Alpha"));
     let mut about = RasterFile { format: "VRT".into(), ..RasterFile::default() };
@@ -134,6 +136,14 @@ fn block(root: Node) -> [u32; 2] {
     let first = root.descendants().find(|node| node.has_tag_name("SourceProperties"));
     let width = |name| first?.attribute(name)?.parse::<u32>().ok();
     window_size(width("BlockXSize").filter(|block| Some(*block) == width("RasterXSize")))
+}
+
+/// Windows start where the largest source that is not resampled does, so that none of its blocks is unpacked twice.
+fn block_origin<'a>(sources: impl Iterator<Item = &'a Source>, block: [u32; 2]) -> [u32; 2] {
+    let placements = sources.map(|source| source.placement).filter(Placement::is_cell_for_cell);
+    let largest = placements.min_by_key(|own| Reverse((own.to[0][1] * own.to[1][1]) as u64));
+    let start = |own: Placement, axis: usize| (own.to[axis][0] - own.from[axis][0]).round() as i64;
+    [0, 1].map(|axis| largest.map_or(0, |own| start(own, axis).rem_euclid(block[axis].into()) as u32))
 }
 
 /// Windows are as wide as the first source's `strip`, if it is stored in strips, and otherwise square.

@@ -1,9 +1,9 @@
 //! Runs in a worker: decodes the sources under a window, and lays them on it in order.
 
-use std::ops::Range;
+use std::{hint::select_unpredictable, ops::Range};
 
 use serde::{Deserialize, Serialize};
-use swathe_core::{NumberType, Result, Values};
+use swathe_core::{NumberType, Result, Values, vectorized};
 
 use super::placement::Placement;
 use crate::{
@@ -99,17 +99,38 @@ impl Part {
             self.placement.covered(axis, window).filter_map(pair).collect::<Vec<_>>()
         });
         let (band, Blend { nodata, uses_mask, scale, offset }) = (&cells.bands[0], self.blend);
-        let (values, opaque) =
-            (band.values.to_f64(), nodata.map(|nodata| validity(&band.values, Some(nodata))));
-        for (row, own_row) in rows {
-            let (line, first) =
-                (&mut canvas[row * window.size[0] as usize..], own_row * cells.window.size[0] as usize);
-            for &(column, own_column) in &columns {
-                let at = first + own_column;
-                if opaque.as_ref().is_none_or(|opaque| opaque[at]) && (band.valid[at] || !uses_mask) {
-                    line[column] = if band.valid[at] { values[at] * scale + offset } else { f64::NAN };
+        let Some(&(left, own_left)) = columns.first() else { return };
+        let mut shows =
+            nodata.map_or_else(|| vec![true; band.valid.len()], |own| validity(&band.values, Some(own)));
+        let (mut values, is_one_to_one) = (
+            band.values.to_f64(),
+            columns.iter().all(|&(column, own)| column - left == own.wrapping_sub(own_left)),
+        );
+        let (width, own_width) = (window.size[0] as usize, cells.window.size[0] as usize);
+        vectorized(
+            #[inline(always)]
+            || {
+                for ((value, shows), &valid) in values.iter_mut().zip(&mut shows).zip(&band.valid) {
+                    *value = if valid { *value * scale + offset } else { f64::NAN };
+                    *shows &= valid | !uses_mask;
                 }
-            }
-        }
+                // A source of another cell size has each row picked out once, however often it is repeated.
+                let (mut picked, mut picked_row) = ((Vec::new(), Vec::new()), None);
+                for (row, own_row) in rows {
+                    let (values, shows) = (&values[own_row * own_width..], &shows[own_row * own_width..]);
+                    if !is_one_to_one && picked_row.replace(own_row) != Some(own_row) {
+                        picked = columns.iter().map(|&(_, own)| (values[own], shows[own])).unzip();
+                    }
+                    let (values, shows) = match is_one_to_one {
+                        true => (&values[own_left..], &shows[own_left..]),
+                        false => (&picked.0[..], &picked.1[..]),
+                    };
+                    let line = &mut canvas[row * width + left..][..columns.len()];
+                    for ((cell, &value), &shows) in line.iter_mut().zip(values).zip(shows) {
+                        *cell = select_unpredictable(shows, value, *cell);
+                    }
+                }
+            },
+        );
     }
 }
