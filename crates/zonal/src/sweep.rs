@@ -13,7 +13,7 @@ use swathe_formats::{
     raster::{CellWindow, Purpose},
 };
 use swathe_job::notes::Notes;
-use swathe_raster::zone::ZoneTally;
+use swathe_raster::zone::{BandTallies, ZoneTally};
 
 use crate::{
     opened::{BandGroup, OpenRaster},
@@ -49,7 +49,7 @@ struct Fetched {
 /// What one unit measured. Its failure is kept here, since damage may fail only the zones on it.
 struct UnitResult<'a> {
     /// For each of `parts`, a tally of each band.
-    tallies: Result<Vec<Vec<ZoneTally>>>,
+    tallies: Result<Vec<BandTallies>>,
     parts: &'a [(usize, CellWindow)],
     begins_window: bool,
 }
@@ -159,7 +159,7 @@ impl<H: Host> Sweep<'_, H> {
             windows_left -= usize::from(begins_window);
             damage = report.as_ref().err().cloned().or(damage.take());
             for (zone, _) in parts {
-                let part = report.as_mut().map(|report| report.next().unwrap_or_default());
+                let part = report.as_mut().map(|report| report.next().unwrap_or_default().0);
                 tallies.add(*zone, part.map_err(|error| error.clone())).await?;
             }
             Ok(0)
@@ -197,7 +197,7 @@ impl<H: Host> Sweep<'_, H> {
         &self,
         fetched: impl Future<Output = Result<Fetched>>,
         parts: &[(usize, CellWindow)],
-    ) -> Result<Vec<Vec<ZoneTally>>> {
+    ) -> Result<Vec<BandTallies>> {
         let Fetched { detail, weights, bytes } = fetched.await?;
         let mut unit =
             ZoneUnit { work: self.group.work.clone(), detail, weights, parts: Vec::new(), edges: Vec::new() };

@@ -10,7 +10,7 @@ use swathe_formats::{
     raster::{Band, BandCells, CellDecoder, place},
     with_numbers,
 };
-use swathe_raster::zone::{Coverage, Edge, Keeps, Pixels, ZoneTally, rings};
+use swathe_raster::zone::{BandTallies, Coverage, Edge, Keeps, Pixels, ZoneTally, rings};
 
 /// Over this many metres, a cell's true area varies linearly to within one part in a million.
 const SMOOTH_METRES: f64 = 3000.0;
@@ -59,8 +59,8 @@ pub struct ZoneUnit {
 
 impl Unit for ZoneUnit {
     const KIND: &'static str = "zones";
-    /// For each part, a tally for each band.
-    type Report = Vec<Vec<ZoneTally>>;
+    /// One for each part.
+    type Report = Vec<BandTallies>;
 
     fn run(self, input: Vec<u8>) -> Result<(Self::Report, Option<Chunk>)> {
         let ZoneWork { decoder, weights, pixels, keeps, place } = &*self.work;
@@ -102,7 +102,7 @@ impl Unit for ZoneUnit {
                 }
             });
             tallies.iter_mut().for_each(ZoneTally::settle);
-            tallies
+            BandTallies(tallies)
         };
         Ok((self.parts.iter().map(measure).collect(), None))
     }

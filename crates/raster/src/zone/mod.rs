@@ -19,6 +19,6 @@ pub use self::{
     measure::{Figure, Figuring, Measure},
     outline::{Edge, Tiling, ZoneOutline},
     overlay::{Polygons, planar_area, split_by},
-    tally::{Keeps, ZoneTally},
+    tally::{BandTallies, Keeps, ZoneTally},
     validity::valid_polygons,
 };

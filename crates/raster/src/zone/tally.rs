@@ -1,6 +1,6 @@
 //! Mergeable sums of the values in a zone.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use swathe_core::bulk;
 
 /// Sums side by side, which the compiler turns into vector instructions.
@@ -37,6 +37,57 @@ pub struct ZoneTally {
     /// in the order that they came.
     #[serde(skip)]
     has_spilled: bool,
+}
+
+/// A tally for each band. It crosses to the driver in bulk, since a time series has millions of tallies.
+#[derive(Default, Deserialize)]
+#[serde(from = "PackedTallies<ZoneTally>")]
+pub struct BandTallies(pub Vec<ZoneTally>);
+
+#[derive(Serialize, Deserialize)]
+struct PackedTallies<Tally> {
+    #[serde(with = "bulk")]
+    sums: Vec<[f64; 8]>,
+    /// The tallies that hold values, whole, each after its position.
+    with_values: Vec<(usize, Tally)>,
+}
+
+impl BandTallies {
+    /// Not generic, so that it is compiled for speed in this crate.
+    fn packed(&self) -> PackedTallies<&ZoneTally> {
+        let sums = |own: &ZoneTally| {
+            [own.weight, own.squared_weight, own.sum, own.deviations, own.min, own.max, own.nodata, own.area]
+        };
+        PackedTallies {
+            sums: self.0.iter().map(sums).collect(),
+            with_values: self.0.iter().enumerate().filter(|(_, tally)| tally.held() > 0).collect(),
+        }
+    }
+}
+
+impl Serialize for BandTallies {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.packed().serialize(serializer)
+    }
+}
+
+impl From<PackedTallies<ZoneTally>> for BandTallies {
+    fn from(PackedTallies { sums, with_values }: PackedTallies<ZoneTally>) -> Self {
+        let tally = |[weight, squared_weight, sum, deviations, min, max, nodata, area]: [f64; 8]| ZoneTally {
+            weight,
+            squared_weight,
+            sum,
+            deviations,
+            min,
+            max,
+            nodata,
+            area,
+            ..ZoneTally::default()
+        };
+        let mut tallies = Vec::from_iter(sums.into_iter().map(tally));
+        with_values.into_iter().for_each(|(band, tally)| tallies[band] = tally);
+        Self(tallies)
+    }
 }
 
 impl Default for ZoneTally {
