@@ -3,7 +3,7 @@
 use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 
-use crate::{Patch, gradient::completed};
+use crate::{Patch, flat, gradient::completed};
 
 /// A position this near to a cell's centre is meant to be on it, and rounding has moved it.
 pub(crate) const SNAP_CELLS: f64 = 1e-6;
@@ -54,31 +54,38 @@ impl Overlay {
 
 impl Patch {
     /// The height at a column and row of the raster, with their fractions.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn bilinear_at(&self, position: [f64; 2]) -> f32 {
         let cells = &self.cells;
         let [x, y] = [0, 1].map(|axis| position[axis] - f64::from(self.first[axis]));
         if !(x >= 1.0 && y >= 1.0 && x < cells.ncols() as f64 - 1.0 && y < cells.nrows() as f64 - 1.0) {
             return f32::NAN;
         }
-        let (column, row) = (x as usize, y as usize);
-        let (right, down, own) = (x - column as f64 - 0.5, y - row as f64 - 0.5, cells[[row, column]]);
-        if own.is_nan() || right.abs().max(down.abs()) < SNAP_CELLS {
+        let (column, row, width, cells) = (x as i32, y as i32, cells.ncols(), flat(cells));
+        let at = row as usize * width + column as usize;
+        let (right, down, own) = (x - f64::from(column) - 0.5, y - f64::from(row) - 0.5, cells[at]);
+        if own.is_nan() || (right.abs() < SNAP_CELLS && down.abs() < SNAP_CELLS) {
             return own;
         }
         // Within the 3 by 3 square around the cell, the column and row on the position's side of its centre.
-        let [near_column, near_row] = [right, down].map(|offset| if offset < 0.0 { 0 } else { 2 });
+        let [near_column, near_row] = [right, down].map(|offset| 2 * usize::from(offset >= 0.0));
         let nearest = [[1, near_column], [near_row, 1], [near_row, near_column]];
-        let around = |[y, x]: [usize; 2]| cells[[row + y - 1, column + x - 1]];
-        let mut others = nearest.map(around);
+        let square = &cells[at - width - 1..];
+        let mut others = nearest.map(|[y, x]| square[y * width + x]);
         if others.iter().any(|z| z.is_nan()) {
-            let square = completed(std::array::from_fn(|at| around([at / 3, at % 3])));
-            others = nearest.map(|[y, x]| square[y * 3 + x]);
+            others = continued(square, width, nearest);
         }
         let [beside, under, diagonal] = others.map(|z| f64::from(z) - f64::from(own));
         let (right, down) = (right.abs(), down.abs());
         (f64::from(own) + right * beside + down * under + right * down * (diagonal - beside - under)) as f32
     }
+}
+
+/// Some rows and columns of the 3 by 3 cells that `square` begins with, once its empty ones continue the slope.
+#[cold]
+fn continued(square: &[f32], width: usize, wanted: [[usize; 2]; 3]) -> [f32; 3] {
+    let square = completed(std::array::from_fn(|at| square[at / 3 * width + at % 3]));
+    wanted.map(|[y, x]| square[y * 3 + x])
 }
 
 /// The mean of each group of so many columns and rows of `cells`, or nothing if under half of a group is valid.

@@ -2,7 +2,7 @@
 
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
-use swathe_core::Window;
+use swathe_core::{Window, vectorized};
 
 use crate::{Patch, cropped, flat, resample::SNAP_CELLS};
 
@@ -49,16 +49,26 @@ pub fn sample(mut patch: Patch, interpolant: Interpolant, [columns, rows]: [&[f6
     if interpolant == Interpolant::Cubic {
         patch.cells = extended(extended(patch.cells));
     }
-    for ((z, &column), &row) in heights.iter_mut().zip(columns).zip(rows).filter(|((z, _), _)| !z.is_nan()) {
-        let position = [column, row];
-        *z = match interpolant {
-            Interpolant::Bilinear => {
-                patch.bilinear_at(position.map(|at| at.max((at + SNAP_CELLS).floor()))).into()
+    let places = heights.iter_mut().zip(columns).zip(rows).filter(|((z, _), _)| !z.is_nan());
+    vectorized(
+        #[inline(always)]
+        || {
+            for ((z, &column), &row) in places {
+                *z = match interpolant {
+                    Interpolant::Bilinear => patch.bilinear_at([column, row].map(past_edge)).into(),
+                    Interpolant::Cubic => cubic_at(&patch, [column, row]),
+                };
             }
-            Interpolant::Cubic => cubic_at(&patch, position),
-        };
-    }
+        },
+    );
     heights
+}
+
+/// Moves a position that rounding has left just short of a cell's edge onto it.
+#[inline(always)]
+fn past_edge(position: f64) -> f64 {
+    let edge = (position + SNAP_CELLS).floor();
+    if edge > position { edge } else { position }
 }
 
 /// Like [`sample`], but gives the value of the cell that each place is in.
@@ -67,7 +77,9 @@ pub fn nearest(patch: &Patch, [columns, rows]: [&[f64]; 2]) -> Vec<f64> {
     let [left, top] = patch.first.map(|first| f64::from(first) - SNAP_CELLS);
     let [across, down] = patch.core.each_ref().map(|core| core.start as f64..core.end as f64);
     let value = |(column, row): (&f64, &f64)| match (column - left, row - top) {
-        (x, y) if across.contains(&x) && down.contains(&y) => cells[y as usize * width + x as usize].into(),
+        (x, y) if across.contains(&x) && down.contains(&y) => {
+            cells[y as i32 as usize * width + x as i32 as usize].into()
+        }
         _ => f64::NAN,
     };
     columns.iter().zip(rows).map(value).collect()
