@@ -9,7 +9,7 @@ use swathe_formats::Detail;
 
 use crate::{
     batch::{Batch, Cell},
-    documents::{Document, from_kml},
+    documents::Document,
     filter::Filter,
     flatgeobuf,
     geodatabase::{self, CATALOG, Folder, Geodatabase},
@@ -118,12 +118,7 @@ impl Layer {
             return Self::open_plain(file, &head, selection, limit).await;
         }
         match unzip(file, selection, limit).await? {
-            Unzipped::Kml(files) => Ok(Self::of(Document {
-                format: "KML",
-                features: from_kml(&files, selection)?,
-                matched: None,
-                companions: Vec::new(),
-            })),
+            Unzipped::Kml(files) => Document::of_kml(&files, selection).map(Self::of),
             Unzipped::Geodatabase(all) => Self::of_geodatabase(&all, file, selection).await,
             Unzipped::File(member, is_chosen_by_name) => {
                 let mut selection = selection.clone();
@@ -206,11 +201,6 @@ impl Layer {
         }
         self.filter = selection.filter.as_ref().map(|text| Filter::parse(text, &self.schema)).transpose()?;
         Ok(())
-    }
-
-    /// Whether the file was parsed whole, and is held in memory.
-    pub fn is_held(&self) -> bool {
-        matches!(self.storage, Storage::Document(_)) || self.member.is_some()
     }
 
     /// A scan of the geometries, and of the fields at these positions.

@@ -1,6 +1,6 @@
 //! What all formats say of a layer, and how a layer and its features are chosen.
 
-use std::collections::HashMap;
+use std::{borrow::Borrow, collections::HashMap};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -125,20 +125,50 @@ impl Kind {
 
 /// The fields that hold all of these rows' values, in the order that they are first met.
 pub fn fields_of<'a>(rows: impl ExactSizeIterator<Item = &'a Arguments>) -> Vec<Field> {
-    let (total, mut places, mut found) =
-        (rows.len(), HashMap::new(), Vec::<(&String, Option<Kind>, usize)>::new());
-    for (name, value) in rows.flatten() {
-        let place = *places.entry(name).or_insert(found.len());
-        found.extend((place == found.len()).then_some((name, None, 0)));
-        let (_, kind, count) = &mut found[place];
-        (*kind, *count) = (Kind::widened(*kind, value), *count + usize::from(!value.is_null()));
+    let (total, mut census) = (rows.len(), FieldCensus::default());
+    rows.for_each(|row| census.add_row(row));
+    census.fields(total)
+}
+
+/// Finds the fields of rows that state no types.
+#[derive(Default)]
+pub(crate) struct FieldCensus {
+    places: HashMap<String, usize>,
+    /// Each field's name, its kind so far, and how many of its values are not null.
+    found: Vec<(String, Option<Kind>, usize)>,
+}
+
+impl FieldCensus {
+    pub fn add_row(&mut self, row: &Arguments) {
+        row.iter().for_each(|(name, value)| self.add(name, [value]));
     }
-    let field = |(name, kind, count): (&String, Option<Kind>, usize)| Field {
-        name: name.clone(),
-        kind: kind.unwrap_or(Kind::Number(NumberType::F64)),
-        may_be_null: count < total,
-    };
-    found.into_iter().map(field).collect()
+
+    /// Adds the values that some rows have in one field.
+    pub fn add(&mut self, name: &str, values: impl IntoIterator<Item: Borrow<Value>>) {
+        let place = self.places.get(name).copied().unwrap_or_else(|| {
+            self.places.insert(name.to_owned(), self.found.len());
+            self.found.push((name.to_owned(), None, 0));
+            self.found.len() - 1
+        });
+        let (_, kind, count) = &mut self.found[place];
+        for value in values {
+            (*kind, *count) =
+                (Kind::widened(*kind, value.borrow()), *count + usize::from(!value.borrow().is_null()));
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        self.found.len()
+    }
+
+    pub fn fields(self, rows: usize) -> Vec<Field> {
+        let field = |(name, kind, count): (String, Option<Kind>, usize)| Field {
+            name,
+            kind: kind.unwrap_or(Kind::Number(NumberType::F64)),
+            may_be_null: count < rows,
+        };
+        self.found.into_iter().map(field).collect()
+    }
 }
 
 impl Field {

@@ -38,7 +38,7 @@ async fn read(file: &dyn File, selection: &Selection, limit: u64) -> Result<Feat
     let Layer { schema, storage: Storage::Document(document), filter, .. } = layer else {
         return collect(&layer, file, None, limit).await;
     };
-    let (mut all, mut position) = (document.features, 0);
+    let (mut all, mut position) = (document.into_features()?, 0);
     all.features.retain_mut(|feature| {
         (feature.raised, position) = (Vec::new(), position + 1);
         let Some(filter) = &filter else { return true };

@@ -1,46 +1,90 @@
 //! GeoJSON. A malformed value makes only its own feature faulty, not the file.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Deserializer, de};
-use serde_json::Value;
+use serde_json::{Value, value::RawValue};
 use swathe_core::{ErrorCode, Extent, Result, fail};
-use swathe_formats::features::{Feature, Features, decode_text};
+use swathe_formats::features::{Feature, decode_text};
 
 const NO_GEOMETRY: &str = "it is not a GeoJSON geometry, a feature or a position";
 
-type PackedVertices = [[[u8; 8]; 2]];
+type PackedVertices = [[f64; 2]];
 
-/// Parses a collection, a feature, a bare geometry, or a list of features, geometries and positions. The number
-/// is that of the features which a service says that its search matched.
-pub fn from_geojson(bytes: &[u8]) -> Result<(Features, Option<u64>)> {
-    with_vertices(bytes, &[])
+/// A collection, a feature, a bare geometry, or a list of features, geometries and positions. A member is parsed when
+/// it is asked for, since it then takes ten times the memory of its text.
+pub struct GeoJson {
+    text: String,
+    /// Where each member is in the text.
+    members: Vec<Range<usize>>,
+    vertices: Vec<[f64; 2]>,
+    pub crs: Option<String>,
+    /// How many features the service that wrote the file had found, of which it may have sent only some.
+    pub matched: Option<u64>,
 }
 
-/// Parses the packed form that the npm package sends, because printing and parsing coordinates takes longer than
-/// measuring zones. It is GeoJSON whose rings are `{ "vertices": [start, end] }`, a zero byte, and then every
-/// vertex as two `f64`.
-pub fn from_packed(bytes: &[u8]) -> Result<Features> {
-    let (text, rest) = bytes.split_at(memchr::memchr(0, bytes).unwrap_or(bytes.len()));
-    let numbers = rest.get(1..).unwrap_or_default().as_chunks().0;
-    with_vertices(text, numbers.as_chunks().0).map(|(features, _)| features)
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Root<'a> {
+    crs: Value,
+    #[serde(borrow)]
+    features: Option<Vec<&'a RawValue>>,
+    #[serde(rename = "numberMatched")]
+    matched: Value,
+    /// GeoServer's older name for `matched`.
+    #[serde(rename = "totalFeatures")]
+    total: Value,
 }
 
-fn with_vertices(bytes: &[u8], vertices: &PackedVertices) -> Result<(Features, Option<u64>)> {
-    let root: Json = serde_json::from_str(&decode_text(bytes))
-        .map_err(|cause| ErrorCode::Damaged.error(format!("not GeoJSON: {cause}")))?;
-    let (mut crs, mut matched, mut members) = (None, None, root);
-    if let Json::Object(root) = &mut members {
-        crs = root.crs["properties"]["name"].as_str().map(str::to_owned);
-        if let [Json::Number(count), _] | [_, Json::Number(count)] = [&root.matched, &root.total] {
-            matched = Some(*count as u64);
-        }
-        members = match std::mem::take(&mut root.features) {
-            Json::Absent | Json::Null => Json::List(vec![members]),
-            features => features,
+impl GeoJson {
+    pub fn new(bytes: &[u8]) -> Result<Self> {
+        let text = decode_text(bytes);
+        let root: Root = if text.trim_start().starts_with('{') { parse(&text)? } else { Root::default() };
+        let members = match (root.features, text.trim_start().bytes().next()) {
+            (Some(features), _) => features,
+            (None, Some(b'[')) => parse(&text)?,
+            (None, first) => {
+                let whole = parse(&text)?;
+                if first != Some(b'{') {
+                    fail!(Damaged, "not GeoJSON: it has no list of features");
+                }
+                vec![whole]
+            }
         };
+        let span = |member: &RawValue| {
+            let start = member.get().as_ptr().addr() - text.as_ptr().addr();
+            start..start + member.get().len()
+        };
+        let members = members.into_iter().map(span).collect();
+        let crs = root.crs["properties"]["name"].as_str().map(str::to_owned);
+        let matched = root.matched.as_f64().or(root.total.as_f64()).map(|count| count as u64);
+        Ok(Self { text, members, vertices: Vec::new(), crs, matched })
     }
-    let Json::List(members) = members else { fail!(Damaged, "not GeoJSON: it has no list of features") };
-    let features = members.into_iter().map(|member| member.into_feature(vertices)).collect();
-    Ok((Features { features, crs }, matched))
+
+    /// Takes the packed form that the npm package sends, because printing and parsing coordinates takes longer than
+    /// measuring zones. It is GeoJSON whose rings are `{ "vertices": [start, end] }`, a zero byte, and then every
+    /// vertex as two `f64`.
+    pub fn packed(bytes: &[u8]) -> Result<Self> {
+        let (text, rest) = bytes.split_at(memchr::memchr(0, bytes).unwrap_or(bytes.len()));
+        let numbers = rest.get(1..).unwrap_or_default().as_chunks().0.as_chunks::<2>().0;
+        let vertices = numbers.iter().map(|vertex| vertex.map(f64::from_le_bytes)).collect();
+        Ok(Self { vertices, ..Self::new(text)? })
+    }
+
+    pub fn count(&self) -> usize {
+        self.members.len()
+    }
+
+    pub fn feature(&self, position: usize) -> Result<Feature> {
+        let member = parse::<Json>(&self.text[self.members[position].clone()]);
+        Ok(member
+            .map_err(|error| error.within(format_args!("feature {position}")))?
+            .into_feature(&self.vertices))
+    }
+}
+
+fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
+    serde_json::from_str(text).map_err(|cause| ErrorCode::Damaged.error(format!("not GeoJSON: {cause}")))
 }
 
 /// Any JSON value, in a third of the memory that a `Value` would take.
@@ -63,16 +107,9 @@ enum Json {
 struct Object {
     #[serde(rename = "type")]
     kind: Value,
-    crs: Value,
     id: Value,
     properties: Value,
     radius: Value,
-    features: Json,
-    #[serde(rename = "numberMatched")]
-    matched: Json,
-    /// GeoServer's older name for `matched`.
-    #[serde(rename = "totalFeatures")]
-    total: Json,
     geometry: Json,
     /// Where a monitoring site keeps its geometry.
     location: Json,
@@ -140,8 +177,9 @@ impl Json {
                     .vertices
                     .position()
                     .and_then(|[start, end]| vertices.get(start as usize..end as usize));
-                let position = |vertex: &[[u8; 8]; 2]| Self::Position(vertex.map(f64::from_le_bytes));
-                ring.map_or(Self::Other, |ring| Self::List(ring.iter().map(position).collect()))
+                ring.map_or(Self::Other, |ring| {
+                    Self::List(ring.iter().copied().map(Self::Position).collect())
+                })
             }
             other => other,
         }

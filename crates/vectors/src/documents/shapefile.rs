@@ -1,22 +1,33 @@
 //! A shapefile, and the files beside it.
 
-use swathe_core::{Extent, File, Result, fail};
-use swathe_formats::features::{Feature, Features, decode_text};
+use std::ops::Range;
 
-use super::{dbase::add_dbase, parts};
+use swathe_core::{ErrorCode, Extent, File, Result, fail};
+use swathe_formats::features::{Feature, decode_text};
+
+use super::{dbase::Table, parts};
 
 const MAX_COMPANION_BYTES: u64 = 1 << 30;
 const HEADER_BYTES: usize = 100;
 const RECORD_HEAD_BYTES: usize = 8;
 
-/// Reads a shapefile, with its CRS and attributes if the `.prj` and `.dbf` exist. The name and checksum of each
-/// file that is read beside it are added to `companions`.
-pub async fn read_shapefile(
-    file: &dyn File,
-    bytes: &[u8],
-    companions: &mut Vec<(String, u32)>,
-) -> Result<Features> {
-    let (stem, own) = file.name().rsplit_once('.').unwrap_or_default();
+/// A `.shp`, whose shapes are decoded when they are asked for.
+pub struct Shapes {
+    bytes: Vec<u8>,
+    records: Vec<Range<usize>>,
+}
+
+pub struct Shapefile {
+    pub shapes: Shapes,
+    pub table: Option<Table>,
+    pub crs: Option<String>,
+    /// The name and checksum of each file that was read beside the `.shp`.
+    pub companions: Vec<(String, u32)>,
+}
+
+/// Reads a shapefile, with its CRS and attributes if the `.prj` and `.dbf` exist.
+pub async fn read_shapefile(file: &dyn File, bytes: Vec<u8>) -> Result<Shapefile> {
+    let ((stem, own), mut companions) = (file.name().rsplit_once('.').unwrap_or_default(), Vec::new());
     let mut beside = async |ending: &str| {
         let mut endings = [ending.to_owned(), ending.to_uppercase()];
         endings.rotate_left(usize::from(own == "SHP"));
@@ -30,16 +41,33 @@ pub async fn read_shapefile(
         Result::Ok(None)
     };
     let text = |bytes: Vec<u8>| decode_text(&bytes);
-    let records = after_header(bytes)?;
-    let mut features = match beside("shx").await? {
-        Some(index) => indexed_shapes(bytes, &index).map_err(|error| error.within("its .shx"))?,
-        None => consecutive_shapes(records)?,
+    after_header(&bytes)?;
+    let mut records = match beside("shx").await? {
+        Some(index) => indexed_records(&bytes, &index).map_err(|error| error.within("its .shx"))?,
+        None => consecutive_records(&bytes)?,
     };
     let crs = beside("prj").await?.map(text);
-    if let Some(table) = beside("dbf").await? {
-        add_dbase(&mut features, &table, beside("cpg").await?.map(text).as_deref())?;
+    let table = match beside("dbf").await? {
+        Some(table) => Some(Table::new(table, beside("cpg").await?.map(text).as_deref(), &mut records)?),
+        None => None,
+    };
+    Ok(Shapefile { shapes: Shapes { bytes, records }, table, crs, companions })
+}
+
+impl Shapes {
+    pub fn count(&self) -> usize {
+        self.records.len()
     }
-    Ok(Features { features, crs })
+
+    pub fn feature(&self, position: usize) -> Result<Feature> {
+        shape(&self.bytes[self.records[position].clone()])
+            .ok_or_else(|| ErrorCode::Damaged.error(format!("shape {position} is cut short")))
+    }
+
+    /// The x, y and z of a shape that is one sound point. Its z is NaN if it has none.
+    pub fn lone_point(&self, position: usize) -> Option<[f64; 3]> {
+        point(&self.bytes[self.records[position].clone()]).filter(|[x, y, _]| x.abs() + y.abs() < 1e100)
+    }
 }
 
 /// Checks the header that a `.shp` and a `.shx` share, and returns the bytes after it.
@@ -59,27 +87,26 @@ fn in_bytes(words: [u8; 4]) -> usize {
     (u32::from_be_bytes(words) as usize).saturating_mul(2)
 }
 
-fn consecutive_shapes(mut rest: &[u8]) -> Result<Vec<Feature>> {
-    let mut features = Vec::new();
-    while rest.len() >= RECORD_HEAD_BYTES {
-        let Some((feature, length)) = first_record(rest) else { fail!(Damaged, "a shape is cut short") };
-        features.push(feature);
-        rest = &rest[length..];
+fn consecutive_records(bytes: &[u8]) -> Result<Vec<Range<usize>>> {
+    let (mut records, mut start) = (Vec::new(), HEADER_BYTES);
+    while bytes.len() - start >= RECORD_HEAD_BYTES {
+        let Some(record) = record_at(bytes, start) else { fail!(Damaged, "a shape is cut short") };
+        start = record.end;
+        records.push(record);
     }
-    Ok(features)
+    Ok(records)
 }
 
-/// Reads the shapes that the `.shx` lists. Editing in place leaves gaps and old shapes, so only the index can be
-/// trusted.
-fn indexed_shapes(bytes: &[u8], index: &[u8]) -> Result<Vec<Feature>> {
+/// The records that the `.shx` lists. Editing in place leaves gaps and old shapes, so only the index can be trusted.
+fn indexed_records(bytes: &[u8], index: &[u8]) -> Result<Vec<Range<usize>>> {
     let mut total = 0;
     let listed = |&[offset, _]: &[[u8; 4]; 2]| {
         let start = in_bytes(offset);
-        match bytes.get(start..).filter(|_| start >= HEADER_BYTES).and_then(first_record) {
+        match record_at(bytes, start).filter(|_| start >= HEADER_BYTES) {
             // Records that overlap could take any amount of memory.
-            Some((feature, length)) if length <= bytes.len() - total => {
-                total += length;
-                Ok(feature)
+            Some(record) if record.end - start <= bytes.len() - total => {
+                total += record.end - start;
+                Ok(record)
             }
             _ => {
                 fail!(Damaged, "it lists a shape at byte {start}, where the .shp has no whole one of its own")
@@ -89,21 +116,34 @@ fn indexed_shapes(bytes: &[u8], index: &[u8]) -> Result<Vec<Feature>> {
     after_header(index)?.as_chunks().0.as_chunks().0.iter().map(listed).collect()
 }
 
-/// The shape in the first record of `bytes`, and that record's length.
-fn first_record(bytes: &[u8]) -> Option<(Feature, usize)> {
-    let ([_, _, _, _, words @ ..], after) = bytes.split_first_chunk::<RECORD_HEAD_BYTES>()?;
-    let record = after.get(..in_bytes(*words))?;
-    Some((shape(record)?, RECORD_HEAD_BYTES + record.len()))
+/// Where the contents of the record at `start` are.
+fn record_at(bytes: &[u8], start: usize) -> Option<Range<usize>> {
+    let ([_, _, _, _, words @ ..], after) = bytes.get(start..)?.split_first_chunk::<RECORD_HEAD_BYTES>()?;
+    let (start, length) = (start + RECORD_HEAD_BYTES, after.get(..in_bytes(*words))?.len());
+    Some(start..start + length)
+}
+
+fn point(record: &[u8]) -> Option<[f64; 3]> {
+    let ([kind, ..], shape) = record.split_first_chunk::<4>()?;
+    match (kind, shape.as_chunks().0) {
+        (11, &[x, y, z, ..]) => Some([x, y, z].map(f64::from_le_bytes)),
+        (1 | 11 | 21, &[x, y, ..]) => Some([f64::from_le_bytes(x), f64::from_le_bytes(y), f64::NAN]),
+        _ => None,
+    }
 }
 
 fn shape(record: &[u8]) -> Option<Feature> {
+    if let Some([x, y, z]) = point(record) {
+        return Some(Feature {
+            raised: Vec::from_iter((!z.is_nan()).then_some([x, y, z])),
+            ..Feature::at([x, y])
+        });
+    }
     let ([kind, ..], shape) = record.split_first_chunk::<4>()?;
     let doubles =
         |bytes: &[u8]| -> Vec<f64> { bytes.as_chunks().0.iter().copied().map(f64::from_le_bytes).collect() };
     let extent = match (kind, &doubles(&shape[..shape.len().min(32)])[..]) {
         (0, _) => return Some(Feature::default()),
-        (11, &[x, y, z, ..]) => return Some(Feature { raised: vec![[x, y, z]], ..Feature::at([x, y]) }),
-        (1 | 11 | 21, &[x, y, ..]) => return Some(Feature::at([x, y])),
         (_, &[west, south, east, north]) => Extent { west, east, south, north },
         _ => return None,
     };
