@@ -22,10 +22,13 @@ use crate::{
     module::{Module, Result},
     order::by_similarity,
     parts::{Home, Parts},
+    reach::is_never_run,
 };
 
 /// Fewer bytes than this are not worth a segment of their own, and stay in the main module.
 const LEAST_MOVED_BYTES: usize = 8;
+/// A body with no locals: `unreachable` and `end`.
+const TRAP: &[u8] = &[0, 0x00, 0x0b];
 
 #[derive(Clone)]
 struct Function<'a> {
@@ -169,7 +172,8 @@ fn all_functions<'a>(whole: &Module<'a>) -> Result<Vec<Function<'a>>> {
             uses.push((opcode - start..operators.original_position() - start, used));
         }
         let name = format!("{:#}", demangle(whole.names.get(&index).unwrap_or(&"")));
-        functions.push(Function { index, name, body: body.as_bytes(), uses });
+        let (body, uses) = if is_never_run(&name) { (TRAP, Vec::new()) } else { (body.as_bytes(), uses) };
+        functions.push(Function { index, name, body, uses });
     }
     functions.sort_by(|a, b| (&a.name, a.body).cmp(&(&b.name, b.body)));
     Ok(functions)

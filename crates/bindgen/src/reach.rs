@@ -1,8 +1,8 @@
 //! Finds who needs each function and constant, as a linker finds dead code: by following relocations from the
 //! exports, and then from each seam (`crates/core/src/deferred.rs`), but never across a seam.
 //!
-//! Only pointers to functions are ever left unfollowed. So code has every byte of data that it refers to, and a call of
-//! a function that is not loaded traps on an empty table slot.
+//! Only pointers to functions are ever left unfollowed, and the references of a function that is made a trap. So code has
+//! every byte of data that it refers to, and a call of a function that is not loaded traps on an empty table slot.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -22,6 +22,10 @@ const CUT: [&str; 2] = [
     // `proj-core` always registers its built-in datum grid (140 kB gzipped). `Shift::listed` takes no shift by a grid.
     "EmbeddedGridProvider as proj_core::grid::GridProvider>::",
 ];
+
+/// Part of the names of functions that are linked but never run, whose bodies become a trap. `sirocco` links the CRC of
+/// gzip (16 kB of tables), but Swathe gives it only zlib streams.
+const NEVER_RUN: &str = "crc32fast::baseline::";
 
 /// The linker's symbols, and who needs each.
 pub struct Reach<'a> {
@@ -54,7 +58,9 @@ struct Reference {
 /// `linked` is the linker's own output. If it has no relocations, there are no symbols and no seams.
 pub fn reach<'a>(linked: &Module<'a>) -> Result<Reach<'a>> {
     let mut symbols = symbols(linked)?;
-    let edges = edges(&symbols, &references(linked)?, &cut(&symbols, &CUT)?);
+    let mut edges = edges(&symbols, &references(linked)?, &cut(&symbols, &CUT)?);
+    let is_trap = |symbol: &Symbol| symbol.function.is_some() && is_never_run(symbol.name);
+    edges.iter_mut().zip(&symbols).filter(|(_, symbol)| is_trap(symbol)).for_each(|(edges, _)| edges.clear());
     let exports = linked.exports.iter().filter(|export| export.kind == ExternalKind::Func);
     let exported: HashSet<_> = exports.map(|export| Some(export.index)).collect();
     let mut pending: Vec<_> =
@@ -85,6 +91,10 @@ pub fn reach<'a>(linked: &Module<'a>) -> Result<Reach<'a>> {
         seams.push(symbols[root].name);
     }
     Ok(Reach { symbols, seams })
+}
+
+pub fn is_never_run(function: &str) -> bool {
+    demangle(function).to_string().contains(NEVER_RUN)
 }
 
 /// For each symbol, whether its name contains one of `patterns`. It is an error to cut data, which would read as zeros.
