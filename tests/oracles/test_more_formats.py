@@ -126,6 +126,13 @@ def test_a_vrt_of_overlapping_tiles(tool, read, tmp_path, options):
     assert_same_cells(read("a.vrt"), tmp_path / "a.vrt")
 
 
+def test_a_vrt_whose_largest_source_starts_within_a_window(tool, read, tmp_path):
+    tiff(tmp_path / "coarse.tif", heights(6, (5, 400)), cell=6.0, nodata=-9999)
+    tiff(tmp_path / "fine.tif", heights(7, (9, 1100)), WEST + 74, NORTH - 6, nodata=-9999)
+    tool("gdalbuildvrt -resolution highest a.vrt coarse.tif fine.tif")
+    assert_same_cells(read("a.vrt"), tmp_path / "a.vrt")
+
+
 def test_a_vrt_in_another_folder_names_sources_from_the_working_directory(tool, read, tmp_path):
     (tmp_path / "out").mkdir()
     tiff(tmp_path / "a.tif", heights(1, (4, 4)), nodata=-9999)

@@ -131,3 +131,18 @@ def test_a_shapefiles_dates_booleans_and_blanks_filter_as_a_geopackages(swathe, 
         swathe("convert", name, "--where", condition, "--columns=z,day,note,wet", "-o", f"{name}.csv")
     got, want = (rows((tmp_path / f"sites.{ending}.csv").read_bytes()) for ending in ("shp", "gpkg"))
     assert got == want and len(got) == 1
+
+
+def test_a_shapefiles_points_keep_their_rows_past_deleted_and_empty_ones(swathe, tmp_path):
+    numbers = np.arange(20_000)
+    points = np.where(numbers % 1000 == 7, None, shapely.points(WEST + numbers, SOUTH + numbers % 50, -numbers - 1))
+    geopandas.GeoDataFrame({"row": numbers}, geometry=points, crs=CRS).to_file(tmp_path / "a.shp")
+    table = bytearray((tmp_path / "a.dbf").read_bytes())
+    start, length = np.frombuffer(table[8:12], "<u2").tolist()
+    for row in (0, 8191, 8192, 15_000):
+        table[start + row * length] = ord("*")
+    (tmp_path / "a.dbf").write_bytes(table)
+    swathe("convert", "a.shp", "-R", f"{WEST - 1}/{WEST + 17_000.5}/{SOUTH - 1}/{SOUTH + 99}", "-o", "a.parquet")
+    got, want = pandas.read_parquet(tmp_path / "a.parquet"), geopandas.read_file(tmp_path / "a.shp").dropna()
+    assert list(got["row"]) == list(want["row"][want["row"] <= 17_000]) and len(got) == 17_001 - 4 - 17
+    assert (got["z"] == -got["row"] - 1).all()

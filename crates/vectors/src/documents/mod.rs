@@ -2,6 +2,7 @@
 
 mod dbase;
 mod geojson;
+mod geojson_member;
 mod kml;
 mod parts;
 mod shapefile;
