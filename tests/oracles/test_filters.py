@@ -463,7 +463,7 @@ def test_a_plan_takes_a_mask_of_polygons_and_refuses_what_needs_whole_files(swat
     assert "`outlierz` cannot be split" in refusal(tmp_path, "plan", *words, "outlierz", *gridding, "-o", "other.json")
 
 
-def test_rq_names_a_file_whose_points_it_all_rejects(tmp_path):
+def test_rq_names_a_file_that_it_rejects_or_that_is_upside_down(tmp_path):
     surface(tmp_path / "ref.tif", 0.001)
     for name, factor in [("heights", 1), ("depths", -1), ("feet", 1 / 0.3048)]:
         points = scatter(50)
@@ -482,3 +482,12 @@ def test_rq_names_a_file_whose_points_it_all_rejects(tmp_path):
     assert "z_positive=down" in said("depths", end="multi_stack:res=3s")
     assert "z_positive=up" in said("heights", "depths", reading="z_positive=down")
     assert "rejects" not in said("heights", "depths", invert="true")
+
+    # With a wide threshold, the shallower soundings pass with either sign.
+    points = scatter(50)
+    points["z"] = -floor(points["x"], points["y"])
+    save(tmp_path / "depths.csv", points)
+    gaps = np.sort(2 * abs(np.asarray(points["z"])))
+    wide = {"mode": "diff", "threshold": gaps[29:31].mean()}
+    assert "rejects 20 of the 50 points that the reference covers, but 0 with the other sign" in said("depths", **wide)
+    assert "rejects" not in said("heights", **wide)

@@ -35,14 +35,13 @@ pub struct Tally {
     pub unserved: Option<Unserved>,
 }
 
-/// How some points compare with the reference of `rq`. The greatest of a source's pieces stands for them all.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Agreement {
-    Untested,
-    NoPoint,
-    /// No point agrees, but most would with the other sign.
-    OnlyIfNegated,
-    SomePoint,
+/// How many points the reference of `rq` covers, and how many of those it accepts.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Agreement {
+    pub covered: u64,
+    pub accepted: u64,
+    /// Those that it would accept with the other sign of z.
+    pub if_negated: u64,
 }
 
 /// The points for which a step lacked part of a grid.
@@ -61,7 +60,7 @@ impl Default for Tally {
             used: 0,
             left_out: LeftOut::default(),
             flagged: 0,
-            agreement: Agreement::Untested,
+            agreement: Agreement::default(),
             outside_header: 0,
             skipped_lines: 0,
             warnings: Vec::new(),
@@ -103,7 +102,9 @@ impl Tally {
         self.used += other.used;
         self.left_out.add(&other.left_out);
         self.flagged += other.flagged;
-        self.agreement = self.agreement.max(other.agreement);
+        self.agreement.covered += other.agreement.covered;
+        self.agreement.accepted += other.agreement.accepted;
+        self.agreement.if_negated += other.agreement.if_negated;
         self.was_pruned |= other.was_pruned;
         self.passed_over.on_sidecar += other.passed_over.on_sidecar;
         self.passed_over.on_header += other.passed_over.on_header;

@@ -45,7 +45,7 @@ pub struct CompareWithReference {
 pub struct Agrees {
     sampler: Sampler,
     tolerance: Tolerance,
-    /// Whether the user is told of a source that has no such point.
+    /// Whether the user is told of a source that has too few such points.
     is_expected: bool,
 }
 
@@ -98,16 +98,17 @@ impl Test for Agrees {
             }
         };
         let [heights] = chunk.floats(["z"])?;
-        let covered = || heights.iter().zip(&reference).filter(|(_, theirs)| !theirs.is_nan());
-        if self.is_expected && covered().next().is_some() {
-            let negated = || covered().filter(|&(z, theirs)| agrees((&-z, theirs))).count();
-            context.tally.agreement = match covered().any(agrees) {
-                true => Agreement::SomePoint,
-                false if 2 * negated() > covered().count() => Agreement::OnlyIfNegated,
-                false => Agreement::NoPoint,
-            };
+        let passes = Vec::from_iter(heights.iter().zip(&reference).map(agrees));
+        if self.is_expected {
+            let Agreement { covered, accepted, if_negated } = &mut context.tally.agreement;
+            for ((z, theirs), &passes) in heights.iter().zip(&reference).zip(&passes) {
+                let is_covered = !theirs.is_nan();
+                *covered += u64::from(is_covered);
+                *accepted += u64::from(is_covered & passes);
+                *if_negated += u64::from(is_covered & agrees((&-z, theirs)));
+            }
         }
-        Ok(heights.iter().zip(&reference).map(agrees).collect())
+        Ok(passes)
     }
 
     fn reason(left_out: &mut LeftOut) -> &mut u64 {
