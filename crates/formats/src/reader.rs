@@ -100,8 +100,9 @@ pub trait Reader {
     /// Tells the reader the user's nodata value, which it might otherwise have to guess.
     fn expect_nodata(&mut self, _: f64) {}
 
-    /// Tells the reader that the user chooses the classes, so that it must not choose some by default.
-    fn give_every_class(&mut self) {}
+    /// Tells the reader which classes the user chose, or with `None` that it is to give all. They replace any that it
+    /// would choose by default, and other readers ignore them.
+    fn choose_classes(&mut self, _: Option<&[u8]>) {}
 
     /// Applies a correction to the raster's cells, if the file has any. Returns whether the points are thereby
     /// corrected too.

@@ -1,10 +1,11 @@
 //! The built-in stream hooks, by name.
 
 use schemars::SchemaGenerator;
+use serde::Deserialize;
 use serde_json::{Value, json};
 use swathe_core::{HookStage, Result, when_loaded};
 use swathe_engine::planner::{Maps, NamedMap};
-use swathe_job::job::HookCall;
+use swathe_job::{job::HookCall, options::Classes};
 use swathe_sources::source::Source;
 
 use crate::{
@@ -69,15 +70,17 @@ impl Chain {
     }
 }
 
-/// Stops readers from choosing classes by default, as ATL24's does, where the pass's `hooks` or a source's own choose.
+/// Gives each reader that has default classes, as ATL24's has, the first choice among its source's own hooks and the
+/// pass's `hooks`.
 pub fn leave_classes_to(hooks: &[HookCall], sources: &mut [Source]) {
-    let chooses = |call: &HookCall| {
-        call.args.get("classes").is_some_and(|classes| !classes.is_null())
-            && call.name != "drop-class"
-            && HOOKS.iter().any(|hook| hook.names[0] == call.name)
+    let choice = |call: &HookCall| {
+        let chooses = call.name != "drop-class" && HOOKS.iter().any(|hook| hook.names[0] == call.name);
+        Classes::deserialize(call.args.get("classes").filter(|classes| chooses && !classes.is_null())?).ok()
     };
-    for source in sources.iter_mut().filter(|source| hooks.iter().chain(&source.settings.maps).any(chooses)) {
-        source.reader.give_every_class();
+    for source in sources {
+        if let Some(classes) = source.settings.maps.iter().chain(hooks).find_map(choice) {
+            source.reader.choose_classes(classes.listed());
+        }
     }
 }
 

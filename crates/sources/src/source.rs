@@ -94,7 +94,7 @@ impl Source {
         let mut correction = settings.correction(&own_args)?;
         correction.nodata.into_iter().for_each(|nodata| reader.expect_nodata(nodata));
         if !matches!(settings.args.classes, Classes::Unstated) {
-            reader.give_every_class();
+            reader.choose_classes(None);
         }
         if correction != Correction::NONE && reader.correct_cells(&correction) {
             correction = Correction::NONE;

@@ -18,6 +18,13 @@ pub enum Classes {
     Only(Vec<u8>),
 }
 
+impl Classes {
+    /// The classes, if only some were chosen.
+    pub fn listed(&self) -> Option<&[u8]> {
+        if let Self::Only(classes) = self { Some(classes) } else { None }
+    }
+}
+
 impl TryFrom<Option<Spelling>> for Classes {
     type Error = String;
 

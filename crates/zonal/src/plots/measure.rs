@@ -69,8 +69,9 @@ pub async fn measure_plots<H: Host>(
     let Some(rules) = &job.rules.points else { fail!(Internal, "the job has no rules for points") };
     let read = async {
         let mut run = out_of_line(Run::open(host, &cloud.job, &mut watcher)).await?;
-        if job.rules.given.measuring.classes != Classes::Unstated {
-            run.sources.iter_mut().for_each(|source| source.reader.give_every_class());
+        let classes = &job.rules.given.measuring.classes;
+        if *classes != Classes::Unstated {
+            run.sources.iter_mut().for_each(|source| source.reader.choose_classes(classes.listed()));
         }
         let gathered = out_of_line(gather(host, job, rules, &mut run, watcher)).await?;
         Ok::<_, Error>((gathered, run.notes))

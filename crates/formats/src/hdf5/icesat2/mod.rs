@@ -175,7 +175,7 @@ pub async fn open(catalog: &mut GroupCatalog<'_>, args: &Hdf5Args) -> Result<Box
     let kept = Kept {
         confidence_levels: levels.filter(|_| is_photons),
         least_confidence: args.min_confidence.map(|least| least as f32),
-        class: is_bathymetry.then_some(BATHYMETRY),
+        classes: is_bathymetry.then(|| vec![BATHYMETRY]),
     };
     table::reader(Metadata { format, declared, warnings, ..Metadata::default() }, sets, kept)
 }

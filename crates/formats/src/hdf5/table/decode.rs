@@ -23,7 +23,7 @@ pub struct Decoder {
 pub struct Kept {
     pub confidence_levels: Option<Vec<i8>>,
     pub least_confidence: Option<f32>,
-    pub class: Option<u8>,
+    pub classes: Option<Vec<u8>>,
 }
 
 impl Kept {
@@ -31,14 +31,14 @@ impl Kept {
     pub fn tests(&self, column: &str) -> bool {
         match column {
             "confidence" => self.confidence_levels.is_some() || self.least_confidence.is_some(),
-            "classification" => self.class.is_some(),
+            "classification" => self.classes.is_some(),
             _ => false,
         }
     }
 
     fn passes(&self, is_class: bool, value: f64) -> bool {
         if is_class {
-            return self.class.is_none_or(|class| f64::from(class) == value);
+            return self.classes.iter().all(|classes| classes.iter().any(|&class| f64::from(class) == value));
         }
         self.confidence_levels.iter().all(|levels| levels.iter().any(|&level| f64::from(level) == value))
             && self.least_confidence.is_none_or(|least| value as f32 >= least)

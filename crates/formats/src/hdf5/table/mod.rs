@@ -132,12 +132,12 @@ impl Reader for TableReader {
             .boxed_local()
     }
 
-    fn give_every_class(&mut self) {
-        self.kept.class = None;
+    fn choose_classes(&mut self, chosen: Option<&[u8]>) {
+        self.kept.classes = self.kept.classes.take().and(chosen).map(<[u8]>::to_vec);
     }
 
     fn interpretation(&self) -> Option<String> {
-        self.kept.class.map(|class| format!("class {class}"))
+        self.kept.classes.as_ref().map(|classes| format!("classes {classes:?}"))
     }
 
     fn rounding(&self, column: &str) -> Rounding {
