@@ -315,10 +315,11 @@ def test_a_list_that_a_hook_makes_of_a_download_names_no_local_file(tmp_path):
 @pytest.mark.parametrize("hook", ["copy-artifact", "localize-cache"])
 def test_a_copy_loses_the_companions_of_the_file_that_it_replaces(swathe, tmp_path, hook):
     (tmp_path / "out").mkdir()
-    for name in ("a.xyz", "b.xyz"):
+    for name in ("a.xyz", "b.xyz", "c.xyz"):
         (tmp_path / name).write_text("1 2 3\n")
-    others = {"a.xyz", "b.xyz", "b.shp", "b.prj"}
+    others = {"a.xyz", "b.xyz", "c.xyz", "b.shp", "b.prj", "c.dbf", "c.xyz.ovr"}
+    (tmp_path / "c.xyz.ovr").write_text("old")
     for name in [*others, "a.prj", "a.xyz.aux.xml", "b.xyz.msk", "b.xyz.ovr"]:
         (tmp_path / "out" / name).write_text("old")
-    swathe("run", "a.xyz", "b.xyz", "--hook", f"{hook}:target_dir=out,overwrite")
+    swathe("run", "a.xyz", "b.xyz", "c.xyz", "--hook", f"{hook}:target_dir=out,overwrite")
     assert {path.name for path in (tmp_path / "out").iterdir()} == others | ({"a.prj"} if "copy" in hook else set())

@@ -31,14 +31,22 @@ impl<H: Host> Context<'_, H> {
             self.mark_if_foreign(&to.name, &from.location, from.is_foreign).await?;
         }
         if old.is_some() {
-            self.remove_overriding(&to.name).await?;
+            self.remove_overriding(&to.name, Some(&from.location)).await?;
         }
         Ok(true)
     }
 
-    /// Removes the files that described the one which `path` has replaced, and that would outrank its own tags.
-    pub async fn remove_overriding(&self, path: &str) -> Result<()> {
+    /// Removes the files that described the one which `path` has replaced, and that would outrank its own tags. If it
+    /// is a copy, those stay that its `original` has too.
+    pub async fn remove_overriding(&self, path: &str, original: Option<&str>) -> Result<()> {
         for ending in OVERRIDING {
+            if let Some(original) = original
+                && let Some(old) = self.host.inspect(&format!("{path}.{ending}")).await?
+                && let Some(theirs) = self.host.inspect(&format!("{original}.{ending}")).await?
+                && is_same(self.host.inner(), &old, &theirs).await?
+            {
+                continue;
+            }
             self.remove_stale(&format!("{path}.{ending}")).await?;
         }
         Ok(())

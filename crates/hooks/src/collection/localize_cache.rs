@@ -86,11 +86,22 @@ fn companions(name: &str) -> impl Iterator<Item = [String; 2]> {
     })
 }
 
+/// Some endings go with one format only. Beside any other, a `.dbf` is a table in its own right.
+fn may_own(name: &str, companion: &str) -> bool {
+    let ending = paths::extension(name);
+    match &*paths::extension(companion) {
+        "shx" | "dbf" | "cpg" => ending == "shp",
+        "ige" => ending == "img",
+        "tfw" | "tifw" | "tiffw" => ending.starts_with("tif"),
+        _ => true,
+    }
+}
+
 /// Removes the companions of the file that the one at `path` has replaced. Those that follow its stem stay if another
 /// file has that stem, since they may be that file's.
 async fn remove_old_companions<H: Host>(cx: &Context<'_, H>, path: &str) -> Result<()> {
     let ((folder, name), mut found) = (paths::split(path), Vec::new());
-    for companion in companions(name).flatten() {
+    for companion in companions(name).flatten().filter(|companion| may_own(name, companion)) {
         found.extend(cx.host.inspect(&format!("{folder}{companion}")).await?.map(|_| companion));
     }
     if found.is_empty() {

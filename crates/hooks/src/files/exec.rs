@@ -271,7 +271,7 @@ impl EntryHook for ExecArgs {
                 let is_replaced = cx.host.inspect(&target.name).await?.is_some();
                 self.make(cx.host, item, target).await?;
                 if is_replaced {
-                    cx.remove_overriding(&target.name).await?;
+                    cx.remove_overriding(&target.name, None).await?;
                 }
                 cx.host.ledger.note_command(&making);
             }
