@@ -341,6 +341,23 @@ def test_the_shipped_hooks_take_points_to_a_dem(swathe, tmp_path):
     assert (tmp_path / "out/copy.tif").read_bytes() == (tmp_path / "out/western_alaska_dem.tif").read_bytes()
 
 
+def test_a_hook_may_read_a_file_whose_name_an_earlier_one_derives(swathe, tmp_path):
+    write_stack(tmp_path / "d.tif", np.indices((9, 9))[0], 1)
+    zonal = "zonal:aois=d_contours.geojson,errors=return,output=z.csv"
+    swathe("run", "d.tif", "--hook", "contours:interval=2.5", "--hook", zonal)
+    (tmp_path / "p.csv").write_text("lon,lat,z\n10.0005,50.0005,7\n10.0015,50.0015,9\n")
+    hooks = ["write:output={base}_2.csv", "grid:inc=0.001,output=g.tif", "zonal:aois=p_2.csv,stats=max,output=y.csv"]
+    swathe("run", "p.csv", *(word for hook in hooks for word in ["--hook", hook]))
+    assert [line[-1] for line in (tmp_path / "y.csv").read_text().splitlines()[1:]] == ["7", "9"]
+    assert len((tmp_path / "z.csv").read_text().splitlines()) > 3
+
+
+def test_a_missing_reference_is_not_taken_for_one_that_provenance_will_write(tmp_path):
+    hooks = ["rq:reference=absent.tif", "provenance:res=3s", "multi_stack:res=3s"]
+    (tmp_path / "r.yaml").write_text(json.dumps({"modules": ["p.xyz"], "global_hooks": hooks}))
+    assert "absent.tif: rq: no such file" in refusal(tmp_path, "recipes", "validate", "r.yaml")
+
+
 def test_raster_write_keeps_every_band_of_an_input(ours, tmp_path):
     scene = coast(6, [3, 1, 0.5, 0.1])
     write_stack(tmp_path / STACK, scene.kept, scene.weight)

@@ -43,7 +43,7 @@ pub async fn missing_files(
                 true => !has_fetched,
                 false => {
                     !has_fetched && may_be_fetched(program, path)
-                        || may_be_written(program, path)
+                        || may_be_written(program, call, path)
                         || calls[..place].iter().any(|(_, earlier)| may_make(earlier, path))
                 }
             };
@@ -77,11 +77,15 @@ fn may_be_fetched(program: &Program, path: &str) -> bool {
         || program.calls().any(|call| call.is_custom() || matches!(&*call.name, "rename" | "flatten"))
 }
 
-fn may_be_written(program: &Program, path: &str) -> bool {
+/// Whether a pass could write `path` before `call` reads it.
+fn may_be_written(program: &Program, call: &Call, path: &str) -> bool {
     let has_its_name = |output: &String| paths::split(output).1 == paths::split(path).1;
-    let has_unlisted =
-        program.passes.iter().any(|pass| pass.template().is_some() || !pass.records.is_empty());
-    program.outputs().iter().any(has_its_name) || has_unlisted && is_geotiff(path)
+    let has_unlisted = program.passes.iter().any(|pass| {
+        pass.template().is_some_and(|template| paths::extension(template) == paths::extension(path))
+            || is_geotiff(path) && (pass.template().is_some() || !pass.records.is_empty())
+    });
+    let may_follow_a_pass = call.stage > HookStage::Stream || program.passes.len() > 1;
+    program.outputs().iter().any(has_its_name) || has_unlisted && may_follow_a_pass
 }
 
 /// Whether `path` could be among the files of `call` whose names are not known beforehand.
@@ -90,6 +94,7 @@ fn may_make(call: &Call, path: &str) -> bool {
         || call.effect() == Some(Effect::Unpacks)
         || matches!(&*call.name, "copy-artifact" | "localize-cache")
         || is_geotiff(path) && RASTER_HOOKS.iter().any(|hook| hook.names[0] == call.name)
+        || call.raster_hook().is_some_and(|hook| hook.kind().endings.contains(&&*paths::extension(path)))
 }
 
 fn is_opaque(call: &Call) -> bool {
