@@ -87,13 +87,11 @@ async fn search<H: Host>(host: &Remote<'_, H>, modules: &Modules, name: &str) ->
     };
     let cx = Context::new(host, recipe, &run_options, &Unwatched).await?;
     let items = modules.prepare(name, &args)?.1.find(&cx).await?;
-    let Some(first) = items.first() else {
-        let causes = cx.notes.borrow().warnings();
-        fail!(NotFound, "{}", [vec!["the search found nothing".to_owned()], causes].concat().join("; "))
-    };
+    let warnings: String = cx.notes.borrow().warnings().iter().map(|text| format!("; {text}")).collect();
+    let Some(first) = items.first() else { fail!(NotFound, "the search found nothing{warnings}") };
     let found = counted(items.len() as u64, "file");
     if login || first.held.is_some() {
-        return Ok(format!("found {found}, and fetched none"));
+        return Ok(format!("found {found}, and fetched none{warnings}"));
     }
     // Many modules make their URLs without asking the provider, so only a request for a file tests them.
     let start = host.start_of(first.url()).await?;
@@ -102,7 +100,7 @@ async fn search<H: Host>(host: &Remote<'_, H>, modules: &Modules, name: &str) ->
     if words.is_empty() || is_markup && !first.path().ends_with("ml") {
         return Err(start.is_not("a data file"));
     }
-    Ok(format!("found {found}, such as {}", shown(first.url())))
+    Ok(format!("found {found}, such as {}{warnings}", shown(first.url())))
 }
 
 #[cfg(test)]

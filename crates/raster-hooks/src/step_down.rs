@@ -200,8 +200,8 @@ impl StepDown {
         if (finest / own - 1.0).abs() > SLACK {
             fail!(
                 InvalidArgument,
-                "the first of `resolutions` is {:.3} times the stack's cell size, {own}; the DEM has the stack's cells, \
-                 so give `multi_stack` the same `res`",
+                "the first of `resolutions` is {:.3} times the stack's cell size; the DEM has the stack's cells, so \
+                 make it equal to the `res` of `multi_stack`",
                 finest / own
             );
         }

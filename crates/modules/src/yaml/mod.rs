@@ -24,7 +24,7 @@ mod wfs;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use swathe_core::{Arguments, Host, Remedy, Result, fail, out_of_line};
+use swathe_core::{Arguments, Error, Host, Remedy, Result, fail, out_of_line};
 use swathe_entries::{context::Context, item::Item, names};
 use swathe_job::library::Document;
 use swathe_sources::region::Area;
@@ -81,9 +81,17 @@ pub struct Provider {
     name: String,
 }
 
+/// YAML takes an unquoted `{item.url}` for a mapping.
+fn with_advice_on_braces(mut error: Error) -> Error {
+    if error.message.contains("invalid type: map, expected a string") {
+        error.message += "; quote any value that starts with `{`";
+    }
+    error
+}
+
 impl ModuleDefinition {
     pub fn new(document: &Document) -> Result<Self> {
-        let mut file: ModuleFile = document.parse("module")?;
+        let mut file: ModuleFile = document.parse("module").map_err(with_advice_on_braces)?;
         if file.sources.iter().any(RecordSource::is_dated) {
             for (name, description) in YEARS {
                 file.arguments.entry(name).or_insert(json!({ "description": description }));

@@ -64,6 +64,13 @@ pub async fn recipe(host: &impl Host, words: &[String], known: &Known) -> Result
                     _ => None,
                 };
                 let Some(owner) = owner else {
+                    if matches!(name, "set" | "select") {
+                        fail!(
+                            InvalidArgument,
+                            "--{name} must follow the bundle or preset that it changes; to change a recipe's own \
+                             hooks, use `--modifier inject-args`"
+                        );
+                    }
                     return Err(unknown_name(
                         "option or preset",
                         name,
