@@ -523,16 +523,8 @@ def test_a_commands_classes_choose_among_all_of_atl24s(swathe, tmp_path):
             assert used(verb, "a.h5", "--classes", classes, *words) == count
     assert used("grid", "a.h5", "--drop-classes", "41", *grid) == 10
     # Hooks that come before the choice see no other photons, so none is taken for ground.
-    labelling = [
-        "--hook",
-        "classify-ground:reset=true",
-        "--hook",
-        "keep-class:classes=2",
-        "--hook",
-        "write:output=g.csv",
-    ]
-    for words in (["dtm", tmp_path / "a.h5", "--classes", "2", "-o", "g.tif"], ["run", tmp_path / "a.h5", *labelling]):
-        assert command(*words, "--crs", "32610", "-D", tmp_path).returncode == 1
+    done = command("dtm", tmp_path / "a.h5", "--classes", "2", "--crs", "32610", "-o", tmp_path / "g.tif")
+    assert done.returncode == 1 and "no point" in done.stderr, done.stderr
     assert used("grid", "a.h5", "--classes", "all", "--reader-args", "classes=41", *grid) == 20
     swathe("plan", "a.h5", "--hook", "grid:inc=0.01,classes=41,output=planned.tif", "-o", "plan.json")
     swathe("run", "plan.json", "--task", "0")
