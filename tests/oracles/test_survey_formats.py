@@ -526,6 +526,7 @@ def test_a_commands_classes_choose_among_all_of_atl24s(swathe, tmp_path):
     done = command("dtm", tmp_path / "a.h5", "--classes", "2", "--crs", "32610", "-o", tmp_path / "g.tif")
     assert done.returncode == 1 and "no point" in done.stderr, done.stderr
     assert used("grid", "a.h5", "--classes", "all", "--reader-args", "classes=41", *grid) == 20
+    used("grid", "a.h5", "--classes", "41", *grid)
     swathe("plan", "a.h5", "--hook", "grid:inc=0.01,classes=41,output=planned.tif", "-o", "plan.json")
     swathe("run", "plan.json", "--task", "0")
     swathe("merge", "plan.json")
